@@ -1,0 +1,73 @@
+package cluster
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Evidence says how a figure is known. Stronger evidence compares greater, so
+// min gives the evidence of a figure made from several. The numbers are stored.
+type Evidence uint8
+
+// The kinds of evidence, weakest first.
+const (
+	Unknown Evidence = iota
+	Inferred
+	Measured
+)
+
+var evidenceNames = []string{"unknown", "inferred", "measured"}
+
+func (e Evidence) String() string { return evidenceNames[e] }
+
+// MarshalText writes the evidence by name.
+func (e Evidence) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
+
+// UnmarshalText reads what MarshalText wrote.
+func (e *Evidence) UnmarshalText(text []byte) error {
+	i := slices.Index(evidenceNames, string(text))
+	if i < 0 {
+		return fmt.Errorf("%q is not a kind of evidence", text)
+	}
+	*e = Evidence(i)
+	return nil
+}
+
+// Bound says which side of a figure's value the truth lies on.
+type Bound uint8
+
+// The bounds.
+const (
+	Exact Bound = iota
+	AtMost
+	AtLeast
+)
+
+// Figure is a derived value with its evidence. Its zero value is unknown.
+type Figure[T any] struct {
+	Value    T
+	Evidence Evidence
+	Bound    Bound
+	// Basis is a phrase for a person: the source or rule behind a known figure,
+	// or the step that would supply an unknown one.
+	Basis string
+}
+
+// Measure returns a figure that was read directly from source.
+func Measure[T any](v T, source string) Figure[T] {
+	return Figure[T]{Value: v, Evidence: Measured, Basis: source}
+}
+
+// Infer returns a figure that was derived by rule.
+func Infer[T any](v T, bound Bound, rule string) Figure[T] {
+	return Figure[T]{Value: v, Evidence: Inferred, Bound: bound, Basis: rule}
+}
+
+// Missing returns an unknown figure, with the step that would supply it.
+func Missing[T any](step string) Figure[T] { return Figure[T]{Basis: step} }
+
+// Known reports whether Value means anything.
+func (f Figure[T]) Known() bool { return f.Evidence != Unknown }
+
+// Get returns the value and whether it is known.
+func (f Figure[T]) Get() (T, bool) { return f.Value, f.Known() }

@@ -1,0 +1,129 @@
+package cluster
+
+import "time"
+
+// GroupType is the protocol that the coordinator runs for a group.
+type GroupType string
+
+// The group types. Brokers before Kafka 4 have only classic groups.
+const (
+	ClassicGroup  GroupType = "classic"
+	ConsumerGroup GroupType = "consumer" // KIP-848
+	ShareGroup    GroupType = "share"
+	StreamsGroup  GroupType = "streams"
+)
+
+// GroupState is the coordinator's state of a group, as Kafka spells it.
+type GroupState string
+
+// The group states.
+const (
+	StateEmpty       GroupState = "Empty"
+	StateStable      GroupState = "Stable"
+	StatePreparing   GroupState = "PreparingRebalance"
+	StateCompleting  GroupState = "CompletingRebalance"
+	StateAssigning   GroupState = "Assigning"
+	StateReconciling GroupState = "Reconciling"
+)
+
+// Rebalancing reports whether partitions are being handed out.
+func (s GroupState) Rebalancing() bool {
+	return s == StatePreparing || s == StateCompleting || s == StateAssigning || s == StateReconciling
+}
+
+// Group is one group as its coordinator describes it.
+type Group struct {
+	Name         string
+	Type         GroupType
+	ProtocolType string // "consumer", "connect", ...; empty for a group that only commits
+	State        GroupState
+	Assignor     string
+	Coordinator  int32
+	// Epoch is a KIP-848 group's epoch, or a classic group's generation where the
+	// offsets topic gives it.
+	Epoch Maybe[int32]
+
+	Members      []Member // by ID
+	MembersKnown bool
+	Commits      []Commit // by partition; only partitions that have one
+	CommitsKnown bool
+
+	// Log is nil where the offsets topic cannot be read.
+	Log *GroupLog
+}
+
+// Consumes reports whether the group reads partitions and commits offsets, as
+// opposed to a Connect worker group or a share or streams group.
+func (g *Group) Consumes() bool {
+	return g.Type == ConsumerGroup ||
+		g.Type == ClassicGroup && (g.ProtocolType == "consumer" || g.ProtocolType == "")
+}
+
+// Member is one consumer in a group.
+type Member struct {
+	ID         string
+	InstanceID string // set for a static member
+	ClientID   string
+	Host       string // a bare address, as the coordinator sees it
+	Rack       string // empty means not advertised, which is not the same as unset
+
+	// A classic group reveals Topics, Rack and Assigned only while it is stable.
+	Topics   []string
+	Assigned []TopicPartition // sorted
+	// SubscriptionVersion is that of a classic member's metadata. It helps to tell
+	// client libraries apart.
+	SubscriptionVersion Maybe[int16]
+
+	// Epoch and Target exist only in KIP-848 groups.
+	Epoch  Maybe[int32]
+	Target []TopicPartition // sorted
+
+	// SessionTimeout comes from the offsets topic for a classic member and from
+	// the broker's config for a KIP-848 one. RebalanceTimeout comes from the
+	// offsets topic.
+	SessionTimeout   Maybe[time.Duration]
+	RebalanceTimeout Maybe[time.Duration]
+}
+
+// Commit is a group's position in one partition: the next offset to read.
+type Commit struct {
+	TopicPartition
+	Offset int64
+	// Unread is known once a probe has read the batch headers at Offset.
+	Unread Maybe[Unread]
+}
+
+// Unread describes the log just after a commit.
+type Unread struct {
+	// Markers counts the offsets from the commit on that no consumer is handed
+	// (transaction markers), up to the first record or the end that the probe saw.
+	Markers int64
+	// Written is the timestamp of the first unread batch, by its writer's clock.
+	// It is zero when only markers follow.
+	Written time.Time
+}
+
+// GroupLog is what the offsets topic adds to a group.
+type GroupLog struct {
+	// Every commit made between Since and ReadTo has been reported, in this
+	// snapshot or an earlier one. Silence outside that span says nothing.
+	Since, ReadTo time.Time
+	// Commits and Generations were written since the previous snapshot, oldest
+	// first.
+	Commits     []CommitEvent
+	Generations []Generation
+}
+
+// CommitEvent is one accepted commit, whether or not it moved the offset.
+type CommitEvent struct {
+	TopicPartition
+	Offset int64
+	At     time.Time
+}
+
+// Generation marks a classic group's finished rebalance, or a rise of a KIP-848
+// group's epoch.
+type Generation struct {
+	Epoch int32
+	At    time.Time
+}

@@ -1,0 +1,70 @@
+package cluster
+
+import (
+	"cmp"
+	"strconv"
+	"time"
+)
+
+// TopicPartition names one partition.
+type TopicPartition struct {
+	Topic     string
+	Partition int32
+}
+
+// Compare orders by topic, then partition.
+func (tp TopicPartition) Compare(other TopicPartition) int {
+	return cmp.Or(cmp.Compare(tp.Topic, other.Topic), cmp.Compare(tp.Partition, other.Partition))
+}
+
+// Label spells the partition as Kafka's logs do: orders-3.
+func (tp TopicPartition) Label() string { return tp.Topic + "-" + strconv.Itoa(int(tp.Partition)) }
+
+// Topic is a topic with its partitions.
+type Topic struct {
+	Name       string
+	ID         string // Kafka's base64 topic id; empty where the broker gives none
+	Internal   bool
+	Partitions []Partition // the index is the partition's id
+	Config     Maybe[TopicConfig]
+}
+
+// Partition returns the partition with that id, or nil. t may be nil.
+func (t *Topic) Partition(id int32) *Partition {
+	if t == nil || id < 0 || int(id) >= len(t.Partitions) {
+		return nil
+	}
+	return &t.Partitions[id]
+}
+
+// TopicConfig holds the settings that analysis needs.
+type TopicConfig struct {
+	Compacted bool
+	// Retention and RetentionBytes are zero where that limit deletes nothing.
+	Retention       time.Duration
+	RetentionBytes  int64 // per partition
+	MinInSync       int
+	MaxMessageBytes int64
+}
+
+// Partition is one log, with its placement and offsets.
+type Partition struct {
+	ID       int32
+	Leader   Maybe[int32] // unknown while the partition is offline
+	Replicas []int32
+	InSync   []int32
+
+	Start Maybe[int64]
+	End   Maybe[int64] // the high watermark
+	// LastStable is where a read_committed consumer must stop. It is read before
+	// End and never exceeds it, so only a value that stays put below End shows an
+	// open transaction.
+	LastStable Maybe[int64]
+	Size       Maybe[LogSize]
+}
+
+// LogSize is the leader's log on disk, read on the slow beat.
+type LogSize struct {
+	Bytes   int64
+	Offsets int64 // End - Start when Bytes was read
+}

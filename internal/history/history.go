@@ -1,0 +1,57 @@
+// Package history holds the questions that can be asked about the past, and the
+// shapes of their answers. The store answers them.
+package history
+
+import (
+	"errors"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// ErrNotFound means that nothing is stored under that id.
+var ErrNotFound = errors.New("not found")
+
+// Range is the time from From up to and including To.
+type Range struct{ From, To time.Time }
+
+// Page selects part of a list.
+type Page struct{ Limit, Offset int }
+
+// EventQuery selects the events that overlap Range, newest first. With Group or
+// Topics set it keeps those of that group, those of those topics and those of
+// the whole cluster.
+type EventQuery struct {
+	Cluster string
+	Range
+	Group  string
+	Topics []string
+	Search string // text that the summary, group or topic contains, in any case
+	Page
+}
+
+// FindingQuery selects the findings that overlap Range, newest first.
+type FindingQuery struct {
+	Cluster string
+	Range
+	Group     string // if set, only findings that affect it
+	Search    string // text that the title or summary contains, in any case
+	EndedOnly bool
+	Page
+}
+
+// Traffic is the traffic of a range. It is kept by the hour, and by the day once
+// old, so the range is widened to whole buckets.
+type Traffic struct {
+	Range    Range             // as widened, but never past the latest collection
+	Observed time.Duration     // the part of Range that was watched
+	Routes   []insight.Traffic // summed over Range
+	Buckets  []TrafficBucket   // oldest first; an unobserved one is absent
+}
+
+// TrafficBucket is all routes together for one hour or day.
+type TrafficBucket struct {
+	Start            time.Time
+	Length, Observed time.Duration
+	insight.Volume
+}

@@ -1,0 +1,68 @@
+package history
+
+import "time"
+
+// Metric names a stored series. The numbers are stored, so new ones go at the
+// end of their block.
+type Metric uint16
+
+// Metrics of a cluster. The subject is empty.
+const (
+	ClusterLag             Metric = 1 + iota // records
+	ClusterGroupsInTrouble                   // groups
+	ClusterProduceRate                       // records a second
+)
+
+// Metrics of a group. The subject is its name.
+const (
+	GroupLag          Metric = 100 + iota // records
+	GroupBehind                           // seconds
+	GroupProduceRate                      // records a second
+	GroupConsumeRate                      // records a second
+	GroupPollGap                          // seconds; the worst member's current gap
+	GroupHeartbeatAge                     // seconds; the worst member's, where it is more than an upper bound
+	GroupMembers                          // members
+	GroupSeverity                         // an insight.Severity; absent while the verdict is unknown
+)
+
+// Metrics of a group that have a series for each member or partition, keyed by
+// its name or label. They are kept only as detail, and as a finding's evidence.
+const (
+	MemberPollGap      Metric = 200 + iota // seconds
+	MemberHeartbeatAge                     // seconds; as GroupHeartbeatAge
+	PartitionLag                           // records
+	PartitionCommit                        // offset
+)
+
+// Metrics of a topic. The subject is its name; the history is that of the latest
+// topic id under that name.
+const (
+	TopicProduceRate     Metric = 300 + iota // records a second
+	TopicByteRate                            // bytes a second
+	TopicRecordsPerBatch                     // records
+	TopicBytesPerBatch                       // bytes
+)
+
+// SeriesQuery asks for some metrics of one subject.
+type SeriesQuery struct {
+	Cluster string
+	Subject string
+	Metrics []Metric // all of a cluster, all of a group or all of a topic
+	Range
+	MaxPoints int // per series
+}
+
+// Series is one metric over time. What was unknown or unobserved has no point.
+type Series struct {
+	Metric Metric
+	Key    string  // the member or partition; else empty
+	Points []Point // oldest first
+}
+
+// Point sums up the samples from At for Span. Where the next point begins later
+// than that, there is a gap.
+type Point struct {
+	At             time.Time
+	Span           time.Duration
+	Min, Mean, Max float64
+}

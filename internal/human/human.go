@@ -1,0 +1,75 @@
+// Package human spells quantities for people, the same way in every sentence
+// and table.
+package human
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Duration uses seconds up to ten minutes, as Kafka's timeouts are thought of,
+// and larger units from there: "412 ms", "281 s", "25 min", "3.5 h".
+func Duration(d time.Duration) string {
+	switch {
+	case d == 0:
+		return "0 s"
+	case d < time.Second:
+		return Number(float64(d)/float64(time.Millisecond)) + " ms"
+	case d < 10*time.Minute:
+		return Number(d.Seconds()) + " s"
+	case d < 2*time.Hour:
+		return Number(d.Minutes()) + " min"
+	case d < 48*time.Hour:
+		return Number(d.Hours()) + " h"
+	}
+	return Number(d.Hours()/24) + " days"
+}
+
+// Number keeps a decimal only below ten, two below one, and groups thousands.
+func Number(v float64) string {
+	size := math.Abs(v)
+	switch {
+	case size >= 10:
+		return Int(int64(math.Round(v)))
+	case size >= 1:
+		return strconv.FormatFloat(math.Round(v*10)/10, 'f', -1, 64)
+	case v > 0 && v < 0.005:
+		return "<0.01"
+	}
+	return strconv.FormatFloat(math.Round(v*100)/100, 'f', -1, 64)
+}
+
+// Int groups thousands: "1,234,567".
+func Int(n int64) string {
+	digits, negative := strings.CutPrefix(strconv.FormatInt(n, 10), "-")
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	if negative {
+		return "-" + digits
+	}
+	return digits
+}
+
+// Bytes uses binary units: "1.5 MiB".
+func Bytes(n float64) string {
+	units := []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB"}
+	for math.Abs(n) >= 1024 && len(units) > 1 {
+		n, units = n/1024, units[1:]
+	}
+	return Number(n) + " " + units[0]
+}
+
+// Percent spells a share between 0 and 1.
+func Percent(share float64) string { return Number(share*100) + "%" }
+
+// Count joins a number to a noun whose plural takes an s: "1 group", "3 groups".
+func Count[N ~int | ~int32 | ~int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%s %ss", Int(int64(n)), noun)
+}

@@ -1,0 +1,85 @@
+// Package insight holds what analysis concludes about a cluster: the present
+// that pages show and the store records. Nothing changes a value once analysis
+// has returned it, so any goroutine may read it.
+package insight
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// Cluster is the outcome of one cycle.
+type Cluster struct {
+	Name string
+	// At is the time of the latest collection that succeeded, or zero before it.
+	At       time.Time
+	Interval time.Duration
+	// Outage is set while collection fails; all else is then as of At.
+	Outage *Outage
+	// StoreFailure says why the latest cycle could not be stored.
+	StoreFailure string
+
+	Took      time.Duration
+	Requests  int
+	BytesRead int64
+	Sources   []cluster.SourceStatus
+
+	Zones   []string // the brokers' racks, sorted
+	Brokers []Broker // by ID
+	Topics  []Topic  // by name
+	Groups  []Group  // by name
+	// Producers, and consumers that match no single member, as they report
+	// themselves.
+	Producers, Unmatched []cluster.Client
+
+	Findings []Finding // the open ones, worst first
+
+	// The rest covers this cycle alone, for the store to add to the past.
+
+	Ended    []Finding
+	Events   []Event // new, or changed under the same ID
+	Traffic  []Traffic
+	Observed time.Duration // the span, ending at At, that Traffic covers
+}
+
+// Outage says why and since when a cluster cannot be seen.
+type Outage struct {
+	Since time.Time
+	Cause string
+}
+
+// Stale reports whether the figures are too old to be taken as the present.
+func (c *Cluster) Stale(now time.Time) bool {
+	return c.Outage != nil || now.Sub(c.At) > 3*c.Interval+c.Took
+}
+
+// Group returns the group of that name, or nil.
+func (c *Cluster) Group(name string) *Group {
+	return cluster.Find(c.Groups, name, func(g *Group) string { return g.Name })
+}
+
+// Topic returns the topic of that name, or nil.
+func (c *Cluster) Topic(name string) *Topic {
+	return cluster.Find(c.Topics, name, func(t *Topic) string { return t.Name })
+}
+
+// Broker returns the broker with that id, or nil.
+func (c *Cluster) Broker(id int32) *Broker {
+	return cluster.Find(c.Brokers, id, func(b *Broker) int32 { return b.ID })
+}
+
+// Broker is a broker with its load. One that holds replicas but has left the
+// cluster is listed too, with a Failure and its last known rack.
+type Broker struct {
+	cluster.Broker
+	Leaders, Replicas int
+	OutOfSync         int // its replicas that are not in sync
+
+	// Its load as a group coordinator.
+	Groups, Members, GroupsInTrouble int
+	CommitsPerSecond                 cluster.Figure[float64] // partition offsets written
+}
+
+// Down reports whether the broker is gone or did not answer.
+func (b *Broker) Down() bool { return b.Failure != "" }

@@ -1,0 +1,139 @@
+package insight
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// Group is a group with its verdict and the figures behind it.
+type Group struct {
+	Name         string
+	Type         cluster.GroupType
+	ProtocolType string
+	// Consumes is false for Connect worker, share and streams groups. They are
+	// listed, and their verdict is unknown.
+	Consumes    bool
+	State       cluster.GroupState // empty while the coordinator cannot be asked
+	Assignor    string
+	Coordinator cluster.Maybe[int32]
+	Epoch       cluster.Maybe[int32]
+
+	Diagnosis
+	// FindingID names the open finding that covers the group: its own, or that of
+	// a cause which it shares with others. It is empty when nothing is wrong.
+	FindingID string
+
+	Lag
+	MemberCount cluster.Maybe[int]
+	Members     []Member    // by Name
+	Partitions  []Partition // sorted
+
+	// Heartbeat and Poll are those of the member that is nearest its limit.
+	Heartbeat, Poll Timer
+	// Resolution is how finely commits are timed: zero from the offsets topic,
+	// else the collection interval.
+	Resolution time.Duration
+	Departures []Departure // of the last hour, newest first; at most 20
+}
+
+// Lag explains a group's backlog. Sums cover the subscribed partitions that have
+// a commit.
+type Lag struct {
+	Records cluster.Figure[int64] // an upper bound on a compacted topic
+	// Records + Expired + Markers is the figure of Kafka's own tool.
+	Expired cluster.Figure[int64] // deleted before they were read
+	Markers int64                 // transaction markers, which nobody reads
+
+	Behind                   cluster.Figure[time.Duration] // the age of the oldest unread record
+	ProduceRate, ConsumeRate cluster.Figure[float64]       // records a second
+	// CatchUp and UntilLoss are unknown, with the reason as their basis, also
+	// where the answer is "never".
+	CatchUp   cluster.Figure[time.Duration]
+	UntilLoss cluster.Figure[time.Duration] // until retention deletes unread records
+
+	// Hotspot is unknown when there is no backlog.
+	Hotspot cluster.Maybe[Hotspot]
+	// SpareConsumers is how many more members would get a partition.
+	SpareConsumers cluster.Maybe[int]
+}
+
+// Hotspot says where most of a backlog sits. Shares run from 0 to 1.
+type Hotspot struct {
+	Partition      cluster.TopicPartition
+	PartitionShare float64
+	Member         string // a Member.Name; empty when nobody owns the backlog
+	MemberShare    float64
+}
+
+// Partition is a group's standing in one partition that it has a commit for, is
+// assigned or subscribes to.
+type Partition struct {
+	cluster.TopicPartition
+	Owner  string               // a Member.Name; empty when unassigned
+	Commit cluster.Maybe[int64] // unknown means "no commit"
+	End    cluster.Maybe[int64]
+
+	Lag              cluster.Figure[int64]
+	Expired, Markers int64
+	Behind           cluster.Figure[time.Duration]
+	// Waiting is how long the commit has stood still with records to read.
+	Waiting time.Duration
+
+	Unsubscribed    bool // the group has moved on from this topic; left out of sums
+	BeyondEnd       bool // the commit has stayed past the end of the log
+	OpenTransaction bool // the commit stands at a transaction that is still open
+}
+
+// Member is a consumer with its timers.
+type Member struct {
+	// Name is unique in the group and survives a rejoin where it can: the instance
+	// id, or else the client id and host. History is kept under it.
+	Name                           string
+	ID, InstanceID, ClientID, Host string
+	Library                        Library
+	Rack                           string                 // as advertised
+	Zone                           cluster.Figure[string] // where it runs
+	Since                          time.Time              // first seen under this ID
+	Metrics                        string                 // the source of its client metrics, or empty
+
+	Partitions int // assigned
+	Lag        cluster.Figure[int64]
+
+	Heartbeat      Timer // age against the session timeout
+	Poll           Timer // gap against max.poll.interval.ms
+	RecordsPerPoll cluster.Figure[float64]
+	LastCommit     cluster.Figure[time.Duration] // how long ago
+
+	Flapping bool // it keeps leaving and coming back
+	Gone     bool // a static member that has left but still holds its partitions
+}
+
+// Timer is a running time beside the limit at which the member is evicted.
+type Timer struct {
+	Current cluster.Figure[time.Duration]
+	Worst   cluster.Figure[time.Duration] // of the last few minutes, Current included
+	// Limit is inferred, with "assumed" in its basis, when it is a library default.
+	Limit  cluster.Figure[time.Duration]
+	Member string // a Member.Name
+}
+
+// Used returns the share of the limit that Worst has reached. It is unknown
+// when Worst is only an upper bound, which says nothing of how near the limit is.
+func (t Timer) Used() (float64, bool) {
+	if !t.Worst.Known() || t.Worst.Bound == cluster.AtMost || !t.Limit.Known() || t.Limit.Value <= 0 {
+		return 0, false
+	}
+	return float64(t.Worst.Value) / float64(t.Limit.Value), true
+}
+
+// Library is a family of Kafka clients that share settings and commit habits.
+type Library string
+
+// The libraries that can be recognised. The zero value is an unidentified one.
+const (
+	Java       Library = "java"
+	Librdkafka Library = "librdkafka"
+	Sarama     Library = "sarama"
+	FranzGo    Library = "franz-go"
+)

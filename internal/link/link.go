@@ -1,0 +1,22 @@
+// Package link builds the paths of pages. A name from Kafka may be ".." or
+// "a/b", so it travels in the query, never as a path segment.
+package link
+
+import "net/url"
+
+// Cluster returns the path of a cluster's overview. The config restricts
+// cluster names to what is safe in a path.
+func Cluster(cluster string) string { return "/clusters/" + cluster }
+
+// Group returns the path of a group's page.
+func Group(cluster, name string) string {
+	return Cluster(cluster) + "/group?name=" + url.QueryEscape(name)
+}
+
+// Topic returns the path of a topic's page.
+func Topic(cluster, name string) string {
+	return Cluster(cluster) + "/topic?name=" + url.QueryEscape(name)
+}
+
+// Finding returns the path of a finding's page.
+func Finding(cluster, id string) string { return Cluster(cluster) + "/findings/" + id }
