@@ -1,0 +1,123 @@
+package kafka
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// DefaultVersion is the Kafka that runs unless another is asked for.
+	DefaultVersion = "4.4.0"
+	// OldestVersion is the oldest Kafka that the lab is known to run.
+	OldestVersion = "3.3.1"
+	// VersionEnv names the variable that replaces DefaultVersion.
+	VersionEnv = "RACKPULSE_LAB_KAFKA"
+
+	// ConsumerSessionTimeout is the session of every KIP-848 member, which
+	// the broker sets and the client cannot.
+	ConsumerSessionTimeout = 10 * time.Second
+)
+
+// Config describes a cluster. The zero value is the usual lab.
+type Config struct {
+	// Version is a Kafka release in Maven Central, or "oldest". Empty means
+	// the value of VersionEnv, or else DefaultVersion.
+	Version string
+	// LeaderOnly leaves out the rack-aware replica selector.
+	LeaderOnly bool
+	// Properties are added to each broker's, and win over the lab's own.
+	Properties map[string]string
+	// Jars join each broker's class path.
+	Jars []string
+	// Dir receives data and logs, and is kept. Empty means a temporary
+	// directory that Close removes.
+	Dir string
+}
+
+func (c Config) version() string {
+	version := cmp.Or(c.Version, os.Getenv(VersionEnv), DefaultVersion)
+	if version == "oldest" {
+		return OldestVersion
+	}
+	return version
+}
+
+// sharedProperties make a broker small and quick to react. Versions that do
+// not know a key ignore it.
+func sharedProperties() map[string]string {
+	consumerSession := strconv.FormatInt(ConsumerSessionTimeout.Milliseconds(), 10)
+	return map[string]string{
+		"process.roles":                  "broker,controller",
+		"controller.listener.names":      "CONTROLLER",
+		"inter.broker.listener.name":     "INTERNAL",
+		"listener.security.protocol.map": "CLIENT:PLAINTEXT,INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT",
+		"default.replication.factor":     "3",
+
+		"num.network.threads":                  "1",
+		"num.io.threads":                       "4",
+		"background.threads":                   "2",
+		"group.coordinator.threads":            "1",
+		"offsets.topic.num.partitions":         "6",
+		"transaction.state.log.num.partitions": "3",
+		"log.cleaner.dedupe.buffer.size":       "8388608",
+		"log.index.size.max.bytes":             "1048576",
+		"metadata.max.idle.interval.ms":        "5000",
+
+		"group.initial.rebalance.delay.ms":         "0",
+		"group.min.session.timeout.ms":             "3000",
+		"group.consumer.session.timeout.ms":        consumerSession,
+		"group.consumer.min.session.timeout.ms":    "3000",
+		"group.consumer.heartbeat.interval.ms":     "1500",
+		"group.consumer.min.heartbeat.interval.ms": "500",
+
+		"log.initial.task.delay.ms":       "1000",
+		"log.retention.check.interval.ms": "1000",
+		"log.segment.delete.delay.ms":     "1000",
+		"log.cleaner.backoff.ms":          "1000",
+
+		// Short enough to watch a failover, long enough that a starved machine does not cause one.
+		"broker.heartbeat.interval.ms":            "500",
+		"broker.session.timeout.ms":               "6000",
+		"controller.quorum.fetch.timeout.ms":      "4000",
+		"replica.lag.time.max.ms":                 "10000",
+		"leader.imbalance.check.interval.seconds": "5",
+	}
+}
+
+// writeProperties writes the broker's configuration file.
+func (b *Broker) writeProperties(config Config, quorum []*Broker) error {
+	voters := make([]string, len(quorum))
+	for i, voter := range quorum {
+		voters[i] = fmt.Sprintf("%d@%s", voter.ID, voter.controllerAddr)
+	}
+
+	properties := sharedProperties()
+	maps.Copy(properties, map[string]string{
+		"node.id":                  fmt.Sprint(b.ID),
+		"broker.rack":              b.Rack,
+		"log.dirs":                 b.dataDir(),
+		"controller.quorum.voters": strings.Join(voters, ","),
+		"listeners":                fmt.Sprintf("CLIENT://%s,INTERNAL://%s,CONTROLLER://%s", b.clientAddr, b.internalAddr, b.controllerAddr),
+		"advertised.listeners":     fmt.Sprintf("CLIENT://%s,INTERNAL://%s", b.Addr, b.internalAddr),
+	})
+	if !config.LeaderOnly {
+		properties["replica.selector.class"] = "org.apache.kafka.common.replica.RackAwareReplicaSelector"
+	}
+	maps.Copy(properties, config.Properties)
+
+	var file strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(properties)) {
+		fmt.Fprintf(&file, "%s=%s\n", key, strings.ReplaceAll(properties[key], `\`, `\\`))
+	}
+	if err := os.MkdirAll(filepath.Dir(b.propertiesPath()), 0o750); err != nil {
+		return err
+	}
+	return os.WriteFile(b.propertiesPath(), []byte(file.String()), 0o600)
+}

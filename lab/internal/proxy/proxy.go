@@ -1,0 +1,84 @@
+// Package proxy stands between Kafka clients and brokers and counts what
+// passes, as ground truth for cost and for request budgets. It reads only the
+// size and header of each frame, so it cannot carry TLS.
+package proxy
+
+import (
+	"context"
+	"maps"
+	"net"
+	"net/netip"
+	"sync"
+)
+
+// Proxy holds the counts and client addresses of one cluster. It is safe for
+// concurrent use.
+type Proxy struct {
+	mu       sync.Mutex
+	traffic  Traffic
+	hosts    map[string]netip.Addr
+	lastHost netip.Addr
+}
+
+// New returns a proxy that forwards nothing yet.
+func New() *Proxy {
+	return &Proxy{
+		traffic:  Traffic{},
+		hosts:    map[string]netip.Addr{},
+		lastHost: netip.AddrFrom4([4]byte{127, 100, 0, 0}),
+	}
+}
+
+// Host returns the address that brokers see for a client id. Unless SetHost
+// chose one, each id gets its own from 127.100.0.0/16.
+func (p *Proxy) Host(clientID string) netip.Addr {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, ok := p.hosts[clientID]; !ok {
+		p.lastHost = p.lastHost.Next()
+		p.hosts[clientID] = p.lastHost
+	}
+	return p.hosts[clientID]
+}
+
+// SetHost chooses the 127.x address of a client id's future connections.
+func (p *Proxy) SetHost(clientID string, host netip.Addr) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.hosts[clientID] = host
+}
+
+// Traffic returns a copy of the counts since the proxy was made. A frame is
+// counted before it is passed on, so the counts are never behind a client's.
+func (p *Proxy) Traffic() Traffic {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return maps.Clone(p.traffic)
+}
+
+func (p *Proxy) count(flow Flow, more Count) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.traffic[flow] = p.traffic[flow].plus(more)
+}
+
+// Forward relays the listener's connections to a broker until stop is called.
+// stop closes the listener and the connections, and waits for them to end.
+func (p *Proxy) Forward(listener net.Listener, broker int32, upstream string) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			running.Go(func() { p.relay(ctx, client, broker, upstream) })
+		}
+	})
+	return func() {
+		cancel()
+		_ = listener.Close()
+		running.Wait()
+	}
+}

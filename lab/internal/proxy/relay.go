@@ -1,0 +1,100 @@
+package proxy
+
+import (
+	"bufio"
+	"context"
+	"net"
+	"net/netip"
+	"runtime"
+	"sync"
+)
+
+// bufferBytes holds the longest request header, whose client id has an int16 length.
+const bufferBytes = 64 << 10
+
+// relay serves one connection. Any error ends it, which is all that a client
+// or a broker would learn from a network.
+func (p *Proxy) relay(ctx context.Context, client net.Conn, broker int32, upstream string) {
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	context.AfterFunc(ctx, func() { _ = client.Close() })
+
+	requests := bufio.NewReaderSize(client, bufferBytes)
+	header, err := peekRequest(requests)
+	if err != nil {
+		return
+	}
+	server, err := p.dialer(header.clientID).DialContext(ctx, "tcp", upstream)
+	if err != nil {
+		return
+	}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+
+	var awaited awaitedFlows
+	var responding sync.WaitGroup
+	responding.Go(func() {
+		defer hangUp()
+		responses := bufio.NewReaderSize(server, bufferBytes)
+		for {
+			size, correlationID, err := peekResponse(responses)
+			if err != nil {
+				return
+			}
+			p.count(awaited.take(correlationID), Count{ResponseBytes: size})
+			if copyFrame(client, responses, size) != nil {
+				return
+			}
+		}
+	})
+
+	for ; err == nil; header, err = peekRequest(requests) {
+		flow := Flow{ClientID: header.clientID, Broker: broker, API: header.api}
+		awaited.add(header.correlationID, flow)
+		p.count(flow, Count{Requests: 1, RequestBytes: header.size})
+		if copyFrame(server, requests, header.size) != nil {
+			break
+		}
+	}
+	hangUp()
+	responding.Wait()
+}
+
+// dialer connects from the client's own address. Java and librdkafka cannot
+// bind a source address, so the proxy does it for them.
+func (p *Proxy) dialer(clientID string) *net.Dialer {
+	if runtime.GOOS != "linux" { // elsewhere loopback is 127.0.0.1 alone
+		return &net.Dialer{}
+	}
+	return &net.Dialer{LocalAddr: net.TCPAddrFromAddrPort(netip.AddrPortFrom(p.Host(clientID), 0))}
+}
+
+// awaitedFlows pairs responses with their requests.
+type awaitedFlows struct {
+	mu    sync.Mutex
+	queue []awaitedFlow
+}
+
+type awaitedFlow struct {
+	correlationID int32
+	flow          Flow
+}
+
+func (a *awaitedFlows) add(correlationID int32, flow Flow) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.queue = append(a.queue, awaitedFlow{correlationID, flow})
+}
+
+// take drops the requests ahead of the one answered: brokers answer in order,
+// and never answer a Produce with acks=0.
+func (a *awaitedFlows) take(correlationID int32) Flow {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for i, request := range a.queue {
+		if request.correlationID == correlationID {
+			a.queue = a.queue[i+1:]
+			return request.flow
+		}
+	}
+	return Flow{}
+}
