@@ -1,0 +1,127 @@
+package clients
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/rackpulse/rackpulse/lab/internal/clients/wire"
+)
+
+// ConsumerSpec describes a consumer of any kind. A zero field leaves the
+// library's default, but a new group starts at the earliest offset.
+type ConsumerSpec struct {
+	Kind       Kind
+	ClientID   string
+	Group      string
+	Topics     []string
+	Rack       string
+	InstanceID string // makes the member static
+	// SessionTimeout also sets the heartbeat, to a third of it. It does not
+	// apply under KIP-848, where the broker decides both.
+	SessionTimeout time.Duration
+	// MaxPollInterval does not apply to sarama, which has no poll loop.
+	// librdkafka refuses one below the session timeout.
+	MaxPollInterval time.Duration
+	// MaxPollRecords does not apply to sarama. For librdkafka it is the size
+	// of each consume() call, by default one record.
+	MaxPollRecords int
+	ReadCommitted  bool
+	// HandlerTime is spent asleep on each record.
+	HandlerTime time.Duration
+	// Properties are in the library's own names, and win over the fields above.
+	Properties map[string]string
+}
+
+func (s ConsumerSpec) properties(bootstrap string) properties {
+	p := properties{
+		"bootstrap.servers": bootstrap,
+		"client.id":         s.ClientID,
+		"group.id":          s.Group,
+		"auto.offset.reset": "earliest",
+	}
+	p.setText("client.rack", s.Rack)
+	p.setText("group.instance.id", s.InstanceID)
+	if s.ReadCommitted {
+		p["isolation.level"] = "read_committed"
+	}
+	if s.Kind == JavaKIP848 {
+		p["group.protocol"] = "consumer"
+	} else if s.Properties["group.protocol"] != "consumer" {
+		p.setMillis("session.timeout.ms", s.SessionTimeout)
+		p.setMillis("heartbeat.interval.ms", s.SessionTimeout/3)
+	}
+	if s.Kind != Sarama {
+		p.setMillis("max.poll.interval.ms", s.MaxPollInterval)
+		p.setNumber("max.poll.records", s.MaxPollRecords)
+	}
+	maps.Copy(p, s.Properties)
+	return p
+}
+
+// Consumer is a group member whose faults a test scripts. Its methods return
+// when the host has taken the order; Await shows when it has had its effect.
+type Consumer struct {
+	client
+	Spec ConsumerSpec
+}
+
+// StartConsumer subscribes a consumer. It does not wait for an assignment.
+func (h *Host) StartConsumer(ctx context.Context, spec ConsumerSpec) (*Consumer, error) {
+	if spec.ClientID == "" || spec.Group == "" || len(spec.Topics) == 0 {
+		return nil, fmt.Errorf("consumer %q needs ClientID, Group and Topics", spec.ClientID)
+	}
+	if spec.Kind.Runtime() != h.spec.Runtime {
+		return nil, fmt.Errorf("a %s host cannot run a consumer of kind %q", h.spec.Runtime, spec.Kind)
+	}
+	c := &Consumer{client{spec.ClientID, h.link}, spec}
+	err := c.do(ctx, wire.Command{
+		Op:         wire.StartConsumer,
+		Kind:       string(spec.Kind),
+		Properties: spec.properties(h.spec.Bootstrap),
+		Topics:     spec.Topics,
+		Millis:     millis(spec.HandlerTime),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// SetHandlerTime changes the time spent on each record. Sarama spends it on
+// all partitions at once, the others on one record at a time.
+func (c *Consumer) SetHandlerTime(ctx context.Context, d time.Duration) error {
+	return c.do(ctx, wire.Command{Op: wire.SetHandlerTime, Millis: millis(d)})
+}
+
+// SleepOnce delays the next poll, records or not. Sarama refuses it.
+func (c *Consumer) SleepOnce(ctx context.Context, d time.Duration) error {
+	return c.do(ctx, wire.Command{Op: wire.SleepOnce, Millis: millis(d)})
+}
+
+// Hang blocks the handler on its next record, until Heal or Close.
+func (c *Consumer) Hang(ctx context.Context) error {
+	return c.do(ctx, wire.Command{Op: wire.Hang})
+}
+
+// Poison fails the record at an offset until Heal, and reports how the
+// consumer will retry it. The offset must not have been handled yet.
+func (c *Consumer) Poison(ctx context.Context, partition Partition, offset int64) (Retry, error) {
+	return c.Spec.Kind.Retry(), c.do(ctx, wire.Command{Op: wire.Poison, Partition: partition, Offset: offset})
+}
+
+// Heal ends a hang, a sleep and a poison.
+func (c *Consumer) Heal(ctx context.Context) error {
+	return c.do(ctx, wire.Command{Op: wire.Heal})
+}
+
+// Pause stops fetching a partition whenever this consumer holds it.
+func (c *Consumer) Pause(ctx context.Context, partition Partition) error {
+	return c.do(ctx, wire.Command{Op: wire.Pause, Partition: partition})
+}
+
+// Resume undoes Pause.
+func (c *Consumer) Resume(ctx context.Context, partition Partition) error {
+	return c.do(ctx, wire.Command{Op: wire.Resume, Partition: partition})
+}

@@ -1,0 +1,127 @@
+// Package clients runs real Kafka clients in child processes and scripts their
+// faults. One process, a Host, carries any number of clients.
+//
+// Everything here is safe for concurrent use. A context bounds only the call
+// that takes it: hosts and clients run until they are closed.
+package clients
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/rackpulse/rackpulse/lab/internal/clients/wire"
+	"github.com/rackpulse/rackpulse/lab/internal/proc"
+)
+
+// HostSpec describes a process for clients.
+type HostSpec struct {
+	Runtime   Runtime
+	Bootstrap string
+	// Dir is where the host makes a directory for its log, usually the cluster's Dir.
+	Dir string
+	// Env holds further KEY=value entries.
+	Env []string
+
+	// The rest is for the JVM alone.
+
+	// Metrics runs the Prometheus JMX exporter agent.
+	Metrics   bool
+	JVMArgs   []string
+	Classpath []string
+}
+
+// Host is a process that carries clients. Kill, Suspend and Continue act on
+// all of them, so a victim needs a host of its own.
+type Host struct {
+	*proc.Process
+	// MetricsURL is the JMX exporter's endpoint, if the spec asked for one.
+	MetricsURL string
+	// LogPath holds the client libraries' warnings.
+	LogPath string
+
+	spec HostSpec
+	link *link
+}
+
+// StartHost returns once the process takes commands. The first use of a
+// runtime downloads and builds it.
+func StartHost(ctx context.Context, spec HostSpec) (*Host, error) {
+	h := &Host{spec: spec}
+	if err := h.start(ctx); err != nil {
+		return nil, fmt.Errorf("start %s host: %w", spec.Runtime, err)
+	}
+	return h, nil
+}
+
+func (h *Host) start(ctx context.Context) error {
+	if h.spec.Bootstrap == "" || h.spec.Dir == "" {
+		return errors.New("the spec needs Bootstrap and Dir")
+	}
+	if h.spec.Metrics && h.spec.Runtime != JVM {
+		return errors.New("only a JVM can run the JMX exporter")
+	}
+	dir, err := os.MkdirTemp(h.spec.Dir, "host-")
+	if err != nil {
+		return err
+	}
+	h.LogPath = filepath.Join(dir, "host.log")
+	cmd, err := h.command(ctx, dir)
+	if err != nil {
+		return err
+	}
+	cmd.Env = append(cmd.Environ(), h.spec.Env...)
+
+	if h.link, err = startLinked(cmd, h.LogPath); err != nil {
+		return err
+	}
+	h.Process = h.link.process
+	if err := h.link.call(ctx, wire.Command{Op: wire.Ping}); err != nil {
+		h.Kill()
+		return err
+	}
+	return nil
+}
+
+func (h *Host) command(ctx context.Context, dir string) (*exec.Cmd, error) {
+	switch h.spec.Runtime {
+	case JVM:
+		var metricsAddr string
+		if h.spec.Metrics {
+			var err error
+			if metricsAddr, err = proc.FreeAddr(ctx); err != nil {
+				return nil, err
+			}
+			h.MetricsURL = "http://" + metricsAddr + "/metrics"
+		}
+		return javaCommand(ctx, h.spec, dir, metricsAddr)
+	case Python:
+		return pythonCommand(ctx)
+	case Go:
+		return goCommand(ctx)
+	}
+	return nil, errors.New("unknown runtime")
+}
+
+// Close closes every client cleanly and waits for the process to exit. If ctx
+// ends first, it kills the process. Closing a dead host does nothing.
+func (h *Host) Close(ctx context.Context) error {
+	if h.Exited() != nil {
+		return nil //nolint:nilerr // a test may have killed it on purpose
+	}
+	h.link.hangUp()
+	_ = h.Continue() // a suspended host could not obey
+	select {
+	case <-h.Done():
+		if h.Wait() != nil {
+			return fmt.Errorf("close %s host: %w", h.spec.Runtime, h.Exited())
+		}
+		return nil
+	case <-ctx.Done():
+		h.Kill()
+		return fmt.Errorf("close %s host: %w", h.spec.Runtime, ctx.Err())
+	}
+}

@@ -1,0 +1,10 @@
+package lab;
+
+/** A consumer or producer that the host carries. Any thread may call it. */
+interface Client {
+    void obey(Wire.Command command) throws Exception;
+
+    Wire.State state();
+
+    void close() throws Exception;
+}

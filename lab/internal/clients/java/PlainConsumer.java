@@ -1,0 +1,103 @@
+package lab;
+
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+
+/** The textbook poll loop with auto-commit, under either group protocol. */
+final class PlainConsumer implements Client, ConsumerRebalanceListener {
+    private static final Duration POLL_TIMEOUT = Duration.ofSeconds(1);
+
+    private final Set<TopicPartition> toPause = ConcurrentHashMap.newKeySet();
+    private final Script script;
+    private final KafkaConsumer<byte[], byte[]> consumer;
+    private final Thread thread;
+
+    PlainConsumer(Wire.Command start) {
+        script = new Script(start.millis());
+        consumer = new KafkaConsumer<>(start.properties(), new ByteArrayDeserializer(), new ByteArrayDeserializer());
+        consumer.subscribe(start.topics(), this);
+        thread = new Thread(this::run, start.client());
+        thread.start();
+    }
+
+    private void run() {
+        try (consumer) {
+            while (!script.closing()) {
+                applyPauses();
+                script.beforePoll(consumer);
+                if (!handle(consumer.poll(POLL_TIMEOUT))) {
+                    Thread.sleep(Script.RETRY_BACKOFF_MS);
+                }
+            }
+        } catch (RuntimeException | InterruptedException e) {
+            script.fail(Host.describe(e));
+        }
+    }
+
+    /** Rewinds a partition whose record fails, and goes on to the others. */
+    private boolean handle(ConsumerRecords<byte[], byte[]> records) {
+        boolean allHandled = true;
+        for (var partition : records.partitions()) {
+            for (var record : records.records(partition)) {
+                try {
+                    script.handle(record);
+                } catch (Script.PoisonException e) {
+                    consumer.seek(partition, record.offset());
+                    allHandled = false;
+                    break;
+                }
+            }
+        }
+        return allHandled;
+    }
+
+    private void applyPauses() {
+        var paused = consumer.paused();
+        var pause = consumer.assignment().stream().filter(p -> toPause.contains(p) && !paused.contains(p)).toList();
+        var resume = paused.stream().filter(p -> !toPause.contains(p)).toList();
+        if (!pause.isEmpty()) {
+            consumer.pause(pause);
+        }
+        if (!resume.isEmpty()) {
+            consumer.resume(resume);
+        }
+    }
+
+    @Override
+    public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+        applyPauses(); // a rebalance forgets them
+        script.onPartitionsAssigned(partitions);
+    }
+
+    @Override
+    public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+        script.onPartitionsRevoked(partitions);
+    }
+
+    @Override
+    public void obey(Wire.Command command) {
+        switch (command.op()) {
+            case "pause" -> toPause.add(command.partition().toKafka());
+            case "resume" -> toPause.remove(command.partition().toKafka());
+            default -> script.obey(command);
+        }
+    }
+
+    @Override
+    public Wire.State state() {
+        return script.state();
+    }
+
+    @Override
+    public void close() throws InterruptedException {
+        script.beginClose();
+        thread.join();
+    }
+}

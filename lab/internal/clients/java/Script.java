@@ -1,0 +1,129 @@
+package lab;
+
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+
+/** The application behind a consumer: the faults it was told to have, and what it has done. */
+final class Script implements ConsumerRebalanceListener {
+    static final long RETRY_BACKOFF_MS = 500;
+
+    static final class PoisonException extends RuntimeException {
+        PoisonException() {
+            super("poison record", null, false, false);
+        }
+    }
+
+    private final Set<TopicPartition> assigned = new HashSet<>();
+    private Set<TopicPartition> paused = Set.of();
+    private double handlerMillis;
+    private double sleepMillis;
+    private boolean hang;
+    private TopicPartition poisonPartition;
+    private long poisonOffset;
+    private boolean closing;
+    private boolean blocked;
+    private long consumed;
+    private long failures;
+    private String fatal = "";
+
+    Script(double handlerMillis) {
+        this.handlerMillis = handlerMillis;
+    }
+
+    synchronized void obey(Wire.Command command) {
+        switch (command.op()) {
+            case "set_handler_time" -> handlerMillis = command.millis();
+            case "sleep_once" -> sleepMillis = command.millis();
+            case "hang" -> hang = true;
+            case "poison" -> {
+                poisonPartition = command.partition().toKafka();
+                poisonOffset = command.offset();
+            }
+            case "heal" -> {
+                hang = false;
+                sleepMillis = 0;
+                poisonPartition = null;
+            }
+            default -> throw command.unsupported();
+        }
+        notifyAll();
+    }
+
+    /** Runs on the polling thread before each poll. */
+    synchronized void beforePoll(Consumer<?, ?> consumer) {
+        paused = consumer.paused();
+        if (sleepMillis > 0) {
+            blocked = true;
+            long began = System.nanoTime();
+            while (waitOut(began, sleepMillis)) { }
+            sleepMillis = 0;
+            blocked = false;
+        }
+    }
+
+    synchronized void handle(ConsumerRecord<?, ?> record) {
+        while (hang && !closing) {
+            blocked = true;
+            waitOut(System.nanoTime(), TimeUnit.HOURS.toMillis(1));
+        }
+        blocked = false;
+        if (record.offset() == poisonOffset
+                && new TopicPartition(record.topic(), record.partition()).equals(poisonPartition)) {
+            failures++;
+            throw new PoisonException();
+        }
+        long began = System.nanoTime();
+        while (waitOut(began, handlerMillis)) { }
+        consumed++;
+    }
+
+    /** Waits for the rest of a period or for a new order; false means that the period is over. */
+    private boolean waitOut(long beganNanos, double millis) {
+        long left = beganNanos + (long) (millis * 1e6) - System.nanoTime();
+        if (left <= 0 || closing) {
+            return false;
+        }
+        try {
+            TimeUnit.NANOSECONDS.timedWait(this, left);
+        } catch (InterruptedException e) {
+            throw new IllegalStateException(e);
+        }
+        return true;
+    }
+
+    /** Cuts every wait short, so that the consumer can finish its records and close. */
+    synchronized void beginClose() {
+        closing = true;
+        notifyAll();
+    }
+
+    synchronized boolean closing() {
+        return closing;
+    }
+
+    synchronized void fail(String reason) {
+        fatal = reason;
+    }
+
+    synchronized Wire.State state() {
+        List<Wire.Partition> held = Wire.Partition.of(assigned);
+        return new Wire.State(held, Wire.Partition.of(paused), consumed, failures, blocked, 0, fatal);
+    }
+
+    @Override
+    public synchronized void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+        assigned.addAll(partitions);
+    }
+
+    @Override
+    public synchronized void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+        assigned.removeAll(partitions);
+    }
+}

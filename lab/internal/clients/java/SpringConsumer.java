@@ -1,0 +1,82 @@
+package lab;
+
+import java.util.concurrent.CountDownLatch;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
+import org.springframework.kafka.event.ConsumerStoppedEvent;
+import org.springframework.kafka.listener.ContainerProperties;
+import org.springframework.kafka.listener.DefaultErrorHandler;
+import org.springframework.kafka.listener.KafkaMessageListenerContainer;
+import org.springframework.kafka.listener.MessageListener;
+import org.springframework.kafka.listener.RecordInterceptor;
+import org.springframework.util.backoff.FixedBackOff;
+
+/** A spring-kafka listener container with its defaults: no auto-commit, and a commit after each batch. */
+final class SpringConsumer implements Client {
+    private final CountDownLatch stopped = new CountDownLatch(1);
+    private final Script script;
+    private final KafkaMessageListenerContainer<byte[], byte[]> container;
+
+    SpringConsumer(Wire.Command start) {
+        script = new Script(start.millis());
+        var properties = new ContainerProperties(start.topics().toArray(String[]::new));
+        properties.setMessageListener((MessageListener<byte[], byte[]>) script::handle);
+        properties.setConsumerRebalanceListener(script);
+        var factory = new DefaultKafkaConsumerFactory<>(
+                start.properties(), new ByteArrayDeserializer(), new ByteArrayDeserializer());
+
+        container = new KafkaMessageListenerContainer<>(factory, properties);
+        container.setBeanName(start.client());
+        // The one departure from the defaults, which skip a record after ten attempts.
+        container.setCommonErrorHandler(
+                new DefaultErrorHandler(new FixedBackOff(Script.RETRY_BACKOFF_MS, FixedBackOff.UNLIMITED_ATTEMPTS)));
+        container.setRecordInterceptor(new BeforeEachPoll());
+        container.setApplicationEventPublisher(this::onEvent);
+        container.start();
+    }
+
+    private final class BeforeEachPoll implements RecordInterceptor<byte[], byte[]> {
+        @Override
+        public void setupThreadState(Consumer<?, ?> consumer) {
+            script.beforePoll(consumer);
+        }
+
+        @Override
+        public ConsumerRecord<byte[], byte[]> intercept(
+                ConsumerRecord<byte[], byte[]> record, Consumer<byte[], byte[]> consumer) {
+            return record;
+        }
+    }
+
+    private void onEvent(Object event) {
+        if (event instanceof ConsumerStoppedEvent stop) {
+            if (!script.closing()) {
+                script.fail("the container stopped: " + stop.getReason());
+            }
+            stopped.countDown();
+        }
+    }
+
+    @Override
+    public void obey(Wire.Command command) {
+        switch (command.op()) {
+            case "pause" -> container.pausePartition(command.partition().toKafka());
+            case "resume" -> container.resumePartition(command.partition().toKafka());
+            default -> script.obey(command);
+        }
+    }
+
+    @Override
+    public Wire.State state() {
+        return script.state();
+    }
+
+    @Override
+    public void close() throws InterruptedException {
+        script.beginClose();
+        container.stop();
+        stopped.await();
+    }
+}

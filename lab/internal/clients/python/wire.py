@@ -1,0 +1,77 @@
+"""The JSON lines that the Go package wire defines."""
+
+from dataclasses import dataclass
+from typing import Protocol, TypedDict
+
+
+@dataclass(frozen=True, order=True)
+class Partition:
+    topic: str
+    partition: int
+
+
+class PartitionFields(TypedDict):
+    topic: str
+    partition: int
+
+
+class Load(TypedDict):
+    topic: str
+    partitions: list[int]
+    keys: int
+    record_bytes: int
+    rate: float
+    burst: int
+    count: int
+    sync: bool
+
+
+class Command(TypedDict):
+    seq: int
+    op: str
+    client: str
+    properties: dict[str, str]
+    topics: list[str]
+    load: Load
+    millis: float
+    partition: PartitionFields
+    offset: int
+    rate: float
+    count: int
+
+
+@dataclass
+class State:
+    assigned: tuple[Partition, ...] = ()
+    paused: tuple[Partition, ...] = ()
+    consumed: int = 0
+    failures: int = 0
+    blocked: bool = False
+    produced: int = 0
+    fatal: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    client: str
+    state: State
+
+
+@dataclass(frozen=True)
+class Answer:
+    ack: int
+    error: str
+
+
+class Client(Protocol):
+    """A consumer or producer that the host carries. Any thread may call it."""
+
+    state: State
+
+    def obey(self, command: Command) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def unsupported(command: Command) -> ValueError:
+    return ValueError(f"this client cannot {command['op']}")

@@ -1,0 +1,141 @@
+package clients
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rackpulse/rackpulse/lab/internal/cache"
+	"github.com/rackpulse/rackpulse/lab/internal/clients/saramahost"
+	"github.com/rackpulse/rackpulse/lab/internal/proc"
+)
+
+const (
+	javaHeapMiB    = 512
+	jmxAgent       = "jmx_prometheus_javaagent"
+	confluentKafka = "confluent-kafka==2.15.0"
+	saramaHostEnv  = "RACKPULSE_LAB_SARAMA_HOST"
+)
+
+var javaLibraries = []cache.Artifact{
+	{Group: "org.apache.kafka", Name: "kafka-clients", Version: "4.4.0"},
+	{Group: "org.springframework.kafka", Name: "spring-kafka", Version: "4.2.0"},
+	{Group: "com.google.code.gson", Name: "gson", Version: "2.13.2"},
+	{Group: "org.slf4j", Name: "slf4j-simple", Version: "1.7.36"},
+	{Group: "io.prometheus.jmx", Name: jmxAgent, Version: "1.0.1"},
+}
+
+//go:embed java/*.java java/*.yaml python/*.py
+var sources embed.FS
+
+var initCalled bool
+
+// Init must come first in main or TestMain. A Go host is this same program
+// run again, and in that process Init serves the clients and never returns.
+func Init() {
+	initCalled = true
+	if os.Getenv(saramaHostEnv) == "" {
+		return
+	}
+	if err := saramahost.Serve(os.Stdin, os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func goCommand(ctx context.Context) (*exec.Cmd, error) {
+	if !initCalled {
+		return nil, errors.New("call clients.Init first in main or TestMain")
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), self)
+	cmd.Env = append(os.Environ(), saramaHostEnv+"=1")
+	return cmd, nil
+}
+
+// javaCommand starts the JMX exporter on metricsAddr, unless that is empty.
+func javaCommand(ctx context.Context, spec HostSpec, dir, metricsAddr string) (*exec.Cmd, error) {
+	jars, err := cache.Jars(ctx, "java-libraries", javaLibraries...)
+	if err != nil {
+		return nil, err
+	}
+	at := slices.IndexFunc(jars, func(jar string) bool { return strings.HasPrefix(filepath.Base(jar), jmxAgent) })
+	if at < 0 {
+		return nil, fmt.Errorf("%s is missing from the lab's cache", jmxAgent)
+	}
+	agent := jars[at]
+	jars = slices.Delete(jars, at, at+1)
+
+	classes, err := unpack("java", jars, func(dir string, files []string) error {
+		args := []string{"-J-XX:TieredStopAtLevel=1", "--release", "17", "-proc:none", "-d", ".", "-cp", strings.Join(jars, string(os.PathListSeparator))}
+		files = slices.DeleteFunc(files, func(file string) bool { return filepath.Ext(file) != ".java" })
+		return cache.Run(ctx, dir, "javac", append(args, files...)...)
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	args := []string{"-Djava.io.tmpdir=" + dir}
+	if metricsAddr != "" {
+		args = append(args, fmt.Sprintf("-javaagent:%s=%s:%s", agent, metricsAddr, filepath.Join(classes, "jmx.yaml")))
+	}
+	args = slices.Concat(args, spec.JVMArgs, []string{"lab.Host"})
+	return proc.Java(context.WithoutCancel(ctx), javaHeapMiB, slices.Concat([]string{classes}, jars, spec.Classpath), args...), nil
+}
+
+func pythonCommand(ctx context.Context) (*exec.Cmd, error) {
+	// The cache moves a finished entry. A venv survives that as long as it is
+	// used through its interpreter and not its scripts.
+	python := filepath.Join("bin", "python")
+	venv, err := cache.Ensure("venv", []string{confluentKafka}, func(dir string) error {
+		if err := cache.Run(ctx, dir, "python3", "-m", "venv", "."); err != nil {
+			return err
+		}
+		return cache.Run(ctx, dir, filepath.Join(dir, python), "-m", "pip", "install", "--quiet", "--only-binary=:all:", confluentKafka)
+	})
+	if err != nil {
+		return nil, err
+	}
+	scripts, err := unpack("python", nil, func(string, []string) error { return nil })
+	if err != nil {
+		return nil, err
+	}
+	return exec.CommandContext(context.WithoutCancel(ctx), filepath.Join(venv, python), filepath.Join(scripts, "host.py")), nil
+}
+
+// unpack caches a directory of embedded sources, after running build on them.
+func unpack(name string, dependencies []string, build func(dir string, files []string) error) (string, error) {
+	tree, err := fs.Sub(sources, name)
+	if err != nil {
+		return "", err
+	}
+	files, err := fs.Glob(tree, "*")
+	if err != nil {
+		return "", err
+	}
+	inputs := slices.Concat(dependencies, files)
+	for _, file := range files {
+		text, err := fs.ReadFile(tree, file)
+		if err != nil {
+			return "", err
+		}
+		inputs = append(inputs, string(text))
+	}
+	return cache.Ensure(name+"-host", inputs, func(dir string) error {
+		if err := os.CopyFS(dir, tree); err != nil {
+			return err
+		}
+		return build(dir, files)
+	})
+}
