@@ -1,0 +1,155 @@
+// Package api serves the JSON API. Its responses are structs of its own, so that
+// a change inside Rackpulse cannot rename a field that scripts rely on.
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+)
+
+// Present gives the latest insight into each cluster.
+type Present interface {
+	Clusters() []*insight.Cluster
+}
+
+// Past answers questions about stored history.
+type Past interface {
+	Events(context.Context, history.EventQuery) ([]insight.Event, int, error)
+	Findings(context.Context, history.FindingQuery) ([]insight.Finding, int, error)
+	Finding(ctx context.Context, cluster, id string) (insight.Finding, error)
+	Traffic(ctx context.Context, cluster string, r history.Range) (history.Traffic, error)
+}
+
+// Options is what the API reads from.
+type Options struct {
+	Present Present
+	Past    Past
+	Price   pricing.Price
+	Now     func() time.Time // time.Now if nil
+}
+
+type api struct{ Options }
+
+// New returns the API, to be mounted at /api/v1.
+func New(opts Options) http.Handler {
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	a := api{opts}
+	r := chi.NewRouter()
+	r.Get("/clusters", serve(a, a.clusters))
+	r.Get("/clusters/{cluster}/groups", serve(a, a.groups))
+	r.Get("/clusters/{cluster}/group", serve(a, a.group))
+	r.Get("/clusters/{cluster}/brokers", serve(a, a.brokers))
+	r.Get("/clusters/{cluster}/topics", serve(a, a.topics))
+	r.Get("/clusters/{cluster}/batching", serve(a, a.batching))
+	r.Get("/clusters/{cluster}/cost", serve(a, a.cost))
+	r.Get("/clusters/{cluster}/sources", serve(a, a.sources))
+	r.Get("/clusters/{cluster}/findings", serve(a, a.findings))
+	r.Get("/clusters/{cluster}/findings/{id}", serve(a, a.finding))
+	r.Get("/clusters/{cluster}/events", serve(a, a.events))
+	r.NotFound(func(w http.ResponseWriter, r *http.Request) {
+		fail(w, notFound("there is no route %q; start at /api/v1/clusters", r.URL.Path))
+	})
+	r.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Allow", http.MethodGet)
+		fail(w, &refusal{http.StatusMethodNotAllowed, "the API only reads: use GET, not " + r.Method})
+	})
+	return r
+}
+
+// serve adapts an endpoint, which turns a request into a response struct.
+func serve[T any](a api, endpoint func(context.Context, request) (T, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		req, err := a.read(r)
+		if err != nil {
+			fail(w, err)
+			return
+		}
+		response, err := endpoint(r.Context(), req)
+		if err != nil {
+			fail(w, err)
+			return
+		}
+		write(w, http.StatusOK, response)
+	}
+}
+
+func (a api) read(r *http.Request) (request, error) {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return request{}, badRequest("the query cannot be read (%v); percent-encode its values", err)
+	}
+	req := request{query: query, id: chi.URLParam(r, "id"), now: a.Now()}
+	if req.page, err = pageOf(query); err != nil {
+		return request{}, err
+	}
+	if strings.Contains(chi.RouteContext(r.Context()).RoutePattern(), "{cluster}") {
+		req.cluster, err = a.cluster(chi.URLParam(r, "cluster"))
+	}
+	return req, err
+}
+
+func (a api) cluster(name string) (*insight.Cluster, error) {
+	var names []string
+	for _, c := range a.Present.Clusters() {
+		if c.Name == name {
+			return c, nil
+		}
+		names = append(names, c.Name)
+	}
+	return nil, notFound("there is no cluster %q; the clusters are: %s", name, strings.Join(names, ", "))
+}
+
+// refusal is an error that is the caller's to fix.
+type refusal struct {
+	status  int
+	message string
+}
+
+func (r *refusal) Error() string { return r.message }
+
+func badRequest(format string, args ...any) error {
+	return &refusal{http.StatusBadRequest, fmt.Sprintf(format, args...)}
+}
+
+func notFound(format string, args ...any) error {
+	return &refusal{http.StatusNotFound, fmt.Sprintf(format, args...)}
+}
+
+type errorResponse struct {
+	Error string `json:"error"`
+}
+
+func fail(w http.ResponseWriter, err error) {
+	status := http.StatusInternalServerError
+	if r, ok := errors.AsType[*refusal](err); ok {
+		status = r.status
+	}
+	write(w, status, errorResponse{err.Error()})
+}
+
+func write(w http.ResponseWriter, status int, response any) {
+	body, err := json.Marshal(response)
+	if err != nil {
+		fail(w, fmt.Errorf("the response cannot be written as JSON: %w", err))
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_, _ = w.Write(append(body, '\n')) // fails only once the caller has gone
+}

@@ -1,0 +1,54 @@
+package api
+
+import (
+	"context"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+type brokersResponse struct {
+	age
+	paging
+	Brokers []broker `json:"brokers"`
+}
+
+type broker struct {
+	ID        int32   `json:"id"`
+	Address   *string `json:"address"`
+	Rack      *string `json:"rack"`
+	RackAware *bool   `json:"rack_aware"`
+	Failure   *string `json:"failure"`
+
+	LeaderCount    int `json:"leader_count"`
+	ReplicaCount   int `json:"replica_count"`
+	OutOfSyncCount int `json:"out_of_sync_count"`
+
+	GroupCount       int      `json:"group_count"`
+	MemberCount      int      `json:"member_count"`
+	GroupsInTrouble  int      `json:"groups_in_trouble"`
+	CommitsPerSecond *float64 `json:"commits_per_second"`
+	CommitsEvidence  evidence `json:"commits_evidence"`
+}
+
+func (api) brokers(_ context.Context, r request) (brokersResponse, error) {
+	all := r.cluster.Brokers
+	return brokersResponse{r.age(), r.paging(len(all)), each(window(r, all), newBroker)}, nil
+}
+
+func newBroker(b *insight.Broker) broker {
+	return broker{
+		ID:               b.ID,
+		Address:          text(b.Address),
+		Rack:             text(b.Rack),
+		RackAware:        nullable(b.RackAware.Get()),
+		Failure:          text(b.Failure),
+		LeaderCount:      b.Leaders,
+		ReplicaCount:     b.Replicas,
+		OutOfSyncCount:   b.OutOfSync,
+		GroupCount:       b.Groups,
+		MemberCount:      b.Members,
+		GroupsInTrouble:  b.GroupsInTrouble,
+		CommitsPerSecond: nullable(b.CommitsPerSecond.Get()),
+		CommitsEvidence:  evidenceOf(b.CommitsPerSecond),
+	}
+}

@@ -1,0 +1,69 @@
+package api
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// headline is the part of a diagnosis that lists show.
+type headline struct {
+	Verdict  *string    `json:"verdict"`
+	Severity string     `json:"severity"`
+	Since    *time.Time `json:"since"`
+	Summary  string     `json:"summary"`
+}
+
+// reasoning is the rest of a diagnosis.
+type reasoning struct {
+	Facts   []fact   `json:"facts"`
+	Advice  []advice `json:"advice"`
+	Trouble trouble  `json:"trouble"`
+}
+
+type fact struct {
+	Text     string `json:"text"`
+	Evidence string `json:"evidence"`
+}
+
+type advice struct {
+	Text     string    `json:"text"`
+	Settings []setting `json:"settings"`
+}
+
+type setting struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// trouble says where the trouble sits.
+type trouble struct {
+	Member    *string `json:"member"`
+	Host      *string `json:"host"`
+	Topic     *string `json:"topic"`
+	Partition *int32  `json:"partition"`
+	Offset    *int64  `json:"offset"`
+}
+
+func newHeadline(d *insight.Diagnosis) headline {
+	return headline{Verdict: text(d.Verdict), Severity: d.Severity.String(), Since: instant(d.Since), Summary: d.Summary}
+}
+
+func newReasoning(d *insight.Diagnosis) reasoning {
+	tp, located := d.Partition.Get()
+	return reasoning{
+		Facts:  each(d.Facts, func(f *insight.Fact) fact { return fact{f.Text, f.Evidence.String()} }),
+		Advice: each(d.Advice, newAdvice),
+		Trouble: trouble{
+			Member:    text(d.Member),
+			Host:      text(d.Host),
+			Topic:     nullable(tp.Topic, located),
+			Partition: nullable(tp.Partition, located),
+			Offset:    nullable(d.Offset.Get()),
+		},
+	}
+}
+
+func newAdvice(a *insight.Advice) advice {
+	return advice{Text: a.Text, Settings: each(a.Settings, func(s *insight.Setting) setting { return setting(*s) })}
+}

@@ -1,0 +1,93 @@
+package api
+
+import (
+	"context"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/link"
+)
+
+type groupsResponse struct {
+	age
+	paging
+	Groups []groupRow `json:"groups"`
+}
+
+type groupRow struct {
+	Name        string  `json:"name"`
+	URL         string  `json:"url"`
+	Type        *string `json:"type"`
+	State       *string `json:"state"`
+	Coordinator *int32  `json:"coordinator"`
+	MemberCount *int    `json:"member_count"`
+	headline
+	FindingID *string `json:"finding_id"`
+
+	Lag                    *int64   `json:"lag"`
+	LagEvidence            evidence `json:"lag_evidence"`
+	ExpiredRecords         *int64   `json:"expired_records"`
+	ExpiredRecordsEvidence evidence `json:"expired_records_evidence"`
+	MarkerOffsets          *int64   `json:"marker_offsets"`
+	BehindSeconds          *float64 `json:"behind_seconds"`
+	BehindEvidence         evidence `json:"behind_evidence"`
+
+	Heartbeat groupTimer `json:"heartbeat"`
+	Poll      groupTimer `json:"poll"`
+}
+
+type timer struct {
+	CurrentSeconds  *float64 `json:"current_seconds"`
+	CurrentEvidence evidence `json:"current_evidence"`
+	WorstSeconds    *float64 `json:"worst_seconds"`
+	WorstEvidence   evidence `json:"worst_evidence"`
+	LimitSeconds    *float64 `json:"limit_seconds"`
+	LimitEvidence   evidence `json:"limit_evidence"`
+}
+
+// groupTimer is the timer of the member that is nearest its limit.
+type groupTimer struct {
+	Member *string `json:"member"`
+	timer
+}
+
+func (api) groups(_ context.Context, r request) (groupsResponse, error) {
+	c := r.cluster
+	return groupsResponse{
+		age:    r.age(),
+		paging: r.paging(len(c.Groups)),
+		Groups: each(window(r, c.Groups), func(g *insight.Group) groupRow { return newGroupRow(c.Name, g) }),
+	}, nil
+}
+
+func newGroupRow(cluster string, g *insight.Group) groupRow {
+	return groupRow{
+		Name:                   g.Name,
+		URL:                    link.Group(cluster, g.Name),
+		Type:                   text(g.Type),
+		State:                  text(g.State),
+		Coordinator:            nullable(g.Coordinator.Get()),
+		MemberCount:            nullable(g.MemberCount.Get()),
+		headline:               newHeadline(&g.Diagnosis),
+		FindingID:              text(g.FindingID),
+		Lag:                    nullable(g.Records.Get()),
+		LagEvidence:            evidenceOf(g.Records),
+		ExpiredRecords:         nullable(g.Expired.Get()),
+		ExpiredRecordsEvidence: evidenceOf(g.Expired),
+		MarkerOffsets:          nullable(g.Markers, g.Records.Known()),
+		BehindSeconds:          seconds(g.Behind.Get()),
+		BehindEvidence:         evidenceOf(g.Behind),
+		Heartbeat:              groupTimer{text(g.Heartbeat.Member), newTimer(g.Heartbeat)},
+		Poll:                   groupTimer{text(g.Poll.Member), newTimer(g.Poll)},
+	}
+}
+
+func newTimer(t insight.Timer) timer {
+	return timer{
+		CurrentSeconds:  seconds(t.Current.Get()),
+		CurrentEvidence: evidenceOf(t.Current),
+		WorstSeconds:    seconds(t.Worst.Get()),
+		WorstEvidence:   evidenceOf(t.Worst),
+		LimitSeconds:    seconds(t.Limit.Get()),
+		LimitEvidence:   evidenceOf(t.Limit),
+	}
+}

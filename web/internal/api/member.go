@@ -1,0 +1,74 @@
+package api
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+type member struct {
+	Name          string     `json:"name"`
+	ID            string     `json:"id"`
+	InstanceID    *string    `json:"instance_id"`
+	ClientID      string     `json:"client_id"`
+	Host          string     `json:"host"`
+	Library       *string    `json:"library"`
+	Rack          *string    `json:"rack"`
+	Zone          *string    `json:"zone"`
+	ZoneEvidence  evidence   `json:"zone_evidence"`
+	Since         *time.Time `json:"since"`
+	MetricsSource *string    `json:"metrics_source"`
+
+	PartitionCount int      `json:"partition_count"`
+	Lag            *int64   `json:"lag"`
+	LagEvidence    evidence `json:"lag_evidence"`
+
+	Heartbeat              timer    `json:"heartbeat"`
+	Poll                   timer    `json:"poll"`
+	RecordsPerPoll         *float64 `json:"records_per_poll"`
+	RecordsPerPollEvidence evidence `json:"records_per_poll_evidence"`
+	LastCommitSeconds      *float64 `json:"last_commit_seconds"`
+	LastCommitEvidence     evidence `json:"last_commit_evidence"`
+
+	Flapping bool `json:"flapping"`
+	Gone     bool `json:"gone"`
+}
+
+type departure struct {
+	Member string    `json:"member"`
+	Host   string    `json:"host"`
+	At     time.Time `json:"at"`
+	Cause  string    `json:"cause"`
+	Basis  string    `json:"basis"`
+}
+
+func newMember(m *insight.Member) member {
+	return member{
+		Name:                   m.Name,
+		ID:                     m.ID,
+		InstanceID:             text(m.InstanceID),
+		ClientID:               m.ClientID,
+		Host:                   m.Host,
+		Library:                text(m.Library),
+		Rack:                   text(m.Rack),
+		Zone:                   nullable(m.Zone.Get()),
+		ZoneEvidence:           evidenceOf(m.Zone),
+		Since:                  instant(m.Since),
+		MetricsSource:          text(m.Metrics),
+		PartitionCount:         m.Partitions,
+		Lag:                    nullable(m.Lag.Get()),
+		LagEvidence:            evidenceOf(m.Lag),
+		Heartbeat:              newTimer(m.Heartbeat),
+		Poll:                   newTimer(m.Poll),
+		RecordsPerPoll:         nullable(m.RecordsPerPoll.Get()),
+		RecordsPerPollEvidence: evidenceOf(m.RecordsPerPoll),
+		LastCommitSeconds:      seconds(m.LastCommit.Get()),
+		LastCommitEvidence:     evidenceOf(m.LastCommit),
+		Flapping:               m.Flapping,
+		Gone:                   m.Gone,
+	}
+}
+
+func newDeparture(d *insight.Departure) departure {
+	return departure{Member: d.Member, Host: d.Host, At: d.At.UTC(), Cause: string(d.Cause), Basis: d.Basis}
+}

@@ -1,0 +1,108 @@
+package api
+
+import (
+	"math"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+const (
+	defaultLimit = 100
+	maxLimit     = 1000
+	defaultRange = 24 * time.Hour
+)
+
+// request is a call with its common parameters checked.
+type request struct {
+	cluster *insight.Cluster // nil on a route that names none
+	id      string           // the {id} of the route
+	query   url.Values
+	page    history.Page
+	now     time.Time
+}
+
+func pageOf(query url.Values) (history.Page, error) {
+	limit, ok := whole(query.Get("limit"), defaultLimit, 1, maxLimit)
+	if !ok {
+		return history.Page{}, badRequest("limit must be a whole number from 1 to %d, not %q", maxLimit, query.Get("limit"))
+	}
+	offset, ok := whole(query.Get("offset"), 0, 0, math.MaxInt32)
+	if !ok {
+		return history.Page{}, badRequest("offset must be a whole number from 0 to %d, not %q", math.MaxInt32, query.Get("offset"))
+	}
+	return history.Page{Limit: limit, Offset: offset}, nil
+}
+
+func whole(text string, fallback, least, most int) (int, bool) {
+	if text == "" {
+		return fallback, true
+	}
+	n, err := strconv.Atoi(text)
+	return n, err == nil && least <= n && n <= most
+}
+
+// timeRange reads from and to. Without them it is the day that ends now.
+func (r request) timeRange() (history.Range, error) {
+	to, err := r.time("to", r.now)
+	if err != nil {
+		return history.Range{}, err
+	}
+	from, err := r.time("from", to.Add(-defaultRange))
+	if err != nil {
+		return history.Range{}, err
+	}
+	if from.After(to) {
+		if r.query.Get("to") != "" {
+			return history.Range{}, badRequest("from (%s) is after to (%s)", from.Format(time.RFC3339), to.Format(time.RFC3339))
+		}
+		to = from // the caller's clock may be ahead of ours
+	}
+	return history.Range{From: from, To: to}, nil
+}
+
+func (r request) time(name string, fallback time.Time) (time.Time, error) {
+	text := r.query.Get(name)
+	if text == "" {
+		return fallback, nil
+	}
+	// The plus of an offset arrives as a space unless it was percent-encoded.
+	t, err := time.Parse(time.RFC3339, strings.ReplaceAll(text, " ", "+"))
+	if err != nil || t.Before(time.Unix(0, 0)) || t.UTC().Year() > 9999 {
+		return t, badRequest("%s must be an RFC 3339 time since 1970, such as 2026-03-01T09:30:00Z, not %q", name, text)
+	}
+	return t, nil
+}
+
+// paging heads every list.
+type paging struct {
+	Total  int `json:"total"`
+	Limit  int `json:"limit"`
+	Offset int `json:"offset"`
+}
+
+func (r request) paging(total int) paging {
+	return paging{Total: total, Limit: r.page.Limit, Offset: r.page.Offset}
+}
+
+// window returns the items on the requested page.
+func window[T any](r request, items []T) []T {
+	items = items[min(r.page.Offset, len(items)):]
+	return items[:min(r.page.Limit, len(items))]
+}
+
+// age heads every answer about the present.
+type age struct {
+	CollectedAt *time.Time `json:"collected_at"`
+	Stale       bool       `json:"stale"`
+}
+
+func ageOf(c *insight.Cluster, now time.Time) age {
+	return age{CollectedAt: instant(c.At), Stale: c.Stale(now)}
+}
+
+func (r request) age() age { return ageOf(r.cluster, r.now) }

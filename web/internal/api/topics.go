@@ -1,0 +1,80 @@
+package api
+
+import (
+	"context"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/link"
+)
+
+type topicsResponse struct {
+	age
+	paging
+	Topics []topic `json:"topics"`
+}
+
+type topic struct {
+	Name     string   `json:"name"`
+	URL      string   `json:"url"`
+	ID       *string  `json:"id"`
+	Internal bool     `json:"internal"`
+	Groups   []string `json:"groups"`
+
+	RecordsPerSecond *float64 `json:"records_per_second"`
+	RecordsEvidence  evidence `json:"records_evidence"`
+	BytesPerSecond   *float64 `json:"bytes_per_second"`
+	BytesEvidence    evidence `json:"bytes_evidence"`
+
+	UnderReplicatedCount int              `json:"under_replicated_count"`
+	OfflineCount         int              `json:"offline_count"`
+	Partitions           []topicPartition `json:"partitions"`
+}
+
+type topicPartition struct {
+	Partition int32   `json:"partition"`
+	Leader    *int32  `json:"leader"`
+	Replicas  []int32 `json:"replicas"`
+	InSync    []int32 `json:"in_sync"`
+	Start     *int64  `json:"start"`
+	End       *int64  `json:"end"`
+	SizeBytes *int64  `json:"size_bytes"`
+}
+
+func (api) topics(_ context.Context, r request) (topicsResponse, error) {
+	c := r.cluster
+	return topicsResponse{
+		age:    r.age(),
+		paging: r.paging(len(c.Topics)),
+		Topics: each(window(r, c.Topics), func(t *insight.Topic) topic { return newTopic(c.Name, t) }),
+	}, nil
+}
+
+func newTopic(clusterName string, t *insight.Topic) topic {
+	return topic{
+		Name:                 t.Name,
+		URL:                  link.Topic(clusterName, t.Name),
+		ID:                   text(t.ID),
+		Internal:             t.Internal,
+		Groups:               list(t.Groups),
+		RecordsPerSecond:     nullable(t.RecordsPerSecond.Get()),
+		RecordsEvidence:      evidenceOf(t.RecordsPerSecond),
+		BytesPerSecond:       nullable(t.BytesPerSecond.Get()),
+		BytesEvidence:        evidenceOf(t.BytesPerSecond),
+		UnderReplicatedCount: t.UnderReplicated,
+		OfflineCount:         t.Offline,
+		Partitions:           each(t.Partitions, newTopicPartition),
+	}
+}
+
+func newTopicPartition(p *cluster.Partition) topicPartition {
+	return topicPartition{
+		Partition: p.ID,
+		Leader:    nullable(p.Leader.Get()),
+		Replicas:  list(p.Replicas),
+		InSync:    list(p.InSync),
+		Start:     nullable(p.Start.Get()),
+		End:       nullable(p.End.Get()),
+		SizeBytes: nullable(p.Size.Value.Bytes, p.Size.Known),
+	}
+}
