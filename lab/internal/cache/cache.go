@@ -33,7 +33,7 @@ func Ensure(name string, inputs []string, build func(dir string) error) (string,
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = os.RemoveAll(partial) }()
+	defer os.RemoveAll(partial)
 	if err := build(partial); err != nil {
 		return "", fmt.Errorf("prepare %s: %w", name, err)
 	}

@@ -109,8 +109,10 @@ func (h *Host) command(ctx context.Context, dir string) (*exec.Cmd, error) {
 // Close closes every client cleanly and waits for the process to exit. If ctx
 // ends first, it kills the process. Closing a dead host does nothing.
 func (h *Host) Close(ctx context.Context) error {
-	if h.Exited() != nil {
-		return nil //nolint:nilerr // a test may have killed it on purpose
+	select {
+	case <-h.Done():
+		return nil
+	default:
 	}
 	h.link.hangUp()
 	_ = h.Continue() // a suspended host could not obey

@@ -3,6 +3,7 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -85,4 +86,21 @@ func offsetsOf(topic string, byPartition map[int32]int64) kadm.Offsets {
 		offsets.AddOffset(topic, partition, offset, noLeaderEpoch)
 	}
 	return offsets
+}
+
+// MemberCount returns the size of a group of either protocol, and is cheap
+// enough to poll. A group that does not exist has no members.
+func (c *Cluster) MemberCount(ctx context.Context, group string) (int, error) {
+	if c.HasConsumerProtocol() {
+		described, err := c.Admin.DescribeConsumerGroups(ctx, group)
+		// Each describe call takes a group of the other protocol for a missing one.
+		if err := cmp.Or(err, described[group].Err); !errors.Is(err, kerr.GroupIDNotFound) {
+			return len(described[group].Members), err
+		}
+	}
+	described, err := c.Admin.DescribeGroups(ctx, group)
+	if err := cmp.Or(err, described[group].Err); !errors.Is(err, kerr.GroupIDNotFound) {
+		return len(described[group].Members), err
+	}
+	return 0, nil
 }

@@ -27,7 +27,7 @@ func Start(cmd *exec.Cmd, logPath string) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = log.Close() }()
+	defer log.Close()
 	cmd.Stderr = log
 	if cmd.Stdout == nil {
 		cmd.Stdout = log

@@ -1,0 +1,198 @@
+package proxy_test
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/netip"
+	"os"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/rackpulse/rackpulse/lab/internal/proxy"
+)
+
+const brokerID = 7
+
+// rig is a proxy whose client and broker are both played by the test.
+type rig struct {
+	*proxy.Proxy
+	t           *testing.T
+	front, back net.Listener
+	stop        func()
+}
+
+func newRig(t *testing.T) *rig {
+	r := &rig{Proxy: proxy.New(), t: t}
+	for _, listener := range []*net.Listener{&r.front, &r.back} {
+		var err error
+		if *listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { (*listener).Close() })
+	}
+	r.stop = r.Forward(r.front, brokerID, r.back.Addr().String())
+	t.Cleanup(r.stop)
+	return r
+}
+
+func (r *rig) adopt(conn net.Conn, err error) net.Conn {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	r.t.Cleanup(func() { conn.Close() })
+	if err := conn.SetDeadline(time.Now().Add(time.Minute)); err != nil {
+		r.t.Fatal(err)
+	}
+	return conn
+}
+
+func (r *rig) dial() net.Conn { return r.adopt(net.Dial("tcp", r.front.Addr().String())) }
+
+// connect returns both ends of a connection, after one ApiVersions request.
+func (r *rig) connect(clientID string) (client, broker net.Conn) {
+	r.t.Helper()
+	client = r.dial()
+	hello := request(kmsg.ApiVersions, 0, clientID, 0)
+	if _, err := client.Write(hello); err != nil {
+		r.t.Fatal(err)
+	}
+	broker = r.adopt(r.back.Accept())
+	r.expect(broker, hello)
+	return client, broker
+}
+
+func (r *rig) pass(from, to net.Conn, frame []byte) {
+	r.t.Helper()
+	go func() { _, _ = from.Write(frame) }() // a failure shows at the other end
+	r.expect(to, frame)
+}
+
+func (r *rig) expect(conn net.Conn, want []byte) {
+	r.t.Helper()
+	got := make([]byte, len(want))
+	if _, err := io.ReadFull(conn, got); err != nil || !bytes.Equal(got, want) {
+		r.t.Fatalf("a frame of %d bytes did not arrive intact: %v", len(want), err)
+	}
+}
+
+func (r *rig) expectHangUp(conn net.Conn) {
+	r.t.Helper()
+	if _, err := conn.Read(make([]byte, 1)); err == nil || errors.Is(err, os.ErrDeadlineExceeded) {
+		r.t.Errorf("read gave %v, want a closed connection", err)
+	}
+}
+
+func request(api kmsg.Key, correlationID uint32, clientID string, bodyBytes int) []byte {
+	header := binary.BigEndian.AppendUint16(nil, uint16(api))
+	header = binary.BigEndian.AppendUint16(header, 0)
+	header = binary.BigEndian.AppendUint32(header, correlationID)
+	header = binary.BigEndian.AppendUint16(header, uint16(len(clientID)))
+	return frame(append(header, clientID...), bodyBytes)
+}
+
+func response(correlationID uint32, bodyBytes int) []byte {
+	return frame(binary.BigEndian.AppendUint32(nil, correlationID), bodyBytes)
+}
+
+func frame(header []byte, bodyBytes int) []byte {
+	out := append(binary.BigEndian.AppendUint32(nil, uint32(len(header)+bodyBytes)), header...)
+	for i := range bodyBytes {
+		out = append(out, byte(i%251))
+	}
+	return out
+}
+
+func TestRandomTrafficPassesIntactAndIsCountedExactly(t *testing.T) {
+	r := newRig(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	want := proxy.Traffic{}
+	for _, id := range []string{"billing-1", "", "zoë/1"} {
+		client, broker := r.connect(id)
+		want[proxy.Flow{ClientID: id, Broker: brokerID, API: kmsg.ApiVersions}] = proxy.Count{Requests: 1, RequestBytes: int64(14 + len(id))}
+
+		for correlationID := uint32(1); correlationID <= 50; correlationID++ {
+			flow := proxy.Flow{ClientID: id, Broker: brokerID, API: kmsg.Key(random.IntN(4))}
+			count := want[flow]
+			sent := request(flow.API, correlationID, id, random.IntN(1<<random.IntN(19)))
+			r.pass(client, broker, sent)
+			count.Requests++
+			count.RequestBytes += int64(len(sent))
+			if flow.API != kmsg.Produce { // which has no answer with acks=0
+				answer := response(correlationID, random.IntN(1<<random.IntN(19)))
+				r.pass(broker, client, answer)
+				count.ResponseBytes += int64(len(answer))
+			}
+			want[flow] = count
+		}
+	}
+	if diff := cmp.Diff(want, r.Traffic()); diff != "" {
+		t.Errorf("traffic (-want +got):\n%s", diff)
+	}
+}
+
+func TestEachClientIDKeepsItsOwnAddress(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has all of 127/8")
+	}
+	r := newRig(t)
+	r.SetHost("placed", netip.MustParseAddr("127.2.0.9"))
+	var got []string
+	for _, id := range []string{"a", "b", "a", "placed"} {
+		_, broker := r.connect(id)
+		got = append(got, netip.MustParseAddrPort(broker.RemoteAddr().String()).Addr().String())
+	}
+	if diff := cmp.Diff([]string{"127.100.0.1", "127.100.0.2", "127.100.0.1", "127.2.0.9"}, got); diff != "" {
+		t.Errorf("hosts (-want +got):\n%s", diff)
+	}
+}
+
+func TestEndsOfConnectionsArePassedOn(t *testing.T) {
+	r := newRig(t)
+
+	client, broker := r.connect("leaves")
+	client.Close()
+	r.expectHangUp(broker)
+
+	client, broker = r.connect("is dropped")
+	broker.Close()
+	r.expectHangUp(client)
+
+	client = r.dial()
+	if _, err := client.Write(make([]byte, 14)); err != nil { // a frame too short for a header
+		t.Fatal(err)
+	}
+	r.expectHangUp(client)
+
+	client, broker = r.connect("outlives the proxy")
+	r.stop()
+	r.expectHangUp(client)
+	r.expectHangUp(broker)
+}
+
+func TestTrafficFiltersAndSubtracts(t *testing.T) {
+	fetch := proxy.Flow{ClientID: "a", Broker: 1, API: kmsg.Fetch}
+	earlier := proxy.Traffic{fetch: {Requests: 1, RequestBytes: 10, ResponseBytes: 100}}
+	later := proxy.Traffic{
+		fetch: {Requests: 3, RequestBytes: 30, ResponseBytes: 700},
+		{ClientID: "b", Broker: 1, API: kmsg.Fetch}:    {Requests: 10},
+		{ClientID: "a", Broker: 2, API: kmsg.Fetch}:    {Requests: 20},
+		{ClientID: "a", Broker: 1, API: kmsg.Metadata}: {Requests: 40},
+	}
+	added := later.Since(earlier)
+	want := proxy.Count{Requests: 2, RequestBytes: 20, ResponseBytes: 600}
+	if got := added.Client("a").Broker(1).API(kmsg.Fetch).Total(); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	if got := added.Total().Requests; got != 72 {
+		t.Errorf("got %d requests in all, want 72", got)
+	}
+}

@@ -1,0 +1,123 @@
+//go:build lab
+
+package lab_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/lab/internal/clients"
+	"github.com/rackpulse/rackpulse/lab/internal/kafka"
+)
+
+const (
+	startTimeout = 10 * time.Minute // a first start downloads Kafka
+	testTimeout  = 3 * time.Minute
+)
+
+// shared is the cluster of every test in this package. A test that stops a
+// broker must not be parallel, and must bring the broker back.
+var shared *kafka.Cluster
+
+func TestMain(m *testing.M) {
+	clients.Init()
+
+	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
+	var err error
+	shared, err = kafka.Start(ctx, kafka.Config{Dir: os.Getenv("RACKPULSE_LAB_DIR")})
+	cancel()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+
+	code := m.Run()
+	if err := shared.Close(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+// testContext makes a wait that can never end fail with its own message.
+func testContext(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// eventually repeats check until it passes, and fails with its last error.
+func eventually(ctx context.Context, t *testing.T, check func() error) {
+	t.Helper()
+	for err := check(); err != nil; err = check() {
+		select {
+		case <-ctx.Done():
+			t.Fatal(err)
+		case <-time.After(200 * time.Millisecond):
+		}
+	}
+}
+
+var (
+	namesGiven  atomic.Int32
+	notInTopics = regexp.MustCompile(`[^a-zA-Z0-9-]`)
+)
+
+// uniqueName suits a topic, a group or a client id, also under -count.
+func uniqueName(t *testing.T) string {
+	return fmt.Sprintf("%s-%d", notInTopics.ReplaceAllString(t.Name(), "-"), namesGiven.Add(1))
+}
+
+// startHost starts a process for clients, which is killed when the test ends.
+func startHost(ctx context.Context, t *testing.T, spec clients.HostSpec) *clients.Host {
+	t.Helper()
+	spec.Bootstrap, spec.Dir = shared.Bootstrap(), shared.Dir
+	host, err := clients.StartHost(ctx, spec)
+	must(t, err)
+	t.Cleanup(host.Kill)
+	return host
+}
+
+func startConsumer(ctx context.Context, t *testing.T, host *clients.Host, spec clients.ConsumerSpec) *clients.Consumer {
+	t.Helper()
+	consumer, err := host.StartConsumer(ctx, spec)
+	must(t, err)
+	return consumer
+}
+
+func startProducer(ctx context.Context, t *testing.T, host *clients.Host, spec clients.ProducerSpec) *clients.Producer {
+	t.Helper()
+	producer, err := host.StartProducer(ctx, spec)
+	must(t, err)
+	return producer
+}
+
+// forEachKind runs a subtest for each kind of consumer, all at once: they
+// mostly wait, and t.Parallel would allow only one a core.
+func forEachKind(t *testing.T, test func(t *testing.T, kind clients.Kind)) {
+	var running sync.WaitGroup
+	for _, kind := range clients.Kinds() {
+		running.Go(func() {
+			t.Run(string(kind), func(t *testing.T) {
+				if kind == clients.JavaKIP848 && !shared.HasConsumerProtocol() {
+					t.Skipf("Kafka %s has no KIP-848", shared.Version)
+				}
+				test(t, kind)
+			})
+		})
+	}
+	running.Wait()
+}
