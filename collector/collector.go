@@ -1,0 +1,127 @@
+// Package collector observes a Kafka cluster and its clients, and returns what
+// it sees as snapshots. It only reads: it never joins a group, commits,
+// produces or creates a topic.
+package collector
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/rackpulse/rackpulse/collector/internal/admin"
+	"github.com/rackpulse/rackpulse/collector/internal/connect"
+	"github.com/rackpulse/rackpulse/collector/internal/scrape"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// Config says what to observe.
+type Config struct {
+	// Brokers are bootstrap addresses, as HOST:PORT.
+	Brokers []string
+	// Interval is how often the caller means to collect; zero means 10 s. A broker
+	// gets a third of it, but from 3 s to 30 s, for each phase of a cycle.
+	Interval time.Duration
+	// ScrapeTargets are URLs that serve clients' metrics as Prometheus text, up to
+	// 32 MiB each.
+	ScrapeTargets []string
+	// SampleBytes is a cycle's budget for reading batch headers. Zero turns
+	// sampling and probes off.
+	SampleBytes int64
+	// SkipOffsetsTopic leaves __consumer_offsets unread.
+	SkipOffsetsTopic bool
+	// Logger is told when a source's state changes. Nil discards.
+	Logger *slog.Logger
+}
+
+const (
+	defaultInterval = 10 * time.Second
+	// The floor keeps a busy machine with a short interval from seeing failures.
+	minPhaseTimeout = 3 * time.Second
+	maxPhaseTimeout = 30 * time.Second
+)
+
+// Collector observes one cluster. One goroutine at a time may use it.
+type Collector struct {
+	settings *connect.Settings
+	timeout  time.Duration // of one phase
+	admin    *admin.Reader
+	franz    *kgo.Client
+	logs     []logSource
+	scraper  *scrape.Scraper
+	changes  changeLog
+	closed   bool
+}
+
+// New checks config and returns a collector. It does not connect.
+func New(config Config) (*Collector, error) {
+	if config.Interval < 0 {
+		return nil, fmt.Errorf("the interval is %v, and must be positive", config.Interval)
+	}
+	if config.SampleBytes < 0 {
+		return nil, fmt.Errorf("the sampling budget is %d bytes, and must not be negative", config.SampleBytes)
+	}
+	interval := cmp.Or(config.Interval, defaultInterval)
+	settings, err := connect.NewSettings(config.Brokers)
+	if err != nil {
+		return nil, err
+	}
+	scraper, err := scrape.New(config.ScrapeTargets, interval)
+	if err != nil {
+		return nil, err
+	}
+	franz, err := settings.FranzClient()
+	if err != nil {
+		return nil, fmt.Errorf("set up the Kafka client: %w", err)
+	}
+	timeout := min(max(interval/3, minPhaseTimeout), maxPhaseTimeout)
+	return &Collector{
+		settings: settings,
+		timeout:  timeout,
+		admin:    admin.NewReader(settings, timeout),
+		franz:    franz,
+		logs:     logSources(config, franz),
+		scraper:  scraper,
+		changes:  newChangeLog(config.Logger),
+	}, nil
+}
+
+// Collect runs one cycle. A broker or source that fails costs only its own
+// facts, and the snapshot says so. An error means that ctx ended or that the
+// cluster cannot be seen at all; it is worded for a person, and a later call
+// tries afresh.
+func (c *Collector) Collect(ctx context.Context) (*cluster.Snapshot, error) {
+	if c.closed {
+		return nil, errors.New("the collector is closed")
+	}
+	began := time.Now()
+	c.scraper.Begin()
+	snap, err := c.admin.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	logStatuses := c.readLogs(ctx, snap)
+	clients, clientsStatus := c.scraper.Clients(ctx)
+
+	snap.Clients = clients
+	snap.Sources = append(append(snap.Sources, logStatuses...), clientsStatus)
+	snap.Requests, snap.BytesRead = c.settings.TakeTraffic()
+	snap.Took = time.Since(began)
+	c.changes.note(ctx, snap.Sources)
+	return snap, nil
+}
+
+// Close ends every connection and scrape. Call it once Collect has returned.
+func (c *Collector) Close() error {
+	if !c.closed {
+		c.closed = true
+		c.scraper.Close()
+		c.admin.Close()
+		c.franz.Close()
+	}
+	return nil
+}

@@ -1,0 +1,231 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"github.com/rackpulse/rackpulse/collector/internal/connect"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// Cycles between readings of a config, and after one that may soon work.
+const (
+	configBeat  = 12
+	configRetry = 2
+)
+
+const (
+	selectorKey       = "replica.selector.class"
+	sessionTimeoutKey = "group.consumer.session.timeout.ms"
+	rackAwareSelector = "org.apache.kafka.common.replica.RackAwareReplicaSelector"
+
+	cleanupPolicyKey   = "cleanup.policy"
+	retentionKey       = "retention.ms"
+	retentionBytesKey  = "retention.bytes"
+	minInSyncKey       = "min.insync.replicas"
+	maxMessageBytesKey = "max.message.bytes"
+)
+
+// Only these keys are asked for, which keeps replies small and secrets out.
+var (
+	brokerKeys = []string{selectorKey, sessionTimeoutKey}
+	topicKeys  = []string{cleanupPolicyKey, retentionKey, retentionBytesKey, minInSyncKey, maxMessageBytesKey}
+)
+
+// configReply is one broker's answer to DescribeConfigs.
+type configReply struct {
+	from      *broker
+	resources map[resource]*sarama.ResourceResponse
+	err       error
+}
+
+type resource struct {
+	kind sarama.ConfigResourceType
+	name string
+}
+
+// readConfigs asks in one request for the configs of topics and, if own is set,
+// for the broker's, which it records. Like log dirs, it bypasses [ask]: a broker
+// that is slow here has answered all that matters.
+func (b *broker) readConfigs(ctx context.Context, cycle int, own bool, topics []topicKey) configReply {
+	self := resource{sarama.BrokerResource, strconv.Itoa(int(b.id))}
+	request := &sarama.DescribeConfigsRequest{Version: 4}
+	if own {
+		request.Resources = append(request.Resources, &sarama.ConfigResource{Type: self.kind, Name: self.name, ConfigNames: brokerKeys})
+	}
+	for _, topic := range topics {
+		request.Resources = append(request.Resources, &sarama.ConfigResource{Type: sarama.TopicResource, Name: topic.name, ConfigNames: topicKeys})
+	}
+	response, err := connect.Call(ctx, b.link, (*sarama.Broker).DescribeConfigs, request)
+	reply := configReply{from: b, err: err, resources: make(map[resource]*sarama.ResourceResponse, len(request.Resources))}
+	if err == nil {
+		for _, described := range response.Resources {
+			reply.resources[resource{described.Type, described.Name}] = described
+		}
+	}
+	if own {
+		values, err := reply.values(self)
+		b.recordConfig(values, err, cycle)
+	}
+	return reply
+}
+
+func (r configReply) values(of resource) (configValues, error) {
+	switch described := r.resources[of]; {
+	case r.err != nil:
+		return nil, r.err
+	case described == nil:
+		return nil, errOmitted
+	case described.ErrorCode != 0:
+		return nil, sarama.KError(described.ErrorCode)
+	default:
+		return described.Configs, nil
+	}
+}
+
+// passing reports whether a failure to read a config says nothing of the next
+// try. The last reading then stands.
+func passing(err error) bool {
+	return connect.Unanswered(err) || errors.Is(err, sarama.ErrUnknownTopicOrPartition)
+}
+
+type configValues []*sarama.ConfigEntry
+
+// text returns a setting that is not hidden. An unset one is empty.
+func (c configValues) text(key string) (value string, ok bool) {
+	for _, entry := range c {
+		if entry.Name == key {
+			return strings.TrimSpace(entry.Value), !entry.Sensitive
+		}
+	}
+	return "", false
+}
+
+func (c configValues) number(key string) (value int64, ok bool) {
+	text, _ := c.text(key)
+	value, err := strconv.ParseInt(text, 10, 64)
+	return value, err == nil
+}
+
+// brokerConfig is the last reading of one broker's settings.
+type brokerConfig struct {
+	rackAware      cluster.Maybe[bool]
+	sessionTimeout cluster.Maybe[time.Duration] // of KIP-848 members
+	known          bool
+	gap            gap // why the last try failed
+	due            int // the cycle of the next
+}
+
+func (b *broker) recordConfig(values configValues, err error, cycle int) {
+	if passing(err) {
+		b.config.gap, b.config.due = describeBrokerConfigs.gap(b, err), cycle+configRetry
+		return
+	}
+	b.config = brokerConfig{known: err == nil, due: cycle + configBeat}
+	if err != nil {
+		b.config.gap = describeBrokerConfigs.gap(b, err)
+	}
+	if selector, ok := values.text(selectorKey); ok && (selector == "" || selector == rackAwareSelector) {
+		b.config.rackAware = cluster.Some(selector == rackAwareSelector)
+	}
+	if ms, ok := values.number(sessionTimeoutKey); ok {
+		b.config.sessionTimeout = cluster.Some(time.Duration(ms) * time.Millisecond)
+	}
+}
+
+func (b *broker) applySessionTimeout() {
+	for _, member := range b.brokerTimed {
+		member.SessionTimeout = b.config.sessionTimeout
+	}
+}
+
+// topicConfigs holds the last reading of every topic's settings.
+type topicConfigs struct {
+	byTopic map[topicKey]topicConfig
+}
+
+type topicConfig struct {
+	settings cluster.Maybe[cluster.TopicConfig]
+	gap      gap // why the last try failed
+	due      int // the cycle of the next
+}
+
+// due returns the topics to read now: new ones, and those whose beat has come.
+func (c *topicConfigs) due(topics []cluster.Topic, cycle int) (keys []topicKey) {
+	for i := range topics {
+		if key := keyOf(&topics[i]); cycle >= c.byTopic[key].due {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func (c *topicConfigs) record(topics []topicKey, reply configReply, cycle int) {
+	if c.byTopic == nil {
+		c.byTopic = make(map[topicKey]topicConfig, len(topics))
+	}
+	for _, key := range topics {
+		// All topics fall due together, whenever each was first seen.
+		config := topicConfig{due: (cycle/configBeat + 1) * configBeat}
+		values, err := reply.values(resource{sarama.TopicResource, key.name})
+		if err == nil {
+			config.settings, err = topicSettings(values)
+		}
+		if err != nil {
+			config.gap = describeTopicConfigs.gap(reply.from, err)
+		}
+		if passing(err) {
+			config.settings, config.due = c.byTopic[key].settings, cycle+configRetry
+		}
+		c.byTopic[key] = config
+	}
+}
+
+// apply gives topics their configs, and forgets topics that are gone.
+func (c *topicConfigs) apply(topics []cluster.Topic) {
+	found := 0
+	for i := range topics {
+		if config, ok := c.byTopic[keyOf(&topics[i])]; ok {
+			topics[i].Config = config.settings
+			found++
+		}
+	}
+	if found == len(c.byTopic) {
+		return
+	}
+	for key := range c.byTopic {
+		topic := cluster.Find(topics, key.name, func(t *cluster.Topic) string { return t.Name })
+		if topic == nil || topic.ID != key.id {
+			delete(c.byTopic, key)
+		}
+	}
+}
+
+func topicSettings(values configValues) (cluster.Maybe[cluster.TopicConfig], error) {
+	policy, ok := values.text(cleanupPolicyKey)
+	if !ok {
+		return cluster.Maybe[cluster.TopicConfig]{}, errOmitted
+	}
+	config := cluster.TopicConfig{Compacted: strings.Contains(policy, "compact")}
+	minInSync, _ := values.number(minInSyncKey)
+	config.MinInSync = int(minInSync)
+	config.MaxMessageBytes, _ = values.number(maxMessageBytesKey)
+	if !strings.Contains(policy, "delete") {
+		return cluster.Some(config), nil
+	}
+	// To Kafka a negative limit is none and zero is the strictest; here zero is
+	// none. So is a time too long for a Duration, such as Long.MAX_VALUE.
+	if ms, ok := values.number(retentionKey); ok && ms >= 0 && ms <= math.MaxInt64/int64(time.Millisecond) {
+		config.Retention = time.Duration(max(ms, 1)) * time.Millisecond
+	}
+	if bytes, ok := values.number(retentionBytesKey); ok && bytes >= 0 {
+		config.RetentionBytes = max(bytes, 1)
+	}
+	return cluster.Some(config), nil
+}

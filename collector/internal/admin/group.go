@@ -1,0 +1,182 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/IBM/sarama"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+const (
+	offsetsTopic = "__consumer_offsets"
+	// stateDead is how Kafka describes a group that it does not have, and how
+	// DescribeGroups describes a live KIP-848 one.
+	stateDead = "Dead"
+)
+
+// readGroups lists and describes the groups that b coordinates. Share and
+// streams groups are only listed.
+func (b *broker) readGroups(ctx context.Context) {
+	b.listGroups(ctx)
+	classic := b.groupNames(cluster.ClassicGroup)
+	if modern := b.groupNames(cluster.ConsumerGroup); len(modern) > 0 {
+		classic = append(classic, b.describeConsumerGroups(ctx, modern)...)
+	}
+	if len(classic) > 0 {
+		b.describeClassicGroups(ctx, classic)
+	}
+}
+
+func (b *broker) listGroups(ctx context.Context) {
+	response, err := ask(ctx, b, (*sarama.Broker).ListGroups, &sarama.ListGroupsRequest{Version: 5})
+	if err != nil {
+		b.listGaps.add(listGroups.gap(b, err))
+		return
+	}
+	if response.Err != sarama.ErrNoError { // a loading coordinator may still list some
+		b.listGaps.add(listGroups.gap(b, response.Err))
+	}
+	b.groups = make([]cluster.Group, 0, len(response.Groups))
+	for name, protocolType := range response.Groups {
+		listing := response.GroupsData[name]
+		if listing.GroupState == stateDead {
+			continue
+		}
+		b.groups = append(b.groups, cluster.Group{
+			Name:         name,
+			Type:         cmp.Or(cluster.GroupType(strings.ToLower(listing.GroupType)), cluster.ClassicGroup),
+			ProtocolType: protocolType,
+			State:        cluster.GroupState(listing.GroupState),
+			Coordinator:  b.id,
+		})
+	}
+	slices.SortFunc(b.groups, func(x, y cluster.Group) int { return cmp.Compare(x.Name, y.Name) })
+}
+
+func (b *broker) groupNames(kind cluster.GroupType) (names []string) {
+	for i := range b.groups {
+		if b.groups[i].Type == kind {
+			names = append(names, b.groups[i].Name)
+		}
+	}
+	return names
+}
+
+func (b *broker) group(name string) *cluster.Group {
+	return cluster.Find(b.groups, name, func(g *cluster.Group) string { return g.Name })
+}
+
+func (b *broker) describeClassicGroups(ctx context.Context, names []string) {
+	response, err := ask(ctx, b, (*sarama.Broker).DescribeGroups, &sarama.DescribeGroupsRequest{Version: 5, Groups: names})
+	if err != nil {
+		b.memberGaps.add(describeGroups.gap(b, err))
+		return
+	}
+	for _, described := range response.Groups {
+		switch group := b.group(described.GroupId); {
+		case group == nil:
+		case described.Err != sarama.ErrNoError:
+			b.memberGaps.add(describeGroups.gap(b, described.Err))
+		case described.State == stateDead:
+			b.memberGaps.add(describeGroups.gap(b, sarama.ErrGroupIDNotFound))
+		default:
+			group.State = cluster.GroupState(described.State)
+			group.ProtocolType, group.Assignor = described.ProtocolType, described.Protocol
+			group.Members, group.MembersKnown = classicMembers(described), true
+		}
+	}
+}
+
+// describeConsumerGroups describes KIP-848 groups. It returns those that are
+// left to the classic call, because the broker does not serve this one.
+func (b *broker) describeConsumerGroups(ctx context.Context, names []string) (left []string) {
+	request := &sarama.ConsumerGroupDescribeRequest{Version: 1, GroupIDs: names}
+	response, err := ask(ctx, b, (*sarama.Broker).ConsumerGroupDescribe, request)
+	if errors.Is(err, sarama.ErrUnsupportedVersion) {
+		return names
+	}
+	if err != nil {
+		b.memberGaps.add(describeConsumerGroups.gap(b, err))
+		return nil
+	}
+	for i := range response.Groups {
+		described := &response.Groups[i]
+		switch group := b.group(described.GroupID); {
+		case group == nil:
+		case described.ErrorCode == sarama.ErrUnsupportedVersion:
+			left = append(left, group.Name)
+		case described.ErrorCode != sarama.ErrNoError:
+			b.memberGaps.add(describeConsumerGroups.gap(b, described.ErrorCode))
+		default:
+			group.State = cluster.GroupState(described.GroupState)
+			group.Assignor, group.Epoch = described.AssignorName, cluster.Some(described.GroupEpoch)
+			group.Members, group.MembersKnown = b.consumerMembers(described, request.Version), true
+		}
+	}
+	return left
+}
+
+// mergeGroups returns every broker's groups by name. While a coordinator moves,
+// two brokers can list one group; the one that knew more of it wins.
+func (r *Reader) mergeGroups() []cluster.Group {
+	var listed []*cluster.Group
+	for _, b := range r.brokers {
+		for i := range b.groups {
+			listed = append(listed, &b.groups[i])
+		}
+	}
+	slices.SortFunc(listed, func(a, b *cluster.Group) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(knowledge(b), knowledge(a)))
+	})
+	listed = slices.CompactFunc(listed, func(a, b *cluster.Group) bool { return a.Name == b.Name })
+	groups := make([]cluster.Group, len(listed))
+	for i, group := range listed {
+		groups[i] = *group
+	}
+	return groups
+}
+
+func knowledge(g *cluster.Group) (parts int) {
+	if g.MembersKnown {
+		parts++
+	}
+	if g.CommitsKnown {
+		parts++
+	}
+	return parts
+}
+
+// coordination is where groups lived in the previous cycle.
+type coordination struct {
+	leaders []cluster.Maybe[int32] // of the offsets topic's partitions
+	groups  int
+}
+
+// unlistedGroups returns every reason to think that snap lacks some group.
+func (r *Reader) unlistedGroups(snap *cluster.Snapshot) (reasons gaps) {
+	for _, b := range r.brokers {
+		reasons.add(b.listGaps...)
+	}
+	now := coordination{groups: len(snap.Groups)}
+	if topic := snap.Topic(offsetsTopic); topic != nil {
+		for i := range topic.Partitions {
+			leader := topic.Partitions[i].Leader
+			now.leaders = append(now.leaders, leader)
+			if !leader.Known || snap.Broker(leader.Value) == nil {
+				reasons.add(gap{cause: "Part of " + offsetsTopic + " is offline, so its groups have no coordinator"})
+			}
+		}
+	}
+	// Between one coordinator letting go and the next starting to load, a group
+	// is in no list and no broker reports an error.
+	if now.groups < r.coordination.groups && !slices.Equal(now.leaders, r.coordination.leaders) {
+		reasons.add(gap{cause: "Some groups are moving to another coordinator"})
+	}
+	r.coordination = now
+	return reasons
+}

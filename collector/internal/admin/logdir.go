@@ -1,0 +1,107 @@
+package admin
+
+import (
+	"context"
+	"errors"
+
+	"github.com/IBM/sarama"
+
+	"github.com/rackpulse/rackpulse/collector/internal/connect"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// logDirsBeat is the number of cycles between readings of log sizes.
+const logDirsBeat = 6
+
+// logDirs is the last reading of the logs that one broker led.
+type logDirs struct {
+	topics []sizedTopic
+	gaps   gaps
+	denied bool // for want of Describe on the cluster
+	due    int  // the cycle of the next reading
+}
+
+type sizedTopic struct {
+	topicKey
+	logs []sizedLog
+}
+
+type sizedLog struct {
+	partition int32
+	size      cluster.LogSize
+}
+
+// readLogDirs must follow readOffsets, whose offsets it pairs with the sizes.
+func (b *broker) readLogDirs(ctx context.Context, cycle int) {
+	b.logDirs = logDirs{}
+	if len(b.led) == 0 { // a request for no topic would be one for all
+		return
+	}
+	b.logDirs.due = cycle + logDirsBeat
+	request := &sarama.DescribeLogDirsRequest{Version: 4}
+	for _, topic := range b.led {
+		request.DescribeTopics = append(request.DescribeTopics, sarama.DescribeLogDirsRequestTopic{Topic: topic.Name, PartitionIDs: topic.ids})
+	}
+	response, err := connect.Call(ctx, b.link, (*sarama.Broker).DescribeLogDirs, request)
+	if err == nil {
+		err = logDirsRefusal(response)
+	}
+	if err != nil {
+		b.logDirs.gaps.add(describeLogDirs.gap(b, err))
+		b.logDirs.denied = errors.Is(err, sarama.ErrClusterAuthorizationFailed)
+		return
+	}
+	for _, dir := range response.LogDirs {
+		if dir.ErrorCode != sarama.ErrNoError {
+			b.logDirs.gaps.add(describeLogDirs.gap(b, dir.ErrorCode))
+			continue
+		}
+		for _, topic := range dir.Topics {
+			b.recordLogSizes(topic)
+		}
+	}
+}
+
+func logDirsRefusal(response *sarama.DescribeLogDirsResponse) error {
+	switch {
+	case response.ErrorCode != sarama.ErrNoError:
+		return response.ErrorCode
+	case response.Version < 3 && len(response.LogDirs) == 0: // these deny by listing nothing
+		return sarama.ErrClusterAuthorizationFailed
+	default:
+		return nil
+	}
+}
+
+func (b *broker) recordLogSizes(described sarama.DescribeLogDirsResponseTopic) {
+	topic := cluster.Find(b.led, described.Topic, func(t *ledTopic) string { return t.Name })
+	if topic == nil {
+		return
+	}
+	logs := make([]sizedLog, 0, len(topic.ids))
+	for _, log := range described.Partitions {
+		p := topic.Partition(log.PartitionID)
+		// A temporary log is a copy on its way to another disk.
+		if p == nil || log.IsTemporary || p.Leader != cluster.Some(b.id) || !p.Start.Known || !p.End.Known {
+			continue
+		}
+		logs = append(logs, sizedLog{p.ID, cluster.LogSize{Bytes: log.Size, Offsets: p.End.Value - p.Start.Value}})
+	}
+	b.logDirs.topics = append(b.logDirs.topics, sizedTopic{keyOf(topic.Topic), logs})
+}
+
+// applyLogSizes fills in sizes. A former leader's stands until the new one's
+// is read.
+func (b *broker) applyLogSizes(snap *cluster.Snapshot) {
+	for _, sized := range b.logDirs.topics {
+		topic := snap.Topic(sized.name)
+		if topic == nil || topic.ID != sized.id {
+			continue
+		}
+		for _, log := range sized.logs {
+			if p := topic.Partition(log.partition); p != nil && (!p.Size.Known || p.Leader == cluster.Some(b.id)) {
+				p.Size = cluster.Some(log.size)
+			}
+		}
+	}
+}

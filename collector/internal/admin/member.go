@@ -1,0 +1,139 @@
+package admin
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+func classicMembers(group *sarama.GroupDescription) []cluster.Member {
+	members := slices.Grow([]cluster.Member(nil), len(group.Members))
+	for id, described := range group.Members {
+		member := cluster.Member{
+			ID:         id,
+			InstanceID: orEmpty(described.GroupInstanceId),
+			ClientID:   described.ClientId,
+			Host:       bareAddress(described.ClientHost),
+		}
+		// Connect and others put their own formats in the same fields.
+		if group.ProtocolType == "consumer" {
+			decodeSubscription(&member, described.MemberMetadata)
+			member.Assigned = decodeAssignment(described.MemberAssignment)
+		}
+		members = append(members, member)
+	}
+	slices.SortFunc(members, func(a, b cluster.Member) int { return cmp.Compare(a.ID, b.ID) })
+	return members
+}
+
+// decodeSubscription uses kmsg because sarama refuses versions that are newer
+// than it knows. The bytes come from a client, and may be anything.
+func decodeSubscription(member *cluster.Member, encoded []byte) {
+	var subscription kmsg.ConsumerMemberMetadata
+	if len(encoded) == 0 || subscription.ReadFrom(encoded) != nil {
+		return
+	}
+	slices.Sort(subscription.Topics)
+	member.Topics = subscription.Topics
+	member.Rack = orEmpty(subscription.Rack)
+	member.SubscriptionVersion = cluster.Some(subscription.Version)
+}
+
+func decodeAssignment(encoded []byte) []cluster.TopicPartition {
+	var assignment kmsg.ConsumerMemberAssignment
+	if len(encoded) == 0 || assignment.ReadFrom(encoded) != nil {
+		return nil
+	}
+	return flatten(assignment.Topics, func(t kmsg.ConsumerMemberAssignmentTopic) (string, []int32) {
+		return t.Topic, t.Partitions
+	})
+}
+
+// classicMemberType marks a member of a KIP-848 group that still speaks the old
+// protocol, and so chooses its own session timeout.
+const classicMemberType = 0
+
+func (b *broker) consumerMembers(group *sarama.ConsumerGroupDescription, version int16) []cluster.Member {
+	slices.SortFunc(group.Members, func(x, y sarama.ConsumerGroupMemberDescription) int {
+		return cmp.Compare(x.MemberID, y.MemberID)
+	})
+	members := make([]cluster.Member, len(group.Members))
+	for i := range group.Members {
+		described := &group.Members[i]
+		members[i] = consumerMember(described)
+		if version == 0 || described.MemberType != classicMemberType {
+			b.brokerTimed = append(b.brokerTimed, &members[i])
+		}
+	}
+	return members
+}
+
+func consumerMember(described *sarama.ConsumerGroupMemberDescription) cluster.Member {
+	split := func(t sarama.ConsumerGroupTopicPartitions) (string, []int32) { return t.TopicName, t.Partitions }
+	member := cluster.Member{
+		ID:         described.MemberID,
+		InstanceID: orEmpty(described.InstanceID),
+		ClientID:   described.ClientID,
+		Host:       bareAddress(described.ClientHost),
+		Rack:       orEmpty(described.RackID),
+		Topics:     described.SubscribedTopicNames,
+		Epoch:      cluster.Some(described.MemberEpoch),
+		Assigned:   flatten(described.Assignment.TopicPartitions, split),
+		Target:     flatten(described.TargetAssignment.TopicPartitions, split),
+	}
+	// The broker does not say what a pattern matches, but the target shows it.
+	if orEmpty(described.SubscribedTopicRegex) != "" {
+		for _, topic := range described.TargetAssignment.TopicPartitions {
+			member.Topics = append(member.Topics, topic.TopicName)
+		}
+	}
+	slices.Sort(member.Topics)
+	member.Topics = slices.Compact(member.Topics)
+	return member
+}
+
+// flatten turns topics with their partition ids into one sorted list.
+func flatten[T any](topics []T, split func(T) (string, []int32)) (flat []cluster.TopicPartition) {
+	total := 0
+	for _, topic := range topics {
+		_, ids := split(topic)
+		total += len(ids)
+	}
+	flat = slices.Grow(flat, total)
+	for _, topic := range topics {
+		name, ids := split(topic)
+		for _, id := range ids {
+			flat = append(flat, cluster.TopicPartition{Topic: name, Partition: id})
+		}
+	}
+	slices.SortFunc(flat, cluster.TopicPartition.Compare)
+	return flat
+}
+
+// bareAddress reduces Java's "name/address%zone", or an address with a port, to
+// the address in its usual spelling.
+func bareAddress(host string) string {
+	host = host[strings.LastIndexByte(host, '/')+1:]
+	address, err := netip.ParseAddr(host)
+	if err != nil {
+		withPort, err := netip.ParseAddrPort(host)
+		if err != nil {
+			return host
+		}
+		address = withPort.Addr()
+	}
+	return address.WithZone("").Unmap().String()
+}
+
+func orEmpty(s *string) string {
+	if s == nil {
+		return ""
+	}
+	return *s
+}

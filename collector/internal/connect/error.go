@@ -1,0 +1,99 @@
+package connect
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"strings"
+	"syscall"
+)
+
+// Error says, for a person, why an address did not answer.
+type Error struct {
+	Address string
+	Cause   string // a phrase that follows the address
+	err     error
+}
+
+func (e *Error) Error() string { return e.Address + " " + e.Cause }
+func (e *Error) Unwrap() error { return e.err }
+
+// Unanswered reports whether err is an [*Error].
+func Unanswered(err error) bool {
+	_, ok := errors.AsType[*Error](err)
+	return ok
+}
+
+// stage is how far a connection had come when it failed.
+type stage int
+
+const (
+	dialing stage = iota
+	inHandshake
+	afterHandshake
+)
+
+func (l *Link) diagnose(err error, at stage) string {
+	switch {
+	case at == dialing:
+		return DialCause(err)
+	case at == inHandshake:
+		return handshakeCause(err, l.socket.greeting.Load())
+	case timedOut(err):
+		return "timed out before it answered"
+	case hungUp(err) && !l.proven:
+		return "closed the connection after the handshake: it is shutting down, or the listener needs SASL"
+	case hungUp(err):
+		return "closed the connection"
+	default:
+		return "failed to answer: " + err.Error()
+	}
+}
+
+// DialCause words a failure to connect, as a phrase that follows the address.
+func DialCause(err error) string {
+	dns, isDNS := errors.AsType[*net.DNSError](err)
+	switch {
+	case isDNS && dns.IsNotFound:
+		return "does not resolve: no such host"
+	case isDNS:
+		return "does not resolve: the DNS lookup failed (" + dns.Err + ")"
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return "refused the connection: nothing is listening on that port"
+	case errors.Is(err, syscall.EHOSTUNREACH), errors.Is(err, syscall.ENETUNREACH):
+		return "is unreachable: there is no route to it"
+	case timedOut(err):
+		return "timed out while connecting: the host is down, or a firewall drops the packets"
+	default:
+		return "could not be reached: " + err.Error()
+	}
+}
+
+// tlsAlert begins the record with which a TLS server rejects plain text.
+const tlsAlert = "\x15\x03"
+
+func handshakeCause(err error, greeting *string) string {
+	switch {
+	case greeting == nil && timedOut(err):
+		return "accepted the connection but timed out without a word: it is hung, or is not Kafka"
+	case greeting == nil:
+		return "closed the connection without a word: it likely expects TLS, or is not Kafka"
+	case strings.HasPrefix(*greeting, tlsAlert):
+		return "expects TLS, and this connection is plaintext"
+	case strings.HasPrefix(*greeting, "HTTP/"):
+		return "is not Kafka: it answered in HTTP"
+	default:
+		return "is not Kafka: its answer was in another protocol"
+	}
+}
+
+func timedOut(err error) bool {
+	netErr, ok := errors.AsType[net.Error](err)
+	return ok && netErr.Timeout() || errors.Is(err, context.DeadlineExceeded)
+}
+
+func hungUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+}

@@ -1,0 +1,119 @@
+// Package connect opens connections to Kafka. Both client libraries are built
+// from one Settings and dial through it, so they cannot disagree about how to
+// reach a broker, and one meter sees all their traffic.
+package connect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// ClientID names Rackpulse in brokers' logs and quotas.
+const ClientID = "rackpulse"
+
+// Settings says how to reach one cluster. It is safe for concurrent use.
+type Settings struct {
+	seeds []string
+	meter meter
+}
+
+// NewSettings checks the bootstrap addresses. It does not connect.
+func NewSettings(brokers []string) (*Settings, error) {
+	s := new(Settings)
+	for _, given := range brokers {
+		if strings.TrimSpace(given) == "" {
+			continue
+		}
+		address, err := parseAddress(given)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(s.seeds, address) {
+			s.seeds = append(s.seeds, address)
+		}
+	}
+	if len(s.seeds) == 0 {
+		return nil, errors.New("no broker is given: name at least one as HOST:PORT")
+	}
+	return s, nil
+}
+
+// parseAddress accepts what a Java client's bootstrap.servers would.
+func parseAddress(given string) (string, error) {
+	address := strings.TrimSpace(given)
+	if scheme, rest, ok := strings.Cut(address, "://"); ok && strings.EqualFold(scheme, "plaintext") {
+		address = rest
+	}
+	host, port, err := net.SplitHostPort(address)
+	if err != nil || host == "" {
+		return "", fmt.Errorf("broker %q is not HOST:PORT, such as localhost:9092", given)
+	}
+	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
+		return "", fmt.Errorf("broker %q needs a port from 1 to 65535", given)
+	}
+	return address, nil
+}
+
+// Seeds returns the bootstrap addresses. The caller must not change them.
+func (s *Settings) Seeds() []string { return s.seeds }
+
+// TakeTraffic returns the requests sent, handshakes included, and the bytes
+// read since it was last called.
+func (s *Settings) TakeTraffic() (requests int, bytesRead int64) {
+	return int(s.meter.requests.Swap(0)), s.meter.bytesRead.Swap(0)
+}
+
+// FranzClient returns a franz-go client, which connects when first used.
+func (s *Settings) FranzClient() (*kgo.Client, error) {
+	return kgo.NewClient(
+		kgo.SeedBrokers(s.seeds...),
+		kgo.ClientID(ClientID),
+		kgo.DisableClientMetrics(),
+		kgo.Dialer(func(ctx context.Context, _, address string) (net.Conn, error) {
+			socket, err := s.dial(ctx, address)
+			if err != nil {
+				return nil, err
+			}
+			return socket, nil
+		}),
+	)
+}
+
+// backstop ends a network call whose context has no deadline. It is longer than
+// any deadline that the collector sets.
+const backstop = time.Minute
+
+func (s *Settings) dial(ctx context.Context, address string) (*socket, error) {
+	dialer := net.Dialer{Timeout: backstop}
+	conn, err := dialer.DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	return &socket{Conn: conn, meter: &s.meter}, nil
+}
+
+// saramaConfig makes sarama speak over a connection that is already open.
+func (s *Settings) saramaConfig(conn net.Conn) *sarama.Config {
+	config := sarama.NewConfig()
+	config.ClientID = ClientID
+	config.Version = sarama.MaxVersion // requests are lowered to the broker's version, never raised
+	config.Metadata.AllowAutoTopicCreation = false
+	config.Net.ReadTimeout = backstop
+	config.Net.WriteTimeout = backstop
+	config.Net.Proxy.Enable = true
+	config.Net.Proxy.Dialer = dialed{conn}
+	return config
+}
+
+type dialed struct{ conn net.Conn }
+
+func (d dialed) Dial(_, _ string) (net.Conn, error) { return d.conn, nil }
