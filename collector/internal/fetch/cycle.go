@@ -1,0 +1,150 @@
+// Package fetch reads raw bytes of partitions' logs from their leaders. It never
+// waits for new records, holds no fetch session and decompresses nothing.
+package fetch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// maxWait bounds a request whose context has a distant deadline, or none.
+const maxWait = 10 * time.Second
+
+var (
+	errNoLeader = errors.New("the partition has no leader")
+	errLeftOut  = errors.New("the broker left the partition out of its answer, as it does when a quota is exceeded")
+)
+
+// Read asks for a partition's log from the batch that holds Offset.
+//
+// The first partition of a request that has data gets its first batch whatever
+// the size. Any other gets nothing unless its first batch fits in MaxBytes.
+// Kafka fills what room is left with the front of one more batch.
+type Read struct {
+	cluster.TopicPartition
+	Offset   int64
+	MaxBytes int32
+}
+
+// Result answers one Read.
+type Result struct {
+	Read
+	Err error // wraps a *kerr.Error where the broker refused
+
+	Broker     int32
+	Records    []byte // points into the whole response, so keep no part of it
+	Start, End int64  // of the log; End is the high watermark
+	// The broker answered at some time between Sent and Received.
+	Sent, Received time.Time
+}
+
+// Cycle sends one collection cycle's requests, in rounds of one request a broker.
+// A round takes at most half of the time that its context has left, and a broker
+// that fails is not asked again, so one that hangs costs only its own partitions.
+// A Cycle is for one goroutine.
+type Cycle struct {
+	client *kgo.Client
+	snap   *cluster.Snapshot
+	failed map[int32]error
+}
+
+// NewCycle routes by the brokers and topics of snap, which it only reads.
+func NewCycle(client *kgo.Client, snap *cluster.Snapshot) *Cycle {
+	c := &Cycle{client: client, snap: snap, failed: map[int32]error{}}
+	for _, b := range snap.Brokers {
+		if b.Failure != "" {
+			c.failed[b.ID] = fmt.Errorf("broker %d: %s", b.ID, b.Failure)
+		}
+	}
+	return c
+}
+
+// Leader returns the broker to ask about tp, or why there is none.
+func (c *Cycle) Leader(tp cluster.TopicPartition) (int32, error) {
+	p := c.snap.Partition(tp)
+	if p == nil || !p.Leader.Known {
+		return 0, errNoLeader
+	}
+	return p.Leader.Value, c.failed[p.Leader.Value]
+}
+
+// An exchange is one broker's part of a round. It fills in the results that the
+// broker answers for, and returns an error if the request as a whole failed.
+type exchange func(ctx context.Context, broker kmsg.Requestor, results []*Result) error
+
+func (c *Cycle) round(ctx context.Context, reads []Read, ask exchange) []Result {
+	results := make([]Result, len(reads))
+	byBroker := map[int32][]*Result{}
+	for i, read := range reads {
+		r := &results[i]
+		r.Read = read
+		if r.Broker, r.Err = c.Leader(read.TopicPartition); r.Err == nil {
+			r.Err = errLeftOut
+			byBroker[r.Broker] = append(byBroker[r.Broker], r)
+		}
+	}
+
+	wait := maxWait
+	if deadline, ok := ctx.Deadline(); ok {
+		wait = min(wait, time.Until(deadline)/2)
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+
+	var wg sync.WaitGroup
+	var mu sync.Mutex // guards c.failed
+	for id, own := range byBroker {
+		wg.Go(func() {
+			sent := time.Now()
+			err := ask(ctx, c.client.Broker(int(id)), own)
+			received := time.Now()
+			for _, r := range own {
+				r.Sent, r.Received = sent, received
+			}
+			if err == nil {
+				return
+			}
+			err = fmt.Errorf("broker %d: %w", id, err)
+			for _, r := range own {
+				r.Err = err
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			c.failed[id] = err
+		})
+	}
+	wg.Wait()
+	return results
+}
+
+// byTopic groups results by topic, in order of first appearance.
+func byTopic(results []*Result) [][]*Result {
+	var topics [][]*Result
+	index := map[string]int{}
+	for _, r := range results {
+		i, ok := index[r.Topic]
+		if !ok {
+			i = len(topics)
+			index[r.Topic] = i
+			topics = append(topics, nil)
+		}
+		topics[i] = append(topics[i], r)
+	}
+	return topics
+}
+
+func byPartition(results []*Result) map[cluster.TopicPartition]*Result {
+	index := make(map[cluster.TopicPartition]*Result, len(results))
+	for _, r := range results {
+		index[r.TopicPartition] = r
+	}
+	return index
+}

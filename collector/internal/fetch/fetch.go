@@ -1,0 +1,99 @@
+package fetch
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// lastVersionByName is the newest Fetch that names its topics; later ones need ids.
+const lastVersionByName = 12
+
+// byName holds a request to the versions that name their topics.
+type byName struct{ *kmsg.FetchRequest }
+
+func (byName) MaxVersion() int16 { return lastVersionByName }
+
+// Fetch makes one round of reads and returns their results in the same order. A
+// partition may appear once. Each broker serves its earliest read first, and
+// returns at most brokerBytes, or one batch if that is larger. Records of open
+// and aborted transactions are included.
+func (c *Cycle) Fetch(ctx context.Context, reads []Read, brokerBytes int32) []Result {
+	return c.round(ctx, reads, func(ctx context.Context, broker kmsg.Requestor, results []*Result) error {
+		req, names := c.fetchRequest(results, brokerBytes)
+		raw, err := broker.Request(ctx, req)
+		if err != nil {
+			return err
+		}
+		resp, ok := raw.(*kmsg.FetchResponse)
+		if !ok {
+			return fmt.Errorf("a fetch was answered with %T", raw)
+		}
+		fill(results, resp, names)
+		return kerr.ErrorForCode(resp.ErrorCode)
+	})
+}
+
+// fetchRequest gives each topic both its name and its id, as the version is
+// settled only when the request is sent. It also returns the names by id.
+func (c *Cycle) fetchRequest(results []*Result, maxBytes int32) (kmsg.Request, map[[16]byte]string) {
+	req := kmsg.NewPtrFetchRequest()
+	req.MaxBytes = maxBytes
+	names := map[[16]byte]string{}
+	for _, own := range byTopic(results) {
+		topic := kmsg.NewFetchRequestTopic()
+		topic.Topic = own[0].Topic
+		if id, ok := parseTopicID(c.snap.Topic(topic.Topic).ID); ok {
+			topic.TopicID = id
+			names[id] = topic.Topic
+		}
+		for _, r := range own {
+			p := kmsg.NewFetchRequestTopicPartition()
+			p.Partition, p.FetchOffset, p.PartitionMaxBytes = r.Partition, r.Offset, r.MaxBytes
+			topic.Partitions = append(topic.Partitions, p)
+		}
+		req.Topics = append(req.Topics, topic)
+	}
+	if len(names) < len(req.Topics) {
+		return byName{req}, nil
+	}
+	return req, names
+}
+
+func parseTopicID(text string) (id [16]byte, ok bool) {
+	raw, err := base64.RawURLEncoding.DecodeString(text)
+	if err != nil || len(raw) != len(id) {
+		return id, false
+	}
+	return [16]byte(raw), [16]byte(raw) != id
+}
+
+func fill(results []*Result, resp *kmsg.FetchResponse, names map[[16]byte]string) {
+	index := byPartition(results)
+	for _, topic := range resp.Topics {
+		if resp.Version > lastVersionByName {
+			topic.Topic = names[topic.TopicID]
+		}
+		for i := range topic.Partitions {
+			p := &topic.Partitions[i]
+			r := index[cluster.TopicPartition{Topic: topic.Topic, Partition: p.Partition}]
+			if r == nil {
+				continue
+			}
+			r.Records, r.Start, r.End = p.RecordBatches, max(p.LogStartOffset, 0), p.HighWatermark
+			r.Err = kerr.ErrorForCode(p.ErrorCode)
+			if r.Err == nil && p.PreferredReadReplica >= 0 && len(r.Records) == 0 {
+				r.Err = fmt.Errorf("the leader's replica selector sends readers to broker %d", p.PreferredReadReplica)
+			}
+		}
+	}
+}
+
+// Denied reports whether the principal lacks an ACL for the topic.
+func (r *Result) Denied() bool { return errors.Is(r.Err, kerr.TopicAuthorizationFailed) }

@@ -1,0 +1,105 @@
+// Package headers reads record batch headers under a byte budget, to learn how
+// producers batch and what lies just after a commit. It never decompresses, and
+// keeps nothing of a record.
+package headers
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/rackpulse/rackpulse/collector/internal/fetch"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+const (
+	// responseBytes is high, so that only each read's own limit cuts it short.
+	responseBytes = 48 << 20
+	// deniedCycles is how long a topic is left alone after a refusal.
+	deniedCycles = 30
+)
+
+// Sampler samples one cluster. It is for one goroutine at a time.
+type Sampler struct {
+	client *kgo.Client
+	budget bucket
+	// probeBudget is the part of budget that probes may take, so that they cannot
+	// starve sampling.
+	probeBudget bucket
+
+	cycle   int
+	topics  map[string]*topic
+	commits commitHistory
+	random  *rand.Rand
+}
+
+// NewSampler returns a sampler that reads bytesPerCycle of logs a cycle on
+// average. With no budget it reads nothing.
+func NewSampler(client *kgo.Client, bytesPerCycle int64) *Sampler {
+	return &Sampler{
+		client:      client,
+		budget:      bucket{perCycle: bytesPerCycle},
+		probeBudget: bucket{perCycle: (bytesPerCycle + 1) / 2},
+		random:      rand.New(rand.NewPCG(1, 2)),
+	}
+}
+
+// Sample fills snap.Batches and each Commit.Unread that it knows. Call it once a
+// cycle, when snap holds brokers, topics, offsets and commits. It sends each
+// broker at most one request for samples and two for probes.
+//
+// It writes nothing else and reads nothing that offsetslog.Reader writes, so the
+// two may run concurrently on one snapshot.
+func (s *Sampler) Sample(ctx context.Context, snap *cluster.Snapshot) cluster.SourceStatus {
+	if s.budget.perCycle <= 0 {
+		return statusOff
+	}
+	s.cycle++
+	s.budget.refill()
+	s.probeBudget.refill()
+	s.observeTopics(snap)
+
+	p := &pass{Sampler: s, snap: snap, brokers: fetch.NewCycle(s.client, snap)}
+	p.probe(ctx)
+	p.sample(ctx)
+	return p.status()
+}
+
+// A pass is one call of Sample.
+type pass struct {
+	*Sampler
+	snap    *cluster.Snapshot
+	brokers *fetch.Cycle
+
+	bytes    int64
+	answered int
+	failed   int
+	failure  error // the first
+}
+
+// read makes one round of reads, pays for it and notes what went wrong.
+func (p *pass) read(ctx context.Context, reads []fetch.Read) []fetch.Result {
+	results := p.brokers.Fetch(ctx, reads, responseBytes)
+	for i := range results {
+		r := &results[i]
+		p.bytes += int64(len(r.Records))
+		p.budget.left -= int64(len(r.Records))
+		switch t := p.topics[r.Topic]; {
+		case r.Denied():
+			t.denied, t.retryAt = true, p.cycle+deniedCycles
+		case r.Err != nil:
+			p.fail(r.TopicPartition, r.Err)
+		default:
+			t.denied = false
+			p.answered++
+		}
+	}
+	return results
+}
+
+// A bucket holds bytes to spend. It can go into debt, since Kafka returns a
+// whole first batch whatever the limit. It saves up no more than one cycle's.
+type bucket struct{ perCycle, left int64 }
+
+func (b *bucket) refill() { b.left = min(b.left, 0) + b.perCycle }

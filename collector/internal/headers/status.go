@@ -1,0 +1,70 @@
+package headers
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+)
+
+// namedTopics is the most denied topics that a status names.
+const namedTopics = 3
+
+var statusOff = cluster.SourceStatus{
+	Source: cluster.SourceBatchHeaders,
+	State:  cluster.SourceOff,
+	Detail: "Sampling is turned off, so batching and bytes per record are not measured.",
+	Remedy: "Give sampling a byte budget above zero.",
+}
+
+func (p *pass) fail(tp cluster.TopicPartition, err error) {
+	if p.failed++; p.failure == nil {
+		p.failure = fmt.Errorf("%s: %w", tp.Label(), err)
+	}
+}
+
+func (p *pass) status() cluster.SourceStatus {
+	var batches int
+	for _, run := range p.snap.Batches {
+		batches += len(run.Batches)
+	}
+	var denied []string
+	var readable bool
+	for name, t := range p.topics {
+		if t.denied {
+			denied = append(denied, name)
+		} else if t.turns > 0 {
+			readable = true
+		}
+	}
+
+	status := cluster.SourceStatus{Source: cluster.SourceBatchHeaders, State: cluster.SourceOK}
+	status.Detail = fmt.Sprintf("Sampled %s, reading %s.", human.Count(batches, "batch header"), human.Bytes(float64(p.bytes)))
+	if p.budget.left < 0 && p.bytes == 0 {
+		status.Detail = "Sampling is paused while the budget pays for an earlier, larger read."
+	}
+	if p.failed > 0 {
+		status.State = cluster.SourcePartial
+		status.Detail += fmt.Sprintf(" %s failed, such as %v.", human.Count(p.failed, "read"), strings.TrimSuffix(p.failure.Error(), "."))
+	}
+	if len(denied) > 0 {
+		status.State = cluster.SourcePartial
+		status.Detail += fmt.Sprintf(" Read is denied on %s (%s).", human.Count(len(denied), "topic"), someOf(denied))
+		status.Remedy = "Grant the Read ACL on those topics (kafka-acls --add --operation Read --topic NAME). " +
+			"It also exposes their records, of which Rackpulse looks only at batch headers."
+	}
+	if p.answered == 0 && (p.failed > 0 || len(denied) > 0 && !readable) {
+		status.State = cluster.SourceFailed
+	}
+	return status
+}
+
+func someOf(names []string) string {
+	slices.Sort(names)
+	if len(names) > namedTopics {
+		names = append(names[:namedTopics], "…")
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,168 @@
+package offsetslog
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/rackpulse/rackpulse/collector/internal/fetch"
+)
+
+const (
+	// The first round shares the budget evenly between brokers. Later ones give
+	// what is left to those that had more, and cross the ends of log segments.
+	followRounds = 3
+	// inflation is how many times its byte budget a pass may decompress.
+	inflation = 4
+)
+
+// follow reads what is new in every partition, as far as the budget goes.
+func (p *pass) follow(ctx context.Context) {
+	var behind []*partition
+	for id, part := range p.partitions {
+		if part != nil {
+			part.expect(p.groups[id])
+			behind = append(behind, part)
+		}
+	}
+	left := p.limits.tailBytes
+	p.decoder.room = inflation * left
+	for round := 0; round < followRounds && len(behind) > 0 && left > 0 && p.decoder.room > 0; round++ {
+		slices.SortStableFunc(behind, func(a, b *partition) int { return a.readTo.Compare(b.readTo) })
+		results := p.fetch(ctx, behind, left, func(part *partition) int64 { return part.next })
+		behind = behind[:0]
+		for i := range results {
+			r := &results[i]
+			left -= len(r.Records)
+			if part := p.partitions[r.Partition]; p.advance(part, r) {
+				behind = append(behind, part)
+			}
+		}
+	}
+	for _, part := range behind {
+		if time.Since(part.readTo) > p.limits.maxBehind {
+			p.restart(part)
+		} else {
+			p.behind++
+		}
+	}
+}
+
+// fetch reads each partition from its offset, sharing bytes between the brokers.
+func (p *pass) fetch(ctx context.Context, parts []*partition, bytes int, offset func(*partition) int64) []fetch.Result {
+	leaders := map[int32]bool{}
+	for _, part := range parts {
+		if id, err := p.brokers.Leader(part.TopicPartition); err == nil {
+			leaders[id] = true
+		}
+	}
+	share := int32(max(bytes/max(len(leaders), 1), 1))
+	reads := make([]fetch.Read, len(parts))
+	for i, part := range parts {
+		reads[i] = fetch.Read{TopicPartition: part.TopicPartition, Offset: offset(part), MaxBytes: share}
+	}
+	return p.brokers.Fetch(ctx, reads, share)
+}
+
+// advance takes in r, and reports whether the partition has more to read now.
+func (p *pass) advance(part *partition, r *fetch.Result) (more bool) {
+	if !p.succeeded(r) {
+		if errors.Is(r.Err, kerr.OffsetOutOfRange) || part.readable && time.Since(part.readTo) > p.limits.maxBehind {
+			p.restart(part)
+		}
+		return false
+	}
+	part.readable, part.start = true, r.Start
+	events, missed, err := p.readEvents(part, r.Records)
+	if err != nil {
+		p.fail(part.TopicPartition, err)
+		p.restart(part)
+		return false
+	}
+
+	ahead := p.skews[r.Broker].fit(events, part.caughtUp, r.Received)
+	p.skews[r.Broker] = ahead
+	for i := range events {
+		part.record(&events[i], ahead.correct(events[i].millis), r.Received)
+	}
+	if part.next == r.End {
+		part.caughtUp, part.readTo = r.Sent, later(part.readTo, r.Sent)
+	}
+	if missed {
+		part.since = part.readTo
+	}
+	return part.next < r.End
+}
+
+// restart gives up on a partition until the next cycle finds its end again.
+func (p *pass) restart(part *partition) {
+	p.partitions[part.Partition] = nil
+	p.restarted++
+}
+
+// readEvents returns the commits and generations in records, valid until its next
+// call, and moves the partition past them. It also reports whether some commit
+// among them could not be read.
+func (p *pass) readEvents(part *partition, records []byte) (events []event, missed bool, err error) {
+	events = p.decoder.events[:0]
+	defer func() { p.decoder.events = events }()
+	malformed := p.malformed
+
+	for b, err := range fetch.Walk(records) {
+		if err != nil {
+			return nil, false, err
+		}
+		if !b.Whole || p.decoder.room <= 0 {
+			break
+		}
+		first := len(events)
+		err := p.decoder.eachRecord(&b, func(rec record) {
+			if rec.offset < part.next {
+				return
+			}
+			if b.Control {
+				var seen bool
+				events, seen = part.transactions.end(&b, rec, events)
+				missed = missed || !seen
+			} else if e, ok := p.readEvent(part, rec, b.MaxTime); ok {
+				events = append(events, e)
+			}
+		})
+		if err != nil {
+			return nil, false, err
+		}
+		if b.Transactional && !b.Control {
+			missed = !part.transactions.hold(b.ProducerID, events[first:]) || missed
+			events = events[:first]
+		}
+		part.next = max(part.next, b.Next())
+	}
+	return events, missed || p.malformed > malformed, nil
+}
+
+// readEvent takes in one new record, and returns the event that it marks, if any.
+func (p *pass) readEvent(part *partition, rec record, written time.Time) (event, bool) {
+	switch kind := p.classify(rec); kind {
+	case offsetCommit:
+		if rec.value == nil {
+			return event{}, false
+		}
+		e, err := p.decoder.commit(rec)
+		return e, p.decoded(err)
+	case classicGroup, consumerGroup, consumerMember:
+		key, f, err := decodeFact(kind, rec)
+		if !p.decoded(err) {
+			return event{}, false
+		}
+		previous := part.facts[key]
+		part.facts.learn(key, f)
+		// A static member's return rewrites its group's record in the same generation.
+		isNew := f.epoch > 0 && (previous == nil || previous.epoch != f.epoch)
+		return event{kind: kind, group: key.group, epoch: f.epoch, millis: written.UnixMilli()}, isNew
+	default:
+		return event{}, false
+	}
+}

@@ -1,0 +1,154 @@
+// Package offsetslog follows __consumer_offsets, for what the admin APIs leave
+// out: when each commit was made, generations, and members' timeouts.
+package offsetslog
+
+import (
+	"context"
+	"math"
+	"time"
+	"unicode/utf16"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/rackpulse/rackpulse/collector/internal/fetch"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+const (
+	topicName = "__consumer_offsets"
+	// deniedCycles is how long the topic is left alone after a refusal.
+	deniedCycles = 6
+)
+
+// limits bound what a Reader takes from the cluster.
+type limits struct {
+	tailBytes    int // of new records, a cycle
+	historyBytes int // of older records, a cycle
+	// maxBehind is how far a partition's reading may trail before it skips ahead.
+	maxBehind time.Duration
+	// firstWindow is how many offsets the search of older records covers at first.
+	firstWindow int64
+}
+
+var defaultLimits = limits{tailBytes: 16 << 20, historyBytes: 4 << 20, maxBehind: 2 * time.Minute, firstWindow: 10_000}
+
+// Reader follows one cluster's offsets topic. It is for one goroutine at a time.
+type Reader struct {
+	client  *kgo.Client
+	limits  limits
+	decoder decoder
+
+	cycle      int
+	retryAt    int // the cycle in which a denied topic is tried again
+	topicID    string
+	partitions []*partition // by id; nil where the end has yet to be found
+	skews      map[int32]skew
+}
+
+// NewReader returns a reader that will start at the topic's end.
+func NewReader(client *kgo.Client) *Reader {
+	return &Reader{client: client, limits: defaultLimits, skews: map[int32]skew{}}
+}
+
+// Read fills Group.Log, a classic Group.Epoch and members' timeouts, as far as it
+// knows them. Call it once a cycle, when snap holds brokers, groups and topics,
+// internal ones included. Each commit is reported once, so a snapshot that has
+// been through Read must not be dropped.
+//
+// It sends each broker one request while it keeps up and up to three while it
+// does not, and one more while it searches older records.
+//
+// It writes nothing else and reads nothing that headers.Sampler writes, so the
+// two may run concurrently on one snapshot.
+func (r *Reader) Read(ctx context.Context, snap *cluster.Snapshot) cluster.SourceStatus {
+	r.cycle++
+	topic := snap.Topic(topicName)
+	if topic == nil || len(topic.Partitions) == 0 {
+		r.partitions = nil
+		return statusAbsent
+	}
+	if r.cycle < r.retryAt {
+		return statusDenied
+	}
+	if topic.ID != r.topicID || len(topic.Partitions) != len(r.partitions) {
+		r.topicID, r.partitions = topic.ID, make([]*partition, len(topic.Partitions))
+	}
+
+	p := newPass(r, snap)
+	p.findEnds(ctx)
+	p.follow(ctx)
+	if p.denied {
+		r.partitions, r.retryAt = nil, r.cycle+deniedCycles
+		return statusDenied
+	}
+	p.searchHistory(ctx)
+	p.report()
+	return p.status()
+}
+
+// A pass is one call of Read.
+type pass struct {
+	*Reader
+	brokers        *fetch.Cycle
+	groups         [][]*cluster.Group // by partition
+	groupsComplete bool
+	tally
+}
+
+func newPass(r *Reader, snap *cluster.Snapshot) *pass {
+	p := &pass{
+		Reader:         r,
+		brokers:        fetch.NewCycle(r.client, snap),
+		groups:         make([][]*cluster.Group, len(r.partitions)),
+		groupsComplete: snap.GroupsComplete,
+	}
+	for i := range snap.Groups {
+		id := partitionOf(snap.Groups[i].Name, len(r.partitions))
+		p.groups[id] = append(p.groups[id], &snap.Groups[i])
+	}
+	return p
+}
+
+// partitionOf returns the partition that holds a group's records. Kafka takes
+// Java's hash of the name, which runs over UTF-16.
+func partitionOf(group string, partitions int) int {
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(group)) {
+		hash = 31*hash + int32(unit)
+	}
+	if hash == math.MinInt32 {
+		return 0
+	}
+	return int(max(hash, -hash)) % partitions
+}
+
+// findEnds starts each partition that is not being read at its end.
+func (p *pass) findEnds(ctx context.Context) {
+	var missing []cluster.TopicPartition
+	for id, part := range p.partitions {
+		if part == nil {
+			missing = append(missing, cluster.TopicPartition{Topic: topicName, Partition: int32(id)})
+		}
+	}
+	results := p.brokers.Ends(ctx, missing)
+	for i := range results {
+		if r := &results[i]; p.succeeded(r) {
+			p.partitions[r.Partition] = newPartition(r, p.limits.firstWindow)
+		}
+	}
+}
+
+// report writes what is known into the snapshot, and forgets what is gone.
+func (p *pass) report() {
+	for id, part := range p.partitions {
+		if part == nil || !part.readable {
+			continue
+		}
+		for _, g := range p.groups[id] {
+			g.Log = part.takeLog(g.Name)
+			part.facts.describe(g, part.history.readFrom, part.origin)
+			p.commits += len(g.Log.Commits)
+		}
+		part.facts.forget(p.groups[id], p.groupsComplete)
+	}
+}

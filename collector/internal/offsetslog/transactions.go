@@ -1,0 +1,61 @@
+package offsetslog
+
+import (
+	"encoding/binary"
+
+	"github.com/rackpulse/rackpulse/collector/internal/fetch"
+)
+
+// maxHeldCommits bounds the commits of a partition's open transactions.
+const maxHeldCommits = 50_000
+
+// The kinds of control record that end a transaction.
+const (
+	abortMarker  = 0
+	commitMarker = 1
+)
+
+// transactions holds offsets until their transaction ends. They count as
+// committed when its marker is written, so an open transaction delays nothing:
+// neither its own group, which has truly not committed, nor any other.
+type transactions struct {
+	open map[int64][]event // by producer id
+	held int
+}
+
+// hold keeps commits for a producer. If there are too many it drops all that it
+// has, and returns false.
+func (t *transactions) hold(producer int64, commits []event) bool {
+	if t.held += len(commits); t.held > maxHeldCommits {
+		*t = transactions{}
+		return false
+	}
+	if t.open == nil {
+		t.open = map[int64][]event{}
+	}
+	t.open[producer] = append(t.open[producer], commits...)
+	return true
+}
+
+// end appends the commits that a marker makes good. It returns false for a
+// committed transaction whose offsets were never seen.
+func (t *transactions) end(b *fetch.Batch, marker record, events []event) ([]event, bool) {
+	if len(marker.key) < 4 {
+		return events, true
+	}
+	outcome := binary.BigEndian.Uint16(marker.key[2:]) // after the version
+	if outcome != abortMarker && outcome != commitMarker {
+		return events, true
+	}
+	commits, seen := t.open[b.ProducerID]
+	delete(t.open, b.ProducerID)
+	t.held -= len(commits)
+	if outcome == abortMarker {
+		return events, true
+	}
+	for _, e := range commits {
+		e.millis = b.MaxTime.UnixMilli()
+		events = append(events, e)
+	}
+	return events, seen
+}
