@@ -1,0 +1,64 @@
+package past
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/demo/company"
+)
+
+// metrics returns what the members that have metrics reported of themselves.
+func (v service) metrics(at time.Time) []cluster.Client {
+	if v.group.Library != company.JavaWithMetrics {
+		return nil
+	}
+	var clients []cluster.Client
+	for i, member := range v.group.Members {
+		heartbeat, poll := v.sinceBeat(i, v.heartbeatEvery(), at), time.Duration(0)
+		gapAvg, gapMax := seconds(v.near(0.45, 0.2)), seconds(v.near(1.05, 0.05))
+		if down, crashed := v.downFor(i, at); crashed {
+			heartbeat, poll = down, down
+		}
+		if busy, slow := v.busyFor(i, at); slow {
+			poll = busy
+			if at.Sub(v.latest(company.SlowHandler, at).from) >= company.SlowPollGap {
+				gapAvg, gapMax = company.SlowPollGap, company.SlowPollGap
+			}
+		}
+		client := v.client(member.ClientID, cluster.Consumer, at)
+		client.LastHeartbeat = cluster.Some(heartbeat.Truncate(time.Second))
+		client.LastPoll = cluster.Some(poll.Truncate(time.Second))
+		client.PollGapAvg, client.PollGapMax = cluster.Some(gapAvg), cluster.Some(gapMax)
+		client.BytesInByBroker = v.bytesIn(i, at)
+		clients = append(clients, client)
+	}
+	return clients
+}
+
+func (v service) heartbeatEvery() time.Duration {
+	// A round trip longer than the interval, so that snapshots see every phase.
+	const roundTrip = 13 * time.Millisecond
+	if v.group.Protocol == company.KIP848 {
+		return 5*time.Second + roundTrip
+	}
+	return company.HeartbeatEvery + roundTrip
+}
+
+// bytesIn counts what the member has fetched from each broker: from the one in
+// its zone if it has a rack, and else from each partition's leader.
+func (v service) bytesIn(member int, at time.Time) map[int32]int64 {
+	topic, cast := v.group.Topic, v.group.Members[member]
+	// One size for all time keeps the counters from ever falling.
+	recordBytes := bytesPerRecord(topic, v.until)
+	bytes := map[int32]int64{}
+	for p, broker := range v.Topics[topic.Name].Leaders {
+		if v.owner(p, v.until) != member {
+			continue
+		}
+		if cast.Rack != "" {
+			broker = int32(cast.Zone)
+		}
+		bytes[broker] += int64(float64(v.end(topic, v.readTo(p, at))) * recordBytes)
+	}
+	return bytes
+}
