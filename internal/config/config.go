@@ -1,0 +1,52 @@
+// Package config reads Rackpulse's settings from flags, the environment and a
+// YAML file, in that order of precedence. Its errors are worded for the person
+// who wrote the setting.
+package config
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+)
+
+// Config is a complete, checked set of settings.
+type Config struct {
+	// Demo watches an embedded cluster. DB and Clusters are then unused, and an
+	// Interval of zero means the demo's own.
+	Demo bool
+
+	Listen    string
+	DB        string
+	Interval  time.Duration
+	Retention Retention
+	Price     pricing.Price
+	Clusters  []Cluster
+}
+
+// Retention says how much history is kept. Zero means the store's default.
+type Retention struct {
+	Detail, FiveMinute, HourlyCost, Findings, Long time.Duration
+	EvidenceBytes                                  int64
+}
+
+// Cluster is one Kafka cluster to watch.
+type Cluster struct {
+	Name             string // safe as a path segment
+	Brokers          []string
+	ScrapeTargets    []string
+	SampleBytes      int64 // per cycle; zero turns sampling off
+	SkipOffsetsTopic bool
+	Subnets          []analysis.Subnet
+	Jobs             []analysis.Job
+}
+
+// Default returns the settings that apply where nothing else is said.
+func Default() Config {
+	return Config{Listen: "127.0.0.1:8080", DB: "rackpulse.db", Interval: 10 * time.Second, Price: pricing.Default}
+}
+
+// DefaultCluster returns the cluster that a bare list of brokers stands for.
+func DefaultCluster(brokers ...string) Cluster {
+	return Cluster{Name: "default", Brokers: brokers, SampleBytes: 1 << 20}
+}

@@ -1,0 +1,109 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxFileBytes = 1 << 20
+
+// readFile sets what the YAML file at path says, and leaves the rest of cfg.
+func readFile(path string, cfg *Config) error {
+	data, err := readLimited(path)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return fmt.Errorf("the config file %s cannot be read: %w", path, err)
+	}
+	return decodeFile(path, data, cfg)
+}
+
+func readLimited(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if len(data) > maxFileBytes {
+		return nil, errors.New("it is larger than the limit of 1 MiB")
+	}
+	return data, err
+}
+
+func decodeFile(path string, data []byte, cfg *Config) error {
+	text := plainText(data)
+	if strings.ContainsRune(text, 0) {
+		return fmt.Errorf("%s is not text: save it as UTF-8", path)
+	}
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for found := false; ; {
+		var doc yaml.Node
+		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return syntaxError(path, text, err)
+		}
+		root := node{Node: doc.Content[0], file: &file{path: path}}
+		switch {
+		case root.empty():
+			continue
+		case found:
+			return root.errorf(`a second YAML document begins here: remove the "---" above it`)
+		}
+		found = true
+		if err := root.read(settings(cfg)); err != nil {
+			return err
+		}
+	}
+}
+
+// tidy undoes what editors and web pages do to text. Invisible characters would
+// otherwise become part of a key or break the indentation.
+var tidy = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u200b", "", "\ufeff", "", "\x1a", "")
+
+var trailingSpace = regexp.MustCompile(`(?m)[ \t]+$`)
+
+// plainText turns UTF-8 or UTF-16 into clean UTF-8 with the same line numbers.
+// A byte that is neither becomes U+FFFD, which only a comment may hold.
+func plainText(data []byte) string {
+	fallback := unicode.UTF8
+	switch bytes.IndexByte(data[:min(2, len(data))], 0) { // UTF-16 with no BOM
+	case 0:
+		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case 1:
+		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	}
+	if decoded, _, err := transform.Bytes(unicode.BOMOverride(fallback.NewDecoder()), data); err == nil {
+		data = decoded
+	}
+	return trailingSpace.ReplaceAllString(tidy.Replace(strings.ToValidUTF8(string(data), "\ufffd")), "")
+}
+
+var (
+	yamlError   = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(?s)(.*)`)
+	tabIndented = regexp.MustCompile(`(?m)^ *\t`)
+)
+
+func syntaxError(path, text string, err error) error {
+	if at := tabIndented.FindStringIndex(text); at != nil {
+		line := 1 + strings.Count(text[:at[0]], "\n")
+		return fmt.Errorf("%s:%d: this line is indented with a tab, and YAML needs spaces", path, line)
+	}
+	parts := yamlError.FindStringSubmatch(err.Error())
+	if line := parts[1]; line != "" {
+		return fmt.Errorf("%s:%s: this is not valid YAML, here or just below: %s", path, line, parts[2])
+	}
+	return fmt.Errorf("%s: this is not valid YAML: %s", path, parts[2])
+}

@@ -1,0 +1,219 @@
+package config
+
+import (
+	"encoding/binary"
+	"fmt"
+	"net/netip"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+
+	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+)
+
+func decode(text string) (Config, error) {
+	cfg := Default()
+	err := decodeFile("r.yaml", []byte(text), &cfg)
+	return cfg, err
+}
+
+func mustDecode(t *testing.T, text string) Config {
+	t.Helper()
+	cfg, err := decode(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return cfg
+}
+
+func wantConfig(t *testing.T, got, want Config) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateComparable(netip.Prefix{})); diff != "" {
+		t.Errorf("config (-want +got):\n%s", diff)
+	}
+}
+
+func documentedExample(t *testing.T) string {
+	t.Helper()
+	page, err := os.ReadFile("../../docs/configuration.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, example, _ := strings.Cut(plainText(page), "```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	return example
+}
+
+func TestDocumentedExample(t *testing.T) {
+	want := Default()
+	want.Retention = Retention{48 * time.Hour, 30 * day, 35 * day, 90 * day, 400 * day, 256 << 20}
+	want.Price = pricing.Price{PerGiB: 0.02, Currency: "USD"}
+	want.Clusters = []Cluster{{
+		Name:          "production",
+		Brokers:       []string{"kafka-1:9092", "kafka-2:9092"},
+		ScrapeTargets: []string{"http://billing-1:9404/metrics"},
+		SampleBytes:   1 << 20,
+		Subnets: []analysis.Subnet{
+			{Prefix: netip.MustParsePrefix("10.0.0.0/20"), Zone: "us-east-1a"},
+			{Prefix: netip.MustParsePrefix("10.0.16.0/20"), Zone: "us-east-1b"},
+			{Prefix: netip.MustParsePrefix("2001:db8:b::/48"), Zone: "us-east-1b"},
+		},
+		Jobs: []analysis.Job{{Group: "nightly-export", Every: day}},
+	}}
+	wantConfig(t, mustDecode(t, documentedExample(t)), want)
+}
+
+func TestFileAsPeopleSaveIt(t *testing.T) {
+	clean := documentedExample(t)
+	wide := func(order binary.AppendByteOrder, text string) string {
+		var data []byte
+		for _, unit := range utf16.Encode([]rune(text)) {
+			data = order.AppendUint16(data, unit)
+		}
+		return string(data)
+	}
+	key := regexp.MustCompile(`(?m)^[ -]*[a-z_]+:`)
+	for name, text := range map[string]string{
+		"CRLF":                 strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":                   strings.ReplaceAll(clean, "\n", "\r"),
+		"BOM":                  "\ufeff" + clean,
+		"UTF-16LE":             wide(binary.LittleEndian, "\ufeff"+clean),
+		"UTF-16BE":             wide(binary.BigEndian, "\ufeff"+clean),
+		"UTF-16LE with no BOM": wide(binary.LittleEndian, clean),
+		"UTF-16BE with no BOM": wide(binary.BigEndian, clean),
+		"Latin-1 in a comment": "# caf\xe9\n" + clean,
+		"trailing blanks":      strings.ReplaceAll(clean, "\n", " \t\n"),
+		"no-break spaces":      strings.ReplaceAll(clean, " ", "\u00a0"),
+		"upper-case keys":      key.ReplaceAllStringFunc(clean, strings.ToUpper),
+		"dashes in keys":       strings.ReplaceAll(clean, "_", "-"),
+		"document markers":     "---\n" + clean + "---\n",
+		"loose values":         strings.NewReplacer("10s", `" 10 S "`, "1MiB", "1 mib", "USD", "usd", "true", "Yes", "24h", "1 day").Replace(clean),
+	} {
+		t.Run(name, func(t *testing.T) { wantConfig(t, mustDecode(t, text), mustDecode(t, clean)) })
+	}
+}
+
+func TestSwitchesMergesAndShortForms(t *testing.T) {
+	got := mustDecode(t, `
+price:
+clusters:
+  - &first
+    brokers: PLAINTEXT://a:9092, [::1]:9092
+    sampling: {enabled: off, bytes_per_cycle: 2kB}
+    offsets_topic: {enabled: false}
+    zones: {Zone-A: {subnets: "10.1.2.3/16, 10.9.9.9"}}
+  - <<: *first
+    name: second
+    sampling: {bytes_per_cycle: 2kB}
+    zones:
+    jobs: {group: " padded ", every: 1h30m}
+`)
+	brokers := []string{"a:9092", "[::1]:9092"}
+	want := Default()
+	want.Clusters = []Cluster{
+		{Name: "default", Brokers: brokers, SkipOffsetsTopic: true, Subnets: []analysis.Subnet{
+			{Prefix: netip.MustParsePrefix("10.1.0.0/16"), Zone: "Zone-A"},
+			{Prefix: netip.MustParsePrefix("10.9.9.9/32"), Zone: "Zone-A"},
+		}},
+		{Name: "second", Brokers: brokers, SkipOffsetsTopic: true, SampleBytes: 2000,
+			Jobs: []analysis.Job{{Group: " padded ", Every: 90 * time.Minute}}},
+	}
+	wantConfig(t, got, want)
+}
+
+func TestFreeTrafficIsAPrice(t *testing.T) {
+	got := mustDecode(t, "price: {per_gib: 0, currency: eur}").Price
+	if want := (pricing.Price{Currency: "EUR"}); got != want {
+		t.Errorf("price = %+v, want %+v", got, want)
+	}
+}
+
+func TestFileErrorsNameTheirPlace(t *testing.T) {
+	const one = "clusters:\n  - brokers: a:1\n"
+	for text, want := range map[string]string{
+		"\nintervall: 5s":                  `r.yaml:2: unknown key "intervall"; did you mean "interval"?`,
+		"colour: red":                      `r.yaml:1: unknown key "colour"; the keys here are clusters, db, interval,`,
+		"clusters:\n  - borkers: a:1":      `r.yaml:2: clusters[0]: unknown key "borkers"; did you mean "brokers"?`,
+		"db: a\nDB: b":                     `r.yaml:2: "DB" is already set on line 1`,
+		"interval: 10":                     `r.yaml:1: interval: "10" is not a duration`,
+		"interval: -5s":                    `r.yaml:1: interval: "-5s" is not a duration`,
+		"interval: 0s":                     `r.yaml:1: interval: "0s" is out of range: use 100ms to 1h`,
+		"interval: [1s]":                   `r.yaml:1: interval: one value belongs here`,
+		"listen: 8080":                     `r.yaml:1: listen: "8080" is not an address`,
+		"db: caf\xe9.db":                   `r.yaml:1: db: this is not UTF-8`,
+		"retention: 30d":                   `r.yaml:1: retention: keys belong here`,
+		"retention:\n  long_term: 13M":     `r.yaml:2: retention.long_term: "13M" is out of range`,
+		"price:\n  per_gib: 0,02":          `r.yaml:2: price.per_gib: "0,02" is not a price`,
+		"price:\n  per_gib: NaN":           `r.yaml:2: price.per_gib: "NaN" is not a price`,
+		"price:\n  currency: EUR":          `r.yaml:2: price: per_gib is missing`,
+		"price:\n  currency: $":            `r.yaml:2: price.currency: "$" is not a currency`,
+		"clusters:\n  - name: a":           `r.yaml:2: clusters[0]: brokers is missing`,
+		"clusters:\n  - brokers: [a:1, b]": `r.yaml:2: clusters[0].brokers[1]: "b" is not a broker's address`,
+		"clusters:\n\t- brokers: a:1":      `r.yaml:2: this line is indented with a tab`,
+		"db: a\nlisten: \"b":               `r.yaml:2: this is not valid YAML`,
+		"db: a\n---\ndb: b":                `r.yaml:3: a second YAML document`,
+		"SQLite format 3\x00\x10":          `r.yaml is not text`,
+		"&a {<<: *a}":                      `more than 100000 values`,
+
+		one + "    name: ..":                                              `r.yaml:3: clusters[0].name: ".." cannot be part of a URL`,
+		one + "    name: a/b":                                             `r.yaml:3: clusters[0].name: "a/b" cannot be part of a URL`,
+		one + "  - {name: Default, brokers: b:1}":                         `r.yaml:3: clusters[1]: the cluster on line 2 is also named "Default"`,
+		one + "    sampling: {enabled: maybe}":                            `r.yaml:3: clusters[0].sampling.enabled: "maybe" is neither true nor false`,
+		one + "    sampling: {bytes_per_cycle: 1M}":                       `r.yaml:3: clusters[0].sampling.bytes_per_cycle: "1M" is not a size`,
+		one + "    scrape: {targets: [app:9404]}":                         `r.yaml:3: clusters[0].scrape.targets[0]: "app:9404" is not a URL`,
+		one + "    zones: [a]":                                            `r.yaml:3: clusters[0].zones: zones are keyed by name`,
+		one + "    zones: {a: {subnets: 10.0.0.0/33}}":                    `r.yaml:3: clusters[0].zones.a.subnets: "10.0.0.0/33" is not a subnet`,
+		one + "    zones: {a: {subnets: 1.1.1.1}, b: {subnets: 1.1.1.1}}": `1.1.1.1/32 is already in zone "a"`,
+		one + "    jobs: [{group: g}]":                                    `r.yaml:3: clusters[0].jobs[0]: every is missing`,
+		one + "    jobs: [{every: 1h}]":                                   `r.yaml:3: clusters[0].jobs[0]: group is missing`,
+		one + "    jobs: [&j {group: g, every: 1h}, *j]":                  `group "g" is already a job on line 3`,
+	} {
+		if _, err := decode(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q:\n got %v\nwant %s", text, err, want)
+		}
+	}
+}
+
+func TestUnreadableFiles(t *testing.T) {
+	for path, want := range map[string]string{
+		t.TempDir() + "/absent.yaml": "no such file",
+		t.TempDir():                  "is a directory",
+		writeFile(t, strings.Repeat("#", maxFileBytes+1)): "larger than the limit of 1 MiB",
+	} {
+		err := readFile(path, new(Config))
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
+			t.Errorf("%s: got %v, want %q", path, err, want)
+		}
+	}
+}
+
+func TestDamagedFileNeverLeaksGoIntoAnError(t *testing.T) {
+	example := documentedExample(t)
+	goSpeak := regexp.MustCompile(`unmarshal|strconv|config\.|netip|%!`)
+	rapid.Check(t, func(t *rapid.T) {
+		from := rapid.IntRange(0, len(example)).Draw(t, "from")
+		to := min(len(example), from+rapid.IntRange(0, 20).Draw(t, "cut"))
+		damage := rapid.StringMatching(`[ \n\t:\-\[\]{}&*!|>"'a1]{0,4}`).Draw(t, "damage")
+		_, err := decode(example[:from] + damage + example[to:])
+		if err != nil && (!strings.HasPrefix(err.Error(), "r.yaml") || goSpeak.MatchString(err.Error())) {
+			t.Fatal(err)
+		}
+	})
+}
+
+func TestDurationsReadAsGoWritesThem(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		want := time.Duration(rapid.IntRange(100, 3_600_000).Draw(t, "ms")) * time.Millisecond
+		if got, err := parseInterval(fmt.Sprint(want)); got != want {
+			t.Fatalf("%v read as %v, %v", want, got, err)
+		}
+	})
+}

@@ -1,0 +1,138 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// ErrNoCluster means that nothing was given to watch.
+var ErrNoCluster = errors.New("no cluster is given")
+
+// Flags is the command line, tagged for kong. Values stay text until Load, so
+// that flags, variables and the file share one set of parsers, and so that Load
+// can tell a flag from a variable.
+type Flags struct {
+	Demo     *bool    `help:"Watch an embedded cluster with live clients."`
+	Brokers  []string `help:"Bootstrap servers of one cluster." placeholder:"HOST:PORT,..." sep:"none"`
+	Scrape   []string `help:"A client's Prometheus endpoint. Repeat it for more." placeholder:"URL" sep:"none"`
+	Config   string   `help:"YAML file with every other setting." placeholder:"FILE"`
+	Listen   string   `help:"Address to serve on (default 127.0.0.1:8080)." placeholder:"ADDR"`
+	DB       string   `help:"SQLite file for history (default rackpulse.db)." placeholder:"FILE"`
+	Interval string   `help:"Time between collections (default 10s)." placeholder:"DURATION"`
+}
+
+// Load combines the flags with their RACKPULSE_* variables and the config file.
+func (f Flags) Load(getenv func(string) string) (Config, error) {
+	given := func(name string, values ...string) option {
+		if text := strings.TrimSpace(strings.Join(values, ",")); text != "" {
+			return option{origin: "--" + name, text: text, flag: true}
+		}
+		variable := "RACKPULSE_" + strings.ToUpper(name)
+		return option{origin: variable, text: strings.TrimSpace(getenv(variable))}
+	}
+	demo := given("demo")
+	if f.Demo != nil {
+		demo = given("demo", fmt.Sprint(*f.Demo))
+	}
+	return options{
+		demo:     demo,
+		brokers:  given("brokers", f.Brokers...),
+		scrape:   given("scrape", f.Scrape...),
+		file:     given("config", f.Config),
+		listen:   given("listen", f.Listen),
+		db:       given("db", f.DB),
+		interval: given("interval", f.Interval),
+	}.load()
+}
+
+// option is a flag's value or, failing that, its variable's.
+type option struct {
+	origin, text string
+	flag         bool
+}
+
+func (o option) set() bool { return o.text != "" }
+
+// override replaces *value if the option is set.
+func override[T any](value *T, o option, parse parser[T]) error {
+	if !o.set() {
+		return nil
+	}
+	parsed, err := parse(o.text)
+	if err != nil {
+		return fmt.Errorf("%s: %w", o.origin, err)
+	}
+	*value = parsed
+	return nil
+}
+
+type options struct{ demo, brokers, scrape, file, listen, db, interval option }
+
+func (o options) load() (Config, error) {
+	demo, err := o.wantDemo()
+	if err != nil {
+		return Config{}, err
+	}
+	cfg := Default()
+	if demo {
+		cfg.Demo, cfg.DB, cfg.Interval = true, "", 0
+	} else {
+		err = o.loadReal(&cfg)
+	}
+	return cfg, errors.Join(err,
+		override(&cfg.Listen, o.listen, parseListen),
+		override(&cfg.Interval, o.interval, parseInterval))
+}
+
+// wantDemo decides between the demo and a real cluster. A flag for one beats a
+// variable for the other; two flags, or two variables, are a contradiction.
+func (o options) wantDemo() (bool, error) {
+	var demo bool
+	if err := override(&demo, o.demo, parseSwitch); err != nil || !demo {
+		return false, err
+	}
+	if !o.demo.flag && (o.brokers.flag || o.file.flag) {
+		return false, nil
+	}
+	if o.db.flag {
+		return false, fmt.Errorf("%s cannot go with --db: the demo's history is simulated, so it only ever writes to a temporary database", o.demo.origin)
+	}
+	for _, other := range []option{o.brokers, o.file, o.scrape} {
+		if other.flag || other.set() && !o.demo.flag {
+			return false, fmt.Errorf("%s cannot go with %s: the demo brings its own cluster, clients and settings", o.demo.origin, other.origin)
+		}
+	}
+	return true, nil
+}
+
+func (o options) loadReal(cfg *Config) error {
+	if o.file.set() {
+		if err := readFile(o.file.text, cfg); err != nil {
+			return err
+		}
+	}
+	cfg.DB = cmp.Or(o.db.text, cfg.DB)
+
+	switch {
+	case len(cfg.Clusters) > 1:
+		for _, single := range []option{o.brokers, o.scrape} {
+			if single.set() {
+				return fmt.Errorf("%s is for one cluster, but %s lists %d: set it there", single.origin, o.file.text, len(cfg.Clusters))
+			}
+		}
+		return nil
+	case len(cfg.Clusters) == 1:
+	case o.brokers.set():
+		cfg.Clusters = []Cluster{DefaultCluster()}
+	case o.file.set():
+		return fmt.Errorf("%s lists no clusters: add one under \"clusters\", or give --brokers", o.file.text)
+	default:
+		return ErrNoCluster
+	}
+	only := &cfg.Clusters[0]
+	return errors.Join(
+		override(&only.Brokers, o.brokers, parseBrokers),
+		override(&only.ScrapeTargets, o.scrape, parseTargets))
+}

@@ -1,0 +1,140 @@
+package config
+
+import (
+	"cmp"
+	"net/netip"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+)
+
+// settings reads the whole file.
+func settings(cfg *Config) reader {
+	return keys{
+		"listen":   value(&cfg.Listen, parseListen),
+		"db":       value(&cfg.DB, parseText),
+		"interval": value(&cfg.Interval, parseInterval),
+		"retention": keys{
+			"detail":         value(&cfg.Retention.Detail, parseRetention),
+			"five_minute":    value(&cfg.Retention.FiveMinute, parseRetention),
+			"hourly_cost":    value(&cfg.Retention.HourlyCost, parseRetention),
+			"findings":       value(&cfg.Retention.Findings, parseRetention),
+			"long_term":      value(&cfg.Retention.Long, parseRetention),
+			"evidence_bytes": value(&cfg.Retention.EvidenceBytes, sizeWithin("1MiB", "1TiB")),
+		}.read,
+		"price":    price(&cfg.Price),
+		"clusters": list(cluster(&cfg.Clusters)),
+	}.read
+}
+
+func price(dst *pricing.Price) reader {
+	return func(n node) error {
+		perGiB, currency := -1.0, ""
+		err := keys{"per_gib": value(&perGiB, parseAmount), "currency": value(&currency, parseCurrency)}.read(n)
+		switch {
+		case err != nil:
+			return err
+		case perGiB >= 0:
+			*dst = pricing.Price{PerGiB: perGiB, Currency: cmp.Or(currency, dst.Currency)}
+		case currency != "" && currency != dst.Currency:
+			return n.errorf("per_gib is missing: the assumed price is in %s, not %s", dst.Currency, currency)
+		}
+		return nil
+	}
+}
+
+func cluster(dst *[]Cluster) reader {
+	lines := map[string]int{}
+	return func(n node) error {
+		c, sample, followOffsets := DefaultCluster(), true, true
+		err := keys{
+			"name":    value(&c.Name, parseClusterName),
+			"brokers": values(&c.Brokers, parseBrokers),
+			"scrape":  keys{"targets": values(&c.ScrapeTargets, parseTargets)}.read,
+			"sampling": keys{
+				"enabled":         value(&sample, parseSwitch),
+				"bytes_per_cycle": value(&c.SampleBytes, sizeWithin("1KiB", "1GiB")),
+			}.read,
+			"offsets_topic": keys{"enabled": value(&followOffsets, parseSwitch)}.read,
+			"zones":         zones(&c.Subnets),
+			"jobs":          list(job(&c.Jobs)),
+		}.read(n)
+		if err != nil {
+			return err
+		}
+		if len(c.Brokers) == 0 {
+			return n.errorf("brokers is missing: list at least one HOST:PORT")
+		}
+		if line, taken := lines[strings.ToLower(c.Name)]; taken {
+			return n.errorf("the cluster on line %d is also named %q: give each its own name", line, c.Name)
+		}
+		lines[strings.ToLower(c.Name)] = n.Line
+		if !sample {
+			c.SampleBytes = 0
+		}
+		c.SkipOffsetsTopic = !followOffsets
+		*dst = append(*dst, c)
+		return nil
+	}
+}
+
+// zones keeps the case of a zone's name, because Kafka matches racks exactly.
+func zones(dst *[]analysis.Subnet) reader {
+	owners := map[netip.Prefix]string{}
+	subnet := func(zone string) reader {
+		return func(n node) error {
+			var prefixes []netip.Prefix
+			if err := value(&prefixes, parseSubnets)(n); err != nil {
+				return err
+			}
+			for _, prefix := range prefixes {
+				if owner, taken := owners[prefix]; taken {
+					return n.errorf("%s is already in zone %q", prefix, owner)
+				}
+				owners[prefix] = zone
+				*dst = append(*dst, analysis.Subnet{Prefix: prefix, Zone: zone})
+			}
+			return nil
+		}
+	}
+	return func(n node) error {
+		if n.Kind != yaml.MappingNode {
+			return n.errorf(`zones are keyed by name, as in "us-east-1a: {subnets: [10.0.0.0/20]}"`)
+		}
+		return n.entries(strings.TrimSpace, func(key, zone node) error {
+			var name string
+			if err := value(&name, parseText)(key); err != nil {
+				return err
+			}
+			return zone.read(keys{"subnets": list(subnet(name))}.read)
+		})
+	}
+}
+
+func job(dst *[]analysis.Job) reader {
+	lines := map[string]int{}
+	return func(n node) error {
+		var j analysis.Job
+		err := keys{
+			// A group's name may begin or end with a space, which quotes then keep.
+			"group": func(n node) (err error) { j.Group, err = n.text(); return err },
+			"every": value(&j.Every, durationWithin("1s", "366d")),
+		}.read(n)
+		switch line, taken := lines[j.Group]; {
+		case err != nil:
+			return err
+		case j.Group == "":
+			return n.errorf("group is missing: name the consumer group that runs as a job")
+		case j.Every == 0:
+			return n.errorf("every is missing: say how often %q runs, such as 24h", j.Group)
+		case taken:
+			return n.errorf("group %q is already a job on line %d", j.Group, line)
+		}
+		lines[j.Group] = n.Line
+		*dst = append(*dst, j)
+		return nil
+	}
+}
