@@ -120,9 +120,12 @@ func (c *Consumer) timeAtPace(records int, pace float64) time.Duration {
 // commitPositions commits every assigned partition, moved or not, as Java does.
 // A commit that a rebalance refuses is made good by the next.
 func commitPositions(ctx context.Context, client *kgo.Client) {
-	positions := client.CommittedOffsets()
+	positions := map[string]map[int32]kgo.EpochOffset{}
+	maps.Copy(positions, client.CommittedOffsets())
 	for topic, moved := range client.UncommittedOffsets() {
-		if positions[topic] != nil {
+		if positions[topic] == nil {
+			positions[topic] = moved
+		} else {
 			maps.Copy(positions[topic], moved)
 		}
 	}

@@ -87,13 +87,25 @@ func (v service) member(i int, at time.Time) cluster.Member {
 
 func (v service) groupLog(from, to time.Time) *cluster.GroupLog {
 	log := &cluster.GroupLog{Since: v.logSince, ReadTo: to}
-	for p := range v.group.Topic.Partitions {
-		for at := v.lastCommit(p, to); at.After(from); at = v.lastCommit(p, at.Add(-1)) {
-			offset := v.end(v.group.Topic, v.readTo(p, at))
-			log.Commits = append(log.Commits, cluster.CommitEvent{TopicPartition: v.partition(p), Offset: offset, At: at})
+	latest := make([]time.Time, v.group.Topic.Partitions) // the newest commit not yet listed
+	for p := range latest {
+		latest[p] = v.lastCommit(p, to)
+	}
+	log.Commits = make([]cluster.CommitEvent, 0, len(latest)*int(1+to.Sub(from)/company.CommitEvery))
+	for {
+		at := slices.MaxFunc(latest, time.Time.Compare)
+		if !at.After(from) {
+			break
+		}
+		for p := range slices.Backward(latest) {
+			if latest[p].Equal(at) {
+				offset := v.end(v.group.Topic, v.readTo(p, at))
+				log.Commits = append(log.Commits, cluster.CommitEvent{TopicPartition: v.partition(p), Offset: offset, At: at})
+				latest[p] = v.lastCommit(p, at.Add(-1))
+			}
 		}
 	}
-	slices.SortStableFunc(log.Commits, func(a, b cluster.CommitEvent) int { return a.At.Compare(b.At) })
+	slices.Reverse(log.Commits)
 	for _, at := range v.rebalances(from, to) {
 		log.Generations = append(log.Generations, cluster.Generation{Epoch: v.epoch(at), At: at})
 	}

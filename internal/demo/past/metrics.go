@@ -19,9 +19,9 @@ func (v service) metrics(at time.Time) []cluster.Client {
 		if down, crashed := v.downFor(i, at); crashed {
 			heartbeat, poll = down, down
 		}
-		if busy, slow := v.busyFor(i, at); slow {
-			poll = busy
-			if at.Sub(v.latest(company.SlowHandler, at).from) >= company.SlowPollGap {
+		if slowFor, slow := v.struckFor(company.SlowHandler, i, at); slow {
+			poll = slowFor % company.SlowPollGap
+			if slowFor >= company.SlowPollGap {
 				gapAvg, gapMax = company.SlowPollGap, company.SlowPollGap
 			}
 		}

@@ -76,6 +76,8 @@ type simulation struct {
 	random *rand.Rand
 	// logSince is when the unbroken record of commits began.
 	logSince time.Time
+	// lastEnd is kept because each partition in turn asks for the same one.
+	lastEnd logEnd
 }
 
 func (s *simulation) snapshot(at time.Time, interval time.Duration) *cluster.Snapshot {

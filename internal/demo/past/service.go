@@ -1,6 +1,7 @@
 package past
 
 import (
+	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/demo/company"
@@ -45,28 +46,36 @@ func (s *simulation) service(group *company.Group) service {
 	return v
 }
 
-// latest returns the latest spell of that fault to have begun, or one long past.
-func (v service) latest(fault company.Fault, at time.Time) spell {
-	latest := spell{v.until.Add(-founded), v.until.Add(-founded)}
-	for _, s := range v.spells {
-		if v.group.Trouble.Fault == fault && !at.Before(s.from) {
-			latest = s
+// latest returns the latest spell to have begun, if any has.
+func (v service) latest(at time.Time) (spell, bool) {
+	for _, s := range slices.Backward(v.spells) {
+		if !at.Before(s.from) {
+			return s, true
 		}
 	}
-	return latest
+	return spell{}, false
+}
+
+// struckFor is how long the member has had that fault, if it has it.
+func (v service) struckFor(fault company.Fault, member int, at time.Time) (time.Duration, bool) {
+	s, begun := v.latest(at)
+	if !begun || !at.Before(s.to) || v.group.Trouble.Fault != fault || !v.group.Unlucky(member) {
+		return 0, false
+	}
+	return at.Sub(s.from), true
 }
 
 // busyFor is how long the member has been handling a slow poll, if it is.
 func (v service) busyFor(member int, at time.Time) (time.Duration, bool) {
-	s := v.latest(company.SlowHandler, at)
-	return at.Sub(s.from) % company.SlowPollGap, v.group.Unlucky(member) && at.Before(s.to)
+	slowFor, slow := v.struckFor(company.SlowHandler, member, at)
+	return slowFor % company.SlowPollGap, slow
 }
 
 // downFor is how long ago the member crashed, if it has yet to be restarted.
 func (v service) downFor(member int, at time.Time) (time.Duration, bool) {
-	s := v.latest(company.CrashLoop, at)
-	down := at.Sub(s.from) % company.CrashEvery
-	return down, v.group.Unlucky(member) && at.Before(s.to) && down < company.CrashDown
+	loopingFor, looping := v.struckFor(company.CrashLoop, member, at)
+	down := loopingFor % company.CrashEvery
+	return down, looping && down < company.CrashDown
 }
 
 // sinceTurn is how long ago a job's latest turn began.
@@ -147,9 +156,10 @@ func (v service) sinceBeat(member int, every time.Duration, at time.Time) time.D
 // readTo is the time of writing up to which a partition had been read.
 func (v service) readTo(partition int, at time.Time) time.Time {
 	const inFlight = 500 * time.Millisecond
-	s := v.latest(v.group.Trouble.Fault, at)
+	s, begun := v.latest(at)
 	var behind time.Duration
 	switch fault, lasting := v.group.Trouble.Fault, at.Before(s.to); {
+	case !begun:
 	case fault == company.Outpaced && lasting:
 		behind = seconds((1 - company.OutpacedPace) * at.Sub(s.from).Seconds())
 	case fault == company.Outpaced:

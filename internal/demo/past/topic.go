@@ -15,7 +15,16 @@ const founded = 90 * day
 
 // end is the end offset of each of the topic's partitions at that moment.
 func (s *simulation) end(topic *company.Topic, at time.Time) int64 {
-	return int64(topic.Written(s.until.Add(-founded), at)) / int64(topic.Partitions)
+	if last := &s.lastEnd; last.topic != topic || !last.at.Equal(at) {
+		*last = logEnd{topic, at, int64(topic.Written(s.until.Add(-founded), at)) / int64(topic.Partitions)}
+	}
+	return s.lastEnd.offset
+}
+
+type logEnd struct {
+	topic  *company.Topic
+	at     time.Time
+	offset int64
 }
 
 func bytesPerRecord(topic *company.Topic, at time.Time) float64 {
