@@ -90,8 +90,8 @@ func (c *Cluster) awaitTopic(ctx context.Context, name string) error {
 	})
 }
 
-// inSync checks that the broker is registered and replicates all that it should.
-func (b *Broker) inSync(ctx context.Context) error {
+// restored checks that the broker is registered, and replicates and leads all that it should.
+func (b *Broker) restored(ctx context.Context) error {
 	for _, witness := range b.cluster.running() {
 		view, err := witness.metadata(ctx)
 		if err != nil {
@@ -104,6 +104,9 @@ func (b *Broker) inSync(ctx context.Context) error {
 			for _, p := range topic.Partitions {
 				if slices.Contains(p.Replicas, b.ID) && !slices.Contains(p.ISR, b.ID) {
 					return fmt.Errorf("%s-%d is out of sync", *topic.Topic, p.Partition)
+				}
+				if slices.Index(p.Replicas, b.ID) == 0 && p.Leader != b.ID {
+					return fmt.Errorf("%s-%d is led by broker %d", *topic.Topic, p.Partition, p.Leader)
 				}
 			}
 		}

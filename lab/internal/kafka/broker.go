@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/twmb/franz-go/pkg/kadm"
+
 	"github.com/rackpulse/rackpulse/lab/internal/proc"
 )
 
@@ -74,12 +76,18 @@ func (b *Broker) Stop(ctx context.Context) error {
 }
 
 // Restart starts a killed or stopped broker on its old addresses and data,
-// and waits until it is back in every in-sync replica set.
+// and waits until it is in sync and leads its own partitions again.
 func (b *Broker) Restart(ctx context.Context) error {
 	if err := b.launch(ctx); err != nil {
 		return err
 	}
-	return b.cluster.await(ctx, fmt.Sprintf("broker %d to catch up", b.ID), b.inSync)
+	return b.cluster.await(ctx, fmt.Sprintf("broker %d to catch up", b.ID), func(ctx context.Context) error {
+		// Early KRaft controllers never hand leadership back unasked.
+		if _, err := b.cluster.Admin.ElectLeaders(ctx, kadm.ElectPreferredReplica, nil); err != nil {
+			return err
+		}
+		return b.restored(ctx)
+	})
 }
 
 func (b *Broker) launch(ctx context.Context) error {

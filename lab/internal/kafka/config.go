@@ -15,8 +15,9 @@ import (
 const (
 	// DefaultVersion is the Kafka that runs unless another is asked for.
 	DefaultVersion = "4.4.0"
-	// OldestVersion is the oldest Kafka that the lab is known to run.
-	OldestVersion = "3.3.1"
+	// OldestVersion is the oldest Kafka that passes the lab's tests. In 3.0,
+	// KRaft cannot give a restarted broker its partitions back.
+	OldestVersion = "3.1.0"
 	// VersionEnv names the variable that replaces DefaultVersion.
 	VersionEnv = "RACKPULSE_LAB_KAFKA"
 

@@ -12,7 +12,7 @@ import (
 // newConfig reads Java's property names, as sarama has none of its own.
 func newConfig(properties map[string]string) (*sarama.Config, error) {
 	config := sarama.NewConfig()
-	config.Version = sarama.V3_3_1_0 // the oldest broker that the lab runs
+	config.Version = sarama.V3_1_0_0 // the oldest broker that the lab runs
 	for key, value := range properties {
 		if err := set(config, key, value); err != nil {
 			return nil, fmt.Errorf("property %s=%s: %w", key, value, err)
