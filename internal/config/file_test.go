@@ -54,7 +54,7 @@ func documentedExample(t *testing.T) string {
 
 func TestDocumentedExample(t *testing.T) {
 	want := Default()
-	want.Retention = Retention{48 * time.Hour, 30 * day, 35 * day, 90 * day, 400 * day, 256 << 20}
+	want.Retention = Retention{48 * time.Hour, 30 * day, 35 * day, 90 * day, 400 * day, 128 << 20}
 	want.Price = pricing.Price{PerGiB: 0.02, Currency: "USD"}
 	want.Clusters = []Cluster{{
 		Name:          "production",

@@ -1,0 +1,106 @@
+// Command server is Rackpulse, a dashboard that says why Kafka consumers are in
+// trouble and what they cost. Build it with go build -o rackpulse ./cmd/server.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/rackpulse/rackpulse/internal/app"
+	"github.com/rackpulse/rackpulse/internal/config"
+)
+
+const howToStart = `Rackpulse needs a Kafka cluster to watch. Start it in one of three ways:
+
+  rackpulse --demo                    an embedded cluster with live clients
+  rackpulse --brokers localhost:9092  your own cluster
+  rackpulse --config rackpulse.yaml   several clusters, zones and prices
+
+Then open http://127.0.0.1:8080. "rackpulse --help" lists every flag.
+`
+
+const (
+	exitOK = iota
+	exitFailed
+	exitUsage
+)
+
+type commandLine struct {
+	config.Flags
+	Serve   struct{} `cmd:"" default:"1" hidden:""`
+	Version struct{} `cmd:"" help:"Print the version."`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(run(ctx, os.Args[1:], os.Getenv, os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, getenv func(string) string, stdout, stderr io.Writer) int {
+	var cli commandLine
+	var helped bool
+	parser := kong.Must(&cli,
+		kong.Name("rackpulse"),
+		kong.Description("Shows why Kafka consumers are in trouble, and what they cost.\n\n"+
+			"Each flag also reads a variable: RACKPULSE_BROKERS for --brokers, and so on. "+
+			"A flag beats its variable, and both beat the config file."),
+		kong.Writers(stdout, stderr),
+		kong.Exit(func(int) { helped = true }))
+	parsed, err := parser.Parse(args)
+	switch {
+	case helped:
+		return exitOK
+	case err != nil:
+		fmt.Fprintf(stderr, "rackpulse: %v\n\"rackpulse --help\" lists every flag.\n", err)
+		return exitUsage
+	case parsed.Command() == "version":
+		fmt.Fprintln(stdout, "rackpulse", version())
+		return exitOK
+	}
+
+	cfg, err := cli.Load(getenv)
+	switch {
+	case errors.Is(err, config.ErrNoCluster):
+		fmt.Fprint(stderr, howToStart)
+		return exitUsage
+	case err != nil:
+		fmt.Fprintln(stderr, "rackpulse:", err)
+		return exitUsage
+	}
+	if err := serve(ctx, cfg, stdout, stderr); err != nil {
+		fmt.Fprintln(stderr, "rackpulse:", err)
+		return exitFailed
+	}
+	return exitOK
+}
+
+func serve(ctx context.Context, cfg config.Config, stdout, stderr io.Writer) error {
+	running, err := app.Start(ctx, cfg, app.Options{Version: version(), Logger: slog.New(slog.NewTextHandler(stderr, nil))})
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(stdout, "Rackpulse is at", running.URL())
+	select {
+	case <-ctx.Done():
+	case err = <-running.Failed():
+	}
+	return errors.Join(err, running.Stop())
+}
+
+// version is the tag or commit that the go command stamped into the binary.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,148 @@
+package app
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+const (
+	// Rates need two collections, so the second does not wait a whole interval.
+	secondCycleAfter = 3 * time.Second
+	// retryAfter keeps a long interval from prolonging an outage.
+	retryAfter = 10 * time.Second
+)
+
+type source interface {
+	Collect(context.Context) (*cluster.Snapshot, error)
+}
+
+type analyst interface {
+	Step(*cluster.Snapshot, analysis.Settings) *insight.Cluster
+	checkpointer
+}
+
+// monitor watches one cluster. Other goroutines may use only latest and stored.
+type monitor struct {
+	source   source
+	analyst  analyst
+	recorder *recorder
+	settings analysis.Settings
+	log      *slog.Logger
+
+	latest atomic.Pointer[insight.Cluster]
+	stored atomic.Bool
+}
+
+func newMonitor(source source, analyst analyst, archive archive, settings analysis.Settings, log *slog.Logger) *monitor {
+	m := &monitor{
+		source:   source,
+		analyst:  analyst,
+		recorder: &recorder{archive: archive, state: analyst, cluster: settings.Cluster},
+		settings: settings,
+		log:      log,
+	}
+	m.publish(insight.Cluster{Name: settings.Cluster, Interval: settings.Interval})
+	return m
+}
+
+// run collects at once and then every interval, until ctx ends.
+func (m *monitor) run(ctx context.Context) {
+	for ctx.Err() == nil {
+		began, first := time.Now(), m.latest.Load().At.IsZero()
+		period := m.settings.Interval
+		if !m.cycle(ctx) {
+			period = min(period, retryAfter)
+		} else if first {
+			period = min(period, secondCycleAfter)
+		}
+		// A cycle that overruns is not made up for, and Kafka still gets a rest.
+		select {
+		case <-time.After(max(period-time.Since(began), period/10)):
+		case <-ctx.Done():
+		}
+	}
+	if err := m.recorder.flush(ctx); err != nil {
+		m.log.Error("the latest state could not be stored before stopping", "error", err)
+	}
+}
+
+// cycle reports whether the cluster could be seen.
+func (m *monitor) cycle(ctx context.Context) bool {
+	snap, err := m.source.Collect(ctx)
+	if ctx.Err() != nil {
+		return false // a collection that was cut short would look like dead brokers
+	}
+	previous := m.latest.Load()
+	if err != nil {
+		m.publishOutage(*previous, err.Error())
+		return false
+	}
+	if previous.Outage != nil || previous.At.IsZero() {
+		m.log.Info("connected to Kafka", "brokers", len(snap.Brokers), "topics", len(snap.Topics), "groups", len(snap.Groups))
+	}
+
+	// The present is published first, so that a slow disk does not hold it back.
+	present := *m.analyst.Step(snap, m.settings)
+	present.StoreFailure = previous.StoreFailure
+	m.publish(present)
+	m.store(ctx, present)
+	return true
+}
+
+func (m *monitor) store(ctx context.Context, present insight.Cluster) {
+	var failure string
+	if err := m.recorder.record(ctx, present); err != nil {
+		failure = err.Error()
+	} else {
+		m.stored.Store(true)
+	}
+	switch failure {
+	case present.StoreFailure:
+		return
+	case "":
+		m.log.Info("history is being stored again")
+	default:
+		m.log.Error("history cannot be stored; the present is still shown", "error", failure)
+	}
+	present.StoreFailure = failure
+	m.publish(present)
+}
+
+func (m *monitor) publishOutage(last insight.Cluster, cause string) {
+	outage := insight.Outage{Since: time.Now(), Cause: cause}
+	if last.Outage != nil {
+		if last.Outage.Cause == cause {
+			return
+		}
+		outage.Since = last.Outage.Since
+	}
+	m.log.Error("Kafka cannot be read; still trying", "error", cause)
+	last.Outage = &outage
+	m.publish(last)
+}
+
+// publish takes a copy, because readers rely on an insight never changing.
+func (m *monitor) publish(c insight.Cluster) { m.latest.Store(&c) }
+
+// fleet is the present of every cluster, in the config's order.
+type fleet []*monitor
+
+func (f fleet) Clusters() []*insight.Cluster {
+	clusters := make([]*insight.Cluster, len(f))
+	for i, m := range f {
+		clusters[i] = m.latest.Load()
+	}
+	return clusters
+}
+
+// Ready needs only one cluster, so that each can fail alone.
+func (f fleet) Ready() bool {
+	return slices.ContainsFunc(f, func(m *monitor) bool { return m.stored.Load() })
+}

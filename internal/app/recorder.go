@@ -1,0 +1,131 @@
+package app
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/store"
+)
+
+const (
+	memoryEvery = time.Minute
+	saveTimeout = 30 * time.Second
+
+	// What waits in memory while the store fails is bounded by these.
+	maxUnsavedRoutes  = 200_000
+	maxUnsavedEntries = 10_000 // events, and ended findings
+)
+
+// archive stores a cycle in one transaction: all of it, or with an error none.
+type archive interface {
+	Save(context.Context, *insight.Cluster, store.Checkpoint) error
+	SaveMemory(ctx context.Context, cluster string, memory []byte) error
+}
+
+type checkpointer interface {
+	Ledger() ([]byte, error)
+	Memory() ([]byte, error)
+}
+
+// recorder stores one cluster's cycles. What a failed save held goes into the
+// next, because the ledger that is stored with it says that it was counted.
+type recorder struct {
+	archive archive
+	state   checkpointer
+	cluster string
+
+	unsaved     *insight.Cluster
+	memorySaved time.Time
+}
+
+func (r *recorder) record(ctx context.Context, cycle insight.Cluster) error {
+	if r.unsaved != nil {
+		carry(r.unsaved, &cycle)
+	}
+	r.unsaved = &cycle
+	return r.save(ctx, time.Since(r.memorySaved) >= memoryEvery)
+}
+
+// flush stores what a restart would otherwise lose.
+func (r *recorder) flush(ctx context.Context) error {
+	if r.unsaved != nil {
+		return r.save(ctx, true)
+	}
+	if r.memorySaved.IsZero() {
+		return nil // nothing was learned in this run
+	}
+	memory, err := r.state.Memory()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := saveContext(ctx)
+	defer cancel()
+	return r.archive.SaveMemory(ctx, r.cluster, memory)
+}
+
+func (r *recorder) save(ctx context.Context, withMemory bool) (err error) {
+	var checkpoint store.Checkpoint
+	if checkpoint.Ledger, err = r.state.Ledger(); err != nil {
+		return err
+	}
+	if withMemory {
+		if checkpoint.Memory, err = r.state.Memory(); err != nil {
+			return err
+		}
+	}
+	ctx, cancel := saveContext(ctx)
+	defer cancel()
+	if err := r.archive.Save(ctx, r.unsaved, checkpoint); err != nil {
+		return err
+	}
+	r.unsaved = nil
+	if withMemory {
+		r.memorySaved = time.Now()
+	}
+	return nil
+}
+
+// saveContext lets a save finish while the app stops.
+func saveContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
+}
+
+// carry adds an unsaved cycle's past to the next one. It writes to no slice of
+// either, since pages may be reading them.
+func carry(unsaved, next *insight.Cluster) {
+	next.Events = latestByID(unsaved.Events, next.Events, func(e *insight.Event) string { return e.ID })
+	next.Ended = latestByID(unsaved.Ended, next.Ended, func(f *insight.Finding) string { return f.ID })
+	// Past the bound the older traffic goes together with its observed time, so
+	// that it shows as a gap and not as a quiet spell.
+	if traffic := sumByRoute(unsaved.Traffic, next.Traffic); len(traffic) <= maxUnsavedRoutes {
+		next.Traffic = traffic
+		next.Observed += unsaved.Observed
+	}
+}
+
+// latestByID returns all of newer, after the latest of older that it does not
+// replace.
+func latestByID[T any](older, newer []T, id func(*T) string) []T {
+	replaced := make(map[string]bool, len(newer))
+	for i := range newer {
+		replaced[id(&newer[i])] = true
+	}
+	kept := slices.DeleteFunc(slices.Clone(older), func(item T) bool { return replaced[id(&item)] })
+	return append(kept[max(0, len(kept)-maxUnsavedEntries):], newer...)
+}
+
+func sumByRoute(older, newer []insight.Traffic) []insight.Traffic {
+	var sums []insight.Traffic
+	index := make(map[insight.Route]int, len(older))
+	for _, t := range slices.Concat(older, newer) {
+		if i, seen := index[t.Route]; seen {
+			sums[i].Add(t.Volume)
+		} else {
+			index[t.Route] = len(sums)
+			sums = append(sums, t)
+		}
+	}
+	return sums
+}
