@@ -1,0 +1,160 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"math"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/store/internal/sample"
+	"github.com/rackpulse/rackpulse/store/internal/series"
+)
+
+const (
+	// A finding's evidence runs from leadIn before its onset to leadOut after its end.
+	leadIn  = series.Hour / 2
+	leadOut = 2 * series.FiveMinutes
+
+	evidenceGroups = 5  // of one finding
+	findingsPerCap = 16 // so many findings of the greatest size fill the cap
+)
+
+// evidenceRange returns the times that a finding's evidence covers.
+func evidenceRange(since int64, ended sql.NullInt64) (from, to int64) {
+	if !ended.Valid {
+		return since - leadIn, math.MaxInt64
+	}
+	return since - leadIn, ended.Int64 + leadOut
+}
+
+// FindingSeries returns every series of a group, its members and its partitions,
+// from 30 minutes before a finding's onset until 10 minutes after its end. Once
+// detail has expired, it has those of the finding's first five groups. It returns
+// history.ErrNotFound if there is no such finding.
+func (s *Store) FindingSeries(ctx context.Context, cluster, id, group string, maxPoints int) ([]history.Series, error) {
+	var all []history.Series
+	var found bool
+	err := s.readCluster(ctx, cluster, func(t txn, c storedCluster) (err error) {
+		var since int64
+		var ended sql.NullInt64
+		found, err = t.get(`SELECT since, ended FROM findings WHERE cluster_id = ? AND id = ?`, args{c.id, id}, &since, &ended)
+		if !found {
+			return err
+		}
+		from, to := evidenceRange(since, ended)
+		r := newSeriesReader(t, c, history.Range{From: timeOf(from)}, maxPoints)
+		r.view.To = min(r.view.To, to)
+
+		set := series.NewSet(series.Exact)
+		err = r.addDetail(set, series.All,
+			`SELECT data FROM evidence WHERE cluster_id = ? AND finding_id = ? AND group_name = ? ORDER BY hour`,
+			args{c.id, id, group})
+		if err != nil {
+			return err
+		}
+		live, err := r.find(sample.GroupKind, group)
+		if live {
+			err = r.fill(set, series.Exact, series.All)
+		}
+		all = set.Series(r.view)
+		return err
+	})
+	if err == nil && !found {
+		err = history.ErrNotFound
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the series of finding %q: %w", id, err)
+	}
+	return all, nil
+}
+
+// claim is a finding's need of one row of detail.
+type claim struct {
+	finding, group      string
+	since               int64
+	ended               sql.NullInt64
+	groups, hour, rowID int64
+}
+
+// keepEvidence copies what findings need from the batch of detail that is about
+// to expire. Batches come oldest first, so a finding's onset is the first to be kept.
+func (s *Store) keepEvidence(t txn, cluster, before int64) error {
+	var claims []claim
+	var c claim
+	err := t.each(`
+		SELECT f.id, g.group_name, f.since, f.ended, d.hour, d.id,
+			(SELECT count(*) FROM finding_groups WHERE cluster_id = ?1 AND finding_id = f.id AND position < ?3)
+		FROM (`+expiredDetail+`) d
+		CROSS JOIN entities e ON e.id = d.entity_id AND e.kind = 'group'
+		CROSS JOIN finding_groups g INDEXED BY finding_groups_by_name
+			ON g.cluster_id = ?1 AND g.group_name = e.name AND g.position < ?3
+		CROSS JOIN findings f ON f.cluster_id = ?1 AND f.id = g.finding_id
+		WHERE f.since - ?4 < d.hour + ?6 AND (f.ended IS NULL OR f.ended + ?5 >= d.hour)
+		ORDER BY d.hour, g.position`,
+		args{cluster, before, evidenceGroups, leadIn, leadOut, series.Hour},
+		func() { claims = append(claims, c) }, &c.finding, &c.group, &c.since, &c.ended, &c.hour, &c.rowID, &c.groups)
+	if err != nil || len(claims) == 0 {
+		return err
+	}
+	for _, c := range claims {
+		if err := c.keep(t, cluster, s.keep.EvidenceBytes/findingsPerCap); err != nil {
+			return err
+		}
+	}
+	return s.capEvidence(t)
+}
+
+// keep copies the claimed samples, if the finding has room for them.
+func (c claim) keep(t txn, cluster, limit int64) error {
+	var blob []byte
+	var used int64
+	_, err := t.get(`
+		SELECT data, (SELECT coalesce(sum(length(data)), 0) FROM evidence WHERE cluster_id = ? AND finding_id = ?)
+		FROM detail WHERE id = ?`, args{cluster, c.finding, c.rowID}, &blob, &used)
+	if err != nil {
+		return err
+	}
+	if blob = c.excerpt(blob, limit); blob == nil || used+int64(len(blob)) > limit {
+		return nil
+	}
+	return t.exec(`INSERT INTO evidence (cluster_id, finding_id, group_name, hour, data) VALUES (?, ?, ?, ?, ?)`,
+		cluster, c.finding, c.group, c.hour, blob)
+}
+
+// excerpt returns the finding's part of an hour, or nil. The onset lies in two
+// hours of each group at most, and these are thinned until all of them fit.
+func (c claim) excerpt(blob []byte, limit int64) []byte {
+	detail, err := series.DecodeDetail(blob, series.All)
+	if err != nil {
+		return nil
+	}
+	from, to := evidenceRange(c.since, c.ended)
+	for nth := 1; ; nth *= 2 {
+		part := detail.Excerpt(from, to, nth)
+		if part.Empty() {
+			return nil
+		}
+		blob = part.Encode()
+		if c.hour > c.since || int64(len(blob)) <= limit/(2*c.groups) || part.Ticks() == 1 {
+			return blob
+		}
+	}
+}
+
+// capEvidence drops evidence until it fits: the oldest finding's first, from its
+// end back to its onset, and the onsets of open findings last of all.
+func (s *Store) capEvidence(t txn) error {
+	var used int64
+	_, err := t.get(`SELECT coalesce(sum(length(data)), 0) FROM evidence`, nil, &used)
+	if err != nil || used <= s.keep.EvidenceBytes {
+		return err
+	}
+	return t.exec(`
+		DELETE FROM evidence WHERE id IN (
+			SELECT id FROM (
+				SELECT e.id, sum(length(e.data)) OVER (
+					ORDER BY f.ended IS NULL AND e.hour <= f.since DESC, f.since DESC, f.id, e.hour, e.id) AS kept
+				FROM evidence e JOIN findings f ON f.cluster_id = e.cluster_id AND f.id = e.finding_id)
+			WHERE kept > ?)`, s.keep.EvidenceBytes)
+}

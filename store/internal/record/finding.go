@@ -1,0 +1,147 @@
+package record
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+type finding struct {
+	Since     time.Time  `json:"since,omitzero"`
+	Opened    time.Time  `json:"opened,omitzero"`
+	End       time.Time  `json:"end,omitzero"`
+	Groups    []text     `json:"groups,omitempty"`
+	Facts     []fact     `json:"facts,omitempty"`
+	Advice    []advice   `json:"advice,omitempty"`
+	Member    text       `json:"member,omitempty"`
+	Host      text       `json:"host,omitempty"`
+	Partition *partition `json:"partition,omitempty"`
+	Offset    *int64     `json:"offset,omitempty"`
+	Broker    *int32     `json:"broker,omitempty"`
+	Lag       figure     `json:"lag,omitzero"`
+	Behind    figure     `json:"behind_ns,omitzero"`
+	CatchUp   figure     `json:"catch_up_ns,omitzero"`
+	UntilLoss figure     `json:"until_loss_ns,omitzero"`
+}
+
+type fact struct {
+	Text     text  `json:"text"`
+	Evidence uint8 `json:"evidence"`
+}
+
+type advice struct {
+	Text     text      `json:"text"`
+	Settings []setting `json:"settings,omitempty"`
+}
+
+type setting struct {
+	Name  text `json:"name"`
+	Value text `json:"value"`
+}
+
+type partition struct {
+	Topic text  `json:"topic"`
+	ID    int32 `json:"id"`
+}
+
+type figure struct {
+	Value    int64  `json:"value"`
+	Evidence uint8  `json:"evidence"`
+	Bound    string `json:"bound,omitempty"`
+	Basis    text   `json:"basis,omitempty"`
+}
+
+var (
+	boundNames   = map[cluster.Bound]string{cluster.AtMost: "at-most", cluster.AtLeast: "at-least"}
+	boundsByName = map[string]cluster.Bound{"at-most": cluster.AtMost, "at-least": cluster.AtLeast}
+)
+
+// EncodeFinding returns the part of f that has no column of its own.
+func EncodeFinding(f *insight.Finding) (string, error) {
+	stored := finding{
+		Since: f.Since.UTC(), Opened: f.Opened.UTC(), End: f.End.UTC(),
+		Groups: toTexts(f.Groups),
+		Facts:  each(f.Facts, func(f insight.Fact) fact { return fact{text(f.Text), uint8(f.Evidence)} }),
+		Advice: each(f.Advice, toAdvice),
+		Member: text(f.Member), Host: text(f.Host),
+		Offset: toPointer(f.Offset), Broker: toPointer(f.Broker),
+		Lag: toFigure(f.Lag), Behind: toFigure(f.Behind), CatchUp: toFigure(f.CatchUp), UntilLoss: toFigure(f.UntilLoss),
+	}
+	if p, ok := f.Partition.Get(); ok {
+		stored.Partition = &partition{text(p.Topic), p.Partition}
+	}
+	body, err := json.Marshal(stored)
+	return string(body), err
+}
+
+// FillFinding completes f from what EncodeFinding wrote. A damaged body adds nothing.
+func FillFinding(f *insight.Finding, body []byte) {
+	var stored finding
+	if json.Unmarshal(body, &stored) != nil {
+		return
+	}
+	f.Since, f.Opened = stored.Since, stored.Opened
+	if !stored.End.IsZero() {
+		f.End = stored.End
+	}
+	f.Groups = fromTexts(stored.Groups)
+	f.Facts = each(stored.Facts, func(f fact) insight.Fact {
+		return insight.Fact{Text: string(f.Text), Evidence: Evidence(f.Evidence)}
+	})
+	f.Advice = each(stored.Advice, fromAdvice)
+	f.Member, f.Host = string(stored.Member), string(stored.Host)
+	if p := stored.Partition; p != nil {
+		f.Partition = cluster.Some(cluster.TopicPartition{Topic: string(p.Topic), Partition: p.ID})
+	}
+	f.Offset, f.Broker = fromPointer(stored.Offset), fromPointer(stored.Broker)
+	f.Lag = fromFigure[int64](stored.Lag)
+	f.Behind = fromFigure[time.Duration](stored.Behind)
+	f.CatchUp = fromFigure[time.Duration](stored.CatchUp)
+	f.UntilLoss = fromFigure[time.Duration](stored.UntilLoss)
+}
+
+// Evidence reads a stored kind of evidence. A number that names none is unknown.
+func Evidence(stored uint8) cluster.Evidence {
+	if e := cluster.Evidence(stored); e <= cluster.Measured {
+		return e
+	}
+	return cluster.Unknown
+}
+
+func toAdvice(a insight.Advice) advice {
+	return advice{text(a.Text), each(a.Settings, func(s insight.Setting) setting {
+		return setting{text(s.Name), text(s.Value)}
+	})}
+}
+
+func fromAdvice(a advice) insight.Advice {
+	return insight.Advice{Text: string(a.Text), Settings: each(a.Settings, func(s setting) insight.Setting {
+		return insight.Setting{Name: string(s.Name), Value: string(s.Value)}
+	})}
+}
+
+func toFigure[T ~int64](f cluster.Figure[T]) figure {
+	return figure{int64(f.Value), uint8(f.Evidence), boundNames[f.Bound], text(f.Basis)}
+}
+
+func fromFigure[T ~int64](f figure) cluster.Figure[T] {
+	return cluster.Figure[T]{
+		Value: T(f.Value), Evidence: Evidence(f.Evidence), Bound: boundsByName[f.Bound], Basis: string(f.Basis),
+	}
+}
+
+func toPointer[T any](m cluster.Maybe[T]) *T {
+	if !m.Known {
+		return nil
+	}
+	return &m.Value
+}
+
+func fromPointer[T any](p *T) cluster.Maybe[T] {
+	if p == nil {
+		return cluster.Maybe[T]{}
+	}
+	return cluster.Some(*p)
+}

@@ -1,0 +1,45 @@
+// Package sample derives the samples of history's metrics from a cycle.
+package sample
+
+import "github.com/rackpulse/rackpulse/internal/history"
+
+// Kind is a sort of entity, spelled as it is stored.
+type Kind string
+
+// The kinds.
+const (
+	ClusterKind Kind = "cluster"
+	GroupKind   Kind = "group"
+	TopicKind   Kind = "topic"
+)
+
+// KindOf returns the sort of entity that has the metric.
+func KindOf(m history.Metric) Kind {
+	switch {
+	case m < history.GroupLag:
+		return ClusterKind
+	case m < history.TopicProduceRate:
+		return GroupKind
+	}
+	return TopicKind
+}
+
+// RolledUp reports whether the metric outlives its detail.
+func RolledUp(m history.Metric) bool {
+	return m < history.MemberPollGap || m >= history.TopicProduceRate
+}
+
+// Scale returns what a metric is multiplied by to store it as an integer. It is
+// part of the format: a metric keeps its scale for good.
+func Scale(m history.Metric) float64 {
+	switch m {
+	case history.GroupBehind, history.GroupPollGap, history.GroupHeartbeatAge,
+		history.MemberPollGap, history.MemberHeartbeatAge,
+		history.ClusterProduceRate, history.GroupProduceRate, history.GroupConsumeRate, history.TopicProduceRate:
+		return 1000
+	case history.TopicByteRate, history.TopicRecordsPerBatch, history.TopicBytesPerBatch:
+		return 100
+	default:
+		return 1
+	}
+}

@@ -1,0 +1,119 @@
+package sample
+
+import (
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/store/internal/series"
+)
+
+// Sampler turns figures into samples, and leaves out the unknown ones. What it
+// returns is valid until its next call. The zero value is ready to use.
+type Sampler struct {
+	samples series.Samples
+	key     []byte
+}
+
+// Cluster samples the cluster as a whole. Each sum covers the parts that are
+// known, and is absent when none is.
+func (s *Sampler) Cluster(c *insight.Cluster) *series.Samples {
+	var lag, troubled cluster.Maybe[int64]
+	for i := range c.Groups {
+		g := &c.Groups[i]
+		if g.Records.Known() {
+			lag = cluster.Some(lag.Value + g.Records.Value)
+		}
+		troubled.Known = troubled.Known || judged(g)
+		if g.Severity.NeedsAttention() {
+			troubled = cluster.Some(troubled.Value + 1)
+		}
+	}
+	var rate cluster.Maybe[float64]
+	for i := range c.Topics {
+		if t := &c.Topics[i]; !t.Internal && t.RecordsPerSecond.Known() {
+			rate = cluster.Some(rate.Value + t.RecordsPerSecond.Value)
+		}
+	}
+
+	s.reset()
+	s.whole(history.ClusterLag, lag.Value, lag.Known)
+	s.whole(history.ClusterGroupsInTrouble, troubled.Value, troubled.Known)
+	s.scaled(history.ClusterProduceRate, rate.Value, rate.Known)
+	return &s.samples
+}
+
+// Group samples a group with its members and partitions.
+func (s *Sampler) Group(g *insight.Group) *series.Samples {
+	s.reset()
+	s.whole(history.GroupLag, g.Records.Value, g.Records.Known())
+	s.seconds(history.GroupBehind, g.Behind)
+	s.fraction(history.GroupProduceRate, g.ProduceRate)
+	s.fraction(history.GroupConsumeRate, g.ConsumeRate)
+	s.seconds(history.GroupPollGap, g.Poll.Current)
+	s.heartbeat(history.GroupHeartbeatAge, g.Heartbeat.Current)
+	s.whole(history.GroupMembers, int64(g.MemberCount.Value), g.MemberCount.Known)
+	s.whole(history.GroupSeverity, int64(g.Severity), judged(g))
+
+	for i := range g.Members {
+		m := &g.Members[i]
+		s.key = append(s.key[:0], m.Name...)
+		s.seconds(history.MemberPollGap, m.Poll.Current)
+		s.heartbeat(history.MemberHeartbeatAge, m.Heartbeat.Current)
+	}
+	for i := range g.Partitions {
+		p := &g.Partitions[i]
+		// The partition's Label, without a new string for each in every cycle.
+		s.key = strconv.AppendInt(append(append(s.key[:0], p.Topic...), '-'), int64(p.Partition), 10)
+		s.whole(history.PartitionLag, p.Lag.Value, p.Lag.Known())
+		s.whole(history.PartitionCommit, p.Commit.Value, p.Commit.Known)
+	}
+	return &s.samples
+}
+
+// Topic samples a topic.
+func (s *Sampler) Topic(t *insight.Topic) *series.Samples {
+	s.reset()
+	s.fraction(history.TopicProduceRate, t.RecordsPerSecond)
+	s.fraction(history.TopicByteRate, t.BytesPerSecond)
+	s.fraction(history.TopicRecordsPerBatch, t.Batching.RecordsPerBatch)
+	s.fraction(history.TopicBytesPerBatch, t.Batching.BytesPerBatch)
+	return &s.samples
+}
+
+func judged(g *insight.Group) bool { return g.Verdict != insight.Unknown && g.Verdict != "" }
+
+func (s *Sampler) reset() {
+	s.samples.Reset()
+	s.key = s.key[:0]
+}
+
+func (s *Sampler) whole(m history.Metric, value int64, known bool) {
+	if known {
+		s.samples.Add(m, s.key, value)
+	}
+}
+
+// scaled takes what no integer can hold, NaN included, as unknown.
+func (s *Sampler) scaled(m history.Metric, value float64, known bool) {
+	value = math.Round(value * Scale(m))
+	s.whole(m, int64(value), known && math.Abs(value) < math.MaxInt64)
+}
+
+func (s *Sampler) fraction(m history.Metric, f cluster.Figure[float64]) {
+	s.scaled(m, f.Value, f.Known())
+}
+
+func (s *Sampler) seconds(m history.Metric, f cluster.Figure[time.Duration]) {
+	s.scaled(m, f.Value.Seconds(), f.Known())
+}
+
+// heartbeat leaves out an upper bound, which would only chart the session timeout.
+func (s *Sampler) heartbeat(m history.Metric, f cluster.Figure[time.Duration]) {
+	if f.Bound != cluster.AtMost {
+		s.seconds(m, f)
+	}
+}

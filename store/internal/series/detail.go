@@ -1,0 +1,177 @@
+package series
+
+import (
+	"math/bits"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/store/internal/pack"
+)
+
+// Detail is every sample of one entity over some ticks. The zero value is empty.
+type Detail struct {
+	times, intervals []int64
+	columns          []column
+	key              []byte // scratch
+	index            map[ID]int
+}
+
+type column struct {
+	ID
+	present bitmap  // by tick
+	values  []int64 // one for each bit that is set
+}
+
+type bitmap []byte
+
+func (b bitmap) has(i int) bool { return i/8 < len(b) && b[i/8]&(1<<(i%8)) != 0 }
+
+func (b bitmap) with(i int) bitmap {
+	for len(b) <= i/8 {
+		b = append(b, 0)
+	}
+	b[i/8] |= 1 << (i % 8)
+	return b
+}
+
+func (b bitmap) count() (n int) {
+	for _, octet := range b {
+		n += bits.OnesCount8(octet)
+	}
+	return n
+}
+
+// Add appends a tick. Should it be malformed, the samples before the flaw count.
+func (d *Detail) Add(t Tick, keep Filter) {
+	tick := len(d.times)
+	d.times, d.intervals = append(d.times, t.At), append(d.intervals, t.Interval)
+
+	var metric history.Metric
+	d.key = d.key[:0]
+	at := -1
+	for r := &t.samples; r.More(); {
+		head := r.Int()
+		metric += history.Metric(head >> 1)
+		if head&1 != 0 {
+			d.key = r.Key(d.key)
+		}
+		value := r.Int()
+		if r.Err() != nil || !keep(metric) {
+			continue
+		}
+		at = d.find(metric, d.key, at+1)
+		if c := &d.columns[at]; !c.present.has(tick) {
+			c.present, c.values = c.present.with(tick), append(c.values, value)
+		}
+	}
+}
+
+// find returns the place of a column, adding it if need be. Ticks list their
+// samples in the same order, so the guess is nearly always right.
+func (d *Detail) find(metric history.Metric, key []byte, guess int) int {
+	if guess < len(d.columns) && d.columns[guess].Metric == metric && d.columns[guess].Key == string(key) {
+		return guess
+	}
+	id := ID{metric, string(key)}
+	at, ok := d.index[id]
+	if !ok {
+		if d.index == nil {
+			d.index = map[ID]int{}
+		}
+		at = len(d.columns)
+		d.index[id], d.columns = at, append(d.columns, column{ID: id})
+	}
+	return at
+}
+
+// Empty reports whether d has no sample.
+func (d *Detail) Empty() bool { return len(d.columns) == 0 }
+
+// Excerpt returns every nth of the ticks from from up to and including to. Each
+// stands in for those that are left out after it.
+func (d *Detail) Excerpt(from, to int64, nth int) *Detail {
+	var out Detail
+	var kept bitmap
+	inRange := 0
+	for i, at := range d.times {
+		if at < from || at > to {
+			continue
+		}
+		if inRange%nth == 0 {
+			kept = kept.with(i)
+			out.times, out.intervals = append(out.times, at), append(out.intervals, d.intervals[i]*int64(nth))
+		}
+		inRange++
+	}
+	for _, c := range d.columns {
+		part := column{ID: c.ID}
+		tick, value := 0, 0
+		for i := range d.times {
+			if kept.has(i) && c.present.has(i) {
+				part.present, part.values = part.present.with(tick), append(part.values, c.values[value])
+			}
+			if kept.has(i) {
+				tick++
+			}
+			if c.present.has(i) {
+				value++
+			}
+		}
+		if len(part.values) > 0 {
+			out.columns = append(out.columns, part)
+		}
+	}
+	return &out
+}
+
+// Ticks returns the number of ticks in d.
+func (d *Detail) Ticks() int { return len(d.times) }
+
+// Encode returns d as a blob.
+func (d *Detail) Encode() []byte {
+	blob := pack.AppendInts(pack.AppendInts(pack.Begin(nil, pack.Detail), d.times), d.intervals)
+	var body []byte
+	key := ""
+	for _, c := range d.columns {
+		present := c.present
+		if len(c.values) == len(d.times) {
+			present = nil
+		}
+		body = pack.AppendInts(pack.AppendSection(body[:0], present), c.values)
+		blob = pack.AppendSection(pack.AppendKey(pack.AppendUint(blob, int(c.Metric)), key, c.Key), body)
+		key = c.Key
+	}
+	return pack.Finish(blob)
+}
+
+// DecodeDetail reads what Encode wrote. The result takes no further ticks.
+func DecodeDetail(blob []byte, keep Filter) (*Detail, error) {
+	r, err := pack.Open(blob, pack.Detail)
+	if err != nil {
+		return nil, err
+	}
+	d := &Detail{times: r.Ints(nil), intervals: r.Ints(nil)}
+	if len(d.times) != len(d.intervals) {
+		return nil, pack.ErrDamaged
+	}
+	var everyTick bitmap
+	for i := range d.times {
+		everyTick = everyTick.with(i)
+	}
+	for r.More() {
+		metric := history.Metric(r.Uint())
+		d.key = r.Key(d.key)
+		body := r.Section()
+		if !keep(metric) {
+			continue
+		}
+		c := column{ID: ID{metric, string(d.key)}, present: everyTick}
+		if present := body.Bytes(body.Uint()); len(present) > 0 {
+			c.present = append(bitmap(nil), present...)
+		}
+		if c.values = body.Ints(nil); body.Err() != nil || len(c.values) != c.present.count() {
+			return nil, pack.ErrDamaged
+		}
+		d.columns = append(d.columns, c)
+	}
+	return d, r.Err()
+}

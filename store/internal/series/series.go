@@ -1,0 +1,36 @@
+// Package series holds time series in each form that they pass through: ticks,
+// sealed detail, rollups and the points of a chart. Times are Unix milliseconds.
+package series
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+)
+
+// The lengths of buckets and blobs.
+const (
+	FiveMinutes = int64(5 * time.Minute / time.Millisecond)
+	Hour        = 12 * FiveMinutes
+	Day         = 24 * Hour
+)
+
+// Floor returns the start of the bucket that holds t.
+func Floor(t, step int64) int64 { return t - (t%step+step)%step }
+
+// ID names one series of an entity.
+type ID struct {
+	Metric history.Metric
+	Key    string
+}
+
+func (id ID) compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.Metric, other.Metric), cmp.Compare(id.Key, other.Key))
+}
+
+// Filter selects the metrics to decode.
+type Filter func(history.Metric) bool
+
+// All selects every metric.
+func All(history.Metric) bool { return true }

@@ -1,0 +1,76 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/rackpulse/rackpulse/store/internal/series"
+)
+
+// Maintain seals the hours that ended by now, rolls them up, and removes what
+// has expired. It works in small transactions that each leave the file whole, so
+// it may run beside Save, be cancelled, and catch up on any backlog.
+func (s *Store) Maintain(ctx context.Context, now time.Time) error {
+	s.maintaining.Lock()
+	defer s.maintaining.Unlock()
+	s.maintained.Store(now.UnixMilli())
+	hour := series.Floor(now.UnixMilli(), series.Hour)
+
+	var (
+		clusters          []int64
+		id                int64
+		unsealed, anyWork bool
+	)
+	err := s.read(ctx, func(t txn) error {
+		return t.each(`
+			SELECT id, EXISTS (SELECT 1 FROM ticks WHERE cluster_id = c.id AND at < ?1)
+				OR EXISTS (SELECT 1 FROM open_cost WHERE cluster_id = c.id AND hour < ?1)
+			FROM clusters c`, args{hour},
+			func() { clusters, anyWork = append(clusters, id), anyWork || unsealed }, &id, &unsealed)
+	})
+	if err != nil || !anyWork && hour == s.expiredAt {
+		return failed("find finished hours", err)
+	}
+
+	s.expiredAt = 0
+	for _, cluster := range clusters {
+		if err := s.maintainCluster(ctx, cluster, hour); err != nil {
+			return err
+		}
+	}
+	// The cap may have been lowered since the evidence was kept.
+	if err := s.write(ctx, s.capEvidence); err != nil {
+		return failed("cap evidence", err)
+	}
+	s.expiredAt = hour
+	return nil
+}
+
+func (s *Store) maintainCluster(ctx context.Context, cluster, hour int64) error {
+	if err := repeat(func() (bool, error) { return s.sealShard(ctx, cluster, hour) }); err != nil {
+		return failed("seal ticks", err)
+	}
+	if err := s.inSteps(ctx, func(t txn) (bool, error) { return closeCost(t, cluster, hour) }); err != nil {
+		return failed("close an hour's cost", err)
+	}
+	return failed("apply retention", s.expire(ctx, cluster, hour))
+}
+
+// inSteps gives each step a transaction, until one reports that there is no more.
+func (s *Store) inSteps(ctx context.Context, step func(txn) (more bool, err error)) error {
+	return repeat(func() (more bool, err error) {
+		err = s.write(ctx, func(t txn) (err error) {
+			more, err = step(t)
+			return err
+		})
+		return more, err
+	})
+}
+
+func repeat(step func() (more bool, err error)) error {
+	for {
+		if more, err := step(); !more || err != nil {
+			return err
+		}
+	}
+}

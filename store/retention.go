@@ -1,0 +1,119 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rackpulse/rackpulse/store/internal/series"
+)
+
+// Retention says how long the past is kept at least. A zero field takes its default.
+type Retention struct {
+	Detail     time.Duration // every sample; 48 hours
+	FiveMinute time.Duration // five-minute rollups; 30 days
+	HourlyCost time.Duration // 35 days
+	Findings   time.Duration // with their evidence, and events and membership; 90 days after they end
+	Long       time.Duration // hourly rollups and daily cost; 400 days
+	// EvidenceBytes caps the detail that is kept for findings; 128 MiB. One finding
+	// takes a sixteenth of it at most.
+	EvidenceBytes int64
+}
+
+func (r Retention) withDefaults() (Retention, error) {
+	if min(r.Detail, r.FiveMinute, r.HourlyCost, r.Findings, r.Long) < 0 || r.EvidenceBytes < 0 {
+		return r, errors.New("retention must not be negative")
+	}
+	const day = 24 * time.Hour
+	return Retention{
+		Detail:        cmp.Or(r.Detail, 2*day),
+		FiveMinute:    cmp.Or(r.FiveMinute, 30*day),
+		HourlyCost:    cmp.Or(r.HourlyCost, 35*day),
+		Findings:      cmp.Or(r.Findings, 90*day),
+		Long:          cmp.Or(r.Long, 400*day),
+		EvidenceBytes: cmp.Or(r.EvidenceBytes, 128<<20),
+	}, nil
+}
+
+// expiry is a rule of retention: it deletes a cluster's rows that match where,
+// with before as its parameter.
+type expiry struct {
+	table, key, where string
+	before            int64
+	batch             int // rows to a transaction
+}
+
+// expiries returns the rules for all but detail, in the order to apply them.
+func (r Retention) expiries(now int64) []expiry {
+	const small, large = 2000, 100
+	step := func(length int64, column string) string { return fmt.Sprintf("step = %d AND %s", length, column) }
+	long := cutoff(now, r.Long, series.Day)
+	hourlyCost := cutoff(now, r.HourlyCost, series.Day)
+	dailyCost := min(long, hourlyCost) // a day's hours are read against it
+	findings := cutoff(now, r.Findings, series.Hour)
+	names := cutoff(now, max(r.Detail, r.FiveMinute, r.HourlyCost, r.Findings, r.Long), series.Day)
+	const costKey, totalKey = "cluster_id, step, start, route_id", "cluster_id, step, start"
+
+	return []expiry{
+		{"cycles", "cluster_id, at_ns", "at_ns", cutoff(now, r.Detail, series.Hour) * int64(time.Millisecond), small},
+		{"rollups", "id", step(series.FiveMinutes, "day"), cutoff(now, r.FiveMinute, series.Day), large},
+		{"rollups", "id", step(series.Hour, "day"), long, large},
+		// A total goes before its routes, which are never read without it.
+		{"cost_totals", totalKey, step(series.Hour, "start"), hourlyCost, small},
+		{"cost", costKey, step(series.Hour, "start"), hourlyCost, small},
+		{"cost_totals", totalKey, step(series.Day, "start"), dailyCost, small},
+		{"cost", costKey, step(series.Day, "start"), dailyCost, small},
+		{"findings", "rowid", "ended", findings, large},
+		{"events", "rowid", "ended", findings, small},
+		{"memberships", "id", "ended", findings, small},
+		{"entities", "id", "last_day", names, small},
+		{"routes", "id", "last_day", names, small},
+	}
+}
+
+func (s *Store) expire(ctx context.Context, cluster, now int64) error {
+	err := s.inSteps(ctx, func(t txn) (bool, error) {
+		return s.expireDetail(t, cluster, cutoff(now, s.keep.Detail, series.Hour))
+	})
+	if err != nil {
+		return err
+	}
+
+	// Rules that find nothing, as most do, share a transaction.
+	rules := s.keep.expiries(now)
+	return s.inSteps(ctx, func(t txn) (bool, error) {
+		for len(rules) > 0 {
+			rule := rules[0]
+			deleted, err := rule.apply(t, cluster)
+			if deleted < int64(rule.batch) {
+				rules = rules[1:]
+			}
+			if deleted > 0 && (rule.table == "entities" || rule.table == "routes") {
+				clear(s.caches)
+			}
+			if deleted > 0 || err != nil {
+				return true, err
+			}
+		}
+		return false, nil
+	})
+}
+
+func (e expiry) apply(t txn, cluster int64) (deleted int64, err error) {
+	return t.change(fmt.Sprintf(
+		`DELETE FROM %[1]s WHERE (%[2]s) IN (SELECT %[2]s FROM %[1]s WHERE cluster_id = ? AND %[3]s < ? LIMIT %[4]d)`,
+		e.table, e.key, e.where, e.batch), cluster, e.before)
+}
+
+// expiredDetail selects the next batch of the detail of cluster ?1 from before ?2.
+const expiredDetail = `SELECT id, entity_id, hour FROM detail WHERE cluster_id = ?1 AND hour < ?2 ORDER BY hour, id LIMIT 100`
+
+func (s *Store) expireDetail(t txn, cluster, before int64) (more bool, err error) {
+	if err := s.keepEvidence(t, cluster, before); err != nil {
+		return false, err
+	}
+	deleted, err := t.change(`DELETE FROM detail WHERE id IN (SELECT id FROM (`+expiredDetail+`))`, cluster, before)
+	return deleted > 0, err
+}

@@ -1,0 +1,132 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/rackpulse/rackpulse/store/internal/sample"
+	"github.com/rackpulse/rackpulse/store/internal/series"
+)
+
+// sealBatchBytes of ticks are enough for one transaction. An hour is never split.
+const sealBatchBytes = 1 << 20
+
+// tickBatch is the ticks of one shard over whole hours of one day.
+type tickBatch struct {
+	shard        int64
+	from, before int64
+	lastRow      int64 // rows that are saved meanwhile have higher ids
+	entities     map[int64][]series.Tick
+}
+
+// sealedEntity is one entity's part of a batch, ready to be written.
+type sealedEntity struct {
+	id      int64
+	hours   map[int64][]byte      // detail, by hour
+	rollups map[int64]*series.Set // by step
+}
+
+// sealShard turns the oldest ticks from before that hour into detail and rollups.
+// It reports whether it found any. The packing is done without holding up Save.
+func (s *Store) sealShard(ctx context.Context, cluster, before int64) (bool, error) {
+	var batch *tickBatch
+	err := s.read(ctx, func(t txn) (err error) {
+		batch, err = oldestTicks(t, cluster, before)
+		return err
+	})
+	if batch == nil || err != nil {
+		return false, err
+	}
+	var sealed []sealedEntity
+	for _, id := range slices.Sorted(maps.Keys(batch.entities)) {
+		sealed = append(sealed, seal(id, batch.entities[id]))
+	}
+	return true, s.write(ctx, func(t txn) error {
+		for _, e := range sealed {
+			if err := e.write(t, cluster, series.Floor(batch.from, series.Day)); err != nil {
+				return err
+			}
+		}
+		return t.exec(`DELETE FROM ticks WHERE cluster_id = ? AND at >= ? AND at < ? AND shard = ? AND id <= ?`,
+			cluster, batch.from, batch.before, batch.shard, batch.lastRow)
+	})
+}
+
+func oldestTicks(t txn, cluster, before int64) (*tickBatch, error) {
+	b := &tickBatch{entities: map[int64][]series.Tick{}}
+	found, err := t.get(`SELECT at, shard FROM ticks WHERE cluster_id = ? AND at < ? ORDER BY at, shard LIMIT 1`,
+		args{cluster, before}, &b.from, &b.shard)
+	if !found {
+		return nil, err
+	}
+	b.from = series.Floor(b.from, series.Hour)
+	before = min(before, series.Floor(b.from, series.Day)+series.Day)
+
+	var (
+		row, at int64
+		blob    []byte
+		size    int
+	)
+	addPart := func(entity int64, tick series.Tick) { b.entities[entity] = append(b.entities[entity], tick) }
+	addRow := func() {
+		b.lastRow, size = max(b.lastRow, row), size+len(blob)
+		_ = series.SplitTick(at, blob, addPart) // a damaged tick becomes a gap
+	}
+	for b.before = b.from; b.before < before && size < sealBatchBytes; b.before += series.Hour {
+		err := t.each(`SELECT id, at, data FROM ticks WHERE cluster_id = ? AND at >= ? AND at < ? AND shard = ? ORDER BY at`,
+			args{cluster, b.before, b.before + series.Hour, b.shard}, addRow, &row, &at, &blob)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return b, nil
+}
+
+// seal packs an entity's ticks, which are in time order.
+func seal(id int64, ticks []series.Tick) sealedEntity {
+	e := sealedEntity{id: id, hours: map[int64][]byte{}, rollups: map[int64]*series.Set{
+		series.FiveMinutes: series.NewSet(series.FiveMinutes),
+		series.Hour:        series.NewSet(series.Hour),
+	}}
+	for len(ticks) > 0 {
+		hour := series.Floor(ticks[0].At, series.Hour)
+		var detail series.Detail
+		for ; len(ticks) > 0 && ticks[0].At < hour+series.Hour; ticks = ticks[1:] {
+			detail.Add(ticks[0], series.All)
+		}
+		if detail.Empty() {
+			continue
+		}
+		e.hours[hour] = detail.Encode()
+		for _, set := range e.rollups {
+			set.AddDetail(&detail, sample.RolledUp)
+		}
+	}
+	return e
+}
+
+func (e sealedEntity) write(t txn, cluster, day int64) error {
+	for _, hour := range slices.Sorted(maps.Keys(e.hours)) {
+		err := t.exec(`INSERT INTO detail (cluster_id, entity_id, hour, data) VALUES (?, ?, ?, ?)`,
+			cluster, e.id, hour, e.hours[hour])
+		if err != nil {
+			return err
+		}
+	}
+	stored := seriesReader{txn: t, cluster: cluster, entity: e.id}
+	for step, set := range e.rollups {
+		if set.Empty() {
+			continue
+		}
+		if err := stored.addRollups(set, step, series.All, day, day); err != nil {
+			return err
+		}
+		err := t.exec(`INSERT INTO rollups (cluster_id, entity_id, step, day, data) VALUES (?, ?, ?, ?, ?)
+			ON CONFLICT DO UPDATE SET data = excluded.data`, cluster, e.id, step, day, set.Encode())
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/store/internal/sample"
+	"github.com/rackpulse/rackpulse/store/internal/series"
+)
+
+const (
+	// shardSize entities share a row of ticks. A row for the whole cluster would
+	// have one group's chart read every group; a row for each would slow Save.
+	// It is part of the format.
+	shardSize = 16
+	// usualInterval stands in for the interval of a cycle that gives none.
+	usualInterval = 10 * time.Second
+)
+
+// tickEncoder writes a cycle's samples, and keeps its buffers for the next.
+type tickEncoder struct {
+	sampler  sample.Sampler
+	row      series.TickWriter
+	subjects []subject
+}
+
+// subject is an entity with its place in the cycle's list of that kind.
+type subject struct {
+	id    int64
+	kind  sample.Kind
+	index int
+}
+
+func (e *tickEncoder) save(t txn, known *cache, c *insight.Cluster) error {
+	if err := e.listSubjects(t, known, c); err != nil {
+		return err
+	}
+	// A cycle that overruns its interval delays the next, which is then not late.
+	interval := max(cmp.Or(c.Interval, usualInterval), c.Took).Milliseconds()
+	for rest := e.subjects; len(rest) > 0; {
+		shard := rest[0].id / shardSize
+		e.row.Reset(interval)
+		for ; len(rest) > 0 && rest[0].id/shardSize == shard; rest = rest[1:] {
+			e.row.Add(rest[0].id, e.samples(c, rest[0]))
+		}
+		err := t.exec(`INSERT INTO ticks (cluster_id, at, shard, data) VALUES (?, ?, ?, ?)`,
+			known.cluster, c.At.UnixMilli(), shard, e.row.Finish())
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listSubjects fills e.subjects, in the order of their ids.
+func (e *tickEncoder) listSubjects(t txn, known *cache, c *insight.Cluster) error {
+	e.subjects = e.subjects[:0]
+	add := func(kind sample.Kind, index int, name, topicID string) error {
+		id, err := known.entityID(t, kind, name, topicID)
+		e.subjects = append(e.subjects, subject{id, kind, index})
+		return err
+	}
+	if err := add(sample.ClusterKind, 0, "", ""); err != nil {
+		return err
+	}
+	for i := range c.Topics {
+		if err := add(sample.TopicKind, i, c.Topics[i].Name, c.Topics[i].ID); err != nil {
+			return err
+		}
+	}
+	for i := range c.Groups {
+		if err := add(sample.GroupKind, i, c.Groups[i].Name, ""); err != nil {
+			return err
+		}
+	}
+	slices.SortFunc(e.subjects, func(a, b subject) int { return cmp.Compare(a.id, b.id) })
+	return nil
+}
+
+func (e *tickEncoder) samples(c *insight.Cluster, of subject) *series.Samples {
+	switch of.kind {
+	case sample.GroupKind:
+		return e.sampler.Group(&c.Groups[of.index])
+	case sample.TopicKind:
+		return e.sampler.Topic(&c.Topics[of.index])
+	default:
+		return e.sampler.Cluster(c)
+	}
+}

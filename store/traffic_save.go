@@ -1,0 +1,75 @@
+package store
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/store/internal/series"
+	"github.com/rackpulse/rackpulse/store/internal/tally"
+)
+
+// saveTraffic adds a cycle's traffic to the open hours that it falls in.
+func (s *Store) saveTraffic(t txn, known *cache, c *insight.Cluster) error {
+	if len(c.Traffic) == 0 && c.Observed <= 0 {
+		return nil
+	}
+	// The limit keeps a wild clock from writing a row for each hour of years.
+	for _, share := range tally.Split(c.At, min(c.Observed, s.keep.Long)) {
+		hour := share.Hour.UnixMilli()
+		var blob []byte
+		if _, err := t.get(`SELECT data FROM open_cost WHERE cluster_id = ? AND hour = ?`, args{known.cluster, hour}, &blob); err != nil {
+			return err
+		}
+		open := tally.Decode(blob)
+		open.Observed += share.Observed
+		for i := range c.Traffic {
+			route, err := known.routeID(t, c.Traffic[i].Route)
+			if err != nil {
+				return err
+			}
+			open.Add(route, share.Of(c.Traffic[i].Volume))
+		}
+		err := t.exec(`INSERT INTO open_cost VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data`,
+			known.cluster, hour, open.Encode())
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const addVolume = `bytes = bytes + excluded.bytes, cross_zone = cross_zone + excluded.cross_zone,
+	cross_zone_low = cross_zone_low + excluded.cross_zone_low,
+	cross_zone_high = cross_zone_high + excluded.cross_zone_high, unsized = unsized + excluded.unsized`
+
+// closeCost moves the oldest open hour from before that time into the rows of
+// its hour and its day. It reports whether there was one.
+func closeCost(t txn, cluster, before int64) (bool, error) {
+	var hour int64
+	var blob []byte
+	found, err := t.get(`
+		DELETE FROM open_cost
+		WHERE cluster_id = ?1 AND hour = (SELECT min(hour) FROM open_cost WHERE cluster_id = ?1) AND hour < ?2
+		RETURNING hour, data`, args{cluster, before}, &hour, &blob)
+	if !found {
+		return false, err
+	}
+	open := tally.Decode(blob)
+
+	for _, route := range slices.Sorted(maps.Keys(open.Routes)) {
+		v := open.Routes[route]
+		err := t.exec(`INSERT INTO cost VALUES (?1, ?2, ?3, ?6, ?7, ?8, ?9, ?10, ?11), (?1, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+			ON CONFLICT DO UPDATE SET `+addVolume,
+			cluster, series.Hour, hour, series.Day, series.Floor(hour, series.Day),
+			route, v.Bytes, v.CrossZone, v.CrossZoneLow, v.CrossZoneHigh, v.Unsized)
+		if err != nil {
+			return false, err
+		}
+	}
+	v := open.Total()
+	return true, t.exec(`INSERT INTO cost_totals VALUES (?1, ?2, ?3, ?6, ?7, ?8, ?9, ?10, ?11), (?1, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+		ON CONFLICT DO UPDATE SET observed_ns = observed_ns + excluded.observed_ns, `+addVolume,
+		cluster, series.Hour, hour, series.Day, series.Floor(hour, series.Day),
+		int64(open.Observed), v.Bytes, v.CrossZone, v.CrossZoneLow, v.CrossZoneHigh, v.Unsized)
+}

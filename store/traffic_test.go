@@ -1,0 +1,131 @@
+package store
+
+import (
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+func moved(at time.Time, observed time.Duration, traffic ...insight.Traffic) *insight.Cluster {
+	return &insight.Cluster{Name: "main", At: at, Observed: observed, Traffic: traffic}
+}
+
+func TestTrafficIsSplitOverHours(t *testing.T) {
+	f := newFixture(t, Retention{})
+	at := midnight.Add(30 * time.Minute)
+	f.save(moved(at, 2*time.Hour, fetch(awkward, 1680)))
+
+	want := history.Traffic{
+		Range:    history.Range{From: midnight.Add(-2 * time.Hour), To: at},
+		Observed: 2 * time.Hour,
+		Routes:   []insight.Traffic{fetch(awkward, 1680)},
+		Buckets: []history.TrafficBucket{
+			{Start: midnight.Add(-2 * time.Hour), Length: time.Hour, Observed: 30 * time.Minute, Volume: fetch("", 420).Volume},
+			{Start: midnight.Add(-time.Hour), Length: time.Hour, Observed: time.Hour, Volume: fetch("", 840).Volume},
+			{Start: midnight, Length: time.Hour, Observed: 30 * time.Minute, Volume: fetch("", 420).Volume},
+		},
+	}
+	from, to := midnight.Add(-61*time.Minute), midnight.Add(10*time.Minute)
+	equal(t, "open", f.traffic(from, to), want)
+	f.maintain(at.Add(time.Hour))
+	equal(t, "closed", f.traffic(from, to), want)
+
+	f.maintain(at.Add(40 * day))
+	want.Range.From = midnight.Add(-day)
+	want.Buckets = []history.TrafficBucket{
+		{Start: midnight.Add(-day), Length: day, Observed: 90 * time.Minute, Volume: fetch("", 1260).Volume},
+		{Start: midnight, Length: day, Observed: 30 * time.Minute, Volume: fetch("", 420).Volume},
+	}
+	equal(t, "by the day", f.traffic(from, to), want)
+}
+
+func TestCycleSavedAgainCountsOnce(t *testing.T) {
+	f := newFixture(t, Retention{})
+	first := moved(midnight.Add(time.Minute), time.Minute, fetch("billing", 420))
+	second := moved(midnight.Add(2*time.Minute), time.Minute, fetch("billing", 420))
+	for range 2 {
+		f.ok(f.Save(t.Context(), first, Checkpoint{Ledger: []byte("first")}))
+		f.ok(f.Save(t.Context(), second, Checkpoint{Ledger: []byte("second")}))
+		f.ok(f.Save(t.Context(), second, Checkpoint{Ledger: []byte("second")}))
+		f.ok(f.Save(t.Context(), first, Checkpoint{Ledger: []byte("first")}))
+		f.maintain(midnight.Add(time.Hour))
+		f.restart()
+	}
+	got := f.traffic(midnight, midnight.Add(time.Hour))
+	equal(t, "routes", got.Routes, []insight.Traffic{fetch("billing", 840)})
+	equal(t, "observed", got.Observed, 2*time.Minute)
+	cp, err := f.Checkpoint(t.Context(), "main")
+	f.ok(err)
+	equal(t, "ledger", string(cp.Ledger), "second")
+}
+
+func TestFailedSaveLeavesNothing(t *testing.T) {
+	f := newFixture(t, Retention{})
+	c := cycle(midnight.Add(time.Minute), time.Minute, 5)
+	c.Traffic, c.Observed = []insight.Traffic{fetch("billing", 420)}, time.Minute
+
+	f.sql(`CREATE TRIGGER full BEFORE INSERT ON checkpoints BEGIN SELECT raise(ABORT, 'disk full'); END`)
+	if err := f.Save(t.Context(), c, Checkpoint{}); err == nil {
+		t.Fatal("no error")
+	}
+	equal(t, "rows", f.number(`SELECT (SELECT count(*) FROM ticks) + (SELECT count(*) FROM open_cost)`), 0)
+
+	f.sql(`DROP TRIGGER full`)
+	f.save(c)
+	equal(t, "routes", f.traffic(midnight, c.At).Routes, c.Traffic)
+	equal(t, "points", len(f.lag(midnight, c.At, 10)), 1)
+}
+
+func TestCostSumsTheSameHoweverItIsCut(t *testing.T) {
+	groups := []string{"a", "b", awkward}
+	for seed := range uint64(6) {
+		f := newFixture(t, Retention{HourlyCost: 2 * day})
+		random := rand.New(rand.NewPCG(seed, 3))
+		want := map[insight.Route]insight.Volume{}
+		at := midnight.Add(day)
+		for range 120 {
+			span := time.Duration(random.Int64N(int64(3 * time.Hour)))
+			at = at.Add(span)
+			switch random.IntN(30) {
+			case 0:
+				at = at.Add(-9 * time.Hour)
+			case 1:
+				f.restart()
+			case 2, 3, 4:
+				f.maintain(at)
+			}
+			traffic := fetch(groups[random.IntN(len(groups))], random.Int64N(1<<(5+seed*10)))
+			f.save(moved(at, span, traffic))
+			traffic.Add(want[traffic.Route])
+			want[traffic.Route] = traffic.Volume
+		}
+
+		for range 5 {
+			got := map[insight.Route]insight.Volume{}
+			for from := midnight.Add(-day); from.Before(at.Add(day)); {
+				to := from.Add(time.Duration(1+random.IntN(60)) * time.Hour)
+				part := f.traffic(from, to)
+				var byRoute, byBucket insight.Volume
+				for _, r := range part.Routes {
+					byRoute.Add(r.Volume)
+					r.Add(got[r.Route])
+					got[r.Route] = r.Volume
+				}
+				for _, b := range part.Buckets {
+					byBucket.Add(b.Volume)
+					if b.CrossZoneLow > b.CrossZone || b.CrossZone > b.CrossZoneHigh || b.CrossZoneHigh > b.Bytes || b.Observed > b.Length {
+						t.Errorf("seed %d: impossible bucket %+v", seed, b)
+					}
+				}
+				equal(t, "buckets against routes", byBucket, byRoute)
+				if from = to; part.Range.To.After(to) {
+					from = part.Range.To // widened to a day
+				}
+			}
+			equal(t, "sum of the cuts", got, want)
+		}
+	}
+}
