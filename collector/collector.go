@@ -11,8 +11,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
 	"github.com/rackpulse/rackpulse/collector/internal/admin"
 	"github.com/rackpulse/rackpulse/collector/internal/connect"
 	"github.com/rackpulse/rackpulse/collector/internal/scrape"
@@ -48,10 +46,8 @@ const (
 // Collector observes one cluster. One goroutine at a time may use it.
 type Collector struct {
 	settings *connect.Settings
-	timeout  time.Duration // of one phase
 	admin    *admin.Reader
-	franz    *kgo.Client
-	logs     []logSource
+	logs     *logs
 	scraper  *scrape.Scraper
 	changes  changeLog
 	closed   bool
@@ -74,17 +70,15 @@ func New(config Config) (*Collector, error) {
 	if err != nil {
 		return nil, err
 	}
-	franz, err := settings.FranzClient()
-	if err != nil {
-		return nil, fmt.Errorf("set up the Kafka client: %w", err)
-	}
 	timeout := min(max(interval/3, minPhaseTimeout), maxPhaseTimeout)
+	logs, err := newLogs(config, settings, timeout)
+	if err != nil {
+		return nil, err
+	}
 	return &Collector{
 		settings: settings,
-		timeout:  timeout,
 		admin:    admin.NewReader(settings, timeout),
-		franz:    franz,
-		logs:     logSources(config, franz),
+		logs:     logs,
 		scraper:  scraper,
 		changes:  newChangeLog(config.Logger),
 	}, nil
@@ -104,7 +98,7 @@ func (c *Collector) Collect(ctx context.Context) (*cluster.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	logStatuses := c.readLogs(ctx, snap)
+	logStatuses := c.logs.read(ctx, snap)
 	clients, clientsStatus := c.scraper.Clients(ctx)
 
 	snap.Clients = clients
@@ -121,7 +115,7 @@ func (c *Collector) Close() error {
 		c.closed = true
 		c.scraper.Close()
 		c.admin.Close()
-		c.franz.Close()
+		c.logs.close()
 	}
 	return nil
 }

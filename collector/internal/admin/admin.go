@@ -34,7 +34,7 @@ type Reader struct {
 // NewReader returns a reader that gives each broker timeout for each phase of a
 // cycle. A broker that misses it is asked nothing more in that cycle.
 func NewReader(settings *connect.Settings, timeout time.Duration) *Reader {
-	return &Reader{settings: settings, timeout: timeout, links: map[string]*connect.Link{}}
+	return &Reader{settings: settings, timeout: timeout, links: map[string]*connect.Link{}, topicConfigs: topicConfigs{}}
 }
 
 // Read runs one cycle. It fails only when ctx ends or no broker gives metadata.
@@ -44,7 +44,7 @@ func (r *Reader) Read(ctx context.Context) (*cluster.Snapshot, error) {
 		return nil, err
 	}
 	r.cycle++
-	r.trackBrokers(metadata.Brokers)
+	r.trackBrokers(metadata)
 	snap := &cluster.Snapshot{Topics: topicsOf(metadata)}
 	r.assignPartitions(snap.Topics)
 

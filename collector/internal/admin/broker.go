@@ -28,6 +28,7 @@ type broker struct {
 
 // work is a broker's share of one cycle.
 type work struct {
+	topicNames  topicNames // shared, and only read
 	led         []ledTopic
 	groups      []cluster.Group   // by name
 	brokerTimed []*cluster.Member // those whose session timeout the broker sets
@@ -39,7 +40,8 @@ type work struct {
 
 // trackBrokers brings r.brokers in line with the cluster's list, and closes
 // connections that no longer lead to a broker.
-func (r *Reader) trackBrokers(live []*sarama.Broker) {
+func (r *Reader) trackBrokers(metadata *sarama.MetadataResponse) {
+	live, names := metadata.Brokers, topicNamesOf(metadata)
 	brokers := make([]*broker, len(live))
 	wanted := make(map[*connect.Link]bool, len(live))
 	for i, listed := range live {
@@ -50,7 +52,7 @@ func (r *Reader) trackBrokers(live []*sarama.Broker) {
 		if wanted[b.link] { // two brokers advertise one address, and must not share a link
 			b.link = r.spareLink(b)
 		}
-		b.rack, b.work = listed.Rack(), work{}
+		b.rack, b.work = listed.Rack(), work{topicNames: names}
 		brokers[i], wanted[b.link] = b, true
 	}
 	slices.SortFunc(brokers, func(a, b *broker) int { return cmp.Compare(a.id, b.id) })

@@ -146,9 +146,7 @@ func (b *broker) applySessionTimeout() {
 }
 
 // topicConfigs holds the last reading of every topic's settings.
-type topicConfigs struct {
-	byTopic map[topicKey]topicConfig
-}
+type topicConfigs map[topicKey]topicConfig
 
 type topicConfig struct {
 	settings cluster.Maybe[cluster.TopicConfig]
@@ -157,19 +155,16 @@ type topicConfig struct {
 }
 
 // due returns the topics to read now: new ones, and those whose beat has come.
-func (c *topicConfigs) due(topics []cluster.Topic, cycle int) (keys []topicKey) {
+func (c topicConfigs) due(topics []cluster.Topic, cycle int) (keys []topicKey) {
 	for i := range topics {
-		if key := keyOf(&topics[i]); cycle >= c.byTopic[key].due {
+		if key := keyOf(&topics[i]); cycle >= c[key].due {
 			keys = append(keys, key)
 		}
 	}
 	return keys
 }
 
-func (c *topicConfigs) record(topics []topicKey, reply configReply, cycle int) {
-	if c.byTopic == nil {
-		c.byTopic = make(map[topicKey]topicConfig, len(topics))
-	}
+func (c topicConfigs) record(topics []topicKey, reply configReply, cycle int) {
 	for _, key := range topics {
 		// All topics fall due together, whenever each was first seen.
 		config := topicConfig{due: (cycle/configBeat + 1) * configBeat}
@@ -181,28 +176,28 @@ func (c *topicConfigs) record(topics []topicKey, reply configReply, cycle int) {
 			config.gap = describeTopicConfigs.gap(reply.from, err)
 		}
 		if passing(err) {
-			config.settings, config.due = c.byTopic[key].settings, cycle+configRetry
+			config.settings, config.due = c[key].settings, cycle+configRetry
 		}
-		c.byTopic[key] = config
+		c[key] = config
 	}
 }
 
 // apply gives topics their configs, and forgets topics that are gone.
-func (c *topicConfigs) apply(topics []cluster.Topic) {
+func (c topicConfigs) apply(topics []cluster.Topic) {
 	found := 0
 	for i := range topics {
-		if config, ok := c.byTopic[keyOf(&topics[i])]; ok {
+		if config, ok := c[keyOf(&topics[i])]; ok {
 			topics[i].Config = config.settings
 			found++
 		}
 	}
-	if found == len(c.byTopic) {
+	if found == len(c) {
 		return
 	}
-	for key := range c.byTopic {
+	for key := range c {
 		topic := cluster.Find(topics, key.name, func(t *cluster.Topic) string { return t.Name })
 		if topic == nil || topic.ID != key.id {
-			delete(c.byTopic, key)
+			delete(c, key)
 		}
 	}
 }

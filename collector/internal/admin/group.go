@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	offsetsTopic = "__consumer_offsets"
+	offsetsTopic     = "__consumer_offsets"
+	consumerProtocol = "consumer"
 	// stateDead is how Kafka describes a group that it does not have, and how
 	// DescribeGroups describes a live KIP-848 one.
 	stateDead = "Dead"
@@ -113,7 +114,7 @@ func (b *broker) describeConsumerGroups(ctx context.Context, names []string) (le
 		case described.ErrorCode != sarama.ErrNoError:
 			b.memberGaps.add(describeConsumerGroups.gap(b, described.ErrorCode))
 		default:
-			group.State = cluster.GroupState(described.GroupState)
+			group.State, group.ProtocolType = cluster.GroupState(described.GroupState), consumerProtocol
 			group.Assignor, group.Epoch = described.AssignorName, cluster.Some(described.GroupEpoch)
 			group.Members, group.MembersKnown = b.consumerMembers(described, request.Version), true
 		}

@@ -22,7 +22,7 @@ func classicMembers(group *sarama.GroupDescription) []cluster.Member {
 			Host:       bareAddress(described.ClientHost),
 		}
 		// Connect and others put their own formats in the same fields.
-		if group.ProtocolType == "consumer" {
+		if group.ProtocolType == consumerProtocol {
 			decodeSubscription(&member, described.MemberMetadata)
 			member.Assigned = decodeAssignment(described.MemberAssignment)
 		}
@@ -66,7 +66,7 @@ func (b *broker) consumerMembers(group *sarama.ConsumerGroupDescription, version
 	members := make([]cluster.Member, len(group.Members))
 	for i := range group.Members {
 		described := &group.Members[i]
-		members[i] = consumerMember(described)
+		members[i] = consumerMember(described, b.topicNames)
 		if version == 0 || described.MemberType != classicMemberType {
 			b.brokerTimed = append(b.brokerTimed, &members[i])
 		}
@@ -74,8 +74,14 @@ func (b *broker) consumerMembers(group *sarama.ConsumerGroupDescription, version
 	return members
 }
 
-func consumerMember(described *sarama.ConsumerGroupMemberDescription) cluster.Member {
-	split := func(t sarama.ConsumerGroupTopicPartitions) (string, []int32) { return t.TopicName, t.Partitions }
+func consumerMember(described *sarama.ConsumerGroupMemberDescription, names topicNames) cluster.Member {
+	// Some brokers give only a topic's id.
+	split := func(t sarama.ConsumerGroupTopicPartitions) (string, []int32) {
+		if name := cmp.Or(t.TopicName, names[t.TopicID]); name != "" {
+			return name, t.Partitions
+		}
+		return "", nil
+	}
 	member := cluster.Member{
 		ID:         described.MemberID,
 		InstanceID: orEmpty(described.InstanceID),
@@ -89,8 +95,8 @@ func consumerMember(described *sarama.ConsumerGroupMemberDescription) cluster.Me
 	}
 	// The broker does not say what a pattern matches, but the target shows it.
 	if orEmpty(described.SubscribedTopicRegex) != "" {
-		for _, topic := range described.TargetAssignment.TopicPartitions {
-			member.Topics = append(member.Topics, topic.TopicName)
+		for _, partition := range member.Target {
+			member.Topics = append(member.Topics, partition.Topic)
 		}
 	}
 	slices.Sort(member.Topics)

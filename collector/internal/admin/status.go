@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
 )
 
 // tally counts how many of a kind of fact are known.
@@ -22,13 +23,10 @@ func (t tally) complete() bool { return t.known == t.total }
 
 // of words the tally: "12 groups", or "9 of 12 groups".
 func (t tally) of(noun string) string {
-	if t.total != 1 {
-		noun += "s"
-	}
 	if t.complete() {
-		return fmt.Sprintf("%d %s", t.total, noun)
+		return human.Count(t.total, noun)
 	}
-	return fmt.Sprintf("%d of %d %s", t.known, t.total, noun)
+	return human.Int(int64(t.known)) + " of " + human.Count(t.total, noun)
 }
 
 // status is ok without gaps, and failed when they left nothing known.
@@ -103,7 +101,7 @@ func (r *Reader) configsStatus(snap *cluster.Snapshot) cluster.SourceStatus {
 	}
 	for i := range snap.Topics {
 		topics.add(snap.Topics[i].Config.Known)
-		missing.add(r.topicConfigs.byTopic[keyOf(&snap.Topics[i])].gap)
+		missing.add(r.topicConfigs[keyOf(&snap.Topics[i])].gap)
 	}
 	summary := fmt.Sprintf("Read the configs of %s and %s.", brokers.of("broker"), topics.of("topic"))
 	return status(cluster.SourceConfigs, summary, missing, brokers, topics)

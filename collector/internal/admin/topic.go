@@ -52,6 +52,19 @@ func partitionsOf(t *sarama.TopicMetadata) []cluster.Partition {
 	return partitions
 }
 
+// topicNames maps topic ids to names.
+type topicNames map[sarama.Uuid]string
+
+func topicNamesOf(metadata *sarama.MetadataResponse) topicNames {
+	names := make(topicNames, len(metadata.Topics))
+	for _, t := range metadata.Topics {
+		if t.Uuid != (sarama.Uuid{}) {
+			names[t.Uuid] = t.Name
+		}
+	}
+	return names
+}
+
 // ledTopic is the part of a topic that one broker leads.
 type ledTopic struct {
 	*cluster.Topic

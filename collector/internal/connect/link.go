@@ -77,7 +77,8 @@ func (l *Link) open(ctx context.Context) error {
 	}
 	l.socket, l.broker = socket, sarama.NewBroker(l.address)
 	l.opens++
-	if err = l.broker.Open(l.settings.saramaConfig(socket)); err == nil {
+	config := l.settings.saramaConfig(socket)
+	if err = l.broker.Open(config); err == nil {
 		err = l.interruptibly(ctx, func() error {
 			_, err := l.broker.Connected() // waits for the handshake
 			return err
@@ -86,6 +87,7 @@ func (l *Link) open(ctx context.Context) error {
 	if err != nil {
 		return l.fail(ctx, err, inHandshake)
 	}
+	config.Version = sarama.MaxVersion // each request is lowered to the broker's version
 	return nil
 }
 

@@ -105,7 +105,9 @@ func (s *Settings) dial(ctx context.Context, address string) (*socket, error) {
 func (s *Settings) saramaConfig(conn net.Conn) *sarama.Config {
 	config := sarama.NewConfig()
 	config.ClientID = ClientID
-	config.Version = sarama.MaxVersion // requests are lowered to the broker's version, never raised
+	// From 3.9 sarama opens with a handshake that older brokers reject, and that
+	// must then be repeated. Link raises the version once the handshake is done.
+	config.Version = sarama.V3_8_0_0
 	config.Metadata.AllowAutoTopicCreation = false
 	config.Net.ReadTimeout = backstop
 	config.Net.WriteTimeout = backstop

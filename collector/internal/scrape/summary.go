@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
 )
 
 // maxProblems keeps a message about many targets readable.
@@ -35,7 +36,7 @@ func (s *summary) add(name string, last result, recent bool) {
 		s.useful++
 		s.clients = append(s.clients, last.clients...)
 		if last.malformed > 0 {
-			s.note(fmt.Sprintf("%s sent %s, skipped", name, count(last.malformed, "malformed line")), "")
+			s.note(fmt.Sprintf("%s sent %s, skipped", name, human.Count(last.malformed, "malformed line")), "")
 		}
 	}
 }
@@ -60,22 +61,15 @@ func (s *summary) status() cluster.SourceStatus {
 	case s.useful+s.pending == 0:
 		status.State = cluster.SourceFailed
 	}
-	from := count(s.targets, "target")
+	from := human.Count(s.targets, "target")
 	if s.useful < s.targets {
 		from = fmt.Sprintf("%d of %s", s.useful, from)
 	}
-	sentences := []string{fmt.Sprintf("Read %s from %s.", count(len(s.clients), "client"), from)}
+	sentences := []string{fmt.Sprintf("Read %s from %s.", human.Count(len(s.clients), "client"), from)}
 	sentences = append(sentences, s.problems[:min(len(s.problems), maxProblems)]...)
 	if rest := len(s.problems) - maxProblems; rest > 0 {
 		sentences = append(sentences, fmt.Sprintf("And %d more.", rest))
 	}
 	status.Detail = strings.Join(sentences, " ")
 	return status
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

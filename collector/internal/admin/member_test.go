@@ -1,0 +1,71 @@
+package admin
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+func TestBareAddress(t *testing.T) {
+	for host, want := range map[string]string{
+		"/10.0.0.7":          "10.0.0.7",
+		"app1/10.0.0.7":      "10.0.0.7",
+		"/0:0:0:0:0:0:0:1":   "::1",
+		"/0:0:0:0:0:0:0:1%2": "::1",
+		"10.0.0.7:51234":     "10.0.0.7",
+		"/::ffff:10.0.0.7":   "10.0.0.7",
+		"proxy":              "proxy",
+		"":                   "",
+	} {
+		if got := bareAddress(host); got != want {
+			t.Errorf("bareAddress(%q) = %q, want %q", host, got, want)
+		}
+	}
+}
+
+func TestSubscriptionOfAFutureVersionDecodesAndACutOneIsIgnored(t *testing.T) {
+	future := kmsg.ConsumerMemberMetadata{Version: 4, Topics: []string{"b", "a"}, Rack: new("az-1")}
+	encoded := future.AppendTo(nil)
+
+	var member cluster.Member
+	decodeSubscription(&member, append(slices.Clone(encoded), "a new field"...))
+	if member.Rack != "az-1" || !slices.Equal(member.Topics, []string{"a", "b"}) || member.SubscriptionVersion.Value != 4 {
+		t.Errorf("decoded %+v", member)
+	}
+
+	member = cluster.Member{}
+	decodeSubscription(&member, encoded[:8])
+	if member.Topics != nil || member.SubscriptionVersion.Known {
+		t.Errorf("decoded %+v from a cut subscription", member)
+	}
+}
+
+func TestPatternSubscriberReadsTheTopicsOfItsTarget(t *testing.T) {
+	member := consumerMember(&sarama.ConsumerGroupMemberDescription{
+		SubscribedTopicRegex: new("orders.*"),
+		TargetAssignment: sarama.ConsumerGroupAssignment{
+			TopicPartitions: []sarama.ConsumerGroupTopicPartitions{{TopicName: "orders-eu", Partitions: []int32{0}}},
+		},
+	}, nil)
+	if !slices.Equal(member.Topics, []string{"orders-eu"}) {
+		t.Errorf("topics are %q", member.Topics)
+	}
+}
+
+func TestClassicMemberOfAMigratingGroupKeepsItsOwnTimeout(t *testing.T) {
+	b := &broker{config: brokerConfig{sessionTimeout: cluster.Some(45 * time.Second)}}
+	members := b.consumerMembers(&sarama.ConsumerGroupDescription{Members: []sarama.ConsumerGroupMemberDescription{
+		{MemberID: "old", MemberType: 0}, {MemberID: "new", MemberType: 1},
+	}}, 1)
+	b.applySessionTimeout()
+	for _, m := range members {
+		if m.SessionTimeout.Known != (m.ID == "new") {
+			t.Errorf("member %s has the timeout %+v", m.ID, m.SessionTimeout)
+		}
+	}
+}
