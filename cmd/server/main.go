@@ -13,8 +13,6 @@ import (
 	"runtime/debug"
 	"syscall"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/rackpulse/rackpulse/internal/app"
 	"github.com/rackpulse/rackpulse/internal/config"
 )
@@ -34,12 +32,6 @@ const (
 	exitUsage
 )
 
-type commandLine struct {
-	config.Flags
-	Serve   struct{} `cmd:"" default:"1" hidden:""`
-	Version struct{} `cmd:"" help:"Print the version."`
-}
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
@@ -47,28 +39,19 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, getenv func(string) string, stdout, stderr io.Writer) int {
-	var cli commandLine
-	var helped bool
-	parser := kong.Must(&cli,
-		kong.Name("rackpulse"),
-		kong.Description("Shows why Kafka consumers are in trouble, and what they cost.\n\n"+
-			"Each flag also reads a variable: RACKPULSE_BROKERS for --brokers, and so on. "+
-			"A flag beats its variable, and both beat the config file."),
-		kong.Writers(stdout, stderr),
-		kong.Exit(func(int) { helped = true }))
-	parsed, err := parser.Parse(args)
+	flags, command, err := parse(args, stdout)
 	switch {
-	case helped:
-		return exitOK
 	case err != nil:
 		fmt.Fprintf(stderr, "rackpulse: %v\n\"rackpulse --help\" lists every flag.\n", err)
 		return exitUsage
-	case parsed.Command() == "version":
+	case command == helpCommand:
+		return exitOK
+	case command == versionCommand:
 		fmt.Fprintln(stdout, "rackpulse", version())
 		return exitOK
 	}
 
-	cfg, err := cli.Load(getenv)
+	cfg, err := flags.Load(getenv)
 	switch {
 	case errors.Is(err, config.ErrNoCluster):
 		fmt.Fprint(stderr, howToStart)

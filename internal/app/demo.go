@@ -6,14 +6,12 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/config"
 	"github.com/rackpulse/rackpulse/internal/demo"
-	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/store"
 )
 
@@ -44,36 +42,15 @@ func (a *App) startDemo(ctx context.Context, cfg config.Config) (config.Config, 
 }
 
 // seed stores a simulated past by the path that real cycles take. Its analysis
-// is then thrown away: simulated offsets say nothing of the live cluster's.
+// is then thrown away, since simulated offsets say nothing of the live cluster's.
+// The store ends its open findings at the first live cycle, which lacks them.
 func seed(ctx context.Context, db *store.Store, past simulatedPast, settings analysis.Settings) error {
 	state := analysis.New()
-	// Each cycle is saved one step late, so that the last is known to be the last.
-	var held *insight.Cluster
 	for snap, interval := range past {
-		if held != nil {
-			if err := db.Save(ctx, held, store.Checkpoint{}); err != nil {
-				return err
-			}
-		}
 		settings.Interval = interval
-		held = state.Step(snap, settings)
+		if err := db.Save(ctx, state.Step(snap, settings), store.Checkpoint{}); err != nil {
+			return err
+		}
 	}
-	if held == nil {
-		return nil
-	}
-	if err := db.Save(ctx, withFindingsEnded(*held), store.Checkpoint{}); err != nil {
-		return err
-	}
-	return db.Maintain(ctx, held.At)
-}
-
-// withFindingsEnded ends the findings that nothing is left to end later.
-func withFindingsEnded(c insight.Cluster) *insight.Cluster {
-	c.Ended = slices.Clone(c.Ended)
-	for _, f := range c.Findings {
-		f.End = c.At
-		c.Ended = append(c.Ended, f)
-	}
-	c.Findings = nil
-	return &c
+	return db.Maintain(ctx, time.Now())
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -91,19 +92,29 @@ func plainText(data []byte) string {
 	return trailingSpace.ReplaceAllString(tidy.Replace(strings.ToValidUTF8(string(data), "\ufffd")), "")
 }
 
-var (
-	yamlError   = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(?s)(.*)`)
-	tabIndented = regexp.MustCompile(`(?m)^ *\t`)
-)
+var yamlError = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(?s)(.*)`)
+
+// slips are mistakes for which the YAML parser's own error is of little help.
+var slips = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile(`(?m)^ *\t[ \t]*[^#\s]`), "this line is indented with a tab, and YAML needs spaces"},
+	{regexp.MustCompile("(?m)^```"), "remove this Markdown fence"},
+	{regexp.MustCompile(`[^\P{Cc}\t\n]`), "remove the control character on this line"},
+}
 
 func syntaxError(path, text string, err error) error {
-	if at := tabIndented.FindStringIndex(text); at != nil {
-		line := 1 + strings.Count(text[:at[0]], "\n")
-		return fmt.Errorf("%s:%d: this line is indented with a tab, and YAML needs spaces", path, line)
+	for _, slip := range slips {
+		if at := slip.pattern.FindStringIndex(text); at != nil {
+			return fmt.Errorf("%s:%d: %s", path, 1+strings.Count(text[:at[0]], "\n"), slip.advice)
+		}
 	}
 	parts := yamlError.FindStringSubmatch(err.Error())
-	if line := parts[1]; line != "" {
-		return fmt.Errorf("%s:%s: this is not valid YAML, here or just below: %s", path, line, parts[2])
+	line, problem := parts[1], parts[2]
+	if strings.HasPrefix(problem, "unknown anchor") {
+		return fmt.Errorf("%s: %s", path, problem)
 	}
-	return fmt.Errorf("%s: this is not valid YAML: %s", path, parts[2])
+	// The parser leaves the line out when it is the first.
+	return fmt.Errorf("%s:%s: this is not valid YAML, here or just below: %s", path, cmp.Or(line, "1"), problem)
 }

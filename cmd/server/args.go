@@ -1,0 +1,80 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"regexp"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/rackpulse/rackpulse/internal/config"
+)
+
+const about = `Usage: rackpulse [flags]
+
+Shows why Kafka consumers are in trouble, and what they cost.
+
+Each setting also reads a variable: RACKPULSE_BROKERS for --brokers, and so on. A flag beats its variable, and both beat the config file.`
+
+const (
+	helpCommand    = "help"
+	versionCommand = "version"
+)
+
+type commandLine struct {
+	config.Flags
+	VersionFlag bool `name:"version" hidden:""`
+
+	Serve   struct{} `cmd:"" default:"1" hidden:""`
+	Version struct{} `cmd:"" help:"Print the version."`
+}
+
+// oneDash matches a long flag as Go's own tools spell it.
+var oneDash = regexp.MustCompile(`^-[a-z]{2}`)
+
+// parse returns the flags and the command. For helpCommand it has already
+// written the help.
+func parse(args []string, help io.Writer) (flags config.Flags, command string, err error) {
+	spelled := make([]string, len(args))
+	for i, arg := range args {
+		spelled[i] = oneDash.ReplaceAllString(arg, "-$0")
+	}
+	var cli commandLine
+	var helped bool
+	parsed, err := kong.Must(&cli,
+		kong.Name("rackpulse"),
+		kong.Description(about),
+		kong.HelpOptions{NoAppSummary: true, Compact: true},
+		kong.TypeMapper(reflect.TypeFor[string](), kong.MapperFunc(takeValue)),
+		kong.TypeMapper(reflect.TypeFor[[]string](), kong.MapperFunc(takeValue)),
+		kong.Writers(help, help),
+		kong.Exit(func(int) { helped = true }),
+	).Parse(spelled)
+	switch {
+	case helped:
+		return flags, helpCommand, nil
+	case err != nil:
+		return flags, "", err
+	case cli.VersionFlag:
+		return flags, versionCommand, nil
+	}
+	return cli.Flags, parsed.Command(), nil
+}
+
+// takeValue replaces kong's own mappers, whose errors speak of tokens and types.
+func takeValue(ctx *kong.DecodeContext, target reflect.Value) error {
+	token := ctx.Scan.Pop()
+	switch {
+	case token.IsEOL():
+		return errors.New("a value must follow")
+	case !token.IsValue():
+		return fmt.Errorf("a value must follow, not %q", token)
+	case target.Kind() == reflect.Slice:
+		target.Set(reflect.Append(target, reflect.ValueOf(token.String())))
+	default:
+		target.SetString(token.String())
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/store"
+)
+
+// tally is an archive that keeps what the cycles add up to.
+type tally struct {
+	Bytes    map[string]int64
+	Events   map[string]string
+	Ended    []string
+	Observed time.Duration
+	err      error
+}
+
+func newTally() *tally { return &tally{Bytes: map[string]int64{}, Events: map[string]string{}} }
+
+func (a *tally) add(c *insight.Cluster) {
+	for _, t := range c.Traffic {
+		a.Bytes[t.Group] += t.Bytes
+	}
+	for _, e := range c.Events {
+		a.Events[e.ID] = e.Summary
+	}
+	for _, f := range c.Ended {
+		a.Ended = append(a.Ended, f.ID)
+	}
+	a.Observed += c.Observed
+}
+
+func (a *tally) Save(_ context.Context, c *insight.Cluster, _ store.Checkpoint) error {
+	if a.err == nil {
+		a.add(c)
+	}
+	return a.err
+}
+
+func (a *tally) SaveMemory(context.Context, string, []byte) error { return a.err }
+
+func TestAnyFailuresStoreTheSameAsNone(t *testing.T) {
+	names := rapid.SliceOfDistinct(rapid.SampledFrom([]string{"a", "b", "c"}), rapid.ID)
+	rapid.Check(t, func(t *rapid.T) {
+		got, want := newTally(), newTally()
+		r := &recorder{archive: got, state: analysis.New()}
+		var published, originals [][]insight.Traffic
+		for i := range rapid.IntRange(1, 12).Draw(t, "cycles") {
+			c := insight.Cluster{Observed: time.Second, Ended: []insight.Finding{{ID: strconv.Itoa(i)}}}
+			for _, group := range names.Draw(t, "groups") {
+				volume := insight.Volume{Bytes: rapid.Int64Range(1, 99).Draw(t, "bytes")}
+				c.Traffic = append(c.Traffic, insight.Traffic{Route: insight.Route{Group: group}, Volume: volume})
+			}
+			for _, id := range names.Draw(t, "events") {
+				c.Events = append(c.Events, insight.Event{ID: id, Summary: strconv.Itoa(i)})
+			}
+			want.add(&c)
+			published, originals = append(published, c.Traffic), append(originals, slices.Clone(c.Traffic))
+
+			got.err = rapid.SampledFrom([]error{nil, errors.New("full")}).Draw(t, "failure")
+			if err := r.record(t.Context(), c); !errors.Is(err, got.err) {
+				t.Fatalf("record returned %v, want %v", err, got.err)
+			}
+		}
+		got.err = nil
+		if err := r.flush(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want, got, cmp.AllowUnexported(tally{})) + cmp.Diff(originals, published); diff != "" {
+			t.Fatalf("-want +got:\n%s", diff)
+		}
+	})
+}
+
+func TestWhatIsCarriedIsBounded(t *testing.T) {
+	unsaved := &insight.Cluster{Observed: time.Hour}
+	for i := range maxUnsavedRoutes {
+		unsaved.Traffic = append(unsaved.Traffic, insight.Traffic{Route: insight.Route{Group: strconv.Itoa(i)}})
+	}
+	for i := range maxUnsavedEntries + 5 {
+		unsaved.Events = append(unsaved.Events, insight.Event{ID: strconv.Itoa(i)})
+	}
+	next := &insight.Cluster{Observed: time.Second, Traffic: []insight.Traffic{{Route: insight.Route{Group: "new"}}}}
+	carry(unsaved, next)
+
+	equal(t, "oldest event kept", next.Events[0].ID, "5")
+	equal(t, "routes", len(next.Traffic), 1)
+	equal(t, "observed time", next.Observed, time.Second)
+}
