@@ -26,7 +26,8 @@ const (
 	maxReaders    = 8
 	readerOptions = "_query_only=1&_stmt_cache_size=32"
 	writerOptions = "_txlock=immediate&_synchronous=NORMAL&_foreign_keys=1&_stmt_cache_size=64"
-	maxIdleWAL    = 16 << 20
+	// The WAL is folded in at 16 MB, and cut back to 32 MB after a burst.
+	walSetup = "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 32000000"
 )
 
 func (s *Store) open(ctx context.Context, path string) error {
@@ -54,7 +55,7 @@ func (s *Store) open(ctx context.Context, path string) error {
 		return err
 	}
 
-	setup := fmt.Sprintf("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = %d", maxIdleWAL)
+	setup := walSetup
 	if isNew {
 		// Before WAL mode, so that the mark is in the file itself after any crash.
 		setup = fmt.Sprintf("PRAGMA application_id = %d; %s", applicationID, setup)

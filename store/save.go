@@ -27,7 +27,7 @@ func (s *Store) Save(ctx context.Context, c *insight.Cluster, cp Checkpoint) err
 			return err
 		}
 		for _, save := range []func(txn, *cache, *insight.Cluster) error{
-			s.ticks.save, saveMemberships, saveFindings, saveEvents, s.saveTraffic,
+			s.ticks.save, saveMemberships, saveFindings, saveEvents, saveTraffic,
 		} {
 			if err := save(t, known, c); err != nil {
 				return err

@@ -89,9 +89,10 @@ func seal(id int64, ticks []series.Tick) sealedEntity {
 		series.FiveMinutes: series.NewSet(series.FiveMinutes),
 		series.Hour:        series.NewSet(series.Hour),
 	}}
+	var detail series.Detail
 	for len(ticks) > 0 {
 		hour := series.Floor(ticks[0].At, series.Hour)
-		var detail series.Detail
+		detail.Reset()
 		for ; len(ticks) > 0 && ticks[0].At < hour+series.Hour; ticks = ticks[1:] {
 			detail.Add(ticks[0], series.All)
 		}
@@ -115,13 +116,15 @@ func (e sealedEntity) write(t txn, cluster, day int64) error {
 		}
 	}
 	stored := seriesReader{txn: t, cluster: cluster, entity: e.id}
-	for step, set := range e.rollups {
-		if set.Empty() {
+	for step, added := range e.rollups {
+		if added.Empty() {
 			continue
 		}
+		set := series.NewSet(step)
 		if err := stored.addRollups(set, step, series.All, day, day); err != nil {
 			return err
 		}
+		set.AddSet(added)
 		err := t.exec(`INSERT INTO rollups (cluster_id, entity_id, step, day, data) VALUES (?, ?, ?, ?, ?)
 			ON CONFLICT DO UPDATE SET data = excluded.data`, cluster, e.id, step, day, set.Encode())
 		if err != nil {

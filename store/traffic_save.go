@@ -3,19 +3,23 @@ package store
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/store/internal/series"
 	"github.com/rackpulse/rackpulse/store/internal/tally"
 )
 
+// longestSpan is the most that one cycle's bytes are spread over, so that a wild
+// clock does not write a row for each hour of years.
+const longestSpan = 35 * 24 * time.Hour
+
 // saveTraffic adds a cycle's traffic to the open hours that it falls in.
-func (s *Store) saveTraffic(t txn, known *cache, c *insight.Cluster) error {
+func saveTraffic(t txn, known *cache, c *insight.Cluster) error {
 	if len(c.Traffic) == 0 && c.Observed <= 0 {
 		return nil
 	}
-	// The limit keeps a wild clock from writing a row for each hour of years.
-	for _, share := range tally.Split(c.At, min(c.Observed, s.keep.Long)) {
+	for _, share := range tally.Split(c.At, min(c.Observed, longestSpan)) {
 		hour := share.Hour.UnixMilli()
 		var blob []byte
 		if _, err := t.get(`SELECT data FROM open_cost WHERE cluster_id = ? AND hour = ?`, args{known.cluster, hour}, &blob); err != nil {

@@ -2,6 +2,7 @@ package series
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/store/internal/pack"
@@ -23,21 +24,29 @@ type column struct {
 
 type bitmap []byte
 
-func (b bitmap) has(i int) bool { return i/8 < len(b) && b[i/8]&(1<<(i%8)) != 0 }
+func (b *bitmap) has(i int) bool { return i/8 < len(*b) && (*b)[i/8]&(1<<(i%8)) != 0 }
 
-func (b bitmap) with(i int) bitmap {
-	for len(b) <= i/8 {
-		b = append(b, 0)
+func (b *bitmap) set(i int) {
+	for len(*b) <= i/8 {
+		*b = append(*b, 0)
 	}
-	b[i/8] |= 1 << (i % 8)
-	return b
+	(*b)[i/8] |= 1 << (i % 8)
 }
 
-func (b bitmap) count() (n int) {
-	for _, octet := range b {
+func (b *bitmap) count() (n int) {
+	for _, octet := range *b {
 		n += bits.OnesCount8(octet)
 	}
 	return n
+}
+
+// Reset empties d. It keeps the columns, as the next ticks will mostly have the same.
+func (d *Detail) Reset() {
+	d.times, d.intervals = d.times[:0], d.intervals[:0]
+	for i := range d.columns {
+		c := &d.columns[i]
+		c.present, c.values = c.present[:0], c.values[:0]
+	}
 }
 
 // Add appends a tick. Should it be malformed, the samples before the flaw count.
@@ -60,7 +69,8 @@ func (d *Detail) Add(t Tick, keep Filter) {
 		}
 		at = d.find(metric, d.key, at+1)
 		if c := &d.columns[at]; !c.present.has(tick) {
-			c.present, c.values = c.present.with(tick), append(c.values, value)
+			c.present.set(tick)
+			c.values = append(c.values, value)
 		}
 	}
 }
@@ -84,7 +94,9 @@ func (d *Detail) find(metric history.Metric, key []byte, guess int) int {
 }
 
 // Empty reports whether d has no sample.
-func (d *Detail) Empty() bool { return len(d.columns) == 0 }
+func (d *Detail) Empty() bool {
+	return !slices.ContainsFunc(d.columns, func(c column) bool { return len(c.values) > 0 })
+}
 
 // Excerpt returns every nth of the ticks from from up to and including to. Each
 // stands in for those that are left out after it.
@@ -97,7 +109,7 @@ func (d *Detail) Excerpt(from, to int64, nth int) *Detail {
 			continue
 		}
 		if inRange%nth == 0 {
-			kept = kept.with(i)
+			kept.set(i)
 			out.times, out.intervals = append(out.times, at), append(out.intervals, d.intervals[i]*int64(nth))
 		}
 		inRange++
@@ -107,7 +119,8 @@ func (d *Detail) Excerpt(from, to int64, nth int) *Detail {
 		tick, value := 0, 0
 		for i := range d.times {
 			if kept.has(i) && c.present.has(i) {
-				part.present, part.values = part.present.with(tick), append(part.values, c.values[value])
+				part.present.set(tick)
+				part.values = append(part.values, c.values[value])
 			}
 			if kept.has(i) {
 				tick++
@@ -116,9 +129,7 @@ func (d *Detail) Excerpt(from, to int64, nth int) *Detail {
 				value++
 			}
 		}
-		if len(part.values) > 0 {
-			out.columns = append(out.columns, part)
-		}
+		out.columns = append(out.columns, part)
 	}
 	return &out
 }
@@ -132,6 +143,9 @@ func (d *Detail) Encode() []byte {
 	var body []byte
 	key := ""
 	for _, c := range d.columns {
+		if len(c.values) == 0 {
+			continue
+		}
 		present := c.present
 		if len(c.values) == len(d.times) {
 			present = nil
@@ -155,7 +169,7 @@ func DecodeDetail(blob []byte, keep Filter) (*Detail, error) {
 	}
 	var everyTick bitmap
 	for i := range d.times {
-		everyTick = everyTick.with(i)
+		everyTick.set(i)
 	}
 	for r.More() {
 		metric := history.Metric(r.Uint())

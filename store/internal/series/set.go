@@ -56,7 +56,7 @@ func (s *Set) AddDetail(d *Detail, keep Filter) {
 		buckets[i] = Floor(at, s.step)
 	}
 	for _, c := range d.columns {
-		if !keep(c.Metric) {
+		if len(c.values) == 0 || !keep(c.Metric) {
 			continue
 		}
 		cells, values := s.cells[c.ID], c.values
@@ -70,6 +70,13 @@ func (s *Set) AddDetail(d *Detail, keep Filter) {
 			}
 		}
 		s.cells[c.ID] = cells
+	}
+}
+
+// AddSet adds a set of the same step.
+func (s *Set) AddSet(other *Set) {
+	for id, cells := range other.cells {
+		s.cells[id] = append(s.cells[id], cells...)
 	}
 }
 

@@ -1,0 +1,159 @@
+package series
+
+import (
+	"bytes"
+	"encoding/hex"
+	"maps"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/store/internal/pack"
+)
+
+type sampleKey struct {
+	ID
+	at int64
+}
+
+// randomDetail passes random samples through tick blobs, and returns them too.
+func randomDetail(t *testing.T, random *rand.Rand) (*Detail, map[sampleKey]int64) {
+	t.Helper()
+	ids := []ID{{1, ""}, {300, ""}, {202, "t-9"}, {203, "t-9"}, {202, "t-10"}, {200, "\x00\xff"}, {200, ""}}
+	var detail Detail
+	want := map[sampleKey]int64{}
+	at, shift, oneIn := Day, random.IntN(64), 1+random.IntN(100)
+	for range 1 + random.IntN(100) {
+		at += 1 + random.Int64N(60_000)
+		var samples Samples
+		for _, i := range random.Perm(len(ids)) {
+			if random.IntN(oneIn+1) > 0 {
+				value := int64(random.Uint64()) >> shift
+				samples.Add(ids[i].Metric, []byte(ids[i].Key), value)
+				want[sampleKey{ids[i], at}] = value
+			}
+		}
+		var w TickWriter
+		w.Reset(10_000)
+		w.Add(7, &samples)
+		if err := SplitTick(at, w.Finish(), func(_ int64, tick Tick) { detail.Add(tick, All) }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return &detail, want
+}
+
+func setOf(d *Detail, step int64) *Set {
+	set := NewSet(step)
+	set.AddDetail(d, All)
+	return set
+}
+
+func cellsOf(s *Set) map[sampleKey]cell {
+	all := map[sampleKey]cell{}
+	for id, cells := range s.cells {
+		for _, c := range cells {
+			all[sampleKey{id, c.at}] = c
+		}
+	}
+	return all
+}
+
+func valuesOf(d *Detail) map[sampleKey]int64 {
+	values := map[sampleKey]int64{}
+	for key, c := range cellsOf(setOf(d, Exact)) {
+		values[key] = c.min
+	}
+	return values
+}
+
+func TestDetailKeepsEverySample(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 300 {
+		detail, want := randomDetail(t, random)
+		decoded, err := DecodeDetail(detail.Encode(), All)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := valuesOf(decoded); !maps.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+
+		from, to := Day+random.Int64N(Hour/2), Day+random.Int64N(Hour)
+		maps.DeleteFunc(want, func(key sampleKey, _ int64) bool { return key.at < from || key.at > to })
+		if got := valuesOf(decoded.Excerpt(from, to, 1)); !maps.Equal(got, want) {
+			t.Fatalf("excerpt: got %v, want %v", got, want)
+		}
+	}
+}
+
+func TestRollupKeepsEveryCell(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	keyless := func(m history.Metric) bool { return m == 1 || m == 300 }
+	for range 300 {
+		detail, _ := randomDetail(t, random)
+		want, got := NewSet(FiveMinutes), NewSet(FiveMinutes)
+		want.AddDetail(detail, keyless)
+		if err := got.AddRollup(want.Encode(), All); err != nil || !maps.Equal(cellsOf(got), cellsOf(want)) {
+			t.Fatalf("got %v (%v), want %v", got, err, want)
+		}
+	}
+}
+
+// Nonsense under a right checksum is refused or read, but never panics.
+func TestMalformedBlobsAreSurvived(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 3))
+	detail, _ := randomDetail(t, random)
+	mangle := func(blob []byte) []byte {
+		blob = bytes.Clone(blob[:len(blob)-4])
+		blob[1+random.IntN(len(blob)-1)] = byte(random.Uint32())
+		return pack.Finish(blob)
+	}
+	detailBlob, rollupBlob := detail.Encode(), setOf(detail, FiveMinutes).Encode()
+	refused := 0
+	for range 3000 {
+		if decoded, err := DecodeDetail(mangle(detailBlob), All); err == nil {
+			setOf(decoded.Excerpt(0, 2*Day, 2), Exact)
+		} else {
+			refused++
+		}
+		if NewSet(FiveMinutes).AddRollup(mangle(rollupBlob), All) != nil {
+			refused++
+		}
+	}
+	if refused == 0 {
+		t.Error("none was refused")
+	}
+}
+
+// Files hold these bytes. A change to them needs a new version.
+func TestLayoutsAreFixed(t *testing.T) {
+	var detail Detail
+	var tick []byte
+	for i, lag := range []int64{5, 9, 6} {
+		var samples Samples
+		samples.Add(history.GroupLag, nil, lag)
+		if i != 1 {
+			samples.Add(history.PartitionLag, []byte("t-0"), lag)
+		}
+		var w TickWriter
+		w.Reset(10)
+		w.Add(7, &samples)
+		tick = w.Finish()
+		if err := SplitTick(int64(i)*10, tick, func(_ int64, tick Tick) { detail.Add(tick, All) }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	rollup := NewSet(Hour)
+	rollup.AddDetail(&detail, func(m history.Metric) bool { return m == history.GroupLag })
+
+	for want, blob := range map[string][]byte{
+		"01140e0b90030c9a030003742d300cde4c1fda":                                     tick,
+		"0203008014031480006400000600030a020c03ca010003742d30060105020a80020734d568": detail.Encode(),
+		"03640c010001140106010a0108010a45415fad":                                     rollup.Encode(),
+	} {
+		if got := hex.EncodeToString(blob); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
