@@ -1,34 +1,103 @@
 // Package analysis turns snapshots into verdicts, findings and figures. It is a
 // fold over a bounded state, and uses no clock, context, logger or database.
+//
+// Each subpackage answers one question. This package runs them in order, and
+// hands each the answers that it needs from the others.
 package analysis
 
 import (
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/batching"
+	"github.com/rackpulse/rackpulse/internal/analysis/cost"
+	"github.com/rackpulse/rackpulse/internal/analysis/findings"
+	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/growth"
+	"github.com/rackpulse/rackpulse/internal/analysis/membership"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
 // State is what analysis remembers of one cluster. It is not safe for
 // concurrent use.
-type State struct{}
+type State struct {
+	memory memory
+	ledger cost.Ledger
+}
+
+type memory struct {
+	At       time.Time
+	Brokers  brokers
+	Logs     growth.Logs
+	Samples  batching.Samples
+	Groups   map[string]*group
+	Findings findings.Book
+}
 
 // New returns the state before the first snapshot.
-func New() *State { return &State{} }
+func New() *State { return &State{memory: newMemory()} }
+
+func newMemory() memory {
+	return memory{Brokers: brokers{}, Logs: growth.Logs{}, Samples: batching.Samples{}, Groups: map[string]*group{}}
+}
+
+// cycle is one Step under way.
+type cycle struct {
+	*State
+	snap     *cluster.Snapshot
+	settings Settings
+	tick     fold.Tick
+	clients  *membership.Clients
+	out      *insight.Cluster
+}
 
 // Step folds one snapshot into the state. Snapshots come in time order.
 func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster {
-	return &insight.Cluster{Name: settings.Cluster, At: snap.At, Interval: settings.Interval}
+	m := &s.memory
+	c := cycle{
+		State: s, snap: snap, settings: settings, clients: membership.Join(snap),
+		tick: fold.Tick{Now: snap.At, Previous: m.At, Interval: settings.Interval},
+		out: &insight.Cluster{
+			Name: settings.Cluster, At: snap.At, Interval: settings.Interval,
+			Took: snap.Took, Requests: snap.Requests, BytesRead: snap.BytesRead, Sources: snap.Sources,
+		},
+	}
+	m.At = snap.At
+
+	c.followBrokers()
+	c.tell(m.Logs.Observe(snap, c.tick)...)
+	m.Samples.Observe(snap, m.Logs)
+	c.describeTopics()
+	c.followGroups()
+	c.countCoordinatorLoad()
+	m.Findings.Observe(c.out, m.Brokers.downSince())
+
+	c.out.Unmatched = c.clients.Unmatched
+	c.out.Producers = slices.DeleteFunc(slices.Clone(snap.Clients), func(client cluster.Client) bool {
+		return client.Role != cluster.Producer
+	})
+	return c.out
 }
 
-// Ledger encodes the offsets up to which traffic has been counted. It is small,
-// and must be stored in one transaction with the traffic of the latest Step.
-func (s *State) Ledger() ([]byte, error) { return nil, nil }
+func (c *cycle) tell(events ...insight.Event) { c.out.Events = append(c.out.Events, events...) }
 
-// Memory encodes the rest of the state. It is larger, and may be stored less
-// often.
-func (s *State) Memory() ([]byte, error) { return nil, nil }
-
-// Restore returns the state that Ledger and Memory encoded; either may be empty.
-// open lists the findings that the store holds as open, so that each goes on
-// under its id or is ended. With an error it still returns a usable state, which
-// lacks the part that could not be read.
-func Restore(ledger, memory []byte, open []insight.Finding) (*State, error) { return New(), nil }
+func (c *cycle) describeTopics() {
+	c.out.Topics = make([]insight.Topic, len(c.snap.Topics))
+	for i := range c.snap.Topics {
+		topic := &c.snap.Topics[i]
+		log := c.memory.Logs[topic.Name]
+		t := insight.Topic{Topic: *topic, RecordsPerSecond: log.TotalRate(), BytesPerSecond: c.memory.Samples.ByteRate(topic, log)}
+		t.Batching = c.memory.Samples.Describe(topic.Name, t.RecordsPerSecond)
+		for j := range topic.Partitions {
+			p := &topic.Partitions[j]
+			if !p.Leader.Known {
+				t.Offline++
+			}
+			if len(p.InSync) < len(p.Replicas) {
+				t.UnderReplicated++
+			}
+		}
+		c.out.Topics[i] = t
+	}
+}

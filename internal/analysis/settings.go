@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"net/netip"
+	"slices"
 	"time"
 )
 
@@ -24,4 +25,24 @@ type Subnet struct {
 type Job struct {
 	Group string
 	Every time.Duration
+}
+
+func (s *Settings) subnetOf(host string) (Subnet, bool) {
+	var best Subnet // an invalid prefix has -1 bits
+	if addr, err := netip.ParseAddr(host); err == nil {
+		for _, subnet := range s.Subnets {
+			if subnet.Prefix.Contains(addr.Unmap()) && subnet.Prefix.Bits() > best.Prefix.Bits() {
+				best = subnet
+			}
+		}
+	}
+	return best, best.Prefix.IsValid()
+}
+
+func (s *Settings) job(group string) (Job, bool) {
+	i := slices.IndexFunc(s.Jobs, func(j Job) bool { return j.Group == group })
+	if i < 0 {
+		return Job{}, false
+	}
+	return s.Jobs[i], true
 }

@@ -1,0 +1,198 @@
+package findings
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+const (
+	// Trouble that begins this close to another's is taken to be related.
+	together = 2 * time.Minute
+	// Clients are over the loss of a broker by now, so trouble that lasts is their own.
+	failover = 5 * time.Minute
+)
+
+// suspects are the groups whose trouble no finding has claimed yet, by name.
+type suspects []*insight.Group
+
+// claim removes the groups that belong, and returns their names.
+func (s *suspects) claim(belongs func(*insight.Group) bool) []string {
+	var names []string
+	*s = slices.DeleteFunc(*s, func(g *insight.Group) bool {
+		claimed := belongs(g)
+		if claimed {
+			names = append(names, g.Name)
+		}
+		return claimed
+	})
+	return names
+}
+
+// gather returns this cycle's findings, without their identity or size.
+func gather(c *insight.Cluster, downSince map[int32]time.Time, open map[subject]insight.Finding) []insight.Finding {
+	var troubled suspects
+	for i := range c.Groups {
+		if g := &c.Groups[i]; g.Severity.NeedsAttention() || unseen(g) {
+			troubled = append(troubled, g)
+		}
+	}
+
+	var found []insight.Finding
+	for i := range c.Brokers {
+		b := &c.Brokers[i]
+		since, down := downSince[b.ID]
+		if !down {
+			continue
+		}
+		affected := troubled.claim(func(g *insight.Group) bool {
+			own, hasOwn := open[subject{insight.GroupCause, g.Name, g.Verdict}]
+			return !(hasOwn && own.Opened.Before(since)) && hurtBy(b.ID, since, g, c)
+		})
+		found = append(found, brokerDown(b, since, affected, c))
+	}
+	troubled.claim(unseen)
+	found = append(found, openTransactions(&troubled)...)
+	found = append(found, sharedCoordinators(&troubled, c)...)
+
+	for _, g := range troubled {
+		found = append(found, insight.Finding{Cause: insight.GroupCause, Title: g.Name, Diagnosis: g.Diagnosis, Groups: []string{g.Name}})
+	}
+	return found
+}
+
+// hurtBy reports whether a broker that went down at since explains a group's trouble.
+func hurtBy(broker int32, since time.Time, g *insight.Group, c *insight.Cluster) bool {
+	coincides := g.Since.Sub(since).Abs() <= together && c.At.Sub(since) <= failover
+	if g.Coordinator == cluster.Some(broker) {
+		return true
+	}
+	return slices.ContainsFunc(g.Partitions, func(p insight.Partition) bool {
+		topic := c.Topic(p.Topic)
+		return !p.Unsubscribed && (coincides || !p.End.Known) && slices.Contains(topic.Partitions[p.Partition].Replicas, broker)
+	})
+}
+
+func brokerDown(b *insight.Broker, since time.Time, affected []string, c *insight.Cluster) insight.Finding {
+	title := fmt.Sprintf("Broker %d", b.ID)
+	d := insight.Diagnosis{
+		Severity: insight.Warning, Since: since, Host: b.Address,
+		Summary: fmt.Sprintf("%s is down, and %s in trouble with it.", title, countIs(len(affected), "group")),
+		Facts: []insight.Fact{
+			{Text: title + ": " + b.Failure, Evidence: cluster.Measured},
+			{Text: fmt.Sprintf("It holds %s.", human.Count(b.Replicas, "replica")), Evidence: cluster.Measured},
+		},
+		Advice: []insight.Advice{{Text: "Bring the broker back, or move its replicas if it is gone for good. Groups recover by themselves once their partitions have leaders."}},
+	}
+	if len(affected) == 0 {
+		d.Summary = title + " is down. No group is in trouble with it."
+	}
+
+	var offline int
+	for i := range c.Topics {
+		for j := range c.Topics[i].Partitions {
+			if p := &c.Topics[i].Partitions[j]; !p.Leader.Known && slices.Contains(p.Replicas, b.ID) {
+				offline++
+			}
+		}
+	}
+	if offline > 0 {
+		d.Severity = insight.Critical
+		d.Facts = append(d.Facts, insight.Fact{Text: countIs(offline, "partition") + " offline without it.", Evidence: cluster.Measured})
+	}
+	return insight.Finding{Cause: insight.BrokerDown, Title: title, Diagnosis: d, Groups: affected, Broker: cluster.Some(b.ID)}
+}
+
+// openTransactions makes one finding of all groups that wait on one topic's
+// transactions.
+func openTransactions(troubled *suspects) []insight.Finding {
+	var found []insight.Finding
+	for {
+		i := slices.IndexFunc(*troubled, func(g *insight.Group) bool { return blockedOn(g) != "" })
+		if i < 0 {
+			return found
+		}
+		first := (*troubled)[i]
+		topic := blockedOn(first)
+		f := insight.Finding{Cause: insight.OpenTransaction, Title: "Open transaction on " + topic, Diagnosis: first.Diagnosis}
+		f.Verdict, f.Groups = "", troubled.claim(func(g *insight.Group) bool { return blockedOn(g) == topic })
+		found = append(found, f)
+	}
+}
+
+// blockedOn returns the topic whose open transaction is a group's trouble, if one is.
+func blockedOn(g *insight.Group) string {
+	at := g.Diagnosis.Partition
+	if g.Verdict == insight.Stalled && slices.ContainsFunc(g.Partitions, func(p insight.Partition) bool {
+		return p.OpenTransaction && at == cluster.Some(p.TopicPartition)
+	}) {
+		return at.Value.Topic
+	}
+	return ""
+}
+
+// sharedCoordinators blames a broker when most of the groups that it coordinates
+// lose touch at once, and few others do.
+func sharedCoordinators(troubled *suspects, c *insight.Cluster) []insight.Finding {
+	const fewest = 3
+	running := map[int32]int{}
+	for i := range c.Groups {
+		if g := &c.Groups[i]; g.MemberCount.Value > 0 || g.Severity.NeedsAttention() {
+			running[g.Coordinator.Value]++
+		}
+	}
+
+	var found []insight.Finding
+	for i := range c.Brokers {
+		id := c.Brokers[i].ID
+		shares := func(g *insight.Group) bool { return losesTouch(g) && g.Coordinator == cluster.Some(id) }
+		var onsets []time.Time
+		var elsewhere int
+		for _, g := range *troubled {
+			if shares(g) {
+				onsets = append(onsets, g.Since)
+			} else if losesTouch(g) {
+				elsewhere++
+			}
+		}
+		n := len(onsets)
+		if n < fewest || 2*n <= running[id] || fewest*elsewhere >= n || len(running) < 2 {
+			continue
+		}
+		since := slices.MinFunc(onsets, time.Time.Compare)
+		if slices.MaxFunc(onsets, time.Time.Compare).Sub(since) > together {
+			continue
+		}
+		found = append(found, insight.Finding{
+			Cause: insight.SharedCoordinator, Title: fmt.Sprintf("Coordinator on broker %d", id),
+			Broker: cluster.Some(id), Groups: troubled.claim(shares),
+			Diagnosis: insight.Diagnosis{
+				Severity: insight.Critical, Since: since, Host: c.Brokers[i].Address,
+				Summary: fmt.Sprintf("%d of the %d running groups that broker %d coordinates got into trouble together.", n, running[id], id),
+				Facts: []insight.Fact{{
+					Text:     fmt.Sprintf("On the other brokers, %s in such trouble, so the coordinator is the likely cause.", countIs(elsewhere, "group")),
+					Evidence: cluster.Inferred,
+				}},
+				Advice: []insight.Advice{{Text: fmt.Sprintf(
+					"Check broker %d for long pauses, a full request queue or a slow disk. Moving its __consumer_offsets leaders moves its groups.", id)}},
+			},
+		})
+	}
+	return found
+}
+
+// losesTouch reports whether a group's trouble is of a kind that a coordinator can cause.
+func losesTouch(g *insight.Group) bool {
+	return g.Verdict == insight.HeartbeatLost || g.Verdict == insight.Rebalancing || g.Verdict == insight.Stalled
+}
+
+func countIs(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun + " is"
+	}
+	return human.Count(n, noun) + " are"
+}

@@ -1,0 +1,114 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/cost"
+	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+const (
+	// A group can miss one listing while it moves between coordinators, so its
+	// state is not dropped at once.
+	deletedGroupMemory = 5 * time.Minute
+	// unlistedGroupMemory is how long a group is shown while its coordinator is silent.
+	unlistedGroupMemory = 24 * time.Hour
+)
+
+// followGroups judges every group and counts its traffic.
+func (c *cycle) followGroups() {
+	c.out.Observed = c.ledger.Open(c.snap)
+	placement := cost.NewPlacement(c.snap, len(c.out.Zones))
+	moves := map[coordinatorMove][]string{}
+
+	c.out.Groups = make([]insight.Group, 0, len(c.snap.Groups))
+	for i := range c.snap.Groups {
+		seen := &c.snap.Groups[i]
+		g := c.memory.Groups[seen.Name]
+		if g == nil {
+			g = &group{Coordinator: seen.Coordinator, LastTurn: c.tick.Now}
+			c.memory.Groups[seen.Name] = g
+		}
+		if g.Coordinator != seen.Coordinator {
+			move := coordinatorMove{g.Coordinator, seen.Coordinator}
+			moves[move] = append(moves[move], seen.Name)
+		}
+
+		out, skipped := g.observe(seen, c)
+		c.out.Groups = append(c.out.Groups, out)
+		c.listAsReader(&out)
+		if seen.Consumes() {
+			reading := cost.Reading{Group: seen, Reader: g.reader, Skipped: skipped}
+			c.out.Traffic = append(c.out.Traffic, c.ledger.Count(reading, placement, c.memory.Samples)...)
+		}
+	}
+	c.tellMoves(moves)
+	c.followUnlistedGroups()
+}
+
+func (c *cycle) listAsReader(g *insight.Group) {
+	for i := range g.Partitions {
+		if p := &g.Partitions[i]; p.Partition == 0 {
+			topic := c.out.Topic(p.Topic)
+			topic.Groups = append(topic.Groups, g.Name)
+		}
+	}
+}
+
+func (c *cycle) followUnlistedGroups() {
+	listed := len(c.out.Groups)
+	for name, g := range c.memory.Groups {
+		switch absent := c.tick.Now.Sub(g.Listed); {
+		case absent == 0:
+		case absent > unlistedGroupMemory, c.snap.GroupsComplete && absent.Abs() > deletedGroupMemory:
+			delete(c.memory.Groups, name)
+		case c.snap.GroupsComplete:
+			g.Deleted = true
+		case !g.Deleted:
+			c.out.Groups = append(c.out.Groups, g.unlisted(name, c.tick.Now))
+		}
+	}
+	if len(c.out.Groups) > listed {
+		slices.SortFunc(c.out.Groups, func(a, b insight.Group) int { return cmp.Compare(a.Name, b.Name) })
+	}
+}
+
+type coordinatorMove struct{ from, to int32 }
+
+func (c *cycle) tellMoves(moves map[coordinatorMove][]string) {
+	byBrokers := func(a, b coordinatorMove) int { return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(a.to, b.to)) }
+	for _, move := range slices.SortedFunc(maps.Keys(moves), byBrokers) {
+		tell := func(group, whose string) {
+			summary := fmt.Sprintf("The coordinator of %s moved from broker %d to broker %d.", whose, move.from, move.to)
+			c.tell(fold.Instant(c.tick.Now, insight.Event{Kind: insight.CoordinatorMove, Group: group, Summary: summary}))
+		}
+		if names := moves[move]; len(names) > fold.Crowd {
+			tell("", human.Count(len(names), "group"))
+		} else {
+			for _, name := range names {
+				tell(name, name)
+			}
+		}
+	}
+}
+
+// zone says where a member runs. A rack that no broker has names no known place.
+func (c *cycle) zone(host, rack string) cluster.Figure[string] {
+	if subnet, ok := c.settings.subnetOf(host); ok {
+		return cluster.Infer(subnet.Zone, cluster.Exact, "its address is in "+subnet.Prefix.String())
+	}
+	switch {
+	case slices.Contains(c.out.Zones, rack):
+		return cluster.Infer(rack, cluster.Exact, "the rack that it advertises")
+	case rack != "":
+		return cluster.Missing[string]("its rack matches no broker's: correct client.rack, or list its subnet under zones in the config")
+	}
+	return cluster.Missing[string]("set client.rack, or list its subnet under zones in the config")
+}

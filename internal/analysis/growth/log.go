@@ -1,0 +1,156 @@
+// Package growth follows the end of every partition, to tell how fast a log
+// grows and when an offset was written.
+package growth
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// unseen stands in a trail for an end offset that has never been read.
+const unseen = -1
+
+// Log is the history of one topic.
+type Log struct {
+	ID string
+	// Born is when this history began. A recreated topic starts a new one.
+	Born       time.Time
+	Ends       fold.Trail[[]int64]
+	Partitions []partition
+	Traffic    traffic
+}
+
+type partition struct {
+	Leader     cluster.Maybe[int32] // the last one seen
+	LastStable cluster.Maybe[int64] // only while it is below the end
+	Blocked    bool                 // LastStable has stood there for two looks
+	Rate       cluster.Maybe[float64]
+}
+
+func newLog(topic *cluster.Topic, now time.Time) *Log { return &Log{ID: topic.ID, Born: now} }
+
+// replacedBy reports whether topic is another topic under the same name.
+func (l *Log) replacedBy(topic *cluster.Topic) bool {
+	if l.ID != "" && topic.ID != "" {
+		return l.ID != topic.ID
+	}
+	return len(topic.Partitions) < len(l.Partitions) || l.shrank(topic)
+}
+
+func (l *Log) shrank(topic *cluster.Topic) bool {
+	if len(l.Ends) == 0 {
+		return false
+	}
+	last := l.Ends.Last().Value
+	return slices.ContainsFunc(topic.Partitions, func(p cluster.Partition) bool {
+		return p.End.Known && p.End.Value < endOf(last, p.ID)
+	})
+}
+
+// observe records the topic's offsets, and returns how many leaders moved.
+func (l *Log) observe(topic *cluster.Topic, tick fold.Tick) (leadersMoved int) {
+	if l.shrank(topic) { // truncated: earlier marks no longer date its offsets
+		l.Ends = nil
+	}
+	l.markEnds(topic, tick.Now)
+
+	window := min(tick.RateWindow(), l.Ends.Span())
+	before, after, fraction := l.Ends.Around(tick.Now.Add(-window))
+	previous := l.Partitions
+	l.Partitions = make([]partition, len(topic.Partitions))
+	copy(l.Partitions, previous)
+	for i := range topic.Partitions {
+		p, state := &topic.Partitions[i], &l.Partitions[i]
+		if p.Leader.Known {
+			if state.Leader.Known && state.Leader != p.Leader {
+				leadersMoved++
+			}
+			state.Leader = p.Leader
+		}
+
+		open := p.LastStable.Known && p.End.Known && p.LastStable.Value < p.End.Value
+		state.Blocked = open && state.LastStable == p.LastStable
+		state.LastStable = cluster.Maybe[int64]{Value: p.LastStable.Value, Known: open}
+
+		state.Rate = cluster.Maybe[float64]{}
+		if from := endOf(before, p.ID); window > 0 && p.End.Known && from != unseen {
+			written := float64(p.End.Value) - fold.Between(from, endOf(after, p.ID), fraction)
+			state.Rate = cluster.Some(written / window.Seconds())
+		}
+	}
+	return leadersMoved
+}
+
+func (l *Log) markEnds(topic *cluster.Topic, now time.Time) {
+	var last []int64
+	if len(l.Ends) > 0 {
+		last = l.Ends.Last().Value
+	}
+	ends := make([]int64, len(topic.Partitions))
+	for i, p := range topic.Partitions {
+		ends[i] = endOf(last, p.ID)
+		if p.End.Known {
+			ends[i] = p.End.Value
+		}
+	}
+	// Two marks describe any idle stretch.
+	if n := len(l.Ends); n >= 2 && slices.Equal(ends, last) && slices.Equal(ends, l.Ends[n-2].Value) {
+		l.Ends = l.Ends[:n-1]
+	}
+	l.Ends.Add(now, ends)
+}
+
+func endOf(ends []int64, partition int32) int64 {
+	if int(partition) >= len(ends) {
+		return unseen
+	}
+	return ends[partition]
+}
+
+// Rate returns the offsets a second that a partition has lately grown by.
+func (l *Log) Rate(partition int32) cluster.Maybe[float64] { return l.Partitions[partition].Rate }
+
+// TotalRate sums Rate over the topic.
+func (l *Log) TotalRate() cluster.Figure[float64] {
+	total, known := cluster.Measure(0.0, "growth of the end offsets"), 0
+	for _, p := range l.Partitions {
+		if p.Rate.Known {
+			total.Value += p.Rate.Value
+			known++
+		}
+	}
+	switch known {
+	case 0:
+		return cluster.Missing[float64]("needs the end offsets of two collections")
+	case len(l.Partitions):
+		return total
+	}
+	return cluster.Infer(total.Value, cluster.AtLeast, "some partitions could not be read")
+}
+
+// OpenTransaction returns the offset at which a transaction holds back a
+// partition's read_committed consumers.
+func (l *Log) OpenTransaction(partition int32) (offset int64, open bool) {
+	p := l.Partitions[partition]
+	return p.LastStable.Value, p.Blocked
+}
+
+// WrittenAt returns when an offset below the end was written. If that was before
+// the partition was first seen, it returns that first sight and false.
+func (l *Log) WrittenAt(partition int32, offset int64) (at time.Time, watched bool) {
+	for i := len(l.Ends) - 1; i > 0; i-- {
+		earlier, later := l.Ends[i-1], l.Ends[i]
+		from, to := endOf(earlier.Value, partition), endOf(later.Value, partition)
+		switch {
+		case from == unseen:
+			return later.At, false
+		case from <= offset:
+			fraction := min(float64(offset+1-from)/float64(to-from), 1)
+			return earlier.At.Add(fold.Scale(later.At.Sub(earlier.At), fraction)), true
+		}
+	}
+	return l.Ends[0].At, false
+}

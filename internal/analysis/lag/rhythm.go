@@ -1,0 +1,40 @@
+package lag
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+)
+
+const (
+	leastPatience = 30 * time.Second
+	// The first advance ends a wait whose start was not seen, and one more could
+	// be luck.
+	advancesToLearn = 3
+)
+
+// rhythm learns how a group commits, so that each group is its own threshold.
+type rhythm struct {
+	Advances int
+	Wait     fold.Habit // how long a commit stands still with records to read
+	// Sawtooth is the part of Wait that is only the time between commits of a
+	// consumer that keeps up.
+	Sawtooth fold.Habit
+}
+
+func (r *rhythm) learned() bool { return r.Advances >= advancesToLearn }
+
+func (r *rhythm) patience(tick fold.Tick) time.Duration {
+	return max(leastPatience, 3*tick.Interval, 3*r.Wait.Usual(tick.Now))
+}
+
+func (r *rhythm) learn(wait, catchUp time.Duration, tick fold.Tick) {
+	if r.learned() { // one long outage must not pass for a habit
+		limit := r.patience(tick)
+		wait, catchUp = min(wait, limit), min(catchUp, limit)
+	} else {
+		r.Advances++
+	}
+	r.Wait.Learn(wait, tick.Now)
+	r.Sawtooth.Learn(catchUp, tick.Now)
+}

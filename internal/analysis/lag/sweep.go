@@ -1,0 +1,162 @@
+package lag
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// cursor is what is remembered of a commit in one partition.
+type cursor struct {
+	Seen        bool
+	Offset, End int64
+	Backlog     bool
+	Expired     bool
+	Waiting     time.Duration
+	ReplayTo    int64 // where the commit stood before it was rewound
+}
+
+// sweep gathers one pass over a group's partitions.
+type sweep struct {
+	tick     fold.Tick
+	patience time.Duration
+
+	partitions []insight.Partition
+	lag        insight.Lag
+	// counted partitions are in the sums; unreadable ones should have been.
+	counted, unreadable int
+	empty               bool
+	mostExpired         insight.Partition
+	configMissing       bool
+
+	moved             totals
+	rewound, toReplay int64
+	// longestWait is the longest standstill that ended in this cycle, and
+	// longestCatchUp the longest of those that left little unread.
+	longestWait, longestCatchUp time.Duration
+}
+
+func (s *sweep) visit(at position, c *cursor, subscribed bool) {
+	row := at.measure(s.tick.Now)
+	row.Unsubscribed = !subscribed
+	switch {
+	case !subscribed:
+		*c = cursor{}
+	case row.Lag.Known():
+		s.follow(&row, c)
+		if row.Lag.Value == 1 && !at.commit.Unread.Known && row.Waiting >= s.patience {
+			row.Lag = cluster.Infer[int64](1, cluster.AtMost, "may be a transaction marker: Read on the topic would tell")
+		}
+		s.count(at, &row)
+	case row.Commit.Known:
+		s.unreadable++
+	}
+	if p := at.partition; subscribed && (!p.End.Known || p.End != p.Start) {
+		s.empty = false
+	}
+	s.partitions = append(s.partitions, row)
+}
+
+// follow compares a commit with where it was, and moves the cursor to it.
+func (s *sweep) follow(row *insight.Partition, c *cursor) {
+	was := *c
+	*c = cursor{
+		Seen: true, Offset: row.Commit.Value, End: row.End.Value,
+		Backlog: row.Lag.Value > 0, Expired: row.Expired > 0,
+	}
+	if !was.Seen {
+		return
+	}
+	s.moved.Produced += max(c.End-was.End, 0)
+	wasInLog := was.Offset <= was.End && !was.Expired
+	row.BeyondEnd = c.Offset > c.End && was.Offset > was.End
+
+	var waited time.Duration
+	if was.Backlog {
+		waited = was.Waiting + s.tick.Watched()
+	}
+	c.ReplayTo = was.ReplayTo
+	switch {
+	case c.Offset == was.Offset && c.Backlog:
+		c.Waiting, row.Waiting = waited, waited
+	case c.Offset > was.Offset && wasInLog:
+		s.moved.Consumed += max(min(c.Offset, c.End)-was.Offset, 0)
+		s.longestWait = max(s.longestWait, waited)
+		if row.Behind.Known() && row.Behind.Value <= max(waited/2, s.tick.Interval) {
+			s.longestCatchUp = max(s.longestCatchUp, waited)
+		}
+	case c.Offset < was.Offset && wasInLog:
+		s.rewound += was.Offset - c.Offset
+		c.ReplayTo = max(was.ReplayTo, was.Offset)
+	}
+	s.toReplay += max(c.ReplayTo-c.Offset, 0)
+}
+
+func (s *sweep) count(at position, row *insight.Partition) {
+	sum := &s.lag
+	if s.counted++; s.counted == 1 {
+		sum.Records, sum.Behind = cluster.Measure[int64](0, fromOffsets), row.Behind
+	}
+	sum.Records.Value += row.Lag.Value
+	if row.Lag.Bound != cluster.Exact {
+		sum.Records = cluster.Infer(sum.Records.Value, row.Lag.Bound, row.Lag.Basis)
+	}
+	sum.Markers += row.Markers
+	sum.Expired.Value += row.Expired
+	if row.Expired > s.mostExpired.Expired {
+		s.mostExpired = *row
+	}
+	if sum.Behind.Known() && (!row.Behind.Known() || row.Behind.Value > sum.Behind.Value) {
+		sum.Behind = row.Behind
+	}
+
+	if row.Lag.Value == 0 {
+		return
+	}
+	s.configMissing = s.configMissing || !at.topic.Config.Known
+	if left, limited := at.untilLoss(row); limited && (!sum.UntilLoss.Known() || left < sum.UntilLoss.Value) {
+		sum.UntilLoss = cluster.Infer(left, cluster.AtLeast, "the topic's retention, less what the oldest unread record has used of it")
+		if row.Behind.Bound == cluster.AtLeast {
+			sum.UntilLoss = cluster.Infer(left, cluster.AtMost, "the topic's retention, less the time that the backlog has been watched")
+		}
+	}
+}
+
+// sum returns the group's figures that need no history.
+func (s *sweep) sum() insight.Lag {
+	if s.counted == 0 && s.unreadable > 0 {
+		return Unknown("the end offsets could not be read")
+	}
+	if s.counted == 0 {
+		return Unknown("the group has no commit")
+	}
+
+	sum := s.lag
+	sum.Expired = cluster.Measure(sum.Expired.Value, "start offset less commit")
+	if s.unreadable > 0 {
+		sum.Records = cluster.Infer(sum.Records.Value, cluster.AtLeast, "some partitions could not be read")
+	}
+	switch {
+	case sum.UntilLoss.Known():
+	case sum.Records.Value == 0:
+		sum.UntilLoss.Basis = "nothing is unread"
+	case s.configMissing:
+		sum.UntilLoss.Basis = "needs DescribeConfigs on the topic"
+	case !sum.Behind.Known():
+		sum.UntilLoss = sum.Behind
+	default:
+		sum.UntilLoss.Basis = "never: retention deletes nothing from these topics"
+	}
+	return sum
+}
+
+// Unknown returns a backlog of which nothing is known, for that reason.
+func Unknown(why string) insight.Lag {
+	records, rate, span := cluster.Missing[int64](why), cluster.Missing[float64](why), cluster.Missing[time.Duration](why)
+	return insight.Lag{
+		Records: records, Expired: records, ProduceRate: rate, ConsumeRate: rate,
+		Behind: span, CatchUp: span, UntilLoss: span,
+	}
+}

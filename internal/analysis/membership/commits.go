@@ -1,0 +1,92 @@
+package membership
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// round is one commit request of one member.
+type round struct {
+	at              time.Time
+	advance         int64
+	moved, repeated bool // whether any of its offsets changed, and any did not
+}
+
+// attribute gives each commit to the member that held its partition, as commits
+// carry no member id. former holds the partitions of the members that just left.
+func (r *Roster) attribute(l *look, former map[cluster.TopicPartition]*member) {
+	rounds := map[*member][]round{}
+	for _, commit := range r.commitsSince(l) {
+		h := r.Holdings[commit.TopicPartition]
+		if h == nil {
+			continue
+		}
+		before := h.Offset
+		h.Offset = cluster.Some(commit.Offset)
+
+		m := r.Members[h.Owner]
+		if gone := former[commit.TopicPartition]; gone != nil && commit.At.Before(l.firstRound) {
+			m = gone
+		}
+		// After a rebalance that the group's description does not show yet, the
+		// owner is not known.
+		if m == nil || l.lastRound.After(l.Now) && commit.At.After(l.lastRound) {
+			continue
+		}
+		rounds[m] = addTo(rounds[m], commit, before)
+	}
+	for m, its := range rounds {
+		for _, round := range its {
+			m.hear(round, l)
+		}
+	}
+
+	for _, m := range r.Members {
+		// To finish a classic rebalance every member must have polled.
+		if l.stopsTheWorld() && !l.paused() && !l.lastRound.After(l.Now) && (l.rounds > 0 || r.Churn.underway()) {
+			m.Pulse.interrupt(l.lastRound)
+		}
+		if m.Pulse.Gained {
+			m.Pulse.interrupt(l.lastRound)
+			m.Pulse.Gained = false
+		}
+	}
+	for _, commit := range l.Commits {
+		if h := r.Holdings[commit.TopicPartition]; h != nil && !h.Offset.Known {
+			h.Offset = cluster.Some(commit.Offset)
+		}
+	}
+}
+
+// commitsSince returns the commits since the previous look. Without the offsets
+// topic it sees only those that moved an offset, and only to the nearest cycle.
+func (r *Roster) commitsSince(l *look) []cluster.CommitEvent {
+	if l.Log != nil {
+		return l.Log.Commits
+	}
+	var moves []cluster.CommitEvent
+	for _, commit := range l.Commits {
+		if h := r.Holdings[commit.TopicPartition]; h != nil && h.Offset.Known && h.Offset.Value != commit.Offset {
+			moves = append(moves, cluster.CommitEvent{TopicPartition: commit.TopicPartition, Offset: commit.Offset, At: l.Now})
+		}
+	}
+	return moves
+}
+
+// addTo adds a commit to its round. The offsets of one request share a timestamp.
+func addTo(rounds []round, commit cluster.CommitEvent, before cluster.Maybe[int64]) []round {
+	if len(rounds) == 0 || commit.At.After(rounds[len(rounds)-1].at) {
+		rounds = append(rounds, round{at: commit.At})
+	}
+	last := &rounds[len(rounds)-1]
+	if before == cluster.Some(commit.Offset) {
+		last.repeated = true
+		return rounds
+	}
+	last.moved = true
+	if before.Known {
+		last.advance += max(commit.Offset-before.Value, 0)
+	}
+	return rounds
+}

@@ -1,0 +1,170 @@
+package membership
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+const (
+	exitMemory = time.Hour
+	// MostExits is how many departures are listed for a group or a rebalance.
+	MostExits = 20
+	// A member flaps when it has left this often in flapWindow.
+	flapExits  = 3
+	flapWindow = 15 * time.Minute
+)
+
+// Exit is a departure, with what was last known of the member.
+type Exit struct {
+	insight.Departure
+	Identity string
+	// Onset is the member's last sign of life.
+	Onset time.Time
+	Last  Member
+	// Flapping is set when the same member has left several times of late.
+	Flapping bool
+}
+
+func (r *Roster) remember(exits []Exit, now time.Time) {
+	// Reports share the old slice, so it is never changed in place.
+	r.Exits = slices.DeleteFunc(slices.Concat(r.Exits, exits), func(e Exit) bool { return now.Sub(e.At) > exitMemory })
+	r.Exits = r.Exits[max(len(r.Exits)-MostExits, 0):]
+	for i := max(len(r.Exits)-len(exits), 0); i < len(r.Exits); i++ {
+		r.Exits[i].Flapping = r.flaps(r.Exits[i].Identity, now)
+	}
+}
+
+func (r *Roster) flaps(identity string, now time.Time) bool {
+	// Members that share an identity and leave together are one deploy, not a flap.
+	var times int
+	var last time.Time
+	for i := range r.Exits {
+		if e := &r.Exits[i]; e.Identity == identity && now.Sub(e.At) <= flapWindow && !e.At.Equal(last) {
+			times, last = times+1, e.At
+		}
+	}
+	return times >= flapExits
+}
+
+// exit explains a member's departure, by its metrics if it had any and else by
+// how long it was silent before it left.
+func (m *member) exit(l *look, clients *Clients) Exit {
+	e := Exit{
+		Departure: insight.Departure{Member: m.Name, Host: m.Host, At: l.lastRound},
+		Identity:  m.identity(), Onset: m.Pulse.Sign, Last: m.Last,
+	}
+	if !l.Continuous() {
+		e.Cause, e.Basis = insight.UnknownCause, "it left while the group was out of sight"
+		return e
+	}
+	if e.Cause, e.Basis = m.causeByMetrics(l, clients); e.Cause == "" {
+		e.Cause, e.Basis = m.causeBySilence(l)
+	}
+	return e
+}
+
+func (m *member) causeByMetrics(l *look, clients *Clients) (insight.DepartureCause, string) {
+	if !m.Metrics.Known {
+		return "", ""
+	}
+	client := clients.latest(&m.Metrics.Value)
+	if client == nil || !fresh(client, l.Tick) {
+		if m.Last.Vanished != "" && !m.leaving {
+			return insight.Crash, m.Last.Vanished
+		}
+		return "", ""
+	}
+
+	// The reading may be from just before the member left.
+	gap := max(client.LastPoll.Value+max(l.Now.Sub(client.At), 0)+time.Second, client.PollGapMax.Value)
+	limit := m.Rebalance.Value
+	if !m.Rebalance.Known {
+		limit = 2 * AutoCommitInterval // the default may have been lowered to anything
+	}
+	switch {
+	case gap >= limit && m.Backlog && (client.LastPoll.Value > AutoCommitInterval || client.PollGapMax.Value >= limit):
+		return insight.PollTimeout, "its own metrics show a poll gap of " + human.Duration(max(client.LastPoll.Value, client.PollGapMax.Value))
+	case client.LastHeartbeat.Value >= m.sessionLimit().Value:
+		return insight.Crash, "its own metrics show no heartbeat for " + human.Duration(client.LastHeartbeat.Value)
+	}
+	return "", ""
+}
+
+// span is a range of durations.
+type span struct{ low, high time.Duration }
+
+// fit returns the share of s that lies in seen: how well a cause that produces a
+// silence anywhere in s explains the one that was seen.
+func (s span) fit(seen span) float64 {
+	const slack = time.Second
+	s = span{s.low - slack, s.high + slack}
+	return float64(max(min(s.high, seen.high)-max(s.low, seen.low), 0)) / float64(s.high-s.low)
+}
+
+// suspect is a cause with the silence before departure that it would produce.
+type suspect struct {
+	cause   insight.DepartureCause
+	silence span
+	because string
+}
+
+func (m *member) causeBySilence(l *look) (insight.DepartureCause, string) {
+	if l.heardUntil().Before(l.Previous) {
+		return insight.UnknownCause, "the offsets topic had not been read that far"
+	}
+	// It left after the previous look and by the end of the rebalance.
+	sign := m.Pulse.Sign
+	seen := span{max(l.Previous.Sub(sign), 0), max(l.lastRound.Sub(sign), 0)}
+	if l.Log == nil {
+		seen.high += l.Interval
+	}
+	seen.high = max(seen.high, seen.low+time.Millisecond)
+
+	suspects := m.suspects(l)
+	slices.SortStableFunc(suspects, func(a, b suspect) int { return cmp.Compare(b.silence.fit(seen), a.silence.fit(seen)) })
+	best, next := suspects[0], suspects[1]
+	silence := "it left " + human.Duration((seen.low+seen.high)/2) + " after its last commit or join"
+	const clearLead = 1.2
+	switch {
+	case best.silence.fit(seen) <= clearLead*next.silence.fit(seen):
+		return insight.UnknownCause, silence + ", which fits no one cause"
+	case best.cause != insight.CleanClose && m.owedSince(l).After(l.Previous.Add(-m.cadence(l))):
+		return insight.UnknownCause, "it had nothing to commit, so its silence says nothing"
+	}
+	return best.cause, fmt.Sprintf("%s, %s", silence, best.because)
+}
+
+func (m *member) suspects(l *look) []suspect {
+	cadence, session := m.cadence(l), m.sessionLimit()
+	// Whatever stopped it may have come as late as the last time it had nothing to commit.
+	idle := m.owedSince(l).Sub(m.Pulse.Sign)
+
+	closing := span{0, time.Second}
+	if l.Log == nil { // the last commit, made on closing, cannot be told from its successor's
+		closing.high = cadence + l.Interval
+	}
+	suspects := []suspect{
+		{insight.CleanClose, closing, "as a client does when it is closed"},
+		{
+			insight.Crash,
+			span{session.Value - min(session.Value/3, AutoCommitInterval), session.Value + cadence + idle},
+			"which fits its " + Limit(session) + " session timeout",
+		},
+	}
+	if limit := m.pollLimit(); limit.Known() {
+		timeout := span{limit.Value, limit.Value + min(cadence, AutoCommitInterval) + idle}
+		if m.library() != insight.Java && m.Pulse.Proxy == noProxy { // a timer may commit once more after the last poll
+			timeout.low -= AutoCommitInterval
+		}
+		if m.InstanceID != "" { // a static member does not leave: it stops heartbeating
+			timeout = span{timeout.low + session.Value - defaultHeartbeat, timeout.high + session.Value}
+		}
+		suspects = append(suspects, suspect{insight.PollTimeout, timeout, "which fits its " + Limit(limit) + " poll limit"})
+	}
+	return suspects
+}

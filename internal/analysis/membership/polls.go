@@ -1,0 +1,134 @@
+package membership
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+const (
+	fromCommits = "time between its commits, which it makes from its poll loop; good to about 5 s"
+	needMetrics = "needs its client metrics: add its exporter to the scrape targets"
+	// peakMemory is how long a worst value is held, at least.
+	peakMemory = 2 * time.Minute
+)
+
+// peak is the worst recent value of a timer.
+type peak struct {
+	Value cluster.Figure[time.Duration]
+	At    time.Time
+}
+
+func (p *peak) offer(value cluster.Figure[time.Duration], now time.Time) {
+	if !p.held(now) || value.Value >= p.Value.Value {
+		*p = peak{value, now}
+	}
+}
+
+// held keeps a long gap in view until the next one like it would have ended.
+func (p *peak) held(now time.Time) bool {
+	return p.Value.Known() && now.Sub(p.At) <= max(peakMemory, 2*p.Value.Value)
+}
+
+// worst returns the peak, or current where that is worse. An upper bound never
+// hides a value that was really reached.
+func (p *peak) worst(current cluster.Figure[time.Duration], now time.Time) (cluster.Figure[time.Duration], time.Time) {
+	if p.held(now) && (current.Value < p.Value.Value || current.Bound == cluster.AtMost) {
+		return p.Value, p.At
+	}
+	return current, now
+}
+
+// polls is what is remembered of a member's timers.
+type polls struct {
+	WorstGap, WorstHeartbeat peak
+	Usual                    fold.Habit
+	// Blocked is the last reported maximum that was put down to an empty topic.
+	Blocked time.Duration
+}
+
+// complete takes in a gap that has ended.
+func (p *polls) complete(gap cluster.Figure[time.Duration], at time.Time) {
+	p.WorstGap.offer(gap, at)
+	p.Usual.Learn(gap.Value, at)
+}
+
+// timePolls fills in the poll gap, from the best source that the member has.
+func (m *member) timePolls(r *Member, l *look) {
+	r.Quiet = m.quiet(l)
+	limit, session := m.pollLimit(), m.sessionLimit()
+	if m.Rebalance.Known && m.Session.Known && !l.paused() &&
+		r.Quiet > limit.Value+session.Value+2*AutoCommitInterval && m.Pulse.Proxy != noProxy {
+		m.Pulse.disprove() // hung or dead, it would be out of the group by now
+	}
+
+	var current cluster.Figure[time.Duration]
+	switch {
+	case r.Client != nil && r.Client.LastPoll.Known:
+		current = m.measureGap(r, l)
+	case l.paused():
+		current.Basis = "members do not commit during a rebalance; " + needMetrics
+	case m.Pulse.Proxy == fullProxy, m.Pulse.Proxy == busyProxy && m.Backlog:
+		current = cluster.Infer(r.Quiet, cluster.Exact, fromCommits)
+		r.Polling = r.Quiet <= 2*AutoCommitInterval
+	case !m.Pulse.Commit.IsZero() && (m.Backlog || l.Now.Sub(m.Pulse.Commit) <= l.Interval+AutoCommitInterval):
+		gap := max(l.heardUntil().Sub(m.Pulse.Commit), m.Pulse.Gap)
+		current = cluster.Infer(gap, cluster.AtMost, "its commits show progress only; the true gap "+needMetrics)
+	default:
+		current.Basis = "it has had nothing to commit; the gap " + needMetrics
+	}
+
+	r.Poll = insight.Timer{Current: current, Limit: limit, Member: m.Name}
+	r.Poll.Worst, r.WorstAt = m.Polls.WorstGap.worst(current, l.Now)
+	r.UsualGap = m.Polls.Usual.Usual(l.Now)
+	m.countRecordsPerPoll(r)
+}
+
+// measureGap reads the client's own figures. They include time blocked inside
+// poll, so they are true gaps only as far as there was something to read.
+func (m *member) measureGap(r *Member, l *look) cluster.Figure[time.Duration] {
+	const source = "the client's own poll metrics"
+	busyFor := l.Now.Sub(m.CaughtUp.Add(-l.Interval))
+	// The client repeats its maximum for a minute, so a long one is judged once.
+	if gap, ok := r.Client.PollGapMax.Get(); ok && gap != m.Polls.Blocked {
+		if gap <= AutoCommitInterval || gap <= busyFor && (m.Backlog || m.CaughtUp.Before(l.Previous) && m.Since.Before(l.Now)) {
+			m.Polls.complete(cluster.Measure(gap, source), r.Client.At)
+		} else if gap != m.Polls.WorstGap.Value.Value {
+			m.Polls.Blocked = gap
+		}
+	}
+
+	gap := r.Client.LastPoll.Value
+	r.Polling = gap <= AutoCommitInterval
+	stillCommitting := m.Pulse.Proxy == fullProxy && r.Quiet+2*AutoCommitInterval < gap
+	idle := m.Pulse.Proxy != fullProxy && (!m.Backlog || gap > busyFor)
+	if !r.Polling && (stillCommitting || idle) {
+		return cluster.Figure[time.Duration]{
+			Value: gap, Evidence: cluster.Measured, Bound: cluster.AtMost,
+			Basis: source + ", which include time blocked in poll with nothing to read",
+		}
+	}
+	return cluster.Measure(gap, source)
+}
+
+// countRecordsPerPoll needs either polls so slow that each one commits, or the
+// client's own mean gap.
+func (m *member) countRecordsPerPoll(r *Member) {
+	p := &m.Pulse
+	r.RecordsPerPoll = cluster.Missing[float64](needMetrics)
+	if p.Advance == 0 || p.Gap <= 0 {
+		return
+	}
+	const margin = 2 * time.Second
+	longPolls := r.Poll.Worst.Bound == cluster.Exact && r.Poll.Worst.Value > p.Gap-margin
+	switch {
+	case p.Gap > AutoCommitInterval+margin && longPolls:
+		r.RecordsPerPoll = cluster.Infer(float64(p.Advance), cluster.Exact, "the advance of its last commit, at one commit a poll")
+		r.RecordTime = cluster.Some(p.Gap / time.Duration(p.Advance))
+	case r.Client != nil && r.Client.PollGapAvg.Known:
+		perPoll := float64(p.Advance) * r.Client.PollGapAvg.Value.Seconds() / p.Gap.Seconds()
+		r.RecordsPerPoll = cluster.Infer(perPoll, cluster.Exact, "its commit rate times its mean poll gap")
+	}
+}

@@ -1,0 +1,137 @@
+package membership
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// proxy says how far a member's commits stand for its polls.
+type proxy uint8
+
+const (
+	noProxy proxy = iota
+	// busyProxy commits from its poll loop, at least when there are records.
+	busyProxy
+	// fullProxy commits from its poll loop even when nothing has changed.
+	fullProxy
+)
+
+// habitRounds is how many commits in a row make a habit.
+const habitRounds = 2
+
+// pulse is the beat of one member's commits.
+type pulse struct {
+	// Sign is the last sign of its poll loop: a commit, a join or a rebalance.
+	Sign   time.Time
+	Commit time.Time
+	Epoch  cluster.Maybe[int32] // the group's, at Commit
+	// Gap and Advance are the time and records between its last two commits. Gap
+	// leaves out time in which it had nothing to commit.
+	Gap     time.Duration
+	Advance int64
+	Gained  bool // it was given a partition in this look
+
+	Proxy proxy
+	// Timed is set once it has committed at the auto-commit interval.
+	Timed bool
+	// Disproved is set once it has outlived a silence that no poll loop could.
+	Disproved bool
+	// The streaks of commits that repeated some offset, repeated all, and were timed.
+	Repeats, IdleRepeats, OnTime int
+}
+
+// interrupt restarts the silence, which something other than the member explains.
+func (p *pulse) interrupt(at time.Time) {
+	if at.After(p.Sign) {
+		p.Sign = at
+	}
+}
+
+// hear takes in one commit request.
+func (m *member) hear(r round, l *look) {
+	p := &m.Pulse
+	interrupted := p.Sign.After(p.Commit) || l.Log != nil && l.Log.Since.After(p.Commit) ||
+		l.stopsTheWorld() && (l.rounds > 0 || l.paused())
+	sinceCommit, owed := r.at.Sub(p.Commit), m.owedSince(l)
+	sameEpoch := p.Epoch == l.Epoch
+	p.Commit, p.Epoch = r.at, l.Epoch
+	p.interrupt(r.at)
+	if interrupted {
+		return
+	}
+	p.Gap, p.Advance = max(r.at.Sub(owed), 0), r.advance
+	if l.Log == nil || p.Disproved || m.commitsInBackground() {
+		return
+	}
+
+	const jitter = 250 * time.Millisecond
+	streak(&p.Repeats, r.repeated)
+	streak(&p.IdleRepeats, !r.moved)
+	streak(&p.OnTime, sinceCommit > AutoCommitInterval-jitter && sinceCommit < AutoCommitInterval+6*jitter)
+	p.Timed = p.Timed || p.OnTime >= habitRounds
+	switch {
+	case p.IdleRepeats >= habitRounds:
+		p.Proxy = fullProxy
+	case p.Repeats >= habitRounds, p.Timed && m.library() == insight.Java:
+		p.Proxy = max(p.Proxy, busyProxy)
+	}
+
+	// A KIP-848 member keeps its id when it is evicted; only the epoch tells.
+	if m.Rebalance.Known && p.Gap > m.Rebalance.Value+AutoCommitInterval && sameEpoch {
+		p.disprove()
+	}
+	if p.Proxy != noProxy && m.freshMetrics(l) == nil {
+		m.Polls.complete(cluster.Infer(p.Gap, cluster.Exact, fromCommits), r.at)
+	}
+}
+
+func (p *pulse) disprove() { p.Proxy, p.Disproved = noProxy, true }
+
+func streak(n *int, goesOn bool) {
+	if *n++; !goesOn {
+		*n = 0
+	}
+}
+
+// owedSince returns the time from which the member's silence is its own doing.
+func (m *member) owedSince(l *look) time.Time {
+	since := m.Pulse.Sign
+	if l.Log != nil {
+		since = latest(since, l.Log.Since)
+	}
+	if m.Pulse.Proxy != fullProxy {
+		since = latest(since, m.CaughtUp)
+	}
+	return since
+}
+
+// quiet returns how long a commit has been owed. It stops where the reading of
+// the offsets topic has, so that our own backlog is nobody's silence.
+func (m *member) quiet(l *look) time.Duration {
+	if !m.Backlog && m.Pulse.Proxy != fullProxy || len(m.assigned) == 0 && !l.paused() {
+		return 0
+	}
+	return max(l.heardUntil().Sub(m.owedSince(l)), 0)
+}
+
+func (p *pulse) lastCommit(l *look) cluster.Figure[time.Duration] {
+	ago := max(l.Now.Sub(p.Commit), 0)
+	switch {
+	case p.Commit.IsZero():
+		return cluster.Missing[time.Duration]("none seen since it joined or Rackpulse began to watch")
+	case l.Log == nil:
+		return cluster.Infer(ago, cluster.Exact, "when an offset was last seen to move, to the nearest collection")
+	case l.Now.Sub(l.Log.ReadTo) > l.Interval:
+		return cluster.Infer(ago, cluster.AtMost, "the offsets topic has not been read to its end")
+	}
+	return cluster.Measure(ago, "its latest commit in the offsets topic")
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

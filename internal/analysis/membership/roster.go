@@ -1,0 +1,248 @@
+// Package membership follows a group's members: their heartbeats and polls, who
+// joined and left, and why.
+package membership
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// Roster is what is remembered of one group's members.
+type Roster struct {
+	Members  map[string]*member // by key
+	Holdings map[cluster.TopicPartition]*holding
+	Epoch    cluster.Maybe[int32]
+	Churn    churn
+	Exits    []Exit // oldest first
+}
+
+// holding is a partition with its last known owner, which outlives a rebalance
+// and the owner's departure.
+type holding struct {
+	Owner     string // a member's key
+	Placement Placement
+	Offset    cluster.Maybe[int64] // of the last commit that was attributed
+}
+
+// World is what members are matched against.
+type World struct {
+	Clients *Clients
+	// Zone says where a member with that address and advertised rack runs.
+	Zone func(host, rack string) cluster.Figure[string]
+}
+
+// Report is a group's membership in one cycle.
+type Report struct {
+	Members []Member // by name
+	Exits   []Exit   // of the last hour, oldest first
+	Churn   Churn
+	// Event is the rebalance, if it began or changed in this cycle.
+	Event *insight.Event
+}
+
+// Attended reports whether g has had a member at any time since the previous
+// look. Ask before Observe.
+func (r *Roster) Attended(g *cluster.Group) bool {
+	return len(g.Members) > 0 || len(r.Members) > 0 || r.newRounds(g) > 0
+}
+
+// Observe takes in a group whose members are known, and sets the Owner of each
+// of its partitions.
+func (r *Roster) Observe(g *cluster.Group, partitions []insight.Partition, world World, tick fold.Tick) Report {
+	look := r.look(g, tick)
+	joined, left := r.enrol(look, world)
+	formerOwners := r.assign(g, left)
+	r.attribute(look, formerOwners)
+
+	exits := make([]Exit, len(left))
+	for i, m := range left {
+		exits[i] = m.exit(look, world.Clients)
+	}
+	r.remember(exits, tick.Now)
+
+	members := r.describe(look, partitions)
+	event := r.Churn.observe(look, joined, exits, members)
+	if g.Epoch.Known {
+		r.Epoch = g.Epoch
+	}
+	return Report{Members: members, Exits: r.Exits, Churn: r.Churn.report(look), Event: event}
+}
+
+// Placement returns where a partition's last known owner runs.
+func (r *Roster) Placement(tp cluster.TopicPartition) Placement {
+	if h := r.Holdings[tp]; h != nil {
+		return h.Placement
+	}
+	return Placement{}
+}
+
+// look is one sight of a group.
+type look struct {
+	*cluster.Group
+	fold.Tick
+	rounds int // rebalances that finished since the previous look
+	// The first and last of them, or Now where the offsets topic does not say.
+	firstRound, lastRound time.Time
+}
+
+func (r *Roster) look(g *cluster.Group, tick fold.Tick) *look {
+	l := &look{Group: g, Tick: tick, rounds: r.newRounds(g), firstRound: tick.Now, lastRound: tick.Now}
+	if g.Log != nil && len(g.Log.Generations) > 0 {
+		l.firstRound, l.lastRound = g.Log.Generations[0].At, g.Log.Generations[len(g.Log.Generations)-1].At
+	}
+	return l
+}
+
+func (r *Roster) newRounds(g *cluster.Group) int {
+	switch {
+	case g.Epoch.Known && r.Epoch.Known:
+		return int(max(g.Epoch.Value-r.Epoch.Value, 0))
+	case g.Log != nil:
+		return len(g.Log.Generations)
+	}
+	return 0
+}
+
+// stopsTheWorld reports whether members must sit out this group's rebalances,
+// and so neither commit nor heartbeat in them.
+func (l *look) stopsTheWorld() bool { return l.Type == cluster.ClassicGroup }
+
+func (l *look) paused() bool { return l.stopsTheWorld() && l.State.Rebalancing() }
+
+// heardUntil is the time up to which no commit can have been missed.
+func (l *look) heardUntil() time.Time {
+	if l.Log != nil {
+		return l.Log.ReadTo
+	}
+	return l.Now
+}
+
+// key stays the same when a static member restarts under a new member id.
+func key(m *cluster.Member) string {
+	if m.InstanceID != "" {
+		return "static " + m.InstanceID
+	}
+	return m.ID
+}
+
+// enrol brings the roster up to date, and returns who is new and who is gone.
+func (r *Roster) enrol(l *look, world World) (joined, left []*member) {
+	absent := r.Members
+	r.Members = make(map[string]*member, len(l.Members))
+	for i := range l.Members {
+		k := key(&l.Members[i])
+		m := absent[k]
+		if m == nil {
+			m = &member{Key: k}
+			joined = append(joined, m)
+		}
+		delete(absent, k)
+		m.update(&l.Members[i], l, world)
+		r.Members[k] = m
+	}
+	r.name(joined)
+	left = slices.SortedFunc(maps.Values(absent), func(a, b *member) int { return cmp.Compare(a.Name, b.Name) })
+	return joined, left
+}
+
+// name gives each new member the first free name for its identity.
+func (r *Roster) name(joined []*member) {
+	if len(joined) == 0 {
+		return
+	}
+	taken := make(map[string]bool, len(r.Members))
+	for _, m := range r.Members {
+		taken[m.Name] = true
+	}
+	for _, m := range joined {
+		m.Name = m.identity()
+		for n := 2; taken[m.Name]; n++ {
+			m.Name = fmt.Sprintf("%s (%d)", m.identity(), n)
+		}
+		taken[m.Name] = true
+	}
+}
+
+// assign records the owners that g shows, and returns the partitions that the
+// departed members held.
+func (r *Roster) assign(g *cluster.Group, left []*member) map[cluster.TopicPartition]*member {
+	if r.Holdings == nil {
+		r.Holdings = map[cluster.TopicPartition]*holding{}
+	}
+	former := map[cluster.TopicPartition]*member{}
+	if len(left) > 0 {
+		departed := make(map[string]*member, len(left))
+		for _, m := range left {
+			departed[m.Key] = m
+		}
+		for tp, h := range r.Holdings {
+			if m := departed[h.Owner]; m != nil {
+				former[tp], h.Owner = m, ""
+			}
+		}
+	}
+
+	for i := range g.Members {
+		m := r.Members[key(&g.Members[i])]
+		for _, tp := range g.Members[i].Assigned {
+			h := r.Holdings[tp]
+			if h == nil {
+				h = new(holding)
+				r.Holdings[tp] = h
+			}
+			if h.Owner != m.Key {
+				m.Pulse.Gained = true
+			}
+			h.Owner, h.Placement = m.Key, m.Placement
+		}
+	}
+	return former
+}
+
+// describe reports on every member, and gives each assigned partition its owner.
+func (r *Roster) describe(l *look, partitions []insight.Partition) []Member {
+	loads := make(map[*member]load, len(r.Members))
+	for i := range partitions {
+		p := &partitions[i]
+		h := r.Holdings[p.TopicPartition]
+		if h == nil || r.Members[h.Owner] == nil {
+			continue
+		}
+		m := r.Members[h.Owner]
+		// Through a rebalance the last owner still answers for the backlog.
+		if _, shown := slices.BinarySearchFunc(m.assigned, p.TopicPartition, cluster.TopicPartition.Compare); shown {
+			p.Owner = m.Name
+		} else if !l.paused() {
+			continue
+		}
+		loads[m] = loads[m].with(p)
+	}
+	if l.CommitsKnown && len(r.Holdings) > len(partitions) {
+		r.forgetHoldingsBut(partitions)
+	}
+
+	members := make([]Member, 0, len(r.Members))
+	for _, m := range r.Members {
+		report := m.report(l, loads[m])
+		report.Flapping = r.flaps(m.identity(), l.Now)
+		members = append(members, report)
+	}
+	slices.SortFunc(members, func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })
+	return members
+}
+
+func (r *Roster) forgetHoldingsBut(partitions []insight.Partition) {
+	maps.DeleteFunc(r.Holdings, func(tp cluster.TopicPartition, _ *holding) bool {
+		_, found := slices.BinarySearchFunc(partitions, tp, func(p insight.Partition, tp cluster.TopicPartition) int {
+			return p.Compare(tp)
+		})
+		return !found
+	})
+}

@@ -1,0 +1,129 @@
+// Package verdict gives a group its one verdict. Each rule is a pure function of
+// a Case, and there is no threshold to tune: a group is held to its own limits
+// and its own rhythm.
+package verdict
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/lag"
+	"github.com/rackpulse/rackpulse/internal/analysis/membership"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+const (
+	// afterglow is how long something that happened once, such as an eviction,
+	// stays the verdict.
+	afterglow = 2 * time.Minute
+	// A backlog needs attention from the first age, and is urgent from the second.
+	worryingAge = time.Minute
+	urgentAge   = 5 * time.Minute
+	// Records that expire sooner than this make any trouble critical.
+	imminentLoss = 30 * time.Minute
+)
+
+// Case is all that is known of one group in one cycle.
+type Case struct {
+	Now        time.Time
+	Group      *insight.Group // its figures, without a diagnosis
+	Backlog    lag.Report
+	Membership membership.Report
+	// Active is set once the group has been seen with a member or making progress.
+	Active bool
+	Job    cluster.Maybe[Job]
+}
+
+// Job is the schedule of a group that is declared to run in turns.
+type Job struct {
+	Every time.Duration
+	// LastTurn is when it last made progress or had nothing to read.
+	LastTurn time.Time
+}
+
+// A rule returns nil where it does not apply.
+type rule func(*Case) *insight.Diagnosis
+
+// rules runs from cause to symptom; the first that applies is the verdict.
+var rules = []rule{
+	losingData,
+	missingHeartbeat,
+	evicted,
+	heldRebalance,
+	rebalanceStorm,
+	slowPoll,
+	jobBetweenTurns,
+	resetWhileStopped,
+	noMembers,
+	stalled,
+	rewound,
+	fallingBehind,
+	briefRebalance,
+	cannotTell,
+	idle,
+}
+
+// Judge returns the diagnosis. Its Since is zero where the rule knows no onset.
+func Judge(c *Case) insight.Diagnosis {
+	d := firstMatch(c)
+	if d.Severity == insight.Notice && c.Backlog.Outpaced && c.Active && c.Backlog.Behind.Value >= 2*worryingAge && !c.Job.Known {
+		d.Severity = insight.Warning
+	}
+	if left, ok := c.Backlog.UntilLoss.Get(); ok && left < imminentLoss && d.Severity.NeedsAttention() && !c.recoversWithin(left) {
+		d.Severity = insight.Critical
+	}
+	if d.Severity > insight.None {
+		d.Facts = append(d.Facts, c.backlogFacts()...)
+	}
+	d.Facts = append(d.Facts, c.asides()...)
+	d.Advice = append(d.Advice, c.tuning()...)
+	return *d
+}
+
+func firstMatch(c *Case) *insight.Diagnosis {
+	for _, rule := range rules {
+		if d := rule(c); d != nil {
+			return d
+		}
+	}
+	return healthy(c)
+}
+
+func (c *Case) recoversWithin(limit time.Duration) bool {
+	return c.Backlog.CatchUp.Known() && c.Backlog.CatchUp.Value < limit
+}
+
+func (c *Case) ago(t time.Time) string {
+	return human.Duration(max(c.Now.Sub(t), 0).Round(time.Second))
+}
+
+func (c *Case) member(name string) *membership.Member {
+	return cluster.Find(c.Membership.Members, name, func(m *membership.Member) string { return m.Name })
+}
+
+// byAge grades trouble by how long records have been waiting.
+func (c *Case) byAge() insight.Severity {
+	switch age := c.Backlog.Behind.Value; {
+	case age >= urgentAge:
+		return insight.Critical
+	case age >= worryingAge:
+		return insight.Warning
+	}
+	return insight.Notice
+}
+
+func diagnose(v insight.Verdict, s insight.Severity, since time.Time, format string, args ...any) *insight.Diagnosis {
+	return &insight.Diagnosis{Verdict: v, Severity: s, Since: since, Summary: fmt.Sprintf(format, args...)}
+}
+
+func fact(e cluster.Evidence, format string, args ...any) insight.Fact {
+	return insight.Fact{Text: fmt.Sprintf(format, args...), Evidence: e}
+}
+
+func blame(d *insight.Diagnosis, m *membership.Member) {
+	if m != nil {
+		d.Member, d.Host = m.Name, m.Host
+	}
+}

@@ -1,0 +1,142 @@
+package verdict
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/membership"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+const (
+	// unlearnedPatience applies until a group has been seen to commit a few times.
+	unlearnedPatience = 2 * time.Minute
+	// turnPatience applies while a member works through old records elsewhere: a
+	// consumer drains what it fetched of one partition before the next.
+	turnPatience = 30 * time.Minute
+)
+
+// activity is what one member's partitions are doing.
+type activity struct {
+	moving bool // some commit has moved of late
+	busy   bool // and that partition still has old records
+}
+
+// stalled reports a commit that has stood still, with records to read, for much
+// longer than is usual in its group.
+func stalled(c *Case) *insight.Diagnosis {
+	owners := c.activities()
+	var stuck []*insight.Partition
+	for i := range c.Backlog.Partitions {
+		if p := &c.Backlog.Partitions[i]; p.Waiting > 0 && c.waited(p) >= c.patienceFor(p, owners[p.Owner]) {
+			stuck = append(stuck, p)
+		}
+	}
+	if len(stuck) == 0 {
+		return nil
+	}
+
+	// The consumer's own trouble comes before a transaction's, then the longest wait.
+	p := stuck[0]
+	for _, other := range stuck {
+		if p.OpenTransaction && !other.OpenTransaction || p.OpenTransaction == other.OpenTransaction && other.Waiting > p.Waiting {
+			p = other
+		}
+	}
+	m := c.member(p.Owner)
+	d := diagnose(insight.Stalled, c.stallSeverity(p, m, owners[p.Owner]), c.Now.Add(-p.Waiting),
+		"%s has been stuck at offset %d for %s, with %s to read.", p.Label(), p.Commit.Value, human.Duration(p.Waiting), spell(p.Lag, records))
+	d.Partition, d.Offset = cluster.Some(p.TopicPartition), p.Commit
+	if len(stuck) > 1 {
+		d.Facts = append(d.Facts, fact(cluster.Measured, "In all, %s of %d are stuck.", human.Count(len(stuck), "partition"), len(c.Backlog.Partitions)))
+	}
+	if p.OpenTransaction {
+		explainTransaction(d, p)
+		return d
+	}
+	blame(d, m)
+	c.explainStall(d, p, m, owners[p.Owner])
+	return d
+}
+
+func (c *Case) activities() map[string]activity {
+	owners, patience := map[string]activity{}, c.Backlog.Patience
+	for i := range c.Backlog.Partitions {
+		p := &c.Backlog.Partitions[i]
+		if !p.Commit.Known || p.Unsubscribed || p.Waiting >= patience/2 {
+			continue
+		}
+		a := owners[p.Owner]
+		m := c.member(p.Owner)
+		a.moving = m == nil || m.LastCommit.Known() && m.LastCommit.Value < patience/2
+		a.busy = a.busy || a.moving && p.Behind.Value-p.Waiting >= patience/3
+		owners[p.Owner] = a
+	}
+	return owners
+}
+
+// waited does not hold a new member to the time before it came.
+func (c *Case) waited(p *insight.Partition) time.Duration {
+	if m := c.member(p.Owner); m != nil {
+		return min(p.Waiting, c.Now.Sub(m.Since))
+	}
+	return p.Waiting
+}
+
+func (c *Case) patienceFor(p *insight.Partition, owner activity) time.Duration {
+	m := c.member(p.Owner)
+	switch {
+	case owner.busy && !p.OpenTransaction:
+		return max(c.Backlog.Patience, turnPatience)
+	case c.Backlog.Learned, p.OpenTransaction, m != nil && m.AutoCommits && m.Polling:
+		return c.Backlog.Patience
+	case c.Backlog.SelfAssigned:
+		return max(c.Backlog.Patience, rareCommits)
+	}
+	return max(c.Backlog.Patience, unlearnedPatience)
+}
+
+func (c *Case) stallSeverity(p *insight.Partition, m *membership.Member, owner activity) insight.Severity {
+	certain := c.Backlog.Learned || p.OpenTransaction || m != nil && m.AutoCommits || p.Behind.Value >= rareCommits
+	// A member that is silent everywhere may be in one long poll, which is its right.
+	mayBeWorking := m != nil && !owner.moving && !m.Polling && !p.OpenTransaction &&
+		p.Waiting < min(m.Poll.Limit.Value/2, urgentAge)
+	mayBeMarker := p.Lag.Value == 1 && p.Lag.Bound == cluster.AtMost
+	if !certain || mayBeWorking || mayBeMarker {
+		return insight.Notice
+	}
+	return max(insight.Warning, c.byAge())
+}
+
+func explainTransaction(d *insight.Diagnosis, p *insight.Partition) {
+	d.Summary = fmt.Sprintf("A transaction left open at offset %d of %s has held the group back for %s.",
+		p.Commit.Value+p.Markers, p.Label(), human.Duration(p.Waiting))
+	d.Facts = append(d.Facts, fact(cluster.Measured,
+		"The commit stands at the partition's last stable offset, past which read_committed consumers are given nothing. The consumer is not at fault."))
+	d.Advice = advice(fmt.Sprintf("Find the producer with kafka-transactions.sh describe-producers --topic %s --partition %d, and have it commit or abort. "+
+		"The broker aborts it by itself after the producer's transaction.timeout.ms.", p.Topic, p.Partition))
+}
+
+func (c *Case) explainStall(d *insight.Diagnosis, p *insight.Partition, m *membership.Member, owner activity) {
+	if c.Backlog.Learned {
+		d.Facts = append(d.Facts, fact(cluster.Inferred, "This group's commits normally move well within %s.", human.Duration(c.Backlog.Patience)))
+	} else {
+		d.Facts = append(d.Facts, fact(cluster.Unknown, "How often this group normally commits is not known yet."))
+	}
+	record := fmt.Sprintf("a record at or just after offset %d of %s", p.Commit.Value, p.Label())
+	switch {
+	case m == nil && c.Backlog.SelfAssigned:
+		d.Advice = advice("Look in the job's logs for " + record + " that it keeps retrying.")
+	case m == nil:
+		d.Facts = append(d.Facts, fact(cluster.Measured, "The partition is assigned to no member."))
+		d.Advice = advice("Check that every member subscribes to the same topics, then restart one to force a rebalance.")
+	case owner.moving || m.Polling:
+		d.Facts = append(d.Facts, fact(cluster.Inferred, "Its owner, %s, is still at work, so it has paused the partition or keeps retrying a record.", m.Name))
+		d.Advice = advice("Look in the logs of " + m.Name + " for " + record + " that keeps failing, and send it to a dead-letter topic; or for a pause() with no resume().")
+	default:
+		d.Facts = append(d.Facts, fact(cluster.Inferred, "Its owner, %s, is still a member but commits nothing: its handler hangs, or keeps retrying a record.", m.Name))
+		d.Advice = advice("Take a thread dump of " + m.Name + " to see what it waits for, and look in its logs for " + record + ".")
+	}
+}
