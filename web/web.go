@@ -3,16 +3,23 @@
 package web
 
 import (
+	"compress/gzip"
 	"context"
 	"log/slog"
 	"net/http"
 	"time"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/web/internal/api"
+	"github.com/rackpulse/rackpulse/web/internal/metrics"
+	"github.com/rackpulse/rackpulse/web/internal/static"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
 // Present is the latest outcome of analysis. Its methods are called from many
@@ -48,16 +55,54 @@ type Options struct {
 	Logger  *slog.Logger     // slog.Default() if nil
 }
 
+type server struct{ Options }
+
 // New returns the handler of every route.
 func New(opts Options) http.Handler {
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	if opts.Logger == nil {
+		opts.Logger = slog.Default()
+	}
+	s := &server{opts}
+
 	r := chi.NewRouter()
-	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
-	r.Get("/readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !opts.Present.Ready() {
-			http.Error(w, "not ready", http.StatusServiceUnavailable)
-			return
+	r.Use(middleware.GetHead, secureHeaders, middleware.Compress(gzip.BestSpeed))
+	r.NotFound(s.page(s.notFound))
+
+	r.Get("/healthz", s.alive)
+	r.Get("/readyz", s.ready)
+	r.Handle("/metrics", metrics.Handler(opts.Present))
+	r.Mount("/api/v1", api.New(api.Options{Present: opts.Present, Past: opts.Past, Price: opts.Price, Now: opts.Now}))
+	for _, file := range []*static.File{static.Style, static.Script, static.Icon} {
+		r.Method(http.MethodGet, file.Path(), file)
+	}
+
+	r.Get("/", s.home)
+	r.Route(link.Cluster("{cluster}"), func(r chi.Router) {
+		r.Get("/", s.page(collected(ui.Overview, s.overview)))
+		for section, h := range map[ui.Section]handler{
+			ui.Groups:       groups,
+			ui.Heartbeats:   heartbeats,
+			ui.Polls:        polls,
+			ui.Coordinators: coordinators,
+			ui.Batching:     batching,
+			ui.Topics:       topics,
+			ui.Brokers:      brokers,
+			ui.Sources:      sources,
+		} {
+			r.Get(section.Path, s.page(collected(section, h)))
 		}
-		_, _ = w.Write([]byte("ok\n"))
+		r.Get("/group", s.page(collected(ui.Groups, s.group)))
+		r.Get("/topic", s.page(collected(ui.Topics, s.topic)))
+
+		// These read the past, so they work even if Kafka has never answered.
+		r.Get(ui.Triage.Path, s.page(in(ui.Triage, s.triage)))
+		r.Get(ui.Timeline.Path, s.page(in(ui.Timeline, s.timeline)))
+		r.Get(ui.Cost.Path, s.page(in(ui.Cost, s.cost)))
+		r.Get("/findings/{id}", s.page(in(ui.Triage, s.finding)))
+		r.Get("/findings/{id}/summary.md", s.findingSummary)
 	})
 	return r
 }

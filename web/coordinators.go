@@ -1,0 +1,24 @@
+package web
+
+import (
+	"cmp"
+
+	"github.com/a-h/templ"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+	"github.com/rackpulse/rackpulse/web/internal/view"
+)
+
+func coordinators(r *request) (ui.Page, error) {
+	load, loadErr := view.CoordinatorTable(r.Scope).Apply(r.URL, r.Cluster.Brokers)
+	body := ui.Table("Load on each coordinator", "A coordinator takes its groups' heartbeats and commits.", load)
+
+	rows := groupsWhere(r.Cluster, func(g *insight.Group) bool { return g.Severity.NeedsAttention() })
+	troubled, troubledErr := view.TroubledGroupTable(r.Scope).ApplyTo(r.URL, rows)
+	if len(rows) > 0 {
+		body = templ.Join(body, ui.Table("Groups in trouble", "", troubled))
+	}
+	return ui.Page{Answer: answer.Coordinators(r.Cluster), Body: body}, cmp.Or(loadErr, troubledErr)
+}

@@ -1,0 +1,54 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+	"github.com/rackpulse/rackpulse/web/internal/view"
+)
+
+// notFoundError says what does not exist, and why that may be.
+type notFoundError struct{ what, why string }
+
+func (e *notFoundError) Error() string { return e.what }
+
+var errNoCluster = &notFoundError{"There is no such cluster", "It may have been renamed in the config."}
+
+func (*server) notFound(*request) (ui.Page, error) {
+	return ui.Page{}, &notFoundError{"There is no such page", "The link may be mistyped, or cut short."}
+}
+
+// explain turns a handler's error into a status and a page. What is neither a
+// bad parameter nor a missing thing has come from the store.
+func (s *server) explain(r *request, section ui.Section, err error) (int, ui.Page) {
+	page := ui.Page{Section: section, Body: view.WayOut("Go to the start", "/")}
+	if section.Path != "" {
+		page.Body = view.WayOut("Go to "+section.Title, r.SectionLink(section))
+	}
+	if missing, ok := errors.AsType[*notFoundError](err); ok {
+		page.Answer = answer.Answer{Tone: tone.Unknown, Text: missing.what, Detail: missing.why}
+		return http.StatusNotFound, page
+	}
+	if bad, ok := errors.AsType[*query.Error](err); ok {
+		page.Answer = answer.Answer{Tone: tone.Notice, Text: "This link has a bad parameter", Detail: bad.Error() + "."}
+		return http.StatusBadRequest, page
+	}
+	s.log(r, "reading history", err)
+	page.Answer = answer.Answer{Tone: tone.Warning, Text: "History cannot be read", Detail: err.Error()}
+	page.Body = view.WayOut("See the present", r.SectionLink(ui.Overview))
+	return http.StatusServiceUnavailable, page
+}
+
+// tolerate lets a page go on without some of the past, and say so. It reports
+// whether there was no error.
+func (s *server) tolerate(r *request, err error) bool {
+	if err != nil && r.HistoryFailure == "" {
+		s.log(r, "reading history", err)
+		r.HistoryFailure = err.Error()
+	}
+	return err == nil
+}

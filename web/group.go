@@ -1,0 +1,75 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+	"github.com/rackpulse/rackpulse/web/internal/view"
+)
+
+const earlierFindings = 5
+
+func (s *server) group(r *request) (ui.Page, error) {
+	name, err := subjectName(r)
+	if err != nil {
+		return ui.Page{}, err
+	}
+	g := r.Cluster.Group(name)
+	if g == nil {
+		return ui.Page{}, &notFoundError{"There is no group " + spell.Name(name), "It may have been deleted, or its offsets may have expired. Its findings stay in triage."}
+	}
+
+	members, membersErr := view.MemberTable(g).Apply(r.URL, g.Members)
+	partitions, partitionsErr := view.PartitionTable(r.Scope).Apply(r.URL, g.Partitions)
+	departures, departuresErr := view.DepartureTable(r.Scope, false).Apply(r.URL, view.Departures(*g))
+	events, eventsErr := s.changes(r, history.EventQuery{Group: name, Topics: topicsOf(g)})
+	if err := cmp.Or(membersErr, partitionsErr, departuresErr, eventsErr); err != nil {
+		return ui.Page{}, err
+	}
+	v := &view.Group{Group: g, MemberTable: members, PartitionTable: partitions, DepartureTable: departures, Events: events}
+
+	v.History = s.history(r, name,
+		history.GroupSeverity, history.GroupLag, history.GroupBehind, history.GroupProduceRate, history.GroupConsumeRate,
+		history.GroupPollGap, history.GroupHeartbeatAge, history.GroupMembers, history.MemberPollGap)
+	v.History.Events = s.marks(r, name, r.Window.Range)
+	v.History.SetLimits(g)
+	v.Findings, _, err = s.Past.Findings(r.context(), history.FindingQuery{
+		Cluster: r.Cluster.Name, Range: r.Window.Range, Group: name, EndedOnly: true, Page: history.Page{Limit: earlierFindings},
+	})
+	s.tolerate(r, err)
+
+	return ui.Page{
+		Subject: name,
+		Answer:  answer.Group(g, r.Now),
+		Ranged:  true,
+		Actions: view.GroupActions(r.Scope, g),
+		Body:    view.GroupPage(r.Scope, v),
+	}, nil
+}
+
+// subjectName reads the name of the group or topic that a page is about.
+func subjectName(r *request) (string, error) {
+	values := r.URL.Query()
+	if !values.Has("name") {
+		return "", &query.Error{Name: "name", Want: "given"}
+	}
+	return values.Get("name"), nil
+}
+
+// topicsOf lists the topics of a group, which may be nil.
+func topicsOf(g *insight.Group) []string {
+	if g == nil {
+		return nil
+	}
+	var topics []string
+	for i := range g.Partitions {
+		topics = append(topics, g.Partitions[i].Topic)
+	}
+	return slices.Compact(topics)
+}

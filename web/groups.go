@@ -1,0 +1,82 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/a-h/templ"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+	"github.com/rackpulse/rackpulse/web/internal/view"
+)
+
+func groups(r *request) (ui.Page, error) {
+	rows, title, err := coordinatedGroups(r)
+	if err != nil {
+		return ui.Page{}, err
+	}
+	verdict := insight.Verdict(r.URL.Query().Get("verdict"))
+	if verdict != "" && !slices.Contains(insight.Verdicts, verdict) {
+		return ui.Page{}, &query.Error{Name: "verdict", Value: string(verdict), Want: fmt.Sprint("one of ", insight.Verdicts)}
+	}
+	choices := verdictChoices(r, rows, verdict)
+
+	spec := view.GroupTable(r.Scope, "")
+	if verdict != "" {
+		rows = slices.DeleteFunc(rows, func(g *insight.Group) bool { return g.Verdict != verdict })
+		spec.Calm = nil
+	}
+	t, err := spec.ApplyTo(r.URL, rows)
+	return ui.Page{
+		Answer: answer.Groups(r.Cluster),
+		Body:   templ.Join(ui.Choices("Verdict", choices), ui.Table(title, "Worst first. A search also finds members and hosts.", t)),
+	}, err
+}
+
+// coordinatedGroups returns the groups of the coordinator that the URL names, or
+// all, with a title for them.
+func coordinatedGroups(r *request) ([]*insight.Group, string, error) {
+	text := r.URL.Query().Get("coordinator")
+	if text == "" {
+		return groupsWhere(r.Cluster, func(*insight.Group) bool { return true }), "Groups", nil
+	}
+	id, err := strconv.ParseInt(text, 10, 32)
+	if err != nil {
+		return nil, "", &query.Error{Name: "coordinator", Value: text, Want: "a broker id"}
+	}
+	rows := groupsWhere(r.Cluster, func(g *insight.Group) bool { return g.Coordinator == cluster.Some(int32(id)) })
+	return rows, fmt.Sprintf("Groups that broker %d coordinates", id), nil
+}
+
+func groupsWhere(c *insight.Cluster, keep func(*insight.Group) bool) []*insight.Group {
+	var kept []*insight.Group
+	for i := range c.Groups {
+		if keep(&c.Groups[i]) {
+			kept = append(kept, &c.Groups[i])
+		}
+	}
+	return kept
+}
+
+func verdictChoices(r *request, rows []*insight.Group, chosen insight.Verdict) []ui.Choice {
+	counts := map[insight.Verdict]int{}
+	for _, g := range rows {
+		counts[g.Verdict]++
+	}
+	choice := func(label string, v insight.Verdict, count int) ui.Choice {
+		return ui.Choice{Label: label, Count: count, Chosen: v == chosen, Link: query.With(r.URL, "verdict", string(v), "page", "")}
+	}
+	choices := []ui.Choice{choice("All", "", len(rows))}
+	for _, v := range slices.Backward(insight.Verdicts) {
+		if counts[v] > 0 || v == chosen {
+			choices = append(choices, choice(spell.Label(v), v, counts[v]))
+		}
+	}
+	return choices
+}

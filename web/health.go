@@ -1,0 +1,21 @@
+package web
+
+import (
+	"io"
+	"net/http"
+)
+
+func (*server) alive(w http.ResponseWriter, _ *http.Request) { writeText(w, "ok\n") }
+
+func (s *server) ready(w http.ResponseWriter, _ *http.Request) {
+	if !s.Present.Ready() {
+		http.Error(w, "not ready", http.StatusServiceUnavailable)
+		return
+	}
+	writeText(w, "ok\n")
+}
+
+func writeText(w http.ResponseWriter, text string) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(w, text) // a reader that has gone cannot be told
+}

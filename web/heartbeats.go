@@ -1,0 +1,22 @@
+package web
+
+import (
+	"cmp"
+
+	"github.com/a-h/templ"
+
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+	"github.com/rackpulse/rackpulse/web/internal/view"
+)
+
+func heartbeats(r *request) (ui.Page, error) {
+	rows := answer.Heartbeats.Groups(r.Cluster)
+	reply := answer.Heartbeats.Answer(rows)
+	ages, agesErr := view.HeartbeatTable(r.Scope).ApplyTo(r.URL, rows)
+	departures, departuresErr := view.DepartureTable(r.Scope, true).Apply(r.URL, view.Departures(r.Cluster.Groups...))
+	return ui.Page{Answer: reply, Body: templ.Join(
+		ui.Table("Heartbeat age against the session timeout", "Each group's worst member. Without client metrics, membership gives only a bound (≤).", ages),
+		ui.Table("Departures", "Of the last hour. Kafka tells the real cause only to its own log.", departures),
+	)}, cmp.Or(agesErr, departuresErr)
+}

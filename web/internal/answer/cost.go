@@ -1,0 +1,106 @@
+package answer
+
+import (
+	"fmt"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+)
+
+// Costs is the priced traffic of a range.
+type Costs struct {
+	pricing.Bill
+	Traffic history.Traffic
+	Price   pricing.Price
+}
+
+// NewCosts prices traffic.
+func NewCosts(traffic history.Traffic, price pricing.Price) *Costs {
+	return &Costs{Bill: price.Bill(traffic), Traffic: traffic, Price: price}
+}
+
+// Answer says what cross-zone fetches cost.
+func (c *Costs) Answer() Answer {
+	total := &c.Total
+	switch {
+	case c.Traffic.Observed == 0:
+		return Answer{tone.Unknown, "No traffic was observed in this range", "Cost is counted from one collection to the next, so it needs two of them."}
+	case len(c.Traffic.Routes) == 0:
+		return Answer{tone.Plain, "No group was seen to read anything", "Observed for " + human.Duration(c.Traffic.Observed) + "."}
+	case !total.Sized():
+		return Answer{tone.Unknown, "The cost is unknown", spell.Sentence(unsized)}
+	}
+	a := Answer{
+		Text:   "Cross-zone fetches run at " + c.Monthly(total).Text + " a month",
+		Detail: fmt.Sprintf("%s in %s observed.", c.Cost(total).Text, human.Duration(c.Traffic.Observed)),
+	}
+	if total.CrossZoneLow != total.CrossZoneHigh {
+		a.Detail = fmt.Sprintf("%s in %s observed, and %s at the extremes.", c.Cost(total).Text, human.Duration(c.Traffic.Observed), c.Extremes(total))
+	}
+	return a
+}
+
+// Money spells an amount in the price's currency.
+func (c *Costs) Money(amount float64) string { return spell.Money(amount, c.Price.Currency) }
+
+// Extremes spells the least and the most that a line may have cost.
+func (c *Costs) Extremes(l *pricing.Line) string {
+	return c.Money(l.CostLow) + " to " + c.Money(l.CostHigh)
+}
+
+// Cost is what a line cost in the observed time.
+func (c *Costs) Cost(l *pricing.Line) spell.Figure { return c.figure(l, c.Money(l.Cost)) }
+
+// Monthly is a line's cost kept up for a month. A projection is never measured.
+func (c *Costs) Monthly(l *pricing.Line) spell.Figure {
+	f := c.figure(l, c.Money(l.Monthly))
+	if f.Known() {
+		f.Evidence, f.Basis = min(f.Evidence, cluster.Inferred), "the observed rate kept up for 730 hours; "+f.Basis
+	}
+	return f
+}
+
+// CrossZone is the volume of a line that left its zone.
+func (c *Costs) CrossZone(l *pricing.Line) spell.Figure { return c.figure(l, spell.Bytes(l.CrossZone)) }
+
+// Fetched is the whole volume of a line.
+func (c *Costs) Fetched(l *pricing.Line) spell.Figure {
+	if !l.Sized() {
+		return c.figure(l, "")
+	}
+	fetched := cluster.Infer(l.Bytes, cluster.Exact, "records read, times their sampled size")
+	if l.Unsized > 0 {
+		fetched.Bound = cluster.AtLeast
+	}
+	return spell.Of(fetched, spell.Bytes)
+}
+
+const unsized = "no record size is known; allow Read on the topics, or DescribeLogDirs"
+
+// figure qualifies text, which is derived from a line's cross-zone volume.
+func (c *Costs) figure(l *pricing.Line, text string) spell.Figure {
+	f := spell.Figure{Text: text, Evidence: l.Evidence}
+	switch {
+	case !l.Sized() && l.Unsized == 0:
+		return spell.Figure{Text: spell.Unknown, Basis: "no reads were observed in this range"}
+	case !l.Sized():
+		return spell.Figure{Text: spell.Unknown, Basis: unsized}
+	case l.Evidence == cluster.Measured:
+		f.Basis = "clients report their bytes from each broker"
+	case l.Evidence == cluster.Inferred:
+		f.Basis = "from offsets, record sizes and the zones of brokers and members"
+	case l.CrossZoneLow == l.CrossZoneHigh && l.Unsized > 0:
+		f.Text, f.Basis = "≥ "+text, "part of the traffic has no known size"
+	default:
+		f.Text = "≈ " + text
+		f.Basis = fmt.Sprintf("an expected value, as a zone is not known; the observed cost lies from %s. Set client.rack, or map subnets to zones", c.Extremes(l))
+	}
+	if l.Unsized > 0 {
+		f.Basis += fmt.Sprintf(" (leaves out %s of unknown size)", human.Count(l.Unsized, "record"))
+	}
+	return f
+}

@@ -1,0 +1,147 @@
+package answer
+
+import (
+	"fmt"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+)
+
+// Coordinators says whether the groups in trouble share a coordinator.
+func Coordinators(c *insight.Cluster) Answer {
+	var troubled, hosts, coordinating int
+	var host *insight.Broker
+	for i := range c.Brokers {
+		b := &c.Brokers[i]
+		if b.Groups > 0 {
+			coordinating++
+		}
+		if b.GroupsInTrouble > 0 {
+			troubled, hosts, host = troubled+b.GroupsInTrouble, hosts+1, b
+		}
+	}
+	var unplaced int
+	for i := range c.Groups {
+		if !c.Groups[i].Coordinator.Known {
+			unplaced++
+		}
+	}
+	load := fmt.Sprintf("%s over %s.", human.Count(len(c.Groups)-unplaced, "group"), human.Count(coordinating, "coordinator"))
+	switch {
+	case hosts > 1:
+		return Answer{tone.Plain, "The groups in trouble do not share a coordinator", fmt.Sprintf("%s are spread over %d brokers, so no one coordinator explains them all.", human.Count(troubled, "group"), hosts)}
+	case troubled > 1 && coordinating > 1:
+		return Answer{tone.Warning, fmt.Sprintf("All %s groups in trouble share broker %d", spell.Int(troubled), host.ID), fmt.Sprintf("It coordinates %s in all. The larger the share of them in trouble, the likelier it is the cause.", human.Count(host.Groups, "group"))}
+	case troubled > 0:
+		return Answer{tone.Plain, "Nothing points at a coordinator", fmt.Sprintf("%s in trouble, on broker %d. %s", human.Count(troubled, "group"), host.ID, load)}
+	case unplaced > 0:
+		return Answer{tone.Unknown, spell.Part(unplaced, len(c.Groups), "group", "has", "have") + " no known coordinator", load}
+	}
+	return Answer{tone.Good, "No coordinator has a group in trouble", load}
+}
+
+// Brokers says whether the brokers are up, and in which zones.
+func Brokers(c *insight.Cluster) Answer {
+	var down, lagging, rackless int
+	for i := range c.Brokers {
+		b := &c.Brokers[i]
+		if b.Down() {
+			down++
+		}
+		if b.OutOfSync > 0 {
+			lagging++
+		}
+		if b.Rack == "" {
+			rackless++
+		}
+	}
+	total := len(c.Brokers)
+	var detail string
+	if rackless > 0 {
+		detail = spell.Part(rackless, total, "broker", "has", "have") + " no zone. Set broker.rack, or cross-zone traffic cannot be told from local."
+	}
+	switch {
+	case down > 0:
+		return Answer{tone.Critical, spell.Part(down, total, "broker", "is", "are") + " down", detail}
+	case lagging > 0:
+		return Answer{tone.Warning, spell.Part(lagging, total, "broker", "has", "have") + " replicas out of sync", detail}
+	}
+	text := human.Count(total, "broker") + spell.Verb(total, " is", " are") + " up"
+	if len(c.Zones) > 0 {
+		text += " in " + human.Count(len(c.Zones), "zone")
+	}
+	return Answer{tone.Good, text, detail}
+}
+
+// Topics says whether every partition is led and replicated.
+func Topics(c *insight.Cluster) Answer {
+	var offline, thin, partitions int
+	for i := range c.Topics {
+		t := &c.Topics[i]
+		partitions += len(t.Partitions)
+		offline += min(t.Offline, 1)
+		thin += min(t.UnderReplicated, 1)
+	}
+	total := len(c.Topics)
+	detail := fmt.Sprintf("%s in %s.", human.Count(partitions, "partition"), human.Count(total, "topic"))
+	switch {
+	case total == 0:
+		return Answer{tone.Unknown, "No topics to be seen", "The cluster has none, or these credentials may not describe them."}
+	case offline > 0:
+		return Answer{tone.Critical, spell.Part(offline, total, "topic", "has", "have") + " partitions offline", detail}
+	case thin > 0:
+		return Answer{tone.Warning, spell.Part(thin, total, "topic", "is", "are") + " under-replicated", detail}
+	}
+	return Answer{tone.Good, "Every partition has a leader, and its replicas in sync", detail}
+}
+
+// Batching says how many topics are written in wastefully small batches.
+func Batching(c *insight.Cluster) Answer {
+	var sampled, unsampled, small int
+	for i := range c.Topics {
+		switch t := &c.Topics[i]; {
+		case t.Internal:
+		case !t.Batching.RecordsPerBatch.Known():
+			unsampled++
+		default:
+			sampled++
+			small += min(len(t.Batching.Advice), 1)
+		}
+	}
+	detail := "Read from batch headers in the log."
+	if unsampled > 0 {
+		detail += fmt.Sprintf(" %s not sampled.", human.Count(unsampled, "topic"))
+	}
+	switch {
+	case sampled == 0:
+		return Answer{tone.Unknown, "No batches have been sampled", "Sampling needs Read on a topic, and records in it."}
+	case small > 0:
+		return Answer{tone.Notice, spell.Part(small, sampled, "sampled topic", "gets", "get") + " needlessly small batches", detail}
+	}
+	return Answer{tone.Good, "No sampled topic gets needlessly small batches", detail}
+}
+
+// Sources says how many sources of facts are working.
+func Sources(c *insight.Cluster) Answer {
+	count := map[cluster.SourceState]int{}
+	for _, s := range c.Sources {
+		count[s.State]++
+	}
+	a := Answer{
+		Tone:   tone.Good,
+		Text:   spell.Part(count[cluster.SourceOK], len(c.Sources), "source", "is", "are") + " read in full",
+		Detail: "Each source fails alone: only the figures that need it turn unknown.",
+	}
+	switch {
+	case count[cluster.SourceFailed] > 0:
+		a.Tone = tone.Warning
+	case count[cluster.SourceOK] < len(c.Sources):
+		a.Tone = tone.Notice
+	case len(c.Sources) == 0:
+		a.Tone = tone.Unknown
+	}
+	return a
+}

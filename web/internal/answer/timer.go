@@ -1,0 +1,117 @@
+package answer
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+)
+
+// Watch is one of the two timers that can get a member evicted.
+type Watch struct {
+	Timer   func(*insight.Group) insight.Timer
+	verdict insight.Verdict
+	// unsteady reports trouble that the timer itself does not show.
+	unsteady func(insight.Member) bool
+
+	trouble, calm, blind string
+}
+
+// Heartbeats watches heartbeat age against the session timeout.
+var Heartbeats = Watch{
+	Timer:    func(g *insight.Group) insight.Timer { return g.Heartbeat },
+	verdict:  insight.HeartbeatLost,
+	unsteady: func(m insight.Member) bool { return m.Gone || m.Flapping },
+	trouble:  "late or unsteady members",
+	calm:     "No member is known to miss heartbeats",
+	blind:    "No heartbeats can be seen",
+}
+
+// Polls watches the poll gap against max.poll.interval.ms.
+var Polls = Watch{
+	Timer:    func(g *insight.Group) insight.Timer { return g.Poll },
+	verdict:  insight.SlowPoll,
+	unsteady: func(insight.Member) bool { return false },
+	trouble:  "a slow poller",
+	calm:     "No known poll gap is near its limit",
+	blind:    "No poll gaps can be seen",
+}
+
+// Tone is a group's state as far as this timer goes.
+func (w Watch) Tone(g *insight.Group) tone.Tone {
+	t := tone.OfTimer(w.Timer(g))
+	if g.Verdict == w.verdict {
+		t = max(t, tone.Warning, tone.Of(&g.Diagnosis))
+	}
+	if slices.ContainsFunc(g.Members, w.unsteady) {
+		t = max(t, tone.Warning)
+	}
+	return t
+}
+
+// Groups returns the groups that the timer applies to, worst first.
+func (w Watch) Groups(c *insight.Cluster) []*insight.Group {
+	type ranked struct {
+		group *insight.Group
+		tone  tone.Tone // Plain for all that are not in trouble
+		used  float64
+	}
+	var all []ranked
+	for i := range c.Groups {
+		g := &c.Groups[i]
+		empty := g.MemberCount.Known && g.MemberCount.Value == 0
+		if !g.Consumes || empty && g.Verdict != w.verdict {
+			continue
+		}
+		r := ranked{group: g, used: -2}
+		if t := w.Tone(g); t >= tone.Warning {
+			r.tone = t
+		}
+		if used, ok := w.Timer(g).Used(); ok {
+			r.used = used
+		} else if w.Timer(g).Worst.Known() {
+			r.used = -1
+		}
+		all = append(all, r)
+	}
+	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.tone, a.tone), cmp.Compare(b.used, a.used)) })
+	groups := make([]*insight.Group, len(all))
+	for i, r := range all {
+		groups[i] = r.group
+	}
+	return groups
+}
+
+// Answer sums up what Groups returned.
+func (w Watch) Answer(groups []*insight.Group) Answer {
+	var troubled, bounded int
+	var byEvidence [cluster.Measured + 1]int
+	for _, g := range groups {
+		if w.Tone(g) >= tone.Warning {
+			troubled++
+		}
+		if worst := w.Timer(g).Worst; worst.Known() && worst.Bound == cluster.AtMost {
+			bounded++
+		} else {
+			byEvidence[worst.Evidence]++
+		}
+	}
+	unknown := byEvidence[cluster.Unknown]
+	detail := tally(
+		part{byEvidence[cluster.Measured], "measured"}, part{byEvidence[cluster.Inferred], "inferred"},
+		part{bounded, "with only an upper bound"}, part{unknown, "unknown"})
+	switch {
+	case len(groups) == 0:
+		return Answer{tone.Plain, "No group has members", ""}
+	case troubled > 0:
+		return Answer{w.Tone(groups[0]), spell.Part(troubled, len(groups), "active group", "has ", "have ") + w.trouble, detail}
+	case unknown == len(groups):
+		return Answer{tone.Unknown, w.blind, spell.Sentence(w.Timer(groups[0]).Worst.Basis)}
+	case unknown > 0:
+		return Answer{tone.Plain, w.calm, detail}
+	}
+	return Answer{tone.Good, w.calm, detail}
+}

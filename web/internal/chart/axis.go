@@ -1,0 +1,97 @@
+// Package chart draws history as SVG. Shapes live in a square of side 1000 that
+// stretches to the page, and text is placed by percentages outside it, so a chart
+// fits any width with no script and no stretched letters.
+package chart
+
+import (
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+)
+
+const (
+	side     = 1000.0
+	maxTicks = 7
+	day      = 24 * time.Hour
+)
+
+// Tick is a labelled position, from 0 to side.
+type Tick struct {
+	At    float64
+	Label string
+}
+
+// Stretch is a part of the time axis, from 0 to side.
+type Stretch struct{ From, To float64 }
+
+// axis is the time axis. Charts of the same range line up.
+type axis history.Range
+
+func (a axis) x(t time.Time) float64 {
+	if !a.To.After(a.From) {
+		return 0
+	}
+	return min(max(side*float64(t.Sub(a.From))/float64(a.To.Sub(a.From)), 0), side)
+}
+
+func (a axis) stretch(from, to time.Time) Stretch { return Stretch{a.x(from), a.x(to)} }
+
+// visible keeps the points that overlap the axis and hold numbers.
+func (a axis) visible(points []history.Point) []history.Point {
+	var kept []history.Point
+	for _, p := range points {
+		sum := p.Mean + p.Max
+		if !p.At.After(a.To) && end(p).After(a.From) && !math.IsNaN(sum) && !math.IsInf(sum, 0) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}
+
+var timeSteps = []time.Duration{
+	time.Second, 5 * time.Second, 15 * time.Second, 30 * time.Second,
+	time.Minute, 2 * time.Minute, 3 * time.Minute, 5 * time.Minute, 10 * time.Minute, 15 * time.Minute, 30 * time.Minute,
+	time.Hour, 2 * time.Hour, 4 * time.Hour, 6 * time.Hour, 12 * time.Hour,
+	day, 2 * day, 5 * day, 14 * day, 30 * day, 60 * day, 120 * day,
+}
+
+// stepFor returns the smallest round time that is at least d.
+func stepFor(d time.Duration) time.Duration {
+	for _, step := range timeSteps {
+		if step >= d {
+			return step
+		}
+	}
+	return d.Truncate(100*day) + 100*day
+}
+
+// ticks falls on round UTC times, and keeps clear of the edges, where a label
+// would be cut.
+func (a axis) ticks() []Tick {
+	const margin = 25
+	step := stepFor(a.To.Sub(a.From) / maxTicks)
+	var ticks []Tick
+	for t := a.From.UTC().Truncate(step); t.Before(a.To); t = t.Add(step) {
+		layout := "15:04"
+		switch {
+		case step < time.Minute:
+			layout = time.TimeOnly
+		case t.Equal(t.Truncate(day)):
+			layout = "2 Jan"
+		}
+		if x := a.x(t); x > margin && x < side-margin {
+			ticks = append(ticks, Tick{x, t.Format(layout)})
+		}
+	}
+	return ticks
+}
+
+// coord spells a position in the square.
+func coord(v float64) string { return strconv.FormatFloat(math.Round(v*10)/10, 'f', -1, 64) }
+
+// percent spells a position outside the square.
+func percent(v float64) string { return strconv.FormatFloat(math.Round(v*10)/100, 'f', -1, 64) + "%" }
+
+func millis(t time.Time) string { return strconv.FormatInt(t.UnixMilli(), 10) }

@@ -1,0 +1,52 @@
+package chart
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+)
+
+func end(p history.Point) time.Time { return p.At.Add(p.Span) }
+
+// follows reports whether t comes straight after p. Collections are never quite
+// evenly spaced, so a wait of under half a span is no gap.
+func follows(p history.Point, t time.Time) bool { return t.Sub(end(p)) <= p.Span/2 }
+
+// runs cuts points at their gaps.
+func runs(points []history.Point) [][]history.Point {
+	var all [][]history.Point
+	start := 0
+	for i := 1; i <= len(points); i++ {
+		if i == len(points) || !follows(points[i-1], points[i].At) {
+			all, start = append(all, points[start:i]), i
+		}
+	}
+	return all
+}
+
+// gaps returns the stretches that none of the points covers. They may come from
+// several series, in any order.
+func (a axis) gaps(points []history.Point) []Stretch {
+	if len(points) == 0 {
+		return []Stretch{{0, side}}
+	}
+	points = slices.SortedFunc(slices.Values(points), func(p, q history.Point) int { return p.At.Compare(q.At) })
+	var gaps []Stretch
+	latest := points[0]
+	if latest.At.Sub(a.From) > latest.Span {
+		gaps = append(gaps, a.stretch(a.From, latest.At))
+	}
+	for _, p := range points[1:] {
+		if !follows(latest, p.At) {
+			gaps = append(gaps, a.stretch(end(latest), p.At))
+		}
+		if end(p).After(end(latest)) {
+			latest = p
+		}
+	}
+	if !follows(latest, a.To) {
+		gaps = append(gaps, a.stretch(end(latest), a.To))
+	}
+	return gaps
+}

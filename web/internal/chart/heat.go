@@ -1,0 +1,115 @@
+package chart
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+)
+
+const (
+	maxHeatRows = 16
+	shades      = 4
+)
+
+// HeatMap shows many series of one metric, a strip each, the worst on top.
+type HeatMap struct {
+	Title, Note string
+	Range       history.Range
+	Unit        Unit
+	Series      []history.Series // labelled by their keys
+	// Limit gives values near it the colours of trouble. With zero, shades run up
+	// to the highest value and imply nothing.
+	Limit float64
+}
+
+// strip is one row of cells.
+type strip struct {
+	Label            string
+	Cells            []cell
+	Gaps             []Stretch
+	Latest, Readings string
+}
+
+type cell struct {
+	Stretch
+	Class string
+}
+
+// strips returns the rows to draw, how many were left out, and the value of the
+// darkest shade.
+func (h HeatMap) strips() (rows []strip, omitted int, full float64) {
+	type ranked struct {
+		history.Series
+		peak float64
+	}
+	a := axis(h.Range)
+	var all []ranked
+	for _, s := range h.Series {
+		if s.Points = a.visible(s.Points); len(s.Points) > 0 {
+			worst := slices.MaxFunc(s.Points, func(p, q history.Point) int { return cmp.Compare(p.Max, q.Max) })
+			all, full = append(all, ranked{s, worst.Max}), max(full, worst.Max)
+		}
+	}
+	if h.Limit > 0 {
+		full = h.Limit * tone.WarningShare
+	}
+	slices.SortFunc(all, func(r, s ranked) int { return cmp.Or(cmp.Compare(s.peak, r.peak), cmp.Compare(r.Key, s.Key)) })
+	for _, s := range all[:min(len(all), maxHeatRows)] {
+		class := func(v float64) string { return h.class(v, full) }
+		rows = append(rows, newStrip(a, spell.Name(s.Key), s.Points, class, h.Unit.spell))
+	}
+	return rows, len(all) - len(rows), full
+}
+
+func (h HeatMap) class(v, full float64) string {
+	if h.Limit > 0 {
+		if t := tone.OfShare(v / h.Limit); t != tone.Plain {
+			return t.String()
+		}
+	}
+	if full <= 0 || v <= 0 {
+		return shade(0)
+	}
+	return shade(int(min(shades*v/full, shades-1)))
+}
+
+func shade(level int) string { return "shade-" + strconv.Itoa(level) }
+
+// newStrip colours points by their maximum, and merges neighbours of one class.
+func newStrip(a axis, label string, points []history.Point, class, text func(float64) string) strip {
+	s := strip{Label: label, Gaps: a.gaps(points)}
+	for _, run := range runs(points) {
+		for i, p := range run {
+			next := cell{a.stretch(p.At, end(p)), class(p.Max)}
+			if i > 0 {
+				last := &s.Cells[len(s.Cells)-1]
+				if last.Class == next.Class {
+					last.To = max(last.To, next.To)
+					continue
+				}
+				last.To = next.From
+			}
+			s.Cells = append(s.Cells, next)
+		}
+	}
+	s.Latest, s.Readings = readings(a, points, func(p history.Point) string { return text(p.Max) })
+	return s
+}
+
+// conditionStrip draws a series of insight.Severity.
+func conditionStrip(r history.Range, points []history.Point) strip {
+	severity := func(v float64) insight.Severity { return insight.Severity(min(max(v, 0), float64(insight.Critical))) }
+	class := func(v float64) string { return tone.OfSeverity(severity(v)).String() }
+	text := func(v float64) string {
+		if severity(v) == insight.None {
+			return "Nothing wrong"
+		}
+		return spell.Capital(severity(v).String())
+	}
+	return newStrip(axis(r), "Condition", axis(r).visible(points), class, text)
+}

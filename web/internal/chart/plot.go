@@ -1,0 +1,182 @@
+package chart
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+)
+
+// Style is how a line is drawn. It is also the line's CSS class.
+type Style string
+
+// The styles.
+const (
+	Area   Style = "area"
+	Dashed Style = "dashed"
+	Bars   Style = "bars"
+)
+
+// Line is one series of a plot.
+type Line struct {
+	Label  string
+	Style  Style
+	Points []history.Point
+	// Peak draws each point's maximum rather than its mean, so that a long range
+	// does not smooth away the spike that mattered.
+	Peak bool
+}
+
+func (l Line) value(p history.Point) float64 {
+	if l.Peak {
+		return max(p.Max, 0)
+	}
+	return max(p.Mean, 0)
+}
+
+// Mark is something that happened, drawn across a plot.
+type Mark struct {
+	At, End time.Time
+	Label   string
+}
+
+// Plot is a chart of values over time.
+type Plot struct {
+	Title, Note string
+	Range       history.Range
+	Unit        Unit
+	Lines       []Line
+	Limit       float64 // zero for none
+	Marks       []Mark
+	Highlight   history.Range // zero for none
+}
+
+// drawing is a plot laid out.
+type drawing struct {
+	Values  []Tick
+	Shapes  []shape
+	Gaps    []Stretch
+	Limit   *Tick // nil where it is far above the values
+	HasData bool
+}
+
+type shape struct {
+	Line
+	Stroke, Fill string // path data
+	Latest       string // the last value, or a dash if the line ends in a gap
+	Readings     string
+}
+
+// limitShownFrom is the share of the limit that values must reach before the
+// scale grows to hold it. Below that it would only flatten them.
+const limitShownFrom = 0.2
+
+func (p Plot) draw() drawing {
+	a := axis(p.Range)
+	var d drawing
+	var all []history.Point
+	var highest float64
+	for _, line := range p.Lines {
+		line.Points = a.visible(line.Points)
+		for _, point := range line.Points {
+			highest = max(highest, line.value(point))
+		}
+		all = append(all, line.Points...)
+		d.Shapes = append(d.Shapes, shape{Line: line})
+	}
+	d.Gaps, d.HasData = a.gaps(all), len(all) > 0
+
+	showLimit := p.Limit > 0 && highest >= limitShownFrom*p.Limit
+	if showLimit {
+		highest = max(highest, p.Limit)
+	}
+	top, ticks := p.Unit.scale(highest)
+	y := func(v float64) float64 { return side - side*v/top }
+	if d.HasData {
+		d.Values = ticks
+	}
+	if showLimit {
+		d.Limit = &Tick{At: y(p.Limit)}
+	}
+	for i := range d.Shapes {
+		s := &d.Shapes[i]
+		if s.Style == Bars {
+			s.traceBars(a, y)
+		} else {
+			s.trace(a, y)
+		}
+		s.Latest, s.Readings = readings(a, s.Points, func(point history.Point) string { return p.Unit.spell(s.value(point)) })
+	}
+	return d
+}
+
+// trace joins the middles of the points, and carries each run out to its edges,
+// so that a lone point shows too.
+func (s *shape) trace(a axis, y func(float64) float64) {
+	var stroke, fill strings.Builder
+	for _, run := range runs(s.Points) {
+		first, last := run[0], run[len(run)-1]
+		left, right := coord(a.x(first.At)), coord(a.x(end(last)))
+		var path strings.Builder
+		fmt.Fprintf(&path, "M%s %s", left, coord(y(s.value(first))))
+		for _, p := range run {
+			fmt.Fprintf(&path, "L%s %s", coord(a.x(p.At.Add(p.Span/2))), coord(y(s.value(p))))
+		}
+		fmt.Fprintf(&path, "H%s", right)
+		stroke.WriteString(path.String())
+		if s.Style == Area {
+			fmt.Fprintf(&fill, "%sV%sH%sZ", path.String(), coord(side), left)
+		}
+	}
+	s.Stroke, s.Fill = stroke.String(), fill.String()
+}
+
+func (s *shape) traceBars(a axis, y func(float64) float64) {
+	var fill strings.Builder
+	for _, p := range s.Points {
+		bar := a.stretch(p.At, end(p))
+		inset := min((bar.To-bar.From)*0.12, 4)
+		fmt.Fprintf(&fill, "M%s %sV%sH%sV%sZ",
+			coord(bar.From+inset), coord(side), coord(y(s.value(p))), coord(bar.To-inset), coord(side))
+	}
+	s.Fill = fill.String()
+}
+
+// reading is a value under the crosshair. The server spells it, so the script
+// knows nothing of units.
+type reading struct {
+	Until float64 `json:"x"` // it holds from the previous reading to here
+	Text  string  `json:"v"`
+}
+
+const noReading = "–"
+
+// readings returns the reading at the right edge, and all of them as JSON.
+func readings(a axis, points []history.Point, text func(history.Point) string) (latest, encoded string) {
+	list := []reading{}
+	add := func(until time.Time, text string) {
+		x := float64(int(a.x(until)*10)) / 10
+		if n := len(list); n > 0 && list[n-1].Text == text {
+			list[n-1].Until = x
+			return
+		}
+		list = append(list, reading{x, text})
+	}
+	for _, run := range runs(points) {
+		if run[0].At.After(a.From) {
+			add(run[0].At, noReading)
+		}
+		for _, p := range run {
+			add(end(p), text(p))
+		}
+	}
+	latest = noReading
+	if n := len(points); n > 0 && follows(points[n-1], a.To) {
+		latest = text(points[n-1])
+	}
+	add(a.To, latest)
+	data, _ := json.Marshal(list) // finite numbers and strings always encode
+	return latest, string(data)
+}

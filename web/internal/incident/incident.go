@@ -1,0 +1,184 @@
+// Package incident answers, for one finding, what someone who was just paged
+// wants to know. The finding's page and its Markdown summary say the same.
+package incident
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+)
+
+// LeadUp is how long before its onset a finding keeps evidence.
+const LeadUp = 30 * time.Minute
+
+// Incident is a finding with what surrounds it.
+type Incident struct {
+	insight.Finding
+	Cluster string
+	Demo    bool
+	// AsOf is when an open finding was last seen. Stale means that this is too long
+	// ago to say that it goes on.
+	AsOf  time.Time
+	Stale bool
+	// Changes came between LeadUp before the onset and the finding's opening, newest
+	// first. They are the latest of ChangeCount, which is unknown if they could not
+	// be read.
+	Changes     []insight.Event
+	ChangeCount cluster.Maybe[int]
+}
+
+// Open reports whether the trouble goes on.
+func (in *Incident) Open() bool { return in.End.IsZero() }
+
+// Spell is the time from the onset to the end, or as far as is known.
+func (in *Incident) Spell() history.Range {
+	if in.Open() {
+		return history.Range{From: in.Since, To: in.AsOf}
+	}
+	return history.Range{From: in.Since, To: in.End}
+}
+
+// Answer is the headline of the finding's page.
+func (in *Incident) Answer() answer.Answer {
+	a := answer.Answer{Tone: tone.OfSeverity(in.Severity), Text: spell.Kind(&in.Finding) + ": " + spell.Name(in.Title), Detail: in.Summary}
+	if !in.Open() {
+		a.Tone, a.Text = tone.Plain, a.Text+" (ended)"
+	}
+	return a
+}
+
+// Reality says how long the trouble has been seen.
+func (in *Incident) Reality() string {
+	lasted := spell.Elapsed(in.Since, in.Spell().To)
+	switch {
+	case in.Open() && in.Stale:
+		return fmt.Sprintf("It began at %s and was still open at %s. Nothing newer is known.", spell.Stamp(in.Since), spell.Stamp(in.AsOf))
+	case in.Open():
+		return fmt.Sprintf("It has gone on for %s, since %s.", lasted, spell.Stamp(in.Since))
+	}
+	return fmt.Sprintf("It lasted %s, from %s, and is over.", lasted, spell.Stamp(in.Since))
+}
+
+// Width says how far the trouble reaches.
+func (in *Incident) Width() string {
+	switch {
+	case len(in.Groups) == 0:
+		return "No group is known to be affected."
+	case len(in.Groups) > 1:
+		return human.Count(len(in.Groups), "group") + " with one cause."
+	case in.Member != "":
+		return "One group, and one member stands out."
+	}
+	return "One group."
+}
+
+var verdictKinds = map[insight.Verdict]string{
+	insight.FallingBehind: "Outpaced: the consumers read, but slower than records arrive.",
+	insight.Stalled:       "Stuck: records wait, and the commit does not move.",
+	insight.SlowPoll:      "Slow: a member takes too long between polls.",
+	insight.HeartbeatLost: "Gone: a member stopped heartbeating.",
+	insight.Rebalancing:   "Rebalancing: partitions are being handed out, and wait meanwhile.",
+	insight.NoMembers:     "Gone: the group has no members.",
+	insight.Rewound:       "Rewound: the commits moved back, so records are read again.",
+	insight.LosingData:    "Losing data: retention is overtaking the consumers.",
+}
+
+var causeKinds = map[insight.Cause]string{
+	insight.BrokerDown:        "Not the consumers: a broker is down.",
+	insight.SharedCoordinator: "Probably not the consumers: these groups share a coordinator.",
+	insight.OpenTransaction:   "Not the consumers: a producer has left a transaction open.",
+}
+
+// Kind says what sort of trouble it is.
+func (in *Incident) Kind() string {
+	if kind, ok := causeKinds[in.Cause]; ok {
+		return kind
+	}
+	if kind, ok := verdictKinds[in.Verdict]; ok {
+		return kind
+	}
+	return spell.Kind(&in.Finding) + "."
+}
+
+// Changed says how much happened just before.
+func (in *Incident) Changed() string {
+	n, known := in.ChangeCount.Get()
+	switch {
+	case !known:
+		return "Unknown: the timeline cannot be read."
+	case n == 0:
+		return "No change was recorded in the 30 minutes before."
+	}
+	return human.Count(n, "change") + " from 30 minutes before until it was noticed."
+}
+
+// Outlook says whether the backlog will be read before it expires.
+func (in *Incident) Outlook() answer.Answer {
+	catchUp, recovers := in.CatchUp.Get()
+	untilLoss, expires := in.UntilLoss.Get()
+	read, lost := spell.Duration(in.CatchUp).Text, spell.Duration(in.UntilLoss).Text
+	reply := func(t tone.Tone, format string, args ...any) answer.Answer {
+		return answer.Answer{Tone: t, Text: fmt.Sprintf(format, args...)}
+	}
+	switch {
+	case !in.Open():
+		return reply(tone.Plain, "It is over. These are the last figures before it ended.")
+	case expires && untilLoss <= 0:
+		return reply(tone.Critical, "No: unread records are expiring now.")
+	case in.Verdict == insight.LosingData && !expires:
+		return reply(tone.Critical, "No: records have expired unread.")
+	case in.Lag.Known() && in.Lag.Value == 0 && in.Lag.Bound != cluster.AtLeast:
+		return reply(tone.Good, "Nothing is waiting to be read.")
+	case recovers && expires && catchUp < untilLoss:
+		return reply(tone.Good, "Yes, at this pace: it catches up in %s, and records expire in %s.", read, lost)
+	case recovers && expires:
+		return reply(tone.Critical, "Not at this pace: records expire in %s, and it needs %s to catch up.", lost, read)
+	case recovers:
+		return reply(tone.Plain, "It catches up in %s at this pace, and no time of expiry is known.", read)
+	case expires:
+		return reply(tone.Warning, "No recovery is in sight, and unread records start to expire in %s.", lost)
+	}
+	return reply(tone.Unknown, "Neither a recovery nor an expiry can be foreseen.")
+}
+
+// Place is one part of where the trouble sits. Its value is untrusted.
+type Place struct{ Label, Value string }
+
+// Places lists what is known of where the trouble sits, besides its groups.
+func (in *Incident) Places() []Place {
+	var places []Place
+	add := func(label, value string, known bool) {
+		if known {
+			places = append(places, Place{label, value})
+		}
+	}
+	add("Member", in.Member, in.Member != "")
+	add("Host", in.Host, in.Host != "")
+	add("Partition", in.Partition.Value.Label(), in.Partition.Known)
+	add("Offset", fmt.Sprint(in.Offset.Value), in.Offset.Known)
+	add("Broker", fmt.Sprint(in.Broker.Value), in.Broker.Known)
+	return places
+}
+
+// Measure is one figure of the trouble's size.
+type Measure struct {
+	Label string
+	spell.Figure
+}
+
+// Measures lists the size of the trouble.
+func (in *Incident) Measures() []Measure {
+	return []Measure{
+		{"Records behind", spell.Records(in.Lag)},
+		{"Time behind", spell.Duration(in.Behind)},
+		{"Catches up in", spell.Duration(in.CatchUp)},
+		{"Records expire in", spell.Duration(in.UntilLoss)},
+	}
+}

@@ -1,0 +1,60 @@
+// Package query reads and writes the part of a URL that holds a page's state.
+package query
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+)
+
+// Error is a parameter that a page cannot use.
+type Error struct {
+	Name, Value string
+	Want        string // what it should have been
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("%s is %.80q, but must be %s", e.Name, e.Value, e.Want)
+}
+
+// With returns a link to u with some parameters replaced. pairs alternates names
+// and values; an empty value removes its parameter.
+func With(u *url.URL, pairs ...string) string {
+	values := u.Query()
+	for ; len(pairs) >= 2; pairs = pairs[2:] {
+		values.Del(pairs[0])
+		if pairs[1] != "" {
+			values.Set(pairs[0], pairs[1])
+		}
+	}
+	return (&url.URL{Path: u.Path, RawQuery: values.Encode()}).String()
+}
+
+// Carried names the one hidden field in which a form carries the rest of the
+// query, still encoded. A field for each parameter would not do: browsers rewrite
+// the invalid UTF-8 and line breaks that a group's name may hold.
+const Carried = "carried"
+
+// Carry returns the value of a form's Carried field: u's query without drop.
+func Carry(u *url.URL, drop ...string) string {
+	values := u.Query()
+	for _, name := range drop {
+		values.Del(name)
+	}
+	return values.Encode()
+}
+
+// Unpack returns the plain link for a URL that a form has submitted, and false
+// for any other URL.
+func Unpack(u *url.URL) (string, bool) {
+	fields := u.Query()
+	if !fields.Has(Carried) {
+		return "", false
+	}
+	values := (&url.URL{RawQuery: fields.Get(Carried)}).Query()
+	maps.Copy(values, fields)
+	maps.DeleteFunc(values, func(name string, _ []string) bool {
+		return name == Carried || fields.Has(name) && fields.Get(name) == ""
+	})
+	return (&url.URL{Path: u.Path, RawQuery: values.Encode()}).String(), true
+}

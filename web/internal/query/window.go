@@ -1,0 +1,90 @@
+package query
+
+import (
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+)
+
+const (
+	day = 24 * time.Hour
+	// longest is a little more than the store keeps of anything by default.
+	longest = 732 * day
+)
+
+// Preset is a time range that ends now.
+type Preset struct {
+	Name   string
+	Length time.Duration
+}
+
+// The presets that pages fall back on.
+var (
+	LastHour = Preset{"1h", time.Hour}
+	LastDay  = Preset{"24h", day}
+	LastWeek = Preset{"7d", 7 * day}
+)
+
+// Presets lists the choices, shortest first.
+var Presets = []Preset{{"15m", 15 * time.Minute}, LastHour, {"6h", 6 * time.Hour}, LastDay, LastWeek, {"30d", 30 * day}}
+
+// Window is the time range that a page shows.
+type Window struct {
+	history.Range
+	Preset string // empty for a fixed range
+	// Chosen is the encoded query that selects this window on another page. It is
+	// empty when the page fell back on its default.
+	Chosen string
+}
+
+// ParseWindow reads from and to, or else range. A missing to means now.
+func ParseWindow(values url.Values, now time.Time, fallback Preset) (Window, error) {
+	if values.Has("from") || values.Has("to") {
+		return fixedWindow(values, now)
+	}
+	name := strings.ToLower(strings.TrimSpace(values.Get("range")))
+	if name == "" {
+		return fallback.ending(now, ""), nil
+	}
+	names := make([]string, len(Presets))
+	for i, p := range Presets {
+		if p.Name == name {
+			return p.ending(now, "range="+name), nil
+		}
+		names[i] = p.Name
+	}
+	return Window{}, &Error{"range", values.Get("range"), "one of " + strings.Join(names, ", ")}
+}
+
+func (p Preset) ending(now time.Time, chosen string) Window {
+	return Window{Range: history.Range{From: now.Add(-p.Length), To: now}, Preset: p.Name, Chosen: chosen}
+}
+
+func fixedWindow(values url.Values, now time.Time) (Window, error) {
+	from, err := parseTime(values, "from")
+	if err != nil {
+		return Window{}, err
+	}
+	to, chosen := now, url.Values{"from": {values.Get("from")}}
+	if values.Has("to") {
+		if to, err = parseTime(values, "to"); err != nil {
+			return Window{}, err
+		}
+		chosen.Set("to", values.Get("to"))
+	}
+	if length := to.Sub(from); length < time.Second || length > longest {
+		return Window{}, &Error{"from", values.Get("from"), "between a second and two years before the end of the range"}
+	}
+	return Window{Range: history.Range{From: from, To: to}, Chosen: chosen.Encode()}, nil
+}
+
+func parseTime(values url.Values, name string) (time.Time, error) {
+	// The plus of an offset arrives as a space when it is typed unescaped.
+	t, err := time.Parse(time.RFC3339, strings.ReplaceAll(strings.TrimSpace(values.Get(name)), " ", "+"))
+	if err != nil || t.Year() < 2000 || t.Year() > 2200 {
+		return time.Time{}, &Error{name, values.Get(name), "a time such as 2026-01-31T09:30:00Z"}
+	}
+	return t, nil
+}

@@ -1,0 +1,103 @@
+package view
+
+import (
+	"time"
+
+	"github.com/a-h/templ"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+)
+
+type number interface {
+	~int | ~int32 | ~int64 | ~float64
+}
+
+// nameColumn links each name to wherever href says, if anywhere.
+func nameColumn[T any](title string, name func(*T) string, href func(string) string) table.Column[T] {
+	return table.Column[T]{
+		Title: title,
+		Text:  name,
+		Cell:  func(row *T) templ.Component { return ui.Name(name(row), href(name(row))) },
+	}
+}
+
+func noLink(string) string { return "" }
+
+func textColumn[T any](title string, text func(*T) string, show func(string) templ.Component) table.Column[T] {
+	return table.Column[T]{Title: title, Text: text, Cell: func(row *T) templ.Component { return show(text(row)) }}
+}
+
+func countColumn[T any](title string, count func(*T) int) table.Column[T] {
+	return table.Column[T]{
+		Title:  title,
+		Right:  true,
+		Number: func(row *T) (float64, bool) { return float64(count(row)), true },
+		Cell: func(row *T) templ.Component {
+			if count(row) == 0 {
+				return ui.Quiet("0")
+			}
+			return ui.Text(spell.Int(count(row)))
+		},
+	}
+}
+
+func figureColumn[T any, N number](title string, figure func(*T) cluster.Figure[N], format func(N) string) table.Column[T] {
+	return table.Column[T]{
+		Title: title,
+		Right: true,
+		Number: func(row *T) (float64, bool) {
+			v, known := figure(row).Get()
+			return float64(v), known
+		},
+		Cell: func(row *T) templ.Component { return ui.Figure(spell.Of(figure(row), format)) },
+	}
+}
+
+func durationColumn[T any](title string, figure func(*T) cluster.Figure[time.Duration]) table.Column[T] {
+	return figureColumn(title, figure, human.Duration)
+}
+
+func wordColumn[T any](title string, figure func(*T) cluster.Figure[string]) table.Column[T] {
+	return table.Column[T]{
+		Title: title,
+		Text:  func(row *T) string { return figure(row).Value },
+		Cell:  func(row *T) templ.Component { return ui.Figure(spell.Of(figure(row), spell.Text)) },
+	}
+}
+
+// timerColumn sorts by how near the limit a timer has come.
+func timerColumn[T any](title string, timer func(*T) insight.Timer) table.Column[T] {
+	return table.Column[T]{
+		Title:  title,
+		Right:  true,
+		Number: func(row *T) (float64, bool) { return timer(row).Used() },
+		Cell:   func(row *T) templ.Component { return ui.Timer(timer(row)) },
+	}
+}
+
+func agoColumn[T any](title string, now time.Time, at func(*T) time.Time) table.Column[T] {
+	return table.Column[T]{
+		Title:  title,
+		Right:  true,
+		Number: func(row *T) (float64, bool) { return float64(at(row).UnixMilli()), !at(row).IsZero() },
+		Cell: func(row *T) templ.Component {
+			if at(row).IsZero() {
+				return ui.Quiet("never")
+			}
+			return ui.Ago(at(row), now)
+		},
+	}
+}
+
+// knownOr lets unknown figures sort after every known one in a descending order.
+func knownOr[N number](f cluster.Figure[N]) N {
+	if !f.Known() {
+		return -1
+	}
+	return f.Value
+}

@@ -1,0 +1,3 @@
+// Package view holds the body of each page: its typed data, its markup and the
+// columns of its tables.
+package view

@@ -1,0 +1,66 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/table"
+)
+
+// Group is the data of a group's page.
+type Group struct {
+	*insight.Group
+	MemberTable, PartitionTable, DepartureTable *table.Table
+	History                                     History
+	Events                                      *Events
+	Findings                                    []insight.Finding // the latest that have ended
+}
+
+// lagNotes says in words what the lag figures cannot.
+func (g *Group) lagNotes() []string {
+	var notes []string
+	if h, ok := g.Hotspot.Get(); ok {
+		note := fmt.Sprintf("%s holds %s of the backlog", spell.Text(h.Partition.Label()), human.Percent(h.PartitionShare))
+		if h.Member != "" {
+			note += fmt.Sprintf(", and member %s holds %s", spell.Text(h.Member), human.Percent(h.MemberShare))
+		}
+		notes = append(notes, note+".")
+	}
+	switch spare, known := g.SpareConsumers.Get(); {
+	case known && spare == 0:
+		notes = append(notes, "Another consumer would get no partition.")
+	case known:
+		notes = append(notes, fmt.Sprintf("Up to %s would get a partition.", human.Count(spare, "more consumer")))
+	}
+	if g.Markers > 0 {
+		notes = append(notes, fmt.Sprintf("Kafka's own tool also counts %s, which nobody reads.", human.Count(g.Markers, "transaction marker")))
+	}
+	return notes
+}
+
+func (g *Group) state() cluster.Figure[cluster.GroupState] {
+	return spell.Observed(cluster.Maybe[cluster.GroupState]{Value: g.State, Known: g.State != ""},
+		"as the coordinator describes it", "the coordinator cannot be asked")
+}
+
+func (g *Group) protocol() string {
+	name := cmp.Or(string(g.Type), spell.Unknown)
+	if g.Type == cluster.ConsumerGroup {
+		name += " (KIP-848)"
+	}
+	if g.Assignor != "" {
+		name += ", " + g.Assignor
+	}
+	return spell.Text(name)
+}
+
+func (g *Group) commitTiming() string {
+	if g.Resolution == 0 {
+		return "Exact, from the offsets topic"
+	}
+	return "Coarse: to " + human.Duration(g.Resolution) + ", between collections"
+}

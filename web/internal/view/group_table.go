@@ -1,0 +1,124 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+)
+
+type groupColumn = table.Column[insight.Group]
+
+// GroupTable lists groups, worst first.
+func GroupTable(s *ui.Scope, id string) table.Spec[insight.Group] {
+	return table.Spec[insight.Group]{
+		ID:   id,
+		Noun: "group",
+		Columns: []groupColumn{
+			groupName(s), groupVerdict, groupLag,
+			durationColumn("Behind", func(g *insight.Group) cluster.Figure[time.Duration] { return g.Behind }),
+			groupMembers,
+			timerColumn("Worst poll gap", answer.Polls.Timer),
+			timerColumn("Worst heartbeat", answer.Heartbeats.Timer),
+		},
+		Words: groupWords,
+		Order: func(a, b *insight.Group) int {
+			return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(knownOr(b.Records), knownOr(a.Records)))
+		},
+		Calm:   func(g *insight.Group) bool { return tone.Of(&g.Diagnosis) <= tone.Good },
+		CalmAs: "with nothing wrong",
+	}
+}
+
+// HeartbeatTable lists the groups that answer.Heartbeats has put in order.
+func HeartbeatTable(s *ui.Scope) table.Spec[insight.Group] {
+	return watchTable(s, answer.Heartbeats, "Age now", groupMembers,
+		countColumn("Unsteady", unsteadyMembers),
+		countColumn("Left in 1 h", func(g *insight.Group) int { return len(g.Departures) }))
+}
+
+// PollTable lists the groups that answer.Polls has put in order.
+func PollTable(s *ui.Scope) table.Spec[insight.Group] {
+	return watchTable(s, answer.Polls, "Gap now", figureColumn("Records a poll", recordsPerPoll, human.Number), groupLag)
+}
+
+func watchTable(s *ui.Scope, w answer.Watch, current string, more ...groupColumn) table.Spec[insight.Group] {
+	name := groupName(s)
+	name.Cell = func(g *insight.Group) templ.Component {
+		return ui.Noted(ui.Name(g.Name, s.GroupLink(g.Name)), w.Timer(g).Member)
+	}
+	return table.Spec[insight.Group]{
+		Noun: "group",
+		Columns: append([]groupColumn{
+			name, groupVerdict,
+			timerColumn("Recent worst", w.Timer),
+			durationColumn(current, func(g *insight.Group) cluster.Figure[time.Duration] { return w.Timer(g).Current }),
+		}, more...),
+		Words:  groupWords,
+		Calm:   func(g *insight.Group) bool { return w.Tone(g) < tone.Warning },
+		CalmAs: "with no sign of trouble",
+	}
+}
+
+func groupName(s *ui.Scope) groupColumn {
+	return nameColumn("Group", func(g *insight.Group) string { return g.Name }, s.GroupLink)
+}
+
+var (
+	groupVerdict = groupColumn{
+		Title:  "Verdict",
+		Number: func(g *insight.Group) (float64, bool) { return float64(urgency(g)), true },
+		Cell:   ui.Verdict,
+	}
+	groupLag     = figureColumn("Lag", func(g *insight.Group) cluster.Figure[int64] { return g.Records }, human.Int)
+	groupMembers = figureColumn("Members", memberCount, spell.Int)
+)
+
+// urgency ranks last the groups that are never judged.
+func urgency(g *insight.Group) int {
+	if !g.Consumes {
+		return -1
+	}
+	return int(tone.Of(&g.Diagnosis))
+}
+
+// groupWords lets a search find a group by its verdict, or by a member's name or host.
+func groupWords(g *insight.Group) []string {
+	words := []string{string(g.Verdict), spell.Label(g.Verdict)}
+	for i := range g.Members {
+		words = append(words, g.Members[i].Name, g.Members[i].Host)
+	}
+	return words
+}
+
+func memberCount(g *insight.Group) cluster.Figure[int] {
+	return spell.Observed(g.MemberCount, "the coordinator's list of members", "the coordinator did not describe the group")
+}
+
+func unsteadyMembers(g *insight.Group) int {
+	var n int
+	for i := range g.Members {
+		if g.Members[i].Flapping || g.Members[i].Gone {
+			n++
+		}
+	}
+	return n
+}
+
+func recordsPerPoll(g *insight.Group) cluster.Figure[float64] {
+	i := slices.IndexFunc(g.Members, func(m insight.Member) bool { return m.Name == g.Poll.Member })
+	if i < 0 {
+		return cluster.Missing[float64]("no member's polls can be seen")
+	}
+	return g.Members[i].RecordsPerPoll
+}

@@ -1,0 +1,87 @@
+package view
+
+import (
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/chart"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+)
+
+// History is some series on one time axis.
+type History struct {
+	Range     history.Range
+	Series    []history.Series
+	Events    []insight.Event // drawn as marks
+	Highlight history.Range
+	// The limits of a group's timers, in seconds; zero where unknown.
+	PollLimit, SessionTimeout float64
+}
+
+// SetLimits takes the timers' limits from a group, which may be nil.
+func (h *History) SetLimits(g *insight.Group) {
+	if g != nil {
+		h.PollLimit = max(knownOr(g.Poll.Limit), 0).Seconds()
+		h.SessionTimeout = max(knownOr(g.Heartbeat.Limit), 0).Seconds()
+	}
+}
+
+// keyed returns the series of a metric: one for each member or partition.
+func (h *History) keyed(metric history.Metric) []history.Series {
+	return slices.DeleteFunc(slices.Clone(h.Series), func(s history.Series) bool {
+		return s.Metric != metric || len(s.Points) == 0
+	})
+}
+
+func (h *History) points(metric history.Metric) []history.Point {
+	if series := h.keyed(metric); len(series) > 0 {
+		return series[0].Points
+	}
+	return nil
+}
+
+func (h *History) mean(label string, metric history.Metric) chart.Line {
+	return chart.Line{Label: label, Style: chart.Area, Points: h.points(metric)}
+}
+
+func (h *History) peak(label string, metric history.Metric) chart.Line {
+	return chart.Line{Label: label, Style: chart.Area, Points: h.points(metric), Peak: true}
+}
+
+func (h *History) plot(title, note string, unit chart.Unit, lines ...chart.Line) chart.Plot {
+	return chart.Plot{Title: title, Note: note, Range: h.Range, Unit: unit, Lines: lines, Highlight: h.Highlight}
+}
+
+func (h *History) heat(title, note string, unit chart.Unit, metric history.Metric, limit float64) chart.HeatMap {
+	return chart.HeatMap{Title: title, Note: note, Range: h.Range, Unit: unit, Series: h.keyed(metric), Limit: limit}
+}
+
+// groupPlots puts the symptom above its possible causes.
+func (h *History) groupPlots() []chart.Plot {
+	produced := chart.Line{Label: "Produced", Style: chart.Dashed, Points: h.points(history.GroupProduceRate)}
+	lag := h.plot("Lag", "records", chart.Count, h.peak("Peak", history.GroupLag))
+	poll := h.plot("Poll gap", "", chart.Seconds, h.peak("Worst member", history.GroupPollGap))
+	heartbeat := h.plot("Heartbeat age", "where a client reports it", chart.Seconds, h.peak("Worst member", history.GroupHeartbeatAge))
+	members := h.plot("Members", "ticks mark rebalances and other changes", chart.Count, h.mean("Members", history.GroupMembers))
+	poll.Limit, heartbeat.Limit = h.PollLimit, h.SessionTimeout
+	for _, e := range h.Events {
+		members.Marks = append(members.Marks, chart.Mark{At: e.At, End: e.End, Label: spell.Clock(e.At) + " " + spell.Text(e.Summary)})
+	}
+	lag.Marks = members.Marks
+	return []chart.Plot{
+		lag,
+		h.plot("Time behind", "age of the oldest unread record", chart.Seconds, h.peak("Peak", history.GroupBehind)),
+		h.plot("Throughput", "records a second", chart.Rate, h.mean("Consumed", history.GroupConsumeRate), produced),
+		poll, heartbeat, members,
+	}
+}
+
+// groupHeatMaps returns those that there is detail for.
+func (h *History) groupHeatMaps() []chart.HeatMap {
+	return slices.DeleteFunc([]chart.HeatMap{
+		h.heat("Poll gap by member", "", chart.Seconds, history.MemberPollGap, h.PollLimit),
+		h.heat("Heartbeat age by member", "", chart.Seconds, history.MemberHeartbeatAge, h.SessionTimeout),
+		h.heat("Lag by partition", "records", chart.Count, history.PartitionLag, 0),
+	}, func(m chart.HeatMap) bool { return len(m.Series) == 0 })
+}

@@ -1,0 +1,177 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+)
+
+// MemberTable lists a group's members, the one in trouble first.
+func MemberTable(g *insight.Group) table.Spec[insight.Member] {
+	type member = insight.Member
+	trouble := func(m *member) float64 {
+		poll, _ := m.Poll.Used()
+		heartbeat, _ := m.Heartbeat.Used()
+		if m.Gone || m.Flapping || m.Name == g.Member {
+			return tone.CriticalShare + max(poll, heartbeat)
+		}
+		return max(poll, heartbeat)
+	}
+	return table.Spec[member]{
+		ID:   "members",
+		Noun: "member",
+		Columns: []table.Column[member]{
+			{Title: "Member", Text: func(m *member) string { return m.Name }, Cell: memberCell},
+			wordColumn("Zone", func(m *member) cluster.Figure[string] { return m.Zone }),
+			countColumn("Partitions", func(m *member) int { return m.Partitions }),
+			figureColumn("Lag", func(m *member) cluster.Figure[int64] { return m.Lag }, human.Int),
+			durationColumn("Gap now", func(m *member) cluster.Figure[time.Duration] { return m.Poll.Current }),
+			timerColumn("Worst poll gap", func(m *member) insight.Timer { return m.Poll }),
+			timerColumn("Worst heartbeat", func(m *member) insight.Timer { return m.Heartbeat }),
+			figureColumn("Per poll", func(m *member) cluster.Figure[float64] { return m.RecordsPerPoll }, human.Number),
+			durationColumn("Commit age", func(m *member) cluster.Figure[time.Duration] { return m.LastCommit }),
+		},
+		Words:  func(m *member) []string { return []string{m.ID, m.ClientID, m.Host, string(m.Library)} },
+		Order:  func(a, b *member) int { return cmp.Compare(trouble(b), trouble(a)) },
+		Calm:   func(m *member) bool { return trouble(m) < tone.WarningShare },
+		CalmAs: "with no sign of trouble",
+	}
+}
+
+// memberNote says what a member's name does not.
+func memberNote(m *insight.Member) string {
+	parts := []string{cmp.Or(string(m.Library), "unidentified client")}
+	if !strings.Contains(m.Name, m.Host) {
+		parts = append(parts, m.Host)
+	}
+	if m.InstanceID != "" {
+		parts = append(parts, "static")
+	}
+	if m.Metrics != "" {
+		parts = append(parts, "with metrics")
+	}
+	return strings.Join(parts, " · ")
+}
+
+// PartitionTable lists a group's partitions, the furthest behind first.
+func PartitionTable(s *ui.Scope) table.Spec[insight.Partition] {
+	type partition = insight.Partition
+	flagged := func(p *partition) bool { return p.Expired > 0 || p.BeyondEnd || p.OpenTransaction }
+	rank := func(p *partition) int {
+		switch {
+		case p.Unsubscribed:
+			return 2
+		case flagged(p):
+			return 0
+		}
+		return 1
+	}
+	return table.Spec[partition]{
+		ID:   "partitions",
+		Noun: "partition",
+		Columns: []table.Column[partition]{
+			{
+				Title: "Partition",
+				Text:  func(p *partition) string { return p.Label() },
+				Cell:  func(p *partition) templ.Component { return partitionCell(s, p) },
+			},
+			textColumn("Owner", func(p *partition) string { return cmp.Or(p.Owner, "unassigned") }, ui.Quiet),
+			figureColumn("Lag", func(p *partition) cluster.Figure[int64] { return p.Lag }, human.Int),
+			durationColumn("Behind", func(p *partition) cluster.Figure[time.Duration] { return p.Behind }),
+			durationColumn("Waiting", waiting),
+			offsetColumn("Commit", "no commit", func(p *partition) cluster.Maybe[int64] { return p.Commit }),
+			offsetColumn("End", spell.Unknown, func(p *partition) cluster.Maybe[int64] { return p.End }),
+		},
+		Order: func(a, b *partition) int {
+			return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(knownOr(b.Lag), knownOr(a.Lag)))
+		},
+		Calm:   func(p *partition) bool { return !flagged(p) && p.Lag.Known() && p.Waiting == 0 },
+		CalmAs: "moving or caught up",
+	}
+}
+
+func waiting(p *insight.Partition) cluster.Figure[time.Duration] {
+	if !p.Lag.Known() {
+		return cluster.Missing[time.Duration](p.Lag.Basis)
+	}
+	return cluster.Infer(p.Waiting, cluster.Exact, "how long the commit has stood still with records to read")
+}
+
+func offsetColumn[T any](title, absent string, offset func(*T) cluster.Maybe[int64]) table.Column[T] {
+	return table.Column[T]{
+		Title:  title,
+		Right:  true,
+		Number: func(row *T) (float64, bool) { return float64(offset(row).Value), offset(row).Known },
+		Cell: func(row *T) templ.Component {
+			if v, known := offset(row).Get(); known {
+				return ui.Text(human.Int(v))
+			}
+			return ui.Quiet(absent)
+		},
+	}
+}
+
+// Departure is a member that left, with its group.
+type Departure struct {
+	Group string
+	insight.Departure
+}
+
+// Departures gathers the recent departures of some groups.
+func Departures(groups ...insight.Group) []Departure {
+	var all []Departure
+	for i := range groups {
+		for _, d := range groups[i].Departures {
+			all = append(all, Departure{groups[i].Name, d})
+		}
+	}
+	return all
+}
+
+// DepartureTable lists departures, newest first.
+func DepartureTable(s *ui.Scope, withGroup bool) table.Spec[Departure] {
+	columns := []table.Column[Departure]{
+		nameColumn("Member", func(d *Departure) string { return d.Member }, noLink),
+		{
+			Title: "Likely cause",
+			Text:  func(d *Departure) string { return spell.Label(d.Cause) },
+			Cell:  func(d *Departure) templ.Component { return departureCause(d.Cause) },
+		},
+		textColumn("Inferred from", func(d *Departure) string { return spell.Capital(d.Basis) }, ui.Prose),
+		agoColumn("Left", s.Now, func(d *Departure) time.Time { return d.At }),
+	}
+	if withGroup {
+		columns = slices.Insert(columns, 0, nameColumn("Group", func(d *Departure) string { return d.Group }, s.GroupLink))
+	}
+	return table.Spec[Departure]{
+		ID:      "departures",
+		Noun:    "departure",
+		Columns: columns,
+		Words:   func(d *Departure) []string { return []string{d.Host} },
+		Order:   func(a, b *Departure) int { return b.At.Compare(a.At) },
+		Calm:    func(d *Departure) bool { return d.Cause == insight.CleanClose },
+		CalmAs:  "by a clean close",
+	}
+}
+
+func departureCause(cause insight.DepartureCause) templ.Component {
+	switch cause {
+	case insight.Crash, insight.PollTimeout:
+		return ui.Badge(tone.Warning, spell.Label(cause))
+	case insight.CleanClose:
+		return ui.Badge(tone.Plain, spell.Label(cause))
+	default:
+		return ui.Badge(tone.Unknown, "Unknown")
+	}
+}

@@ -1,0 +1,98 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+)
+
+// request is one request for a page.
+type request struct {
+	*ui.Scope
+	http *http.Request
+}
+
+func (r *request) context() context.Context { return r.http.Context() }
+
+// readWindow sets the time range from the URL, or to fallback.
+func (r *request) readWindow(fallback query.Preset) (err error) {
+	r.Window, err = query.ParseWindow(r.URL.Query(), r.Now, fallback)
+	return err
+}
+
+// handler builds a page. Its error becomes a page too: see explain.
+type handler func(*request) (ui.Page, error)
+
+// in makes h a page of a section of the cluster that the path names.
+func in(section ui.Section, h handler) handler {
+	return func(r *request) (page ui.Page, err error) {
+		if r.Cluster == nil {
+			return page, errNoCluster
+		}
+		if err = r.readWindow(query.LastHour); err == nil {
+			page, err = h(r)
+		}
+		page.Section = section
+		return page, err
+	}
+}
+
+// collected is in for a page that has nothing to show before the first collection.
+func collected(section ui.Section, h handler) handler {
+	return in(section, func(r *request) (ui.Page, error) {
+		if r.Cluster.At.IsZero() {
+			return ui.Page{Answer: answer.Waiting(r.Cluster)}, nil
+		}
+		return h(r)
+	})
+}
+
+func (s *server) newRequest(req *http.Request) *request {
+	r := &request{Scope: &ui.Scope{URL: req.URL, Now: s.Now()}, http: req}
+	for _, c := range s.Present.Clusters() {
+		if c.Name == chi.URLParam(req, "cluster") {
+			r.Cluster = c
+		}
+	}
+	return r
+}
+
+// page serves what h builds, in the frame.
+func (s *server) page(h handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, req *http.Request) {
+		r := s.newRequest(req)
+		if plain, submitted := query.Unpack(req.URL); submitted && r.Cluster != nil {
+			http.Redirect(w, req, plain, http.StatusSeeOther)
+			return
+		}
+		status := http.StatusOK
+		page, err := h(r)
+		if err != nil {
+			status, page = s.explain(r, page.Section, err)
+		}
+
+		frame := ui.Frame{Page: page, Scope: r.Scope, Clusters: len(s.Present.Clusters()), Demo: s.Demo, Version: s.Version}
+		var body bytes.Buffer
+		if err := ui.Document(frame).Render(req.Context(), &body); err != nil {
+			s.log(r, "rendering a page", err)
+			http.Error(w, "the page could not be rendered", http.StatusInternalServerError)
+			return
+		}
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.WriteHeader(status)
+		_, _ = w.Write(bytes.ToValidUTF8(body.Bytes(), []byte("\uFFFD")))
+	}
+}
+
+// log reports a failure, unless its cause is that the reader has left.
+func (s *server) log(r *request, doing string, err error) {
+	if r.context().Err() == nil {
+		s.Logger.ErrorContext(r.context(), doing, "path", r.URL.Path, "error", err)
+	}
+}

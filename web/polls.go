@@ -1,0 +1,17 @@
+package web
+
+import (
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+	"github.com/rackpulse/rackpulse/web/internal/view"
+)
+
+func polls(r *request) (ui.Page, error) {
+	rows := answer.Polls.Groups(r.Cluster)
+	reply := answer.Polls.Answer(rows)
+	gaps, err := view.PollTable(r.Scope).ApplyTo(r.URL, rows)
+	return ui.Page{
+		Answer: reply,
+		Body:   ui.Table("Poll gap against max.poll.interval.ms", "Each group's worst member. One that reaches the limit is evicted.", gaps),
+	}, err
+}

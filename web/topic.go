@@ -1,0 +1,39 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+	"github.com/rackpulse/rackpulse/web/internal/view"
+)
+
+func (s *server) topic(r *request) (ui.Page, error) {
+	name, err := subjectName(r)
+	if err != nil {
+		return ui.Page{}, err
+	}
+	t := r.Cluster.Topic(name)
+	if t == nil {
+		return ui.Page{}, &notFoundError{"There is no topic " + spell.Name(name), "It may have been deleted, or these credentials may not describe it."}
+	}
+
+	rows := groupsWhere(r.Cluster, func(g *insight.Group) bool {
+		_, reads := slices.BinarySearch(t.Groups, g.Name)
+		return reads
+	})
+	readers, readersErr := view.GroupTable(r.Scope, "groups").ApplyTo(r.URL, rows)
+	placement, placementErr := view.PlacementTable(r.Cluster).Apply(r.URL, t.Partitions)
+	events, eventsErr := s.changes(r, history.EventQuery{Topics: []string{name}})
+	if err := cmp.Or(readersErr, placementErr, eventsErr); err != nil {
+		return ui.Page{}, err
+	}
+	v := &view.Topic{Topic: t, Placement: placement, Readers: readers, Events: events}
+	v.History = s.history(r, name, history.TopicProduceRate, history.TopicByteRate, history.TopicRecordsPerBatch, history.TopicBytesPerBatch)
+
+	return ui.Page{Subject: name, Answer: answer.Topic(t), Ranged: true, Body: view.TopicPage(r.Scope, v)}, nil
+}

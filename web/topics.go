@@ -1,0 +1,12 @@
+package web
+
+import (
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+	"github.com/rackpulse/rackpulse/web/internal/view"
+)
+
+func topics(r *request) (ui.Page, error) {
+	t, err := view.TopicTable(r.Scope).Apply(r.URL, r.Cluster.Topics)
+	return ui.Page{Answer: answer.Topics(r.Cluster), Body: ui.Table("Topics", "Faults first, then the busiest.", t)}, err
+}
