@@ -151,10 +151,28 @@ func TestGroupBetweenCoordinatorsIsNotTakenForDeleted(t *testing.T) {
 	c := f.adminOnly()
 	want(t, "groups", len(collect(t, c).Groups), 1)
 
+	// The old coordinator dies, and the new one has yet to start loading.
 	f.listOn(nil)
+	f.listeners[0].kill()
+	want(t, "complete with a dead broker", collect(t, c).GroupsComplete, false)
+	f.listeners[0].revive()
 	must(t, f.MoveTopicPartition("__consumer_offsets", 0, 1))
-	want(t, "complete while it moves", collect(t, c).GroupsComplete, false)
-	want(t, "complete afterwards", collect(t, c).GroupsComplete, true)
+	wantSource(t, collect(t, c), cluster.SourceGroups, cluster.SourcePartial, "moving")
+
+	// A group that never turns up was deleted after all.
+	collectUntil(t, c, func(s *cluster.Snapshot) bool { return s.GroupsComplete })
+}
+
+func TestDeletedGroupLeavesTheListComplete(t *testing.T) {
+	t.Parallel()
+	f := newFake(t)
+	f.topic("__consumer_offsets", 1, nil)
+	f.commit("billing", "__consumer_offsets", 0, 0)
+	c := f.adminOnly()
+	want(t, "groups", len(collect(t, c).Groups), 1)
+
+	f.listOn(nil)
+	want(t, "complete", collect(t, c).GroupsComplete, true)
 }
 
 func TestDeniedGroupLosesOnlyItself(t *testing.T) {

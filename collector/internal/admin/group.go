@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	offsetsTopic     = "__consumer_offsets"
 	consumerProtocol = "consumer"
 	// stateDead is how Kafka describes a group that it does not have, and how
 	// DescribeGroups describes a live KIP-848 one.
@@ -150,34 +149,4 @@ func knowledge(g *cluster.Group) (parts int) {
 		parts++
 	}
 	return parts
-}
-
-// coordination is where groups lived in the previous cycle.
-type coordination struct {
-	leaders []cluster.Maybe[int32] // of the offsets topic's partitions
-	groups  int
-}
-
-// unlistedGroups returns every reason to think that snap lacks some group.
-func (r *Reader) unlistedGroups(snap *cluster.Snapshot) (reasons gaps) {
-	for _, b := range r.brokers {
-		reasons.add(b.listGaps...)
-	}
-	now := coordination{groups: len(snap.Groups)}
-	if topic := snap.Topic(offsetsTopic); topic != nil {
-		for i := range topic.Partitions {
-			leader := topic.Partitions[i].Leader
-			now.leaders = append(now.leaders, leader)
-			if !leader.Known || snap.Broker(leader.Value) == nil {
-				reasons.add(gap{cause: "Part of " + offsetsTopic + " is offline, so its groups have no coordinator"})
-			}
-		}
-	}
-	// Between one coordinator letting go and the next starting to load, a group
-	// is in no list and no broker reports an error.
-	if now.groups < r.coordination.groups && !slices.Equal(now.leaders, r.coordination.leaders) {
-		reasons.add(gap{cause: "Some groups are moving to another coordinator"})
-	}
-	r.coordination = now
-	return reasons
 }
