@@ -1,8 +1,11 @@
+//go:build unix
+
 package store
 
 import (
 	"fmt"
 	"math/rand/v2"
+	"syscall"
 	"testing"
 	"time"
 
@@ -74,10 +77,31 @@ func (w *workload) next(interval time.Duration) *insight.Cluster {
 	return &w.Cluster
 }
 
-// usualHours returns a store with that many hours of the usual size, not sealed.
-func usualHours(b *testing.B, hours int) (*fixture, *workload) {
+// cpuClock adds up the process's CPU time, which a busy machine disturbs less than
+// the time that passes.
+type cpuClock struct{ used time.Duration }
+
+func (c *cpuClock) time(b *testing.B, work func()) {
+	read := func() time.Duration {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+			b.Fatal(err)
+		}
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	before := read()
+	work()
+	c.used += read() - before
+}
+
+func (c *cpuClock) report(b *testing.B) {
+	b.ReportMetric(c.used.Seconds()*1000/float64(b.N), "cpu-ms/op")
+}
+
+// usualHour returns a store with an hour of the usual size, not sealed.
+func usualHour(b *testing.B) (*fixture, *workload) {
 	f, w := newFixture(b, Retention{}), newWorkload(usualGroups)
-	for range hours*ticksPerHour - 1 {
+	for range ticksPerHour - 1 {
 		f.save(w.next(10 * time.Second))
 	}
 	return f, w
@@ -87,21 +111,25 @@ func BenchmarkSave(b *testing.B) {
 	f, w := newFixture(b, Retention{}), newWorkload(usualGroups)
 	f.save(w.next(10 * time.Second))
 	b.ReportAllocs()
+	var cpu cpuClock
+	defer cpu.report(b)
 	for b.Loop() {
 		b.StopTimer()
 		c := w.next(10 * time.Second)
 		b.StartTimer()
-		f.save(c)
+		cpu.time(b, func() { f.save(c) })
 	}
 	b.ReportMetric(float64(f.number(`SELECT sum(length(data)) FROM ticks`))/float64(w.ticks*w.samples), "B/sample")
 }
 
 func BenchmarkSealHour(b *testing.B) {
+	var cpu cpuClock
+	defer cpu.report(b)
 	for b.Loop() {
 		b.StopTimer()
-		f, w := usualHours(b, 1)
+		f, w := usualHour(b)
 		b.StartTimer()
-		f.maintain(midnight.Add(time.Hour))
+		cpu.time(b, func() { f.maintain(midnight.Add(time.Hour)) })
 		b.StopTimer()
 		// Whole pages, so that indexes and slack count.
 		used := func() int64 {
@@ -115,15 +143,19 @@ func BenchmarkSealHour(b *testing.B) {
 }
 
 func BenchmarkRead(b *testing.B) {
-	f, w := usualHours(b, 1)
+	f, w := usualHour(b)
 	ofGroup := append(metrics(history.GroupLag, history.GroupSeverity), metrics(history.MemberPollGap, history.PartitionCommit)...)
 	read := func(name string, m ...history.Metric) {
 		b.Run(name, func(b *testing.B) {
 			f.tb = b
+			var cpu cpuClock
+			defer cpu.report(b)
 			for b.Loop() {
-				if len(f.series("service-0251", midnight, w.At, 360, m...)) == 0 {
-					b.Fatal("no series")
-				}
+				cpu.time(b, func() {
+					if len(f.series("service-0251", midnight, w.At, 360, m...)) == 0 {
+						b.Fatal("no series")
+					}
+				})
 			}
 		})
 		f.tb = b
@@ -139,6 +171,8 @@ func BenchmarkRead(b *testing.B) {
 func BenchmarkSeed(b *testing.B) {
 	for _, every := range []int{144, 3000} {
 		b.Run(fmt.Sprint("maintain-every-", every), func(b *testing.B) {
+			var cpu cpuClock
+			defer cpu.report(b)
 			for b.Loop() {
 				f, w := newFixture(b, Retention{}), newWorkload(20)
 				for w.ticks < 3000 {
@@ -146,9 +180,12 @@ func BenchmarkSeed(b *testing.B) {
 					if w.ticks >= 14*144 {
 						interval = 30 * time.Second
 					}
-					if f.save(w.next(interval)); w.ticks%every == 0 {
-						f.maintain(w.At)
-					}
+					c := w.next(interval)
+					cpu.time(b, func() {
+						if f.save(c); w.ticks%every == 0 {
+							f.maintain(w.At)
+						}
+					})
 				}
 			}
 		})

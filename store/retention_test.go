@@ -20,20 +20,20 @@ func TestEachTableKeepsItsRetention(t *testing.T) {
 	f.save(&insight.Cluster{Name: "main", At: c.At.Add(time.Minute)})
 
 	for _, stage := range []struct {
-		days time.Duration
+		keep time.Duration
 		rows []string
 	}{
-		{2, []string{"detail", "cycles"}},
-		{30, []string{"rollups WHERE step = 300000"}},
-		{35, []string{"cost WHERE step = 3600000", "cost_totals WHERE step = 3600000"}},
-		{90, []string{"findings", "finding_groups", "evidence", "events", "memberships"}},
-		{400, []string{"rollups", "cost", "cost_totals", "entities", "routes"}},
+		{2 * day, []string{"detail", "cycles"}},
+		{30 * day, []string{"rollups WHERE step = 300000"}},
+		{35 * day, []string{"cost WHERE step = 3600000", "cost_totals WHERE step = 3600000"}},
+		{90 * day, []string{"findings", "finding_groups", "evidence", "events", "memberships"}},
+		{400 * day, []string{"rollups", "cost", "cost_totals", "entities", "routes"}},
 	} {
 		for _, late := range []time.Duration{0, day} {
-			f.maintain(c.At.Add(stage.days*day + late))
+			f.maintain(c.At.Add(stage.keep + late))
 			for _, rows := range stage.rows {
 				if kept := f.number(`SELECT count(*) FROM `+rows) > 0; kept != (late == 0) {
-					t.Errorf("%s: kept is %t after %v", rows, kept, stage.days*day+late)
+					t.Errorf("%s: kept is %t after %v", rows, kept, stage.keep+late)
 				}
 			}
 		}

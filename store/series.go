@@ -116,6 +116,7 @@ func (r *seriesReader) addDetail(set *series.Set, keep series.Filter, query stri
 	return r.each(query, values, func() {
 		if detail, err := series.DecodeDetail(blob, keep); err == nil {
 			set.AddDetail(detail, keep)
+			set.Condense(r.view)
 		}
 	}, &blob)
 }

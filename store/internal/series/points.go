@@ -21,47 +21,72 @@ type View struct {
 // uses the set up.
 func (s *Set) Series(v View) []history.Series {
 	ids := s.settle()
-	first, last, longest := int64(math.MaxInt64), int64(math.MinInt64), 0
-	for id, cells := range s.cells {
-		cells = slices.DeleteFunc(cells, func(c cell) bool { return c.at+s.step <= v.From || c.at > v.To })
-		if s.cells[id] = cells; len(cells) > 0 {
-			first, last = min(first, cells[0].at), max(last, cells[len(cells)-1].at)
-			longest = max(longest, len(cells))
-		}
-	}
-	// All series share one grid, so that their points line up.
-	grid := s.step
-	if longest > v.MaxPoints {
-		grid = gridFor(first, last, v.MaxPoints)
-	}
-
+	grid := s.clip(v)
 	var all []history.Series
 	for _, id := range ids {
 		if cells := s.cells[id]; len(cells) > 0 {
-			points := s.points(cells, grid, v, v.Scale(id.Metric))
+			points := s.points(merge(cells, grid), v.Latest, v.Scale(id.Metric))
 			all = append(all, history.Series{Metric: id.Metric, Key: id.Key, Points: points})
 		}
 	}
 	return all
 }
 
-// points merges the cells in each step of the grid. A point begins and ends with
-// its cells, so a gap is lost only if it lies inside one step.
-func (s *Set) points(cells []cell, grid int64, v View, scale float64) []history.Point {
-	points := make([]history.Point, 0, min(len(cells), v.MaxPoints))
-	for len(cells) > 0 {
-		sum, n := cells[0], 1
-		for limit := (sum.at/grid + 1) * grid; n < len(cells) && cells[n].at < limit; n++ {
-			sum.add(cells[n])
+// Condense merges cells that will share a point of the view, whatever is added
+// later. Calling it between blobs keeps a long range from filling memory.
+func (s *Set) Condense(v View) {
+	s.settle()
+	if grid := s.clip(v); grid > s.step {
+		grid = divisorOfWider(grid)
+		for id, cells := range s.cells {
+			s.cells[id] = merge(cells, grid)
 		}
-		points = append(points, history.Point{
-			At:   time.UnixMilli(sum.at).UTC(),
-			Span: time.Duration(s.end(cells[n-1:], v.Latest)-sum.at) * time.Millisecond,
-			Min:  float64(sum.min) / scale,
-			Mean: min(float64(sum.min)+sum.excess/float64(sum.count), float64(sum.max)) / scale,
-			Max:  float64(sum.max) / scale,
-		})
-		cells = cells[n:]
+		s.condensed = true
+	}
+}
+
+// clip drops the cells that are out of view, and returns the length of a point.
+// All series share it, so that their points line up.
+func (s *Set) clip(v View) (grid int64) {
+	first, last, longest := int64(math.MaxInt64), int64(math.MinInt64), 0
+	for id, cells := range s.cells {
+		cells = slices.DeleteFunc(cells, func(c cell) bool { return c.at+s.step <= v.From || c.at > v.To })
+		if s.cells[id] = cells; len(cells) > 0 {
+			first, last = min(first, cells[0].at), max(last, cells[len(cells)-1].last)
+			longest = max(longest, len(cells))
+		}
+	}
+	if longest > v.MaxPoints || s.condensed {
+		return gridFor(first, last, v.MaxPoints)
+	}
+	return s.step
+}
+
+// merge leaves one cell in each step of the grid. That still begins and ends with
+// its samples, so a gap is lost only if it lies inside one step.
+func merge(cells []cell, grid int64) []cell {
+	merged := cells[:0]
+	limit := int64(math.MinInt64)
+	for _, c := range cells {
+		if c.at < limit {
+			merged[len(merged)-1].add(c)
+		} else {
+			merged, limit = append(merged, c), (c.at/grid+1)*grid
+		}
+	}
+	return merged
+}
+
+func (s *Set) points(cells []cell, latest int64, scale float64) []history.Point {
+	points := make([]history.Point, len(cells))
+	for i, c := range cells {
+		points[i] = history.Point{
+			At:   time.UnixMilli(c.at).UTC(),
+			Span: time.Duration(s.end(cells[i:], latest)-c.at) * time.Millisecond,
+			Min:  float64(c.min) / scale,
+			Mean: min(float64(c.min)+c.excess/float64(c.count), float64(c.max)) / scale,
+			Max:  float64(c.max) / scale,
+		}
 	}
 	return points
 }
@@ -70,15 +95,15 @@ func (s *Set) points(cells []cell, grid int64, v View, scale float64) []history.
 // unless that is over half an interval late.
 func (s *Set) end(cells []cell, latest int64) int64 {
 	c := cells[0]
-	bucketEnd := c.at + s.step
+	bucketEnd := c.last + s.step
 	if len(cells) > 1 {
 		if next := cells[1]; next.at-bucketEnd < max(c.interval, next.interval)*3/2 {
 			return next.at
 		}
-	} else if c.at <= latest && latest < bucketEnd {
+	} else if c.last <= latest && latest < bucketEnd {
 		return latest + c.interval
 	}
-	return max(bucketEnd, c.at+c.interval)
+	return max(bucketEnd, c.last+c.interval)
 }
 
 // gridSeconds are round steps, so that points stay put while a range slides.
@@ -99,4 +124,15 @@ func gridFor(first, last int64, maxPoints int) int64 {
 		grid += Day
 	}
 	return grid
+}
+
+// divisorOfWider returns the longest step that divides grid and every wider one.
+func divisorOfWider(grid int64) int64 {
+	divisor := Day
+	for _, seconds := range gridSeconds {
+		for rest := seconds * 1000; seconds*1000 >= grid && rest != 0; {
+			divisor, rest = rest, divisor%rest
+		}
+	}
+	return divisor
 }

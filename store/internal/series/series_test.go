@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/hex"
 	"maps"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/rackpulse/rackpulse/internal/history"
@@ -96,6 +98,36 @@ func TestRollupKeepsEveryCell(t *testing.T) {
 		want.AddDetail(detail, keyless)
 		if err := got.AddRollup(want.Encode(), All); err != nil || !maps.Equal(cellsOf(got), cellsOf(want)) {
 			t.Fatalf("got %v (%v), want %v", got, err, want)
+		}
+	}
+}
+
+func TestCondensingChangesNoPoint(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	for range 100 {
+		view := View{
+			From: Day + random.Int64N(Hour), To: 2 * Day, MaxPoints: 1 + random.IntN(60),
+			Scale: func(history.Metric) float64 { return 1 },
+		}
+		whole, condensed := NewSet(Exact), NewSet(Exact)
+		for range 4 {
+			detail, _ := randomDetail(t, random)
+			for i, shift := 0, random.Int64N(5)*Hour; i < len(detail.times); i++ {
+				detail.times[i] += shift
+			}
+			whole.AddDetail(detail, All)
+			condensed.AddDetail(detail, All)
+			condensed.Condense(view)
+		}
+		// A mean is summed in another order, so it may round another way.
+		same := func(a, b history.Point) bool {
+			alike := math.Abs(a.Mean-b.Mean) <= (a.Max-a.Min)*1e-9
+			a.Mean = b.Mean
+			return alike && a == b
+		}
+		got, want := condensed.Series(view), whole.Series(view)
+		if !slices.EqualFunc(got, want, func(a, b history.Series) bool { return slices.EqualFunc(a.Points, b.Points, same) }) {
+			t.Fatalf("got %v, want %v", got, want)
 		}
 	}
 }

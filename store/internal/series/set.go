@@ -10,9 +10,9 @@ import (
 	"github.com/rackpulse/rackpulse/store/internal/pack"
 )
 
-// cell sums up the samples of one series in one bucket.
+// cell sums up the samples of one series in a run of buckets, mostly one.
 type cell struct {
-	at       int64
+	at, last int64 // the starts of the first bucket and the last
 	interval int64 // the longest that a sample's successor was due after
 	count    int64
 	min, max int64
@@ -25,6 +25,7 @@ func (c *cell) add(other cell) {
 	low := min(c.min, other.min)
 	c.excess = c.excessOver(low) + other.excessOver(low)
 	c.min, c.max = low, max(c.max, other.max)
+	c.at, c.last = min(c.at, other.at), max(c.last, other.last)
 	c.count += other.count
 	c.interval = max(c.interval, other.interval)
 }
@@ -38,13 +39,15 @@ func (c *cell) excessOver(low int64) float64 {
 type Set struct {
 	step  int64
 	cells map[ID][]cell
+	// condensed says that cells have been merged for a view, and may overlap.
+	condensed bool
 }
 
 // Exact is the step at which each sample has a bucket of its own.
 const Exact = 1
 
 // NewSet returns an empty set with buckets of that length.
-func NewSet(step int64) *Set { return &Set{step, map[ID][]cell{}} }
+func NewSet(step int64) *Set { return &Set{step: step, cells: map[ID][]cell{}} }
 
 // Empty reports whether s has no sample.
 func (s *Set) Empty() bool { return len(s.cells) == 0 }
@@ -65,7 +68,8 @@ func (s *Set) AddDetail(d *Detail, keep Filter) {
 		}
 		for i, at := range buckets {
 			if c.present.has(i) {
-				cells = appendCell(cells, cell{at: at, interval: d.intervals[i], count: 1, min: values[0], max: values[0]})
+				v := values[0]
+				cells = appendCell(cells, cell{at: at, last: at, interval: d.intervals[i], count: 1, min: v, max: v})
 				values = values[1:]
 			}
 		}
@@ -181,7 +185,7 @@ func (s *Set) AddRollup(blob []byte, keep Filter) error {
 				excess = -math.Float64frombits(uint64(lists[excessField][i]))
 			}
 			cells = append(cells, cell{
-				at: bucket * s.step, interval: lists[intervalField][i], count: lists[countField][i],
+				at: bucket * s.step, last: bucket * s.step, interval: lists[intervalField][i], count: lists[countField][i],
 				min: low, max: low + lists[spreadField][i], excess: excess,
 			})
 		}
