@@ -179,7 +179,7 @@ func (p *pass) chooseProbes(open []*probe) []probeRead {
 			break
 		}
 		t := p.topics[pr.Topic]
-		if taken[pr.TopicPartition] || p.cycle < t.retryAt {
+		if _, err := p.brokers.Leader(pr.TopicPartition); err != nil || taken[pr.TopicPartition] || p.cycle < t.retryAt {
 			continue
 		}
 		taken[pr.TopicPartition] = true

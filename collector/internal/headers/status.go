@@ -35,7 +35,7 @@ func (p *pass) status() cluster.SourceStatus {
 	for name, t := range p.topics {
 		if t.denied {
 			denied = append(denied, name)
-		} else if t.turns > 0 {
+		} else if t.sampled {
 			readable = true
 		}
 	}
@@ -55,7 +55,7 @@ func (p *pass) status() cluster.SourceStatus {
 		status.Remedy = "Grant the Read ACL on those topics (kafka-acls --add --operation Read --topic NAME). " +
 			"It also exposes their records, of which Rackpulse looks only at batch headers."
 	}
-	if p.answered == 0 && (p.failed > 0 || len(denied) > 0 && !readable) {
+	if status.State == cluster.SourcePartial && p.answered == 0 && !readable {
 		status.State = cluster.SourceFailed
 	}
 	return status

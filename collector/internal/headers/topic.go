@@ -16,7 +16,8 @@ type topic struct {
 
 	lastTurn int       // a cycle
 	nextTurn int       // the earliest cycle for another
-	turns    int       // those that were answered
+	sampled  bool      // a turn has been answered
+	batches  int       // seen so far
 	owed     []stretch // reads to repeat before any new one
 	// backlog is where a lagging group reads data from before sampling began.
 	backlog        cluster.Maybe[position]

@@ -20,10 +20,10 @@ const (
 	maxTurnRuns = 4
 	// tailOffsets is how far from the end a topic's first sample starts.
 	tailOffsets = 500
-	// After eagerTurns, a topic that has more to read than a turn takes has one
-	// only every restCycles.
-	eagerTurns = 6
-	restCycles = 3
+	// Once enoughBatches of a topic have been seen, which puts the mean of even very
+	// mixed sizes within about 5%, a busy one has a turn only every restCycles.
+	enoughBatches = 2000
+	restCycles    = 3
 )
 
 // sample gives a turn to the topics that have waited longest, as far as the
@@ -31,8 +31,8 @@ const (
 //
 // No run is biased by batch size, but some bias remains in the mix of runs. A
 // limit in bytes takes more batches from a partition, or a moment, whose batches
-// are small. Partitions are drawn by their growth in offsets, which offsets that
-// only as far as their records are alike in size. And a broker that never cuts a
+// are small. Partitions are drawn by their growth in offsets, which makes up for
+// that only where their records are alike in size. And a broker that never cuts a
 // batch off, unlike Apache Kafka, hides the one that crosses the limit.
 func (p *pass) sample(ctx context.Context) {
 	stretches := p.plan()
@@ -83,7 +83,7 @@ func (p *pass) dueTopics() []*topic {
 		case t == nil || p.cycle < t.retryAt:
 		case len(t.owed) > 0, t.growth() > 0 && p.cycle >= t.nextTurn:
 			active = append(active, t)
-		case t.backlog.Known, t.turns == 0 && fullest(&p.snap.Topics[i]) != nil:
+		case t.backlog.Known, !t.sampled && fullest(&p.snap.Topics[i]) != nil:
 			quiet = append(quiet, t)
 		}
 	}
@@ -106,7 +106,7 @@ func (p *pass) newTurn(t *topic, share int64) []stretch {
 	if t.shape.perBatch > 0 {
 		share = min(share, turnBatches*t.shape.perBatch)
 	}
-	if at, ok := t.backlog.Get(); ok && t.turns > 0 {
+	if at, ok := t.backlog.Get(); ok && t.sampled {
 		t.backlog.Known, t.backlogSampled = false, true
 		return []stretch{t.stretch(at, t.spans[at.partition].first-tailOffsets, share)}
 	}
@@ -126,7 +126,7 @@ func (p *pass) newTurn(t *topic, share int64) []stretch {
 // start. Each mark earns the partition that it falls in a part of the share.
 func (p *pass) growthTurn(t *topic, share int64) []stretch {
 	growth := t.growth()
-	if t.turns >= eagerTurns && growth*t.shape.perOffset > share {
+	if t.batches >= enoughBatches && growth*t.shape.perOffset > share {
 		t.nextTurn = p.cycle + restCycles
 	}
 	marks := min(max(share/max(8*t.shape.largest, 1), 1), maxTurnRuns)
@@ -185,11 +185,11 @@ func (p *pass) take(s stretch, r *fetch.Result) {
 		t.owed = append(t.owed, s)
 		return
 	}
-	t.turns++
 	batches, err := headersBefore(r, s.end)
 	if err != nil {
 		p.fail(s.TopicPartition, err)
 	}
+	t.sampled, t.batches = true, t.batches+len(batches)
 	t.shape.learn(batches)
 	if run := s.unbiased(batches); len(run) > 0 {
 		p.snap.Batches = append(p.snap.Batches, cluster.BatchRun{TopicPartition: s.TopicPartition, Batches: run})

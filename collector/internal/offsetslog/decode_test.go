@@ -80,7 +80,7 @@ func TestDamagedBatchLeavesAGap(t *testing.T) {
 }
 
 func FuzzRecord(f *testing.F) {
-	for _, r := range []kmsg.Record{commitNow(1), classicRecord(3, 1, "m"), classicRecord(4, 1, "m"), epochRecord(1), memberRecord("m", 1)} {
+	for _, r := range append(realRecords(f), classicRecord(0, 1, "m"), classicRecord(4, 1, "m")) {
 		f.Add(r.Key, r.Value)
 	}
 	f.Fuzz(func(t *testing.T, key, value []byte) {

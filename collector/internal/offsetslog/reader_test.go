@@ -3,6 +3,7 @@ package offsetslog
 import (
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -10,6 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/rackpulse/rackpulse/collector/internal/fetch/fetchtest"
+	"github.com/rackpulse/rackpulse/collector/internal/headers"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -213,5 +216,24 @@ func TestPartitionOfMatchesJava(t *testing.T) {
 		if got := partitionOf(name, 50); got != want {
 			t.Errorf("%q is in partition %d, want %d", name, got, want)
 		}
+	}
+}
+
+// Under the race detector, this holds the promise that the two share no field.
+func TestReadRunsBesideTheSampler(t *testing.T) {
+	f := start(t)
+	f.Must(f.CreateTopic("orders", 1, nil))
+	f.Append("orders", 0, fetchtest.Batch(1, []byte("x"), time.Now()))
+	f.write(classicRecord(3, 1, "m"))
+	g := classic("m")
+	g.Commits = []cluster.Commit{{TopicPartition: cluster.TopicPartition{Topic: "orders"}}}
+	snap := f.Snapshot(g)
+
+	var wg sync.WaitGroup
+	wg.Go(func() { f.reader.Read(t.Context(), snap) })
+	wg.Go(func() { headers.NewSampler(f.Client, 1<<20).Sample(t.Context(), snap) })
+	wg.Wait()
+	if g = snap.Groups[0]; g.Log == nil || !g.Epoch.Known || !g.Commits[0].Unread.Known {
+		t.Errorf("the group is %+v", g)
 	}
 }
