@@ -61,11 +61,11 @@ func TestHungBrokerFailsAloneAndOnce(t *testing.T) {
 	})
 	snap := c.Snapshot()
 	snap.Topics[0].Partitions[2].Leader.Known = false
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
+	short, cancel := context.WithTimeout(t.Context(), 6*time.Second)
 	defer cancel()
 
 	cycle := NewCycle(c.Client, snap)
-	for round := range 2 {
+	for round, ctx := range []context.Context{short, t.Context()} {
 		got := cycle.Fetch(ctx, []Read{readOf("a", 0), readOf("a", 1), readOf("a", 2)}, 1<<20)
 		if !errors.Is(got[0].Err, context.DeadlineExceeded) || got[1].Err != nil || !errors.Is(got[2].Err, errNoLeader) {
 			t.Errorf("round %d: errors are %v, %v, %v", round, got[0].Err, got[1].Err, got[2].Err)
