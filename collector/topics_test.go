@@ -2,7 +2,7 @@ package collector_test
 
 import (
 	"encoding/base64"
-	"net"
+	"net/netip"
 	"strconv"
 	"testing"
 	"time"
@@ -131,17 +131,34 @@ func TestRefusedPartitionLosesOnlyItsOffsets(t *testing.T) {
 	wantSource(t, snap, cluster.SourceOffsets, cluster.SourcePartial, "5 of 6 partitions", "KAFKA_STORAGE_ERROR")
 }
 
+// advertise lists a broker at the address of broker at.
+func (f *fake) advertise(broker, at int32) kmsg.MetadataResponseBroker {
+	address := netip.MustParseAddrPort(f.ListenAddrs()[at])
+	return kmsg.MetadataResponseBroker{NodeID: broker, Host: address.Addr().String(), Port: int32(address.Port())}
+}
+
+func TestBrokersThatAdvertiseOneAddressShareNoConnection(t *testing.T) {
+	t.Parallel()
+	f := newFake(t)
+	f.answer(kmsg.Metadata, func(_ int32, request kmsg.Request) kmsg.Response {
+		response := request.ResponseKind().(*kmsg.MetadataResponse)
+		response.Brokers = []kmsg.MetadataResponseBroker{f.advertise(0, 0), f.advertise(1, 0)}
+		return response
+	})
+	take, c := f.watch(), f.adminOnly()
+	for range 3 {
+		want(t, "brokers", len(collect(t, c).Brokers), 2)
+	}
+	want(t, "handshakes", count(take(), kmsg.ApiVersions), 2)
+}
+
 func TestNoRacksNoIDsAndAnOfflineOffsetsPartition(t *testing.T) {
 	t.Parallel()
 	f := newFake(t, withVersions(map[kmsg.Key]int16{kmsg.Metadata: 8}))
 	f.topic("__consumer_offsets", 2, nil)
-	host, port, err := net.SplitHostPort(f.ListenAddrs()[0])
-	must(t, err)
-	portNumber, err := strconv.Atoi(port)
-	must(t, err)
 	f.answer(kmsg.Metadata, func(_ int32, request kmsg.Request) kmsg.Response {
 		response := request.ResponseKind().(*kmsg.MetadataResponse)
-		response.Brokers = []kmsg.MetadataResponseBroker{{NodeID: 0, Host: host, Port: int32(portNumber)}}
+		response.Brokers = []kmsg.MetadataResponseBroker{f.advertise(0, 0)}
 		response.Topics = []kmsg.MetadataResponseTopic{{
 			Topic: new("__consumer_offsets"), IsInternal: true,
 			Partitions: []kmsg.MetadataResponseTopicPartition{

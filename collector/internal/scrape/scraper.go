@@ -18,7 +18,7 @@ const (
 	// grace is how long after it began a cycle may still wait for a target that
 	// has not yet shown itself to be slow.
 	grace      = 250 * time.Millisecond
-	minTimeout = 5 * time.Second
+	minTimeout = 10 * time.Second
 )
 
 // Scraper scrapes a list of targets. One goroutine at a time may use it.
