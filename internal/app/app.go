@@ -141,6 +141,7 @@ func (a *App) watch(ctx context.Context, past simulatedPast) {
 	var work sync.WaitGroup
 	work.Go(func() {
 		if past != nil {
+			a.log.Info("simulating the demo's history, which takes a few seconds")
 			if err := seed(ctx, a.store, past, a.monitors[0].settings); err != nil {
 				if ctx.Err() == nil {
 					a.fail(fmt.Errorf("the demo's history cannot be stored: %w", err))

@@ -135,7 +135,7 @@ type answer struct {
 // await asks the API until it gives an answer that is wanted.
 func (s server) await(path string, wanted func(answer) bool) answer {
 	s.t.Helper()
-	deadline := time.After(2 * time.Minute)
+	deadline := time.After(4 * time.Minute) // the demo is slow to seed under the race detector
 	for {
 		status, body := s.get("/api/v1/clusters" + path)
 		var a answer
