@@ -14,7 +14,7 @@ func batching(r *request) (ui.Page, error) {
 	topics, topicsErr := view.BatchingTable(r.Scope).ApplyTo(r.URL, slices.Clone(worst))
 	producers, producersErr := view.ProducerTable(r.Scope).Apply(r.URL, r.Cluster.Producers)
 	return ui.Page{
-		Answer: answer.Batching(r.Cluster),
+		Answer: answer.Batching(r.Cluster).Answer,
 		Body:   view.BatchingPage(r.Scope, &view.Batching{Worst: worst, Topics: topics, Producers: producers}),
 	}, cmp.Or(topicsErr, producersErr)
 }

@@ -12,7 +12,7 @@ import (
 
 func heartbeats(r *request) (ui.Page, error) {
 	rows := answer.Heartbeats.Groups(r.Cluster)
-	reply := answer.Heartbeats.Answer(rows)
+	reply := answer.Heartbeats.Headline(rows).Answer
 	ages, agesErr := view.HeartbeatTable(r.Scope).ApplyTo(r.URL, rows)
 	departures, departuresErr := view.DepartureTable(r.Scope, true).Apply(r.URL, view.Departures(r.Cluster.Groups...))
 	return ui.Page{Answer: reply, Body: templ.Join(

@@ -8,7 +8,7 @@ import (
 
 func polls(r *request) (ui.Page, error) {
 	rows := answer.Polls.Groups(r.Cluster)
-	reply := answer.Polls.Answer(rows)
+	reply := answer.Polls.Headline(rows).Answer
 	gaps, err := view.PollTable(r.Scope).ApplyTo(r.URL, rows)
 	return ui.Page{
 		Answer: reply,

@@ -79,6 +79,8 @@ func New(opts Options) http.Handler {
 		r.Method(http.MethodGet, file.Path(), file)
 	}
 
+	r.Method(http.MethodGet, "/favicon.ico", static.Icon) // asked for by pages of plain text
+
 	r.Get("/", s.home)
 	r.Route(link.Cluster("{cluster}"), func(r chi.Router) {
 		r.Get("/", s.page(collected(ui.Overview, s.overview)))

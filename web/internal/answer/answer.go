@@ -19,9 +19,15 @@ type Answer struct {
 	Detail string // whole sentences
 }
 
+// Headline is an answer to one of the overview's four questions.
+type Headline struct {
+	Answer
+	Brief string // two or three words, to be read across a room
+}
+
 // Groups says how many groups need attention.
 func Groups(c *insight.Cluster) Answer {
-	var troubled, unknown, healthy, other int
+	var troubled, unknown, healthy, idle, noticed, unjudged int
 	worst := tone.Good
 	for i := range c.Groups {
 		g := &c.Groups[i]
@@ -33,12 +39,16 @@ func Groups(c *insight.Cluster) Answer {
 			unknown++
 		case g.Verdict == insight.Healthy:
 			healthy++
+		case g.Verdict == insight.Idle:
+			idle++
+		case !g.Consumes:
+			unjudged++
 		default:
-			other++
+			noticed++
 		}
 	}
 	total := len(c.Groups)
-	detail := tally(part{healthy, "healthy"}, part{other, "idle or not judged"}, part{unknown, "unknown"})
+	detail := tally(part{healthy, "healthy"}, part{idle, "idle"}, part{noticed, "with a notice"}, part{unknown, "unknown"}, part{unjudged, "of a type that is not judged"})
 	switch {
 	case total == 0:
 		return Answer{tone.Unknown, "No consumer groups to be seen", "They appear here once they join or commit. Data sources says whether these credentials may list them."}

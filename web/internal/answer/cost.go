@@ -23,6 +23,14 @@ func NewCosts(traffic history.Traffic, price pricing.Price) *Costs {
 	return &Costs{Bill: price.Bill(traffic), Traffic: traffic, Price: price}
 }
 
+// Headline is Answer with the monthly cost in brief.
+func (c *Costs) Headline() Headline {
+	if monthly := c.Monthly(&c.Total); monthly.Known() && c.Traffic.Observed > 0 {
+		return Headline{c.Answer(), monthly.Text + " a month"}
+	}
+	return Headline{c.Answer(), "Unknown"}
+}
+
 // Answer says what cross-zone fetches cost.
 func (c *Costs) Answer() Answer {
 	total := &c.Total
@@ -35,31 +43,41 @@ func (c *Costs) Answer() Answer {
 		return Answer{tone.Unknown, "The cost is unknown", spell.Sentence(unsized)}
 	}
 	a := Answer{
-		Text:   "Cross-zone fetches run at " + c.Monthly(total).Text + " a month",
-		Detail: fmt.Sprintf("%s in %s observed.", c.Cost(total).Text, human.Duration(c.Traffic.Observed)),
+		Text:   "Cross-zone fetches cost " + c.Monthly(total).Words() + " a month",
+		Detail: fmt.Sprintf("At the pace of the %s observed, which cost %s", human.Duration(c.Traffic.Observed), c.Cost(total).Words()),
 	}
 	if total.CrossZoneLow != total.CrossZoneHigh {
-		a.Detail = fmt.Sprintf("%s in %s observed, and %s at the extremes.", c.Cost(total).Text, human.Duration(c.Traffic.Observed), c.Extremes(total))
+		a.Detail += " (" + c.extremes(total) + " at the extremes)"
 	}
+	a.Detail += "."
 	return a
 }
 
 // Money spells an amount in the price's currency.
 func (c *Costs) Money(amount float64) string { return spell.Money(amount, c.Price.Currency) }
 
-// Extremes spells the least and the most that a line may have cost.
-func (c *Costs) Extremes(l *pricing.Line) string {
+// extremes spells the least and the most that a line may have cost.
+func (c *Costs) extremes(l *pricing.Line) string {
 	return c.Money(l.CostLow) + " to " + c.Money(l.CostHigh)
 }
 
 // Cost is what a line cost in the observed time.
-func (c *Costs) Cost(l *pricing.Line) spell.Figure { return c.figure(l, c.Money(l.Cost)) }
+func (c *Costs) Cost(l *pricing.Line) spell.Figure {
+	f := c.figure(l, c.Money(l.Cost))
+	if f.Known() && l.CrossZoneLow != l.CrossZoneHigh {
+		f.Basis = "an expected value, in a range from " + c.extremes(l)
+	}
+	return f
+}
 
 // Monthly is a line's cost kept up for a month. A projection is never measured.
 func (c *Costs) Monthly(l *pricing.Line) spell.Figure {
 	f := c.figure(l, c.Money(l.Monthly))
 	if f.Known() {
-		f.Evidence, f.Basis = min(f.Evidence, cluster.Inferred), "the observed rate kept up for 730 hours; "+f.Basis
+		f.Evidence, f.Basis = min(f.Evidence, cluster.Inferred), "the observed pace, kept up for 730 hours"
+		if l.Evidence == cluster.Unknown {
+			f.Basis = "an expected cost, kept up for 730 hours"
+		}
 	}
 	return f
 }
@@ -97,7 +115,7 @@ func (c *Costs) figure(l *pricing.Line, text string) spell.Figure {
 		f.Text, f.Basis = "≥ "+text, "part of the traffic has no known size"
 	default:
 		f.Text = "≈ " + text
-		f.Basis = fmt.Sprintf("an expected value, as a zone is not known; the observed cost lies from %s. Set client.rack, or map subnets to zones", c.Extremes(l))
+		f.Basis = "an expected value, as a zone is not known; set client.rack, or map subnets to zones"
 	}
 	if l.Unsized > 0 {
 		f.Basis += fmt.Sprintf(" (leaves out %s of unknown size)", human.Count(l.Unsized, "record"))

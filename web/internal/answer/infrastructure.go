@@ -78,14 +78,14 @@ func Brokers(c *insight.Cluster) Answer {
 
 // Topics says whether every partition is led and replicated.
 func Topics(c *insight.Cluster) Answer {
-	var offline, thin, partitions int
+	var partitions int
+	count := map[tone.Tone]int{}
 	for i := range c.Topics {
 		t := &c.Topics[i]
 		partitions += len(t.Partitions)
-		offline += min(t.Offline, 1)
-		thin += min(t.UnderReplicated, 1)
+		count[tone.OfTopic(t)]++
 	}
-	total := len(c.Topics)
+	total, offline, thin, unknown := len(c.Topics), count[tone.Critical], count[tone.Warning], count[tone.Unknown]
 	detail := fmt.Sprintf("%s in %s.", human.Count(partitions, "partition"), human.Count(total, "topic"))
 	switch {
 	case total == 0:
@@ -94,12 +94,14 @@ func Topics(c *insight.Cluster) Answer {
 		return Answer{tone.Critical, spell.Part(offline, total, "topic", "has", "have") + " partitions offline", detail}
 	case thin > 0:
 		return Answer{tone.Warning, spell.Part(thin, total, "topic", "is", "are") + " under-replicated", detail}
+	case unknown > 0:
+		return Answer{tone.Unknown, spell.Part(unknown, total, "topic", "has", "have") + " no known partitions", detail}
 	}
 	return Answer{tone.Good, "Every partition has a leader, and its replicas in sync", detail}
 }
 
 // Batching says how many topics are written in wastefully small batches.
-func Batching(c *insight.Cluster) Answer {
+func Batching(c *insight.Cluster) Headline {
 	var sampled, unsampled, small int
 	for i := range c.Topics {
 		switch t := &c.Topics[i]; {
@@ -117,11 +119,12 @@ func Batching(c *insight.Cluster) Answer {
 	}
 	switch {
 	case sampled == 0:
-		return Answer{tone.Unknown, "No batches have been sampled", "Sampling needs Read on a topic, and records in it."}
+		return Headline{Answer{tone.Unknown, "No batches have been sampled", "Sampling needs Read on a topic, and records in it."}, "Unknown"}
 	case small > 0:
-		return Answer{tone.Notice, spell.Part(small, sampled, "sampled topic", "gets", "get") + " needlessly small batches", detail}
+		text := spell.Part(small, sampled, "sampled topic", "gets", "get") + " needlessly small batches"
+		return Headline{Answer{tone.Notice, text, detail}, human.Count(small, "topic") + " to tune"}
 	}
-	return Answer{tone.Good, "No sampled topic gets needlessly small batches", detail}
+	return Headline{Answer{tone.Good, "No sampled topic gets needlessly small batches", detail}, "Nothing to tune"}
 }
 
 // Sources says how many sources of facts are working.
@@ -132,16 +135,19 @@ func Sources(c *insight.Cluster) Answer {
 	}
 	a := Answer{
 		Tone:   tone.Good,
-		Text:   spell.Part(count[cluster.SourceOK], len(c.Sources), "source", "is", "are") + " read in full",
+		Text:   "Every source is read in full",
 		Detail: "Each source fails alone: only the figures that need it turn unknown.",
+	}
+	if short := len(c.Sources) - count[cluster.SourceOK]; short > 0 {
+		a.Text = spell.Part(short, len(c.Sources), "source", "has", "have") + " more to give"
 	}
 	switch {
 	case count[cluster.SourceFailed] > 0:
-		a.Tone = tone.Warning
+		a.Tone, a.Text = tone.Warning, spell.Part(count[cluster.SourceFailed], len(c.Sources), "source", "is", "are")+" failing"
 	case count[cluster.SourceOK] < len(c.Sources):
 		a.Tone = tone.Notice
 	case len(c.Sources) == 0:
-		a.Tone = tone.Unknown
+		a.Tone, a.Text = tone.Unknown, "No source has reported"
 	}
 	return a
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/spell"
 	"github.com/rackpulse/rackpulse/web/internal/tone"
@@ -18,26 +19,38 @@ type Watch struct {
 	unsteady func(insight.Member) bool
 
 	trouble, calm, blind string
+	adjective            string // for a group in trouble
 }
 
 // Heartbeats watches heartbeat age against the session timeout.
 var Heartbeats = Watch{
-	Timer:    func(g *insight.Group) insight.Timer { return g.Heartbeat },
-	verdict:  insight.HeartbeatLost,
-	unsteady: func(m insight.Member) bool { return m.Gone || m.Flapping },
-	trouble:  "late or unsteady members",
-	calm:     "No member is known to miss heartbeats",
-	blind:    "No heartbeats can be seen",
+	Timer:     func(g *insight.Group) insight.Timer { return g.Heartbeat },
+	verdict:   insight.HeartbeatLost,
+	unsteady:  func(m insight.Member) bool { return m.Gone || m.Flapping },
+	trouble:   "late or unsteady members",
+	adjective: "unsteady",
+	calm:      "No member is known to miss heartbeats",
+	blind:     "No heartbeats can be seen",
 }
 
 // Polls watches the poll gap against max.poll.interval.ms.
 var Polls = Watch{
-	Timer:    func(g *insight.Group) insight.Timer { return g.Poll },
-	verdict:  insight.SlowPoll,
-	unsteady: func(insight.Member) bool { return false },
-	trouble:  "a slow poller",
-	calm:     "No known poll gap is near its limit",
-	blind:    "No poll gaps can be seen",
+	Timer:     func(g *insight.Group) insight.Timer { return g.Poll },
+	verdict:   insight.SlowPoll,
+	unsteady:  func(insight.Member) bool { return false },
+	trouble:   "a slow poller",
+	adjective: "slow",
+	calm:      "No known poll gap is near its limit",
+	blind:     "No poll gaps can be seen",
+}
+
+// Blamed names the member that a group's verdict is about, if the verdict is this
+// timer's. That member may have left, and so not be the one whose timer shows.
+func (w Watch) Blamed(g *insight.Group) string {
+	if g.Verdict != w.verdict {
+		return ""
+	}
+	return g.Member
 }
 
 // Tone is a group's state as far as this timer goes.
@@ -85,8 +98,8 @@ func (w Watch) Groups(c *insight.Cluster) []*insight.Group {
 	return groups
 }
 
-// Answer sums up what Groups returned.
-func (w Watch) Answer(groups []*insight.Group) Answer {
+// Headline sums up what Groups returned.
+func (w Watch) Headline(groups []*insight.Group) Headline {
 	var troubled, bounded int
 	var byEvidence [cluster.Measured + 1]int
 	for _, g := range groups {
@@ -105,13 +118,14 @@ func (w Watch) Answer(groups []*insight.Group) Answer {
 		part{bounded, "with only an upper bound"}, part{unknown, "unknown"})
 	switch {
 	case len(groups) == 0:
-		return Answer{tone.Plain, "No group has members", ""}
+		return Headline{Answer{tone.Plain, "No group has members", ""}, "No members"}
 	case troubled > 0:
-		return Answer{w.Tone(groups[0]), spell.Part(troubled, len(groups), "active group", "has ", "have ") + w.trouble, detail}
+		text := spell.Part(troubled, len(groups), "active group", "has ", "have ") + w.trouble
+		return Headline{Answer{w.Tone(groups[0]), text, detail}, human.Count(troubled, w.adjective+" group")}
 	case unknown == len(groups):
-		return Answer{tone.Unknown, w.blind, spell.Sentence(w.Timer(groups[0]).Worst.Basis)}
+		return Headline{Answer{tone.Unknown, w.blind, spell.Sentence(w.Timer(groups[0]).Worst.Basis)}, "Unknown"}
 	case unknown > 0:
-		return Answer{tone.Plain, w.calm, detail}
+		return Headline{Answer{tone.Plain, w.calm, detail}, "None seen late"}
 	}
-	return Answer{tone.Good, w.calm, detail}
+	return Headline{Answer{tone.Good, w.calm, detail}, "Within limits"}
 }

@@ -58,7 +58,7 @@ type drawing struct {
 	Values  []Tick
 	Shapes  []shape
 	Gaps    []Stretch
-	Limit   *Tick // nil where it is far above the values
+	Limit   *Tick
 	HasData bool
 }
 
@@ -68,10 +68,6 @@ type shape struct {
 	Latest       string // the last value, or a dash if the line ends in a gap
 	Readings     string
 }
-
-// limitShownFrom is the share of the limit that values must reach before the
-// scale grows to hold it. Below that it would only flatten them.
-const limitShownFrom = 0.2
 
 func (p Plot) draw() drawing {
 	a := axis(p.Range)
@@ -88,16 +84,13 @@ func (p Plot) draw() drawing {
 	}
 	d.Gaps, d.HasData = a.gaps(all), len(all) > 0
 
-	showLimit := p.Limit > 0 && highest >= limitShownFrom*p.Limit
-	if showLimit {
-		highest = max(highest, p.Limit)
-	}
-	top, ticks := p.Unit.scale(highest)
+	// Scaled to its limit, a timer's ordinary jitter looks as calm as it is.
+	top, ticks := p.Unit.scale(max(highest, p.Limit))
 	y := func(v float64) float64 { return side - side*v/top }
 	if d.HasData {
 		d.Values = ticks
 	}
-	if showLimit {
+	if d.HasData && p.Limit > 0 {
 		d.Limit = &Tick{At: y(p.Limit)}
 	}
 	for i := range d.Shapes {

@@ -119,18 +119,21 @@ func (in *Incident) Changed() string {
 	return human.Count(n, "change") + " from 30 minutes before until it was noticed."
 }
 
+// ample is time enough to mend things by day.
+const ample = 24 * time.Hour
+
 // Outlook says whether the backlog will be read before it expires.
 func (in *Incident) Outlook() answer.Answer {
 	catchUp, recovers := in.CatchUp.Get()
 	untilLoss, expires := in.UntilLoss.Get()
-	read, lost := spell.Duration(in.CatchUp).Text, spell.Duration(in.UntilLoss).Text
+	read, lost := spell.Duration(in.CatchUp).Words(), spell.Duration(in.UntilLoss).Words()
 	reply := func(t tone.Tone, format string, args ...any) answer.Answer {
 		return answer.Answer{Tone: t, Text: fmt.Sprintf(format, args...)}
 	}
 	switch {
 	case !in.Open():
 		return reply(tone.Plain, "It is over. These are the last figures before it ended.")
-	case expires && untilLoss <= 0:
+	case expires && untilLoss <= 0 && in.UntilLoss.Bound != cluster.AtLeast:
 		return reply(tone.Critical, "No: unread records are expiring now.")
 	case in.Verdict == insight.LosingData && !expires:
 		return reply(tone.Critical, "No: records have expired unread.")
@@ -138,12 +141,16 @@ func (in *Incident) Outlook() answer.Answer {
 		return reply(tone.Good, "Nothing is waiting to be read.")
 	case recovers && expires && catchUp < untilLoss:
 		return reply(tone.Good, "Yes, at this pace: it catches up in %s, and records expire in %s.", read, lost)
+	case recovers && expires && in.UntilLoss.Bound == cluster.AtLeast:
+		return reply(tone.Warning, "Perhaps not: it needs %s to catch up, and records are safe for %s.", read, lost)
 	case recovers && expires:
 		return reply(tone.Critical, "Not at this pace: records expire in %s, and it needs %s to catch up.", lost, read)
 	case recovers:
 		return reply(tone.Plain, "It catches up in %s at this pace, and no time of expiry is known.", read)
+	case expires && untilLoss >= ample:
+		return reply(tone.Plain, "No recovery is in sight yet, but unread records are safe for %s.", lost)
 	case expires:
-		return reply(tone.Warning, "No recovery is in sight, and unread records start to expire in %s.", lost)
+		return reply(tone.Warning, "No recovery is in sight, and unread records are safe for only %s.", human.Duration(untilLoss))
 	}
 	return reply(tone.Unknown, "Neither a recovery nor an expiry can be foreseen.")
 }
@@ -178,7 +185,7 @@ func (in *Incident) Measures() []Measure {
 	return []Measure{
 		{"Records behind", spell.Records(in.Lag)},
 		{"Time behind", spell.Duration(in.Behind)},
-		{"Catches up in", spell.Duration(in.CatchUp)},
-		{"Records expire in", spell.Duration(in.UntilLoss)},
+		{"Catches up in", spell.Forecast(in.CatchUp)},
+		{"Records expire in", spell.Forecast(in.UntilLoss)},
 	}
 }

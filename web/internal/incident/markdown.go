@@ -69,8 +69,8 @@ func (in *Incident) Markdown(address string) string {
 var (
 	// markup matches what could start formatting, a link or a mention anywhere in a
 	// line, and leader what could start a block at its head.
-	markup    = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#@$]")
-	autolink  = regexp.MustCompile(`(?i)(:)(//)|(www)(\.)`)
+	markup    = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#$]|\\B@")
+	autolink  = regexp.MustCompile(`(?i)(://)|(www)(\.)`)
 	leader    = regexp.MustCompile(`^(\d*)([-+=.)])(\D|$)`)
 	backticks = regexp.MustCompile("`+")
 )
@@ -78,7 +78,7 @@ var (
 // prose escapes a sentence that may quote untrusted names.
 func prose(text string) string {
 	text = markup.ReplaceAllString(strings.TrimSpace(spell.Text(text)), `\$0`)
-	text = autolink.ReplaceAllString(text, `$1$3\$2$4`)
+	text = autolink.ReplaceAllString(text, `$2\$1$3`)
 	return leader.ReplaceAllString(text, `$1\$2$3`)
 }
 

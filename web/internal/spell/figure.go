@@ -5,6 +5,7 @@ package spell
 import (
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -24,12 +25,21 @@ type Figure struct {
 // Known reports whether Text is a value.
 func (f Figure) Known() bool { return f.Text != Unknown }
 
+// Words is Text for a sentence, with no signs.
+func (f Figure) Words() string {
+	return strings.NewReplacer("≈ ", "about ", "≥ ", "at least ", "≤ ", "at most ", "<", "under ").Replace(f.Text)
+}
+
 // Help says how the figure is known, or what would make it so.
 func (f Figure) Help() string {
-	if f.Basis == "" {
-		return Capital(f.Evidence.String())
+	how := Capital(f.Evidence.String())
+	if f.Known() && f.Evidence == cluster.Unknown {
+		how = "Partly unknown"
 	}
-	return Capital(f.Evidence.String()) + ": " + f.Basis
+	if f.Basis == "" {
+		return how
+	}
+	return how + ": " + f.Basis
 }
 
 // Of spells a figure with format. It never formats an unknown one.
@@ -51,6 +61,15 @@ func Observed[T any](fact cluster.Maybe[T], source, missing string) cluster.Figu
 
 // Duration spells a figure of time.
 func Duration(f cluster.Figure[time.Duration]) Figure { return Of(f, human.Duration) }
+
+// Forecast spells the time until something happens. Analysis gives "never" as an
+// unknown time whose basis starts with that word.
+func Forecast(f cluster.Figure[time.Duration]) Figure {
+	if !f.Known() && strings.HasPrefix(f.Basis, "never") {
+		return Figure{Text: "never", Evidence: cluster.Inferred, Basis: f.Basis}
+	}
+	return Duration(f)
+}
 
 // Records spells a figure that counts records.
 func Records(f cluster.Figure[int64]) Figure { return Of(f, human.Int) }

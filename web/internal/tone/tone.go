@@ -43,7 +43,7 @@ func Of(d *insight.Diagnosis) Tone {
 
 // The shares of a limit from which a timer stands out.
 const (
-	WarningShare  = 0.7
+	WarningShare  = 0.75
 	CriticalShare = 1.0
 )
 

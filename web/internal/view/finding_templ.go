@@ -505,7 +505,7 @@ func evidence(s *ui.Scope, f *Finding) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Block("Evidence from "+spell.Name(f.EvidenceGroup), spell.Span(f.Evidence.Range)+". The finding is shaded; limits are today's. Drag to zoom.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Block("Evidence from "+spell.Name(f.EvidenceGroup), spell.Span(f.Evidence.Range)+". The finding is shaded; limits are the present ones. Drag to zoom.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -53,15 +53,13 @@ func PollTable(s *ui.Scope) table.Spec[insight.Group] {
 }
 
 func watchTable(s *ui.Scope, w answer.Watch, current string, more ...groupColumn) table.Spec[insight.Group] {
-	name := groupName(s)
-	name.Cell = func(g *insight.Group) templ.Component {
-		return ui.Noted(ui.Name(g.Name, s.GroupLink(g.Name)), w.Timer(g).Member)
-	}
+	verdict, worst := groupVerdict, timerColumn("Recent worst", w.Timer)
+	verdict.Cell = func(g *insight.Group) templ.Component { return ui.Noted(ui.Verdict(g), w.Blamed(g)) }
+	worst.Cell = func(g *insight.Group) templ.Component { return ui.Noted(ui.Timer(w.Timer(g)), w.Timer(g).Member) }
 	return table.Spec[insight.Group]{
 		Noun: "group",
 		Columns: append([]groupColumn{
-			name, groupVerdict,
-			timerColumn("Recent worst", w.Timer),
+			groupName(s), verdict, worst,
 			durationColumn(current, func(g *insight.Group) cluster.Figure[time.Duration] { return w.Timer(g).Current }),
 		}, more...),
 		Words:  groupWords,

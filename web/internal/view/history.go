@@ -3,6 +3,7 @@ package view
 import (
 	"slices"
 
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/chart"
@@ -16,14 +17,20 @@ type History struct {
 	Events    []insight.Event // drawn as marks
 	Highlight history.Range
 	// The limits of a group's timers, in seconds; zero where unknown.
-	PollLimit, SessionTimeout float64
+	pollLimit, sessionTimeout float64
+	pollNote                  string
 }
 
 // SetLimits takes the timers' limits from a group, which may be nil.
 func (h *History) SetLimits(g *insight.Group) {
-	if g != nil {
-		h.PollLimit = max(knownOr(g.Poll.Limit), 0).Seconds()
-		h.SessionTimeout = max(knownOr(g.Heartbeat.Limit), 0).Seconds()
+	if g == nil {
+		return
+	}
+	h.pollLimit = max(knownOr(g.Poll.Limit), 0).Seconds()
+	h.sessionTimeout = max(knownOr(g.Heartbeat.Limit), 0).Seconds()
+	if g.Poll.Worst.Bound == cluster.AtMost {
+		// A bound that is near the limit does not mean that the gap is.
+		h.pollLimit, h.pollNote = 0, "an upper bound"
 	}
 }
 
@@ -60,18 +67,18 @@ func (h *History) heat(title, note string, unit chart.Unit, metric history.Metri
 // groupPlots puts the symptom above its possible causes.
 func (h *History) groupPlots() []chart.Plot {
 	produced := chart.Line{Label: "Produced", Style: chart.Dashed, Points: h.points(history.GroupProduceRate)}
-	lag := h.plot("Lag", "records", chart.Count, h.peak("Peak", history.GroupLag))
-	poll := h.plot("Poll gap", "", chart.Seconds, h.peak("Worst member", history.GroupPollGap))
+	lag := h.plot("Lag", "", chart.Count, h.peak("Records", history.GroupLag))
+	poll := h.plot("Poll gap", h.pollNote, chart.Seconds, h.peak("Worst member", history.GroupPollGap))
 	heartbeat := h.plot("Heartbeat age", "where a client reports it", chart.Seconds, h.peak("Worst member", history.GroupHeartbeatAge))
 	members := h.plot("Members", "ticks mark rebalances and other changes", chart.Count, h.mean("Members", history.GroupMembers))
-	poll.Limit, heartbeat.Limit = h.PollLimit, h.SessionTimeout
+	poll.Limit, heartbeat.Limit = h.pollLimit, h.sessionTimeout
 	for _, e := range h.Events {
 		members.Marks = append(members.Marks, chart.Mark{At: e.At, End: e.End, Label: spell.Clock(e.At) + " " + spell.Text(e.Summary)})
 	}
 	lag.Marks = members.Marks
 	return []chart.Plot{
 		lag,
-		h.plot("Time behind", "age of the oldest unread record", chart.Seconds, h.peak("Peak", history.GroupBehind)),
+		h.plot("Time behind", "", chart.Seconds, h.peak("Oldest unread record", history.GroupBehind)),
 		h.plot("Throughput", "records a second", chart.Rate, h.mean("Consumed", history.GroupConsumeRate), produced),
 		poll, heartbeat, members,
 	}
@@ -80,8 +87,8 @@ func (h *History) groupPlots() []chart.Plot {
 // groupHeatMaps returns those that there is detail for.
 func (h *History) groupHeatMaps() []chart.HeatMap {
 	return slices.DeleteFunc([]chart.HeatMap{
-		h.heat("Poll gap by member", "", chart.Seconds, history.MemberPollGap, h.PollLimit),
-		h.heat("Heartbeat age by member", "", chart.Seconds, history.MemberHeartbeatAge, h.SessionTimeout),
+		h.heat("Poll gap by member", h.pollNote, chart.Seconds, history.MemberPollGap, h.pollLimit),
+		h.heat("Heartbeat age by member", "", chart.Seconds, history.MemberHeartbeatAge, h.sessionTimeout),
 		h.heat("Lag by partition", "records", chart.Count, history.PartitionLag, 0),
 	}, func(m chart.HeatMap) bool { return len(m.Series) == 0 })
 }

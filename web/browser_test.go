@@ -1,0 +1,158 @@
+//go:build browser
+
+package web_test
+
+import (
+	"fmt"
+	"log/slog"
+	"maps"
+	"math"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/rackpulse/rackpulse/internal/app"
+	"github.com/rackpulse/rackpulse/internal/config"
+)
+
+func TestDemoInABrowser(t *testing.T) {
+	demo := startDemo(t)
+	b := startBrowser(t, demo.URL())
+	const overview = "/clusters/demo"
+
+	b.step(t, "an open finding's summary is copied", func(t *testing.T) {
+		b.open(t, overview+"/triage")
+		b.await(t, `document.querySelector("#list .findings a")`) // put there by live refresh
+		finding := eval[string](t, b, `document.querySelector("#list .findings a").pathname`)
+		b.open(t, finding)
+		b.do(t, chromedp.Click(chromedp.CSS("#copy-summary")))
+		b.await(t, `document.querySelector(".toast").textContent === "Copied"`)
+		copied := eval[string](t, b, `navigator.clipboard.readText()`)
+		if !strings.Contains(copied, "**Is it real?**") || !strings.Contains(copied, demo.URL()+finding) {
+			t.Errorf("the clipboard holds:\n%s", copied)
+		}
+	})
+
+	b.step(t, "every page opens, and fits a phone", func(t *testing.T) {
+		b.do(t, chromedp.EmulateViewport(360, 740))
+		defer b.do(t, chromedp.EmulateViewport(wide, tall))
+		kinds := walk(t, b)
+		for _, path := range pages("") {
+			if kind := kindOf(strings.Replace(path, "shop", "demo", 1)); !kinds[kind] {
+				t.Errorf("no link leads to %s", kind)
+			}
+		}
+	})
+
+	b.step(t, "refresh keeps scroll, focus and typing", func(t *testing.T) {
+		b.open(t, overview+"/timeline?range=7d")
+		b.do(t, chromedp.Click(chromedp.CSS("details summary")), chromedp.SendKeys(chromedp.CSS("input[type=search]"), "rebal"))
+		rendered := eval[string](t, b, `scrollTo(0, 120), document.body.dataset.rendered`)
+		b.await(t, `document.body.dataset.rendered > `+rendered)
+		state := eval[string](t, b, `[scrollY, document.activeElement.value, document.querySelectorAll("details[open]").length].join()`)
+		if state != "120,rebal,1" {
+			t.Errorf("scroll, typing and open details are %s", state)
+		}
+
+		b.do(t, chromedp.KeyEvent("\r"))
+		b.await(t, `location.search === "?q=rebal&range=7d"`)
+	})
+
+	b.step(t, "charts share a crosshair, and a drag zooms", func(t *testing.T) {
+		b.open(t, overview)
+		track := eval[struct{ Left, Width, Y, From, To float64 }](t, b, `{
+			const track = document.querySelector(".track");
+			track.scrollIntoView({block: "center"});
+			const box = track.getBoundingClientRect();
+			({Left: box.left, Width: box.width, Y: box.top + 20, From: +track.dataset.from, To: +track.dataset.to})
+		}`)
+		at := func(share float64) float64 { return track.Left + share*track.Width }
+		b.do(t, chromedp.MouseEvent("mouseMoved", at(0.25), track.Y))
+		b.await(t, `document.querySelectorAll(".track[data-cursor]").length === 2`)
+
+		b.do(t,
+			chromedp.MouseEvent(chromedp.MousePressed, at(0.25), track.Y, chromedp.ButtonLeft),
+			chromedp.MouseEvent("mouseMoved", at(0.75), track.Y, chromedp.ButtonLeft),
+			chromedp.MouseEvent("mouseReleased", at(0.75), track.Y, chromedp.ButtonLeft))
+		b.await(t, `location.search.includes("from=") && document.querySelector(".track")`)
+		zoomed := eval[float64](t, b, `document.querySelector(".track").dataset.to - document.querySelector(".track").dataset.from`)
+		if share := zoomed / (track.To - track.From); math.Abs(share-0.5) > 0.01 {
+			t.Errorf("a drag over half the chart shows %.2f of it", share)
+		}
+	})
+
+	t.Run("a page says when the server has gone", func(t *testing.T) {
+		b.open(t, overview)
+		if err := demo.Stop(); err != nil {
+			t.Fatal(err)
+		}
+		b.await(t, `document.body.classList.contains("stale") && !document.querySelector("#offline").hidden`)
+		if len(b.takeFaults()) == 0 {
+			t.Error("the failed refresh went unnoticed, so other failed requests would too")
+		}
+	})
+}
+
+// walk follows links from the start. It opens every group and topic, and a few of
+// each other kind of link. It returns the kinds of page that it saw.
+func walk(t *testing.T, b *browser) map[string]bool {
+	const perKind = 2
+	kinds, queued, count := map[string]bool{}, map[string]bool{}, map[string]int{}
+	for queue := []string{"/"}; len(queue) > 0; queue = queue[1:] {
+		b.open(t, queue[0])
+		kinds[kindOf(eval[string](t, b, `location.pathname`))] = true
+		if strings.HasSuffix(queue[0], ".md") {
+			continue
+		}
+		if extra := eval[int](t, b, `document.documentElement.scrollWidth - document.documentElement.clientWidth`); extra > 0 {
+			t.Errorf("%s scrolls sideways by %d px", queue[0], extra)
+		}
+		if text := eval[string](t, b, `document.body.innerText`); !strings.Contains(text, "This is the demo.") || strings.Contains(text, "History cannot be read") {
+			t.Errorf("%s reads:\n%s", queue[0], text)
+		}
+
+		for _, href := range eval[[]string](t, b, `[...document.links].map(a => a.href)`) {
+			path, ours := strings.CutPrefix(href, b.origin)
+			u, err := url.Parse(path)
+			if !ours || err != nil {
+				t.Fatalf("%s links to %s", queue[0], href)
+			}
+			path, query := u.RequestURI(), u.Query()
+			subject := len(query) == 1 && query.Has("name")
+			query.Del("name")
+			kind := kindOf(u.Path) + fmt.Sprint(slices.Sorted(maps.Keys(query)))
+			if !queued[path] && (subject || len(query) <= 1 && count[kind] < perKind) {
+				queued[path], queue = true, append(queue, path)
+				count[kind]++
+			}
+		}
+	}
+	t.Logf("opened %d pages", len(queued))
+	return kinds
+}
+
+// kindOf reduces a link to its route.
+func kindOf(path string) string {
+	path, _, _ = strings.Cut(path, "?")
+	return regexp.MustCompile(`/findings/[^/]+`).ReplaceAllString(path, "/findings/{id}")
+}
+
+func startDemo(t *testing.T) *app.App {
+	cfg := config.Default()
+	cfg.Demo, cfg.Listen, cfg.Interval = true, "127.0.0.1:0", 2*time.Second
+	demo, err := app.Start(t.Context(), cfg, app.Options{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := demo.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	return demo
+}

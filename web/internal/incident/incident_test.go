@@ -1,0 +1,82 @@
+package incident
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+)
+
+func TestOutlook(t *testing.T) {
+	type forecast = cluster.Figure[time.Duration]
+	exactly := func(d time.Duration) forecast { return cluster.Infer(d, cluster.Exact, "") }
+	atLeast := func(d time.Duration) forecast { return cluster.Infer(d, cluster.AtLeast, "") }
+	for _, c := range []struct {
+		catchUp, untilLoss forecast
+		tone               tone.Tone
+		says               string
+	}{
+		{exactly(time.Minute), atLeast(time.Hour), tone.Good, "catches up in 60 s, and records expire in at least 60 min"},
+		{exactly(time.Hour), exactly(time.Minute), tone.Critical, "Not at this pace"},
+		{exactly(time.Hour), atLeast(time.Minute), tone.Warning, "Perhaps not"},
+		{exactly(time.Hour), forecast{}, tone.Plain, "no time of expiry is known"},
+		{forecast{}, exactly(0), tone.Critical, "expiring now"},
+		{forecast{}, exactly(time.Hour), tone.Warning, "safe for only 60 min"},
+		{forecast{}, atLeast(72 * time.Hour), tone.Plain, "safe for at least 3 days"},
+		{forecast{}, forecast{}, tone.Unknown, "Neither"},
+	} {
+		in := Incident{Finding: insight.Finding{CatchUp: c.catchUp, UntilLoss: c.untilLoss}}
+		if got := in.Outlook(); got.Tone != c.tone || !strings.Contains(got.Text, c.says) {
+			t.Errorf("got %s %q, want %s %q", got.Tone, got.Text, c.tone, c.says)
+		}
+	}
+}
+
+func TestProseIsInert(t *testing.T) {
+	for text, want := range map[string]string{
+		"worker@10.0.0.1 took 2.5 s.": "worker@10.0.0.1 took 2.5 s.",
+		"2.5 s is long":               "2.5 s is long",
+		"<b> **x** `y` a|b":           "\\<b\\> \\*\\*x\\*\\* \\`y\\` a\\|b",
+		"![x](https://a.test) www.a":  `!\[x\](https\://a.test) www\.a`,
+		"@here #1":                    `\@here \#1`,
+		"- item":                      `\- item`,
+		"1. item":                     `1\. item`,
+		"a\n# b\xff":                  `a\\u000a\# b\\xff`,
+	} {
+		if got := prose(text); got != want {
+			t.Errorf("prose(%q) = %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestNoNameClosesItsCodeSpan(t *testing.T) {
+	for name, want := range map[string]string{"a/b": "`a/b`", "": "`\"\"`", "`a": "`` `a ``", "a```b`": "```` a```b` ````"} {
+		if got := code(name); got != want {
+			t.Errorf("code(%q) = %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestNoNameAddsALineToTheSummary(t *testing.T) {
+	lines := func(name string) int {
+		in := Incident{Changes: []insight.Event{{Summary: name}}, Finding: insight.Finding{
+			Title: name, Groups: []string{name},
+			Diagnosis: insight.Diagnosis{
+				Summary: name, Member: name, Host: name, Facts: []insight.Fact{{Text: name}},
+				Advice: []insight.Advice{{Text: name, Settings: []insight.Setting{{Name: "client.rack", Value: name}}}},
+			},
+		}}
+		return len(strings.FieldsFunc(in.Markdown("http://example.com"), func(r rune) bool { return r == '\n' || r == '\r' }))
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		name := "x" + rapid.StringOf(rapid.RuneFrom([]rune("a\n\r`#- "))).Draw(t, "name")
+		if got, want := lines(name), lines("x"); got != want {
+			t.Fatalf("%d lines, want %d", got, want)
+		}
+	})
+}

@@ -1,0 +1,147 @@
+package web_test
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+func TestUnknownIsNeverZeroOrGreen(t *testing.T) {
+	c := &insight.Cluster{
+		Name: "shop", At: now, Interval: time.Second,
+		Topics: []insight.Topic{{Topic: cluster.Topic{Name: "orders"}}},
+		Groups: []insight.Group{{
+			Name: "orders", Consumes: true, Diagnosis: insight.Diagnosis{Verdict: insight.Unknown},
+			Lag:        insight.Lag{Records: cluster.Missing[int64]("allow Describe on the group")},
+			Members:    []insight.Member{{Name: "worker"}},
+			Partitions: []insight.Partition{{TopicPartition: cluster.TopicPartition{Topic: "orders"}}},
+		}},
+		Producers: []cluster.Client{{ID: "writer"}},
+	}
+	unsized := insight.Traffic{Route: insight.Route{Group: "orders", Topic: "orders"}, Volume: insight.Volume{Unsized: 500}}
+	h := site(c, &past{traffic: history.Traffic{Observed: time.Hour, Routes: []insight.Traffic{unsized}}})
+
+	for _, path := range []string{"", "/groups", "/group?name=orders", "/heartbeats", "/polls", "/topics", "/topic?name=orders", "/batching", "/cost"} {
+		main := find(get(t, h, root+path, http.StatusOK).root, "main")[0]
+		figures := find(main, ".figure")
+		if len(figures) == 0 {
+			t.Errorf("%s has no figures", path)
+		}
+		for _, figure := range figures {
+			const observed = "60 min"
+			if text := textOf(figure); text != observed && (text != "unknown" || !strings.Contains(attr(figure, "class"), "is-unknown")) {
+				t.Errorf("%s shows %q (%s) for something unknown", path, text, attr(figure, "title"))
+			}
+		}
+		if len(find(main, ".good")) > 0 {
+			t.Errorf("%s shows something unknown as good", path)
+		}
+	}
+	get(t, h, root+"/group?name=orders", http.StatusOK).says("Unknown: allow Describe on the group", "no commit", "No data in this range")
+}
+
+func TestUpperBoundAtTheLimitIsNoAlarm(t *testing.T) {
+	main := find(get(t, site(shop("orders")), root+"/heartbeats", http.StatusOK).root, "main")[0]
+	for _, timer := range find(main, ".timer") {
+		if len(find(timer, ".warning"))+len(find(timer, ".critical")) > 0 {
+			t.Errorf("%q is shown as trouble", textOf(timer))
+		}
+	}
+}
+
+func TestBeforeTheFirstCollection(t *testing.T) {
+	_, p := shop("orders")
+	c := &insight.Cluster{Name: "shop", Interval: time.Second}
+	h := site(c, p)
+	get(t, h, "/healthz", http.StatusOK)
+	get(t, h, "/readyz", http.StatusServiceUnavailable)
+	get(t, h, root+"/groups", http.StatusOK).says("Waiting for the first collection", "No data yet")
+
+	c.Outage = &insight.Outage{Since: now.Add(-time.Minute), Cause: "dial tcp: connection refused"}
+	for _, path := range slices.DeleteFunc(pages("orders"), func(path string) bool { return strings.HasSuffix(path, "open1") }) {
+		get(t, h, path, http.StatusOK).says("Kafka cannot be seen since 11:59:00 UTC", "connection refused")
+	}
+	get(t, h, root+"/triage", http.StatusOK).says("Open findings are not known yet", "orders polls slowly.")
+	get(t, h, root+"/findings/ended1", http.StatusOK).says("It lasted 5 min")
+}
+
+func TestStaleDataSaysSo(t *testing.T) {
+	for name, outage := range map[string]*insight.Outage{"silent": nil, "outage": {Since: now, Cause: "no broker answers"}} {
+		t.Run(name, func(t *testing.T) {
+			c, p := shop("orders")
+			if len(find(get(t, site(c, p), root, http.StatusOK).root, ".stale")) > 0 {
+				t.Error("fresh data is marked stale")
+			}
+			c.At, c.Outage = now.Add(-20*time.Minute), outage
+			for _, path := range pages("orders") {
+				d := get(t, site(c, p), path, http.StatusOK)
+				d.says("Every figure here is stale", "Stale: collected 20 min ago")
+				if len(find(d.root, ".stale")) == 0 {
+					t.Errorf("%s keeps its colours", path)
+				}
+			}
+			get(t, site(c, p), root+"/findings/open1/summary.md", http.StatusOK).says("Nothing newer is known.")
+		})
+	}
+}
+
+func TestStoreFailsAlone(t *testing.T) {
+	c, _ := shop("orders")
+	c.StoreFailure = "disk is full"
+	h := site(c, &past{err: errors.New("database is locked")})
+
+	get(t, h, root+"/groups", http.StatusOK).says("History is not being saved.", "disk is full")
+	for _, path := range []string{"", "/triage", "/group?name=orders", "/findings/open1"} {
+		d := get(t, h, root+path, http.StatusOK)
+		d.says("orders polls slowly.", "History cannot be read.", "database is locked")
+		d.omits("No change was recorded")
+		d.omits("No finding ended")
+	}
+	for _, path := range []string{"/cost", "/timeline", "/findings/ended1", "/findings/ended1/summary.md"} {
+		get(t, h, root+path, http.StatusServiceUnavailable).says("History cannot be read", "database is locked")
+	}
+}
+
+func TestNotFound(t *testing.T) {
+	h := site(shop("orders"))
+	for path, phrase := range map[string]string{
+		"/nowhere":                              "no such page",
+		root + "/nowhere":                       "no such page",
+		"/clusters/other":                       "no such cluster",
+		"/clusters/other/findings/a/summary.md": "no such cluster",
+		root + "/group?name=gone":               "no group gone",
+		root + "/topic?name=":                   `no topic ""`,
+		root + "/findings/gone":                 "no such finding",
+		root + "/findings/gone/summary.md":      "no such finding",
+	} {
+		get(t, h, path, http.StatusNotFound).says(phrase)
+	}
+}
+
+func TestBadParametersNameThemselves(t *testing.T) {
+	h := site(shop("orders"))
+	for path, phrase := range map[string]string{
+		"?range=soon":                   `range is "soon", but must be one of 15m, 1h`,
+		"/cost?from=yesterday":          `from is "yesterday", but must be a time`,
+		"/cost?to=2026-03-09T10:00:00Z": `from is ""`,
+		"/cost?from=2026-03-09T11:00:00Z&to=2026-03-09T10:00:00Z": "before the end of the range",
+		"/groups?page=0":                        `page is "0"`,
+		"/timeline?page=99999999999999999999":   "a page number",
+		"/groups?sort=size":                     "one of group, verdict, lag",
+		"/groups?verdict=sad":                   `verdict is "sad"`,
+		"/groups?coordinator=x":                 "a broker id",
+		"/groups?q=" + strings.Repeat("x", 501): "at most 500 bytes",
+		"/group":                                "name is",
+		"/group?name=orders&members-sort=x":     `members-sort is "x"`,
+		"/findings/open1?group=steady":          "a group that the finding affects",
+	} {
+		get(t, h, root+path, http.StatusBadRequest).says(phrase)
+	}
+}
