@@ -11,14 +11,35 @@ const (
 	Producer Role = "producer"
 )
 
+// Library is a family of Kafka clients that share settings and commit habits.
+type Library string
+
+// The libraries that can be recognised. The zero value is an unidentified one.
+const (
+	Java       Library = "java"
+	Librdkafka Library = "librdkafka"
+	Sarama     Library = "sarama"
+	FranzGo    Library = "franz-go"
+)
+
+// Labels say where a client runs, as its metrics name it. Any may be empty.
+type Labels struct{ Pod, Namespace, Zone string }
+
 // Client is what one Kafka client reports about itself. Ids repeat across
 // processes, so a client is its Source, ID and Role together.
 type Client struct {
-	Source string // the scrape target, without credentials
+	Source string // the process: a scrape target without credentials, or an instance
 	ID     string
 	Role   Role
 	Hosts  []string  // the addresses of Source's host
 	At     time.Time // when the metrics were read; the ages below count back from it
+	// Period is how often its source reports, where that is not once a cycle.
+	Period time.Duration
+
+	// What it says of itself, where it does.
+	Library                           Library
+	Group, MemberID, InstanceID, Rack string
+	Labels                            Labels
 
 	LastHeartbeat Maybe[time.Duration] // since one was sent, not acknowledged
 	LastPoll      Maybe[time.Duration] // since the latest poll began

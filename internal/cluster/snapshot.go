@@ -24,6 +24,7 @@ type Snapshot struct {
 	Clients []Client   // the latest metrics of every client whose source is fresh
 	Batches []BatchRun // sampled since the previous snapshot
 	Sources []SourceStatus
+	Feeds   []Feed // the parts of SourceClientMetrics
 
 	// Requests and BytesRead are what the collector asked of Kafka since the
 	// previous snapshot.

@@ -24,6 +24,7 @@ type Cluster struct {
 	Requests  int
 	BytesRead int64
 	Sources   []cluster.SourceStatus
+	Feeds     []cluster.Feed
 
 	Zones   []string // the brokers' racks, sorted
 	Brokers []Broker // by ID

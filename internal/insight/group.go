@@ -97,6 +97,11 @@ type Member struct {
 	Since                          time.Time              // first seen under this ID
 	Metrics                        string                 // the source of its client metrics, or empty
 
+	Labels cluster.Labels // from its metrics; kept when those stop
+	// SharedAddress is set when Host seems to be a gateway's, and so says nothing
+	// of where the member runs.
+	SharedAddress bool
+
 	Partitions int // assigned
 	Lag        cluster.Figure[int64]
 
