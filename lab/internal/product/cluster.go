@@ -1,0 +1,80 @@
+package product
+
+import "time"
+
+// Cluster is the state of a cluster's collection.
+type Cluster struct {
+	Name         string    `json:"name"`
+	CollectedAt  time.Time `json:"collected_at"`
+	Stale        bool      `json:"stale"`
+	Outage       *Outage   `json:"outage"`
+	StoreFailure string    `json:"store_failure"`
+	Cycle        Cycle     `json:"cycle"`
+	Zones        []string  `json:"zones"`
+}
+
+// Outage says why a cluster cannot be collected.
+type Outage struct {
+	Since time.Time `json:"since"`
+	Cause string    `json:"cause"`
+}
+
+// Cycle is the latest collection, by Rackpulse's own count.
+type Cycle struct {
+	DurationSeconds float64 `json:"duration_seconds"`
+	Requests        int     `json:"requests"`
+	ReadBytes       int64   `json:"read_bytes"`
+}
+
+// Source is the state of one source of facts.
+type Source struct {
+	Name   string `json:"name"`
+	State  string `json:"state"`
+	Detail string `json:"detail"`
+	Remedy string `json:"remedy"`
+}
+
+// Broker is a broker and its load.
+type Broker struct {
+	ID             int32       `json:"id"`
+	Address        string      `json:"address"`
+	Rack           string      `json:"rack"`
+	RackAware      Maybe[bool] `json:"rack_aware"`
+	Failure        string      `json:"failure"`
+	LeaderCount    int         `json:"leader_count"`
+	ReplicaCount   int         `json:"replica_count"`
+	OutOfSyncCount int         `json:"out_of_sync_count"`
+	GroupCount     int         `json:"group_count"`
+}
+
+// Topic is a topic with its rates and placement.
+type Topic struct {
+	Name             string           `json:"name"`
+	ID               string           `json:"id"`
+	Internal         bool             `json:"internal"`
+	Groups           []string         `json:"groups"`
+	RecordsPerSecond Maybe[float64]   `json:"records_per_second"`
+	BytesPerSecond   Maybe[float64]   `json:"bytes_per_second"`
+	Partitions       []TopicPartition `json:"partitions"`
+}
+
+// TopicPartition is a partition's placement and offsets.
+type TopicPartition struct {
+	Partition int32        `json:"partition"`
+	Leader    Maybe[int32] `json:"leader"`
+	Replicas  []int32      `json:"replicas"`
+	InSync    []int32      `json:"in_sync"`
+	Start     Maybe[int64] `json:"start"`
+	End       Maybe[int64] `json:"end"`
+}
+
+// Batching is how a topic's producers batch.
+type Batching struct {
+	Topic                   string         `json:"topic"`
+	RecordsPerBatch         Maybe[float64] `json:"records_per_batch"`
+	RecordsPerBatchEvidence Evidence       `json:"records_per_batch_evidence"`
+	BytesPerBatch           Maybe[float64] `json:"bytes_per_batch"`
+	Codec                   string         `json:"codec"`
+	SampledBatches          int            `json:"sampled_batches"`
+	Advice                  []Advice       `json:"advice"`
+}
