@@ -174,8 +174,9 @@ func (s shop) testBatches(t *testing.T) {
 		codec                  string
 		minRecords, maxRecords float64
 	}{
-		"clickstream":       {"lz4", 15, 200},
+		"clickstream":       {"snappy", 15, 200},
 		"inventory-changes": {"none", 1, 1.5},
+		"supplier-prices":   {"none", 1, 1.5},
 	} {
 		hook := make(batchHook, 48)
 		reader, err := kgo.NewClient(kgo.SeedBrokers(s.Brokers()...), kgo.ConsumeTopics(topic), kgo.WithHooks(hook))
@@ -269,7 +270,7 @@ func (s shop) testBacklogs(t *testing.T) {
 			}
 		case "legacy-price-sync":
 			was := s.past.Topic(topic).Partitions[0].End.Value - group.Commits[0].Offset
-			if lag := end - s.committed(t, group.Name, topic); was < 1000 || lag < was-5 || lag > was+5 {
+			if lag := end - s.committed(t, group.Name, topic); was < 500 || lag < was-5 || lag > was+5 {
 				t.Errorf("the abandoned group lags by %d, and did by %d", lag, was)
 			}
 		default:

@@ -3,6 +3,7 @@ package actor
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -22,9 +23,7 @@ type Producer struct {
 
 // NewProducer casts the topic's producer, which the caller must close.
 func NewProducer(cluster Cluster, topic *company.Topic) (*Producer, error) {
-	codecs := map[string]kgo.CompressionCodec{
-		"none": kgo.NoCompression(), "snappy": kgo.SnappyCompression(), "lz4": kgo.Lz4Compression(),
-	}
+	codecs := map[string]kgo.CompressionCodec{"none": kgo.NoCompression(), "snappy": kgo.SnappyCompression()}
 	meter := newProducerMeter(topic.Producer)
 	client, err := cluster.NewClient("127.0.0.1",
 		kgo.WithHooks(meter),
@@ -43,8 +42,8 @@ func NewProducer(cluster Cluster, topic *company.Topic) (*Producer, error) {
 // Close drops what has not been sent.
 func (p *Producer) Close() { p.client.Close() }
 
-// Backfill writes the records of the span that ends now, dated as they would
-// have been. It must return before Run begins.
+// Backfill writes the records of the span that ends now, one to a batch and
+// dated as they would have been. It must return before Run begins.
 func (p *Producer) Backfill(ctx context.Context, span time.Duration) error {
 	now := time.Now()
 	records := make([]*kgo.Record, int(p.topic.Written(now.Add(-span), now)))
@@ -52,8 +51,10 @@ func (p *Producer) Backfill(ctx context.Context, span time.Duration) error {
 		records[i] = p.next()
 		records[i].Timestamp = now.Add(-span + span/time.Duration(len(records))*time.Duration(i))
 	}
-	if err := p.client.ProduceSync(ctx, records...).FirstErr(); err != nil {
-		return fmt.Errorf("backfill %s: %w", p.topic.Name, err)
+	for round := range slices.Chunk(records, p.topic.Partitions) {
+		if err := p.client.ProduceSync(ctx, round...).FirstErr(); err != nil {
+			return fmt.Errorf("backfill %s: %w", p.topic.Name, err)
+		}
 	}
 	p.Meter.restart()
 	return nil

@@ -113,7 +113,7 @@ func staff(groups []Group) []Group {
 }
 
 func (g *Group) hire(n, serial int) Member {
-	m := Member{ClientID: fmt.Sprintf("consumer-%s-%d", g.Name, n), Zone: serial % len(Zones)}
+	m := Member{ClientID: fmt.Sprintf("consumer-%s-%d", g.Name, n), Zone: (serial + 1) % len(Zones)}
 	m.Host = host(Zones[m.Zone].Subnet, serial)
 	if g.unmapped {
 		m.Host = host(unmapped, serial)

@@ -13,11 +13,11 @@ import (
 
 const day = 24 * time.Hour
 
-// Codecs, numbered as in a batch header.
+// Codecs, numbered as in a batch header. lz4 would cost each reader megabytes of
+// buffers.
 const (
 	uncompressed cluster.Codec = 0
 	snappy       cluster.Codec = 2
-	lz4          cluster.Codec = 3
 )
 
 // BatchHeaderBytes is the size of a record batch before its records.
@@ -44,7 +44,7 @@ var Topics = []Topic{
 	{Name: "account-deletions", Partitions: 3, Retention: 30 * day},
 	{
 		Name: "clickstream", Partitions: 12, Retention: day, Kept: 30 * time.Second,
-		Producer: "web-tracker", Rate: 720, RecordBytes: 1100, Codec: lz4, Linger: time.Second,
+		Producer: "web-tracker", Rate: 720, RecordBytes: 1100, Codec: snappy, Linger: time.Second,
 	},
 	{
 		Name: "inventory-changes", Partitions: 12, Retention: 3 * day, Kept: time.Minute,
@@ -76,7 +76,7 @@ var Topics = []Topic{
 	},
 	{
 		Name: "supplier-prices", Partitions: 3, Retention: 30 * day, Kept: 30 * day,
-		Producer: "supplier-portal", Rate: 0.01, RecordBytes: 140, Codec: uncompressed, Linger: 5 * time.Millisecond,
+		Producer: "supplier-portal", Rate: 0.002, RecordBytes: 140, Codec: uncompressed, Linger: 5 * time.Millisecond,
 	},
 }
 

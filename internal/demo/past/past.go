@@ -14,6 +14,8 @@ import (
 const (
 	day  = 24 * time.Hour
 	span = 14 * day
+	// lately is the end of the span, where snapshots are closest together.
+	lately = time.Hour
 )
 
 // Setting is what the past shares with the live cluster, beyond the company.
@@ -47,16 +49,15 @@ func Snapshots(setting Setting, until time.Time) iter.Seq2[*cluster.Snapshot, ti
 }
 
 // step is the time from the snapshot of that age to the next. Snapshots are
-// close together only where someone will look closely: lately, and around
-// incidents. Each length divides the longer ones, and all spans begin on a
-// multiple of the longest, so no step jumps over the start of a finer span.
+// close together only where it matters: lately, and around brief incidents.
+// Those spans begin on a quarter hour, which no step jumps over.
 func step(ago time.Duration) time.Duration {
 	const aftermath = 15 * time.Minute
-	if ago <= time.Hour {
+	if ago <= lately {
 		return 10 * time.Second
 	}
 	for _, in := range incidents {
-		if ago <= in.ago && ago > in.ago-in.lasts-aftermath {
+		if in.lasts < time.Hour && ago <= in.ago && ago > in.ago-in.lasts-aftermath {
 			return 20 * time.Second
 		}
 	}

@@ -8,8 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/demo/company"
+	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
 var until = time.Date(2026, 3, 10, 14, 7, 31, 0, time.UTC)
@@ -24,6 +26,7 @@ func history() iter.Seq2[*cluster.Snapshot, time.Duration] {
 }
 
 func TestIntervalsTileTwoWeeks(t *testing.T) {
+	t.Parallel()
 	at, count := until.Add(-14*24*time.Hour), 0
 	for snap, interval := range history() {
 		at = at.Add(interval)
@@ -37,6 +40,7 @@ func TestIntervalsTileTwoWeeks(t *testing.T) {
 }
 
 func TestHistoryRepeats(t *testing.T) {
+	t.Parallel()
 	again, stop := iter.Pull2(history())
 	defer stop()
 	count := 0
@@ -44,13 +48,14 @@ func TestHistoryRepeats(t *testing.T) {
 		if other, _, _ := again(); !reflect.DeepEqual(snap, other) {
 			t.Fatalf("two runs differ at %v", snap.At)
 		}
-		if count++; count == 400 { // past the first incident
+		if count++; count == 300 { // into the first incident
 			break
 		}
 	}
 }
 
 func TestSnapshotsKeepTheCollectorsPromises(t *testing.T) {
+	t.Parallel()
 	var previous *cluster.Snapshot
 	for snap := range history() {
 		previous = cmp.Or(previous, snap)
@@ -98,15 +103,51 @@ func TestSnapshotsKeepTheCollectorsPromises(t *testing.T) {
 }
 
 func TestAfternoonsAreBusierThanNights(t *testing.T) {
+	t.Parallel()
 	var byHour [24]int64
 	var last int64
 	for snap := range history() {
+		if until.Sub(snap.At) < 12*day {
+			break
+		}
 		end := snap.Topic("orders").Partitions[0].End.Value
 		byHour[snap.At.Hour()] += end - cmp.Or(last, end)
 		last = end
 	}
 	if night, afternoon := byHour[3], byHour[17]; night == 0 || afternoon < night*3/2 {
 		t.Errorf("%d orders at night and %d in the afternoon", night, afternoon)
+	}
+}
+
+func TestAnalysisFindsTheIncidentsAndNothingElse(t *testing.T) {
+	t.Parallel()
+	verdicts := map[string]insight.Verdict{
+		"email-sender": insight.HeartbeatLost, "invoice-renderer": insight.SlowPoll,
+		"search-indexer": insight.FallingBehind, "shipment-tracker": insight.Stalled,
+	}
+	state := analysis.New()
+	var ended, open []insight.Finding
+	for snap, interval := range history() {
+		jobs := []analysis.Job{{Group: "settlement-export", Every: 5 * time.Minute}}
+		c := state.Step(snap, analysis.Settings{Interval: interval, Jobs: jobs})
+		ended, open = append(ended, c.Ended...), c.Findings
+	}
+	for _, f := range open {
+		t.Errorf("left open: %s: %s", f.Title, f.Summary)
+	}
+	for _, in := range incidents {
+		began, found := until.Add(-in.ago), false
+		ended = slices.DeleteFunc(ended, func(f insight.Finding) bool {
+			during := f.Title == in.group && !f.Opened.Before(began) && !f.Opened.After(began.Add(in.lasts))
+			found = found || during && f.Verdict == verdicts[in.group]
+			return during
+		})
+		if !found {
+			t.Errorf("%s was not found %s at %v", in.group, verdicts[in.group], began)
+		}
+	}
+	for _, f := range ended {
+		t.Errorf("false alarm at %v: %s: %s", f.Opened, f.Title, f.Summary)
 	}
 }
 

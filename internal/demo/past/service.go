@@ -15,12 +15,12 @@ type incident struct {
 
 // incidents is sorted oldest first. Those older than an hour begin on a quarter.
 var incidents = []incident{
-	{"shipment-tracker", 11*day + 5*time.Hour, 20 * time.Minute},
-	{"search-indexer", 8*day + 9*time.Hour, 24 * time.Minute},
+	{"shipment-tracker", 11*day + 5*time.Hour, 2 * time.Hour},
+	{"search-indexer", 8*day + 9*time.Hour, 3 * time.Hour},
 	{"invoice-renderer", 5*day + 2*time.Hour, 40 * company.SlowPollGap},
 	{"email-sender", 2*day + 14*time.Hour, 12 * company.CrashEvery},
 	{"search-indexer", 17 * time.Hour, 27 * time.Minute},
-	{"shipment-tracker", 6*time.Hour + 30*time.Minute, 15 * time.Minute},
+	{"shipment-tracker", 6*time.Hour + 30*time.Minute, 21 * time.Minute},
 	{"email-sender", 52 * time.Minute, 4 * company.CrashEvery},
 	{"invoice-renderer", 36 * time.Minute, 12 * company.SlowPollGap},
 }
@@ -80,14 +80,14 @@ func (v service) downFor(member int, at time.Time) (time.Duration, bool) {
 
 // sinceTurn is how long ago a job's latest turn began.
 func (v service) sinceTurn(at time.Time) time.Duration {
-	// Turns fall between the snapshots of a coarse span, not on them.
 	return at.Sub(v.until.Add(-founded-2*time.Minute)) % v.group.Every
 }
 
 // present reports whether the coordinator counts the member in the group.
 func (v service) present(member int, at time.Time) bool {
 	if v.group.Every > 0 {
-		return v.sinceTurn(at) < company.JobRun
+		// Older snapshots are too far apart to tell how a turn ended, so they miss it.
+		return v.until.Sub(at) < lately && v.sinceTurn(at) < company.JobRun
 	}
 	down, crashed := v.downFor(member, at)
 	return !crashed || down < v.group.SessionTimeout
