@@ -60,7 +60,7 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 		tick: fold.Tick{Now: snap.At, Previous: m.At, Interval: settings.Interval},
 		out: &insight.Cluster{
 			Name: settings.Cluster, At: snap.At, Interval: settings.Interval,
-			Took: snap.Took, Requests: snap.Requests, BytesRead: snap.BytesRead, Sources: snap.Sources,
+			Took: snap.Took, Requests: snap.Requests, BytesRead: snap.BytesRead, Sources: snap.Sources, Feeds: snap.Feeds,
 		},
 	}
 	m.At = snap.At

@@ -54,7 +54,7 @@ func (g *group) observe(seen *cluster.Group, c *cycle) (out insight.Group, skipp
 		return out, false
 	}
 
-	facts := verdict.Case{Now: now, Group: &out}
+	facts := verdict.Case{Now: now, Interval: c.tick.Interval, Group: &out}
 	if seen.CommitsKnown {
 		facts.Backlog = g.followBacklog(seen, c)
 		out.Lag, out.Partitions = facts.Backlog.Lag, facts.Backlog.Partitions

@@ -9,7 +9,6 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/analysis/cost"
 	"github.com/rackpulse/rackpulse/internal/analysis/fold"
-	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -97,18 +96,4 @@ func (c *cycle) tellMoves(moves map[coordinatorMove][]string) {
 			}
 		}
 	}
-}
-
-// zone says where a member runs. A rack that no broker has names no known place.
-func (c *cycle) zone(host, rack string) cluster.Figure[string] {
-	if subnet, ok := c.settings.subnetOf(host); ok {
-		return cluster.Infer(subnet.Zone, cluster.Exact, "its address is in "+subnet.Prefix.String())
-	}
-	switch {
-	case slices.Contains(c.out.Zones, rack):
-		return cluster.Infer(rack, cluster.Exact, "the rack that it advertises")
-	case rack != "":
-		return cluster.Missing[string]("its rack matches no broker's: correct client.rack, or list its subnet under zones in the config")
-	}
-	return cluster.Missing[string]("set client.rack, or list its subnet under zones in the config")
 }

@@ -28,7 +28,8 @@ func (r *rhythm) patience(tick fold.Tick) time.Duration {
 	return max(leastPatience, 3*tick.Interval, 3*r.Wait.Usual(tick.Now))
 }
 
-func (r *rhythm) learn(wait, catchUp time.Duration, tick fold.Tick) {
+func (r *rhythm) learn(s *sweep) {
+	wait, catchUp, tick := s.longestWait, s.longestCatchUp, s.tick
 	if r.learned() { // one long outage must not pass for a habit
 		limit := r.patience(tick)
 		wait, catchUp = min(wait, limit), min(catchUp, limit)
@@ -37,4 +38,7 @@ func (r *rhythm) learn(wait, catchUp time.Duration, tick fold.Tick) {
 	}
 	r.Wait.Learn(wait, tick.Now)
 	r.Sawtooth.Learn(catchUp, tick.Now)
+	if s.nimble { // it commits every cycle when it can, so its waits are not for a timer
+		r.Sawtooth = fold.Habit{}
+	}
 }

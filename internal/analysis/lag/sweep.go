@@ -14,6 +14,7 @@ type cursor struct {
 	Offset, End int64
 	Backlog     bool
 	Expired     bool
+	Advanced    bool // in the last cycle
 	Waiting     time.Duration
 	ReplayTo    int64 // where the commit stood before it was rewound
 }
@@ -36,6 +37,8 @@ type sweep struct {
 	// longestWait is the longest standstill that ended in this cycle, and
 	// longestCatchUp the longest of those that left little unread.
 	longestWait, longestCatchUp time.Duration
+	// nimble is set when some commit advanced in this cycle and the last.
+	nimble bool
 }
 
 func (s *sweep) visit(at position, c *cursor, subscribed bool) {
@@ -83,6 +86,7 @@ func (s *sweep) follow(row *insight.Partition, c *cursor) {
 		c.Waiting, row.Waiting = waited, waited
 	case c.Offset > was.Offset && wasInLog:
 		s.moved.Consumed += max(min(c.Offset, c.End)-was.Offset, 0)
+		c.Advanced, s.nimble = true, s.nimble || was.Advanced
 		s.longestWait = max(s.longestWait, waited)
 		if row.Behind.Known() && row.Behind.Value <= max(waited/2, s.tick.Interval) {
 			s.longestCatchUp = max(s.longestCatchUp, waited)

@@ -124,7 +124,7 @@ func (t *Tracker) conclude(g *cluster.Group, attended bool, s *sweep) Report {
 	}
 	if s.moved.Consumed > 0 {
 		t.AdvancedAt = now
-		t.Rhythm.learn(s.longestWait, s.longestCatchUp, s.tick)
+		t.Rhythm.learn(s)
 	}
 
 	// Members that commit out of order step back by a few records.

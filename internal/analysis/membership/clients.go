@@ -13,64 +13,138 @@ import (
 type Clients struct {
 	byID     map[string][]*cluster.Client
 	byMember map[*cluster.Member]*cluster.Client
+	shared   map[string]bool // addresses
 	// Unmatched lists the consumers that fit no member, or more than one.
 	Unmatched []cluster.Client
 }
 
-// Join matches by client id and host. It never guesses between candidates.
+// Join matches by member id, or else by client id and host. It never guesses
+// between candidates.
 func Join(snap *cluster.Snapshot) *Clients {
 	c := &Clients{byID: map[string][]*cluster.Client{}, byMember: map[*cluster.Member]*cluster.Client{}}
+	var consumers []*cluster.Client
 	for i := range snap.Clients {
 		if client := &snap.Clients[i]; client.Role == cluster.Consumer {
+			consumers = append(consumers, client)
 			c.byID[client.ID] = append(c.byID[client.ID], client)
 		}
 	}
-	namesakes := map[string][]*cluster.Member{}
-	for i := range snap.Groups {
-		for j := range snap.Groups[i].Members {
-			if m := &snap.Groups[i].Members[j]; c.byID[m.ClientID] != nil {
-				namesakes[m.ClientID] = append(namesakes[m.ClientID], m)
-			}
+
+	members := indexMembers(snap)
+	claims := map[*cluster.Member][]*cluster.Client{}
+	for _, client := range consumers {
+		if m := members.of(client, len(c.byID[client.ID]) == 1); m != nil {
+			claims[m] = append(claims[m], client)
 		}
 	}
-
-	for i := range snap.Clients {
-		client := &snap.Clients[i]
-		if client.Role != cluster.Consumer {
-			continue
+	matched := map[*cluster.Client]bool{}
+	for m, claimants := range claims {
+		if client := settle(m, claimants); client != nil {
+			c.byMember[m], matched[client] = client, true
 		}
-		if m := match(client, c.byID[client.ID], namesakes[client.ID]); m != nil {
-			c.byMember[m] = client
-		} else {
+	}
+	for _, client := range consumers {
+		if !matched[client] {
 			c.Unmatched = append(c.Unmatched, *client)
 		}
 	}
+	c.shared = sharedAddresses(c.byMember)
 	return c
 }
 
-// match returns client's member, given all the clients and members with its id.
-func match(client *cluster.Client, clients []*cluster.Client, members []*cluster.Member) *cluster.Member {
-	var found *cluster.Member
-	for _, m := range members {
-		if slices.Contains(client.Hosts, m.Host) {
-			if found != nil {
-				return nil
+type seat struct {
+	group  string
+	member *cluster.Member
+}
+
+type memberIndex struct{ byID, byClientID map[string][]seat }
+
+func indexMembers(snap *cluster.Snapshot) memberIndex {
+	index := memberIndex{map[string][]seat{}, map[string][]seat{}}
+	for i := range snap.Groups {
+		g := &snap.Groups[i]
+		for j := range g.Members {
+			m := &g.Members[j]
+			index.byID[m.ID] = append(index.byID[m.ID], seat{g.Name, m})
+			index.byClientID[m.ClientID] = append(index.byClientID[m.ClientID], seat{g.Name, m})
+		}
+	}
+	return index
+}
+
+// of returns the one member that a client can be. alone says that no other
+// client reports under its id.
+func (index memberIndex) of(client *cluster.Client, alone bool) *cluster.Member {
+	// only returns the member that fits, and how many do.
+	only := func(seats []seat, fits func(*cluster.Member) bool) (found *cluster.Member, n int) {
+		for _, s := range seats {
+			if (client.Group == "" || client.Group == s.group) && fits(s.member) {
+				found, n = s.member, n+1
 			}
-			found = m
+		}
+		if n != 1 {
+			return nil, n
+		}
+		return found, n
+	}
+	anyMember := func(*cluster.Member) bool { return true }
+	if m, _ := only(index.byID[client.MemberID], anyMember); m != nil {
+		return m
+	}
+
+	// A member id that no group lists is out of date, which is no bar to the rest.
+	namesakes := index.byClientID[client.ID]
+	if client.InstanceID != "" {
+		m, _ := only(namesakes, func(m *cluster.Member) bool { return m.InstanceID == client.InstanceID })
+		return m
+	}
+	m, n := only(namesakes, func(m *cluster.Member) bool { return slices.Contains(client.Hosts, m.Host) })
+	if n == 0 && alone && client.MemberID == "" && addressSaysNothing(client) {
+		m, _ = only(namesakes, anyMember)
+	}
+	return m
+}
+
+// settle picks among the clients that claim one member. One that names the
+// member's id outranks the rest; between such, as when a process reports in two
+// ways, the latest report wins. Others are ambiguous.
+func settle(m *cluster.Member, claimants []*cluster.Client) *cluster.Client {
+	if len(claimants) == 1 {
+		return claimants[0]
+	}
+	var best *cluster.Client
+	for _, client := range claimants {
+		if client.MemberID == m.ID && (best == nil || client.At.After(best.At)) {
+			best = client
 		}
 	}
-	if found == nil {
-		if len(clients) == 1 && len(members) == 1 && addressSaysNothing(client) {
-			return members[0]
+	return best
+}
+
+// sharedAddresses finds the addresses that Kafka sees for several pods, or for
+// several processes that are really elsewhere: a NAT gateway's or a proxy's.
+func sharedAddresses(byMember map[*cluster.Member]*cluster.Client) map[string]bool {
+	const several = 3
+	behind := map[string]map[string]bool{}
+	for m, client := range byMember {
+		place := client.Labels.Pod
+		if place == "" && len(client.Hosts) > 0 && !slices.Contains(client.Hosts, m.Host) {
+			place = client.Hosts[0]
 		}
-		return nil
-	}
-	for _, other := range clients {
-		if other != client && slices.Contains(other.Hosts, found.Host) {
-			return nil
+		if behind[m.Host] == nil {
+			behind[m.Host] = map[string]bool{}
+		}
+		if place != "" {
+			behind[m.Host][place] = true
 		}
 	}
-	return found
+	shared := map[string]bool{}
+	for host, places := range behind {
+		if len(places) >= several {
+			shared[host] = true
+		}
+	}
+	return shared
 }
 
 // addressSaysNothing reports whether a client's address may differ from its
@@ -99,7 +173,7 @@ func (c *Clients) latest(earlier *cluster.Client) *cluster.Client {
 	return nil
 }
 
-// fresh allows for one scrape that came late.
+// fresh allows for one report that came late.
 func fresh(client *cluster.Client, tick fold.Tick) bool {
-	return tick.Now.Sub(client.At) <= 2*tick.Interval+time.Second
+	return tick.Now.Sub(client.At) <= 2*max(tick.Interval, client.Period)+time.Second
 }

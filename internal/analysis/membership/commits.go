@@ -47,9 +47,9 @@ func (r *Roster) attribute(l *look, former map[cluster.TopicPartition]*member) {
 		if l.stopsTheWorld() && !l.paused() && !l.lastRound.After(l.Now) && (l.rounds > 0 || r.Churn.underway()) {
 			m.Pulse.interrupt(l.lastRound)
 		}
-		if m.Pulse.Gained {
+		if m.Pulse.gained {
 			m.Pulse.interrupt(l.lastRound)
-			m.Pulse.Gained = false
+			m.Pulse.gained = false
 		}
 	}
 	for _, commit := range l.Commits {

@@ -133,7 +133,7 @@ func (m *member) causeBySilence(l *look) (insight.DepartureCause, string) {
 	switch {
 	case best.silence.fit(seen) <= clearLead*next.silence.fit(seen):
 		return insight.UnknownCause, silence + ", which fits no one cause"
-	case best.cause != insight.CleanClose && m.owedSince(l).After(l.Previous.Add(-m.cadence(l))):
+	case best.cause != insight.CleanClose && !m.Backlog && m.Pulse.Proxy != fullProxy:
 		return insight.UnknownCause, "it had nothing to commit, so its silence says nothing"
 	}
 	return best.cause, fmt.Sprintf("%s, %s", silence, best.because)

@@ -28,6 +28,8 @@ var javaDefaultID = regexp.MustCompile(`^consumer-(.+-)?\d+$`)
 // library recognises a client by its metrics or its default client id.
 func (m *member) library() insight.Library {
 	switch id := m.ClientID; {
+	case m.Metrics.Value.Library != "":
+		return insight.Library(m.Metrics.Value.Library)
 	case m.Metrics.Value.LastPoll.Known:
 		return insight.Java
 	case strings.HasPrefix(id, "rdkafka"):

@@ -1,6 +1,7 @@
 package membership
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -64,9 +65,9 @@ type member struct {
 	Last Member
 
 	// What only the present look shows.
-	assigned          []cluster.TopicPartition
-	zone              cluster.Figure[string]
-	revoking, leaving bool
+	assigned                         []cluster.TopicPartition
+	zone                             cluster.Figure[string]
+	revoking, leaving, sharedAddress bool
 }
 
 // identity is what a member keeps when it leaves and joins again.
@@ -92,15 +93,20 @@ func (m *member) update(seen *cluster.Member, l *look, world World) {
 	if seen.RebalanceTimeout.Known {
 		m.Rebalance = seen.RebalanceTimeout
 	}
+	if client := world.Clients.of(seen); client != nil {
+		m.Metrics = cluster.Some(*client)
+	}
 	if !l.paused() {
 		const firstVersionWithRack = 3
 		m.Placement = Placement{Rack: seen.Rack, MayHideRack: seen.SubscriptionVersion.Value < firstVersionWithRack}
 	}
-	m.zone = world.Zone(m.Host, m.Placement.Rack)
-	m.Placement.Zone = m.zone.Value
-	if client := world.Clients.of(seen); client != nil {
-		m.Metrics = cluster.Some(*client)
+	m.Placement.Rack = cmp.Or(m.Placement.Rack, m.Metrics.Value.Rack)
+	hints := Whereabouts{Host: m.Host, Rack: m.Placement.Rack, Label: m.Metrics.Value.Labels.Zone}
+	if m.sharedAddress = world.Clients.shared[m.Host]; m.sharedAddress {
+		hints.Host = ""
 	}
+	m.zone = world.Zone(hints)
+	m.Placement.Zone = m.zone.Value
 
 	m.assigned = seen.Assigned
 	m.leaving = seen.Epoch == cluster.Some[int32](leavingEpoch)
@@ -112,12 +118,14 @@ func (m *member) update(seen *cluster.Member, l *look, world World) {
 
 // load is a member's share of its group's backlog.
 type load struct {
-	lag cluster.Figure[int64]
+	lag    cluster.Figure[int64]
+	behind time.Duration
 	// uncommitted is set when it has a partition with records but no commit.
 	uncommitted bool
 }
 
 func (l load) with(p *insight.Partition) load {
+	l.behind = max(l.behind, p.Behind.Value)
 	switch {
 	case !p.Lag.Known():
 		l.uncommitted = l.uncommitted || p.End.Value > 0
@@ -139,6 +147,7 @@ func (m *member) report(l *look, share load) Member {
 		Member: insight.Member{
 			Name: m.Name, ID: m.ID, InstanceID: m.InstanceID, ClientID: m.ClientID, Host: m.Host,
 			Library: m.library(), Rack: m.Placement.Rack, Zone: m.zone, Since: m.Since,
+			Labels: m.Metrics.Value.Labels, SharedAddress: m.sharedAddress,
 			Partitions: len(m.assigned), Lag: share.lag, LastCommit: m.Pulse.lastCommit(l),
 		},
 		NextGen: !l.stopsTheWorld(), AutoCommits: m.Pulse.Proxy != noProxy && m.Pulse.Timed,
@@ -150,7 +159,7 @@ func (m *member) report(l *look, share load) Member {
 
 	// A partition with no commit may hold only records from before the member came.
 	m.Backlog = share.lag.Value > 0 || share.uncommitted && !share.lag.Known()
-	m.timePolls(&r, l)
+	m.timePolls(&r, l, share.behind)
 	m.timeHeartbeat(&r, l)
 	if !m.Backlog {
 		m.CaughtUp = l.Now

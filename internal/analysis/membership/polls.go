@@ -5,6 +5,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/analysis/fold"
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
@@ -56,7 +57,7 @@ func (p *polls) complete(gap cluster.Figure[time.Duration], at time.Time) {
 }
 
 // timePolls fills in the poll gap, from the best source that the member has.
-func (m *member) timePolls(r *Member, l *look) {
+func (m *member) timePolls(r *Member, l *look, behind time.Duration) {
 	r.Quiet = m.quiet(l)
 	limit, session := m.pollLimit(), m.sessionLimit()
 	if m.Rebalance.Known && m.Session.Known && !l.paused() &&
@@ -64,15 +65,23 @@ func (m *member) timePolls(r *Member, l *look) {
 		m.Pulse.disprove() // hung or dead, it would be out of the group by now
 	}
 
+	measured := r.Client != nil && r.Client.LastPoll.Known
+	if gap, ended := m.Pulse.longestGap(behind); ended && !measured && m.Pulse.Proxy != noProxy && !m.Pulse.withinTimer(gap) {
+		m.Polls.complete(cluster.Infer(gap, cluster.Exact, fromCommits), m.Pulse.Commit)
+	}
+
 	var current cluster.Figure[time.Duration]
 	switch {
-	case r.Client != nil && r.Client.LastPoll.Known:
+	case measured:
 		current = m.measureGap(r, l)
 	case l.paused():
 		current.Basis = "members do not commit during a rebalance; " + needMetrics
 	case m.Pulse.Proxy == fullProxy, m.Pulse.Proxy == busyProxy && m.Backlog:
 		current = cluster.Infer(r.Quiet, cluster.Exact, fromCommits)
-		r.Polling = r.Quiet <= 2*AutoCommitInterval
+		if m.Pulse.withinTimer(r.Quiet) {
+			current = cluster.Infer(r.Quiet, cluster.AtMost, "it commits only every "+human.Duration(m.Pulse.Timer)+"; the true gap "+needMetrics)
+		}
+		r.Polling = r.Quiet <= 2*AutoCommitInterval || m.Pulse.withinTimer(r.Quiet)
 	case !m.Pulse.Commit.IsZero() && (m.Backlog || l.Now.Sub(m.Pulse.Commit) <= l.Interval+AutoCommitInterval):
 		gap := max(l.heardUntil().Sub(m.Pulse.Commit), m.Pulse.Gap)
 		current = cluster.Infer(gap, cluster.AtMost, "its commits show progress only; the true gap "+needMetrics)
@@ -91,9 +100,13 @@ func (m *member) timePolls(r *Member, l *look) {
 func (m *member) measureGap(r *Member, l *look) cluster.Figure[time.Duration] {
 	const source = "the client's own poll metrics"
 	busyFor := l.Now.Sub(m.CaughtUp.Add(-l.Interval))
+	// Records that it has read look unread until its timer commits them.
+	awaitsTimer := func(gap time.Duration) bool { return m.Polls.Blocked > 0 && m.Pulse.withinTimer(gap) }
+
 	// The client repeats its maximum for a minute, so a long one is judged once.
 	if gap, ok := r.Client.PollGapMax.Get(); ok && gap != m.Polls.Blocked {
-		if gap <= AutoCommitInterval || gap <= busyFor && (m.Backlog || m.CaughtUp.Before(l.Previous) && m.Since.Before(l.Now)) {
+		hadBacklog := m.Backlog || m.CaughtUp.Before(l.Previous) && m.Since.Before(l.Now)
+		if gap <= AutoCommitInterval || hadBacklog && gap <= busyFor && !awaitsTimer(gap) {
 			m.Polls.complete(cluster.Measure(gap, source), r.Client.At)
 		} else if gap != m.Polls.WorstGap.Value.Value {
 			m.Polls.Blocked = gap
@@ -102,9 +115,16 @@ func (m *member) measureGap(r *Member, l *look) cluster.Figure[time.Duration] {
 
 	gap := r.Client.LastPoll.Value
 	r.Polling = gap <= AutoCommitInterval
-	stillCommitting := m.Pulse.Proxy == fullProxy && r.Quiet+2*AutoCommitInterval < gap
-	idle := m.Pulse.Proxy != fullProxy && (!m.Backlog || gap > busyFor)
-	if !r.Polling && (stillCommitting || idle) {
+	blocked := !m.Backlog || gap > busyFor
+	if m.Pulse.Proxy == fullProxy { // it commits while it is blocked, and only then
+		began := r.Client.At.Add(-gap)
+		blocked = m.Pulse.Commit.After(began.Add(2 * time.Second))
+		if blocked && r.Quiet > max(m.Pulse.Timer, AutoCommitInterval)+AutoCommitInterval {
+			return cluster.Infer(r.Quiet, cluster.Exact, fromCommits)
+		}
+		blocked = blocked || !m.Backlog && gap <= 2*AutoCommitInterval
+	}
+	if !r.Polling && (blocked || awaitsTimer(gap)) {
 		return cluster.Figure[time.Duration]{
 			Value: gap, Evidence: cluster.Measured, Bound: cluster.AtMost,
 			Basis: source + ", which include time blocked in poll with nothing to read",
@@ -124,7 +144,7 @@ func (m *member) countRecordsPerPoll(r *Member) {
 	const margin = 2 * time.Second
 	longPolls := r.Poll.Worst.Bound == cluster.Exact && r.Poll.Worst.Value > p.Gap-margin
 	switch {
-	case p.Gap > AutoCommitInterval+margin && longPolls:
+	case p.Gap > slowTimer && longPolls:
 		r.RecordsPerPoll = cluster.Infer(float64(p.Advance), cluster.Exact, "the advance of its last commit, at one commit a poll")
 		r.RecordTime = cluster.Some(p.Gap / time.Duration(p.Advance))
 	case r.Client != nil && r.Client.PollGapAvg.Known:

@@ -18,8 +18,12 @@ const (
 	fullProxy
 )
 
-// habitRounds is how many commits in a row make a habit.
-const habitRounds = 2
+const (
+	// habitRounds is how many commits in a row make a habit.
+	habitRounds = 2
+	// slowTimer is a time between commits that the default timer does not explain.
+	slowTimer = AutoCommitInterval + 2*time.Second
+)
 
 // pulse is the beat of one member's commits.
 type pulse struct {
@@ -31,7 +35,9 @@ type pulse struct {
 	// leaves out time in which it had nothing to commit.
 	Gap     time.Duration
 	Advance int64
-	Gained  bool // it was given a partition in this look
+	// Timer is the shortest time between commits with which it has kept up. A
+	// silence no longer than that is its commit interval, not a poll gap.
+	Timer time.Duration
 
 	Proxy proxy
 	// Timed is set once it has committed at the auto-commit interval.
@@ -40,6 +46,12 @@ type pulse struct {
 	Disproved bool
 	// The streaks of commits that repeated some offset, repeated all, and were timed.
 	Repeats, IdleRepeats, OnTime int
+
+	// What only the present look shows.
+	gained bool // it was given a partition
+	// Of the silences that ended: the longest that it owed a commit for, and the
+	// shortest in all.
+	longest, shortest cluster.Maybe[time.Duration]
 }
 
 // interrupt restarts the silence, which something other than the member explains.
@@ -62,6 +74,10 @@ func (m *member) hear(r round, l *look) {
 		return
 	}
 	p.Gap, p.Advance = max(r.at.Sub(owed), 0), r.advance
+	p.longest = cluster.Some(max(p.longest.Value, p.Gap))
+	if !p.shortest.Known || sinceCommit < p.shortest.Value {
+		p.shortest = cluster.Some(sinceCommit)
+	}
 	if l.Log == nil || p.Disproved || m.commitsInBackground() {
 		return
 	}
@@ -82,9 +98,25 @@ func (m *member) hear(r round, l *look) {
 	if m.Rebalance.Known && p.Gap > m.Rebalance.Value+AutoCommitInterval && sameEpoch {
 		p.disprove()
 	}
-	if p.Proxy != noProxy && m.freshMetrics(l) == nil {
-		m.Polls.complete(cluster.Infer(p.Gap, cluster.Exact, fromCommits), r.at)
+}
+
+// longestGap takes in the gaps that ended in this look, and returns the longest.
+// behind is the age of the member's backlog: after a slow poll it is as old as
+// that poll was long, and after a timer's commit it is fresh.
+func (p *pulse) longestGap(behind time.Duration) (longest time.Duration, ended bool) {
+	gap := p.shortest.Value
+	if keptUp := behind < gap*4/5 || gap <= slowTimer; gap > 0 && keptUp && (p.Timer == 0 || gap < p.Timer) {
+		p.Timer = gap
 	}
+	longest, ended = p.longest.Get()
+	p.longest, p.shortest = cluster.Maybe[time.Duration]{}, cluster.Maybe[time.Duration]{}
+	return longest, ended
+}
+
+// withinTimer reports whether a member that commits rarely would be silent that
+// long anyway.
+func (p *pulse) withinTimer(gap time.Duration) bool {
+	return p.Timer > slowTimer && gap <= p.Timer+AutoCommitInterval
 }
 
 func (p *pulse) disprove() { p.Proxy, p.Disproved = noProxy, true }

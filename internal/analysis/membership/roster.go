@@ -34,8 +34,14 @@ type holding struct {
 // World is what members are matched against.
 type World struct {
 	Clients *Clients
-	// Zone says where a member with that address and advertised rack runs.
-	Zone func(host, rack string) cluster.Figure[string]
+	Zone    func(Whereabouts) cluster.Figure[string]
+}
+
+// Whereabouts is all that hints at where a member runs. Any may be empty.
+type Whereabouts struct {
+	Host  string // empty if it is a gateway's
+	Rack  string
+	Label string // the zone that its metrics are labelled with
 }
 
 // Report is a group's membership in one cycle.
@@ -198,7 +204,7 @@ func (r *Roster) assign(g *cluster.Group, left []*member) map[cluster.TopicParti
 				r.Holdings[tp] = h
 			}
 			if h.Owner != m.Key {
-				m.Pulse.Gained = true
+				m.Pulse.gained = true
 			}
 			h.Owner, h.Placement = m.Key, m.Placement
 		}

@@ -28,6 +28,7 @@ const (
 // Case is all that is known of one group in one cycle.
 type Case struct {
 	Now        time.Time
+	Interval   time.Duration  // between collections
 	Group      *insight.Group // its figures, without a diagnosis
 	Backlog    lag.Report
 	Membership membership.Report

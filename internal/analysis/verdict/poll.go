@@ -23,8 +23,8 @@ func slowPoll(c *Case) *insight.Diagnosis {
 	var worstUsed float64
 	for i := range c.Membership.Members {
 		m := &c.Membership.Members[i]
-		used, known := m.Poll.Used()
-		if !known || used <= worstUsed {
+		used, _ := m.Poll.Used()
+		if worst != nil && used <= worstUsed {
 			continue
 		}
 		if d := judgePolls(c, m); d != nil {
@@ -43,7 +43,10 @@ func judgePolls(c *Case, m *membership.Member) *insight.Diagnosis {
 	case open && (nearsLimit(gap, limit) || gap.Value > max(shortestHang, 3*m.UsualGap)):
 		d = diagnose(insight.SlowPoll, insight.Notice, c.Now.Add(-gap.Value),
 			"%s has not polled for %s of its %s limit.", m.Name, human.Duration(gap.Value), membership.Limit(limit))
-		if share(gap, limit) >= 0.5 || gap.Value >= urgentAge {
+		if !limit.Known() {
+			d.Summary = m.Name + " has been in its handler for " + human.Duration(gap.Value) + ", and its library will wait for ever."
+		}
+		if share(gap, limit) >= 0.5 || gap.Value >= urgentAge || !limit.Known() && gap.Value >= worryingAge {
 			d.Severity = insight.Warning
 		}
 		d.Facts = append(d.Facts, fact(gap.Evidence, "The gap comes from %s.", gap.Basis))
@@ -51,7 +54,7 @@ func judgePolls(c *Case, m *membership.Member) *insight.Diagnosis {
 			d.Facts = append(d.Facts, fact(cluster.Measured,
 				"Its last heartbeat was %s ago. Those come from a background thread, and say nothing of the handler.", human.Duration(m.Heartbeat.Current.Value)))
 		}
-	case worst != gap && nearsLimit(worst, limit):
+	case worst != gap && worst.Bound == cluster.Exact && nearsLimit(worst, limit):
 		d = diagnose(insight.SlowPoll, insight.Warning, m.WorstAt.Add(-worst.Value),
 			"%s took %s between polls, against its %s limit.", m.Name, human.Duration(worst.Value), membership.Limit(limit))
 		d.Facts = append(d.Facts, fact(worst.Evidence, "The gap comes from %s.", worst.Basis))

@@ -71,7 +71,8 @@ func (c *Case) activities() map[string]activity {
 		a := owners[p.Owner]
 		m := c.member(p.Owner)
 		a.moving = m == nil || m.LastCommit.Known() && m.LastCommit.Value < patience/2
-		a.busy = a.busy || a.moving && p.Behind.Value-p.Waiting >= patience/3
+		// A commit that kept up left nothing unread but what came after it.
+		a.busy = a.busy || a.moving && p.Behind.Value-p.Waiting > c.Interval+membership.AutoCommitInterval
 		owners[p.Owner] = a
 	}
 	return owners
@@ -100,9 +101,10 @@ func (c *Case) patienceFor(p *insight.Partition, owner activity) time.Duration {
 
 func (c *Case) stallSeverity(p *insight.Partition, m *membership.Member, owner activity) insight.Severity {
 	certain := c.Backlog.Learned || p.OpenTransaction || m != nil && m.AutoCommits || p.Behind.Value >= rareCommits
-	// A member that is silent everywhere may be in one long poll, which is its right.
+	// A member that is silent everywhere may be in one long poll, which is its
+	// right, or dead, which its session timeout is about to show.
 	mayBeWorking := m != nil && !owner.moving && !m.Polling && !p.OpenTransaction &&
-		p.Waiting < min(m.Poll.Limit.Value/2, urgentAge)
+		p.Waiting < min(max(m.Poll.Limit.Value/2, m.Heartbeat.Limit.Value), urgentAge)
 	mayBeMarker := p.Lag.Value == 1 && p.Lag.Bound == cluster.AtMost
 	if !certain || mayBeWorking || mayBeMarker {
 		return insight.Notice

@@ -1,0 +1,90 @@
+package batching_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/batching"
+	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/growth"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+func batch(records, bytes int32) cluster.Batch {
+	return cluster.Batch{Offsets: records, Records: records, Bytes: bytes}
+}
+
+// sampled watches a topic for 10 s in which partition i grows by grown[i] and
+// shows runs[i].
+func sampled(grown []int64, runs ...[]cluster.Batch) (batching.Samples, insight.Batching, *cluster.Topic) {
+	samples, logs := batching.Samples{}, growth.Logs{}
+	var snap *cluster.Snapshot
+	for step := range int64(2) {
+		snap = &cluster.Snapshot{At: time.Unix(1000+10*step, 0), Topics: []cluster.Topic{{Name: "t"}}}
+		for i, n := range grown {
+			snap.Topics[0].Partitions = append(snap.Topics[0].Partitions, cluster.Partition{ID: int32(i), End: cluster.Some(step * n)})
+		}
+		logs.Observe(snap, fold.Tick{Now: snap.At})
+	}
+	for i, run := range runs {
+		for j := 1; j < len(run); j++ {
+			run[j].BaseOffset = run[j-1].BaseOffset + int64(run[j-1].Offsets)
+		}
+		snap.Batches = append(snap.Batches, cluster.BatchRun{TopicPartition: cluster.TopicPartition{Topic: "t", Partition: int32(i)}, Batches: run})
+	}
+	samples.Observe(snap, logs)
+	return samples, samples.Describe("t", logs["t"].TotalRate()), &snap.Topics[0]
+}
+
+func near(t *testing.T, name string, got, want float64) {
+	t.Helper()
+	if math.Abs(got-want) > 1e-9 {
+		t.Errorf("%s is %v, want %v", name, got, want)
+	}
+}
+
+func TestPartitionsCountByTheirTrafficNotTheirSample(t *testing.T) {
+	// In truth: 900 batches of one record, and 100 of a hundred.
+	_, b, _ := sampled([]int64{900, 10_000},
+		slices.Repeat([]cluster.Batch{batch(1, 100)}, 5), slices.Repeat([]cluster.Batch{batch(100, 4000)}, 50))
+	near(t, "records per batch", b.RecordsPerBatch.Value, 10.9)
+	near(t, "bytes per batch", b.BytesPerBatch.Value, 490)
+	near(t, "single share", b.SingleRecordShare.Value, 0.9)
+	near(t, "batches a second", b.BatchesPerSecond.Value, 100)
+	near(t, "sample size", float64(b.Sampled), 55)
+}
+
+func TestMarkersAndThinnedBatchesAreFetchedButAreNotTheProducers(t *testing.T) {
+	marker, thinned := batch(1, 78), batch(9, 122)
+	marker.Control, thinned.Records = true, 2
+	samples, b, topic := sampled([]int64{20}, []cluster.Batch{batch(10, 800), marker, thinned})
+	near(t, "records per batch", b.RecordsPerBatch.Value, 10)
+	size, _ := samples.BytesPerOffset(topic, 0)
+	near(t, "bytes per offset", size, 50)
+}
+
+func TestWithoutASampleOnlyTheLogSizeIsKnown(t *testing.T) {
+	samples, b, topic := sampled([]int64{20})
+	if _, sized := samples.BytesPerOffset(topic, 0); sized || b.RecordsPerBatch.Known() || b.Codec.Known() {
+		t.Errorf("figures out of nothing: %+v", b)
+	}
+	topic.Partitions[0].Size = cluster.Some(cluster.LogSize{Bytes: 3000, Offsets: 20})
+	size, _ := samples.BytesPerOffset(topic, 0)
+	near(t, "bytes per offset", size, 150)
+}
+
+func TestAdviceNeedsTrafficThatMatters(t *testing.T) {
+	for grown, want := range map[int64][]string{1: nil, 500: {"linger.ms"}, 50_000: {"linger.ms", "compression.type"}} {
+		_, b, _ := sampled([]int64{grown}, []cluster.Batch{batch(1, 200)})
+		var got []string
+		for _, advice := range b.Advice {
+			got = append(got, advice.Settings[0].Name)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("at %d records in 10 s the advice is %v, want %v", grown, got, want)
+		}
+	}
+}

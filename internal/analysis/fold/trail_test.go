@@ -1,0 +1,45 @@
+package fold_test
+
+import (
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+)
+
+var start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func TestTrailStaysBoundedAndDenseForItsAge(t *testing.T) {
+	const interval = 10 * time.Second
+	rng := rand.New(rand.NewPCG(5, 6))
+	var trail fold.Trail[int]
+	trail.Add(start, 0)
+	now := start
+	for i := 1; now.Sub(start) < 7*24*time.Hour; i++ {
+		now = now.Add(interval + time.Duration(rng.Int64N(int64(time.Second))))
+		trail.Add(now, i)
+	}
+
+	if len(trail) != fold.TrailLength || !trail[0].At.Equal(start) || !trail.Last().At.Equal(now) {
+		t.Fatalf("%d marks from %s to %s", len(trail), trail[0].At, trail.Last().At)
+	}
+	for i := 1; i < len(trail); i++ {
+		hole, age := trail[i].At.Sub(trail[i-1].At), now.Sub(trail[i].At)
+		if hole > age/2+2*interval {
+			t.Errorf("a hole of %s at an age of %s", hole, age)
+		}
+	}
+}
+
+func TestTrailForgetsTheFutureWhenTheClockStepsBack(t *testing.T) {
+	var trail fold.Trail[int64]
+	for i, minute := range []time.Duration{0, 10, 20, 8} {
+		trail.Add(start.Add(minute*time.Minute), int64(100*i))
+	}
+	for minute, want := range map[time.Duration]float64{-1: 0, 2: 75, 8: 300, 15: 300} {
+		if got := fold.Between(trail.Around(start.Add(minute * time.Minute))); got != want {
+			t.Errorf("minute %d reads %v, want %v", minute, got, want)
+		}
+	}
+}

@@ -1,0 +1,199 @@
+package analysis_test
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// simClient is a consumer. Its library decides how it commits:
+//
+//	java        from its poll loop on a timer, every offset, changed or not
+//	manual      from its poll loop after each batch, only what changed
+//	librdkafka  from a background timer, only what changed
+//	sarama      the same, and it has no poll limit
+//	flink       on a timer, without joining the group
+type simClient struct {
+	name, library, clientID, host, rack, instance string
+	topics                                        []string
+	session, pollLimit, commitEvery               time.Duration
+	speed                                         int64         // records a second
+	recordTime                                    time.Duration // if set, polls take 500 records at this cost each
+	metrics, blocks                               bool          // blocks: it stays inside poll while there is nothing to read
+	paused                                        map[cluster.TopicPartition]bool
+
+	running   bool
+	busyUntil time.Time
+	memberID  string
+	assigned  []cluster.TopicPartition
+	// done holds the positions that may be committed; inHand, those of the batch at work.
+	done, inHand                              map[cluster.TopicPartition]int64
+	turn                                      int
+	fetchedTo                                 int64 // the end of what it fetched of the partition whose turn it is
+	lastBeat, lastPoll, pollBegan, lastCommit time.Time
+	inPoll                                    bool
+	longestGap                                time.Duration
+	longestGapAt                              time.Time
+}
+
+func newSimClient(group, name, library string) *simClient {
+	c := &simClient{
+		name: name, library: library, clientID: "consumer-" + group + "-1", host: name, running: true,
+		session: 45 * time.Second, pollLimit: 5 * time.Minute, commitEvery: 5 * time.Second, speed: 1 << 40,
+		paused: map[cluster.TopicPartition]bool{},
+	}
+	switch library {
+	case "manual":
+		c.commitEvery = 0
+	case "librdkafka":
+		c.clientID = "rdkafka"
+	case "sarama":
+		c.clientID, c.commitEvery, c.session, c.pollLimit = "sarama", time.Second, 10*time.Second, time.Minute
+	}
+	return c
+}
+
+func (c *simClient) second(g *simGroup, s *sim) {
+	now := s.now
+	if c.running && now.Sub(c.lastBeat) >= min(3*time.Second, c.session/3) {
+		c.lastBeat = now
+	}
+	overran := c.running && c.library != "sarama" && now.Sub(c.lastPoll) > c.pollLimit
+	if c.memberID != "" && (overran || now.Sub(c.lastBeat) > c.session) {
+		g.remove(c, now)
+	}
+	if !c.running {
+		return
+	}
+	if background := c.library == "librdkafka" || c.library == "sarama"; background && !g.waiting() {
+		c.commitIfDue(g, now)
+	}
+	if !now.Before(c.busyUntil) {
+		c.poll(g, s)
+	}
+}
+
+func (c *simClient) poll(g *simGroup, s *sim) {
+	now := s.now
+	if !c.inPoll {
+		if gap := now.Sub(cmp.Or(c.pollBegan, now)); gap >= c.longestGap || now.Sub(c.longestGapAt) > time.Minute {
+			c.longestGap, c.longestGapAt = gap, now
+		}
+		c.pollBegan = now
+	}
+	c.lastPoll = now
+	maps.Copy(c.done, c.inHand)
+
+	switch {
+	case c.library == "flink" && c.assigned == nil:
+		c.assign(0, 1, g, s)
+	case c.library != "flink" && c.memberID == "":
+		g.join(c, now)
+	}
+	if g.waiting() {
+		c.commitEvenIfNotDue(g, now, false)
+		return
+	}
+	c.commitIfDue(g, now)
+	taken := c.take(s)
+	c.inPoll = c.blocks && taken == 0
+	c.busyUntil = now.Add(time.Duration(taken) * c.recordTime)
+}
+
+// take drains what it fetched of one partition before it turns to the next.
+func (c *simClient) take(s *sim) (taken int64) {
+	const fetched, maxPollRecords = 10_000, 500
+	room := c.speed
+	if c.recordTime > 0 {
+		room = maxPollRecords
+	}
+	c.inHand = map[cluster.TopicPartition]int64{}
+	for range 2 * len(c.assigned) {
+		tp := c.assigned[c.turn%len(c.assigned)]
+		log := s.partition(tp)
+		from, to := max(c.done[tp], c.inHand[tp], log.start), log.readable()
+		for log.markers[to-1] { // a client commits the last record's offset plus one
+			to--
+		}
+		if c.fetchedTo <= from {
+			c.fetchedTo = min(to, from+max(fetched, room))
+		}
+		if n := min(c.fetchedTo-from, room-taken); n > 0 && !c.paused[tp] {
+			c.inHand[tp], taken = from+n, taken+n
+			if from+n < c.fetchedTo {
+				break
+			}
+		}
+		c.turn, c.fetchedTo = c.turn+1, 0
+	}
+	return taken
+}
+
+func (c *simClient) commitIfDue(g *simGroup, now time.Time) {
+	if now.Sub(c.lastCommit) >= c.commitEvery {
+		c.lastCommit = now
+		c.commitEvenIfNotDue(g, now, c.library == "java")
+	}
+}
+
+func (c *simClient) commitEvenIfNotDue(g *simGroup, now time.Time, unchangedToo bool) {
+	for _, tp := range c.assigned {
+		if unchangedToo || c.done[tp] != g.commits[tp] {
+			g.commit(tp, c.done[tp], now.Add(-2*time.Millisecond))
+		}
+	}
+}
+
+func (c *simClient) assign(index, of int, g *simGroup, s *sim) {
+	c.fetchedTo = 0
+	c.assigned, c.done, c.inHand = nil, map[cluster.TopicPartition]int64{}, nil
+	for _, topic := range c.topics {
+		for p := index; p < len(s.topics[topic].partitions); p += of {
+			tp := cluster.TopicPartition{Topic: topic, Partition: int32(p)}
+			c.assigned, c.done[tp] = append(c.assigned, tp), g.commits[tp]
+		}
+	}
+	slices.SortFunc(c.assigned, cluster.TopicPartition.Compare)
+}
+
+func (c *simClient) close(g *simGroup, now time.Time) {
+	c.commitEvenIfNotDue(g, now, c.library == "java")
+	c.running = false
+	if c.instance == "" && c.memberID != "" {
+		g.remove(c, now)
+	}
+}
+
+func (c *simClient) describe(g *simGroup, s *sim) cluster.Member {
+	m := cluster.Member{ID: c.memberID, InstanceID: c.instance, ClientID: c.clientID, Host: c.host}
+	if !g.waiting() {
+		m.Topics, m.Assigned = c.topics, c.assigned
+		if c.library != "sarama" {
+			m.Rack, m.SubscriptionVersion = c.rack, cluster.Some[int16](3)
+		}
+	}
+	if g.kind == cluster.ConsumerGroup {
+		m.Epoch, m.Target = cluster.Some(g.epoch), c.assigned
+		if !g.rebalancing.IsZero() && !c.lastPoll.After(g.rebalancing) {
+			m.Target = nil
+		}
+	}
+	if !s.without["offsets-topic"] {
+		m.SessionTimeout, m.RebalanceTimeout = cluster.Some(c.session), cluster.Some(c.pollLimit)
+	}
+	return m
+}
+
+func (c *simClient) report(now time.Time) cluster.Client {
+	client := cluster.Client{
+		Source: c.host, ID: c.clientID, Role: cluster.Consumer, Hosts: []string{c.host}, At: now,
+		LastHeartbeat: cluster.Some(now.Sub(c.lastBeat)), LastPoll: cluster.Some(now.Sub(c.pollBegan)),
+	}
+	if now.Sub(c.longestGapAt) <= time.Minute {
+		client.PollGapMax = cluster.Some(c.longestGap)
+	}
+	return client
+}
