@@ -59,7 +59,7 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 		State: s, snap: snap, settings: settings, clients: membership.Join(snap),
 		tick: fold.Tick{Now: snap.At, Previous: m.At, Interval: settings.Interval},
 		out: &insight.Cluster{
-			Name: settings.Cluster, At: snap.At, Interval: settings.Interval,
+			Name: settings.Cluster, At: snap.At, Interval: settings.Interval, Teams: settings.Teams,
 			Took: snap.Took, Requests: snap.Requests, BytesRead: snap.BytesRead, Sources: snap.Sources, Feeds: snap.Feeds,
 		},
 	}
@@ -70,6 +70,7 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 	m.Samples.Observe(snap, m.Logs)
 	c.describeTopics()
 	c.followGroups()
+	c.countTraffic()
 	c.countCoordinatorLoad()
 	m.Findings.Observe(c.out, m.Brokers.downSince())
 
@@ -88,6 +89,7 @@ func (c *cycle) describeTopics() {
 		topic := &c.snap.Topics[i]
 		log := c.memory.Logs[topic.Name]
 		t := insight.Topic{Topic: *topic, RecordsPerSecond: log.TotalRate(), BytesPerSecond: c.memory.Samples.ByteRate(topic, log)}
+		t.Team = c.settings.Teams.OfTopic(topic.Name)
 		t.Batching = c.memory.Samples.Describe(topic.Name, t.RecordsPerSecond)
 		for j := range topic.Partitions {
 			p := &topic.Partitions[j]

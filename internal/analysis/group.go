@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/cost"
 	"github.com/rackpulse/rackpulse/internal/analysis/fold"
 	"github.com/rackpulse/rackpulse/internal/analysis/lag"
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
@@ -13,6 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // group is what is remembered of one group.
@@ -20,6 +20,8 @@ type group struct {
 	Type                   cluster.GroupType
 	ProtocolType, Assignor string
 	Coordinator            int32
+	Team                   string
+	ClientIDs              []string // of its last members
 	// When it was last listed, and when its commits and members were last read.
 	Listed, CommitsSeen, MembersSeen time.Time
 	Deleted                          bool
@@ -31,17 +33,21 @@ type group struct {
 	LastTurn time.Time // when it last made progress or had nothing to read
 	Verdict  insight.Verdict
 	Since    time.Time
+
+	// skipped is set when its commits last moved forward without anyone reading.
+	skipped bool
 }
 
-// observe judges a listed group. skipped is set when its commits moved forward
-// without anyone reading.
-func (g *group) observe(seen *cluster.Group, c *cycle) (out insight.Group, skipped bool) {
+// observe judges a listed group.
+func (g *group) observe(seen *cluster.Group, c *cycle) insight.Group {
 	now := c.tick.Now
 	g.Type, g.ProtocolType, g.Coordinator = seen.Type, seen.ProtocolType, seen.Coordinator
 	g.Assignor = cmp.Or(seen.Assignor, g.Assignor) // Kafka shows none during a rebalance
 	g.Listed, g.Deleted = now, false
 
-	out = g.outline(seen.Name)
+	g.followTeam(seen, c.settings.Teams)
+
+	out := g.outline(seen.Name)
 	out.State, out.Epoch = seen.State, seen.Epoch
 	if seen.MembersKnown {
 		out.MemberCount = cluster.Some(len(seen.Members))
@@ -51,7 +57,7 @@ func (g *group) observe(seen *cluster.Group, c *cycle) (out insight.Group, skipp
 	}
 	if !seen.Consumes() {
 		g.conclude(&out, verdict.Unseen(fmt.Sprintf("This is a %s group, not a group of consumers, so it is listed but not judged.", kind(seen))), now)
-		return out, false
+		return out
 	}
 
 	facts := verdict.Case{Now: now, Interval: c.tick.Interval, Group: &out}
@@ -79,7 +85,18 @@ func (g *group) observe(seen *cluster.Group, c *cycle) (out insight.Group, skipp
 	default:
 		g.conclude(&out, verdict.Judge(&facts), now)
 	}
-	return out, facts.Backlog.Skipped > 0
+	return out
+}
+
+// followTeam keeps a team that was told by client ids while the members are away.
+func (g *group) followTeam(seen *cluster.Group, teams team.Directory) {
+	if len(seen.Members) > 0 {
+		g.ClientIDs = g.ClientIDs[:0]
+		for i := range seen.Members {
+			g.ClientIDs = append(g.ClientIDs, seen.Members[i].ClientID)
+		}
+	}
+	g.Team = teams.OfGroup(seen.Name, g.ClientIDs...)
 }
 
 func (g *group) followBacklog(seen *cluster.Group, c *cycle) lag.Report {
@@ -101,7 +118,7 @@ func (g *group) followBacklog(seen *cluster.Group, c *cycle) lag.Report {
 	if report.Replayed > 0 {
 		tell("The offsets of %s were moved back by %s.", report.Replayed)
 	}
-	if report.Skipped > 0 {
+	if g.skipped = report.Skipped > 0; g.skipped {
 		tell("The offsets of %s moved forward by %s while it had no members.", report.Skipped)
 	}
 	return report
@@ -129,7 +146,7 @@ func (g *group) outline(name string) insight.Group {
 	const notRead = "not read from its coordinator"
 	kind := cluster.Group{Type: g.Type, ProtocolType: g.ProtocolType}
 	return insight.Group{
-		Name: name, Type: g.Type, ProtocolType: g.ProtocolType, Consumes: kind.Consumes(), Assignor: g.Assignor,
+		Name: name, Team: g.Team, Type: g.Type, ProtocolType: g.ProtocolType, Consumes: kind.Consumes(), Assignor: g.Assignor,
 		Coordinator: cluster.Some(g.Coordinator), Lag: lag.Unknown(notRead),
 		Heartbeat: noTimer(notRead), Poll: noTimer(notRead),
 	}
@@ -142,10 +159,6 @@ func (g *group) conclude(out *insight.Group, d insight.Diagnosis, now time.Time)
 	}
 	d.Since = g.Since
 	out.Diagnosis = d
-}
-
-func (g *group) reader(tp cluster.TopicPartition) cost.Reader {
-	return cost.Reader(g.Roster.Placement(tp))
 }
 
 func kind(g *cluster.Group) string {

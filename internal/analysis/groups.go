@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/cost"
 	"github.com/rackpulse/rackpulse/internal/analysis/fold"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -21,10 +20,8 @@ const (
 	unlistedGroupMemory = 24 * time.Hour
 )
 
-// followGroups judges every group and counts its traffic.
+// followGroups judges every group.
 func (c *cycle) followGroups() {
-	c.out.Observed = c.ledger.Open(c.snap)
-	placement := cost.NewPlacement(c.snap, len(c.out.Zones))
 	moves := map[coordinatorMove][]string{}
 
 	c.out.Groups = make([]insight.Group, 0, len(c.snap.Groups))
@@ -40,13 +37,9 @@ func (c *cycle) followGroups() {
 			moves[move] = append(moves[move], seen.Name)
 		}
 
-		out, skipped := g.observe(seen, c)
+		out := g.observe(seen, c)
 		c.out.Groups = append(c.out.Groups, out)
 		c.listAsReader(&out)
-		if seen.Consumes() {
-			reading := cost.Reading{Group: seen, Reader: g.reader, Skipped: skipped}
-			c.out.Traffic = append(c.out.Traffic, c.ledger.Count(reading, placement, c.memory.Samples)...)
-		}
 	}
 	c.tellMoves(moves)
 	c.followUnlistedGroups()

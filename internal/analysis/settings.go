@@ -4,6 +4,9 @@ import (
 	"net/netip"
 	"slices"
 	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/cost"
+	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // Settings is what the operator knows and Kafka does not.
@@ -12,6 +15,8 @@ type Settings struct {
 	Interval time.Duration // between collections
 	Subnets  []Subnet
 	Jobs     []Job
+	Teams    team.Directory
+	Zones    cost.Zones
 }
 
 // Subnet places the members whose address it holds in a zone. The longest

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // Cluster is the outcome of one cycle.
@@ -26,6 +27,7 @@ type Cluster struct {
 	Sources   []cluster.SourceStatus
 	Feeds     []cluster.Feed
 
+	Teams   team.Directory
 	Zones   []string // the brokers' racks, sorted
 	Brokers []Broker // by ID
 	Topics  []Topic  // by name

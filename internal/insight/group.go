@@ -8,7 +8,7 @@ import (
 
 // Group is a group with its verdict and the figures behind it.
 type Group struct {
-	Name         string
+	Name, Team   string
 	Type         cluster.GroupType
 	ProtocolType string
 	// Consumes is false for Connect worker, share and streams groups. They are

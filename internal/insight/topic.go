@@ -9,6 +9,7 @@ import (
 // Topic is a topic with its traffic and batching.
 type Topic struct {
 	cluster.Topic
+	Team                     string
 	Groups                   []string // those with a commit or an assignment here, sorted
 	UnderReplicated, Offline int      // partitions
 

@@ -5,14 +5,38 @@ import "github.com/rackpulse/rackpulse/internal/cluster"
 // TrafficKind says why bytes moved.
 type TrafficKind string
 
-// Fetch is a group reading a topic.
-const Fetch TrafficKind = "fetch"
+// The kinds of traffic. Only Fetch and Replay have a group.
+const (
+	Fetch       TrafficKind = "fetch"
+	Replay      TrafficKind = "replay" // a group reading again what it had read
+	Produce     TrafficKind = "produce"
+	Replication TrafficKind = "replication"
+	Monitoring  TrafficKind = "monitoring" // Rackpulse's own; it has no topic
+	// Unexplained is what brokers say that they served clients beyond the other
+	// kinds, such as readers that never commit. It has no topic.
+	Unexplained TrafficKind = "unexplained"
+)
+
+// BrokenLink says why a fetch left its zone: the first thing to mend for it to
+// stay there. It is empty where the fetch stayed, or the reason is not known.
+type BrokenLink string
+
+// The links, in the order that they must be mended.
+const (
+	NoBrokerRack    BrokenLink = "no-broker-rack"
+	NoSelector      BrokenLink = "no-replica-selector"
+	NoClientRack    BrokenLink = "no-client-rack"
+	WrongClientRack BrokenLink = "wrong-client-rack" // no broker's rack, or another zone's
+	NoLocalReplica  BrokenLink = "no-local-replica"  // none in sync in the member's zone
+)
 
 // Route identifies a line of traffic. A zone is empty where it is unknown.
 type Route struct {
 	Kind             TrafficKind
 	Group, Topic     string
-	FromZone, ToZone string // the broker's, and the member's
+	FromZone, ToZone string // the sender's, and the receiver's
+	Team             string // the group's at the time, or else the topic's
+	Link             BrokenLink
 	// Evidence is that of the cross-zone volume. It is unknown where a zone or the
 	// record size is, and the volume is then an expected value within a range.
 	Evidence cluster.Evidence

@@ -39,8 +39,9 @@ type Member struct {
 
 // Placement is where a member runs, and what it tells brokers about that.
 type Placement struct {
-	Zone string // empty if unknown
-	Rack string
+	Zone         string // empty if unknown
+	ZoneEvidence cluster.Evidence
+	Rack         string
 	// MayHideRack is set for a client that can fetch with a rack without telling
 	// its group, as sarama and Java 4.0 under KIP-848 do.
 	MayHideRack bool
@@ -101,12 +102,12 @@ func (m *member) update(seen *cluster.Member, l *look, world World) {
 		m.Placement = Placement{Rack: seen.Rack, MayHideRack: seen.SubscriptionVersion.Value < firstVersionWithRack}
 	}
 	m.Placement.Rack = cmp.Or(m.Placement.Rack, m.Metrics.Value.Rack)
-	hints := Whereabouts{Host: m.Host, Rack: m.Placement.Rack, Label: m.Metrics.Value.Labels.Zone}
+	hints := Whereabouts{Host: m.Host, Rack: m.Placement.Rack, Label: m.Metrics.Value.Labels.Zone, Group: l.Name, ClientID: m.ClientID}
 	if m.sharedAddress = world.Clients.shared[m.Host]; m.sharedAddress {
 		hints.Host = ""
 	}
 	m.zone = world.Zone(hints)
-	m.Placement.Zone = m.zone.Value
+	m.Placement.Zone, m.Placement.ZoneEvidence = m.zone.Value, m.zone.Evidence
 
 	m.assigned = seen.Assigned
 	m.leaving = seen.Epoch == cluster.Some[int32](leavingEpoch)

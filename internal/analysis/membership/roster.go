@@ -39,9 +39,10 @@ type World struct {
 
 // Whereabouts is all that hints at where a member runs. Any may be empty.
 type Whereabouts struct {
-	Host  string // empty if it is a gateway's
-	Rack  string
-	Label string // the zone that its metrics are labelled with
+	Group, ClientID string
+	Host            string // empty if it is a gateway's
+	Rack            string
+	Label           string // the zone that its metrics are labelled with
 }
 
 // Report is a group's membership in one cycle.
@@ -81,12 +82,27 @@ func (r *Roster) Observe(g *cluster.Group, partitions []insight.Partition, world
 	return Report{Members: members, Exits: r.Exits, Churn: r.Churn.report(look), Event: event}
 }
 
-// Placement returns where a partition's last known owner runs.
-func (r *Roster) Placement(tp cluster.TopicPartition) Placement {
-	if h := r.Holdings[tp]; h != nil {
-		return h.Placement
+// Holder is the last known owner of a partition.
+type Holder struct {
+	Placement
+	MemberID string          // empty once it has left
+	Metrics  *cluster.Client // the latest that it reported, however old; or nil
+}
+
+// Holder returns a partition's last known owner, or the zero Holder.
+func (r *Roster) Holder(tp cluster.TopicPartition) Holder {
+	h := r.Holdings[tp]
+	if h == nil {
+		return Holder{}
 	}
-	return Placement{}
+	holder := Holder{Placement: h.Placement}
+	if m := r.Members[h.Owner]; m != nil {
+		holder.MemberID = m.ID
+		if m.Metrics.Known {
+			holder.Metrics = &m.Metrics.Value
+		}
+	}
+	return holder
 }
 
 // look is one sight of a group.

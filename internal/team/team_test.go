@@ -1,0 +1,47 @@
+package team_test
+
+import (
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/rackpulse/rackpulse/internal/team"
+)
+
+func TestOwners(t *testing.T) {
+	teams := team.Directory{
+		{Name: "payments", Groups: []string{"billing-*"}, Topics: []string{"orders"}, Clients: []string{"pay*"}},
+		{Name: "search", Groups: []string{"*-indexer", "billing-search"}},
+	}
+	for _, c := range []struct{ got, want string }{
+		{teams.OfGroup("billing-search"), "payments"},
+		{teams.OfGroup("shop/eu-indexer", "pay-1"), "search"},
+		{teams.OfGroup("misc", "other", "pay-1"), "payments"},
+		{teams.OfGroup("orders"), team.Unattributed},
+		{teams.OfTopic("orders"), "payments"},
+		{teams.OfTopic("orders.dead"), team.Unattributed},
+	} {
+		if c.got != c.want {
+			t.Errorf("got %q, want %q", c.got, c.want)
+		}
+	}
+}
+
+func TestPatternsAgreeWithRegexp(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	word := func(alphabet string) string {
+		letters := make([]byte, rng.IntN(7))
+		for i := range letters {
+			letters[i] = alphabet[rng.IntN(len(alphabet))]
+		}
+		return string(letters)
+	}
+	for range 5000 {
+		pattern, name := word("aa/[**"), word("aa/[")
+		want := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$").MatchString(name)
+		if got := (team.Directory{{Name: "t", Topics: []string{pattern}}}).OfTopic(name) == "t"; got != want {
+			t.Fatalf("%q against %q: got %t", pattern, name, got)
+		}
+	}
+}
