@@ -29,8 +29,10 @@ func TestMain(m *testing.M) {
 	clients.Init()
 
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
-	var err error
-	shared, err = kafka.Start(ctx, kafka.Config{Dir: os.Getenv("RACKPULSE_LAB_DIR")})
+	config, err := withPlugin(ctx, kafka.Config{Dir: os.Getenv("RACKPULSE_LAB_DIR")})
+	if err == nil {
+		shared, err = kafka.Start(ctx, config)
+	}
 	cancel()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -94,7 +94,8 @@ func javaCommand(ctx context.Context, spec HostSpec, dir, metricsAddr string) (*
 	return proc.Java(context.WithoutCancel(ctx), javaHeapMiB, slices.Concat([]string{classes}, jars, spec.Classpath), args...), nil
 }
 
-func pythonCommand(ctx context.Context) (*exec.Cmd, error) {
+// PythonInterpreter returns the path of a Python that has confluent-kafka.
+func PythonInterpreter(ctx context.Context) (string, error) {
 	// The cache moves a finished entry. A venv survives that as long as it is
 	// used through its interpreter and not its scripts.
 	python := filepath.Join("bin", "python")
@@ -104,6 +105,11 @@ func pythonCommand(ctx context.Context) (*exec.Cmd, error) {
 		}
 		return cache.Run(ctx, dir, filepath.Join(dir, python), "-m", "pip", "install", "--quiet", "--only-binary=:all:", confluentKafka)
 	})
+	return filepath.Join(venv, python), err
+}
+
+func pythonCommand(ctx context.Context) (*exec.Cmd, error) {
+	python, err := PythonInterpreter(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +117,7 @@ func pythonCommand(ctx context.Context) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	return exec.CommandContext(context.WithoutCancel(ctx), filepath.Join(venv, python), filepath.Join(scripts, "host.py")), nil
+	return exec.CommandContext(context.WithoutCancel(ctx), python, filepath.Join(scripts, "host.py")), nil
 }
 
 // unpack caches a directory of embedded sources, after running build on them.

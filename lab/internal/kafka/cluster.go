@@ -38,7 +38,7 @@ type Cluster struct {
 // Start returns once every broker is serving and groups can be joined. ctx
 // bounds only the start; the cluster runs until Close.
 func Start(ctx context.Context, config Config) (*Cluster, error) {
-	c := &Cluster{Version: config.version(), Proxy: proxy.New(), keepDir: config.Dir != ""}
+	c := &Cluster{Version: config.Release(), Proxy: proxy.New(), keepDir: config.Dir != ""}
 	if err := c.start(ctx, config); err != nil {
 		return nil, errors.Join(fmt.Errorf("start Kafka %s: %w", c.Version, err), c.Close())
 	}

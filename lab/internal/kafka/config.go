@@ -42,7 +42,8 @@ type Config struct {
 	Dir string
 }
 
-func (c Config) version() string {
+// Release returns the Kafka version that the configuration stands for.
+func (c Config) Release() string {
 	version := cmp.Or(c.Version, os.Getenv(VersionEnv), DefaultVersion)
 	if version == "oldest" {
 		return OldestVersion

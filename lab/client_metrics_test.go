@@ -1,0 +1,297 @@
+//go:build lab
+
+package lab_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"net/netip"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/rackpulse/rackpulse/lab/internal/instrumented"
+	"github.com/rackpulse/rackpulse/lab/internal/kafka"
+	"github.com/rackpulse/rackpulse/lab/internal/plugin"
+	"github.com/rackpulse/rackpulse/lab/internal/proc"
+	"github.com/rackpulse/rackpulse/lab/internal/product"
+	"github.com/rackpulse/rackpulse/lab/internal/prometheus"
+)
+
+const (
+	injectedGap = 14 * time.Second // long enough for two reports from the slowest source
+	pairRack    = "az-2"
+)
+
+// pluginTarget is where the shared cluster's plugin expects Rackpulse.
+var pluginTarget string
+
+func ingestURL() string { return "http://" + pluginTarget + "/ingest/default" }
+
+// withPlugin adds the broker plugin to the shared cluster's configuration.
+func withPlugin(ctx context.Context, config kafka.Config) (_ kafka.Config, err error) {
+	if pluginTarget, err = proc.FreeAddr(ctx); err != nil {
+		return config, err
+	}
+	return plugin.Add(ctx, config, ingestURL())
+}
+
+// TestClientMetrics runs every source side by side against one Rackpulse, and
+// then takes that Rackpulse away from the plugin.
+func TestClientMetrics(t *testing.T) {
+	ctx := testContext(t)
+	micrometer, jmx, federated, prometheusAddr := freeAddr(ctx, t), freeAddr(ctx, t), freeAddr(ctx, t), freeAddr(ctx, t)
+	server, err := product.Start(ctx, product.Config{Addr: pluginTarget, Dir: shared.Dir, YAML: fmt.Sprintf(`
+interval: 1s
+clusters:
+  - name: default
+    brokers: [%s]
+    scrape:
+      targets: [http://%s/metrics, http://%s/metrics]
+      federate: http://%s
+`, shared.Bootstrap(), micrometer, jmx, prometheusAddr)})
+	must(t, err)
+	t.Cleanup(func() { must(t, server.Close()) })
+
+	prometheusServer, err := prometheus.Start(shared.Dir, prometheusAddr, federated)
+	must(t, err)
+	t.Cleanup(prometheusServer.Kill)
+
+	// Only the clients named after the subscription push, so the plugin stands in for no other source.
+	subscription := uniqueName(t) + "-subscribed"
+	if plugin.Supports(shared.Version) {
+		must(t, plugin.Subscribe(ctx, shared, subscription, 2*time.Second))
+	}
+
+	sources := map[string]instrumented.Spec{
+		"micrometer":     {Way: instrumented.Micrometer, MetricsAddr: micrometer},
+		"jmx-exporter":   {Way: instrumented.JMXExporter, MetricsAddr: jmx},
+		"federation":     {Way: instrumented.Micrometer, MetricsAddr: federated},
+		"opentelemetry":  {Way: instrumented.OpenTelemetry},
+		"sarama-recipe":  {Way: instrumented.SaramaRecipe},
+		"python-recipe":  {Way: instrumented.PythonRecipe},
+		"plugin-classic": {Way: instrumented.Unchanged, Group: subscription + "-classic"},
+		"plugin-kip848":  {Way: instrumented.Unchanged, Group: subscription + "-kip848", KIP848: true},
+	}
+	tests := map[string]func(*testing.T){}
+	for name, spec := range sources {
+		tests[name] = func(t *testing.T) {
+			if spec.Way == instrumented.Unchanged {
+				needPlugin(t)
+			}
+			if spec.KIP848 && !shared.HasConsumerProtocol() {
+				t.Skipf("Kafka %s has no KIP-848", shared.Version)
+			}
+			startPair(ctx, t, server, spec).showsGap(ctx, t)
+		}
+	}
+	sideBySide(t, tests)
+
+	t.Run("plugin-outage", func(t *testing.T) {
+		needPlugin(t)
+		ctx := testContext(t)
+		spec := instrumented.Spec{Way: instrumented.Unchanged, Group: subscription + "-outage"}
+		testPluginOutage(ctx, t, startPair(ctx, t, server, spec))
+	})
+}
+
+func testPluginOutage(ctx context.Context, t *testing.T, p *pair) {
+	p.awaitMeasured(ctx, t)
+
+	// A frozen Rackpulse takes connections and never answers.
+	must(t, syscall.Kill(p.server.PID(), syscall.SIGSTOP))
+	thaw := sync.OnceFunc(func() { must(t, syscall.Kill(p.server.PID(), syscall.SIGCONT)) })
+	defer thaw()
+	p.outlastsDrops(ctx, t, "frozen")
+	thaw()
+
+	must(t, p.server.Stop(ctx))
+	during := p.outlastsDrops(ctx, t, "down")
+
+	must(t, p.server.Restart(ctx))
+	p.showsGap(ctx, t)
+	if after := pluginCounts(ctx, t); after.Forwarded <= during.Forwarded {
+		t.Errorf("the counts went from %+v to %+v, with nothing forwarded", during, after)
+	}
+}
+
+// outlastsDrops waits for the plugin to drop a push, and then for a record to
+// get from a producer to a consumer. Both keep their brokers and members.
+func (p *pair) outlastsDrops(ctx context.Context, t *testing.T, state string) (counts plugin.Counts) {
+	t.Helper()
+	before := pluginCounts(ctx, t)
+	eventually(ctx, t, func() error {
+		if counts = pluginCounts(ctx, t); counts.Dropped == before.Dropped {
+			return fmt.Errorf("nothing is dropped with Rackpulse %s: %+v", state, counts)
+		}
+		return nil
+	})
+	p.stall(ctx, t, 0, func() {})
+	members, err := shared.MemberCount(ctx, p.spec.Group)
+	must(t, err)
+	if members != 2 {
+		t.Errorf("the group has %d members with Rackpulse %s, want 2", members, state)
+	}
+	t.Logf("with Rackpulse %s, the counts went from %+v to %+v", state, before, counts)
+	return counts
+}
+
+// pair is a group of two members, each with a partition that is written to all the time.
+type pair struct {
+	spec     instrumented.Spec
+	app      *instrumented.App
+	producer *kgo.Client
+	server   *product.Server
+}
+
+func startPair(ctx context.Context, t *testing.T, server *product.Server, spec instrumented.Spec) *pair {
+	t.Helper()
+	if spec.Group == "" {
+		spec.Group = uniqueName(t)
+	}
+	spec.Topic, spec.ClientIDs = spec.Group, []string{spec.Group + "-a", spec.Group + "-b"}
+	spec.Bootstrap, spec.Rack, spec.IngestURL, spec.Dir = shared.Bootstrap(), pairRack, ingestURL(), shared.Dir
+	for _, id := range spec.ClientIDs {
+		shared.Proxy.SetHost(id, netip.MustParseAddr("127.0.0.1")) // where they are, so the host cannot tell them apart
+	}
+	must(t, shared.CreateTopic(ctx, kafka.Topic{Name: spec.Topic, Partitions: 2}))
+	if spec.Way == instrumented.SaramaRecipe {
+		must(t, shared.CreateTopic(ctx, kafka.Topic{Name: spec.Topic + "-copy"}))
+	}
+
+	app, err := instrumented.Start(ctx, spec)
+	must(t, err)
+	t.Cleanup(app.Kill)
+	producer, err := kgo.NewClient(kgo.SeedBrokers(shared.Addrs()...),
+		kgo.DefaultProduceTopic(spec.Topic), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	must(t, err)
+	t.Cleanup(producer.Close)
+	go keepWriting(t.Context(), producer)
+	return &pair{spec, app, producer, server}
+}
+
+// keepWriting gives a stalled member a backlog, without which its gap would count as idle.
+func keepWriting(ctx context.Context, producer *kgo.Client) {
+	for tick := time.Tick(400 * time.Millisecond); ctx.Err() == nil; <-tick {
+		for partition := range int32(2) {
+			producer.Produce(ctx, &kgo.Record{Partition: partition, Value: []byte("work")}, nil)
+		}
+	}
+}
+
+// showsGap stalls one member, and compares Rackpulse's figures with the client's own.
+func (p *pair) showsGap(ctx context.Context, t *testing.T) {
+	t.Helper()
+	p.awaitMeasured(ctx, t)
+
+	longestOpen := map[string]float64{}
+	stall := p.stall(ctx, t, injectedGap, func() {
+		members, _ := p.members(ctx) // a moment without them only loses a sample
+		for _, m := range members {
+			if m.Poll.CurrentEvidence.Kind == "measured" {
+				longestOpen[m.ClientID] = max(longestOpen[m.ClientID], m.Poll.CurrentSeconds.Value)
+			}
+		}
+	})
+	if open := longestOpen[stall.ClientID]; open < stall.Seconds/3 || open > stall.Seconds+1 {
+		t.Errorf("while %s was stalled for %.3f s, its current gap reached %.3f s", stall.ClientID, stall.Seconds, open)
+	}
+
+	// Rackpulse holds the worst gap, so wait until the member's reports say that it is over.
+	var stalled, other product.Member
+	eventually(ctx, t, func() error {
+		members, err := p.members(ctx)
+		if err != nil {
+			return err
+		}
+		if stalled, other = members[0], members[1]; other.ClientID == stall.ClientID {
+			stalled, other = other, stalled
+		}
+		if current := stalled.Poll.CurrentSeconds; !current.Known || current.Value > 2 {
+			return fmt.Errorf("%s still shows as stalled: %+v", stalled.ClientID, stalled.Poll)
+		}
+		return nil
+	})
+
+	worst := stalled.Poll.WorstSeconds.Value
+	t.Logf("the client timed %.3f s; Rackpulse shows %.3f s (error %+.3f s), and %s s on the other member",
+		stall.Seconds, worst, worst-stall.Seconds, other.Poll.WorstSeconds)
+	if evidence := stalled.Poll.WorstEvidence; math.Abs(worst-stall.Seconds) > 1 || evidence.Kind != "measured" || evidence.Bound != "exact" {
+		t.Errorf("%s timed a gap of %.3f s, but shows %+v", stall.ClientID, stall.Seconds, stalled.Poll)
+	}
+	if !other.Poll.WorstSeconds.Known || other.Poll.WorstSeconds.Value > stall.Seconds/2 {
+		t.Errorf("%s never stalled, but shows %+v", other.ClientID, other.Poll)
+	}
+	if stalled.Rack != pairRack {
+		t.Errorf("%s is in rack %q, want %q", stalled.ClientID, stalled.Rack, pairRack)
+	}
+}
+
+// awaitMeasured waits until both members consume, and are known by their own metrics.
+func (p *pair) awaitMeasured(ctx context.Context, t *testing.T) {
+	t.Helper()
+	eventually(ctx, t, func() error {
+		must(t, p.app.Exited())
+		members, err := p.members(ctx)
+		for _, m := range members {
+			if m.PartitionCount != 1 || !m.Lag.Known || !m.LastCommitSeconds.Known || m.Poll.CurrentEvidence.Kind != "measured" {
+				return fmt.Errorf("not yet consuming and measured: %+v", m)
+			}
+		}
+		return err
+	})
+}
+
+// stall holds up the owner of partition 0, calling meanwhile until it is over.
+func (p *pair) stall(ctx context.Context, t *testing.T, d time.Duration, meanwhile func()) instrumented.Stall {
+	t.Helper()
+	earlier, err := p.app.Stalls()
+	must(t, err)
+	must(t, p.producer.ProduceSync(ctx, &kgo.Record{Value: instrumented.StallRecord(d)}).FirstErr())
+	var stalls []instrumented.Stall
+	eventually(ctx, t, func() error {
+		must(t, p.app.Exited())
+		meanwhile()
+		if stalls, err = p.app.Stalls(); err == nil && len(stalls) == len(earlier) {
+			return fmt.Errorf("no member has finished its stall of %s", d)
+		}
+		return err
+	})
+	return stalls[len(earlier)]
+}
+
+func (p *pair) members(ctx context.Context) ([]product.Member, error) {
+	group, err := p.server.Group(ctx, p.spec.Group)
+	if err != nil {
+		return nil, err
+	}
+	if len(group.Members) != 2 {
+		return nil, fmt.Errorf("the API lists the members %+v, want 2", group.Members)
+	}
+	return group.Members, nil
+}
+
+func needPlugin(t *testing.T) {
+	t.Helper()
+	if !plugin.Supports(shared.Version) {
+		t.Skipf("Kafka %s has no client telemetry", shared.Version)
+	}
+}
+
+func pluginCounts(ctx context.Context, t *testing.T) plugin.Counts {
+	t.Helper()
+	counts, err := plugin.ReadCounts(ctx, shared)
+	must(t, err)
+	return counts
+}
+
+func freeAddr(ctx context.Context, t *testing.T) string {
+	t.Helper()
+	addr, err := proc.FreeAddr(ctx)
+	must(t, err)
+	return addr
+}

@@ -1,0 +1,30 @@
+package cache
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// ModuleRoot returns the top of the repository that the working directory is in.
+func ModuleRoot() (string, error) {
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		return "", fmt.Errorf("find the module's root: %w", err)
+	}
+	return filepath.Dir(strings.TrimSpace(string(goMod))), nil
+}
+
+// Classes compiles the source of one Java class, and returns its class path entry.
+func Classes(ctx context.Context, class, source string, jars []string) (string, error) {
+	return Ensure("class-"+class, append([]string{source}, jars...), func(dir string) error {
+		if err := os.WriteFile(filepath.Join(dir, class+".java"), []byte(source), 0o600); err != nil {
+			return err
+		}
+		classpath := strings.Join(jars, string(os.PathListSeparator))
+		return Run(ctx, dir, "javac", "-J-XX:TieredStopAtLevel=1", "--release", "17", "-proc:none", "-cp", classpath, class+".java")
+	})
+}

@@ -1,0 +1,125 @@
+// Package instrumented runs small consumer applications, each reporting its
+// metrics in one of the ways that teams do. All of them stall on the record
+// that StallRecord makes, and print how long that took by their own clock.
+package instrumented
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/rackpulse/rackpulse/lab/internal/proc"
+)
+
+// Way is how an application reports its metrics.
+type Way string
+
+// The ways. Those before the recipes are for the Java client.
+const (
+	Unchanged     Way = "unchanged" // leaves it to the broker plugin
+	Micrometer    Way = "micrometer"
+	JMXExporter   Way = "jmx-exporter"
+	OpenTelemetry Way = "opentelemetry"
+	SaramaRecipe  Way = "sarama-recipe"
+	PythonRecipe  Way = "python-recipe"
+)
+
+// Spec describes an application.
+type Spec struct {
+	Way       Way
+	Bootstrap string
+	Topic     string // the sarama example also needs TOPIC-copy
+	Group     string
+	Rack      string
+	ClientIDs []string // a consumer for each
+	KIP848    bool     // for Java
+	// MetricsAddr is where Micrometer or the JMX exporter serves /metrics.
+	MetricsAddr string
+	// IngestURL is where the others push, as in http://HOST/ingest/CLUSTER.
+	IngestURL string
+	// Dir is where the application makes a directory for its log.
+	Dir string
+}
+
+// App is a running application: one JVM, or a process for each consumer.
+type App struct {
+	logPath   string
+	processes []*proc.Process
+}
+
+// Start runs an application until Kill, without waiting for its consumers. The
+// first use of a way downloads and builds it.
+func Start(ctx context.Context, spec Spec) (*App, error) {
+	dir, err := os.MkdirTemp(spec.Dir, string(spec.Way)+"-")
+	if err != nil {
+		return nil, err
+	}
+	commands := javaCommands
+	if spec.Way == SaramaRecipe || spec.Way == PythonRecipe {
+		commands = recipeCommands
+	}
+	var cmds []*exec.Cmd
+	if cmds, err = commands(ctx, spec, dir); err != nil {
+		return nil, fmt.Errorf("prepare the %s application: %w", spec.Way, err)
+	}
+
+	app := &App{logPath: filepath.Join(dir, "app.log")}
+	for _, cmd := range cmds {
+		process, err := proc.Start(cmd, app.logPath)
+		if err != nil {
+			app.Kill()
+			return nil, fmt.Errorf("start the %s application: %w", spec.Way, err)
+		}
+		app.processes = append(app.processes, process)
+	}
+	return app, nil
+}
+
+// Kill ends the application.
+func (a *App) Kill() {
+	for _, process := range a.processes {
+		process.Kill()
+	}
+}
+
+// Exited returns nil while all of the application runs.
+func (a *App) Exited() (err error) {
+	for _, process := range a.processes {
+		err = errors.Join(err, process.Exited())
+	}
+	return err
+}
+
+// StallRecord returns the value that stalls its consumer, for whole seconds.
+func StallRecord(d time.Duration) []byte { return fmt.Appendf(nil, "sleep %.0f", d.Seconds()) }
+
+// Stall is a gap as a consumer timed it.
+type Stall struct {
+	ClientID string
+	Seconds  float64
+}
+
+var stallLine = regexp.MustCompile(`(?m)^(\S+) stalled for (\d+\.\d+) s$`)
+
+// Stalls returns the stalls that have ended, in order.
+func (a *App) Stalls() ([]Stall, error) {
+	log, err := os.ReadFile(a.logPath)
+	if err != nil {
+		return nil, err
+	}
+	var stalls []Stall
+	for _, match := range stallLine.FindAllStringSubmatch(string(log), -1) {
+		seconds, err := strconv.ParseFloat(match[2], 64)
+		if err != nil {
+			return nil, err
+		}
+		stalls = append(stalls, Stall{match[1], seconds})
+	}
+	return stalls, nil
+}

@@ -1,0 +1,41 @@
+"""Shows rackpulse.py in use. It reads a topic, and stalls on a record such as "sleep 12", so that there is a gap to look at."""
+
+import argparse
+import os
+import re
+import time
+
+import rackpulse
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rackpulse", default="http://127.0.0.1:8080/ingest/default", help="the cluster's ingest URL")
+    parser.add_argument("--brokers", default="127.0.0.1:9092", help="bootstrap servers")
+    parser.add_argument("--topic", default="example")
+    parser.add_argument("--group", default="example")
+    parser.add_argument("--client-id", default="example")
+    parser.add_argument("--rack", default="", help="the zone that this runs in")
+    args = parser.parse_args()
+
+    config = {"bootstrap.servers": args.brokers, "group.id": args.group, "client.id": args.client_id, "client.rack": args.rack}
+    consumer = rackpulse.Consumer(config, args.rackpulse, os.environ.get("RACKPULSE_TOKEN", ""))
+    consumer.subscribe([args.topic])
+    try:
+        while True:
+            message = consumer.poll(1.0)
+            if message is not None and not message.error():
+                handle(args.client_id, message.value() or b"")
+    finally:
+        consumer.close()
+
+
+def handle(client_id: str, value: bytes) -> None:
+    if order := re.fullmatch(rb"sleep (\d+)", value):
+        began = time.monotonic()
+        time.sleep(int(order[1]))
+        print(f"{client_id} stalled for {time.monotonic() - began:.3f} s", flush=True)
+
+
+if __name__ == "__main__":
+    main()
