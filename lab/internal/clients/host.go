@@ -29,9 +29,12 @@ type HostSpec struct {
 	// The rest is for the JVM alone.
 
 	// Metrics runs the Prometheus JMX exporter agent.
-	Metrics   bool
-	JVMArgs   []string
-	Classpath []string
+	Metrics bool
+	// LeanMetrics limits the exporter to consumers' heartbeats, polls and
+	// fetches, which makes a scrape of many clients cheap.
+	LeanMetrics bool
+	JVMArgs     []string
+	Classpath   []string
 }
 
 // Host is a process that carries clients. Kill, Suspend and Continue act on
@@ -43,8 +46,9 @@ type Host struct {
 	// LogPath holds the client libraries' warnings.
 	LogPath string
 
-	spec HostSpec
-	link *link
+	spec        HostSpec
+	metricsAddr string
+	link        *link
 }
 
 // StartHost returns once the process takes commands. The first use of a
@@ -55,6 +59,15 @@ func StartHost(ctx context.Context, spec HostSpec) (*Host, error) {
 		return nil, fmt.Errorf("start %s host: %w", spec.Runtime, err)
 	}
 	return h, nil
+}
+
+// Respawn starts an empty host in place of a dead one, at the same MetricsURL.
+func (h *Host) Respawn(ctx context.Context) (*Host, error) {
+	next := &Host{MetricsURL: h.MetricsURL, spec: h.spec, metricsAddr: h.metricsAddr}
+	if err := next.start(ctx); err != nil {
+		return nil, fmt.Errorf("respawn %s host: %w", h.spec.Runtime, err)
+	}
+	return next, nil
 }
 
 func (h *Host) start(ctx context.Context) error {
@@ -89,15 +102,14 @@ func (h *Host) start(ctx context.Context) error {
 func (h *Host) command(ctx context.Context, dir string) (*exec.Cmd, error) {
 	switch h.spec.Runtime {
 	case JVM:
-		var metricsAddr string
-		if h.spec.Metrics {
+		if h.spec.Metrics && h.metricsAddr == "" {
 			var err error
-			if metricsAddr, err = proc.FreeAddr(ctx); err != nil {
+			if h.metricsAddr, err = proc.FreeAddr(ctx); err != nil {
 				return nil, err
 			}
-			h.MetricsURL = "http://" + metricsAddr + "/metrics"
+			h.MetricsURL = "http://" + h.metricsAddr + "/metrics"
 		}
-		return javaCommand(ctx, h.spec, dir, metricsAddr)
+		return javaCommand(ctx, h.spec, dir, h.metricsAddr)
 	case Python:
 		return pythonCommand(ctx)
 	case Go:

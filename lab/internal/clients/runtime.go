@@ -88,7 +88,11 @@ func javaCommand(ctx context.Context, spec HostSpec, dir, metricsAddr string) (*
 
 	args := []string{"-Djava.io.tmpdir=" + dir}
 	if metricsAddr != "" {
-		args = append(args, fmt.Sprintf("-javaagent:%s=%s:%s", agent, metricsAddr, filepath.Join(classes, "jmx.yaml")))
+		rules := "jmx.yaml"
+		if spec.LeanMetrics {
+			rules = "jmx-lean.yaml"
+		}
+		args = append(args, fmt.Sprintf("-javaagent:%s=%s:%s", agent, metricsAddr, filepath.Join(classes, rules)))
 	}
 	args = slices.Concat(args, spec.JVMArgs, []string{"lab.Host"})
 	return proc.Java(context.WithoutCancel(ctx), javaHeapMiB, slices.Concat([]string{classes}, jars, spec.Classpath), args...), nil

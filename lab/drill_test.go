@@ -1,0 +1,54 @@
+//go:build lab
+
+package lab_test
+
+import (
+	"context"
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/lab/internal/clients"
+	"github.com/rackpulse/rackpulse/lab/internal/drill"
+)
+
+// A short cut of the drill. It checks verdicts and not their times, which a
+// busy machine would spoil.
+func TestDrill(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithTimeout(t.Context(), 3*testTimeout)
+	defer cancel()
+
+	result, err := drill.Run(ctx, shared, drill.Options{
+		Cells: []drill.Cell{
+			{Fault: drill.Kill, Client: clients.JavaClassic},
+			{Fault: drill.Freeze, Client: clients.Sarama},
+			{Fault: drill.HungHandler, Client: clients.JavaKIP848},
+			{Fault: drill.HungHandler, Client: clients.Sarama},
+			{Fault: drill.Paused, Client: clients.Librdkafka},
+			{Fault: drill.Outpaced, Client: clients.Spring},
+			{Fault: drill.RollingRestart, Client: clients.JavaClassic},
+		},
+		Healthy:  []clients.Kind{clients.JavaClassic, clients.Librdkafka, clients.Sarama},
+		Patience: time.Minute,
+		Prefix:   uniqueName(t) + "-",
+		Log:      slog.New(slog.NewTextHandler(t.Output(), nil)),
+	})
+	must(t, err)
+
+	for _, card := range result.Scorecards {
+		if len(card.Outcomes) == 0 || len(card.Healthy) == 0 {
+			t.Errorf("%s: nothing was scored", card.Name())
+		}
+		for _, o := range card.Outcomes {
+			if !o.Found {
+				t.Errorf("%s, %s: never %s, but %s at its deadline. %s", card.Name(), o.Cell, o.Expected, o.AtDeadline, o.Flaw)
+			}
+		}
+		for _, calm := range card.Healthy {
+			if calm.Fine == 0 || len(calm.Alarms) > 0 {
+				t.Errorf("%s, a group with no fault: %+v", card.Name(), calm)
+			}
+		}
+	}
+}

@@ -1,0 +1,269 @@
+package drill
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/rackpulse/rackpulse/lab/internal/clients"
+)
+
+const (
+	// Not 0, which a missing answer could pass for.
+	faultyPartition = 1
+	lostBroker      = 3
+
+	// A poll of 500 records then takes a third of the poll limit.
+	handledPerSecond = 50
+
+	restartEvery = 5 * time.Second
+	downtime     = 2 * time.Second
+	crashes      = 3
+	// upTime lets a member commit between two crashes.
+	upTime = 6 * time.Second
+)
+
+func faultScript(fault Fault) script {
+	s := map[Fault]script{
+		Kill:           {members: 2, isolated: true, inject: perHost(kill)},
+		Freeze:         {members: 2, isolated: true, inject: perHost(freeze)},
+		SlowHandler:    {members: 2, inject: perGroup(slowDown)},
+		HungHandler:    {members: 2, inject: perGroup(hang)},
+		Poison:         {inject: perGroup(poison)},
+		Paused:         {inject: perGroup(pause)},
+		Outpaced:       {consumer: limitThroughput, inject: outpace},
+		RollingRestart: {members: 3, inject: perGroup(restartInTurn)},
+		CrashLoop:      {members: 2, isolated: true, inject: perHost(crashRepeatedly)},
+		OffsetReset:    {consumer: limitThroughput, inject: perGroup(resetOffsets)},
+		Expiry:         {inject: expire},
+		BrokerLoss:     {replicas: [][]int32{{1}, {lostBroker}}, inject: loseBroker},
+	}[fault]
+	s.name = string(fault)
+	return s
+}
+
+func perGroup(inject func(context.Context, *group) error) func(context.Context, *scene) error {
+	return func(ctx context.Context, s *scene) error { return each(ctx, s.groups, inject) }
+}
+
+func perHost(inject func(context.Context, *victimHost) error) func(context.Context, *scene) error {
+	return func(ctx context.Context, s *scene) error { return each(ctx, s.victims, inject) }
+}
+
+// strike is for a fault that is in place as soon as it is injected.
+func strike(groups []*group, what string) {
+	for _, g := range groups {
+		g.begin(what)
+		g.inPlace()
+	}
+}
+
+func kill(_ context.Context, v *victimHost) error {
+	strike(v.groups, "kill -9 of the first member")
+	v.Kill()
+	return nil
+}
+
+func freeze(_ context.Context, v *victimHost) error {
+	strike(v.groups, "SIGSTOP of the first member")
+	return v.Suspend()
+}
+
+func slowDown(ctx context.Context, g *group) error {
+	const perRecord = pollLimit + 5*time.Second
+	strike([]*group{g}, fmt.Sprintf("the first member takes %s a record", perRecord))
+	return g.victim().SetHandlerTime(ctx, perRecord)
+}
+
+func hang(ctx context.Context, g *group) error {
+	g.begin("the first member hangs on its next record")
+	if err := g.victim().Hang(ctx); err != nil {
+		return err
+	}
+	return g.awaitInPlace(ctx, clients.Blocked)
+}
+
+func poison(ctx context.Context, g *group) error {
+	const ahead = 3 // of the consumer, even if the order is slow to reach it
+	end, err := g.scene.end(ctx)
+	if err != nil {
+		return err
+	}
+	g.begin(fmt.Sprintf("offset %d of partition %d will fail for ever", end+ahead, faultyPartition))
+	g.trial.offset = end + ahead
+	if _, err := g.victim().Poison(ctx, g.scene.faulty(), g.trial.offset); err != nil {
+		return err
+	}
+	if err := g.awaitInPlace(ctx, clients.Failed(1)); err != nil {
+		return err
+	}
+	g.trial.injected = g.trial.inPlace // nothing was wrong until the record came
+	return nil
+}
+
+func pause(ctx context.Context, g *group) error {
+	g.begin(fmt.Sprintf("pause partition %d", faultyPartition))
+	if err := g.victim().Pause(ctx, g.scene.faulty()); err != nil {
+		return err
+	}
+	return g.awaitInPlace(ctx, clients.Paused(1))
+}
+
+func limitThroughput(c *clients.ConsumerSpec) {
+	c.HandlerTime = time.Second / handledPerSecond
+	if c.Kind == clients.Sarama { // it handles both partitions at once
+		c.HandlerTime *= 2
+	}
+}
+
+func outpace(ctx context.Context, s *scene) error {
+	strike(s.groups, fmt.Sprintf("%d records a second come, and %d are handled", 3*handledPerSecond, handledPerSecond))
+	return s.producer.SetRate(ctx, 3*handledPerSecond)
+}
+
+func restartInTurn(ctx context.Context, g *group) error {
+	g.begin("a rolling restart")
+	for i, member := range g.members {
+		if err := sleep(ctx, time.Until(g.trial.injected.Add(time.Duration(i)*restartEvery))); err != nil {
+			return err
+		}
+		if err := member.Close(ctx); err != nil {
+			return err
+		}
+		g.note("drill", "closed %s", member.ID())
+		if i == len(g.members)-1 {
+			g.inPlace()
+		}
+		if err := sleep(ctx, downtime); err != nil {
+			return err
+		}
+		if err := g.reopen(ctx, member); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// crashRepeatedly restarts the process at once after each kill, as a supervisor
+// would, so the new member meets the dead one in the group.
+func crashRepeatedly(ctx context.Context, v *victimHost) error {
+	for _, g := range v.groups {
+		g.begin("a crash loop of the first member")
+	}
+	for crash := 1; ; crash++ {
+		v.Kill()
+		for _, g := range v.groups {
+			g.note("drill", "kill -9 number %d", crash)
+			if crash == crashes {
+				g.inPlace()
+			}
+		}
+		host, err := v.groups[0].scene.stage.adopt(v.Respawn(ctx))
+		if err != nil {
+			return err
+		}
+		v.Host = host
+		err = each(ctx, v.groups, func(ctx context.Context, g *group) error {
+			if err := g.startMember(ctx, 0, host); err != nil {
+				return err
+			}
+			return g.victim().Await(ctx, clients.Consumed(1))
+		})
+		if err != nil || crash == crashes {
+			return err
+		}
+		if err := sleep(ctx, upTime); err != nil {
+			return err
+		}
+	}
+}
+
+func resetOffsets(ctx context.Context, g *group) error {
+	g.begin("close the only member, and reset the offsets to 0")
+	if err := g.victim().Close(ctx); err != nil {
+		return err
+	}
+	err := retry(ctx, func() error { // until the coordinator has seen the member go
+		return g.scene.stage.cluster.ResetOffsets(ctx, g.name, g.scene.topic, map[int32]int64{0: 0, 1: 0})
+	})
+	if err != nil {
+		return err
+	}
+	g.inPlace()
+	if err := sleep(ctx, downtime); err != nil {
+		return err
+	}
+	return g.reopen(ctx, g.victim())
+}
+
+// expire pauses the partition, as a consumer that still fetched would jump past
+// the hole at once. It deletes the records well before the pause is a stall.
+func expire(ctx context.Context, s *scene) error {
+	err := each(ctx, s.groups, func(ctx context.Context, g *group) error {
+		g.note("drill", "pausing partition %d", faultyPartition)
+		if err := g.victim().Pause(ctx, s.faulty()); err != nil {
+			return err
+		}
+		return g.victim().Await(ctx, clients.Paused(1))
+	})
+	if err != nil {
+		return err
+	}
+	if err := sleep(ctx, 2*cycle); err != nil {
+		return err
+	}
+	end, err := s.end(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.stage.cluster.DeleteRecords(ctx, s.topic, faultyPartition, end); err != nil {
+		return err
+	}
+	strike(s.groups, fmt.Sprintf("deleted the records below %d", end))
+	return each(ctx, s.groups, func(ctx context.Context, g *group) error {
+		commits, err := s.stage.cluster.Admin.FetchOffsets(ctx, g.name)
+		if commit := commits[s.topic][faultyPartition].At; err == nil && commit >= end {
+			return fmt.Errorf("%s had read up to %d, so it lost nothing below %d", g.name, commit, end)
+		}
+		return err
+	})
+}
+
+func loseBroker(_ context.Context, s *scene) error {
+	strike(s.groups, fmt.Sprintf("kill -9 of broker %d", lostBroker))
+	s.stage.cluster.Broker(lostBroker).Kill()
+	for _, other := range s.stage.scenes {
+		if other.inject != nil {
+			continue
+		}
+		for _, bystander := range other.groups {
+			bystander.note("drill", "kill -9 of broker %d; from here on the group counts in the broker-loss cell", lostBroker)
+			for _, g := range s.groups {
+				if g.kind == bystander.kind {
+					g.trial.bystanders = append(g.trial.bystanders, bystander.name)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// awaitInPlace takes the victim's word that the fault has struck.
+func (g *group) awaitInPlace(ctx context.Context, struck func(clients.State) bool) error {
+	if err := g.victim().Await(ctx, struck); err != nil {
+		return err
+	}
+	g.inPlace()
+	return nil
+}
+
+func (s *scene) faulty() clients.Partition {
+	return clients.Partition{Topic: s.topic, Partition: faultyPartition}
+}
+
+// end returns the end offset of the faulty partition.
+func (s *scene) end(ctx context.Context) (int64, error) {
+	ends, err := s.stage.cluster.Admin.ListEndOffsets(ctx, s.topic)
+	return ends[s.topic][faultyPartition].Offset, cmp.Or(err, ends.Error())
+}

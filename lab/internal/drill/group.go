@@ -1,0 +1,130 @@
+package drill
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rackpulse/rackpulse/lab/internal/clients"
+)
+
+// group is one kind of client in a scene. A fault strikes its first member.
+type group struct {
+	scene   *scene
+	kind    clients.Kind
+	name    string
+	members []*clients.Consumer
+	trial   trial
+
+	mu    sync.Mutex
+	notes []note
+}
+
+func (g *group) victim() *clients.Consumer { return g.members[0] }
+
+func (g *group) sharedHost() *clients.Host { return g.scene.stage.shared[g.kind.Runtime()] }
+
+// clientID is the library's default id. Those of librdkafka and sarama get a
+// suffix, as the proxy gives each id one address.
+func (g *group) clientID(member int) string {
+	prefix := "consumer"
+	switch g.kind {
+	case clients.Librdkafka:
+		prefix = "rdkafka"
+	case clients.Sarama:
+		prefix = "sarama"
+	}
+	return fmt.Sprintf("%s-%s-%d", prefix, g.name, member+1)
+}
+
+// startMember starts a member on a host that has not carried it before.
+func (g *group) startMember(ctx context.Context, i int, host *clients.Host) (err error) {
+	spec := clients.ConsumerSpec{
+		Kind: g.kind, ClientID: g.clientID(i), Group: g.name, Topics: []string{g.scene.topic},
+		SessionTimeout: session, MaxPollInterval: pollLimit,
+	}
+	if g.scene.consumer != nil {
+		g.scene.consumer(&spec)
+	}
+	if g.members[i], err = host.StartConsumer(ctx, spec); err != nil {
+		return err
+	}
+	g.note("drill", "started %s on %s", spec.ClientID, g.scene.stage.cluster.Proxy.Host(spec.ClientID))
+	go g.follow(g.scene.stage.lifetime, g.members[i], host)
+	return nil
+}
+
+// reopen starts a closed member again on the shared host.
+func (g *group) reopen(ctx context.Context, member *clients.Consumer) error {
+	g.note("drill", "starting %s again", member.ID())
+	_, err := g.sharedHost().StartConsumer(ctx, member.Spec)
+	return err
+}
+
+// awaitBalance waits until every member holds its share and has read from it.
+func awaitBalance(ctx context.Context, g *group) error {
+	share := clients.Assigned(len(g.scene.replicas) / len(g.members))
+	return each(ctx, g.members, func(ctx context.Context, member *clients.Consumer) error {
+		return member.Await(ctx, func(s clients.State) bool { return share(s) && s.Consumed > 0 })
+	})
+}
+
+// begin starts the clock of the group's fault.
+func (g *group) begin(what string) {
+	g.trial = trial{
+		Cell:     Cell{Fault(g.scene.name), g.kind},
+		group:    g.name,
+		injected: time.Now(),
+		host:     g.scene.stage.cluster.Proxy.Host(g.victim().ID()).String(),
+		topic:    g.scene.topic,
+	}
+	g.note("drill", "INJECT %s", what)
+}
+
+// inPlace starts the clock of the deadline.
+func (g *group) inPlace() {
+	g.trial.inPlace = time.Now()
+	g.note("drill", "the fault is in place")
+}
+
+// follow notes what a client says of itself: each change, and its progress every other cycle.
+func (g *group) follow(ctx context.Context, member *clients.Consumer, host *clients.Host) {
+	var last string
+	var noted clients.State
+	var notedAt time.Time
+	for sleep(ctx, 500*time.Millisecond) == nil && host.Exited() == nil {
+		s := member.State()
+		now := fmt.Sprintf("assigned=%v paused=%v blocked=%t", numbers(s.Assigned), numbers(s.Paused), s.Blocked)
+		if s.Fatal != "" {
+			now += " FATAL " + s.Fatal
+		}
+		progressed := s.Consumed != noted.Consumed || s.Failures != noted.Failures
+		if now != last || progressed && time.Since(notedAt) >= 2*cycle {
+			g.note("client", "%s: %s handled=%d failures=%d", member.ID(), now, s.Consumed, s.Failures)
+			last, noted, notedAt = now, s, time.Now()
+		}
+	}
+}
+
+func numbers(partitions []clients.Partition) []int32 {
+	var all []int32
+	for _, p := range partitions {
+		all = append(all, p.Partition)
+	}
+	slices.Sort(all)
+	return all
+}
+
+func (g *group) note(source, format string, args ...any) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.notes = append(g.notes, note{time.Now(), source, fmt.Sprintf(format, args...)})
+}
+
+func (g *group) notesSoFar() []note {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.Clone(g.notes)
+}

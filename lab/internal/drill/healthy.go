@@ -1,0 +1,27 @@
+package drill
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/lab/internal/clients"
+)
+
+// healthyScripts are groups with nothing wrong. All but the first leave their
+// commits standing for longer than a stall.
+func healthyScripts() []script {
+	const quietSeconds = 42.0
+	return []script{
+		{name: "steady", members: 2},
+		{name: "idle", load: clients.ProducerSpec{Count: 10}},
+		{
+			name:     "bursty",
+			load:     clients.ProducerSpec{Burst: 300, Rate: 300 / quietSeconds},
+			consumer: func(c *clients.ConsumerSpec) { c.HandlerTime = 20 * time.Millisecond },
+		},
+		{ // between transactions, a marker is the last offset of each partition
+			name:     "transactional",
+			load:     clients.ProducerSpec{Burst: 10, Transaction: 10, Rate: 10 / quietSeconds},
+			consumer: func(c *clients.ConsumerSpec) { c.ReadCommitted = true },
+		},
+	}
+}

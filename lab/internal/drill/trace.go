@@ -1,0 +1,163 @@
+package drill
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/lab/internal/product"
+)
+
+// note is an entry of a trace.
+type note struct {
+	at           time.Time
+	source, text string
+}
+
+// writeTrace writes the report, a file for each watcher, and one for each group and watcher.
+func (d *drill) writeTrace(result Result) error {
+	if d.TraceDir == "" {
+		return nil
+	}
+	var errs []error
+	write := func(name, text string) {
+		errs = append(errs, os.WriteFile(filepath.Join(d.TraceDir, name+".txt"), []byte(text), 0o600))
+	}
+	write("report", result.Report())
+	for _, w := range d.watchers {
+		polls := w.polls()
+		if len(polls) == 0 {
+			continue
+		}
+		suffix := "." + strings.ReplaceAll(watcherName(w.metrics), " ", "-")
+		write("watcher"+suffix, "Log: "+w.server.LogPath()+"\n"+timeline(polls[0].at, watcherNotes(polls)))
+		for _, s := range d.stage.scenes {
+			for _, g := range s.groups {
+				write(g.name+suffix, g.trace(polls))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (g *group) trace(polls []poll) string {
+	notes := append(g.notesSoFar(), groupNotes(g.name, polls)...)
+	t := g.trial
+	if t.inPlace.IsZero() {
+		return timeline(polls[0].at, notes)
+	}
+	o := t.score(polls)
+	notes = append(notes, note{t.deadline(), "drill", "DEADLINE"})
+	if o.Found {
+		notes = append(notes, note{t.injected.Add(o.After), "drill", "FOUND"})
+	}
+	heading := fmt.Sprintf("%s: expected %s within %s; the victim is on %s. %s\n", o.grade(), o.Expected, seconds(o.Deadline), t.host, o.Flaw)
+	return heading + timeline(t.injected, notes)
+}
+
+// timeline gives each note the time of day, for the logs, and the seconds since zero.
+func timeline(zero time.Time, notes []note) string {
+	slices.SortStableFunc(notes, func(a, b note) int { return a.at.Compare(b.at) })
+	var text strings.Builder
+	for _, n := range notes {
+		fmt.Fprintf(&text, "%s %+7.1f %-9s %s\n", n.at.Format("15:04:05.0"), n.at.Sub(zero).Seconds(), n.source, n.text)
+	}
+	return text.String()
+}
+
+// changes collects notes, leaving out those that the poll before also gave.
+type changes struct {
+	notes       []note
+	at          time.Time
+	before, now map[string]bool
+}
+
+func (c *changes) nextPoll(at time.Time) { c.at, c.before, c.now = at, c.now, map[string]bool{} }
+
+func (c *changes) add(source, format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	if c.now[source+text] = true; !c.before[source+text] {
+		c.notes = append(c.notes, note{c.at, source, text})
+	}
+}
+
+func groupNotes(name string, polls []poll) []note {
+	var c changes
+	for _, p := range polls {
+		c.nextPoll(p.at)
+		g, listed := p.groups[name]
+		if !listed {
+			c.add("VERDICT", absent)
+			continue
+		}
+		c.add("VERDICT", "%s (%s) %s%s", g.Verdict, g.Severity, g.Summary, whereabouts(g.Trouble))
+		for _, fact := range g.Facts {
+			c.add("fact", "%s (%s)", fact.Text, fact.Evidence)
+		}
+		for _, advice := range g.Advice {
+			c.add("advice", "%s", advice.Text)
+		}
+		for _, f := range p.findings {
+			if f.ID == g.FindingID || slices.Contains(f.Groups, name) {
+				c.add("finding", "%s %s: %s", f.ID, f.Cause, f.Title)
+			}
+		}
+		for _, d := range g.Departures {
+			c.add("departure", "%s on %s at %s, %s: %s", d.Member, d.Host, d.At.Local().Format("15:04:05.0"), d.Cause, d.Basis)
+		}
+		c.add("figures", "%s", figures(g))
+	}
+	return c.notes
+}
+
+func whereabouts(t product.Trouble) string {
+	if t == (product.Trouble{}) {
+		return ""
+	}
+	return fmt.Sprintf(" [member=%s host=%s partition=%s offset=%s]", t.Member, t.Host, t.Partition, t.Offset)
+}
+
+// figures is one line of what the verdict was drawn from.
+func figures(g product.Group) string {
+	var line strings.Builder
+	fmt.Fprintf(&line, "%s epoch=%s lag=%s behind=%s", g.State, g.Epoch, g.Lag, rounded(g.BehindSeconds))
+	for _, p := range g.Partitions {
+		fmt.Fprintf(&line, " p%d=%s/%s", p.Partition, p.Commit, p.End)
+	}
+	for _, m := range g.Members {
+		fmt.Fprintf(&line, " | %s partitions=%d heartbeat=%s poll=%s commit=%s", m.Host, m.PartitionCount,
+			timer(m.Heartbeat), timer(m.Poll), rounded(m.LastCommitSeconds))
+	}
+	return line.String()
+}
+
+func timer(t product.Timer) string {
+	return fmt.Sprintf("%s/%s(%s)", rounded(t.CurrentSeconds), rounded(t.LimitSeconds), t.CurrentEvidence.Kind)
+}
+
+func rounded(m product.Maybe[float64]) string {
+	if !m.Known {
+		return "?"
+	}
+	return fmt.Sprintf("%.0f", m.Value)
+}
+
+func watcherNotes(polls []poll) []note {
+	var c changes
+	for _, p := range polls {
+		c.nextPoll(p.at)
+		c.notes = append(c.notes, note{p.at, "cycle", fmt.Sprintf("%.2f s, %d groups, %d findings", p.cycleSeconds, len(p.groups), len(p.findings))})
+		for _, s := range p.sources {
+			c.add("source", "%s is %s: %s", s.Name, s.State, cmp.Or(s.Detail, "no detail"))
+		}
+		for _, f := range p.findings {
+			c.add("finding", "%s %s (%s) broker=%s groups=%v", f.ID, f.Cause, f.Severity, f.Broker, f.Groups)
+		}
+	}
+	return c.notes
+}

@@ -1,0 +1,101 @@
+package drill
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rackpulse/rackpulse/lab/internal/product"
+)
+
+// watcher is a Rackpulse process, and what its API showed after each collection.
+type watcher struct {
+	metrics bool
+	server  *product.Server
+	reading sync.WaitGroup
+
+	mu   sync.Mutex
+	seen []poll
+}
+
+func watcherName(metrics bool) string {
+	if metrics {
+		return "with metrics"
+	}
+	return "without metrics"
+}
+
+// startWatcher reads the API until ctx ends, and calls fail if it cannot.
+func startWatcher(ctx context.Context, st *stage, metrics bool, fail context.CancelCauseFunc) (*watcher, error) {
+	yaml := fmt.Sprintf("interval: %s\nclusters:\n  - name: drill\n    brokers: [%s]\n", cycle, st.cluster.Bootstrap())
+	if metrics {
+		yaml += fmt.Sprintf("    scrape:\n      targets: [%s]\n", strings.Join(st.metricsURLs(), ", "))
+	}
+	server, err := product.Start(ctx, product.Config{YAML: yaml, Dir: st.cluster.Dir})
+	if err != nil {
+		return nil, err
+	}
+	w := &watcher{metrics: metrics, server: server}
+	w.reading.Go(func() { fail(fmt.Errorf("read Rackpulse %s: %w", watcherName(metrics), w.read(ctx, st.prefix))) })
+	return w, nil
+}
+
+func (w *watcher) read(ctx context.Context, prefix string) error {
+	var collected time.Time
+	for {
+		cluster, err := w.server.AwaitCollection(ctx, collected)
+		if err != nil {
+			return err
+		}
+		collected = cluster.CollectedAt
+		p := poll{at: time.Now(), cycleSeconds: cluster.Cycle.DurationSeconds}
+		if p.groups, err = w.groups(ctx, prefix); err != nil {
+			return err
+		}
+		if p.findings, err = w.server.OpenFindings(ctx, ""); err != nil {
+			return err
+		}
+		if p.sources, err = w.server.Sources(ctx); err != nil {
+			return err
+		}
+		w.mu.Lock()
+		w.seen = append(w.seen, p)
+		w.mu.Unlock()
+	}
+}
+
+func (w *watcher) groups(ctx context.Context, prefix string) (map[string]product.Group, error) {
+	rows, err := w.server.Groups(ctx)
+	if err != nil {
+		return nil, err
+	}
+	groups := map[string]product.Group{}
+	for _, row := range rows {
+		if !strings.HasPrefix(row.Name, prefix) {
+			continue
+		}
+		group, err := w.server.Group(ctx, row.Name)
+		if err == nil {
+			groups[row.Name] = group
+		} else if !errors.Is(err, product.ErrNotFound) { // deleted since the list was read
+			return nil, err
+		}
+	}
+	return groups, nil
+}
+
+func (w *watcher) polls() []poll {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clip(w.seen)
+}
+
+// close must follow the end of startWatcher's context.
+func (w *watcher) close() error {
+	w.reading.Wait()
+	return w.server.Close()
+}
