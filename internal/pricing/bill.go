@@ -8,101 +8,202 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/team"
 )
 
-// Bill is the traffic of a range, priced and cut three ways. Each cut sums to
-// Total, and has its dearest line first.
+// Bill is the traffic of a range, priced and cut several ways. Each cut sums to
+// Total, in bytes and in cents, and has its dearest line first.
 type Bill struct {
+	Price Price
+	Coverage
+	Routes []insight.Traffic // those behind the bill, each with its team
 	Total  Line
-	Groups []Line
-	Topics []Line
-	Flows  []Flow
+
+	Teams []Line
+	Kinds []Line // named by an insight.TrafficKind
+	Flows []Flow
+
+	Groups  []Line // a group's fetch and replay
+	NoGroup Line   // the rest of that cut
+	Topics  []Line
+	NoTopic Line // the rest of that cut
+
+	// Avoidable is reading that is known to have crossed for a broken link.
+	// Unavoidable is what no consumer setting keeps in its zone: producing,
+	// replication and monitoring. Undetermined is the rest.
+	Avoidable, Unavoidable, Undetermined Line
+
+	writes map[string]int64 // by topic, whichever team's they are
 }
 
-// Line is the priced traffic of one group or topic, or of all.
-type Line struct {
-	Name string
-	insight.Volume
-	// ByEvidence splits CrossZone; its index is a cluster.Evidence.
-	ByEvidence [cluster.Measured + 1]int64
-	// Evidence is the weakest among the line's routes. Where it is unknown, Cost
-	// is an expected value between CostLow and CostHigh.
-	Evidence                cluster.Evidence
-	Cost, CostLow, CostHigh float64
-	// Monthly is Cost kept up for a month at the rate of the observed time.
-	Monthly float64
-
-	routes int
-}
-
-// Sized reports whether the line's bytes and costs mean anything. They do not
-// when nothing was observed, or no record that was read had a known size.
-func (l *Line) Sized() bool { return l.routes > 0 && (l.Bytes > 0 || l.Unsized == 0) }
-
-// Flow is the traffic from brokers in one zone to members in another. A zone is
-// empty where it is unknown.
+// Flow is the traffic from one zone to another. A zone is empty where it is unknown.
 type Flow struct {
 	From, To string
 	Line
 }
 
-// Bill prices traffic.
+// Bill prices all of traffic. A route with no team is unattributed.
 func (p Price) Bill(traffic history.Traffic) Bill {
-	type zonePair struct{ from, to string }
-	var total Line
-	groups, topics, flows := lines[string]{}, lines[string]{}, lines[zonePair]{}
-	for _, t := range traffic.Routes {
-		total.add(t)
-		groups.at(t.Group).add(t)
-		topics.at(t.Topic).add(t)
-		flows.at(zonePair{t.FromZone, t.ToZone}).add(t)
-	}
+	return p.BillFor(&insight.Cluster{}, traffic, "")
+}
 
-	named := func(byName lines[string]) []Line {
-		list := make([]Line, 0, len(byName))
-		for name, line := range byName {
-			line.Name = name
-			list = append(list, p.priced(*line, traffic.Observed))
+// BillFor prices the traffic of one team, or of all if only is empty. A route
+// keeps the team that it had at the time; one that had none gets today's, from c.
+// A team's total is, to the cent, its line in the bill of all.
+func (p Price) BillFor(c *insight.Cluster, traffic history.Traffic, only string) Bill {
+	b := Bill{Price: p, Coverage: coverageOf(traffic), Routes: attribute(c, traffic.Routes)}
+	b.writes = writesOf(b.Routes)
+	for i := range b.Routes {
+		b.Total.add(&b.Routes[i], p)
+	}
+	b.Total.settle(p, b.Observed)
+	b.Teams, _ = b.cut(func(r *insight.Route) (string, bool) { return r.Team, true })
+
+	if only != "" {
+		b.Routes = slices.DeleteFunc(b.Routes, func(t insight.Traffic) bool { return t.Team != only })
+		b.Teams = slices.DeleteFunc(b.Teams, func(l Line) bool { return l.Name != only })
+		b.Total = Line{}
+		if len(b.Teams) > 0 {
+			b.Total = b.Teams[0]
 		}
-		slices.SortFunc(list, dearestFirst)
-		return list
 	}
-	bill := Bill{Total: p.priced(total, traffic.Observed), Groups: named(groups), Topics: named(topics)}
-	for pair, line := range flows {
-		bill.Flows = append(bill.Flows, Flow{pair.from, pair.to, p.priced(*line, traffic.Observed)})
+	b.Kinds, _ = b.cut(func(r *insight.Route) (string, bool) { return string(r.Kind), true })
+	b.Groups, b.NoGroup = b.cut(func(r *insight.Route) (string, bool) { return r.Group, reads(r) })
+	b.Topics, b.NoTopic = b.cut(func(r *insight.Route) (string, bool) { return r.Topic, r.Topic != "" })
+	b.cutByZones()
+	b.cutByAvoidability()
+	return b
+}
+
+// reads reports whether a route is a group's reading.
+func reads(r *insight.Route) bool { return r.Kind == insight.Fetch || r.Kind == insight.Replay }
+
+func attribute(c *insight.Cluster, routes []insight.Traffic) []insight.Traffic {
+	routes = slices.Clone(routes)
+	for i := range routes {
+		r := &routes[i].Route
+		r.Kind = cmp.Or(r.Kind, insight.Fetch)
+		if !attributed(r.Team) {
+			r.Team = teamToday(c, r)
+		}
 	}
-	slices.SortFunc(bill.Flows, func(a, b Flow) int {
-		return cmp.Or(dearestFirst(a.Line, b.Line), cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
+	return routes
+}
+
+func attributed(name string) bool { return name != "" && name != team.Unattributed }
+
+func teamToday(c *insight.Cluster, r *insight.Route) string {
+	switch {
+	case reads(r):
+		// A live group may be a team's by its client ids, which a route lacks.
+		if g := c.Group(r.Group); g != nil && attributed(g.Team) {
+			return g.Team
+		}
+		return c.Teams.OfGroup(r.Group)
+	case r.Topic != "":
+		return c.Teams.OfTopic(r.Topic)
+	}
+	return team.Unattributed
+}
+
+// cut makes a line for each name, and one of the routes that have none.
+func (b *Bill) cut(nameOf func(*insight.Route) (string, bool)) (named []Line, rest Line) {
+	type share struct{ name, team string }
+	lines, bytes := map[string]*Line{}, map[share]int64{}
+	for i := range b.Routes {
+		t := &b.Routes[i]
+		name, ok := nameOf(&t.Route)
+		if !ok {
+			rest.add(t, b.Price)
+			continue
+		}
+		line := at(lines, name)
+		line.add(t, b.Price)
+		bytes[share{name, t.Team}] += t.Bytes
+		if line.Team == "" || bytes[share{name, t.Team}] > bytes[share{name, line.Team}] {
+			line.Team = t.Team
+		}
+	}
+	for name, line := range lines {
+		line.Name = name
+		named = append(named, *line)
+	}
+	slices.SortFunc(named, dearestFirst)
+
+	parts := make([]*Line, 0, len(named)+1)
+	for i := range named {
+		parts = append(parts, &named[i])
+	}
+	b.settle(append(parts, &rest)...)
+	return named, rest
+}
+
+func (b *Bill) cutByZones() {
+	type zonePair struct{ from, to string }
+	lines := map[zonePair]*Line{}
+	for i := range b.Routes {
+		t := &b.Routes[i]
+		at(lines, zonePair{t.FromZone, t.ToZone}).add(t, b.Price)
+	}
+	for pair, line := range lines {
+		b.Flows = append(b.Flows, Flow{pair.from, pair.to, *line})
+	}
+	slices.SortFunc(b.Flows, func(x, y Flow) int {
+		return cmp.Or(dearestFirst(x.Line, y.Line), cmp.Compare(x.From, y.From), cmp.Compare(x.To, y.To))
 	})
-	return bill
-}
 
-func (p Price) priced(l Line, observed time.Duration) Line {
-	l.Cost, l.CostLow, l.CostHigh = p.Of(l.CrossZone), p.Of(l.CrossZoneLow), p.Of(l.CrossZoneHigh)
-	if observed > 0 {
-		l.Monthly = l.Cost * float64(Month) / float64(observed)
+	parts := make([]*Line, len(b.Flows))
+	for i := range b.Flows {
+		parts[i] = &b.Flows[i].Line
 	}
-	return l
+	b.settle(parts...)
 }
 
-func (l *Line) add(t insight.Traffic) {
-	if l.routes == 0 || t.Evidence < l.Evidence {
-		l.Evidence = t.Evidence
+func (b *Bill) cutByAvoidability() {
+	for i := range b.Routes {
+		switch t := &b.Routes[i]; {
+		case reads(&t.Route) && t.Link != "" && t.Evidence != cluster.Unknown:
+			b.Avoidable.add(t, b.Price)
+		case reads(&t.Route) || t.Kind == insight.Unexplained:
+			b.Undetermined.add(t, b.Price)
+		default:
+			b.Unavoidable.add(t, b.Price)
+		}
 	}
-	l.routes++
-	l.Add(t.Volume)
-	l.ByEvidence[t.Evidence] += t.CrossZone
+	b.settle(&b.Avoidable, &b.Unavoidable, &b.Undetermined)
 }
 
-func dearestFirst(a, b Line) int {
-	return cmp.Or(cmp.Compare(b.CrossZone, a.CrossZone), cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name))
-}
-
-type lines[K comparable] map[K]*Line
-
-func (ls lines[K]) at(key K) *Line {
-	if ls[key] == nil {
-		ls[key] = new(Line)
+// settle prices the lines of one cut.
+func (b *Bill) settle(parts ...*Line) {
+	for _, part := range parts {
+		part.settle(b.Price, b.Observed)
 	}
-	return ls[key]
+	b.Total.divide(parts)
+}
+
+// Coverage says how much of a range was watched. The rest is in no figure.
+type Coverage struct {
+	Range                history.Range
+	Observed, Unobserved time.Duration
+	// Gaps are the runs of whole hours, or days once old, with no observation.
+	// Unobserved counts the shorter breaks too.
+	Gaps []history.Range
+}
+
+func coverageOf(t history.Traffic) Coverage {
+	c := Coverage{Range: t.Range, Observed: t.Observed, Unobserved: max(t.Range.To.Sub(t.Range.From)-t.Observed, 0)}
+	next := t.Range.From
+	skipTo := func(start time.Time) {
+		if start.After(next) {
+			c.Gaps = append(c.Gaps, history.Range{From: next, To: start})
+		}
+	}
+	for _, b := range t.Buckets {
+		if b.Observed > 0 {
+			skipTo(b.Start)
+			next = b.Start.Add(b.Length)
+		}
+	}
+	skipTo(t.Range.To)
+	return c
 }

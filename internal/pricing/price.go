@@ -2,24 +2,74 @@
 // read, so a changed price reprices the past.
 package pricing
 
-import "time"
+import (
+	"time"
 
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// The units of cloud price lists.
 const (
-	gib = 1 << 30
-	// Month is the length of a month on cloud price lists.
+	GiB   = 1 << 30
 	Month = 730 * time.Hour
 )
 
-// Price is what traffic between zones costs.
+// Price is what traffic between zones costs. Its zero value means that none was
+// chosen; For then supplies one.
 type Price struct {
-	PerGiB   float64 // for a GiB that crosses, both ends together
-	Currency string  // an ISO 4217 code
-	// Assumed names the price list in use when the operator has set no price.
+	PerGiB          float64 // for a GiB that crosses, every charged end together
+	Currency        string  // an ISO 4217 code
+	FreeReplication bool    // traffic between brokers is not billed
+
+	// The rest tells a reader where the price comes from, and changes no sum.
+
+	Preset    string // the name of the preset that it started from
+	Direction Direction
+	AsOf      string // a year and month, or a date
+	Source    string
+	// Assumed says why this price is in use, when the operator has chosen none.
 	Assumed string
 }
 
-// Default applies until a price is configured.
-var Default = Price{PerGiB: 0.02, Currency: "USD", Assumed: "AWS, $0.01 a GiB at each end"}
+// Direction says which end of a transfer is charged.
+type Direction string
 
-// Of returns the cost of bytes that crossed zones.
-func (p Price) Of(bytes int64) float64 { return float64(bytes) / gib * p.PerGiB }
+// The directions.
+const (
+	BothEnds   Direction = "both-ends"
+	Sender     Direction = "sender"
+	ClientEnd  Direction = "client-end"
+	NeitherEnd Direction = "neither-end"
+)
+
+// Words spells the direction for a sentence. It is empty where none is stated.
+func (d Direction) Words() string {
+	return map[Direction]string{
+		BothEnds:   "charged half at each end",
+		Sender:     "charged to the sender",
+		ClientEnd:  "charged at the client's end",
+		NeitherEnd: "charged at neither end",
+	}[d]
+}
+
+// PerGiBOf converts the price of a decimal gigabyte.
+func PerGiBOf(perGB float64) float64 { return perGB * GiB / 1e9 }
+
+// Chosen reports whether the operator set the price.
+func (p Price) Chosen() bool { return p.Currency != "" && p.Assumed == "" }
+
+// Of returns the cost of billed bytes that crossed zones.
+func (p Price) Of(bytes int64) float64 { return float64(bytes) / GiB * p.PerGiB }
+
+// Bills reports whether traffic of that kind is charged for when it crosses.
+func (p Price) Bills(kind insight.TrafficKind) bool {
+	return kind != insight.Replication || !p.FreeReplication
+}
+
+// rate is the cost of one crossing byte of that kind.
+func (p Price) rate(kind insight.TrafficKind) float64 {
+	if !p.Bills(kind) {
+		return 0
+	}
+	return p.Of(1)
+}

@@ -1,0 +1,149 @@
+package pricing
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// Change explains the difference between two bills. Its four parts sum to Total.
+type Change struct {
+	Total Cents // the later bill less the earlier
+	// Coverage is what the earlier bill would have gained had it been observed for
+	// as long as the later. The other parts compare like with like.
+	Coverage  Cents
+	Volume    Cents // more or fewer bytes, crossing as they did before
+	Placement Cents // a larger or smaller share of the bytes crossing
+	Price     Cents
+}
+
+// LikeForLike is the change with the difference in observed time taken out.
+func (c Change) LikeForLike() Cents { return c.Total - c.Coverage }
+
+// ChangeSince compares b with an earlier bill. That cannot be done across
+// currencies, or where either was not observed.
+func (b *Bill) ChangeSince(earlier *Bill) (Change, bool) {
+	if !observed(earlier, b) || earlier.Price.Currency != b.Price.Currency {
+		return Change{}, false
+	}
+	stretch := float64(b.Observed) / float64(earlier.Observed)
+
+	// Each stream is compared with itself, so that growth of a dear one is volume
+	// and not placement.
+	var volume, placement, price float64
+	for _, s := range streams(earlier, b) {
+		rate := earlier.Price.rate(s.kind)
+		crossing := float64(s.after.CrossZone)
+		asBefore := crossing
+		if s.before.Bytes > 0 {
+			asBefore = float64(s.after.Bytes) * float64(s.before.CrossZone) / float64(s.before.Bytes)
+		}
+		volume += (asBefore - float64(s.before.CrossZone)*stretch) * rate
+		placement += (crossing - asBefore) * rate
+		price += crossing * (b.Price.rate(s.kind) - rate)
+	}
+
+	c := Change{
+		Total:    b.Total.Cents - earlier.Total.Cents,
+		Coverage: Round(earlier.Total.Cost * (stretch - 1)),
+		Volume:   Round(volume), Placement: Round(placement), Price: Round(price),
+	}
+	largest := slices.MaxFunc([]*Cents{&c.Volume, &c.Placement, &c.Price, &c.Coverage}, func(x, y *Cents) int {
+		return cmp.Compare(max(*x, -*x), max(*y, -*y))
+	})
+	rounding := c.Total - c.Coverage - c.Volume - c.Placement - c.Price
+	*largest += rounding
+	return c, true
+}
+
+func observed(bills ...*Bill) bool {
+	return !slices.ContainsFunc(bills, func(b *Bill) bool {
+		return b.Observed <= 0 || b.Total.Routes > 0 && !b.Total.Sized()
+	})
+}
+
+// stream is one kind of traffic of a group and topic, in two bills.
+type stream struct {
+	kind          insight.TrafficKind
+	before, after insight.Volume
+}
+
+// streams keeps the order of the routes, so that sums of floats repeat exactly.
+func streams(earlier, later *Bill) (all []*stream) {
+	index := map[insight.Route]*stream{}
+	of := func(t *insight.Traffic) *stream {
+		key := insight.Route{Kind: t.Kind, Group: t.Group, Topic: t.Topic}
+		if index[key] == nil {
+			index[key] = &stream{kind: t.Kind}
+			all = append(all, index[key])
+		}
+		return index[key]
+	}
+	for i := range earlier.Routes {
+		of(&earlier.Routes[i]).before.Add(earlier.Routes[i].Volume)
+	}
+	for i := range later.Routes {
+		of(&later.Routes[i]).after.Add(later.Routes[i].Volume)
+	}
+	return all
+}
+
+// leastFall is how far a group's crossing share must fall to be a saving. A
+// rebalance or a leader election moves it by a few points.
+const leastFall = 0.1
+
+// Achievement is a saving that was observed: a group now keeps more of its
+// reading in its zone.
+type Achievement struct {
+	Group, Team   string
+	Before, After float64 // the share of its bytes that crossed, 0 to 1
+	// Saved is what the later range's reading would have cost more at the earlier
+	// share, and Monthly is that kept up.
+	Saved, Monthly float64
+}
+
+// AchievedSince lists the groups whose crossing share has fallen, largest saving
+// first. Traffic of unknown evidence is taken to have stayed in its zone before
+// and to have crossed since, so it is never a saving.
+func (b *Bill) AchievedSince(earlier *Bill) []Achievement {
+	if !observed(earlier, b) {
+		return nil
+	}
+	before := earlier.crossingShares(func(insight.Volume) int64 { return 0 })
+	after := b.crossingShares(func(v insight.Volume) int64 { return v.Bytes })
+
+	var achieved []Achievement
+	for i := range b.Groups {
+		g := &b.Groups[i]
+		was, seen := before[g.Name]
+		is, sized := after[g.Name]
+		if saved := b.Price.Of(g.Bytes) * (was - is); seen && sized && was-is >= leastFall && saved > 0 {
+			achieved = append(achieved, Achievement{g.Name, g.Team, was, is, saved, monthly(saved, b.Observed)})
+		}
+	}
+	slices.SortStableFunc(achieved, func(x, y Achievement) int { return cmp.Compare(y.Saved, x.Saved) })
+	return achieved
+}
+
+// crossingShares covers the groups that read bytes of a known size.
+func (b *Bill) crossingShares(whenUnknown func(insight.Volume) int64) map[string]float64 {
+	crossed := map[string]int64{}
+	for i := range b.Routes {
+		switch t := &b.Routes[i]; {
+		case !reads(&t.Route):
+		case t.Evidence == cluster.Unknown:
+			crossed[t.Group] += whenUnknown(t.Volume)
+		default:
+			crossed[t.Group] += t.CrossZone
+		}
+	}
+	shares := map[string]float64{}
+	for i := range b.Groups {
+		if g := &b.Groups[i]; g.Bytes > 0 {
+			shares[g.Name] = float64(crossed[g.Name]) / float64(g.Bytes)
+		}
+	}
+	return shares
+}

@@ -1,0 +1,101 @@
+package pricing
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// Line is some traffic, priced.
+type Line struct {
+	Name string
+	// Team is that of most of the line's bytes, for a group or a topic.
+	Team   string
+	Routes int // how many were added up
+	insight.Volume
+	// Billed is the part of CrossZone that the price charges for.
+	Billed int64
+	// ByEvidence splits Billed; its index is a cluster.Evidence.
+	ByEvidence [cluster.Measured + 1]int64
+	// Evidence is the weakest among the line's routes. Where it is unknown, Cost
+	// is an expected value between CostLow and CostHigh.
+	Evidence                cluster.Evidence
+	Cost, CostLow, CostHigh float64
+	// Monthly is Cost kept up for a month at the rate of the observed time.
+	Monthly float64
+	// Cents and MonthlyCents are Cost and Monthly, rounded so that the lines of a
+	// cut add up to their total.
+	Cents, MonthlyCents Cents
+}
+
+// Sized reports whether the line's bytes and costs mean anything. They do not
+// when nothing was observed, or no record that was read had a known size.
+func (l *Line) Sized() bool { return l.Routes > 0 && (l.Bytes > 0 || l.Unsized == 0) }
+
+// Share returns the part of the line's cost that rests on such evidence, from 0
+// to 1. It is unknown when nothing is billed.
+func (l *Line) Share(e cluster.Evidence) (float64, bool) {
+	if l.Billed == 0 {
+		return 0, false
+	}
+	return float64(l.ByEvidence[e]) / float64(l.Billed), true
+}
+
+func (l *Line) add(t *insight.Traffic, p Price) {
+	if l.Routes == 0 || t.Evidence < l.Evidence {
+		l.Evidence = t.Evidence
+	}
+	l.Routes++
+	l.Add(t.Volume)
+	if p.Bills(t.Kind) {
+		l.Billed += t.CrossZone
+		l.ByEvidence[t.Evidence] += t.CrossZone
+		l.CostLow += p.Of(t.CrossZoneLow)
+		l.CostHigh += p.Of(t.CrossZoneHigh)
+	}
+}
+
+// settle prices a line once all its routes are added.
+func (l *Line) settle(p Price, observed time.Duration) {
+	l.Cost = p.Of(l.Billed)
+	l.CostLow, l.CostHigh = min(l.CostLow, l.Cost), max(l.CostHigh, l.Cost)
+	if l.CrossZoneLow == l.CrossZoneHigh {
+		l.CostLow, l.CostHigh = l.Cost, l.Cost
+	}
+	l.Monthly = monthly(l.Cost, observed)
+	l.Cents, l.MonthlyCents = Round(l.Cost), Round(l.Monthly)
+}
+
+func monthly(cost float64, observed time.Duration) float64 {
+	if observed <= 0 {
+		return 0
+	}
+	return cost * float64(Month) / float64(observed)
+}
+
+// divide shares the line's cents among parts, which together hold its routes.
+func (l *Line) divide(parts []*Line) {
+	weights := make([]int64, len(parts))
+	for i, part := range parts {
+		weights[i] = part.Billed
+	}
+	spent, aMonth := apportion(l.Cents, weights), apportion(l.MonthlyCents, weights)
+	for i, part := range parts {
+		part.Cents, part.MonthlyCents = spent[i], aMonth[i]
+	}
+}
+
+func dearestFirst(a, b Line) int {
+	return cmp.Or(cmp.Compare(b.Billed, a.Billed), cmp.Compare(b.CrossZone, a.CrossZone),
+		cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name))
+}
+
+// at returns the entry under key, made if need be.
+func at[K comparable, V any](m map[K]*V, key K) *V {
+	if m[key] == nil {
+		m[key] = new(V)
+	}
+	return m[key]
+}
