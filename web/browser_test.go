@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/rackpulse/rackpulse/internal/app"
 	"github.com/rackpulse/rackpulse/internal/config"
@@ -59,7 +60,7 @@ func TestDemoInABrowser(t *testing.T) {
 			t.Errorf("scroll, typing and open details are %s", state)
 		}
 
-		b.do(t, chromedp.KeyEvent("\r"))
+		b.do(t, chromedp.KeyEvent(kb.Enter))
 		b.await(t, `location.search === "?q=rebal&range=7d"`)
 	})
 
@@ -84,6 +85,22 @@ func TestDemoInABrowser(t *testing.T) {
 		if share := zoomed / (track.To - track.From); math.Abs(share-0.5) > 0.01 {
 			t.Errorf("a drag over half the chart shows %.2f of it", share)
 		}
+	})
+
+	b.step(t, "a group's charts and their labels share one time axis", func(t *testing.T) {
+		b.open(t, overview+"/groups")
+		b.open(t, eval[string](t, b, `document.querySelector("td a").getAttribute("href")`))
+		edges := eval[[]string](t, b, `[...document.querySelectorAll(".track, .times")].map(e => e.getBoundingClientRect()).map(box => box.left + " to " + box.right)`)
+		if len(edges) < 4 || len(slices.Compact(slices.Clone(edges))) != 1 {
+			t.Errorf("they run from %v", edges)
+		}
+	})
+
+	b.step(t, "the keyboard zooms too", func(t *testing.T) {
+		b.open(t, overview)
+		left := chromedp.KeyEvent(strings.Repeat(kb.ArrowLeft, 10), chromedp.KeyModifiers(kb.ModifierShift))
+		b.do(t, chromedp.Focus(chromedp.CSS(".track")), left, chromedp.KeyEvent(kb.Enter))
+		b.await(t, `location.search.includes("from=")`)
 	})
 
 	t.Run("a page says when the server has gone", func(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 func TestEachPageAnswersItsQuestion(t *testing.T) {
 	h := site(shop("orders"))
 	for path, phrases := range map[string][]string{
-		"":                   {"1 of 2 groups needs attention", "281 s of 300 s", "$146 a month", "needlessly small batches", "Collected 2 s ago"},
+		"":                   {"1 of 2 groups needs attention", "281 s of 300 s", "$146 a month", "1 slow group", "1 topic to tune", "Collected 2 s ago"},
 		"/triage":            {"1 finding is open", "orders polls slowly.", "Began 10 min ago", "Lasted 5 min"},
 		"/findings/open1":    {"Slow poll: orders", "It has gone on for 9 min", "Partition orders-0", "client.rack=orders", "orders left."},
 		"/findings/ended1":   {"(ended)", "It lasted 5 min", "2 groups with one cause"},
@@ -123,4 +123,22 @@ func TestOtherRoutesAreMounted(t *testing.T) {
 			t.Errorf("%s has %d bytes and the headers %v", file.path, file.Body.Len(), file.Header())
 		}
 	}
+}
+
+func TestCostTrendIsARateOverTheObservedTime(t *testing.T) {
+	c, p := shop("orders")
+	p.traffic.Buckets = []history.TrafficBucket{
+		{Start: now.Add(-2 * time.Hour), Length: time.Hour, Observed: time.Hour, Volume: insight.Volume{Bytes: 50 << 30, CrossZone: 50 << 30}},
+		{Start: now.Add(-time.Hour), Length: time.Hour, Observed: 30 * time.Minute, Volume: insight.Volume{Bytes: 100 << 30, CrossZone: 100 << 30}},
+	}
+	// $2 in the last half hour, and $3 in the day's hour and a half.
+	get(t, site(c, p), root+"/cost", http.StatusOK).says("A day $96.00")
+	get(t, site(c, p), root+"/cost?range=7d", http.StatusOK).says("A day $48.00")
+}
+
+func TestCostWithAnUnknownZoneIsAnExpectedValue(t *testing.T) {
+	c, p := shop("orders")
+	route := &p.traffic.Routes[0]
+	route.ToZone, route.Evidence, route.CrossZoneLow, route.CrossZoneHigh = "", cluster.Unknown, 0, route.Bytes
+	get(t, site(c, p), root+"/cost", http.StatusOK).says("about $146 a month", "$0 to $3.00", "≈ $2.00 (unknown)", "Unknown zone", "Unknown 100%")
 }

@@ -12,7 +12,7 @@ import (
 // Waiting says why a cluster has no figures yet.
 func Waiting(c *insight.Cluster) Answer {
 	if c.Outage != nil {
-		return Answer{tone.Critical, "Rackpulse cannot reach this cluster", "It keeps trying, and this page fills in by itself once Kafka answers. To test the address and credentials, run rackpulse doctor with the same flags."}
+		return Answer{tone.Critical, "Rackpulse cannot reach this cluster", "It keeps trying, and this page fills in by itself once Kafka answers. Check the address, and that the brokers' advertised listeners can be reached from this host."}
 	}
 	return Answer{tone.Unknown, "Waiting for the first collection", "This page fills in by itself, usually within seconds."}
 }

@@ -113,9 +113,9 @@ func Batching(c *insight.Cluster) Headline {
 			small += min(len(t.Batching.Advice), 1)
 		}
 	}
-	detail := "Read from batch headers in the log."
+	detail := fmt.Sprintf("From the batch headers of %s.", human.Count(sampled, "topic"))
 	if unsampled > 0 {
-		detail += fmt.Sprintf(" %s not sampled.", human.Count(unsampled, "topic"))
+		detail += fmt.Sprintf(" %s no sample yet.", spell.Int(unsampled)+spell.Verb(unsampled, " more has", " more have"))
 	}
 	switch {
 	case sampled == 0:

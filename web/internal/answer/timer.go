@@ -45,9 +45,9 @@ var Polls = Watch{
 }
 
 // Blamed names the member that a group's verdict is about, if the verdict is this
-// timer's. That member may have left, and so not be the one whose timer shows.
+// timer's and the timer shown is another member's, as when the first has left.
 func (w Watch) Blamed(g *insight.Group) string {
-	if g.Verdict != w.verdict {
+	if g.Verdict != w.verdict || g.Member == w.Timer(g).Member {
 		return ""
 	}
 	return g.Member
@@ -113,7 +113,7 @@ func (w Watch) Headline(groups []*insight.Group) Headline {
 		}
 	}
 	unknown := byEvidence[cluster.Unknown]
-	detail := tally(
+	detail := human.Count(len(groups), "active group") + ": " + tally(
 		part{byEvidence[cluster.Measured], "measured"}, part{byEvidence[cluster.Inferred], "inferred"},
 		part{bounded, "with only an upper bound"}, part{unknown, "unknown"})
 	switch {

@@ -42,7 +42,7 @@ func (a axis) stretch(from, to time.Time) Stretch { return Stretch{a.x(from), a.
 func (a axis) visible(points []history.Point) []history.Point {
 	var kept []history.Point
 	for _, p := range points {
-		sum := p.Mean + p.Max
+		sum := p.Min + p.Mean + p.Max
 		if !p.At.After(a.To) && end(p).After(a.From) && !math.IsNaN(sum) && !math.IsInf(sum, 0) {
 			kept = append(kept, p)
 		}

@@ -38,7 +38,7 @@ func labels(ticks []Tick) []string {
 }
 
 func TestLineBreaksAtAGap(t *testing.T) {
-	d := Plot{Range: span, Unit: Count, Lines: []Line{{Style: Area, Peak: true, Points: minutes(0, 10, -1, -1, 5)}}}.draw()
+	d := Plot{Range: span, Unit: Count, Lines: []Line{{Style: Area, Pick: Highest, Points: minutes(0, 10, -1, -1, 5)}}}.draw()
 	if want := "M0 1000L50 1000L150 0H200M400 500L450 500H500"; d.Shapes[0].Stroke != want {
 		t.Errorf("the line is %s, want %s", d.Shapes[0].Stroke, want)
 	}

@@ -19,21 +19,27 @@ const (
 	Bars   Style = "bars"
 )
 
+// Pick says which of a point's values to draw. An extreme keeps a long range from
+// smoothing away the moment that mattered.
+type Pick uint8
+
+// The picks.
+const (
+	Mean Pick = iota
+	Highest
+	Lowest
+)
+
 // Line is one series of a plot.
 type Line struct {
 	Label  string
 	Style  Style
+	Pick   Pick
 	Points []history.Point
-	// Peak draws each point's maximum rather than its mean, so that a long range
-	// does not smooth away the spike that mattered.
-	Peak bool
 }
 
 func (l Line) value(p history.Point) float64 {
-	if l.Peak {
-		return max(p.Max, 0)
-	}
-	return max(p.Mean, 0)
+	return max([...]float64{Mean: p.Mean, Highest: p.Max, Lowest: p.Min}[l.Pick], 0)
 }
 
 // Mark is something that happened, drawn across a plot.

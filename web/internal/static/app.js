@@ -111,8 +111,8 @@ function drawCursor() {
   for (const track of all(".track")) {
     if (cursor) track.dataset.cursor = timeAt(track, at).slice(5, 19).replace("T", " ");
     else delete track.dataset.cursor;
-    track.style.setProperty("--at", `${100 * Math.min(at, anchor)}%`);
-    track.style.setProperty("--dragged", `${100 * Math.abs(at - anchor)}%`);
+    track.style.setProperty("--at", `${100 * at}%`);
+    track.style.setProperty("--anchor", `${100 * anchor}%`);
   }
   for (const label of all("[data-readings]")) label.textContent = readingAt(label, at);
 }

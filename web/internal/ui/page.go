@@ -62,9 +62,12 @@ type Frame struct {
 	Version  string
 }
 
+// outdated reports whether there are figures, and they are stale.
+func (f Frame) outdated() bool { return f.Stale() && !f.Cluster.At.IsZero() }
+
 func (f Frame) title() string {
 	var parts []string
-	if f.Stale() && !f.Cluster.At.IsZero() {
+	if f.outdated() {
 		parts = append(parts, "Stale")
 	}
 	switch {

@@ -18,6 +18,8 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
+const day = 24 * time.Hour
+
 // Cost is the data of the cost page.
 type Cost struct {
 	*answer.Costs
@@ -75,9 +77,9 @@ func (c *Cost) priceNote() string {
 // observed does not look cheap.
 func (c *Cost) trend(asked history.Range) chart.Plot {
 	var points []history.Point
-	for _, b := range c.Traffic.Buckets {
+	for _, b := range bars(c.Traffic.Buckets, asked) {
 		if b.Observed > 0 && (b.Bytes > 0 || b.Unsized == 0) {
-			rate := c.Price.Of(b.CrossZone) * float64(24*time.Hour) / float64(b.Observed)
+			rate := c.Price.Of(b.CrossZone) * float64(day) / float64(b.Observed)
 			points = append(points, history.Point{At: b.Start, Span: b.Length, Min: rate, Mean: rate, Max: rate})
 		}
 	}
@@ -88,6 +90,22 @@ func (c *Cost) trend(asked history.Range) chart.Plot {
 		Title: "Trend", Note: "cost a day, at the pace of each bar", Range: asked, Unit: chart.Money(c.Price.Currency),
 		Lines: []chart.Line{{Label: "A day", Style: chart.Bars, Points: points}},
 	}
+}
+
+// bars joins buckets by the day where hours would be too thin to read.
+func bars(buckets []history.TrafficBucket, over history.Range) []history.TrafficBucket {
+	if over.To.Sub(over.From) <= 4*day {
+		return buckets
+	}
+	var days []history.TrafficBucket
+	for _, b := range buckets {
+		if start := b.Start.Truncate(day); len(days) == 0 || !days[len(days)-1].Start.Equal(start) {
+			days = append(days, history.TrafficBucket{Start: start, Length: day})
+		}
+		days[len(days)-1].Observed += b.Observed
+		days[len(days)-1].Add(b.Volume)
+	}
+	return days
 }
 
 func (c *Cost) evidenceShares() []ui.Slice {

@@ -53,7 +53,7 @@ func (h *History) mean(label string, metric history.Metric) chart.Line {
 }
 
 func (h *History) peak(label string, metric history.Metric) chart.Line {
-	return chart.Line{Label: label, Style: chart.Area, Points: h.points(metric), Peak: true}
+	return chart.Line{Label: label, Style: chart.Area, Points: h.points(metric), Pick: chart.Highest}
 }
 
 func (h *History) plot(title, note string, unit chart.Unit, lines ...chart.Line) chart.Plot {
@@ -67,10 +67,11 @@ func (h *History) heat(title, note string, unit chart.Unit, metric history.Metri
 // groupPlots puts the symptom above its possible causes.
 func (h *History) groupPlots() []chart.Plot {
 	produced := chart.Line{Label: "Produced", Style: chart.Dashed, Points: h.points(history.GroupProduceRate)}
+	fewest := chart.Line{Label: "Fewest", Style: chart.Area, Pick: chart.Lowest, Points: h.points(history.GroupMembers)}
 	lag := h.plot("Lag", "", chart.Count, h.peak("Records", history.GroupLag))
 	poll := h.plot("Poll gap", h.pollNote, chart.Seconds, h.peak("Worst member", history.GroupPollGap))
 	heartbeat := h.plot("Heartbeat age", "where a client reports it", chart.Seconds, h.peak("Worst member", history.GroupHeartbeatAge))
-	members := h.plot("Members", "ticks mark rebalances and other changes", chart.Count, h.mean("Members", history.GroupMembers))
+	members := h.plot("Members", "ticks mark rebalances and other changes", chart.Count, fewest)
 	poll.Limit, heartbeat.Limit = h.pollLimit, h.sessionTimeout
 	for _, e := range h.Events {
 		members.Marks = append(members.Marks, chart.Mark{At: e.At, End: e.End, Label: spell.Clock(e.At) + " " + spell.Text(e.Summary)})
