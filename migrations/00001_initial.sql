@@ -144,9 +144,13 @@ CREATE TABLE routes (
     topic      TEXT NOT NULL,
     from_zone  TEXT NOT NULL, -- empty where unknown
     to_zone    TEXT NOT NULL,
+    team       TEXT NOT NULL,
+    link       TEXT NOT NULL, -- why a fetch left its zone; empty if it did not, or unknown
+    also       INTEGER NOT NULL, -- other broken links, a bit each
+    unchecked  INTEGER NOT NULL, -- links that could not be seen
     evidence   INTEGER NOT NULL, -- 0 unknown, 1 inferred, 2 measured
     last_day   INTEGER NOT NULL,
-    UNIQUE (cluster_id, kind, group_name, topic, from_zone, to_zone, evidence)
+    UNIQUE (cluster_id, kind, group_name, topic, from_zone, to_zone, team, link, also, unchecked, evidence)
 ) STRICT;
 
 -- The traffic of an hour that is still being counted, in one row so that a

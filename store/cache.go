@@ -92,10 +92,13 @@ func (known *cache) routeID(t txn, r insight.Route) (int64, error) {
 		return id, nil
 	}
 	_, err := t.get(`
-		INSERT INTO routes (cluster_id, kind, group_name, topic, from_zone, to_zone, evidence, last_day)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+		INSERT INTO routes (cluster_id, `+routeColumns+`, last_day)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET last_day = max(last_day, excluded.last_day) RETURNING id`,
-		args{known.cluster, string(r.Kind), r.Group, r.Topic, r.FromZone, r.ToZone, int64(r.Evidence), known.day}, &id)
+		args{
+			known.cluster, string(r.Kind), r.Group, r.Topic, r.FromZone, r.ToZone,
+			r.Team, string(r.Link), int64(r.Also), int64(r.Unchecked), int64(r.Evidence), known.day,
+		}, &id)
 	known.routes[r] = id
 	return id, err
 }

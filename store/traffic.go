@@ -192,6 +192,8 @@ func (d *costDay) addRoutes(t txn, cluster int64, routes *tally.Tally, from, bef
 		&route, &v.Bytes, &v.CrossZone, &v.CrossZoneLow, &v.CrossZoneHigh, &v.Unsized)
 }
 
+const routeColumns = `kind, group_name, topic, from_zone, to_zone, team, link, also, unchecked, evidence`
+
 func nameRoutes(t txn, cluster int64, routes *tally.Tally) ([]insight.Traffic, error) {
 	var (
 		named    []insight.Traffic
@@ -199,12 +201,11 @@ func nameRoutes(t txn, cluster int64, routes *tally.Tally) ([]insight.Traffic, e
 		r        insight.Route
 		evidence uint8
 	)
-	err := t.each(`SELECT id, kind, group_name, topic, from_zone, to_zone, evidence FROM routes WHERE cluster_id = ?
-		ORDER BY kind, group_name, topic, from_zone, to_zone, evidence`, args{cluster}, func() {
+	err := t.each(`SELECT id, `+routeColumns+` FROM routes WHERE cluster_id = ? ORDER BY `+routeColumns, args{cluster}, func() {
 		if v, ok := routes.Routes[id]; ok {
 			r.Evidence = record.Evidence(evidence)
 			named = append(named, insight.Traffic{Route: r, Volume: v})
 		}
-	}, &id, &r.Kind, &r.Group, &r.Topic, &r.FromZone, &r.ToZone, &evidence)
+	}, &id, &r.Kind, &r.Group, &r.Topic, &r.FromZone, &r.ToZone, &r.Team, &r.Link, &r.Also, &r.Unchecked, &evidence)
 	return named, err
 }

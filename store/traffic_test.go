@@ -42,6 +42,32 @@ func TestTrafficIsSplitOverHours(t *testing.T) {
 	equal(t, "by the day", f.traffic(from, to), want)
 }
 
+func TestRoutesThatDifferInOneFieldStayApart(t *testing.T) {
+	var want []insight.Traffic
+	for i, change := range []func(*insight.Route){ // in the order that they are read
+		func(*insight.Route) {},
+		func(r *insight.Route) { r.Unchecked = insight.LinksOf(insight.NoSelector) },
+		func(r *insight.Route) { r.Also = insight.LinksOf(insight.NoClientRack, insight.NoLocalReplica) },
+		func(r *insight.Route) { r.Link = insight.NoSelector },
+		func(r *insight.Route) { r.Team = awkward },
+		func(r *insight.Route) { r.Kind = insight.Monitoring },
+		func(r *insight.Route) { r.Kind = insight.Produce },
+		func(r *insight.Route) { r.Kind = insight.Replay },
+		func(r *insight.Route) { r.Kind = insight.Replication },
+		func(r *insight.Route) { r.Kind = insight.Unexplained },
+	} {
+		traffic := fetch("billing", 420*int64(i+1))
+		change(&traffic.Route)
+		want = append(want, traffic)
+	}
+	f := newFixture(t, Retention{})
+	at := midnight.Add(time.Minute)
+	f.save(moved(at, time.Minute, want...))
+	equal(t, "open", f.traffic(midnight, at).Routes, want)
+	f.maintain(at.Add(2 * time.Hour))
+	equal(t, "closed", f.traffic(midnight, at).Routes, want)
+}
+
 func TestCycleSavedAgainCountsOnce(t *testing.T) {
 	f := newFixture(t, Retention{})
 	first := moved(midnight.Add(time.Minute), time.Minute, fetch("billing", 420))

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"net"
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
@@ -25,4 +26,11 @@ func (c *cycle) zone(hints membership.Whereabouts) cluster.Figure[string] {
 		return cluster.Missing[string]("its rack matches no broker's: correct client.rack, or list its subnet under zones in the config")
 	}
 	return cluster.Missing[string]("set client.rack, or list its subnet under zones in the config")
+}
+
+// brokerZone places a broker that has no rack by its address.
+func (c *cycle) brokerZone(address string) string {
+	host, _, _ := net.SplitHostPort(address)
+	subnet, _ := c.settings.subnetOf(host)
+	return subnet.Zone
 }

@@ -1,6 +1,10 @@
 package insight
 
-import "github.com/rackpulse/rackpulse/internal/cluster"
+import (
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
 
 // TrafficKind says why bytes moved.
 type TrafficKind string
@@ -19,6 +23,8 @@ const (
 
 // BrokenLink says why a fetch left its zone: the first thing to mend for it to
 // stay there. It is empty where the fetch stayed, or the reason is not known.
+// A fetch that no setting could keep local is NoLocalReplica, whatever else is
+// broken, so that it never counts as the saving of a setting.
 type BrokenLink string
 
 // The links, in the order that they must be mended.
@@ -30,6 +36,26 @@ const (
 	NoLocalReplica  BrokenLink = "no-local-replica"  // none in sync in the member's zone
 )
 
+// Links is a set of links. The numbers are stored.
+type Links uint8
+
+var linkOrder = []BrokenLink{NoBrokerRack, NoSelector, NoClientRack, WrongClientRack, NoLocalReplica}
+
+// LinksOf returns the set of those links.
+func LinksOf(links ...BrokenLink) (set Links) {
+	for _, link := range links {
+		if i := slices.Index(linkOrder, link); i >= 0 {
+			set |= 1 << i
+		}
+	}
+	return set
+}
+
+// List returns the links in the order that they must be mended.
+func (set Links) List() []BrokenLink {
+	return slices.DeleteFunc(slices.Clone(linkOrder), func(link BrokenLink) bool { return set&LinksOf(link) == 0 })
+}
+
 // Route identifies a line of traffic. A zone is empty where it is unknown.
 type Route struct {
 	Kind             TrafficKind
@@ -37,6 +63,9 @@ type Route struct {
 	FromZone, ToZone string // the sender's, and the receiver's
 	Team             string // the group's at the time, or else the topic's
 	Link             BrokenLink
+	// Also holds the other links that are broken, and Unchecked those that cannot
+	// be seen. Mending Link saves nothing until all of them hold too.
+	Also, Unchecked Links
 	// Evidence is that of the cross-zone volume. It is unknown where a zone or the
 	// record size is, and the volume is then an expected value within a range.
 	Evidence cluster.Evidence
@@ -46,7 +75,8 @@ type Route struct {
 type Volume struct {
 	Bytes int64
 	// CrossZone is the expected part of Bytes that left its zone. It lies between
-	// CrossZoneLow and CrossZoneHigh.
+	// CrossZoneLow and CrossZoneHigh, which passes Bytes where the size of a record
+	// is itself a range.
 	CrossZone, CrossZoneLow, CrossZoneHigh int64
 	// Unsized counts records that were read while their size was unknown. They
 	// are in none of the byte counts.

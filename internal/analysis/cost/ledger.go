@@ -38,6 +38,7 @@ type Sizer interface {
 // Reading is what is known of how one group reads.
 type Reading struct {
 	Group *cluster.Group
+	Team  string
 	// Reader returns who read a partition, or the zero Reader.
 	Reader func(cluster.TopicPartition) Reader
 	// Skipped is set when the commits moved without anyone reading.
@@ -59,7 +60,7 @@ func (l *Ledger) Open(snap *cluster.Snapshot) time.Duration {
 }
 
 // Count returns a group's traffic since it was last counted.
-func (l *Ledger) Count(r Reading, placement Placement, sizer Sizer) []insight.Traffic {
+func (l *Ledger) Count(snap *cluster.Snapshot, r Reading, placement *Placement, sizer Sizer) []insight.Traffic {
 	if !r.Group.CommitsKnown {
 		return nil
 	}
@@ -68,7 +69,7 @@ func (l *Ledger) Count(r Reading, placement Placement, sizer Sizer) []insight.Tr
 
 	volumes := map[insight.Route]insight.Volume{}
 	for _, commit := range r.Group.Commits {
-		topic := placement.snap.Topic(commit.Topic)
+		topic := snap.Topic(commit.Topic)
 		partition := topic.Partition(commit.Partition)
 		if partition == nil {
 			continue
@@ -81,11 +82,8 @@ func (l *Ledger) Count(r Reading, placement Placement, sizer Sizer) []insight.Tr
 			continue
 		}
 
-		path := placement.path(partition, r.Reader(commit.TopicPartition))
-		route := insight.Route{
-			Kind: insight.Fetch, Group: r.Group.Name, Topic: topic.Name,
-			FromZone: path.from, ToZone: path.to, Evidence: path.evidence,
-		}
+		path := placement.fetch(partition, r.Reader(commit.TopicPartition))
+		route := path.route(insight.Route{Kind: insight.Fetch, Group: r.Group.Name, Topic: topic.Name, Team: r.Team})
 		volume := insight.Volume{Unsized: read}
 		if size, ok := sizer.BytesPerOffset(topic, partition.ID); ok {
 			volume = path.volume(float64(read) * size)

@@ -14,3 +14,11 @@ type ZoneRule struct {
 	Zone            string
 	Groups, Clients []string
 }
+
+// Name returns the name that a zone's traffic is kept under.
+func (z *Zones) Name(zone string) string {
+	if name, ok := z.Aliases[zone]; ok && zone != "" {
+		return name
+	}
+	return zone
+}

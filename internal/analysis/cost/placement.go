@@ -1,0 +1,107 @@
+package cost
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// usualZones is assumed of a cluster whose brokers are in no known zone.
+const usualZones = 3
+
+// Reader is a consumer as placement sees it.
+type Reader struct {
+	Zone string // where it runs; empty if unknown
+	Rack string // what it tells its group
+	// MayHideRack is set for a client that can fetch with a rack without telling
+	// its group.
+	MayHideRack bool
+}
+
+func (r Reader) rackHidden() bool { return r.Rack == "" && r.MayHideRack }
+
+// Placement tells which broker serves a fetch, and which zones that joins.
+type Placement struct {
+	Zones
+	sites  map[int32]site
+	spread int // how many zones the brokers span
+}
+
+// site is a broker with its zone. Kafka goes by the rack, the bill by the zone.
+type site struct {
+	cluster.Broker
+	zone string
+}
+
+// NewPlacement describes those brokers. locate gives the zone of one that has no
+// rack from its address, or else the empty string.
+func NewPlacement(brokers []insight.Broker, zones Zones, locate func(address string) string) *Placement {
+	pl := &Placement{Zones: zones, sites: make(map[int32]site, len(brokers))}
+	spanned := map[string]bool{}
+	for i := range brokers {
+		b := brokers[i].Broker
+		zone := zones.Name(cmp.Or(b.Rack, locate(b.Address)))
+		pl.sites[b.ID], spanned[zone] = site{b, zone}, true
+	}
+	delete(spanned, "")
+	pl.spread = cmp.Or(len(spanned), usualZones)
+	return pl
+}
+
+func (pl *Placement) leader(p *cluster.Partition) site {
+	if !p.Leader.Known {
+		return site{}
+	}
+	return pl.sites[p.Leader.Value]
+}
+
+func (pl *Placement) inSync(p *cluster.Partition, fits func(site) bool) (site, bool) {
+	i := slices.IndexFunc(p.InSync, func(id int32) bool { return fits(pl.sites[id]) })
+	if i < 0 {
+		return site{}, false
+	}
+	return pl.sites[p.InSync[i]], true
+}
+
+// server follows Kafka's rack-aware selector: the leader serves, unless it has
+// the selector and an in-sync follower's rack is exactly the client's. A selector
+// that cannot be seen is taken to be there.
+func (pl *Placement) server(p *cluster.Partition, rack string) site {
+	leader := pl.leader(p)
+	if rack == "" || rack == leader.Rack || leader.RackAware == cluster.Some(false) {
+		return leader
+	}
+	if follower, ok := pl.inSync(p, func(s site) bool { return s.Rack == rack }); ok {
+		return follower
+	}
+	return leader
+}
+
+// fetch returns the path of a fetch whose source was not measured.
+func (pl *Placement) fetch(p *cluster.Partition, reader Reader) path {
+	leader, zone := pl.leader(p), pl.Name(reader.Zone)
+	way := pl.between(pl.server(p, reader.Rack).zone, zone)
+	if !leader.RackAware.Known {
+		way = either(way, pl.between(leader.zone, zone))
+	}
+	if reader.rackHidden() && leader.RackAware != cluster.Some(false) {
+		if _, ok := pl.inSync(p, func(s site) bool { return s.Rack != "" && s.zone == zone }); ok {
+			way.low = 0
+		}
+	}
+	return pl.explain(way, p, reader)
+}
+
+// between returns the path from one zone to another. Where either is unknown it
+// assumes clients and brokers spread evenly over the brokers' zones.
+func (pl *Placement) between(from, to string) path {
+	switch {
+	case from == "" || to == "":
+		return path{from: from, to: to, expected: float64(pl.spread-1) / float64(pl.spread), high: 1}
+	case from == to:
+		return path{from: from, to: to, evidence: cluster.Inferred}
+	}
+	return path{from: from, to: to, evidence: cluster.Inferred, low: 1, expected: 1, high: 1}
+}
