@@ -104,7 +104,7 @@ linters:
             - {pkg: github.com/pressly/goose, desc: only store holds SQL}
 
         kafka:
-          files: ["$all", "!$test", "!**/collector/**", "!**/internal/demo/**", "!**/lab/**"]
+          files: ["$all", "!$test", "!**/collector/**", "!**/internal/demo/**", "!**/lab/**", "!**/recipes/**"]
           deny:
             - {pkg: github.com/IBM/sarama, desc: only the collector reads Kafka}
             - {pkg: github.com/twmb/franz-go, desc: only the collector reads Kafka}
