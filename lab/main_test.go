@@ -14,6 +14,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/lab/internal/clients"
 	"github.com/rackpulse/rackpulse/lab/internal/kafka"
+	"github.com/rackpulse/rackpulse/lab/internal/product"
 )
 
 const (
@@ -27,6 +28,10 @@ var shared *kafka.Cluster
 
 func TestMain(m *testing.M) {
 	clients.Init()
+	if _, err := product.Build(); err != nil { // while no broker needs the CPU
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
 
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	config, err := withPlugin(ctx, kafka.Config{Dir: os.Getenv("RACKPULSE_LAB_DIR")})
@@ -107,19 +112,26 @@ func startProducer(ctx context.Context, t *testing.T, host *clients.Host, spec c
 	return producer
 }
 
-// forEachKind runs a subtest for each kind of consumer, all at once: they
-// mostly wait, and t.Parallel would allow only one a core.
-func forEachKind(t *testing.T, test func(t *testing.T, kind clients.Kind)) {
+// sideBySide runs subtests all at once: they mostly wait, and t.Parallel would
+// allow only one a core.
+func sideBySide(t *testing.T, tests map[string]func(*testing.T)) {
 	var running sync.WaitGroup
-	for _, kind := range clients.Kinds() {
-		running.Go(func() {
-			t.Run(string(kind), func(t *testing.T) {
-				if kind == clients.JavaKIP848 && !shared.HasConsumerProtocol() {
-					t.Skipf("Kafka %s has no KIP-848", shared.Version)
-				}
-				test(t, kind)
-			})
-		})
+	for name, test := range tests {
+		running.Go(func() { t.Run(name, test) })
 	}
 	running.Wait()
+}
+
+// forEachKind runs a subtest for each kind of consumer, side by side.
+func forEachKind(t *testing.T, test func(t *testing.T, kind clients.Kind)) {
+	tests := map[string]func(*testing.T){}
+	for _, kind := range clients.Kinds() {
+		tests[string(kind)] = func(t *testing.T) {
+			if kind == clients.JavaKIP848 && !shared.HasConsumerProtocol() {
+				t.Skipf("Kafka %s has no KIP-848", shared.Version)
+			}
+			test(t, kind)
+		}
+	}
+	sideBySide(t, tests)
 }

@@ -133,10 +133,21 @@ func (c *Cluster) Addrs() []string {
 func (c *Cluster) Bootstrap() string { return strings.Join(c.Addrs(), ",") }
 
 // HasConsumerProtocol reports whether the brokers accept KIP-848 members.
-func (c *Cluster) HasConsumerProtocol() bool {
-	major, _, _ := strings.Cut(c.Version, ".")
-	n, _ := strconv.Atoi(major)
-	return n >= 4
+func (c *Cluster) HasConsumerProtocol() bool { return c.atLeast("4.0") }
+
+// HasShareGroups reports whether the brokers accept KIP-932 members.
+func (c *Cluster) HasShareGroups() bool { return c.atLeast("4.2") }
+
+func (c *Cluster) atLeast(version string) bool {
+	return slices.Compare(versionNumbers(c.Version), versionNumbers(version)) >= 0
+}
+
+func versionNumbers(version string) (numbers []int) {
+	for part := range strings.SplitSeq(version, ".") {
+		n, _ := strconv.Atoi(part) // a suffix such as -rc1 counts as 0
+		numbers = append(numbers, n)
+	}
+	return numbers
 }
 
 // internalAddrs returns the replication listeners of the running brokers.

@@ -72,6 +72,8 @@ func sharedProperties() map[string]string {
 		"log.index.size.max.bytes":             "1048576",
 		"metadata.max.idle.interval.ms":        "5000",
 
+		"share.coordinator.state.topic.num.partitions": "1",
+
 		"group.initial.rebalance.delay.ms":         "0",
 		"group.min.session.timeout.ms":             "3000",
 		"group.consumer.session.timeout.ms":        consumerSession,

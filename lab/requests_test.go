@@ -1,0 +1,92 @@
+//go:build lab
+
+package lab_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/rackpulse/rackpulse/lab/internal/proxy"
+)
+
+const rackpulseClientID = "rackpulse"
+
+// adminBound is the most admin requests in a cycle: two, and for each broker
+// six, one for KIP-848 groups and one for last stable offsets.
+func adminBound() int64 { return int64(2 + (6+2)*len(shared.Brokers)) }
+
+// fetchBound is the most fetches in a cycle: for each broker, three for batch
+// headers and four for the offsets topic.
+func fetchBound() int64 { return int64((3 + 4) * len(shared.Brokers)) }
+
+// The first cycle is the dearest, as it also shakes hands. The test is not
+// parallel, because the proxy cannot tell one Rackpulse from another.
+func TestRequestsDoNotGrowWithGroups(t *testing.T) {
+	const groupCount, partitions = 200, 12
+	ctx := testContext(t)
+	topic := newTopic(ctx, t, partitions)
+	offsets := map[int32]int64{}
+	for partition := range int32(partitions) {
+		offsets[partition] = 0
+	}
+	groups := make([]string, groupCount)
+	for i := range groups {
+		groups[i] = fmt.Sprintf("%s-%d", topic, i)
+		must(t, shared.ResetOffsets(ctx, groups[i], topic, offsets))
+	}
+
+	before := shared.Proxy.Traffic()
+	w := startWatcher(ctx, t, time.Hour, "sampling: {enabled: false}", "offsets_topic: {enabled: false}")
+	cluster := w.awaitCollection(ctx, t, time.Time{})
+	sent := shared.Proxy.Traffic().Since(before).Client(rackpulseClientID)
+
+	for _, name := range groups {
+		group, err := w.Group(ctx, name)
+		must(t, err)
+		must(t, checkGroup(group, []groupCheck{hasCommits(topic, make([]int64, partitions)...), hasLag(0)}))
+	}
+	requests := sent.Total().Requests
+	t.Logf("one cycle over %d groups took %d requests of the %d allowed", groupCount, requests, adminBound())
+	if requests > adminBound() {
+		t.Errorf("too many requests: %v", sent)
+	}
+	must(t, same("Rackpulse's own count of requests", int64(cluster.Cycle.Requests), requests))
+	checkOnlyReads(t, sent)
+
+	deleted, err := shared.Admin.DeleteGroups(ctx, groups...)
+	must(t, err)
+	must(t, deleted.Error())
+}
+
+// checkRequestRate holds what Rackpulse sent in at most so many cycles to the bounds.
+func checkRequestRate(t *testing.T, sent proxy.Traffic, cycles int64) {
+	t.Helper()
+	fetches := sent.API(kmsg.Fetch).Total().Requests
+	admin := sent.Total().Requests - fetches
+	t.Logf("a cycle took %.1f admin requests of the %d allowed, and %.1f fetches of %d",
+		float64(admin)/float64(cycles), adminBound(), float64(fetches)/float64(cycles), fetchBound())
+	if fetches == 0 || fetches > cycles*fetchBound() || admin > cycles*adminBound() {
+		t.Errorf("in %d cycles it sent %v", cycles, sent)
+	}
+}
+
+func checkOnlyReads(t *testing.T, sent proxy.Traffic) {
+	t.Helper()
+	// FindCoordinator is left out: it creates the offsets topic where there is none.
+	reads := []kmsg.Key{
+		kmsg.ApiVersions, kmsg.Metadata, kmsg.ListGroups, kmsg.DescribeGroups, kmsg.ConsumerGroupDescribe,
+		kmsg.OffsetFetch, kmsg.ListOffsets, kmsg.DescribeConfigs, kmsg.DescribeLogDirs, kmsg.Fetch,
+	}
+	if len(sent) == 0 {
+		t.Error("the proxy saw nothing of Rackpulse")
+	}
+	for flow, count := range sent {
+		if !slices.Contains(reads, flow.API) {
+			t.Errorf("Rackpulse sent broker %d %d %s requests", flow.Broker, count.Requests, flow.API.Name())
+		}
+	}
+}
