@@ -128,7 +128,8 @@ func (g *group) followMembers(seen *cluster.Group, partitions []insight.Partitio
 	tick := c.tick
 	tick.Previous, g.MembersSeen = g.MembersSeen, tick.Now
 	report := g.Roster.Observe(seen, partitions, membership.World{Clients: c.clients, Zone: c.zone}, tick)
-	if report.Event != nil {
+	// A job comes and goes at every turn, which is no news.
+	if _, isJob := c.settings.job(seen.Name); report.Event != nil && !isJob {
 		c.tell(*report.Event)
 	}
 	return report

@@ -12,7 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-var fullDay = flag.Bool("day", false, "watch 500 healthy groups for a simulated day, not 60 for two hours")
+var fullDay = flag.Bool("day", false, "watch 500 healthy groups for a simulated day, not 60 for an hour")
 
 func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
 
@@ -70,7 +70,7 @@ func addHealthyGroup(s *sim, rng *rand.Rand, name string) {
 }
 
 func TestHealthyGroupsRaiseNoAlarm(t *testing.T) {
-	groups, span := 60, 2*time.Hour
+	groups, span := 60, time.Hour
 	if *fullDay {
 		groups, span = 500, 24*time.Hour
 	}

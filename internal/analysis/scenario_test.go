@@ -133,7 +133,7 @@ func (r *runner) do() {
 		r.configureGroup(args[0])
 	case "commit":
 		r.group(args[0]).commit(r.topicPartition(args[1]), int64(r.number(args[2])), r.now)
-	case "start", "set", "close", "kill", "hang", "sleep", "pause":
+	case "start", "set", "close", "kill", "hang", "sleep", "pause", "resume":
 		r.changeClient(verb, args[0], args[1], args[2:])
 	default:
 		r.changeWorld(verb, args)
@@ -279,8 +279,8 @@ func (r *runner) changeClient(verb, group, name string, args []string) {
 		c.busyUntil = r.now.AddDate(1, 0, 0)
 	case "sleep":
 		c.busyUntil = r.now.Add(r.duration(args[0]))
-	case "pause":
-		c.paused[r.topicPartition(args[0])] = true
+	case "pause", "resume":
+		c.paused[r.topicPartition(args[0])] = verb == "pause"
 	}
 }
 

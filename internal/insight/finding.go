@@ -55,8 +55,8 @@ type Finding struct {
 	Cause Cause
 	// Title names the subject in a few words: a group, "Broker 2".
 	Title string
-	// Diagnosis is the latest one while the trouble lasted. Its verdict is empty
-	// unless Cause is GroupCause.
+	// Diagnosis is the latest one while the finding is open, and the worst once it
+	// has ended. Its verdict is empty unless Cause is GroupCause.
 	Diagnosis
 	Opened time.Time // when it was noticed
 	End    time.Time // zero while open
@@ -64,7 +64,7 @@ type Finding struct {
 	Groups []string // the one it is about, or all that it affects; sorted
 	Broker cluster.Maybe[int32]
 
-	// The size of the trouble when it was last seen, over Groups.
+	// The size of the trouble at the time of Diagnosis, over Groups.
 	Lag                        cluster.Figure[int64]
 	Behind, CatchUp, UntilLoss cluster.Figure[time.Duration]
 }

@@ -36,6 +36,9 @@ type Book struct {
 	Recent map[subject]spell
 	// open is not encoded with the rest, as the store is its record.
 	open map[subject]insight.Finding
+	// Worst holds each open finding as it was at its worst, which is how it is
+	// remembered once it has ended.
+	Worst map[subject]insight.Finding
 }
 
 // Resume takes over findings that were open before a restart.
@@ -51,10 +54,17 @@ func (b *Book) Resume(open []insight.Finding) {
 func (b *Book) Observe(c *insight.Cluster, downSince map[int32]time.Time) {
 	previous := b.open
 	b.open = map[subject]insight.Finding{}
+	if b.Worst == nil {
+		b.Worst = map[subject]insight.Finding{}
+	}
 	for _, f := range gather(c, downSince, previous) {
 		b.identify(&f, previous, c.Name, c.At)
 		measure(&f, c)
-		b.open[subjectOf(&f)] = f
+		key := subjectOf(&f)
+		b.open[key] = f
+		if was, ok := b.Worst[key]; !ok || worstFirst(f, was) <= 0 {
+			b.Worst[key] = f
+		}
 	}
 
 	maps.DeleteFunc(b.Recent, func(_ subject, s spell) bool { return c.At.Sub(s.End) > relapse })
@@ -65,6 +75,10 @@ func (b *Book) Observe(c *insight.Cluster, downSince map[int32]time.Time) {
 		if outOfSight(&f, c) {
 			b.open[key] = f
 			continue
+		}
+		if worst, ok := b.Worst[key]; ok {
+			f = worst
+			delete(b.Worst, key)
 		}
 		f.End = c.At
 		c.Ended = append(c.Ended, f)

@@ -87,7 +87,7 @@ func (s *sweep) follow(row *insight.Partition, c *cursor) {
 	case c.Offset > was.Offset && wasInLog:
 		s.moved.Consumed += max(min(c.Offset, c.End)-was.Offset, 0)
 		c.Advanced, s.nimble = true, s.nimble || was.Advanced
-		s.longestWait = max(s.longestWait, waited)
+		s.longestWait = max(s.longestWait, was.Waiting)
 		if row.Behind.Known() && row.Behind.Value <= max(waited/2, s.tick.Interval) {
 			s.longestCatchUp = max(s.longestCatchUp, waited)
 		}

@@ -133,6 +133,8 @@ func (m *member) causeBySilence(l *look) (insight.DepartureCause, string) {
 	switch {
 	case best.silence.fit(seen) <= clearLead*next.silence.fit(seen):
 		return insight.UnknownCause, silence + ", which fits no one cause"
+	case best.cause != insight.CleanClose && seen.high-seen.low > 2*m.sessionLimit().Value+time.Second:
+		return insight.UnknownCause, "collections are too far apart to time its silence"
 	case best.cause != insight.CleanClose && !m.Backlog && m.Pulse.Proxy != fullProxy:
 		return insight.UnknownCause, "it had nothing to commit, so its silence says nothing"
 	}

@@ -9,9 +9,11 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// lateHeartbeat is the share of the session timeout past which even a client that
-// heartbeats only twice a session has missed one.
-const lateHeartbeat = 0.75
+// late reports whether even a client that heartbeats only twice a session has
+// missed one. Ages come in whole seconds, so a short session gets more room.
+func late(age, session cluster.Figure[time.Duration]) bool {
+	return age.Evidence == cluster.Measured && age.Value > session.Value/2+min(session.Value/5, 2*time.Second)
+}
 
 // missingHeartbeat finds a member that is about to be evicted for silence.
 func missingHeartbeat(c *Case) *insight.Diagnosis {
@@ -23,7 +25,7 @@ func missingHeartbeat(c *Case) *insight.Diagnosis {
 
 		var d *insight.Diagnosis
 		switch {
-		case age.Evidence == cluster.Measured && share(age, session) >= lateHeartbeat && !overran:
+		case late(age, session) && !overran:
 			d = diagnose(insight.HeartbeatLost, insight.Warning, c.Now.Add(-age.Value),
 				"%s has sent no heartbeat for %s of its %s session timeout.", m.Name, human.Duration(age.Value), membership.Limit(session))
 			d.Facts = append(d.Facts, fact(cluster.Measured, "The process still serves its metrics, so it is running but cut off from its coordinator, or starved."))
