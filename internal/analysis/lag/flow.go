@@ -41,6 +41,9 @@ func (t *Tracker) followFlow(r *Report, moved totals, tick fold.Tick) {
 	produced, consumed := t.between(tick.Now.Add(-window), tick.Now)
 	r.ProduceRate = cluster.Measure(produced/window.Seconds(), "growth of the end offsets")
 	r.ConsumeRate = cluster.Measure(consumed/window.Seconds(), "advance of the commits")
+	if t.AdvancedAt.IsZero() && r.Records.Value > 0 && window < leastPatience {
+		r.ConsumeRate = cluster.Missing[float64]("no commit has been seen yet")
+	}
 
 	// noise is the swing in lag that the timing of commits explains.
 	noise := r.ProduceRate.Value * sawtooth.Seconds()

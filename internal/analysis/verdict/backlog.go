@@ -70,6 +70,9 @@ func fallingBehind(c *Case) *insight.Diagnosis {
 	d := diagnose(insight.FallingBehind, min(c.byAge(), insight.Warning), c.Now.Add(-b.Behind.Value),
 		"Records arrive at %s a second and are read at %s, so the group is %s behind and losing ground.",
 		human.Number(b.ProduceRate.Value), human.Number(b.ConsumeRate.Value), spell(b.Behind, human.Duration))
+	if b.ConsumeRate.Value >= b.ProduceRate.Value {
+		d.Summary = "The group has fallen " + spell(b.Behind, human.Duration) + " behind. It has stopped losing ground, but is not clearly catching up yet."
+	}
 
 	spot, partitions := c.Group.Hotspot.Value, len(b.Partitions)
 	const most = 0.6
@@ -102,7 +105,8 @@ func (c *Case) stopping(spot insight.Hotspot) bool {
 
 func (c *Case) scalingAdvice() string {
 	members, spare := len(c.Membership.Members), c.Group.SpareConsumers.Value
-	shortfall := c.Backlog.ProduceRate.Value / c.Backlog.ConsumeRate.Value
+	const headroom = 1.1 // to catch up, and not only keep pace
+	shortfall := max(c.Backlog.ProduceRate.Value/c.Backlog.ConsumeRate.Value, headroom)
 	needed := max(int(math.Ceil(float64(members)*shortfall))-members, 1)
 	switch {
 	case members == 0:
