@@ -41,7 +41,7 @@ func withPlugin(ctx context.Context, config kafka.Config) (_ kafka.Config, err e
 }
 
 // TestClientMetrics runs every source side by side against one Rackpulse, and
-// then takes that Rackpulse away from the plugin.
+// then takes that Rackpulse away from the senders that are ours.
 func TestClientMetrics(t *testing.T) {
 	ctx := testContext(t)
 	micrometer, jmx, federated, prometheusAddr := freeAddr(ctx, t), freeAddr(ctx, t), freeAddr(ctx, t), freeAddr(ctx, t)
@@ -91,37 +91,45 @@ clusters:
 	}
 	sideBySide(t, tests)
 
-	t.Run("plugin-outage", func(t *testing.T) {
+	t.Run("outage", func(t *testing.T) {
 		needPlugin(t)
 		ctx := testContext(t)
-		spec := instrumented.Spec{Way: instrumented.Unchanged, Group: subscription + "-outage"}
-		testPluginOutage(ctx, t, startPair(ctx, t, server, spec))
+		testOutage(ctx, t, server,
+			startPair(ctx, t, server, instrumented.Spec{Way: instrumented.Unchanged, Group: subscription + "-outage"}),
+			startPair(ctx, t, server, instrumented.Spec{Way: instrumented.SaramaRecipe}),
+			startPair(ctx, t, server, instrumented.Spec{Way: instrumented.PythonRecipe}))
 	})
 }
 
-func testPluginOutage(ctx context.Context, t *testing.T, p *pair) {
-	p.awaitMeasured(ctx, t)
+func testOutage(ctx context.Context, t *testing.T, server *product.Server, pairs ...*pair) {
+	for _, p := range pairs {
+		p.awaitMeasured(ctx, t)
+	}
 
 	// A frozen Rackpulse takes connections and never answers.
-	must(t, syscall.Kill(p.server.PID(), syscall.SIGSTOP))
-	thaw := sync.OnceFunc(func() { must(t, syscall.Kill(p.server.PID(), syscall.SIGCONT)) })
+	must(t, syscall.Kill(server.PID(), syscall.SIGSTOP))
+	thaw := sync.OnceFunc(func() { must(t, syscall.Kill(server.PID(), syscall.SIGCONT)) })
 	defer thaw()
-	p.outlastsDrops(ctx, t, "frozen")
+	outlastDrops(ctx, t, "frozen", pairs)
 	thaw()
 
-	must(t, p.server.Stop(ctx))
-	during := p.outlastsDrops(ctx, t, "down")
+	must(t, server.Stop(ctx))
+	during := outlastDrops(ctx, t, "down", pairs)
 
-	must(t, p.server.Restart(ctx))
-	p.showsGap(ctx, t)
+	must(t, server.Restart(ctx))
+	_, err := server.AwaitCollection(ctx, time.Now())
+	must(t, err)
+	for _, p := range pairs {
+		p.awaitMeasured(ctx, t)
+	}
 	if after := pluginCounts(ctx, t); after.Forwarded <= during.Forwarded {
 		t.Errorf("the counts went from %+v to %+v, with nothing forwarded", during, after)
 	}
 }
 
-// outlastsDrops waits for the plugin to drop a push, and then for a record to
-// get from a producer to a consumer. Both keep their brokers and members.
-func (p *pair) outlastsDrops(ctx context.Context, t *testing.T, state string) (counts plugin.Counts) {
+// outlastDrops waits for the plugin to drop a push, and then for a record to get
+// through the brokers to each group, which must still have both its members.
+func outlastDrops(ctx context.Context, t *testing.T, state string, pairs []*pair) (counts plugin.Counts) {
 	t.Helper()
 	before := pluginCounts(ctx, t)
 	eventually(ctx, t, func() error {
@@ -130,13 +138,15 @@ func (p *pair) outlastsDrops(ctx context.Context, t *testing.T, state string) (c
 		}
 		return nil
 	})
-	p.stall(ctx, t, 0, func() {})
-	members, err := shared.MemberCount(ctx, p.spec.Group)
-	must(t, err)
-	if members != 2 {
-		t.Errorf("the group has %d members with Rackpulse %s, want 2", members, state)
-	}
 	t.Logf("with Rackpulse %s, the counts went from %+v to %+v", state, before, counts)
+	for _, p := range pairs {
+		p.stall(ctx, t, 0, func() {})
+		members, err := shared.MemberCount(ctx, p.spec.Group)
+		must(t, err)
+		if members != 2 {
+			t.Errorf("%s has %d members with Rackpulse %s, want 2", p.spec.Group, members, state)
+		}
+	}
 	return counts
 }
 

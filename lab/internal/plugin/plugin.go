@@ -19,18 +19,18 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/proc"
 )
 
-// Metrics are the prefixes that docs/client-metrics.md subscribes to.
-var Metrics = []string{
+// metrics are the prefixes that docs/client-metrics.md subscribes to.
+var metrics = []string{
 	"org.apache.kafka.consumer.last.poll",
 	"org.apache.kafka.consumer.time.between.poll",
-	"org.apache.kafka.consumer.coordinator.last.heartbeat",
-	"org.apache.kafka.consumer.fetch.manager.fetch.rate",
-	"org.apache.kafka.consumer.fetch.manager.fetch.size.avg",
+	"org.apache.kafka.consumer.coordinator",
+	"org.apache.kafka.consumer.fetch.manager.fetch",
 	"org.apache.kafka.consumer.node.incoming.byte.total",
-	"org.apache.kafka.producer.batch.size.avg",
-	"org.apache.kafka.producer.records.per.request.avg",
-	"org.apache.kafka.producer.record.queue.time.avg",
-	"org.apache.kafka.producer.compression.rate.avg",
+	"org.apache.kafka.producer.batch.size",
+	"org.apache.kafka.producer.record",
+	"org.apache.kafka.producer.compression",
+	"org.apache.kafka.producer.buffer",
+	"org.apache.kafka.producer.node.outgoing.byte.total",
 }
 
 //go:embed Counts.java
@@ -103,7 +103,7 @@ func Subscribe(ctx context.Context, c *kafka.Cluster, name string, interval time
 	_, err := c.Tool(ctx, "org.apache.kafka.tools.ClientMetricsCommand",
 		"--bootstrap-server", c.Bootstrap(), "--alter", "--name", name,
 		"--interval", strconv.FormatInt(interval.Milliseconds(), 10),
-		"--metrics", strings.Join(Metrics, ","),
+		"--metrics", strings.Join(metrics, ","),
 		"--match", "client_id="+name+".*")
 	return err
 }
