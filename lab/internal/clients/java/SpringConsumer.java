@@ -4,6 +4,7 @@ import java.util.concurrent.CountDownLatch;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
 import org.springframework.kafka.event.ConsumerStoppedEvent;
 import org.springframework.kafka.listener.ContainerProperties;
@@ -24,6 +25,7 @@ final class SpringConsumer implements Client {
         var properties = new ContainerProperties(start.topics().toArray(String[]::new));
         properties.setMessageListener((MessageListener<byte[], byte[]>) script::handle);
         properties.setConsumerRebalanceListener(script);
+        properties.setListenerTaskExecutor(pollingThread(start.client()));
         var factory = new DefaultKafkaConsumerFactory<>(
                 start.properties(), new ByteArrayDeserializer(), new ByteArrayDeserializer());
 
@@ -35,6 +37,19 @@ final class SpringConsumer implements Client {
         container.setRecordInterceptor(new BeforeEachPoll());
         container.setApplicationEventPublisher(this::onEvent);
         container.start();
+    }
+
+    /** The thread's end marks the stop, as an evicted member's container can end without its event. */
+    private SimpleAsyncTaskExecutor pollingThread(String name) {
+        var executor = new SimpleAsyncTaskExecutor(name + "-");
+        executor.setTaskDecorator(task -> () -> {
+            try {
+                task.run();
+            } finally {
+                stopped.countDown();
+            }
+        });
+        return executor;
     }
 
     private final class BeforeEachPoll implements RecordInterceptor<byte[], byte[]> {
@@ -51,11 +66,8 @@ final class SpringConsumer implements Client {
     }
 
     private void onEvent(Object event) {
-        if (event instanceof ConsumerStoppedEvent stop) {
-            if (!script.closing()) {
-                script.fail("the container stopped: " + stop.getReason());
-            }
-            stopped.countDown();
+        if (event instanceof ConsumerStoppedEvent stop && !script.closing()) {
+            script.fail("the container stopped: " + stop.getReason());
         }
     }
 
