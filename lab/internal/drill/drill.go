@@ -126,12 +126,12 @@ func (d *drill) perform(ctx context.Context, fail context.CancelCauseFunc) error
 	if err := d.play(ctx, d.faults); err != nil {
 		return err
 	}
+	if err := d.writeTrace(d.result()); err != nil {
+		return err
+	}
 	err := step(ctx, func(ctx context.Context) error { return each(ctx, d.faults, retire) })
 	if err != nil {
 		return fmt.Errorf("end the faults: %w", err)
-	}
-	if err := d.writeTrace(d.result()); err != nil {
-		return err
 	}
 
 	if left := d.Watch - time.Since(began); left > 0 {
