@@ -3,6 +3,7 @@ package pricing_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -10,9 +11,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/team"
 )
-
-const gib = 1 << 30
 
 func route(group string, evidence cluster.Evidence, volume insight.Volume) insight.Traffic {
 	return insight.Traffic{Route: insight.Route{Group: group, Topic: "orders", Evidence: evidence}, Volume: volume}
@@ -50,29 +50,103 @@ func TestNothingObservedIsNotFree(t *testing.T) {
 
 func TestEveryCutSumsToTheTotal(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
-	name := func() string { return string(rune('a' + rng.IntN(4))) }
-	var traffic history.Traffic
-	var want insight.Volume
-	for range 200 {
-		volume := insight.Volume{Bytes: rng.Int64N(gib), CrossZone: rng.Int64N(gib), Unsized: rng.Int64N(3)}
-		want.Add(volume)
-		traffic.Routes = append(traffic.Routes, insight.Traffic{
-			Route: insight.Route{Group: name(), Topic: name(), FromZone: name(), ToZone: name()}, Volume: volume,
-		})
-	}
+	for range 300 {
+		traffic, price, only := randomTraffic(rng), preset(t, pick(rng, pricing.PresetNames()...)), pick(rng, "", "x")
+		var want insight.Volume
+		var cost float64
+		for _, r := range traffic.Routes {
+			if only == "" || r.Team == only {
+				want.Add(r.Volume)
+				if r.Kind != insight.Replication || !price.FreeReplication {
+					cost += float64(r.CrossZone) / gib * price.PerGiB
+				}
+			}
+		}
 
-	bill := pricing.Default.Bill(traffic)
-	cuts := map[string][]pricing.Line{"total": {bill.Total}, "groups": bill.Groups, "topics": bill.Topics}
-	for _, flow := range bill.Flows {
-		cuts["flows"] = append(cuts["flows"], flow.Line)
+		bill := price.BillFor(shop(), traffic, only)
+		near(t, "the total", bill.Total.Cents.Amount(), cost, 0.015)
+		cuts := map[string][]pricing.Line{
+			"teams": bill.Teams, "kinds": bill.Kinds,
+			"groups": append(bill.Groups, bill.NoGroup), "topics": append(bill.Topics, bill.NoTopic),
+			"avoidable": {bill.Avoidable, bill.Unavoidable, bill.Undetermined}, "flows": nil,
+		}
+		for _, flow := range bill.Flows {
+			cuts["flows"] = append(cuts["flows"], flow.Line)
+		}
+		for cut, lines := range cuts {
+			var sum pricing.Line
+			for _, line := range lines {
+				sum.Add(line.Volume)
+				sum.Cents, sum.MonthlyCents = sum.Cents+line.Cents, sum.MonthlyCents+line.MonthlyCents
+				near(t, "a line of "+cut, line.Cents.Amount(), line.Cost, 0.025)
+			}
+			if sum.Volume != want || sum.Cents != bill.Total.Cents || sum.MonthlyCents != bill.Total.MonthlyCents {
+				t.Fatalf("%s sum to %+v, want %+v", cut, sum, bill.Total)
+			}
+		}
+		if only != "" && bill.Total.Routes > 0 && bill.Total != named(t, price.Bill(traffic).Teams, only) {
+			t.Fatalf("a team's total differs from its line in the whole bill: %+v", bill.Total)
+		}
 	}
-	for cut, lines := range cuts {
-		var sum insight.Volume
-		for _, line := range lines {
-			sum.Add(line.Volume)
+}
+
+func TestTheOddCentGoesToTheLargestRemainder(t *testing.T) {
+	cent := pricing.Price{PerGiB: 0.001} // for ten GiB
+	bill := cent.Bill(month(crossing("a", 52*gib), crossing("b", 34*gib), crossing("c", 14*gib)))
+	if got := [3]pricing.Cents{bill.Groups[0].Cents, bill.Groups[1].Cents, bill.Groups[2].Cents}; got != [3]pricing.Cents{5, 4, 1} {
+		t.Errorf("5.2, 3.4 and 1.4 cents became %v", got)
+	}
+}
+
+func TestOnlyUnattributedTrafficTakesTodaysTeam(t *testing.T) {
+	c := shop("by-client")
+	c.Groups[0].Team = "clients"
+	c.Teams = team.Directory{{Name: "today", Groups: []string{"g*"}, Topics: []string{"orders"}}}
+	kept, late := crossing("g1", gib), crossing("g2", 2*gib)
+	kept.Team, late.Team = "then", team.Unattributed
+	own := ofKind(insight.Monitoring, 32*gib)
+	own.Topic = ""
+
+	bill := dollar.BillFor(c, month(kept, late, ofKind(insight.Produce, 4*gib), crossing("by-client", 8*gib), crossing("stray", 16*gib), own), "")
+	for name, want := range map[string]pricing.Cents{"then": 100, "today": 600, "clients": 800, team.Unattributed: 4800} {
+		if got := named(t, bill.Teams, name).Cents; got != want {
+			t.Errorf("%s has %d cents, want %d", name, got, want)
 		}
-		if sum != want {
-			t.Errorf("%s sum to %+v, want %+v", cut, sum, want)
-		}
+	}
+	if len(bill.Groups) != 4 || bill.NoGroup.Cents != 3600 || bill.NoTopic.Cents != 3200 {
+		t.Errorf("groups %+v, without a group %+v, without a topic %+v", bill.Groups, bill.NoGroup, bill.NoTopic)
+	}
+}
+
+func TestSharesAndAvoidability(t *testing.T) {
+	measured := crossing("m", gib, insight.NoClientRack)
+	measured.Evidence = cluster.Measured
+	price := dollar
+	price.FreeReplication = true
+	bill := price.Bill(month(measured, unplaced(crossing("u", 3*gib, insight.NoBrokerRack)), crossing("no-link", 3*gib),
+		ofKind(insight.Produce, 4*gib), ofKind(insight.Replication, 90*gib)))
+
+	for evidence, want := range map[cluster.Evidence]float64{cluster.Measured: 0.1, cluster.Inferred: 0.7, cluster.Unknown: 0.2} {
+		got, _ := bill.Total.Share(evidence)
+		near(t, evidence.String(), got, want, 1e-9)
+	}
+	if got := [3]pricing.Cents{bill.Avoidable.Cents, bill.Unavoidable.Cents, bill.Undetermined.Cents}; got != [3]pricing.Cents{100, 400, 500} {
+		t.Errorf("avoidable, unavoidable and undetermined are %v", got)
+	}
+}
+
+func TestUnobservedHoursAreGaps(t *testing.T) {
+	hour := func(h int) time.Time { return time.Date(2026, 3, 1, h, 0, 0, 0, time.UTC) }
+	bill := dollar.Bill(history.Traffic{
+		Range: history.Range{From: hour(0), To: hour(7)}, Observed: 150 * time.Minute,
+		Buckets: []history.TrafficBucket{
+			{Start: hour(1), Length: time.Hour, Observed: time.Hour},
+			{Start: hour(2), Length: time.Hour, Observed: 30 * time.Minute},
+			{Start: hour(5), Length: time.Hour, Observed: time.Hour},
+		},
+	})
+	want := []history.Range{{From: hour(0), To: hour(1)}, {From: hour(3), To: hour(5)}, {From: hour(6), To: hour(7)}}
+	if !slices.Equal(bill.Gaps, want) || bill.Unobserved != 270*time.Minute {
+		t.Errorf("%v unobserved, in gaps %v", bill.Unobserved, bill.Gaps)
 	}
 }

@@ -11,10 +11,23 @@ import (
 // see, it takes to be as the bill found it.
 type present struct {
 	*insight.Cluster
-	reaches map[[2]string]float64
+	mends map[target]bool
 }
 
-func newPresent(c *insight.Cluster) *present { return &present{c, map[[2]string]float64{}} }
+func newPresent(c *insight.Cluster) *present { return &present{c, map[target]bool{}} }
+
+// stillBroken returns the links that keep a route from staying in its zone today.
+func (p *present) stillBroken(r *insight.Route) []insight.BrokenLink {
+	if r.Link == "" || p.gone(r) {
+		return nil
+	}
+	return slices.DeleteFunc(append([]insight.BrokenLink{r.Link}, r.Also.List()...), func(link insight.BrokenLink) bool {
+		if link == insight.NoLocalReplica {
+			return p.brokersServe(r) && p.inSyncThroughout(r.Topic, r.ToZone)
+		}
+		return p.mended(targetOf(link, r))
+	})
+}
 
 // gone reports whether a route's group or topic has been deleted.
 func (p *present) gone(r *insight.Route) bool {
@@ -22,6 +35,13 @@ func (p *present) gone(r *insight.Route) bool {
 }
 
 func (p *present) mended(t target) bool {
+	if _, asked := p.mends[t]; !asked {
+		p.mends[t] = p.holds(t)
+	}
+	return p.mends[t]
+}
+
+func (p *present) holds(t target) bool {
 	switch t.link {
 	case insight.NoBrokerRack:
 		return len(p.Brokers) > 0 && len(p.brokersWith(noRack)) == 0
@@ -47,8 +67,11 @@ func (p *present) brokersWith(fault func(*insight.Broker) bool) (ids []int32) {
 }
 
 // membersWith returns the members that may have that broken link. One that
-// advertises no rack may be fetching with a wrong one.
+// advertises no rack may be fetching with a wrong one. g may be nil.
 func (p *present) membersWith(g *insight.Group, link insight.BrokenLink) (members []*insight.Member) {
+	if g == nil {
+		return nil
+	}
 	for i := range g.Members {
 		if m := &g.Members[i]; m.Rack == "" || link == insight.WrongClientRack && p.wrongRack(m) {
 			members = append(members, m)
@@ -79,35 +102,38 @@ func (p *present) measuredLocal(g *insight.Group) (local bool) {
 	return local
 }
 
-// placed reports whether a route's zones can be looked up among the topic's
-// replicas. They cannot where they are unknown, or are aliases of the racks.
-func (p *present) placed(topic, from string) bool { return p.Topic(topic) != nil && p.isRack(from) }
+// brokersServe is false for a reader in a zone with no broker. Where the sender's
+// zone is not a rack either, both are aliases, and that cannot be told.
+func (p *present) brokersServe(r *insight.Route) bool {
+	return p.isRack(r.ToZone) || !p.isRack(r.FromZone)
+}
 
-// reach returns the share of a topic's partitions, of those led from outside
-// zone to, that have an in-sync replica in it. It is 1 where that cannot be told.
-func (p *present) reach(topic, from, to string) float64 {
-	if to == "" || !p.placed(topic, from) {
-		return 1
+// inSyncThroughout reports whether every partition of a topic has an in-sync
+// replica in a zone. A zone that is no rack's name may be an alias of any.
+func (p *present) inSyncThroughout(topic, zone string) bool {
+	t, racks := p.Topic(topic), []string{zone}
+	if !p.isRack(zone) {
+		racks = p.Zones
 	}
-	key := [2]string{topic, to}
-	if share, ok := p.reaches[key]; ok {
-		return share
+	if t == nil || len(racks) == 0 {
+		return false
 	}
-	local := func(id int32) bool { b := p.Broker(id); return b != nil && b.Rack == to }
-	var remote, reached float64
-	for _, partition := range p.Topic(topic).Partitions {
-		if leader, led := partition.Leader.Get(); led && !local(leader) {
-			remote++
-			if slices.ContainsFunc(partition.InSync, local) {
-				reached++
-			}
+	for i := range t.Partitions {
+		if p.racksWithout(t.Partitions[i].InSync, racks) > 0 {
+			return false
 		}
 	}
-	p.reaches[key] = 1
-	if remote > 0 {
-		p.reaches[key] = reached / remote
+	return true
+}
+
+// racksWithout counts the racks that hold none of the brokers.
+func (p *present) racksWithout(brokers []int32, racks []string) (n int) {
+	for _, rack := range racks {
+		if !slices.ContainsFunc(brokers, func(id int32) bool { b := p.Broker(id); return b != nil && b.Rack == rack }) {
+			n++
+		}
 	}
-	return p.reaches[key]
+	return n
 }
 
 // replicasShort returns how many more zones the mean partition of a topic needs a
@@ -118,12 +144,8 @@ func (p *present) replicasShort(topic string) float64 {
 		return 1
 	}
 	short := 0
-	for _, partition := range t.Partitions {
-		for _, zone := range p.Zones {
-			if !slices.ContainsFunc(partition.Replicas, func(id int32) bool { b := p.Broker(id); return b != nil && b.Rack == zone }) {
-				short++
-			}
-		}
+	for i := range t.Partitions {
+		short += p.racksWithout(t.Partitions[i].Replicas, p.Zones)
 	}
 	return float64(short) / float64(len(t.Partitions))
 }

@@ -31,57 +31,82 @@ func (p *present) remedy(s *Saving, currency string) Remedy {
 	case insight.NoBrokerRack:
 		r.Title = "Give every broker a rack"
 		r.Problem = "broker.rack is not set on " + brokerList(p.brokersWith(noRack)) + ", so Kafka cannot tell which replica is near a consumer."
-		r.Steps = append(step("Set it to each broker's zone, and restart them one at a time. Existing replicas stay where they are.", "broker.rack", "<the broker's zone>"),
-			p.laterSteps(s)...)
+		r.Steps = []insight.Advice{brokerRackStep}
 	case insight.NoSelector:
 		r.Title = "Let consumers read from followers"
 		r.Problem = "No rack-aware replica selector is set on " + brokerList(p.brokersWith(noSelector)) + ", so the leader serves every fetch, whatever a client's rack."
-		r.Steps = append(selectorStep(), p.laterSteps(s)...)
+		r.Steps = []insight.Advice{selectorStep}
 	case insight.NoClientRack:
 		r.Title = "Set client.rack on " + s.Group
 		r.Problem = "Its consumers name no rack, so each reads from the leader, wherever that is."
-		r.Steps = p.clientSteps(s)
+		r.Steps = []insight.Advice{p.rackStep("Give each consumer the rack of the zone that it runs in, and restart it.", s.Groups)}
 	case insight.WrongClientRack:
 		r.Title = "Correct client.rack on " + s.Group
 		r.Problem = p.mismatch(s.Group)
-		r.Steps = p.clientSteps(s)
+		r.Steps = []insight.Advice{p.rackStep("Give each consumer the rack of the zone that it runs in, and restart it.", s.Groups)}
 	case insight.NoLocalReplica:
 		p.replicaRemedy(&r, s, currency)
 	}
 	return r
 }
 
-func step(text, setting, value string) []insight.Advice {
-	return []insight.Advice{{Text: text, Settings: []insight.Setting{{Name: setting, Value: value}}}}
-}
-
-func selectorStep() []insight.Advice {
-	return step("Set the selector on every broker, and restart them one at a time.", "replica.selector.class", rackAwareSelector)
-}
-
-// laterSteps mends the links behind a cluster's, which hide until it is mended.
-func (p *present) laterSteps(s *Saving) (steps []insight.Advice) {
-	if s.Link == insight.NoBrokerRack && !p.mended(target{link: insight.NoSelector}) {
-		steps = selectorStep()
+var (
+	brokerRackStep = insight.Advice{
+		Text:     "Give each broker its zone as its rack, and restart them one at a time. Existing replicas stay where they are.",
+		Settings: []insight.Setting{{Name: "broker.rack", Value: "<the broker's zone>"}},
 	}
-	waiting := slices.DeleteFunc(slices.Clone(s.Groups), func(name string) bool {
-		return p.mended(target{link: insight.WrongClientRack, group: name})
-	})
-	if len(waiting) > 0 {
-		steps = append(steps, step("The whole saving also needs a matching rack on the consumers of "+list(waiting)+".", "client.rack", "<the consumer's zone>")...)
+	selectorStep = insight.Advice{
+		Text:     "Set the selector on every broker, and restart them one at a time.",
+		Settings: []insight.Setting{{Name: "replica.selector.class", Value: rackAwareSelector}},
+	}
+)
+
+// furtherSteps mends the other links that a saving waits for, and asks for a look
+// at those that cannot be seen.
+func (p *present) furtherSteps(s *Saving, groups map[string]*hindrances) (steps []insight.Advice) {
+	clientRack := insight.LinksOf(insight.NoClientRack, insight.WrongClientRack)
+	var all hindrances
+	var rackless, doubtful []string
+	for _, name := range s.Groups {
+		h := groups[name]
+		all.broken, all.unchecked = all.broken|h.broken, all.unchecked|h.unchecked
+		switch {
+		case h.broken&clientRack != 0:
+			rackless = append(rackless, name)
+		case h.unchecked&clientRack != 0 && insight.LinksOf(s.Link)&clientRack == 0:
+			doubtful = append(doubtful, name)
+		}
+	}
+
+	if all.broken&insight.LinksOf(insight.NoBrokerRack) != 0 {
+		steps = append(steps, brokerRackStep)
+	}
+	switch selector := insight.LinksOf(insight.NoSelector); {
+	case all.broken&selector != 0:
+		steps = append(steps, selectorStep)
+	case all.unchecked&selector != 0 && s.Link != insight.NoSelector:
+		steps = append(steps, insight.Advice{Text: "Check that the brokers have the selector: Rackpulse cannot read their config.", Settings: selectorStep.Settings})
+	}
+	if len(rackless) > 0 {
+		steps = append(steps, p.rackStep("Nothing is saved on "+list(rackless)+" until each consumer also names the rack of its zone.", rackless))
+	}
+	if len(doubtful) > 0 {
+		steps = append(steps, p.rackStep("Check that the consumers of "+list(doubtful)+" name the rack of their zone: their library does not say.", doubtful))
+	}
+	if all.unchecked&insight.LinksOf(insight.NoLocalReplica) != 0 {
+		steps = append(steps, insight.Advice{Text: "Once the racks show, check that each partition has a replica in every zone."})
 	}
 	return steps
 }
 
-func (p *present) clientSteps(s *Saving) []insight.Advice {
-	fix := insight.Advice{Text: "Give each consumer the rack of the zone that it runs in, and restart it. Kafka matches the name exactly"}
+// rackStep spells the setting as each library in those groups does.
+func (p *present) rackStep(text string, groups []string) insight.Advice {
+	fix := insight.Advice{Text: text}
 	if len(p.Zones) > 0 {
-		fix.Text += ": " + strings.Join(p.Zones, ", ")
+		fix.Text += " Kafka matches the name exactly: " + strings.Join(p.Zones, ", ") + "."
 	}
-	fix.Text += "."
-
-	if g := p.Group(s.Group); g != nil {
-		for _, m := range p.membersWith(g, s.Link) {
+	for _, name := range groups {
+		for _, m := range p.membersWith(p.Group(name), insight.WrongClientRack) {
 			if setting := rackSetting(m.Library); !slices.Contains(fix.Settings, setting) {
 				fix.Settings = append(fix.Settings, setting)
 			}
@@ -90,7 +115,7 @@ func (p *present) clientSteps(s *Saving) []insight.Advice {
 	if len(fix.Settings) == 0 {
 		fix.Settings = []insight.Setting{rackSetting(insight.Java)}
 	}
-	return []insight.Advice{fix}
+	return fix
 }
 
 func rackSetting(library insight.Library) insight.Setting {
@@ -106,15 +131,12 @@ func rackSetting(library insight.Library) insight.Setting {
 
 // mismatch names a wrong rack, where a member shows one.
 func (p *present) mismatch(group string) string {
-	if g := p.Group(group); g != nil {
-		for _, m := range p.membersWith(g, insight.WrongClientRack) {
-			switch {
-			case m.Rack == "":
-			case p.isRack(m.Rack):
-				return fmt.Sprintf("A consumer in %s names the rack %q, so it reads from that zone.", m.Zone.Value, m.Rack)
-			default:
-				return fmt.Sprintf("A consumer names the rack %q, which no broker has, so Kafka silently leaves it with the leader.", m.Rack)
-			}
+	for _, m := range p.membersWith(p.Group(group), insight.WrongClientRack) {
+		switch {
+		case p.isRack(m.Rack):
+			return fmt.Sprintf("A consumer in %s names the rack %q, so it reads from that zone.", m.Zone.Value, m.Rack)
+		case m.Rack != "":
+			return fmt.Sprintf("A consumer names the rack %q, which no broker has, so Kafka silently leaves it with the leader.", m.Rack)
 		}
 	}
 	return "Its consumers name a rack that no broker has, or that of another zone."
@@ -127,7 +149,7 @@ func (p *present) replicaRemedy(r *Remedy, s *Saving, currency string) {
 		r.Steps = []insight.Advice{{Text: "Every zone with a broker holds a replica. Bring those that lag back in sync, and run the consumers only in " + strings.Join(p.Zones, ", ") + "."}}
 		return
 	}
-	r.Steps = []insight.Advice{{Text: "Give each partition a replica in every zone with kafka-reassign-partitions.sh, and throttle the move. Its readers need a matching client.rack too."}}
+	r.Steps = []insight.Advice{{Text: "Give each partition a replica in every zone with kafka-reassign-partitions.sh, and throttle the move."}}
 	r.Load = "Each new replica takes a copy of the log, and of every write. " + r.Load
 	if s.Added > 0 {
 		r.Load += " The saving is net of " + s.Added.In(currency) + " a month for that replication."

@@ -2,7 +2,7 @@ package pricing
 
 import (
 	"cmp"
-	"math"
+	"maps"
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -38,47 +38,25 @@ type Saving struct {
 	Remedy
 }
 
-// Savings ranks the broken links of the bill that c shows to be broken still.
+// Savings ranks the broken links of the bill that c shows to be broken still. A
+// route goes to the first link that it waits for, and the remedy names the others.
 func (b *Bill) Savings(c *insight.Cluster) Savings {
 	now := newPresent(c)
-	found := map[target]*Saving{}
-	claim := func(t insight.Traffic) {
-		where := targetOf(&t.Route)
-		if t.CrossZone == 0 || now.mended(where) {
-			return
-		}
-		s := at(found, where)
-		s.Groups, s.Owner = append(s.Groups, t.Group), cmp.Or(s.Owner, t.Team)
-		if t.Evidence == cluster.Unknown {
-			s.Unknown.add(&t, b.Price)
-		} else {
-			s.Known.add(&t, b.Price)
-		}
-	}
-	for _, t := range b.Routes {
-		if !reads(&t.Route) || t.Link == "" || now.gone(&t.Route) {
+	found := map[target]*claim{}
+	for i := range b.Routes {
+		t := &b.Routes[i]
+		if !reads(&t.Route) || t.CrossZone == 0 {
 			continue
 		}
-		reach := now.reach(t.Topic, t.FromZone, t.ToZone)
-		if t.Link == insight.NoLocalReplica {
-			if reach < 1 || !now.placed(t.Topic, t.FromZone) {
-				claim(t)
-			}
-			continue
+		if broken := now.stillBroken(&t.Route); len(broken) > 0 {
+			at(found, targetOf(broken[0], &t.Route)).add(t, broken[1:], b.Price)
 		}
-		// No rack or selector helps where the reader's zone holds no replica.
-		stranded := t
-		stranded.Link = insight.NoLocalReplica
-		t.Volume, stranded.Volume = split(t.Volume, reach)
-		claim(t)
-		claim(stranded)
 	}
 
 	var all Savings
-	for where, s := range found {
-		b.appraise(s, where, now)
-		if s.Monthly > 0 || s.Possible > 0 {
-			all.Items = append(all.Items, *s)
+	for where, claimed := range found {
+		if s := b.appraise(claimed, where, now); s.Monthly > 0 || s.Possible > 0 {
+			all.Items = append(all.Items, s)
 			all.Monthly += s.Monthly
 			all.Possible += s.Possible
 		}
@@ -96,50 +74,64 @@ type target struct {
 	group, topic string
 }
 
-func targetOf(r *insight.Route) target {
-	switch r.Link {
+func targetOf(link insight.BrokenLink, r *insight.Route) target {
+	switch link {
 	case insight.NoClientRack, insight.WrongClientRack:
-		return target{link: r.Link, group: r.Group}
+		return target{link: link, group: r.Group}
 	case insight.NoLocalReplica:
-		return target{link: r.Link, topic: r.Topic}
+		return target{link: link, topic: r.Topic}
 	}
-	return target{link: r.Link}
+	return target{link: link}
 }
 
-func split(v insight.Volume, share float64) (part, rest insight.Volume) {
-	of := func(n int64) (int64, int64) {
-		taken := int64(math.Round(float64(n) * share))
-		return taken, n - taken
-	}
-	part.Bytes, rest.Bytes = of(v.Bytes)
-	part.CrossZone, rest.CrossZone = of(v.CrossZone)
-	part.CrossZoneLow, rest.CrossZoneLow = of(v.CrossZoneLow)
-	part.CrossZoneHigh, rest.CrossZoneHigh = of(v.CrossZoneHigh)
-	return part, rest
+// claim gathers the routes of one target.
+type claim struct {
+	known, unknown Line
+	team           string
+	groups         map[string]*hindrances
 }
 
-func (b *Bill) appraise(s *Saving, where target, now *present) {
-	s.Link, s.Group, s.Topic = where.link, where.group, where.topic
-	slices.Sort(s.Groups)
-	s.Groups = slices.Compact(s.Groups)
+// hindrances are the other links that stand between a group and a saving.
+type hindrances struct{ broken, unchecked insight.Links }
+
+func (c *claim) add(t *insight.Traffic, alsoBroken []insight.BrokenLink, p Price) {
+	if c.groups == nil {
+		c.groups, c.team = map[string]*hindrances{}, t.Team
+	}
+	h := at(c.groups, t.Group)
+	h.broken |= insight.LinksOf(alsoBroken...)
+	h.unchecked |= t.Unchecked
+	if t.Evidence == cluster.Unknown {
+		c.unknown.add(t, p)
+	} else {
+		c.known.add(t, p)
+	}
+}
+
+func (b *Bill) appraise(c *claim, where target, now *present) Saving {
+	s := Saving{
+		Link: where.link, Group: where.group, Topic: where.topic, Owner: Operators,
+		Groups: slices.Sorted(maps.Keys(c.groups)), Known: c.known, Unknown: c.unknown,
+	}
 	s.Known.settle(b.Price, b.Observed)
 	s.Unknown.settle(b.Price, b.Observed)
 
 	switch s.Link {
 	case insight.NoClientRack, insight.WrongClientRack:
+		s.Owner = c.team
 		if g := now.Group(s.Group); g != nil && attributed(g.Team) {
 			s.Owner = g.Team
 		}
 	case insight.NoLocalReplica:
-		s.Owner = Operators
 		copied := float64(b.writes[s.Topic]) * now.replicasShort(s.Topic)
 		s.Added = Round(monthly(copied*b.Price.rate(insight.Replication), b.Observed))
-	default:
-		s.Owner = Operators
 	}
 	net := s.Known.MonthlyCents - s.Added
 	s.Monthly, s.Possible = max(net, 0), max(s.Unknown.MonthlyCents+min(net, 0), 0)
-	s.Remedy = now.remedy(s, b.Price.Currency)
+
+	s.Remedy = now.remedy(&s, b.Price.Currency)
+	s.Steps = append(s.Steps, now.furtherSteps(&s, c.groups)...)
+	return s
 }
 
 // writesOf returns the bytes produced to each topic. Where those were not

@@ -1,0 +1,106 @@
+package pricing
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// ReadTraffic returns one cluster's stored traffic over a range.
+type ReadTraffic func(history.Range) (history.Traffic, error)
+
+// Statement is a bill with all that can be said of it.
+type Statement struct {
+	Bill
+	ToSave Savings
+	Trend  []Period // oldest first; an unobserved one is absent
+
+	// Change and Achieved compare the bill with Earlier, the range of the same
+	// length just before it.
+	Earlier  history.Range
+	Change   cluster.Maybe[Change]
+	Achieved []Achievement
+}
+
+// Period is one step of a trend.
+type Period struct {
+	Start            time.Time
+	Length, Observed time.Duration
+	Cost             cluster.Maybe[float64] // of the observed time
+}
+
+// Statement prices a range for one team, or for all if team is empty.
+func (p Price) Statement(c *insight.Cluster, asked history.Range, team string, read ReadTraffic) (*Statement, error) {
+	traffic, err := read(asked)
+	if err != nil {
+		return nil, err
+	}
+	s := &Statement{Bill: p.BillFor(c, traffic, team)}
+	if s.Observed == 0 {
+		return s, nil
+	}
+	s.ToSave = s.Savings(c)
+
+	s.Earlier = history.Range{From: s.Range.From.Add(-asked.To.Sub(asked.From)), To: s.Range.From}
+	before, err := read(s.Earlier)
+	if err != nil {
+		return nil, err
+	}
+	earlier := p.BillFor(c, before, team)
+	s.Earlier = before.Range
+	s.Change.Value, s.Change.Known = s.ChangeSince(&earlier)
+	s.Achieved = s.AchievedSince(&earlier)
+
+	for _, b := range join(traffic.Buckets, stepFor(asked)) {
+		line := Line{Routes: 1, Volume: b.Volume, Cost: p.Of(b.CrossZone)}
+		// A bucket holds all routes together, so a part of them takes a read of its own.
+		if team != "" || p.FreeReplication {
+			part, err := read(overlap(history.Range{From: b.Start, To: b.Start.Add(b.Length)}, traffic.Range))
+			if err != nil {
+				return nil, err
+			}
+			line = p.BillFor(c, part, team).Total
+		}
+		cost := cluster.Maybe[float64]{Value: line.Cost, Known: line.Routes == 0 || line.Sized()}
+		s.Trend = append(s.Trend, Period{b.Start, b.Length, b.Observed, cost})
+	}
+	return s, nil
+}
+
+// stepFor keeps a trend to a few dozen periods.
+func stepFor(r history.Range) time.Duration {
+	const most, day = 32, 24 * time.Hour
+	for _, step := range []time.Duration{time.Hour, 3 * time.Hour, day, 7 * day} {
+		if r.To.Sub(r.From) <= most*step {
+			return step
+		}
+	}
+	return 28 * day
+}
+
+// join merges the observed buckets into ones at least step long.
+func join(buckets []history.TrafficBucket, step time.Duration) (joined []history.TrafficBucket) {
+	for _, b := range buckets {
+		if b.Observed == 0 {
+			continue
+		}
+		if start := b.Start.Truncate(step); len(joined) == 0 || !joined[len(joined)-1].Start.Equal(start) {
+			joined = append(joined, history.TrafficBucket{Start: start, Length: max(step, b.Length)})
+		}
+		joined[len(joined)-1].Observed += b.Observed
+		joined[len(joined)-1].Add(b.Volume)
+	}
+	return joined
+}
+
+func overlap(a, b history.Range) history.Range {
+	if b.From.After(a.From) {
+		a.From = b.From
+	}
+	if b.To.Before(a.To) {
+		a.To = b.To
+	}
+	return a
+}
