@@ -1,0 +1,130 @@
+package placement_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/placement"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// site has a broker for each letter of racks; a question mark has no rack. A
+// minInSync of zero is a config that cannot be read.
+func site(racks string, minInSync int, partitions ...cluster.Partition) *insight.Cluster {
+	c := &insight.Cluster{}
+	for id, rack := range racks {
+		c.Brokers = append(c.Brokers, insight.Broker{Broker: cluster.Broker{ID: int32(id), Rack: strings.Trim(string(rack), "?")}})
+	}
+	for i := range partitions {
+		partitions[i].ID = int32(i)
+	}
+	config := cluster.Maybe[cluster.TopicConfig]{Value: cluster.TopicConfig{MinInSync: minInSync}, Known: minInSync > 0}
+	c.Topics = []insight.Topic{{Topic: cluster.Topic{Name: "orders", Partitions: partitions, Config: config}, Team: "shop"}}
+	return c
+}
+
+// on takes broker ids as digits. The first one in sync leads.
+func on(replicas, inSync string) (p cluster.Partition) {
+	ids := func(digits string) (list []int32) {
+		for _, digit := range digits {
+			list = append(list, digit-'0')
+		}
+		return list
+	}
+	if p.Replicas, p.InSync = ids(replicas), ids(inSync); inSync != "" {
+		p.Leader = cluster.Some(p.InSync[0])
+	}
+	return p
+}
+
+func TestPartition(t *testing.T) {
+	for name, c := range map[string]struct {
+		*insight.Cluster
+		want string
+	}{
+		"spread":               {site("abc", 2, on("012", "012")), ""},
+		"a follower lags":      {site("abc", 2, on("012", "01")), "[under-replicated isr-misses-a-zone] [under-min-isr under-min-isr survives]"},
+		"the leader alone":     {site("abc", 2, on("012", "1")), "[under-min-isr under-replicated isr-misses-a-zone not-preferred-leader] [survives offline survives]"},
+		"two in one zone":      {site("aabc", 2, on("012", "012")), "[replicas-share-a-zone] [under-min-isr survives survives]"},
+		"two zones, three":     {site("aab", 2, on("012", "012")), "[] [under-min-isr survives]"},
+		"two replicas":         {site("abc", 1, on("01", "01")), "[fewer-replicas-than-zones] [survives survives survives]"},
+		"offline":              {site("abc", 2, on("012", "")), "[offline] []"},
+		"config hidden":        {site("abc", 0, on("012", "012")), "[] [unknown unknown unknown]"},
+		"config hidden, alone": {site("ab", 0, on("0", "0")), "[fewer-replicas-than-zones] [offline survives]"},
+		"a rack missing":       {site("ab?", 2, on("012", "012")), "[] [unknown unknown]"},
+		"that cannot matter":   {site("ab?", 1, on("012", "012")), ""},
+	} {
+		var got string
+		for _, p := range placement.Of(c.Cluster, "").Partitions {
+			got = fmt.Sprint(p.Faults, p.IfLost)
+		}
+		if got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestReport(t *testing.T) {
+	c := site("aabc", 2, on("023", "203"), on("012", "012"), on("0", "0"), on("023", "02"), on("023", "023"), on("1", ""))
+	r := placement.Of(c, "")
+
+	var order []int32
+	for _, p := range r.Partitions {
+		order = append(order, p.ID)
+	}
+	if want := []int32{5, 2, 3, 1, 0}; !slices.Equal(order, want) {
+		t.Errorf("the order is %v, want %v", order, want)
+	}
+	a := r.Zones[0]
+	if r.Total != 6 || a.Brokers != 2 || a.Leaders != 4 || a.Outcomes[placement.GoesOffline] != 1 || a.Outcomes[placement.GoesUnderMin] != 2 {
+		t.Errorf("of %d partitions, zone a has %+v", r.Total, a)
+	}
+	if r.EvenShare != 1.25 || r.Skew != cluster.Some(2.2) || !r.Leaders[0].Overloaded || r.Leaders[2].Overloaded {
+		t.Errorf("leadership is %+v", r.Leadership)
+	}
+	if other := placement.Of(c, "other"); other.Total != 0 || other.Skew.Known || placement.Of(c, "shop").Total != 6 {
+		t.Errorf("another team has %+v", other)
+	}
+}
+
+func TestALeaderThatCannotBeSharedIsNoOverload(t *testing.T) {
+	if r := placement.Of(site("abc", 1, on("0", "0")), ""); r.Leaders[0].Overloaded {
+		t.Errorf("leadership is %+v", r.Leadership)
+	}
+}
+
+// Whatever is claimed with racks and the config hidden must hold once they show.
+func TestHidingFactsNeverChangesAClaim(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		racks, replicas := []byte("abc???"), ""
+		shown := slices.Clone(racks)
+		for i := 3; i < len(racks); i++ {
+			if racks[i] = "abc"[rng.IntN(3)]; rng.IntN(2) == 0 {
+				shown[i] = racks[i]
+			}
+		}
+		for _, id := range rng.Perm(len(racks))[:1+rng.IntN(4)] {
+			replicas += fmt.Sprint(id)
+		}
+		p, minInSync := on(replicas, replicas[:1+rng.IntN(len(replicas))]), 1+rng.IntN(3)
+		truth, seen := placement.Of(site(string(racks), minInSync, p), ""), placement.Of(site(string(shown), minInSync*rng.IntN(2), p), "")
+
+		for fault := range seen.Faults {
+			if truth.Faults[fault] == 0 {
+				t.Fatalf("%s as %s, %+v: %s is false", racks, shown, p, fault)
+			}
+		}
+		for i, zone := range seen.Zones {
+			for outcome := range zone.Outcomes {
+				if outcome != placement.Unknown && truth.Zones[i].Outcomes[outcome] == 0 {
+					t.Fatalf("%s as %s, %+v: %s without %s is false", racks, shown, p, outcome, zone.Name)
+				}
+			}
+		}
+	}
+}
