@@ -13,6 +13,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/collector/internal/admin"
 	"github.com/rackpulse/rackpulse/collector/internal/connect"
+	"github.com/rackpulse/rackpulse/collector/internal/push"
 	"github.com/rackpulse/rackpulse/collector/internal/scrape"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
@@ -27,6 +28,16 @@ type Config struct {
 	// ScrapeTargets are URLs that serve clients' metrics as Prometheus text, up to
 	// 32 MiB each.
 	ScrapeTargets []string
+	// ScrapeFiles are Prometheus file_sd files that list more targets, or patterns
+	// for them. They are read again every cycle.
+	ScrapeFiles []string
+	// Federate are base URLs of Prometheus servers that already scrape clients.
+	Federate []string
+	// PushToken is the bearer token that [Collector.PushHandler] asks for.
+	PushToken string
+	// PushIsLocal says that the handler is served on loopback alone, and so may do
+	// without a token.
+	PushIsLocal bool
 	// SampleBytes is a cycle's budget for reading batch headers. Zero turns
 	// sampling and probes off.
 	SampleBytes int64
@@ -49,6 +60,7 @@ type Collector struct {
 	admin    *admin.Reader
 	logs     *logs
 	scraper  *scrape.Scraper
+	receiver *push.Receiver
 	changes  changeLog
 	closed   bool
 }
@@ -66,7 +78,7 @@ func New(config Config) (*Collector, error) {
 	if err != nil {
 		return nil, err
 	}
-	scraper, err := scrape.New(config.ScrapeTargets, interval)
+	scraper, err := scrape.New(scrape.Config{Targets: config.ScrapeTargets, Files: config.ScrapeFiles, Federate: config.Federate}, interval)
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +92,7 @@ func New(config Config) (*Collector, error) {
 		admin:    admin.NewReader(settings, timeout),
 		logs:     logs,
 		scraper:  scraper,
+		receiver: push.New(push.Access{Token: config.PushToken, Local: config.PushIsLocal}),
 		changes:  newChangeLog(config.Logger),
 	}, nil
 }
@@ -99,9 +112,8 @@ func (c *Collector) Collect(ctx context.Context) (*cluster.Snapshot, error) {
 		return nil, err
 	}
 	logStatuses := c.logs.read(ctx, snap)
-	clients, clientsStatus := c.scraper.Clients(ctx)
+	clientsStatus := c.readClients(ctx, snap)
 
-	snap.Clients = clients
 	snap.Sources = append(append(snap.Sources, logStatuses...), clientsStatus)
 	snap.Requests, snap.BytesRead = c.settings.TakeTraffic()
 	snap.Took = time.Since(began)

@@ -32,6 +32,7 @@ type App struct {
 	listener net.Listener
 	store    *store.Store
 	monitors fleet
+	ingest   ingest
 	failed   chan error
 
 	cleanups []func() error // run last first
@@ -41,7 +42,7 @@ type App struct {
 // Start returns once the server listens; it does not wait for Kafka. ctx bounds
 // only the start: the app then runs until Stop.
 func Start(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
-	a := &App{log: cmp.Or(opts.Logger, slog.Default()), failed: make(chan error, 1)}
+	a := &App{log: cmp.Or(opts.Logger, slog.Default()), ingest: ingest{}, failed: make(chan error, 1)}
 	a.stop = sync.OnceValue(a.cleanUp)
 	if err := a.start(ctx, cfg, opts.Version); err != nil {
 		return nil, errors.Join(err, a.Stop())
@@ -105,6 +106,10 @@ func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluste
 		Brokers:          c.Brokers,
 		Interval:         cfg.Interval,
 		ScrapeTargets:    c.ScrapeTargets,
+		ScrapeFiles:      c.ScrapeFiles,
+		Federate:         c.Federate,
+		PushToken:        string(cfg.IngestToken),
+		PushIsLocal:      onLoopback(a.listener),
 		SampleBytes:      c.SampleBytes,
 		SkipOffsetsTopic: c.SkipOffsetsTopic,
 		Logger:           log,
@@ -113,6 +118,7 @@ func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluste
 		return err
 	}
 	a.onStop(kafka.Close)
+	a.ingest[c.Name] = kafka.PushHandler()
 	settings := analysis.Settings{Cluster: c.Name, Interval: cfg.Interval, Subnets: c.Subnets, Jobs: c.Jobs}
 	a.monitors = append(a.monitors, newMonitor(kafka, state, a.store, settings, log))
 	return nil
@@ -162,7 +168,7 @@ func (a *App) watch(ctx context.Context, past simulatedPast) {
 }
 
 func (a *App) serve(handler http.Handler) {
-	server := newServer(handler, a.log)
+	server := newServer(a.ingest.beside(handler), a.log)
 	go func() {
 		if err := server.Serve(a.listener); !errors.Is(err, http.ErrServerClosed) {
 			a.fail(fmt.Errorf("the web server stopped: %w", err))

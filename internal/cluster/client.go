@@ -29,7 +29,7 @@ type Labels struct{ Pod, Namespace, Zone string }
 // processes, so a client is its Source, ID and Role together.
 type Client struct {
 	Source string // the process: a scrape target without credentials, or an instance
-	ID     string
+	ID     string // empty if the exporter leaves it out, as kprom does by default
 	Role   Role
 	Hosts  []string  // the addresses of Source's host
 	At     time.Time // when the metrics were read; the ages below count back from it
@@ -49,10 +49,27 @@ type Client struct {
 	PollGapAvg       Maybe[time.Duration]
 	FetchesPerSecond Maybe[float64]
 	FetchBytesAvg    Maybe[float64]
-	BytesInByBroker  map[int32]int64 // wire bytes since the client started
+	LastRebalance    Maybe[time.Duration]
+	Partitions       Maybe[int64] // assigned to it
 
 	BatchBytesAvg     Maybe[float64]
-	RecordsPerRequest Maybe[float64]
+	RecordsPerBatch   Maybe[float64]
+	RecordsPerRequest Maybe[float64] // a request may hold several batches
 	QueueTimeAvg      Maybe[time.Duration]
 	CompressionRatio  Maybe[float64] // compressed over uncompressed
+	BufferUsed        Maybe[float64] // the share of the send buffer that is full
+	BufferWaitRatio   Maybe[float64] // the share of time that sends wait for room in it
+
+	// The rest are running totals. They count from the client's start or, where it
+	// pushes deltas, from the first that arrived. One that falls has begun again.
+
+	// BytesInByBroker and BytesOutByBroker are wire bytes on each broker's data
+	// connection, without those to bootstrap servers and coordinators.
+	BytesInByBroker  map[int32]int64
+	BytesOutByBroker map[int32]int64
+	RecordBytesIn    Maybe[int64] // decompressed, so not what the network carried
+	Heartbeats       Maybe[int64]
+	Rebalances       Maybe[int64]
+	Retries          Maybe[int64] // records in Java, requests in librdkafka
+	Errors           Maybe[int64] // records that could not be sent
 }

@@ -22,6 +22,8 @@ type Config struct {
 	Retention Retention
 	Price     pricing.Price
 	Clusters  []Cluster
+	// IngestToken is what pushes of client metrics must bear. It may be empty.
+	IngestToken Secret
 }
 
 // Retention says how much history is kept. Zero means the store's default.
@@ -35,7 +37,9 @@ type Cluster struct {
 	Name             string // safe as a path segment
 	Brokers          []string
 	ScrapeTargets    []string
-	SampleBytes      int64 // per cycle; zero turns sampling off
+	ScrapeFiles      []string // patterns of file_sd files
+	Federate         []string // base URLs of Prometheus servers
+	SampleBytes      int64    // per cycle; zero turns sampling off
 	SkipOffsetsTopic bool
 	Subnets          []analysis.Subnet
 	Jobs             []analysis.Job

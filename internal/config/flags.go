@@ -44,6 +44,7 @@ func (f Flags) Load(getenv func(string) string) (Config, error) {
 		listen:   given("listen", f.Listen),
 		db:       given("db", f.DB),
 		interval: given("interval", f.Interval),
+		token:    given("ingest_token"), // no flag, which every user of the host could see
 	}.load()
 }
 
@@ -68,7 +69,7 @@ func override[T any](value *T, o option, parse parser[T]) error {
 	return nil
 }
 
-type options struct{ demo, brokers, scrape, file, listen, db, interval option }
+type options struct{ demo, brokers, scrape, file, listen, db, interval, token option }
 
 func (o options) load() (Config, error) {
 	demo, err := o.wantDemo()
@@ -83,7 +84,8 @@ func (o options) load() (Config, error) {
 	}
 	return cfg, errors.Join(err,
 		override(&cfg.Listen, o.listen, parseListen),
-		override(&cfg.Interval, o.interval, parseInterval))
+		override(&cfg.Interval, o.interval, parseInterval),
+		override(&cfg.IngestToken, o.token, parseToken))
 }
 
 // wantDemo decides between the demo and a real cluster. A flag for one beats a

@@ -2,7 +2,9 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
+	"path/filepath"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -26,6 +28,7 @@ func settings(cfg *Config) reader {
 			"evidence_bytes": value(&cfg.Retention.EvidenceBytes, sizeWithin("1MiB", "1TiB")),
 		}.read,
 		"price":    price(&cfg.Price),
+		"ingest":   keys{"token_file": path(&cfg.IngestToken, parseTokenFile)}.read,
 		"clusters": list(cluster(&cfg.Clusters)),
 	}.read
 }
@@ -53,7 +56,11 @@ func cluster(dst *[]Cluster) reader {
 		err := keys{
 			"name":    value(&c.Name, parseClusterName),
 			"brokers": values(&c.Brokers, parseBrokers),
-			"scrape":  keys{"targets": values(&c.ScrapeTargets, parseTargets)}.read,
+			"scrape": keys{
+				"targets":  values(&c.ScrapeTargets, parseTargets),
+				"files":    list(pattern(&c.ScrapeFiles)),
+				"federate": values(&c.Federate, parseTargets),
+			}.read,
 			"sampling": keys{
 				"enabled":         value(&sample, parseSwitch),
 				"bytes_per_cycle": value(&c.SampleBytes, sizeWithin("1KiB", "1GiB")),
@@ -78,6 +85,35 @@ func cluster(dst *[]Cluster) reader {
 		c.SkipOffsetsTopic = !followOffsets
 		*dst = append(*dst, c)
 		return nil
+	}
+}
+
+// path reads a file's name, which is relative to the config file, and parses it.
+func path[T any](dst *T, parse parser[T]) reader {
+	return func(n node) error {
+		return value(dst, func(name string) (parsed T, err error) {
+			if name, err = parseText(name); err != nil {
+				return parsed, err
+			}
+			if !filepath.IsAbs(name) {
+				name = filepath.Join(filepath.Dir(n.file.path), name)
+			}
+			return parse(name)
+		})(n)
+	}
+}
+
+func pattern(dst *[]string) reader {
+	return func(n node) error {
+		var glob string
+		err := path(&glob, func(name string) (string, error) {
+			if _, err := filepath.Match(name, ""); err != nil {
+				return "", fmt.Errorf("%q is not a file's name or a pattern such as targets/*.json", n.Value)
+			}
+			return name, nil
+		})(n)
+		*dst = append(*dst, glob)
+		return err
 	}
 }
 

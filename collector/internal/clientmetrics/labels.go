@@ -1,67 +1,203 @@
 package clientmetrics
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// Label is one name and value of a series.
-type Label struct{ Name, Value string }
+// Labels is what a sample's labels or attributes say it is about.
+type Labels struct {
+	ClientID    string
+	Topic, Node string
+	Instance    string // the process
+	Handle      string // tells apart clients that share a process and an id
+	Address     string
 
-// series says what a sample is about.
-type series struct{ client, topic, node string }
+	Library                                cluster.Library
+	Group, MemberID, GroupInstanceID, Rack string
+	Where                                  cluster.Labels
 
-var unpunctuated = strings.NewReplacer("-", "", "_", "", ".", "")
+	pluginInstance, serviceInstance, host, pid string
+	// A recipe names its library. Elsewhere "group" and "rack" mean other things.
+	recipe                bool
+	bareGroup, bareRack   string
+	pythonType, oversized bool
+}
 
-func seriesOf(labels []Label) (s series) {
-	for _, label := range labels {
-		s.set(label.Name, label.Value)
+// Set takes one label in any spelling: client_id, clientId, clientid, client-id.
+// It ignores those that it does not know.
+func (l *Labels) Set(name, value []byte) {
+	if len(value) == 0 {
+		return
 	}
-	// Strimzi's rules let the rest of the MBean's name leak into the client id:
-	// "c, topic=t" or "c, node-id=node-1".
-	for _, name := range [...]string{"node-id", "topic"} {
-		if client, leaked, ok := strings.Cut(s.client, ", "+name+"="); ok {
-			s.client = client
-			s.set(name, leaked)
+	field, overrides := l.field(name, value)
+	switch {
+	case field == nil || *field != "" && !overrides:
+	case len(value) > MaxLabelBytes:
+		l.oversized = true
+	default:
+		*field = strings.ToValidUTF8(string(value), "\ufffd")
+	}
+}
+
+// field returns where a label's value belongs, and whether it outranks another
+// spelling. Labels that only hint at the library are taken on the way.
+func (l *Labels) field(name, value []byte) (field *string, overrides bool) {
+	var buffer [48]byte
+	switch string(fold(buffer[:0], name)) {
+	case "clientid":
+		return &l.ClientID, false
+	case "topic":
+		return &l.Topic, true
+	case "nodeid":
+		return &l.Node, true
+
+	// The broker's plugin knows these better than the client does.
+	case "kafkaclientid":
+		return &l.ClientID, true
+	case "kafkaclientaddress":
+		return &l.Address, true
+	case "kafkaclientinstanceid":
+		return &l.pluginInstance, true
+
+	case "instance":
+		return &l.Instance, true
+	case "exportedinstance":
+		return &l.Handle, true
+	case "serviceinstanceid":
+		return &l.serviceInstance, false
+	case "hostname":
+		return &l.host, false
+	case "processpid":
+		return &l.pid, false
+	case "podip", "k8spodip", "kubernetespodip", "metakubernetespodip":
+		return &l.Address, false
+
+	case "groupid", "consumergroup":
+		return &l.Group, false
+	case "group":
+		return &l.bareGroup, false
+	case "memberid", "groupmemberid":
+		return &l.MemberID, false
+	case "groupinstanceid":
+		return &l.GroupInstanceID, false
+	case "clientrack":
+		return &l.Rack, false
+	case "rack":
+		return &l.bareRack, false
+
+	case "pod", "podname", "kubernetespod", "kubernetespodname", "metakubernetespodname":
+		return &l.Where.Pod, false
+	case "k8spodname", "exportedpod":
+		return &l.Where.Pod, true
+	case "namespace", "kubernetesnamespace", "kubernetesnamespacename", "metakubernetesnamespace":
+		return &l.Where.Namespace, false
+	case "k8snamespacename", "exportednamespace":
+		return &l.Where.Namespace, true
+	case "zone", "az", "availabilityzone", "cloudavailabilityzone", "topologykubernetesiozone",
+		"labeltopologykubernetesiozone", "failuredomainbetakubernetesiozone", "metaec2availabilityzone":
+		return &l.Where.Zone, false
+
+	case "library":
+		l.recipe, l.Library = true, cmp.Or(libraries[string(fold(buffer[:0], value))], l.Library)
+	case "kafkaversion": // Micrometer's
+		l.Library = cmp.Or(l.Library, cluster.Java)
+	case "type":
+		l.pythonType = string(value) == string(cluster.Producer)
+	}
+	return nil, false
+}
+
+var libraries = map[string]cluster.Library{
+	"java": cluster.Java, "librdkafka": cluster.Librdkafka, "sarama": cluster.Sarama, "franzgo": cluster.FranzGo,
+}
+
+// fold fills buffer with name in lower case and without punctuation.
+func fold(buffer, name []byte) []byte {
+	for _, c := range name {
+		switch {
+		case c == '_' || c == '-' || c == '.':
+		case len(buffer) == cap(buffer):
+			return nil
+		case 'A' <= c && c <= 'Z':
+			buffer = append(buffer, c+'a'-'A')
+		default:
+			buffer = append(buffer, c)
 		}
 	}
-	return series{client: unquote(s.client), topic: s.topic, node: unquote(s.node)}
+	return buffer
+}
+
+// tidy undoes what exporters do to the client id and node.
+func (l *Labels) tidy() {
+	// Strimzi's rules let the rest of the MBean's name leak into the client id.
+	if client, node, ok := strings.Cut(l.ClientID, ", node-id="); ok {
+		l.ClientID, l.Node = client, node
+	}
+	if client, topic, ok := strings.Cut(l.ClientID, ", topic="); ok {
+		l.ClientID, l.Topic = client, topic
+	}
+	l.ClientID, l.Node = unquote(l.ClientID), unquote(l.Node)
+	if l.recipe {
+		l.Group, l.Rack = cmp.Or(l.Group, l.bareGroup), cmp.Or(l.Rack, l.bareRack)
+	}
 }
 
 // unquote undoes what JMX does to a value with special characters, which from
 // Kafka 4.4 includes every coordinator's node id.
 func unquote(value string) string {
-	if unquoted, err := strconv.Unquote(value); err == nil && value[0] == '"' {
-		return unquoted
+	if strings.HasPrefix(value, `"`) {
+		if unquoted, err := strconv.Unquote(value); err == nil {
+			return strings.ToValidUTF8(unquoted, "\ufffd")
+		}
 	}
 	return value
 }
 
-// set takes a label in any spelling: client_id, clientId, clientid, client-id.
-func (s *series) set(name, value string) {
-	switch strings.ToLower(unpunctuated.Replace(name)) {
-	case "clientid":
-		s.client = value
-	case "topic":
-		s.topic = value
-	case "nodeid":
-		s.node = value
+// process names the process, or is empty if the labels do not.
+func (l *Labels) process() string {
+	if named := cmp.Or(l.pluginInstance, l.Instance, l.serviceInstance); named != "" {
+		return named
 	}
+	if l.Where.Pod != "" {
+		return Path(l.Where.Namespace, l.Where.Pod, l.pid)
+	}
+	return Path(l.host, l.pid)
 }
 
-// brokerOf returns the broker at the other end of a Java client's connection.
-// A bootstrap connection, "node--1", has none that can be known. The one to a
-// coordinator is "node-+3" from Kafka 4.4, and counts down from MaxInt32 before.
+// Path joins the parts of a source's name that are not empty.
+func Path(parts ...string) (path string) {
+	for _, part := range parts {
+		if path != "" && part != "" {
+			path += "/"
+		}
+		path += part
+	}
+	return path
+}
+
+// fill takes from other what l does not say about who and where a client is.
+func (l *Labels) fill(other *Labels) {
+	l.Address = cmp.Or(l.Address, other.Address)
+	l.Library = cmp.Or(l.Library, other.Library)
+	l.Group = cmp.Or(l.Group, other.Group)
+	l.MemberID = cmp.Or(l.MemberID, other.MemberID)
+	l.GroupInstanceID = cmp.Or(l.GroupInstanceID, other.GroupInstanceID)
+	l.Rack = cmp.Or(l.Rack, other.Rack)
+	l.Where.Pod = cmp.Or(l.Where.Pod, other.Where.Pod)
+	l.Where.Namespace = cmp.Or(l.Where.Namespace, other.Where.Namespace)
+	l.Where.Zone = cmp.Or(l.Where.Zone, other.Where.Zone)
+}
+
+// brokerOf returns the broker at the other end of a data connection. One to a
+// bootstrap server is "node--1" or "seed_0". One to a coordinator is "node-+3"
+// from Kafka 4.4, and counts down from MaxInt32 before.
 func brokerOf(node string) (broker int32, ok bool) {
 	const lowestCoordinator = math.MaxInt32 - math.MaxInt32/16 // leaves room for large broker ids
-	id, err := strconv.ParseInt(strings.TrimPrefix(node, "node-"), 10, 32)
-	switch {
-	case err != nil || id < 0:
-		return 0, false
-	case id >= lowestCoordinator:
-		return int32(math.MaxInt32 - id), true
-	default:
-		return int32(id), true
-	}
+	id, err := strconv.ParseUint(strings.TrimPrefix(node, "node-"), 10, 31)
+	return int32(id), err == nil && id < lowestCoordinator
 }

@@ -1,91 +1,211 @@
 package clientmetrics
 
 import (
+	"bytes"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// measure is a quantity that a client reports, under whatever name.
-type measure int
+// Measure is a quantity that a client reports, under whatever name.
+type Measure uint8
 
+// The measures.
 const (
-	lastHeartbeatSeconds measure = iota
-	lastPollSeconds
-	pollGapMaxMillis
-	pollGapAvgMillis
-	fetchesPerSecond
-	fetchBytesAvg
-	nodeBytesIn
-	batchSizeAvg  // bytes in Java, but messages in the Python exporter
-	batchBytesAvg // the Python exporter's bytes
-	recordsPerRequest
-	queueTimeAvgMillis
-	compressionRatio
-	measures
+	Presence Measure = iota // says only that the client exists
+	LastHeartbeatSeconds
+	LastPollSeconds
+	PollGapMaxMillis
+	PollGapAvgMillis
+	FetchesPerSecond
+	FetchBytesAvg
+	RecordBytesIn
+	NodeBytesIn
+	Heartbeats
+	Rebalances
+	LastRebalanceSeconds
+	Partitions
+
+	BatchSizeAvg // bytes in Java, but messages in the Python exporter
+	BatchBytesAvg
+	RecordsPerBatch
+	RecordsPerRequest
+	QueueTimeAvgMillis
+	CompressionRatio
+	NodeBytesOut
+	Retries
+	Errors
+	BufferUsed
+	BufferFreeBytes
+	BufferBytes
+	BufferWaitRatio
+	SentBatches
+	SentRecords
+	SentCompressedBytes
+	SentUncompressedBytes
+
+	processLabels // not a client's: its labels describe every client of a process
 )
 
-// metric is one row of the table of names.
-type metric struct {
+// Metric is what a name means.
+type Metric struct {
+	Role    cluster.Role
+	Measure Measure
+	Library cluster.Library // where the name gives it away
+
+	namespace string // kprom's, which is all that tells a process's clients apart
+}
+
+// row is one line of the table of names.
+type row struct {
 	role      cluster.Role
 	group     string // Kafka's metric group, without its role and "-metrics"
 	attribute string // without "-total", which some exporters strip
-	measure   measure
+	measure   Measure
 }
 
-var metrics = []metric{
-	{cluster.Consumer, "coordinator", "last-heartbeat-seconds-ago", lastHeartbeatSeconds},
-	{cluster.Consumer, "", "last-poll-seconds-ago", lastPollSeconds},
-	{cluster.Consumer, "", "time-between-poll-max", pollGapMaxMillis},
-	{cluster.Consumer, "", "time-between-poll-avg", pollGapAvgMillis},
-	{cluster.Consumer, "fetch-manager", "fetch-rate", fetchesPerSecond},
-	{cluster.Consumer, "fetch-manager", "fetch-size-avg", fetchBytesAvg},
-	{cluster.Consumer, "node", "incoming-byte", nodeBytesIn},
-	{cluster.Producer, "", "batch-size-avg", batchSizeAvg},
-	{cluster.Producer, "", "records-per-request-avg", recordsPerRequest},
-	{cluster.Producer, "", "record-queue-time-avg", queueTimeAvgMillis},
-	{cluster.Producer, "", "compression-rate-avg", compressionRatio},
-
-	// Python's prometheus-kafka-metrics, over librdkafka.
-	{cluster.Producer, "", "batch-size-bytes-avg", batchBytesAvg},
-	{cluster.Producer, "", "queue-latency-avg", queueTimeAvgMillis},
+var javaNames = []row{
+	{cluster.Consumer, "", "last-poll-seconds-ago", LastPollSeconds},
+	{cluster.Consumer, "", "time-between-poll-max", PollGapMaxMillis},
+	{cluster.Consumer, "", "time-between-poll-avg", PollGapAvgMillis},
+	{cluster.Consumer, "coordinator", "last-heartbeat-seconds-ago", LastHeartbeatSeconds},
+	{cluster.Consumer, "coordinator", "heartbeat", Heartbeats},
+	{cluster.Consumer, "coordinator", "rebalance", Rebalances},
+	{cluster.Consumer, "coordinator", "last-rebalance-seconds-ago", LastRebalanceSeconds},
+	{cluster.Consumer, "coordinator", "assigned-partitions", Partitions},
+	{cluster.Consumer, "fetch-manager", "fetch-rate", FetchesPerSecond},
+	{cluster.Consumer, "fetch-manager", "fetch-size-avg", FetchBytesAvg},
+	{cluster.Consumer, "fetch-manager", "bytes-consumed", RecordBytesIn},
+	{cluster.Consumer, "node", "incoming-byte", NodeBytesIn},
+	{cluster.Producer, "", "batch-size-avg", BatchSizeAvg},
+	{cluster.Producer, "", "records-per-request-avg", RecordsPerRequest},
+	{cluster.Producer, "", "record-queue-time-avg", QueueTimeAvgMillis},
+	{cluster.Producer, "", "compression-rate-avg", CompressionRatio},
+	{cluster.Producer, "", "record-retry", Retries},
+	{cluster.Producer, "", "record-error", Errors},
+	{cluster.Producer, "", "buffer-available-bytes", BufferFreeBytes},
+	{cluster.Producer, "", "buffer-total-bytes", BufferBytes},
+	{cluster.Producer, "", "bufferpool-wait-ratio", BufferWaitRatio},
+	{cluster.Producer, "node", "outgoing-byte", NodeBytesOut},
 }
 
-// prefixes returns what exporters put before the metric's attribute.
-func (m metric) prefixes() []string {
-	role := string(m.role) + "_"
-	group := ""
-	if m.group != "" {
-		group = m.group + "_"
+// pythonNames are those of prometheus-kafka-metrics, over librdkafka.
+var pythonNames = []row{
+	{cluster.Consumer, "", "reply-queue", Presence},
+	{cluster.Producer, "", "batch-size-bytes-avg", BatchBytesAvg},
+	{cluster.Producer, "", "queue-latency-avg", QueueTimeAvgMillis},
+}
+
+// kpromNames are franz-go's. They follow a namespace that the application chooses.
+var kpromNames = []row{
+	{cluster.Consumer, "", "read_bytes", NodeBytesIn},
+	{cluster.Consumer, "", "fetch_bytes", RecordBytesIn},
+	{cluster.Consumer, "", "fetch_uncompressed_bytes", RecordBytesIn},
+	{cluster.Consumer, "", "fetch_compressed_bytes", Presence},
+	{cluster.Producer, "", "write_bytes", NodeBytesOut},
+	{cluster.Producer, "", "produce_bytes", SentUncompressedBytes},
+	{cluster.Producer, "", "produce_uncompressed_bytes", SentUncompressedBytes},
+	{cluster.Producer, "", "produce_compressed_bytes", SentCompressedBytes},
+	{cluster.Producer, "", "produce_batches", SentBatches},
+	{cluster.Producer, "", "produce_records", SentRecords},
+}
+
+// shape is what some exporters put before an attribute.
+type shape struct {
+	prefix  string
+	library cluster.Library // empty if other libraries' exporters borrow the shape
+}
+
+func (r row) shapes() []shape {
+	role, group := string(r.role)+"_", ""
+	if r.group != "" {
+		group = r.group + "_"
 	}
-	return []string{
-		"kafka_" + role + role + group + "metrics_", // long: the JMX exporter's default, Confluent, Strimzi's reporter
-		"kafka_" + role + group,                     // short: Micrometer, the rules for Connect
-		"kafka_" + role,                             // flat: OpenTelemetry
-		"strimzi_bridge_kafka_" + role,
+	return []shape{
+		{"kafka_" + role + role + group + "metrics_", cluster.Java}, // the JMX exporter's default, Confluent, Strimzi's reporter
+		{"kafka_" + role + group, ""},                               // Micrometer, the rules for Connect
+		{"kafka_" + role, ""},                                       // OpenTelemetry
+		{"strimzi_bridge_kafka_" + role, cluster.Java},
+		{"org_apache_kafka_" + role + group, ""}, // KIP-714
 	}
 }
 
-var underscored = strings.NewReplacer("-", "_", ".", "_")
+// targetInfo is where OpenTelemetry's Prometheus exporters put a resource.
+const targetInfo = "target_info"
 
-var metricsByName = func() map[string]metric {
-	byName := map[string]metric{}
-	for _, m := range metrics {
-		for _, prefix := range m.prefixes() {
-			byName[underscored.Replace(prefix+m.attribute)] = m
+var metricsByName = func() map[string]Metric {
+	byName := map[string]Metric{targetInfo: {Measure: processLabels}}
+	add := func(r row, s shape) {
+		byName[strings.ReplaceAll(s.prefix+r.attribute, "-", "_")] = Metric{Role: r.role, Measure: r.measure, Library: s.library}
+	}
+	for _, r := range javaNames {
+		for _, s := range r.shapes() {
+			if r.measure == Heartbeats || r.measure == BufferBytes {
+				s.library = cluster.Java // no other library has these
+			}
+			add(r, s)
 		}
+	}
+	for _, r := range pythonNames {
+		add(r, shape{"kafka_" + string(r.role) + "_", cluster.Librdkafka})
 	}
 	return byName
 }()
 
-func lookUp(name string) (metric, bool) {
-	m, ok := metricsByName[strings.TrimSuffix(underscored.Replace(name), "_total")]
-	return m, ok
+// Lookup returns what a metric's name means, in any exporter's spelling.
+func Lookup(name []byte) (Metric, bool) {
+	var buffer [128]byte
+	if len(name) > len(buffer) {
+		return Metric{}, false
+	}
+	plain := buffer[:len(name)]
+	for i, c := range name {
+		if c == '.' || c == '-' {
+			c = '_'
+		}
+		plain[i] = c
+	}
+	plain, counter := bytes.CutSuffix(plain, []byte("_total"))
+	if m, ok := metricsByName[string(plain)]; ok || !counter {
+		return m, ok
+	}
+	for _, r := range kpromNames {
+		if at := len(plain) - len(r.attribute); at >= 0 && string(plain[at:]) == r.attribute && (at == 0 || plain[at-1] == '_') {
+			return Metric{Role: r.role, Measure: r.measure, Library: cluster.FranzGo, namespace: string(plain[:max(at-1, 0)])}, true
+		}
+	}
+	return Metric{}, false
 }
 
-// Wanted reports whether a metric of that name is understood, so that a parser
-// can skip the others unread.
-func Wanted(name string) bool {
-	_, ok := lookUp(name)
-	return ok
+// Selectors returns Prometheus series selectors that cover every name in the table.
+func Selectors() []string {
+	selectors := []string{targetInfo}
+	for _, role := range []cluster.Role{cluster.Consumer, cluster.Producer} {
+		var prefixes, attributes []string
+		for _, r := range slices.Concat(javaNames, pythonNames) {
+			if r.role == role {
+				attributes = append(attributes, r.attribute)
+				for _, s := range r.shapes() {
+					prefixes = append(prefixes, s.prefix)
+				}
+			}
+		}
+		selectors = append(selectors, fmt.Sprintf(`{__name__=~"%s%s(.total)?"}`, anyOf(prefixes), anyOf(attributes)))
+	}
+	var kprom []string
+	for _, r := range kpromNames {
+		kprom = append(kprom, r.attribute)
+	}
+	for _, label := range []string{"node_id", "topic"} {
+		selectors = append(selectors, fmt.Sprintf(`{__name__=~"(.*_)?%s_total",%s!=""}`, anyOf(kprom), label))
+	}
+	return selectors
+}
+
+// anyOf matches the names whatever separates their words: Prometheus 3 can keep dots.
+func anyOf(names []string) string {
+	slices.Sort(names)
+	return "(" + strings.NewReplacer("_", ".", "-", ".").Replace(strings.Join(slices.Compact(names), "|")) + ")"
 }

@@ -7,50 +7,69 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
 	"github.com/rackpulse/rackpulse/collector/internal/connect"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
 const (
-	maxPageBytes = 32 << 20 // after decompression
-	maxRedirects = 5
+	// Pages are measured after decompression, and are never held whole.
+	maxPageBytes       = 32 << 20
+	maxFederationBytes = 512 << 20
+	maxRedirects       = 5
 )
 
-// endpoint is one URL to scrape.
+// endpoint is one URL to scrape. Equal endpoints are the same target.
 type endpoint struct {
-	url  *url.URL // may hold secrets, so it is never printed
-	name string   // without the user, password and query
+	kind   cluster.FeedKind
+	url    string // may hold secrets, so it is never printed
+	name   string // without the user, password and query
+	labels clientmetrics.Labels
 }
 
 // parseEndpoints drops repeats. Its errors name a target by position, because
 // there is no telling which part of a malformed URL is the password.
-func parseEndpoints(urls []string) ([]endpoint, error) {
+func parseEndpoints(kind cluster.FeedKind, urls []string) ([]endpoint, error) {
 	var endpoints []endpoint
 	seen, namesakes := map[string]bool{}, map[string]int{}
 	for i, raw := range urls {
 		raw = strings.TrimSpace(raw)
 		u, err := url.Parse(raw)
 		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-			return nil, fmt.Errorf("scrape target %d is not a URL such as http://app:9404/metrics", i+1)
+			return nil, fmt.Errorf("%s target %d is not a URL such as http://app:9404/metrics", kind, i+1)
 		}
 		if strings.Contains(u.EscapedPath()+u.RawQuery+u.EscapedFragment(), "@") {
-			return nil, fmt.Errorf("scrape target %d has an @ after its host: percent-encode it, and any / ? or # in the password", i+1)
+			return nil, fmt.Errorf("%s target %d has an @ after its host: percent-encode it, and any / ? or # in the password", kind, i+1)
 		}
 		if seen[raw] {
 			continue
 		}
 		seen[raw] = true
-		name := u.Scheme + "://" + u.Host + u.EscapedPath()
+		if kind == cluster.FederationFeed {
+			federate(u)
+		}
+		name := nameOf(u)
 		if namesakes[name]++; namesakes[name] > 1 {
 			name = fmt.Sprintf("%s#%d", name, namesakes[name])
 		}
-		endpoints = append(endpoints, endpoint{url: u, name: name})
+		endpoints = append(endpoints, endpoint{kind: kind, url: u.String(), name: name})
 	}
 	return endpoints, nil
+}
+
+func nameOf(u *url.URL) string { return u.Scheme + "://" + u.Host + u.EscapedPath() }
+
+// federate turns a Prometheus's base URL into its request for the metrics that are
+// understood. Selectors that the URL already has stand instead.
+func federate(u *url.URL) {
+	u.Path, u.RawPath = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/federate")+"/federate", ""
+	if query := u.Query(); !query.Has("match[]") {
+		query["match[]"] = clientmetrics.Selectors()
+		u.RawQuery = query.Encode()
+	}
 }
 
 func newHTTPClient() *http.Client {
@@ -74,68 +93,19 @@ func newHTTPClient() *http.Client {
 	}
 }
 
-// page is what one scrape found.
-type page struct {
-	clients   []cluster.Client
-	malformed int
-	at        time.Time
-}
-
-// fetch scrapes the endpoint once. [cause] words its error.
-func (e endpoint) fetch(ctx context.Context, client *http.Client) (page, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.url.String(), http.NoBody)
-	if err != nil {
-		return page{}, err
-	}
-	request.Header.Set("Accept", "text/plain;version=0.0.4,*/*;q=0.1")
-	request.Header.Set("User-Agent", "rackpulse")
-	response, err := client.Do(request)
-	if err != nil {
-		return page{}, err
-	}
-	defer func() { _ = response.Body.Close() }()
-
-	// Exporters read their values and then answer, so this is closest to when.
-	found := page{at: time.Now()}
-	if response.StatusCode != http.StatusOK {
-		return page{}, fmt.Errorf("answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
-	}
-	if response.ContentLength > maxPageBytes {
-		return page{}, &http.MaxBytesError{Limit: maxPageBytes}
-	}
-	found.clients, found.malformed, err = parseText(http.MaxBytesReader(nil, response.Body, maxPageBytes))
-	if err != nil {
-		return page{}, err
-	}
-	hosts := e.addresses(ctx)
-	for i := range found.clients {
-		c := &found.clients[i]
-		c.Source, c.Hosts, c.At = e.name, hosts, found.at
-	}
-	return found, nil
-}
-
-// addresses resolves the host, to match clients with group members. Without an
-// answer they can still be matched by id.
-func (e endpoint) addresses(ctx context.Context) (hosts []string) {
-	resolved, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", e.url.Hostname())
-	for _, address := range resolved {
-		hosts = append(hosts, address.WithZone("").Unmap().String())
-	}
-	slices.Sort(hosts)
-	return slices.Compact(hosts)
-}
-
 // cause words a failed scrape, as a phrase that follows the endpoint's name.
 func cause(err error) string {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
 	}
-	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	size, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	limit, tooMany := errors.AsType[*clientmetrics.LimitError](err)
 	network, isNetwork := errors.AsType[*net.OpError](err)
 	switch {
 	case tooLarge:
-		return fmt.Sprintf("sent more than the limit of %d MiB", maxPageBytes>>20)
+		return fmt.Sprintf("sent more than the limit of %d MiB", size.Limit>>20)
+	case tooMany:
+		return "sent " + limit.Error()
 	case isNetwork && network.Op == "dial":
 		return connect.DialCause(err)
 	case errors.Is(err, context.DeadlineExceeded):

@@ -1,4 +1,5 @@
-// Package scrape reads Kafka clients' metrics from Prometheus endpoints.
+// Package scrape reads Kafka clients' metrics from Prometheus endpoints, and
+// from Prometheus servers by federation.
 //
 // Scrapes run beside the collector's cycle. A prompt target is scraped as the
 // cycle begins, and a slow one ahead of it by about as long as it takes, so the
@@ -8,39 +9,55 @@ package scrape
 import (
 	"context"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
 const (
 	// grace is how long after it began a cycle may still wait for a target that
 	// has not yet shown itself to be slow.
-	grace      = 250 * time.Millisecond
-	minTimeout = 10 * time.Second
+	grace = 250 * time.Millisecond
+
+	minTimeout           = 10 * time.Second
+	minFederationTimeout = 30 * time.Second
 )
 
-// Scraper scrapes a list of targets. One goroutine at a time may use it.
+// Config says what to scrape.
+type Config struct {
+	Targets  []string // URLs
+	Files    []string // patterns of file_sd files
+	Federate []string // base URLs of Prometheus servers
+}
+
+// Scraper scrapes a changing list of targets. One goroutine at a time may use it.
 type Scraper struct {
 	interval time.Duration
-	timeout  time.Duration
 	client   *http.Client
+	fixed    []endpoint
+	files    *files
 	targets  []*target
 
 	began   time.Time       // the current cycle
 	awaited []chan struct{} // its scrapes of prompt targets
-
-	stop    context.CancelFunc // nil until the first cycle
 	running sync.WaitGroup
 }
 
 // target is an endpoint with a goroutine that scrapes it.
 type target struct {
 	endpoint
+	timeout time.Duration
+	stop    context.CancelFunc
 	// cycles tells the goroutine that a cycle began. It closes the channel that
 	// it is sent once it has a result for that cycle.
 	cycles chan chan struct{}
+
+	// Only the goroutine uses these.
+	hosts    hostCache
+	cadences map[string]clientmetrics.Cadence // by source
 
 	mu   sync.Mutex
 	last result
@@ -49,32 +66,68 @@ type target struct {
 
 type result struct {
 	page
-	err  error
-	took time.Duration // zero before the first scrape ends
+	err    error
+	took   time.Duration // zero before the first scrape ends
+	lastOK time.Time
 }
 
 // New returns a scraper for a collector that cycles every interval. It starts
 // nothing until [Scraper.Begin].
-func New(urls []string, interval time.Duration) (*Scraper, error) {
-	endpoints, err := parseEndpoints(urls)
+func New(config Config, interval time.Duration) (*Scraper, error) {
+	listed, err := parseEndpoints(cluster.ScrapeFeed, config.Targets)
 	if err != nil {
 		return nil, err
 	}
-	s := &Scraper{interval: interval, timeout: max(interval, minTimeout), client: newHTTPClient()}
-	for _, e := range endpoints {
-		s.targets = append(s.targets, &target{endpoint: e, cycles: make(chan chan struct{}, 1)})
+	servers, err := parseEndpoints(cluster.FederationFeed, config.Federate)
+	if err != nil {
+		return nil, err
 	}
-	return s, nil
+	files, err := newFiles(config.Files)
+	if err != nil {
+		return nil, err
+	}
+	return &Scraper{interval: interval, client: newHTTPClient(), fixed: append(listed, servers...), files: files}, nil
 }
 
-// Begin marks the start of a cycle, and returns at once.
-func (s *Scraper) Begin() {
-	if s.stop == nil {
-		var ctx context.Context
-		ctx, s.stop = context.WithCancel(context.Background())
-		for _, t := range s.targets {
-			s.running.Go(func() { s.serve(ctx, t) })
+// retarget starts and stops goroutines to match the endpoints. Of several with one
+// name, the first stands.
+func (s *Scraper) retarget(endpoints []endpoint) {
+	old := map[endpoint]*target{}
+	for _, t := range s.targets {
+		old[t.endpoint] = t
+	}
+	s.targets = nil
+	named := map[string]bool{}
+	for _, e := range endpoints {
+		if named[e.name] {
+			continue
 		}
+		named[e.name] = true
+		t := old[e]
+		if delete(old, e); t == nil {
+			t = s.start(e)
+		}
+		s.targets = append(s.targets, t)
+	}
+	for _, t := range old {
+		t.stop()
+	}
+}
+
+func (s *Scraper) start(e endpoint) *target {
+	ctx, stop := context.WithCancel(context.Background())
+	t := &target{endpoint: e, timeout: max(s.interval, minTimeout), stop: stop, cycles: make(chan chan struct{}, 1)}
+	if e.kind == cluster.FederationFeed {
+		t.timeout = max(t.timeout, minFederationTimeout)
+	}
+	s.running.Go(func() { s.serve(ctx, t) })
+	return t
+}
+
+// Begin marks the start of a cycle, and waits for no target.
+func (s *Scraper) Begin() {
+	if changed := s.files.refresh(); changed || s.began.IsZero() {
+		s.retarget(slices.Concat(s.fixed, s.files.endpoints()))
 	}
 	s.began, s.awaited = time.Now(), s.awaited[:0]
 	for _, t := range s.targets {
@@ -123,7 +176,7 @@ func (s *Scraper) serve(ctx context.Context, t *target) {
 }
 
 func (s *Scraper) scrape(ctx context.Context, t *target) {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	ctx, cancel := context.WithTimeout(ctx, t.timeout)
 	defer cancel()
 	t.mu.Lock()
 	t.busy = true
@@ -134,7 +187,11 @@ func (s *Scraper) scrape(ctx context.Context, t *target) {
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.last, t.busy = result{page: found, err: err, took: max(time.Since(began), 1)}, false
+	lastOK := t.last.lastOK
+	if err == nil {
+		lastOK = found.at
+	}
+	t.last, t.busy = result{page: found, err: err, took: max(time.Since(began), 1), lastOK: lastOK}, false
 }
 
 func (t *target) state() (last result, busy bool) {
@@ -144,8 +201,9 @@ func (t *target) state() (last result, busy bool) {
 }
 
 // Clients ends a cycle. It returns the clients of every target whose latest
-// scrape worked and is recent, in the order of the targets.
-func (s *Scraper) Clients(ctx context.Context) ([]cluster.Client, cluster.SourceStatus) {
+// scrape worked and is recent, in the order of the targets, and a feed for each
+// target and file.
+func (s *Scraper) Clients(ctx context.Context) (clients []cluster.Client, feeds []cluster.Feed) {
 	ctx, cancel := context.WithDeadline(ctx, s.began.Add(grace))
 	defer cancel()
 	for _, done := range s.awaited {
@@ -155,19 +213,21 @@ func (s *Scraper) Clients(ctx context.Context) ([]cluster.Client, cluster.Source
 		}
 	}
 
-	var found summary
+	counts := map[string]int{}
 	for _, t := range s.targets {
 		last, _ := t.state()
-		found.add(t.name, last, time.Since(last.at) <= 2*s.interval+s.timeout)
+		feed := t.feed(last, time.Since(last.at) <= 2*s.interval+t.timeout)
+		if feed.Clients > 0 {
+			clients = append(clients, last.clients...)
+		}
+		feeds, counts[t.name] = append(feeds, feed), feed.Clients
 	}
-	return found.clients, found.status()
+	return clients, append(s.files.feeds(counts), feeds...)
 }
 
 // Close stops scraping, and waits until it has stopped.
 func (s *Scraper) Close() {
-	if s.stop != nil {
-		s.stop()
-	}
+	s.retarget(nil)
 	s.running.Wait()
 	s.client.CloseIdleConnections()
 }

@@ -1,0 +1,127 @@
+// Package dump reads client metrics that a person has saved or pasted. It finds
+// the format from the content, and gets what it can from a damaged copy.
+package dump
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+
+	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
+	"github.com/rackpulse/rackpulse/collector/internal/otlp"
+	"github.com/rackpulse/rackpulse/collector/internal/plaintext"
+	"github.com/rackpulse/rackpulse/collector/internal/promtext"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+const maxBytes = 32 << 20
+
+// The formats, as a person would name them.
+const (
+	prometheusText = "Prometheus text"
+	openMetrics    = "OpenMetrics text"
+	librdkafka     = "librdkafka statistics"
+	otlpJSON       = "OTLP JSON"
+	otlpProtobuf   = "OTLP protobuf"
+)
+
+// Contents is what is understood of a dump.
+type Contents struct {
+	Format  string
+	Clients []cluster.Client
+	Skipped []string
+}
+
+// jsonKey matches keys of the JSON formats, where a paste may have any of them.
+var jsonKey = regexp.MustCompile(`"(resource_?[mM]etrics|dataPoints|brokers|client_id|name|type|rackpulse|rxbytes|partition)"\s*:`)
+
+// Read returns an error if nothing in the dump is in a format that it knows.
+func Read(r io.Reader) (Contents, error) {
+	raw, err := readAll(r)
+	if err != nil {
+		return Contents{}, err
+	}
+	text := plaintext.Decode(raw)
+	if len(bytes.TrimSpace(text)) == 0 {
+		return Contents{}, errors.New("it is empty")
+	}
+
+	var reading clientmetrics.Reading
+	var found Contents
+	switch {
+	case isProtobuf(raw):
+		found.Format = otlpProtobuf
+		if err = otlp.ReadProtobuf(raw, &reading); err != nil && len(reading.Reports()) > 0 {
+			found.Skipped, err = []string{fmt.Sprintf("Skipped the rest: %v.", err)}, nil
+		}
+	case jsonKey.Match(text) && !hasClientSamples(text):
+		found, err = readJSON(text, &reading)
+	default:
+		found, err = readText(text, &reading)
+	}
+	if limit, ok := errors.AsType[*clientmetrics.LimitError](err); ok {
+		return Contents{}, fmt.Errorf("it holds %w", limit)
+	}
+	if err != nil {
+		return Contents{}, err
+	}
+	for _, report := range reading.Reports() {
+		c := report.Client()
+		c.Source, c.At = clientmetrics.Path(report.Process, report.Handle), report.At
+		if host, isAddress := report.Host(); isAddress {
+			c.Hosts = []string{host}
+		}
+		found.Clients = append(found.Clients, c)
+	}
+	found.Skipped = append(found.Skipped, reading.Skipped()...)
+	return found, nil
+}
+
+func readAll(r io.Reader) ([]byte, error) {
+	raw, err := readLimited(r)
+	if err != nil || !bytes.HasPrefix(raw, []byte{0x1f, 0x8b}) {
+		return raw, err
+	}
+	unzipped, err := gzip.NewReader(bytes.NewReader(raw))
+	if err != nil {
+		return nil, err
+	}
+	return readLimited(unzipped)
+}
+
+func readLimited(r io.Reader) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
+	if len(content) > maxBytes {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxBytes>>20)
+	}
+	return content, err
+}
+
+// isProtobuf knows a request by its first tag, which is also a newline, and by the
+// tag that its metrics must follow, which no text holds.
+func isProtobuf(raw []byte) bool {
+	return raw[0] == '\n' && len(raw) > 1 && raw[1] != 0 && bytes.IndexByte(raw, 0x12) >= 0
+}
+
+func hasClientSamples(text []byte) bool {
+	var reading clientmetrics.Reading
+	page, _ := promtext.Read(bytes.NewReader(text), &reading) // a line of JSON may be too long
+	return page.Samples > 0
+}
+
+func readText(text []byte, reading *clientmetrics.Reading) (Contents, error) {
+	page, err := promtext.Check(bytes.NewReader(text), reading)
+	if err == nil && page.Samples == 0 && !bytes.Contains(text, []byte("# TYPE ")) {
+		err = errors.New("it is not Prometheus or OpenMetrics text, librdkafka's statistics or OTLP")
+		if skipped := page.Skipped(); len(skipped) > 0 && bytes.Contains(text, []byte("kafka")) {
+			err = fmt.Errorf("%w. %s", err, skipped[0])
+		}
+	}
+	if page.OpenMetrics {
+		return Contents{Format: openMetrics, Skipped: page.Skipped()}, err
+	}
+	return Contents{Format: prometheusText, Skipped: page.Skipped()}, err
+}

@@ -1,0 +1,150 @@
+// Package otlp reads OpenTelemetry's metrics requests, and words the responses.
+//
+// It walks the protobuf in place instead of unmarshalling it: nine metrics in ten
+// are of no interest, and Java's client repeats its resource for each.
+package otlp
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	metrics "go.opentelemetry.io/proto/otlp/metrics/v1"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
+)
+
+// maxJSONObjects bounds the memory of JSON, which is unmarshalled whole.
+const maxJSONObjects = 1_000_000
+
+// ReadJSON adds the samples that are understood to reading.
+func ReadJSON(request []byte, reading *clientmetrics.Reading) error {
+	if bytes.Count(request, []byte("{")) > maxJSONObjects {
+		return &clientmetrics.LimitError{Limit: maxJSONObjects, Of: "JSON objects"}
+	}
+	var data metrics.MetricsData // has a request's fields, and does not bring in gRPC
+	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(request, &data); err != nil {
+		return fmt.Errorf("it is not OTLP metrics in JSON (%.200s)", err.Error())
+	}
+	wire, err := proto.Marshal(&data)
+	if err != nil {
+		return err
+	}
+	return ReadProtobuf(wire, reading)
+}
+
+// ReadProtobuf adds the samples that are understood to reading.
+func ReadProtobuf(request []byte, reading *clientmetrics.Reading) error {
+	d := decoder{reading: reading}
+	for t, v := range d.fields(request) {
+		if t == requestResourceMetrics {
+			d.resourceMetrics(v.bytes)
+		}
+	}
+	return d.err
+}
+
+type decoder struct {
+	reading *clientmetrics.Reading
+	err     error // the first
+
+	resource []byte // the latest that was needed
+	labels   clientmetrics.Labels
+}
+
+func (d *decoder) resourceMetrics(message []byte) {
+	described := false
+	for t, scope := range d.fields(message) {
+		if t != resourceMetricsScopes {
+			continue
+		}
+		for t, metric := range d.fields(scope.bytes) {
+			if t != scopeMetrics {
+				continue
+			}
+			if m, wanted := clientmetrics.Lookup(d.last(metric.bytes, metricName).bytes); wanted {
+				if !described {
+					d.describe(message)
+					described = true
+				}
+				d.metric(m, metric.bytes)
+			}
+		}
+	}
+}
+
+// describe makes d.labels those of the message's resource. A resource may come in
+// pieces, which is how attributes are added to one without decoding it.
+func (d *decoder) describe(resourceMetrics []byte) {
+	var resource []byte
+	for t, piece := range d.fields(resourceMetrics) {
+		if t == resourceMetricsResource {
+			resource = append(resource, piece.bytes...)
+		}
+	}
+	if bytes.Equal(resource, d.resource) {
+		return
+	}
+	d.resource, d.labels = resource, clientmetrics.Labels{}
+	for t, v := range d.fields(resource) {
+		if t == resourceAttributes {
+			d.attribute(v.bytes, &d.labels)
+		}
+	}
+}
+
+func (d *decoder) metric(m clientmetrics.Metric, message []byte) {
+	for kind, data := range d.fields(message) {
+		if kind != metricGauge && kind != metricSum {
+			continue
+		}
+		delta := kind == metricSum && d.last(data.bytes, sumTemporality).number == temporalityDelta
+		for t, point := range d.fields(data.bytes) {
+			if t == dataPoints {
+				d.point(m, point.bytes, delta)
+			}
+		}
+	}
+}
+
+func (d *decoder) point(m clientmetrics.Metric, message []byte, delta bool) {
+	labels, sample, absent := d.labels, clientmetrics.Sample{Value: math.NaN(), Delta: delta}, false
+	for t, v := range d.fields(message) {
+		switch t {
+		case pointAttributes:
+			d.attribute(v.bytes, &labels)
+		case pointDouble:
+			sample.Value = math.Float64frombits(v.number)
+		case pointInt:
+			sample.Value = float64(int64(v.number))
+		case pointFlags:
+			absent = v.number&flagNoRecordedValue != 0
+		case pointTime:
+			if nanoseconds := int64(v.number); nanoseconds > 0 {
+				sample.At = time.Unix(0, nanoseconds)
+			}
+		}
+	}
+	if absent {
+		sample.Value = math.NaN()
+	}
+	if d.err == nil {
+		d.err = d.reading.Add(m, labels, sample)
+	}
+}
+
+func (d *decoder) attribute(message []byte, labels *clientmetrics.Labels) {
+	key := d.last(message, attributeKey).bytes
+	for t, v := range d.fields(d.last(message, attributeValue).bytes) {
+		switch t {
+		case valueString:
+			labels.Set(key, v.bytes)
+		case valueInt:
+			labels.Set(key, strconv.AppendInt(nil, int64(v.number), 10))
+		}
+	}
+}

@@ -1,0 +1,215 @@
+// Package rdkafka reads the statistics that librdkafka emits as JSON.
+package rdkafka
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// statistics holds the fields that are used. Old versions lack many.
+type statistics struct {
+	Name        string            `json:"name"` // as in "billing#consumer-1"
+	ClientID    string            `json:"client_id"`
+	Type        cluster.Role      `json:"type"`
+	ClockMicros int64             `json:"ts"`
+	AgeMicros   *int64            `json:"age"`
+	Queued      *float64          `json:"msg_cnt"`
+	MaxQueued   float64           `json:"msg_max"`
+	QueuedBytes float64           `json:"msg_size"`
+	MaxBytes    float64           `json:"msg_size_max"`
+	RecordBytes *float64          `json:"rxmsg_bytes"`
+	Brokers     map[string]broker `json:"brokers"`
+	Topics      map[string]topic  `json:"topics"`
+	Group       struct {
+		Rebalances         *float64 `json:"rebalance_cnt"`
+		RebalanceAgeMillis *float64 `json:"rebalance_age"`
+		Partitions         *float64 `json:"assignment_size"`
+	} `json:"cgrp"`
+	// Recipe is added by the application, for what librdkafka does not say.
+	Recipe struct {
+		Instance          string   `json:"instance"`
+		Group             string   `json:"group"`
+		MemberID          string   `json:"member_id"`
+		Rack              string   `json:"rack"`
+		LastPollSeconds   *float64 `json:"last_poll_seconds"`
+		PollGapMaxSeconds *float64 `json:"poll_gap_max_seconds"`
+	} `json:"rackpulse"`
+}
+
+type broker struct {
+	NodeID      *int32   `json:"nodeid"`
+	Source      string   `json:"source"`
+	BytesIn     *float64 `json:"rxbytes"`
+	BytesOut    *float64 `json:"txbytes"`
+	Retries     *float64 `json:"txretries"`
+	QueueMicros window   `json:"int_latency"`
+	Requests    struct {
+		Heartbeat float64 `json:"Heartbeat"`
+	} `json:"req"`
+}
+
+type topic struct {
+	BatchBytes   window `json:"batchsize"`
+	BatchRecords window `json:"batchcnt"`
+}
+
+// window is what happened since the previous statistics. Its own "avg" is cut to
+// an integer.
+type window struct {
+	Sum   float64 `json:"sum"`
+	Count float64 `json:"cnt"`
+}
+
+func (w *window) add(other window) {
+	if other.Count > 0 {
+		w.Sum, w.Count = w.Sum+other.Sum, w.Count+other.Count
+	}
+}
+
+// mean is NaN for an empty window.
+func (w window) mean() float64 { return w.Sum / w.Count }
+
+// Read adds one statistics object to reading.
+func Read(object []byte, reading *clientmetrics.Reading) error {
+	var stats statistics
+	if err := json.Unmarshal(bytes.TrimPrefix(object, []byte("\uFEFF")), &stats); err != nil {
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return fmt.Errorf("it is not librdkafka's statistics: %.100s cannot be a JSON %.40s", cmp.Or(wrong.Field, "they"), wrong.Value)
+		}
+		return fmt.Errorf("it is not JSON (%w)", err)
+	}
+	out := sink{reading: reading, role: stats.Type, labels: stats.labels()}
+	switch stats.Type {
+	case cluster.Consumer:
+		stats.consumer(&out)
+	case cluster.Producer:
+		stats.producer(&out)
+	default:
+		return errors.New(`it is not librdkafka's statistics, whose "type" is "consumer" or "producer"`)
+	}
+	out.put(clientmetrics.Presence, 1)
+	return out.err
+}
+
+func (s *statistics) labels() clientmetrics.Labels {
+	id, handle := s.Name, ""
+	if at := strings.LastIndexByte(s.Name, '#'); at >= 0 {
+		id, handle = s.Name[:at], s.Name[at+1:]
+	}
+	if s.Recipe.Instance != "" {
+		handle = "" // the instance is enough, and is there before the first statistics are
+	} else if s.AgeMicros != nil {
+		// Processes on one host may share every name, but not the moment they began.
+		handle += "@" + strconv.FormatInt(s.ClockMicros-*s.AgeMicros, 36)
+	}
+	labels := clientmetrics.Labels{Library: cluster.Librdkafka}
+	for _, label := range [...][2]string{
+		{"client_id", cmp.Or(s.ClientID, id)},
+		{"instance", s.Recipe.Instance},
+		{"exported_instance", handle},
+		{"group_id", s.Recipe.Group},
+		{"member_id", s.Recipe.MemberID},
+		{"client_rack", s.Recipe.Rack},
+	} {
+		labels.Set([]byte(label[0]), []byte(label[1]))
+	}
+	return labels
+}
+
+func (s *statistics) consumer(out *sink) {
+	out.put(clientmetrics.LastPollSeconds, orNaN(s.Recipe.LastPollSeconds))
+	out.put(clientmetrics.PollGapMaxMillis, orNaN(s.Recipe.PollGapMaxSeconds)*1000)
+	out.put(clientmetrics.RecordBytesIn, orNaN(s.RecordBytes))
+	out.put(clientmetrics.Partitions, orNaN(s.Group.Partitions))
+	out.put(clientmetrics.Rebalances, orNaN(s.Group.Rebalances))
+	if orNaN(s.Group.Rebalances) > 0 {
+		out.put(clientmetrics.LastRebalanceSeconds, orNaN(s.Group.RebalanceAgeMillis)/1000)
+	}
+	var heartbeats float64
+	for _, b := range s.Brokers {
+		heartbeats += b.Requests.Heartbeat
+	}
+	if heartbeats > 0 { // those of the newer group protocol are not counted
+		out.put(clientmetrics.Heartbeats, heartbeats)
+	}
+	s.byNode(out, clientmetrics.NodeBytesIn, func(b broker) *float64 { return b.BytesIn })
+}
+
+func (s *statistics) producer(out *sink) {
+	var batchBytes, batchRecords, queueMicros window
+	for _, t := range s.Topics {
+		batchBytes.add(t.BatchBytes)
+		batchRecords.add(t.BatchRecords)
+	}
+	var retries cluster.Maybe[float64]
+	for _, b := range s.Brokers {
+		queueMicros.add(b.QueueMicros)
+		if b.Retries != nil {
+			retries = cluster.Some(retries.Value + *b.Retries)
+		}
+	}
+	out.put(clientmetrics.BatchBytesAvg, batchBytes.mean())
+	out.put(clientmetrics.RecordsPerBatch, batchRecords.mean())
+	out.put(clientmetrics.QueueTimeAvgMillis, queueMicros.mean()/1000)
+	out.put(clientmetrics.BufferUsed, s.bufferUsed())
+	if retries.Known {
+		out.put(clientmetrics.Retries, retries.Value)
+	}
+	s.byNode(out, clientmetrics.NodeBytesOut, func(b broker) *float64 { return b.BytesOut })
+}
+
+// bufferUsed is the nearer of the queue's two limits. A count of zero is no limit.
+func (s *statistics) bufferUsed() float64 {
+	used := s.QueuedBytes / s.MaxBytes
+	if s.MaxQueued > 0 {
+		used = max(used, orNaN(s.Queued)/s.MaxQueued)
+	}
+	return used
+}
+
+// byNode leaves out the logical brokers: a coordinator repeats a real node's id.
+// A broker that has moved is listed under both its addresses.
+func (s *statistics) byNode(out *sink, measure clientmetrics.Measure, bytesOf func(broker) *float64) {
+	sums := map[int32]float64{}
+	for name, b := range s.Brokers {
+		logical := b.Source == "logical" || b.Source == "internal" || strings.HasSuffix(name, "Coordinator")
+		if !logical && b.NodeID != nil && *b.NodeID >= 0 && bytesOf(b) != nil {
+			sums[*b.NodeID] += *bytesOf(b)
+		}
+	}
+	for node, sum := range sums {
+		out.labels.Node = strconv.Itoa(int(node))
+		out.put(measure, sum)
+	}
+	out.labels.Node = ""
+}
+
+// sink adds one client's values to a reading, and keeps the first error.
+type sink struct {
+	reading *clientmetrics.Reading
+	role    cluster.Role
+	labels  clientmetrics.Labels
+	err     error
+}
+
+func (s *sink) put(measure clientmetrics.Measure, value float64) {
+	if s.err == nil {
+		s.err = s.reading.Add(clientmetrics.Metric{Role: s.role, Measure: measure}, s.labels, clientmetrics.Sample{Value: value})
+	}
+}
+
+func orNaN(value *float64) float64 {
+	if value == nil {
+		return math.NaN()
+	}
+	return *value
+}

@@ -1,0 +1,94 @@
+package scrape
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
+	"github.com/rackpulse/rackpulse/collector/internal/plaintext"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// targetGroup is one item of a file_sd file.
+type targetGroup struct {
+	Targets []string          `json:"targets" yaml:"targets"`
+	Labels  map[string]string `json:"labels"  yaml:"labels"`
+}
+
+const targetFileShape = `a list such as [{"targets": ["app-1:9404"], "labels": {"zone": "a"}}]`
+
+// parseTargetFile reads Prometheus's file_sd format, in JSON or YAML. It names a
+// bad target by position, since it may hold a password.
+func parseTargetFile(content []byte) (endpoints []endpoint, skipped []string, err error) {
+	groups, err := decodeGroups(plaintext.Decode(content))
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, group := range groups {
+		if group.Targets == nil {
+			skipped = append(skipped, fmt.Sprintf(`Skipped item %d: it has no "targets".`, i+1))
+		}
+		var labels clientmetrics.Labels
+		for _, name := range slices.Sorted(maps.Keys(group.Labels)) {
+			labels.Set([]byte(name), []byte(strings.TrimSpace(group.Labels[name])))
+		}
+		for j, address := range group.Targets {
+			u, ok := group.url(strings.TrimSpace(address))
+			if !ok {
+				skipped = append(skipped, fmt.Sprintf("Skipped target %d of item %d: it is not HOST:PORT, reached by http or https.", j+1, i+1))
+				continue
+			}
+			endpoints = append(endpoints, endpoint{kind: cluster.ScrapeFeed, url: u.String(), name: nameOf(u), labels: labels})
+		}
+	}
+	return endpoints, skipped, nil
+}
+
+// decodeGroups tries JSON first: YAML covers most of it, but not every escape.
+func decodeGroups(text []byte) ([]targetGroup, error) {
+	var fromJSON, fromYAML []targetGroup
+	if json.Unmarshal(text, &fromJSON) == nil {
+		return fromJSON, nil
+	}
+	err := yaml.Unmarshal(text, &fromYAML)
+	if wrong, ok := errors.AsType[*yaml.TypeError](err); ok {
+		line, _, _ := strings.Cut(wrong.Errors[0], ":")
+		return nil, fmt.Errorf("%s does not fit %s", line, targetFileShape)
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("it is neither JSON nor YAML (%.200s)", strings.TrimPrefix(err.Error(), "yaml: "))
+	case fromYAML == nil: // as it is while being written
+		return nil, errors.New("it is empty, where no targets would be []")
+	}
+	return fromYAML, nil
+}
+
+func (g targetGroup) url(address string) (*url.URL, bool) {
+	if !strings.Contains(address, "://") {
+		address = cmp.Or(strings.TrimSpace(g.Labels["__scheme__"]), "http") + "://" + address
+	}
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+		return nil, false
+	}
+	if u.Path == "" {
+		u.Path = "/" + strings.TrimPrefix(cmp.Or(strings.TrimSpace(g.Labels["__metrics_path__"]), "metrics"), "/")
+	}
+	query := u.Query()
+	for name, value := range g.Labels {
+		if parameter, ok := strings.CutPrefix(name, "__param_"); ok {
+			query.Set(parameter, value)
+		}
+	}
+	u.RawQuery = query.Encode()
+	return u, true
+}

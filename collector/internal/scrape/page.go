@@ -1,0 +1,158 @@
+package scrape
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
+	"github.com/rackpulse/rackpulse/collector/internal/promtext"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+)
+
+// page is what one scrape found.
+type page struct {
+	clients []cluster.Client
+	quiet   int // clients left out because their samples are old
+	skipped []string
+	at      time.Time
+}
+
+// Download returns what a URL serves, fetched as a target would be. Its errors
+// hold no credentials.
+func Download(ctx context.Context, url string) ([]byte, error) {
+	endpoints, err := parseEndpoints(cluster.ScrapeFeed, []string{url})
+	if err != nil {
+		return nil, err
+	}
+	client := newHTTPClient()
+	defer client.CloseIdleConnections()
+	var content []byte
+	err = endpoints[0].get(ctx, client, func(_ http.Header, body io.Reader) (err error) {
+		content, err = io.ReadAll(body)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s %s", endpoints[0].name, cause(err))
+	}
+	return content, nil
+}
+
+// get hands a good response to read. [cause] words its error.
+func (e *endpoint) get(ctx context.Context, client *http.Client, read func(http.Header, io.Reader) error) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.url, http.NoBody)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Accept", "text/plain;version=0.0.4,application/openmetrics-text;q=0.5,*/*;q=0.1")
+	request.Header.Set("User-Agent", "rackpulse")
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+
+	limit := int64(maxPageBytes)
+	if e.kind == cluster.FederationFeed {
+		limit = maxFederationBytes
+	}
+	switch {
+	case response.StatusCode != http.StatusOK:
+		return fmt.Errorf("answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	case response.ContentLength > limit:
+		return &http.MaxBytesError{Limit: limit}
+	}
+	return read(response.Header, http.MaxBytesReader(nil, response.Body, limit))
+}
+
+// fetch scrapes the target once.
+func (t *target) fetch(ctx context.Context, client *http.Client) (page, error) {
+	var (
+		found   page
+		reading clientmetrics.Reading
+		ahead   time.Duration
+	)
+	err := t.get(ctx, client, func(header http.Header, body io.Reader) error {
+		// Exporters read their values and then answer, so this is closest to when.
+		found.at = time.Now()
+		ahead = clockError(header, found.at)
+		text, err := promtext.Read(body, &reading)
+		found.skipped = append(text.Skipped(), reading.Skipped()...)
+		return err
+	})
+	if err != nil {
+		return page{}, err
+	}
+
+	reports := reading.Reports()
+	hosts := t.hostsOf(ctx, reports)
+	cadences := map[string]clientmetrics.Cadence{}
+	for i, report := range reports {
+		report.Describe(&t.labels)
+		c := report.Client()
+		c.Source, c.Hosts, c.At = t.sourceOf(report), hosts[i], found.at
+		if !report.At.IsZero() {
+			cadence := t.cadences[c.Source]
+			cadence.Note(report.At)
+			cadences[c.Source] = cadence
+			age := max(found.at.Add(ahead).Sub(report.At), 0)
+			if age > cadence.Patience() {
+				found.quiet++
+				continue
+			}
+			c.At, c.Period = found.at.Add(-age), cadence.Period()
+		}
+		found.clients = append(found.clients, c)
+	}
+	t.cadences = cadences
+	return found, nil
+}
+
+// clockError is how far the server's clock is ahead of ours. Its Date is in whole
+// seconds and takes time to arrive, so a small error is taken as none.
+func clockError(header http.Header, now time.Time) time.Duration {
+	date, err := http.ParseTime(header.Get("Date"))
+	if ahead := date.Add(time.Second / 2).Sub(now); err == nil && ahead.Abs() > 3*time.Second {
+		return ahead
+	}
+	return 0
+}
+
+// sourceOf keeps the instance that a Prometheus gave a client. Any other page may
+// also pass on several processes, but their names need not be unique beyond it.
+func (t *target) sourceOf(report *clientmetrics.Report) string {
+	within := clientmetrics.Path(report.Process, report.Handle)
+	if t.kind == cluster.FederationFeed && report.Process != "" {
+		return within
+	}
+	return strings.TrimSpace(t.name + " " + within)
+}
+
+func (t *target) feed(last result, recent bool) cluster.Feed {
+	feed := cluster.Feed{Kind: t.kind, Name: t.name, State: cluster.SourceFailed, LastOK: last.lastOK}
+	var sentences []string
+	switch {
+	case last.err != nil:
+		sentences = append(sentences, "It "+cause(last.err)+".")
+	case !recent:
+		feed.State, feed.Detail = cluster.SourcePartial, "It has not answered yet."
+		return feed
+	case len(last.clients) > 0:
+		feed.State, feed.Clients = cluster.SourceOK, len(last.clients)
+		if len(last.skipped) > 0 {
+			feed.State = cluster.SourcePartial
+		}
+		sentences = append(sentences, fmt.Sprintf("Read %s.", human.Count(feed.Clients, "client")))
+	case last.quiet == 0:
+		sentences = append(sentences, "It has no Kafka client metrics that Rackpulse knows.")
+	}
+	if last.quiet > 0 {
+		sentences = append(sentences, fmt.Sprintf("Left out %s whose samples are old.", human.Count(last.quiet, "client")))
+	}
+	feed.Detail = strings.Join(append(sentences, last.skipped[:min(len(last.skipped), 3)]...), " ")
+	return feed
+}
