@@ -7,18 +7,24 @@ import (
 
 // countTraffic adds the cycle's bytes, once every group has been followed.
 func (c *cycle) countTraffic() {
-	c.out.Observed = c.ledger.Open(c.snap)
-	placement := cost.NewPlacement(c.out.Brokers, c.settings.Zones, c.brokerZone)
+	world := cost.World{
+		Snapshot: c.snap, Interval: c.settings.Interval, Teams: c.settings.Teams, Sizes: c.memory.Samples,
+		Placement:    cost.NewPlacement(c.out.Brokers, c.settings.Zones, c.brokerZone),
+		ProducerZone: c.producerZone,
+	}
 	for i := range c.snap.Groups {
 		seen := &c.snap.Groups[i]
 		if g := c.memory.Groups[seen.Name]; seen.Consumes() {
-			reading := cost.Reading{Group: seen, Team: g.Team, Reader: g.reader, Skipped: g.skipped}
-			c.out.Traffic = append(c.out.Traffic, c.ledger.Count(c.snap, reading, placement, c.memory.Samples)...)
+			world.Readings = append(world.Readings, cost.Reading{Group: seen, Team: g.Team, Holder: g.holder, Skipped: g.skipped})
 		}
 	}
+	c.out.Traffic, c.out.Observed = c.ledger.Count(&world)
 }
 
-func (g *group) reader(tp cluster.TopicPartition) cost.Reader {
+func (g *group) holder(tp cluster.TopicPartition) cost.Holder {
 	h := g.Roster.Holder(tp)
-	return cost.Reader{Zone: h.Zone, Rack: h.Rack, MayHideRack: h.MayHideRack}
+	return cost.Holder{
+		Reader:   cost.Reader{Zone: h.Zone, Rack: h.Rack, MayHideRack: h.MayHideRack},
+		MemberID: h.MemberID, Metrics: h.Metrics,
+	}
 }

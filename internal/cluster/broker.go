@@ -12,3 +12,13 @@ type Broker struct {
 	// did, even with a refusal.
 	Failure string
 }
+
+// SourceBrokerMetrics supplies BrokerBytes.
+const SourceBrokerMetrics Source = "broker-metrics"
+
+// BrokerBytes is one broker's own count of the record bytes that it exchanged
+// with clients since it started. Replication is not in it.
+type BrokerBytes struct {
+	Source  string // the scrape target, without credentials
+	In, Out int64  // In leaves out Kafka's internal topics
+}

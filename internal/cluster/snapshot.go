@@ -26,6 +26,8 @@ type Snapshot struct {
 	Sources []SourceStatus
 	Feeds   []Feed // the parts of SourceClientMetrics
 
+	BrokerBytes []BrokerBytes // of the brokers whose metrics were just read
+
 	// Requests and BytesRead are what the collector asked of Kafka since the
 	// previous snapshot.
 	Requests  int

@@ -23,8 +23,9 @@ const (
 
 // BrokenLink says why a fetch left its zone: the first thing to mend for it to
 // stay there. It is empty where the fetch stayed, or the reason is not known.
-// A fetch that no setting could keep local is NoLocalReplica, whatever else is
-// broken, so that it never counts as the saving of a setting.
+// On a route of unknown evidence it is a link that is broken wherever the reader
+// runs, and its saving is only a possible one. A fetch that no setting could keep
+// local is NoLocalReplica, whatever else is broken.
 type BrokenLink string
 
 // The links, in the order that they must be mended.

@@ -27,7 +27,8 @@ type topicSample struct {
 	At         time.Time
 	Partitions []partitionSample
 	// Mix weighs the partitions by their traffic.
-	Mix tally
+	Mix  tally
+	Disk []diskGrowth // by partition
 }
 
 type partitionSample struct {
@@ -40,17 +41,19 @@ func (s Samples) Observe(snap *cluster.Snapshot, logs growth.Logs) {
 	maps.DeleteFunc(s, func(name string, sample *topicSample) bool {
 		return logs[name] == nil || !logs[name].Born.Equal(sample.Born)
 	})
+	for i := range snap.Topics {
+		if name := snap.Topics[i].Name; s[name] == nil {
+			s[name] = &topicSample{Born: logs[name].Born}
+		}
+	}
 	for _, run := range snap.Batches {
-		if len(run.Batches) == 0 || snap.Partition(run.TopicPartition) == nil {
-			continue
+		if len(run.Batches) > 0 && snap.Partition(run.TopicPartition) != nil {
+			s[run.Topic].add(run, snap.At)
 		}
-		if s[run.Topic] == nil {
-			s[run.Topic] = &topicSample{Born: logs[run.Topic].Born}
-		}
-		s[run.Topic].add(run, snap.At)
 	}
 	for name, sample := range s {
 		sample.mix(logs[name])
+		sample.followDisk(snap.Topic(name))
 	}
 }
 
@@ -115,24 +118,6 @@ func (s Samples) Describe(topic string, rate cluster.Figure[float64]) insight.Ba
 	return b
 }
 
-// BytesPerOffset returns what one offset of a partition weighs on the wire.
-func (s Samples) BytesPerOffset(topic *cluster.Topic, partition int32) (float64, bool) {
-	if sample := s[topic.Name]; sample != nil {
-		if int(partition) < len(sample.Partitions) {
-			if t := &sample.Partitions[partition].Tally; t.Offsets > 0 {
-				return t.WireBytes / t.Offsets, true
-			}
-		}
-		if sample.Mix.Offsets > 0 {
-			return sample.Mix.WireBytes / sample.Mix.Offsets, true
-		}
-	}
-	if size, ok := topic.Partitions[partition].Size.Get(); ok && size.Offsets > 0 && size.Bytes > 0 {
-		return float64(size.Bytes) / float64(size.Offsets), true
-	}
-	return 0, false
-}
-
 // ByteRate returns the bytes a second that a topic grows by.
 func (s Samples) ByteRate(topic *cluster.Topic, log *growth.Log) cluster.Figure[float64] {
 	rate := log.TotalRate()
@@ -142,11 +127,11 @@ func (s Samples) ByteRate(topic *cluster.Topic, log *growth.Log) cluster.Figure[
 	var bytes float64
 	for _, p := range topic.Partitions {
 		offsets := log.Rate(p.ID).Value
-		size, sized := s.BytesPerOffset(topic, p.ID)
+		size, sized := s.SizeOf(topic, p.ID)
 		if offsets > 0 && !sized {
 			return cluster.Missing[float64]("record size unknown: needs Read on the topic, or Describe on the cluster")
 		}
-		bytes += offsets * size
+		bytes += offsets * size.Expected
 	}
 	return cluster.Infer(bytes, rate.Bound, "the record rate times bytes per record")
 }

@@ -62,18 +62,18 @@ func TestMarkersAndThinnedBatchesAreFetchedButAreNotTheProducers(t *testing.T) {
 	marker.Control, thinned.Records = true, 2
 	samples, b, topic := sampled([]int64{20}, []cluster.Batch{batch(10, 800), marker, thinned})
 	near(t, "records per batch", b.RecordsPerBatch.Value, 10)
-	size, _ := samples.BytesPerOffset(topic, 0)
-	near(t, "bytes per offset", size, 50)
+	size, _ := samples.SizeOf(topic, 0)
+	near(t, "bytes per offset", size.Expected, 50)
 }
 
 func TestWithoutASampleOnlyTheLogSizeIsKnown(t *testing.T) {
 	samples, b, topic := sampled([]int64{20})
-	if _, sized := samples.BytesPerOffset(topic, 0); sized || b.RecordsPerBatch.Known() || b.Codec.Known() {
+	if _, sized := samples.SizeOf(topic, 0); sized || b.RecordsPerBatch.Known() || b.Codec.Known() {
 		t.Errorf("figures out of nothing: %+v", b)
 	}
 	topic.Partitions[0].Size = cluster.Some(cluster.LogSize{Bytes: 3000, Offsets: 20})
-	size, _ := samples.BytesPerOffset(topic, 0)
-	near(t, "bytes per offset", size, 150)
+	size, _ := samples.SizeOf(topic, 0)
+	near(t, "bytes per offset", size.Expected, 150)
 }
 
 func TestAdviceNeedsTrafficThatMatters(t *testing.T) {

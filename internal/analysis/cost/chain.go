@@ -6,75 +6,82 @@ import (
 )
 
 // chain is the state of the links that keep a fetch in its zone.
-type chain struct {
-	first           insight.BrokenLink
-	also, unchecked insight.Links
+type chain struct{ broken, unchecked insight.Links }
+
+// first returns the link to name. Without a local replica no setting helps.
+func (ch chain) first() insight.BrokenLink {
+	switch {
+	case ch.broken == 0:
+		return ""
+	case ch.broken&insight.LinksOf(insight.NoLocalReplica) != 0:
+		return insight.NoLocalReplica
+	}
+	return ch.broken.List()[0]
 }
 
-// explain adds the broken links to a fetch that is known to cross zones. Brokers
-// without racks are the exception: that is what hides their zones, and it surely
-// stops every fetch from choosing one.
-func (pl *Placement) explain(way path, p *cluster.Partition, reader Reader) path {
-	leader := pl.leader(p)
-	rackless := p.Leader.Known && leader.Address != "" && leader.zone == "" && way.from == "" && way.to != ""
-	if way.low < 1 && !rackless {
-		return way
+// check records whether a link holds.
+func (ch *chain) check(link insight.BrokenLink, holds cluster.Maybe[bool]) {
+	if !holds.Known {
+		ch.unchecked |= insight.LinksOf(link)
+	} else if !holds.Value {
+		ch.broken |= insight.LinksOf(link)
 	}
+}
 
-	broken, unchecked := pl.links(p, reader)
-	if broken == 0 {
+// explain adds the links that are seen to be broken to a fetch that crosses zones,
+// or is expected to.
+func (pl *Placement) explain(way path, p *cluster.Partition, reader Reader) path {
+	if way.expected == 0 || pl.leader(p).Address == "" {
 		return way
 	}
-	first := broken.List()[0]
-	if broken&insight.LinksOf(insight.NoLocalReplica) != 0 {
-		first = insight.NoLocalReplica
+	var ch chain
+	racked, replicated := pl.localReplica(p, way.to)
+	ch.check(insight.NoBrokerRack, racked)
+	ch.check(insight.NoLocalReplica, replicated)
+	ch.check(insight.NoSelector, pl.leader(p).RackAware)
+	if reader.Rack == "" {
+		ch.check(insight.NoClientRack, cluster.Maybe[bool]{Known: !reader.MayHideRack})
+	} else {
+		ch.check(insight.WrongClientRack, pl.rightRack(reader.Rack, way.to))
 	}
-	way.chain = chain{first: first, also: broken &^ insight.LinksOf(first), unchecked: unchecked}
+	if ch.broken != 0 {
+		way.chain = ch
+	}
 	return way
 }
 
-// links checks each link for a reader whose zone is known.
-func (pl *Placement) links(p *cluster.Partition, reader Reader) (broken, unchecked insight.Links) {
-	zone := pl.Name(reader.Zone)
-	local, hasLocal := pl.inSync(p, func(s site) bool { return s.zone == zone })
-	_, hasUnplaced := pl.inSync(p, func(s site) bool { return s.zone == "" })
+// localReplica tells whether a zone holds a replica that is in sync, and whether
+// the brokers that may hold it have racks.
+func (pl *Placement) localReplica(p *cluster.Partition, zone string) (racked, replicated cluster.Maybe[bool]) {
+	inSync := func(fits func(site) bool) bool { _, ok := pl.inSync(p, fits); return ok }
 	switch {
-	case hasLocal && local.Rack == "":
-		broken |= insight.LinksOf(insight.NoBrokerRack)
-	case !hasLocal && hasUnplaced:
-		broken |= insight.LinksOf(insight.NoBrokerRack)
-		unchecked |= insight.LinksOf(insight.NoLocalReplica)
-	case !hasLocal:
-		broken |= insight.LinksOf(insight.NoLocalReplica)
+	case zone == "":
+		zones := map[string]bool{}
+		for _, id := range p.InSync {
+			zones[pl.sites[id].zone] = true
+		}
+		everywhere := !zones[""] && len(zones) == pl.spread
+		return cluster.Some(!inSync(site.rackless)), cluster.Maybe[bool]{Value: everywhere, Known: everywhere}
+	case inSync(func(s site) bool { return s.zone == zone }):
+		return cluster.Some(inSync(func(s site) bool { return s.zone == zone && s.Rack != "" })), cluster.Some(true)
+	case inSync(func(s site) bool { return s.zone == "" }):
+		return cluster.Some(!inSync(site.rackless)), cluster.Maybe[bool]{}
 	}
-
-	switch selector := pl.leader(p).RackAware; {
-	case !selector.Known:
-		unchecked |= insight.LinksOf(insight.NoSelector)
-	case !selector.Value:
-		broken |= insight.LinksOf(insight.NoSelector)
-	}
-
-	switch {
-	case reader.rackHidden():
-		unchecked |= insight.LinksOf(insight.NoClientRack)
-	case reader.Rack == "":
-		broken |= insight.LinksOf(insight.NoClientRack)
-	case !pl.isRackOf(zone, reader.Rack):
-		broken |= insight.LinksOf(insight.WrongClientRack)
-	}
-	return broken, unchecked
+	return cluster.Some(true), cluster.Some(false)
 }
 
-// isRackOf reports whether rack is, or could become, that of a broker in zone.
-func (pl *Placement) isRackOf(zone, rack string) bool {
-	racked := false
-	for _, s := range pl.sites {
-		if s.zone == zone && s.Rack != "" {
-			if racked = true; s.Rack == rack {
-				return true
-			}
+// rightRack tells whether a client's rack is exactly that of a broker in its zone.
+func (pl *Placement) rightRack(rack, zone string) cluster.Maybe[bool] {
+	allRacked := true
+	for _, id := range pl.ids {
+		s := pl.sites[id]
+		if s.Rack == rack {
+			return cluster.Maybe[bool]{Value: s.zone == zone, Known: zone != ""}
 		}
+		allRacked = allRacked && !s.rackless()
 	}
-	return !racked && pl.Name(rack) == zone
+	if zone != "" && pl.rackIn(zone) == "" && pl.Name(rack) == zone {
+		return cluster.Some(true) // it is the zone that lacks a broker with a rack
+	}
+	return cluster.Maybe[bool]{Known: allRacked}
 }

@@ -1,5 +1,5 @@
-// Package cost counts the bytes that each group fetched, and the zones that they
-// moved between.
+// Package cost counts the bytes that a cluster moves, and the zones that they
+// move between. docs/cost.md states the method for each kind of traffic.
 package cost
 
 import (
@@ -8,127 +8,129 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/batching"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/team"
 )
 
-// longestGap is the longest break after which commits are still counted from
-// where they were. Placement and record sizes from longer ago cannot be trusted.
-const longestGap = time.Hour
+// longestBreak is the longest pause in collection that is counted through, as a
+// restart is. Offsets would give the total of a longer one too, but not its hours,
+// leaders or readers, so it stays a gap.
+const longestBreak = 15 * time.Minute
 
-// uncounted marks a partition with no position to count from.
-const uncounted = -1
-
-// Ledger holds the offsets up to which traffic has been counted.
+// Ledger holds the offsets and counters up to which traffic has been counted.
 type Ledger struct {
-	At     time.Time
-	Groups map[string]map[string]*cursors // by group, then topic
+	At        time.Time
+	Groups    map[string]*account
+	Ends      map[string]*cursors  // by topic
+	Producers map[string]*producer // by source and client id
+	Brokers   brokerAudit
 }
 
-type cursors struct {
-	TopicID string
-	Offsets []int64 // by partition
+// World is all that one cycle's traffic is counted from.
+type World struct {
+	*cluster.Snapshot
+	Interval  time.Duration
+	Teams     team.Directory
+	Placement *Placement
+	Sizes     Sizer
+	Readings  []Reading
+	// ProducerZone says where a producer runs, or returns the empty string.
+	ProducerZone func(*cluster.Client) string
 }
 
 // Sizer tells what one offset of a partition weighs on the wire.
 type Sizer interface {
-	BytesPerOffset(topic *cluster.Topic, partition int32) (float64, bool)
+	SizeOf(topic *cluster.Topic, partition int32) (batching.Size, bool)
 }
 
-// Reading is what is known of how one group reads.
-type Reading struct {
-	Group *cluster.Group
-	Team  string
-	// Reader returns who read a partition, or the zero Reader.
-	Reader func(cluster.TopicPartition) Reader
-	// Skipped is set when the commits moved without anyone reading.
-	Skipped bool
+// count is one call of Count.
+type count struct {
+	*World
+	span    time.Duration
+	written map[cluster.TopicPartition]int64 // offsets
+	volumes map[insight.Route]insight.Volume
 }
 
-// Open starts a cycle, and returns the span that its traffic will cover.
-func (l *Ledger) Open(snap *cluster.Snapshot) time.Duration {
-	span := snap.At.Sub(l.At)
-	l.At = snap.At
-	if l.Groups == nil || span <= 0 || span > longestGap {
-		l.Groups = map[string]map[string]*cursors{}
-		return 0
+// Count returns the traffic since the previous call, and the span that it covers.
+func (l *Ledger) Count(world *World) ([]insight.Traffic, time.Duration) {
+	c := &count{World: world, span: world.At.Sub(l.At), volumes: map[insight.Route]insight.Volume{}}
+	if c.span <= 0 || c.tooLong(c.span) {
+		*l, c.span = Ledger{}, 0
 	}
-	if snap.GroupsComplete {
-		maps.DeleteFunc(l.Groups, func(name string, _ map[string]*cursors) bool { return snap.Group(name) == nil })
-	}
-	return span
+	l.At = world.At
+
+	l.countWrites(c)
+	l.countReads(c)
+	c.countMonitoring()
+	l.Brokers.countUnexplained(c)
+	return c.traffic(), c.span
 }
 
-// Count returns a group's traffic since it was last counted.
-func (l *Ledger) Count(snap *cluster.Snapshot, r Reading, placement *Placement, sizer Sizer) []insight.Traffic {
-	if !r.Group.CommitsKnown {
-		return nil
+func (l *Ledger) countReads(c *count) {
+	if l.Groups == nil {
+		l.Groups = map[string]*account{}
 	}
-	previous, next := l.Groups[r.Group.Name], map[string]*cursors{}
-	l.Groups[r.Group.Name] = next
-
-	volumes := map[insight.Route]insight.Volume{}
-	for _, commit := range r.Group.Commits {
-		topic := snap.Topic(commit.Topic)
-		partition := topic.Partition(commit.Partition)
-		if partition == nil {
-			continue
+	maps.DeleteFunc(l.Groups, func(name string, _ *account) bool { return c.GroupsComplete && c.Group(name) == nil })
+	for i := range c.Readings {
+		r := &c.Readings[i]
+		if l.Groups[r.Group.Name] == nil {
+			l.Groups[r.Group.Name] = new(account)
 		}
-		if next[topic.Name] == nil {
-			next[topic.Name] = previous[topic.Name].carry(topic)
-		}
-		read := advance(&next[topic.Name].Offsets[partition.ID], commit.Offset, partition)
-		if read == 0 || r.Skipped {
-			continue
-		}
-
-		path := placement.fetch(partition, r.Reader(commit.TopicPartition))
-		route := path.route(insight.Route{Kind: insight.Fetch, Group: r.Group.Name, Topic: topic.Name, Team: r.Team})
-		volume := insight.Volume{Unsized: read}
-		if size, ok := sizer.BytesPerOffset(topic, partition.ID); ok {
-			volume = path.volume(float64(read) * size)
-		} else {
-			route.Evidence = cluster.Unknown
-		}
-		volume.Add(volumes[route])
-		volumes[route] = volume
+		l.Groups[r.Group.Name].count(c, r)
 	}
-	return sorted(volumes)
 }
 
-// carry returns cursors that fit topic, keeping c's if it is still that topic.
-func (c *cursors) carry(topic *cluster.Topic) *cursors {
-	if c == nil || c.TopicID != topic.ID {
-		c = &cursors{TopicID: topic.ID}
+func (c *count) countMonitoring() {
+	if c.span > 0 {
+		way := c.Placement.fromAllBrokers(c.Placement.Name(c.Placement.Own))
+		c.addBytes(insight.Route{Kind: insight.Monitoring, Team: team.Unattributed}, way, float64(c.BytesRead))
 	}
-	for len(c.Offsets) < len(topic.Partitions) {
-		c.Offsets = append(c.Offsets, uncounted)
-	}
-	return c
 }
 
-// advance moves a cursor to a commit and returns the offsets that were read. A
-// commit outside the log leaves no cursor: a reset follows it, and is not traffic.
-func advance(cursor *int64, commit int64, p *cluster.Partition) int64 {
-	from := *cursor
-	*cursor = commit
-	if p.End.Known && commit > p.End.Value || p.Start.Known && commit < p.Start.Value {
-		*cursor = uncounted
+func (c *count) tooLong(pause time.Duration) bool { return pause > max(longestBreak, 3*c.Interval) }
+
+func (c *count) sizeOf(tp cluster.TopicPartition) (batching.Size, bool) {
+	topic := c.Topic(tp.Topic)
+	if topic.Partition(tp.Partition) == nil {
+		return batching.Size{}, false
 	}
-	if from == uncounted || *cursor == uncounted {
-		return 0
-	}
-	return max(commit-from, 0)
+	return c.Sizes.SizeOf(topic, tp.Partition)
 }
 
-func sorted(volumes map[insight.Route]insight.Volume) []insight.Traffic {
-	traffic := make([]insight.Traffic, 0, len(volumes))
-	for route, volume := range volumes {
+func (c *count) addBytes(route insight.Route, way path, bytes float64) {
+	c.add(way.route(route), way.volume(bytes, batching.Size{Low: 1, Expected: 1, High: 1}))
+}
+
+// addOffsets counts offsets of that size, which is zero if it is unknown.
+func (c *count) addOffsets(route insight.Route, way path, offsets float64, size batching.Size) {
+	if size.Expected > 0 {
+		c.add(way.route(route), way.volume(offsets, size))
+		return
+	}
+	way.evidence = cluster.Unknown
+	c.add(way.route(route), insight.Volume{Unsized: round(offsets)})
+}
+
+func (c *count) add(route insight.Route, v insight.Volume) {
+	if v != (insight.Volume{}) {
+		v.Add(c.volumes[route])
+		c.volumes[route] = v
+	}
+}
+
+func (c *count) traffic() []insight.Traffic {
+	traffic := make([]insight.Traffic, 0, len(c.volumes))
+	for route, volume := range c.volumes {
 		traffic = append(traffic, insight.Traffic{Route: route, Volume: volume})
 	}
 	slices.SortFunc(traffic, func(a, b insight.Traffic) int {
-		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.FromZone, b.FromZone),
-			cmp.Compare(a.ToZone, b.ToZone), cmp.Compare(a.Evidence, b.Evidence))
+		if order := cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Topic, b.Topic)); order != 0 {
+			return order
+		}
+		return cmp.Or(cmp.Compare(a.FromZone, b.FromZone), cmp.Compare(a.ToZone, b.ToZone), cmp.Compare(a.Evidence, b.Evidence),
+			cmp.Compare(a.Link, b.Link), cmp.Compare(a.Also, b.Also), cmp.Compare(a.Unchecked, b.Unchecked))
 	})
 	return traffic
 }

@@ -3,6 +3,7 @@ package cost
 import (
 	"math"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/batching"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -28,14 +29,30 @@ func either(a, b path) path {
 	return path{to: a.to, low: min(a.low, b.low), expected: (a.expected + b.expected) / 2, high: max(a.high, b.high)}
 }
 
+// measured is the same path for bytes that were counted, not estimated. They still
+// say nothing of crossing where a zone is unknown.
+func (p path) measured() path {
+	if p.evidence != cluster.Unknown {
+		p.evidence = cluster.Measured
+	}
+	return p
+}
+
 // route completes a route with the path's zones, evidence and broken links.
 func (p path) route(r insight.Route) insight.Route {
 	r.FromZone, r.ToZone, r.Evidence = p.from, p.to, p.evidence
-	r.Link, r.Also, r.Unchecked = p.chain.first, p.chain.also, p.chain.unchecked
+	r.Link = p.chain.first()
+	r.Also, r.Unchecked = p.chain.broken&^insight.LinksOf(r.Link), p.chain.unchecked
 	return r
 }
 
-func (p path) volume(bytes float64) insight.Volume {
-	share := func(of float64) int64 { return int64(math.Round(bytes * of)) }
-	return insight.Volume{Bytes: share(1), CrossZone: share(p.expected), CrossZoneLow: share(p.low), CrossZoneHigh: share(p.high)}
+func (p path) volume(offsets float64, size batching.Size) insight.Volume {
+	return insight.Volume{
+		Bytes:         round(offsets * size.Expected),
+		CrossZone:     round(offsets * size.Expected * p.expected),
+		CrossZoneLow:  round(offsets * size.Low * p.low),
+		CrossZoneHigh: round(offsets * size.High * p.high),
+	}
 }
+
+func round(n float64) int64 { return int64(math.Round(n)) }

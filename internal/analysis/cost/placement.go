@@ -26,7 +26,8 @@ func (r Reader) rackHidden() bool { return r.Rack == "" && r.MayHideRack }
 type Placement struct {
 	Zones
 	sites  map[int32]site
-	spread int // how many zones the brokers span
+	ids    []int32 // sorted
+	spread int     // how many zones the brokers span
 }
 
 // site is a broker with its zone. Kafka goes by the rack, the bill by the zone.
@@ -34,6 +35,9 @@ type site struct {
 	cluster.Broker
 	zone string
 }
+
+// rackless is false of a broker that has never been seen alive.
+func (s site) rackless() bool { return s.Rack == "" && s.Address != "" }
 
 // NewPlacement describes those brokers. locate gives the zone of one that has no
 // rack from its address, or else the empty string.
@@ -44,6 +48,7 @@ func NewPlacement(brokers []insight.Broker, zones Zones, locate func(address str
 		b := brokers[i].Broker
 		zone := zones.Name(cmp.Or(b.Rack, locate(b.Address)))
 		pl.sites[b.ID], spanned[zone] = site{b, zone}, true
+		pl.ids = append(pl.ids, b.ID)
 	}
 	delete(spanned, "")
 	pl.spread = cmp.Or(len(spanned), usualZones)
@@ -104,4 +109,42 @@ func (pl *Placement) between(from, to string) path {
 		return path{from: from, to: to, evidence: cluster.Inferred}
 	}
 	return path{from: from, to: to, evidence: cluster.Inferred, low: 1, expected: 1, high: 1}
+}
+
+// measuredFetch returns the path of bytes that a reader says came from a broker.
+func (pl *Placement) measuredFetch(p *cluster.Partition, broker int32, reader Reader) path {
+	return pl.explain(pl.between(pl.sites[broker].zone, pl.Name(reader.Zone)).measured(), p, reader)
+}
+
+// fromAllBrokers returns the path of counted bytes that came evenly from all.
+func (pl *Placement) fromAllBrokers(to string) path {
+	way := pl.between("", to)
+	var local, unplaced int
+	for _, s := range pl.sites {
+		if s.zone == "" {
+			unplaced++
+		} else if s.zone == to {
+			local++
+		}
+	}
+	switch {
+	case to == "" || unplaced > 0 || len(pl.sites) == 0:
+	case local == len(pl.sites):
+		return pl.between(to, to).measured()
+	case local == 0:
+		return path{to: to, evidence: cluster.Measured, low: 1, expected: 1, high: 1}
+	default:
+		way.expected = 1 - float64(local)/float64(len(pl.sites))
+	}
+	return way
+}
+
+// rackIn returns the rack of some broker in a zone, or the empty string.
+func (pl *Placement) rackIn(zone string) string {
+	for _, id := range pl.ids {
+		if s := pl.sites[id]; s.zone == zone && s.Rack != "" {
+			return s.Rack
+		}
+	}
+	return ""
 }

@@ -1,0 +1,74 @@
+package cost
+
+import "github.com/rackpulse/rackpulse/internal/cluster"
+
+const (
+	// uncounted marks a partition with no position to count from.
+	uncounted = -1
+	// smallestRewind tells a reset from members that commit out of order.
+	smallestRewind = 10
+)
+
+// cursors are positions in the partitions of one topic.
+type cursors struct {
+	TopicID string
+	Offsets []int64 // by partition
+	// Furthest is where a partition's cursor stood before it went back, until it is
+	// there again.
+	Furthest map[int32]int64
+}
+
+// carry returns cursors that fit topic, keeping c's if it is still that topic.
+func (c *cursors) carry(topic *cluster.Topic) *cursors {
+	if c == nil || c.TopicID != topic.ID {
+		c = &cursors{TopicID: topic.ID}
+	}
+	for len(c.Offsets) < len(topic.Partitions) {
+		c.Offsets = append(c.Offsets, uncounted)
+	}
+	return c
+}
+
+// grow moves a cursor to the end of its log, and returns the offsets written.
+func (c *cursors) grow(p *cluster.Partition) int64 {
+	from := c.Offsets[p.ID]
+	if !p.End.Known {
+		return 0
+	}
+	if c.Offsets[p.ID] = p.End.Value; from == uncounted {
+		return 0
+	}
+	return max(p.End.Value-from, 0)
+}
+
+// advance moves a cursor to a commit, and returns the offsets that were read for
+// the first time and those read again. A commit outside the log leaves no cursor:
+// a reset follows it, and is not traffic.
+func (c *cursors) advance(p *cluster.Partition, commit int64) (fetched, replayed int64) {
+	from := c.Offsets[p.ID]
+	switch {
+	case p.End.Known && commit > p.End.Value, p.Start.Known && commit < p.Start.Value:
+		c.Offsets[p.ID] = uncounted
+		delete(c.Furthest, p.ID)
+		return 0, 0
+	case commit <= from && from-commit < smallestRewind:
+		return 0, 0
+	}
+
+	c.Offsets[p.ID] = commit
+	if from == uncounted {
+		return 0, 0
+	}
+	furthest := max(c.Furthest[p.ID], from)
+	if commit < furthest {
+		if c.Furthest == nil {
+			c.Furthest = map[int32]int64{}
+		}
+		c.Furthest[p.ID] = furthest
+		return 0, max(commit-from, 0)
+	}
+	delete(c.Furthest, p.ID)
+	return commit - furthest, furthest - from
+}
+
+func (c *cursors) replaying(partition int32) bool { return c != nil && c.Furthest[partition] > 0 }
