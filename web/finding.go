@@ -13,6 +13,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/web/internal/incident"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
@@ -71,8 +72,8 @@ func (s *server) incident(r *request) (*incident.Incident, error) {
 	}
 	id := chi.URLParam(r.http, "id")
 	in := &incident.Incident{Cluster: r.Cluster.Name, AsOf: r.Cluster.At, Demo: s.Demo}
-	if i := slices.IndexFunc(r.Cluster.Findings, func(f insight.Finding) bool { return f.ID == id }); i >= 0 {
-		in.Finding, in.Stale = r.Cluster.Findings[i], r.Stale()
+	if i := slices.IndexFunc(r.Whole.Findings, func(f insight.Finding) bool { return f.ID == id }); i >= 0 {
+		in.Finding, in.Stale = r.Whole.Findings[i], r.Stale()
 	} else {
 		var err error
 		if in.Finding, err = s.Past.Finding(r.context(), in.Cluster, id); errors.Is(err, history.ErrNotFound) {
@@ -89,7 +90,7 @@ func (s *server) incident(r *request) (*incident.Incident, error) {
 		Page:    history.Page{Limit: changesBefore},
 	}
 	if len(in.Groups) == 1 {
-		q.Group, q.Topics = in.Groups[0], topicsOf(r.Cluster.Group(in.Groups[0]))
+		q.Group, q.Topics = in.Groups[0], topicsOf(r.Whole.Group(in.Groups[0]))
 	}
 	if changes, total, err := s.Past.Events(r.context(), q); s.tolerate(r, err) {
 		in.Changes, in.ChangeCount = changes, cluster.Some(total)
@@ -111,13 +112,13 @@ func (s *server) evidence(r *request, in *incident.Incident, group string) view.
 	h.Series, err = s.Past.FindingSeries(r.context(), in.Cluster, in.ID, group, points)
 	s.tolerate(r, err)
 	h.Events = s.marks(r, group, h.Range)
-	h.SetLimits(r.Cluster.Group(group))
+	h.SetLimits(r.Whole.Group(group))
 	return h
 }
 
 // findingAddress is a finding's URL as this reader has reached it.
 func findingAddress(r *request, id string) string {
-	address := url.URL{Scheme: "http", Host: r.http.Host, Path: r.FindingLink(id)}
+	address := url.URL{Scheme: "http", Host: r.http.Host, Path: link.Finding(r.Cluster.Name, id)}
 	if r.http.TLS != nil || r.http.Header.Get("X-Forwarded-Proto") == "https" {
 		address.Scheme = "https"
 	}

@@ -20,7 +20,7 @@ func (s *server) group(r *request) (ui.Page, error) {
 	if err != nil {
 		return ui.Page{}, err
 	}
-	g := r.Cluster.Group(name)
+	g := r.Whole.Group(name)
 	if g == nil {
 		return ui.Page{}, &notFoundError{"There is no group " + spell.Name(name), "It may have been deleted, or its offsets may have expired. Its findings stay in triage."}
 	}

@@ -2,12 +2,14 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
 
 	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
@@ -26,6 +28,18 @@ func (r *request) readWindow(fallback query.Preset) (err error) {
 	return err
 }
 
+// readTeam narrows the cluster to the team that the URL names, if it names one.
+func (r *request) readTeam() error {
+	text := r.URL.Query().Get("team")
+	name, ok := owner.Choose(r.Whole, text)
+	if !ok {
+		return &query.Error{Name: "team", Value: text, Want: owner.Choices(r.Whole)}
+	}
+	r.Team = name
+	r.Cluster = r.Narrow()
+	return nil
+}
+
 // handler builds a page. Its error becomes a page too: see explain.
 type handler func(*request) (ui.Page, error)
 
@@ -35,7 +49,7 @@ func in(section ui.Section, h handler) handler {
 		if r.Cluster == nil {
 			return page, errNoCluster
 		}
-		if err = r.readWindow(query.LastHour); err == nil {
+		if err = cmp.Or(r.readTeam(), r.readWindow(query.LastHour)); err == nil {
 			page, err = h(r)
 		}
 		page.Section = section
@@ -57,7 +71,7 @@ func (s *server) newRequest(req *http.Request) *request {
 	r := &request{Scope: &ui.Scope{URL: req.URL, Now: s.Now()}, http: req}
 	for _, c := range s.Present.Clusters() {
 		if c.Name == chi.URLParam(req, "cluster") {
-			r.Cluster = c
+			r.Whole, r.Cluster = c, c
 		}
 	}
 	return r

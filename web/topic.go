@@ -17,12 +17,12 @@ func (s *server) topic(r *request) (ui.Page, error) {
 	if err != nil {
 		return ui.Page{}, err
 	}
-	t := r.Cluster.Topic(name)
+	t := r.Whole.Topic(name)
 	if t == nil {
 		return ui.Page{}, &notFoundError{"There is no topic " + spell.Name(name), "It may have been deleted, or these credentials may not describe it."}
 	}
 
-	rows := groupsWhere(r.Cluster, func(g *insight.Group) bool {
+	rows := groupsWhere(r.Whole, func(g *insight.Group) bool {
 		_, reads := slices.BinarySearch(t.Groups, g.Name)
 		return reads
 	})

@@ -20,3 +20,12 @@ func Topic(cluster, name string) string {
 
 // Finding returns the path of a finding's page.
 func Finding(cluster, id string) string { return Cluster(cluster) + "/findings/" + id }
+
+// Team returns the path of a team's dashboard.
+func Team(cluster, name string) string { return Cluster(cluster) + "?team=" + url.QueryEscape(name) }
+
+// Producer returns the path of a producer's page. Ids repeat across processes, so
+// it takes the source too.
+func Producer(cluster, source, id string) string {
+	return Cluster(cluster) + "/producer?" + url.Values{"source": {source}, "id": {id}}.Encode()
+}

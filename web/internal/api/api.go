@@ -96,8 +96,12 @@ func (a api) read(r *http.Request) (request, error) {
 	if req.page, err = pageOf(query); err != nil {
 		return request{}, err
 	}
-	if strings.Contains(chi.RouteContext(r.Context()).RoutePattern(), "{cluster}") {
-		req.cluster, err = a.cluster(chi.URLParam(r, "cluster"))
+	if !strings.Contains(chi.RouteContext(r.Context()).RoutePattern(), "{cluster}") {
+		return req, nil
+	}
+	whole, err := a.cluster(chi.URLParam(r, "cluster"))
+	if err == nil {
+		err = req.narrow(whole)
 	}
 	return req, err
 }

@@ -89,7 +89,7 @@ func (a api) storedFindings(ctx context.Context, r request) ([]insight.Finding, 
 }
 
 func (a api) finding(ctx context.Context, r request) (finding, error) {
-	c := r.cluster
+	c := r.Whole
 	if i := slices.IndexFunc(c.Findings, func(f insight.Finding) bool { return f.ID == r.id }); i >= 0 {
 		return newFinding(c.Name, &c.Findings[i]), nil
 	}

@@ -65,7 +65,7 @@ func (api) group(_ context.Context, r request) (groupResponse, error) {
 		return groupResponse{}, badRequest("name the group in the query, as in group?name=billing")
 	}
 	name := r.query.Get("name")
-	g := r.cluster.Group(name)
+	g := r.Whole.Group(name)
 	switch {
 	case r.cluster.At.IsZero():
 		return groupResponse{}, notFound("nothing has been collected from cluster %q yet; /api/v1/clusters shows any outage", r.cluster.Name)

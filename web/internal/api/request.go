@@ -9,6 +9,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
 )
 
 const (
@@ -19,11 +20,24 @@ const (
 
 // request is a call with its common parameters checked.
 type request struct {
-	cluster *insight.Cluster // nil on a route that names none
+	// View holds the whole cluster, and the team that the query names, if any.
+	owner.View
+	cluster *insight.Cluster // that team's part of it; nil on a route that names none
 	id      string           // the {id} of the route
 	query   url.Values
 	page    history.Page
 	now     time.Time
+}
+
+// narrow sets the request's cluster, as the team in the query sees it.
+func (r *request) narrow(whole *insight.Cluster) error {
+	name, ok := owner.Choose(whole, r.query.Get("team"))
+	if !ok {
+		return badRequest("team must be %s, not %.80q", owner.Choices(whole), r.query.Get("team"))
+	}
+	r.View = owner.View{Whole: whole, Team: name}
+	r.cluster = r.Narrow()
+	return nil
 }
 
 func pageOf(query url.Values) (history.Page, error) {

@@ -41,9 +41,10 @@ func Of(d *insight.Diagnosis) Tone {
 	return Plain
 }
 
-// The shares of a limit from which a timer stands out.
+// The shares of a limit from which a timer stands out. The first is where the
+// slow-poll verdict begins.
 const (
-	WarningShare  = 0.75
+	WarningShare  = 2.0 / 3
 	CriticalShare = 1.0
 )
 

@@ -7,6 +7,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/spell"
 )
 
@@ -76,10 +77,24 @@ func (f Frame) title() string {
 	case f.Section.Title != "":
 		parts = append(parts, f.Section.Title)
 	}
+	if f.Team != "" {
+		parts = append(parts, spell.Text(f.Team))
+	}
 	if f.Cluster != nil {
 		parts = append(parts, f.Cluster.Name)
 	}
 	return strings.Join(append(parts, "Rackpulse"), " · ")
+}
+
+// switchTeam links to this page for another team. A page about one thing looks
+// the same to every team, so from there it leads to the list.
+func (f Frame) switchTeam(name string) string {
+	if f.Subject == "" {
+		return query.With(f.URL, "team", name, "page", "")
+	}
+	other := *f.Scope
+	other.Team = name
+	return other.SectionLink(f.Section)
 }
 
 // refresh is how often the script fetches the page again.

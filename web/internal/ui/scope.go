@@ -9,12 +9,16 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 // Scope is what one request is about.
 type Scope struct {
-	Cluster *insight.Cluster // nil on a page that belongs to none
+	// View holds the whole cluster, and the team that the URL names, if any.
+	owner.View
+	// Cluster is that team's part of it. It is nil on a page that belongs to none.
+	Cluster *insight.Cluster
 	URL     *url.URL
 	Now     time.Time
 	Window  query.Window
@@ -25,47 +29,66 @@ type Scope struct {
 // Stale reports whether the page shows figures that are too old to trust.
 func (s *Scope) Stale() bool { return s.Cluster != nil && s.Cluster.Stale(s.Now) }
 
-// SectionLink links to a section, keeping the chosen time range as all of the
-// scope's links do.
+// SectionLink links to a section, keeping the chosen team and time range as all
+// of the scope's links do.
 func (s *Scope) SectionLink(section Section) string {
-	return s.keepWindow(link.Cluster(s.Cluster.Name) + section.Path)
+	return s.Keep(link.Cluster(s.Cluster.Name) + section.Path)
 }
 
 // GroupLink links to a group. It is empty if the group no longer exists.
 func (s *Scope) GroupLink(name string) string {
-	if s.Cluster.Group(name) == nil {
+	if s.Whole.Group(name) == nil {
 		return ""
 	}
-	return s.keepWindow(link.Group(s.Cluster.Name, name))
+	return s.Keep(link.Group(s.Cluster.Name, name))
 }
 
 // TopicLink links to a topic. It is empty if the topic no longer exists.
 func (s *Scope) TopicLink(name string) string {
-	if s.Cluster.Topic(name) == nil {
+	if s.Whole.Topic(name) == nil {
 		return ""
 	}
-	return s.keepWindow(link.Topic(s.Cluster.Name, name))
+	return s.Keep(link.Topic(s.Cluster.Name, name))
 }
 
 // FilterLink links to the groups with one parameter set.
 func (s *Scope) FilterLink(name, value string) string {
-	return s.keepWindow(link.Cluster(s.Cluster.Name) + Groups.Path + "?" + url.Values{name: {value}}.Encode())
+	return s.Keep(link.Cluster(s.Cluster.Name) + Groups.Path + "?" + url.Values{name: {value}}.Encode())
 }
 
 // FindingLink links to a finding, which has a time range of its own.
-func (s *Scope) FindingLink(id string) string { return link.Finding(s.Cluster.Name, id) }
+func (s *Scope) FindingLink(id string) string {
+	return withQuery(link.Finding(s.Cluster.Name, id), teamQuery(s.Team))
+}
+
+// TeamLink links to a team's dashboard.
+func (s *Scope) TeamLink(name string) string {
+	return withQuery(link.Team(s.Cluster.Name, name), s.Window.Chosen)
+}
 
 // PresetLink links to this page over another range.
 func (s *Scope) PresetLink(name string) string {
 	return query.With(s.URL, "range", name, "from", "", "to", "")
 }
 
-func (s *Scope) keepWindow(path string) string {
+// Keep adds the chosen team and time range to a path.
+func (s *Scope) Keep(path string) string {
+	return withQuery(withQuery(path, teamQuery(s.Team)), s.Window.Chosen)
+}
+
+func teamQuery(name string) string {
+	if name == "" {
+		return ""
+	}
+	return "team=" + url.QueryEscape(name)
+}
+
+func withQuery(path, encoded string) string {
 	switch {
-	case s.Window.Chosen == "":
+	case encoded == "":
 		return path
 	case strings.Contains(path, "?"):
-		return path + "&" + s.Window.Chosen
+		return path + "&" + encoded
 	}
-	return path + "?" + s.Window.Chosen
+	return path + "?" + encoded
 }
