@@ -1,0 +1,255 @@
+//go:build lab
+
+package lab_test
+
+import (
+	"context"
+	"errors"
+	"html"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+
+	"github.com/rackpulse/rackpulse/lab/internal/clients"
+	"github.com/rackpulse/rackpulse/lab/internal/kafka"
+	"github.com/rackpulse/rackpulse/lab/internal/product"
+)
+
+func isNotJudged(g product.Group) error {
+	return errors.Join(hasVerdict("unknown")(g), raisesNoAlarm(g),
+		expect(!g.Lag.Known && len(g.Partitions) == 0, "it was read as a group of consumers"))
+}
+
+func (c *cases) testConnectGroup(t *testing.T) {
+	ctx := testContext(t)
+	name, worker := uniqueName(t), newActor(t)
+	notAConsumers := []byte("\x00\x01\xff\xff\xff\xf0http://worker-1:8083/")
+
+	join := kmsg.NewPtrJoinGroupRequest()
+	join.Group, join.ProtocolType = name, "connect"
+	join.SessionTimeoutMillis, join.RebalanceTimeoutMillis = int32(testTimeout.Milliseconds()), 1000
+	join.Protocols = []kmsg.JoinGroupRequestProtocol{{Name: "sessioned", Metadata: notAConsumers}}
+	joined, err := join.RequestWith(ctx, worker)
+	must(t, err)
+	join.MemberID = joined.MemberID // the first answer only hands out the id
+	joined, err = join.RequestWith(ctx, worker)
+	must(t, err)
+	must(t, kerr.ErrorForCode(joined.ErrorCode))
+
+	sync := kmsg.NewPtrSyncGroupRequest()
+	sync.Group, sync.Generation, sync.MemberID = name, joined.Generation, joined.MemberID
+	sync.ProtocolType, sync.Protocol = joined.ProtocolType, joined.Protocol
+	sync.GroupAssignment = []kmsg.SyncGroupRequestGroupAssignment{{MemberID: joined.MemberID, MemberAssignment: notAConsumers}}
+	synced, err := sync.RequestWith(ctx, worker)
+	must(t, err)
+	must(t, kerr.ErrorForCode(synced.ErrorCode))
+
+	c.awaitGroup(ctx, t, name, hasMembers(1), isNotJudged, func(g product.Group) error {
+		return errors.Join(same("protocol_type", g.ProtocolType, "connect"), same("state", g.State, "Stable"))
+	})
+	c.awaitSources(ctx, t, "groups", "offsets-topic")
+}
+
+func (c *cases) testShareGroup(t *testing.T) {
+	if !shared.HasShareGroups() {
+		t.Skipf("Kafka %s has no share groups", shared.Version)
+	}
+	ctx := testContext(t)
+	name := newTopic(ctx, t, 1)
+	newActor(t, kgo.ShareGroup(name), kgo.ConsumeTopics(name))
+
+	c.awaitGroup(ctx, t, name, isNotJudged, func(g product.Group) error {
+		return errors.Join(same("type", g.Type, "share"), same("state", g.State, "Stable"),
+			expect(!g.MemberCount.Is(0), "it has a member, so the count may be unknown but not 0"))
+	})
+	c.awaitSources(ctx, t, "groups", "offsets-topic")
+}
+
+func (c *cases) testHostileNames(t *testing.T) {
+	const (
+		markup = `<b onclick="x">`
+		end    = 100
+	)
+	names := []string{"a/b", "a#b", "a%2Fb", `a"b`, "a?b&c", "..", "=1+1", "<b>", markup, " two  spaces ", "заказы-注文-🚚", "bad-\xff-byte"}
+	ctx := testContext(t)
+	topic := newTopic(ctx, t, 1)
+	must(t, writeRecords(ctx, newActor(t), topic, 0, end))
+	for i, name := range names {
+		commitUnderAnyName(ctx, t, name, topic, int64(i))
+	}
+
+	for i, name := range names {
+		name = asBrokersRead(name)
+		group := c.awaitGroup(ctx, t, name, hasCommits(topic, int64(i)), func(g product.Group) error {
+			return errors.Join(same("name", g.Name, name), same("lag", partitionOf(g, topic, 0).Lag, product.Known(int64(end-i))))
+		})
+		page, err := c.Get(ctx, group.URL)
+		must(t, err)
+		if !strings.Contains(html.UnescapeString(string(page)), name) || strings.Contains(string(page), markup) {
+			t.Errorf("%s does not show %q as text", group.URL, name)
+		}
+	}
+	metrics, err := c.Get(ctx, "/metrics")
+	must(t, err)
+	for _, label := range []string{`group="a\"b"`, `group="a%2Fb"`, `group="заказы-注文-🚚"`} {
+		if !strings.Contains(string(metrics), label) {
+			t.Errorf("/metrics lacks %s", label)
+		}
+	}
+}
+
+func asBrokersRead(name string) string { return strings.ToValidUTF8(name, string(utf8.RuneError)) }
+
+// commitUnderAnyName finds the coordinator itself: a client cannot, when the
+// broker answers with another name than it was asked about.
+func commitUnderAnyName(ctx context.Context, t *testing.T, group, topic string, offset int64) {
+	t.Helper()
+	coordinator := shared.Admin.FindGroupCoordinators(ctx, asBrokersRead(group))[asBrokersRead(group)]
+	must(t, coordinator.Err)
+	partition := kmsg.NewOffsetCommitRequestTopicPartition()
+	partition.Offset = offset
+	request := kmsg.NewPtrOffsetCommitRequest()
+	request.Group = group
+	request.Topics = []kmsg.OffsetCommitRequestTopic{{Topic: topic, Partitions: []kmsg.OffsetCommitRequestTopicPartition{partition}}}
+
+	actor := newActor(t, kgo.MaxVersions(kversion.V3_0_0())) // which still names topics
+	defer actor.Close()
+	response, err := request.RequestWith(ctx, actor.Broker(int(coordinator.NodeID)))
+	must(t, err)
+	must(t, kerr.ErrorForCode(response.Topics[0].Partitions[0].ErrorCode))
+}
+
+func (c *cases) testHeldUpRebalance(t *testing.T, kind clients.Kind) {
+	const partitions = 6 // so that each member has one to give up
+	ctx := testContext(t)
+	name := newTopic(ctx, t, partitions)
+	start := func() *clients.Consumer { return startConsumer(ctx, t, c.host, javaMember(t, kind, name, name)) }
+	prompt, asleep := start(), start()
+	awaitShares(ctx, t, partitions, prompt, asleep)
+	c.awaitGroup(ctx, t, name, hasMembers(2), hasCommits(name, make([]int64, partitions)...), hasVerdict("healthy", "idle"))
+	c.holdGroup(ctx, t, name, 2*watchInterval, hasMembers(2)) // to show how often each commits
+
+	must(t, asleep.SleepOnce(ctx, time.Hour))
+	must(t, asleep.Await(ctx, clients.Blocked))
+	c.awaitCollection(ctx, t, time.Now().Add(watchInterval))
+	joining := time.Now()
+	newcomer := start()
+
+	group := c.awaitGroup(ctx, t, name, hasMembers(3), hasVerdict("rebalancing"), func(g product.Group) error {
+		culprit := memberOf(g, asleep.ID())
+		return errors.Join(expect(culprit.Name != "", "the sleeper is not a member"), same("the member at fault", g.Trouble.Member, culprit.Name))
+	})
+	t.Log(group.Summary)
+	if runtime.GOOS == "linux" {
+		must(t, same("the host at fault", group.Trouble.Host, shared.Proxy.Host(asleep.ID()).String()))
+	}
+	if group.Since.Before(joining.Add(-2 * watchInterval)) {
+		t.Errorf("rebalancing since %v, but the newcomer came at %v", group.Since, joining)
+	}
+	if kind == clients.JavaClassic {
+		checkOwners(ctx, t, group)
+	}
+
+	must(t, asleep.Heal(ctx))
+	awaitShares(ctx, t, partitions, prompt, asleep, newcomer)
+	eventually(ctx, t, func() error {
+		events, err := c.Events(context.WithoutCancel(ctx), name)
+		held := find(events, func(e product.Event) bool { return e.Rebalance != nil && e.Rebalance.HeldUpBy == group.Trouble.Member })
+		return errors.Join(err, expect(held.ID != "", "no rebalance was held up by %s in %+v", group.Trouble.Member, events))
+	})
+	for _, member := range []*clients.Consumer{prompt, asleep, newcomer} {
+		must(t, member.Close(ctx))
+	}
+}
+
+// checkOwners holds a classic group's owners to Kafka's description. Whether
+// that shows assignments during a rebalance depends on the version.
+func checkOwners(ctx context.Context, t *testing.T, group product.Group) {
+	described, err := shared.Admin.DescribeGroups(ctx, group.Name)
+	must(t, err)
+	owners := map[int32]string{}
+	for _, member := range described[group.Name].Members {
+		if assignment, ok := member.Assigned.AsConsumer(); ok {
+			for _, topic := range assignment.Topics {
+				for _, id := range topic.Partitions {
+					owners[id] = memberOf(group, member.ClientID).Name
+				}
+			}
+		}
+	}
+	t.Logf("Kafka %s shows %d owners while %s", shared.Version, len(owners), described[group.Name].State)
+	for _, p := range group.Partitions {
+		if p.Owner != owners[p.Partition] {
+			t.Errorf("partition %d belongs to %q, want %q", p.Partition, p.Owner, owners[p.Partition])
+		}
+	}
+}
+
+// hasTimeouts checks limits that only the offsets topic or a broker's config can supply.
+func hasTimeouts(clientID string, session, poll time.Duration) groupCheck {
+	return func(g product.Group) error {
+		member := memberOf(g, clientID)
+		return errors.Join(
+			same("the session timeout", member.Heartbeat.LimitSeconds, product.Known(session.Seconds())),
+			same("its evidence", member.Heartbeat.LimitEvidence.Kind, "measured"),
+			same("the poll limit", member.Poll.LimitSeconds, product.Known(poll.Seconds())),
+			same("its evidence", member.Poll.LimitEvidence.Kind, "measured"))
+	}
+}
+
+// timesCommits checks a member that commits twice a second.
+func timesCommits(clientID string) groupCheck {
+	return func(g product.Group) error {
+		last := memberOf(g, clientID).LastCommitSeconds
+		return errors.Join(same("commit_resolution_seconds", g.CommitResolutionSeconds, 0),
+			expect(last.Known && last.Value >= 0 && last.Value < watchInterval.Seconds(), "the last commit was %v s ago", last))
+	}
+}
+
+func (c *cases) testClassicGenerations(t *testing.T) {
+	ctx := testContext(t)
+	name := newTopic(ctx, t, 4)
+	witness := joinGroup(ctx, t, name, name)
+	inWitnessedGeneration := func(g product.Group) error {
+		_, generation := witness.GroupMetadata()
+		return same("epoch", g.Epoch, product.Known(generation))
+	}
+	first := c.awaitGroup(ctx, t, name, hasMembers(1), inWitnessedGeneration)
+
+	spec := javaMember(t, clients.JavaClassic, name, name)
+	spec.SessionTimeout, spec.MaxPollInterval = 17*time.Second, 41*time.Second
+	consumer := startConsumer(ctx, t, c.host, spec)
+	second := c.awaitGroup(ctx, t, name, hasMembers(2), inWitnessedGeneration,
+		hasTimeouts(spec.ClientID, spec.SessionTimeout, spec.MaxPollInterval), timesCommits(spec.ClientID))
+	if second.Epoch.Value <= first.Epoch.Value {
+		t.Errorf("a join took the generation from %v to %v", first.Epoch, second.Epoch)
+	}
+	must(t, consumer.Close(ctx))
+}
+
+func (c *cases) testConsumerEpochs(t *testing.T) {
+	if !shared.HasConsumerProtocol() {
+		t.Skipf("Kafka %s has no KIP-848", shared.Version)
+	}
+	ctx := testContext(t)
+	name := newTopic(ctx, t, 2)
+	inDescribedEpoch := func(g product.Group) error {
+		described, err := shared.Admin.DescribeConsumerGroups(context.WithoutCancel(ctx), name)
+		return errors.Join(err, same("epoch", g.Epoch, product.Known(described[name].Epoch)))
+	}
+	for i, pollLimit := range []time.Duration{41 * time.Second, 53 * time.Second} {
+		spec := javaMember(t, clients.JavaKIP848, name, name)
+		spec.MaxPollInterval = pollLimit
+		consumer := startConsumer(ctx, t, c.host, spec)
+		defer func() { must(t, consumer.Close(ctx)) }()
+		c.awaitGroup(ctx, t, name, hasMembers(i+1), inDescribedEpoch, hasVerdict("healthy", "idle"),
+			hasTimeouts(spec.ClientID, kafka.ConsumerSessionTimeout, pollLimit), timesCommits(spec.ClientID))
+	}
+}

@@ -1,0 +1,93 @@
+//go:build lab
+
+package lab_test
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/lab/internal/clients"
+)
+
+const (
+	// stallTime is how long a commit must stand still to be stalled.
+	stallTime = 30 * time.Second
+	// pastAStall is long enough for a false stall to show.
+	pastAStall = stallTime + 3*watchInterval
+)
+
+// cases are situations that Kafka monitors often get wrong. They share one
+// Rackpulse and one JVM.
+type cases struct {
+	watcher
+	host *clients.Host
+
+	mu       sync.Mutex
+	compared []string
+}
+
+func TestCases(t *testing.T) {
+	t.Parallel()
+	ctx := testContext(t)
+	c := &cases{
+		host:    startHost(ctx, t, clients.HostSpec{Runtime: clients.JVM}),
+		watcher: startWatcher(ctx, t, watchInterval),
+	}
+	must(t, c.AwaitReady(ctx))
+
+	tests := map[string]func(*testing.T){
+		"transaction-marker":   c.testTransactionMarker,
+		"lag-of-one":           c.testLagOfOne,
+		"open-transaction":     c.testOpenTransaction,
+		"compaction":           c.testCompaction,
+		"one-commit-of-three":  c.testOneCommitOfThree,
+		"commit-past-the-end":  c.testCommitPastTheEnd,
+		"recreated-topic":      c.testRecreatedTopic,
+		"expiry":               c.testExpiry,
+		"consumers-stopped":    c.testConsumersStopped,
+		"unsubscribed-topic":   c.testUnsubscribedTopic,
+		"assign-and-commit":    c.testAssignAndCommit,
+		"idle-then-one-record": c.testIdleThenOneRecord,
+		"constant-small-lag":   c.testConstantSmallLag,
+		"short-pause":          c.testShortPause,
+		"connect-group":        c.testConnectGroup,
+		"share-group":          c.testShareGroup,
+		"hostile-names":        c.testHostileNames,
+		"classic-generations":  c.testClassicGenerations,
+		"consumer-epochs":      c.testConsumerEpochs,
+	}
+	for kind := range javaProtocols() {
+		tests["held-up-"+string(kind)] = func(t *testing.T) { c.testHeldUpRebalance(t, kind) }
+	}
+	sideBySide(t, tests)
+
+	t.Run("all-match-the-tool", c.testAllMatchTheTool)
+}
+
+// newGroup returns a name for a group and for the topic that it creates. The
+// group must stand still once its case ends, to be held against Kafka's tool.
+func (c *cases) newGroup(ctx context.Context, t *testing.T, partitions int32) string {
+	t.Helper()
+	name := newTopic(ctx, t, partitions)
+	t.Cleanup(func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if !t.Failed() {
+			c.compared = append(c.compared, name)
+		}
+	})
+	return name
+}
+
+// One call of the tool serves every case, as each call starts a JVM.
+func (c *cases) testAllMatchTheTool(t *testing.T) {
+	ctx := testContext(t)
+	lags, err := shared.GroupLags(ctx, c.compared...)
+	must(t, err)
+	for _, group := range c.compared {
+		c.awaitGroup(ctx, t, group, matchesTool(lags))
+	}
+	c.awaitSources(ctx, t, "groups", "offsets", "offsets-topic", "batch-headers")
+}
