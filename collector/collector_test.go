@@ -2,8 +2,6 @@ package collector_test
 
 import (
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"testing"
 	"time"
 
@@ -46,19 +44,6 @@ func TestSourcesThatAreOffNameTheirSetting(t *testing.T) {
 	wantSource(t, snap, cluster.SourceOffsetsTopic, cluster.SourceOff, "offsets_topic.enabled")
 	wantSource(t, snap, cluster.SourceBatchHeaders, cluster.SourceOff, "sampling.enabled")
 	wantSource(t, snap, cluster.SourceClientMetrics, cluster.SourceOff, "scrape.targets")
-}
-
-func TestSnapshotCarriesScrapedClients(t *testing.T) {
-	t.Parallel()
-	app := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintln(w, `kafka_consumer_last_poll_seconds_ago{client_id="billing-1"} 4`)
-	}))
-	defer app.Close()
-	c := newCollector(t, collector.Config{Brokers: newFake(t).ListenAddrs(), ScrapeTargets: []string{app.URL}})
-
-	snap := collectUntil(t, c, func(s *cluster.Snapshot) bool { return len(s.Clients) > 0 })
-	want(t, "last poll", snap.Clients[0].LastPoll, cluster.Some(4*time.Second))
-	wantSource(t, snap, cluster.SourceClientMetrics, cluster.SourceOK, "1 client from 1 target")
 }
 
 func TestSamplingFollowsABrokerToANewAddress(t *testing.T) {

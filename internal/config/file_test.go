@@ -60,6 +60,8 @@ func TestDocumentedExample(t *testing.T) {
 		Name:          "production",
 		Brokers:       []string{"kafka-1:9092", "kafka-2:9092"},
 		ScrapeTargets: []string{"http://billing-1:9404/metrics"},
+		ScrapeFiles:   []string{"targets/*.json"},
+		Federate:      []string{"http://prometheus:9090"},
 		SampleBytes:   1 << 20,
 		Subnets: []analysis.Subnet{
 			{Prefix: netip.MustParsePrefix("10.0.0.0/20"), Zone: "us-east-1a"},
@@ -140,7 +142,7 @@ func TestFileErrorsNameTheirPlace(t *testing.T) {
 	const one = "clusters:\n  - brokers: a:1\n"
 	for text, want := range map[string]string{
 		"\nintervall: 5s":                  `r.yaml:2: unknown key "intervall"; did you mean "interval"?`,
-		"colour: red":                      `r.yaml:1: unknown key "colour"; the keys here are clusters, db, interval,`,
+		"colour: red":                      `r.yaml:1: unknown key "colour"; the keys here are clusters, db, ingest, interval,`,
 		"clusters:\n  - borkers: a:1":      `r.yaml:2: clusters[0]: unknown key "borkers"; did you mean "brokers"?`,
 		"db: a\nDB: b":                     `r.yaml:2: "DB" is already set on line 1`,
 		"interval: 10":                     `r.yaml:1: interval: "10" is not a duration`,

@@ -1,7 +1,12 @@
 package clientmetrics
 
 import (
+	"errors"
 	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,54 +17,120 @@ import (
 
 type sample struct {
 	name   string
-	value  float64
-	labels []Label
+	labels []string // names and values
+	Sample
 }
 
-// of makes a sample of client "c", with further labels as names and values.
-func of(name string, value float64, more ...string) sample {
-	s := sample{name, value, []Label{{"client_id", "c"}}}
-	for i := 0; i < len(more); i += 2 {
-		s.labels = append(s.labels, Label{more[i], more[i+1]})
+// bare makes a sample with only those labels, and of adds client "c".
+func bare(name string, value float64, labels ...string) sample {
+	return sample{name, labels, Sample{Value: value}}
+}
+
+func of(name string, value float64, labels ...string) sample {
+	return bare(name, value, append(labels, "client_id", "c")...)
+}
+
+func (s sample) at(second int64) sample { s.At = time.Unix(1_800_000_000+second, 0); return s }
+func (s sample) delta() sample          { s.Delta = true; return s }
+
+func (s sample) addTo(reading *Reading) error {
+	var labels Labels
+	for pair := range slices.Chunk(s.labels, 2) {
+		labels.Set([]byte(pair[0]), []byte(pair[1]))
 	}
-	return s
+	if m, ok := Lookup([]byte(s.name)); ok {
+		return reading.Add(m, labels, s.Sample)
+	}
+	return nil
+}
+
+func reports(t *testing.T, samples ...sample) []*Report {
+	t.Helper()
+	var reading Reading
+	for _, s := range samples {
+		if err := s.addTo(&reading); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return reading.Reports()
+}
+
+func clients(t *testing.T, samples ...sample) (all []cluster.Client) {
+	t.Helper()
+	for _, report := range reports(t, samples...) {
+		all = append(all, report.Client())
+	}
+	return all
 }
 
 func check(t *testing.T, what string, role cluster.Role, want cluster.Client, samples ...sample) {
 	t.Helper()
-	var reading Reading
-	for _, s := range samples {
-		reading.Add(s.name, s.labels, s.value)
-	}
 	want.ID, want.Role = "c", role
-	if diff := cmp.Diff([]cluster.Client{want}, reading.Clients()); diff != "" {
+	if diff := cmp.Diff([]cluster.Client{want}, clients(t, samples...)); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
 
+var spellings = map[string]struct {
+	sample
+	library cluster.Library
+}{
+	"JMX 0.x":               {of("kafka_consumer_consumer_node_metrics_incoming_byte_total", 9, "node_id", "node-2"), cluster.Java},
+	"JMX 1.x":               {of("kafka_consumer_consumer_node_metrics_incoming_byte", 9, "node_id", "node-2"), cluster.Java},
+	"Confluent rules":       {of("kafka_consumer_consumer_node_metrics_incoming_byte", 9, "node_id", "node-2", "client_type", "consumer"), cluster.Java},
+	"Micrometer":            {of("kafka_consumer_node_incoming_byte_total", 9, "node_id", "node-2", "kafka_version", "4.1.0"), cluster.Java},
+	"Micrometer's OTLP":     {bare("kafka.consumer.node.incoming.byte.total", 9, "client.id", "c", "node.id", "node-2"), ""},
+	"Connect rules":         {bare("kafka_consumer_node_incoming_byte", 9, "clientId", "c", "nodeId", "node-2"), ""},
+	"Strimzi Connect":       {bare("kafka_consumer_node_incoming_byte_total", 9, "clientid", `"c"`, "nodeid", "node-2"), ""},
+	"Strimzi Bridge":        {bare("strimzi_bridge_kafka_consumer_incoming_byte_total", 9, "clientId", "c, node-id=node-2"), cluster.Java},
+	"OpenTelemetry":         {bare("kafka.consumer.incoming_byte_total", 9, "client-id", "c", "node-id", "node-2"), ""},
+	"OpenTelemetry scraped": {of("kafka_consumer_incoming_byte_total", 9, "node_id", "node-2"), ""},
+	"KIP-714":               {bare("org.apache.kafka.consumer.node.incoming.byte.total", 9, "kafka.client.id", "c", "node_id", "node-2"), ""},
+}
+
 func TestEveryExportersSpelling(t *testing.T) {
-	for exporter, s := range map[string]sample{
-		"JMX 0.x":        of("kafka_consumer_consumer_node_metrics_incoming_byte_total", 9, "node_id", "node-2"),
-		"JMX 1.x":        of("kafka_consumer_consumer_node_metrics_incoming_byte", 9, "node_id", `"node-+2"`),
-		"Micrometer":     of("kafka_consumer_node_incoming_byte_total", 9, "node_id", "node-2"),
-		"Connect rules":  {"kafka_consumer_node_incoming_byte", 9, []Label{{"clientId", "c"}, {"nodeId", "node-2"}}},
-		"Strimzi":        {"kafka_consumer_node_incoming_byte_total", 9, []Label{{"clientid", `"c"`}, {"nodeid", "node-2"}}},
-		"Strimzi Bridge": {"strimzi_bridge_kafka_consumer_incoming_byte_total", 9, []Label{{"clientId", "c, node-id=node-2"}}},
-		"OpenTelemetry":  {"kafka.consumer.incoming_byte_total", 9, []Label{{"client-id", "c"}, {"node-id", "node-2"}}},
-	} {
-		check(t, exporter, cluster.Consumer, cluster.Client{BytesInByBroker: map[int32]int64{2: 9}}, s)
+	for exporter, s := range spellings {
+		check(t, exporter, cluster.Consumer, cluster.Client{Library: s.library, BytesInByBroker: map[int32]int64{2: 9}}, s.sample)
 	}
 }
 
-func TestConnectionsAreAddedToTheirBroker(t *testing.T) {
+func TestSelectorsCoverTheTableAndLittleElse(t *testing.T) {
+	selected := func(name string) bool {
+		return slices.ContainsFunc(Selectors(), func(selector string) bool {
+			parts := strings.Split(selector, `"`)
+			return selector == name || len(parts) > 1 && regexp.MustCompile("^(?:"+parts[1]+")$").MatchString(name)
+		})
+	}
+	names := []string{"app_read_bytes_total", "produce_batches_total"}
+	for name := range metricsByName {
+		names = append(names, name)
+	}
+	for _, s := range spellings {
+		names = append(names, s.name)
+	}
+	for _, name := range names {
+		if !selected(name) {
+			t.Errorf("%s is not selected", name)
+		}
+	}
+	for _, name := range []string{"up", "kafka_consumer_fetch_manager_records_lag", "kafka_consumer_node_incoming_byte_rate"} {
+		if selected(name) {
+			t.Errorf("%s is selected", name)
+		}
+	}
+}
+
+func TestOnlyDataConnectionsCount(t *testing.T) {
 	const name = "kafka_consumer_incoming_byte_total"
-	check(t, "bytes", cluster.Consumer, cluster.Client{BytesInByBroker: map[int32]int64{1: 110, 1001: 7}},
+	check(t, "bytes", cluster.Consumer, cluster.Client{BytesInByBroker: map[int32]int64{1: 100, 1001: 7}},
 		of(name, 100, "node_id", "node-1"),
 		of(name, 10, "node_id", "node-2147483646"),
+		of(name, 11, "node_id", `"node-+2"`),
+		of(name, 12, "node_id", "node-+1"),
 		of(name, 7, "node_id", "node-1001"),
 		of(name, 5, "node_id", "node--1"),
 		of(name, math.NaN(), "node_id", "node-3"),
-		of(name, 122))
+		of(name, 145))
 }
 
 func TestPlaceholdersAreUnknown(t *testing.T) {
@@ -72,19 +143,180 @@ func TestPlaceholdersAreUnknown(t *testing.T) {
 	check(t, "an old client's empty average", cluster.Producer, cluster.Client{}, of("kafka_producer_batch_size_avg", 0))
 	check(t, "a poll just now", cluster.Consumer, cluster.Client{LastPoll: cluster.Some(time.Duration(0))},
 		of("kafka_consumer_last_poll_seconds_ago", 0))
+	check(t, "a hung consumer", cluster.Consumer, cluster.Client{LastPoll: cluster.Some(95 * time.Second)},
+		of("kafka_consumer_last_poll_seconds_ago", 95), of("kafka_consumer_time_between_poll_max", math.NaN()))
+}
+
+func TestTotalsBesidePerTopicSeries(t *testing.T) {
+	const name = "kafka_consumer_fetch_manager_bytes_consumed_total"
+	sixty := cluster.Client{RecordBytesIn: cluster.Some[int64](60)}
+	a, b := of(name, 20, "topic", "a.a"), of(name, 40, "topic", "b")
+	check(t, "with a total", cluster.Consumer, sixty, a, of(name, 60), b)
+	check(t, "without", cluster.Consumer, sixty, a, b)
+	check(t, "a dotted topic twice", cluster.Consumer, sixty, a, b, of(name, 20, "topic", "a_a"))
+	check(t, "a dotted topic's delta twice", cluster.Consumer, sixty, a.delta().at(0), b, of(name, 20, "topic", "a_a").delta().at(1))
 }
 
 func TestFetchSizeBesideItsPerTopicSeries(t *testing.T) {
 	const name = "kafka_consumer_fetch_manager_fetch_size_avg"
 	fifty := cluster.Client{FetchBytesAvg: cluster.Some(50.0)}
 	check(t, "with a total", cluster.Consumer, fifty, of(name, 50), of(name, 20, "topic", "a"), of(name, 40, "topic", "b"))
-	check(t, "topic in the id", cluster.Consumer, fifty, of(name, 50), sample{name, 20, []Label{{"clientid", "c, topic=a"}}})
+	check(t, "topic in the id", cluster.Consumer, fifty, of(name, 50), bare(name, 20, "clientid", "c, topic=a"))
 	check(t, "one topic, twice", cluster.Consumer, fifty, of(name, 50, "topic", "a.b"), of(name, 50, "topic", "a_b"))
 	check(t, "two topics", cluster.Consumer, cluster.Client{}, of(name, 20, "topic", "a"), of(name, 40, "topic", "b"))
 }
 
-func TestPythonExportersBatchSizeIsNotBytes(t *testing.T) {
-	messages := of("kafka_producer_batch_size_avg", 3)
-	check(t, "busy", cluster.Producer, cluster.Client{BatchBytesAvg: cluster.Some(200.0)}, of("kafka_producer_batch_size_bytes_avg", 200), messages)
-	check(t, "no bytes yet", cluster.Producer, cluster.Client{}, messages, of("kafka_producer_batch_size_bytes_avg", 0))
+func TestOneNameWithSeveralMeanings(t *testing.T) {
+	const name = "kafka_producer_batch_size_avg"
+	three := cluster.Some(3.0)
+	check(t, "Java", cluster.Producer, cluster.Client{BatchBytesAvg: three}, of(name, 3))
+	check(t, "Python", cluster.Producer, cluster.Client{Library: cluster.Librdkafka, BatchBytesAvg: cluster.Some(200.0), RecordsPerBatch: three},
+		of(name, 3), of("kafka_producer_batch_size_bytes_avg", 200))
+	check(t, "a line of Python's alone", cluster.Producer, cluster.Client{RecordsPerBatch: three}, of(name, 3, "type", "producer"))
+	check(t, "a tag like Python's", cluster.Producer, cluster.Client{Library: cluster.Java, BatchBytesAvg: three},
+		of(name, 3, "type", "producer", "kafka_version", "4.1.0"))
+	if got := clients(t, of("kafka_consumer_fetch_manager_records_per_request_avg", 3)); got != nil {
+		t.Errorf("a consumer's records per request gave %+v", got)
+	}
+}
+
+func TestProducersFigures(t *testing.T) {
+	check(t, "OpenTelemetry", cluster.Producer, cluster.Client{
+		Library: cluster.Java, BufferUsed: cluster.Some(0.25), BufferWaitRatio: cluster.Some(0.5),
+		Retries: cluster.Some[int64](7), Errors: cluster.Some[int64](0), BytesOutByBroker: map[int32]int64{1: 90},
+	},
+		of("kafka.producer.buffer_available_bytes", 30), of("kafka.producer.buffer_total_bytes", 40),
+		of("kafka.producer.bufferpool_wait_ratio", 0.5), of("kafka.producer.record_error_total", 0),
+		of("kafka.producer.record_retry_total", 3, "topic", "a"), of("kafka.producer.record_retry_total", 4, "topic", "b"),
+		of("kafka.producer.outgoing_byte_total", 90, "node-id", "node-1"))
+}
+
+func TestKprom(t *testing.T) {
+	connections := []sample{
+		bare("app_read_bytes_total", 500, "node_id", "1"), bare("app_read_bytes_total", 9, "node_id", "seed_0"),
+		bare("app_write_bytes_total", 700, "node_id", "1"),
+		bare("app_buffered_fetch_bytes_total", 1), bare("disk_read_bytes_total", 1, "node_id", "4"),
+	}
+	consumer := cluster.Client{Role: cluster.Consumer, Library: cluster.FranzGo, BytesInByBroker: map[int32]int64{1: 500}, RecordBytesIn: cluster.Some[int64](900)}
+	got := clients(t, append(connections, bare("app_fetch_bytes_total", 900, "node_id", "1", "topic", "a"))...)
+	if diff := cmp.Diff([]cluster.Client{consumer}, got); diff != "" {
+		t.Errorf("consumer (-want +got):\n%s", diff)
+	}
+
+	producer := cluster.Client{
+		Role: cluster.Producer, Library: cluster.FranzGo, BytesOutByBroker: map[int32]int64{1: 700},
+		BatchBytesAvg: cluster.Some(150.0), RecordsPerBatch: cluster.Some(5.0), CompressionRatio: cluster.Some(0.5),
+	}
+	for name, value := range map[string]float64{"compressed_bytes": 300, "uncompressed_bytes": 600, "batches": 2, "records": 10} {
+		for _, node := range []string{"1", "2"} {
+			connections = append(connections, bare("app_produce_"+name+"_total", value, "node_id", node, "topic", "a"))
+		}
+	}
+	if diff := cmp.Diff([]cluster.Client{producer}, clients(t, connections...)); diff != "" {
+		t.Errorf("producer (-want +got):\n%s", diff)
+	}
+}
+
+const lastPoll = "kafka_consumer_last_poll_seconds_ago"
+
+func TestWhoAndWhere(t *testing.T) {
+	where := cluster.Client{Labels: cluster.Labels{Pod: "p", Namespace: "n", Zone: "z"}}
+	for _, names := range [][3]string{
+		{"pod", "namespace", "zone"},
+		{"kubernetes_pod_name", "kubernetes_namespace", "topology_kubernetes_io_zone"},
+		{"k8s.pod.name", "k8s.namespace.name", "cloud.availability_zone"},
+	} {
+		check(t, names[0], cluster.Consumer, where, of(lastPoll, -1, names[0], "p", names[1], "n", names[2], "z"))
+	}
+	check(t, "behind a collector", cluster.Consumer, where,
+		of(lastPoll, -1, "exported_namespace", "n", "exported_pod", "p", "namespace", "monitoring", "pod", "otel-0", "zone", "z"))
+	check(t, "target_info", cluster.Consumer, where, of(lastPoll, -1, "instance", "i"),
+		bare("target_info", 1, "instance", "i", "k8s_pod_name", "p", "k8s_namespace_name", "n", "cloud_availability_zone", "z"),
+		bare("target_info", 1, "instance", "other", "k8s_pod_name", "q"))
+
+	check(t, "a recipe", cluster.Consumer, cluster.Client{Library: cluster.Sarama, Group: "g", MemberID: "m", Rack: "r"},
+		of(lastPoll, -1, "group", "g", "member_id", "m", "rack", "r", "library", "sarama"))
+	check(t, "a target's own group and rack", cluster.Consumer, cluster.Client{}, of(lastPoll, -1, "group", "canary", "rack", "r12"))
+}
+
+func TestHost(t *testing.T) {
+	for instance, want := range map[string]string{
+		"10.0.0.1:9404": "10.0.0.1 true", "[::ffff:10.0.0.1]:9404": "10.0.0.1 true", "2001:db8::1": "2001:db8::1 true",
+		"app-1:9404": "app-1 false", "0.0.0.0:9404": " false", "app-1/77/1": " false",
+	} {
+		host, isAddress := reports(t, of(lastPoll, 1, "instance", instance))[0].Host()
+		if got := host + " " + strconv.FormatBool(isAddress); got != want {
+			t.Errorf("%s gives %q, want %q", instance, got, want)
+		}
+	}
+}
+
+func TestMergingPushes(t *testing.T) {
+	const pollMax = "kafka_consumer_time_between_poll_max"
+	bytesIn := func(value float64) sample {
+		return of("kafka_consumer_incoming_byte_total", value, "node_id", "node-1")
+	}
+	polled := cluster.Some(time.Second)
+	for name, c := range map[string]struct {
+		pushes []sample
+		want   cluster.Client
+	}{
+		"deltas add up, without retries or nonsense": {
+			[]sample{bytesIn(5).delta().at(0), bytesIn(7).delta().at(10), bytesIn(7).delta().at(10), bytesIn(math.NaN()).delta().at(20), bytesIn(-3).delta().at(30)},
+			cluster.Client{BytesInByBroker: map[int32]int64{1: 12}}},
+		"a delta that is left out was zero": {
+			[]sample{bytesIn(5).delta().at(0), of(lastPoll, 1).at(10)},
+			cluster.Client{BytesInByBroker: map[int32]int64{1: 5}, LastPoll: polled}},
+		"a total begins again": {
+			[]sample{bytesIn(500).at(0), bytesIn(7).at(10)}, cluster.Client{BytesInByBroker: map[int32]int64{1: 7}}},
+		"a gauge that is left out is unknown": {
+			[]sample{of(pollMax, 1000).at(0), of(lastPoll, 1).at(10)}, cluster.Client{LastPoll: polled}},
+		"one collection in two requests": {
+			[]sample{of(pollMax, 1000).at(0), of(lastPoll, 1).at(0)}, cluster.Client{LastPoll: polled, PollGapMax: polled}},
+		"a push with no times is the whole": {
+			[]sample{of(pollMax, 1000, "member_id", "gone"), of(lastPoll, 1)}, cluster.Client{LastPoll: polled}},
+		"a late push changes nothing": {
+			[]sample{of(lastPoll, 5, "member_id", "first").at(0), of(lastPoll, 1, "member_id", "new").at(20), of(lastPoll, 9, "member_id", "old").at(10)},
+			cluster.Client{LastPoll: polled, MemberID: "new"}},
+	} {
+		held := reports(t, c.pushes[0])[0]
+		for _, push := range c.pushes[1:] {
+			held.Merge(reports(t, push)[0])
+		}
+		c.want.ID, c.want.Role = "c", cluster.Consumer
+		if diff := cmp.Diff(c.want, held.Client()); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestLimits(t *testing.T) {
+	for label, limit := range map[string]int{"topic": MaxSeriesPerClient, "instance": MaxClients} {
+		var reading Reading
+		for i := range limit + 1 {
+			err := of(lastPoll, 1, label, strconv.Itoa(i)).addTo(&reading)
+			if _, refused := errors.AsType[*LimitError](err); refused != (i == limit) {
+				t.Fatalf("%s %d of %d: %v", label, i+1, limit, err)
+			}
+		}
+	}
+	var reading Reading
+	err := errors.Join(bare(lastPoll, 1).addTo(&reading), of(lastPoll, 1, "pod", strings.Repeat("p", MaxLabelBytes+1)).addTo(&reading))
+	if err != nil || len(reading.Reports()) != 0 || len(reading.Skipped()) != 2 {
+		t.Errorf("error %v, reports %v, skipped %q", err, reading.Reports(), reading.Skipped())
+	}
+}
+
+func TestCadence(t *testing.T) {
+	var c Cadence
+	for _, step := range []struct{ second, period, patience int }{
+		{0, 0, 90}, {0, 0, 90}, {20, 20, 60}, {40, 20, 60},
+		{640, 20, 60}, // an outage
+		{642, 20, 60}, {644, 2, 10},
+	} {
+		c.Note(time.Unix(1_800_000_000, 0).Add(time.Duration(step.second) * time.Second))
+		if c.Period().Seconds() != float64(step.period) || c.Patience().Seconds() != float64(step.patience) {
+			t.Errorf("at %d s the period is %v and the patience %v", step.second, c.Period(), c.Patience())
+		}
+	}
 }

@@ -93,6 +93,13 @@ func newHTTPClient() *http.Client {
 	}
 }
 
+// statusError is a response other than 200.
+type statusError int
+
+func (s statusError) Error() string {
+	return fmt.Sprintf("answered %d %s", int(s), http.StatusText(int(s)))
+}
+
 // cause words a failed scrape, as a phrase that follows the endpoint's name.
 func cause(err error) string {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
@@ -101,7 +108,10 @@ func cause(err error) string {
 	size, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	limit, tooMany := errors.AsType[*clientmetrics.LimitError](err)
 	network, isNetwork := errors.AsType[*net.OpError](err)
+	_, answered := errors.AsType[statusError](err)
 	switch {
+	case answered:
+		return err.Error()
 	case tooLarge:
 		return fmt.Sprintf("sent more than the limit of %d MiB", size.Limit>>20)
 	case tooMany:

@@ -62,7 +62,7 @@ func (e *endpoint) get(ctx context.Context, client *http.Client, read func(http.
 	}
 	switch {
 	case response.StatusCode != http.StatusOK:
-		return fmt.Errorf("answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		return statusError(response.StatusCode)
 	case response.ContentLength > limit:
 		return &http.MaxBytesError{Limit: limit}
 	}

@@ -13,6 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/rackpulse/rackpulse/collector/internal/promtext"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -26,7 +27,12 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 
 func newScraper(t *testing.T, urls ...string) *Scraper {
 	t.Helper()
-	s, err := New(urls, time.Minute)
+	return newScraperOf(t, Config{Targets: urls})
+}
+
+func newScraperOf(t *testing.T, config Config) *Scraper {
+	t.Helper()
+	s, err := New(config, time.Minute)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,17 +40,26 @@ func newScraper(t *testing.T, urls ...string) *Scraper {
 	return s
 }
 
-// cycleUntil runs cycles until the source is in that state.
-func cycleUntil(t *testing.T, s *Scraper, state cluster.SourceState) ([]cluster.Client, cluster.SourceStatus) {
+// cycleUntil runs cycles until every feed is in that state, and returns their
+// details together.
+func cycleUntil(t *testing.T, s *Scraper, state cluster.SourceState) ([]cluster.Client, string) {
+	t.Helper()
+	clients, feeds := cycleWhile(t, s, func(_ []cluster.Client, feeds []cluster.Feed) bool {
+		return slices.ContainsFunc(feeds, func(f cluster.Feed) bool { return f.State != state })
+	})
+	return clients, fmt.Sprint(feeds)
+}
+
+func cycleWhile(t *testing.T, s *Scraper, waiting func([]cluster.Client, []cluster.Feed) bool) ([]cluster.Client, []cluster.Feed) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
 		s.Begin()
-		clients, status := s.Clients(t.Context())
-		if status.State == state {
-			return clients, status
+		clients, feeds := s.Clients(t.Context())
+		if !waiting(clients, feeds) {
+			return clients, feeds
 		}
 		if time.Now().After(deadline) {
-			t.Fatalf("never became %s: %+v", state, status)
+			t.Fatalf("still waiting, with %+v from %+v", clients, feeds)
 		}
 	}
 }
@@ -65,9 +80,9 @@ func TestClientsDropOutWithTheirSourceAndReturn(t *testing.T) {
 			t.Errorf("clients are %+v", clients)
 		}
 		down.Store(true)
-		clients, status := cycleUntil(t, s, cluster.SourceFailed)
-		if len(clients) != 0 || !strings.Contains(status.Detail, "answered 503") {
-			t.Errorf("clients are %+v with %+v", clients, status)
+		clients, feeds := cycleUntil(t, s, cluster.SourceFailed)
+		if len(clients) != 0 || !strings.Contains(feeds, "answered 503") {
+			t.Errorf("clients are %+v with %+v", clients, feeds)
 		}
 	}
 }
@@ -95,7 +110,7 @@ func TestCredentialsAreSentButNeverShown(t *testing.T) {
 	_, broken := cycleUntil(t, newScraper(t, base+"/broken?token=secret"), cluster.SourceFailed)
 	shown := fmt.Sprint(clients, working, broken)
 	for _, malformed := range []string{"http://u:secret%zz@app", "http://u:1/secret@app", "u:secret@app:9404"} {
-		_, err := New([]string{malformed}, time.Second)
+		_, err := New(Config{Targets: []string{malformed}}, time.Second)
 		if err == nil {
 			t.Errorf("accepted %s", malformed)
 		}
@@ -112,7 +127,9 @@ func TestRefusals(t *testing.T) {
 		"another host":            func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, elsewhere, http.StatusFound) },
 		"too many times":          func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusFound) },
 		"no Kafka client metrics": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "up 1\n") },
-		"line longer":             func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, strings.Repeat("x", 2*maxLineBytes)) },
+		"bytes in one line": func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, strings.Repeat("x", 2*promtext.MaxLineBytes))
+		},
 		"limit of 32 MiB": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Encoding", "gzip")
 			endless, _ := gzip.NewWriterLevel(w, gzip.BestSpeed)
@@ -123,9 +140,9 @@ func TestRefusals(t *testing.T) {
 		},
 	} {
 		t.Run(phrase, func(t *testing.T) {
-			clients, status := cycleUntil(t, newScraper(t, serve(t, handler)), cluster.SourceFailed)
-			if len(clients) != 0 || !strings.Contains(status.Detail, phrase) {
-				t.Errorf("clients are %+v with %+v", clients, status)
+			clients, feeds := cycleUntil(t, newScraper(t, serve(t, handler)), cluster.SourceFailed)
+			if len(clients) != 0 || !strings.Contains(feeds, phrase) {
+				t.Errorf("clients are %+v with %+v", clients, feeds)
 			}
 		})
 	}
@@ -158,12 +175,12 @@ func TestSlowTargetsAreFreshAndDelayNoCycle(t *testing.T) {
 		for cycle := range cycles {
 			began := time.Now()
 			s.Begin()
-			clients, status := s.Clients(t.Context())
+			clients, feeds := s.Clients(t.Context())
 			if waited := time.Since(began); waited > grace || cycle > 0 && waited > prompt {
 				t.Errorf("cycle %d waited %v", cycle, waited)
 			}
-			if cycle > 1 && (len(clients) != 2 || !strings.Contains(status.Detail, "/1h timed out")) {
-				t.Errorf("cycle %d has %+v with %+v", cycle, clients, status)
+			if cycle > 1 && (len(clients) != 2 || feeds[2].Detail != "It timed out.") {
+				t.Errorf("cycle %d has %+v with %+v", cycle, clients, feeds)
 			}
 			for _, c := range clients {
 				if age := time.Since(c.At); age > 2*time.Second {

@@ -1,0 +1,221 @@
+package push
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	metrics "go.opentelemetry.io/proto/otlp/metrics/v1"
+
+	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
+	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics/metricstest"
+	"github.com/rackpulse/rackpulse/collector/internal/otlp"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+const sender = "192.0.2.1" // httptest's
+
+func line(id string) string {
+	return fmt.Sprintf("kafka_consumer_last_poll_seconds_ago{client_id=%q} 4\n", id)
+}
+
+// post takes headers as names and values.
+func post[T string | []byte](rc *Receiver, path string, body T, headers ...string) *httptest.ResponseRecorder {
+	// With no length, as when chunked.
+	request := httptest.NewRequest(http.MethodPost, path, io.MultiReader(bytes.NewReader([]byte(body))))
+	for pair := range slices.Chunk(headers, 2) {
+		request.Header.Set(pair[0], pair[1])
+	}
+	response := httptest.NewRecorder()
+	rc.ServeHTTP(response, request)
+	return response
+}
+
+func want(t *testing.T, got *httptest.ResponseRecorder, status int, phrase string) {
+	t.Helper()
+	if got.Code != status || !strings.Contains(got.Body.String(), phrase) {
+		t.Errorf("answered %d %q, want %d with %q", got.Code, got.Body, status, phrase)
+	}
+}
+
+func zipped(content []byte) []byte {
+	var out bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed)
+	_, _ = w.Write(content)
+	_ = w.Close()
+	return out.Bytes()
+}
+
+func newLocal() *Receiver { return New(Access{Local: true}) }
+
+// forwarded is a Java consumer's push as the plugin passes it on.
+func forwarded(instance, address string, at time.Time, bytesIn float64) *metrics.MetricsData {
+	return metricstest.Request(
+		metricstest.Attributes("group_id", "g", "group_member_id", "m-"+instance, "group_instance_id", "static", "client_rack", "r",
+			"kafka.client.id", "c", "kafka.client.address", address, "kafka.client.instance.id", instance, "kafka.broker.id", "3"),
+		metricstest.Gauge("org.apache.kafka.consumer.last.poll.seconds.ago", at, 4),
+		metricstest.Delta("org.apache.kafka.consumer.node.incoming.byte.total", at, bytesIn, "node_id", "node-1"))
+}
+
+func forward(t *testing.T, rc *Receiver, dropped string, pushes ...*metrics.MetricsData) {
+	t.Helper()
+	want(t, post(rc, "/v1/metrics", zipped(metricstest.Protobuf(pushes...)),
+		"Content-Type", otlp.Protobuf, "Content-Encoding", "gzip", "Rackpulse-Dropped", dropped), http.StatusOK, "")
+}
+
+func TestPluginsBatches(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		rc := newLocal()
+		// One client's clock is an hour slow. Its last push waits 3 s in the broker.
+		slow := func(ago time.Duration) time.Time { return time.Now().Add(-time.Hour - ago) }
+		forward(t, rc, "0", forwarded("a", "192.0.2.7", slow(0), 100), forwarded("b", "192.0.2.8", time.Now(), 5))
+		time.Sleep(13 * time.Second)
+		forward(t, rc, "2", forwarded("a", "192.0.2.7", slow(3*time.Second), 20))
+
+		clients, feeds := rc.Clients()
+		first := cluster.Client{
+			Source: "a", ID: "c", Role: cluster.Consumer, Hosts: []string{"192.0.2.7"},
+			At: time.Now().Add(-3 * time.Second), Period: 10 * time.Second,
+			Group: "g", MemberID: "m-a", InstanceID: "static", Rack: "r",
+			LastPoll: cluster.Some(4 * time.Second), BytesInByBroker: map[int32]int64{1: 120},
+		}
+		if len(clients) != 2 || clients[1].MemberID != "m-b" {
+			t.Fatalf("clients are %+v", clients)
+		}
+		if diff := cmp.Diff(first, clients[0]); diff != "" {
+			t.Errorf("(-want +got):\n%s", diff)
+		}
+		if f := feeds[0]; len(feeds) != 1 || f.Kind != cluster.PluginFeed || f.Clients != 2 || f.State != cluster.SourcePartial || !strings.Contains(f.Detail, "dropped 2 ") {
+			t.Errorf("feeds are %+v", feeds)
+		}
+	})
+}
+
+func TestClientWhoseClockIsSetBackReturns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		rc := newLocal()
+		for _, behind := range []time.Duration{0, 0, time.Hour, time.Hour, time.Hour, time.Hour, time.Hour} {
+			time.Sleep(10 * time.Second)
+			forward(t, rc, "0", forwarded("a", "192.0.2.7", time.Now().Add(-behind), 1))
+		}
+		if clients, _ := rc.Clients(); len(clients) != 1 || time.Since(clients[0].At) != 0 {
+			t.Errorf("clients are %+v", clients)
+		}
+	})
+}
+
+func TestQuietClientsDropOutAfterThreeOfTheirOwnPeriods(t *testing.T) {
+	for _, period := range []time.Duration{5 * time.Second, 5 * time.Minute} {
+		synctest.Test(t, func(t *testing.T) {
+			rc := newLocal()
+			for range 2 {
+				want(t, post(rc, "/text", line("c")), http.StatusOK, "Read 1 client.")
+				time.Sleep(period)
+				rc.Clients()
+			}
+			time.Sleep(2 * period)
+			if clients, _ := rc.Clients(); len(clients) != 1 || clients[0].Period != period || !slices.Equal(clients[0].Hosts, []string{sender}) {
+				t.Errorf("after three periods of %v, clients are %+v", period, clients)
+			}
+			time.Sleep(time.Second)
+			if clients, feeds := rc.Clients(); len(clients) != 0 || !strings.Contains(feeds[0].Detail, "Nothing has arrived") {
+				t.Errorf("then they are %+v from %+v", clients, feeds)
+			}
+			time.Sleep(time.Hour)
+			if _, feeds := rc.Clients(); feeds[0].State != cluster.SourceOff || len(rc.inbox.entries)+rc.inbox.series != 0 {
+				t.Errorf("an hour on, feeds are %+v with %d series held", feeds, rc.inbox.series)
+			}
+		})
+	}
+}
+
+func TestAccess(t *testing.T) {
+	for _, c := range []struct {
+		access  Access
+		headers []string
+		status  int
+	}{
+		{Access{Token: "secret"}, []string{"Authorization", "bearer secret"}, http.StatusOK},
+		{Access{Token: "secret"}, []string{"Authorization", "Bearer secre"}, http.StatusUnauthorized},
+		{Access{Token: "secret"}, []string{"Authorization", "Basic secret"}, http.StatusUnauthorized},
+		{Access{Token: "secret", Local: true}, nil, http.StatusUnauthorized},
+		{Access{}, []string{"Authorization", "Bearer "}, http.StatusForbidden},
+		{Access{Local: true}, nil, http.StatusOK},
+		{Access{Local: true}, []string{"Origin", "https://example.com"}, http.StatusForbidden},
+		{Access{Local: true}, []string{"Sec-Fetch-Site", "cross-site"}, http.StatusForbidden},
+	} {
+		rc := New(c.access)
+		got := post(rc, "/text", line("c"), c.headers...)
+		clients, feeds := rc.Clients()
+		refused := strings.Contains(got.Body.String(), "ingest.token_file") && len(clients) == 0 && feeds[0].State == cluster.SourceFailed
+		if got.Code != c.status || refused != (c.status != http.StatusOK) || strings.Contains(fmt.Sprint(got.Body, feeds), "secre") {
+			t.Errorf("%+v: answered %d %q, with feeds %+v", c, got.Code, got.Body, feeds)
+		}
+	}
+}
+
+func TestBadPushesAreRefusedAndCostNothing(t *testing.T) {
+	rc := newLocal()
+	const bad, large, unsupported = http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType
+	want(t, post(rc, "/text", make([]byte, maxBodyBytes+1)), large, "limit of 16 MiB")
+	want(t, post(rc, "/text", zipped(make([]byte, maxDecompressedBytes+1)), "Content-Encoding", "gzip"), large, "limit of 32 MiB")
+	want(t, post(rc, "/text", line("c"), "Content-Encoding", "gzip"), bad, "gzip")
+	want(t, post(rc, "/text", zipped([]byte(line("c")))[:30], "Content-Encoding", "gzip"), bad, "EOF")
+	want(t, post(rc, "/text", line("c"), "Content-Encoding", "zstd"), unsupported, "gzip")
+	want(t, post(rc, "/text", "<html>"), bad, "Prometheus text")
+	want(t, post(rc, "/librdkafka", line("c")), bad, "not JSON")
+	want(t, post(rc, "/librdkafka", "{}"), bad, `"type"`)
+	want(t, post(rc, "/v1/metrics", "{}"), unsupported, otlp.Protobuf)
+	want(t, post(rc, "/v1/metrics", "{", "Content-Type", "application/json; charset=utf-8"), bad, `{"message":"`)
+	want(t, post(rc, "/v1/metrics", "\n\x05a", "Content-Type", otlp.Protobuf), bad, "cut short")
+	var wide strings.Builder
+	for i := range clientmetrics.MaxSeriesPerClient + 1 {
+		fmt.Fprintf(&wide, "kafka_consumer_bytes_consumed{client_id=\"c\",topic=\"%d\"} 1\n", i)
+	}
+	want(t, post(rc, "/text", wide.String()), large, "10,000 series for one client")
+
+	if clients, _ := rc.Clients(); len(clients) != 0 || rc.inFlight.Load() != 0 {
+		t.Errorf("left %+v and %d bytes in flight", clients, rc.inFlight.Load())
+	}
+	want(t, post(rc, "/text", line("c")+"oops{\n"), http.StatusOK, "Read 1 client. Skipped line 2")
+	want(t, post(rc, "/v1/metrics", "{}", "Content-Type", otlp.JSON), http.StatusOK, "{}")
+}
+
+func TestBusyReceiverAsksToWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		rc := newLocal()
+		rc.limiter.AllowN(time.Now(), maxBurst)
+		got := post(rc, "/text", line("c"))
+		if want(t, got, http.StatusTooManyRequests, "pushes a second"); got.Header().Get("Retry-After") == "" {
+			t.Error("there is no Retry-After")
+		}
+		time.Sleep(time.Second)
+		rc.inFlight.Add(maxBytesInFlight)
+		want(t, post(rc, "/text", line("c")), http.StatusTooManyRequests, "at once")
+		rc.inFlight.Add(-maxBytesInFlight)
+		want(t, post(rc, "/text", line("c")), http.StatusOK, "")
+	})
+}
+
+func TestFullInboxKeepsItsClientsAndMakesRoomFromQuietOnes(t *testing.T) {
+	for _, limit := range []func(*inbox){func(in *inbox) { in.maxClients = 2 }, func(in *inbox) { in.maxSeries = 2 }} {
+		synctest.Test(t, func(t *testing.T) {
+			rc := newLocal()
+			limit(rc.inbox)
+			want(t, post(rc, "/text", line("a")+line("b")), http.StatusOK, "Read 2 clients.")
+			want(t, post(rc, "/text", line("c")), http.StatusTooManyRequests, "at its limit")
+			want(t, post(rc, "/text", line("a")+line("c")), http.StatusOK, "Read 1 client. Skipped 1 client")
+			time.Sleep(2 * time.Minute)
+			want(t, post(rc, "/text", line("c")), http.StatusOK, "Read 1 client.")
+		})
+	}
+}

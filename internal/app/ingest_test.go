@@ -1,0 +1,47 @@
+package app_test
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+func (s server) wantPush(path, token string, status int, phrase string) {
+	s.t.Helper()
+	request := must(http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.URL()+path, strings.NewReader("{}")))
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Authorization", "Bearer "+token)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if body := string(must(io.ReadAll(response.Body))); response.StatusCode != status || !strings.Contains(body, phrase) {
+		s.t.Errorf("%s answered %d %q, want %d with %q", path, response.StatusCode, body, status, phrase)
+	}
+}
+
+func TestPushRoutes(t *testing.T) {
+	t.Parallel()
+	broker := startKafka(t).addr
+	s := start(t, watching(t, broker))
+	s.wantPush("/v1/metrics", "", http.StatusOK, "{}")
+	s.wantPush("/ingest/default/v1/metrics", "", http.StatusOK, "{}")
+	s.wantPush("/ingest/default/librdkafka", "", http.StatusBadRequest, "librdkafka's statistics")
+	s.wantPush("/ingest/default/text", "", http.StatusBadRequest, "Prometheus text")
+	s.wantPush("/ingest/default", "", http.StatusNotFound, "the push routes are")
+	s.wantPush("/ingest/other/text", "", http.StatusNotFound, "no cluster has that name")
+
+	cfg := watching(t, broker)
+	cfg.IngestToken, cfg.Clusters = "token", append(cfg.Clusters, cfg.Clusters[0])
+	cfg.Clusters[1].Name = "other"
+	s = start(t, cfg)
+	s.wantPush("/v1/metrics", "token", http.StatusNotFound, "several clusters")
+	s.wantPush("/ingest/other/v1/metrics", "token", http.StatusOK, "{}")
+	s.wantPush("/ingest/other/v1/metrics", "wrong", http.StatusUnauthorized, "ingest.token_file")
+
+	cfg = watching(t, broker)
+	cfg.Listen = ":0"
+	start(t, cfg).wantPush("/v1/metrics", "", http.StatusForbidden, "RACKPULSE_INGEST_TOKEN")
+}
