@@ -6,6 +6,7 @@ id and the rack. A background thread does the posting, so a handler that hangs i
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import json
 import logging
@@ -14,6 +15,7 @@ import socket
 import threading
 import time
 import urllib.request
+import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -35,6 +37,7 @@ class Consumer(confluent_kafka.Consumer):
         self._pulse = _Pulse(config, url, token)
         super().__init__({**config, "stats_cb": self._pulse.keep_statistics})
         self._member_id_read = 0.0
+        weakref.finalize(self, self._pulse.closed.set)
         threading.Thread(target=self._pulse.run, name="rackpulse", daemon=True).start()
 
     def poll(self, *args: Any, **kwargs: Any) -> confluent_kafka.Message | None:
@@ -47,6 +50,9 @@ class Consumer(confluent_kafka.Consumer):
         self._pulse.closed.set()
         super().close()
 
+    def __exit__(self, *_: object) -> None:
+        self.close()  # the base class would go around it
+
     def _timed(self, poll: Callable[..., _T], *args: Any, **kwargs: Any) -> _T:
         self._pulse.end_gap()
         try:
@@ -54,8 +60,10 @@ class Consumer(confluent_kafka.Consumer):
         finally:
             now = self._pulse.begin_gap()
             # Read here and not in the background, where it could race with close.
-            if not self._pulse.closed.is_set() and (not self._pulse.member_id or now - self._member_id_read > 1):
-                self._pulse.member_id, self._member_id_read = self.memberid() or "", now
+            if now - self._member_id_read > 1:
+                self._member_id_read = now
+                with contextlib.suppress(RuntimeError):  # closed
+                    self._pulse.member_id = self.memberid() or ""
 
 
 class _Pulse:
