@@ -4,9 +4,12 @@ package lab_test
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 	"math"
 	"net/netip"
+	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -27,8 +30,11 @@ const (
 	pairRack    = "az-2"
 )
 
-// pluginTarget is where the shared cluster's plugin expects Rackpulse.
-var pluginTarget string
+// Where the shared cluster's plugin expects Rackpulse and its token.
+var pluginTarget, tokenFile string
+
+//go:embed testdata/ingest.token
+var ingestToken string
 
 func ingestURL() string { return "http://" + pluginTarget + "/ingest/default" }
 
@@ -37,7 +43,10 @@ func withPlugin(ctx context.Context, config kafka.Config) (_ kafka.Config, err e
 	if pluginTarget, err = proc.FreeAddr(ctx); err != nil {
 		return config, err
 	}
-	return plugin.Add(ctx, config, ingestURL())
+	if tokenFile, err = filepath.Abs("testdata/ingest.token"); err != nil {
+		return config, err
+	}
+	return plugin.Add(ctx, config, ingestURL(), tokenFile)
 }
 
 // TestClientMetrics runs every source side by side against one Rackpulse, and
@@ -47,13 +56,14 @@ func TestClientMetrics(t *testing.T) {
 	micrometer, jmx, federated, prometheusAddr := freeAddr(ctx, t), freeAddr(ctx, t), freeAddr(ctx, t), freeAddr(ctx, t)
 	server, err := product.Start(ctx, product.Config{Addr: pluginTarget, Dir: shared.Dir, YAML: fmt.Sprintf(`
 interval: 1s
+ingest: {token_file: %q}
 clusters:
   - name: default
     brokers: [%s]
     scrape:
       targets: [http://%s/metrics, http://%s/metrics]
       federate: http://%s
-`, shared.Bootstrap(), micrometer, jmx, prometheusAddr)})
+`, tokenFile, shared.Bootstrap(), micrometer, jmx, prometheusAddr)})
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Close()) })
 
@@ -164,7 +174,8 @@ func startPair(ctx context.Context, t *testing.T, server *product.Server, spec i
 		spec.Group = uniqueName(t)
 	}
 	spec.Topic, spec.ClientIDs = spec.Group, []string{spec.Group + "-a", spec.Group + "-b"}
-	spec.Bootstrap, spec.Rack, spec.IngestURL, spec.Dir = shared.Bootstrap(), pairRack, ingestURL(), shared.Dir
+	spec.Bootstrap, spec.Rack, spec.Dir = shared.Bootstrap(), pairRack, shared.Dir
+	spec.IngestURL, spec.Token = ingestURL(), strings.TrimSpace(ingestToken)
 	for _, id := range spec.ClientIDs {
 		shared.Proxy.SetHost(id, netip.MustParseAddr("127.0.0.1")) // where they are, so the host cannot tell them apart
 	}
@@ -224,20 +235,25 @@ func (p *pair) showsGap(ctx context.Context, t *testing.T) {
 		if current := stalled.Poll.CurrentSeconds; !current.Known || current.Value > 2 {
 			return fmt.Errorf("%s still shows as stalled: %+v", stalled.ClientID, stalled.Poll)
 		}
+		evidence := stalled.Poll.WorstEvidence
+		if math.Abs(stalled.Poll.WorstSeconds.Value-stall.Seconds) > 1 || evidence.Kind != "measured" || evidence.Bound != "exact" {
+			return fmt.Errorf("%s timed a gap of %.3f s, but shows %+v", stall.ClientID, stall.Seconds, stalled.Poll)
+		}
 		return nil
 	})
 
 	worst := stalled.Poll.WorstSeconds.Value
 	t.Logf("the client timed %.3f s; Rackpulse shows %.3f s (error %+.3f s), and %s s on the other member",
 		stall.Seconds, worst, worst-stall.Seconds, other.Poll.WorstSeconds)
-	if evidence := stalled.Poll.WorstEvidence; math.Abs(worst-stall.Seconds) > 1 || evidence.Kind != "measured" || evidence.Bound != "exact" {
-		t.Errorf("%s timed a gap of %.3f s, but shows %+v", stall.ClientID, stall.Seconds, stalled.Poll)
-	}
 	if !other.Poll.WorstSeconds.Known || other.Poll.WorstSeconds.Value > stall.Seconds/2 {
 		t.Errorf("%s never stalled, but shows %+v", other.ClientID, other.Poll)
 	}
-	if stalled.Rack != pairRack {
-		t.Errorf("%s is in rack %q, want %q", stalled.ClientID, stalled.Rack, pairRack)
+	isJava := p.spec.Way != instrumented.SaramaRecipe && p.spec.Way != instrumented.PythonRecipe
+	if measured := stalled.Heartbeat.CurrentEvidence.Kind == "measured"; isJava && !measured {
+		t.Errorf("the heartbeat of %s is not measured: %+v", stalled.ClientID, stalled.Heartbeat)
+	}
+	if saysRack := !isJava || p.spec.Way == instrumented.Unchanged; saysRack && stalled.Zone != pairRack {
+		t.Errorf("%s is in zone %q, want %q", stalled.ClientID, stalled.Zone, pairRack)
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -43,6 +42,7 @@ type Spec struct {
 	MetricsAddr string
 	// IngestURL is where the others push, as in http://HOST/ingest/CLUSTER.
 	IngestURL string
+	Token     string
 	// Dir is where the application makes a directory for its log.
 	Dir string
 }
@@ -64,13 +64,15 @@ func Start(ctx context.Context, spec Spec) (*App, error) {
 	if spec.Way == SaramaRecipe || spec.Way == PythonRecipe {
 		commands = recipeCommands
 	}
-	var cmds []*exec.Cmd
-	if cmds, err = commands(ctx, spec, dir); err != nil {
+	cmds, err := commands(ctx, spec, dir)
+	if err != nil {
 		return nil, fmt.Errorf("prepare the %s application: %w", spec.Way, err)
 	}
 
 	app := &App{logPath: filepath.Join(dir, "app.log")}
 	for _, cmd := range cmds {
+		cmd.Env = append(cmd.Environ(),
+			"RACKPULSE_TOKEN="+spec.Token, "OTEL_EXPORTER_OTLP_METRICS_HEADERS=Authorization=Bearer%20"+spec.Token)
 		process, err := proc.Start(cmd, app.logPath)
 		if err != nil {
 			app.Kill()

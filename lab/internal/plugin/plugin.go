@@ -45,7 +45,7 @@ func Supports(version string) bool {
 
 // Add returns config with the plugin, forwarding to a cluster's ingest URL.
 // It leaves a version that is too old as it is.
-func Add(ctx context.Context, config kafka.Config, url string) (kafka.Config, error) {
+func Add(ctx context.Context, config kafka.Config, url, tokenFile string) (kafka.Config, error) {
 	if !Supports(config.Release()) {
 		return config, nil
 	}
@@ -54,8 +54,9 @@ func Add(ctx context.Context, config kafka.Config, url string) (kafka.Config, er
 		return config, err
 	}
 	properties := map[string]string{
-		"metric.reporters": "org.apache.kafka.common.metrics.JmxReporter,io.rackpulse.plugin.RackpulseReporter",
-		"rackpulse.url":    url,
+		"metric.reporters":     "org.apache.kafka.common.metrics.JmxReporter,io.rackpulse.plugin.RackpulseReporter",
+		"rackpulse.url":        url,
+		"rackpulse.token.file": tokenFile,
 	}
 	maps.Copy(properties, config.Properties)
 	config.Properties, config.Jars = properties, append(config.Jars, jar)
