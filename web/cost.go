@@ -1,8 +1,7 @@
 package web
 
 import (
-	"cmp"
-
+	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/web/internal/answer"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
@@ -15,18 +14,19 @@ func (s *server) cost(r *request) (ui.Page, error) {
 	if err := r.readWindow(costRange); err != nil {
 		return ui.Page{}, err
 	}
-	traffic, err := s.Past.Traffic(r.context(), r.Cluster.Name, r.Window.Range)
+	team := r.URL.Query().Get("team")
+	statement, err := s.Price.For(r.Cluster).Statement(r.Cluster, r.Window.Range, team, func(over history.Range) (history.Traffic, error) {
+		return s.Past.Traffic(r.context(), r.Cluster.Name, over)
+	})
 	if err != nil {
 		return ui.Page{}, err
 	}
-	costs := answer.NewCosts(traffic, s.Price)
-	page := ui.Page{Answer: costs.Answer(), Ranged: true}
-	if len(traffic.Routes) == 0 {
+	costs := &answer.Costs{Bill: statement.Bill}
+	page := ui.Page{Answer: costs.WithSavings(statement.ToSave), Ranged: true}
+	if len(statement.Routes) == 0 {
 		return page, nil
 	}
-
-	byGroup, groupErr := view.CostTable(costs, "group", r.GroupLink).Apply(r.URL, costs.Groups)
-	byTopic, topicErr := view.CostTable(costs, "topic", r.TopicLink).Apply(r.URL, costs.Topics)
-	page.Body = view.CostPage(r.Scope, &view.Cost{Costs: costs, ByGroup: byGroup, ByTopic: byTopic})
-	return page, cmp.Or(groupErr, topicErr)
+	data, err := view.NewCost(r.Scope, statement)
+	page.Body = view.CostPage(r.Scope, data)
+	return page, err
 }

@@ -19,7 +19,24 @@ type Report struct {
 	Faults     map[Fault]int // how many partitions have each
 	Zones      []Zone        // by name
 	Rackless   []int32       // brokers whose zone is not known
+	// Unconfigured counts the partitions whose min.insync.replicas is not known.
+	Unconfigured int
 	Leadership
+}
+
+// Checked reports whether the count of a fault means anything. A count of none
+// does not, where a rack or config that could raise it is unknown.
+func (r *Report) Checked(fault Fault) bool {
+	if r.Faults[fault] > 0 {
+		return true
+	}
+	switch fault {
+	case UnderMinInSync:
+		return r.Unconfigured == 0
+	case InSyncMissZone, ReplicasShareZone, FewerReplicasThanZones:
+		return len(r.Rackless) == 0
+	}
+	return true
 }
 
 // Zone is a rack, with what its loss would do to the partitions that are online.
@@ -87,6 +104,9 @@ func Of(c *insight.Cluster, team string) Report {
 
 func (r *Report) count(p *Partition) {
 	r.Total++
+	if !p.MinInSync.Known {
+		r.Unconfigured++
+	}
 	for _, fault := range p.Faults {
 		r.Faults[fault]++
 	}

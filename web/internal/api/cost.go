@@ -5,44 +5,88 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/internal/pricing"
 )
 
 type costResponse struct {
-	From            *time.Time `json:"from"`
-	To              *time.Time `json:"to"`
-	ObservedSeconds float64    `json:"observed_seconds"`
-	Price           price      `json:"price"`
-	Sum             costLine   `json:"sum"`
-	Flows           []flow     `json:"flows"`
+	period
+	ObservedSeconds   float64  `json:"observed_seconds"`
+	UnobservedSeconds float64  `json:"unobserved_seconds"`
+	Gaps              []period `json:"gaps"`
+	Team              *string  `json:"team"`
+	Price             price    `json:"price"`
+
+	Sum          costLine `json:"sum"`
+	Shares       shares   `json:"evidence_shares"`
+	Avoidable    costLine `json:"avoidable"`
+	Unavoidable  costLine `json:"unavoidable"`
+	Undetermined costLine `json:"undetermined"`
+
+	costAdvice
+	Trend []trendPeriod `json:"trend"`
+	Teams []namedCost   `json:"teams"`
+	Kinds []namedCost   `json:"kinds"`
+	Flows []flow        `json:"flows"`
+
 	paging
-	Groups []groupCost `json:"groups"`
+	Groups      []ownedCost `json:"groups"`
+	NoGroup     costLine    `json:"no_group"`
+	TopicsTotal int         `json:"topics_total"`
+	Topics      []ownedCost `json:"topics"`
+	NoTopic     costLine    `json:"no_topic"`
 }
 
+type period struct {
+	From *time.Time `json:"from"`
+	To   *time.Time `json:"to"`
+}
+
+func newPeriod(r *history.Range) period { return period{instant(r.From), instant(r.To)} }
+
 type price struct {
-	PerGiB   float64 `json:"per_gib"`
-	Currency string  `json:"currency"`
-	Assumed  *string `json:"assumed"`
+	PerGiB            float64 `json:"per_gib"`
+	Currency          string  `json:"currency"`
+	ReplicationBilled bool    `json:"replication_billed"`
+	Preset            *string `json:"preset"`
+	Direction         *string `json:"direction"`
+	AsOf              *string `json:"as_of"`
+	Source            *string `json:"source"`
+	Assumed           *string `json:"assumed"`
+}
+
+type shares struct {
+	Measured *float64 `json:"measured"`
+	Inferred *float64 `json:"inferred"`
+	Unknown  *float64 `json:"unknown"`
 }
 
 type costLine struct {
-	FetchedBytes       *int64   `json:"fetched_bytes"`
-	CrossZoneBytes     *int64   `json:"cross_zone_bytes"`
-	CrossZoneLowBytes  *int64   `json:"cross_zone_low_bytes"`
-	CrossZoneHighBytes *int64   `json:"cross_zone_high_bytes"`
-	UnsizedRecords     int64    `json:"unsized_records"`
-	Cost               *float64 `json:"cost"`
-	CostLow            *float64 `json:"cost_low"`
-	CostHigh           *float64 `json:"cost_high"`
-	CostPerMonth       *float64 `json:"cost_per_month"`
-	Evidence           string   `json:"evidence"`
+	FetchedBytes       *int64         `json:"fetched_bytes"`
+	CrossZoneBytes     *int64         `json:"cross_zone_bytes"`
+	CrossZoneLowBytes  *int64         `json:"cross_zone_low_bytes"`
+	CrossZoneHighBytes *int64         `json:"cross_zone_high_bytes"`
+	UnsizedRecords     int64          `json:"unsized_records"`
+	Cost               *float64       `json:"cost"`
+	CostLow            *float64       `json:"cost_low"`
+	CostHigh           *float64       `json:"cost_high"`
+	CostPerMonth       *float64       `json:"cost_per_month"`
+	CostCents          *pricing.Cents `json:"cost_cents"`
+	CostPerMonthCents  *pricing.Cents `json:"cost_per_month_cents"`
+	Evidence           string         `json:"evidence"`
 }
 
-type groupCost struct {
+type namedCost struct {
 	Name string `json:"name"`
-	URL  string `json:"url"`
 	costLine
+}
+
+type ownedCost struct {
+	namedCost
+	Team string `json:"team"`
+	URL  string `json:"url"`
 }
 
 type flow struct {
@@ -51,31 +95,63 @@ type flow struct {
 	costLine
 }
 
+type trendPeriod struct {
+	period
+	ObservedSeconds float64  `json:"observed_seconds"`
+	Cost            *float64 `json:"cost"`
+}
+
 func (a api) cost(ctx context.Context, r request) (costResponse, error) {
 	span, err := r.timeRange()
 	if err != nil {
 		return costResponse{}, err
 	}
-	traffic, err := a.Past.Traffic(ctx, r.cluster.Name, span)
+	p, team := a.Price.For(r.cluster), r.query.Get("team")
+	s, err := p.Statement(r.cluster, span, team, func(over history.Range) (history.Traffic, error) {
+		return a.Past.Traffic(ctx, r.cluster.Name, over)
+	})
 	if err != nil {
 		return costResponse{}, fmt.Errorf("the stored traffic cannot be read: %w", err)
 	}
-	bill := a.Price.Bill(traffic)
+
+	owned := func(lines []pricing.Line, url func(cluster, name string) string) []ownedCost {
+		return each(window(r, lines), func(l *pricing.Line) ownedCost {
+			return ownedCost{newNamedCost(l), l.Team, url(r.cluster.Name, l.Name)}
+		})
+	}
+	share := func(e cluster.Evidence) *float64 { return nullable(s.Total.Share(e)) }
 	return costResponse{
-		From:            instant(traffic.Range.From),
-		To:              instant(traffic.Range.To),
-		ObservedSeconds: traffic.Observed.Seconds(),
-		Price:           price{PerGiB: a.Price.PerGiB, Currency: a.Price.Currency, Assumed: text(a.Price.Assumed)},
-		Sum:             newCostLine(&bill.Total),
-		Flows: each(bill.Flows, func(f *pricing.Flow) flow {
-			return flow{text(f.From), text(f.To), newCostLine(&f.Line)}
+		period:            newPeriod(&s.Range),
+		ObservedSeconds:   s.Observed.Seconds(),
+		UnobservedSeconds: s.Unobserved.Seconds(),
+		Gaps:              each(s.Gaps, newPeriod),
+		Team:              text(team),
+		Price:             price{p.PerGiB, p.Currency, !p.FreeReplication, text(p.Preset), text(p.Direction), text(p.AsOf), text(p.Source), text(p.Assumed)},
+
+		Sum:          newCostLine(&s.Total),
+		Shares:       shares{share(cluster.Measured), share(cluster.Inferred), share(cluster.Unknown)},
+		Avoidable:    newCostLine(&s.Avoidable),
+		Unavoidable:  newCostLine(&s.Unavoidable),
+		Undetermined: newCostLine(&s.Undetermined),
+
+		costAdvice: newCostAdvice(r, s),
+		Trend: each(s.Trend, func(t *pricing.Period) trendPeriod {
+			return trendPeriod{period{instant(t.Start), instant(t.Start.Add(t.Length))}, t.Observed.Seconds(), nullable(t.Cost.Get())}
 		}),
-		paging: r.paging(len(bill.Groups)),
-		Groups: each(window(r, bill.Groups), func(l *pricing.Line) groupCost {
-			return groupCost{l.Name, link.Group(r.cluster.Name, l.Name), newCostLine(l)}
-		}),
+		Teams: each(s.Teams, newNamedCost),
+		Kinds: each(s.Kinds, newNamedCost),
+		Flows: each(s.Flows, func(f *pricing.Flow) flow { return flow{text(f.From), text(f.To), newCostLine(&f.Line)} }),
+
+		paging:      r.paging(len(s.Groups)),
+		Groups:      owned(s.Groups, link.Group),
+		NoGroup:     newCostLine(&s.NoGroup),
+		TopicsTotal: len(s.Topics),
+		Topics:      owned(s.Topics, link.Topic),
+		NoTopic:     newCostLine(&s.NoTopic),
 	}, nil
 }
+
+func newNamedCost(l *pricing.Line) namedCost { return namedCost{l.Name, newCostLine(l)} }
 
 func newCostLine(l *pricing.Line) costLine {
 	sized := l.Sized()
@@ -89,6 +165,8 @@ func newCostLine(l *pricing.Line) costLine {
 		CostLow:            nullable(l.CostLow, sized),
 		CostHigh:           nullable(l.CostHigh, sized),
 		CostPerMonth:       nullable(l.Monthly, sized),
+		CostCents:          nullable(l.Cents, sized),
+		CostPerMonthCents:  nullable(l.MonthlyCents, sized),
 		Evidence:           l.Evidence.String(),
 	}
 }

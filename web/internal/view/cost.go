@@ -1,11 +1,10 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
+	"strings"
 	"time"
-
-	"github.com/a-h/templ"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
@@ -18,69 +17,70 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-const day = 24 * time.Hour
-
 // Cost is the data of the cost page.
 type Cost struct {
 	*answer.Costs
-	ByGroup, ByTopic *table.Table
+	statement *pricing.Statement
+
+	savings                                    savingList
+	achieved, byTeam, byKind, byGroup, byTopic *table.Table
 }
 
-// CostTable lists the lines of one cut of a bill, which has the dearest first.
-func CostTable(costs *answer.Costs, noun string, href func(name string) string) table.Spec[pricing.Line] {
-	type line = pricing.Line
-	column := func(title string, figure func(*line) spell.Figure, value func(*line) int64) table.Column[line] {
-		return table.Column[line]{
-			Title:  title,
-			Right:  true,
-			Number: func(l *line) (float64, bool) { return float64(value(l)), l.Sized() },
-			Cell:   func(l *line) templ.Component { return ui.Figure(figure(l)) },
-		}
-	}
-	crossZone := func(l *line) int64 { return l.CrossZone }
-	monthly := column("A month", costs.Monthly, crossZone)
-	monthly.Cell = func(l *line) templ.Component {
-		return share(ui.Figure(costs.Monthly(l)), l.Cost, costs.Total.Cost)
-	}
-	return table.Spec[line]{
-		ID:   noun + "s",
-		Noun: noun,
-		Columns: []table.Column[line]{
-			nameColumn(spell.Capital(noun), func(l *line) string { return l.Name }, href),
-			monthly,
-			column("In this range", costs.Cost, crossZone),
-			column("Cross-zone", costs.CrossZone, crossZone),
-			column("Fetched", costs.Fetched, func(l *line) int64 { return l.Bytes }),
-		},
-		Calm:   func(l *line) bool { return l.Sized() && l.CrossZoneHigh == 0 },
-		CalmAs: "with no cross-zone traffic",
-	}
+// NewCost lays out a statement as the scope's URL asks. Its error is a bad parameter.
+func NewCost(s *ui.Scope, statement *pricing.Statement) (*Cost, error) {
+	c := &Cost{Costs: &answer.Costs{Bill: statement.Bill}, statement: statement}
+	var errs [6]error
+	c.savings, errs[0] = newSavingList(s, statement.ToSave.Items)
+	c.achieved, errs[1] = c.achievedTable(s).Apply(s.URL, statement.Achieved)
+	c.byTeam, errs[2] = c.teamTable(s).Apply(s.URL, c.Teams)
+	c.byKind, errs[3] = c.kindTable().Apply(s.URL, c.Kinds)
+	c.byGroup, errs[4] = c.ownedTable("group", s.GroupLink).Apply(s.URL, c.Groups)
+	c.byTopic, errs[5] = c.ownedTable("topic", s.TopicLink).Apply(s.URL, c.Topics)
+	return c, cmp.Or(errs[:]...)
 }
+
+func (c *Cost) cents(amount pricing.Cents) string { return amount.In(c.Price.Currency) }
 
 func (c *Cost) observed() spell.Figure {
-	return spell.Figure{
-		Text:     human.Duration(c.Traffic.Observed),
-		Evidence: cluster.Measured,
-		Basis:    "of " + spell.Span(c.Traffic.Range) + "; traffic is kept by the hour",
-	}
+	return spell.Figure{Text: human.Duration(c.Observed), Evidence: cluster.Measured, Basis: "of " + spell.Span(c.Range)}
 }
 
-func (c *Cost) priceNote() string {
-	price := fmt.Sprintf("%g %s for each GiB that crosses zones", c.Price.PerGiB, c.Price.Currency)
-	if c.Price.Assumed == "" {
-		return "The configured price is " + price + "."
+func (c *Cost) toSave() spell.Figure {
+	savings := c.statement.ToSave
+	if !c.Total.Sized() || savings.Monthly == 0 && c.Undetermined.Billed > 0 {
+		return spell.Figure{Text: spell.Unknown, Basis: "no broken link is certain; set client.rack, or map subnets to zones"}
 	}
-	return fmt.Sprintf("The price is assumed: %s (%s). Set your own in the config file, and the past is repriced too.", price, c.Price.Assumed)
+	return spell.Figure{Text: c.cents(savings.Monthly), Evidence: cluster.Inferred, Basis: "from traffic whose zones are known"}
+}
+
+// gapNote is empty when the breaks in observation are too short to mention.
+func (c *Cost) gapNote() string {
+	const shown = 3
+	if c.Unobserved < time.Minute {
+		return ""
+	}
+	var gaps []string
+	for _, gap := range c.Gaps[:min(shown, len(c.Gaps))] {
+		gaps = append(gaps, spell.Span(gap))
+	}
+	if len(c.Gaps) > shown {
+		gaps = append(gaps, human.Count(len(c.Gaps)-shown, "more gap"))
+	}
+	note := "Traffic in that time is in no figure, and is not taken as zero."
+	if len(gaps) > 0 {
+		note += " Missing: " + strings.Join(gaps, "; ") + "."
+	}
+	return note
 }
 
 // trend plots the rate and not the sum, so that an hour which was only partly
 // observed does not look cheap.
 func (c *Cost) trend(asked history.Range) chart.Plot {
 	var points []history.Point
-	for _, b := range bars(c.Traffic.Buckets, asked) {
-		if b.Observed > 0 && (b.Bytes > 0 || b.Unsized == 0) {
-			rate := c.Price.Of(b.CrossZone) * float64(day) / float64(b.Observed)
-			points = append(points, history.Point{At: b.Start, Span: b.Length, Min: rate, Mean: rate, Max: rate})
+	for _, p := range c.statement.Trend {
+		if cost, known := p.Cost.Get(); known {
+			rate := cost * float64(24*time.Hour) / float64(p.Observed)
+			points = append(points, history.Point{At: p.Start, Span: p.Length, Min: rate, Mean: rate, Max: rate})
 		}
 	}
 	if len(points) > 0 && points[0].At.Before(asked.From) {
@@ -92,53 +92,50 @@ func (c *Cost) trend(asked history.Range) chart.Plot {
 	}
 }
 
-// bars joins buckets by the day where hours would be too thin to read.
-func bars(buckets []history.TrafficBucket, over history.Range) []history.TrafficBucket {
-	if over.To.Sub(over.From) <= 4*day {
-		return buckets
-	}
-	var days []history.TrafficBucket
-	for _, b := range buckets {
-		if start := b.Start.Truncate(day); len(days) == 0 || !days[len(days)-1].Start.Equal(start) {
-			days = append(days, history.TrafficBucket{Start: start, Length: day})
+// changePart is one term of the change since the range before.
+type changePart struct{ Label, Amount, Help string }
+
+func (c *Cost) changeParts() []changePart {
+	part := func(label string, amount pricing.Cents, help string) changePart {
+		text := strings.Replace(c.cents(amount), "-", "−", 1)
+		if amount > 0 {
+			text = "+" + text
 		}
-		days[len(days)-1].Observed += b.Observed
-		days[len(days)-1].Add(b.Volume)
+		return changePart{label, text, help}
 	}
-	return days
+	// Both ranges are at today's price, so that term is always nothing.
+	change := c.statement.Change.Value
+	return []changePart{
+		part("Change", change.Total, "Against "+spell.Span(c.statement.Earlier)),
+		part("From volume", change.Volume, "More or fewer bytes"),
+		part("From placement", change.Placement, "A larger or smaller share of them crossing zones"),
+		part("From time observed", change.Coverage, "The two ranges were not observed for equally long"),
+	}
 }
 
-func (c *Cost) evidenceShares() []ui.Slice {
-	var shares []ui.Slice
+func (c *Cost) evidenceShares() (shares []ui.Slice) {
 	for _, e := range []cluster.Evidence{cluster.Measured, cluster.Inferred, cluster.Unknown} {
-		part := float64(c.Total.ByEvidence[e]) / float64(c.Total.CrossZone)
+		part, _ := c.Total.Share(e)
 		shares = append(shares, ui.Slice{Label: spell.Capital(e.String()), Text: human.Percent(part), Class: "by-" + e.String(), Share: part})
 	}
 	return shares
 }
 
-// flowZones returns the zones that traffic came from and went to.
-func (c *Cost) flowZones() (from, to []string) {
-	for i := range c.Flows {
-		from, to = append(from, c.Flows[i].From), append(to, c.Flows[i].To)
+func (c *Cost) avoidableShares() []ui.Slice {
+	slice := func(label, class string, l *pricing.Line) ui.Slice {
+		return ui.Slice{Label: label, Text: c.cents(l.MonthlyCents), Class: class, Share: float64(l.Billed) / float64(c.Total.Billed)}
 	}
-	slices.SortFunc(from, compareZones)
-	slices.SortFunc(to, compareZones)
-	return slices.Compact(from), slices.Compact(to)
+	return []ui.Slice{
+		slice("Avoidable", "shade-3", &c.Avoidable),
+		slice("Unavoidable", "shade-1", &c.Unavoidable),
+		slice("Undetermined", "by-unknown", &c.Undetermined),
+	}
 }
 
-func (c *Cost) flow(from, to string) *pricing.Line {
-	i := slices.IndexFunc(c.Flows, func(f pricing.Flow) bool { return f.From == from && f.To == to })
-	if i < 0 {
-		return nil
+// restNote accounts for the part of the total that a table has no row for.
+func (c *Cost) restNote(rest *pricing.Line, what string) string {
+	if rest.MonthlyCents == 0 {
+		return ""
 	}
-	return &c.Flows[i].Line
-}
-
-// flowShade is darker for a dearer flow. Flows has the dearest first.
-func (c *Cost) flowShade(l *pricing.Line) string {
-	if l.CrossZone == 0 {
-		return "free"
-	}
-	return fmt.Sprintf("tint-%d", min(3*l.CrossZone/c.Flows[0].CrossZone, 2))
+	return fmt.Sprintf("The other %s a month %s.", c.cents(rest.MonthlyCents), what)
 }

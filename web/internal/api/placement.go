@@ -1,0 +1,100 @@
+package api
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/placement"
+)
+
+type placementResponse struct {
+	age
+	PartitionCount  *int                     `json:"partition_count"`
+	Faults          map[placement.Fault]*int `json:"faults"`
+	RacklessBrokers []int32                  `json:"rackless_brokers"`
+	Zones           []zoneLoss               `json:"zones"`
+	LeaderSkew      *float64                 `json:"leader_skew"`
+	Brokers         []leadingBroker          `json:"brokers"`
+	paging
+	Partitions []placedPartition `json:"partitions"`
+}
+
+type zoneLoss struct {
+	Name    string       `json:"name"`
+	Brokers int          `json:"broker_count"`
+	Leaders int          `json:"leaders"`
+	IfLost  outcomeCount `json:"if_lost"`
+}
+
+type outcomeCount struct {
+	Offline     int `json:"offline"`
+	UnderMinISR int `json:"under_min_isr"`
+	Unknown     int `json:"unknown"`
+	Survives    int `json:"survives"`
+}
+
+type leadingBroker struct {
+	ID         int32   `json:"id"`
+	Rack       *string `json:"rack"`
+	Leaders    int     `json:"leaders"`
+	Overloaded bool    `json:"overloaded"`
+}
+
+type placedPartition struct {
+	Topic     string            `json:"topic"`
+	Partition int32             `json:"partition"`
+	Team      *string           `json:"team"`
+	Leader    *int32            `json:"leader"`
+	Replicas  []int32           `json:"replicas"`
+	InSync    []int32           `json:"in_sync"`
+	MinInSync *int              `json:"min_in_sync"`
+	Faults    []placement.Fault `json:"faults"`
+	IfLost    map[string]string `json:"if_lost"` // by zone
+}
+
+func (api) placement(_ context.Context, r request) (placementResponse, error) {
+	report := placement.Of(r.cluster, r.query.Get("team"))
+	fault, zone := placement.Fault(r.query.Get("fault")), r.query.Get("zone")
+	if fault != "" && !slices.Contains(placement.Faults, fault) {
+		return placementResponse{}, badRequest("fault must be one of %q, not %q", placement.Faults, fault)
+	}
+	if zone != "" && report.Zone(zone) < 0 {
+		return placementResponse{}, badRequest("zone must be one of the brokers' racks %q, not %q", r.cluster.Zones, zone)
+	}
+
+	collected := !r.cluster.At.IsZero()
+	faults := map[placement.Fault]*int{}
+	for _, f := range placement.Faults {
+		faults[f] = nullable(report.Faults[f], collected && report.Checked(f))
+	}
+	selected := report.Select(fault, zone)
+	return placementResponse{
+		age:             r.age(),
+		PartitionCount:  nullable(report.Total, collected),
+		Faults:          faults,
+		RacklessBrokers: list(report.Rackless),
+		Zones: each(report.Zones, func(z *placement.Zone) zoneLoss {
+			n := z.Outcomes
+			return zoneLoss{z.Name, z.Brokers, z.Leaders,
+				outcomeCount{n[placement.GoesOffline], n[placement.GoesUnderMin], n[placement.Unknown], n[placement.Survives]}}
+		}),
+		LeaderSkew: nullable(report.Skew.Get()),
+		Brokers: each(report.Leaders, func(l *placement.Leader) leadingBroker {
+			return leadingBroker{l.ID, text(l.Rack), l.Partitions, l.Overloaded}
+		}),
+		paging:     r.paging(len(selected)),
+		Partitions: each(window(r, selected), func(p *placement.Partition) placedPartition { return newPlacedPartition(p, report.Zones) }),
+	}, nil
+}
+
+func newPlacedPartition(p *placement.Partition, zones []placement.Zone) placedPartition {
+	ifLost := map[string]string{}
+	for i, outcome := range p.IfLost {
+		ifLost[zones[i].Name] = outcome.String()
+	}
+	return placedPartition{
+		Topic: p.Topic, Partition: p.ID, Team: text(p.Team), Leader: nullable(p.Leader.Get()),
+		Replicas: list(p.Replicas), InSync: list(p.InSync), MinInSync: nullable(p.MinInSync.Get()),
+		Faults: list(p.Faults), IfLost: ifLost,
+	}
+}

@@ -1,0 +1,102 @@
+package view
+
+import (
+	"cmp"
+
+	"github.com/a-h/templ"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+)
+
+type costColumn = table.Column[pricing.Line]
+
+func lineName(l *pricing.Line) string { return l.Name }
+
+// costTable lists the lines of one cut of a bill, which has the dearest first.
+func (c *Cost) costTable(noun string, leading ...costColumn) table.Spec[pricing.Line] {
+	column := func(title string, figure func(*pricing.Line) spell.Figure, value func(*pricing.Line) int64) costColumn {
+		return costColumn{
+			Title:  title,
+			Right:  true,
+			Number: func(l *pricing.Line) (float64, bool) { return float64(value(l)), l.Sized() },
+			Cell:   func(l *pricing.Line) templ.Component { return ui.Figure(figure(l)) },
+		}
+	}
+	billed := func(l *pricing.Line) int64 { return l.Billed }
+	monthly := column("A month", c.MonthlyToTheCent, billed)
+	monthly.Cell = func(l *pricing.Line) templ.Component {
+		return share(ui.Figure(c.MonthlyToTheCent(l)), l.Cost, c.Total.Cost)
+	}
+	return table.Spec[pricing.Line]{
+		ID:   noun + "s",
+		Noun: noun,
+		Columns: append(leading,
+			monthly,
+			column("In this range", c.Cost, billed),
+			column("Cross-zone", c.CrossZone, func(l *pricing.Line) int64 { return l.CrossZone }),
+			column("All traffic", c.Moved, func(l *pricing.Line) int64 { return l.Bytes })),
+		Calm:   func(l *pricing.Line) bool { return l.Sized() && l.CrossZoneHigh == 0 },
+		CalmAs: "with no cross-zone traffic",
+	}
+}
+
+func (c *Cost) teamTable(s *ui.Scope) table.Spec[pricing.Line] {
+	return c.costTable("team", nameColumn("Team", lineName, func(name string) string { return query.With(s.URL, "team", name) }))
+}
+
+func (c *Cost) ownedTable(noun string, href func(name string) string) table.Spec[pricing.Line] {
+	return c.costTable(noun,
+		nameColumn(spell.Capital(noun), lineName, href),
+		textColumn("Team", func(l *pricing.Line) string { return l.Team }, ui.Quiet))
+}
+
+var trafficKinds = map[insight.TrafficKind]struct{ label, meaning string }{
+	insight.Fetch:       {"Consumers", "Groups reading new records"},
+	insight.Replay:      {"Replays", "Groups reading records again"},
+	insight.Produce:     {"Producers", "Writes to each partition's leader"},
+	insight.Replication: {"Replication", "Leaders to their followers"},
+	insight.Monitoring:  {"Rackpulse", "Its own requests"},
+	insight.Unexplained: {"Unexplained", "Served to readers that never commit, for one"},
+}
+
+func (c *Cost) kindTable() table.Spec[pricing.Line] {
+	label := func(l *pricing.Line) string { return cmp.Or(trafficKinds[insight.TrafficKind(l.Name)].label, l.Name) }
+	return c.costTable("kind", costColumn{
+		Title: "Kind",
+		Text:  label,
+		Cell: func(l *pricing.Line) templ.Component {
+			kind := insight.TrafficKind(l.Name)
+			if !c.Price.Bills(kind) {
+				return ui.Noted(ui.Name(label(l), ""), "Not billed at this price")
+			}
+			return ui.Noted(ui.Name(label(l), ""), trafficKinds[kind].meaning)
+		},
+	})
+}
+
+func (c *Cost) achievedTable(s *ui.Scope) table.Spec[pricing.Achievement] {
+	type row = pricing.Achievement
+	column := func(title string, value func(*row) float64, format func(float64) string, rule string) table.Column[row] {
+		return figureColumn(title, func(a *row) cluster.Figure[float64] { return cluster.Infer(value(a), cluster.Exact, rule) }, format)
+	}
+	const crossed = "the share of the group's bytes that crossed zones"
+	return table.Spec[row]{
+		ID:   "achieved",
+		Noun: "group",
+		Columns: []table.Column[row]{
+			nameColumn("Group", func(a *row) string { return a.Group }, s.GroupLink),
+			textColumn("Team", func(a *row) string { return a.Team }, ui.Quiet),
+			column("Crossed before", func(a *row) float64 { return a.Before }, human.Percent, crossed),
+			column("Crossed since", func(a *row) float64 { return a.After }, human.Percent, crossed),
+			column("Saved in this range", func(a *row) float64 { return a.Saved }, c.Money, "the fall in share, at this range's volume"),
+			column("A month", func(a *row) float64 { return a.Monthly }, c.Money, "that saving, kept up for 730 hours"),
+		},
+	}
+}

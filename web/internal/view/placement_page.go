@@ -1,0 +1,143 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/a-h/templ"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/placement"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+)
+
+// Placement is the data of the placement page.
+type Placement struct {
+	*placement.Report
+	// Fault and Lost, a zone, narrow the table. Either may be empty.
+	Fault placement.Fault
+	Lost  string
+	Table *table.Table
+}
+
+const exposedID = "partitions"
+
+type wording struct {
+	tone        tone.Tone
+	label, step string
+}
+
+var faultWords = map[placement.Fault]wording{
+	placement.Offline:                {tone.Critical, "Offline", "Bring back a broker that held an in-sync replica."},
+	placement.UnderMinInSync:         {tone.Critical, "Under min.insync.replicas", "Writes with acks=all fail until a replica catches up."},
+	placement.UnderReplicated:        {tone.Warning, "Under-replicated", "Look at the brokers whose replicas are out of sync."},
+	placement.InSyncMissZone:         {tone.Warning, "ISR misses a zone", "Readers there cross zones until its replica catches up."},
+	placement.ReplicasShareZone:      {tone.Warning, "Replicas share a zone", "Spread them with kafka-reassign-partitions.sh."},
+	placement.FewerReplicasThanZones: {tone.Notice, "Fewer replicas than zones", "Add replicas with kafka-reassign-partitions.sh, if it is not meant."},
+	placement.NotPreferredLeader:     {tone.Notice, "Leader not preferred", "Run kafka-leader-election.sh --election-type preferred."},
+}
+
+var outcomeWords = map[placement.Outcome]wording{
+	placement.GoesOffline:  {tone: tone.Critical, label: "Offline"},
+	placement.GoesUnderMin: {tone: tone.Warning, label: "Under min.insync.replicas"},
+	placement.Unknown:      {tone: tone.Unknown, label: "Unknown"},
+	placement.Survives:     {tone: tone.Good, label: "Keeps working"},
+}
+
+var worstOutcomeFirst = []placement.Outcome{placement.GoesOffline, placement.GoesUnderMin, placement.Unknown, placement.Survives}
+
+// narrowed links to the table with only that fault and that lost zone.
+func narrowed(s *ui.Scope, fault placement.Fault, zone string) string {
+	return query.With(s.URL, "fault", string(fault), "zone", zone, "page", "") + "#" + exposedID
+}
+
+func (p *Placement) choices(s *ui.Scope) []ui.Choice {
+	choices := []ui.Choice{{Label: "All", Link: narrowed(s, "", ""), Count: len(p.Partitions), Chosen: p.Fault == "" && p.Lost == ""}}
+	for _, z := range p.Zones {
+		if n := z.Outcomes[placement.GoesOffline] + z.Outcomes[placement.GoesUnderMin] + z.Outcomes[placement.Unknown]; n > 0 {
+			choices = append(choices, ui.Choice{Label: "Without " + zoneLabel(z.Name), Link: narrowed(s, "", z.Name), Count: n, Chosen: p.Lost == z.Name})
+		}
+	}
+	for _, f := range placement.Faults {
+		if p.Faults[f] > 0 {
+			choices = append(choices, ui.Choice{Label: faultWords[f].label, Link: narrowed(s, f, ""), Count: p.Faults[f], Chosen: p.Fault == f})
+		}
+	}
+	return choices
+}
+
+func (p *Placement) faultTone(f placement.Fault) tone.Tone {
+	switch {
+	case p.Faults[f] > 0:
+		return faultWords[f].tone
+	case p.Checked(f):
+		return tone.Good
+	}
+	return tone.Unknown
+}
+
+func (p *Placement) skew() (tone.Tone, string) {
+	switch skew, known := p.Skew.Get(); {
+	case !known:
+		return tone.Unknown, "No partition has a leader"
+	case slices.ContainsFunc(p.Leaders, func(l placement.Leader) bool { return l.Overloaded }):
+		return tone.Notice, "The busiest broker leads " + human.Percent(skew) + " more than its share"
+	}
+	return tone.Good, "Leadership is evenly spread"
+}
+
+func (p *Placement) mostLed() (most int) {
+	for _, l := range p.Leaders {
+		most = max(most, l.Partitions)
+	}
+	return most
+}
+
+// ExposedTable lists partitions, with their replicas and what each zone's loss
+// would do to them.
+func ExposedTable(s *ui.Scope, r *placement.Report) table.Spec[placement.Partition] {
+	type row = placement.Partition
+	columns := []table.Column[row]{
+		{
+			Title: "Partition",
+			Text:  (*row).Label,
+			Cell:  func(p *row) templ.Component { return ui.Noted(ui.Name(p.Label(), s.TopicLink(p.Topic)), p.Team) },
+		},
+		{Title: "Now", Cell: worstFault},
+		{
+			Title:  "In sync",
+			Right:  true,
+			Number: func(p *row) (float64, bool) { return float64(len(p.InSync)), true },
+			Cell: func(p *row) templ.Component {
+				needed := spell.Of(spell.Observed(p.MinInSync, "", ""), spell.Int)
+				return ui.Noted(ui.Text(fmt.Sprintf("%d of %d", len(p.InSync), len(p.Replicas))), "minimum "+needed.Text)
+			},
+		},
+	}
+	for _, zone := range zones(s.Cluster) {
+		lost := r.Zone(zone)
+		columns = append(columns, table.Column[row]{
+			Title: zoneLabel(zone),
+			Cell: func(p *row) templ.Component {
+				var outcome cluster.Maybe[placement.Outcome]
+				if lost >= 0 && p.IfLost != nil && p.IfLost[lost] != placement.Survives {
+					outcome = cluster.Some(p.IfLost[lost])
+				}
+				return zoneCell(replicasIn(s.Cluster, zone, p.Partition), outcome)
+			},
+		})
+	}
+	return table.Spec[row]{Noun: "partition", Columns: columns, Words: func(p *row) []string { return []string{p.Team} }}
+}
+
+func worstFault(p *placement.Partition) templ.Component {
+	if len(p.Faults) == 0 {
+		return ui.Badge(tone.Plain, "In sync")
+	}
+	return ui.Badge(faultWords[p.Faults[0]].tone, faultWords[p.Faults[0]].label)
+}

@@ -1,0 +1,33 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/placement"
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+	"github.com/rackpulse/rackpulse/web/internal/view"
+)
+
+func (*server) placement(r *request) (ui.Page, error) {
+	values := r.URL.Query()
+	report := placement.Of(r.Cluster, values.Get("team"))
+	p := &view.Placement{Report: &report, Fault: placement.Fault(values.Get("fault")), Lost: values.Get("zone")}
+	if p.Fault != "" && !slices.Contains(placement.Faults, p.Fault) {
+		return ui.Page{}, &query.Error{Name: "fault", Value: string(p.Fault), Want: fmt.Sprintf("one of %s", placement.Faults)}
+	}
+	if p.Lost != "" && report.Zone(p.Lost) < 0 {
+		return ui.Page{}, &query.Error{Name: "zone", Value: p.Lost, Want: "the rack of a broker"}
+	}
+
+	page := ui.Page{Answer: answer.Placement(&report)}
+	if report.Total == 0 {
+		return page, nil
+	}
+	var err error
+	p.Table, err = view.ExposedTable(r.Scope, &report).Apply(r.URL, report.Select(p.Fault, p.Lost))
+	page.Body = view.PlacementPage(r.Scope, p)
+	return page, err
+}
