@@ -1,0 +1,63 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+)
+
+// ErrIssued means that the archive already holds that revision of that week.
+var ErrIssued = errors.New("it is already issued")
+
+// Archive holds traffic, and the reports that were issued from it.
+type Archive interface {
+	Traffic(ctx context.Context, cluster string, r history.Range) (history.Traffic, error)
+	// TrafficBegan returns a time before which no traffic is stored, or zero if none is.
+	TrafficBegan(ctx context.Context, cluster string) (time.Time, error)
+
+	// SaveReport never replaces a report: it returns ErrIssued.
+	SaveReport(ctx context.Context, r *Report, withheld string) error
+	// Report returns the latest revision for 0, and history.ErrNotFound for what is not there.
+	Report(ctx context.Context, cluster string, week Date, revision int) (*Report, error)
+	// Reports lists every revision, the latest week and its latest revision first.
+	Reports(ctx context.Context, cluster string) ([]Entry, error)
+	SaveDelivery(ctx context.Context, cluster string, week Date, revision int, d Delivery) error
+}
+
+// Entry is one revision of a week in the archive.
+type Entry struct {
+	Period     Period         `json:"period"`
+	Revision   int            `json:"revision"`
+	Superseded bool           `json:"superseded"`
+	Reason     Text           `json:"reason,omitempty"`
+	MadeAt     time.Time      `json:"made_at"`
+	Cost       *pricing.Cents `json:"cost_cents"` // nil if unknown
+	Currency   string         `json:"currency"`
+	Observed   float64        `json:"observed_share"`
+	Withheld   string         `json:"withheld,omitempty"` // why it is not sent
+	Deliveries []Delivery     `json:"deliveries"`
+}
+
+// Delivery is how far a report has got on one channel.
+type Delivery struct {
+	Channel  string    `json:"channel"`
+	State    State     `json:"state"`
+	Attempts int       `json:"attempts"`
+	At       time.Time `json:"at"` // of the latest attempt
+	Failure  Text      `json:"failure,omitempty"`
+}
+
+// State is the outcome of the latest attempt. The words are stored.
+type State string
+
+// The states. Only Retrying leads to another attempt.
+const (
+	// Unconfirmed is recorded before each attempt, and so is what a crash leaves.
+	Unconfirmed State = "unconfirmed"
+	Sent        State = "sent"
+	Retrying    State = "retrying"
+	Failed      State = "failed"
+)

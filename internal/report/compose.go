@@ -1,0 +1,181 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+)
+
+const maxMovers = 10
+
+// account is a period with its bill.
+type account struct {
+	Period
+	pricing.Bill
+}
+
+// compose is pure. c is the cluster as it is now, and may hold only a name and teams.
+func compose(c *insight.Cluster, this, earlier *account, team string, now time.Time) *Report {
+	r := &Report{
+		Format: format, Cluster: c.Name, Team: Text(team), Period: this.Period, MadeAt: now.UTC().Truncate(time.Second),
+		Price: priceOf(this.Price), Coverage: coverageOf(&this.Bill),
+		Teams: []Line{}, Kinds: []Line{}, Groups: []Line{}, Topics: []Line{},
+		Movers: []Mover{}, Actions: []Action{}, Achieved: []Achievement{},
+	}
+	r.Method = method(r, len(c.Brokers) > 0)
+	if this.Observed <= 0 || this.Total.Routes > 0 && !this.Total.Sized() {
+		return r
+	}
+
+	r.Total = new(lineOf(&this.Total))
+	r.Total.Name = ""
+	r.Teams, r.Kinds, r.Groups, r.Topics = cuts(&this.Bill)
+	r.Actions = each(this.Savings(c).Items, actionOf)
+	if change, ok := this.ChangeSince(&earlier.Bill); ok {
+		r.Change = &Change{
+			Since: earlier.Period, ObservedSeconds: earlier.Observed.Seconds(), Previous: earlier.Total.Cents,
+			Total: change.Total, Coverage: change.Coverage, Volume: change.Volume, Placement: change.Placement, Price: change.Price,
+		}
+		r.Total.Previous = new(earlier.Total.Cents)
+		teams, kinds, groups, topics := cuts(&earlier.Bill)
+		r.Teams, r.Kinds = beside(r.Teams, teams), beside(r.Kinds, kinds)
+		r.Groups, r.Topics = beside(r.Groups, groups), beside(r.Topics, topics)
+		r.Movers = movers(&this.Bill, &earlier.Bill)
+		r.Achieved = each(this.AchievedSince(&earlier.Bill), func(a *pricing.Achievement) Achievement {
+			return Achievement{Text(a.Group), Text(a.Team), a.Before, a.After, pricing.Round(a.Saved), pricing.Round(a.Monthly)}
+		})
+	}
+	return r
+}
+
+func priceOf(p pricing.Price) Price {
+	return Price{p.PerGiB, p.Currency, p.FreeReplication, p.Provider(), string(p.Direction), p.AsOf, p.Source, p.Assumed}
+}
+
+// pricing returns as much of the price as sums depend on.
+func (p Price) pricing() pricing.Price {
+	return pricing.Price{PerGiB: p.PerGiB, Currency: p.Currency, FreeReplication: p.FreeReplication}
+}
+
+func coverageOf(b *pricing.Bill) Coverage {
+	c := Coverage{
+		Counted: Span(b.Range), ObservedSeconds: b.Observed.Seconds(), Gaps: []Span{},
+		MeasuredBytes: b.Total.ByEvidence[cluster.Measured], InferredBytes: b.Total.ByEvidence[cluster.Inferred],
+		UnknownBytes: b.Total.ByEvidence[cluster.Unknown], UnsizedRecords: b.Total.Unsized,
+	}
+	for _, gap := range b.Gaps {
+		c.Gaps = append(c.Gaps, Span(gap))
+	}
+	return c
+}
+
+func cuts(b *pricing.Bill) (teams, kinds, groups, topics []Line) {
+	withRest := func(named []pricing.Line, rest *pricing.Line) []Line {
+		lines := each(named, lineOf)
+		if rest.Routes > 0 {
+			lines = append(lines, lineOf(rest))
+			lines[len(lines)-1].Rest = true
+		}
+		return lines
+	}
+	return each(b.Teams, lineOf), each(b.Kinds, lineOf), withRest(b.Groups, &b.NoGroup), withRest(b.Topics, &b.NoTopic)
+}
+
+func lineOf(l *pricing.Line) Line {
+	line := Line{
+		Name: Text(l.Name), Team: Text(l.Team), Bytes: l.Bytes, CrossZoneBytes: l.CrossZone,
+		Evidence: l.Evidence, Unsized: l.Routes > 0 && !l.Sized(),
+		Cost: l.Cents, Low: l.Cents, High: l.Cents, Monthly: l.MonthlyCents,
+	}
+	if l.CostLow < l.CostHigh {
+		line.Low, line.High = min(pricing.Round(l.CostLow), l.Cents), max(pricing.Round(l.CostHigh), l.Cents)
+	}
+	return line
+}
+
+// beside gives each line its earlier cost, and adds the lines that have gone, so
+// that the earlier costs too sum to their total.
+func beside(lines, earlier []Line) []Line {
+	type key struct {
+		name Text
+		rest bool
+	}
+	index := make(map[key]int, len(lines))
+	for i := range lines {
+		index[key{lines[i].Name, lines[i].Rest}], lines[i].Previous = i, new(pricing.Cents)
+	}
+	for _, was := range earlier {
+		if i, ok := index[key{was.Name, was.Rest}]; ok {
+			*lines[i].Previous = was.Cost
+		} else if was.Cost != 0 {
+			lines = append(lines, Line{Name: was.Name, Rest: was.Rest, Team: was.Team, Evidence: cluster.Inferred, Previous: new(was.Cost)})
+		}
+	}
+	return lines
+}
+
+// movers charges reading to its group and the rest to its topic, so that no
+// byte moves two lines.
+func movers(this, earlier *pricing.Bill) []Mover {
+	type subject struct{ kind, name string }
+	type costs struct {
+		team          string
+		before, after float64
+	}
+	all := map[subject]costs{}
+	stretch := float64(this.Observed) / float64(earlier.Observed)
+	for _, b := range []*pricing.Bill{earlier, this} {
+		for i := range b.Routes {
+			t := &b.Routes[i]
+			if t.Topic == "" || !b.Price.Bills(t.Kind) {
+				continue
+			}
+			s := subject{"topic", t.Topic}
+			if t.Kind == insight.Fetch || t.Kind == insight.Replay {
+				s = subject{"group", t.Group}
+			}
+			c := all[s]
+			if c.team = t.Team; b == this {
+				c.after += b.Price.Of(t.CrossZone)
+			} else {
+				c.before += b.Price.Of(t.CrossZone) * stretch
+			}
+			all[s] = c
+		}
+	}
+
+	moved := []Mover{}
+	for s, c := range all {
+		if m := (Mover{s.kind, Text(s.name), Text(c.team), pricing.Round(c.before), pricing.Round(c.after)}); m.Cost != m.Previous {
+			moved = append(moved, m)
+		}
+	}
+	size := func(m Mover) pricing.Cents { return max(m.Cost-m.Previous, m.Previous-m.Cost) }
+	slices.SortFunc(moved, func(a, b Mover) int {
+		return cmp.Or(cmp.Compare(size(b), size(a)), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+	return moved[:min(len(moved), maxMovers)]
+}
+
+func actionOf(s *pricing.Saving) Action {
+	return Action{
+		Title: Text(s.Title), Owner: Text(s.Owner), Link: string(s.Link), Group: Text(s.Group), Topic: Text(s.Topic),
+		Problem: Text(s.Problem), Latency: Text(s.Latency), Load: Text(s.Load), Monthly: s.Monthly, Possible: s.Possible,
+		Steps: each(s.Steps, func(a *insight.Advice) Step {
+			return Step{Text(a.Text), each(a.Settings, func(s *insight.Setting) Text { return Text(s.Name + "=" + s.Value) })}
+		}),
+	}
+}
+
+// each converts a list. The result is never nil, so an empty one is not null.
+func each[T, U any](items []T, convert func(*T) U) []U {
+	converted := make([]U, len(items))
+	for i := range items {
+		converted[i] = convert(&items[i])
+	}
+	return converted
+}

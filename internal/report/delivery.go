@@ -1,0 +1,87 @@
+package report
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+const (
+	sendTimeout = 20 * time.Second
+	// A failed delivery is tried after a minute, then twice as late each time up to
+	// an hour, for as long as the report is fresh.
+	firstRetry, slowestRetry = time.Minute, time.Hour
+	freshFor                 = 7 * day
+	longestFailure           = 300
+)
+
+// Channel is a way to send a report.
+type Channel interface {
+	// Name is what its deliveries are recorded under.
+	Name() string
+	// Send returns an error that is stored and shown, and so holds no secret.
+	Send(context.Context, *Report) error
+}
+
+// deliverAll makes the attempts that are due, oldest report first.
+func (p *Publisher) deliverAll(ctx context.Context) error {
+	if len(p.Channels) == 0 {
+		return nil
+	}
+	cluster := p.Cluster().Name
+	entries, err := p.Desk.Reports(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	for _, entry := range slices.Backward(entries) {
+		for _, channel := range p.Channels {
+			if err := p.deliver(ctx, cluster, &entry, channel); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *Publisher) deliver(ctx context.Context, cluster string, e *Entry, channel Channel) error {
+	d := Delivery{Channel: channel.Name()}
+	if i := slices.IndexFunc(e.Deliveries, func(other Delivery) bool { return other.Channel == d.Channel }); i >= 0 {
+		d = e.Deliveries[i]
+	}
+	record := func(ctx context.Context) error {
+		return p.Desk.SaveDelivery(ctx, cluster, e.Period.FirstDay, e.Revision, d)
+	}
+	wanted := e.Withheld == "" && !e.Superseded && time.Since(e.MadeAt) < freshFor
+	switch {
+	case d.State == Retrying && !wanted:
+		d.State = Failed
+		return record(ctx)
+	case !wanted, d.Attempts > 0 && (d.State != Retrying || time.Since(d.At) < backoff(d.Attempts)):
+		return nil
+	}
+
+	r, err := p.Desk.Report(ctx, cluster, e.Period.FirstDay, e.Revision)
+	if err != nil {
+		return err
+	}
+	lastFailure := d.Failure
+	d = Delivery{Channel: d.Channel, State: Unconfirmed, Attempts: d.Attempts + 1, At: time.Now().Truncate(time.Second)}
+	if err := record(ctx); err != nil {
+		return err
+	}
+
+	// From here on, stopping would leave the outcome unknown.
+	ctx = context.WithoutCancel(ctx)
+	limited, cancel := context.WithTimeout(ctx, sendTimeout)
+	defer cancel()
+	log := p.Log.With("week", string(e.Period.FirstDay), "revision", e.Revision, "channel", d.Channel)
+	if err := channel.Send(limited, r); err == nil {
+		d.State = Sent
+		log.Info("sent the weekly report")
+	} else if d.State, d.Failure = Retrying, Text(Text(err.Error()).Short(longestFailure)); d.Failure != lastFailure {
+		log.Error("the weekly report cannot be sent; still trying", "error", string(d.Failure))
+	}
+	return record(ctx)
+}
+
+func backoff(attempts int) time.Duration { return min(firstRetry<<min(attempts-1, 10), slowestRetry) }

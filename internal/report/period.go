@@ -1,0 +1,108 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	_ "time/tzdata" // so that a zone means the same in an image that has none
+)
+
+const day = 24 * time.Hour
+
+// Date is a day of the calendar, as 2026-12-14. Dates sort as text.
+type Date string
+
+// ParseDate reads a Date as a person types it.
+func ParseDate(text string) (Date, error) {
+	t, err := time.Parse("2006-1-2", strings.TrimSpace(text))
+	if err != nil || t.Year() < 1971 || t.Year() > 2200 {
+		return "", fmt.Errorf("%.40q is not a date such as 2026-03-31", text)
+	}
+	return dateOf(t), nil
+}
+
+func dateOf(t time.Time) Date { return Date(t.Format(time.DateOnly)) }
+
+func (d Date) utc() time.Time {
+	t, _ := time.Parse(time.DateOnly, string(d)) // a Date is made only from a time
+	return t
+}
+
+func (d Date) plus(days int) Date { return dateOf(d.utc().AddDate(0, 0, days)) }
+
+// start returns the first whole UTC hour of that day in zone, since traffic is kept
+// by such hours. Searching for it also holds where a clock change skips midnight.
+func (d Date) start(zone *time.Location) time.Time {
+	const furthestEast = 15 * time.Hour
+	t := d.utc().Add(-furthestEast).In(zone)
+	for dateOf(t) < d {
+		t = t.Add(time.Hour)
+	}
+	return t
+}
+
+// Kind says how a period was chosen.
+type Kind string
+
+// The kinds of period.
+const (
+	Week      Kind = "week"
+	WeekSoFar Kind = "week-so-far"
+	Range     Kind = "range"
+)
+
+// Period is a run of days in a time zone.
+type Period struct {
+	Kind     Kind   `json:"kind"`
+	FirstDay Date   `json:"first_day"` // names a week in the archive
+	LastDay  Date   `json:"last_day"`
+	TimeZone string `json:"time_zone"`
+	Span
+}
+
+func days(kind Kind, first, last Date, zone *time.Location) Period {
+	return Period{kind, first, last, zone.String(), Span{first.start(zone), last.plus(1).start(zone)}}
+}
+
+// zone falls back to the offset at From for a name that is no longer known.
+func (p Period) zone() *time.Location {
+	if zone, err := time.LoadLocation(p.TimeZone); err == nil {
+		return zone
+	}
+	return p.From.Location()
+}
+
+// before returns the period that p is compared with.
+func (p Period) before() Period {
+	length := 7
+	if p.Kind == Range {
+		length = int(p.LastDay.utc().Sub(p.FirstDay.utc())/day) + 1
+	}
+	earlier := days(p.Kind, p.FirstDay.plus(-length), p.LastDay.plus(-length), p.zone())
+	switch p.Kind {
+	case WeekSoFar:
+		earlier.To = earlier.From.Add(p.To.Sub(p.From))
+	case Week:
+		earlier.LastDay, earlier.To = p.FirstDay.plus(-1), p.From
+	}
+	return earlier
+}
+
+// String spells the days: "28 December 2026 to 3 January 2027".
+func (p Period) String() string {
+	const full = "2 January 2006"
+	first, last := p.FirstDay.utc(), p.LastDay.utc()
+	layout := "2"
+	switch {
+	case first.Equal(last):
+		return last.Format(full)
+	case first.Year() != last.Year():
+		layout = full
+	case first.Month() != last.Month():
+		layout = "2 January"
+	}
+	return first.Format(layout) + " to " + last.Format(full)
+}
+
+// Moment spells a time in the period's zone.
+func (p Period) Moment(t time.Time) string { return t.In(p.zone()).Format("Mon 2 Jan 2006, 15:04") }

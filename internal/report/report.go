@@ -1,0 +1,163 @@
+// Package report makes the weekly cost report: it composes one from stored
+// traffic, issues it on a schedule, and sees that it is delivered.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+)
+
+// format numbers the JSON below, which is both what the archive stores and what
+// scripts read. Fields may be added; any other change needs a new number.
+const format = 1
+
+// Report is the cost of one cluster over one period. It holds every figure that
+// its forms show, so that an issued one never depends on today's data or prices.
+type Report struct {
+	Format  int    `json:"format"`
+	Cluster string `json:"cluster"`
+	Team    Text   `json:"team,omitempty"` // set if only its traffic is counted
+	Period  Period `json:"period"`
+	// Revision counts from 1 in the archive. It is 0 for a report made on demand.
+	Revision int       `json:"revision"`
+	Reason   Text      `json:"reason,omitempty"` // for a revision after the first
+	MadeAt   time.Time `json:"made_at"`
+
+	Price    Price    `json:"price"`
+	Coverage Coverage `json:"coverage"`
+	Total    *Line    `json:"total"`  // nil if unknown
+	Change   *Change  `json:"change"` // nil if there is nothing to compare with
+
+	// Each of these sums to Total, to the cent.
+	Teams  []Line `json:"teams"`
+	Kinds  []Line `json:"kinds"`
+	Groups []Line `json:"groups"`
+	Topics []Line `json:"topics"`
+
+	Movers   []Mover       `json:"movers"`
+	Actions  []Action      `json:"actions"`
+	Achieved []Achievement `json:"achieved"`
+	Method   []string      `json:"method"`
+}
+
+// Price is the price that a report was made with.
+type Price struct {
+	PerGiB          float64 `json:"per_gib"`
+	Currency        string  `json:"currency"`
+	FreeReplication bool    `json:"free_replication"`
+	Provider        string  `json:"provider,omitempty"`
+	Direction       string  `json:"direction,omitempty"`
+	AsOf            string  `json:"as_of,omitempty"`
+	Source          string  `json:"source,omitempty"`
+	Assumed         string  `json:"assumed,omitempty"` // why, if none was chosen
+}
+
+// Coverage says how much was seen, and how well.
+type Coverage struct {
+	// Counted is the period as far as it has passed, widened to whole UTC days
+	// where its hours are no longer kept.
+	Counted         Span    `json:"counted"`
+	ObservedSeconds float64 `json:"observed_seconds"`
+	Gaps            []Span  `json:"gaps"`
+	// The billed bytes by their evidence.
+	MeasuredBytes  int64 `json:"measured_bytes"`
+	InferredBytes  int64 `json:"inferred_bytes"`
+	UnknownBytes   int64 `json:"unknown_bytes"`
+	UnsizedRecords int64 `json:"unsized_records"`
+}
+
+// Span is the time from From until just before To.
+type Span struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+}
+
+// Line is a part of the cost.
+type Line struct {
+	Name Text `json:"name"`
+	// Rest marks the line that holds the traffic with no group, or no topic.
+	Rest           bool             `json:"rest,omitempty"`
+	Team           Text             `json:"team,omitempty"`
+	Bytes          int64            `json:"bytes"`
+	CrossZoneBytes int64            `json:"cross_zone_bytes"`
+	Evidence       cluster.Evidence `json:"evidence"`
+	// Unsized marks a line of records whose size is unknown. It adds nothing to
+	// the total, but its cost is unknown and not zero.
+	Unsized bool          `json:"unsized,omitempty"`
+	Cost    pricing.Cents `json:"cost_cents"`
+	Low     pricing.Cents `json:"cost_low_cents"`
+	High    pricing.Cents `json:"cost_high_cents"`
+	Monthly pricing.Cents `json:"monthly_cents"`
+	// Previous is the cost in the period of Change. It is nil without one.
+	Previous *pricing.Cents `json:"previous_cents"`
+}
+
+// Change explains the step from an earlier period's total. Its four parts sum to Total.
+type Change struct {
+	Since           Period        `json:"since"`
+	ObservedSeconds float64       `json:"observed_seconds"` // of that period
+	Previous        pricing.Cents `json:"previous_cents"`
+	Total           pricing.Cents `json:"total_cents"`
+	Coverage        pricing.Cents `json:"coverage_cents"`
+	Volume          pricing.Cents `json:"volume_cents"`
+	Placement       pricing.Cents `json:"placement_cents"`
+	Price           pricing.Cents `json:"price_cents"`
+}
+
+// Mover is a group's reading, or a topic's writing and copying, whose cost changed.
+type Mover struct {
+	Kind string `json:"kind"` // "group" or "topic"
+	Name Text   `json:"name"`
+	Team Text   `json:"team"`
+	// Previous is scaled to the time observed in this period.
+	Previous pricing.Cents `json:"previous_cents"`
+	Cost     pricing.Cents `json:"cost_cents"`
+}
+
+// Action is a change that would save money. No byte is in two.
+type Action struct {
+	Title   Text   `json:"title"`
+	Owner   Text   `json:"owner"`
+	Link    string `json:"link"`
+	Group   Text   `json:"group,omitempty"`
+	Topic   Text   `json:"topic,omitempty"`
+	Problem Text   `json:"problem"`
+	Steps   []Step `json:"steps"`
+	Latency Text   `json:"latency"`
+	Load    Text   `json:"load"`
+	// Possible rests on traffic of unknown evidence, and is in no headline.
+	Monthly  pricing.Cents `json:"monthly_cents"`
+	Possible pricing.Cents `json:"possible_monthly_cents"`
+}
+
+// Step is one thing to do, with its settings as name=value.
+type Step struct {
+	Text     Text   `json:"text"`
+	Settings []Text `json:"settings"`
+}
+
+// Achievement is a saving that was observed since the earlier period.
+type Achievement struct {
+	Group   Text          `json:"group"`
+	Team    Text          `json:"team"`
+	Before  float64       `json:"crossing_share_before"`
+	After   float64       `json:"crossing_share_after"`
+	Saved   pricing.Cents `json:"saved_cents"`
+	Monthly pricing.Cents `json:"monthly_cents"`
+}
+
+// Decode reads a report's JSON.
+func Decode(data []byte) (*Report, error) {
+	var r Report
+	if err := json.Unmarshal(data, &r); err != nil {
+		return nil, fmt.Errorf("the report is damaged: %w", err)
+	}
+	if r.Format != format {
+		return nil, fmt.Errorf("the report is in format %d, and this version of Rackpulse reads %d", r.Format, format)
+	}
+	return &r, nil
+}

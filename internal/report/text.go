@@ -1,0 +1,64 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Text is an untrusted name, or a sentence that holds one. It may be any bytes.
+type Text string
+
+// String is legible and on one line: invalid bytes, control characters and marks
+// that reorder text become escapes. Each form adds its own quoting.
+func (t Text) String() string {
+	var b strings.Builder
+	for s := string(t); s != ""; {
+		r, size := utf8.DecodeRuneInString(s)
+		switch {
+		case r == utf8.RuneError && size == 1:
+			fmt.Fprintf(&b, `\x%02x`, s[0])
+		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+			fmt.Fprintf(&b, `\u%04x`, r)
+		default:
+			b.WriteRune(r)
+		}
+		s = s[size:]
+	}
+	return b.String()
+}
+
+// Short is String, cut to at most n characters.
+func (t Text) Short(n int) string {
+	s := []rune(t.String())
+	if len(s) > n {
+		return string(s[:n-1]) + "…"
+	}
+	return string(s)
+}
+
+type rawText struct {
+	Base64 []byte `json:"base64"`
+}
+
+// MarshalJSON writes what is not UTF-8 as {"base64": "..."}, which no JSON string
+// could hold.
+func (t Text) MarshalJSON() ([]byte, error) {
+	if utf8.ValidString(string(t)) {
+		return json.Marshal(string(t))
+	}
+	return json.Marshal(rawText{[]byte(t)})
+}
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (t *Text) UnmarshalJSON(data []byte) error {
+	if data[0] != '{' {
+		return json.Unmarshal(data, (*string)(t))
+	}
+	var raw rawText
+	err := json.Unmarshal(data, &raw)
+	*t = Text(raw.Base64)
+	return err
+}

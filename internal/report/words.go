@@ -1,0 +1,310 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+)
+
+// The sentences that every form shares. They are written for a reader who does not
+// know Kafka, and hold no name from it.
+
+// About says what the report is about.
+const About = "Kafka carries data between our applications, and runs in several of the cloud provider's data centres (zones) so that one can fail. " +
+	"Data that crosses between zones is billed, but the invoice does not say whose it was. This report does."
+
+// Title names the report and its period.
+func (r *Report) Title() string {
+	title := fmt.Sprintf("Kafka cross-zone cost, %s, %s", r.Cluster, r.Period)
+	if r.Revision > 1 {
+		title += fmt.Sprintf(" (revision %d)", r.Revision)
+	}
+	return title
+}
+
+// FileName names a file of the report, without an extension.
+func (r *Report) FileName() string {
+	name := fmt.Sprintf("rackpulse-%s-%s-to-%s", r.Cluster, r.Period.FirstDay, r.Period.LastDay)
+	if r.Revision > 0 {
+		name += fmt.Sprintf("-r%d", r.Revision)
+	}
+	return name
+}
+
+// Status says whether the report is final.
+func (r *Report) Status() string {
+	at := r.Period.Moment(r.MadeAt)
+	switch r.Revision {
+	case 0:
+		return "Made on demand " + at + "; not archived"
+	case 1:
+		return "Issued " + at
+	}
+	return fmt.Sprintf("Revision %d, issued %s", r.Revision, at)
+}
+
+// Money spells an amount to the cent.
+func (r *Report) Money(c pricing.Cents) string { return c.In(r.Price.Currency) }
+
+// Signed spells a change.
+func (r *Report) Signed(c pricing.Cents) string {
+	if c > 0 {
+		return "+" + r.Money(c)
+	}
+	return strings.Replace(r.Money(c), "-", "−", 1)
+}
+
+// Now names the period, as a heading.
+func (r *Report) Now() string {
+	return map[Kind]string{Week: "This week", WeekSoFar: "Week so far", Range: "This period"}[r.Period.Kind]
+}
+
+// Before names the period that it is compared with.
+func (r *Report) Before() string {
+	if r.Period.Kind == Range {
+		return "Period before"
+	}
+	return "Week before"
+}
+
+// Headline answers the report's question.
+func (r *Report) Headline() string {
+	when := strings.ToLower(r.Now())
+	if r.Period.Kind == WeekSoFar {
+		when = "so far this week"
+	}
+	switch {
+	case r.Coverage.ObservedSeconds == 0:
+		return "Nothing was observed " + when + ", so the cost is unknown."
+	case r.Total == nil:
+		return "The cost " + when + " is unknown, because the size of the records is."
+	}
+	headline := fmt.Sprintf("Traffic between zones cost %s %s", r.Money(r.Total.Cost), when)
+	growth, ok := r.Growth(r.Total)
+	if !ok {
+		return headline + "."
+	}
+	before := "the " + strings.ToLower(r.Before())
+	switch {
+	case math.Abs(growth) < 0.005:
+		headline += ", about the same as " + before
+	case growth > 0:
+		headline += ", " + percent(growth) + " more than " + before
+	default:
+		headline += ", " + percent(-growth) + " less than " + before
+	}
+	if r.Uneven() {
+		headline += ", hour for hour"
+	}
+	return headline + "."
+}
+
+// Growth is a line's change as a share of its earlier cost, for equal observed time.
+func (r *Report) Growth(l *Line) (float64, bool) {
+	if r.Change == nil || l.Previous == nil || *l.Previous == 0 || l.Unsized {
+		return 0, false
+	}
+	return float64(l.Cost)/float64(*l.Previous)*r.Change.ObservedSeconds/r.Coverage.ObservedSeconds - 1, true
+}
+
+// Trend spells Growth.
+func (r *Report) Trend(l *Line) string {
+	switch growth, ok := r.Growth(l); {
+	case !ok && l.Previous != nil && l.Cost > 0:
+		return "new"
+	case !ok:
+		return ""
+	case math.Abs(growth) < 0.005:
+		return "0%"
+	case growth > 0:
+		return "+" + percent(growth)
+	default:
+		return "−" + percent(-growth)
+	}
+}
+
+// Uneven reports whether the two periods were observed for noticeably different times.
+func (r *Report) Uneven() bool {
+	return r.Change != nil && math.Abs(r.Coverage.ObservedSeconds/r.Change.ObservedSeconds-1) >= 0.005
+}
+
+// percent never rounds a part to none or to all.
+func percent(share float64) string {
+	switch {
+	case share > 0 && share < 0.005:
+		return "<1%"
+	case share >= 0.995 && share < 1:
+		return ">99%"
+	}
+	return human.Int(int64(math.Round(share*100))) + "%"
+}
+
+// Part is one cause of the change.
+type Part struct {
+	Name, Meaning string
+	Amount        pricing.Cents
+}
+
+// Parts explains the change. The amounts sum to it.
+func (r *Report) Parts() []Part {
+	c := r.Change
+	if c == nil {
+		return nil
+	}
+	either := func(amount pricing.Cents, up, down, level string) string {
+		return [...]string{down, level, up}[cmp.Compare(amount, 0)+1]
+	}
+	var parts []Part
+	if c.Coverage != 0 {
+		hours := func(seconds float64) string { return strconv.FormatFloat(math.Round(seconds/360)/10, 'f', -1, 64) }
+		parts = append(parts, Part{"Time observed", fmt.Sprintf("%s hours were watched, against %s before", hours(r.Coverage.ObservedSeconds), hours(c.ObservedSeconds)), c.Coverage})
+	}
+	return append(parts,
+		Part{"Volume", either(c.Volume, "more data was moved", "less data was moved", "as much data was moved"), c.Volume},
+		Part{"Placement", either(c.Placement, "a larger share of it crossed zones", "a smaller share of it crossed zones", "the same share of it crossed zones"), c.Placement},
+		Part{"Price", either(c.Price, "the rate rose", "the rate fell", "the rate made no difference"), c.Price})
+}
+
+// Saving is what all the actions are worth in a month.
+func (r *Report) Saving() (monthly pricing.Cents) {
+	for i := range r.Actions {
+		monthly += r.Actions[i].Monthly
+	}
+	return monthly
+}
+
+// Worth spells an action's saving in a month.
+func (r *Report) Worth(a *Action) string {
+	if a.Monthly == 0 {
+		return "possibly " + r.Money(a.Possible)
+	}
+	return r.Money(a.Monthly)
+}
+
+// Saved is what the achieved savings came to in the period.
+func (r *Report) Saved() (saved pricing.Cents) {
+	for i := range r.Achieved {
+		saved += r.Achieved[i].Saved
+	}
+	return saved
+}
+
+// Outlook gives the run rate and the savings.
+func (r *Report) Outlook() string {
+	if r.Total == nil {
+		return ""
+	}
+	outlook := "At this rate a month costs " + r.Money(r.Total.Monthly)
+	if saving := r.Saving(); saving > 0 {
+		outlook += ", of which " + r.Money(saving) + " could be saved"
+	}
+	if saved := r.Saved(); saved > 0 {
+		outlook += ". Changes already made saved " + r.Money(saved)
+	}
+	return outlook + "."
+}
+
+// Observed is the share of the period that was watched.
+func (c *Coverage) Observed() float64 {
+	if length := c.Counted.To.Sub(c.Counted.From); length > 0 {
+		return min(c.ObservedSeconds/length.Seconds(), 1)
+	}
+	return 0
+}
+
+// Trust says how far the total can be relied on.
+func (r *Report) Trust() string {
+	c := &r.Coverage
+	trust := "The whole period was observed."
+	if missed := c.Counted.To.Sub(c.Counted.From) - time.Duration(c.ObservedSeconds*float64(time.Second)); missed >= time.Minute {
+		trust = fmt.Sprintf("%s of the period was observed; the other %s is left out, so the invoice may be higher.", percent(c.Observed()), human.Duration(missed.Round(time.Minute)))
+	}
+	if all := float64(c.MeasuredBytes + c.InferredBytes + c.UnknownBytes); all > 0 && r.Total != nil {
+		trust += fmt.Sprintf(" Of the cost, %s was measured directly, %s is inferred from Kafka's own records, and %s is an estimate where a location or size is unknown.",
+			percent(float64(c.MeasuredBytes)/all), percent(float64(c.InferredBytes)/all), percent(float64(c.UnknownBytes)/all))
+		if r.Total.Low < r.Total.High {
+			trust += fmt.Sprintf(" That puts the total between %s and %s.", r.Money(r.Total.Low), r.Money(r.Total.High))
+		}
+	}
+	if c.UnsizedRecords > 0 {
+		trust += " Left out for their unknown size: " + human.Count(c.UnsizedRecords, "record") + "."
+	}
+	return trust
+}
+
+// Rate states the price.
+func (p Price) Rate() string {
+	rate := fmt.Sprintf("The price is %s %s for each GiB that crosses", p.Currency, strconv.FormatFloat(math.Round(p.PerGiB*1e6)/1e6, 'f', -1, 64))
+	if words := pricing.Direction(p.Direction).Words(); words != "" {
+		rate += ", " + words
+	}
+	if p.FreeReplication {
+		rate += "; copying between brokers is free"
+	}
+	switch {
+	case p.Provider != "" && p.AsOf != "":
+		rate += fmt.Sprintf(" (%s, as of %s)", p.Provider, p.AsOf)
+	case p.AsOf != "":
+		rate += " (as of " + p.AsOf + ")"
+	case p.Provider != "":
+		rate += " (" + p.Provider + ")"
+	}
+	return rate + "."
+}
+
+// Warning is empty unless the price is assumed.
+func (p Price) Warning() string {
+	if p.Assumed == "" {
+		return ""
+	}
+	return fmt.Sprintf("No price is chosen, so that of %s is assumed: %s. The wrong one can double the total, so no report is sent until price.preset is set in the config.", p.Provider, p.Assumed)
+}
+
+// KindLabel names a kind of traffic for a reader.
+func KindLabel(kind Text) string {
+	return cmp.Or(map[insight.TrafficKind]string{
+		insight.Fetch:       "Applications reading",
+		insight.Replay:      "Applications reading again",
+		insight.Produce:     "Applications writing",
+		insight.Replication: "Copying between brokers, for safety",
+		insight.Monitoring:  "Rackpulse's own monitoring",
+		insight.Unexplained: "Served by brokers, but unexplained",
+	}[insight.TrafficKind(kind)], kind.String())
+}
+
+// Top returns at most n lines that still sum to the total: the last holds the others.
+func Top(lines []Line, n int) []Line {
+	if len(lines) <= n {
+		return lines
+	}
+	others := Line{Name: Text(human.Count(len(lines)-n+1, "other")), Evidence: lines[n-1].Evidence}
+	for _, l := range lines[n-1:] {
+		others.Evidence = min(others.Evidence, l.Evidence)
+		others.Bytes += l.Bytes
+		others.CrossZoneBytes += l.CrossZoneBytes
+		others.Cost += l.Cost
+		others.Low += l.Low
+		others.High += l.High
+		others.Monthly += l.Monthly
+		if l.Previous != nil {
+			others.Previous = cmp.Or(others.Previous, new(pricing.Cents))
+			*others.Previous += *l.Previous
+		}
+	}
+	return append(lines[:n-1:n-1], others)
+}
+
+// Cost spells a line's cost.
+func (r *Report) Cost(l *Line) string {
+	if l.Unsized {
+		return "unknown"
+	}
+	return r.Money(l.Cost)
+}
