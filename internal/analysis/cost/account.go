@@ -42,16 +42,9 @@ type account struct {
 	PrepaidAt time.Time
 }
 
-// read is progress through one partition, in offsets.
-type read struct {
-	cluster.TopicPartition
-	Kind    insight.TrafficKind
-	Offsets float64
-}
-
 // estimate is a read that no meter answers for.
 type estimate struct {
-	read
+	stretch
 	reader Reader
 }
 
@@ -72,7 +65,7 @@ func (a *account) count(c *count, r *Reading) {
 
 	unpaid := a.redeem(c, estimates)
 	for _, e := range estimates {
-		p := c.Partition(e.TopicPartition)
+		p := c.partitionOf(e.stretch)
 		if p == nil {
 			continue
 		}
@@ -84,7 +77,7 @@ func (a *account) count(c *count, r *Reading) {
 	}
 }
 
-func (a *account) followCommits(c *count, r *Reading) (reads []read) {
+func (a *account) followCommits(c *count, r *Reading) (reads []stretch) {
 	if !r.Group.CommitsKnown {
 		return nil
 	}
@@ -100,12 +93,12 @@ func (a *account) followCommits(c *count, r *Reading) (reads []read) {
 			a.Topics[topic.Name] = previous[topic.Name].carry(topic)
 		}
 		fetched, replayed := a.Topics[topic.Name].advance(partition, commit.Offset)
-		if fetched > 0 && !r.Skipped {
-			reads = append(reads, read{commit.TopicPartition, insight.Fetch, float64(fetched)})
+		if fetched+replayed == 0 || r.Skipped {
+			continue
 		}
-		if replayed > 0 && !r.Skipped {
-			reads = append(reads, read{commit.TopicPartition, insight.Replay, float64(replayed)})
-		}
+		log, firstNew := c.logs[topic.Name], commit.Offset-fetched
+		reads = log.cut(reads, stretch{TopicPartition: commit.TopicPartition, Kind: insight.Replay}, firstNew-replayed, firstNew)
+		reads = log.cut(reads, stretch{TopicPartition: commit.TopicPartition, Kind: insight.Fetch}, firstNew, commit.Offset)
 	}
 	return reads
 }
@@ -178,10 +171,10 @@ func meteredMembers(r *Reading) map[string]*meteredMember {
 
 // idleReads guesses at the reads of a member that has not committed: it keeps up
 // with what is written.
-func (a *account) idleReads(c *count, partitions []cluster.TopicPartition) []read {
-	reads := make([]read, len(partitions))
+func (a *account) idleReads(c *count, partitions []cluster.TopicPartition) []stretch {
+	reads := make([]stretch, len(partitions))
 	for i, tp := range partitions {
-		reads[i] = read{tp, insight.Fetch, float64(c.written[tp])}
+		reads[i] = stretch{TopicPartition: tp, Kind: insight.Fetch, Offsets: float64(c.written[tp])}
 		if a.Topics[tp.Topic].replaying(tp.Partition) {
 			reads[i].Kind = insight.Replay
 		}
@@ -206,7 +199,7 @@ func (a *account) redeem(c *count, estimates []estimate) (unpaid float64) {
 	}
 	var bytes float64
 	for _, e := range estimates {
-		bytes += c.bytesOf(e.read)
+		bytes += c.bytesOf(e.stretch)
 	}
 	if bytes == 0 {
 		return 1
@@ -214,9 +207,4 @@ func (a *account) redeem(c *count, estimates []estimate) (unpaid float64) {
 	paid := min(a.Prepaid, bytes)
 	a.Prepaid -= paid
 	return 1 - paid/bytes
-}
-
-func (c *count) bytesOf(r read) float64 {
-	size, _ := c.sizeOf(r.TopicPartition)
-	return r.Offsets * size.Expected
 }

@@ -14,7 +14,7 @@ const usualRecordBytes = 1000
 
 // share is a read's claim on the bytes that a member received.
 type share struct {
-	read
+	stretch
 	partition *cluster.Partition
 	weight    float64
 }
@@ -22,7 +22,7 @@ type share struct {
 // apportion counts the bytes that a member received from each broker, and returns
 // their sum. Clients do not count wire bytes by topic, so a broker's are split
 // over the partitions that it serves: by committed reads, or else by idle ones.
-func (c *count) apportion(r *Reading, reader Reader, received map[int32]int64, committed, idle []read) (total float64) {
+func (c *count) apportion(r *Reading, reader Reader, received map[int32]int64, committed, idle []stretch) (total float64) {
 	byCommits, byWrites := c.shares(committed), c.shares(idle)
 	evidence := byCommits
 	if len(evidence) == 0 {
@@ -42,10 +42,10 @@ func (c *count) apportion(r *Reading, reader Reader, received map[int32]int64, c
 	return total
 }
 
-func (c *count) shares(reads []read) []share {
+func (c *count) shares(reads []stretch) []share {
 	shares := make([]share, 0, len(reads))
 	for _, r := range reads {
-		if p := c.Partition(r.TopicPartition); p != nil {
+		if p := c.partitionOf(r); p != nil {
 			size, _ := c.sizeOf(r.TopicPartition)
 			shares = append(shares, share{r, p, r.Offsets * cmp.Or(size.Expected, usualRecordBytes)})
 		}

@@ -16,12 +16,16 @@ const (
 	// surplusHalfLife lets an estimate that ran high be forgotten, so that it does
 	// not hide a later remainder for good.
 	surplusHalfLife = 6 * time.Hour
+	// readingSkew is how far In can fall without a restart: it is the difference of
+	// counters that are not read at the same instant.
+	readingSkew = 1 << 20
 )
 
 // brokerAudit sets the brokers' own counters against the traffic that was counted.
 type brokerAudit struct {
 	Last    map[string]cluster.BrokerBytes // by source
-	Since   time.Time                      // when the window began
+	LastAt  time.Time
+	Since   time.Time // when the window began
 	In, Out remainder
 }
 
@@ -29,11 +33,11 @@ type brokerAudit struct {
 // has been explained than they counted.
 type remainder struct {
 	Bytes int64
-	Least int64 // in this window
+	Least int64 // at any reading in this window
 }
 
-func (r *remainder) add(bytes int64) {
-	r.Bytes += bytes
+func (r *remainder) read(served int64) {
+	r.Bytes += served
 	r.Least = min(r.Least, r.Bytes)
 }
 
@@ -47,25 +51,28 @@ func (r *remainder) close(window time.Duration) int64 {
 	return lasting
 }
 
-// countUnexplained comes after all other traffic. It starts afresh unless every
-// broker can be compared with the previous cycle.
+// countUnexplained comes after all other traffic. It uses only readings of every
+// broker, and starts afresh at one that cannot be compared with the last.
 func (a *brokerAudit) countUnexplained(c *count) {
-	in, out, continuous := a.follow(c.BrokerBytes)
-	if !continuous || len(c.BrokerBytes) < len(c.Brokers) {
-		*a = brokerAudit{Last: a.Last, Since: c.At}
-		return
-	}
 	for route, v := range c.volumes {
 		switch route.Kind {
 		case insight.Produce:
-			in -= v.Bytes
+			a.In.Bytes -= v.Bytes
 		case insight.Fetch, insight.Replay, insight.Monitoring:
-			out -= v.Bytes
+			a.Out.Bytes -= v.Bytes
 		case insight.Replication, insight.Unexplained:
 		}
 	}
-	a.In.add(in)
-	a.Out.add(out)
+	if len(c.BrokerBytes) < max(len(c.Brokers), 1) {
+		return
+	}
+	in, out, continuous := a.follow(c)
+	if !continuous {
+		a.Since, a.In, a.Out = c.At, remainder{}, remainder{}
+		return
+	}
+	a.In.read(in)
+	a.Out.read(out)
 	if window := c.At.Sub(a.Since); window >= auditWindow {
 		a.Since = c.At
 		bytes := a.In.close(window) + a.Out.close(window)
@@ -73,13 +80,14 @@ func (a *brokerAudit) countUnexplained(c *count) {
 	}
 }
 
-func (a *brokerAudit) follow(readings []cluster.BrokerBytes) (in, out int64, continuous bool) {
+func (a *brokerAudit) follow(c *count) (in, out int64, continuous bool) {
+	const cyclesPerReading = 3
 	previous := a.Last
-	a.Last = make(map[string]cluster.BrokerBytes, len(readings))
-	continuous = len(readings) > 0
-	for _, now := range readings {
+	continuous = len(previous) == len(c.BrokerBytes) && !c.tooLong(c.At.Sub(a.LastAt)-cyclesPerReading*c.Interval)
+	a.Last, a.LastAt = make(map[string]cluster.BrokerBytes, len(c.BrokerBytes)), c.At
+	for _, now := range c.BrokerBytes {
 		before, seen := previous[now.Source]
-		continuous = continuous && seen && now.In >= before.In && now.Out >= before.Out
+		continuous = continuous && seen && now.Out >= before.Out && now.In >= before.In-readingSkew
 		in, out, a.Last[now.Source] = in+now.In-before.In, out+now.Out-before.Out, now
 	}
 	return in, out, continuous

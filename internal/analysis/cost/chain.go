@@ -31,7 +31,7 @@ func (ch *chain) check(link insight.BrokenLink, holds cluster.Maybe[bool]) {
 // explain adds the links that are seen to be broken to a fetch that crosses zones,
 // or is expected to.
 func (pl *Placement) explain(way path, p *cluster.Partition, reader Reader) path {
-	if way.expected == 0 || pl.leader(p).Address == "" {
+	if way.expected == 0 || !pl.leader(p).seen {
 		return way
 	}
 	var ch chain

@@ -23,7 +23,7 @@ const longestBreak = 15 * time.Minute
 type Ledger struct {
 	At        time.Time
 	Groups    map[string]*account
-	Ends      map[string]*cursors  // by topic
+	Logs      map[string]*log      // by topic
 	Producers map[string]*producer // by source and client id
 	Brokers   brokerAudit
 }
@@ -49,6 +49,7 @@ type Sizer interface {
 type count struct {
 	*World
 	span    time.Duration
+	logs    map[string]*log
 	written map[cluster.TopicPartition]int64 // offsets
 	volumes map[insight.Route]insight.Volume
 }

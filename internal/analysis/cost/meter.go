@@ -16,15 +16,18 @@ type meter struct {
 	// Live is set while the counters answer for the member. Its reads then wait in
 	// Held, to be replaced by the next reading or estimated if none comes.
 	Live bool
-	Held []read
+	Held []stretch
 	// Ahead is bytes that were counted and that no commit has covered yet.
 	Ahead float64
 	// InArrears is set while the next commit may cover bytes that nothing counted.
 	InArrears bool
 }
 
-func (m *meter) hold(r read) {
-	i := slices.IndexFunc(m.Held, func(held read) bool { return held.TopicPartition == r.TopicPartition && held.Kind == r.Kind })
+func (m *meter) hold(r stretch) {
+	i := slices.IndexFunc(m.Held, func(held stretch) bool {
+		held.Offsets = r.Offsets
+		return held == r
+	})
 	if i < 0 {
 		m.Held = append(m.Held, r)
 	} else {

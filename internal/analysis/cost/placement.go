@@ -34,10 +34,10 @@ type Placement struct {
 type site struct {
 	cluster.Broker
 	zone string
+	seen bool // alive, now or earlier
 }
 
-// rackless is false of a broker that has never been seen alive.
-func (s site) rackless() bool { return s.Rack == "" && s.Address != "" }
+func (s site) rackless() bool { return s.seen && s.Rack == "" }
 
 // NewPlacement describes those brokers. locate gives the zone of one that has no
 // rack from its address, or else the empty string.
@@ -47,7 +47,7 @@ func NewPlacement(brokers []insight.Broker, zones Zones, locate func(address str
 	for i := range brokers {
 		b := brokers[i].Broker
 		zone := zones.Name(cmp.Or(b.Rack, locate(b.Address)))
-		pl.sites[b.ID], spanned[zone] = site{b, zone}, true
+		pl.sites[b.ID], spanned[zone] = site{b, zone, b.Address != "" || b.Failure == ""}, true
 		pl.ids = append(pl.ids, b.ID)
 	}
 	delete(spanned, "")

@@ -11,10 +11,10 @@ import (
 // countWrites adds produce and replication traffic: what a log grew by came to its
 // leader once, and went from there to each other replica.
 func (l *Ledger) countWrites(c *count) {
-	written := l.followEnds(c)
+	written := l.followLogs(c)
 	origins := l.followProducers(c)
 	for _, w := range written {
-		origins.written[c.Partition(w.TopicPartition).Leader.Value] += c.bytesOf(w)
+		origins.written[c.partitionOf(w).Leader.Value] += c.bytesOf(w)
 	}
 
 	pl := c.Placement
@@ -24,7 +24,7 @@ func (l *Ledger) countWrites(c *count) {
 		if w.Topic != route.Topic {
 			route, ruled = insight.Route{Topic: w.Topic, Team: c.Teams.OfTopic(w.Topic)}, pl.Name(pl.ofProducers(w.Topic))
 		}
-		p := c.Partition(w.TopicPartition)
+		p := c.partitionOf(w)
 		leader := pl.leader(p)
 		size, _ := c.sizeOf(w.TopicPartition)
 
@@ -44,26 +44,6 @@ func (l *Ledger) countWrites(c *count) {
 			}
 		}
 	}
-}
-
-func (l *Ledger) followEnds(c *count) (written []read) {
-	previous := l.Ends
-	l.Ends, c.written = make(map[string]*cursors, len(previous)), map[cluster.TopicPartition]int64{}
-	for i := range c.Topics {
-		topic := &c.Topics[i]
-		if topic.Internal {
-			continue
-		}
-		ends := previous[topic.Name].carry(topic)
-		l.Ends[topic.Name] = ends
-		for j := range topic.Partitions {
-			tp := cluster.TopicPartition{Topic: topic.Name, Partition: topic.Partitions[j].ID}
-			if offsets := ends.grow(&topic.Partitions[j]); offsets > 0 {
-				written, c.written[tp] = append(written, read{tp, insight.Produce, float64(offsets)}), offsets
-			}
-		}
-	}
-	return written
 }
 
 // producer follows one producer's own count of the bytes that it sent.

@@ -1,0 +1,150 @@
+// Package brokermetrics reads the brokers' own counts of bytes in and out from
+// their JMX exporters. A broker's page is large and slow, so it is read beside the
+// collector's cycle, and not in every one.
+package brokermetrics
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rackpulse/rackpulse/collector/internal/scrape"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+)
+
+const (
+	cyclesPerRound = 3
+	timeout        = time.Minute
+	remedy         = "List the JMX exporter of every broker, with rules that keep kafka.server:type=BrokerTopicMetrics."
+)
+
+// Reader reads every target in rounds. One goroutine at a time may use it.
+type Reader struct {
+	targets []target
+
+	rest     int           // cycles until the next round
+	underWay chan []result // nil between rounds
+	stop     context.CancelFunc
+	latest   []result
+}
+
+type target struct {
+	url  string // may hold secrets, so it is never printed
+	name string
+}
+
+type result struct {
+	cluster.BrokerBytes
+	err error
+}
+
+// New returns a reader of those URLs, one for each broker. It does not connect.
+func New(urls []string) (*Reader, error) {
+	r, namesakes := &Reader{}, map[string]int{}
+	for i, raw := range urls {
+		raw = strings.TrimSpace(raw)
+		u, err := url.Parse(raw)
+		// An @ after the host is part of a password that was not escaped.
+		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" ||
+			strings.Contains(u.EscapedPath()+u.RawQuery+u.EscapedFragment(), "@") {
+			return nil, fmt.Errorf("broker target %d is not a URL such as http://kafka-1:9404/metrics", i+1)
+		}
+		if slices.ContainsFunc(r.targets, func(t target) bool { return t.url == raw }) {
+			continue
+		}
+		name := u.Scheme + "://" + u.Host + u.EscapedPath()
+		if namesakes[name]++; namesakes[name] > 1 {
+			name = fmt.Sprintf("%s#%d", name, namesakes[name])
+		}
+		r.targets = append(r.targets, target{raw, name})
+	}
+	return r, nil
+}
+
+// Read never waits. It sets snap.BrokerBytes if a round has ended since the last
+// call, and starts the next when that is due. Without targets it does nothing.
+func (r *Reader) Read(ctx context.Context, snap *cluster.Snapshot) {
+	if len(r.targets) == 0 {
+		return
+	}
+	select {
+	case r.latest = <-r.underWay:
+		r.underWay = nil
+		for _, found := range r.latest {
+			if found.err == nil {
+				snap.BrokerBytes = append(snap.BrokerBytes, found.BrokerBytes)
+			}
+		}
+	default:
+	}
+	if r.rest--; r.rest <= 0 && r.underWay == nil {
+		r.begin(ctx)
+	}
+	snap.Sources = append(snap.Sources, r.status(len(snap.Brokers)))
+}
+
+func (r *Reader) begin(ctx context.Context) {
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), timeout)
+	done := make(chan []result, 1)
+	r.rest, r.underWay, r.stop = cyclesPerRound, done, stop
+	go func() {
+		defer stop()
+		results := make([]result, len(r.targets))
+		var running sync.WaitGroup
+		for i, t := range r.targets {
+			running.Go(func() { results[i] = t.read(ctx) })
+		}
+		running.Wait()
+		done <- results
+	}()
+}
+
+func (t target) read(ctx context.Context) result {
+	page, err := scrape.Download(ctx, t.url)
+	if err != nil {
+		return result{err: err}
+	}
+	in, out, err := parse(page)
+	if err != nil {
+		return result{err: fmt.Errorf("%s %w", t.name, err)}
+	}
+	return result{BrokerBytes: cluster.BrokerBytes{Source: t.name, In: in, Out: out}}
+}
+
+func (r *Reader) status(brokers int) cluster.SourceStatus {
+	status := cluster.SourceStatus{Source: cluster.SourceBrokerMetrics, State: cluster.SourcePartial}
+	if r.latest == nil {
+		status.Detail = "The brokers' exporters have not answered yet."
+		return status
+	}
+	failed := slices.DeleteFunc(slices.Clone(r.latest), func(found result) bool { return found.err == nil })
+	read := len(r.latest) - len(failed)
+	status.Detail = fmt.Sprintf("Read the byte counts of %d of %s.", read, human.Count(brokers, "broker"))
+	if read >= brokers {
+		status.State = cluster.SourceOK
+		return status
+	}
+	if read == 0 {
+		status.State = cluster.SourceFailed
+	}
+	status.Detail += " Unexplained traffic is counted only with all of them."
+	if len(failed) > 0 {
+		status.Detail += " " + failed[0].err.Error() + "."
+	}
+	status.Remedy = remedy
+	return status
+}
+
+// Close ends the round that is under way.
+func (r *Reader) Close() {
+	if r.underWay != nil {
+		r.stop()
+		<-r.underWay
+		r.underWay = nil
+	}
+}
