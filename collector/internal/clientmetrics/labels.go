@@ -21,7 +21,8 @@ type Labels struct {
 	Group, MemberID, GroupInstanceID, Rack string
 	Where                                  cluster.Labels
 
-	pluginInstance, serviceInstance, host, pid string
+	pluginInstance, pluginBroker string
+	serviceInstance, host, pid   string
 	// A recipe names its library. Elsewhere "group" and "rack" mean other things.
 	recipe                bool
 	bareGroup, bareRack   string
@@ -63,6 +64,8 @@ func (l *Labels) field(name, value []byte) (field *string, overrides bool) {
 		return &l.Address, true
 	case "kafkaclientinstanceid":
 		return &l.pluginInstance, true
+	case "kafkabrokerid":
+		return &l.pluginBroker, true
 
 	case "instance":
 		return &l.Instance, true

@@ -105,6 +105,9 @@ func (r *Report) Covers(other *Report) bool {
 // Forwarded reports whether a broker's plugin passed the report on.
 func (r *Report) Forwarded() bool { return r.about.pluginInstance != "" }
 
+// Broker returns the id of the broker that forwarded the report, if it is given.
+func (r *Report) Broker() string { return r.about.pluginBroker }
+
 // Host returns the IP address that the labels give the client or, failing that,
 // the host name in its instance. It is empty if there is neither.
 func (r *Report) Host() (host string, isAddress bool) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics/metricstest"
+	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
 // Each of these says that client "c" has read 1234 bytes from broker 1.
@@ -119,4 +121,31 @@ func FuzzRead(f *testing.F) {
 		}
 		metricstest.CheckSane(t, got.Clients)
 	})
+}
+
+func TestRealClientsShowTheGapThatTheyTimedThemselves(t *testing.T) {
+	for file, want := range map[string]struct {
+		id, group string
+		library   cluster.Library
+		gap       float64
+	}{
+		"micrometer.prom":        {"micrometer-a", "", cluster.Java, 10.019},
+		"federate.prom":          {"micrometer-a", "", cluster.Java, 10.019},
+		"opentelemetry-agent.pb": {"otel-a", "", cluster.Java, 10.295},
+		"plugin-classic.pb":      {"sub-classic-a", "sub-classic", cluster.Java, 10.030},
+		"python-recipe.json":     {"python-a", "python", cluster.Librdkafka, 10.017},
+		"sarama-recipe.prom":     {"sarama-a", "sarama", cluster.Sarama, 10.003},
+	} {
+		got, err := Read(bytes.NewReader(metricstest.Capture(file)))
+		if err != nil || len(got.Clients) == 0 || got.Skipped != nil {
+			t.Fatalf("%s gave %+v and error %v", file, got, err)
+		}
+		c := got.Clients[0]
+		if c.ID != want.id || c.Group != want.group || c.Library != want.library || math.Abs(c.PollGapMax.Value.Seconds()-want.gap) > 0.02 {
+			t.Errorf("%s gave %+v, want %+v", file, c, want)
+		}
+		if named := c.Rack == "az-2" && strings.HasPrefix(c.MemberID, c.ID+"-"); named != (want.group != "") {
+			t.Errorf("%s gave rack %q and member %q", file, c.Rack, c.MemberID)
+		}
+	}
 }

@@ -61,7 +61,7 @@ func newLocal() *Receiver { return New(Access{Local: true}) }
 func forwarded(instance, address string, at time.Time, bytesIn float64) *metrics.MetricsData {
 	return metricstest.Request(
 		metricstest.Attributes("group_id", "g", "group_member_id", "m-"+instance, "group_instance_id", "static", "client_rack", "r",
-			"kafka.client.id", "c", "kafka.client.address", address, "kafka.client.instance.id", instance, "kafka.broker.id", "3"),
+			"kafka.client.id", "c", "kafka.client.address", address, "kafka.client.instance.id", instance, "kafka.broker.id", "of "+instance),
 		metricstest.Gauge("org.apache.kafka.consumer.last.poll.seconds.ago", at, 4),
 		metricstest.Delta("org.apache.kafka.consumer.node.incoming.byte.total", at, bytesIn, "node_id", "node-1"))
 }
@@ -98,6 +98,16 @@ func TestPluginsBatches(t *testing.T) {
 			t.Errorf("feeds are %+v", feeds)
 		}
 	})
+}
+
+func TestDropsAreSummedOverBrokersAtOneAddress(t *testing.T) {
+	rc := newLocal()
+	for _, push := range [][2]string{{"a", "9"}, {"b", "4"}, {"a", "1"}, {"b", "many"}} {
+		forward(t, rc, push[1], forwarded(push[0], "192.0.2.7", time.Now(), 1))
+	}
+	if _, feeds := rc.Clients(); !strings.Contains(feeds[0].Detail, "dropped 5 ") {
+		t.Errorf("feeds are %+v", feeds)
+	}
 }
 
 func TestClientWhoseClockIsSetBackReturns(t *testing.T) {

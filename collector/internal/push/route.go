@@ -1,6 +1,7 @@
 package push
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -24,12 +25,12 @@ type route struct {
 
 	problem   string
 	problemAt time.Time
-	drops     map[string]drops // by the broker's address
+	drops     map[string]drops // by broker
 }
 
-// drops is a plugin's count of the pushes that it could not forward.
+// drops is a plugin's count of the pushes that it could not forward, since it started.
 type drops struct {
-	count       uint32
+	count       int64
 	rose, heard time.Time
 }
 
@@ -41,19 +42,26 @@ func (r *route) accepted(p *parcel, got receipt) {
 	if len(got.skipped) > 0 {
 		r.complain(p.at, fmt.Sprintf("From %s: %s", p.sender, strings.Join(got.skipped[:min(len(got.skipped), 3)], " ")))
 	}
-	count, err := strconv.ParseUint(p.dropped, 10, 32)
-	d, known := r.drops[p.sender]
-	if err != nil || !known && len(r.drops) >= maxBrokers {
+	r.noteDrops(p)
+}
+
+// noteDrops goes by broker id, since brokers may share an address. A push with no
+// client in it does not say the id, and the next will bring the same count.
+func (r *route) noteDrops(p *parcel) {
+	count, err := strconv.ParseUint(p.dropped, 10, 48)
+	if err != nil || len(p.reports) == 0 {
 		return
 	}
-	// Brokers may share an address, so the highest count stands until it is old.
-	if uint32(count) > d.count {
+	broker := cmp.Or(p.reports[0].Broker(), p.sender)
+	d, known := r.drops[broker]
+	if !known && len(r.drops) >= maxBrokers {
+		return
+	}
+	if int64(count) > d.count {
 		d.rose = p.at
 	}
-	if uint32(count) >= d.count || p.at.Sub(d.heard) > recent {
-		d.count, d.heard = uint32(count), p.at
-	}
-	r.drops[p.sender] = d
+	d.count, d.heard = int64(count), p.at
+	r.drops[broker] = d
 }
 
 func (r *route) complain(at time.Time, sentence string) { r.problem, r.problemAt = sentence, at }
@@ -94,7 +102,7 @@ func (r *route) dropped(now time.Time) (total int64, lately bool) {
 			delete(r.drops, broker)
 			continue
 		}
-		total, lately = total+int64(d.count), lately || now.Sub(d.rose) <= recent
+		total, lately = total+d.count, lately || now.Sub(d.rose) <= recent
 	}
 	return total, lately
 }

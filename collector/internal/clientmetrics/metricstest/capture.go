@@ -1,0 +1,16 @@
+package metricstest
+
+import "embed"
+
+//go:embed testdata
+var captures embed.FS
+
+// Capture returns what one of the lab's real clients sent, just after it stalled for
+// ten seconds on Kafka 4.4. Some are trimmed.
+func Capture(name string) []byte {
+	content, err := captures.ReadFile("testdata/" + name)
+	if err != nil {
+		panic(err)
+	}
+	return content
+}
