@@ -14,24 +14,6 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 )
 
-// The limits. Only series that are understood count.
-const (
-	MaxClients         = 50_000    // in one reading
-	MaxSeries          = 2_000_000 // in one reading
-	MaxSeriesPerClient = 10_000
-	MaxLabelBytes      = 1 << 10
-)
-
-// LimitError says which limit some input went past.
-type LimitError struct {
-	Limit int
-	Of    string
-}
-
-func (e *LimitError) Error() string {
-	return fmt.Sprintf("more than the limit of %s %s", human.Int(int64(e.Limit)), e.Of)
-}
-
 // Sample is one value of a series.
 type Sample struct {
 	Value float64

@@ -6,36 +6,12 @@ package otlp
 
 import (
 	"bytes"
-	"fmt"
 	"math"
 	"strconv"
 	"time"
 
-	metrics "go.opentelemetry.io/proto/otlp/metrics/v1"
-	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/proto"
-
 	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
 )
-
-// maxJSONObjects bounds the memory of JSON, which is unmarshalled whole.
-const maxJSONObjects = 1_000_000
-
-// ReadJSON adds the samples that are understood to reading.
-func ReadJSON(request []byte, reading *clientmetrics.Reading) error {
-	if bytes.Count(request, []byte("{")) > maxJSONObjects {
-		return &clientmetrics.LimitError{Limit: maxJSONObjects, Of: "JSON objects"}
-	}
-	var data metrics.MetricsData // has a request's fields, and does not bring in gRPC
-	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(request, &data); err != nil {
-		return fmt.Errorf("it is not OTLP metrics in JSON (%.200s)", err.Error())
-	}
-	wire, err := proto.Marshal(&data)
-	if err != nil {
-		return err
-	}
-	return ReadProtobuf(wire, reading)
-}
 
 // ReadProtobuf adds the samples that are understood to reading.
 func ReadProtobuf(request []byte, reading *clientmetrics.Reading) error {
@@ -124,9 +100,7 @@ func (d *decoder) point(m clientmetrics.Metric, message []byte, delta bool) {
 		case pointFlags:
 			absent = v.number&flagNoRecordedValue != 0
 		case pointTime:
-			if nanoseconds := int64(v.number); nanoseconds > 0 {
-				sample.At = time.Unix(0, nanoseconds)
-			}
+			sample.At = timeOf(int64(v.number))
 		}
 	}
 	if absent {
@@ -135,6 +109,14 @@ func (d *decoder) point(m clientmetrics.Metric, message []byte, delta bool) {
 	if d.err == nil {
 		d.err = d.reading.Add(m, labels, sample)
 	}
+}
+
+// timeOf reads a point's time, where zero means none.
+func timeOf(unixNano int64) time.Time {
+	if unixNano <= 0 {
+		return time.Time{}
+	}
+	return time.Unix(0, unixNano)
 }
 
 func (d *decoder) attribute(message []byte, labels *clientmetrics.Labels) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	metrics "go.opentelemetry.io/proto/otlp/metrics/v1"
+	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
@@ -59,7 +60,7 @@ func TestJSON(t *testing.T) {
 }
 
 func TestJSONOfTooManyObjects(t *testing.T) {
-	err := ReadJSON(bytes.Repeat([]byte("{},"), maxJSONObjects+1), new(clientmetrics.Reading))
+	err := ReadJSON(bytes.Repeat([]byte("{},"), clientmetrics.MaxJSONValues+1), new(clientmetrics.Reading))
 	if _, ok := errors.AsType[*clientmetrics.LimitError](err); !ok {
 		t.Errorf("the error is %v", err)
 	}
@@ -92,6 +93,22 @@ func TestResourceInTwoPiecesAndTwoPushesInOneRequest(t *testing.T) {
 	}
 }
 
+func TestJSONReadsAsProtobufDoes(t *testing.T) {
+	twice := metricstest.Protobuf(javaPush(noon), javaPush(noon.Add(time.Second)))
+	for _, wire := range [][]byte{twice, metricstest.Capture("plugin-classic.pb"), metricstest.Capture("opentelemetry-agent.pb")} {
+		var request metrics.MetricsData
+		if err := proto.Unmarshal(wire, &request); err != nil {
+			t.Fatal(err)
+		}
+		for _, style := range []protojson.MarshalOptions{{UseEnumNumbers: true}, {UseProtoNames: true, EmitUnpopulated: true}} {
+			got := read(t, ReadJSON, []byte(style.Format(&request)))
+			if diff := cmp.Diff(read(t, ReadProtobuf, wire), got); diff != "" || len(got) == 0 {
+				t.Errorf("%d clients (-protobuf +JSON):\n%s", len(got), diff)
+			}
+		}
+	}
+}
+
 func TestResponses(t *testing.T) {
 	for want, got := range map[string][]byte{
 		"":                         Success(Protobuf, 0, ""),
@@ -105,6 +122,15 @@ func TestResponses(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+}
+
+func FuzzReadJSON(f *testing.F) {
+	f.Add(protojson.Format(javaPush(noon)))
+	f.Fuzz(func(t *testing.T, request string) {
+		var reading clientmetrics.Reading
+		_ = ReadJSON([]byte(request), &reading)
+		metricstest.CheckSane(t, metricstest.Clients(&reading))
+	})
 }
 
 func FuzzReadProtobuf(f *testing.F) {

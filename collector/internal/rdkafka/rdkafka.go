@@ -4,12 +4,14 @@ package rdkafka
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -81,11 +83,8 @@ func (w window) mean() float64 { return w.Sum / w.Count }
 // Read adds one statistics object to reading.
 func Read(object []byte, reading *clientmetrics.Reading) error {
 	var stats statistics
-	if err := json.Unmarshal(bytes.TrimPrefix(object, []byte("\uFEFF")), &stats); err != nil {
-		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return fmt.Errorf("it is not librdkafka's statistics: %.100s cannot be a JSON %.40s", cmp.Or(wrong.Field, "they"), wrong.Value)
-		}
-		return fmt.Errorf("it is not JSON (%w)", err)
+	if err := stats.decode(bytes.TrimPrefix(object, []byte("\uFEFF"))); err != nil {
+		return err
 	}
 	out := sink{reading: reading, role: stats.Type, labels: stats.labels()}
 	switch stats.Type {
@@ -98,6 +97,22 @@ func Read(object []byte, reading *clientmetrics.Reading) error {
 	}
 	out.put(clientmetrics.Presence, 1)
 	return out.err
+}
+
+// decode uses the successor to encoding/json, which skips the many other fields
+// several times faster.
+func (s *statistics) decode(object []byte) error {
+	if err := clientmetrics.CheckJSONSize(object); err != nil {
+		return err
+	}
+	err := json.Unmarshal(object, s, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
+		return fmt.Errorf("it is not librdkafka's statistics: %.100q has the wrong type", cmp.Or(wrong.JSONPointer, "/"))
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("it is not JSON, from byte %d", syntax.ByteOffset)
+	}
+	return err
 }
 
 func (s *statistics) labels() clientmetrics.Labels {

@@ -1,0 +1,159 @@
+package otlp
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
+)
+
+// What is kept as text is decoded only for the metrics that are understood.
+type (
+	jsonRequest struct {
+		ResourceMetrics []struct {
+			Resource     jsontext.Value `json:"resource"`
+			ScopeMetrics []struct {
+				Metrics []jsonMetric `json:"metrics"`
+			} `json:"scopeMetrics"`
+		} `json:"resourceMetrics"`
+	}
+	jsonMetric struct {
+		Name  string         `json:"name"`
+		Gauge jsontext.Value `json:"gauge"`
+		Sum   jsontext.Value `json:"sum"`
+	}
+	jsonData struct {
+		Temporality scalar      `json:"aggregationTemporality"`
+		Points      []jsonPoint `json:"dataPoints"`
+	}
+	jsonPoint struct {
+		Attributes jsonAttributes `json:"attributes"`
+		Time       scalar         `json:"timeUnixNano"`
+		Double     scalar         `json:"asDouble"`
+		Int        scalar         `json:"asInt"`
+		Flags      uint32         `json:"flags"`
+	}
+	jsonAttributes []struct {
+		Key   string `json:"key"`
+		Value struct {
+			String string `json:"stringValue"`
+			Int    scalar `json:"intValue"`
+		} `json:"value"`
+	}
+)
+
+// scalar is a number or an enum, which may be written bare or as a string.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(text []byte) error {
+	if string(text) != "null" {
+		*s = scalar(bytes.Trim(text, `"`))
+	}
+	return nil
+}
+
+// Some encoders keep protobuf's own names, such as resource_metrics.
+var jsonOptions = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// ReadJSON adds the samples that are understood to reading.
+func ReadJSON(text []byte, reading *clientmetrics.Reading) error {
+	if err := clientmetrics.CheckJSONSize(text); err != nil {
+		return err
+	}
+	var request jsonRequest
+	if err := unmarshal(text, &request); err != nil {
+		return err
+	}
+	var (
+		described jsontext.Value
+		labels    clientmetrics.Labels
+	)
+	for _, group := range request.ResourceMetrics {
+		for _, scope := range group.ScopeMetrics {
+			for _, metric := range scope.Metrics {
+				m, wanted := clientmetrics.Lookup([]byte(metric.Name))
+				if !wanted {
+					continue
+				}
+				if !bytes.Equal(group.Resource, described) {
+					var err error
+					if labels, err = resourceLabels(group.Resource); err != nil {
+						return err
+					}
+					described = group.Resource
+				}
+				if err := metric.addTo(reading, m, labels); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func unmarshal(text []byte, into any) error {
+	err := json.Unmarshal(text, into, jsonOptions)
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
+		return fmt.Errorf("it is not OTLP metrics: %.100q has the wrong type", wrong.JSONPointer)
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("it is not JSON, from byte %d", syntax.ByteOffset)
+	}
+	return err
+}
+
+func resourceLabels(text jsontext.Value) (labels clientmetrics.Labels, err error) {
+	var resource struct {
+		Attributes jsonAttributes `json:"attributes"`
+	}
+	if len(text) > 0 {
+		err = unmarshal(text, &resource)
+	}
+	return resource.Attributes.over(labels), err
+}
+
+func (a jsonAttributes) over(labels clientmetrics.Labels) clientmetrics.Labels {
+	for _, attribute := range a {
+		labels.Set([]byte(attribute.Key), []byte(attribute.Value.String+string(attribute.Value.Int)))
+	}
+	return labels
+}
+
+func (j jsonMetric) addTo(reading *clientmetrics.Reading, m clientmetrics.Metric, labels clientmetrics.Labels) error {
+	for _, text := range [...]jsontext.Value{j.Gauge, j.Sum} {
+		if len(text) == 0 {
+			continue
+		}
+		var data jsonData
+		if err := unmarshal(text, &data); err != nil {
+			return err
+		}
+		delta := string(data.Temporality) == strconv.Itoa(temporalityDelta) || strings.HasSuffix(string(data.Temporality), "_DELTA")
+		for _, point := range data.Points {
+			if err := reading.Add(m, point.Attributes.over(labels), point.sample(delta)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p jsonPoint) sample(delta bool) clientmetrics.Sample {
+	value, err := strconv.ParseFloat(string(p.Double+p.Int), 64)
+	if err != nil || p.Flags&flagNoRecordedValue != 0 {
+		value = math.NaN()
+	}
+	// A float is exact to a microsecond, and takes the exponents that JavaScript writes.
+	nanoseconds, _ := strconv.ParseFloat(string(p.Time), 64)
+	if !(nanoseconds > 0 && nanoseconds < math.MaxInt64) {
+		nanoseconds = 0
+	}
+	return clientmetrics.Sample{Value: value, At: timeOf(int64(nanoseconds)), Delta: delta}
+}
