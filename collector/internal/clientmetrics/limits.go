@@ -11,7 +11,7 @@ import (
 const (
 	MaxClients         = 50_000    // in one reading
 	MaxSeries          = 2_000_000 // in one reading
-	MaxSeriesPerClient = 10_000
+	MaxSeriesPerClient = 100_000   // a mirroring consumer has four for each topic
 	MaxLabelBytes      = 1 << 10
 	MaxJSONValues      = 1_000_000
 )

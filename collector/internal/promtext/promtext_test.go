@@ -62,6 +62,24 @@ func TestParsesARealScrape(t *testing.T) {
 	}
 }
 
+func TestParsesRealKprom(t *testing.T) {
+	text, err := os.ReadFile("testdata/kprom.prom")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []cluster.Client{{
+		Role: cluster.Consumer, Library: cluster.FranzGo,
+		BytesInByBroker: map[int32]int64{0: 833, 1: 3661}, RecordBytesIn: cluster.Some[int64](4360),
+	}, {
+		ID: "writer", Role: cluster.Producer, Library: cluster.FranzGo, BytesOutByBroker: map[int32]int64{0: 81, 1: 958},
+		BatchBytesAvg: cluster.Some(368.0 / 4), RecordsPerBatch: cluster.Some(10.0), CompressionRatio: cluster.Some(368.0 / 4360),
+	}}
+	got, _, err := parse(Read, string(text))
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Errorf("error %v (-want +got):\n%s", err, diff)
+	}
+}
+
 func TestWaysToWriteASample(t *testing.T) {
 	stamp := time.UnixMilli(1_700_000_000_500)
 	for line, at := range map[string]time.Time{

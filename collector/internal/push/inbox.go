@@ -35,17 +35,6 @@ type entryKey struct {
 	kind       cluster.FeedKind
 }
 
-// entry is one client.
-type entry struct {
-	report  *clientmetrics.Report
-	host    string
-	cadence clientmetrics.Cadence
-	at      time.Time // of the report, on our clock
-	// lag is the least that a report's arrival has trailed its own time. That is
-	// the sender's clock error; any more is delay on the way.
-	lag time.Duration
-}
-
 // receipt says what became of a push.
 type receipt struct {
 	clients       int
@@ -103,7 +92,7 @@ func (in *inbox) file(p *parcel, report *clientmetrics.Report) bool {
 	}
 	// A quiet client whose times run backwards has had its clock set.
 	if e == nil || e.quietFor(p.at) > 0 && report.At.Before(e.report.At) {
-		e = &entry{report: report, lag: p.at.Sub(report.At)}
+		e = &entry{report: report}
 		in.entries[key] = e
 	} else {
 		e.report.Merge(report)
@@ -119,25 +108,6 @@ func (in *inbox) hasRoom(key entryKey, report *clientmetrics.Report) bool {
 		return in.series <= in.maxSeries || e.report.Covers(report)
 	}
 	return len(in.entries) < in.maxClients && in.series+report.Series() <= in.maxSeries
-}
-
-// date puts the latest report on our clock.
-func (e *entry) date(arrived time.Time) {
-	own := e.report.At
-	if own.IsZero() {
-		e.at = arrived
-		e.cadence.Note(arrived)
-		return
-	}
-	lag := arrived.Sub(own)
-	e.lag = min(e.lag, lag)
-	e.at = arrived.Add(e.lag - lag)
-	e.cadence.Note(own)
-}
-
-// quietFor is positive once a client has missed a few of its own periods.
-func (e *entry) quietFor(now time.Time) time.Duration {
-	return now.Sub(e.at.Add(e.cadence.Patience()))
 }
 
 // sweep forgets the clients that have been quiet for longer than keep.

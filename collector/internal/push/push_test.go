@@ -110,14 +110,33 @@ func TestDropsAreSummedOverBrokersAtOneAddress(t *testing.T) {
 	}
 }
 
-func TestClientWhoseClockIsSetBackReturns(t *testing.T) {
+func TestClientWhoseClockIsSetBackIsSoonFreshAgain(t *testing.T) {
+	for _, step := range []time.Duration{7 * time.Second, 25 * time.Second, time.Hour} {
+		synctest.Test(t, func(t *testing.T) {
+			rc := newLocal()
+			for push := range 10 {
+				time.Sleep(10 * time.Second)
+				at := time.Now()
+				if push > 2 {
+					at = at.Add(-step)
+				}
+				forward(t, rc, "0", forwarded("a", "192.0.2.7", at, 1))
+			}
+			if clients, _ := rc.Clients(); len(clients) != 1 || time.Since(clients[0].At) != 0 {
+				t.Errorf("after a step of %v, clients are %+v", step, clients)
+			}
+		})
+	}
+}
+
+func TestRepeatingAnOldPushKeepsNoClientAlive(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		rc := newLocal()
-		for _, behind := range []time.Duration{0, 0, time.Hour, time.Hour, time.Hour, time.Hour, time.Hour} {
+		rc, push := newLocal(), forwarded("a", "192.0.2.7", time.Now(), 1)
+		for range 12 {
 			time.Sleep(10 * time.Second)
-			forward(t, rc, "0", forwarded("a", "192.0.2.7", time.Now().Add(-behind), 1))
+			forward(t, rc, "0", push)
 		}
-		if clients, _ := rc.Clients(); len(clients) != 1 || time.Since(clients[0].At) != 0 {
+		if clients, _ := rc.Clients(); len(clients) != 0 {
 			t.Errorf("clients are %+v", clients)
 		}
 	})
@@ -191,7 +210,7 @@ func TestBadPushesAreRefusedAndCostNothing(t *testing.T) {
 	for i := range clientmetrics.MaxSeriesPerClient + 1 {
 		fmt.Fprintf(&wide, "kafka_consumer_bytes_consumed{client_id=\"c\",topic=\"%d\"} 1\n", i)
 	}
-	want(t, post(rc, "/text", wide.String()), large, "10,000 series for one client")
+	want(t, post(rc, "/text", wide.String()), large, "100,000 series for one client")
 
 	if clients, _ := rc.Clients(); len(clients) != 0 || rc.inFlight.Load() != 0 {
 		t.Errorf("left %+v and %d bytes in flight", clients, rc.inFlight.Load())

@@ -22,8 +22,8 @@ type statistics struct {
 	Name        string            `json:"name"` // as in "billing#consumer-1"
 	ClientID    string            `json:"client_id"`
 	Type        cluster.Role      `json:"type"`
-	ClockMicros int64             `json:"ts"`
-	AgeMicros   *int64            `json:"age"`
+	ClockMicros float64           `json:"ts"`
+	AgeMicros   *float64          `json:"age"`
 	Queued      *float64          `json:"msg_cnt"`
 	MaxQueued   float64           `json:"msg_max"`
 	QueuedBytes float64           `json:"msg_size"`
@@ -48,7 +48,7 @@ type statistics struct {
 }
 
 type broker struct {
-	NodeID      *int32   `json:"nodeid"`
+	NodeID      *float64 `json:"nodeid"`
 	Source      string   `json:"source"`
 	BytesIn     *float64 `json:"rxbytes"`
 	BytesOut    *float64 `json:"txbytes"`
@@ -124,7 +124,7 @@ func (s *statistics) labels() clientmetrics.Labels {
 		handle = "" // the instance is enough, and is there before the first statistics are
 	} else if s.AgeMicros != nil {
 		// Processes on one host may share every name, but not the moment they began.
-		handle += "@" + strconv.FormatInt(s.ClockMicros-*s.AgeMicros, 36)
+		handle += "@" + strconv.FormatInt(int64(s.ClockMicros-*s.AgeMicros), 36)
 	}
 	labels := clientmetrics.Labels{Library: cluster.Librdkafka}
 	for _, label := range [...][2]string{
@@ -194,15 +194,15 @@ func (s *statistics) bufferUsed() float64 {
 // byNode leaves out the logical brokers: a coordinator repeats a real node's id.
 // A broker that has moved is listed under both its addresses.
 func (s *statistics) byNode(out *sink, measure clientmetrics.Measure, bytesOf func(broker) *float64) {
-	sums := map[int32]float64{}
+	sums := map[int]float64{}
 	for name, b := range s.Brokers {
 		logical := b.Source == "logical" || b.Source == "internal" || strings.HasSuffix(name, "Coordinator")
 		if !logical && b.NodeID != nil && *b.NodeID >= 0 && bytesOf(b) != nil {
-			sums[*b.NodeID] += *bytesOf(b)
+			sums[int(*b.NodeID)] += *bytesOf(b)
 		}
 	}
 	for node, sum := range sums {
-		out.labels.Node = strconv.Itoa(int(node))
+		out.labels.Node = strconv.Itoa(node)
 		out.put(measure, sum)
 	}
 	out.labels.Node = ""

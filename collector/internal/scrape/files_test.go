@@ -34,6 +34,8 @@ func TestBadTargetFiles(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                    "empty",
 		`[{"targets": ["a:1"`:                 "neither JSON nor YAML",
+		"- labels:\n\tzone: a":                "tabs",
+		"```\n[]\n```":                        "Markdown",
 		"\n- secret:1":                        "line 2 does not fit a list",
 		`[{"target": ["a:1"]}]`:               `item 1: it has no "targets"`,
 		`[{"targets": ["a:1", "u:secret@"]}]`: "target 2 of item 1",

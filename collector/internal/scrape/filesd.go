@@ -1,6 +1,7 @@
 package scrape
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -64,6 +65,10 @@ func decodeGroups(text []byte) ([]targetGroup, error) {
 		return nil, fmt.Errorf("%s does not fit %s", line, targetFileShape)
 	}
 	switch {
+	case err != nil && bytes.Contains(text, []byte("```")):
+		return nil, errors.New("it has a Markdown fence in it")
+	case err != nil && bytes.HasPrefix(text, []byte("-")) && bytes.Contains(text, []byte("\n\t")):
+		return nil, errors.New("it is indented with tabs, and YAML needs spaces")
 	case err != nil:
 		return nil, fmt.Errorf("it is neither JSON nor YAML (%.200s)", strings.TrimPrefix(err.Error(), "yaml: "))
 	case fromYAML == nil: // as it is while being written

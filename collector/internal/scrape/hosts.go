@@ -34,6 +34,9 @@ func (t *target) hostsOf(ctx context.Context, reports []*clientmetrics.Report) [
 			names[i] = own
 		}
 	}
+	if t.kind != cluster.FederationFeed {
+		clear(t.hosts) // it has one name, whose address changes when its pod does
+	}
 	t.hosts = t.hosts.refreshed(ctx, names)
 	hosts := make([][]string, len(reports))
 	for i, name := range names {
