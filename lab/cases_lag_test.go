@@ -288,8 +288,11 @@ func (c *cases) testIdleThenOneRecord(t *testing.T) {
 	writer := newActor(t)
 	consumer := startConsumer(ctx, t, c.host, javaMember(t, clients.JavaClassic, name, name))
 	c.awaitGroup(ctx, t, name, hasCommits(name, 0))
-	must(t, writeRecords(ctx, writer, name, 0, 5))
-	c.awaitGroup(ctx, t, name, hasCommits(name, 5), hasVerdict("healthy", "idle"))
+	// A group is given longer than stallTime until it has been seen to advance a few times.
+	for written := range int64(4) {
+		must(t, writeRecords(ctx, writer, name, 0, 1))
+		c.awaitGroup(ctx, t, name, hasCommits(name, written+1), hasVerdict("healthy", "idle"))
+	}
 	c.holdGroup(ctx, t, name, stallTime/2, hasLag(0), hasVerdict("healthy", "idle"))
 
 	must(t, consumer.Pause(ctx, clients.Partition{Topic: name}))
