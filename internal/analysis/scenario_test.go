@@ -172,6 +172,10 @@ func (r *runner) changeWorld(verb string, args []string) {
 				c.lastBeat, c.lastPoll, c.pollBegan = r.now, r.now, r.now
 			}
 		}
+	case "meanwhile": // time passes within a cycle
+		for range r.duration(args[0]) / time.Second {
+			r.second()
+		}
 	case "restart":
 		r.restart()
 	default:

@@ -107,9 +107,9 @@ func (s *sim) second() {
 	}
 }
 
-// cycle lets one interval pass, and analyses the cluster as it then is.
+// cycle lets time pass until the next collection, and analyses the cluster as it then is.
 func (s *sim) cycle() {
-	for range s.settings.Interval / time.Second {
+	for s.second(); s.now.Unix()%int64(s.settings.Interval.Seconds()) != 0; {
 		s.second()
 	}
 	s.latest = s.state.Step(s.snapshot(), s.settings)

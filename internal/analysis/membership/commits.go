@@ -26,7 +26,7 @@ func (r *Roster) attribute(l *look, former map[cluster.TopicPartition]*member) {
 		h.Offset = cluster.Some(commit.Offset)
 
 		m := r.Members[h.Owner]
-		if gone := former[commit.TopicPartition]; gone != nil && commit.At.Before(l.firstRound) {
+		if gone := former[commit.TopicPartition]; gone != nil && gone.heldUntil(l).After(commit.At) {
 			m = gone
 		}
 		// After a rebalance that the group's description does not show yet, the
@@ -57,6 +57,16 @@ func (r *Roster) attribute(l *look, former map[cluster.TopicPartition]*member) {
 			h.Offset = cluster.Some(commit.Offset)
 		}
 	}
+}
+
+// heldUntil returns the latest time at which a member that has left could still
+// commit. Of several rebalances it is taken to have caused the first, unless that
+// came too soon after its last sign for any timeout.
+func (m *member) heldUntil(l *look) time.Time {
+	if l.firstRound.Sub(m.Pulse.Sign) < m.shortestExpiry() {
+		return l.lastRound
+	}
+	return l.firstRound
 }
 
 // commitsSince returns the commits since the previous look. Without the offsets

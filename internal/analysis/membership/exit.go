@@ -141,6 +141,13 @@ func (m *member) causeBySilence(l *look) (insight.DepartureCause, string) {
 	return best.cause, fmt.Sprintf("%s, %s", silence, best.because)
 }
 
+// shortestExpiry is how soon after it dies a member can be evicted: its session
+// runs from its last heartbeat.
+func (m *member) shortestExpiry() time.Duration {
+	session := m.sessionLimit().Value
+	return session - min(session/3, AutoCommitInterval)
+}
+
 func (m *member) suspects(l *look) []suspect {
 	cadence, session := m.cadence(l), m.sessionLimit()
 	// Whatever stopped it may have come as late as the last time it had nothing to commit.
@@ -154,7 +161,7 @@ func (m *member) suspects(l *look) []suspect {
 		{insight.CleanClose, closing, "as a client does when it is closed"},
 		{
 			insight.Crash,
-			span{session.Value - min(session.Value/3, AutoCommitInterval), session.Value + cadence + idle},
+			span{m.shortestExpiry(), session.Value + cadence + idle},
 			"which fits its " + Limit(session) + " session timeout",
 		},
 	}

@@ -1,7 +1,10 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
@@ -38,19 +41,14 @@ func stalled(c *Case) *insight.Diagnosis {
 		return nil
 	}
 
-	// The consumer's own trouble comes before a transaction's, then the longest wait.
+	slices.SortStableFunc(stuck, likeliestCauseFirst)
 	p := stuck[0]
-	for _, other := range stuck {
-		if p.OpenTransaction && !other.OpenTransaction || p.OpenTransaction == other.OpenTransaction && other.Waiting > p.Waiting {
-			p = other
-		}
-	}
 	m := c.member(p.Owner)
 	d := diagnose(insight.Stalled, c.stallSeverity(p, m, owners[p.Owner]), c.Now.Add(-p.Waiting),
 		"%s has been stuck at offset %d for %s, with %s to read.", p.Label(), p.Commit.Value, human.Duration(p.Waiting), spell(p.Lag, records))
 	d.Partition, d.Offset = cluster.Some(p.TopicPartition), p.Commit
 	if len(stuck) > 1 {
-		d.Facts = append(d.Facts, fact(cluster.Measured, "In all, %s of %d are stuck.", human.Count(len(stuck), "partition"), len(c.Backlog.Partitions)))
+		d.Facts = append(d.Facts, alsoStuck(stuck[1:]))
 	}
 	if p.OpenTransaction {
 		explainTransaction(d, p)
@@ -59,6 +57,30 @@ func stalled(c *Case) *insight.Diagnosis {
 	blame(d, m)
 	c.explainStall(d, p, m, owners[p.Owner])
 	return d
+}
+
+// likeliestCauseFirst puts the consumer's own trouble before a transaction's, and
+// then the oldest unread record, which is the one that the rest queue behind.
+func likeliestCauseFirst(a, b *insight.Partition) int {
+	if a.OpenTransaction != b.OpenTransaction {
+		if a.OpenTransaction {
+			return 1
+		}
+		return -1
+	}
+	return cmp.Or(cmp.Compare(b.Waiting, a.Waiting), cmp.Compare(b.Behind.Value, a.Behind.Value))
+}
+
+func alsoStuck(partitions []*insight.Partition) insight.Fact {
+	const listed = 3
+	var places []string
+	for _, p := range partitions[:min(len(partitions), listed)] {
+		places = append(places, fmt.Sprintf("%s at offset %d", p.Label(), p.Commit.Value))
+	}
+	if more := len(partitions) - listed; more > 0 {
+		places = append(places, fmt.Sprintf("and %d more", more))
+	}
+	return fact(cluster.Measured, "Also stuck: %s.", strings.Join(places, ", "))
 }
 
 func (c *Case) activities() map[string]activity {
