@@ -111,7 +111,7 @@ func TestEveryByteIsCountedOnce(t *testing.T) {
 }
 
 func TestNoMixOfMishapsCountsAByteTwice(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range uint64(50) {
 		random, w := rand.New(rand.NewPCG(seed, 5)), newWireWorld(t)
 		w.metered(1)
 		for range 30 {

@@ -1,7 +1,7 @@
 package analysis
 
 import (
-	"net"
+	"net/netip"
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
@@ -89,8 +89,11 @@ func (c *cycle) configures(fits func(zone string) bool) bool {
 
 // brokerZone places a broker that has no rack by its address.
 func (c *cycle) brokerZone(address string) string {
-	host, _, _ := net.SplitHostPort(address)
-	subnet, _ := c.settings.subnetOf(host)
+	endpoint, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return ""
+	}
+	subnet, _ := c.settings.subnetOf(endpoint.Addr().String())
 	return subnet.Zone
 }
 

@@ -3,8 +3,10 @@ package brokermetrics
 import (
 	"bytes"
 	"errors"
+	"maps"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/prometheus/common/expfmt"
@@ -73,19 +75,15 @@ func parse(page []byte) (in, out int64, err error) {
 
 func parseSample(parser *expfmt.TextParser, line string) (labels map[string]string, value int64, ok bool) {
 	families, err := parser.TextToMetricFamilies(strings.NewReader(line + "\n"))
-	if err != nil {
+	if err != nil || len(families) != 1 {
 		return nil, 0, false
 	}
-	for _, family := range families {
-		for _, sample := range family.GetMetric() {
-			labels = map[string]string{}
-			for _, label := range sample.GetLabel() {
-				labels[label.GetName()] = label.GetValue()
-			}
-			// With no TYPE line before it, every sample is untyped.
-			n := sample.GetUntyped().GetValue()
-			return labels, int64(n), n >= 0 && n < math.MaxInt64
-		}
+	sample := slices.Collect(maps.Values(families))[0].GetMetric()[0]
+	labels = map[string]string{}
+	for _, label := range sample.GetLabel() {
+		labels[label.GetName()] = label.GetValue()
 	}
-	return nil, 0, false
+	// With no TYPE line before it, every sample is untyped.
+	n := sample.GetUntyped().GetValue()
+	return labels, int64(n), n >= 0 && n < math.MaxInt64
 }

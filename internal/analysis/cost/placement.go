@@ -121,9 +121,10 @@ func (pl *Placement) fromAllBrokers(to string) path {
 	way := pl.between("", to)
 	var local, unplaced int
 	for _, s := range pl.sites {
-		if s.zone == "" {
+		switch s.zone {
+		case "":
 			unplaced++
-		} else if s.zone == to {
+		case to:
 			local++
 		}
 	}
