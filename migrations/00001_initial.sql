@@ -79,7 +79,12 @@ CREATE TABLE memberships (
     client_id   TEXT NOT NULL,
     host        TEXT NOT NULL,
     since       INTEGER NOT NULL,
-    ended       INTEGER
+    ended       INTEGER,
+    -- Labels from the member's metrics during the stay; empty if there were none.
+    pod            TEXT NOT NULL DEFAULT '',
+    namespace      TEXT NOT NULL DEFAULT '',
+    zone           TEXT NOT NULL DEFAULT '',
+    shared_address INTEGER NOT NULL DEFAULT 0 -- host seemed to be a gateway's
 ) STRICT;
 CREATE INDEX memberships_by_end ON memberships (cluster_id, ended);
 
