@@ -1,8 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/history"
@@ -61,3 +63,27 @@ const (
 	Retrying    State = "retrying"
 	Failed      State = "failed"
 )
+
+// Total spells the entry's cost.
+func (e *Entry) Total() string {
+	if e.Cost == nil {
+		return "unknown"
+	}
+	return e.Cost.In(e.Currency)
+}
+
+// Delivery spells how far the entry has got on every channel.
+func (e *Entry) Delivery() string {
+	if e.Withheld != "" {
+		return "not sent: " + e.Withheld
+	}
+	var outcomes []string
+	for _, d := range e.Deliveries {
+		outcome := d.Channel + " " + string(d.State)
+		if d.Failure != "" {
+			outcome += " (" + d.Failure.String() + ")"
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	return cmp.Or(strings.Join(outcomes, ", "), "not sent")
+}

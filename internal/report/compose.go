@@ -22,7 +22,7 @@ type account struct {
 func compose(c *insight.Cluster, this, earlier *account, team string, now time.Time) *Report {
 	r := &Report{
 		Format: format, Cluster: c.Name, Team: Text(team), Period: this.Period, MadeAt: now.UTC().Truncate(time.Second),
-		Price: priceOf(this.Price), Coverage: coverageOf(&this.Bill),
+		Price: PriceOf(this.Price), Coverage: coverageOf(&this.Bill),
 		Teams: []Line{}, Kinds: []Line{}, Groups: []Line{}, Topics: []Line{},
 		Movers: []Mover{}, Actions: []Action{}, Achieved: []Achievement{},
 	}
@@ -52,7 +52,8 @@ func compose(c *insight.Cluster, this, earlier *account, team string, now time.T
 	return r
 }
 
-func priceOf(p pricing.Price) Price {
+// PriceOf returns a price as a report states it.
+func PriceOf(p pricing.Price) Price {
 	return Price{p.PerGiB, p.Currency, p.FreeReplication, p.Provider(), string(p.Direction), p.AsOf, p.Source, p.Assumed}
 }
 

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"strings"
 	"time"
 	_ "time/tzdata" // so that a zone means the same in an image that has none
@@ -12,13 +11,9 @@ const day = 24 * time.Hour
 // Date is a day of the calendar, as 2026-12-14. Dates sort as text.
 type Date string
 
-// ParseDate reads a Date as a person types it.
-func ParseDate(text string) (Date, error) {
+func parseDate(text string) (Date, bool) {
 	t, err := time.Parse("2006-1-2", strings.TrimSpace(text))
-	if err != nil || t.Year() < 1971 || t.Year() > 2200 {
-		return "", fmt.Errorf("%.40q is not a date such as 2026-03-31", text)
-	}
-	return dateOf(t), nil
+	return dateOf(t), err == nil && t.Year() > 1970
 }
 
 func dateOf(t time.Time) Date { return Date(t.Format(time.DateOnly)) }

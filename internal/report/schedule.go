@@ -6,9 +6,6 @@ import (
 	"time"
 )
 
-// longestRange bounds a report on demand, in days.
-const longestRange = 400
-
 // Schedule says when the report is issued. It covers the seven days before Weekday.
 type Schedule struct {
 	Weekday      time.Weekday
@@ -38,17 +35,6 @@ func (s Schedule) SoFar(now time.Time) Period {
 	p.Kind, p.To = WeekSoFar, now.In(s.zone())
 	p.LastDay = dateOf(p.To)
 	return p
-}
-
-// Range returns the days from first to last, both included.
-func (s Schedule) Range(first, last Date) (Period, error) {
-	switch {
-	case last < first:
-		return Period{}, fmt.Errorf("the range ends on %s, before it begins on %s", last, first)
-	case last >= first.plus(longestRange):
-		return Period{}, fmt.Errorf("the range is longer than the limit of %d days", longestRange)
-	}
-	return days(Range, first, last, s.zone()), nil
 }
 
 // after returns the week that begins at end. If the schedule has changed since,

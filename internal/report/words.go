@@ -96,9 +96,9 @@ func (r *Report) Headline() string {
 	case math.Abs(growth) < 0.005:
 		headline += ", about the same as " + before
 	case growth > 0:
-		headline += ", " + percent(growth) + " more than " + before
+		headline += ", " + Percent(growth) + " more than " + before
 	default:
-		headline += ", " + percent(-growth) + " less than " + before
+		headline += ", " + Percent(-growth) + " less than " + before
 	}
 	if r.Uneven() {
 		headline += ", hour for hour"
@@ -124,9 +124,9 @@ func (r *Report) Trend(l *Line) string {
 	case math.Abs(growth) < 0.005:
 		return "0%"
 	case growth > 0:
-		return "+" + percent(growth)
+		return "+" + Percent(growth)
 	default:
-		return "−" + percent(-growth)
+		return "−" + Percent(-growth)
 	}
 }
 
@@ -135,8 +135,8 @@ func (r *Report) Uneven() bool {
 	return r.Change != nil && math.Abs(r.Coverage.ObservedSeconds/r.Change.ObservedSeconds-1) >= 0.005
 }
 
-// percent never rounds a part to none or to all.
-func percent(share float64) string {
+// Percent never rounds a part to none or to all.
+func Percent(share float64) string {
 	switch {
 	case share > 0 && share < 0.005:
 		return "<1%"
@@ -172,10 +172,10 @@ func (r *Report) Parts() []Part {
 		Part{"Price", either(c.Price, "the rate rose", "the rate fell", "the rate made no difference"), c.Price})
 }
 
-// Saving is what all the actions are worth in a month.
-func (r *Report) Saving() (monthly pricing.Cents) {
-	for i := range r.Actions {
-		monthly += r.Actions[i].Monthly
+// Saving is what the actions are worth in a month.
+func Saving(actions []Action) (monthly pricing.Cents) {
+	for i := range actions {
+		monthly += actions[i].Monthly
 	}
 	return monthly
 }
@@ -202,7 +202,7 @@ func (r *Report) Outlook() string {
 		return ""
 	}
 	outlook := "At this rate a month costs " + r.Money(r.Total.Monthly)
-	if saving := r.Saving(); saving > 0 {
+	if saving := Saving(r.Actions); saving > 0 {
 		outlook += ", of which " + r.Money(saving) + " could be saved"
 	}
 	if saved := r.Saved(); saved > 0 {
@@ -224,11 +224,11 @@ func (r *Report) Trust() string {
 	c := &r.Coverage
 	trust := "The whole period was observed."
 	if missed := c.Counted.To.Sub(c.Counted.From) - time.Duration(c.ObservedSeconds*float64(time.Second)); missed >= time.Minute {
-		trust = fmt.Sprintf("%s of the period was observed; the other %s is left out, so the invoice may be higher.", percent(c.Observed()), human.Duration(missed.Round(time.Minute)))
+		trust = fmt.Sprintf("%s of the period was observed; the other %s is left out, so the invoice may be higher.", Percent(c.Observed()), human.Duration(missed.Round(time.Minute)))
 	}
 	if all := float64(c.MeasuredBytes + c.InferredBytes + c.UnknownBytes); all > 0 && r.Total != nil {
 		trust += fmt.Sprintf(" Of the cost, %s was measured directly, %s is inferred from Kafka's own records, and %s is an estimate where a location or size is unknown.",
-			percent(float64(c.MeasuredBytes)/all), percent(float64(c.InferredBytes)/all), percent(float64(c.UnknownBytes)/all))
+			Percent(float64(c.MeasuredBytes)/all), Percent(float64(c.InferredBytes)/all), Percent(float64(c.UnknownBytes)/all))
 		if r.Total.Low < r.Total.High {
 			trust += fmt.Sprintf(" That puts the total between %s and %s.", r.Money(r.Total.Low), r.Money(r.Total.High))
 		}

@@ -1,0 +1,137 @@
+package form
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/report"
+)
+
+// byteOrderMark is what makes Excel read the file as UTF-8.
+const byteOrderMark = "\ufeff"
+
+var columns = []string{
+	"cluster", "first_day", "last_day", "revision", "section", "name", "team", "currency",
+	"cost", "cost_low", "cost_high", "previous_cost", "monthly", "bytes", "cross_zone_bytes", "evidence", "note",
+}
+
+// row is a line of the one table that holds the whole report. An empty cell is
+// unknown, or does not apply.
+type row struct {
+	section                            string
+	name, team, note                   report.Text
+	cost, low, high, previous, monthly *pricing.Cents
+	bytes, crossZone, evidence         string
+}
+
+func writeCSV(r *report.Report) ([]byte, error) {
+	records := [][]string{columns}
+	for _, w := range rows(r) {
+		records = append(records, []string{
+			cell(report.Text(r.Cluster)), string(r.Period.FirstDay), string(r.Period.LastDay), strconv.Itoa(r.Revision),
+			w.section, cell(w.name), cell(w.team), r.Price.Currency,
+			amount(w.cost), amount(w.low), amount(w.high), amount(w.previous), amount(w.monthly),
+			w.bytes, w.crossZone, w.evidence, cell(w.note),
+		})
+	}
+	out := bytes.NewBufferString(byteOrderMark)
+	writer := csv.NewWriter(out)
+	writer.UseCRLF = true
+	err := writer.WriteAll(records)
+	return out.Bytes(), err
+}
+
+func rows(r *report.Report) []row {
+	all := []row{{section: "total", evidence: "unknown"}}
+	if r.Total != nil {
+		all[0] = lineRow("total", r.Total)
+	}
+	all[0].team, all[0].note = r.Team, report.Text(r.Headline())
+
+	for _, cut := range []struct {
+		section string
+		lines   []report.Line
+	}{{"team", r.Teams}, {"kind", r.Kinds}, {"group", r.Groups}, {"topic", r.Topics}} {
+		for i := range cut.lines {
+			all = append(all, lineRow(cut.section, &cut.lines[i]))
+		}
+	}
+	for _, p := range r.Parts() {
+		all = append(all, row{section: "change", name: report.Text(p.Name), cost: &p.Amount, note: report.Text(p.Meaning)})
+	}
+	for _, m := range r.Movers {
+		all = append(all, row{section: "mover", name: m.Name, team: m.Team, cost: &m.Cost, previous: &m.Previous, note: report.Text(m.Kind)})
+	}
+	for _, a := range r.Actions {
+		if a.Possible > 0 {
+			a.Problem += report.Text(" Possibly " + r.Money(a.Possible) + " a month more.")
+		}
+		all = append(all, row{section: "action", name: a.Title, team: a.Owner, monthly: &a.Monthly, note: a.Problem})
+	}
+	for _, a := range r.Achieved {
+		all = append(all, row{section: "achieved", name: a.Group, team: a.Team, cost: &a.Saved, monthly: &a.Monthly})
+	}
+
+	note := func(name, text report.Text) {
+		if text != "" {
+			all = append(all, row{section: "note", name: name, note: text})
+		}
+	}
+	note("revision", r.Reason)
+	note("price", report.Text(strings.TrimSpace(r.Price.Rate()+" "+r.Price.Warning())))
+	note("coverage", report.Text(r.Trust()))
+	for _, gap := range r.Coverage.Gaps {
+		note("gap", report.Text("Not observed from "+gap.From.Format(time.RFC3339)+" to "+gap.To.Format(time.RFC3339)))
+	}
+	note("period", report.Text(r.Method[0]))
+	return all
+}
+
+func lineRow(section string, l *report.Line) row {
+	w := row{section: section, name: l.Name, team: l.Team, previous: l.Previous, evidence: l.Evidence.String()}
+	if l.Rest {
+		w.note = report.Text("traffic that has no " + section)
+	}
+	if !l.Unsized {
+		w.cost, w.low, w.high, w.monthly = &l.Cost, &l.Low, &l.High, &l.Monthly
+		w.bytes, w.crossZone = fmt.Sprint(l.Bytes), fmt.Sprint(l.CrossZoneBytes)
+	}
+	return w
+}
+
+func amount(c *pricing.Cents) string {
+	if c == nil {
+		return ""
+	}
+	return strconv.FormatFloat(c.Amount(), 'f', 2, 64)
+}
+
+var (
+	// formula also looks after a semicolon, where Excel splits lines in much of the world.
+	formula = regexp.MustCompile(`(^|;)([\s\p{Z}"]*[=+\-@＝＋－＠])`)
+	// value matches what a spreadsheet might turn into a number, a date or a truth.
+	value = regexp.MustCompile(`(?i)^[\s(.,\p{Sc}]*\d[\d\s.,:/%()+\-\p{Sc}]*(e[+-]?\d+|[ap]m?)?\s*$` +
+		`|^[\d\s.,/-]*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[\d\s.,/-]*$` +
+		`|^\s*(true|false)\s*$|^#[a-z/0]+[!?]?$`)
+)
+
+// cell keeps a name as text in a spreadsheet. One that would run as a formula gets
+// an apostrophe; one that would become a value, as 007 or MAR-1 do, is written as
+// a string constant, which shows unchanged.
+func cell(name report.Text) string {
+	const longestConstant = 255
+	text := formula.ReplaceAllString(name.String(), "$1'$2")
+	switch {
+	case !value.MatchString(text):
+		return text
+	case len(text) > longestConstant:
+		return "'" + text
+	}
+	return `="` + text + `"`
+}

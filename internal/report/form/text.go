@@ -1,0 +1,80 @@
+package form
+
+import (
+	"bytes"
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/report"
+)
+
+const (
+	textTeams, textActions = 20, 10
+	textName               = 120
+)
+
+// writeText is for a terminal, and for mail readers without HTML.
+func writeText(r *report.Report) ([]byte, error) {
+	var out bytes.Buffer
+	// Amounts come first and are aligned right, so no name can push them out of line.
+	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', tabwriter.AlignRight)
+	paragraph := func(text string) {
+		if text != "" {
+			fmt.Fprintf(w, "\n%s\n", text)
+		}
+	}
+	heading := func(title string, items int) {
+		if items > 0 {
+			paragraph(title)
+		}
+	}
+	item := func(amount, format string, args ...any) {
+		fmt.Fprintf(w, "%s\t  %s\n", amount, fmt.Sprintf(format, args...))
+	}
+
+	fmt.Fprintf(w, "%s\n%s (%s)\n", r.Title(), r.Status(), r.Period.TimeZone)
+	if r.Team != "" {
+		fmt.Fprintf(w, "Team: %s\n", r.Team)
+	}
+	if r.Reason != "" {
+		fmt.Fprintf(w, "Reason: %s\n", r.Reason)
+	}
+	paragraph(r.Price.Warning())
+	paragraph(r.Headline())
+	if outlook := r.Outlook(); outlook != "" {
+		fmt.Fprintln(w, outlook)
+	}
+
+	if r.Change != nil {
+		paragraph("Why it changed")
+		item(r.Money(r.Change.Previous), "%s", r.Before())
+		for _, p := range r.Parts() {
+			item(r.Signed(p.Amount), "%s: %s", p.Name, p.Meaning)
+		}
+		item(r.Money(r.Total.Cost), "%s", r.Now())
+	}
+	heading("By team", len(r.Teams))
+	for _, l := range report.Top(r.Teams, textTeams) {
+		item(r.Cost(&l), "%s", l.Name.Short(textName))
+	}
+	heading("Top movers", len(r.Movers))
+	for _, m := range r.Movers {
+		item(r.Signed(m.Cost-m.Previous), "%s %s (%s)", m.Kind, m.Name.Short(textName), m.Team)
+	}
+	heading("What would save the most, a month", len(r.Actions))
+	for _, a := range r.Actions[:min(len(r.Actions), textActions)] {
+		item(r.Worth(&a), "%s (%s)", a.Title.Short(textName), a.Owner)
+	}
+	if more := len(r.Actions) - textActions; more > 0 {
+		item("", "and %s", human.Count(more, "smaller action"))
+	}
+	heading("Savings achieved", len(r.Achieved))
+	for _, a := range r.Achieved {
+		item(r.Money(a.Saved), "%s (%s)", a.Group.Short(textName), a.Team)
+	}
+	paragraph(r.Trust())
+	paragraph(r.Price.Rate())
+	err := w.Flush()
+	return out.Bytes(), err
+}

@@ -1,0 +1,111 @@
+// Package page sets a report as one HTML file that needs nothing else, so that it
+// reads the same in the browser, on paper and as an attachment.
+package page
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"slices"
+
+	"github.com/a-h/templ"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/report"
+)
+
+// How many rows a list shows. The first three keep the summary to one sheet.
+const (
+	summaryTeams, summaryActions, summaryName = 7, 3, 60
+
+	listed, longestName = 15, 200
+)
+
+//go:embed page.css
+var style string
+
+// Policy is the Content-Security-Policy that allows the page's own style and nothing else.
+var Policy = func() string {
+	digest := sha256.Sum256([]byte(style))
+	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'; img-src 'self'; base-uri 'none'; form-action 'none'"
+}()
+
+// Toolbar is what a served page adds on screen.
+type Toolbar struct {
+	Back      Link
+	Revisions []Link
+	Downloads []Link
+	// Latest is the path of the revision that has replaced this one, if any.
+	Latest string
+}
+
+// Link leads nowhere if its Path is empty.
+type Link struct{ Label, Path string }
+
+// Render returns the page. tools may be nil.
+func Render(r *report.Report, tools *Toolbar) ([]byte, error) {
+	var out bytes.Buffer
+	err := document(r, tools).Render(context.Background(), &out)
+	return out.Bytes(), err
+}
+
+func styleSheet() templ.Component { return templ.Raw("<style>" + style + "</style>") }
+
+// share is the width of a line's bar.
+func share(r *report.Report, l *report.Line) string {
+	if r.Total.Cost == 0 {
+		return "0"
+	}
+	return fmt.Sprintf("%.1f%%", 100*float64(l.Cost)/float64(r.Total.Cost))
+}
+
+func crossed(l *report.Line) string {
+	if l.Unsized {
+		return "unknown"
+	}
+	return human.Bytes(float64(l.CrossZoneBytes))
+}
+
+func basis(l *report.Line) string {
+	if l.Evidence == cluster.Unknown && !l.Unsized {
+		return "partly unknown"
+	}
+	return l.Evidence.String()
+}
+
+func trendHeading(r *report.Report) string {
+	if r.Uneven() {
+		return "Hour for hour"
+	}
+	return "Change"
+}
+
+// plainly says what an action is to a reader who does not know Kafka.
+func plainly(a *report.Action) string {
+	switch insight.BrokenLink(a.Link) {
+	case insight.NoClientRack, insight.WrongClientRack:
+		return "A setting in one application, so that it reads a copy in its own zone."
+	case insight.NoLocalReplica:
+		return "One more copy of the data, in the zone where it is read."
+	}
+	return "A setting on the Kafka servers, so that applications can read a copy in their own zone."
+}
+
+func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }
+
+// sideEffects lists each once, since most actions share theirs.
+func sideEffects(actions []report.Action) (effects []report.Text) {
+	for _, a := range actions {
+		for _, effect := range []report.Text{a.Latency, a.Load} {
+			if effect != "" && !slices.Contains(effects, effect) {
+				effects = append(effects, effect)
+			}
+		}
+	}
+	return effects
+}

@@ -1,0 +1,108 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// The words that a Request takes in place of a date.
+const (
+	Latest  = "latest"
+	SoFar   = "so-far"
+	Between = "range"
+)
+
+// Request asks for a report in a person's own words, from a URL or a command.
+type Request struct {
+	Which    string // Latest, SoFar, Between, or any day of an issued week
+	Revision string // of an issued week; its latest if empty
+	From, To string // days, for Between; To is today if empty
+	Team     string // for SoFar and Between
+}
+
+// RequestError is a part of a request that cannot be used.
+type RequestError struct{ Name, Value, Want string }
+
+func (e *RequestError) Error() string {
+	return fmt.Sprintf("%s is %.80q, but must be %s", e.Name, e.Value, e.Want)
+}
+
+// MissingError is a sound request for a report that the archive does not hold.
+type MissingError struct{ Reason string }
+
+func (e *MissingError) Error() string { return e.Reason }
+
+func missing(format string, args ...any) error { return &MissingError{fmt.Sprintf(format, args...)} }
+
+const (
+	aDate = "a date such as 2026-03-31"
+	// longestRange bounds a report on demand, in days.
+	longestRange = 400
+)
+
+// Find reads an issued report, or drafts one on demand.
+func (d *Desk) Find(ctx context.Context, c *insight.Cluster, q Request, now time.Time) (*Report, error) {
+	q.Which = strings.ToLower(strings.TrimSpace(q.Which))
+	switch onDemand := q.Which == SoFar || q.Which == Between; {
+	case q.Which != Between && q.From+q.To != "":
+		return nil, &RequestError{"the first or last day", cmp.Or(q.From, q.To), "left out for a week"}
+	case onDemand && q.Revision != "":
+		return nil, &RequestError{"the revision", q.Revision, "left out, since only an issued week has one"}
+	case !onDemand && q.Team != "":
+		return nil, &RequestError{"the team", q.Team, "left out, since an issued week covers all; ask for its days as a range"}
+	case !onDemand:
+		return d.findIssued(ctx, c.Name, q)
+	case q.Which == SoFar:
+		return d.Draft(ctx, c, d.Schedule.SoFar(now), q.Team, now)
+	}
+
+	today := dateOf(now.In(d.Schedule.zone()))
+	first, ok := parseDate(q.From)
+	if !ok || first > today {
+		return nil, &RequestError{"the first day", q.From, aDate + ", up to today"}
+	}
+	last, ok := parseDate(cmp.Or(q.To, string(today)))
+	if last = min(last, today); !ok || last < first {
+		return nil, &RequestError{"the last day", q.To, aDate + ", from the first day on"}
+	}
+	if last >= first.plus(longestRange) {
+		return nil, &RequestError{"the first day", q.From, fmt.Sprintf("within %d days of the last", longestRange)}
+	}
+	return d.Draft(ctx, c, days(Range, first, last, d.Schedule.zone()), q.Team, now)
+}
+
+func (d *Desk) findIssued(ctx context.Context, cluster string, q Request) (*Report, error) {
+	date, ok := parseDate(q.Which)
+	if !ok && q.Which != Latest {
+		return nil, &RequestError{"the week", q.Which, Latest + ", " + SoFar + " or " + aDate}
+	}
+	revision, err := strconv.Atoi(cmp.Or(q.Revision, "1"))
+	if err != nil || revision < 1 {
+		return nil, &RequestError{"the revision", q.Revision, "a whole number from 1"}
+	}
+	entries, err := d.Reports(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range entries {
+		switch week := e.Period; {
+		case q.Which != Latest && (date < week.FirstDay || date > week.LastDay):
+		case revision > e.Revision:
+			return nil, missing("the week of %s has no revision %d; its latest is %d", week.FirstDay, revision, e.Revision)
+		case q.Revision == "":
+			return d.Report(ctx, cluster, week.FirstDay, e.Revision)
+		default:
+			return d.Report(ctx, cluster, week.FirstDay, revision)
+		}
+	}
+	if q.Which == Latest {
+		return nil, missing("no week has been issued yet, though the week so far can be had at any time")
+	}
+	return nil, missing("no issued week holds %s, though any range of days can be had on demand", date)
+}

@@ -1,0 +1,87 @@
+package view
+
+import (
+	"fmt"
+
+	"github.com/a-h/templ"
+
+	"github.com/rackpulse/rackpulse/internal/report"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+)
+
+// ReportArchive is the page that lists the issued reports.
+type ReportArchive struct {
+	Path     string
+	ThisWeek report.Period
+	Warning  string // of an assumed price
+	Table    *table.Table
+}
+
+// LatestReport sums up the newest entry.
+func LatestReport(e *report.Entry) string {
+	if e.Cost == nil {
+		return fmt.Sprintf("The cost of %s is unknown", e.Period)
+	}
+	return fmt.Sprintf("Traffic between zones cost %s from %s", e.Total(), e.Period)
+}
+
+// ReportTable lists every revision of every week.
+func ReportTable(cluster string) table.Spec[report.Entry] {
+	type entry = report.Entry
+	path := func(e *entry) string { return report.Path(cluster, e.Period.FirstDay, e.Revision) }
+	return table.Spec[entry]{
+		Noun: "report",
+		Columns: []table.Column[entry]{
+			{
+				Title: "Week",
+				Cell:  func(e *entry) templ.Component { return ui.Noted(ui.Name(e.Period.String(), path(e)), revisionNote(e)) },
+				Text:  func(e *entry) string { return string(e.Period.FirstDay) },
+			},
+			{
+				Title: "Cost", Right: true,
+				Cell: func(e *entry) templ.Component {
+					if e.Cost == nil || e.Superseded {
+						return ui.Quiet(e.Total())
+					}
+					return ui.Text(e.Total())
+				},
+				Number: func(e *entry) (float64, bool) {
+					if e.Cost == nil {
+						return 0, false
+					}
+					return e.Cost.Amount(), true
+				},
+			},
+			{
+				Title: "Observed", Right: true,
+				Cell:   func(e *entry) templ.Component { return ui.Text(report.Percent(e.Observed)) },
+				Number: func(e *entry) (float64, bool) { return e.Observed, true },
+			},
+			{Title: "Issued", Cell: func(e *entry) templ.Component { return ui.Quiet(e.MadeAt.Format("2 Jan 2006, 15:04")) }},
+			{Title: "Delivery", Cell: deliveries},
+			{Title: "Download", Cell: func(e *entry) templ.Component { return downloads(path(e)) }},
+		},
+		Words: func(e *entry) []string { return []string{e.Period.String(), string(e.Reason)} },
+	}
+}
+
+func revisionNote(e *report.Entry) string {
+	switch {
+	case e.Superseded:
+		return fmt.Sprintf("Revision %d, superseded", e.Revision)
+	case e.Revision > 1:
+		return fmt.Sprintf("Revision %d: %s", e.Revision, e.Reason)
+	}
+	return ""
+}
+
+func deliveryBadge(d *report.Delivery) templ.Component {
+	t := tone.Warning
+	if d.State == report.Sent {
+		t = tone.Good
+	}
+	return ui.Badge(t, spell.Capital(d.Channel)+" "+string(d.State))
+}

@@ -1,0 +1,100 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"mime"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/internal/report"
+	"github.com/rackpulse/rackpulse/internal/report/form"
+	"github.com/rackpulse/rackpulse/internal/report/page"
+	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+)
+
+func reportsPath(cluster string) string { return link.Cluster(cluster) + reportsSection.Path }
+
+// report serves a report outside the frame: it is a document, which neither
+// refreshes nor goes stale. Only a failure is shown in the frame.
+func (p reportPages) report(w http.ResponseWriter, req *http.Request) {
+	err := p.writeReport(w, p.newRequest(req))
+	if err == nil {
+		return
+	}
+	if missing, ok := errors.AsType[*report.MissingError](err); ok {
+		err = &notFoundError{"There is no such report", spell.Sentence(missing.Reason)}
+	} else if bad, ok := errors.AsType[*report.RequestError](err); ok {
+		err = &query.Error{Name: spell.Capital(bad.Name), Value: bad.Value, Want: bad.Want}
+	}
+	p.page(in(reportsSection, func(*request) (ui.Page, error) { return ui.Page{}, err }))(w, req)
+}
+
+func (p reportPages) writeReport(w http.ResponseWriter, r *request) error {
+	if r.Cluster == nil {
+		return errNoCluster
+	}
+	if err := r.readTeam(); err != nil {
+		return err
+	}
+	q := r.URL.Query()
+	format, download := form.ByName[strings.ToLower(q.Get("format"))]
+	if !download && q.Get("format") != "" {
+		return &query.Error{Name: "format", Value: q.Get("format"), Want: "html, csv, json or text"}
+	}
+	found, err := p.desk.Find(r.context(), r.Whole, report.Request{
+		Which: chi.URLParam(r.http, "which"), Revision: q.Get("revision"), From: q.Get("first_day"), To: q.Get("last_day"), Team: r.Team,
+	}, r.Now)
+	if err != nil {
+		return err
+	}
+
+	var body []byte
+	if download {
+		body, err = format.Write(found)
+	} else {
+		body, err = p.onScreen(r, found)
+	}
+	if err != nil {
+		return err
+	}
+	h := w.Header()
+	if download {
+		h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": format.FileName(found)}))
+	}
+	h.Set("Content-Type", cmp.Or(format.MediaType, form.HTML.MediaType))
+	h.Set("Content-Security-Policy", page.Policy+"; frame-ancestors 'none'")
+	_, _ = w.Write(body) // fails only once the reader has gone
+	return nil
+}
+
+func (p reportPages) onScreen(r *request, found *report.Report) ([]byte, error) {
+	tools := &page.Toolbar{Back: page.Link{Label: reportsSection.Title, Path: r.SectionLink(reportsSection)}}
+	for _, format := range []string{"CSV", "JSON"} {
+		tools.Downloads = append(tools.Downloads, page.Link{Label: format, Path: query.With(r.URL, "format", strings.ToLower(format))})
+	}
+
+	entries, err := p.desk.Reports(r.context(), found.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(e report.Entry) bool { return e.Period.FirstDay != found.Period.FirstDay })
+	if found.Revision == 0 || len(entries) < 2 {
+		return page.Render(found, tools)
+	}
+	for _, e := range slices.Backward(entries) {
+		revision := page.Link{Label: fmt.Sprintf("Revision %d", e.Revision)}
+		if e.Revision != found.Revision {
+			revision.Path = report.Path(found.Cluster, e.Period.FirstDay, e.Revision)
+		}
+		tools.Revisions, tools.Latest = append(tools.Revisions, revision), revision.Path
+	}
+	return page.Render(found, tools)
+}

@@ -1,0 +1,49 @@
+package web
+
+import (
+	"github.com/go-chi/chi/v5"
+
+	"github.com/rackpulse/rackpulse/internal/report"
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+	"github.com/rackpulse/rackpulse/web/internal/view"
+)
+
+var reportsSection = ui.Section{Title: "Reports", Path: "/reports"}
+
+type reportPages struct {
+	*server
+	desk *report.Desk
+}
+
+// reportRoutes adds the archive and its reports to a cluster's routes.
+func (s *server) reportRoutes(r chi.Router, desk *report.Desk) {
+	if desk == nil {
+		return
+	}
+	pages := reportPages{s, desk}
+	r.Get(reportsSection.Path, s.page(in(reportsSection, pages.archive)))
+	r.Get(reportsSection.Path+"/{which}", pages.report)
+}
+
+func (p reportPages) archive(r *request) (ui.Page, error) {
+	entries, err := p.desk.Reports(r.context(), r.Cluster.Name)
+	if err != nil {
+		return ui.Page{}, err
+	}
+	archive := &view.ReportArchive{
+		Path:     reportsPath(r.Cluster.Name),
+		ThisWeek: p.desk.Schedule.SoFar(r.Now),
+		Warning:  report.PriceOf(p.desk.Price.For(r.Whole)).Warning(),
+	}
+	page := ui.Page{
+		Answer:  answer.Answer{Text: "No week has been issued yet", Detail: "A report is issued " + p.desk.Schedule.String() + "."},
+		Actions: view.ReportActions(r.Scope, archive, len(entries) > 0),
+		Body:    view.ReportsPage(r.Scope, archive),
+	}
+	if len(entries) > 0 {
+		page.Answer.Text = view.LatestReport(&entries[0])
+	}
+	archive.Table, err = view.ReportTable(r.Cluster.Name).Apply(r.URL, entries)
+	return page, err
+}
