@@ -14,8 +14,7 @@ func (s *server) cost(r *request) (ui.Page, error) {
 	if err := r.readWindow(costRange); err != nil {
 		return ui.Page{}, err
 	}
-	team := r.URL.Query().Get("team")
-	statement, err := s.Price.For(r.Cluster).Statement(r.Cluster, r.Window.Range, team, func(over history.Range) (history.Traffic, error) {
+	statement, err := s.Price.For(r.Whole).Statement(r.Whole, r.Window.Range, r.Team, func(over history.Range) (history.Traffic, error) {
 		return s.Past.Traffic(r.context(), r.Cluster.Name, over)
 	})
 	if err != nil {

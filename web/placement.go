@@ -13,7 +13,7 @@ import (
 
 func (*server) placement(r *request) (ui.Page, error) {
 	values := r.URL.Query()
-	report := placement.Of(r.Cluster, values.Get("team"))
+	report := placement.Of(r.Whole, r.Team)
 	p := &view.Placement{Report: &report, Fault: placement.Fault(values.Get("fault")), Lost: values.Get("zone")}
 	if p.Fault != "" && !slices.Contains(placement.Faults, p.Fault) {
 		return ui.Page{}, &query.Error{Name: "fault", Value: string(p.Fault), Want: fmt.Sprintf("one of %s", placement.Faults)}

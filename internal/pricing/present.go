@@ -46,7 +46,7 @@ func (p *present) holds(t target) bool {
 	case insight.NoBrokerRack:
 		return len(p.Brokers) > 0 && len(p.brokersWith(noRack)) == 0
 	case insight.NoSelector:
-		return len(p.Brokers) > 0 && len(p.brokersWith(noSelector)) == 0
+		return len(p.Brokers) > 0 && len(p.brokersWith(selectorUnseen)) == 0
 	case insight.NoClientRack, insight.WrongClientRack:
 		g := p.Group(t.group)
 		return g != nil && len(g.Members) > 0 && (len(p.membersWith(g, t.link)) == 0 || p.measuredLocal(g))
@@ -54,8 +54,9 @@ func (p *present) holds(t target) bool {
 	return false
 }
 
-func noRack(b *insight.Broker) bool     { return b.Rack == "" }
-func noSelector(b *insight.Broker) bool { return !b.RackAware.Value }
+func noRack(b *insight.Broker) bool         { return b.Rack == "" }
+func noSelector(b *insight.Broker) bool     { return b.RackAware == cluster.Some(false) }
+func selectorUnseen(b *insight.Broker) bool { return b.RackAware != cluster.Some(true) }
 
 func (p *present) brokersWith(fault func(*insight.Broker) bool) (ids []int32) {
 	for i := range p.Brokers {

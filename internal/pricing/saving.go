@@ -42,20 +42,21 @@ type Saving struct {
 // route goes to the first link that it waits for, and the remedy names the others.
 func (b *Bill) Savings(c *insight.Cluster) Savings {
 	now := newPresent(c)
-	found := map[target]*claim{}
-	for i := range b.Routes {
-		t := &b.Routes[i]
-		if !reads(&t.Route) || t.CrossZone == 0 {
-			continue
-		}
-		if broken := now.stillBroken(&t.Route); len(broken) > 0 {
-			at(found, targetOf(broken[0], &t.Route)).add(t, broken[1:], b.Price)
-		}
+	claims := b.claims(now)
+
+	// Sharing out the avoidable line keeps rounding from saving more than it holds.
+	unclaimed := Line{Billed: b.Avoidable.Billed}
+	var parts []*Line
+	for _, claimed := range claims {
+		claimed.known.settle(b.Price, b.Observed)
+		claimed.unknown.settle(b.Price, b.Observed)
+		parts, unclaimed.Billed = append(parts, &claimed.known), unclaimed.Billed-claimed.known.Billed
 	}
+	b.Avoidable.divide(append(parts, &unclaimed))
 
 	var all Savings
-	for where, claimed := range found {
-		if s := b.appraise(claimed, where, now); s.Monthly > 0 || s.Possible > 0 {
+	for _, claimed := range claims {
+		if s := b.appraise(claimed, now); s.Monthly > 0 || s.Possible > 0 {
 			all.Items = append(all.Items, s)
 			all.Monthly += s.Monthly
 			all.Possible += s.Possible
@@ -86,6 +87,7 @@ func targetOf(link insight.BrokenLink, r *insight.Route) target {
 
 // claim gathers the routes of one target.
 type claim struct {
+	target
 	known, unknown Line
 	team           string
 	groups         map[string]*hindrances
@@ -94,10 +96,28 @@ type claim struct {
 // hindrances are the other links that stand between a group and a saving.
 type hindrances struct{ broken, unchecked insight.Links }
 
-func (c *claim) add(t *insight.Traffic, alsoBroken []insight.BrokenLink, p Price) {
-	if c.groups == nil {
-		c.groups, c.team = map[string]*hindrances{}, t.Team
+func (b *Bill) claims(now *present) (claims []*claim) {
+	byTarget := map[target]*claim{}
+	for i := range b.Routes {
+		t := &b.Routes[i]
+		if !reads(&t.Route) || t.CrossZone == 0 {
+			continue
+		}
+		broken := now.stillBroken(&t.Route)
+		if len(broken) == 0 {
+			continue
+		}
+		where := targetOf(broken[0], &t.Route)
+		if byTarget[where] == nil {
+			byTarget[where] = &claim{target: where, team: t.Team, groups: map[string]*hindrances{}}
+			claims = append(claims, byTarget[where])
+		}
+		byTarget[where].add(t, broken[1:], b.Price)
 	}
+	return claims
+}
+
+func (c *claim) add(t *insight.Traffic, alsoBroken []insight.BrokenLink, p Price) {
 	h := at(c.groups, t.Group)
 	h.broken |= insight.LinksOf(alsoBroken...)
 	h.unchecked |= t.Unchecked
@@ -108,14 +128,11 @@ func (c *claim) add(t *insight.Traffic, alsoBroken []insight.BrokenLink, p Price
 	}
 }
 
-func (b *Bill) appraise(c *claim, where target, now *present) Saving {
+func (b *Bill) appraise(c *claim, now *present) Saving {
 	s := Saving{
-		Link: where.link, Group: where.group, Topic: where.topic, Owner: Operators,
+		Link: c.link, Group: c.group, Topic: c.topic, Owner: Operators,
 		Groups: slices.Sorted(maps.Keys(c.groups)), Known: c.known, Unknown: c.unknown,
 	}
-	s.Known.settle(b.Price, b.Observed)
-	s.Unknown.settle(b.Price, b.Observed)
-
 	switch s.Link {
 	case insight.NoClientRack, insight.WrongClientRack:
 		s.Owner = c.team

@@ -133,11 +133,18 @@ func TestNoByteIsSavedTwice(t *testing.T) {
 		c := shop("", "g", "h", "i")
 		bill := dollar.BillFor(c, traffic, "")
 		var claimed int64
-		for _, s := range bill.Savings(c).Items {
+		all := bill.Savings(c)
+		for _, s := range all.Items {
 			claimed += s.Known.CrossZone
 		}
-		if claimed > bill.Avoidable.CrossZone {
-			t.Fatalf("savings claim %d bytes of %d that were avoidable", claimed, bill.Avoidable.CrossZone)
+		if claimed > bill.Avoidable.CrossZone || all.Monthly > bill.Avoidable.MonthlyCents {
+			t.Fatalf("savings claim %d bytes and %d cents of %+v", claimed, all.Monthly, bill.Avoidable)
 		}
 	}
+}
+
+func TestRoundingSavesNoMoreThanIsAvoidable(t *testing.T) {
+	const underACent = gib * 6 / 1000
+	got := savings(shop("g", "h"), crossing("g", underACent, insight.NoClientRack), crossing("h", underACent, insight.NoClientRack))
+	wantSavings(t, got, "no-client-rack g $0.01")
 }

@@ -2,6 +2,7 @@ package answer
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
@@ -144,8 +145,10 @@ func (c *Costs) figure(l *pricing.Line, text string) spell.Figure {
 	case l.CrossZoneLow == l.CrossZoneHigh && l.Unsized > 0:
 		f.Text, f.Basis = "≥ "+text, "part of the traffic has no known size"
 	default:
-		f.Text = "≈ " + text
-		f.Basis = "an expected value, as a zone is not known; set client.rack, or map subnets to zones"
+		if !strings.HasPrefix(text, "<") {
+			f.Text = "≈ " + text
+		}
+		f.Basis = "an expected value; map subnets to zones, or add client metrics"
 	}
 	if l.Unsized > 0 {
 		f.Basis += fmt.Sprintf(" (leaves out %s of unknown size)", human.Count(l.Unsized, "record"))

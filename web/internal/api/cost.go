@@ -106,8 +106,8 @@ func (a api) cost(ctx context.Context, r request) (costResponse, error) {
 	if err != nil {
 		return costResponse{}, err
 	}
-	p, team := a.Price.For(r.cluster), r.query.Get("team")
-	s, err := p.Statement(r.cluster, span, team, func(over history.Range) (history.Traffic, error) {
+	p := a.Price.For(r.Whole)
+	s, err := p.Statement(r.Whole, span, r.Team, func(over history.Range) (history.Traffic, error) {
 		return a.Past.Traffic(ctx, r.cluster.Name, over)
 	})
 	if err != nil {
@@ -125,7 +125,7 @@ func (a api) cost(ctx context.Context, r request) (costResponse, error) {
 		ObservedSeconds:   s.Observed.Seconds(),
 		UnobservedSeconds: s.Unobserved.Seconds(),
 		Gaps:              each(s.Gaps, newPeriod),
-		Team:              text(team),
+		Team:              text(r.Team),
 		Price:             price{p.PerGiB, p.Currency, !p.FreeReplication, text(p.Preset), text(p.Direction), text(p.AsOf), text(p.Source), text(p.Assumed)},
 
 		Sum:          newCostLine(&s.Total),

@@ -53,7 +53,7 @@ type placedPartition struct {
 }
 
 func (api) placement(_ context.Context, r request) (placementResponse, error) {
-	report := placement.Of(r.cluster, r.query.Get("team"))
+	report := placement.Of(r.Whole, r.Team)
 	fault, zone := placement.Fault(r.query.Get("fault")), r.query.Get("zone")
 	if fault != "" && !slices.Contains(placement.Faults, fault) {
 		return placementResponse{}, badRequest("fault must be one of %q, not %q", placement.Faults, fault)

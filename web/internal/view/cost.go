@@ -34,8 +34,8 @@ func NewCost(s *ui.Scope, statement *pricing.Statement) (*Cost, error) {
 	c.achieved, errs[1] = c.achievedTable(s).Apply(s.URL, statement.Achieved)
 	c.byTeam, errs[2] = c.teamTable(s).Apply(s.URL, c.Teams)
 	c.byKind, errs[3] = c.kindTable().Apply(s.URL, c.Kinds)
-	c.byGroup, errs[4] = c.ownedTable("group", s.GroupLink).Apply(s.URL, c.Groups)
-	c.byTopic, errs[5] = c.ownedTable("topic", s.TopicLink).Apply(s.URL, c.Topics)
+	c.byGroup, errs[4] = c.ownedTable(s, "group", s.GroupLink).Apply(s.URL, c.Groups)
+	c.byTopic, errs[5] = c.ownedTable(s, "topic", s.TopicLink).Apply(s.URL, c.Topics)
 	return c, cmp.Or(errs[:]...)
 }
 
@@ -106,7 +106,7 @@ func (c *Cost) changeParts() []changePart {
 	// Both ranges are at today's price, so that term is always nothing.
 	change := c.statement.Change.Value
 	return []changePart{
-		part("Change", change.Total, "Against "+spell.Span(c.statement.Earlier)),
+		part("Since last range", change.Total, "Against "+spell.Span(c.statement.Earlier)),
 		part("From volume", change.Volume, "More or fewer bytes"),
 		part("From placement", change.Placement, "A larger or smaller share of them crossing zones"),
 		part("From time observed", change.Coverage, "The two ranges were not observed for equally long"),

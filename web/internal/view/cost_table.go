@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/a-h/templ"
 
@@ -9,6 +10,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/team"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/spell"
 	"github.com/rackpulse/rackpulse/web/internal/table"
@@ -48,13 +51,25 @@ func (c *Cost) costTable(noun string, leading ...costColumn) table.Spec[pricing.
 }
 
 func (c *Cost) teamTable(s *ui.Scope) table.Spec[pricing.Line] {
-	return c.costTable("team", nameColumn("Team", lineName, func(name string) string { return query.With(s.URL, "team", name) }))
+	return c.costTable("team", nameColumn("Team", lineName, func(name string) string {
+		if _, exists := owner.Choose(s.Whole, name); !exists {
+			return ""
+		}
+		return query.With(s.URL, "team", name)
+	}))
 }
 
-func (c *Cost) ownedTable(noun string, href func(name string) string) table.Spec[pricing.Line] {
-	return c.costTable(noun,
-		nameColumn(spell.Capital(noun), lineName, href),
-		textColumn("Team", func(l *pricing.Line) string { return l.Team }, ui.Quiet))
+// showsTeams is false where every row would name the same team.
+func (c *Cost) showsTeams(s *ui.Scope) bool {
+	return s.Team == "" && slices.ContainsFunc(c.Teams, func(l pricing.Line) bool { return l.Name != team.Unattributed })
+}
+
+func (c *Cost) ownedTable(s *ui.Scope, noun string, href func(name string) string) table.Spec[pricing.Line] {
+	columns := []costColumn{nameColumn(spell.Capital(noun), lineName, href)}
+	if c.showsTeams(s) {
+		columns = append(columns, textColumn("Team", func(l *pricing.Line) string { return l.Team }, ui.Quiet))
+	}
+	return c.costTable(noun, columns...)
 }
 
 var trafficKinds = map[insight.TrafficKind]struct{ label, meaning string }{

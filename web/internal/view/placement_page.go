@@ -46,7 +46,7 @@ var outcomeWords = map[placement.Outcome]wording{
 	placement.GoesOffline:  {tone: tone.Critical, label: "Offline"},
 	placement.GoesUnderMin: {tone: tone.Warning, label: "Under min.insync.replicas"},
 	placement.Unknown:      {tone: tone.Unknown, label: "Unknown"},
-	placement.Survives:     {tone: tone.Good, label: "Keeps working"},
+	placement.Survives:     {tone: tone.Good, label: "No worse off"},
 }
 
 var worstOutcomeFirst = []placement.Outcome{placement.GoesOffline, placement.GoesUnderMin, placement.Unknown, placement.Survives}
@@ -60,7 +60,7 @@ func (p *Placement) choices(s *ui.Scope) []ui.Choice {
 	choices := []ui.Choice{{Label: "All", Link: narrowed(s, "", ""), Count: len(p.Partitions), Chosen: p.Fault == "" && p.Lost == ""}}
 	for _, z := range p.Zones {
 		if n := z.Outcomes[placement.GoesOffline] + z.Outcomes[placement.GoesUnderMin] + z.Outcomes[placement.Unknown]; n > 0 {
-			choices = append(choices, ui.Choice{Label: "Without " + zoneLabel(z.Name), Link: narrowed(s, "", z.Name), Count: n, Chosen: p.Lost == z.Name})
+			choices = append(choices, ui.Choice{Label: "At risk in " + zoneLabel(z.Name), Link: narrowed(s, "", z.Name), Count: n, Chosen: p.Lost == z.Name})
 		}
 	}
 	for _, f := range placement.Faults {

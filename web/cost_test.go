@@ -1,0 +1,87 @@
+package web_test
+
+import (
+	"context"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/team"
+	"github.com/rackpulse/rackpulse/web"
+)
+
+// billed is a shop in which team checkout's group reads 100 GiB across zones for
+// want of a rack, and team platform's topic replicates 300 GiB, in ten hours.
+func billed() (*insight.Cluster, *past) {
+	c, p := shop("orders")
+	c.Teams = team.Directory{{Name: "checkout", Groups: []string{"orders"}}, {Name: "platform", Topics: []string{"*"}}}
+	fetch := &p.traffic.Routes[0]
+	fetch.Kind, fetch.Link = insight.Fetch, insight.NoClientRack
+	replication := insight.Traffic{
+		Route:  insight.Route{Kind: insight.Replication, Topic: "orders", FromZone: "orders", ToZone: "b", Evidence: cluster.Inferred},
+		Volume: insight.Volume{Bytes: 300 << 30, CrossZone: 300 << 30, CrossZoneLow: 300 << 30, CrossZoneHigh: 300 << 30},
+	}
+	own := insight.Traffic{Route: insight.Route{Kind: insight.Monitoring, Evidence: cluster.Measured}, Volume: insight.Volume{Bytes: 1 << 20}}
+	p.traffic.Routes = append(p.traffic.Routes, replication, own)
+	p.traffic.Buckets = []history.TrafficBucket{{Start: now.Add(-10 * time.Hour), Length: 10 * time.Hour, Observed: 10 * time.Hour}}
+	return c, p
+}
+
+func TestCostPageLeadsWithTheFix(t *testing.T) {
+	c, p := billed()
+	get(t, site(c, p), root+"/cost", http.StatusOK).says(
+		"cost $584 a month", "would save $146 a month",
+		"Set client.rack on orders checkout", "client.rack=<the consumer's zone>", "500 ms",
+		"Avoidable $146.00", "Unavoidable $438.00", "platform $438.00", "The other $438.00 a month", "Rackpulse Its own requests",
+		"14 h not observed", "Missing: 8 Mar 12:00 to 9 Mar 02:00 UTC")
+
+	c.Groups[0].Members[0].Rack = "orders"
+	mended := get(t, site(c, p), root+"/cost", http.StatusOK)
+	mended.says("No fix is known")
+	mended.omits("would save")
+}
+
+func TestCostOfOneTeam(t *testing.T) {
+	page := get(t, site(billed()), root+"/cost?team=platform", http.StatusOK)
+	page.says("cost $438 a month")
+	page.omits("Set client.rack on")
+}
+
+func TestCostFollowsThePrice(t *testing.T) {
+	c, p := billed()
+	c.Brokers[0].Address = "b-1.shop.x.c2.kafka.us-east-1.amazonaws.com:9098"
+	azure, _ := pricing.Preset("azure")
+	for price, phrases := range map[pricing.Price][]string{
+		{}:                              {"cost $146 a month", "The price is assumed", "host names point to Amazon MSK", "Not billed at this price"},
+		{PerGiB: 0.01, Currency: "EUR"}: {"cost €292 a month", "Price. 0.01 EUR for each GiB"},
+		azure:                           {"free at this price", "400 GiB crossed zones"},
+	} {
+		opts := options(c, p)
+		opts.Price = price
+		get(t, web.New(opts), root+"/cost", http.StatusOK).says(phrases...)
+	}
+}
+
+// fixedPast is a past in which the group's fetches all crossed until a day ago.
+type fixedPast struct{ *past }
+
+func (p fixedPast) Traffic(_ context.Context, _ string, r history.Range) (history.Traffic, error) {
+	traffic, fetch := p.traffic, p.traffic.Routes[0]
+	if r.To.Before(now) {
+		fetch.CrossZone = fetch.Bytes
+	}
+	traffic.Range, traffic.Routes = r, []insight.Traffic{fetch}
+	return traffic, nil
+}
+
+func TestCostShowsTheSavingThatWasAchieved(t *testing.T) {
+	c, p := billed()
+	opts := options(c, p)
+	opts.Past = fixedPast{p}
+	get(t, web.New(opts), root+"/cost", http.StatusOK).says(
+		"Savings achieved", "orders checkout 100% (inferred) 67% (inferred) $1.00 (inferred) $73.00", "From placement −$1.00")
+}

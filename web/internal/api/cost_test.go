@@ -1,0 +1,56 @@
+package api_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/team"
+)
+
+func TestCostCutsAndSavings(t *testing.T) {
+	crossing := func(kind insight.TrafficKind, group string, gib int64) insight.Traffic {
+		return insight.Traffic{
+			Route:  insight.Route{Kind: kind, Group: group, Topic: "orders", FromZone: "az1", ToZone: "az2", Evidence: cluster.Inferred},
+			Volume: insight.Volume{Bytes: gib << 30, CrossZone: gib << 30},
+		}
+	}
+	w := newWorld()
+	w.clusters[0].Teams = team.Directory{{Name: "payments", Groups: []string{"billing"}}}
+	w.traffic = history.Traffic{
+		Range: history.Range{From: now.Add(-3 * time.Hour), To: now}, Observed: time.Hour,
+		Routes:  []insight.Traffic{crossing(insight.Fetch, "billing", 100), crossing(insight.Replay, "billing", 50), crossing(insight.Produce, "", 25)},
+		Buckets: []history.TrafficBucket{{Start: now.Add(-time.Hour), Length: time.Hour, Observed: time.Hour, Volume: insight.Volume{CrossZone: 175 << 30}}},
+	}
+	w.traffic.Routes[0].Link = insight.NoSelector
+
+	w.get(t, "/clusters/prod/cost").want(`
+		price.preset "aws"
+		price.direction "both-ends"
+		unobserved_seconds 7200
+		gaps [{"from":"2026-03-01T09:00:00Z","to":"2026-03-01T11:00:00Z"}]
+		sum.cost_cents 350
+		evidence_shares.inferred 1
+		total 1
+		groups.0.team "payments"
+		groups.0.cost 3
+		no_group.cost_cents 50
+		topics.0.cost_cents 350
+		teams.1.name "unattributed"
+		kinds.1.name "replay"
+		avoidable.cost_cents 200
+		trend.0.cost 3.5
+		saving_per_month_cents 146000
+		savings.0.link "no-replica-selector"
+		savings.0.groups ["billing"]
+		savings.0.advice.0.settings.0.name "replica.selector.class"
+		achieved []
+		change.total_cents 0`)
+	w.get(t, "/clusters/prod/cost?team=payments").want("team \"payments\"\nsum.cost_cents 300\ntrend.0.cost 3\nsavings_total 1")
+	w.get(t, "/clusters/prod/cost?team=unattributed").want("sum.cost_cents 50\ngroups []\nsavings []")
+
+	w.traffic = history.Traffic{}
+	w.get(t, "/clusters/prod/cost").want("sum.cost_cents null\nsaving_per_month_cents null\nevidence_shares.unknown null\nchange null")
+}
