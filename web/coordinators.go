@@ -13,12 +13,16 @@ import (
 
 func coordinators(r *request) (ui.Page, error) {
 	load, loadErr := view.CoordinatorTable(r.Scope).Apply(r.URL, r.Cluster.Brokers)
-	body := ui.Table("Load on each coordinator", "A coordinator takes its groups' heartbeats and commits.", load)
+	note := "A coordinator takes its groups' heartbeats and commits."
+	if r.Team != "" {
+		note += " Its load, and the answer above, count every team's."
+	}
+	body := ui.Table("Load on each coordinator", note, load)
 
 	rows := groupsWhere(r.Cluster, func(g *insight.Group) bool { return g.Severity.NeedsAttention() })
 	troubled, troubledErr := view.TroubledGroupTable(r.Scope).ApplyTo(r.URL, rows)
 	if len(rows) > 0 {
 		body = templ.Join(body, ui.Table("Groups in trouble", "", troubled))
 	}
-	return ui.Page{Answer: answer.Coordinators(r.Cluster), Body: body}, cmp.Or(loadErr, troubledErr)
+	return ui.Page{Answer: answer.Coordinators(r.Whole), Body: body}, cmp.Or(loadErr, troubledErr)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
-	"net/url"
 	"slices"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/web/internal/incident"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
@@ -83,6 +83,9 @@ func (s *server) incident(r *request) (*incident.Incident, error) {
 		}
 		in.AsOf, in.Stale = in.Opened, in.Open()
 	}
+	if len(r.Whole.Teams) > 0 {
+		in.Teams = owner.OfFinding(r.Whole, &in.Finding)
+	}
 
 	q := history.EventQuery{
 		Cluster: in.Cluster,
@@ -118,9 +121,5 @@ func (s *server) evidence(r *request, in *incident.Incident, group string) view.
 
 // findingAddress is a finding's URL as this reader has reached it.
 func findingAddress(r *request, id string) string {
-	address := url.URL{Scheme: "http", Host: r.http.Host, Path: link.Finding(r.Cluster.Name, id)}
-	if r.http.TLS != nil || r.http.Header.Get("X-Forwarded-Proto") == "https" {
-		address.Scheme = "https"
-	}
-	return address.String()
+	return query.Origin(r.http) + link.Finding(r.Cluster.Name, id)
 }

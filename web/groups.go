@@ -34,9 +34,16 @@ func groups(r *request) (ui.Page, error) {
 	}
 	t, err := spec.ApplyTo(r.URL, rows)
 	return ui.Page{
-		Answer: answer.Groups(r.Cluster),
-		Body:   templ.Join(ui.Choices("Verdict", choices), ui.Table(title, "Worst first. A search also finds members and hosts.", t)),
+		Answer: groupsAnswer(r),
+		Body:   templ.Join(ui.Choices("Verdict", choices), ui.Table(title, "Worst first. A search also finds members, hosts and pods.", t)),
 	}, err
+}
+
+func groupsAnswer(r *request) answer.Answer {
+	if r.Team != "" && len(r.Cluster.Groups) == 0 {
+		return answer.NoneOfTeam(r.Team, "group")
+	}
+	return answer.Groups(r.Cluster)
 }
 
 // coordinatedGroups returns the groups of the coordinator that the URL names, or

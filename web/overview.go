@@ -9,7 +9,15 @@ import (
 )
 
 func (s *server) overview(r *request) (ui.Page, error) {
-	o := &view.Overview{History: s.history(r, "", history.ClusterLag, history.ClusterProduceRate)}
+	o, reply := &view.Overview{}, groupsAnswer(r)
+	if r.Team == "" {
+		o.History = s.history(r, "", history.ClusterLag, history.ClusterProduceRate)
+	} else {
+		o.History = s.teamHistory(r)
+		if len(r.Cluster.Groups) > 0 {
+			reply.Text = r.Team + ": " + reply.Text
+		}
+	}
 
 	// Unless a range was chosen, the cost is the one that its own page opens with.
 	window, err := query.ParseWindow(r.URL.Query(), r.Now, costRange)
@@ -17,7 +25,7 @@ func (s *server) overview(r *request) (ui.Page, error) {
 		return ui.Page{}, err
 	}
 	if traffic, err := s.Past.Traffic(r.context(), r.Cluster.Name, window.Range); s.tolerate(r, err) {
-		o.Costs = answer.NewCosts(traffic, s.Price)
+		o.Costs = &answer.Costs{Bill: s.Price.For(r.Whole).BillFor(r.Whole, traffic, r.Team)}
 	}
-	return ui.Page{Answer: answer.Groups(r.Cluster), Ranged: true, Body: view.OverviewPage(r.Scope, o)}, nil
+	return ui.Page{Answer: reply, Ranged: true, Body: view.OverviewPage(r.Scope, o)}, nil
 }

@@ -3,10 +3,13 @@ package web
 import (
 	"cmp"
 
+	"github.com/a-h/templ"
+
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/web/internal/answer"
 	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/sift"
 	"github.com/rackpulse/rackpulse/web/internal/spell"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
@@ -15,11 +18,12 @@ import (
 
 func (s *server) timeline(r *request) (ui.Page, error) {
 	listing, err := table.ParseListing(r.URL, "")
-	if err = cmp.Or(err, r.readWindow(query.LastDay)); err != nil {
+	by, kinds, kindErr := r.filter(sift.EventKinds)
+	if err = cmp.Or(err, kindErr, r.readWindow(query.LastDay)); err != nil {
 		return ui.Page{}, err
 	}
 	events := &view.Events{Listing: listing}
-	if err := s.readEvents(r, events, history.EventQuery{}); err != nil {
+	if err := s.readEvents(r, events, history.EventQuery{}, by); err != nil {
 		return ui.Page{}, err
 	}
 
@@ -27,6 +31,9 @@ func (s *server) timeline(r *request) (ui.Page, error) {
 	if events.Search != "" {
 		reply.Text = human.Count(events.Total, "change") + spell.Verb(events.Total, " matches", " match") + " the search"
 	}
+	if events.Truncated {
+		reply.Text = "At least " + reply.Text
+	}
 	const note = "Rebalances, offset resets, leader and coordinator moves, topic changes and traffic jumps."
-	return ui.Page{Answer: reply, Ranged: true, Body: view.Timeline(r.Scope, note, events)}, nil
+	return ui.Page{Answer: reply, Ranged: true, Body: templ.Join(ui.Choices("Kind", kinds), view.Timeline(r.Scope, note, events))}, nil
 }

@@ -7,6 +7,9 @@ import (
 )
 
 func topics(r *request) (ui.Page, error) {
+	if r.Team != "" && len(r.Cluster.Topics) == 0 {
+		return ui.Page{Answer: answer.NoneOfTeam(r.Team, "topic")}, nil
+	}
 	t, err := view.TopicTable(r.Scope).Apply(r.URL, r.Cluster.Topics)
 	return ui.Page{Answer: answer.Topics(r.Cluster), Body: ui.Table("Topics", "Faults first, then the busiest.", t)}, err
 }

@@ -5,10 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/a-h/templ"
+
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/answer"
 	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/sift"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
@@ -17,14 +20,15 @@ import (
 func (s *server) triage(r *request) (ui.Page, error) {
 	openListing, openErr := table.ParseListing(r.URL, "")
 	endedListing, endedErr := table.ParseListing(r.URL, "ended")
-	if err := cmp.Or(r.readWindow(query.LastWeek), openErr, endedErr); err != nil {
+	by, kinds, kindErr := r.filter(sift.FindingKinds)
+	if err := cmp.Or(r.readWindow(query.LastWeek), openErr, endedErr, kindErr); err != nil {
 		return ui.Page{}, err
 	}
 
 	open := &view.Findings{Listing: openListing}
 	needle := strings.ToLower(open.Search)
 	matches := slices.DeleteFunc(slices.Clone(r.Cluster.Findings), func(f insight.Finding) bool {
-		return !strings.Contains(strings.ToLower(f.Title+"\n"+f.Summary), needle)
+		return !by.KeepsFinding(&f) || !strings.Contains(strings.ToLower(f.Title+"\n"+f.Summary), needle)
 	})
 	open.SetTotal(len(matches))
 	_, last := open.Shown()
@@ -32,12 +36,13 @@ func (s *server) triage(r *request) (ui.Page, error) {
 
 	ended := &view.Findings{Listing: endedListing}
 	var err error
-	ended.Items, err = readPage(&ended.Listing, func(page history.Page) ([]insight.Finding, int, error) {
-		return s.Past.Findings(r.context(), history.FindingQuery{
+	ended.Items, ended.Truncated, err = readPage(&ended.Listing, func(page history.Page) (sift.Result[insight.Finding], error) {
+		return by.Findings(r.context(), s.Past, history.FindingQuery{
 			Cluster: r.Cluster.Name, Range: r.Window.Range, Search: ended.Search, EndedOnly: true, Page: page,
 		})
 	})
 	s.tolerate(r, err)
 
-	return ui.Page{Answer: answer.Triage(r.Cluster), Ranged: true, Body: view.Triage(r.Scope, open, ended)}, nil
+	body := templ.Join(ui.Choices("Kind", kinds), view.Triage(r.Scope, open, ended))
+	return ui.Page{Answer: answer.Triage(r.Cluster), Ranged: true, Body: body}, nil
 }

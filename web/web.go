@@ -90,13 +90,17 @@ func New(opts Options) http.Handler {
 			ui.Polls:        polls,
 			ui.Coordinators: coordinators,
 			ui.Batching:     batching,
+			ui.Producers:    producers,
+			ui.Teams:        teams,
 			ui.Topics:       topics,
 			ui.Brokers:      brokers,
+			ui.Placement:    s.placement,
 			ui.Sources:      sources,
 		} {
 			r.Get(section.Path, s.page(collected(section, h)))
 		}
 		r.Get("/group", s.page(collected(ui.Groups, s.group)))
+		r.Get("/producer", s.page(collected(ui.Producers, producer)))
 		r.Get("/topic", s.page(collected(ui.Topics, s.topic)))
 
 		// These read the past, so they work even if Kafka has never answered.

@@ -6,6 +6,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/unlock"
 	"github.com/rackpulse/rackpulse/web/internal/spell"
 	"github.com/rackpulse/rackpulse/web/internal/tone"
 )
@@ -128,7 +129,7 @@ func Batching(c *insight.Cluster) Headline {
 }
 
 // Sources says how many sources of facts are working.
-func Sources(c *insight.Cluster) Answer {
+func Sources(c *insight.Cluster, members unlock.Share) Answer {
 	count := map[cluster.SourceState]int{}
 	for _, s := range c.Sources {
 		count[s.State]++
@@ -136,7 +137,7 @@ func Sources(c *insight.Cluster) Answer {
 	a := Answer{
 		Tone:   tone.Good,
 		Text:   "Every source is read in full",
-		Detail: "Each source fails alone: only the figures that need it turn unknown.",
+		Detail: members.Sentence() + ". Each source fails alone: only the figures that need it turn unknown.",
 	}
 	if short := len(c.Sources) - count[cluster.SourceOK]; short > 0 {
 		a.Text = spell.Part(short, len(c.Sources), "source", "has", "have") + " more to give"
@@ -148,6 +149,8 @@ func Sources(c *insight.Cluster) Answer {
 		a.Tone = tone.Notice
 	case len(c.Sources) == 0:
 		a.Tone, a.Text = tone.Unknown, "No source has reported"
+	case members.Missing() > 0:
+		a.Tone, a.Text = tone.Notice, "Every source works, but not every member is measured"
 	}
 	return a
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 // Present gives the latest insight into each cluster.
@@ -56,7 +57,15 @@ func New(opts Options) http.Handler {
 	r.Get("/clusters/{cluster}/topics", serve(a, a.topics))
 	r.Get("/clusters/{cluster}/batching", serve(a, a.batching))
 	r.Get("/clusters/{cluster}/cost", serve(a, a.cost))
+	r.Get("/clusters/{cluster}/placement", serve(a, a.placement))
 	r.Get("/clusters/{cluster}/sources", serve(a, a.sources))
+	r.Get("/clusters/{cluster}/feeds", serve(a, a.feeds))
+	r.Get("/clusters/{cluster}/coverage", serve(a, a.coverage))
+	r.Get("/clusters/{cluster}/unmatched", serve(a, a.unmatched))
+	r.Get("/clusters/{cluster}/shared-addresses", serve(a, a.sharedAddresses))
+	r.Get("/clusters/{cluster}/producers", serve(a, a.producers))
+	r.Get("/clusters/{cluster}/producer", serve(a, a.producer))
+	r.Get("/clusters/{cluster}/teams", serve(a, a.teams))
 	r.Get("/clusters/{cluster}/findings", serve(a, a.findings))
 	r.Get("/clusters/{cluster}/findings/{id}", serve(a, a.finding))
 	r.Get("/clusters/{cluster}/events", serve(a, a.events))
@@ -88,12 +97,12 @@ func serve[T any](a api, endpoint func(context.Context, request) (T, error)) htt
 }
 
 func (a api) read(r *http.Request) (request, error) {
-	query, err := url.ParseQuery(r.URL.RawQuery)
+	values, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		return request{}, badRequest("the query cannot be read (%v); percent-encode its values", err)
 	}
-	req := request{query: query, id: chi.URLParam(r, "id"), now: a.Now()}
-	if req.page, err = pageOf(query); err != nil {
+	req := request{query: values, origin: query.Origin(r), id: chi.URLParam(r, "id"), now: a.Now()}
+	if req.page, err = pageOf(values); err != nil {
 		return request{}, err
 	}
 	if !strings.Contains(chi.RouteContext(r.Context()).RoutePattern(), "{cluster}") {

@@ -120,7 +120,10 @@ func TestBrokersTopicsAndSources(t *testing.T) {
 		total 3
 		topics.1.offline_count 1
 		topics.1.partitions [{"end":null,"in_sync":[],"leader":null,"partition":0,"replicas":[1],"size_bytes":null,"start":null}]`)
-	w.get(t, "/clusters/prod/sources").want(`sources [{"detail":"","name":"batch-headers","remedy":"Grant Read.","state":"failed"}]`)
+	w.get(t, "/clusters/prod/sources").want(`
+		sources.0.name "batch-headers"
+		sources.0.remedy "Grant Read."
+		sources.0.state "failed"`)
 }
 
 func TestBatching(t *testing.T) {

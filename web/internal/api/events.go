@@ -7,11 +7,13 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/sift"
 )
 
 type eventsResponse struct {
 	paging
-	Events []event `json:"events"`
+	Truncated bool    `json:"truncated"`
+	Events    []event `json:"events"`
 }
 
 type event struct {
@@ -40,7 +42,11 @@ func (a api) events(ctx context.Context, r request) (eventsResponse, error) {
 	if err != nil {
 		return eventsResponse{}, err
 	}
-	page, total, err := a.Past.Events(ctx, history.EventQuery{
+	by, err := r.filter(sift.EventKinds)
+	if err != nil {
+		return eventsResponse{}, err
+	}
+	found, err := by.Events(ctx, a.Past, history.EventQuery{
 		Cluster: r.cluster.Name,
 		Range:   span,
 		Group:   r.query.Get("group"),
@@ -50,7 +56,7 @@ func (a api) events(ctx context.Context, r request) (eventsResponse, error) {
 	if err != nil {
 		return eventsResponse{}, fmt.Errorf("the stored events cannot be read: %w", err)
 	}
-	return eventsResponse{r.paging(total), each(page, newEvent)}, nil
+	return eventsResponse{r.paging(found.Total), found.Truncated, each(found.Items, newEvent)}, nil
 }
 
 func newEvent(e *insight.Event) event {

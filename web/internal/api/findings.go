@@ -10,12 +10,15 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
+	"github.com/rackpulse/rackpulse/web/internal/sift"
 )
 
 type findingsResponse struct {
 	age
 	paging
-	Findings []finding `json:"findings"`
+	Truncated bool      `json:"truncated"`
+	Findings  []finding `json:"findings"`
 }
 
 type finding struct {
@@ -28,6 +31,7 @@ type finding struct {
 	EndedAt  *time.Time `json:"ended_at"`
 	reasoning
 	Groups []string `json:"groups"`
+	Teams  []string `json:"teams"`
 	Broker *int32   `json:"broker"`
 
 	Lag               *int64   `json:"lag"`
@@ -41,57 +45,55 @@ type finding struct {
 }
 
 func (a api) findings(ctx context.Context, r request) (findingsResponse, error) {
-	var (
-		page  []insight.Finding
-		total int
-		err   error
-	)
-	switch state := r.query.Get("state"); state {
-	case "", "open":
-		page, total, err = openFindings(r)
-	case "all":
-		page, total, err = a.storedFindings(ctx, r)
-	default:
-		err = badRequest("state must be open or all, not %q", state)
-	}
+	by, err := r.filter(sift.FindingKinds)
 	if err != nil {
 		return findingsResponse{}, err
 	}
+	var found sift.Result[insight.Finding]
+	switch state := r.query.Get("state"); state {
+	case "", "open":
+		found, err = openFindings(r, by)
+	case "all":
+		found, err = a.storedFindings(ctx, r, by)
+	default:
+		err = badRequest("state must be open or all, not %q", state)
+	}
 	return findingsResponse{
-		age:      r.age(),
-		paging:   r.paging(total),
-		Findings: each(page, func(f *insight.Finding) finding { return newFinding(r.cluster.Name, f) }),
-	}, nil
+		age:       r.age(),
+		paging:    r.paging(found.Total),
+		Truncated: found.Truncated,
+		Findings:  each(found.Items, func(f *insight.Finding) finding { return newFinding(r.Whole, f) }),
+	}, err
 }
 
-func openFindings(r request) ([]insight.Finding, int, error) {
+func openFindings(r request, by sift.Filter) (found sift.Result[insight.Finding], err error) {
 	if r.query.Has("from") || r.query.Has("to") {
-		return nil, 0, badRequest("from and to select among past findings: add state=all")
+		return found, badRequest("from and to select among past findings: add state=all")
 	}
-	open := r.cluster.Findings
-	if group := r.query.Get("group"); group != "" {
-		open = slices.DeleteFunc(slices.Clone(open), func(f insight.Finding) bool { return !slices.Contains(f.Groups, group) })
-	}
-	return window(r, open), len(open), nil
+	group := r.query.Get("group")
+	open := slices.DeleteFunc(slices.Clone(r.cluster.Findings), func(f insight.Finding) bool {
+		return !by.KeepsFinding(&f) || group != "" && !slices.Contains(f.Groups, group)
+	})
+	found.Items, found.Total = window(r, open), len(open)
+	return found, nil
 }
 
-func (a api) storedFindings(ctx context.Context, r request) ([]insight.Finding, int, error) {
+func (a api) storedFindings(ctx context.Context, r request, by sift.Filter) (found sift.Result[insight.Finding], err error) {
 	span, err := r.timeRange()
 	if err != nil {
-		return nil, 0, err
+		return found, err
 	}
 	query := history.FindingQuery{Cluster: r.cluster.Name, Range: span, Group: r.query.Get("group"), Page: r.page}
-	page, total, err := a.Past.Findings(ctx, query)
-	if err != nil {
-		return nil, 0, fmt.Errorf("the stored findings cannot be read: %w", err)
+	if found, err = by.Findings(ctx, a.Past, query); err != nil {
+		return found, fmt.Errorf("the stored findings cannot be read: %w", err)
 	}
-	return page, total, nil
+	return found, nil
 }
 
 func (a api) finding(ctx context.Context, r request) (finding, error) {
 	c := r.Whole
 	if i := slices.IndexFunc(c.Findings, func(f insight.Finding) bool { return f.ID == r.id }); i >= 0 {
-		return newFinding(c.Name, &c.Findings[i]), nil
+		return newFinding(c, &c.Findings[i]), nil
 	}
 	stored, err := a.Past.Finding(ctx, c.Name, r.id)
 	switch {
@@ -100,13 +102,13 @@ func (a api) finding(ctx context.Context, r request) (finding, error) {
 	case err != nil:
 		return finding{}, fmt.Errorf("the stored finding cannot be read: %w", err)
 	}
-	return newFinding(c.Name, &stored), nil
+	return newFinding(c, &stored), nil
 }
 
-func newFinding(cluster string, f *insight.Finding) finding {
+func newFinding(c *insight.Cluster, f *insight.Finding) finding {
 	return finding{
 		ID:                f.ID,
-		URL:               link.Finding(cluster, f.ID),
+		URL:               link.Finding(c.Name, f.ID),
 		Cause:             string(f.Cause),
 		Title:             f.Title,
 		headline:          newHeadline(&f.Diagnosis),
@@ -114,6 +116,7 @@ func newFinding(cluster string, f *insight.Finding) finding {
 		EndedAt:           instant(f.End),
 		reasoning:         newReasoning(&f.Diagnosis),
 		Groups:            list(f.Groups),
+		Teams:             owner.OfFinding(c, f),
 		Broker:            nullable(f.Broker.Get()),
 		Lag:               nullable(f.Lag.Get()),
 		LagEvidence:       evidenceOf(f.Lag),

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
 )
 
 type groupsResponse struct {
@@ -16,6 +17,7 @@ type groupsResponse struct {
 type groupRow struct {
 	Name        string  `json:"name"`
 	URL         string  `json:"url"`
+	Team        string  `json:"team"`
 	Type        *string `json:"type"`
 	State       *string `json:"state"`
 	Coordinator *int32  `json:"coordinator"`
@@ -55,14 +57,15 @@ func (api) groups(_ context.Context, r request) (groupsResponse, error) {
 	return groupsResponse{
 		age:    r.age(),
 		paging: r.paging(len(c.Groups)),
-		Groups: each(window(r, c.Groups), func(g *insight.Group) groupRow { return newGroupRow(c.Name, g) }),
+		Groups: each(window(r, c.Groups), func(g *insight.Group) groupRow { return newGroupRow(c, g) }),
 	}, nil
 }
 
-func newGroupRow(cluster string, g *insight.Group) groupRow {
+func newGroupRow(c *insight.Cluster, g *insight.Group) groupRow {
 	return groupRow{
 		Name:                   g.Name,
-		URL:                    link.Group(cluster, g.Name),
+		URL:                    link.Group(c.Name, g.Name),
+		Team:                   owner.OfGroup(c, g.Name),
 		Type:                   text(g.Type),
 		State:                  text(g.State),
 		Coordinator:            nullable(g.Coordinator.Get()),

@@ -3,7 +3,9 @@ package api
 import (
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/clientjson"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/unlock"
 )
 
 type member struct {
@@ -18,6 +20,10 @@ type member struct {
 	ZoneEvidence  evidence   `json:"zone_evidence"`
 	Since         *time.Time `json:"since"`
 	MetricsSource *string    `json:"metrics_source"`
+
+	Labels        clientjson.Labels `json:"labels"`
+	SharedAddress bool              `json:"shared_address"`
+	Measured      bool              `json:"measured"`
 
 	PartitionCount int      `json:"partition_count"`
 	Lag            *int64   `json:"lag"`
@@ -55,6 +61,9 @@ func newMember(m *insight.Member) member {
 		ZoneEvidence:           evidenceOf(m.Zone),
 		Since:                  instant(m.Since),
 		MetricsSource:          text(m.Metrics),
+		Labels:                 clientjson.LabelsOf(m.Labels),
+		SharedAddress:          m.SharedAddress,
+		Measured:               unlock.Measured(m),
 		PartitionCount:         m.Partitions,
 		Lag:                    nullable(m.Lag.Get()),
 		LagEvidence:            evidenceOf(m.Lag),

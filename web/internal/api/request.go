@@ -3,6 +3,7 @@ package api
 import (
 	"math"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/owner"
+	"github.com/rackpulse/rackpulse/web/internal/sift"
 )
 
 const (
@@ -25,6 +27,7 @@ type request struct {
 	cluster *insight.Cluster // that team's part of it; nil on a route that names none
 	id      string           // the {id} of the route
 	query   url.Values
+	origin  string // the server's base URL, as the caller has reached it
 	page    history.Page
 	now     time.Time
 }
@@ -58,6 +61,26 @@ func whole(text string, fallback, least, most int) (int, bool) {
 	}
 	n, err := strconv.Atoi(text)
 	return n, err == nil && least <= n && n <= most
+}
+
+// kinds reads the kind parameter, which may repeat.
+func (r request) kinds(known []string) ([]string, error) {
+	kinds := slices.DeleteFunc(slices.Clone(r.query["kind"]), func(kind string) bool { return kind == "" })
+	for _, kind := range kinds {
+		if !slices.Contains(known, kind) {
+			return nil, badRequest("kind must be one of %s, not %.80q", strings.Join(known, ", "), kind)
+		}
+	}
+	return kinds, nil
+}
+
+// filter selects stored items by the team, and by one of the known kinds.
+func (r request) filter(known []string) (sift.Filter, error) {
+	kinds, err := r.kinds(known)
+	if len(kinds) > 1 {
+		err = badRequest("kind may be given only once here")
+	}
+	return sift.Filter{View: r.View, Kind: strings.Join(kinds, "")}, err
 }
 
 // timeRange reads from and to. Without them it is the day that ends now.

@@ -2,8 +2,13 @@ package api
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/internal/unlock"
 )
 
 type sourcesResponse struct {
@@ -17,13 +22,108 @@ type source struct {
 	State  string  `json:"state"`
 	Detail string  `json:"detail"`
 	Remedy *string `json:"remedy"`
+	Steps  []step  `json:"steps"`
+}
+
+type step struct {
+	Text string `json:"text"`
+	Code string `json:"code"`
 }
 
 func (api) sources(_ context.Context, r request) (sourcesResponse, error) {
-	all := r.cluster.Sources
-	return sourcesResponse{r.age(), r.paging(len(all)), each(window(r, all), newSource)}, nil
+	all, site := r.cluster.Sources, unlock.SiteOf(r.cluster, r.origin)
+	return sourcesResponse{r.age(), r.paging(len(all)), each(window(r, all), func(s *cluster.SourceStatus) source {
+		return source{string(s.Source), string(s.State), s.Detail, text(s.Remedy), each(site.ForSource(s), newStep)}
+	})}, nil
 }
 
-func newSource(s *cluster.SourceStatus) source {
-	return source{Name: string(s.Source), State: string(s.State), Detail: s.Detail, Remedy: text(s.Remedy)}
+func newStep(s *unlock.Step) step { return step{Text: s.Text, Code: s.Code} }
+
+type feedsResponse struct {
+	age
+	paging
+	Feeds []feed `json:"feeds"`
+}
+
+type feed struct {
+	Name        string     `json:"name"`
+	Kind        string     `json:"kind"`
+	State       string     `json:"state"`
+	Detail      string     `json:"detail"`
+	ClientCount int        `json:"client_count"`
+	LastReadAt  *time.Time `json:"last_read_at"`
+}
+
+var feedKinds = []string{
+	string(cluster.ScrapeFeed), string(cluster.FederationFeed), string(cluster.OTLPFeed),
+	string(cluster.PluginFeed), string(cluster.LibrdkafkaFeed), string(cluster.TextFeed),
+}
+
+func (api) feeds(_ context.Context, r request) (feedsResponse, error) {
+	kinds, err := r.kinds(feedKinds)
+	all := slices.DeleteFunc(slices.Clone(r.cluster.Feeds), func(f cluster.Feed) bool {
+		return len(kinds) > 0 && !slices.Contains(kinds, string(f.Kind))
+	})
+	return feedsResponse{r.age(), r.paging(len(all)), each(window(r, all), func(f *cluster.Feed) feed {
+		return feed{f.Name, string(f.Kind), string(f.State), f.Detail, f.Clients, instant(f.LastOK)}
+	})}, err
+}
+
+type coverageResponse struct {
+	age
+	MemberCount   *int     `json:"member_count"`
+	MeasuredCount *int     `json:"measured_count"`
+	MeasuredShare *float64 `json:"measured_share"`
+	Ways          []way    `json:"ways"`
+	paging
+	Groups []gap `json:"groups"`
+}
+
+type way struct {
+	Title string `json:"title"`
+	Steps []step `json:"steps"`
+}
+
+type gap struct {
+	Name          string    `json:"name"`
+	URL           string    `json:"url"`
+	MemberCount   int       `json:"member_count"`
+	MeasuredCount int       `json:"measured_count"`
+	Libraries     []*string `json:"libraries"`
+}
+
+func (api) coverage(_ context.Context, r request) (coverageResponse, error) {
+	c := r.cluster
+	all, collected := unlock.CoverageOf(c), !c.At.IsZero()
+	return coverageResponse{
+		age:           r.age(),
+		MemberCount:   nullable(all.Members, collected),
+		MeasuredCount: nullable(all.Measured, collected),
+		MeasuredShare: nullable(float64(all.Measured)/float64(all.Members), all.Members > 0),
+		Ways:          each(unlock.SiteOf(c, r.origin).Ways(all), func(w *unlock.Way) way { return way{w.Title, each(w.Steps, newStep)} }),
+		paging:        r.paging(len(all.Gaps)),
+		Groups: each(window(r, all.Gaps), func(g *unlock.Gap) gap {
+			libraries := each(g.Libraries, func(l *insight.Library) *string { return text(*l) })
+			return gap{g.Group, link.Group(c.Name, g.Group), g.Members, g.Measured, libraries}
+		}),
+	}, nil
+}
+
+type sharedAddressesResponse struct {
+	age
+	paging
+	Addresses []sharedAddress `json:"addresses"`
+}
+
+type sharedAddress struct {
+	Host        string   `json:"host"`
+	MemberCount int      `json:"member_count"`
+	Groups      []string `json:"groups"`
+}
+
+func (api) sharedAddresses(_ context.Context, r request) (sharedAddressesResponse, error) {
+	all := unlock.Gateways(r.cluster)
+	return sharedAddressesResponse{r.age(), r.paging(len(all)), each(window(r, all), func(g *unlock.Gateway) sharedAddress {
+		return sharedAddress{g.Host, g.Members, g.Groups}
+	})}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
 )
 
 type topicsResponse struct {
@@ -17,6 +18,7 @@ type topicsResponse struct {
 type topic struct {
 	Name     string   `json:"name"`
 	URL      string   `json:"url"`
+	Team     string   `json:"team"`
 	ID       *string  `json:"id"`
 	Internal bool     `json:"internal"`
 	Groups   []string `json:"groups"`
@@ -46,14 +48,15 @@ func (api) topics(_ context.Context, r request) (topicsResponse, error) {
 	return topicsResponse{
 		age:    r.age(),
 		paging: r.paging(len(c.Topics)),
-		Topics: each(window(r, c.Topics), func(t *insight.Topic) topic { return newTopic(c.Name, t) }),
+		Topics: each(window(r, c.Topics), func(t *insight.Topic) topic { return newTopic(c, t) }),
 	}, nil
 }
 
-func newTopic(clusterName string, t *insight.Topic) topic {
+func newTopic(c *insight.Cluster, t *insight.Topic) topic {
 	return topic{
 		Name:                 t.Name,
-		URL:                  link.Topic(clusterName, t.Name),
+		URL:                  link.Topic(c.Name, t.Name),
+		Team:                 owner.OfTopic(c, t.Name),
 		ID:                   text(t.ID),
 		Internal:             t.Internal,
 		Groups:               list(t.Groups),

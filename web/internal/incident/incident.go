@@ -22,6 +22,7 @@ const LeadUp = 30 * time.Minute
 type Incident struct {
 	insight.Finding
 	Cluster string
+	Teams   []string // of its groups; empty where none is configured
 	Demo    bool
 	// AsOf is when an open finding was last seen. Stale means that this is too long
 	// ago to say that it goes on.

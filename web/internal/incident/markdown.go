@@ -30,6 +30,9 @@ func (in *Incident) Markdown(address string) string {
 
 	section("How wide, and whose?", in.Width())
 	line("- Cluster: %s", code(in.Cluster))
+	for _, name := range in.Teams {
+		line("- Team: %s", code(name))
+	}
 	for _, name := range in.Groups[:min(len(in.Groups), listedGroups)] {
 		line("- Group: %s", code(name))
 	}

@@ -69,6 +69,14 @@ document.addEventListener("click", (event) => {
   if (help) say(help);
 });
 
+// A menu closes on Escape, and on a click elsewhere.
+document.addEventListener("click", (event) => closest(event, ".picker") || closeMenu());
+document.addEventListener("keydown", (event) => event.key === "Escape" && closeMenu());
+
+function closeMenu() {
+  document.querySelector(".picker")?.removeAttribute("open");
+}
+
 // Crosshair and zoom. A position is a share of a chart's width, from 0 to 1.
 
 /** @typedef {{x: number, v: string}} Reading holds up to x, in thousandths of the width */

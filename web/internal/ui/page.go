@@ -29,8 +29,11 @@ var (
 	Coordinators = Section{"Coordinators", "/coordinators", "M6 2h4v3.5H6zM1.5 10.5h4V14h-4zM10.5 10.5h4V14h-4zM8 5.5V8M3.5 10.5V8h9v2.5"}
 	Cost         = Section{"Cross-zone cost", "/cost", "M2.5 5h11M11 2.5 13.5 5 11 7.5M13.5 11h-11M5 8.5 2.5 11 5 13.5"}
 	Batching     = Section{"Batching", "/batching", "M8 2 2 5l6 3 6-3zM2 8l6 3 6-3M2 11l6 3 6-3"}
+	Producers    = Section{"Producers", "/producers", "M14 2 2 6.8l4.8 2.4L9.2 14zM14 2 6.8 9.2"}
+	Teams        = Section{"Teams", "/teams", "M2.5 13.5v-8l5-3v11M7.5 6.5h6v7M1.5 13.5h13M10.5 9v.1M10.5 11.2v.1"}
 	Topics       = Section{"Topics", "/topics", "M2.5 4h11M2.5 8h7M2.5 12h9"}
 	Brokers      = Section{"Brokers", "/brokers", "M2.5 2.5h11V7h-11zM2.5 9h11v4.5h-11zM5 4.8h.1M5 11.3h.1"}
+	Placement    = Section{"Placement", "/placement", "M2 3h12v10H2zM6 3v10M10 3v10M4 6v.1M8 8v.1M12 10v.1"}
 	Sources      = Section{"Data sources", "/sources", "M6 2v3M10 2v3M4 5h8v2.5a4 4 0 0 1-8 0zM8 11.5V14"}
 )
 
@@ -38,10 +41,10 @@ var navigation = []struct {
 	heading  string
 	sections []Section
 }{
-	{"", []Section{Overview, Triage, Timeline}},
+	{"", []Section{Overview, Triage, Timeline, Teams}},
 	{"Consumers", []Section{Groups, Heartbeats, Polls, Coordinators}},
-	{"Efficiency", []Section{Cost, Batching}},
-	{"Cluster", []Section{Topics, Brokers, Sources}},
+	{"Efficiency", []Section{Cost, Batching, Producers}},
+	{"Cluster", []Section{Topics, Brokers, Placement, Sources}},
 }
 
 // Page is what a handler returns.
@@ -62,6 +65,9 @@ type Frame struct {
 	Demo     bool
 	Version  string
 }
+
+// offers reports whether a section has a place in the navigation.
+func (f Frame) offers(section Section) bool { return section != Teams || len(f.Whole.Teams) > 0 }
 
 // outdated reports whether there are figures, and they are stale.
 func (f Frame) outdated() bool { return f.Stale() && !f.Cluster.At.IsZero() }
@@ -89,7 +95,10 @@ func (f Frame) title() string {
 // switchTeam links to this page for another team. A page about one thing looks
 // the same to every team, so from there it leads to the list.
 func (f Frame) switchTeam(name string) string {
-	if f.Subject == "" {
+	switch {
+	case f.Section == Teams && name != "":
+		return f.TeamLink(name)
+	case f.Subject == "":
 		return query.With(f.URL, "team", name, "page", "")
 	}
 	other := *f.Scope

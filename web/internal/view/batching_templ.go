@@ -76,7 +76,7 @@ func BatchingPage(s *ui.Scope, b *Batching) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if len(s.Cluster.Producers) > 0 {
-			templ_7745c5c3_Err = ui.Table("Producers", "As they report themselves.", b.Producers).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Producers", "As they report themselves. Each leads to its own page.", b.Producers).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

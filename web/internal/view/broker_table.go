@@ -37,7 +37,7 @@ func CoordinatorTable(s *ui.Scope) table.Spec[insight.Broker] {
 	type broker = insight.Broker
 	groups := countColumn("Groups", func(b *broker) int { return b.Groups })
 	groups.Cell = func(b *broker) templ.Component {
-		return share(ui.Text(spell.Int(b.Groups)), float64(b.Groups), float64(len(s.Cluster.Groups)))
+		return share(ui.Text(spell.Int(b.Groups)), float64(b.Groups), float64(len(s.Whole.Groups)))
 	}
 	troubled := countColumn("In trouble", func(b *broker) int { return b.GroupsInTrouble })
 	return table.Spec[broker]{

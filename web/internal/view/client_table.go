@@ -1,12 +1,20 @@
 package view
 
 import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/a-h/templ"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
 	"github.com/rackpulse/rackpulse/web/internal/spell"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
@@ -16,11 +24,27 @@ type client = cluster.Client
 
 // ProducerTable lists what producers say of their own batching.
 func ProducerTable(s *ui.Scope) table.Spec[cluster.Client] {
-	return clientTable(s, "producer",
+	spec := clientTable(s, "producer",
 		reported("Batch size", func(c *client) cluster.Maybe[float64] { return c.BatchBytesAvg }, human.Bytes),
 		reported("Records a request", func(c *client) cluster.Maybe[float64] { return c.RecordsPerRequest }, human.Number),
 		reported("Queue time", func(c *client) cluster.Maybe[time.Duration] { return c.QueueTimeAvg }, human.Duration),
-		reported("Compressed to", func(c *client) cluster.Maybe[float64] { return c.CompressionRatio }, human.Percent))
+		reported("Compressed to", func(c *client) cluster.Maybe[float64] { return c.CompressionRatio }, human.Percent),
+		reported("Buffer used", func(c *client) cluster.Maybe[float64] { return c.BufferUsed }, human.Percent))
+	spec.Columns[0].Cell = func(c *client) templ.Component {
+		return ui.Noted(producerCell(c, s.Keep(link.Producer(s.Cluster.Name, c.Source, c.ID))), clientNote(c))
+	}
+	rank := func(c *client) float64 {
+		switch {
+		case answer.ShortOfBuffer(c):
+			return math.Inf(-1)
+		case !c.BatchBytesAvg.Known:
+			return math.Inf(1)
+		}
+		return c.BatchBytesAvg.Value
+	}
+	spec.Order = func(a, b *client) int { return cmp.Compare(rank(a), rank(b)) }
+	spec.Calm, spec.CalmAs = func(c *client) bool { return !answer.ShortOfBuffer(c) }, "with no sign of trouble"
+	return spec
 }
 
 // UnmatchedTable lists consumers whose metrics fit no single member.
@@ -34,19 +58,69 @@ func UnmatchedTable(s *ui.Scope) table.Spec[cluster.Client] {
 func clientTable(s *ui.Scope, noun string, metrics ...table.Column[client]) table.Spec[client] {
 	columns := append([]table.Column[client]{{
 		Title: "Client",
-		Text:  func(c *client) string { return c.ID },
-		Cell:  func(c *client) templ.Component { return ui.Noted(ui.Name(c.ID, ""), c.Source) },
+		Text:  answer.ClientName,
+		Cell:  func(c *client) templ.Component { return ui.Noted(ui.Name(answer.ClientName(c), ""), clientNote(c)) },
 	}}, metrics...)
+	columns = append(columns, agoColumn("Read", s.Now, func(c *client) time.Time { return c.At }))
 	return table.Spec[client]{
 		ID:      noun + "s",
 		Noun:    noun,
-		Columns: append(columns, agoColumn("Read", s.Now, func(c *client) time.Time { return c.At })),
-		Words:   func(c *client) []string { return append([]string{c.Source}, c.Hosts...) },
+		Columns: withTeam(s, func(c *client) string { return owner.OfClient(s.Whole, c) }, columns),
+		Words: func(c *client) []string {
+			return append([]string{c.Source, c.Group, podName(c.Labels), c.Labels.Zone}, c.Hosts...)
+		},
 	}
 }
 
+// clientNote tells apart clients that share an id.
+func clientNote(c *client) string { return cmp.Or(podName(c.Labels), c.Source) }
+
+// podName spells a pod as kubectl does, with as much of it as is known.
+func podName(l cluster.Labels) string { return strings.Trim(l.Namespace+"/"+l.Pod, "/") }
+
 func reported[N number](title string, metric func(*client) cluster.Maybe[N], format func(N) string) table.Column[client] {
-	return figureColumn(title, func(c *client) cluster.Figure[N] {
-		return spell.Observed(metric(c), "the client's own metric", "the client does not export this metric")
-	}, format)
+	return figureColumn(title, func(c *client) cluster.Figure[N] { return ownMetric(metric(c)) }, format)
+}
+
+func ownMetric[N number](metric cluster.Maybe[N]) cluster.Figure[N] {
+	return spell.Observed(metric, "the client's own metric", "the client does not export this metric")
+}
+
+// Sent is the wire bytes that a producer has sent to one broker.
+type Sent struct {
+	Broker int32
+	Bytes  int64
+}
+
+// SentBy lists a producer's bytes by broker id.
+func SentBy(c *cluster.Client) []Sent {
+	var all []Sent
+	for _, id := range slices.Sorted(maps.Keys(c.BytesOutByBroker)) {
+		all = append(all, Sent{id, c.BytesOutByBroker[id]})
+	}
+	return all
+}
+
+// SentTable shows where a producer's bytes go.
+func SentTable(s *ui.Scope, c *cluster.Client) table.Spec[Sent] {
+	var total float64
+	for _, bytes := range c.BytesOutByBroker {
+		total += float64(bytes)
+	}
+	sent := figureColumn("Sent", func(b *Sent) cluster.Figure[int64] { return ownMetric(cluster.Some(b.Bytes)) }, spell.Bytes)
+	figure := sent.Cell
+	sent.Cell = func(b *Sent) templ.Component { return share(figure(b), float64(b.Bytes), total) }
+	return table.Spec[Sent]{
+		Noun: "broker",
+		Columns: []table.Column[Sent]{
+			nameColumn("Broker", func(b *Sent) string { return spell.Broker(b.Broker) }, noLink),
+			wordColumn("Zone", func(b *Sent) cluster.Figure[string] {
+				if broker := s.Whole.Broker(b.Broker); broker != nil && broker.Rack != "" {
+					return cluster.Measure(broker.Rack, "broker.rack")
+				}
+				return cluster.Missing[string]("the broker is not listed, or has no broker.rack")
+			}),
+			sent,
+		},
+	}
 }

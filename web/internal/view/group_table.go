@@ -11,6 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
 	"github.com/rackpulse/rackpulse/web/internal/spell"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/tone"
@@ -24,13 +25,13 @@ func GroupTable(s *ui.Scope, id string) table.Spec[insight.Group] {
 	return table.Spec[insight.Group]{
 		ID:   id,
 		Noun: "group",
-		Columns: []groupColumn{
+		Columns: withTeam(s, groupTeam(s), []groupColumn{
 			groupName(s), groupVerdict, groupLag,
 			durationColumn("Behind", func(g *insight.Group) cluster.Figure[time.Duration] { return g.Behind }),
 			groupMembers,
 			timerColumn("Worst poll gap", answer.Polls.Timer),
 			timerColumn("Worst heartbeat", answer.Heartbeats.Timer),
-		},
+		}),
 		Words: groupWords,
 		Order: func(a, b *insight.Group) int {
 			return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(knownOr(b.Records), knownOr(a.Records)))
@@ -58,10 +59,10 @@ func watchTable(s *ui.Scope, w answer.Watch, current string, more ...groupColumn
 	worst.Cell = func(g *insight.Group) templ.Component { return ui.Noted(ui.Timer(w.Timer(g)), w.Timer(g).Member) }
 	return table.Spec[insight.Group]{
 		Noun: "group",
-		Columns: append([]groupColumn{
+		Columns: withTeam(s, groupTeam(s), append([]groupColumn{
 			groupName(s), verdict, worst,
 			durationColumn(current, func(g *insight.Group) cluster.Figure[time.Duration] { return w.Timer(g).Current }),
-		}, more...),
+		}, more...)),
 		Words:  groupWords,
 		Calm:   func(g *insight.Group) bool { return w.Tone(g) < tone.Warning },
 		CalmAs: "with no sign of trouble",
@@ -70,6 +71,10 @@ func watchTable(s *ui.Scope, w answer.Watch, current string, more ...groupColumn
 
 func groupName(s *ui.Scope) groupColumn {
 	return nameColumn("Group", func(g *insight.Group) string { return g.Name }, s.GroupLink)
+}
+
+func groupTeam(s *ui.Scope) func(*insight.Group) string {
+	return func(g *insight.Group) string { return owner.OfGroup(s.Whole, g.Name) }
 }
 
 var (
@@ -90,11 +95,12 @@ func urgency(g *insight.Group) int {
 	return int(tone.Of(&g.Diagnosis))
 }
 
-// groupWords lets a search find a group by its verdict, or by a member's name or host.
+// groupWords lets a search find a group by its verdict, or by a member's name, host
+// or pod.
 func groupWords(g *insight.Group) []string {
 	words := []string{string(g.Verdict), spell.Label(g.Verdict)}
 	for i := range g.Members {
-		words = append(words, g.Members[i].Name, g.Members[i].Host)
+		words = append(words, g.Members[i].Name, g.Members[i].Host, podName(g.Members[i].Labels))
 	}
 	return words
 }

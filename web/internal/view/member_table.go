@@ -42,7 +42,9 @@ func MemberTable(g *insight.Group) table.Spec[insight.Member] {
 			figureColumn("Per poll", func(m *member) cluster.Figure[float64] { return m.RecordsPerPoll }, human.Number),
 			durationColumn("Commit age", func(m *member) cluster.Figure[time.Duration] { return m.LastCommit }),
 		},
-		Words:  func(m *member) []string { return []string{m.ID, m.ClientID, m.Host, string(m.Library)} },
+		Words: func(m *member) []string {
+			return []string{m.ID, m.ClientID, m.Host, string(m.Library), podName(m.Labels)}
+		},
 		Order:  func(a, b *member) int { return cmp.Compare(trouble(b), trouble(a)) },
 		Calm:   func(m *member) bool { return trouble(m) < tone.WarningShare },
 		CalmAs: "with no sign of trouble",
@@ -52,6 +54,12 @@ func MemberTable(g *insight.Group) table.Spec[insight.Member] {
 // memberNote says what a member's name does not.
 func memberNote(m *insight.Member) string {
 	parts := []string{cmp.Or(string(m.Library), "unidentified client")}
+	if pod := podName(m.Labels); pod != "" {
+		parts = append(parts, pod)
+	}
+	if zone := m.Labels.Zone; zone != "" && zone != m.Zone.Value {
+		parts = append(parts, "labelled "+zone)
+	}
 	if !strings.Contains(m.Name, m.Host) {
 		parts = append(parts, m.Host)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
 	"github.com/rackpulse/rackpulse/web/internal/spell"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/tone"
@@ -23,7 +24,7 @@ func TopicTable(s *ui.Scope) table.Spec[insight.Topic] {
 	type topic = insight.Topic
 	return table.Spec[topic]{
 		Noun: "topic",
-		Columns: []topicColumn{
+		Columns: withTeam(s, func(t *topic) string { return owner.OfTopic(s.Whole, t.Name) }, []topicColumn{
 			topicName(s),
 			{
 				Title:  "Replicas",
@@ -35,7 +36,7 @@ func TopicTable(s *ui.Scope) table.Spec[insight.Topic] {
 			figureColumn("Records", func(t *topic) cluster.Figure[float64] { return t.RecordsPerSecond }, spell.Rate),
 			figureColumn("Bytes", func(t *topic) cluster.Figure[float64] { return t.BytesPerSecond }, spell.ByteRate),
 			countColumn("Groups", func(t *topic) int { return len(t.Groups) }),
-		},
+		}),
 		Order: func(a, b *topic) int {
 			return cmp.Or(cmp.Compare(tone.OfTopic(b), tone.OfTopic(a)), cmp.Compare(knownOr(b.RecordsPerSecond), knownOr(a.RecordsPerSecond)))
 		},

@@ -1,0 +1,108 @@
+// Package clientjson is the one JSON form of a client's own metrics, which the API
+// and "rackpulse inspect" share. Scripts rely on its names. Unknown is null.
+package clientjson
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+type (
+	number = cluster.Maybe[float64]
+	count  = cluster.Maybe[int64]
+)
+
+// Labels say where a client runs.
+type Labels struct {
+	Pod       *string `json:"pod"`
+	Namespace *string `json:"namespace"`
+	Zone      *string `json:"zone"`
+}
+
+// Client is what one client reports. Every figure in it is measured.
+type Client struct {
+	ClientID   string     `json:"client_id"`
+	Role       string     `json:"role"`
+	Source     *string    `json:"source"`
+	Hosts      []string   `json:"hosts"`
+	ReadAt     *time.Time `json:"read_at"`
+	Library    *string    `json:"library"`
+	Group      *string    `json:"group"`
+	MemberID   *string    `json:"member_id"`
+	InstanceID *string    `json:"instance_id"`
+	Rack       *string    `json:"rack"`
+	Labels     Labels     `json:"labels"`
+
+	LastHeartbeatSeconds number `json:"last_heartbeat_seconds"`
+	LastPollSeconds      number `json:"last_poll_seconds"`
+	PollGapMaxSeconds    number `json:"poll_gap_max_seconds"`
+	PollGapAvgSeconds    number `json:"poll_gap_avg_seconds"`
+	LastRebalanceSeconds number `json:"last_rebalance_seconds"`
+	FetchesPerSecond     number `json:"fetches_per_second"`
+	FetchBytesAvg        number `json:"fetch_bytes_avg"`
+	PartitionCount       count  `json:"partition_count"`
+
+	BatchBytesAvg       number `json:"batch_bytes_avg"`
+	RecordsPerBatch     number `json:"records_per_batch"`
+	RecordsPerRequest   number `json:"records_per_request"`
+	QueueTimeAvgSeconds number `json:"queue_time_avg_seconds"`
+	CompressionRatio    number `json:"compression_ratio"`
+	BufferUsedShare     number `json:"buffer_used_share"`
+	BufferWaitShare     number `json:"buffer_wait_share"`
+
+	BytesInByBroker  map[int32]int64 `json:"bytes_in_by_broker"`
+	BytesOutByBroker map[int32]int64 `json:"bytes_out_by_broker"`
+	RecordBytesIn    count           `json:"record_bytes_in"`
+	HeartbeatCount   count           `json:"heartbeat_count"`
+	RebalanceCount   count           `json:"rebalance_count"`
+	RetryCount       count           `json:"retry_count"`
+	ErrorCount       count           `json:"error_count"`
+}
+
+// Of converts a client.
+func Of(c *cluster.Client) Client {
+	converted := Client{
+		ClientID: c.ID, Role: string(c.Role), Source: text(c.Source), Hosts: append([]string{}, c.Hosts...),
+		Library: text(string(c.Library)), Group: text(c.Group), MemberID: text(c.MemberID),
+		InstanceID: text(c.InstanceID), Rack: text(c.Rack), Labels: LabelsOf(c.Labels),
+
+		LastHeartbeatSeconds: seconds(c.LastHeartbeat), LastPollSeconds: seconds(c.LastPoll),
+		PollGapMaxSeconds: seconds(c.PollGapMax), PollGapAvgSeconds: seconds(c.PollGapAvg),
+		LastRebalanceSeconds: seconds(c.LastRebalance), PartitionCount: c.Partitions,
+		FetchesPerSecond: c.FetchesPerSecond, FetchBytesAvg: c.FetchBytesAvg,
+
+		BatchBytesAvg: c.BatchBytesAvg, RecordsPerBatch: c.RecordsPerBatch, RecordsPerRequest: c.RecordsPerRequest,
+		QueueTimeAvgSeconds: seconds(c.QueueTimeAvg), CompressionRatio: c.CompressionRatio,
+		BufferUsedShare: c.BufferUsed, BufferWaitShare: c.BufferWaitRatio,
+
+		BytesInByBroker: byBroker(c.BytesInByBroker), BytesOutByBroker: byBroker(c.BytesOutByBroker),
+		RecordBytesIn: c.RecordBytesIn, HeartbeatCount: c.Heartbeats, RebalanceCount: c.Rebalances,
+		RetryCount: c.Retries, ErrorCount: c.Errors,
+	}
+	if !c.At.IsZero() {
+		converted.ReadAt = new(c.At.UTC())
+	}
+	return converted
+}
+
+// LabelsOf converts labels.
+func LabelsOf(l cluster.Labels) Labels { return Labels{text(l.Pod), text(l.Namespace), text(l.Zone)} }
+
+func text(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
+func seconds(d cluster.Maybe[time.Duration]) number {
+	return number{Value: d.Value.Seconds(), Known: d.Known}
+}
+
+func byBroker(bytes map[int32]int64) map[int32]int64 {
+	if len(bytes) == 0 {
+		return nil
+	}
+	return bytes
+}

@@ -1,0 +1,78 @@
+// Package unlock says what Rackpulse cannot see, and spells out the commands and
+// settings that would unlock it. The data-sources page, the API and the doctor
+// all take them from here.
+package unlock
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// Step is one thing to do.
+type Step struct {
+	Text string // whole sentences
+	Code string // a command, flag or snippet, ready to paste
+}
+
+// Site holds the names that steps are filled in with.
+type Site struct {
+	Cluster   string
+	Bootstrap string // a broker's HOST:PORT
+	Server    string // Rackpulse's base URL
+}
+
+// plainAddress is what may stand unquoted in a command. Brokers choose the
+// addresses that they advertise.
+var plainAddress = regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9._-]*|\[[0-9A-Fa-f:.]+\]):[0-9]+$`)
+
+// SiteOf describes a cluster that Rackpulse serves at that base URL.
+func SiteOf(c *insight.Cluster, server string) Site {
+	site := Site{Cluster: c.Name, Bootstrap: "HOST:PORT", Server: server}
+	for i := range c.Brokers {
+		if b := &c.Brokers[i]; !b.Down() && plainAddress.MatchString(b.Address) {
+			site.Bootstrap = b.Address
+			if strings.HasPrefix(b.Address, "[") { // or a shell takes it for a pattern
+				site.Bootstrap = "'" + b.Address + "'"
+			}
+			break
+		}
+	}
+	return site
+}
+
+// grants holds the kafka-acls.sh arguments that give each source all it needs.
+var grants = map[cluster.Source]string{
+	cluster.SourceGroups:       "--operation Describe --cluster --group '*' --topic '*'",
+	cluster.SourceOffsets:      "--operation Describe --group '*' --topic '*'",
+	cluster.SourceConfigs:      "--operation DescribeConfigs --cluster --topic '*'",
+	cluster.SourceLogDirs:      "--operation Describe --cluster",
+	cluster.SourceOffsetsTopic: "--operation Read --topic __consumer_offsets",
+	cluster.SourceBatchHeaders: "--operation Read --topic '*'",
+}
+
+// switches holds the config key that turns each optional source on.
+var switches = map[cluster.Source]string{
+	cluster.SourceOffsetsTopic: "offsets_topic",
+	cluster.SourceBatchHeaders: "sampling",
+}
+
+const aboutGrants = "Set RACKPULSE_IP to this host's address as the brokers see it, so that no other anonymous client gains the right. " +
+	"Where brokers have allow.everyone.if.no.acl.found, a resource's first ACL shuts out everyone else."
+
+// ForSource spells out a source's own remedy. It has no steps for one that no
+// command would mend, such as a broker that is down.
+func (s Site) ForSource(source *cluster.SourceStatus) []Step {
+	grant, key := grants[source.Source], switches[source.Source]
+	switch {
+	case grant != "" && strings.Contains(strings.ToLower(source.Remedy), "grant "):
+		// On a PLAINTEXT listener, Kafka names every client ANONYMOUS.
+		return []Step{{aboutGrants, "kafka-acls.sh --bootstrap-server " + s.Bootstrap + " --add \\\n" +
+			`  --allow-principal User:ANONYMOUS --allow-host "${RACKPULSE_IP:?}" \` + "\n  " + grant}}
+	case key != "" && source.State == cluster.SourceOff:
+		return []Step{{"In the config file, under this cluster:", key + ":\n  enabled: true"}}
+	}
+	return nil
+}

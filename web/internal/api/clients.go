@@ -1,0 +1,68 @@
+package api
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/clientjson"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
+)
+
+type client struct {
+	clientjson.Client
+	Team string `json:"team"`
+}
+
+type producer struct {
+	client
+	URL string `json:"url"`
+}
+
+type producersResponse struct {
+	age
+	paging
+	Producers []producer `json:"producers"`
+}
+
+type producerResponse struct {
+	age
+	producer
+}
+
+type unmatchedResponse struct {
+	age
+	paging
+	Clients []client `json:"clients"`
+}
+
+func (api) producers(_ context.Context, r request) (producersResponse, error) {
+	all := r.cluster.Producers
+	return producersResponse{r.age(), r.paging(len(all)), each(window(r, all), r.newProducer)}, nil
+}
+
+func (api) producer(_ context.Context, r request) (producerResponse, error) {
+	if !r.query.Has("id") {
+		return producerResponse{}, badRequest("give the producer's id and source in the query, as in the url of each of /producers")
+	}
+	id, source := r.query.Get("id"), r.query.Get("source")
+	i := slices.IndexFunc(r.Whole.Producers, func(c cluster.Client) bool { return c.ID == id && c.Source == source })
+	if i < 0 {
+		return producerResponse{}, notFound("cluster %q has no metrics of a producer %q from source %q", r.Whole.Name, id, source)
+	}
+	return producerResponse{r.age(), r.newProducer(&r.Whole.Producers[i])}, nil
+}
+
+func (api) unmatched(_ context.Context, r request) (unmatchedResponse, error) {
+	all := r.cluster.Unmatched
+	return unmatchedResponse{r.age(), r.paging(len(all)), each(window(r, all), r.newClient)}, nil
+}
+
+func (r request) newClient(c *cluster.Client) client {
+	return client{clientjson.Of(c), owner.OfClient(r.Whole, c)}
+}
+
+func (r request) newProducer(c *cluster.Client) producer {
+	return producer{r.newClient(c), link.Producer(r.Whole.Name, c.Source, c.ID)}
+}

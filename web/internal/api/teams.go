@@ -1,0 +1,39 @@
+package api
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
+)
+
+type teamsResponse struct {
+	age
+	paging
+	Teams []teamRow `json:"teams"`
+}
+
+type teamRow struct {
+	Name             string   `json:"name"`
+	URL              string   `json:"url"`
+	Severity         string   `json:"severity"`
+	GroupCount       int      `json:"group_count"`
+	TroubledCount    int      `json:"troubled_group_count"`
+	UnknownCount     int      `json:"unknown_group_count"`
+	OpenFindingCount int      `json:"open_finding_count"`
+	TopicCount       int      `json:"topic_count"`
+	Lag              *int64   `json:"lag"`
+	LagEvidence      evidence `json:"lag_evidence"`
+}
+
+func (api) teams(_ context.Context, r request) (teamsResponse, error) {
+	all := slices.DeleteFunc(owner.Standings(r.Whole), func(s owner.Standing) bool { return r.Team != "" && s.Team != r.Team })
+	return teamsResponse{r.age(), r.paging(len(all)), each(window(r, all), func(s *owner.Standing) teamRow {
+		return teamRow{
+			Name: s.Team, URL: link.Team(r.Whole.Name, s.Team), Severity: s.Severity.String(),
+			GroupCount: s.Groups, TroubledCount: s.Troubled, UnknownCount: s.Unknown, OpenFindingCount: s.Open,
+			TopicCount: s.Topics, Lag: nullable(s.Lag.Get()), LagEvidence: evidenceOf(s.Lag),
+		}
+	})}, nil
+}

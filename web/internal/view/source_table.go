@@ -1,0 +1,102 @@
+package view
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/unlock"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+)
+
+var sourceTones = map[cluster.SourceState]tone.Tone{
+	cluster.SourceOK:      tone.Good,
+	cluster.SourcePartial: tone.Notice,
+	cluster.SourceFailed:  tone.Warning,
+	cluster.SourceOff:     tone.Unknown,
+}
+
+func sourceBadge(state cluster.SourceState) templ.Component {
+	if state == cluster.SourceOK {
+		return ui.Badge(tone.Good, "Working")
+	}
+	return ui.Badge(cmp.Or(sourceTones[state], tone.Unknown), spell.Label(state))
+}
+
+// FeedTable lists the ways in which client metrics arrive, failing ones first.
+func FeedTable(s *ui.Scope) table.Spec[cluster.Feed] {
+	type feed = cluster.Feed
+	return table.Spec[feed]{
+		ID:   "feeds",
+		Noun: "feed",
+		Columns: []table.Column[feed]{
+			{
+				Title: "Feed",
+				Text:  func(f *feed) string { return f.Name },
+				Cell:  func(f *feed) templ.Component { return ui.Noted(ui.Name(f.Name, ""), string(f.Kind)) },
+			},
+			{
+				Title:  "State",
+				Number: func(f *feed) (float64, bool) { return float64(sourceTones[f.State]), true },
+				Cell:   func(f *feed) templ.Component { return sourceBadge(f.State) },
+			},
+			textColumn("Detail", func(f *feed) string { return f.Detail }, ui.Prose),
+			countColumn("Clients", func(f *feed) int { return f.Clients }),
+			agoColumn("Last read", s.Now, func(f *feed) time.Time { return f.LastOK }),
+		},
+		Words:  func(f *feed) []string { return []string{string(f.Kind), string(f.State)} },
+		Order:  func(a, b *feed) int { return cmp.Compare(sourceTones[b.State], sourceTones[a.State]) },
+		Calm:   func(f *feed) bool { return f.State == cluster.SourceOK },
+		CalmAs: "in working order",
+	}
+}
+
+// GapTable lists the groups that have members without metrics.
+func GapTable(s *ui.Scope) table.Spec[unlock.Gap] {
+	type gap = unlock.Gap
+	measured := countColumn("Measured", func(g *gap) int { return g.Measured })
+	measured.Cell = func(g *gap) templ.Component {
+		return share(ui.Text(spell.Int(g.Measured)+" of "+spell.Int(g.Members)), float64(g.Measured), float64(g.Members))
+	}
+	return table.Spec[gap]{
+		ID:   "unmeasured",
+		Noun: "group",
+		Columns: withTeam(s, func(g *gap) string { return owner.OfGroup(s.Whole, g.Group) }, []table.Column[gap]{
+			nameColumn("Group", func(g *gap) string { return g.Group }, s.GroupLink),
+			textColumn("Library", (*gap).LibraryNames, ui.Quiet),
+			measured,
+		}),
+		Calm:   func(*gap) bool { return true },
+		CalmAs: "not fully measured",
+	}
+}
+
+// GatewayTable lists the addresses that many members share.
+func GatewayTable() table.Spec[unlock.Gateway] {
+	type gateway = unlock.Gateway
+	groups := func(g *gateway) string {
+		text := strings.Join(firstFew(g.Groups), ", ")
+		if more := len(g.Groups) - glance; more > 0 {
+			text += " and " + spell.Int(more) + " more"
+		}
+		return text
+	}
+	return table.Spec[gateway]{
+		ID:   "shared",
+		Noun: "gateway",
+		Columns: []table.Column[gateway]{
+			nameColumn("Address", func(g *gateway) string { return g.Host }, noLink),
+			textColumn("Groups", groups, ui.Prose),
+			countColumn("Members", func(g *gateway) int { return g.Members }),
+		},
+		Words: func(g *gateway) []string { return g.Groups },
+		Order: func(a, b *gateway) int { return cmp.Compare(b.Members, a.Members) },
+	}
+}

@@ -1,0 +1,62 @@
+package view
+
+import (
+	"slices"
+
+	"github.com/a-h/templ"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+)
+
+// TeamTable lists the teams that owner.Standings has put in order.
+func TeamTable(s *ui.Scope) table.Spec[owner.Standing] {
+	type standing = owner.Standing
+	return table.Spec[standing]{
+		Noun: "team",
+		Columns: []table.Column[standing]{
+			nameColumn("Team", func(t *standing) string { return t.Team }, s.TeamLink),
+			{
+				Title:  "State",
+				Number: func(t *standing) (float64, bool) { return float64(answer.TeamTone(t)), true },
+				Cell:   teamBadge,
+			},
+			countColumn("Open findings", func(t *standing) int { return t.Open }),
+			countColumn("Groups", func(t *standing) int { return t.Groups }),
+			figureColumn("Lag", func(t *standing) cluster.Figure[int64] { return t.Lag }, human.Int),
+			countColumn("Topics", func(t *standing) int { return t.Topics }),
+		},
+	}
+}
+
+func teamBadge(t *owner.Standing) templ.Component {
+	state, words := answer.TeamTone(t), "Nothing wrong"
+	switch {
+	case t.Troubled > 0:
+		words = human.Count(t.Troubled, "group") + spell.Verb(t.Troubled, " needs", " need") + " attention"
+	case state >= tone.Warning:
+		words = "A finding is open"
+	case t.Unknown > 0:
+		words = human.Count(t.Unknown, "group") + " with no verdict"
+	case t.Groups == 0:
+		words = "No groups"
+	}
+	return ui.Badge(state, words)
+}
+
+// showsTeams reports whether rows may differ in their team.
+func showsTeams(s *ui.Scope) bool { return len(s.Whole.Teams) > 0 && s.Team == "" }
+
+// withTeam puts a row's team after its name, where teams are configured.
+func withTeam[T any](s *ui.Scope, teamOf func(*T) string, columns []table.Column[T]) []table.Column[T] {
+	if len(s.Whole.Teams) == 0 {
+		return columns
+	}
+	return slices.Insert(columns, 1, textColumn("Team", teamOf, func(name string) templ.Component { return teamName(s, name) }))
+}
