@@ -12,7 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/config"
 )
 
-const about = `Usage: rackpulse [flags]
+const about = `Usage: rackpulse [command] [flags]
 
 Shows why Kafka consumers are in trouble, and what they cost.
 
@@ -21,27 +21,30 @@ Each setting also reads a variable: RACKPULSE_BROKERS for --brokers, and so on. 
 const (
 	helpCommand    = "help"
 	versionCommand = "version"
+	doctorCommand  = "doctor"
+	inspectCommand = "inspect <dump>"
 )
 
 type commandLine struct {
 	config.Flags
 	VersionFlag bool `name:"version" hidden:""`
 
-	Serve   struct{} `cmd:"" default:"1" hidden:""`
-	Version struct{} `cmd:"" help:"Print the version."`
+	Serve   struct{}    `cmd:"" default:"1" hidden:""`
+	Doctor  struct{}    `cmd:"" help:"Say what can be seen of Kafka, and what would unlock the rest."`
+	Inspect inspectArgs `cmd:"" help:"Say what is understood of one dump of client metrics."`
+	Version struct{}    `cmd:"" help:"Print the version."`
 }
 
 // oneDash matches a long flag as Go's own tools spell it.
 var oneDash = regexp.MustCompile(`^-[a-z]{2}`)
 
-// parse returns the flags and the command. For helpCommand it has already
+// parse returns the command line and its command. For helpCommand it has already
 // written the help.
-func parse(args []string, help io.Writer) (flags config.Flags, command string, err error) {
+func parse(args []string, help io.Writer) (cli commandLine, command string, err error) {
 	spelled := make([]string, len(args))
 	for i, arg := range args {
 		spelled[i] = oneDash.ReplaceAllString(arg, "-$0")
 	}
-	var cli commandLine
 	var helped bool
 	parsed, err := kong.Must(&cli,
 		kong.Name("rackpulse"),
@@ -54,13 +57,13 @@ func parse(args []string, help io.Writer) (flags config.Flags, command string, e
 	).Parse(spelled)
 	switch {
 	case helped:
-		return flags, helpCommand, nil
+		return cli, helpCommand, nil
 	case err != nil:
-		return flags, "", err
+		return cli, "", err
 	case cli.VersionFlag:
-		return flags, versionCommand, nil
+		return cli, versionCommand, nil
 	}
-	return cli.Flags, parsed.Command(), nil
+	return cli, parsed.Command(), nil
 }
 
 // takeValue replaces kong's own mappers, whose errors speak of tokens and types.

@@ -11,10 +11,13 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/rackpulse/rackpulse/internal/app"
 	"github.com/rackpulse/rackpulse/internal/config"
+	"github.com/rackpulse/rackpulse/internal/doctor"
+	"github.com/rackpulse/rackpulse/internal/terminal"
 )
 
 const howToStart = `Rackpulse needs a Kafka cluster to watch. Start it in one of three ways:
@@ -39,7 +42,7 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, getenv func(string) string, stdout, stderr io.Writer) int {
-	flags, command, err := parse(args, stdout)
+	cli, command, err := parse(args, stdout)
 	switch {
 	case err != nil:
 		fmt.Fprintf(stderr, "rackpulse: %v\n\"rackpulse --help\" lists every flag.\n", err)
@@ -49,9 +52,11 @@ func run(ctx context.Context, args []string, getenv func(string) string, stdout,
 	case command == versionCommand:
 		fmt.Fprintln(stdout, "rackpulse", version())
 		return exitOK
+	case command == inspectCommand:
+		return exitStatus(cli.Inspect.run(ctx, os.Stdin, stdout), stderr)
 	}
 
-	cfg, err := flags.Load(getenv)
+	cfg, err := cli.Load(getenv)
 	switch {
 	case errors.Is(err, config.ErrNoCluster):
 		fmt.Fprint(stderr, howToStart)
@@ -59,9 +64,18 @@ func run(ctx context.Context, args []string, getenv func(string) string, stdout,
 	case err != nil:
 		fmt.Fprintln(stderr, "rackpulse:", err)
 		return exitUsage
+	case command == doctorCommand:
+		return exitStatus(doctor.Run(ctx, cfg, stdout), stderr)
 	}
-	if err := serve(ctx, cfg, stdout, stderr); err != nil {
-		fmt.Fprintln(stderr, "rackpulse:", err)
+	return exitStatus(serve(ctx, cfg, stdout, stderr), stderr)
+}
+
+// exitStatus reports how a command ended. Its error may quote Kafka or a client.
+func exitStatus(err error, stderr io.Writer) int {
+	if err != nil {
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			fmt.Fprintln(stderr, "rackpulse:", terminal.Safe(line))
+		}
 		return exitFailed
 	}
 	return exitOK

@@ -1,0 +1,86 @@
+package doctor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+const (
+	serverTimeout = 3 * time.Second
+	maxAnswer     = 4 << 20
+)
+
+// server is where a Rackpulse with the same settings would be running.
+type server struct {
+	local, public string // base URLs: from this host, and from others
+}
+
+func serverAt(listen string) server {
+	s := server{"http://" + listen, "http://" + listen}
+	host, port, err := net.SplitHostPort(listen)
+	if err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
+		s.local = "http://" + net.JoinHostPort("localhost", port)
+		if host, err = os.Hostname(); err == nil {
+			s.public = "http://" + net.JoinHostPort(host, port)
+		}
+	}
+	return s
+}
+
+// hearsay is what a running server says of client metrics, in its API's names.
+type hearsay struct {
+	Stale bool `json:"stale"`
+	Feeds []struct {
+		Name   string              `json:"name"`
+		State  cluster.SourceState `json:"state"`
+		Detail string              `json:"detail"`
+	} `json:"feeds"` // the push routes
+	Members  cluster.Maybe[int] `json:"member_count"`
+	Measured cluster.Maybe[int] `json:"measured_count"`
+
+	failure error // why the rest is not known
+}
+
+var errNoServer = errors.New("none answers")
+
+func (s server) ask(ctx context.Context, clusterName string) *hearsay {
+	ctx, cancel := context.WithTimeout(ctx, serverTimeout)
+	defer cancel()
+	pushed := url.Values{"kind": {string(cluster.PluginFeed), string(cluster.OTLPFeed), string(cluster.LibrdkafkaFeed), string(cluster.TextFeed)}}
+	base, h := s.local+"/api/v1/clusters/"+clusterName, &hearsay{}
+	if h.failure = get(ctx, base+"/feeds?"+pushed.Encode(), h); h.failure == nil {
+		h.failure = get(ctx, base+"/coverage?limit=1", h)
+	}
+	if h.failure == nil && !h.Members.Known {
+		h.failure = errors.New("nothing has been collected yet by the one")
+	}
+	return h
+}
+
+// get's errors are clauses that "at URL" can follow.
+func get(ctx context.Context, address string, into *hearsay) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return errNoServer
+	}
+	// A bare transport uses no proxy and follows no redirect.
+	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
+	if err != nil {
+		return errNoServer
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK || json.NewDecoder(io.LimitReader(response.Body, maxAnswer)).Decode(into) != nil {
+		return fmt.Errorf("something that does not know this cluster answers %q", response.Status)
+	}
+	return nil
+}
