@@ -117,7 +117,7 @@ var (
 	formula = regexp.MustCompile(`(^|;)([\s\p{Z}"]*[=+\-@＝＋－＠])`)
 	// value matches what a spreadsheet might turn into a number, a date or a truth.
 	value = regexp.MustCompile(`(?i)^[\s(.,\p{Sc}]*\d[\d\s.,:/%()+\-\p{Sc}]*(e[+-]?\d+|[ap]m?)?\s*$` +
-		`|^[\d\s.,/-]*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[\d\s.,/-]*$` +
+		`|^[\d\s.,/-]*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(r?uary|ch|il|e|y|ust|t|t?ember|ober)?[\d\s.,/-]*$` +
 		`|^\s*(true|false)\s*$|^#[a-z/0]+[!?]?$`)
 )
 

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	gomail "github.com/wneessen/go-mail"
 
@@ -57,6 +58,10 @@ func (c *Channel) Send(ctx context.Context, r *report.Report) error {
 
 func (c *Channel) send(ctx context.Context, message *gomail.Msg) error {
 	options := []gomail.Option{gomail.WithPort(c.Port), gomail.WithTLSPolicy(gomail.TLSMandatory)}
+	// The library heeds a context only while it dials.
+	if deadline, ok := ctx.Deadline(); ok {
+		options = append(options, gomail.WithTimeout(max(time.Until(deadline), time.Millisecond)))
+	}
 	switch c.Security {
 	case TLS:
 		options = append(options, gomail.WithSSL())

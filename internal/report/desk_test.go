@@ -1,0 +1,168 @@
+package report_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/report"
+	"github.com/rackpulse/rackpulse/internal/report/reporttest"
+	"github.com/rackpulse/rackpulse/store"
+)
+
+func (r *rig) issue(from time.Time) *report.Report {
+	r.t.Helper()
+	issued, err := r.Draft(r.t.Context(), prod, r.Schedule.WeekOf(from), "", from.Add(week))
+	r.ok(err)
+	issued.Revision = 1
+	r.ok(r.SaveReport(r.t.Context(), issued, ""))
+	return issued
+}
+
+func TestTheChangeIsSplitIntoVolumePlacementAndPrice(t *testing.T) {
+	r := newRig(t)
+	r.observe(monday, week, reading("grows", "a", 1000, 500), reading("fixed", "b", 1000, 600), reading("gone", "c", 100, 100))
+	r.issue(monday)
+	r.observe(monday.Add(week), week, reading("grows", "a", 2000, 1000), reading("fixed", "b", 1000, 0))
+	r.Price.PerGiB = 0.03
+	got := r.issue(monday.Add(week))
+
+	var lines []string
+	for _, p := range got.Parts() {
+		lines = append(lines, p.Name+" "+got.Signed(p.Amount))
+	}
+	for _, l := range got.Teams {
+		lines = append(lines, fmt.Sprintf("%s %s from %s", l.Name, got.Cost(&l), got.Money(*l.Previous)))
+	}
+	for _, m := range got.Movers {
+		lines = append(lines, fmt.Sprintf("%s %s", m.Name, got.Signed(m.Cost-m.Previous)))
+	}
+	expect(t, append(lines, got.Headline(), got.Outlook()),
+		"Volume +$8.00", "Placement −$12.00", "Price +$10.00",
+		"a $30.00 from $10.00", "b $0.00 from $12.00", "c $0.00 from $2.00",
+		"grows +$20.00", "fixed −$12.00", "gone −$2.00",
+		"Traffic between zones cost $30.00 this week, 25% more than the week before.",
+		"At this rate a month costs $130.36, of which $130.36 could be saved. Changes already made saved $18.00.")
+}
+
+func TestAGapIsStatedAndIsNotASaving(t *testing.T) {
+	r := newRig(t)
+	r.observe(monday, week, reading("billing", "a", 700, 700))
+	r.observe(monday.Add(week), 5*day, reading("billing", "a", 500, 500))
+	got := r.issue(monday.Add(week))
+
+	expect(t, []string{got.Headline(), strings.SplitAfter(got.Trust(), ". ")[0]},
+		"Traffic between zones cost $10.00 this week, about the same as the week before, hour for hour.",
+		"71% of the period was observed; the other 2 days is left out, so the invoice may be higher. ")
+	if diff := cmp.Diff([]report.Span{{From: monday.Add(week + 5*day), To: monday.Add(2 * week)}}, got.Coverage.Gaps); diff != "" {
+		t.Error(diff)
+	}
+	if len(got.Movers)+len(got.Achieved) > 0 {
+		t.Errorf("the gap moved %v and achieved %v", got.Movers, got.Achieved)
+	}
+}
+
+func TestEveryTableSumsToTheTotal(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		desk := report.Desk{
+			Archive: &reporttest.Archive{Names: rapid.SliceOfN(rapid.StringMatching(`[a-z]{1,2}`), 1, 40).Draw(rt, "names")},
+			Price:   pricing.Price{PerGiB: rapid.Float64Range(0, 0.1).Draw(rt, "price"), Currency: "EUR"},
+		}
+		r, err := desk.Draft(t.Context(), prod, desk.Schedule.WeekOf(reporttest.Monday.Add(week)), "", reporttest.Monday.Add(3*week))
+		if err != nil {
+			rt.Fatal(err)
+		}
+		for _, lines := range [][]report.Line{r.Teams, r.Kinds, r.Groups, r.Topics, report.Top(r.Groups, 5)} {
+			var cost, previous pricing.Cents
+			for _, l := range lines {
+				cost, previous = cost+l.Cost, previous+*l.Previous
+			}
+			if cost != r.Total.Cost || previous != r.Change.Previous {
+				rt.Fatalf("lines sum to %d after %d, not %d after %d", cost, previous, r.Total.Cost, r.Change.Previous)
+			}
+		}
+	})
+}
+
+func TestAnIssuedReportIsFrozenWithItsNamesIntact(t *testing.T) {
+	r := newRig(t)
+	for i, name := range append([]string{"nul\x00"}, reporttest.Hostile...) {
+		r.observe(monday.Add(time.Duration(i)*time.Hour), time.Hour, reading(name, name, 100, 50))
+	}
+	issued := r.issue(monday)
+	r.observe(monday.Add(3*day), day, reading("late", "a", 100, 100))
+	r.Price.PerGiB = 0.04
+
+	// As the command does it, while the server has the file open.
+	beside, err := store.OpenForReports(t.Context(), r.path)
+	r.ok(err)
+	t.Cleanup(func() { r.ok(beside.Close()) })
+	command := report.Desk{Archive: beside, Price: r.Price}
+	_, err = command.Revise(t.Context(), prod, "2026-03-02", "late data", due)
+	r.ok(err)
+
+	first, err := r.Report(t.Context(), "prod", "2026-03-02", 1)
+	r.ok(err)
+	if diff := cmp.Diff(issued, first); diff != "" {
+		t.Errorf("revision 1 changed:\n%s", diff)
+	}
+	expect(t, r.archive(), "2026-03-02 r2 $40.00 at 03-09 08:00: not sent", "2026-03-02 r1 $18.00 at 03-09 00:00: not sent")
+	if err := r.SaveReport(t.Context(), issued, ""); !errors.Is(err, report.ErrIssued) {
+		t.Errorf("issuing it again gave %v", err)
+	}
+	command.Price = pricing.Price{}
+	if _, err := command.Revise(t.Context(), prod, "2026-03-02", "no config", due); err == nil {
+		t.Error("a chosen price was revised to an assumed one")
+	}
+}
+
+func TestReportsAreKeptForTheLongRetention(t *testing.T) {
+	r := newRig(t)
+	r.issue(monday)
+	r.issue(monday.Add(57 * week))
+	_, err := r.Report(t.Context(), "prod", "2026-03-02", 0)
+	r.ok(err)
+	r.issue(monday.Add(58 * week))
+	if _, err := r.Report(t.Context(), "prod", "2026-03-02", 0); !errors.Is(err, history.ErrNotFound) {
+		t.Errorf("after 406 days: %v", err)
+	}
+}
+
+func TestFind(t *testing.T) {
+	r := newRig(t)
+	r.observe(monday, 9*day, reading("billing", "a", 900, 900), reading("search", "b", 450, 450))
+	r.issue(monday)
+	for q, want := range map[report.Request]string{
+		{Which: "latest"}:                                      "2 to 8 March 2026 $21.00",
+		{Which: " 2026-3-8 ", Revision: "1"}:                   "2 to 8 March 2026 $21.00",
+		{Which: "so-far"}:                                      "9 to 11 March 2026 $6.00",
+		{Which: "so-far", Team: "b"}:                           "9 to 11 March 2026 $2.00",
+		{Which: "range", From: "2026-03-03", To: "2026-03-03"}: "3 March 2026 $3.00",
+		{Which: "range", From: "2026-03-08", To: "9999-12-31"}: "8 to 11 March 2026 $9.00",
+		{Which: "2026-03-09"}:                                  "no issued week holds 2026-03-09",
+		{Which: "latest", Revision: "2"}:                       "has no revision 2",
+		{Which: "latest", Revision: "0"}:                       "a whole number from 1",
+		{Which: "latest", Team: "b"}:                           "covers all",
+		{Which: "03/02/2026"}:                                  "a date such as",
+		{Which: "range", From: "2026-02-30"}:                   "the first day is",
+		{Which: "range", From: "2026-03-12"}:                   "up to today",
+		{Which: "range", From: "2026-03-04", To: "2026-03-03"}: "from the first day on",
+		{Which: "range", From: "2024-01-01"}:                   "within 400 days",
+	} {
+		found, err := r.Find(t.Context(), prod, q, monday.Add(9*day+time.Hour))
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = found.Period.String() + " " + found.Cost(found.Total)
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%+v gave %q, want %q", q, got, want)
+		}
+	}
+}

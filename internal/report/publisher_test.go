@@ -1,0 +1,150 @@
+package report_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/report"
+)
+
+var due = monday.Add(week + 8*time.Hour)
+
+func expect(t *testing.T, got []string, want ...string) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+// inWeek runs a test in fake time, on a database that holds a week worth $3.36.
+func inWeek(t *testing.T, test func(*testing.T, *rig)) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		r.observe(monday, week, reading("billing", "payments", 336, 168))
+		test(t, r)
+	})
+}
+
+func TestAWeekIsIssuedOnTimeAndOnceAcrossRestarts(t *testing.T) {
+	inWeek(t, func(t *testing.T, r *rig) {
+		r.run(due.Add(-time.Hour), 59*time.Minute)
+		expect(t, r.archive())
+		r.run(time.Now(), time.Hour)
+		r.run(time.Now(), time.Hour)
+		r.run(due.Add(3*day), time.Hour)
+		expect(t, r.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail sent")
+		expect(t, r.mail.attempts, "2026-03-02 r1 at 03-09 08:00")
+	})
+}
+
+func TestTheScheduleFollowsTheClockChange(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		r.Schedule.Zone, _ = time.LoadLocation("America/New_York")
+		r.observe(monday.Add(5*time.Hour), 2*week, reading("billing", "payments", 336, 336)) // 1 GiB an hour
+		r.run(due, 6*time.Hour)
+		expect(t, r.archive(), "2026-03-02 r1 $3.34 at 03-09 12:00: mail sent")
+	})
+}
+
+func TestDowntimeIsCaughtUpWithoutAFloodOfEmptyReports(t *testing.T) {
+	inWeek(t, func(t *testing.T, r *rig) {
+		back := due.Add(2*week + day)
+		r.observe(back, time.Second)
+		r.run(back, time.Hour)
+		expect(t, r.archive(),
+			"2026-03-16 r1 unknown at 03-24 08:00: mail sent",
+			"2026-03-09 r1 unknown at 03-24 08:00: not sent: nothing was observed",
+			"2026-03-02 r1 $3.36 at 03-24 08:00: mail sent")
+		expect(t, r.mail.attempts, "2026-03-02 r1 at 03-24 08:00", "2026-03-16 r1 at 03-24 08:00")
+	})
+}
+
+func TestAWeekWaitsAWhileForTheCollectionThatClosesIt(t *testing.T) {
+	for name, want := range map[string]string{
+		"it comes":      "2026-03-02 r1 $3.36 at 03-09 08:06: mail sent",
+		"Kafka is down": "2026-03-02 r1 $2.88 at 03-09 08:15: mail sent",
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r := newRig(t)
+				r.observe(monday, 6*day, reading("billing", "payments", 144, 144))
+				if name == "it comes" {
+					time.AfterFunc(time.Until(due.Add(330*time.Second)), func() { r.observe(monday.Add(6*day), day, reading("billing", "payments", 24, 24)) })
+				}
+				r.run(due, time.Hour)
+				expect(t, r.archive(), want)
+			})
+		})
+	}
+}
+
+func TestAnAssumedPriceIsNeverSentButItsCorrectionIs(t *testing.T) {
+	inWeek(t, func(t *testing.T, r *rig) {
+		r.Price = pricing.Price{}
+		r.run(due, time.Hour)
+		r.Price, _ = pricing.Preset("gcp")
+		r.run(time.Now(), time.Hour)
+		expect(t, r.mail.attempts)
+
+		_, err := r.Revise(t.Context(), prod, "2026-03-02", "we run on GCP", time.Now())
+		r.ok(err)
+		r.run(time.Now(), time.Hour)
+		expect(t, r.archive(),
+			"2026-03-02 r2 $1.68 at 03-09 10:00: mail sent",
+			"2026-03-02 r1 $3.36 at 03-09 08:00: not sent: no price was chosen")
+	})
+}
+
+func TestEachChannelIsRetriedAloneAndAcrossRestarts(t *testing.T) {
+	inWeek(t, func(t *testing.T, r *rig) {
+		slack := &channel{name: "slack", fail: func(attempt int) error {
+			if attempt < 5 {
+				return errors.New("busy")
+			}
+			return nil
+		}}
+		r.run(due, 4*time.Minute, slack)
+		expect(t, r.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail sent, slack retrying (busy)")
+		r.run(time.Now(), 3*time.Hour, slack)
+		expect(t, r.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail sent, slack sent")
+		expect(t, r.mail.attempts, "2026-03-02 r1 at 03-09 08:00")
+		const at = "2026-03-02 r1 at 03-09 "
+		expect(t, slack.attempts, at+"08:00", at+"08:01", at+"08:03", at+"08:07", at+"08:15")
+	})
+}
+
+func TestRetriesEndAfterAWeek(t *testing.T) {
+	inWeek(t, func(t *testing.T, r *rig) {
+		r.mail.fail = func(int) error { return errors.New("no such user") }
+		r.run(due, 0)
+		r.run(due.Add(week), time.Minute)
+		expect(t, r.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail failed (no such user)")
+	})
+}
+
+// crashing loses every write that follows a send.
+type crashing struct{ report.Archive }
+
+func (c crashing) SaveDelivery(ctx context.Context, cluster string, week report.Date, revision int, d report.Delivery) error {
+	if d.State != report.Unconfirmed {
+		return errors.New("crashed")
+	}
+	return c.Archive.SaveDelivery(ctx, cluster, week, revision, d)
+}
+
+func TestACrashWhileSendingDoesNotSendAgain(t *testing.T) {
+	inWeek(t, func(t *testing.T, r *rig) {
+		r.Archive = crashing{r.db}
+		r.run(due, 0)
+		r.run(time.Now(), 2*time.Hour)
+		expect(t, r.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail unconfirmed")
+		expect(t, r.mail.attempts, "2026-03-02 r1 at 03-09 08:00")
+	})
+}
