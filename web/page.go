@@ -91,7 +91,7 @@ func (s *server) page(h handler) http.HandlerFunc {
 			status, page = s.explain(r, page.Section, err)
 		}
 
-		frame := ui.Frame{Page: page, Scope: r.Scope, Clusters: len(s.Present.Clusters()), Demo: s.Demo, Version: s.Version}
+		frame := ui.Frame{Page: page, Scope: r.Scope, Clusters: len(s.Present.Clusters()), Demo: s.Demo, HasReports: s.Reports != nil, Version: s.Version}
 		var body bytes.Buffer
 		if err := ui.Document(frame).Render(req.Context(), &body); err != nil {
 			s.log(r, "rendering a page", err)

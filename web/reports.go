@@ -9,7 +9,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
 
-var reportsSection = ui.Section{Title: "Reports", Path: "/reports"}
+var reportsSection = ui.Reports
 
 type reportPages struct {
 	*server

@@ -16,6 +16,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/web/internal/api"
 	"github.com/rackpulse/rackpulse/web/internal/metrics"
 	"github.com/rackpulse/rackpulse/web/internal/static"
@@ -49,7 +50,8 @@ type Options struct {
 	Present Present
 	Past    Past
 	Price   pricing.Price
-	Demo    bool // every page says that it shows the demo
+	Reports *report.Desk // nil leaves the reports out
+	Demo    bool         // every page says that it shows the demo
 	Version string
 	Now     func() time.Time // time.Now if nil
 	Logger  *slog.Logger     // slog.Default() if nil
@@ -74,7 +76,7 @@ func New(opts Options) http.Handler {
 	r.Get("/healthz", s.alive)
 	r.Get("/readyz", s.ready)
 	r.Handle("/metrics", metrics.Handler(opts.Present))
-	r.Mount("/api/v1", api.New(api.Options{Present: opts.Present, Past: opts.Past, Price: opts.Price, Now: opts.Now}))
+	r.Mount("/api/v1", api.New(api.Options{Present: opts.Present, Past: opts.Past, Price: opts.Price, Reports: opts.Reports, Now: opts.Now}))
 	for _, file := range []*static.File{static.Style, static.Script, static.Icon} {
 		r.Method(http.MethodGet, file.Path(), file)
 	}
@@ -109,6 +111,7 @@ func New(opts Options) http.Handler {
 		r.Get(ui.Cost.Path, s.page(in(ui.Cost, s.cost)))
 		r.Get("/findings/{id}", s.page(in(ui.Triage, s.finding)))
 		r.Get("/findings/{id}/summary.md", s.findingSummary)
+		s.reportRoutes(r, opts.Reports)
 	})
 	return r
 }

@@ -32,6 +32,7 @@ type commandLine struct {
 	Serve   struct{}    `cmd:"" default:"1" hidden:""`
 	Doctor  struct{}    `cmd:"" help:"Say what can be seen of Kafka, and what would unlock the rest."`
 	Inspect inspectArgs `cmd:"" help:"Say what is understood of one dump of client metrics."`
+	Report  reportArgs  `cmd:"" help:"Print, list or revise the weekly cost report."`
 	Version struct{}    `cmd:"" help:"Print the version."`
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
@@ -38,6 +39,7 @@ type Options struct {
 	Present Present
 	Past    Past
 	Price   pricing.Price
+	Reports *report.Desk     // nil leaves the reports out
 	Now     func() time.Time // time.Now if nil
 }
 
@@ -69,6 +71,7 @@ func New(opts Options) http.Handler {
 	r.Get("/clusters/{cluster}/findings", serve(a, a.findings))
 	r.Get("/clusters/{cluster}/findings/{id}", serve(a, a.finding))
 	r.Get("/clusters/{cluster}/events", serve(a, a.events))
+	a.reportRoutes(r, opts.Reports)
 	r.NotFound(func(w http.ResponseWriter, r *http.Request) {
 		fail(w, notFound("there is no route %q; start at /api/v1/clusters", r.URL.Path))
 	})

@@ -28,6 +28,7 @@ var (
 	Polls        = Section{"Poll gaps", "/polls", "M2 3.5v9M14 3.5v9M4.5 8h7M6.2 6.2 4.5 8l1.7 1.8M9.8 6.2 11.5 8l-1.7 1.8"}
 	Coordinators = Section{"Coordinators", "/coordinators", "M6 2h4v3.5H6zM1.5 10.5h4V14h-4zM10.5 10.5h4V14h-4zM8 5.5V8M3.5 10.5V8h9v2.5"}
 	Cost         = Section{"Cross-zone cost", "/cost", "M2.5 5h11M11 2.5 13.5 5 11 7.5M13.5 11h-11M5 8.5 2.5 11 5 13.5"}
+	Reports      = Section{"Reports", "/reports", "M4 2h5.5l3 3v9H4zM9.5 2v3h3M6.2 8.5h4M6.2 11h4"}
 	Batching     = Section{"Batching", "/batching", "M8 2 2 5l6 3 6-3zM2 8l6 3 6-3M2 11l6 3 6-3"}
 	Producers    = Section{"Producers", "/producers", "M14 2 2 6.8l4.8 2.4L9.2 14zM14 2 6.8 9.2"}
 	Teams        = Section{"Teams", "/teams", "M2.5 13.5v-8l5-3v11M7.5 6.5h6v7M1.5 13.5h13M10.5 9v.1M10.5 11.2v.1"}
@@ -43,7 +44,7 @@ var navigation = []struct {
 }{
 	{"", []Section{Overview, Triage, Timeline, Teams}},
 	{"Consumers", []Section{Groups, Heartbeats, Polls, Coordinators}},
-	{"Efficiency", []Section{Cost, Batching, Producers}},
+	{"Efficiency", []Section{Cost, Reports, Batching, Producers}},
 	{"Cluster", []Section{Topics, Brokers, Placement, Sources}},
 }
 
@@ -61,13 +62,16 @@ type Page struct {
 type Frame struct {
 	Page
 	*Scope
-	Clusters int
-	Demo     bool
-	Version  string
+	Clusters   int
+	Demo       bool
+	HasReports bool
+	Version    string
 }
 
 // offers reports whether a section has a place in the navigation.
-func (f Frame) offers(section Section) bool { return section != Teams || len(f.Whole.Teams) > 0 }
+func (f Frame) offers(section Section) bool {
+	return (section != Teams || len(f.Whole.Teams) > 0) && (section != Reports || f.HasReports)
+}
 
 // outdated reports whether there are figures, and they are stale.
 func (f Frame) outdated() bool { return f.Stale() && !f.Cluster.At.IsZero() }
