@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
-	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/web/internal/spell"
@@ -14,11 +13,6 @@ import (
 
 // Costs is the priced traffic of a range.
 type Costs struct{ pricing.Bill }
-
-// NewCosts prices traffic.
-func NewCosts(traffic history.Traffic, price pricing.Price) *Costs {
-	return &Costs{price.Bill(traffic)}
-}
 
 // Headline is Answer with the monthly cost in brief.
 func (c *Costs) Headline() Headline {
