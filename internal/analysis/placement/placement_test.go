@@ -60,7 +60,7 @@ func TestPartition(t *testing.T) {
 	} {
 		var got string
 		for _, p := range placement.Of(c.Cluster, "").Partitions {
-			got = fmt.Sprint(p.Faults, p.IfLost)
+			got = fmt.Sprintf("%v %v", p.Faults, p.IfLost)
 		}
 		if got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
