@@ -45,7 +45,7 @@ final class Otlp {
             }
             int length = value.remaining() + resource.length;
             if (length > MAX_BYTES - out.size()) {
-                throw new IllegalArgumentException("over " + MAX_BYTES + " bytes; subscribe to fewer metrics");
+                throw tooLarge();
             }
             requireWholeFields(value.duplicate());
             byte[] original = new byte[value.remaining()];
@@ -132,6 +132,10 @@ final class Otlp {
             out.write(rest | 0x80);
         }
         out.write(rest);
+    }
+
+    static IllegalArgumentException tooLarge() {
+        return new IllegalArgumentException("over " + MAX_BYTES + " bytes; subscribe to fewer metrics");
     }
 
     private static IllegalArgumentException malformed() {

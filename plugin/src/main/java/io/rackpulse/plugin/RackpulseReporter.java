@@ -1,5 +1,6 @@
 package io.rackpulse.plugin;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -67,8 +68,9 @@ public final class RackpulseReporter implements MetricsReporter, ClientTelemetry
     private static ClientTelemetryReceiver receiver(Forwarder forwarder, String brokerId) {
         return (context, payload) -> {
             try {
-                forwarder.offer(Otlp.withAttributes(payload.data(), identity(context, payload, brokerId)));
-            } catch (RuntimeException e) {
+                var metrics = Decompression.ifNeeded(payload.data());
+                forwarder.offer(Otlp.withAttributes(metrics, identity(context, payload, brokerId)));
+            } catch (IOException | RuntimeException | LinkageError e) {
                 forwarder.drop(1, "a client's push was unusable: " + e);
             }
         };

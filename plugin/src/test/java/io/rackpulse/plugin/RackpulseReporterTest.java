@@ -19,6 +19,10 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import javax.management.JMException;
 import javax.management.ObjectName;
+import org.apache.kafka.common.record.CompressionType;
+import org.apache.kafka.common.record.RecordBatch;
+import org.apache.kafka.common.utils.ByteBufferOutputStream;
+import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.server.telemetry.ClientTelemetryReceiver;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -66,6 +70,17 @@ class RackpulseReporterTest {
                 "kafka.broker.id", "3")), rackpulse.accepted);
         assertEquals("0", rackpulse.lastHeaders.getFirst("Rackpulse-Dropped"));
         assertFalse(rackpulse.lastHeaders.containsKey("Authorization"));
+    }
+
+    @ParameterizedTest
+    @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "NONE")
+    void readsWhatKafka37LeavesCompressed(CompressionType codec) throws Exception {
+        var receiver = start(rackpulse.url(), "", NEVER);
+        push(receiver, "too-large", compress(codec, new byte[8 * Otlp.MAX_BYTES]));
+        push(receiver, "billing-1", compress(codec, Pushes.metrics("billing", 1).toByteArray()));
+
+        await(() -> count("Forwarded") + count("Dropped") == 2);
+        assertEquals(List.of("billing-1"), rackpulse.clients());
     }
 
     @Test
@@ -175,6 +190,14 @@ class RackpulseReporterTest {
         reporter = new RackpulseReporter(QUEUE_BYTES, timeout);
         reporter.configure(Map.of("node.id", 3, "rackpulse.url", url, "rackpulse.token.file", tokenFile));
         return reporter.clientReceiver();
+    }
+
+    private static byte[] compress(CompressionType codec, byte[] plain) throws IOException {
+        var compressed = new ByteBufferOutputStream(512);
+        try (var out = codec.wrapForOutput(compressed, RecordBatch.CURRENT_MAGIC_VALUE)) {
+            out.write(plain);
+        }
+        return Utils.toArray(compressed.buffer().flip());
     }
 
     private String logged() {
