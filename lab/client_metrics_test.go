@@ -245,8 +245,10 @@ func (p *pair) showsGap(ctx context.Context, t *testing.T) {
 	worst := stalled.Poll.WorstSeconds.Value
 	t.Logf("the client timed %.3f s; Rackpulse shows %.3f s (error %+.3f s), and %s s on the other member",
 		stall.Seconds, worst, worst-stall.Seconds, other.Poll.WorstSeconds)
-	if !other.Poll.WorstSeconds.Known || other.Poll.WorstSeconds.Value > stall.Seconds/2 {
-		t.Errorf("%s never stalled, but shows %+v", other.ClientID, other.Poll)
+	own, err := p.app.LongestGap(other.ClientID)
+	must(t, err)
+	if shown := other.Poll.WorstSeconds; !shown.Known || shown.Value > max(stall.Seconds/2, own+1) {
+		t.Errorf("%s never stalled, and timed %.3f s at most, but shows %+v", other.ClientID, own, other.Poll)
 	}
 	isJava := p.spec.Way != instrumented.SaramaRecipe && p.spec.Way != instrumented.PythonRecipe
 	if measured := stalled.Heartbeat.CurrentEvidence.Kind == "measured"; isJava && !measured {
@@ -273,12 +275,12 @@ func (p *pair) awaitMeasured(ctx context.Context, t *testing.T) {
 }
 
 // stall holds up the owner of partition 0, calling meanwhile until it is over.
-func (p *pair) stall(ctx context.Context, t *testing.T, d time.Duration, meanwhile func()) instrumented.Stall {
+func (p *pair) stall(ctx context.Context, t *testing.T, d time.Duration, meanwhile func()) instrumented.Gap {
 	t.Helper()
 	earlier, err := p.app.Stalls()
 	must(t, err)
 	must(t, p.producer.ProduceSync(ctx, &kgo.Record{Value: instrumented.StallRecord(d)}).FirstErr())
-	var stalls []instrumented.Stall
+	var stalls []instrumented.Gap
 	eventually(ctx, t, func() error {
 		must(t, p.app.Exited())
 		meanwhile()

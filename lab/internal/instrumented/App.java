@@ -15,7 +15,9 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 
 /**
  * Textbook consumers that stall on a record such as "sleep 12", and then print the time from the start of one poll to
- * the next. Arguments: brokers, topic, group, group protocol, rack, then a client id for each consumer.
+ * the next. They also print each new peak of that time, whatever its cause.
+ *
+ * <p>Arguments: brokers, topic, group, group protocol, rack, then a client id for each consumer.
  */
 public final class App {
     public static void main(String[] args) throws IOException {
@@ -34,20 +36,31 @@ public final class App {
 
     private static void run(String id, KafkaConsumer<String, String> consumer) {
         try {
-            while (true) {
+            for (double longest = 0; ; ) {
                 long began = System.nanoTime();
                 for (var record : consumer.poll(Duration.ofSeconds(1))) {
                     if (record.value().startsWith("sleep ")) {
                         Thread.sleep(1000 * Long.parseLong(record.value().substring("sleep ".length())));
-                        System.out.println(
-                                String.format(Locale.ROOT, "%s stalled for %.3f s", id, (System.nanoTime() - began) / 1e9));
+                        say(id, "stalled", secondsSince(began));
                     }
+                }
+                if (secondsSince(began) > longest) {
+                    longest = secondsSince(began);
+                    say(id, "peaked", longest);
                 }
             }
         } catch (InterruptedException | RuntimeException e) {
             e.printStackTrace();
             System.exit(1);
         }
+    }
+
+    private static double secondsSince(long nanos) {
+        return (System.nanoTime() - nanos) / 1e9;
+    }
+
+    private static void say(String id, String what, double seconds) {
+        System.out.println(String.format(Locale.ROOT, "%s %s for %.3f s", id, what, seconds));
     }
 
     private static final class Micrometer {

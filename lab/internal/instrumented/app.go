@@ -101,27 +101,43 @@ func (a *App) Exited() (err error) {
 // StallRecord returns the value that stalls its consumer, for whole seconds.
 func StallRecord(d time.Duration) []byte { return fmt.Appendf(nil, "sleep %.0f", d.Seconds()) }
 
-// Stall is a gap as a consumer timed it.
-type Stall struct {
+// Gap is a time between polls, as a consumer timed it.
+type Gap struct {
 	ClientID string
 	Seconds  float64
 }
 
-var stallLine = regexp.MustCompile(`(?m)^(\S+) stalled for (\d+\.\d+) s$`)
+// Stalls returns the injected gaps that have ended, in order.
+func (a *App) Stalls() ([]Gap, error) { return a.gaps("stalled") }
 
-// Stalls returns the stalls that have ended, in order.
-func (a *App) Stalls() ([]Stall, error) {
+// LongestGap returns the seconds of a Java consumer's longest gap, injected or
+// not: a starved machine causes real ones. The recipes' examples give 0.
+func (a *App) LongestGap(clientID string) (longest float64, err error) {
+	peaks, err := a.gaps("peaked")
+	for _, peak := range peaks {
+		if peak.ClientID == clientID {
+			longest = max(longest, peak.Seconds)
+		}
+	}
+	return longest, err
+}
+
+var gapLine = regexp.MustCompile(`(?m)^(\S+) (\w+) for (\d+\.\d+) s$`)
+
+func (a *App) gaps(verb string) ([]Gap, error) {
 	log, err := os.ReadFile(a.logPath)
 	if err != nil {
 		return nil, err
 	}
-	var stalls []Stall
-	for _, match := range stallLine.FindAllStringSubmatch(string(log), -1) {
-		seconds, err := strconv.ParseFloat(match[2], 64)
+	var gaps []Gap
+	for _, match := range gapLine.FindAllStringSubmatch(string(log), -1) {
+		seconds, err := strconv.ParseFloat(match[3], 64)
 		if err != nil {
 			return nil, err
 		}
-		stalls = append(stalls, Stall{match[1], seconds})
+		if match[2] == verb {
+			gaps = append(gaps, Gap{match[1], seconds})
+		}
 	}
-	return stalls, nil
+	return gaps, nil
 }
