@@ -2,6 +2,7 @@ package actor
 
 import (
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"net/http"
 	"slices"
@@ -14,14 +15,19 @@ type exposition struct {
 	text     strings.Builder
 }
 
+// labels are those of a service that runs in Kubernetes.
+func (e *exposition) labels() string {
+	return fmt.Sprintf(`client_id=%q,namespace="shop",pod="%s-%05x"`, e.clientID, e.clientID, crc32.ChecksumIEEE([]byte(e.clientID))>>12)
+}
+
 func (e *exposition) gauge(name string, v float64) {
-	fmt.Fprintf(&e.text, "# TYPE %[1]s gauge\n%[1]s{client_id=%q} %g\n", name, e.clientID, v)
+	fmt.Fprintf(&e.text, "# TYPE %[1]s gauge\n%[1]s{%s} %g\n", name, e.labels(), v)
 }
 
 func (e *exposition) counterByNode(name string, counts map[int32]int64) {
 	fmt.Fprintf(&e.text, "# TYPE %s counter\n", name)
 	for _, node := range slices.Sorted(maps.Keys(counts)) {
-		fmt.Fprintf(&e.text, "%s{client_id=%q,node_id=\"node-%d\"} %d\n", name, e.clientID, node, counts[node])
+		fmt.Fprintf(&e.text, "%s{%s,node_id=\"node-%d\"} %d\n", name, e.labels(), node, counts[node])
 	}
 }
 
