@@ -13,12 +13,8 @@ func batching(r *request) (ui.Page, error) {
 	worst := view.ByBatching(r.Cluster)
 	topics, topicsErr := view.BatchingTable(r.Scope).ApplyTo(r.URL, slices.Clone(worst))
 	producers, producersErr := view.ProducerTable(r.Scope).Apply(r.URL, r.Cluster.Producers)
-	reply := answer.Batching(r.Cluster).Answer
-	if r.Team != "" && len(worst) == 0 {
-		reply = answer.NoneOfTeam(r.Team, "topic")
-	}
 	return ui.Page{
-		Answer: reply,
+		Answer: answer.TeamBatching(r.Cluster, r.Team).Answer,
 		Body:   view.BatchingPage(r.Scope, &view.Batching{Worst: worst, Topics: topics, Producers: producers}),
 	}, cmp.Or(topicsErr, producersErr)
 }

@@ -52,7 +52,7 @@ func TestDemoInABrowser(t *testing.T) {
 
 	b.step(t, "refresh keeps scroll, focus and typing", func(t *testing.T) {
 		b.open(t, overview+"/timeline?range=7d")
-		b.do(t, chromedp.Click(chromedp.CSS("details summary")), chromedp.SendKeys(chromedp.CSS("input[type=search]"), "rebal"))
+		b.do(t, chromedp.Click(chromedp.CSS(".events summary")), chromedp.SendKeys(chromedp.CSS("input[type=search]"), "rebal"))
 		rendered := eval[string](t, b, `scrollTo(0, 120), document.body.dataset.rendered`)
 		b.await(t, `document.body.dataset.rendered > `+rendered)
 		state := eval[string](t, b, `[scrollY, document.activeElement.value, document.querySelectorAll("details[open]").length].join()`)
@@ -142,6 +142,7 @@ func walk(t *testing.T, b *browser) map[string]bool {
 			path, query := u.RequestURI(), u.Query()
 			subject := len(query) == 1 && query.Has("name")
 			query.Del("name")
+			query.Del("source") // a producer's id and source count as one
 			kind := kindOf(u.Path) + fmt.Sprint(slices.Sorted(maps.Keys(query)))
 			if !queued[path] && (subject || len(query) <= 1 && count[kind] < perKind) {
 				queued[path], queue = true, append(queue, path)

@@ -55,16 +55,19 @@ func shop(name string) (*insight.Cluster, *past) {
 	g.Heartbeat.Worst = cluster.Infer(45*time.Second, cluster.AtMost, "it is still a member")
 	g.Hotspot = cluster.Some(insight.Hotspot{Partition: tp, PartitionShare: 1, Member: name, MemberShare: 1})
 	g.Members = []insight.Member{{Name: name, ID: name, Host: name, Zone: cluster.Measure(name, name), Poll: g.Poll, Heartbeat: g.Heartbeat}}
+	labels := cluster.Labels{Pod: name, Namespace: name, Zone: name}
+	g.Members[0].Labels, g.Members[0].SharedAddress = labels, true
 	g.Partitions = []insight.Partition{{TopicPartition: tp, Owner: name, Commit: cluster.Some[int64](5), Lag: g.Records}}
 
 	finding := insight.Finding{ID: "open1", Cause: insight.GroupCause, Title: name, Diagnosis: g.Diagnosis, Opened: now, Groups: []string{name}, Lag: g.Records}
 	ended := finding
 	ended.ID, ended.End, ended.Groups = "ended1", now.Add(-5*time.Minute), []string{name, "steady"}
 
-	client := cluster.Client{Source: name, ID: name, At: now}
+	client := cluster.Client{Source: name, ID: name, At: now, Labels: labels}
 	c := &insight.Cluster{
 		Name: "shop", At: now.Add(-2 * time.Second), Interval: 10 * time.Second, Zones: []string{name},
 		Sources: []cluster.SourceStatus{{Source: cluster.SourceOffsetsTopic, State: cluster.SourceFailed, Detail: name, Remedy: "Allow Read on __consumer_offsets."}},
+		Feeds:   []cluster.Feed{{Kind: cluster.ScrapeFeed, Name: name, State: cluster.SourceFailed, Detail: name}},
 		Brokers: []insight.Broker{{Broker: cluster.Broker{ID: 1, Address: name, Rack: name}, Leaders: 1, Replicas: 1, Groups: 2, GroupsInTrouble: 1}},
 		Topics: []insight.Topic{{
 			Topic:    cluster.Topic{Name: name, Partitions: []cluster.Partition{{Leader: cluster.Some[int32](1), Replicas: []int32{1}, InSync: []int32{1}}}},
@@ -166,10 +169,10 @@ const root = "/clusters/shop"
 
 // pages lists every page of shop(name) that has an address of its own.
 func pages(name string) []string {
-	paths := []string{link.Group("shop", name), link.Topic("shop", name)}
+	paths := []string{link.Group("shop", name), link.Topic("shop", name), link.Producer("shop", name, name)}
 	for _, path := range []string{
 		"", "/triage", "/timeline", "/groups", "/heartbeats", "/polls", "/coordinators",
-		"/cost", "/batching", "/topics", "/brokers", "/sources", "/findings/open1",
+		"/cost", "/batching", "/producers", "/topics", "/brokers", "/sources", "/findings/open1",
 	} {
 		paths = append(paths, root+path)
 	}

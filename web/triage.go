@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/a-h/templ"
-
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/answer"
@@ -25,10 +23,14 @@ func (s *server) triage(r *request) (ui.Page, error) {
 		return ui.Page{}, err
 	}
 
+	for i := range kinds {
+		kinds[i].Link += "#" + endedListing.Anchor()
+	}
+
 	open := &view.Findings{Listing: openListing}
 	needle := strings.ToLower(open.Search)
 	matches := slices.DeleteFunc(slices.Clone(r.Cluster.Findings), func(f insight.Finding) bool {
-		return !by.KeepsFinding(&f) || !strings.Contains(strings.ToLower(f.Title+"\n"+f.Summary), needle)
+		return !strings.Contains(strings.ToLower(f.Title+"\n"+f.Summary), needle)
 	})
 	open.SetTotal(len(matches))
 	_, last := open.Shown()
@@ -43,6 +45,5 @@ func (s *server) triage(r *request) (ui.Page, error) {
 	})
 	s.tolerate(r, err)
 
-	body := templ.Join(ui.Choices("Kind", kinds), view.Triage(r.Scope, open, ended))
-	return ui.Page{Answer: answer.Triage(r.Cluster), Ranged: true, Body: body}, nil
+	return ui.Page{Answer: answer.Triage(r.Cluster), Ranged: true, Body: view.Triage(r.Scope, open, ended, kinds)}, nil
 }

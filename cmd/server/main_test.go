@@ -30,6 +30,10 @@ func TestCommandsThatEndAtOnce(t *testing.T) {
 		{"--brokers", exitUsage, "--brokers: a value must follow"},
 		{"--brokers --demo", exitUsage, `--brokers: a value must follow, not "--demo"`},
 		{"--demo --db x.db", exitUsage, "--demo cannot go with --db"},
+		{"doctor", exitUsage, "rackpulse --demo"},
+		{"doctor --config absent.yaml", exitUsage, "absent.yaml"},
+		{"inspect", exitUsage, "<dump>"},
+		{"inspect absent.prom", exitFailed, "cannot inspect absent.prom: "},
 		{"--config absent.yaml", exitUsage, "absent.yaml"},
 	} {
 		var stdout, stderr strings.Builder

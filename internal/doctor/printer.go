@@ -18,14 +18,17 @@ const (
 
 // printer writes for a terminal. All its text passes through terminal.Safe.
 type printer struct {
-	out io.Writer
-	err error // of the first write that failed
+	out   io.Writer
+	blank bool  // the last line was
+	err   error // of the first write that failed
 }
 
 func (p *printer) linef(format string, args ...any) {
-	if p.err == nil {
-		_, p.err = fmt.Fprintln(p.out, strings.TrimRight(terminal.Safe(fmt.Sprintf(format, args...)), " "))
+	line := strings.TrimRight(terminal.Safe(fmt.Sprintf(format, args...)), " ")
+	if p.err == nil && (line != "" || !p.blank) {
+		_, p.err = fmt.Fprintln(p.out, line)
 	}
+	p.blank = line == ""
 }
 
 func (p *printer) heading(text string) {

@@ -56,7 +56,8 @@ func (p *printer) feed(state cluster.SourceState, name, detail string) {
 }
 
 func (p *printer) members(c *insight.Cluster, coverage unlock.Coverage) {
-	p.heading(coverage.Sentence() + ", by scraping alone")
+	p.heading("Members, without pushed metrics")
+	p.linef("  %s.", coverage.Sentence())
 	list(p, coverage.Gaps, func(g unlock.Gap) {
 		p.linef("  %-9s %s (%s)", fmt.Sprintf("%d of %d", g.Measured, g.Members), g.Group, g.LibraryNames())
 	})

@@ -1,6 +1,9 @@
 package answer
 
 import (
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/team"
 	"github.com/rackpulse/rackpulse/web/internal/owner"
 	"github.com/rackpulse/rackpulse/web/internal/spell"
@@ -58,4 +61,13 @@ func NoneOfTeam(name, noun string) Answer {
 		return Answer{tone.Plain, "No " + noun + " is unattributed", ""}
 	}
 	return Answer{tone.Plain, name + " has no " + noun + "s", "None matches the team's patterns in the config."}
+}
+
+// TeamBatching is Batching for a cluster that may be narrowed to a team, which
+// may well write to no topic.
+func TeamBatching(c *insight.Cluster, name string) Headline {
+	if name != "" && !slices.ContainsFunc(c.Topics, func(t insight.Topic) bool { return !t.Internal }) {
+		return Headline{NoneOfTeam(name, "topic"), "No topics"}
+	}
+	return Batching(c)
 }

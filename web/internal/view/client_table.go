@@ -83,7 +83,7 @@ func reported[N number](title string, metric func(*client) cluster.Maybe[N], for
 }
 
 func ownMetric[N number](metric cluster.Maybe[N]) cluster.Figure[N] {
-	return spell.Observed(metric, "the client's own metric", "the client does not export this metric")
+	return spell.Observed(metric, "the client's own metric", "the client reports no value")
 }
 
 // Sent is the wire bytes that a producer has sent to one broker.

@@ -54,9 +54,6 @@ func MemberTable(g *insight.Group) table.Spec[insight.Member] {
 // memberNote says what a member's name does not.
 func memberNote(m *insight.Member) string {
 	parts := []string{cmp.Or(string(m.Library), "unidentified client")}
-	if pod := podName(m.Labels); pod != "" {
-		parts = append(parts, pod)
-	}
 	if zone := m.Labels.Zone; zone != "" && zone != m.Zone.Value {
 		parts = append(parts, "labelled "+zone)
 	}

@@ -470,7 +470,7 @@ func batchingTile(s *ui.Scope) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = tile(s, ui.Batching, answer.Batching(s.Cluster), "The topics with the most batches").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tile(s, ui.Batching, answer.TeamBatching(s.Cluster, s.Team), "The topics with the most batches").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

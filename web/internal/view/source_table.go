@@ -30,7 +30,8 @@ func sourceBadge(state cluster.SourceState) templ.Component {
 	return ui.Badge(cmp.Or(sourceTones[state], tone.Unknown), spell.Label(state))
 }
 
-// FeedTable lists the ways in which client metrics arrive, failing ones first.
+// FeedTable lists the ways in which client metrics arrive, failing ones first
+// and then those that carry the most.
 func FeedTable(s *ui.Scope) table.Spec[cluster.Feed] {
 	type feed = cluster.Feed
 	return table.Spec[feed]{
@@ -51,8 +52,10 @@ func FeedTable(s *ui.Scope) table.Spec[cluster.Feed] {
 			countColumn("Clients", func(f *feed) int { return f.Clients }),
 			agoColumn("Last read", s.Now, func(f *feed) time.Time { return f.LastOK }),
 		},
-		Words:  func(f *feed) []string { return []string{string(f.Kind), string(f.State)} },
-		Order:  func(a, b *feed) int { return cmp.Compare(sourceTones[b.State], sourceTones[a.State]) },
+		Words: func(f *feed) []string { return []string{string(f.Kind), string(f.State)} },
+		Order: func(a, b *feed) int {
+			return cmp.Or(cmp.Compare(sourceTones[b.State], sourceTones[a.State]), cmp.Compare(b.Clients, a.Clients))
+		},
 		Calm:   func(f *feed) bool { return f.State == cluster.SourceOK },
 		CalmAs: "in working order",
 	}
