@@ -76,7 +76,7 @@ func (p reportPages) writeReport(w http.ResponseWriter, r *request) error {
 }
 
 func (p reportPages) onScreen(r *request, found *report.Report) ([]byte, error) {
-	tools := &page.Toolbar{Back: page.Link{Label: reportsSection.Title, Path: r.SectionLink(reportsSection)}}
+	tools := &page.Toolbar{Back: page.Link{Label: reportsSection.Title, Path: r.SectionLink(reportsSection)}, Demo: p.Demo}
 	for _, format := range []string{"CSV", "JSON"} {
 		tools.Downloads = append(tools.Downloads, page.Link{Label: format, Path: query.With(r.URL, "format", strings.ToLower(format))})
 	}

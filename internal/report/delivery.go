@@ -56,7 +56,7 @@ func (p *Publisher) deliver(ctx context.Context, cluster string, e *Entry, chann
 	case d.State == Retrying && !wanted:
 		d.State = Failed
 		return record(ctx)
-	case !wanted, d.Attempts > 0 && (d.State != Retrying || time.Since(d.At) < backoff(d.Attempts)):
+	case !wanted, d.Attempts > 0 && (d.State != Retrying || time.Since(d.At.Truncate(lookEvery)) < backoff(d.Attempts)):
 		return nil
 	}
 

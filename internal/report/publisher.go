@@ -33,7 +33,9 @@ type Publisher struct {
 // Run works until ctx ends. It lets a delivery in flight finish.
 func (p *Publisher) Run(ctx context.Context) {
 	started := time.Now()
-	for p.Cluster().At.IsZero() && time.Since(started) < patience {
+	// Actions are checked against the live cluster, so give that a moment to be seen.
+	for seen := false; !seen && time.Since(started) < patience; {
+		seen = !p.Cluster().At.IsZero()
 		if !sleep(ctx, time.Second) {
 			return
 		}

@@ -77,7 +77,7 @@ func (r *rig) observe(from time.Time, length time.Duration, traffic ...insight.T
 // run is one life of the server, within a bubble. It ends with the database reopened.
 func (r *rig) run(from time.Time, length time.Duration, others ...report.Channel) {
 	time.Sleep(time.Until(from))
-	ctx, stop := context.WithTimeout(r.t.Context(), length+time.Second)
+	ctx, stop := context.WithTimeout(r.t.Context(), length+2*time.Second)
 	defer stop()
 	publisher := report.Publisher{
 		Desk: &r.Desk, Cluster: func() *insight.Cluster { return prod },

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -101,38 +99,9 @@ func (r *Report) Headline() string {
 		headline += ", " + Percent(-growth) + " less than " + before
 	}
 	if r.Uneven() {
-		headline += ", hour for hour"
+		headline += " like for like"
 	}
 	return headline + "."
-}
-
-// Growth is a line's change as a share of its earlier cost, for equal observed time.
-func (r *Report) Growth(l *Line) (float64, bool) {
-	if r.Change == nil || l.Previous == nil || *l.Previous == 0 || l.Unsized {
-		return 0, false
-	}
-	return float64(l.Cost)/float64(*l.Previous)*r.Change.ObservedSeconds/r.Coverage.ObservedSeconds - 1, true
-}
-
-// Trend spells Growth.
-func (r *Report) Trend(l *Line) string {
-	switch growth, ok := r.Growth(l); {
-	case !ok && l.Previous != nil && l.Cost > 0:
-		return "new"
-	case !ok:
-		return ""
-	case math.Abs(growth) < 0.005:
-		return "0%"
-	case growth > 0:
-		return "+" + Percent(growth)
-	default:
-		return "−" + Percent(-growth)
-	}
-}
-
-// Uneven reports whether the two periods were observed for noticeably different times.
-func (r *Report) Uneven() bool {
-	return r.Change != nil && math.Abs(r.Coverage.ObservedSeconds/r.Change.ObservedSeconds-1) >= 0.005
 }
 
 // Percent never rounds a part to none or to all.
@@ -144,32 +113,6 @@ func Percent(share float64) string {
 		return ">99%"
 	}
 	return human.Int(int64(math.Round(share*100))) + "%"
-}
-
-// Part is one cause of the change.
-type Part struct {
-	Name, Meaning string
-	Amount        pricing.Cents
-}
-
-// Parts explains the change. The amounts sum to it.
-func (r *Report) Parts() []Part {
-	c := r.Change
-	if c == nil {
-		return nil
-	}
-	either := func(amount pricing.Cents, up, down, level string) string {
-		return [...]string{down, level, up}[cmp.Compare(amount, 0)+1]
-	}
-	var parts []Part
-	if c.Coverage != 0 {
-		hours := func(seconds float64) string { return strconv.FormatFloat(math.Round(seconds/360)/10, 'f', -1, 64) }
-		parts = append(parts, Part{"Time observed", fmt.Sprintf("%s hours were watched, against %s before", hours(r.Coverage.ObservedSeconds), hours(c.ObservedSeconds)), c.Coverage})
-	}
-	return append(parts,
-		Part{"Volume", either(c.Volume, "more data was moved", "less data was moved", "as much data was moved"), c.Volume},
-		Part{"Placement", either(c.Placement, "a larger share of it crossed zones", "a smaller share of it crossed zones", "the same share of it crossed zones"), c.Placement},
-		Part{"Price", either(c.Price, "the rate rose", "the rate fell", "the rate made no difference"), c.Price})
 }
 
 // Saving is what the actions are worth in a month.
@@ -209,62 +152,6 @@ func (r *Report) Outlook() string {
 		outlook += ". Changes already made saved " + r.Money(saved)
 	}
 	return outlook + "."
-}
-
-// Observed is the share of the period that was watched.
-func (c *Coverage) Observed() float64 {
-	if length := c.Counted.To.Sub(c.Counted.From); length > 0 {
-		return min(c.ObservedSeconds/length.Seconds(), 1)
-	}
-	return 0
-}
-
-// Trust says how far the total can be relied on.
-func (r *Report) Trust() string {
-	c := &r.Coverage
-	trust := "The whole period was observed."
-	if missed := c.Counted.To.Sub(c.Counted.From) - time.Duration(c.ObservedSeconds*float64(time.Second)); missed >= time.Minute {
-		trust = fmt.Sprintf("%s of the period was observed; the other %s is left out, so the invoice may be higher.", Percent(c.Observed()), human.Duration(missed.Round(time.Minute)))
-	}
-	if all := float64(c.MeasuredBytes + c.InferredBytes + c.UnknownBytes); all > 0 && r.Total != nil {
-		trust += fmt.Sprintf(" Of the cost, %s was measured directly, %s is inferred from Kafka's own records, and %s is an estimate where a location or size is unknown.",
-			Percent(float64(c.MeasuredBytes)/all), Percent(float64(c.InferredBytes)/all), Percent(float64(c.UnknownBytes)/all))
-		if r.Total.Low < r.Total.High {
-			trust += fmt.Sprintf(" That puts the total between %s and %s.", r.Money(r.Total.Low), r.Money(r.Total.High))
-		}
-	}
-	if c.UnsizedRecords > 0 {
-		trust += " Left out for their unknown size: " + human.Count(c.UnsizedRecords, "record") + "."
-	}
-	return trust
-}
-
-// Rate states the price.
-func (p Price) Rate() string {
-	rate := fmt.Sprintf("The price is %s %s for each GiB that crosses", p.Currency, strconv.FormatFloat(math.Round(p.PerGiB*1e6)/1e6, 'f', -1, 64))
-	if words := pricing.Direction(p.Direction).Words(); words != "" {
-		rate += ", " + words
-	}
-	if p.FreeReplication {
-		rate += "; copying between brokers is free"
-	}
-	switch {
-	case p.Provider != "" && p.AsOf != "":
-		rate += fmt.Sprintf(" (%s, as of %s)", p.Provider, p.AsOf)
-	case p.AsOf != "":
-		rate += " (as of " + p.AsOf + ")"
-	case p.Provider != "":
-		rate += " (" + p.Provider + ")"
-	}
-	return rate + "."
-}
-
-// Warning is empty unless the price is assumed.
-func (p Price) Warning() string {
-	if p.Assumed == "" {
-		return ""
-	}
-	return fmt.Sprintf("No price is chosen, so that of %s is assumed: %s. The wrong one can double the total, so no report is sent until price.preset is set in the config.", p.Provider, p.Assumed)
 }
 
 // KindLabel names a kind of traffic for a reader.

@@ -16,6 +16,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/report"
 )
 
@@ -42,6 +43,7 @@ type Toolbar struct {
 	Downloads []Link
 	// Latest is the path of the revision that has replaced this one, if any.
 	Latest string
+	Demo   bool
 }
 
 // Link leads nowhere if its Path is empty.
@@ -80,20 +82,53 @@ func basis(l *report.Line) string {
 
 func trendHeading(r *report.Report) string {
 	if r.Uneven() {
-		return "Hour for hour"
+		return "Like for like"
 	}
 	return "Change"
 }
 
-// plainly says what an action is to a reader who does not know Kafka.
-func plainly(a *report.Action) string {
+// plainly says what an action is, and what it takes, to a reader who does not know Kafka.
+func plainly(a *report.Action) (what, effort string) {
 	switch insight.BrokenLink(a.Link) {
 	case insight.NoClientRack, insight.WrongClientRack:
-		return "A setting in one application, so that it reads a copy in its own zone."
+		return "Have " + a.Group.Short(summaryName) + " read within its own zone", "One setting in that application, and a restart."
 	case insight.NoLocalReplica:
-		return "One more copy of the data, in the zone where it is read."
+		return "Keep a copy of " + a.Topic.Short(summaryName) + " in the zone where it is read", "A move of data between the Kafka servers."
 	}
-	return "A setting on the Kafka servers, so that applications can read a copy in their own zone."
+	return "Let applications read within their own zone", "A setting on the Kafka servers, and a restart of each in turn."
+}
+
+// unavoidable explains the part of the total that no action touches.
+func unavoidable(r *report.Report) string {
+	var cost pricing.Cents
+	for _, l := range r.Kinds {
+		if kind := insight.TrafficKind(l.Name); kind == insight.Produce || kind == insight.Replication {
+			cost += l.Cost
+		}
+	}
+	if cost == 0 {
+		return ""
+	}
+	return report.Percent(float64(cost)/float64(r.Total.Cost)) + " of the cost is writing data and keeping it safe in other zones, which these do not lower."
+}
+
+// certain counts the actions that are in the headline saving, and sums what is not.
+func certain(actions []report.Action) (n int, possible pricing.Cents) {
+	for i := range actions {
+		if possible += actions[i].Possible; actions[i].Monthly > 0 {
+			n++
+		}
+	}
+	return n, possible
+}
+
+// sameAs returns the number of an earlier action with the same cause and steps, or 0.
+func sameAs(actions []report.Action, i int) int {
+	return 1 + slices.IndexFunc(actions[:i], func(a report.Action) bool {
+		return a.Problem == actions[i].Problem && slices.EqualFunc(a.Steps, actions[i].Steps, func(x, y report.Step) bool {
+			return x.Text == y.Text && slices.Equal(x.Settings, y.Settings)
+		})
+	})
 }
 
 func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }

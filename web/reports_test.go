@@ -1,0 +1,88 @@
+package web_test
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/report"
+	"github.com/rackpulse/rackpulse/internal/report/reporttest"
+	"github.com/rackpulse/rackpulse/web"
+)
+
+// shelf holds two revisions of one week.
+type shelf struct {
+	*reporttest.Archive
+	week *report.Report
+}
+
+func (s shelf) Reports(context.Context, string) ([]report.Entry, error) {
+	first := report.Entry{Period: s.week.Period, Revision: 1, Superseded: true, Withheld: "no price was chosen", Currency: "USD"}
+	return []report.Entry{{
+		Period: s.week.Period, Revision: 2, Reason: "<i>late</i>", Cost: &s.week.Total.Cost, Currency: "USD",
+		Deliveries: []report.Delivery{{Channel: "mail", State: report.Retrying, Failure: "550 <nobody>"}},
+	}, first}, nil
+}
+
+func (s shelf) Report(_ context.Context, _ string, _ report.Date, revision int) (*report.Report, error) {
+	r := *s.week
+	r.Revision = revision
+	return &r, nil
+}
+
+func reportSite(t *testing.T) http.Handler {
+	opts := options(&insight.Cluster{Name: "prod"}, &past{})
+	opts.Now = func() time.Time { return reporttest.Monday.AddDate(0, 0, 9) }
+	opts.Reports = &report.Desk{
+		Archive:  shelf{&reporttest.Archive{Names: []string{"<b>"}}, reporttest.Sample(t, "<b>")},
+		Schedule: report.DefaultSchedule,
+	}
+	return web.New(opts)
+}
+
+func TestTheArchiveLeadsToEachRevision(t *testing.T) {
+	h := reportSite(t)
+	archive := get(t, h, "/clusters/prod/reports", http.StatusOK)
+	archive.says("cost $3.36 from 9 to 15 March 2026", "that of AWS is assumed", "Revision 2: <i>late</i>", "Mail retrying", "550 <nobody>", "Not sent: no price was chosen")
+
+	latest := get(t, h, archive.link("Open the report"), http.StatusOK)
+	latest.says("Revision 2, issued", "Set client.rack on <b>")
+	latest.omits("Superseded")
+	first := get(t, h, "/clusters/prod/reports/2026-03-09?revision=1", http.StatusOK)
+	first.says("Superseded")
+	get(t, h, first.link("a later revision"), http.StatusOK).says("Revision 2, issued")
+	get(t, h, archive.link("Week so far"), http.StatusOK).says("$0.96 so far this week", "Provisional")
+}
+
+func TestReportRequests(t *testing.T) {
+	h := reportSite(t)
+	const pages, api = "/clusters/prod/reports", "/api/v1/clusters/prod/reports"
+	for _, c := range []struct {
+		path   string
+		status int
+		want   string
+	}{
+		{pages + "/range?first_day=2026-03-10&last_day=2026-03-10", http.StatusOK, "$0.48 this period"},
+		{pages + "/2026-03-11?format=CSV", http.StatusOK, "attachment; filename=rackpulse-prod-2026-03-09-to-2026-03-15-r2.csv"},
+		{pages + "/2026-03-11?format=pdf", http.StatusBadRequest, "html, csv, json or text"},
+		{pages + "/range?first_day=soon", http.StatusBadRequest, "The first day is"},
+		{pages + "/2026-01-01", http.StatusNotFound, "No issued week holds 2026-01-01"},
+		{"/clusters/other/reports/latest", http.StatusNotFound, "no such cluster"},
+		{api, http.StatusOK, `"url":"/clusters/prod/reports/2026-03-09?revision=2"`},
+		{api + "/latest?revision=1", http.StatusOK, `"revision":1`},
+		{api + "/latest?revision=3", http.StatusNotFound, "its latest is 2"},
+		{api + "/yesterday", http.StatusBadRequest, "a date such as"},
+	} {
+		w := httptest.NewRecorder()
+		h.ServeHTTP(w, httptest.NewRequest(http.MethodGet, c.path, nil))
+		said := []string{w.Body.String(), w.Header().Get("Content-Disposition")}
+		if w.Code != c.status || !slices.ContainsFunc(said, func(s string) bool { return strings.Contains(s, c.want) }) {
+			t.Errorf("%s: got %d, want %d and %q in %q", c.path, w.Code, c.status, c.want, said)
+		}
+	}
+}
