@@ -39,7 +39,7 @@ type reportArgs struct {
 
 // run reads only the database, which a server may have open, and never Kafka.
 func (a reportArgs) run(ctx context.Context, flags config.Flags, getenv func(string) string, stdout, stderr io.Writer) int {
-	cfg, err := flags.Load(getenv)
+	cfg, err := flags.LoadOffline(getenv)
 	format, formatErr := a.format()
 	if err = cmp.Or(err, formatErr, a.check()); err != nil {
 		fmt.Fprintln(stderr, "rackpulse:", err)
@@ -99,8 +99,8 @@ func (a reportArgs) write(ctx context.Context, cfg config.Config, format form.Fo
 		return listReports(ctx, db, name, stdout)
 	}
 
-	desk := &report.Desk{Archive: db, Schedule: report.DefaultSchedule, Price: cfg.Price}
-	r, err := a.find(ctx, desk, &insight.Cluster{Name: name})
+	desk := &report.Desk{Archive: db, Schedule: cfg.Report.Schedule, Price: cfg.Price}
+	r, err := a.find(ctx, desk, &insight.Cluster{Name: name, Teams: cfg.Teams})
 	if err != nil {
 		return err
 	}

@@ -33,6 +33,7 @@ type App struct {
 	store    *store.Store
 	monitors fleet
 	ingest   ingest
+	reports  reports
 	failed   chan error
 
 	cleanups []func() error // run last first
@@ -84,11 +85,13 @@ func (a *App) start(ctx context.Context, cfg config.Config, version string) (err
 			return fmt.Errorf("cluster %s: %w", c.Name, err)
 		}
 	}
+	a.setUpReports(cfg)
 	a.watch(ctx, past)
 	a.serve(web.New(web.Options{
 		Present: a.monitors,
 		Past:    a.store,
 		Price:   cfg.Price,
+		Reports: a.reports.desk,
 		Demo:    cfg.Demo,
 		Version: version,
 		Logger:  a.log,
@@ -119,7 +122,10 @@ func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluste
 	}
 	a.onStop(kafka.Close)
 	a.ingest[c.Name] = kafka.PushHandler()
-	settings := analysis.Settings{Cluster: c.Name, Interval: cfg.Interval, Subnets: c.Subnets, Jobs: c.Jobs}
+	settings := analysis.Settings{
+		Cluster: c.Name, Interval: cfg.Interval, Subnets: c.Subnets, Jobs: c.Jobs,
+		Teams: cfg.Teams, Zones: c.Zones,
+	}
 	a.monitors = append(a.monitors, newMonitor(kafka, state, a.store, settings, log))
 	return nil
 }
@@ -141,7 +147,7 @@ func restore(ctx context.Context, db *store.Store, cluster string, log *slog.Log
 	return state, nil
 }
 
-// watch runs the monitors and the store's upkeep, after any simulated past.
+// watch runs the monitors, their reports and the store's upkeep, after any simulated past.
 func (a *App) watch(ctx context.Context, past simulatedPast) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var work sync.WaitGroup
@@ -157,6 +163,7 @@ func (a *App) watch(ctx context.Context, past simulatedPast) {
 		}
 		for _, m := range a.monitors {
 			work.Go(func() { m.run(ctx) })
+			work.Go(func() { a.reports.publish(ctx, m) })
 		}
 		maintain(ctx, a.store, a.log)
 	})

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -156,6 +157,10 @@ func TestDemoHasAPastAndLeavesNothingBehind(t *testing.T) {
 		if f.OpenedAt.Before(began) && f.EndedAt == nil {
 			t.Errorf("the simulated finding %s is still open", f.ID)
 		}
+	}
+	s.await("/demo/reports", func(a answer) bool { return a.Total > 0 && began.Sub(a.Reports[0].Period.To) < 7*24*time.Hour })
+	if _, week := s.get("/clusters/demo/reports/latest?format=text"); !regexp.MustCompile(`(?s)Payments.*whole period was observed.*AWS, as of`).Match(week) {
+		t.Errorf("last week's report reads %s", week)
 	}
 	if s.ask("/demo/groups").Total == 0 {
 		t.Error("the live cluster has no groups")

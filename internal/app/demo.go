@@ -12,6 +12,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/config"
 	"github.com/rackpulse/rackpulse/internal/demo"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/store"
 )
 
@@ -35,7 +37,10 @@ func (a *App) startDemo(ctx context.Context, cfg config.Config) (config.Config, 
 
 	c := config.DefaultCluster(company.Brokers()...)
 	c.Name, c.ScrapeTargets, c.Subnets, c.Jobs = "demo", company.ScrapeTargets(), company.Subnets(), company.Jobs()
-	cfg.Clusters = []config.Cluster{c}
+	cfg.Clusters, cfg.Teams = []config.Cluster{c}, company.Teams()
+	cfg.Price, _ = pricing.Preset("aws")
+	// Due at midnight, so that last week is in the archive whenever the demo starts.
+	cfg.Report = config.Report{Schedule: report.Schedule{Weekday: time.Monday}}
 	cfg.DB = filepath.Join(dir, "demo.db")
 	cfg.Interval = cmp.Or(cfg.Interval, demo.Interval)
 	return cfg, company.History(time.Now()), nil

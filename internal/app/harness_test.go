@@ -127,7 +127,8 @@ type answer struct {
 		OpenedAt time.Time  `json:"opened_at"`
 		EndedAt  *time.Time `json:"ended_at"`
 	}
-	Topics []struct {
+	Reports []struct{ Period struct{ To time.Time } }
+	Topics  []struct {
 		RecordsPerBatch float64 `json:"records_per_batch"`
 	}
 }

@@ -7,7 +7,10 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/analysis/cost"
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/report"
+	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // Config is a complete, checked set of settings.
@@ -21,6 +24,8 @@ type Config struct {
 	Interval  time.Duration
 	Retention Retention
 	Price     pricing.Price
+	Teams     team.Directory
+	Report    Report
 	Clusters  []Cluster
 	// IngestToken is what pushes of client metrics must bear. It may be empty.
 	IngestToken Secret
@@ -42,12 +47,17 @@ type Cluster struct {
 	SampleBytes      int64    // per cycle; zero turns sampling off
 	SkipOffsetsTopic bool
 	Subnets          []analysis.Subnet
+	Zones            cost.Zones
 	Jobs             []analysis.Job
+	BrokerTargets    []string // the brokers' own Prometheus endpoints
 }
 
 // Default returns the settings that apply where nothing else is said.
 func Default() Config {
-	return Config{Listen: "127.0.0.1:8080", DB: "rackpulse.db", Interval: 10 * time.Second, Price: pricing.Default}
+	return Config{
+		Listen: "127.0.0.1:8080", DB: "rackpulse.db", Interval: 10 * time.Second, Price: pricing.Default,
+		Report: Report{Schedule: report.DefaultSchedule},
+	}
 }
 
 // DefaultCluster returns the cluster that a bare list of brokers stands for.

@@ -104,10 +104,18 @@ var slips = []struct {
 	{regexp.MustCompile(`[^\P{Cc}\t\n]`), "remove the control character on this line"},
 }
 
+// bareStar finds what YAML takes for an alias, where a pattern is the likelier meaning.
+var bareStar = regexp.MustCompile(`(?m)^[^#"'\n]*[-:,\[] *\B\*([-._][\w-]*|\B)`)
+
 func syntaxError(path, text string, err error) error {
 	for _, slip := range slips {
 		if at := slip.pattern.FindStringIndex(text); at != nil {
 			return fmt.Errorf("%s:%d: %s", path, 1+strings.Count(text[:at[0]], "\n"), slip.advice)
+		}
+	}
+	for _, at := range bareStar.FindAllStringSubmatchIndex(text, -1) {
+		if name := text[at[2]:at[3]]; name == "" || !strings.Contains(text, "&"+name) {
+			return fmt.Errorf(`%s:%d: put quotes around a pattern that begins with *, as in "*-sync"`, path, 1+strings.Count(text[:at[2]], "\n"))
 		}
 	}
 	parts := yamlError.FindStringSubmatch(err.Error())

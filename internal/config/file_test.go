@@ -16,7 +16,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/analysis/cost"
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 func decode(text string) (Config, error) {
@@ -36,7 +38,8 @@ func mustDecode(t *testing.T, text string) Config {
 
 func wantConfig(t *testing.T, got, want Config) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateComparable(netip.Prefix{})); diff != "" {
+	sameZone := cmp.Comparer(func(a, b *time.Location) bool { return a.String() == b.String() })
+	if diff := cmp.Diff(want, got, sameZone, cmpopts.EquateComparable(netip.Prefix{})); diff != "" {
 		t.Errorf("config (-want +got):\n%s", diff)
 	}
 }
@@ -55,7 +58,16 @@ func documentedExample(t *testing.T) string {
 func TestDocumentedExample(t *testing.T) {
 	want := Default()
 	want.Retention = Retention{48 * time.Hour, 30 * day, 35 * day, 90 * day, 400 * day, 128 << 20}
-	want.Price = pricing.Price{PerGiB: 0.02, Currency: "USD"}
+	want.Price, _ = pricing.Preset("aws")
+	want.Teams = team.Directory{
+		{Name: "Payments", Groups: []string{"billing-*", "*-ledger"}, Topics: []string{"payments", "invoices.*"}, Clients: []string{"billing-*"}},
+	}
+	want.Report.Schedule.Zone, _ = time.LoadLocation("Europe/Berlin")
+	want.Report.ExternalURL = "https://rackpulse.example.com"
+	want.Report.Mail = &Mail{
+		Host: "smtp.example.com", Port: 587, Security: "starttls", From: `"Rackpulse" <rackpulse@example.com>`,
+		To: []string{"finance@example.com", "platform@example.com"},
+	}
 	want.Clusters = []Cluster{{
 		Name:          "production",
 		Brokers:       []string{"kafka-1:9092", "kafka-2:9092"},
@@ -68,7 +80,13 @@ func TestDocumentedExample(t *testing.T) {
 			{Prefix: netip.MustParsePrefix("10.0.16.0/20"), Zone: "us-east-1b"},
 			{Prefix: netip.MustParsePrefix("2001:db8:b::/48"), Zone: "us-east-1b"},
 		},
-		Jobs: []analysis.Job{{Group: "nightly-export", Every: day}},
+		Zones: cost.Zones{
+			Aliases: map[string]string{"use1-az4": "us-east-1a"},
+			Rules:   []cost.ZoneRule{{Zone: "us-east-1b", Groups: []string{"nightly-*"}, Clients: []string{"*-1b-*"}}},
+			Own:     "us-east-1a",
+		},
+		BrokerTargets: []string{"http://kafka-1:9404/metrics", "http://kafka-2:9404/metrics"},
+		Jobs:          []analysis.Job{{Group: "nightly-export", Every: day}},
 	}}
 	wantConfig(t, mustDecode(t, documentedExample(t)), want)
 }

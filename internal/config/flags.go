@@ -25,6 +25,31 @@ type Flags struct {
 
 // Load combines the flags with their RACKPULSE_* variables and the config file.
 func (f Flags) Load(getenv func(string) string) (Config, error) {
+	o := f.options(getenv)
+	cfg, err := o.load()
+	if err != nil || cfg.Demo {
+		return cfg, err
+	}
+	return cfg, cfg.Report.takeSecrets(o.smtpPassword, o.slackWebhook)
+}
+
+// LoadOffline is Load for a command that uses only the database, and so needs
+// neither brokers nor the secrets of the environment.
+func (f Flags) LoadOffline(getenv func(string) string) (Config, error) {
+	o, cfg := f.options(getenv), Default()
+	if demo, err := o.wantDemo(); demo || err != nil {
+		return cfg, cmp.Or(err, errors.New("the demo keeps no database to read; open its pages instead"))
+	}
+	if o.file.set() {
+		if err := readFile(o.file.text, &cfg); err != nil {
+			return cfg, err
+		}
+	}
+	cfg.DB = cmp.Or(o.db.text, cfg.DB)
+	return cfg, nil
+}
+
+func (f Flags) options(getenv func(string) string) options {
 	given := func(name string, values ...string) option {
 		if text := strings.TrimSpace(strings.Join(values, ",")); text != "" {
 			return option{origin: "--" + name, text: text, flag: true}
@@ -45,7 +70,10 @@ func (f Flags) Load(getenv func(string) string) (Config, error) {
 		db:       given("db", f.DB),
 		interval: given("interval", f.Interval),
 		token:    given("ingest_token"), // no flag, which every user of the host could see
-	}.load()
+
+		smtpPassword: given("smtp_password"),
+		slackWebhook: given("report_slack_webhook"),
+	}
 }
 
 // option is a flag's value or, failing that, its variable's.
@@ -69,7 +97,10 @@ func override[T any](value *T, o option, parse parser[T]) error {
 	return nil
 }
 
-type options struct{ demo, brokers, scrape, file, listen, db, interval, token option }
+type options struct {
+	demo, brokers, scrape, file, listen, db, interval, token option
+	smtpPassword, slackWebhook                               option
+}
 
 func (o options) load() (Config, error) {
 	demo, err := o.wantDemo()

@@ -1,16 +1,12 @@
 package config
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
-	"net/netip"
 	"path/filepath"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/rackpulse/rackpulse/internal/analysis"
-	"github.com/rackpulse/rackpulse/internal/pricing"
 )
 
 // settings reads the whole file.
@@ -28,25 +24,11 @@ func settings(cfg *Config) reader {
 			"evidence_bytes": value(&cfg.Retention.EvidenceBytes, sizeWithin("1MiB", "1TiB")),
 		}.read,
 		"price":    price(&cfg.Price),
-		"ingest":   keys{"token_file": path(&cfg.IngestToken, parseTokenFile)}.read,
+		"teams":    teams(&cfg.Teams),
+		"report":   weeklyReport(&cfg.Report),
+		"ingest":   keys{"token_file": path(&cfg.IngestToken, secretFile(parseToken))}.read,
 		"clusters": list(cluster(&cfg.Clusters)),
 	}.read
-}
-
-func price(dst *pricing.Price) reader {
-	return func(n node) error {
-		perGiB, currency := -1.0, ""
-		err := keys{"per_gib": value(&perGiB, parseAmount), "currency": value(&currency, parseCurrency)}.read(n)
-		switch {
-		case err != nil:
-			return err
-		case perGiB >= 0:
-			*dst = pricing.Price{PerGiB: perGiB, Currency: cmp.Or(currency, dst.Currency)}
-		case currency != "" && currency != dst.Currency:
-			return n.errorf("per_gib is missing: the assumed price is in %s, not %s", dst.Currency, currency)
-		}
-		return nil
-	}
 }
 
 func cluster(dst *[]Cluster) reader {
@@ -65,9 +47,11 @@ func cluster(dst *[]Cluster) reader {
 				"enabled":         value(&sample, parseSwitch),
 				"bytes_per_cycle": value(&c.SampleBytes, sizeWithin("1KiB", "1GiB")),
 			}.read,
-			"offsets_topic": keys{"enabled": value(&followOffsets, parseSwitch)}.read,
-			"zones":         zones(&c.Subnets),
-			"jobs":          list(job(&c.Jobs)),
+			"offsets_topic":  keys{"enabled": value(&followOffsets, parseSwitch)}.read,
+			"zones":          zones(&c),
+			"own_zone":       value(&c.Zones.Own, parseText),
+			"broker_metrics": keys{"targets": values(&c.BrokerTargets, parseTargets)}.read,
+			"jobs":           list(job(&c.Jobs)),
 		}.read(n)
 		if err != nil {
 			return err
@@ -95,6 +79,9 @@ func path[T any](dst *T, parse parser[T]) reader {
 			if name, err = parseText(name); err != nil {
 				return parsed, err
 			}
+			if strings.Contains(name, "://") {
+				return parsed, errors.New("a file's name belongs here, not a URL") // which may be a secret
+			}
 			if !filepath.IsAbs(name) {
 				name = filepath.Join(filepath.Dir(n.file.path), name)
 			}
@@ -114,39 +101,6 @@ func pattern(dst *[]string) reader {
 		})(n)
 		*dst = append(*dst, glob)
 		return err
-	}
-}
-
-// zones keeps the case of a zone's name, because Kafka matches racks exactly.
-func zones(dst *[]analysis.Subnet) reader {
-	owners := map[netip.Prefix]string{}
-	subnet := func(zone string) reader {
-		return func(n node) error {
-			var prefixes []netip.Prefix
-			if err := value(&prefixes, parseSubnets)(n); err != nil {
-				return err
-			}
-			for _, prefix := range prefixes {
-				if owner, taken := owners[prefix]; taken {
-					return n.errorf("%s is already in zone %q", prefix, owner)
-				}
-				owners[prefix] = zone
-				*dst = append(*dst, analysis.Subnet{Prefix: prefix, Zone: zone})
-			}
-			return nil
-		}
-	}
-	return func(n node) error {
-		if n.Kind != yaml.MappingNode {
-			return n.errorf(`zones are keyed by name, as in "us-east-1a: {subnets: [10.0.0.0/20]}"`)
-		}
-		return n.entries(strings.TrimSpace, func(key, zone node) error {
-			var name string
-			if err := value(&name, parseText)(key); err != nil {
-				return err
-			}
-			return zone.read(keys{"subnets": list(subnet(name))}.read)
-		})
 	}
 }
 

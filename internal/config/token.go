@@ -26,18 +26,20 @@ func parseToken(text string) (Secret, error) {
 	return Secret(text), nil
 }
 
-// parseTokenFile returns the token in the file at path.
-func parseTokenFile(path string) (Secret, error) {
-	data, err := readLimited(path)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
+// secretFile parses the secret in the file that a path names.
+func secretFile(parse parser[Secret]) parser[Secret] {
+	return func(path string) (Secret, error) {
+		data, err := readLimited(path)
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		if err != nil {
+			return "", fmt.Errorf("%s cannot be read: %w", path, err)
+		}
+		secret, err := parse(strings.TrimSpace(plainText(data)))
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", path, err)
+		}
+		return secret, nil
 	}
-	if err != nil {
-		return "", fmt.Errorf("%s cannot be read: %w", path, err)
-	}
-	token, err := parseToken(strings.TrimSpace(plainText(data)))
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", path, err)
-	}
-	return token, nil
 }

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/report/reporttest"
+	"github.com/rackpulse/rackpulse/store"
+)
+
+func TestReportWorksBesideAServerAndWithoutKafka(t *testing.T) {
+	t.Chdir(t.TempDir())
+	server, err := store.Open(t.Context(), "rackpulse.db", store.Retention{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
+	issued := reporttest.Sample(t, "billing")
+	week, _ := (&reporttest.Archive{Names: []string{"billing"}}).Traffic(t.Context(), "", history.Range(issued.Period.Span))
+	if err := errors.Join(
+		server.Save(t.Context(), &insight.Cluster{Name: "prod", At: issued.Period.To, Observed: week.Observed, Traffic: week.Routes}, store.Checkpoint{}),
+		server.SaveReport(t.Context(), issued, ""),
+		os.WriteFile("gcp.yaml", []byte("price: gcp\nteams: {name: billing, groups: billing}"), 0o600),
+	); err != nil {
+		t.Fatal(err)
+	}
+
+	for _, c := range []struct {
+		args   string
+		status int
+		want   string
+	}{
+		{"", exitOK, "cost $3.36 this week"},
+		{"--week 2026-03-09 --revise why", exitFailed, "give the config file"},
+		{"--config gcp.yaml --week 2026-03-12 --revise wrong-cloud", exitOK, "cost $1.68 this week"},
+		{"--format json", exitOK, `"reason": "wrong-cloud"`},
+		{"--revision 1", exitOK, "cost $3.36 this week"},
+		{"--list", exitOK, "2026-03-15  2         $1.68"},
+		{"--config gcp.yaml --from 2026-03-10 --to 2026-03-10 --team Billing", exitOK, "cost $0.24 this period"},
+		{"--week so-far", exitOK, "the cost is unknown"},
+		{"--output week.CSV", exitOK, ""},
+		{"--output rackpulse.db", exitFailed, "names the database"},
+		{"--output week.pdf", exitUsage, "print it from a browser"},
+		{"--cluster dev", exitUsage, "one of prod"},
+		{"--week so-far --team nobody", exitUsage, "one of unattributed"},
+		{"--revise why", exitUsage, "needs --week"},
+		{"--week 2025-01-01", exitFailed, "no issued week"},
+		{"--db absent.db", exitFailed, "there is none"},
+		{"--db gcp.yaml", exitFailed, "not a Rackpulse database"},
+	} {
+		var said strings.Builder
+		status := run(t.Context(), strings.Fields("report "+c.args), noVariables, &said, &said)
+		if status != c.status || !strings.Contains(said.String(), c.want) {
+			t.Errorf("rackpulse report %s: status %d, want %d and %q in:\n%s", c.args, status, c.status, c.want, &said)
+		}
+	}
+	if file, _ := os.ReadFile("week.CSV"); !strings.Contains(string(file), ",team,billing,billing,USD,1.68,") {
+		t.Errorf("the file holds %s", file)
+	}
+	if _, err := os.Stat("absent.db"); err == nil {
+		t.Error("a database was created")
+	}
+}

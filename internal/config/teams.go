@@ -1,0 +1,65 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/rackpulse/rackpulse/internal/team"
+)
+
+func teams(dst *team.Directory) reader {
+	lines := map[string]int{}
+	return list(func(n node) error {
+		var t team.Team
+		err := keys{
+			"name":    value(&t.Name, parseTeamName),
+			"groups":  patterns(&t.Groups),
+			"topics":  patterns(&t.Topics),
+			"clients": patterns(&t.Clients),
+		}.read(n)
+		switch line, taken := lines[strings.ToLower(t.Name)]; {
+		case err != nil:
+			return err
+		case t.Name == "":
+			return n.errorf("name is missing: give the team one")
+		case taken:
+			return n.errorf("the team on line %d is also named %q: merge the two", line, t.Name)
+		case len(t.Groups)+len(t.Topics)+len(t.Clients) == 0:
+			return n.errorf("%q owns nothing: give it groups, topics or clients", t.Name)
+		}
+		lines[strings.ToLower(t.Name)] = n.Line
+		*dst = append(*dst, t)
+		return nil
+	})
+}
+
+func parseTeamName(text string) (string, error) {
+	const longest = 64
+	switch {
+	case strings.EqualFold(text, team.Unattributed):
+		return "", fmt.Errorf("%q is reserved for what no team owns", text)
+	case utf8.RuneCountInString(text) > longest || strings.ContainsFunc(text, unicode.IsControl):
+		return "", errors.New("a team's name is one line of up to 64 characters")
+	}
+	return text, nil
+}
+
+// patterns does not trim or split, because a group's name may hold spaces and commas.
+func patterns(dst *[]string) reader {
+	return list(func(n node) error {
+		text, err := n.text()
+		switch {
+		case err != nil:
+			return err
+		case text == "":
+			return n.errorf("this cannot be empty")
+		case n.Style == 0 && strings.Contains(text, ","):
+			return n.errorf("write several patterns as a list in [brackets], or quote one that holds a comma")
+		}
+		*dst = append(*dst, text)
+		return nil
+	})
+}
