@@ -31,8 +31,8 @@ func metrics(first, last history.Metric) (all []history.Metric) {
 
 func TestEveryMetricIsSampled(t *testing.T) {
 	f := newFixture(t, Retention{})
-	atMost := insight.Timer{Current: cluster.Infer(45*time.Second, cluster.AtMost, "test")}
-	exact := insight.Timer{Current: measured(1250 * time.Millisecond)}
+	atMost := insight.Timer{Current: cluster.Infer(45*time.Second, cluster.AtMost, "test"), Cycle: cluster.Infer(45*time.Second, cluster.AtMost, "test")}
+	exact := insight.Timer{Current: measured(1250 * time.Millisecond), Cycle: measured(1250 * time.Millisecond)}
 	f.save(&insight.Cluster{
 		Name: "main", At: midnight, Interval: 10 * time.Second,
 		Groups: []insight.Group{

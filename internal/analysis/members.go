@@ -25,6 +25,12 @@ func describeMembers(g *insight.Group, report membership.Report) {
 			g.Poll = m.Poll
 		}
 	}
+	// History keeps the longest gap of all, not that of the member nearest its limit.
+	for i := range g.Members {
+		if gap := g.Members[i].Poll.Cycle; gap.Bound == g.Poll.Cycle.Bound && gap.Value > g.Poll.Cycle.Value {
+			g.Poll.Cycle = gap
+		}
+	}
 	for _, exit := range slices.Backward(report.Exits) {
 		g.Departures = append(g.Departures, exit.Departure)
 	}
@@ -39,5 +45,5 @@ func compareTimers(a, b insight.Timer) int {
 
 func noTimer(why string) insight.Timer {
 	none := cluster.Missing[time.Duration](why)
-	return insight.Timer{Current: none, Worst: none, Limit: none}
+	return insight.Timer{Current: none, Cycle: none, Worst: none, Limit: none}
 }

@@ -67,7 +67,8 @@ type Member struct {
 	Host       string // a bare address, as the coordinator sees it
 	Rack       string // empty means not advertised, which is not the same as unset
 
-	// A classic group reveals Topics, Rack and Assigned only while it is stable.
+	// While a classic group rebalances, Topics, Rack and Assigned are empty or, on
+	// newer brokers, those of the last generation.
 	Topics   []string
 	Assigned []TopicPartition // sorted
 	// SubscriptionVersion is that of a classic member's metadata. It helps to tell

@@ -19,7 +19,7 @@ const (
 	GroupBehind                           // seconds
 	GroupProduceRate                      // records a second
 	GroupConsumeRate                      // records a second
-	GroupPollGap                          // seconds; the worst member's current gap
+	GroupPollGap                          // seconds; the longest of the cycle
 	GroupHeartbeatAge                     // seconds; the worst member's, where it is more than an upper bound
 	GroupMembers                          // members
 	GroupSeverity                         // an insight.Severity; absent while the verdict is unknown

@@ -94,7 +94,7 @@ type Member struct {
 	Library                        Library
 	Rack                           string                 // as advertised
 	Zone                           cluster.Figure[string] // where it runs
-	Since                          time.Time              // first seen under this ID
+	Since                          time.Time              // first seen; a static member keeps it across restarts
 	Metrics                        string                 // the source of its client metrics, or empty
 
 	Labels cluster.Labels // from its metrics; kept when those stop
@@ -118,6 +118,9 @@ type Member struct {
 type Timer struct {
 	Current cluster.Figure[time.Duration]
 	Worst   cluster.Figure[time.Duration] // of the last few minutes, Current included
+	// Cycle is the longest since the previous collection, Current included. History
+	// keeps it, so that a gap between two collections is not lost.
+	Cycle cluster.Figure[time.Duration]
 	// Limit is inferred, with "assumed" in its basis, when it is a library default.
 	Limit  cluster.Figure[time.Duration]
 	Member string // a Member.Name

@@ -80,7 +80,7 @@ func (b *Book) Observe(c *insight.Cluster, downSince map[int32]time.Time) {
 			f = worst
 			delete(b.Worst, key)
 		}
-		f.End = c.At
+		f.End = slices.MaxFunc([]time.Time{c.At, f.Since, f.Opened}, time.Time.Compare) // the clock may have stepped back
 		c.Ended = append(c.Ended, f)
 		if b.Recent == nil {
 			b.Recent = map[subject]spell{}

@@ -67,6 +67,9 @@ func gather(c *insight.Cluster, downSince map[int32]time.Time, open map[subject]
 
 // hurtBy reports whether a broker that went down at since explains a group's trouble.
 func hurtBy(broker int32, since time.Time, g *insight.Group, c *insight.Cluster) bool {
+	if g.Verdict == insight.LosingData || g.Verdict == insight.Rewound { // these do not mend when it is back
+		return false
+	}
 	coincides := g.Since.Sub(since).Abs() <= together && c.At.Sub(since) <= failover
 	if g.Coordinator == cluster.Some(broker) {
 		return true
@@ -90,6 +93,10 @@ func brokerDown(b *insight.Broker, since time.Time, affected []string, c *insigh
 	}
 	if len(affected) == 0 {
 		d.Summary = title + " is down. No group is in trouble with it."
+	}
+
+	for _, name := range affected {
+		d.Severity = max(d.Severity, c.Group(name).Severity)
 	}
 
 	var offline int

@@ -10,6 +10,7 @@ import (
 const (
 	// A backlog younger than this is not called growing, whatever it does.
 	youngBacklog = 15 * time.Second
+	oldBacklog   = 5 * time.Minute
 	longestTrend = 30 * time.Minute
 )
 
@@ -70,8 +71,11 @@ func (t *Tracker) growing(behind, sawtooth time.Duration, noise float64, now tim
 	if behind < shortest/2 || behind < 2*sawtooth || t.Flow.Span() < shortest {
 		return false
 	}
-	window := min(max(min(behind, longestTrend), shortest), t.Flow.Span())
-	const smallestShortfall = 0.02
+	window := min(max(behind, shortest), t.Flow.Span())
+	smallestShortfall := 0.02
+	if behind >= oldBacklog { // a slow drift, or one hot partition among many
+		window, smallestShortfall = min(longestTrend, t.Flow.Span()), 0
+	}
 	if produced, consumed := t.between(now.Add(-window), now); produced-consumed <= noise+smallestShortfall*produced {
 		return false
 	}

@@ -16,7 +16,6 @@ const (
 // rhythm learns how a group commits, so that each group is its own threshold.
 type rhythm struct {
 	Advances int
-	Overran  bool       // the last wait was past its patience
 	Wait     fold.Habit // how long a commit stands still with records to read
 	// Sawtooth is the part of Wait that is only the time between commits of a
 	// consumer that keeps up.
@@ -31,15 +30,11 @@ func (r *rhythm) patience(tick fold.Tick) time.Duration {
 
 // learn takes in a cycle in which commits advanced.
 func (r *rhythm) learn(s *sweep) {
-	now := s.tick.Now
-	overran := r.learned() && s.longestWait >= r.patience(s.tick)
-	// A stall that ends is no habit, however often it returns. Two in a row, with
-	// no ordinary commit between them, are a new commit interval.
-	if !overran || r.Overran {
-		r.Wait.Learn(s.longestWait, now)
-		r.Sawtooth.Learn(s.longestCatchUp, now)
+	r.Wait.Learn(s.longestWait, s.tick.Now)
+	r.Sawtooth.Learn(s.longestCatchUp, s.tick.Now)
+	if s.ordinary {
+		r.Advances = min(r.Advances+1, advancesToLearn)
 	}
-	r.Overran, r.Advances = overran, min(r.Advances+1, advancesToLearn)
 	if s.nimble { // it commits every cycle when it can, so its waits are not for a timer
 		r.Sawtooth = fold.Habit{}
 	}

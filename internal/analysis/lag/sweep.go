@@ -8,17 +8,6 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// cursor is what is remembered of a commit in one partition.
-type cursor struct {
-	Seen        bool
-	Offset, End int64
-	Backlog     bool
-	Expired     bool
-	Advanced    bool // in the last cycle
-	Waiting     time.Duration
-	ReplayTo    int64 // where the commit stood before it was rewound
-}
-
 // sweep gathers one pass over a group's partitions.
 type sweep struct {
 	tick     fold.Tick
@@ -29,7 +18,8 @@ type sweep struct {
 	// counted partitions are in the sums; unreadable ones should have been.
 	counted, unreadable int
 	empty               bool
-	mostExpired         insight.Partition
+	lost                int64
+	mostLost            insight.Partition
 	configMissing       bool
 
 	moved             totals
@@ -39,6 +29,8 @@ type sweep struct {
 	longestWait, longestCatchUp time.Duration
 	// nimble is set when some commit advanced in this cycle and the last.
 	nimble bool
+	// ordinary is set when some commit advanced after a wait that can be a habit.
+	ordinary bool
 }
 
 func (s *sweep) visit(at position, c *cursor, subscribed bool) {
@@ -48,6 +40,7 @@ func (s *sweep) visit(at position, c *cursor, subscribed bool) {
 	case !subscribed:
 		*c = cursor{}
 	case row.Lag.Known():
+		s.countLoss(at, &row, c)
 		s.follow(&row, c)
 		if row.Lag.Value == 1 && !at.commit.Unread.Known && row.Waiting >= s.patience {
 			row.Lag = cluster.Infer[int64](1, cluster.AtMost, "may be a transaction marker: Read on the topic would tell")
@@ -55,47 +48,13 @@ func (s *sweep) visit(at position, c *cursor, subscribed bool) {
 		s.count(at, &row)
 	case row.Commit.Known:
 		s.unreadable++
+	case row.End.Known:
+		s.awaitFirstCommit(&row, c)
 	}
 	if p := at.partition; subscribed && (!p.End.Known || p.End != p.Start) {
 		s.empty = false
 	}
 	s.partitions = append(s.partitions, row)
-}
-
-// follow compares a commit with where it was, and moves the cursor to it.
-func (s *sweep) follow(row *insight.Partition, c *cursor) {
-	was := *c
-	*c = cursor{
-		Seen: true, Offset: row.Commit.Value, End: row.End.Value,
-		Backlog: row.Lag.Value > 0, Expired: row.Expired > 0,
-	}
-	if !was.Seen {
-		return
-	}
-	s.moved.Produced += max(c.End-was.End, 0)
-	wasInLog := was.Offset <= was.End && !was.Expired
-	row.BeyondEnd = c.Offset > c.End && was.Offset > was.End
-
-	var waited time.Duration
-	if was.Backlog {
-		waited = was.Waiting + s.tick.Watched()
-	}
-	c.ReplayTo = was.ReplayTo
-	switch {
-	case c.Offset == was.Offset && c.Backlog:
-		c.Waiting, row.Waiting = waited, waited
-	case c.Offset > was.Offset && wasInLog:
-		s.moved.Consumed += max(min(c.Offset, c.End)-was.Offset, 0)
-		c.Advanced, s.nimble = true, s.nimble || was.Advanced
-		s.longestWait = max(s.longestWait, was.Waiting)
-		if row.Behind.Known() && row.Behind.Value <= max(waited/2, s.tick.Interval) {
-			s.longestCatchUp = max(s.longestCatchUp, waited)
-		}
-	case c.Offset < was.Offset && wasInLog:
-		s.rewound += was.Offset - c.Offset
-		c.ReplayTo = max(was.ReplayTo, was.Offset)
-	}
-	s.toReplay += max(c.ReplayTo-c.Offset, 0)
 }
 
 func (s *sweep) count(at position, row *insight.Partition) {
@@ -109,9 +68,6 @@ func (s *sweep) count(at position, row *insight.Partition) {
 	}
 	sum.Markers += row.Markers
 	sum.Expired.Value += row.Expired
-	if row.Expired > s.mostExpired.Expired {
-		s.mostExpired = *row
-	}
 	if sum.Behind.Known() && (!row.Behind.Known() || row.Behind.Value > sum.Behind.Value) {
 		sum.Behind = row.Behind
 	}

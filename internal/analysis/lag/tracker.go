@@ -92,6 +92,9 @@ func (t *Tracker) Observe(g *cluster.Group, attended bool, world World, tick fol
 	for _, name := range t.topicNames(g) {
 		topic, log := world.Snapshot.Topic(name), world.Logs[name]
 		if topic == nil {
+			if assigned(g, name) { // it exists, but is hidden from us
+				sweep.unreadable++
+			}
 			continue
 		}
 		state := previous[name].carry(topic, log)
@@ -135,8 +138,8 @@ func (t *Tracker) conclude(g *cluster.Group, attended bool, s *sweep) Report {
 	if t.Rewind.Remaining > 0 || r.Replayed > 0 {
 		t.Rewind.Remaining = s.toReplay
 	}
-	if r.Expired.Value > 0 {
-		t.Loss = Loss{At: now, Records: r.Expired.Value, Partition: s.mostExpired.TopicPartition}
+	if s.lost > 0 {
+		t.Loss = Loss{At: now, Records: s.lost, Partition: s.mostLost.TopicPartition}
 	}
 
 	t.followFlow(&r, s.moved, s.tick)
@@ -175,6 +178,12 @@ func (t *Tracker) topicNames(g *cluster.Group) []string {
 		names[g.Commits[i].Topic] = true
 	}
 	return slices.Sorted(maps.Keys(names))
+}
+
+func assigned(g *cluster.Group, topic string) bool {
+	return slices.ContainsFunc(g.Members, func(m cluster.Member) bool {
+		return slices.ContainsFunc(m.Assigned, func(tp cluster.TopicPartition) bool { return tp.Topic == topic })
+	})
 }
 
 // carry returns cursors that fit topic, keeping c's if they point into its log.

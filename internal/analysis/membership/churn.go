@@ -22,25 +22,24 @@ type Churn struct {
 	Underway time.Time
 }
 
-// Storm reports whether the spell is more than members arriving.
+// Storm reports whether the spell is more than scaling out or in.
 func (c *Churn) Storm() bool {
-	const leaves, unexplainedRounds = 3, 5
-	return c.Leaves >= leaves || c.Rounds-c.Joins >= unexplainedRounds
+	restarts := c.Leaves >= 3 && c.Joins >= 2 && c.Rounds >= 2
+	return restarts || c.Rounds-c.Joins-c.Leaves >= 5 // members that rejoin under the same id
 }
 
 // churn folds rebalances that follow closely into one incident.
 type churn struct {
 	Spell  Churn
 	Latest time.Time
-	Seen   bool // the group has been looked at before
 }
 
 func (c *churn) underway() bool { return !c.Spell.Underway.IsZero() }
 
 // observe returns the spell's event if this look added to it.
 func (c *churn) observe(l *look, joined []*member, exits []Exit, members []Member) *insight.Event {
-	if !c.Seen { // those found at first sight did not join just now
-		c.Seen, joined, l.rounds = true, nil, 0
+	if !l.Continuous() { // what changed out of sight did not happen just now
+		joined, exits, l.rounds = nil, nil, 0
 	}
 	wasUnderway, underway := c.underway(), l.State.Rebalancing()
 	if !wasUnderway && !underway && l.rounds == 0 && len(joined)+len(exits) == 0 {

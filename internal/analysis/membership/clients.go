@@ -57,16 +57,23 @@ type seat struct {
 	member *cluster.Member
 }
 
-type memberIndex struct{ byID, byClientID map[string][]seat }
+// memberIndex finds members without a scan, as thousands may share a client id.
+type memberIndex struct {
+	byID, byClientID   map[string][]seat
+	byHost, byInstance map[[2]string][]seat // with the client id first
+}
 
 func indexMembers(snap *cluster.Snapshot) memberIndex {
-	index := memberIndex{map[string][]seat{}, map[string][]seat{}}
+	index := memberIndex{map[string][]seat{}, map[string][]seat{}, map[[2]string][]seat{}, map[[2]string][]seat{}}
 	for i := range snap.Groups {
 		g := &snap.Groups[i]
 		for j := range g.Members {
 			m := &g.Members[j]
-			index.byID[m.ID] = append(index.byID[m.ID], seat{g.Name, m})
-			index.byClientID[m.ClientID] = append(index.byClientID[m.ClientID], seat{g.Name, m})
+			s, host, instance := seat{g.Name, m}, [2]string{m.ClientID, m.Host}, [2]string{m.ClientID, m.InstanceID}
+			index.byID[m.ID] = append(index.byID[m.ID], s)
+			index.byClientID[m.ClientID] = append(index.byClientID[m.ClientID], s)
+			index.byHost[host] = append(index.byHost[host], s)
+			index.byInstance[instance] = append(index.byInstance[instance], s)
 		}
 	}
 	return index
@@ -75,34 +82,38 @@ func indexMembers(snap *cluster.Snapshot) memberIndex {
 // of returns the one member that a client can be. alone says that no other
 // client reports under its id.
 func (index memberIndex) of(client *cluster.Client, alone bool) *cluster.Member {
-	// only returns the member that fits, and how many do.
-	only := func(seats []seat, fits func(*cluster.Member) bool) (found *cluster.Member, n int) {
-		for _, s := range seats {
-			if (client.Group == "" || client.Group == s.group) && fits(s.member) {
-				found, n = s.member, n+1
-			}
-		}
-		if n != 1 {
-			return nil, n
-		}
-		return found, n
-	}
-	anyMember := func(*cluster.Member) bool { return true }
-	if m, _ := only(index.byID[client.MemberID], anyMember); m != nil {
+	if m := only(index.byID[client.MemberID], client.Group); m != nil {
 		return m
 	}
 
 	// A member id that no group lists is out of date, which is no bar to the rest.
-	namesakes := index.byClientID[client.ID]
 	if client.InstanceID != "" {
-		m, _ := only(namesakes, func(m *cluster.Member) bool { return m.InstanceID == client.InstanceID })
-		return m
+		return only(index.byInstance[[2]string{client.ID, client.InstanceID}], client.Group)
 	}
-	m, n := only(namesakes, func(m *cluster.Member) bool { return slices.Contains(client.Hosts, m.Host) })
-	if n == 0 && alone && client.MemberID == "" && addressSaysNothing(client) {
-		m, _ = only(namesakes, anyMember)
+	var onHost []seat
+	for _, host := range client.Hosts {
+		onHost = append(onHost, index.byHost[[2]string{client.ID, host}]...)
 	}
-	return m
+	if len(onHost) == 0 && alone && client.MemberID == "" && addressSaysNothing(client) {
+		return only(index.byClientID[client.ID], client.Group)
+	}
+	return only(onHost, client.Group)
+}
+
+// only returns the member of that group among seats, if there is just one. An
+// empty group stands for any.
+func only(seats []seat, group string) *cluster.Member {
+	var found *cluster.Member
+	for _, s := range seats {
+		if group != "" && group != s.group {
+			continue
+		}
+		if found != nil {
+			return nil
+		}
+		found = s.member
+	}
+	return found
 }
 
 // settle picks among the clients that claim one member. One that names the

@@ -22,7 +22,7 @@ const (
 // Exit is a departure, with what was last known of the member.
 type Exit struct {
 	insight.Departure
-	Identity string
+	Identity string // empty where it cannot be told from the other members
 	// Onset is the member's last sign of life.
 	Onset time.Time
 	Last  Member
@@ -44,11 +44,27 @@ func (r *Roster) flaps(identity string, now time.Time) bool {
 	var times int
 	var last time.Time
 	for i := range r.Exits {
-		if e := &r.Exits[i]; e.Identity == identity && now.Sub(e.At) <= flapWindow && !e.At.Equal(last) {
+		if e := &r.Exits[i]; identity != "" && e.Identity == identity && now.Sub(e.At) <= flapWindow && !e.At.Equal(last) {
 			times, last = times+1, e.At
 		}
 	}
 	return times >= flapExits
+}
+
+// hasNamesake reports whether a member that was there before shares m's identity,
+// as members with a default client id behind one address do.
+func (r *Roster) hasNamesake(m *member, now time.Time) bool {
+	for _, other := range r.Members {
+		if other.ClientID == m.ClientID && other.Host == m.Host && other.Since.Before(now) {
+			return true
+		}
+	}
+	return false
+}
+
+// restartsOften is flapping for a static member, which restarts without leaving.
+func (m *member) restartsOften(now time.Time) bool {
+	return len(m.Restarts) == flapExits && now.Sub(m.Restarts[0]) <= flapWindow
 }
 
 // exit explains a member's departure, by its metrics if it had any and else by

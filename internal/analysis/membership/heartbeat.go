@@ -21,7 +21,7 @@ func (m *member) timeHeartbeat(r *Member, l *look) {
 		current = cluster.Infer(r.LastCommit.Value, cluster.AtMost,
 			"its last commit renewed its session; the true age "+needMetrics)
 	}
-	r.Heartbeat = insight.Timer{Current: current, Limit: session, Member: m.Name}
+	r.Heartbeat = insight.Timer{Current: current, Cycle: current, Limit: session, Member: m.Name}
 	r.Heartbeat.Worst, _ = m.Polls.WorstHeartbeat.worst(current, l.Now)
 
 	r.Vanished = m.vanished(r, l)

@@ -19,6 +19,8 @@ type Member struct {
 	NextGen bool
 	// AutoCommits is set where its commits have shown the habits of auto-commit.
 	AutoCommits bool
+	// RepeatsCommits is set where it commits offsets even if they have not moved.
+	RepeatsCommits bool
 	// Polling is set while metrics or repeated commits show that polls go on.
 	Polling bool
 	// UsualGap is its longest poll gap in ordinary times.
@@ -55,6 +57,9 @@ type member struct {
 	Placement                      Placement
 	Session, Rebalance             cluster.Maybe[time.Duration]
 
+	// Restarts holds when a static member last came back under a new id.
+	Restarts []time.Time
+
 	Pulse pulse
 	Polls polls
 	// CaughtUp is when it was last seen with nothing to read.
@@ -81,7 +86,11 @@ func (m *member) identity() string {
 
 func (m *member) update(seen *cluster.Member, l *look, world World) {
 	if m.ID != seen.ID {
-		*m = member{Key: m.Key, Name: m.Name, Since: l.Now, Pulse: pulse{Sign: l.lastRound}}
+		restarts := m.Restarts
+		if m.ID != "" {
+			restarts = append(restarts[max(len(restarts)+1-flapExits, 0):], l.Now)
+		}
+		*m = member{Key: m.Key, Name: m.Name, Since: cmp.Or(m.Since, l.Now), Restarts: restarts, Pulse: pulse{Sign: l.lastRound}}
 		m.Placement.MayHideRack = true
 	}
 	if !l.Continuous() {
@@ -152,7 +161,7 @@ func (m *member) report(l *look, share load) Member {
 			Partitions: len(m.assigned), Lag: share.lag, LastCommit: m.Pulse.lastCommit(l),
 		},
 		NextGen: !l.stopsTheWorld(), AutoCommits: m.Pulse.Proxy != noProxy && m.Pulse.Timed,
-		Revoking: m.revoking, Client: m.freshMetrics(l),
+		RepeatsCommits: m.Pulse.Proxy != noProxy, Revoking: m.revoking, Client: m.freshMetrics(l),
 	}
 	if r.Client != nil {
 		r.Metrics = r.Client.Source

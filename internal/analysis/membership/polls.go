@@ -48,10 +48,14 @@ type polls struct {
 	Usual                    fold.Habit
 	// Blocked is the last reported maximum that was put down to an empty topic.
 	Blocked time.Duration
+	// Latest is the last gap that ended, and fresh is set if it did in this look.
+	Latest cluster.Figure[time.Duration]
+	fresh  bool
 }
 
 // complete takes in a gap that has ended.
 func (p *polls) complete(gap cluster.Figure[time.Duration], at time.Time) {
+	p.Latest, p.fresh = gap, gap != p.Latest // a client repeats its maximum
 	p.WorstGap.offer(gap, at)
 	p.Usual.Learn(gap.Value, at)
 }
@@ -89,7 +93,11 @@ func (m *member) timePolls(r *Member, l *look, behind time.Duration) {
 		current.Basis = "it has had nothing to commit; the gap " + needMetrics
 	}
 
-	r.Poll = insight.Timer{Current: current, Limit: limit, Member: m.Name}
+	r.Poll = insight.Timer{Current: current, Cycle: current, Limit: limit, Member: m.Name}
+	if m.Polls.fresh && m.Polls.Latest.Value > current.Value {
+		r.Poll.Cycle = m.Polls.Latest
+	}
+	m.Polls.fresh = false
 	r.Poll.Worst, r.WorstAt = m.Polls.WorstGap.worst(current, l.Now)
 	r.UsualGap = m.Polls.Usual.Usual(l.Now)
 	m.countRecordsPerPoll(r)

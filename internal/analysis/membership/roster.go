@@ -71,6 +71,9 @@ func (r *Roster) Observe(g *cluster.Group, partitions []insight.Partition, world
 	exits := make([]Exit, len(left))
 	for i, m := range left {
 		exits[i] = m.exit(look, world.Clients)
+		if exits[i].Cause == insight.CleanClose && r.hasNamesake(m, tick.Now) {
+			exits[i].Identity = ""
+		}
 	}
 	r.remember(exits, tick.Now)
 
@@ -253,7 +256,7 @@ func (r *Roster) describe(l *look, partitions []insight.Partition) []Member {
 	members := make([]Member, 0, len(r.Members))
 	for _, m := range r.Members {
 		report := m.report(l, loads[m])
-		report.Flapping = r.flaps(m.identity(), l.Now)
+		report.Flapping = r.flaps(m.identity(), l.Now) || m.restartsOften(l.Now)
 		members = append(members, report)
 	}
 	slices.SortFunc(members, func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })

@@ -32,7 +32,7 @@ func noMembers(c *Case) *insight.Diagnosis {
 	if n := len(c.Membership.Exits); n > 0 {
 		last := &c.Membership.Exits[n-1]
 		d.Since, d.Member, d.Host = last.At, last.Member, last.Host
-		d.Facts = append(d.Facts, fact(cluster.Inferred, "The last member, %s, went %s ago: %s.", last.Member, c.ago(last.At), last.Basis))
+		d.Facts = append(d.Facts, fact(cluster.Inferred, "The last member, %s, is gone: %s.", last.Member, last.Basis))
 	} else if c.Backlog.SelfAssigned {
 		d.Since = c.Backlog.AdvancedAt
 		d.Facts = append(d.Facts, fact(cluster.Measured, "Its commits last moved %s ago.", c.ago(c.Backlog.AdvancedAt)))
@@ -49,7 +49,7 @@ func (c *Case) selfAssignedStopped() bool {
 	}
 	var waiting bool
 	for i := range c.Backlog.Partitions {
-		if p := &c.Backlog.Partitions[i]; p.Waiting >= patience && !p.OpenTransaction {
+		if p := &c.Backlog.Partitions[i]; p.Commit.Known && p.Waiting >= patience && !p.OpenTransaction {
 			waiting = true
 		}
 	}

@@ -47,8 +47,8 @@ func rewound(c *Case) *insight.Diagnosis {
 	if rewind.At.IsZero() || rewind.Remaining == 0 && c.Now.Sub(rewind.At) > worryingAge {
 		return nil
 	}
-	d := diagnose(insight.Rewound, insight.Notice, rewind.At, "The group's offsets were moved back by %s %s ago; %s still to read again.",
-		records(rewind.Records), c.ago(rewind.At), human.Int(rewind.Remaining))
+	d := diagnose(insight.Rewound, insight.Notice, rewind.At, "The group's offsets were moved back by %s; %s still to read again.",
+		records(rewind.Records), human.Int(rewind.Remaining))
 	if rewind.Remaining > 0 && c.Backlog.Behind.Value >= worryingAge {
 		d.Severity = insight.Warning
 	}
@@ -89,6 +89,20 @@ func fallingBehind(c *Case) *insight.Diagnosis {
 	default:
 		d.Advice = advice(c.scalingAdvice())
 	}
+	return d
+}
+
+// aboutToLose reports a running group whose oldest unread record is nearer to its
+// deletion than to its writing, whatever the trend.
+func aboutToLose(c *Case) *insight.Diagnosis {
+	left, limited := c.Backlog.UntilLoss.Get()
+	behind := c.Backlog.Behind.Value
+	if !limited || left >= min(imminentLoss, behind) || behind < worryingAge || c.recoversWithin(left) || c.Backlog.ConsumeRate.Value == 0 {
+		return nil
+	}
+	d := diagnose(insight.FallingBehind, insight.Critical, time.Time{},
+		"The group is %s behind, and retention may delete unread records in %s.", human.Duration(behind), human.Duration(left))
+	d.Advice = append(advice("Raise the topic's retention now, to buy time."), advice(c.scalingAdvice())...)
 	return d
 }
 

@@ -17,7 +17,16 @@ func Unseen(reason string) insight.Diagnosis {
 func cannotTell(c *Case) *insight.Diagnosis {
 	b := &c.Backlog
 	for i := range b.Partitions {
-		if p := &b.Partitions[i]; p.BeyondEnd {
+		p := &b.Partitions[i]
+		if !p.Commit.Known && p.Owner != "" && b.Records.Known() && p.Waiting >= max(b.Patience, urgentAge) {
+			d := diagnose(insight.Unknown, insight.Notice, c.Now.Add(-p.Waiting),
+				"%s has been growing for %s with no commit, though the group commits elsewhere.", p.Label(), human.Duration(p.Waiting))
+			d.Partition = cluster.Some(p.TopicPartition)
+			blame(d, c.member(p.Owner))
+			d.Advice = advice("Check that " + p.Owner + " has not paused it, and is not stuck on its first record.")
+			return d
+		}
+		if p.BeyondEnd {
 			d := diagnose(insight.Unknown, insight.Notice, time.Time{},
 				"The commit for %s is offset %d, past the end of the log at %d.", p.Label(), p.Commit.Value, p.End.Value)
 			d.Partition, d.Offset = cluster.Some(p.TopicPartition), p.Commit
@@ -54,6 +63,8 @@ func healthy(c *Case) *insight.Diagnosis {
 		d.Summary = "The group is " + spell(b.Records, records) + " behind, and should catch up in " + human.Duration(b.CatchUp.Value) + "."
 	case b.CatchUp.Known():
 		d.Summary = "The group is keeping up, " + spell(b.Records, records) + " behind."
+	case b.ConsumeRate.Value == 0:
+		d.Summary = "The group is " + spell(b.Records, records) + " behind, and its next commit is not overdue."
 	default:
 		d.Summary = "The group is reading, " + spell(b.Records, records) + " behind."
 	}

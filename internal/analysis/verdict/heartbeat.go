@@ -56,14 +56,18 @@ func evicted(c *Case) *insight.Diagnosis {
 
 		var d *insight.Diagnosis
 		switch {
+		// These never tell their group that they are leaving, even on a clean stop.
+		case exit.Cause == insight.Crash && age <= afterglow && (m.InstanceID != "" || c.streams()):
+			d = diagnose(insight.HeartbeatLost, c.byAge(), exit.Onset, "%s stopped or crashed, and its session has run out.", m.Name)
+			d.Advice = advice("If " + m.Name + " was not stopped on purpose, check the process on " + m.Host + ".")
 		case exit.Cause == insight.Crash && age <= afterglow:
 			d = diagnose(insight.HeartbeatLost, insight.Warning, exit.Onset,
-				"%s stopped heartbeating and was evicted %s ago: it crashed, froze or lost the network.", m.Name, c.ago(exit.At))
+				"%s stopped heartbeating and was evicted: it crashed, froze or lost the network.", m.Name)
 			d.Advice = crashAdvice(m)
 		// A member that overruns each poll is evicted again within this time.
 		case exit.Cause == insight.PollTimeout && age <= afterglow+min(m.Poll.Limit.Value, exit.At.Sub(exit.Onset)):
 			d = diagnose(insight.SlowPoll, insight.Warning, exit.Onset,
-				"%s did not poll within its limit and left the group %s ago.", m.Name, c.ago(exit.At))
+				"%s did not poll within its limit and left the group.", m.Name)
 			d.Advice = pollAdvice(m, max(m.Poll.Worst.Value, exit.At.Sub(exit.Onset)))
 		default:
 			continue

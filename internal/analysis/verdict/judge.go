@@ -4,6 +4,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -47,7 +48,8 @@ type Job struct {
 // A rule returns nil where it does not apply.
 type rule func(*Case) *insight.Diagnosis
 
-// rules runs from cause to symptom; the first that applies is the verdict.
+// rules runs from cause to symptom. The first that applies is the verdict, except
+// that a notice gives way to a later rule that needs attention.
 var rules = []rule{
 	losingData,
 	missingHeartbeat,
@@ -61,6 +63,7 @@ var rules = []rule{
 	stalled,
 	rewound,
 	fallingBehind,
+	aboutToLose,
 	briefRebalance,
 	cannotTell,
 	idle,
@@ -69,9 +72,6 @@ var rules = []rule{
 // Judge returns the diagnosis. Its Since is zero where the rule knows no onset.
 func Judge(c *Case) insight.Diagnosis {
 	d := firstMatch(c)
-	if d.Severity == insight.Notice && c.Backlog.Outpaced && c.Active && c.Backlog.Behind.Value >= 2*worryingAge && !c.Job.Known {
-		d.Severity = insight.Warning
-	}
 	if left, ok := c.Backlog.UntilLoss.Get(); ok && left < imminentLoss && d.Severity.NeedsAttention() && !c.recoversWithin(left) {
 		d.Severity = insight.Critical
 	}
@@ -84,12 +84,19 @@ func Judge(c *Case) insight.Diagnosis {
 }
 
 func firstMatch(c *Case) *insight.Diagnosis {
+	var notice *insight.Diagnosis
 	for _, rule := range rules {
-		if d := rule(c); d != nil {
+		switch d := rule(c); {
+		case d == nil:
+		case d.Severity.NeedsAttention():
 			return d
+		case d.Severity == insight.None:
+			return cmp.Or(notice, d)
+		case notice == nil:
+			notice = d
 		}
 	}
-	return healthy(c)
+	return cmp.Or(notice, healthy(c))
 }
 
 func (c *Case) recoversWithin(limit time.Duration) bool {

@@ -46,13 +46,16 @@ func heldRebalance(c *Case) *insight.Diagnosis {
 // rebalanceStorm reports many rebalances in a row as one incident.
 func rebalanceStorm(c *Case) *insight.Diagnosis {
 	churn := &c.Membership.Churn
-	if !churn.Storm() || len(c.Membership.Members) == 0 && churn.Joins == 0 { // a plain shutdown is no storm
+	if !churn.Storm() || c.Job.Known {
 		return nil
 	}
 	d := diagnose(insight.Rebalancing, insight.Notice, churn.Began, "%s in %s: %d joined and %d left.",
 		human.Count(max(churn.Rounds, 1), "rebalance"), c.ago(churn.Began), churn.Joins, churn.Leaves)
 	if c.eager() {
-		d.Severity = insight.Warning
+		const costly = 5 // more than one process's restart
+		if max(churn.Rounds, churn.Leaves) >= costly {
+			d.Severity = insight.Warning
+		}
 		d.Facts = append(d.Facts, fact(cluster.Measured, "Its rebalances are eager: every member stops reading in each one."))
 	}
 	if churn.TimeLost > 0 {
@@ -76,7 +79,7 @@ func rebalanceStorm(c *Case) *insight.Diagnosis {
 		d.Facts = append(d.Facts, fact(cluster.Measured, "%s keeps leaving and coming back.", d.Member))
 		d.Advice = advice("Find out why " + d.Member + " keeps restarting: its logs, and its supervisor's.")
 	}
-	if sample != nil {
+	if sample != nil && !c.streams() { // Streams picks its own assignor and protocol
 		d.Advice = append(d.Advice, churnAdvice(sample, c.eager())...)
 	}
 	return d
@@ -91,5 +94,7 @@ func briefRebalance(c *Case) *insight.Diagnosis {
 
 // eager reports whether members give up all their partitions at each rebalance.
 func (c *Case) eager() bool {
-	return c.Group.Type == cluster.ClassicGroup && c.Group.Assignor != "cooperative-sticky" && c.Group.Assignor != "stream"
+	return c.Group.Type == cluster.ClassicGroup && c.Group.Assignor != "cooperative-sticky" && !c.streams()
 }
+
+func (c *Case) streams() bool { return c.Group.Assignor == "stream" }

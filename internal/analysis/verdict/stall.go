@@ -30,10 +30,17 @@ type activity struct {
 // stalled reports a commit that has stood still, with records to read, for much
 // longer than is usual in its group.
 func stalled(c *Case) *insight.Diagnosis {
-	owners := c.activities()
+	if len(c.Membership.Members) == 0 && !c.Backlog.SelfAssigned {
+		return nil
+	}
+	owners, rebalancing := c.activities(), !c.Membership.Churn.Underway.IsZero()
 	var stuck []*insight.Partition
 	for i := range c.Backlog.Partitions {
-		if p := &c.Backlog.Partitions[i]; p.Waiting > 0 && c.waited(p) >= c.patienceFor(p, owners[p.Owner]) {
+		p := &c.Backlog.Partitions[i]
+		if p.Waiting == 0 || !p.Commit.Known || rebalancing && p.Owner == "" {
+			continue
+		}
+		if c.waited(p) >= c.patienceFor(p, owners[p.Owner]) {
 			stuck = append(stuck, p)
 		}
 	}
@@ -102,7 +109,7 @@ func (c *Case) activities() map[string]activity {
 
 // waited does not hold a new member to the time before it came.
 func (c *Case) waited(p *insight.Partition) time.Duration {
-	if m := c.member(p.Owner); m != nil {
+	if m := c.member(p.Owner); m != nil && !m.Since.After(c.Now) {
 		return min(p.Waiting, c.Now.Sub(m.Since))
 	}
 	return p.Waiting
@@ -113,7 +120,7 @@ func (c *Case) patienceFor(p *insight.Partition, owner activity) time.Duration {
 	switch {
 	case owner.busy && !p.OpenTransaction:
 		return max(c.Backlog.Patience, turnPatience)
-	case c.Backlog.Learned, p.OpenTransaction, m != nil && m.AutoCommits && m.Polling:
+	case c.Backlog.Learned, p.OpenTransaction, m != nil && m.RepeatsCommits && m.Polling:
 		return c.Backlog.Patience
 	case c.Backlog.SelfAssigned:
 		return max(c.Backlog.Patience, rareCommits)
@@ -122,7 +129,7 @@ func (c *Case) patienceFor(p *insight.Partition, owner activity) time.Duration {
 }
 
 func (c *Case) stallSeverity(p *insight.Partition, m *membership.Member, owner activity) insight.Severity {
-	certain := c.Backlog.Learned || p.OpenTransaction || m != nil && m.AutoCommits || p.Behind.Value >= rareCommits
+	certain := c.Backlog.Learned || p.OpenTransaction || m != nil && m.RepeatsCommits || p.Behind.Value >= rareCommits
 	// A member that is silent everywhere may be in one long poll, which is its
 	// right, or dead, which its session timeout is about to show.
 	mayBeWorking := m != nil && !owner.moving && !m.Polling && !p.OpenTransaction &&
@@ -132,6 +139,14 @@ func (c *Case) stallSeverity(p *insight.Partition, m *membership.Member, owner a
 		return insight.Notice
 	}
 	return max(insight.Warning, c.byAge())
+}
+
+// readsOnlyElsewhere reports whether the group moves, but in no partition of topic.
+func (c *Case) readsOnlyElsewhere(topic string) bool {
+	return c.Now.Sub(c.Backlog.AdvancedAt) < c.Backlog.Patience &&
+		!slices.ContainsFunc(c.Backlog.Partitions, func(p insight.Partition) bool {
+			return p.Topic == topic && p.Commit.Known && p.Waiting < c.Backlog.Patience
+		})
 }
 
 func explainTransaction(d *insight.Diagnosis, p *insight.Partition) {
@@ -151,11 +166,17 @@ func (c *Case) explainStall(d *insight.Diagnosis, p *insight.Partition, m *membe
 	}
 	record := fmt.Sprintf("a record at or just after offset %d of %s", p.Commit.Value, p.Label())
 	switch {
+	case m == nil && c.Backlog.SelfAssigned && c.readsOnlyElsewhere(p.Topic):
+		d.Severity = insight.Notice
+		d.Advice = advice("It commits for other topics but not for " + p.Topic + ". If it has dropped that topic, remove the old commits with kafka-consumer-groups.sh --delete-offsets.")
 	case m == nil && c.Backlog.SelfAssigned:
 		d.Advice = advice("Look in the job's logs for " + record + " that it keeps retrying.")
 	case m == nil:
 		d.Facts = append(d.Facts, fact(cluster.Measured, "The partition is assigned to no member."))
 		d.Advice = advice("Check that every member subscribes to the same topics, then restart one to force a rebalance.")
+	case m.Flapping:
+		d.Facts = append(d.Facts, fact(cluster.Measured, "Its owner, %s, keeps restarting.", m.Name))
+		d.Advice = advice("Look in the logs of " + m.Name + " for " + record + " that kills it.")
 	case owner.moving || m.Polling:
 		d.Facts = append(d.Facts, fact(cluster.Inferred, "Its owner, %s, is still at work, so it has paused the partition or keeps retrying a record.", m.Name))
 		d.Advice = advice("Look in the logs of " + m.Name + " for " + record + " that keeps failing, and send it to a dead-letter topic; or for a pause() with no resume().")

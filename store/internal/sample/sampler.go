@@ -53,7 +53,7 @@ func (s *Sampler) Group(g *insight.Group) *series.Samples {
 	s.seconds(history.GroupBehind, g.Behind)
 	s.fraction(history.GroupProduceRate, g.ProduceRate)
 	s.fraction(history.GroupConsumeRate, g.ConsumeRate)
-	s.seconds(history.GroupPollGap, g.Poll.Current)
+	s.seconds(history.GroupPollGap, g.Poll.Cycle)
 	s.heartbeat(history.GroupHeartbeatAge, g.Heartbeat.Current)
 	s.whole(history.GroupMembers, int64(g.MemberCount.Value), g.MemberCount.Known)
 	s.whole(history.GroupSeverity, int64(g.Severity), judged(g))
@@ -61,7 +61,7 @@ func (s *Sampler) Group(g *insight.Group) *series.Samples {
 	for i := range g.Members {
 		m := &g.Members[i]
 		s.key = append(s.key[:0], m.Name...)
-		s.seconds(history.MemberPollGap, m.Poll.Current)
+		s.seconds(history.MemberPollGap, m.Poll.Cycle)
 		s.heartbeat(history.MemberHeartbeatAge, m.Heartbeat.Current)
 	}
 	for i := range g.Partitions {

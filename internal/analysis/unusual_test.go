@@ -1,0 +1,59 @@
+package analysis_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+func oneConsumer(topics ...string) (*sim, *simClient) {
+	s := newSim()
+	for _, name := range topics {
+		s.createTopic(name, 1).rate = func(time.Time) float64 { return 10 }
+	}
+	c := newSimClient("g", "a", "manual")
+	c.topics = topics
+	s.group("g").clients["a"] = c
+	return s, c
+}
+
+// A static member meets a poison record, dies, and is restarted every 20 s.
+func TestAStaticMemberInACrashLoopIsStalled(t *testing.T) {
+	s, c := oneConsumer("orders")
+	c.instance = "pod-0"
+	for range 30 {
+		s.cycle()
+	}
+	c.paused[cluster.TopicPartition{Topic: "orders"}] = true
+	seen := map[string]int{}
+	for i := range 360 {
+		if i%2 == 0 {
+			c.memberID = fmt.Sprint("pod-0-", i)
+		}
+		s.cycle()
+		g := s.latest.Group("g")
+		seen[fmt.Sprint(g.Verdict, "/", g.Severity)]++
+	}
+	if g := s.latest.Group("g"); g.Verdict != insight.Stalled || !g.Severity.NeedsAttention() || !g.Members[0].Flapping {
+		t.Errorf("after 1 h: %v; %s; behind %s; findings %d", seen, g.Summary, show(g.Behind), len(s.latest.Findings)+len(s.ended))
+	}
+}
+
+func TestAnAssignedTopicThatIsHiddenMakesLagABound(t *testing.T) {
+	s, c := oneConsumer("hidden", "orders")
+	c.paused[cluster.TopicPartition{Topic: "hidden"}] = true
+	for range 60 {
+		for range 10 {
+			s.second()
+		}
+		snap := s.snapshot()
+		snap.Topics = snap.Topics[1:]
+		s.latest = s.state.Step(snap, s.settings)
+	}
+	if g := s.latest.Group("g"); g.Verdict != insight.Unknown || g.Records.Bound != cluster.AtLeast {
+		t.Errorf("assigned a topic that cannot be seen: %s, lag %+v, %q", g.Verdict, g.Records, say(g.Diagnosis))
+	}
+}
