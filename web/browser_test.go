@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"math"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -50,6 +51,27 @@ func TestDemoInABrowser(t *testing.T) {
 		}
 	})
 
+	b.step(t, "the team menu fits a phone, and its choice outlasts a link", func(t *testing.T) {
+		b.do(t, chromedp.EmulateViewport(360, 740))
+		defer b.do(t, chromedp.EmulateViewport(wide, tall))
+		b.open(t, overview+"/groups")
+		b.do(t, chromedp.Click(chromedp.CSS(".picker summary")), chromedp.KeyEvent(kb.Escape))
+		b.await(t, `!document.querySelector(".picker").open`)
+
+		b.do(t, chromedp.Click(chromedp.CSS(".picker summary")))
+		if !eval[bool](t, b, `{ const box = document.querySelector(".picker nav").getBoundingClientRect(); box.left >= 0 && box.right <= innerWidth }`) {
+			t.Error("the menu leaves the screen")
+		}
+		team := eval[string](t, b, `document.querySelector(".picker a:nth-child(2)").textContent`)
+		b.do(t, chromedp.Click(chromedp.CSS(".picker a:nth-child(2)")))
+		b.await(t, `location.search.includes("team=")`)
+		if shown := eval[[]string](t, b, `[...new Set([...document.querySelectorAll("td .team")].map(a => a.textContent))]`); !slices.Equal(shown, []string{team}) {
+			t.Errorf("the groups of %s belong to %v", team, shown)
+		}
+		b.do(t, chromedp.Click(chromedp.CSS(".sidebar nav a")))
+		b.await(t, fmt.Sprintf(`document.querySelector("h1").innerText.trim().startsWith(%q)`, team+":"))
+	})
+
 	b.step(t, "refresh keeps scroll, focus and typing", func(t *testing.T) {
 		b.open(t, overview+"/timeline?range=7d")
 		b.do(t, chromedp.Click(chromedp.CSS(".events summary")), chromedp.SendKeys(chromedp.CSS("input[type=search]"), "rebal"))
@@ -87,7 +109,12 @@ func TestDemoInABrowser(t *testing.T) {
 		}
 	})
 
-	b.step(t, "a group's charts and their labels share one time axis", func(t *testing.T) {
+	b.step(t, "charts and their labels share one time axis", func(t *testing.T) {
+		b.open(t, overview)
+		if !eval[bool](t, b, `[...document.querySelectorAll(".chart")].map(chart => [".track", ".times"].map(part => chart.querySelector(part).getBoundingClientRect()))
+			.every(([plot, labels]) => plot.left === labels.left && plot.right === labels.right)`) {
+			t.Error("the overview's labels are not under their plots")
+		}
 		b.open(t, overview+"/groups")
 		b.open(t, eval[string](t, b, `document.querySelector("td a").getAttribute("href")`))
 		edges := eval[[]string](t, b, `[...document.querySelectorAll(".track, .times")].map(e => e.getBoundingClientRect()).map(box => box.left + " to " + box.right)`)
@@ -121,11 +148,11 @@ func walk(t *testing.T, b *browser) map[string]bool {
 	const perKind = 2
 	kinds, queued, count := map[string]bool{}, map[string]bool{}, map[string]int{}
 	for queue := []string{"/"}; len(queue) > 0; queue = queue[1:] {
-		b.open(t, queue[0])
-		kinds[kindOf(eval[string](t, b, `location.pathname`))] = true
-		if strings.HasSuffix(queue[0], ".md") {
+		if !isPage(t, b.origin+queue[0]) {
 			continue
 		}
+		b.open(t, queue[0])
+		kinds[kindOf(eval[string](t, b, `location.pathname`))] = true
 		if extra := eval[int](t, b, `document.documentElement.scrollWidth - document.documentElement.clientWidth`); extra > 0 {
 			t.Errorf("%s scrolls sideways by %d px", queue[0], extra)
 		}
@@ -152,6 +179,20 @@ func walk(t *testing.T, b *browser) map[string]bool {
 	}
 	t.Logf("opened %d pages", len(queued))
 	return kinds
+}
+
+// isPage tells a page from text or a download, and fails unless it is served.
+func isPage(t *testing.T, address string) bool {
+	t.Helper()
+	response, err := http.Get(address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		t.Errorf("%s gave %s", address, response.Status)
+	}
+	return strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
 }
 
 // kindOf reduces a link to its route.

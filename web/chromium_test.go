@@ -87,7 +87,8 @@ func (b *browser) watch(event any) {
 			b.fault("console: %s (%s)", e.Entry.Text, e.Entry.URL)
 		}
 	case *network.EventRequestWillBeSent:
-		if !strings.HasPrefix(e.Request.URL, b.origin+"/") {
+		// The icon of Chromium's own date field is a data URL.
+		if !strings.HasPrefix(e.Request.URL, b.origin+"/") && !strings.HasPrefix(e.Request.URL, "data:") {
 			b.fault("request to another host: %s", e.Request.URL)
 		}
 	case *network.EventResponseReceived:

@@ -76,12 +76,13 @@ func examine(ctx context.Context, c config.Cluster, interval time.Duration) (see
 	defer func() { err = errors.Join(err, kafka.Close()) }()
 
 	state := analysis.New()
+	settings := analysis.Settings{Cluster: c.Name, Interval: interval, Subnets: c.Subnets, Zones: c.Zones}
 	for cycle := 1; ; cycle++ {
 		snap, err := kafka.Collect(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if seen = state.Step(snap, analysis.Settings{Cluster: c.Name, Interval: interval, Subnets: c.Subnets}); cycle == cycles {
+		if seen = state.Step(snap, settings); cycle == cycles {
 			return seen, nil
 		}
 		select {

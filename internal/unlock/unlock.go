@@ -59,7 +59,7 @@ var switches = map[cluster.Source]string{
 	cluster.SourceBatchHeaders: "sampling",
 }
 
-const aboutGrants = "Set RACKPULSE_IP to this host's address as the brokers see it, so that no other anonymous client gains the right. " +
+const aboutGrants = "Run this as an administrator. Set RACKPULSE_IP to this host's address as the brokers see it, so that no other anonymous client gains the right. " +
 	"Where brokers have allow.everyone.if.no.acl.found, a resource's first ACL shuts out everyone else."
 
 // ForSource spells out a source's own remedy. It has no steps for one that no
