@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/collector/internal/admin"
+	"github.com/rackpulse/rackpulse/collector/internal/brokermetrics"
 	"github.com/rackpulse/rackpulse/collector/internal/connect"
 	"github.com/rackpulse/rackpulse/collector/internal/push"
 	"github.com/rackpulse/rackpulse/collector/internal/scrape"
@@ -38,6 +39,9 @@ type Config struct {
 	// PushIsLocal says that the handler is served on loopback alone, and so may do
 	// without a token.
 	PushIsLocal bool
+	// BrokerTargets are the URLs of the brokers' own JMX exporters, one for each.
+	// They show the traffic that nothing else explains.
+	BrokerTargets []string
 	// SampleBytes is a cycle's budget for reading batch headers. Zero turns
 	// sampling and probes off.
 	SampleBytes int64
@@ -61,6 +65,7 @@ type Collector struct {
 	logs     *logs
 	scraper  *scrape.Scraper
 	receiver *push.Receiver
+	counters *brokermetrics.Reader
 	changes  changeLog
 	closed   bool
 }
@@ -82,6 +87,10 @@ func New(config Config) (*Collector, error) {
 	if err != nil {
 		return nil, err
 	}
+	counters, err := brokermetrics.New(config.BrokerTargets)
+	if err != nil {
+		return nil, err
+	}
 	timeout := min(max(interval/3, minPhaseTimeout), maxPhaseTimeout)
 	logs, err := newLogs(config, settings, timeout)
 	if err != nil {
@@ -93,6 +102,7 @@ func New(config Config) (*Collector, error) {
 		logs:     logs,
 		scraper:  scraper,
 		receiver: push.New(push.Access{Token: config.PushToken, Local: config.PushIsLocal}),
+		counters: counters,
 		changes:  newChangeLog(config.Logger),
 	}, nil
 }
@@ -115,6 +125,7 @@ func (c *Collector) Collect(ctx context.Context) (*cluster.Snapshot, error) {
 	clientsStatus := c.readClients(ctx, snap)
 
 	snap.Sources = append(append(snap.Sources, logStatuses...), clientsStatus)
+	c.counters.Read(ctx, snap)
 	snap.Requests, snap.BytesRead = c.settings.TakeTraffic()
 	snap.Took = time.Since(began)
 	c.changes.note(ctx, snap.Sources)
@@ -126,6 +137,7 @@ func (c *Collector) Close() error {
 	if !c.closed {
 		c.closed = true
 		c.scraper.Close()
+		c.counters.Close()
 		c.admin.Close()
 		c.logs.close()
 	}
