@@ -48,7 +48,7 @@ func reportSite(t *testing.T) http.Handler {
 func TestTheArchiveLeadsToEachRevision(t *testing.T) {
 	h := reportSite(t)
 	archive := get(t, h, "/clusters/prod/reports", http.StatusOK)
-	archive.says("cost $3.36 from 9 to 15 March 2026", "that of AWS is assumed", "Revision 2: <i>late</i>", "Mail retrying", "550 <nobody>", "Not sent: no price was chosen")
+	archive.says("The latest week cost $3.36", "9 to 15 March 2026", "that of AWS is assumed", "Revision 2: <i>late</i>", "Mail retrying", "550 <nobody>", "Not sent: no price was chosen")
 
 	latest := get(t, h, archive.link("Open the report"), http.StatusOK)
 	latest.says("Revision 2, issued", "Set client.rack on <b>")

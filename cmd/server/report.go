@@ -86,6 +86,9 @@ func (a reportArgs) check() error {
 }
 
 func (a reportArgs) write(ctx context.Context, cfg config.Config, format form.Form, stdout io.Writer) (err error) {
+	if sameFile(a.Output, cfg.DB) {
+		return errors.New("--output names the database")
+	}
 	db, err := store.OpenForReports(ctx, cfg.DB)
 	if err != nil {
 		return err
@@ -111,9 +114,6 @@ func (a reportArgs) write(ctx context.Context, cfg config.Config, format form.Fo
 	if a.Output == "" {
 		_, err = stdout.Write(file)
 		return err
-	}
-	if sameFile(a.Output, cfg.DB) {
-		return errors.New("--output names the database")
 	}
 	return os.WriteFile(a.Output, file, 0o644)
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // The sentences that every form shares. They are written for a reader who does not
-// know Kafka, and hold no name from it.
+// know Kafka, and only Plainly holds a name from it.
 
 // About says what the report is about.
 const About = "Kafka carries data between our applications, and runs in several of the cloud provider's data centres (zones) so that one can fail. " +
@@ -38,7 +38,7 @@ func (r *Report) FileName() string {
 
 // Status says whether the report is final.
 func (r *Report) Status() string {
-	at := r.Period.Moment(r.MadeAt)
+	at := r.Period.Moment(r.MadeAt) + " " + r.Period.TimeZone
 	switch r.Revision {
 	case 0:
 		return "Made on demand " + at + "; not archived"
@@ -99,7 +99,7 @@ func (r *Report) Headline() string {
 		headline += ", " + Percent(-growth) + " less than " + before
 	}
 	if r.Uneven() {
-		headline += " like for like"
+		headline += ", like for like"
 	}
 	return headline + "."
 }
@@ -121,6 +121,18 @@ func Saving(actions []Action) (monthly pricing.Cents) {
 		monthly += actions[i].Monthly
 	}
 	return monthly
+}
+
+// Plainly says what an action is, and what it takes, to a reader who does not know Kafka.
+func (a *Action) Plainly() (what, effort string) {
+	const longestName = 60
+	switch insight.BrokenLink(a.Link) {
+	case insight.NoClientRack, insight.WrongClientRack:
+		return "Have " + a.Group.Short(longestName) + " read within its own zone", "One setting in that application, and a restart."
+	case insight.NoLocalReplica:
+		return "Keep a copy of " + a.Topic.Short(longestName) + " in the zone where it is read", "A move of data between the Kafka servers."
+	}
+	return "Let applications read within their own zone", "A setting on the Kafka servers, and a restart of each in turn."
 }
 
 // Worth spells an action's saving in a month.

@@ -33,7 +33,7 @@ func writeText(r *report.Report) ([]byte, error) {
 		fmt.Fprintf(w, "%s\t  %s\n", amount, fmt.Sprintf(format, args...))
 	}
 
-	fmt.Fprintf(w, "%s\n%s (%s)\n", r.Title(), r.Status(), r.Period.TimeZone)
+	fmt.Fprintf(w, "%s\n%s\n", r.Title(), r.Status())
 	if r.Team != "" {
 		fmt.Fprintf(w, "Team: %s\n", r.Team)
 	}

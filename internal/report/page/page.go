@@ -87,17 +87,6 @@ func trendHeading(r *report.Report) string {
 	return "Change"
 }
 
-// plainly says what an action is, and what it takes, to a reader who does not know Kafka.
-func plainly(a *report.Action) (what, effort string) {
-	switch insight.BrokenLink(a.Link) {
-	case insight.NoClientRack, insight.WrongClientRack:
-		return "Have " + a.Group.Short(summaryName) + " read within its own zone", "One setting in that application, and a restart."
-	case insight.NoLocalReplica:
-		return "Keep a copy of " + a.Topic.Short(summaryName) + " in the zone where it is read", "A move of data between the Kafka servers."
-	}
-	return "Let applications read within their own zone", "A setting on the Kafka servers, and a restart of each in turn."
-}
-
 // unavoidable explains the part of the total that no action touches.
 func unavoidable(r *report.Report) string {
 	var cost pricing.Cents

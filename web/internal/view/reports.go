@@ -23,9 +23,9 @@ type ReportArchive struct {
 // LatestReport sums up the newest entry.
 func LatestReport(e *report.Entry) string {
 	if e.Cost == nil {
-		return fmt.Sprintf("The cost of %s is unknown", e.Period)
+		return "The cost of the latest week is unknown"
 	}
-	return fmt.Sprintf("Traffic between zones cost %s from %s", e.Total(), e.Period)
+	return "The latest week cost " + e.Total() + " in all"
 }
 
 // ReportTable lists every revision of every week.
