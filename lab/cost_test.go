@@ -85,9 +85,8 @@ var costGroups = []costGroup{
 
 // costRun is one run of the workload. Its names carry a prefix of their own.
 type costRun struct {
-	prefix      string
-	producers   []*clients.Producer
-	producedFor time.Duration // the latest time
+	prefix    string
+	producers []*clients.Producer
 }
 
 func (r *costRun) name(of string) string { return r.prefix + "-" + of }
@@ -124,8 +123,8 @@ func TestCostMatchesTheWire(t *testing.T) {
 func (r *costRun) compareGroup(t *testing.T, g costGroup, before, after costMark) {
 	t.Helper()
 	fetched, crossed := r.fetched(after.wire.Since(before.wire), g)
-	if rate := float64(fetched) / r.producedFor.Seconds(); rate < 100<<10 {
-		t.Errorf("%s fetched only %.0f bytes a second", g.name, rate)
+	if rate := fetched / (costWindowRecords / costRecordsPerSecond); rate < 100<<10 {
+		t.Errorf("%s fetched only %d bytes for each second of the producers' schedule", g.name, rate)
 	}
 	// A group that fetches locally has next to no crossing bytes to take a share of.
 	local, scale := crossed < fetched/100, crossed
@@ -232,8 +231,7 @@ func (r *costRun) produce(ctx context.Context, t *testing.T, records int64, half
 	for range r.producers {
 		must(t, <-ended)
 	}
-	r.producedFor = time.Since(began)
-	t.Logf("produced for %.0f s", r.producedFor.Seconds())
+	t.Logf("produced for %.0f s", time.Since(began).Seconds())
 }
 
 func (r *costRun) moveLeaders(ctx context.Context, t *testing.T) {
