@@ -27,6 +27,7 @@ type Labels struct {
 	recipe                bool
 	bareGroup, bareRack   string
 	pythonType, oversized bool
+	vouched               bool
 }
 
 // Set takes one label in any spelling: client_id, clientId, clientid, client-id.
@@ -45,6 +46,10 @@ func (l *Labels) Set(name, value []byte) {
 	}
 }
 
+// Vouch fixes the identity that the broker's plugin gave a resource, so that the
+// client's own data points cannot claim another's.
+func (l *Labels) Vouch() { l.vouched = l.pluginInstance != "" }
+
 // field returns where a label's value belongs, and whether it outranks another
 // spelling. Labels that only hint at the library are taken on the way.
 func (l *Labels) field(name, value []byte) (field *string, overrides bool) {
@@ -59,13 +64,13 @@ func (l *Labels) field(name, value []byte) (field *string, overrides bool) {
 
 	// The broker's plugin knows these better than the client does.
 	case "kafkaclientid":
-		return &l.ClientID, true
+		return &l.ClientID, !l.vouched
 	case "kafkaclientaddress":
-		return &l.Address, true
+		return &l.Address, !l.vouched
 	case "kafkaclientinstanceid":
-		return &l.pluginInstance, true
+		return &l.pluginInstance, !l.vouched
 	case "kafkabrokerid":
-		return &l.pluginBroker, true
+		return &l.pluginBroker, !l.vouched
 
 	case "instance":
 		return &l.Instance, true

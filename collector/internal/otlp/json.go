@@ -116,7 +116,9 @@ func resourceLabels(text jsontext.Value) (labels clientmetrics.Labels, err error
 	if len(text) > 0 {
 		err = unmarshal(text, &resource)
 	}
-	return resource.Attributes.over(labels), err
+	labels = resource.Attributes.over(labels)
+	labels.Vouch()
+	return labels, err
 }
 
 func (a jsonAttributes) over(labels clientmetrics.Labels) clientmetrics.Labels {

@@ -71,6 +71,7 @@ func (d *decoder) describe(resourceMetrics []byte) {
 			d.attribute(v.bytes, &d.labels)
 		}
 	}
+	d.labels.Vouch()
 }
 
 func (d *decoder) metric(m clientmetrics.Metric, message []byte) {

@@ -59,6 +59,28 @@ func TestJSON(t *testing.T) {
 	}
 }
 
+func TestADataPointCannotRenameWhatThePluginNamed(t *testing.T) {
+	var request metrics.MetricsData
+	text := []byte(`{"resourceMetrics": [{
+	"resource": {"attributes": [
+		{"key": "kafka.client.id", "value": {"stringValue": "real"}},
+		{"key": "kafka.client.instance.id", "value": {"stringValue": "i"}}]},
+	"scopeMetrics": [{"metrics": [{"name": "org.apache.kafka.consumer.last.poll.seconds.ago", "gauge": {"dataPoints": [
+		{"asInt": "7", "attributes": [{"key": "kafka.client.id", "value": {"stringValue": "other"}}]}]}}]}]}]}`)
+	if err := protojson.Unmarshal(text, &request); err != nil {
+		t.Fatal(err)
+	}
+	binary, err := proto.Marshal(&request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, got := range [][]cluster.Client{read(t, ReadJSON, text), read(t, ReadProtobuf, binary)} {
+		if len(got) != 1 || got[0].ID != "real" {
+			t.Errorf("got %+v", got)
+		}
+	}
+}
+
 func TestJSONOfTooManyObjects(t *testing.T) {
 	err := ReadJSON(bytes.Repeat([]byte("{},"), clientmetrics.MaxJSONValues+1), new(clientmetrics.Reading))
 	if _, ok := errors.AsType[*clientmetrics.LimitError](err); !ok {
