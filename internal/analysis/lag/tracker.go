@@ -41,9 +41,10 @@ type Report struct {
 	Partitions []insight.Partition
 
 	// Patience is how long a commit may stand still with records to read before
-	// that is unusual for this group. Until Learned it is only a floor.
-	Patience time.Duration
-	Learned  bool
+	// that is unusual for this group. Until Learned it is only a floor, and until
+	// Sure it may still be too short.
+	Patience      time.Duration
+	Learned, Sure bool
 	// AdvancedAt is when a commit last moved forward, or zero if none was seen to.
 	AdvancedAt time.Time
 	// Outpaced is set while the backlog keeps growing.
@@ -143,7 +144,7 @@ func (t *Tracker) conclude(g *cluster.Group, attended bool, s *sweep) Report {
 	}
 
 	t.followFlow(&r, s.moved, s.tick)
-	r.Patience, r.Learned = t.Rhythm.patience(s.tick), t.Rhythm.learned()
+	r.Patience, r.Learned, r.Sure = t.Rhythm.patience(s.tick), t.Rhythm.learned(), t.Rhythm.sure()
 	r.AdvancedAt, r.Rewind, r.Loss = t.AdvancedAt, t.Rewind, t.Loss
 	return r
 }

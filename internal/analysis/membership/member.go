@@ -19,7 +19,7 @@ type Member struct {
 	NextGen bool
 	// AutoCommits is set where its commits have shown the habits of auto-commit.
 	AutoCommits bool
-	// RepeatsCommits is set where it commits offsets even if they have not moved.
+	// RepeatsCommits is set where it commits every few seconds, moved or not.
 	RepeatsCommits bool
 	// Polling is set while metrics or repeated commits show that polls go on.
 	Polling bool
@@ -161,7 +161,7 @@ func (m *member) report(l *look, share load) Member {
 			Partitions: len(m.assigned), Lag: share.lag, LastCommit: m.Pulse.lastCommit(l),
 		},
 		NextGen: !l.stopsTheWorld(), AutoCommits: m.Pulse.Proxy != noProxy && m.Pulse.Timed,
-		RepeatsCommits: m.Pulse.Proxy != noProxy, Revoking: m.revoking, Client: m.freshMetrics(l),
+		RepeatsCommits: m.Pulse.Proxy != noProxy && m.Pulse.Timer <= slowTimer, Revoking: m.revoking, Client: m.freshMetrics(l),
 	}
 	if r.Client != nil {
 		r.Metrics = r.Client.Source

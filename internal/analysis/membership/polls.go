@@ -77,7 +77,9 @@ func (m *member) timePolls(r *Member, l *look, behind time.Duration) {
 	var current cluster.Figure[time.Duration]
 	switch {
 	case measured:
-		current = m.measureGap(r, l)
+		if current = m.measureGap(r, l); current.Evidence == cluster.Measured && current.Bound == cluster.Exact {
+			m.Polls.WorstGap.offer(current, l.Now)
+		}
 	case l.paused():
 		current.Basis = "members do not commit during a rebalance; " + needMetrics
 	case m.Pulse.Proxy == fullProxy, m.Pulse.Proxy == busyProxy && m.Backlog:

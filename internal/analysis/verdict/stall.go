@@ -129,7 +129,8 @@ func (c *Case) patienceFor(p *insight.Partition, owner activity) time.Duration {
 }
 
 func (c *Case) stallSeverity(p *insight.Partition, m *membership.Member, owner activity) insight.Severity {
-	certain := c.Backlog.Learned || p.OpenTransaction || m != nil && m.RepeatsCommits || p.Behind.Value >= rareCommits
+	certain := c.Backlog.Sure || c.Backlog.Learned && p.Waiting >= unlearnedPatience ||
+		p.OpenTransaction || m != nil && m.RepeatsCommits || p.Behind.Value >= rareCommits
 	// A member that is silent everywhere may be in one long poll, which is its
 	// right, or dead, which its session timeout is about to show.
 	mayBeWorking := m != nil && !owner.moving && !m.Polling && !p.OpenTransaction &&
