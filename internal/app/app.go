@@ -111,6 +111,7 @@ func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluste
 		ScrapeTargets:    c.ScrapeTargets,
 		ScrapeFiles:      c.ScrapeFiles,
 		Federate:         c.Federate,
+		BrokerTargets:    c.BrokerTargets,
 		PushToken:        string(cfg.IngestToken),
 		PushIsLocal:      onLoopback(a.listener),
 		SampleBytes:      c.SampleBytes,

@@ -187,7 +187,7 @@ func parsePassword(text string) (Secret, error) {
 func parseWebhook(text string) (Secret, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Hostname() == "" || strings.Contains(text, " ") || u.Scheme != "https" && (u.Scheme != "http" || !onLoopback(u.Hostname())) {
-		return "", errors.New("a webhook is one https URL, such as https://hooks.slack.com/services/...")
+		return "", errors.New("a webhook is one https URL, as Slack gives it")
 	}
 	return Secret(text), nil
 }
