@@ -20,10 +20,11 @@ func (p *printer) report(c *insight.Cluster, s server, heard *hearsay) {
 	p.pushes(s, heard)
 
 	for i := range c.Sources {
-		if source := &c.Sources[i]; source.Remedy != "" {
+		source := &c.Sources[i]
+		if steps := site.ForSource(source); source.Remedy != "" || len(steps) > 0 {
 			p.heading("To get more from " + string(source.Source))
 			p.wrap("  ", source.Remedy)
-			p.steps(site.ForSource(source))
+			p.steps(steps)
 		}
 	}
 

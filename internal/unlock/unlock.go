@@ -22,15 +22,18 @@ type Site struct {
 	Cluster   string
 	Bootstrap string // a broker's HOST:PORT
 	Server    string // Rackpulse's base URL
+	// NoGroups means that Kafka lists none, as it also does, with no error, to a
+	// client that may describe nothing.
+	NoGroups bool
 }
 
 // plainAddress is what may stand unquoted in a command. Brokers choose the
 // addresses that they advertise.
 var plainAddress = regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9._-]*|\[[0-9A-Fa-f:.]+\]):[0-9]+$`)
 
-// SiteOf describes a cluster that Rackpulse serves at that base URL.
+// SiteOf describes a whole cluster that Rackpulse serves at that base URL.
 func SiteOf(c *insight.Cluster, server string) Site {
-	site := Site{Cluster: c.Name, Bootstrap: "HOST:PORT", Server: server}
+	site := Site{Cluster: c.Name, Bootstrap: "HOST:PORT", Server: server, NoGroups: len(c.Groups) == 0}
 	for i := range c.Brokers {
 		if b := &c.Brokers[i]; !b.Down() && plainAddress.MatchString(b.Address) {
 			site.Bootstrap = b.Address
@@ -59,6 +62,8 @@ var switches = map[cluster.Source]string{
 	cluster.SourceBatchHeaders: "sampling",
 }
 
+const aboutHiding = "Kafka hides, with no error, the groups and topics that Rackpulse may not describe. If this cluster has groups, grant Describe. "
+
 const aboutGrants = "Run this as an administrator. Set RACKPULSE_IP to this host's address as the brokers see it, so that no other anonymous client gains the right. " +
 	"Where brokers have allow.everyone.if.no.acl.found, a resource's first ACL shuts out everyone else."
 
@@ -68,11 +73,17 @@ func (s Site) ForSource(source *cluster.SourceStatus) []Step {
 	grant, key := grants[source.Source], switches[source.Source]
 	switch {
 	case grant != "" && strings.Contains(strings.ToLower(source.Remedy), "grant "):
-		// On a PLAINTEXT listener, Kafka names every client ANONYMOUS.
-		return []Step{{aboutGrants, "kafka-acls.sh --bootstrap-server " + s.Bootstrap + " --add \\\n" +
-			`  --allow-principal User:ANONYMOUS --allow-host "${RACKPULSE_IP:?}" \` + "\n  " + grant}}
+		return []Step{{aboutGrants, s.aclCommand(grant)}}
+	case source.Source == cluster.SourceGroups && source.State == cluster.SourceOK && s.NoGroups:
+		return []Step{{aboutHiding + aboutGrants, s.aclCommand(grant)}}
 	case key != "" && source.State == cluster.SourceOff:
 		return []Step{{"In the config file, under this cluster:", key + ":\n  enabled: true"}}
 	}
 	return nil
+}
+
+// aclCommand names ANONYMOUS, as Kafka does every client of a PLAINTEXT listener.
+func (s Site) aclCommand(grant string) string {
+	return "kafka-acls.sh --bootstrap-server " + s.Bootstrap + " --add \\\n" +
+		`  --allow-principal User:ANONYMOUS --allow-host "${RACKPULSE_IP:?}" \` + "\n  " + grant
 }

@@ -31,7 +31,7 @@ type step struct {
 }
 
 func (api) sources(_ context.Context, r request) (sourcesResponse, error) {
-	all, site := r.cluster.Sources, unlock.SiteOf(r.cluster, r.origin)
+	all, site := r.cluster.Sources, unlock.SiteOf(r.Whole, r.origin)
 	return sourcesResponse{r.age(), r.paging(len(all)), each(window(r, all), func(s *cluster.SourceStatus) source {
 		return source{string(s.Source), string(s.State), s.Detail, text(s.Remedy), each(site.ForSource(s), newStep)}
 	})}, nil
@@ -100,7 +100,7 @@ func (api) coverage(_ context.Context, r request) (coverageResponse, error) {
 		MemberCount:   nullable(all.Members, collected),
 		MeasuredCount: nullable(all.Measured, collected),
 		MeasuredShare: nullable(float64(all.Measured)/float64(all.Members), all.Members > 0),
-		Ways:          each(unlock.SiteOf(c, r.origin).Ways(all), func(w *unlock.Way) way { return way{w.Title, each(w.Steps, newStep)} }),
+		Ways:          each(unlock.SiteOf(r.Whole, r.origin).Ways(all), func(w *unlock.Way) way { return way{w.Title, each(w.Steps, newStep)} }),
 		paging:        r.paging(len(all.Gaps)),
 		Groups: each(window(r, all.Gaps), func(g *unlock.Gap) gap {
 			libraries := each(g.Libraries, func(l *insight.Library) *string { return text(*l) })
