@@ -73,7 +73,8 @@ func TestDemoInABrowser(t *testing.T) {
 	})
 
 	b.step(t, "refresh keeps scroll, focus and typing", func(t *testing.T) {
-		b.open(t, overview+"/timeline?range=7d")
+		b.open(t, overview+"/timeline?q=r&range=7d") // a short list has a search box only while searched
+		b.await(t, `(document.querySelector("input[type=search]").value = "") === ""`)
 		b.do(t, chromedp.Click(chromedp.CSS(".events summary")), chromedp.SendKeys(chromedp.CSS("input[type=search]"), "rebal"))
 		rendered := eval[string](t, b, `scrollTo(0, 120), document.body.dataset.rendered`)
 		b.await(t, `document.body.dataset.rendered > `+rendered)

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
-	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
 )
 
@@ -13,7 +12,7 @@ func TestSourcesSayWhoIsMeasuredAndHowToReachTheRest(t *testing.T) {
 	c, p := shop("orders")
 	c.Brokers[0].Address, c.Sources[0].Remedy = "kafka-1:9092", "Grant the Read ACL."
 	c.Group("orders").Members[0].Metrics = "a target"
-	c.Group("steady").Members[0].Library = insight.Sarama
+	c.Group("steady").Members[0].Library = cluster.Sarama
 	h := site(c, p)
 
 	d := get(t, h, root+"/sources", http.StatusOK)

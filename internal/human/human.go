@@ -1,5 +1,5 @@
-// Package human spells quantities for people, the same way in every sentence
-// and table.
+// Package human spells quantities and names for people, the same way in every
+// sentence and table.
 package human
 
 import (

@@ -91,7 +91,7 @@ type Member struct {
 	// id, or else the client id and host. History is kept under it.
 	Name                           string
 	ID, InstanceID, ClientID, Host string
-	Library                        Library
+	Library                        cluster.Library
 	Rack                           string                 // as advertised
 	Zone                           cluster.Figure[string] // where it runs
 	Since                          time.Time              // first seen; a static member keeps it across restarts
@@ -134,14 +134,3 @@ func (t Timer) Used() (float64, bool) {
 	}
 	return float64(t.Worst.Value) / float64(t.Limit.Value), true
 }
-
-// Library is a family of Kafka clients that share settings and commit habits.
-type Library string
-
-// The libraries that can be recognised. The zero value is an unidentified one.
-const (
-	Java       Library = "java"
-	Librdkafka Library = "librdkafka"
-	Sarama     Library = "sarama"
-	FranzGo    Library = "franz-go"
-)

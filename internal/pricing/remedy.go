@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -113,17 +114,17 @@ func (p *present) rackStep(text string, groups []string) insight.Advice {
 		}
 	}
 	if len(fix.Settings) == 0 {
-		fix.Settings = []insight.Setting{rackSetting(insight.Java)}
+		fix.Settings = []insight.Setting{rackSetting(cluster.Java)}
 	}
 	return fix
 }
 
-func rackSetting(library insight.Library) insight.Setting {
+func rackSetting(library cluster.Library) insight.Setting {
 	setting := insight.Setting{Name: "client.rack", Value: "<the consumer's zone>"}
 	switch library {
-	case insight.Sarama:
+	case cluster.Sarama:
 		setting.Name = "RackID"
-	case insight.FranzGo:
+	case cluster.FranzGo:
 		setting.Name = "kgo.Rack"
 	}
 	return setting

@@ -45,7 +45,7 @@ func setSelector(c *insight.Cluster) {
 
 func TestASavingFollowsTheFirstLinkThatIsStillBroken(t *testing.T) {
 	c := shop("bare", "ready")
-	c.Groups[0].Team, c.Groups[0].Members[0].Library = "payments", insight.FranzGo
+	c.Groups[0].Team, c.Groups[0].Members[0].Library = "payments", cluster.FranzGo
 	c.Groups[1].Members[0].Rack = "b"
 	routes := []insight.Traffic{crossing("bare", 5*gib, insight.NoSelector, insight.NoClientRack), crossing("ready", 2*gib, insight.NoSelector)}
 

@@ -2,33 +2,16 @@ package report
 
 import (
 	"encoding/json"
-	"fmt"
-	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"github.com/rackpulse/rackpulse/internal/human"
 )
 
 // Text is an untrusted name, or a sentence that holds one. It may be any bytes.
 type Text string
 
-// String is legible and on one line: invalid bytes, control characters and marks
-// that reorder text become escapes. Each form adds its own quoting.
-func (t Text) String() string {
-	var b strings.Builder
-	for s := string(t); s != ""; {
-		r, size := utf8.DecodeRuneInString(s)
-		switch {
-		case r == utf8.RuneError && size == 1:
-			fmt.Fprintf(&b, `\x%02x`, s[0])
-		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
-			fmt.Fprintf(&b, `\u%04x`, r)
-		default:
-			b.WriteRune(r)
-		}
-		s = s[size:]
-	}
-	return b.String()
-}
+// String is legible and on one line. Each form adds its own quoting.
+func (t Text) String() string { return human.Text(string(t)) }
 
 // Short is String, cut to at most n characters.
 func (t Text) Short(n int) string {

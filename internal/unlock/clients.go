@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
 // Way is one way to have members measured.
@@ -17,22 +17,22 @@ type Way struct {
 // Ways returns those that suit the libraries of the unmeasured members. Any may
 // suit an unidentified one.
 func (s Site) Ways(coverage Coverage) []Way {
-	uses := func(library insight.Library) bool {
+	uses := func(library cluster.Library) bool {
 		return slices.ContainsFunc(coverage.Gaps, func(g Gap) bool {
 			return slices.Contains(g.Libraries, library) || slices.Contains(g.Libraries, "")
 		})
 	}
 	var ways []Way
-	if uses(insight.Java) {
+	if uses(cluster.Java) {
 		ways = append(ways, s.Plugin(), prometheus, jmxExporter)
 	}
-	if uses(insight.Sarama) {
+	if uses(cluster.Sarama) {
 		ways = append(ways, s.sarama())
 	}
-	if uses(insight.Librdkafka) {
+	if uses(cluster.Librdkafka) {
 		ways = append(ways, s.python())
 	}
-	if slices.ContainsFunc(coverage.Gaps, func(g Gap) bool { return slices.Contains(g.Libraries, insight.FranzGo) }) {
+	if slices.ContainsFunc(coverage.Gaps, func(g Gap) bool { return slices.Contains(g.Libraries, cluster.FranzGo) }) {
 		ways = append(ways, franzGo)
 	}
 	return ways

@@ -41,7 +41,7 @@ type Coverage struct {
 type Gap struct {
 	Group string
 	Share
-	Libraries []insight.Library // of those members, sorted; the empty one is unidentified
+	Libraries []cluster.Library // of those members, sorted; the empty one is unidentified
 }
 
 // LibraryNames lists Libraries for a person.

@@ -49,8 +49,8 @@ func TestAnOutageIsNotMendedByAnACL(t *testing.T) {
 
 func TestCoverageCountsMembersWhoseTimersAreMeasured(t *testing.T) {
 	measured := insight.Member{Metrics: "a", Poll: insight.Timer{Current: cluster.Measure(time.Second, "")}}
-	matchedOnly := insight.Member{Metrics: "b", Library: insight.Librdkafka, Poll: insight.Timer{Current: cluster.Infer(time.Second, cluster.AtMost, "")}}
-	bare := insight.Member{Library: insight.Sarama}
+	matchedOnly := insight.Member{Metrics: "b", Library: cluster.Librdkafka, Poll: insight.Timer{Current: cluster.Infer(time.Second, cluster.AtMost, "")}}
+	bare := insight.Member{Library: cluster.Sarama}
 	coverage := unlock.CoverageOf(&insight.Cluster{Groups: []insight.Group{
 		{Name: "connect", Members: []insight.Member{bare}},
 		{Name: "full", Consumes: true, Members: []insight.Member{measured}},
@@ -58,8 +58,8 @@ func TestCoverageCountsMembersWhoseTimersAreMeasured(t *testing.T) {
 		{Name: "none", Consumes: true, Members: []insight.Member{bare, bare}},
 	}})
 	want := unlock.Coverage{Share: unlock.Share{Members: 5, Measured: 2}, Gaps: []unlock.Gap{
-		{Group: "none", Share: unlock.Share{Members: 2}, Libraries: []insight.Library{insight.Sarama}},
-		{Group: "half", Share: unlock.Share{Members: 2, Measured: 1}, Libraries: []insight.Library{insight.Librdkafka}},
+		{Group: "none", Share: unlock.Share{Members: 2}, Libraries: []cluster.Library{cluster.Sarama}},
+		{Group: "half", Share: unlock.Share{Members: 2, Measured: 1}, Libraries: []cluster.Library{cluster.Librdkafka}},
 	}}
 	if !reflect.DeepEqual(coverage, want) {
 		t.Errorf("got %+v, want %+v", coverage, want)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -183,7 +184,7 @@ func (m *member) suspects(l *look) []suspect {
 	}
 	if limit := m.pollLimit(); limit.Known() {
 		timeout := span{limit.Value, limit.Value + min(cadence, AutoCommitInterval) + idle}
-		if m.library() != insight.Java && m.Pulse.Proxy == noProxy { // a timer may commit once more after the last poll
+		if m.library() != cluster.Java && m.Pulse.Proxy == noProxy { // a timer may commit once more after the last poll
 			timeout.low -= AutoCommitInterval
 		}
 		if m.InstanceID != "" { // a static member does not leave: it stops heartbeating

@@ -59,7 +59,7 @@ func (m *member) vanished(r *Member, l *look) string {
 // cadence is how long the member can work without a commit showing it.
 func (m *member) cadence(l *look) time.Duration {
 	cadence := max(m.Pulse.Gap, time.Second)
-	if library := m.library(); m.Pulse.Gap == 0 || library == insight.Librdkafka || library == insight.FranzGo {
+	if library := m.library(); m.Pulse.Gap == 0 || library == cluster.Librdkafka || library == cluster.FranzGo {
 		cadence = max(cadence, AutoCommitInterval)
 	}
 	if l.Log == nil {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
-	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
 // Client defaults, used where Kafka does not show the real setting.
@@ -26,21 +25,21 @@ const assumed = "assumed: the library's default; Read on __consumer_offsets woul
 var javaDefaultID = regexp.MustCompile(`^consumer-(.+-)?\d+$`)
 
 // library recognises a client by its metrics or its default client id.
-func (m *member) library() insight.Library {
+func (m *member) library() cluster.Library {
 	switch id := m.ClientID; {
 	case m.Metrics.Value.Library != "":
-		return insight.Library(m.Metrics.Value.Library)
+		return m.Metrics.Value.Library
 	case m.Metrics.Value.LastPoll.Known:
-		return insight.Java
+		return cluster.Java
 	case strings.HasPrefix(id, "rdkafka"):
-		return insight.Librdkafka
+		return cluster.Librdkafka
 	case strings.HasPrefix(id, "sarama"):
-		return insight.Sarama
+		return cluster.Sarama
 	case id == "kgo":
-		return insight.FranzGo
+		return cluster.FranzGo
 	case javaDefaultID.MatchString(id),
 		m.InstanceID != "" && strings.HasPrefix(id, "consumer-") && strings.HasSuffix(id, m.InstanceID):
-		return insight.Java
+		return cluster.Java
 	}
 	return ""
 }
@@ -48,14 +47,14 @@ func (m *member) library() insight.Library {
 // commitsInBackground reports whether its commits say nothing of its polls.
 func (m *member) commitsInBackground() bool {
 	library := m.library()
-	return library != "" && library != insight.Java
+	return library != "" && library != cluster.Java
 }
 
 func (m *member) sessionLimit() cluster.Figure[time.Duration] {
 	if m.Session.Known {
 		return cluster.Measure(m.Session.Value, "the session timeout that its coordinator holds")
 	}
-	if m.library() == insight.Sarama {
+	if m.library() == cluster.Sarama {
 		return cluster.Infer(defaultSaramaSession, cluster.Exact, assumed)
 	}
 	return cluster.Infer(defaultSession, cluster.Exact, assumed)
@@ -64,7 +63,7 @@ func (m *member) sessionLimit() cluster.Figure[time.Duration] {
 func (m *member) pollLimit() cluster.Figure[time.Duration] {
 	library := m.library()
 	switch {
-	case library == insight.Sarama || library == insight.FranzGo:
+	case library == cluster.Sarama || library == cluster.FranzGo:
 		return cluster.Missing[time.Duration](string(library) + " has no poll limit")
 	case !m.Rebalance.Known:
 		return cluster.Infer(defaultPollLimit, cluster.Exact, assumed)

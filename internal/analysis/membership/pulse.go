@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
-	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
 // proxy says how far a member's commits stand for its polls.
@@ -90,7 +89,7 @@ func (m *member) hear(r round, l *look) {
 	switch {
 	case p.IdleRepeats >= habitRounds:
 		p.Proxy = fullProxy
-	case p.Repeats >= habitRounds, p.Timed && m.library() == insight.Java:
+	case p.Repeats >= habitRounds, p.Timed && m.library() == cluster.Java:
 		p.Proxy = max(p.Proxy, busyProxy)
 	}
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
@@ -28,8 +29,8 @@ var java = spelling{
 	earliest:    insight.Setting{Name: "auto.offset.reset", Value: "earliest"},
 }
 
-var spellings = map[insight.Library]spelling{
-	insight.Librdkafka: {
+var spellings = map[cluster.Library]spelling{
+	cluster.Librdkafka: {
 		session: java.session, heartbeat: java.heartbeat, pollLimit: java.pollLimit,
 		fetchMin: java.fetchMin, fetchWait: "fetch.wait.max.ms",
 		partitionFetch: java.partitionFetch, fetchMax: java.fetchMax,
@@ -38,7 +39,7 @@ var spellings = map[insight.Library]spelling{
 		nextGen:     java.nextGen,
 		earliest:    java.earliest,
 	},
-	insight.Sarama: {
+	cluster.Sarama: {
 		session: "Consumer.Group.Session.Timeout", heartbeat: "Consumer.Group.Heartbeat.Interval",
 		fetchMin: "Consumer.Fetch.Min", fetchWait: "Consumer.MaxWaitTime",
 		partitionFetch: "Consumer.Fetch.Default", fetchMax: "Consumer.Fetch.MaxBytes",
@@ -50,7 +51,7 @@ var spellings = map[insight.Library]spelling{
 		earliest:    insight.Setting{Name: "Consumer.Offsets.Initial", Value: "sarama.OffsetOldest"},
 		goDurations: true,
 	},
-	insight.FranzGo: {
+	cluster.FranzGo: {
 		session: "kgo.SessionTimeout", heartbeat: "kgo.HeartbeatInterval",
 		fetchMin: "kgo.FetchMinBytes", fetchWait: "kgo.FetchMaxWait",
 		partitionFetch: "kgo.FetchMaxPartitionBytes", fetchMax: "kgo.FetchMaxBytes",
@@ -64,7 +65,7 @@ var spellings = map[insight.Library]spelling{
 // spellingOf falls back on Java's names, which Kafka's own docs use, less the one
 // that an unidentified client may well lack. m may be nil.
 func spellingOf(m *membership.Member) spelling {
-	if m == nil || m.Library == insight.Java {
+	if m == nil || m.Library == cluster.Java {
 		return java
 	}
 	if s, known := spellings[m.Library]; known {

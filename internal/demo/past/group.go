@@ -67,7 +67,7 @@ func (v service) member(i int, at time.Time) cluster.Member {
 		InstanceID:       cast.InstanceID,
 		ClientID:         cast.ClientID,
 		Host:             cast.Host,
-		Rack:             cast.Rack,
+		Rack:             v.rack(i, at),
 		Topics:           []string{v.group.Topic.Name},
 		SessionTimeout:   cluster.Some(v.group.SessionTimeout),
 		RebalanceTimeout: cluster.Some(v.group.MaxPollInterval),

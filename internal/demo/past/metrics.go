@@ -45,20 +45,27 @@ func (v service) heartbeatEvery() time.Duration {
 }
 
 // bytesIn counts what the member has fetched from each broker: from the one in
-// its zone if it has a rack, and else from each partition's leader.
+// its zone since it has had a rack, and else from each partition's leader.
 func (v service) bytesIn(member int, at time.Time) map[int32]int64 {
-	topic, cast := v.group.Topic, v.group.Members[member]
+	topic, local := v.group.Topic, int32(v.group.Members[member].Zone)
 	// One size for all time keeps the counters from ever falling.
 	recordBytes := bytesPerRecord(topic, v.until)
 	bytes := map[int32]int64{}
-	for p, broker := range v.Topics[topic.Name].Leaders {
+	readBy := func(p int, at time.Time) int64 { return int64(float64(v.end(topic, v.readTo(p, at))) * recordBytes) }
+	for p, leader := range v.Topics[topic.Name].Leaders {
 		if v.owner(p, v.until) != member {
 			continue
 		}
-		if cast.Rack != "" {
-			broker = int32(cast.Zone)
+		switch all := readBy(p, at); {
+		case v.rack(member, at) == "":
+			bytes[leader] += all
+		case v.racked.IsZero():
+			bytes[local] += all
+		default:
+			before := readBy(p, v.racked)
+			bytes[leader] += before
+			bytes[local] += all - before
 		}
-		bytes[broker] += int64(float64(v.end(topic, v.readTo(p, at))) * recordBytes)
 	}
 	return bytes
 }

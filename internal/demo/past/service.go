@@ -31,12 +31,13 @@ type service struct {
 	*simulation
 	group  *company.Group
 	spells []spell
+	racked time.Time
 }
 
 type spell struct{ from, to time.Time }
 
 func (s *simulation) service(group *company.Group) service {
-	v := service{simulation: s, group: group}
+	v := service{simulation: s, group: group, racked: s.rackedAt(group.Name)}
 	for _, in := range incidents {
 		if in.group == group.Name {
 			from := s.until.Add(-in.ago)

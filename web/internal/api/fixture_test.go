@@ -85,7 +85,7 @@ func newWorld() *world {
 			ProduceRate: cluster.Measure(5.0, ""), ConsumeRate: cluster.Measure(4.0, ""),
 			CatchUp: cluster.Missing[time.Duration]("it is not catching up"),
 		},
-		Members: []insight.Member{{Name: "b-1", Rack: "az1", Zone: cluster.Measure("az2", "subnet"), Library: insight.Java, Poll: poll}},
+		Members: []insight.Member{{Name: "b-1", Rack: "az1", Zone: cluster.Measure("az2", "subnet"), Library: cluster.Java, Poll: poll}},
 		Partitions: []insight.Partition{
 			{
 				TopicPartition: orders3, Owner: "b-1", Commit: cluster.Some[int64](70), End: cluster.Some[int64](100),

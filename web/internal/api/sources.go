@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
-	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/internal/unlock"
 )
@@ -103,7 +102,7 @@ func (api) coverage(_ context.Context, r request) (coverageResponse, error) {
 		Ways:          each(unlock.SiteOf(r.Whole, r.origin).Ways(all), func(w *unlock.Way) way { return way{w.Title, each(w.Steps, newStep)} }),
 		paging:        r.paging(len(all.Gaps)),
 		Groups: each(window(r, all.Gaps), func(g *unlock.Gap) gap {
-			libraries := each(g.Libraries, func(l *insight.Library) *string { return text(*l) })
+			libraries := each(g.Libraries, func(l *cluster.Library) *string { return text(*l) })
 			return gap{g.Group, link.Group(c.Name, g.Group), g.Members, g.Measured, libraries}
 		}),
 	}, nil

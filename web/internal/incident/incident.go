@@ -133,7 +133,7 @@ func (in *Incident) Outlook() answer.Answer {
 	}
 	switch {
 	case !in.Open():
-		return reply(tone.Plain, "It is over. These are the last figures before it ended.")
+		return reply(tone.Plain, "It is over. These are the figures at its worst.")
 	case expires && untilLoss <= 0 && in.UntilLoss.Bound != cluster.AtLeast:
 		return reply(tone.Critical, "No: unread records are expiring now.")
 	case in.Verdict == insight.LosingData && !expires:

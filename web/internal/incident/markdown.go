@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/web/internal/spell"
 )
 
@@ -80,7 +81,7 @@ var (
 
 // prose escapes a sentence that may quote untrusted names.
 func prose(text string) string {
-	text = markup.ReplaceAllString(strings.TrimSpace(spell.Text(text)), `\$0`)
+	text = markup.ReplaceAllString(strings.TrimSpace(human.Text(text)), `\$0`)
 	text = autolink.ReplaceAllString(text, `$2\$1$3`)
 	return leader.ReplaceAllString(text, `$1\$2$3`)
 }

@@ -10,32 +10,12 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Text makes untrusted text legible. Invalid bytes, control characters and marks
-// that reorder the text around them become escapes, so that two different names
-// never look alike for them.
-func Text(s string) string {
-	var b strings.Builder
-	for len(s) > 0 {
-		r, size := utf8.DecodeRuneInString(s)
-		switch {
-		case r == utf8.RuneError && size == 1:
-			fmt.Fprintf(&b, `\x%02x`, s[0])
-		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
-			fmt.Fprintf(&b, `\u%04x`, r)
-		default:
-			b.WriteRune(r)
-		}
-		s = s[size:]
-	}
-	return b.String()
-}
-
 // Name is Text for a name, which may be blank and must still be seen.
 func Name(name string) string {
 	if strings.TrimSpace(name) == "" {
-		return `"` + Text(name) + `"`
+		return `"` + human.Text(name) + `"`
 	}
-	return Text(name)
+	return human.Text(name)
 }
 
 // Capital raises the first letter of one of our own phrases.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/web/internal/answer"
 	"github.com/rackpulse/rackpulse/web/internal/query"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
 )
 
 // Section is an entry of the navigation.
@@ -83,12 +83,12 @@ func (f Frame) title() string {
 	}
 	switch {
 	case f.Subject != "":
-		parts = append(parts, spell.Text(f.Subject))
+		parts = append(parts, human.Text(f.Subject))
 	case f.Section.Title != "":
 		parts = append(parts, f.Section.Title)
 	}
 	if f.Team != "" {
-		parts = append(parts, spell.Text(f.Team))
+		parts = append(parts, human.Text(f.Team))
 	}
 	if f.Cluster != nil {
 		parts = append(parts, f.Cluster.Name)

@@ -478,7 +478,7 @@ func List(title, note, noun string, l *table.Listing) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if l.Total == 0 && l.Search != "" {
-			templ_7745c5c3_Err = Empty("No "+noun+" matches “"+spell.Text(l.Search)+"”.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Empty("No "+noun+" matches “"+human.Text(l.Search)+"”.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

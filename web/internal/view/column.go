@@ -66,7 +66,7 @@ func wordColumn[T any](title string, figure func(*T) cluster.Figure[string]) tab
 	return table.Column[T]{
 		Title: title,
 		Text:  func(row *T) string { return figure(row).Value },
-		Cell:  func(row *T) templ.Component { return ui.Figure(spell.Of(figure(row), spell.Text)) },
+		Cell:  func(row *T) templ.Component { return ui.Figure(spell.Of(figure(row), human.Text)) },
 	}
 }
 

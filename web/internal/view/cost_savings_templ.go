@@ -254,7 +254,7 @@ func savingGist(c *Cost, s *pricing.Saving) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var6 string
-		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(spell.Text(s.Owner))
+		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(human.Text(s.Owner))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/cost_savings.templ`, Line: 91, Col: 61}
 		}
@@ -267,7 +267,7 @@ func savingGist(c *Cost, s *pricing.Saving) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var7 string
-		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(spell.Text(s.Problem))
+		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(human.Text(s.Problem))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/cost_savings.templ`, Line: 93, Col: 47}
 		}

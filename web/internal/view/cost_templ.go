@@ -200,7 +200,7 @@ func spend(c *Cost) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var6 string
-		templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(spell.Text(c.Price.Source)).Resolve(ctx)
+		templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(human.Text(c.Price.Source)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/cost.templ`, Line: 50, Col: 54}
 		}
@@ -218,7 +218,7 @@ func spend(c *Cost) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var7 string
-			templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(spell.Text(c.Terms()))
+			templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(human.Text(c.Terms()))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/cost.templ`, Line: 52, Col: 41}
 			}

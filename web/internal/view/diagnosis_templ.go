@@ -12,8 +12,8 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
+	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
 )
 
 func factList(facts []insight.Fact) templ.Component {
@@ -43,7 +43,7 @@ func factList(facts []insight.Fact) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var2 string
-			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(spell.Text(fact.Text))
+			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(human.Text(fact.Text))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/diagnosis.templ`, Line: 13, Col: 36}
 			}
@@ -144,7 +144,7 @@ func adviceList(advice []insight.Advice) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var7 string
-			templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(spell.Text(step.Text))
+			templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(human.Text(step.Text))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/diagnosis.templ`, Line: 22, Col: 30}
 			}
@@ -205,7 +205,7 @@ func adviceList(advice []insight.Advice) templ.Component {
 func properties(settings []insight.Setting) string {
 	lines := make([]string, len(settings))
 	for i, s := range settings {
-		lines[i] = spell.Text(s.Name + "=" + s.Value)
+		lines[i] = human.Text(s.Name + "=" + s.Value)
 	}
 	return strings.Join(lines, "\n")
 }

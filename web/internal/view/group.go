@@ -24,9 +24,9 @@ type Group struct {
 func (g *Group) lagNotes() []string {
 	var notes []string
 	if h, ok := g.Hotspot.Get(); ok {
-		note := fmt.Sprintf("%s holds %s of the backlog", spell.Text(h.Partition.Label()), human.Percent(h.PartitionShare))
+		note := fmt.Sprintf("%s holds %s of the backlog", human.Text(h.Partition.Label()), human.Percent(h.PartitionShare))
 		if h.Member != "" {
-			note += fmt.Sprintf(", and member %s holds %s", spell.Text(h.Member), human.Percent(h.MemberShare))
+			note += fmt.Sprintf(", and member %s holds %s", human.Text(h.Member), human.Percent(h.MemberShare))
 		}
 		notes = append(notes, note+".")
 	}
@@ -55,7 +55,7 @@ func (g *Group) protocol() string {
 	if g.Assignor != "" {
 		name += ", " + g.Assignor
 	}
-	return spell.Text(name)
+	return human.Text(name)
 }
 
 func (g *Group) commitTiming() string {

@@ -7,6 +7,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/spell"
 	"github.com/rackpulse/rackpulse/web/internal/table"
@@ -29,7 +30,7 @@ func compareZones(a, b string) int {
 	return cmp.Compare(a, b)
 }
 
-func zoneLabel(zone string) string { return cmp.Or(spell.Text(zone), "Unknown zone") }
+func zoneLabel(zone string) string { return cmp.Or(human.Text(zone), "Unknown zone") }
 
 func zoneOf(c *insight.Cluster, broker int32) string {
 	if b := c.Broker(broker); b != nil {

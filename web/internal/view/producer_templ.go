@@ -294,7 +294,7 @@ func knownProperty(label, value string) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var10 string
-				templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(spell.Text(value))
+				templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(human.Text(value))
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/producer.templ`, Line: 64, Col: 27}
 				}

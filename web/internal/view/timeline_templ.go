@@ -250,7 +250,7 @@ func eventList(s *ui.Scope, events []insight.Event) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var12 string
-			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(spell.Text(e.Summary))
+			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(human.Text(e.Summary))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/timeline.templ`, Line: 53, Col: 51}
 			}

@@ -302,7 +302,7 @@ func findingRow(s *ui.Scope, f *insight.Finding) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var12 string
-		templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(spell.Text(f.Summary))
+		templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(human.Text(f.Summary))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/triage.templ`, Line: 68, Col: 45}
 		}
