@@ -70,7 +70,7 @@ func New(opts Options) http.Handler {
 	s := &server{opts}
 
 	r := chi.NewRouter()
-	r.Use(middleware.GetHead, secureHeaders, middleware.Compress(gzip.BestSpeed))
+	r.Use(middleware.GetHead, secureHeaders, middleware.Compress(gzip.BestSpeed), s.admit)
 	r.NotFound(s.page(s.notFound))
 
 	r.Get("/healthz", s.alive)

@@ -21,11 +21,11 @@ func (a *App) setUpReports(cfg config.Config) {
 	if m := r.Mail; m != nil {
 		a.reports.channels = append(a.reports.channels, &mail.Channel{
 			Host: m.Host, Port: m.Port, Security: m.Security, Username: m.Username, Password: string(m.Password),
-			From: m.From, To: m.To, BaseURL: r.ExternalURL,
+			From: m.From, To: m.To, BaseURL: cfg.PublicURL,
 		})
 	}
 	if r.SlackWebhook != "" {
-		a.reports.channels = append(a.reports.channels, &slack.Channel{Webhook: string(r.SlackWebhook), BaseURL: r.ExternalURL})
+		a.reports.channels = append(a.reports.channels, &slack.Channel{Webhook: string(r.SlackWebhook), BaseURL: cfg.PublicURL})
 	}
 	if len(a.reports.channels) > 0 && !cfg.Price.Chosen() {
 		a.log.Warn("no weekly report is sent until price.preset is set in the config")

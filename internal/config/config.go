@@ -19,6 +19,9 @@ type Config struct {
 	// Interval of zero means the demo's own.
 	Demo bool
 
+	// PublicURL is where readers reach Rackpulse, with no trailing slash. It may be empty.
+	PublicURL string
+
 	Listen    string
 	DB        string
 	Interval  time.Duration

@@ -63,7 +63,7 @@ func TestDocumentedExample(t *testing.T) {
 		{Name: "Payments", Groups: []string{"billing-*", "*-ledger"}, Topics: []string{"payments", "invoices.*"}, Clients: []string{"billing-*"}},
 	}
 	want.Report.Schedule.Zone, _ = time.LoadLocation("Europe/Berlin")
-	want.Report.ExternalURL = "https://rackpulse.example.com"
+	want.PublicURL = "https://rackpulse.example.com"
 	want.Report.Mail = &Mail{
 		Host: "smtp.example.com", Port: 587, Security: "starttls", From: `"Rackpulse" <rackpulse@example.com>`,
 		To: []string{"finance@example.com", "platform@example.com"},

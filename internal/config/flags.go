@@ -21,6 +21,8 @@ type Flags struct {
 	Listen   string   `help:"Address to serve on (default 127.0.0.1:8080)." placeholder:"ADDR"`
 	DB       string   `help:"SQLite file for history (default rackpulse.db)." placeholder:"FILE"`
 	Interval string   `help:"Time between collections (default 10s)." placeholder:"DURATION"`
+
+	PublicURL string `help:"Where readers reach Rackpulse, with any path prefix." placeholder:"URL"`
 }
 
 // Load combines the flags with their RACKPULSE_* variables and the config file.
@@ -54,7 +56,7 @@ func (f Flags) options(getenv func(string) string) options {
 		if text := strings.TrimSpace(strings.Join(values, ",")); text != "" {
 			return option{origin: "--" + name, text: text, flag: true}
 		}
-		variable := "RACKPULSE_" + strings.ToUpper(name)
+		variable := "RACKPULSE_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 		return option{origin: variable, text: strings.TrimSpace(getenv(variable))}
 	}
 	demo := given("demo")
@@ -71,6 +73,7 @@ func (f Flags) options(getenv func(string) string) options {
 		interval: given("interval", f.Interval),
 		token:    given("ingest_token"), // no flag, which every user of the host could see
 
+		publicURL:    given("public-url", f.PublicURL),
 		smtpPassword: given("smtp_password"),
 		slackWebhook: given("report_slack_webhook"),
 	}
@@ -99,6 +102,7 @@ func override[T any](value *T, o option, parse parser[T]) error {
 
 type options struct {
 	demo, brokers, scrape, file, listen, db, interval, token option
+	publicURL                                                option
 	smtpPassword, slackWebhook                               option
 }
 
@@ -115,6 +119,7 @@ func (o options) load() (Config, error) {
 	}
 	return cfg, errors.Join(err,
 		override(&cfg.Listen, o.listen, parseListen),
+		override(&cfg.PublicURL, o.publicURL, parsePublicURL),
 		override(&cfg.Interval, o.interval, parseInterval),
 		override(&cfg.IngestToken, o.token, parseToken))
 }

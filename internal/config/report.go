@@ -16,9 +16,8 @@ import (
 
 // Report says when the weekly report is issued, and where it goes.
 type Report struct {
-	Schedule    report.Schedule
-	ExternalURL string // with no trailing slash; may be empty
-	Mail        *Mail
+	Schedule report.Schedule
+	Mail     *Mail
 	// SlackWebhook is empty if nothing is posted.
 	SlackWebhook Secret
 }
@@ -44,9 +43,8 @@ func weeklyReport(dst *Report) reader {
 			s.Hour, s.Minute = clock.Hour(), clock.Minute()
 			return err
 		},
-		"time_zone":    value(&s.Zone, parseTimeZone),
-		"external_url": value(&dst.ExternalURL, parseExternalURL),
-		"mail":         mailSettings(&dst.Mail),
+		"time_zone": value(&s.Zone, parseTimeZone),
+		"mail":      mailSettings(&dst.Mail),
 		"slack": keys{
 			"webhook_file": path(&dst.SlackWebhook, secretFile(parseWebhook)),
 			"webhook":      notInTheFile("webhook_file", "RACKPULSE_REPORT_SLACK_WEBHOOK"),
@@ -143,14 +141,6 @@ func parseTimeZone(text string) (*time.Location, error) {
 		return nil, fmt.Errorf("%q is not a time zone: write UTC or an IANA name with its capitals, such as Europe/Berlin or America/New_York", text)
 	}
 	return zone, nil
-}
-
-func parseExternalURL(text string) (string, error) {
-	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(text, "?#|") {
-		return "", fmt.Errorf("%q is not where readers reach Rackpulse: write a plain URL, such as https://rackpulse.example.com", redacted(text))
-	}
-	return strings.TrimRight(u.String(), "/"), nil
 }
 
 // parseMailboxes also takes the semicolons that Outlook puts between addresses.

@@ -59,7 +59,7 @@ func TestMistakesInCostSettings(t *testing.T) {
 		"report: {time_zone: Europe/Atlantis}":                "IANA name",
 		"report: {time: '24:30'}":                             "not a time of day",
 		"report: {weekday: 1}":                                "not a day of the week",
-		"report: {external_url: 'https://u:s3cr3t@host'}":     "plain URL",
+		"public_url: 'https://u:s3cr3t@host'":                 "plain URL",
 		"report: {slack: {webhook: 'https://host/s3cr3t'}}":   "use webhook_file",
 		mail + "}}":                 "to is missing",
 		mail + "to: finance}}":      "not a mail address",

@@ -12,9 +12,10 @@ import (
 // settings reads the whole file.
 func settings(cfg *Config) reader {
 	return keys{
-		"listen":   value(&cfg.Listen, parseListen),
-		"db":       value(&cfg.DB, parseText),
-		"interval": value(&cfg.Interval, parseInterval),
+		"listen":     value(&cfg.Listen, parseListen),
+		"public_url": value(&cfg.PublicURL, parsePublicURL),
+		"db":         value(&cfg.DB, parseText),
+		"interval":   value(&cfg.Interval, parseInterval),
 		"retention": keys{
 			"detail":         value(&cfg.Retention.Detail, parseRetention),
 			"five_minute":    value(&cfg.Retention.FiveMinute, parseRetention),
