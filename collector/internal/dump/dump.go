@@ -12,9 +12,9 @@ import (
 
 	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
 	"github.com/rackpulse/rackpulse/collector/internal/otlp"
-	"github.com/rackpulse/rackpulse/collector/internal/plaintext"
 	"github.com/rackpulse/rackpulse/collector/internal/promtext"
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/plaintext"
 )
 
 const maxBytes = 32 << 20

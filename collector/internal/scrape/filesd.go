@@ -14,8 +14,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
-	"github.com/rackpulse/rackpulse/collector/internal/plaintext"
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/plaintext"
 )
 
 // targetGroup is one item of a file_sd file.
