@@ -18,6 +18,12 @@ func (c Codec) String() string {
 	return codecNames[c]
 }
 
+// BatchHeaderBytes is the size of a record batch's header.
+const BatchHeaderBytes = 61
+
+// NoProducer is the producer id in the batches of a producer without idempotence.
+const NoProducer = -1
+
 // Batch is the header of one record batch. It holds nothing of the records.
 type Batch struct {
 	BaseOffset int64
@@ -35,4 +41,14 @@ type Batch struct {
 type BatchRun struct {
 	TopicPartition
 	Batches []Batch
+}
+
+// CompressionTrial says what some of a topic's records weigh when they are
+// batched and compressed anew. It holds only sizes. Its steps rise.
+type CompressionTrial []CompressionStep
+
+// CompressionStep is the outcome for batches of one size.
+type CompressionStep struct {
+	Records        int             // in each batch
+	BytesPerRecord [Codecs]float64 // by Codec, without the batch's header
 }

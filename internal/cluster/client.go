@@ -52,10 +52,13 @@ type Client struct {
 	LastRebalance    Maybe[time.Duration]
 	Partitions       Maybe[int64] // assigned to it
 
+	Topics            []string // those it has written to, sorted, with _ for each dot
 	BatchBytesAvg     Maybe[float64]
 	RecordsPerBatch   Maybe[float64]
 	RecordsPerRequest Maybe[float64] // a request may hold several batches
 	QueueTimeAvg      Maybe[time.Duration]
+	RequestLatencyAvg Maybe[time.Duration]
+	RecordsPerSecond  Maybe[float64] // sent
 	CompressionRatio  Maybe[float64] // compressed over uncompressed
 	BufferUsed        Maybe[float64] // the share of the send buffer that is full
 	BufferWaitRatio   Maybe[float64] // the share of time that sends wait for room in it
@@ -72,4 +75,5 @@ type Client struct {
 	Rebalances       Maybe[int64]
 	Retries          Maybe[int64] // records in Java, requests in librdkafka
 	Errors           Maybe[int64] // records that could not be sent
+	Splits           Maybe[int64] // batches that a broker refused as too large
 }

@@ -35,6 +35,8 @@ type Cluster struct {
 	// Producers, and consumers that match no single member, as they report
 	// themselves.
 	Producers, Unmatched []cluster.Client
+	// ProducerProblems holds those that the producers' own metrics show.
+	ProducerProblems map[ProducerKey][]BatchProblem
 
 	Findings []Finding // the open ones, worst first
 

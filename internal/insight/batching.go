@@ -1,0 +1,109 @@
+package insight
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// Batching describes the recent batches of a topic, or of one of its producers,
+// from sampled headers. Markers and batches that compaction thinned are left out.
+type Batching struct {
+	RecordsPerBatch   cluster.Figure[float64]
+	BytesPerBatch     cluster.Figure[float64]
+	SingleRecordShare cluster.Figure[float64] // of batches, 0 to 1
+	HeaderShare       cluster.Figure[float64] // of bytes, 0 to 1
+	BatchesPerSecond  cluster.Figure[float64]
+	Codec             cluster.Figure[string] // that of most batches
+
+	// These are empty until a batch has been sampled.
+	Records, Bytes Distribution
+	CodecShares    [cluster.Codecs]float64 // of batches, by cluster.Codec
+
+	IdempotentShare    cluster.Figure[float64] // of batches; transactional ones count
+	TransactionalShare cluster.Figure[float64]
+
+	Sampled   int // batches behind the figures
+	SampledAt time.Time
+
+	// The rest is set only where the traffic is enough to matter.
+
+	Problems []BatchProblem // the most wasteful first
+	Advice   []Advice       // that of Problems
+	// Suggested is the plan that Problems advise, and Waste what it would save.
+	Suggested cluster.Maybe[BatchPlan]
+	Waste     Waste
+
+	// The rest is set only for a whole topic.
+
+	// Skew is the busiest partition's record rate over the mean: 1 is even.
+	Skew    cluster.Figure[float64]
+	Busiest int32
+	Sample  BatchSample
+}
+
+// ProducerBatching describes the batches that carry one producer id. An id names
+// a session of a producer, never a client id or a host.
+type ProducerBatching struct {
+	// ID is unknown for the producers without idempotence, which all count as one.
+	ID          cluster.Maybe[int64]
+	RecordShare float64 // of the topic's
+	Partitions  int     // in which it was seen
+	Batching
+}
+
+// Distribution lists adjoining buckets, from the first to the last that holds a batch.
+type Distribution []Bucket
+
+// Bucket is the share of batches whose size is from From to To, both included.
+type Bucket struct {
+	From, To int64
+	Share    float64
+}
+
+// Waste is what better settings would save. Bytes are those of one copy, before
+// replication and fetching.
+type Waste struct {
+	BytesPerSecond cluster.Figure[float64]
+	// RequestsPerSecond counts batches. A request may hold several, so it is a bound.
+	RequestsPerSecond cluster.Figure[float64]
+}
+
+// BatchCause says why a producer sends badly.
+type BatchCause string
+
+// The causes. The last two show only in a client's own metrics.
+const (
+	NoLinger        BatchCause = "no-linger"
+	FullBatches     BatchCause = "full-batches"
+	SpreadThin      BatchCause = "spread-thin"
+	SynchronousSend BatchCause = "synchronous-send"
+	NoCompression   BatchCause = "no-compression"
+	FullBuffer      BatchCause = "full-buffer"
+	UnsafeRetries   BatchCause = "unsafe-retries"
+)
+
+// BatchProblem is one cause, with its evidence and its cure.
+type BatchProblem struct {
+	Cause   BatchCause
+	Summary string // one sentence
+	// Producers lists the ids that show it, the busiest first. It may be empty.
+	Producers []int64
+	Facts     []Fact
+	Advice    []Advice  // with settings as Java spells them
+	Snippets  []Snippet // empty where no setting helps
+}
+
+// Snippet is settings ready to paste: lines of properties, or of Go.
+type Snippet struct {
+	Library cluster.Library
+	Text    string
+}
+
+// ProducerKey identifies a producer that reports its own metrics.
+type ProducerKey struct{ Source, ID string }
+
+// ProblemsOf returns the problems that a producer's own metrics show.
+func (c *Cluster) ProblemsOf(producer *cluster.Client) []BatchProblem {
+	return c.ProducerProblems[ProducerKey{producer.Source, producer.ID}]
+}
