@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -28,6 +29,8 @@ type Present interface {
 
 // Past answers questions about stored history.
 type Past interface {
+	Series(context.Context, history.SeriesQuery) ([]history.Series, error)
+	FindingSeries(ctx context.Context, cluster, id, group string, maxPoints int) ([]history.Series, error)
 	Events(context.Context, history.EventQuery) ([]insight.Event, int, error)
 	Findings(context.Context, history.FindingQuery) ([]insight.Finding, int, error)
 	Finding(ctx context.Context, cluster, id string) (insight.Finding, error)
@@ -52,26 +55,10 @@ func New(opts Options) http.Handler {
 	}
 	a := api{opts}
 	r := chi.NewRouter()
-	r.Get("/clusters", serve(a, a.clusters))
-	r.Get("/clusters/{cluster}/groups", serve(a, a.groups))
-	r.Get("/clusters/{cluster}/group", serve(a, a.group))
-	r.Get("/clusters/{cluster}/brokers", serve(a, a.brokers))
-	r.Get("/clusters/{cluster}/topics", serve(a, a.topics))
-	r.Get("/clusters/{cluster}/batching", serve(a, a.batching))
-	r.Get("/clusters/{cluster}/cost", serve(a, a.cost))
-	r.Get("/clusters/{cluster}/placement", serve(a, a.placement))
-	r.Get("/clusters/{cluster}/sources", serve(a, a.sources))
-	r.Get("/clusters/{cluster}/feeds", serve(a, a.feeds))
-	r.Get("/clusters/{cluster}/coverage", serve(a, a.coverage))
-	r.Get("/clusters/{cluster}/unmatched", serve(a, a.unmatched))
-	r.Get("/clusters/{cluster}/shared-addresses", serve(a, a.sharedAddresses))
-	r.Get("/clusters/{cluster}/producers", serve(a, a.producers))
-	r.Get("/clusters/{cluster}/producer", serve(a, a.producer))
-	r.Get("/clusters/{cluster}/teams", serve(a, a.teams))
-	r.Get("/clusters/{cluster}/findings", serve(a, a.findings))
-	r.Get("/clusters/{cluster}/findings/{id}", serve(a, a.finding))
-	r.Get("/clusters/{cluster}/events", serve(a, a.events))
-	a.reportRoutes(r, opts.Reports)
+	r.Get(documentPath, a.serveDocument)
+	for _, route := range a.routes() {
+		r.Get(route.path, a.serve(route))
+	}
 	r.NotFound(func(w http.ResponseWriter, r *http.Request) {
 		fail(w, notFound("there is no route %q; start at /api/v1/clusters", r.URL.Path))
 	})
@@ -82,15 +69,14 @@ func New(opts Options) http.Handler {
 	return r
 }
 
-// serve adapts an endpoint, which turns a request into a response struct.
-func serve[T any](a api, endpoint func(context.Context, request) (T, error)) http.HandlerFunc {
+func (a api) serve(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		req, err := a.read(r)
+		req, err := a.read(route, r)
 		if err != nil {
 			fail(w, err)
 			return
 		}
-		response, err := endpoint(r.Context(), req)
+		response, err := route.answer(r.Context(), req)
 		if err != nil {
 			fail(w, err)
 			return
@@ -99,16 +85,17 @@ func serve[T any](a api, endpoint func(context.Context, request) (T, error)) htt
 	}
 }
 
-func (a api) read(r *http.Request) (request, error) {
+func (a api) read(route route, r *http.Request) (request, error) {
 	values, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		return request{}, badRequest("the query cannot be read (%v); percent-encode its values", err)
 	}
+	maps.DeleteFunc(values, func(name string, _ []string) bool { return !route.takes(name) })
 	req := request{query: values, origin: query.Origin(r), id: chi.URLParam(r, "id"), now: a.Now()}
 	if req.page, err = pageOf(values); err != nil {
 		return request{}, err
 	}
-	if !strings.Contains(chi.RouteContext(r.Context()).RoutePattern(), "{cluster}") {
+	if !route.inCluster() {
 		return req, nil
 	}
 	whole, err := a.cluster(chi.URLParam(r, "cluster"))

@@ -51,6 +51,7 @@ func (a api) events(ctx context.Context, r request) (eventsResponse, error) {
 		Range:   span,
 		Group:   r.query.Get("group"),
 		Topics:  r.query["topic"],
+		Search:  r.query.Get("search"),
 		Page:    r.page,
 	})
 	if err != nil {

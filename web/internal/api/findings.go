@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/history"
@@ -70,9 +71,10 @@ func openFindings(r request, by sift.Filter) (found sift.Result[insight.Finding]
 	if r.query.Has("from") || r.query.Has("to") {
 		return found, badRequest("from and to select among past findings: add state=all")
 	}
-	group := r.query.Get("group")
+	group, search := r.query.Get("group"), strings.ToLower(r.query.Get("search"))
 	open := slices.DeleteFunc(slices.Clone(r.cluster.Findings), func(f insight.Finding) bool {
-		return !by.KeepsFinding(&f) || group != "" && !slices.Contains(f.Groups, group)
+		return !by.KeepsFinding(&f) || group != "" && !slices.Contains(f.Groups, group) ||
+			!strings.Contains(strings.ToLower(f.Title+"\n"+f.Summary), search)
 	})
 	found.Items, found.Total = window(r, open), len(open)
 	return found, nil
@@ -83,7 +85,7 @@ func (a api) storedFindings(ctx context.Context, r request, by sift.Filter) (fou
 	if err != nil {
 		return found, err
 	}
-	query := history.FindingQuery{Cluster: r.cluster.Name, Range: span, Group: r.query.Get("group"), Page: r.page}
+	query := history.FindingQuery{Cluster: r.cluster.Name, Range: span, Group: r.query.Get("group"), Search: r.query.Get("search"), Page: r.page}
 	if found, err = by.Findings(ctx, a.Past, query); err != nil {
 		return found, fmt.Errorf("the stored findings cannot be read: %w", err)
 	}

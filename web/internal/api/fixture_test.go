@@ -30,6 +30,7 @@ type world struct {
 	traffic  history.Traffic
 	err      error
 
+	seriesQuery  history.SeriesQuery
 	eventQuery   history.EventQuery
 	findingQuery history.FindingQuery
 	trafficRange history.Range
@@ -133,9 +134,13 @@ func (w *world) call(t *testing.T, method, path string, status int) answer {
 	router := chi.NewRouter()
 	router.Mount("/api/v1", api.New(api.Options{Present: w, Past: w, Price: pricing.Default, Now: func() time.Time { return now }}))
 	response := httptest.NewRecorder()
-	router.ServeHTTP(response, httptest.NewRequest(method, "/api/v1"+path, nil))
+	request := httptest.NewRequest(method, "/api/v1"+path, nil)
+	router.ServeHTTP(response, request)
 	if kind := response.Header().Get("Content-Type"); response.Code != status || kind != "application/json" {
 		t.Fatalf("%s: status %d of type %s, want %d: %s", path, response.Code, kind, status, response.Body)
+	}
+	if err := contract(t).Check(request.URL.Path, status, response.Body.Bytes()); err != nil {
+		t.Error(err)
 	}
 	a := answer{t: t}
 	if err := json.Unmarshal(response.Body.Bytes(), &a.body); err != nil {

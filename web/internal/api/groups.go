@@ -2,7 +2,10 @@ package api
 
 import (
 	"context"
+	"math"
+	"slices"
 
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/web/internal/owner"
@@ -53,11 +56,26 @@ type groupTimer struct {
 }
 
 func (api) groups(_ context.Context, r request) (groupsResponse, error) {
-	c := r.cluster
+	verdict := insight.Verdict(r.query.Get("verdict"))
+	if verdict != "" && !slices.Contains(insight.Verdicts, verdict) {
+		return groupsResponse{}, badRequest("verdict must be one of %q, not %.80q", insight.Verdicts, verdict)
+	}
+	const anyBroker = -1
+	coordinator, err := wholeNumber(r.query, "coordinator", anyBroker, 0, math.MaxInt32)
+	if err != nil {
+		return groupsResponse{}, err
+	}
+	var kept []*insight.Group
+	for i := range r.cluster.Groups {
+		g := &r.cluster.Groups[i]
+		if (verdict == "" || g.Verdict == verdict) && (coordinator == anyBroker || g.Coordinator == cluster.Some(int32(coordinator))) {
+			kept = append(kept, g)
+		}
+	}
 	return groupsResponse{
 		age:    r.age(),
-		paging: r.paging(len(c.Groups)),
-		Groups: each(window(r, c.Groups), func(g *insight.Group) groupRow { return newGroupRow(c, g) }),
+		paging: r.paging(len(kept)),
+		Groups: each(window(r, kept), func(g **insight.Group) groupRow { return newGroupRow(r.cluster, *g) }),
 	}, nil
 }
 

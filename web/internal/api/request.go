@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"math"
 	"net/url"
 	"slices"
@@ -17,6 +18,7 @@ import (
 const (
 	defaultLimit = 100
 	maxLimit     = 1000
+	maxOffset    = math.MaxInt32
 	defaultRange = 24 * time.Hour
 )
 
@@ -44,23 +46,21 @@ func (r *request) narrow(whole *insight.Cluster) error {
 }
 
 func pageOf(query url.Values) (history.Page, error) {
-	limit, ok := whole(query.Get("limit"), defaultLimit, 1, maxLimit)
-	if !ok {
-		return history.Page{}, badRequest("limit must be a whole number from 1 to %d, not %q", maxLimit, query.Get("limit"))
-	}
-	offset, ok := whole(query.Get("offset"), 0, 0, math.MaxInt32)
-	if !ok {
-		return history.Page{}, badRequest("offset must be a whole number from 0 to %d, not %q", math.MaxInt32, query.Get("offset"))
-	}
-	return history.Page{Limit: limit, Offset: offset}, nil
+	limit, limitErr := wholeNumber(query, "limit", defaultLimit, 1, maxLimit)
+	offset, offsetErr := wholeNumber(query, "offset", 0, 0, maxOffset)
+	return history.Page{Limit: limit, Offset: offset}, cmp.Or(limitErr, offsetErr)
 }
 
-func whole(text string, fallback, least, most int) (int, bool) {
+func wholeNumber(query url.Values, name string, fallback, least, most int) (int, error) {
+	text := query.Get(name)
 	if text == "" {
-		return fallback, true
+		return fallback, nil
 	}
 	n, err := strconv.Atoi(text)
-	return n, err == nil && least <= n && n <= most
+	if err != nil || n < least || n > most {
+		return 0, badRequest("%s must be a whole number from %d to %d, not %.80q", name, least, most, text)
+	}
+	return n, nil
 }
 
 // kinds reads the kind parameter, which may repeat.
@@ -135,7 +135,7 @@ func window[T any](r request, items []T) []T {
 // age heads every answer about the present.
 type age struct {
 	CollectedAt *time.Time `json:"collected_at"`
-	Stale       bool       `json:"stale"`
+	Stale       bool       `json:"stale" doc:"The figures are the last ones seen, and too old to take as the present"`
 }
 
 func ageOf(c *insight.Cluster, now time.Time) age {

@@ -16,12 +16,13 @@ type topicsResponse struct {
 }
 
 type topic struct {
-	Name     string   `json:"name"`
-	URL      string   `json:"url"`
-	Team     string   `json:"team"`
-	ID       *string  `json:"id"`
-	Internal bool     `json:"internal"`
-	Groups   []string `json:"groups"`
+	Name     string       `json:"name"`
+	URL      string       `json:"url"`
+	Team     string       `json:"team"`
+	ID       *string      `json:"id"`
+	Internal bool         `json:"internal"`
+	Groups   []string     `json:"groups"`
+	Config   *topicConfig `json:"config" doc:"null without DescribeConfigs on the topic"`
 
 	RecordsPerSecond *float64 `json:"records_per_second"`
 	RecordsEvidence  evidence `json:"records_evidence"`
@@ -31,6 +32,19 @@ type topic struct {
 	UnderReplicatedCount int              `json:"under_replicated_count"`
 	OfflineCount         int              `json:"offline_count"`
 	Partitions           []topicPartition `json:"partitions"`
+}
+
+type topicResponse struct {
+	age
+	topic
+}
+
+type topicConfig struct {
+	Compacted        bool     `json:"compacted"`
+	RetentionSeconds *float64 `json:"retention_seconds" doc:"null where age deletes nothing"`
+	RetentionBytes   *int64   `json:"retention_bytes" doc:"For each partition; null where size deletes nothing"`
+	MinInSync        *int     `json:"min_in_sync"`
+	MaxMessageBytes  *int64   `json:"max_message_bytes"`
 }
 
 type topicPartition struct {
@@ -52,6 +66,17 @@ func (api) topics(_ context.Context, r request) (topicsResponse, error) {
 	}, nil
 }
 
+func (api) topic(_ context.Context, r request) (topicResponse, error) {
+	if !r.query.Has("name") {
+		return topicResponse{}, badRequest("name the topic in the query, as in topic?name=orders")
+	}
+	t := r.Whole.Topic(r.query.Get("name"))
+	if t == nil {
+		return topicResponse{}, notFound("no topic %q has been seen in cluster %q", r.query.Get("name"), r.Whole.Name)
+	}
+	return topicResponse{r.age(), newTopic(r.Whole, t)}, nil
+}
+
 func newTopic(c *insight.Cluster, t *insight.Topic) topic {
 	return topic{
 		Name:                 t.Name,
@@ -60,6 +85,7 @@ func newTopic(c *insight.Cluster, t *insight.Topic) topic {
 		ID:                   text(t.ID),
 		Internal:             t.Internal,
 		Groups:               list(t.Groups),
+		Config:               nullable(newTopicConfig(t.Config.Value), t.Config.Known),
 		RecordsPerSecond:     nullable(t.RecordsPerSecond.Get()),
 		RecordsEvidence:      evidenceOf(t.RecordsPerSecond),
 		BytesPerSecond:       nullable(t.BytesPerSecond.Get()),
@@ -67,6 +93,16 @@ func newTopic(c *insight.Cluster, t *insight.Topic) topic {
 		UnderReplicatedCount: t.UnderReplicated,
 		OfflineCount:         t.Offline,
 		Partitions:           each(t.Partitions, newTopicPartition),
+	}
+}
+
+func newTopicConfig(c cluster.TopicConfig) topicConfig {
+	return topicConfig{
+		Compacted:        c.Compacted,
+		RetentionSeconds: seconds(c.Retention, c.Retention > 0),
+		RetentionBytes:   nullable(c.RetentionBytes, c.RetentionBytes > 0),
+		MinInSync:        nullable(c.MinInSync, c.MinInSync > 0),
+		MaxMessageBytes:  nullable(c.MaxMessageBytes, c.MaxMessageBytes > 0),
 	}
 }
 

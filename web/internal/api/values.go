@@ -8,9 +8,9 @@ import (
 
 // evidence stands beside a figure and says how it is known.
 type evidence struct {
-	Kind  string  `json:"kind"`
-	Bound *string `json:"bound"`
-	Basis string  `json:"basis"`
+	Kind  string  `json:"kind" doc:"measured (read directly), inferred (derived by a rule) or unknown"`
+	Bound *string `json:"bound" doc:"exact, or at-most or at-least where the truth lies to one side of the value"`
+	Basis string  `json:"basis" doc:"For a person: the source or rule, or the step that would supply the figure"`
 }
 
 var boundNames = [...]string{cluster.Exact: "exact", cluster.AtMost: "at-most", cluster.AtLeast: "at-least"}

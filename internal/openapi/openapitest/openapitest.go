@@ -1,0 +1,73 @@
+// Package openapitest holds responses to an OpenAPI document. It judges with
+// kin-openapi, which shares no code with what wrote either.
+package openapitest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/go-chi/chi/v5"
+)
+
+// Contract is a valid document, read strictly: an object may have no field that
+// the document leaves out.
+type Contract struct {
+	doc    *openapi3.T
+	router *chi.Mux
+}
+
+// Load reads and validates a document.
+func Load(ctx context.Context, document []byte) (*Contract, error) {
+	doc, err := openapi3.NewLoader().LoadFromData(document)
+	if err != nil {
+		return nil, err
+	}
+	if err := doc.Validate(ctx); err != nil {
+		return nil, err
+	}
+	for _, schema := range doc.Components.Schemas {
+		if len(schema.Value.Properties) > 0 {
+			schema.Value.AdditionalProperties.Has = new(false)
+		}
+	}
+	c := &Contract{doc, chi.NewRouter()}
+	for _, path := range c.Paths() {
+		c.router.Get(path, http.NotFound)
+	}
+	return c, nil
+}
+
+// Paths returns the described routes, sorted.
+func (c *Contract) Paths() []string { return slices.Sorted(maps.Keys(c.doc.Paths.Map())) }
+
+// Check says how the answer to a GET of path, with no query, differs from its description.
+func (c *Contract) Check(path string, status int, body []byte) error {
+	item := c.doc.Paths.Value(c.router.Find(chi.NewRouteContext(), http.MethodGet, path))
+	if item == nil {
+		if status == http.StatusNotFound {
+			return nil
+		}
+		return fmt.Errorf("%s answers %d but is not described", path, status)
+	}
+	response := item.Get.Responses.Default()
+	if status == http.StatusOK {
+		response = item.Get.Responses.Status(status)
+	}
+	var value any
+	if err := json.Unmarshal(body, &value); err != nil {
+		return err
+	}
+	schema := response.Value.Content.Get("application/json").Schema.Value
+	brief := openapi3.SetSchemaErrorMessageCustomizer(func(e *openapi3.SchemaError) string {
+		return fmt.Sprintf("%v: %s", e.JSONPointer(), e.Reason)
+	})
+	if err := schema.VisitJSON(value, openapi3.MultiErrors(), brief); err != nil {
+		return fmt.Errorf("%s is not as described: %w", path, err)
+	}
+	return nil
+}

@@ -1,0 +1,29 @@
+package api
+
+import (
+	"context"
+	"slices"
+)
+
+type departuresResponse struct {
+	age
+	paging
+	Departures []groupDeparture `json:"departures"`
+}
+
+type groupDeparture struct {
+	Group string `json:"group"`
+	departure
+}
+
+func (api) departures(_ context.Context, r request) (departuresResponse, error) {
+	all := []groupDeparture{}
+	for i := range r.cluster.Groups {
+		g := &r.cluster.Groups[i]
+		for _, d := range each(g.Departures, newDeparture) {
+			all = append(all, groupDeparture{g.Name, d})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b groupDeparture) int { return b.At.Compare(a.At) })
+	return departuresResponse{r.age(), r.paging(len(all)), window(r, all)}, nil
+}

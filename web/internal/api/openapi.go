@@ -1,0 +1,73 @@
+package api
+
+//go:generate go test -run TestTheCommittedDocumentIsCurrent -update
+
+import (
+	"net/http"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/rackpulse/rackpulse/internal/openapi"
+	"github.com/rackpulse/rackpulse/internal/report"
+)
+
+const (
+	mountedAt    = "/api/v1"
+	documentPath = "/openapi.json"
+)
+
+const about = "Why Kafka consumers are in trouble, and what they cost. Answers come from memory or the database, never " +
+	"from a call to Kafka. Unknown is null, never 0 or -1, and a figure's evidence stands beside it. " +
+	"Later versions add routes, fields and values of a field, and take none away."
+
+func (a api) serveDocument(w http.ResponseWriter, _ *http.Request) {
+	document, err := describe(a.routes())
+	if err != nil {
+		fail(w, err)
+		return
+	}
+	write(w, http.StatusOK, document)
+}
+
+func describe(routes []route) (*openapi.Document, error) {
+	types := openapi.NewTypes(reflect.TypeFor[api]().PkgPath())
+	types.Define(reflect.TypeFor[report.Text](), &openapi.Schema{
+		Description: "Text, or the bytes of a name that is not UTF-8",
+		OneOf: []*openapi.Schema{
+			{Type: "string"},
+			{Type: "object", Required: []string{"base64"}, Properties: map[string]*openapi.Schema{"base64": {Type: "string", Format: "byte"}}},
+		},
+	})
+	failure := openapi.JSON("Why there is no answer", types.Of(reflect.TypeFor[errorResponse]()))
+
+	paths := map[string]openapi.Path{}
+	for _, r := range routes {
+		paths[mountedAt+r.path] = openapi.Path{Get: openapi.Operation{
+			ID:         operationID(r.path),
+			Summary:    r.summary,
+			Parameters: each(r.parameters, func(p *parameter) openapi.Parameter { return openapi.Parameter(*p) }),
+			Responses:  map[string]openapi.Response{"200": openapi.JSON("The answer", types.Of(r.response)), "default": failure},
+		}}
+	}
+	schemas, err := types.Schemas()
+	return &openapi.Document{
+		OpenAPI:  openapi.Version,
+		Info:     openapi.Info{Title: "Rackpulse", Version: "1", Description: about},
+		Security: []map[string][]string{{}, {"token": {}}},
+		Paths:    paths,
+		Components: openapi.Components{
+			SecuritySchemes: map[string]openapi.SecurityScheme{"token": {Type: "http", Scheme: "bearer", Description: "Needed where sign-in is on"}},
+			Schemas:         schemas,
+		},
+	}, err
+}
+
+var wordStart = regexp.MustCompile(`[/-][a-z]`)
+
+// operationID names a route in generated clients: getFindingSeries for
+// /clusters/{cluster}/findings/{id}/series.
+func operationID(path string) string {
+	path = strings.NewReplacer("/clusters/{cluster}", "", "s/{id}", "").Replace(path)
+	return "get" + wordStart.ReplaceAllStringFunc(path, func(start string) string { return strings.ToUpper(start[1:]) })
+}

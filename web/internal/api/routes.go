@@ -1,0 +1,69 @@
+package api
+
+import (
+	"github.com/rackpulse/rackpulse/internal/analysis/placement"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/sift"
+)
+
+// routes is the whole API. The router and the OpenAPI document are both made from
+// it; after a change here or to a response, run go generate ./web/internal/api.
+func (a api) routes() []route {
+	var (
+		from, to = moment("from", "The start of the range; 24 hours before its end by default"), moment("to", "The end of the range; now by default")
+		search   = word("search", "Keeps those whose text contains this, in any case")
+		points   = number("points", "The most points in a series", defaultPoints, 1, maxPoints)
+		id       = segment("id", "The finding's id")
+	)
+	return []route{
+		get("/clusters", "The clusters, and the health of their collection", a.clusters),
+
+		get("/clusters/{cluster}/groups", "Consumer groups, by name", a.groups,
+			choice("verdict", "Keeps the groups with this verdict", insight.Verdicts),
+			word("coordinator", "Keeps the groups that the broker with this id coordinates")),
+		get("/clusters/{cluster}/group", "One group with its diagnosis, members and partitions", a.group, word("name", "The group").required()),
+		get("/clusters/{cluster}/departures", "Members that left a group in the last hour, newest first", a.departures),
+		get("/clusters/{cluster}/teams", "Teams, worst first", a.teams),
+
+		get("/clusters/{cluster}/brokers", "Brokers by id, with their load as coordinators", a.brokers),
+		get("/clusters/{cluster}/topics", "Topics, by name", a.topics),
+		get("/clusters/{cluster}/topic", "One topic", a.topic, word("name", "The topic").required()),
+		get("/clusters/{cluster}/placement", "Replica placement, and what the loss of each zone would stop", a.placement,
+			choice("fault", "Keeps the partitions with this fault", placement.Faults),
+			word("zone", "Keeps the partitions that the loss of this zone would harm")),
+
+		get("/clusters/{cluster}/batching", "What each topic's batches look like", a.batching),
+		get("/clusters/{cluster}/producers", "Producers, as they report themselves", a.producers),
+		get("/clusters/{cluster}/producer", "One producer", a.producer,
+			word("id", "Its client id").required(), word("source", "The process that reports it")),
+
+		get("/clusters/{cluster}/cost", "Cross-zone cost, and what would save it", a.cost, from, to),
+		get("/clusters/{cluster}/reports", "The archive of weekly reports, newest first", a.reports),
+		get("/clusters/{cluster}/reports/{id}", "One report", a.report,
+			segment("id", "latest, so-far, range, or any day of an issued week, such as 2026-03-31"),
+			word("revision", "Of an issued week; its latest by default"),
+			word("first_day", "The first day of a range"), word("last_day", "The last day of a range; today by default")),
+
+		get("/clusters/{cluster}/sources", "Each source of facts, and what would unlock it", a.sources),
+		get("/clusters/{cluster}/feeds", "Scrape targets and push routes of client metrics", a.feeds,
+			choice("kind", "Keeps the feeds of these kinds", feedKinds).repeated()),
+		get("/clusters/{cluster}/coverage", "How many members are measured, and how to measure the rest", a.coverage),
+		get("/clusters/{cluster}/unmatched", "Consumers whose metrics fit no single member", a.unmatched),
+		get("/clusters/{cluster}/shared-addresses", "Addresses that members seem to share through NAT", a.sharedAddresses),
+
+		get("/clusters/{cluster}/findings", "Findings: the open ones worst first, or all of a range newest first", a.findings,
+			choice("state", "open by default; from and to need all", []string{"open", "all"}),
+			word("group", "Keeps the findings that affect this group"),
+			choice("kind", "Keeps the findings of this verdict or shared cause", sift.FindingKinds), search, from, to),
+		get("/clusters/{cluster}/findings/{id}", "One finding, open or ended", a.finding, id),
+		get("/clusters/{cluster}/findings/{id}/series", "The history that a finding keeps as evidence", a.findingSeries, id,
+			word("group", "One of the groups that it affects; the first by default"), points),
+		get("/clusters/{cluster}/events", "Rebalances and other changes, newest first", a.events,
+			word("group", "Keeps the events of this group and of the whole cluster"),
+			word("topic", "Keeps the events of these topics and of the whole cluster").repeated(),
+			choice("kind", "Keeps the events of this kind", sift.EventKinds), search, from, to),
+		get("/clusters/{cluster}/series", "The history of the cluster, a group or a topic", a.series,
+			word("group", "The group to chart"), word("topic", "The topic to chart"),
+			choice("metric", "Those wanted; by default, all that have a single series", metricNames()).repeated(), points, from, to),
+	}
+}
