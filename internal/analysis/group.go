@@ -60,7 +60,7 @@ func (g *group) observe(seen *cluster.Group, c *cycle) insight.Group {
 		return out
 	}
 
-	facts := verdict.Case{Now: now, Interval: c.tick.Interval, Group: &out}
+	facts := verdict.Case{Now: now, Interval: c.tick.Interval, Group: &out, Previous: g.Verdict}
 	if seen.CommitsKnown {
 		facts.Backlog = g.followBacklog(seen, c)
 		out.Lag, out.Partitions = facts.Backlog.Lag, facts.Backlog.Partitions

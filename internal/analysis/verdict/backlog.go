@@ -63,8 +63,9 @@ func fallingBehind(c *Case) *insight.Diagnosis {
 	if !b.Outpaced || b.ConsumeRate.Value == 0 {
 		return nil
 	}
-	// A commit that has only just stopped is a stall in the making.
-	if spot, ok := c.Group.Hotspot.Get(); ok && c.stopping(spot) {
+	// A commit that has only just stopped is a stall in the making. It is no reason
+	// to call a group healthy that was already falling behind.
+	if spot, ok := c.Group.Hotspot.Get(); ok && c.Previous != insight.FallingBehind && c.stopping(spot) {
 		return nil
 	}
 	d := diagnose(insight.FallingBehind, min(c.byAge(), insight.Warning), c.Now.Add(-b.Behind.Value),

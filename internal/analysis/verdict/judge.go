@@ -29,8 +29,9 @@ const (
 // Case is all that is known of one group in one cycle.
 type Case struct {
 	Now        time.Time
-	Interval   time.Duration  // between collections
-	Group      *insight.Group // its figures, without a diagnosis
+	Interval   time.Duration   // between collections
+	Group      *insight.Group  // its figures, without a diagnosis
+	Previous   insight.Verdict // of the cycle before
 	Backlog    lag.Report
 	Membership membership.Report
 	// Active is set once the group has been seen with a member or making progress.
