@@ -151,7 +151,7 @@ func TestDemoHasAPastAndLeavesNothingBehind(t *testing.T) {
 	}
 	findings := s.ask("/demo/findings?state=all&limit=1000&from=" + daysAgo(15)).Findings
 	if len(findings) == 0 {
-		t.Error("the past has no findings")
+		t.Fatal("the past has no findings")
 	}
 	for _, f := range findings {
 		if f.OpenedAt.Before(began) && f.EndedAt == nil {
@@ -165,6 +165,7 @@ func TestDemoHasAPastAndLeavesNothingBehind(t *testing.T) {
 	if s.ask("/demo/groups").Total == 0 {
 		t.Error("the live cluster has no groups")
 	}
+	s.keepsItsContract(findings[0].ID)
 	if len(must(os.ReadDir(scratch))) == 0 {
 		t.Error("the demo has no temporary database")
 	}

@@ -13,9 +13,9 @@ import (
 	"time"
 )
 
-// Types turns Go types into schemas, and names each struct once. A pointer may be
-// null, and so may a value with a method Get() (T, bool), which stands for a T.
-// A field's `doc` tag is its description.
+// Types turns Go types into schemas, and names each struct once. A pointer or a
+// map may be null, and so may a value with a method Get() (T, bool), which stands
+// for a T. A slice may not. A field's `doc` tag is its description.
 type Types struct {
 	home    string
 	schemas map[string]*Schema
@@ -68,7 +68,7 @@ func (ts *Types) Of(t reflect.Type) *Schema {
 	case reflect.Slice, reflect.Array:
 		return &Schema{Type: "array", Items: ts.Of(t.Elem())}
 	case reflect.Map:
-		return &Schema{Type: "object", AdditionalProperties: ts.Of(t.Elem())}
+		return &Schema{Type: "object", Nullable: true, AdditionalProperties: ts.Of(t.Elem())}
 	case reflect.Struct:
 		return ts.object(t)
 	default:
