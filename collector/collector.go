@@ -17,12 +17,15 @@ import (
 	"github.com/rackpulse/rackpulse/collector/internal/push"
 	"github.com/rackpulse/rackpulse/collector/internal/scrape"
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/credentials"
 )
 
 // Config says what to observe.
 type Config struct {
 	// Brokers are bootstrap addresses, as HOST:PORT.
 	Brokers []string
+	// Credentials are the TLS and SASL settings. The zero value is plaintext.
+	Credentials credentials.Credentials
 	// Interval is how often the caller means to collect; zero means 10 s. A broker
 	// gets a third of it, but from 3 s to 30 s, for each phase of a cycle.
 	Interval time.Duration
@@ -61,6 +64,7 @@ const (
 // Collector observes one cluster. One goroutine at a time may use it.
 type Collector struct {
 	settings *connect.Settings
+	identity cluster.Identity
 	admin    *admin.Reader
 	logs     *logs
 	scraper  *scrape.Scraper
@@ -79,7 +83,7 @@ func New(config Config) (*Collector, error) {
 		return nil, fmt.Errorf("the sampling budget is %d bytes, and must not be negative", config.SampleBytes)
 	}
 	interval := cmp.Or(config.Interval, defaultInterval)
-	settings, err := connect.NewSettings(config.Brokers)
+	settings, err := connect.NewSettings(config.Brokers, config.Credentials)
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +102,7 @@ func New(config Config) (*Collector, error) {
 	}
 	return &Collector{
 		settings: settings,
+		identity: config.Credentials.Identity(),
 		admin:    admin.NewReader(settings, timeout),
 		logs:     logs,
 		scraper:  scraper,
@@ -127,6 +132,7 @@ func (c *Collector) Collect(ctx context.Context) (*cluster.Snapshot, error) {
 	snap.Sources = append(append(snap.Sources, logStatuses...), clientsStatus)
 	c.counters.Read(ctx, snap)
 	snap.Requests, snap.BytesRead = c.settings.TakeTraffic()
+	snap.Identity = c.identity
 	snap.Took = time.Since(began)
 	c.changes.note(ctx, snap.Sources)
 	return snap, nil

@@ -59,7 +59,7 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 		State: s, snap: snap, settings: settings, clients: membership.Join(snap),
 		tick: fold.Tick{Now: snap.At, Previous: m.At, Interval: settings.Interval},
 		out: &insight.Cluster{
-			Name: settings.Cluster, At: snap.At, Interval: settings.Interval, Teams: settings.Teams,
+			Name: settings.Cluster, Identity: snap.Identity, At: snap.At, Interval: settings.Interval, Teams: settings.Teams,
 			Took: snap.Took, Requests: snap.Requests, BytesRead: snap.BytesRead, Sources: snap.Sources, Feeds: snap.Feeds,
 		},
 	}

@@ -107,6 +107,7 @@ func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluste
 	}
 	kafka, err := collector.New(collector.Config{
 		Brokers:          c.Brokers,
+		Credentials:      c.Credentials,
 		Interval:         cfg.Interval,
 		ScrapeTargets:    c.ScrapeTargets,
 		ScrapeFiles:      c.ScrapeFiles,

@@ -14,6 +14,8 @@ type Snapshot struct {
 	At   time.Time
 	Took time.Duration
 
+	Identity Identity
+
 	Brokers []Broker // by ID; only those that the cluster lists as alive
 	Topics  []Topic  // by name
 	Groups  []Group  // by name

@@ -57,15 +57,11 @@ func parseBrokers(text string) ([]string, error) {
 	return parseEach(text, parseBroker)
 }
 
-// parseBroker also takes PLAINTEXT://HOST:PORT, as Kafka's own settings spell it.
+var listenerPrefix = regexp.MustCompile(`(?i)^(sasl_)?(plaintext|ssl)://`)
+
+// parseBroker also takes a prefix such as SASL_SSL://, and ignores it as Java does.
 func parseBroker(text string) (string, error) {
-	address := text
-	if scheme, rest, found := strings.Cut(text, "://"); found {
-		if !strings.EqualFold(scheme, "plaintext") {
-			return "", fmt.Errorf("%q: Rackpulse connects to PLAINTEXT listeners only, written as HOST:PORT", text)
-		}
-		address = rest
-	}
+	address := listenerPrefix.ReplaceAllString(text, "")
 	if host, port, ok := splitAddress(address); !ok || host == "" || port == 0 {
 		return "", fmt.Errorf("%q is not a broker's address: write HOST:PORT with a port from 1 to 65535, such as localhost:9092", text)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/analysis"
 	"github.com/rackpulse/rackpulse/internal/analysis/cost"
+	"github.com/rackpulse/rackpulse/internal/credentials"
 	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/internal/team"
@@ -44,6 +45,8 @@ type Retention struct {
 type Cluster struct {
 	Name             string // safe as a path segment
 	Brokers          []string
+	Credentials      credentials.Credentials
+	CommandConfig    string // the client.properties that Credentials are read from, if any
 	ScrapeTargets    []string
 	ScrapeFiles      []string // patterns of file_sd files
 	Federate         []string // base URLs of Prometheus servers

@@ -14,13 +14,14 @@ var ErrNoCluster = errors.New("no cluster is given")
 // that flags, variables and the file share one set of parsers, and so that Load
 // can tell a flag from a variable.
 type Flags struct {
-	Demo     *bool    `help:"Watch an embedded cluster with live clients."`
-	Brokers  []string `help:"Bootstrap servers of one cluster." placeholder:"HOST:PORT,..." sep:"none"`
-	Scrape   []string `help:"A client's Prometheus endpoint. Repeat it for more." placeholder:"URL" sep:"none"`
-	Config   string   `help:"YAML file with every other setting." placeholder:"FILE"`
-	Listen   string   `help:"Address to serve on (default 127.0.0.1:8080)." placeholder:"ADDR"`
-	DB       string   `help:"SQLite file for history (default rackpulse.db)." placeholder:"FILE"`
-	Interval string   `help:"Time between collections (default 10s)." placeholder:"DURATION"`
+	Demo          *bool    `help:"Watch an embedded cluster with live clients."`
+	Brokers       []string `help:"Bootstrap servers of one cluster." placeholder:"HOST:PORT,..." sep:"none"`
+	CommandConfig string   `help:"Kafka's client.properties, for TLS and SASL." placeholder:"FILE"`
+	Scrape        []string `help:"A client's Prometheus endpoint. Repeat it for more." placeholder:"URL" sep:"none"`
+	Config        string   `help:"YAML file with every other setting." placeholder:"FILE"`
+	Listen        string   `help:"Address to serve on (default 127.0.0.1:8080)." placeholder:"ADDR"`
+	DB            string   `help:"SQLite file for history (default rackpulse.db)." placeholder:"FILE"`
+	Interval      string   `help:"Time between collections (default 10s)." placeholder:"DURATION"`
 
 	PublicURL string `help:"Where readers reach Rackpulse, with any path prefix." placeholder:"URL"`
 }
@@ -73,9 +74,10 @@ func (f Flags) options(getenv func(string) string) options {
 		interval: given("interval", f.Interval),
 		token:    given("ingest_token"), // no flag, which every user of the host could see
 
-		publicURL:    given("public-url", f.PublicURL),
-		smtpPassword: given("smtp_password"),
-		slackWebhook: given("report_slack_webhook"),
+		publicURL:     given("public-url", f.PublicURL),
+		commandConfig: given("command-config", f.CommandConfig),
+		smtpPassword:  given("smtp_password"),
+		slackWebhook:  given("report_slack_webhook"),
 	}
 }
 
@@ -103,7 +105,7 @@ func override[T any](value *T, o option, parse parser[T]) error {
 type options struct {
 	demo, brokers, scrape, file, listen, db, interval, token option
 	publicURL                                                option
-	smtpPassword, slackWebhook                               option
+	commandConfig, smtpPassword, slackWebhook                option
 }
 
 func (o options) load() (Config, error) {
@@ -131,13 +133,13 @@ func (o options) wantDemo() (bool, error) {
 	if err := override(&demo, o.demo, parseSwitch); err != nil || !demo {
 		return false, err
 	}
-	if !o.demo.flag && (o.brokers.flag || o.file.flag) {
+	if !o.demo.flag && (o.brokers.flag || o.file.flag || o.commandConfig.flag) {
 		return false, nil
 	}
 	if o.db.flag {
 		return false, fmt.Errorf("%s cannot go with --db: the demo's history is simulated, so it only ever writes to a temporary database", o.demo.origin)
 	}
-	for _, other := range []option{o.brokers, o.file, o.scrape} {
+	for _, other := range []option{o.brokers, o.file, o.scrape, o.commandConfig} {
 		if other.flag || other.set() && !o.demo.flag {
 			return false, fmt.Errorf("%s cannot go with %s: the demo brings its own cluster, clients and settings", o.demo.origin, other.origin)
 		}
@@ -155,14 +157,14 @@ func (o options) loadReal(cfg *Config) error {
 
 	switch {
 	case len(cfg.Clusters) > 1:
-		for _, single := range []option{o.brokers, o.scrape} {
+		for _, single := range []option{o.brokers, o.scrape, o.commandConfig} {
 			if single.set() {
 				return fmt.Errorf("%s is for one cluster, but %s lists %d: set it there", single.origin, o.file.text, len(cfg.Clusters))
 			}
 		}
-		return nil
+		return readCredentials(cfg.Clusters)
 	case len(cfg.Clusters) == 1:
-	case o.brokers.set():
+	case o.brokers.set() || o.commandConfig.set():
 		cfg.Clusters = []Cluster{DefaultCluster()}
 	case o.file.set():
 		return fmt.Errorf("%s lists no clusters: add one under \"clusters\", or give --brokers", o.file.text)
@@ -170,7 +172,12 @@ func (o options) loadReal(cfg *Config) error {
 		return ErrNoCluster
 	}
 	only := &cfg.Clusters[0]
-	return errors.Join(
+	only.CommandConfig = cmp.Or(o.commandConfig.text, only.CommandConfig)
+	err := errors.Join(
 		override(&only.Brokers, o.brokers, parseBrokers),
 		override(&only.ScrapeTargets, o.scrape, parseTargets))
+	if err != nil {
+		return err
+	}
+	return readCredentials(cfg.Clusters)
 }

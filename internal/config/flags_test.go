@@ -83,7 +83,7 @@ func TestRefusedOptions(t *testing.T) {
 		{Flags{Brokers: one}, env{"RACKPULSE_INTERVAL": "often"}, `RACKPULSE_INTERVAL: "often" is not a duration`},
 		{Flags{Brokers: []string{"kafka"}}, nil, `--brokers: "kafka" is not a broker's address`},
 		{Flags{Brokers: []string{"a:70000"}}, nil, `--brokers: "a:70000" is not a broker's address`},
-		{Flags{Brokers: []string{"SASL_SSL://a:1"}}, nil, "PLAINTEXT listeners only"},
+		{Flags{Brokers: []string{"https://a:1"}}, nil, "write HOST:PORT"},
 		{Flags{Brokers: []string{"me:hunter2@a:1"}}, nil, "takes no user or password"},
 		{Flags{Brokers: one, Scrape: []string{"me:hunter2@a/m?token=hunter2"}}, nil, `--scrape: "…@a/m?…" is not a URL`},
 		{Flags{Config: two, Brokers: one}, nil, "--brokers is for one cluster"},

@@ -37,8 +37,11 @@ func cluster(dst *[]Cluster) reader {
 	return func(n node) error {
 		c, sample, followOffsets := DefaultCluster(), true, true
 		err := keys{
-			"name":    value(&c.Name, parseClusterName),
-			"brokers": values(&c.Brokers, parseBrokers),
+			"name":           value(&c.Name, parseClusterName),
+			"brokers":        values(&c.Brokers, parseBrokers),
+			"tls":            tlsSettings(&c.Credentials.TLS),
+			"sasl":           saslSettings(&c.Credentials.SASL),
+			"command_config": path(&c.CommandConfig, parseText),
 			"scrape": keys{
 				"targets":  values(&c.ScrapeTargets, parseTargets),
 				"files":    list(pattern(&c.ScrapeFiles)),
@@ -57,7 +60,7 @@ func cluster(dst *[]Cluster) reader {
 		if err != nil {
 			return err
 		}
-		if len(c.Brokers) == 0 {
+		if len(c.Brokers) == 0 && c.CommandConfig == "" {
 			return n.errorf("brokers is missing: list at least one HOST:PORT")
 		}
 		if line, taken := lines[strings.ToLower(c.Name)]; taken {

@@ -67,7 +67,7 @@ func Run(ctx context.Context, cfg config.Config, out io.Writer) (err error) {
 // examine collects and analyses as a server would, but from a blank state.
 func examine(ctx context.Context, c config.Cluster, interval time.Duration) (seen *insight.Cluster, err error) {
 	kafka, err := collector.New(collector.Config{
-		Brokers: c.Brokers, Interval: interval, SampleBytes: c.SampleBytes, SkipOffsetsTopic: c.SkipOffsetsTopic,
+		Brokers: c.Brokers, Credentials: c.Credentials, Interval: interval, SampleBytes: c.SampleBytes, SkipOffsetsTopic: c.SkipOffsetsTopic,
 		ScrapeTargets: c.ScrapeTargets, ScrapeFiles: c.ScrapeFiles, Federate: c.Federate,
 	})
 	if err != nil {

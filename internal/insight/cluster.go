@@ -24,6 +24,7 @@ type Cluster struct {
 	Took      time.Duration
 	Requests  int
 	BytesRead int64
+	Identity  cluster.Identity
 	Sources   []cluster.SourceStatus
 	Feeds     []cluster.Feed
 

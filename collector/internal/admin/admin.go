@@ -6,6 +6,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -37,7 +38,7 @@ func NewReader(settings *connect.Settings, timeout time.Duration) *Reader {
 	return &Reader{settings: settings, timeout: timeout, links: map[string]*connect.Link{}, topicConfigs: topicConfigs{}}
 }
 
-// Read runs one cycle. It fails only when ctx ends or no broker gives metadata.
+// Read runs one cycle. It fails only when ctx ends or no broker can be reached.
 func (r *Reader) Read(ctx context.Context) (*cluster.Snapshot, error) {
 	metadata, err := r.readMetadata(ctx)
 	if err != nil {
@@ -51,6 +52,9 @@ func (r *Reader) Read(ctx context.Context) (*cluster.Snapshot, error) {
 	// Groups come first and alone, so that the wait for a hung broker does not
 	// fall between commits and end offsets, where it would look like lag.
 	r.phase(ctx, (*broker).readGroups)
+	if err := cmp.Or(ctx.Err(), r.checkAdvertised()); err != nil {
+		return nil, err
+	}
 	snap.At = time.Now()
 	r.phase(ctx, (*broker).readCommits)
 	r.phase(ctx, (*broker).readOffsets)

@@ -13,6 +13,7 @@ import (
 type Error struct {
 	Address string
 	Cause   string // a phrase that follows the address
+	stage   stage
 	err     error
 }
 
@@ -25,24 +26,32 @@ func Unanswered(err error) bool {
 	return ok
 }
 
+// Unreached reports whether err is an [*Error] of a connection that never opened.
+func Unreached(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.stage < afterHandshake
+}
+
 // stage is how far a connection had come when it failed.
 type stage int
 
 const (
 	dialing stage = iota
+	inTLS
 	inHandshake
 	afterHandshake
 )
 
 func (l *Link) diagnose(err error, at stage) string {
+	refused, isRefusal := errors.AsType[refusal](err)
 	switch {
-	case at == dialing:
-		return DialCause(err)
+	case isRefusal:
+		return string(refused)
 	case at == inHandshake:
-		return handshakeCause(err, l.socket.greeting.Load())
+		return l.handshakeCause(err)
 	case timedOut(err):
 		return "timed out before it answered"
-	case hungUp(err) && !l.proven:
+	case hungUp(err) && !l.proven && l.settings.mechanism == nil:
 		return "closed the connection after the handshake: it is shutting down, or the listener needs SASL"
 	case hungUp(err):
 		return "closed the connection"
@@ -73,16 +82,24 @@ func DialCause(err error) string {
 // tlsAlert begins the record with which a TLS server rejects plain text.
 const tlsAlert = "\x15\x03"
 
-func handshakeCause(err error, greeting *string) string {
-	switch {
+func (l *Link) handshakeCause(err error) string {
+	switch greeting := l.socket.greeting.Load(); {
+	case l.socket.certificateRefused(err):
+		return clientCertificateCause(l.socket.presented.Leaf)
 	case greeting == nil && timedOut(err):
 		return "accepted the connection but timed out without a word: it is hung, or is not Kafka"
+	case greeting == nil && l.settings.tls != nil:
+		return "closed the connection after the TLS handshake: it is shutting down, or is not Kafka"
 	case greeting == nil:
 		return "closed the connection without a word: it likely expects TLS, or is not Kafka"
 	case strings.HasPrefix(*greeting, tlsAlert):
-		return "expects TLS, and this connection is plaintext"
-	case strings.HasPrefix(*greeting, "HTTP/"):
+		return "expects TLS, and this connection is plaintext: turn on tls, or set security.protocol"
+	case strings.HasPrefix(*greeting, "HTTP"):
 		return "is not Kafka: it answered in HTTP"
+	case timedOut(err):
+		return "timed out in the handshake"
+	case hungUp(err) && strings.HasPrefix(*greeting, "\x00"): // as the length of a Kafka response does
+		return "closed the connection in the handshake"
 	default:
 		return "is not Kafka: its answer was in another protocol"
 	}

@@ -3,6 +3,7 @@ package connect
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/IBM/sarama"
 )
@@ -18,6 +19,8 @@ type Link struct {
 	broker *sarama.Broker // nil while closed
 	proven bool           // the open connection has answered a call
 	opens  int
+	// renewAt is shortly before the broker ends the SASL session; zero if it never does.
+	renewAt time.Time
 }
 
 // Link returns a link to address. It does not connect.
@@ -68,15 +71,19 @@ func unsent(err error) bool {
 }
 
 func (l *Link) open(ctx context.Context) error {
-	if l.broker != nil {
+	if l.broker != nil && (l.renewAt.IsZero() || time.Now().Before(l.renewAt)) {
 		return nil
 	}
+	l.Close()
 	socket, err := l.settings.dial(ctx, l.address)
 	if err != nil {
-		return l.fail(ctx, err, dialing)
+		return err
 	}
 	l.socket, l.broker = socket, sarama.NewBroker(l.address)
 	l.opens++
+	if err := l.signIn(ctx); err != nil {
+		return l.fail(ctx, err, inHandshake)
+	}
 	config := l.settings.saramaConfig(socket)
 	if err = l.broker.Open(config); err == nil {
 		err = l.interruptibly(ctx, func() error {
@@ -91,6 +98,20 @@ func (l *Link) open(ctx context.Context) error {
 	return nil
 }
 
+func (l *Link) signIn(ctx context.Context) error {
+	if l.settings.mechanism == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, backstop)
+	defer cancel()
+	began := time.Now()
+	lifetime, err := l.socket.signIn(ctx, l.settings.mechanism, l.address)
+	if lifetime > 0 {
+		l.renewAt = began.Add(lifetime / 5 * 4)
+	}
+	return err
+}
+
 // interruptibly runs call, and closes the connection under it if ctx ends.
 func (l *Link) interruptibly(ctx context.Context, call func() error) error {
 	socket, broker := l.socket, l.broker
@@ -103,10 +124,10 @@ func (l *Link) interruptibly(ctx context.Context, call func() error) error {
 }
 
 func (l *Link) fail(ctx context.Context, err error, at stage) error {
-	if ctx.Err() != nil {
+	if _, worded := errors.AsType[refusal](err); ctx.Err() != nil && !worded {
 		err = ctx.Err()
 	}
-	failure := &Error{Address: l.address, Cause: l.diagnose(err, at), err: err}
+	failure := &Error{Address: l.address, Cause: l.diagnose(err, at), stage: at, err: err}
 	l.Close()
 	return failure
 }
@@ -116,7 +137,7 @@ func (l *Link) Close() {
 	if l.broker != nil {
 		hangUp(l.socket, l.broker)
 	}
-	l.socket, l.broker, l.proven = nil, nil, false
+	l.socket, l.broker, l.proven, l.renewAt = nil, nil, false, time.Time{}
 }
 
 // hangUp closes the socket first, because sarama's Close waits for a call in

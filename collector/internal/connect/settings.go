@@ -15,6 +15,9 @@ import (
 
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/rackpulse/rackpulse/collector/internal/signin"
+	"github.com/rackpulse/rackpulse/internal/credentials"
 )
 
 // ClientID names Rackpulse in brokers' logs and quotas.
@@ -22,13 +25,20 @@ const ClientID = "rackpulse"
 
 // Settings says how to reach one cluster. It is safe for concurrent use.
 type Settings struct {
-	seeds []string
-	meter meter
+	seeds     []string
+	tls       *credentials.TLS  // nil for plaintext
+	mechanism *signin.Mechanism // nil without SASL
+	meter     meter
 }
 
 // NewSettings checks the bootstrap addresses. It does not connect.
-func NewSettings(brokers []string) (*Settings, error) {
-	s := new(Settings)
+func NewSettings(brokers []string, with credentials.Credentials) (s *Settings, err error) {
+	s = &Settings{tls: with.TLS}
+	if with.SASL != nil {
+		if s.mechanism, err = signin.New(with.SASL); err != nil {
+			return nil, err
+		}
+	}
 	for _, given := range brokers {
 		if strings.TrimSpace(given) == "" {
 			continue
@@ -72,9 +82,10 @@ func (s *Settings) TakeTraffic() (requests int, bytesRead int64) {
 	return int(s.meter.requests.Swap(0)), s.meter.bytesRead.Swap(0)
 }
 
-// FranzClient returns a franz-go client, which connects when first used.
+// FranzClient returns a franz-go client, which connects when first used, and
+// renews its own SASL sessions.
 func (s *Settings) FranzClient() (*kgo.Client, error) {
-	return kgo.NewClient(
+	options := []kgo.Opt{
 		kgo.SeedBrokers(s.seeds...),
 		kgo.ClientID(ClientID),
 		kgo.DisableClientMetrics(),
@@ -85,20 +96,40 @@ func (s *Settings) FranzClient() (*kgo.Client, error) {
 			}
 			return socket, nil
 		}),
-	)
+	}
+	if s.mechanism != nil {
+		options = append(options, kgo.SASL(s.mechanism))
+	}
+	return kgo.NewClient(options...)
 }
 
 // backstop ends a network call whose context has no deadline. It is longer than
 // any deadline that the collector sets.
 const backstop = time.Minute
 
+// dial connects, with TLS if that is set. Its error is an [*Error].
 func (s *Settings) dial(ctx context.Context, address string) (*socket, error) {
-	dialer := net.Dialer{Timeout: backstop}
-	conn, err := dialer.DialContext(ctx, "tcp", address)
+	ctx, cancel := context.WithTimeout(ctx, backstop)
+	defer cancel()
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {
-		return nil, err
+		return nil, &Error{address, DialCause(err), dialing, err}
 	}
-	return &socket{Conn: conn, meter: &s.meter}, nil
+	socket := &socket{Conn: conn, meter: &s.meter}
+	if s.tls == nil {
+		return socket, nil
+	}
+	host, _, _ := net.SplitHostPort(address) // it has just been dialled
+	config, err := s.tls.Config(host)
+	if err != nil {
+		_ = conn.Close()
+		return nil, &Error{address, "cannot be offered TLS: " + err.Error(), inTLS, err}
+	}
+	if err := socket.secure(ctx, config); err != nil {
+		_ = conn.Close()
+		return nil, &Error{address, tlsCause(err, socket), inTLS, err}
+	}
+	return socket, nil
 }
 
 // saramaConfig makes sarama speak over a connection that is already open.

@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"crypto/tls"
 	"net"
 	"sync/atomic"
 )
@@ -18,9 +19,11 @@ type socket struct {
 	meter    *meter
 	sent     frameCounter
 	greeting atomic.Pointer[string] // the first bytes read
+	// presented answered the broker's request for a certificate, if it made one.
+	presented *tls.Certificate
 }
 
-const greetingBytes = 8
+const greetingBytes = 4
 
 func (s *socket) Read(p []byte) (int, error) {
 	n, err := s.Conn.Read(p)

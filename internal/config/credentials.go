@@ -1,0 +1,153 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rackpulse/rackpulse/internal/credentials"
+)
+
+// readCredentials reads each cluster's client.properties, and checks the secrets
+// and certificates that it or the config file names.
+func readCredentials(clusters []Cluster) error {
+	for i := range clusters {
+		if err := clusters[i].readCredentials(); err != nil {
+			return fmt.Errorf("cluster %s: %w", clusters[i].Name, err)
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) readCredentials() error {
+	if c.CommandConfig == "" {
+		return c.Credentials.Check()
+	}
+	if c.Credentials != (credentials.Credentials{}) {
+		return fmt.Errorf("both %s and the tls or sasl keys say how to connect: keep one", c.CommandConfig)
+	}
+	client, err := credentials.ReadClient(c.CommandConfig)
+	switch c.Credentials = client.Credentials; {
+	case err != nil || len(c.Brokers) > 0:
+		return err
+	case client.Bootstrap == "":
+		return fmt.Errorf("no broker is given, and %s has no bootstrap.servers", c.CommandConfig)
+	}
+	if c.Brokers, err = parseBrokers(client.Bootstrap); err != nil {
+		// A slip can join the next line, and its secret, to this one.
+		return fmt.Errorf("%s: bootstrap.servers must list HOST:PORT, with commas between", c.CommandConfig)
+	}
+	return nil
+}
+
+// tlsSettings reads a switch, or keys that imply "true".
+func tlsSettings(dst **credentials.TLS) reader {
+	return func(n node) error {
+		var (
+			t                       credentials.TLS
+			ca, cert, key           string
+			caPassword, keyPassword credentials.Secret
+			enabled, verifyHostname = true, true
+		)
+		read := value(&enabled, parseSwitch)
+		if n.Kind != yaml.ScalarNode {
+			read = keys{
+				"enabled":         read,
+				"ca_file":         path(&ca, parseText),
+				"cert_file":       path(&cert, parseText),
+				"key_file":        path(&key, parseText),
+				"server_name":     value(&t.ServerName, parseText),
+				"verify_hostname": value(&verifyHostname, parseSwitch),
+			}.withSecret("ca_password", &caPassword).withSecret("key_password", &keyPassword).read
+		}
+		if err := read(n); err != nil || !enabled {
+			return err
+		}
+		t.CA, t.Certificate, t.Key = credentials.StoreFile(ca, caPassword), credentials.StoreFile(cert, keyPassword), credentials.StoreFile(key, keyPassword)
+		t.AnyHostname = !verifyHostname
+		*dst = &t
+		return nil
+	}
+}
+
+func saslSettings(dst **credentials.SASL) reader {
+	return func(n node) error {
+		var s credentials.SASL
+		err := keys{
+			"mechanism": value(&s.Mechanism, credentials.ParseMechanism),
+			"username":  value(&s.Username, parseText),
+			"oauth":     oauthSettings(&s.OAuth),
+			"aws": keys{
+				"profile":      value(&s.AWS.Profile, parseText),
+				"role_arn":     value(&s.AWS.RoleARN, parseText),
+				"session_name": value(&s.AWS.SessionName, parseText),
+				"external_id":  value(&s.AWS.ExternalID, parseText),
+				"sts_region":   value(&s.AWS.STSRegion, parseText),
+			}.read,
+		}.withSecret("password", &s.Password).read(n)
+		if err == nil && s.Mechanism == "" {
+			err = n.errorf("mechanism is missing: name one, such as SCRAM-SHA-512")
+		}
+		*dst = &s
+		return err
+	}
+}
+
+func oauthSettings(o *credentials.OAuth) reader {
+	return func(n node) error {
+		var ca string
+		err := keys{
+			"token_url":  value(&o.TokenURL, parseText),
+			"client_id":  value(&o.ClientID, parseText),
+			"scopes":     values(&o.Scopes, func(text string) ([]string, error) { return strings.Fields(text), nil }),
+			"audience":   value(&o.Audience, parseText),
+			"ca_file":    path(&ca, parseText),
+			"extensions": extensions(&o.Extensions),
+		}.withSecret("client_secret", &o.ClientSecret).withSecret("token", &o.Token).read(n)
+		o.CA = credentials.StoreFile(ca, nil)
+		return err
+	}
+}
+
+func extensions(dst *map[string]string) reader {
+	return func(n node) error {
+		if n.Kind != yaml.MappingNode {
+			return n.errorf(`extensions belong here, each written as "name: value"`)
+		}
+		*dst = map[string]string{}
+		return n.entries(strings.TrimSpace, func(name, text node) error {
+			return text.read(func(text node) (err error) { (*dst)[name.Value], err = text.text(); return err })
+		})
+	}
+}
+
+var upperCaseVariable = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+
+// withSecret adds the keys NAME_file and NAME_env, and refuses NAME itself.
+func (k keys) withSecret(name string, dst *credentials.Secret) keys {
+	once := func(read reader) reader {
+		return func(n node) error {
+			if *dst != nil {
+				return n.errorf("give either %s_file or %s_env", name, name)
+			}
+			return read(n)
+		}
+	}
+	maps.Copy(k, keys{
+		name: func(n node) error {
+			return n.errorf("a secret does not belong in this file: use %s_file or %s_env", name, name)
+		},
+		name + "_file": once(path(dst, func(path string) (credentials.Secret, error) { return credentials.FromFile(path), nil })),
+		name + "_env": once(value(dst, func(variable string) (credentials.Secret, error) {
+			if !upperCaseVariable.MatchString(variable) {
+				return nil, errors.New("the name of a variable belongs here, in capitals, such as KAFKA_PASSWORD")
+			}
+			return credentials.FromVariable(variable), nil
+		})),
+	})
+	return k
+}

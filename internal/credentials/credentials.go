@@ -1,0 +1,115 @@
+// Package credentials says how Rackpulse proves itself to a cluster, and whom it
+// trusts there. It reads secrets, certificates and Kafka's client.properties, and
+// opens no connection. No value prints a secret, and no error quotes one.
+package credentials
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// Credentials are one cluster's. The zero value is anonymous plaintext.
+type Credentials struct {
+	TLS  *TLS
+	SASL *SASL
+}
+
+// Mechanism is a SASL mechanism, as Kafka spells it.
+type Mechanism string
+
+// The mechanisms.
+const (
+	Plain       Mechanism = "PLAIN"
+	ScramSHA256 Mechanism = "SCRAM-SHA-256"
+	ScramSHA512 Mechanism = "SCRAM-SHA-512"
+	OAuthBearer Mechanism = "OAUTHBEARER"
+	MSKIAM      Mechanism = "AWS_MSK_IAM"
+)
+
+var separators = strings.NewReplacer("-", "", "_", "", " ", "")
+
+// ParseMechanism takes a name in any case, with any separators.
+func ParseMechanism(text string) (Mechanism, error) {
+	const choices = "use PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER or AWS_MSK_IAM"
+	for _, m := range []Mechanism{Plain, ScramSHA256, ScramSHA512, OAuthBearer, MSKIAM} {
+		if strings.EqualFold(separators.Replace(text), separators.Replace(string(m))) {
+			return m, nil
+		}
+	}
+	if strings.EqualFold(text, "GSSAPI") {
+		return "", errors.New("GSSAPI (Kerberos) is not supported: " + choices)
+	}
+	return "", errors.New("this is not a SASL mechanism: " + choices)
+}
+
+// SASL is a way to sign in. Only the fields of its mechanism are used.
+type SASL struct {
+	Mechanism Mechanism
+
+	Username string
+	Password Secret
+
+	OAuth OAuth
+	AWS   AWS
+}
+
+// OAuth says where bearer tokens come from: Token, or else the client
+// credentials grant.
+type OAuth struct {
+	Token Secret
+
+	TokenURL     string
+	ClientID     string
+	ClientSecret Secret
+	Scopes       []string
+	Audience     string
+	CA           *Store // of TokenURL; nil means the system's roots
+
+	Extensions map[string]string // sent to the broker beside the token
+}
+
+// AWS adjusts the SDK's default credential chain. Every field is optional.
+type AWS struct {
+	Profile     string
+	RoleARN     string // assumed with what the chain finds
+	SessionName string
+	ExternalID  string
+	STSRegion   string
+}
+
+// Check reads every secret and store once, and reports what is missing or wrong.
+func (c Credentials) Check() error {
+	if c.TLS != nil {
+		if _, err := c.TLS.Config(""); err != nil {
+			return err
+		}
+	}
+	switch {
+	case c.SASL == nil || c.SASL.Mechanism == MSKIAM:
+		return nil
+	case c.SASL.Mechanism == OAuthBearer:
+		return c.SASL.OAuth.check()
+	case c.SASL.Username == "":
+		return fmt.Errorf("%s needs a username", c.SASL.Mechanism)
+	}
+	return c.SASL.Password.check(fmt.Sprintf("%s needs a password", c.SASL.Mechanism))
+}
+
+func (o OAuth) check() error {
+	if o.Token != nil {
+		return o.Token.check("")
+	}
+	switch u, err := url.Parse(o.TokenURL); {
+	case o.TokenURL == "":
+		return errors.New("OAUTHBEARER needs the URL of a token endpoint")
+	case err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || u.User != nil:
+		return errors.New("the token endpoint must be a full URL with no user or password, such as https://login.example.com/oauth2/token")
+	case o.ClientID == "":
+		return errors.New("OAUTHBEARER needs a client id")
+	}
+	_, err := o.CA.Roots()
+	return cmp.Or(err, o.ClientSecret.check("OAUTHBEARER needs a client secret"))
+}
