@@ -58,6 +58,9 @@ func (r *Reader) Bytes(n int) []byte {
 	return b
 }
 
+// Rest returns all that is left, without copying it.
+func (r *Reader) Rest() []byte { return r.Bytes(len(r.rest)) }
+
 // Section returns a reader of what AppendSection wrote.
 func (r *Reader) Section() Reader {
 	section := r.Bytes(r.Uint())

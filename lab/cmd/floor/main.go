@@ -1,0 +1,102 @@
+// Command floor is the least sarama program that gets the facts that Rackpulse
+// gets from Kafka's admin APIs. It stores and judges nothing. The benchmark runs
+// it beside Rackpulse, and it collects until it is stopped.
+package main
+
+import (
+	"errors"
+	"flag"
+	"log"
+	"sync"
+	"time"
+
+	"github.com/IBM/sarama"
+)
+
+var topicKeys = []string{"cleanup.policy", "retention.ms", "retention.bytes", "min.insync.replicas", "max.message.bytes"}
+
+// links are the open connections, by address.
+type links map[string]*sarama.Broker
+
+func main() {
+	seed := flag.String("broker", "", "a bootstrap `address`")
+	interval := flag.Duration("interval", 10*time.Second, "the time between collections")
+	flag.Parse()
+
+	open := links{}
+	for next := time.Tick(*interval); ; <-next {
+		if err := collect(open, *seed); err != nil {
+			log.Fatal(err)
+		}
+	}
+}
+
+func (l links) to(address string) *sarama.Broker {
+	if l[address] == nil {
+		config := sarama.NewConfig()
+		config.Version = sarama.V3_8_0_0
+		l[address] = sarama.NewBroker(address)
+		_ = l[address].Open(config) // a failure shows in the first request
+	}
+	return l[address]
+}
+
+func collect(open links, seed string) error {
+	metadata, err := open.to(seed).GetMetadata(&sarama.MetadataRequest{Version: 11})
+	if err != nil {
+		return err
+	}
+	configs := &sarama.DescribeConfigsRequest{Version: 4}
+	for _, topic := range metadata.Topics {
+		configs.Resources = append(configs.Resources, &sarama.ConfigResource{Type: sarama.TopicResource, Name: topic.Name, ConfigNames: topicKeys})
+	}
+	if _, err := open.to(seed).DescribeConfigs(configs); err != nil {
+		return err
+	}
+
+	errs := make([]error, len(metadata.Brokers))
+	var asking sync.WaitGroup
+	for i, listed := range metadata.Brokers {
+		broker := open.to(listed.Addr())
+		asking.Go(func() { errs[i] = errors.Join(readGroups(broker), readLogs(broker, listed.ID(), metadata.Topics)) })
+	}
+	asking.Wait()
+	return errors.Join(errs...)
+}
+
+func readGroups(broker *sarama.Broker) error {
+	listed, err := broker.ListGroups(&sarama.ListGroupsRequest{Version: 5})
+	if err != nil {
+		return err
+	}
+	describe, commits := &sarama.DescribeGroupsRequest{Version: 5}, &sarama.OffsetFetchRequest{Version: 8}
+	for name := range listed.Groups {
+		describe.AddGroup(name)
+		commits.Groups = append(commits.Groups, sarama.OffsetFetchRequestGroup{GroupId: name})
+	}
+	if _, err := broker.DescribeGroups(describe); err != nil {
+		return err
+	}
+	_, err = broker.FetchOffset(commits)
+	return err
+}
+
+func readLogs(broker *sarama.Broker, id int32, topics []*sarama.TopicMetadata) error {
+	starts, ends := &sarama.OffsetRequest{Version: 6}, &sarama.OffsetRequest{Version: 6}
+	sizes := &sarama.DescribeLogDirsRequest{Version: 4}
+	for _, topic := range topics {
+		led := sarama.DescribeLogDirsRequestTopic{Topic: topic.Name}
+		for _, p := range topic.Partitions {
+			if p.Leader == id {
+				starts.AddBlock(topic.Name, p.ID, sarama.OffsetOldest, 1)
+				ends.AddBlock(topic.Name, p.ID, sarama.OffsetNewest, 1)
+				led.PartitionIDs = append(led.PartitionIDs, p.ID)
+			}
+		}
+		sizes.DescribeTopics = append(sizes.DescribeTopics, led)
+	}
+	_, startsErr := broker.GetAvailableOffsets(starts)
+	_, endsErr := broker.GetAvailableOffsets(ends)
+	_, sizesErr := broker.DescribeLogDirs(sizes)
+	return errors.Join(startsErr, endsErr, sizesErr)
+}

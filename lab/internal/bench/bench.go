@@ -1,0 +1,156 @@
+// Package bench measures what the real binary costs, and how fast it answers, on
+// a synthetic cluster. docs/measurements.md explains each figure. It needs Linux.
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/lab/internal/cache"
+	"github.com/rackpulse/rackpulse/lab/internal/product"
+	"github.com/rackpulse/rackpulse/lab/internal/synthetic"
+)
+
+// UsualGroups is the usual size. Each group brings a topic of 20 partitions.
+const UsualGroups = 500
+
+// Options says what to measure.
+type Options struct {
+	Groups   int
+	Interval time.Duration
+	Cycles   int // to measure; 0 leaves out CPU, requests and memory
+	// Subjects is how many groups, and topics, get series for all of retention; 0
+	// leaves out all that needs history. The size of the rest is extrapolated.
+	Subjects int
+
+	Readers int
+	Pause   time.Duration // of a reader, between pages
+	Loads   int           // of each page
+
+	Log *slog.Logger
+}
+
+// Result is what one size came to. A part that was left out is nil.
+type Result struct {
+	Options
+	Cycles  *CycleCosts
+	History *HistoryCosts
+}
+
+// run is one size being measured.
+type run struct {
+	Options
+	dir     string
+	cluster synthetic.Cluster
+	hour    time.Time // the start of the one that is simulated
+	metrics *httptest.Server
+}
+
+// Run measures one size, in a temporary directory.
+func Run(ctx context.Context, o Options) (result Result, err error) {
+	r := &run{Options: o, hour: time.Now().Add(-3 * time.Hour).Truncate(time.Hour)}
+	r.cluster = synthetic.Cluster{Groups: o.Groups, Origin: r.hour.Add(-time.Hour), Step: o.Interval}
+	if r.dir, err = os.MkdirTemp("", "rackpulse-bench-"); err != nil {
+		return result, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(r.dir)) }()
+	r.metrics = httptest.NewServer(http.HandlerFunc(r.cluster.ClientMetrics))
+	defer r.metrics.Close()
+
+	r.Log.Info("building")
+	if err := r.build(ctx); err != nil {
+		return result, err
+	}
+	r.Log.Info("simulating an hour", "groups", o.Groups)
+	hour, err := r.simulateHour(ctx)
+	if err != nil {
+		return result, fmt.Errorf("simulate an hour: %w", err)
+	}
+	result.Options = o
+	if o.Cycles > 0 {
+		r.Log.Info("watching cycles", "count", o.Cycles)
+		if result.Cycles, err = r.measureCycles(ctx, hour); err != nil {
+			return result, fmt.Errorf("measure cycles: %w", err)
+		}
+	}
+	if o.Subjects > 0 {
+		if result.History, err = r.measureHistory(ctx, hour); err != nil {
+			return result, fmt.Errorf("measure with full history: %w", err)
+		}
+	}
+	return result, nil
+}
+
+func (r *run) path(name string) string { return filepath.Join(r.dir, name) }
+
+func (r *run) build(ctx context.Context) error {
+	root, err := cache.ModuleRoot()
+	if err != nil {
+		return err
+	}
+	if _, err := product.Build(); err != nil {
+		return err
+	}
+	return cache.Run(ctx, root, "go", "build", "-buildvcs=false", "-o", r.dir, "./lab/cmd/floor", "./store/internal/cmd/backfill")
+}
+
+// features are those whose cost grows with something other than the cluster's size.
+type features struct{ offsetsTopic, clientMetrics bool }
+
+var everything = features{true, true}
+
+const clusterName = "bench"
+
+func (r *run) configuration(broker string, on features) string {
+	var y strings.Builder
+	fmt.Fprintf(&y, "interval: %v\nprice: {preset: aws}\nteams:\n", r.Interval)
+	for team := range synthetic.Teams {
+		fmt.Fprintf(&y, "  - {name: team-%[1]d, groups: ['service-*%[1]d'], topics: ['company.*%[1]d']}\n", team)
+	}
+	fmt.Fprintf(&y, "clusters:\n  - name: %s\n    brokers: [%q]\n    offsets_topic: {enabled: %t}\n", clusterName, broker, on.offsetsTopic)
+	if on.clientMetrics {
+		fmt.Fprintf(&y, "    scrape: {federate: [%q]}\n", r.metrics.URL)
+	}
+	fmt.Fprintf(&y, "    own_zone: %s\n    zones:\n", synthetic.Zone(0))
+	for zone := range synthetic.Brokers {
+		fmt.Fprintf(&y, "      %s: {subnets: [%s]}\n", synthetic.Zone(zone), synthetic.Subnet(zone))
+	}
+	return y.String()
+}
+
+// checkWatching fails unless Rackpulse sees the whole cluster with those features,
+// so that no figure comes from work that was not done.
+func (r *run) checkWatching(ctx context.Context, server *product.Server, on features) error {
+	sources, err := server.Sources(ctx)
+	if err != nil {
+		return err
+	}
+	off := map[string]bool{"offsets-topic": !on.offsetsTopic, "client-metrics": !on.clientMetrics, "broker-metrics": true}
+	for _, s := range sources {
+		if s.State != "ok" && !off[s.Name] {
+			return fmt.Errorf("the source %s is %s: %s", s.Name, s.State, s.Detail)
+		}
+	}
+	groups, err := server.Groups(ctx)
+	if err == nil && len(groups) != r.Groups {
+		return fmt.Errorf("%d groups are listed, of %d", len(groups), r.Groups)
+	}
+	return err
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

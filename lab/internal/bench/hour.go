@@ -1,0 +1,158 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/rackpulse/rackpulse/collector"
+	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/config"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/lab/internal/synthetic"
+	"github.com/rackpulse/rackpulse/store"
+)
+
+const (
+	// History is always at the default interval.
+	storedInterval = 10 * time.Second
+	cyclesOfHour   = int(time.Hour / storedInterval)
+	// sampledTopics is how many topics the default budget samples in a cycle.
+	sampledTopics = 31
+)
+
+// simulatedHour is an hour that went through the real analysis into a real database.
+type simulatedHour struct {
+	db         string // not sealed
+	last       *insight.Cluster
+	checkpoint store.Checkpoint
+}
+
+func (r *run) simulateHour(ctx context.Context) (*simulatedHour, error) {
+	snap, settings, err := r.firstSnapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	h, state := &simulatedHour{db: r.path("hour.db")}, analysis.New()
+	return h, withStore(ctx, h.db, func(db *store.Store) error {
+		// The cycles before the hour are not stored. They let every figure be known in it.
+		for cycle := -1 - r.Groups/sampledTopics; cycle < cyclesOfHour; cycle++ {
+			r.advance(snap, cycle)
+			if h.last = state.Step(snap, settings); cycle < 0 {
+				continue
+			}
+			if err := db.Save(ctx, h.last, store.Checkpoint{}); err != nil {
+				return err
+			}
+		}
+		if h.checkpoint.Ledger, err = state.Ledger(); err != nil {
+			return err
+		}
+		if h.checkpoint.Memory, err = state.Memory(); err != nil {
+			return err
+		}
+		return db.Save(ctx, h.last, h.checkpoint)
+	})
+}
+
+// firstSnapshot is a real collection, with the settings that the binary would use.
+func (r *run) firstSnapshot(ctx context.Context) (*cluster.Snapshot, analysis.Settings, error) {
+	var settings analysis.Settings
+	kafka, err := r.cluster.Serve(func(int64) {})
+	if err != nil {
+		return nil, settings, err
+	}
+	defer kafka.Close()
+
+	file := r.path("hour.yaml")
+	if err := os.WriteFile(file, []byte(r.configuration(kafka.Addr(), features{})), 0o600); err != nil {
+		return nil, settings, err
+	}
+	cfg, err := config.Flags{Config: file}.Load(func(string) string { return "" })
+	if err != nil {
+		return nil, settings, err
+	}
+	c := cfg.Clusters[0]
+	settings = analysis.Settings{Cluster: c.Name, Interval: storedInterval, Subnets: c.Subnets, Teams: cfg.Teams, Zones: c.Zones}
+
+	source, err := collector.New(collector.Config{Brokers: c.Brokers, Interval: time.Minute, SkipOffsetsTopic: true})
+	if err != nil {
+		return nil, settings, err
+	}
+	snap, err := source.Collect(ctx)
+	return snap, settings, errors.Join(err, source.Close())
+}
+
+// advance makes snap what a collection would find in that cycle of the hour.
+func (r *run) advance(snap *cluster.Snapshot, cycle int) {
+	const jitter = 37 // milliseconds, so that times do not pack better than real ones
+	at := r.hour.Add(time.Duration(cycle)*storedInterval + time.Duration(1+cycle*cycle%jitter)*time.Millisecond)
+	snap.At, snap.Batches = at, nil
+	turns := 1 + r.Groups/2/sampledTopics
+	for i := range snap.Topics {
+		t := &snap.Topics[i]
+		topic, ok := synthetic.Number(t.Name)
+		if !ok {
+			continue
+		}
+		for j := range t.Partitions {
+			p := &t.Partitions[j]
+			p.End = cluster.Some(r.cluster.End(topic, p.ID, at))
+			p.LastStable = p.End
+		}
+		if (synthetic.Busy(topic) || cycle < 0) && (topic/2-cycle)%turns == 0 {
+			snap.Batches = append(snap.Batches, r.sample(topic, t))
+		}
+	}
+	for i := range snap.Groups {
+		group, _ := synthetic.Number(snap.Groups[i].Name)
+		for j := range snap.Groups[i].Commits {
+			c := &snap.Groups[i].Commits[j]
+			topic, _ := synthetic.Number(c.Topic)
+			c.Offset = r.cluster.Commit(group, topic, c.Partition, at)
+		}
+	}
+}
+
+func (r *run) sample(topic int, t *cluster.Topic) cluster.BatchRun {
+	const batches = 32
+	run := cluster.BatchRun{TopicPartition: cluster.TopicPartition{Topic: t.Name}}
+	for offset := t.Partitions[0].End.Value - 500; len(run.Batches) < batches; {
+		b := r.cluster.BatchAt(topic, offset)
+		run.Batches = append(run.Batches, cluster.Batch{
+			BaseOffset: b.BaseOffset, Offsets: b.Records, Records: b.Records, Bytes: b.Bytes, MaxTime: b.Written,
+		})
+		offset = b.BaseOffset + int64(b.Records)
+	}
+	return run
+}
+
+// resumable writes a database with no history, but all that analysis has learned.
+func (h *simulatedHour) resumable(ctx context.Context, path string) error {
+	return withStore(ctx, path, func(db *store.Store) error {
+		return db.Save(ctx, &insight.Cluster{Name: h.last.Name, At: time.Now(), Findings: h.last.Findings}, h.checkpoint)
+	})
+}
+
+// seal finishes the hour if nothing has, and returns the CPU time that this took.
+func (h *simulatedHour) seal(ctx context.Context) (time.Duration, error) {
+	before, err := cpuTime(os.Getpid())
+	if err != nil {
+		return 0, err
+	}
+	if err := withStore(ctx, h.db, func(db *store.Store) error { return db.Maintain(ctx, time.Now()) }); err != nil {
+		return 0, err
+	}
+	after, err := cpuTime(os.Getpid())
+	return after - before, err
+}
+
+func withStore(ctx context.Context, path string, use func(*store.Store) error) error {
+	db, err := store.Open(ctx, path, store.Retention{})
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(db), db.Close())
+}

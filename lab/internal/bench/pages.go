@@ -1,0 +1,123 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/lab/internal/product"
+	"github.com/rackpulse/rackpulse/lab/internal/synthetic"
+)
+
+var clusterPath = link.Cluster(clusterName)
+
+// PageTime is how long a page took among other readers' pages.
+type PageTime struct {
+	Path        string // below the cluster's
+	Median, P95 time.Duration
+}
+
+// pages are those that readers load. GROUP, TOPIC and FINDING stand for a busy one.
+var pages = []string{
+	"/", "/?team=team-2", "/?range=30d", "/triage", "/timeline", "/teams", "/findings/FINDING",
+	"/groups", "/heartbeats", "/polls", "/coordinators", "/group?name=GROUP", "/group?name=GROUP&range=7d",
+	"/cost", "/cost?team=team-2", "/cost?range=30d", "/reports", "/reports/latest", "/batching", "/producers",
+	"/topics", "/topic?name=TOPIC", "/brokers", "/placement", "/sources",
+}
+
+// browser loads pages as a reader does, compressed.
+type browser struct {
+	*product.Server
+	subjects int
+	finding  string
+}
+
+func (b browser) time(ctx context.Context, page string) (time.Duration, error) {
+	busy := 2 * rand.IntN(max(b.subjects/2, 1))
+	path := strings.NewReplacer("GROUP", synthetic.GroupName(busy), "TOPIC", synthetic.TopicName(busy), "FINDING", b.finding).Replace(page)
+	began := time.Now()
+	_, err := b.Get(ctx, clusterPath+path)
+	return time.Since(began), err
+}
+
+func (r *run) timePages(ctx context.Context, server *product.Server, h *HistoryCosts) error {
+	findings, err := server.Findings(ctx, synthetic.GroupName(0))
+	if err != nil || len(findings) == 0 {
+		return cmp.Or(err, errors.New("the stalled group has no finding"))
+	}
+	b := browser{server, min(r.Subjects, r.Groups), findings[0].ID}
+	if h.Pages, err = r.readTogether(ctx, b); err != nil {
+		return err
+	}
+	if h.Load, err = machineLoad(); err != nil {
+		return err
+	}
+
+	today := time.Now().UTC()
+	sinceLong := "from=" + today.Add(-longDays*day).Format(time.RFC3339)
+	for figure, page := range map[*time.Duration]string{
+		&h.Chart: "/group?name=GROUP&" + sinceLong,
+		&h.Costs: "/cost?" + sinceLong,
+		&h.Week:  "/reports/range?first_day=" + today.Add(-7*day).Format(time.DateOnly) + "&last_day=" + today.Add(-day).Format(time.DateOnly),
+	} {
+		if *figure, err = median(min(r.Loads, 5), func() (time.Duration, error) { return b.time(ctx, page) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readTogether has the readers load each page as often as the others, in a random order.
+func (r *run) readTogether(ctx context.Context, b browser) ([]PageTime, error) {
+	order := slices.Repeat(pages, r.Loads)
+	rand.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+	took, errs := make([]time.Duration, len(order)), make([]error, r.Readers)
+	var reading sync.WaitGroup
+	for reader := range r.Readers {
+		reading.Go(func() {
+			for i := reader; i < len(order) && errs[reader] == nil; i += r.Readers {
+				if errs[reader] = sleep(ctx, rand.N(2*r.Pause+1)); errs[reader] == nil {
+					took[i], errs[reader] = b.time(ctx, order[i])
+				}
+			}
+		})
+	}
+	reading.Wait()
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
+
+	byPage := map[string][]time.Duration{}
+	for i, page := range order {
+		byPage[page] = append(byPage[page], took[i])
+	}
+	var times []PageTime
+	for page, took := range byPage {
+		times = append(times, PageTime{page, quantile(took, 0.5), quantile(took, 0.95)})
+	}
+	slices.SortFunc(times, func(a, b PageTime) int { return cmp.Compare(b.P95, a.P95) })
+	return times, nil
+}
+
+// quantile returns the least time that this share of the times do not exceed.
+func quantile(times []time.Duration, share float64) time.Duration {
+	slices.Sort(times)
+	return times[int(math.Ceil(share*float64(len(times))))-1]
+}
+
+func median(tries int, try func() (time.Duration, error)) (_ time.Duration, err error) {
+	times := make([]time.Duration, tries)
+	for i := range times {
+		if times[i], err = try(); err != nil {
+			return 0, err
+		}
+	}
+	return quantile(times, 0.5), nil
+}

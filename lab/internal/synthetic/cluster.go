@@ -1,0 +1,137 @@
+// Package synthetic is a Kafka cluster that holds no data: every offset is a
+// function of the time. So it can be far larger than the lab's, and it can be
+// asked about the past. It answers only what Rackpulse asks, and proves nothing
+// about Kafka.
+package synthetic
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The shape of every cluster.
+const (
+	Brokers           = 3
+	PartitionsOfTopic = 20
+	Teams             = 10
+)
+
+const (
+	// stride is how far a busy partition grows in a step, on average.
+	stride       = 1000
+	batchRecords = 10
+	recordBytes  = 100
+	// stalledEvery makes one group in so many stop committing.
+	stalledEvery = 100
+)
+
+// Cluster has as many topics as groups. Each group has one member, which reads
+// two topics. Topics with even numbers are busy, and so are their groups.
+type Cluster struct {
+	Groups int
+	// Offsets move once a Step, from Origin on.
+	Origin time.Time
+	Step   time.Duration
+}
+
+// GroupName returns the name of a group. Its last digit is its team's number.
+func GroupName(group int) string { return fmt.Sprintf("service-%05d", group) }
+
+// TopicName returns the name of a topic. Its last digit is its team's number.
+func TopicName(topic int) string { return fmt.Sprintf("company.orders.%05d", topic) }
+
+// Number returns the number in the name of a group or topic.
+func Number(name string) (n int, ok bool) {
+	n, err := strconv.Atoi(name[strings.LastIndexAny(name, "-.")+1:])
+	return n, err == nil
+}
+
+// Zone returns the name of a zone, which is the rack of the broker with that id.
+func Zone(id int) string { return fmt.Sprintf("az-%d", id) }
+
+// Subnet returns the addresses of a zone's clients.
+func Subnet(zone int) string { return fmt.Sprintf("10.%d.0.0/16", zone) }
+
+// Busy reports whether the topic or group of that number moves.
+func Busy(n int) bool { return n%2 == 0 }
+
+func stalled(group int) bool { return group%stalledEvery == 0 }
+
+func (c Cluster) topicsOf(group int) []int { return []int{group, (group + 2) % c.Groups} }
+
+func (c Cluster) stepAt(t time.Time) int64 { return int64(t.Sub(c.Origin) / c.Step) }
+
+func (c Cluster) timeOf(step int64) time.Time { return c.Origin.Add(time.Duration(step) * c.Step) }
+
+// End returns a partition's end offset.
+func (c Cluster) End(topic int, partition int32, at time.Time) int64 {
+	if !Busy(topic) {
+		return stride
+	}
+	step := c.stepAt(at)
+	return step*stride + stride/2 + noise(stride/2, int64(topic), int64(partition), step)
+}
+
+// Commit returns a group's commit. A busy group's lag is random, and below 1,000.
+func (c Cluster) Commit(group, topic int, partition int32, at time.Time) int64 {
+	if !Busy(group) || stalled(group) {
+		return c.End(topic, partition, c.Origin)
+	}
+	step := c.stepAt(at)
+	return step*stride + noise(stride/2, int64(group), int64(topic), int64(partition), step)
+}
+
+// Batch is a batch of a topic's log.
+type Batch struct {
+	BaseOffset     int64
+	Records, Bytes int32
+	Written        time.Time
+}
+
+// BatchAt returns the batch that holds an offset.
+func (c Cluster) BatchAt(topic int, offset int64) Batch {
+	base := offset - offset%batchRecords
+	const usual = batchRecords * recordBytes
+	return Batch{base, batchRecords, int32(usual/2 + noise(usual, int64(topic), base)), c.timeOf(base / stride)}
+}
+
+func leaderOf(topic int, partition int32) int32 { return (int32(topic) + partition) % Brokers }
+
+// topicID is never zero, which would mean none.
+func topicID(topic int) (id [16]byte) {
+	id[0] = 1
+	binary.BigEndian.PutUint64(id[8:], uint64(topic))
+	return id
+}
+
+func topicWithID(id [16]byte) int { return int(binary.BigEndian.Uint64(id[8:])) }
+
+// member is the one member of a group.
+type member struct {
+	id, clientID, host string
+	zone               int
+	rack               *string // every second busy group has none
+}
+
+func memberOf(group int) member {
+	m := member{clientID: "consumer-" + GroupName(group) + "-1", zone: group % Brokers}
+	m.id = m.clientID + "-7f3c2a9e-51b4-4d08-9a6e-0c2d8b1f4e75"
+	m.host = fmt.Sprintf("/10.%d.%d.%d", m.zone, group/250, 1+group%250)
+	if group%4 != 0 {
+		m.rack = new(Zone(m.zone))
+	}
+	return m
+}
+
+// noise returns a number below limit that depends only on the seeds.
+func noise(limit int64, seeds ...int64) int64 {
+	var h uint64
+	for _, seed := range seeds {
+		h = (h + uint64(seed) + 1) * 0x9e3779b97f4a7c15
+		h ^= h >> 29
+	}
+	return int64(h % uint64(limit))
+}

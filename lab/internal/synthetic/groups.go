@@ -1,0 +1,70 @@
+package synthetic
+
+import (
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+const protocol, assignor = "consumer", "range"
+
+func (s *Server) listGroups(broker int32) kmsg.Response {
+	response := kmsg.NewPtrListGroupsResponse()
+	for group := range s.Groups {
+		if name := GroupName(group); leaderOf(offsetsTopic, offsetsPartition(name)) == broker {
+			response.Groups = append(response.Groups, kmsg.ListGroupsResponseGroup{
+				Group: name, ProtocolType: protocol, GroupState: "Stable", GroupType: "classic",
+			})
+		}
+	}
+	return response
+}
+
+func (s *Server) describeGroups(request *kmsg.DescribeGroupsRequest) kmsg.Response {
+	response := kmsg.NewPtrDescribeGroupsResponse()
+	for _, name := range request.Groups {
+		group, _ := Number(name)
+		m := memberOf(group)
+		subscription, assignment := s.membership(group)
+		response.Groups = append(response.Groups, kmsg.DescribeGroupsResponseGroup{
+			Group: name, State: "Stable", ProtocolType: protocol, Protocol: assignor,
+			Members: []kmsg.DescribeGroupsResponseGroupMember{{
+				MemberID: m.id, ClientID: m.clientID, ClientHost: m.host, ProtocolMetadata: subscription, MemberAssignment: assignment,
+			}},
+		})
+	}
+	return response
+}
+
+// membership encodes what a group's member asked for and was given.
+func (c Cluster) membership(group int) (subscription, assignment []byte) {
+	asked := kmsg.ConsumerMemberMetadata{Version: 3, Rack: memberOf(group).rack}
+	given := kmsg.ConsumerMemberAssignment{Version: 3}
+	for _, topic := range c.topicsOf(group) {
+		t := kmsg.ConsumerMemberAssignmentTopic{Topic: TopicName(topic)}
+		for p := range int32(PartitionsOfTopic) {
+			t.Partitions = append(t.Partitions, p)
+		}
+		asked.Topics, given.Topics = append(asked.Topics, t.Topic), append(given.Topics, t)
+	}
+	return asked.AppendTo(nil), given.AppendTo(nil)
+}
+
+func (s *Server) commits(request *kmsg.OffsetFetchRequest, now time.Time) kmsg.Response {
+	response := kmsg.NewPtrOffsetFetchResponse()
+	for _, asked := range request.Groups {
+		g := kmsg.OffsetFetchResponseGroup{Group: asked.Group}
+		group, _ := Number(asked.Group)
+		for _, topic := range s.topicsOf(group) {
+			t := kmsg.OffsetFetchResponseGroupTopic{Topic: TopicName(topic)}
+			for p := range int32(PartitionsOfTopic) {
+				t.Partitions = append(t.Partitions, kmsg.OffsetFetchResponseGroupTopicPartition{
+					Partition: p, Offset: s.Commit(group, topic, p, now), Metadata: new(""),
+				})
+			}
+			g.Topics = append(g.Topics, t)
+		}
+		response.Groups = append(response.Groups, g)
+	}
+	return response
+}

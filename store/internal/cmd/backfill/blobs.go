@@ -1,0 +1,65 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/rackpulse/rackpulse/store/internal/pack"
+	"github.com/rackpulse/rackpulse/store/internal/series"
+)
+
+// moveDetail returns a detail blob with its samples that much later.
+func moveDetail(blob []byte, by int64) ([]byte, error) {
+	r, err := pack.Open(blob, pack.Detail)
+	times := r.Ints(nil)
+	for i := range times {
+		times[i] += by
+	}
+	moved := pack.AppendInts(pack.Begin(nil, pack.Detail), times)
+	return pack.Finish(append(moved, r.Rest()...)), cmp.Or(err, r.Err())
+}
+
+// countSamples counts those of a detail blob, and none of a damaged one.
+func countSamples(blob []byte) (samples int64) {
+	r, _ := pack.Open(blob, pack.Detail)
+	r.Ints(r.Ints(nil)) // times and intervals
+	for key := []byte(nil); r.More(); {
+		r.Uint() // the metric
+		key = r.Key(key)
+		body := r.Section()
+		body.Section() // presence
+		samples += int64(body.Uint())
+	}
+	return samples
+}
+
+// tileRollup fills the first hours of a day with the five-minute buckets of one
+// hour, over and over. For a step of an hour each bucket stands for a whole hour.
+// Those then differ more than real hours of the same load would, and pack worse.
+func tileRollup(blob []byte, day, hours, step int64) ([]byte, error) {
+	const lists, countList, sumList = 6, 2, 5
+	r, err := pack.Open(blob, pack.Rollup)
+	tiled := pack.Begin(nil, pack.Rollup)
+	var source []int64
+	var body []byte
+	list := make([]int64, hours*series.Hour/step)
+	for r.More() {
+		metric, stored := r.Uint(), r.Section()
+		body = body[:0]
+		for n := range lists {
+			if source = stored.Ints(source); len(source) == 0 {
+				return nil, pack.ErrDamaged
+			}
+			for i := range list {
+				switch list[i] = source[i%len(source)]; n {
+				case 0:
+					list[i] = day/step + int64(i)
+				case countList, sumList:
+					list[i] *= step / series.FiveMinutes
+				}
+			}
+			body = pack.AppendInts(body, list)
+		}
+		tiled = pack.AppendSection(pack.AppendUint(tiled, metric), body)
+	}
+	return pack.Finish(tiled), cmp.Or(err, r.Err())
+}

@@ -1,0 +1,129 @@
+package main
+
+import (
+	"cmp"
+	"database/sql"
+	"errors"
+
+	"github.com/rackpulse/rackpulse/store/internal/series"
+)
+
+// The default retention, in days.
+const detailDays, fiveMinuteDays, hourlyCostDays, longDays = 2, 30, 35, 400
+
+// filler does nothing more after its first error.
+type filler struct {
+	tx            *sql.Tx
+	source, until int64
+	subjects      int
+
+	outcome
+	err error
+}
+
+// blob is a row of detail or rollups.
+type blob struct {
+	cluster, entity int64
+	data            []byte
+}
+
+func (f *filler) fill() {
+	f.until = series.Floor(f.until, series.Hour)
+	detail := f.blobs(`detail WHERE hour = ?2`, f.source)
+	rollups := f.blobs(`rollups WHERE day = ?2 AND step = 300000`, series.Floor(f.source, series.Day))
+	f.exec(`CREATE TEMP TABLE hour_cost AS SELECT * FROM cost WHERE step = ? AND start = ?`, series.Hour, f.source)
+	f.exec(`CREATE TEMP TABLE hour_total AS SELECT * FROM cost_totals WHERE step = ? AND start = ?`, series.Hour, f.source)
+	f.exec(`DELETE FROM detail; DELETE FROM rollups; DELETE FROM cost; DELETE FROM cost_totals; DELETE FROM open_cost`)
+
+	f.DetailBytes = f.growth(func() { f.fillDetail(detail) })
+	f.RollupBytes = f.growth(func() { f.fillRollups(rollups) })
+	f.CostBytes = f.growth(f.fillCost)
+}
+
+func (f *filler) fillDetail(hour []blob) {
+	for at := f.until - detailDays*series.Day; at < f.until; at += series.Hour {
+		for _, b := range hour {
+			moved, err := moveDetail(b.data, at-f.source)
+			f.err = cmp.Or(f.err, err)
+			f.exec(`INSERT INTO detail (cluster_id, entity_id, hour, data) VALUES (?, ?, ?, ?)`, b.cluster, b.entity, at, moved)
+		}
+	}
+	for _, b := range hour {
+		f.Samples += detailDays * 24 * countSamples(b.data)
+	}
+}
+
+func (f *filler) fillRollups(hour []blob) {
+	f.eachDay(longDays, func(day, hours int64) {
+		for _, b := range hour {
+			write := func(step int64) {
+				tiled, err := tileRollup(b.data, day, hours, step)
+				f.err = cmp.Or(f.err, err)
+				f.exec(`INSERT INTO rollups (cluster_id, entity_id, step, day, data) VALUES (?, ?, ?, ?, ?)`, b.cluster, b.entity, step, day, tiled)
+			}
+			if write(series.Hour); day >= f.firstDay(fiveMinuteDays) {
+				write(series.FiveMinutes)
+			}
+		}
+	})
+}
+
+func (f *filler) fillCost() {
+	const volume = `bytes * ?3, cross_zone * ?3, cross_zone_low * ?3, cross_zone_high * ?3, unsized * ?3`
+	write := func(step, start, hours int64) {
+		f.exec(`INSERT INTO cost SELECT cluster_id, ?1, ?2, route_id, `+volume+` FROM hour_cost`, step, start, hours)
+		f.exec(`INSERT INTO cost_totals SELECT cluster_id, ?1, ?2, observed_ns * ?3, `+volume+` FROM hour_total`, step, start, hours)
+	}
+	f.eachDay(longDays, func(day, hours int64) { write(series.Day, day, hours) })
+	for at := f.firstDay(hourlyCostDays); at < f.until; at += series.Hour {
+		write(series.Hour, at, 1)
+	}
+}
+
+func (f *filler) firstDay(kept int64) int64 { return series.Floor(f.until, series.Day) - kept*series.Day }
+
+// eachDay visits the days that are kept, with how many hours of each are to be filled.
+func (f *filler) eachDay(kept int64, visit func(day, hours int64)) {
+	for day := f.firstDay(kept); day < f.until; day += series.Day {
+		visit(day, min(f.until-day, series.Day)/series.Hour)
+	}
+}
+
+// blobs reads the rows of the first subjects, by name, of each kind.
+func (f *filler) blobs(from string, at int64) (found []blob) {
+	rows, err := f.tx.Query(`SELECT cluster_id, entity_id, data FROM `+from+` AND entity_id IN (
+		SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY kind ORDER BY name) AS nth FROM entities) WHERE nth <= ?1)`,
+		f.subjects, at)
+	if err != nil {
+		f.err = cmp.Or(f.err, err)
+		return nil
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var b blob
+		f.err = cmp.Or(f.err, rows.Scan(&b.cluster, &b.entity, &b.data))
+		found = append(found, b)
+	}
+	if f.err = cmp.Or(f.err, rows.Err()); len(found) == 0 {
+		f.err = cmp.Or(f.err, errors.New("that hour has not been sealed"))
+	}
+	return found
+}
+
+func (f *filler) exec(query string, values ...any) {
+	if f.err == nil {
+		_, f.err = f.tx.Exec(query, values...)
+	}
+}
+
+// growth returns the bytes that write adds to the pages in use.
+func (f *filler) growth(write func()) int64 {
+	used := func() (bytes int64) {
+		const query = `SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size`
+		f.err = cmp.Or(f.err, f.tx.QueryRow(query).Scan(&bytes))
+		return bytes
+	}
+	before := used()
+	write()
+	return used() - before
+}

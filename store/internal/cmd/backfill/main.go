@@ -1,0 +1,58 @@
+// Command backfill gives the benchmark a database at full default retention. It
+// takes one hour that the store has sealed, repeats it over the past, and prints
+// what it wrote as JSON. All other series and cost in the file are lost.
+package main
+
+import (
+	"database/sql"
+	"encoding/json"
+	"flag"
+	"log"
+	"os"
+	"time"
+
+	_ "github.com/mattn/go-sqlite3"
+)
+
+func main() {
+	path := flag.String("db", "", "the database, which holds one cluster and is not in use")
+	hour := flag.Int64("hour", 0, "the start of the hour to repeat, in Unix milliseconds")
+	until := flag.Int64("until", time.Now().UnixMilli(), "the hour before this time's is the last to fill")
+	subjects := flag.Int("subjects", 0, "how many groups, and topics, get series")
+	flag.Parse()
+
+	written, err := run(*path, *hour, *until, *subjects)
+	if err == nil {
+		err = json.NewEncoder(os.Stdout).Encode(written)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// outcome counts bytes in whole pages, so that indexes and slack are included.
+type outcome struct {
+	Samples     int64 `json:"samples"`
+	DetailBytes int64 `json:"detail_bytes"`
+	RollupBytes int64 `json:"rollup_bytes"`
+	CostBytes   int64 `json:"cost_bytes"`
+}
+
+func run(path string, hour, until int64, subjects int) (outcome, error) {
+	db, err := sql.Open("sqlite3", path+"?_journal_mode=OFF&_synchronous=OFF&_cache_size=-100000&_stmt_cache_size=8")
+	if err != nil {
+		return outcome{}, err
+	}
+	defer db.Close()
+	tx, err := db.Begin()
+	if err != nil {
+		return outcome{}, err
+	}
+	defer tx.Rollback()
+
+	f := &filler{tx: tx, source: hour, until: until, subjects: subjects}
+	if f.fill(); f.err != nil {
+		return outcome{}, f.err
+	}
+	return f.outcome, tx.Commit()
+}
