@@ -29,6 +29,8 @@ type Config struct {
 	// Dir is the parent of the directory for the file, the database and the log,
 	// which is then kept. If empty, that directory is temporary.
 	Dir string
+	// DB is the database to run on; a new one in that directory if empty.
+	DB string
 }
 
 // Server is a Rackpulse process and its database. Its Client is safe for
@@ -37,7 +39,7 @@ type Server struct {
 	*Client // of the first cluster in the file
 
 	addr      string
-	dir       string
+	dir, db   string
 	temporary bool
 	process   *proc.Process
 }
@@ -45,7 +47,7 @@ type Server struct {
 // Start runs Rackpulse and returns once it serves, which may be before its
 // first collection: see AwaitReady.
 func Start(ctx context.Context, config Config) (*Server, error) {
-	s := &Server{addr: config.Addr, temporary: config.Dir == ""}
+	s := &Server{addr: config.Addr, db: config.DB, temporary: config.Dir == ""}
 	var err error
 	if s.addr == "" {
 		if s.addr, err = proc.FreeAddr(ctx); err != nil {
@@ -155,6 +157,6 @@ func (s *Server) PID() int { return s.process.PID() }
 func (s *Server) LogPath() string { return filepath.Join(s.dir, "rackpulse.log") }
 
 // DBPath is the SQLite file.
-func (s *Server) DBPath() string { return filepath.Join(s.dir, "rackpulse.db") }
+func (s *Server) DBPath() string { return cmp.Or(s.db, filepath.Join(s.dir, "rackpulse.db")) }
 
 func (s *Server) configPath() string { return filepath.Join(s.dir, "rackpulse.yaml") }

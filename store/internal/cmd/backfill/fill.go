@@ -80,7 +80,9 @@ func (f *filler) fillCost() {
 	}
 }
 
-func (f *filler) firstDay(kept int64) int64 { return series.Floor(f.until, series.Day) - kept*series.Day }
+func (f *filler) firstDay(kept int64) int64 {
+	return series.Floor(f.until, series.Day) - kept*series.Day
+}
 
 // eachDay visits the days that are kept, with how many hours of each are to be filled.
 func (f *filler) eachDay(kept int64, visit func(day, hours int64)) {
