@@ -18,7 +18,7 @@ func (r Role) String() string { return [...]string{"nobody", "viewer", "operator
 
 // Visitor is who sent a request.
 type Visitor struct {
-	// Name is untrusted text. It is empty where no sign-in is configured.
+	// Name is untrusted text. It is empty for a token, and where no sign-in is configured.
 	Name string
 	Role Role
 }

@@ -1,0 +1,165 @@
+// Package oidctest is an OpenID Connect provider for tests. It signs in whoever
+// comes, and holds the client to the specifications of the code flow and PKCE.
+package oidctest
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	signing "github.com/coreos/go-oidc/v3/oidc/oidctest"
+
+	"github.com/rackpulse/rackpulse/internal/auth"
+)
+
+const clientID, clientSecret, accessToken = "rackpulse", "client-secret", "access-token"
+
+// Claims are laid over the correct ones. A nil value removes its claim.
+type Claims map[string]any
+
+// Script is how the provider behaves.
+type Script struct {
+	Down      bool
+	Public    bool // the client has no secret
+	ForgedKey bool // the ID token is signed with a key that is not published
+	Discovery Claims
+	IDToken   Claims
+	UserInfo  Claims
+}
+
+// Provider is a running provider.
+type Provider struct {
+	URL string
+	key *ecdsa.PrivateKey
+
+	mu     sync.Mutex
+	script Script
+	codes  map[string]url.Values // the request that each answers
+}
+
+// Start serves on loopback until the test ends.
+func Start(t testing.TB, script Script) *Provider {
+	p := &Provider{key: newKey(), script: script, codes: map[string]url.Values{}}
+	server := httptest.NewServer(http.HandlerFunc(p.serve))
+	t.Cleanup(server.Close)
+	p.URL = server.URL
+	return p
+}
+
+// Follow changes the script.
+func (p *Provider) Follow(script Script) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.script = script
+}
+
+// Settings makes viewers of the group "staff", and operators of "sre".
+func (p *Provider) Settings() *auth.OIDC {
+	return &auth.OIDC{
+		Issuer: p.URL, ClientID: clientID, ClientSecret: clientSecret,
+		GroupsClaim: "groups", Viewers: []string{"staff"}, Operators: []string{"sre"},
+	}
+}
+
+func (p *Provider) serve(w http.ResponseWriter, r *http.Request) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch path := r.URL.Path; {
+	case p.script.Down:
+		http.Error(w, "down", http.StatusServiceUnavailable)
+	case path == "/.well-known/openid-configuration":
+		reply(w, http.StatusOK, p.script.Discovery.over(Claims{
+			"issuer": p.URL, "authorization_endpoint": p.URL + "/authorize", "token_endpoint": p.URL + "/token",
+			"userinfo_endpoint": p.URL + "/userinfo", "jwks_uri": p.URL + "/keys",
+			"id_token_signing_alg_values_supported": []string{"ES256"}, "authorization_response_iss_parameter_supported": true,
+		}))
+	case path == "/keys":
+		(&signing.Server{PublicKeys: []signing.PublicKey{{PublicKey: p.key.Public(), KeyID: "1", Algorithm: "ES256"}}}).ServeHTTP(w, r)
+	case path == "/authorize":
+		p.authorize(w, r)
+	case path == "/token":
+		p.redeem(w, r)
+	case path == "/userinfo" && r.Header.Get("Authorization") == "Bearer "+accessToken:
+		reply(w, http.StatusOK, p.script.UserInfo.over(Claims{"sub": "u1"}))
+	default:
+		http.NotFound(w, r)
+	}
+}
+
+func (p *Provider) authorize(w http.ResponseWriter, r *http.Request) {
+	asked := r.URL.Query()
+	if asked.Get("response_type") != "code" || asked.Get("client_id") != clientID || asked.Get("code_challenge_method") != "S256" ||
+		!slices.Contains(strings.Fields(asked.Get("scope")), "openid") || asked.Get("nonce") == "" {
+		http.Error(w, "invalid_request", http.StatusBadRequest)
+		return
+	}
+	code := rand.Text()
+	p.codes[code] = asked
+	answer := url.Values{"code": {code}, "state": asked["state"], "iss": {p.URL}}
+	http.Redirect(w, r, asked.Get("redirect_uri")+"?"+answer.Encode(), http.StatusFound)
+}
+
+func (p *Provider) redeem(w http.ResponseWriter, r *http.Request) {
+	asked := p.codes[r.PostFormValue("code")]
+	delete(p.codes, r.PostFormValue("code"))
+	challenge := sha256.Sum256([]byte(r.PostFormValue("code_verifier")))
+	switch {
+	case !p.knowsClient(r):
+		reply(w, http.StatusUnauthorized, Claims{"error": "invalid_client"})
+		return
+	case asked == nil || r.PostFormValue("grant_type") != "authorization_code" || r.PostFormValue("redirect_uri") != asked.Get("redirect_uri") ||
+		base64.RawURLEncoding.EncodeToString(challenge[:]) != asked.Get("code_challenge"):
+		reply(w, http.StatusBadRequest, Claims{"error": "invalid_grant"})
+		return
+	}
+	key := p.key
+	if p.script.ForgedKey {
+		key = newKey()
+	}
+	payload, _ := json.Marshal(p.script.IDToken.over(Claims{
+		"iss": p.URL, "sub": "u1", "aud": clientID, "nonce": asked.Get("nonce"), "iat": time.Now().Unix(), "exp": time.Now().Add(time.Hour).Unix(),
+		"preferred_username": "on-call", "groups": []string{"staff", "sre", "chess"},
+	}))
+	reply(w, http.StatusOK, Claims{"access_token": accessToken, "token_type": "Bearer", "id_token": signing.SignIDToken(key, "1", "ES256", string(payload))})
+}
+
+// knowsClient takes the secret in the form only if discovery has listed methods.
+func (p *Provider) knowsClient(r *http.Request) bool {
+	id, secret, basic := r.BasicAuth()
+	if p.script.Public || p.script.Discovery["token_endpoint_auth_methods_supported"] != nil {
+		return !basic && r.PostFormValue("client_id") == clientID && (p.script.Public || r.PostFormValue("client_secret") == clientSecret)
+	}
+	return id == clientID && secret == clientSecret
+}
+
+func (c Claims) over(base Claims) Claims {
+	maps.Copy(base, c)
+	maps.DeleteFunc(base, func(_ string, value any) bool { return value == nil })
+	return base
+}
+
+func reply(w http.ResponseWriter, status int, body Claims) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // the client reports what it misses
+}
+
+func newKey() *ecdsa.PrivateKey {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		panic(err)
+	}
+	return key
+}

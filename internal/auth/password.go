@@ -1,0 +1,103 @@
+package auth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/crypto/bcrypt"
+
+	"github.com/rackpulse/rackpulse/internal/secret"
+)
+
+const (
+	hashCost    = 12
+	maxHashCost = 15 // seconds for each sign-in
+	minPassword = 10 // characters
+	maxPassword = 72 // bytes, beyond which bcrypt reads nothing
+
+	// maxQueueing is the longest that a password waits for its turn.
+	maxQueueing = 15 * time.Second
+)
+
+// ErrWrongPassword does not tell a wrong password from an unknown name.
+var ErrWrongPassword = errors.New("the name or password is wrong")
+
+// ThrottledError means that a password was not even looked at.
+type ThrottledError struct{ Wait time.Duration }
+
+func (e *ThrottledError) Error() string {
+	return fmt.Sprintf("too many attempts: wait %v", e.Wait)
+}
+
+// HashPassword returns what the config holds in place of a password.
+func HashPassword(password string) (string, error) {
+	switch {
+	case utf8.RuneCountInString(password) < minPassword:
+		return "", fmt.Errorf("a password needs at least %d characters", minPassword)
+	case len(password) > maxPassword:
+		return "", fmt.Errorf("a password may take up to %d bytes", maxPassword)
+	}
+	hash, err := bcrypt.GenerateFromPassword([]byte(password), hashCost)
+	return string(hash), err
+}
+
+var bcryptHash = regexp.MustCompile(`^\$2[aby]\$\d\d\$[./A-Za-z0-9]{53}$`)
+
+// ParseHash never quotes its text, which may be the password itself.
+func ParseHash(text string) (secret.Text, error) {
+	cost, err := bcrypt.Cost([]byte(text))
+	switch {
+	case err != nil || !bcryptHash.MatchString(text):
+		return "", errors.New(`this is not a bcrypt hash: make one with "rackpulse hash-password"`)
+	case cost > maxHashCost:
+		return "", fmt.Errorf("a cost of %d makes signing in too slow: use up to %d", cost, maxHashCost)
+	}
+	return secret.Text(text), nil
+}
+
+// SignInByPassword starts a session for the sender of r. It fails with
+// [ErrWrongPassword] or a [*ThrottledError].
+func (g *Gate) SignInByPassword(r *http.Request, name, password string) (Ticket, error) {
+	user, err := g.checkPassword(r.Context(), g.clientOf(r), strings.TrimSpace(name), password)
+	if err != nil {
+		return Ticket{}, err
+	}
+	return g.start(r, Session{Name: user.Name, Proof: user.proof()}), nil
+}
+
+func (g *Gate) checkPassword(ctx context.Context, from client, name, password string) (*User, error) {
+	if len(g.Users) == 0 {
+		return nil, ErrWrongPassword
+	}
+	ctx, cancel := context.WithTimeout(ctx, maxQueueing)
+	defer cancel()
+	select {
+	case g.turn <- struct{}{}:
+		defer func() { <-g.turn }()
+	case <-ctx.Done():
+		return nil, &ThrottledError{maxQueueing}
+	}
+
+	allowances := allowancesOf(from, name)
+	if wait := g.failures.wait(allowances); wait > 0 {
+		return nil, &ThrottledError{wait}
+	}
+	// An unknown name takes as long as a known one. It is not logged, since
+	// people type passwords into that field.
+	user, hash, logged := g.User(name), g.Users[0].Hash, "(unknown)"
+	if user != nil {
+		hash, logged = user.Hash, user.Name
+	}
+	if bcrypt.CompareHashAndPassword([]byte(hash), []byte(password)) != nil || user == nil || len(password) > maxPassword {
+		g.failures.count(allowances)
+		g.log.WarnContext(ctx, "a sign-in failed", "name", logged, "from", from.String())
+		return nil, ErrWrongPassword
+	}
+	return user, nil
+}

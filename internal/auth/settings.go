@@ -1,0 +1,102 @@
+package auth
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/secret"
+)
+
+// DefaultSession is how long a sign-in lasts unless the settings say otherwise.
+const DefaultSession = 7 * 24 * time.Hour
+
+// Settings says who may come in. With the zero value, whoever connects may.
+type Settings struct {
+	Users   []User
+	OIDC    *OIDC
+	Tokens  []Token
+	Session time.Duration // DefaultSession if zero
+
+	// AllowAnonymous permits listening beyond loopback with no sign-in.
+	AllowAnonymous bool
+	// Hosts are the names that Rackpulse goes by, in lower case and with no port.
+	Hosts []string
+	// TrustedProxies are believed when they say whose request they pass on.
+	TrustedProxies []netip.Prefix
+}
+
+// Required reports whether reading takes a sign-in or a token.
+func (s Settings) Required() bool {
+	return len(s.Users) > 0 || s.OIDC != nil || s.Token(Read) != ""
+}
+
+// Token returns the first token of a scope, or nothing.
+func (s Settings) Token(scope Scope) secret.Text {
+	for _, t := range s.Tokens {
+		if t.Scope == scope {
+			return t.Secret
+		}
+	}
+	return ""
+}
+
+// User returns the user of that name, in any case, or nil.
+func (s Settings) User(name string) *User {
+	for i, u := range s.Users {
+		if strings.EqualFold(u.Name, name) {
+			return &s.Users[i]
+		}
+	}
+	return nil
+}
+
+// User is someone who signs in with a password.
+type User struct {
+	Name    string
+	Role    Role
+	Hash    secret.Text   // bcrypt
+	Session time.Duration // that of the settings if zero
+}
+
+// Scope is what a bearer token is good for. Neither includes the other.
+type Scope string
+
+// The scopes.
+const (
+	Read   Scope = "read"
+	Ingest Scope = "ingest"
+)
+
+// Token lets a program in.
+type Token struct {
+	Scope  Scope
+	Secret secret.Text
+}
+
+// Anyone stands, in a list of groups, for everybody whom the provider signs in.
+const Anyone = "*"
+
+// OIDC is an OpenID Connect provider, and the roles of its groups.
+type OIDC struct {
+	Issuer       string
+	ClientID     string
+	ClientSecret secret.Text // empty for a public client
+	Label        string      // the provider's name on the sign-in page
+	Scopes       []string    // nil asks for the usual ones
+	GroupsClaim  string
+	Viewers      []string
+	Operators    []string
+}
+
+func (o *OIDC) roleOf(groups []string) Role {
+	includes := func(group string) bool { return group == Anyone || slices.Contains(groups, group) }
+	switch {
+	case slices.ContainsFunc(o.Operators, includes):
+		return Operator
+	case slices.ContainsFunc(o.Viewers, includes):
+		return Viewer
+	}
+	return Nobody
+}
