@@ -1,0 +1,68 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/rackpulse/rackpulse/internal/auth"
+)
+
+const hashPasswordCommand = "hash-password"
+
+// hashPassword takes no argument, which the shell's history would keep.
+func hashPassword(stdin io.Reader, stdout, stderr io.Writer) (err error) {
+	var password string
+	if file, ok := stdin.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		password, err = askPassword(file, stderr)
+	} else {
+		password, err = readPassword(stdin)
+	}
+	if err != nil {
+		return err
+	}
+	hash, err := auth.HashPassword(password)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(stdout, hash)
+	return err
+}
+
+func askPassword(terminal *os.File, prompts io.Writer) (string, error) {
+	// In raw mode Ctrl-C is a key that ends the read, and the echo is always put back.
+	before, err := term.MakeRaw(int(terminal.Fd()))
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = term.Restore(int(terminal.Fd()), before) }() // fails only if the terminal has gone
+	screen := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{terminal, prompts}, "")
+
+	var typed [2]string
+	for i, prompt := range []string{"Password: ", "Again: "} {
+		if typed[i], err = screen.ReadPassword(prompt); err != nil {
+			return "", errors.New("no password was given")
+		}
+	}
+	if typed[0] != typed[1] {
+		return "", errors.New("the two passwords differ")
+	}
+	return typed[0], nil
+}
+
+// readPassword drops what an editor or echo puts around a line, and keeps spaces.
+func readPassword(stdin io.Reader) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(stdin, 1<<10))
+	password := strings.TrimRight(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n")
+	if err == nil && strings.ContainsAny(password, "\r\n\x00") {
+		err = errors.New("standard input must hold the password alone, on one line of UTF-8")
+	}
+	return password, err
+}
