@@ -1,5 +1,7 @@
 package cluster
 
+import "time"
+
 // Broker is one live Kafka server.
 type Broker struct {
 	ID      int32
@@ -8,9 +10,16 @@ type Broker struct {
 	// RackAware reports whether replica.selector.class names Kafka's rack-aware
 	// selector. It is unknown when the config is hidden or names another class.
 	RackAware Maybe[bool]
+	Limits    ClientLimits
 	// Failure says why the broker did not answer this cycle. It is empty when it
 	// did, even with a refusal.
 	Failure string
+}
+
+// ClientLimits are the bounds that a broker puts on the timeouts that clients ask for.
+type ClientLimits struct {
+	MinSession, MaxSession Maybe[time.Duration] // of classic members
+	MaxTransaction         Maybe[time.Duration]
 }
 
 // SourceBrokerMetrics supplies BrokerBytes.

@@ -123,7 +123,7 @@ func (b *broker) requestsLeft() int {
 }
 
 func (b *broker) describe() cluster.Broker {
-	described := cluster.Broker{ID: b.id, Address: b.link.Address(), Rack: b.rack, RackAware: b.config.rackAware}
+	described := cluster.Broker{ID: b.id, Address: b.link.Address(), Rack: b.rack, RackAware: b.config.rackAware, Limits: b.config.limits}
 	if b.failure != nil {
 		described.Failure = b.failure.Error()
 	}

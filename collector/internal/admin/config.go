@@ -23,6 +23,9 @@ const (
 const (
 	selectorKey       = "replica.selector.class"
 	sessionTimeoutKey = "group.consumer.session.timeout.ms"
+	minSessionKey     = "group.min.session.timeout.ms"
+	maxSessionKey     = "group.max.session.timeout.ms"
+	maxTransactionKey = "transaction.max.timeout.ms"
 	rackAwareSelector = "org.apache.kafka.common.replica.RackAwareReplicaSelector"
 
 	cleanupPolicyKey   = "cleanup.policy"
@@ -34,7 +37,7 @@ const (
 
 // Only these keys are asked for, which keeps replies small and secrets out.
 var (
-	brokerKeys = []string{selectorKey, sessionTimeoutKey}
+	brokerKeys = []string{selectorKey, sessionTimeoutKey, minSessionKey, maxSessionKey, maxTransactionKey}
 	topicKeys  = []string{cleanupPolicyKey, retentionKey, retentionBytesKey, minInSyncKey, maxMessageBytesKey}
 )
 
@@ -113,10 +116,18 @@ func (c configValues) number(key string) (value int64, ok bool) {
 	return value, err == nil
 }
 
+func (c configValues) millis(key string) cluster.Maybe[time.Duration] {
+	if ms, ok := c.number(key); ok {
+		return cluster.Some(time.Duration(ms) * time.Millisecond)
+	}
+	return cluster.Maybe[time.Duration]{}
+}
+
 // brokerConfig is the last reading of one broker's settings.
 type brokerConfig struct {
 	rackAware      cluster.Maybe[bool]
 	sessionTimeout cluster.Maybe[time.Duration] // of KIP-848 members
+	limits         cluster.ClientLimits
 	known          bool
 	gap            gap // why the last try failed
 	due            int // the cycle of the next
@@ -134,8 +145,11 @@ func (b *broker) recordConfig(values configValues, err error, cycle int) {
 	if selector, ok := values.text(selectorKey); ok && (selector == "" || selector == rackAwareSelector) {
 		b.config.rackAware = cluster.Some(selector == rackAwareSelector)
 	}
-	if ms, ok := values.number(sessionTimeoutKey); ok {
-		b.config.sessionTimeout = cluster.Some(time.Duration(ms) * time.Millisecond)
+	b.config.sessionTimeout = values.millis(sessionTimeoutKey)
+	b.config.limits = cluster.ClientLimits{
+		MinSession:     values.millis(minSessionKey),
+		MaxSession:     values.millis(maxSessionKey),
+		MaxTransaction: values.millis(maxTransactionKey),
 	}
 }
 
