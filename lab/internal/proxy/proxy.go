@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"time"
 )
 
 // Proxy holds the counts and client addresses of one cluster. It is safe for
@@ -18,6 +19,7 @@ type Proxy struct {
 	traffic  Traffic
 	hosts    map[string]netip.Addr
 	lastHost netip.Addr
+	delays   map[path]time.Duration
 }
 
 // New returns a proxy that forwards nothing yet.
@@ -26,6 +28,7 @@ func New() *Proxy {
 		traffic:  Traffic{},
 		hosts:    map[string]netip.Addr{},
 		lastHost: netip.AddrFrom4([4]byte{127, 100, 0, 0}),
+		delays:   map[path]time.Duration{},
 	}
 }
 

@@ -30,6 +30,7 @@ func (p *Proxy) relay(ctx context.Context, client net.Conn, broker int32, upstre
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 
+	way := path{header.clientID, broker}
 	var awaited awaitedFlows
 	var responding sync.WaitGroup
 	responding.Go(func() {
@@ -38,6 +39,9 @@ func (p *Proxy) relay(ctx context.Context, client net.Conn, broker int32, upstre
 		for {
 			size, correlationID, err := peekResponse(responses)
 			if err != nil {
+				return
+			}
+			if !p.holdBack(ctx, way) {
 				return
 			}
 			p.count(awaited.take(correlationID), Count{ResponseBytes: size})

@@ -1,0 +1,287 @@
+//go:build lab
+
+package lab_test
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/rackpulse/rackpulse/lab/internal/clients"
+	"github.com/rackpulse/rackpulse/lab/internal/kafka"
+	"github.com/rackpulse/rackpulse/lab/internal/product"
+)
+
+var outage = flag.Duration("outage", 0, "run every broker fault, with the whole cluster gone for this long")
+
+const (
+	rackpulseID = "rackpulse"
+	// Two timeouts of 3 s to find metadata, and one for each of five phases.
+	cycleDeadline = 7 * 3 * time.Second
+)
+
+// TestBrokerFaults breaks the brokers under healthy consumers. Without -outage it
+// runs only the faults that are quick.
+func TestBrokerFaults(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 3*testTimeout+*outage)
+	defer cancel()
+	s := newSiege(ctx, t)
+	s.endure(ctx, t, "slow", s.slowBroker)
+	s.endure(ctx, t, "silent", s.silentBroker)
+	if *outage > 0 {
+		s.endure(ctx, t, "coordinator-move", s.moveCoordinator)
+		s.endure(ctx, t, "killed", s.killBroker)
+		s.endure(ctx, t, "frozen", s.freezeBroker)
+		s.endure(ctx, t, "rolling-restart", s.restartEach)
+		s.endure(ctx, t, "cluster-gone", s.killCluster)
+	}
+}
+
+// siege is a Rackpulse and some groups that never have trouble of their own.
+type siege struct {
+	watcher
+	groups []string
+}
+
+func newSiege(ctx context.Context, t *testing.T) *siege {
+	s, topic := &siege{}, uniqueName(t)
+	must(t, shared.CreateTopic(ctx, kafka.Topic{Name: topic, Assignment: [][]int32{{1, 2, 3}, {2, 3, 1}, {3, 1, 2}}}))
+	hosts := map[clients.Runtime]*clients.Host{clients.JVM: startHost(ctx, t, clients.HostSpec{Runtime: clients.JVM})}
+	startProducer(ctx, t, hosts[clients.JVM], clients.ProducerSpec{ClientID: topic + "-p", Topic: topic, Partitions: []int32{0, 1, 2}, Rate: 15})
+
+	kinds := []clients.Kind{clients.JavaClassic}
+	if *outage > 0 {
+		kinds = append(kinds, clients.Librdkafka, clients.Sarama)
+		if shared.HasConsumerProtocol() {
+			kinds = append(kinds, clients.JavaKIP848)
+		}
+	}
+	for _, kind := range kinds {
+		if hosts[kind.Runtime()] == nil {
+			hosts[kind.Runtime()] = startHost(ctx, t, clients.HostSpec{Runtime: kind.Runtime()})
+		}
+		name := topic + "-" + string(kind)
+		startConsumer(ctx, t, hosts[kind.Runtime()], clients.ConsumerSpec{Kind: kind, ClientID: name, Group: name, Topics: []string{topic}})
+		s.groups = append(s.groups, name)
+	}
+	s.watcher = startWatcher(ctx, t, watchInterval)
+	s.awaitCalm(ctx, t)
+	return s
+}
+
+// endure runs a fault, which must leave the cluster whole, and checks how
+// Rackpulse bore it.
+func (s *siege) endure(ctx context.Context, t *testing.T, name string, fault func(context.Context, *testing.T)) {
+	t.Run(name, func(t *testing.T) {
+		began, before := time.Now(), shared.Proxy.Traffic()
+		longestCycle := s.followCycles(ctx, t)
+		fault(ctx, t)
+		mended := time.Now()
+		s.awaitCalm(ctx, t)
+		calmAfter := time.Since(mended)
+		if *outage > 0 {
+			s.awaitCollection(ctx, t, time.Now().Add(2*watchInterval))
+		}
+
+		longest := longestCycle()
+		if longest > cycleDeadline {
+			t.Errorf("a cycle took %v", longest)
+		}
+		// Each cycle asks each broker for its groups once, and again after a restart.
+		allowed := int64(time.Since(began)/watchInterval) + 2
+		for _, b := range shared.Brokers {
+			if n := shared.Proxy.Traffic().Since(before).Client(rackpulseID).Broker(b.ID).API(kmsg.ListGroups).Total().Requests; n > allowed {
+				t.Errorf("broker %d saw %d cycles, where %d fit", b.ID, n, allowed)
+			}
+		}
+		findings := s.findingsSince(ctx, t, began)
+		for _, f := range findings {
+			if f.Cause != "broker-down" {
+				t.Errorf("a false finding, %v after the fault ended: %+v", f.OpenedAt.Sub(mended), f)
+			}
+		}
+		t.Logf("longest cycle %.1f s; %d findings; calm %.0f s after the fault ended", longest.Seconds(), len(findings), calmAfter.Seconds())
+	})
+}
+
+// followCycles returns a function that stops it, and gives the longest cycle seen.
+func (s *siege) followCycles(ctx context.Context, t *testing.T) func() time.Duration {
+	ctx, cancel := context.WithCancel(ctx)
+	var following sync.WaitGroup
+	var longest float64
+	following.Go(func() {
+		for seen := time.Now(); ; {
+			c, err := s.AwaitCollection(ctx, seen)
+			if err != nil {
+				if ctx.Err() == nil {
+					t.Errorf("the API failed: %v", err)
+				}
+				return
+			}
+			seen, longest = c.CollectedAt, max(longest, c.Cycle.DurationSeconds)
+		}
+	})
+	stop := func() time.Duration {
+		cancel()
+		following.Wait()
+		return time.Duration(longest * float64(time.Second))
+	}
+	t.Cleanup(func() { stop() })
+	return stop
+}
+
+// findingsSince leaves out those about the groups that other tests left behind.
+func (s *siege) findingsSince(ctx context.Context, t *testing.T, since time.Time) []product.Finding {
+	all, err := s.Findings(context.WithoutCancel(ctx), "")
+	must(t, err)
+	return slices.DeleteFunc(all, func(f product.Finding) bool {
+		ours := f.Cause == "broker-down" || slices.ContainsFunc(f.Groups, func(g string) bool { return slices.Contains(s.groups, g) })
+		return !ours || !f.EndedAt.IsZero() && f.EndedAt.Before(since)
+	})
+}
+
+// awaitCalm returns once every group is seen to be healthy, and no finding is open.
+func (s *siege) awaitCalm(ctx context.Context, t *testing.T) {
+	s.awaitCollection(ctx, t, time.Now())
+	s.awaitSources(ctx, t, "groups", "offsets", "offsets-topic")
+	for _, name := range s.groups {
+		s.awaitGroup(ctx, t, name, hasVerdict("healthy"), hasMembers(1))
+	}
+	if *outage > 0 { // a finding takes a while to close
+		eventually(ctx, t, func() error {
+			open := s.findingsSince(ctx, t, time.Now())
+			return expect(len(open) == 0, "still open: %+v", open)
+		})
+	}
+}
+
+func (s *siege) coordinator(ctx context.Context, t *testing.T) *kafka.Broker {
+	found := shared.Admin.FindGroupCoordinators(ctx, s.groups[0])
+	must(t, found.Error())
+	return shared.Broker(found[s.groups[0]].NodeID)
+}
+
+// awaitDown returns once that broker is shown as down, and no other is.
+func (s *siege) awaitDown(ctx context.Context, t *testing.T, id int32) {
+	eventually(ctx, t, func() error {
+		brokers, wrong := s.Brokers(context.WithoutCancel(ctx))
+		for _, b := range brokers {
+			wrong = errors.Join(wrong, expect((b.Failure != "") == (b.ID == id), "broker %d has the failure %q", b.ID, b.Failure))
+		}
+		return wrong
+	})
+}
+
+// last lets a fault go on for a number of collections: a few, or many in a full run.
+func (s *siege) last(ctx context.Context, t *testing.T, cycles int) {
+	if *outage == 0 {
+		cycles = 1
+	}
+	for range cycles {
+		s.awaitCollection(ctx, t, time.Now())
+	}
+}
+
+func (s *siege) slowBroker(ctx context.Context, t *testing.T) {
+	id := s.coordinator(ctx, t).ID
+	shared.Proxy.Delay(rackpulseID, id, 400*time.Millisecond)
+	defer shared.Proxy.Delay(rackpulseID, id, 0)
+	s.last(ctx, t, 3)
+	s.awaitGroup(ctx, t, s.groups[0], hasVerdict("healthy"))
+}
+
+// silentBroker answers its consumers, but not Rackpulse.
+func (s *siege) silentBroker(ctx context.Context, t *testing.T) {
+	id := s.coordinator(ctx, t).ID
+	shared.Proxy.Delay(rackpulseID, id, time.Hour)
+	defer shared.Proxy.Delay(rackpulseID, id, 0)
+	s.awaitDown(ctx, t, id)
+	s.awaitGroup(ctx, t, s.groups[0], hasVerdict("unknown"))
+	s.last(ctx, t, 2)
+}
+
+// moveCoordinator gives every partition of the offsets topic another leader.
+func (s *siege) moveCoordinator(ctx context.Context, t *testing.T) {
+	const offsets = "__consumer_offsets"
+	from := s.coordinator(ctx, t).ID
+	topics, err := shared.Admin.ListTopicsWithInternal(ctx, offsets)
+	must(t, err)
+	var moves kadm.AlterPartitionAssignmentsReq
+	for id, p := range topics[offsets].Partitions {
+		moves.Assign(offsets, id, append(slices.Clone(p.Replicas[1:]), p.Replicas[0]))
+	}
+	moved, err := shared.Admin.AlterPartitionAssignments(ctx, moves)
+	must(t, errors.Join(err, moved.Error()))
+	eventually(ctx, t, func() error {
+		_, err := shared.Admin.ElectLeaders(ctx, kadm.ElectPreferredReplica, nil)
+		events, listErr := s.Events(ctx, s.groups[0])
+		move := find(events, func(e product.Event) bool { return e.Kind == "coordinator-move" })
+		return errors.Join(err, listErr, expect(move.ID != "", "the move from broker %d is not on the timeline", from))
+	})
+	s.last(ctx, t, 3)
+}
+
+func (s *siege) killBroker(ctx context.Context, t *testing.T) {
+	broker := s.coordinator(ctx, t)
+	broker.Kill()
+	s.awaitDown(ctx, t, broker.ID)
+	eventually(ctx, t, func() error {
+		open := s.findingsSince(ctx, t, time.Now())
+		return expect(len(open) == 1 && open[0].Broker == product.Known(broker.ID), "want one finding, on broker %d: %+v", broker.ID, open)
+	})
+	must(t, broker.Restart(ctx))
+}
+
+// freezeBroker leaves its connections open, as a long pause of the JVM does.
+func (s *siege) freezeBroker(ctx context.Context, t *testing.T) {
+	broker := s.coordinator(ctx, t)
+	must(t, broker.Process().Suspend())
+	defer func() { must(t, broker.Process().Continue()) }()
+	s.awaitDown(ctx, t, broker.ID)
+	s.last(ctx, t, 3)
+}
+
+func (s *siege) restartEach(ctx context.Context, t *testing.T) {
+	for _, broker := range shared.Brokers {
+		must(t, broker.Stop(ctx))
+		must(t, broker.Restart(ctx))
+	}
+}
+
+func (s *siege) killCluster(ctx context.Context, t *testing.T) {
+	for _, broker := range shared.Brokers {
+		broker.Kill()
+	}
+	saysSo := func() error {
+		clusters, err := s.Clusters(ctx)
+		if err == nil && (clusters[0].Outage == nil || !clusters[0].Stale) {
+			return fmt.Errorf("no outage in %+v", clusters[0])
+		}
+		_, pageErr := s.Get(ctx, "/clusters/lab/groups")
+		return errors.Join(err, pageErr)
+	}
+	eventually(ctx, t, saysSo)
+	for end := time.Now().Add(*outage); time.Now().Before(end); time.Sleep(time.Second) {
+		must(t, saysSo())
+	}
+
+	// None can catch up until a quorum is back.
+	var restarting sync.WaitGroup
+	for _, broker := range shared.Brokers {
+		restarting.Go(func() {
+			if err := broker.Restart(ctx); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	restarting.Wait()
+	s.awaitCollection(ctx, t, time.Now().Add(30*time.Second)) // long enough for a stall to be declared
+}
