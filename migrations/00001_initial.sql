@@ -9,6 +9,15 @@ CREATE TABLE clusters (
     latest_ns INTEGER NOT NULL DEFAULT 0 -- the cycle that was saved last
 ) STRICT;
 
+-- One row, of what retention must remember across a restart.
+CREATE TABLE upkeep (
+    maintained       INTEGER NOT NULL DEFAULT 0, -- the hour that the clock showed last
+    doubt_until      INTEGER NOT NULL DEFAULT 0, -- the clock has leapt, and is not believed before this
+    detail_from      INTEGER NOT NULL DEFAULT 0, -- the size cap has dropped detail from before this
+    five_minute_from INTEGER NOT NULL DEFAULT 0  -- the same, of five-minute rollups
+) STRICT;
+INSERT INTO upkeep DEFAULT VALUES;
+
 -- A row for each part, so that writing the ledger does not rewrite the memory.
 CREATE TABLE checkpoints (
     cluster_id INTEGER NOT NULL,

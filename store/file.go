@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/mattn/go-sqlite3"
 	"github.com/pressly/goose/v3"
@@ -30,43 +31,88 @@ const (
 	walSetup = "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 32000000"
 )
 
-func (s *Store) open(ctx context.Context, path string) error {
-	path, err := resolve(path)
+func (s *Store) open(ctx context.Context, path string) (err error) {
+	if s.path, err = resolve(path); err != nil {
+		return err
+	}
+	isNew, err := inspect(s.path)
 	if err != nil {
 		return err
 	}
-	s.writer, s.readers = connect(path, writerOptions, 1), connect(path, readerOptions, maxReaders)
-	schema, err := goose.NewProvider(goose.DialectSQLite3, s.writer, migrations.Files, goose.WithDisableGlobalRegistry(true))
-	if err != nil {
+	s.writer, s.readers = connect(s.path, writerOptions, 1), connect(s.path, readerOptions, maxReaders)
+	if err := s.prepare(ctx); isNew || !diskFault(err) {
 		return err
 	}
-	known := schema.ListSources()
+	return nil // each write tries again, and says why it cannot
+}
 
-	lockPath := path + ".lock"
-	lockExisted := exists(lockPath)
-	if err := s.takeLock(ctx, lockPath); err != nil {
+// prepare locks the file and brings it up to date, unless that is done.
+func (s *Store) prepare(ctx context.Context) (err error) {
+	if s.prepared {
+		return nil
+	}
+	defer func() { s.recoverFrom(err) }()
+	if err := s.takeLock(ctx); err != nil {
 		return err
 	}
-	isNew, err := inspect(ctx, path, known[len(known)-1].Version)
+	schema, err := schemaOf(s.writer)
 	if err != nil {
-		if !lockExisted {
-			err = errors.Join(err, s.lock.Close(), os.Remove(lockPath))
-		}
 		return err
 	}
-
-	setup := walSetup
-	if isNew {
-		// Before WAL mode, so that the mark is in the file itself after any crash.
-		setup = fmt.Sprintf("PRAGMA application_id = %d; %s", applicationID, setup)
+	if _, err := checkFormat(ctx, s.path, schema); err != nil {
+		return err
 	}
-	if _, err := s.writer.ExecContext(ctx, setup); err != nil {
+	if err := s.mark(ctx); err != nil {
+		return err
+	}
+	if _, err := s.writer.ExecContext(ctx, walSetup); err != nil {
 		return err
 	}
 	if _, err := schema.Up(ctx); err != nil {
 		return fmt.Errorf("migrate: %w", err)
 	}
+	s.prepared = true
 	return nil
+}
+
+// mark writes a new file's header, in one transaction and before WAL mode, so
+// that the file is empty or marked after any crash. It asks SQLite whether the file
+// is new, because opening it may have rolled an earlier attempt back.
+func (s *Store) mark(ctx context.Context) error {
+	var pages int
+	if err := s.writer.QueryRowContext(ctx, `PRAGMA page_count`).Scan(&pages); err != nil || pages > 0 {
+		return err
+	}
+	_, err := s.writer.ExecContext(ctx, fmt.Sprintf(
+		`BEGIN; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA application_id = %d; COMMIT`, applicationID))
+	return err
+}
+
+func schemaOf(db *sql.DB) (*goose.Provider, error) {
+	return goose.NewProvider(goose.DialectSQLite3, db, migrations.Files, goose.WithDisableGlobalRegistry(true))
+}
+
+// diskFault reports whether err is of a kind that can pass with no change to the file.
+func diskFault(err error) bool {
+	return hasCode(err, sqlite3.ErrFull, sqlite3.ErrIoErr, sqlite3.ErrReadonly, sqlite3.ErrCantOpen)
+}
+
+func hasCode(err error, codes ...sqlite3.ErrNo) bool {
+	cause, ok := errors.AsType[sqlite3.Error](err)
+	return ok && slices.Contains(codes, cause.Code)
+}
+
+// recoverFrom has the next write open the files afresh if they were read-only.
+// SQLite decides that once for a connection, and for all that share its WAL index.
+func (s *Store) recoverFrom(err error) {
+	if !hasCode(err, sqlite3.ErrReadonly) {
+		return
+	}
+	s.prepared = false
+	for _, db := range []*sql.DB{s.readers, s.writer} {
+		db.SetMaxIdleConns(0)
+		db.SetMaxIdleConns(db.Stats().MaxOpenConnections)
+	}
 }
 
 // resolve returns the one name of the file, so that a link cannot dodge its lock.
@@ -111,21 +157,29 @@ func connect(path, options string, connections int) *sql.DB {
 
 // takeLock holds an empty database beside the real one in a transaction that
 // never ends. SQLite's locks work on every system, and end with the process.
-func (s *Store) takeLock(ctx context.Context, lockPath string) error {
-	s.lock = connect(lockPath, "_busy_timeout=0&_journal_mode=OFF", 1)
-	_, err := s.lock.ExecContext(ctx, "BEGIN EXCLUSIVE")
-	if cause, ok := errors.AsType[sqlite3.Error](err); ok && cause.Code == sqlite3.ErrBusy {
-		return errors.New("it is in use by another Rackpulse process; stop that one, or choose another file")
+func (s *Store) takeLock(ctx context.Context) error {
+	if s.lock != nil {
+		return nil
 	}
-	if err != nil {
-		return fmt.Errorf("lock %s (its directory must be writable): %w", lockPath, err)
+	lock := connect(s.path+".lock", "_busy_timeout=0&_journal_mode=OFF", 1)
+	// The write is never committed. It fails on a read-only file, whose lock is only shared.
+	_, err := lock.ExecContext(ctx, "BEGIN EXCLUSIVE; PRAGMA user_version = 0")
+	switch {
+	case err == nil:
+		s.lock = lock
+		return nil
+	case hasCode(err, sqlite3.ErrBusy):
+		err = errors.New("it is in use by another Rackpulse process; stop that one, or choose another file")
+	default:
+		err = fmt.Errorf("lock %s.lock (it and its directory must be writable): %w", s.path, err)
 	}
-	return nil
+	return errors.Join(err, lock.Close())
 }
 
-// inspect decides whether the file may be opened, without writing to it.
-func inspect(ctx context.Context, path string, newest int64) (isNew bool, err error) {
-	const headerSize, applicationIDAt = 100, 68
+// inspect decides from its header whether the file may be opened. It must come
+// before any connection, since closing a file drops the process's locks on it.
+func inspect(path string) (isNew bool, err error) {
+	const headerSize, journalModeAt, walMode, applicationIDAt = 100, 18, 2, 68
 	header, err := readStart(path, headerSize)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), err == nil && len(header) == 0:
@@ -136,17 +190,27 @@ func inspect(ctx context.Context, path string, newest int64) (isNew bool, err er
 		return false, errors.New("it is not a Rackpulse database, nor any SQLite file; choose another path")
 	case binary.BigEndian.Uint32(header[applicationIDAt:]) != applicationID:
 		return false, errors.New("it is not a Rackpulse database, but another program's SQLite file; choose another path")
+	case header[journalModeAt] != walMode && exists(path+"-wal"):
+		// SQLite would lay those pages over the backup's, and so ruin it.
+		return false, fmt.Errorf("it is a backup, and %[1]s-wal is left from the database that it replaced; "+
+			"stop any Rackpulse that uses it, and remove %[1]s-wal and %[1]s-shm", filepath.Base(path))
 	}
+	return false, nil
+}
 
+// checkFormat refuses a file from a newer version, without writing to it.
+func checkFormat(ctx context.Context, path string, schema *goose.Provider) (current bool, err error) {
 	version, err := schemaVersion(ctx, path)
 	if err != nil {
 		return false, fmt.Errorf("read its version: %w", err)
 	}
+	known := schema.ListSources()
+	newest := known[len(known)-1].Version
 	if version > newest {
 		return false, fmt.Errorf("it is from a newer version of Rackpulse (format %d; this one reads up to %d); "+
 			"upgrade, or choose another file", version, newest)
 	}
-	return false, nil
+	return version == newest, nil
 }
 
 func readStart(path string, size int64) ([]byte, error) {
@@ -159,6 +223,9 @@ func readStart(path string, size int64) ([]byte, error) {
 }
 
 func schemaVersion(ctx context.Context, path string) (version int64, err error) {
+	if !exists(path) {
+		return 0, nil
+	}
 	// Even a read-only connection creates a WAL, and an immutable one ignores the
 	// WAL that a crash has left.
 	options := "mode=ro&immutable=1"

@@ -1,19 +1,16 @@
 package store
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/history"
-	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
 func contents(t *testing.T, dir string) map[string]string {
@@ -149,73 +146,18 @@ func TestCancelledCallsSaySo(t *testing.T) {
 	}
 }
 
-const (
-	writerVariable = "RACKPULSE_TEST_WRITER"
-	writerInterval = 20 * time.Minute
-)
-
-// writeUntilKilled saves and maintains side by side, resuming from the checkpoint.
-// The ledger has a byte for each cycle, and each is announced with a line.
-func writeUntilKilled(t *testing.T, path string) {
-	f := &fixture{tb: t, path: path}
-	f.start(Retention{Detail: time.Hour})
-	cp, err := f.Checkpoint(t.Context(), "main")
+// A crash while a new file is marked leaves the mark, and a journal that undoes it.
+func TestMarkThatIsRolledBackIsWrittenAgain(t *testing.T) {
+	f := &fixture{tb: t, path: filepath.Join(t.TempDir(), "file.db")}
+	db := connect(f.path, "_synchronous=OFF", 1)
+	_, err := db.ExecContext(t.Context(), fmt.Sprintf(`BEGIN; PRAGMA application_id = %d`, applicationID))
 	f.ok(err)
-	saved := make(chan time.Time, 1)
-	go func() {
-		for at := range saved {
-			if err := f.Maintain(t.Context(), at); err != nil {
-				panic(err)
-			}
-		}
-	}()
-	for {
-		cp.Ledger = append(cp.Ledger, 0)
-		c := cycle(midnight.Add(time.Duration(len(cp.Ledger))*writerInterval), writerInterval, 5)
-		c.Traffic, c.Observed = []insight.Traffic{fetch("billing", 420)}, writerInterval
-		f.ok(f.Save(t.Context(), c, cp))
-		if _, err := fmt.Println("saved"); err != nil {
-			return
-		}
-		saved <- c.At
-	}
-}
+	journal, err := os.ReadFile(f.path + "-journal")
+	f.ok(err)
+	_, err = db.ExecContext(t.Context(), `COMMIT`)
+	f.ok(errors.Join(err, db.Close(), os.WriteFile(f.path+"-journal", journal, 0o600)))
 
-func TestKilledProcessLosesNothing(t *testing.T) {
-	if path := os.Getenv(writerVariable); path != "" {
-		writeUntilKilled(t, path)
-		return
-	}
-	f := newFixture(t, Retention{})
-	cycles := 0
-	for round := range 6 {
-		f.ok(f.Close())
-		writer := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-		writer.Env = append(os.Environ(), writerVariable+"="+f.path)
-		out, err := writer.StdoutPipe()
-		f.ok(err)
-		f.ok(writer.Start())
-		lines := bufio.NewScanner(out)
-		for range 20 + 7*round {
-			if !lines.Scan() || lines.Text() != "saved" {
-				t.Fatalf("the writer said %q", lines.Text())
-			}
-			cycles++
-		}
-		wantRefusal(t, f.path, "in use")
-		f.ok(writer.Process.Kill())
-		_ = writer.Wait() // it was killed
-
-		f.start(Retention{Detail: time.Hour})
-		equal(t, "integrity", f.number(`SELECT integrity_check = 'ok' FROM pragma_integrity_check`), 1)
-		cp, err := f.Checkpoint(t.Context(), "main")
-		f.ok(err)
-		if len(cp.Ledger) < cycles {
-			t.Fatalf("%d cycles are stored, but %d were saved", len(cp.Ledger), cycles)
-		}
-		cycles = len(cp.Ledger)
-		end := midnight.Add(time.Duration(cycles) * writerInterval)
-		equal(t, "routes", f.traffic(midnight, end).Routes, []insight.Traffic{fetch("billing", 420*int64(cycles))})
-		equal(t, "points", len(f.lag(midnight, end, 1_000_000)), cycles)
-	}
+	f.start(Retention{})
+	f.restart()
+	f.ok(f.Close())
 }

@@ -60,8 +60,10 @@ func (f *fixture) save(c *insight.Cluster) {
 	f.ok(f.Save(f.tb.Context(), c, Checkpoint{}))
 }
 
+// maintain lets any time pass without its being taken for a leap of the clock.
 func (f *fixture) maintain(now time.Time) {
 	f.tb.Helper()
+	f.sql(`UPDATE upkeep SET maintained = 0`)
 	f.ok(f.Maintain(f.tb.Context(), now))
 }
 

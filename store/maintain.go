@@ -2,20 +2,25 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/rackpulse/rackpulse/store/internal/series"
 )
 
 // Maintain seals the hours that ended by now, rolls them up, and removes what
-// has expired. It works in small transactions that each leave the file whole, so
-// it may run beside Save, be cancelled, and catch up on any backlog.
+// has expired or is over the size cap. It works in small transactions that each
+// leave the file whole, so it may run beside Save, be cancelled, and catch up on any
+// backlog. If now is over a week past the last call's, nothing expires for a day.
 func (s *Store) Maintain(ctx context.Context, now time.Time) error {
 	s.maintaining.Lock()
 	defer s.maintaining.Unlock()
 	s.maintained.Store(now.UnixMilli())
-	hour := series.Floor(now.UnixMilli(), series.Hour)
+	err := s.closeHours(ctx, series.Floor(now.UnixMilli(), series.Hour))
+	return errors.Join(err, failed("apply the size cap", s.capSize(ctx)))
+}
 
+func (s *Store) closeHours(ctx context.Context, hour int64) error {
 	var (
 		clusters          []int64
 		id                int64
@@ -33,9 +38,19 @@ func (s *Store) Maintain(ctx context.Context, now time.Time) error {
 	}
 
 	s.expiredAt = 0
+	var doubted bool
+	if err := s.write(ctx, func(t txn) (err error) { doubted, err = followClock(t, hour); return err }); err != nil {
+		return failed("note the time", err)
+	}
 	for _, cluster := range clusters {
-		if err := s.maintainCluster(ctx, cluster, hour); err != nil {
+		if err := s.sealCluster(ctx, cluster, hour); err != nil {
 			return err
+		}
+		if doubted {
+			continue
+		}
+		if err := s.expire(ctx, cluster, hour); err != nil {
+			return failed("apply retention", err)
 		}
 	}
 	// The cap may have been lowered since the evidence was kept.
@@ -46,14 +61,11 @@ func (s *Store) Maintain(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-func (s *Store) maintainCluster(ctx context.Context, cluster, hour int64) error {
+func (s *Store) sealCluster(ctx context.Context, cluster, hour int64) error {
 	if err := repeat(func() (bool, error) { return s.sealShard(ctx, cluster, hour) }); err != nil {
 		return failed("seal ticks", err)
 	}
-	if err := s.inSteps(ctx, func(t txn) (bool, error) { return closeCost(t, cluster, hour) }); err != nil {
-		return failed("close an hour's cost", err)
-	}
-	return failed("apply retention", s.expire(ctx, cluster, hour))
+	return failed("close an hour's cost", s.inSteps(ctx, func(t txn) (bool, error) { return closeCost(t, cluster, hour) }))
 }
 
 // inSteps gives each step a transaction, until one reports that there is no more.

@@ -28,6 +28,9 @@ func (s *Store) SaveReport(ctx context.Context, r *report.Report, withheld strin
 		cost = &r.Total.Cost
 	}
 	return failed(operation, s.write(ctx, func(t txn) error {
+		if err := refuseAfterLeap(t, r.MadeAt); err != nil && r.Revision == 1 {
+			return err
+		}
 		cluster, _, err := addCluster(t, r.Cluster)
 		if err != nil {
 			return err

@@ -4,10 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"github.com/pressly/goose/v3"
-
-	"github.com/rackpulse/rackpulse/migrations"
 )
 
 // OpenForReports opens an existing database without taking its lock, so a server
@@ -25,31 +21,32 @@ func OpenForReports(ctx context.Context, path string) (*Store, error) {
 	return s, nil
 }
 
-func (s *Store) openBeside(ctx context.Context, path string) error {
-	path, err := resolve(path)
+func (s *Store) openBeside(ctx context.Context, path string) (err error) {
+	if s.path, err = existing(path); err != nil {
+		return err
+	}
+	s.writer, s.readers = connect(s.path, writerOptions, 1), connect(s.path, readerOptions, 1)
+	schema, err := schemaOf(s.writer)
 	if err != nil {
 		return err
 	}
-	s.writer, s.readers = connect(path, writerOptions, 1), connect(path, readerOptions, 1)
-	schema, err := goose.NewProvider(goose.DialectSQLite3, s.writer, migrations.Files, goose.WithDisableGlobalRegistry(true))
-	if err != nil {
-		return err
-	}
-	known := schema.ListSources()
-	newest := known[len(known)-1].Version
-
-	isNew, err := inspect(ctx, path, newest)
-	if err != nil {
-		return err
-	}
-	if isNew {
-		return errors.New("there is none; name the server's with --db or --config")
-	}
-	version, err := schemaVersion(ctx, path)
-	if err == nil && version < newest {
+	if s.prepared, err = checkFormat(ctx, s.path, schema); err == nil && !s.prepared {
 		return errors.New("it is from an older version of Rackpulse; start this version's server on it once")
 	}
 	return err
+}
+
+// existing resolves the path of a database that a server has made.
+func existing(path string) (string, error) {
+	path, err := resolve(path)
+	if err != nil {
+		return "", err
+	}
+	isNew, err := inspect(path)
+	if isNew {
+		return "", errors.New("there is none; name the server's with --db or --config")
+	}
+	return path, err
 }
 
 // ReportedClusters names the clusters that have anything stored.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/rackpulse/rackpulse/store/internal/series"
@@ -20,10 +21,13 @@ type Retention struct {
 	// EvidenceBytes caps the detail that is kept for findings; 128 MiB. One finding
 	// takes a sixteenth of it at most.
 	EvidenceBytes int64
+	// DatabaseBytes caps the file, and evidence at an eighth of that; no cap. Series
+	// are dropped early to meet it, and nothing else is.
+	DatabaseBytes int64
 }
 
 func (r Retention) withDefaults() (Retention, error) {
-	if min(r.Detail, r.FiveMinute, r.HourlyCost, r.Findings, r.Long) < 0 || r.EvidenceBytes < 0 {
+	if min(r.Detail, r.FiveMinute, r.HourlyCost, r.Findings, r.Long) < 0 || min(r.EvidenceBytes, r.DatabaseBytes) < 0 {
 		return r, errors.New("retention must not be negative")
 	}
 	const day = 24 * time.Hour
@@ -33,7 +37,8 @@ func (r Retention) withDefaults() (Retention, error) {
 		HourlyCost:    cmp.Or(r.HourlyCost, 35*day),
 		Findings:      cmp.Or(r.Findings, 90*day),
 		Long:          cmp.Or(r.Long, 400*day),
-		EvidenceBytes: cmp.Or(r.EvidenceBytes, 128<<20),
+		EvidenceBytes: min(cmp.Or(r.EvidenceBytes, 128<<20), cmp.Or(r.DatabaseBytes/8, math.MaxInt64)),
+		DatabaseBytes: r.DatabaseBytes,
 	}, nil
 }
 
@@ -45,10 +50,19 @@ type expiry struct {
 	batch             int // rows to a transaction
 }
 
+// So many rows make a batch.
+const smallRows, largeRows = 2000, 100
+
+func ofStep(length int64, column string) string {
+	return fmt.Sprintf("step = %d AND %s", length, column)
+}
+
+func rollupExpiry(step, before int64) expiry {
+	return expiry{"rollups", "id", ofStep(step, "day"), before, largeRows}
+}
+
 // expiries returns the rules for all but detail, in the order to apply them.
 func (r Retention) expiries(now int64) []expiry {
-	const small, large = 2000, 100
-	step := func(length int64, column string) string { return fmt.Sprintf("step = %d AND %s", length, column) }
 	long := cutoff(now, r.Long, series.Day)
 	hourlyCost := cutoff(now, r.HourlyCost, series.Day)
 	dailyCost := min(long, hourlyCost) // a day's hours are read against it
@@ -57,19 +71,19 @@ func (r Retention) expiries(now int64) []expiry {
 	const costKey, totalKey = "cluster_id, step, start, route_id", "cluster_id, step, start"
 
 	return []expiry{
-		{"cycles", "cluster_id, at_ns", "at_ns", cutoff(now, r.Detail, series.Hour) * int64(time.Millisecond), small},
-		{"rollups", "id", step(series.FiveMinutes, "day"), cutoff(now, r.FiveMinute, series.Day), large},
-		{"rollups", "id", step(series.Hour, "day"), long, large},
+		{"cycles", "cluster_id, at_ns", "at_ns", cutoff(now, r.Detail, series.Hour) * int64(time.Millisecond), smallRows},
+		rollupExpiry(series.FiveMinutes, cutoff(now, r.FiveMinute, series.Day)),
+		rollupExpiry(series.Hour, long),
 		// A total goes before its routes, which are never read without it.
-		{"cost_totals", totalKey, step(series.Hour, "start"), hourlyCost, small},
-		{"cost", costKey, step(series.Hour, "start"), hourlyCost, small},
-		{"cost_totals", totalKey, step(series.Day, "start"), dailyCost, small},
-		{"cost", costKey, step(series.Day, "start"), dailyCost, small},
-		{"findings", "rowid", "ended", findings, large},
-		{"events", "rowid", "ended", findings, small},
-		{"memberships", "id", "ended", findings, small},
-		{"entities", "id", "last_day", names, small},
-		{"routes", "id", "last_day", names, small},
+		{"cost_totals", totalKey, ofStep(series.Hour, "start"), hourlyCost, smallRows},
+		{"cost", costKey, ofStep(series.Hour, "start"), hourlyCost, smallRows},
+		{"cost_totals", totalKey, ofStep(series.Day, "start"), dailyCost, smallRows},
+		{"cost", costKey, ofStep(series.Day, "start"), dailyCost, smallRows},
+		{"findings", "rowid", "ended", findings, largeRows},
+		{"events", "rowid", "ended", findings, smallRows},
+		{"memberships", "id", "ended", findings, smallRows},
+		{"entities", "id", "last_day", names, smallRows},
+		{"routes", "id", "last_day", names, smallRows},
 	}
 }
 

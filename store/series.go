@@ -31,12 +31,16 @@ func (s *Store) Series(ctx context.Context, q history.SeriesQuery) ([]history.Se
 		if found, err := r.find(kind, q.Subject); !found {
 			return err
 		}
+		rolledUp, err := s.stepFor(t, r.view)
+		if err != nil {
+			return err
+		}
 		// Member and partition metrics exist as detail alone, whatever the range.
 		byStep := map[int64][]history.Metric{}
 		for _, m := range q.Metrics {
 			step := int64(series.Exact)
 			if sample.RolledUp(m) {
-				step = s.stepFor(r.view)
+				step = rolledUp
 			}
 			byStep[step] = append(byStep[step], m)
 		}
@@ -57,16 +61,18 @@ func (s *Store) Series(ctx context.Context, q history.SeriesQuery) ([]history.Se
 
 // stepFor picks the coarsest data that fills the view, or else the finest that
 // reaches back to its start.
-func (s *Store) stepFor(v series.View) int64 {
+func (s *Store) stepFor(t txn, v series.View) (int64, error) {
+	var detailFrom, fiveMinuteFrom int64
+	_, err := t.get(`SELECT detail_from, five_minute_from FROM upkeep`, nil, &detailFrom, &fiveMinuteFrom)
 	now := max(v.Latest, s.maintained.Load())
 	perPoint := (min(v.To, now) - v.From) / int64(v.MaxPoints)
 	switch {
-	case perPoint < series.FiveMinutes && v.From >= cutoff(now, s.keep.Detail, series.Hour):
-		return series.Exact
-	case perPoint < series.Hour && v.From >= cutoff(now, s.keep.FiveMinute, series.Day):
-		return series.FiveMinutes
+	case perPoint < series.FiveMinutes && v.From >= max(detailFrom, cutoff(now, s.keep.Detail, series.Hour)):
+		return series.Exact, err
+	case perPoint < series.Hour && v.From >= max(fiveMinuteFrom, cutoff(now, s.keep.FiveMinute, series.Day)):
+		return series.FiveMinutes, err
 	}
-	return series.Hour
+	return series.Hour, err
 }
 
 // cutoff returns the start of the oldest blob or bucket that is still kept.

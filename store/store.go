@@ -13,14 +13,17 @@ import (
 
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
-	keep                  Retention
-	lock, writer, readers *sql.DB
+	path            string
+	keep            Retention
+	writer, readers *sql.DB
 
 	// turn is held by whoever writes, and guards the fields below it. As a channel
 	// it is fair, so a Save waits for one step of Maintain at most.
-	turn   chan struct{}
-	caches map[string]*cache // by cluster name
-	ticks  tickEncoder
+	turn     chan struct{}
+	lock     *sql.DB
+	prepared bool              // the file is locked, and of this version's format
+	caches   map[string]*cache // by cluster name
+	ticks    tickEncoder
 
 	maintaining sync.Mutex
 	expiredAt   int64        // the hour up to which retention is done; under maintaining
@@ -29,7 +32,8 @@ type Store struct {
 
 // Open opens the database at path, creating or upgrading it as needed. It
 // refuses, and leaves untouched, a file that is in use, is from a newer version
-// or is not a Rackpulse database.
+// or is not a Rackpulse database. An existing database opens even if it is
+// read-only or its disk is full; writes then fail until that is mended.
 func Open(ctx context.Context, path string, keep Retention) (*Store, error) {
 	keep, err := keep.withDefaults()
 	if err != nil {

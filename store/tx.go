@@ -38,8 +38,13 @@ func (s *Store) write(ctx context.Context, change func(txn) error) error {
 		}
 		<-s.turn
 	}()
-	err := transact(context.WithoutCancel(ctx), s.writer, change)
+	ctx = context.WithoutCancel(ctx)
+	if err := s.prepare(ctx); err != nil {
+		return err
+	}
+	err := transact(ctx, s.writer, change)
 	committed = err == nil
+	s.recoverFrom(err)
 	return err
 }
 

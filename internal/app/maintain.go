@@ -26,7 +26,7 @@ func maintain(ctx context.Context, db maintainer, log *slog.Logger) {
 			lastFailure = ""
 		case ctx.Err() == nil && err.Error() != lastFailure:
 			lastFailure = err.Error()
-			log.Error("history cannot be rolled up or expired; still trying", "error", err)
+			log.Error("history cannot be rolled up or trimmed; still trying", "error", err)
 		}
 	}
 }

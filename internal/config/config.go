@@ -38,7 +38,7 @@ type Config struct {
 // Retention says how much history is kept. Zero means the store's default.
 type Retention struct {
 	Detail, FiveMinute, HourlyCost, Findings, Long time.Duration
-	EvidenceBytes                                  int64
+	EvidenceBytes, DatabaseBytes                   int64
 }
 
 // Cluster is one Kafka cluster to watch.

@@ -57,7 +57,7 @@ func documentedExample(t *testing.T) string {
 
 func TestDocumentedExample(t *testing.T) {
 	want := Default()
-	want.Retention = Retention{48 * time.Hour, 30 * day, 35 * day, 90 * day, 400 * day, 128 << 20}
+	want.Retention = Retention{48 * time.Hour, 30 * day, 35 * day, 90 * day, 400 * day, 128 << 20, 10 << 30}
 	want.Price, _ = pricing.Preset("aws")
 	want.Teams = team.Directory{
 		{Name: "Payments", Groups: []string{"billing-*", "*-ledger"}, Topics: []string{"payments", "invoices.*"}, Clients: []string{"billing-*"}},

@@ -23,6 +23,7 @@ func settings(cfg *Config) reader {
 			"findings":       value(&cfg.Retention.Findings, parseRetention),
 			"long_term":      value(&cfg.Retention.Long, parseRetention),
 			"evidence_bytes": value(&cfg.Retention.EvidenceBytes, sizeWithin("1MiB", "1TiB")),
+			"database_bytes": value(&cfg.Retention.DatabaseBytes, sizeWithin("16MiB", "16TiB")),
 		}.read,
 		"price":    price(&cfg.Price),
 		"teams":    teams(&cfg.Teams),

@@ -1,0 +1,165 @@
+package store
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/mattn/go-sqlite3"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+var kills = flag.Int("kills", len(moments), "how many times TestKilledProcessLosesNothing kills the writer")
+
+const (
+	writerVariable = "RACKPULSE_TEST_WRITER"
+	writerInterval = 20 * time.Minute
+	// The writer's cycles are stored as detail for a short time, so that some expire.
+	writerDetail = 2 * time.Hour
+)
+
+// moment is a kind of work, known by the change that it makes to a table.
+type moment struct {
+	name, table string
+	change      int
+	among       int // the kill follows one of the first so many changes
+}
+
+var moments = []moment{
+	{"migrating", "goose_db_version", sqlite3.SQLITE_INSERT, 3},
+	{"saving", "ticks", sqlite3.SQLITE_INSERT, 20},
+	{"sealing", "detail", sqlite3.SQLITE_INSERT, 10},
+	{"rolling up", "rollups", sqlite3.SQLITE_UPDATE, 10},
+	{"closing cost", "open_cost", sqlite3.SQLITE_DELETE, 5},
+	{"expiring", "detail", sqlite3.SQLITE_DELETE, 10},
+}
+
+// dieDuring has this process killed inside a transaction of that kind, or in half
+// the cases up to 2 ms later, which spans its commit.
+func dieDuring(m moment, random *rand.Rand) {
+	left, delay := 1+random.IntN(m.among), time.Duration(random.IntN(2)*random.IntN(2000))*time.Microsecond
+	die := func() {
+		self, _ := os.FindProcess(os.Getpid())
+		_ = self.Kill()
+	}
+	watch := func(change int, _, table string, _ int64) {
+		if change != m.change || table != m.table {
+			return
+		}
+		if left--; left == 0 && delay == 0 {
+			die()
+		} else if left == 0 {
+			time.AfterFunc(delay, die)
+		}
+	}
+	connect("", "", 1).Driver().(*sqlite3.SQLiteDriver).ConnectHook = func(conn *sqlite3.SQLiteConn) error {
+		conn.RegisterUpdateHook(watch)
+		return nil
+	}
+}
+
+func writerTime(cycle int) time.Time { return midnight.Add(time.Duration(cycle) * writerInterval) }
+
+// saveAndMaintain does both side by side, resuming from the checkpoint. The ledger
+// has a byte for each cycle, and each is announced once it is saved.
+func (f *fixture) saveAndMaintain(cycles int, announce func()) {
+	cp, err := f.Checkpoint(f.tb.Context(), "main")
+	f.ok(err)
+	saved := make(chan time.Time, 1)
+	var maintaining sync.WaitGroup
+	maintaining.Go(func() {
+		for at := range saved {
+			if err := f.Maintain(f.tb.Context(), at); err != nil {
+				panic(err)
+			}
+		}
+	})
+	for range cycles {
+		cp.Ledger = append(cp.Ledger, 0)
+		c := cycle(writerTime(len(cp.Ledger)), writerInterval, int64(len(cp.Ledger)))
+		c.Traffic, c.Observed = []insight.Traffic{fetch("billing", 420)}, writerInterval
+		f.ok(f.Save(f.tb.Context(), c, cp))
+		announce()
+		saved <- c.At
+	}
+	close(saved)
+	maintaining.Wait()
+}
+
+func TestKilledProcessLosesNothing(t *testing.T) {
+	if order := os.Getenv(writerVariable); order != "" {
+		var round uint64
+		f := &fixture{tb: t}
+		_, err := fmt.Sscanf(order, "%d %q", &round, &f.path)
+		f.ok(err)
+		dieDuring(moments[round%uint64(len(moments))], rand.New(rand.NewPCG(round, 9)))
+		f.start(Retention{Detail: writerDetail, FiveMinute: day})
+		f.saveAndMaintain(1000, func() { fmt.Println("saved") })
+		t.Fatal("never killed")
+	}
+
+	t.Parallel()
+	f, stored := &fixture{tb: t}, 0
+	for round := range *kills {
+		m := moments[round%len(moments)]
+		if m.name == "migrating" {
+			f.path, stored = filepath.Join(t.TempDir(), "file.db"), 0
+		}
+		writer := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+		writer.Env = append(os.Environ(), fmt.Sprintf("%s=%d %q", writerVariable, round, f.path))
+		said, err := writer.CombinedOutput()
+		if err == nil || strings.Trim(string(said), "saved\n") != "" {
+			t.Fatalf("round %d: the writer ended with %v, and said %s", round, err, said)
+		}
+		stored = f.checkAfterKill(stored + bytes.Count(said, []byte("saved")))
+		if t.Failed() {
+			t.Fatalf("that was kill %d, while %s", round, m.name)
+		}
+	}
+}
+
+// checkAfterKill returns the number of cycles that are stored.
+func (f *fixture) checkAfterKill(announced int) int {
+	f.start(Retention{Detail: writerDetail, FiveMinute: day})
+	defer func() { f.ok(f.Close()) }()
+	f.checkIntegrity()
+	cp, err := f.Checkpoint(f.tb.Context(), "main")
+	f.ok(err)
+	cycles := len(cp.Ledger)
+	if cycles != announced && cycles != announced+1 {
+		f.tb.Errorf("%d cycles are stored, but %d were saved", cycles, announced)
+	}
+	if cycles > 0 {
+		f.checkWritten(cycles)
+	}
+	return cycles
+}
+
+// checkWritten wants each cycle of saveAndMaintain to count once, as cost and as a sample.
+func (f *fixture) checkWritten(cycles int) {
+	end := writerTime(cycles)
+	equal(f.tb, "routes", f.traffic(midnight, end).Routes, []insight.Traffic{fetch("billing", 420*int64(cycles))})
+
+	raw := map[time.Time]float64{}
+	for i := 1; i <= cycles; i++ {
+		raw[writerTime(i)] = float64(i)
+	}
+	equal(f.tb, "samples", checkPoints(f.tb.(*testing.T), f.lag(midnight, end, 1_000_000), raw, end), cycles)
+	recent := min(cycles, int(writerDetail/writerInterval))
+	equal(f.tb, "samples of detail", len(f.lag(writerTime(cycles-recent+1), end, 1_000_000)), recent)
+}
+
+func (f *fixture) checkIntegrity() {
+	f.tb.Helper()
+	equal(f.tb, "integrity", f.number(`SELECT integrity_check = 'ok' FROM pragma_integrity_check`), 1)
+	equal(f.tb, "broken references", f.number(`SELECT count(*) FROM pragma_foreign_key_check`), 0)
+}
