@@ -34,7 +34,7 @@ func (p reportPages) archive(r *request) (ui.Page, error) {
 	archive := &view.ReportArchive{
 		Path:     reportsPath(r.Cluster.Name),
 		ThisWeek: p.desk.Schedule.SoFar(r.Now),
-		Warning:  report.PriceOf(p.desk.Price.For(r.Whole)).Warning(),
+		Warning:  report.PriceOf(p.desk.PriceFor(r.Whole)).Warning(),
 	}
 	page := ui.Page{
 		Answer:  answer.Answer{Text: "No week has been issued yet", Detail: "A report is issued " + p.desk.Schedule.String() + "."},

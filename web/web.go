@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -45,16 +46,17 @@ type Past interface {
 	Traffic(ctx context.Context, cluster string, r history.Range) (history.Traffic, error)
 }
 
-// Options is what the handler needs. Present and Past are required.
+// Options is what the handler needs. Present, Past and Price are required.
 type Options struct {
 	Present Present
 	Past    Past
-	Price   pricing.Price
+	Price   pricing.Source
 	Reports *report.Desk // nil leaves the reports out
 	Demo    bool         // every page says that it shows the demo
 	Version string
-	Now     func() time.Time // time.Now if nil
-	Logger  *slog.Logger     // slog.Default() if nil
+	Metrics []prometheus.Collector // served at /metrics beside the clusters' own
+	Now     func() time.Time       // time.Now if nil
+	Logger  *slog.Logger           // slog.Default() if nil
 }
 
 type server struct{ Options }
@@ -75,7 +77,7 @@ func New(opts Options) http.Handler {
 
 	r.Get("/healthz", s.alive)
 	r.Get("/readyz", s.ready)
-	r.Handle("/metrics", metrics.Handler(opts.Present))
+	r.Handle("/metrics", metrics.Handler(opts.Present, opts.Version, opts.Metrics...))
 	r.Mount("/api/v1", api.New(api.Options{Present: opts.Present, Past: opts.Past, Price: opts.Price, Reports: opts.Reports, Now: opts.Now}))
 	for _, file := range []*static.File{static.Style, static.Script, static.Icon} {
 		r.Method(http.MethodGet, file.Path(), file)

@@ -7,14 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"strings"
 	"syscall"
 
-	"github.com/rackpulse/rackpulse/internal/app"
 	"github.com/rackpulse/rackpulse/internal/config"
 	"github.com/rackpulse/rackpulse/internal/doctor"
 	"github.com/rackpulse/rackpulse/internal/terminal"
@@ -69,7 +67,7 @@ func run(ctx context.Context, args []string, getenv func(string) string, stdout,
 	case command == doctorCommand:
 		return exitStatus(doctor.Run(ctx, cfg, stdout), stderr)
 	}
-	return exitStatus(serve(ctx, cfg, stdout, stderr), stderr)
+	return exitStatus(serve(ctx, cfg, cli.Flags, getenv, stdout, stderr), stderr)
 }
 
 // exitStatus reports how a command ended. Its error may quote Kafka or a client.
@@ -81,19 +79,6 @@ func exitStatus(err error, stderr io.Writer) int {
 		return exitFailed
 	}
 	return exitOK
-}
-
-func serve(ctx context.Context, cfg config.Config, stdout, stderr io.Writer) error {
-	running, err := app.Start(ctx, cfg, app.Options{Version: version(), Logger: slog.New(slog.NewTextHandler(stderr, nil))})
-	if err != nil {
-		return err
-	}
-	fmt.Fprintln(stdout, "Rackpulse is at", running.URL())
-	select {
-	case <-ctx.Done():
-	case err = <-running.Failed():
-	}
-	return errors.Join(err, running.Stop())
 }
 
 // version is the tag or commit that the go command stamped into the binary.

@@ -52,7 +52,7 @@ func (c *cycle) followBrokers() {
 
 func (c *cycle) followBroker(b *insight.Broker, known *broker) {
 	absent := c.snap.Broker(b.ID) == nil
-	if absent {
+	if b.Absent = absent; absent {
 		b.Address, b.Rack, b.Failure = known.Address, known.Rack, "the cluster no longer lists it as alive."
 	}
 	was := *known

@@ -23,7 +23,8 @@ import (
 // Options is what the config does not say.
 type Options struct {
 	Version string
-	Logger  *slog.Logger // slog.Default() if nil
+	Written config.Written // the file that the config came from, for Reload
+	Logger  *slog.Logger   // slog.Default() if nil
 }
 
 // App is a running Rackpulse.
@@ -34,6 +35,7 @@ type App struct {
 	monitors fleet
 	ingest   ingest
 	reports  reports
+	live     *live
 	failed   chan error
 
 	cleanups []func() error // run last first
@@ -45,7 +47,7 @@ type App struct {
 func Start(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
 	a := &App{log: cmp.Or(opts.Logger, slog.Default()), ingest: ingest{}, failed: make(chan error, 1)}
 	a.stop = sync.OnceValue(a.cleanUp)
-	if err := a.start(ctx, cfg, opts.Version); err != nil {
+	if err := a.start(ctx, cfg, opts); err != nil {
 		return nil, errors.Join(err, a.Stop())
 	}
 	return a, nil
@@ -61,7 +63,7 @@ func (a *App) Failed() <-chan error { return a.failed }
 // everything. It may be called more than once.
 func (a *App) Stop() error { return a.stop() }
 
-func (a *App) start(ctx context.Context, cfg config.Config, version string) (err error) {
+func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err error) {
 	// The port comes first, so that a second copy started by mistake never
 	// touches the first one's database.
 	if a.listener, err = listen(ctx, cfg.Listen); err != nil {
@@ -75,6 +77,7 @@ func (a *App) start(ctx context.Context, cfg config.Config, version string) (err
 			return err
 		}
 	}
+	a.live = newLive(cfg, opts.Written)
 	if a.store, err = store.Open(ctx, cfg.DB, store.Retention(cfg.Retention)); err != nil {
 		return err
 	}
@@ -90,10 +93,11 @@ func (a *App) start(ctx context.Context, cfg config.Config, version string) (err
 	a.serve(web.New(web.Options{
 		Present: a.monitors,
 		Past:    a.store,
-		Price:   cfg.Price,
+		Price:   a.live,
+		Metrics: a.live.collectors(),
 		Reports: a.reports.desk,
 		Demo:    cfg.Demo,
-		Version: version,
+		Version: opts.Version,
 		Logger:  a.log,
 	}))
 	return nil
@@ -128,7 +132,7 @@ func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluste
 		Cluster: c.Name, Interval: cfg.Interval, Subnets: c.Subnets, Jobs: c.Jobs,
 		Teams: cfg.Teams, Zones: c.Zones,
 	}
-	a.monitors = append(a.monitors, newMonitor(kafka, state, a.store, settings, log))
+	a.monitors = append(a.monitors, newMonitor(kafka, &liveAnalyst{State: state, live: a.live}, a.store, settings, log))
 	return nil
 }
 

@@ -17,7 +17,7 @@ type reports struct {
 
 func (a *App) setUpReports(cfg config.Config) {
 	r := cfg.Report
-	a.reports.desk = &report.Desk{Archive: a.store, Schedule: r.Schedule, Price: cfg.Price}
+	a.reports.desk = &report.Desk{Archive: a.store, Schedule: r.Schedule, Price: a.live}
 	if m := r.Mail; m != nil {
 		a.reports.channels = append(a.reports.channels, &mail.Channel{
 			Host: m.Host, Port: m.Port, Security: m.Security, Username: m.Username, Password: string(m.Password),

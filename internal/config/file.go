@@ -19,7 +19,9 @@ import (
 const maxFileBytes = 1 << 20
 
 // readFile sets what the YAML file at path says, and leaves the rest of cfg.
-func readFile(path string, cfg *Config) error {
+func readFile(path string, cfg *Config) error { return walkFile(path, settings(cfg)) }
+
+func walkFile(path string, read reader) error {
 	data, err := readLimited(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
@@ -27,7 +29,7 @@ func readFile(path string, cfg *Config) error {
 	if err != nil {
 		return fmt.Errorf("the config file %s cannot be read: %w", path, err)
 	}
-	return decodeFile(path, data, cfg)
+	return walkText(path, data, read)
 }
 
 func readLimited(path string) ([]byte, error) {
@@ -43,7 +45,7 @@ func readLimited(path string) ([]byte, error) {
 	return data, err
 }
 
-func decodeFile(path string, data []byte, cfg *Config) error {
+func walkText(path string, data []byte, read reader) error {
 	text := plainText(data)
 	if strings.ContainsRune(text, 0) {
 		return fmt.Errorf("%s is not text: save it as UTF-8", path)
@@ -64,7 +66,7 @@ func decodeFile(path string, data []byte, cfg *Config) error {
 			return root.errorf(`a second YAML document begins here: remove the "---" above it`)
 		}
 		found = true
-		if err := root.read(settings(cfg)); err != nil {
+		if err := root.read(read); err != nil {
 			return err
 		}
 	}

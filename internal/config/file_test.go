@@ -23,7 +23,7 @@ import (
 
 func decode(text string) (Config, error) {
 	cfg := Default()
-	err := decodeFile("r.yaml", []byte(text), &cfg)
+	err := walkText("r.yaml", []byte(text), settings(&cfg))
 	return cfg, err
 }
 

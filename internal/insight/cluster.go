@@ -40,6 +40,7 @@ type Cluster struct {
 	ProducerProblems map[ProducerKey][]BatchProblem
 
 	Findings []Finding // the open ones, worst first
+	Spent    []Spend   // running totals of Traffic
 
 	// The rest covers this cycle alone, for the store to add to the past.
 
@@ -79,6 +80,7 @@ func (c *Cluster) Broker(id int32) *Broker {
 // cluster is listed too, with a Failure and its last known rack.
 type Broker struct {
 	cluster.Broker
+	Absent            bool // the cluster no longer lists it as alive
 	Leaders, Replicas int
 	OutOfSync         int // its replicas that are not in sync
 

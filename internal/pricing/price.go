@@ -31,6 +31,11 @@ type Price struct {
 	Assumed string
 }
 
+// Source gives a cluster's price, which may change between calls. A Price is one.
+type Source interface {
+	For(*insight.Cluster) Price
+}
+
 // Direction says which end of a transfer is charged.
 type Direction string
 

@@ -17,12 +17,20 @@ import (
 type Desk struct {
 	Archive
 	Schedule Schedule
-	Price    pricing.Price
+	Price    pricing.Source // nil if none was chosen
+}
+
+// PriceFor returns the price of a report that is made now.
+func (d *Desk) PriceFor(c *insight.Cluster) pricing.Price {
+	if d.Price == nil {
+		return pricing.Price{}.For(c)
+	}
+	return d.Price.For(c)
 }
 
 // Draft makes a report without archiving it, of one team's traffic unless team is empty.
 func (d *Desk) Draft(ctx context.Context, c *insight.Cluster, p Period, team string, now time.Time) (*Report, error) {
-	price := d.Price.For(c)
+	price := d.PriceFor(c)
 	this, err := d.account(ctx, c, p, price, team, now)
 	if err != nil {
 		return nil, err
@@ -94,7 +102,7 @@ func (d *Desk) Revise(ctx context.Context, c *insight.Cluster, week Date, reason
 	if err != nil {
 		return nil, err
 	}
-	if last.Price.Assumed == "" && !d.Price.Chosen() {
+	if last.Price.Assumed == "" && !d.PriceFor(c).Chosen() {
 		return nil, errors.New("that week was issued with a chosen price, and none is chosen now: give the config file")
 	}
 	r, err := d.Draft(ctx, c, last.Period, "", now)

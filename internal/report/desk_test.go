@@ -31,7 +31,7 @@ func TestTheChangeIsSplitIntoVolumePlacementAndPrice(t *testing.T) {
 	r.observe(monday, week, reading("grows", "a", 1000, 500), reading("fixed", "b", 1000, 600), reading("gone", "c", 100, 100))
 	r.issue(monday)
 	r.observe(monday.Add(week), week, reading("grows", "a", 2000, 1000), reading("fixed", "b", 1000, 0))
-	r.Price.PerGiB = 0.03
+	r.Price = awsAt(0.03)
 	got := r.issue(monday.Add(week))
 
 	var lines []string
@@ -98,7 +98,7 @@ func TestAnIssuedReportIsFrozenWithItsNamesIntact(t *testing.T) {
 	}
 	issued := r.issue(monday)
 	r.observe(monday.Add(3*day), day, reading("late", "a", 100, 100))
-	r.Price.PerGiB = 0.04
+	r.Price = awsAt(0.04)
 
 	// As the command does it, while the server has the file open.
 	beside, err := store.OpenForReports(t.Context(), r.path)

@@ -118,3 +118,9 @@ func (c *channel) Send(_ context.Context, r *report.Report) error {
 	}
 	return nil
 }
+
+func awsAt(perGiB float64) pricing.Price {
+	price, _ := pricing.Preset("aws")
+	price.PerGiB = perGiB
+	return price
+}

@@ -22,7 +22,7 @@ type Directory []Team
 // OfGroup returns the team that matches a group's name or, failing that, one of
 // its members' client ids.
 func (d Directory) OfGroup(name string, clientIDs ...string) string {
-	if owner := d.first(func(t *Team) bool { return matchesAny(t.Groups, name) }); owner != Unattributed {
+	if owner := d.first(func(t *Team) bool { return MatchesAny(t.Groups, name) }); owner != Unattributed {
 		return owner
 	}
 	return d.OfClient(clientIDs...)
@@ -30,13 +30,13 @@ func (d Directory) OfGroup(name string, clientIDs ...string) string {
 
 // OfTopic returns a topic's team.
 func (d Directory) OfTopic(name string) string {
-	return d.first(func(t *Team) bool { return matchesAny(t.Topics, name) })
+	return d.first(func(t *Team) bool { return MatchesAny(t.Topics, name) })
 }
 
 // OfClient returns the team that matches any of the client ids.
 func (d Directory) OfClient(ids ...string) string {
 	return d.first(func(t *Team) bool {
-		return slices.ContainsFunc(ids, func(id string) bool { return matchesAny(t.Clients, id) })
+		return slices.ContainsFunc(ids, func(id string) bool { return MatchesAny(t.Clients, id) })
 	})
 }
 
@@ -49,7 +49,9 @@ func (d Directory) first(owns func(*Team) bool) string {
 	return Unattributed
 }
 
-func matchesAny(patterns []string, name string) bool {
+// MatchesAny reports whether name fits one of the patterns, in which * stands for
+// any run of characters.
+func MatchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, name) })
 }
 

@@ -41,7 +41,7 @@ type Past interface {
 type Options struct {
 	Present Present
 	Past    Past
-	Price   pricing.Price
+	Price   pricing.Source
 	Reports *report.Desk     // nil leaves the reports out
 	Now     func() time.Time // time.Now if nil
 }

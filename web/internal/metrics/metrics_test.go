@@ -23,17 +23,19 @@ type present []*insight.Cluster
 
 func (p present) Clusters() []*insight.Cluster { return p }
 
-func scrape(clusters ...*insight.Cluster) string {
+func scrape(clusters ...*insight.Cluster) string { return scrapeWith("", clusters...) }
+
+func scrapeWith(query string, clusters ...*insight.Cluster) string {
 	w := httptest.NewRecorder()
-	Handler(present(clusters)).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	Handler(present(clusters), "v1").ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/metrics?"+query, nil))
 	return w.Body.String()
 }
 
-func wantSeries(t *testing.T, text, want string) {
+func wantSeries(t *testing.T, text, prefix, want string) {
 	t.Helper()
 	got := "\n"
 	for line := range strings.Lines(text) {
-		if strings.HasPrefix(line, "rackpulse_") {
+		if strings.HasPrefix(line, prefix) {
 			got += line
 		}
 	}
@@ -50,6 +52,7 @@ func collected() *insight.Cluster {
 		Groups: []insight.Group{
 			{
 				Name:        "billing",
+				Team:        "Pay",
 				Diagnosis:   insight.Diagnosis{Verdict: insight.SlowPoll, Severity: insight.Warning},
 				MemberCount: cluster.Some(2),
 				Lag: insight.Lag{
@@ -67,17 +70,29 @@ func collected() *insight.Cluster {
 
 func TestOnlyKnownFiguresHaveSeries(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		wantSeries(t, scrape(collected(), &insight.Cluster{Name: "new"}), `
+		c := collected()
+		c.Topics = []insight.Topic{{
+			Topic: cluster.Topic{Name: "orders", Partitions: make([]cluster.Partition, 3)}, Team: "Shop", UnderReplicated: 2,
+			Batching: insight.Batching{RecordsPerBatch: cluster.Measure(12.5, "")},
+		}}
+		account := insight.Account{Kind: insight.Fetch, Group: "billing", Team: "Pay", Evidence: cluster.Inferred, Currency: "EUR"}
+		c.Spent = []insight.Spend{{Account: account, Bytes: 300, CrossZone: 200, Cost: 0.5}}
+		wantSeries(t, scrape(c, &insight.Cluster{Name: "new"}), "rackpulse_", `
+rackpulse_build_info{version="v1"} 1
 rackpulse_cluster_up{cluster="new"} 0
 rackpulse_cluster_up{cluster="prod"} 1
 rackpulse_collection_duration_seconds{cluster="prod"} 0.25
 rackpulse_collection_read_bytes{cluster="prod"} 4096
 rackpulse_collection_requests{cluster="prod"} 20
 rackpulse_collection_timestamp_seconds{cluster="prod"} 9.466848e+08
+rackpulse_cross_zone_bytes_total{cluster="prod",evidence="inferred",group="billing",kind="fetch",team="Pay"} 200
+rackpulse_cross_zone_cost_total{cluster="prod",currency="EUR",evidence="inferred",group="billing",kind="fetch",team="Pay"} 0.5
 rackpulse_group_behind_seconds{bound="at-least",cluster="prod",evidence="inferred",group="billing"} 90
 rackpulse_group_expired_records{bound="exact",cluster="prod",evidence="measured",group="billing"} 0
 rackpulse_group_heartbeat_age_limit_seconds{bound="exact",cluster="prod",evidence="measured",group="billing"} 45
 rackpulse_group_heartbeat_age_seconds{bound="at-most",cluster="prod",evidence="inferred",group="billing"} 44
+rackpulse_group_info{cluster="prod",group="billing",team="Pay"} 1
+rackpulse_group_info{cluster="prod",group="hidden",team="unattributed"} 1
 rackpulse_group_lag_records{bound="exact",cluster="prod",evidence="measured",group="billing"} 1200
 rackpulse_group_members{cluster="prod",group="billing"} 2
 rackpulse_group_poll_gap_limit_seconds{bound="exact",cluster="prod",evidence="inferred",group="billing"} 300
@@ -88,6 +103,12 @@ rackpulse_open_findings{cluster="prod",severity="critical"} 0
 rackpulse_open_findings{cluster="prod",severity="warning"} 1
 rackpulse_source_state{cluster="prod",source="groups",state="ok"} 1
 rackpulse_store_up{cluster="prod"} 1
+rackpulse_topic_batch_records{bound="exact",cluster="prod",evidence="measured",topic="orders"} 12.5
+rackpulse_topic_info{cluster="prod",team="Shop",topic="orders"} 1
+rackpulse_topic_offline_partitions{cluster="prod",topic="orders"} 0
+rackpulse_topic_under_replicated_partitions{cluster="prod",topic="orders"} 2
+rackpulse_topics_over_series_limit{cluster="prod"} 0
+rackpulse_traffic_bytes_total{cluster="prod",evidence="inferred",group="billing",kind="fetch",team="Pay"} 300
 `)
 	})
 }
@@ -97,7 +118,8 @@ func TestStaleConclusionsAreWithheld(t *testing.T) {
 		c := collected()
 		c.StoreFailure = "the disk is full"
 		time.Sleep(time.Minute)
-		wantSeries(t, scrape(c), `
+		wantSeries(t, scrape(c), "rackpulse_", `
+rackpulse_build_info{version="v1"} 1
 rackpulse_cluster_up{cluster="prod"} 0
 rackpulse_collection_duration_seconds{cluster="prod"} 0.25
 rackpulse_collection_read_bytes{cluster="prod"} 4096
@@ -129,12 +151,14 @@ func TestHostileNamesStayInertAndApart(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := map[string]string{}
-	for _, m := range families["rackpulse_group_members"].GetMetric() {
-		got[names[int(m.GetGauge().GetValue())]] = m.GetLabel()[1].GetValue()
-	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("labels (-want +got):\n%s", diff)
+	for _, family := range []string{"rackpulse_group_members", "kafka_consumergroup_members"} {
+		got := map[string]string{}
+		for _, m := range families[family].GetMetric() {
+			got[names[int(m.GetGauge().GetValue())]] = m.GetLabel()[1].GetValue()
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("labels of %s (-want +got):\n%s", family, diff)
+		}
 	}
 }
 

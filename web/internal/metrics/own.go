@@ -1,34 +1,14 @@
-// Package metrics serves the latest insight as Prometheus metrics. What is
-// unknown has no series.
 package metrics
 
 import (
-	"net/http"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
 )
-
-// Present gives the latest insight into each cluster.
-type Present interface {
-	Clusters() []*insight.Cluster
-}
-
-// Handler serves the metrics. A scrape reads memory and never calls Kafka.
-func Handler(present Present) http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(
-		exporter{present},
-		collectors.NewGoCollector(),
-		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-	)
-	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
-}
 
 var (
 	clusterUp          = describe("cluster_up", "1 while the cluster's figures are current, else 0.")
@@ -39,7 +19,9 @@ var (
 	collectionBytes    = describe("collection_read_bytes", "Bytes read from Kafka for the latest successful collection.")
 	sourceState        = describe("source_state", "1 for the present state of each source of facts.", "source", "state")
 	openFindings       = describe("open_findings", "Findings that are open.", "severity")
+	overLimit          = describe("topics_over_series_limit", "Topics that max_partition_series has left without a series for each partition.")
 
+	groupInfo      = describe("group_info", "1, for the group's team.", "group", "team")
 	groupVerdict   = describe("group_verdict", "1 for the group's present verdict and severity.", "group", "verdict", "severity")
 	groupMembers   = describe("group_members", "Members of the group.", "group")
 	groupLag       = describeFigure("group_lag_records", "Records that the group has yet to read.")
@@ -49,6 +31,18 @@ var (
 	pollLimit      = describeFigure("group_poll_gap_limit_seconds", "The max.poll.interval.ms of the member nearest it.")
 	heartbeatAge   = describeFigure("group_heartbeat_age_seconds", "Greatest recent heartbeat age of the member nearest its limit.")
 	heartbeatLimit = describeFigure("group_heartbeat_age_limit_seconds", "The session timeout of the member nearest it.")
+	groupUntilLoss = describeFigure("group_until_loss_seconds", "Time until retention deletes records that the group has not read.")
+
+	topicInfo            = describe("topic_info", "1, for the topic's team.", "topic", "team")
+	topicOffline         = describe("topic_offline_partitions", "Partitions that have no leader.", "topic")
+	topicUnderReplicated = describe("topic_under_replicated_partitions", "Partitions with a replica out of sync.", "topic")
+	batchRecords         = describe("topic_batch_records", "Mean records in a batch, from sampled headers.", "topic", "evidence", "bound")
+	batchBytes           = describe("topic_batch_bytes", "Mean size of a batch, from sampled headers.", "topic", "evidence", "bound")
+
+	accountLabels  = []string{"kind", "group", "team", "evidence"}
+	trafficBytes   = describe("traffic_bytes_total", "Bytes moved since Rackpulse started.", accountLabels...)
+	crossZoneBytes = describe("cross_zone_bytes_total", "Bytes that crossed zones since Rackpulse started.", accountLabels...)
+	crossZoneCost  = describe("cross_zone_cost_total", "Cost of the bytes that crossed zones, each at the price of its time.", append(accountLabels, "currency")...)
 )
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
@@ -59,29 +53,31 @@ func describeFigure(name, help string) *prometheus.Desc {
 	return describe(name, help, "group", "evidence", "bound")
 }
 
-type exporter struct{ present Present }
+// ownMetrics collects the metrics that bear Rackpulse's name.
+type ownMetrics []view
 
 // Describe is empty because which series exist depends on what is known.
-func (exporter) Describe(chan<- *prometheus.Desc) {}
+func (ownMetrics) Describe(chan<- *prometheus.Desc) {}
 
-func (e exporter) Collect(out chan<- prometheus.Metric) {
-	now := time.Now()
-	for _, c := range e.present.Clusters() {
-		s := series{out: out, cluster: c.Name}
-		current := !c.Stale(now)
-		s.gauge(clusterUp, truth(current))
-		if !c.At.IsZero() {
-			s.collection(c)
+func (views ownMetrics) Collect(out chan<- prometheus.Metric) {
+	for _, v := range views {
+		s := series{out: out, cluster: v.Name}
+		s.gauge(clusterUp, truth[float64](v.current))
+		if !v.At.IsZero() {
+			s.collection(v.Cluster)
 		}
-		// A verdict from before an outage would show green for as long as it lasts.
-		if current {
-			s.conclusions(c)
+		for i := range v.Spent {
+			s.spend(&v.Spent[i])
+		}
+		if v.current {
+			s.gauge(overLimit, float64(v.overLimit))
+			s.conclusions(v.Cluster)
 		}
 	}
 }
 
 func (s series) collection(c *insight.Cluster) {
-	s.gauge(storeUp, truth(c.StoreFailure == ""))
+	s.gauge(storeUp, truth[float64](c.StoreFailure == ""))
 	s.gauge(collectedAt, float64(c.At.UnixMilli())/1000)
 	s.gauge(collectionTook, c.Took.Seconds())
 	s.gauge(collectionRequests, float64(c.Requests))
@@ -100,12 +96,16 @@ func (s series) conclusions(c *insight.Cluster) {
 		s.gauge(openFindings, float64(count), severity.String())
 	}
 	for i := range c.Groups {
-		s.group(&c.Groups[i])
+		s.group(&c.Groups[i], owner.OfGroup(c, c.Groups[i].Name))
+	}
+	for i := range c.Topics {
+		s.topic(&c.Topics[i], owner.OfTopic(c, c.Topics[i].Name))
 	}
 }
 
-func (s series) group(g *insight.Group) {
-	name := label(g.Name)
+func (s series) group(g *insight.Group, team string) {
+	name := g.Name
+	s.gauge(groupInfo, 1, name, team)
 	s.gauge(groupVerdict, 1, name, string(g.Verdict), g.Severity.String())
 	if count, known := g.MemberCount.Get(); known {
 		s.gauge(groupMembers, float64(count), name)
@@ -117,6 +117,24 @@ func (s series) group(g *insight.Group) {
 	figure(s, pollLimit, name, g.Poll.Limit, time.Second)
 	figure(s, heartbeatAge, name, g.Heartbeat.Worst, time.Second)
 	figure(s, heartbeatLimit, name, g.Heartbeat.Limit, time.Second)
+	figure(s, groupUntilLoss, name, g.UntilLoss, time.Second)
+}
+
+func (s series) topic(t *insight.Topic, team string) {
+	s.gauge(topicInfo, 1, t.Name, team)
+	if len(t.Partitions) > 0 {
+		s.gauge(topicOffline, float64(t.Offline), t.Name)
+		s.gauge(topicUnderReplicated, float64(t.UnderReplicated), t.Name)
+	}
+	figure(s, batchRecords, t.Name, t.Batching.RecordsPerBatch, 1)
+	figure(s, batchBytes, t.Name, t.Batching.BytesPerBatch, 1)
+}
+
+func (s series) spend(total *insight.Spend) {
+	account := []string{string(total.Kind), total.Group, total.Team, total.Evidence.String()}
+	s.send(trafficBytes, prometheus.CounterValue, float64(total.Bytes), account)
+	s.send(crossZoneBytes, prometheus.CounterValue, float64(total.CrossZone), account)
+	s.send(crossZoneCost, prometheus.CounterValue, total.Cost, append(account, total.Currency))
 }
 
 // series sends the series of one cluster.
@@ -125,20 +143,27 @@ type series struct {
 	cluster string
 }
 
-// gauge needs labels that are valid UTF-8: see label.
 func (s series) gauge(desc *prometheus.Desc, value float64, labels ...string) {
-	s.out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append([]string{s.cluster}, labels...)...)
+	s.send(desc, prometheus.GaugeValue, value, labels)
+}
+
+func (s series) send(desc *prometheus.Desc, kind prometheus.ValueType, value float64, labels []string) {
+	values := []string{s.cluster}
+	for _, text := range labels {
+		values = append(values, label(text))
+	}
+	s.out <- prometheus.MustNewConstMetric(desc, kind, value, values...)
 }
 
 var boundNames = [...]string{cluster.Exact: "exact", cluster.AtMost: "at-most", cluster.AtLeast: "at-least"}
 
-func figure[T ~int64](s series, desc *prometheus.Desc, group string, f cluster.Figure[T], unit T) {
+func figure[T ~int64 | ~float64](s series, desc *prometheus.Desc, subject string, f cluster.Figure[T], unit T) {
 	if f.Known() {
-		s.gauge(desc, float64(f.Value)/float64(unit), group, f.Evidence.String(), boundNames[f.Bound])
+		s.gauge(desc, float64(f.Value)/float64(unit), subject, f.Evidence.String(), boundNames[f.Bound])
 	}
 }
 
-func truth(b bool) float64 {
+func truth[T int64 | float64](b bool) T {
 	if b {
 		return 1
 	}

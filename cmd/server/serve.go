@@ -1,0 +1,44 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/rackpulse/rackpulse/internal/app"
+	"github.com/rackpulse/rackpulse/internal/config"
+)
+
+// serve runs Rackpulse with cfg, which flags and getenv gave, until ctx ends.
+// SIGHUP has them give it again.
+func serve(ctx context.Context, cfg config.Config, flags config.Flags, getenv func(string) string, stdout, stderr io.Writer) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+
+	written := flags.Written(getenv)
+	running, err := app.Start(ctx, cfg, app.Options{Version: version(), Written: written, Logger: slog.New(slog.NewTextHandler(stderr, nil))})
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(stdout, "Rackpulse is at", running.URL())
+	for {
+		select {
+		case <-hangups:
+			if cfg, err := flags.Load(getenv); err != nil {
+				running.RefuseReload(err)
+			} else {
+				running.Reload(cfg, flags.Written(getenv))
+			}
+		case <-ctx.Done():
+			return running.Stop()
+		case err := <-running.Failed():
+			return errors.Join(err, running.Stop())
+		}
+	}
+}

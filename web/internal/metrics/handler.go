@@ -1,0 +1,51 @@
+// Package metrics serves the latest insight as Prometheus metrics, under
+// Rackpulse's own names and under kafka_exporter's. What is unknown has no series.
+package metrics
+
+import (
+	"bufio"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/common/expfmt"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// Present gives the latest insight into each cluster.
+type Present interface {
+	Clusters() []*insight.Cluster
+}
+
+// Handler serves the metrics, and those of more. A scrape reads memory and never
+// calls Kafka.
+func Handler(present Present, version string, more ...prometheus.Collector) http.Handler {
+	build := prometheus.NewGauge(prometheus.GaugeOpts{
+		Name: "rackpulse_build_info", Help: "1, for the running version.", ConstLabels: prometheus.Labels{"version": version},
+	})
+	build.Set(1)
+	process := prometheus.NewRegistry()
+	process.MustRegister(build, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	process.MustRegister(more...)
+
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		views, err := selectViews(present.Clusters(), r.URL.RawQuery, time.Now())
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		own := prometheus.NewRegistry()
+		own.MustRegister(ownMetrics(views))
+		families, _ := prometheus.Gatherers{process, own}.Gather() // one bad series must not hide the rest
+
+		w.Header().Set("Content-Type", string(expfmt.NewFormat(expfmt.TypeTextPlain)))
+		out := bufio.NewWriterSize(w, 32<<10)
+		for _, family := range families {
+			_, _ = expfmt.MetricFamilyToText(out, family) // fails only once the scraper has gone
+		}
+		writeKafkaExporter(out, views)
+		out.Flush()
+	})
+}
