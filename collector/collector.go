@@ -48,6 +48,13 @@ type Config struct {
 	// SampleBytes is a cycle's budget for reading batch headers. Zero turns
 	// sampling and probes off.
 	SampleBytes int64
+	// SampleExclude lists topics that are never read. * stands for any characters.
+	SampleExclude []string
+	// CompressionBytes caps what a cycle decompresses of sampled records, to predict
+	// compression. Zero leaves them unopened.
+	CompressionBytes int64
+	// Rack is where the collector runs. Samples come from a replica there, if any.
+	Rack string
 	// SkipOffsetsTopic leaves __consumer_offsets unread.
 	SkipOffsetsTopic bool
 	// Logger is told when a source's state changes. Nil discards.

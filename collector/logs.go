@@ -45,7 +45,9 @@ func newLogs(config Config, settings *connect.Settings, timeout time.Duration) (
 		"Batch headers are not sampled, so batching and the age of unread records are unknown.",
 		"Set sampling.enabled to true.")
 	if config.SampleBytes > 0 {
-		batchHeaders = headers.NewSampler(l.client, config.SampleBytes).Sample
+		batchHeaders = headers.NewSampler(l.client, headers.Config{
+			BytesPerCycle: config.SampleBytes, Exclude: config.SampleExclude, Rack: config.Rack, TrialBytes: config.CompressionBytes,
+		}).Sample
 	}
 	l.sources = []logSource{offsetsTopic, batchHeaders}
 	return l, nil

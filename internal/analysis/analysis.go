@@ -31,6 +31,7 @@ type memory struct {
 	Brokers  brokers
 	Logs     growth.Logs
 	Samples  batching.Samples
+	Senders  batching.Clients
 	Groups   map[string]*group
 	Findings findings.Book
 }
@@ -67,7 +68,7 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 
 	c.followBrokers()
 	c.tell(m.Logs.Observe(snap, c.tick)...)
-	m.Samples.Observe(snap, m.Logs)
+	m.Samples.Observe(snap, m.Logs, settings.Interval)
 	c.describeTopics()
 	c.followGroups()
 	c.countTraffic()
@@ -78,6 +79,7 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 	c.out.Producers = slices.DeleteFunc(slices.Clone(snap.Clients), func(client cluster.Client) bool {
 		return client.Role != cluster.Producer
 	})
+	c.out.ProducerProblems = m.Senders.Diagnose(c.out)
 	return c.out
 }
 
@@ -90,7 +92,7 @@ func (c *cycle) describeTopics() {
 		log := c.memory.Logs[topic.Name]
 		t := insight.Topic{Topic: *topic, RecordsPerSecond: log.TotalRate(), BytesPerSecond: c.memory.Samples.ByteRate(topic, log)}
 		t.Team = c.settings.Teams.OfTopic(topic.Name)
-		t.Batching = c.memory.Samples.Describe(topic.Name, t.RecordsPerSecond)
+		t.Batching = c.memory.Samples.Describe(topic, log)
 		for j := range topic.Partitions {
 			p := &topic.Partitions[j]
 			if !p.Leader.Known {

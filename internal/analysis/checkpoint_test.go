@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
 // A state that is encoded and restored before every step must conclude what an
@@ -21,6 +22,8 @@ func TestARestoredStateGoesOnAsBefore(t *testing.T) {
 		addHealthyGroup(s, rng, name)
 	}
 
+	// Recent batches are not worth storing, nor then is what is read from them.
+	resampled := cmpopts.IgnoreFields(insight.Batching{}, "Sample", "Problems", "Advice", "Suggested", "Waste")
 	restored := analysis.New()
 	for step := range 60 {
 		if name := pick(rng, names...); step%5 == 4 {
@@ -32,7 +35,7 @@ func TestARestoredStateGoesOnAsBefore(t *testing.T) {
 		}
 		snap := s.snapshot()
 		want, got := s.state.Step(snap, s.settings), restored.Step(snap, s.settings)
-		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), resampled); diff != "" {
 			t.Fatalf("step %d (-unbroken +restored):\n%s", step, diff)
 		}
 

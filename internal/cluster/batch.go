@@ -5,6 +5,15 @@ import "time"
 // Codec is a batch's compression, numbered as in its header.
 type Codec uint8
 
+// The codecs.
+const (
+	Uncompressed Codec = iota
+	Gzip
+	Snappy
+	LZ4
+	Zstd
+)
+
 var codecNames = [...]string{"none", "gzip", "snappy", "lz4", "zstd"}
 
 // Codecs is the number of codecs that Kafka defines.
@@ -32,7 +41,13 @@ type Batch struct {
 	Bytes      int32 // on the wire, header included
 	Codec      Codec
 	Control    bool // a transaction marker, not a producer's batch
-	MaxTime    time.Time
+
+	ProducerID    int64 // or NoProducer
+	Transactional bool
+	// FirstTime is the first record's timestamp, as its producer set it. It is zero
+	// where the broker or compaction has rewritten the batch's times.
+	FirstTime time.Time
+	MaxTime   time.Time // zero if the batch has no timestamp
 }
 
 // BatchRun is a stretch of consecutive batches from one partition. It starts at
@@ -41,6 +56,8 @@ type Batch struct {
 type BatchRun struct {
 	TopicPartition
 	Batches []Batch
+	// Compression covers the topic's runs of this cycle, and is set on one of them.
+	Compression CompressionTrial
 }
 
 // CompressionTrial says what some of a topic's records weigh when they are

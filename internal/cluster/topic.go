@@ -45,6 +45,8 @@ type TopicConfig struct {
 	RetentionBytes  int64 // per partition
 	MinInSync       int
 	MaxMessageBytes int64
+	// BrokerCodec is set where compression.type overrides the producers' codecs.
+	BrokerCodec bool
 }
 
 // Partition is one log, with its placement and offsets.

@@ -101,9 +101,14 @@ type Snippet struct {
 }
 
 // ProducerKey identifies a producer that reports its own metrics.
-type ProducerKey struct{ Source, ID string }
+type ProducerKey string
+
+// KeyOf returns a producer's key.
+func KeyOf(producer *cluster.Client) ProducerKey {
+	return ProducerKey(producer.Source + "\x00" + producer.ID)
+}
 
 // ProblemsOf returns the problems that a producer's own metrics show.
 func (c *Cluster) ProblemsOf(producer *cluster.Client) []BatchProblem {
-	return c.ProducerProblems[ProducerKey{producer.Source, producer.ID}]
+	return c.ProducerProblems[KeyOf(producer)]
 }

@@ -44,6 +44,11 @@ type Prediction struct {
 // functions that pages call.
 type BatchSample struct {
 	Runs []SampledRun // oldest first
+	// Coverage is the share of the topic's records that go to the partitions in
+	// Runs, which stand for the rest. Zero means all.
+	Coverage float64
+	// BrokerCodec is set where the topic's compression.type overrides producers'.
+	BrokerCodec bool
 	// Compression is empty unless compression is predicted for the topic.
 	Compression cluster.CompressionTrial
 }

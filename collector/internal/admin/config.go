@@ -33,12 +33,13 @@ const (
 	retentionBytesKey  = "retention.bytes"
 	minInSyncKey       = "min.insync.replicas"
 	maxMessageBytesKey = "max.message.bytes"
+	compressionKey     = "compression.type"
 )
 
 // Only these keys are asked for, which keeps replies small and secrets out.
 var (
 	brokerKeys = []string{selectorKey, sessionTimeoutKey, minSessionKey, maxSessionKey, maxTransactionKey}
-	topicKeys  = []string{cleanupPolicyKey, retentionKey, retentionBytesKey, minInSyncKey, maxMessageBytesKey}
+	topicKeys  = []string{cleanupPolicyKey, retentionKey, retentionBytesKey, minInSyncKey, maxMessageBytesKey, compressionKey}
 )
 
 // configReply is one broker's answer to DescribeConfigs.
@@ -225,6 +226,8 @@ func topicSettings(values configValues) (cluster.Maybe[cluster.TopicConfig], err
 	minInSync, _ := values.number(minInSyncKey)
 	config.MinInSync = int(minInSync)
 	config.MaxMessageBytes, _ = values.number(maxMessageBytesKey)
+	codec, _ := values.text(compressionKey)
+	config.BrokerCodec = codec != "" && codec != "producer"
 	if !strings.Contains(policy, "delete") {
 		return cluster.Some(config), nil
 	}

@@ -1,11 +1,12 @@
-// Package fetch reads raw bytes of partitions' logs from their leaders. It never
-// waits for new records, holds no fetch session and decompresses nothing.
+// Package fetch reads raw bytes of partitions' logs. It never waits for new
+// records, holds no fetch session and decompresses nothing.
 package fetch
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -32,6 +33,9 @@ type Read struct {
 	cluster.TopicPartition
 	Offset   int64
 	MaxBytes int32
+	// Rack prefers an in-sync follower there to a leader elsewhere. A follower may
+	// not have the newest batches yet.
+	Rack string
 }
 
 // Result answers one Read.
@@ -40,6 +44,7 @@ type Result struct {
 	Err error // wraps a *kerr.Error where the broker refused
 
 	Broker     int32
+	Follower   bool   // Broker is not the leader
 	Records    []byte // points into the whole response, so keep no part of it
 	Start, End int64  // of the log; End is the high watermark
 	// The broker answered at some time between Sent and Received.
@@ -76,6 +81,22 @@ func (c *Cycle) Leader(tp cluster.TopicPartition) (int32, error) {
 	return p.Leader.Value, c.failed[p.Leader.Value]
 }
 
+// route chooses the broker for a read.
+func (c *Cycle) route(r *Result) {
+	r.Broker, r.Err = c.Leader(r.TopicPartition)
+	near := func(id int32) bool {
+		b := c.snap.Broker(id)
+		return b != nil && b.Rack == r.Rack && c.failed[id] == nil
+	}
+	if r.Err != nil || r.Rack == "" || near(r.Broker) {
+		return
+	}
+	inSync := c.snap.Partition(r.TopicPartition).InSync
+	if i := slices.IndexFunc(inSync, near); i >= 0 {
+		r.Broker, r.Follower = inSync[i], true
+	}
+}
+
 // An exchange is one broker's part of a round. It fills in the results that the
 // broker answers for, and returns an error if the request as a whole failed.
 type exchange func(ctx context.Context, broker kmsg.Requestor, results []*Result) error
@@ -86,7 +107,7 @@ func (c *Cycle) round(ctx context.Context, reads []Read, ask exchange) []Result 
 	for i, read := range reads {
 		r := &results[i]
 		r.Read = read
-		if r.Broker, r.Err = c.Leader(read.TopicPartition); r.Err == nil {
+		if c.route(r); r.Err == nil {
 			r.Err = errLeftOut
 			byBroker[r.Broker] = append(byBroker[r.Broker], r)
 		}

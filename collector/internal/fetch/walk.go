@@ -12,7 +12,7 @@ import (
 )
 
 // HeaderBytes is the size of a record batch's header.
-const HeaderBytes = 61
+const HeaderBytes = cluster.BatchHeaderBytes
 
 // Where the header's fields lie.
 const (
@@ -22,6 +22,7 @@ const (
 	atChecksum        = 17
 	atAttributes      = 21 // the checksum covers from here on
 	atLastOffsetDelta = 23
+	atFirstTimestamp  = 27
 	atMaxTimestamp    = 35
 	atProducerID      = 43
 	atRecordCount     = 57
@@ -30,8 +31,10 @@ const (
 const (
 	batchMagic       = 2
 	codecMask        = 0x07
+	logAppendTimeBit = 0x08
 	transactionalBit = 0x10
 	controlBit       = 0x20
+	deleteHorizonBit = 0x40
 )
 
 // Why a walk ends early.
@@ -42,11 +45,9 @@ var (
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// Batch is one record batch of a response. MaxTime is zero if it has no timestamp.
+// Batch is one record batch of a response.
 type Batch struct {
 	cluster.Batch
-	Transactional bool
-	ProducerID    int64
 	// Whole is false for a last batch that was cut off after its header. Only a
 	// whole batch has had its checksum verified, and has a Body.
 	Whole bool
@@ -92,9 +93,12 @@ func parseBatch(data []byte) (b Batch, ok bool) {
 	b.Codec = cluster.Codec(attributes & codecMask)
 	b.Control = attributes&controlBit != 0
 	b.Transactional = attributes&transactionalBit != 0
-	b.ProducerID = int64At(data, atProducerID)
+	b.ProducerID = max(int64At(data, atProducerID), cluster.NoProducer)
 	if millis := int64At(data, atMaxTimestamp); millis >= 0 {
 		b.MaxTime = time.UnixMilli(millis)
+		if first := int64At(data, atFirstTimestamp); first >= 0 && first <= millis && attributes&(logAppendTimeBit|deleteHorizonBit) == 0 {
+			b.FirstTime = time.UnixMilli(first)
+		}
 	}
 
 	if data[atMagic] != batchMagic || b.Bytes < HeaderBytes || int(b.Codec) >= cluster.Codecs ||

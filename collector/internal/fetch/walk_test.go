@@ -39,8 +39,15 @@ func drawLog(t *rapid.T) (log []byte, batches []cluster.Batch, starts []int) {
 		if b.Control {
 			attributes |= 0x30
 		}
+		first := rapid.Int64Range(0, b.MaxTime.UnixMilli()).Draw(t, "first time")
+		rewritten := rapid.SampledFrom([]int16{0, logAppendTimeBit, deleteHorizonBit}).Draw(t, "rewritten")
+		if attributes |= rewritten; rewritten == 0 {
+			b.FirstTime = time.UnixMilli(first)
+		}
+		b.ProducerID, b.Transactional = rapid.Int64Min(cluster.NoProducer).Draw(t, "producer"), b.Control
 		raw := fetchtest.Encode(kmsg.RecordBatch{
 			FirstOffset: b.BaseOffset, Attributes: attributes, LastOffsetDelta: b.Offsets - 1, NumRecords: b.Records,
+			ProducerID: b.ProducerID, FirstTimestamp: first,
 			MaxTimestamp: b.MaxTime.UnixMilli(), Records: rapid.SliceOfN(rapid.Byte(), 0, 100).Draw(t, "body"),
 		})
 		b.Bytes, next = int32(len(raw)), b.BaseOffset+int64(b.Offsets)

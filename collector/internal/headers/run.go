@@ -46,6 +46,8 @@ type stretch struct {
 	end    int64 // a batch boundary; later batches are left to a later turn
 	tail   bool  // Offset was counted back from end
 	misses int
+	// fromLeader is set once a follower has failed to serve it.
+	fromLeader bool
 }
 
 // unbiased drops a first batch that Offset fell inside, since an offset is

@@ -1,6 +1,6 @@
 // Package headers reads record batch headers under a byte budget, to learn how
-// producers batch and what lies just after a commit. It never decompresses, and
-// keeps nothing of a record.
+// producers batch and what lies just after a commit. It decompresses only for
+// compression trials, and keeps nothing of a record.
 package headers
 
 import (
@@ -20,9 +20,22 @@ const (
 	deniedCycles = 30
 )
 
+// Config says what to sample.
+type Config struct {
+	// BytesPerCycle is how much of the logs to read, on average. Zero reads nothing.
+	BytesPerCycle int64
+	// Exclude lists patterns of topics that are never read.
+	Exclude []string
+	// Rack is where the collector runs. Samples come from a replica there, if any.
+	Rack string
+	// TrialBytes caps what a cycle decompresses for trials. Zero makes none.
+	TrialBytes int64
+}
+
 // Sampler samples one cluster. It is for one goroutine at a time.
 type Sampler struct {
 	client *kgo.Client
+	config Config
 	budget bucket
 	// probeBudget is the part of budget that probes may take, so that they cannot
 	// starve sampling.
@@ -34,13 +47,13 @@ type Sampler struct {
 	random  *rand.Rand
 }
 
-// NewSampler returns a sampler that reads bytesPerCycle of logs a cycle on
-// average. With no budget it reads nothing.
-func NewSampler(client *kgo.Client, bytesPerCycle int64) *Sampler {
+// NewSampler returns a sampler that reads through client.
+func NewSampler(client *kgo.Client, config Config) *Sampler {
 	return &Sampler{
 		client:      client,
-		budget:      bucket{perCycle: bytesPerCycle},
-		probeBudget: bucket{perCycle: (bytesPerCycle + 1) / 2},
+		config:      config,
+		budget:      bucket{perCycle: config.BytesPerCycle},
+		probeBudget: bucket{perCycle: (config.BytesPerCycle + 1) / 2},
 		random:      rand.New(rand.NewPCG(1, 2)),
 	}
 }
@@ -88,6 +101,8 @@ func (p *pass) read(ctx context.Context, reads []fetch.Read) []fetch.Result {
 		switch t := p.topics[r.Topic]; {
 		case r.Denied():
 			t.denied, t.retryAt = true, p.cycle+deniedCycles
+		case r.Err != nil && r.Follower:
+			t.followersAt = p.cycle + deniedCycles
 		case r.Err != nil:
 			p.fail(r.TopicPartition, r.Err)
 		default:

@@ -34,7 +34,7 @@ type fixture struct {
 func start(t *testing.T, budget int64, partitions int32, topics ...string) *fixture {
 	t.Helper()
 	c := fetchtest.Start(t, kfake.NumBrokers(1), kfake.SeedTopics(partitions, topics...))
-	return &fixture{Cluster: c, t: t, sampler: NewSampler(c.Client, budget)}
+	return &fixture{Cluster: c, t: t, sampler: NewSampler(c.Client, Config{BytesPerCycle: budget})}
 }
 
 func (f *fixture) cycle(groups ...cluster.Group) *cluster.Snapshot {
@@ -58,7 +58,7 @@ func sampled(snap *cluster.Snapshot, topic string) (records []int32) {
 func TestEachBatchIsSampledOnceAndIdleTopicsCostNothing(t *testing.T) {
 	f := start(t, 1<<20, 2, "empty", "orders")
 	f.Append("orders", 1, batchOf(3, 500), batchOf(4, 600))
-	want := cluster.Batch{BaseOffset: 3, Offsets: 4, Records: 4, Bytes: 600, MaxTime: written}
+	want := cluster.Batch{BaseOffset: 3, Offsets: 4, Records: 4, Bytes: 600, ProducerID: cluster.NoProducer, FirstTime: written, MaxTime: written}
 	if runs := f.cycle().Batches; len(runs) != 1 || len(runs[0].Batches) != 2 || runs[0].Batches[1] != want {
 		t.Errorf("the first cycle sampled %+v", runs)
 	}
@@ -80,7 +80,7 @@ func TestEachBatchIsSampledOnceAndIdleTopicsCostNothing(t *testing.T) {
 func TestNothingIsReadOfInternalTopicsOrWithoutBudget(t *testing.T) {
 	f := start(t, 1<<20, 1, "a")
 	f.Append("a", 0, batchOf(1, 100))
-	if got := NewSampler(f.Client, 0).Sample(t.Context(), f.Snapshot()); got.State != cluster.SourceOff {
+	if got := NewSampler(f.Client, Config{}).Sample(t.Context(), f.Snapshot()); got.State != cluster.SourceOff {
 		t.Errorf("without a budget: %+v", got)
 	}
 	snap := f.Snapshot()

@@ -2,6 +2,7 @@ package headers
 
 import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // topic is what is remembered of one incarnation of a topic.
@@ -13,6 +14,9 @@ type topic struct {
 
 	denied  bool
 	retryAt int // the cycle in which a denied topic is tried again
+	// followersAt is the cycle in which followers are asked again, after one refused.
+	followersAt int
+	nextTrial   int // the earliest cycle for another
 
 	lastTurn int       // a cycle
 	nextTurn int       // the earliest cycle for another
@@ -44,7 +48,7 @@ func (s *Sampler) observeTopics(snap *cluster.Snapshot) {
 	topics := make(map[string]*topic, len(snap.Topics))
 	for i := range snap.Topics {
 		now := &snap.Topics[i]
-		if now.Internal {
+		if now.Internal || s.excluded(now.Name) {
 			continue
 		}
 		t := s.topics[now.Name]
@@ -115,4 +119,8 @@ func (s *shape) learn(batches []cluster.Batch) {
 	if count > 0 {
 		*s = shape{largest: max(largest, s.largest*3/4), perBatch: bytes / count, perOffset: bytes/offsets + 1}
 	}
+}
+
+func (s *Sampler) excluded(name string) bool {
+	return team.Directory{{Topics: s.config.Exclude}}.OfTopic(name) != team.Unattributed
 }

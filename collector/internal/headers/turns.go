@@ -37,15 +37,23 @@ const (
 func (p *pass) sample(ctx context.Context) {
 	stretches := p.plan()
 	reads := make([]fetch.Read, len(stretches))
-	for i := range stretches {
-		reads[i] = stretches[i].Read
-	}
-	results := p.read(ctx, reads)
-	for i := range results {
-		if results[i].Err == nil {
-			p.take(stretches[i], &results[i])
+	for i, s := range stretches {
+		reads[i] = s.Read
+		if !s.fromLeader && p.cycle >= p.topics[s.Topic].followersAt {
+			reads[i].Rack = p.config.Rack
 		}
 	}
+	results := p.read(ctx, reads)
+	for i, s := range stretches {
+		switch r, t := &results[i], p.topics[s.Topic]; {
+		case r.Follower && !r.Denied() && (r.Err != nil || r.End <= s.Offset):
+			s.fromLeader = true
+			t.owed = append(t.owed, s)
+		case r.Err == nil:
+			p.take(s, r)
+		}
+	}
+	p.tryCompression(results)
 }
 
 func (p *pass) plan() []stretch {

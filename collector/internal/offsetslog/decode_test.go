@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/rackpulse/rackpulse/collector/internal/codec"
 	"github.com/rackpulse/rackpulse/collector/internal/fetch"
 	"github.com/rackpulse/rackpulse/collector/internal/fetch/fetchtest"
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -25,7 +26,7 @@ type compressed struct {
 // compressions returns plain in every codec, and in Java's framing of snappy.
 func compressions(tb testing.TB, plain []byte) []compressed {
 	tb.Helper()
-	all := []compressed{{codecSnappy, xerial.Encode(nil, plain)}}
+	all := []compressed{{cluster.Snappy, xerial.Encode(nil, plain)}}
 	for _, codec := range []kgo.CompressionCodec{kgo.GzipCompression(), kgo.SnappyCompression(), kgo.Lz4Compression(), kgo.ZstdCompression()} {
 		compressor, err := kgo.DefaultCompressor(codec)
 		if err != nil {
@@ -40,13 +41,13 @@ func compressions(tb testing.TB, plain []byte) []compressed {
 func TestDecompressionIsCapped(t *testing.T) {
 	var d decoder
 	for _, c := range compressions(t, make([]byte, maxBatchBytes+1)) {
-		if _, err := d.decompress(c.codec, c.body); err == nil || c.codec != codecZstd && !errors.Is(err, errTooLarge) {
+		if _, err := d.Decompress(c.codec, c.body, maxBatchBytes); err == nil || c.codec != cluster.Zstd && !errors.Is(err, codec.ErrTooLarge) {
 			t.Errorf("%s: got %v", c.codec, err)
 		}
 	}
 	plain := bytes.Repeat([]byte("offsets "), 100_000)
 	for _, c := range compressions(t, plain) {
-		if got, err := d.decompress(c.codec, c.body); err != nil || !bytes.Equal(got, plain) {
+		if got, err := d.Decompress(c.codec, c.body, maxBatchBytes); err != nil || !bytes.Equal(got, plain) {
 			t.Errorf("%s: got %d bytes, %v", c.codec, len(got), err)
 		}
 	}
@@ -105,7 +106,7 @@ func FuzzRecord(f *testing.F) {
 
 func FuzzBatch(f *testing.F) {
 	plain := fetchtest.Body(commitNow(1), epochRecord(1))
-	for _, c := range append(compressions(f, plain), compressed{codecNone, plain}) {
+	for _, c := range append(compressions(f, plain), compressed{cluster.Uncompressed, plain}) {
 		f.Add(uint8(c.codec), int32(2), c.body)
 	}
 	var d decoder

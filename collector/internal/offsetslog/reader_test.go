@@ -231,7 +231,7 @@ func TestReadRunsBesideTheSampler(t *testing.T) {
 
 	var wg sync.WaitGroup
 	wg.Go(func() { f.reader.Read(t.Context(), snap) })
-	wg.Go(func() { headers.NewSampler(f.Client, 1<<20).Sample(t.Context(), snap) })
+	wg.Go(func() { headers.NewSampler(f.Client, headers.Config{BytesPerCycle: 1 << 20}).Sample(t.Context(), snap) })
 	wg.Wait()
 	if g = snap.Groups[0]; g.Log == nil || !g.Epoch.Known || !g.Commits[0].Unread.Known {
 		t.Errorf("the group is %+v", g)

@@ -1,23 +1,18 @@
 // Package batching sums sampled batch headers into each topic's batch and
-// record sizes.
+// record sizes, and says why producers batch badly.
 package batching
 
 import (
 	"maps"
-	"math"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/fold"
 	"github.com/rackpulse/rackpulse/internal/analysis/growth"
 	"github.com/rackpulse/rackpulse/internal/cluster"
-	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-const (
-	headerBytes = 61
-	// halfLife is how quickly a new sample of a partition replaces the older ones.
-	halfLife = time.Minute
-)
+// halfLife is how quickly a new sample of a partition replaces the older ones.
+const halfLife = time.Minute
 
 // Samples holds what has been sampled of each topic, by name.
 type Samples map[string]*topicSample
@@ -29,6 +24,12 @@ type topicSample struct {
 	// Mix weighs the partitions by their traffic.
 	Mix  tally
 	Disk []diskGrowth // by partition
+
+	// The rest is soon sampled again, so it is left out of checkpoints.
+	recent  recent
+	trial   cluster.CompressionTrial
+	found   findings
+	foundAt cluster.Maybe[float64] // the record rate, until another run comes
 }
 
 type partitionSample struct {
@@ -37,7 +38,7 @@ type partitionSample struct {
 }
 
 // Observe takes in a snapshot's batches, after logs has seen that snapshot.
-func (s Samples) Observe(snap *cluster.Snapshot, logs growth.Logs) {
+func (s Samples) Observe(snap *cluster.Snapshot, logs growth.Logs, interval time.Duration) {
 	maps.DeleteFunc(s, func(name string, sample *topicSample) bool {
 		return logs[name] == nil || !logs[name].Born.Equal(sample.Born)
 	})
@@ -48,23 +49,41 @@ func (s Samples) Observe(snap *cluster.Snapshot, logs growth.Logs) {
 	}
 	for _, run := range snap.Batches {
 		if len(run.Batches) > 0 && snap.Partition(run.TopicPartition) != nil {
-			s[run.Topic].add(run, snap.At)
+			s[run.Topic].add(run, snap.At, interval)
 		}
 	}
+	var busy []*topicSample
 	for name, sample := range s {
 		sample.mix(logs[name])
 		sample.followDisk(snap.Topic(name))
+		// Until its rate is known, any topic may be busy.
+		if rate := logs[name].TotalRate(); !rate.Known() || sample.busy(rate.Value) {
+			busy = append(busy, sample)
+		} else {
+			sample.recent.trim(leastKept)
+		}
+	}
+	for _, sample := range busy {
+		sample.recent.trim(min(max(keptBatches/len(busy), leastKept), mostKept))
 	}
 }
 
-func (t *topicSample) add(run cluster.BatchRun, now time.Time) {
+func (t *topicSample) busy(offsetsPerSecond float64) bool {
+	return t.Mix.Offsets > 0 && t.Mix.busy(offsetsPerSecond/t.Mix.Offsets)
+}
+
+func (t *topicSample) add(run cluster.BatchRun, now time.Time, interval time.Duration) {
 	if missing := int(run.Partition) + 1 - len(t.Partitions); missing > 0 {
 		t.Partitions = append(t.Partitions, make([]partitionSample, missing)...)
 	}
-	old := t.Partitions[run.Partition]
+	old := &t.Partitions[run.Partition]
 	fresh := tallyOf(run.Batches)
-	fresh.add(old.Tally, fold.Decay(now.Sub(old.At), halfLife))
+	fresh.add(&old.Tally, fold.Decay(now.Sub(old.At), halfLife))
 	t.Partitions[run.Partition], t.At = partitionSample{fresh, now}, now
+	t.recent.add(run, now, interval)
+	if t.foundAt.Known = false; len(run.Compression) > 0 {
+		t.trial = run.Compression
+	}
 }
 
 // mix scales each partition's sample to its rate, since the sampler reads as
@@ -73,7 +92,7 @@ func (t *topicSample) add(run cluster.BatchRun, now time.Time) {
 func (t *topicSample) mix(log *growth.Log) {
 	var byRate, plain tally
 	for id := range int32(min(len(t.Partitions), len(log.Partitions))) {
-		if sample := t.Partitions[id].Tally; sample.Offsets > 0 {
+		if sample := &t.Partitions[id].Tally; sample.Offsets > 0 {
 			byRate.add(sample, log.Rate(id).Value/sample.Offsets)
 			plain.add(sample, 1)
 		}
@@ -82,40 +101,6 @@ func (t *topicSample) mix(log *growth.Log) {
 	if byRate.Batches == 0 {
 		t.Mix = plain
 	}
-}
-
-// Describe returns a topic's batching, given the offsets a second it grows by.
-func (s Samples) Describe(topic string, rate cluster.Figure[float64]) insight.Batching {
-	sample := s[topic]
-	if sample == nil || sample.Mix.Batches == 0 {
-		const step = "no batch sampled yet: needs records in the topic, sampling on, and Read on the topic"
-		none := cluster.Missing[float64](step)
-		return insight.Batching{
-			RecordsPerBatch: none, BytesPerBatch: none, SingleRecordShare: none, HeaderShare: none,
-			BatchesPerSecond: none, Codec: cluster.Missing[string](step),
-		}
-	}
-
-	const source = "batch headers sampled from the log"
-	mix := &sample.Mix
-	b := insight.Batching{
-		RecordsPerBatch:   cluster.Measure(mix.Records/mix.Batches, source),
-		BytesPerBatch:     cluster.Measure(mix.Bytes/mix.Batches, source),
-		SingleRecordShare: cluster.Measure(mix.Singles/mix.Batches, source),
-		HeaderShare:       cluster.Measure(headerBytes*mix.Batches/mix.Bytes, source),
-		BatchesPerSecond:  rate,
-		Codec:             cluster.Measure(mix.commonestCodec().String(), source),
-		SampledAt:         sample.At,
-	}
-	for _, p := range sample.Partitions {
-		b.Sampled += int(math.Round(p.Tally.Batches))
-	}
-	if rate.Known() {
-		b.BatchesPerSecond = cluster.Infer(rate.Value*mix.Batches/mix.Offsets, rate.Bound,
-			"the record rate over the sampled records per batch")
-	}
-	b.Advice = advise(b)
-	return b
 }
 
 // ByteRate returns the bytes a second that a topic grows by.

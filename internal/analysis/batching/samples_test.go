@@ -35,8 +35,8 @@ func sampled(grown []int64, runs ...[]cluster.Batch) (batching.Samples, insight.
 		}
 		snap.Batches = append(snap.Batches, cluster.BatchRun{TopicPartition: cluster.TopicPartition{Topic: "t", Partition: int32(i)}, Batches: run})
 	}
-	samples.Observe(snap, logs)
-	return samples, samples.Describe("t", logs["t"].TotalRate()), &snap.Topics[0]
+	samples.Observe(snap, logs, 10*time.Second)
+	return samples, samples.Describe(&snap.Topics[0], logs["t"]), &snap.Topics[0]
 }
 
 func near(t *testing.T, name string, got, want float64) {
@@ -55,12 +55,25 @@ func TestPartitionsCountByTheirTrafficNotTheirSample(t *testing.T) {
 	near(t, "single share", b.SingleRecordShare.Value, 0.9)
 	near(t, "batches a second", b.BatchesPerSecond.Value, 100)
 	near(t, "sample size", float64(b.Sampled), 55)
+	near(t, "skew", b.Skew.Value, 10_000/5450.0)
+	near(t, "busiest", float64(b.Busiest), 1)
+	for name, test := range map[string]struct {
+		got         insight.Distribution
+		first, last insight.Bucket
+	}{
+		"records": {b.Records, insight.Bucket{From: 1, To: 1, Share: 0.9}, insight.Bucket{From: 65, To: 128, Share: 0.1}},
+		"bytes":   {b.Bytes, insight.Bucket{From: 1, To: 128, Share: 0.9}, insight.Bucket{From: 2049, To: 4096, Share: 0.1}},
+	} {
+		if first, last := test.got[0], test.got[len(test.got)-1]; first != test.first || last != test.last {
+			t.Errorf("%s run from %v to %v", name, first, last)
+		}
+	}
 }
 
-func TestMarkersAndThinnedBatchesAreFetchedButAreNotTheProducers(t *testing.T) {
+func TestMarkersAndCompactedStretchesAreFetchedButAreNotTheProducers(t *testing.T) {
 	marker, thinned := batch(1, 78), batch(9, 122)
 	marker.Control, thinned.Records = true, 2
-	samples, b, topic := sampled([]int64{20}, []cluster.Batch{batch(10, 800), marker, thinned})
+	samples, b, topic := sampled([]int64{20}, []cluster.Batch{batch(1, 100), thinned, batch(10, 750), marker})
 	near(t, "records per batch", b.RecordsPerBatch.Value, 10)
 	size, _ := samples.SizeOf(topic, 0)
 	near(t, "bytes per offset", size.Expected, 50)
@@ -74,17 +87,4 @@ func TestWithoutASampleOnlyTheLogSizeIsKnown(t *testing.T) {
 	topic.Partitions[0].Size = cluster.Some(cluster.LogSize{Bytes: 3000, Offsets: 20})
 	size, _ := samples.SizeOf(topic, 0)
 	near(t, "bytes per offset", size.Expected, 150)
-}
-
-func TestAdviceNeedsTrafficThatMatters(t *testing.T) {
-	for grown, want := range map[int64][]string{1: nil, 500: {"linger.ms"}, 50_000: {"linger.ms", "compression.type"}} {
-		_, b, _ := sampled([]int64{grown}, []cluster.Batch{batch(1, 200)})
-		var got []string
-		for _, advice := range b.Advice {
-			got = append(got, advice.Settings[0].Name)
-		}
-		if !slices.Equal(got, want) {
-			t.Errorf("at %d records in 10 s the advice is %v, want %v", grown, got, want)
-		}
-	}
 }

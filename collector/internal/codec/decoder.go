@@ -1,0 +1,94 @@
+// Package codec is the only code that decompresses records, always under a cap.
+package codec
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/snappy/xerial"
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+
+	"github.com/rackpulse/rackpulse/collector/internal/fetch"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// maxWindowBytes caps the history that a zstd frame may ask to be kept.
+const maxWindowBytes = 16 << 20
+
+// ErrTooLarge says that a batch is over the limit once decompressed.
+var ErrTooLarge = errors.New("it decompresses to more than the limit")
+
+// Decoder holds what is reused from batch to batch. Its zero value is ready to use.
+type Decoder struct {
+	plain bytes.Buffer
+	gzip  gzip.Reader
+	lz4   *lz4.Reader
+	zstd  *zstd.Decoder
+}
+
+// Decompress returns at most limit bytes, which are valid until its next call.
+func (d *Decoder) Decompress(codec cluster.Codec, body []byte, limit int) ([]byte, error) {
+	plain, err := d.inflate(codec, body, limit)
+	if len(plain) > limit || errors.Is(err, xerial.ErrDstTooSmall) {
+		d.plain = bytes.Buffer{}
+		return nil, ErrTooLarge
+	}
+	return plain, err
+}
+
+// inflate stops just past limit.
+func (d *Decoder) inflate(codec cluster.Codec, body []byte, limit int) ([]byte, error) {
+	d.plain.Reset()
+	switch codec {
+	case cluster.Uncompressed:
+		return body, nil
+	case cluster.Snappy:
+		return d.unsnappy(body, limit)
+	}
+	stream, err := d.open(codec, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := d.plain.ReadFrom(io.LimitReader(stream, int64(limit)+1)); err != nil {
+		return nil, err
+	}
+	return d.plain.Bytes(), nil
+}
+
+func (d *Decoder) open(codec cluster.Codec, body io.Reader) (_ io.Reader, err error) {
+	switch codec {
+	case cluster.Gzip:
+		return &d.gzip, d.gzip.Reset(body)
+	case cluster.LZ4:
+		if d.lz4 == nil {
+			d.lz4 = lz4.NewReader(nil)
+		}
+		d.lz4.Reset(body)
+		return d.lz4, nil
+	case cluster.Zstd:
+		if d.zstd == nil {
+			// At a concurrency of one it starts no goroutine, and needs no Close.
+			d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxWindowBytes))
+			if err != nil {
+				return nil, err
+			}
+		}
+		return d.zstd, d.zstd.Reset(body)
+	default:
+		return nil, fetch.ErrDamaged
+	}
+}
+
+// unsnappy tries ever larger buffers, since the size is not stated up front.
+func (d *Decoder) unsnappy(body []byte, limit int) ([]byte, error) {
+	for size := min(64<<10, limit); ; size = min(4*size, limit) {
+		d.plain.Grow(size)
+		plain, err := xerial.DecodeCapped(d.plain.AvailableBuffer()[:0:size], body)
+		if size == limit || !errors.Is(err, xerial.ErrDstTooSmall) {
+			return plain, err
+		}
+	}
+}

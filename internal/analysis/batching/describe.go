@@ -1,0 +1,88 @@
+package batching
+
+import (
+	"math"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/growth"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// staleRate is how far a topic's rate may move before it is diagnosed anew.
+const staleRate = 0.1
+
+// Describe returns a topic's batching.
+func (s Samples) Describe(topic *cluster.Topic, log *growth.Log) insight.Batching {
+	sample := s[topic.Name]
+	b := unsampled()
+	if sample != nil && sample.Mix.Batches > 0 {
+		b = sample.describe(topic, log)
+	}
+	b.Skew, b.Busiest = skew(log)
+	return b
+}
+
+func unsampled() insight.Batching {
+	const step = "no batch sampled yet: needs records in the topic, sampling on for it, and Read on it"
+	none := cluster.Missing[float64](step)
+	return insight.Batching{
+		RecordsPerBatch: none, BytesPerBatch: none, SingleRecordShare: none, HeaderShare: none,
+		BatchesPerSecond: none, Codec: cluster.Missing[string](step), IdempotentShare: none, TransactionalShare: none,
+		Waste: insight.Waste{BytesPerSecond: none, RequestsPerSecond: none},
+	}
+}
+
+func (t *topicSample) describe(topic *cluster.Topic, log *growth.Log) insight.Batching {
+	brokerCodec := topic.Config.Value.BrokerCodec
+	b := t.Mix.describe(brokerCodec)
+	b.SampledAt = t.At
+	for i := range t.Partitions {
+		b.Sampled += int(math.Round(t.Partitions[i].Tally.Batches))
+	}
+	b.Sample = t.recent.sample(log)
+	b.Sample.BrokerCodec, b.Sample.Compression = brokerCodec, t.trial
+
+	rate := log.TotalRate()
+	if !rate.Known() {
+		b.BatchesPerSecond, b.Waste = rate, insight.Waste{BytesPerSecond: rate, RequestsPerSecond: rate}
+		return b
+	}
+	b.BatchesPerSecond = cluster.Infer(rate.Value*t.Mix.Batches/t.Mix.Offsets, rate.Bound,
+		"the record rate over the sampled records per batch")
+	switch {
+	case !t.busy(rate.Value):
+		t.found, t.foundAt.Known = nil, false
+	case !t.foundAt.Known || math.Abs(rate.Value-t.foundAt.Value) > staleRate*t.foundAt.Value:
+		t.found, t.foundAt = diagnose(b.Sample, topic), cluster.Some(rate.Value)
+	}
+	t.found.fill(&b)
+	if len(t.found) == 0 && b.BatchesPerSecond.Value >= busyBatchesPerSecond && timed(b.Sample) < leastSampled {
+		none := cluster.Missing[float64]("needs more sampled batches with the times at which their producers sent them")
+		b.Waste = insight.Waste{BytesPerSecond: none, RequestsPerSecond: none}
+	}
+	return b
+}
+
+func timed(sample insight.BatchSample) (batches int) {
+	for _, run := range sample.Runs {
+		for _, b := range run.Batches {
+			if b.Timed {
+				batches++
+			}
+		}
+	}
+	return batches
+}
+
+func skew(log *growth.Log) (_ cluster.Figure[float64], busiest int32) {
+	total := log.TotalRate()
+	if total.Evidence != cluster.Measured || total.Value <= 0 {
+		return cluster.Missing[float64]("needs traffic, and the end offsets of every partition"), 0
+	}
+	for id := range int32(len(log.Partitions)) {
+		if log.Rate(id).Value > log.Rate(busiest).Value {
+			busiest = id
+		}
+	}
+	return cluster.Measure(log.Rate(busiest).Value*float64(len(log.Partitions))/total.Value, total.Basis), busiest
+}

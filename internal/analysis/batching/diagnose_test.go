@@ -1,0 +1,252 @@
+package batching_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/batching"
+	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/growth"
+	"github.com/rackpulse/rackpulse/internal/analysis/whatif"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// A writer simulates producers record by record. Only the lab shows that real
+// ones behave so.
+type writer struct {
+	id                    int64 // of the first producer
+	producers, partitions int
+	rate                  float64 // of each producer
+	pace                  func(*rand.Rand) float64
+	lingerMillis          float64
+	limit, recordBytes    int32
+	codec                 cluster.Codec
+}
+
+// Paces draw a gap whose mean is one.
+func independent(r *rand.Rand) float64 { return r.ExpFloat64() }
+func timer(*rand.Rand) float64         { return 1 }
+func roundTrip(r *rand.Rand) float64   { return 0.8 + 0.2*r.ExpFloat64() }
+
+const watched = 10 * time.Second
+
+var began = time.Unix(1_700_000_000, 0)
+
+func (w writer) write(random *rand.Rand, logs [][]cluster.Batch) {
+	for producer := range int64(max(w.producers, 1)) {
+		open := map[int]int{} // the index of each partition's open batch
+		for now := 0.0; now < float64(watched.Milliseconds()); now += w.pace(random) * 1000 / w.rate {
+			at, p := began.Add(time.Duration(now)*time.Millisecond), random.IntN(max(w.partitions, 1))
+			i, ok := open[p]
+			if !ok || float64(at.Sub(logs[p][i].FirstTime).Milliseconds()) >= w.lingerMillis+0.5 || logs[p][i].Bytes+w.recordBytes > w.limit {
+				i, open[p] = len(logs[p]), len(logs[p])
+				logs[p] = append(logs[p], cluster.Batch{Bytes: 61, FirstTime: at, Codec: w.codec, ProducerID: w.id + producer*min(w.id+1, 1)})
+			}
+			b := &logs[p][i]
+			b.Records, b.Offsets, b.Bytes, b.MaxTime = b.Records+1, b.Offsets+1, b.Bytes+w.recordBytes, at
+		}
+	}
+}
+
+// watch samples all that writers write, after edit has had the snapshot.
+func watch(edit func(*cluster.Snapshot), writers ...writer) *insight.Topic {
+	written := make([][]cluster.Batch, max(writers[0].partitions, 1))
+	random := rand.New(rand.NewPCG(1, 1))
+	for _, w := range writers {
+		w.write(random, written)
+	}
+	empty := &cluster.Snapshot{At: began, Topics: []cluster.Topic{{Name: "a.b"}}}
+	snap := &cluster.Snapshot{At: began.Add(watched), Topics: []cluster.Topic{{Name: "a.b"}}}
+	for p, batches := range written {
+		slices.SortStableFunc(batches, func(a, b cluster.Batch) int { return a.MaxTime.Compare(b.MaxTime) })
+		var end int64
+		for i := range batches {
+			batches[i].BaseOffset, end = end, end+int64(batches[i].Offsets)
+		}
+		empty.Topics[0].Partitions = append(empty.Topics[0].Partitions, cluster.Partition{ID: int32(p), End: cluster.Some[int64](0)})
+		snap.Topics[0].Partitions = append(snap.Topics[0].Partitions, cluster.Partition{ID: int32(p), End: cluster.Some(end)})
+		snap.Batches = append(snap.Batches, cluster.BatchRun{TopicPartition: cluster.TopicPartition{Topic: "a.b", Partition: int32(p)}, Batches: batches})
+	}
+	if edit != nil {
+		edit(snap)
+	}
+	samples, logs := batching.Samples{}, growth.Logs{}
+	for _, s := range []*cluster.Snapshot{empty, snap} {
+		logs.Observe(s, fold.Tick{Now: s.At})
+		samples.Observe(s, logs, watched)
+	}
+	return &insight.Topic{Topic: snap.Topics[0], Batching: samples.Describe(&snap.Topics[0], logs["a.b"])}
+}
+
+func causes(problems []insight.BatchProblem) string {
+	var names []string
+	for _, p := range problems {
+		names = append(names, string(p.Cause))
+	}
+	slices.Sort(names)
+	return strings.Join(names, " ")
+}
+
+const roomy = 1 << 20
+
+var (
+	hasty = writer{id: 7, rate: 200, pace: independent, limit: roomy, recordBytes: 100}
+	plain = writer{id: 7, rate: 500, pace: independent, lingerMillis: 150, limit: roomy, recordBytes: 500}
+)
+
+func TestEachCauseIsToldFromTheOthers(t *testing.T) {
+	for name, test := range map[string]struct {
+		writer
+		want string
+	}{
+		"no linger":             {hasty, "no-linger"},
+		"no linger, on a timer": {writer{rate: 150, pace: timer, limit: roomy, recordBytes: 100}, "no-linger"},
+		"no linger, no id":      {writer{id: -1, rate: 200, pace: independent, limit: roomy, recordBytes: 100}, "no-linger"},
+		"no linger, slowly":     {writer{rate: 30, pace: independent, limit: roomy, recordBytes: 100}, "no-linger"},
+		"default linger":        {writer{rate: 200, pace: independent, lingerMillis: 5, limit: roomy, recordBytes: 100}, "no-linger"},
+		"synchronous":           {writer{rate: 150, pace: roundTrip, limit: roomy, recordBytes: 100}, "synchronous-send"},
+		"synchronous, keyed":    {writer{rate: 150, partitions: 4, pace: roundTrip, limit: roomy, recordBytes: 100}, "synchronous-send"},
+		"full":                  {writer{rate: 800, pace: timer, lingerMillis: 100, limit: 2048, recordBytes: 100}, "full-batches"},
+		"full, compressed":      {writer{rate: 2000, pace: independent, lingerMillis: 100, limit: 3333, recordBytes: 100, codec: cluster.LZ4}, "full-batches"},
+		"many partitions":       {writer{rate: 100, partitions: 24, pace: independent, lingerMillis: 50, limit: roomy, recordBytes: 100}, "spread-thin"},
+		"many producers":        {writer{id: 1, rate: 3, producers: 40, pace: independent, limit: roomy, recordBytes: 100}, "spread-thin"},
+		"uncompressed":          {plain, "no-compression"},
+		"two at once":           {writer{rate: 400, pace: independent, limit: roomy, recordBytes: 500}, "no-compression no-linger"},
+		"healthy":               {writer{rate: 900, pace: independent, lingerMillis: 50, limit: roomy, recordBytes: 200, codec: cluster.Zstd}, ""},
+		"healthy, on a timer":   {writer{rate: 900, pace: timer, lingerMillis: 25, limit: roomy, recordBytes: 200, codec: cluster.Zstd}, ""},
+		"too quiet to matter":   {writer{rate: 2, pace: independent, limit: roomy, recordBytes: 100}, ""},
+	} {
+		if got := causes(watch(nil, test.writer).Batching.Problems); got != test.want {
+			t.Errorf("%s: found %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestTheAdviceDoesWhatIsPredicted(t *testing.T) {
+	before := watch(nil, hasty).Batching
+	plan := before.Suggested.Value
+	predicted := whatif.Predict(before.Sample, plan)
+	cured := hasty
+	cured.lingerMillis, cured.limit = float64(plan.Linger.Milliseconds()), int32(plan.BatchBytes)
+	after := watch(nil, cured).Batching
+
+	within := func(name string, got, want float64) {
+		if math.Abs(got/want-1) > 0.03 {
+			t.Errorf("%s: predicted %.1f, and got %.1f", name, got, want)
+		}
+	}
+	bytes := func(b insight.Batching) float64 { return b.BatchesPerSecond.Value * b.BytesPerBatch.Value }
+	within("batches a second", predicted.BatchesPerSecond.Expected, after.BatchesPerSecond.Value)
+	within("bytes a second", predicted.BytesPerSecond.Expected, bytes(after))
+	within("wasted bytes", before.Waste.BytesPerSecond.Value, bytes(before)-bytes(after))
+	if len(after.Problems) > 0 || after.Waste.BytesPerSecond.Value != 0 || !after.Waste.BytesPerSecond.Known() {
+		t.Errorf("once cured: %q, %+v", causes(after.Problems), after.Waste)
+	}
+}
+
+func TestProducersAreJudgedApart(t *testing.T) {
+	calm := writer{id: cluster.NoProducer, rate: 600, pace: timer, lingerMillis: 200, limit: roomy, recordBytes: 50, codec: cluster.Gzip}
+	topic := watch(nil, writer{id: 7, rate: 150, pace: independent, limit: roomy, recordBytes: 100}, calm)
+	if p := topic.Batching.Problems; causes(p) != "no-linger" || !slices.Equal(p[0].Producers, []int64{7}) {
+		t.Errorf("the topic's problems are %+v", p)
+	}
+	got := batching.ByProducer(topic)
+	if len(got) != 2 || got[0].ID.Known || got[0].Codec.Value != "gzip" || got[0].IdempotentShare.Value != 0 || len(got[0].Problems) > 0 ||
+		got[1].ID != cluster.Some[int64](7) || causes(got[1].Problems) != "no-linger" || math.Abs(got[1].RecordShare-0.2) > 0.02 {
+		t.Errorf("the producers are %+v", got)
+	}
+	near(t, "batches a second", got[0].BatchesPerSecond.Value+got[1].BatchesPerSecond.Value, topic.Batching.BatchesPerSecond.Value)
+}
+
+func TestTimesThatAreNotOfSendingGiveNoVerdict(t *testing.T) {
+	for name, retime := range map[string]func(*cluster.Batch){
+		"the broker's": func(b *cluster.Batch) { b.FirstTime = time.Time{} },
+		"yesterday's":  func(b *cluster.Batch) { b.FirstTime, b.MaxTime = b.FirstTime.AddDate(0, 0, -1), b.MaxTime.AddDate(0, 0, -1) },
+	} {
+		b := watch(func(s *cluster.Snapshot) {
+			for i := range s.Batches[0].Batches {
+				retime(&s.Batches[0].Batches[i])
+			}
+		}, hasty).Batching
+		if !b.RecordsPerBatch.Known() || len(b.Problems) > 0 || b.Waste.BytesPerSecond.Known() || whatif.Predict(b.Sample, insight.BatchPlan{}).Missing == "" {
+			t.Errorf("%s: %q, %+v", name, causes(b.Problems), b.Waste)
+		}
+	}
+}
+
+func TestCompressionIsAdvisedByWhatIsKnownOfIt(t *testing.T) {
+	shrinking := func(to float64) func(*cluster.Snapshot) {
+		return func(s *cluster.Snapshot) {
+			s.Batches[0].Compression = cluster.CompressionTrial{{Records: 1, BytesPerRecord: [...]float64{500, to, to, to, to}}}
+		}
+	}
+	if b := watch(nil, plain).Batching; b.Waste.BytesPerSecond.Known() {
+		t.Errorf("without a trial the waste is %+v", b.Waste)
+	}
+	if b := watch(shrinking(100), plain).Batching; math.Abs(b.Waste.BytesPerSecond.Value/(0.8*500*500)-1) > 0.03 {
+		t.Errorf("records that shrink to a fifth waste %+v", b.Waste)
+	}
+	if b := watch(shrinking(490), plain).Batching; len(b.Problems) > 0 {
+		t.Errorf("records that do not shrink have %q", causes(b.Problems))
+	}
+	b := watch(func(s *cluster.Snapshot) { s.Topics[0].Config.Value.BrokerCodec = true }, plain).Batching
+	if p := b.Problems[0]; len(p.Snippets) > 0 || !strings.Contains(p.Advice[0].Text, "topic's compression.type") {
+		t.Errorf("where the broker decompresses: %+v", p)
+	}
+}
+
+func TestClientMetricsShowTheirOwnCauses(t *testing.T) {
+	anonymous := hasty
+	anonymous.id = cluster.NoProducer
+	unguarded, guarded := watch(nil, anonymous), watch(nil, hasty)
+	sending := func(rate float64) cluster.Client {
+		return cluster.Client{RecordsPerSecond: cluster.Some(rate), RecordsPerRequest: cluster.Some(1.0),
+			QueueTimeAvg: cluster.Some(5 * time.Millisecond), RequestLatencyAvg: cluster.Some(4 * time.Millisecond)}
+	}
+	for name, test := range map[string]struct {
+		client  cluster.Client
+		topic   *insight.Topic
+		retries [2]int64
+		want    string
+	}{
+		"retries":                 {cluster.Client{Topics: []string{"a_b"}}, unguarded, [2]int64{3, 4}, "unsafe-retries"},
+		"old retries":             {cluster.Client{Topics: []string{"a_b"}}, unguarded, [2]int64{3, 3}, ""},
+		"idempotent retries":      {cluster.Client{Topics: []string{"a_b"}}, guarded, [2]int64{3, 4}, ""},
+		"retries to other topics": {cluster.Client{Topics: []string{"c"}}, unguarded, [2]int64{3, 4}, ""},
+		"waiting for room":        {cluster.Client{BufferWaitRatio: cluster.Some(0.2)}, guarded, [2]int64{}, "full-buffer"},
+		"waiting for replies":     {sending(105), guarded, [2]int64{}, "synchronous-send"},
+		"mostly at rest":          {sending(20), guarded, [2]int64{}, ""},
+	} {
+		var clients batching.Clients
+		var c *insight.Cluster
+		for _, retries := range test.retries {
+			test.client.Retries = cluster.Some(retries)
+			c = &insight.Cluster{At: began, Topics: []insight.Topic{*test.topic}, Producers: []cluster.Client{test.client}}
+			c.ProducerProblems = clients.Diagnose(c)
+		}
+		if got := causes(c.ProblemsOf(&test.client)); got != test.want {
+			t.Errorf("%s: found %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestSnippetsSpellAPlanForEachLibrary(t *testing.T) {
+	got := batching.Snippets(insight.BatchPlan{Linger: 50 * time.Millisecond, BatchBytes: 65536, Codec: cluster.Some(cluster.LZ4)})
+	const properties = "linger.ms=50\nbatch.size=65536\ncompression.type=lz4"
+	want := []insight.Snippet{
+		{Library: cluster.Java, Text: properties},
+		{Library: cluster.Librdkafka, Text: properties},
+		{Library: cluster.Sarama, Text: "config.Producer.Flush.Frequency = 50 * time.Millisecond\nconfig.Producer.Flush.Bytes = 65536\n" +
+			"config.Producer.Compression = sarama.CompressionLZ4"},
+		{Library: cluster.FranzGo, Text: "kgo.ProducerLinger(50 * time.Millisecond),\nkgo.ProducerBatchMaxBytes(65536), // also the limit for one record\n" +
+			"kgo.ProducerBatchCompression(kgo.Lz4Compression()),"},
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
