@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/a-h/templ"
 	"github.com/go-chi/chi/v5"
 
 	"github.com/rackpulse/rackpulse/web/internal/answer"
@@ -92,16 +93,20 @@ func (s *server) page(h handler) http.HandlerFunc {
 		}
 
 		frame := ui.Frame{Page: page, Scope: r.Scope, Clusters: len(s.Present.Clusters()), Demo: s.Demo, HasReports: s.Reports != nil, Version: s.Version}
-		var body bytes.Buffer
-		if err := ui.Document(frame).Render(req.Context(), &body); err != nil {
-			s.log(r, "rendering a page", err)
-			http.Error(w, "the page could not be rendered", http.StatusInternalServerError)
-			return
-		}
-		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		w.WriteHeader(status)
-		_, _ = w.Write(bytes.ToValidUTF8(body.Bytes(), []byte("\uFFFD")))
+		s.render(w, req, status, ui.Document(frame))
 	}
+}
+
+func (s *server) render(w http.ResponseWriter, req *http.Request, status int, document templ.Component) {
+	var body bytes.Buffer
+	if err := document.Render(req.Context(), &body); err != nil {
+		s.log(s.newRequest(req), "rendering a page", err)
+		http.Error(w, "the page could not be rendered", http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = w.Write(bytes.ToValidUTF8(body.Bytes(), []byte("\uFFFD")))
 }
 
 // log reports a failure, unless its cause is that the reader has left.

@@ -3,16 +3,15 @@
 package web
 
 import (
-	"compress/gzip"
 	"context"
 	"log/slog"
 	"net/http"
 	"time"
 
 	"github.com/go-chi/chi/v5"
-	"github.com/go-chi/chi/v5/middleware"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/rackpulse/rackpulse/internal/auth"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
@@ -20,7 +19,6 @@ import (
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/web/internal/api"
 	"github.com/rackpulse/rackpulse/web/internal/metrics"
-	"github.com/rackpulse/rackpulse/web/internal/static"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -57,6 +55,10 @@ type Options struct {
 	Metrics []prometheus.Collector // served at /metrics beside the clusters' own
 	Now     func() time.Time       // time.Now if nil
 	Logger  *slog.Logger           // slog.Default() if nil
+
+	Gate      *auth.Gate   // nil lets anyone in, under any host name
+	Ingest    http.Handler // the push routes, which check their own tokens; nil leaves them out
+	PublicURL string       // may be empty, and has no trailing slash
 }
 
 type server struct{ Options }
@@ -72,18 +74,10 @@ func New(opts Options) http.Handler {
 	s := &server{opts}
 
 	r := chi.NewRouter()
-	r.Use(middleware.GetHead, secureHeaders, middleware.Compress(gzip.BestSpeed), s.admit)
 	r.NotFound(s.page(s.notFound))
 
-	r.Get("/healthz", s.alive)
-	r.Get("/readyz", s.ready)
-	r.Handle("/metrics", metrics.Handler(opts.Present, opts.Version, opts.Metrics...))
+	r.Method(http.MethodGet, "/metrics", metrics.Handler(opts.Present, opts.Version, opts.Metrics...))
 	r.Mount("/api/v1", api.New(api.Options{Present: opts.Present, Past: opts.Past, Price: opts.Price, Reports: opts.Reports, Now: opts.Now}))
-	for _, file := range []*static.File{static.Style, static.Script, static.Icon} {
-		r.Method(http.MethodGet, file.Path(), file)
-	}
-
-	r.Method(http.MethodGet, "/favicon.ico", static.Icon) // asked for by pages of plain text
 
 	r.Get("/", s.home)
 	r.Route(link.Cluster("{cluster}"), func(r chi.Router) {
@@ -115,5 +109,5 @@ func New(opts Options) http.Handler {
 		r.Get("/findings/{id}/summary.md", s.findingSummary)
 		s.reportRoutes(r, opts.Reports)
 	})
-	return r
+	return s.guard(r)
 }

@@ -2,14 +2,9 @@ package query
 
 import (
 	"net/http"
-	"net/url"
+
+	"github.com/rackpulse/rackpulse/web/internal/proxy"
 )
 
-// Origin returns the server's base URL, as the sender of r has reached it.
-func Origin(r *http.Request) string {
-	origin := url.URL{Scheme: "http", Host: r.Host}
-	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
-		origin.Scheme = "https"
-	}
-	return origin.String()
-}
+// Origin returns what goes before a path, to make a URL that can be passed on.
+func Origin(r *http.Request) string { return proxy.BaseURL(r) }

@@ -70,11 +70,14 @@ document.addEventListener("click", (event) => {
 });
 
 // A menu closes on Escape, and on a click elsewhere.
-document.addEventListener("click", (event) => closest(event, ".picker") || closeMenu());
-document.addEventListener("keydown", (event) => event.key === "Escape" && closeMenu());
+document.addEventListener("click", (event) => closeMenus(closest(event, ".picker")));
+document.addEventListener("keydown", (event) => event.key === "Escape" && closeMenus(null));
 
-function closeMenu() {
-  document.querySelector(".picker")?.removeAttribute("open");
+/** @param {HTMLElement | null} except */
+function closeMenus(except) {
+  for (const menu of all(".picker")) {
+    if (menu !== except) menu.removeAttribute("open");
+  }
 }
 
 // Crosshair and zoom. A position is a share of a chart's width, from 0 to 1.
@@ -243,14 +246,15 @@ function keyOf(node) {
   return `${node.nodeName}#${node.id}.${node.parentElement?.id === "main" ? node.className : ""}`;
 }
 
-/** @returns {Promise<Document | null>} null unless one of our pages came back */
+/** @returns {Promise<Document | "offline" | "signed-out">} one of our pages, or the id of the banner that says why not */
 async function fetchPage() {
   try {
     const response = await fetch(location.href, { signal: AbortSignal.timeout(20_000) });
+    if (response.status === 401) return "signed-out";
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    return page.body.dataset.refresh ? page : null;
+    return page.body.dataset.refresh ? page : "offline";
   } catch {
-    return null;
+    return "offline";
   }
 }
 
@@ -264,9 +268,12 @@ function scheduleRefresh() {
 async function refresh() {
   if (document.hidden) return;
   const page = await fetchPage();
-  if (!page) {
+  if (page === "signed-out" && !document.getElementById(page)) {
+    location.reload(); // Rackpulse has been given a sign-in
+  } else if (typeof page === "string") {
+    // The last figures stay, greyed. Signing in from another tab brings this one back.
     document.body.classList.add("stale");
-    document.getElementById("offline")?.removeAttribute("hidden");
+    for (const banner of all("#offline, #signed-out")) banner.hidden = banner.id !== page;
   } else if (page.querySelector("script")?.getAttribute("src") !== document.querySelector("script")?.getAttribute("src")) {
     location.reload(); // Rackpulse was upgraded
   } else if (cursor?.anchor == null) {

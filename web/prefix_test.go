@@ -1,0 +1,126 @@
+package web_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-chi/chi/v5"
+)
+
+const (
+	prefix    = "/tools/pulse"
+	publicURL = "https://" + ownHost + prefix
+	// lookalike is a name that resembles what gets the prefix.
+	lookalike = `a href="/b {"url":"/c`
+)
+
+var fullURL = regexp.MustCompile(`https?://` + regexp.QuoteMeta(ownHost) + `[^\s"'<)]*`)
+
+// pathsIn returns whatever in a response could be followed. It does not know
+// which attributes and fields get the prefix, so that it finds one that does not.
+func pathsIn(d *document) []string {
+	found := slices.Clone(d.Header().Values("Location"))
+	switch kind := d.Header().Get("Content-Type"); {
+	case strings.HasPrefix(kind, "text/html"):
+		for n := range d.root.Descendants() {
+			for _, a := range n.Attr {
+				if strings.HasPrefix(a.Val, "/") && a.Key != "value" && attr(n, "method") != "post" {
+					found = append(found, a.Val)
+				} else if a.Key == "action" && !strings.HasPrefix(a.Val, prefix+"/") && strings.HasPrefix(a.Val, "/") {
+					d.t.Errorf("%s posts to %s", d.path, a.Val)
+				}
+			}
+		}
+	case strings.HasPrefix(kind, "application/json") && !strings.Contains(d.path, "openapi"): // whose paths are below its server's
+		for decoder := json.NewDecoder(strings.NewReader(d.Body.String())); ; {
+			token, err := decoder.Token()
+			if err != nil {
+				break
+			}
+			if text, _ := token.(string); strings.HasPrefix(text, "/") {
+				found = append(found, text)
+			}
+		}
+	}
+	return found
+}
+
+func TestNothingEscapesThePrefix(t *testing.T) {
+	t.Parallel()
+	site := gatedSite(t, lookalike, publicURL, withUsers())
+	v := newVisit(t, site, publicURL)
+
+	v.open(prefix + root + "/groups?q=a").leadsTo(prefix + "/sign-in?next=%2Fclusters%2Fshop%2Fgroups%3Fq%3Da")
+	queue := append(pathsIn(v.open(prefix+"/sign-in")), prefix, prefix+root+"/groups?carried=range%3D6h&q=a")
+	welcome := v.signIn("operator", password, root+"/groups?q=a")
+	welcome.leadsTo(prefix + root + "/groups?q=a")
+	if cookie := welcome.Header().Get("Set-Cookie"); !strings.Contains(cookie, "; Path="+prefix+";") || !strings.Contains(cookie, "HttpOnly; Secure; SameSite=Lax") {
+		t.Errorf("the cookie is %s", cookie)
+	}
+
+	// Links do not lead to every route, such as those of the API.
+	filled := strings.NewReplacer("{cluster}", "shop", "{id}", "open1", "{which}", "latest")
+	subject := "?" + url.Values{"name": {lookalike}, "source": {lookalike}, "id": {lookalike}}.Encode()
+	if err := chi.Walk(site.(chi.Routes), func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+		if method == http.MethodGet {
+			queue = append(queue, prefix+filled.Replace(pattern)+subject)
+		}
+		return nil
+	}); err != nil {
+		t.Fatal(err)
+	}
+
+	served, seen := 0, map[string]bool{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		u, _ := url.Parse(queue[0])
+		// Other parameters only sort and narrow the same links.
+		kind := fmt.Sprint(strings.TrimSuffix(u.Path, "/"), u.Query().Has("carried"), u.Query().Get("format"))
+		if seen[kind] {
+			continue
+		}
+		seen[kind] = true
+		d := v.open(queue[0])
+		if d.Code == http.StatusOK {
+			served++
+		}
+		if strings.Contains(textOf(d.root), "There is no such page") {
+			t.Errorf("%s is no page", queue[0])
+		}
+		for _, path := range slices.Concat(pathsIn(d), fullURL.FindAllString(d.Body.String(), -1)) {
+			rest, inside := strings.CutPrefix(strings.TrimPrefix(path, "https://"+ownHost), prefix)
+			if !inside || strings.HasPrefix(rest, prefix) {
+				t.Errorf("%s leads to %s", queue[0], path)
+			} else if strings.HasPrefix(path, "/") {
+				queue = append(queue, path)
+			}
+		}
+		if body := d.Body.String(); strings.Contains(body, prefix+"/b ") || regexp.MustCompile(prefix+`/c\b`).MatchString(body) {
+			t.Errorf("%s gives a name the prefix", queue[0])
+		}
+	}
+	if served < 40 {
+		t.Errorf("only %d were served of %v", served, slices.Sorted(maps.Keys(seen)))
+	}
+	v.send(http.MethodPost, prefix+"/sign-out", nil).leadsTo(prefix + "/sign-in?signed-out")
+}
+
+func TestAProxyMayTakeThePrefixOff(t *testing.T) {
+	v, token := newVisit(t, gatedSite(t, "orders", publicURL, withUsers()), "http://127.0.0.1:8080"), []string{"Authorization", "Bearer " + readToken}
+	v.open("/healthz").is(http.StatusOK)
+	v.send(http.MethodGet, "/", nil, token...).leadsTo(prefix + root)
+	if summary := v.send(http.MethodGet, root+"/findings/open1/summary.md", nil, token...).Body.String(); !strings.Contains(summary, publicURL+root+"/findings/open1") {
+		t.Errorf("the summary lacks the public URL:\n%s", summary)
+	}
+	v.send(http.MethodGet, prefix+"x"+root, nil, token...).is(http.StatusNotFound)
+
+	// It has also changed the Host header, and the browser is too old to say more than this.
+	v.send(http.MethodPost, "/sign-out", nil, "Origin", "https://"+ownHost).is(http.StatusSeeOther)
+	v.send(http.MethodPost, "/sign-out", nil, "Origin", "https://other.test").is(http.StatusForbidden)
+}

@@ -1,0 +1,134 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/rackpulse/rackpulse/internal/auth"
+	"github.com/rackpulse/rackpulse/internal/auth/oidc"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/web/internal/proxy"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+)
+
+const (
+	sessionCookie = "rackpulse_session"
+	// maxReturnBytes keeps the page to come back to within a cookie's 4 KiB, once escaped.
+	maxReturnBytes = 1200
+	maxFormBytes   = 8 << 10
+)
+
+func (s *server) signInRoutes(r chi.Router) {
+	r.Get(ui.SignInPath, s.offerSignIn)
+	r.Post(ui.SignInPath, s.signInByPassword)
+	r.Post(ui.SignOutPath, s.signOut)
+	if s.Gate.OIDC != nil {
+		sso := singleSignOn{s, oidc.New(s.Gate.OIDC, s.PublicURL+callbackPath)}
+		r.Get(providerPath, sso.begin)
+		r.Get(callbackPath, sso.finish)
+	}
+}
+
+func (s *server) offerSignIn(w http.ResponseWriter, r *http.Request) {
+	page := ui.SignIn{Next: ownPath(r.URL.Query().Get("next"))}
+	if s.visitor(r).Role != auth.Nobody {
+		http.Redirect(w, r, page.Next, http.StatusSeeOther)
+		return
+	}
+	if r.URL.Query().Has("signed-out") {
+		page.Tone, page.Notice = tone.Good, "You are signed out."
+	} else if len(r.CookiesNamed(sessionCookie)) > 0 {
+		page.Tone, page.Notice = tone.Notice, "Your session has ended."
+	}
+	s.showSignIn(w, r, http.StatusOK, page)
+}
+
+func (s *server) showSignIn(w http.ResponseWriter, r *http.Request, status int, page ui.SignIn) {
+	page.Passwords = len(s.Gate.Users) > 0
+	if provider := s.Gate.OIDC; provider != nil {
+		// At the public URL, so that the attempt's cookie is set where the provider comes back to.
+		page.Provider, page.ProviderLink = provider.Label, ui.SignInLink(s.PublicURL+providerPath, page.Next)
+	}
+	w.Header().Set("Cache-Control", "no-store")
+	s.render(w, r, status, ui.SignInPage(page))
+}
+
+func (s *server) signInByPassword(w http.ResponseWriter, r *http.Request) {
+	page := ui.SignIn{Next: "/", Tone: tone.Critical, Notice: "The form could not be read."}
+	if r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes); r.ParseForm() != nil {
+		s.showSignIn(w, r, http.StatusBadRequest, page)
+		return
+	}
+	page.Next, page.Name = ownPath(r.PostForm.Get("next")), r.PostForm.Get("name")
+	ticket, err := s.Gate.SignInByPassword(r, page.Name, r.PostForm.Get("password"))
+	if throttled, ok := errors.AsType[*auth.ThrottledError](err); ok {
+		w.Header().Set("Retry-After", strconv.Itoa(int(throttled.Wait.Seconds())))
+		page.Tone, page.Notice = tone.Warning, "Too many attempts. Try again in "+human.Duration(throttled.Wait)+"."
+		s.showSignIn(w, r, http.StatusTooManyRequests, page)
+		return
+	}
+	if err != nil {
+		page.Notice = "The name or password is wrong."
+		s.showSignIn(w, r, http.StatusForbidden, page)
+		return
+	}
+	s.welcome(w, r, ticket, page.Next)
+}
+
+func (s *server) welcome(w http.ResponseWriter, r *http.Request, ticket auth.Ticket, next string) {
+	s.endSessions(r)
+	setCookie(w, r, sessionCookie, ticket.Key, "", ticket.Lasts)
+	http.Redirect(w, r, next, http.StatusSeeOther)
+}
+
+func (s *server) signOut(w http.ResponseWriter, r *http.Request) {
+	s.endSessions(r)
+	setCookie(w, r, sessionCookie, "", "", -time.Second)
+	http.Redirect(w, r, ui.SignInPath+"?signed-out", http.StatusSeeOther)
+}
+
+func (s *server) endSessions(r *http.Request) {
+	for _, cookie := range r.CookiesNamed(sessionCookie) {
+		s.Gate.SignOut(r.Context(), cookie.Value)
+	}
+}
+
+// setCookie sets a cookie for the routes below one, or removes it if lasts is
+// negative. It is Lax, so that a link in an alert opens signed in.
+func setCookie(w http.ResponseWriter, r *http.Request, name, value, below string, lasts time.Duration) {
+	// A form names the page that it is on, which may be a port forwarded past the proxy.
+	page := r.Header.Get("Origin")
+	if !strings.HasPrefix(page, "http://") && !strings.HasPrefix(page, "https://") {
+		page = proxy.BaseURL(r)
+	}
+	http.SetCookie(w, &http.Cookie{
+		Name: name, Value: value, Path: path.Join("/", proxy.Prefix(r), below), MaxAge: int(lasts.Seconds()),
+		HttpOnly: true, Secure: strings.HasPrefix(page, "https://"), SameSite: http.SameSiteLaxMode,
+	})
+}
+
+// returnTo is where to go after signing in. A form cannot be sent again.
+func returnTo(r *http.Request) string {
+	if r.Method != http.MethodGet {
+		return "/"
+	}
+	return ownPath(r.URL.RequestURI())
+}
+
+// ownPath returns next if it can lead only to a page of ours, and otherwise the start.
+func ownPath(next string) string {
+	u, err := url.ParseRequestURI(next)
+	if err != nil || len(next) > maxReturnBytes || next[0] != '/' || strings.Contains(u.Path, `\`) ||
+		u.Path != path.Clean(u.Path) && u.Path != path.Clean(u.Path)+"/" || strings.HasPrefix(u.Path, "//") {
+		return "/"
+	}
+	return next
+}
