@@ -120,6 +120,9 @@ func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluste
 		PushToken:        string(cfg.IngestToken),
 		PushIsLocal:      onLoopback(a.listener),
 		SampleBytes:      c.SampleBytes,
+		SampleExclude:    c.SampleExclude,
+		CompressionBytes: c.CompressionBytes,
+		Rack:             c.Zones.Own,
 		SkipOffsetsTopic: c.SkipOffsetsTopic,
 		Logger:           log,
 	})

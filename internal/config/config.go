@@ -51,6 +51,8 @@ type Cluster struct {
 	ScrapeFiles      []string // patterns of file_sd files
 	Federate         []string // base URLs of Prometheus servers
 	SampleBytes      int64    // per cycle; zero turns sampling off
+	SampleExclude    []string // patterns of topics
+	CompressionBytes int64    // decompressed per cycle; zero leaves records unopened
 	SkipOffsetsTopic bool
 	Subnets          []analysis.Subnet
 	Zones            cost.Zones

@@ -75,6 +75,7 @@ func TestDocumentedExample(t *testing.T) {
 		ScrapeFiles:   []string{"targets/*.json"},
 		Federate:      []string{"http://prometheus:9090"},
 		SampleBytes:   1 << 20,
+		SampleExclude: []string{"payroll", "secrets-*"},
 		Subnets: []analysis.Subnet{
 			{Prefix: netip.MustParsePrefix("10.0.0.0/20"), Zone: "us-east-1a"},
 			{Prefix: netip.MustParsePrefix("10.0.16.0/20"), Zone: "us-east-1b"},

@@ -36,7 +36,7 @@ func settings(cfg *Config) reader {
 func cluster(dst *[]Cluster) reader {
 	lines := map[string]int{}
 	return func(n node) error {
-		c, sample, followOffsets := DefaultCluster(), true, true
+		c, followOffsets := DefaultCluster(), true
 		err := keys{
 			"name":           value(&c.Name, parseClusterName),
 			"brokers":        values(&c.Brokers, parseBrokers),
@@ -48,10 +48,7 @@ func cluster(dst *[]Cluster) reader {
 				"files":    list(pattern(&c.ScrapeFiles)),
 				"federate": values(&c.Federate, parseTargets),
 			}.read,
-			"sampling": keys{
-				"enabled":         value(&sample, parseSwitch),
-				"bytes_per_cycle": value(&c.SampleBytes, sizeWithin("1KiB", "1GiB")),
-			}.read,
+			"sampling":       sampling(&c),
 			"offsets_topic":  keys{"enabled": value(&followOffsets, parseSwitch)}.read,
 			"zones":          zones(&c),
 			"own_zone":       value(&c.Zones.Own, parseText),
@@ -68,9 +65,6 @@ func cluster(dst *[]Cluster) reader {
 			return n.errorf("the cluster on line %d is also named %q: give each its own name", line, c.Name)
 		}
 		lines[strings.ToLower(c.Name)] = n.Line
-		if !sample {
-			c.SampleBytes = 0
-		}
 		c.SkipOffsetsTopic = !followOffsets
 		*dst = append(*dst, c)
 		return nil

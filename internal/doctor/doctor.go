@@ -68,7 +68,7 @@ func Run(ctx context.Context, cfg config.Config, out io.Writer) (err error) {
 func examine(ctx context.Context, c config.Cluster, interval time.Duration) (seen *insight.Cluster, err error) {
 	kafka, err := collector.New(collector.Config{
 		Brokers: c.Brokers, Credentials: c.Credentials, Interval: interval, SampleBytes: c.SampleBytes, SkipOffsetsTopic: c.SkipOffsetsTopic,
-		ScrapeTargets: c.ScrapeTargets, ScrapeFiles: c.ScrapeFiles, Federate: c.Federate,
+		ScrapeTargets: c.ScrapeTargets, ScrapeFiles: c.ScrapeFiles, Federate: c.Federate, SampleExclude: c.SampleExclude, Rack: c.Zones.Own,
 	})
 	if err != nil {
 		return nil, err
