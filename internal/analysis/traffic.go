@@ -15,7 +15,9 @@ func (c *cycle) countTraffic() {
 	for i := range c.snap.Groups {
 		seen := &c.snap.Groups[i]
 		if g := c.memory.Groups[seen.Name]; seen.Consumes() {
-			world.Readings = append(world.Readings, cost.Reading{Group: seen, Team: g.Team, Holder: g.holder, Skipped: g.skipped})
+			world.Readings = append(world.Readings, cost.Reading{
+				Group: seen, Team: g.Team, Holder: g.holder, Metered: g.Roster.HasMetrics(), Skipped: g.skipped,
+			})
 		}
 	}
 	c.out.Traffic, c.out.Observed = c.ledger.Count(&world)

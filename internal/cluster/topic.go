@@ -14,7 +14,10 @@ type TopicPartition struct {
 
 // Compare orders by topic, then partition.
 func (tp TopicPartition) Compare(other TopicPartition) int {
-	return cmp.Or(cmp.Compare(tp.Topic, other.Topic), cmp.Compare(tp.Partition, other.Partition))
+	if tp.Topic != other.Topic {
+		return cmp.Compare(tp.Topic, other.Topic)
+	}
+	return cmp.Compare(tp.Partition, other.Partition)
 }
 
 // Label spells the partition as Kafka's logs do: orders-3.

@@ -1,6 +1,7 @@
 package insight
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -56,6 +57,9 @@ func LinksOf(links ...BrokenLink) (set Links) {
 func (set Links) List() []BrokenLink {
 	return slices.DeleteFunc(slices.Clone(linkOrder), func(link BrokenLink) bool { return set&LinksOf(link) == 0 })
 }
+
+// First returns the link to mend first, of a set that is not empty.
+func (set Links) First() BrokenLink { return linkOrder[bits.TrailingZeros8(uint8(set))] }
 
 // Route identifies a line of traffic. A zone is empty where it is unknown.
 type Route struct {

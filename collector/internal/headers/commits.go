@@ -2,29 +2,25 @@ package headers
 
 import "github.com/rackpulse/rackpulse/internal/cluster"
 
-// commitHistory remembers every commit for one cycle.
-type commitHistory struct {
-	previous, current map[commitKey]int64
-}
+// commitHistory holds each group's commits of the previous cycle.
+type commitHistory map[string]earlierCommits
 
-type commitKey struct {
-	group string
-	cluster.TopicPartition
-}
-
-// turnOver begins a cycle.
-func (h *commitHistory) turnOver() {
-	h.previous, h.current = h.current, h.previous
-	if h.current == nil {
-		h.current = map[commitKey]int64{}
+func commitsOf(groups []cluster.Group) commitHistory {
+	h := make(commitHistory, len(groups))
+	for i := range groups {
+		h[groups[i].Name] = groups[i].Commits
 	}
-	clear(h.current)
+	return h
 }
 
-// moved records c, and reports whether it stood elsewhere in the previous cycle.
-func (h *commitHistory) moved(group string, c *cluster.Commit) bool {
-	key := commitKey{group, c.TopicPartition}
-	h.current[key] = c.Offset
-	before, seen := h.previous[key]
-	return seen && before != c.Offset
+// earlierCommits are sorted by partition.
+type earlierCommits []cluster.Commit
+
+// moved reports whether c stood elsewhere. It drops the commits before c's, so ask
+// in order.
+func (e *earlierCommits) moved(c *cluster.Commit) bool {
+	for len(*e) > 0 && (*e)[0].Compare(c.TopicPartition) < 0 {
+		*e = (*e)[1:]
+	}
+	return len(*e) > 0 && (*e)[0].TopicPartition == c.TopicPartition && (*e)[0].Offset != c.Offset
 }

@@ -100,17 +100,23 @@ type probedCommit struct {
 // findProbes returns the probes that this cycle's commits stand at, each once,
 // and those commits. It also notes where groups are working through a backlog.
 func (p *pass) findProbes() (probes []*probe, commits []probedCommit) {
-	p.commits.turnOver()
+	history := p.commits
+	p.commits = commitsOf(p.snap.Groups)
+	var t *topic
+	var listed *cluster.Topic
 	for i := range p.snap.Groups {
 		g := &p.snap.Groups[i]
+		earlier := history[g.Name]
 		for j := range g.Commits {
 			c := &g.Commits[j]
-			moved := p.commits.moved(g.Name, c)
-			t, part := p.topics[c.Topic], p.snap.Partition(c.TopicPartition)
+			if j == 0 || c.Topic != g.Commits[j-1].Topic {
+				t, listed = p.topics[c.Topic], p.snap.Topic(c.Topic)
+			}
+			part := listed.Partition(c.Partition)
 			if t == nil || part == nil || !part.End.Known || c.Offset >= part.End.Value || c.Offset < part.Start.Value {
 				continue
 			}
-			at := position{c.Partition, c.Offset}
+			at, moved := position{c.Partition, c.Offset}, earlier.moved(c)
 			if moved && !t.backlogSampled && c.Offset < t.spans[c.Partition].first-tailOffsets {
 				t.backlog = cluster.Some(at)
 			}

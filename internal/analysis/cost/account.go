@@ -16,6 +16,8 @@ type Reading struct {
 	Team  string
 	// Holder returns who last held a partition, or the zero Holder.
 	Holder func(cluster.TopicPartition) Holder
+	// Metered may be false only if no holder has metrics.
+	Metered bool
 	// Skipped is set when the commits moved without anyone reading.
 	Skipped bool
 }
@@ -52,7 +54,7 @@ type estimate struct {
 // else estimated, never both.
 func (a *account) count(c *count, r *Reading) {
 	overdue := !a.At.IsZero() && c.tooLong(c.At.Sub(a.At))
-	var estimates []estimate
+	estimates := c.estimates[:0]
 	for _, read := range a.followCommits(c, r) {
 		holder := r.Holder(read.TopicPartition)
 		if m := a.Meters[holder.MemberID]; m != nil && m.Live {
@@ -62,6 +64,7 @@ func (a *account) count(c *count, r *Reading) {
 		}
 	}
 	estimates = append(estimates, a.followMeters(c, r)...)
+	c.estimates = estimates
 
 	unpaid := a.redeem(c, estimates)
 	for _, e := range estimates {
@@ -77,22 +80,27 @@ func (a *account) count(c *count, r *Reading) {
 	}
 }
 
-func (a *account) followCommits(c *count, r *Reading) (reads []stretch) {
+func (a *account) followCommits(c *count, r *Reading) []stretch {
 	if !r.Group.CommitsKnown {
 		return nil
 	}
 	previous := a.Topics
 	a.At, a.Topics = c.At, make(map[string]*cursors, len(previous))
-	for _, commit := range r.Group.Commits {
+	reads := c.reads[:0]
+	var followed *cluster.Topic
+	var positions *cursors
+	for i := range r.Group.Commits {
+		commit := &r.Group.Commits[i]
 		topic := c.Topic(commit.Topic)
 		partition := topic.Partition(commit.Partition)
 		if partition == nil {
 			continue
 		}
-		if a.Topics[topic.Name] == nil {
-			a.Topics[topic.Name] = previous[topic.Name].carry(topic)
+		if topic != followed { // commits are sorted
+			followed, positions = topic, previous[topic.Name].carry(topic)
+			a.Topics[topic.Name] = positions
 		}
-		fetched, replayed := a.Topics[topic.Name].advance(partition, commit.Offset)
+		fetched, replayed := positions.advance(partition, commit.Offset)
 		if fetched+replayed == 0 || r.Skipped {
 			continue
 		}
@@ -100,12 +108,16 @@ func (a *account) followCommits(c *count, r *Reading) (reads []stretch) {
 		reads = log.cut(reads, stretch{TopicPartition: commit.TopicPartition, Kind: insight.Replay}, firstNew-replayed, firstNew)
 		reads = log.cut(reads, stretch{TopicPartition: commit.TopicPartition, Kind: insight.Fetch}, firstNew, commit.Offset)
 	}
+	c.reads = reads
 	return reads
 }
 
 // followMeters counts what members report of themselves, and returns the reads
 // that their meters turn out not to cover.
 func (a *account) followMeters(c *count, r *Reading) (uncovered []estimate) {
+	if len(a.Meters) == 0 && !r.Metered {
+		return nil
+	}
 	members, anyLeft := meteredMembers(r), false
 	for _, id := range slices.Sorted(maps.Keys(a.Meters)) {
 		if members[id] == nil {
@@ -174,7 +186,7 @@ func meteredMembers(r *Reading) map[string]*meteredMember {
 func (a *account) idleReads(c *count, partitions []cluster.TopicPartition) []stretch {
 	reads := make([]stretch, len(partitions))
 	for i, tp := range partitions {
-		reads[i] = stretch{TopicPartition: tp, Kind: insight.Fetch, Offsets: float64(c.written[tp])}
+		reads[i] = stretch{TopicPartition: tp, Kind: insight.Fetch, Offsets: float64(c.written(tp))}
 		if a.Topics[tp.Topic].replaying(tp.Partition) {
 			reads[i].Kind = insight.Replay
 		}

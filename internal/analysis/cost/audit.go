@@ -54,8 +54,8 @@ func (r *remainder) close(window time.Duration) int64 {
 // countUnexplained comes after all other traffic. It uses only readings of every
 // broker, and starts afresh at one that cannot be compared with the last.
 func (a *brokerAudit) countUnexplained(c *count) {
-	for route, v := range c.volumes {
-		switch route.Kind {
+	for i := range c.volumes {
+		switch v := &c.volumes[i]; v.Kind {
 		case insight.Produce:
 			a.In.Bytes -= v.Bytes
 		case insight.Fetch, insight.Replay, insight.Monitoring:

@@ -16,7 +16,7 @@ func (ch chain) first() insight.BrokenLink {
 	case ch.broken&insight.LinksOf(insight.NoLocalReplica) != 0:
 		return insight.NoLocalReplica
 	}
-	return ch.broken.List()[0]
+	return ch.broken.First()
 }
 
 // check records whether a link holds.

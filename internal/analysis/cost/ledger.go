@@ -3,9 +3,7 @@
 package cost
 
 import (
-	"cmp"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/batching"
@@ -26,6 +24,10 @@ type Ledger struct {
 	Logs      map[string]*log      // by topic
 	Producers map[string]*producer // by source and client id
 	Brokers   brokerAudit
+
+	// These only spare the next cycle some allocation.
+	routes int
+	writes []stretch
 }
 
 // World is all that one cycle's traffic is counted from.
@@ -50,13 +52,25 @@ type count struct {
 	*World
 	span    time.Duration
 	logs    map[string]*log
-	written map[cluster.TopicPartition]int64 // offsets
-	volumes map[insight.Route]insight.Volume
+	volumes volumes
+
+	lastTopic *cluster.Topic
+	// Each group's turn uses these afresh.
+	reads     []stretch
+	estimates []estimate
+}
+
+// Topic spares the snapshot's search, as partitions come topic by topic.
+func (c *count) Topic(name string) *cluster.Topic {
+	if c.lastTopic == nil || c.lastTopic.Name != name {
+		c.lastTopic = c.Snapshot.Topic(name)
+	}
+	return c.lastTopic
 }
 
 // Count returns the traffic since the previous call, and the span that it covers.
 func (l *Ledger) Count(world *World) ([]insight.Traffic, time.Duration) {
-	c := &count{World: world, span: world.At.Sub(l.At), volumes: map[insight.Route]insight.Volume{}}
+	c := &count{World: world, span: world.At.Sub(l.At), volumes: make(volumes, 0, l.routes+l.routes/8)}
 	if c.span <= 0 || c.tooLong(c.span) {
 		*l, c.span = Ledger{}, 0
 	}
@@ -66,7 +80,8 @@ func (l *Ledger) Count(world *World) ([]insight.Traffic, time.Duration) {
 	l.countReads(c)
 	c.countMonitoring()
 	l.Brokers.countUnexplained(c)
-	return c.traffic(), c.span
+	l.routes = len(c.volumes)
+	return c.volumes.byRoute(), c.span
 }
 
 func (l *Ledger) countReads(c *count) {
@@ -101,37 +116,15 @@ func (c *count) sizeOf(tp cluster.TopicPartition) (batching.Size, bool) {
 }
 
 func (c *count) addBytes(route insight.Route, way path, bytes float64) {
-	c.add(way.route(route), way.volume(bytes, batching.Size{Low: 1, Expected: 1, High: 1}))
+	c.volumes.add(new(way.route(route)), way.volume(bytes, batching.Size{Low: 1, Expected: 1, High: 1}))
 }
 
 // addOffsets counts offsets of that size, which is zero if it is unknown.
 func (c *count) addOffsets(route insight.Route, way path, offsets float64, size batching.Size) {
 	if size.Expected > 0 {
-		c.add(way.route(route), way.volume(offsets, size))
+		c.volumes.add(new(way.route(route)), way.volume(offsets, size))
 		return
 	}
 	way.evidence = cluster.Unknown
-	c.add(way.route(route), insight.Volume{Unsized: round(offsets)})
-}
-
-func (c *count) add(route insight.Route, v insight.Volume) {
-	if v != (insight.Volume{}) {
-		v.Add(c.volumes[route])
-		c.volumes[route] = v
-	}
-}
-
-func (c *count) traffic() []insight.Traffic {
-	traffic := make([]insight.Traffic, 0, len(c.volumes))
-	for route, volume := range c.volumes {
-		traffic = append(traffic, insight.Traffic{Route: route, Volume: volume})
-	}
-	slices.SortFunc(traffic, func(a, b insight.Traffic) int {
-		if order := cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Topic, b.Topic)); order != 0 {
-			return order
-		}
-		return cmp.Or(cmp.Compare(a.FromZone, b.FromZone), cmp.Compare(a.ToZone, b.ToZone), cmp.Compare(a.Evidence, b.Evidence),
-			cmp.Compare(a.Link, b.Link), cmp.Compare(a.Also, b.Also), cmp.Compare(a.Unchecked, b.Unchecked))
-	})
-	return traffic
+	c.volumes.add(new(way.route(route)), insight.Volume{Unsized: round(offsets)})
 }

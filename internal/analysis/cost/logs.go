@@ -16,6 +16,8 @@ type log struct {
 	Ends      *cursors
 	Leaders   []int32 // by partition; the last that was seen
 	Handovers map[int32]handover
+
+	grown []int64 // offsets in this cycle, by partition
 }
 
 // handover is a partition's latest change of leader.
@@ -35,8 +37,9 @@ type stretch struct {
 }
 
 // followLogs returns what was written since the previous cycle, by topic.
-func (l *Ledger) followLogs(c *count) (written []stretch) {
-	c.logs, c.written = make(map[string]*log, len(l.Logs)), map[cluster.TopicPartition]int64{}
+func (l *Ledger) followLogs(c *count) []stretch {
+	written := l.writes[:0]
+	c.logs = make(map[string]*log, len(l.Logs))
 	for i := range c.Topics {
 		topic := &c.Topics[i]
 		if topic.Internal {
@@ -49,7 +52,7 @@ func (l *Ledger) followLogs(c *count) (written []stretch) {
 		c.logs[topic.Name] = followed
 		written = followed.follow(c, topic, written)
 	}
-	l.Logs = c.logs
+	l.Logs, l.writes = c.logs, written
 	return written
 }
 
@@ -60,9 +63,11 @@ func (l *log) follow(c *count, topic *cluster.Topic, written []stretch) []stretc
 	}
 	maps.DeleteFunc(l.Handovers, func(_ int32, h handover) bool { return c.tooLong(c.At.Sub(h.At)) })
 
+	l.grown = l.grown[:0]
 	for i := range topic.Partitions {
 		p := &topic.Partitions[i]
 		offsets := l.Ends.grow(p)
+		l.grown = append(l.grown, offsets)
 		end := l.Ends.Offsets[i]
 		if former := l.Leaders[i]; p.Leader.Known && p.Leader.Value != former {
 			if l.Leaders[i] = p.Leader.Value; former != noLeader {
@@ -74,10 +79,18 @@ func (l *log) follow(c *count, topic *cluster.Topic, written []stretch) []stretc
 		}
 		tp := cluster.TopicPartition{Topic: topic.Name, Partition: p.ID}
 		if offsets > 0 {
-			written, c.written[tp] = l.cut(written, stretch{TopicPartition: tp, Kind: insight.Produce}, end-offsets, end), offsets
+			written = l.cut(written, stretch{TopicPartition: tp, Kind: insight.Produce}, end-offsets, end)
 		}
 	}
 	return written
+}
+
+// written returns the offsets that a partition grew by in this cycle.
+func (c *count) written(tp cluster.TopicPartition) int64 {
+	if l := c.logs[tp.Topic]; l != nil && uint(tp.Partition) < uint(len(l.grown)) {
+		return l.grown[tp.Partition]
+	}
+	return 0
 }
 
 // cut appends the offsets from one to another, apart by who led when they moved.
@@ -99,7 +112,7 @@ func (l *log) cut(to []stretch, s stretch, from, until int64) []stretch {
 
 // partitionOf returns the partition as it was led at the time, or nil if it is gone.
 func (c *count) partitionOf(s stretch) *cluster.Partition {
-	p := c.Partition(s.TopicPartition)
+	p := c.Topic(s.Topic).Partition(s.Partition)
 	if p == nil || !s.FormerLeader.Known {
 		return p
 	}

@@ -59,9 +59,10 @@ func (l *Log) observe(topic *cluster.Topic, tick fold.Tick) (leadersMoved int) {
 
 	window := min(tick.RateWindow(), l.Ends.Span())
 	before, after, fraction := l.Ends.Around(tick.Now.Add(-window))
-	previous := l.Partitions
-	l.Partitions = make([]partition, len(topic.Partitions))
-	copy(l.Partitions, previous)
+	if previous := l.Partitions; len(previous) != len(topic.Partitions) {
+		l.Partitions = make([]partition, len(topic.Partitions))
+		copy(l.Partitions, previous)
+	}
 	for i := range topic.Partitions {
 		p, state := &topic.Partitions[i], &l.Partitions[i]
 		if p.Leader.Known {

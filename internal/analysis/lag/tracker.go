@@ -3,7 +3,6 @@
 package lag
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -81,6 +80,15 @@ type World struct {
 	Logs     growth.Logs
 }
 
+func (w World) countPartitions(topics []string) (n int) {
+	for _, name := range topics {
+		if log := w.Logs[name]; log != nil {
+			n += len(log.Partitions)
+		}
+	}
+	return n
+}
+
 // Observe takes in a group whose commits are known. attended says whether it has
 // had a member at any time since the previous look.
 func (t *Tracker) Observe(g *cluster.Group, attended bool, world World, tick fold.Tick) Report {
@@ -89,8 +97,9 @@ func (t *Tracker) Observe(g *cluster.Group, attended bool, world World, tick fol
 	previous := t.Topics
 	t.Topics = make(map[string]*topicCursors, len(previous))
 
-	commits := g.Commits
-	for _, name := range t.topicNames(g) {
+	names, commits := t.topicNames(g), g.Commits
+	sweep.partitions = slices.Grow(sweep.partitions, world.countPartitions(names))
+	for _, name := range names {
 		topic, log := world.Snapshot.Topic(name), world.Logs[name]
 		if topic == nil {
 			if assigned(g, name) { // it exists, but is hidden from us
@@ -171,14 +180,14 @@ func (t *Tracker) followSubscription(g *cluster.Group) {
 }
 
 func (t *Tracker) topicNames(g *cluster.Group) []string {
-	names := map[string]bool{}
-	for _, name := range t.Subscribed {
-		names[name] = true
-	}
+	names := slices.Clone(t.Subscribed)
 	for i := range g.Commits {
-		names[g.Commits[i].Topic] = true
+		if i == 0 || g.Commits[i].Topic != g.Commits[i-1].Topic {
+			names = append(names, g.Commits[i].Topic)
+		}
 	}
-	return slices.Sorted(maps.Keys(names))
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func assigned(g *cluster.Group, topic string) bool {

@@ -30,6 +30,10 @@ func Join(snap *cluster.Snapshot) *Clients {
 		}
 	}
 
+	if len(consumers) == 0 {
+		return c
+	}
+
 	members := indexMembers(snap)
 	claims := map[*cluster.Member][]*cluster.Client{}
 	for _, client := range consumers {

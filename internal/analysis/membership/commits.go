@@ -1,6 +1,8 @@
 package membership
 
 import (
+	"iter"
+	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -17,8 +19,8 @@ type round struct {
 // carry no member id. former holds the partitions of the members that just left.
 func (r *Roster) attribute(l *look, former map[cluster.TopicPartition]*member) {
 	rounds := map[*member][]round{}
-	for _, commit := range r.commitsSince(l) {
-		h := r.Holdings[commit.TopicPartition]
+	for commit := range r.commitsSince(l) {
+		h := r.Holdings.of(commit.TopicPartition)
 		if h == nil {
 			continue
 		}
@@ -53,7 +55,7 @@ func (r *Roster) attribute(l *look, former map[cluster.TopicPartition]*member) {
 		}
 	}
 	for _, commit := range l.Commits {
-		if h := r.Holdings[commit.TopicPartition]; h != nil && !h.Offset.Known {
+		if h := r.Holdings.of(commit.TopicPartition); h != nil && !h.Offset.Known {
 			h.Offset = cluster.Some(commit.Offset)
 		}
 	}
@@ -71,17 +73,20 @@ func (m *member) heldUntil(l *look) time.Time {
 
 // commitsSince returns the commits since the previous look. Without the offsets
 // topic it sees only those that moved an offset, and only to the nearest cycle.
-func (r *Roster) commitsSince(l *look) []cluster.CommitEvent {
+func (r *Roster) commitsSince(l *look) iter.Seq[cluster.CommitEvent] {
 	if l.Log != nil {
-		return l.Log.Commits
+		return slices.Values(l.Log.Commits)
 	}
-	var moves []cluster.CommitEvent
-	for _, commit := range l.Commits {
-		if h := r.Holdings[commit.TopicPartition]; h != nil && h.Offset.Known && h.Offset.Value != commit.Offset {
-			moves = append(moves, cluster.CommitEvent{TopicPartition: commit.TopicPartition, Offset: commit.Offset, At: l.Now})
+	return func(yield func(cluster.CommitEvent) bool) {
+		for i := range l.Commits {
+			commit := &l.Commits[i]
+			h := r.Holdings.of(commit.TopicPartition)
+			moved := h != nil && h.Offset.Known && h.Offset.Value != commit.Offset
+			if moved && !yield(cluster.CommitEvent{TopicPartition: commit.TopicPartition, Offset: commit.Offset, At: l.Now}) {
+				return
+			}
 		}
 	}
-	return moves
 }
 
 // addTo adds a commit to its round. The offsets of one request share a timestamp.

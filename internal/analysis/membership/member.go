@@ -71,7 +71,8 @@ type member struct {
 	Last Member
 
 	// What only the present look shows.
-	assigned                         []cluster.TopicPartition
+	assigned, unvisited              []cluster.TopicPartition
+	share                            load
 	zone                             cluster.Figure[string]
 	revoking, leaving, sharedAddress bool
 }
@@ -118,12 +119,20 @@ func (m *member) update(seen *cluster.Member, l *look, world World) {
 	m.zone = world.Zone(hints)
 	m.Placement.Zone, m.Placement.ZoneEvidence = m.zone.Value, m.zone.Evidence
 
-	m.assigned = seen.Assigned
+	m.assigned, m.unvisited, m.share = seen.Assigned, seen.Assigned, load{}
 	m.leaving = seen.Epoch == cluster.Some[int32](leavingEpoch)
 	m.revoking = seen.Epoch.Known && slices.ContainsFunc(seen.Assigned, func(tp cluster.TopicPartition) bool {
 		_, keeps := slices.BinarySearchFunc(seen.Target, tp, cluster.TopicPartition.Compare)
 		return !keeps
 	})
+}
+
+// isAssigned must be asked about partitions in their order, once a look.
+func (m *member) isAssigned(tp cluster.TopicPartition) bool {
+	for len(m.unvisited) > 0 && m.unvisited[0].Compare(tp) < 0 {
+		m.unvisited = m.unvisited[1:]
+	}
+	return len(m.unvisited) > 0 && m.unvisited[0] == tp
 }
 
 // load is a member's share of its group's backlog.
@@ -134,7 +143,7 @@ type load struct {
 	uncommitted bool
 }
 
-func (l load) with(p *insight.Partition) load {
+func (l *load) add(p *insight.Partition) {
 	l.behind = max(l.behind, p.Behind.Value)
 	switch {
 	case !p.Lag.Known():
@@ -146,10 +155,10 @@ func (l load) with(p *insight.Partition) load {
 	default:
 		l.lag.Value += p.Lag.Value
 	}
-	return l
 }
 
-func (m *member) report(l *look, share load) Member {
+func (m *member) report(l *look) Member {
+	share := m.share
 	if !share.lag.Known() {
 		share.lag.Basis = "it has no partition with a commit"
 	}
@@ -180,8 +189,8 @@ func (m *member) report(l *look, share load) Member {
 }
 
 func (m *member) freshMetrics(l *look) *cluster.Client {
-	if client, ok := m.Metrics.Get(); ok && fresh(&client, l.Tick) {
-		return &client
+	if m.Metrics.Known && fresh(&m.Metrics.Value, l.Tick) {
+		return new(m.Metrics.Value)
 	}
 	return nil
 }

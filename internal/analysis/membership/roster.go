@@ -17,18 +17,10 @@ import (
 // Roster is what is remembered of one group's members.
 type Roster struct {
 	Members  map[string]*member // by key
-	Holdings map[cluster.TopicPartition]*holding
+	Holdings holdings
 	Epoch    cluster.Maybe[int32]
 	Churn    churn
 	Exits    []Exit // oldest first
-}
-
-// holding is a partition with its last known owner, which outlives a rebalance
-// and the owner's departure.
-type holding struct {
-	Owner     string // a member's key
-	Placement Placement
-	Offset    cluster.Maybe[int64] // of the last commit that was attributed
 }
 
 // World is what members are matched against.
@@ -94,7 +86,7 @@ type Holder struct {
 
 // Holder returns a partition's last known owner, or the zero Holder.
 func (r *Roster) Holder(tp cluster.TopicPartition) Holder {
-	h := r.Holdings[tp]
+	h := r.Holdings.of(tp)
 	if h == nil {
 		return Holder{}
 	}
@@ -106,6 +98,16 @@ func (r *Roster) Holder(tp cluster.TopicPartition) Holder {
 		}
 	}
 	return holder
+}
+
+// HasMetrics reports whether any member has ever reported its own.
+func (r *Roster) HasMetrics() bool {
+	for _, m := range r.Members {
+		if m.Metrics.Known {
+			return true
+		}
+	}
+	return false
 }
 
 // look is one sight of a group.
@@ -198,30 +200,24 @@ func (r *Roster) name(joined []*member) {
 // assign records the owners that g shows, and returns the partitions that the
 // departed members held.
 func (r *Roster) assign(g *cluster.Group, left []*member) map[cluster.TopicPartition]*member {
-	if r.Holdings == nil {
-		r.Holdings = map[cluster.TopicPartition]*holding{}
-	}
 	former := map[cluster.TopicPartition]*member{}
 	if len(left) > 0 {
 		departed := make(map[string]*member, len(left))
 		for _, m := range left {
 			departed[m.Key] = m
 		}
-		for tp, h := range r.Holdings {
-			if m := departed[h.Owner]; m != nil {
-				former[tp], h.Owner = m, ""
+		for i := range r.Holdings.Sorted {
+			if h := &r.Holdings.Sorted[i]; departed[h.Owner] != nil {
+				former[h.Partition], h.Owner = departed[h.Owner], ""
 			}
 		}
 	}
 
+	r.Holdings.cover(g.Members)
 	for i := range g.Members {
 		m := r.Members[key(&g.Members[i])]
 		for _, tp := range g.Members[i].Assigned {
-			h := r.Holdings[tp]
-			if h == nil {
-				h = new(holding)
-				r.Holdings[tp] = h
-			}
+			h := r.Holdings.of(tp)
 			if h.Owner != m.Key {
 				m.Pulse.gained = true
 			}
@@ -233,41 +229,37 @@ func (r *Roster) assign(g *cluster.Group, left []*member) map[cluster.TopicParti
 
 // describe reports on every member, and gives each assigned partition its owner.
 func (r *Roster) describe(l *look, partitions []insight.Partition) []Member {
-	loads := make(map[*member]load, len(r.Members))
+	var m *member
 	for i := range partitions {
 		p := &partitions[i]
-		h := r.Holdings[p.TopicPartition]
-		if h == nil || r.Members[h.Owner] == nil {
+		h := r.Holdings.of(p.TopicPartition)
+		if h == nil {
 			continue
 		}
-		m := r.Members[h.Owner]
+		if m == nil || m.Key != h.Owner {
+			m = r.Members[h.Owner]
+		}
+		if m == nil {
+			continue
+		}
 		// Through a rebalance the last owner still answers for the backlog.
-		if _, shown := slices.BinarySearchFunc(m.assigned, p.TopicPartition, cluster.TopicPartition.Compare); shown {
+		if m.isAssigned(p.TopicPartition) {
 			p.Owner = m.Name
 		} else if !l.paused() {
 			continue
 		}
-		loads[m] = loads[m].with(p)
+		m.share.add(p)
 	}
-	if l.CommitsKnown && len(r.Holdings) > len(partitions) {
-		r.forgetHoldingsBut(partitions)
+	if l.CommitsKnown && len(r.Holdings.Sorted) > len(partitions) {
+		r.Holdings.keepOnly(partitions)
 	}
 
 	members := make([]Member, 0, len(r.Members))
 	for _, m := range r.Members {
-		report := m.report(l, loads[m])
+		report := m.report(l)
 		report.Flapping = r.flaps(m.identity(), l.Now) || m.restartsOften(l.Now)
 		members = append(members, report)
 	}
 	slices.SortFunc(members, func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })
 	return members
-}
-
-func (r *Roster) forgetHoldingsBut(partitions []insight.Partition) {
-	maps.DeleteFunc(r.Holdings, func(tp cluster.TopicPartition, _ *holding) bool {
-		_, found := slices.BinarySearchFunc(partitions, tp, func(p insight.Partition, tp cluster.TopicPartition) int {
-			return p.Compare(tp)
-		})
-		return !found
-	})
 }

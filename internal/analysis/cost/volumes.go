@@ -1,0 +1,56 @@
+package cost
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// volumes gathers a cycle's traffic. A route may be in it more than once.
+type volumes []insight.Traffic
+
+// add looks for the route only among the latest, which are those of the same
+// topic. That is several times cheaper than hashing its names.
+func (vs *volumes) add(route *insight.Route, v insight.Volume) {
+	const latest = 12
+	if v == (insight.Volume{}) {
+		return
+	}
+	for i := len(*vs) - 1; i >= max(len(*vs)-latest, 0); i-- {
+		if t := &(*vs)[i]; t.FromZone == route.FromZone && t.ToZone == route.ToZone && t.Route == *route {
+			t.Add(v)
+			return
+		}
+	}
+	*vs = append(*vs, insight.Traffic{Route: *route, Volume: v})
+}
+
+// byRoute returns each route once, in order. It uses vs up.
+func (vs volumes) byRoute() []insight.Traffic {
+	slices.SortFunc(vs, func(a, b insight.Traffic) int { return compareRoutes(&a.Route, &b.Route) })
+	sums := vs[:0]
+	for _, t := range vs {
+		if last := len(sums) - 1; last >= 0 && sums[last].Route == t.Route {
+			sums[last].Add(t.Volume)
+		} else {
+			sums = append(sums, t)
+		}
+	}
+	return sums
+}
+
+// compareRoutes leaves out the team, which in one cycle follows from the rest.
+func compareRoutes(a, b *insight.Route) int {
+	switch {
+	case a.Kind != b.Kind:
+		return cmp.Compare(a.Kind, b.Kind)
+	case a.Group != b.Group:
+		return strings.Compare(a.Group, b.Group)
+	case a.Topic != b.Topic:
+		return strings.Compare(a.Topic, b.Topic)
+	}
+	return cmp.Or(strings.Compare(a.FromZone, b.FromZone), strings.Compare(a.ToZone, b.ToZone), cmp.Compare(a.Evidence, b.Evidence),
+		cmp.Compare(a.Link, b.Link), cmp.Compare(a.Also, b.Also), cmp.Compare(a.Unchecked, b.Unchecked))
+}
