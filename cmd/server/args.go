@@ -33,6 +33,7 @@ type commandLine struct {
 	Doctor  struct{}    `cmd:"" help:"Say what can be seen of Kafka, and what would unlock the rest."`
 	Inspect inspectArgs `cmd:"" help:"Say what is understood of one dump of client metrics."`
 	Report  reportArgs  `cmd:"" help:"Print, list or revise the weekly cost report."`
+	Backup  backupArgs  `cmd:"" help:"Copy the database to a new file, even while a server runs."`
 	Version struct{}    `cmd:"" help:"Print the version."`
 }
 

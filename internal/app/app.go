@@ -105,10 +105,7 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 
 func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluster) error {
 	log := a.log.With("cluster", c.Name)
-	state, err := restore(ctx, a.store, c.Name, log)
-	if err != nil {
-		return err
-	}
+	state := restore(ctx, a.store, c.Name, log)
 	kafka, err := collector.New(collector.Config{
 		Brokers:          c.Brokers,
 		Credentials:      c.Credentials,
@@ -137,23 +134,6 @@ func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluste
 	}
 	a.monitors = append(a.monitors, newMonitor(kafka, &liveAnalyst{State: state, live: a.live}, a.store, settings, log))
 	return nil
-}
-
-// restore picks analysis up where the last run left it.
-func restore(ctx context.Context, db *store.Store, cluster string, log *slog.Logger) (*analysis.State, error) {
-	checkpoint, err := db.Checkpoint(ctx, cluster)
-	if err != nil {
-		return nil, err
-	}
-	open, err := db.OpenFindings(ctx, cluster)
-	if err != nil {
-		return nil, err
-	}
-	state, err := analysis.Restore(checkpoint.Ledger, checkpoint.Memory, open)
-	if err != nil {
-		log.Warn("part of the saved analysis is unreadable and will be learned again", "error", err)
-	}
-	return state, nil
 }
 
 // watch runs the monitors, their reports and the store's upkeep, after any simulated past.

@@ -114,8 +114,9 @@ type answer struct {
 	Total           int
 	ObservedSeconds float64 `json:"observed_seconds"`
 	Clusters        []struct {
-		CollectedAt time.Time `json:"collected_at"`
-		Outage      *struct{ Cause string }
+		CollectedAt  time.Time `json:"collected_at"`
+		StoreFailure string    `json:"store_failure"`
+		Outage       *struct{ Cause string }
 	}
 	Groups []struct {
 		Name         string

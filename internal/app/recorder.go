@@ -2,9 +2,12 @@ package app
 
 import (
 	"context"
+	"errors"
+	"log/slog"
 	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/store"
 )
@@ -85,6 +88,18 @@ func (r *recorder) save(ctx context.Context, withMemory bool) (err error) {
 		r.memorySaved = time.Now()
 	}
 	return nil
+}
+
+// restore picks analysis up where the last run left it. Without a ledger, traffic
+// is counted from the present offsets, so that none is counted twice.
+func restore(ctx context.Context, db *store.Store, cluster string, log *slog.Logger) *analysis.State {
+	checkpoint, checkpointErr := db.Checkpoint(ctx, cluster)
+	open, findingsErr := db.OpenFindings(ctx, cluster)
+	state, err := analysis.Restore(checkpoint.Ledger, checkpoint.Memory, open)
+	if err := errors.Join(checkpointErr, findingsErr, err); err != nil {
+		log.Warn("part of the saved analysis is unreadable and will be learned again", "error", err)
+	}
+	return state
 }
 
 // saveContext lets a save finish while the app stops.
