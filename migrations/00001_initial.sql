@@ -167,8 +167,7 @@ CREATE TABLE routes (
     UNIQUE (cluster_id, kind, group_name, topic, from_zone, to_zone, team, link, also, unchecked, evidence)
 ) STRICT;
 
--- The traffic of an hour that is still being counted, in one row so that a
--- cycle does not write a row for every route.
+-- The traffic of an hour that is still being counted.
 CREATE TABLE open_cost (
     cluster_id INTEGER NOT NULL,
     hour       INTEGER NOT NULL,
@@ -176,19 +175,15 @@ CREATE TABLE open_cost (
     PRIMARY KEY (cluster_id, hour)
 ) STRICT;
 
--- Every byte is here twice: in its hour, and in its day.
+-- Every byte is here twice: in its hour, and in its day. A blob holds all routes,
+-- because a row for each would have a year's bill read millions.
 CREATE TABLE cost (
-    cluster_id      INTEGER NOT NULL,
-    step            INTEGER NOT NULL, -- an hour or a day
-    start           INTEGER NOT NULL,
-    route_id        INTEGER NOT NULL,
-    bytes           INTEGER NOT NULL,
-    cross_zone      INTEGER NOT NULL,
-    cross_zone_low  INTEGER NOT NULL,
-    cross_zone_high INTEGER NOT NULL,
-    unsized         INTEGER NOT NULL,
-    PRIMARY KEY (cluster_id, step, start, route_id)
-) STRICT, WITHOUT ROWID;
+    cluster_id INTEGER NOT NULL,
+    step       INTEGER NOT NULL, -- an hour or a day
+    start      INTEGER NOT NULL,
+    data       BLOB NOT NULL,
+    PRIMARY KEY (cluster_id, step, start)
+) STRICT;
 
 -- All routes of cost together, and how long they were watched.
 CREATE TABLE cost_totals (

@@ -68,7 +68,7 @@ func (r Retention) expiries(now int64) []expiry {
 	dailyCost := min(long, hourlyCost) // a day's hours are read against it
 	findings := cutoff(now, r.Findings, series.Hour)
 	names := cutoff(now, max(r.Detail, r.FiveMinute, r.HourlyCost, r.Findings, r.Long), series.Day)
-	const costKey, totalKey = "cluster_id, step, start, route_id", "cluster_id, step, start"
+	const totalKey = "cluster_id, step, start"
 
 	return []expiry{
 		{"cycles", "cluster_id, at_ns", "at_ns", cutoff(now, r.Detail, series.Hour) * int64(time.Millisecond), smallRows},
@@ -76,9 +76,9 @@ func (r Retention) expiries(now int64) []expiry {
 		rollupExpiry(series.Hour, long),
 		// A total goes before its routes, which are never read without it.
 		{"cost_totals", totalKey, ofStep(series.Hour, "start"), hourlyCost, smallRows},
-		{"cost", costKey, ofStep(series.Hour, "start"), hourlyCost, smallRows},
+		{"cost", "rowid", ofStep(series.Hour, "start"), hourlyCost, largeRows},
 		{"cost_totals", totalKey, ofStep(series.Day, "start"), dailyCost, smallRows},
-		{"cost", costKey, ofStep(series.Day, "start"), dailyCost, smallRows},
+		{"cost", "rowid", ofStep(series.Day, "start"), dailyCost, largeRows},
 		{"findings", "rowid", "ended", findings, largeRows},
 		{"events", "rowid", "ended", findings, smallRows},
 		{"memberships", "id", "ended", findings, smallRows},

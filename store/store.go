@@ -25,6 +25,8 @@ type Store struct {
 	caches   map[string]*cache // by cluster name
 	ticks    tickEncoder
 
+	routes routeNames
+
 	maintaining sync.Mutex
 	expiredAt   int64        // the hour up to which retention is done; under maintaining
 	maintained  atomic.Int64 // the latest time given to Maintain

@@ -9,7 +9,6 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/store/internal/record"
 	"github.com/rackpulse/rackpulse/store/internal/series"
 	"github.com/rackpulse/rackpulse/store/internal/tally"
 )
@@ -34,12 +33,12 @@ func (s *Store) Traffic(ctx context.Context, cluster string, r history.Range) (h
 		}
 		from, before := days.bucketAt(from).start, days.bucketAt(to).end()
 
-		routes := tally.New()
+		sum := &routeSum{txn: t, cluster: c.id}
 		for _, day := range slices.Sorted(maps.Keys(days)) {
-			traffic.Buckets = append(traffic.Buckets, days[day].buckets(from, before)...)
-			if err := days[day].addRoutes(t, c.id, routes, from, before); err != nil {
+			if err := days[day].addRoutes(sum, from, before); err != nil {
 				return err
 			}
+			traffic.Buckets = append(traffic.Buckets, days[day].buckets(from, before)...)
 		}
 		for _, b := range traffic.Buckets {
 			traffic.Observed += b.Observed
@@ -49,7 +48,10 @@ func (s *Store) Traffic(ctx context.Context, cluster string, r history.Range) (h
 		if end.Before(traffic.Range.From) {
 			traffic.Range.From = end
 		}
-		traffic.Routes, err = nameRoutes(t, c.id, routes)
+		routes, err := s.routes.of(t, c.id)
+		if err == nil {
+			traffic.Routes = routes.name(sum.Entries)
+		}
 		return err
 	})
 	return traffic, failed("read traffic", err)
@@ -164,48 +166,59 @@ func (d *costDay) buckets(from, before int64) []history.TrafficBucket {
 	return buckets
 }
 
-// addRoutes adds the day's part of a range. It reads the day's own rows where
-// they will do, since those are fewer.
-func (d *costDay) addRoutes(t txn, cluster int64, routes *tally.Tally, from, before int64) error {
+// addRoutes adds the day's part of a range. It reads the day's own blob where that
+// will do, in place of its hours'. A bucket whose routes are damaged is taken out
+// of d, and so becomes a gap.
+func (d *costDay) addRoutes(sum *routeSum, from, before int64) error {
 	from, before = max(from, d.start), min(before, d.start+series.Day)
 	for hour, open := range d.open {
 		if from <= hour && hour < before {
-			for route, v := range open.Routes {
-				routes.Add(route, v)
-			}
+			sum.Add(open)
 		}
 	}
-
-	query, values := `SELECT route_id, sum(bytes), sum(cross_zone), sum(cross_zone_low), sum(cross_zone_high), sum(unsized)
-		FROM cost WHERE cluster_id = ? AND step = ? AND start >= ? AND start < ? GROUP BY route_id`,
-		args{cluster, series.Hour, from, before}
-	switch {
-	case d.total == costTotal{}:
+	if d.total == (costTotal{}) {
 		return nil
-	case d.step() == series.Day || d.closedBetween(from, before) == d.total:
-		query, values = `SELECT route_id, bytes, cross_zone, cross_zone_low, cross_zone_high, unsized
-			FROM cost WHERE cluster_id = ? AND step = ? AND start = ?`, args{cluster, series.Day, d.start}
 	}
-	var route int64
-	var v insight.Volume
-	return t.each(query, values, func() { routes.Add(route, v) },
-		&route, &v.Bytes, &v.CrossZone, &v.CrossZoneLow, &v.CrossZoneHigh, &v.Unsized)
+
+	if byDay := d.step() == series.Day; byDay || d.closedBetween(from, before) == d.total {
+		if whole, err := sum.addBucket(costBucket{d.start, series.Day}, d.total); whole || err != nil {
+			return err
+		}
+		if byDay {
+			clear(d.hours)
+		}
+	}
+	for hour, total := range d.hours {
+		if hour < from || before <= hour {
+			continue
+		}
+		whole, err := sum.addBucket(costBucket{hour, series.Hour}, total)
+		if err != nil {
+			return err
+		}
+		if !whole {
+			delete(d.hours, hour)
+		}
+	}
+	d.total = d.closedBetween(d.start, d.start+series.Day)
+	return nil
 }
 
-const routeColumns = `kind, group_name, topic, from_zone, to_zone, team, link, also, unchecked, evidence`
+// routeSum adds up a cluster's buckets by route.
+type routeSum struct {
+	tally.Tally
+	txn     txn
+	cluster int64
+	bucket  tally.Tally
+}
 
-func nameRoutes(t txn, cluster int64, routes *tally.Tally) ([]insight.Traffic, error) {
-	var (
-		named    []insight.Traffic
-		id       int64
-		r        insight.Route
-		evidence uint8
-	)
-	err := t.each(`SELECT id, `+routeColumns+` FROM routes WHERE cluster_id = ? ORDER BY `+routeColumns, args{cluster}, func() {
-		if v, ok := routes.Routes[id]; ok {
-			r.Evidence = record.Evidence(evidence)
-			named = append(named, insight.Traffic{Route: r, Volume: v})
+// addBucket adds a closed bucket, unless its routes do not come to its total.
+func (s *routeSum) addBucket(b costBucket, total costTotal) (whole bool, err error) {
+	var blob sql.RawBytes
+	err = s.txn.each(`SELECT data FROM cost WHERE cluster_id = ? AND step = ? AND start = ?`, args{s.cluster, b.step, b.start}, func() {
+		if whole = s.bucket.Load(blob) && total == (costTotal{s.bucket.Observed, s.bucket.Total()}); whole {
+			s.Add(&s.bucket)
 		}
-	}, &id, &r.Kind, &r.Group, &r.Topic, &r.FromZone, &r.ToZone, &r.Team, &r.Link, &r.Also, &r.Unchecked, &evidence)
-	return named, err
+	}, &blob)
+	return whole, err
 }

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -25,15 +23,16 @@ func saveTraffic(t txn, known *cache, c *insight.Cluster) error {
 		if _, err := t.get(`SELECT data FROM open_cost WHERE cluster_id = ? AND hour = ?`, args{known.cluster, hour}, &blob); err != nil {
 			return err
 		}
-		open := tally.Decode(blob)
-		open.Observed += share.Observed
+		entries := make([]tally.Entry, len(c.Traffic))
 		for i := range c.Traffic {
 			route, err := known.routeID(t, c.Traffic[i].Route)
 			if err != nil {
 				return err
 			}
-			open.Add(route, share.Of(c.Traffic[i].Volume))
+			entries[i] = tally.Entry{Route: route, Volume: share.Of(c.Traffic[i].Volume)}
 		}
+		open := tally.Decode(blob)
+		open.Add(tally.Of(share.Observed, entries))
 		err := t.exec(`INSERT INTO open_cost VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data`,
 			known.cluster, hour, open.Encode())
 		if err != nil {
@@ -43,12 +42,8 @@ func saveTraffic(t txn, known *cache, c *insight.Cluster) error {
 	return nil
 }
 
-const addVolume = `bytes = bytes + excluded.bytes, cross_zone = cross_zone + excluded.cross_zone,
-	cross_zone_low = cross_zone_low + excluded.cross_zone_low,
-	cross_zone_high = cross_zone_high + excluded.cross_zone_high, unsized = unsized + excluded.unsized`
-
-// closeCost moves the oldest open hour from before that time into the rows of
-// its hour and its day. It reports whether there was one.
+// closeCost moves the oldest open hour from before that time into its hour
+// and its day. It reports whether there was one.
 func closeCost(t txn, cluster, before int64) (bool, error) {
 	var hour int64
 	var blob []byte
@@ -60,20 +55,29 @@ func closeCost(t txn, cluster, before int64) (bool, error) {
 		return false, err
 	}
 	open := tally.Decode(blob)
-
-	for _, route := range slices.Sorted(maps.Keys(open.Routes)) {
-		v := open.Routes[route]
-		err := t.exec(`INSERT INTO cost VALUES (?1, ?2, ?3, ?6, ?7, ?8, ?9, ?10, ?11), (?1, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
-			ON CONFLICT DO UPDATE SET `+addVolume,
-			cluster, series.Hour, hour, series.Day, series.Floor(hour, series.Day),
-			route, v.Bytes, v.CrossZone, v.CrossZoneLow, v.CrossZoneHigh, v.Unsized)
-		if err != nil {
+	for _, b := range []costBucket{{hour, series.Hour}, {series.Floor(hour, series.Day), series.Day}} {
+		if err := b.add(t, cluster, open); err != nil {
 			return false, err
 		}
 	}
-	v := open.Total()
-	return true, t.exec(`INSERT INTO cost_totals VALUES (?1, ?2, ?3, ?6, ?7, ?8, ?9, ?10, ?11), (?1, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
-		ON CONFLICT DO UPDATE SET observed_ns = observed_ns + excluded.observed_ns, `+addVolume,
-		cluster, series.Hour, hour, series.Day, series.Floor(hour, series.Day),
-		int64(open.Observed), v.Bytes, v.CrossZone, v.CrossZoneLow, v.CrossZoneHigh, v.Unsized)
+	return true, nil
+}
+
+func (b costBucket) add(t txn, cluster int64, added *tally.Tally) error {
+	var blob []byte
+	if _, err := t.get(`SELECT data FROM cost WHERE cluster_id = ? AND step = ? AND start = ?`, args{cluster, b.step, b.start}, &blob); err != nil {
+		return err
+	}
+	routes := tally.Decode(blob)
+	routes.Add(added)
+	err := t.exec(`INSERT INTO cost VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data`, cluster, b.step, b.start, routes.Encode())
+	if err != nil {
+		return err
+	}
+	v := added.Total()
+	return t.exec(`INSERT INTO cost_totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+		observed_ns = observed_ns + excluded.observed_ns, bytes = bytes + excluded.bytes, cross_zone = cross_zone + excluded.cross_zone,
+		cross_zone_low = cross_zone_low + excluded.cross_zone_low, cross_zone_high = cross_zone_high + excluded.cross_zone_high,
+		unsized = unsized + excluded.unsized`,
+		cluster, b.step, b.start, int64(added.Observed), v.Bytes, v.CrossZone, v.CrossZoneLow, v.CrossZoneHigh, v.Unsized)
 }

@@ -42,6 +42,35 @@ func TestTrafficIsSplitOverHours(t *testing.T) {
 	equal(t, "by the day", f.traffic(from, to), want)
 }
 
+func TestDamagedCostIsAGap(t *testing.T) {
+	f := newFixture(t, Retention{})
+	at := midnight.Add(3 * time.Hour)
+	f.save(moved(at, 3*time.Hour, fetch("billing", 1260)))
+	f.maintain(at)
+	check := func(what string, hours int) {
+		t.Helper()
+		got := f.traffic(midnight, midnight.Add(day))
+		equal(t, what, got.Routes, []insight.Traffic{fetch("billing", 420*int64(hours))})
+		equal(t, what, got.Observed, time.Duration(hours)*time.Hour)
+		equal(t, what, len(got.Buckets), hours)
+	}
+
+	f.sql(`UPDATE cost SET data = x'00' WHERE step = 86400000`)
+	check("the hours stand in for their day", 3)
+	at = at.Add(time.Hour)
+	f.save(moved(at, time.Hour, fetch("billing", 420)))
+	f.maintain(at)
+	check("also once the day has been added to", 4)
+	f.sql(`UPDATE cost SET data = x'00' WHERE step = 3600000 AND start = (SELECT min(start) FROM cost)`)
+	check("without one hour", 3)
+
+	f.maintain(at.Add(40 * day))
+	got := f.traffic(midnight, midnight.Add(day))
+	if got.Observed != 0 || len(got.Routes)+len(got.Buckets) > 0 {
+		t.Errorf("a damaged day without its hours reads as %+v", got)
+	}
+}
+
 func TestRoutesThatDifferInOneFieldStayApart(t *testing.T) {
 	var want []insight.Traffic
 	for i, change := range []func(*insight.Route){ // in the order that they are read

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/rackpulse/rackpulse/store/internal/series"
+	"github.com/rackpulse/rackpulse/store/internal/tally"
 )
 
 // The default retention, in days.
@@ -21,7 +22,7 @@ type filler struct {
 	err error
 }
 
-// blob is a row of detail or rollups.
+// blob is a row of detail, rollups or cost.
 type blob struct {
 	cluster, entity int64
 	data            []byte
@@ -31,13 +32,13 @@ func (f *filler) fill() {
 	f.until = series.Floor(f.until, series.Hour)
 	detail := f.blobs(`detail WHERE hour = ?2`, f.source)
 	rollups := f.blobs(`rollups WHERE day = ?2 AND step = 300000`, series.Floor(f.source, series.Day))
-	f.exec(`CREATE TEMP TABLE hour_cost AS SELECT * FROM cost WHERE step = ? AND start = ?`, series.Hour, f.source)
-	f.exec(`CREATE TEMP TABLE hour_total AS SELECT * FROM cost_totals WHERE step = ? AND start = ?`, series.Hour, f.source)
+	var cost blob
+	f.err = cmp.Or(f.err, f.tx.QueryRow(`SELECT cluster_id, data FROM cost WHERE step = ? AND start = ?`, series.Hour, f.source).Scan(&cost.cluster, &cost.data))
 	f.exec(`DELETE FROM detail; DELETE FROM rollups; DELETE FROM cost; DELETE FROM cost_totals; DELETE FROM open_cost`)
 
 	f.DetailBytes = f.growth(func() { f.fillDetail(detail) })
 	f.RollupBytes = f.growth(func() { f.fillRollups(rollups) })
-	f.CostBytes = f.growth(f.fillCost)
+	f.CostBytes = f.growth(func() { f.fillCost(cost) })
 }
 
 func (f *filler) fillDetail(hour []blob) {
@@ -68,11 +69,17 @@ func (f *filler) fillRollups(hour []blob) {
 	})
 }
 
-func (f *filler) fillCost() {
-	const volume = `bytes * ?3, cross_zone * ?3, cross_zone_low * ?3, cross_zone_high * ?3, unsized * ?3`
+func (f *filler) fillCost(hour blob) {
+	source := tally.Decode(hour.data)
 	write := func(step, start, hours int64) {
-		f.exec(`INSERT INTO cost SELECT cluster_id, ?1, ?2, route_id, `+volume+` FROM hour_cost`, step, start, hours)
-		f.exec(`INSERT INTO cost_totals SELECT cluster_id, ?1, ?2, observed_ns * ?3, `+volume+` FROM hour_total`, step, start, hours)
+		var sum tally.Tally
+		for range hours {
+			sum.Add(source)
+		}
+		v := sum.Total()
+		f.exec(`INSERT INTO cost VALUES (?, ?, ?, ?)`, hour.cluster, step, start, sum.Encode())
+		f.exec(`INSERT INTO cost_totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			hour.cluster, step, start, int64(sum.Observed), v.Bytes, v.CrossZone, v.CrossZoneLow, v.CrossZoneHigh, v.Unsized)
 	}
 	f.eachDay(longDays, func(day, hours int64) { write(series.Day, day, hours) })
 	for at := f.firstDay(hourlyCostDays); at < f.until; at += series.Hour {
