@@ -14,13 +14,7 @@ type Text string
 func (t Text) String() string { return human.Text(string(t)) }
 
 // Short is String, cut to at most n characters.
-func (t Text) Short(n int) string {
-	s := []rune(t.String())
-	if len(s) > n {
-		return string(s[:n-1]) + "…"
-	}
-	return string(s)
-}
+func (t Text) Short(n int) string { return human.Short(string(t), n) }
 
 type rawText struct {
 	Base64 []byte `json:"base64"`

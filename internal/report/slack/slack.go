@@ -2,17 +2,16 @@
 package slack
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"net/url"
-	"regexp"
 
 	"github.com/rackpulse/rackpulse/internal/report"
+	"github.com/rackpulse/rackpulse/internal/send"
+)
+
+const (
+	listedTeams, listedActions, listedMovers = 8, 5, 3
+	longestName                              = 80
 )
 
 // Channel is a webhook.
@@ -21,41 +20,48 @@ type Channel struct {
 	BaseURL string // where readers reach Rackpulse; no link without it
 }
 
-// A redirect would turn the post into a GET that succeeds and says nothing.
-var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-
-// errorCode matches Slack's own answers. Any other might quote the webhook.
-var errorCode = regexp.MustCompile(`^[a-z_]{1,40}$`)
-
 // Name is part of report.Channel.
 func (*Channel) Name() string { return "slack" }
 
 // Send posts one message.
 func (c *Channel) Send(ctx context.Context, r *report.Report) error {
-	body, err := json.Marshal(compose(r, r.URL(c.BaseURL)))
-	if err != nil {
-		return err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.Webhook, bytes.NewReader(body))
-	if err != nil {
-		return errors.New("the webhook is not a URL")
-	}
-	request.Header.Set("Content-Type", "application/json")
-	response, err := client.Do(request)
-	if err != nil {
-		if quoting, ok := errors.AsType[*url.Error](err); ok {
-			err = quoting.Err
+	return send.Endpoint{URL: c.Webhook}.Post(ctx, compose(r, r.URL(c.BaseURL)))
+}
+
+func compose(r *report.Report, link string) *send.Slack {
+	m := send.NewSlack(r.Title() + ". " + r.Headline())
+	list := func(title string, lines []string) {
+		if len(lines) > 0 {
+			m.Marked("*" + title + "*")
+			m.Plain(lines...)
 		}
-		return fmt.Errorf("the webhook cannot be reached: %w", err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode/100 == 2 {
-		return nil
 	}
 
-	refusal := fmt.Sprintf("the webhook answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
-	if answer, err := io.ReadAll(io.LimitReader(response.Body, 64)); err == nil && errorCode.Match(answer) {
-		refusal += ": " + string(answer)
+	m.Header(r.Title())
+	if r.Reason != "" {
+		m.Plain("Corrected: " + r.Reason.Short(500))
 	}
-	return errors.New(refusal)
+	m.Marked("*" + r.Headline() + "*\n" + r.Outlook())
+	list("Why it changed", lines(r.Parts(), 4, func(p *report.Part) string {
+		return fmt.Sprintf("%s  %s: %s", r.Signed(p.Amount), p.Name, p.Meaning)
+	}))
+	list("Whose it is", lines(report.Top(r.Teams, listedTeams), listedTeams, func(l *report.Line) string {
+		return r.Cost(l) + "  " + l.Name.Short(longestName)
+	}))
+	list("Top movers", lines(r.Movers, listedMovers, func(m *report.Mover) string {
+		return fmt.Sprintf("%s  %s %s", r.Signed(m.Cost-m.Previous), m.Kind, m.Name.Short(longestName))
+	}))
+	list("What would save the most, a month", lines(r.Actions, listedActions, func(a *report.Action) string {
+		return fmt.Sprintf("%s  %s (%s)", r.Worth(a), a.Title.Short(longestName), a.Owner.Short(longestName))
+	}))
+	m.Plain(r.Trust(), r.Price.Rate())
+	m.Link(link, "Open the full report")
+	return m
+}
+
+func lines[T any](items []T, most int, spell func(*T) string) (spelled []string) {
+	for i := range min(len(items), most) {
+		spelled = append(spelled, spell(&items[i]))
+	}
+	return spelled
 }

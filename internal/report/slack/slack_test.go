@@ -1,53 +1,21 @@
 package slack
 
 import (
-	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/internal/report/reporttest"
+	"github.com/rackpulse/rackpulse/internal/send/sendtest"
 )
 
-const secretPath = "/services/T0/B0/s3cr3t"
-
-// post returns the plain and the marked-up text that a stand-in for Slack accepted.
 func post(t *testing.T, r *report.Report) (plain, marked string) {
 	t.Helper()
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		var m struct {
-			Text   string
-			Blocks []struct {
-				Type string
-				Text struct{ Type, Text string }
-			}
-		}
-		valid := json.NewDecoder(req.Body).Decode(&m) == nil && req.URL.Path == secretPath && len(m.Blocks) <= 50
-		marked = m.Text
-		for _, b := range m.Blocks {
-			length := utf8.RuneCountInString(b.Text.Text)
-			valid = valid && length > 0 && length <= map[string]int{"header": 150, "section": 3000}[b.Type]
-			if b.Text.Type == "plain_text" {
-				plain += b.Text.Text + "\n"
-			} else {
-				marked += b.Text.Text + "\n"
-			}
-		}
-		if !valid {
-			w.WriteHeader(http.StatusBadRequest)
-			fmt.Fprint(w, "invalid_blocks")
-		}
-	}))
-	defer server.Close()
-	if err := (&Channel{Webhook: server.URL + secretPath, BaseURL: "https://rackpulse.example.com"}).Send(t.Context(), r); err != nil {
-		t.Fatal(err)
-	}
-	return plain, marked
+	return sendtest.Slack(t, func(webhook string) error {
+		return (&Channel{Webhook: webhook, BaseURL: "https://rackpulse.example.com"}).Send(t.Context(), r)
+	})
 }
 
 func TestNamesAreOnlyInPlainText(t *testing.T) {
@@ -57,7 +25,7 @@ func TestNamesAreOnlyInPlainText(t *testing.T) {
 			t.Errorf("plain:\n%s\nmarked:\n%s", plain, marked)
 		}
 		for _, name := range names {
-			if spelled := escape(report.Text(name).String()); !strings.Contains(plain, spelled) || strings.Contains(marked, spelled) {
+			if spelled := sendtest.SlackEscape(report.Text(name).String()); !strings.Contains(plain, spelled) || strings.Contains(marked, spelled) {
 				t.Errorf("%q is not in the plain text alone", name)
 			}
 		}
@@ -76,24 +44,5 @@ func TestTheLargestAndSmallestReportsFit(t *testing.T) {
 	}
 	if _, marked := post(t, reporttest.Sample(t)); !strings.Contains(marked, "unknown") {
 		t.Error(marked)
-	}
-}
-
-func TestFailuresNameTheCauseAndNotTheWebhook(t *testing.T) {
-	for want, handler := range map[string]http.HandlerFunc{
-		"410 Gone: channel_is_archived": func(w http.ResponseWriter, _ *http.Request) {
-			w.WriteHeader(http.StatusGone)
-			fmt.Fprint(w, "channel_is_archived")
-		},
-		"404 Not Found":     func(w http.ResponseWriter, r *http.Request) { http.Error(w, r.URL.Path, http.StatusNotFound) },
-		"302 Found":         func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusFound) },
-		"cannot be reached": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
-	} {
-		server := httptest.NewServer(handler)
-		got := fmt.Sprint((&Channel{Webhook: server.URL + secretPath}).Send(t.Context(), reporttest.Sample(t, "a")))
-		server.Close()
-		if !strings.Contains(got, want) || strings.Contains(got, "s3cr3t") {
-			t.Errorf("got %q, want %q", got, want)
-		}
 	}
 }

@@ -1,0 +1,111 @@
+// Package send carries messages out of Rackpulse, by SMTP and by HTTP, for reports
+// and alerts alike. Its errors are stored and shown, so they hold no secret.
+package send
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"time"
+)
+
+// Endpoint is a URL that takes requests. Both of its fields may be secrets.
+type Endpoint struct {
+	URL   string // a user and password in it are sent as basic authentication
+	Token string // sent as a bearer token unless empty
+}
+
+// Refusal is an answer other than success.
+type Refusal struct {
+	Status     int
+	Code       string        // the service's own word for the cause, if it gave one
+	RetryAfter time.Duration // zero if it named no time
+}
+
+func (r *Refusal) Error() string {
+	text := fmt.Sprintf("the service answered %d %s", r.Status, http.StatusText(r.Status))
+	if r.Code != "" {
+		text += ": " + r.Code
+	}
+	return text
+}
+
+// Final reports whether the message itself was refused, so that no retry and no
+// change of settings would get it through.
+func (r *Refusal) Final() bool {
+	return r.Status == http.StatusBadRequest || r.Status == http.StatusRequestEntityTooLarge || r.Status == http.StatusUnprocessableEntity
+}
+
+// A redirect would turn a post into a GET that succeeds and says nothing.
+var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// errorCode matches answers such as Slack's. Any other might quote the URL.
+var errorCode = regexp.MustCompile(`^[a-z]+(_[a-z]+){1,6}$`)
+
+// Post sends a message as JSON.
+func (e Endpoint) Post(ctx context.Context, message any) error {
+	body, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	return e.call(ctx, http.MethodPost, body)
+}
+
+// Ping sends a GET.
+func (e Endpoint) Ping(ctx context.Context) error { return e.call(ctx, http.MethodGet, nil) }
+
+func (e Endpoint) call(ctx context.Context, method string, body []byte) error {
+	request, err := http.NewRequestWithContext(ctx, method, e.URL, bytes.NewReader(body))
+	if err != nil {
+		return errors.New("the service's address is not a URL")
+	}
+	request.Header.Set("User-Agent", "Rackpulse")
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	if e.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+e.Token)
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		if quoting, ok := errors.AsType[*url.Error](err); ok {
+			err = quoting.Err
+		}
+		return fmt.Errorf("the service cannot be reached: %w", err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 == 2 {
+		return nil
+	}
+
+	refusal := &Refusal{Status: response.StatusCode, RetryAfter: retryAfter(response.Header)}
+	answer, err := io.ReadAll(io.LimitReader(response.Body, 64))
+	if err == nil && errorCode.Match(answer) && !bytes.Contains([]byte(e.URL+e.Token), answer) {
+		refusal.Code = string(answer)
+	}
+	return refusal
+}
+
+// retryAfter reads seconds or a date. A date is held to the service's own clock.
+func retryAfter(h http.Header) time.Duration {
+	text := h.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	at, err := http.ParseTime(text)
+	if err != nil {
+		return 0
+	}
+	now, err := http.ParseTime(h.Get("Date"))
+	if err != nil {
+		now = time.Now()
+	}
+	return max(at.Sub(now), 0)
+}

@@ -1,0 +1,121 @@
+package send_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/send"
+	"github.com/rackpulse/rackpulse/internal/send/sendtest"
+)
+
+func letter() *send.Letter {
+	return &send.Letter{ID: "1", To: []string{"finance@example.com", "Équipe <ops@example.com>"}, Subject: "Заказы", Text: "x\r\n.\r\ny"}
+}
+
+func TestMailUnderEachSecurity(t *testing.T) {
+	for _, security := range []send.Security{send.StartTLS, send.TLS, send.None} {
+		mailer, received := sendtest.SMTP(t, security, false)
+		if err := mailer.Send(t.Context(), letter()); err != nil {
+			t.Fatalf("%s: %v", security, err)
+		}
+		got := <-received
+		subject, parts := got.Open(t)
+		if subject != "Заказы" || !strings.HasPrefix(parts["text/plain"], "x\r\n.\r\ny") || !slices.Equal(got.To, []string{"finance@example.com", "ops@example.com"}) {
+			t.Errorf("%s: %q went to %q with %q", security, subject, got.To, parts)
+		}
+	}
+}
+
+func TestMailFailuresSendNothingAndHideThePassword(t *testing.T) {
+	for want, c := range map[string]struct {
+		server send.Security
+		change func(*send.Mailer, *send.Letter)
+	}{
+		"[secret] is the wrong": {send.StartTLS, func(m *send.Mailer, _ *send.Letter) { m.Password = "hunter3" }},
+		"no such user":          {send.StartTLS, func(_ *send.Mailer, l *send.Letter) { l.To = append(l.To, "nobody@example.com") }},
+		"certificate":           {send.StartTLS, func(m *send.Mailer, _ *send.Letter) { m.TLS = nil }},
+		"STARTTLS":              {send.None, func(m *send.Mailer, _ *send.Letter) { m.Security = send.StartTLS }},
+	} {
+		mailer, received := sendtest.SMTP(t, c.server, false)
+		l := letter()
+		c.change(mailer, l)
+		got := fmt.Sprint(mailer.Send(t.Context(), l))
+		if !strings.Contains(got, want) || strings.Contains(got, "hunter") || len(received) > 0 {
+			t.Errorf("got %q and %d messages, want %q", got, len(received), want)
+		}
+	}
+}
+
+func TestAMailThatWasTakenIsSentThoughTheServerHangsUp(t *testing.T) {
+	mailer, received := sendtest.SMTP(t, send.None, true)
+	if err := mailer.Send(t.Context(), letter()); err != nil || len(received) != 1 {
+		t.Errorf("got %v and %d messages", err, len(received))
+	}
+}
+
+func TestASilentMailServerIsGivenUpOn(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	mailer := &send.Mailer{Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port, Security: send.None, From: "a@example.com"}
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	if err := mailer.Send(ctx, letter()); err == nil {
+		t.Error("it was sent")
+	}
+}
+
+func post(t *testing.T, handler http.HandlerFunc) error {
+	server := httptest.NewServer(handler)
+	defer server.Close()
+	return send.Endpoint{URL: server.URL + "/my_secret"}.Post(t.Context(), "hello")
+}
+
+func TestHTTPFailuresNameTheCauseAndNotTheURL(t *testing.T) {
+	answer := func(status int, body string) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(status)
+			fmt.Fprint(w, body)
+		}
+	}
+	for want, handler := range map[string]http.HandlerFunc{
+		"410 Gone: channel_is_archived": answer(http.StatusGone, "channel_is_archived"),
+		"404 Not Found":                 answer(http.StatusNotFound, "no /my_secret here"),
+		"403 Forbidden":                 answer(http.StatusForbidden, "my_secret"),
+		"302 Found":                     func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusFound) },
+		"cannot be reached":             func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+	} {
+		if got := fmt.Sprint(post(t, handler)); !strings.Contains(got, want) || strings.Contains(got, "secret") {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestRetryAfter(t *testing.T) {
+	for header, want := range map[string]time.Duration{
+		"30":                            30 * time.Second,
+		"Mon, 09 Mar 2026 12:02:00 GMT": 2 * time.Minute,
+		"Mon, 09 Mar 2026 11:00:00 GMT": 0,
+		"-1":                            0,
+		"soon":                          0,
+	} {
+		err := post(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Date", "Mon, 09 Mar 2026 12:00:00 GMT")
+			w.Header().Set("Retry-After", header)
+			w.WriteHeader(http.StatusTooManyRequests)
+		})
+		if refusal, ok := errors.AsType[*send.Refusal](err); !ok || refusal.RetryAfter != want || refusal.Final() {
+			t.Errorf("%q gave %#v, want %v", header, err, want)
+		}
+	}
+}

@@ -1,0 +1,158 @@
+// Package sendtest has local stand-ins for the services that messages go to.
+package sendtest
+
+import (
+	"bytes"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"mime"
+	"mime/multipart"
+	"mime/quotedprintable"
+	"net"
+	"net/http/httptest"
+	"net/mail"
+	"strings"
+	"testing"
+
+	"github.com/emersion/go-sasl"
+	"github.com/emersion/go-smtp"
+
+	"github.com/rackpulse/rackpulse/internal/send"
+)
+
+// Envelope is what a mail server took.
+type Envelope struct {
+	To   []string
+	Data []byte
+}
+
+// session accepts one user, and any reader but nobody@example.com.
+type session struct {
+	Envelope
+	conn     *smtp.Conn
+	received chan<- Envelope
+	hangUp   bool // once it has taken a message
+}
+
+func (*session) AuthMechanisms() []string { return []string{sasl.Plain} }
+
+func (*session) Auth(string) (sasl.Server, error) {
+	return sasl.NewPlainServer(func(_, user, password string) error {
+		if user != "reports" || password != "hunter2" {
+			return fmt.Errorf("%s is the wrong password", password)
+		}
+		return nil
+	}), nil
+}
+
+func (*session) Mail(string, *smtp.MailOptions) error { return nil }
+
+func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
+	if to == "nobody@example.com" {
+		return &smtp.SMTPError{Code: 550, Message: "no such user"}
+	}
+	s.To = append(s.To, to)
+	return nil
+}
+
+func (s *session) Data(r io.Reader) (err error) {
+	s.Envelope.Data, err = io.ReadAll(r)
+	s.received <- s.Envelope
+	return err
+}
+
+func (s *session) Reset() {
+	if s.hangUp && s.Envelope.Data != nil {
+		s.conn.Conn().Close()
+	}
+}
+
+func (*session) Logout() error { return nil }
+
+// SMTP starts a mail server on loopback, and returns a mailer that it accepts. With
+// hangUp, it drops the connection once it has taken a message.
+func SMTP(t *testing.T, security send.Security, hangUp bool) (*send.Mailer, <-chan Envelope) {
+	https := httptest.NewTLSServer(nil) // for its certificate
+	https.Close()
+	roots := x509.NewCertPool()
+	roots.AddCert(https.Certificate())
+	serverTLS := &tls.Config{Certificates: https.TLS.Certificates}
+
+	received := make(chan Envelope, 1)
+	server := smtp.NewServer(smtp.BackendFunc(func(conn *smtp.Conn) (smtp.Session, error) {
+		return &session{conn: conn, received: received, hangUp: hangUp}, nil
+	}))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := &send.Mailer{
+		Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port, Security: security, Username: "reports", Password: "hunter2",
+		From: "Rackpulse <rackpulse@example.com>", TLS: &tls.Config{RootCAs: roots, ServerName: "127.0.0.1"},
+	}
+	switch security {
+	case send.StartTLS:
+		server.TLSConfig = serverTLS
+	case send.TLS:
+		listener = tls.NewListener(listener, serverTLS)
+	case send.None:
+		m.Username, m.Password = "", ""
+	}
+	go func() { _ = server.Serve(listener) }()
+	t.Cleanup(func() {
+		server.Close()
+		listener.Close()
+	})
+	return m, received
+}
+
+// Open returns a mail's subject, and each leaf by its file name or else its type.
+func (e Envelope) Open(t *testing.T) (subject string, parts map[string]string) {
+	t.Helper()
+	message, err := mail.ReadMessage(bytes.NewReader(e.Data))
+	if err == nil {
+		subject, err = new(mime.WordDecoder).DecodeHeader(message.Header.Get("Subject"))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	body := message.Body
+	if message.Header.Get("Content-Transfer-Encoding") == "quoted-printable" {
+		body = quotedprintable.NewReader(body)
+	}
+	parts = map[string]string{}
+	if err := readParts(message.Header.Get("Content-Type"), "", body, parts); err != nil {
+		t.Fatal(err)
+	}
+	return subject, parts
+}
+
+func readParts(contentType, fileName string, body io.Reader, into map[string]string) error {
+	kind, params, err := mime.ParseMediaType(contentType)
+	if err != nil {
+		return err
+	}
+	if !strings.HasPrefix(kind, "multipart/") {
+		if fileName != "" {
+			kind, body = fileName, base64.NewDecoder(base64.StdEncoding, body)
+		}
+		data, err := io.ReadAll(body)
+		into[kind] = string(data)
+		return err
+	}
+	for reader := multipart.NewReader(body, params["boundary"]); ; {
+		part, err := reader.NextPart()
+		if err == io.EOF {
+			return nil
+		}
+		if err == nil {
+			err = readParts(part.Header.Get("Content-Type"), part.FileName(), part, into)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}

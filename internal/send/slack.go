@@ -1,0 +1,80 @@
+package send
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/rackpulse/rackpulse/internal/human"
+)
+
+// Slack's limits, in characters. A message may also have only 50 blocks.
+const longestHeader, longestSection = 150, 3000
+
+// Slack is a message for an incoming webhook. Its methods add blocks, and escape
+// their text. Names belong in plain ones, which have no markup and no mentions.
+type Slack struct {
+	Text        string       `json:"text"` // for notifications
+	Markup      bool         `json:"mrkdwn"`
+	Blocks      []slackBlock `json:"blocks"`
+	UnfurlLinks bool         `json:"unfurl_links"`
+}
+
+type slackBlock struct {
+	Type string    `json:"type"`
+	Text slackText `json:"text"`
+}
+
+type slackText struct {
+	Type  string `json:"type"`
+	Text  string `json:"text"`
+	Emoji *bool  `json:"emoji,omitempty"`
+}
+
+var escape = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
+
+// NewSlack begins a message with the text that notifications show.
+func NewSlack(notification string) *Slack { return &Slack{Text: escape(notification)} }
+
+// Header adds a title in plain text.
+func (m *Slack) Header(title string) {
+	length := longestHeader
+	for utf8.RuneCountInString(escape(human.Short(title, length))) > longestHeader {
+		length--
+	}
+	m.plain("header", escape(human.Short(title, length)))
+}
+
+// Plain adds as many of the lines as a section holds. Bytes are counted, as no way
+// of counting characters gives more.
+func (m *Slack) Plain(lines ...string) {
+	const more = "…"
+	var b strings.Builder
+	for _, line := range lines {
+		if line = escape(line) + "\n"; b.Len()+len(line)+len(more) > longestSection {
+			b.WriteString(more)
+			break
+		}
+		b.WriteString(line)
+	}
+	if b.Len() > 0 {
+		m.plain("section", strings.TrimSuffix(b.String(), "\n"))
+	}
+}
+
+// Marked adds a few words of our own, in Slack's markup.
+func (m *Slack) Marked(text string) { m.marked(escape(text)) }
+
+// Link adds a link with a label of our own, unless url is empty or too long.
+func (m *Slack) Link(url, label string) {
+	if text := "<" + escape(url) + "|" + escape(label) + ">"; url != "" && len(text) <= longestSection {
+		m.marked(text)
+	}
+}
+
+func (m *Slack) plain(kind, text string) {
+	m.Blocks = append(m.Blocks, slackBlock{kind, slackText{"plain_text", text, new(false)}})
+}
+
+func (m *Slack) marked(text string) {
+	m.Blocks = append(m.Blocks, slackBlock{"section", slackText{Type: "mrkdwn", Text: text}})
+}
