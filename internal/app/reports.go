@@ -7,6 +7,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/internal/report/mail"
 	"github.com/rackpulse/rackpulse/internal/report/slack"
+	"github.com/rackpulse/rackpulse/internal/send"
 )
 
 // reports is the desk that pages read from, and where its weeks are sent.
@@ -18,11 +19,8 @@ type reports struct {
 func (a *App) setUpReports(cfg config.Config) {
 	r := cfg.Report
 	a.reports.desk = &report.Desk{Archive: a.store, Schedule: r.Schedule, Price: a.live}
-	if m := r.Mail; m != nil {
-		a.reports.channels = append(a.reports.channels, &mail.Channel{
-			Host: m.Host, Port: m.Port, Security: m.Security, Username: m.Username, Password: string(m.Password),
-			From: m.From, To: m.To, BaseURL: cfg.PublicURL,
-		})
+	if len(r.MailTo) > 0 {
+		a.reports.channels = append(a.reports.channels, &mail.Channel{Mailer: mailer(cfg.SMTP), To: r.MailTo, BaseURL: cfg.PublicURL})
 	}
 	if r.SlackWebhook != "" {
 		a.reports.channels = append(a.reports.channels, &slack.Channel{Webhook: string(r.SlackWebhook), BaseURL: cfg.PublicURL})
@@ -36,4 +34,8 @@ func (a *App) setUpReports(cfg config.Config) {
 func (r reports) publish(ctx context.Context, m *monitor) {
 	publisher := report.Publisher{Desk: r.desk, Cluster: m.latest.Load, Channels: r.channels, Log: m.log}
 	publisher.Run(ctx)
+}
+
+func mailer(s *config.SMTP) *send.Mailer {
+	return &send.Mailer{Host: s.Host, Port: s.Port, Security: s.Security, Username: s.Username, Password: string(s.Password), From: s.From}
 }

@@ -30,6 +30,8 @@ type Config struct {
 	Price     pricing.Price
 	Teams     team.Directory
 	Report    Report
+	Alerts    Alerts
+	SMTP      *SMTP // nil if there is none
 	Clusters  []Cluster
 	// IngestToken is what pushes of client metrics must bear. It may be empty.
 	IngestToken Secret
@@ -64,7 +66,7 @@ type Cluster struct {
 func Default() Config {
 	return Config{
 		Listen: "127.0.0.1:8080", DB: "rackpulse.db", Interval: 10 * time.Second, Price: pricing.Default,
-		Report: Report{Schedule: report.DefaultSchedule},
+		Report: Report{Schedule: report.DefaultSchedule}, Alerts: defaultAlerts,
 	}
 }
 

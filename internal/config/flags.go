@@ -33,7 +33,7 @@ func (f Flags) Load(getenv func(string) string) (Config, error) {
 	if err != nil || cfg.Demo {
 		return cfg, err
 	}
-	return cfg, cfg.Report.takeSecrets(o.smtpPassword, o.slackWebhook)
+	return cfg, cfg.completeMessaging(getenv)
 }
 
 // LoadOffline is Load for a command that uses only the database, and so needs
@@ -76,8 +76,6 @@ func (f Flags) options(getenv func(string) string) options {
 
 		publicURL:     given("public-url", f.PublicURL),
 		commandConfig: given("command-config", f.CommandConfig),
-		smtpPassword:  given("smtp_password"),
-		slackWebhook:  given("report_slack_webhook"),
 	}
 }
 
@@ -105,7 +103,7 @@ func override[T any](value *T, o option, parse parser[T]) error {
 type options struct {
 	demo, brokers, scrape, file, listen, db, interval, token option
 	publicURL                                                option
-	commandConfig, smtpPassword, slackWebhook                option
+	commandConfig                                            option
 }
 
 func (o options) load() (Config, error) {

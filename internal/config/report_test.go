@@ -41,7 +41,7 @@ func TestTheScheduleAsPeopleWriteIt(t *testing.T) {
 }
 
 func TestMistakesInCostSettings(t *testing.T) {
-	const mail = "report: {mail: {server: 'mx:25', from: a@example.com, "
+	const mail = "smtp: {server: 'mx:25', from: a@example.com, "
 	for text, want := range map[string]string{
 		"price: {preset: amazon}":                             `r.yaml:1: price.preset: "amazon" is not one of msk,`,
 		"price: {preset: aws, currency: EUR}":                 "per_gib is missing: the aws price is in USD",
@@ -61,10 +61,10 @@ func TestMistakesInCostSettings(t *testing.T) {
 		"report: {weekday: 1}":                                "not a day of the week",
 		"public_url: 'https://u:s3cr3t@host'":                 "plain URL",
 		"report: {slack: {webhook: 'https://host/s3cr3t'}}":   "use webhook_file",
-		mail + "}}":                 "to is missing",
-		mail + "to: finance}}":      "not a mail address",
-		mail + "password: s3cr3t}}": "use password_file",
-		mail + "to: b@example.com, username: u, security: none}}": "never sent unencrypted",
+		"report: {mail: {}}":                                  "to is missing",
+		"report: {mail: {to: finance}}":                       "not a mail address",
+		mail + "password: s3cr3t}":                            "use password_file",
+		mail + "username: u, security: none}":                 "never sent unencrypted",
 	} {
 		if _, err := decode(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
 			t.Errorf("%q gave %v, want %q", text, err, want)
@@ -74,7 +74,7 @@ func TestMistakesInCostSettings(t *testing.T) {
 
 func TestSecretsComeFromFilesOrTheEnvironment(t *testing.T) {
 	dir := t.TempDir()
-	const settings = "clusters: {brokers: 'k:1'}\nreport:\n  mail: {server: 'mx:465', from: a@example.com, to: 'b@example.com; c@example.com', username: u%s}\n"
+	const settings = "clusters: {brokers: 'k:1'}\nsmtp: {server: 'mx:465', from: a@example.com, username: u%s}\nreport:\n  mail: {to: 'b@example.com; c@example.com'}\n"
 	for name, content := range map[string]string{
 		"password": "\ufefffile s3cr3t\r\n", "webhook": "https://host/s3cr3t\n",
 		"files.yaml": fmt.Sprintf(settings, ", password_file: password") + "  slack: {webhook_file: webhook}",
@@ -93,9 +93,9 @@ func TestSecretsComeFromFilesOrTheEnvironment(t *testing.T) {
 		env := map[string]string{"RACKPULSE_SMTP_PASSWORD": c.password, "RACKPULSE_REPORT_SLACK_WEBHOOK": c.webhook}
 		flags, getenv := Flags{Config: filepath.Join(dir, c.file)}, func(name string) string { return env[name] }
 		cfg, err := flags.Load(getenv)
-		got, m := fmt.Sprint(err), cfg.Report.Mail
+		got, m := fmt.Sprint(err), cfg.SMTP
 		if err == nil {
-			got = fmt.Sprintf("%s %d %s %s", m.Security, len(m.To), string(m.Password), string(cfg.Report.SlackWebhook))
+			got = fmt.Sprintf("%s %d %s %s", m.Security, len(cfg.Report.MailTo), string(m.Password), string(cfg.Report.SlackWebhook))
 		}
 		if printed := fmt.Sprintf("%v %+v %#v", err, cfg, m); !strings.Contains(got, c.want) || strings.Contains(printed, "s3cr3t") {
 			t.Errorf("%+v gave %q, and printed as %s", c, got, printed)

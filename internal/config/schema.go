@@ -28,6 +28,8 @@ func settings(cfg *Config) reader {
 		"price":    price(&cfg.Price),
 		"teams":    teams(&cfg.Teams),
 		"report":   weeklyReport(&cfg.Report),
+		"alerts":   alerts(&cfg.Alerts),
+		"smtp":     smtpServer(&cfg.SMTP),
 		"ingest":   keys{"token_file": path(&cfg.IngestToken, secretFile(parseToken))}.read,
 		"clusters": list(cluster(&cfg.Clusters)),
 	}.read

@@ -1,0 +1,61 @@
+// Package alerttest makes the insights that tests of alerts start from.
+package alerttest
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// Group returns a group of the team Payments. It has a member unless its verdict says not.
+func Group(name string, verdict insight.Verdict, severity insight.Severity, behind time.Duration) insight.Group {
+	g := insight.Group{
+		Name: name, Team: "Payments", Consumes: true, MemberCount: cluster.Some(1),
+		Lag: insight.Lag{Behind: cluster.Measure(behind, "offsets")},
+		Diagnosis: insight.Diagnosis{
+			Verdict: verdict, Severity: severity, Summary: "The group " + name + " is " + string(verdict) + ".",
+			Facts:  []insight.Fact{{Text: name + " has a backlog.", Evidence: cluster.Measured}},
+			Advice: []insight.Advice{{Text: "Take a thread dump.", Settings: []insight.Setting{{Name: "max.poll.records", Value: "100"}}}},
+		},
+	}
+	if verdict == insight.NoMembers {
+		g.MemberCount = cluster.Some(0)
+	}
+	return g
+}
+
+// Stalled returns a group in critical trouble.
+func Stalled(name string) insight.Group {
+	return Group(name, insight.Stalled, insight.Critical, 6*time.Minute)
+}
+
+// Cluster returns "prod", with a finding "f1" for each group that needs attention.
+func Cluster(at time.Time, groups ...insight.Group) *insight.Cluster {
+	c := &insight.Cluster{Name: "prod", At: at, Interval: 10 * time.Second, Groups: slices.Clone(groups)}
+	slices.SortFunc(c.Groups, func(a, b insight.Group) int { return cmp.Compare(a.Name, b.Name) })
+	for i := range c.Groups {
+		if g := &c.Groups[i]; g.Severity.NeedsAttention() && g.FindingID == "" {
+			g.FindingID, g.Since = "f1", cmp.Or(g.Since, at)
+			c.Findings = append(c.Findings, insight.Finding{
+				ID: g.FindingID, Cause: insight.GroupCause, Title: g.Name, Diagnosis: g.Diagnosis, Opened: at, Groups: []string{g.Name},
+			})
+		}
+	}
+	return c
+}
+
+// Spell returns what a channel is sent when some groups stall, and when they recover.
+func Spell(service alert.Service, names ...string) (fired, resolved []alert.Notice) {
+	policy := &alert.Policy{Channels: []alert.Channel{{Name: "ops", Service: service}}}
+	var groups []insight.Group
+	for _, name := range names {
+		groups = append(groups, Stalled(name))
+	}
+	book, end := &alert.Book{Cluster: "prod"}, time.Now()
+	start := end.Add(-20 * time.Minute)
+	return book.Step(policy, Cluster(start, groups...), start), book.Step(policy, Cluster(end), end)
+}

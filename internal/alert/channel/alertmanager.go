@@ -1,0 +1,93 @@
+package channel
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/send"
+)
+
+const (
+	// An alert stands this long unless it is repeated, so a restart resolves nothing.
+	alertLease = time.Hour
+	// A test outlasts the default group_wait, and then resolves by itself.
+	testLease = 2 * time.Minute
+)
+
+// Alertmanager is one Prometheus Alertmanager.
+type Alertmanager struct {
+	API     send.Endpoint // its /api/v2/alerts
+	BaseURL string
+}
+
+type postableAlert struct {
+	Labels       labels      `json:"labels"`
+	Annotations  annotations `json:"annotations"`
+	StartsAt     time.Time   `json:"startsAt"`
+	EndsAt       time.Time   `json:"endsAt"`
+	GeneratorURL string      `json:"generatorURL"`
+}
+
+// labels identify an alert, so they hold nothing that changes while it is open.
+type labels struct {
+	Name     string `json:"alertname"`
+	Cluster  string `json:"cluster"`
+	Severity string `json:"severity"`
+	Team     string `json:"team,omitempty"`
+	Group    string `json:"consumergroup,omitempty"`
+	Key      string `json:"rackpulse_key"`
+}
+
+type annotations struct {
+	Summary     string `json:"summary"`
+	Description string `json:"description"`
+	Kind        string `json:"kind"`
+	Advice      string `json:"advice,omitempty"`
+}
+
+var alertNames = map[insight.Cause]string{
+	insight.GroupCause:        "KafkaConsumerGroupInTrouble",
+	insight.BrokerDown:        "KafkaBrokerDown",
+	insight.SharedCoordinator: "KafkaCoordinatorInTrouble",
+	insight.OpenTransaction:   "KafkaTransactionOpen",
+	"":                        "KafkaClusterOutOfSight",
+}
+
+// Send posts the notices as they are. Grouping is Alertmanager's own business.
+func (a *Alertmanager) Send(ctx context.Context, notices []alert.Notice) error {
+	alerts := make([]postableAlert, len(notices))
+	for i := range notices {
+		alerts[i] = a.postable(&notices[i], time.Now())
+	}
+	return a.API.Post(ctx, alerts)
+}
+
+func (a *Alertmanager) postable(n *alert.Notice, now time.Time) postableAlert {
+	p := postableAlert{
+		Labels: labels{
+			Name: alertNames[n.Cause], Cluster: n.Cluster, Severity: n.Told.Severity.String(),
+			Team: strings.Join(n.Told.Teams, ","), Key: n.Told.Key,
+		},
+		Annotations: annotations{
+			Summary: headline(n), Description: strings.Join(append([]string{n.Summary}, facts(n)...), "\n"),
+			Kind: n.Kind, Advice: strings.Join(n.Advice, "\n"),
+		},
+		StartsAt: n.Told.At.UTC(), EndsAt: now.Add(alertLease).UTC(), GeneratorURL: a.BaseURL + n.Path,
+	}
+	if n.Cause == insight.GroupCause {
+		p.Labels.Group = n.Title
+	}
+	switch {
+	case n.Test:
+		p.Labels.Name, p.EndsAt = "RackpulseTest", now.Add(testLease).UTC()
+	case n.State == alert.Resolved:
+		p.EndsAt = n.At.UTC()
+	}
+	if p.EndsAt.Before(p.StartsAt) { // the clock stepped back, and that would be refused
+		p.StartsAt = p.EndsAt
+	}
+	return p
+}

@@ -1,0 +1,186 @@
+package channel_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/alert/alerttest"
+	"github.com/rackpulse/rackpulse/internal/alert/channel"
+	"github.com/rackpulse/rackpulse/internal/send"
+	"github.com/rackpulse/rackpulse/internal/send/sendtest"
+)
+
+const (
+	base    = "https://rackpulse.example.com/kafka"
+	finding = base + "/clusters/prod/findings/f1"
+)
+
+var awkward = []string{"<!channel> *bold* :smile:", "x\r\nBcc: x@example.com", "bad\xff", strings.Repeat("&", 30_000), strings.Repeat("🙂", 9000)}
+
+func crowd() (names []string) {
+	for i := range 500 {
+		names = append(names, fmt.Sprint(i, awkward[i%len(awkward)][:min(len(awkward[i%len(awkward)]), 2000)]))
+	}
+	return names
+}
+
+func holds(t *testing.T, text string, wants ...string) {
+	t.Helper()
+	for _, want := range wants {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q is not in:\n%.2000s", want, text)
+		}
+	}
+}
+
+func slack(t *testing.T, notices []alert.Notice) (plain, marked string) {
+	t.Helper()
+	return sendtest.Slack(t, func(webhook string) error {
+		return (&channel.Slack{Webhook: send.Endpoint{URL: webhook}, BaseURL: base}).Send(t.Context(), notices)
+	})
+}
+
+func TestSlack(t *testing.T) {
+	fired, resolved := alerttest.Spell(alert.Slack, "billing")
+	plain, marked := slack(t, fired)
+	holds(t, plain, "Critical: billing, stalled (prod)", "The group billing is stalled.", "billing has a backlog. (measured)", "max.poll.records=100", "Team: Payments.")
+	holds(t, marked, "<"+finding+"|")
+
+	// After a delay, both are in one message.
+	plain, marked = slack(t, slices.Concat(fired, resolved))
+	holds(t, plain+marked, "Resolved: billing, stalled (prod)", "Over after 20 min. It was: The group billing is stalled.", finding)
+	if strings.Contains(plain, "Critical") {
+		t.Error(plain)
+	}
+
+	fired, _ = alerttest.Spell(alert.Slack, crowd()...)
+	plain, marked = slack(t, fired)
+	holds(t, plain+marked, "500 alerts firing (prod)", "<"+base+"/clusters/prod/alerts|And 490 more>")
+}
+
+func TestNamesInSlackArePlainText(t *testing.T) {
+	for _, name := range awkward {
+		fired, _ := alerttest.Spell(alert.Slack, name)
+		if plain, marked := slack(t, fired); strings.ContainsAny(plain, "<>\r") || marked != "*What to do*\n<"+finding+"|Open in Rackpulse>\n" {
+			t.Errorf("plain:\n%s\nmarked:\n%s", plain, marked)
+		}
+	}
+}
+
+func TestMail(t *testing.T) {
+	mailer, received := sendtest.SMTP(t, send.StartTLS, false)
+	mail := func(notices []alert.Notice) string {
+		if err := (&channel.Mail{Mailer: mailer, To: []string{"ops@example.com"}, BaseURL: base}).Send(t.Context(), notices); err != nil {
+			t.Fatal(err)
+		}
+		envelope := <-received
+		subject, parts := envelope.Open(t)
+		if strings.Contains(string(envelope.Data), "\nBcc") || !slices.Equal(envelope.To, []string{"ops@example.com"}) {
+			t.Errorf("went to %q as:\n%s", envelope.To, envelope.Data)
+		}
+		return "Subject: " + subject + "\n" + parts["text/plain"]
+	}
+	fired, resolved := alerttest.Spell(alert.Mail, "заказы")
+	holds(t, mail(fired), "Subject: Critical: заказы, stalled (prod)\n", "- заказы has a backlog. (measured)", "- Take a thread dump.", finding)
+	holds(t, mail(resolved), "Subject: Resolved: заказы, stalled (prod)\n", finding)
+	fired, _ = alerttest.Spell(alert.Mail, awkward[1])
+	holds(t, mail(fired), `Subject: Critical: x\u000d\u000aBcc`)
+	fired, _ = alerttest.Spell(alert.Mail, crowd()...)
+	holds(t, mail(fired), "Subject: 500 alerts firing (prod)\n", "And 450 more: "+base+"/clusters/prod/alerts")
+}
+
+// posted returns the one request that post makes.
+func posted(t *testing.T, post func(url string) error) (header http.Header, body []byte) {
+	t.Helper()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header = r.Header
+		body, _ = io.ReadAll(r.Body)
+		w.WriteHeader(http.StatusAccepted)
+	}))
+	err := post(server.URL)
+	if server.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return header, body
+}
+
+type event struct {
+	RoutingKey string `json:"routing_key"`
+	Action     string `json:"event_action"`
+	DedupKey   string `json:"dedup_key"`
+	Payload    struct {
+		Summary, Source, Severity string
+		Timestamp                 time.Time
+		Details                   json.RawMessage `json:"custom_details"`
+	}
+	Links []struct{ Href string }
+}
+
+// page holds an event to the rules that PagerDuty documents for its Events API v2.
+func page(t *testing.T, notices ...alert.Notice) (e event) {
+	t.Helper()
+	key := strings.Repeat("k", 32)
+	_, body := posted(t, func(url string) error {
+		return (&channel.PagerDuty{API: send.Endpoint{URL: url}, RoutingKey: key, BaseURL: base}).Send(t.Context(), notices)
+	})
+	valid := json.Unmarshal(body, &e) == nil && len(body) <= 512_000 && e.RoutingKey == key && e.DedupKey != "" && len(e.DedupKey) <= 255
+	if p := e.Payload; e.Action == "trigger" {
+		valid = valid && p.Summary != "" && len(p.Summary) <= 1024 && p.Source != "" && slices.Contains([]string{"critical", "error", "warning", "info"}, p.Severity)
+	} else {
+		valid = valid && (e.Action == "acknowledge" || e.Action == "resolve")
+	}
+	if !valid {
+		t.Fatalf("PagerDuty would refuse %.2000s", body)
+	}
+	return e
+}
+
+func TestPagerDuty(t *testing.T) {
+	fired, resolved := alerttest.Spell(alert.PagerDuty, "billing")
+	trigger := page(t, fired...)
+	holds(t, fmt.Sprintf("%s %s %s %s", trigger.Action, trigger.Payload.Severity, trigger.Payload.Summary, trigger.Payload.Details)+trigger.Links[0].Href,
+		"trigger critical Critical: billing, stalled (prod). The group billing is stalled.", "max.poll.records=100", finding)
+	if resolve := page(t, resolved...); resolve.Action != "resolve" || resolve.DedupKey != trigger.DedupKey {
+		t.Errorf("%+v does not resolve %s", resolve, trigger.DedupKey)
+	}
+	fired[0].State = alert.Acknowledged
+	holds(t, page(t, fired...).Action, "acknowledge")
+	holds(t, page(t, alert.TestNotice("prod", "ops", "on-call", time.Now())).Payload.Summary, "Test message", "by on-call")
+
+	for _, name := range awkward {
+		fired, _ = alerttest.Spell(alert.PagerDuty, name)
+		page(t, fired...)
+	}
+	fired, resolved = alerttest.Spell(alert.PagerDuty, crowd()...)
+	storm := page(t, fired...)
+	holds(t, storm.Payload.Summary+string(storm.Payload.Details), "500 alerts firing", "And 450 more")
+	if len(resolved) != 1 || page(t, resolved...).DedupKey != storm.DedupKey {
+		t.Errorf("the storm ends with %d events", len(resolved))
+	}
+}
+
+func TestWebhook(t *testing.T) {
+	fired, resolved := alerttest.Spell(alert.Webhook, "billing")
+	header, body := posted(t, func(url string) error {
+		return (&channel.Webhook{Endpoint: send.Endpoint{URL: url, Token: "t0ken"}, BaseURL: base}).Send(t.Context(), slices.Concat(fired, resolved))
+	})
+	stamp := func(t time.Time) string { return `"` + t.UTC().Format(time.RFC3339Nano) + `"` }
+	item := func(state, ended string) string {
+		return `{"id":"` + fired[0].AlertID + `","state":"` + state + `","test":false,"cluster":"prod","title":"billing","kind":"stalled","severity":"critical",` +
+			`"summary":"The group billing is stalled.","facts":[{"text":"billing has a backlog.","evidence":"measured"}],` +
+			`"advice":["Take a thread dump. max.poll.records=100"],"teams":["Payments"],"groups":["billing"],"group_count":1,` +
+			`"since":` + stamp(fired[0].At) + `,"ended_at":` + ended + `,"url":"` + finding + `"}`
+	}
+	want := `{"version":1,"text":"Resolved: billing, stalled (prod)","alerts":[` + item("firing", "null") + "," + item("resolved", stamp(resolved[0].At)) + "]}"
+	if string(body) != want || header.Get("Authorization") != "Bearer t0ken" || header.Get("Content-Type") != "application/json" {
+		t.Errorf("got %v\n%s\nwant\n%s", header, body, want)
+	}
+}

@@ -1,0 +1,46 @@
+package channel
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/send"
+)
+
+// Mail is a list of readers. They get plain text, which any pager or ticket system can show.
+type Mail struct {
+	Mailer  *send.Mailer
+	To      []string
+	BaseURL string
+}
+
+// Send mails the worst of the notices in full, and counts the rest.
+func (m *Mail) Send(ctx context.Context, notices []alert.Notice) error {
+	last := &notices[len(notices)-1]
+	id := fmt.Sprintf("%s.%s.%s.%d", last.AlertID, last.State, last.Told.Channel, len(notices))
+
+	notices = latest(notices)
+	listed, rest := worstFirst(notices, 50)
+	var parts []string
+	for i := range listed {
+		parts = append(parts, m.describe(&listed[i]))
+	}
+	if rest > 0 {
+		parts = append(parts, fmt.Sprintf("And %d more: %s", rest, m.BaseURL+alert.PagePath(listed[0].Cluster)))
+	}
+	return m.Mailer.Send(ctx, &send.Letter{ID: id, To: m.To, Subject: title(notices), Text: strings.Join(parts, "\n\n----\n\n") + "\n"})
+}
+
+func (m *Mail) describe(n *alert.Notice) string {
+	paragraphs := []string{headline(n), gist(n) + "\n" + background(n)}
+	list := func(heading string, lines []string) {
+		if len(lines) > 0 && n.State != alert.Resolved {
+			paragraphs = append(paragraphs, heading+"\n"+strings.Join(bulleted("- ", lines), "\n"))
+		}
+	}
+	list("Evidence:", facts(n))
+	list("What to do:", n.Advice)
+	return strings.Join(append(paragraphs, m.BaseURL+n.Path), "\n\n")
+}

@@ -1,0 +1,103 @@
+package channel
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/send"
+)
+
+// PagerDuty is an integration of the Events API v2.
+type PagerDuty struct {
+	API        send.Endpoint
+	RoutingKey string // a secret
+	BaseURL    string
+}
+
+type pagerEvent struct {
+	RoutingKey string        `json:"routing_key"`
+	Action     string        `json:"event_action"`
+	DedupKey   string        `json:"dedup_key"`
+	Payload    *pagerPayload `json:"payload,omitempty"`
+	Client     string        `json:"client,omitempty"`
+	ClientURL  string        `json:"client_url,omitempty"`
+	Links      []pagerLink   `json:"links,omitempty"`
+}
+
+type pagerPayload struct {
+	Summary   string       `json:"summary"`
+	Source    string       `json:"source"`
+	Severity  string       `json:"severity"`
+	Timestamp time.Time    `json:"timestamp"`
+	Component string       `json:"component,omitempty"`
+	Group     string       `json:"group,omitempty"`
+	Class     string       `json:"class"`
+	Details   pagerDetails `json:"custom_details"`
+}
+
+type pagerDetails struct {
+	Evidence []string `json:"evidence,omitempty"`
+	WhatToDo []string `json:"what_to_do,omitempty"`
+	Groups   []string `json:"groups,omitempty"`
+	Alerts   []string `json:"alerts,omitempty"` // of a storm
+}
+
+type pagerLink struct {
+	Href string `json:"href"`
+	Text string `json:"text"`
+}
+
+var (
+	pagerActions    = map[alert.State]string{alert.Firing: "trigger", alert.Acknowledged: "acknowledge", alert.Resolved: "resolve"}
+	pagerSeverities = map[insight.Severity]string{insight.Notice: "info", insight.Warning: "warning", insight.Critical: "critical"}
+)
+
+// Send posts one event. The notices share their state and their key.
+func (p *PagerDuty) Send(ctx context.Context, notices []alert.Notice) error {
+	n := &notices[0]
+	event := pagerEvent{RoutingKey: p.RoutingKey, Action: pagerActions[n.State], DedupKey: n.Told.Key}
+	if n.State == alert.Firing {
+		path := n.Path
+		event.Payload = &pagerPayload{Source: n.Cluster, Severity: pagerSeverities[n.Told.Severity], Timestamp: n.Since.UTC()}
+		if n.Told.Storm.IsZero() {
+			event.Payload.describe(n)
+		} else {
+			event.Payload.describeStorm(notices)
+			path = alert.PagePath(n.Cluster)
+		}
+		event.Client, event.ClientURL = "Rackpulse", p.BaseURL+path
+		event.Links = []pagerLink{{event.ClientURL, "Open in Rackpulse"}}
+	}
+	return p.API.Post(ctx, event)
+}
+
+func (p *pagerPayload) describe(n *alert.Notice) {
+	p.Summary, p.Class = cutBytes(headline(n)+". "+n.Summary), n.Kind
+	p.Component, p.Group = n.Title, human.Short(strings.Join(n.Teams, ", "), 255)
+	p.Details = pagerDetails{Evidence: facts(n), WhatToDo: n.Advice, Groups: n.Groups}
+}
+
+func (p *pagerPayload) describeStorm(notices []alert.Notice) {
+	listed, rest := worstFirst(notices, 50)
+	p.Summary, p.Class = cutBytes("Many groups are in trouble at once. "+title(notices)), "storm"
+	for i := range listed {
+		p.Details.Alerts = append(p.Details.Alerts, headline(&listed[i])+". "+listed[i].Summary)
+	}
+	if rest > 0 {
+		p.Details.Alerts = append(p.Details.Alerts, fmt.Sprintf("And %d more", rest))
+	}
+}
+
+// cutBytes fits a summary in PagerDuty's 1,024 characters, however those are counted.
+func cutBytes(summary string) string {
+	const longest, more = 1024, "…"
+	if len(summary) <= longest {
+		return summary
+	}
+	return strings.ToValidUTF8(summary[:longest-len(more)], "") + more
+}

@@ -1,0 +1,54 @@
+package channel
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/send"
+)
+
+// Slack is an incoming webhook.
+type Slack struct {
+	Webhook send.Endpoint
+	BaseURL string
+}
+
+// Send posts one alert in full, or a digest of several.
+func (s *Slack) Send(ctx context.Context, notices []alert.Notice) error {
+	notices = latest(notices)
+	if len(notices) == 1 {
+		return s.Webhook.Post(ctx, s.single(&notices[0]))
+	}
+	return s.Webhook.Post(ctx, s.digest(notices))
+}
+
+func (s *Slack) single(n *alert.Notice) *send.Slack {
+	m := send.NewSlack(headline(n) + ". " + gist(n))
+	m.Header(headline(n))
+	m.Plain(gist(n))
+	if n.State != alert.Resolved {
+		m.Plain(bulleted("• ", facts(n))...)
+		if len(n.Advice) > 0 {
+			m.Marked("*What to do*")
+			m.Plain(n.Advice...)
+		}
+	}
+	m.Plain(background(n))
+	m.Link(s.BaseURL+n.Path, "Open in Rackpulse")
+	return m
+}
+
+func (s *Slack) digest(notices []alert.Notice) *send.Slack {
+	m := send.NewSlack(title(notices))
+	m.Header(title(notices))
+	listed, rest := worstFirst(notices, 10)
+	for i := range listed {
+		m.Plain(headline(&listed[i]), gist(&listed[i]))
+		m.Link(s.BaseURL+listed[i].Path, "Open in Rackpulse")
+	}
+	if rest > 0 {
+		m.Link(s.BaseURL+alert.PagePath(listed[0].Cluster), fmt.Sprintf("And %d more", rest))
+	}
+	return m
+}

@@ -1,0 +1,70 @@
+package channel
+
+import (
+	"context"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/send"
+)
+
+// Webhook is any URL that takes JSON.
+type Webhook struct {
+	Endpoint send.Endpoint
+	BaseURL  string
+}
+
+// The fields of a webhook's body are public, and described in docs/alerts.md.
+type webhookBody struct {
+	Version int            `json:"version"`
+	Text    string         `json:"text"`
+	Alerts  []webhookAlert `json:"alerts"`
+}
+
+type webhookAlert struct {
+	ID         string        `json:"id"`
+	State      string        `json:"state"`
+	Test       bool          `json:"test"`
+	Cluster    string        `json:"cluster"`
+	Title      string        `json:"title"`
+	Kind       string        `json:"kind"`
+	Severity   string        `json:"severity"`
+	Summary    string        `json:"summary"`
+	Facts      []webhookFact `json:"facts"`
+	Advice     []string      `json:"advice"`
+	Teams      []string      `json:"teams"`
+	Groups     []string      `json:"groups"`
+	GroupCount int           `json:"group_count"`
+	Since      time.Time     `json:"since"`
+	EndedAt    *time.Time    `json:"ended_at"`
+	URL        string        `json:"url"`
+}
+
+type webhookFact struct {
+	Text     string `json:"text"`
+	Evidence string `json:"evidence"`
+}
+
+// Send posts every notice, in order.
+func (w *Webhook) Send(ctx context.Context, notices []alert.Notice) error {
+	body := webhookBody{Version: 1, Text: title(latest(notices))}
+	for i := range notices {
+		n := &notices[i]
+		a := webhookAlert{
+			ID: n.AlertID, State: string(n.State), Test: n.Test, Cluster: n.Cluster, Title: n.Title, Kind: n.Kind,
+			Severity: n.Severity.String(), Summary: n.Summary, Facts: []webhookFact{}, Advice: list(n.Advice),
+			Teams: list(n.Teams), Groups: list(n.Groups), GroupCount: n.GroupCount, Since: n.Since.UTC(), URL: w.BaseURL + n.Path,
+		}
+		for _, f := range n.Facts {
+			a.Facts = append(a.Facts, webhookFact{f.Text, f.Evidence.String()})
+		}
+		if !n.Ended.IsZero() {
+			a.EndedAt = new(n.Ended.UTC())
+		}
+		body.Alerts = append(body.Alerts, a)
+	}
+	return w.Endpoint.Post(ctx, body)
+}
+
+// list keeps an empty list from being null.
+func list(items []string) []string { return append([]string{}, items...) }

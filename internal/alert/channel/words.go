@@ -1,0 +1,118 @@
+// Package channel turns notices into the messages of each service. Every type is a
+// dispatch.Sender, and its BaseURL is where readers reach Rackpulse.
+package channel
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/team"
+)
+
+// headline says in one line what has happened: "Critical: billing, stalled (prod)".
+func headline(n *alert.Notice) string {
+	title := human.Short(n.Title, 80)
+	switch {
+	case n.Test:
+		return fmt.Sprintf("Test message from Rackpulse (%s)", n.Cluster)
+	case n.State == alert.Resolved:
+		return fmt.Sprintf("Resolved: %s, %s (%s)", title, kind(n), n.Cluster)
+	}
+	severity := n.Severity.String()
+	return fmt.Sprintf("%s: %s, %s (%s)", strings.ToUpper(severity[:1])+severity[1:], title, kind(n), n.Cluster)
+}
+
+func kind(n *alert.Notice) string { return strings.ReplaceAll(n.Kind, "-", " ") }
+
+// title is the headline of a whole message.
+func title(notices []alert.Notice) string {
+	if len(notices) == 1 {
+		return headline(&notices[0])
+	}
+	var firing, resolved int
+	var clusters, parts []string
+	for i := range notices {
+		if clusters = append(clusters, notices[i].Cluster); notices[i].State == alert.Resolved {
+			resolved++
+		} else {
+			firing++
+		}
+	}
+	if firing > 0 {
+		parts = append(parts, human.Count(firing, "alert")+" firing")
+	}
+	if resolved > 0 {
+		parts = append(parts, human.Count(resolved, "alert")+" resolved")
+	}
+	slices.Sort(clusters)
+	return fmt.Sprintf("%s (%s)", strings.Join(parts, ", "), human.Short(strings.Join(slices.Compact(clusters), ", "), 100))
+}
+
+// gist is a notice's diagnosis.
+func gist(n *alert.Notice) string {
+	if n.State == alert.Resolved {
+		return fmt.Sprintf("Over after %s. It was: %s", human.Duration(max(n.Ended.Sub(n.Since), 0).Round(time.Second)), n.Summary)
+	}
+	return n.Summary
+}
+
+// background says since when, and whose it is.
+func background(n *alert.Notice) string {
+	text := "Began " + n.Since.UTC().Format("2 Jan 15:04:05 UTC") + "."
+	if len(n.Teams) > 0 && !slices.Equal(n.Teams, []string{team.Unattributed}) {
+		text += " Team: " + human.Short(strings.Join(n.Teams, ", "), 200) + "."
+	}
+	if n.GroupCount > 1 {
+		text += " Affects " + human.Count(n.GroupCount, "group") + "."
+	}
+	return text
+}
+
+func facts(n *alert.Notice) []string {
+	var lines []string
+	for _, f := range n.Facts {
+		lines = append(lines, fmt.Sprintf("%s (%s)", f.Text, f.Evidence))
+	}
+	return lines
+}
+
+func bulleted(bullet string, lines []string) (items []string) {
+	for _, line := range lines {
+		items = append(items, bullet+line)
+	}
+	return items
+}
+
+// worstFirst picks the notices that a digest spells out, and counts the rest.
+func worstFirst(notices []alert.Notice, most int) (listed []alert.Notice, rest int) {
+	listed = slices.Clone(notices)
+	rank := func(n *alert.Notice) int {
+		if n.State == alert.Resolved {
+			return 0
+		}
+		return int(n.Severity)
+	}
+	slices.SortStableFunc(listed, func(a, b alert.Notice) int { return cmp.Compare(rank(&b), rank(&a)) })
+	return listed[:min(most, len(listed))], max(len(listed)-most, 0)
+}
+
+// latest keeps the last notice of each alert, so that after a delay nobody reads
+// that an alert is firing when it is over.
+func latest(notices []alert.Notice) []alert.Notice {
+	last := map[string]int{}
+	for i := range notices {
+		last[notices[i].AlertID] = i
+	}
+	var kept []alert.Notice
+	for i := range notices {
+		if last[notices[i].AlertID] == i {
+			kept = append(kept, notices[i])
+		}
+	}
+	return kept
+}

@@ -1,0 +1,121 @@
+package dispatch
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+)
+
+// Status is a copy of one cluster's alerts, and of what they depend on.
+type Status struct {
+	alert.Book
+	Policy     alert.Policy
+	Channels   []ChannelStatus
+	Deliveries []alert.Delivery // latest first
+	// DeadMan is nil if no ping is configured.
+	DeadMan *PingStatus
+	// StoreFailure says why a restart would lose all this.
+	StoreFailure string
+}
+
+// ChannelStatus says how a channel is doing, for all clusters.
+type ChannelStatus struct {
+	alert.Channel
+	Queued  int
+	Tried   time.Time // zero if it has not been used lately
+	Failure string    // of the latest attempt
+}
+
+// PingStatus is the latest dead-man ping.
+type PingStatus struct {
+	Every   time.Duration
+	Tried   time.Time
+	Failure string
+}
+
+// Status returns the present state of a cluster's alerts.
+func (d *Dispatcher) Status(cluster string) *Status {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	s := &Status{Book: d.book(cluster).Clone(), Policy: d.settings.Policy, StoreFailure: d.storing.failure}
+	for _, delivery := range slices.Backward(d.outbox.deliveries) {
+		if delivery.Notice.Cluster == cluster {
+			s.Deliveries = append(s.Deliveries, delivery)
+		}
+	}
+	for _, c := range d.settings.Channels {
+		s.Channels = append(s.Channels, d.channelStatus(c))
+	}
+	if d.settings.Ping != nil {
+		s.DeadMan = &PingStatus{d.settings.PingEvery, d.deadMan.began, d.deadMan.failure}
+	}
+	return s
+}
+
+func (d *Dispatcher) channelStatus(c alert.Channel) ChannelStatus {
+	l := d.lane(c.Name)
+	s := ChannelStatus{Channel: c, Queued: len(d.outbox.queue(c.Name))}
+	if !l.busy || l.failure != "" { // a first attempt under way says nothing yet
+		s.Tried, s.Failure = l.began, l.failure
+	}
+	// The outbox also knows of tests, and of attempts before a restart.
+	for i := range d.outbox.deliveries {
+		if delivery := &d.outbox.deliveries[i]; delivery.Notice.Told.Channel == c.Name && delivery.Tried.After(s.Tried) {
+			s.Tried, s.Failure = delivery.Tried, delivery.Failure
+		}
+	}
+	return s
+}
+
+// Acknowledge is alert.Book.Acknowledge.
+func (d *Dispatcher) Acknowledge(cluster, id string, note alert.Note) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	notices, err := d.book(cluster).Acknowledge(&d.settings.Policy, id, note, time.Now())
+	d.enqueue(notices)
+	d.unsaved = true
+	return err
+}
+
+// Silence is alert.Book.Silence.
+func (d *Dispatcher) Silence(cluster string, s alert.Silence, alertID string) (alert.Silence, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.unsaved = true
+	return d.book(cluster).Silence(s, alertID, time.Now())
+}
+
+// EndSilence is alert.Book.EndSilence.
+func (d *Dispatcher) EndSilence(cluster, id, by string) (alert.Silence, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.unsaved = true
+	return d.book(cluster).EndSilence(id, by, time.Now())
+}
+
+// Test sends a message at once, past the queue, and returns how that went. It is
+// not tried again. The error is for a channel that does not exist.
+func (d *Dispatcher) Test(ctx context.Context, cluster, channel, by string) (alert.Delivery, error) {
+	d.mu.Lock()
+	sender := d.settings.Senders[channel]
+	d.mu.Unlock()
+	if sender == nil {
+		return alert.Delivery{}, &alert.RequestError{Text: "there is no such channel", Missing: true}
+	}
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendTimeout)
+	defer cancel()
+	delivery := alert.Delivery{Notice: alert.TestNotice(cluster, channel, by, time.Now()), Outcome: alert.Sent, Attempts: 1}
+	if err := sender.Send(ctx, []alert.Notice{delivery.Notice}); err != nil {
+		delivery.Outcome, delivery.Failure = alert.Failed, describe(err)
+	}
+	delivery.Tried = time.Now()
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.outbox.add(delivery)
+	delivery.ID, d.unsaved = d.outbox.lastID, true
+	return delivery, nil
+}

@@ -1,0 +1,103 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	netmail "net/mail"
+	"strings"
+
+	"github.com/rackpulse/rackpulse/internal/send"
+)
+
+// SMTP is the server that reports and alerts are mailed through.
+type SMTP struct {
+	Host     string
+	Port     int
+	Security send.Security
+	Username string
+	Password Secret
+	From     string
+}
+
+func smtpServer(dst **SMTP) reader {
+	return func(n node) error {
+		var m SMTP
+		err := keys{
+			"server": func(n node) error {
+				return value(&m.Host, func(text string) (string, error) {
+					host, port, ok := splitAddress(text)
+					if m.Port = int(port); !ok || host == "" || port == 0 {
+						return "", fmt.Errorf("%q is not a server's address: write HOST:PORT, such as smtp.example.com:587", redacted(text))
+					}
+					return host, nil
+				})(n)
+			},
+			"security":      value(&m.Security, oneOf(send.StartTLS, send.TLS, send.None)),
+			"username":      value(&m.Username, parseText),
+			"password_file": path(&m.Password, secretFile(parsePassword)),
+			"password":      notInTheFile("password_file", "RACKPULSE_SMTP_PASSWORD"),
+			"from":          value(&m.From, parseSender),
+		}.read(n)
+		switch {
+		case err != nil:
+			return err
+		case m.Host == "":
+			return n.errorf("server is missing: write HOST:PORT, such as smtp.example.com:587")
+		case m.From == "":
+			return n.errorf("from is missing: give the sender's address")
+		case m.Username == "" && m.Password != "":
+			return n.errorf("username is missing, though there is a password")
+		case m.Username != "" && m.Security == send.None:
+			return n.errorf("a password is never sent unencrypted: set security to starttls or tls, or remove username")
+		}
+		const implicitTLSPort = 465
+		if m.Port == implicitTLSPort {
+			m.Security = cmp.Or(m.Security, send.TLS)
+		}
+		m.Security = cmp.Or(m.Security, send.StartTLS)
+		*dst = &m
+		return nil
+	}
+}
+
+// takePassword lets the environment beat the file.
+func (s *SMTP) takePassword(password option) error {
+	if s == nil || s.Username == "" {
+		return nil
+	}
+	if s.Password = cmp.Or(Secret(password.text), s.Password); s.Password == "" {
+		return fmt.Errorf("smtp has a username but no password: use password_file, or set %s", password.origin)
+	}
+	return nil
+}
+
+// parseMailboxes also takes the semicolons that Outlook puts between addresses.
+func parseMailboxes(text string) ([]string, error) {
+	parsed, err := netmail.ParseAddressList(strings.ReplaceAll(text, ";", ","))
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a mail address, such as finance@example.com", text)
+	}
+	mailboxes := make([]string, len(parsed))
+	for i, address := range parsed {
+		if mailboxes[i] = address.Address; address.Name != "" {
+			mailboxes[i] = address.String()
+		}
+	}
+	return mailboxes, nil
+}
+
+func parseSender(text string) (string, error) {
+	mailboxes, err := parseMailboxes(text)
+	if len(mailboxes) != 1 {
+		return "", cmp.Or(err, errors.New("a mail has one sender"))
+	}
+	return mailboxes[0], nil
+}
+
+func parsePassword(text string) (Secret, error) {
+	if text == "" || strings.Contains(text, "\n") {
+		return "", errors.New("it must hold the password alone, on one line")
+	}
+	return Secret(text), nil
+}

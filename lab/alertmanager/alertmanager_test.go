@@ -1,0 +1,165 @@
+//go:build lab
+
+// Package alertmanager_test holds Rackpulse's alerts to the real Alertmanager. It
+// needs no Kafka.
+package alertmanager_test
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/alert/alerttest"
+	"github.com/rackpulse/rackpulse/internal/alert/channel"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/send"
+)
+
+// Only the team's alerts are passed on, which shows that its label can be routed by.
+const settings = `
+route:
+  receiver: nobody
+  group_by: ["..."]
+  group_wait: 0s
+  group_interval: 1s
+  routes: [{matchers: [team=Payments], receiver: test}, {matchers: [alertname=RackpulseTest], receiver: test}]
+receivers:
+  - name: nobody
+  - {name: test, webhook_configs: [{url: %q}]}
+`
+
+type passedOn struct {
+	Status, GeneratorURL string
+	Labels, Annotations  map[string]string
+}
+
+var listening = regexp.MustCompile(`msg="Listening on" address=(\S+)`)
+
+// start returns the address of an Alertmanager, and what it sends to its receiver.
+func start(t *testing.T) (string, <-chan passedOn) {
+	alerts := make(chan passedOn, 100)
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var body struct{ Alerts []passedOn }
+		if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
+			t.Error(err)
+		}
+		for _, a := range body.Alerts {
+			alerts <- a
+		}
+	}))
+	t.Cleanup(receiver.Close)
+
+	dir := t.TempDir()
+	file := filepath.Join(dir, "alertmanager.yml")
+	if err := os.WriteFile(file, fmt.Appendf(nil, settings, receiver.URL), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.CommandContext(t.Context(), "prometheus-alertmanager",
+		"--config.file="+file, "--storage.path="+dir, "--web.listen-address=127.0.0.1:0", "--cluster.listen-address=")
+	log, err := cmd.StderrPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() }) // killed as the test's context ends
+
+	var lines []string
+	for scanner := bufio.NewScanner(log); scanner.Scan(); lines = append(lines, scanner.Text()) {
+		if match := listening.FindStringSubmatch(scanner.Text()); match != nil {
+			go func() { _, _ = io.Copy(io.Discard, log) }()
+			return "http://" + match[1], alerts
+		}
+	}
+	t.Fatalf("Alertmanager did not start:\n%s", strings.Join(lines, "\n"))
+	return "", nil
+}
+
+func TestAnAlertsLifeInAlertmanager(t *testing.T) {
+	address, alerts := start(t)
+	manager := &channel.Alertmanager{API: send.Endpoint{URL: address + "/api/v2/alerts"}, BaseURL: "https://rackpulse.example.com"}
+	post := func(notices ...alert.Notice) {
+		t.Helper()
+		for _, n := range notices {
+			if err := manager.Send(t.Context(), []alert.Notice{n}); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	expect := func(wants ...string) (last passedOn) {
+		t.Helper()
+		for len(wants) > 0 {
+			select {
+			case last = <-alerts:
+			case <-time.After(2 * time.Minute):
+				t.Fatalf("%q never came", wants)
+			}
+			i := slices.Index(wants, last.Status+" "+last.Labels["alertname"]+" "+last.Labels["severity"])
+			if i < 0 {
+				t.Fatalf("got %+v, want %q", last, wants)
+			}
+			wants = slices.Delete(wants, i, i+1)
+		}
+		return last
+	}
+
+	const name, inTrouble = "заказы \"eu\"\n\xff", " KafkaConsumerGroupInTrouble "
+	policy := &alert.Policy{Channels: []alert.Channel{{Name: "manager", Service: alert.Alertmanager}}}
+	book := &alert.Book{Cluster: "prod"}
+	see := func(groups ...insight.Group) {
+		post(book.Step(policy, alerttest.Cluster(time.Now(), groups...), time.Now())...)
+	}
+
+	see(alerttest.Group(name, insight.SlowPoll, insight.Warning, time.Minute))
+	got := expect("firing" + inTrouble + "warning")
+	if got.Labels["consumergroup"] != `заказы "eu"\u000a\xff` || got.Labels["cluster"] != "prod" || !strings.Contains(got.Annotations["advice"], "max.poll.records") ||
+		got.GeneratorURL != "https://rackpulse.example.com/clusters/prod/findings/f1" {
+		t.Errorf("%+v", got)
+	}
+
+	// Another verdict and another team, then a repeat, are still the same alert.
+	moved := alerttest.Group(name, insight.FallingBehind, insight.Warning, time.Minute)
+	moved.Team = "Search"
+	see(moved)
+	post(book.Standing("manager", time.Now())...)
+	if n := active(t, address); n != 1 {
+		t.Errorf("Alertmanager holds %d alerts", n)
+	}
+
+	see(alerttest.Stalled(name))
+	expect("firing"+inTrouble+"critical", "resolved"+inTrouble+"warning")
+	see()
+	expect("resolved" + inTrouble + "critical")
+	if n := active(t, address); n != 0 {
+		t.Errorf("Alertmanager still holds %d alerts", n)
+	}
+
+	post(alert.TestNotice("prod", "manager", "on-call", time.Now()))
+	expect("firing RackpulseTest notice")
+}
+
+func active(t *testing.T, address string) int {
+	response, err := http.Get(address + "/api/v2/alerts")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	var alerts []json.RawMessage
+	if err := json.NewDecoder(response.Body).Decode(&alerts); err != nil {
+		t.Fatal(err)
+	}
+	return len(alerts)
+}

@@ -1,0 +1,140 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+)
+
+// SaveAlerts replaces the stored alerts, silences and outbox with the ledger's.
+func (s *Store) SaveAlerts(ctx context.Context, ledger alert.Ledger) error {
+	return failed("store alerts", s.write(ctx, func(t txn) error {
+		if err := t.exec(`DELETE FROM alerts; DELETE FROM alert_silences`); err != nil {
+			return err
+		}
+		for i := range ledger.Books {
+			if err := saveBook(t, &ledger.Books[i]); err != nil {
+				return err
+			}
+		}
+		return saveOutbox(t, ledger.Outbox)
+	}))
+}
+
+func saveBook(t txn, b *alert.Book) error {
+	for i := range b.Alerts {
+		a := &b.Alerts[i]
+		body, err := json.Marshal(a)
+		if err == nil {
+			err = t.exec(`INSERT INTO alerts VALUES (NULL, ?, ?, ?, ?, ?)`, b.Cluster, a.Title, optionalTime(a.Fired), optionalTime(a.Resolved), string(body))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for i := range b.Silences {
+		silence := &b.Silences[i]
+		body, err := json.Marshal(silence)
+		if err == nil {
+			err = t.exec(`INSERT INTO alert_silences VALUES (NULL, ?, ?, ?, ?, ?)`, b.Cluster, silence.By, silence.Why, silence.Until.UnixMilli(), string(body))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// saveOutbox writes only the rows that differ, as the outbox may be long.
+func saveOutbox(t txn, outbox []alert.Delivery) error {
+	type progress struct {
+		outcome  alert.Outcome
+		attempts int
+	}
+	stored := map[int64]progress{}
+	var id int64
+	var p progress
+	if err := t.each(`SELECT id, outcome, attempts FROM alert_outbox`, nil, func() { stored[id] = p }, &id, &p.outcome, &p.attempts); err != nil {
+		return err
+	}
+	for i := range outbox {
+		d := &outbox[i]
+		same := stored[d.ID] == progress{d.Outcome, d.Attempts}
+		if delete(stored, d.ID); same {
+			continue
+		}
+		body, err := json.Marshal(d.Notice)
+		if err == nil {
+			err = t.exec(`INSERT OR REPLACE INTO alert_outbox VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+				d.ID, d.Notice.Told.Channel, d.Outcome, d.Attempts, optionalTime(d.Tried), optionalTime(d.Due), d.Failure, string(body))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for id := range stored {
+		if err := t.exec(`DELETE FROM alert_outbox WHERE id = ?`, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Alerts returns the stored ledger, and the number of damaged rows that it leaves out.
+func (s *Store) Alerts(ctx context.Context) (ledger alert.Ledger, damaged int, err error) {
+	var cluster string
+	var body []byte
+	book := func() *alert.Book {
+		i := slices.IndexFunc(ledger.Books, func(b alert.Book) bool { return b.Cluster == cluster })
+		if i < 0 {
+			i, ledger.Books = len(ledger.Books), append(ledger.Books, alert.Book{Cluster: cluster})
+		}
+		return &ledger.Books[i]
+	}
+	decode := func(into any) bool {
+		ok := json.Unmarshal(body, into) == nil
+		if !ok {
+			damaged++
+		}
+		return ok
+	}
+	err = s.read(ctx, func(t txn) error {
+		if err := t.each(`SELECT cluster, body FROM alerts ORDER BY position`, nil, func() {
+			if a, b := (alert.Alert{}), book(); decode(&a) {
+				b.Alerts = append(b.Alerts, a)
+			}
+		}, &cluster, &body); err != nil {
+			return err
+		}
+		if err := t.each(`SELECT cluster, body FROM alert_silences ORDER BY position`, nil, func() {
+			if silence, b := (alert.Silence{}), book(); decode(&silence) {
+				b.Silences = append(b.Silences, silence)
+			}
+		}, &cluster, &body); err != nil {
+			return err
+		}
+		var d alert.Delivery
+		var tried, due sql.NullInt64
+		return t.each(`SELECT id, outcome, attempts, tried, due, failure, notice FROM alert_outbox ORDER BY id`, nil, func() {
+			if d.Notice, d.Tried, d.Due = (alert.Notice{}), timeOrZero(tried), timeOrZero(due); decode(&d.Notice) {
+				ledger.Outbox = append(ledger.Outbox, d)
+			}
+		}, &d.ID, &d.Outcome, &d.Attempts, &tried, &due, &d.Failure, &body)
+	})
+	return ledger, damaged, failed("read alerts", err)
+}
+
+func optionalTime(t time.Time) sql.NullInt64 {
+	return sql.NullInt64{Int64: t.UnixMilli(), Valid: !t.IsZero()}
+}
+
+func timeOrZero(stored sql.NullInt64) time.Time {
+	if !stored.Valid {
+		return time.Time{}
+	}
+	return timeOf(stored.Int64)
+}
