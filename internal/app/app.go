@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/rackpulse/rackpulse/collector"
+	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
 	"github.com/rackpulse/rackpulse/internal/analysis"
 	"github.com/rackpulse/rackpulse/internal/config"
 	"github.com/rackpulse/rackpulse/store"
@@ -35,6 +36,7 @@ type App struct {
 	monitors fleet
 	ingest   ingest
 	reports  reports
+	alerts   *dispatch.Dispatcher
 	live     *live
 	failed   chan error
 
@@ -89,6 +91,9 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 		}
 	}
 	a.setUpReports(cfg)
+	if err := a.startAlerts(ctx, cfg); err != nil {
+		return err
+	}
 	a.watch(ctx, past)
 	a.serve(web.New(web.Options{
 		Present: a.monitors,

@@ -38,6 +38,9 @@ func (s server) keepsItsContract(finding string) {
 		"/reports/{id}":         "/reports/latest",
 	}
 	for _, path := range contract.Paths() {
+		if !contract.Reads(path) {
+			continue
+		}
 		if route, ok := strings.CutPrefix(path, "/api/v1/clusters/{cluster}"); ok {
 			path = demo + cmp.Or(examples[route], route)
 		}

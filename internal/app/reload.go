@@ -13,7 +13,7 @@ import (
 )
 
 // reloadable lists the top-level keys whose changes Reload puts into effect.
-var reloadable = []string{"teams", "price"}
+var reloadable = []string{"teams", "price", "alerts"}
 
 // RefuseReload says why the old settings stay.
 func (a *App) RefuseReload(cause error) {
@@ -30,6 +30,7 @@ func (a *App) Reload(cfg config.Config, written config.Written) {
 	}
 	pending := a.live.started.Changed(written, reloadable...)
 	a.live.set(cfg, len(pending))
+	a.alerts.Apply(a.alertSettings(cfg))
 	a.log.Info("the config is reloaded")
 	if len(pending) > 0 {
 		a.log.Warn("some changed keys take effect only after a restart", "keys", pending)

@@ -5,7 +5,7 @@ package openapi
 // Version is the newest OpenAPI that client generators all read.
 const Version = "3.0.3"
 
-// Document describes an API that only reads.
+// Document describes an API.
 type Document struct {
 	OpenAPI    string                `json:"openapi"`
 	Info       Info                  `json:"info"`
@@ -21,9 +21,10 @@ type Info struct {
 	Description string `json:"description"`
 }
 
-// Path holds a route's operation.
+// Path holds a route's operations.
 type Path struct {
-	Get Operation `json:"get"`
+	Get  *Operation `json:"get,omitempty"`
+	Post *Operation `json:"post,omitempty"`
 }
 
 // Operation is one call.
@@ -31,7 +32,8 @@ type Operation struct {
 	ID         string              `json:"operationId"`
 	Summary    string              `json:"summary"`
 	Parameters []Parameter         `json:"parameters,omitempty"`
-	Responses  map[string]Response `json:"responses"` // by status, or "default"
+	Request    *Response           `json:"requestBody,omitempty"` // described as a response is
+	Responses  map[string]Response `json:"responses"`             // by status, or "default"
 }
 
 // Parameter is a part of the path or the query.

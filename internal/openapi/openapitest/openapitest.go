@@ -47,16 +47,24 @@ func (c *Contract) Paths() []string { return slices.Sorted(maps.Keys(c.doc.Paths
 
 // Check says how the answer to a GET of path, with no query, differs from its description.
 func (c *Contract) Check(path string, status int, body []byte) error {
+	return c.CheckMethod(http.MethodGet, path, status, body)
+}
+
+// Reads reports whether a described route takes a GET.
+func (c *Contract) Reads(path string) bool { return c.doc.Paths.Value(path).Get != nil }
+
+// CheckMethod is Check for any method. One that the route does not take must be refused.
+func (c *Contract) CheckMethod(method, path string, status int, body []byte) error {
 	item := c.doc.Paths.Value(c.router.Find(chi.NewRouteContext(), http.MethodGet, path))
-	if item == nil {
-		if status == http.StatusNotFound {
+	if item == nil || item.GetOperation(method) == nil {
+		if status == http.StatusNotFound || status == http.StatusMethodNotAllowed {
 			return nil
 		}
 		return fmt.Errorf("%s answers %d but is not described", path, status)
 	}
-	response := item.Get.Responses.Default()
+	response := item.GetOperation(method).Responses.Default()
 	if status == http.StatusOK {
-		response = item.Get.Responses.Status(status)
+		response = item.GetOperation(method).Responses.Status(status)
 	}
 	var value any
 	if err := json.Unmarshal(body, &value); err != nil {

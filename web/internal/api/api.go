@@ -10,11 +10,13 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
@@ -42,6 +44,7 @@ type Options struct {
 	Present Present
 	Past    Past
 	Price   pricing.Source
+	Alerts  *dispatch.Dispatcher
 	Reports *report.Desk     // nil leaves the reports out
 	Now     func() time.Time // time.Now if nil
 }
@@ -57,14 +60,17 @@ func New(opts Options) http.Handler {
 	r := chi.NewRouter()
 	r.Get(documentPath, a.serveDocument)
 	for _, route := range a.routes() {
-		r.Get(route.path, a.serve(route))
+		r.Method(route.method, route.path, a.serve(route))
 	}
 	r.NotFound(func(w http.ResponseWriter, r *http.Request) {
 		fail(w, notFound("there is no route %q; start at /api/v1/clusters", r.URL.Path))
 	})
-	r.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Allow", http.MethodGet)
-		fail(w, &refusal{http.StatusMethodNotAllowed, "the API only reads: use GET, not " + r.Method})
+	r.MethodNotAllowed(func(w http.ResponseWriter, req *http.Request) {
+		allowed := slices.DeleteFunc([]string{http.MethodGet, http.MethodPost}, func(method string) bool {
+			return !r.Match(chi.NewRouteContext(), method, strings.TrimPrefix(req.URL.Path, mountedAt))
+		})
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+		fail(w, &refusal{http.StatusMethodNotAllowed, "use " + strings.Join(allowed, " or ") + ", not " + req.Method})
 	})
 	return r
 }
@@ -86,12 +92,15 @@ func (a api) serve(route route) http.HandlerFunc {
 }
 
 func (a api) read(route route, r *http.Request) (request, error) {
+	if err := route.permit(r.Context()); err != nil {
+		return request{}, err
+	}
 	values, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		return request{}, badRequest("the query cannot be read (%v); percent-encode its values", err)
 	}
 	maps.DeleteFunc(values, func(name string, _ []string) bool { return !route.takes(name) })
-	req := request{query: values, origin: query.Origin(r), id: chi.URLParam(r, "id"), now: a.Now()}
+	req := request{query: values, body: r.Body, origin: query.Origin(r), id: chi.URLParam(r, "id"), now: a.Now()}
 	if req.page, err = pageOf(values); err != nil {
 		return request{}, err
 	}

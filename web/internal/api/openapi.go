@@ -43,12 +43,19 @@ func describe(routes []route) (*openapi.Document, error) {
 
 	paths := map[string]openapi.Path{}
 	for _, r := range routes {
-		paths[mountedAt+r.path] = openapi.Path{Get: openapi.Operation{
-			ID:         operationID(r.path),
+		operation := &openapi.Operation{
+			ID:         operationID(r.method, r.path),
 			Summary:    r.summary,
 			Parameters: each(r.parameters, func(p *parameter) openapi.Parameter { return openapi.Parameter(*p) }),
 			Responses:  map[string]openapi.Response{"200": openapi.JSON("The answer", types.Of(r.response)), "default": failure},
-		}}
+		}
+		path := paths[mountedAt+r.path]
+		if r.method == http.MethodGet {
+			path.Get = operation
+		} else {
+			path.Post, operation.Request = operation, new(openapi.JSON("Only an operator may send it", types.Of(r.body)))
+		}
+		paths[mountedAt+r.path] = path
 	}
 	schemas, err := types.Schemas()
 	return &openapi.Document{
@@ -67,7 +74,7 @@ var wordStart = regexp.MustCompile(`[/-][a-z]`)
 
 // operationID names a route in generated clients: getFindingSeries for
 // /clusters/{cluster}/findings/{id}/series.
-func operationID(path string) string {
+func operationID(method, path string) string {
 	path = strings.NewReplacer("/clusters/{cluster}", "", "s/{id}", "").Replace(path)
-	return "get" + wordStart.ReplaceAllStringFunc(path, func(start string) string { return strings.ToUpper(start[1:]) })
+	return strings.ToLower(method) + wordStart.ReplaceAllStringFunc(path, func(start string) string { return strings.ToUpper(start[1:]) })
 }

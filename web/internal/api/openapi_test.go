@@ -69,7 +69,7 @@ func TestEveryRouteIsDescribed(t *testing.T) {
 		return nil
 	})
 	slices.Sort(routes)
-	if diff := cmp.Diff(routes, contract(t).Paths()); err != nil || diff != "" {
+	if diff := cmp.Diff(slices.Compact(routes), contract(t).Paths()); err != nil || diff != "" {
 		t.Errorf("error %v; paths (-routed +described):\n%s", err, diff)
 	}
 }

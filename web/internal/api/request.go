@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"io"
 	"math"
 	"net/url"
 	"slices"
@@ -29,6 +30,7 @@ type request struct {
 	cluster *insight.Cluster // that team's part of it; nil on a route that names none
 	id      string           // the {id} of the route
 	query   url.Values
+	body    io.ReadCloser
 	origin  string // the server's base URL, as the caller has reached it
 	page    history.Page
 	now     time.Time

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,9 +12,10 @@ import (
 
 // route is an endpoint with all that the OpenAPI document says of it.
 type route struct {
-	path, summary string
+	method, path, summary string
 	// An endpoint sees no other parameters, so none can go undescribed.
 	parameters []parameter
+	body       reflect.Type // nil for a GET
 	response   reflect.Type
 	answer     func(context.Context, request) (any, error)
 }
@@ -21,7 +23,7 @@ type route struct {
 // get routes to an endpoint, which turns a request into a response struct. A route
 // under a cluster also takes team, and a list limit and offset.
 func get[T any](path, summary string, endpoint func(context.Context, request) (T, error), parameters ...parameter) route {
-	r := route{path: path, summary: summary, parameters: parameters, response: reflect.TypeFor[T]()}
+	r := route{method: http.MethodGet, path: path, summary: summary, parameters: parameters, response: reflect.TypeFor[T]()}
 	r.answer = func(ctx context.Context, req request) (any, error) { return endpoint(ctx, req) }
 	if r.response.Kind() == reflect.Pointer {
 		r.response = r.response.Elem()

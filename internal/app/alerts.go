@@ -1,0 +1,74 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/alert/channel"
+	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
+	"github.com/rackpulse/rackpulse/internal/config"
+	"github.com/rackpulse/rackpulse/internal/send"
+)
+
+// startAlerts needs the monitors, whose present it reads. It stops before the store.
+func (a *App) startAlerts(ctx context.Context, cfg config.Config) error {
+	ledger, damaged, err := a.store.Alerts(ctx)
+	if err != nil {
+		return err
+	}
+	if damaged > 0 {
+		a.log.Warn("some saved alerts are unreadable, and may be sent again", "rows", damaged)
+	}
+	a.alerts = dispatch.New(a.monitors.Clusters, a.store, ledger, a.alertSettings(cfg), a.log)
+	if cfg.Demo {
+		if err := silenceInTheDemo(a.alerts, cfg.Clusters[0].Name); err != nil {
+			return err
+		}
+	}
+
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var work sync.WaitGroup
+	work.Go(func() { a.alerts.Run(ctx) })
+	a.onStop(func() error {
+		cancel()
+		work.Wait()
+		return nil
+	})
+	return nil
+}
+
+// alertSettings returns what a.alerts.Apply takes.
+func (a *App) alertSettings(cfg config.Config) dispatch.Settings {
+	if cfg.Demo {
+		return demoAlerts()
+	}
+	s := dispatch.Settings{Policy: cfg.Alerts.Policy(), Senders: map[string]dispatch.Sender{}, PingEvery: cfg.Alerts.DeadManEvery}
+	baseURL := cmp.Or(cfg.PublicURL, a.URL())
+	for _, c := range cfg.Alerts.Channels {
+		s.Senders[c.Name] = sender(c, cfg.SMTP, baseURL)
+	}
+	if len(s.Channels) > 0 && cfg.PublicURL == "" {
+		a.log.Warn("links in alerts may not work elsewhere until public_url is set in the config", "links", baseURL)
+	}
+	if url := cfg.Alerts.DeadManURL; url != "" {
+		s.Ping = send.Endpoint{URL: string(url)}.Ping
+	}
+	return s
+}
+
+func sender(c config.AlertChannel, smtp *config.SMTP, baseURL string) dispatch.Sender {
+	endpoint := send.Endpoint{URL: string(c.URL), Token: string(c.Token)}
+	switch c.Service {
+	case alert.Slack:
+		return &channel.Slack{Webhook: endpoint, BaseURL: baseURL}
+	case alert.PagerDuty:
+		return &channel.PagerDuty{API: send.Endpoint{URL: endpoint.URL}, RoutingKey: endpoint.Token, BaseURL: baseURL}
+	case alert.Mail:
+		return &channel.Mail{Mailer: mailer(smtp), To: c.To, BaseURL: baseURL}
+	case alert.Alertmanager:
+		return &channel.Alertmanager{API: endpoint, BaseURL: baseURL}
+	}
+	return &channel.Webhook{Endpoint: endpoint, BaseURL: baseURL}
+}

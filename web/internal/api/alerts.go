@@ -1,0 +1,189 @@
+package api
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
+)
+
+var alertStates = []alert.State{alert.Pending, alert.Firing, alert.Acknowledged, alert.Silenced, alert.Recovering, alert.Resolved}
+
+func (a api) alertRoutes() []route {
+	alertID, silenceID, channel := segment("id", "The alert's id"), segment("id", "The silence's id"), segment("id", "The channel's name")
+	return []route{
+		get("/clusters/{cluster}/alerts", "Alerts: the open ones worst first, then those resolved in the last week", a.alerts,
+			choice("state", "Keeps the alerts in this state", alertStates)),
+		post("/clusters/{cluster}/alerts/{id}/acknowledge", "Says that someone has an alert in hand", a.acknowledge, alertID),
+		get("/clusters/{cluster}/silences", "Silences in force and of the last week, newest first", a.silences),
+		post("/clusters/{cluster}/silences", "Keeps alerts from being sent", a.silence),
+		post("/clusters/{cluster}/silences/{id}/end", "Cuts a silence short", a.endSilence, silenceID),
+		get("/clusters/{cluster}/channels", "Where alerts go, and how that is going", a.channels),
+		post("/clusters/{cluster}/channels/{id}/test", "Sends a test message, and says how that went", a.testChannel, channel),
+		get("/clusters/{cluster}/messages", "The outbox of alerts, newest first", a.messages),
+	}
+}
+
+type alertsResponse struct {
+	paging
+	StoreFailure *string      `json:"store_failure" doc:"Why alerts are working from memory alone"`
+	Alerts       []alertEntry `json:"alerts"`
+}
+
+type alertEntry struct {
+	ID              string      `json:"id"`
+	State           alert.State `json:"state"`
+	Title           string      `json:"title"`
+	Kind            string      `json:"kind" doc:"A verdict, a shared cause, over-limit or lost-sight"`
+	Severity        string      `json:"severity"`
+	Summary         string      `json:"summary"`
+	Teams           []string    `json:"teams"`
+	Groups          []string    `json:"groups"`
+	Since           time.Time   `json:"since"`
+	FiredAt         *time.Time  `json:"fired_at"`
+	EndedAt         *time.Time  `json:"ended_at" doc:"When the trouble ceased"`
+	ResolvedAt      *time.Time  `json:"resolved_at"`
+	Waiting         *string     `json:"waiting" doc:"Why it has not fired yet"`
+	Channels        []string    `json:"channels" doc:"Those that it was queued for"`
+	Acknowledgement *note       `json:"acknowledgement"`
+	SilenceID       *string     `json:"silence_id"`
+	FindingID       *string     `json:"finding_id"`
+	URL             string      `json:"url"`
+}
+
+type note struct {
+	By    string    `json:"by"`
+	Why   string    `json:"why"`
+	At    time.Time `json:"at"`
+	Until time.Time `json:"until"`
+}
+
+func noteOf(n *alert.Note) note { return note{n.By, n.Why, n.At.UTC(), n.Until.UTC()} }
+
+func (a api) alerts(_ context.Context, r request) (alertsResponse, error) {
+	status := a.Alerts.Status(r.cluster.Name)
+	state := alert.State(r.query.Get("state"))
+	if state != "" && !slices.Contains(alertStates, state) {
+		return alertsResponse{}, badRequest("state must be one of %v, not %.80q", alertStates, state)
+	}
+	shown := slices.DeleteFunc(status.Shown(r.now), func(one *alert.Alert) bool {
+		return !one.Concerns(r.Team) || state != "" && status.State(one, r.now) != state
+	})
+	entries := each(window(r, shown), func(one **alert.Alert) alertEntry { return alertEntryOf(&status.Book, *one, r.now) })
+	return alertsResponse{r.paging(len(shown)), text(status.StoreFailure), entries}, nil
+}
+
+func alertEntryOf(b *alert.Book, a *alert.Alert, now time.Time) alertEntry {
+	e := alertEntry{
+		ID: a.ID, State: b.State(a, now), Title: a.Title, Kind: a.Kind, Severity: a.Severity.String(), Summary: a.Summary,
+		Teams: list(a.Teams), Groups: list(a.Groups), Since: a.Since.UTC(),
+		FiredAt: instant(a.Fired), EndedAt: instant(a.Calm), ResolvedAt: instant(a.Resolved), Waiting: text(a.Waiting),
+		Channels: each(a.Told, func(t *alert.Told) string { return t.Channel }), FindingID: text(a.FindingID), URL: a.Path,
+	}
+	if a.Ack != nil {
+		e.Acknowledgement = new(noteOf(a.Ack))
+	}
+	if s := b.SilenceOf(a, now); s != nil && a.Open() {
+		e.SilenceID = &s.ID
+	}
+	return e
+}
+
+type silencesResponse struct {
+	paging
+	Silences []silence `json:"silences"`
+}
+
+type silence struct {
+	ID string `json:"id"`
+	note
+	Active  bool    `json:"active"`
+	Title   *string `json:"title" doc:"The subject of the alert that it was made for"`
+	Groups  *string `json:"groups" doc:"A pattern"`
+	Team    *string `json:"team"`
+	EndedBy *string `json:"ended_by"`
+}
+
+func silenceOf(s *alert.Silence, now time.Time) silence {
+	return silence{s.ID, noteOf(&s.Note), s.EndedBy == "" && s.Holds(now), text(s.Title), text(s.Groups), text(s.Team), text(s.EndedBy)}
+}
+
+func (a api) silences(_ context.Context, r request) (silencesResponse, error) {
+	status := a.Alerts.Status(r.cluster.Name)
+	all := slices.DeleteFunc(status.Silences, func(s alert.Silence) bool { return r.Team != "" && s.Team != "" && s.Team != r.Team })
+	slices.Reverse(all)
+	return silencesResponse{r.paging(len(all)), each(window(r, all), func(s *alert.Silence) silence { return silenceOf(s, r.now) })}, nil
+}
+
+type channelsResponse struct {
+	paging
+	Channels []channel `json:"channels"`
+	DeadMan  *deadMan  `json:"dead_man"`
+}
+
+type channel struct {
+	Name    string         `json:"name"`
+	Type    alert.Service  `json:"type"`
+	Routes  []channelRoute `json:"routes"`
+	Queued  int            `json:"queued"`
+	TriedAt *time.Time     `json:"tried_at"`
+	Failure *string        `json:"failure" doc:"Of the latest attempt"`
+}
+
+type channelRoute struct {
+	Teams    []string `json:"teams" doc:"Empty for all"`
+	Severity string   `json:"severity" doc:"The least that is sent"`
+}
+
+type deadMan struct {
+	EverySeconds float64    `json:"every_seconds"`
+	TriedAt      *time.Time `json:"tried_at"`
+	Failure      *string    `json:"failure"`
+}
+
+func (a api) channels(_ context.Context, r request) (channelsResponse, error) {
+	status := a.Alerts.Status(r.cluster.Name)
+	response := channelsResponse{paging: r.paging(len(status.Channels))}
+	response.Channels = each(window(r, status.Channels), func(c *dispatch.ChannelStatus) channel {
+		routes := each(status.Policy.RoutesTo(c.Channel, r.cluster.Name), func(route *alert.Route) channelRoute {
+			return channelRoute{list(route.Teams), route.Least(c.Channel).String()}
+		})
+		return channel{c.Name, c.Service, routes, c.Queued, instant(c.Tried), text(c.Failure)}
+	})
+	if ping := status.DeadMan; ping != nil {
+		response.DeadMan = &deadMan{ping.Every.Seconds(), instant(ping.Tried), text(ping.Failure)}
+	}
+	return response, nil
+}
+
+type messagesResponse struct {
+	paging
+	Messages []message `json:"messages"`
+}
+
+type message struct {
+	AlertID   string        `json:"alert_id"`
+	Title     string        `json:"title"`
+	State     alert.State   `json:"state" doc:"The news: firing, acknowledged or resolved"`
+	Test      bool          `json:"test"`
+	Channel   string        `json:"channel"`
+	At        time.Time     `json:"at"`
+	Outcome   alert.Outcome `json:"outcome" doc:"queued, sent or failed"`
+	Attempts  int           `json:"attempts"`
+	TriedAt   *time.Time    `json:"tried_at"`
+	NextTryAt *time.Time    `json:"next_try_at"`
+	Failure   *string       `json:"failure"`
+}
+
+func messageOf(d *alert.Delivery) message {
+	n := &d.Notice
+	return message{n.AlertID, n.Title, n.State, n.Test, n.Told.Channel, n.At.UTC(), d.Outcome, d.Attempts, instant(d.Tried), instant(d.Due), text(d.Failure)}
+}
+
+func (a api) messages(_ context.Context, r request) (messagesResponse, error) {
+	status := a.Alerts.Status(r.cluster.Name)
+	all := slices.DeleteFunc(status.Deliveries, func(d alert.Delivery) bool { return !d.Notice.Concerns(r.Team) })
+	return messagesResponse{r.paging(len(all)), each(window(r, all), messageOf)}, nil
+}
