@@ -55,15 +55,15 @@ func TestDemoInABrowser(t *testing.T) {
 		b.do(t, chromedp.EmulateViewport(360, 740))
 		defer b.do(t, chromedp.EmulateViewport(wide, tall))
 		b.open(t, overview+"/groups")
-		b.do(t, chromedp.Click(chromedp.CSS(".picker summary")), chromedp.KeyEvent(kb.Escape))
-		b.await(t, `!document.querySelector(".picker").open`)
+		b.do(t, chromedp.Click(chromedp.CSS("#team-picker summary")), chromedp.KeyEvent(kb.Escape))
+		b.await(t, `!document.querySelector("#team-picker").open`)
 
-		b.do(t, chromedp.Click(chromedp.CSS(".picker summary")))
-		if !eval[bool](t, b, `{ const box = document.querySelector(".picker nav").getBoundingClientRect(); box.left >= 0 && box.right <= innerWidth }`) {
+		b.do(t, chromedp.Click(chromedp.CSS("#team-picker summary")))
+		if !eval[bool](t, b, `{ const box = document.querySelector("#team-picker nav").getBoundingClientRect(); box.left >= 0 && box.right <= innerWidth }`) {
 			t.Error("the menu leaves the screen")
 		}
-		team := eval[string](t, b, `document.querySelector(".picker a:nth-child(2)").textContent`)
-		b.do(t, chromedp.Click(chromedp.CSS(".picker a:nth-child(2)")))
+		team := eval[string](t, b, `document.querySelector("#team-picker a:nth-child(2)").textContent`)
+		b.do(t, chromedp.Click(chromedp.CSS("#team-picker a:nth-child(2)")))
 		b.await(t, `location.search.includes("team=")`)
 		if shown := eval[[]string](t, b, `[...new Set([...document.querySelectorAll("td .team")].map(a => a.textContent))]`); !slices.Equal(shown, []string{team}) {
 			t.Errorf("the groups of %s belong to %v", team, shown)
@@ -74,8 +74,8 @@ func TestDemoInABrowser(t *testing.T) {
 
 	b.step(t, "refresh keeps scroll, focus and typing", func(t *testing.T) {
 		b.open(t, overview+"/timeline?q=r&range=7d") // a short list has a search box only while searched
-		b.await(t, `(document.querySelector("input[type=search]").value = "") === ""`)
-		b.do(t, chromedp.Click(chromedp.CSS(".events summary")), chromedp.SendKeys(chromedp.CSS("input[type=search]"), "rebal"))
+		b.await(t, `(document.querySelector("main input[type=search]").value = "") === ""`)
+		b.do(t, chromedp.Click(chromedp.CSS(".events summary")), chromedp.SendKeys(chromedp.CSS("main input[type=search]"), "rebal"))
 		rendered := eval[string](t, b, `scrollTo(0, 120), document.body.dataset.rendered`)
 		b.await(t, `document.body.dataset.rendered > `+rendered)
 		state := eval[string](t, b, `[scrollY, document.activeElement.value, document.querySelectorAll("details[open]").length].join()`)

@@ -71,7 +71,7 @@ func (s *server) incident(r *request) (*incident.Incident, error) {
 		return nil, errNoCluster
 	}
 	id := chi.URLParam(r.http, "id")
-	in := &incident.Incident{Cluster: r.Cluster.Name, AsOf: r.Cluster.At, Demo: s.Demo}
+	in := &incident.Incident{Cluster: r.Cluster.Name, AsOf: r.Cluster.At.In(r.Zone()), Demo: s.Demo}
 	if i := slices.IndexFunc(r.Whole.Findings, func(f insight.Finding) bool { return f.ID == id }); i >= 0 {
 		in.Finding, in.Stale = r.Whole.Findings[i], r.Stale()
 	} else {
@@ -114,6 +114,7 @@ func (s *server) evidence(r *request, in *incident.Incident, group string) view.
 	var err error
 	h.Series, err = s.Past.FindingSeries(r.context(), in.Cluster, in.ID, group, points)
 	s.tolerate(r, err)
+	h.Range = h.Range.In(r.Zone())
 	h.Events = s.marks(r, group, h.Range)
 	h.SetLimits(r.Whole.Group(group))
 	return h

@@ -172,7 +172,7 @@ func pages(name string) []string {
 	paths := []string{link.Group("shop", name), link.Topic("shop", name), link.Producer("shop", name, name)}
 	for _, path := range []string{
 		"", "/triage", "/timeline", "/groups", "/heartbeats", "/polls", "/coordinators",
-		"/cost", "/batching", "/producers", "/topics", "/brokers", "/sources", "/findings/open1",
+		"/cost", "/batching", "/producers", "/topics", "/brokers", "/sources", "/findings/open1", "/search",
 	} {
 		paths = append(paths, root+path)
 	}

@@ -88,7 +88,7 @@ func TestSearchFormKeepsTheSubject(t *testing.T) {
 	for name := range hostile {
 		h := site(shop(name))
 		d := get(t, h, link.Group("shop", name)+"&range=6h&members-q=old&members-page=3", http.StatusOK)
-		form := find(d.root, "form")[0]
+		form := find(find(d.root, "main")[0], "form")[0]
 		fields := url.Values{}
 		for _, input := range find(form, "input") {
 			fields.Set(attr(input, "name"), attr(input, "value"))

@@ -12,13 +12,15 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/answer"
 	"github.com/rackpulse/rackpulse/web/internal/owner"
 	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
 // request is one request for a page.
 type request struct {
 	*ui.Scope
-	http *http.Request
+	http    *http.Request
+	badZone error
 }
 
 func (r *request) context() context.Context { return r.http.Context() }
@@ -50,7 +52,7 @@ func in(section ui.Section, h handler) handler {
 		if r.Cluster == nil {
 			return page, errNoCluster
 		}
-		if err = cmp.Or(r.readTeam(), r.readWindow(query.LastHour)); err == nil {
+		if err = cmp.Or(r.badZone, r.readTeam(), r.readWindow(query.LastHour)); err == nil {
 			page, err = h(r)
 		}
 		page.Section = section
@@ -69,7 +71,8 @@ func collected(section ui.Section, h handler) handler {
 }
 
 func (s *server) newRequest(req *http.Request) *request {
-	r := &request{Scope: &ui.Scope{URL: req.URL, Now: s.Now()}, http: req}
+	zone, err := query.Zone(req)
+	r := &request{Scope: &ui.Scope{URL: req.URL, Now: s.Now().In(zone)}, http: req, badZone: err}
 	for _, c := range s.Present.Clusters() {
 		if c.Name == chi.URLParam(req, "cluster") {
 			r.Whole, r.Cluster = c, c
@@ -82,12 +85,18 @@ func (s *server) newRequest(req *http.Request) *request {
 func (s *server) page(h handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, req *http.Request) {
 		r := s.newRequest(req)
-		if plain, submitted := query.Unpack(req.URL); submitted && r.Cluster != nil {
+		if plain, submitted := query.Unpack(req.URL, r.Zone()); submitted && r.Cluster != nil {
 			http.Redirect(w, req, plain, http.StatusSeeOther)
 			return
 		}
+		query.RememberZone(w, req)
 		status := http.StatusOK
 		page, err := h(r)
+		if err == nil && req.URL.Query().Has(table.DownloadParam) {
+			if err = download(w, r, page); err == nil {
+				return
+			}
+		}
 		if err != nil {
 			status, page = s.explain(r, page.Section, err)
 		}

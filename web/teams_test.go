@@ -68,7 +68,7 @@ func TestLinksKeepTheTeam(t *testing.T) {
 			}
 		}
 	}
-	if len(find(get(t, site(shop("orders")), root, http.StatusOK).root, ".picker")) > 0 {
+	if strings.Contains(get(t, site(shop("orders")), root, http.StatusOK).Body.String(), "team-picker") {
 		t.Error("there is a picker with no team to pick")
 	}
 }

@@ -27,7 +27,7 @@ func (s *server) timeline(r *request) (ui.Page, error) {
 		return ui.Page{}, err
 	}
 
-	reply := answer.Answer{Text: human.Count(events.Total, "change") + " recorded", Detail: spell.Span(r.Window.Range) + "."}
+	reply := answer.Answer{Text: human.Count(events.Total, "change") + " recorded", Detail: spell.Span(r.Window.Range, r.Zone()) + "."}
 	if events.Search != "" {
 		reply.Text = human.Count(events.Total, "change") + spell.Verb(events.Total, " matches", " match") + " the search"
 	}

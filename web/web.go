@@ -94,6 +94,7 @@ func New(opts Options) http.Handler {
 			ui.Brokers:      brokers,
 			ui.Placement:    s.placement,
 			ui.Sources:      sources,
+			ui.Search:       search,
 		} {
 			r.Get(section.Path, s.page(collected(section, h)))
 		}
@@ -105,6 +106,7 @@ func New(opts Options) http.Handler {
 		r.Get(ui.Triage.Path, s.page(in(ui.Triage, s.triage)))
 		r.Get(ui.Timeline.Path, s.page(in(ui.Timeline, s.timeline)))
 		r.Get(ui.Cost.Path, s.page(in(ui.Cost, s.cost)))
+		r.Get("/manual/{file}", s.page(in(ui.Manual, manualPage)))
 		r.Get("/findings/{id}", s.page(in(ui.Triage, s.finding)))
 		r.Get("/findings/{id}/summary.md", s.findingSummary)
 		s.reportRoutes(r, opts.Reports)

@@ -15,6 +15,9 @@ var ErrNotFound = errors.New("not found")
 // Range is the time from From up to and including To.
 type Range struct{ From, To time.Time }
 
+// In returns the same range on the clocks of a zone.
+func (r Range) In(zone *time.Location) Range { return Range{r.From.In(zone), r.To.In(zone)} }
+
 // Page selects part of a list.
 type Page struct{ Limit, Offset int }
 

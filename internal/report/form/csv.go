@@ -1,20 +1,15 @@
 package form
 
 import (
-	"bytes"
-	"encoding/csv"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/report"
+	"github.com/rackpulse/rackpulse/internal/sheet"
 )
-
-// byteOrderMark is what makes Excel read the file as UTF-8.
-const byteOrderMark = "\ufeff"
 
 var columns = []string{
 	"cluster", "first_day", "last_day", "revision", "section", "name", "team", "currency",
@@ -40,11 +35,7 @@ func writeCSV(r *report.Report) ([]byte, error) {
 			w.bytes, w.crossZone, w.evidence, cell(w.note),
 		})
 	}
-	out := bytes.NewBufferString(byteOrderMark)
-	writer := csv.NewWriter(out)
-	writer.UseCRLF = true
-	err := writer.WriteAll(records)
-	return out.Bytes(), err
+	return sheet.CSV(records)
 }
 
 func rows(r *report.Report) []row {
@@ -112,26 +103,4 @@ func amount(c *pricing.Cents) string {
 	return strconv.FormatFloat(c.Amount(), 'f', 2, 64)
 }
 
-var (
-	// formula also looks after a semicolon, where Excel splits lines in much of the world.
-	formula = regexp.MustCompile(`(^|;)([\s\p{Z}"]*[=+\-@＝＋－＠])`)
-	// value matches what a spreadsheet might turn into a number, a date or a truth.
-	value = regexp.MustCompile(`(?i)^[\s(.,\p{Sc}]*\d[\d\s.,:/%()+\-\p{Sc}]*(e[+-]?\d+|[ap]m?)?\s*$` +
-		`|^[\d\s.,/-]*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(r?uary|ch|il|e|y|ust|t|t?ember|ober)?[\d\s.,/-]*$` +
-		`|^\s*(true|false)\s*$|^#[a-z/0]+[!?]?$`)
-)
-
-// cell keeps a name as text in a spreadsheet. One that would run as a formula gets
-// an apostrophe; one that would become a value, as 007 or MAR-1 do, is written as
-// a string constant, which shows unchanged.
-func cell(name report.Text) string {
-	const longestConstant = 255
-	text := formula.ReplaceAllString(name.String(), "$1'$2")
-	switch {
-	case !value.MatchString(text):
-		return text
-	case len(text) > longestConstant:
-		return "'" + text
-	}
-	return `="` + text + `"`
-}
+func cell(name report.Text) string { return sheet.Text(string(name)) }

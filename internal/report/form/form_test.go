@@ -28,19 +28,6 @@ func write(t *testing.T, f Form, r *report.Report) []byte {
 	return file
 }
 
-func TestCell(t *testing.T) {
-	for name, want := range map[report.Text]string{
-		"orders": "orders", "2fa-service": "2fa-service", "marketing": "marketing", "marketing-2": "marketing-2", "注文": "注文", "a;b": "a;b", "..": "..",
-		"=1+1": "'=1+1", "+1": "'+1", "-x": "'-x", "@sum": "'@sum", " =1": "' =1", "a;=1+1": "a;'=1+1", "\t=1": `\u0009=1`,
-		"007": `="007"`, "1e5": `="1e5"`, "1-2": `="1-2"`, "MAR-1": `="MAR-1"`, "1 march": `="1 march"`, "TRUE": `="TRUE"`, "#N/A": `="#N/A"`,
-		"12345678901234567890": `="12345678901234567890"`, "bad\xff": `bad\xff`,
-	} {
-		if got := cell(name); got != want {
-			t.Errorf("%q became %q, want %q", string(name), got, want)
-		}
-	}
-}
-
 func TestCSV(t *testing.T) {
 	file, marked := bytes.CutPrefix(write(t, CSV, reporttest.Sample(t, reporttest.Hostile...)), []byte{0xef, 0xbb, 0xbf})
 	records, err := csv.NewReader(bytes.NewReader(file)).ReadAll()

@@ -67,18 +67,23 @@ func stepFor(d time.Duration) time.Duration {
 	return d.Truncate(100*day) + 100*day
 }
 
-// ticks falls on round UTC times, and keeps clear of the edges, where a label
-// would be cut.
+// ticks falls on round times in the zone of the axis, and keeps clear of the
+// edges, where a label would be cut.
 func (a axis) ticks() []Tick {
 	const margin = 25
 	step := stepFor(a.To.Sub(a.From) / maxTicks)
 	var ticks []Tick
-	for t := a.From.UTC().Truncate(step); t.Before(a.To); t = t.Add(step) {
+	for wall := wallClock(a.From.In(a.To.Location())).Truncate(step); wall.Before(wallClock(a.To)); wall = wall.Add(step) {
+		_, offset := a.To.Zone()
+		t := wall.Add(-time.Duration(offset) * time.Second).In(a.To.Location())
+		if step >= day { // midnight stays midnight when the clocks change
+			t = time.Date(wall.Year(), wall.Month(), wall.Day(), 0, 0, 0, 0, a.To.Location())
+		}
 		layout := "15:04"
 		switch {
 		case step < time.Minute:
 			layout = time.TimeOnly
-		case t.Equal(t.Truncate(day)):
+		case t.Hour() == 0 && t.Minute() == 0:
 			layout = "2 Jan"
 		}
 		if x := a.x(t); x > margin && x < side-margin {
@@ -86,6 +91,12 @@ func (a axis) ticks() []Tick {
 		}
 	}
 	return ticks
+}
+
+// wallClock returns the UTC time that reads as t does, which rounds as t looks.
+func wallClock(t time.Time) time.Time {
+	_, offset := t.Zone()
+	return t.UTC().Add(time.Duration(offset) * time.Second)
 }
 
 // coord spells a position in the square.

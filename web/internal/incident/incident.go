@@ -24,8 +24,8 @@ type Incident struct {
 	Cluster string
 	Teams   []string // of its groups; empty where none is configured
 	Demo    bool
-	// AsOf is when an open finding was last seen. Stale means that this is too long
-	// ago to say that it goes on.
+	// AsOf is when an open finding was last seen, in the reader's time zone. Stale
+	// means that this is too long ago to say that it goes on.
 	AsOf  time.Time
 	Stale bool
 	// Changes came between LeadUp before the onset and the finding's opening, newest
@@ -57,14 +57,14 @@ func (in *Incident) Answer() answer.Answer {
 
 // Reality says how long the trouble has been seen.
 func (in *Incident) Reality() string {
-	lasted := spell.Elapsed(in.Since, in.Spell().To)
+	lasted, zone := spell.Elapsed(in.Since, in.Spell().To), in.AsOf.Location()
 	switch {
 	case in.Open() && in.Stale:
-		return fmt.Sprintf("It began at %s and was still open at %s. Nothing newer is known.", spell.Stamp(in.Since), spell.Stamp(in.AsOf))
+		return fmt.Sprintf("It began at %s and was still open at %s. Nothing newer is known.", spell.Stamp(in.Since, zone), spell.Stamp(in.AsOf, zone))
 	case in.Open():
-		return fmt.Sprintf("It has gone on for %s, since %s.", lasted, spell.Stamp(in.Since))
+		return fmt.Sprintf("It has gone on for %s, since %s.", lasted, spell.Stamp(in.Since, zone))
 	}
-	return fmt.Sprintf("It lasted %s, from %s, and is over.", lasted, spell.Stamp(in.Since))
+	return fmt.Sprintf("It lasted %s, from %s, and is over.", lasted, spell.Stamp(in.Since, zone))
 }
 
 // Width says how far the trouble reaches.

@@ -54,7 +54,7 @@ func (in *Incident) Markdown(address string) string {
 
 	section("What changed just before?", in.Changed())
 	for _, event := range in.Changes {
-		line("- %s: %s", spell.Stamp(event.At), prose(event.Summary))
+		line("- %s: %s", spell.Stamp(event.At, in.AsOf.Location()), prose(event.Summary))
 	}
 
 	section("Will it recover before data expires?", in.Outlook().Text)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"time"
 )
 
 // Error is a parameter that a page cannot use.
@@ -45,8 +46,8 @@ func Carry(u *url.URL, drop ...string) string {
 }
 
 // Unpack returns the plain link for a URL that a form has submitted, and false
-// for any other URL.
-func Unpack(u *url.URL) (string, bool) {
+// for any other URL. Times typed in zone become ones that mean the same to everyone.
+func Unpack(u *url.URL, zone *time.Location) (string, bool) {
 	fields := u.Query()
 	if !fields.Has(Carried) {
 		return "", false
@@ -56,5 +57,10 @@ func Unpack(u *url.URL) (string, bool) {
 	maps.DeleteFunc(values, func(name string, _ []string) bool {
 		return name == Carried || fields.Has(name) && fields.Get(name) == ""
 	})
+	for _, name := range []string{"from", "to"} {
+		if t, err := time.ParseInLocation(WallClock, fields.Get(name), zone); err == nil {
+			values.Set(name, t.UTC().Format(time.RFC3339))
+		}
+	}
 	return (&url.URL{Path: u.Path, RawQuery: values.Encode()}).String(), true
 }

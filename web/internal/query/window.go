@@ -14,6 +14,9 @@ const (
 	longest = 732 * day
 )
 
+// WallClock is the layout of a form's time field, which has no zone.
+const WallClock = "2006-01-02T15:04"
+
 // Preset is a time range that ends now.
 type Preset struct {
 	Name   string
@@ -39,7 +42,8 @@ type Window struct {
 	Chosen string
 }
 
-// ParseWindow reads from and to, or else range. A missing to means now.
+// ParseWindow reads from and to, or else range. A missing to means now. The
+// window is in the zone of now.
 func ParseWindow(values url.Values, now time.Time, fallback Preset) (Window, error) {
 	if values.Has("from") || values.Has("to") {
 		return fixedWindow(values, now)
@@ -63,16 +67,16 @@ func (p Preset) ending(now time.Time, chosen string) Window {
 }
 
 func fixedWindow(values url.Values, now time.Time) (Window, error) {
-	from, err := parseTime(values, "from")
+	from, err := parseTime(values, "from", now.Location())
 	if err != nil {
 		return Window{}, err
 	}
-	to, chosen := now, url.Values{"from": {values.Get("from")}}
+	to, chosen := now, url.Values{"from": {from.UTC().Format(time.RFC3339)}}
 	if values.Has("to") {
-		if to, err = parseTime(values, "to"); err != nil {
+		if to, err = parseTime(values, "to", now.Location()); err != nil {
 			return Window{}, err
 		}
-		chosen.Set("to", values.Get("to"))
+		chosen.Set("to", to.UTC().Format(time.RFC3339))
 	}
 	if length := to.Sub(from); length < time.Second || length > longest {
 		return Window{}, &Error{"from", values.Get("from"), "between a second and two years before the end of the range"}
@@ -80,11 +84,11 @@ func fixedWindow(values url.Values, now time.Time) (Window, error) {
 	return Window{Range: history.Range{From: from, To: to}, Chosen: chosen.Encode()}, nil
 }
 
-func parseTime(values url.Values, name string) (time.Time, error) {
+func parseTime(values url.Values, name string, zone *time.Location) (time.Time, error) {
 	// The plus of an offset arrives as a space when it is typed unescaped.
 	t, err := time.Parse(time.RFC3339, strings.ReplaceAll(strings.TrimSpace(values.Get(name)), " ", "+"))
 	if err != nil || t.Year() < 2000 || t.Year() > 2200 {
 		return time.Time{}, &Error{name, values.Get(name), "a time such as 2026-01-31T09:30:00Z"}
 	}
-	return t, nil
+	return t.In(zone), nil
 }

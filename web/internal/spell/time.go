@@ -7,32 +7,34 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 )
 
-// Times are in UTC, so that a pasted link or summary reads the same everywhere.
+// A time names its zone, so that a pasted one reads the same everywhere.
 
 // Stamp spells a moment in full.
-func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
+func Stamp(t time.Time, zone *time.Location) string {
+	return t.In(zone).Format("2006-01-02 15:04:05 MST")
+}
 
 // Clock spells the time of day.
-func Clock(t time.Time) string { return t.UTC().Format("15:04:05") }
+func Clock(t time.Time, zone *time.Location) string { return t.In(zone).Format("15:04:05") }
 
 // Day spells the date.
-func Day(t time.Time) string { return t.UTC().Format("Mon 2 Jan") }
+func Day(t time.Time, zone *time.Location) string { return t.In(zone).Format("Mon 2 Jan") }
 
-// Moment spells a time, with its date unless that is today.
+// Moment spells a time in the zone of now, with its date unless that is today.
 func Moment(t, now time.Time) string {
-	if sameDay(t, now) {
-		return Clock(t) + " UTC"
+	if t = t.In(now.Location()); sameDay(t, now) {
+		return t.Format("15:04:05 MST")
 	}
-	return t.UTC().Format("2 Jan 15:04 UTC")
+	return t.Format("2 Jan 15:04 MST")
 }
 
 // Span spells a range.
-func Span(r history.Range) string {
-	end := "2 Jan 15:04 UTC"
+func Span(r history.Range, zone *time.Location) string {
+	r, end := r.In(zone), "2 Jan 15:04 MST"
 	if sameDay(r.From, r.To) {
-		end = "15:04 UTC"
+		end = "15:04 MST"
 	}
-	return r.From.UTC().Format("2 Jan 15:04") + " to " + r.To.UTC().Format(end)
+	return r.From.Format("2 Jan 15:04") + " to " + r.To.Format(end)
 }
 
 // Elapsed spells the time from t to now, in whole seconds at the finest.
@@ -53,5 +55,5 @@ func Ago(t, now time.Time) string {
 }
 
 func sameDay(a, b time.Time) bool {
-	return a.UTC().Format(time.DateOnly) == b.UTC().Format(time.DateOnly)
+	return a.Format(time.DateOnly) == b.Format(time.DateOnly)
 }

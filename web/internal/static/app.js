@@ -116,11 +116,15 @@ function timeAt(track, at) {
   return new Date(from + at * (Number(track.dataset.to) - from)).toISOString().slice(0, 19) + "Z";
 }
 
+const readersClock = new Intl.DateTimeFormat("en-GB", {
+  timeZone: document.body.dataset.zone, day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", second: "2-digit",
+});
+
 function drawCursor() {
   const at = cursor?.at ?? 1;
   const anchor = cursor?.anchor ?? at;
   for (const track of all(".track")) {
-    if (cursor) track.dataset.cursor = timeAt(track, at).slice(5, 19).replace("T", " ");
+    if (cursor) track.dataset.cursor = readersClock.format(new Date(timeAt(track, at)));
     else delete track.dataset.cursor;
     track.style.setProperty("--at", `${100 * at}%`);
     track.style.setProperty("--anchor", `${100 * anchor}%`);
@@ -189,7 +193,6 @@ document.addEventListener("focusout", (event) => event.target === cursor?.track 
 document.addEventListener("keydown", (event) => {
   const track = closest(event, ".track");
   const step = { ArrowLeft: -0.01, ArrowRight: 0.01 }[event.key];
-  const [search] = all("input[type=search]");
   if (event.altKey || event.ctrlKey || event.metaKey) return;
   if (track && step) {
     const at = cursor?.at ?? 1;
@@ -199,9 +202,6 @@ document.addEventListener("keydown", (event) => {
     zoom();
   } else if (event.key === "Escape") {
     hideCursor();
-  } else if (event.key === "/" && search && !closest(event, "input")) {
-    search.focus();
-    event.preventDefault();
   }
 });
 

@@ -17,6 +17,8 @@ type Column[T any] struct {
 	Text   func(*T) string          // also searched
 	Number func(*T) (float64, bool) // false for unknown, which sorts last either way
 	Right  bool                     // aligned as figures are
+	// Exact stands for the column in a CSV file, which otherwise gets the cell's words.
+	Exact []Field[T]
 }
 
 // key names the column in a URL.

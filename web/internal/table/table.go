@@ -3,6 +3,7 @@
 package table
 
 import (
+	"context"
 	"net/url"
 	"slices"
 	"strings"
@@ -40,6 +41,10 @@ type Table struct {
 	Folded   int // rows left out as calm
 	FoldedAs string
 	Unfold   string // links to the table with them in
+
+	// Sheet returns the headings and every row that matches, on all pages, as CSV
+	// holds them. It is set only if the URL asks for this table's Download.
+	Sheet func(context.Context) ([][]string, error)
 }
 
 // Apply returns the page of items that u asks for. It leaves items as they are.
@@ -73,6 +78,10 @@ func (s Spec[T]) ApplyTo(u *url.URL, rows []*T) (*Table, error) {
 		slices.SortStableFunc(rows, by.compare)
 	case s.Order != nil:
 		slices.SortStableFunc(rows, s.Order)
+	}
+	if u.Query().Get(DownloadParam) == t.Anchor() {
+		all := slices.Clone(rows)
+		t.Sheet = func(ctx context.Context) ([][]string, error) { return s.sheet(ctx, all) }
 	}
 	// Whoever searches or sorts is asking about every row.
 	if s.Calm != nil && t.Search == "" && by.column == nil && !u.Query().Has(t.param("all")) && len(rows) > unfolded {

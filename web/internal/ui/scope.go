@@ -20,11 +20,14 @@ type Scope struct {
 	// Cluster is that team's part of it. It is nil on a page that belongs to none.
 	Cluster *insight.Cluster
 	URL     *url.URL
-	Now     time.Time
+	Now     time.Time // in the reader's time zone
 	Window  query.Window
 	// HistoryFailure says why some of the past could not be read for this page.
 	HistoryFailure string
 }
+
+// Zone is the reader's time zone.
+func (s *Scope) Zone() *time.Location { return s.Now.Location() }
 
 // Stale reports whether the page shows figures that are too old to trust.
 func (s *Scope) Stale() bool { return s.Cluster != nil && s.Cluster.Stale(s.Now) }

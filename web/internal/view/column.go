@@ -1,6 +1,7 @@
 package view
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/a-h/templ"
@@ -13,9 +14,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-type number interface {
-	~int | ~int32 | ~int64 | ~float64
-}
+type number = table.Number
 
 // nameColumn links each name to wherever href says, if anywhere.
 func nameColumn[T any](title string, name func(*T) string, href func(string) string) table.Column[T] {
@@ -37,6 +36,7 @@ func countColumn[T any](title string, count func(*T) int) table.Column[T] {
 		Title:  title,
 		Right:  true,
 		Number: func(row *T) (float64, bool) { return float64(count(row)), true },
+		Exact:  []table.Field[T]{{Title: title, Value: func(row *T) string { return strconv.Itoa(count(row)) }}},
 		Cell: func(row *T) templ.Component {
 			if count(row) == 0 {
 				return ui.Quiet("0")
@@ -54,7 +54,8 @@ func figureColumn[T any, N number](title string, figure func(*T) cluster.Figure[
 			v, known := figure(row).Get()
 			return float64(v), known
 		},
-		Cell: func(row *T) templ.Component { return ui.Figure(spell.Of(figure(row), format)) },
+		Cell:  func(row *T) templ.Component { return ui.Figure(spell.Of(figure(row), format)) },
+		Exact: table.FigureFields(title, figure),
 	}
 }
 
@@ -77,6 +78,9 @@ func timerColumn[T any](title string, timer func(*T) insight.Timer) table.Column
 		Right:  true,
 		Number: func(row *T) (float64, bool) { return timer(row).Used() },
 		Cell:   func(row *T) templ.Component { return ui.Timer(timer(row)) },
+		Exact: append(
+			table.FigureFields(title, func(row *T) cluster.Figure[time.Duration] { return timer(row).Worst }),
+			table.FigureFields(title+" limit", func(row *T) cluster.Figure[time.Duration] { return timer(row).Limit })...),
 	}
 }
 
@@ -91,6 +95,7 @@ func agoColumn[T any](title string, now time.Time, at func(*T) time.Time) table.
 			}
 			return ui.Ago(at(row), now)
 		},
+		Exact: []table.Field[T]{table.TimeField(title, at)},
 	}
 }
 

@@ -21,6 +21,7 @@ import (
 type Cost struct {
 	*answer.Costs
 	statement *pricing.Statement
+	zone      *time.Location
 
 	savings                                    savingList
 	achieved, byTeam, byKind, byGroup, byTopic *table.Table
@@ -28,7 +29,7 @@ type Cost struct {
 
 // NewCost lays out a statement as the scope's URL asks. Its error is a bad parameter.
 func NewCost(s *ui.Scope, statement *pricing.Statement) (*Cost, error) {
-	c := &Cost{Costs: &answer.Costs{Bill: statement.Bill}, statement: statement}
+	c := &Cost{Costs: &answer.Costs{Bill: statement.Bill}, statement: statement, zone: s.Zone()}
 	var errs [6]error
 	c.savings, errs[0] = newSavingList(s, statement.ToSave.Items)
 	c.achieved, errs[1] = c.achievedTable(s).Apply(s.URL, statement.Achieved)
@@ -42,7 +43,7 @@ func NewCost(s *ui.Scope, statement *pricing.Statement) (*Cost, error) {
 func (c *Cost) cents(amount pricing.Cents) string { return amount.In(c.Price.Currency) }
 
 func (c *Cost) observed() spell.Figure {
-	return spell.Figure{Text: human.Duration(c.Observed), Evidence: cluster.Measured, Basis: "of " + spell.Span(c.Range)}
+	return spell.Figure{Text: human.Duration(c.Observed), Evidence: cluster.Measured, Basis: "of " + spell.Span(c.Range, c.zone)}
 }
 
 func (c *Cost) toSave() spell.Figure {
@@ -61,7 +62,7 @@ func (c *Cost) gapNote() string {
 	}
 	var gaps []string
 	for _, gap := range c.Gaps[:min(shown, len(c.Gaps))] {
-		gaps = append(gaps, spell.Span(gap))
+		gaps = append(gaps, spell.Span(gap, c.zone))
 	}
 	if len(c.Gaps) > shown {
 		gaps = append(gaps, human.Count(len(c.Gaps)-shown, "more gap"))
@@ -106,7 +107,7 @@ func (c *Cost) changeParts() []changePart {
 	// Both ranges are at today's price, so that term is always nothing.
 	change := c.statement.Change.Value
 	return []changePart{
-		part("Since last range", change.Total, "Against "+spell.Span(c.statement.Earlier)),
+		part("Since last range", change.Total, "Against "+spell.Span(c.statement.Earlier, c.zone)),
 		part("From volume", change.Volume, "More or fewer bytes"),
 		part("From placement", change.Placement, "A larger or smaller share of them crossing zones"),
 		part("From time observed", change.Coverage, "The two ranges were not observed for equally long"),

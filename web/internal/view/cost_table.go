@@ -24,16 +24,20 @@ func lineName(l *pricing.Line) string { return l.Name }
 
 // costTable lists the lines of one cut of a bill, which has the dearest first.
 func (c *Cost) costTable(noun string, leading ...costColumn) table.Spec[pricing.Line] {
-	column := func(title string, figure func(*pricing.Line) spell.Figure, value func(*pricing.Line) int64) costColumn {
+	column := func(title string, figure func(*pricing.Line) spell.Figure, value func(*pricing.Line) float64) costColumn {
 		return costColumn{
 			Title:  title,
 			Right:  true,
-			Number: func(l *pricing.Line) (float64, bool) { return float64(value(l)), l.Sized() },
+			Number: func(l *pricing.Line) (float64, bool) { return value(l), l.Sized() },
 			Cell:   func(l *pricing.Line) templ.Component { return ui.Figure(figure(l)) },
+			// An expected value is unknown, and must still be there for the rows to add up.
+			Exact: []table.Field[pricing.Line]{
+				table.NumberField(title, func(l *pricing.Line) (float64, bool) { return value(l), l.Sized() }),
+				{Title: title + " evidence", Value: func(l *pricing.Line) string { return figure(l).Evidence.String() }},
+			},
 		}
 	}
-	billed := func(l *pricing.Line) int64 { return l.Billed }
-	monthly := column("A month", c.MonthlyToTheCent, billed)
+	monthly := column("A month", c.MonthlyToTheCent, func(l *pricing.Line) float64 { return l.MonthlyCents.Amount() })
 	monthly.Cell = func(l *pricing.Line) templ.Component {
 		return share(ui.Figure(c.MonthlyToTheCent(l)), l.Cost, c.Total.Cost)
 	}
@@ -42,9 +46,9 @@ func (c *Cost) costTable(noun string, leading ...costColumn) table.Spec[pricing.
 		Noun: noun,
 		Columns: append(leading,
 			monthly,
-			column("In this range", c.Cost, billed),
-			column("Cross-zone", c.CrossZone, func(l *pricing.Line) int64 { return l.CrossZone }),
-			column("All traffic", c.Moved, func(l *pricing.Line) int64 { return l.Bytes })),
+			column("In this range", c.Cost, func(l *pricing.Line) float64 { return l.Cents.Amount() }),
+			column("Cross-zone", c.CrossZone, func(l *pricing.Line) float64 { return float64(l.CrossZone) }),
+			column("All traffic", c.Moved, func(l *pricing.Line) float64 { return float64(l.Bytes) })),
 		Calm:   func(l *pricing.Line) bool { return l.Sized() && l.CrossZoneHigh == 0 },
 		CalmAs: "with no cross-zone traffic",
 	}

@@ -44,7 +44,7 @@ func CostPage(s *ui.Scope, c *Cost) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if len(c.statement.Achieved) > 0 {
-			templ_7745c5c3_Err = ui.Table("Savings achieved", "Groups that keep more of their reading in its zone than from "+spell.Span(c.statement.Earlier)+".", c.achieved).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Savings achieved", "Groups that keep more of their reading in its zone than from "+spell.Span(c.statement.Earlier, c.zone)+".", c.achieved).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -1,0 +1,36 @@
+package web
+
+import (
+	"mime"
+	"net/http"
+
+	"github.com/rackpulse/rackpulse/internal/sheet"
+	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+)
+
+// download serves the table of a page that the URL names. It writes nothing if
+// it returns an error.
+func download(w http.ResponseWriter, r *request, page ui.Page) error {
+	t, err := page.Downloaded(r.context())
+	if err != nil {
+		return err
+	}
+	if t == nil {
+		return &query.Error{Name: table.DownloadParam, Value: r.URL.Query().Get(table.DownloadParam), Want: "a table that this page now shows"}
+	}
+	rows, err := t.Sheet(r.context())
+	if err != nil {
+		return err
+	}
+	file, err := sheet.CSV(rows)
+	if err != nil {
+		return err
+	}
+	name := "rackpulse-" + t.Noun + "s-" + r.Now.Format("2006-01-02-1504") + ".csv"
+	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	_, _ = w.Write(file)
+	return nil
+}

@@ -1,0 +1,65 @@
+package web_test
+
+import (
+	"encoding/csv"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func (d *document) sheet() [][]string {
+	d.t.Helper()
+	text, marked := strings.CutPrefix(d.Body.String(), "\ufeff")
+	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
+	if err != nil || !marked || !strings.HasPrefix(d.Header().Get("Content-Disposition"), "attachment") {
+		d.t.Fatalf("%s is not a CSV file for a spreadsheet (%v): %.200s", d.path, err, text)
+	}
+	return rows
+}
+
+func TestEveryTableDownloads(t *testing.T) {
+	const name = "=1+1"
+	h := site(shop(name))
+	var named int
+	for _, path := range pages(name) {
+		for _, block := range find(get(t, h, path, http.StatusOK).root, ".toolbar") {
+			tables := find(block.Parent, "tbody")
+			if len(tables) == 0 {
+				continue
+			}
+			links := find(block, "a")
+			if len(links) != 1 {
+				t.Fatalf("%s: %q has no CSV link", path, textOf(block))
+			}
+			rows := get(t, h, attr(links[0], "href"), http.StatusOK).sheet()
+			if shown := len(find(tables[0], "tr")); len(rows)-1 < shown {
+				t.Errorf("%s: %q shows %d rows, and downloads %d", path, textOf(block), shown, len(rows)-1)
+			}
+			for _, cell := range slices.Concat(rows...) {
+				if strings.HasPrefix(cell, name) {
+					t.Errorf("%s: %q would run as a formula", path, cell)
+				}
+				if cell == "'"+name {
+					named++
+				}
+			}
+		}
+	}
+	if named == 0 {
+		t.Error("no file holds the name")
+	}
+}
+
+func TestADownloadIsWholeAndExact(t *testing.T) {
+	h := site(crowd(120), &past{})
+	rows := get(t, h, root+"/groups?csv=list&sort=-lag&page=2", http.StatusOK).sheet()
+	lag := slices.Index(rows[0], "Lag")
+	if len(rows) != 121 || lag < 0 {
+		t.Fatalf("got %d lines under %q, want the headings and 120 groups", len(rows), rows[0])
+	}
+	if got := rows[1][lag : lag+2]; !slices.Equal(got, []string{"119", "measured"}) {
+		t.Errorf("the largest lag is %q", got)
+	}
+	get(t, h, root+"/groups?csv=other", http.StatusBadRequest)
+}

@@ -1,0 +1,124 @@
+package table
+
+import (
+	"bytes"
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+	"golang.org/x/net/html"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/sheet"
+	"github.com/rackpulse/rackpulse/web/internal/query"
+)
+
+// DownloadParam asks a page for one of its tables as CSV.
+const DownloadParam = "csv"
+
+// Download links to the table as CSV, with its search and order.
+func (t *Table) Download() string {
+	return query.With(t.url, t.param("page"), "", DownloadParam, t.Anchor())
+}
+
+// Number is what a column can hold as a figure.
+type Number interface {
+	~int | ~int32 | ~int64 | ~float64
+}
+
+// Field is a column of a CSV file. Its value is written as it is, so it must
+// not be untrusted text.
+type Field[T any] struct {
+	Title string
+	Value func(*T) string
+}
+
+// NumberField is empty where the number is unknown.
+func NumberField[T any](title string, number func(*T) (float64, bool)) Field[T] {
+	return Field[T]{title, func(row *T) string {
+		if n, known := number(row); known {
+			return strconv.FormatFloat(n, 'f', -1, 64)
+		}
+		return ""
+	}}
+}
+
+// TimeField is in RFC 3339, and empty for the zero time.
+func TimeField[T any](title string, at func(*T) time.Time) Field[T] {
+	return Field[T]{title, func(row *T) string {
+		if at(row).IsZero() {
+			return ""
+		}
+		return at(row).UTC().Format(time.RFC3339)
+	}}
+}
+
+// FigureFields returns a figure's unrounded value and its evidence. A duration
+// is in seconds.
+func FigureFields[T any, N Number](title string, figure func(*T) cluster.Figure[N]) []Field[T] {
+	heading, unit := title, 1.0
+	if _, ok := any(N(0)).(time.Duration); ok {
+		heading, unit = title+" (s)", float64(time.Second)
+	}
+	bounds := map[cluster.Bound]string{cluster.AtMost: ", at most", cluster.AtLeast: ", at least"}
+	return []Field[T]{
+		NumberField(heading, func(row *T) (float64, bool) {
+			value, known := figure(row).Get()
+			return float64(value) / unit, known
+		}),
+		{title + " evidence", func(row *T) string {
+			f := figure(row)
+			return f.Evidence.String() + bounds[f.Bound]
+		}},
+	}
+}
+
+func (s Spec[T]) sheet(ctx context.Context, rows []*T) ([][]string, error) {
+	lines := make([][]string, 1+len(rows))
+	for _, column := range s.Columns {
+		for _, field := range column.Exact {
+			lines[0] = append(lines[0], sheet.Text(field.Title))
+			for i, row := range rows {
+				lines[1+i] = append(lines[1+i], field.Value(row))
+			}
+		}
+		if column.Exact != nil {
+			continue
+		}
+		lines[0] = append(lines[0], sheet.Text(column.Title))
+		for i, row := range rows {
+			text, err := column.words(ctx, row)
+			if err != nil {
+				return nil, err
+			}
+			lines[1+i] = append(lines[1+i], sheet.Text(text))
+		}
+	}
+	return lines, nil
+}
+
+// words prefers the column's text, which is a name without its notes and badges.
+func (c *Column[T]) words(ctx context.Context, row *T) (string, error) {
+	if c.Text != nil && c.Text(row) != "" {
+		return c.Text(row), nil
+	}
+	return wordsOf(ctx, c.Cell(row))
+}
+
+func wordsOf(ctx context.Context, cell templ.Component) (string, error) {
+	var markup bytes.Buffer
+	if err := cell.Render(ctx, &markup); err != nil {
+		return "", err
+	}
+	var words []string
+	for tokens := html.NewTokenizer(&markup); ; {
+		switch tokens.Next() {
+		case html.ErrorToken: // the end
+			return strings.Join(words, " "), nil
+		case html.TextToken:
+			words = append(words, strings.Fields(string(tokens.Text()))...)
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package view
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+)
+
+// Found is something that a search can find.
+type Found struct {
+	kind, name, team string
+	group            string   // of a consumer
+	places           []string // its hosts, pod and rack
+	link             func() string
+}
+
+// Findable lists all that has a name, in the order in which results are shown.
+func Findable(s *ui.Scope) []Found {
+	c := s.Whole
+	var all, consumers []Found
+	for _, name := range owner.Teams(c) {
+		all = append(all, Found{kind: "Team", name: name, link: func() string { return s.TeamLink(name) }})
+	}
+	for i := range c.Groups {
+		g := &c.Groups[i]
+		group := Found{kind: "Group", name: g.Name, team: owner.OfGroup(c, g.Name), link: func() string { return s.GroupLink(g.Name) }}
+		all = append(all, group)
+		for j := range g.Members {
+			m := &g.Members[j]
+			consumers = append(consumers, Found{"Consumer", m.Name, group.team, g.Name, []string{m.ClientID, m.Host, podName(m.Labels)}, group.link})
+		}
+	}
+	for i := range c.Topics {
+		name := c.Topics[i].Name
+		all = append(all, Found{kind: "Topic", name: name, team: owner.OfTopic(c, name), link: func() string { return s.TopicLink(name) }})
+	}
+	all = append(all, consumers...)
+	for i := range c.Producers {
+		p := &c.Producers[i]
+		all = append(all, foundClient(s, "Producer", p, func() string { return s.Keep(link.Producer(c.Name, p.Source, p.ID)) }))
+	}
+	for i := range c.Unmatched {
+		all = append(all, foundClient(s, "Unmatched client", &c.Unmatched[i], func() string { return s.SectionLink(ui.Sources) }))
+	}
+	for _, b := range c.Brokers {
+		all = append(all, Found{kind: "Broker", name: spell.Broker(b.ID), places: []string{b.Address, b.Rack}, link: func() string { return s.SectionLink(ui.Brokers) }})
+	}
+	return all
+}
+
+func foundClient(s *ui.Scope, kind string, c *cluster.Client, link func() string) Found {
+	places := append([]string{c.Source, podName(c.Labels)}, c.Hosts...)
+	return Found{kind: kind, name: cmp.Or(c.ID, c.Source), team: owner.OfClient(s.Whole, c), places: places, link: link}
+}
+
+// SearchTable lists what was found. A name that is typed in full comes first.
+func SearchTable(s *ui.Scope) table.Spec[Found] {
+	typed := strings.TrimSpace(s.URL.Query().Get("q"))
+	rank := func(f *Found) int {
+		if strings.EqualFold(f.name, typed) {
+			return 0
+		}
+		return 1
+	}
+	return table.Spec[Found]{
+		Noun: "result",
+		Columns: withTeam(s, func(f *Found) string { return f.team }, []table.Column[Found]{
+			{Title: "Name", Text: func(f *Found) string { return f.name }, Cell: func(f *Found) templ.Component { return ui.Name(f.name, f.link()) }},
+			{Title: "Kind", Cell: func(f *Found) templ.Component { return ui.Text(f.kind) }},
+			{Title: "Where", Cell: func(f *Found) templ.Component { return ui.Prose(f.where()) }},
+		}),
+		Words: func(f *Found) []string { return f.places },
+		Order: func(a, b *Found) int { return rank(a) - rank(b) },
+	}
+}
+
+// where leaves out what the name already says.
+func (f *Found) where() string {
+	var parts []string
+	if f.group != "" {
+		parts = append(parts, "in "+f.group)
+	}
+	for _, place := range f.places {
+		if !strings.Contains(f.name+strings.Join(parts, " "), place) {
+			parts = append(parts, place)
+		}
+	}
+	return strings.Join(parts, " · ")
+}

@@ -1,0 +1,34 @@
+package web_test
+
+import (
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/link"
+)
+
+func TestSearch(t *testing.T) {
+	c, p := shop("orders")
+	c.Group("steady").Members = []insight.Member{{Name: "worker-1", ClientID: "Till-7", Host: "10.0.0.9"}}
+	h := site(c, p)
+	for typed, want := range map[string][]string{
+		"+STEADY+": {link.Group("shop", "steady")},
+		"10.0.0.9": {link.Group("shop", "steady")},
+		"till-":    {link.Group("shop", "steady")},
+		"nothing":  nil,
+		"rder": {
+			link.Group("shop", "orders"), link.Topic("shop", "orders"), link.Group("shop", "orders"),
+			link.Producer("shop", "orders", "orders"), root + "/sources", root + "/brokers",
+		},
+	} {
+		var got []string
+		for _, name := range find(get(t, h, root+"/search?q="+typed, http.StatusOK).root, ".name") {
+			got = append(got, attr(name, "href"))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%q found %q, want %q", typed, got, want)
+		}
+	}
+}
