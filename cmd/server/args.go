@@ -30,11 +30,15 @@ type commandLine struct {
 	VersionFlag bool `name:"version" hidden:""`
 
 	Serve   struct{}    `cmd:"" default:"1" hidden:""`
-	Doctor  struct{}    `cmd:"" help:"Say what can be seen of Kafka, and what would unlock the rest."`
+	Doctor  doctorArgs  `cmd:"" help:"Say what can be seen of Kafka, and what would unlock the rest."`
 	Inspect inspectArgs `cmd:"" help:"Say what is understood of one dump of client metrics."`
 	Report  reportArgs  `cmd:"" help:"Print, list or revise the weekly cost report."`
 	Backup  backupArgs  `cmd:"" help:"Copy the database to a new file, even while a server runs."`
 	Version struct{}    `cmd:"" help:"Print the version."`
+}
+
+type doctorArgs struct {
+	ConfigOnly bool `help:"Check the settings and the files that they name, and do not connect."`
 }
 
 // oneDash matches a long flag as Go's own tools spell it.

@@ -66,6 +66,9 @@ func run(ctx context.Context, args []string, getenv func(string) string, stdout,
 	case err != nil:
 		fmt.Fprintln(stderr, "rackpulse:", err)
 		return exitUsage
+	case command == doctorCommand && cli.Doctor.ConfigOnly:
+		fmt.Fprintln(stdout, "The settings are valid.")
+		return exitOK
 	case command == doctorCommand:
 		return exitStatus(doctor.Run(ctx, cfg, stdout), stderr)
 	}
