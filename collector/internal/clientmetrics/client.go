@@ -47,10 +47,13 @@ func (r *Report) Client() cluster.Client {
 		LastRebalance:    duration(f.whole[LastRebalanceSeconds], time.Second),
 		Partitions:       count(f.whole[Partitions]),
 
+		Topics:            f.topicsWritten(r.Role),
 		BatchBytesAvg:     positive(cmp.Or(batchBytes, ratio(compressed, batches))),
 		RecordsPerBatch:   positive(cmp.Or(batchRecords, ratio(f.total(SentRecords), batches))),
 		RecordsPerRequest: positive(f.whole[RecordsPerRequest]),
 		QueueTimeAvg:      duration(f.whole[QueueTimeAvgMillis], time.Millisecond),
+		RequestLatencyAvg: duration(f.whole[RequestLatencyAvgMillis], time.Millisecond),
+		RecordsPerSecond:  f.total(RecordsPerSecond),
 		CompressionRatio:  positive(cmp.Or(f.whole[CompressionRatio], ratio(compressed, f.total(SentUncompressedBytes)))),
 		BufferUsed:        bufferUsed,
 		BufferWaitRatio:   f.whole[BufferWaitRatio],
@@ -62,6 +65,7 @@ func (r *Report) Client() cluster.Client {
 		Rebalances:       count(f.whole[Rebalances]),
 		Retries:          count(f.total(Retries)),
 		Errors:           count(f.total(Errors)),
+		Splits:           count(f.whole[Splits]),
 	}
 }
 
@@ -135,6 +139,16 @@ func (f *figures) byBroker(m Measure) (bytes map[int32]int64) {
 		}
 	}
 	return bytes
+}
+
+func (f *figures) topicsWritten(role cluster.Role) (topics []string) {
+	for _, p := range f.parts {
+		if role == cluster.Producer && p.topic != "" && (p.measure == RecordsPerSecond || p.measure == Presence) {
+			topics = append(topics, p.topic)
+		}
+	}
+	slices.Sort(topics)
+	return slices.Compact(topics)
 }
 
 func ratio(a, b number) number {

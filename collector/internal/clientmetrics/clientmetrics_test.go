@@ -184,10 +184,13 @@ func TestProducersFigures(t *testing.T) {
 	check(t, "OpenTelemetry", cluster.Producer, cluster.Client{
 		Library: cluster.Java, BufferUsed: cluster.Some(0.25), BufferWaitRatio: cluster.Some(0.5),
 		Retries: cluster.Some[int64](7), Errors: cluster.Some[int64](0), BytesOutByBroker: map[int32]int64{1: 90},
+		Splits: cluster.Some[int64](2), RequestLatencyAvg: cluster.Some(4 * time.Millisecond), RecordsPerSecond: cluster.Some(11.0), Topics: []string{"a", "b_c"},
 	},
 		of("kafka.producer.buffer_available_bytes", 30), of("kafka.producer.buffer_total_bytes", 40),
 		of("kafka.producer.bufferpool_wait_ratio", 0.5), of("kafka.producer.record_error_total", 0),
 		of("kafka.producer.record_retry_total", 3, "topic", "a"), of("kafka.producer.record_retry_total", 4, "topic", "b"),
+		of("kafka.producer.batch_split_total", 2), of("kafka.producer.request_latency_avg", 4),
+		of("kafka.producer.record_send_rate", 5, "topic", "b.c"), of("kafka_producer_producer_topic_metrics_record_send_rate", 6, "topic", "a"),
 		of("kafka.producer.outgoing_byte_total", 90, "node-id", "node-1"))
 }
 

@@ -33,10 +33,13 @@ const (
 	RecordsPerBatch
 	RecordsPerRequest
 	QueueTimeAvgMillis
+	RequestLatencyAvgMillis
+	RecordsPerSecond
 	CompressionRatio
 	NodeBytesOut
 	Retries
 	Errors
+	Splits
 	BufferUsed
 	BufferFreeBytes
 	BufferBytes
@@ -85,6 +88,10 @@ var javaNames = []row{
 	{cluster.Producer, "", "compression-rate-avg", CompressionRatio},
 	{cluster.Producer, "", "record-retry", Retries},
 	{cluster.Producer, "", "record-error", Errors},
+	{cluster.Producer, "", "batch-split", Splits},
+	{cluster.Producer, "", "request-latency-avg", RequestLatencyAvgMillis},
+	{cluster.Producer, "", "record-send-rate", RecordsPerSecond},
+	{cluster.Producer, "topic", "record-send-rate", RecordsPerSecond},
 	{cluster.Producer, "", "buffer-available-bytes", BufferFreeBytes},
 	{cluster.Producer, "", "buffer-total-bytes", BufferBytes},
 	{cluster.Producer, "", "bufferpool-wait-ratio", BufferWaitRatio},

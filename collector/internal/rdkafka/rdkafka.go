@@ -48,13 +48,14 @@ type statistics struct {
 }
 
 type broker struct {
-	NodeID      *float64 `json:"nodeid"`
-	Source      string   `json:"source"`
-	BytesIn     *float64 `json:"rxbytes"`
-	BytesOut    *float64 `json:"txbytes"`
-	Retries     *float64 `json:"txretries"`
-	QueueMicros window   `json:"int_latency"`
-	Requests    struct {
+	NodeID          *float64 `json:"nodeid"`
+	Source          string   `json:"source"`
+	BytesIn         *float64 `json:"rxbytes"`
+	BytesOut        *float64 `json:"txbytes"`
+	Retries         *float64 `json:"txretries"`
+	QueueMicros     window   `json:"int_latency"`
+	RoundTripMicros window   `json:"rtt"`
+	Requests        struct {
 		Heartbeat float64 `json:"Heartbeat"`
 	} `json:"req"`
 }
@@ -160,14 +161,18 @@ func (s *statistics) consumer(out *sink) {
 }
 
 func (s *statistics) producer(out *sink) {
-	var batchBytes, batchRecords, queueMicros window
-	for _, t := range s.Topics {
+	var batchBytes, batchRecords, queueMicros, roundTripMicros window
+	for name, t := range s.Topics {
+		out.labels.Set([]byte("topic"), []byte(name))
+		out.put(clientmetrics.Presence, 1)
+		out.labels.Topic = ""
 		batchBytes.add(t.BatchBytes)
 		batchRecords.add(t.BatchRecords)
 	}
 	var retries cluster.Maybe[float64]
 	for _, b := range s.Brokers {
 		queueMicros.add(b.QueueMicros)
+		roundTripMicros.add(b.RoundTripMicros)
 		if b.Retries != nil {
 			retries = cluster.Some(retries.Value + *b.Retries)
 		}
@@ -175,6 +180,7 @@ func (s *statistics) producer(out *sink) {
 	out.put(clientmetrics.BatchBytesAvg, batchBytes.mean())
 	out.put(clientmetrics.RecordsPerBatch, batchRecords.mean())
 	out.put(clientmetrics.QueueTimeAvgMillis, queueMicros.mean()/1000)
+	out.put(clientmetrics.RequestLatencyAvgMillis, roundTripMicros.mean()/1000)
 	out.put(clientmetrics.BufferUsed, s.bufferUsed())
 	if retries.Known {
 		out.put(clientmetrics.Retries, retries.Value)

@@ -25,7 +25,7 @@ const (
 
 	producer = `{"name": "c#producer-1", "type": "producer", "msg_cnt": 1, "msg_max": 10, "msg_size": 50, "msg_size_max": 100,
 	"brokers": {
-		"a:9092/1": {"nodeid": 1, "txbytes": 500, "txretries": 1, "int_latency": {"sum": 1000, "cnt": 1}},
+		"a:9092/1": {"nodeid": 1, "txbytes": 500, "txretries": 1, "rtt": {"sum": 8000, "cnt": 2}, "int_latency": {"sum": 1000, "cnt": 1}},
 		"b:9092/2": {"nodeid": 2, "txbytes": 600, "txretries": 2, "int_latency": {"sum": 11000, "cnt": 3}}},
 	"topics": {
 		"t": {"batchsize": {"sum": 100, "cnt": 1}, "batchcnt": {"avg": 2, "sum": 2, "cnt": 1}},
@@ -44,8 +44,9 @@ func TestRead(t *testing.T) {
 			Role: cluster.Producer, BatchBytesAvg: cluster.Some(250.0), RecordsPerBatch: cluster.Some(2.25),
 			QueueTimeAvg: cluster.Some(3 * time.Millisecond), BufferUsed: cluster.Some(0.5),
 			Retries: cluster.Some[int64](3), BytesOutByBroker: map[int32]int64{1: 500, 2: 600},
+			Topics: []string{"t", "u"}, RequestLatencyAvg: cluster.Some(4 * time.Millisecond),
 		},
-		`{"type": "producer", "client_id": "c", "topics": {"idle": {"batchsize": {"sum": 0, "cnt": 0}}}}`: {Role: cluster.Producer},
+		`{"type": "producer", "client_id": "c", "topics": {"idle": {"batchsize": {"sum": 0, "cnt": 0}}}}`: {Role: cluster.Producer, Topics: []string{"idle"}},
 		`{"type": "consumer", "client_id": "c", "cgrp": {"rebalance_cnt": 0, "rebalance_age": 0}}`:        {Role: cluster.Consumer, Rebalances: cluster.Some[int64](0)},
 	} {
 		var reading clientmetrics.Reading

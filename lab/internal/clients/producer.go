@@ -30,11 +30,15 @@ type ProducerSpec struct {
 	// RecordBytes is the size of each value, 100 by default. Values are random
 	// hex digits, so a codec roughly halves them at best.
 	RecordBytes int
+	// JSON makes them fields with few values instead, which compress well together.
+	JSON bool
 
 	// Rate is in records a second.
 	Rate float64
 	// Burst sends that many records at once, as often as gives Rate on average.
 	Burst int
+	// Random makes the bursts independent of each other, where a timer is even.
+	Random bool
 	// Count stops the producer after that many records. Without a Rate they go
 	// as fast as they can.
 	Count int64
@@ -98,6 +102,8 @@ func (h *Host) StartProducer(ctx context.Context, spec ProducerSpec) (*Producer,
 			RecordBytes: cmp.Or(spec.RecordBytes, defaultRecordBytes),
 			Rate:        spec.Rate,
 			Burst:       cmp.Or(spec.Burst, 1),
+			Random:      spec.Random,
+			JSON:        spec.JSON,
 			Count:       spec.Count,
 			Sync:        spec.Sync,
 			Transaction: spec.Transaction,

@@ -61,8 +61,7 @@ func (c *Cluster) Batches(ctx context.Context, topic string, partition int32) ([
 	if err != nil {
 		return nil, err
 	}
-	class := c.movedClass("org.apache.kafka.tools.DumpLogSegments", "kafka.tools.DumpLogSegments")
-	output, err := c.Tool(ctx, class, "--files", strings.Join(segments, ","))
+	output, err := c.dumpLogs(ctx, segments)
 	if err != nil {
 		return nil, err
 	}

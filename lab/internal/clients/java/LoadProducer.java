@@ -17,6 +17,8 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** Sends generated records on a schedule. One thread does all the sending and obeying. */
 final class LoadProducer implements Client {
+    private static final List<String> FIELDS = List.of("customer", "warehouse", "quantity", "discount", "shipping_method");
+
     private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
     private final Random random = new Random(1);
     private final AtomicLong acknowledged = new AtomicLong();
@@ -60,7 +62,8 @@ final class LoadProducer implements Client {
     // At a fixed rate, overdue bursts would stay ahead of every order in the queue.
     private void scheduleBurst(long dueNanos, long periodNanos) {
         schedule = thread.schedule(() -> {
-            scheduleBurst(dueNanos + periodNanos, periodNanos);
+            double periods = load.random() ? random.nextExponential() : 1;
+            scheduleBurst(dueNanos + (long) (periods * periodNanos), periodNanos);
             sendScheduled(load.burst());
         }, dueNanos - System.nanoTime(), TimeUnit.NANOSECONDS);
     }
@@ -100,10 +103,22 @@ final class LoadProducer implements Client {
         var partitions = load.partitions();
         Integer partition = partitions.isEmpty() ? null : partitions.get((int) (n % partitions.size()));
         byte[] key = load.keys() == 0 ? null : ascii("key-" + n % load.keys());
+        String value = load.json() ? fields() : noise();
+        return new ProducerRecord<>(load.topic(), partition, key, ascii(value.substring(0, load.recordBytes())));
+    }
+
+    private String noise() {
         byte[] noise = new byte[load.recordBytes() / 2 + 1];
         random.nextBytes(noise);
-        byte[] value = ascii(HexFormat.of().formatHex(noise).substring(0, load.recordBytes()));
-        return new ProducerRecord<>(load.topic(), partition, key, value);
+        return HexFormat.of().formatHex(noise);
+    }
+
+    private String fields() {
+        var text = new StringBuilder("{");
+        for (int i = 0; text.length() < load.recordBytes(); i++) {
+            text.append('"').append(FIELDS.get(i % FIELDS.size())).append(i).append("\":").append(random.nextInt(1000)).append(',');
+        }
+        return text.toString();
     }
 
     private static byte[] ascii(String text) {

@@ -18,7 +18,7 @@ final class Wire {
     }
 
     record Load(String topic, List<Integer> partitions, int keys, int recordBytes, double rate, int burst,
-            long count, boolean sync, int transaction) {}
+            boolean random, boolean json, long count, boolean sync, int transaction) {}
 
     record Partition(String topic, int partition) {
         static List<Partition> of(Collection<TopicPartition> partitions) {

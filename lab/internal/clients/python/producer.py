@@ -13,6 +13,7 @@ ANY_PARTITION = -1
 # Deliveries are reported only inside poll(), so an idle producer still calls it.
 POLL_EVERY_S = 0.1
 MIN_SLEEP_S = 0.001
+FIELDS = ("customer", "warehouse", "quantity", "discount", "shipping_method")
 
 
 class LoadProducer:
@@ -69,7 +70,8 @@ class LoadProducer:
             began = time.monotonic()
             # A producer that cannot keep up still lets orders in.
             while self._rate and self._due <= began and time.monotonic() < began + POLL_EVERY_S:
-                self._due += self._load["burst"] / self._rate
+                periods = self._random.expovariate(1) if self._load["random"] else 1
+                self._due += periods * self._load["burst"] / self._rate
                 self._send_scheduled(self._load["burst"])
             wait = self._due - time.monotonic() if self._rate else POLL_EVERY_S
             return min(max(wait, MIN_SLEEP_S), POLL_EVERY_S)
@@ -86,9 +88,17 @@ class LoadProducer:
         keys, size = self._load["keys"], self._load["record_bytes"]
         for _ in range(count):
             key = f"key-{next(self._sequence) % keys}" if keys else None
-            self._enqueue(key, self._random.randbytes(size // 2 + 1).hex()[:size], next(self._partitions))
+            value = self._fields(size) if self._load["json"] else self._random.randbytes(size // 2 + 1).hex()
+            self._enqueue(key, value[:size], next(self._partitions))
             if self._load["sync"]:
                 self._producer.flush()
+
+    def _fields(self, size: int) -> str:
+        text, numbers = "{", itertools.count()
+        while len(text) < size:
+            i = next(numbers)
+            text += f'"{FIELDS[i % len(FIELDS)]}{i}":{self._random.randrange(1000)},'
+        return text
 
     def _enqueue(self, key: str | None, value: str, partition: int) -> None:
         while True:

@@ -22,6 +22,8 @@ class Load(TypedDict):
     record_bytes: int
     rate: float
     burst: int
+    random: bool
+    json: bool
     count: int
     sync: bool
 

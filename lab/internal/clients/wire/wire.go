@@ -53,6 +53,8 @@ type Load struct {
 	RecordBytes int     `json:"record_bytes"`
 	Rate        float64 `json:"rate"`
 	Burst       int     `json:"burst"`
+	Random      bool    `json:"random"`
+	JSON        bool    `json:"json"`
 	Count       int64   `json:"count"`
 	Sync        bool    `json:"sync"`
 	Transaction int     `json:"transaction"`

@@ -1,0 +1,78 @@
+package codec
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/rackpulse/rackpulse/collector/internal/fetch"
+	"github.com/rackpulse/rackpulse/collector/internal/fetch/fetchtest"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+func orders(n int) []byte {
+	random := rand.New(rand.NewPCG(1, 1))
+	records := make([]kmsg.Record, n)
+	for i := range records {
+		records[i].Value = fmt.Appendf(nil, `{"customer":%d,"status":"paid","currency":"EUR","warehouse":%d}`, random.IntN(900)+100, random.IntN(9))
+	}
+	return fetchtest.Body(records...)
+}
+
+func packed(tb testing.TB, codec cluster.Codec, records int32, plain []byte) fetch.Batch {
+	e, err := newEncoder()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	body, err := e.compress(codec, plain)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return fetch.Batch{Batch: cluster.Batch{Codec: codec, Records: records, FirstTime: time.UnixMilli(1)}, Body: body}
+}
+
+func TestATrialRebuildsTheBatchThatItWasGiven(t *testing.T) {
+	plain := orders(100)
+	for codec := range cluster.Codec(cluster.Codecs) {
+		given := packed(t, codec, 100, plain)
+		trial := NewBench(1 << 20).Try([]fetch.Batch{given})
+		single, whole := trial[0], trial[len(trial)-1]
+		if single.Records != 1 || whole.Records != 100 || math.Abs(100*whole.BytesPerRecord[codec]-float64(len(given.Body))) > 1e-6 {
+			t.Errorf("%s: %d bytes gave %v", codec, len(given.Body), trial)
+		}
+		if codec != cluster.Uncompressed && whole.BytesPerRecord[codec] > single.BytesPerRecord[codec]/3 {
+			t.Errorf("%s: like records gain nothing from each other in %v", codec, trial)
+		}
+	}
+}
+
+func TestABenchKeepsToItsCap(t *testing.T) {
+	plain := orders(10)
+	for codec := range cluster.Codec(cluster.Codecs) {
+		b := packed(t, codec, 10, plain)
+		bench := NewBench(3*len(plain) - 1)
+		if trial := bench.Try([]fetch.Batch{b, b, b, b}); trial[len(trial)-1].Records != 20 || !bench.Spent() || bench.Try([]fetch.Batch{b}) != nil {
+			t.Errorf("%s: with room for two batches, got %v", codec, trial)
+		}
+	}
+}
+
+func FuzzTry(f *testing.F) {
+	f.Add(uint8(cluster.Uncompressed), int32(3), orders(3))
+	f.Add(uint8(cluster.Uncompressed), int32(4), orders(3))
+	f.Add(uint8(cluster.Zstd), int32(1), packed(f, cluster.Zstd, 1, bytes.Repeat([]byte{0}, 1<<17)).Body)
+	bench := NewBench(0)
+	f.Fuzz(func(t *testing.T, codec uint8, records int32, body []byte) {
+		bench.room = 1 << 16
+		for _, step := range bench.Try([]fetch.Batch{{Batch: cluster.Batch{Codec: cluster.Codec(codec), Records: records}, Body: body}}) {
+			if step.Records > int(records) || !(step.BytesPerRecord[cluster.Uncompressed] > 0) || bench.room < 0 {
+				t.Fatalf("%d records gave %v, and left room for %d", records, step, bench.room)
+			}
+		}
+	})
+}
