@@ -12,6 +12,16 @@ import (
 // sealBatchBytes of ticks are enough for one transaction. An hour is never split.
 const sealBatchBytes = 1 << 20
 
+// ticksOfShard selects, in time order, cluster ?1's ticks from ?2 and before ?3 in
+// shard ?4. It hops from one time to the next, as a range would pass every shard.
+const ticksOfShard = `
+	WITH RECURSIVE times (at) AS (
+		SELECT min(at) FROM ticks WHERE cluster_id = ?1 AND at >= ?2 AND at < ?3
+		UNION ALL
+		SELECT (SELECT min(at) FROM ticks WHERE cluster_id = ?1 AND at > times.at AND at < ?3) FROM times WHERE at IS NOT NULL
+	)
+	SELECT id, at, data FROM times CROSS JOIN ticks USING (at) WHERE cluster_id = ?1 AND shard = ?4`
+
 // tickBatch is the ticks of one shard over whole hours of one day.
 type tickBatch struct {
 	shard        int64
@@ -39,8 +49,9 @@ func (s *Store) sealShard(ctx context.Context, cluster, before int64) (bool, err
 		return false, err
 	}
 	var sealed []sealedEntity
+	var scratch series.Detail
 	for _, id := range slices.Sorted(maps.Keys(batch.entities)) {
-		sealed = append(sealed, seal(id, batch.entities[id]))
+		sealed = append(sealed, seal(id, batch.entities[id], &scratch))
 	}
 	return true, s.write(ctx, func(t txn) error {
 		for _, e := range sealed {
@@ -48,7 +59,7 @@ func (s *Store) sealShard(ctx context.Context, cluster, before int64) (bool, err
 				return err
 			}
 		}
-		return t.exec(`DELETE FROM ticks WHERE cluster_id = ? AND at >= ? AND at < ? AND shard = ? AND id <= ?`,
+		return t.exec(`DELETE FROM ticks WHERE id IN (SELECT id FROM (`+ticksOfShard+`) WHERE id <= ?5)`,
 			cluster, batch.from, batch.before, batch.shard, batch.lastRow)
 	})
 }
@@ -74,7 +85,7 @@ func oldestTicks(t txn, cluster, before int64) (*tickBatch, error) {
 		_ = series.SplitTick(at, blob, addPart) // a damaged tick becomes a gap
 	}
 	for b.before = b.from; b.before < before && size < sealBatchBytes; b.before += series.Hour {
-		err := t.each(`SELECT id, at, data FROM ticks WHERE cluster_id = ? AND at >= ? AND at < ? AND shard = ? ORDER BY at`,
+		err := t.each(ticksOfShard,
 			args{cluster, b.before, b.before + series.Hour, b.shard}, addRow, &row, &at, &blob)
 		if err != nil {
 			return nil, err
@@ -84,12 +95,12 @@ func oldestTicks(t txn, cluster, before int64) (*tickBatch, error) {
 }
 
 // seal packs an entity's ticks, which are in time order.
-func seal(id int64, ticks []series.Tick) sealedEntity {
+func seal(id int64, ticks []series.Tick, detail *series.Detail) sealedEntity {
 	e := sealedEntity{id: id, hours: map[int64][]byte{}, rollups: map[int64]*series.Set{
 		series.FiveMinutes: series.NewSet(series.FiveMinutes),
 		series.Hour:        series.NewSet(series.Hour),
 	}}
-	var detail series.Detail
+	detail.Clear()
 	for len(ticks) > 0 {
 		hour := series.Floor(ticks[0].At, series.Hour)
 		detail.Reset()
@@ -101,7 +112,7 @@ func seal(id int64, ticks []series.Tick) sealedEntity {
 		}
 		e.hours[hour] = detail.Encode()
 		for _, set := range e.rollups {
-			set.AddDetail(&detail, sample.RolledUp)
+			set.AddDetail(detail, sample.RolledUp)
 		}
 	}
 	return e

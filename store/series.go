@@ -146,9 +146,8 @@ func (r *seriesReader) addTicks(set *series.Set, keep series.Filter, from, befor
 			detail.Add(tick, keep)
 		}
 	}
-	err := r.each(`SELECT at, data FROM ticks WHERE cluster_id = ? AND at >= ? AND at < ? AND shard = ? ORDER BY at`,
-		args{r.cluster, from, before, r.entity / shardSize},
-		func() { _ = series.SplitTick(at, blob, add) }, &at, &blob)
+	err := r.each(ticksOfShard, args{r.cluster, from, before, r.entity / shardSize},
+		func() { _ = series.SplitTick(at, blob, add) }, new(int64), &at, &blob)
 	set.AddDetail(&detail, keep)
 	return err
 }

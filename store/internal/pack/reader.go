@@ -12,6 +12,9 @@ type Reader struct {
 	failed bool
 }
 
+// NewReader returns a reader of part of a blob that has been opened.
+func NewReader(part []byte) Reader { return Reader{rest: part} }
+
 // More reports whether anything is left.
 func (r *Reader) More() bool { return len(r.rest) > 0 }
 

@@ -1,6 +1,7 @@
 package series
 
 import (
+	"bytes"
 	"math/bits"
 	"slices"
 
@@ -12,8 +13,10 @@ import (
 type Detail struct {
 	times, intervals []int64
 	columns          []column
-	key              []byte // scratch
 	index            map[ID]int
+	// The latest tick's layout, and the column that each of its values goes to.
+	layout []byte
+	places []int
 }
 
 type column struct {
@@ -49,47 +52,74 @@ func (d *Detail) Reset() {
 	}
 }
 
+// Clear is Reset for the ticks of another entity.
+func (d *Detail) Clear() {
+	d.Reset()
+	d.columns, d.layout, d.places = d.columns[:0], d.layout[:0], d.places[:0]
+	clear(d.index)
+}
+
 // Add appends a tick. Should it be malformed, the samples before the flaw count.
+// keep must be the same for every tick.
 func (d *Detail) Add(t Tick, keep Filter) {
 	tick := len(d.times)
 	d.times, d.intervals = append(d.times, t.At), append(d.intervals, t.Interval)
-
-	var metric history.Metric
-	d.key = d.key[:0]
-	at := -1
-	for r := &t.samples; r.More(); {
-		head := r.Int()
-		metric += history.Metric(head >> 1)
-		if head&1 != 0 {
-			d.key = r.Key(d.key)
+	if !bytes.Equal(t.layout, d.layout) {
+		d.plan(t.layout, keep)
+	}
+	values := pack.NewReader(t.values)
+	for _, at := range d.places {
+		value := values.Int()
+		if values.Err() != nil {
+			return
 		}
-		value := r.Int()
-		if r.Err() != nil || !keep(metric) {
-			continue
-		}
-		at = d.find(metric, d.key, at+1)
-		if c := &d.columns[at]; !c.present.has(tick) {
+		if at != unwanted {
+			c := &d.columns[at]
 			c.present.set(tick)
 			c.values = append(c.values, value)
 		}
 	}
 }
 
-// find returns the place of a column, adding it if need be. Ticks list their
-// samples in the same order, so the guess is nearly always right.
-func (d *Detail) find(metric history.Metric, key []byte, guess int) int {
-	if guess < len(d.columns) && d.columns[guess].Metric == metric && d.columns[guess].Key == string(key) {
-		return guess
-	}
-	id := ID{metric, string(key)}
-	at, ok := d.index[id]
-	if !ok {
-		if d.index == nil {
-			d.index = map[ID]int{}
+// unwanted is the place of a value that is not kept, or whose series came before.
+const unwanted = -1
+
+// plan finds the column of each value in a layout, up to the last that is wanted.
+func (d *Detail) plan(layout []byte, keep Filter) {
+	d.layout, d.places = append(d.layout[:0], layout...), d.places[:0]
+	var metric history.Metric
+	var taken bitmap
+	key, wanted := []byte(nil), 0
+	for r := pack.NewReader(layout); r.More(); {
+		head := r.Int()
+		if metric += history.Metric(head >> 1); head&1 != 0 {
+			key = r.Key(key)
 		}
-		at = len(d.columns)
-		d.index[id], d.columns = at, append(d.columns, column{ID: id})
+		if d.places = append(d.places, unwanted); r.Err() != nil || !keep(metric) {
+			continue
+		}
+		if at := d.find(metric, key); !taken.has(at) {
+			taken.set(at)
+			wanted = len(d.places)
+			d.places[wanted-1] = at
+		}
 	}
+	d.places = d.places[:wanted]
+}
+
+// find returns the place of a column, adding it if need be.
+func (d *Detail) find(metric history.Metric, key []byte) int {
+	if at, ok := d.index[ID{metric, string(key)}]; ok {
+		return at
+	}
+	if d.index == nil {
+		d.index = map[ID]int{}
+	}
+	at := len(d.columns)
+	// A column that Clear left behind brings its memory.
+	d.columns = slices.Grow(d.columns, 1)[:at+1]
+	d.columns[at].ID = ID{metric, string(key)}
+	d.index[d.columns[at].ID] = at
 	return at
 }
 
@@ -171,14 +201,14 @@ func DecodeDetail(blob []byte, keep Filter) (*Detail, error) {
 	for i := range d.times {
 		everyTick.set(i)
 	}
-	for r.More() {
+	for key := []byte(nil); r.More(); {
 		metric := history.Metric(r.Uint())
-		d.key = r.Key(d.key)
+		key = r.Key(key)
 		body := r.Section()
 		if !keep(metric) {
 			continue
 		}
-		c := column{ID: ID{metric, string(d.key)}, present: everyTick}
+		c := column{ID: ID{metric, string(key)}, present: everyTick}
 		if present := body.Bytes(body.Uint()); len(present) > 0 {
 			c.present = append(bitmap(nil), present...)
 		}
