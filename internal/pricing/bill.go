@@ -75,19 +75,33 @@ func (p Price) BillFor(c *insight.Cluster, traffic history.Traffic, only string)
 	return b
 }
 
+// totalFor is the Total of BillFor, but for its cents, at a fraction of the work.
+func (p Price) totalFor(c *insight.Cluster, traffic history.Traffic, only string) (total Line) {
+	for _, t := range traffic.Routes {
+		if attributeRoute(c, &t.Route); only == "" || t.Team == only {
+			total.add(&t, p)
+		}
+	}
+	total.settle(p, traffic.Observed)
+	return total
+}
+
 // reads reports whether a route is a group's reading.
 func reads(r *insight.Route) bool { return r.Kind == insight.Fetch || r.Kind == insight.Replay }
 
 func attribute(c *insight.Cluster, routes []insight.Traffic) []insight.Traffic {
 	routes = slices.Clone(routes)
 	for i := range routes {
-		r := &routes[i].Route
-		r.Kind = cmp.Or(r.Kind, insight.Fetch)
-		if !attributed(r.Team) {
-			r.Team = teamToday(c, r)
-		}
+		attributeRoute(c, &routes[i].Route)
 	}
 	return routes
+}
+
+func attributeRoute(c *insight.Cluster, r *insight.Route) {
+	r.Kind = cmp.Or(r.Kind, insight.Fetch)
+	if !attributed(r.Team) {
+		r.Team = teamToday(c, r)
+	}
 }
 
 func attributed(name string) bool { return name != "" && name != team.Unattributed }
@@ -108,8 +122,9 @@ func teamToday(c *insight.Cluster, r *insight.Route) string {
 
 // cut makes a line for each name, and one of the routes that have none.
 func (b *Bill) cut(nameOf func(*insight.Route) (string, bool)) (named []Line, rest Line) {
-	type share struct{ name, team string }
-	lines, bytes := map[string]*Line{}, map[share]int64{}
+	var drafts []*draftLine
+	var draft *draftLine
+	byName := map[string]*draftLine{}
 	for i := range b.Routes {
 		t := &b.Routes[i]
 		name, ok := nameOf(&t.Route)
@@ -117,18 +132,20 @@ func (b *Bill) cut(nameOf func(*insight.Route) (string, bool)) (named []Line, re
 			rest.add(t, b.Price)
 			continue
 		}
-		line := at(lines, name)
-		line.add(t, b.Price)
-		bytes[share{name, t.Team}] += t.Bytes
-		if line.Team == "" || bytes[share{name, t.Team}] > bytes[share{name, line.Team}] {
-			line.Team = t.Team
+		if draft == nil || draft.Name != name { // routes come in runs
+			if draft = byName[name]; draft == nil {
+				draft = &draftLine{Line: Line{Name: name}}
+				byName[name], drafts = draft, append(drafts, draft)
+			}
 		}
+		draft.add(t, b.Price)
+		draft.credit(t.Team, t.Bytes)
 	}
-	for name, line := range lines {
-		line.Name = name
-		named = append(named, *line)
+	slices.SortFunc(drafts, func(x, y *draftLine) int { return dearestFirst(x.Line, y.Line) })
+	named = slices.Grow(named, len(drafts))
+	for _, draft := range drafts {
+		named = append(named, draft.Line)
 	}
-	slices.SortFunc(named, dearestFirst)
 
 	parts := make([]*Line, 0, len(named)+1)
 	for i := range named {
@@ -136,6 +153,28 @@ func (b *Bill) cut(nameOf func(*insight.Route) (string, bool)) (named []Line, re
 	}
 	b.settle(append(parts, &rest)...)
 	return named, rest
+}
+
+// draftLine is a line that is still finding its team.
+type draftLine struct {
+	Line
+	shares []teamShare
+	most   int64
+}
+
+type teamShare struct {
+	team  string
+	bytes int64
+}
+
+func (d *draftLine) credit(team string, bytes int64) {
+	i := slices.IndexFunc(d.shares, func(s teamShare) bool { return s.team == team })
+	if i < 0 {
+		i, d.shares = len(d.shares), append(d.shares, teamShare{team: team})
+	}
+	if d.shares[i].bytes += bytes; d.Team == "" || d.shares[i].bytes > d.most {
+		d.Team, d.most = team, d.shares[i].bytes
+	}
 }
 
 func (b *Bill) cutByZones() {

@@ -72,14 +72,21 @@ type stream struct {
 
 // streams keeps the order of the routes, so that sums of floats repeat exactly.
 func streams(earlier, later *Bill) (all []*stream) {
-	index := map[insight.Route]*stream{}
+	type name struct {
+		kind         insight.TrafficKind
+		group, topic string
+	}
+	var key name
+	var found *stream
+	index := map[name]*stream{}
 	of := func(t *insight.Traffic) *stream {
-		key := insight.Route{Kind: t.Kind, Group: t.Group, Topic: t.Topic}
-		if index[key] == nil {
-			index[key] = &stream{kind: t.Kind}
-			all = append(all, index[key])
+		if next := (name{t.Kind, t.Group, t.Topic}); found == nil || next != key { // routes come in runs
+			if key, found = next, index[next]; found == nil {
+				found = &stream{kind: t.Kind}
+				index[key], all = found, append(all, found)
+			}
 		}
-		return index[key]
+		return found
 	}
 	for i := range earlier.Routes {
 		of(&earlier.Routes[i]).before.Add(earlier.Routes[i].Volume)

@@ -61,7 +61,7 @@ func (p Price) Statement(c *insight.Cluster, asked history.Range, team string, r
 			if err != nil {
 				return nil, err
 			}
-			line = p.BillFor(c, part, team).Total
+			line = p.totalFor(c, part, team)
 		}
 		cost := cluster.Maybe[float64]{Value: line.Cost, Known: line.Routes == 0 || line.Sized()}
 		s.Trend = append(s.Trend, Period{b.Start, b.Length, b.Observed, cost})
