@@ -29,7 +29,7 @@ func serveMetrics(t *testing.T) string {
 func TestSnapshotCarriesScrapedAndPushedClients(t *testing.T) {
 	t.Parallel()
 	app := serveMetrics(t)
-	c := newCollector(t, collector.Config{Brokers: newFake(t).ListenAddrs(), ScrapeTargets: []string{app + "/metrics"}, PushIsLocal: true})
+	c := newCollector(t, collector.Config{Brokers: newFake(t).ListenAddrs(), ScrapeTargets: []string{app + "/metrics"}, CheckPush: func(*http.Request) error { return nil }})
 	snap := collectUntil(t, c, func(s *cluster.Snapshot) bool { return len(s.Clients) > 0 })
 	want(t, "last poll", snap.Clients[0].LastPoll, cluster.Some(4*time.Second))
 	wantSource(t, snap, cluster.SourceClientMetrics, cluster.SourceOK, "1 client from 1 feed")

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"time"
 
 	"github.com/rackpulse/rackpulse/collector/internal/admin"
@@ -37,11 +38,9 @@ type Config struct {
 	ScrapeFiles []string
 	// Federate are base URLs of Prometheus servers that already scrape clients.
 	Federate []string
-	// PushToken is the bearer token that [Collector.PushHandler] asks for.
-	PushToken string
-	// PushIsLocal says that the handler is served on loopback alone, and so may do
-	// without a token.
-	PushIsLocal bool
+	// CheckPush says why [Collector.PushHandler] must refuse a request, in words for
+	// its sender. If it is nil, all are refused.
+	CheckPush func(*http.Request) error
 	// BrokerTargets are the URLs of the brokers' own JMX exporters, one for each.
 	// They show the traffic that nothing else explains.
 	BrokerTargets []string
@@ -113,7 +112,7 @@ func New(config Config) (*Collector, error) {
 		admin:    admin.NewReader(settings, timeout),
 		logs:     logs,
 		scraper:  scraper,
-		receiver: push.New(push.Access{Token: config.PushToken, Local: config.PushIsLocal}),
+		receiver: push.New(config.CheckPush),
 		counters: counters,
 		changes:  newChangeLog(config.Logger),
 	}, nil

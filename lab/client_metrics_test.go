@@ -56,7 +56,7 @@ func TestClientMetrics(t *testing.T) {
 	micrometer, jmx, federated, prometheusAddr := freeAddr(ctx, t), freeAddr(ctx, t), freeAddr(ctx, t), freeAddr(ctx, t)
 	server, err := product.Start(ctx, product.Config{Addr: pluginTarget, Dir: shared.Dir, YAML: fmt.Sprintf(`
 interval: 1s
-ingest: {token_file: %q}
+tokens: {scope: ingest, token_file: %q}
 clusters:
   - name: default
     brokers: [%s]

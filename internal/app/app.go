@@ -72,6 +72,9 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 		return err
 	}
 	a.onStop(func() error { return ignoreClosed(a.listener.Close()) })
+	if err := a.checkExposure(cfg); err != nil {
+		return err
+	}
 
 	var past simulatedPast
 	if cfg.Demo {
@@ -84,6 +87,10 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 		return err
 	}
 	a.onStop(a.store.Close)
+	gate, err := a.openGate(ctx, cfg)
+	if err != nil {
+		return err
+	}
 
 	for _, c := range cfg.Clusters {
 		if err := a.addMonitor(ctx, cfg, c); err != nil {
@@ -104,6 +111,10 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 		Demo:    cfg.Demo,
 		Version: opts.Version,
 		Logger:  a.log,
+
+		Gate:      gate,
+		Ingest:    a.ingest,
+		PublicURL: cfg.PublicURL,
 	}))
 	return nil
 }
@@ -119,8 +130,7 @@ func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluste
 		ScrapeFiles:      c.ScrapeFiles,
 		Federate:         c.Federate,
 		BrokerTargets:    c.BrokerTargets,
-		PushToken:        string(cfg.IngestToken),
-		PushIsLocal:      onLoopback(a.listener),
+		CheckPush:        cfg.Access.PushCheck(a.isLocal(cfg)),
 		SampleBytes:      c.SampleBytes,
 		SampleExclude:    c.SampleExclude,
 		CompressionBytes: c.CompressionBytes,
@@ -169,16 +179,13 @@ func (a *App) watch(ctx context.Context, past simulatedPast) {
 }
 
 func (a *App) serve(handler http.Handler) {
-	server := newServer(a.ingest.beside(handler), a.log)
+	server := newServer(handler, a.log)
 	go func() {
 		if err := server.Serve(a.listener); !errors.Is(err, http.ErrServerClosed) {
 			a.fail(fmt.Errorf("the web server stopped: %w", err))
 		}
 	}()
 	a.onStop(func() error { return shutDown(server) })
-	if !onLoopback(a.listener) {
-		a.log.Warn("there is no sign-in: anyone who can reach this address can read every page", "listen", a.listener.Addr().String())
-	}
 }
 
 func (a *App) fail(err error) {

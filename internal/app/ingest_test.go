@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/rackpulse/rackpulse/internal/auth"
 )
 
 func (s server) wantPush(path, token string, status int, phrase string) {
@@ -34,14 +36,19 @@ func TestPushRoutes(t *testing.T) {
 	s.wantPush("/ingest/other/text", "", http.StatusNotFound, "no cluster has that name")
 
 	cfg := watching(t, broker)
-	cfg.IngestToken, cfg.Clusters = "token", append(cfg.Clusters, cfg.Clusters[0])
+	cfg.Access.Tokens = []auth.Token{{Scope: auth.Ingest, Secret: "token"}}
+	cfg.Clusters = append(cfg.Clusters, cfg.Clusters[0])
 	cfg.Clusters[1].Name = "other"
 	s = start(t, cfg)
 	s.wantPush("/v1/metrics", "token", http.StatusNotFound, "several clusters")
 	s.wantPush("/ingest/other/v1/metrics", "token", http.StatusOK, "{}")
-	s.wantPush("/ingest/other/v1/metrics", "wrong", http.StatusUnauthorized, "ingest.token_file")
+	s.wantPush("/ingest/other/v1/metrics", "wrong", http.StatusUnauthorized, "scope is ingest")
 
 	cfg = watching(t, broker)
-	cfg.Listen = ":0"
-	start(t, cfg).wantPush("/v1/metrics", "", http.StatusForbidden, "RACKPULSE_INGEST_TOKEN")
+	cfg.Listen, cfg.Access.AllowAnonymous = ":0", true
+	start(t, cfg).wantPush("/v1/metrics", "", http.StatusUnauthorized, "RACKPULSE_INGEST_TOKEN")
+
+	cfg = watching(t, broker)
+	cfg.PublicURL = "https://rackpulse.example.com/tools" // so a proxy's requests come from loopback
+	start(t, cfg).wantPush("/tools/ingest/default/text", "", http.StatusUnauthorized, "serves other hosts")
 }

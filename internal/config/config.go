@@ -8,6 +8,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/analysis"
 	"github.com/rackpulse/rackpulse/internal/analysis/cost"
+	"github.com/rackpulse/rackpulse/internal/auth"
 	"github.com/rackpulse/rackpulse/internal/credentials"
 	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/report"
@@ -33,8 +34,7 @@ type Config struct {
 	Alerts    Alerts
 	SMTP      *SMTP // nil if there is none
 	Clusters  []Cluster
-	// IngestToken is what pushes of client metrics must bear. It may be empty.
-	IngestToken Secret
+	Access    auth.Settings
 }
 
 // Retention says how much history is kept. Zero means the store's default.

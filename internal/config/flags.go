@@ -23,7 +23,9 @@ type Flags struct {
 	DB            string   `help:"SQLite file for history (default rackpulse.db)." placeholder:"FILE"`
 	Interval      string   `help:"Time between collections (default 10s)." placeholder:"DURATION"`
 
-	PublicURL string `help:"Where readers reach Rackpulse, with any path prefix." placeholder:"URL"`
+	PublicURL      string   `help:"Where readers reach Rackpulse, with any path prefix." placeholder:"URL"`
+	AllowedHosts   []string `help:"Other host names that Rackpulse goes by." placeholder:"NAME,..." sep:"none"`
+	AllowAnonymous *bool    `help:"Serve beyond loopback with no sign-in."`
 }
 
 // Load combines the flags with their RACKPULSE_* variables and the config file.
@@ -60,20 +62,25 @@ func (f Flags) options(getenv func(string) string) options {
 		variable := "RACKPULSE_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 		return option{origin: variable, text: strings.TrimSpace(getenv(variable))}
 	}
-	demo := given("demo")
-	if f.Demo != nil {
-		demo = given("demo", fmt.Sprint(*f.Demo))
+	switched := func(name string, on *bool) option {
+		if on == nil {
+			return given(name)
+		}
+		return given(name, fmt.Sprint(*on))
 	}
 	return options{
-		demo:     demo,
+		demo:     switched("demo", f.Demo),
 		brokers:  given("brokers", f.Brokers...),
 		scrape:   given("scrape", f.Scrape...),
 		file:     given("config", f.Config),
 		listen:   given("listen", f.Listen),
 		db:       given("db", f.DB),
 		interval: given("interval", f.Interval),
-		token:    given("ingest_token"), // no flag, which every user of the host could see
 
+		access: accessOptions{
+			allowAnonymous: switched("allow-anonymous", f.AllowAnonymous), hosts: given("allowed-hosts", f.AllowedHosts...),
+			readToken: given("read_token"), ingestToken: given("ingest_token"), clientSecret: given("oidc_client_secret"),
+		},
 		publicURL:     given("public-url", f.PublicURL),
 		commandConfig: given("command-config", f.CommandConfig),
 	}
@@ -101,9 +108,10 @@ func override[T any](value *T, o option, parse parser[T]) error {
 }
 
 type options struct {
-	demo, brokers, scrape, file, listen, db, interval, token option
-	publicURL                                                option
-	commandConfig                                            option
+	demo, brokers, scrape, file, listen, db, interval option
+	access                                            accessOptions
+	publicURL                                         option
+	commandConfig                                     option
 }
 
 func (o options) load() (Config, error) {
@@ -117,11 +125,14 @@ func (o options) load() (Config, error) {
 	} else {
 		err = o.loadReal(&cfg)
 	}
-	return cfg, errors.Join(err,
+	err = errors.Join(err,
 		override(&cfg.Listen, o.listen, parseListen),
 		override(&cfg.PublicURL, o.publicURL, parsePublicURL),
-		override(&cfg.Interval, o.interval, parseInterval),
-		override(&cfg.IngestToken, o.token, parseToken))
+		override(&cfg.Interval, o.interval, parseInterval))
+	if err == nil {
+		err = o.access.apply(&cfg)
+	}
+	return cfg, err
 }
 
 // wantDemo decides between the demo and a real cluster. A flag for one beats a

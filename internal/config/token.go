@@ -5,23 +5,55 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+
+	"github.com/rackpulse/rackpulse/internal/auth"
+	"github.com/rackpulse/rackpulse/internal/secret"
 )
 
 // Secret is text that never prints.
-type Secret string
+type Secret = secret.Text
 
-func (Secret) String() string { return "[secret]" }
+// minTokenLength puts guessing out of reach, as wrong tokens are not throttled.
+const minTokenLength = 16
 
-// GoString hides it from %#v too.
-func (s Secret) GoString() string { return s.String() }
+func bearerToken(dst *[]auth.Token) reader {
+	return func(n node) error {
+		var t auth.Token
+		err := keys{
+			"scope":      value(&t.Scope, oneOf(auth.Read, auth.Ingest)),
+			"token_file": path(&t.Secret, secretFile(parseToken)),
+			"token":      notInTheFile("token_file", "RACKPULSE_READ_TOKEN or RACKPULSE_INGEST_TOKEN"),
+		}.read(n)
+		switch {
+		case err != nil:
+			return err
+		case t.Scope == "":
+			return n.errorf("scope is missing: write read or ingest")
+		case t.Secret == "":
+			return n.errorf("token_file is missing: make one with openssl rand -hex 32")
+		}
+		*dst = append(*dst, t)
+		return nil
+	}
+}
+
+// addToken adds the token of a variable, if that is set.
+func addToken(dst *[]auth.Token, scope auth.Scope, o option) error {
+	t := auth.Token{Scope: scope}
+	err := override(&t.Secret, o, parseToken)
+	if t.Secret != "" {
+		*dst = append(*dst, t)
+	}
+	return err
+}
 
 // parseToken takes what can follow "Bearer" in a header.
 func parseToken(text string) (Secret, error) {
 	switch {
 	case text == "":
 		return "", errors.New("the token is empty")
-	case strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return "", errors.New("a token is one word of printable ASCII, such as the output of openssl rand -hex 32")
+	case len(text) < minTokenLength || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }):
+		return "", fmt.Errorf("a token is one word of at least %d printable ASCII characters, such as the output of openssl rand -hex 32", minTokenLength)
 	}
 	return Secret(text), nil
 }
@@ -36,10 +68,10 @@ func secretFile(parse parser[Secret]) parser[Secret] {
 		if err != nil {
 			return "", fmt.Errorf("%s cannot be read: %w", path, err)
 		}
-		secret, err := parse(strings.TrimSpace(plainText(data)))
+		parsed, err := parse(strings.TrimSpace(plainText(data)))
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", path, err)
 		}
-		return secret, nil
+		return parsed, nil
 	}
 }

@@ -7,12 +7,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/rackpulse/rackpulse/internal/auth"
 )
 
 // withToken writes a config file and, beside it, the token file that it names.
 func withToken(t *testing.T, token string) Flags {
 	t.Helper()
-	path := writeFile(t, "ingest: {token_file: token}\nclusters: {brokers: a:1, scrape: {files: sd/*.json}}")
+	path := writeFile(t, "tokens: {scope: Ingest, token_file: token}\nclusters: {brokers: a:1, scrape: {files: sd/*.json}}")
 	if err := os.WriteFile(filepath.Join(filepath.Dir(path), "token"), []byte(token), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -20,24 +22,31 @@ func withToken(t *testing.T, token string) Flags {
 }
 
 func TestTokenAndTargetFilesLieBesideTheConfig(t *testing.T) {
-	flags := withToken(t, "\uFEFFhunter2 \r\n")
+	flags := withToken(t, "\uFEFFhunter2-hunter2-hunter2 \r\n")
 	cfg := mustLoad(t, flags, nil)
-	if cfg.IngestToken != "hunter2" || !slices.Equal(cfg.Clusters[0].ScrapeFiles, []string{filepath.Join(filepath.Dir(flags.Config), "sd/*.json")}) {
-		t.Errorf("the token is %q in %+v", string(cfg.IngestToken), cfg)
+	if cfg.Access.Token(auth.Ingest) != "hunter2-hunter2-hunter2" || !slices.Equal(cfg.Clusters[0].ScrapeFiles, []string{filepath.Join(filepath.Dir(flags.Config), "sd/*.json")}) {
+		t.Errorf("the token is %q in %+v", string(cfg.Access.Token(auth.Ingest)), cfg)
 	}
 	if printed := fmt.Sprintf("%v %+[1]v %#[1]v", cfg); strings.Contains(printed, "hunter2") {
 		t.Errorf("printed the token: %s", printed)
 	}
-	if got := mustLoad(t, flags, env{"RACKPULSE_INGEST_TOKEN": "other\n"}).IngestToken; got != "other" {
-		t.Errorf("with the variable, the token is %q", string(got))
+	more := mustLoad(t, flags, env{"RACKPULSE_INGEST_TOKEN": "another-to-push-with\n", "RACKPULSE_READ_TOKEN": "one-that-may-read"}).Access
+	if len(more.Tokens) != 3 || more.Token(auth.Read) != "one-that-may-read" {
+		t.Errorf("with the variables, the tokens are %v", more.Tokens)
+	}
+	if _, err := flags.Load(env{"RACKPULSE_READ_TOKEN": "hunter2-hunter2-hunter2"}.get); !strings.Contains(fmt.Sprint(err), "both scopes") {
+		t.Errorf("one token for both scopes gave %v", err)
 	}
 }
 
 func TestBadTokensAndPatterns(t *testing.T) {
 	for want, flags := range map[string]Flags{
 		"the token is empty":      withToken(t, "\n"),
-		"one word":                withToken(t, "Bearer hunter2"),
-		"ingest.token_file":       {Config: writeFile(t, "ingest: {token_file: absent}")},
+		"one word":                withToken(t, "Bearer hunter2-hunter2"),
+		"at least 16":             withToken(t, "hunter2"),
+		"tokens.token_file":       {Config: writeFile(t, "tokens: {token_file: absent}")},
+		"token_file is missing":   {Config: writeFile(t, "tokens: {scope: read}")},
+		"RACKPULSE_READ_TOKEN":    {Config: writeFile(t, "tokens: {scope: read, token: hunter2}")},
 		`files: "[a" is not a fi`: {Config: writeFile(t, "clusters: {brokers: a:1, scrape: {files: '[a'}}")},
 	} {
 		_, err := flags.Load(env{}.get)

@@ -53,7 +53,7 @@ func Run(ctx context.Context, cfg config.Config, out io.Writer) (err error) {
 			return errors.New("interrupted")
 		}
 		if err == nil {
-			server := serverAt(cfg.Listen)
+			server := serverOf(cfg)
 			p.report(seen, server, server.ask(ctx, c.Name))
 			err = essentials(seen)
 		}

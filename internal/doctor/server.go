@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,7 +13,9 @@ import (
 	"os"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/auth"
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/config"
 )
 
 const (
@@ -22,18 +25,20 @@ const (
 
 // server is where a Rackpulse with the same settings would be running.
 type server struct {
-	local, public string // base URLs: from this host, and from others
+	local, public string        // base URLs: from this host, and from others
+	token         config.Secret // to read with; may be empty
 }
 
-func serverAt(listen string) server {
-	s := server{"http://" + listen, "http://" + listen}
-	host, port, err := net.SplitHostPort(listen)
+func serverOf(cfg config.Config) server {
+	s := server{"http://" + cfg.Listen, "http://" + cfg.Listen, cfg.Access.Token(auth.Read)}
+	host, port, err := net.SplitHostPort(cfg.Listen)
 	if err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
 		s.local = "http://" + net.JoinHostPort("localhost", port)
 		if host, err = os.Hostname(); err == nil {
 			s.public = "http://" + net.JoinHostPort(host, port)
 		}
 	}
+	s.public = cmp.Or(cfg.PublicURL, s.public)
 	return s
 }
 
@@ -58,8 +63,8 @@ func (s server) ask(ctx context.Context, clusterName string) *hearsay {
 	defer cancel()
 	pushed := url.Values{"kind": {string(cluster.PluginFeed), string(cluster.OTLPFeed), string(cluster.LibrdkafkaFeed), string(cluster.TextFeed)}}
 	base, h := s.local+"/api/v1/clusters/"+clusterName, &hearsay{}
-	if h.failure = get(ctx, base+"/feeds?"+pushed.Encode(), h); h.failure == nil {
-		h.failure = get(ctx, base+"/coverage?limit=1", h)
+	if h.failure = s.get(ctx, base+"/feeds?"+pushed.Encode(), h); h.failure == nil {
+		h.failure = s.get(ctx, base+"/coverage?limit=1", h)
 	}
 	if h.failure == nil && !h.Members.Known {
 		h.failure = errors.New("nothing has been collected yet by the one")
@@ -68,10 +73,13 @@ func (s server) ask(ctx context.Context, clusterName string) *hearsay {
 }
 
 // get's errors are clauses that "at URL" can follow.
-func get(ctx context.Context, address string, into *hearsay) error {
+func (s server) get(ctx context.Context, address string, into *hearsay) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return errNoServer
+	}
+	if s.token != "" {
+		request.Header.Set("Authorization", "Bearer "+string(s.token))
 	}
 	// A bare transport uses no proxy and follows no redirect.
 	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
@@ -79,6 +87,9 @@ func get(ctx context.Context, address string, into *hearsay) error {
 		return errNoServer
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusUnauthorized {
+		return errors.New("a read token (RACKPULSE_READ_TOKEN) is needed to ask the one")
+	}
 	if response.StatusCode != http.StatusOK || json.NewDecoder(io.LimitReader(response.Body, maxAnswer)).Decode(into) != nil {
 		return fmt.Errorf("something that does not know this cluster answers %q", response.Status)
 	}

@@ -59,7 +59,7 @@ func (s Site) Plugin() Way {
 	return Way{"Java clients from 3.7, through the broker plugin (KIP-714)", []Step{
 		{
 			"Copy rackpulse-plugin.jar to each broker's libs/, add these settings, keeping any reporters that are listed already, and restart the brokers in turn. " +
-				"The URL must be one that they can reach, and the file must hold the token of ingest.token_file.",
+				"The URL must be one that they can reach, and the file must hold a token whose scope is ingest.",
 			"metric.reporters=org.apache.kafka.common.metrics.JmxReporter,io.rackpulse.plugin.RackpulseReporter\n" +
 				"rackpulse.url=" + s.ingest() + "\nrackpulse.token.file=/etc/kafka/rackpulse.token",
 		},

@@ -1,40 +1,16 @@
 package push
 
-import (
-	"crypto/sha256"
-	"crypto/subtle"
-	"net/http"
-	"strings"
-)
+import "net/http"
 
-// Access says who may push. Its zero value lets nobody.
-type Access struct {
-	Token string
-	// Local lets anyone but a web page push, if there is no token.
-	Local bool
-}
-
-const tokenSettings = "ingest.token_file or RACKPULSE_INGEST_TOKEN"
+// Access says why a request may not push, in words for its sender. A nil one lets nobody.
+type Access func(*http.Request) error
 
 func (a Access) check(r *http.Request) error {
-	switch {
-	case a.Token != "":
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") || !sameSecret(strings.TrimSpace(token), a.Token) {
-			return refuse(http.StatusUnauthorized, `the token is missing or wrong: send "Authorization: Bearer" with the one in %s`, tokenSettings)
-		}
-	case !a.Local:
-		return refuse(http.StatusForbidden, "Rackpulse listens beyond loopback, so pushes need a token: set %s", tokenSettings)
-	// A browser names its page on every POST. Even a page that seems to be ours is
-	// refused, since any site can point its own name at loopback.
-	case r.Header.Get("Origin") != "" || r.Header.Get("Sec-Fetch-Site") != "":
-		return refuse(http.StatusForbidden, "a web page may not push without a token: set %s", tokenSettings)
+	if a == nil {
+		return refuse(http.StatusForbidden, "pushes are turned off")
+	}
+	if err := a(r); err != nil {
+		return refuse(http.StatusUnauthorized, "%v", err)
 	}
 	return nil
-}
-
-// sameSecret compares digests, so that not even the length shows in its timing.
-func sameSecret(a, b string) bool {
-	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
-	return subtle.ConstantTimeCompare(x[:], y[:]) == 1
 }

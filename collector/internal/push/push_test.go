@@ -3,6 +3,7 @@ package push
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -55,7 +56,7 @@ func zipped(content []byte) []byte {
 	return out.Bytes()
 }
 
-func newLocal() *Receiver { return New(Access{Local: true}) }
+func newLocal() *Receiver { return New(func(*http.Request) error { return nil }) }
 
 // forwarded is a Java consumer's push as the plugin passes it on.
 func forwarded(instance, address string, at time.Time, bytesIn float64) *metrics.MetricsData {
@@ -167,27 +168,15 @@ func TestQuietClientsDropOutAfterThreeOfTheirOwnPeriods(t *testing.T) {
 	}
 }
 
-func TestAccess(t *testing.T) {
-	for _, c := range []struct {
-		access  Access
-		headers []string
-		status  int
-	}{
-		{Access{Token: "secret"}, []string{"Authorization", "bearer secret"}, http.StatusOK},
-		{Access{Token: "secret"}, []string{"Authorization", "Bearer secre"}, http.StatusUnauthorized},
-		{Access{Token: "secret"}, []string{"Authorization", "Basic secret"}, http.StatusUnauthorized},
-		{Access{Token: "secret", Local: true}, nil, http.StatusUnauthorized},
-		{Access{}, []string{"Authorization", "Bearer "}, http.StatusForbidden},
-		{Access{Local: true}, nil, http.StatusOK},
-		{Access{Local: true}, []string{"Origin", "https://example.com"}, http.StatusForbidden},
-		{Access{Local: true}, []string{"Sec-Fetch-Site", "cross-site"}, http.StatusForbidden},
+func TestARefusedPushShowsInItsFeed(t *testing.T) {
+	for status, access := range map[int]Access{
+		http.StatusForbidden:    nil,
+		http.StatusUnauthorized: func(*http.Request) error { return errors.New("pushes are turned away") },
 	} {
-		rc := New(c.access)
-		got := post(rc, "/text", line("c"), c.headers...)
-		clients, feeds := rc.Clients()
-		refused := strings.Contains(got.Body.String(), "ingest.token_file") && len(clients) == 0 && feeds[0].State == cluster.SourceFailed
-		if got.Code != c.status || refused != (c.status != http.StatusOK) || strings.Contains(fmt.Sprint(got.Body, feeds), "secre") {
-			t.Errorf("%+v: answered %d %q, with feeds %+v", c, got.Code, got.Body, feeds)
+		rc := New(access)
+		want(t, post(rc, "/text", line("c")), status, "pushes are turned")
+		if clients, feeds := rc.Clients(); len(clients) != 0 || feeds[0].State != cluster.SourceFailed || !strings.Contains(feeds[0].Detail, "pushes are turned") {
+			t.Errorf("then there are %+v from %+v", clients, feeds)
 		}
 	}
 }

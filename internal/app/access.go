@@ -1,0 +1,55 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/rackpulse/rackpulse/internal/auth"
+	"github.com/rackpulse/rackpulse/internal/config"
+)
+
+// checkExposure refuses to show Kafka to a network by accident.
+func (a *App) checkExposure(cfg config.Config) error {
+	switch {
+	case cfg.Access.Required() || a.isLocal(cfg):
+	case onLoopback(a.listener) || cfg.Access.AllowAnonymous:
+		a.log.Warn("there is no sign-in: whoever can reach Rackpulse is an operator", "listen", a.listener.Addr().String())
+	default:
+		return fmt.Errorf("%s is open to other hosts, and there is no sign-in: add users or a provider under \"sign_in\" in the config file,\n"+
+			"or give --allow-anonymous if whoever can connect may read every page and silence alerts", cfg.Listen)
+	}
+	return nil
+}
+
+// isLocal reports whether only this host can reach the server. A public URL
+// elsewhere means a proxy, whose requests come from loopback too.
+func (a *App) isLocal(cfg config.Config) bool {
+	public := publicHost(cfg)
+	return onLoopback(a.listener) && (public == "" || public == "localhost" || net.ParseIP(public).IsLoopback())
+}
+
+// openGate adds the names that go without saying to those in the config.
+func (a *App) openGate(ctx context.Context, cfg config.Config) (*auth.Gate, error) {
+	listening, _, _ := net.SplitHostPort(cfg.Listen)
+	machine, _ := os.Hostname()
+	access := cfg.Access
+	for _, name := range []string{publicHost(cfg), listening, machine} {
+		if name != "" {
+			access.Hosts = append(slices.Clip(access.Hosts), strings.TrimSuffix(strings.ToLower(name), "."))
+		}
+	}
+	return auth.Open(ctx, access, a.store, a.log)
+}
+
+func publicHost(cfg config.Config) string {
+	public, err := url.Parse(cfg.PublicURL)
+	if err != nil {
+		return ""
+	}
+	return public.Hostname()
+}

@@ -1,0 +1,148 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/rackpulse/rackpulse/internal/auth"
+)
+
+// Browsers keep no cookie for longer than 400 days.
+var parseSession = durationWithin("5m", "400d")
+
+func signIn(dst *auth.Settings) reader {
+	return keys{
+		"session": value(&dst.Session, parseSession),
+		"users":   list(user(dst)),
+		"oidc":    identityProvider(&dst.OIDC),
+	}.read
+}
+
+func user(dst *auth.Settings) reader {
+	return func(n node) error {
+		u := auth.User{Role: auth.Viewer}
+		err := keys{
+			"name":          value(&u.Name, parseText),
+			"role":          value(&u.Role, parseRole),
+			"session":       value(&u.Session, parseSession),
+			"password_hash": value(&u.Hash, auth.ParseHash),
+			"password": func(n node) error {
+				return n.errorf(`a password does not belong in the config file: give password_hash, from "rackpulse hash-password"`)
+			},
+		}.read(n)
+		switch {
+		case err != nil:
+			return err
+		case u.Name == "":
+			return n.errorf("name is missing")
+		case u.Hash == "":
+			return n.errorf(`password_hash is missing: make one with "rackpulse hash-password"`)
+		case dst.User(u.Name) != nil:
+			return n.errorf("there is already a user named %q", u.Name)
+		}
+		dst.Users = append(dst.Users, u)
+		return nil
+	}
+}
+
+func parseRole(text string) (auth.Role, error) {
+	word, err := oneOf(auth.Viewer.String(), auth.Operator.String())(text)
+	if word == auth.Operator.String() {
+		return auth.Operator, nil
+	}
+	return auth.Viewer, err
+}
+
+func identityProvider(dst **auth.OIDC) reader {
+	// A group's name may hold commas and spaces, as one from LDAP does.
+	group := func(text string) ([]string, error) {
+		name, err := parseText(text)
+		return []string{name}, err
+	}
+	return func(n node) error {
+		o := auth.OIDC{GroupsClaim: "groups"}
+		err := keys{
+			"issuer":             value(&o.Issuer, parseIssuer),
+			"client_id":          value(&o.ClientID, parseText),
+			"client_secret_file": path(&o.ClientSecret, secretFile(parsePassword)),
+			"client_secret":      notInTheFile("client_secret_file", "RACKPULSE_OIDC_CLIENT_SECRET"),
+			"label":              value(&o.Label, parseText),
+			"scopes":             values(&o.Scopes, func(text string) ([]string, error) { return parseEach(text, parseText) }),
+			"groups_claim":       value(&o.GroupsClaim, parseText),
+			"viewers":            values(&o.Viewers, group),
+			"operators":          values(&o.Operators, group),
+		}.read(n)
+		switch {
+		case err != nil:
+			return err
+		case o.Issuer == "":
+			return n.errorf("issuer is missing: give the provider's URL, such as https://login.example.com")
+		case o.ClientID == "":
+			return n.errorf("client_id is missing: give the one that the provider has for Rackpulse")
+		case o.Viewers == nil && o.Operators == nil:
+			return n.errorf(`nobody could sign in: list groups under viewers or operators, or "*" for all whom the provider knows`)
+		}
+		*dst = &o
+		return nil
+	}
+}
+
+// parseIssuer keeps a trailing slash, since an issuer must match to the letter.
+func parseIssuer(text string) (string, error) {
+	u, err := url.Parse(text)
+	if err != nil || u.Hostname() == "" || u.User != nil || strings.ContainsAny(text, "?#") || u.Scheme != "https" && (u.Scheme != "http" || !onLoopback(u.Hostname())) {
+		return "", fmt.Errorf("%q is not an issuer: write a plain https URL, such as https://login.example.com", redacted(text))
+	}
+	if issuer, _, found := strings.Cut(text, "/.well-known/"); found {
+		return "", fmt.Errorf("this is the discovery document: write the issuer that it names, which is likely %s", issuer)
+	}
+	return text, nil
+}
+
+func parseHosts(text string) ([]string, error) {
+	return parseEach(text, func(name string) (string, error) {
+		if host, _, ok := splitAddress(name); ok {
+			name = host
+		}
+		if !hostName.MatchString(name) {
+			return "", fmt.Errorf("%q is not a host's name, such as rackpulse.internal", redacted(name))
+		}
+		return strings.TrimSuffix(strings.ToLower(name), "."), nil
+	})
+}
+
+// accessOptions are the flags and variables that say who may come in. The secrets
+// have no flag, which every user of the host could see.
+type accessOptions struct {
+	allowAnonymous, hosts, readToken, ingestToken, clientSecret option
+}
+
+// apply comes after the file and the public URL.
+func (o accessOptions) apply(cfg *Config) error {
+	a := &cfg.Access
+	err := errors.Join(
+		override(&a.AllowAnonymous, o.allowAnonymous, parseSwitch),
+		override(&a.Hosts, o.hosts, parseHosts),
+		addToken(&a.Tokens, auth.Read, o.readToken),
+		addToken(&a.Tokens, auth.Ingest, o.ingestToken))
+	if a.OIDC != nil {
+		err = errors.Join(err, override(&a.OIDC.ClientSecret, o.clientSecret, parsePassword))
+	}
+	servesBoth := func(t auth.Token) bool {
+		return t.Scope == auth.Read && slices.Contains(a.Tokens, auth.Token{Scope: auth.Ingest, Secret: t.Secret})
+	}
+	switch {
+	case err != nil:
+		return err
+	case a.OIDC != nil && cfg.PublicURL == "":
+		return errors.New("sign_in.oidc needs public_url, where the provider sends people back to")
+	case a.AllowAnonymous && a.Required():
+		return errors.New("--allow-anonymous cannot go with a sign-in or a read token: remove one or the other")
+	case slices.ContainsFunc(a.Tokens, servesBoth):
+		return errors.New("one token has both scopes, so every client that pushes could read too: make one for each")
+	}
+	return nil
+}
