@@ -32,7 +32,7 @@ func TestCommandsThatEndAtOnce(t *testing.T) {
 		{"--demo --db x.db", exitUsage, "--demo cannot go with --db"},
 		{"doctor", exitUsage, "rackpulse --demo"},
 		{"doctor --config absent.yaml", exitUsage, "absent.yaml"},
-		{"doctor --config-only --config ../../deploy/compose/rackpulse.yaml", exitOK, "The settings are valid."},
+		{"doctor --config-only --brokers a:1", exitOK, "The settings are valid."},
 		{"doctor --config-only --interval soon --brokers a:1", exitUsage, "--interval"},
 		{"inspect", exitUsage, "<dump>"},
 		{"inspect absent.prom", exitFailed, "cannot inspect absent.prom: "},

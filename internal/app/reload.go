@@ -28,6 +28,7 @@ func (a *App) Reload(cfg config.Config, written config.Written) {
 		a.log.Info("the demo has no config to reload")
 		return
 	}
+	cfg.PublicURL = a.live.latest.Load().PublicURL // alerts must link to where pages are still served
 	pending := a.live.started.Changed(written, reloadable...)
 	a.live.set(cfg, len(pending))
 	a.alerts.Apply(a.alertSettings(cfg))
