@@ -50,7 +50,7 @@ func (f *settings) client() (c Client, err error) {
 			err = errors.New("security.protocol is missing, so the ssl and sasl keys would do nothing: set it to " + protocols)
 		}
 	default:
-		err = f.about("security.protocol", errors.New("it must be "+protocols))
+		err = f.about("security.protocol", errors.New("it must be, without quotes, "+protocols))
 	}
 	return c, err
 }

@@ -57,6 +57,7 @@ func Run(ctx context.Context, cfg config.Config, out io.Writer) (err error) {
 			p.report(seen, server, server.ask(ctx, c.Name))
 			err = essentials(seen)
 		}
+		p.permissions(c.Credentials.Identity())
 		if err != nil {
 			failures = append(failures, fmt.Errorf("cluster %s: %w", c.Name, err))
 		}

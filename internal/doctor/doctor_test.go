@@ -17,6 +17,8 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/config"
+	"github.com/rackpulse/rackpulse/internal/credentials"
+	"github.com/rackpulse/rackpulse/internal/credentials/credentialstest"
 	"github.com/rackpulse/rackpulse/internal/doctor"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web"
@@ -89,7 +91,7 @@ func TestAClusterThatCannotBeWatchedFails(t *testing.T) {
 	cfg := settings(t, notKafka, http.NotFoundHandler())
 	cfg.Clusters = append(cfg.Clusters, config.Cluster{Name: "second", Brokers: denying.ListenAddrs()})
 
-	err := examine(t, cfg, "Cluster second", "--operation Describe --group '*' --topic '*'", `answers "404 Not Found"`)
+	err := examine(t, cfg, "Cluster second", "To get more from offsets", `answers "404 Not Found"`)
 	for _, cause := range []string{"cluster default: ", notKafka, "cluster second: its offsets cannot be read", "Kafka denied ListOffsets"} {
 		if err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q is not in the error %v", cause, err)
@@ -112,5 +114,14 @@ func TestPushesAreReadFromARunningServer(t *testing.T) {
 	cfg := settings(t, startKafka(t).ListenAddrs()[0], running)
 	if err := examine(t, cfg, "1 of 2 members is measured (50%)", `partial /v1/metrics: Dropped \x1b[2J.`); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestTheIAMPolicyIsPrintedEvenIfNothingAnswers(t *testing.T) {
+	credentialstest.IsolateAWS(t)
+	cfg := settings(t, serve(t, hangUp), hangUp)
+	cfg.Clusters[0].Credentials.SASL = &credentials.SASL{Mechanism: credentials.MSKIAM}
+	if examine(t, cfg, "offsets-topic --operation Read --topic __consumer_offsets", `"kafka-cluster:Connect"`, `"kafka-cluster:ReadData"`) == nil {
+		t.Error("an unreachable cluster passed")
 	}
 }

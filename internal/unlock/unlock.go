@@ -22,6 +22,7 @@ type Site struct {
 	Cluster   string
 	Bootstrap string // a broker's HOST:PORT
 	Server    string // Rackpulse's base URL
+	Identity  cluster.Identity
 	// NoGroups means that Kafka lists none, as it also does, with no error, to a
 	// client that may describe nothing.
 	NoGroups bool
@@ -33,7 +34,7 @@ var plainAddress = regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9._-]*|\[[0-9A-Fa-f
 
 // SiteOf describes a whole cluster that Rackpulse serves at that base URL.
 func SiteOf(c *insight.Cluster, server string) Site {
-	site := Site{Cluster: c.Name, Bootstrap: "HOST:PORT", Server: server, NoGroups: len(c.Groups) == 0}
+	site := Site{Cluster: c.Name, Bootstrap: "HOST:PORT", Server: server, Identity: c.Identity, NoGroups: len(c.Groups) == 0}
 	for i := range c.Brokers {
 		if b := &c.Brokers[i]; !b.Down() && plainAddress.MatchString(b.Address) {
 			site.Bootstrap = b.Address
@@ -46,16 +47,6 @@ func SiteOf(c *insight.Cluster, server string) Site {
 	return site
 }
 
-// grants holds the kafka-acls.sh arguments that give each source all it needs.
-var grants = map[cluster.Source]string{
-	cluster.SourceGroups:       "--operation Describe --cluster --group '*' --topic '*'",
-	cluster.SourceOffsets:      "--operation Describe --group '*' --topic '*'",
-	cluster.SourceConfigs:      "--operation DescribeConfigs --cluster --topic '*'",
-	cluster.SourceLogDirs:      "--operation Describe --cluster",
-	cluster.SourceOffsetsTopic: "--operation Read --topic __consumer_offsets",
-	cluster.SourceBatchHeaders: "--operation Read --topic '*'",
-}
-
 // switches holds the config key that turns each optional source on.
 var switches = map[cluster.Source]string{
 	cluster.SourceOffsetsTopic: "offsets_topic",
@@ -64,26 +55,18 @@ var switches = map[cluster.Source]string{
 
 const aboutHiding = "Kafka hides, with no error, the groups and topics that Rackpulse may not describe. If this cluster has groups, grant Describe. "
 
-const aboutGrants = "Run this as an administrator. Set RACKPULSE_IP to this host's address as the brokers see it, so that no other anonymous client gains the right. " +
-	"Where brokers have allow.everyone.if.no.acl.found, a resource's first ACL shuts out everyone else."
-
 // ForSource spells out a source's own remedy. It has no steps for one that no
 // command would mend, such as a broker that is down.
 func (s Site) ForSource(source *cluster.SourceStatus) []Step {
-	grant, key := grants[source.Source], switches[source.Source]
-	switch {
-	case grant != "" && strings.Contains(strings.ToLower(source.Remedy), "grant "):
-		return []Step{{aboutGrants, s.aclCommand(grant)}}
+	tier, guarded := tierOf(source.Source)
+	switch key := switches[source.Source]; {
+	case guarded && strings.Contains(strings.ToLower(source.Remedy), "grant "):
+		return []Step{s.Grant(tier)}
 	case source.Source == cluster.SourceGroups && source.State == cluster.SourceOK && s.NoGroups:
-		return []Step{{aboutHiding + aboutGrants, s.aclCommand(grant)}}
+		step := s.Grant(tier)
+		return []Step{{aboutHiding + step.Text, step.Code}}
 	case key != "" && source.State == cluster.SourceOff:
 		return []Step{{"In the config file, under this cluster:", key + ":\n  enabled: true"}}
 	}
 	return nil
-}
-
-// aclCommand names ANONYMOUS, as Kafka does every client of a PLAINTEXT listener.
-func (s Site) aclCommand(grant string) string {
-	return "kafka-acls.sh --bootstrap-server " + s.Bootstrap + " --add \\\n" +
-		`  --allow-principal User:ANONYMOUS --allow-host "${RACKPULSE_IP:?}" \` + "\n  " + grant
 }
