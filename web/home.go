@@ -1,10 +1,11 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/fleet"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
@@ -16,6 +17,9 @@ func (s *server) home(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	s.page(func(r *request) (ui.Page, error) {
-		return ui.Page{Answer: answer.Clusters(clusters, r.Now), Body: view.ClustersPage(clusters, r.Now)}, nil
+		standings := fleet.Standings(clusters, r.Now)
+		clusterTable, clustersErr := view.ClusterTable(r.Now).Apply(r.URL, standings)
+		findingTable, findingsErr := view.FleetFindingTable(r.Now).Apply(r.URL, fleet.Findings(standings))
+		return ui.Page{Answer: fleet.Answer(standings), Body: view.ClustersPage(clusterTable, findingTable)}, cmp.Or(clustersErr, findingsErr)
 	})(w, req)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/web/internal/fleet"
 )
 
 type clustersResponse struct {
@@ -17,6 +18,16 @@ type clusterRow struct {
 	Name string `json:"name"`
 	URL  string `json:"url"`
 	age
+	State            string  `json:"state"`
+	NeedsAttention   bool    `json:"needs_attention"`
+	Summary          string  `json:"summary"`
+	Detail           *string `json:"detail"`
+	GroupCount       *int    `json:"group_count"`
+	TroubledCount    *int    `json:"troubled_group_count"`
+	BrokerCount      *int    `json:"broker_count"`
+	DownBrokerCount  *int    `json:"down_broker_count"`
+	OpenFindingCount *int    `json:"open_finding_count"`
+
 	IntervalSeconds float64  `json:"interval_seconds"`
 	Outage          *outage  `json:"outage"`
 	StoreFailure    *string  `json:"store_failure"`
@@ -45,10 +56,22 @@ func (a api) clusters(_ context.Context, r request) (clustersResponse, error) {
 }
 
 func newClusterRow(c *insight.Cluster, now time.Time) clusterRow {
+	standing := fleet.Of(c, now)
+	counts, known := standing.Counts.Get()
 	row := clusterRow{
-		Name:            c.Name,
-		URL:             link.Cluster(c.Name),
-		age:             ageOf(c, now),
+		Name:             c.Name,
+		URL:              link.Cluster(c.Name),
+		age:              ageOf(c, now),
+		State:            standing.Tone.String(),
+		NeedsAttention:   standing.NeedsAttention(),
+		Summary:          standing.Text,
+		Detail:           text(standing.Detail),
+		GroupCount:       nullable(counts.Groups, known),
+		TroubledCount:    nullable(counts.TroubledGroups, known),
+		BrokerCount:      nullable(counts.Brokers, known),
+		DownBrokerCount:  nullable(counts.DownBrokers, known),
+		OpenFindingCount: nullable(counts.Findings, known),
+
 		IntervalSeconds: c.Interval.Seconds(),
 		StoreFailure:    text(c.StoreFailure),
 		Cycle:           nullable(cycle{c.Took.Seconds(), c.Requests, c.BytesRead}, !c.At.IsZero()),
