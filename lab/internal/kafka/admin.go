@@ -16,7 +16,7 @@ import (
 type Topic struct {
 	Name       string
 	Partitions int32 // default 1
-	Replicas   int16 // default 3
+	Replicas   int16 // default: one on each broker
 	// Assignment lists each partition's brokers, leader first. It replaces
 	// Partitions and Replicas.
 	Assignment [][]int32
@@ -28,7 +28,7 @@ func (c *Cluster) CreateTopic(ctx context.Context, topic Topic) error {
 	// kadm cannot place replicas.
 	request := kmsg.NewPtrCreateTopicsRequest()
 	request.TimeoutMillis = int32(time.Minute.Milliseconds())
-	request.Topics = append(request.Topics, topic.request())
+	request.Topics = append(request.Topics, topic.request(int16(len(c.Brokers))))
 	response, err := request.RequestWith(ctx, c.client)
 	if err != nil {
 		return fmt.Errorf("create topic %s: %w", topic.Name, err)
@@ -44,11 +44,11 @@ func (c *Cluster) CreateTopic(ctx context.Context, topic Topic) error {
 	return c.awaitTopic(ctx, topic.Name)
 }
 
-func (t Topic) request() kmsg.CreateTopicsRequestTopic {
+func (t Topic) request(brokers int16) kmsg.CreateTopicsRequestTopic {
 	request := kmsg.CreateTopicsRequestTopic{
 		Topic:             t.Name,
 		NumPartitions:     cmp.Or(t.Partitions, 1),
-		ReplicationFactor: cmp.Or(t.Replicas, brokerCount),
+		ReplicationFactor: cmp.Or(t.Replicas, brokers),
 	}
 	for partition, replicas := range t.Assignment {
 		request.NumPartitions, request.ReplicationFactor = -1, -1

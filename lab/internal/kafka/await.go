@@ -50,7 +50,7 @@ func (c *Cluster) awaitReady(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if len(view.Brokers) < brokerCount {
+			if len(view.Brokers) < len(c.Brokers) {
 				return fmt.Errorf("broker %d knows of %d brokers", broker.ID, len(view.Brokers))
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -26,6 +27,7 @@ type Broker struct {
 	clientAddr     string // behind the proxy
 	internalAddr   string // replication and the lab's own requests
 	controllerAddr string
+	listenerAddrs  map[string]string // by name
 
 	mu        sync.Mutex
 	process   *proc.Process // nil while stopped
@@ -100,11 +102,11 @@ func (b *Broker) launch(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("proxy of broker %d: %w", b.ID, err)
 	}
-	cmd := proc.Java(context.WithoutCancel(ctx), brokerHeapMiB, b.cluster.classpath,
+	cmd := proc.Java(context.WithoutCancel(ctx), brokerHeapMiB, b.cluster.classpath, append(slices.Clone(b.cluster.javaOptions),
 		"-Dorg.slf4j.simpleLogger.log.kafka.coordinator.group=info",
 		"-Dorg.slf4j.simpleLogger.log.org.apache.kafka.coordinator.group=info",
 		"-Djava.io.tmpdir="+b.dir, // codecs unpack native code, and a killed JVM leaves it
-		"kafka.Kafka", b.propertiesPath())
+		"kafka.Kafka", b.propertiesPath())...)
 	if b.process, err = proc.Start(cmd, b.LogPath()); err != nil {
 		_ = listener.Close()
 		return fmt.Errorf("broker %d: %w", b.ID, err)

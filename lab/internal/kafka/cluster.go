@@ -3,6 +3,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,26 +20,27 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/proxy"
 )
 
-const brokerCount = 3
+const defaultBrokers = 3
 
 // Cluster is a running Kafka cluster. It is safe for concurrent use.
 type Cluster struct {
 	Version string
 	Dir     string    // data and logs
-	Brokers []*Broker // ids 1 to 3, in order
+	Brokers []*Broker // by id, from 1
 	Proxy   *proxy.Proxy
 	// Admin bypasses the proxy, so it never shows in the counts.
 	Admin *kadm.Client
 
-	client    *kgo.Client
-	classpath []string
-	keepDir   bool
+	client      *kgo.Client
+	classpath   []string
+	javaOptions []string
+	keepDir     bool
 }
 
 // Start returns once every broker is serving and groups can be joined. ctx
 // bounds only the start; the cluster runs until Close.
 func Start(ctx context.Context, config Config) (*Cluster, error) {
-	c := &Cluster{Version: config.Release(), Proxy: proxy.New(), keepDir: config.Dir != ""}
+	c := &Cluster{Version: config.Release(), Proxy: proxy.New(), javaOptions: config.JavaOptions, keepDir: config.Dir != ""}
 	if err := c.start(ctx, config); err != nil {
 		return nil, errors.Join(fmt.Errorf("start Kafka %s: %w", c.Version, err), c.Close())
 	}
@@ -64,8 +66,11 @@ func (c *Cluster) start(ctx context.Context, config Config) error {
 	if c.Dir, err = workDir(config.Dir); err != nil {
 		return err
 	}
-	for id := int32(1); id <= brokerCount; id++ {
+	for id := int32(1); id <= cmp.Or(config.Brokers, defaultBrokers); id++ {
 		broker, err := newBroker(ctx, c, id)
+		if err == nil {
+			err = broker.reserve(ctx, config.Listeners)
+		}
 		if err != nil {
 			return err
 		}

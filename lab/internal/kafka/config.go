@@ -31,6 +31,12 @@ type Config struct {
 	// Version is a Kafka release in Maven Central, or "oldest". Empty means
 	// the value of VersionEnv, or else DefaultVersion.
 	Version string
+	// Brokers is how many there are: 3 by default.
+	Brokers int32
+	// Listeners are added to each broker's.
+	Listeners []Listener
+	// JavaOptions are passed to each broker's JVM.
+	JavaOptions []string
 	// LeaderOnly leaves out the rack-aware replica selector.
 	LeaderOnly bool
 	// Properties are added to each broker's, and win over the lab's own.
@@ -60,7 +66,6 @@ func sharedProperties() map[string]string {
 		"controller.listener.names":      "CONTROLLER",
 		"inter.broker.listener.name":     "INTERNAL",
 		"listener.security.protocol.map": "CLIENT:PLAINTEXT,INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT",
-		"default.replication.factor":     "3",
 
 		"num.network.threads":                  "1",
 		"num.io.threads":                       "4",
@@ -111,6 +116,10 @@ func (b *Broker) writeProperties(config Config, quorum []*Broker) error {
 		"listeners":                fmt.Sprintf("CLIENT://%s,INTERNAL://%s,CONTROLLER://%s", b.clientAddr, b.internalAddr, b.controllerAddr),
 		"advertised.listeners":     fmt.Sprintf("CLIENT://%s,INTERNAL://%s", b.Addr, b.internalAddr),
 	})
+	for _, key := range []string{"default.replication.factor", "offsets.topic.replication.factor"} {
+		properties[key] = strconv.Itoa(min(len(quorum), defaultBrokers))
+	}
+	b.addListeners(properties, config.Listeners)
 	if !config.LeaderOnly {
 		properties["replica.selector.class"] = "org.apache.kafka.common.replica.RackAwareReplicaSelector"
 	}
