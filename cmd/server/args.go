@@ -29,12 +29,13 @@ type commandLine struct {
 	config.Flags
 	VersionFlag bool `name:"version" hidden:""`
 
-	Serve   struct{}    `cmd:"" default:"1" hidden:""`
-	Doctor  doctorArgs  `cmd:"" help:"Say what can be seen of Kafka, and what would unlock the rest."`
-	Inspect inspectArgs `cmd:"" help:"Say what is understood of one dump of client metrics."`
-	Report  reportArgs  `cmd:"" help:"Print, list or revise the weekly cost report."`
-	Backup  backupArgs  `cmd:"" help:"Copy the database to a new file, even while a server runs."`
-	Version struct{}    `cmd:"" help:"Print the version."`
+	Serve        struct{}    `cmd:"" default:"1" hidden:""`
+	Doctor       doctorArgs  `cmd:"" help:"Say what can be seen of Kafka, and what would unlock the rest."`
+	Inspect      inspectArgs `cmd:"" help:"Say what is understood of one dump of client metrics."`
+	Report       reportArgs  `cmd:"" help:"Print, list or revise the weekly cost report."`
+	Backup       backupArgs  `cmd:"" help:"Copy the database to a new file, even while a server runs."`
+	HashPassword struct{}    `cmd:"" help:"Make the hash of a local user's password."`
+	Version      struct{}    `cmd:"" help:"Print the version."`
 }
 
 type doctorArgs struct {

@@ -54,6 +54,8 @@ func run(ctx context.Context, args []string, getenv func(string) string, stdout,
 		return cli.Report.run(ctx, cli.Flags, getenv, stdout, stderr)
 	case command == backupCommand:
 		return cli.Backup.run(ctx, cli.Flags, getenv, stdout, stderr)
+	case command == hashPasswordCommand:
+		return exitStatus(hashPassword(os.Stdin, stdout, stderr), stderr)
 	case command == inspectCommand:
 		return exitStatus(cli.Inspect.run(ctx, os.Stdin, stdout), stderr)
 	}
