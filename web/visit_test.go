@@ -51,10 +51,7 @@ func gatedSite(t *testing.T, name, publicURL string, settings auth.Settings) htt
 			http.Error(w, err.Error(), http.StatusUnauthorized)
 		}
 	})
-	var err error
-	if opts.Gate, err = auth.Open(t.Context(), settings, noArchive{}, opts.Logger); err != nil {
-		t.Fatal(err)
-	}
+	opts.Gate = auth.Open(t.Context(), settings, noArchive{}, opts.Logger)
 	opts.PublicURL = publicURL
 	return web.New(opts)
 }

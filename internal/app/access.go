@@ -34,7 +34,7 @@ func (a *App) isLocal(cfg config.Config) bool {
 }
 
 // openGate adds the names that go without saying to those in the config.
-func (a *App) openGate(ctx context.Context, cfg config.Config) (*auth.Gate, error) {
+func (a *App) openGate(ctx context.Context, cfg config.Config) *auth.Gate {
 	listening, _, _ := net.SplitHostPort(cfg.Listen)
 	machine, _ := os.Hostname()
 	access := cfg.Access

@@ -87,10 +87,6 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 		return err
 	}
 	a.onStop(a.store.Close)
-	gate, err := a.openGate(ctx, cfg)
-	if err != nil {
-		return err
-	}
 
 	for _, c := range cfg.Clusters {
 		if err := a.addMonitor(ctx, cfg, c); err != nil {
@@ -112,7 +108,7 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 		Version: opts.Version,
 		Logger:  a.log,
 
-		Gate:      gate,
+		Gate:      a.openGate(ctx, cfg),
 		Ingest:    a.ingest,
 		PublicURL: cfg.PublicURL,
 	}))

@@ -23,17 +23,17 @@ type Gate struct {
 }
 
 // Open returns a gate that honours the sessions in archive, as far as the settings still do.
-func Open(ctx context.Context, settings Settings, archive Archive, log *slog.Logger) (*Gate, error) {
+func Open(ctx context.Context, settings Settings, archive Archive, log *slog.Logger) *Gate {
 	settings.Session = cmp.Or(settings.Session, DefaultSession)
 	g := &Gate{Settings: settings, log: log, turn: make(chan struct{}, 1), failures: throttle{}}
 	stored, err := archive.Sessions(ctx)
 	if err != nil {
-		return nil, err
+		log.WarnContext(ctx, "the stored sessions cannot be read, so everyone must sign in again", "error", err)
 	}
 	g.sessions = newSessions(stored, archive, log)
 	// For good: a user who is put back must not find a stolen session put back too.
 	g.sessions.remove(ctx, g.lapsed)
-	return g, nil
+	return g
 }
 
 // KnowsHost reports whether a Host header names this server. Any site can point

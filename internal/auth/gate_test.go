@@ -57,11 +57,7 @@ func (s shelf) DeleteSessions(_ context.Context, ids []string) error {
 }
 
 func open(t *testing.T, settings Settings, archive shelf) *Gate {
-	g, err := Open(t.Context(), settings, archive, slog.New(slog.DiscardHandler))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return g
+	return Open(t.Context(), settings, archive, slog.New(slog.DiscardHandler))
 }
 
 func from(address string, headers ...string) *http.Request {
