@@ -1,0 +1,142 @@
+package configcheck
+
+import (
+	_ "embed"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// The tables are printed by the libraries themselves: see docs/config-check.md.
+var (
+	//go:embed java.tsv
+	javaTable string
+	//go:embed librdkafka.tsv
+	librdkafkaTable string
+)
+
+var catalogs = sync.OnceValue(func() map[cluster.Library]*catalog {
+	return map[cluster.Library]*catalog{
+		cluster.Java:       parseCatalog(cluster.Java, "Java", javaTable),
+		cluster.Librdkafka: parseCatalog(cluster.Librdkafka, "librdkafka", librdkafkaTable),
+	}
+})
+
+// version is a thousand times the major version, plus the minor.
+type version int
+
+var versionSyntax = regexp.MustCompile(`^[vV]?(\d{1,3})(?:\.(\d{1,3})(?:[.-][\w.-]*)?)?$`)
+
+// parseVersion returns zero for what is no version.
+func parseVersion(text string) version {
+	parts := versionSyntax.FindStringSubmatch(text)
+	if parts == nil {
+		return 0
+	}
+	major, _ := strconv.Atoi(parts[1])
+	minor, _ := strconv.Atoi(parts[2])
+	return version(1000*major + minor)
+}
+
+func (v version) String() string { return fmt.Sprintf("%d.%d", v/1000, v%1000) }
+
+// definition is a setting as a run of versions defines it.
+type definition struct {
+	name        string
+	roles       string // of C and P
+	first, last version
+	kind        string // int, long, short, double, boolean, string, list, class or password
+	fallback    string
+	allowed     string // "least..most", either of which may be missing, or words
+	note        string // "deprecated", "any-case", or "=" and the name that this is an alias of
+}
+
+func (d *definition) serves(role cluster.Role) bool {
+	return strings.Contains(d.roles, strings.ToUpper(string(role[:1])))
+}
+
+// catalog holds every setting that a library has had.
+type catalog struct {
+	library     cluster.Library
+	title       string
+	versions    []version // oldest first
+	definitions map[string][]definition
+	// common gives, for each of librdkafka's names that has an alias, the one of the
+	// two that Java uses, or else the main one. Rules go by these.
+	common map[string]string
+}
+
+func parseCatalog(library cluster.Library, title, table string) *catalog {
+	c := &catalog{library: library, title: title, definitions: map[string][]definition{}, common: map[string]string{}}
+	head, rows, _ := strings.Cut(table, "\n")
+	for _, text := range strings.Fields(head)[1:] {
+		c.versions = append(c.versions, parseVersion(text))
+	}
+	for row := range strings.Lines(rows) {
+		var f [8]string
+		copy(f[:], strings.Split(strings.TrimRight(row, "\r\n"), "\t"))
+		d := definition{f[0], f[1], parseVersion(f[2]), parseVersion(f[3]), f[4], f[5], f[6], f[7]}
+		c.definitions[d.name] = append(c.definitions[d.name], d)
+		if main, isAlias := strings.CutPrefix(d.note, "="); isAlias && strings.Contains(javaTable, "\n"+d.name+"\t") {
+			c.common[main] = d.name
+		} else if isAlias {
+			c.common[d.name] = main
+		}
+	}
+	return c
+}
+
+func (c *catalog) has(name string) bool { return len(c.definitions[name]) > 0 }
+
+func (c *catalog) newest() version { return c.versions[len(c.versions)-1] }
+
+func (c *catalog) commonName(name string) string {
+	if common, ok := c.common[name]; ok {
+		return common
+	}
+	return name
+}
+
+// release returns the newest on record that is no newer than v.
+func (c *catalog) release(v version) release {
+	i, _ := slices.BinarySearch(c.versions, v+1)
+	return release{c, c.versions[max(i-1, 0)]}
+}
+
+// release is one version of a library.
+type release struct {
+	*catalog
+	version version
+}
+
+func (r release) String() string { return r.title + " " + r.version.String() }
+
+func (r release) isJava() bool { return r.library == cluster.Java }
+
+func (r release) from(text string) bool { return r.version >= parseVersion(text) }
+
+// find returns nil for a setting that this release does not have in that role.
+func (r release) find(name string, role cluster.Role) *definition {
+	for i, d := range r.definitions[name] {
+		if d.serves(role) && d.first <= r.version && r.version <= d.last {
+			return &r.definitions[name][i]
+		}
+	}
+	return nil
+}
+
+func (r release) onlyFor(name string, role cluster.Role) bool {
+	return r.find(name, role) != nil && r.find(name, opposite(role)) == nil
+}
+
+func opposite(role cluster.Role) cluster.Role {
+	if role == cluster.Producer {
+		return cluster.Consumer
+	}
+	return cluster.Producer
+}

@@ -1,0 +1,113 @@
+package configcheck
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// brokerLimit is a bound that brokers put on a client's setting.
+type brokerLimit struct {
+	setting, key string
+	floor        bool
+	usual        time.Duration // Kafka's default
+	of           func(cluster.ClientLimits) cluster.Maybe[time.Duration]
+}
+
+var (
+	shortestSession = brokerLimit{session, "group.min.session.timeout.ms", true, 6 * time.Second,
+		func(l cluster.ClientLimits) cluster.Maybe[time.Duration] { return l.MinSession }}
+	longestSession = brokerLimit{session, "group.max.session.timeout.ms", false, 30 * time.Minute,
+		func(l cluster.ClientLimits) cluster.Maybe[time.Duration] { return l.MaxSession }}
+	longestTransaction = brokerLimit{"transaction.timeout.ms", "transaction.max.timeout.ms", false, 15 * time.Minute,
+		func(l cluster.ClientLimits) cluster.Maybe[time.Duration] { return l.MaxTransaction }}
+)
+
+func (c *client) checkAgainst(in *insight.Cluster) {
+	if c.role == cluster.Producer {
+		if c.has("transactional.id") {
+			c.checkLimit(in, longestTransaction, "transactional.id")
+		}
+		c.checkTopics(in)
+		return
+	}
+	if c.classic() {
+		c.checkLimit(in, shortestSession, "group.id")
+		c.checkLimit(in, longestSession, "group.id")
+	}
+	c.checkRack(in)
+}
+
+// checkLimit blames otherwise if it is the default that breaks the limit.
+func (c *client) checkLimit(in *insight.Cluster, l brokerLimit, otherwise string) {
+	value, read := c.amount(l.setting), false
+	breaks := func(limit time.Duration) bool {
+		ms := amount(limit.Milliseconds())
+		return l.floor && value < ms || !l.floor && value > ms
+	}
+	for i := range in.Brokers {
+		limit, known := l.of(in.Brokers[i].Limits).Get()
+		if read = read || known; known && breaks(limit) {
+			c.blame(l.setting, otherwise).flag(Cluster, insight.Critical,
+				"This cluster refuses a %s of %s: its %s is %d.", l.setting, value, l.key, limit.Milliseconds())
+			return
+		}
+	}
+	if !read && breaks(l.usual) {
+		c.blame(l.setting).flag(Cluster, insight.Warning,
+			"This cluster probably refuses it. Its %s could not be read, and is %d unless changed.", l.key, l.usual.Milliseconds())
+	}
+}
+
+func (c *client) checkTopics(in *insight.Cluster) {
+	where := func(holds func(*insight.Topic, cluster.TopicConfig) bool) (names []string) {
+		for i := range in.Topics {
+			if t := &in.Topics[i]; !t.Internal && t.Config.Known && holds(t, t.Config.Value) {
+				names = append(names, t.Name)
+			}
+		}
+		return names
+	}
+	for _, size := range []struct{ name, fate string }{
+		{"batch.size", "A full batch"}, {"max.request.size", "A record this large"}, {"message.max.bytes", "A record this large"},
+	} {
+		if names := where(func(_ *insight.Topic, t cluster.TopicConfig) bool {
+			return t.MaxMessageBytes > 0 && c.amount(size.name) > amount(t.MaxMessageBytes)
+		}); len(names) > 0 {
+			c.blame(size.name).flag(Cluster, insight.Warning, "%s is refused by %s, whose max.message.bytes is lower, unless compression shrinks it enough.", size.fate, some(names, "topic"))
+		}
+	}
+	if names := where(func(t *insight.Topic, config cluster.TopicConfig) bool {
+		return slices.ContainsFunc(t.Partitions, func(p cluster.Partition) bool { return len(p.InSync) < min(config.MinInSync, len(p.Replicas)) })
+	}); len(names) > 0 && c.text("acks") == "all" {
+		c.blame("acks").flag(Cluster, insight.Warning, "Just now, acks=all is refused by %s, with fewer replicas in sync than min.insync.replicas.", some(names, "topic"))
+	}
+}
+
+func (c *client) checkRack(in *insight.Cluster) {
+	rack, s := c.text("client.rack"), c.blame("client.rack")
+	switch {
+	case rack == "" || len(in.Brokers) == 0:
+	case len(in.Zones) == 0:
+		s.flag(Cluster, insight.Warning, "It does nothing here, because no broker has a broker.rack.")
+	case !slices.Contains(in.Zones, rack):
+		s.flag(Cluster, insight.Warning, "It must equal a broker's rack exactly, or fetches go to the leader. This cluster has %s.", some(in.Zones, "rack"))
+	case slices.ContainsFunc(in.Brokers, func(b insight.Broker) bool { return b.RackAware == cluster.Some(false) }):
+		s.flag(Cluster, insight.Warning, "Fetches still go to the leader wherever a broker has no replica.selector.class, as here.")
+	}
+}
+
+// some counts names, and lists the first few: "5 topics (a, b, c, …)".
+func some(names []string, noun string) string {
+	const few = 3
+	listed := names
+	if len(names) > few {
+		listed = append(slices.Clone(names[:few]), "…")
+	}
+	return fmt.Sprintf("%s (%s)", human.Count(len(names), noun), strings.Join(listed, ", "))
+}

@@ -1,0 +1,156 @@
+package configcheck
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/plaintext"
+	"github.com/rackpulse/rackpulse/internal/properties"
+)
+
+// entry is a key of the file, in the client's terms.
+type entry struct {
+	properties.Entry
+	name string // the client's name for the key; the key itself unless Spring maps it
+	spring
+}
+
+// spring is what Spring Boot makes of a key. It is zero in any other file.
+type spring struct {
+	origin     origin
+	role       cluster.Role // empty for a key that both get
+	precedence int          // of two keys for one setting, the higher wins
+}
+
+// origin says how a key reaches the client.
+type origin uint8
+
+const (
+	direct      origin = iota
+	springTyped        // Spring has a property for it
+	springMap          // passed on from a map of properties
+	springOwn          // Spring's own, such as a listener's
+	springStray        // under spring.kafka, but bound to nothing
+)
+
+func (r *Report) read(config []byte) ([]entry, error) {
+	if len(config) > MaxBytes {
+		return nil, ErrTooLarge
+	}
+	pairs, err := properties.Parse(config)
+	if text := string(plaintext.Decode(config)); looksNested.MatchString(text) {
+		pairs, err = r.readYAML(text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	pairs = slices.DeleteFunc(pairs, func(p properties.Entry) bool { return strings.HasPrefix(p.Key, "```") })
+	if len(pairs) == 0 {
+		return nil, errors.New("there are no settings in it")
+	}
+
+	r.Spring = slices.ContainsFunc(pairs, func(p properties.Entry) bool { return springPrefix.MatchString(p.Key) })
+	if r.Spring {
+		return r.bindSpring(pairs), nil
+	}
+	entries := make([]entry, len(pairs))
+	for i, p := range pairs {
+		entries[i] = entry{Entry: p, name: p.Key}
+	}
+	return entries, nil
+}
+
+// looksNested finds a JSON object, or a YAML key with nothing after it but an
+// indented line. Flat YAML reads well enough as properties.
+var looksNested = regexp.MustCompile(`\A\s*\{|(?m)^[ \t]*[\w.-]+:[ \t]*(#.*)?\n\s*^[ \t]+\S`)
+
+var (
+	yamlLine     = regexp.MustCompile(`^yaml: line (\d+):`)
+	yamlTrailing = regexp.MustCompile("(?m)[ \t]+$|^```.*")
+)
+
+func (r *Report) readYAML(text string) ([]properties.Entry, error) {
+	var all []properties.Entry
+	decoder := yaml.NewDecoder(strings.NewReader(yamlTrailing.ReplaceAllString(text, "")))
+	f := flattener{budget: maxNodes}
+	for {
+		var doc yaml.Node
+		switch err := decoder.Decode(&doc); {
+		case errors.Is(err, io.EOF):
+			return all, nil
+		case err != nil: // its message may quote the file
+			where := "it"
+			if line := yamlLine.FindStringSubmatch(err.Error()); line != nil {
+				where = "line " + line[1] + ", or the next,"
+			}
+			return nil, fmt.Errorf("%s is not valid YAML: check the quotes, and indent with spaces", where)
+		}
+		f.entries = nil
+		if !f.walk(doc.Content[0], "", doc.Line) {
+			return nil, errors.New("the YAML is too deep, or its aliases repeat too much")
+		}
+		if slices.ContainsFunc(f.entries, namesProfile) {
+			r.note("The document at line %d belongs to a Spring profile, and is left out.", doc.Line)
+		} else {
+			all = append(all, f.entries...)
+		}
+	}
+}
+
+func namesProfile(e properties.Entry) bool {
+	return e.Key == "spring.config.activate.on-profile" || e.Key == "spring.profiles"
+}
+
+// An alias can stand for a tree of aliases, or for its own parent.
+const (
+	maxNodes    = 50_000
+	maxKeyBytes = 500
+)
+
+// flattener turns a YAML tree into dotted keys, as Spring does.
+type flattener struct {
+	entries []properties.Entry
+	budget  int
+}
+
+// walk reports false if the tree is past the limits.
+func (f *flattener) walk(n *yaml.Node, key string, line int) bool {
+	if f.budget -= 1 + len(n.Content); f.budget < 0 || len(key) > maxKeyBytes {
+		return false
+	}
+	switch n.Kind {
+	case yaml.AliasNode:
+		return f.walk(n.Alias, key, line)
+	case yaml.MappingNode:
+		for pair := range slices.Chunk(n.Content, 2) {
+			below := key
+			if pair[0].Tag != "!!merge" {
+				below = strings.TrimPrefix(key+"."+pair[0].Value, ".")
+			}
+			if !f.walk(pair[1], below, pair[0].Line) {
+				return false
+			}
+		}
+		return true
+	}
+	values := []string{n.Value}
+	if n.Kind == yaml.SequenceNode {
+		values = nil
+		for _, item := range n.Content {
+			values = append(values, item.Value)
+		}
+	}
+	value := strings.TrimSpace(strings.Join(values, ","))
+	if key != "" {
+		f.entries = append(f.entries, properties.Entry{Key: key, Value: value, Line: line})
+	}
+	f.budget -= len(value) / 100
+	return true
+}

@@ -1,0 +1,169 @@
+package configcheck
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// retired gives the successor of each key that went with Kafka's Scala clients,
+// or before Java 2.0.
+var retired = map[string]string{
+	"auto.commit.enable":           "enable.auto.commit",
+	"block.on.buffer.full":         "max.block.ms",
+	"consumer.id":                  "client.id",
+	"consumer.timeout.ms":          "the timeout that the code gives to poll",
+	"dual.commit.enabled":          "nothing: offsets are always kept in Kafka",
+	"key.serializer.class":         "key.serializer",
+	"metadata.fetch.timeout.ms":    "max.block.ms",
+	"offsets.storage":              "nothing: offsets are always kept in Kafka",
+	"producer.type":                "nothing: sends are always asynchronous",
+	"queue.enqueue.timeout.ms":     "max.block.ms",
+	"rebalance.backoff.ms":         "nothing: the group's coordinator runs rebalances",
+	"rebalance.max.retries":        "nothing: the group's coordinator runs rebalances",
+	"serializer.class":             "value.serializer",
+	"timeout.ms":                   "request.timeout.ms",
+	"zookeeper.connect":            "bootstrap.servers",
+	"zookeeper.session.timeout.ms": "session.timeout.ms",
+}
+
+// counterparts pairs a Java setting with librdkafka's nearest, where no alias does.
+var counterparts = [][2]string{
+	{"batch.size", "batch.num.messages"},
+	{"buffer.memory", "queue.buffering.max.kbytes"},
+	{"buffer.memory", "queue.buffering.max.messages"},
+	{"fetch.max.wait.ms", "fetch.wait.max.ms"},
+	{"max.request.size", "message.max.bytes"},
+	{"partitioner.class", "partitioner"},
+	{"receive.buffer.bytes", "socket.receive.buffer.bytes"},
+	{"sasl.jaas.config", "sasl.username"},
+	{"sasl.jaas.config", "sasl.password"},
+	{"send.buffer.bytes", "socket.send.buffer.bytes"},
+	{"ssl.truststore.location", "ssl.ca.location"},
+}
+
+var (
+	// ofPlugins matches keys that serializers and wrappers of librdkafka read.
+	ofPlugins = regexp.MustCompile(`^(schema\.re|basic\.auth\.|bearer\.auth\.|auto\.register\.|use\.latest\.|specific\.|avro\.|json\.|apicurio\.|` +
+		`(key|value)\.subject\.|((key|value)\.)?(de)?serializer\.encoding|spring\.(json|deserializer|kafka)\.|config\.providers|go\.|dotnet\.)`)
+	ofBrokers = regexp.MustCompile(`^(log\.(retention|segment|dir)|retention\.|segment\.|cleanup\.policy|min\.insync\.|num\.|replica|max\.message\.bytes|` +
+		`auto\.create\.topics|(advertised\.)?listeners|unclean\.|group\.(min|max)\.)`)
+)
+
+// explainStranger says why the client has no use for a key. Its value is never
+// shown: a misspelt key may be a password's.
+func (c *client) explainStranger(e *entry, s *Setting) {
+	s.Key = shownKey(e)
+	// Java goes on without a key that it does not know, and librdkafka stops.
+	fate, severity := "As it stands, Java ignores it.", insight.Warning
+	if e.origin == springStray {
+		fate = "As it stands, Spring ignores it."
+	} else if !c.isJava() {
+		fate, severity = "As it stands, librdkafka refuses to start.", insight.Critical
+	}
+	known := func(kind Kind, format string, args ...any) {
+		s.Key = e.Key
+		s.flag(kind, severity, format+" %s", append(args, fate)...)
+	}
+
+	name := e.name
+	switch meant, role := c.nearest(name); {
+	case e.origin == springOwn:
+		s.About = "Spring reads this itself. It is not checked."
+	case ofPlugins.MatchString(name) && e.origin != springStray:
+		s.About = "A serializer or a wrapper reads this, not the client. It is not checked."
+	case e.origin == springStray && meant != "":
+		known(Misspelt, "Spring has no such property: write %s.", springSpelling(meant, role))
+	case name == "rack.id" || name == "broker.rack":
+		known(Misspelt, "A client names its zone with client.rack, and a broker with broker.rack.")
+	case c.find(name, opposite(c.role)) != nil:
+		s.Key = e.Key
+		s.flag(Misplaced, insight.Warning, "It is a %s's setting, and does nothing in a %s.", opposite(c.role), c.role)
+	case c.catalog.has(name) && c.definitions[name][0].first > c.version:
+		known(Misplaced, "It needs %s or later.", release{c.catalog, c.definitions[name][0].first})
+	case c.catalog.has(name):
+		known(Obsolete, "%s no longer has it.", c.release)
+	case retired[name] != "":
+		known(Obsolete, "It went with Kafka's old clients. In its place use %s.", retired[name])
+	case c.otherLibrary().has(name):
+		known(Misplaced, "It is a setting of %s.%s", c.otherLibrary().title, c.counterpart(name))
+	case ofBrokers.MatchString(name) && s.Key != "":
+		known(Misplaced, "It is a setting of a broker or a topic.")
+	case meant != "" && (s.Key != "" || len(name) <= len(meant)+maxSlips):
+		known(Misspelt, "Did you mean %s?", meant)
+	case s.Key == "":
+		s.flag(Unknown, severity, "This line sets nothing that is known, and is not shown because it may be part of a secret. "+
+			"If it belongs to the line above, end that line with a backslash.")
+	default:
+		s.flag(Unknown, severity, "%s has no such setting. Unless the application reads it, remove it. %s", c.release, fate)
+	}
+}
+
+func (c *client) otherLibrary() *catalog {
+	if c.isJava() {
+		return catalogs()[cluster.Librdkafka]
+	}
+	return catalogs()[cluster.Java]
+}
+
+// counterpart names what stands for another library's setting, in a sentence.
+func (c *client) counterpart(name string) string {
+	ours := []string{c.otherLibrary().commonName(name)}
+	for _, pair := range counterparts {
+		if i := slices.Index(pair[:], name); i >= 0 {
+			ours = append(ours, pair[1-i])
+		}
+	}
+	if ours = slices.DeleteFunc(ours, func(name string) bool { return !c.catalog.has(name) }); len(ours) == 0 {
+		return ""
+	}
+	return " Here, use " + strings.Join(ours, " and ") + "."
+}
+
+const maxSlips = 2
+
+var separators = strings.NewReplacer(".", "", "_", "", "-", "", " ", "")
+
+func fold(key string) string { return separators.Replace(strings.ToLower(key)) }
+
+// nearest returns the setting that a key was probably meant to be, and whose it
+// is. It sees through case, separators, a prefix, a lost unit and two slips.
+func (c *client) nearest(key string) (name string, role cluster.Role) {
+	if len(key) > maxKeyBytes {
+		return "", ""
+	}
+	wrong, dotted := fold(key), strings.ToLower(strings.ReplaceAll(key, "_", "."))
+	distance := func(name string) int {
+		right := fold(name)
+		switch {
+		case right == wrong:
+			return 0
+		case right == wrong+"ms", right == wrong+"bytes", strings.HasSuffix(dotted, "."+name), fold(strings.TrimPrefix(springSpelling(name, c.role), "spring.kafka."+string(c.role))) == wrong:
+			return 1
+		case max(len(right)-len(wrong), len(wrong)-len(right)) > maxSlips:
+			return maxSlips + 1
+		}
+		return levenshtein.ComputeDistance(wrong, right)
+	}
+	least := maxSlips + 1
+	for _, candidate := range slices.Sorted(maps.Keys(c.definitions)) {
+		d := cmp.Or(c.find(candidate, c.role), c.find(candidate, opposite(c.role)))
+		if d == nil {
+			continue
+		}
+		if n := distance(candidate); n < least && n <= len(candidate)/3 {
+			least, name, role = n, candidate, c.role
+			if !d.serves(role) {
+				role = opposite(role)
+			}
+		}
+	}
+	return name, role
+}

@@ -1,0 +1,95 @@
+package configcheck
+
+import (
+	"errors"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var integerBits = map[string]int{"short": 16, "int": 32, "long": 64}
+
+// placeholder finds what a framework or a deployment fills in later.
+var placeholder = regexp.MustCompile(`\$\{|\$\(|\{\{|#\{|^\$[A-Z_]+$|^@.+@$`)
+
+// normal returns a value in one spelling, so that rules can compare it. If the
+// library would refuse the value, want says what it takes.
+func (r release) normal(d *definition, value string) (normal, want string) {
+	if r.commonName(d.name) == "acks" && (value == "-1" || r.same(d, value, "all")) {
+		return "all", ""
+	}
+	switch {
+	case d.kind == "boolean":
+		return r.boolean(value)
+	case d.kind == "double" || integerBits[d.kind] > 0:
+		return r.number(d, value)
+	case d.allowed == "":
+		return value, ""
+	}
+	words := strings.Fields(d.allowed)
+	if slices.ContainsFunc(words, func(word string) bool { return r.same(d, value, word) }) ||
+		strings.Contains(d.allowed, "by_duration:") && strings.HasPrefix(value, "by_duration:P") {
+		return strings.ToLower(value), ""
+	}
+	return "", "one of " + strings.Join(words, ", ")
+}
+
+func (r release) same(d *definition, value, word string) bool {
+	return value == word || (!r.isJava() || d.note == "any-case") && strings.EqualFold(value, word)
+}
+
+func (r release) boolean(value string) (normal, want string) {
+	switch value = strings.ToLower(value); {
+	case value == "true", !r.isJava() && (value == "t" || value == "1"):
+		return "true", ""
+	case value == "false", !r.isJava() && (value == "f" || value == "0"):
+		return "false", ""
+	}
+	return "", "true or false"
+}
+
+func (r release) number(d *definition, value string) (normal, want string) {
+	n, err := strconv.ParseFloat(value, 64)
+	want = "a number"
+	if bits := integerBits[d.kind]; bits > 0 {
+		_, err = strconv.ParseInt(value, 10, bits)
+		want = "a whole number"
+	}
+	least, most, _ := strings.Cut(d.allowed, "..")
+	switch {
+	case most != "":
+		want += " from " + least + " to " + most
+	case errors.Is(err, strconv.ErrRange):
+		want += " that is not so large"
+	case least != "":
+		want += ", " + least + " or more"
+	}
+	if err != nil || math.IsNaN(n) || n < bound(least, math.Inf(-1)) || n > bound(most, math.Inf(1)) {
+		return "", want
+	}
+	return strconv.FormatFloat(n, 'f', -1, 64), ""
+}
+
+func bound(text string, otherwise float64) float64 {
+	if n, err := strconv.ParseFloat(text, 64); err == nil {
+		return n
+	}
+	return otherwise
+}
+
+// slip names the likely reason for a value that is refused.
+func slip(value string) string {
+	switch {
+	case strings.Contains(value, "#"):
+		return " A comment needs a line of its own."
+	case strings.ContainsAny(value, `"'`):
+		return " Quotes are read as part of the value."
+	case strings.Contains(value, "="):
+		return " A backslash may have joined the next line to it."
+	case value != "" && value[0] >= '0' && value[0] <= '9' && strings.Trim(value, "0123456789.") != "":
+		return " It takes no unit or separator."
+	}
+	return ""
+}

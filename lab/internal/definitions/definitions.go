@@ -1,0 +1,84 @@
+// Package definitions asks real Kafka clients which settings they have, and which
+// configs they refuse. Its programs also print the tables of internal/configcheck.
+package definitions
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rackpulse/rackpulse/lab/internal/cache"
+	"github.com/rackpulse/rackpulse/lab/internal/clients"
+	"github.com/rackpulse/rackpulse/lab/internal/proc"
+)
+
+var (
+	//go:embed Definitions.java
+	javaDefinitions string
+	//go:embed Starts.java
+	javaStarts string
+	//go:embed definitions.py
+	pythonDefinitions string
+	//go:embed starts.py
+	pythonStarts string
+)
+
+const heapMiB = 256
+
+// Answers is what a client library says for itself.
+type Answers struct {
+	// Rows has a line for each setting: version, name, role, type, default and more, between tabs.
+	Rows []string
+	// Outcomes has a line for each config: "starts", or why the client does not.
+	Outcomes []string
+}
+
+// OfJava asks that version of kafka-clients. A config is a role and key=value
+// pairs, between spaces.
+func OfJava(ctx context.Context, version string, configs []string) (a Answers, err error) {
+	jars, err := cache.Jars(ctx, "kafka-clients-"+version, cache.Artifact{Group: "org.apache.kafka", Name: "kafka-clients", Version: version})
+	if err != nil {
+		return a, err
+	}
+	named := func(prefix string) []string {
+		return slices.DeleteFunc(slices.Clone(jars), func(jar string) bool { return !strings.HasPrefix(filepath.Base(jar), prefix) })
+	}
+	run := func(class, source string, args ...string) ([]string, error) {
+		classes, err := cache.Classes(ctx, class, source, jars)
+		if err != nil {
+			return nil, err
+		}
+		return lines(proc.Java(ctx, heapMiB, append([]string{classes}, jars...), append([]string{class}, args...)...), configs)
+	}
+	if a.Rows, err = run("Definitions", javaDefinitions, slices.Concat(named("slf4j-api"), named("kafka-clients"))...); err == nil {
+		a.Outcomes, err = run("Starts", javaStarts)
+	}
+	return a, err
+}
+
+// OfLibrdkafka asks the lab's librdkafka.
+func OfLibrdkafka(ctx context.Context, configs []string) (a Answers, err error) {
+	python, err := clients.PythonInterpreter(ctx)
+	if err != nil {
+		return a, err
+	}
+	if a.Rows, err = lines(exec.CommandContext(ctx, python, "-c", pythonDefinitions), nil); err == nil {
+		a.Outcomes, err = lines(exec.CommandContext(ctx, python, "-c", pythonStarts), configs)
+	}
+	return a, err
+}
+
+func lines(cmd *exec.Cmd, input []string) ([]string, error) {
+	var complaints bytes.Buffer
+	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(input, "\n")), &complaints
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w\n%s", cmd.Path, err, &complaints)
+	}
+	return strings.Split(strings.TrimSuffix(string(out), "\n"), "\n"), nil
+}
