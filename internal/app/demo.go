@@ -37,6 +37,7 @@ func (a *App) startDemo(ctx context.Context, cfg config.Config) (config.Config, 
 
 	c := config.DefaultCluster(company.Brokers()...)
 	c.Name, c.ScrapeTargets, c.Subnets, c.Jobs = "demo", company.ScrapeTargets(), company.Subnets(), company.Jobs()
+	c.CompressionBytes = 256 << 10 // so that a what-if can predict compression
 	cfg.Clusters, cfg.Teams = []config.Cluster{c}, company.Teams()
 	cfg.Price, _ = pricing.Preset("aws")
 	// Due at midnight, so that last week is in the archive whenever the demo starts.

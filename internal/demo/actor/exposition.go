@@ -24,6 +24,10 @@ func (e *exposition) gauge(name string, v float64) {
 	fmt.Fprintf(&e.text, "# TYPE %[1]s gauge\n%[1]s{%s} %g\n", name, e.labels(), v)
 }
 
+func (e *exposition) gaugeOfTopic(name, topic string, v float64) {
+	fmt.Fprintf(&e.text, "# TYPE %[1]s gauge\n%[1]s{%s,topic=%q} %g\n", name, e.labels(), topic, v)
+}
+
 func (e *exposition) counterByNode(name string, counts map[int32]int64) {
 	fmt.Fprintf(&e.text, "# TYPE %s counter\n", name)
 	for _, node := range slices.Sorted(maps.Keys(counts)) {

@@ -24,7 +24,7 @@ type Producer struct {
 // NewProducer casts the topic's producer, which the caller must close.
 func NewProducer(cluster Cluster, topic *company.Topic) (*Producer, error) {
 	codecs := map[string]kgo.CompressionCodec{"none": kgo.NoCompression(), "snappy": kgo.SnappyCompression()}
-	meter := newProducerMeter(topic.Producer)
+	meter := newProducerMeter(topic.Producer, topic.Name)
 	client, err := cluster.NewClient("127.0.0.1",
 		kgo.WithHooks(meter),
 		kgo.ClientID(topic.Producer),

@@ -8,12 +8,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/rackpulse/rackpulse/internal/demo/company"
+	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
 // ProducerMeter is ConsumerMeter's counterpart for a producer.
 type ProducerMeter struct {
-	clientID string
+	clientID, topic string
 
 	mu sync.Mutex
 	producerReadings
@@ -26,8 +26,8 @@ type producerReadings struct {
 	requests, batchBytes, batchRecords, queueMillis, compression window
 }
 
-func newProducerMeter(clientID string) *ProducerMeter {
-	m := &ProducerMeter{clientID: clientID}
+func newProducerMeter(clientID, topic string) *ProducerMeter {
+	m := &ProducerMeter{clientID: clientID, topic: topic}
 	m.restart()
 	return m
 }
@@ -62,7 +62,7 @@ func (m *ProducerMeter) OnProduceBatchWritten(broker kgo.BrokerMetadata, _ strin
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now := time.Now()
-	m.batchBytes.record(now, float64(company.BatchHeaderBytes+batch.CompressedBytes))
+	m.batchBytes.record(now, float64(cluster.BatchHeaderBytes+batch.CompressedBytes))
 	m.batchRecords.record(now, float64(batch.NumRecords))
 	m.compression.record(now, float64(batch.CompressedBytes)/float64(batch.UncompressedBytes))
 	if began, sent := m.batchBegan[partition], m.lastSent[broker.NodeID]; !began.IsZero() && sent.After(began) {
@@ -82,5 +82,7 @@ func (m *ProducerMeter) read() *exposition {
 	e.gauge("kafka_producer_records_per_request_avg", m.batchRecords.total(now).sum/m.requests.total(now).count)
 	e.gauge("kafka_producer_record_queue_time_avg", m.queueMillis.total(now).avg())
 	e.gauge("kafka_producer_compression_rate_avg", m.compression.total(now).avg())
+	sent := m.batchRecords.total(now)
+	e.gaugeOfTopic("kafka_producer_topic_record_send_rate", m.topic, sent.perSecond(now)*sent.avg())
 	return e
 }

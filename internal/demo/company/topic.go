@@ -20,9 +20,6 @@ const (
 	snappy       cluster.Codec = 2
 )
 
-// BatchHeaderBytes is the size of a record batch before its records.
-const BatchHeaderBytes = 61
-
 // Topic is a topic with the service that writes to it.
 type Topic struct {
 	Name       string
@@ -47,8 +44,14 @@ var Topics = []Topic{
 		Producer: "web-tracker", Rate: 720, RecordBytes: 1100, Codec: snappy, Linger: time.Second,
 	},
 	{
-		Name: "inventory-changes", Partitions: 12, Retention: 3 * day, Kept: time.Minute,
-		Producer: "warehouse-scanner", Rate: 120, RecordBytes: 140, Codec: uncompressed, Linger: 5 * time.Millisecond,
+		// Busy, uncompressed and with next to no linger: the one to tune.
+		Name: "inventory-changes", Partitions: 3, Retention: 3 * day, Kept: 30 * time.Second,
+		Producer: "warehouse-scanner", Rate: 120, RecordBytes: 1400, Codec: uncompressed, Linger: time.Millisecond,
+	},
+	{
+		// Too few records for so many partitions, which no linger would mend.
+		Name: "inventory-counts", Partitions: 24, Retention: 3 * day, Kept: time.Minute,
+		Producer: "warehouse-camera", Rate: 70, RecordBytes: 140, Codec: uncompressed, Linger: 5 * time.Millisecond,
 	},
 	{
 		Name: "invoices", Partitions: 6, Retention: 7 * day, Kept: 3 * time.Minute,
@@ -102,7 +105,7 @@ func (t *Topic) CompressionRatio() float64 {
 // BatchBytes is the wire size of a batch of that many records.
 func (t *Topic) BatchBytes(records float64) float64 {
 	const framing = 9 // a record's length, attributes, deltas and empty key
-	return BatchHeaderBytes + records*float64(t.RecordBytes+framing)*t.CompressionRatio()
+	return cluster.BatchHeaderBytes + records*float64(t.RecordBytes+framing)*t.CompressionRatio()
 }
 
 // waves make up the shop's rhythm. It is a sum of cosines so that its integral,
