@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -63,7 +64,11 @@ func shop(name string) (*insight.Cluster, *past) {
 	ended := finding
 	ended.ID, ended.End, ended.Groups = "ended1", now.Add(-5*time.Minute), []string{name, "steady"}
 
-	client := cluster.Client{Source: name, ID: name, At: now, Labels: labels}
+	problems := []insight.BatchProblem{{
+		Cause: insight.NoLinger, Summary: name + " does not linger.", Facts: g.Facts, Advice: advice,
+		Snippets: []insight.Snippet{{Library: cluster.Java, Text: "linger.ms=100"}},
+	}}
+	client := cluster.Client{Topics: []string{strings.ReplaceAll(name, ".", "_")}, Source: name, ID: name, At: now, Labels: labels}
 	c := &insight.Cluster{
 		Name: "shop", At: now.Add(-2 * time.Second), Interval: 10 * time.Second, Zones: []string{name},
 		Sources: []cluster.SourceStatus{{Source: cluster.SourceOffsetsTopic, State: cluster.SourceFailed, Detail: name, Remedy: "Allow Read on __consumer_offsets."}},
@@ -72,7 +77,7 @@ func shop(name string) (*insight.Cluster, *past) {
 		Topics: []insight.Topic{{
 			Topic:    cluster.Topic{Name: name, Partitions: []cluster.Partition{{Leader: cluster.Some[int32](1), Replicas: []int32{1}, InSync: []int32{1}}}},
 			Groups:   []string{name},
-			Batching: insight.Batching{RecordsPerBatch: cluster.Measure(1.0, "headers"), Sampled: 40, SampledAt: now, Advice: advice},
+			Batching: insight.Batching{RecordsPerBatch: cluster.Measure(1.0, "headers"), Sampled: 40, SampledAt: now, Problems: problems},
 		}},
 		Groups:    []insight.Group{g, healthyGroup("steady", 7)},
 		Producers: []cluster.Client{client}, Unmatched: []cluster.Client{client},
@@ -169,7 +174,7 @@ const root = "/clusters/shop"
 
 // pages lists every page of shop(name) that has an address of its own.
 func pages(name string) []string {
-	paths := []string{link.Group("shop", name), link.Topic("shop", name), link.Producer("shop", name, name)}
+	paths := []string{link.Group("shop", name), link.Topic("shop", name), link.Batching("shop", name), link.Producer("shop", name, name)}
 	for _, path := range []string{
 		"", "/triage", "/timeline", "/groups", "/heartbeats", "/polls", "/coordinators",
 		"/cost", "/batching", "/producers", "/topics", "/brokers", "/sources", "/findings/open1", "/search",

@@ -90,8 +90,8 @@ func (s *server) page(h handler) http.HandlerFunc {
 			return
 		}
 		query.RememberZone(w, req)
-		status := http.StatusOK
 		page, err := h(r)
+		status := cmp.Or(page.Status, http.StatusOK)
 		if err == nil && req.URL.Query().Has(table.DownloadParam) {
 			if err = download(w, r, page); err == nil {
 				return

@@ -30,7 +30,7 @@ func TestEachPageAnswersItsQuestion(t *testing.T) {
 		"/brokers":           {"1 broker is up in 1 zone"},
 		// 100 GiB at 2 cents in 10 hours, and 73 times that in a month of 730.
 		"/cost":     {"cost $146 a month", "10 h observed, which cost $2.00", "The price is assumed", "Inferred 100%"},
-		"/batching": {"1 of 1 sampled topic gets needlessly small batches"},
+		"/batching": {"1 of 1 sampled topic is batched wastefully"},
 		"/sources":  {"1 of 1 source is failing", "Allow Read on __consumer_offsets.", "Unmatched clients"},
 	} {
 		get(t, h, root+path, http.StatusOK).says(phrases...)

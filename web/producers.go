@@ -12,13 +12,13 @@ import (
 )
 
 func producers(r *request) (ui.Page, error) {
-	page := ui.Page{Answer: answer.Producers(r.Cluster.Producers)}
+	page := ui.Page{Answer: answer.Producers(r.Cluster)}
 	if len(r.Cluster.Producers) == 0 {
 		page.Body = view.WayOut("Go to data sources", r.SectionLink(ui.Sources))
 		return page, nil
 	}
 	t, err := view.ProducerTable(r.Scope).Apply(r.URL, r.Cluster.Producers)
-	page.Body = ui.Table("Producers", "As they report themselves. Those short of buffer first, then the smallest batches.", t)
+	page.Body = ui.Table("Producers", "As they report themselves. Those with a problem first, then the smallest batches.", t)
 	return page, err
 }
 
@@ -34,5 +34,5 @@ func producer(r *request) (ui.Page, error) {
 	}
 	c := &r.Whole.Producers[i]
 	sent, err := view.SentTable(r.Scope, c).Apply(r.URL, view.SentBy(c))
-	return ui.Page{Subject: answer.ClientName(c), Answer: answer.Producer(c), Body: view.ProducerPage(r.Scope, c, sent)}, err
+	return ui.Page{Subject: answer.ClientName(c), Answer: answer.Producer(c, r.Whole.ProblemsOf(c)), Body: view.ProducerPage(r.Scope, c, sent)}, err
 }

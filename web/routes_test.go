@@ -20,7 +20,7 @@ var (
 		"GET /sign-in", "POST /sign-in", "POST /sign-out", "GET /sign-in/oidc", "GET /sign-in/oidc/callback",
 	}
 	// viewersMayPost lists the patterns that take a POST and change nothing.
-	viewersMayPost = []string{}
+	viewersMayPost = []string{"/clusters/{cluster}/config-check", "/api/v1/clusters/{cluster}/config-check"}
 	pushRoutes     = []string{"/ingest/*", "/v1/metrics"}
 )
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
 )
 
@@ -40,8 +41,11 @@ func TestProducersThatShareAnIDHaveTheirOwnPages(t *testing.T) {
 		{ID: "checkout", Source: "http://a/metrics?x=1", BatchBytesAvg: cluster.Some(100.0)},
 		{ID: "checkout", Source: "b", Library: cluster.Java, BufferUsed: cluster.Some(0.95), BytesOutByBroker: map[int32]int64{1: 2048}},
 	}
+	c.ProducerProblems = map[insight.ProducerKey][]insight.BatchProblem{
+		insight.KeyOf(&c.Producers[1]): {{Cause: insight.FullBuffer, Snippets: []insight.Snippet{{Library: cluster.Java, Text: "buffer.memory=1"}}}},
+	}
 	h := site(c, p)
-	get(t, h, root+"/producers", http.StatusOK).says("1 of 2 producers is short of send buffer")
+	get(t, h, root+"/producers", http.StatusOK).says("1 of 2 producers shows a problem", "Full buffer")
 	get(t, h, get(t, h, root+"/batching", http.StatusOK).link("checkout"), http.StatusOK).
 		says("buffer.memory", "Buffer used 95%", "Batch size unknown", "Broker 1 orders 2 KiB")
 

@@ -13,14 +13,11 @@ import (
 )
 
 func (s *server) topic(r *request) (ui.Page, error) {
-	name, err := subjectName(r)
+	t, err := namedTopic(r)
 	if err != nil {
 		return ui.Page{}, err
 	}
-	t := r.Whole.Topic(name)
-	if t == nil {
-		return ui.Page{}, &notFoundError{"There is no topic " + spell.Name(name), "It may have been deleted, or these credentials may not describe it."}
-	}
+	name := t.Name
 
 	rows := groupsWhere(r.Whole, func(g *insight.Group) bool {
 		_, reads := slices.BinarySearch(t.Groups, g.Name)
@@ -33,7 +30,19 @@ func (s *server) topic(r *request) (ui.Page, error) {
 		return ui.Page{}, err
 	}
 	v := &view.Topic{Topic: t, Placement: placement, Readers: readers, Events: events}
-	v.History = s.history(r, name, history.TopicProduceRate, history.TopicByteRate, history.TopicRecordsPerBatch, history.TopicBytesPerBatch)
+	v.History = s.history(r, name, history.TopicProduceRate, history.TopicByteRate)
 
 	return ui.Page{Subject: name, Answer: answer.Topic(t), Ranged: true, Body: view.TopicPage(r.Scope, v)}, nil
+}
+
+func namedTopic(r *request) (*insight.Topic, error) {
+	name, err := subjectName(r)
+	if err != nil {
+		return nil, err
+	}
+	t := r.Whole.Topic(name)
+	if t == nil {
+		return nil, &notFoundError{"There is no topic " + spell.Name(name), "It may have been deleted, or these credentials may not describe it."}
+	}
+	return t, nil
 }

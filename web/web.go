@@ -87,7 +87,7 @@ func New(opts Options) http.Handler {
 			ui.Heartbeats:   heartbeats,
 			ui.Polls:        polls,
 			ui.Coordinators: coordinators,
-			ui.Batching:     batching,
+			ui.Batching:     s.batching,
 			ui.Producers:    producers,
 			ui.Teams:        teams,
 			ui.Topics:       topics,
@@ -100,6 +100,9 @@ func New(opts Options) http.Handler {
 		}
 		r.Get("/group", s.page(collected(ui.Groups, s.group)))
 		r.Get("/producer", s.page(collected(ui.Producers, producer)))
+		r.Get("/batching/topic", s.page(collected(ui.Batching, s.topicBatching)))
+		r.Get(ui.ConfigCheck.Path, s.page(in(ui.ConfigCheck, configForm)))
+		r.With(noStore).Post(ui.ConfigCheck.Path, s.page(in(ui.ConfigCheck, checkConfig)))
 		r.Get("/topic", s.page(collected(ui.Topics, s.topic)))
 
 		// These read the past, so they work even if Kafka has never answered.

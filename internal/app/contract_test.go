@@ -31,6 +31,8 @@ func (s server) keepsItsContract(finding string) {
 	examples := map[string]string{
 		"/group":                "/group" + first("groups"),
 		"/topic":                "/topic" + first("topics"),
+		"/batching/topic":       "/batching/topic" + first("topics"),
+		"/batching/what-if":     "/batching/what-if" + first("topics"),
 		"/producer":             "/producer" + first("producers"),
 		"/findings":             "/findings?state=all",
 		"/findings/{id}":        "/findings/" + finding,

@@ -43,13 +43,16 @@ type Client struct {
 	FetchBytesAvg        number `json:"fetch_bytes_avg"`
 	PartitionCount       count  `json:"partition_count"`
 
-	BatchBytesAvg       number `json:"batch_bytes_avg"`
-	RecordsPerBatch     number `json:"records_per_batch"`
-	RecordsPerRequest   number `json:"records_per_request"`
-	QueueTimeAvgSeconds number `json:"queue_time_avg_seconds"`
-	CompressionRatio    number `json:"compression_ratio"`
-	BufferUsedShare     number `json:"buffer_used_share"`
-	BufferWaitShare     number `json:"buffer_wait_share"`
+	Topics                   []string `json:"topics" doc:"Those it has written to, with an underscore for each dot"`
+	RecordsPerSecond         number   `json:"records_per_second"`
+	RequestLatencyAvgSeconds number   `json:"request_latency_avg_seconds"`
+	BatchBytesAvg            number   `json:"batch_bytes_avg"`
+	RecordsPerBatch          number   `json:"records_per_batch"`
+	RecordsPerRequest        number   `json:"records_per_request"`
+	QueueTimeAvgSeconds      number   `json:"queue_time_avg_seconds"`
+	CompressionRatio         number   `json:"compression_ratio"`
+	BufferUsedShare          number   `json:"buffer_used_share"`
+	BufferWaitShare          number   `json:"buffer_wait_share"`
 
 	BytesInByBroker  map[int32]int64 `json:"bytes_in_by_broker"`
 	BytesOutByBroker map[int32]int64 `json:"bytes_out_by_broker"`
@@ -58,6 +61,7 @@ type Client struct {
 	RebalanceCount   count           `json:"rebalance_count"`
 	RetryCount       count           `json:"retry_count"`
 	ErrorCount       count           `json:"error_count"`
+	SplitCount       count           `json:"split_count"`
 }
 
 // Of converts a client.
@@ -72,13 +76,14 @@ func Of(c *cluster.Client) Client {
 		LastRebalanceSeconds: seconds(c.LastRebalance), PartitionCount: c.Partitions,
 		FetchesPerSecond: c.FetchesPerSecond, FetchBytesAvg: c.FetchBytesAvg,
 
+		Topics: append([]string{}, c.Topics...), RecordsPerSecond: c.RecordsPerSecond, RequestLatencyAvgSeconds: seconds(c.RequestLatencyAvg),
 		BatchBytesAvg: c.BatchBytesAvg, RecordsPerBatch: c.RecordsPerBatch, RecordsPerRequest: c.RecordsPerRequest,
 		QueueTimeAvgSeconds: seconds(c.QueueTimeAvg), CompressionRatio: c.CompressionRatio,
 		BufferUsedShare: c.BufferUsed, BufferWaitShare: c.BufferWaitRatio,
 
 		BytesInByBroker: byBroker(c.BytesInByBroker), BytesOutByBroker: byBroker(c.BytesOutByBroker),
 		RecordBytesIn: c.RecordBytesIn, HeartbeatCount: c.Heartbeats, RebalanceCount: c.Rebalances,
-		RetryCount: c.Retries, ErrorCount: c.Errors,
+		RetryCount: c.Retries, ErrorCount: c.Errors, SplitCount: c.Splits,
 	}
 	if !c.At.IsZero() {
 		converted.ReadAt = new(c.At.UTC())

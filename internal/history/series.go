@@ -37,10 +37,12 @@ const (
 // Metrics of a topic. The subject is its name; the history is that of the latest
 // topic id under that name.
 const (
-	TopicProduceRate     Metric = 300 + iota // records a second
-	TopicByteRate                            // bytes a second
-	TopicRecordsPerBatch                     // records
-	TopicBytesPerBatch                       // bytes
+	TopicProduceRate       Metric = 300 + iota // records a second
+	TopicByteRate                              // bytes a second
+	TopicRecordsPerBatch                       // records
+	TopicBytesPerBatch                         // bytes
+	TopicBatchRate                             // batches a second
+	TopicSingleRecordShare                     // of batches, 0 to 1
 )
 
 // SeriesQuery asks for some metrics of one subject.

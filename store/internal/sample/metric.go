@@ -35,7 +35,8 @@ func Scale(m history.Metric) float64 {
 	switch m {
 	case history.GroupBehind, history.GroupPollGap, history.GroupHeartbeatAge,
 		history.MemberPollGap, history.MemberHeartbeatAge,
-		history.ClusterProduceRate, history.GroupProduceRate, history.GroupConsumeRate, history.TopicProduceRate:
+		history.ClusterProduceRate, history.GroupProduceRate, history.GroupConsumeRate, history.TopicProduceRate,
+		history.TopicBatchRate, history.TopicSingleRecordShare:
 		return 1000
 	case history.TopicByteRate, history.TopicRecordsPerBatch, history.TopicBytesPerBatch:
 		return 100

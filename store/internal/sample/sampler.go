@@ -81,6 +81,8 @@ func (s *Sampler) Topic(t *insight.Topic) *series.Samples {
 	s.fraction(history.TopicByteRate, t.BytesPerSecond)
 	s.fraction(history.TopicRecordsPerBatch, t.Batching.RecordsPerBatch)
 	s.fraction(history.TopicBytesPerBatch, t.Batching.BytesPerBatch)
+	s.fraction(history.TopicBatchRate, t.Batching.BatchesPerSecond)
+	s.fraction(history.TopicSingleRecordShare, t.Batching.SingleRecordShare)
 	return &s.samples
 }
 

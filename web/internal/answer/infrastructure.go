@@ -101,33 +101,6 @@ func Topics(c *insight.Cluster) Answer {
 	return Answer{tone.Good, "Every partition has a leader, and its replicas in sync", detail}
 }
 
-// Batching says how many topics are written in wastefully small batches.
-func Batching(c *insight.Cluster) Headline {
-	var sampled, unsampled, small int
-	for i := range c.Topics {
-		switch t := &c.Topics[i]; {
-		case t.Internal:
-		case !t.Batching.RecordsPerBatch.Known():
-			unsampled++
-		default:
-			sampled++
-			small += min(len(t.Batching.Advice), 1)
-		}
-	}
-	detail := fmt.Sprintf("From the batch headers of %s.", human.Count(sampled, "topic"))
-	if unsampled > 0 {
-		detail += fmt.Sprintf(" %s no sample yet.", spell.Int(unsampled)+spell.Verb(unsampled, " more has", " more have"))
-	}
-	switch {
-	case sampled == 0:
-		return Headline{Answer{tone.Unknown, "No batches have been sampled", "Sampling needs Read on a topic, and records in it."}, "Unknown"}
-	case small > 0:
-		text := spell.Part(small, sampled, "sampled topic", "gets", "get") + " needlessly small batches"
-		return Headline{Answer{tone.Notice, text, detail}, human.Count(small, "topic") + " to tune"}
-	}
-	return Headline{Answer{tone.Good, "No sampled topic gets needlessly small batches", detail}, "Nothing to tune"}
-}
-
 // Sources says how many sources of facts are working.
 func Sources(c *insight.Cluster, members unlock.Share) Answer {
 	count := map[cluster.SourceState]int{}

@@ -2,70 +2,212 @@ package api
 
 import (
 	"context"
-	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/web/internal/tuning"
 )
 
 type batchingResponse struct {
 	age
 	paging
-	Topics []batching `json:"topics"`
+	Currency string          `json:"currency"`
+	Waste    totalWaste      `json:"waste" doc:"Of all the topics that have a problem, on any page"`
+	Topics   []topicBatching `json:"topics"`
 }
 
-type batching struct {
+type topicBatchingResponse struct {
+	age
+	Currency string `json:"currency"`
+	topicBatching
+	Producers []producerBatching `json:"producers"`
+	Clients   []producer         `json:"clients" doc:"The producers whose own metrics name the topic"`
+}
+
+type topicBatching struct {
 	Topic string `json:"topic"`
 	URL   string `json:"url"`
-
-	RecordsPerBatch           *float64 `json:"records_per_batch"`
-	RecordsPerBatchEvidence   evidence `json:"records_per_batch_evidence"`
-	BytesPerBatch             *float64 `json:"bytes_per_batch"`
-	BytesPerBatchEvidence     evidence `json:"bytes_per_batch_evidence"`
-	Codec                     *string  `json:"codec"`
-	CodecEvidence             evidence `json:"codec_evidence"`
-	SingleRecordShare         *float64 `json:"single_record_share"`
-	SingleRecordShareEvidence evidence `json:"single_record_share_evidence"`
-	HeaderShare               *float64 `json:"header_share"`
-	HeaderShareEvidence       evidence `json:"header_share_evidence"`
-	BatchesPerSecond          *float64 `json:"batches_per_second"`
-	BatchesEvidence           evidence `json:"batches_evidence"`
-
-	SampledBatches int        `json:"sampled_batches"`
-	SampledAt      *time.Time `json:"sampled_at"`
-	Advice         []advice   `json:"advice"`
+	batches
+	Skew             *float64 `json:"skew" doc:"The busiest partition's record rate over the mean: 1 is even"`
+	SkewEvidence     evidence `json:"skew_evidence"`
+	BusiestPartition *int32   `json:"busiest_partition"`
 }
 
-func (api) batching(_ context.Context, r request) (batchingResponse, error) {
-	c := r.cluster
-	topics := slices.DeleteFunc(slices.Clone(c.Topics), func(t insight.Topic) bool { return t.Internal })
+type producerBatching struct {
+	ProducerID     *int64  `json:"producer_id" doc:"Null for all the producers without idempotence together"`
+	URL            string  `json:"url"`
+	RecordShare    float64 `json:"record_share"`
+	PartitionCount int     `json:"partition_count"`
+	batches
+}
+
+type batches struct {
+	RecordsPerBatch            *float64 `json:"records_per_batch"`
+	RecordsPerBatchEvidence    evidence `json:"records_per_batch_evidence"`
+	BytesPerBatch              *float64 `json:"bytes_per_batch"`
+	BytesPerBatchEvidence      evidence `json:"bytes_per_batch_evidence"`
+	Codec                      *string  `json:"codec"`
+	CodecEvidence              evidence `json:"codec_evidence"`
+	SingleRecordShare          *float64 `json:"single_record_share"`
+	SingleRecordShareEvidence  evidence `json:"single_record_share_evidence"`
+	HeaderShare                *float64 `json:"header_share"`
+	HeaderShareEvidence        evidence `json:"header_share_evidence"`
+	BatchesPerSecond           *float64 `json:"batches_per_second"`
+	BatchesEvidence            evidence `json:"batches_evidence"`
+	IdempotentShare            *float64 `json:"idempotent_share"`
+	IdempotentShareEvidence    evidence `json:"idempotent_share_evidence"`
+	TransactionalShare         *float64 `json:"transactional_share"`
+	TransactionalShareEvidence evidence `json:"transactional_share_evidence"`
+
+	RecordsDistribution []batchBucket `json:"records_distribution"`
+	BytesDistribution   []batchBucket `json:"bytes_distribution"`
+	Codecs              []codecShare  `json:"codecs"`
+
+	SampledBatches int            `json:"sampled_batches"`
+	SampledAt      *time.Time     `json:"sampled_at"`
+	Problems       []batchProblem `json:"problems"`
+	Suggested      *batchPlan     `json:"suggested"`
+	Waste          waste          `json:"waste" doc:"What the suggested settings would save"`
+}
+
+type batchBucket struct {
+	From  int64   `json:"from"`
+	To    int64   `json:"to" doc:"Included"`
+	Share float64 `json:"share" doc:"Of batches"`
+}
+
+type codecShare struct {
+	Codec string  `json:"codec"`
+	Share float64 `json:"share" doc:"Of batches"`
+}
+
+type waste struct {
+	BytesPerSecond    *float64 `json:"bytes_per_second" doc:"Of one copy"`
+	BytesEvidence     evidence `json:"bytes_evidence"`
+	RequestsPerSecond *float64 `json:"requests_per_second"`
+	RequestsEvidence  evidence `json:"requests_evidence"`
+	Monthly           *gain    `json:"monthly"`
+}
+
+type totalWaste struct {
+	TopicCount        int     `json:"topic_count"`
+	BytesPerSecond    float64 `json:"bytes_per_second"`
+	RequestsPerSecond float64 `json:"requests_per_second" doc:"An upper bound"`
+	Monthly           *worth  `json:"monthly"`
+	UnpricedCount     int     `json:"unpriced_count" doc:"Topics that monthly leaves out"`
+}
+
+type batchProblem struct {
+	Cause       string         `json:"cause"`
+	Summary     string         `json:"summary"`
+	ProducerIDs []int64        `json:"producer_ids"`
+	Facts       []fact         `json:"facts"`
+	Advice      []advice       `json:"advice"`
+	Snippets    []batchSnippet `json:"snippets"`
+}
+
+type batchSnippet struct {
+	Library string `json:"library"`
+	Text    string `json:"text"`
+}
+
+// prices leaves money unknown while the store cannot be read: the rest is in memory.
+func (a api) prices(ctx context.Context, r request) tuning.Prices {
+	prices, _ := tuning.ReadPrices(ctx, a.Past, a.Price, r.Whole, r.now)
+	return prices
+}
+
+func (a api) batching(ctx context.Context, r request) (batchingResponse, error) {
+	prices := a.prices(ctx, r)
+	ranked := prices.Rank(r.cluster)
+	total := tuning.Sum(ranked)
 	return batchingResponse{
-		age:    r.age(),
-		paging: r.paging(len(topics)),
-		Topics: each(window(r, topics), func(t *insight.Topic) batching { return newBatching(c.Name, t) }),
+		age: r.age(), paging: r.paging(len(ranked)), Currency: prices.Currency,
+		Waste:  totalWaste{total.Topics, total.BytesPerSecond, total.RequestsPerSecond, nullable(newWorth(total.Monthly.Value), total.Monthly.Known), total.Unpriced},
+		Topics: each(window(r, ranked), func(t *tuning.Topic) topicBatching { return r.newTopicBatching(t.Topic, prices) }),
 	}, nil
 }
 
-func newBatching(cluster string, t *insight.Topic) batching {
+func (a api) topicBatching(ctx context.Context, r request) (topicBatchingResponse, error) {
+	s, err := r.batchingSubject()
+	if err != nil {
+		return topicBatchingResponse{}, err
+	}
+	prices, name := a.prices(ctx, r), s.Topic.Name
+	return topicBatchingResponse{
+		age: r.age(), Currency: prices.Currency, topicBatching: r.newTopicBatching(s.Topic, prices),
+		Producers: each(s.Producers, func(p *insight.ProducerBatching) producerBatching {
+			url := link.ProducerBatching(r.Whole.Name, name, tuning.ProducerKey(p.ID))
+			return producerBatching{nullable(p.ID.Get()), url, p.RecordShare, p.Partitions, newBatches(name, &p.Batching, prices)}
+		}),
+		Clients: each(tuning.Writers(r.Whole, name), r.newProducer),
+	}, nil
+}
+
+func (r request) batchingSubject() (tuning.Subject, error) {
+	t, err := r.namedTopic()
+	if err != nil {
+		return tuning.Subject{}, err
+	}
+	s, err := tuning.Choose(t, r.query)
+	if err != nil {
+		return s, notFound("%v", err)
+	}
+	return s, nil
+}
+
+func (r request) newTopicBatching(t *insight.Topic, prices tuning.Prices) topicBatching {
 	b := &t.Batching
-	return batching{
-		Topic:                     t.Name,
-		URL:                       link.Topic(cluster, t.Name),
-		RecordsPerBatch:           nullable(b.RecordsPerBatch.Get()),
-		RecordsPerBatchEvidence:   evidenceOf(b.RecordsPerBatch),
-		BytesPerBatch:             nullable(b.BytesPerBatch.Get()),
-		BytesPerBatchEvidence:     evidenceOf(b.BytesPerBatch),
-		Codec:                     nullable(b.Codec.Get()),
-		CodecEvidence:             evidenceOf(b.Codec),
-		SingleRecordShare:         nullable(b.SingleRecordShare.Get()),
-		SingleRecordShareEvidence: evidenceOf(b.SingleRecordShare),
-		HeaderShare:               nullable(b.HeaderShare.Get()),
-		HeaderShareEvidence:       evidenceOf(b.HeaderShare),
-		BatchesPerSecond:          nullable(b.BatchesPerSecond.Get()),
-		BatchesEvidence:           evidenceOf(b.BatchesPerSecond),
-		SampledBatches:            b.Sampled,
-		SampledAt:                 instant(b.SampledAt),
-		Advice:                    each(b.Advice, newAdvice),
+	return topicBatching{
+		Topic: t.Name, URL: link.Batching(r.Whole.Name, t.Name), batches: newBatches(t.Name, b, prices),
+		Skew: nullable(b.Skew.Get()), SkewEvidence: evidenceOf(b.Skew), BusiestPartition: nullable(b.Busiest, b.Skew.Known()),
 	}
 }
+
+func newBatches(topic string, b *insight.Batching, prices tuning.Prices) batches {
+	codecs := []codecShare{}
+	for codec, share := range b.CodecShares {
+		if share > 0 {
+			codecs = append(codecs, codecShare{cluster.Codec(codec).String(), share})
+		}
+	}
+	newBucket := func(b *insight.Bucket) batchBucket { return batchBucket(*b) }
+	return batches{
+		RecordsPerBatch:            nullable(b.RecordsPerBatch.Get()),
+		RecordsPerBatchEvidence:    evidenceOf(b.RecordsPerBatch),
+		BytesPerBatch:              nullable(b.BytesPerBatch.Get()),
+		BytesPerBatchEvidence:      evidenceOf(b.BytesPerBatch),
+		Codec:                      nullable(b.Codec.Get()),
+		CodecEvidence:              evidenceOf(b.Codec),
+		SingleRecordShare:          nullable(b.SingleRecordShare.Get()),
+		SingleRecordShareEvidence:  evidenceOf(b.SingleRecordShare),
+		HeaderShare:                nullable(b.HeaderShare.Get()),
+		HeaderShareEvidence:        evidenceOf(b.HeaderShare),
+		BatchesPerSecond:           nullable(b.BatchesPerSecond.Get()),
+		BatchesEvidence:            evidenceOf(b.BatchesPerSecond),
+		IdempotentShare:            nullable(b.IdempotentShare.Get()),
+		IdempotentShareEvidence:    evidenceOf(b.IdempotentShare),
+		TransactionalShare:         nullable(b.TransactionalShare.Get()),
+		TransactionalShareEvidence: evidenceOf(b.TransactionalShare),
+		RecordsDistribution:        each(b.Records, newBucket),
+		BytesDistribution:          each(b.Bytes, newBucket),
+		Codecs:                     codecs,
+		SampledBatches:             b.Sampled,
+		SampledAt:                  instant(b.SampledAt),
+		Problems:                   each(b.Problems, newBatchProblem),
+		Suggested:                  nullable(newBatchPlan(b.Suggested.Value), b.Suggested.Known),
+		Waste: waste{
+			nullable(b.Waste.BytesPerSecond.Get()), evidenceOf(b.Waste.BytesPerSecond),
+			nullable(b.Waste.RequestsPerSecond.Get()), evidenceOf(b.Waste.RequestsPerSecond),
+			newGain(prices.Waste(topic, b)),
+		},
+	}
+}
+
+func newBatchProblem(p *insight.BatchProblem) batchProblem {
+	return batchProblem{string(p.Cause), p.Summary, list(p.Producers), each(p.Facts, newFact), each(p.Advice, newAdvice), each(p.Snippets, newBatchSnippet)}
+}
+
+func newBatchSnippet(s *insight.Snippet) batchSnippet { return batchSnippet{string(s.Library), s.Text} }

@@ -17,7 +17,8 @@ type client struct {
 
 type producer struct {
 	client
-	URL string `json:"url"`
+	URL      string         `json:"url"`
+	Problems []batchProblem `json:"problems"`
 }
 
 type producersResponse struct {
@@ -64,5 +65,5 @@ func (r request) newClient(c *cluster.Client) client {
 }
 
 func (r request) newProducer(c *cluster.Client) producer {
-	return producer{r.newClient(c), link.Producer(r.Whole.Name, c.Source, c.ID)}
+	return producer{r.newClient(c), link.Producer(r.Whole.Name, c.Source, c.ID), each(r.Whole.ProblemsOf(c), newBatchProblem)}
 }

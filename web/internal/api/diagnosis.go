@@ -52,7 +52,7 @@ func newHeadline(d *insight.Diagnosis) headline {
 func newReasoning(d *insight.Diagnosis) reasoning {
 	tp, located := d.Partition.Get()
 	return reasoning{
-		Facts:  each(d.Facts, func(f *insight.Fact) fact { return fact{f.Text, f.Evidence.String()} }),
+		Facts:  each(d.Facts, newFact),
 		Advice: each(d.Advice, newAdvice),
 		Trouble: trouble{
 			Member:    text(d.Member),
@@ -63,6 +63,8 @@ func newReasoning(d *insight.Diagnosis) reasoning {
 		},
 	}
 }
+
+func newFact(f *insight.Fact) fact { return fact{f.Text, f.Evidence.String()} }
 
 func newAdvice(a *insight.Advice) advice {
 	return advice{Text: a.Text, Settings: each(a.Settings, func(s *insight.Setting) setting { return setting(*s) })}

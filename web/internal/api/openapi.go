@@ -50,9 +50,13 @@ func describe(routes []route) (*openapi.Document, error) {
 			Responses:  map[string]openapi.Response{"200": openapi.JSON("The answer", types.Of(r.response)), "default": failure},
 		}
 		path := paths[mountedAt+r.path]
-		if r.method == http.MethodGet {
+		switch {
+		case r.method == http.MethodGet:
 			path.Get = operation
-		} else {
+		case !r.changes():
+			text := map[string]openapi.Body{"text/plain": {Schema: &openapi.Schema{Type: "string"}}}
+			path.Post, operation.Request = operation, &openapi.Response{Description: "The text to inspect", Content: text}
+		default:
 			path.Post, operation.Request = operation, new(openapi.JSON("Only an operator may send it", types.Of(r.body)))
 		}
 		paths[mountedAt+r.path] = path

@@ -30,7 +30,7 @@ func post[B, T any](path, summary string, endpoint func(context.Context, request
 
 // permit refuses a change to whoever is not an operator.
 func (r route) permit(ctx context.Context) error {
-	if r.method != http.MethodGet && !auth.From(ctx).CanOperate() {
+	if r.changes() && !auth.From(ctx).CanOperate() {
 		return &refusal{http.StatusForbidden, "only an operator may do this"}
 	}
 	return nil

@@ -15,7 +15,7 @@ type route struct {
 	method, path, summary string
 	// An endpoint sees no other parameters, so none can go undescribed.
 	parameters []parameter
-	body       reflect.Type // nil for a GET
+	body       reflect.Type // nil unless it takes JSON
 	response   reflect.Type
 	answer     func(context.Context, request) (any, error)
 }
@@ -39,6 +39,16 @@ func get[T any](path, summary string, endpoint func(context.Context, request) (T
 	}
 	return r
 }
+
+// inspect routes a POST of plain text that changes nothing, so a viewer may send it.
+func inspect[T any](path, summary string, endpoint func(context.Context, request) (T, error), parameters ...parameter) route {
+	r := get(path, summary, endpoint, parameters...)
+	r.method = http.MethodPost
+	return r
+}
+
+// changes reports whether the route takes JSON, and changes something by it.
+func (r route) changes() bool { return r.body != nil }
 
 func (r route) inCluster() bool { return strings.Contains(r.path, "{cluster}") }
 
@@ -70,9 +80,15 @@ func choice[S ~string](name, description string, among []S) parameter {
 	return p
 }
 
-func number(name, description string, fallback, least, most int) parameter {
+func bounded(name, description string, least, most int) parameter {
 	p := word(name, description)
-	p.Schema = &openapi.Schema{Type: "integer", Default: &fallback, Minimum: &least, Maximum: &most}
+	p.Schema = &openapi.Schema{Type: "integer", Minimum: &least, Maximum: &most}
+	return p
+}
+
+func number(name, description string, fallback, least, most int) parameter {
+	p := bounded(name, description, least, most)
+	p.Schema.Default = &fallback
 	return p
 }
 

@@ -2,8 +2,10 @@ package api
 
 import (
 	"github.com/rackpulse/rackpulse/internal/analysis/placement"
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/sift"
+	"github.com/rackpulse/rackpulse/web/internal/tuning"
 )
 
 // routes is the whole API. The router and the OpenAPI document are both made from
@@ -32,7 +34,18 @@ func (a api) routes() []route {
 			choice("fault", "Keeps the partitions with this fault", placement.Faults),
 			word("zone", "Keeps the partitions that the loss of this zone would harm")),
 
-		get("/clusters/{cluster}/batching", "What each topic's batches look like", a.batching),
+		get("/clusters/{cluster}/batching", "What each topic's batches look like, the most wasteful first", a.batching),
+		get("/clusters/{cluster}/batching/topic", "One topic's batches, in all and by producer id", a.topicBatching, word("name", "The topic").required()),
+		get("/clusters/{cluster}/batching/what-if", "What other producer settings would do to a topic's batches", a.whatIf,
+			word("name", "The topic").required(),
+			word(tuning.ProducerParam, "Keeps the batches of this producer id, or with none those that have no id"),
+			bounded(tuning.LingerParam, "As suggested by default", 0, tuning.MaxLingerMillis),
+			bounded(tuning.BatchParam, "As suggested by default", 1, tuning.MaxBatchBytes),
+			choice(tuning.CodecParam, "As suggested by default", tuning.Codecs())),
+		inspect("/clusters/{cluster}/config-check", "Explains and checks the client config in the body, and stores nothing", a.checkConfig,
+			choice("library", "Told from the keys by default", []cluster.Library{cluster.Java, cluster.Librdkafka}),
+			word("version", "The client's, such as 3.7; the newest known by default"),
+			choice("role", "Told from the keys by default", []cluster.Role{cluster.Producer, cluster.Consumer})),
 		get("/clusters/{cluster}/producers", "Producers, as they report themselves", a.producers),
 		get("/clusters/{cluster}/producer", "One producer", a.producer,
 			word("id", "Its client id").required(), word("source", "The process that reports it")),

@@ -73,6 +73,8 @@ var metrics = []metric{
 	{history.TopicByteRate, "topic", "bytes_per_second", false},
 	{history.TopicRecordsPerBatch, "topic", "records_per_batch", false},
 	{history.TopicBytesPerBatch, "topic", "bytes_per_batch", false},
+	{history.TopicBatchRate, "topic", "batches_per_second", false},
+	{history.TopicSingleRecordShare, "topic", "single_record_share", false},
 }
 
 func metricNames() []string {

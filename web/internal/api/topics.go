@@ -67,14 +67,22 @@ func (api) topics(_ context.Context, r request) (topicsResponse, error) {
 }
 
 func (api) topic(_ context.Context, r request) (topicResponse, error) {
+	t, err := r.namedTopic()
+	if err != nil {
+		return topicResponse{}, err
+	}
+	return topicResponse{r.age(), newTopic(r.Whole, t)}, nil
+}
+
+func (r request) namedTopic() (*insight.Topic, error) {
 	if !r.query.Has("name") {
-		return topicResponse{}, badRequest("name the topic in the query, as in topic?name=orders")
+		return nil, badRequest("name the topic in the query, as in topic?name=orders")
 	}
 	t := r.Whole.Topic(r.query.Get("name"))
 	if t == nil {
-		return topicResponse{}, notFound("no topic %q has been seen in cluster %q", r.query.Get("name"), r.Whole.Name)
+		return nil, notFound("no topic %q has been seen in cluster %q", r.query.Get("name"), r.Whole.Name)
 	}
-	return topicResponse{r.age(), newTopic(r.Whole, t)}, nil
+	return t, nil
 }
 
 func newTopic(c *insight.Cluster, t *insight.Topic) topic {

@@ -23,6 +23,7 @@ var (
 	Seconds  = Unit{spellSeconds, spellSeconds, roundSeconds}
 	Bytes    = Unit{human.Bytes, human.Bytes, roundBinary}
 	ByteRate = Unit{spell.ByteRate, human.Bytes, roundBinary}
+	Share    = Unit{human.Percent, human.Percent, roundDecimal}
 )
 
 // Money is the unit of a currency.

@@ -266,7 +266,7 @@ function scheduleRefresh() {
 }
 
 async function refresh() {
-  if (document.hidden) return;
+  if (document.hidden || document.body.dataset.refresh === "0") return;
   const page = await fetchPage();
   if (page === "signed-out" && !document.getElementById(page)) {
     location.reload(); // Rackpulse has been given a sign-in

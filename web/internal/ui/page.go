@@ -31,6 +31,7 @@ var (
 	Reports      = Section{"Reports", "/reports", "M4 2h5.5l3 3v9H4zM9.5 2v3h3M6.2 8.5h4M6.2 11h4"}
 	Batching     = Section{"Batching", "/batching", "M8 2 2 5l6 3 6-3zM2 8l6 3 6-3M2 11l6 3 6-3"}
 	Producers    = Section{"Producers", "/producers", "M14 2 2 6.8l4.8 2.4L9.2 14zM14 2 6.8 9.2"}
+	ConfigCheck  = Section{"Check a config", "/config-check", "M2.5 4h11M2.5 8h5M2.5 12h3.5M8.5 11l1.9 1.9 3.3-4.2"}
 	Teams        = Section{"Teams", "/teams", "M2.5 13.5v-8l5-3v11M7.5 6.5h6v7M1.5 13.5h13M10.5 9v.1M10.5 11.2v.1"}
 	Topics       = Section{"Topics", "/topics", "M2.5 4h11M2.5 8h7M2.5 12h9"}
 	Brokers      = Section{"Brokers", "/brokers", "M2.5 2.5h11V7h-11zM2.5 9h11v4.5h-11zM5 4.8h.1M5 11.3h.1"}
@@ -46,7 +47,7 @@ var navigation = []struct {
 }{
 	{"", []Section{Overview, Triage, Timeline, Teams}},
 	{"Consumers", []Section{Groups, Heartbeats, Polls, Coordinators}},
-	{"Efficiency", []Section{Cost, Reports, Batching, Producers}},
+	{"Efficiency", []Section{Cost, Reports, Batching, Producers, ConfigCheck}},
 	{"Cluster", []Section{Topics, Brokers, Placement, Sources, Manual}},
 }
 
@@ -56,6 +57,8 @@ type Page struct {
 	Subject string // the group, topic or finding, on a page about one
 	Answer  answer.Answer
 	Ranged  bool            // the page follows the time range, and offers to change it
+	Still   bool            // it is not refreshed, as it holds what a form was given
+	Status  int             // 200 if zero
 	Actions templ.Component // beside the answer; may be nil
 	Body    templ.Component // may be nil
 }
@@ -112,10 +115,12 @@ func (f Frame) switchTeam(name string) string {
 	return other.SectionLink(f.Section)
 }
 
-// refresh is how often the script fetches the page again.
+// refresh is how often the script fetches the page again. Zero is never.
 func (f Frame) refresh() time.Duration {
 	const quickest, slowest = 2 * time.Second, 30 * time.Second
 	switch {
+	case f.Still:
+		return 0
 	case f.Cluster == nil:
 		return slowest / 3
 	case f.Cluster.At.IsZero():

@@ -17,6 +17,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/owner"
 	"github.com/rackpulse/rackpulse/web/internal/spell"
 	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -31,19 +32,14 @@ func ProducerTable(s *ui.Scope) table.Spec[cluster.Client] {
 		reported("Compressed to", func(c *client) cluster.Maybe[float64] { return c.CompressionRatio }, human.Percent),
 		reported("Buffer used", func(c *client) cluster.Maybe[float64] { return c.BufferUsed }, human.Percent))
 	spec.Columns[0].Cell = func(c *client) templ.Component {
-		return ui.Noted(producerCell(c, s.Keep(link.Producer(s.Cluster.Name, c.Source, c.ID))), clientNote(c))
+		return ui.Noted(causedName(answer.ClientName(c), s.Keep(link.Producer(s.Cluster.Name, c.Source, c.ID)), s.Whole.ProblemsOf(c)), clientNote(c))
 	}
-	rank := func(c *client) float64 {
-		switch {
-		case answer.ShortOfBuffer(c):
-			return math.Inf(-1)
-		case !c.BatchBytesAvg.Known:
-			return math.Inf(1)
-		}
-		return c.BatchBytesAvg.Value
+	trouble := func(c *client) tone.Tone { return answer.ToneOfProblems(s.Whole.ProblemsOf(c)) }
+	size := func(c *client) float64 { return cmp.Or(c.BatchBytesAvg.Value, math.Inf(1)) }
+	spec.Order = func(a, b *client) int {
+		return cmp.Or(cmp.Compare(trouble(b), trouble(a)), cmp.Compare(size(a), size(b)))
 	}
-	spec.Order = func(a, b *client) int { return cmp.Compare(rank(a), rank(b)) }
-	spec.Calm, spec.CalmAs = func(c *client) bool { return !answer.ShortOfBuffer(c) }, "with no sign of trouble"
+	spec.Calm, spec.CalmAs = func(c *client) bool { return trouble(c) == tone.Plain }, "with no sign of trouble"
 	return spec
 }
 

@@ -2,13 +2,10 @@ package view
 
 import (
 	"cmp"
-	"slices"
-	"time"
 
 	"github.com/a-h/templ"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
-	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/owner"
 	"github.com/rackpulse/rackpulse/web/internal/spell"
@@ -43,50 +40,6 @@ func TopicTable(s *ui.Scope) table.Spec[insight.Topic] {
 		Calm:   func(t *topic) bool { return tone.OfTopic(t) == tone.Good },
 		CalmAs: "in sync",
 	}
-}
-
-// BatchingTable lists the topics that ByBatching has put in order.
-func BatchingTable(s *ui.Scope) table.Spec[insight.Topic] {
-	type (
-		topic  = insight.Topic
-		figure = cluster.Figure[float64]
-	)
-	name := topicName(s)
-	name.Cell = func(t *topic) templ.Component { return batchingCell(s, t) }
-	return table.Spec[topic]{
-		Noun: "topic",
-		Columns: []topicColumn{
-			name,
-			figureColumn("Records a batch", func(t *topic) figure { return t.Batching.RecordsPerBatch }, human.Number),
-			figureColumn("Batch size", func(t *topic) figure { return t.Batching.BytesPerBatch }, human.Bytes),
-			figureColumn("Single-record", func(t *topic) figure { return t.Batching.SingleRecordShare }, human.Percent),
-			figureColumn("Overhead", func(t *topic) figure { return t.Batching.HeaderShare }, human.Percent),
-			figureColumn("Batches", func(t *topic) figure { return t.Batching.BatchesPerSecond }, spell.Rate),
-			wordColumn("Codec", func(t *topic) cluster.Figure[string] { return t.Batching.Codec }),
-			countColumn("Sample", func(t *topic) int { return t.Batching.Sampled }),
-			agoColumn("Sampled", s.Now, func(t *topic) time.Time { return t.Batching.SampledAt }),
-		},
-		Calm:   func(t *topic) bool { return len(t.Batching.Advice) == 0 },
-		CalmAs: "with nothing to advise",
-	}
-}
-
-// ByBatching returns the topics that producers write to: those with advice, then
-// those that get the most batches.
-func ByBatching(c *insight.Cluster) []*insight.Topic {
-	var topics []*insight.Topic
-	for i := range c.Topics {
-		if !c.Topics[i].Internal {
-			topics = append(topics, &c.Topics[i])
-		}
-	}
-	slices.SortStableFunc(topics, func(a, b *insight.Topic) int {
-		return cmp.Or(
-			cmp.Compare(min(len(b.Batching.Advice), 1), min(len(a.Batching.Advice), 1)),
-			cmp.Compare(knownOr(b.Batching.BatchesPerSecond), knownOr(a.Batching.BatchesPerSecond)),
-			cmp.Compare(b.Batching.Sampled, a.Batching.Sampled))
-	})
-	return topics
 }
 
 func topicName(s *ui.Scope) topicColumn {

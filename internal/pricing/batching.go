@@ -1,0 +1,90 @@
+package pricing
+
+import (
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// Tariff prices a change in the bytes that producers write to one topic. Such a
+// byte is sent, replicated and fetched, and crosses zones as the topic's other
+// bytes have. Its zero value prices nothing.
+type Tariff struct {
+	written                     int64
+	produce, replication, fetch Line
+}
+
+// Tariffs returns the tariff of each topic in some past traffic. Replays are left
+// out, since they need not recur.
+func (p Price) Tariffs(routes []insight.Traffic) map[string]Tariff {
+	tariffs := map[string]Tariff{}
+	for i := range routes {
+		route := &routes[i]
+		t := tariffs[route.Topic]
+		switch route.Kind {
+		case insight.Produce:
+			t.written += route.Bytes
+			t.produce.add(route, p)
+		case insight.Replication:
+			t.replication.add(route, p)
+		case insight.Fetch:
+			t.fetch.add(route, p)
+		default:
+			continue
+		}
+		tariffs[route.Topic] = t
+	}
+	for topic, t := range tariffs {
+		for _, l := range []*Line{&t.produce, &t.replication, &t.fetch} {
+			l.settle(p, 0)
+		}
+		tariffs[topic] = t
+	}
+	return tariffs
+}
+
+// Worth is money a month. It is negative for a change that costs more.
+type Worth struct {
+	insight.Range
+	// Evidence is unknown where a zone is, and the amount is then an expected value.
+	Evidence cluster.Evidence
+}
+
+// Add adds other to w.
+func (w *Worth) Add(other Worth) {
+	w.Low, w.Expected, w.High = w.Low+other.Low, w.Expected+other.Expected, w.High+other.High
+	w.Evidence = min(w.Evidence, other.Evidence)
+}
+
+// Gain is what writing fewer bytes is worth, in all and by kind of traffic.
+type Gain struct{ Total, Produce, Replication, Fetch Worth }
+
+// Gain prices a saving in bytes a second, kept up for a month. It is unknown until
+// bytes have been counted on their way to the topic.
+func (t Tariff) Gain(saved insight.Range) cluster.Maybe[Gain] {
+	if t.written == 0 {
+		return cluster.Maybe[Gain]{}
+	}
+	g := Gain{
+		Total:       Worth{Evidence: cluster.Inferred},
+		Produce:     t.worth(&t.produce, saved),
+		Replication: t.worth(&t.replication, saved),
+		Fetch:       t.worth(&t.fetch, saved),
+	}
+	for _, part := range []Worth{g.Produce, g.Replication, g.Fetch} {
+		g.Total.Add(part)
+	}
+	return cluster.Some(g)
+}
+
+func (t Tariff) worth(l *Line, saved insight.Range) Worth {
+	times := Month.Seconds() / float64(t.written)
+	w := Worth{Evidence: cluster.Inferred, Range: insight.Range{
+		Low:      times * min(saved.Low*l.CostLow, saved.Low*l.CostHigh),
+		Expected: times * saved.Expected * l.Cost,
+		High:     times * max(saved.High*l.CostLow, saved.High*l.CostHigh),
+	}}
+	if l.CostLow != l.CostHigh && l.Evidence == cluster.Unknown {
+		w.Evidence = cluster.Unknown
+	}
+	return w
+}

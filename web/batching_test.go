@@ -1,0 +1,78 @@
+package web_test
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+)
+
+// wastefulShop has two topics that waste bytes. Those of "chatty" never leave their
+// zone, and those of "orders" cross twice. Producer 7 writes it a record a millisecond.
+func wastefulShop() (*insight.Cluster, *past) {
+	c, p := shop("orders")
+	run := insight.SampledRun{At: now, PerSecond: 1}
+	for i := range int32(1000) {
+		run.Batches = append(run.Batches, insight.SampledBatch{Producer: 7, Records: 1, Bytes: 161, Start: i, Timed: true})
+	}
+	orders := &c.Topics[0].Batching
+	orders.Sample.Runs = []insight.SampledRun{run}
+	orders.Records = insight.Distribution{{From: 1, To: 1, Share: 0.75}, {From: 2, To: 3, Share: 0.25}}
+	orders.Waste.BytesPerSecond = cluster.Infer(1000*pricing.GiB/pricing.Month.Seconds(), cluster.Exact, "")
+
+	chatty := c.Topics[0]
+	chatty.Name = "chatty"
+	chatty.Batching.Waste.BytesPerSecond.Value *= 10
+	c.Topics = slices.Insert(c.Topics, 0, chatty)
+
+	route := func(kind insight.TrafficKind, topic string, crossed int64) insight.Traffic {
+		return insight.Traffic{
+			Route:  insight.Route{Kind: kind, Topic: topic, Evidence: cluster.Inferred},
+			Volume: insight.Volume{Bytes: max(crossed, 100), CrossZone: crossed, CrossZoneLow: crossed, CrossZoneHigh: crossed},
+		}
+	}
+	p.traffic.Routes = []insight.Traffic{route(insight.Produce, "chatty", 0), route(insight.Produce, "orders", 0), route(insight.Replication, "orders", 200)}
+	return c, p
+}
+
+func TestTopicsAreRankedByMoneyThenBytes(t *testing.T) {
+	c, p := wastefulShop()
+	d := get(t, site(c, p), root+"/batching", http.StatusOK)
+	d.says("Wasted a month $40.00") // 1,000 GiB, twice, at 2 cents
+	if got := d.firstColumn(); !slices.Equal(got, []string{"orders", "chatty"}) {
+		t.Errorf("the order is %q", got)
+	}
+
+	p.err = errors.New("disk I/O error")
+	d = get(t, site(c, p), root+"/batching", http.StatusOK)
+	d.says("Wasted a month unknown")
+	if got := d.firstColumn(); !slices.Equal(got, []string{"chatty", "orders"}) {
+		t.Errorf("without prices the order is %q", got)
+	}
+	get(t, site(c, p), "/api/v1"+root+"/batching", http.StatusOK).says(`"monthly":null`)
+}
+
+func TestATopicsBatchesLeadToTheirProducers(t *testing.T) {
+	h := site(wastefulShop())
+	topic := get(t, h, get(t, h, root+"/batching", http.StatusOK).link("orders"), http.StatusOK)
+	topic.says("orders: 1 record a batch", "No linger", "linger.ms=100", "2 – 3 25%", "40 sampled headers")
+	get(t, h, topic.link("Producer 7"), http.StatusOK).says("Producer 7 in orders", "Batch size 161 B", "Idempotent 100%")
+	get(t, h, link.ProducerBatching("shop", "orders", "8"), http.StatusNotFound).says("new id whenever it restarts")
+}
+
+func TestWhatIfFollowsTheURL(t *testing.T) {
+	h, page := site(wastefulShop()), link.Batching("shop", "orders")
+	d := get(t, h, page+"&linger_ms=500&batch_bytes=1100&codec=zstd", http.StatusOK)
+	// Ten records of 100 bytes fill a batch, which saves 900 headers a second: 134 GiB a month.
+	d.says("Records a batch 10 ", "linger.ms=500", "compression.type=zstd", "Saved on produce $0 ", "On replication $5.")
+
+	for _, bad := range []string{"linger_ms=-1", "linger_ms=NaN", "batch_bytes=1.5", "codec=brotli"} {
+		get(t, h, page+"&"+bad, http.StatusBadRequest).says("but must be")
+		get(t, h, "/api/v1"+root+"/batching/what-if?name=orders&"+bad, http.StatusBadRequest).says("but must be")
+	}
+}

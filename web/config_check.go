@@ -1,0 +1,79 @@
+package web
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/go-chi/chi/v5/middleware"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/configcheck"
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+	"github.com/rackpulse/rackpulse/web/internal/view"
+)
+
+// maxConfigForm leaves room for the form's other fields.
+const maxConfigForm = configcheck.MaxBytes + 16<<10
+
+func configForm(r *request) (ui.Page, error) {
+	return ui.Page{
+		Answer: answer.Answer{
+			Text:   "Check a producer's or a consumer's config",
+			Detail: "Each setting is explained against its default, and checked against the others and against this cluster.",
+		},
+		Still: true,
+		Body:  view.ConfigForm(r.Scope, configcheck.Options{}),
+	}, nil
+}
+
+// noStore keeps a browser from saving the answer to a config.
+var noStore = middleware.SetHeader("Cache-Control", "no-store")
+
+func checkConfig(r *request) (ui.Page, error) {
+	config, opts, err := readConfigForm(r.http)
+	var report *configcheck.Report
+	if opts.Cluster = r.Whole; err == nil {
+		report, err = configcheck.Check(config, opts)
+	}
+	if err != nil {
+		page := ui.Page{Status: http.StatusBadRequest, Still: true, Body: view.ConfigForm(r.Scope, configcheck.Options{Library: opts.Library, Role: opts.Role})}
+		page.Answer = answer.Answer{Tone: tone.Warning, Text: "This config cannot be checked", Detail: spell.Sentence(err.Error())}
+		if errors.Is(err, configcheck.ErrTooLarge) {
+			page.Status = http.StatusRequestEntityTooLarge
+		}
+		return page, nil
+	}
+	return ui.Page{Answer: answer.Config(report), Still: true, Body: view.ConfigReport(r.Scope, report, opts)}, nil
+}
+
+// readConfigForm keeps the upload in memory, so that no secret reaches a disk.
+func readConfigForm(req *http.Request) (config []byte, opts configcheck.Options, err error) {
+	req.Body = http.MaxBytesReader(nil, req.Body, maxConfigForm)
+	if err = req.ParseMultipartForm(maxConfigForm); err != nil {
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			return nil, opts, configcheck.ErrTooLarge
+		}
+		return nil, opts, errors.New("the form cannot be read: send it as multipart/form-data") // err may quote the body
+	}
+	opts = configcheck.Options{
+		Library: cluster.Library(req.PostFormValue("library")),
+		Version: req.PostFormValue("version"),
+		Role:    cluster.Role(req.PostFormValue("role")),
+	}
+	pasted := req.PostFormValue("config")
+	file, _, err := req.FormFile("file")
+	if err != nil {
+		return []byte(pasted), opts, nil
+	}
+	defer file.Close()
+	if strings.TrimSpace(pasted) != "" {
+		return nil, opts, errors.New("there is both a file and pasted text: give one of them")
+	}
+	config, err = io.ReadAll(file)
+	return config, opts, err
+}

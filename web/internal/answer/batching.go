@@ -1,0 +1,96 @@
+package answer
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/tuning"
+)
+
+// Batching says how many topics are written wastefully.
+func Batching(c *insight.Cluster) Headline {
+	var sampled, unsampled, wasteful int
+	for i := range c.Topics {
+		switch t := &c.Topics[i]; {
+		case t.Internal:
+		case !t.Batching.RecordsPerBatch.Known():
+			unsampled++
+		default:
+			sampled++
+			wasteful += min(len(t.Batching.Problems), 1)
+		}
+	}
+	detail := fmt.Sprintf("From the batch headers of %s.", human.Count(sampled, "topic"))
+	if unsampled > 0 {
+		detail += fmt.Sprintf(" %s no sample yet.", spell.Int(unsampled)+spell.Verb(unsampled, " more has", " more have"))
+	}
+	switch {
+	case sampled == 0:
+		return Headline{Answer{tone.Unknown, "No batches have been sampled", "Sampling needs Read on a topic, and records in it."}, "Unknown"}
+	case wasteful > 0:
+		text := spell.Part(wasteful, sampled, "sampled topic", "is", "are") + " batched wastefully"
+		return Headline{Answer{tone.Notice, text, detail}, human.Count(wasteful, "topic") + " to tune"}
+	}
+	return Headline{Answer{tone.Good, "No sampled topic is batched wastefully", detail}, "Nothing to tune"}
+}
+
+// BatchingOf says what the batches of a topic or a producer id are like, and what
+// is wrong with them.
+func BatchingOf(s tuning.Subject) Answer {
+	name := spell.Name(s.Topic.Name)
+	if s.Producer != nil {
+		name = ProducerID(s.Producer.ID) + " in " + name
+	}
+	records, known := s.RecordsPerBatch.Get()
+	if !known {
+		return Answer{tone.Unknown, name + ": no batches have been sampled", spell.Sentence(s.RecordsPerBatch.Basis)}
+	}
+	a := Answer{
+		Text:   fmt.Sprintf("%s: %s %s a batch", name, human.Number(records), spell.Verb(int(math.Ceil(records-0.05)), "record", "records")),
+		Detail: "Nothing here wastes enough to be worth a change.",
+	}
+	if len(s.Problems) > 0 {
+		a.Tone, a.Detail = tone.Notice, s.Problems[0].Summary
+	}
+	return a
+}
+
+// ProducerID names the batches that carry one id.
+func ProducerID(id cluster.Maybe[int64]) string {
+	if !id.Known {
+		return "Producers with no id"
+	}
+	return "Producer " + tuning.ProducerKey(id)
+}
+
+// Worth spells a monthly saving.
+func Worth(w cluster.Maybe[pricing.Worth], currency string) spell.Figure {
+	if !w.Known {
+		return spell.Figure{Text: spell.Unknown, Basis: "it needs a sample, and stored traffic of the topic"}
+	}
+	money := Signed(func(amount float64) string { return spell.Money(amount, currency) })
+	f := spell.Figure{Text: money(w.Value.Expected), Evidence: w.Value.Evidence, Basis: "today's rate, kept up for 730 hours"}
+	if low, high := money(w.Value.Low), money(w.Value.High); low != high {
+		f.Text, f.Basis = "≈ "+f.Text, "from "+low+" to "+high
+		if f.Evidence == cluster.Unknown {
+			f.Basis += ", as a zone is not known"
+		}
+	}
+	return f
+}
+
+// Signed extends a format to negative values.
+func Signed(format func(float64) string) func(float64) string {
+	return func(v float64) string {
+		if v < 0 {
+			return "−" + format(-v)
+		}
+		return format(v)
+	}
+}

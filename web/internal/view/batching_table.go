@@ -1,0 +1,115 @@
+package view
+
+import (
+	"time"
+
+	"github.com/a-h/templ"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/tuning"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+)
+
+type measure = cluster.Figure[float64]
+
+// BatchingTable lists topics that are already ranked.
+func BatchingTable(s *ui.Scope, prices tuning.Prices) table.Spec[tuning.Topic] {
+	type topic = tuning.Topic
+	return table.Spec[topic]{
+		Noun: "topic",
+		Columns: append(
+			append([]table.Column[topic]{nameColumn("Topic", func(t *topic) string { return t.Name }, func(name string) string { return batchingLink(s, name) })},
+				wasteColumns(prices, func(t *topic) (string, *insight.Batching) { return t.Name, &t.Batching })...),
+			batchColumns(s, func(t *topic) *insight.Batching { return &t.Batching })...),
+		Words:  func(t *topic) []string { return causeLabels(t.Batching.Problems) },
+		Calm:   func(t *topic) bool { return len(t.Batching.Problems) == 0 },
+		CalmAs: "with nothing to advise",
+	}
+}
+
+// ProducerIDTable lists the producer ids in a topic's sample.
+func ProducerIDTable(s *ui.Scope, b *TopicBatching) table.Spec[insight.ProducerBatching] {
+	type producer = insight.ProducerBatching
+	return table.Spec[producer]{
+		ID:   "ids",
+		Noun: "producer id",
+		Columns: append([]table.Column[producer]{
+			{
+				Title: "Producer",
+				Text:  func(p *producer) string { return answer.ProducerID(p.ID) },
+				Cell: func(p *producer) templ.Component {
+					return causedName(answer.ProducerID(p.ID), producerIDLink(s, b.Topic.Name, p.ID), p.Problems)
+				},
+			},
+			figureColumn("Of records", func(p *producer) measure { return cluster.Measure(p.RecordShare, "sampled batch headers") }, human.Percent),
+			countColumn("Partitions", func(p *producer) int { return p.Partitions }),
+		}, batchColumns(s, func(p *producer) *insight.Batching { return &p.Batching })...),
+		Calm:   func(p *producer) bool { return len(p.Problems) == 0 },
+		CalmAs: "with nothing to advise",
+	}
+}
+
+func wasteColumns[T any](prices tuning.Prices, of func(*T) (topic string, b *insight.Batching)) []table.Column[T] {
+	waste := func(row *T) insight.Waste { _, b := of(row); return b.Waste }
+	worth := func(row *T) cluster.Maybe[pricing.Worth] { return totalOf(prices.Waste(of(row))) }
+	columns := []table.Column[T]{
+		{
+			Title:  "Wasted a month",
+			Right:  true,
+			Number: func(row *T) (float64, bool) { return worth(row).Value.Expected, worth(row).Known },
+			Cell:   func(row *T) templ.Component { return ui.Figure(answer.Worth(worth(row), prices.Currency)) },
+		},
+		figureColumn("In bytes", func(row *T) measure { return waste(row).BytesPerSecond }, spell.ByteRate),
+		figureColumn("In requests", func(row *T) measure { return waste(row).RequestsPerSecond }, spell.Rate),
+	}
+	for i, column := range columns {
+		columns[i].Cell = func(row *T) templ.Component {
+			if _, b := of(row); len(b.Problems) == 0 && b.Waste.BytesPerSecond.Known() {
+				return ui.Quiet("none")
+			}
+			return column.Cell(row)
+		}
+	}
+	return columns
+}
+
+func batchColumns[T any](s *ui.Scope, of func(*T) *insight.Batching) []table.Column[T] {
+	return []table.Column[T]{
+		figureColumn("Records a batch", func(row *T) measure { return of(row).RecordsPerBatch }, human.Number),
+		figureColumn("Batch size", func(row *T) measure { return of(row).BytesPerBatch }, human.Bytes),
+		figureColumn("Batches", func(row *T) measure { return of(row).BatchesPerSecond }, spell.Rate),
+		wordColumn("Codec", func(row *T) cluster.Figure[string] { return of(row).Codec }),
+		countColumn("Sample", func(row *T) int { return of(row).Sampled }),
+		agoColumn("Sampled", s.Now, func(row *T) time.Time { return of(row).SampledAt }),
+	}
+}
+
+func totalOf(gain cluster.Maybe[pricing.Gain]) cluster.Maybe[pricing.Worth] {
+	return cluster.Maybe[pricing.Worth]{Value: gain.Value.Total, Known: gain.Known}
+}
+
+func batchingLink(s *ui.Scope, topic string) string {
+	return s.Keep(link.Batching(s.Cluster.Name, topic))
+}
+
+func producerIDLink(s *ui.Scope, topic string, id cluster.Maybe[int64]) string {
+	return s.Keep(link.ProducerBatching(s.Cluster.Name, topic, tuning.ProducerKey(id)))
+}
+
+func causeLabels(problems []insight.BatchProblem) []string {
+	labels := make([]string, len(problems))
+	for i := range problems {
+		labels[i] = spell.Label(problems[i].Cause)
+	}
+	return labels
+}
+
+// ByBatching ranks topics as the batching page does, but without their prices.
+func ByBatching(c *insight.Cluster) []tuning.Topic { return tuning.Prices{}.Rank(c) }
