@@ -17,6 +17,9 @@ func (r *Reader) checkAdvertised() error {
 		}
 		failures = append(failures, b.failure)
 	}
+	if connect.SignInFailed(failures) { // the bootstrap connection is merely older
+		return failures
+	}
 	return fmt.Errorf("%w. Those are the addresses that the brokers advertise, and only %s answers: check advertised.listeners, and that this host can reach them",
 		failures, r.informant.Address())
 }

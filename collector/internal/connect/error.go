@@ -32,6 +32,12 @@ func Unreached(err error) bool {
 	return ok && failure.stage < afterHandshake
 }
 
+// SignInFailed reports whether err comes of SASL, and so not of the address.
+func SignInFailed(err error) bool {
+	_, ok := errors.AsType[refusal](err)
+	return ok
+}
+
 // stage is how far a connection had come when it failed.
 type stage int
 

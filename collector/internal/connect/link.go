@@ -124,7 +124,7 @@ func (l *Link) interruptibly(ctx context.Context, call func() error) error {
 }
 
 func (l *Link) fail(ctx context.Context, err error, at stage) error {
-	if _, worded := errors.AsType[refusal](err); ctx.Err() != nil && !worded {
+	if ctx.Err() != nil && !SignInFailed(err) {
 		err = ctx.Err()
 	}
 	failure := &Error{Address: l.address, Cause: l.diagnose(err, at), stage: at, err: err}
