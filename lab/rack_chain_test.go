@@ -1,0 +1,127 @@
+//go:build lab
+
+package lab_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/netip"
+	"os"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/rackpulse/rackpulse/lab/internal/kafka"
+	"github.com/rackpulse/rackpulse/lab/internal/product"
+)
+
+// chainPrice makes a trickle of bytes worth listing as a saving.
+const chainPrice = "price: {per_gib: 10000}\n"
+
+// TestRackChain sets client.rack, and breaks one other link at a time. The case
+// of a missing selector needs other brokers, and is in TestSecuredCluster.
+func TestRackChain(t *testing.T) {
+	t.Parallel()
+	ctx := testContext(t)
+	server, err := product.Start(ctx, product.Config{Dir: os.Getenv("RACKPULSE_LAB_DIR"), YAML: fmt.Sprintf(
+		"interval: 2s\n%sclusters: {brokers: [%s], zones: {az-2: {subnets: 127.51.2.0/24, aliases: us-east-1b}}}", chainPrice, shared.Bootstrap())})
+	must(t, err)
+	t.Cleanup(func() { must(t, server.Close()) })
+
+	tests := map[string]func(*testing.T){}
+	for name, c := range map[string]struct {
+		rack     string
+		replicas []int32
+		link     string
+	}{
+		"misspelt-rack":    {"AZ-2", []int32{1, 2}, "wrong-client-rack"},
+		"zone-name-for-id": {"us-east-1b", []int32{1, 2}, "wrong-client-rack"},
+		"one-replica":      {"az-2", []int32{1}, "no-local-replica"},
+	} {
+		tests[name] = func(t *testing.T) {
+			group := uniqueName(t)
+			must(t, shared.CreateTopic(ctx, kafka.Topic{Name: group, Assignment: [][]int32{c.replicas}}))
+			startRackReader(t, shared, group, group, c.rack)
+			if len(c.replicas) == 1 { // two more replicas pay only with more than two readers
+				for range 3 {
+					startRackReader(t, shared, uniqueName(t), group, c.rack)
+				}
+			}
+			wantBrokenLink(t, shared, server.Client, group, c.link)
+		}
+	}
+	sideBySide(t, tests)
+}
+
+// startRackReader writes a trickle to a topic and reads it from az-2, as a group
+// and client of that name, until the test ends.
+func startRackReader(t *testing.T, c *kafka.Cluster, name, topic, rack string) {
+	t.Helper()
+	c.Proxy.SetHost(name, netip.AddrFrom4([4]byte{127, 51, 2, byte(namesGiven.Add(1))}))
+	client, err := kgo.NewClient(kgo.SeedBrokers(c.Addrs()...), kgo.ClientID(name), kgo.Rack(rack), kgo.DisableClientMetrics(),
+		kgo.ConsumerGroup(name), kgo.ConsumeTopics(topic), kgo.AutoCommitInterval(time.Second),
+		kgo.DefaultProduceTopic(topic), kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.DisableIdempotentWrite())
+	must(t, err)
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() {
+		for ctx.Err() == nil {
+			client.PollFetches(ctx)
+		}
+	})
+	running.Go(func() {
+		for tick := time.Tick(250 * time.Millisecond); ctx.Err() == nil; <-tick {
+			client.Produce(ctx, &kgo.Record{Value: make([]byte, 1000)}, nil)
+		}
+	})
+	t.Cleanup(func() {
+		stop()
+		running.Wait()
+		client.Close()
+	})
+}
+
+// wantBrokenLink checks a group whose partition is led by broker 1, in az-1.
+func wantBrokenLink(t *testing.T, c *kafka.Cluster, api *product.Client, group, link string) {
+	t.Helper()
+	ctx := testContext(t)
+	var cost struct {
+		product.Cost
+		Savings []struct {
+			Link   string
+			Groups []string
+		}
+	}
+	var links []string
+	eventually(ctx, t, func() error {
+		body, err := api.Get(ctx, "/api/v1/clusters/"+api.Cluster+"/cost?limit=1000")
+		if err != nil {
+			return err
+		}
+		must(t, json.Unmarshal(body, &cost))
+		links = nil
+		for _, saving := range cost.Savings {
+			if slices.Contains(saving.Groups, group) {
+				links = append(links, saving.Link)
+			}
+		}
+		if !slices.Equal(links, []string{link}) {
+			return fmt.Errorf("the broken links are %v, want %s", links, link)
+		}
+		return nil
+	})
+
+	fetches := c.Proxy.Traffic().Client(group).API(kmsg.Fetch)
+	if all, remote := fetches.Total().ResponseBytes, fetches.Broker(1).Total().ResponseBytes; all == 0 || remote != all {
+		t.Errorf("the leader served %d of %d bytes, so the link is not broken", remote, all)
+	}
+	at := slices.IndexFunc(cost.Groups, func(g product.GroupCost) bool { return g.Name == group })
+	if g := cost.Groups[at]; g.FetchedBytes.Value == 0 || g.CrossZoneBytes != g.FetchedBytes {
+		t.Errorf("every byte crossed zones, but Rackpulse says %+v", g)
+	}
+}

@@ -1,0 +1,356 @@
+//go:build lab
+
+package lab_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"software.sslmate.com/src/go-pkcs12"
+
+	"github.com/rackpulse/rackpulse/internal/credentials/credentialstest"
+	"github.com/rackpulse/rackpulse/lab/internal/kafka"
+	"github.com/rackpulse/rackpulse/lab/internal/product"
+)
+
+// way is one cluster entry of the config file, and the phrase of its outage if it
+// must have one.
+type way struct{ yaml, outage string }
+
+// limited begins the names of the ways that have a test of their own.
+const limited = "limited-"
+
+// security is one Rackpulse that watches the secured cluster in every way at once.
+type security struct {
+	*secured
+	server       *product.Server
+	ways         map[string]way
+	group        string // reads the topic of the same name
+	rotatingFile string
+}
+
+func TestSecuredCluster(t *testing.T) {
+	t.Parallel()
+	if !shared.HasSecurity() {
+		t.Skipf("KRaft in Kafka %s has no SCRAM", shared.Version)
+	}
+	ctx := testContext(t)
+	s := &security{secured: startSecured(ctx, t), group: uniqueName(t), rotatingFile: credentialstest.File(t, "rotating", password)}
+	must(t, s.CreateTopic(ctx, kafka.Topic{Name: s.group, Assignment: [][]int32{{1, 2}}}))
+	startRackReader(t, s.Cluster, s.group, s.group, "az-2")
+	s.ways = s.everyWay(ctx, t)
+	s.grantTiers(t)
+
+	config := "interval: 2s\n" + chainPrice + "clusters:\n"
+	for _, name := range slices.Sorted(maps.Keys(s.ways)) {
+		config += fmt.Sprintf("  - {name: %s, %s}\n", name, s.ways[name].yaml)
+	}
+	var err error
+	s.server, err = product.Start(ctx, product.Config{YAML: config, Dir: os.Getenv("RACKPULSE_LAB_DIR")})
+	must(t, err)
+	t.Cleanup(func() { must(t, s.server.Close()) })
+
+	sideBySide(t, map[string]func(*testing.T){
+		"ways":            s.testWays,
+		"tiers":           s.testTiers,
+		"hosted":          s.testHosted,
+		"printed-command": s.testPrintedCommand,
+		"rotation":        s.testRotation,
+		"no-selector": func(t *testing.T) {
+			wantBrokenLink(t, s.Cluster, s.client("tls"), s.group, "no-replica-selector")
+		},
+	})
+	t.Run("no-secret-leaks", s.testNoSecretLeaks)
+}
+
+func (s *security) client(name string) *product.Client {
+	return &product.Client{URL: s.server.URL, Cluster: name}
+}
+
+func (s *security) everyWay(ctx context.Context, t *testing.T) map[string]way {
+	right, wrong := credentialstest.File(t, "right", password+"\r\n"), credentialstest.File(t, "wrong", wrongPassword)
+	stranger := credentialstest.NewAuthority(t, "Another CA")
+	super := s.ca.Issue(t, "super")
+	seed, err := pkcs12.Modern2023.Encode(super.Key, super.Certificate, nil, storePassword)
+	must(t, err)
+
+	trusting := func(listener, more string) string {
+		return fmt.Sprintf("brokers: %s, tls: {ca_file: %s%s}", s.at(listener), s.caFile, more)
+	}
+	presenting := func(p credentialstest.Pair) string {
+		return trusting("MUTUAL", fmt.Sprintf(", cert_file: %s, key_file: %s", credentialstest.File(t, "cert", p.CertificatePEM()), credentialstest.File(t, "key", p.KeyPEM())))
+	}
+	sasl := func(mechanism, user, file string) string {
+		return fmt.Sprintf(", sasl: {mechanism: %s, username: %s, password_file: %s}", mechanism, user, file)
+	}
+	oauth := func(scope, file string) string {
+		return fmt.Sprintf("%s, sasl: {mechanism: oauthbearer, oauth: {token_url: %q, ca_file: %s, client_id: super, client_secret_file: %s, scopes: %s}}",
+			trusting("SASL", ""), s.issuer.URL, s.caFile, file, scope)
+	}
+	properties := func(listener string, lines ...string) string {
+		return "command_config: " + credentialstest.File(t, "client.properties", "bootstrap.servers="+s.at(listener)+"\n"+strings.Join(lines, "\n"))
+	}
+	stores := func(kind string) string {
+		trust, keys := s.javaStores(ctx, t, kind, credentialstest.File(t, "seed.p12", seed))
+		return properties("MUTUAL", "security.protocol=SSL", "ssl.truststore.location="+trust, "ssl.truststore.password="+storePassword,
+			"ssl.keystore.location="+keys, "ssl.keystore.password="+storePassword)
+	}
+	overTLS, plaintext := trusting("SASL", ""), "brokers: "+s.at("ASTRAY")
+
+	ways := map[string]way{
+		"tls":           {yaml: trusting("TLS", "")},
+		"mutual-pem":    {yaml: presenting(super)},
+		"mutual-jks":    {yaml: stores("JKS")},
+		"mutual-pkcs12": {yaml: stores("PKCS12")},
+		"plain":         {yaml: overTLS + sasl("plain", "super", right)},
+		"scram-256":     {yaml: overTLS + sasl("scram-sha-256", "super", right)},
+		"oauth":         {yaml: oauth("kafka", right)},
+		"scram-512-jaas": {yaml: properties("CLEAR", "security.protocol=SASL_PLAINTEXT", "sasl.mechanism=SCRAM-SHA-512",
+			`sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required \`,
+			`  username="super" \`, `  password="`+strings.ReplaceAll(jaasPassword, `\`, `\\`)+`";`)},
+
+		"wrong-plain":     {overTLS + sasl("plain", "super", wrong), `refused the PLAIN sign-in: the username or password of "super" is wrong`},
+		"wrong-scram":     {overTLS + sasl("scram-sha-512", "super", wrong), `refused the SCRAM-SHA-512 sign-in: the username or password of "super" is wrong`},
+		"wrong-secret":    {oauth("kafka", wrong), "gave no token: the client id or secret is wrong"},
+		"wrong-audience":  {oauth("other", right), "refused the OAUTHBEARER sign-in: it does not accept the token"},
+		"wrong-mechanism": {"brokers: " + s.at("CLEAR") + sasl("plain", "super", right), "does not offer PLAIN, only SCRAM-SHA-512"},
+		"sasl-missing":    {overTLS, "needs SASL"},
+		"sasl-unwanted":   {plaintext + sasl("plain", "super", right), "does not use SASL"},
+		"tls-missing":     {"brokers: " + s.at("TLS"), "expects TLS"},
+		"tls-unwanted":    {plaintext + ", tls: true", "the listener is likely plaintext"},
+		"unknown-ca":      {"tls: true, brokers: " + s.at("TLS"), `unknown CA, "CN=Lab CA,O=Lab"`},
+		"wrong-name":      {trusting("TLS", ", server_name: other.test"), "not for other.test, but for 127.0.0.1"},
+		"cert-missing":    {trusting("MUTUAL", ""), "requires a client certificate"},
+		"cert-untrusted":  {presenting(stranger.Issue(t, "super")), `does not trust the issuer, "CN=Another CA,O=Lab"`},
+		"astray":          {plaintext, "only " + s.at("ASTRAY") + " answers: check advertised.listeners"},
+
+		limited + "rotating": {yaml: overTLS + sasl("scram-sha-512", "rotating", s.rotatingFile)},
+		limited + "hosted":   {yaml: overTLS + sasl("plain", "hosted", right)},
+		limited + "stranger": {yaml: presenting(s.ca.Issue(t, "O'Neill, Ops"))},
+	}
+	for tier := range len(documentedTiers(t)) {
+		ways[fmt.Sprint(limited, "tier", tier+1)] = way{yaml: overTLS + sasl("plain", fmt.Sprint("tier", tier+1), right)}
+	}
+	return ways
+}
+
+var kafkaSources = []string{"groups", "offsets", "configs", "log-dirs", "offsets-topic", "batch-headers"}
+
+// testWays waits out a session first, so a way that works has signed in again.
+func (s *security) testWays(t *testing.T) {
+	ctx := testContext(t)
+	first, err := s.client("oauth").AwaitCollection(ctx, time.Time{})
+	must(t, err)
+	for name, w := range s.ways {
+		switch {
+		case strings.HasPrefix(name, limited):
+		case w.outage != "":
+			t.Log(name, "→", s.awaitOutage(ctx, t, name, w.outage))
+		default:
+			_, err := s.client(name).AwaitCollection(ctx, first.CollectedAt.Add(sessionLife))
+			must(t, err)
+			s.awaitExactly(ctx, t, name, kafkaSources)
+			s.awaitLag(ctx, t, name)
+		}
+	}
+}
+
+func (s *security) awaitOutage(ctx context.Context, t *testing.T, name, phrase string) (cause string) {
+	t.Helper()
+	eventually(ctx, t, func() error {
+		clusters, err := s.server.Clusters(ctx)
+		for _, c := range clusters {
+			if c.Name == name && c.Outage != nil {
+				cause = c.Outage.Cause
+			}
+		}
+		if err == nil && !strings.Contains(cause, phrase) {
+			err = fmt.Errorf("%s: the outage is %q, want %q", name, cause, phrase)
+		}
+		return err
+	})
+	return cause
+}
+
+// awaitExactly waits until those sources are ok, and the others name a grant.
+func (s *security) awaitExactly(ctx context.Context, t *testing.T, name string, ok []string) {
+	t.Helper()
+	eventually(ctx, t, func() error {
+		sources, err := s.client(name).Sources(ctx)
+		if err != nil {
+			return err
+		}
+		for _, want := range kafkaSources {
+			at := slices.IndexFunc(sources, func(s product.Source) bool { return s.Name == want })
+			if at < 0 {
+				return fmt.Errorf("%s has no source %s", name, want)
+			}
+			works, got := slices.Contains(ok, want), sources[at]
+			if works != (got.State == "ok") || !works && !strings.Contains(strings.ToLower(got.Remedy), "grant ") {
+				return fmt.Errorf("%s: want only %v to work, but %+v", name, ok, got)
+			}
+		}
+		return nil
+	})
+}
+
+func (s *security) awaitLag(ctx context.Context, t *testing.T, name string) {
+	t.Helper()
+	eventually(ctx, t, func() error {
+		g, err := s.client(name).Group(ctx, s.group)
+		if err == nil && (len(g.Members) != 1 || !g.Lag.Known) {
+			err = fmt.Errorf("%s: want a member and a lag, got %+v", name, g)
+		}
+		return err
+	})
+}
+
+// tier is a row of the manual's table of permissions.
+type tier struct {
+	sources []string
+	acl     string
+}
+
+var (
+	tierRow  = regexp.MustCompile("(?m)^\\| `(--operation [^`]+)` \\| ([^|]+) \\|")
+	codeSpan = regexp.MustCompile("`([^`]+)`")
+)
+
+func documentedTiers(t *testing.T) (tiers []tier) {
+	manual, err := os.ReadFile("../docs/connecting.md")
+	must(t, err)
+	for _, row := range tierRow.FindAllStringSubmatch(string(manual), -1) {
+		next := tier{acl: row[1]}
+		for _, source := range codeSpan.FindAllStringSubmatch(row[2], -1) {
+			next.sources = append(next.sources, source[1])
+		}
+		tiers = append(tiers, next)
+	}
+	if len(tiers) == 0 {
+		t.Fatal("the manual lists no permissions")
+	}
+	return tiers
+}
+
+// grantTiers gives the user tierN the first N rows. It comes before Rackpulse
+// starts, which asks for what was denied only now and then.
+func (s *security) grantTiers(t *testing.T) {
+	tiers := documentedTiers(t)
+	grants := map[string]func(*testing.T){
+		"grant-hosted": func(t *testing.T) {
+			s.grant(testContext(t), t, "--allow-principal User:hosted --operation Describe --group '*' --topic "+s.group)
+		},
+	}
+	for i, row := range tiers {
+		for user := i + 1; user <= len(tiers); user++ {
+			row.acl += fmt.Sprint(" --allow-principal User:tier", user)
+		}
+		grants[fmt.Sprint("grant-tier", i+1)] = func(t *testing.T) { s.grant(testContext(t), t, row.acl) }
+	}
+	sideBySide(t, grants)
+}
+
+func (s *security) testTiers(t *testing.T) {
+	ctx := testContext(t)
+	var opened []string
+	for i, row := range documentedTiers(t) {
+		name := fmt.Sprint(limited, "tier", i+1)
+		opened = append(opened, row.sources...)
+		s.awaitExactly(ctx, t, name, opened)
+		s.awaitLag(ctx, t, name)
+	}
+	if len(opened) != len(kafkaSources) {
+		t.Errorf("the manual's tiers open only %v", opened)
+	}
+}
+
+// testHosted hides the offsets topic and the cluster, as Confluent Cloud does.
+func (s *security) testHosted(t *testing.T) {
+	ctx := testContext(t)
+	s.awaitExactly(ctx, t, limited+"hosted", []string{"groups", "offsets"})
+	s.awaitLag(ctx, t, limited+"hosted")
+}
+
+// testPrintedCommand runs what Rackpulse advises a principal with no ACL at all.
+func (s *security) testPrintedCommand(t *testing.T) {
+	ctx, c := testContext(t), s.client(limited+"stranger")
+	_, err := c.AwaitCollection(ctx, time.Time{})
+	must(t, err)
+	if groups, err := c.Groups(ctx); err != nil || len(groups) > 0 {
+		t.Fatalf("with no ACL: %v, %v", groups, err)
+	}
+	var arguments string
+	eventually(ctx, t, func() error {
+		var answer struct {
+			Sources []struct{ Steps []struct{ Code string } }
+		}
+		body, err := c.Get(ctx, "/api/v1/clusters/"+c.Cluster+"/sources")
+		must(t, err)
+		must(t, json.Unmarshal(body, &answer))
+		if len(answer.Sources[0].Steps) == 0 {
+			return fmt.Errorf("no command for the groups in %s", body)
+		}
+		_, arguments, _ = strings.Cut(answer.Sources[0].Steps[0].Code, " --add ")
+		return nil
+	})
+	s.grant(ctx, t, arguments)
+	s.awaitLag(ctx, t, c.Cluster)
+}
+
+// testRotation shows that sessions do end: an open connection would otherwise
+// outlive the change of password.
+func (s *security) testRotation(t *testing.T) {
+	const name, next = limited + "rotating", password + "-next"
+	ctx := testContext(t)
+	s.awaitExactly(ctx, t, name, kafkaSources)
+	s.setPassword(ctx, t, "rotating", kadm.ScramSha512, next)
+	s.awaitOutage(ctx, t, name, `the username or password of "rotating" is wrong`)
+
+	must(t, os.WriteFile(s.rotatingFile, []byte(next), 0o600))
+	_, err := s.client(name).AwaitCollection(ctx, time.Now())
+	must(t, err)
+	s.awaitExactly(ctx, t, name, kafkaSources)
+}
+
+func (s *security) testNoSecretLeaks(t *testing.T) {
+	ctx := testContext(t)
+	outputs := map[string][]byte{}
+	paths := []string{"/", "/metrics", "/api/v1/clusters"}
+	for name := range s.ways {
+		paths = append(paths, "/clusters/"+name, "/clusters/"+name+"/sources", "/api/v1/clusters/"+name+"/sources")
+	}
+	var err error
+	for _, path := range paths {
+		outputs[path], err = s.server.Get(ctx, path)
+		must(t, err)
+	}
+	must(t, s.server.Stop(ctx))
+	files, err := filepath.Glob(s.server.DBPath() + "*")
+	must(t, err)
+	for _, file := range append(files, s.server.LogPath()) {
+		outputs[file], err = os.ReadFile(file)
+		must(t, err)
+	}
+
+	if !bytes.Contains(outputs[s.server.LogPath()], []byte("is wrong")) || !bytes.Contains(outputs[s.server.DBPath()], []byte(s.group)) {
+		t.Error("the log or the database lacks what it should hold, so the search shows nothing")
+	}
+	for where, output := range outputs {
+		for _, secret := range append(s.issuer.Issued(), secretMark, "PRIVATE KEY") {
+			if bytes.Contains(output, []byte(secret)) {
+				t.Errorf("%s holds the secret %.20q", where, secret)
+			}
+		}
+	}
+}
