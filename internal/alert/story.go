@@ -60,7 +60,7 @@ func limitStory(c *insight.Cluster, g *insight.Group, f *insight.Finding, limit 
 	over := fmt.Sprintf("The group is %s behind, over its limit of %s.", human.Duration(g.Behind.Value), human.Duration(limit))
 	if f != nil {
 		s := findingStory(c, f)
-		s.Severity, s.Facts = insight.Critical, slices.Insert(s.Facts, 0, Fact{over, g.Behind.Evidence})
+		s.Severity, s.Summary = insight.Critical, s.Summary+" "+over
 		return s
 	}
 	s := findingStory(c, &insight.Finding{Cause: insight.GroupCause, Title: g.Name, Diagnosis: g.Diagnosis, Groups: []string{g.Name}})

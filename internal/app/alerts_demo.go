@@ -13,10 +13,11 @@ type nowhere struct{}
 
 func (nowhere) Send(context.Context, []alert.Notice) error { return nil }
 
-// demoAlerts has short waits, so that there is soon something to see.
+// demoAlerts has short waits, so that there is soon something to see. Seeding its
+// history is not to count as a loss of sight.
 func demoAlerts() dispatch.Settings {
 	s := dispatch.Settings{Senders: map[string]dispatch.Sender{}, Policy: alert.Policy{
-		Timing: alert.Timing{Wait: 10 * time.Second, Grace: time.Minute, ResolveAfter: 30 * time.Second, LostSightAfter: 2 * time.Minute},
+		Timing: alert.Timing{Wait: 10 * time.Second, Grace: time.Minute, ResolveAfter: 30 * time.Second, LostSightAfter: 10 * time.Minute},
 		Rules:  []alert.Rule{{Groups: []string{"payment-*", "invoice-*"}, MaxBehind: 45 * time.Second}},
 		Channels: []alert.Channel{
 			{Name: "on-call", Service: alert.PagerDuty},
