@@ -4,8 +4,10 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/web/internal/answer"
 	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
 	"github.com/rackpulse/rackpulse/web/internal/tone"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
@@ -35,6 +37,10 @@ func (s *server) explain(r *request, section ui.Section, err error) (int, ui.Pag
 	}
 	if bad, ok := errors.AsType[*query.Error](err); ok {
 		page.Answer = answer.Answer{Tone: tone.Notice, Text: "This link has a bad parameter", Detail: bad.Error() + "."}
+		return http.StatusBadRequest, page
+	}
+	if bad, ok := errors.AsType[*alert.RequestError](err); ok {
+		page.Answer = answer.Answer{Tone: tone.Notice, Text: "That was not done", Detail: spell.Capital(bad.Text) + "."}
 		return http.StatusBadRequest, page
 	}
 	s.log(r, "reading history", err)

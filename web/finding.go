@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/a-h/templ"
 	"github.com/go-chi/chi/v5"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -44,11 +45,12 @@ func (s *server) finding(r *request) (ui.Page, error) {
 		}
 		f.Evidence = s.evidence(r, in, f.EvidenceGroup)
 	}
+	alerts := view.NewAlerts(r.Scope, s.Alerts.Status(in.Cluster), s.Demo)
 	return ui.Page{
 		Subject: in.Title,
 		Answer:  in.Answer(),
 		Actions: view.FindingActions(r.Scope, f),
-		Body:    view.FindingPage(r.Scope, f),
+		Body:    templ.Join(view.FindingAlert(alerts, &in.Finding), view.FindingPage(r.Scope, f)),
 	}, nil
 }
 

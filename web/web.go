@@ -11,6 +11,8 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
 	"github.com/rackpulse/rackpulse/internal/auth"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -49,8 +51,9 @@ type Options struct {
 	Present Present
 	Past    Past
 	Price   pricing.Source
-	Reports *report.Desk // nil leaves the reports out
-	Demo    bool         // every page says that it shows the demo
+	Alerts  *dispatch.Dispatcher // nil shows none
+	Reports *report.Desk         // nil leaves the reports out
+	Demo    bool                 // every page says that it shows the demo
 	Version string
 	Metrics []prometheus.Collector // served at /metrics beside the clusters' own
 	Now     func() time.Time       // time.Now if nil
@@ -71,13 +74,16 @@ func New(opts Options) http.Handler {
 	if opts.Logger == nil {
 		opts.Logger = slog.Default()
 	}
+	if opts.Alerts == nil {
+		opts.Alerts = dispatch.New(nil, nil, alert.Ledger{}, dispatch.Settings{}, opts.Logger) // never run
+	}
 	s := &server{opts}
 
 	r := chi.NewRouter()
 	r.NotFound(s.page(s.notFound))
 
 	r.Method(http.MethodGet, "/metrics", metrics.Handler(opts.Present, opts.Version, opts.Metrics...))
-	r.Mount("/api/v1", api.New(api.Options{Present: opts.Present, Past: opts.Past, Price: opts.Price, Reports: opts.Reports, Now: opts.Now}))
+	r.Mount("/api/v1", api.New(api.Options{Present: opts.Present, Past: opts.Past, Price: opts.Price, Reports: opts.Reports, Alerts: opts.Alerts, Now: opts.Now}))
 
 	r.Get("/", s.home)
 	r.Route(link.Cluster("{cluster}"), func(r chi.Router) {
@@ -113,6 +119,7 @@ func New(opts Options) http.Handler {
 		r.Get("/findings/{id}", s.page(in(ui.Triage, s.finding)))
 		r.Get("/findings/{id}/summary.md", s.findingSummary)
 		s.reportRoutes(r, opts.Reports)
+		s.alertRoutes(r)
 	})
 	return s.guard(r)
 }

@@ -104,6 +104,7 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 		Price:   a.live,
 		Metrics: a.live.collectors(),
 		Reports: a.reports.desk,
+		Alerts:  a.alerts,
 		Demo:    cfg.Demo,
 		Version: opts.Version,
 		Logger:  a.log,

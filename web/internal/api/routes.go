@@ -17,7 +17,7 @@ func (a api) routes() []route {
 		points   = number("points", "The most points in a series", defaultPoints, 1, maxPoints)
 		id       = segment("id", "The finding's id")
 	)
-	return []route{
+	return append([]route{
 		get("/clusters", "The clusters, and the health of their collection", a.clusters),
 
 		get("/clusters/{cluster}/groups", "Consumer groups, by name", a.groups,
@@ -78,5 +78,5 @@ func (a api) routes() []route {
 		get("/clusters/{cluster}/series", "The history of the cluster, a group or a topic", a.series,
 			word("group", "The group to chart"), word("topic", "The topic to chart"),
 			choice("metric", "Those wanted; by default, all that have a single series", metricNames()).repeated(), points, from, to),
-	}
+	}, a.alertRoutes()...)
 }

@@ -22,6 +22,7 @@ type Section struct {
 var (
 	Overview     = Section{"Overview", "", "M2.5 2.5h4.5v4.5h-4.5zM9.5 2.5h4v4.5h-4zM2.5 9.5h4.5v4h-4.5zM9.5 9.5h4v4h-4z"}
 	Triage       = Section{"Triage", "/triage", "M3.5 14V2.5h9l-2 3.2 2 3.3h-9"}
+	Alerts       = Section{"Alerts", "/alerts", "M2.5 11.5h11L12 9V6.2a4 4 0 0 0-8 0V9zM6.5 13.8h3"}
 	Timeline     = Section{"Timeline", "/timeline", "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2zM8 5v3.2l2.2 1.3"}
 	Groups       = Section{"Groups", "/groups", "M6 3a2.2 2.2 0 1 0 0 4.4A2.2 2.2 0 0 0 6 3zM1.8 13c.4-4.4 8-4.4 8.4 0M10.8 3.2c2.2.6 2.2 3.4 0 4M12 9.8c1.3.5 2 1.6 2.2 3.2"}
 	Heartbeats   = Section{"Heartbeats", "/heartbeats", "M1.5 8.5h3l1.8-5 3.2 9 1.8-4h3.2"}
@@ -45,7 +46,7 @@ var navigation = []struct {
 	heading  string
 	sections []Section
 }{
-	{"", []Section{Overview, Triage, Timeline, Teams}},
+	{"", []Section{Overview, Triage, Alerts, Timeline, Teams}},
 	{"Consumers", []Section{Groups, Heartbeats, Polls, Coordinators}},
 	{"Efficiency", []Section{Cost, Reports, Batching, Producers, ConfigCheck}},
 	{"Cluster", []Section{Topics, Brokers, Placement, Sources, Manual}},

@@ -1,0 +1,102 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/auth"
+	"github.com/rackpulse/rackpulse/web/internal/owner"
+	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+	"github.com/rackpulse/rackpulse/web/internal/view"
+)
+
+// alertRoutes adds the page of alerts, which also takes every form about them.
+func (s *server) alertRoutes(r chi.Router) {
+	r.Get(ui.Alerts.Path, s.page(in(ui.Alerts, s.alerts)))
+	r.With(s.operatorsOnly).Post(ui.Alerts.Path, s.operate)
+}
+
+func (s *server) alerts(r *request) (page ui.Page, err error) {
+	a := view.NewAlerts(r.Scope, s.Alerts.Status(r.Cluster.Name), s.Demo)
+	var resolved []*alert.Alert
+	for _, one := range a.Shown(r.Now) {
+		switch {
+		case !one.Concerns(r.Team):
+		case one.Open():
+			a.Open = append(a.Open, one)
+		default:
+			resolved = append(resolved, one)
+		}
+	}
+	page = ui.Page{Answer: a.Answer(), Body: view.AlertsPage(a)}
+
+	if a.Listing, err = table.ParseListing(r.URL, ""); err != nil {
+		return ui.Page{}, err
+	}
+	a.PageOpen()
+	deliveries := slices.DeleteFunc(slices.Clone(a.Deliveries), func(d alert.Delivery) bool { return !d.Notice.Concerns(r.Team) })
+	var errs [3]error
+	a.SilenceTable, errs[0] = a.SilenceSpec(auth.From(r.context()).CanOperate()).Apply(r.URL, a.Silences)
+	a.ResolvedTable, errs[1] = a.ResolvedSpec().ApplyTo(r.URL, resolved)
+	a.MessageTable, errs[2] = a.MessageSpec().Apply(r.URL, deliveries)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return ui.Page{}, err
+	}
+	return page, nil
+}
+
+// operate does what a form asks, and leads back to the page that it was on.
+func (s *server) operate(w http.ResponseWriter, req *http.Request) {
+	const largestForm = 16 << 10
+	req.Body = http.MaxBytesReader(w, req.Body, largestForm)
+	r := s.newRequest(req)
+	var back string
+	_, err := in(ui.Alerts, func(r *request) (_ ui.Page, err error) {
+		back, err = s.do(r)
+		return ui.Page{}, err
+	})(r)
+	if err != nil {
+		s.page(in(ui.Alerts, func(*request) (ui.Page, error) { return ui.Page{}, err }))(w, req)
+		return
+	}
+	http.Redirect(w, req, back, http.StatusSeeOther)
+}
+
+func (s *server) do(r *request) (back string, err error) {
+	if err := r.http.ParseForm(); err != nil {
+		return "", &alert.RequestError{Text: "the form is too large, or cannot be read"}
+	}
+	form, cluster := r.http.PostForm, r.Cluster.Name
+	if back = r.SectionLink(ui.Alerts); form.Get("finding") != "" {
+		back = r.FindingLink(url.PathEscape(form.Get("finding")))
+	}
+	lasts, _ := time.ParseDuration(form.Get("for")) // a note that does not last is refused
+	note := alert.Note{By: cmp.Or(auth.From(r.context()).Name, form.Get("by")), Why: form.Get("why"), Until: time.Now().Add(lasts)}
+	by := cmp.Or(note.By, "an operator")
+
+	switch form.Get("do") {
+	case "acknowledge":
+		err = s.Alerts.Acknowledge(cluster, form.Get("alert"), note)
+	case "silence":
+		team, known := owner.Choose(r.Whole, form.Get("team"))
+		if !known {
+			return "", &alert.RequestError{Text: "the team must be " + owner.Choices(r.Whole)}
+		}
+		_, err = s.Alerts.Silence(cluster, alert.Silence{Note: note, Groups: form.Get("groups"), Team: team}, form.Get("alert"))
+	case "end":
+		_, err = s.Alerts.EndSilence(cluster, form.Get("silence"), by)
+	case "test":
+		_, err = s.Alerts.Test(r.context(), cluster, form.Get("channel"), by)
+		back += "#channels"
+	default:
+		err = &alert.RequestError{Text: "the form does not say what to do"}
+	}
+	return back, err
+}

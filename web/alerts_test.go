@@ -1,0 +1,152 @@
+package web_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
+	"github.com/rackpulse/rackpulse/internal/auth"
+	"github.com/rackpulse/rackpulse/internal/openapi/openapitest"
+	"github.com/rackpulse/rackpulse/web"
+)
+
+const alertsPage = "/clusters/shop/alerts"
+
+type brokenChannel struct{}
+
+func (brokenChannel) Send(context.Context, []alert.Notice) error { return errors.New("no_service") }
+
+// alerting is the shop with its finding firing, and that alert's id.
+func alerting(name string) (http.Handler, string) {
+	c, past := shop(name)
+	c.At = time.Now() // operators' notes run by the real clock
+	settings := dispatch.Settings{
+		Policy:  alert.Policy{Channels: []alert.Channel{{Name: "chat", Service: alert.Slack}}},
+		Senders: map[string]dispatch.Sender{"chat": brokenChannel{}},
+	}
+	book := alert.Book{Cluster: c.Name}
+	queued := alert.Delivery{ID: 1, Notice: book.Step(&settings.Policy, c, c.At)[0], Outcome: alert.Queued}
+	opts := options(c, past)
+	opts.Now = time.Now
+	opts.Alerts = dispatch.New(nil, nil, alert.Ledger{Books: []alert.Book{book}, Outbox: []alert.Delivery{queued}}, settings, slog.Default())
+	return web.New(opts), book.Alerts[0].ID
+}
+
+func as(v auth.Visitor, h http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.ServeHTTP(w, r.WithContext(auth.With(r.Context(), v))) })
+}
+
+func submit(t *testing.T, h http.Handler, path, body string, status int) *httptest.ResponseRecorder {
+	t.Helper()
+	request, response := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)), httptest.NewRecorder()
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded") // as curl -d does for JSON too
+	if h.ServeHTTP(response, request); response.Code != status {
+		t.Fatalf("%s with %.80s: status %d, want %d: %s", path, body, response.Code, status, response.Body)
+	}
+	return response
+}
+
+func TestOperatingAlertsInTheBrowser(t *testing.T) {
+	const name, finding = "<script>orders", "/clusters/shop/findings/open1"
+	h, id := alerting(name)
+	get(t, h, alertsPage, http.StatusOK).says("1 alert is firing", name+" polls slowly.", "(queued)", "Not used yet")
+	get(t, h, finding, http.StatusOK).says("Firing", "Acknowledge or silence")
+
+	note := "&by=on-call&for=2h&why=" + url.QueryEscape("<b>restarting")
+	if back := submit(t, h, alertsPage, "do=acknowledge&finding=open1&alert="+id+note, http.StatusSeeOther).Header().Get("Location"); back != finding {
+		t.Errorf("led back to %s", back)
+	}
+	get(t, h, finding, http.StatusOK).says("Acknowledged", "By on-call, until", "<b>restarting")
+
+	// Whoever is signed in cannot sign as someone else.
+	submit(t, as(auth.Visitor{Name: "lead", Role: auth.Operator}, h), alertsPage, "do=silence&alert="+id+note, http.StatusSeeOther)
+	page := get(t, h, alertsPage, http.StatusOK)
+	page.says("No alert is firing", "1 silenced.", "By lead, until")
+	var silence string
+	for _, input := range find(page.root, "input") {
+		if attr(input, "name") == "silence" {
+			silence = attr(input, "value")
+		}
+	}
+	submit(t, h, alertsPage, "do=end&silence="+silence, http.StatusSeeOther)
+	submit(t, h, alertsPage, "do=test&channel=chat", http.StatusSeeOther)
+	get(t, h, alertsPage, http.StatusOK).says("1 acknowledged.", "by an operator", "The channel chat is failing.", "no_service")
+
+	for form, want := range map[string]string{
+		"do=silence&by=x&for=1h":              "Say why",
+		"do=silence&by=x&why=y&for=soon":      "Say until when",
+		"do=silence&team=nobody" + note:       "The team must be",
+		"do=acknowledge&alert=gone" + note:    "no such alert",
+		"why=" + strings.Repeat("x", 100_000): "too large",
+	} {
+		if got := submit(t, h, alertsPage, form, http.StatusBadRequest).Body.String(); !strings.Contains(got, want) {
+			t.Errorf("%.40s does not say %q", form, want)
+		}
+	}
+
+	viewer := as(auth.Visitor{Name: "guest", Role: auth.Viewer}, h)
+	submit(t, viewer, alertsPage, "do=silence"+note, http.StatusForbidden)
+	for _, control := range []string{"Acknowledge or silence", "Send a test", "Silence ahead"} {
+		get(t, viewer, alertsPage, http.StatusOK).omits(control)
+	}
+}
+
+func TestAlertsWithNoChannelSayHowToAddOne(t *testing.T) {
+	get(t, site(shop("orders")), alertsPage, http.StatusOK).says("No channel is set up", "routing_key_file")
+}
+
+func TestOperatingAlertsInTheAPI(t *testing.T) {
+	const api = "/api/v1/clusters/shop"
+	h, id := alerting("bad\xff")
+	read := func(path string) []byte {
+		response := httptest.NewRecorder()
+		h.ServeHTTP(response, httptest.NewRequest(http.MethodGet, path, nil))
+		return response.Body.Bytes()
+	}
+	contract, err := openapitest.Load(t.Context(), read("/api/v1/openapi.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	check := func(method, path string, status int, body []byte, want string) {
+		t.Helper()
+		if err := contract.CheckMethod(method, api+path, status, body); err != nil || !strings.Contains(string(body), want) {
+			t.Errorf("%s %s gave %s, want %s (%v)", method, path, body, want, err)
+		}
+	}
+	post := func(path, body string, status int, want string) []byte {
+		t.Helper()
+		answer := submit(t, h, api+path, body, status).Body.Bytes()
+		check(http.MethodPost, path, status, answer, want)
+		return answer
+	}
+
+	note := `{"by": "job", "why": "a release", "until": "` + time.Now().Add(time.Hour).Format(time.RFC3339) + `"`
+	post("/alerts/"+id+"/acknowledge", note+"}", http.StatusOK, `"state":"acknowledged"`)
+	var silence struct{ ID string }
+	if err := json.Unmarshal(post("/silences", note+`, "groups": "bad*"}`, http.StatusOK, `"active":true`), &silence); err != nil {
+		t.Fatal(err)
+	}
+	check(http.MethodGet, "/alerts", http.StatusOK, read(api+"/alerts?state=silenced"), `"silence_id":"`+silence.ID)
+	check(http.MethodGet, "/alerts", http.StatusOK, read(api+"/alerts?state=firing"), `"total":0`)
+	post("/silences/"+silence.ID+"/end", "", http.StatusOK, `"active":false`)
+	post("/channels/chat/test", "", http.StatusOK, `"outcome":"failed"`)
+	for path, want := range map[string]string{"/silences": `"ended_by":"an operator"`, "/channels": `"failure":"no_service"`, "/messages": `"total":2`} {
+		check(http.MethodGet, path, http.StatusOK, read(api+path), want)
+	}
+
+	post("/silences", note+`, "group": "a"}`, http.StatusBadRequest, "unknown field")
+	post("/silences", "", http.StatusBadRequest, "say who")
+	post("/silences", `{"why": "`+strings.Repeat("x", 100_000), http.StatusRequestEntityTooLarge, "16 KiB")
+	post("/alerts/gone/acknowledge", note+"}", http.StatusNotFound, "no such alert")
+	post("/channels/other/test", "", http.StatusNotFound, "no such channel")
+	submit(t, as(auth.Visitor{Role: auth.Viewer}, h), api+"/silences", note+"}", http.StatusForbidden)
+}

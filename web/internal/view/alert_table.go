@@ -1,0 +1,120 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
+)
+
+// SilenceSpec lists silences, those in force first.
+func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
+	type silence = alert.Silence
+	now := a.scope.Now
+	spec := table.Spec[silence]{
+		ID: "silences", Noun: "silence",
+		Order: func(x, y *silence) int { return y.Until.Compare(x.Until) },
+		Calm:  func(s *silence) bool { return !s.Holds(now) }, CalmAs: "that are over",
+		Columns: []table.Column[silence]{
+			{Title: "Covers", Cell: func(s *silence) templ.Component { return ui.Name(coverage(s), "") }, Text: coverage},
+			{Title: "Why", Cell: func(s *silence) templ.Component { return ui.Prose(s.Why) }, Text: func(s *silence) string { return s.Why }},
+			{
+				Title: "Who",
+				Cell:  func(s *silence) templ.Component { return ui.Noted(ui.Name(s.By, ""), spell.Ago(s.At, now)) },
+				Text:  func(s *silence) string { return s.By },
+			},
+			{
+				Title: "Until",
+				Cell: func(s *silence) templ.Component {
+					switch {
+					case s.Holds(now):
+						return ui.Text(spell.Moment(s.Until, now))
+					case s.EndedBy != "":
+						return ui.Noted(ui.Quiet("Ended "+spell.Ago(s.Until, now)), "by "+s.EndedBy)
+					}
+					return ui.Quiet("Ran out " + spell.Ago(s.Until, now))
+				},
+				Number: func(s *silence) (float64, bool) { return float64(s.Until.Unix()), true },
+			},
+		},
+	}
+	if operator {
+		spec.Columns = append(spec.Columns, table.Column[silence]{Title: "Action", Right: true, Cell: func(s *silence) templ.Component { return endSilence(a, s, "") }})
+	}
+	return spec
+}
+
+func coverage(s *alert.Silence) string {
+	var parts []string
+	if s.Title != "" {
+		parts = append(parts, s.Title)
+	}
+	if s.Groups != "" {
+		parts = append(parts, "Groups "+s.Groups)
+	}
+	if s.Team != "" {
+		parts = append(parts, "Team "+s.Team)
+	}
+	return cmp.Or(strings.Join(parts, ", "), "The whole cluster")
+}
+
+// ResolvedSpec lists the alerts that are over.
+func (a *Alerts) ResolvedSpec() table.Spec[alert.Alert] {
+	type row = alert.Alert
+	kind := func(one *row) string { return spell.Label(one.Kind) }
+	return table.Spec[row]{
+		ID: "resolved", Noun: "alert",
+		Calm: func(*row) bool { return true }, CalmAs: "from before",
+		Columns: []table.Column[row]{
+			{Title: "Alert", Cell: func(one *row) templ.Component { return ui.Name(one.Title, one.Path) }, Text: func(one *row) string { return one.Title }},
+			{Title: "Kind", Cell: func(one *row) templ.Component { return ui.Noted(ui.Text(kind(one)), one.Severity.String()) }, Text: kind},
+			{
+				Title: "Lasted", Right: true,
+				Cell:   func(one *row) templ.Component { return ui.Text(spell.Elapsed(one.Since, one.Calm)) },
+				Number: func(one *row) (float64, bool) { return one.Calm.Sub(one.Since).Seconds(), true },
+			},
+			agoColumn("Resolved", a.scope.Now, func(one *row) time.Time { return one.Resolved }),
+		},
+	}
+}
+
+// MessageSpec lists the outbox.
+func (a *Alerts) MessageSpec() table.Spec[alert.Delivery] {
+	type row = alert.Delivery
+	channel := func(d *row) string { return d.Notice.Told.Channel }
+	news := func(d *row) string {
+		switch n := &d.Notice; {
+		case n.Test:
+			return "Test"
+		case n.State == alert.Firing:
+			return spell.Label(n.Severity.String()) + ", " + strings.ToLower(spell.Label(n.Kind))
+		}
+		return spell.Label(d.Notice.State)
+	}
+	return table.Spec[row]{
+		ID: "messages", Noun: "message",
+		Calm: func(d *row) bool { return d.Outcome == alert.Sent }, CalmAs: "that were sent",
+		Columns: []table.Column[row]{
+			{Title: "About", Cell: func(d *row) templ.Component { return ui.Name(d.Notice.Title, d.Notice.Path) }, Text: func(d *row) string { return d.Notice.Title }},
+			{Title: "News", Cell: func(d *row) templ.Component { return ui.Text(news(d)) }, Text: news},
+			{Title: "Channel", Cell: func(d *row) templ.Component { return ui.Text(channel(d)) }, Text: channel},
+			{Title: "Delivery", Cell: a.delivery, Text: func(d *row) string { return string(d.Outcome) }},
+			agoColumn("When", a.scope.Now, func(d *row) time.Time { return d.Notice.At }),
+		},
+	}
+}
+
+func (a *Alerts) delivery(d *alert.Delivery) templ.Component {
+	if d.Outcome == alert.Queued && d.Attempts > 0 {
+		return ui.Noted(ui.Badge(tone.Warning, fmt.Sprintf("Attempt %d in %s", d.Attempts+1, spell.Elapsed(a.scope.Now, d.Due))), d.Failure)
+	}
+	return ui.Noted(ui.Badge(outcomeTones[d.Outcome], spell.Label(d.Outcome)), d.Failure)
+}
