@@ -1,0 +1,67 @@
+package app_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/config"
+)
+
+func TestAnAlertReachesAChannelAddedByReloadAndIsResolvedAfterARestart(t *testing.T) {
+	t.Parallel()
+	type news struct{ ID, State, Kind, URL string }
+	heard, pinged := make(chan news, 10), make(chan news, 10)
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var body struct{ Alerts []news }
+		if r.Method == http.MethodGet {
+			pinged <- news{}
+		} else if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
+			t.Error(err)
+		}
+		for _, n := range body.Alerts {
+			heard <- n
+		}
+	}))
+	defer receiver.Close()
+	hear := func(from <-chan news) news {
+		select {
+		case n := <-from:
+			return n
+		case <-time.After(4 * time.Minute):
+			t.Fatal("nothing came")
+			return news{}
+		}
+	}
+
+	deaf := listener(t) // it accepts, and never answers
+	cfg := watching(t, deaf.Addr().String())
+	cfg.Alerts.Timing = alert.Timing{}
+	s := start(t, cfg)
+	secret := config.Secret(receiver.URL + "/s3cr3t")
+	cfg.Alerts.Channels = []config.AlertChannel{{Channel: alert.Channel{Name: "hook", Service: alert.Webhook}, URL: secret}}
+	cfg.Alerts.DeadManURL = secret
+	s.Reload(cfg, config.Written{})
+	hear(pinged)
+	fired := hear(heard)
+	if path, ok := strings.CutPrefix(fired.URL, s.URL()); fired.State != "firing" || fired.Kind != alert.LostSight || !ok || s.status(path) != http.StatusOK {
+		t.Errorf("heard %+v", fired)
+	}
+	s.stop()
+
+	cfg.Clusters[0].Brokers = []string{startKafka(t).addr}
+	s = start(t, cfg)
+	if got := hear(heard); got.State != "resolved" || got.ID != fired.ID {
+		t.Errorf("after a restart, heard %+v", got)
+	}
+	s.stop()
+	if bytes.Contains(must(os.ReadFile(cfg.DB)), []byte("s3cr3t")) {
+		t.Error("the webhook is in the database")
+	}
+}
