@@ -1,0 +1,168 @@
+//go:build unix
+
+package app_test
+
+import (
+	"bytes"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/rackpulse/rackpulse/internal/config"
+)
+
+const childVariable = "RACKPULSE_TEST_CHILD"
+
+func child(t *testing.T, order string) *exec.Cmd {
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
+	cmd.Env = append(os.Environ(), childVariable+"="+order)
+	return cmd
+}
+
+// ranInChild runs the test in a process of its own, whose limits and user it may
+// change. In that process it returns false.
+func ranInChild(t *testing.T) bool {
+	if os.Getenv(childVariable) != "" {
+		return false
+	}
+	t.Parallel()
+	cmd := child(t, "run")
+	cmd.Env = append(cmd.Env, "TMPDIR=/tmp") // which any user can reach
+	switch said, err := cmd.CombinedOutput(); {
+	case err != nil:
+		t.Errorf("%v\n%s", err, said)
+	case bytes.Contains(said, []byte("--- SKIP")):
+		t.Skipf("%s", said)
+	}
+	return true
+}
+
+// fillDisk makes every write to a file fail, until free is called.
+func fillDisk(t *testing.T) (free func()) {
+	var usual syscall.Rlimit
+	check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
+	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Max: usual.Max}))
+	free = func() { check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual)) }
+	t.Cleanup(free)
+	return free
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// shop is a cluster whose one group reads a batch at a time.
+type shop struct {
+	*kafka
+	config  config.Config
+	batches int64 // read since Rackpulse first saw the group
+}
+
+// openShop returns once Rackpulse has stored the size of a record.
+func openShop(t *testing.T) (*shop, server) {
+	k := &shop{kafka: startKafka(t)}
+	k.config = watching(t, k.addr)
+	k.produce()
+	k.commit("billing", 10)
+	s := start(t, k.config)
+	s.settle()
+	k.read()
+	s.await("/default/batching", func(a answer) bool { return a.Topics[0].RecordsPerBatch == 10 })
+	k.wantCounted(s, k.batches)
+	return k, s
+}
+
+func (k *shop) read() {
+	k.batches++
+	k.produce()
+	k.commit("billing", 10*(k.batches+1))
+}
+
+// wantCounted takes a batch to be 1,000 bytes of values, 90 of their framing and a header.
+func (k *shop) wantCounted(s server, batches int64) {
+	k.t.Helper()
+	const batchBytes = 1000 + 90 + 61
+	s.settle()
+	groups := s.ask("/default/cost").Groups
+	if len(groups) != 1 || max(groups[0].FetchedBytes-batches*batchBytes, batches*batchBytes-groups[0].FetchedBytes) > batchBytes/2 {
+		k.t.Fatalf("traffic = %+v, want %d batches of %d bytes", groups, batches, batchBytes)
+	}
+}
+
+// wantServedFromMemory waits for the store to fail, and wants the present shown still.
+func (k *shop) wantServedFromMemory(s server) {
+	k.t.Helper()
+	s.await("", func(a answer) bool { return a.Clusters[0].StoreFailure != "" })
+	k.batches++
+	k.produce()
+	s.await("/default/groups", func(a answer) bool { return a.Groups[0].Lag != nil && *a.Groups[0].Lag == 10 })
+	k.commit("billing", 10*(k.batches+1))
+	s.await("/default/groups", func(a answer) bool { return a.Groups[0].Lag != nil && *a.Groups[0].Lag == 0 })
+
+	for _, page := range []string{"", "/groups", "/group?name=billing", "/topic?name=orders", "/triage", "/timeline", "/cost", "/batching"} {
+		if status, body := s.get("/clusters/default" + page); status != http.StatusOK || !bytes.Contains(body, []byte("History is not being saved")) {
+			k.t.Errorf("the page %q gave %d, or does not say that history is not saved", page, status)
+		}
+	}
+	if _, metrics := s.get("/metrics"); !bytes.Contains(metrics, []byte(`rackpulse_store_up{cluster="default"} 0`)) {
+		k.t.Error("the metrics do not say that the store fails")
+	}
+}
+
+func (s server) awaitStoring() {
+	s.await("", func(a answer) bool { return a.Clusters[0].StoreFailure == "" })
+}
+
+func TestFullDisk(t *testing.T) {
+	if ranInChild(t) {
+		return
+	}
+	k, s := openShop(t)
+	free := fillDisk(t)
+	k.wantServedFromMemory(s)
+	free()
+	s.awaitStoring()
+	k.wantCounted(s, k.batches)
+
+	// A start on a full disk cannot read the ledger, so it counts from where it finds the group.
+	s.stop()
+	free = fillDisk(t)
+	k.read()
+	s = start(t, k.config)
+	k.wantServedFromMemory(s)
+	free()
+	s.awaitStoring()
+	k.wantCounted(s, k.batches-1)
+}
+
+func TestReadOnlyFile(t *testing.T) {
+	if ranInChild(t) {
+		return
+	}
+	const nobody = 65534
+	if os.Getuid() == 0 && syscall.Setuid(nobody) != nil {
+		t.Skip("root writes to any file, and cannot become another user here")
+	}
+	k, s := openShop(t)
+	chmod := func(pattern string, mode os.FileMode) {
+		for _, path := range must(filepath.Glob(pattern)) {
+			check(t, os.Chmod(path, mode))
+		}
+	}
+	// The file alone, and then with its lock.
+	for _, pattern := range []string{k.config.DB, k.config.DB + "*"} {
+		s.stop()
+		chmod(pattern, 0o400)
+		s = start(t, k.config)
+		k.wantServedFromMemory(s)
+		chmod(k.config.DB+"*", 0o600)
+		s.awaitStoring()
+		k.wantCounted(s, k.batches)
+	}
+}
