@@ -27,8 +27,8 @@ const (
 	maxReaders    = 8
 	readerOptions = "_query_only=1&_stmt_cache_size=32"
 	writerOptions = "_txlock=immediate&_synchronous=NORMAL&_foreign_keys=1&_stmt_cache_size=64"
-	// The WAL is folded in at 16 MB, and cut back to 32 MB after a burst.
-	walSetup = "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 32000000"
+	// The WAL is folded in at 16 MB.
+	walSetup = "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = %d"
 )
 
 func (s *Store) open(ctx context.Context, path string) (err error) {
@@ -65,7 +65,7 @@ func (s *Store) prepare(ctx context.Context) (err error) {
 	if err := s.mark(ctx); err != nil {
 		return err
 	}
-	if _, err := s.writer.ExecContext(ctx, walSetup); err != nil {
+	if _, err := s.writer.ExecContext(ctx, fmt.Sprintf(walSetup, walLimit)); err != nil {
 		return err
 	}
 	if _, err := schema.Up(ctx); err != nil {

@@ -20,7 +20,9 @@ func fill(v reflect.Value, next *int64) {
 		v.Set(reflect.ValueOf(midnight.Add(time.Duration(*next))))
 	case v.Kind() == reflect.Struct:
 		for i := range v.NumField() {
-			fill(v.Field(i), next)
+			if v.Field(i).CanSet() {
+				fill(v.Field(i), next)
+			}
 		}
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 2, 2))

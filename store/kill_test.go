@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -16,9 +17,10 @@ import (
 	"github.com/mattn/go-sqlite3"
 
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/migrations"
 )
 
-var kills = flag.Int("kills", len(moments), "how many times TestKilledProcessLosesNothing kills the writer")
+var kills = flag.Int("kills", len(moments)+1, "how many times TestKilledProcessLosesNothing kills the writer")
 
 const (
 	writerVariable = "RACKPULSE_TEST_WRITER"
@@ -111,8 +113,11 @@ func TestKilledProcessLosesNothing(t *testing.T) {
 	f, stored := &fixture{tb: t}, 0
 	for round := range *kills {
 		m := moments[round%len(moments)]
-		if m.name == "migrating" {
+		// A migration is of a new file, or every other time of one that has history.
+		if round%(2*len(moments)) == 0 {
 			f.path, stored = filepath.Join(t.TempDir(), "file.db"), 0
+		} else if m.name == "migrating" {
+			f.rewindToFirstMigration()
 		}
 		writer := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 		writer.Env = append(os.Environ(), fmt.Sprintf("%s=%d %q", writerVariable, round, f.path))
@@ -125,6 +130,21 @@ func TestKilledProcessLosesNothing(t *testing.T) {
 			t.Fatalf("that was kill %d, while %s", round, m.name)
 		}
 	}
+}
+
+// rewindToFirstMigration drops the tables that later ones add, which are empty.
+func (f *fixture) rewindToFirstMigration() {
+	first, err := migrations.Files.ReadFile("00001_initial.sql")
+	f.ok(err)
+	f.start(Retention{})
+	f.ok(f.write(f.tb.Context(), func(t txn) error {
+		var drops string
+		_, err := t.get(`SELECT group_concat('DROP TABLE ' || name, ';') FROM sqlite_schema
+			WHERE type = 'table' AND name NOT IN ('goose_db_version', 'sqlite_sequence') AND NOT instr(?, 'TABLE ' || name || ' ')`,
+			args{string(first)}, &drops)
+		return errors.Join(err, t.exec(drops+`; DELETE FROM goose_db_version WHERE version_id > 1`))
+	}))
+	f.ok(f.Close())
 }
 
 // checkAfterKill returns the number of cycles that are stored.

@@ -17,7 +17,7 @@ func (s *Store) Maintain(ctx context.Context, now time.Time) error {
 	defer s.maintaining.Unlock()
 	s.maintained.Store(now.UnixMilli())
 	err := s.closeHours(ctx, series.Floor(now.UnixMilli(), series.Hour))
-	return errors.Join(err, failed("apply the size cap", s.capSize(ctx)))
+	return errors.Join(err, failed("apply the size cap", s.capSize(ctx)), failed("trim the WAL", s.trimWAL(ctx)))
 }
 
 func (s *Store) closeHours(ctx context.Context, hour int64) error {

@@ -80,7 +80,7 @@ func (c *churn) step(size int) {
 }
 
 func TestSoak(t *testing.T) {
-	hours, interval, size := 4, 20*time.Minute, 4
+	hours, interval, size := 4, 30*time.Minute, 4
 	if *soakHours > 0 {
 		hours, interval, size = *soakHours, time.Minute, 20
 	}

@@ -1,0 +1,140 @@
+package store
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/rackpulse/rackpulse/migrations"
+)
+
+var makeFixture = flag.Bool("fixture", false, "write the newest format's fixture; never once that format is released")
+
+// The files of a format's directory in testdata.
+const (
+	databaseFile = "database.gz"
+	answersFile  = "answers.json"      // what the version that wrote the database read from it
+	sumsFile     = "migrations.sha256" // of the migrations that made it
+)
+
+func TestEveryFormatOpensWhole(t *testing.T) {
+	names, sums := migrationSums(t)
+	newest := filepath.Join("testdata", fmt.Sprint("format-", len(names)))
+	if *makeFixture {
+		writeFixture(t, newest, sums)
+	}
+	if !exists(newest) {
+		t.Errorf("%s makes a format that has no fixture; run: go test ./store -run %s -fixture", names[len(names)-1], t.Name())
+	}
+
+	dirs, _ := filepath.Glob("testdata/format-*")
+	for _, dir := range dirs {
+		t.Run(filepath.Base(dir), func(t *testing.T) {
+			f := &fixture{tb: t, path: filepath.Join(t.TempDir(), "old.db")}
+			read := func(name string) []byte {
+				data, err := os.ReadFile(filepath.Join(dir, name))
+				f.ok(err)
+				return data
+			}
+			for line := range strings.Lines(string(read(sumsFile))) {
+				if sum := strings.Fields(line); !strings.Contains(sums, sum[0]) {
+					t.Errorf("%s has changed since this fixture was made. If it is released, put it back and add a migration", sum[1])
+				}
+			}
+			packed, err := gzip.NewReader(bytes.NewReader(read(databaseFile)))
+			f.ok(err)
+			database, err := io.ReadAll(packed)
+			f.ok(errors.Join(err, os.WriteFile(f.path, database, 0o600)))
+
+			f.start(Retention{})
+			defer func() { f.ok(f.Close()) }()
+			f.checkIntegrity()
+			var want any
+			f.ok(json.Unmarshal(read(answersFile), &want))
+			check := func(stage string) {
+				var got any
+				f.ok(json.Unmarshal(f.answers(), &got))
+				wantKept(t, stage, got, want)
+			}
+			check("opened")
+			// What was unsealed goes through today's sealing, beside what was sealed then.
+			f.save(cycle(specimenEnd.Add(day), specimenInterval, 1))
+			f.maintain(specimenEnd.Add(day))
+			check("maintained")
+		})
+	}
+}
+
+func migrationSums(t *testing.T) (names []string, sums string) {
+	names, _ = fs.Glob(migrations.Files, "*.sql")
+	for i, name := range names {
+		text, err := migrations.Files.ReadFile(name)
+		if err != nil || !strings.HasPrefix(name, fmt.Sprintf("%05d_", i+1)) {
+			t.Fatalf("%s should be migration %d: %v", name, i+1, err)
+		}
+		sums += fmt.Sprintf("%x  %s\n", sha256.Sum256(bytes.ReplaceAll(text, []byte("\r"), nil)), name)
+	}
+	return names, sums
+}
+
+func writeFixture(t *testing.T, dir, sums string) {
+	f := newFixture(t, Retention{})
+	f.saveSpecimen()
+	var tables []string
+	f.ok(f.read(t.Context(), func(t txn) error {
+		var name string
+		return t.each(`SELECT name FROM sqlite_schema WHERE type = 'table'`, nil, func() { tables = append(tables, name) }, &name)
+	}))
+	for _, table := range tables {
+		if f.number(`SELECT count(*) FROM `+table) == 0 {
+			t.Fatalf("%s is empty: add it to saveSpecimen and to answers", table)
+		}
+	}
+	f.restart()
+	answers := f.answers()
+	f.ok(f.Close())
+
+	database, err := os.ReadFile(f.path)
+	f.ok(err)
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	_, err = packer.Write(database)
+	f.ok(errors.Join(err, packer.Close(), os.MkdirAll(dir, 0o755)))
+	for name, data := range map[string][]byte{databaseFile: packed.Bytes(), answersFile: answers, sumsFile: []byte(sums)} {
+		f.ok(os.WriteFile(filepath.Join(dir, name), data, 0o644))
+	}
+}
+
+// wantKept compares two JSON values, of which got may have gained fields.
+func wantKept(t *testing.T, path string, got, want any) {
+	t.Helper()
+	switch want := want.(type) {
+	case map[string]any:
+		fields, _ := got.(map[string]any)
+		for name := range want {
+			wantKept(t, path+"."+name, fields[name], want[name])
+		}
+		return
+	case []any:
+		if items, _ := got.([]any); len(items) == len(want) {
+			for i := range want {
+				wantKept(t, fmt.Sprintf("%s[%d]", path, i), items[i], want[i])
+			}
+			return
+		}
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s is %v, and was %v", path, got, want)
+	}
+}

@@ -1,0 +1,51 @@
+package store
+
+import (
+	"bytes"
+	"database/sql"
+	"os"
+	"testing"
+	"time"
+)
+
+func TestReadersThatOverlapDoNotGrowTheWALForEver(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, Retention{})
+	// Each reader starts before the last one ends.
+	var reader *sql.Tx
+	relay := func() {
+		next, err := f.readers.BeginTx(t.Context(), nil)
+		f.ok(err)
+		f.ok(next.QueryRowContext(t.Context(), `SELECT count(*) FROM clusters`).Scan(new(int)))
+		if reader != nil {
+			f.ok(reader.Rollback())
+		}
+		reader = next
+	}
+	walSize := func() int64 {
+		info, err := os.Stat(f.path + "-wal")
+		f.ok(err)
+		return info.Size()
+	}
+	for i := range byte(9) {
+		relay()
+		f.ok(f.SaveMemory(t.Context(), "main", bytes.Repeat([]byte{i}, walLimit/8)))
+	}
+	if walSize() <= walLimit {
+		t.Fatalf("the readers did not hold the WAL up: it has %d bytes", walSize())
+	}
+
+	maintained := make(chan error, 1)
+	for tries := 0; walSize() > walLimit; tries++ {
+		if tries == 30 {
+			t.Fatalf("the WAL still has %d bytes", walSize())
+		}
+		go func() { maintained <- f.Maintain(t.Context(), midnight) }()
+		for len(maintained) == 0 {
+			relay()
+			time.Sleep(time.Millisecond) // the length of a read
+		}
+		f.ok(<-maintained)
+	}
+	f.ok(reader.Rollback())
+}
