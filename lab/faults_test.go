@@ -3,10 +3,12 @@
 package lab_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"testing"
@@ -104,11 +106,22 @@ func (s *siege) endure(ctx context.Context, t *testing.T, name string, fault fun
 		}
 		findings := s.findingsSince(ctx, t, began)
 		for _, f := range findings {
-			if f.Cause != "broker-down" {
+			// A member that drops its id in an outage does hold up its own rejoining.
+			waited := f.Verdict == "rebalancing" && evictedFrom(t, f.Groups[0])
+			if f.Cause != "broker-down" && !waited {
 				t.Errorf("a false finding, %v after the fault ended: %+v", f.OpenedAt.Sub(mended), f)
 			}
 		}
 		t.Logf("longest cycle %.1f s; %d findings; calm %.0f s after the fault ended", longest.Seconds(), len(findings), calmAfter.Seconds())
+	})
+}
+
+// evictedFrom reports whether a coordinator has logged that it gave up on a member.
+func evictedFrom(t *testing.T, group string) bool {
+	return slices.ContainsFunc(shared.Brokers, func(b *kafka.Broker) bool {
+		log, err := os.ReadFile(b.LogPath())
+		must(t, err)
+		return bytes.Contains(log, []byte("in group "+group+" has failed"))
 	})
 }
 
@@ -283,5 +296,5 @@ func (s *siege) killCluster(ctx context.Context, t *testing.T) {
 		})
 	}
 	restarting.Wait()
-	s.awaitCollection(ctx, t, time.Now().Add(30*time.Second)) // long enough for a stall to be declared
+	s.awaitCollection(ctx, t, time.Now().Add(50*time.Second)) // a stall is declared, and a session ends, within this
 }

@@ -52,7 +52,7 @@ func (s *Store) write(ctx context.Context, change func(txn) error) error {
 func (s *Store) read(ctx context.Context, view func(txn) error) error {
 	limited, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
-	err := transact(limited, s.readers, view)
+	err := s.snapshot(limited, view)
 	switch {
 	case err == nil || limited.Err() == nil:
 		return err
@@ -60,6 +60,18 @@ func (s *Store) read(ctx context.Context, view func(txn) error) error {
 		return ctx.Err()
 	}
 	return fmt.Errorf("not done within %v: %w", readLimit, limited.Err())
+}
+
+// snapshot also reads on a disk that has no room for the WAL's index. The WAL is
+// then empty, so the file alone is the whole database.
+func (s *Store) snapshot(ctx context.Context, view func(txn) error) error {
+	began := false
+	err := transact(ctx, s.readers, func(t txn) error { began = true; return view(t) })
+	if began || !diskFault(err) || s.walSize() > 0 {
+		return err
+	}
+	db := connect(s.path, "mode=ro&immutable=1", 1)
+	return errors.Join(transact(ctx, db, view), db.Close())
 }
 
 // storedCluster is a row of clusters.

@@ -9,11 +9,19 @@ import (
 // walLimit is the size that SQLite cuts the WAL back to after a burst.
 const walLimit = 32_000_000
 
+func (s *Store) walSize() int64 {
+	info, err := os.Stat(s.path + "-wal")
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
 // trimWAL empties a WAL that has outgrown its limit. SQLite starts it over only at
 // a moment with no reader, and readers that overlap never leave one. This waits a
 // second for those under way, while new ones go on; a backup outlasts that.
 func (s *Store) trimWAL(ctx context.Context) error {
-	if info, err := os.Stat(s.path + "-wal"); err != nil || info.Size() <= walLimit {
+	if s.walSize() <= walLimit {
 		return nil
 	}
 	s.turn <- struct{}{}

@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"database/sql"
-	"os"
 	"testing"
 	"time"
 )
@@ -22,23 +21,18 @@ func TestReadersThatOverlapDoNotGrowTheWALForEver(t *testing.T) {
 		}
 		reader = next
 	}
-	walSize := func() int64 {
-		info, err := os.Stat(f.path + "-wal")
-		f.ok(err)
-		return info.Size()
-	}
 	for i := range byte(9) {
 		relay()
 		f.ok(f.SaveMemory(t.Context(), "main", bytes.Repeat([]byte{i}, walLimit/8)))
 	}
-	if walSize() <= walLimit {
-		t.Fatalf("the readers did not hold the WAL up: it has %d bytes", walSize())
+	if f.walSize() <= walLimit {
+		t.Fatalf("the readers did not hold the WAL up: it has %d bytes", f.walSize())
 	}
 
 	maintained := make(chan error, 1)
-	for tries := 0; walSize() > walLimit; tries++ {
+	for tries := 0; f.walSize() > walLimit; tries++ {
 		if tries == 30 {
-			t.Fatalf("the WAL still has %d bytes", walSize())
+			t.Fatalf("the WAL still has %d bytes", f.walSize())
 		}
 		go func() { maintained <- f.Maintain(t.Context(), midnight) }()
 		for len(maintained) == 0 {

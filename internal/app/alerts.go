@@ -16,7 +16,7 @@ import (
 func (a *App) startAlerts(ctx context.Context, cfg config.Config) error {
 	ledger, damaged, err := a.store.Alerts(ctx)
 	if err != nil {
-		return err
+		a.log.Warn("saved alerts and silences are unreadable, and start afresh", "error", err)
 	}
 	if damaged > 0 {
 		a.log.Warn("some saved alerts are unreadable, and may be sent again", "rows", damaged)

@@ -4,14 +4,19 @@ package app_test
 
 import (
 	"bytes"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
 
+	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/config"
+	"github.com/rackpulse/rackpulse/store"
 )
 
 const childVariable = "RACKPULSE_TEST_CHILD"
@@ -105,7 +110,7 @@ func (k *shop) wantServedFromMemory(s server) {
 	k.commit("billing", 10*(k.batches+1))
 	s.await("/default/groups", func(a answer) bool { return a.Groups[0].Lag != nil && *a.Groups[0].Lag == 0 })
 
-	for _, page := range []string{"", "/groups", "/group?name=billing", "/topic?name=orders", "/triage", "/batching"} {
+	for _, page := range []string{"", "/groups", "/group?name=billing", "/topic?name=orders", "/triage", "/timeline", "/cost", "/alerts"} {
 		if status, body := s.get("/clusters/default" + page); status != http.StatusOK || !bytes.Contains(body, []byte("History is not being saved")) {
 			k.t.Errorf("the page %q gave %d, or does not say that history is not saved", page, status)
 		}
@@ -130,15 +135,50 @@ func TestFullDisk(t *testing.T) {
 	s.awaitStoring()
 	k.wantCounted(s, k.batches)
 
-	// A start on a full disk cannot read the ledger, so it counts from where it finds the group.
+	// Then a start on a full disk, with a second cluster to alert about.
 	s.stop()
+	posts := k.alertOnALostCluster()
 	free = fillDisk(t)
 	k.read()
 	s = start(t, k.config)
 	k.wantServedFromMemory(s)
+	select {
+	case post := <-posts:
+		if !bytes.Contains(post, []byte(alert.LostSight)) {
+			t.Errorf("the webhook got %s", post)
+		}
+	case <-time.After(2 * time.Minute):
+		t.Error("no alert was sent")
+	}
+	s.await("/lost/alerts", func(a answer) bool { return a.Total == 1 && a.StoreFailure != "" })
 	free()
 	s.awaitStoring()
-	k.wantCounted(s, k.batches-1)
+	k.wantCounted(s, k.batches)
+
+	s.stop()
+	db := must(store.Open(t.Context(), k.config.DB, store.Retention{}))
+	defer db.Close()
+	if ledger, _, err := db.Alerts(t.Context()); err != nil || len(ledger.Outbox) == 0 {
+		t.Errorf("the alert that was sent from memory is not stored: %v", err)
+	}
+}
+
+// alertOnALostCluster returns the first message that a webhook gets.
+func (k *shop) alertOnALostCluster() <-chan []byte {
+	posts := make(chan []byte, 1)
+	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		select {
+		case posts <- must(io.ReadAll(r.Body)):
+		default:
+		}
+	}))
+	k.t.Cleanup(hook.Close)
+	lost, _ := gatedKafka(k.t)
+	k.config.Clusters = append(k.config.Clusters, config.Cluster{Name: "lost", Brokers: []string{lost.addr}})
+	k.config.Alerts.LostSightAfter = time.Millisecond
+	k.config.Alerts.Channels = []config.AlertChannel{{Channel: alert.Channel{Name: "hook", Service: alert.Webhook}, URL: config.Secret(hook.URL)}}
+	k.config.Alerts.Routes = []alert.Route{{Clusters: []string{"lost"}, To: []string{"hook"}}}
+	return posts
 }
 
 func TestReadOnlyFile(t *testing.T) {

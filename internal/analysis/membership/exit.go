@@ -79,6 +79,12 @@ func (m *member) exit(l *look, clients *Clients) Exit {
 		e.Cause, e.Basis = insight.UnknownCause, "it left while the group was out of sight"
 		return e
 	}
+	// A coordinator that comes back gives each member it remembers one more session,
+	// though a client may have dropped its id in the outage and joined anew.
+	if back := m.Pulse.Resighted; m.Pulse.Commit.Before(back) && l.lastRound.Sub(back) <= 2*m.sessionLimit().Value {
+		e.Cause, e.Basis = insight.UnknownCause, "it gave no sign of life after the group came back into sight"
+		return e
+	}
 	if e.Cause, e.Basis = m.causeByMetrics(l, clients); e.Cause == "" {
 		e.Cause, e.Basis = m.causeBySilence(l)
 	}

@@ -96,6 +96,9 @@ func (m *member) update(seen *cluster.Member, l *look, world World) {
 	}
 	if !l.Continuous() {
 		m.Pulse.interrupt(l.Now)
+		if !m.Since.Equal(l.Now) {
+			m.Pulse.Resighted = l.Now
+		}
 	}
 	m.ID, m.InstanceID, m.ClientID, m.Host = seen.ID, seen.InstanceID, seen.ClientID, seen.Host
 	if seen.SessionTimeout.Known {

@@ -30,6 +30,8 @@ type pulse struct {
 	Sign   time.Time
 	Commit time.Time
 	Epoch  cluster.Maybe[int32] // the group's, at Commit
+	// Resighted is when it was last seen again after being out of sight.
+	Resighted time.Time
 	// Gap and Advance are the time and records between its last two commits. Gap
 	// leaves out time in which it had nothing to commit.
 	Gap     time.Duration

@@ -180,7 +180,7 @@ func TestLayoutsAreFixed(t *testing.T) {
 	rollup.AddDetail(&detail, func(m history.Metric) bool { return m == history.GroupLag })
 
 	for want, blob := range map[string][]byte{
-		"01140e0990039a030003742d30020c0ce3d77d55":                                     tick,
+		"01140e0990039a030003742d30020c0ce3d77d55":                                   tick,
 		"0203008014031480006400000600030a020c03ca010003742d30060105020a80020734d568": detail.Encode(),
 		"03640c010001140106010a0108010a45415fad":                                     rollup.Encode(),
 	} {
