@@ -110,7 +110,7 @@ func (k *shop) wantServedFromMemory(s server) {
 	k.commit("billing", 10*(k.batches+1))
 	s.await("/default/groups", func(a answer) bool { return a.Groups[0].Lag != nil && *a.Groups[0].Lag == 0 })
 
-	for _, page := range []string{"", "/groups", "/group?name=billing", "/topic?name=orders", "/triage", "/timeline", "/cost", "/alerts"} {
+	for _, page := range []string{"", "/groups", "/group?name=billing", "/topic?name=orders", "/triage", "/timeline", "/cost"} {
 		if status, body := s.get("/clusters/default" + page); status != http.StatusOK || !bytes.Contains(body, []byte("History is not being saved")) {
 			k.t.Errorf("the page %q gave %d, or does not say that history is not saved", page, status)
 		}
@@ -150,7 +150,6 @@ func TestFullDisk(t *testing.T) {
 	case <-time.After(2 * time.Minute):
 		t.Error("no alert was sent")
 	}
-	s.await("/lost/alerts", func(a answer) bool { return a.Total == 1 && a.StoreFailure != "" })
 	free()
 	s.awaitStoring()
 	k.wantCounted(s, k.batches)

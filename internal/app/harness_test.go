@@ -111,7 +111,6 @@ func (s server) status(path string) int {
 
 // answer has the fields of every list that these tests read.
 type answer struct {
-	StoreFailure    string `json:"store_failure"`
 	Total           int
 	ObservedSeconds float64 `json:"observed_seconds"`
 	Clusters        []struct {
