@@ -110,12 +110,14 @@ func TestSoak(t *testing.T) {
 
 	// The least of a span is taken, since connections and buffers come and go.
 	early, late := hourly[hours/4:hours/2], hourly[hours*3/4:]
+	const kibPerName = 2 // the store holds the names of what has gone
+	replaced := int64(c.made / 2)
 	for _, m := range []struct {
 		name  string
 		of    func(footprint) int64
 		slack int64
 	}{
-		{"heap", func(f footprint) int64 { return f.heapKiB }, 1024},
+		{"heap", func(f footprint) int64 { return f.heapKiB }, 512 + kibPerName*replaced},
 		{"goroutines", func(f footprint) int64 { return f.goroutines }, 2 * soakReaders},
 		{"files", func(f footprint) int64 { return f.files }, 2 * soakReaders},
 	} {
