@@ -51,6 +51,14 @@ func TestATrialRebuildsTheBatchThatItWasGiven(t *testing.T) {
 	}
 }
 
+func TestZstdHalvesRandomHex(t *testing.T) {
+	noise := make([]byte, 2000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	if got := len(packed(t, cluster.Zstd, 1, fmt.Appendf(nil, "%x", noise)).Body); got > 2200 {
+		t.Errorf("4,000 digits take %d bytes", got)
+	}
+}
+
 func TestABenchKeepsToItsCap(t *testing.T) {
 	plain := orders(10)
 	for codec := range cluster.Codec(cluster.Codecs) {

@@ -24,8 +24,9 @@ type stream interface {
 }
 
 func newEncoder() (*encoder, error) {
+	// As the C library does, it shortens text even where nothing repeats.
 	zstdStream, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
-		zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true))
+		zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true))
 	if err != nil {
 		return nil, err
 	}

@@ -152,6 +152,20 @@ func TestBigBatchIsNotPassedOver(t *testing.T) {
 	}
 }
 
+func TestPartitionOfManySmallBatchesIsNotOutweighed(t *testing.T) {
+	f := start(t, 1<<20, 2, "a")
+	f.cycle()
+	var got []int32
+	for range 4 {
+		f.Append("a", 0, batchOf(1, 100))
+		f.Append("a", 1, batchOf(5000, 5000))
+		got = append(got, sampled(f.cycle(), "a")...)
+	}
+	if !slices.Contains(got, 1) || !slices.Contains(got, 5000) {
+		t.Errorf("sampled %v", got)
+	}
+}
+
 func TestRecreatedTopicStartsOver(t *testing.T) {
 	f := start(t, 1<<20, 1, "a")
 	f.Append("a", 0, batchOf(5, 100))

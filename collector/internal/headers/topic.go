@@ -39,9 +39,13 @@ type span struct {
 	known    bool
 	from, to int64
 	first    int64 // the first high watermark seen
+	perBatch int64 // offsets, in its latest run; zero before one
 }
 
 func (s span) growth() int64 { return s.to - s.from }
+
+// batches estimates those in the growth, generously until the partition is sampled.
+func (s span) batches() float64 { return float64(s.growth()) / float64(max(s.perBatch, 1)) }
 
 // observeTopics notes each partition's growth, and forgets what is gone.
 func (s *Sampler) observeTopics(snap *cluster.Snapshot) {

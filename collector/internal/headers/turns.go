@@ -31,9 +31,9 @@ const (
 //
 // No run is biased by batch size, but some bias remains in the mix of runs. A
 // limit in bytes takes more batches from a partition, or a moment, whose batches
-// are small. Partitions are drawn by their growth in offsets, which makes up for
-// that only where their records are alike in size. And a broker that never cuts a
-// batch off, unlike Apache Kafka, hides the one that crosses the limit.
+// are small. Analysis makes up for that between partitions, by their rates, but
+// not between moments. And a broker that never cuts a batch off, unlike Apache
+// Kafka, hides the one that crosses the limit.
 func (p *pass) sample(ctx context.Context) {
 	stretches := p.plan()
 	reads := make([]fetch.Read, len(stretches))
@@ -130,23 +130,29 @@ func (p *pass) newTurn(t *topic, share int64) []stretch {
 	return []stretch{s}
 }
 
-// growthTurn lays evenly spaced marks over the topic's new offsets, from a random
+// growthTurn lays evenly spaced marks over the topic's growth, from a random
 // start. Each mark earns the partition that it falls in a part of the share.
+// Growth counts half in offsets and half in batches, or a partition with few
+// records and many batches would go unseen.
 func (p *pass) growthTurn(t *topic, share int64) []stretch {
 	growth := t.growth()
 	if t.batches >= enoughBatches && growth*t.shape.perOffset > share {
 		t.nextTurn = p.cycle + restCycles
 	}
 	marks := min(max(share/max(8*t.shape.largest, 1), 1), maxTurnRuns)
-	spacing := float64(growth) / float64(marks)
+	spacing := 1 / float64(marks)
 	mark := p.random.Float64() * spacing
 
 	var turn []stretch
-	var passed int64
+	var passed, batches float64
+	for _, s := range t.spans {
+		batches += s.batches()
+	}
 	for i := range t.spans {
 		s := &t.spans[i]
 		var hits int64
-		for passed += s.growth(); mark < float64(passed); mark += spacing {
+		passed += (float64(s.growth())/float64(growth) + s.batches()/batches) / 2
+		for ; mark < passed; mark += spacing {
 			hits++
 		}
 		if hits > 0 {
@@ -199,6 +205,9 @@ func (p *pass) take(s stretch, r *fetch.Result) {
 	}
 	t.sampled, t.batches = true, t.batches+len(batches)
 	t.shape.learn(batches)
+	if n := len(batches); n > 0 {
+		t.spans[s.Partition].perBatch = (after(batches[n-1]) - batches[0].BaseOffset) / int64(n)
+	}
 	if run := s.unbiased(batches); len(run) > 0 {
 		p.snap.Batches = append(p.snap.Batches, cluster.BatchRun{TopicPartition: s.TopicPartition, Batches: run})
 	} else if len(batches) > 0 && after(batches[0]) > s.Offset && after(batches[0]) < s.end {

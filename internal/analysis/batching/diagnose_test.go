@@ -166,7 +166,9 @@ func TestProducersAreJudgedApart(t *testing.T) {
 func TestTimesThatAreNotOfSendingGiveNoVerdict(t *testing.T) {
 	for name, retime := range map[string]func(*cluster.Batch){
 		"the broker's": func(b *cluster.Batch) { b.FirstTime = time.Time{} },
-		"yesterday's":  func(b *cluster.Batch) { b.FirstTime, b.MaxTime = b.FirstTime.AddDate(0, 0, -1), b.MaxTime.AddDate(0, 0, -1) },
+		"yesterday's": func(b *cluster.Batch) {
+			b.FirstTime, b.MaxTime = b.FirstTime.AddDate(0, 0, -1), b.MaxTime.AddDate(0, 0, -1)
+		},
 	} {
 		b := watch(func(s *cluster.Snapshot) {
 			for i := range s.Batches[0].Batches {

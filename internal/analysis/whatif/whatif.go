@@ -33,9 +33,9 @@ func Predict(sample insight.BatchSample, plan insight.BatchPlan) insight.Predict
 	}
 
 	f := forecast{replay: replay{plan: plan, trial: sample.Compression, steps: replaySteps / len(streams)}}
-	waiting := synchronous(streams)
+	waiting, sticky := synchronous(streams), stickyRates(streams)
 	for _, s := range streams {
-		f.add(s, waiting[s.producer])
+		f.add(s, waiting[s.producer], sticky[s.producer])
 	}
 	p := f.prediction()
 	p.Notes = f.notes(sample)
@@ -47,12 +47,12 @@ type forecast struct {
 	replay
 	now, expected outcome
 	// fewest has the fewest batches, and most the most.
-	fewest, most           outcome
-	sampled                int
-	anonymous, synchronous bool
+	fewest, most                   outcome
+	sampled                        int
+	anonymous, synchronous, sticky bool
 }
 
-func (f *forecast) add(s *stream, waits bool) {
+func (f *forecast) add(s *stream, waits bool, stickyRate float64) {
 	f.sampled += len(s.batches)
 	f.now.add(asSampled(s), s.perSecond)
 
@@ -68,14 +68,20 @@ func (f *forecast) add(s *stream, waits bool) {
 			fewest, most = most, fewest
 		}
 	}
-	alone := midway(fewest, most)
-	expected = alone
+	expected = midway(fewest, most)
+	if stickyRate > 0 {
+		f.sticky = true
+		expected = f.pooled(s, stickyRate)
+		if expected.batches < fewest.batches {
+			fewest = expected
+		}
+	}
 	// At worst, each batch without a producer id came from another producer.
 	if apart := f.recompressed(s); s.producer == cluster.NoProducer && apart.batches > most.batches {
 		f.anonymous = true
 		apart.wait = apart.records * float64(f.plan.Linger.Milliseconds())
 		if most = apart; s.overlaps {
-			expected = midway(alone, apart)
+			expected = midway(expected, apart)
 		}
 	}
 	f.fewest.add(fewest, s.perSecond)
@@ -119,7 +125,8 @@ func (f *forecast) notes(sample insight.BatchSample) (notes []string) {
 	note(f.anonymous, "Producers without idempotence cannot be told apart. The range runs from one such producer to one for each batch.")
 	note(f.synchronous, "A producer that waits for each send keeps its single records. Linger would only slow it down.")
 	note(f.plan.Linger < 5*time.Millisecond, "With so little linger, batches depend on how fast brokers answer, and may be larger than this.")
-	note(true, "Records are taken to keep their partitions. Those without a key may batch better, as a library then fills one partition at a time.")
+	note(f.sticky, "A producer appears to fill one partition at a time, as for records without a key, and is taken to go on doing so.")
+	note(!f.sticky, "Records are taken to keep their partitions. Those without a key may batch better, as a library then fills one partition at a time.")
 	return notes
 }
 

@@ -26,8 +26,8 @@ func steady(producer int64, records int32) insight.BatchSample {
 	return insight.BatchSample{Runs: []insight.SampledRun{run}}
 }
 
-func plan(lingerMillis time.Duration, bytes int64) insight.BatchPlan {
-	return insight.BatchPlan{Linger: lingerMillis * time.Millisecond, BatchBytes: bytes}
+func plan(lingerMillis int, bytes int64) insight.BatchPlan {
+	return insight.BatchPlan{Linger: time.Duration(lingerMillis) * time.Millisecond, BatchBytes: bytes}
 }
 
 func near(t *testing.T, name string, got, want float64) {
@@ -66,6 +66,23 @@ func TestProducersWithoutAnIDGiveARange(t *testing.T) {
 	near(t, "if they are many", p.BatchesPerSecond.High, 100)
 	if !strings.Contains(strings.Join(p.Notes, " "), "cannot be told apart") {
 		t.Errorf("the notes are %q", p.Notes)
+	}
+}
+
+func TestAProducerThatFillsOnePartitionAtATimeGoesOnDoingSo(t *testing.T) {
+	// It sends a record every 10 ms to three partitions: two in a row to each, or one.
+	for spread, want := range map[int32]float64{10: 10, 30: 30} {
+		var sample insight.BatchSample
+		for partition := range int32(3) {
+			run := insight.SampledRun{Partition: partition, PerSecond: 1.0 / 6}
+			for i := range int32(100) {
+				run.Batches = append(run.Batches, insight.SampledBatch{Records: 2, Bytes: 261, Start: 60 * i, Spread: spread, Timed: true})
+			}
+			sample.Runs = append(sample.Runs, run)
+		}
+		if got := whatif.Predict(sample, plan(99, 1<<20)).BatchesPerSecond.Expected; math.Abs(got/want-1) > 0.1 {
+			t.Errorf("with records %d ms apart: %.1f batches a second, want %v", spread, got, want)
+		}
 	}
 }
 

@@ -14,12 +14,13 @@ type Batch struct {
 	ProducerID    int64 // -1 without idempotence
 	Transactional bool
 	Control       bool
+	MaxMillis     int64  // its latest timestamp
 	Bytes         int    // on disk and on the wire, header included
 	Codec         string // none, gzip, snappy, lz4 or zstd
 }
 
 var batchLine = regexp.MustCompile(`^baseOffset: (\d+) lastOffset: (\d+) count: (\d+) .* producerId: (-?\d+) .*` +
-	` isTransactional: (true|false) isControl: (true|false) .* size: (\d+) .* compresscodec: (\w+) `)
+	` isTransactional: (true|false) isControl: (true|false) .* \w+Time: (-?\d+) size: (\d+) .* compresscodec: (\w+) `)
 
 // ParseBatches reads the output of kafka-dump-log --files.
 func ParseBatches(output string) ([]Batch, error) {
@@ -39,8 +40,9 @@ func ParseBatches(output string) ([]Batch, error) {
 			ProducerID:    number(field[4]),
 			Transactional: field[5] == "true",
 			Control:       field[6] == "true",
-			Bytes:         int(number(field[7])),
-			Codec:         strings.ToLower(field[8]),
+			Bytes:         int(number(field[8])),
+			MaxMillis:     number(field[7]),
+			Codec:         strings.ToLower(field[9]),
 		})
 	}
 	return batches, nil

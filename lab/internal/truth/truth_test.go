@@ -50,10 +50,13 @@ func TestParseStates(t *testing.T) {
 }
 
 func TestParseBatches(t *testing.T) {
-	for version, size := range map[string]int{"3.1.0": 1163, "4.4.0": 1156} {
+	for version, want := range map[string]struct {
+		bytes           int
+		written, marked int64
+	}{"3.1.0": {1163, 1798173252051, 1798173252259}, "4.4.0": {1156, 1798172958155, 1798172958322}} {
 		expectRows(t, version, "dump.txt", truth.ParseBatches, []truth.Batch{
-			{LastOffset: 9, Records: 10, Transactional: true, Bytes: size, Codec: "lz4"},
-			{BaseOffset: 10, LastOffset: 10, Records: 1, Transactional: true, Control: true, Bytes: 78, Codec: "none"},
+			{LastOffset: 9, Records: 10, Transactional: true, MaxMillis: want.written, Bytes: want.bytes, Codec: "lz4"},
+			{BaseOffset: 10, LastOffset: 10, Records: 1, Transactional: true, Control: true, MaxMillis: want.marked, Bytes: 78, Codec: "none"},
 		})
 	}
 }
