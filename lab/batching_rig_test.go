@@ -1,0 +1,213 @@
+//go:build lab
+
+package lab_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/collector"
+	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/lab/internal/clients"
+	"github.com/rackpulse/rackpulse/lab/internal/kafka"
+	"github.com/rackpulse/rackpulse/lab/internal/truth"
+)
+
+var fullBatching = flag.Bool("batching", false, "run the batching grid, every diagnosis and every prediction")
+
+func needFullBatching(t *testing.T) context.Context {
+	if !*fullBatching {
+		t.Skip("it takes minutes and a quiet machine: run it with -batching")
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 6*time.Minute)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+// A scene is a topic and the producers that write to it.
+type scene struct {
+	name       string
+	library    cluster.Library
+	partitions int32
+	configs    map[string]string
+	specs      []clients.ProducerSpec
+
+	topic     string
+	producers []*clients.Producer
+}
+
+func sceneOf(library cluster.Library, name string, partitions int32, specs ...clients.ProducerSpec) *scene {
+	return &scene{name: fmt.Sprintf("%s, %s", library, name), library: library, partitions: partitions, specs: specs}
+}
+
+// A stage has a host for each library that is asked for.
+type stage map[cluster.Library]*clients.Host
+
+var producerLibraries = []cluster.Library{cluster.Java, cluster.Librdkafka}
+
+func newStage(ctx context.Context, t *testing.T) stage {
+	return stage{
+		cluster.Java:       startHost(ctx, t, clients.HostSpec{Runtime: clients.JVM}),
+		cluster.Librdkafka: startHost(ctx, t, clients.HostSpec{Runtime: clients.Python}),
+	}
+}
+
+// play makes all the topics, with one replica to spare the machine, before any load.
+func (st stage) play(ctx context.Context, t *testing.T, scenes []*scene) {
+	for _, s := range scenes {
+		s.topic = uniqueName(t)
+		must(t, shared.CreateTopic(ctx, kafka.Topic{Name: s.topic, Partitions: s.partitions, Replicas: 1, Configs: s.configs}))
+	}
+	for _, s := range scenes {
+		st.start(ctx, t, s, nil)
+	}
+	for _, s := range scenes {
+		must(t, s.producers[0].Await(ctx, clients.Produced(1)))
+	}
+}
+
+// start starts a scene's producers, with overrides in their library's own names.
+func (st stage) start(ctx context.Context, t *testing.T, s *scene, overrides map[string]string) {
+	s.producers = nil
+	for _, spec := range s.specs {
+		spec.ClientID, spec.Topic = uniqueName(t), s.topic
+		properties := map[string]string{"enable.idempotence": "true", "linger.ms": fmt.Sprint(spec.Linger.Milliseconds())}
+		maps.Copy(properties, spec.Properties)
+		maps.Copy(properties, overrides)
+		spec.Properties = properties
+		s.producers = append(s.producers, startProducer(ctx, t, st[s.library], spec))
+	}
+}
+
+func stopAll(ctx context.Context, t *testing.T, scenes []*scene) {
+	for _, s := range scenes {
+		for _, p := range s.producers {
+			must(t, p.Close(ctx))
+		}
+	}
+}
+
+func dumpAll(ctx context.Context, t *testing.T, scenes []*scene) map[string][]truth.Batch {
+	var topics []string
+	for _, s := range scenes {
+		topics = append(topics, s.topic)
+	}
+	dumps, err := shared.TopicBatches(ctx, topics...)
+	must(t, err)
+	return dumps
+}
+
+// totals sums producers' batches.
+type totals struct{ batches, records, bytes float64 }
+
+func totalsOf(batches []truth.Batch) (sum totals) {
+	for _, b := range batches {
+		if !b.Control {
+			sum = totals{sum.batches + 1, sum.records + float64(b.Records), sum.bytes + float64(b.Bytes)}
+		}
+	}
+	return sum
+}
+
+// percentOff fails the test beyond limit, and returns the error for a table.
+func percentOff(t *testing.T, what string, got, want, limit float64) string {
+	t.Helper()
+	off := 100 * (got/want - 1)
+	if !(math.Abs(off) <= limit) {
+		t.Errorf("%s is %.1f, and Kafka's log says %.1f", what, got, want)
+	}
+	return fmt.Sprintf("%9.1f %+6.1f%%", want, off)
+}
+
+// An observer runs the collector and the analysis in the test's own process, so
+// that the test can hold on to one cycle's sample.
+type observer struct {
+	latest atomic.Pointer[insight.Cluster]
+}
+
+func startObserver(ctx context.Context, t *testing.T, config collector.Config) *observer {
+	config.Brokers, config.Interval, config.SampleBytes, config.SkipOffsetsTopic = shared.Addrs(), watchInterval, 1<<20, true
+	source, err := collector.New(config)
+	must(t, err)
+	o := &observer{}
+	o.latest.Store(&insight.Cluster{})
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	t.Cleanup(func() {
+		cancel()
+		<-done
+		must(t, source.Close())
+	})
+	go func() {
+		defer close(done)
+		state, beat := analysis.New(), time.Tick(watchInterval)
+		for ctx.Err() == nil {
+			if snap, err := source.Collect(ctx); err == nil {
+				o.latest.Store(state.Step(snap, analysis.Settings{Interval: watchInterval}))
+			}
+			select {
+			case <-beat:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return o
+}
+
+func (o *observer) batching(s *scene) insight.Batching {
+	if topic := o.latest.Load().Topic(s.topic); topic != nil {
+		return topic.Batching
+	}
+	return insight.Batching{}
+}
+
+// watchFor returns once a collection has begun that long from now.
+func (o *observer) watchFor(ctx context.Context, t *testing.T, span time.Duration) {
+	until := time.Now().Add(span)
+	eventually(ctx, t, func() error { return expect(o.latest.Load().At.After(until), "no collection after %v", until) })
+}
+
+func causesOf(problems []insight.BatchProblem) string {
+	var causes []string
+	for _, p := range problems {
+		causes = append(causes, string(p.Cause))
+	}
+	slices.Sort(causes)
+	return strings.Join(causes, " ")
+}
+
+// pasted returns the properties of a user who pastes every snippet for a library.
+func pasted(problems []insight.BatchProblem, library cluster.Library) map[string]string {
+	properties := map[string]string{}
+	for _, p := range problems {
+		snippet := find(p.Snippets, func(s insight.Snippet) bool { return s.Library == library })
+		for _, line := range strings.Fields(snippet.Text) {
+			key, value, _ := strings.Cut(line, "=")
+			properties[key] = value
+		}
+	}
+	return properties
+}
+
+// sinceRestart leaves out the batches of the one producer that was sampled before.
+func sinceRestart(batches []truth.Batch, before insight.Batching) []truth.Batch {
+	old := before.Sample.Runs[0].Batches[0].Producer
+	return slices.DeleteFunc(slices.Clone(batches), func(b truth.Batch) bool { return b.ProducerID == old })
+}
+
+func firstPartitions(n int32) (ids []int32) {
+	for id := range n {
+		ids = append(ids, id)
+	}
+	return ids
+}
