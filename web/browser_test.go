@@ -131,6 +131,26 @@ func TestDemoInABrowser(t *testing.T) {
 		b.await(t, `location.search.includes("from=")`)
 	})
 
+	readers := journey{b, fetchAxe(t)}
+	b.step(t, "a team lead finds the team's dashboard", readers.teamLead)
+	b.step(t, "a finance reader finds the largest saving", readers.finance)
+	b.step(t, "every page is accessible, and explains its figures", readers.everyone)
+	b.step(t, "an on-call engineer gets from a link to the fix", readers.onCall)
+
+	b.step(t, "a typed range is read in the chosen zone", func(t *testing.T) {
+		b.open(t, overview+"?tz=Asia/Tokyo")
+		defer b.open(t, overview+"?tz=UTC")
+		b.do(t, chromedp.Click(chromedp.CSS("#time-picker summary")))
+		from := time.Now().Add(-3 * time.Hour).Truncate(time.Minute)
+		typed := from.In(time.FixedZone("", 9*3600)).Format("2006-01-02T15:04")
+		eval[string](t, b, fmt.Sprintf(`document.querySelector("#time-picker [name=from]").value = %q`, typed))
+		b.do(t, chromedp.Click(chromedp.CSS("#time-picker .primary")))
+		b.await(t, `location.search.includes("from=")`)
+		if got := eval[int64](t, b, `+document.querySelector(".track").dataset.from`); got != from.UnixMilli() {
+			t.Errorf("the chart begins at %v, want %v", time.UnixMilli(got), from)
+		}
+	})
+
 	t.Run("a page says when the server has gone", func(t *testing.T) {
 		b.open(t, overview)
 		if err := demo.Stop(); err != nil {

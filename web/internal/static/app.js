@@ -65,7 +65,7 @@ async function copy(text) {
 document.addEventListener("click", (event) => {
   const text = closest(event, "[data-copy]")?.dataset.copy;
   if (text !== undefined) copy(text);
-  const help = closest(event, ".figure")?.title;
+  const help = closest(event, ".figure, dt")?.title;
   if (help) say(help);
 });
 

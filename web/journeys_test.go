@@ -1,0 +1,132 @@
+//go:build browser
+
+package web_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+// journey is one reader's job in the demo, with an audit of each page on the way.
+type journey struct {
+	*browser
+	axe string
+}
+
+func (j journey) audit(t *testing.T) {
+	t.Helper()
+	for _, violation := range j.violations(t, j.axe) {
+		t.Error(violation)
+	}
+}
+
+// follow clicks the link within a part of the page that has these words.
+func (j journey) follow(t *testing.T, within, words string) {
+	t.Helper()
+	link := fmt.Sprintf(`[...document.querySelectorAll(%q)].find(a => a.textContent.includes(%q))`, within+" a", words)
+	j.await(t, link)
+	eval[bool](t, j.browser, `window.left = true, `+link+`.click(), true`)
+	j.await(t, `!window.left`)
+}
+
+func (j journey) text(t *testing.T, selector string) string {
+	t.Helper()
+	return eval[string](t, j.browser, fmt.Sprintf(`document.querySelector(%q)?.innerText.trim() ?? ""`, selector))
+}
+
+func (j journey) prefer(t *testing.T, scheme string) {
+	t.Helper()
+	if _, err := chromedp.Call(j.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+	}); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// teamLead finds the team's dashboard, and leaves it on a dark wall screen.
+func (j journey) teamLead(t *testing.T) {
+	j.prefer(t, "dark")
+	defer j.prefer(t, "light")
+	j.open(t, "/")
+	j.do(t, chromedp.KeyEvent("/"), chromedp.KeyEvent("payments"+kb.Enter))
+	j.await(t, `location.search === "?q=payments"`)
+	j.audit(t)
+	j.follow(t, "tbody tr:first-child", "Payments")
+	if answer := j.text(t, "h1"); !strings.HasPrefix(answer, "Payments:") {
+		t.Fatalf("the dashboard says %q", answer)
+	}
+	j.audit(t)
+
+	eval[bool](t, j.browser, `window.onTheWall = true`)
+	for range 2 {
+		j.await(t, `document.body.dataset.rendered > `+eval[string](t, j.browser, `document.body.dataset.rendered`))
+	}
+	if !eval[bool](t, j.browser, `window.onTheWall === true`) || !strings.HasPrefix(j.text(t, "h1"), "Payments:") {
+		t.Error("the wall screen was reloaded, or lost its team")
+	}
+}
+
+// onCall opens the link that an alert holds, for five kinds of fault.
+func (j journey) onCall(t *testing.T) {
+	const faults = `fetch("/api/v1/clusters/demo/findings?state=all&limit=1000").then(r => r.json())
+		.then(r => Object.fromEntries(r.findings.map(f => [f.verdict ?? f.cause, f.url])))`
+	j.open(t, "/")
+	var links map[string]string
+	for len(links) < 5 {
+		j.await(t, `document.body.dataset.rendered > `+eval[string](t, j.browser, `document.body.dataset.rendered`))
+		links = eval[map[string]string](t, j.browser, faults)
+	}
+	for i, fault := range slices.Sorted(maps.Keys(links)) {
+		j.open(t, links[fault])
+		if cause, fix := j.text(t, ".answer p"), j.text(t, ".question .advice li"); cause == "" || fix == "" {
+			t.Errorf("%s: the cause is %q, and the fix %q", fault, cause, fix)
+		}
+		if i == 0 {
+			j.audit(t)
+		}
+		j.follow(t, ".actions", "What this means")
+		if section := j.text(t, ":target"); !strings.EqualFold(section, strings.ReplaceAll(fault, "-", " ")) {
+			t.Errorf("%s: the manual opens at %q", fault, section)
+		}
+	}
+	j.audit(t)
+}
+
+// finance finds the largest saving of last week's report, and its owner.
+func (j journey) finance(t *testing.T) {
+	j.open(t, "/")
+	j.follow(t, ".sidebar", "Reports")
+	j.await(t, `document.querySelector("tbody a")`)
+	j.audit(t)
+	j.follow(t, "tbody tr:first-child", "")
+	j.audit(t)
+	first := eval[[]string](t, j.browser, `[...document.querySelector("td.wide").parentElement.cells].map(cell => cell.innerText)`)
+	// The demo's archiver reads its busiest topic with no rack.
+	if len(first) != 3 || !strings.Contains(first[0], "clickstream-archiver") || first[1] != "Data Platform" || !strings.HasPrefix(first[2], "$") {
+		t.Errorf("the largest saving is %q", first)
+	}
+}
+
+// everyone audits each page of the navigation, after showing that an audit can fail.
+func (j journey) everyone(t *testing.T) {
+	j.open(t, "/")
+	paths := eval[[]string](t, j.browser, `[...document.querySelectorAll(".sidebar nav a")].map(a => a.pathname)`)
+	eval[bool](t, j.browser, `document.querySelector("html").removeAttribute("lang"), true`)
+	if len(j.violations(t, j.axe)) == 0 {
+		t.Error("a page with no language passes the audit")
+	}
+	for _, path := range append(paths, "/clusters/demo/group?name=invoice-renderer", "/clusters/demo/topic?name=inventory-changes") {
+		j.open(t, path)
+		j.audit(t)
+		if bare := eval[[]string](t, j.browser, `[...document.querySelectorAll("table:not(.matrix) th.right, .stats dt")].filter(e => !e.title).map(e => e.innerText)`); len(bare) > 0 {
+			t.Errorf("%s has figures with no help: %q", path, bare)
+		}
+	}
+}
