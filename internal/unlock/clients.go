@@ -65,7 +65,7 @@ func (s Site) Plugin() Way {
 		},
 		{
 			"Then subscribe. A running client takes up to five minutes to notice.",
-			"kafka-client-metrics.sh --bootstrap-server " + s.Bootstrap + " --alter --name rackpulse --interval 10000 --metrics \\\n" +
+			s.tool("kafka-client-metrics.sh") + " --alter --name rackpulse --interval 10000 --metrics \\\n" +
 				strings.Join(subscribed, ",\\\n"),
 		},
 	}}
