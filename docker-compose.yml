@@ -1,29 +1,38 @@
-# Three Kafka brokers in three racks, to point Rackpulse at:
+# Three Kafka brokers in three racks with the plugin, sample clients and Rackpulse:
 #
-#   docker compose up -d
-#   go run ./cmd/server --brokers 127.0.0.1:19092
+#   docker compose up --build    # then open http://127.0.0.1:8080
 #
-# Compose's own "config" accepts this file, but the containers have not been run.
-# The cluster has no authentication and keeps no data, so it is for local use.
+# Nothing here has sign-in, so every port is on loopback. The brokers keep no data.
+# docs/install.md says what has been tested.
 
 name: rackpulse
 
-x-broker: &broker
-  image: apache/kafka:${KAFKA_VERSION:-4.4.0}
+x-kafka: &kafka
+  build: {context: ., dockerfile: deploy/compose/kafka.Dockerfile}
 
+x-broker: &broker
+  <<: *kafka
+  volumes:
+    - ./deploy/compose/server.properties:/mnt/shared/config/server.properties:ro
+    - ./deploy/compose/ingest.token:/etc/kafka/rackpulse.token:ro
+  healthcheck:
+    test: [CMD, bash, -c, ": </dev/tcp/127.0.0.1/9092"]
+    interval: 5s
+    retries: 60
+
+# The image adds these to server.properties.
 x-settings: &settings
   CLUSTER_ID: cmFja3B1bHNlLWxvY2FsIQ
   KAFKA_HEAP_OPTS: -Xms256m -Xmx512m
-  KAFKA_PROCESS_ROLES: broker,controller
   KAFKA_CONTROLLER_QUORUM_VOTERS: 1@kafka-1:9093,2@kafka-2:9093,3@kafka-3:9093
-  KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
-  KAFKA_INTER_BROKER_LISTENER_NAME: INTERNAL
-  KAFKA_LISTENERS: INTERNAL://:9092,CONTROLLER://:9093,HOST://:9094
-  KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT,HOST:PLAINTEXT
-  KAFKA_REPLICA_SELECTOR_CLASS: org.apache.kafka.common.replica.RackAwareReplicaSelector
-  KAFKA_DEFAULT_REPLICATION_FACTOR: 3
+  KAFKA_LISTENERS: INTERNAL://:9092,CONTROLLER://:9093,CLIENT://:9094
+  KAFKA_LOG_DIRS: /var/lib/kafka/data
+  KAFKA_LOG_RETENTION_HOURS: 6
+  KAFKA_LOG_ROLL_HOURS: 1
   KAFKA_MIN_INSYNC_REPLICAS: 2
   KAFKA_NUM_PARTITIONS: 6
+  KAFKA_RACKPULSE_URL: http://rackpulse:8080/ingest/local
+  KAFKA_RACKPULSE_TOKEN_FILE: /etc/kafka/rackpulse.token
 
 services:
   kafka-1:
@@ -32,8 +41,8 @@ services:
     environment:
       <<: *settings
       KAFKA_NODE_ID: 1
-      KAFKA_BROKER_RACK: zone-a
-      KAFKA_ADVERTISED_LISTENERS: INTERNAL://kafka-1:9092,HOST://127.0.0.1:19092
+      KAFKA_BROKER_RACK: az-1
+      KAFKA_ADVERTISED_LISTENERS: INTERNAL://kafka-1:9092,CLIENT://127.0.0.1:19092
 
   kafka-2:
     <<: *broker
@@ -41,8 +50,8 @@ services:
     environment:
       <<: *settings
       KAFKA_NODE_ID: 2
-      KAFKA_BROKER_RACK: zone-b
-      KAFKA_ADVERTISED_LISTENERS: INTERNAL://kafka-2:9092,HOST://127.0.0.1:19093
+      KAFKA_BROKER_RACK: az-2
+      KAFKA_ADVERTISED_LISTENERS: INTERNAL://kafka-2:9092,CLIENT://127.0.0.1:19093
 
   kafka-3:
     <<: *broker
@@ -50,5 +59,28 @@ services:
     environment:
       <<: *settings
       KAFKA_NODE_ID: 3
-      KAFKA_BROKER_RACK: zone-c
-      KAFKA_ADVERTISED_LISTENERS: INTERNAL://kafka-3:9092,HOST://127.0.0.1:19094
+      KAFKA_BROKER_RACK: az-3
+      KAFKA_ADVERTISED_LISTENERS: INTERNAL://kafka-3:9092,CLIENT://127.0.0.1:19094
+
+  clients:
+    <<: *kafka
+    command: [bash, /clients.sh, /opt/kafka/bin/kafka-run-class.sh, "kafka-1:9092,kafka-2:9092,kafka-3:9092"]
+    environment: {KAFKA_HEAP_OPTS: -Xmx128m}
+    volumes: ["./deploy/compose/clients.sh:/clients.sh:ro"]
+    restart: unless-stopped
+    depends_on:
+      kafka-1: {condition: service_healthy}
+      kafka-2: {condition: service_healthy}
+      kafka-3: {condition: service_healthy}
+
+  rackpulse:
+    build: .
+    hostname: rackpulse
+    command: [--config, /etc/rackpulse/rackpulse.yaml, --allow-anonymous]
+    ports: ["127.0.0.1:8080:8080"]
+    volumes:
+      - ./deploy/compose:/etc/rackpulse:ro
+      - history:/data
+
+volumes:
+  history:

@@ -38,12 +38,15 @@ var ingestToken string
 
 func ingestURL() string { return "http://" + pluginTarget + "/ingest/default" }
 
-// withPlugin adds the broker plugin to the shared cluster's configuration.
+// withPlugin adds the broker plugin, and docker-compose.yml's settings, to the shared cluster's configuration.
 func withPlugin(ctx context.Context, config kafka.Config) (_ kafka.Config, err error) {
 	if pluginTarget, err = proc.FreeAddr(ctx); err != nil {
 		return config, err
 	}
 	if tokenFile, err = filepath.Abs("testdata/ingest.token"); err != nil {
+		return config, err
+	}
+	if config.Properties, err = composeProperties(config.Release()); err != nil {
 		return config, err
 	}
 	return plugin.Add(ctx, config, ingestURL(), tokenFile)

@@ -10,7 +10,7 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/proc"
 )
 
-const config = `global: {scrape_interval: 3s, scrape_timeout: 3s}
+const oneTarget = `global: {scrape_interval: 3s, scrape_timeout: 3s}
 scrape_configs:
   - job_name: applications
     static_configs: [{targets: [%q]}]
@@ -19,12 +19,17 @@ scrape_configs:
 // Start serves on addr, and scrapes /metrics of the target, a HOST:PORT. Its
 // files go in a new directory under parent. It does not wait for the server.
 func Start(parent, addr, target string) (*proc.Process, error) {
+	return StartWith(parent, addr, fmt.Sprintf(oneTarget, target))
+}
+
+// StartWith is Start with a whole configuration file.
+func StartWith(parent, addr, config string) (*proc.Process, error) {
 	dir, err := os.MkdirTemp(parent, "prometheus-")
 	if err != nil {
 		return nil, err
 	}
 	configPath := filepath.Join(dir, "prometheus.yml")
-	if err := os.WriteFile(configPath, fmt.Appendf(nil, config, target), 0o600); err != nil {
+	if err := os.WriteFile(configPath, []byte(config), 0o600); err != nil {
 		return nil, err
 	}
 	cmd := exec.Command("prometheus", "--config.file", configPath,
