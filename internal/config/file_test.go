@@ -44,18 +44,28 @@ func wantConfig(t *testing.T, got, want Config) {
 	}
 }
 
-func documentedExample(t *testing.T) string {
+func typicalFile(t *testing.T) string {
 	t.Helper()
+	text, err := os.ReadFile("testdata/typical.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plainText(text)
+}
+
+func TestTheManualsExampleLoads(t *testing.T) {
 	page, err := os.ReadFile("../../docs/configuration.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	_, example, _ := strings.Cut(plainText(page), "```yaml\n")
 	example, _, _ = strings.Cut(example, "```")
-	return example
+	if cfg := mustDecode(t, example); len(cfg.Clusters) != 1 {
+		t.Errorf("it has %d clusters", len(cfg.Clusters))
+	}
 }
 
-func TestDocumentedExample(t *testing.T) {
+func TestATypicalFile(t *testing.T) {
 	want := Default()
 	want.Retention = Retention{48 * time.Hour, 30 * day, 35 * day, 90 * day, 400 * day, 128 << 20, 10 << 30}
 	want.Price, _ = pricing.Preset("aws")
@@ -87,11 +97,11 @@ func TestDocumentedExample(t *testing.T) {
 		BrokerTargets: []string{"http://kafka-1:9404/metrics", "http://kafka-2:9404/metrics"},
 		Jobs:          []analysis.Job{{Group: "nightly-export", Every: day}},
 	}}
-	wantConfig(t, mustDecode(t, documentedExample(t)), want)
+	wantConfig(t, mustDecode(t, typicalFile(t)), want)
 }
 
 func TestFileAsPeopleSaveIt(t *testing.T) {
-	clean := documentedExample(t)
+	clean := typicalFile(t)
 	wide := func(order binary.AppendByteOrder, text string) string {
 		var data []byte
 		for _, unit := range utf16.Encode([]rune(text)) {
@@ -219,7 +229,7 @@ func TestUnreadableFiles(t *testing.T) {
 }
 
 func TestDamagedFileNeverLeaksGoIntoAnError(t *testing.T) {
-	example := documentedExample(t)
+	example := typicalFile(t)
 	goSpeak := regexp.MustCompile(`unmarshal|strconv|config\.|netip|%!`)
 	rapid.Check(t, func(t *rapid.T) {
 		from := rapid.IntRange(0, len(example)).Draw(t, "from")
