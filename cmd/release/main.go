@@ -49,7 +49,7 @@ func release(out string, trim bool) (string, error) {
 	defer os.RemoveAll(scratch)
 
 	binary, jar := filepath.Join(scratch, "rackpulse"), filepath.Join("plugin", "target", pluginJar)
-	if err := run("go", "build", fmt.Sprint("-trimpath=", trim), "-o", binary, "./cmd/server"); err != nil {
+	if err := run("go", "build", "-buildvcs=true", fmt.Sprint("-trimpath=", trim), "-o", binary, "./cmd/server"); err != nil {
 		return "", err
 	}
 	if err := run("mvn", "--batch-mode", "--quiet", "--file", "plugin", "-Dmaven.test.skip", "package"); err != nil {
