@@ -67,7 +67,8 @@ func (c *client) checkFetches() {
 	if message := c.amount("message.max.bytes"); most < message {
 		c.blame("fetch.max.bytes").flag(Conflict, insight.Critical, "It must be at least message.max.bytes, which is %s, or the consumer will not start.", message)
 	}
-	if c.has("fetch.max.bytes") && c.amount("receive.message.max.bytes") < most+responseOverhead {
+	// A small queue lowers the default of fetch.max.bytes.
+	if (c.has("fetch.max.bytes") || !c.has("queued.max.messages.kbytes")) && c.amount("receive.message.max.bytes") < most+responseOverhead {
 		c.blame("receive.message.max.bytes").flag(Conflict, insight.Critical, "It must be at least fetch.max.bytes plus %d, or the consumer will not start.", responseOverhead)
 	}
 }
