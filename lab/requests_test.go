@@ -3,6 +3,7 @@
 package lab_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/rackpulse/rackpulse/lab/internal/clients"
 	"github.com/rackpulse/rackpulse/lab/internal/proxy"
 )
 
@@ -56,10 +58,40 @@ func TestRequestsDoNotGrowWithGroups(t *testing.T) {
 	}
 	must(t, same("Rackpulse's own count of requests", int64(cluster.Cycle.Requests), requests))
 	checkOnlyReads(t, sent)
+	must(t, w.Stop(ctx))
+	checkRequestsWithEverySource(ctx, t, topic)
 
 	deleted, err := shared.Admin.DeleteGroups(ctx, groups...)
 	must(t, err)
 	must(t, deleted.Error())
+}
+
+// checkRequestsWithEverySource watches the groups fall behind a busy topic, so that
+// there is something to sample and to probe, through a whole beat of the configs.
+func checkRequestsWithEverySource(ctx context.Context, t *testing.T, topic string) {
+	t.Helper()
+	const mostRequests, cycles = 40, 13
+	host := startHost(ctx, t, clients.HostSpec{Runtime: clients.Python})
+	startProducer(ctx, t, host, clients.ProducerSpec{ClientID: topic + "-p", Topic: topic, Rate: 200, Keys: 100})
+
+	before := shared.Proxy.Traffic()
+	w := startWatcher(ctx, t, 300*time.Millisecond)
+	w.awaitSources(ctx, t, "batch-headers", "offsets-topic")
+	var counts []int
+	for latest := w.awaitCollection(ctx, t, time.Time{}); len(counts) < cycles; {
+		latest = w.awaitCollection(ctx, t, latest.CollectedAt)
+		counts = append(counts, latest.Cycle.Requests)
+	}
+	must(t, w.Stop(ctx))
+	sent := shared.Proxy.Traffic().Since(before).Client(rackpulseClientID)
+
+	t.Logf("with every source, cycles took %v requests; the proxy saw %d in all, of which %d fetches",
+		counts, sent.Total().Requests, sent.API(kmsg.Fetch).Total().Requests)
+	// A cycle that a busy machine makes time out shakes hands again.
+	if slices.Sort(counts); counts[cycles/2] > mostRequests || sent.API(kmsg.Fetch).Total().Requests == 0 {
+		t.Errorf("cycles took %v requests, and sent %v", counts, sent)
+	}
+	checkOnlyReads(t, sent)
 }
 
 // checkRequestRate holds what Rackpulse sent in at most so many cycles to the bounds.

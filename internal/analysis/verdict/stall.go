@@ -33,6 +33,9 @@ func stalled(c *Case) *insight.Diagnosis {
 	if len(c.Membership.Members) == 0 && !c.Backlog.SelfAssigned {
 		return nil
 	}
+	if !slices.ContainsFunc(c.Backlog.Partitions, func(p insight.Partition) bool { return p.Waiting > 0 }) {
+		return nil
+	}
 	owners, rebalancing := c.activities(), !c.Membership.Churn.Underway.IsZero()
 	var stuck []*insight.Partition
 	for i := range c.Backlog.Partitions {

@@ -126,14 +126,26 @@ func (r *run) configuration(broker string, on features) string {
 	return y.String()
 }
 
-// checkWatching fails unless Rackpulse sees the whole cluster with those features,
-// so that no figure comes from work that was not done.
+// awaitWatching fails unless Rackpulse sees the whole cluster with those features,
+// so that no figure comes from work that was not done. A busy machine may make it
+// miss a cycle.
+func (r *run) awaitWatching(ctx context.Context, server *product.Server, on features) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	for {
+		err := r.checkWatching(ctx, server, on)
+		if err == nil || sleep(ctx, r.Interval) != nil {
+			return err
+		}
+	}
+}
+
 func (r *run) checkWatching(ctx context.Context, server *product.Server, on features) error {
 	sources, err := server.Sources(ctx)
 	if err != nil {
 		return err
 	}
-	off := map[string]bool{"offsets-topic": !on.offsetsTopic, "client-metrics": !on.clientMetrics, "broker-metrics": true}
+	off := map[string]bool{"offsets-topic": !on.offsetsTopic, "client-metrics": !on.clientMetrics}
 	for _, s := range sources {
 		if s.State != "ok" && !off[s.Name] {
 			return fmt.Errorf("the source %s is %s: %s", s.Name, s.State, s.Detail)

@@ -90,7 +90,7 @@ func (r *run) measureRackpulse(ctx context.Context, db string, on features) (cos
 	if cost, err = r.meter(ctx, kafka, server.PID()); err != nil {
 		return cost, err
 	}
-	return cost, r.checkWatching(ctx, server, on)
+	return cost, r.awaitWatching(ctx, server, on)
 }
 
 func (r *run) measureFloor(ctx context.Context) (Cost, error) {

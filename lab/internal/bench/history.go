@@ -82,7 +82,7 @@ func (r *run) measureHistory(ctx context.Context, hour *simulatedHour) (_ *Histo
 	if h.PeakMemory, err = peakMemory(server.PID()); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(r.checkWatching(ctx, server, everything), server.Stop(ctx)); err != nil {
+	if err := errors.Join(r.awaitWatching(ctx, server, everything), checkPagesWhole(server), server.Stop(ctx)); err != nil {
 		return nil, err
 	}
 	file, err := os.Stat(hour.db)

@@ -35,14 +35,22 @@ func (r *run) simulateHour(ctx context.Context) (*simulatedHour, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Past the usual size, analysis runs less often and its outcome is stored again
+	// in between. That keeps the hour to about a minute.
+	stride := max(r.Groups/UsualGroups, 1)
+	settings.Interval *= time.Duration(stride)
 	h, state := &simulatedHour{db: r.path("hour.db")}, analysis.New()
 	return h, withStore(ctx, h.db, func(db *store.Store) error {
 		// The cycles before the hour are not stored. They let every figure be known in it.
-		for cycle := -1 - r.Groups/sampledTopics; cycle < cyclesOfHour; cycle++ {
-			r.advance(snap, cycle)
-			if h.last = state.Step(snap, settings); cycle < 0 {
+		for cycle := -3 * stride; cycle < cyclesOfHour; cycle++ {
+			if cycle%stride == 0 {
+				r.advance(snap, cycle)
+				h.last = state.Step(snap, settings)
+			}
+			if cycle < 0 {
 				continue
 			}
+			h.last.At, h.last.Interval, h.last.Observed = r.timeOf(cycle), storedInterval, storedInterval
 			if err := db.Save(ctx, h.last, store.Checkpoint{}); err != nil {
 				return err
 			}
@@ -85,10 +93,14 @@ func (r *run) firstSnapshot(ctx context.Context) (*cluster.Snapshot, analysis.Se
 	return snap, settings, errors.Join(err, source.Close())
 }
 
+func (r *run) timeOf(cycle int) time.Time {
+	const jitter = 37 // milliseconds, so that times do not pack better than real ones
+	return r.hour.Add(time.Duration(cycle)*storedInterval + time.Duration(1+cycle*cycle%jitter)*time.Millisecond)
+}
+
 // advance makes snap what a collection would find in that cycle of the hour.
 func (r *run) advance(snap *cluster.Snapshot, cycle int) {
-	const jitter = 37 // milliseconds, so that times do not pack better than real ones
-	at := r.hour.Add(time.Duration(cycle)*storedInterval + time.Duration(1+cycle*cycle%jitter)*time.Millisecond)
+	at := r.timeOf(cycle)
 	snap.At, snap.Batches = at, nil
 	turns := 1 + r.Groups/2/sampledTopics
 	for i := range snap.Topics {
@@ -102,7 +114,7 @@ func (r *run) advance(snap *cluster.Snapshot, cycle int) {
 			p.End = cluster.Some(r.cluster.End(topic, p.ID, at))
 			p.LastStable = p.End
 		}
-		if (synthetic.Busy(topic) || cycle < 0) && (topic/2-cycle)%turns == 0 {
+		if cycle < 0 || synthetic.Busy(topic) && (topic/2-cycle)%turns == 0 {
 			snap.Batches = append(snap.Batches, r.sample(topic, t))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -29,7 +30,7 @@ var pages = []string{
 	"/", "/?team=team-2", "/?range=30d", "/triage", "/timeline", "/teams", "/findings/FINDING",
 	"/groups", "/heartbeats", "/polls", "/coordinators", "/group?name=GROUP", "/group?name=GROUP&range=7d",
 	"/cost", "/cost?team=team-2", "/cost?range=30d", "/reports", "/reports/latest", "/batching", "/producers",
-	"/topics", "/topic?name=TOPIC", "/brokers", "/placement", "/sources",
+	"/topics", "/topic?name=TOPIC", "/brokers", "/placement", "/sources", "/search?q=service-001",
 }
 
 // browser loads pages as a reader does, compressed.
@@ -104,6 +105,18 @@ func (r *run) readTogether(ctx context.Context, b browser) ([]PageTime, error) {
 	}
 	slices.SortFunc(times, func(a, b PageTime) int { return cmp.Compare(b.P95, a.P95) })
 	return times, nil
+}
+
+// checkPagesWhole fails if a page has left out a part that it could not read, as it
+// then still answers 200, and sooner.
+func checkPagesWhole(server *product.Server) error {
+	log, err := os.ReadFile(server.LogPath())
+	for line := range strings.Lines(string(log)) {
+		if strings.Contains(line, "level=ERROR") && strings.Contains(line, " path=") {
+			return errors.New("a page was incomplete: " + line)
+		}
+	}
+	return err
 }
 
 // quantile returns the least time that this share of the times do not exceed.

@@ -25,8 +25,8 @@ type Server struct {
 	onCycle  func(requests int64)
 }
 
-// Serve starts the brokers. onCycle is called whenever a client lists the first
-// broker's groups, as it does once a cycle, with the requests that came before.
+// Serve starts the brokers. onCycle is called whenever a client asks about all
+// topics, as it does to begin a cycle, with the requests that came before.
 func (c Cluster) Serve(onCycle func(requests int64)) (*Server, error) {
 	s := &Server{Cluster: c, offsets: newOffsetsLog(c, time.Now()), onCycle: onCycle}
 	for range Brokers {
@@ -76,7 +76,7 @@ func (s *Server) exchange(conn net.Conn, broker int32) error {
 	if err != nil {
 		return err
 	}
-	if request.Key() == kmsg.ListGroups.Int16() && broker == 0 {
+	if metadata, ok := request.(*kmsg.MetadataRequest); ok && metadata.Topics == nil {
 		s.onCycle(s.requests.Load())
 	}
 	s.requests.Add(1)

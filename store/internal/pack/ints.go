@@ -82,7 +82,8 @@ func (r *Reader) Ints(values []int64) []int64 {
 
 	// Room for the widest run, and for reading a whole word at its end.
 	var packed [runLength*8 + 16]byte
-	for run := range slices.Chunk(values[1:], runLength) {
+	for start := 1; start < n; start += runLength {
+		run := values[start:min(start+runLength, n)]
 		head, base := r.Bytes(1), r.Int()
 		if r.failed || head[0]&^deltaFlag > 64 {
 			r.fail()
@@ -92,7 +93,7 @@ func (r *Reader) Ints(values []int64) []int64 {
 		copy(packed[:], r.Bytes((len(run)*width+7)/8))
 		mask := uint64(1)<<width - 1
 		for i := range run {
-			at, shift := i*width/8, i*width%8
+			at, shift := uint(i*width)/8, uint(i*width)%8
 			word := binary.LittleEndian.Uint64(packed[at:])>>shift | uint64(packed[at+8])<<(64-shift)
 			v := base + int64(word&mask)
 			if head[0]&deltaFlag != 0 {

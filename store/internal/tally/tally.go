@@ -13,8 +13,8 @@ import (
 // Tally is the traffic of some span of time. The zero value is empty.
 type Tally struct {
 	Observed time.Duration
-	Entries  []Entry // by route, each once
-	list     []int64 // scratch
+	Entries  []Entry             // by route, each once
+	lists    [fieldCount][]int64 // scratch
 }
 
 // Entry is the volume on the route with that id.
@@ -70,26 +70,22 @@ func (t *Tally) Total() (total insight.Volume) {
 	return total
 }
 
-// A blob holds a list of each of these.
-var fields = [...]func(*Entry) *int64{
-	func(e *Entry) *int64 { return &e.Route },
-	func(e *Entry) *int64 { return &e.Bytes },
-	func(e *Entry) *int64 { return &e.CrossZone },
-	func(e *Entry) *int64 { return &e.CrossZoneLow },
-	func(e *Entry) *int64 { return &e.CrossZoneHigh },
-	func(e *Entry) *int64 { return &e.Unsized },
-}
+// A blob holds a list for each field of an entry.
+const fieldCount = 6
 
 // Encode returns t as a blob.
 func (t *Tally) Encode() []byte {
 	const usualEntrySize = 16
+	l := &t.lists
+	for field := range l {
+		l[field] = slices.Grow(l[field][:0], len(t.Entries))[:len(t.Entries)]
+	}
+	for i, e := range t.Entries {
+		l[0][i], l[1][i], l[2][i], l[3][i], l[4][i], l[5][i] = e.Route, e.Bytes, e.CrossZone, e.CrossZoneLow, e.CrossZoneHigh, e.Unsized
+	}
 	blob := pack.AppendInt(pack.Begin(make([]byte, 0, usualEntrySize*(len(t.Entries)+1)), pack.Tally), int64(t.Observed))
-	t.list = slices.Grow(t.list[:0], len(t.Entries))[:len(t.Entries)]
-	for _, field := range fields {
-		for i := range t.Entries {
-			t.list[i] = *field(&t.Entries[i])
-		}
-		blob = pack.AppendInts(blob, t.list)
+	for _, list := range l {
+		blob = pack.AppendInts(blob, list)
 	}
 	return pack.Finish(blob)
 }
@@ -99,17 +95,18 @@ func (t *Tally) Encode() []byte {
 func (t *Tally) Load(blob []byte) bool {
 	r, err := pack.Open(blob, pack.Tally)
 	t.Observed = time.Duration(r.Int())
-	for n, field := range fields {
-		if t.list = r.Ints(t.list); n == 0 {
-			t.Entries = slices.Grow(t.Entries[:0], len(t.list))[:len(t.list)]
-		}
-		if err != nil || r.Err() != nil || len(t.list) != len(t.Entries) {
+	l := &t.lists
+	for field := range l {
+		if l[field] = r.Ints(l[field]); err != nil || r.Err() != nil || len(l[field]) != len(l[0]) {
 			*t = Tally{}
 			return false
 		}
-		for i, value := range t.list {
-			*field(&t.Entries[i]) = value
-		}
+	}
+	t.Entries = slices.Grow(t.Entries[:0], len(l[0]))
+	for i, route := range l[0] {
+		t.Entries = append(t.Entries, Entry{route, insight.Volume{
+			Bytes: l[1][i], CrossZone: l[2][i], CrossZoneLow: l[3][i], CrossZoneHigh: l[4][i], Unsized: l[5][i],
+		}})
 	}
 	return true
 }

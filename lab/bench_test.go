@@ -1,0 +1,41 @@
+//go:build lab && linux
+
+package lab_test
+
+import (
+	"context"
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/lab/internal/bench"
+)
+
+// A short cut of the benchmark, which checks that it measures and not what.
+func TestBench(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithTimeout(t.Context(), 2*testTimeout) // it compiles two programs
+	defer cancel()
+	result, err := bench.Run(ctx, bench.Options{
+		Groups: 6, Interval: 300 * time.Millisecond, Cycles: 2, Subjects: 4, Readers: 2, Loads: 1, Log: slog.New(slog.DiscardHandler),
+	})
+	must(t, err)
+	report, _ := bench.Report([]bench.Result{result})
+	t.Log(report)
+
+	cycles, history := result.Cycles, result.History
+	must(t, same("the floor's requests", cycles.Floor.MostRequests, 20))
+	for name, figure := range map[string]int64{
+		"CPU of the floor": int64(cycles.Floor.CPU), "CPU of a cycle": int64(cycles.Core.CPU), "CPU of sealing": int64(cycles.Seal),
+		"requests": cycles.Everything.MostRequests, "memory": cycles.Hour.PeakMemory,
+		"samples": history.Samples, "detail": history.DetailBytes, "rollups": history.RollupBytes, "cost": history.CostBytes,
+		"restart": int64(history.Restart), "chart": int64(history.Chart), "week": int64(history.Week), "pages": int64(len(history.Pages)),
+	} {
+		if figure <= 0 {
+			t.Errorf("%s: measured %d", name, figure)
+		}
+	}
+	if history.DetailBytes > history.Samples {
+		t.Errorf("%d samples take %d bytes, which is over a byte each", history.Samples, history.DetailBytes)
+	}
+}
