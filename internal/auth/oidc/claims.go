@@ -42,6 +42,11 @@ func (d *discovery) verify(ctx context.Context, a Attempt, tokens *oauth2.Token)
 	return token.Subject, said, nil
 }
 
+// thin reports whether the claims lack something that an identity is made of.
+func (c claims) thin(groupsClaim string) bool {
+	return c.find(groupsClaim) == nil || c.name() == "" || groupsClaim == "email" && c["email_verified"] == nil
+}
+
 // addUserInfo fills in what the ID token left out.
 func (d *discovery) addUserInfo(ctx context.Context, subject string, said claims, tokens *oauth2.Token) (claims, error) {
 	info, err := d.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
@@ -54,6 +59,9 @@ func (d *discovery) addUserInfo(ctx context.Context, subject string, said claims
 	var more claims
 	if err := info.Claims(&more); err != nil {
 		return nil, err
+	}
+	if address := said.text("email"); address != "" && address != more.text("email") {
+		delete(more, "email_verified") // it vouches for another address
 	}
 	maps.Copy(more, said)
 	return more, nil

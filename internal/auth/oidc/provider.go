@@ -146,7 +146,7 @@ func (p *Provider) Finish(ctx context.Context, a Attempt, answer url.Values) (au
 		return auth.Identity{}, fmt.Errorf("the ID token: %w", err)
 	}
 	// Some providers keep the ID token thin, and tell the rest on request.
-	if (said.find(p.settings.GroupsClaim) == nil || said.name() == "") && d.UserInfoEndpoint() != "" {
+	if said.thin(p.settings.GroupsClaim) && d.UserInfoEndpoint() != "" {
 		if said, err = d.addUserInfo(ctx, subject, said, tokens); err != nil {
 			return auth.Identity{}, fmt.Errorf("the UserInfo endpoint: %.300s", err)
 		}

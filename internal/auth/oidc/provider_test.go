@@ -57,6 +57,8 @@ func TestWhatProvidersSay(t *testing.T) {
 		"a claim that is URL": {script{IDToken: claims{"https://example.com/roles": []string{"r"}}}, "https://example.com/roles", "{on-call [r]}"},
 		"a verified address":  {script{IDToken: claims{"email": "a@example.com", "email_verified": true}}, "email", "{on-call [a@example.com]}"},
 		"an unverified one":   {script{IDToken: claims{"email": "a@example.com", "email_verified": false}}, "email", "{on-call []}"},
+		"verified on request": {script{IDToken: claims{"email": "a@example.com"}, UserInfo: claims{"email": "a@example.com", "email_verified": true}}, "email", "{on-call [a@example.com]}"},
+		"another is verified": {script{IDToken: claims{"email": "a@example.com", "preferred_username": nil}, UserInfo: claims{"email": "b@example.com", "email_verified": true}}, "email", "{a@example.com []}"},
 		"no name":             {script: script{IDToken: claims{"preferred_username": nil}}, want: "{u1 [staff sre chess]}"},
 		"a thin token":        {script: script{IDToken: claims{"groups": nil}, UserInfo: claims{"groups": []string{"g"}, "preferred_username": "x"}}, want: "{on-call [g]}"},
 
