@@ -141,6 +141,13 @@ func TestOverrides(t *testing.T) {
 	w.hears("1h1m10s chat firing etl")
 }
 
+func TestALimitDoesNotDelayACriticalFinding(t *testing.T) {
+	w := newWorld(t, pager)
+	w.policy.Rules = []alert.Rule{{Groups: []string{"*"}, MaxBehind: time.Minute, Wait: new(10 * time.Minute)}}
+	w.see(time.Hour, stalled("billing"), group("deploying", insight.Rebalancing, insight.Critical, time.Hour))
+	w.hears("0s pager firing billing", "10m0s pager firing deploying")
+}
+
 func TestLosingSightIsAnAlertAndResolvesNothing(t *testing.T) {
 	w := newWorld(t, pager)
 	w.see(time.Minute, stalled("billing"), stalled("mending"))
@@ -217,6 +224,15 @@ func TestRoutes(t *testing.T) {
 	w.policy.Channels = []alert.Channel{chat, search}
 	w.see(6*time.Minute, of("", stalled("stray")))
 	w.hears("5m0s chat firing stray", "10m0s search resolved crawler", "10m0s search resolved Cluster prod")
+}
+
+func TestADeadBrokerIsHeardOfEvenIfItsGroupsHaveNoRoute(t *testing.T) {
+	w := newWorld(t, pager)
+	w.policy.Routes = []alert.Route{{Teams: []string{"Payments"}, To: []string{"pager"}}}
+	w.watch(time.Minute, func(time.Duration) *insight.Cluster {
+		return brokerDown(w.now, insight.Critical, of("", stalled("stray")))
+	})
+	w.hears("0s pager firing Broker 2")
 }
 
 func TestAStormIsOneIncidentThatEndsWithItsLastAlert(t *testing.T) {

@@ -102,7 +102,7 @@ func (p *Policy) RoutesTo(c Channel, cluster string) []Route {
 }
 
 // audience returns the channels of a story. Trouble that is no team's own, such as
-// the loss of the cluster, goes to every team if no other route takes it.
+// the loss of a broker or the cluster, goes to every team if no other route takes it.
 func (p *Policy) audience(s *Story) []Channel {
 	matching := func(wanted func(*Route) bool) []Channel {
 		return slices.DeleteFunc(slices.Clone(p.Channels), func(c Channel) bool {
@@ -112,7 +112,7 @@ func (p *Policy) audience(s *Story) []Channel {
 	channels := matching(func(r *Route) bool {
 		return len(r.Teams) == 0 || slices.ContainsFunc(s.Teams, func(name string) bool { return admits(r.Teams, name) })
 	})
-	if len(channels) == 0 && len(s.Teams) == 0 {
+	if len(channels) == 0 && (len(s.Teams) == 0 || s.Cause == insight.BrokerDown) {
 		return matching(func(*Route) bool { return true })
 	}
 	return channels

@@ -75,8 +75,8 @@ func (p *Policy) ofGroup(c *insight.Cluster, g *insight.Group, f *insight.Findin
 		return nil, true
 	case rule.MaxBehind > 0 && g.Behind.Value > rule.MaxBehind && expectedToRead(g):
 		s = &symptom{Story: limitStory(c, g, f, rule.MaxBehind), wait: wait}
-		if f != nil && f.Verdict == insight.LosingData {
-			s.wait = 0
+		if f != nil && (f.Verdict == insight.LosingData || f.Severity == insight.Critical && !mayBeADeploy(f)) {
+			s.wait = 0 // a limit must not delay what would fire at once without it
 		}
 	case g.Verdict == insight.Unknown:
 		return nil, false

@@ -46,6 +46,7 @@ type annotations struct {
 	Description string `json:"description"`
 	Kind        string `json:"kind"`
 	Advice      string `json:"advice,omitempty"`
+	RunbookURL  string `json:"runbook_url,omitempty"`
 }
 
 var alertNames = map[insight.Cause]string{
@@ -73,7 +74,7 @@ func (a *Alertmanager) postable(n *alert.Notice, now time.Time) postableAlert {
 		},
 		Annotations: annotations{
 			Summary: headline(n), Description: strings.Join(append([]string{n.Summary}, facts(n)...), "\n"),
-			Kind: n.Kind, Advice: strings.Join(n.Advice, "\n"),
+			Kind: n.Kind, Advice: strings.Join(n.Advice, "\n"), RunbookURL: explanation(a.BaseURL, n),
 		},
 		StartsAt: n.Told.At.UTC(), EndsAt: now.Add(alertLease).UTC(), GeneratorURL: a.BaseURL + n.Path,
 	}

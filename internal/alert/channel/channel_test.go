@@ -21,6 +21,7 @@ import (
 const (
 	base    = "https://rackpulse.example.com/kafka"
 	finding = base + "/clusters/prod/findings/f1"
+	meaning = base + "/clusters/prod/manual/verdicts.md#stalled"
 )
 
 var awkward = []string{"<!channel> *bold* :smile:", "x\r\nBcc: x@example.com", "bad\xff", strings.Repeat("&", 30_000), strings.Repeat("🙂", 9000)}
@@ -69,7 +70,7 @@ func TestSlack(t *testing.T) {
 func TestNamesInSlackArePlainText(t *testing.T) {
 	for _, name := range awkward {
 		fired, _ := alerttest.Spell(alert.Slack, name)
-		if plain, marked := slack(t, fired); strings.ContainsAny(plain, "<>\r") || marked != "*What to do*\n<"+finding+"|Open in Rackpulse>\n" {
+		if plain, marked := slack(t, fired); strings.ContainsAny(plain, "<>\r") || marked != "*What to do*\n<"+finding+"|Open in Rackpulse>\n<"+meaning+"|What this means>\n" {
 			t.Errorf("plain:\n%s\nmarked:\n%s", plain, marked)
 		}
 	}
@@ -89,7 +90,7 @@ func TestMail(t *testing.T) {
 		return "Subject: " + subject + "\n" + parts["text/plain"]
 	}
 	fired, resolved := alerttest.Spell(alert.Mail, "заказы")
-	holds(t, mail(fired), "Subject: Critical: заказы, stalled (prod)\n", "- заказы has a backlog. (measured)", "- Take a thread dump.", finding)
+	holds(t, mail(fired), "Subject: Critical: заказы, stalled (prod)\n", "- заказы has a backlog. (measured)", "- Take a thread dump.", finding, "What this means: "+meaning)
 	holds(t, mail(resolved), "Subject: Resolved: заказы, stalled (prod)\n", finding)
 	fired, _ = alerttest.Spell(alert.Mail, awkward[1])
 	holds(t, mail(fired), `Subject: Critical: x\u000d\u000aBcc`)
@@ -167,6 +168,21 @@ func TestPagerDuty(t *testing.T) {
 	}
 }
 
+func TestOnlyAFindingLinksToTheManual(t *testing.T) {
+	fired, _ := alerttest.Spell(alert.PagerDuty, "billing")
+	for want, n := range map[int]alert.Notice{1: fired[0], 0: alert.TestNotice("prod", "ops", "on-call", time.Now())} {
+		if links := page(t, n).Links[1:]; len(links) != want || want == 1 && links[0].Href != meaning {
+			t.Errorf("%s: PagerDuty's further links are %v", n.Kind, links)
+		}
+		_, body := posted(t, func(url string) error {
+			return (&channel.Alertmanager{API: send.Endpoint{URL: url}, BaseURL: base}).Send(t.Context(), []alert.Notice{n})
+		})
+		if strings.Count(string(body), "runbook_url") != want || strings.Count(string(body), meaning) != want {
+			t.Errorf("Alertmanager got %s", body)
+		}
+	}
+}
+
 func TestWebhook(t *testing.T) {
 	fired, resolved := alerttest.Spell(alert.Webhook, "billing")
 	header, body := posted(t, func(url string) error {
@@ -177,7 +193,7 @@ func TestWebhook(t *testing.T) {
 		return `{"id":"` + fired[0].AlertID + `","state":"` + state + `","test":false,"cluster":"prod","title":"billing","kind":"stalled","severity":"critical",` +
 			`"summary":"The group billing is stalled.","facts":[{"text":"billing has a backlog.","evidence":"measured"}],` +
 			`"advice":["Take a thread dump. max.poll.records=100"],"teams":["Payments"],"groups":["billing"],"group_count":1,` +
-			`"since":` + stamp(fired[0].At) + `,"ended_at":` + ended + `,"url":"` + finding + `"}`
+			`"since":` + stamp(fired[0].At) + `,"ended_at":` + ended + `,"url":"` + finding + `","manual_url":"` + meaning + `"}`
 	}
 	want := `{"version":1,"text":"Resolved: billing, stalled (prod)","alerts":[` + item("firing", "null") + "," + item("resolved", stamp(resolved[0].At)) + "]}"
 	if string(body) != want || header.Get("Authorization") != "Bearer t0ken" || header.Get("Content-Type") != "application/json" {

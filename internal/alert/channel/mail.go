@@ -42,5 +42,9 @@ func (m *Mail) describe(n *alert.Notice) string {
 	}
 	list("Evidence:", facts(n))
 	list("What to do:", n.Advice)
-	return strings.Join(append(paragraphs, m.BaseURL+n.Path), "\n\n")
+	paragraphs = append(paragraphs, m.BaseURL+n.Path)
+	if url := explanation(m.BaseURL, n); url != "" && n.State != alert.Resolved {
+		paragraphs = append(paragraphs, explanationLabel+": "+url)
+	}
+	return strings.Join(paragraphs, "\n\n")
 }

@@ -72,6 +72,9 @@ func (p *PagerDuty) Send(ctx context.Context, notices []alert.Notice) error {
 		}
 		event.Client, event.ClientURL = "Rackpulse", p.BaseURL+path
 		event.Links = []pagerLink{{event.ClientURL, "Open in Rackpulse"}}
+		if url := explanation(p.BaseURL, n); url != "" && n.Told.Storm.IsZero() {
+			event.Links = append(event.Links, pagerLink{url, explanationLabel})
+		}
 	}
 	return p.API.Post(ctx, event)
 }

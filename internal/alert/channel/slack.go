@@ -36,6 +36,9 @@ func (s *Slack) single(n *alert.Notice) *send.Slack {
 	}
 	m.Plain(background(n))
 	m.Link(s.BaseURL+n.Path, "Open in Rackpulse")
+	if n.State != alert.Resolved {
+		m.Link(explanation(s.BaseURL, n), explanationLabel)
+	}
 	return m
 }
 

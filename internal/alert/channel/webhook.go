@@ -38,6 +38,7 @@ type webhookAlert struct {
 	Since      time.Time     `json:"since"`
 	EndedAt    *time.Time    `json:"ended_at"`
 	URL        string        `json:"url"`
+	ManualURL  *string       `json:"manual_url"`
 }
 
 type webhookFact struct {
@@ -60,6 +61,9 @@ func (w *Webhook) Send(ctx context.Context, notices []alert.Notice) error {
 		}
 		if !n.Ended.IsZero() {
 			a.EndedAt = new(n.Ended.UTC())
+		}
+		if url := explanation(w.BaseURL, n); url != "" {
+			a.ManualURL = &url
 		}
 		body.Alerts = append(body.Alerts, a)
 	}

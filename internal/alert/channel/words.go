@@ -11,6 +11,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/internal/team"
 )
 
@@ -71,6 +72,17 @@ func background(n *alert.Notice) string {
 		text += " Affects " + human.Count(n.GroupCount, "group") + "."
 	}
 	return text
+}
+
+const explanationLabel = "What this means"
+
+// explanation returns where the manual explains a notice's verdict or cause. Only
+// a finding has one, so for any other notice it is empty.
+func explanation(baseURL string, n *alert.Notice) string {
+	if n.FindingID == "" {
+		return ""
+	}
+	return baseURL + link.Explanation(n.Cluster, n.Kind)
 }
 
 func facts(n *alert.Notice) []string {

@@ -41,7 +41,9 @@ func (d *Dispatcher) next(c alert.Channel, now time.Time) job {
 		for _, delivery := range batch(c.Service, queue) {
 			notices, lastID = append(notices, delivery.Notice), delivery.ID
 		}
-	case c.Service == alert.Alertmanager && l.rested(now, repeatEvery):
+	case c.Service == alert.Alertmanager && !l.busy && now.Sub(l.reminded) >= repeatEvery:
+		// News does not put this off, or a steady trickle would let older alerts lapse.
+		l.reminded = now
 		for _, b := range d.books {
 			notices = append(notices, b.Standing(c.Name, now)...)
 		}

@@ -97,9 +97,10 @@ type job func(context.Context)
 
 // lane lets one kind of job run at a time, and remembers how the last one went.
 type lane struct {
-	busy    bool
-	began   time.Time
-	failure string
+	busy     bool
+	began    time.Time
+	reminded time.Time // when Alertmanager was last due its open alerts
+	failure  string
 }
 
 // rested reports whether the lane is free, and last began at least so long ago.

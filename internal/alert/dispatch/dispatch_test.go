@@ -224,7 +224,17 @@ func TestAlertmanagerIsRemindedUntilTheAlertResolves(t *testing.T) {
 		r.pass(150 * time.Second)
 		r.stall(0)
 		r.pass(5 * time.Minute)
-		r.tried("1s alertmanager firing x1", "1m1s alertmanager firing x1", "2m1s alertmanager firing x1", "2m31s alertmanager resolved x1")
+		r.tried("1s alertmanager firing x1", "1m0s alertmanager firing x1", "2m0s alertmanager firing x1", "2m31s alertmanager resolved x1")
+	}, alert.Alertmanager)
+}
+
+func TestNewsDoesNotPutOffAlertmanagersReminder(t *testing.T) {
+	run(t, func(r *rig) {
+		for n := 1; n <= 2; n++ {
+			r.stall(n)
+			r.pass(40 * time.Second)
+		}
+		r.tried("1s alertmanager firing x1", "41s alertmanager firing x1", "1m0s alertmanager firing x2")
 	}, alert.Alertmanager)
 }
 
