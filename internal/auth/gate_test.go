@@ -41,7 +41,9 @@ func team() Settings {
 // shelf is an archive. A nil one cannot be written to.
 type shelf map[string]Session
 
-func (s shelf) Sessions(context.Context) ([]Session, error) { return slices.Collect(maps.Values(s)), nil }
+func (s shelf) Sessions(context.Context) ([]Session, error) {
+	return slices.Collect(maps.Values(s)), nil
+}
 
 func (s shelf) SaveSession(_ context.Context, session Session) error {
 	if s == nil {
