@@ -110,9 +110,12 @@ func beside(lines, earlier []Line) []Line {
 		index[key{lines[i].Name, lines[i].Rest}], lines[i].Previous = i, new(pricing.Cents)
 	}
 	for _, was := range earlier {
-		if i, ok := index[key{was.Name, was.Rest}]; ok {
+		switch i, ok := index[key{was.Name, was.Rest}]; {
+		case ok && was.Unsized:
+			lines[i].Previous = nil
+		case ok:
 			*lines[i].Previous = was.Cost
-		} else if was.Cost != 0 {
+		case was.Cost != 0:
 			lines = append(lines, Line{Name: was.Name, Rest: was.Rest, Team: was.Team, Evidence: cluster.Inferred, Previous: new(was.Cost)})
 		}
 	}
@@ -120,12 +123,13 @@ func beside(lines, earlier []Line) []Line {
 }
 
 // movers charges reading to its group and the rest to its topic, so that no
-// byte moves two lines.
+// byte moves two lines. One whose cost is unknown in either period is no mover.
 func movers(this, earlier *pricing.Bill) []Mover {
 	type subject struct{ kind, name string }
 	type costs struct {
 		team          string
 		before, after float64
+		was, is       insight.Volume
 	}
 	all := map[subject]costs{}
 	stretch := float64(this.Observed) / float64(earlier.Observed)
@@ -142,15 +146,21 @@ func movers(this, earlier *pricing.Bill) []Mover {
 			c := all[s]
 			if c.team = t.Team; b == this {
 				c.after += b.Price.Of(t.CrossZone)
+				c.is.Add(t.Volume)
 			} else {
 				c.before += b.Price.Of(t.CrossZone) * stretch
+				c.was.Add(t.Volume)
 			}
 			all[s] = c
 		}
 	}
 
+	unsized := func(v insight.Volume) bool { return v.Bytes == 0 && v.Unsized > 0 }
 	moved := []Mover{}
 	for s, c := range all {
+		if unsized(c.was) || unsized(c.is) {
+			continue
+		}
 		if m := (Mover{s.kind, Text(s.name), Text(c.team), pricing.Round(c.before), pricing.Round(c.after)}); m.Cost != m.Previous {
 			moved = append(moved, m)
 		}

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/internal/report/reporttest"
@@ -66,6 +67,28 @@ func TestAGapIsStatedAndIsNotASaving(t *testing.T) {
 	}
 	if len(got.Movers)+len(got.Achieved) > 0 {
 		t.Errorf("the gap moved %v and achieved %v", got.Movers, got.Achieved)
+	}
+}
+
+func TestAnUnknownCostIsNotComparedAsZero(t *testing.T) {
+	unsized := func(group string) insight.Traffic {
+		traffic := reading(group, "a", 0, 0)
+		traffic.Unsized = 1e9
+		return traffic
+	}
+	r := newRig(t)
+	r.observe(monday, week, reading("steady", "a", 100, 100), reading("lost", "a", 500, 500), unsized("found"), unsized("never"))
+	r.observe(monday.Add(week), week, reading("steady", "a", 100, 100), unsized("lost"), reading("found", "a", 300, 300), unsized("never"))
+	got := r.issue(monday.Add(week))
+
+	var lines []string
+	for _, l := range append(got.Groups, report.Top(got.Groups, 3)[2]) {
+		lines = append(lines, fmt.Sprintf("%s %s from %s [%s]", l.Name, got.Cost(&l), got.CostBefore(&l), got.Trend(&l)))
+	}
+	expect(t, lines, "found $6.00 from unknown []", "steady $2.00 from $2.00 [0%]",
+		"lost unknown from $10.00 []", "never unknown from unknown []", "2 others unknown from $10.00 []")
+	if len(got.Movers) > 0 {
+		t.Errorf("the movers are %v", got.Movers)
 	}
 }
 

@@ -92,7 +92,8 @@ type Line struct {
 	Low     pricing.Cents `json:"cost_low_cents"`
 	High    pricing.Cents `json:"cost_high_cents"`
 	Monthly pricing.Cents `json:"monthly_cents"`
-	// Previous is the cost in the period of Change. It is nil without one.
+	// Previous is the cost in the period of Change. It is nil without one, or if it
+	// was unknown then.
 	Previous *pricing.Cents `json:"previous_cents"`
 }
 

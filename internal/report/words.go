@@ -183,9 +183,10 @@ func Top(lines []Line, n int) []Line {
 	if len(lines) <= n {
 		return lines
 	}
-	others := Line{Name: Text(human.Count(len(lines)-n+1, "other")), Evidence: lines[n-1].Evidence}
+	others := Line{Name: Text(human.Count(len(lines)-n+1, "other")), Evidence: lines[n-1].Evidence, Unsized: true}
 	for _, l := range lines[n-1:] {
 		others.Evidence = min(others.Evidence, l.Evidence)
+		others.Unsized = others.Unsized && l.Unsized
 		others.Bytes += l.Bytes
 		others.CrossZoneBytes += l.CrossZoneBytes
 		others.Cost += l.Cost
@@ -198,6 +199,14 @@ func Top(lines []Line, n int) []Line {
 		}
 	}
 	return append(lines[:n-1:n-1], others)
+}
+
+// CostBefore spells a line's cost in the period of Change.
+func (r *Report) CostBefore(l *Line) string {
+	if l.Previous == nil {
+		return "unknown"
+	}
+	return r.Money(*l.Previous)
 }
 
 // Cost spells a line's cost.
