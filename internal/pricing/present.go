@@ -21,7 +21,12 @@ func (p *present) stillBroken(r *insight.Route) []insight.BrokenLink {
 	if r.Link == "" || p.gone(r) {
 		return nil
 	}
-	return slices.DeleteFunc(append([]insight.BrokenLink{r.Link}, r.Also.List()...), func(link insight.BrokenLink) bool {
+	links := append([]insight.BrokenLink{r.Link}, r.Also.List()...)
+	// A rack that has been set since may be a wrong one, which saves nothing.
+	if i := slices.Index(links, insight.NoClientRack); i >= 0 && len(p.Zones) > 0 && p.mended(targetOf(links[i], r)) {
+		links[i] = insight.WrongClientRack
+	}
+	return slices.DeleteFunc(links, func(link insight.BrokenLink) bool {
 		if link == insight.NoLocalReplica {
 			return p.brokersServe(r) && p.inSyncThroughout(r.Topic, r.ToZone)
 		}

@@ -74,6 +74,14 @@ func TestWrongRacks(t *testing.T) {
 	wantSavings(t, savings(c, route))
 }
 
+func TestSettingAWrongRackMendsNothing(t *testing.T) {
+	c := shop("g")
+	c.Groups[0].Members[0].Rack = "us-east-1b"
+	got := savings(c, crossing("g", 9*gib, insight.NoClientRack), crossing("g", gib, insight.WrongClientRack))
+	wantSavings(t, got, "wrong-client-rack g $10.00")
+	wantSaid(t, got.Items[0], `"us-east-1b", which no broker has`)
+}
+
 func TestAHiddenRackIsMendedOnceReadsAreMeasuredLocal(t *testing.T) {
 	c, route := shop("g"), crossing("g", gib, insight.NoClientRack)
 	c.Traffic = []insight.Traffic{local("g", 100)}
