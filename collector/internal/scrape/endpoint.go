@@ -34,7 +34,7 @@ type endpoint struct {
 // there is no telling which part of a malformed URL is the password.
 func parseEndpoints(kind cluster.FeedKind, urls []string) ([]endpoint, error) {
 	var endpoints []endpoint
-	seen, namesakes := map[string]bool{}, map[string]int{}
+	seen, names := map[string]bool{}, namer{}
 	for i, raw := range urls {
 		raw = strings.TrimSpace(raw)
 		u, err := url.Parse(raw)
@@ -51,16 +51,21 @@ func parseEndpoints(kind cluster.FeedKind, urls []string) ([]endpoint, error) {
 		if kind == cluster.FederationFeed {
 			federate(u)
 		}
-		name := nameOf(u)
-		if namesakes[name]++; namesakes[name] > 1 {
-			name = fmt.Sprintf("%s#%d", name, namesakes[name])
-		}
-		endpoints = append(endpoints, endpoint{kind: kind, url: u.String(), name: name})
+		endpoints = append(endpoints, endpoint{kind: kind, url: u.String(), name: names.of(u)})
 	}
 	return endpoints, nil
 }
 
-func nameOf(u *url.URL) string { return u.Scheme + "://" + u.Host + u.EscapedPath() }
+// namer numbers the URLs that differ only in what a name leaves out.
+type namer map[string]int
+
+func (n namer) of(u *url.URL) string {
+	name := u.Scheme + "://" + u.Host + u.EscapedPath()
+	if n[name]++; n[name] > 1 {
+		return fmt.Sprintf("%s#%d", name, n[name])
+	}
+	return name
+}
 
 // federate turns a Prometheus's base URL into its request for the metrics that are
 // understood. Selectors that the URL already has stand instead.

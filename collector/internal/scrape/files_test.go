@@ -87,6 +87,24 @@ func TestTargetsFollowTheirFiles(t *testing.T) {
 	awaitPods("b")
 }
 
+func TestTargetsInAFileMayDifferOnlyInAParameter(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, oneClient) })
+	var text string
+	for _, pod := range []string{"a", "b", "a"} {
+		text += fmt.Sprintf("- {targets: [%q], labels: {pod: %s, __param_target: %[2]s}}\n", url, pod)
+	}
+	path := filepath.Join(t.TempDir(), "targets.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	clients, feeds := cycleWhile(t, newScraperOf(t, Config{Files: []string{path}}), func(_ []cluster.Client, feeds []cluster.Feed) bool {
+		return slices.ContainsFunc(feeds, func(f cluster.Feed) bool { return f.State != cluster.SourceOK })
+	})
+	if len(clients) != 2 || clients[0].Source == clients[1].Source || feeds[0].Clients != 2 {
+		t.Errorf("clients are %+v, and feeds %+v", clients, feeds)
+	}
+}
+
 func FuzzParseTargetFile(f *testing.F) {
 	f.Add(`[{"targets": ["u:p@a:1", "https://b/c?d"], "labels": {"__param_e": "f"}}]`)
 	f.Add("- targets: [a]\n  labels: {__scheme__: https}")

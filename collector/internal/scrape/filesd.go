@@ -26,13 +26,14 @@ type targetGroup struct {
 
 const targetFileShape = `a list such as [{"targets": ["app-1:9404"], "labels": {"zone": "a"}}]`
 
-// parseTargetFile reads Prometheus's file_sd format, in JSON or YAML. It names a
-// bad target by position, since it may hold a password.
+// parseTargetFile reads Prometheus's file_sd format, in JSON or YAML, and drops repeats.
+// It names a bad target by position, since it may hold a password.
 func parseTargetFile(content []byte) (endpoints []endpoint, skipped []string, err error) {
 	groups, err := decodeGroups(plaintext.Decode(content))
 	if err != nil {
 		return nil, nil, err
 	}
+	seen, names := map[string]bool{}, namer{}
 	for i, group := range groups {
 		if group.Targets == nil {
 			skipped = append(skipped, fmt.Sprintf(`Skipped item %d: it has no "targets".`, i+1))
@@ -47,7 +48,10 @@ func parseTargetFile(content []byte) (endpoints []endpoint, skipped []string, er
 				skipped = append(skipped, fmt.Sprintf("Skipped target %d of item %d: it is not HOST:PORT, reached by http or https.", j+1, i+1))
 				continue
 			}
-			endpoints = append(endpoints, endpoint{kind: cluster.ScrapeFeed, url: u.String(), name: nameOf(u), labels: labels})
+			if address = u.String(); !seen[address] {
+				seen[address] = true
+				endpoints = append(endpoints, endpoint{kind: cluster.ScrapeFeed, url: address, name: names.of(u), labels: labels})
+			}
 		}
 	}
 	return endpoints, skipped, nil
