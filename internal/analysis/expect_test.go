@@ -97,7 +97,7 @@ func (r *runner) view(subject []string) view {
 func viewGroup(g *insight.Group) view {
 	v := view{
 		"verdict": g.Verdict, "severity": g.Severity, "alarm": g.Severity.NeedsAttention(), "says": say(g.Diagnosis),
-		"host": g.Host, "partition": g.Diagnosis.Partition.Value.Label(), "offset": g.Offset.Value, "type": g.Type,
+		"host": g.Host, "partition": g.Partition.Value.Label(), "offset": g.Offset.Value, "type": g.Type,
 		"lag": show(g.Records), "expired": show(g.Expired), "markers": g.Markers, "behind": show(g.Behind),
 		"produce-rate": show(g.ProduceRate), "consume-rate": show(g.ConsumeRate),
 		"catch-up": show(g.CatchUp), "until-loss": show(g.UntilLoss),

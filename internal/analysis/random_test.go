@@ -98,7 +98,7 @@ func TestOddSnapshotsBreakNoInvariant(t *testing.T) {
 					t.Errorf("seed %d step %d: %s: %+v", seed, step, what, detail)
 				}
 			}
-			now = now.Add(pick[time.Duration](r, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10, 0, -60, 600) * time.Second)
+			now = now.Add(time.Duration(pick(r, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10, 0, -60, 600)) * time.Second)
 			out := state.Step(randomSnapshot(r, now, step), analysis.Settings{Cluster: "c", Interval: 10 * time.Second})
 			if last != nil {
 				is, _ := json.Marshal(last)

@@ -51,7 +51,7 @@ func gather(c *insight.Cluster, downSince map[int32]time.Time, open map[subject]
 		}
 		affected := troubled.claim(func(g *insight.Group) bool {
 			own, hasOwn := open[subject{insight.GroupCause, g.Name, g.Verdict}]
-			return !(hasOwn && own.Opened.Before(since)) && hurtBy(b.ID, since, g, c)
+			return (!hasOwn || !own.Opened.Before(since)) && hurtBy(b.ID, since, g, c)
 		})
 		found = append(found, brokerDown(b, since, affected, c))
 	}
@@ -133,7 +133,7 @@ func openTransactions(troubled *suspects) []insight.Finding {
 
 // blockedOn returns the topic whose open transaction is a group's trouble, if one is.
 func blockedOn(g *insight.Group) string {
-	at := g.Diagnosis.Partition
+	at := g.Partition
 	if g.Verdict == insight.Stalled && slices.ContainsFunc(g.Partitions, func(p insight.Partition) bool {
 		return p.OpenTransaction && at == cluster.Some(p.TopicPartition)
 	}) {

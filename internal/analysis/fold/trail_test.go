@@ -34,11 +34,11 @@ func TestTrailStaysBoundedAndDenseForItsAge(t *testing.T) {
 
 func TestTrailForgetsTheFutureWhenTheClockStepsBack(t *testing.T) {
 	var trail fold.Trail[int64]
-	for i, minute := range []time.Duration{0, 10, 20, 8} {
-		trail.Add(start.Add(minute*time.Minute), int64(100*i))
+	for i, minute := range []int{0, 10, 20, 8} {
+		trail.Add(start.Add(time.Duration(minute)*time.Minute), int64(100*i))
 	}
-	for minute, want := range map[time.Duration]float64{-1: 0, 2: 75, 8: 300, 15: 300} {
-		if got := fold.Between(trail.Around(start.Add(minute * time.Minute))); got != want {
+	for minute, want := range map[int]float64{-1: 0, 2: 75, 8: 300, 15: 300} {
+		if got := fold.Between(trail.Around(start.Add(time.Duration(minute) * time.Minute))); got != want {
 			t.Errorf("minute %d reads %v, want %v", minute, got, want)
 		}
 	}

@@ -82,8 +82,8 @@ func (t *Tracker) growing(behind, sawtooth time.Duration, noise float64, now tim
 	if t.Outpaced {
 		return true
 	}
-	for third := range time.Duration(3) {
-		end := now.Add(-third * window / 3)
+	for third := range 3 {
+		end := now.Add(time.Duration(-third) * window / 3)
 		if produced, consumed := t.between(end.Add(-window/3), end); produced <= consumed {
 			return false
 		}

@@ -38,7 +38,7 @@ func cannotTell(c *Case) *insight.Diagnosis {
 	switch {
 	case b.Incomplete:
 		return diagnose(insight.Unknown, insight.None, time.Time{}, "Some of the group's partitions cannot be read, so its lag is not known.")
-	case !b.Records.Known() && !(b.Empty && len(b.Partitions) > 0):
+	case !b.Records.Known() && (!b.Empty || len(b.Partitions) == 0):
 		return diagnose(insight.Unknown, insight.Notice, time.Time{}, "The group has committed nothing, so its progress cannot be seen.")
 	case b.Records.Value > 0 && b.AdvancedAt.IsZero() && (!b.Behind.Known() || b.Behind.Bound == cluster.AtLeast || b.Behind.Value >= b.Patience):
 		return diagnose(insight.Unknown, insight.None, time.Time{}, "The group has a backlog of %s, and has not been seen to move yet.", spell(b.Records, records))

@@ -66,7 +66,7 @@ func (r *run) measureCycles(ctx context.Context, hour *simulatedHour) (*CycleCos
 	}
 	running.Wait()
 	load, err := machineLoad()
-	if err := errors.Join(append(errs, err)...); err != nil {
+	if err := errors.Join(errors.Join(errs...), err); err != nil {
 		return nil, err
 	}
 
