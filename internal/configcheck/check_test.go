@@ -76,6 +76,9 @@ func TestProblems(t *testing.T) {
 		{"linger.ms=5ms;acks=\"all\";batch.size=1 # small;retries=-1", Options{}, []string{
 			"1 critical invalid…no unit", "2 critical invalid…Quotes", "3 critical invalid…comment", "4 critical invalid…from 0 to",
 		}},
+		{"---;acks: \"all\";;# a note;linger.ms: 20 # ms;compression.type: 'zstd'", Options{}, nil},
+		{"spring.kafka.producer.acks: \"1\"", Options{Version: "2.8"}, []string{"1 notice risk"}},
+		{"acks: \"all\";linger.ms=20", Options{}, []string{"1 critical invalid…Quotes"}},
 		{"linger.ms=0;queue.buffering.max.ms=9", Options{}, []string{"1 warning overridden: Line 2"}},
 		{"acks=1", Options{Version: "2.8"}, []string{"1 notice risk"}},
 		{"acks=1", Options{Version: "3.0"}, []string{"1 warning conflict…turns idempotence off", "1 notice risk"}},
@@ -184,7 +187,7 @@ func TestSecretsGoNowhere(t *testing.T) {
 			"sasl.oauthbearer.token.endpoint.url=https://h/%s", "# %s\nacks=1",
 			"spring.kafka.ssl.keyStorePassword=%s", "spring.kafka.jaas.options.password=%s", "spring.kafka.client-id=c\nspring.datasource.password=%s",
 			"spring:\n  kafka:\n    ssl:\n      key-password: *%s", "spring:\n  kafka:\n    properties:\n      sasl.jaas.config: !%s x",
-			`{"sasl.password": "%s"}`,
+			`{"sasl.password": "%s"}`, `sasl.password: "%s"`, "acks: 'all'\nsasl.password: *%s",
 		} {
 			for _, library := range []cluster.Library{cluster.Java, cluster.Librdkafka} {
 				config := fmt.Sprintf(place, secret)

@@ -47,6 +47,10 @@ func (r *Report) read(config []byte) ([]entry, error) {
 	pairs, err := properties.Parse(config)
 	if text := string(plaintext.Decode(config)); looksNested.MatchString(text) {
 		pairs, err = r.readYAML(text)
+	} else if looksFlat.MatchString(text) && yamlSyntax.MatchString(text) {
+		if flat, yamlErr := r.readYAML(text); yamlErr == nil {
+			pairs, err = flat, nil
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -68,8 +72,15 @@ func (r *Report) read(config []byte) ([]entry, error) {
 }
 
 // looksNested finds a JSON object, or a YAML key with nothing after it but an
-// indented line. Flat YAML reads well enough as properties.
+// indented line.
 var looksNested = regexp.MustCompile(`\A\s*\{|(?m)^[ \t]*[\w.-]+:[ \t]*(#.*)?\n\s*^[ \t]+\S`)
+
+// Flat YAML reads well enough as properties, unless it has quotes, a comment after
+// a value or the start of a document.
+var (
+	looksFlat  = regexp.MustCompile("\\A(?:(?:[ \t]*#.*|---|```.*|[\\w.-]+:(?: .*)?)?[ \t]*(?:\n|\\z))*\\z")
+	yamlSyntax = regexp.MustCompile(`(?m)^---|^[\w.-]+: +(?:["']|.* #)`)
+)
 
 var (
 	yamlLine     = regexp.MustCompile(`^yaml: line (\d+):`)
