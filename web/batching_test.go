@@ -57,6 +57,20 @@ func TestTopicsAreRankedByMoneyThenBytes(t *testing.T) {
 	get(t, site(c, p), "/api/v1"+root+"/batching", http.StatusOK).says(`"monthly":null`)
 }
 
+func TestUnknownWasteIsNotCalledNone(t *testing.T) {
+	c, p := wastefulShop()
+	c.Topics[0].Batching.Waste.BytesPerSecond = cluster.Missing[float64]("needs times")
+	get(t, site(c, p), root+"/batching", http.StatusOK).says("In bytes ≥ ")
+
+	c.Topics[1].Batching.Waste = c.Topics[0].Batching.Waste
+	get(t, site(c, p), root+"/batching", http.StatusOK).says("In bytes unknown")
+	get(t, site(c, p), "/api/v1"+root+"/batching", http.StatusOK).says(`"topic_count":2,"bytes_per_second":null`)
+
+	c.Topics[0].Batching.Problems, c.Topics[1].Batching.Problems = nil, nil
+	get(t, site(c, p), root+"/batching", http.StatusOK).says("No sampled topic can be judged yet")
+	get(t, site(c, p), link.Batching("shop", "orders"), http.StatusOK).says("Its waste is unknown: it needs times.")
+}
+
 func TestATopicsBatchesLeadToTheirProducers(t *testing.T) {
 	h := site(wastefulShop())
 	topic := get(t, h, get(t, h, root+"/batching", http.StatusOK).link("orders"), http.StatusOK)
@@ -71,7 +85,7 @@ func TestWhatIfFollowsTheURL(t *testing.T) {
 	// Ten records of 100 bytes fill a batch, which saves 900 headers a second: 134 GiB a month.
 	d.says("Records a batch 10 ", "linger.ms=500", "compression.type=zstd", "Saved on produce $0 ", "On replication $5.")
 
-	for _, bad := range []string{"linger_ms=-1", "linger_ms=NaN", "batch_bytes=1.5", "codec=brotli"} {
+	for _, bad := range []string{"linger_ms=-1", "linger_ms=NaN", "linger_ms=60001", "batch_bytes=1.5", "codec=brotli"} {
 		get(t, h, page+"&"+bad, http.StatusBadRequest).says("but must be")
 		get(t, h, "/api/v1"+root+"/batching/what-if?name=orders&"+bad, http.StatusBadRequest).says("but must be")
 	}

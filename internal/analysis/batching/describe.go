@@ -55,11 +55,7 @@ func (t *topicSample) describe(topic *cluster.Topic, log *growth.Log) insight.Ba
 	case !t.foundAt.Known || math.Abs(rate.Value-t.foundAt.Value) > staleRate*t.foundAt.Value:
 		t.found, t.foundAt = diagnose(b.Sample, topic), cluster.Some(rate.Value)
 	}
-	t.found.fill(&b)
-	if len(t.found) == 0 && b.BatchesPerSecond.Value >= busyBatchesPerSecond && timed(b.Sample) < leastSampled {
-		none := cluster.Missing[float64]("needs more sampled batches with the times at which their producers sent them")
-		b.Waste = insight.Waste{BytesPerSecond: none, RequestsPerSecond: none}
-	}
+	t.found.fill(&b, b.Sample)
 	return b
 }
 

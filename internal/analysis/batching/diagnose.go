@@ -61,8 +61,14 @@ func (fs *findings) add(f finding, found bool) {
 	earlier.bytes.Value += f.bytes.Value
 }
 
-// fill sets a batching's problems, advice, plan and waste.
-func (fs findings) fill(b *insight.Batching) {
+// fill sets a batching's problems, advice, plan and waste. Finding nothing means
+// no waste only if the sample could have shown some.
+func (fs findings) fill(b *insight.Batching, sample insight.BatchSample) {
+	if len(fs) == 0 && b.BatchesPerSecond.Value >= busyBatchesPerSecond && timed(sample) < leastSampled {
+		none := cluster.Missing[float64]("needs more sampled batches with the times at which their producers sent them")
+		b.Waste = insight.Waste{BytesPerSecond: none, RequestsPerSecond: none}
+		return
+	}
 	const rule = "what the advice would save, by regrouping the sampled records"
 	bytes, batches := cluster.Infer(0.0, cluster.Exact, rule), 0.0
 	for _, f := range fs {

@@ -163,6 +163,17 @@ func TestProducersAreJudgedApart(t *testing.T) {
 	near(t, "batches a second", got[0].BatchesPerSecond.Value+got[1].BatchesPerSecond.Value, topic.Batching.BatchesPerSecond.Value)
 }
 
+func TestAProducerInAnIdlePartitionHasNoShareOfTheRecords(t *testing.T) {
+	var topic insight.Topic
+	topic.Batching.Sample.Runs = []insight.SampledRun{
+		{Partition: 0, PerSecond: 1, Batches: []insight.SampledBatch{{Producer: 1, Records: 2, Bytes: 261}}},
+		{Partition: 1, Batches: []insight.SampledBatch{{Producer: 2, Records: 50, Bytes: 5061}}},
+	}
+	if got := batching.ByProducer(&topic); got[0].RecordShare != 1 || got[1].RecordShare != 0 {
+		t.Errorf("the shares are %v and %v", got[0].RecordShare, got[1].RecordShare)
+	}
+}
+
 func TestTimesThatAreNotOfSendingGiveNoVerdict(t *testing.T) {
 	for name, retime := range map[string]func(*cluster.Batch){
 		"the broker's": func(b *cluster.Batch) { b.FirstTime = time.Time{} },
@@ -170,11 +181,15 @@ func TestTimesThatAreNotOfSendingGiveNoVerdict(t *testing.T) {
 			b.FirstTime, b.MaxTime = b.FirstTime.AddDate(0, 0, -1), b.MaxTime.AddDate(0, 0, -1)
 		},
 	} {
-		b := watch(func(s *cluster.Snapshot) {
+		topic := watch(func(s *cluster.Snapshot) {
 			for i := range s.Batches[0].Batches {
 				retime(&s.Batches[0].Batches[i])
 			}
-		}, hasty).Batching
+		}, hasty)
+		if waste := batching.ByProducer(topic)[0].Waste; waste.BytesPerSecond.Known() {
+			t.Errorf("%s: its producer wastes %+v", name, waste)
+		}
+		b := topic.Batching
 		if !b.RecordsPerBatch.Known() || len(b.Problems) > 0 || b.Waste.BytesPerSecond.Known() || whatif.Predict(b.Sample, insight.BatchPlan{}).Missing == "" {
 			t.Errorf("%s: %q, %+v", name, causes(b.Problems), b.Waste)
 		}

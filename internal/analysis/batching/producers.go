@@ -17,7 +17,7 @@ func ByProducer(topic *insight.Topic) []insight.ProducerBatching {
 	var producers []insight.ProducerBatching
 	for _, p := range sumsByProducer(sample) {
 		described := insight.ProducerBatching{
-			RecordShare: p.shape().Records / all.shape().Records, Partitions: len(p.partitions),
+			RecordShare: p.shareOf(all), Partitions: len(p.partitions),
 			Batching: p.shape().describe(sample.BrokerCodec),
 		}
 		if p.id != cluster.NoProducer {
@@ -27,15 +27,28 @@ func ByProducer(topic *insight.Topic) []insight.ProducerBatching {
 		b.Sampled, b.SampledAt = int(p.plain.Batches), p.at
 		if b.BatchesPerSecond = topic.Batching.BatchesPerSecond; b.BatchesPerSecond.Known() {
 			b.BatchesPerSecond = cluster.Infer(p.rate.Batches, b.BatchesPerSecond.Bound, "its share of the sampled batches, at the partitions' rates")
+			var own insight.BatchSample
 			var found findings
 			if p.busy() {
-				found = diagnose(whatif.Only(sample, described.ID), &topic.Topic)
+				own = whatif.Only(sample, described.ID)
+				found = diagnose(own, &topic.Topic)
 			}
-			found.fill(b)
+			found.fill(b, own)
+		} else {
+			b.Waste = topic.Batching.Waste // unknown, for the same reason
 		}
 		producers = append(producers, described)
 	}
 	return producers
+}
+
+// shareOf returns its share of the records a second, or of the sampled ones if
+// the whole is idle.
+func (s *sum) shareOf(all *sum) float64 {
+	if all.rate.Records > 0 {
+		return s.rate.Records / all.rate.Records
+	}
+	return s.plain.Records / all.plain.Records
 }
 
 func sumsByProducer(sample insight.BatchSample) []*sum {

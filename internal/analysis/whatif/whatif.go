@@ -12,8 +12,8 @@ import (
 
 // The bounds to which a plan is held.
 const (
-	MaxLinger     = 10 * time.Second
-	MaxBatchBytes = 8 << 20
+	MaxLingerMillis = 60_000
+	MaxBatchBytes   = 16 << 20
 )
 
 // replaySteps bounds the work of one prediction under one habit.
@@ -26,7 +26,7 @@ func Predict(sample insight.BatchSample, plan insight.BatchPlan) insight.Predict
 		return insight.Prediction{Missing: "needs recent traffic, sampled with the times at which its producers sent it; " +
 			"LogAppendTime, compaction and timestamps that the application sets all hide those"}
 	}
-	plan.Linger = min(max(plan.Linger, 0), MaxLinger)
+	plan.Linger = min(max(plan.Linger, 0), MaxLingerMillis*time.Millisecond)
 	plan.BatchBytes = min(max(plan.BatchBytes, 0), MaxBatchBytes)
 	if sample.BrokerCodec || int(plan.Codec.Value) >= cluster.Codecs {
 		plan.Codec = cluster.Maybe[cluster.Codec]{}

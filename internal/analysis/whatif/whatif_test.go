@@ -44,6 +44,7 @@ func TestLingerOrSizeEndsABatch(t *testing.T) {
 		records, added float64
 	}{
 		"linger":              {steady(1, 1), plan(95, 1<<20), 10, 0.0505},
+		"the longest linger":  {steady(1, 1), plan(whatif.MaxLingerMillis, whatif.MaxBatchBytes), 6001, 30},
 		"size":                {steady(1, 1), plan(95, 61+550), 5, 0.030},
 		"a record over size":  {steady(1, 1), plan(95, 50), 1, 0.010},
 		"batches are joined":  {steady(1, 4), plan(95, 1<<20), 10, 0.0355},

@@ -15,7 +15,7 @@ import (
 
 // Batching says how many topics are written wastefully.
 func Batching(c *insight.Cluster) Headline {
-	var sampled, unsampled, wasteful int
+	var sampled, unsampled, unjudged, wasteful int
 	for i := range c.Topics {
 		switch t := &c.Topics[i]; {
 		case t.Internal:
@@ -23,7 +23,11 @@ func Batching(c *insight.Cluster) Headline {
 			unsampled++
 		default:
 			sampled++
-			wasteful += min(len(t.Batching.Problems), 1)
+			if len(t.Batching.Problems) > 0 {
+				wasteful++
+			} else if !t.Batching.Waste.BytesPerSecond.Known() {
+				unjudged++
+			}
 		}
 	}
 	detail := fmt.Sprintf("From the batch headers of %s.", human.Count(sampled, "topic"))
@@ -36,6 +40,12 @@ func Batching(c *insight.Cluster) Headline {
 	case wasteful > 0:
 		text := spell.Part(wasteful, sampled, "sampled topic", "is", "are") + " batched wastefully"
 		return Headline{Answer{tone.Notice, text, detail}, human.Count(wasteful, "topic") + " to tune"}
+	case unjudged > 0:
+		text := spell.Part(unjudged, sampled, "sampled topic", "is", "are") + " not judged, and no other is batched wastefully"
+		if unjudged == sampled {
+			text = "No sampled topic can be judged yet"
+		}
+		return Headline{Answer{tone.Unknown, text, detail}, human.Count(unjudged, "topic") + " not judged"}
 	}
 	return Headline{Answer{tone.Good, "No sampled topic is batched wastefully", detail}, "Nothing to tune"}
 }
@@ -57,6 +67,8 @@ func BatchingOf(s tuning.Subject) Answer {
 	}
 	if len(s.Problems) > 0 {
 		a.Tone, a.Detail = tone.Notice, s.Problems[0].Summary
+	} else if waste := s.Waste.BytesPerSecond; !waste.Known() {
+		a.Tone, a.Detail = tone.Unknown, "Its waste is unknown: it "+waste.Basis+"."
 	}
 	return a
 }

@@ -92,11 +92,11 @@ type waste struct {
 }
 
 type totalWaste struct {
-	TopicCount        int     `json:"topic_count"`
-	BytesPerSecond    float64 `json:"bytes_per_second"`
-	RequestsPerSecond float64 `json:"requests_per_second" doc:"An upper bound"`
-	Monthly           *worth  `json:"monthly"`
-	UnpricedCount     int     `json:"unpriced_count" doc:"Topics that monthly leaves out"`
+	TopicCount        int      `json:"topic_count"`
+	BytesPerSecond    *float64 `json:"bytes_per_second" doc:"Of the topics whose waste is known; null if none is"`
+	RequestsPerSecond float64  `json:"requests_per_second" doc:"An upper bound"`
+	Monthly           *worth   `json:"monthly"`
+	UnpricedCount     int      `json:"unpriced_count" doc:"Topics that monthly leaves out"`
 }
 
 type batchProblem struct {
@@ -125,7 +125,7 @@ func (a api) batching(ctx context.Context, r request) (batchingResponse, error) 
 	total := tuning.Sum(ranked)
 	return batchingResponse{
 		age: r.age(), paging: r.paging(len(ranked)), Currency: prices.Currency,
-		Waste:  totalWaste{total.Topics, total.BytesPerSecond, total.RequestsPerSecond, nullable(newWorth(total.Monthly.Value), total.Monthly.Known), total.Unpriced},
+		Waste:  totalWaste{total.Topics, nullable(total.BytesPerSecond.Get()), total.RequestsPerSecond, nullable(newWorth(total.Monthly.Value), total.Monthly.Known), total.Unpriced},
 		Topics: each(window(r, ranked), func(t *tuning.Topic) topicBatching { return r.newTopicBatching(t.Topic, prices) }),
 	}, nil
 }

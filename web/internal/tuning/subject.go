@@ -28,8 +28,8 @@ const (
 
 // The bounds of a plan.
 const (
-	MaxLingerMillis = 60_000
-	MaxBatchBytes   = 16 << 20
+	MaxLingerMillis = whatif.MaxLingerMillis
+	MaxBatchBytes   = whatif.MaxBatchBytes
 )
 
 // Keep is the codec parameter that leaves the codec as it is.

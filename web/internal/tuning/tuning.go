@@ -76,20 +76,26 @@ func (p Prices) Rank(c *insight.Cluster) []Topic {
 
 // Total is the waste of the topics that have a problem.
 type Total struct {
-	BytesPerSecond, RequestsPerSecond float64
-	Monthly                           cluster.Maybe[pricing.Worth] // of those that have a price
-	Topics, Unpriced                  int
+	BytesPerSecond    cluster.Figure[float64] // a lower bound if some topic's is unknown
+	RequestsPerSecond float64
+	Monthly           cluster.Maybe[pricing.Worth] // of those that have a price
+	Topics, Unpriced  int
 }
 
 // Sum adds up the waste of topics.
 func Sum(topics []Topic) (total Total) {
 	total.Monthly.Value.Evidence = cluster.Inferred
+	bytes := &total.BytesPerSecond
+	*bytes = cluster.Infer(0.0, cluster.Exact, "one copy, before replication and fetching")
 	for _, t := range topics {
 		if len(t.Batching.Problems) == 0 {
 			continue
 		}
 		total.Topics++
-		total.BytesPerSecond += t.Batching.Waste.BytesPerSecond.Value
+		wasted := t.Batching.Waste.BytesPerSecond
+		if bytes.Value += wasted.Value; !wasted.Known() || wasted.Bound == cluster.AtLeast {
+			bytes.Bound = cluster.AtLeast
+		}
 		total.RequestsPerSecond += t.Batching.Waste.RequestsPerSecond.Value
 		if gain, known := t.Gain.Get(); known {
 			total.Monthly.Known = true
@@ -97,6 +103,9 @@ func Sum(topics []Topic) (total Total) {
 		} else {
 			total.Unpriced++
 		}
+	}
+	if bytes.Bound == cluster.AtLeast && bytes.Value == 0 {
+		*bytes = cluster.Missing[float64]("what compression would save is not predicted")
 	}
 	return total
 }

@@ -68,7 +68,7 @@ func BatchingPage(s *ui.Scope, b *Batching) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("In bytes", spell.Of(cluster.Infer(total.BytesPerSecond, cluster.Exact, "one copy, before replication and fetching"), spell.ByteRate)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("In bytes", spell.Of(total.BytesPerSecond, spell.ByteRate)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
