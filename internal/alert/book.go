@@ -38,13 +38,14 @@ func (b *Book) Clone() Book {
 // returns what is to be sent. It is meant to be called every few seconds.
 func (b *Book) Step(p *Policy, c *insight.Cluster, now time.Time) []Notice {
 	sight := map[string]*symptom{}
-	if c.Stale(now) {
-		sight[clusterSubject] = &symptom{Story: lostSightStory(c, now), wait: p.LostSightAfter}
+	blind := blindness(c)
+	if c.Stale(now) || blind != "" {
+		sight[clusterSubject] = &symptom{Story: lostSightStory(c, blind, now), wait: p.LostSightAfter}
 	}
 	b.observe(sight, func(subject string) bool { return subject == clusterSubject }, advance(&b.stepped, now, longestStep), now)
 
 	// Only a new collection says anything of the rest, so losing sight resolves nothing.
-	if c.Outage == nil && !c.At.IsZero() && !c.At.Equal(b.collected) {
+	if c.Outage == nil && blind == "" && !c.At.IsZero() && !c.At.Equal(b.collected) {
 		span := advance(&b.collected, c.At, 3*c.Interval+c.Took)
 		b.observe(p.symptoms(c), func(subject string) bool { return subject != clusterSubject }, span, now)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/alert/alerttest"
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
@@ -162,6 +163,26 @@ func TestLosingSightIsAnAlertAndResolvesNothing(t *testing.T) {
 	// Nor does losing sight of one group.
 	w.see(time.Hour, group("billing", insight.Unknown, insight.None, 0), group("mending", insight.Healthy, insight.None, 0))
 	w.hears("1h5m40s pager resolved mending", "1h7m0s pager resolved Cluster prod")
+}
+
+func TestBrokersThatShowNoGroupAreOutOfSight(t *testing.T) {
+	for name, hide := range map[string]func(*insight.Cluster){
+		"undescribed": func(c *insight.Cluster) { c.Groups[0].MemberCount.Known = false },
+		"unlisted": func(c *insight.Cluster) {
+			c.Groups, c.Sources = nil, []cluster.SourceStatus{{Source: cluster.SourceGroups, State: cluster.SourceFailed, Detail: "Denied."}}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, pager)
+			w.see(time.Minute, stalled("billing"))
+			w.watch(time.Hour, func(time.Duration) *insight.Cluster {
+				c := alerttest.Cluster(w.now, group("billing", insight.Unknown, insight.None, 0))
+				hide(c)
+				return c
+			})
+			w.hears("0s pager firing billing", "3m0s pager firing Cluster prod")
+		})
+	}
 }
 
 func TestACollectorThatHangsOrNeverConnectsLosesSight(t *testing.T) {

@@ -70,7 +70,7 @@ func limitStory(c *insight.Cluster, g *insight.Group, f *insight.Finding, limit 
 	return s
 }
 
-func lostSightStory(c *insight.Cluster, now time.Time) Story {
+func lostSightStory(c *insight.Cluster, blind string, now time.Time) Story {
 	s := Story{
 		Cluster: c.Name, Title: "Cluster " + c.Name, Kind: LostSight, Severity: insight.Critical, Since: now,
 		Summary: "Rackpulse cannot read the cluster, so new trouble goes unseen. Open alerts stay open.",
@@ -80,6 +80,8 @@ func lostSightStory(c *insight.Cluster, now time.Time) Story {
 	}
 	if c.Outage != nil {
 		s.Since, s.Facts[0].Text = c.Outage.Since, sentence(c.Outage.Cause)
+	} else if !c.Stale(now) {
+		s.Facts[0].Text = sentence(blind)
 	}
 	return s
 }

@@ -28,6 +28,22 @@ type symptom struct {
 	aged   time.Duration // how much it is known to have aged before it was found
 }
 
+// blindness says why no group can be judged although the brokers answer, as after
+// an ACL was revoked. It is empty if some can, or there is none.
+func blindness(c *insight.Cluster) string {
+	for _, s := range c.Sources {
+		if (s.Source == cluster.SourceGroups || s.Source == cluster.SourceOffsets) && s.State == cluster.SourceFailed {
+			return s.Detail
+		}
+	}
+	consumes := func(g insight.Group) bool { return g.Consumes }
+	described := func(g insight.Group) bool { return g.Consumes && g.MemberCount.Known }
+	if slices.ContainsFunc(c.Groups, consumes) && !slices.ContainsFunc(c.Groups, described) {
+		return "The brokers answer, but describe none of the groups."
+	}
+	return ""
+}
+
 // symptoms returns the trouble of each subject. A nil entry stands for a subject
 // that can be called neither troubled nor well.
 func (p *Policy) symptoms(c *insight.Cluster) map[string]*symptom {

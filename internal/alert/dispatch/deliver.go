@@ -152,6 +152,22 @@ func (d *Dispatcher) abandon(now time.Time) {
 	d.outbox.trim()
 }
 
+// revive queues again the open alerts that were given up on, since new settings
+// may hold the key or URL that was wrong.
+func (d *Dispatcher) revive() {
+	for i := range d.outbox.deliveries {
+		delivery := &d.outbox.deliveries[i]
+		told := delivery.Notice.Told
+		if delivery.Outcome != alert.Failed || delivery.Notice.State != alert.Firing || d.settings.Senders[told.Channel] == nil {
+			continue
+		}
+		same := func(n alert.Notice) bool { return n.Told.Key == told.Key && n.Told.At.Equal(told.At) }
+		if slices.ContainsFunc(d.book(delivery.Notice.Cluster).Standing(told.Channel, told.At), same) {
+			delivery.Outcome, delivery.Attempts, d.unsaved = alert.Queued, 0, true
+		}
+	}
+}
+
 func describe(err error) string {
 	if err == nil {
 		return ""

@@ -61,6 +61,7 @@ func New(present func() []*insight.Cluster, archive Archive, saved alert.Ledger,
 	for i := range saved.Books {
 		d.books = append(d.books, &saved.Books[i])
 	}
+	d.revive()
 	return d
 }
 
@@ -70,6 +71,7 @@ func (d *Dispatcher) Apply(settings Settings) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.settings = settings
+	d.revive()
 }
 
 // Run works until ctx ends, and then stores what is unsaved.

@@ -184,6 +184,12 @@ func TestGivingUp(t *testing.T) {
 		if d := r.latest(); d.Outcome != alert.Failed || !strings.Contains(d.Failure, "400") {
 			r.t.Errorf("a message that is refused: %+v", d)
 		}
+
+		r.set("webhook", nil)
+		r.restart()
+		if r.pass(time.Minute); r.latest().Outcome != alert.Sent || len(r.attempts) != 1 {
+			r.t.Errorf("once the settings are mended: %+v after %q", r.latest(), r.attempts)
+		}
 	}, alert.Webhook)
 
 	for age, want := range map[time.Duration]alert.Outcome{23 * time.Hour: alert.Queued, 25 * time.Hour: alert.Failed} {
