@@ -29,8 +29,11 @@ func TestReadsPlacementOffsetsAndSizes(t *testing.T) {
 	c := f.adminOnly()
 	first, second := collect(t, c), collect(t, c)
 
+	limits := cluster.ClientLimits{
+		MinSession: cluster.Some(6 * time.Second), MaxSession: cluster.Some(5 * time.Minute), MaxTransaction: cluster.Some(15 * time.Minute),
+	}
 	for id, b := range first.Brokers {
-		want(t, "broker", b, cluster.Broker{ID: int32(id), Address: f.ListenAddrs()[id], Rack: "krack"})
+		want(t, "broker", b, cluster.Broker{ID: int32(id), Address: f.ListenAddrs()[id], Rack: "krack", Limits: limits})
 	}
 	want(t, "brokers", len(first.Brokers), brokers)
 	want(t, "first topic", first.Topics[0].Name, "audit")

@@ -204,10 +204,3 @@ func sinceRestart(batches []truth.Batch, before insight.Batching) []truth.Batch 
 	old := before.Sample.Runs[0].Batches[0].Producer
 	return slices.DeleteFunc(slices.Clone(batches), func(b truth.Batch) bool { return b.ProducerID == old })
 }
-
-func firstPartitions(n int32) (ids []int32) {
-	for id := range n {
-		ids = append(ids, id)
-	}
-	return ids
-}

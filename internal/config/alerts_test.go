@@ -22,7 +22,7 @@ func loadAlerts(t *testing.T, text string, env map[string]string) (Config, error
 	for name, content := range map[string]string{
 		"r.yaml":        "clusters: {name: production, brokers: 'k:1'}\nteams: {name: Payments, groups: b}\n" + text,
 		"pagerduty-key": "\ufeff" + pagerKey + "\r\n", "slack-webhook": "https://slack.invalid/s3cr3t\n",
-		"webhook-url": "http://hook.invalid/s3cr3t", "webhook-token": "s3cr3t", "dead-man-url": "https://ping.invalid/s3cr3t",
+		"webhook-url": "http://hook.invalid/s3cr3t", "webhook-token": "s3cr3t-webhook-token", "dead-man-url": "https://ping.invalid/s3cr3t",
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
@@ -48,7 +48,7 @@ func TestTheDocumentedAlerts(t *testing.T) {
 		{Channel: alert.Channel{Name: "on-call", Service: alert.PagerDuty}, URL: pagerDutyURL, Token: Secret(pagerKey)},
 		{Channel: alert.Channel{Name: "kafka-alerts", Service: alert.Slack}, URL: "https://env.invalid/s3cr3t"},
 		{Channel: alert.Channel{Name: "payments", Service: alert.Mail}, To: []string{"payments@example.com"}},
-		{Channel: alert.Channel{Name: "webhook", Service: alert.Webhook}, URL: "http://hook.invalid/s3cr3t", Token: "s3cr3t"},
+		{Channel: alert.Channel{Name: "webhook", Service: alert.Webhook}, URL: "http://hook.invalid/s3cr3t", Token: "s3cr3t-webhook-token"},
 		{Channel: alert.Channel{Name: "alertmanager", Service: alert.Alertmanager}, URL: "http://alertmanager:9093/api/v2/alerts"},
 	}
 	want.Routes = []alert.Route{

@@ -75,7 +75,7 @@ func (p *Provider) discover(ctx context.Context) (*discovery, error) {
 		err = found.Claims(&offers)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("discovery at %s: %.300s", p.settings.Issuer, err) // it may quote a whole page
+		return nil, fmt.Errorf("discovery at %s: %.300s", p.settings.Issuer, err.Error()) // it may quote a whole page
 	}
 
 	d := &discovery{Provider: found, namesItself: offers.NamesItself, oauth: oauth2.Config{
@@ -148,7 +148,7 @@ func (p *Provider) Finish(ctx context.Context, a Attempt, answer url.Values) (au
 	// Some providers keep the ID token thin, and tell the rest on request.
 	if said.thin(p.settings.GroupsClaim) && d.UserInfoEndpoint() != "" {
 		if said, err = d.addUserInfo(ctx, subject, said, tokens); err != nil {
-			return auth.Identity{}, fmt.Errorf("the UserInfo endpoint: %.300s", err)
+			return auth.Identity{}, fmt.Errorf("the UserInfo endpoint: %.300s", err.Error())
 		}
 	}
 	return said.identity(subject, p.settings.GroupsClaim), nil

@@ -34,7 +34,7 @@ func AsAuthority(c *x509.Certificate) {
 }
 
 // Issue signs a certificate for 127.0.0.1, after any changes.
-func (ca Pair) Issue(t testing.TB, name string, changes ...func(*x509.Certificate)) Pair {
+func (p Pair) Issue(t testing.TB, name string, changes ...func(*x509.Certificate)) Pair {
 	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(t, err)
@@ -47,10 +47,10 @@ func (ca Pair) Issue(t testing.TB, name string, changes ...func(*x509.Certificat
 	for _, change := range changes {
 		change(template)
 	}
-	if ca.Key == nil {
-		ca = Pair{template, key}
+	if p.Key == nil {
+		p = Pair{template, key}
 	}
-	der, err := x509.CreateCertificate(rand.Reader, template, ca.Certificate, key.Public(), ca.Key)
+	der, err := x509.CreateCertificate(rand.Reader, template, p.Certificate, key.Public(), p.Key)
 	must(t, err)
 	certificate, err := x509.ParseCertificate(der)
 	must(t, err)
