@@ -23,7 +23,7 @@ func TestARestoredStateGoesOnAsBefore(t *testing.T) {
 	}
 
 	// Recent batches are not worth storing, nor then is what is read from them.
-	resampled := cmpopts.IgnoreFields(insight.Batching{}, "Sample", "Problems", "Advice", "Suggested", "Waste")
+	resampled := cmpopts.IgnoreFields(insight.Batching{}, "Sample", "Problems", "Suggested", "Waste")
 	restored := analysis.New()
 	for step := range 60 {
 		if name := pick(rng, names...); step%5 == 4 {

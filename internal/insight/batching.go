@@ -29,7 +29,6 @@ type Batching struct {
 	// The rest is set only where the traffic is enough to matter.
 
 	Problems []BatchProblem // the most wasteful first
-	Advice   []Advice       // that of Problems
 	// Suggested is the plan that Problems advise, and Waste what it would save.
 	Suggested cluster.Maybe[BatchPlan]
 	Waste     Waste

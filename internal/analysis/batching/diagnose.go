@@ -61,7 +61,7 @@ func (fs *findings) add(f finding, found bool) {
 	earlier.bytes.Value += f.bytes.Value
 }
 
-// fill sets a batching's problems, advice, plan and waste. Finding nothing means
+// fill sets a batching's problems, plan and waste. Finding nothing means
 // no waste only if the sample could have shown some.
 func (fs findings) fill(b *insight.Batching, sample insight.BatchSample) {
 	if len(fs) == 0 && b.BatchesPerSecond.Value >= busyBatchesPerSecond && timed(sample) < leastSampled {
@@ -73,7 +73,6 @@ func (fs findings) fill(b *insight.Batching, sample insight.BatchSample) {
 	bytes, batches := cluster.Infer(0.0, cluster.Exact, rule), 0.0
 	for _, f := range fs {
 		b.Problems = append(b.Problems, f.BatchProblem)
-		b.Advice = append(b.Advice, f.Advice...)
 		// The plan that adds a codec builds on the other.
 		if f.plan.Known && (!b.Suggested.Known || f.plan.Value.Codec.Known) {
 			b.Suggested = f.plan
