@@ -118,11 +118,11 @@ func (r *run) fillHistory(ctx context.Context, hour *simulatedHour) (stored Stor
 			if cycle < findingDays {
 				c.Events, c.Ended = r.troublesOf(cycle, c.Findings)
 			}
-			if err := db.Save(ctx, &c, hour.checkpoint); err != nil {
+			if err := db.Save(ctx, &c, store.Checkpoint{Ledger: hour.checkpoint.Ledger}); err != nil {
 				return err
 			}
 		}
-		return nil
+		return db.SaveMemory(ctx, clusterName, hour.checkpoint.Memory)
 	})
 }
 
