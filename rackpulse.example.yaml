@@ -131,6 +131,7 @@ clusters:
     #groups: [billing-*, "*-ledger"]
     #topics: [payments, invoices.*]
     #clients: [billing-*] # client ids
+    #pods: [payments/*] # NAMESPACE/POD, from client metrics
 
 # With no price, one is assumed from the brokers' host names, and no report is sent.
 #price:

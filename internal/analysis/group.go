@@ -21,7 +21,7 @@ type group struct {
 	ProtocolType, Assignor string
 	Coordinator            int32
 	Team                   string
-	ClientIDs              []string // of its last members
+	Clients                []team.Client // its last members
 	// When it was last listed, and when its commits and members were last read.
 	Listed, CommitsSeen, MembersSeen time.Time
 	Deleted                          bool
@@ -45,7 +45,7 @@ func (g *group) observe(seen *cluster.Group, c *cycle) insight.Group {
 	g.Assignor = cmp.Or(seen.Assignor, g.Assignor) // Kafka shows none during a rebalance
 	g.Listed, g.Deleted = now, false
 
-	g.followTeam(seen, c.settings.Teams)
+	g.Team = c.settings.Teams.OfGroup(seen.Name, g.Clients...)
 
 	out := g.outline(seen.Name)
 	out.State, out.Epoch = seen.State, seen.Epoch
@@ -68,6 +68,7 @@ func (g *group) observe(seen *cluster.Group, c *cycle) insight.Group {
 	if seen.MembersKnown {
 		facts.Membership = g.followMembers(seen, out.Partitions, c)
 		describeMembers(&out, facts.Membership)
+		g.followTeam(&out, c.settings.Teams)
 	}
 	out.Hotspot, out.SpareConsumers = lag.Hotspot(&out), lag.SpareConsumers(&out)
 
@@ -88,15 +89,17 @@ func (g *group) observe(seen *cluster.Group, c *cycle) insight.Group {
 	return out
 }
 
-// followTeam keeps a team that was told by client ids while the members are away.
-func (g *group) followTeam(seen *cluster.Group, teams team.Directory) {
-	if len(seen.Members) > 0 {
-		g.ClientIDs = g.ClientIDs[:0]
-		for i := range seen.Members {
-			g.ClientIDs = append(g.ClientIDs, seen.Members[i].ClientID)
-		}
+// followTeam keeps a team that its members told while they are away.
+func (g *group) followTeam(out *insight.Group, teams team.Directory) {
+	if len(out.Members) == 0 {
+		return
 	}
-	g.Team = teams.OfGroup(seen.Name, g.ClientIDs...)
+	g.Clients = g.Clients[:0]
+	for i := range out.Members {
+		g.Clients = append(g.Clients, team.Client{ID: out.Members[i].ClientID, Pod: out.Members[i].Labels.PodName()})
+	}
+	g.Team = teams.OfGroup(out.Name, g.Clients...)
+	out.Team = g.Team
 }
 
 func (g *group) followBacklog(seen *cluster.Group, c *cycle) lag.Report {

@@ -12,6 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/analysis"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // withClients analyses one group whose members, m0 and on, are at those hosts and
@@ -26,7 +27,10 @@ func withClients(state *analysis.State, at time.Time, hosts []string, clients ..
 	}
 	return state.Step(
 		&cluster.Snapshot{At: at, Brokers: []cluster.Broker{{ID: 1, Rack: "az-1"}, {ID: 2, Rack: "az-2"}}, Groups: []cluster.Group{g}, Clients: clients},
-		analysis.Settings{Interval: 10 * time.Second, Subnets: []analysis.Subnet{{Prefix: netip.MustParsePrefix("10.0.0.0/8"), Zone: "az-1"}}},
+		analysis.Settings{
+			Interval: 10 * time.Second, Subnets: []analysis.Subnet{{Prefix: netip.MustParsePrefix("10.0.0.0/8"), Zone: "az-1"}},
+			Teams: team.Directory{{Name: "Shop", Pods: []string{"shop/*"}}},
+		},
 	)
 }
 
@@ -100,6 +104,15 @@ func TestAQuietSourceLosesItsFiguresButNotItsLabels(t *testing.T) {
 	m := withClients(state, start.Add(30*time.Second), hosts).Groups[0].Members[0]
 	if m.Poll.Current.Known() || m.Metrics != "" || m.Labels.Pod != "pod-0" {
 		t.Errorf("after 30 s of silence the member is %+v", m)
+	}
+}
+
+func TestAPodNamesTheTeamEvenOnceItsMembersHaveLeft(t *testing.T) {
+	state, start, hosts := analysis.New(), time.Unix(1000, 0), []string{"10.0.0.1"}
+	client := cluster.Client{Source: "a", Hosts: hosts, Labels: cluster.Labels{Namespace: "shop", Pod: "app-0"}}
+	running, stopped := withClients(state, start, hosts, client), withClients(state, start.Add(time.Minute), nil)
+	if running.Groups[0].Team != "Shop" || stopped.Groups[0].Team != "Shop" {
+		t.Errorf("the team is %q, and then %q", running.Groups[0].Team, stopped.Groups[0].Team)
 	}
 }
 

@@ -1,6 +1,9 @@
 package cluster
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Role says whether a client reads or writes.
 type Role string
@@ -24,6 +27,9 @@ const (
 
 // Labels say where a client runs, as its metrics name it. Any may be empty.
 type Labels struct{ Pod, Namespace, Zone string }
+
+// PodName is NAMESPACE/POD, or as much of it as is known.
+func (l Labels) PodName() string { return strings.Trim(l.Namespace+"/"+l.Pod, "/") }
 
 // Client is what one Kafka client reports about itself. Ids repeat across
 // processes, so a client is its Source, ID and Role together.

@@ -70,7 +70,7 @@ func TestATypicalFile(t *testing.T) {
 	want.Retention = Retention{48 * time.Hour, 30 * day, 35 * day, 90 * day, 400 * day, 128 << 20, 10 << 30}
 	want.Price, _ = pricing.Preset("aws")
 	want.Teams = team.Directory{
-		{Name: "Payments", Groups: []string{"billing-*", "*-ledger"}, Topics: []string{"payments", "invoices.*"}, Clients: []string{"billing-*"}},
+		{Name: "Payments", Groups: []string{"billing-*", "*-ledger"}, Topics: []string{"payments", "invoices.*"}, Clients: []string{"billing-*"}, Pods: []string{"payments/*"}},
 	}
 	want.Report.Schedule.Zone, _ = time.LoadLocation("Europe/Berlin")
 	want.PublicURL = "https://rackpulse.example.com"

@@ -19,6 +19,7 @@ func teams(dst *team.Directory) reader {
 			"groups":  patterns(&t.Groups),
 			"topics":  patterns(&t.Topics),
 			"clients": patterns(&t.Clients),
+			"pods":    patterns(&t.Pods),
 		}.read(n)
 		switch line, taken := lines[strings.ToLower(t.Name)]; {
 		case err != nil:
@@ -27,8 +28,8 @@ func teams(dst *team.Directory) reader {
 			return n.errorf("name is missing: give the team one")
 		case taken:
 			return n.errorf("the team on line %d is also named %q: merge the two", line, t.Name)
-		case len(t.Groups)+len(t.Topics)+len(t.Clients) == 0:
-			return n.errorf("%q owns nothing: give it groups, topics or clients", t.Name)
+		case len(t.Groups)+len(t.Topics)+len(t.Clients)+len(t.Pods) == 0:
+			return n.errorf("%q owns nothing: give it groups, topics, clients or pods", t.Name)
 		}
 		lines[strings.ToLower(t.Name)] = n.Line
 		*dst = append(*dst, t)

@@ -14,18 +14,25 @@ const Unattributed = "unattributed"
 type Team struct {
 	Name                    string
 	Groups, Topics, Clients []string
+	Pods                    []string // as NAMESPACE/POD
 }
 
 // Directory lists teams. Where several match, the first wins.
 type Directory []Team
 
+// Client is what a team's patterns can match of a consumer or producer.
+type Client struct {
+	ID  string
+	Pod string // as NAMESPACE/POD, or empty
+}
+
 // OfGroup returns the team that matches a group's name or, failing that, one of
-// its members' client ids.
-func (d Directory) OfGroup(name string, clientIDs ...string) string {
+// its members.
+func (d Directory) OfGroup(name string, members ...Client) string {
 	if owner := d.first(func(t *Team) bool { return MatchesAny(t.Groups, name) }); owner != Unattributed {
 		return owner
 	}
-	return d.OfClient(clientIDs...)
+	return d.OfClient(members...)
 }
 
 // OfTopic returns a topic's team.
@@ -33,10 +40,12 @@ func (d Directory) OfTopic(name string) string {
 	return d.first(func(t *Team) bool { return MatchesAny(t.Topics, name) })
 }
 
-// OfClient returns the team that matches any of the client ids.
-func (d Directory) OfClient(ids ...string) string {
+// OfClient returns the team that matches the id or pod of any of the clients.
+func (d Directory) OfClient(clients ...Client) string {
 	return d.first(func(t *Team) bool {
-		return slices.ContainsFunc(ids, func(id string) bool { return MatchesAny(t.Clients, id) })
+		return slices.ContainsFunc(clients, func(c Client) bool {
+			return MatchesAny(t.Clients, c.ID) || c.Pod != "" && MatchesAny(t.Pods, c.Pod)
+		})
 	})
 }
 

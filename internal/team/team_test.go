@@ -12,12 +12,14 @@ import (
 func TestOwners(t *testing.T) {
 	teams := team.Directory{
 		{Name: "payments", Groups: []string{"billing-*"}, Topics: []string{"orders"}, Clients: []string{"pay*"}},
-		{Name: "search", Groups: []string{"*-indexer", "billing-search"}},
+		{Name: "search", Groups: []string{"*-indexer", "billing-search"}, Pods: []string{"*"}},
 	}
 	for _, c := range []struct{ got, want string }{
 		{teams.OfGroup("billing-search"), "payments"},
-		{teams.OfGroup("shop/eu-indexer", "pay-1"), "search"},
-		{teams.OfGroup("misc", "other", "pay-1"), "payments"},
+		{teams.OfGroup("shop/eu-indexer", team.Client{ID: "pay-1"}), "search"},
+		{teams.OfGroup("misc", team.Client{ID: "other"}, team.Client{ID: "pay-1"}), "payments"},
+		{teams.OfClient(team.Client{ID: "app", Pod: "shop/app-0"}), "search"},
+		{teams.OfClient(team.Client{ID: "app"}), team.Unattributed},
 		{teams.OfGroup("orders"), team.Unattributed},
 		{teams.OfTopic("orders"), "payments"},
 		{teams.OfTopic("orders.dead"), team.Unattributed},

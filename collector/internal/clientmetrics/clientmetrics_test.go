@@ -166,6 +166,11 @@ func TestFetchSizeBesideItsPerTopicSeries(t *testing.T) {
 	check(t, "two topics", cluster.Consumer, cluster.Client{}, of(name, 20, "topic", "a"), of(name, 40, "topic", "b"))
 }
 
+func TestRequestLatencyBesideItsPerBrokerSeries(t *testing.T) {
+	const name = "kafka_producer_request_latency_avg"
+	check(t, "the whole", cluster.Producer, cluster.Client{RequestLatencyAvg: cluster.Some(4 * time.Millisecond)}, of(name, 4), of(name, 90, "node_id", "node-2"))
+}
+
 func TestOneNameWithSeveralMeanings(t *testing.T) {
 	const name = "kafka_producer_batch_size_avg"
 	three := cluster.Some(3.0)

@@ -49,6 +49,8 @@ func (r *Reading) Add(m Metric, about Labels, sample Sample) error {
 		return nil
 	case kprom && about.Node == "" && about.Topic == "":
 		return nil // another program's metric, with a like name
+	case m.Measure == RequestLatencyAvgMillis && about.Node != "":
+		return nil // one broker's, which some exporters name as they do the whole
 	case about.oversized:
 		r.oversized++
 		return nil

@@ -61,14 +61,15 @@ func OfTopic(c *insight.Cluster, name string) string {
 	return c.Teams.OfTopic(name)
 }
 
-// OfClient returns the team of the group that a client names, or else of its id.
+// OfClient returns the team of the group that a client names, or else of its id
+// or pod.
 func OfClient(c *insight.Cluster, client *cluster.Client) string {
 	if client.Group != "" {
 		if name := OfGroup(c, client.Group); name != team.Unattributed {
 			return name
 		}
 	}
-	return c.Teams.OfClient(client.ID)
+	return c.Teams.OfClient(team.Client{ID: client.ID, Pod: client.Labels.PodName()})
 }
 
 // OfFinding returns the teams of the groups that a finding affects, sorted.

@@ -93,7 +93,7 @@ func memberCell(m *insight.Member) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if pod := human.Text(podName(m.Labels)); pod != "" {
+		if pod := human.Text(m.Labels.PodName()); pod != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<small class=\"note\" title=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/a-h/templ"
@@ -63,16 +62,13 @@ func clientTable(s *ui.Scope, noun string, metrics ...table.Column[client]) tabl
 		Noun:    noun,
 		Columns: withTeam(s, func(c *client) string { return owner.OfClient(s.Whole, c) }, columns),
 		Words: func(c *client) []string {
-			return append([]string{c.Source, c.Group, podName(c.Labels), c.Labels.Zone}, c.Hosts...)
+			return append([]string{c.Source, c.Group, c.Labels.PodName(), c.Labels.Zone}, c.Hosts...)
 		},
 	}
 }
 
 // clientNote tells apart clients that share an id.
-func clientNote(c *client) string { return cmp.Or(podName(c.Labels), c.Source) }
-
-// podName spells a pod as kubectl does, with as much of it as is known.
-func podName(l cluster.Labels) string { return strings.Trim(l.Namespace+"/"+l.Pod, "/") }
+func clientNote(c *client) string { return cmp.Or(c.Labels.PodName(), c.Source) }
 
 func reported[N number](title string, metric func(*client) cluster.Maybe[N], format func(N) string) table.Column[client] {
 	return figureColumn(title, func(c *client) cluster.Figure[N] { return ownMetric(metric(c)) }, format)

@@ -100,7 +100,7 @@ func urgency(g *insight.Group) int {
 func groupWords(g *insight.Group) []string {
 	words := []string{string(g.Verdict), spell.Label(g.Verdict)}
 	for i := range g.Members {
-		words = append(words, g.Members[i].Name, g.Members[i].Host, podName(g.Members[i].Labels))
+		words = append(words, g.Members[i].Name, g.Members[i].Host, g.Members[i].Labels.PodName())
 	}
 	return words
 }

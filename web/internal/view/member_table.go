@@ -43,7 +43,7 @@ func MemberTable(g *insight.Group) table.Spec[insight.Member] {
 			durationColumn("Commit age", func(m *member) cluster.Figure[time.Duration] { return m.LastCommit }),
 		},
 		Words: func(m *member) []string {
-			return []string{m.ID, m.ClientID, m.Host, string(m.Library), podName(m.Labels)}
+			return []string{m.ID, m.ClientID, m.Host, string(m.Library), m.Labels.PodName()}
 		},
 		Order:  func(a, b *member) int { return cmp.Compare(trouble(b), trouble(a)) },
 		Calm:   func(m *member) bool { return trouble(m) < tone.WarningShare },

@@ -35,7 +35,7 @@ func Findable(s *ui.Scope) []Found {
 		all = append(all, group)
 		for j := range g.Members {
 			m := &g.Members[j]
-			consumers = append(consumers, Found{"Consumer", m.Name, group.team, g.Name, []string{m.ClientID, m.Host, podName(m.Labels)}, group.link})
+			consumers = append(consumers, Found{"Consumer", m.Name, group.team, g.Name, []string{m.ClientID, m.Host, m.Labels.PodName()}, group.link})
 		}
 	}
 	for i := range c.Topics {
@@ -57,7 +57,7 @@ func Findable(s *ui.Scope) []Found {
 }
 
 func foundClient(s *ui.Scope, kind string, c *cluster.Client, link func() string) Found {
-	places := append([]string{c.Source, podName(c.Labels)}, c.Hosts...)
+	places := append([]string{c.Source, c.Labels.PodName()}, c.Hosts...)
 	return Found{kind: kind, name: cmp.Or(c.ID, c.Source), team: owner.OfClient(s.Whole, c), places: places, link: link}
 }
 
