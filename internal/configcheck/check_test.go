@@ -183,7 +183,7 @@ func TestSecretsGoNowhere(t *testing.T) {
 			"ssl.key.password=%s", "sasl.password=%s", "sasl.pasword=%s", "ssl.keystore.key=%s", "ssl.key.pem=%s",
 			"sasl.oauthbearer.config=%s", "sasl.oauthbearer.client.secret=%s", "basic.auth.user.info=u:%s", "whatever=%s",
 			"sasl.jaas.config=Module required\n password=\"%s\";", "sasl.password=\n%s",
-			"bootstrap.servers=u:%s@b:9092", "linger.ms=5\\\nsasl.password=%s", "client.id=${ID:%s}", "sasl.password=%s\\u",
+			"bootstrap.servers=u:%s@b:9092", "linger.ms=5\\\nsasl.password=%s", "client.id=a\\\nsasl.password:%s", "client.id=${ID:%s}", "sasl.password=%s\\u",
 			"sasl.oauthbearer.token.endpoint.url=https://h/%s", "# %s\nacks=1",
 			"spring.kafka.ssl.keyStorePassword=%s", "spring.kafka.jaas.options.password=%s", "spring.kafka.client-id=c\nspring.datasource.password=%s",
 			"spring:\n  kafka:\n    ssl:\n      key-password: *%s", "spring:\n  kafka:\n    properties:\n      sasl.jaas.config: !%s x",

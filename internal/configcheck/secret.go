@@ -12,13 +12,15 @@ var (
 	// plainValue leaves out URLs with a user in them, and lines that a stray
 	// backslash has joined to the next.
 	plainValue = regexp.MustCompile(`^(?:[\pL\pM\pN_.:/\\$\[\]+-]|, ?){0,400}$`)
+	// joinedSecret finds such a line where a colon stands for its equals sign.
+	joinedSecret = regexp.MustCompile(`(?i)(password|passphrase|secret|key|pem|config|info):`)
 	// plainKey leaves out base64, tokens and the other strays of a broken line.
 	plainKey = regexp.MustCompile(`^(?:(?i:spring[._]kafka[._])[\w.\[\]-]{1,120}|[a-z]{1,20}(?:[._-][a-z][a-zA-Z]{0,19}\d{0,3}){1,10}|[A-Z]{1,20}(?:_[A-Z]{1,20}){1,10})$`)
 )
 
 // shownValue withholds all but a plain value of a setting that is no secret.
 func shownValue(d *definition, value string) cluster.Maybe[string] {
-	if d.kind == "password" || secretName.MatchString(d.name) || !plainValue.MatchString(value) {
+	if d.kind == "password" || secretName.MatchString(d.name) || !plainValue.MatchString(value) || joinedSecret.MatchString(value) {
 		return cluster.Maybe[string]{}
 	}
 	return cluster.Some(value)

@@ -16,7 +16,7 @@ var statusOff = cluster.SourceStatus{
 	Source: cluster.SourceBatchHeaders,
 	State:  cluster.SourceOff,
 	Detail: "Sampling is turned off, so batching and bytes per record are not measured.",
-	Remedy: "Give sampling a byte budget above zero.",
+	Remedy: "Set sampling.enabled to true in the config.",
 }
 
 func (p *pass) fail(tp cluster.TopicPartition, err error) {
@@ -53,7 +53,7 @@ func (p *pass) status() cluster.SourceStatus {
 		status.State = cluster.SourcePartial
 		status.Detail += fmt.Sprintf(" Read is denied on %s (%s).", human.Count(len(denied), "topic"), someOf(denied))
 		status.Remedy = "Grant the Read ACL on those topics (kafka-acls --add --operation Read --topic NAME). " +
-			"It also exposes their records, of which Rackpulse looks only at batch headers."
+			"It also exposes their records, of which Rackpulse looks only at batch headers unless compression trials are on."
 	}
 	if status.State == cluster.SourcePartial && p.answered == 0 && !readable {
 		status.State = cluster.SourceFailed
