@@ -73,6 +73,8 @@ func TestDemoInABrowser(t *testing.T) {
 	})
 
 	b.step(t, "refresh keeps scroll, focus and typing", func(t *testing.T) {
+		b.do(t, chromedp.EmulateViewport(wide, tall/2)) // so that there is room to scroll
+		defer b.do(t, chromedp.EmulateViewport(wide, tall))
 		b.open(t, overview+"/timeline?q=r&range=7d") // a short list has a search box only while searched
 		b.await(t, `(document.querySelector("main input[type=search]").value = "") === ""`)
 		b.do(t, chromedp.Click(chromedp.CSS(".events summary")), chromedp.SendKeys(chromedp.CSS("main input[type=search]"), "rebal"))
@@ -167,6 +169,8 @@ func TestDemoInABrowser(t *testing.T) {
 // each other kind of link. It returns the kinds of page that it saw.
 func walk(t *testing.T, b *browser) map[string]bool {
 	const perKind = 2
+	// The manual may cite other sites, and a table may be gone by the time that its CSV is asked for.
+	const links = `[...document.links].filter(a => !a.matches(".manual a[href^='https:'], .toolbar [download]")).map(a => a.href)`
 	kinds, queued, count := map[string]bool{}, map[string]bool{}, map[string]int{}
 	for queue := []string{"/"}; len(queue) > 0; queue = queue[1:] {
 		if !isPage(t, b.origin+queue[0]) {
@@ -181,7 +185,7 @@ func walk(t *testing.T, b *browser) map[string]bool {
 			t.Errorf("%s reads:\n%s", queue[0], text)
 		}
 
-		for _, href := range eval[[]string](t, b, `[...document.links].map(a => a.href)`) {
+		for _, href := range eval[[]string](t, b, links) {
 			path, ours := strings.CutPrefix(href, b.origin)
 			u, err := url.Parse(path)
 			if !ours || err != nil {

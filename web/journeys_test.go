@@ -55,7 +55,9 @@ func (j journey) teamLead(t *testing.T) {
 	j.prefer(t, "dark")
 	defer j.prefer(t, "light")
 	j.open(t, "/")
-	j.do(t, chromedp.KeyEvent("/"), chromedp.KeyEvent("payments"+kb.Enter))
+	// KeyEvent would type the slash even though the page prevents that.
+	eval[bool](t, j.browser, `document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "/", bubbles: true}))`)
+	j.do(t, chromedp.KeyEvent("payments"+kb.Enter))
 	j.await(t, `location.search === "?q=payments"`)
 	j.audit(t)
 	j.follow(t, "tbody tr:first-child", "Payments")

@@ -23,6 +23,7 @@ teams:
     groups: [billing-*, "*-ledger"]
     topics: [payments, invoices.*]
     clients: [billing-*]
+    pods: [payments/*]
 
 # The weekly report covers the seven days before the weekday.
 report:
