@@ -78,12 +78,12 @@ func (j journey) teamLead(t *testing.T) {
 // onCall opens the link that an alert holds, for five kinds of fault.
 func (j journey) onCall(t *testing.T) {
 	const faults = `fetch("/api/v1/clusters/demo/findings?state=all&limit=1000").then(r => r.json())
-		.then(r => Object.fromEntries(r.findings.map(f => [f.verdict ?? f.cause, f.url])))`
+		.then(r => Object.fromEntries(r.findings.filter(f => f.ended_at).map(f => [f.verdict ?? f.cause, f.url])))`
 	j.open(t, "/")
-	var links map[string]string
-	for len(links) < 5 {
-		j.await(t, `document.body.dataset.rendered > `+eval[string](t, j.browser, `document.body.dataset.rendered`))
-		links = eval[map[string]string](t, j.browser, faults)
+	j.await(t, `document.querySelector(".age")`) // the demo's past is stored before its first collection
+	links := eval[map[string]string](t, j.browser, faults)
+	if len(links) < 5 {
+		t.Fatalf("the demo has only these faults: %v", links)
 	}
 	for i, fault := range slices.Sorted(maps.Keys(links)) {
 		j.open(t, links[fault])

@@ -122,7 +122,8 @@ func TestAfternoonsAreBusierThanNights(t *testing.T) {
 func TestAnalysisFindsTheIncidentsAndNothingElse(t *testing.T) {
 	t.Parallel()
 	verdicts := map[string]insight.Verdict{
-		"email-sender": insight.HeartbeatLost, "invoice-renderer": insight.SlowPoll,
+		"loyalty-points": insight.NoMembers,
+		"email-sender":   insight.HeartbeatLost, "invoice-renderer": insight.SlowPoll,
 		"search-indexer": insight.FallingBehind, "shipment-tracker": insight.Stalled,
 	}
 	state := analysis.New()

@@ -7,7 +7,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/demo/company"
 )
 
-// incident is a past spell of a group's usual trouble.
+// incident is a past spell of a group's usual trouble. A group that has none was
+// scaled to zero.
 type incident struct {
 	group      string
 	ago, lasts time.Duration
@@ -20,6 +21,7 @@ var incidents = []incident{
 	{"invoice-renderer", 5*day + 2*time.Hour, 40 * company.SlowPollGap},
 	{"email-sender", 2*day + 14*time.Hour, 12 * company.CrashEvery},
 	{"search-indexer", 17 * time.Hour, 27 * time.Minute},
+	{"loyalty-points", 11 * time.Hour, 45 * time.Minute},
 	{"shipment-tracker", 6*time.Hour + 30*time.Minute, 21 * time.Minute},
 	{"email-sender", 52 * time.Minute, 4 * company.CrashEvery},
 	{"invoice-renderer", 36 * time.Minute, 12 * company.SlowPollGap},
@@ -79,6 +81,12 @@ func (v service) downFor(member int, at time.Time) (time.Duration, bool) {
 	return down, looping && down < company.CrashDown
 }
 
+// stoppedFor is how long ago the group was scaled to zero, if it still is.
+func (v service) stoppedFor(at time.Time) (time.Duration, bool) {
+	s, begun := v.latest(at)
+	return at.Sub(s.from), begun && at.Before(s.to) && v.group.Trouble.Fault == company.NoFault
+}
+
 // sinceTurn is how long ago a job's latest turn began.
 func (v service) sinceTurn(at time.Time) time.Duration {
 	return at.Sub(v.until.Add(-founded-2*time.Minute)) % v.group.Every
@@ -89,6 +97,9 @@ func (v service) present(member int, at time.Time) bool {
 	if v.group.Every > 0 {
 		// Older snapshots are too far apart to tell how a turn ended, so they miss it.
 		return v.until.Sub(at) < lately && v.sinceTurn(at) < company.JobRun
+	}
+	if _, stopped := v.stoppedFor(at); stopped {
+		return false
 	}
 	down, crashed := v.downFor(member, at)
 	return !crashed || down < v.group.SessionTimeout
@@ -140,6 +151,9 @@ func (v service) lastCommit(partition int, at time.Time) time.Time {
 	}
 	if down, crashed := v.downFor(member, at); crashed {
 		at = at.Add(-down)
+	}
+	if since, stopped := v.stoppedFor(at); stopped {
+		at = at.Add(-since)
 	}
 	if v.group.Every > 0 {
 		at = at.Add(-max(0, v.sinceTurn(at)-company.JobRun))

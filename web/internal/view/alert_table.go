@@ -47,7 +47,7 @@ func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
 		},
 	}
 	if operator {
-		spec.Columns = append(spec.Columns, table.Column[silence]{Title: "Action", Right: true, Cell: func(s *silence) templ.Component { return endSilence(a, s, "") }})
+		spec.Columns = append(spec.Columns, table.Column[silence]{Title: "Action", Cell: func(s *silence) templ.Component { return endSilence(a, s, "") }})
 	}
 	return spec
 }

@@ -56,7 +56,7 @@ func clientTable(s *ui.Scope, noun string, metrics ...table.Column[client]) tabl
 		Text:  answer.ClientName,
 		Cell:  func(c *client) templ.Component { return ui.Noted(ui.Name(answer.ClientName(c), ""), clientNote(c)) },
 	}}, metrics...)
-	columns = append(columns, agoColumn("Read", s.Now, func(c *client) time.Time { return c.At }))
+	columns = append(columns, agoColumn("Last read", s.Now, func(c *client) time.Time { return c.At }))
 	return table.Spec[client]{
 		ID:      noun + "s",
 		Noun:    noun,
