@@ -24,7 +24,7 @@ func inferred(format string, args ...any) insight.Fact {
 func unseen(text string) insight.Fact { return insight.Fact{Text: text} }
 
 func (s *suspect) problem(cause insight.BatchCause, summary string, facts ...insight.Fact) finding {
-	sizes := measured("In a sample of %s, batches hold %s records and %s on average, of which %s is header.",
+	sizes := measured("In a sample of %s batches, records a batch average %s and the size %s, of which %s is header.",
 		human.Int(int64(s.plain.Batches)), human.Number(s.recordsPerBatch()), human.Bytes(s.bytesPerBatch()),
 		human.Percent(cluster.BatchHeaderBytes/s.bytesPerBatch()))
 	return finding{BatchProblem: insight.BatchProblem{

@@ -32,6 +32,7 @@ var glossary = map[string]string{
 	"Crossed zones":           "Bytes that went from one zone to another",
 	"End":                     "The offset that the next record will get",
 	"Errors":                  "Records that the producer gave up on",
+	"Evidence":                "How the figures of this row are known",
 	"Expired unread":          "Records that retention deleted before the group read them",
 	"Gap now":                 "Time since the member that has gone longest without polling last polled",
 	"Groups":                  "Consumer groups",
@@ -73,6 +74,7 @@ var glossary = map[string]string{
 	"Replicas":                "Copies of partitions",
 	"Request time":            "How long a produce request takes",
 	"Requests":                "Requests sent to Kafka",
+	"Resolved":                "When the alert ended",
 	"Retries":                 "Records that the producer sent again",
 	"Sample":                  "The batches behind these figures",
 	"Sampled":                 "When batches were last read",
@@ -91,6 +93,7 @@ var glossary = map[string]string{
 	"Unsteady":                "Members that keep leaving, or are gone but still hold partitions",
 	"Waiting":                 "How long the commit has stood still with records to read",
 	"Wasted a month":          "What the advised settings would save over produce, replication and fetch",
+	"When":                    "When the message was last tried, or else queued",
 	"Worst heartbeat":         "The longest recent time without a heartbeat, against the session timeout",
 	"Worst poll gap":          "The longest recent time between polls, against max.poll.interval.ms",
 }
