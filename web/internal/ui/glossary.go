@@ -93,7 +93,7 @@ var glossary = map[string]string{
 	"Unsteady":                "Members that keep leaving, or are gone but still hold partitions",
 	"Waiting":                 "How long the commit has stood still with records to read",
 	"Wasted a month":          "What the advised settings would save over produce, replication and fetch",
-	"When":                    "When the message was last tried, or else queued",
+	"When":                    "When the message was queued",
 	"Worst heartbeat":         "The longest recent time without a heartbeat, against the session timeout",
 	"Worst poll gap":          "The longest recent time between polls, against max.poll.interval.ms",
 }
