@@ -21,6 +21,8 @@ type Member struct {
 	AutoCommits bool
 	// RepeatsCommits is set where it commits every few seconds, moved or not.
 	RepeatsCommits bool
+	// CommitTimer is the shortest time between commits with which it has kept up.
+	CommitTimer time.Duration
 	// Polling is set while metrics or repeated commits show that polls go on.
 	Polling bool
 	// UsualGap is its longest poll gap in ordinary times.
@@ -173,7 +175,8 @@ func (m *member) report(l *look) Member {
 			Partitions: len(m.assigned), Lag: share.lag, LastCommit: m.Pulse.lastCommit(l),
 		},
 		NextGen: !l.stopsTheWorld(), AutoCommits: m.Pulse.Proxy != noProxy && m.Pulse.Timed,
-		RepeatsCommits: m.Pulse.Proxy != noProxy && m.Pulse.Timer <= slowTimer, Revoking: m.revoking, Client: m.freshMetrics(l),
+		RepeatsCommits: m.Pulse.Proxy != noProxy && m.Pulse.Timer <= slowTimer, CommitTimer: m.Pulse.Timer,
+		Revoking: m.revoking, Client: m.freshMetrics(l),
 	}
 	if r.Client != nil {
 		r.Metrics = r.Client.Source

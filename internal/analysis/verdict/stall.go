@@ -119,16 +119,19 @@ func (c *Case) waited(p *insight.Partition) time.Duration {
 }
 
 func (c *Case) patienceFor(p *insight.Partition, owner activity) time.Duration {
-	m := c.member(p.Owner)
+	m, patience := c.member(p.Owner), c.Backlog.Patience
+	if m != nil { // the group's habit fades while its topics are quiet, but a timer stays
+		patience = max(patience, 2*m.CommitTimer)
+	}
 	switch {
 	case owner.busy && !p.OpenTransaction:
-		return max(c.Backlog.Patience, turnPatience)
+		return max(patience, turnPatience)
 	case c.Backlog.Learned, p.OpenTransaction, m != nil && m.RepeatsCommits && m.Polling:
-		return c.Backlog.Patience
+		return patience
 	case c.Backlog.SelfAssigned:
-		return max(c.Backlog.Patience, rareCommits)
+		return max(patience, rareCommits)
 	}
-	return max(c.Backlog.Patience, unlearnedPatience)
+	return max(patience, unlearnedPatience)
 }
 
 func (c *Case) stallSeverity(p *insight.Partition, m *membership.Member, owner activity) insight.Severity {
