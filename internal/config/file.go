@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,8 +11,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/rackpulse/rackpulse/internal/plaintext"
 )
 
 const maxFileBytes = 1 << 20
@@ -81,17 +80,7 @@ var trailingSpace = regexp.MustCompile(`(?m)[ \t]+$`)
 // plainText turns UTF-8 or UTF-16 into clean UTF-8 with the same line numbers.
 // A byte that is neither becomes U+FFFD, which only a comment may hold.
 func plainText(data []byte) string {
-	fallback := unicode.UTF8
-	switch bytes.IndexByte(data[:min(2, len(data))], 0) { // UTF-16 with no BOM
-	case 0:
-		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case 1:
-		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	}
-	if decoded, _, err := transform.Bytes(unicode.BOMOverride(fallback.NewDecoder()), data); err == nil {
-		data = decoded
-	}
-	return trailingSpace.ReplaceAllString(tidy.Replace(strings.ToValidUTF8(string(data), "\ufffd")), "")
+	return trailingSpace.ReplaceAllString(tidy.Replace(strings.ToValidUTF8(string(plaintext.UTF8(data)), "\ufffd")), "")
 }
 
 var yamlError = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(?s)(.*)`)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/report"
 )
 
@@ -76,12 +77,8 @@ func parseClock(text string) (time.Time, error) {
 }
 
 func parseTimeZone(text string) (*time.Location, error) {
-	if strings.EqualFold(text, "UTC") {
-		return time.UTC, nil
-	}
-	// "Local" differs between machines, and an abbreviation such as EST never changes its clock.
-	zone, err := time.LoadLocation(text)
-	if err != nil || !strings.Contains(text, "/") {
+	zone, ok := human.TimeZone(text)
+	if !ok {
 		return nil, fmt.Errorf("%q is not a time zone: write UTC or an IANA name with its capitals, such as Europe/Berlin or America/New_York", text)
 	}
 	return zone, nil

@@ -13,6 +13,11 @@ var tidy = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\u00a0
 
 // Decode turns UTF-8 or UTF-16 into UTF-8 with the same lines, each ended by \n.
 func Decode(data []byte) []byte {
+	return []byte(strings.TrimRight(tidy.Replace(string(UTF8(data))), "\x00"))
+}
+
+// UTF8 turns UTF-8 or UTF-16, with or without a byte order mark, into UTF-8.
+func UTF8(data []byte) []byte {
 	fallback := unicode.UTF8
 	switch bytes.IndexByte(data[:min(2, len(data))], 0) { // UTF-16 with no BOM
 	case 0:
@@ -21,7 +26,7 @@ func Decode(data []byte) []byte {
 		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	}
 	if decoded, _, err := transform.Bytes(unicode.BOMOverride(fallback.NewDecoder()), data); err == nil {
-		data = decoded
+		return decoded
 	}
-	return []byte(strings.TrimRight(tidy.Replace(string(data)), "\x00"))
+	return data
 }

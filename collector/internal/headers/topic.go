@@ -52,7 +52,7 @@ func (s *Sampler) observeTopics(snap *cluster.Snapshot) {
 	topics := make(map[string]*topic, len(snap.Topics))
 	for i := range snap.Topics {
 		now := &snap.Topics[i]
-		if now.Internal || s.excluded(now.Name) {
+		if now.Internal || team.MatchesAny(s.config.Exclude, now.Name) {
 			continue
 		}
 		t := s.topics[now.Name]
@@ -123,8 +123,4 @@ func (s *shape) learn(batches []cluster.Batch) {
 	if count > 0 {
 		*s = shape{largest: max(largest, s.largest*3/4), perBatch: bytes / count, perOffset: bytes/offsets + 1}
 	}
-}
-
-func (s *Sampler) excluded(name string) bool {
-	return team.Directory{{Topics: s.config.Exclude}}.OfTopic(name) != team.Unattributed
 }

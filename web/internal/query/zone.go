@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/rackpulse/rackpulse/internal/human"
 )
 
 const (
@@ -35,12 +37,7 @@ func RememberZone(w http.ResponseWriter, r *http.Request) {
 }
 
 func parseZone(text string) (*time.Location, error) {
-	name := strings.TrimSpace(text)
-	if strings.EqualFold(name, "UTC") {
-		return time.UTC, nil
-	}
-	// "Local" would be the server's, and an abbreviation never changes its clock.
-	if zone, err := time.LoadLocation(name); err == nil && strings.Contains(name, "/") {
+	if zone, ok := human.TimeZone(strings.TrimSpace(text)); ok {
 		return zone, nil
 	}
 	return time.UTC, &Error{ZoneParam, text, "UTC or a zone such as Europe/Berlin"}
