@@ -54,7 +54,7 @@ func TestTopicsAreRankedByMoneyThenBytes(t *testing.T) {
 	if got := d.firstColumn(); !slices.Equal(got, []string{"chatty", "orders"}) {
 		t.Errorf("without prices the order is %q", got)
 	}
-	get(t, site(c, p), "/api/v1"+root+"/batching", http.StatusOK).says(`"monthly":null`)
+	get(t, site(c, p), "/api/v1"+root+"/batching", http.StatusOK).says(`"cost_per_month":null`)
 }
 
 func TestUnknownWasteIsNotCalledNone(t *testing.T) {

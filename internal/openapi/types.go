@@ -24,7 +24,7 @@ type Types struct {
 }
 
 // NewTypes returns an empty set. The name of a type from outside the package at
-// the import path home begins with its own package's.
+// the import path home begins with its own package's, less any "json" at its end.
 func NewTypes(home string) *Types {
 	return &Types{home: home, schemas: map[string]*Schema{}, named: map[string]reflect.Type{}}
 }
@@ -123,7 +123,7 @@ func (ts *Types) name(t reflect.Type) string {
 	if t.Name() == "" {
 		return ""
 	}
-	name, prefix := capital(t.Name()), capital(path.Base(t.PkgPath()))
+	name, prefix := capital(t.Name()), capital(strings.TrimSuffix(path.Base(t.PkgPath()), "json"))
 	if t.PkgPath() == ts.home || strings.HasPrefix(name, prefix) {
 		return name
 	}

@@ -91,7 +91,7 @@ type Line struct {
 	Cost    pricing.Cents `json:"cost_cents"`
 	Low     pricing.Cents `json:"cost_low_cents"`
 	High    pricing.Cents `json:"cost_high_cents"`
-	Monthly pricing.Cents `json:"monthly_cents"`
+	Monthly pricing.Cents `json:"cost_per_month_cents"`
 	// Previous is the cost in the period of Change. It is nil without one, or if it
 	// was unknown then.
 	Previous *pricing.Cents `json:"previous_cents"`
@@ -129,10 +129,10 @@ type Action struct {
 	Problem Text   `json:"problem"`
 	Steps   []Step `json:"steps"`
 	Latency Text   `json:"latency"`
-	Load    Text   `json:"load"`
+	Load    Text   `json:"broker_load"`
 	// Possible rests on traffic of unknown evidence, and is in no headline.
-	Monthly  pricing.Cents `json:"monthly_cents"`
-	Possible pricing.Cents `json:"possible_monthly_cents"`
+	Monthly  pricing.Cents `json:"saving_per_month_cents"`
+	Possible pricing.Cents `json:"possible_per_month_cents"`
 }
 
 // Step is one thing to do, with its settings as name=value.
@@ -145,10 +145,10 @@ type Step struct {
 type Achievement struct {
 	Group   Text          `json:"group"`
 	Team    Text          `json:"team"`
-	Before  float64       `json:"crossing_share_before"`
-	After   float64       `json:"crossing_share_after"`
+	Before  float64       `json:"cross_zone_share_before"`
+	After   float64       `json:"cross_zone_share_after"`
 	Saved   pricing.Cents `json:"saved_cents"`
-	Monthly pricing.Cents `json:"monthly_cents"`
+	Monthly pricing.Cents `json:"saved_per_month_cents"`
 }
 
 // Decode reads a report's JSON.

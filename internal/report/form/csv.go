@@ -13,7 +13,7 @@ import (
 
 var columns = []string{
 	"cluster", "first_day", "last_day", "revision", "section", "name", "team", "currency",
-	"cost", "cost_low", "cost_high", "previous_cost", "monthly", "bytes", "cross_zone_bytes", "evidence", "note",
+	"cost", "cost_low", "cost_high", "previous_cost", "per_month", "bytes", "cross_zone_bytes", "evidence", "note",
 }
 
 // row is a line of the one table that holds the whole report. An empty cell is

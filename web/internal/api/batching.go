@@ -88,15 +88,15 @@ type waste struct {
 	BytesEvidence     evidence `json:"bytes_evidence"`
 	RequestsPerSecond *float64 `json:"requests_per_second"`
 	RequestsEvidence  evidence `json:"requests_evidence"`
-	Monthly           *gain    `json:"monthly"`
+	CostPerMonth      *gain    `json:"cost_per_month"`
 }
 
 type totalWaste struct {
 	TopicCount        int      `json:"topic_count"`
 	BytesPerSecond    *float64 `json:"bytes_per_second" doc:"Of the topics whose waste is known; null if none is"`
 	RequestsPerSecond float64  `json:"requests_per_second" doc:"An upper bound"`
-	Monthly           *worth   `json:"monthly"`
-	UnpricedCount     int      `json:"unpriced_count" doc:"Topics that monthly leaves out"`
+	CostPerMonth      *worth   `json:"cost_per_month"`
+	UnpricedCount     int      `json:"unpriced_count" doc:"Topics that cost_per_month leaves out"`
 }
 
 type batchProblem struct {

@@ -23,11 +23,11 @@ type broker struct {
 	ReplicaCount   int `json:"replica_count"`
 	OutOfSyncCount int `json:"out_of_sync_count"`
 
-	GroupCount       int      `json:"group_count"`
-	MemberCount      int      `json:"member_count"`
-	GroupsInTrouble  int      `json:"groups_in_trouble"`
-	CommitsPerSecond *float64 `json:"commits_per_second"`
-	CommitsEvidence  evidence `json:"commits_evidence"`
+	GroupCount         int      `json:"group_count"`
+	MemberCount        int      `json:"member_count"`
+	TroubledGroupCount int      `json:"troubled_group_count"`
+	CommitsPerSecond   *float64 `json:"commits_per_second"`
+	CommitsEvidence    evidence `json:"commits_evidence"`
 }
 
 func (api) brokers(_ context.Context, r request) (brokersResponse, error) {
@@ -37,18 +37,18 @@ func (api) brokers(_ context.Context, r request) (brokersResponse, error) {
 
 func newBroker(b *insight.Broker) broker {
 	return broker{
-		ID:               b.ID,
-		Address:          text(b.Address),
-		Rack:             text(b.Rack),
-		RackAware:        nullable(b.RackAware.Get()),
-		Failure:          text(b.Failure),
-		LeaderCount:      b.Leaders,
-		ReplicaCount:     b.Replicas,
-		OutOfSyncCount:   b.OutOfSync,
-		GroupCount:       b.Groups,
-		MemberCount:      b.Members,
-		GroupsInTrouble:  b.GroupsInTrouble,
-		CommitsPerSecond: nullable(b.CommitsPerSecond.Get()),
-		CommitsEvidence:  evidenceOf(b.CommitsPerSecond),
+		ID:                 b.ID,
+		Address:            text(b.Address),
+		Rack:               text(b.Rack),
+		RackAware:          nullable(b.RackAware.Get()),
+		Failure:            text(b.Failure),
+		LeaderCount:        b.Leaders,
+		ReplicaCount:       b.Replicas,
+		OutOfSyncCount:     b.OutOfSync,
+		GroupCount:         b.Groups,
+		MemberCount:        b.Members,
+		TroubledGroupCount: b.GroupsInTrouble,
+		CommitsPerSecond:   nullable(b.CommitsPerSecond.Get()),
+		CommitsEvidence:    evidenceOf(b.CommitsPerSecond),
 	}
 }

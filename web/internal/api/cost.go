@@ -47,14 +47,14 @@ type period struct {
 func newPeriod(r *history.Range) period { return period{instant(r.From), instant(r.To)} }
 
 type price struct {
-	PerGiB            float64 `json:"per_gib"`
-	Currency          string  `json:"currency"`
-	ReplicationBilled bool    `json:"replication_billed"`
-	Preset            *string `json:"preset"`
-	Direction         *string `json:"direction"`
-	AsOf              *string `json:"as_of"`
-	Source            *string `json:"source"`
-	Assumed           *string `json:"assumed"`
+	PerGiB          float64 `json:"per_gib"`
+	Currency        string  `json:"currency"`
+	FreeReplication bool    `json:"free_replication"`
+	Preset          *string `json:"preset"`
+	Direction       *string `json:"direction"`
+	AsOf            *string `json:"as_of"`
+	Source          *string `json:"source"`
+	Assumed         *string `json:"assumed"`
 }
 
 type shares struct {
@@ -126,7 +126,7 @@ func (a api) cost(ctx context.Context, r request) (costResponse, error) {
 		UnobservedSeconds: s.Unobserved.Seconds(),
 		Gaps:              each(s.Gaps, newPeriod),
 		Team:              text(r.Team),
-		Price:             price{p.PerGiB, p.Currency, !p.FreeReplication, text(p.Preset), text(p.Direction), text(p.AsOf), text(p.Source), text(p.Assumed)},
+		Price:             price{p.PerGiB, p.Currency, p.FreeReplication, text(p.Preset), text(p.Direction), text(p.AsOf), text(p.Source), text(p.Assumed)},
 
 		Sum:          newCostLine(&s.Total),
 		Shares:       shares{share(cluster.Measured), share(cluster.Inferred), share(cluster.Unknown)},

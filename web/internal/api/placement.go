@@ -22,7 +22,7 @@ type placementResponse struct {
 type zoneLoss struct {
 	Name    string       `json:"name"`
 	Brokers int          `json:"broker_count"`
-	Leaders int          `json:"leaders"`
+	Leaders int          `json:"leader_count"`
 	IfLost  outcomeCount `json:"if_lost"`
 }
 
@@ -36,7 +36,7 @@ type outcomeCount struct {
 type leadingBroker struct {
 	ID         int32   `json:"id"`
 	Rack       *string `json:"rack"`
-	Leaders    int     `json:"leaders"`
+	Leaders    int     `json:"leader_count"`
 	Overloaded bool    `json:"overloaded"`
 }
 

@@ -20,7 +20,7 @@ func TestPlacement(t *testing.T) {
 		faults.not-preferred-leader 0
 		rackless_brokers [1]
 		zones.0.if_lost {"offline":1,"survives":0,"under_min_isr":0,"unknown":0}
-		brokers.0.leaders 1
+		brokers.0.leader_count 1
 		total 2
 		partitions.0.leader null
 		partitions.1.min_in_sync null

@@ -53,7 +53,7 @@ type metric struct {
 
 var metrics = []metric{
 	{history.ClusterLag, "cluster", "lag", false},
-	{history.ClusterGroupsInTrouble, "cluster", "groups_in_trouble", false},
+	{history.ClusterGroupsInTrouble, "cluster", "troubled_group_count", false},
 	{history.ClusterProduceRate, "cluster", "produced_records_per_second", false},
 
 	{history.GroupLag, "group", "lag", false},

@@ -31,7 +31,7 @@ type prediction struct {
 	BytesPerSecond      estimate   `json:"bytes_per_second"`
 	SavedBytesPerSecond estimate   `json:"saved_bytes_per_second" doc:"Of one copy; negative if the plan costs more"`
 	AddedLatencySeconds estimate   `json:"added_latency_seconds"`
-	MonthlySaving       *gain      `json:"monthly_saving"`
+	SavingPerMonth      *gain      `json:"saving_per_month"`
 	Compression         bool       `json:"compression" doc:"False where bytes leave out any change in compression"`
 	SampledBatches      int        `json:"sampled_batches"`
 	Notes               []string   `json:"notes"`
@@ -81,7 +81,7 @@ func (a api) whatIf(ctx context.Context, r request) (whatIfResponse, error) {
 			BytesPerSecond:      estimate(t.BytesPerSecond),
 			SavedBytesPerSecond: estimate(t.SavedBytesPerSecond),
 			AddedLatencySeconds: estimate(t.AddedLatencySeconds),
-			MonthlySaving:       newGain(t.Gain),
+			SavingPerMonth:      newGain(t.Gain),
 			Compression:         t.Compression,
 			SampledBatches:      t.Sampled,
 			Notes:               list(t.Notes),
