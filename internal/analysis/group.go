@@ -35,7 +35,8 @@ type group struct {
 	Since    time.Time
 
 	// skipped is set when its commits last moved forward without anyone reading.
-	skipped bool
+	skipped  bool
+	comeback comeback
 }
 
 // observe judges a listed group.
@@ -84,7 +85,7 @@ func (g *group) observe(seen *cluster.Group, c *cycle) insight.Group {
 	case !seen.CommitsKnown:
 		g.conclude(&out, verdict.Unseen("The group's commits could not be read."), now)
 	default:
-		g.conclude(&out, verdict.Judge(&facts), now)
+		g.conclude(&out, g.comeback.temper(verdict.Judge(&facts), c.tick), now)
 	}
 	return out
 }
