@@ -36,6 +36,9 @@ spec:
         - name: rackpulse
           image: registry.example.com/rackpulse:VERSION
           args: [--config, /etc/rackpulse/rackpulse.yaml]
+          env:
+            # Has Go collect harder near the limit, rather than be killed at it.
+            - {name: GOMEMLIMIT, value: 800MiB}
           ports:
             - {name: http, containerPort: 8080}
           # Not /readyz: the page that explains a Kafka outage must stay reachable.

@@ -12,16 +12,19 @@ import (
 	"time"
 )
 
-// file is a name in a release, and where its contents are.
-type file struct{ name, source string }
+// source is a name in a release, and the path of its contents.
+type source struct{ name, path string }
 
-// pack writes files into one folder of a new archive, with their SHA256SUMS.
-func pack(archive, folder string, files []file) error {
+// pack returns an archive that holds sources in one folder, with their SHA256SUMS.
+func pack(folder string, modified time.Time, sources []source) ([]byte, error) {
 	var packed bytes.Buffer
 	zipped := gzip.NewWriter(&packed)
 	entries := tar.NewWriter(zipped)
-	add := func(name string, mode int64, contents []byte) error {
-		header := tar.Header{Name: path.Join(folder, name), Mode: mode, Size: int64(len(contents)), ModTime: time.Now()}
+	add := func(name string, contents []byte) error {
+		header := tar.Header{Name: path.Join(folder, name), Mode: 0o644, Size: int64(len(contents)), ModTime: modified}
+		if name == binaryName {
+			header.Mode = 0o755
+		}
 		if err := entries.WriteHeader(&header); err != nil {
 			return err
 		}
@@ -29,38 +32,22 @@ func pack(archive, folder string, files []file) error {
 		return err
 	}
 
-	for _, f := range files {
-		contents, err := os.ReadFile(f.source)
-		if err != nil {
-			return err
-		}
-		mode := int64(0o644)
-		if f.name == "rackpulse" {
-			mode = 0o755
-		}
-		if err := add(f.name, mode, contents); err != nil {
-			return err
-		}
-	}
-	sums, err := checksums(files)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(add("SHA256SUMS", 0o644, sums), entries.Close(), zipped.Close()); err != nil {
-		return err
-	}
-	return os.WriteFile(archive, packed.Bytes(), 0o644)
-}
-
-// checksums returns what sha256sum --check reads.
-func checksums(files []file) ([]byte, error) {
 	var sums []byte
-	for _, f := range files {
-		contents, err := os.ReadFile(f.source)
+	for _, s := range sources {
+		contents, err := os.ReadFile(s.path)
 		if err != nil {
 			return nil, err
 		}
-		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(contents), f.name)
+		if err := add(s.name, contents); err != nil {
+			return nil, err
+		}
+		sums = append(sums, checksum(s.name, contents)...)
 	}
-	return sums, nil
+	err := errors.Join(add("SHA256SUMS", sums), entries.Close(), zipped.Close())
+	return packed.Bytes(), err
+}
+
+// checksum returns a line that sha256sum --check reads.
+func checksum(name string, contents []byte) []byte {
+	return fmt.Appendf(nil, "%x  %s\n", sha256.Sum256(contents), name)
 }

@@ -14,16 +14,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 )
 
-const pluginJar = "rackpulse-plugin.jar"
-
-// shipped lists what joins the binary and the jar, under the same paths.
-var shipped = []string{
-	"LICENSE", "README.md", "docs", "recipes", "rackpulse.example.yaml",
-	"deploy/kubernetes.yaml", "deploy/prometheus", "deploy/rackpulse.service",
-}
+const (
+	binaryName = "rackpulse"
+	pluginJar  = "rackpulse-plugin.jar"
+)
 
 func main() {
 	out := flag.String("out", "dist", "the `directory` to write to")
@@ -48,76 +47,67 @@ func release(out string, trim bool) (string, error) {
 	}
 	defer os.RemoveAll(scratch)
 
-	binary, jar := filepath.Join(scratch, "rackpulse"), filepath.Join("plugin", "target", pluginJar)
-	if err := run("go", "build", "-buildvcs=true", fmt.Sprint("-trimpath=", trim), "-o", binary, "./cmd/server"); err != nil {
+	binary, jar := filepath.Join(scratch, binaryName), filepath.Join("plugin", "target", pluginJar)
+	if _, err := run("go", "build", "-buildvcs=true", fmt.Sprint("-trimpath=", trim), "-o", binary, "./cmd/server"); err != nil {
 		return "", err
 	}
-	if err := run("mvn", "--batch-mode", "--quiet", "--file", "plugin", "-Dmaven.test.skip", "package"); err != nil {
-		return "", err
-	}
-	name, err := nameOf(binary)
-	if err != nil {
-		return "", err
-	}
-
-	files := []file{{"rackpulse", binary}, {pluginJar, jar}}
-	documents, err := tracked(shipped)
-	if err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(out, 0o755); err != nil {
-		return "", err
-	}
-	archive := filepath.Join(out, name+".tar.gz")
-	if err := pack(archive, name, append(files, documents...)); err != nil {
-		return "", err
-	}
-	sums, err := checksums([]file{{filepath.Base(archive), archive}})
-	if err != nil {
-		return "", err
-	}
-	return archive, os.WriteFile(archive+".sha256", sums, 0o644)
-}
-
-// nameOf names a release after its binary's own stamps: rackpulse-v1.2.0-linux-amd64.
-func nameOf(binary string) (string, error) {
 	info, err := buildinfo.ReadFile(binary)
 	if err != nil {
 		return "", err
 	}
-	if !strings.HasPrefix(info.Main.Version, "v") {
-		return "", errors.New("the binary has no version: build it in a Git clone")
+	name, committed, err := stamps(info)
+	if err != nil {
+		return "", err
 	}
+	if said, err := run("mvn", "--batch-mode", "--quiet", "--file", "plugin", "-Dmaven.test.skip", "package"); err != nil {
+		return "", fmt.Errorf("%w\n%s", err, said) // Maven prints its errors on standard output
+	}
+	ours, err := documents()
+	if err != nil {
+		return "", err
+	}
+	theirs, err := licenses(info.Deps)
+	if err != nil {
+		return "", err
+	}
+	packed, err := pack(name, committed, slices.Concat([]source{{binaryName, binary}, {pluginJar, jar}}, ours, theirs))
+	if err != nil {
+		return "", err
+	}
+
+	if err := os.MkdirAll(out, 0o755); err != nil {
+		return "", err
+	}
+	archive := filepath.Join(out, name+".tar.gz")
+	return archive, errors.Join(
+		os.WriteFile(archive, packed, 0o644),
+		os.WriteFile(archive+".sha256", checksum(filepath.Base(archive), packed), 0o644))
+}
+
+// stamps reads a release's name, such as rackpulse-v1.2.0-linux-amd64, and its
+// date from what the go command wrote into the binary.
+func stamps(info *buildinfo.BuildInfo) (name string, committed time.Time, err error) {
 	built := map[string]string{}
 	for _, setting := range info.Settings {
 		built[setting.Key] = setting.Value
 	}
-	if built["CGO_ENABLED"] != "1" {
-		return "", errors.New("the binary has no SQLite: install a C compiler, and set CGO_ENABLED=1")
+	committed, err = time.Parse(time.RFC3339, built["vcs.time"])
+	switch {
+	case err != nil || !strings.HasPrefix(info.Main.Version, "v"):
+		return "", committed, errors.New("the binary has no version: build it in a Git clone, not in a worktree or an export")
+	case built["CGO_ENABLED"] != "1":
+		return "", committed, errors.New("the binary has no SQLite: install a C compiler, and set CGO_ENABLED=1")
 	}
-	return strings.Join([]string{"rackpulse", info.Main.Version, built["GOOS"], built["GOARCH"]}, "-"), nil
+	return strings.Join([]string{binaryName, info.Main.Version, built["GOOS"], built["GOARCH"]}, "-"), committed, nil
 }
 
-// tracked lists Git's files under paths, so that no stray file is shipped.
-func tracked(paths []string) ([]file, error) {
-	list := exec.Command("git", append([]string{"ls-files", "-z", "--error-unmatch", "--"}, paths...)...)
-	list.Stderr = os.Stderr
-	names, err := list.Output()
-	if err != nil {
-		return nil, fmt.Errorf("git ls-files: %w", err)
-	}
-	var files []file
-	for name := range strings.SplitSeq(strings.TrimSuffix(string(names), "\x00"), "\x00") {
-		files = append(files, file{name, name})
-	}
-	return files, nil
-}
-
-func run(program string, args ...string) error {
+// run returns a program's standard output.
+func run(program string, args ...string) (string, error) {
 	cmd := exec.Command(program, args...)
-	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("%s: %w", program, err)
+	cmd.Stderr = os.Stderr
+	printed, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("%s: %w", program, err)
 	}
-	return nil
+	return string(printed), err
 }

@@ -36,6 +36,10 @@ func TestTheDemoRunsFromACloneAndFromItsRelease(t *testing.T) {
 	unpacked := filepath.Join(t.TempDir(), name)
 	in(t, filepath.Dir(unpacked), "tar", "-xzf", archive)
 	in(t, unpacked, "sha256sum", "--check", "SHA256SUMS")
+	for _, name := range []string{"LICENSE", "docs/install.md", "deploy/rackpulse.service", "licenses/github.com/IBM/sarama/LICENSE.md"} {
+		_, err := os.Stat(filepath.Join(unpacked, name))
+		check(t, err)
+	}
 
 	if got := in(t, unpacked, "./rackpulse", "version"); got != "rackpulse "+version {
 		t.Errorf("the binary calls itself %q", got)
