@@ -19,6 +19,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/collector"
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
 const brokers = 3
@@ -292,12 +293,7 @@ func want[T any](t *testing.T, what string, got, wanted T) {
 	}
 }
 
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func tp(topic string, partition int32) cluster.TopicPartition {
 	return cluster.TopicPartition{Topic: topic, Partition: partition}

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/testkit"
 	"github.com/rackpulse/rackpulse/lab/internal/clients"
 	"github.com/rackpulse/rackpulse/lab/internal/kafka"
 	"github.com/rackpulse/rackpulse/lab/internal/product"
@@ -59,12 +60,7 @@ func testContext(t *testing.T) context.Context {
 	return ctx
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // eventually repeats check until it passes, and fails with its last error.
 func eventually(ctx context.Context, t *testing.T, check func() error) {

@@ -5,13 +5,13 @@ package store
 import (
 	"fmt"
 	"math/rand/v2"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
 const usualGroups, ticksPerHour = 500, 360
@@ -77,21 +77,13 @@ func (w *workload) next(interval time.Duration) *insight.Cluster {
 	return &w.Cluster
 }
 
-// cpuClock adds up the process's CPU time, which a busy machine disturbs less than
-// the time that passes.
+// cpuClock adds up the process's CPU time.
 type cpuClock struct{ used time.Duration }
 
 func (c *cpuClock) time(b *testing.B, work func()) {
-	read := func() time.Duration {
-		var usage syscall.Rusage
-		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-			b.Fatal(err)
-		}
-		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	}
-	before := read()
+	before := testkit.CPUTime(b)
 	work()
-	c.used += read() - before
+	c.used += testkit.CPUTime(b) - before
 }
 
 func (c *cpuClock) report(b *testing.B) {

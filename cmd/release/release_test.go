@@ -18,6 +18,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
 const version = "v0.0.7"
@@ -38,20 +40,20 @@ func TestTheDemoRunsFromACloneAndFromItsRelease(t *testing.T) {
 	in(t, unpacked, "sha256sum", "--check", "SHA256SUMS")
 	for _, name := range []string{"LICENSE", "docs/install.md", "deploy/rackpulse.service", "licenses/github.com/IBM/sarama/LICENSE.md"} {
 		_, err := os.Stat(filepath.Join(unpacked, name))
-		check(t, err)
+		must(t, err)
 	}
 
 	if got := in(t, unpacked, "./rackpulse", "version"); got != "rackpulse "+version {
 		t.Errorf("the binary calls itself %q", got)
 	}
 	jar, err := zip.OpenReader(filepath.Join(unpacked, pluginJar))
-	check(t, err)
+	must(t, err)
 	defer jar.Close()
 	_, err = fs.Stat(jar, "io/rackpulse/plugin/RackpulseReporter.class")
-	check(t, err)
+	must(t, err)
 
 	fromClone := startDemo(t, clone, "go", "run", "./cmd/server")
-	check(t, os.RemoveAll(clone)) // so that the binary cannot lean on its sources
+	must(t, os.RemoveAll(clone)) // so that the binary cannot lean on its sources
 	for _, url := range []string{fromClone, startDemo(t, unpacked, "./rackpulse")} {
 		await(t, url+"/readyz")
 		stylesheet := regexp.MustCompile(`href="(/[^"]+\.css[^"]*)"`).FindStringSubmatch(await(t, url+"/"))
@@ -69,7 +71,7 @@ func TestTheDemoRunsFromACloneAndFromItsRelease(t *testing.T) {
 // ignores, and clones that by URL.
 func cloneTagged(t *testing.T) string {
 	root, err := filepath.Abs("../..")
-	check(t, err)
+	must(t, err)
 	origin, clone := t.TempDir(), filepath.Join(t.TempDir(), "rackpulse")
 	in(t, origin, "git", "init", "--quiet", "--bare")
 	git := []string{"git", "--git-dir", origin, "--work-tree", root, "-c", "user.name=test", "-c", "user.email=test@example.com"}
@@ -107,10 +109,10 @@ func startDemo(t *testing.T, dir string, args ...string) string {
 	cmd.Stderr = t.Output()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // go run does not pass a signal on
 	stdout, err := cmd.StdoutPipe()
-	check(t, err)
-	check(t, cmd.Start())
+	must(t, err)
+	must(t, cmd.Start())
 	t.Cleanup(func() {
-		check(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
+		must(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
 		_ = cmd.Wait() // go run reports the signal as a failure
 	})
 	line, _ := bufio.NewReader(stdout).ReadString('\n')
@@ -126,10 +128,10 @@ func await(t *testing.T, url string) string {
 	t.Helper()
 	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
 		response, err := http.Get(url)
-		check(t, err)
+		must(t, err)
 		body, err := io.ReadAll(response.Body)
 		response.Body.Close()
-		check(t, err)
+		must(t, err)
 		if response.StatusCode == http.StatusOK {
 			return string(body)
 		}
@@ -139,9 +141,4 @@ func await(t *testing.T, url string) string {
 	}
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/rackpulse/rackpulse/internal/report/reporttest"
@@ -24,11 +23,7 @@ func TestBackupWorksBesideAServer(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	for _, c := range []struct {
-		args   string
-		status int
-		want   string
-	}{
+	tryEach(t, "", []invocation{
 		{"backup copy.db", exitOK, "Copied rackpulse.db to copy.db"},
 		{"report --db copy.db", exitOK, "cost $3.36 this week"},
 		{"backup copy.db", exitFailed, "never replaced"},
@@ -39,10 +34,5 @@ func TestBackupWorksBesideAServer(t *testing.T) {
 		{"backup new.db --db notes.txt", exitFailed, "not a Rackpulse database"},
 		{"backup new.db --demo", exitUsage, "keeps no database"},
 		{"backup", exitUsage, "<file>"},
-	} {
-		var said strings.Builder
-		if status := run(t.Context(), strings.Fields(c.args), noVariables, &said, &said); status != c.status || !strings.Contains(said.String(), c.want) {
-			t.Errorf("rackpulse %s: status %d, want %d and %q in:\n%s", c.args, status, c.status, c.want, &said)
-		}
-	}
+	})
 }

@@ -14,12 +14,31 @@ import (
 
 func noVariables(string) string { return "" }
 
+// invocation is a command line, and how it should end.
+type invocation struct {
+	args   string
+	status int
+	want   string // on standard output if it succeeds, and else on standard error
+}
+
+// tryEach runs the command lines in order, each after prefix.
+func tryEach(t *testing.T, prefix string, invocations []invocation) {
+	t.Helper()
+	for _, c := range invocations {
+		var stdout, stderr strings.Builder
+		status := run(t.Context(), strings.Fields(prefix+c.args), noVariables, &stdout, &stderr)
+		said, silent := stdout.String(), stderr.String()
+		if c.status != exitOK {
+			said, silent = silent, said
+		}
+		if status != c.status || !strings.Contains(said, c.want) || silent != "" {
+			t.Errorf("rackpulse %s: status %d, want %d and %q\nstdout: %s\nstderr: %s", prefix+c.args, status, c.status, c.want, &stdout, &stderr)
+		}
+	}
+}
+
 func TestCommandsThatEndAtOnce(t *testing.T) {
-	for _, c := range []struct {
-		args   string
-		status int
-		want   string
-	}{
+	tryEach(t, "", []invocation{
 		{"", exitUsage, "rackpulse --demo"},
 		{"version", exitOK, "rackpulse " + version()},
 		{"-version", exitOK, "rackpulse " + version()},
@@ -37,17 +56,7 @@ func TestCommandsThatEndAtOnce(t *testing.T) {
 		{"inspect", exitUsage, "<dump>"},
 		{"inspect absent.prom", exitFailed, "cannot inspect absent.prom: "},
 		{"--config absent.yaml", exitUsage, "absent.yaml"},
-	} {
-		var stdout, stderr strings.Builder
-		status := run(t.Context(), strings.Fields(c.args), noVariables, &stdout, &stderr)
-		said, silent := stdout.String(), stderr.String()
-		if c.status != exitOK {
-			said, silent = silent, said
-		}
-		if status != c.status || !strings.Contains(said, c.want) || silent != "" {
-			t.Errorf("rackpulse %s: status %d, want %d and %q\nstdout: %s\nstderr: %s", c.args, status, c.status, c.want, &stdout, &stderr)
-		}
-	}
+	})
 }
 
 func TestServesUntilStopped(t *testing.T) {

@@ -29,11 +29,7 @@ func TestReportWorksBesideAServerAndWithoutKafka(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	for _, c := range []struct {
-		args   string
-		status int
-		want   string
-	}{
+	tryEach(t, "report ", []invocation{
 		{"", exitOK, "cost $3.36 this week"},
 		{"--week 2026-03-09 --revise why", exitFailed, "give the config file"},
 		{"--config gcp.yaml --week 2026-03-12 --revise wrong-cloud", exitOK, "cost $1.68 this week"},
@@ -51,13 +47,7 @@ func TestReportWorksBesideAServerAndWithoutKafka(t *testing.T) {
 		{"--week 2025-01-01", exitFailed, "no issued week"},
 		{"--db absent.db", exitFailed, "there is none"},
 		{"--db gcp.yaml", exitFailed, "not a Rackpulse database"},
-	} {
-		var said strings.Builder
-		status := run(t.Context(), strings.Fields("report "+c.args), noVariables, &said, &said)
-		if status != c.status || !strings.Contains(said.String(), c.want) {
-			t.Errorf("rackpulse report %s: status %d, want %d and %q in:\n%s", c.args, status, c.status, c.want, &said)
-		}
-	}
+	})
 	if file, _ := os.ReadFile("week.CSV"); !strings.Contains(string(file), ",team,billing,billing,USD,1.68,") {
 		t.Errorf("the file holds %s", file)
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/demo"
+	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
 // shop is a running demo, seen from outside.
@@ -313,9 +314,4 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must

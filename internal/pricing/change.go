@@ -19,9 +19,6 @@ type Change struct {
 	Price     Cents
 }
 
-// LikeForLike is the change with the difference in observed time taken out.
-func (c Change) LikeForLike() Cents { return c.Total - c.Coverage }
-
 // ChangeSince compares b with an earlier bill. That cannot be done across
 // currencies, or where either was not observed.
 func (b *Bill) ChangeSince(earlier *Bill) (Change, bool) {

@@ -1,9 +1,7 @@
 package report
 
 import (
-	"encoding/json"
-	"unicode/utf8"
-
+	"github.com/rackpulse/rackpulse/internal/anybytes"
 	"github.com/rackpulse/rackpulse/internal/human"
 )
 
@@ -16,26 +14,8 @@ func (t Text) String() string { return human.Text(string(t)) }
 // Short is String, cut to at most n characters.
 func (t Text) Short(n int) string { return human.Short(string(t), n) }
 
-type rawText struct {
-	Base64 []byte `json:"base64"`
-}
-
-// MarshalJSON writes what is not UTF-8 as {"base64": "..."}, which no JSON string
-// could hold.
-func (t Text) MarshalJSON() ([]byte, error) {
-	if utf8.ValidString(string(t)) {
-		return json.Marshal(string(t))
-	}
-	return json.Marshal(rawText{[]byte(t)})
-}
+// MarshalJSON keeps bytes that are not UTF-8.
+func (t Text) MarshalJSON() ([]byte, error) { return anybytes.Marshal(string(t)) }
 
 // UnmarshalJSON reads what MarshalJSON wrote.
-func (t *Text) UnmarshalJSON(data []byte) error {
-	if data[0] != '{' {
-		return json.Unmarshal(data, (*string)(t))
-	}
-	var raw rawText
-	err := json.Unmarshal(data, &raw)
-	*t = Text(raw.Base64)
-	return err
-}
+func (t *Text) UnmarshalJSON(data []byte) error { return anybytes.Unmarshal(data, (*string)(t)) }

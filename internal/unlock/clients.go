@@ -38,8 +38,8 @@ func (s Site) Ways(coverage Coverage) []Way {
 	return ways
 }
 
-// subscribed holds the prefixes of the KIP-714 metrics that Rackpulse reads.
-var subscribed = []string{
+// Subscribed holds the prefixes of the KIP-714 metrics that Rackpulse reads.
+var Subscribed = []string{
 	"org.apache.kafka.consumer.last.poll",
 	"org.apache.kafka.consumer.time.between.poll",
 	"org.apache.kafka.consumer.coordinator",
@@ -66,7 +66,7 @@ func (s Site) Plugin() Way {
 		{
 			"Then subscribe. A running client takes up to five minutes to notice.",
 			s.tool("kafka-client-metrics.sh") + " --alter --name rackpulse --interval 10000 --metrics \\\n" +
-				strings.Join(subscribed, ",\\\n"),
+				strings.Join(Subscribed, ",\\\n"),
 		},
 	}}
 }

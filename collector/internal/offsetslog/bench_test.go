@@ -5,7 +5,6 @@ package offsetslog
 import (
 	"fmt"
 	"runtime"
-	"syscall"
 	"testing"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/collector/internal/fetch/fetchtest"
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
 // BenchmarkCycle reads a 10 s cycle in which 500 groups commit 20,000 offsets
@@ -45,9 +45,9 @@ func BenchmarkCycle(b *testing.B) {
 		runtime.GC()
 		b.StartTimer()
 
-		before := cpuTime(b)
+		before := testkit.CPUTime(b)
 		reader.Read(b.Context(), snap)
-		spent += cpuTime(b) - before
+		spent += testkit.CPUTime(b) - before
 		for _, g := range snap.Groups {
 			if got := len(g.Log.Commits); got != 2*offsetsEach {
 				b.Fatalf("%s has %d commits", g.Name, got)
@@ -58,13 +58,4 @@ func BenchmarkCycle(b *testing.B) {
 	b.ReportMetric(100*spent.Seconds()/cycles/cycle.Seconds(), "%core")
 	b.ReportMetric(float64(c.FetchedBytes.Load())/cycles, "fetched-B/op")
 	b.ReportMetric(float64(c.Fetches.Load())/cycles, "requests/op")
-}
-
-func cpuTime(b *testing.B) time.Duration {
-	b.Helper()
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		b.Fatal(err)
-	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"runtime"
-	"syscall"
 	"testing"
 	"time"
 
@@ -22,6 +21,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics/metricstest"
 	"github.com/rackpulse/rackpulse/collector/internal/otlp"
+	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
 const (
@@ -55,14 +55,14 @@ func BenchmarkFleet(b *testing.B) {
 			server := httptest.NewServer(rc)
 			defer server.Close()
 			bodyOf := p.bodies()
-			began := cpuTime(b)
+			began := testkit.CPUTime(b)
 			for b.Loop() {
 				p.pushAll(b, server.Listener.Addr().String(), bodyOf)
 				if clients, _ := rc.Clients(); len(clients) != fleetSize {
 					b.Fatalf("%d clients", len(clients))
 				}
 			}
-			b.ReportMetric(100*(cpuTime(b)-began).Seconds()/float64(b.N)/fleetPeriod.Seconds(), "%core")
+			b.ReportMetric(100*(testkit.CPUTime(b)-began).Seconds()/float64(b.N)/fleetPeriod.Seconds(), "%core")
 			b.ReportMetric(float64(len(p.content)), "B/push")
 			held := liveBytes()
 			rc.inbox = newInbox()
@@ -155,14 +155,6 @@ func withPartitions(b *testing.B, statistics []byte, count int) []byte {
 		b.Fatal(err)
 	}
 	return larger
-}
-
-func cpuTime(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		b.Fatal(err)
-	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 func liveBytes() float64 {

@@ -11,16 +11,12 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/credentials"
 	"github.com/rackpulse/rackpulse/internal/credentials/credentialstest"
+	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
 const secret = "s3cr3t/+"
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func wantError(t *testing.T, err error, phrase string) {
 	t.Helper()

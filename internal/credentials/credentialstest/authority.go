@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
 // Pair is a certificate with its key.
@@ -81,9 +83,4 @@ func File[Content string | []byte](t testing.TB, name string, content Content) s
 	return path
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/demo/company"
 	"github.com/rackpulse/rackpulse/internal/demo/kafka"
+	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
 // scene is one consumer of a topic that is being written.
@@ -125,9 +126,4 @@ func TestWindowForgetsAfterTwoSamples(t *testing.T) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must

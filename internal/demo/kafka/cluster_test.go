@@ -11,6 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
 // stage is a cluster with a topic "orders", whose one partition broker 0 leads.
@@ -190,9 +192,4 @@ func TestStrayClientsAreHungUpOn(t *testing.T) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must

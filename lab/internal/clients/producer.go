@@ -136,8 +136,3 @@ func (p *Producer) HoldTransaction(ctx context.Context) error {
 func (p *Producer) CommitTransaction(ctx context.Context) error {
 	return p.do(ctx, wire.Command{Op: wire.CommitTransaction})
 }
-
-// AbortTransaction aborts the open transaction, and ends a hold.
-func (p *Producer) AbortTransaction(ctx context.Context) error {
-	return p.do(ctx, wire.Command{Op: wire.AbortTransaction})
-}

@@ -14,26 +14,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/unlock"
 	"github.com/rackpulse/rackpulse/lab/internal/cache"
 	"github.com/rackpulse/rackpulse/lab/internal/kafka"
 	"github.com/rackpulse/rackpulse/lab/internal/proc"
 )
-
-// metrics are the prefixes that docs/client-metrics.md subscribes to.
-var metrics = []string{
-	"org.apache.kafka.consumer.last.poll",
-	"org.apache.kafka.consumer.time.between.poll",
-	"org.apache.kafka.consumer.coordinator",
-	"org.apache.kafka.consumer.fetch.manager.fetch",
-	"org.apache.kafka.consumer.node.incoming.byte.total",
-	"org.apache.kafka.producer.batch",
-	"org.apache.kafka.producer.record",
-	"org.apache.kafka.producer.request.latency.avg",
-	"org.apache.kafka.producer.topic.record.send.rate",
-	"org.apache.kafka.producer.compression",
-	"org.apache.kafka.producer.buffer",
-	"org.apache.kafka.producer.node.outgoing.byte.total",
-}
 
 //go:embed Counts.java
 var countsSource string
@@ -106,7 +91,7 @@ func Subscribe(ctx context.Context, c *kafka.Cluster, name string, interval time
 	_, err := c.Tool(ctx, "org.apache.kafka.tools.ClientMetricsCommand",
 		"--bootstrap-server", c.Bootstrap(), "--alter", "--name", name,
 		"--interval", strconv.FormatInt(interval.Milliseconds(), 10),
-		"--metrics", strings.Join(metrics, ","),
+		"--metrics", strings.Join(unlock.Subscribed, ","),
 		"--match", "client_id="+name+".*")
 	return err
 }

@@ -64,11 +64,6 @@ func (c *Client) Brokers(ctx context.Context) ([]Broker, error) {
 	return list[Broker](ctx, c, c.route("brokers"), "brokers", url.Values{})
 }
 
-// Topics returns the topics by name.
-func (c *Client) Topics(ctx context.Context) ([]Topic, error) {
-	return list[Topic](ctx, c, c.route("topics"), "topics", url.Values{})
-}
-
 // Batching returns a row for each topic that is not internal.
 func (c *Client) Batching(ctx context.Context) ([]Batching, error) {
 	return list[Batching](ctx, c, c.route("batching"), "topics", url.Values{})

@@ -47,27 +47,6 @@ type Broker struct {
 	GroupCount     int         `json:"group_count"`
 }
 
-// Topic is a topic with its rates and placement.
-type Topic struct {
-	Name             string           `json:"name"`
-	ID               string           `json:"id"`
-	Internal         bool             `json:"internal"`
-	Groups           []string         `json:"groups"`
-	RecordsPerSecond Maybe[float64]   `json:"records_per_second"`
-	BytesPerSecond   Maybe[float64]   `json:"bytes_per_second"`
-	Partitions       []TopicPartition `json:"partitions"`
-}
-
-// TopicPartition is a partition's placement and offsets.
-type TopicPartition struct {
-	Partition int32        `json:"partition"`
-	Leader    Maybe[int32] `json:"leader"`
-	Replicas  []int32      `json:"replicas"`
-	InSync    []int32      `json:"in_sync"`
-	Start     Maybe[int64] `json:"start"`
-	End       Maybe[int64] `json:"end"`
-}
-
 // Batching is how a topic's producers batch.
 type Batching struct {
 	Topic                   string         `json:"topic"`
@@ -76,5 +55,4 @@ type Batching struct {
 	BytesPerBatch           Maybe[float64] `json:"bytes_per_batch"`
 	Codec                   string         `json:"codec"`
 	SampledBatches          int            `json:"sampled_batches"`
-	Advice                  []Advice       `json:"advice"`
 }

@@ -3,35 +3,17 @@
 package record
 
 import (
-	"encoding/json"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/rackpulse/rackpulse/internal/anybytes"
 )
 
-// text is a string of any bytes. JSON strings hold only valid UTF-8, so any
-// other is written as {"base64": "..."}.
+// text is a string of any bytes.
 type text string
 
-type rawText struct {
-	Base64 []byte `json:"base64"`
-}
-
-func (t text) MarshalJSON() ([]byte, error) {
-	if utf8.ValidString(string(t)) {
-		return json.Marshal(string(t))
-	}
-	return json.Marshal(rawText{[]byte(t)})
-}
-
-func (t *text) UnmarshalJSON(data []byte) error {
-	if data[0] != '{' {
-		return json.Unmarshal(data, (*string)(t))
-	}
-	var raw rawText
-	err := json.Unmarshal(data, &raw)
-	*t = text(raw.Base64)
-	return err
-}
+func (t text) MarshalJSON() ([]byte, error)     { return anybytes.Marshal(string(t)) }
+func (t *text) UnmarshalJSON(data []byte) error { return anybytes.Unmarshal(data, (*string)(t)) }
 
 // Searchable joins texts in one case, for a search by bytes. Invalid UTF-8 stays
 // as it is.

@@ -135,14 +135,13 @@ final class LoadProducer implements Client {
 
     private void commitUnlessHeld() {
         if (!holding) {
-            endTransaction(producer::commitTransaction);
+            commit();
         }
     }
 
-    private void endTransaction(Runnable how) {
+    private void commit() {
         if (inTransaction > 0) {
-            producer.flush(); // an abort would otherwise fail the records still queued
-            how.run();
+            producer.commitTransaction();
         }
         inTransaction = 0;
         holding = false;
@@ -162,8 +161,7 @@ final class LoadProducer implements Client {
                     commitUnlessHeld();
                 }
                 case "hold_transaction" -> holding = true;
-                case "commit_transaction" -> endTransaction(producer::commitTransaction);
-                case "abort_transaction" -> endTransaction(producer::abortTransaction);
+                case "commit_transaction" -> commit();
                 default -> throw command.unsupported();
             }
             return fatal;
