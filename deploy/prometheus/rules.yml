@@ -27,6 +27,10 @@ groups:
         expr: rackpulse_store_up == 0
         for: 15m
 
+      - alert: RackpulseCannotSendAlerts
+        expr: rackpulse_alert_channel_up == 0
+        for: 10m
+
       - alert: RackpulseConfigRefused
         expr: rackpulse_config_last_reload_successful == 0
         for: 15m

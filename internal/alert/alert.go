@@ -63,11 +63,12 @@ type Alert struct {
 // Told records that a channel was sent an alert, and under which identity. The
 // identity never changes, so that the service can match the resolution to it.
 type Told struct {
-	Channel  string           `json:"channel"`
-	At       time.Time        `json:"at"`
-	Key      string           `json:"key"`
-	Severity insight.Severity `json:"severity"`
-	Teams    []string         `json:"teams,omitempty"`
+	Channel     string           `json:"channel"`
+	Fingerprint string           `json:"fingerprint,omitempty"` // the channel's
+	At          time.Time        `json:"at"`
+	Key         string           `json:"key"`
+	Severity    insight.Severity `json:"severity"`
+	Teams       []string         `json:"teams,omitempty"`
 	// Storm is when the storm began whose Key the alert shares, or zero.
 	Storm time.Time `json:"storm,omitzero"`
 }

@@ -12,8 +12,9 @@ import (
 // More than mostPages alerts within stormSpan are a storm, and share one incident.
 const mostPages, stormSpan = 3, 5 * time.Minute
 
-// announce tells each channel of the firing alerts that it has not heard of. As it
-// looks only at the present, it also serves a silence that ends and a route that is new.
+// announce tells each channel of the firing alerts that it has not heard of, or
+// only as warnings. As it looks only at the present, it also serves a silence that
+// ends and a route that is new.
 func (b *Book) announce(p *Policy, now time.Time) []Notice {
 	news := map[Channel][]*Alert{}
 	var superseded []Notice
@@ -25,10 +26,11 @@ func (b *Book) announce(p *Policy, now time.Time) []Notice {
 		for _, c := range p.audience(&a.Story) {
 			if at := a.toldAt(c.Name); at < 0 {
 				news[c] = append(news[c], a)
-			} else if told := a.Told[at]; told.Severity < a.Severity && c.Service.keepsState() {
-				// Such a service routes by severity, so the warning makes way for a critical alert.
-				a.Told = slices.Delete(slices.Clone(a.Told), at, at+1)
-				news[c], superseded = append(news[c], a), append(superseded, b.release(a, told, now)...)
+			} else if told := a.Told[at]; told.Severity < a.Severity {
+				a.Told, news[c] = slices.Delete(slices.Clone(a.Told), at, at+1), append(news[c], a)
+				if c.Service.keepsState() { // it routes by severity, so the warning makes way
+					superseded = append(superseded, b.release(a, told, now)...)
+				}
 			}
 		}
 	}
@@ -51,7 +53,7 @@ func (b *Book) tell(c Channel, alerts []*Alert, now time.Time) (notices []Notice
 	}
 	for _, a := range alerts {
 		// The key is the same in every spell, so a service merges what a crash repeats.
-		told := Told{Channel: c.Name, At: now, Key: b.key(a.Subject, a.Severity), Severity: a.Severity, Teams: a.Teams}
+		told := Told{Channel: c.Name, Fingerprint: c.Fingerprint, At: now, Key: b.key(a.Subject, a.Severity), Severity: a.Severity, Teams: a.Teams}
 		if !storm.IsZero() && a.Cause == insight.GroupCause { // a cause is never buried among its effects
 			told.Key, told.Storm = b.key(fmt.Sprint("storm/", storm.UnixNano()), a.Severity), storm
 		}

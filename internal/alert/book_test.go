@@ -47,17 +47,17 @@ func TestTroubleThatComesAndGoesOrChangesIsOneAlert(t *testing.T) {
 		w.see(4 * time.Minute)
 	}
 	w.see(time.Hour)
-	w.hears("1m0s chat firing billing", "1h11m0s chat resolved billing")
+	w.hears("1m0s chat firing billing", "2m0s chat firing billing", "1h11m0s chat resolved billing")
 }
 
-func TestTurningCriticalPagesAndTellsChatNothingMore(t *testing.T) {
+func TestTurningCriticalIsNewsOnce(t *testing.T) {
 	manager := alert.Channel{Name: "manager", Service: alert.Alertmanager}
 	w := newWorld(t, chat, pager, manager)
 	w.see(5*time.Minute, slow("billing"))
 	w.hears("1m0s chat firing billing", "1m0s manager firing billing")
 	w.see(5*time.Minute, stalled("billing"))
-	w.hears("5m0s pager firing billing", "5m0s manager firing billing", "5m0s manager resolved billing")
-	if ended := w.notices[4].Told; ended.Key != w.notices[1].Told.Key || ended.Key == w.notices[3].Told.Key {
+	w.hears("5m0s chat firing billing", "5m0s pager firing billing", "5m0s manager firing billing", "5m0s manager resolved billing")
+	if ended := w.notices[5].Told; ended.Key != w.notices[1].Told.Key || ended.Key == w.notices[4].Told.Key {
 		t.Errorf("the warning was not the one to end: %+v", ended)
 	}
 	w.see(5*time.Minute, slow("billing"))
@@ -327,7 +327,7 @@ func TestAnAcknowledgementStopsEscalationUntilItRunsOut(t *testing.T) {
 	w.see(20*time.Minute, stalled("billing"))
 	acknowledge()
 	w.see(time.Hour)
-	w.hears("1m0s chat firing billing", "12m0s pager firing billing", "22m0s pager acknowledged billing",
+	w.hears("1m0s chat firing billing", "12m0s chat firing billing", "12m0s pager firing billing", "22m0s pager acknowledged billing",
 		"27m0s chat resolved billing", "27m0s pager resolved billing")
 }
 
@@ -348,7 +348,8 @@ func TestANoteNeedsWhoWhyAndUntilWhen(t *testing.T) {
 }
 
 // Whatever happens, every incident that opens is closed, none is closed twice, and
-// people hear firing and resolved by turns, no faster than resolve_after.
+// people hear firing and resolved by turns, no faster than resolve_after, with
+// nothing between but a turn for the worse.
 func TestRandomTroubleIsAlwaysResolvedOnceAndNeverFlaps(t *testing.T) {
 	for seed := range uint64(20) {
 		random := rand.New(rand.NewPCG(seed, 1))
@@ -372,7 +373,7 @@ func TestRandomTroubleIsAlwaysResolvedOnceAndNeverFlaps(t *testing.T) {
 		}
 		w.see(10 * time.Minute)
 
-		open := map[string]time.Time{}
+		open, worst := map[string]time.Time{}, map[string]insight.Severity{}
 		for _, n := range w.notices {
 			key := n.Told.Channel + n.Told.Key
 			if n.Told.Channel == "chat" {
@@ -381,7 +382,9 @@ func TestRandomTroubleIsAlwaysResolvedOnceAndNeverFlaps(t *testing.T) {
 			since, isOpen := open[key]
 			switch {
 			case n.State == alert.Firing && (!isOpen || !n.Told.Storm.IsZero()):
-				open[key] = n.At
+				open[key], worst[key] = n.At, n.Severity
+			case n.State == alert.Firing && n.Told.Channel == "chat" && n.Severity > worst[key]:
+				worst[key] = n.Severity
 			case n.State == alert.Resolved && isOpen && (n.Told.Channel != "chat" || n.At.Sub(since) >= 4*time.Minute):
 				delete(open, key)
 			default:

@@ -10,7 +10,7 @@ type Delivery struct {
 	Attempts int
 	Tried    time.Time // the latest attempt
 	Due      time.Time // no attempt is made before it
-	Failure  string    // of the latest attempt; it holds no secret
+	Failure  string    // of the latest attempt, or whom a sent mail missed; it holds no secret
 }
 
 // Outcome says what has become of a delivery.

@@ -75,6 +75,8 @@ func (s Service) keepsState() bool { return s == PagerDuty || s == Alertmanager 
 type Channel struct {
 	Name    string
 	Service Service
+	// Fingerprint, unless empty, stays the same when the channel is renamed.
+	Fingerprint string
 }
 
 // Route sends some alerts to some channels. An empty list matches all.

@@ -46,8 +46,11 @@ func (a *App) alertSettings(cfg config.Config) dispatch.Settings {
 	}
 	s := dispatch.Settings{Policy: cfg.Alerts.Policy(), Senders: map[string]dispatch.Sender{}, PingEvery: cfg.Alerts.DeadManEvery}
 	baseURL := cmp.Or(cfg.PublicURL, a.URL())
-	for _, c := range cfg.Alerts.Channels {
+	for i, c := range cfg.Alerts.Channels {
 		s.Senders[c.Name] = sender(c, cfg.SMTP, baseURL)
+		if c.Service == alert.PagerDuty {
+			s.Channels[i].Fingerprint = alert.Fingerprint(string(c.Token))
+		}
 	}
 	if len(s.Channels) > 0 && cfg.PublicURL == "" {
 		a.log.Warn("links in alerts may not work elsewhere until public_url is set in the config", "links", baseURL)

@@ -102,7 +102,7 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 		Present: a.monitors,
 		Past:    a.store,
 		Price:   a.live,
-		Metrics: a.live.collectors(),
+		Metrics: append(a.live.collectors(), a.alerts),
 		Reports: a.reports.desk,
 		Alerts:  a.alerts,
 		Demo:    cfg.Demo,

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/rackpulse/rackpulse/internal/send"
 )
 
 const (
@@ -75,11 +77,17 @@ func (p *Publisher) deliver(ctx context.Context, cluster string, e *Entry, chann
 	limited, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	log := p.Log.With("week", string(e.Period.FirstDay), "revision", e.Revision, "channel", d.Channel)
-	if err := channel.Send(limited, r); err == nil {
+	if err = channel.Send(limited, r); err != nil {
+		d.Failure = Text(Text(err.Error()).Short(longestFailure))
+	}
+	if send.Arrived(err) {
 		d.State = Sent
 		log.Info("sent the weekly report")
-	} else if d.State, d.Failure = Retrying, Text(Text(err.Error()).Short(longestFailure)); d.Failure != lastFailure {
-		log.Error("the weekly report cannot be sent; still trying", "error", string(d.Failure))
+	} else {
+		d.State = Retrying
+	}
+	if err != nil && d.Failure != lastFailure {
+		log.Error("the weekly report has not reached all its readers", "error", string(d.Failure), "retrying", d.State == Retrying)
 	}
 	return record(ctx)
 }

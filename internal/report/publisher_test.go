@@ -11,6 +11,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/report"
+	"github.com/rackpulse/rackpulse/internal/send"
 )
 
 var due = monday.Add(week + 8*time.Hour)
@@ -117,6 +118,15 @@ func TestEachChannelIsRetriedAloneAndAcrossRestarts(t *testing.T) {
 		expect(t, r.mail.attempts, "2026-03-02 r1 at 03-09 08:00")
 		const at = "2026-03-02 r1 at 03-09 "
 		expect(t, slack.attempts, at+"08:00", at+"08:01", at+"08:03", at+"08:07", at+"08:15")
+	})
+}
+
+func TestAMailThatMissesAReaderIsNotRepeatedToTheRest(t *testing.T) {
+	inWeek(t, func(t *testing.T, r *rig) {
+		r.mail.fail = func(int) error { return &send.Partial{Missed: "nobody@example.com"} }
+		r.run(due, time.Hour)
+		expect(t, r.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail sent (sent, but not to nobody@example.com)")
+		expect(t, r.mail.attempts, "2026-03-02 r1 at 03-09 08:00")
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	gomail "github.com/wneessen/go-mail"
+	"github.com/wneessen/go-mail/smtp"
 )
 
 // Security says how the connection to a mail server is protected.
@@ -48,17 +49,43 @@ type File struct {
 	Content         []byte
 }
 
-// Send delivers to all readers or to none.
+// Partial is a mail that was sent, though not to all of its readers. Sending it
+// again would repeat it to the rest.
+type Partial struct {
+	Missed string // the readers, with the server's reasons
+}
+
+func (p *Partial) Error() string { return "sent, but not to " + p.Missed }
+
+// Arrived reports whether a message reached anyone, given the error of sending it.
+func Arrived(err error) bool {
+	_, partial := errors.AsType[*Partial](err)
+	return err == nil || partial
+}
+
+// Send delivers to each reader that the server takes. If that is only some, the
+// error is a [*Partial].
 func (m *Mailer) Send(ctx context.Context, l *Letter) error {
 	message, err := m.compose(l)
-	if err == nil {
-		err = m.deliver(ctx, message)
+	if err != nil {
+		return err
 	}
-	if err != nil && m.Password != "" {
-		// A server may quote what it was sent.
-		return errors.New(strings.ReplaceAll(err.Error(), m.Password, "[secret]"))
+	refused, err := m.deliver(ctx, message)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s:%d: %s", m.Host, m.Port, m.redact(err.Error()))
+	case refused != "":
+		return &Partial{m.redact(refused)}
 	}
-	return err
+	return nil
+}
+
+// redact hides the password, as a server may quote what it was sent.
+func (m *Mailer) redact(text string) string {
+	if m.Password == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, m.Password, "[secret]")
 }
 
 func (m *Mailer) compose(l *Letter) (*gomail.Msg, error) {
@@ -77,7 +104,46 @@ func (m *Mailer) compose(l *Letter) (*gomail.Msg, error) {
 	return message, err
 }
 
-func (m *Mailer) deliver(ctx context.Context, message *gomail.Msg) error {
+// deliver lists the readers that were refused, with the server's reasons. It leads
+// the exchange itself, because the library sends to all or to none.
+func (m *Mailer) deliver(ctx context.Context, message *gomail.Msg) (refused string, err error) {
+	from, noSender := message.GetSender(false)
+	readers, noReaders := message.GetRecipients()
+	if err := errors.Join(noSender, noReaders); err != nil {
+		return "", err
+	}
+	server, err := m.dial(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer server.Close()
+
+	if err := server.Mail(from); err != nil {
+		return "", fmt.Errorf("the sender %s is refused: %w", from, err)
+	}
+	var refusals []string
+	for _, reader := range readers {
+		if err := server.Rcpt(reader); err != nil {
+			refusals = append(refusals, fmt.Sprintf("%s (%v)", strings.Trim(reader, "<>"), err))
+		}
+	}
+	if refused = strings.Join(refusals, ", "); len(refusals) == len(readers) {
+		return "", errors.New("no reader is accepted: " + refused)
+	}
+	body, err := server.Data()
+	if err == nil {
+		_, err = message.WriteTo(body)
+	}
+	if err == nil {
+		err = body.Close()
+	}
+	if err == nil {
+		_ = server.Quit() // a message that was taken is sent, however the server leaves
+	}
+	return refused, err
+}
+
+func (m *Mailer) dial(ctx context.Context) (*smtp.Client, error) {
 	options := []gomail.Option{gomail.WithPort(m.Port), gomail.WithTLSPolicy(gomail.TLSMandatory)}
 	// The library heeds a context only while it dials.
 	if deadline, ok := ctx.Deadline(); ok {
@@ -97,11 +163,7 @@ func (m *Mailer) deliver(ctx context.Context, message *gomail.Msg) error {
 	}
 	client, err := gomail.NewClient(m.Host, options...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	// A server that hangs up after taking the message must not be sent it again.
-	if err := client.DialAndSendWithContext(ctx, message); !message.IsDelivered() {
-		return fmt.Errorf("%s:%d: %w", m.Host, m.Port, err)
-	}
-	return nil
+	return client.DialToSMTPClientWithContext(ctx)
 }

@@ -40,7 +40,7 @@ func TestMailFailuresSendNothingAndHideThePassword(t *testing.T) {
 		change func(*send.Mailer, *send.Letter)
 	}{
 		"[secret] is the wrong": {send.StartTLS, func(m *send.Mailer, _ *send.Letter) { m.Password = "hunter3" }},
-		"no such user":          {send.StartTLS, func(_ *send.Mailer, l *send.Letter) { l.To = append(l.To, "nobody@example.com") }},
+		"no such user":          {send.StartTLS, func(_ *send.Mailer, l *send.Letter) { l.To = []string{"nobody@example.com"} }},
 		"certificate":           {send.StartTLS, func(m *send.Mailer, _ *send.Letter) { m.TLS = nil }},
 		"STARTTLS":              {send.None, func(m *send.Mailer, _ *send.Letter) { m.Security = send.StartTLS }},
 	} {
@@ -51,6 +51,19 @@ func TestMailFailuresSendNothingAndHideThePassword(t *testing.T) {
 		if !strings.Contains(got, want) || strings.Contains(got, "hunter") || len(received) > 0 {
 			t.Errorf("got %q and %d messages, want %q", got, len(received), want)
 		}
+	}
+}
+
+func TestAReaderWhoIsRefusedCostsTheRestNothing(t *testing.T) {
+	mailer, received := sendtest.SMTP(t, send.StartTLS, false)
+	l := letter()
+	l.To = slices.Insert(l.To, 1, "nobody@example.com")
+	err := mailer.Send(t.Context(), l)
+	if _, partial := errors.AsType[*send.Partial](err); !partial || !strings.Contains(err.Error(), "not to nobody@example.com (550") {
+		t.Fatalf("got %v", err)
+	}
+	if got := (<-received).To; !slices.Equal(got, []string{"finance@example.com", "ops@example.com"}) {
+		t.Errorf("it went to %q", got)
 	}
 }
 

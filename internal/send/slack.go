@@ -28,6 +28,8 @@ type slackText struct {
 	Type  string `json:"type"`
 	Text  string `json:"text"`
 	Emoji *bool  `json:"emoji,omitempty"`
+	// Verbatim keeps Slack from finding mentions, channels and links in markup.
+	Verbatim bool `json:"verbatim,omitempty"`
 }
 
 var escape = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
@@ -72,9 +74,9 @@ func (m *Slack) Link(url, label string) {
 }
 
 func (m *Slack) plain(kind, text string) {
-	m.Blocks = append(m.Blocks, slackBlock{kind, slackText{"plain_text", text, new(false)}})
+	m.Blocks = append(m.Blocks, slackBlock{kind, slackText{Type: "plain_text", Text: text, Emoji: new(false)}})
 }
 
 func (m *Slack) marked(text string) {
-	m.Blocks = append(m.Blocks, slackBlock{"section", slackText{Type: "mrkdwn", Text: text}})
+	m.Blocks = append(m.Blocks, slackBlock{"section", slackText{Type: "mrkdwn", Text: text, Verbatim: true}})
 }

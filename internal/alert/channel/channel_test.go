@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/alert/alerttest"
 	"github.com/rackpulse/rackpulse/internal/alert/channel"
+	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/send"
 	"github.com/rackpulse/rackpulse/internal/send/sendtest"
 )
@@ -96,6 +98,22 @@ func TestMail(t *testing.T) {
 	holds(t, mail(fired), `Subject: Critical: x\u000d\u000aBcc`)
 	fired, _ = alerttest.Spell(alert.Mail, crowd()...)
 	holds(t, mail(fired), "Subject: 500 alerts firing (prod)\n", "And 450 more: "+base+"/clusters/prod/alerts")
+}
+
+func TestAMailboxDropsARepeatButNotATurnForTheWorse(t *testing.T) {
+	mailer, received := sendtest.SMTP(t, send.None, false)
+	fired, _ := alerttest.Spell(alert.Mail, "billing")
+	ids := map[string]bool{}
+	for _, severity := range []insight.Severity{insight.Warning, insight.Warning, insight.Critical} {
+		fired[0].Severity = severity
+		if err := (&channel.Mail{Mailer: mailer, To: []string{"ops@example.com"}}).Send(t.Context(), fired); err != nil {
+			t.Fatal(err)
+		}
+		ids[regexp.MustCompile(`(?i)Message-ID:\s+\S+`).FindString(string((<-received).Data))] = true
+	}
+	if len(ids) != 2 {
+		t.Errorf("the ids are %v", ids)
+	}
 }
 
 // posted returns the one request that post makes.

@@ -19,7 +19,7 @@ type Mail struct {
 // Send mails the worst of the notices in full, and counts the rest.
 func (m *Mail) Send(ctx context.Context, notices []alert.Notice) error {
 	last := &notices[len(notices)-1]
-	id := fmt.Sprintf("%s.%s.%s.%d", last.AlertID, last.State, last.Told.Channel, len(notices))
+	id := fmt.Sprintf("%s.%s.%s.%s.%d", last.AlertID, last.State, last.Severity, last.Told.Channel, len(notices))
 
 	notices = latest(notices)
 	listed, rest := worstFirst(notices, 50)

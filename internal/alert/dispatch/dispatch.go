@@ -28,7 +28,7 @@ type Sender interface {
 type Settings struct {
 	alert.Policy
 	Senders map[string]Sender // by the name of each of the policy's channels
-	// Ping, unless nil, tells a dead man's switch that alerts still run.
+	// Ping, unless nil, tells a dead man's switch that alerts still get out.
 	Ping      func(context.Context) error
 	PingEvery time.Duration
 }
@@ -49,7 +49,7 @@ type Dispatcher struct {
 	settings Settings
 	books    []*alert.Book
 	outbox   outbox
-	lanes    map[string]*lane
+	lines    map[string]*line // by channel
 	deadMan  lane
 	storing  lane
 	unsaved  bool
@@ -57,11 +57,11 @@ type Dispatcher struct {
 
 // New picks up from a stored ledger. Nothing is judged or sent before Run.
 func New(present func() []*insight.Cluster, archive Archive, saved alert.Ledger, settings Settings, log *slog.Logger) *Dispatcher {
-	d := &Dispatcher{present: present, archive: archive, log: log, settings: settings, outbox: resume(saved.Outbox), lanes: map[string]*lane{}}
+	d := &Dispatcher{present: present, archive: archive, log: log, outbox: resume(saved.Outbox), lines: map[string]*line{}}
 	for i := range saved.Books {
 		d.books = append(d.books, &saved.Books[i])
 	}
-	d.revive()
+	d.Apply(settings)
 	return d
 }
 
@@ -71,6 +71,12 @@ func (d *Dispatcher) Apply(settings Settings) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.settings = settings
+	for _, b := range d.books {
+		b.Readdress(&settings.Policy)
+	}
+	for i := range d.outbox.deliveries {
+		settings.Readdress(&d.outbox.deliveries[i].Notice.Told)
+	}
 	d.revive()
 }
 
@@ -96,32 +102,6 @@ func (d *Dispatcher) Run(ctx context.Context) {
 
 // job is slow work, which runs without the lock.
 type job func(context.Context)
-
-// lane lets one kind of job run at a time, and remembers how the last one went.
-type lane struct {
-	busy     bool
-	began    time.Time
-	reminded time.Time // when Alertmanager was last due its open alerts
-	failure  string
-}
-
-// rested reports whether the lane is free, and last began at least so long ago.
-func (l *lane) rested(now time.Time, rest time.Duration) bool {
-	return !l.busy && now.Sub(l.began) >= rest
-}
-
-// finish frees the lane, and logs only a change, so that an outage is two lines.
-func (l *lane) finish(err error, log *slog.Logger, failed, mended string) {
-	was := l.failure
-	l.busy, l.failure = false, describe(err)
-	switch l.failure {
-	case was:
-	case "":
-		log.Info(mended)
-	default:
-		log.Error(failed, "error", l.failure)
-	}
-}
 
 // step judges every cluster, and returns the jobs that are due.
 func (d *Dispatcher) step(now time.Time) (jobs []job) {
@@ -167,19 +147,5 @@ func (d *Dispatcher) enqueue(notices []alert.Notice) {
 	for _, n := range notices {
 		d.outbox.add(alert.Delivery{Notice: n, Outcome: alert.Queued})
 		d.unsaved = true
-	}
-}
-
-func (d *Dispatcher) ping(now time.Time) job {
-	d.deadMan.busy, d.deadMan.began = true, now
-	ping := d.settings.Ping
-	return func(ctx context.Context) {
-		limited, cancel := context.WithTimeout(ctx, sendTimeout)
-		defer cancel()
-		if err := ping(limited); ctx.Err() == nil {
-			d.mu.Lock()
-			defer d.mu.Unlock()
-			d.deadMan.finish(err, d.log, "the dead-man ping fails", "the dead-man ping works again")
-		}
 	}
 }

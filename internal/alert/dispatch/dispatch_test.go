@@ -1,138 +1,16 @@
 package dispatch_test
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"log/slog"
 	"net/http"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/rackpulse/rackpulse/internal/alert"
-	"github.com/rackpulse/rackpulse/internal/alert/alerttest"
 	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
-	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/send"
 )
-
-// rig is a dispatcher with a cluster, a disk and services, in synctest's time.
-type rig struct {
-	t *testing.T
-	*dispatch.Dispatcher
-	settings dispatch.Settings
-	start    time.Time
-	stop     func()
-
-	mu       sync.Mutex
-	groups   []insight.Group
-	answers  map[string]error // by channel; "disk" for the archive
-	saved    alert.Ledger
-	attempts []string
-}
-
-var errHangs = errors.New("hangs")
-
-func run(t *testing.T, test func(*rig), services ...alert.Service) {
-	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t, start: time.Now(), answers: map[string]error{}}
-		r.settings = r.with(services...)
-		r.restart()
-		defer func() { r.stop() }()
-		r.pass(time.Second / 2) // between ticks, so that no change races one
-		test(r)
-	})
-}
-
-func (r *rig) with(services ...alert.Service) dispatch.Settings {
-	s := dispatch.Settings{Policy: alert.Policy{Timing: alert.DefaultTiming}, Senders: map[string]dispatch.Sender{}}
-	for _, service := range services {
-		s.Channels, s.Senders[string(service)] = append(s.Channels, alert.Channel{Name: string(service), Service: service}), r
-	}
-	return s
-}
-
-func (r *rig) restart() {
-	if r.stop != nil {
-		r.stop()
-	}
-	r.Dispatcher = dispatch.New(r.present, r, r.saved, r.settings, slog.New(slog.DiscardHandler))
-	ctx, cancel := context.WithCancel(r.t.Context())
-	var work sync.WaitGroup
-	work.Go(func() { r.Run(ctx) })
-	r.stop = func() { cancel(); work.Wait() }
-}
-
-func (r *rig) present() []*insight.Cluster {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return []*insight.Cluster{alerttest.Cluster(time.Now(), r.groups...)}
-}
-
-func (r *rig) answer(ctx context.Context, name string, record func(error)) error {
-	r.mu.Lock()
-	err := r.answers[name]
-	record(err)
-	r.mu.Unlock()
-	if errors.Is(err, errHangs) {
-		<-ctx.Done()
-	}
-	return err
-}
-
-func (r *rig) SaveAlerts(ctx context.Context, ledger alert.Ledger) error {
-	return r.answer(ctx, "disk", func(err error) {
-		if err == nil {
-			r.saved = ledger
-		}
-	})
-}
-
-func (r *rig) Send(ctx context.Context, notices []alert.Notice) error {
-	n := notices[0]
-	return r.answer(ctx, n.Told.Channel, func(error) {
-		r.attempts = append(r.attempts, fmt.Sprintf("%v %s %s x%d", time.Since(r.start).Truncate(time.Second), n.Told.Channel, n.State, len(notices)))
-	})
-}
-
-func (r *rig) set(name string, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.answers[name] = err
-}
-
-func (r *rig) stall(n int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.groups = nil
-	for i := range n {
-		r.groups = append(r.groups, alerttest.Stalled(fmt.Sprint("g", i)))
-	}
-}
-
-func (r *rig) pass(d time.Duration) {
-	time.Sleep(d)
-	synctest.Wait()
-}
-
-// tried checks the attempts since its last call. Those of one moment are in any order.
-func (r *rig) tried(want ...string) {
-	r.t.Helper()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(r.attempts))); diff != "" {
-		r.t.Errorf("attempts (-want +got):\n%s", diff)
-	}
-	r.attempts = nil
-}
-
-func (r *rig) latest() alert.Delivery { return r.Status("prod").Deliveries[0] }
 
 func TestBackoffKeepsTheOrder(t *testing.T) {
 	run(t, func(r *rig) {
@@ -317,11 +195,8 @@ func TestATestIsSentOnceAndSaysHowItWent(t *testing.T) {
 
 func TestTheDeadManIsPingedWhileAlertsRun(t *testing.T) {
 	run(t, func(r *rig) {
-		r.settings.PingEvery, r.settings.Ping = time.Minute, func(ctx context.Context) error {
-			return r.Send(ctx, []alert.Notice{{State: "ping", Told: alert.Told{Channel: "watchdog"}}})
-		}
 		r.set("watchdog", errors.New("refused"))
-		r.Apply(r.settings)
+		r.watchdog(time.Minute)
 		r.pass(150 * time.Second)
 		if got := r.Status("prod").DeadMan; got.Failure != "refused" {
 			r.t.Errorf("%+v", got)
@@ -330,4 +205,92 @@ func TestTheDeadManIsPingedWhileAlertsRun(t *testing.T) {
 		r.pass(time.Hour)
 		r.tried("1s watchdog ping x1", "1m1s watchdog ping x1", "2m1s watchdog ping x1")
 	})
+}
+
+func TestThePingsStopWhileAChannelStaysDown(t *testing.T) {
+	run(t, func(r *rig) {
+		r.watchdog(2 * time.Minute)
+		r.set("pagerduty", &send.Refusal{Status: http.StatusBadRequest}) // as for a wrong routing key
+		r.stall(1)
+		r.pass(20 * time.Minute)
+		r.tried("1s slack firing x1", "1s pagerduty firing x1", "1s watchdog ping x1", "2m1s watchdog ping x1", "4m1s watchdog ping x1")
+		if got := r.Status("prod").DeadMan.Failure; !strings.Contains(got, "the channel pagerduty has failed") {
+			r.t.Errorf("the reason is %q", got)
+		}
+
+		r.set("pagerduty", nil)
+		if _, err := r.Test(r.t.Context(), "prod", "pagerduty", "on-call"); err != nil {
+			r.t.Fatal(err)
+		}
+		r.pass(time.Minute)
+		r.tried("20m0s pagerduty firing x1", "20m1s watchdog ping x1")
+	}, alert.Slack, alert.PagerDuty)
+}
+
+func TestAMailThatMissesAReaderIsSentAndSaysSo(t *testing.T) {
+	run(t, func(r *rig) {
+		r.watchdog(10 * time.Minute)
+		r.set("mail", &send.Partial{})
+		r.stall(1)
+		r.pass(11 * time.Minute)
+		r.tried("1s mail firing x1", "1s watchdog ping x1", "10m1s watchdog ping x1")
+		if d := r.latest(); d.Outcome != alert.Sent || d.Failure == "" || r.Status("prod").Channels[0].Failure != d.Failure {
+			r.t.Errorf("%+v", d)
+		}
+	}, alert.Mail)
+}
+
+func TestARateLimitThatNamesNoTimeIsGivenHalfAMinute(t *testing.T) {
+	run(t, func(r *rig) {
+		r.set("pagerduty", &send.Refusal{Status: http.StatusTooManyRequests})
+		r.stall(1)
+		r.pass(70 * time.Second)
+		r.tried("1s pagerduty firing x1", "31s pagerduty firing x1", "1m1s pagerduty firing x1")
+	}, alert.PagerDuty)
+}
+
+func TestARenamedPagerDutyChannelResolvesWhatItOpened(t *testing.T) {
+	run(t, func(r *rig) {
+		rename := func(name string) {
+			r.settings.Channels = []alert.Channel{{Name: name, Service: alert.PagerDuty, Fingerprint: alert.Fingerprint("key")}}
+			r.settings.Senders = map[string]dispatch.Sender{name: r}
+		}
+		rename("first")
+		r.Apply(r.settings)
+		r.stall(5)
+		r.pass(time.Minute)
+		rename("second")
+		r.Apply(r.settings)
+		r.set("second", errors.New("no route to host"))
+		r.stall(0)
+		r.pass(5*time.Minute + 2*time.Second)
+		rename("third")
+		r.restart()
+		r.pass(time.Minute)
+		r.tried("1s first firing x5", "6m1s second resolved x1", "6m6s third resolved x1")
+		if all := r.Status("prod").Deliveries; all[0].Notice.Told.Key != all[len(all)-1].Notice.Told.Key {
+			r.t.Errorf("another incident was resolved: %+v", all)
+		}
+	})
+}
+
+func TestMetricsCountDeliveries(t *testing.T) {
+	run(t, func(r *rig) {
+		r.exports("failed_attempts_total webhook webhook 0", "messages_total webhook failed webhook 0", "messages_total webhook sent webhook 0",
+			"queued_messages webhook webhook 0")
+		r.watchdog(time.Minute)
+		r.stall(2)
+		r.pass(2 * time.Second)
+		r.exports("channel_up webhook webhook 1", "dead_man_up 1", "failed_attempts_total webhook webhook 0",
+			"messages_total webhook failed webhook 0", "messages_total webhook sent webhook 2", "queued_messages webhook webhook 0")
+
+		r.set("webhook", &send.Refusal{Status: http.StatusBadRequest})
+		r.stall(3)
+		r.pass(2 * time.Second)
+		r.set("webhook", &send.Refusal{Status: http.StatusServiceUnavailable, RetryAfter: time.Hour})
+		r.stall(6)
+		r.pass(10 * time.Minute)
+		r.exports("channel_up webhook webhook 0", "dead_man_up 0", "failed_attempts_total webhook webhook 2",
+			"messages_total webhook failed webhook 1", "messages_total webhook sent webhook 2", "queued_messages webhook webhook 3")
+	}, alert.Webhook)
 }

@@ -2,72 +2,11 @@ package dispatch
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/send"
 )
-
-// Status is a copy of one cluster's alerts, and of what they depend on.
-type Status struct {
-	alert.Book
-	Policy     alert.Policy
-	Channels   []ChannelStatus
-	Deliveries []alert.Delivery // latest first
-	// DeadMan is nil if no ping is configured.
-	DeadMan *PingStatus
-	// StoreFailure says why a restart would lose all this.
-	StoreFailure string
-}
-
-// ChannelStatus says how a channel is doing, for all clusters.
-type ChannelStatus struct {
-	alert.Channel
-	Queued  int
-	Tried   time.Time // zero if it has not been used lately
-	Failure string    // of the latest attempt
-}
-
-// PingStatus is the latest dead-man ping.
-type PingStatus struct {
-	Every   time.Duration
-	Tried   time.Time
-	Failure string
-}
-
-// Status returns the present state of a cluster's alerts.
-func (d *Dispatcher) Status(cluster string) *Status {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	s := &Status{Book: d.book(cluster).Clone(), Policy: d.settings.Policy, StoreFailure: d.storing.failure}
-	for _, delivery := range slices.Backward(d.outbox.deliveries) {
-		if delivery.Notice.Cluster == cluster {
-			s.Deliveries = append(s.Deliveries, delivery)
-		}
-	}
-	for _, c := range d.settings.Channels {
-		s.Channels = append(s.Channels, d.channelStatus(c))
-	}
-	if d.settings.Ping != nil {
-		s.DeadMan = &PingStatus{d.settings.PingEvery, d.deadMan.began, d.deadMan.failure}
-	}
-	return s
-}
-
-func (d *Dispatcher) channelStatus(c alert.Channel) ChannelStatus {
-	l := d.lane(c.Name)
-	s := ChannelStatus{Channel: c, Queued: len(d.outbox.queue(c.Name))}
-	if !l.busy || l.failure != "" { // a first attempt under way says nothing yet
-		s.Tried, s.Failure = l.began, l.failure
-	}
-	// The outbox also knows of tests, and of attempts before a restart.
-	for i := range d.outbox.deliveries {
-		if delivery := &d.outbox.deliveries[i]; delivery.Notice.Told.Channel == c.Name && delivery.Tried.After(s.Tried) {
-			s.Tried, s.Failure = delivery.Tried, delivery.Failure
-		}
-	}
-	return s
-}
 
 // Acknowledge is alert.Book.Acknowledge.
 func (d *Dispatcher) Acknowledge(cluster, id string, note alert.Note) error {
@@ -107,14 +46,17 @@ func (d *Dispatcher) Test(ctx context.Context, cluster, channel, by string) (ale
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendTimeout)
 	defer cancel()
-	delivery := alert.Delivery{Notice: alert.TestNotice(cluster, channel, by, time.Now()), Outcome: alert.Sent, Attempts: 1}
-	if err := sender.Send(ctx, []alert.Notice{delivery.Notice}); err != nil {
-		delivery.Outcome, delivery.Failure = alert.Failed, describe(err)
-	}
-	delivery.Tried = time.Now()
+	delivery := alert.Delivery{Notice: alert.TestNotice(cluster, channel, by, time.Now()), Outcome: alert.Failed, Attempts: 1}
+	err := sender.Send(ctx, []alert.Notice{delivery.Notice})
+	delivery.Tried, delivery.Failure = time.Now(), describe(err)
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if send.Arrived(err) {
+		delivery.Outcome = alert.Sent
+		l := d.line(channel)
+		l.ran, l.downSince = true, time.Time{}
+	}
 	d.outbox.add(delivery)
 	delivery.ID, d.unsaved = d.outbox.lastID, true
 	return delivery, nil

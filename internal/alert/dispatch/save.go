@@ -31,7 +31,8 @@ func (d *Dispatcher) save() job {
 	for _, b := range d.books {
 		ledger.Books = append(ledger.Books, b.Clone())
 	}
-	d.storing.busy, d.storing.began, d.unsaved = true, time.Now(), false
+	d.storing.begin(time.Now())
+	d.unsaved = false
 	return func(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
 		defer cancel()

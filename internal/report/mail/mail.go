@@ -22,7 +22,7 @@ type Channel struct {
 // Name is part of report.Channel.
 func (*Channel) Name() string { return "mail" }
 
-// Send delivers to all readers or to none.
+// Send is part of report.Channel.
 func (c *Channel) Send(ctx context.Context, r *report.Report) error {
 	text, err := form.Text.Write(r)
 	if err != nil {

@@ -23,7 +23,10 @@ func Slack(t *testing.T, post func(webhook string) error) (plain, marked string)
 			Mrkdwn bool
 			Blocks []struct {
 				Type string
-				Text struct{ Type, Text string }
+				Text struct {
+					Type, Text string
+					Verbatim   bool
+				}
 			}
 		}{Mrkdwn: true}
 		valid := json.NewDecoder(req.Body).Decode(&m) == nil && len(m.Blocks) <= 50 && !strings.ContainsAny(m.Text, "<>")
@@ -33,7 +36,8 @@ func Slack(t *testing.T, post func(webhook string) error) (plain, marked string)
 		for _, b := range m.Blocks {
 			length := utf8.RuneCountInString(b.Text.Text)
 			valid = valid && length > 0 && length <= map[string]int{"header": 150, "section": 3000}[b.Type]
-			if b.Text.Type == "plain_text" {
+			// Plain text cannot be verbatim, and markup that is not would turn "@here" into a mention.
+			if valid = valid && b.Text.Verbatim == (b.Text.Type == "mrkdwn"); b.Text.Type == "plain_text" {
 				plain += b.Text.Text + "\n"
 			} else {
 				marked += b.Text.Text + "\n"

@@ -1,0 +1,37 @@
+package dispatch
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/human"
+)
+
+// longestOutage is how long a channel may take nothing before the pings stop. It
+// outlasts a restart of the service, and six attempts.
+const longestOutage = 5 * time.Minute
+
+// ping returns the job that pings the dead man's switch or, while alerts cannot get
+// out, says why it does not.
+func (d *Dispatcher) ping(now time.Time) job {
+	d.deadMan.begin(now)
+	ping := d.settings.Ping
+	for _, c := range d.settings.Channels {
+		if since := d.line(c.Name).downSince; !since.IsZero() && now.Sub(since) >= longestOutage {
+			ping = func(context.Context) error {
+				return fmt.Errorf("held back, as the channel %s has failed for over %s: mend it, and send it a test", c.Name, human.Duration(longestOutage))
+			}
+			break
+		}
+	}
+	return func(ctx context.Context) {
+		limited, cancel := context.WithTimeout(ctx, sendTimeout)
+		defer cancel()
+		if err := ping(limited); ctx.Err() == nil {
+			d.mu.Lock()
+			defer d.mu.Unlock()
+			d.deadMan.finish(err, d.log, "the dead-man ping fails", "the dead-man ping works again")
+		}
+	}
+}
