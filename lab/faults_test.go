@@ -3,12 +3,10 @@
 package lab_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"testing"
@@ -28,29 +26,47 @@ const (
 	rackpulseID = "rackpulse"
 	// Two timeouts of 3 s to find metadata, and one for each of five phases.
 	cycleDeadline = 7 * 3 * time.Second
+	// aftermath outlasts the 90 s for which an outage excuses a group, and a stall's 30 s.
+	aftermath = 130 * time.Second
 )
 
 // TestBrokerFaults breaks the brokers under healthy consumers. Without -outage it
 // runs only the faults that are quick.
 func TestBrokerFaults(t *testing.T) {
-	ctx, cancel := context.WithTimeout(t.Context(), 3*testTimeout+*outage)
+	limit := 3 * testTimeout
+	if *outage > 0 {
+		limit += *outage + aftermath
+		if end, ok := t.Deadline(); ok && time.Until(end) < limit {
+			t.Fatalf("this may take %v: raise -timeout", limit)
+		}
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), limit)
 	defer cancel()
 	s := newSiege(ctx, t)
-	s.endure(ctx, t, "slow", s.slowBroker)
-	s.endure(ctx, t, "silent", s.silentBroker)
+	s.endure(ctx, t, fault{"slow", 0, s.slowBroker})
+	s.endure(ctx, t, fault{"silent", 1, s.silentBroker})
 	if *outage > 0 {
-		s.endure(ctx, t, "coordinator-move", s.moveCoordinator)
-		s.endure(ctx, t, "killed", s.killBroker)
-		s.endure(ctx, t, "frozen", s.freezeBroker)
-		s.endure(ctx, t, "rolling-restart", s.restartEach)
-		s.endure(ctx, t, "cluster-gone", s.killCluster)
+		s.endure(ctx, t, fault{"coordinator-move", 0, s.moveCoordinator})
+		s.endure(ctx, t, fault{"killed", 1, s.killBroker})
+		s.endure(ctx, t, fault{"frozen", 1, s.freezeBroker})
+		s.endure(ctx, t, fault{"rolling-restart", len(shared.Brokers), s.restartEach})
+		s.endure(ctx, t, fault{"cluster-gone", len(shared.Brokers), s.killCluster})
 	}
+}
+
+// fault breaks the cluster, and leaves it whole again. Any finding but one for each
+// broker that it takes away is false.
+type fault struct {
+	name    string
+	brokers int
+	run     func(context.Context, *testing.T)
 }
 
 // siege is a Rackpulse and some groups that never have trouble of their own.
 type siege struct {
 	watcher
-	groups []string
+	groups    []string
+	consumers []*clients.Consumer
 }
 
 func newSiege(ctx context.Context, t *testing.T) *siege {
@@ -71,22 +87,24 @@ func newSiege(ctx context.Context, t *testing.T) *siege {
 			hosts[kind.Runtime()] = startHost(ctx, t, clients.HostSpec{Runtime: kind.Runtime()})
 		}
 		name := topic + "-" + string(kind)
-		startConsumer(ctx, t, hosts[kind.Runtime()], clients.ConsumerSpec{Kind: kind, ClientID: name, Group: name, Topics: []string{topic}})
-		s.groups = append(s.groups, name)
+		consumer := startConsumer(ctx, t, hosts[kind.Runtime()], clients.ConsumerSpec{Kind: kind, ClientID: name, Group: name, Topics: []string{topic}})
+		s.groups, s.consumers = append(s.groups, name), append(s.consumers, consumer)
 	}
 	s.watcher = startWatcher(ctx, t, watchInterval)
 	s.awaitCalm(ctx, t)
 	return s
 }
 
-// endure runs a fault, which must leave the cluster whole, and checks how
-// Rackpulse bore it.
-func (s *siege) endure(ctx context.Context, t *testing.T, name string, fault func(context.Context, *testing.T)) {
-	t.Run(name, func(t *testing.T) {
+// endure runs a fault, and checks how Rackpulse bore it.
+func (s *siege) endure(ctx context.Context, t *testing.T, fault fault) {
+	t.Run(fault.name, func(t *testing.T) {
 		began, before := time.Now(), shared.Proxy.Traffic()
 		longestCycle := s.followCycles(ctx, t)
-		fault(ctx, t)
+		fault.run(ctx, t)
 		mended := time.Now()
+		for _, c := range s.consumers { // by their own account
+			must(t, c.Await(ctx, clients.Consumed(c.State().Consumed+1)))
+		}
 		s.awaitCalm(ctx, t)
 		calmAfter := time.Since(mended)
 		if *outage > 0 {
@@ -106,22 +124,11 @@ func (s *siege) endure(ctx context.Context, t *testing.T, name string, fault fun
 		}
 		findings := s.findingsSince(ctx, t, began)
 		for _, f := range findings {
-			// A member that drops its id in an outage does hold up its own rejoining.
-			waited := f.Verdict == "rebalancing" && evictedFrom(t, f.Groups[0])
-			if f.Cause != "broker-down" && !waited {
+			if f.Cause != "broker-down" || *outage > 0 && len(findings) > fault.brokers { // a starved CI may lose another broker
 				t.Errorf("a false finding, %v after the fault ended: %+v", f.OpenedAt.Sub(mended), f)
 			}
 		}
 		t.Logf("longest cycle %.1f s; %d findings; calm %.0f s after the fault ended", longest.Seconds(), len(findings), calmAfter.Seconds())
-	})
-}
-
-// evictedFrom reports whether a coordinator has logged that it gave up on a member.
-func evictedFrom(t *testing.T, group string) bool {
-	return slices.ContainsFunc(shared.Brokers, func(b *kafka.Broker) bool {
-		log, err := os.ReadFile(b.LogPath())
-		must(t, err)
-		return bytes.Contains(log, []byte("in group "+group+" has failed"))
 	})
 }
 
@@ -296,5 +303,5 @@ func (s *siege) killCluster(ctx context.Context, t *testing.T) {
 		})
 	}
 	restarting.Wait()
-	s.awaitCollection(ctx, t, time.Now().Add(50*time.Second)) // a stall is declared, and a session ends, within this
+	s.awaitCollection(ctx, t, time.Now().Add(aftermath))
 }
