@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 )
 
+var errTaken = errors.New("it exists, and is never replaced; choose a new name")
+
 // Backup copies the database at path, as of one moment, to a new file. A server may
 // have it open, and is not held up. It takes any format, and upgrades none. The
 // copy gets its name only once it is whole, checked and on disk.
@@ -25,7 +27,7 @@ func backup(ctx context.Context, from, to string) (err error) {
 		return err
 	}
 	if exists(to) {
-		return errors.New("it exists, and is never replaced; choose a new name")
+		return errTaken
 	}
 	source, err := os.Stat(from)
 	if err != nil {
@@ -42,15 +44,37 @@ func backup(ctx context.Context, from, to string) (err error) {
 		}
 	}()
 
-	db := connect(from, "mode=ro", 1)
-	_, err = db.ExecContext(ctx, `VACUUM INTO ?`, partial.Name())
-	if err = errors.Join(err, db.Close()); err != nil {
+	if err := copyInto(ctx, from, partial.Name()); err != nil {
 		return err
 	}
 	if err := errors.Join(verify(ctx, partial.Name()), partial.Chmod(source.Mode().Perm()), partial.Sync()); err != nil {
 		return err
 	}
-	return os.Rename(partial.Name(), to)
+	return publish(partial.Name(), to)
+}
+
+func copyInto(ctx context.Context, from, to string) error {
+	db := connect(from, "mode=ro", 1)
+	if diskFault(db.PingContext(ctx)) {
+		_ = db.Close() // it has no connection
+		db = connectWithoutWriting(from)
+	}
+	_, err := db.ExecContext(ctx, `VACUUM INTO ?`, to)
+	return errors.Join(err, db.Close())
+}
+
+// publish renames a file so that a power cut does not undo it.
+func publish(partial, to string) error {
+	if exists(to) { // the copying may have taken minutes
+		return errTaken
+	}
+	if err := os.Rename(partial, to); err != nil {
+		return err
+	}
+	if dir, err := os.Open(filepath.Dir(to)); err == nil {
+		_ = errors.Join(dir.Sync(), dir.Close()) // not every file system syncs a directory
+	}
+	return nil
 }
 
 func verify(ctx context.Context, path string) error {

@@ -1,21 +1,23 @@
 package store
 
 import (
+	"maps"
+
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/store/internal/sample"
 	"github.com/rackpulse/rackpulse/store/internal/series"
 )
 
 // cache is what the writer knows of one cluster's rows, so that a cycle asks
-// nothing twice and writes only what changed. It lasts a day: that bounds it, and
-// has each name that is still in use marked as such.
+// nothing twice and writes only what changed. It lasts a day, so that each name
+// that is still in use is marked as such.
 type cache struct {
-	cluster int64
-	latest  int64 // in nanoseconds
-	day     int64
+	cluster   int64
+	latest    int64 // in nanoseconds
+	day, hour int64
 
-	entities map[entityName]entity
-	routes   map[insight.Route]int64
+	entities map[entityName]*usedRow
+	routes   map[insight.Route]*usedRow
 	members  map[membership]*stay
 	findings map[string]findingRow // the open ones, by id
 }
@@ -25,17 +27,20 @@ type entityName struct {
 	name string
 }
 
-type entity struct {
+// usedRow is the row of an entity or a route.
+type usedRow struct {
 	id      int64
-	topicID string
+	topicID string // of an entity
+	hour    int64  // in which it was last asked for
 }
 
 func (s *Store) cacheOf(t txn, c *insight.Cluster) (*cache, error) {
-	day := series.Floor(c.At.UnixMilli(), series.Day)
+	day, hour := series.Floor(c.At.UnixMilli(), series.Day), series.Floor(c.At.UnixMilli(), series.Hour)
 	if known := s.caches[c.Name]; known != nil && known.day == day {
+		known.turnTo(hour)
 		return known, nil
 	}
-	known := &cache{day: day, entities: map[entityName]entity{}, routes: map[insight.Route]int64{}}
+	known := &cache{day: day, hour: hour, entities: map[entityName]*usedRow{}, routes: map[insight.Route]*usedRow{}}
 	var err error
 	if known.cluster, known.latest, err = addCluster(t, c.Name); err != nil {
 		return nil, err
@@ -50,6 +55,16 @@ func (s *Store) cacheOf(t txn, c *insight.Cluster) (*cache, error) {
 	return known, nil
 }
 
+// turnTo forgets, as another hour begins, the names that the last did not use.
+func (known *cache) turnTo(hour int64) {
+	if hour == known.hour {
+		return
+	}
+	maps.DeleteFunc(known.entities, func(_ entityName, row *usedRow) bool { return row.hour != known.hour })
+	maps.DeleteFunc(known.routes, func(_ insight.Route, row *usedRow) bool { return row.hour != known.hour })
+	known.hour = hour
+}
+
 func addCluster(t txn, name string) (id, latest int64, err error) {
 	_, err = t.get(`INSERT INTO clusters (name) VALUES (?) ON CONFLICT DO UPDATE SET name = name RETURNING id, latest_ns`,
 		args{name}, &id, &latest)
@@ -61,10 +76,11 @@ func addCluster(t txn, name string) (id, latest int64, err error) {
 func (known *cache) entityID(t txn, kind sample.Kind, name, topicID string) (int64, error) {
 	key := entityName{kind, name}
 	if e, ok := known.entities[key]; ok && (topicID == "" || topicID == e.topicID) {
+		e.hour = known.hour
 		return e.id, nil
 	}
 
-	var e entity
+	e := &usedRow{hour: known.hour}
 	found, err := t.get(`
 		UPDATE entities SET last_day = max(last_day, ?5), topic_id = iif(?4 = '', topic_id, ?4)
 		WHERE cluster_id = ?1 AND kind = ?2 AND name = ?3 AND iif(?4 = '', NOT replaced, topic_id IN (?4, ''))
@@ -87,10 +103,11 @@ func (known *cache) entityID(t txn, kind sample.Kind, name, topicID string) (int
 }
 
 func (known *cache) routeID(t txn, r insight.Route) (int64, error) {
-	id, ok := known.routes[r]
-	if ok {
-		return id, nil
+	if row := known.routes[r]; row != nil {
+		row.hour = known.hour
+		return row.id, nil
 	}
+	row := &usedRow{hour: known.hour}
 	_, err := t.get(`
 		INSERT INTO routes (cluster_id, `+routeColumns+`, last_day)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
@@ -98,7 +115,7 @@ func (known *cache) routeID(t txn, r insight.Route) (int64, error) {
 		args{
 			known.cluster, string(r.Kind), r.Group, r.Topic, r.FromZone, r.ToZone,
 			r.Team, string(r.Link), int64(r.Also), int64(r.Unchecked), int64(r.Evidence), known.day,
-		}, &id)
-	known.routes[r] = id
-	return id, err
+		}, &row.id)
+	known.routes[r] = row
+	return row.id, err
 }

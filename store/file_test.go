@@ -118,6 +118,15 @@ func TestFileInUseIsRefused(t *testing.T) {
 	f.save(cycle(midnight, time.Minute, 1))
 }
 
+func TestFileMadeThroughALinkIsLocked(t *testing.T) {
+	target := filepath.Join(t.TempDir(), "file.db")
+	f := &fixture{tb: t, path: filepath.Join(t.TempDir(), "link.db")}
+	f.ok(os.Symlink(target, f.path))
+	f.start(Retention{})
+	wantRefusal(t, f.path, "in use")
+	f.ok(f.Close())
+}
+
 func TestCheckpointSurvivesRestart(t *testing.T) {
 	f := newFixture(t, Retention{})
 	check := func(what string, want Checkpoint) {

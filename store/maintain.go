@@ -8,16 +8,18 @@ import (
 	"github.com/rackpulse/rackpulse/store/internal/series"
 )
 
-// Maintain seals the hours that ended by now, rolls them up, and removes what
-// has expired or is over the size cap. It works in small transactions that each
-// leave the file whole, so it may run beside Save, be cancelled, and catch up on any
-// backlog. If now is over a week past the last call's, nothing expires for a day.
+// Maintain seals the hours that ended by now, rolls them up, removes what has
+// expired or is over the size cap, and puts all that is saved on disk. It works in
+// small transactions that each leave the file whole, so it may run beside Save, be
+// cancelled, and catch up on any backlog. If now is over a week past the last call's,
+// nothing expires for a day.
 func (s *Store) Maintain(ctx context.Context, now time.Time) error {
 	s.maintaining.Lock()
 	defer s.maintaining.Unlock()
 	s.maintained.Store(now.UnixMilli())
 	err := s.closeHours(ctx, series.Floor(now.UnixMilli(), series.Hour))
-	return errors.Join(err, failed("apply the size cap", s.capSize(ctx)), failed("trim the WAL", s.trimWAL(ctx)))
+	return errors.Join(err, failed("apply the size cap", s.capSize(ctx)),
+		failed("trim the WAL", s.trimWAL(ctx)), failed("sync the WAL", s.syncWAL()))
 }
 
 func (s *Store) closeHours(ctx context.Context, hour int64) error {
@@ -42,23 +44,18 @@ func (s *Store) closeHours(ctx context.Context, hour int64) error {
 	if err := s.write(ctx, func(t txn) (err error) { doubted, err = followClock(t, hour); return err }); err != nil {
 		return failed("note the time", err)
 	}
+	// Each step goes on without the others: expiry makes the room that sealing may lack.
 	for _, cluster := range clusters {
-		if err := s.sealCluster(ctx, cluster, hour); err != nil {
-			return err
-		}
-		if doubted {
-			continue
-		}
-		if err := s.expire(ctx, cluster, hour); err != nil {
-			return failed("apply retention", err)
+		err = errors.Join(err, s.sealCluster(ctx, cluster, hour))
+		if !doubted {
+			err = errors.Join(err, failed("apply retention", s.expire(ctx, cluster, hour)))
 		}
 	}
 	// The cap may have been lowered since the evidence was kept.
-	if err := s.write(ctx, s.capEvidence); err != nil {
-		return failed("cap evidence", err)
+	if err = errors.Join(err, failed("cap evidence", s.write(ctx, s.capEvidence))); err == nil {
+		s.expiredAt = hour
 	}
-	s.expiredAt = hour
-	return nil
+	return err
 }
 
 func (s *Store) sealCluster(ctx context.Context, cluster, hour int64) error {

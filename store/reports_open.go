@@ -30,23 +30,12 @@ func (s *Store) openBeside(ctx context.Context, path string) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.prepared, err = checkFormat(ctx, s.path, schema); err == nil && !s.prepared {
+	current, err := checkFormat(ctx, s.path, schema)
+	if err == nil && !current {
 		return errors.New("it is from an older version of Rackpulse; start this version's server on it once")
 	}
+	s.prepared.Store(current)
 	return err
-}
-
-// existing resolves the path of a database that a server has made.
-func existing(path string) (string, error) {
-	path, err := resolve(path)
-	if err != nil {
-		return "", err
-	}
-	isNew, err := inspect(path)
-	if isNew {
-		return "", errors.New("there is none; name the server's with --db or --config")
-	}
-	return path, err
 }
 
 // ReportedClusters names the clusters that have anything stored.

@@ -13,8 +13,8 @@ import (
 
 const routeColumns = `kind, group_name, topic, from_zone, to_zone, team, link, also, unchecked, evidence`
 
-// routeNames keeps the routes table for readers, since scanning it takes far longer
-// than summing a month of cost. It is safe for concurrent use.
+// routeNames keeps the routes that were last read, since scanning their table takes
+// far longer than summing a month of cost. It is safe for concurrent use.
 type routeNames struct {
 	mu        sync.Mutex
 	byCluster map[int64]*routeList
@@ -27,20 +27,16 @@ type routeList struct {
 	routes []insight.Route // by their columns
 }
 
-// of returns a cluster's routes as t sees them. A row's name never changes and its
-// id is never reused, so a list with the same count and last id is the same list.
-func (n *routeNames) of(t txn, cluster int64) (*routeList, error) {
-	var count int
-	var last int64
-	if _, err := t.get(`SELECT count(*), coalesce(max(id), 0) FROM routes WHERE cluster_id = ?`, args{cluster}, &count, &last); err != nil {
-		return nil, err
-	}
+// of returns a list that names the entries, none of which is from before that day.
+// A row's name never changes and its id is never reused, so any list that has the
+// ids will do. Routes that fell out of use before the day are not read.
+func (n *routeNames) of(t txn, cluster, day int64, entries []tally.Entry) (*routeList, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if list := n.byCluster[cluster]; list != nil && len(list.ids) == count && (count == 0 || list.ids[count-1] == last) {
+	if list := n.byCluster[cluster]; list != nil && list.has(entries) {
 		return list, nil
 	}
-	list, err := readRoutes(t, cluster, count)
+	list, err := readRoutes(t, cluster, day)
 	if err != nil {
 		return nil, err
 	}
@@ -51,14 +47,14 @@ func (n *routeNames) of(t txn, cluster int64) (*routeList, error) {
 	return list, nil
 }
 
-func readRoutes(t txn, cluster int64, count int) (*routeList, error) {
+func readRoutes(t txn, cluster, day int64) (*routeList, error) {
 	var (
-		list     = &routeList{routes: make([]insight.Route, 0, count)}
+		list     = &routeList{}
 		id       int64
 		r        insight.Route
 		evidence uint8
 	)
-	err := t.each(`SELECT id, `+routeColumns+` FROM routes WHERE cluster_id = ? ORDER BY `+routeColumns, args{cluster}, func() {
+	err := t.each(`SELECT id, `+routeColumns+` FROM routes WHERE cluster_id = ? AND last_day >= ? ORDER BY `+routeColumns, args{cluster, day}, func() {
 		r.Evidence = record.Evidence(evidence)
 		r.Kind, r.Link = shared(r.Kind), shared(r.Link)
 		r.Group, r.Topic, r.Team, r.FromZone, r.ToZone = shared(r.Group), shared(r.Topic), shared(r.Team), shared(r.FromZone), shared(r.ToZone)
@@ -68,11 +64,23 @@ func readRoutes(t txn, cluster int64, count int) (*routeList, error) {
 
 	slices.SortFunc(list.places, func(a, b int32) int { return cmp.Compare(list.ids[a], list.ids[b]) })
 	slices.Sort(list.ids)
+	list.routes = slices.Clone(list.routes) // without the room that appending left
 	return list, err
 }
 
 // shared lets equal names use one copy, which also makes them quick to compare.
 func shared[S ~string](name S) S { return unique.Make(name).Value() }
+
+// has takes entries in the order of their ids.
+func (l *routeList) has(entries []tally.Entry) bool {
+	found := 0
+	for _, id := range l.ids {
+		if found < len(entries) && entries[found].Route == id {
+			found++
+		}
+	}
+	return found == len(entries)
+}
 
 // name returns the entries with their routes, in the order of the routes' columns.
 func (l *routeList) name(entries []tally.Entry) []insight.Traffic {

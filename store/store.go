@@ -21,7 +21,7 @@ type Store struct {
 	// it is fair, so a Save waits for one step of Maintain at most.
 	turn     chan struct{}
 	lock     *sql.DB
-	prepared bool              // the file is locked, and of this version's format
+	prepared atomic.Bool       // the file is locked, and of this version's format; anyone may read this
 	caches   map[string]*cache // by cluster name
 	ticks    tickEncoder
 
@@ -51,7 +51,7 @@ func Open(ctx context.Context, path string, keep Retention) (*Store, error) {
 // Close waits for the write in progress, and releases the file.
 func (s *Store) Close() error {
 	s.turn <- struct{}{}
-	defer func() { <-s.turn }()
+	defer s.endTurn()
 
 	var err error
 	// The writer goes after the readers, so that it folds the WAL into the file.

@@ -48,7 +48,7 @@ func (s *Store) Traffic(ctx context.Context, cluster string, r history.Range) (h
 		if end.Before(traffic.Range.From) {
 			traffic.Range.From = end
 		}
-		routes, err := s.routes.of(t, c.id)
+		routes, err := s.routes.of(t, c.id, series.Floor(from, series.Day), sum.Entries)
 		if err == nil {
 			traffic.Routes = routes.name(sum.Entries)
 		}

@@ -23,20 +23,15 @@ type txn struct {
 // write runs change in a transaction. Once begun, that is not cancelled: it is
 // short, and shutdown should not lose the last cycle.
 func (s *Store) write(ctx context.Context, change func(txn) error) error {
-	if err := ctx.Err(); err != nil {
+	if err := s.takeTurn(ctx); err != nil {
 		return err
-	}
-	select {
-	case s.turn <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 	committed := false
 	defer func() {
 		if !committed {
 			clear(s.caches) // they may name rows that were rolled back
 		}
-		<-s.turn
+		s.endTurn()
 	}()
 	ctx = context.WithoutCancel(ctx)
 	if err := s.prepare(ctx); err != nil {
@@ -47,6 +42,20 @@ func (s *Store) write(ctx context.Context, change func(txn) error) error {
 	s.recoverFrom(err)
 	return err
 }
+
+func (s *Store) takeTurn(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case s.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *Store) endTurn() { <-s.turn }
 
 // read runs view on one snapshot of the database.
 func (s *Store) read(ctx context.Context, view func(txn) error) error {
@@ -60,18 +69,6 @@ func (s *Store) read(ctx context.Context, view func(txn) error) error {
 		return ctx.Err()
 	}
 	return fmt.Errorf("not done within %v: %w", readLimit, limited.Err())
-}
-
-// snapshot also reads on a disk that has no room for the WAL's index. The WAL is
-// then empty, so the file alone is the whole database.
-func (s *Store) snapshot(ctx context.Context, view func(txn) error) error {
-	began := false
-	err := transact(ctx, s.readers, func(t txn) error { began = true; return view(t) })
-	if began || !diskFault(err) || s.walSize() > 0 {
-		return err
-	}
-	db := connect(s.path, "mode=ro&immutable=1", 1)
-	return errors.Join(transact(ctx, db, view), db.Close())
 }
 
 // storedCluster is a row of clusters.

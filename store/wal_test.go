@@ -25,14 +25,14 @@ func TestReadersThatOverlapDoNotGrowTheWALForEver(t *testing.T) {
 		relay()
 		f.ok(f.SaveMemory(t.Context(), "main", bytes.Repeat([]byte{i}, walLimit/8)))
 	}
-	if f.walSize() <= walLimit {
-		t.Fatalf("the readers did not hold the WAL up: it has %d bytes", f.walSize())
+	if walSize(f.Store.path) <= walLimit {
+		t.Fatalf("the readers did not hold the WAL up: it has %d bytes", walSize(f.Store.path))
 	}
 
 	maintained := make(chan error, 1)
-	for tries := 0; f.walSize() > walLimit; tries++ {
+	for tries := 0; walSize(f.Store.path) > walLimit; tries++ {
 		if tries == 30 {
-			t.Fatalf("the WAL still has %d bytes", f.walSize())
+			t.Fatalf("the WAL still has %d bytes", walSize(f.Store.path))
 		}
 		go func() { maintained <- f.Maintain(t.Context(), midnight) }()
 		for len(maintained) == 0 {

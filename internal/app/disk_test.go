@@ -4,6 +4,10 @@ package app_test
 
 import (
 	"bytes"
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"flag"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -18,6 +22,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/config"
 	"github.com/rackpulse/rackpulse/store"
 )
+
+var smallDisk = flag.String("disk", "", "a directory on a small file system of its own, which the full-disk tests then really fill")
 
 const childVariable = "RACKPULSE_TEST_CHILD"
 
@@ -35,7 +41,8 @@ func ranInChild(t *testing.T) bool {
 	}
 	t.Parallel()
 	cmd := child(t, "run")
-	cmd.Env = append(cmd.Env, "TMPDIR=/tmp") // which any user can reach
+	cmd.Env = append(cmd.Env, "TMPDIR="+cmp.Or(*smallDisk, "/tmp")) // which any user can reach
+	cmd.Args = append(cmd.Args, "-disk="+*smallDisk)
 	switch said, err := cmd.CombinedOutput(); {
 	case err != nil:
 		t.Errorf("%v\n%s", err, said)
@@ -45,8 +52,16 @@ func ranInChild(t *testing.T) bool {
 	return true
 }
 
-// fillDisk makes every write to a file fail, until free is called.
+// fillDisk makes every write to a file fail, until free is called. With -disk, only
+// those that need room do.
 func fillDisk(t *testing.T) (free func()) {
+	if *smallDisk != "" {
+		ballast := must(os.Create(filepath.Join(t.TempDir(), "ballast")))
+		if _, err := io.CopyN(ballast, rand.Reader, 256<<20); !errors.Is(err, syscall.ENOSPC) {
+			t.Fatalf("256 MiB did not fill the disk: %v", err)
+		}
+		return func() { check(t, errors.Join(ballast.Truncate(0), ballast.Close())) }
+	}
 	var usual syscall.Rlimit
 	check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
 	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Max: usual.Max}))
@@ -162,6 +177,35 @@ func TestFullDisk(t *testing.T) {
 	}
 }
 
+// What a crash leaves is in the WAL, whose index SQLite wants to write anew.
+func TestFullDiskAfterACrash(t *testing.T) {
+	if ranInChild(t) {
+		return
+	}
+	k, s := openShop(t)
+	s.stop()
+	silence := alert.Silence{ID: "1", Note: alert.Note{By: "ops", Why: "planned work", Until: time.Now().Add(time.Hour)}}
+	db := must(store.Open(t.Context(), k.config.DB, store.Retention{}))
+	check(t, db.SaveAlerts(t.Context(), alert.Ledger{Books: []alert.Book{{Cluster: "default", Silences: []alert.Silence{silence}}}}))
+	crashed := filepath.Join(t.TempDir(), "crashed.db")
+	for _, suffix := range []string{"", "-wal"} {
+		check(t, os.WriteFile(crashed+suffix, must(os.ReadFile(k.config.DB+suffix)), 0o600))
+	}
+	check(t, db.Close())
+
+	free := fillDisk(t)
+	k.read()
+	k.config.DB = crashed
+	s = start(t, k.config)
+	k.wantServedFromMemory(s)
+	if _, page := s.get("/clusters/default/alerts"); !bytes.Contains(page, []byte(silence.Why)) {
+		t.Error("the stored silence is not in force")
+	}
+	free()
+	s.awaitStoring()
+	k.wantCounted(s, k.batches)
+}
+
 // alertOnALostCluster returns the first message that a webhook gets.
 func (k *shop) alertOnALostCluster() <-chan []byte {
 	posts := make(chan []byte, 1)
@@ -204,4 +248,11 @@ func TestReadOnlyFile(t *testing.T) {
 		s.awaitStoring()
 		k.wantCounted(s, k.batches)
 	}
+
+	// A snapshot of a volume is mounted read-only.
+	s.stop()
+	dir := filepath.Dir(k.config.DB)
+	chmod(dir, 0o500)
+	defer chmod(dir, 0o700)
+	check(t, store.Backup(t.Context(), k.config.DB, filepath.Join(t.TempDir(), "copy.db")))
 }

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/pressly/goose/v3"
+)
+
+// inspect decides from its header whether the file may be opened. It must come
+// before any connection, since closing a file drops the process's locks on it.
+func inspect(path string) (isNew bool, err error) {
+	const headerSize, journalModeAt, walMode, applicationIDAt = 100, 18, 2, 68
+	header, err := readStart(path, headerSize)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), err == nil && len(header) == 0:
+		return true, nil
+	case err != nil:
+		return false, err
+	case len(header) < headerSize || !bytes.HasPrefix(header, []byte("SQLite format 3\x00")):
+		return false, errors.New("it is not a Rackpulse database, nor any SQLite file; choose another path")
+	case binary.BigEndian.Uint32(header[applicationIDAt:]) != applicationID:
+		return false, errors.New("it is not a Rackpulse database, but another program's SQLite file; choose another path")
+	case header[journalModeAt] != walMode && exists(path+"-wal"):
+		// SQLite would lay those pages over the backup's, and so ruin it.
+		return false, fmt.Errorf("it is a backup, and %[1]s-wal is left from the database that it replaced; "+
+			"stop any Rackpulse that uses it, and remove %[1]s-wal and %[1]s-shm", filepath.Base(path))
+	}
+	return false, nil
+}
+
+// checkFormat refuses a file from a newer version, without writing to it.
+func checkFormat(ctx context.Context, path string, schema *goose.Provider) (current bool, err error) {
+	version, err := schemaVersion(ctx, path)
+	if err != nil {
+		return false, fmt.Errorf("read its version: %w", err)
+	}
+	known := schema.ListSources()
+	newest := known[len(known)-1].Version
+	if version > newest {
+		return false, fmt.Errorf("it is from a newer version of Rackpulse (format %d; this one reads up to %d); "+
+			"upgrade, or choose another file", version, newest)
+	}
+	return version == newest, nil
+}
+
+func readStart(path string, size int64) ([]byte, error) {
+	file, err := os.Open(filepath.Clean(path))
+	if err != nil {
+		return nil, err
+	}
+	start, err := io.ReadAll(io.LimitReader(file, size))
+	return start, errors.Join(err, file.Close())
+}
+
+func schemaVersion(ctx context.Context, path string) (version int64, err error) {
+	if !exists(path) {
+		return 0, nil
+	}
+	// Even a read-only connection creates a WAL, and an immutable one ignores the
+	// WAL that a crash has left.
+	options := "mode=ro&immutable=1"
+	if exists(path + "-wal") {
+		options = "mode=ro"
+	}
+	db := connect(path, options, 1)
+	defer func() { err = errors.Join(err, db.Close()) }()
+
+	var migrated bool
+	err = db.QueryRowContext(ctx, `SELECT count(*) FROM sqlite_schema WHERE name = 'goose_db_version'`).Scan(&migrated)
+	if err != nil || !migrated {
+		return 0, err
+	}
+	err = db.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM goose_db_version`).Scan(&version)
+	return version, err
+}

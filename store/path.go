@@ -1,0 +1,69 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// resolve returns the one name of the file, so that a link cannot dodge its lock.
+func resolve(path string) (string, error) {
+	if path == "" {
+		return "", errors.New("no file is named")
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("the directory %s does not exist; create it, or choose another path", filepath.Dir(path))
+	}
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return resolveNew(path)
+	case err != nil:
+		return "", err
+	case info.IsDir():
+		return "", errors.New("it is a directory; name a file in it")
+	case !info.Mode().IsRegular():
+		return "", errors.New("it is not a regular file")
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// resolveNew follows a link to a file that is yet to be made, as SQLite does.
+func resolveNew(path string) (string, error) {
+	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+	if err != nil {
+		return "", err
+	}
+	switch target, _ := os.Readlink(path); {
+	case target == "": // no link
+		return filepath.Join(dir, filepath.Base(path)), nil
+	case filepath.IsAbs(target):
+		return resolve(target)
+	default:
+		return resolve(filepath.Join(dir, target))
+	}
+}
+
+// existing resolves the path of a database that a server has made.
+func existing(path string) (string, error) {
+	path, err := resolve(path)
+	if err != nil {
+		return "", err
+	}
+	isNew, err := inspect(path)
+	if isNew {
+		return "", errors.New("there is none; name the server's with --db or --config")
+	}
+	return path, err
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
