@@ -5,8 +5,15 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"io"
+	"iter"
+	"slices"
 
+	"github.com/klauspost/compress/s2"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/batching"
 	"github.com/rackpulse/rackpulse/internal/analysis/cost"
+	"github.com/rackpulse/rackpulse/internal/analysis/growth"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
@@ -15,13 +22,15 @@ import (
 // costs a few minutes of learning and nothing that is stored.
 const checkpointVersion = 1
 
+const frameBytes = 64 << 10
+
 // Ledger encodes the offsets up to which traffic has been counted. It is small,
 // and must be stored in one transaction with the traffic of the latest Step.
-func (s *State) Ledger() ([]byte, error) { return encode(&s.ledger) }
+func (s *State) Ledger() ([]byte, error) { return encode(slices.Values([]*cost.Ledger{&s.ledger})) }
 
 // Memory encodes the rest of the state. It is larger, and may be stored less
 // often.
-func (s *State) Memory() ([]byte, error) { return encode(&s.memory) }
+func (s *State) Memory() ([]byte, error) { return encode(s.memory.pieces) }
 
 // Restore returns the state that Ledger and Memory encoded; either may be empty.
 // open lists the findings that the store holds as open, so that each goes on
@@ -41,22 +50,53 @@ func Restore(ledger, memory []byte, open []insight.Finding) (*State, error) {
 	return s, errors.Join(ledgerErr, memoryErr)
 }
 
-func encode[T any](part *T) ([]byte, error) {
-	encoded := bytes.NewBuffer([]byte{checkpointVersion})
-	if err := gob.NewEncoder(encoded).Encode(part); err != nil {
-		return nil, fmt.Errorf("encode analysis state: %w", err)
+// pieces yields parts of m that add up to it when they are decoded into one value.
+// Gob buffers all that it is given at once, which for the whole would be most of
+// the process's peak memory.
+func (m *memory) pieces(yield func(*memory) bool) {
+	rest := *m
+	rest.Logs, rest.Samples, rest.Groups = nil, nil, nil
+	if !yield(&rest) {
+		return
 	}
-	return encoded.Bytes(), nil
+	for name, log := range m.Logs {
+		if !yield(&memory{Logs: growth.Logs{name: log}, Samples: batching.Samples{name: m.Samples[name]}}) {
+			return
+		}
+	}
+	for name, g := range m.Groups {
+		if !yield(&memory{Groups: map[string]*group{name: g}}) {
+			return
+		}
+	}
 }
 
-func decode[T any](name string, encoded []byte, part *T) error {
+// encode writes the version, and then a gob stream in S2's checksummed frames.
+func encode[T any](pieces iter.Seq[*T]) ([]byte, error) {
+	encoded := bytes.NewBuffer([]byte{checkpointVersion})
+	frames := s2.NewWriter(encoded, s2.WriterConcurrency(1), s2.WriterBlockSize(frameBytes))
+	encoder := gob.NewEncoder(frames)
+	for piece := range pieces {
+		if err := encoder.Encode(piece); err != nil {
+			return nil, fmt.Errorf("encode analysis state: %w", err)
+		}
+	}
+	err := frames.Close()
+	return encoded.Bytes(), err
+}
+
+func decode[T any](name string, encoded []byte, part *T) (err error) {
 	if len(encoded) == 0 {
 		return nil
 	}
 	if encoded[0] != checkpointVersion {
 		return fmt.Errorf("restore %s: it has version %d, not %d", name, encoded[0], checkpointVersion)
 	}
-	if err := gob.NewDecoder(bytes.NewReader(encoded[1:])).Decode(part); err != nil {
+	decoder := gob.NewDecoder(s2.NewReader(bytes.NewReader(encoded[1:]), s2.ReaderAllocBlock(frameBytes)))
+	for err == nil {
+		err = decoder.Decode(part)
+	}
+	if !errors.Is(err, io.EOF) {
 		return fmt.Errorf("restore %s: %w", name, err)
 	}
 	return nil

@@ -39,8 +39,8 @@ type group struct {
 	comeback comeback
 }
 
-// observe judges a listed group.
-func (g *group) observe(seen *cluster.Group, c *cycle) insight.Group {
+// observe judges a listed group into out.
+func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 	now := c.tick.Now
 	g.Type, g.ProtocolType, g.Coordinator = seen.Type, seen.ProtocolType, seen.Coordinator
 	g.Assignor = cmp.Or(seen.Assignor, g.Assignor) // Kafka shows none during a rebalance
@@ -48,7 +48,7 @@ func (g *group) observe(seen *cluster.Group, c *cycle) insight.Group {
 
 	g.Team = c.settings.Teams.OfGroup(seen.Name, g.Clients...)
 
-	out := g.outline(seen.Name)
+	*out = g.outline(seen.Name)
 	out.State, out.Epoch = seen.State, seen.Epoch
 	if seen.MembersKnown {
 		out.MemberCount = cluster.Some(len(seen.Members))
@@ -57,21 +57,21 @@ func (g *group) observe(seen *cluster.Group, c *cycle) insight.Group {
 		out.Resolution = c.tick.Interval
 	}
 	if !seen.Consumes() {
-		g.conclude(&out, verdict.Unseen(fmt.Sprintf("This is a %s group, not a group of consumers, so it is listed but not judged.", kind(seen))), now)
-		return out
+		g.conclude(out, verdict.Unseen(fmt.Sprintf("This is a %s group, not a group of consumers, so it is listed but not judged.", kind(seen))), now)
+		return
 	}
 
-	facts := verdict.Case{Now: now, Interval: c.tick.Interval, Group: &out, Previous: g.Verdict}
+	facts := verdict.Case{Now: now, Interval: c.tick.Interval, Group: out, Previous: g.Verdict}
 	if seen.CommitsKnown {
 		facts.Backlog = g.followBacklog(seen, c)
 		out.Lag, out.Partitions = facts.Backlog.Lag, facts.Backlog.Partitions
 	}
 	if seen.MembersKnown {
 		facts.Membership = g.followMembers(seen, out.Partitions, c)
-		describeMembers(&out, facts.Membership)
-		g.followTeam(&out, c.settings.Teams)
+		describeMembers(out, facts.Membership)
+		g.followTeam(out, c.settings.Teams)
 	}
-	out.Hotspot, out.SpareConsumers = lag.Hotspot(&out), lag.SpareConsumers(&out)
+	out.Hotspot, out.SpareConsumers = lag.Hotspot(out), lag.SpareConsumers(out)
 
 	g.Active = g.Active || len(seen.Members) > 0 || g.Backlog.Unattended > 1
 	facts.Active = g.Active
@@ -81,13 +81,12 @@ func (g *group) observe(seen *cluster.Group, c *cycle) insight.Group {
 
 	switch {
 	case !seen.MembersKnown:
-		g.conclude(&out, verdict.Unseen("The group's coordinator did not describe it."), now)
+		g.conclude(out, verdict.Unseen("The group's coordinator did not describe it."), now)
 	case !seen.CommitsKnown:
-		g.conclude(&out, verdict.Unseen("The group's commits could not be read."), now)
+		g.conclude(out, verdict.Unseen("The group's commits could not be read."), now)
 	default:
-		g.conclude(&out, g.comeback.temper(verdict.Judge(&facts), c.tick), now)
+		g.conclude(out, g.comeback.temper(verdict.Judge(&facts), c.tick), now)
 	}
-	return out
 }
 
 // followTeam keeps a team that its members told while they are away.

@@ -24,7 +24,7 @@ const (
 func (c *cycle) followGroups() {
 	moves := map[coordinatorMove][]string{}
 
-	c.out.Groups = make([]insight.Group, 0, len(c.snap.Groups))
+	c.out.Groups = make([]insight.Group, len(c.snap.Groups))
 	for i := range c.snap.Groups {
 		seen := &c.snap.Groups[i]
 		g := c.memory.Groups[seen.Name]
@@ -37,9 +37,8 @@ func (c *cycle) followGroups() {
 			moves[move] = append(moves[move], seen.Name)
 		}
 
-		out := g.observe(seen, c)
-		c.out.Groups = append(c.out.Groups, out)
-		c.listAsReader(&out)
+		g.observe(seen, c, &c.out.Groups[i])
+		c.listAsReader(&c.out.Groups[i])
 	}
 	c.tellMoves(moves)
 	c.followUnlistedGroups()

@@ -8,9 +8,6 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// staleRate is how far a topic's rate may move before it is diagnosed anew.
-const staleRate = 0.1
-
 // Describe returns a topic's batching.
 func (s Samples) Describe(topic *cluster.Topic, log *growth.Log) insight.Batching {
 	sample := s[topic.Name]
@@ -49,13 +46,14 @@ func (t *topicSample) describe(topic *cluster.Topic, log *growth.Log) insight.Ba
 	}
 	b.BatchesPerSecond = cluster.Infer(rate.Value*t.Mix.Batches/t.Mix.Offsets, rate.Bound,
 		"the record rate over the sampled records per batch")
+	now := outline{rate.Value, b.BytesPerBatch.Value, timed(b.Sample) >= leastSampled}
 	switch {
 	case !t.busy(rate.Value):
-		t.found, t.foundAt.Known = nil, false
-	case !t.foundAt.Known || math.Abs(rate.Value-t.foundAt.Value) > staleRate*t.foundAt.Value:
-		t.found, t.foundAt = diagnose(b.Sample, topic), cluster.Some(rate.Value)
+		t.diagnosis = diagnosis{}
+	case !t.diagnosis.holds(now):
+		t.diagnosis = diagnosis{found: diagnose(b.Sample, topic), of: now, sampledAt: t.At}
 	}
-	t.found.fill(&b, b.Sample)
+	t.diagnosis.found.fill(&b, b.Sample)
 	return b
 }
 

@@ -26,10 +26,9 @@ type topicSample struct {
 	Disk []diskGrowth // by partition
 
 	// The rest is soon sampled again, so it is left out of checkpoints.
-	recent  recent
-	trial   cluster.CompressionTrial
-	found   findings
-	foundAt cluster.Maybe[float64] // the record rate, until another run comes
+	recent    recent
+	trial     cluster.CompressionTrial
+	diagnosis diagnosis
 }
 
 type partitionSample struct {
@@ -53,11 +52,13 @@ func (s Samples) Observe(snap *cluster.Snapshot, logs growth.Logs, interval time
 		}
 	}
 	var busy []*topicSample
-	for name, sample := range s {
-		sample.mix(logs[name])
-		sample.followDisk(snap.Topic(name))
+	for i := range snap.Topics {
+		topic := &snap.Topics[i]
+		sample, log := s[topic.Name], logs[topic.Name]
+		sample.mix(log)
+		sample.followDisk(topic)
 		// Until its rate is known, any topic may be busy.
-		if rate := logs[name].TotalRate(); !rate.Known() || sample.busy(rate.Value) {
+		if rate := log.TotalRate(); !rate.Known() || sample.busy(rate.Value) {
 			busy = append(busy, sample)
 		} else {
 			sample.recent.trim(leastKept)
@@ -66,6 +67,7 @@ func (s Samples) Observe(snap *cluster.Snapshot, logs growth.Logs, interval time
 	for _, sample := range busy {
 		sample.recent.trim(min(max(keptBatches/len(busy), leastKept), mostKept))
 	}
+	takeTurns(busy)
 }
 
 func (t *topicSample) busy(offsetsPerSecond float64) bool {
@@ -81,7 +83,7 @@ func (t *topicSample) add(run cluster.BatchRun, now time.Time, interval time.Dur
 	fresh.add(&old.Tally, fold.Decay(now.Sub(old.At), halfLife))
 	t.Partitions[run.Partition], t.At = partitionSample{fresh, now}, now
 	t.recent.add(run, now, interval)
-	if t.foundAt.Known = false; len(run.Compression) > 0 {
+	if len(run.Compression) > 0 {
 		t.trial = run.Compression
 	}
 }

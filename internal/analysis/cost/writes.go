@@ -17,6 +17,11 @@ func (l *Ledger) countWrites(c *count) {
 		origins.written[c.partitionOf(w).Leader.Value] += c.bytesOf(w)
 	}
 
+	splits := make(map[int32][]origin, len(origins.written))
+	for broker := range origins.written {
+		splits[broker] = origins.at(broker)
+	}
+
 	pl := c.Placement
 	var route insight.Route
 	var ruled string
@@ -31,7 +36,7 @@ func (l *Ledger) countWrites(c *count) {
 		route.Kind = insight.Produce
 		from := []origin{{ruled, 1}}
 		if ruled == "" && p.Leader.Known {
-			from = origins.at(leader.ID)
+			from = splits[p.Leader.Value]
 		}
 		for _, o := range from {
 			c.addOffsets(route, pl.between(o.zone, leader.zone), w.Offsets*o.share, size)

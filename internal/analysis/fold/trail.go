@@ -26,12 +26,24 @@ func (t *Trail[T]) Add(at time.Time, value T) {
 	for len(marks) > 0 && !marks[len(marks)-1].At.Before(at) {
 		marks = marks[:len(marks)-1]
 	}
+	if n := len(marks); n == cap(marks) && 2*n > TrailLength { // append would leave much room unused for good
+		marks = append(make(Trail[T], 0, TrailLength+1), marks...)
+	}
 	marks = append(marks, Mark[T]{at, value})
 	if len(marks) > TrailLength {
 		i := marks.leastMissed()
 		marks = slices.Delete(marks, i, i+1)
 	}
 	*t = marks
+}
+
+// Extend is Add for a value that has not changed. Two marks describe any such stretch.
+func (t *Trail[T]) Extend(at time.Time, same func(a, b T) bool) {
+	last := t.Last().Value
+	if n := len(*t); n >= 2 && same((*t)[n-2].Value, last) {
+		*t = (*t)[:n-1]
+	}
+	t.Add(at, last)
 }
 
 // leastMissed returns the inner mark whose loss leaves the smallest hole for its age.

@@ -97,11 +97,11 @@ func (l *Log) markEnds(topic *cluster.Topic, now time.Time) {
 			ends[i] = p.End.Value
 		}
 	}
-	// Two marks describe any idle stretch.
-	if n := len(l.Ends); n >= 2 && slices.Equal(ends, last) && slices.Equal(ends, l.Ends[n-2].Value) {
-		l.Ends = l.Ends[:n-1]
+	if last != nil && slices.Equal(ends, last) {
+		l.Ends.Extend(now, slices.Equal)
+	} else {
+		l.Ends.Add(now, ends)
 	}
-	l.Ends.Add(now, ends)
 }
 
 func endOf(ends []int64, partition int32) int64 {

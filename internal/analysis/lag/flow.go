@@ -23,11 +23,7 @@ func (t *Tracker) followFlow(r *Report, moved totals, tick fold.Tick) {
 	if !r.Records.Known() {
 		return
 	}
-	if len(t.Flow) > 0 {
-		moved.Produced += t.Flow.Last().Value.Produced
-		moved.Consumed += t.Flow.Last().Value.Consumed
-	}
-	t.Flow.Add(tick.Now, moved)
+	t.addFlow(moved, tick.Now)
 
 	// Rates must span a few commits, or they show when the group commits and not
 	// how fast it reads.
@@ -60,6 +56,18 @@ func (t *Tracker) followFlow(r *Report, moved totals, tick fold.Tick) {
 		r.CatchUp = cluster.Infer(fold.Seconds(float64(r.Records.Value)/gain), cluster.Exact, "the backlog over the rate at which it shrinks")
 	default:
 		r.CatchUp = cluster.Missing[time.Duration]("never at this rate: the backlog is not shrinking")
+	}
+}
+
+func (t *Tracker) addFlow(moved totals, now time.Time) {
+	switch {
+	case len(t.Flow) == 0:
+		t.Flow.Add(now, moved)
+	case moved == totals{}:
+		t.Flow.Extend(now, func(a, b totals) bool { return a == b })
+	default:
+		last := t.Flow.Last().Value
+		t.Flow.Add(now, totals{last.Produced + moved.Produced, last.Consumed + moved.Consumed})
 	}
 }
 

@@ -23,20 +23,21 @@ func (p position) name() cluster.TopicPartition {
 	return cluster.TopicPartition{Topic: p.topic.Name, Partition: p.partition.ID}
 }
 
-// measure returns all of a partition's row that needs no memory.
-func (p position) measure(now time.Time) insight.Partition {
-	row := insight.Partition{TopicPartition: p.name(), End: p.partition.End}
-	unknown := func(why string) insight.Partition {
+// measure fills in all of an empty row that needs no memory.
+func (p position) measure(row *insight.Partition, now time.Time) {
+	row.TopicPartition, row.End = p.name(), p.partition.End
+	unknown := func(why string) {
 		row.Lag, row.Behind = cluster.Missing[int64](why), cluster.Missing[time.Duration](why)
-		return row
 	}
 	if p.commit == nil {
-		return unknown("no commit")
+		unknown("no commit")
+		return
 	}
 	row.Commit = cluster.Some(p.commit.Offset)
 	end, ok := p.partition.End.Get()
 	if !ok {
-		return unknown("the partition's end offset could not be read")
+		unknown("the partition's end offset could not be read")
+		return
 	}
 
 	next := min(p.commit.Offset, end)
@@ -50,7 +51,7 @@ func (p position) measure(now time.Time) insight.Partition {
 	row.Lag = cluster.Measure(end-next, fromOffsets)
 	if next == end {
 		row.Behind = cluster.Measure[time.Duration](0, "nothing is unread")
-		return row
+		return
 	}
 	if p.topic.Config.Value.Compacted {
 		row.Lag = cluster.Infer(end-next, cluster.AtMost, "compaction may have removed some of these offsets")
@@ -58,7 +59,6 @@ func (p position) measure(now time.Time) insight.Partition {
 	row.Behind = p.age(next, now)
 	heldAt, open := p.log.OpenTransaction(p.partition.ID)
 	row.OpenTransaction = open && heldAt == next
-	return row
 }
 
 // age prefers our own sight of the log to record timestamps, which producers may

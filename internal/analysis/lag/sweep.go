@@ -34,27 +34,28 @@ type sweep struct {
 }
 
 func (s *sweep) visit(at position, c *cursor, subscribed bool) {
-	row := at.measure(s.tick.Now)
+	s.partitions = append(s.partitions, insight.Partition{})
+	row := &s.partitions[len(s.partitions)-1]
+	at.measure(row, s.tick.Now)
 	row.Unsubscribed = !subscribed
 	switch {
 	case !subscribed:
 		*c = cursor{}
 	case row.Lag.Known():
-		s.countLoss(at, &row, c)
-		s.follow(&row, c)
+		s.countLoss(at, row, c)
+		s.follow(row, c)
 		if row.Lag.Value == 1 && !at.commit.Unread.Known && row.Waiting >= s.patience {
 			row.Lag = cluster.Infer[int64](1, cluster.AtMost, "may be a transaction marker: Read on the topic would tell")
 		}
-		s.count(at, &row)
+		s.count(at, row)
 	case row.Commit.Known:
 		s.unreadable++
 	case row.End.Known:
-		s.awaitFirstCommit(&row, c)
+		s.awaitFirstCommit(row, c)
 	}
 	if p := at.partition; subscribed && (!p.End.Known || p.End != p.Start) {
 		s.empty = false
 	}
-	s.partitions = append(s.partitions, row)
 }
 
 func (s *sweep) count(at position, row *insight.Partition) {

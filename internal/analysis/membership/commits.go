@@ -27,7 +27,7 @@ func (r *Roster) attribute(l *look, former map[cluster.TopicPartition]*member) {
 		before := h.Offset
 		h.Offset = cluster.Some(commit.Offset)
 
-		m := r.Members[h.Owner]
+		m := r.Members[h.Claim.Owner]
 		if gone := former[commit.TopicPartition]; gone != nil && gone.heldUntil(l).After(commit.At) {
 			m = gone
 		}

@@ -11,9 +11,14 @@ import (
 // and the owner's departure.
 type holding struct {
 	Partition cluster.TopicPartition
-	Owner     string // a member's key
-	Placement Placement
+	Claim     *claim
 	Offset    cluster.Maybe[int64] // of the last commit that was attributed
+}
+
+// claim says who held partitions. Their holdings share it, so it never changes.
+type claim struct {
+	Owner     string // a member's key; empty once it has left
+	Placement Placement
 }
 
 // holdings is not a map because a cycle passes over it several times, in order.
@@ -44,7 +49,7 @@ func (hs *holdings) cover(members []cluster.Member) {
 	for i := range members {
 		for _, tp := range members[i].Assigned {
 			if hs.of(tp) == nil {
-				added = append(added, holding{Partition: tp})
+				added = append(added, holding{Partition: tp, Claim: new(claim)})
 			}
 		}
 	}

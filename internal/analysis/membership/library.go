@@ -1,7 +1,6 @@
 package membership
 
 import (
-	"regexp"
 	"strings"
 	"time"
 
@@ -21,9 +20,6 @@ const (
 
 const assumed = "assumed: the library's default; Read on __consumer_offsets would show the real one"
 
-// javaDefaultID matches consumer-<group>-<n>, and consumer-<n> from old clients.
-var javaDefaultID = regexp.MustCompile(`^consumer-(.+-)?\d+$`)
-
 // library recognises a client by its metrics or its default client id.
 func (m *member) library() cluster.Library {
 	switch id := m.ClientID; {
@@ -37,11 +33,16 @@ func (m *member) library() cluster.Library {
 		return cluster.Sarama
 	case id == "kgo":
 		return cluster.FranzGo
-	case javaDefaultID.MatchString(id),
-		m.InstanceID != "" && strings.HasPrefix(id, "consumer-") && strings.HasSuffix(id, m.InstanceID):
+	case strings.HasPrefix(id, "consumer-") && (endsInNumber(id) || m.InstanceID != "" && strings.HasSuffix(id, m.InstanceID)):
 		return cluster.Java
 	}
 	return ""
+}
+
+// endsInNumber matches consumer-<group>-<n>, and consumer-<n> from old clients.
+func endsInNumber(id string) bool {
+	stem := strings.TrimRight(id, "0123456789")
+	return stem != id && strings.HasSuffix(stem, "-")
 }
 
 // commitsInBackground reports whether its commits say nothing of its polls.

@@ -90,8 +90,8 @@ func (r *Roster) Holder(tp cluster.TopicPartition) Holder {
 	if h == nil {
 		return Holder{}
 	}
-	holder := Holder{Placement: h.Placement}
-	if m := r.Members[h.Owner]; m != nil {
+	holder := Holder{Placement: h.Claim.Placement}
+	if m := r.Members[h.Claim.Owner]; m != nil {
 		holder.MemberID = m.ID
 		if m.Metrics.Known {
 			holder.Metrics = &m.Metrics.Value
@@ -207,8 +207,8 @@ func (r *Roster) assign(g *cluster.Group, left []*member) map[cluster.TopicParti
 			departed[m.Key] = m
 		}
 		for i := range r.Holdings.Sorted {
-			if h := &r.Holdings.Sorted[i]; departed[h.Owner] != nil {
-				former[h.Partition], h.Owner = departed[h.Owner], ""
+			if h := &r.Holdings.Sorted[i]; departed[h.Claim.Owner] != nil {
+				former[h.Partition], h.Claim = departed[h.Claim.Owner], &claim{Placement: h.Claim.Placement}
 			}
 		}
 	}
@@ -216,12 +216,13 @@ func (r *Roster) assign(g *cluster.Group, left []*member) map[cluster.TopicParti
 	r.Holdings.cover(g.Members)
 	for i := range g.Members {
 		m := r.Members[key(&g.Members[i])]
+		its := &claim{m.Key, m.Placement}
 		for _, tp := range g.Members[i].Assigned {
 			h := r.Holdings.of(tp)
-			if h.Owner != m.Key {
+			if h.Claim.Owner != m.Key {
 				m.Pulse.gained = true
 			}
-			h.Owner, h.Placement = m.Key, m.Placement
+			h.Claim = its
 		}
 	}
 	return former
@@ -236,8 +237,8 @@ func (r *Roster) describe(l *look, partitions []insight.Partition) []Member {
 		if h == nil {
 			continue
 		}
-		if m == nil || m.Key != h.Owner {
-			m = r.Members[h.Owner]
+		if m == nil || m.Key != h.Claim.Owner {
+			m = r.Members[h.Claim.Owner]
 		}
 		if m == nil {
 			continue
