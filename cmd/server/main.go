@@ -33,7 +33,15 @@ const (
 	exitUsage
 )
 
+// gcPercent is how far the heap may outgrow what is live, unless GOGC says. A cycle
+// leaves little to mark, so collecting twice as often as Go would costs about a
+// tenth of a cycle, and saves a fifth of the memory.
+const gcPercent = 50
+
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	os.Exit(run(ctx, os.Args[1:], os.Getenv, os.Stdout, os.Stderr))

@@ -4,6 +4,7 @@ package bench
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -56,6 +57,7 @@ type run struct {
 
 // Run measures one size, in a temporary directory.
 func Run(ctx context.Context, o Options) (result Result, err error) {
+	result.Options = o
 	r := &run{Options: o, hour: time.Now().Add(-3 * time.Hour).Truncate(time.Hour)}
 	r.cluster = synthetic.Cluster{Groups: o.Groups, Origin: r.hour.Add(-time.Hour), Step: o.Interval}
 	if r.dir, err = os.MkdirTemp("", "rackpulse-bench-"); err != nil {
@@ -64,6 +66,11 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 	defer func() { err = errors.Join(err, os.RemoveAll(r.dir)) }()
 	r.metrics = httptest.NewServer(http.HandlerFunc(r.cluster.ClientMetrics))
 	defer r.metrics.Close()
+	webhook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer webhook.Close()
+	if err := os.WriteFile(r.path("webhook"), []byte(webhook.URL), 0o600); err != nil {
+		return result, err
+	}
 
 	r.Log.Info("building")
 	if err := r.build(ctx); err != nil {
@@ -74,7 +81,6 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 	if err != nil {
 		return result, fmt.Errorf("simulate an hour: %w", err)
 	}
-	result.Options = o
 	if o.Cycles > 0 {
 		r.Log.Info("watching cycles", "count", o.Cycles)
 		if result.Cycles, err = r.measureCycles(ctx, hour); err != nil {
@@ -115,6 +121,7 @@ func (r *run) configuration(broker string, on features) string {
 	for team := range synthetic.Teams {
 		fmt.Fprintf(&y, "  - {name: team-%[1]d, groups: ['service-*%[1]d'], topics: ['company.*%[1]d']}\n", team)
 	}
+	fmt.Fprintf(&y, "alerts: {channels: [{type: webhook, webhook_file: %q}]}\n", r.path("webhook"))
 	fmt.Fprintf(&y, "clusters:\n  - name: %s\n    brokers: [%q]\n    offsets_topic: {enabled: %t}\n", clusterName, broker, on.offsetsTopic)
 	if on.clientMetrics {
 		fmt.Fprintf(&y, "    scrape: {federate: [%q]}\n", r.metrics.URL)
@@ -124,6 +131,11 @@ func (r *run) configuration(broker string, on features) string {
 		fmt.Fprintf(&y, "      %s: {subnets: [%s]}\n", synthetic.Zone(zone), synthetic.Subnet(zone))
 	}
 	return y.String()
+}
+
+// start runs the binary behind a sign-in.
+func (r *run) start(ctx context.Context, broker, db string, on features) (*product.Server, error) {
+	return product.Start(ctx, product.Config{YAML: r.configuration(broker, on), Dir: r.dir, DB: db, Token: rand.Text()})
 }
 
 // awaitWatching fails unless Rackpulse sees the whole cluster with those features,

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/lab/internal/proc"
-	"github.com/rackpulse/rackpulse/lab/internal/product"
 	"github.com/rackpulse/rackpulse/lab/internal/synthetic"
 )
 
@@ -31,7 +30,7 @@ type CycleCosts struct {
 type Cost struct {
 	CPU          time.Duration // of the mean cycle
 	MostRequests int64         // in one cycle, as the brokers counted
-	PeakMemory   int64
+	Memory
 }
 
 // WholeCycle returns the CPU of a cycle, with its share of sealing.
@@ -82,7 +81,7 @@ func (r *run) measureRackpulse(ctx context.Context, db string, on features) (cos
 		return cost, err
 	}
 	defer kafka.Close()
-	server, err := product.Start(ctx, product.Config{YAML: r.configuration(kafka.Addr(), on), Dir: r.dir, DB: db})
+	server, err := r.start(ctx, kafka.Addr(), db, on)
 	if err != nil {
 		return cost, err
 	}
@@ -150,6 +149,6 @@ func (r *run) meter(ctx context.Context, kafka meteredKafka, pid int) (cost Cost
 		}
 	}
 	cost.CPU = (last - first) / time.Duration(r.Cycles)
-	cost.PeakMemory, err = peakMemory(pid)
+	cost.Memory, err = memoryOf(pid)
 	return cost, err
 }

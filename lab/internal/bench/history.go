@@ -31,8 +31,9 @@ type HistoryCosts struct {
 	Restart            time.Duration
 	Pages              []PageTime // slowest first
 	Chart, Week, Costs time.Duration
-	PeakMemory         int64
-	Load               float64
+	Scrape             time.Duration // of /metrics
+	Memory
+	Load float64
 }
 
 // Stored is what the backfill command wrote.
@@ -62,7 +63,7 @@ func (r *run) measureHistory(ctx context.Context, hour *simulatedHour) (_ *Histo
 		return nil, err
 	}
 	defer kafka.Close()
-	server, err := product.Start(ctx, product.Config{YAML: r.configuration(kafka.Addr(), everything), Dir: r.dir, DB: hour.db})
+	server, err := r.start(ctx, kafka.Addr(), hour.db, everything)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +80,7 @@ func (r *run) measureHistory(ctx context.Context, hour *simulatedHour) (_ *Histo
 	if err := r.timePages(ctx, server, &h); err != nil {
 		return nil, err
 	}
-	if h.PeakMemory, err = peakMemory(server.PID()); err != nil {
+	if h.Memory, err = memoryOf(server.PID()); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(r.awaitWatching(ctx, server, everything), checkPagesWhole(server), server.Stop(ctx)); err != nil {

@@ -19,6 +19,8 @@ import (
 
 var clusterPath = link.Cluster(clusterName)
 
+const api = "/api/v1"
+
 // PageTime is how long a page took among other readers' pages.
 type PageTime struct {
 	Path        string // below the cluster's
@@ -30,7 +32,8 @@ var pages = []string{
 	"/", "/?team=team-2", "/?range=30d", "/triage", "/timeline", "/teams", "/findings/FINDING",
 	"/groups", "/heartbeats", "/polls", "/coordinators", "/group?name=GROUP", "/group?name=GROUP&range=7d",
 	"/cost", "/cost?team=team-2", "/cost?range=30d", "/reports", "/reports/latest", "/batching", "/producers",
-	"/topics", "/topic?name=TOPIC", "/brokers", "/placement", "/sources", "/search?q=service-001",
+	"/topics", "/topic?name=TOPIC", "/brokers", "/placement", "/sources", "/search?q=service-001", "/alerts",
+	api + "/groups", api + "/batching", api + "/cost",
 }
 
 // browser loads pages as a reader does, compressed.
@@ -43,8 +46,15 @@ type browser struct {
 func (b browser) time(ctx context.Context, page string) (time.Duration, error) {
 	busy := 2 * rand.IntN(max(b.subjects/2, 1))
 	path := strings.NewReplacer("GROUP", synthetic.GroupName(busy), "TOPIC", synthetic.TopicName(busy), "FINDING", b.finding).Replace(page)
+	if route, ok := strings.CutPrefix(path, api); ok {
+		return b.timePath(ctx, api+clusterPath+route)
+	}
+	return b.timePath(ctx, clusterPath+path)
+}
+
+func (b browser) timePath(ctx context.Context, path string) (time.Duration, error) {
 	began := time.Now()
-	_, err := b.Get(ctx, clusterPath+path)
+	_, err := b.Get(ctx, path)
 	return time.Since(began), err
 }
 
@@ -72,7 +82,8 @@ func (r *run) timePages(ctx context.Context, server *product.Server, h *HistoryC
 			return err
 		}
 	}
-	return nil
+	h.Scrape, err = median(min(r.Loads, 5), func() (time.Duration, error) { return b.timePath(ctx, "/metrics") })
+	return err
 }
 
 // readTogether has the readers load each page as often as the others, in a random order.

@@ -25,16 +25,27 @@ func cpuTime(pid int) (total time.Duration, err error) {
 	return total, nil
 }
 
-// peakMemory returns the most bytes that a process has had resident.
-func peakMemory(pid int) (int64, error) {
+// Memory is what a process has resident, in bytes.
+type Memory struct {
+	PeakMemory int64
+	// Mapped is the part that is its own program and libraries, which the kernel can
+	// drop and read again.
+	Mapped int64
+}
+
+func memoryOf(pid int) (m Memory, err error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {
-		return 0, err
+		return m, err
 	}
-	var kibibytes int64
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	_, err = fmt.Sscan(peak, &kibibytes)
-	return kibibytes << 10, err
+	for name, bytes := range map[string]*int64{"VmHWM:": &m.PeakMemory, "RssFile:": &m.Mapped} {
+		_, kibibytes, _ := strings.Cut(string(status), name)
+		if _, err := fmt.Sscan(kibibytes, bytes); err != nil {
+			return m, fmt.Errorf("read %s %w", name, err)
+		}
+		*bytes <<= 10
+	}
+	return m, nil
 }
 
 // machineLoad returns the load average of the last minute.

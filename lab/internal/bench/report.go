@@ -71,6 +71,7 @@ func (t *table) cycles(r Result, usual *CycleCosts, goals targets) {
 	judge(t, "Requests of the dearest cycle", c.Everything.MostRequests, mostRequests, human.Int)
 	t.note("  of the floor", human.Int(c.Floor.MostRequests))
 	judge(t, "Peak RSS with an hour of history", c.Hour.PeakMemory, goals.memory, mebibytes)
+	t.note("  of which the program's own file", mebibytes(c.Hour.Mapped))
 	t.added("The offsets topic adds", c.Offsets, c.Core)
 	t.added("Client metrics add", c.Everything, c.Offsets)
 	t.note("Load of the machine", ratio(c.Load))
@@ -91,6 +92,7 @@ func (t *table) history(r Result, goals targets) {
 	judge(t, "A 400-day chart", h.Chart, goals.chart, millis)
 	judge(t, "A weekly report", h.Week, goals.week, millis)
 	t.note("400 days of cost", millis(h.Costs))
+	t.note("A scrape of /metrics", millis(h.Scrape))
 	judge(t, fmt.Sprintf("The slowest page with %d readers, p95", r.Readers), h.Pages[0].P95, goals.page, millis)
 	for _, page := range h.Pages {
 		t.note("  "+page.Path, fmt.Sprintf("%s (median %s)", millis(page.P95), millis(page.Median)))

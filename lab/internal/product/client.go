@@ -19,6 +19,7 @@ var ErrNotFound = errors.New("not found")
 type Client struct {
 	URL     string // as in http://127.0.0.1:8080
 	Cluster string
+	Token   string // a read token, if the server wants one
 }
 
 // Get returns the body of any route or page. A status but 200 is an error.
@@ -26,6 +27,9 @@ func (c *Client) Get(ctx context.Context, path string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.URL+path, nil)
 	if err != nil {
 		return nil, err
+	}
+	if c.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.Token)
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

@@ -31,6 +31,8 @@ type Config struct {
 	Dir string
 	// DB is the database to run on; a new one in that directory if empty.
 	DB string
+	// Token turns sign-in on, and is what the Client then bears.
+	Token string
 }
 
 // Server is a Rackpulse process and its database. Its Client is safe for
@@ -57,7 +59,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if s.dir, err = os.MkdirTemp(config.Dir, "rackpulse-"); err != nil {
 		return nil, err
 	}
-	s.Client = &Client{URL: "http://" + s.addr}
+	s.Client = &Client{URL: "http://" + s.addr, Token: config.Token}
 	if err := s.firstRun(ctx, config.YAML); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -89,6 +91,7 @@ func (s *Server) run(ctx context.Context) error {
 	}
 	cmd := exec.Command(binary, "--config", s.configPath(), "--listen", s.addr, "--db", s.DBPath())
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "RACKPULSE_") })
+	cmd.Env = append(cmd.Env, "RACKPULSE_READ_TOKEN="+s.Token)
 	process, err := proc.Start(cmd, s.LogPath())
 	if err != nil {
 		return fmt.Errorf("start Rackpulse: %w", err)
