@@ -51,7 +51,8 @@ CREATE TABLE ticks (
     cluster_id INTEGER NOT NULL,
     at         INTEGER NOT NULL,
     shard      INTEGER NOT NULL,
-    data       BLOB NOT NULL
+    data       BLOB NOT NULL,
+    partitions BLOB NOT NULL -- last, so that a read of data stops short of it
 ) STRICT;
 CREATE INDEX ticks_by_time ON ticks (cluster_id, at, shard);
 
@@ -110,7 +111,11 @@ CREATE TABLE events (
     body       TEXT NOT NULL, -- the rest, as JSON
     PRIMARY KEY (cluster_id, id)
 ) STRICT;
-CREATE INDEX events_by_end ON events (cluster_id, ended, since, group_name, topic);
+CREATE INDEX events_by_end ON events (cluster_id, ended, since);
+CREATE INDEX events_by_onset ON events (cluster_id, since, ended);
+CREATE INDEX events_by_group ON events (cluster_id, group_name, ended) WHERE group_name <> '';
+-- The whole cluster's events are under the empty topic.
+CREATE INDEX events_by_topic ON events (cluster_id, topic, ended, group_name) WHERE topic <> '' OR group_name = '';
 
 CREATE TABLE findings (
     cluster_id INTEGER NOT NULL,
@@ -127,6 +132,7 @@ CREATE TABLE findings (
     PRIMARY KEY (cluster_id, id)
 ) STRICT;
 CREATE INDEX findings_by_end ON findings (cluster_id, ended, since);
+CREATE INDEX findings_by_onset ON findings (cluster_id, since, ended);
 
 CREATE TABLE finding_groups (
     cluster_id INTEGER NOT NULL,

@@ -33,35 +33,36 @@ func saveEvents(t txn, known *cache, c *insight.Cluster) error {
 // A Limit of zero means 1,000. An event that names a group is that group's alone,
 // even if it names a topic too, unless q asks for topics only.
 func (s *Store) Events(ctx context.Context, q history.EventQuery) (page []insight.Event, total int, err error) {
-	const match = ` FROM events WHERE cluster_id = ?1 AND ended >= ?2 AND since <= ?3
-		AND (length(?4) = 0 OR instr(search, ?4))
-		AND (?5 = '' AND ?6 = '[]'
-			OR group_name = '' AND topic = ''
-			OR ?5 <> '' AND group_name = ?5
-			OR (?5 = '' OR group_name = '') AND CAST(topic AS BLOB) IN (SELECT unhex(value) FROM json_each(?6)))`
-
 	err = s.readCluster(ctx, q.Cluster, func(t txn, c storedCluster) error {
-		from, to := bounds(q.Range)
-		values := args{c.id, from, to, record.Searchable(q.Search), q.Group, hexList(q.Topics)}
-		if _, err := t.get(`SELECT count(*)`+match, values, &total); err != nil {
-			return err
+		l := newListing("events", c, q.Range, q.Search)
+		if q.Group != "" || len(q.Topics) > 0 {
+			l.narrow(eventsOfSubject, q.Group, hexList(append([]string{""}, q.Topics...)))
 		}
 		var (
 			row          insight.Event
 			since, ended int64
 			body         []byte
 		)
-		return t.each(`SELECT id, kind, since, ended, group_name, topic, summary, body`+match+
-			` ORDER BY since DESC, id LIMIT ?7 OFFSET ?8`, append(values, orPageLimit(q.Limit), q.Offset),
-			func() {
-				e := row
-				e.At, e.End = timeOf(since), timeOf(ended)
-				record.FillEvent(&e, body)
-				page = append(page, e)
-			}, &row.ID, &row.Kind, &since, &ended, &row.Group, &row.Topic, &row.Summary, &body)
+		total, err = l.read(t, q.Page, `id, kind, since, ended, group_name, topic, summary, body`, func() {
+			e := row
+			e.At, e.End = timeOf(since), timeOf(ended)
+			record.FillEvent(&e, body)
+			page = append(page, e)
+		}, &row.ID, &row.Kind, &since, &ended, &row.Group, &row.Topic, &row.Summary, &body)
+		return err
 	})
 	return page, total, failed("read events", err)
 }
+
+// eventsOfSubject selects those of group ?5 and of the topics ?6. Each half repeats
+// the condition of its index.
+const eventsOfSubject = `
+	SELECT rowid FROM events INDEXED BY events_by_group
+	WHERE group_name <> '' AND cluster_id = ?1 AND group_name = ?5 AND ended >= ?2
+	UNION ALL
+	SELECT rowid FROM events INDEXED BY events_by_topic
+	WHERE (topic <> '' OR group_name = '') AND cluster_id = ?1 AND ended >= ?2 AND (?5 = '' OR group_name = '')
+		AND topic IN (SELECT CAST(unhex(value) AS TEXT) FROM json_each(?6))`
 
 // hexList passes any number of names, of any bytes, as one JSON parameter.
 func hexList(names []string) string {

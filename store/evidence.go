@@ -28,11 +28,15 @@ func evidenceRange(since int64, ended sql.NullInt64) (from, to int64) {
 	return since - leadIn, ended.Int64 + leadOut
 }
 
-// FindingSeries returns every series of a group, its members and its partitions,
+// FindingSeries returns the series of a group, its members and its partitions,
 // from 30 minutes before a finding's onset until 10 minutes after its end. Once
-// detail has expired, it has those of the finding's first five groups. It returns
-// history.ErrNotFound if there is no such finding.
-func (s *Store) FindingSeries(ctx context.Context, cluster, id, group string, maxPoints int) ([]history.Series, error) {
+// detail has expired, it has those of the finding's first five groups. No metrics
+// means all. It returns history.ErrNotFound if there is no such finding.
+func (s *Store) FindingSeries(ctx context.Context, cluster, id, group string, maxPoints int, metrics ...history.Metric) ([]history.Series, error) {
+	keep := series.All
+	if len(metrics) > 0 {
+		keep = series.Only(metrics)
+	}
 	var all []history.Series
 	var found bool
 	err := s.readCluster(ctx, cluster, func(t txn, c storedCluster) (err error) {
@@ -47,7 +51,7 @@ func (s *Store) FindingSeries(ctx context.Context, cluster, id, group string, ma
 		r.view.To = min(r.view.To, to)
 
 		set := series.NewSet(series.Exact)
-		err = r.addDetail(set, series.All,
+		err = r.addDetail(set, keep,
 			`SELECT data FROM evidence WHERE cluster_id = ? AND finding_id = ? AND group_name = ? ORDER BY hour`,
 			args{c.id, id, group})
 		if err != nil {
@@ -55,7 +59,7 @@ func (s *Store) FindingSeries(ctx context.Context, cluster, id, group string, ma
 		}
 		live, err := r.find(sample.GroupKind, group)
 		if live {
-			err = r.fill(set, series.Exact, series.All)
+			err = r.addExact(set, keep)
 		}
 		all = set.Series(r.view)
 		return err

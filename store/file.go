@@ -17,7 +17,7 @@ const (
 	applicationID = 0x524b504c
 
 	maxReaders    = 8
-	readerOptions = "_query_only=1&_stmt_cache_size=32"
+	readerOptions = "_query_only=1&_stmt_cache_size=48&_mutex=no" // database/sql locks each connection already
 	writerOptions = "_txlock=immediate&_synchronous=NORMAL&_foreign_keys=1&_stmt_cache_size=64"
 	// The WAL is folded in at 16 MB.
 	walSetup = "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = %d"

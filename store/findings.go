@@ -12,22 +12,24 @@ import (
 // Findings returns a page of the findings that match q, by onset, and how many
 // match in all. A Limit of zero means 1,000.
 func (s *Store) Findings(ctx context.Context, q history.FindingQuery) (page []insight.Finding, total int, err error) {
-	const match = `cluster_id = ?1 AND (ended >= ?2 OR ended IS NULL AND NOT ?4) AND since <= ?3
-		AND (length(?5) = 0 OR instr(search, ?5))
-		AND (?6 = '' OR id IN (SELECT finding_id FROM finding_groups WHERE cluster_id = ?1 AND group_name = ?6))`
-
 	err = s.readCluster(ctx, q.Cluster, func(t txn, c storedCluster) error {
-		from, to := bounds(q.Range)
-		values := args{c.id, from, to, q.EndedOnly, record.Searchable(q.Search), q.Group}
-		if _, err := t.get(`SELECT count(*) FROM findings WHERE `+match, values, &total); err != nil {
-			return err
+		l := newListing("findings", c, q.Range, q.Search)
+		l.withOpen = !q.EndedOnly
+		if q.Group != "" {
+			l.narrow(findingsOfGroup, q.Group)
 		}
-		page, err = selectFindings(t, match+` ORDER BY since DESC, id LIMIT ?7 OFFSET ?8`,
-			append(values, orPageLimit(q.Limit), q.Offset))
+		var found findingScan
+		total, err = l.read(t, q.Page, findingColumnNames, found.add, found.into()...)
+		page = found.all
 		return err
 	})
 	return page, total, failed("read findings", err)
 }
+
+const findingsOfGroup = `
+	SELECT f.rowid FROM finding_groups g INDEXED BY finding_groups_by_name
+	CROSS JOIN findings f ON f.cluster_id = ?1 AND f.id = g.finding_id
+	WHERE g.cluster_id = ?1 AND g.group_name = ?5`
 
 // OpenFindings returns the findings that have not ended, worst first.
 func (s *Store) OpenFindings(ctx context.Context, cluster string) (open []insight.Finding, err error) {
@@ -55,16 +57,26 @@ func (s *Store) Finding(ctx context.Context, cluster, id string) (insight.Findin
 }
 
 func selectFindings(t txn, where string, values args) ([]insight.Finding, error) {
-	var (
-		findings []insight.Finding
-		id       string
-		row      findingColumns
-	)
-	err := t.each(`SELECT id, cause, verdict, severity, since, ended, title, summary, body FROM findings WHERE `+where,
-		values, func() { findings = append(findings, row.finding(id)) },
-		&id, &row.cause, &row.verdict, &row.severity, &row.since, &row.ended, &row.title, &row.summary, &row.body)
-	return findings, err
+	var found findingScan
+	err := t.each(`SELECT `+findingColumnNames+` FROM findings WHERE `+where, values, found.add, found.into()...)
+	return found.all, err
 }
+
+const findingColumnNames = `id, cause, verdict, severity, since, ended, title, summary, body`
+
+// findingScan gathers the rows of a query for findingColumnNames.
+type findingScan struct {
+	id  string
+	row findingColumns
+	all []insight.Finding
+}
+
+func (s *findingScan) into() []any {
+	row := &s.row
+	return []any{&s.id, &row.cause, &row.verdict, &row.severity, &row.since, &row.ended, &row.title, &row.summary, &row.body}
+}
+
+func (s *findingScan) add() { s.all = append(s.all, s.row.finding(s.id)) }
 
 func (row *findingColumns) finding(id string) insight.Finding {
 	f := insight.Finding{ID: id, Cause: insight.Cause(row.cause), Title: row.title, Diagnosis: insight.Diagnosis{

@@ -12,15 +12,15 @@ import (
 // sealBatchBytes of ticks are enough for one transaction. An hour is never split.
 const sealBatchBytes = 1 << 20
 
-// ticksOfShard selects, in time order, cluster ?1's ticks from ?2 and before ?3 in
-// shard ?4. It hops from one time to the next, as a range would pass every shard.
-const ticksOfShard = `
+// ticksOfShard is, in time order, cluster ?1's ticks from ?2 and before ?3 in shard
+// ?4. It hops from one time to the next, as a range would pass every shard.
+const ticksOfShard = `(
 	WITH RECURSIVE times (at) AS (
 		SELECT min(at) FROM ticks WHERE cluster_id = ?1 AND at >= ?2 AND at < ?3
 		UNION ALL
 		SELECT (SELECT min(at) FROM ticks WHERE cluster_id = ?1 AND at > times.at AND at < ?3) FROM times WHERE at IS NOT NULL
 	)
-	SELECT id, at, data FROM times CROSS JOIN ticks USING (at) WHERE cluster_id = ?1 AND shard = ?4`
+	SELECT at FROM times) CROSS JOIN ticks USING (at) WHERE cluster_id = ?1 AND shard = ?4`
 
 // tickBatch is the ticks of one shard over whole hours of one day.
 type tickBatch struct {
@@ -59,7 +59,7 @@ func (s *Store) sealShard(ctx context.Context, cluster, before int64) (bool, err
 				return err
 			}
 		}
-		return t.exec(`DELETE FROM ticks WHERE id IN (SELECT id FROM (`+ticksOfShard+`) WHERE id <= ?5)`,
+		return t.exec(`DELETE FROM ticks WHERE id IN (SELECT id FROM `+ticksOfShard+` AND id <= ?5)`,
 			cluster, batch.from, batch.before, batch.shard, batch.lastRow)
 	})
 }
@@ -75,18 +75,18 @@ func oldestTicks(t txn, cluster, before int64) (*tickBatch, error) {
 	before = min(before, series.Floor(b.from, series.Day)+series.Day)
 
 	var (
-		row, at int64
-		blob    []byte
-		size    int
+		row, at          int64
+		data, partitions []byte
+		size             int
 	)
 	addPart := func(entity int64, tick series.Tick) { b.entities[entity] = append(b.entities[entity], tick) }
 	addRow := func() {
-		b.lastRow, size = max(b.lastRow, row), size+len(blob)
-		_ = series.SplitTick(at, blob, addPart) // a damaged tick becomes a gap
+		b.lastRow, size = max(b.lastRow, row), size+len(data)+len(partitions)
+		_ = series.SplitTick(at, data, partitions, addPart) // a damaged tick becomes a gap
 	}
 	for b.before = b.from; b.before < before && size < sealBatchBytes; b.before += series.Hour {
-		err := t.each(ticksOfShard,
-			args{cluster, b.before, b.before + series.Hour, b.shard}, addRow, &row, &at, &blob)
+		err := t.each(`SELECT id, at, data, partitions FROM `+ticksOfShard,
+			args{cluster, b.before, b.before + series.Hour, b.shard}, addRow, &row, &at, &data, &partitions)
 		if err != nil {
 			return nil, err
 		}
@@ -126,13 +126,12 @@ func (e sealedEntity) write(t txn, cluster, day int64) error {
 			return err
 		}
 	}
-	stored := seriesReader{txn: t, cluster: cluster, entity: e.id}
 	for step, added := range e.rollups {
 		if added.Empty() {
 			continue
 		}
 		set := series.NewSet(step)
-		if err := stored.addRollups(set, step, series.All, day, day); err != nil {
+		if err := eachRollup(t, cluster, e.id, step, day, day, func(blob []byte) { _ = set.AddRollup(blob, series.All) }); err != nil {
 			return err
 		}
 		set.AddSet(added)

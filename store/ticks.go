@@ -45,8 +45,9 @@ func (e *tickEncoder) save(t txn, known *cache, c *insight.Cluster) error {
 		for ; len(rest) > 0 && rest[0].id/shardSize == shard; rest = rest[1:] {
 			e.row.Add(rest[0].id, e.samples(c, rest[0]))
 		}
-		err := t.exec(`INSERT INTO ticks (cluster_id, at, shard, data) VALUES (?, ?, ?, ?)`,
-			known.cluster, c.At.UnixMilli(), shard, e.row.Finish())
+		data, partitions := e.row.Finish()
+		err := t.exec(`INSERT INTO ticks (cluster_id, at, shard, data, partitions) VALUES (?, ?, ?, ?, ?)`,
+			known.cluster, c.At.UnixMilli(), shard, data, partitions)
 		if err != nil {
 			return err
 		}

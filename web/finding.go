@@ -27,6 +27,9 @@ const (
 	aftermath = time.Minute
 )
 
+// evidenceMetrics are those that a finding's page draws.
+var evidenceMetrics = slices.Concat(groupMetrics, []history.Metric{history.MemberHeartbeatAge, history.PartitionLag})
+
 var errNoFinding = &notFoundError{"There is no such finding", "It may be older than history is kept."}
 
 func (s *server) finding(r *request) (ui.Page, error) {
@@ -114,7 +117,7 @@ func (s *server) evidence(r *request, in *incident.Incident, group string) view.
 		h.Range, points = r.Window.Range, 8*chartPoints
 	}
 	var err error
-	h.Series, err = s.Past.FindingSeries(r.context(), in.Cluster, in.ID, group, points)
+	h.Series, err = s.Past.FindingSeries(r.context(), in.Cluster, in.ID, group, points, evidenceMetrics...)
 	s.tolerate(r, err)
 	h.Range = h.Range.In(r.Zone())
 	h.Events = s.marks(r, group, h.Range)

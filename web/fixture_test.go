@@ -153,7 +153,7 @@ func (p *past) Finding(_ context.Context, _, id string) (insight.Finding, error)
 	return insight.Finding{}, cmp.Or(p.err, history.ErrNotFound)
 }
 
-func (p *past) FindingSeries(context.Context, string, string, string, int) ([]history.Series, error) {
+func (p *past) FindingSeries(context.Context, string, string, string, int, ...history.Metric) ([]history.Series, error) {
 	return p.series, p.err
 }
 

@@ -15,6 +15,12 @@ import (
 
 const earlierFindings = 5
 
+// groupMetrics are those that a group's page draws.
+var groupMetrics = []history.Metric{
+	history.GroupSeverity, history.GroupLag, history.GroupBehind, history.GroupProduceRate, history.GroupConsumeRate,
+	history.GroupPollGap, history.GroupHeartbeatAge, history.GroupMembers, history.MemberPollGap,
+}
+
 func (s *server) group(r *request) (ui.Page, error) {
 	name, err := subjectName(r)
 	if err != nil {
@@ -34,9 +40,7 @@ func (s *server) group(r *request) (ui.Page, error) {
 	}
 	v := &view.Group{Group: g, MemberTable: members, PartitionTable: partitions, DepartureTable: departures, Events: events}
 
-	v.History = s.history(r, name,
-		history.GroupSeverity, history.GroupLag, history.GroupBehind, history.GroupProduceRate, history.GroupConsumeRate,
-		history.GroupPollGap, history.GroupHeartbeatAge, history.GroupMembers, history.MemberPollGap)
+	v.History = s.history(r, name, groupMetrics...)
 	v.History.Events = s.marks(r, name, r.Window.Range)
 	v.History.SetLimits(g)
 	v.Findings, _, err = s.Past.Findings(r.context(), history.FindingQuery{

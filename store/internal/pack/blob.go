@@ -20,6 +20,7 @@ const (
 	Detail
 	Rollup
 	Tally
+	TickPartitions
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

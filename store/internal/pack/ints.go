@@ -80,8 +80,7 @@ func (r *Reader) Ints(values []int64) []int64 {
 	previous := r.Int()
 	values[0] = previous
 
-	// Room for the widest run, and for reading a whole word at its end.
-	var packed [runLength*8 + 16]byte
+	var packed packedRun
 	for start := 1; start < n; start += runLength {
 		run := values[start:min(start+runLength, n)]
 		head, base := r.Bytes(1), r.Int()
@@ -89,18 +88,41 @@ func (r *Reader) Ints(values []int64) []int64 {
 			r.fail()
 			return nil
 		}
-		width := int(head[0] &^ deltaFlag)
-		copy(packed[:], r.Bytes((len(run)*width+7)/8))
-		mask := uint64(1)<<width - 1
-		for i := range run {
-			at, shift := uint(i*width)/8, uint(i*width)%8
-			word := binary.LittleEndian.Uint64(packed[at:])>>shift | uint64(packed[at+8])<<(64-shift)
-			v := base + int64(word&mask)
-			if head[0]&deltaFlag != 0 {
-				v += previous
+		width := uint(head[0] &^ deltaFlag)
+		copy(packed[:], r.Bytes((len(run)*int(width)+7)/8))
+		packed.read(run, base, width)
+		if head[0]&deltaFlag != 0 {
+			for i, delta := range run {
+				previous += delta
+				run[i] = previous
 			}
-			run[i], previous = v, v
 		}
+		previous = run[len(run)-1]
 	}
 	return values
+}
+
+// packedRun has room for the widest run, and for reading a whole word at its end.
+type packedRun [runLength*8 + 8]byte
+
+func (p *packedRun) read(run []int64, base int64, width uint) {
+	// The remainder changes nothing, but spares the loops a check of bounds.
+	word := func(bit uint) uint64 { return binary.LittleEndian.Uint64(p[bit/8%(runLength*8):]) >> (bit % 8) }
+	mask, bit := uint64(1)<<width-1, uint(0)
+	switch {
+	case width == 0:
+		for i := range run {
+			run[i] = base
+		}
+	case width <= 64-7: // one word holds a number, wherever in a byte it begins
+		for i := range run {
+			run[i] = base + int64(word(bit)&mask)
+			bit += width
+		}
+	default:
+		for i := range run {
+			run[i] = base + int64((word(bit)|word(bit+32)<<32)&mask)
+			bit += width
+		}
+	}
 }

@@ -14,7 +14,11 @@ type Detail struct {
 	times, intervals []int64
 	columns          []column
 	index            map[ID]int
-	// The latest tick's layout, and the column that each of its values goes to.
+	plans            [partCount]plan
+}
+
+// plan is the latest tick's layout, and the column that each of its values goes to.
+type plan struct {
 	layout []byte
 	places []int
 }
@@ -55,20 +59,29 @@ func (d *Detail) Reset() {
 // Clear is Reset for the ticks of another entity.
 func (d *Detail) Clear() {
 	d.Reset()
-	d.columns, d.layout, d.places = d.columns[:0], d.layout[:0], d.places[:0]
+	d.columns = d.columns[:0]
+	for i, p := range d.plans {
+		d.plans[i] = plan{p.layout[:0], p.places[:0]}
+	}
 	clear(d.index)
 }
 
 // Add appends a tick. Should it be malformed, the samples before the flaw count.
 // keep must be the same for every tick.
 func (d *Detail) Add(t Tick, keep Filter) {
-	tick := len(d.times)
-	d.times, d.intervals = append(d.times, t.At), append(d.intervals, t.Interval)
-	if !bytes.Equal(t.layout, d.layout) {
-		d.plan(t.layout, keep)
+	for i, part := range t.parts {
+		p := &d.plans[i]
+		if !bytes.Equal(part.layout, p.layout) {
+			p.layout, p.places = append(p.layout[:0], part.layout...), d.place(p.places[:0], part.layout, keep)
+		}
+		d.addValues(pack.NewReader(part.values), p.places)
 	}
-	values := pack.NewReader(t.values)
-	for _, at := range d.places {
+	d.times, d.intervals = append(d.times, t.At), append(d.intervals, t.Interval)
+}
+
+func (d *Detail) addValues(values pack.Reader, places []int) {
+	tick := len(d.times)
+	for _, at := range places {
 		value := values.Int()
 		if values.Err() != nil {
 			return
@@ -84,9 +97,8 @@ func (d *Detail) Add(t Tick, keep Filter) {
 // unwanted is the place of a value that is not kept, or whose series came before.
 const unwanted = -1
 
-// plan finds the column of each value in a layout, up to the last that is wanted.
-func (d *Detail) plan(layout []byte, keep Filter) {
-	d.layout, d.places = append(d.layout[:0], layout...), d.places[:0]
+// place appends the column of each value in a layout, up to the last that is wanted.
+func (d *Detail) place(places []int, layout []byte, keep Filter) []int {
 	var metric history.Metric
 	var taken bitmap
 	key, wanted := []byte(nil), 0
@@ -95,16 +107,16 @@ func (d *Detail) plan(layout []byte, keep Filter) {
 		if metric += history.Metric(head >> 1); head&1 != 0 {
 			key = r.Key(key)
 		}
-		if d.places = append(d.places, unwanted); r.Err() != nil || !keep(metric) {
+		if places = append(places, unwanted); r.Err() != nil || !keep(metric) {
 			continue
 		}
 		if at := d.find(metric, key); !taken.has(at) {
 			taken.set(at)
-			wanted = len(d.places)
-			d.places[wanted-1] = at
+			wanted = len(places)
+			places[wanted-1] = at
 		}
 	}
-	d.places = d.places[:wanted]
+	return places[:wanted]
 }
 
 // find returns the place of a column, adding it if need be.

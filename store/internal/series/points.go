@@ -2,7 +2,7 @@ package series
 
 import (
 	"math"
-	"slices"
+	"sort"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/history"
@@ -35,6 +35,9 @@ func (s *Set) Series(v View) []history.Series {
 // Condense merges cells that will share a point of the view, whatever is added
 // later. Calling it between blobs keeps a long range from filling memory.
 func (s *Set) Condense(v View) {
+	if s.longest() <= 2*max(s.settledAt, v.MaxPoints) {
+		return
+	}
 	s.settle()
 	if grid := s.clip(v); grid > s.step {
 		grid = divisorOfWider(grid)
@@ -43,38 +46,31 @@ func (s *Set) Condense(v View) {
 		}
 		s.condensed = true
 	}
+	s.settledAt = s.longest()
 }
 
-// clip drops the cells that are out of view, and returns the length of a point.
-// All series share it, so that their points line up.
+func (s *Set) longest() (n int) {
+	for _, cells := range s.cells {
+		n = max(n, len(cells))
+	}
+	return n
+}
+
+// clip drops the settled cells that are out of view, and returns the length of a
+// point. All series share it, so that their points line up.
 func (s *Set) clip(v View) (grid int64) {
-	first, last, longest := int64(math.MaxInt64), int64(math.MinInt64), 0
+	first, last := int64(math.MaxInt64), int64(math.MinInt64)
 	for id, cells := range s.cells {
-		cells = slices.DeleteFunc(cells, func(c cell) bool { return c.at+s.step <= v.From || c.at > v.To })
+		cells = cells[sort.Search(len(cells), func(i int) bool { return cells[i].at+s.step > v.From }):]
+		cells = cells[:sort.Search(len(cells), func(i int) bool { return cells[i].at > v.To })]
 		if s.cells[id] = cells; len(cells) > 0 {
 			first, last = min(first, cells[0].at), max(last, cells[len(cells)-1].last)
-			longest = max(longest, len(cells))
 		}
 	}
-	if longest > v.MaxPoints || s.condensed {
+	if s.longest() > v.MaxPoints || s.condensed {
 		return gridFor(first, last, v.MaxPoints)
 	}
 	return s.step
-}
-
-// merge leaves one cell in each step of the grid. That still begins and ends with
-// its samples, so a gap is lost only if it lies inside one step.
-func merge(cells []cell, grid int64) []cell {
-	merged := cells[:0]
-	limit := int64(math.MinInt64)
-	for _, c := range cells {
-		if c.at < limit {
-			merged[len(merged)-1].add(c)
-		} else {
-			merged, limit = append(merged, c), (c.at/grid+1)*grid
-		}
-	}
-	return merged
 }
 
 func (s *Set) points(cells []cell, latest int64, scale float64) []history.Point {

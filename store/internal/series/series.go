@@ -4,6 +4,7 @@ package series
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/history"
@@ -34,3 +35,8 @@ type Filter func(history.Metric) bool
 
 // All selects every metric.
 func All(history.Metric) bool { return true }
+
+// Only selects those metrics.
+func Only(metrics []history.Metric) Filter {
+	return func(m history.Metric) bool { return slices.Contains(metrics, m) }
+}

@@ -38,7 +38,8 @@ func randomDetail(t *testing.T, random *rand.Rand) (*Detail, map[sampleKey]int64
 		var w TickWriter
 		w.Reset(10_000)
 		w.Add(7, &samples)
-		if err := SplitTick(at, w.Finish(), func(_ int64, tick Tick) { detail.Add(tick, All) }); err != nil {
+		main, partitions := w.Finish()
+		if err := SplitTick(at, main, partitions, func(_ int64, tick Tick) { detail.Add(tick, All) }); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -161,7 +162,7 @@ func TestMalformedBlobsAreSurvived(t *testing.T) {
 // Files hold these bytes. A change to them needs a new version.
 func TestLayoutsAreFixed(t *testing.T) {
 	var detail Detail
-	var tick []byte
+	var tick, partitions []byte
 	for i, lag := range []int64{5, 9, 6} {
 		var samples Samples
 		samples.Add(history.GroupLag, nil, lag)
@@ -171,8 +172,8 @@ func TestLayoutsAreFixed(t *testing.T) {
 		var w TickWriter
 		w.Reset(10)
 		w.Add(7, &samples)
-		tick = w.Finish()
-		if err := SplitTick(int64(i)*10, tick, func(_ int64, tick Tick) { detail.Add(tick, All) }); err != nil {
+		tick, partitions = w.Finish()
+		if err := SplitTick(int64(i)*10, tick, partitions, func(_ int64, tick Tick) { detail.Add(tick, All) }); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -180,7 +181,8 @@ func TestLayoutsAreFixed(t *testing.T) {
 	rollup.AddDetail(&detail, func(m history.Metric) bool { return m == history.GroupLag })
 
 	for want, blob := range map[string][]byte{
-		"01140e0990039a030003742d30020c0ce3d77d55":                                   tick,
+		"01140e029003010cff4ff98a":       tick,
+		"0507aa060003742d30010c99781f85": partitions,
 		"0203008014031480006400000600030a020c03ca010003742d30060105020a80020734d568": detail.Encode(),
 		"03640c010001140106010a0108010a45415fad":                                     rollup.Encode(),
 	} {

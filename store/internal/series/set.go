@@ -5,9 +5,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-
-	"github.com/rackpulse/rackpulse/internal/history"
-	"github.com/rackpulse/rackpulse/store/internal/pack"
 )
 
 // cell sums up the samples of one series in a run of buckets, mostly one.
@@ -21,7 +18,7 @@ type cell struct {
 	excess float64
 }
 
-func (c *cell) add(other cell) {
+func (c *cell) add(other *cell) {
 	low := min(c.min, other.min)
 	c.excess = c.excessOver(low) + other.excessOver(low)
 	c.min, c.max = low, max(c.max, other.max)
@@ -41,6 +38,10 @@ type Set struct {
 	cells map[ID][]cell
 	// condensed says that cells have been merged for a view, and may overlap.
 	condensed bool
+	// settledAt is the longest series that Condense left. It waits until one doubles.
+	settledAt int
+
+	lists [fieldCount][]int64 // scratch
 }
 
 // Exact is the step at which each sample has a bucket of its own.
@@ -67,11 +68,16 @@ func (s *Set) AddDetail(d *Detail, keep Filter) {
 			cells = slices.Grow(cells, len(values))
 		}
 		for i, at := range buckets {
-			if c.present.has(i) {
-				v := values[0]
-				cells = appendCell(cells, cell{at: at, last: at, interval: d.intervals[i], count: 1, min: v, max: v})
-				values = values[1:]
+			if !c.present.has(i) {
+				continue
 			}
+			sample := cell{at: at, last: at, interval: d.intervals[i], count: 1, min: values[0], max: values[0]}
+			if last := len(cells) - 1; last >= 0 && cells[last].at == at {
+				cells[last].add(&sample)
+			} else {
+				cells = append(cells, sample)
+			}
+			values = values[1:]
 		}
 		s.cells[c.ID] = cells
 	}
@@ -84,112 +90,38 @@ func (s *Set) AddSet(other *Set) {
 	}
 }
 
-func appendCell(cells []cell, c cell) []cell {
-	if last := len(cells) - 1; last >= 0 && cells[last].at == c.at {
-		cells[last].add(c)
-		return cells
-	}
-	return append(cells, c)
-}
-
 // settle leaves each series with one cell a bucket, oldest first, and returns
 // the series in order.
 func (s *Set) settle() []ID {
-	byTime := func(a, b cell) int { return cmp.Compare(a.at, b.at) }
 	for id, cells := range s.cells {
-		if !slices.IsSortedFunc(cells, byTime) {
-			slices.SortFunc(cells, byTime)
+		if !settled(cells) {
+			slices.SortFunc(cells, func(a, b cell) int { return cmp.Compare(a.at, b.at) })
+			s.cells[id] = merge(cells, s.step)
 		}
-		merged := cells[:0]
-		for _, c := range cells {
-			merged = appendCell(merged, c)
-		}
-		s.cells[id] = merged
 	}
 	return slices.SortedFunc(maps.Keys(s.cells), ID.compare)
 }
 
-// A rollup holds a list of each of these for every series.
-const (
-	bucketField = iota
-	intervalField
-	countField
-	minField
-	spreadField
-	excessField
-	fieldCount
-)
-
-// Encode returns s as a rollup blob, which has no room for keys.
-func (s *Set) Encode() []byte {
-	blob := pack.Begin(nil, pack.Rollup)
-	var body []byte
-	var list []int64
-	for _, id := range s.settle() {
-		body = body[:0]
-		for field := range fieldCount {
-			list = list[:0]
-			for i := range s.cells[id] {
-				list = append(list, s.cells[id][i].field(field, s.step))
-			}
-			body = pack.AppendInts(body, list)
+func settled(cells []cell) bool {
+	for i := 1; i < len(cells); i++ {
+		if cells[i-1].at >= cells[i].at {
+			return false
 		}
-		blob = pack.AppendSection(pack.AppendUint(blob, int(id.Metric)), body)
 	}
-	return pack.Finish(blob)
+	return true
 }
 
-func (c *cell) field(field int, step int64) int64 {
-	switch field {
-	case bucketField:
-		return c.at / step
-	case intervalField:
-		return c.interval
-	case countField:
-		return c.count
-	case minField:
-		return c.min
-	case spreadField:
-		return c.max - c.min
-	}
-	// A sum too big for an integer is kept as the bits of its negated float, which
-	// read as a negative number.
-	if c.excess >= math.MaxInt64 {
-		return int64(math.Float64bits(-c.excess))
-	}
-	return int64(c.excess)
-}
-
-// AddRollup adds those series of a rollup blob that keep selects. The blob must
-// come from a set of the same step.
-func (s *Set) AddRollup(blob []byte, keep Filter) error {
-	r, err := pack.Open(blob, pack.Rollup)
-	if err != nil {
-		return err
-	}
-	var lists [fieldCount][]int64
-	for r.More() {
-		id, body := ID{Metric: history.Metric(r.Uint())}, r.Section()
-		if !keep(id.Metric) {
-			continue
+// merge leaves one of the sorted cells in each step of the grid. That still begins
+// and ends with its samples, so a gap is lost only if it lies inside one step.
+func merge(cells []cell, grid int64) []cell {
+	merged := cells[:0]
+	limit := int64(math.MinInt64)
+	for i := range cells {
+		if c := &cells[i]; c.at < limit {
+			merged[len(merged)-1].add(c)
+		} else {
+			merged, limit = append(merged, *c), Floor(c.at, grid)+grid
 		}
-		for field := range lists {
-			if lists[field] = body.Ints(lists[field]); body.Err() != nil || len(lists[field]) != len(lists[0]) {
-				return pack.ErrDamaged
-			}
-		}
-		cells := slices.Grow(s.cells[id], len(lists[0]))
-		for i, bucket := range lists[bucketField] {
-			low, excess := lists[minField][i], float64(lists[excessField][i])
-			if excess < 0 {
-				excess = -math.Float64frombits(uint64(lists[excessField][i]))
-			}
-			cells = append(cells, cell{
-				at: bucket * s.step, last: bucket * s.step, interval: lists[intervalField][i], count: lists[countField][i],
-				min: low, max: low + lists[spreadField][i], excess: excess,
-			})
-		}
-		s.cells[id] = cells
 	}
-	return r.Err()
+	return merged
 }

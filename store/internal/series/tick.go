@@ -2,68 +2,109 @@ package series
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/store/internal/pack"
 )
 
+// A tick is stored in two blobs, because most of its samples are of partitions and
+// few charts draw those.
+const (
+	mainPart = iota
+	partitionPart
+	partCount
+)
+
+var partitionMetrics = []history.Metric{history.PartitionLag, history.PartitionCommit}
+
+// NeedsPartitions reports whether keep selects anything in a tick's second blob.
+func (keep Filter) NeedsPartitions() bool { return slices.ContainsFunc(partitionMetrics, keep) }
+
+// part is an entity's samples in one blob. The layout names the values. It is apart
+// because it seldom differs from the last tick's, and then need not be read again.
+type part struct{ layout, values []byte }
+
+func (p *part) appendTo(buf []byte) []byte {
+	return pack.AppendSection(pack.AppendSection(buf, p.layout), p.values)
+}
+
+func readPart(r *pack.Reader) part { return part{r.Bytes(r.Uint()), r.Bytes(r.Uint())} }
+
 // Samples encodes what one entity showed in one cycle. The zero value is empty.
-type Samples struct {
-	// The layout names the values. It is apart because it seldom differs from the
-	// last tick's, and then need not be read again.
-	layout, values []byte
-	metric         history.Metric
-	key            []byte
+type Samples struct{ parts [partCount]partWriter }
+
+type partWriter struct {
+	part
+	metric history.Metric
+	key    []byte
 }
 
 // Reset empties s and keeps its memory.
-func (s *Samples) Reset() { *s = Samples{layout: s.layout[:0], values: s.values[:0], key: s.key[:0]} }
+func (s *Samples) Reset() {
+	for i := range s.parts {
+		p := &s.parts[i]
+		*p = partWriter{part: part{p.layout[:0], p.values[:0]}, key: p.key[:0]}
+	}
+}
 
 // Add adds a sample. It takes least room when it is like the one before.
 func (s *Samples) Add(metric history.Metric, key []byte, value int64) {
-	head := (int64(metric) - int64(s.metric)) << 1
-	if bytes.Equal(key, s.key) {
-		s.layout = pack.AppendInt(s.layout, head)
-	} else {
-		s.layout = pack.AppendKey(pack.AppendInt(s.layout, head|1), s.key, key)
-		s.key = append(s.key[:0], key...)
+	p := &s.parts[mainPart]
+	if slices.Contains(partitionMetrics, metric) {
+		p = &s.parts[partitionPart]
 	}
-	s.values, s.metric = pack.AppendInt(s.values, value), metric
+	head := (int64(metric) - int64(p.metric)) << 1
+	if bytes.Equal(key, p.key) {
+		p.layout = pack.AppendInt(p.layout, head)
+	} else {
+		p.layout = pack.AppendKey(pack.AppendInt(p.layout, head|1), p.key, key)
+		p.key = append(p.key[:0], key...)
+	}
+	p.values, p.metric = pack.AppendInt(p.values, value), metric
 }
 
 // TickWriter encodes the samples of several entities in one cycle.
-type TickWriter struct{ buf []byte }
+type TickWriter struct{ main, partitions []byte }
 
 // Reset starts a tick, after which the next is due in interval.
 func (w *TickWriter) Reset(interval int64) {
-	w.buf = pack.AppendInt(pack.Begin(w.buf, pack.Tick), interval)
+	w.main = pack.AppendInt(pack.Begin(w.main, pack.Tick), interval)
+	w.partitions = pack.Begin(w.partitions, pack.TickPartitions)
 }
 
 // Add adds an entity.
 func (w *TickWriter) Add(entity int64, s *Samples) {
-	w.buf = pack.AppendSection(pack.AppendSection(pack.AppendInt(w.buf, entity), s.layout), s.values)
+	w.main = s.parts[mainPart].appendTo(pack.AppendInt(w.main, entity))
+	w.partitions = s.parts[partitionPart].appendTo(w.partitions)
 }
 
-// Finish returns the blob, which is valid until Reset.
-func (w *TickWriter) Finish() []byte {
-	w.buf = pack.Finish(w.buf)
-	return w.buf
+// Finish returns the blobs, which are valid until Reset.
+func (w *TickWriter) Finish() (main, partitions []byte) {
+	w.main, w.partitions = pack.Finish(w.main), pack.Finish(w.partitions)
+	return w.main, w.partitions
 }
 
-// Tick is one entity's part of a tick blob, still encoded.
+// Tick is one entity's samples of one cycle, still encoded.
 type Tick struct {
-	At, Interval   int64
-	layout, values []byte
+	At, Interval int64
+	parts        [partCount]part
 }
 
-// SplitTick hands each entity's part of a blob to visit. The parts refer to blob.
-func SplitTick(at int64, blob []byte, visit func(entity int64, t Tick)) error {
-	r, err := pack.Open(blob, pack.Tick)
+// SplitTick hands each entity's tick to visit, which refers to the blobs. If
+// partitions is nil or damaged, the ticks lack those samples.
+func SplitTick(at int64, main, partitions []byte, visit func(entity int64, t Tick)) error {
+	r, err := pack.Open(main, pack.Tick)
 	if err != nil {
 		return err
 	}
+	second, _ := pack.Open(partitions, pack.TickPartitions) // an empty reader, on error
 	for interval := r.Int(); r.More(); {
-		visit(r.Int(), Tick{at, interval, r.Bytes(r.Uint()), r.Bytes(r.Uint())})
+		entity, t := r.Int(), Tick{At: at, Interval: interval}
+		if t.parts[mainPart] = readPart(&r); second.More() {
+			t.parts[partitionPart] = readPart(&second)
+		}
+		visit(entity, t)
 	}
 	return r.Err()
 }

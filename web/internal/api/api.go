@@ -32,7 +32,7 @@ type Present interface {
 // Past answers questions about stored history.
 type Past interface {
 	Series(context.Context, history.SeriesQuery) ([]history.Series, error)
-	FindingSeries(ctx context.Context, cluster, id, group string, maxPoints int) ([]history.Series, error)
+	FindingSeries(ctx context.Context, cluster, id, group string, maxPoints int, metrics ...history.Metric) ([]history.Series, error)
 	Events(context.Context, history.EventQuery) ([]insight.Event, int, error)
 	Findings(context.Context, history.FindingQuery) ([]insight.Finding, int, error)
 	Finding(ctx context.Context, cluster, id string) (insight.Finding, error)

@@ -24,7 +24,7 @@ func (w *world) Series(_ context.Context, q history.SeriesQuery) ([]history.Seri
 	return stored, w.err
 }
 
-func (w *world) FindingSeries(_ context.Context, cluster, _, group string, maxPoints int) ([]history.Series, error) {
+func (w *world) FindingSeries(_ context.Context, cluster, _, group string, maxPoints int, _ ...history.Metric) ([]history.Series, error) {
 	w.seriesQuery = history.SeriesQuery{Cluster: cluster, Subject: group, MaxPoints: maxPoints}
 	return stored, w.err
 }

@@ -1,0 +1,91 @@
+package store
+
+import (
+	"database/sql"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/store/internal/sample"
+	"github.com/rackpulse/rackpulse/store/internal/series"
+)
+
+// seriesReader reads one entity's samples. It skips a damaged blob, which then
+// shows as a gap.
+type seriesReader struct {
+	txn
+	cluster, entity int64
+	view            series.View
+}
+
+func newSeriesReader(t txn, c storedCluster, r history.Range, maxPoints int) *seriesReader {
+	from, to := bounds(r)
+	return &seriesReader{txn: t, cluster: c.id, view: series.View{
+		From: from, To: to, Latest: c.latest.UnixMilli(), MaxPoints: orPageLimit(maxPoints), Scale: sample.Scale,
+	}}
+}
+
+func (r *seriesReader) find(kind sample.Kind, name string) (bool, error) {
+	return r.get(`SELECT id FROM entities WHERE cluster_id = ? AND kind = ? AND name = ? AND NOT replaced`,
+		args{r.cluster, string(kind), name}, &r.entity)
+}
+
+// addExact adds the sealed and the unsealed samples to a set that is exact.
+func (r *seriesReader) addExact(set *series.Set, keep series.Filter) error {
+	if err := r.addSealed(set, series.Exact, keep); err != nil {
+		return err
+	}
+	unsealed, err := r.unsealed(series.Exact, keep)
+	set.AddDetail(unsealed, keep)
+	return err
+}
+
+// addSealed adds detail or rollups, as suits the set's step.
+func (r *seriesReader) addSealed(set *series.Set, step int64, keep series.Filter) error {
+	if step == series.Exact {
+		return r.addDetail(set, keep, `
+			SELECT data FROM detail WHERE cluster_id = ? AND entity_id = ? AND hour BETWEEN ? AND ? ORDER BY hour`,
+			args{r.cluster, r.entity, series.Floor(r.view.From, series.Hour), r.view.To})
+	}
+	return eachRollup(r.txn, r.cluster, r.entity, step, r.view.From, r.view.To, func(blob []byte) {
+		_ = set.AddRollup(blob, keep)
+		set.Condense(r.view)
+	})
+}
+
+func (r *seriesReader) addDetail(set *series.Set, keep series.Filter, query string, values args) error {
+	var blob sql.RawBytes
+	return r.each(query, values, func() {
+		if detail, err := series.DecodeDetail(blob, keep); err == nil {
+			set.AddDetail(detail, keep)
+			set.Condense(r.view)
+		}
+	}, &blob)
+}
+
+func eachRollup(t txn, cluster, entity, step, from, to int64, visit func(blob []byte)) error {
+	var blob sql.RawBytes
+	return t.each(`SELECT data FROM rollups
+		WHERE cluster_id = ? AND entity_id = ? AND step = ? AND day BETWEEN ? AND ? ORDER BY day`,
+		args{cluster, entity, step, series.Floor(from, series.Day), to}, func() { visit(blob) }, &blob)
+}
+
+// unsealed returns the ticks of the view. It takes whole buckets of that step, so
+// that a point is the same before and after it is sealed.
+func (r *seriesReader) unsealed(step int64, keep series.Filter) (*series.Detail, error) {
+	var (
+		detail           series.Detail
+		at               int64
+		data, partitions sql.RawBytes
+	)
+	add := func(entity int64, tick series.Tick) {
+		if entity == r.entity {
+			detail.Add(tick, keep)
+		}
+	}
+	columns, into := `at, data`, []any{&at, &data}
+	if keep.NeedsPartitions() {
+		columns, into = columns+`, partitions`, append(into, &partitions)
+	}
+	return &detail, r.each(`SELECT `+columns+` FROM `+ticksOfShard,
+		args{r.cluster, series.Floor(r.view.From, step), series.Floor(r.view.To, step) + step, r.entity / shardSize},
+		func() { _ = series.SplitTick(at, data, partitions, add) }, into...)
+}
