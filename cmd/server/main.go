@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/rackpulse/rackpulse/internal/app"
 	"github.com/rackpulse/rackpulse/internal/config"
 	"github.com/rackpulse/rackpulse/internal/doctor"
 	"github.com/rackpulse/rackpulse/internal/terminal"
@@ -69,6 +70,9 @@ func run(ctx context.Context, args []string, getenv func(string) string, stdout,
 	}
 
 	cfg, err := cli.Load(getenv)
+	if err == nil && cli.Doctor.ConfigOnly {
+		err = app.ForeseeExposure(cfg)
+	}
 	switch {
 	case errors.Is(err, config.ErrNoCluster):
 		fmt.Fprint(stderr, howToStart)

@@ -53,6 +53,8 @@ func TestCommandsThatEndAtOnce(t *testing.T) {
 		{"doctor --config absent.yaml", exitUsage, "absent.yaml"},
 		{"doctor --config-only --brokers a:1", exitOK, "The settings are valid."},
 		{"doctor --config-only --interval soon --brokers a:1", exitUsage, "--interval"},
+		{"doctor --config-only --brokers a:1 --listen 0.0.0.0:80", exitUsage, "there is no sign-in"},
+		{"doctor --config-only --brokers a:1 --listen :80 --allow-anonymous", exitOK, "valid"},
 		{"inspect", exitUsage, "<dump>"},
 		{"inspect absent.prom", exitFailed, "cannot inspect absent.prom: "},
 		{"--config absent.yaml", exitUsage, "absent.yaml"},

@@ -20,10 +20,25 @@ func (a *App) checkExposure(cfg config.Config) error {
 	case onLoopback(a.listener) || cfg.Access.AllowAnonymous:
 		a.log.Warn("there is no sign-in: whoever can reach Rackpulse is an operator", "listen", a.listener.Addr().String())
 	default:
-		return fmt.Errorf("%s is open to other hosts, and there is no sign-in: add users or a provider under \"sign_in\" in the config file,\n"+
-			"or give --allow-anonymous if whoever can connect may read every page and silence alerts", cfg.Listen)
+		return exposed(cfg.Listen)
 	}
 	return nil
+}
+
+// ForeseeExposure gives checkExposure's refusal without listening. It looks up no
+// name, so it judges only an address.
+func ForeseeExposure(cfg config.Config) error {
+	host, _, _ := net.SplitHostPort(cfg.Listen)
+	ip := net.ParseIP(host)
+	if open := host == "" || ip != nil && !ip.IsLoopback(); open && !cfg.Access.Required() && !cfg.Access.AllowAnonymous {
+		return exposed(cfg.Listen)
+	}
+	return nil
+}
+
+func exposed(listen string) error {
+	return fmt.Errorf("%s is open to other hosts, and there is no sign-in: add users or a provider under \"sign_in\" in the config file,\n"+
+		"or give --allow-anonymous if whoever can connect may read every page and silence alerts", listen)
 }
 
 // isLocal reports whether only this host can reach the server. A public URL
