@@ -222,7 +222,8 @@ clusters:
     #viewers: [engineering, finance] # groups, or "*" for everyone whom it knows
     #operators: [sre]
 
-# Bearer tokens: read for scripts and Prometheus, ingest for pushes of client metrics.
+# Bearer tokens: read for scripts and Prometheus, operate for scripts that also silence
+# alerts, ingest for pushes of client metrics.
 #tokens:
   #- {scope: read, token_file: read.token}
   #- {scope: ingest, token_file: ingest.token}

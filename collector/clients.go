@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rackpulse/rackpulse/collector/internal/push"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 )
@@ -18,6 +19,13 @@ const maxNamedFeeds = 3
 // (OTLP), /librdkafka (its statistics) and /text (Prometheus text). Unlike the
 // collector, it is safe for concurrent use.
 func (c *Collector) PushHandler() http.Handler { return c.receiver }
+
+// StrayPushHandler answers the pushes that are for no collector, with 404 and the
+// advice. Those that check refuses get what [Collector.PushHandler] would give them,
+// so a stranger cannot tell the two apart.
+func StrayPushHandler(check func(*http.Request) error, advice string) http.Handler {
+	return push.Nowhere(check, advice)
+}
 
 // readClients adds what has been scraped and pushed to a snapshot.
 func (c *Collector) readClients(ctx context.Context, snap *cluster.Snapshot) cluster.SourceStatus {

@@ -50,7 +50,7 @@ func (s *server) locked() bool { return s.Gate != nil && s.Gate.Required() }
 // with one may use whatever name reaches us.
 func (s *server) knownHostsOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.Gate == nil || s.Gate.KnowsHost(r.Host) || s.Gate.Bears(r, auth.Read) {
+		if s.Gate == nil || s.Gate.KnowsHost(r.Host) || s.Gate.TokenRole(r) != auth.Nobody {
 			next.ServeHTTP(w, r)
 			return
 		}
@@ -89,7 +89,7 @@ func (s *server) admit(next http.Handler) http.Handler {
 			http.Redirect(w, r, ui.SignInLink(ui.SignInPath, returnTo(r)), http.StatusSeeOther)
 		default:
 			w.Header().Set("WWW-Authenticate", `Bearer realm="rackpulse"`)
-			s.refuse(w, r, http.StatusUnauthorized, "This needs a sign-in or a token", `Send "Authorization: Bearer" with one whose scope is read.`)
+			s.refuse(w, r, http.StatusUnauthorized, "This needs a sign-in or a token", `Send "Authorization: Bearer" with one whose scope is read or operate.`)
 		}
 	})
 }
@@ -100,10 +100,7 @@ func (s *server) visitor(r *http.Request) auth.Visitor {
 			return holder
 		}
 	}
-	if s.Gate.Bears(r, auth.Read) {
-		return auth.Visitor{Role: auth.Viewer}
-	}
-	return auth.Visitor{}
+	return auth.Visitor{Role: s.Gate.TokenRole(r)}
 }
 
 // operatorsOnly guards a route that changes something.

@@ -55,6 +55,7 @@ func TestNoRouteIsLeftOpen(t *testing.T) {
 		want("a read token", stranger.send(method, path, nil, "Authorization", "Bearer "+readToken), pushes || !reads)
 		if method != http.MethodGet || pushes {
 			want("a viewer", viewer.send(method, path, nil), pushes || !reads)
+			want("an operate token", stranger.send(method, path, nil, "Authorization", "Bearer "+operateToken), pushes)
 			want("an operator", operator.send(method, path, nil), pushes)
 		}
 		if method == http.MethodPost {

@@ -24,6 +24,7 @@ const (
 	ownHost                = "rackpulse.test"
 	password               = "correct horse"
 	readToken, ingestToken = "token-that-reads", "token-that-pushes"
+	operateToken           = "token-that-silences"
 )
 
 type noArchive struct{}
@@ -37,7 +38,7 @@ func withUsers() auth.Settings {
 	hash, _ := bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost)
 	return auth.Settings{
 		Users:  []auth.User{{Name: "viewer", Role: auth.Viewer, Hash: secret.Text(hash)}, {Name: "operator", Role: auth.Operator, Hash: secret.Text(hash)}},
-		Tokens: []auth.Token{{Scope: auth.Read, Secret: readToken}, {Scope: auth.Ingest, Secret: ingestToken}},
+		Tokens: []auth.Token{{Scope: auth.Read, Secret: readToken}, {Scope: auth.Operate, Secret: operateToken}, {Scope: auth.Ingest, Secret: ingestToken}},
 		Hosts:  []string{ownHost},
 	}
 }

@@ -1,6 +1,7 @@
 package analysis_test
 
 import (
+	stdcmp "cmp"
 	"fmt"
 	"net/netip"
 	"strings"
@@ -23,7 +24,7 @@ func withClients(state *analysis.State, at time.Time, hosts []string, clients ..
 		g.Members = append(g.Members, cluster.Member{ID: fmt.Sprint("m", i), ClientID: "app", Host: host})
 	}
 	for i := range clients {
-		clients[i].ID, clients[i].Role, clients[i].At = "app", cluster.Consumer, at
+		clients[i].ID, clients[i].Role, clients[i].At = stdcmp.Or(clients[i].ID, "app"), cluster.Consumer, at
 	}
 	return state.Step(
 		&cluster.Snapshot{At: at, Brokers: []cluster.Broker{{ID: 1, Rack: "az-1"}, {ID: 2, Rack: "az-2"}}, Groups: []cluster.Group{g}, Clients: clients},
@@ -53,6 +54,9 @@ func TestClientsJoinTheirMembers(t *testing.T) {
 		},
 		"by member id, whatever the host": {
 			[]string{"10.0.0.1", "10.0.0.1"}, []cluster.Client{with(at("a", "10.9.9.9"), func(c *cluster.Client) { c.MemberID = "m1" })}, map[string]string{"m1": "a"},
+		},
+		"not by the member id of another client": {
+			[]string{"10.0.0.1"}, []cluster.Client{with(at("a", "10.0.0.1"), func(c *cluster.Client) { c.ID, c.MemberID = "other", "m0" })}, nil,
 		},
 		"member id outranks host": {
 			[]string{"10.0.0.1"}, []cluster.Client{at("a", "10.0.0.1"), with(at("b", "10.0.0.1"), func(c *cluster.Client) { c.MemberID = "m0" })}, map[string]string{"m0": "b"},

@@ -53,6 +53,9 @@ func TestAnAlertReachesAChannelAddedByReloadAndIsResolvedAfterARestart(t *testin
 	if path, ok := strings.CutPrefix(fired.URL, s.URL()); fired.State != "firing" || fired.Kind != alert.LostSight || !ok || s.status(path) != http.StatusOK {
 		t.Errorf("heard %+v", fired)
 	}
+	if _, page := s.get("/metrics"); !bytes.Contains(page, []byte(`rackpulse_alert_failed_attempts_total{channel="hook",type="webhook"} 0`)) {
+		t.Errorf("the channel is not among the metrics:\n%s", page)
+	}
 	s.stop()
 
 	cfg.Clusters[0].Brokers = []string{startKafka(t).addr}

@@ -5,24 +5,31 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/rackpulse/rackpulse/collector"
 )
 
 // ingest holds each cluster's handler of pushed client metrics, by name.
 type ingest map[string]http.Handler
 
-// ServeHTTP takes /v1/metrics, and all below /ingest/.
-func (in ingest) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	name, route, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/ingest/"), "/")
-	switch {
-	case r.URL.Path == "/v1/metrics" && len(in) == 1:
-		slices.Collect(maps.Values(in))[0].ServeHTTP(w, r)
-	case r.URL.Path == "/v1/metrics":
-		http.Error(w, "there are several clusters: push to /ingest/CLUSTER/v1/metrics", http.StatusNotFound)
-	case route != "v1/metrics" && route != "librdkafka" && route != "text":
-		http.Error(w, "the push routes are /ingest/CLUSTER/v1/metrics, /ingest/CLUSTER/librdkafka and /ingest/CLUSTER/text", http.StatusNotFound)
-	case in[name] == nil:
-		http.Error(w, `no cluster has that name: use the one in the config file, or "default" with --brokers`, http.StatusNotFound)
-	default:
-		in[name].ServeHTTP(w, r)
+// routes serves /v1/metrics, and all below /ingest/. check is that of every cluster.
+func (in ingest) routes(check func(*http.Request) error) http.Handler {
+	unknown := collector.StrayPushHandler(check, `no cluster has that name: use the one in the config file, or "default" with --brokers`)
+	unnamed := collector.StrayPushHandler(check, "there are several clusters: push to /ingest/CLUSTER/v1/metrics")
+	if len(in) == 1 {
+		unnamed = slices.Collect(maps.Values(in))[0]
 	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		name, route, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/ingest/"), "/")
+		switch {
+		case r.URL.Path == "/v1/metrics":
+			unnamed.ServeHTTP(w, r)
+		case route != "v1/metrics" && route != "librdkafka" && route != "text":
+			http.Error(w, "the push routes are /ingest/CLUSTER/v1/metrics, /ingest/CLUSTER/librdkafka and /ingest/CLUSTER/text", http.StatusNotFound)
+		case in[name] == nil:
+			unknown.ServeHTTP(w, r)
+		default:
+			in[name].ServeHTTP(w, r)
+		}
+	})
 }

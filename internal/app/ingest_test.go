@@ -40,9 +40,11 @@ func TestPushRoutes(t *testing.T) {
 	cfg.Clusters = append(cfg.Clusters, cfg.Clusters[0])
 	cfg.Clusters[1].Name = "other"
 	s = start(t, cfg)
-	s.wantPush("/v1/metrics", "token", http.StatusNotFound, "several clusters")
+	s.wantPush("/v1/metrics", "token", http.StatusNotFound, `{"message":"there are several clusters`)
 	s.wantPush("/ingest/other/v1/metrics", "token", http.StatusOK, "{}")
-	s.wantPush("/ingest/other/v1/metrics", "wrong", http.StatusUnauthorized, "scope is ingest")
+	for _, path := range []string{"/ingest/other/v1/metrics", "/ingest/absent/v1/metrics", "/v1/metrics"} {
+		s.wantPush(path, "wrong", http.StatusUnauthorized, "scope is ingest")
+	}
 
 	cfg = watching(t, broker)
 	cfg.Listen, cfg.Access.AllowAnonymous = ":0", true

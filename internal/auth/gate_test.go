@@ -154,10 +154,10 @@ func TestAProviderAloneGivesNoRole(t *testing.T) {
 func TestTheOldestSessionMakesRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := open(t, team(), shelf{})
-		keys := []string{signIn(t, g, "wall")}
+		keys := []string{signIn(t, g, "wall")} // a namesake, but not the provider's
 		for range maxSessions + 1 {
 			time.Sleep(time.Second)
-			keys = append(keys, signIn(t, g, "guest", "staff"))
+			keys = append(keys, signIn(t, g, "wall", "staff"))
 		}
 		wantRoles(t, g, keys[:3], Viewer, Nobody, Viewer)
 	})

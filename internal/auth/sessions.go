@@ -50,7 +50,8 @@ func (all *sessions) find(id string) (Session, bool) {
 
 func (all *sessions) add(ctx context.Context, s Session) {
 	all.mu.Lock()
-	others := slices.DeleteFunc(slices.Collect(maps.Values(all.byID)), func(other Session) bool { return other.Name != s.Name })
+	// People may choose their name at a provider, so it must not stand for a local user.
+	others := slices.DeleteFunc(slices.Collect(maps.Values(all.byID)), func(other Session) bool { return other.Name != s.Name || other.Proof != s.Proof })
 	all.byID[s.ID] = s
 	all.mu.Unlock()
 

@@ -29,7 +29,7 @@ type Settings struct {
 
 // Required reports whether reading takes a sign-in or a token.
 func (s Settings) Required() bool {
-	return len(s.Users) > 0 || s.OIDC != nil || s.Token(Read) != ""
+	return len(s.Users) > 0 || s.OIDC != nil || s.Token(Read) != "" || s.Token(Operate) != ""
 }
 
 // Token returns the first token of a scope, or nothing.
@@ -60,13 +60,14 @@ type User struct {
 	Session time.Duration // that of the settings if zero
 }
 
-// Scope is what a bearer token is good for. Neither includes the other.
+// Scope is what a bearer token is good for. Only Operate includes another, Read.
 type Scope string
 
 // The scopes.
 const (
-	Read   Scope = "read"
-	Ingest Scope = "ingest"
+	Read    Scope = "read"
+	Operate Scope = "operate"
+	Ingest  Scope = "ingest"
 )
 
 // Token lets a program in.

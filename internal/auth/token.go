@@ -9,8 +9,18 @@ import (
 	"strings"
 )
 
-// Bears reports whether r holds a token of that scope.
-func (s Settings) Bears(r *http.Request, scope Scope) bool {
+// TokenRole returns the role of the token that r holds, if it holds one.
+func (s Settings) TokenRole(r *http.Request) Role {
+	switch {
+	case s.bears(r, Operate):
+		return Operator
+	case s.bears(r, Read):
+		return Viewer
+	}
+	return Nobody
+}
+
+func (s Settings) bears(r *http.Request, scope Scope) bool {
 	scheme, offered, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	return strings.EqualFold(scheme, "Bearer") && slices.ContainsFunc(s.Tokens, func(t Token) bool {
 		return t.Scope == scope && sameSecret(strings.TrimSpace(offered), string(t.Secret))
@@ -30,7 +40,7 @@ const addIngestToken = `set RACKPULSE_INGEST_TOKEN, or add one with the scope in
 func (s Settings) PushCheck(local bool) func(*http.Request) error {
 	return func(r *http.Request) error {
 		switch {
-		case s.Bears(r, Ingest):
+		case s.bears(r, Ingest):
 			return nil
 		case s.Token(Ingest) != "":
 			return errors.New(`the token is missing or wrong: send "Authorization: Bearer" with one whose scope is ingest`)

@@ -117,7 +117,7 @@ func parseHosts(text string) ([]string, error) {
 // accessOptions are the flags and variables that say who may come in. The secrets
 // have no flag, which every user of the host could see.
 type accessOptions struct {
-	allowAnonymous, hosts, readToken, ingestToken, clientSecret option
+	allowAnonymous, hosts, readToken, operateToken, ingestToken, clientSecret option
 }
 
 // apply comes after the file and the public URL.
@@ -127,12 +127,13 @@ func (o accessOptions) apply(cfg *Config) error {
 		override(&a.AllowAnonymous, o.allowAnonymous, parseSwitch),
 		override(&a.Hosts, o.hosts, parseHosts),
 		addToken(&a.Tokens, auth.Read, o.readToken),
+		addToken(&a.Tokens, auth.Operate, o.operateToken),
 		addToken(&a.Tokens, auth.Ingest, o.ingestToken))
 	if a.OIDC != nil {
 		err = errors.Join(err, override(&a.OIDC.ClientSecret, o.clientSecret, parsePassword))
 	}
 	servesBoth := func(t auth.Token) bool {
-		return t.Scope == auth.Read && slices.Contains(a.Tokens, auth.Token{Scope: auth.Ingest, Secret: t.Secret})
+		return slices.ContainsFunc(a.Tokens, func(other auth.Token) bool { return other.Secret == t.Secret && other.Scope != t.Scope })
 	}
 	switch {
 	case err != nil:
@@ -140,9 +141,9 @@ func (o accessOptions) apply(cfg *Config) error {
 	case a.OIDC != nil && cfg.PublicURL == "":
 		return errors.New("sign_in.oidc needs public_url, where the provider sends people back to")
 	case a.AllowAnonymous && a.Required():
-		return errors.New("--allow-anonymous cannot go with a sign-in or a read token: remove one or the other")
+		return errors.New("--allow-anonymous cannot go with a sign-in, or a read or operate token: remove one or the other")
 	case slices.ContainsFunc(a.Tokens, servesBoth):
-		return errors.New("one token has both scopes, so every client that pushes could read too: make one for each")
+		return errors.New("one token has two scopes, so whoever needs one would have both: make one for each")
 	}
 	return nil
 }

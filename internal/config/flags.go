@@ -79,7 +79,8 @@ func (f Flags) options(getenv func(string) string) options {
 
 		access: accessOptions{
 			allowAnonymous: switched("allow-anonymous", f.AllowAnonymous), hosts: given("allowed-hosts", f.AllowedHosts...),
-			readToken: given("read_token"), ingestToken: given("ingest_token"), clientSecret: given("oidc_client_secret"),
+			readToken: given("read_token"), operateToken: given("operate_token"), ingestToken: given("ingest_token"),
+			clientSecret: given("oidc_client_secret"),
 		},
 		publicURL:     given("public-url", f.PublicURL),
 		commandConfig: given("command-config", f.CommandConfig),

@@ -20,15 +20,15 @@ func bearerToken(dst *[]auth.Token) reader {
 	return func(n node) error {
 		var t auth.Token
 		err := keys{
-			"scope":      value(&t.Scope, oneOf(auth.Read, auth.Ingest)),
+			"scope":      value(&t.Scope, oneOf(auth.Read, auth.Operate, auth.Ingest)),
 			"token_file": path(&t.Secret, secretFile(parseToken)),
-			"token":      notInTheFile("token_file", "RACKPULSE_READ_TOKEN or RACKPULSE_INGEST_TOKEN"),
+			"token":      notInTheFile("token_file", "RACKPULSE_READ_TOKEN, RACKPULSE_OPERATE_TOKEN or RACKPULSE_INGEST_TOKEN"),
 		}.read(n)
 		switch {
 		case err != nil:
 			return err
 		case t.Scope == "":
-			return n.errorf("scope is missing: write read or ingest")
+			return n.errorf("scope is missing: write read, operate or ingest")
 		case t.Secret == "":
 			return n.errorf("token_file is missing: make one with openssl rand -hex 32")
 		}

@@ -34,7 +34,10 @@ func TestTokenAndTargetFilesLieBesideTheConfig(t *testing.T) {
 	if len(more.Tokens) != 3 || more.Token(auth.Read) != "one-that-may-read" {
 		t.Errorf("with the variables, the tokens are %v", more.Tokens)
 	}
-	if _, err := flags.Load(env{"RACKPULSE_READ_TOKEN": "hunter2-hunter2-hunter2"}.get); !strings.Contains(fmt.Sprint(err), "both scopes") {
+	if alone := mustLoad(t, flags, env{"RACKPULSE_OPERATE_TOKEN": "one-that-may-silence"}).Access; alone.Token(auth.Operate) == "" || !alone.Required() {
+		t.Errorf("a token that operates leaves the tokens %v, or the door open", alone.Tokens)
+	}
+	if _, err := flags.Load(env{"RACKPULSE_READ_TOKEN": "hunter2-hunter2-hunter2"}.get); !strings.Contains(fmt.Sprint(err), "two scopes") {
 		t.Errorf("one token for both scopes gave %v", err)
 	}
 }

@@ -115,6 +115,9 @@ func (r *Reading) Reports() []*Report {
 	return reports
 }
 
+// Strays counts the samples that could not be given to a client.
+func (r *Reading) Strays() int { return r.nameless + r.oversized }
+
 // Skipped says, in sentences, which samples could not be given to a client.
 func (r *Reading) Skipped() (sentences []string) {
 	if r.nameless > 0 {

@@ -38,7 +38,7 @@ type (
 		Time       scalar         `json:"timeUnixNano"`
 		Double     scalar         `json:"asDouble"`
 		Int        scalar         `json:"asInt"`
-		Flags      uint32         `json:"flags"`
+		Flags      scalar         `json:"flags"`
 	}
 	jsonAttributes []struct {
 		Key   string `json:"key"`
@@ -149,7 +149,7 @@ func (j jsonMetric) addTo(reading *clientmetrics.Reading, m clientmetrics.Metric
 
 func (p jsonPoint) sample(delta bool) clientmetrics.Sample {
 	value, err := strconv.ParseFloat(string(p.Double+p.Int), 64)
-	if err != nil || p.Flags&flagNoRecordedValue != 0 {
+	if flags, _ := strconv.ParseUint(string(p.Flags), 10, 32); err != nil || flags&flagNoRecordedValue != 0 {
 		value = math.NaN()
 	}
 	// A float is exact to a microsecond, and takes the exponents that JavaScript writes.

@@ -43,7 +43,8 @@ func TestJSON(t *testing.T) {
 		{"name": "kafka.consumer.last_poll_seconds_ago", "gauge": {"dataPoints": [
 			{"asInt": "7", "attributes": [{"key": "client-id", "value": {"stringValue": "c"}}]}]}},
 		{"name": "kafka.consumer.last_heartbeat_seconds_ago", "gauge": {"dataPoints": [
-			{"asDouble": 0, "flags": 1, "attributes": [{"key": "client-id", "value": {"stringValue": "c"}}]}]}},
+			{"asDouble": 0, "flags": 1, "attributes": [{"key": "client-id", "value": {"stringValue": "c"}}]},
+			{"asDouble": 0, "flags": "1", "attributes": [{"key": "client-id", "value": {"stringValue": "c"}}]}]}},
 		{"name": "kafka.consumer.incoming_byte_total", "sum": {"aggregationTemporality": 2, "dataPoints": [
 			{"asDouble": 5, "timeUnixNano": "1767268800000000000", "attributes": [
 				{"key": "client-id", "value": {"stringValue": "c"}}, {"key": "node.id", "value": {"intValue": 2}}]},

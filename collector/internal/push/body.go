@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -26,6 +27,8 @@ var (
 		"the body decompresses to more than the limit of %d MiB: send smaller batches", maxDecompressedBytes>>20)
 	errBusy = refuse(http.StatusTooManyRequests,
 		"more than the limit of %d MiB of pushes are being read at once", maxBytesInFlight>>20)
+	// An OTLP sender tries again after a 503, but never after a 400 or a 408.
+	errSlow = refuse(http.StatusServiceUnavailable, "the body did not arrive in time")
 )
 
 // body is a request's content, decompressed. Its memory is used again.
@@ -72,6 +75,9 @@ func (b *body) fill(w http.ResponseWriter, r *http.Request) (err error) {
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return errBodyTooLarge
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return errSlow
 	}
 	return err
 }

@@ -37,9 +37,9 @@ type entryKey struct {
 
 // receipt says what became of a push.
 type receipt struct {
-	clients       int
-	refusedSeries int
-	skipped       []string
+	clients  int
+	rejected int // data points
+	skipped  []string
 }
 
 func newInbox() *inbox {
@@ -55,12 +55,12 @@ func newInbox() *inbox {
 func (in *inbox) deliver(p *parcel) (receipt, error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	got := receipt{skipped: p.skipped}
+	got := receipt{rejected: p.strays, skipped: p.skipped}
 	for _, report := range p.reports {
 		if in.file(p, report) {
 			got.clients++
 		} else {
-			got.refusedSeries += report.Series()
+			got.rejected += report.Series()
 		}
 	}
 	if refused := len(p.reports) - got.clients; refused > 0 {

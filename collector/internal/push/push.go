@@ -3,10 +3,7 @@
 package push
 
 import (
-	"bytes"
-	"errors"
 	"net/http"
-	"net/netip"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -14,9 +11,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
-	"github.com/rackpulse/rackpulse/collector/internal/otlp"
-	"github.com/rackpulse/rackpulse/collector/internal/promtext"
-	"github.com/rackpulse/rackpulse/collector/internal/rdkafka"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 )
@@ -27,17 +21,29 @@ const (
 	maxBurst = clientmetrics.MaxClients
 )
 
+// Access says why a request may not push, in words for its sender. A nil one lets nobody.
+type Access func(*http.Request) error
+
 // Receiver serves one cluster's push routes. It is safe for concurrent use.
 type Receiver struct {
 	access   Access
 	limiter  *rate.Limiter
 	inFlight atomic.Int64
 	inbox    *inbox
+	astray   string // unless empty, what a sender is told in place of being heard
 }
 
 // New returns a receiver that has heard nothing.
 func New(access Access) *Receiver {
 	return &Receiver{access: access, limiter: rate.NewLimiter(maxPerSecond, maxBurst), inbox: newInbox()}
+}
+
+// Nowhere answers the pushes that name no cluster, with advice. Whoever may not push
+// gets what any receiver would say, and so cannot tell which clusters exist.
+func Nowhere(access Access, advice string) http.Handler {
+	rc := New(access)
+	rc.astray = advice
+	return rc
 }
 
 // Clients returns the clients that have not gone quiet, and a feed for each route
@@ -77,12 +83,8 @@ func (rc *Receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (rc *Receiver) receive(respond responder, r *http.Request, p *parcel) (receipt, error) {
-	// Access comes first, so that strangers do not use up the rate.
-	if err := rc.access.check(r); err != nil {
+	if err := rc.admit(r); err != nil {
 		return receipt{}, err
-	}
-	if !rc.limiter.Allow() {
-		return receipt{}, refuse(http.StatusTooManyRequests, "more than the limit of %s pushes a second are arriving: push less often", human.Int(maxPerSecond))
 	}
 	body := newBody(&rc.inFlight)
 	defer body.release()
@@ -95,47 +97,18 @@ func (rc *Receiver) receive(respond responder, r *http.Request, p *parcel) (rece
 	return rc.inbox.deliver(p)
 }
 
-// parcel is one push.
-type parcel struct {
-	kind    cluster.FeedKind
-	route   string
-	sender  string // an IP address
-	at      time.Time
-	dropped string // the plugin's count, as sent
-
-	reports []*clientmetrics.Report
-	skipped []string
-}
-
-func (p *parcel) unpack(content []byte, otlpType string) (err error) {
-	var reading clientmetrics.Reading
-	switch {
-	case p.kind == cluster.LibrdkafkaFeed:
-		err = rdkafka.Read(content, &reading)
-	case p.kind == cluster.TextFeed:
-		var page promtext.Page
-		page, err = promtext.Check(bytes.NewReader(content), &reading)
-		if p.skipped = page.Skipped(); err == nil && page.Samples == 0 && page.Malformed > 0 {
-			err = errors.New("no line of it is Prometheus text")
-		}
-	case otlpType == otlp.JSON:
-		err = otlp.ReadJSON(content, &reading)
-	case otlpType == otlp.Protobuf:
-		err = otlp.ReadProtobuf(content, &reading)
-	default:
-		err = refuse(http.StatusUnsupportedMediaType, "OTLP needs a Content-Type of %s or %s", otlp.Protobuf, otlp.JSON)
+// admit checks access first, so that strangers learn nothing and use up no rate.
+func (rc *Receiver) admit(r *http.Request) error {
+	if rc.access == nil {
+		return refuse(http.StatusForbidden, "pushes are turned off")
 	}
-	p.reports, p.skipped = reading.Reports(), append(p.skipped, reading.Skipped()...)
-	if len(p.reports) > 0 && p.kind == cluster.OTLPFeed && p.reports[0].Forwarded() {
-		p.kind = cluster.PluginFeed
+	switch err := rc.access(r); {
+	case err != nil:
+		return refuse(http.StatusUnauthorized, "%v", err)
+	case rc.astray != "":
+		return refuse(http.StatusNotFound, "%s", rc.astray)
+	case !rc.limiter.Allow():
+		return refuse(http.StatusTooManyRequests, "more than the limit of %s pushes a second are arriving: push less often", human.Int(maxPerSecond))
 	}
-	return err
-}
-
-func senderOf(r *http.Request) string {
-	remote, err := netip.ParseAddrPort(r.RemoteAddr)
-	if err != nil {
-		return ""
-	}
-	return remote.Addr().WithZone("").Unmap().String()
+	return nil
 }

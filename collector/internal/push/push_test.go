@@ -8,9 +8,11 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"testing/synctest"
 	"time"
 
@@ -30,7 +32,7 @@ func line(id string) string {
 }
 
 // post takes headers as names and values.
-func post[T string | []byte](rc *Receiver, path string, body T, headers ...string) *httptest.ResponseRecorder {
+func post[T string | []byte](rc http.Handler, path string, body T, headers ...string) *httptest.ResponseRecorder {
 	// With no length, as when chunked.
 	request := httptest.NewRequest(http.MethodPost, path, io.MultiReader(bytes.NewReader([]byte(body))))
 	for pair := range slices.Chunk(headers, 2) {
@@ -206,6 +208,29 @@ func TestBadPushesAreRefusedAndCostNothing(t *testing.T) {
 	}
 	want(t, post(rc, "/text", line("c")+"oops{\n"), http.StatusOK, "Read 1 client. Skipped line 2")
 	want(t, post(rc, "/v1/metrics", "{}", "Content-Type", otlp.JSON), http.StatusOK, "{}")
+}
+
+func TestPointsThatAreSkippedCountAsRejected(t *testing.T) {
+	const nameless = `{"resourceMetrics": [{"scopeMetrics": [{"metrics": [
+		{"name": "kafka.consumer.last_poll_seconds_ago", "gauge": {"dataPoints": [{"asInt": "7"}, {"asInt": "8"}]}}]}]}]}`
+	want(t, post(newLocal(), "/v1/metrics", nameless, "Content-Type", otlp.JSON), http.StatusOK, `"rejectedDataPoints":"2"`)
+}
+
+func TestASlowUploadMayBeTriedAgain(t *testing.T) {
+	got := httptest.NewRecorder()
+	newLocal().ServeHTTP(got, httptest.NewRequest(http.MethodPost, "/text", iotest.ErrReader(os.ErrDeadlineExceeded)))
+	want(t, got, http.StatusServiceUnavailable, "in time")
+}
+
+func TestAStrangerCannotTellAClusterFromNone(t *testing.T) {
+	locked := func(*http.Request) error { return errors.New("no token") }
+	for _, mediaType := range []string{otlp.JSON, otlp.Protobuf, "text/plain"} {
+		some := post(New(locked), "/v1/metrics", "", "Content-Type", mediaType)
+		none := post(Nowhere(locked, "no such cluster"), "/v1/metrics", "", "Content-Type", mediaType)
+		if want(t, none, some.Code, some.Body.String()); !cmp.Equal(none.Header(), some.Header()) {
+			t.Errorf("the headers are %v and %v", none.Header(), some.Header())
+		}
+	}
 }
 
 func TestBusyReceiverAsksToWait(t *testing.T) {

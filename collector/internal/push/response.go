@@ -52,7 +52,7 @@ func otlpTypeOf(r *http.Request) string {
 func (r responder) accept(got receipt) {
 	warning := strings.Join(got.skipped, " ")
 	if r.otlpType != "" {
-		r.write(http.StatusOK, r.otlpType, otlp.Success(r.otlpType, got.refusedSeries, warning))
+		r.write(http.StatusOK, r.otlpType, otlp.Success(r.otlpType, got.rejected, warning))
 		return
 	}
 	r.text(http.StatusOK, strings.TrimSpace(fmt.Sprintf("Read %s. %s", human.Count(got.clients, "client"), warning)))
@@ -64,7 +64,7 @@ func (r responder) refuse(why *refusal) {
 		r.w.Header().Set("WWW-Authenticate", "Bearer")
 	case http.StatusMethodNotAllowed:
 		r.w.Header().Set("Allow", http.MethodPost)
-	case http.StatusTooManyRequests:
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		r.w.Header().Set("Retry-After", "5")
 	}
 	if r.otlpType != "" {

@@ -18,7 +18,7 @@ type Clients struct {
 	Unmatched []cluster.Client
 }
 
-// Join matches by member id, or else by client id and host. It never guesses
+// Join matches by client id, with the member id or else the host. It never guesses
 // between candidates.
 func Join(snap *cluster.Snapshot) *Clients {
 	c := &Clients{byID: map[string][]*cluster.Client{}, byMember: map[*cluster.Member]*cluster.Client{}}
@@ -86,7 +86,8 @@ func indexMembers(snap *cluster.Snapshot) memberIndex {
 // of returns the one member that a client can be. alone says that no other
 // client reports under its id.
 func (index memberIndex) of(client *cluster.Client, alone bool) *cluster.Member {
-	if m := only(index.byID[client.MemberID], client.Group); m != nil {
+	// A member id is only the sender's word, so its client id must bear it out.
+	if m := only(index.byID[client.MemberID], client.Group); m != nil && m.ClientID == client.ID {
 		return m
 	}
 

@@ -18,6 +18,14 @@ import (
 // claims are what the provider says of someone.
 type claims map[string]json.RawMessage
 
+// readClaims leaves out those that are null or empty, which Core 5.3.2 discourages
+// but allows in place of absent ones.
+func readClaims(decode func(any) error) (said claims, err error) {
+	err = decode(&said)
+	maps.DeleteFunc(said, func(_ string, value json.RawMessage) bool { return string(value) == "null" || string(value) == `""` })
+	return said, err
+}
+
 // verify follows OpenID Connect Core 3.1.3.7. The library checks the signature,
 // issuer, audience and expiry, and leaves the rest to its caller.
 func (d *discovery) verify(ctx context.Context, a Attempt, tokens *oauth2.Token) (subject string, said claims, err error) {
@@ -27,7 +35,7 @@ func (d *discovery) verify(ctx context.Context, a Attempt, tokens *oauth2.Token)
 	}
 	token, err := d.Verifier(&gooidc.Config{ClientID: d.oauth.ClientID}).Verify(ctx, raw)
 	if err == nil {
-		err = token.Claims(&said)
+		said, err = readClaims(token.Claims)
 	}
 	switch party := said.text("azp"); {
 	case err != nil:
@@ -56,12 +64,15 @@ func (d *discovery) addUserInfo(ctx context.Context, subject string, said claims
 	if info.Subject != subject { // Core 5.3.2
 		return nil, errors.New("it speaks of another subject")
 	}
-	var more claims
-	if err := info.Claims(&more); err != nil {
+	more, err := readClaims(info.Claims)
+	if err != nil {
 		return nil, err
 	}
-	if address := said.text("email"); address != "" && address != more.text("email") {
-		delete(more, "email_verified") // it vouches for another address
+	// email_verified vouches only for the address that came with it.
+	if address := said.text("email"); address == "" {
+		delete(said, "email_verified")
+	} else if address != more.text("email") {
+		delete(more, "email_verified")
 	}
 	maps.Copy(more, said)
 	return more, nil

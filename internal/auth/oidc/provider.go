@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -52,58 +51,6 @@ type Provider struct {
 // New returns a provider that sends browsers back to the URL callback.
 func New(settings *auth.OIDC, callback string) *Provider {
 	return &Provider{settings: settings, callback: callback, client: &http.Client{Timeout: requestLimit}}
-}
-
-// discovery is what the provider says of itself.
-type discovery struct {
-	*gooidc.Provider
-	oauth       oauth2.Config
-	namesItself bool // in every answer, by RFC 9207
-}
-
-func (p *Provider) discover(ctx context.Context) (*discovery, error) {
-	if d := p.known.Load(); d != nil {
-		return d, nil
-	}
-	found, err := gooidc.NewProvider(gooidc.ClientContext(ctx, p.client), p.settings.Issuer)
-	var offers struct {
-		Scopes      []string `json:"scopes_supported"`
-		AuthMethods []string `json:"token_endpoint_auth_methods_supported"`
-		NamesItself bool     `json:"authorization_response_iss_parameter_supported"`
-	}
-	if err == nil {
-		err = found.Claims(&offers)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("discovery at %s: %.300s", p.settings.Issuer, err.Error()) // it may quote a whole page
-	}
-
-	d := &discovery{Provider: found, namesItself: offers.NamesItself, oauth: oauth2.Config{
-		ClientID: p.settings.ClientID, ClientSecret: string(p.settings.ClientSecret),
-		Endpoint: found.Endpoint(), RedirectURL: p.callback, Scopes: scopes(p.settings.Scopes, offers.Scopes),
-	}}
-	// Left to itself, the library would try both ways, and a code is good only once.
-	d.oauth.Endpoint.AuthStyle = oauth2.AuthStyleInHeader
-	if d.oauth.ClientSecret == "" || len(offers.AuthMethods) > 0 && !slices.Contains(offers.AuthMethods, "client_secret_basic") {
-		d.oauth.Endpoint.AuthStyle = oauth2.AuthStyleInParams
-	}
-	p.known.Store(d)
-	return d, nil
-}
-
-// scopes asks for groups only where that scope is offered: some providers need
-// it, and others refuse a scope that they do not know.
-func scopes(chosen, offered []string) []string {
-	if chosen == nil {
-		chosen = []string{"profile", "email"}
-		if slices.Contains(offered, "groups") {
-			chosen = append(chosen, "groups")
-		}
-	}
-	if slices.Contains(chosen, gooidc.ScopeOpenID) {
-		return chosen
-	}
-	return append([]string{gooidc.ScopeOpenID}, chosen...)
 }
 
 // Begin returns where to send the browser.

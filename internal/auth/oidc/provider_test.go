@@ -1,6 +1,7 @@
 package oidc_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -47,20 +48,22 @@ func TestWhatProvidersSay(t *testing.T) {
 		groupsClaim string
 		want        string
 	}{
-		"the usual":           {want: usual},
-		"a public client":     {script: script{Public: true}, want: usual},
-		"a secret by POST":    {script: script{Discovery: claims{"token_endpoint_auth_methods_supported": []string{"client_secret_post"}}}, want: usual},
-		"a shared audience":   {script: script{IDToken: claims{"aud": []string{"rackpulse", "api"}, "azp": "rackpulse"}}, want: usual},
-		"a lone group":        {script: script{IDToken: claims{"groups": "sre, staff"}}, want: "{on-call [sre, staff]}"},
-		"groups of no use":    {script: script{IDToken: claims{"groups": []any{"sre", 7}}}, want: "{on-call []}"},
-		"a nested claim":      {script{IDToken: claims{"realm_access": claims{"roles": []string{"r"}}}}, "realm_access.roles", "{on-call [r]}"},
-		"a claim that is URL": {script{IDToken: claims{"https://example.com/roles": []string{"r"}}}, "https://example.com/roles", "{on-call [r]}"},
-		"a verified address":  {script{IDToken: claims{"email": "a@example.com", "email_verified": true}}, "email", "{on-call [a@example.com]}"},
-		"an unverified one":   {script{IDToken: claims{"email": "a@example.com", "email_verified": false}}, "email", "{on-call []}"},
-		"verified on request": {script{IDToken: claims{"email": "a@example.com"}, UserInfo: claims{"email": "a@example.com", "email_verified": true}}, "email", "{on-call [a@example.com]}"},
-		"another is verified": {script{IDToken: claims{"email": "a@example.com", "preferred_username": nil}, UserInfo: claims{"email": "b@example.com", "email_verified": true}}, "email", "{a@example.com []}"},
-		"no name":             {script: script{IDToken: claims{"preferred_username": nil}}, want: "{u1 [staff sre chess]}"},
-		"a thin token":        {script: script{IDToken: claims{"groups": nil}, UserInfo: claims{"groups": []string{"g"}, "preferred_username": "x"}}, want: "{on-call [g]}"},
+		"the usual":             {want: usual},
+		"a public client":       {script: script{Public: true}, want: usual},
+		"a secret by POST":      {script: script{Discovery: claims{"token_endpoint_auth_methods_supported": []string{"client_secret_post"}}}, want: usual},
+		"a shared audience":     {script: script{IDToken: claims{"aud": []string{"rackpulse", "api"}, "azp": "rackpulse"}}, want: usual},
+		"a lone group":          {script: script{IDToken: claims{"groups": "sre, staff"}}, want: "{on-call [sre, staff]}"},
+		"groups of no use":      {script: script{IDToken: claims{"groups": []any{"sre", 7}}}, want: "{on-call []}"},
+		"a nested claim":        {script{IDToken: claims{"realm_access": claims{"roles": []string{"r"}}}}, "realm_access.roles", "{on-call [r]}"},
+		"a claim that is URL":   {script{IDToken: claims{"https://example.com/roles": []string{"r"}}}, "https://example.com/roles", "{on-call [r]}"},
+		"a verified address":    {script{IDToken: claims{"email": "a@example.com", "email_verified": true}}, "email", "{on-call [a@example.com]}"},
+		"an unverified one":     {script{IDToken: claims{"email": "a@example.com", "email_verified": false}}, "email", "{on-call []}"},
+		"verified on request":   {script{IDToken: claims{"email": "a@example.com"}, UserInfo: claims{"email": "a@example.com", "email_verified": true}}, "email", "{on-call [a@example.com]}"},
+		"another is verified":   {script{IDToken: claims{"email": "a@example.com", "preferred_username": nil}, UserInfo: claims{"email": "b@example.com", "email_verified": true}}, "email", "{a@example.com []}"},
+		"a verdict, no address": {script{IDToken: claims{"email_verified": true}, UserInfo: claims{"email": "b@example.com", "email_verified": false}}, "email", "{on-call []}"},
+		"null for absent":       {script: script{IDToken: claims{"groups": json.RawMessage("null"), "preferred_username": ""}, UserInfo: claims{"groups": "g", "preferred_username": "x"}}, want: "{x [g]}"},
+		"no name":               {script: script{IDToken: claims{"preferred_username": nil}}, want: "{u1 [staff sre chess]}"},
+		"a thin token":          {script: script{IDToken: claims{"groups": nil}, UserInfo: claims{"groups": []string{"g"}, "preferred_username": "x"}}, want: "{on-call [g]}"},
 
 		"a forged signature":   {script: script{ForgedKey: true}, want: "failed to verify signature"},
 		"another issuer":       {script: script{IDToken: claims{"iss": "https://example.com"}}, want: "different provider"},
@@ -129,6 +132,7 @@ func TestDiscovery(t *testing.T) {
 	}{
 		{script{Down: true}, "503"},
 		{script{Discovery: claims{"issuer": provider.URL + "/"}}, "did not match"},
+		{script{Discovery: claims{"token_endpoint": strings.Replace(provider.URL, "127.0.0.1", "localhost", 1)}}, "is not https"},
 		{script{Discovery: claims{"scopes_supported": []string{"openid", "groups"}}}, "scope=openid+profile+email+groups&"},
 	} {
 		provider.Follow(c.script)

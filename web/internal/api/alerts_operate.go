@@ -12,7 +12,7 @@ import (
 )
 
 type signature struct {
-	By string `json:"by,omitempty" doc:"Who asks. With sign-in, it is whoever is signed in"`
+	By string `json:"by,omitempty" doc:"Who asks. In a session, it is whoever is signed in"`
 }
 
 func (s signature) name(ctx context.Context) string { return cmp.Or(auth.From(ctx).Name, s.By) }

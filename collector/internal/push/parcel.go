@@ -1,0 +1,62 @@
+package push
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"net/netip"
+	"time"
+
+	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
+	"github.com/rackpulse/rackpulse/collector/internal/otlp"
+	"github.com/rackpulse/rackpulse/collector/internal/promtext"
+	"github.com/rackpulse/rackpulse/collector/internal/rdkafka"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// parcel is one push.
+type parcel struct {
+	kind    cluster.FeedKind
+	route   string
+	sender  string // an IP address
+	at      time.Time
+	dropped string // the plugin's count, as sent
+
+	reports []*clientmetrics.Report
+	skipped []string
+	strays  int // samples that belong to no report
+}
+
+func (p *parcel) unpack(content []byte, otlpType string) (err error) {
+	var reading clientmetrics.Reading
+	switch {
+	case p.kind == cluster.LibrdkafkaFeed:
+		err = rdkafka.Read(content, &reading)
+	case p.kind == cluster.TextFeed:
+		var page promtext.Page
+		page, err = promtext.Check(bytes.NewReader(content), &reading)
+		if p.skipped = page.Skipped(); err == nil && page.Samples == 0 && page.Malformed > 0 {
+			err = errors.New("no line of it is Prometheus text")
+		}
+	case otlpType == otlp.JSON:
+		err = otlp.ReadJSON(content, &reading)
+	case otlpType == otlp.Protobuf:
+		err = otlp.ReadProtobuf(content, &reading)
+	default:
+		err = refuse(http.StatusUnsupportedMediaType, "OTLP needs a Content-Type of %s or %s", otlp.Protobuf, otlp.JSON)
+	}
+	p.reports, p.skipped = reading.Reports(), append(p.skipped, reading.Skipped()...)
+	p.strays = reading.Strays()
+	if len(p.reports) > 0 && p.kind == cluster.OTLPFeed && p.reports[0].Forwarded() {
+		p.kind = cluster.PluginFeed
+	}
+	return err
+}
+
+func senderOf(r *http.Request) string {
+	remote, err := netip.ParseAddrPort(r.RemoteAddr)
+	if err != nil {
+		return ""
+	}
+	return remote.Addr().WithZone("").Unmap().String()
+}
