@@ -72,6 +72,7 @@ clusters:
         #subnets: [10.0.0.0/20, "2001:db8:a::/48"] # the longest matching prefix wins
         #groups: [nightly-*]
         #clients: ["*-1a-*"]
+        #topics: [clicks] # those whose producers all run here
         #aliases: [use1-az4] # other names of it, for pricing only
     #own_zone: us-east-1a # where Rackpulse runs, to sample nearby and price its own traffic
 

@@ -91,7 +91,7 @@ func TestATypicalFile(t *testing.T) {
 		},
 		Zones: cost.Zones{
 			Aliases: map[string]string{"use1-az4": "us-east-1a"},
-			Rules:   []cost.ZoneRule{{Zone: "us-east-1b", Groups: []string{"nightly-*"}, Clients: []string{"*-1b-*"}}},
+			Rules:   []cost.ZoneRule{{Zone: "us-east-1b", Groups: []string{"nightly-*"}, Clients: []string{"*-1b-*"}, Topics: []string{"clicks"}}},
 			Own:     "us-east-1a",
 		},
 		BrokerTargets: []string{"http://kafka-1:9404/metrics", "http://kafka-2:9404/metrics"},

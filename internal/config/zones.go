@@ -41,8 +41,9 @@ func (z zoneReader) zone(key, body node) error {
 		"aliases": list(z.alias(rule.Zone)),
 		"groups":  patterns(&rule.Groups),
 		"clients": patterns(&rule.Clients),
+		"topics":  patterns(&rule.Topics),
 	}.read)
-	if len(rule.Groups)+len(rule.Clients) > 0 {
+	if len(rule.Groups)+len(rule.Clients)+len(rule.Topics) > 0 {
 		z.Zones.Rules = append(z.Zones.Rules, rule)
 	}
 	return err

@@ -30,7 +30,7 @@ func (z *Zones) Name(zone string) string {
 // producer has no group.
 func (z *Zones) OfClient(group, id string) string {
 	for _, rule := range z.Rules {
-		if matches(rule.Clients, id) || group != "" && matches(rule.Groups, group) {
+		if team.MatchesAny(rule.Clients, id) || group != "" && team.MatchesAny(rule.Groups, group) {
 			return rule.Zone
 		}
 	}
@@ -39,13 +39,9 @@ func (z *Zones) OfClient(group, id string) string {
 
 func (z *Zones) ofProducers(topic string) string {
 	for _, rule := range z.Rules {
-		if matches(rule.Topics, topic) {
+		if team.MatchesAny(rule.Topics, topic) {
 			return rule.Zone
 		}
 	}
 	return ""
-}
-
-func matches(patterns []string, name string) bool {
-	return team.Directory{{Topics: patterns}}.OfTopic(name) != team.Unattributed
 }

@@ -110,6 +110,7 @@ clusters:
         subnets: [10.0.16.0/20, "2001:db8:b::/48"]
         groups: [nightly-*]
         clients: ["*-1b-*"]
+        topics: [clicks]
     own_zone: us-east-1a # where Rackpulse runs, to sample nearby and price its own traffic
 
     # Groups that drain their topics on a schedule and rest in between.
