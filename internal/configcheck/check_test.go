@@ -129,6 +129,14 @@ func TestDefaultsFollowTheClient(t *testing.T) {
 	}
 }
 
+func TestLibrdkafkaCreatesTopicsByDefaultOnlyAsAProducer(t *testing.T) {
+	for role, want := range map[cluster.Role]bool{cluster.Producer: true, cluster.Consumer: false} {
+		if s := check(t, "allow.auto.create.topics=true", Options{Library: cluster.Librdkafka, Role: role}).Clients[0].Settings[0]; s.IsDefault != want {
+			t.Errorf("a %s's default is %+v", role, s.Default)
+		}
+	}
+}
+
 const springYAML = `server:
   port: 8080
 spring:

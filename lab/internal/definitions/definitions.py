@@ -34,7 +34,9 @@ def main() -> None:
         alias = re.match(r"Alias for `(.+?)`", about)
         flag = "deprecated" if "**DEPRECATED**" in about else ""
         for role in "PC" if roles == "*" else roles:
-            print(version, name, role, kind[1], default, allowed, "=" + alias[1] if alias else flag, sep="\t")
+            # The table has room for one default, and gives this other one only in words.
+            usual = "true" if (name, role) == ("allow.auto.create.topics", "P") else default
+            print(version, name, role, kind[1], usual, allowed, "=" + alias[1] if alias else flag, sep="\t")
 
 
 main()
