@@ -75,6 +75,7 @@ func (m *memory) pieces(yield func(*memory) bool) {
 func encode[T any](pieces iter.Seq[*T]) ([]byte, error) {
 	encoded := bytes.NewBuffer([]byte{checkpointVersion})
 	frames := s2.NewWriter(encoded, s2.WriterConcurrency(1), s2.WriterBlockSize(frameBytes))
+	defer frames.Reset(nil) // its pool outlives it, and would keep the bytes alive
 	encoder := gob.NewEncoder(frames)
 	for piece := range pieces {
 		if err := encoder.Encode(piece); err != nil {

@@ -11,7 +11,7 @@ const (
 	// diagnosed anew at once.
 	staleChange = 0.1
 	// refreshes is how many other topics a cycle diagnoses anew, for their new samples.
-	refreshes = 16
+	refreshes = 8
 )
 
 // A diagnosis replays a sample many times, so it is kept while it holds.

@@ -113,8 +113,8 @@ func (pl *Placement) misfit(shares []share, rack string, received map[int32]int6
 	if weight == 0 {
 		return 0
 	}
-	for _, broker := range pl.ids {
-		distance += math.Abs(predicted[broker]/weight - float64(received[broker])/float64(bytes))
+	for _, s := range pl.sites {
+		distance += math.Abs(predicted[s.ID]/weight - float64(received[s.ID])/float64(bytes))
 	}
 	return distance
 }

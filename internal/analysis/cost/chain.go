@@ -53,19 +53,19 @@ func (pl *Placement) explain(way path, p *cluster.Partition, reader Reader) path
 // localReplica tells whether a zone holds a replica that is in sync, and whether
 // the brokers that may hold it have racks.
 func (pl *Placement) localReplica(p *cluster.Partition, zone string) (racked, replicated cluster.Maybe[bool]) {
-	inSync := func(fits func(site) bool) bool { _, ok := pl.inSync(p, fits); return ok }
+	inSync := func(fits func(*site) bool) bool { _, ok := pl.inSync(p, fits); return ok }
 	switch {
 	case zone == "":
 		zones := map[string]bool{}
 		for _, id := range p.InSync {
-			zones[pl.sites[id].zone] = true
+			zones[pl.site(id).zone] = true
 		}
 		everywhere := !zones[""] && len(zones) == pl.spread
-		return cluster.Some(!inSync(site.rackless)), cluster.Maybe[bool]{Value: everywhere, Known: everywhere}
-	case inSync(func(s site) bool { return s.zone == zone }):
-		return cluster.Some(inSync(func(s site) bool { return s.zone == zone && s.Rack != "" })), cluster.Some(true)
-	case inSync(func(s site) bool { return s.zone == "" }):
-		return cluster.Some(!inSync(site.rackless)), cluster.Maybe[bool]{}
+		return cluster.Some(!inSync((*site).rackless)), cluster.Maybe[bool]{Value: everywhere, Known: everywhere}
+	case inSync(func(s *site) bool { return s.zone == zone }):
+		return cluster.Some(inSync(func(s *site) bool { return s.zone == zone && s.Rack != "" })), cluster.Some(true)
+	case inSync(func(s *site) bool { return s.zone == "" }):
+		return cluster.Some(!inSync((*site).rackless)), cluster.Maybe[bool]{}
 	}
 	return cluster.Some(true), cluster.Some(false)
 }
@@ -73,8 +73,7 @@ func (pl *Placement) localReplica(p *cluster.Partition, zone string) (racked, re
 // rightRack tells whether a client's rack is exactly that of a broker in its zone.
 func (pl *Placement) rightRack(rack, zone string) cluster.Maybe[bool] {
 	allRacked := true
-	for _, id := range pl.ids {
-		s := pl.sites[id]
+	for _, s := range pl.sites {
 		if s.Rack == rack {
 			return cluster.Maybe[bool]{Value: s.zone == zone, Known: zone != ""}
 		}

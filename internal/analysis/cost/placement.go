@@ -25,9 +25,8 @@ func (r Reader) rackHidden() bool { return r.Rack == "" && r.MayHideRack }
 // Placement tells which broker serves a fetch, and which zones that joins.
 type Placement struct {
 	Zones
-	sites  map[int32]site
-	ids    []int32 // sorted
-	spread int     // how many zones the brokers span
+	sites  []site // by id
+	spread int    // how many zones the brokers span
 }
 
 // site is a broker with its zone. Kafka goes by the rack, the bill by the zone.
@@ -37,48 +36,54 @@ type site struct {
 	seen bool // alive, now or earlier
 }
 
-func (s site) rackless() bool { return s.seen && s.Rack == "" }
+func (s *site) rackless() bool { return s.seen && s.Rack == "" }
 
 // NewPlacement describes those brokers. locate gives the zone of one that has no
 // rack from its address, or else the empty string.
 func NewPlacement(brokers []insight.Broker, zones Zones, locate func(address string) string) *Placement {
-	pl := &Placement{Zones: zones, sites: make(map[int32]site, len(brokers))}
+	pl := &Placement{Zones: zones}
 	spanned := map[string]bool{}
 	for i := range brokers {
 		b := brokers[i].Broker
 		zone := zones.Name(cmp.Or(b.Rack, locate(b.Address)))
-		pl.sites[b.ID], spanned[zone] = site{b, zone, b.Address != "" || b.Failure == ""}, true
-		pl.ids = append(pl.ids, b.ID)
+		pl.sites, spanned[zone] = append(pl.sites, site{b, zone, b.Address != "" || b.Failure == ""}), true
 	}
 	delete(spanned, "")
 	pl.spread = cmp.Or(len(spanned), usualZones)
 	return pl
 }
 
-func (pl *Placement) leader(p *cluster.Partition) site {
-	if !p.Leader.Known {
-		return site{}
-	}
-	return pl.sites[p.Leader.Value]
+// nowhere is the site of a broker that is not known.
+var nowhere site
+
+func (pl *Placement) site(id int32) *site {
+	return cmp.Or(cluster.Find(pl.sites, id, func(s *site) int32 { return s.ID }), &nowhere)
 }
 
-func (pl *Placement) inSync(p *cluster.Partition, fits func(site) bool) (site, bool) {
-	i := slices.IndexFunc(p.InSync, func(id int32) bool { return fits(pl.sites[id]) })
-	if i < 0 {
-		return site{}, false
+func (pl *Placement) leader(p *cluster.Partition) *site {
+	if !p.Leader.Known {
+		return &nowhere
 	}
-	return pl.sites[p.InSync[i]], true
+	return pl.site(p.Leader.Value)
+}
+
+func (pl *Placement) inSync(p *cluster.Partition, fits func(*site) bool) (*site, bool) {
+	i := slices.IndexFunc(p.InSync, func(id int32) bool { return fits(pl.site(id)) })
+	if i < 0 {
+		return nil, false
+	}
+	return pl.site(p.InSync[i]), true
 }
 
 // server follows Kafka's rack-aware selector: the leader serves, unless it has
 // the selector and an in-sync follower's rack is exactly the client's. A selector
 // that cannot be seen is taken to be there.
-func (pl *Placement) server(p *cluster.Partition, rack string) site {
+func (pl *Placement) server(p *cluster.Partition, rack string) *site {
 	leader := pl.leader(p)
 	if rack == "" || rack == leader.Rack || leader.RackAware == cluster.Some(false) {
 		return leader
 	}
-	if follower, ok := pl.inSync(p, func(s site) bool { return s.Rack == rack }); ok {
+	if follower, ok := pl.inSync(p, func(s *site) bool { return s.Rack == rack }); ok {
 		return follower
 	}
 	return leader
@@ -92,7 +97,7 @@ func (pl *Placement) fetch(p *cluster.Partition, reader Reader) path {
 		way = either(way, pl.between(leader.zone, zone))
 	}
 	if reader.rackHidden() && leader.RackAware != cluster.Some(false) {
-		if _, ok := pl.inSync(p, func(s site) bool { return s.Rack != "" && s.zone == zone }); ok {
+		if _, ok := pl.inSync(p, func(s *site) bool { return s.Rack != "" && s.zone == zone }); ok {
 			way.low = 0
 		}
 	}
@@ -113,7 +118,7 @@ func (pl *Placement) between(from, to string) path {
 
 // measuredFetch returns the path of bytes that a reader says came from a broker.
 func (pl *Placement) measuredFetch(p *cluster.Partition, broker int32, reader Reader) path {
-	return pl.explain(pl.between(pl.sites[broker].zone, pl.Name(reader.Zone)).measured(), p, reader)
+	return pl.explain(pl.between(pl.site(broker).zone, pl.Name(reader.Zone)).measured(), p, reader)
 }
 
 // fromAllBrokers returns the path of counted bytes that came evenly from all.
@@ -142,8 +147,8 @@ func (pl *Placement) fromAllBrokers(to string) path {
 
 // rackIn returns the rack of some broker in a zone, or the empty string.
 func (pl *Placement) rackIn(zone string) string {
-	for _, id := range pl.ids {
-		if s := pl.sites[id]; s.zone == zone && s.Rack != "" {
+	for _, s := range pl.sites {
+		if s.zone == zone && s.Rack != "" {
 			return s.Rack
 		}
 	}

@@ -45,7 +45,7 @@ func (l *Ledger) countWrites(c *count) {
 		route.Kind = insight.Replication
 		for _, id := range p.Replicas {
 			if p.Leader.Known && id != leader.ID {
-				c.addOffsets(route, pl.between(leader.zone, pl.sites[id].zone), w.Offsets, size)
+				c.addOffsets(route, pl.between(leader.zone, pl.site(id).zone), w.Offsets, size)
 			}
 		}
 	}

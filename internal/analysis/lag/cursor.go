@@ -9,18 +9,16 @@ import (
 
 // cursor is what is remembered of a commit in one partition.
 type cursor struct {
-	Seen        bool
-	Offset, End int64
-	Backlog     bool
-	Behind      time.Duration
-	Expired     bool
-	Markers     int64 // that were seen to follow Offset
-	Advanced    bool  // in the last cycle
-	Waiting     time.Duration
-	Overran     bool  // the last wait that ended was past the group's patience
-	ReplayTo    int64 // where the commit stood before it was rewound
+	Offset, End     int64
+	Behind, Waiting time.Duration
+	Markers         int64 // that were seen to follow Offset
+	ReplayTo        int64 // where the commit stood before it was rewound
 	// Uncommitted is the end offset at the first sight of "no commit".
 	Uncommitted cluster.Maybe[int64]
+
+	Seen, Backlog, Expired bool
+	Advanced               bool // in the last cycle
+	Overran                bool // the last wait that ended was past the group's patience
 }
 
 // follow compares a commit with where it was, and moves the cursor to it.

@@ -93,10 +93,13 @@ func (r replay) regrouped(s *stream) (scaled outcome) {
 	var unpacked float64
 	var open openBatch
 	var start float64
-	for i, steps := 0, 0; !r.enough(o, i >= len(s.batches), steps); i++ {
-		a := &s.batches[i%len(s.batches)]
+	rooms := make([]float64, len(s.batches))
+	for i := range rooms {
+		rooms[i] = r.room(&s.batches[i])
+	}
+	for i, steps, passed := 0, 0, false; !r.enough(o, passed, steps); {
+		a, room := &s.batches[i], rooms[i]
 		pace := min(float64(a.Spread), a.gap) / max(float64(a.Records-1), 1)
-		room := r.room(a)
 		for taken := 0.0; taken < float64(a.Records) && (steps < r.steps || o.batches == 0); steps++ {
 			now := start + taken*pace
 			if open.records > 0 && (now > open.due || open.unpacked+a.unpacked > room) {
@@ -108,17 +111,22 @@ func (r replay) regrouped(s *stream) (scaled outcome) {
 			if open.records == 0 {
 				open.due = r.due(now, s)
 			}
-			n := min(float64(a.Records)-taken, math.Floor((room-open.unpacked)/a.unpacked))
-			if pace > 0 {
-				n = min(n, math.Floor((open.due-now)/pace)+1)
+			n := float64(a.Records) - taken
+			if open.unpacked+n*a.unpacked > room {
+				n = max(math.Floor((room-open.unpacked)/a.unpacked), 1)
 			}
-			n = max(n, 1)
+			if now+(n-1)*pace > open.due {
+				n = math.Floor((open.due-now)/pace) + 1
+			}
 			open.records += n
 			open.unpacked += n * a.unpacked
 			open.arrivals += n * (now + pace*(n-1)/2)
 			taken += n
 		}
 		start += a.gap
+		if i++; i == len(s.batches) {
+			i, passed = 0, true
+		}
 	}
 
 	// The replay may have stopped among records that are larger or smaller than
