@@ -43,3 +43,19 @@ func TestTrailForgetsTheFutureWhenTheClockStepsBack(t *testing.T) {
 		}
 	}
 }
+
+func TestTrailHoldsAStandstillInTwoMarks(t *testing.T) {
+	var trail fold.Trail[int64]
+	minute := func(n int) time.Time { return start.Add(time.Duration(n) * time.Minute) }
+	trail.Add(minute(0), 0)
+	trail.Add(minute(2), 100)
+	for n := 3; n <= 100; n++ {
+		trail.Extend(minute(n), func(a, b int64) bool { return a == b })
+	}
+	trail.Add(minute(102), 200)
+	for n, want := range map[int]float64{1: 50, 2: 100, 50: 100, 100: 100, 101: 150} {
+		if got := fold.Between(trail.Around(minute(n))); got != want || len(trail) != 4 {
+			t.Errorf("minute %d reads %v from %d marks, want %v from 4", n, got, len(trail), want)
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package batching_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/batching"
+	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/growth"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// crowd is many busy topics, whose producers do not linger.
+type crowd struct {
+	samples batching.Samples
+	logs    growth.Logs
+	snap    cluster.Snapshot
+	run     []cluster.Batch
+}
+
+func newCrowd(topics, partitions int) *crowd {
+	written := make([][]cluster.Batch, 1)
+	hasty.write(rand.New(rand.NewPCG(1, 1)), written)
+	c := &crowd{samples: batching.Samples{}, logs: growth.Logs{}, snap: cluster.Snapshot{At: began}, run: written[0][:256]}
+	for i := 1; i < len(c.run); i++ {
+		c.run[i].BaseOffset = c.run[i-1].BaseOffset + int64(c.run[i-1].Offsets)
+	}
+	for i := range topics {
+		c.snap.Topics = append(c.snap.Topics, cluster.Topic{Name: fmt.Sprintf("t%04d", i), Partitions: make([]cluster.Partition, partitions)})
+	}
+	return c
+}
+
+// cycle samples so many partitions, topic by topic from the first, and returns the
+// producer that each topic's problem names.
+func (c *crowd) cycle(first, sampled int) (blamed []int64) {
+	snap := &c.snap
+	snap.At, snap.Batches = snap.At.Add(watched), nil
+	for i := range c.run {
+		c.run[i].FirstTime, c.run[i].MaxTime = c.run[i].FirstTime.Add(watched), c.run[i].MaxTime.Add(watched)
+	}
+	for turn := first; turn < first+sampled; turn++ {
+		topic := &snap.Topics[turn%len(snap.Topics)]
+		at := cluster.TopicPartition{Topic: topic.Name, Partition: int32(turn / len(snap.Topics) % len(topic.Partitions))}
+		snap.Batches = append(snap.Batches, cluster.BatchRun{TopicPartition: at, Batches: c.run})
+	}
+	for _, topic := range snap.Topics {
+		for id := range topic.Partitions {
+			p := &topic.Partitions[id]
+			p.ID, p.End = int32(id), cluster.Some(p.End.Value+int64(hasty.rate*watched.Seconds()))
+		}
+	}
+	c.logs.Observe(snap, fold.Tick{Now: snap.At, Interval: time.Second})
+	c.samples.Observe(snap, c.logs, watched)
+	for i := range snap.Topics {
+		for _, problem := range c.samples.Describe(&snap.Topics[i], c.logs[snap.Topics[i].Name]).Problems {
+			blamed = append(blamed, problem.Producers...)
+		}
+	}
+	return blamed
+}
+
+func TestDiagnosesTakeTurnsUnlessBatchesChange(t *testing.T) {
+	const topics, restarted = 24, 999
+	for name, test := range map[string]struct {
+		growth int32
+		want   []int // topics that name the new producer, cycle by cycle
+	}{
+		"alike":  {1, []int{8, 16, 24}},
+		"larger": {2, []int{24}},
+	} {
+		c := newCrowd(topics, 1)
+		c.cycle(0, topics)
+		c.cycle(0, topics)
+		for i := range c.run {
+			c.run[i].ProducerID, c.run[i].Bytes = restarted, c.run[i].Bytes*test.growth
+		}
+		var got []int
+		for range test.want {
+			got = append(got, len(slices.DeleteFunc(c.cycle(0, topics), func(id int64) bool { return id != restarted })))
+		}
+		if !slices.Equal(got, test.want) {
+			t.Errorf("%s: %v topics were diagnosed anew, want %v", name, got, test.want)
+		}
+	}
+}
