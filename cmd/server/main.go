@@ -70,6 +70,9 @@ func run(ctx context.Context, args []string, getenv func(string) string, stdout,
 	}
 
 	cfg, err := cli.Load(getenv)
+	if err == nil && command == doctorCommand {
+		err = cfg.MissingCredentials()
+	}
 	if err == nil && cli.Doctor.ConfigOnly {
 		err = app.ForeseeExposure(cfg)
 	}

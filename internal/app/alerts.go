@@ -14,14 +14,7 @@ import (
 
 // startAlerts needs the monitors, whose present it reads. It stops before the store.
 func (a *App) startAlerts(ctx context.Context, cfg config.Config) error {
-	ledger, damaged, err := a.store.Alerts(ctx)
-	if err != nil {
-		a.log.Warn("saved alerts and silences are unreadable, and start afresh", "error", err)
-	}
-	if damaged > 0 {
-		a.log.Warn("some saved alerts are unreadable, and may be sent again", "rows", damaged)
-	}
-	a.alerts = dispatch.New(a.monitors.Clusters, a.store, ledger, a.alertSettings(cfg), a.log)
+	a.alerts = resumeAlerts(ctx, a.monitors.Clusters, a.store, a.alertSettings(cfg), a.log)
 	if cfg.Demo {
 		if err := silenceInTheDemo(a.alerts, cfg.Clusters[0].Name); err != nil {
 			return err

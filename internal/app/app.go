@@ -13,7 +13,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/rackpulse/rackpulse/collector"
 	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
 	"github.com/rackpulse/rackpulse/internal/analysis"
 	"github.com/rackpulse/rackpulse/internal/config"
@@ -119,22 +118,7 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluster) error {
 	log := a.log.With("cluster", c.Name)
 	state := restore(ctx, a.store, c.Name, log)
-	kafka, err := collector.New(collector.Config{
-		Brokers:          c.Brokers,
-		Credentials:      c.Credentials,
-		Interval:         cfg.Interval,
-		ScrapeTargets:    c.ScrapeTargets,
-		ScrapeFiles:      c.ScrapeFiles,
-		Federate:         c.Federate,
-		BrokerTargets:    c.BrokerTargets,
-		CheckPush:        cfg.Access.PushCheck(a.isLocal(cfg)),
-		SampleBytes:      c.SampleBytes,
-		SampleExclude:    c.SampleExclude,
-		CompressionBytes: c.CompressionBytes,
-		Rack:             c.Zones.Own,
-		SkipOffsetsTopic: c.SkipOffsetsTopic,
-		Logger:           log,
-	})
+	kafka, err := a.collectorOf(cfg, c, log)
 	if err != nil {
 		return err
 	}

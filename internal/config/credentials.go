@@ -3,8 +3,10 @@ package config
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -13,14 +15,41 @@ import (
 )
 
 // readCredentials reads each cluster's client.properties, and checks the secrets
-// and certificates that it or the config file names.
+// and certificates that it or the config file names. A file that is missing or
+// forbidden may yet be mounted, so it fails only its cluster, unless none is left.
 func readCredentials(clusters []Cluster) error {
-	for i := range clusters {
-		if err := clusters[i].readCredentials(); err != nil {
-			return fmt.Errorf("cluster %s: %w", clusters[i].Name, err)
+	for i, c := range clusters {
+		switch err := c.readCredentials(); {
+		case err == nil:
+			clusters[i] = c
+		case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
+			clusters[i].Missing = err
+		default:
+			return fmt.Errorf("cluster %s: %w", c.Name, err)
 		}
 	}
-	return nil
+	if slices.ContainsFunc(clusters, func(c Cluster) bool { return c.Missing == nil }) {
+		return nil
+	}
+	return (&Config{Clusters: clusters}).MissingCredentials()
+}
+
+// MissingCredentials names each cluster that a server would start without.
+func (c *Config) MissingCredentials() (err error) {
+	for _, cluster := range c.Clusters {
+		if cluster.Missing != nil {
+			err = errors.Join(err, fmt.Errorf("cluster %s: %w", cluster.Name, cluster.Missing))
+		}
+	}
+	return err
+}
+
+// WithCredentials tries again to read those that were missing.
+func (c Cluster) WithCredentials() (Cluster, error) {
+	if c.Missing != nil {
+		c.Missing = c.readCredentials()
+	}
+	return c, c.Missing
 }
 
 func (c *Cluster) readCredentials() error {
