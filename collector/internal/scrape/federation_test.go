@@ -74,3 +74,14 @@ func TestFederationJudgesEachSampleByItsOwnTime(t *testing.T) {
 		}
 	})
 }
+
+func TestReplicasOfAPrometheusGiveEachClientOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newScraperOf(t, Config{Federate: []string{"http://127.0.0.1/a", "http://127.0.0.1/b"}})
+		s.client.Transport = prometheus{time.Now()}
+		s.Begin()
+		if clients, feeds := s.Clients(t.Context()); len(clients) != 2 || feeds[0].Clients != 2 || feeds[1].Clients != 2 {
+			t.Errorf("clients are %+v from %+v", clients, feeds)
+		}
+	})
+}

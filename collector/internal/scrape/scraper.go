@@ -222,7 +222,24 @@ func (s *Scraper) Clients(ctx context.Context) (clients []cluster.Client, feeds 
 		}
 		feeds, counts[t.name] = append(feeds, feed), feed.Clients
 	}
-	return clients, append(s.files.feeds(counts), feeds...)
+	return eachOnce(clients), append(s.files.feeds(counts), feeds...)
+}
+
+// eachOnce keeps the first of the reports that the replicas of a Prometheus give of
+// one client. Taking the freshest would make its counters step back and forth.
+func eachOnce(clients []cluster.Client) []cluster.Client {
+	type identity struct {
+		source, id string
+		role       cluster.Role
+		labels     cluster.Labels
+	}
+	seen := make(map[identity]bool, len(clients))
+	return slices.DeleteFunc(clients, func(c cluster.Client) bool {
+		who := identity{c.Source, c.ID, c.Role, c.Labels}
+		repeated := seen[who]
+		seen[who] = true
+		return repeated
+	})
 }
 
 // Close stops scraping, and waits until it has stopped.

@@ -163,6 +163,13 @@ func (r *run) checkWatching(ctx context.Context, server *product.Server, on feat
 			return fmt.Errorf("the source %s is %s: %s", s.Name, s.State, s.Detail)
 		}
 	}
+	clusters, err := server.Clusters(ctx)
+	if err != nil {
+		return err
+	}
+	if failure := clusters[0].StoreFailure; failure != "" {
+		return errors.New("a cycle was not stored: " + failure)
+	}
 	groups, err := server.Groups(ctx)
 	if err == nil && len(groups) != r.Groups {
 		return fmt.Errorf("%d groups are listed, of %d", len(groups), r.Groups)
