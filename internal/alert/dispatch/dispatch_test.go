@@ -212,7 +212,7 @@ func TestThePingsStopWhileAChannelStaysDown(t *testing.T) {
 		r.watchdog(2 * time.Minute)
 		r.set("pagerduty", &send.Refusal{Status: http.StatusBadRequest}) // as for a wrong routing key
 		r.stall(1)
-		r.pass(20 * time.Minute)
+		r.pass(8 * time.Minute)
 		r.tried("1s slack firing x1", "1s pagerduty firing x1", "1s watchdog ping x1", "2m1s watchdog ping x1", "4m1s watchdog ping x1")
 		if got := r.Status("prod").DeadMan.Failure; !strings.Contains(got, "the channel pagerduty has failed") {
 			r.t.Errorf("the reason is %q", got)
@@ -223,17 +223,17 @@ func TestThePingsStopWhileAChannelStaysDown(t *testing.T) {
 			r.t.Fatal(err)
 		}
 		r.pass(time.Minute)
-		r.tried("20m0s pagerduty firing x1", "20m1s watchdog ping x1")
+		r.tried("8m0s pagerduty firing x1", "8m1s watchdog ping x1")
 	}, alert.Slack, alert.PagerDuty)
 }
 
 func TestAMailThatMissesAReaderIsSentAndSaysSo(t *testing.T) {
 	run(t, func(r *rig) {
-		r.watchdog(10 * time.Minute)
+		r.watchdog(6 * time.Minute)
 		r.set("mail", &send.Partial{})
 		r.stall(1)
-		r.pass(11 * time.Minute)
-		r.tried("1s mail firing x1", "1s watchdog ping x1", "10m1s watchdog ping x1")
+		r.pass(7 * time.Minute)
+		r.tried("1s mail firing x1", "1s watchdog ping x1", "6m1s watchdog ping x1")
 		if d := r.latest(); d.Outcome != alert.Sent || d.Failure == "" || r.Status("prod").Channels[0].Failure != d.Failure {
 			r.t.Errorf("%+v", d)
 		}
@@ -289,7 +289,7 @@ func TestMetricsCountDeliveries(t *testing.T) {
 		r.pass(2 * time.Second)
 		r.set("webhook", &send.Refusal{Status: http.StatusServiceUnavailable, RetryAfter: time.Hour})
 		r.stall(6)
-		r.pass(10 * time.Minute)
+		r.pass(7 * time.Minute)
 		r.exports("channel_up webhook webhook 0", "dead_man_up 0", "failed_attempts_total webhook webhook 2",
 			"messages_total webhook failed webhook 1", "messages_total webhook sent webhook 2", "queued_messages webhook webhook 3")
 	}, alert.Webhook)
