@@ -70,6 +70,8 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 		facts.Membership = g.followMembers(seen, out.Partitions, c)
 		describeMembers(out, facts.Membership)
 		g.followTeam(out, c.settings.Teams)
+	} else {
+		out.LastMembers = g.Roster.LastSeen()
 	}
 	out.Hotspot, out.SpareConsumers = lag.Hotspot(out), lag.SpareConsumers(out)
 
@@ -141,6 +143,7 @@ func (g *group) followMembers(seen *cluster.Group, partitions []insight.Partitio
 // unlisted shows a group whose coordinator has not answered.
 func (g *group) unlisted(name string, now time.Time) insight.Group {
 	out := g.outline(name)
+	out.LastMembers = g.Roster.LastSeen()
 	g.conclude(&out, verdict.Unseen(fmt.Sprintf("The group's coordinator, last seen on broker %d, did not answer.", g.Coordinator)), now)
 	return out
 }

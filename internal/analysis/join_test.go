@@ -120,6 +120,26 @@ func TestAPodNamesTheTeamEvenOnceItsMembersHaveLeft(t *testing.T) {
 	}
 }
 
+func TestAHeartbeatFromBeforeAMemberJoinedIsNoAlarm(t *testing.T) {
+	state, hosts := analysis.New(), []string{"10.0.0.1"}
+	withClients(state, time.Unix(1000, 0), nil)
+	withClients(state, time.Unix(1010, 0), nil)
+	back := cluster.Client{Hosts: hosts, LastHeartbeat: cluster.Some(6 * time.Minute)}
+	if g := withClients(state, time.Unix(1020, 0), hosts, back).Groups[0]; g.Verdict == insight.HeartbeatLost || g.Heartbeat.Worst.Value > time.Minute {
+		t.Errorf("the verdict is %s, with a heartbeat of %s", g.Verdict, g.Heartbeat.Worst.Value)
+	}
+}
+
+func TestMembersAreRememberedWhileTheyCannotBeDescribed(t *testing.T) {
+	state := analysis.New()
+	withClients(state, time.Unix(1000, 0), []string{"10.0.0.1"})
+	silent := &cluster.Snapshot{At: time.Unix(1010, 0), Groups: []cluster.Group{{Name: "g", Type: cluster.ClassicGroup}}}
+	g := state.Step(silent, analysis.Settings{Interval: 10 * time.Second}).Groups[0]
+	if len(g.Members) > 0 || len(g.LastMembers) != 1 || g.LastMembers[0].Host != "10.0.0.1" {
+		t.Errorf("it has %+v, and had %+v", g.Members, g.LastMembers)
+	}
+}
+
 func TestMetricsSupportVerdictsAndAdvice(t *testing.T) {
 	hosts := []string{"10.0.0.1"}
 	for want, client := range map[string]cluster.Client{

@@ -28,6 +28,8 @@ type Group struct {
 	MemberCount cluster.Maybe[int]
 	Members     []Member    // by Name
 	Partitions  []Partition // sorted
+	// LastMembers stands in for Members while the coordinator does not describe them.
+	LastMembers []Member
 
 	// Heartbeat and Poll are those of the member that is nearest its limit.
 	Heartbeat, Poll Timer

@@ -55,7 +55,7 @@ func (s *suspect) anonymous() bool { return s.plain.Idempotent < s.plain.Batches
 
 func (s *suspect) noLinger(plan insight.BatchPlan, after insight.Prediction) finding {
 	f := s.problem(insight.NoLinger, "Batches leave before more records can join them: there is little or no linger.",
-		measured("In nine batches of ten, the records are at most %s apart.", human.Duration(s.wait())))
+		measured("Nine batches in ten hold at most %s of traffic.", human.Duration(max(s.wait(), time.Millisecond))))
 	if s.anonymous() {
 		f.Facts = append(f.Facts, unseen("Without idempotence, producers cannot be told apart. If there are many, linger helps less."))
 	}
@@ -130,12 +130,20 @@ func (s *suspect) noCompression(base cluster.Maybe[insight.BatchPlan]) (finding,
 		f.Facts = append(f.Facts, inferred("Sampled records shrink by %s under zstd.", human.Percent(1-left)))
 		f.bytes = cluster.Some(before.BytesPerSecond.Expected - after.BytesPerSecond.Expected)
 	} else {
-		f.Facts = append(f.Facts, unseen("What compression saves depends on the records. Set sampling.compression.enabled to predict it."))
+		f.Facts = append(f.Facts, unseen("What compression saves depends on the records. A prediction "+toPredictCompression(s.sample)+"."))
 	}
 	codec := change{codec: plan.Codec}
 	f.Advice = []insight.Advice{{Text: "Compress in the producer. zstd needs consumers from Kafka 2.1 on; lz4 takes less CPU and saves less.", Settings: codec.java()}}
 	f.Snippets, f.plan = codec.snippets(), cluster.Some(plan)
 	return f, true
+}
+
+// toPredictCompression says what a sample lacks for that.
+func toPredictCompression(sample insight.BatchSample) string {
+	if len(sample.Compression) == 0 && !sample.BrokerCodec {
+		return "needs a trial on sampled records, which sampling.compression.enabled allows"
+	}
+	return "needs batches with the times and the codec that their producers gave them"
 }
 
 // presentPlan returns settings that would leave its batches about as they are.

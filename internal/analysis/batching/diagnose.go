@@ -83,7 +83,7 @@ func (fs findings) fill(b *insight.Batching, sample insight.BatchSample) {
 		}
 	}
 	if bytes.Bound == cluster.AtLeast && bytes.Value == 0 {
-		bytes = cluster.Missing[float64]("set sampling.compression.enabled to predict what compression saves")
+		bytes = cluster.Missing[float64](toPredictCompression(sample))
 	}
 	b.Waste = insight.Waste{
 		BytesPerSecond:    bytes,

@@ -215,6 +215,9 @@ func TestCompressionIsAdvisedByWhatIsKnownOfIt(t *testing.T) {
 	if p := b.Problems[0]; len(p.Snippets) > 0 || !strings.Contains(p.Advice[0].Text, "topic's compression.type") {
 		t.Errorf("where the broker decompresses: %+v", p)
 	}
+	if basis := b.Waste.BytesPerSecond.Basis; strings.Contains(basis, "sampling.compression") {
+		t.Errorf("no trial would help there, yet the waste %s", basis)
+	}
 }
 
 func TestClientMetricsShowTheirOwnCauses(t *testing.T) {

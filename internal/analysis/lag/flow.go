@@ -49,6 +49,8 @@ func (t *Tracker) followFlow(r *Report, moved totals, tick fold.Tick) {
 	r.Outpaced = t.Outpaced
 
 	switch {
+	case r.Records.Bound == cluster.AtLeast:
+		r.CatchUp = cluster.Missing[time.Duration](partlyUnread)
 	case r.Behind.Known() && r.Behind.Bound == cluster.Exact && r.Behind.Value <= max(youngBacklog, 2*sawtooth) && !t.Outpaced:
 		r.CatchUp = cluster.Infer[time.Duration](0, cluster.Exact, "no further behind than the time between its commits")
 	case shrinking:

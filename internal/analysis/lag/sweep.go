@@ -85,6 +85,8 @@ func (s *sweep) count(at position, row *insight.Partition) {
 	}
 }
 
+const partlyUnread = "some partitions could not be read"
+
 // sum returns the group's figures that need no history.
 func (s *sweep) sum() insight.Lag {
 	if s.counted == 0 && s.unreadable > 0 {
@@ -97,10 +99,15 @@ func (s *sweep) sum() insight.Lag {
 	sum := s.lag
 	sum.Expired = cluster.Measure(sum.Expired.Value, "start offset less commit")
 	if s.unreadable > 0 {
-		sum.Records = cluster.Infer(sum.Records.Value, cluster.AtLeast, "some partitions could not be read")
+		sum.Records = cluster.Infer(sum.Records.Value, cluster.AtLeast, partlyUnread)
+		if sum.Behind.Known() {
+			sum.Behind = cluster.Infer(sum.Behind.Value, cluster.AtLeast, partlyUnread)
+		}
 	}
 	switch {
 	case sum.UntilLoss.Known():
+	case s.unreadable > 0:
+		sum.UntilLoss.Basis = partlyUnread
 	case sum.Records.Value == 0:
 		sum.UntilLoss.Basis = "nothing is unread"
 	case s.configMissing:

@@ -14,7 +14,7 @@ func (m *member) timeHeartbeat(r *Member, l *look) {
 	current := cluster.Infer(session.Value, cluster.AtMost,
 		"it is still a member, so it was heard within its session timeout; the true age "+needMetrics)
 	switch {
-	case r.Client != nil && r.Client.LastHeartbeat.Known && !m.awaitsRebalance(r.Client, l):
+	case r.Client != nil && r.Client.LastHeartbeat.Known && !m.awaitsRebalance(r.Client, l) && !m.joinedSinceHeartbeat(r.Client):
 		current = cluster.Measure(r.Client.LastHeartbeat.Value, "the client's own metric: time since it sent one")
 		m.Polls.WorstHeartbeat.offer(current, l.Now)
 	case l.stopsTheWorld() && r.LastCommit.Evidence == cluster.Measured && r.LastCommit.Value < session.Value:
@@ -34,6 +34,13 @@ func (m *member) awaitsRebalance(client *cluster.Client, l *look) bool {
 	lastSent := client.At.Add(-client.LastHeartbeat.Value)
 	rejoinedSince := m.Pulse.Sign.After(m.Pulse.Commit) && m.Pulse.Sign.After(lastSent.Add(defaultHeartbeat))
 	return l.stopsTheWorld() && (l.paused() || rejoinedSince)
+}
+
+// joinedSinceHeartbeat reports whether a client's heartbeat is that of an earlier
+// membership, as a pushed metric is for a while after an evicted client is back.
+func (m *member) joinedSinceHeartbeat(client *cluster.Client) bool {
+	due := client.At.Add(defaultHeartbeat - client.LastHeartbeat.Value)
+	return m.Since.After(due) && m.Pulse.Sign.After(due)
 }
 
 // vanished says why a member that Kafka still lists seems to be gone.

@@ -264,3 +264,13 @@ func (r *Roster) describe(l *look, partitions []insight.Partition) []Member {
 	slices.SortFunc(members, func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })
 	return members
 }
+
+// LastSeen returns the members as they were at the latest look, by name.
+func (r *Roster) LastSeen() []insight.Member {
+	var members []insight.Member
+	for _, m := range r.Members {
+		members = append(members, m.Last.Member)
+	}
+	slices.SortFunc(members, func(a, b insight.Member) int { return cmp.Compare(a.Name, b.Name) })
+	return members
+}
