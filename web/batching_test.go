@@ -57,10 +57,17 @@ func TestTopicsAreRankedByMoneyThenBytes(t *testing.T) {
 	get(t, site(c, p), "/api/v1"+root+"/batching", http.StatusOK).says(`"cost_per_month":null`)
 }
 
+func TestALowerBoundOfBytesIsOneOfMoney(t *testing.T) {
+	c, p := wastefulShop()
+	c.Topics[1].Batching.Waste.BytesPerSecond.Bound = cluster.AtLeast
+	get(t, site(c, p), root+"/batching", http.StatusOK).says("Wasted a month ≥ $40.00", "orders ≥ $40.00")
+	get(t, site(c, p), "/api/v1"+root+"/batching", http.StatusOK).says(`"at_least":true`)
+}
+
 func TestUnknownWasteIsNotCalledNone(t *testing.T) {
 	c, p := wastefulShop()
 	c.Topics[0].Batching.Waste.BytesPerSecond = cluster.Missing[float64]("needs times")
-	get(t, site(c, p), root+"/batching", http.StatusOK).says("In bytes ≥ ")
+	get(t, site(c, p), root+"/batching", http.StatusOK).says("In bytes ≥ ", "Wasted a month ≥ ")
 
 	c.Topics[1].Batching.Waste = c.Topics[0].Batching.Waste
 	get(t, site(c, p), root+"/batching", http.StatusOK).says("In bytes unknown")

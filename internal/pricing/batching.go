@@ -47,12 +47,15 @@ type Worth struct {
 	insight.Range
 	// Evidence is unknown where a zone is, and the amount is then an expected value.
 	Evidence cluster.Evidence
+	// AtLeast is set where the range leaves out a part that is not known.
+	AtLeast bool
 }
 
 // Add adds other to w.
 func (w *Worth) Add(other Worth) {
 	w.Low, w.Expected, w.High = w.Low+other.Low, w.Expected+other.Expected, w.High+other.High
 	w.Evidence = min(w.Evidence, other.Evidence)
+	w.AtLeast = w.AtLeast || other.AtLeast
 }
 
 // Gain is what writing fewer bytes is worth, in all and by kind of traffic.

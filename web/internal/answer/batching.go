@@ -88,7 +88,10 @@ func Worth(w cluster.Maybe[pricing.Worth], currency string) spell.Figure {
 	}
 	money := Signed(func(amount float64) string { return spell.Money(amount, currency) })
 	f := spell.Figure{Text: money(w.Value.Expected), Evidence: w.Value.Evidence, Basis: "today's rate, kept up for 730 hours"}
-	if low, high := money(w.Value.Low), money(w.Value.High); low != high {
+	switch low, high := money(w.Value.Low), money(w.Value.High); {
+	case w.Value.AtLeast:
+		f.Text, f.Basis = "≥ "+low, "part of the saving, such as that of compression, is not predicted"
+	case low != high:
 		f.Text, f.Basis = "≈ "+f.Text, "from "+low+" to "+high
 		if f.Evidence == cluster.Unknown {
 			f.Basis += ", as a zone is not known"

@@ -59,6 +59,7 @@ type gain struct {
 type worth struct {
 	estimate
 	Evidence string `json:"evidence" doc:"Unknown where a zone is"`
+	AtLeast  bool   `json:"at_least" doc:"True where part of the saving is not known, and is left out even of high"`
 }
 
 func (a api) whatIf(ctx context.Context, r request) (whatIfResponse, error) {
@@ -98,4 +99,6 @@ func newGain(priced cluster.Maybe[pricing.Gain]) *gain {
 	return nullable(gain{newWorth(g.Total), newWorth(g.Produce), newWorth(g.Replication), newWorth(g.Fetch)}, known)
 }
 
-func newWorth(w pricing.Worth) worth { return worth{estimate(w.Range), w.Evidence.String()} }
+func newWorth(w pricing.Worth) worth {
+	return worth{estimate(w.Range), w.Evidence.String(), w.AtLeast}
+}

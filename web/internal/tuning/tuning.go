@@ -43,7 +43,11 @@ func (p Prices) Waste(topic string, b *insight.Batching) cluster.Maybe[pricing.G
 	if !known {
 		return cluster.Maybe[pricing.Gain]{}
 	}
-	return p.tariffs[topic].Gain(insight.Range{Low: bytes, Expected: bytes, High: bytes})
+	gain := p.tariffs[topic].Gain(insight.Range{Low: bytes, Expected: bytes, High: bytes})
+	for _, w := range []*pricing.Worth{&gain.Value.Total, &gain.Value.Produce, &gain.Value.Replication, &gain.Value.Fetch} {
+		w.AtLeast = b.Waste.BytesPerSecond.Bound == cluster.AtLeast
+	}
+	return gain
 }
 
 // Topic is a topic with the price of its waste.
@@ -102,6 +106,7 @@ func Sum(topics []Topic) (total Total) {
 			total.Monthly.Value.Add(gain.Total)
 		} else {
 			total.Unpriced++
+			total.Monthly.Value.AtLeast = true
 		}
 	}
 	if bytes.Bound == cluster.AtLeast && bytes.Value == 0 {
