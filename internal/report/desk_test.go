@@ -60,7 +60,7 @@ func TestAGapIsStatedAndIsNotASaving(t *testing.T) {
 	got := r.issue(monday.Add(week))
 
 	expect(t, []string{got.Headline(), strings.SplitAfter(got.Trust(), ". ")[0]},
-		"Traffic between zones cost $10.00 this week, about the same as the week before, like for like.",
+		"Traffic between zones cost $10.00 this week (5 days observed), about the same as the week before, like for like.",
 		"71% of the period was observed; the other 2 days is left out, so the invoice may be higher. ")
 	if diff := cmp.Diff([]report.Span{{From: monday.Add(week + 5*day), To: monday.Add(2 * week)}}, got.Coverage.Gaps); diff != "" {
 		t.Error(diff)

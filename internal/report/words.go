@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -72,6 +73,9 @@ func (r *Report) Before() string {
 	return "Week before"
 }
 
+// nearlyAll is the share of a period below which a headline says how much it covers.
+const nearlyAll = 0.9
+
 // Headline answers the report's question.
 func (r *Report) Headline() string {
 	when := strings.ToLower(r.Now())
@@ -85,6 +89,9 @@ func (r *Report) Headline() string {
 		return "The cost " + when + " is unknown, because the size of the records is."
 	}
 	headline := fmt.Sprintf("Traffic between zones cost %s %s", r.Money(r.Total.Cost), when)
+	if r.Coverage.Observed() < nearlyAll {
+		headline += " (" + human.Duration(time.Duration(r.Coverage.ObservedSeconds)*time.Second) + " observed)"
+	}
 	growth, ok := r.Growth(r.Total)
 	if !ok {
 		return headline + "."

@@ -10,6 +10,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/a-h/templ"
 
@@ -122,14 +123,15 @@ func sameAs(actions []report.Action, i int) int {
 
 func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }
 
-// sideEffects lists each once, since most actions share theirs.
-func sideEffects(actions []report.Action) (effects []report.Text) {
+// sideEffects says each sentence once, since most actions share theirs.
+func sideEffects(actions []report.Action) string {
+	var sentences []string
 	for _, a := range actions {
-		for _, effect := range []report.Text{a.Latency, a.Load} {
-			if effect != "" && !slices.Contains(effects, effect) {
-				effects = append(effects, effect)
+		for sentence := range strings.SplitAfterSeq(a.Latency.String()+" "+a.Load.String(), ". ") {
+			if sentence = strings.TrimSpace(sentence); !slices.Contains(sentences, sentence) {
+				sentences = append(sentences, sentence)
 			}
 		}
 	}
-	return effects
+	return strings.Join(sentences, " ")
 }
