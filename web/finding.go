@@ -87,6 +87,7 @@ func (s *server) incident(r *request) (*incident.Incident, error) {
 			return nil, err
 		}
 		in.AsOf, in.Stale = in.Opened, in.Open()
+		in.FindSequels(r.Whole.Findings)
 	}
 	if len(r.Whole.Teams) > 0 {
 		in.Teams = owner.OfFinding(r.Whole, &in.Finding)
@@ -119,6 +120,9 @@ func (s *server) evidence(r *request, in *incident.Incident, group string) view.
 	var err error
 	h.Series, err = s.Past.FindingSeries(r.context(), in.Cluster, in.ID, group, points, evidenceMetrics...)
 	s.tolerate(r, err)
+	if r.Window.Chosen == "" {
+		h.SkipEmptyStart()
+	}
 	h.Range = h.Range.In(r.Zone())
 	h.Events = s.marks(r, group, h.Range)
 	h.SetLimits(r.Whole.Group(group))

@@ -99,6 +99,20 @@ func TestFindingLooksAtWhatCameJustBefore(t *testing.T) {
 	}
 }
 
+func TestEndedFindingLeadsToWhatIsOpenOnItsGroups(t *testing.T) {
+	c, p := shop("orders")
+	d := get(t, site(c, p), root+"/findings/ended1", http.StatusOK)
+	d.omits("is over")
+	if links := find(find(d.root, ".sequels")[0], "a"); len(links) != 1 || attr(links[0], "href") != root+"/findings/open1" {
+		t.Errorf("it has %d links, and not one to the open finding", len(links))
+	}
+
+	c.Findings[0].Groups = []string{"another"}
+	d = get(t, site(c, p), root+"/findings/ended1", http.StatusOK)
+	d.says("is over")
+	d.omits("Open now")
+}
+
 func TestEveryDemoPageSaysSo(t *testing.T) {
 	opts := options(shop("orders"))
 	get(t, web.New(opts), root, http.StatusOK).omits("demo")

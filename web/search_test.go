@@ -32,3 +32,10 @@ func TestSearch(t *testing.T) {
 		}
 	}
 }
+
+func TestSearchFindsMembersThatCannotBeDescribed(t *testing.T) {
+	c, p := shop("orders")
+	g := c.Group("steady")
+	g.Members, g.LastMembers = nil, g.Members
+	get(t, site(c, p), root+"/search?q=10.0.0.1", http.StatusOK).says("1 result", "when last seen", "in steady")
+}

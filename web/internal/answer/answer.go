@@ -55,7 +55,8 @@ func Groups(c *insight.Cluster) Answer {
 	case troubled > 0:
 		return Answer{worst, spell.Part(troubled, total, "group", "needs", "need") + " attention", detail}
 	case len(c.Findings) > 0:
-		return Triage(c)
+		worst := &c.Findings[0] // a broker, say, whose groups cannot be judged
+		return Answer{tone.OfSeverity(worst.Severity), spell.Headline(worst), "Groups: " + detail}
 	case unknown > 0:
 		return Answer{tone.Unknown, spell.Part(unknown, total, "group", "has", "have") + " no verdict yet", detail}
 	}

@@ -40,8 +40,8 @@ func (c *Costs) Answer() Answer {
 		Text:   "Cross-zone transfers cost " + c.Monthly(total).Words() + " a month",
 		Detail: fmt.Sprintf("At the pace of the %s observed, which cost %s", human.Duration(c.Observed), c.Cost(total).Words()),
 	}
-	if total.CrossZoneLow != total.CrossZoneHigh {
-		a.Detail += " (" + c.extremes(total) + " at the extremes)"
+	if extremes, differ := c.extremes(total); differ {
+		a.Detail += " (" + extremes + " at the extremes)"
 	}
 	a.Detail += "."
 	return a
@@ -69,15 +69,16 @@ func (c *Costs) exact(cents pricing.Cents, unrounded float64) string {
 }
 
 // extremes spells the least and the most that a line may have cost.
-func (c *Costs) extremes(l *pricing.Line) string {
-	return c.Money(l.CostLow) + " to " + c.Money(l.CostHigh)
+func (c *Costs) extremes(l *pricing.Line) (text string, differ bool) {
+	low, high := c.Money(l.CostLow), c.Money(l.CostHigh)
+	return low + " to " + high, low != high
 }
 
 // Cost is what a line cost in the observed time.
 func (c *Costs) Cost(l *pricing.Line) spell.Figure {
 	f := c.figure(l, c.exact(l.Cents, l.Cost))
-	if f.Known() && l.CrossZoneLow != l.CrossZoneHigh {
-		f.Basis = "an expected value, in a range from " + c.extremes(l)
+	if extremes, differ := c.extremes(l); f.Known() && differ {
+		f.Basis = "an expected value, in a range from " + extremes
 	}
 	return f
 }

@@ -4,6 +4,7 @@ package incident
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -33,6 +34,22 @@ type Incident struct {
 	// be read.
 	Changes     []insight.Event
 	ChangeCount cluster.Maybe[int]
+	// Sequels are the findings that are open on its groups once it has ended. An
+	// alert outlasts a change of verdict, and the link that it sent does not.
+	Sequels []insight.Finding
+}
+
+// FindSequels sets Sequels from the findings that are open, worst first.
+func (in *Incident) FindSequels(open []insight.Finding) {
+	affected := func(group string) bool {
+		_, found := slices.BinarySearch(in.Groups, group)
+		return found
+	}
+	for _, f := range open {
+		if !in.Open() && slices.ContainsFunc(f.Groups, affected) {
+			in.Sequels = append(in.Sequels, f)
+		}
+	}
 }
 
 // Open reports whether the trouble goes on.
@@ -48,7 +65,7 @@ func (in *Incident) Spell() history.Range {
 
 // Answer is the headline of the finding's page.
 func (in *Incident) Answer() answer.Answer {
-	a := answer.Answer{Tone: tone.OfSeverity(in.Severity), Text: spell.Kind(&in.Finding) + ": " + spell.Name(in.Title), Detail: in.Summary}
+	a := answer.Answer{Tone: tone.OfSeverity(in.Severity), Text: spell.Headline(&in.Finding), Detail: in.Summary}
 	if !in.Open() {
 		a.Tone, a.Text = tone.Plain, a.Text+" (ended)"
 	}
@@ -63,6 +80,8 @@ func (in *Incident) Reality() string {
 		return fmt.Sprintf("It began at %s and was still open at %s. Nothing newer is known.", spell.Stamp(in.Since, zone), spell.Stamp(in.AsOf, zone))
 	case in.Open():
 		return fmt.Sprintf("It has gone on for %s, since %s.", lasted, spell.Stamp(in.Since, zone))
+	case len(in.Sequels) > 0:
+		return fmt.Sprintf("It lasted %s, from %s. Other trouble has followed, and goes on.", lasted, spell.Stamp(in.Since, zone))
 	}
 	return fmt.Sprintf("It lasted %s, from %s, and is over.", lasted, spell.Stamp(in.Since, zone))
 }
@@ -133,13 +152,17 @@ func (in *Incident) Outlook() answer.Answer {
 	}
 	switch {
 	case !in.Open():
-		return reply(tone.Plain, "It is over. These are the figures at its worst.")
+		return reply(tone.Plain, "It has ended. These are the figures at its worst.")
 	case expires && untilLoss <= 0 && in.UntilLoss.Bound != cluster.AtLeast:
 		return reply(tone.Critical, "No: unread records are expiring now.")
 	case in.Verdict == insight.LosingData && !expires:
 		return reply(tone.Critical, "No: records have expired unread.")
-	case in.Lag.Known() && in.Lag.Value == 0 && in.Lag.Bound != cluster.AtLeast:
+	case in.Lag.Known() && in.Lag.Bound == cluster.AtLeast:
+		return reply(tone.Unknown, "That is unknown while some partitions cannot be read.")
+	case in.Lag.Known() && in.Lag.Value == 0:
 		return reply(tone.Good, "Nothing is waiting to be read.")
+	case recovers && catchUp == 0:
+		return reply(tone.Good, "No backlog has built up: records are read as they arrive.")
 	case recovers && expires && catchUp < untilLoss:
 		return reply(tone.Good, "Yes, at this pace: it catches up in %s, and records expire in %s.", read, lost)
 	case recovers && expires && in.UntilLoss.Bound == cluster.AtLeast:
@@ -151,7 +174,7 @@ func (in *Incident) Outlook() answer.Answer {
 	case expires && untilLoss >= ample:
 		return reply(tone.Plain, "No recovery is in sight yet, but unread records are safe for %s.", lost)
 	case expires:
-		return reply(tone.Warning, "No recovery is in sight, and unread records are safe for only %s.", human.Duration(untilLoss))
+		return reply(tone.Warning, "No recovery is in sight, and unread records may begin to expire in %s.", human.Duration(untilLoss))
 	}
 	return reply(tone.Unknown, "Neither a recovery nor an expiry can be foreseen.")
 }

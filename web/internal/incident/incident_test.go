@@ -26,7 +26,8 @@ func TestOutlook(t *testing.T) {
 		{exactly(time.Hour), atLeast(time.Minute), tone.Warning, "Perhaps not"},
 		{exactly(time.Hour), forecast{}, tone.Plain, "no time of expiry is known"},
 		{forecast{}, exactly(0), tone.Critical, "expiring now"},
-		{forecast{}, exactly(time.Hour), tone.Warning, "safe for only 60 min"},
+		{forecast{}, exactly(time.Hour), tone.Warning, "may begin to expire in 60 min"},
+		{exactly(0), atLeast(time.Hour), tone.Good, "No backlog has built up"},
 		{forecast{}, atLeast(72 * time.Hour), tone.Plain, "safe for at least 3 days"},
 		{forecast{}, forecast{}, tone.Unknown, "Neither"},
 	} {
@@ -34,6 +35,15 @@ func TestOutlook(t *testing.T) {
 		if got := in.Outlook(); got.Tone != c.tone || !strings.Contains(got.Text, c.says) {
 			t.Errorf("got %s %q, want %s %q", got.Tone, got.Text, c.tone, c.says)
 		}
+	}
+}
+
+func TestNoRecoveryIsPromisedFromPartOfTheBacklog(t *testing.T) {
+	in := Incident{Finding: insight.Finding{
+		Lag: cluster.Infer[int64](0, cluster.AtLeast, ""), CatchUp: cluster.Infer[time.Duration](0, cluster.Exact, ""),
+	}}
+	if got := in.Outlook(); got.Tone != tone.Unknown {
+		t.Errorf("got %s %q", got.Tone, got.Text)
 	}
 }
 

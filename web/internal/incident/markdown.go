@@ -24,6 +24,14 @@ func (in *Incident) Markdown(address string) string {
 		line("\nThis is from the Rackpulse demo, not from a real cluster.")
 	}
 
+	section("What kind, and what now?", in.Kind())
+	for _, advice := range in.Advice {
+		line("- %s", prose(advice.Text))
+		for _, setting := range advice.Settings {
+			line("  - %s", code(setting.Name+"="+setting.Value))
+		}
+	}
+
 	section("Is it real?", in.Reality())
 	for _, fact := range in.Facts {
 		line("- %s (%s)", prose(fact.Text), fact.Evidence)
@@ -42,14 +50,6 @@ func (in *Incident) Markdown(address string) string {
 	}
 	for _, place := range in.Places() {
 		line("- %s: %s", place.Label, code(place.Value))
-	}
-
-	section("What kind?", in.Kind())
-	for _, advice := range in.Advice {
-		line("- %s", prose(advice.Text))
-		for _, setting := range advice.Settings {
-			line("  - %s", code(setting.Name+"="+setting.Value))
-		}
 	}
 
 	section("What changed just before?", in.Changed())

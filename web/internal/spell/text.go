@@ -48,6 +48,21 @@ func Kind(f *insight.Finding) string {
 	return Label(f.Cause)
 }
 
+// Headline names a finding. The title of a shared cause is a phrase of our own,
+// which already says some of its kind.
+func Headline(f *insight.Finding) string {
+	switch f.Cause {
+	case insight.BrokerDown:
+		return Name(f.Title) + " is down"
+	case insight.SharedCoordinator:
+		return Name(f.Title) + " is suspect"
+	case insight.OpenTransaction:
+		return Name(f.Title)
+	default:
+		return Kind(f) + ": " + Name(f.Title)
+	}
+}
+
 // Verb picks the form of a verb that agrees with n.
 func Verb(n int, one, many string) string {
 	if n == 1 {

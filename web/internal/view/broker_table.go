@@ -87,7 +87,7 @@ var (
 	brokerState = brokerColumn{
 		Title:  "State",
 		Number: func(b *insight.Broker) (float64, bool) { return float64(brokerTone(b)), true },
-		Cell:   func(b *insight.Broker) templ.Component { return ui.Noted(brokerBadge(b), b.Failure) },
+		Cell:   func(b *insight.Broker) templ.Component { return ui.Noted(brokerBadge(b), spell.Capital(b.Failure)) },
 	}
 	brokerZone = wordColumn("Zone", func(b *insight.Broker) cluster.Figure[string] {
 		return spell.Observed(cluster.Maybe[string]{Value: b.Rack, Known: b.Rack != ""}, "broker.rack", "set broker.rack")

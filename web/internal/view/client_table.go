@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/a-h/templ"
@@ -67,8 +68,14 @@ func clientTable(s *ui.Scope, noun string, metrics ...table.Column[client]) tabl
 	}
 }
 
-// clientNote tells apart clients that share an id.
-func clientNote(c *client) string { return cmp.Or(c.Labels.PodName(), c.Source) }
+// clientNote tells apart clients that share an id. The source of one that pushes is
+// a random instance id, which tells a reader less than its address.
+func clientNote(c *client) string {
+	if len(c.Hosts) > 0 && !strings.Contains(c.Source, "://") {
+		return cmp.Or(c.Labels.PodName(), c.Hosts[0])
+	}
+	return cmp.Or(c.Labels.PodName(), c.Source)
+}
 
 func reported[N number](title string, metric func(*client) cluster.Maybe[N], format func(N) string) table.Column[client] {
 	return figureColumn(title, func(c *client) cluster.Figure[N] { return ownMetric(metric(c)) }, format)

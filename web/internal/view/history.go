@@ -35,6 +35,20 @@ func (h *History) SetLimits(g *insight.Group) {
 	}
 }
 
+// SkipEmptyStart begins the range at the first point, so that a short history is
+// not squeezed against the right edge.
+func (h *History) SkipEmptyStart() {
+	first := h.Highlight.From
+	for _, s := range h.Series {
+		if len(s.Points) > 0 && s.Points[0].At.Before(first) {
+			first = s.Points[0].At
+		}
+	}
+	if first.After(h.Range.From) && first.Before(h.Range.To) {
+		h.Range.From = first
+	}
+}
+
 // keyed returns the series of a metric: one for each member or partition.
 func (h *History) keyed(metric history.Metric) []history.Series {
 	return slices.DeleteFunc(slices.Clone(h.Series), func(s history.Series) bool {

@@ -71,7 +71,7 @@ func ProducerPage(s *ui.Scope, c *cluster.Client, sent *table.Table) templ.Compo
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = knownProperty("Library", string(c.Library)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = knownProperty("Library", spell.Library(c.Library)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -33,9 +33,13 @@ func Findable(s *ui.Scope) []Found {
 		g := &c.Groups[i]
 		group := Found{kind: "Group", name: g.Name, team: owner.OfGroup(c, g.Name), link: func() string { return s.GroupLink(g.Name) }}
 		all = append(all, group)
-		for j := range g.Members {
-			m := &g.Members[j]
-			consumers = append(consumers, Found{"Consumer", m.Name, group.team, g.Name, []string{m.ClientID, m.Host, m.Labels.PodName()}, group.link})
+		kind, members := "Consumer", g.Members
+		if len(members) == 0 {
+			kind, members = "Consumer, when last seen", g.LastMembers
+		}
+		for j := range members {
+			m := &members[j]
+			consumers = append(consumers, Found{kind, m.Name, group.team, g.Name, []string{m.ClientID, m.Host, m.Labels.PodName()}, group.link})
 		}
 	}
 	for i := range c.Topics {
