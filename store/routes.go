@@ -22,23 +22,33 @@ type routeNames struct {
 
 // routeList never changes once made.
 type routeList struct {
-	ids    []int64         // in order
-	places []int32         // of each id's route, in routes
-	routes []insight.Route // by their columns
+	ids    []int64         // rising
+	routes []insight.Route // of each id
+	order  []int32         // the indexes of routes, by their columns
+	added  int             // how many came after the list was read whole
 }
 
 // of returns a list that names the entries, none of which is from before that day.
 // A row's name never changes and its id is never reused, so any list that has the
 // ids will do. Routes that fell out of use before the day are not read.
-func (n *routeNames) of(t txn, cluster, day int64, entries []tally.Entry) (*routeList, error) {
+func (n *routeNames) of(t txn, cluster, day int64, entries []tally.Entry) (list *routeList, err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if list := n.byCluster[cluster]; list != nil && list.has(entries) {
+	list = cmp.Or(n.byCluster[cluster], &routeList{})
+	if list.has(entries) {
 		return list, nil
 	}
-	list, err := readRoutes(t, cluster, day)
-	if err != nil {
-		return nil, err
+	// Mostly only new routes are missing. Reading anew now and then sheds the old.
+	if 2*list.added < len(list.ids) {
+		if list, err = list.readNewer(t, cluster, day); err != nil {
+			return nil, err
+		}
+	}
+	if !list.has(entries) {
+		if list, err = new(routeList).readNewer(t, cluster, day); err != nil {
+			return nil, err
+		}
+		list.added = 0
 	}
 	if n.byCluster == nil {
 		n.byCluster = map[int64]*routeList{}
@@ -47,25 +57,40 @@ func (n *routeNames) of(t txn, cluster, day int64, entries []tally.Entry) (*rout
 	return list, nil
 }
 
-func readRoutes(t txn, cluster, day int64) (*routeList, error) {
+// readNewer returns a list that also has the routes whose ids come after l's.
+func (l *routeList) readNewer(t txn, cluster, day int64) (*routeList, error) {
 	var (
-		list     = &routeList{}
-		id       int64
+		id, last int64
+		ids      []int64
+		routes   []insight.Route
 		r        insight.Route
 		evidence uint8
 	)
-	err := t.each(`SELECT id, `+routeColumns+` FROM routes WHERE cluster_id = ? AND last_day >= ? ORDER BY `+routeColumns, args{cluster, day}, func() {
-		r.Evidence = record.Evidence(evidence)
-		r.Kind, r.Link = shared(r.Kind), shared(r.Link)
-		r.Group, r.Topic, r.Team, r.FromZone, r.ToZone = shared(r.Group), shared(r.Topic), shared(r.Team), shared(r.FromZone), shared(r.ToZone)
-		list.ids, list.places = append(list.ids, id), append(list.places, int32(len(list.routes)))
-		list.routes = append(list.routes, r)
-	}, &id, &r.Kind, &r.Group, &r.Topic, &r.FromZone, &r.ToZone, &r.Team, &r.Link, &r.Also, &r.Unchecked, &evidence)
+	if len(l.ids) > 0 {
+		last = l.ids[len(l.ids)-1]
+	}
+	err := t.each(`SELECT id, `+routeColumns+` FROM routes NOT INDEXED WHERE id > ? AND cluster_id = ? AND last_day >= ? ORDER BY id`,
+		args{last, cluster, day}, func() {
+			r.Evidence = record.Evidence(evidence)
+			r.Kind, r.Link = shared(r.Kind), shared(r.Link)
+			r.Group, r.Topic, r.Team, r.FromZone, r.ToZone = shared(r.Group), shared(r.Topic), shared(r.Team), shared(r.FromZone), shared(r.ToZone)
+			ids, routes = append(ids, id), append(routes, r)
+		}, &id, &r.Kind, &r.Group, &r.Topic, &r.FromZone, &r.ToZone, &r.Team, &r.Link, &r.Also, &r.Unchecked, &evidence)
 
-	slices.SortFunc(list.places, func(a, b int32) int { return cmp.Compare(list.ids[a], list.ids[b]) })
-	slices.Sort(list.ids)
-	list.routes = slices.Clone(list.routes) // without the room that appending left
+	list := &routeList{slices.Concat(l.ids, ids), slices.Concat(l.routes, routes), slices.Clone(l.order), l.added + len(ids)}
+	for i := len(l.ids); i < len(list.ids); i++ {
+		list.order = append(list.order, int32(i))
+	}
+	slices.SortFunc(list.order, func(a, b int32) int { return compareRoutes(&list.routes[a], &list.routes[b]) })
 	return list, err
+}
+
+func compareRoutes(a, b *insight.Route) int {
+	if order := cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Topic, b.Topic)); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(a.FromZone, b.FromZone), cmp.Compare(a.ToZone, b.ToZone), cmp.Compare(a.Team, b.Team),
+		cmp.Compare(a.Link, b.Link), cmp.Compare(a.Also, b.Also), cmp.Compare(a.Unchecked, b.Unchecked), cmp.Compare(a.Evidence, b.Evidence))
 }
 
 // shared lets equal names use one copy, which also makes them quick to compare.
@@ -91,14 +116,26 @@ func (l *routeList) name(entries []tally.Entry) []insight.Traffic {
 			at++
 		}
 		if at < len(l.ids) && l.ids[at] == entries[i].Route {
-			volumes[l.places[at]] = &entries[i].Volume
+			volumes[at] = &entries[i].Volume
 		}
 	}
 	named := slices.Grow([]insight.Traffic(nil), len(entries))
-	for place, volume := range volumes {
-		if volume != nil {
-			named = append(named, insight.Traffic{Route: l.routes[place], Volume: *volume})
+	for _, at := range l.order {
+		if volumes[at] != nil {
+			named = named[:len(named)+1]
+			t := &named[len(named)-1]
+			t.Route, t.Volume = l.routes[at], *volumes[at]
 		}
 	}
 	return named
+}
+
+// where returns the ids of the routes that keep selects, rising.
+func (l *routeList) where(keep func(insight.Route) bool) (ids []int64) {
+	for i, id := range l.ids {
+		if keep(l.routes[i]) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }

@@ -26,6 +26,7 @@ type Store struct {
 	ticks    tickEncoder
 
 	routes routeNames
+	sums   closedSums
 
 	maintaining sync.Mutex
 	expiredAt   int64        // the hour up to which retention is done; under maintaining

@@ -1,10 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
-	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/history"
@@ -18,37 +19,38 @@ import (
 // ranges that meet on the hour count each byte once.
 func (s *Store) Traffic(ctx context.Context, cluster string, r history.Range) (history.Traffic, error) {
 	traffic := history.Traffic{Range: r}
-	from, to := bounds(r)
-	if from > to {
+	if from, to := bounds(r); from > to {
 		return traffic, nil
 	}
-	if !r.To.IsZero() {
-		to = max(from, r.To.Add(-1).UnixMilli())
-	}
-
 	err := s.readCluster(ctx, cluster, func(t txn, c storedCluster) error {
-		days, err := readCostDays(t, c.id, series.Floor(from, series.Day), series.Floor(to, series.Day)+series.Day)
+		all, err := readCostDays(t, c.id, spanOf(r))
 		if err != nil {
 			return err
 		}
-		from, before := days.bucketAt(from).start, days.bucketAt(to).end()
+		span := all.widen(spanOf(r))
+		days := all.within(span)
+		closed, err := s.sumClosed(t, c.id, days, span)
+		if err != nil {
+			return err
+		}
 
-		sum := &routeSum{txn: t, cluster: c.id}
-		for _, day := range slices.Sorted(maps.Keys(days)) {
-			if err := days[day].addRoutes(sum, from, before); err != nil {
-				return err
-			}
-			traffic.Buckets = append(traffic.Buckets, days[day].buckets(from, before)...)
+		sum := spareTallies.Get().(*tally.Tally)
+		defer spareTallies.Put(sum)
+		sum.Reset()
+		sum.Add(closed)
+		for _, day := range days {
+			day.eachOpen(span, sum.Add)
+			traffic.Buckets = append(traffic.Buckets, day.buckets(span)...)
 		}
 		for _, b := range traffic.Buckets {
 			traffic.Observed += b.Observed
 		}
-		end := slices.MinFunc([]time.Time{timeOf(before), c.latest}, time.Time.Compare)
-		traffic.Range = history.Range{From: timeOf(from), To: end}
+		end := slices.MinFunc([]time.Time{timeOf(span.before), c.latest}, time.Time.Compare)
+		traffic.Range = history.Range{From: timeOf(span.from), To: end}
 		if end.Before(traffic.Range.From) {
 			traffic.Range.From = end
 		}
-		routes, err := s.routes.of(t, c.id, series.Floor(from, series.Day), sum.Entries)
+		routes, err := s.routes.of(t, c.id, series.Floor(span.from, series.Day), sum.Entries)
 		if err == nil {
 			traffic.Routes = routes.name(sum.Entries)
 		}
@@ -57,142 +59,98 @@ func (s *Store) Traffic(ctx context.Context, cluster string, r history.Range) (h
 	return traffic, failed("read traffic", err)
 }
 
-// costBucket is an hour or a day.
-type costBucket struct{ start, step int64 }
-
-func (b costBucket) end() int64 { return b.start + b.step }
-
-// costTotal is all the routes of a bucket together.
-type costTotal struct {
-	observed time.Duration
-	insight.Volume
-}
-
-func (c costTotal) plus(other costTotal) costTotal {
-	c.observed += other.observed
-	c.Add(other.Volume)
-	return c
-}
-
-// costDay is what is stored of one day.
-type costDay struct {
-	start int64
-	total costTotal              // of the closed hours
-	hours map[int64]costTotal    // those that are closed and have not expired
-	open  map[int64]*tally.Tally // by hour
-}
-
-// costDays holds the days that were observed, by their start.
-type costDays map[int64]*costDay
-
-func readCostDays(t txn, cluster, from, before int64) (costDays, error) {
-	days := costDays{}
-	dayOf := func(at int64) *costDay {
-		start := series.Floor(at, series.Day)
-		if days[start] == nil {
-			days[start] = &costDay{start: start, hours: map[int64]costTotal{}, open: map[int64]*tally.Tally{}}
-		}
-		return days[start]
+// Volumes returns, for each range, the routes that keep selects together. The
+// ranges are oldest first, and are widened as Traffic's is.
+func (s *Store) Volumes(ctx context.Context, cluster string, ranges []history.Range, keep func(insight.Route) bool) ([]insight.Volume, error) {
+	volumes := make([]insight.Volume, len(ranges))
+	if len(ranges) == 0 {
+		return volumes, nil
 	}
-
-	var b costBucket
-	var v costTotal
-	err := t.each(`SELECT step, start, observed_ns, bytes, cross_zone, cross_zone_low, cross_zone_high, unsized
-		FROM cost_totals WHERE cluster_id = ? AND step IN (?, ?) AND start >= ? AND start < ?`,
-		args{cluster, series.Hour, series.Day, from, before}, func() {
-			if b.step == series.Day {
-				dayOf(b.start).total = v
-			} else {
-				dayOf(b.start).hours[b.start] = v
+	whole := spanOf(history.Range{From: ranges[0].From, To: ranges[len(ranges)-1].To})
+	err := s.readCluster(ctx, cluster, func(t txn, c storedCluster) error {
+		days, err := readCostDays(t, c.id, whole)
+		if err != nil {
+			return err
+		}
+		var (
+			asked   *routeList
+			kept    []int64
+			nameErr error
+		)
+		for i, r := range ranges {
+			add := func(bucket *tally.Tally) {
+				list, err := s.routes.of(t, c.id, series.Floor(whole.from, series.Day), bucket.Entries)
+				if nameErr = cmp.Or(nameErr, err); err == nil && list != asked {
+					asked, kept = list, list.where(keep)
+				}
+				volumes[i].Add(bucket.TotalOf(kept))
 			}
-		}, &b.step, &b.start, &v.observed, &v.Bytes, &v.CrossZone, &v.CrossZoneLow, &v.CrossZoneHigh, &v.Unsized)
-	if err != nil {
-		return nil, err
-	}
-
-	var blob sql.RawBytes
-	err = t.each(`SELECT hour, data FROM open_cost WHERE cluster_id = ? AND hour >= ? AND hour < ?`,
-		args{cluster, from, before}, func() { dayOf(b.start).open[b.start] = tally.Decode(blob) }, &b.start, &blob)
-	return days, err
+			span, closed := days.widen(spanOf(r)), closedReader{txn: t, cluster: c.id, visit: add}
+			for _, day := range days.within(span) {
+				if err := closed.readDay(day, span); err != nil {
+					return err
+				}
+				day.eachOpen(span, add)
+			}
+		}
+		return nameErr
+	})
+	return volumes, failed("read traffic", err)
 }
 
-func (days costDays) bucketAt(at int64) costBucket {
-	step := series.Hour
-	if day := days[series.Floor(at, series.Day)]; day != nil {
-		step = day.step()
+// sumClosed adds up the closed buckets of a span by route. The sum must not be changed.
+func (s *Store) sumClosed(t txn, cluster int64, days []*costDay, span costSpan) (*tally.Tally, error) {
+	key := closedKey{cluster: cluster, span: span}
+	for _, day := range days {
+		key.total = key.total.plus(day.closedWithin(span))
 	}
-	return costBucket{series.Floor(at, step), step}
-}
-
-// step says whether the day can still be told by the hour. Asking the data, and
-// not the clock, holds up when the clock or the retention has changed.
-func (d *costDay) step() int64 {
-	if d.closedBetween(d.start, d.start+series.Day) == d.total {
-		return series.Hour
+	if sum := s.sums.get(key); sum != nil {
+		return sum, nil
 	}
-	return series.Day
-}
-
-func (d *costDay) closedBetween(from, before int64) (sum costTotal) {
-	for hour, total := range d.hours {
-		if from <= hour && hour < before {
-			sum = sum.plus(total)
+	sum := new(tally.Tally)
+	closed := closedReader{txn: t, cluster: cluster, visit: sum.Add}
+	for _, day := range days {
+		if err := closed.readDay(day, span); err != nil {
+			return nil, err
 		}
 	}
-	return sum
+	if !closed.damaged { // or the next reader would not learn of the gap
+		s.sums.put(key, sum)
+	}
+	return sum, nil
 }
 
-func (d *costDay) buckets(from, before int64) []history.TrafficBucket {
-	step := d.step()
-	totals := map[int64]costTotal{d.start: d.total}
-	if step == series.Hour {
-		totals = maps.Clone(d.hours)
-	}
-	for hour, open := range d.open {
-		start := series.Floor(hour, step)
-		totals[start] = totals[start].plus(costTotal{open.Observed, open.Total()})
-	}
+// spareTallies saves a reader the megabytes that a large cluster's tally takes.
+var spareTallies = sync.Pool{New: func() any { return new(tally.Tally) }}
 
-	var buckets []history.TrafficBucket
-	length := time.Duration(step) * time.Millisecond
-	for _, start := range slices.Sorted(maps.Keys(totals)) {
-		if total := totals[start]; from <= start && start < before && total != (costTotal{}) {
-			buckets = append(buckets, history.TrafficBucket{
-				Start: timeOf(start), Length: length, Volume: total.Volume,
-				Observed: min(total.observed, length), // a clock that steps back watches an hour twice
-			})
-		}
-	}
-	return buckets
+// closedReader reads the routes of closed buckets.
+type closedReader struct {
+	txn
+	cluster int64
+	visit   func(*tally.Tally) // which must not keep it
+	damaged bool
 }
 
-// addRoutes adds the day's part of a range. It reads the day's own blob where that
+// readDay visits the day's part of a span. It reads the day's own blob where that
 // will do, in place of its hours'. A bucket whose routes are damaged is taken out
 // of d, and so becomes a gap.
-func (d *costDay) addRoutes(sum *routeSum, from, before int64) error {
-	from, before = max(from, d.start), min(before, d.start+series.Day)
-	for hour, open := range d.open {
-		if from <= hour && hour < before {
-			sum.Add(open)
-		}
-	}
+func (r *closedReader) readDay(d *costDay, span costSpan) error {
 	if d.total == (costTotal{}) {
 		return nil
 	}
-
-	if byDay := d.step() == series.Day; byDay || d.closedBetween(from, before) == d.total {
-		if whole, err := sum.addBucket(costBucket{d.start, series.Day}, d.total); whole || err != nil {
+	if d.closedWithin(span) == d.total {
+		if whole, err := r.readBucket(costBucket{d.start, series.Day}, d.total); whole || err != nil {
 			return err
 		}
-		if byDay {
+		if d.step() == series.Day {
 			clear(d.hours)
 		}
 	}
 	for hour, total := range d.hours {
-		if hour < from || before <= hour {
+		if !span.holds(hour) {
 			continue
 		}
-		whole, err := sum.addBucket(costBucket{hour, series.Hour}, total)
+		whole, err := r.readBucket(costBucket{hour, series.Hour}, total)
 		if err != nil {
 			return err
 		}
@@ -200,25 +158,20 @@ func (d *costDay) addRoutes(sum *routeSum, from, before int64) error {
 			delete(d.hours, hour)
 		}
 	}
-	d.total = d.closedBetween(d.start, d.start+series.Day)
+	d.total = d.hoursWithin(d.span())
 	return nil
 }
 
-// routeSum adds up a cluster's buckets by route.
-type routeSum struct {
-	tally.Tally
-	txn     txn
-	cluster int64
-	bucket  tally.Tally
-}
-
-// addBucket adds a closed bucket, unless its routes do not come to its total.
-func (s *routeSum) addBucket(b costBucket, total costTotal) (whole bool, err error) {
+// readBucket visits a bucket, unless its routes do not come to its total.
+func (r *closedReader) readBucket(b costBucket, total costTotal) (whole bool, err error) {
+	bucket := spareTallies.Get().(*tally.Tally)
+	defer spareTallies.Put(bucket)
 	var blob sql.RawBytes
-	err = s.txn.each(`SELECT data FROM cost WHERE cluster_id = ? AND step = ? AND start = ?`, args{s.cluster, b.step, b.start}, func() {
-		if whole = s.bucket.Load(blob) && total == (costTotal{s.bucket.Observed, s.bucket.Total()}); whole {
-			s.Add(&s.bucket)
-		}
+	err = r.each(`SELECT data FROM cost WHERE cluster_id = ? AND step = ? AND start = ?`, args{r.cluster, b.step, b.start}, func() {
+		whole = bucket.Load(blob) && total == costTotal{bucket.Observed, bucket.Total()}
 	}, &blob)
+	if r.damaged = r.damaged || !whole; whole {
+		r.visit(bucket)
+	}
 	return whole, err
 }

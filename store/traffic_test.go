@@ -97,6 +97,17 @@ func TestRoutesThatDifferInOneFieldStayApart(t *testing.T) {
 	equal(t, "closed", f.traffic(midnight, at).Routes, want)
 }
 
+func TestRoutesStayInOrderAsMoreAreAdded(t *testing.T) {
+	f := newFixture(t, Retention{})
+	var want []insight.Traffic
+	for i := range 12 {
+		at, added := midnight.Add(time.Duration(i+1)*time.Minute), fetch(string(rune('z'-i)), 420*int64(i+1))
+		f.save(moved(at, time.Minute, added))
+		want = append([]insight.Traffic{added}, want...)
+		equal(t, "routes", f.traffic(midnight, at).Routes, want)
+	}
+}
+
 func TestCycleSavedAgainCountsOnce(t *testing.T) {
 	f := newFixture(t, Retention{})
 	first := moved(midnight.Add(time.Minute), time.Minute, fetch("billing", 420))
@@ -160,11 +171,17 @@ func TestCostSumsTheSameHoweverItIsCut(t *testing.T) {
 
 		for range 5 {
 			got := map[insight.Route]insight.Volume{}
+			var cuts []history.Range
+			var ofA []insight.Volume
 			for from := midnight.Add(-day); from.Before(at.Add(day)); {
 				to := from.Add(time.Duration(1+random.IntN(60)) * time.Hour)
 				part := f.traffic(from, to)
 				var byRoute, byBucket insight.Volume
+				cuts, ofA = append(cuts, history.Range{From: from, To: to}), append(ofA, insight.Volume{})
 				for _, r := range part.Routes {
+					if r.Group == "a" {
+						ofA[len(ofA)-1] = r.Volume
+					}
 					byRoute.Add(r.Volume)
 					r.Add(got[r.Route])
 					got[r.Route] = r.Volume
@@ -181,6 +198,9 @@ func TestCostSumsTheSameHoweverItIsCut(t *testing.T) {
 				}
 			}
 			equal(t, "sum of the cuts", got, want)
+			volumes, err := f.Volumes(t.Context(), "main", cuts, func(r insight.Route) bool { return r.Group == "a" })
+			f.ok(err)
+			equal(t, "one group's part of each cut", volumes, ofA)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/web/internal/answer"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
@@ -14,9 +13,7 @@ func (s *server) cost(r *request) (ui.Page, error) {
 	if err := r.readWindow(costRange); err != nil {
 		return ui.Page{}, err
 	}
-	statement, err := s.Price.For(r.Whole).Statement(r.Whole, r.Window.Range, r.Team, func(over history.Range) (history.Traffic, error) {
-		return s.Past.Traffic(r.context(), r.Cluster.Name, over)
-	})
+	statement, err := s.Price.For(r.Whole).Statement(r.context(), s.Past, r.Whole, r.Window.Range, r.Team)
 	if err != nil {
 		return ui.Page{}, err
 	}

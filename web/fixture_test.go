@@ -161,6 +161,16 @@ func (p *past) Traffic(context.Context, string, history.Range) (history.Traffic,
 	return p.traffic, p.err
 }
 
+func (p *past) Volumes(_ context.Context, _ string, ranges []history.Range, keep func(insight.Route) bool) ([]insight.Volume, error) {
+	var sum insight.Volume
+	for _, t := range p.traffic.Routes {
+		if keep(t.Route) {
+			sum.Add(t.Volume)
+		}
+	}
+	return slices.Repeat([]insight.Volume{sum}, len(ranges)), p.err
+}
+
 func options(c *insight.Cluster, p *past) web.Options {
 	return web.Options{
 		Present: present{c}, Past: p, Price: pricing.Default,

@@ -25,7 +25,7 @@ func (s *server) overview(r *request) (ui.Page, error) {
 		return ui.Page{}, err
 	}
 	if traffic, err := s.Past.Traffic(r.context(), r.Cluster.Name, window.Range); s.tolerate(r, err) {
-		o.Costs = &answer.Costs{Bill: s.Price.For(r.Whole).BillFor(r.Whole, traffic, r.Team)}
+		o.Costs = &answer.Costs{Bill: s.Price.For(r.Whole).Brief(r.Whole, traffic, r.Team)}
 	}
 	return ui.Page{Answer: reply, Ranged: true, Body: view.OverviewPage(r.Scope, o)}, nil
 }

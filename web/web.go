@@ -43,7 +43,7 @@ type Past interface {
 	Finding(ctx context.Context, cluster, id string) (insight.Finding, error)
 	// FindingSeries returns the evidence that a finding keeps of one group.
 	FindingSeries(ctx context.Context, cluster, id, group string, maxPoints int, metrics ...history.Metric) ([]history.Series, error)
-	Traffic(ctx context.Context, cluster string, r history.Range) (history.Traffic, error)
+	pricing.Past
 }
 
 // Options is what the handler needs. Present, Past and Price are required.

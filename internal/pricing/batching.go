@@ -7,7 +7,7 @@ import (
 
 // Tariff prices a change in the bytes that producers write to one topic. Such a
 // byte is sent, replicated and fetched, and crosses zones as the topic's other
-// bytes have. Its zero value prices nothing.
+// bytes have. A nil one prices nothing.
 type Tariff struct {
 	written                     int64
 	produce, replication, fetch Line
@@ -15,29 +15,28 @@ type Tariff struct {
 
 // Tariffs returns the tariff of each topic in some past traffic. Replays are left
 // out, since they need not recur.
-func (p Price) Tariffs(routes []insight.Traffic) map[string]Tariff {
-	tariffs := map[string]Tariff{}
+func (p Price) Tariffs(routes []insight.Traffic) map[string]*Tariff {
+	tariffs := map[string]*Tariff{}
+	var t *Tariff
 	for i := range routes {
 		route := &routes[i]
-		t := tariffs[route.Topic]
+		if i == 0 || route.Topic != routes[i-1].Topic { // routes come in runs
+			t = at(tariffs, route.Topic)
+		}
 		switch route.Kind {
 		case insight.Produce:
 			t.written += route.Bytes
-			t.produce.add(route, p)
+			t.produce.add(route, &p)
 		case insight.Replication:
-			t.replication.add(route, p)
+			t.replication.add(route, &p)
 		case insight.Fetch:
-			t.fetch.add(route, p)
-		default:
-			continue
+			t.fetch.add(route, &p)
 		}
-		tariffs[route.Topic] = t
 	}
-	for topic, t := range tariffs {
+	for _, t := range tariffs {
 		for _, l := range []*Line{&t.produce, &t.replication, &t.fetch} {
 			l.settle(p, 0)
 		}
-		tariffs[topic] = t
 	}
 	return tariffs
 }
@@ -63,8 +62,8 @@ type Gain struct{ Total, Produce, Replication, Fetch Worth }
 
 // Gain prices a saving in bytes a second, kept up for a month. It is unknown until
 // bytes have been counted on their way to the topic.
-func (t Tariff) Gain(saved insight.Range) cluster.Maybe[Gain] {
-	if t.written == 0 {
+func (t *Tariff) Gain(saved insight.Range) cluster.Maybe[Gain] {
+	if t == nil || t.written == 0 {
 		return cluster.Maybe[Gain]{}
 	}
 	g := Gain{
@@ -79,7 +78,7 @@ func (t Tariff) Gain(saved insight.Range) cluster.Maybe[Gain] {
 	return cluster.Some(g)
 }
 
-func (t Tariff) worth(l *Line, saved insight.Range) Worth {
+func (t *Tariff) worth(l *Line, saved insight.Range) Worth {
 	times := Month.Seconds() / float64(t.written)
 	w := Worth{Evidence: cluster.Inferred, Range: insight.Range{
 		Low:      times * min(saved.Low*l.CostLow, saved.Low*l.CostHigh),

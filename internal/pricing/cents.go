@@ -50,7 +50,7 @@ func apportion(total Cents, weights []int64) []Cents {
 		parts[i], remainders[i], order[i] = Cents(part), remainder, i
 		left -= parts[i]
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(remainders[b], remainders[a]) })
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(remainders[b], remainders[a]), a-b) })
 	for _, i := range order[:left] {
 		parts[i]++
 	}

@@ -43,7 +43,7 @@ func (l *Line) Share(e cluster.Evidence) (float64, bool) {
 	return float64(l.ByEvidence[e]) / float64(l.Billed), true
 }
 
-func (l *Line) add(t *insight.Traffic, p Price) {
+func (l *Line) add(t *insight.Traffic, p *Price) {
 	if l.Routes == 0 || t.Evidence < l.Evidence {
 		l.Evidence = t.Evidence
 	}
@@ -87,15 +87,19 @@ func (l *Line) divide(parts []*Line) {
 	}
 }
 
-func dearestFirst(a, b Line) int {
-	return cmp.Or(cmp.Compare(b.Billed, a.Billed), cmp.Compare(b.CrossZone, a.CrossZone),
-		cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name))
+func dearestFirst(a, b *Line) int {
+	if a.Billed != b.Billed {
+		return cmp.Compare(b.Billed, a.Billed)
+	}
+	return cmp.Or(cmp.Compare(b.CrossZone, a.CrossZone), cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name))
 }
 
 // at returns the entry under key, made if need be.
 func at[K comparable, V any](m map[K]*V, key K) *V {
-	if m[key] == nil {
-		m[key] = new(V)
+	v := m[key]
+	if v == nil {
+		v = new(V)
+		m[key] = v
 	}
-	return m[key]
+	return v
 }

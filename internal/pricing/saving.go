@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -54,9 +55,10 @@ func (b *Bill) Savings(c *insight.Cluster) Savings {
 	}
 	b.Avoidable.divide(append(parts, &unclaimed))
 
+	writes := sync.OnceValue(func() map[string]int64 { return writesOf(b.everyTeams) })
 	var all Savings
 	for _, claimed := range claims {
-		if s := b.appraise(claimed, now); s.Monthly > 0 || s.Possible > 0 {
+		if s := b.appraise(claimed, now, writes); s.Monthly > 0 || s.Possible > 0 {
 			all.Items = append(all.Items, s)
 			all.Monthly += s.Monthly
 			all.Possible += s.Possible
@@ -112,12 +114,12 @@ func (b *Bill) claims(now *present) (claims []*claim) {
 			byTarget[where] = &claim{target: where, team: t.Team, groups: map[string]*hindrances{}}
 			claims = append(claims, byTarget[where])
 		}
-		byTarget[where].add(t, broken[1:], b.Price)
+		byTarget[where].add(t, broken[1:], &b.Price)
 	}
 	return claims
 }
 
-func (c *claim) add(t *insight.Traffic, alsoBroken []insight.BrokenLink, p Price) {
+func (c *claim) add(t *insight.Traffic, alsoBroken []insight.BrokenLink, p *Price) {
 	h := at(c.groups, t.Group)
 	h.broken |= insight.LinksOf(alsoBroken...)
 	h.unchecked |= t.Unchecked
@@ -128,7 +130,7 @@ func (c *claim) add(t *insight.Traffic, alsoBroken []insight.BrokenLink, p Price
 	}
 }
 
-func (b *Bill) appraise(c *claim, now *present) Saving {
+func (b *Bill) appraise(c *claim, now *present, writes func() map[string]int64) Saving {
 	s := Saving{
 		Link: c.link, Group: c.group, Topic: c.topic, Owner: Operators,
 		Groups: slices.Sorted(maps.Keys(c.groups)), Known: c.known, Unknown: c.unknown,
@@ -140,7 +142,7 @@ func (b *Bill) appraise(c *claim, now *present) Saving {
 			s.Owner = g.Team
 		}
 	case insight.NoLocalReplica:
-		copied := float64(b.writes[s.Topic]) * now.replicasShort(s.Topic)
+		copied := float64(writes()[s.Topic]) * now.replicasShort(s.Topic)
 		s.Added = Round(monthly(copied*b.Price.rate(insight.Replication), b.Observed))
 	}
 	net := s.Known.MonthlyCents - s.Added

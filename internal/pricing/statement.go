@@ -1,6 +1,7 @@
 package pricing
 
 import (
+	"context"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -8,8 +9,12 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// ReadTraffic returns one cluster's stored traffic over a range.
-type ReadTraffic func(history.Range) (history.Traffic, error)
+// Past is the stored traffic.
+type Past interface {
+	Traffic(ctx context.Context, cluster string, r history.Range) (history.Traffic, error)
+	// Volumes returns, for each range, the routes that keep selects together.
+	Volumes(ctx context.Context, cluster string, ranges []history.Range, keep func(insight.Route) bool) ([]insight.Volume, error)
+}
 
 // Statement is a bill with all that can be said of it.
 type Statement struct {
@@ -32,8 +37,8 @@ type Period struct {
 }
 
 // Statement prices a range for one team, or for all if team is empty.
-func (p Price) Statement(c *insight.Cluster, asked history.Range, team string, read ReadTraffic) (*Statement, error) {
-	traffic, err := read(asked)
+func (p Price) Statement(ctx context.Context, past Past, c *insight.Cluster, asked history.Range, team string) (*Statement, error) {
+	traffic, err := past.Traffic(ctx, c.Name, asked)
 	if err != nil {
 		return nil, err
 	}
@@ -44,26 +49,34 @@ func (p Price) Statement(c *insight.Cluster, asked history.Range, team string, r
 	s.ToSave = s.Savings(c)
 
 	s.Earlier = history.Range{From: s.Range.From.Add(-asked.To.Sub(asked.From)), To: s.Range.From}
-	before, err := read(s.Earlier)
+	before, err := past.Traffic(ctx, c.Name, s.Earlier)
 	if err != nil {
 		return nil, err
 	}
-	earlier := p.BillFor(c, before, team)
+	earlier := p.Brief(c, before, team)
 	s.Earlier = before.Range
 	s.Change.Value, s.Change.Known = s.ChangeSince(&earlier)
 	s.Achieved = s.AchievedSince(&earlier)
 
-	for _, b := range join(traffic.Buckets, stepFor(asked)) {
-		line := Line{Routes: 1, Volume: b.Volume, Cost: p.Of(b.CrossZone)}
-		// A bucket holds all routes together, so a part of them takes a read of its own.
-		if team != "" || p.FreeReplication {
-			part, err := read(overlap(history.Range{From: b.Start, To: b.Start.Add(b.Length)}, traffic.Range))
-			if err != nil {
-				return nil, err
-			}
-			line = p.totalFor(c, part, team)
+	bars := join(traffic.Buckets, stepFor(asked))
+	// A bucket holds all routes together, so a part of them takes a read of its own.
+	if team != "" || p.FreeReplication {
+		ranges := make([]history.Range, len(bars))
+		for i, b := range bars {
+			ranges[i] = overlap(history.Range{From: b.Start, To: b.Start.Add(b.Length)}, traffic.Range)
 		}
-		cost := cluster.Maybe[float64]{Value: line.Cost, Known: line.Routes == 0 || line.Sized()}
+		volumes, err := past.Volumes(ctx, c.Name, ranges, func(r insight.Route) bool {
+			return p.Bills(r.Kind) && (team == "" || teamOf(c, &r) == team)
+		})
+		if err != nil {
+			return nil, err
+		}
+		for i := range bars {
+			bars[i].Volume = volumes[i]
+		}
+	}
+	for _, b := range bars {
+		cost := cluster.Maybe[float64]{Value: p.Of(b.CrossZone), Known: b.Bytes > 0 || b.Unsized == 0}
 		s.Trend = append(s.Trend, Period{b.Start, b.Length, b.Observed, cost})
 	}
 	return s, nil

@@ -1,6 +1,7 @@
 package pricing_test
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -13,7 +14,22 @@ var midnight = time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
 
 // hourly stores the same hour over and over, but for team x's group, which has
 // read locally since midnight. The hour from 01:00 was not observed.
-func hourly(r history.Range) (history.Traffic, error) {
+type hourly struct{}
+
+func (h hourly) Volumes(ctx context.Context, cluster string, ranges []history.Range, keep func(insight.Route) bool) ([]insight.Volume, error) {
+	volumes := make([]insight.Volume, len(ranges))
+	for i, r := range ranges {
+		traffic, _ := h.Traffic(ctx, cluster, r)
+		for _, t := range traffic.Routes {
+			if keep(t.Route) {
+				volumes[i].Add(t.Volume)
+			}
+		}
+	}
+	return volumes, nil
+}
+
+func (hourly) Traffic(_ context.Context, _ string, r history.Range) (history.Traffic, error) {
 	traffic := history.Traffic{Range: r}
 	for start := r.From; start.Before(r.To); start = start.Add(time.Hour) {
 		if start.Equal(midnight.Add(time.Hour)) {
@@ -48,7 +64,7 @@ func TestTheTrendSumsToTheBill(t *testing.T) {
 	} {
 		price := dollar
 		price.FreeReplication = c.free
-		s, err := price.Statement(shop("g"), history.Range{From: midnight, To: midnight.Add(time.Duration(c.hours) * time.Hour)}, c.team, hourly)
+		s, err := price.Statement(t.Context(), hourly{}, shop("g"), history.Range{From: midnight, To: midnight.Add(time.Duration(c.hours) * time.Hour)}, c.team)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -63,7 +79,7 @@ func TestTheTrendSumsToTheBill(t *testing.T) {
 }
 
 func TestAStatementLooksBackOneRange(t *testing.T) {
-	s, err := dollar.Statement(shop("g"), history.Range{From: midnight, To: midnight.Add(6 * time.Hour)}, "", hourly)
+	s, err := dollar.Statement(t.Context(), hourly{}, shop("g"), history.Range{From: midnight, To: midnight.Add(6 * time.Hour)}, "")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,6 +4,7 @@ package tally
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -13,8 +14,7 @@ import (
 // Tally is the traffic of some span of time. The zero value is empty.
 type Tally struct {
 	Observed time.Duration
-	Entries  []Entry             // by route, each once
-	lists    [fieldCount][]int64 // scratch
+	Entries  []Entry // by route, each once
 }
 
 // Entry is the volume on the route with that id.
@@ -39,6 +39,12 @@ func Of(observed time.Duration, entries []Entry) *Tally {
 	return &Tally{Observed: observed, Entries: sums}
 }
 
+// Size returns the bytes of memory that t holds.
+func (t *Tally) Size() int { return cap(t.Entries) * 8 * len(lists{}) }
+
+// Reset empties t and keeps its memory.
+func (t *Tally) Reset() { *t = Tally{Entries: t.Entries[:0]} }
+
 // Add adds other to t.
 func (t *Tally) Add(other *Tally) {
 	t.Observed += other.Observed
@@ -47,14 +53,15 @@ func (t *Tally) Add(other *Tally) {
 		return
 	}
 	had, at := len(t.Entries), 0
-	for _, e := range other.Entries {
+	for i := range other.Entries {
+		e := &other.Entries[i]
 		for at < had && t.Entries[at].Route < e.Route {
 			at++
 		}
 		if at < had && t.Entries[at].Route == e.Route {
 			t.Entries[at].Add(e.Volume)
 		} else {
-			t.Entries = append(t.Entries, e)
+			t.Entries = append(t.Entries, *e)
 		}
 	}
 	if len(t.Entries) > had {
@@ -70,13 +77,30 @@ func (t *Tally) Total() (total insight.Volume) {
 	return total
 }
 
+// TotalOf returns some routes together. Their ids must rise.
+func (t *Tally) TotalOf(routes []int64) (total insight.Volume) {
+	for i := range t.Entries {
+		e := &t.Entries[i]
+		for len(routes) > 0 && routes[0] < e.Route {
+			routes = routes[1:]
+		}
+		if len(routes) > 0 && routes[0] == e.Route {
+			total.Add(e.Volume)
+		}
+	}
+	return total
+}
+
 // A blob holds a list for each field of an entry.
-const fieldCount = 6
+type lists [6][]int64
+
+var spareLists = sync.Pool{New: func() any { return new(lists) }}
 
 // Encode returns t as a blob.
 func (t *Tally) Encode() []byte {
 	const usualEntrySize = 16
-	l := &t.lists
+	l := spareLists.Get().(*lists)
+	defer spareLists.Put(l)
 	for field := range l {
 		l[field] = slices.Grow(l[field][:0], len(t.Entries))[:len(t.Entries)]
 	}
@@ -95,18 +119,18 @@ func (t *Tally) Encode() []byte {
 func (t *Tally) Load(blob []byte) bool {
 	r, err := pack.Open(blob, pack.Tally)
 	t.Observed = time.Duration(r.Int())
-	l := &t.lists
+	l := spareLists.Get().(*lists)
+	defer spareLists.Put(l)
 	for field := range l {
 		if l[field] = r.Ints(l[field]); err != nil || r.Err() != nil || len(l[field]) != len(l[0]) {
 			*t = Tally{}
 			return false
 		}
 	}
-	t.Entries = slices.Grow(t.Entries[:0], len(l[0]))
-	for i, route := range l[0] {
-		t.Entries = append(t.Entries, Entry{route, insight.Volume{
-			Bytes: l[1][i], CrossZone: l[2][i], CrossZoneLow: l[3][i], CrossZoneHigh: l[4][i], Unsized: l[5][i],
-		}})
+	t.Entries = slices.Grow(t.Entries[:0], len(l[0]))[:len(l[0])]
+	for i := range t.Entries {
+		e := &t.Entries[i]
+		e.Route, e.Bytes, e.CrossZone, e.CrossZoneLow, e.CrossZoneHigh, e.Unsized = l[0][i], l[1][i], l[2][i], l[3][i], l[4][i], l[5][i]
 	}
 	return true
 }

@@ -36,7 +36,7 @@ type Past interface {
 	Events(context.Context, history.EventQuery) ([]insight.Event, int, error)
 	Findings(context.Context, history.FindingQuery) ([]insight.Finding, int, error)
 	Finding(ctx context.Context, cluster, id string) (insight.Finding, error)
-	Traffic(ctx context.Context, cluster string, r history.Range) (history.Traffic, error)
+	pricing.Past
 }
 
 // Options is what the API reads from.

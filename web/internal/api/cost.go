@@ -107,9 +107,7 @@ func (a api) cost(ctx context.Context, r request) (costResponse, error) {
 		return costResponse{}, err
 	}
 	p := a.Price.For(r.Whole)
-	s, err := p.Statement(r.Whole, span, r.Team, func(over history.Range) (history.Traffic, error) {
-		return a.Past.Traffic(ctx, r.cluster.Name, over)
-	})
+	s, err := p.Statement(ctx, a.Past, r.Whole, span, r.Team)
 	if err != nil {
 		return costResponse{}, fmt.Errorf("the stored traffic cannot be read: %w", err)
 	}

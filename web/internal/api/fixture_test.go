@@ -62,6 +62,16 @@ func (w *world) Traffic(_ context.Context, _ string, r history.Range) (history.T
 	return w.traffic, w.err
 }
 
+func (w *world) Volumes(_ context.Context, _ string, ranges []history.Range, keep func(insight.Route) bool) ([]insight.Volume, error) {
+	volumes := make([]insight.Volume, len(ranges))
+	for _, t := range w.traffic.Routes {
+		if keep(t.Route) {
+			volumes[0].Add(t.Volume) // the world has one bucket
+		}
+	}
+	return volumes, w.err
+}
+
 func newWorld() *world {
 	orders3 := cluster.TopicPartition{Topic: "orders", Partition: 3}
 	slow := insight.Diagnosis{

@@ -23,7 +23,7 @@ type Past interface {
 // Prices holds the tariff of each of a cluster's topics.
 type Prices struct {
 	pricing.Price
-	tariffs map[string]pricing.Tariff
+	tariffs map[string]*pricing.Tariff
 }
 
 // ReadPrices learns from the last day how often each topic's bytes cross zones.

@@ -1,0 +1,52 @@
+package store
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/store/internal/tally"
+)
+
+func TestAKeptSumIsNeverStale(t *testing.T) {
+	f := newFixture(t, Retention{})
+	check := func(what string, want ...insight.Traffic) {
+		t.Helper()
+		for range 2 {
+			equal(t, what, f.traffic(midnight, midnight.Add(5*time.Hour)).Routes, want)
+		}
+	}
+	at := midnight.Add(2 * time.Hour)
+	f.save(moved(at, 2*time.Hour, fetch("billing", 840)))
+	f.maintain(at)
+	check("closed", fetch("billing", 840))
+
+	f.save(moved(at.Add(time.Minute), time.Minute, fetch("billing", 420)))
+	check("with an open hour", fetch("billing", 1260))
+	f.maintain(at.Add(time.Hour))
+	check("once that has closed", fetch("billing", 1260))
+
+	f.save(moved(midnight.Add(time.Hour), time.Minute, fetch("audit", 420)))
+	f.maintain(at.Add(time.Hour))
+	check("with a late addition to a closed hour", fetch("audit", 420), fetch("billing", 1260))
+
+	f.maintain(at.Add(40 * day))
+	check("by the day", fetch("audit", 420), fetch("billing", 1260))
+	f.maintain(at.Add(500 * day))
+	check("expired")
+}
+
+func TestKeptSumsAreBounded(t *testing.T) {
+	for routes, want := range map[int]int{1: maxSums, 100_000: 3, 400_000: 0} {
+		var sums closedSums
+		sum := &tally.Tally{Entries: make([]tally.Entry, routes)}
+		for cluster := range int64(40) {
+			sums.put(closedKey{cluster: cluster}, sum)
+			sums.get(closedKey{cluster: 0})
+		}
+		what := fmt.Sprint("with ", routes, " routes")
+		equal(t, what, len(sums.kept), want)
+		equal(t, what+", the one in use stays", sums.get(closedKey{cluster: 0}) != nil, want > 0)
+	}
+}
