@@ -71,7 +71,7 @@ func TestADeniedSourceGetsItsCommand(t *testing.T) {
 
 	err := examine(t, cfg,
 		"ok groups", "failed configs", "off batch-headers", "No group has members to measure",
-		"kafka-acls.sh --bootstrap-server "+broker+" --add", "--operation DescribeConfigs --cluster --topic '*'",
+		"kafka-acls.sh --bootstrap-server "+broker+" --add", "--operation DescribeConfigs --cluster --group '*' --topic '*'",
 		"--operation Read --topic __consumer_offsets", "sampling: enabled: true",
 		"Kafka hides, with no error", "--operation Describe --cluster --group '*' --topic '*'",
 		"rackpulse.url=http://"+cfg.Listen+"/ingest/default", "kafka-client-metrics.sh --bootstrap-server "+broker,

@@ -34,7 +34,7 @@ var Tiers = []Tier{
 	},
 	{
 		[]cluster.Source{cluster.SourceConfigs},
-		"--operation DescribeConfigs --cluster --topic '*'",
+		"--operation DescribeConfigs --cluster --group '*' --topic '*'",
 		[]statement{
 			{[]string{"DescribeClusterDynamicConfiguration"}, "cluster", "*"},
 			{[]string{"DescribeTopicDynamicConfiguration"}, "topic", "*"},
