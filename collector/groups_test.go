@@ -42,9 +42,24 @@ func TestReadsMembersOfBothProtocols(t *testing.T) {
 		Members: []cluster.Member{{
 			ID: info.Members[0].MemberID, ClientID: "b", Host: "127.0.0.1", Rack: "az-2",
 			Topics: []string{"orders"}, Assigned: both, Target: both,
-			Epoch: cluster.Some(info.Epoch), SessionTimeout: cluster.Some(50 * time.Second),
+			Epoch: cluster.Some(info.Epoch), DefaultSession: cluster.Some(50 * time.Second),
 		}},
 	})
+}
+
+func TestAGroupsOwnSessionTimeoutOutranksTheBrokers(t *testing.T) {
+	t.Parallel()
+	f := newFake(t, kfake.BrokerConfigs(map[string]string{"group.consumer.session.timeout.ms": "50000"}))
+	f.topic("orders", 1, nil)
+	c := f.adminOnly()
+	collect(t, c)
+	f.SetGroupConfigs("roomy", map[string]string{"consumer.session.timeout.ms": "60000"})
+	f.join("roomy", cluster.ConsumerGroup, kgo.ConsumeTopics("orders"))
+
+	unread := collect(t, c).Group("roomy").Members[0]
+	want(t, "timeout before it is read", unread.SessionTimeout.Known, false)
+	want(t, "default", unread.DefaultSession, cluster.Some(50*time.Second))
+	want(t, "timeout", collect(t, c).Group("roomy").Members[0].SessionTimeout, cluster.Some(time.Minute))
 }
 
 func TestNamesStayIntact(t *testing.T) {

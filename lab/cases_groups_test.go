@@ -5,6 +5,7 @@ package lab_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"html"
 	"runtime"
 	"strings"
@@ -244,12 +245,28 @@ func (c *cases) testConsumerEpochs(t *testing.T) {
 		described, err := shared.Admin.DescribeConsumerGroups(context.WithoutCancel(ctx), name)
 		return errors.Join(err, same("epoch", g.Epoch, product.Known(described[name].Epoch)))
 	}
+	const session = kafka.ConsumerSessionTimeout + 7*time.Second
+	setGroupConfig(ctx, t, name, "consumer.session.timeout.ms", fmt.Sprint(session.Milliseconds()))
 	for i, pollLimit := range []time.Duration{41 * time.Second, 53 * time.Second} {
 		spec := javaMember(t, clients.JavaKIP848, name, name)
 		spec.MaxPollInterval = pollLimit
 		consumer := startConsumer(ctx, t, c.host, spec)
 		defer func() { must(t, consumer.Close(ctx)) }()
 		c.awaitGroup(ctx, t, name, hasMembers(i+1), inDescribedEpoch, hasVerdict("healthy", "idle"),
-			hasTimeouts(spec.ClientID, kafka.ConsumerSessionTimeout, pollLimit), timesCommits(spec.ClientID))
+			hasTimeouts(spec.ClientID, session, pollLimit), timesCommits(spec.ClientID))
 	}
+}
+
+func setGroupConfig(ctx context.Context, t *testing.T, group, key, value string) {
+	t.Helper()
+	request := kmsg.NewPtrIncrementalAlterConfigsRequest()
+	request.Resources = []kmsg.IncrementalAlterConfigsRequestResource{{
+		ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: group,
+		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: key, Value: &value}},
+	}}
+	actor := newActor(t)
+	defer actor.Close()
+	response, err := request.RequestWith(ctx, actor)
+	must(t, err)
+	must(t, kerr.ErrorForCode(response.Resources[0].ErrorCode))
 }

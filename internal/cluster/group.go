@@ -80,10 +80,12 @@ type Member struct {
 	Target []TopicPartition // sorted
 
 	// SessionTimeout comes from the offsets topic for a classic member and from
-	// the broker's config for a KIP-848 one. RebalanceTimeout comes from the
+	// the group's config for a KIP-848 one. RebalanceTimeout comes from the
 	// offsets topic.
 	SessionTimeout   Maybe[time.Duration]
 	RebalanceTimeout Maybe[time.Duration]
+	// DefaultSession is the broker's, where a KIP-848 group's config is not known.
+	DefaultSession Maybe[time.Duration]
 }
 
 // Commit is a group's position in one partition: the next offset to read.

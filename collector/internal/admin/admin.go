@@ -86,7 +86,7 @@ func (r *Reader) slowBeat(ctx context.Context, snap *cluster.Snapshot) {
 	topics := r.topicConfigs.due(snap.Topics, r.cycle)
 	describer := r.answeringBroker()
 	r.phase(ctx, func(b *broker, ctx context.Context) {
-		ownConfig := r.cycle >= b.config.due
+		ownConfig := r.cycle >= b.config.due || b.sessionsWanted(r.cycle)
 		switch {
 		case b == describer && len(topics) > 0:
 			r.topicConfigs.record(topics, b.readConfigs(ctx, r.cycle, ownConfig, topics), r.cycle)
@@ -102,7 +102,7 @@ func (r *Reader) slowBeat(ctx context.Context, snap *cluster.Snapshot) {
 func (r *Reader) assemble(snap *cluster.Snapshot) {
 	r.topicConfigs.apply(snap.Topics)
 	for _, b := range r.brokers {
-		b.applySessionTimeout()
+		b.applySessionTimeouts()
 		b.applyLogSizes(snap)
 		snap.Brokers = append(snap.Brokers, b.describe())
 	}

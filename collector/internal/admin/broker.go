@@ -19,6 +19,7 @@ type broker struct {
 	link *connect.Link
 
 	config      brokerConfig
+	sessions    groupSessions
 	logDirs     logDirs
 	lastFetched string // where the one-group-a-request fallback left off
 	opensSeen   int    // of link, when the previous cycle ended
@@ -30,8 +31,8 @@ type broker struct {
 type work struct {
 	topicNames  topicNames // shared, and only read
 	led         []ledTopic
-	groups      []cluster.Group   // by name
-	brokerTimed []*cluster.Member // those whose session timeout the broker sets
+	groups      []cluster.Group // by name
+	brokerTimed []timedMember   // group by group
 	calls       int
 	failure     error // why it stopped answering
 

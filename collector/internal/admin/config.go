@@ -55,13 +55,14 @@ type resource struct {
 }
 
 // readConfigs asks in one request for the configs of topics and, if own is set,
-// for the broker's, which it records. Like log dirs, it bypasses [ask]: a broker
+// for the broker's and its groups', which it records. Like log dirs, it bypasses [ask]: a broker
 // that is slow here has answered all that matters.
 func (b *broker) readConfigs(ctx context.Context, cycle int, own bool, topics []topicKey) configReply {
 	self := resource{sarama.BrokerResource, strconv.Itoa(int(b.id))}
 	request := &sarama.DescribeConfigsRequest{Version: 4}
 	if own {
 		request.Resources = append(request.Resources, &sarama.ConfigResource{Type: self.kind, Name: self.name, ConfigNames: brokerKeys})
+		request.Resources = append(request.Resources, b.sessionResources()...)
 	}
 	for _, topic := range topics {
 		request.Resources = append(request.Resources, &sarama.ConfigResource{Type: sarama.TopicResource, Name: topic.name, ConfigNames: topicKeys})
@@ -76,6 +77,7 @@ func (b *broker) readConfigs(ctx context.Context, cycle int, own bool, topics []
 	if own {
 		values, err := reply.values(self)
 		b.recordConfig(values, err, cycle)
+		b.recordSessions(reply, cycle)
 	}
 	return reply
 }
@@ -151,12 +153,6 @@ func (b *broker) recordConfig(values configValues, err error, cycle int) {
 		MinSession:     values.millis(minSessionKey),
 		MaxSession:     values.millis(maxSessionKey),
 		MaxTransaction: values.millis(maxTransactionKey),
-	}
-}
-
-func (b *broker) applySessionTimeout() {
-	for _, member := range b.brokerTimed {
-		member.SessionTimeout = b.config.sessionTimeout
 	}
 }
 

@@ -68,7 +68,7 @@ func (b *broker) consumerMembers(group *sarama.ConsumerGroupDescription, version
 		described := &group.Members[i]
 		members[i] = consumerMember(described, b.topicNames)
 		if version == 0 || described.MemberType != classicMemberType {
-			b.brokerTimed = append(b.brokerTimed, &members[i])
+			b.brokerTimed = append(b.brokerTimed, timedMember{&members[i], group.GroupID})
 		}
 	}
 	return members

@@ -55,6 +55,9 @@ func (m *member) sessionLimit() cluster.Figure[time.Duration] {
 	if m.Session.Known {
 		return cluster.Measure(m.Session.Value, "the session timeout that its coordinator holds")
 	}
+	if m.DefaultSession.Known {
+		return cluster.Infer(m.DefaultSession.Value, cluster.Exact, "the broker's default; DescribeConfigs on the group would show if it has its own")
+	}
 	if m.library() == cluster.Sarama {
 		return cluster.Infer(defaultSaramaSession, cluster.Exact, assumed)
 	}

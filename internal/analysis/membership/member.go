@@ -53,11 +53,11 @@ type Placement struct {
 
 // member is what is remembered of one member.
 type member struct {
-	Key, Name                      string
-	ID, InstanceID, ClientID, Host string
-	Since                          time.Time
-	Placement                      Placement
-	Session, Rebalance             cluster.Maybe[time.Duration]
+	Key, Name                          string
+	ID, InstanceID, ClientID, Host     string
+	Since                              time.Time
+	Placement                          Placement
+	Session, DefaultSession, Rebalance cluster.Maybe[time.Duration]
 
 	// Restarts holds when a static member last came back under a new id.
 	Restarts []time.Time
@@ -106,6 +106,7 @@ func (m *member) update(seen *cluster.Member, l *look, world World) {
 	if seen.SessionTimeout.Known {
 		m.Session = seen.SessionTimeout
 	}
+	m.DefaultSession = cmp.Or(seen.DefaultSession, m.DefaultSession)
 	if seen.RebalanceTimeout.Known {
 		m.Rebalance = seen.RebalanceTimeout
 	}

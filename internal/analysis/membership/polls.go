@@ -64,7 +64,7 @@ func (p *polls) complete(gap cluster.Figure[time.Duration], at time.Time) {
 func (m *member) timePolls(r *Member, l *look, behind time.Duration) {
 	r.Quiet = m.quiet(l)
 	limit, session := m.pollLimit(), m.sessionLimit()
-	if m.Rebalance.Known && m.Session.Known && !l.paused() &&
+	if m.Rebalance.Known && (m.Session.Known || m.DefaultSession.Known) && !l.paused() &&
 		r.Quiet > limit.Value+session.Value+2*AutoCommitInterval && m.Pulse.Proxy != noProxy {
 		m.Pulse.disprove() // hung or dead, it would be out of the group by now
 	}
