@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -29,32 +30,40 @@ const (
 	writerDetail = 2 * time.Hour
 )
 
-// moment is a kind of work, known by the change that it makes to a table.
+// moment is a kind of work, known by the changes that it makes.
 type moment struct {
-	name, table string
-	change      int
-	among       int // the kill follows one of the first so many changes
+	name    string
+	changes []change // its first and its last, or any if empty
+	among   int      // the kill follows one of the first so many
 }
 
+type change struct {
+	kind  int
+	table string
+}
+
+const inserted, updated, deleted = sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE
+
 var moments = []moment{
-	{"migrating", "goose_db_version", sqlite3.SQLITE_INSERT, 3},
-	{"saving", "ticks", sqlite3.SQLITE_INSERT, 20},
-	{"sealing", "detail", sqlite3.SQLITE_INSERT, 10},
-	{"rolling up", "rollups", sqlite3.SQLITE_UPDATE, 10},
-	{"closing cost", "open_cost", sqlite3.SQLITE_DELETE, 5},
-	{"expiring", "detail", sqlite3.SQLITE_DELETE, 10},
+	{"migrating", []change{{inserted, "goose_db_version"}}, 3},
+	{"saving", []change{{inserted, "ticks"}, {updated, "checkpoints"}}, 40},
+	{"sealing", []change{{inserted, "detail"}, {deleted, "ticks"}}, 20},
+	{"rolling up", []change{{updated, "rollups"}}, 10},
+	{"closing cost", []change{{deleted, "open_cost"}, {updated, "cost"}}, 10},
+	{"expiring", []change{{deleted, "detail"}}, 10},
+	{"doing anything", nil, 1000},
 }
 
 // dieDuring has this process killed inside a transaction of that kind, or in half
-// the cases up to 2 ms later, which spans its commit.
+// the cases up to 2 ms later, which spans its commit and any checkpoint.
 func dieDuring(m moment, random *rand.Rand) {
 	left, delay := 1+random.IntN(m.among), time.Duration(random.IntN(2)*random.IntN(2000))*time.Microsecond
 	die := func() {
 		self, _ := os.FindProcess(os.Getpid())
 		_ = self.Kill()
 	}
-	watch := func(change int, _, table string, _ int64) {
-		if change != m.change || table != m.table {
+	watch := func(kind int, _, table string, _ int64) {
+		if m.changes != nil && !slices.Contains(m.changes, change{kind, table}) {
 			return
 		}
 		if left--; left == 0 && delay == 0 {
@@ -105,6 +114,8 @@ func TestKilledProcessLosesNothing(t *testing.T) {
 		f.ok(err)
 		dieDuring(moments[round%uint64(len(moments))], rand.New(rand.NewPCG(round, 9)))
 		f.start(Retention{Detail: writerDetail, FiveMinute: day})
+		// So that pages reach the WAL before their commit, and the file soon after it, as in a large cluster.
+		f.sql(`PRAGMA cache_size = 1; PRAGMA wal_autocheckpoint = 50`)
 		f.saveAndMaintain(1000, func() { fmt.Println("saved") })
 		t.Fatal("never killed")
 	}
@@ -122,7 +133,7 @@ func TestKilledProcessLosesNothing(t *testing.T) {
 		writer := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 		writer.Env = append(os.Environ(), fmt.Sprintf("%s=%d %q", writerVariable, round, f.path))
 		said, err := writer.CombinedOutput()
-		if err == nil || strings.Trim(string(said), "saved\n") != "" {
+		if writer.ProcessState.Exited() || strings.Trim(string(said), "saved\n") != "" {
 			t.Fatalf("round %d: the writer ended with %v, and said %s", round, err, said)
 		}
 		stored = f.checkAfterKill(stored + bytes.Count(said, []byte("saved")))
@@ -174,6 +185,11 @@ func (f *fixture) checkWritten(cycles int) {
 		raw[writerTime(i)] = float64(i)
 	}
 	equal(f.tb, "samples", checkPoints(f.tb.(*testing.T), f.lag(midnight, end, 1_000_000), raw, end), cycles)
+	// A sample that is sealed twice changes no mean.
+	equal(f.tb, "hours sealed twice, or sealed and still open", f.number(`SELECT count(*) FROM detail d
+		WHERE EXISTS (SELECT 1 FROM detail WHERE entity_id = d.entity_id AND hour = d.hour AND id <> d.id)
+			OR EXISTS (SELECT 1 FROM ticks WHERE at BETWEEN d.hour AND d.hour + 3599999)`), 0)
+	equal(f.tb, "samples by the hour", checkPoints(f.tb.(*testing.T), f.lag(midnight, end, max(cycles/3, 1)), raw, end), cycles)
 	recent := min(cycles, int(writerDetail/writerInterval))
 	equal(f.tb, "samples of detail", len(f.lag(writerTime(cycles-recent+1), end, 1_000_000)), recent)
 }

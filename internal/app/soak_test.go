@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -28,7 +29,7 @@ var soakPages = []string{
 }
 
 // footprint is what the process holds, with the fake Kafka and the readers.
-type footprint struct{ heapKiB, residentKiB, goroutines, files, walKiB int64 }
+type footprint struct{ heapKiB, residentKiB, goroutines, files, databaseFiles, walKiB int64 }
 
 func (w *world) footprint() (f footprint) {
 	w.site.Client().CloseIdleConnections()
@@ -38,6 +39,13 @@ func (w *world) footprint() (f footprint) {
 	runtime.ReadMemStats(&memory)
 	files, err := os.ReadDir("/proc/self/fd")
 	w.ok(err)
+	for _, file := range files {
+		if target, _ := os.Readlink("/proc/self/fd/" + file.Name()); strings.HasPrefix(target, w.path) {
+			f.databaseFiles++
+		} else {
+			f.files++
+		}
+	}
 	wal, err := os.Stat(w.path + "-wal")
 	w.ok(err)
 	statm, err := os.ReadFile("/proc/self/statm")
@@ -45,9 +53,23 @@ func (w *world) footprint() (f footprint) {
 	var pages, resident int64
 	_, err = fmt.Sscan(string(statm), &pages, &resident)
 	w.ok(err)
-	return footprint{
-		heapKiB: int64(memory.HeapAlloc >> 10), residentKiB: resident * int64(os.Getpagesize()) >> 10,
-		goroutines: int64(runtime.NumGoroutine()), files: int64(len(files)), walKiB: wal.Size() >> 10,
+	f.heapKiB, f.residentKiB = int64(memory.HeapAlloc>>10), resident*int64(os.Getpagesize())>>10
+	f.goroutines, f.walKiB = int64(runtime.NumGoroutine()), wal.Size()>>10
+	return f
+}
+
+// awaitNoMoreThan waits out the connections that are still closing.
+func (w *world) awaitNoMoreThan(early footprint) {
+	// Clients may open one for a kind of request only when they first make it.
+	const lateFiles, lateGoroutines = 4, 6
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		f := w.footprint()
+		if f.goroutines <= early.goroutines+lateGoroutines && f.files <= early.files+lateFiles {
+			return
+		}
+		if time.Now().After(deadline) {
+			w.t.Fatalf("goroutines or files grew from %+v to %+v", early, f)
+		}
 	}
 }
 
@@ -88,6 +110,8 @@ func TestSoak(t *testing.T) {
 	c := &churn{world: w, random: rand.New(rand.NewPCG(8, 8)), services: []*service{w.startService("steady", "steady")}}
 	c.step(size)
 	w.tick()
+	w.tick()
+	unread := w.footprint()
 
 	var hourly []footprint
 	for hour := range hours {
@@ -108,29 +132,19 @@ func TestSoak(t *testing.T) {
 	w.ok(err)
 	t.Logf("%d topics and groups came and went; %d findings are kept", c.made, findings)
 
-	// The least of a span is taken, since connections and buffers come and go.
-	early, late := hourly[hours/4:hours/2], hourly[hours*3/4:]
-	const kibPerName = 2 // the store holds the names of what has gone
-	replaced := int64(c.made / 2)
-	for _, m := range []struct {
-		name  string
-		of    func(footprint) int64
-		slack int64
-	}{
-		{"heap", func(f footprint) int64 { return f.heapKiB }, 512 + kibPerName*replaced},
-		{"goroutines", func(f footprint) int64 { return f.goroutines }, 2 * soakReaders},
-		{"files", func(f footprint) int64 { return f.files }, 2 * soakReaders},
-	} {
-		least := func(span []footprint) int64 {
-			return m.of(slices.MinFunc(span, func(a, b footprint) int { return int(m.of(a) - m.of(b)) }))
-		}
-		if least(late) > least(early)+m.slack {
-			t.Errorf("%s grew from %d to %d", m.name, least(early), least(late))
+	w.awaitNoMoreThan(unread)
+	for hour, f := range hourly {
+		// Eight readers and the writer have the file and its WAL; the index and the lock are one each.
+		if f.walKiB > 40<<10 || f.databaseFiles > 2*9+2 {
+			t.Errorf("after %d hours the WAL has %d KiB, and the database %d open files", hour+1, f.walKiB, f.databaseFiles)
 		}
 	}
-	for hour, f := range hourly {
-		if f.walKiB > 40<<10 {
-			t.Errorf("after %d hours the WAL has %d KiB", hour+1, f.walKiB)
-		}
+
+	// The first hours fill the caches. After them, what has come and gone is held by the
+	// fake Kafka, by the test's client, and for the pages that list its cost.
+	const kibPerService, buffersKiB = 1, 128
+	early, late := hourly[hours/2-1], hourly[hours-1]
+	if allowed := buffersKiB + kibPerService*int64(c.made/2); late.heapKiB > early.heapKiB+allowed {
+		t.Errorf("the heap grew from %d to %d KiB, by over %d", early.heapKiB, late.heapKiB, allowed)
 	}
 }
