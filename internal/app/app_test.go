@@ -37,23 +37,14 @@ func TestFromKafkaToTheAPIAndAcrossARestart(t *testing.T) {
 	k.produce()
 	s.await("/default/batching", func(a answer) bool { return a.Topics[0].RecordsPerBatch == 10 })
 
-	// Ten records take 1,000 bytes of values, and under 200 of framing.
-	wantBatchesRead := func(s server, batches int64) {
-		t.Helper()
-		s.settle()
-		groups := s.ask("/default/cost").Groups
-		if len(groups) != 1 || groups[0].FetchedBytes < batches*1000 || groups[0].FetchedBytes > batches*1200 {
-			t.Fatalf("traffic = %+v, want the bytes of %d batches", groups, batches)
-		}
-	}
 	k.commit("a/b", 13)
-	wantBatchesRead(s, 1)
+	s.wantCounted(1)
 	s.stop()
 
 	// What is read while Rackpulse is down is counted, and nothing twice.
 	k.produce()
 	k.commit("a/b", 23)
-	wantBatchesRead(start(t, cfg), 2)
+	start(t, cfg).wantCounted(2)
 }
 
 // gate hangs up on every caller until it is opened.

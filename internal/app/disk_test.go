@@ -20,6 +20,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/config"
+	"github.com/rackpulse/rackpulse/internal/testkit"
 	"github.com/rackpulse/rackpulse/store"
 )
 
@@ -60,21 +61,14 @@ func fillDisk(t *testing.T) (free func()) {
 		if _, err := io.CopyN(ballast, rand.Reader, 256<<20); !errors.Is(err, syscall.ENOSPC) {
 			t.Fatalf("256 MiB did not fill the disk: %v", err)
 		}
-		return func() { check(t, errors.Join(ballast.Truncate(0), ballast.Close())) }
+		return func() { testkit.Must(t, errors.Join(ballast.Truncate(0), ballast.Close())) }
 	}
 	var usual syscall.Rlimit
-	check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
-	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Max: usual.Max}))
-	free = func() { check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual)) }
+	testkit.Must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
+	testkit.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Max: usual.Max}))
+	free = func() { testkit.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual)) }
 	t.Cleanup(free)
 	return free
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // shop is a cluster whose one group reads a batch at a time.
@@ -94,7 +88,7 @@ func openShop(t *testing.T) (*shop, server) {
 	s.settle()
 	k.read()
 	s.await("/default/batching", func(a answer) bool { return a.Topics[0].RecordsPerBatch == 10 })
-	k.wantCounted(s, k.batches)
+	s.wantCounted(k.batches)
 	return k, s
 }
 
@@ -102,17 +96,6 @@ func (k *shop) read() {
 	k.batches++
 	k.produce()
 	k.commit("billing", 10*(k.batches+1))
-}
-
-// wantCounted takes a batch to be 1,000 bytes of values, 90 of their framing and a header.
-func (k *shop) wantCounted(s server, batches int64) {
-	k.t.Helper()
-	const batchBytes = 1000 + 90 + 61
-	s.settle()
-	groups := s.ask("/default/cost").Groups
-	if len(groups) != 1 || max(groups[0].FetchedBytes-batches*batchBytes, batches*batchBytes-groups[0].FetchedBytes) > batchBytes/2 {
-		k.t.Fatalf("traffic = %+v, want %d batches of %d bytes", groups, batches, batchBytes)
-	}
 }
 
 // wantServedFromMemory waits for the store to fail, and wants the present shown still.
@@ -148,7 +131,7 @@ func TestFullDisk(t *testing.T) {
 	k.wantServedFromMemory(s)
 	free()
 	s.awaitStoring()
-	k.wantCounted(s, k.batches)
+	s.wantCounted(k.batches)
 
 	// Then a start on a full disk, with a second cluster to alert about.
 	s.stop()
@@ -167,7 +150,7 @@ func TestFullDisk(t *testing.T) {
 	}
 	free()
 	s.awaitStoring()
-	k.wantCounted(s, k.batches)
+	s.wantCounted(k.batches)
 
 	s.stop()
 	db := must(store.Open(t.Context(), k.config.DB, store.Retention{}))
@@ -186,12 +169,12 @@ func TestFullDiskAfterACrash(t *testing.T) {
 	s.stop()
 	silence := alert.Silence{ID: "1", Note: alert.Note{By: "ops", Why: "planned work", Until: time.Now().Add(time.Hour)}}
 	db := must(store.Open(t.Context(), k.config.DB, store.Retention{}))
-	check(t, db.SaveAlerts(t.Context(), alert.Ledger{Books: []alert.Book{{Cluster: "default", Silences: []alert.Silence{silence}}}}))
+	testkit.Must(t, db.SaveAlerts(t.Context(), alert.Ledger{Books: []alert.Book{{Cluster: "default", Silences: []alert.Silence{silence}}}}))
 	crashed := filepath.Join(t.TempDir(), "crashed.db")
 	for _, suffix := range []string{"", "-wal"} {
-		check(t, os.WriteFile(crashed+suffix, must(os.ReadFile(k.config.DB+suffix)), 0o600))
+		testkit.Must(t, os.WriteFile(crashed+suffix, must(os.ReadFile(k.config.DB+suffix)), 0o600))
 	}
-	check(t, db.Close())
+	testkit.Must(t, db.Close())
 
 	free := fillDisk(t)
 	k.read()
@@ -203,7 +186,7 @@ func TestFullDiskAfterACrash(t *testing.T) {
 	}
 	free()
 	s.awaitStoring()
-	k.wantCounted(s, k.batches)
+	s.wantCounted(k.batches)
 }
 
 // alertOnALostCluster returns the first message that a webhook gets.
@@ -235,7 +218,7 @@ func TestReadOnlyFile(t *testing.T) {
 	k, s := openShop(t)
 	chmod := func(pattern string, mode os.FileMode) {
 		for _, path := range must(filepath.Glob(pattern)) {
-			check(t, os.Chmod(path, mode))
+			testkit.Must(t, os.Chmod(path, mode))
 		}
 	}
 	// The file alone, and then with its lock.
@@ -246,7 +229,7 @@ func TestReadOnlyFile(t *testing.T) {
 		k.wantServedFromMemory(s)
 		chmod(k.config.DB+"*", 0o600)
 		s.awaitStoring()
-		k.wantCounted(s, k.batches)
+		s.wantCounted(k.batches)
 	}
 
 	// A snapshot of a volume is mounted read-only.
@@ -254,5 +237,5 @@ func TestReadOnlyFile(t *testing.T) {
 	dir := filepath.Dir(k.config.DB)
 	chmod(dir, 0o500)
 	defer chmod(dir, 0o700)
-	check(t, store.Backup(t.Context(), k.config.DB, filepath.Join(t.TempDir(), "copy.db")))
+	testkit.Must(t, store.Backup(t.Context(), k.config.DB, filepath.Join(t.TempDir(), "copy.db")))
 }

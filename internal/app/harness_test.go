@@ -168,3 +168,15 @@ func (s server) settle() {
 		since = s.await("", func(a answer) bool { return a.Clusters[0].CollectedAt.After(since) }).Clusters[0].CollectedAt
 	}
 }
+
+// wantCounted wants the one group to have fetched so many of produce's batches: 1,000
+// bytes of values, 90 of their framing and a header.
+func (s server) wantCounted(batches int64) {
+	s.t.Helper()
+	const batchBytes = 1000 + 90 + 61
+	s.settle()
+	groups := s.ask("/default/cost").Groups
+	if len(groups) != 1 || max(groups[0].FetchedBytes-batches*batchBytes, batches*batchBytes-groups[0].FetchedBytes) > batchBytes/2 {
+		s.t.Fatalf("traffic = %+v, want %d batches of %d bytes", groups, batches, batchBytes)
+	}
+}

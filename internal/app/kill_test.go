@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/app"
+	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
 var kills = flag.Int("kills", 2, "how many times TestKilledServerCountsEachByteOnce kills the server")
@@ -34,7 +35,7 @@ func TestKilledServerCountsEachByteOnce(t *testing.T) {
 		cmd := child(t, k.addr+" "+k.config.DB)
 		cmd.Env = append(cmd.Env, "TMPDIR="+t.TempDir())
 		lines := bufio.NewScanner(must(cmd.StdoutPipe()))
-		check(t, cmd.Start())
+		testkit.Must(t, cmd.Start())
 		for !strings.HasPrefix(lines.Text(), "at http") {
 			if !lines.Scan() {
 				t.Fatalf("the server ended with %v", cmd.Wait())
@@ -49,9 +50,9 @@ func TestKilledServerCountsEachByteOnce(t *testing.T) {
 			k.read()
 			time.Sleep(time.Duration(random.Int64N(int64(k.config.Interval))))
 		}
-		check(t, cmd.Process.Kill())
+		testkit.Must(t, cmd.Process.Kill())
 		_ = cmd.Wait() // it was killed
 	}
-	k.wantCounted(start(t, k.config), k.batches)
+	start(t, k.config).wantCounted(k.batches)
 	t.Logf("%d kills, %d batches", *kills, k.batches)
 }

@@ -58,14 +58,15 @@ func (w *world) footprint() (f footprint) {
 	return f
 }
 
-// awaitNoMoreThan waits out the connections that are still closing.
-func (w *world) awaitNoMoreThan(early footprint) {
+// settled waits out the connections that are still closing, and fails if more stay
+// than there were early on.
+func (w *world) settled(early footprint) footprint {
 	// Clients may open one for a kind of request only when they first make it.
 	const lateFiles, lateGoroutines = 4, 6
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
 		f := w.footprint()
 		if f.goroutines <= early.goroutines+lateGoroutines && f.files <= early.files+lateFiles {
-			return
+			return w.footprint() // without what the last of them held
 		}
 		if time.Now().After(deadline) {
 			w.t.Fatalf("goroutines or files grew from %+v to %+v", early, f)
@@ -124,7 +125,7 @@ func TestSoak(t *testing.T) {
 			w.tick()
 			reading.Wait()
 		}
-		hourly = append(hourly, w.footprint())
+		hourly = append(hourly, w.settled(unread))
 		t.Logf("hour %d: %+v", hour+1, hourly[hour])
 	}
 
@@ -132,7 +133,6 @@ func TestSoak(t *testing.T) {
 	w.ok(err)
 	t.Logf("%d topics and groups came and went; %d findings are kept", c.made, findings)
 
-	w.awaitNoMoreThan(unread)
 	for hour, f := range hourly {
 		// Eight readers and the writer have the file and its WAL; the index and the lock are one each.
 		if f.walKiB > 40<<10 || f.databaseFiles > 2*9+2 {

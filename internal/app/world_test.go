@@ -22,6 +22,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/analysis"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/config"
+	"github.com/rackpulse/rackpulse/internal/testkit"
 	"github.com/rackpulse/rackpulse/store"
 	"github.com/rackpulse/rackpulse/web"
 )
@@ -72,9 +73,7 @@ func newWorld(t *testing.T, interval time.Duration, keep store.Retention) *world
 
 func (w *world) ok(err error) {
 	w.t.Helper()
-	if err != nil {
-		w.t.Fatal(err)
-	}
+	testkit.Must(w.t, err)
 }
 
 func (w *world) clock() time.Time { return time.Unix(0, w.now.Load()) }
