@@ -60,7 +60,7 @@ func TestDemoInABrowser(t *testing.T) {
 		b.await(t, `!document.querySelector("#team-picker").open`)
 
 		b.do(t, chromedp.Click(chromedp.CSS("#team-picker summary")))
-		if !eval[bool](t, b, `{ const box = document.querySelector("#team-picker nav").getBoundingClientRect(); box.left >= 0 && box.right <= innerWidth }`) {
+		if !b.shows(t, "#team-picker a") {
 			t.Error("the menu leaves the screen")
 		}
 		team := eval[string](t, b, `document.querySelector("#team-picker a:nth-child(2)").textContent`)

@@ -151,6 +151,15 @@ func eval[T any](t *testing.T, b *browser, script string) T {
 	return value
 }
 
+// shows reports whether both ends of an element's first line can be seen without scrolling.
+func (b *browser) shows(t *testing.T, selector string) bool {
+	t.Helper()
+	return eval[bool](t, b, fmt.Sprintf(`{
+		const element = document.querySelector(%q), box = element.getBoundingClientRect();
+		[box.left + 8, box.right - 8].every(x => element.contains(document.elementFromPoint(x, box.top + 8)))
+	}`, selector))
+}
+
 // await waits until a script is true. It asks from outside the page, so that it
 // outlasts a navigation.
 func (b *browser) await(t *testing.T, script string) {

@@ -55,3 +55,14 @@ func TestTheFleetIsGreenOnlyWhenAllOfItIsKnown(t *testing.T) {
 	get(t, fleetSite(calmCluster("a"), calmCluster("b")), "/", http.StatusOK).says("No cluster needs attention")
 	get(t, fleetSite(calmCluster("a"), &insight.Cluster{Name: "b"}), "/", http.StatusOK).says("1 of 2 clusters is not fully known")
 }
+
+func TestAPageLeadsToItsSectionInAnotherCluster(t *testing.T) {
+	d := get(t, fleetSite(calmCluster("east"), calmCluster("west")), "/clusters/east/group?name=steady", http.StatusOK)
+	var got []string
+	for _, a := range find(find(d.root, ".picker")[0], "a") {
+		got = append(got, attr(a, "href"))
+	}
+	if want := []string{"/", "/clusters/east/groups", "/clusters/west/groups"}; !slices.Equal(got, want) {
+		t.Errorf("the menu leads to %q, want %q", got, want)
+	}
+}

@@ -101,7 +101,7 @@ func (s *server) page(h handler) http.HandlerFunc {
 			status, page = s.explain(r, page.Section, err)
 		}
 
-		frame := ui.Frame{Page: page, Scope: r.Scope, Clusters: len(s.Present.Clusters()), Demo: s.Demo, HasReports: s.Reports != nil, Version: s.Version}
+		frame := ui.Frame{Page: page, Scope: r.Scope, Clusters: s.Present.Clusters(), Demo: s.Demo, HasReports: s.Reports != nil, Version: s.Version}
 		s.render(w, req, status, ui.Document(frame))
 	}
 }

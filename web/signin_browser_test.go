@@ -38,6 +38,12 @@ func TestSignInInABrowser(t *testing.T) {
 		if !eval[bool](t, b, `document.documentElement.scrollWidth === innerWidth && document.cookie === ""`) {
 			t.Error("the page scrolls sideways, or a script can read the session")
 		}
+		for _, menu := range []string{"#account", "#time-picker"} {
+			b.do(t, chromedp.Click(chromedp.CSS(menu+" summary")))
+			if !b.shows(t, menu+" button") {
+				t.Errorf("%s opens off the screen, or under something", menu)
+			}
+		}
 	})
 
 	// The browser rightly notes the 401 and the visit to the provider, so faults are not checked.

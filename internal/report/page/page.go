@@ -99,7 +99,8 @@ func unavoidable(r *report.Report) string {
 	if cost == 0 {
 		return ""
 	}
-	return report.Percent(float64(cost)/float64(r.Total.Cost)) + " of the cost is writing data and keeping it safe in other zones, which these do not lower."
+	return report.Percent(float64(cost)/float64(r.Total.Cost)) + " of the cost is writing data and keeping it safe in other zones, which these do not lower. " +
+		"Compression may: Rackpulse's Batching page prices that."
 }
 
 // certain counts the actions that are in the headline saving, and sums what is not.
