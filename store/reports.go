@@ -46,7 +46,7 @@ func (s *Store) SaveReport(ctx context.Context, r *report.Report, withheld strin
 		case r.Revision > 1:
 			return nil
 		}
-		return t.exec(`DELETE FROM reports WHERE cluster_id = ? AND ended < ?`, cluster, p.To.Add(-s.keep.Long).UnixMilli())
+		return t.exec(`DELETE FROM reports WHERE cluster_id = ? AND ended < ?`, cluster, p.To.Add(-s.keep.LongTerm).UnixMilli())
 	}))
 }
 

@@ -17,7 +17,7 @@ type Retention struct {
 	FiveMinute time.Duration // five-minute rollups; 30 days
 	HourlyCost time.Duration // 35 days
 	Findings   time.Duration // with their evidence, and events and membership; 90 days after they end
-	Long       time.Duration // hourly rollups and daily cost; 400 days
+	LongTerm   time.Duration // hourly rollups and daily cost; 400 days
 	// EvidenceBytes caps the detail that is kept for findings; 128 MiB. One finding
 	// takes a sixteenth of it at most.
 	EvidenceBytes int64
@@ -27,7 +27,7 @@ type Retention struct {
 }
 
 func (r Retention) withDefaults() (Retention, error) {
-	if min(r.Detail, r.FiveMinute, r.HourlyCost, r.Findings, r.Long) < 0 || min(r.EvidenceBytes, r.DatabaseBytes) < 0 {
+	if min(r.Detail, r.FiveMinute, r.HourlyCost, r.Findings, r.LongTerm) < 0 || min(r.EvidenceBytes, r.DatabaseBytes) < 0 {
 		return r, errors.New("retention must not be negative")
 	}
 	const day = 24 * time.Hour
@@ -36,7 +36,7 @@ func (r Retention) withDefaults() (Retention, error) {
 		FiveMinute:    cmp.Or(r.FiveMinute, 30*day),
 		HourlyCost:    cmp.Or(r.HourlyCost, 35*day),
 		Findings:      cmp.Or(r.Findings, 90*day),
-		Long:          cmp.Or(r.Long, 400*day),
+		LongTerm:      cmp.Or(r.LongTerm, 400*day),
 		EvidenceBytes: min(cmp.Or(r.EvidenceBytes, 128<<20), cmp.Or(r.DatabaseBytes/8, math.MaxInt64)),
 		DatabaseBytes: r.DatabaseBytes,
 	}, nil
@@ -63,11 +63,11 @@ func rollupExpiry(step, before int64) expiry {
 
 // expiries returns the rules for all but detail, in the order to apply them.
 func (r Retention) expiries(now int64) []expiry {
-	long := cutoff(now, r.Long, series.Day)
+	long := cutoff(now, r.LongTerm, series.Day)
 	hourlyCost := cutoff(now, r.HourlyCost, series.Day)
 	dailyCost := min(long, hourlyCost) // a day's hours are read against it
 	findings := cutoff(now, r.Findings, series.Hour)
-	names := cutoff(now, max(r.Detail, r.FiveMinute, r.HourlyCost, r.Findings, r.Long), series.Day)
+	names := cutoff(now, max(r.Detail, r.FiveMinute, r.HourlyCost, r.Findings, r.LongTerm), series.Day)
 	const totalKey = "cluster_id, step, start"
 
 	return []expiry{

@@ -48,7 +48,7 @@ func TestEachTableKeepsItsRetention(t *testing.T) {
 }
 
 func TestNegativeRetentionIsRefused(t *testing.T) {
-	if _, err := Open(t.Context(), t.TempDir()+"/file.db", Retention{Long: -day}); err == nil {
+	if _, err := Open(t.Context(), t.TempDir()+"/file.db", Retention{LongTerm: -day}); err == nil {
 		t.Error("no error")
 	}
 }

@@ -39,8 +39,8 @@ type Config struct {
 
 // Retention says how much history is kept. Zero means the store's default.
 type Retention struct {
-	Detail, FiveMinute, HourlyCost, Findings, Long time.Duration
-	EvidenceBytes, DatabaseBytes                   int64
+	Detail, FiveMinute, HourlyCost, Findings, LongTerm time.Duration
+	EvidenceBytes, DatabaseBytes                       int64
 }
 
 // Cluster is one Kafka cluster to watch.

@@ -21,7 +21,7 @@ func settings(cfg *Config) reader {
 			"five_minute":    value(&cfg.Retention.FiveMinute, parseRetention),
 			"hourly_cost":    value(&cfg.Retention.HourlyCost, parseRetention),
 			"findings":       value(&cfg.Retention.Findings, parseRetention),
-			"long_term":      value(&cfg.Retention.Long, parseRetention),
+			"long_term":      value(&cfg.Retention.LongTerm, parseRetention),
 			"evidence_bytes": value(&cfg.Retention.EvidenceBytes, sizeWithin("1MiB", "1TiB")),
 			"database_bytes": value(&cfg.Retention.DatabaseBytes, sizeWithin("16MiB", "16TiB")),
 		}.read,
