@@ -2,7 +2,10 @@ package store
 
 import (
 	"context"
+	"database/sql"
+	"encoding/hex"
 	"fmt"
+	"strings"
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -18,6 +21,10 @@ func (s *Store) Findings(ctx context.Context, q history.FindingQuery) (page []in
 		if q.Group != "" {
 			l.narrow(findingsOfGroup, q.Group)
 		}
+		if q.Brief {
+			page, total, err = readBriefly(t, l, q.Page)
+			return err
+		}
 		var found findingScan
 		total, err = l.read(t, q.Page, findingColumnNames, found.add, found.into()...)
 		page = found.all
@@ -30,6 +37,23 @@ const findingsOfGroup = `
 	SELECT f.rowid FROM finding_groups g INDEXED BY finding_groups_by_name
 	CROSS JOIN findings f ON f.cluster_id = ?1 AND f.id = g.finding_id
 	WHERE g.cluster_id = ?1 AND g.group_name = ?5`
+
+func readBriefly(t txn, l *listing, page history.Page) (found []insight.Finding, total int, err error) {
+	const columns = `id, cause, verdict, (
+		SELECT group_concat(hex(group_name)) FROM finding_groups WHERE cluster_id = ?1 AND finding_id = id)`
+	var id, cause, verdict string
+	var groups sql.NullString
+	total, err = l.read(t, page, columns, func() {
+		f := insight.Finding{ID: id, Cause: insight.Cause(cause), Diagnosis: insight.Diagnosis{Verdict: insight.Verdict(verdict)}}
+		for digits := range strings.SplitSeq(groups.String, ",") {
+			if name, _ := hex.DecodeString(digits); groups.Valid {
+				f.Groups = append(f.Groups, string(name))
+			}
+		}
+		found = append(found, f)
+	}, &id, &cause, &verdict, &groups)
+	return found, total, err
+}
 
 // OpenFindings returns the findings that have not ended, worst first.
 func (s *Store) OpenFindings(ctx context.Context, cluster string) (open []insight.Finding, err error) {

@@ -138,6 +138,14 @@ func TestFindingQueries(t *testing.T) {
 		}
 		equal(t, name, ids, c.ids)
 		equal(t, name+" total", total, c.total)
+
+		c.query.Brief = true
+		brief, _, err := f.Findings(t.Context(), c.query)
+		f.ok(err)
+		for i, whole := range page {
+			page[i] = insight.Finding{ID: whole.ID, Cause: whole.Cause, Groups: whole.Groups, Diagnosis: insight.Diagnosis{Verdict: whole.Verdict}}
+		}
+		equal(t, name+" in brief", brief, page)
 	}
 }
 

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -20,7 +19,7 @@ import (
 // guard puts routes behind the sign-in. All that a stranger can reach is listed here.
 func (s *server) guard(routes http.Handler) http.Handler {
 	r := chi.NewRouter()
-	r.Use(secureHeaders, middleware.Compress(gzip.BestSpeed), proxy.At(s.PublicURL), middleware.GetHead)
+	r.Use(secureHeaders, compress(), proxy.At(s.PublicURL), middleware.GetHead)
 
 	r.Get("/healthz", s.alive)
 	r.Get("/readyz", s.ready)

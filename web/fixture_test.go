@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -125,11 +126,14 @@ type past struct {
 	traffic  history.Traffic
 	err      error
 
+	asking      sync.Mutex
 	seriesQuery history.SeriesQuery
 	eventQuery  history.EventQuery
 }
 
 func (p *past) Series(_ context.Context, q history.SeriesQuery) ([]history.Series, error) {
+	p.asking.Lock()
+	defer p.asking.Unlock()
 	p.seriesQuery = q
 	return p.series, p.err
 }

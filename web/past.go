@@ -13,11 +13,16 @@ const (
 	chartMarks  = 200
 )
 
-// history reads some metrics of one subject over the page's range.
-func (s *server) history(r *request, subject string, metrics ...history.Metric) view.History {
-	series, err := s.Past.Series(r.context(), history.SeriesQuery{
+// series reads some metrics of one subject over the page's range.
+func (s *server) series(r *request, subject string, metrics ...history.Metric) ([]history.Series, error) {
+	return s.Past.Series(r.context(), history.SeriesQuery{
 		Cluster: r.Cluster.Name, Subject: subject, Metrics: metrics, Range: r.Window.Range, MaxPoints: chartPoints,
 	})
+}
+
+// history is series for a page that can do without them.
+func (s *server) history(r *request, subject string, metrics ...history.Metric) view.History {
+	series, err := s.series(r, subject, metrics...)
 	s.tolerate(r, err)
 	return view.History{Range: r.Window.Range, Series: series}
 }

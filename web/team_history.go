@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -16,26 +17,53 @@ const teamStrips = 6
 // busiest topics, each keyed by name. The store has no series for a team, whose
 // patterns may change, and the cluster's own would not be the team's.
 func (s *server) teamHistory(r *request) view.History {
-	h := view.History{Range: r.Window.Range}
-	add := func(name string, metric history.Metric) {
-		for _, series := range s.history(r, name, metric).Series {
+	var (
+		lags, rates     []history.Series
+		lagErr, rateErr error
+		reading         sync.WaitGroup
+	)
+	reading.Go(func() { lags, lagErr = s.seriesOfEach(r, worstGroups(r.Cluster), history.GroupLag) })
+	rates, rateErr = s.seriesOfEach(r, busiestTopics(r.Cluster), history.TopicProduceRate)
+	reading.Wait()
+	s.tolerate(r, cmp.Or(lagErr, rateErr))
+	return view.History{Range: r.Window.Range, Series: append(lags, rates...)}
+}
+
+func (s *server) seriesOfEach(r *request, subjects []string, metric history.Metric) (all []history.Series, err error) {
+	for _, name := range subjects {
+		found, err := s.series(r, name, metric)
+		if err != nil {
+			return all, err
+		}
+		for _, series := range found {
 			series.Key = name
-			h.Series = append(h.Series, series)
+			all = append(all, series)
 		}
 	}
+	return all, nil
+}
 
-	groups := groupsWhere(r.Cluster, func(g *insight.Group) bool { return g.Consumes })
+func worstGroups(c *insight.Cluster) (names []string) {
+	groups := groupsWhere(c, func(g *insight.Group) bool { return g.Consumes })
 	slices.SortStableFunc(groups, func(a, b *insight.Group) int {
 		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Records.Value, a.Records.Value))
 	})
 	for _, g := range groups[:min(len(groups), teamStrips)] {
-		add(g.Name, history.GroupLag)
+		names = append(names, g.Name)
 	}
+	return names
+}
 
-	topics := slices.DeleteFunc(slices.Clone(r.Cluster.Topics), func(t insight.Topic) bool { return t.Internal })
-	slices.SortStableFunc(topics, func(a, b insight.Topic) int { return cmp.Compare(b.RecordsPerSecond.Value, a.RecordsPerSecond.Value) })
-	for i := range min(len(topics), teamStrips) {
-		add(topics[i].Name, history.TopicProduceRate)
+func busiestTopics(c *insight.Cluster) (names []string) {
+	var topics []*insight.Topic
+	for i := range c.Topics {
+		if !c.Topics[i].Internal {
+			topics = append(topics, &c.Topics[i])
+		}
 	}
-	return h
+	slices.SortStableFunc(topics, func(a, b *insight.Topic) int { return cmp.Compare(b.RecordsPerSecond.Value, a.RecordsPerSecond.Value) })
+	for _, t := range topics[:min(len(topics), teamStrips)] {
+		names = append(names, t.Name)
+	}
+	return names
 }

@@ -4,6 +4,7 @@
 package anybytes
 
 import (
+	"bytes"
 	"encoding/json"
 	"unicode/utf8"
 )
@@ -22,6 +23,10 @@ func Marshal(s string) ([]byte, error) {
 
 // Unmarshal reads one JSON value that Marshal wrote.
 func Unmarshal(data []byte, s *string) error {
+	if data[0] == '"' && bytes.IndexByte(data, '\\') < 0 && utf8.Valid(data) {
+		*s = string(data[1 : len(data)-1]) // a report holds thousands, which this spares a decoder each
+		return nil
+	}
 	if data[0] != '{' {
 		return json.Unmarshal(data, s)
 	}

@@ -40,6 +40,8 @@ type FindingQuery struct {
 	Group     string // if set, only findings that affect it
 	Search    string // text that the title or summary contains, in any case
 	EndedOnly bool
+	// Brief asks only for each finding's ID, Cause, Verdict and Groups, which is quick.
+	Brief bool
 	Page
 }
 

@@ -11,6 +11,9 @@ import (
 // control characters and marks that reorder the text around them become escapes,
 // so that two different names never look alike for them.
 func Text(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return s // as nearly all is
+	}
 	var b strings.Builder
 	for s != "" {
 		r, size := utf8.DecodeRuneInString(s)

@@ -12,9 +12,12 @@ import (
 type present struct {
 	*insight.Cluster
 	mends map[target]bool
+	local map[string]bool // see measuredLocal
 }
 
-func newPresent(c *insight.Cluster) *present { return &present{c, map[target]bool{}} }
+func newPresent(c *insight.Cluster) *present {
+	return &present{c, map[target]bool{}, measuredLocal(c.Traffic)}
+}
 
 // stillBroken returns the links that keep a route from staying in its zone today.
 func (p *present) stillBroken(r *insight.Route) []insight.BrokenLink {
@@ -54,7 +57,7 @@ func (p *present) holds(t target) bool {
 		return len(p.Brokers) > 0 && len(p.brokersWith(selectorUnseen)) == 0
 	case insight.NoClientRack, insight.WrongClientRack:
 		g := p.Group(t.group)
-		return g != nil && len(g.Members) > 0 && (len(p.membersWith(g, t.link)) == 0 || p.measuredLocal(g))
+		return g != nil && len(g.Members) > 0 && (len(p.membersWith(g, t.link)) == 0 || p.local[g.Name])
 	}
 	return false
 }
@@ -93,16 +96,15 @@ func (p *present) wrongRack(m *insight.Member) bool {
 
 func (p *present) isRack(name string) bool { return slices.Contains(p.Zones, name) }
 
-// measuredLocal reports whether all of a group's latest reading was measured to
+// measuredLocal reports, by group, whether all of its latest reading was measured to
 // stay in its zone. That is the only sign of a fix from a client that never
 // advertises its rack.
-func (p *present) measuredLocal(g *insight.Group) (local bool) {
-	for i := range p.Traffic {
-		if t := &p.Traffic[i]; reads(&t.Route) && t.Group == g.Name && t.Bytes > 0 {
-			if t.Evidence != cluster.Measured || t.CrossZone > 0 {
-				return false
-			}
-			local = true
+func measuredLocal(latest []insight.Traffic) map[string]bool {
+	local := map[string]bool{}
+	for i := range latest {
+		if t := &latest[i]; reads(&t.Route) && t.Bytes > 0 {
+			sofar, seen := local[t.Group]
+			local[t.Group] = (sofar || !seen) && t.Evidence == cluster.Measured && t.CrossZone == 0
 		}
 	}
 	return local

@@ -49,10 +49,13 @@ type layout struct {
 	zones    []string // sorted
 	zoneOf   map[int32]int
 	rackless []int32
+	// The memory that judge uses again for each partition.
+	replicas, inSync []int
+	judged           Partition
 }
 
-func layoutOf(c *insight.Cluster) layout {
-	l := layout{zoneOf: map[int32]int{}}
+func layoutOf(c *insight.Cluster) *layout {
+	l := &layout{zoneOf: map[int32]int{}}
 	for i := range c.Brokers {
 		if b := &c.Brokers[i]; b.Rack == "" {
 			l.rackless = append(l.rackless, b.ID)
@@ -67,6 +70,7 @@ func layoutOf(c *insight.Cluster) layout {
 			l.zoneOf[c.Brokers[i].ID] = zone
 		}
 	}
+	l.replicas, l.inSync = make([]int, len(l.zones)), make([]int, len(l.zones))
 	return l
 }
 
@@ -77,8 +81,9 @@ type spread struct {
 	unplaced int
 }
 
-func (l layout) spread(brokers []int32) spread {
-	s := spread{in: make([]int, len(l.zones))}
+func (l *layout) spread(brokers []int32, in []int) spread {
+	clear(in)
+	s := spread{in: in}
 	for _, id := range brokers {
 		zone, racked := l.zoneOf[id]
 		if !racked {
@@ -90,11 +95,13 @@ func (l layout) spread(brokers []int32) spread {
 	return s
 }
 
-func (l layout) judge(t *insight.Topic, partition *cluster.Partition) Partition {
-	p := Partition{Topic: t.Name, Team: t.Team, Partition: partition}
+// judge returns a partition that is valid until the next call.
+func (l *layout) judge(t *insight.Topic, partition *cluster.Partition) *Partition {
+	p := &l.judged
+	*p = Partition{Topic: t.Name, Team: t.Team, Partition: partition, Faults: p.Faults[:0], IfLost: p.IfLost[:0]}
 	p.MinInSync = cluster.Maybe[int]{Value: t.Config.Value.MinInSync, Known: t.Config.Known && t.Config.Value.MinInSync > 0}
 
-	replicas, inSync := l.spread(p.Replicas), l.spread(p.InSync)
+	replicas, inSync := l.spread(p.Replicas, l.replicas), l.spread(p.InSync, l.inSync)
 	leader, online := p.Leader.Get()
 	note := func(fault Fault, found bool) {
 		if found {
@@ -110,7 +117,7 @@ func (l layout) judge(t *insight.Topic, partition *cluster.Partition) Partition 
 	note(NotPreferredLeader, online && len(p.Replicas) > 0 && leader != p.Replicas[0])
 
 	if online {
-		p.IfLost = make([]Outcome, len(l.zones))
+		p.IfLost = append(p.IfLost, make([]Outcome, len(l.zones))...)
 		for zone, lost := range inSync.in {
 			// A replica with no rack may be in the lost zone, or in another.
 			if p.IfLost[zone] = p.without(lost); p.IfLost[zone] != p.without(lost+inSync.unplaced) {

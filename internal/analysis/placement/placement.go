@@ -3,7 +3,7 @@
 package placement
 
 import (
-	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -43,7 +43,7 @@ func (r *Report) Checked(fault Fault) bool {
 type Zone struct {
 	Name             string
 	Brokers, Leaders int
-	Outcomes         map[Outcome]int
+	Outcomes         [GoesOffline + 1]int // how many partitions have each
 }
 
 // Partition is the placement of one partition.
@@ -73,10 +73,14 @@ func Of(c *insight.Cluster, team string) Report {
 	l := layoutOf(c)
 	r := Report{Faults: map[Fault]int{}, Rackless: l.rackless}
 	for _, name := range l.zones {
-		r.Zones = append(r.Zones, Zone{Name: name, Outcomes: map[Outcome]int{}})
+		r.Zones = append(r.Zones, Zone{Name: name})
 	}
 
-	led := map[int32]int{}
+	type exposure struct {
+		*insight.Topic
+		*cluster.Partition
+	}
+	led, byRank, exposed := map[int32]int{}, map[int][]exposure{}, 0
 	for i := range c.Topics {
 		topic := &c.Topics[i]
 		if team != "" && topic.Team != team {
@@ -84,13 +88,25 @@ func Of(c *insight.Cluster, team string) Report {
 		}
 		for j := range topic.Partitions {
 			p := l.judge(topic, &topic.Partitions[j])
-			r.count(&p)
+			if r.count(p); len(p.Faults) > 0 || p.Worst() != Survives {
+				rank := p.rank()
+				byRank[rank] = append(byRank[rank], exposure{topic, p.Partition})
+				exposed++
+			}
 			if leader, ok := p.Leader.Get(); ok {
 				led[leader]++
 			}
 		}
 	}
-	slices.SortStableFunc(r.Partitions, worstFirst)
+	// Judging these again takes far less than growing and sorting a list of them.
+	r.Partitions = slices.Grow(r.Partitions, exposed)
+	for _, rank := range slices.Sorted(maps.Keys(byRank)) {
+		for _, e := range byRank[rank] {
+			p := *l.judge(e.Topic, e.Partition)
+			p.Faults, p.IfLost = append([]Fault(nil), p.Faults...), append([]Outcome(nil), p.IfLost...)
+			r.Partitions = append(r.Partitions, p)
+		}
+	}
 
 	r.Leadership = leadershipOf(c, led)
 	for _, b := range r.Leaders {
@@ -113,20 +129,14 @@ func (r *Report) count(p *Partition) {
 	for i, outcome := range p.IfLost {
 		r.Zones[i].Outcomes[outcome]++
 	}
-	if len(p.Faults) > 0 || p.Worst() != Survives {
-		r.Partitions = append(r.Partitions, *p)
-	}
 }
 
-// worstFirst puts what is failing now before what could fail.
-func worstFirst(a, b Partition) int {
-	rank := func(p *Partition) int {
-		if len(p.Faults) == 0 {
-			return len(Faults)
-		}
-		return slices.Index(Faults, p.Faults[0])
+// rank is least for the worst. It puts what is failing now before what could fail.
+func (p *Partition) rank() int {
+	fault := len(Faults)
+	if len(p.Faults) > 0 {
+		fault = slices.Index(Faults, p.Faults[0])
 	}
-	failing := slices.Index(Faults, UnderReplicated) + 1
-	return cmp.Or(cmp.Compare(min(rank(&a), failing), min(rank(&b), failing)),
-		cmp.Compare(b.Worst(), a.Worst()), cmp.Compare(rank(&a), rank(&b)))
+	failing := min(fault, slices.Index(Faults, UnderReplicated)+1)
+	return failing<<16 | int(GoesOffline-p.Worst())<<8 | fault
 }

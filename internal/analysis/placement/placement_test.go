@@ -120,8 +120,8 @@ func TestHidingFactsNeverChangesAClaim(t *testing.T) {
 			}
 		}
 		for i, zone := range seen.Zones {
-			for outcome := range zone.Outcomes {
-				if outcome != placement.Unknown && truth.Zones[i].Outcomes[outcome] == 0 {
+			for o, n := range zone.Outcomes {
+				if outcome := placement.Outcome(o); n > 0 && outcome != placement.Unknown && truth.Zones[i].Outcomes[outcome] == 0 {
 					t.Fatalf("%s as %s, %+v: %s without %s is false", racks, shown, p, outcome, zone.Name)
 				}
 			}

@@ -10,6 +10,9 @@ func (r *Report) Zone(name string) int {
 // Select returns the partitions that have a fault and may not survive the loss of
 // a zone. Either condition is left out if it is empty.
 func (r *Report) Select(fault Fault, zone string) []Partition {
+	if fault == "" && zone == "" {
+		return r.Partitions
+	}
 	lost := r.Zone(zone)
 	return slices.DeleteFunc(slices.Clone(r.Partitions), func(p Partition) bool {
 		return fault != "" && !slices.Contains(p.Faults, fault) ||

@@ -27,8 +27,10 @@ func (s *Set) Series(v View) []history.Series {
 		if cells := s.cells[id]; len(cells) > 0 {
 			points := s.points(merge(cells, grid), v.Latest, v.Scale(id.Metric))
 			all = append(all, history.Series{Metric: id.Metric, Key: id.Key, Points: points})
+			spareCells.Put(&cells)
 		}
 	}
+	clear(s.cells)
 	return all
 }
 

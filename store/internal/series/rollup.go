@@ -77,7 +77,7 @@ func (s *Set) AddRollup(blob []byte, keep Filter) error {
 				return pack.ErrDamaged
 			}
 		}
-		cells := slices.Grow(s.cells[id], len(lists[0]))
+		cells := slices.Grow(s.cellsOf(id), len(lists[0]))
 		for i, bucket := range lists[bucketField] {
 			low, excess := lists[minField][i], float64(lists[excessField][i])
 			if excess < 0 {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync"
 )
 
 // cell sums up the samples of one series in a run of buckets, mostly one.
@@ -53,6 +54,16 @@ func NewSet(step int64) *Set { return &Set{step: step, cells: map[ID][]cell{}} }
 // Empty reports whether s has no sample.
 func (s *Set) Empty() bool { return len(s.cells) == 0 }
 
+// spareCells holds the memory of sets that are used up, as a chart fills megabytes.
+var spareCells = sync.Pool{New: func() any { return new([]cell) }}
+
+func (s *Set) cellsOf(id ID) []cell {
+	if cells, ok := s.cells[id]; ok {
+		return cells
+	}
+	return (*spareCells.Get().(*[]cell))[:0]
+}
+
 // AddDetail adds those series of d that keep selects.
 func (s *Set) AddDetail(d *Detail, keep Filter) {
 	buckets := make([]int64, len(d.times))
@@ -63,7 +74,7 @@ func (s *Set) AddDetail(d *Detail, keep Filter) {
 		if len(c.values) == 0 || !keep(c.Metric) {
 			continue
 		}
-		cells, values := s.cells[c.ID], c.values
+		cells, values := s.cellsOf(c.ID), c.values
 		if s.step == Exact {
 			cells = slices.Grow(cells, len(values))
 		}

@@ -16,7 +16,7 @@ type Watch struct {
 	Timer   func(*insight.Group) insight.Timer
 	verdict insight.Verdict
 	// unsteady reports trouble that the timer itself does not show.
-	unsteady func(insight.Member) bool
+	unsteady func(*insight.Group) bool
 
 	trouble, calm, blind string
 	adjective            string // for a group in trouble
@@ -26,7 +26,7 @@ type Watch struct {
 var Heartbeats = Watch{
 	Timer:     func(g *insight.Group) insight.Timer { return g.Heartbeat },
 	verdict:   insight.HeartbeatLost,
-	unsteady:  func(m insight.Member) bool { return m.Gone || m.Flapping },
+	unsteady:  hasUnsteadyMember,
 	trouble:   "late or unsteady members",
 	adjective: "unsteady",
 	calm:      "No member is known to miss heartbeats",
@@ -37,11 +37,20 @@ var Heartbeats = Watch{
 var Polls = Watch{
 	Timer:     func(g *insight.Group) insight.Timer { return g.Poll },
 	verdict:   insight.SlowPoll,
-	unsteady:  func(insight.Member) bool { return false },
+	unsteady:  func(*insight.Group) bool { return false },
 	trouble:   "a slow poller",
 	adjective: "slow",
 	calm:      "No known poll gap is near its limit",
 	blind:     "No poll gaps can be seen",
+}
+
+func hasUnsteadyMember(g *insight.Group) bool {
+	for i := range g.Members {
+		if m := &g.Members[i]; m.Gone || m.Flapping {
+			return true
+		}
+	}
+	return false
 }
 
 // Blamed names the member that a group's verdict is about, if the verdict is this
@@ -59,7 +68,7 @@ func (w Watch) Tone(g *insight.Group) tone.Tone {
 	if g.Verdict == w.verdict {
 		t = max(t, tone.Warning, tone.Of(&g.Diagnosis))
 	}
-	if slices.ContainsFunc(g.Members, w.unsteady) {
+	if w.unsteady(g) {
 		t = max(t, tone.Warning)
 	}
 	return t
@@ -68,18 +77,18 @@ func (w Watch) Tone(g *insight.Group) tone.Tone {
 // Groups returns the groups that the timer applies to, worst first.
 func (w Watch) Groups(c *insight.Cluster) []*insight.Group {
 	type ranked struct {
-		group *insight.Group
+		group int
 		tone  tone.Tone // Plain for all that are not in trouble
 		used  float64
 	}
-	var all []ranked
+	all := make([]ranked, 0, len(c.Groups))
 	for i := range c.Groups {
 		g := &c.Groups[i]
 		empty := g.MemberCount.Known && g.MemberCount.Value == 0
 		if !g.Consumes || empty && g.Verdict != w.verdict {
 			continue
 		}
-		r := ranked{group: g, used: -2}
+		r := ranked{group: i, used: -2}
 		if t := w.Tone(g); t >= tone.Warning {
 			r.tone = t
 		}
@@ -90,10 +99,12 @@ func (w Watch) Groups(c *insight.Cluster) []*insight.Group {
 		}
 		all = append(all, r)
 	}
-	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.tone, a.tone), cmp.Compare(b.used, a.used)) })
+	slices.SortFunc(all, func(a, b ranked) int {
+		return cmp.Or(cmp.Compare(b.tone, a.tone), cmp.Compare(b.used, a.used), a.group-b.group)
+	})
 	groups := make([]*insight.Group, len(all))
 	for i, r := range all {
-		groups[i] = r.group
+		groups[i] = &c.Groups[r.group]
 	}
 	return groups
 }

@@ -5,6 +5,7 @@ package chart
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -33,21 +34,29 @@ func (a axis) x(t time.Time) float64 {
 	if !a.To.After(a.From) {
 		return 0
 	}
-	return min(max(side*float64(t.Sub(a.From))/float64(a.To.Sub(a.From)), 0), side)
+	return min(max(side*between(a.From, t)/between(a.From, a.To), 0), side)
+}
+
+// between returns the nanoseconds from one time to another, in less time than Sub.
+func between(from, to time.Time) float64 {
+	return float64(to.Unix()-from.Unix())*1e9 + float64(to.Nanosecond()-from.Nanosecond())
 }
 
 func (a axis) stretch(from, to time.Time) Stretch { return Stretch{a.x(from), a.x(to)} }
 
 // visible keeps the points that overlap the axis and hold numbers.
 func (a axis) visible(points []history.Point) []history.Point {
-	var kept []history.Point
-	for _, p := range points {
+	hidden := func(p history.Point) bool {
 		sum := p.Min + p.Mean + p.Max
-		if !p.At.After(a.To) && end(p).After(a.From) && !math.IsNaN(sum) && !math.IsInf(sum, 0) {
-			kept = append(kept, p)
-		}
+		return p.At.After(a.To) || !end(p).After(a.From) || math.IsNaN(sum) || math.IsInf(sum, 0)
 	}
-	return kept
+	for len(points) > 0 && hidden(points[0]) {
+		points = points[1:]
+	}
+	if slices.ContainsFunc(points, hidden) {
+		return slices.DeleteFunc(slices.Clone(points), hidden)
+	}
+	return points
 }
 
 var timeSteps = []time.Duration{
@@ -100,7 +109,16 @@ func wallClock(t time.Time) time.Time {
 }
 
 // coord spells a position in the square.
-func coord(v float64) string { return strconv.FormatFloat(math.Round(v*10)/10, 'f', -1, 64) }
+func coord(v float64) string { return string(appendCoord(nil, v)) }
+
+// appendCoord keeps one decimal, of a position that is not negative.
+func appendCoord(path []byte, v float64) []byte {
+	tenths := int64(math.Round(v * 10))
+	if path = strconv.AppendInt(path, tenths/10, 10); tenths%10 > 0 {
+		path = append(path, '.', byte('0'+tenths%10))
+	}
+	return path
+}
 
 // percent spells a position outside the square.
 func percent(v float64) string { return strconv.FormatFloat(math.Round(v*10)/100, 'f', -1, 64) + "%" }

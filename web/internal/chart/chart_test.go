@@ -45,7 +45,7 @@ func TestLineBreaksAtAGap(t *testing.T) {
 	if want := []Stretch{{200, 400}, {500, 1000}}; !slices.Equal(d.Gaps, want) {
 		t.Errorf("the gaps are %v, want %v", d.Gaps, want)
 	}
-	want := `[{"x":100,"v":"0"},{"x":200,"v":"10"},{"x":400,"v":"–"},{"x":500,"v":"5"},{"x":1000,"v":"–"}]`
+	want := `{"x":[1000,2000,4000,5000,10000],"v":["0","10","–","5","–"]}`
 	if d.Shapes[0].Readings != want || d.Shapes[0].Latest != noReading {
 		t.Errorf("it reads %s, and now %s", d.Shapes[0].Readings, d.Shapes[0].Latest)
 	}

@@ -11,7 +11,7 @@ func end(p history.Point) time.Time { return p.At.Add(p.Span) }
 
 // follows reports whether t comes straight after p. Collections are never quite
 // evenly spaced, so a wait of under half a span is no gap.
-func follows(p history.Point, t time.Time) bool { return t.Sub(end(p)) <= p.Span/2 }
+func follows(p history.Point, t time.Time) bool { return between(p.At, t) <= float64(p.Span+p.Span/2) }
 
 // runs cuts points at their gaps.
 func runs(points []history.Point) [][]history.Point {
@@ -31,7 +31,10 @@ func (a axis) gaps(points []history.Point) []Stretch {
 	if len(points) == 0 {
 		return []Stretch{{0, side}}
 	}
-	points = slices.SortedFunc(slices.Values(points), func(p, q history.Point) int { return p.At.Compare(q.At) })
+	if byTime := func(p, q history.Point) int { return p.At.Compare(q.At) }; !slices.IsSortedFunc(points, byTime) {
+		points = slices.Clone(points)
+		slices.SortFunc(points, byTime)
+	}
 	var gaps []Stretch
 	latest := points[0]
 	if latest.At.Sub(a.From) > latest.Span {

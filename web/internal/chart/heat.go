@@ -3,7 +3,6 @@ package chart
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -78,7 +77,9 @@ func (h HeatMap) class(v, full float64) string {
 	return shade(int(min(shades*v/full, shades-1)))
 }
 
-func shade(level int) string { return "shade-" + strconv.Itoa(level) }
+func shade(level int) string {
+	return [shades]string{"shade-0", "shade-1", "shade-2", "shade-3"}[level]
+}
 
 // newStrip colours points by their maximum, and merges neighbours of one class.
 func newStrip(a axis, label string, points []history.Point, class, text func(float64) string) strip {

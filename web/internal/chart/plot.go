@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -114,22 +113,22 @@ func (p Plot) draw() drawing {
 // trace joins the middles of the points, and carries each run out to its edges,
 // so that a lone point shows too.
 func (s *shape) trace(a axis, y func(float64) float64) {
-	var stroke, fill strings.Builder
+	var stroke, fill []byte
+	draw := func(command byte, x, value float64) {
+		stroke = appendCoord(append(appendCoord(append(stroke, command), x), ' '), y(value))
+	}
 	for _, run := range runs(s.Points) {
-		first, last := run[0], run[len(run)-1]
-		left, right := coord(a.x(first.At)), coord(a.x(end(last)))
-		var path strings.Builder
-		fmt.Fprintf(&path, "M%s %s", left, coord(y(s.value(first))))
+		start, left, right := len(stroke), a.x(run[0].At), a.x(end(run[len(run)-1]))
+		draw('M', left, s.value(run[0]))
 		for _, p := range run {
-			fmt.Fprintf(&path, "L%s %s", coord(a.x(p.At.Add(p.Span/2))), coord(y(s.value(p))))
+			draw('L', a.x(p.At.Add(p.Span/2)), s.value(p))
 		}
-		fmt.Fprintf(&path, "H%s", right)
-		stroke.WriteString(path.String())
+		stroke = appendCoord(append(stroke, 'H'), right)
 		if s.Style == Area {
-			fmt.Fprintf(&fill, "%sV%sH%sZ", path.String(), coord(side), left)
+			fill = fmt.Appendf(fill, "%sV%sH%sZ", stroke[start:], coord(side), coord(left))
 		}
 	}
-	s.Stroke, s.Fill = stroke.String(), fill.String()
+	s.Stroke, s.Fill = string(stroke), string(fill)
 }
 
 func (s *shape) traceBars(a axis, y func(float64) float64) {
@@ -141,41 +140,4 @@ func (s *shape) traceBars(a axis, y func(float64) float64) {
 			coord(bar.From+inset), coord(side), coord(y(s.value(p))), coord(bar.To-inset), coord(side))
 	}
 	s.Fill = fill.String()
-}
-
-// reading is a value under the crosshair. The server spells it, so the script
-// knows nothing of units.
-type reading struct {
-	Until float64 `json:"x"` // it holds from the previous reading to here
-	Text  string  `json:"v"`
-}
-
-const noReading = "–"
-
-// readings returns the reading at the right edge, and all of them as JSON.
-func readings(a axis, points []history.Point, text func(history.Point) string) (latest, encoded string) {
-	list := []reading{}
-	add := func(until time.Time, text string) {
-		x := float64(int(a.x(until)*10)) / 10
-		if n := len(list); n > 0 && list[n-1].Text == text {
-			list[n-1].Until = x
-			return
-		}
-		list = append(list, reading{x, text})
-	}
-	for _, run := range runs(points) {
-		if run[0].At.After(a.From) {
-			add(run[0].At, noReading)
-		}
-		for _, p := range run {
-			add(end(p), text(p))
-		}
-	}
-	latest = noReading
-	if n := len(points); n > 0 && follows(points[n-1], a.To) {
-		latest = text(points[n-1])
-	}
-	add(a.To, latest)
-	data, _ := json.Marshal(list) // finite numbers and strings always encode
-	return latest, string(data)
 }

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // page streams gauges in Prometheus's text format. A registry would first build
@@ -46,5 +47,18 @@ var escapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
 func appendLabel(line []byte, name, value string) []byte {
 	line = append(append(line, name...), `="`...)
-	return append(append(line, escapes.Replace(label(value))...), '"')
+	if !plain(value) {
+		value = escapes.Replace(label(value))
+	}
+	return append(append(line, value...), '"')
+}
+
+// plain reports whether text is sure to need no escape, as nearly all does not.
+func plain(text string) bool {
+	for _, c := range []byte(text) {
+		if c >= utf8.RuneSelf || c == '\\' || c == '"' || c == '\n' {
+			return false
+		}
+	}
+	return true
 }

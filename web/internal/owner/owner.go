@@ -47,18 +47,32 @@ func Choices(c *insight.Cluster) string {
 
 // OfGroup returns a group's team. One that no longer exists goes by its name.
 func OfGroup(c *insight.Cluster, name string) string {
-	if g := c.Group(name); g != nil && g.Team != "" {
-		return g.Team
+	if g := c.Group(name); g != nil {
+		return ofGroup(c, g)
 	}
 	return c.Teams.OfGroup(name)
 }
 
+func ofGroup(c *insight.Cluster, g *insight.Group) string {
+	if g.Team != "" {
+		return g.Team
+	}
+	return c.Teams.OfGroup(g.Name)
+}
+
 // OfTopic returns a topic's team. One that no longer exists goes by its name.
 func OfTopic(c *insight.Cluster, name string) string {
-	if t := c.Topic(name); t != nil && t.Team != "" {
-		return t.Team
+	if t := c.Topic(name); t != nil {
+		return ofTopic(c, t)
 	}
 	return c.Teams.OfTopic(name)
+}
+
+func ofTopic(c *insight.Cluster, t *insight.Topic) string {
+	if t.Team != "" {
+		return t.Team
+	}
+	return c.Teams.OfTopic(t.Name)
 }
 
 // OfClient returns the team of the group that a client names, or else of its id

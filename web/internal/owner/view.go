@@ -20,8 +20,8 @@ func (v View) Narrow() *insight.Cluster {
 		return v.Whole
 	}
 	c := *v.Whole
-	c.Groups = keep(c.Groups, func(g *insight.Group) bool { return OfGroup(v.Whole, g.Name) == v.Team })
-	c.Topics = keep(c.Topics, func(t *insight.Topic) bool { return OfTopic(v.Whole, t.Name) == v.Team })
+	c.Groups = keep(c.Groups, func(g *insight.Group) bool { return ofGroup(v.Whole, g) == v.Team })
+	c.Topics = keep(c.Topics, func(t *insight.Topic) bool { return ofTopic(v.Whole, t) == v.Team })
 	c.Producers, c.Unmatched = keep(c.Producers, v.hasClient), keep(c.Unmatched, v.hasClient)
 	c.Findings = keep(c.Findings, v.HasFinding)
 	return &c
@@ -51,11 +51,15 @@ func (v View) HasEvent(e *insight.Event) bool {
 func (v View) hasClient(c *cluster.Client) bool { return OfClient(v.Whole, c) == v.Team }
 
 func keep[T any](items []T, wanted func(*T) bool) []T {
-	var kept []T
+	var places []int // so that the items, which are large, are copied once
 	for i := range items {
 		if wanted(&items[i]) {
-			kept = append(kept, items[i])
+			places = append(places, i)
 		}
+	}
+	kept := slices.Grow([]T(nil), len(places))
+	for _, i := range places {
+		kept = append(kept, items[i])
 	}
 	return kept
 }

@@ -4,7 +4,6 @@ package sift
 
 import (
 	"context"
-	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -18,6 +17,7 @@ const Depth = 10_000
 type Past interface {
 	Events(context.Context, history.EventQuery) ([]insight.Event, int, error)
 	Findings(context.Context, history.FindingQuery) ([]insight.Finding, int, error)
+	Finding(ctx context.Context, cluster, id string) (insight.Finding, error)
 }
 
 // Result is one page of the items that passed.
@@ -48,6 +48,8 @@ type Filter struct {
 	Kind string
 }
 
+func (by Filter) keepsAll() bool { return by.Team == "" && by.Kind == "" }
+
 // KeepsFinding reports whether f passes. Its kind is its verdict or shared cause.
 func (by Filter) KeepsFinding(f *insight.Finding) bool {
 	return (by.Kind == "" || by.Kind == string(f.Verdict) || by.Kind == string(f.Cause)) && by.HasFinding(f)
@@ -67,19 +69,32 @@ func (by Filter) Events(ctx context.Context, past Past, q history.EventQuery) (R
 
 // Findings returns q's page of the findings that pass.
 func (by Filter) Findings(ctx context.Context, past Past, q history.FindingQuery) (Result[insight.Finding], error) {
-	return sift(by, q.Page, by.KeepsFinding, func(page history.Page) ([]insight.Finding, int, error) {
+	q.Brief = !by.keepsAll() // only the page's own are worth reading whole
+	found, err := sift(by, q.Page, by.KeepsFinding, func(page history.Page) ([]insight.Finding, int, error) {
 		q.Page = page
 		return past.Findings(ctx, q)
 	})
+	for i := 0; q.Brief && err == nil && i < len(found.Items); i++ {
+		found.Items[i], err = past.Finding(ctx, q.Cluster, found.Items[i].ID)
+	}
+	if err != nil {
+		return Result[insight.Finding]{}, err
+	}
+	return found, nil
 }
 
 func sift[T any](by Filter, page history.Page, keeps func(*T) bool, read func(history.Page) ([]T, int, error)) (Result[T], error) {
-	if by.Team == "" && by.Kind == "" {
+	if by.keepsAll() {
 		items, total, err := read(page)
 		return Result[T]{Items: items, Total: total}, err
 	}
 	newest, stored, err := read(history.Page{Limit: Depth})
-	kept := slices.DeleteFunc(slices.Clone(newest), func(item T) bool { return !keeps(&item) })
+	var kept []T
+	for i := range newest {
+		if keeps(&newest[i]) {
+			kept = append(kept, newest[i])
+		}
+	}
 	rest := kept[min(page.Offset, len(kept)):]
 	return Result[T]{Items: rest[:min(page.Limit, len(rest))], Total: len(kept), Truncated: stored > len(newest)}, err
 }

@@ -82,12 +82,12 @@ function closeMenus(except) {
 
 // Crosshair and zoom. A position is a share of a chart's width, from 0 to 1.
 
-/** @typedef {{x: number, v: string}} Reading holds up to x, in thousandths of the width */
+/** @typedef {{x: number[], v: string[]}} Readings each v holds up to its x, in ten-thousandths of the width */
 
 /** @type {{track: HTMLElement, at: number, anchor: number | null} | null} anchor is where a drag began */
 let cursor = null;
 
-/** @type {WeakMap<HTMLElement, {source: string, readings: Reading[]}>} */
+/** @type {WeakMap<HTMLElement, {source: string, readings: Readings}>} */
 const parsedReadings = new WeakMap();
 
 /**
@@ -96,14 +96,14 @@ const parsedReadings = new WeakMap();
  * @returns {string}
  */
 function readingAt(label, at) {
-  const source = label.dataset.readings ?? "[]";
+  const source = label.dataset.readings ?? '{"x":[],"v":[]}';
   let parsed = parsedReadings.get(label);
   if (parsed?.source !== source) {
     parsed = { source, readings: JSON.parse(source) };
     parsedReadings.set(label, parsed);
   }
-  const reading = at < 1 ? parsed.readings.find((r) => r.x >= at * 1000) : parsed.readings.at(-1);
-  return reading?.v ?? "";
+  const { x, v } = parsed.readings;
+  return (at < 1 ? v[x.findIndex((until) => until >= at * 10000)] : v.at(-1)) ?? "";
 }
 
 /**

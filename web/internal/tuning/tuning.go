@@ -59,22 +59,25 @@ type Topic struct {
 // Rank lists the topics that producers write to: those with a problem first, then
 // by the money, bytes and requests that they waste, then the busiest.
 func (p Prices) Rank(c *insight.Cluster) []Topic {
-	var topics []Topic
+	type ranked struct {
+		topic  int
+		weight [6]float64
+	}
+	all := make([]ranked, 0, len(c.Topics))
 	for i := range c.Topics {
-		if t := &c.Topics[i]; !t.Internal {
-			topics = append(topics, Topic{t, p.Waste(t.Name, &t.Batching)})
+		if t, b := &c.Topics[i], &c.Topics[i].Batching; !t.Internal {
+			all = append(all, ranked{i, [...]float64{
+				float64(min(len(b.Problems), 1)), p.Waste(t.Name, b).Value.Total.Expected,
+				b.Waste.BytesPerSecond.Value, b.Waste.RequestsPerSecond.Value, b.BatchesPerSecond.Value, float64(b.Sampled),
+			}})
 		}
 	}
-	slices.SortStableFunc(topics, func(a, b Topic) int {
-		x, y := &a.Batching, &b.Batching
-		return cmp.Or(
-			cmp.Compare(min(len(y.Problems), 1), min(len(x.Problems), 1)),
-			cmp.Compare(b.Gain.Value.Total.Expected, a.Gain.Value.Total.Expected),
-			cmp.Compare(y.Waste.BytesPerSecond.Value, x.Waste.BytesPerSecond.Value),
-			cmp.Compare(y.Waste.RequestsPerSecond.Value, x.Waste.RequestsPerSecond.Value),
-			cmp.Compare(y.BatchesPerSecond.Value, x.BatchesPerSecond.Value),
-			cmp.Compare(y.Sampled, x.Sampled))
-	})
+	slices.SortFunc(all, func(a, b ranked) int { return cmp.Or(slices.Compare(b.weight[:], a.weight[:]), a.topic-b.topic) })
+	topics := make([]Topic, len(all))
+	for i, r := range all {
+		t := &c.Topics[r.topic]
+		topics[i] = Topic{t, p.Waste(t.Name, &t.Batching)}
+	}
 	return topics
 }
 
