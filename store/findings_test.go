@@ -132,11 +132,7 @@ func TestFindingQueries(t *testing.T) {
 		c.query.Cluster = "main"
 		page, total, err := f.Findings(t.Context(), c.query)
 		f.ok(err)
-		var ids []string
-		for _, found := range page {
-			ids = append(ids, found.ID)
-		}
-		equal(t, name, ids, c.ids)
+		equal(t, name, idsOf(page, func(found insight.Finding) string { return found.ID }), c.ids)
 		equal(t, name+" total", total, c.total)
 
 		c.query.Brief = true
@@ -147,6 +143,13 @@ func TestFindingQueries(t *testing.T) {
 		}
 		equal(t, name+" in brief", brief, page)
 	}
+}
+
+func idsOf[T any](page []T, id func(T) string) (ids []string) {
+	for _, found := range page {
+		ids = append(ids, id(found))
+	}
+	return ids
 }
 
 func TestEventQueries(t *testing.T) {
@@ -176,11 +179,7 @@ func TestEventQueries(t *testing.T) {
 		c.query.Cluster = "main"
 		page, total, err := f.Events(t.Context(), c.query)
 		f.ok(err)
-		var ids []string
-		for _, found := range page {
-			ids = append(ids, found.ID)
-		}
-		equal(t, name, ids, c.ids)
+		equal(t, name, idsOf(page, func(found insight.Event) string { return found.ID }), c.ids)
 		equal(t, name+" total", total, c.total)
 	}
 }

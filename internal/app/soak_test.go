@@ -6,10 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -26,52 +23,6 @@ var soakPages = []string{
 	"/clusters/main", "/clusters/main/groups", "/clusters/main/triage", "/clusters/main/timeline", "/clusters/main/cost",
 	"/clusters/main/group?name=steady", "/clusters/main/topic?name=steady", "/clusters/main/batching",
 	"/api/v1/clusters/main/cost", "/metrics",
-}
-
-// footprint is what the process holds, with the fake Kafka and the readers.
-type footprint struct{ heapKiB, residentKiB, goroutines, files, databaseFiles, walKiB int64 }
-
-func (w *world) footprint() (f footprint) {
-	w.site.Client().CloseIdleConnections()
-	runtime.GC()
-	runtime.GC() // which empties the pools
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	files, err := os.ReadDir("/proc/self/fd")
-	w.ok(err)
-	for _, file := range files {
-		if target, _ := os.Readlink("/proc/self/fd/" + file.Name()); strings.HasPrefix(target, w.path) {
-			f.databaseFiles++
-		} else {
-			f.files++
-		}
-	}
-	wal, err := os.Stat(w.path + "-wal")
-	w.ok(err)
-	statm, err := os.ReadFile("/proc/self/statm")
-	w.ok(err)
-	var pages, resident int64
-	_, err = fmt.Sscan(string(statm), &pages, &resident)
-	w.ok(err)
-	f.heapKiB, f.residentKiB = int64(memory.HeapAlloc>>10), resident*int64(os.Getpagesize())>>10
-	f.goroutines, f.walKiB = int64(runtime.NumGoroutine()), wal.Size()>>10
-	return f
-}
-
-// settled waits out the connections that are still closing, and fails if more stay
-// than there were early on.
-func (w *world) settled(early footprint) footprint {
-	// Clients may open one for a kind of request only when they first make it.
-	const lateFiles, lateGoroutines = 4, 6
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
-		f := w.footprint()
-		if f.goroutines <= early.goroutines+lateGoroutines && f.files <= early.files+lateFiles {
-			return w.footprint() // without what the last of them held
-		}
-		if time.Now().After(deadline) {
-			w.t.Fatalf("goroutines or files grew from %+v to %+v", early, f)
-		}
-	}
 }
 
 // churn is a changing set of services. The first stays, and one is always stuck.
@@ -106,6 +57,7 @@ func TestSoak(t *testing.T) {
 	hours, interval, size := 4, 30*time.Minute, 4
 	if *soakHours > 0 {
 		hours, interval, size = *soakHours, time.Minute, 20
+		profileHeap(t)
 	}
 	w := newWorld(t, interval, store.Retention{Detail: 2 * time.Hour, Findings: 2 * time.Hour})
 	c := &churn{world: w, random: rand.New(rand.NewPCG(8, 8)), services: []*service{w.startService("steady", "steady")}}
@@ -140,11 +92,17 @@ func TestSoak(t *testing.T) {
 		}
 	}
 
-	// The first hours fill the caches. After them, what has come and gone is held by the
-	// fake Kafka, by the test's client, and for the pages that list its cost.
-	const kibPerService, buffersKiB = 1, 128
-	early, late := hourly[hours/2-1], hourly[hours-1]
-	if allowed := buffersKiB + kibPerService*int64(c.made/2); late.heapKiB > early.heapKiB+allowed {
-		t.Errorf("the heap grew from %d to %d KiB, by over %d", early.heapKiB, late.heapKiB, allowed)
+	// The first hours fill the buffers. After them, a service that has come and gone may
+	// be held only for the pages that still list its cost, and by the fake Kafka.
+	early, late, gone := hourly[hours/4], hourly[hours-1], int64(c.made*(hours-1-hours/4)/hours)
+	grows := func(what string, from, to, allowed int64) {
+		if to > from+allowed {
+			t.Errorf("%s grew from %d to %d KiB, by over %d", what, from, to, allowed)
+		}
+	}
+	grows("the heap", early.heapKiB, late.heapKiB, 192+2*gone)
+	if *soakHours > 0 {
+		grows("what readers cache", early.readKiB, late.readKiB, 64+gone)
+		grows("the rest of our heap", early.ownKiB, late.ownKiB, 64)
 	}
 }
