@@ -52,9 +52,12 @@ CREATE TABLE ticks (
     at         INTEGER NOT NULL,
     shard      INTEGER NOT NULL,
     data       BLOB NOT NULL,
-    partitions BLOB NOT NULL -- last, so that a read of data stops short of it
+    partitions BLOB NOT NULL, -- last, so that a read of data stops short of it
+    minute     INTEGER AS (at / 60000)
 ) STRICT;
-CREATE INDEX ticks_by_time ON ticks (cluster_id, at, shard);
+-- By the time first, a chart would seek each tick. By the shard first, a cycle would
+-- write a page for each.
+CREATE INDEX ticks_by_minute ON ticks (cluster_id, minute, shard, at);
 
 -- Sealed samples. An hour has more rows if ticks came after it was sealed.
 CREATE TABLE detail (
@@ -62,7 +65,8 @@ CREATE TABLE detail (
     cluster_id INTEGER NOT NULL,
     entity_id  INTEGER NOT NULL,
     hour       INTEGER NOT NULL,
-    data       BLOB NOT NULL
+    data       BLOB NOT NULL,
+    partitions BLOB NOT NULL
 ) STRICT;
 CREATE INDEX detail_by_entity ON detail (cluster_id, entity_id, hour);
 CREATE INDEX detail_by_age ON detail (cluster_id, hour);

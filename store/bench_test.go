@@ -111,7 +111,7 @@ func BenchmarkSave(b *testing.B) {
 		b.StartTimer()
 		cpu.time(b, func() { f.save(c) })
 	}
-	b.ReportMetric(float64(f.number(`SELECT sum(length(data)) FROM ticks`))/float64(w.ticks*w.samples), "B/sample")
+	b.ReportMetric(float64(f.number(`SELECT sum(length(data) + length(partitions)) FROM ticks`))/float64(w.ticks*w.samples), "B/sample")
 }
 
 func BenchmarkSealHour(b *testing.B) {

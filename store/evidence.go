@@ -52,7 +52,7 @@ func (s *Store) FindingSeries(ctx context.Context, cluster, id, group string, ma
 
 		set := series.NewSet(series.Exact)
 		err = r.addDetail(set, keep,
-			`SELECT data FROM evidence WHERE cluster_id = ? AND finding_id = ? AND group_name = ? ORDER BY hour`,
+			`SELECT data, NULL FROM evidence WHERE cluster_id = ? AND finding_id = ? AND group_name = ? ORDER BY hour`,
 			args{c.id, id, group})
 		if err != nil {
 			return err
@@ -111,15 +111,16 @@ func (s *Store) keepEvidence(t txn, cluster, before int64) error {
 
 // keep copies the claimed samples, if the finding has room for them.
 func (c claim) keep(t txn, cluster, limit int64) error {
-	var blob []byte
+	var hour sealedHour
 	var used int64
 	_, err := t.get(`
-		SELECT data, (SELECT coalesce(sum(length(data)), 0) FROM evidence WHERE cluster_id = ? AND finding_id = ?)
-		FROM detail WHERE id = ?`, args{cluster, c.finding, c.rowID}, &blob, &used)
+		SELECT data, partitions, (SELECT coalesce(sum(length(data)), 0) FROM evidence WHERE cluster_id = ? AND finding_id = ?)
+		FROM detail WHERE id = ?`, args{cluster, c.finding, c.rowID}, &hour.data, &hour.partitions, &used)
 	if err != nil {
 		return err
 	}
-	if blob = c.excerpt(blob, limit); blob == nil || used+int64(len(blob)) > limit {
+	blob := c.excerpt(hour, limit)
+	if blob == nil || used+int64(len(blob)) > limit {
 		return nil
 	}
 	return t.exec(`INSERT INTO evidence (cluster_id, finding_id, group_name, hour, data) VALUES (?, ?, ?, ?, ?)`,
@@ -128,8 +129,8 @@ func (c claim) keep(t txn, cluster, limit int64) error {
 
 // excerpt returns the finding's part of an hour, or nil. The onset lies in two
 // hours of each group at most, and these are thinned until all of them fit.
-func (c claim) excerpt(blob []byte, limit int64) []byte {
-	detail, err := series.DecodeDetail(blob, series.All)
+func (c claim) excerpt(hour sealedHour, limit int64) []byte {
+	detail, err := series.DecodeDetail(hour.data, hour.partitions, series.All)
 	if err != nil {
 		return nil
 	}
@@ -139,7 +140,7 @@ func (c claim) excerpt(blob []byte, limit int64) []byte {
 		if part.Empty() {
 			return nil
 		}
-		blob = part.Encode()
+		blob := part.Encode()
 		if c.hour > c.since || int64(len(blob)) <= limit/(2*c.groups) || part.Ticks() == 1 {
 			return blob
 		}

@@ -30,7 +30,7 @@ func (s *Store) closeHours(ctx context.Context, hour int64) error {
 	)
 	err := s.read(ctx, func(t txn) error {
 		return t.each(`
-			SELECT id, EXISTS (SELECT 1 FROM ticks WHERE cluster_id = c.id AND at < ?1)
+			SELECT id, EXISTS (SELECT 1 FROM ticks WHERE cluster_id = c.id AND minute < ?1 / 60000)
 				OR EXISTS (SELECT 1 FROM open_cost WHERE cluster_id = c.id AND hour < ?1)
 			FROM clusters c`, args{hour},
 			func() { clusters, anyWork = append(clusters, id), anyWork || unsealed }, &id, &unsealed)

@@ -12,16 +12,6 @@ import (
 // sealBatchBytes of ticks are enough for one transaction. An hour is never split.
 const sealBatchBytes = 1 << 20
 
-// ticksOfShard is, in time order, cluster ?1's ticks from ?2 and before ?3 in shard
-// ?4. It hops from one time to the next, as a range would pass every shard.
-const ticksOfShard = `(
-	WITH RECURSIVE times (at) AS (
-		SELECT min(at) FROM ticks WHERE cluster_id = ?1 AND at >= ?2 AND at < ?3
-		UNION ALL
-		SELECT (SELECT min(at) FROM ticks WHERE cluster_id = ?1 AND at > times.at AND at < ?3) FROM times WHERE at IS NOT NULL
-	)
-	SELECT at FROM times) CROSS JOIN ticks USING (at) WHERE cluster_id = ?1 AND shard = ?4`
-
 // tickBatch is the ticks of one shard over whole hours of one day.
 type tickBatch struct {
 	shard        int64
@@ -33,9 +23,12 @@ type tickBatch struct {
 // sealedEntity is one entity's part of a batch, ready to be written.
 type sealedEntity struct {
 	id      int64
-	hours   map[int64][]byte      // detail, by hour
+	hours   map[int64]sealedHour
 	rollups map[int64]*series.Set // by step
 }
+
+// sealedHour is the blobs of a row of detail.
+type sealedHour struct{ data, partitions []byte }
 
 // sealShard turns the oldest ticks from before that hour into detail and rollups.
 // It reports whether it found any. The packing is done without holding up Save.
@@ -66,7 +59,7 @@ func (s *Store) sealShard(ctx context.Context, cluster, before int64) (bool, err
 
 func oldestTicks(t txn, cluster, before int64) (*tickBatch, error) {
 	b := &tickBatch{entities: map[int64][]series.Tick{}}
-	found, err := t.get(`SELECT at, shard FROM ticks WHERE cluster_id = ? AND at < ? ORDER BY at, shard LIMIT 1`,
+	found, err := t.get(`SELECT at, shard FROM ticks WHERE cluster_id = ? AND minute < ? / 60000 ORDER BY minute, shard LIMIT 1`,
 		args{cluster, before}, &b.from, &b.shard)
 	if !found {
 		return nil, err
@@ -96,7 +89,7 @@ func oldestTicks(t txn, cluster, before int64) (*tickBatch, error) {
 
 // seal packs an entity's ticks, which are in time order.
 func seal(id int64, ticks []series.Tick, detail *series.Detail) sealedEntity {
-	e := sealedEntity{id: id, hours: map[int64][]byte{}, rollups: map[int64]*series.Set{
+	e := sealedEntity{id: id, hours: map[int64]sealedHour{}, rollups: map[int64]*series.Set{
 		series.FiveMinutes: series.NewSet(series.FiveMinutes),
 		series.Hour:        series.NewSet(series.Hour),
 	}}
@@ -110,7 +103,8 @@ func seal(id int64, ticks []series.Tick, detail *series.Detail) sealedEntity {
 		if detail.Empty() {
 			continue
 		}
-		e.hours[hour] = detail.Encode()
+		data, partitions := detail.EncodeApart()
+		e.hours[hour] = sealedHour{data, partitions}
 		for _, set := range e.rollups {
 			set.AddDetail(detail, sample.RolledUp)
 		}
@@ -120,8 +114,8 @@ func seal(id int64, ticks []series.Tick, detail *series.Detail) sealedEntity {
 
 func (e sealedEntity) write(t txn, cluster, day int64) error {
 	for _, hour := range slices.Sorted(maps.Keys(e.hours)) {
-		err := t.exec(`INSERT INTO detail (cluster_id, entity_id, hour, data) VALUES (?, ?, ?, ?)`,
-			cluster, e.id, hour, e.hours[hour])
+		err := t.exec(`INSERT INTO detail (cluster_id, entity_id, hour, data, partitions) VALUES (?, ?, ?, ?, ?)`,
+			cluster, e.id, hour, e.hours[hour].data, e.hours[hour].partitions)
 		if err != nil {
 			return err
 		}

@@ -41,8 +41,8 @@ func (r *seriesReader) addExact(set *series.Set, keep series.Filter) error {
 // addSealed adds detail or rollups, as suits the set's step.
 func (r *seriesReader) addSealed(set *series.Set, step int64, keep series.Filter) error {
 	if step == series.Exact {
-		return r.addDetail(set, keep, `
-			SELECT data FROM detail WHERE cluster_id = ? AND entity_id = ? AND hour BETWEEN ? AND ? ORDER BY hour`,
+		return r.addDetail(set, keep, `SELECT `+blobsFor(keep)+`
+			FROM detail WHERE cluster_id = ? AND entity_id = ? AND hour BETWEEN ? AND ? ORDER BY hour`,
 			args{r.cluster, r.entity, series.Floor(r.view.From, series.Hour), r.view.To})
 	}
 	return eachRollup(r.txn, r.cluster, r.entity, step, r.view.From, r.view.To, func(blob []byte) {
@@ -52,13 +52,21 @@ func (r *seriesReader) addSealed(set *series.Set, step int64, keep series.Filter
 }
 
 func (r *seriesReader) addDetail(set *series.Set, keep series.Filter, query string, values args) error {
-	var blob sql.RawBytes
+	var data, partitions sql.RawBytes
 	return r.each(query, values, func() {
-		if detail, err := series.DecodeDetail(blob, keep); err == nil {
+		if detail, err := series.DecodeDetail(data, partitions, keep); err == nil {
 			set.AddDetail(detail, keep)
 			set.Condense(r.view)
 		}
-	}, &blob)
+	}, &data, &partitions)
+}
+
+// blobsFor names the two blobs of ticks or detail, but leaves one unread if it can.
+func blobsFor(keep series.Filter) string {
+	if keep.NeedsPartitions() {
+		return `data, partitions`
+	}
+	return `data, NULL`
 }
 
 func eachRollup(t txn, cluster, entity, step, from, to int64, visit func(blob []byte)) error {
@@ -81,11 +89,7 @@ func (r *seriesReader) unsealed(step int64, keep series.Filter) (*series.Detail,
 			detail.Add(tick, keep)
 		}
 	}
-	columns, into := `at, data`, []any{&at, &data}
-	if keep.NeedsPartitions() {
-		columns, into = columns+`, partitions`, append(into, &partitions)
-	}
-	return &detail, r.each(`SELECT `+columns+` FROM `+ticksOfShard,
+	return &detail, r.each(`SELECT at, `+blobsFor(keep)+` FROM `+ticksOfShard,
 		args{r.cluster, series.Floor(r.view.From, step), series.Floor(r.view.To, step) + step, r.entity / shardSize},
-		func() { _ = series.SplitTick(at, data, partitions, add) }, into...)
+		func() { _ = series.SplitTick(at, data, partitions, add) }, &at, &data, &partitions)
 }

@@ -248,6 +248,10 @@ func TestDamagedBlobIsAGap(t *testing.T) {
 	equal(t, "tick", gaps(f.lag(end.Add(-day), end, 1000)), []history.Range{tick})
 
 	f.maintain(end)
+	f.sql(`UPDATE detail SET partitions = x'00' WHERE hour = ?`, end.Add(-2*time.Hour).UnixMilli())
+	equal(t, "partitions alone", gaps(f.series("billing", end.Add(-day), end, 1000, history.PartitionLag)[0].Points),
+		[]history.Range{{From: end.Add(-2 * time.Hour), To: tick.To}})
+
 	hour := history.Range{From: end.Add(-5 * time.Hour), To: end.Add(-4 * time.Hour)}
 	damage("detail", "hour", hour.From)
 	equal(t, "detail", gaps(f.lag(end.Add(-day), end, 1000)), []history.Range{hour, tick})

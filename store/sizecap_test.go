@@ -47,7 +47,7 @@ func TestSizeCapDropsOldestDetailFirstAndNeverCost(t *testing.T) {
 		return f.Maintain(t.Context(), end)
 	}
 
-	limit := f.number(`SELECT (page_count - freelist_count) * page_size - (SELECT sum(length(data)) / 2 FROM detail)
+	limit := f.number(`SELECT (page_count - freelist_count) * page_size - (SELECT sum(length(data) + length(partitions)) / 2 FROM detail)
 		FROM pragma_page_count, pragma_freelist_count, pragma_page_size`)
 	rollups := f.number(`SELECT count(*) FROM rollups`)
 	f.ok(capAt(limit))

@@ -90,3 +90,14 @@ func (e *tickEncoder) samples(c *insight.Cluster, of subject) *series.Samples {
 		return e.sampler.Cluster(c)
 	}
 }
+
+// ticksOfShard is, in time order, cluster ?1's ticks from ?2 and before ?3 in shard
+// ?4. It hops from one minute to the next, as a range would pass every shard.
+const ticksOfShard = `(
+	WITH RECURSIVE minutes (minute) AS (
+		SELECT min(minute) FROM ticks WHERE cluster_id = ?1 AND minute BETWEEN ?2 / 60000 AND ?3 / 60000
+		UNION ALL
+		SELECT (SELECT min(minute) FROM ticks WHERE cluster_id = ?1 AND minute > minutes.minute AND minute <= ?3 / 60000)
+		FROM minutes WHERE minute IS NOT NULL
+	)
+	SELECT minute FROM minutes) CROSS JOIN ticks USING (minute) WHERE cluster_id = ?1 AND shard = ?4 AND at >= ?2 AND at < ?3`

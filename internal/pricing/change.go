@@ -68,22 +68,25 @@ type stream struct {
 }
 
 // streams keeps the order of the routes, so that sums of floats repeat exactly.
-func streams(earlier, later *Bill) (all []*stream) {
+func streams(earlier, later *Bill) []stream {
 	type name struct {
 		kind         insight.TrafficKind
 		group, topic string
 	}
-	var key name
-	var found *stream
-	index := map[name]*stream{}
+	usual := len(later.Routes) / 3 // a stream has a route for each zone
+	all, index := make([]stream, 0, usual), make(map[name]int, usual)
+	var last name
+	var at int
 	of := func(t *insight.Traffic) *stream {
-		if next := (name{t.Kind, t.Group, t.Topic}); found == nil || next != key { // routes come in runs
-			if key, found = next, index[next]; found == nil {
-				found = &stream{kind: t.Kind}
-				index[key], all = found, append(all, found)
+		if next := (name{t.Kind, t.Group, t.Topic}); len(all) == 0 || next != last { // routes come in runs
+			found, ok := index[next]
+			if !ok {
+				found = len(all)
+				index[next], all = found, append(all, stream{kind: t.Kind})
 			}
+			last, at = next, found
 		}
-		return found
+		return &all[at]
 	}
 	for i := range earlier.Routes {
 		of(&earlier.Routes[i]).before.Add(earlier.Routes[i].Volume)

@@ -21,6 +21,7 @@ const (
 	Rollup
 	Tally
 	TickPartitions
+	DetailPartitions
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

@@ -136,9 +136,7 @@ func (d *Detail) find(metric history.Metric, key []byte) int {
 }
 
 // Empty reports whether d has no sample.
-func (d *Detail) Empty() bool {
-	return !slices.ContainsFunc(d.columns, func(c column) bool { return len(c.values) > 0 })
-}
+func (d *Detail) Empty() bool { return d.Samples() == 0 }
 
 // Excerpt returns every nth of the ticks from from up to and including to. Each
 // stands in for those that are left out after it.
@@ -176,58 +174,13 @@ func (d *Detail) Excerpt(from, to int64, nth int) *Detail {
 	return &out
 }
 
+// Samples returns the number of samples in d.
+func (d *Detail) Samples() (n int) {
+	for i := range d.columns {
+		n += len(d.columns[i].values)
+	}
+	return n
+}
+
 // Ticks returns the number of ticks in d.
 func (d *Detail) Ticks() int { return len(d.times) }
-
-// Encode returns d as a blob.
-func (d *Detail) Encode() []byte {
-	blob := pack.AppendInts(pack.AppendInts(pack.Begin(nil, pack.Detail), d.times), d.intervals)
-	var body []byte
-	key := ""
-	for _, c := range d.columns {
-		if len(c.values) == 0 {
-			continue
-		}
-		present := c.present
-		if len(c.values) == len(d.times) {
-			present = nil
-		}
-		body = pack.AppendInts(pack.AppendSection(body[:0], present), c.values)
-		blob = pack.AppendSection(pack.AppendKey(pack.AppendUint(blob, int(c.Metric)), key, c.Key), body)
-		key = c.Key
-	}
-	return pack.Finish(blob)
-}
-
-// DecodeDetail reads what Encode wrote. The result takes no further ticks.
-func DecodeDetail(blob []byte, keep Filter) (*Detail, error) {
-	r, err := pack.Open(blob, pack.Detail)
-	if err != nil {
-		return nil, err
-	}
-	d := &Detail{times: r.Ints(nil), intervals: r.Ints(nil)}
-	if len(d.times) != len(d.intervals) {
-		return nil, pack.ErrDamaged
-	}
-	var everyTick bitmap
-	for i := range d.times {
-		everyTick.set(i)
-	}
-	for key := []byte(nil); r.More(); {
-		metric := history.Metric(r.Uint())
-		key = r.Key(key)
-		body := r.Section()
-		if !keep(metric) {
-			continue
-		}
-		c := column{ID: ID{metric, string(key)}, present: everyTick}
-		if present := body.Bytes(body.Uint()); len(present) > 0 {
-			c.present = append(bitmap(nil), present...)
-		}
-		if c.values = body.Ints(nil); body.Err() != nil || len(c.values) != c.present.count() {
-			return nil, pack.ErrDamaged
-		}
-		d.columns = append(d.columns, c)
-	}
-	return d, r.Err()
-}

@@ -40,3 +40,12 @@ func All(history.Metric) bool { return true }
 func Only(metrics []history.Metric) Filter {
 	return func(m history.Metric) bool { return slices.Contains(metrics, m) }
 }
+
+// partitionMetrics have a blob of their own in ticks and detail, because they are
+// most of the samples and few charts draw them.
+var partitionMetrics = [...]history.Metric{history.PartitionLag, history.PartitionCommit}
+
+func ofPartitions(m history.Metric) bool { return slices.Contains(partitionMetrics[:], m) }
+
+// NeedsPartitions reports whether keep selects anything in the partitions' blob.
+func (keep Filter) NeedsPartitions() bool { return slices.ContainsFunc(partitionMetrics[:], keep) }

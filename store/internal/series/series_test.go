@@ -74,7 +74,11 @@ func TestDetailKeepsEverySample(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 300 {
 		detail, want := randomDetail(t, random)
-		decoded, err := DecodeDetail(detail.Encode(), All)
+		main, partitions := detail.EncodeApart()
+		if random.IntN(2) == 0 {
+			main, partitions = detail.Encode(), nil
+		}
+		decoded, err := DecodeDetail(main, partitions, All)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -142,10 +146,11 @@ func TestMalformedBlobsAreSurvived(t *testing.T) {
 		blob[1+random.IntN(len(blob)-1)] = byte(random.Uint32())
 		return pack.Finish(blob)
 	}
-	detailBlob, rollupBlob := detail.Encode(), setOf(detail, FiveMinutes).Encode()
+	detailBlob, partitionsBlob := detail.EncodeApart()
+	rollupBlob := setOf(detail, FiveMinutes).Encode()
 	refused := 0
 	for range 3000 {
-		if decoded, err := DecodeDetail(mangle(detailBlob), All); err == nil {
+		if decoded, err := DecodeDetail(mangle(detailBlob), mangle(partitionsBlob), All); err == nil {
 			setOf(decoded.Excerpt(0, 2*Day, 2), Exact)
 		} else {
 			refused++
@@ -177,12 +182,14 @@ func TestLayoutsAreFixed(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	_, sealedPartitions := detail.EncodeApart()
 	rollup := NewSet(Hour)
 	rollup.AddDetail(&detail, func(m history.Metric) bool { return m == history.GroupLag })
 
 	for want, blob := range map[string][]byte{
-		"01140e029003010cff4ff98a":       tick,
-		"0507aa060003742d30010c99781f85": partitions,
+		"01140e029003010cff4ff98a":                                                   tick,
+		"0507aa060003742d30010c99781f85":                                             partitions,
+		"06ca010003742d30060105020a80023d21c4b3":                                     sealedPartitions,
 		"0203008014031480006400000600030a020c03ca010003742d30060105020a80020734d568": detail.Encode(),
 		"03640c010001140106010a0108010a45415fad":                                     rollup.Encode(),
 	} {

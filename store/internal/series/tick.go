@@ -2,24 +2,17 @@ package series
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/store/internal/pack"
 )
 
-// A tick is stored in two blobs, because most of its samples are of partitions and
-// few charts draw those.
+// The blobs of a tick.
 const (
 	mainPart = iota
 	partitionPart
 	partCount
 )
-
-var partitionMetrics = []history.Metric{history.PartitionLag, history.PartitionCommit}
-
-// NeedsPartitions reports whether keep selects anything in a tick's second blob.
-func (keep Filter) NeedsPartitions() bool { return slices.ContainsFunc(partitionMetrics, keep) }
 
 // part is an entity's samples in one blob. The layout names the values. It is apart
 // because it seldom differs from the last tick's, and then need not be read again.
@@ -51,7 +44,7 @@ func (s *Samples) Reset() {
 // Add adds a sample. It takes least room when it is like the one before.
 func (s *Samples) Add(metric history.Metric, key []byte, value int64) {
 	p := &s.parts[mainPart]
-	if slices.Contains(partitionMetrics, metric) {
+	if ofPartitions(metric) {
 		p = &s.parts[partitionPart]
 	}
 	head := (int64(metric) - int64(p.metric)) << 1

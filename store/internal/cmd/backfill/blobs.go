@@ -18,18 +18,13 @@ func moveDetail(blob []byte, by int64) ([]byte, error) {
 	return pack.Finish(append(moved, r.Rest()...)), cmp.Or(err, r.Err())
 }
 
-// countSamples counts those of a detail blob, and none of a damaged one.
-func countSamples(blob []byte) (samples int64) {
-	r, _ := pack.Open(blob, pack.Detail)
-	r.Ints(r.Ints(nil)) // times and intervals
-	for key := []byte(nil); r.More(); {
-		r.Uint() // the metric
-		key = r.Key(key)
-		body := r.Section()
-		body.Section() // presence
-		samples += int64(body.Uint())
+// countSamples counts those of a row of detail, and none of a damaged one.
+func countSamples(data, partitions []byte) int64 {
+	detail, err := series.DecodeDetail(data, partitions, series.All)
+	if err != nil {
+		return 0
 	}
-	return samples
+	return int64(detail.Samples())
 }
 
 // tileRollup fills the first hours of a day with the five-minute buckets of one

@@ -24,14 +24,14 @@ type filler struct {
 
 // blob is a row of detail, rollups or cost.
 type blob struct {
-	cluster, entity int64
-	data            []byte
+	cluster, entity  int64
+	data, partitions []byte
 }
 
 func (f *filler) fill() {
 	f.until = series.Floor(f.until, series.Hour)
-	detail := f.blobs(`detail WHERE hour = ?2`, f.source)
-	rollups := f.blobs(`rollups WHERE day = ?2 AND step = 300000`, series.Floor(f.source, series.Day))
+	detail := f.blobs(`data, partitions FROM detail WHERE hour = ?2`, f.source)
+	rollups := f.blobs(`data, NULL FROM rollups WHERE day = ?2 AND step = 300000`, series.Floor(f.source, series.Day))
 	var cost blob
 	f.err = cmp.Or(f.err, f.tx.QueryRow(`SELECT cluster_id, data FROM cost WHERE step = ? AND start = ?`, series.Hour, f.source).Scan(&cost.cluster, &cost.data))
 	f.exec(`DELETE FROM detail; DELETE FROM rollups; DELETE FROM cost; DELETE FROM cost_totals; DELETE FROM open_cost`)
@@ -46,11 +46,12 @@ func (f *filler) fillDetail(hour []blob) {
 		for _, b := range hour {
 			moved, err := moveDetail(b.data, at-f.source)
 			f.err = cmp.Or(f.err, err)
-			f.exec(`INSERT INTO detail (cluster_id, entity_id, hour, data) VALUES (?, ?, ?, ?)`, b.cluster, b.entity, at, moved)
+			f.exec(`INSERT INTO detail (cluster_id, entity_id, hour, data, partitions) VALUES (?, ?, ?, ?, ?)`,
+				b.cluster, b.entity, at, moved, b.partitions)
 		}
 	}
 	for _, b := range hour {
-		f.Samples += detailDays * 24 * countSamples(b.data)
+		f.Samples += detailDays * 24 * countSamples(b.data, b.partitions)
 	}
 }
 
@@ -100,7 +101,7 @@ func (f *filler) eachDay(kept int64, visit func(day, hours int64)) {
 
 // blobs reads the rows of the first subjects, by name, of each kind.
 func (f *filler) blobs(from string, at int64) (found []blob) {
-	rows, err := f.tx.Query(`SELECT cluster_id, entity_id, data FROM `+from+` AND entity_id IN (
+	rows, err := f.tx.Query(`SELECT cluster_id, entity_id, `+from+` AND entity_id IN (
 		SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY kind ORDER BY name) AS nth FROM entities) WHERE nth <= ?1)`,
 		f.subjects, at)
 	if err != nil {
@@ -110,7 +111,7 @@ func (f *filler) blobs(from string, at int64) (found []blob) {
 	defer rows.Close()
 	for rows.Next() {
 		var b blob
-		f.err = cmp.Or(f.err, rows.Scan(&b.cluster, &b.entity, &b.data))
+		f.err = cmp.Or(f.err, rows.Scan(&b.cluster, &b.entity, &b.data, &b.partitions))
 		found = append(found, b)
 	}
 	if f.err = cmp.Or(f.err, rows.Err()); len(found) == 0 {
