@@ -66,6 +66,13 @@ func (j journey) teamLead(t *testing.T) {
 	}
 	j.audit(t)
 
+	named := eval[[]string](t, j.browser, `[...document.querySelectorAll("main a[href*='/group?']")].map(a => a.innerText)`)
+	owned := eval[[]string](t, j.browser, `fetch("/api/v1/clusters/demo/groups").then(r => r.json())
+		.then(r => r.groups.filter(g => g.team === "Payments").map(g => g.name))`)
+	if len(named) == 0 || slices.ContainsFunc(named, func(name string) bool { return !slices.Contains(owned, name) }) {
+		t.Errorf("the dashboard names %q, and the team owns %q", named, owned)
+	}
+
 	eval[bool](t, j.browser, `window.onTheWall = true`)
 	for range 2 {
 		j.await(t, `document.body.dataset.rendered > `+eval[string](t, j.browser, `document.body.dataset.rendered`))
@@ -75,27 +82,37 @@ func (j journey) teamLead(t *testing.T) {
 	}
 }
 
-// onCall opens the link that an alert holds, for five kinds of fault.
+// fault is a finding as the API has it. An alert links to the same URL.
+type fault struct{ URL, Summary, Fix string }
+
+// onCall opens the link that an alert holds, for five kinds of fault. The cause and
+// the fix take no click, and the reasoning one. Ended findings stand in for open
+// ones, of which the demo would take minutes to show five kinds.
 func (j journey) onCall(t *testing.T) {
 	const faults = `fetch("/api/v1/clusters/demo/findings?state=all&limit=1000").then(r => r.json())
-		.then(r => Object.fromEntries(r.findings.filter(f => f.ended_at).map(f => [f.verdict ?? f.cause, f.url])))`
+		.then(r => Object.fromEntries(r.findings.filter(f => f.ended_at)
+			.map(f => [f.verdict ?? f.cause, {URL: f.url, Summary: f.summary, Fix: f.advice[0].text}])))`
 	j.open(t, "/")
 	j.await(t, `document.querySelector(".age")`) // the demo's past is stored before its first collection
-	links := eval[map[string]string](t, j.browser, faults)
-	if len(links) < 5 {
-		t.Fatalf("the demo has only these faults: %v", links)
+	byKind := eval[map[string]fault](t, j.browser, faults)
+	if len(byKind) < 5 {
+		t.Fatalf("the demo has only these faults: %v", byKind)
 	}
-	for i, fault := range slices.Sorted(maps.Keys(links)) {
-		j.open(t, links[fault])
-		if cause, fix := j.text(t, ".answer p"), j.text(t, ".question .advice li"); cause == "" || fix == "" {
-			t.Errorf("%s: the cause is %q, and the fix %q", fault, cause, fix)
+	for i, kind := range slices.Sorted(maps.Keys(byKind)) {
+		want := byKind[kind]
+		j.open(t, want.URL)
+		if cause, fix := j.text(t, ".answer p"), j.text(t, ".advice p"); cause != want.Summary || fix != want.Fix {
+			t.Errorf("%s: the cause is %q, and the fix %q; want %+v", kind, cause, fix, want)
+		}
+		if !j.shows(t, ".sequels h2, .advice p") { // trouble that has followed comes before the fix
+			t.Errorf("%s: the fix is not on the first screen", kind)
 		}
 		if i == 0 {
 			j.audit(t)
 		}
 		j.follow(t, ".actions", "What this means")
-		if section := j.text(t, ":target"); !strings.EqualFold(section, strings.ReplaceAll(fault, "-", " ")) {
-			t.Errorf("%s: the manual opens at %q", fault, section)
+		if section := j.text(t, ":target"); !strings.EqualFold(section, strings.ReplaceAll(kind, "-", " ")) {
+			t.Errorf("%s: the manual opens at %q", kind, section)
 		}
 	}
 	j.audit(t)
@@ -107,12 +124,20 @@ func (j journey) finance(t *testing.T) {
 	j.follow(t, ".sidebar", "Reports")
 	j.await(t, `document.querySelector("tbody a")`)
 	j.audit(t)
-	j.follow(t, "tbody tr:first-child", "")
+	j.follow(t, ".actions", "Open the report")
 	j.audit(t)
 	first := eval[[]string](t, j.browser, `[...document.querySelector("td.wide").parentElement.cells].map(cell => cell.innerText)`)
 	// The demo's archiver reads its busiest topic with no rack.
 	if len(first) != 3 || !strings.Contains(first[0], "clickstream-archiver") || first[1] != "Data Platform" || !strings.HasPrefix(first[2], "$") {
 		t.Errorf("the largest saving is %q", first)
+	}
+	if !j.shows(t, "td.wide") {
+		t.Error("the largest saving is not on the first screen")
+	}
+	cents := eval[[]int](t, j.browser, `[...document.querySelectorAll(".actions h3 span")]
+		.filter(worth => worth.innerText.startsWith("$")).map(worth => +worth.innerText.replace(/\D/g, ""))`)
+	if len(cents) < 2 || fmt.Sprintf("$%.2f", float64(slices.Max(cents))/100) != first[2] {
+		t.Errorf("the first saving is %s, of these in cents: %v", first[2], cents)
 	}
 }
 

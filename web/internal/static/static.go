@@ -14,7 +14,7 @@ import (
 // Prefix is the path under which the files are served.
 const Prefix = "/static/"
 
-//go:embed css *.js icon.svg
+//go:embed css js icon.svg
 var sources embed.FS
 
 // File is one file to serve.
@@ -27,7 +27,7 @@ type File struct {
 // The files. The style sheets and scripts are joined in the order of their names.
 var (
 	Style  = join("app.css", "css/*.css")
-	Script = join("app.js", "*.js")
+	Script = join("app.js", "js/*.js")
 	Icon   = join("icon.svg", "icon.svg")
 )
 

@@ -1,5 +1,15 @@
+// The menus, the search box and the list of time zones.
 
-// Search and time zones
+// A menu closes on Escape, and on a click elsewhere.
+document.addEventListener("click", (event) => closeMenus(closest(event, ".picker")));
+document.addEventListener("keydown", (event) => event.key === "Escape" && closeMenus(null));
+
+/** @param {HTMLElement | null} except */
+function closeMenus(except) {
+  for (const menu of all(".picker")) {
+    if (menu !== except) menu.removeAttribute("open");
+  }
+}
 
 document.addEventListener("keydown", (event) => {
   const modified = event.ctrlKey || event.metaKey;
@@ -16,3 +26,7 @@ zones.id = "time-zones";
 for (const zone of new Set([Intl.DateTimeFormat().resolvedOptions().timeZone, "UTC", ...Intl.supportedValuesOf("timeZone")])) {
   zones.append(new Option(zone));
 }
+
+// A phone's navigation opens at the current page.
+const [currentLink] = all(".sidebar [aria-current]");
+currentLink?.parentElement?.scrollTo({ left: currentLink.offsetLeft - 64 });
