@@ -101,7 +101,7 @@ func (j journey) onCall(t *testing.T) {
 	for i, kind := range slices.Sorted(maps.Keys(byKind)) {
 		want := byKind[kind]
 		j.open(t, want.URL)
-		if cause, fix := j.text(t, ".answer p"), j.text(t, ".advice p"); cause != want.Summary || fix != want.Fix {
+		if cause, fix := j.text(t, ".answer p"), j.text(t, ".advice p"); !strings.HasSuffix(cause, want.Summary) || fix != want.Fix {
 			t.Errorf("%s: the cause is %q, and the fix %q; want %+v", kind, cause, fix, want)
 		}
 		if !j.shows(t, ".sequels h2, .advice p") { // trouble that has followed comes before the fix

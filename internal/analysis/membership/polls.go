@@ -160,5 +160,8 @@ func (m *member) countRecordsPerPoll(r *Member) {
 	case r.Client != nil && r.Client.PollGapAvg.Known:
 		perPoll := float64(p.Advance) * r.Client.PollGapAvg.Value.Seconds() / p.Gap.Seconds()
 		r.RecordsPerPoll = cluster.Infer(perPoll, cluster.Exact, "its commit rate times its mean poll gap")
+		if p.Gap < r.Client.PollGapAvg.Value { // commits this close may be a burst, between polls that find nothing
+			r.RecordsPerPoll.Bound = cluster.AtMost
+		}
 	}
 }

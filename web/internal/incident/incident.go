@@ -67,7 +67,7 @@ func (in *Incident) Spell() history.Range {
 func (in *Incident) Answer() answer.Answer {
 	a := answer.Answer{Tone: tone.OfSeverity(in.Severity), Text: spell.Headline(&in.Finding), Detail: in.Summary}
 	if !in.Open() {
-		a.Tone, a.Text = tone.Plain, a.Text+" (ended)"
+		a.Tone, a.Text, a.Detail = tone.Plain, a.Text+" (ended)", "At its worst: "+a.Detail
 	}
 	return a
 }

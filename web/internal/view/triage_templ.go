@@ -104,7 +104,7 @@ func Triage(s *ui.Scope, open, ended *Findings, kinds []ui.Choice) templ.Compone
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.List("Ended", "Newest first. Each keeps its evidence for review.", "finding", &ended.Listing).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.List("Ended", "The last to begin comes first. Each keeps its evidence for review.", "finding", &ended.Listing).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
