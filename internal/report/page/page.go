@@ -88,19 +88,20 @@ func trendHeading(r *report.Report) string {
 	return "Change"
 }
 
-// unavoidable explains the part of the total that no action touches.
+// unavoidable explains the part of the total that no action touches. It goes by the
+// monthly figures, as a short period's are a few rounded cents.
 func unavoidable(r *report.Report) string {
 	var cost pricing.Cents
 	for _, l := range r.Kinds {
 		if kind := insight.TrafficKind(l.Name); kind == insight.Produce || kind == insight.Replication {
-			cost += l.Cost
+			cost += l.Monthly
 		}
 	}
 	if cost == 0 {
 		return ""
 	}
-	return report.Percent(float64(cost)/float64(r.Total.Cost)) + " of the cost is writing data and keeping it safe in other zones, which these do not lower. " +
-		"Compression may: Rackpulse's Batching page prices that."
+	return report.Percent(float64(cost)/float64(r.Total.Monthly)) + " of the cost is writing data and keeping it safe. " +
+		"These do not lower that, but compression may: see the Batching page."
 }
 
 // certain counts the actions that are in the headline saving, and sums what is not.

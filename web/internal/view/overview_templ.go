@@ -313,13 +313,19 @@ func watchTile(s *ui.Scope, section ui.Section, w answer.Watch) templ.Component 
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if w.Tone(g) >= tone.Warning && tone.OfTimer(w.Timer(g)) < tone.Warning && g.Severity > insight.None {
+				switch {
+				case w.Tone(g) < tone.Warning || tone.OfTimer(w.Timer(g)) >= tone.Warning:
+					templ_7745c5c3_Err = ui.Timer(w.Timer(g)).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
+				case g.Severity > insight.None:
 					templ_7745c5c3_Err = ui.Verdict(g).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-				} else {
-					templ_7745c5c3_Err = ui.Timer(w.Timer(g)).Render(ctx, templ_7745c5c3_Buffer)
+				default:
+					templ_7745c5c3_Err = ui.Badge(w.Tone(g), "Unsteady member").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
