@@ -101,6 +101,7 @@ func TestDemoInABrowser(t *testing.T) {
 		at := func(share float64) float64 { return track.Left + share*track.Width }
 		b.do(t, chromedp.MouseEvent("mouseMoved", at(0.25), track.Y))
 		b.await(t, `document.querySelectorAll(".track[data-cursor]").length === 2`)
+		b.await(t, `[...document.querySelectorAll("[data-readings]")].every((label) => /^\d/.test(label.textContent))`)
 
 		b.do(t,
 			chromedp.MouseEvent(chromedp.MousePressed, at(0.25), track.Y, chromedp.ButtonLeft),
