@@ -411,3 +411,14 @@ func TestWhatIsOverIsBounded(t *testing.T) {
 		t.Errorf("%d alerts are kept after a week", len(w.Alerts))
 	}
 }
+
+func TestSettlingAfterAnOutageResolvesNothing(t *testing.T) {
+	w := newWorld(t, chat)
+	w.see(time.Hour, slow("billing"))
+	w.see(4 * time.Minute)
+	settling := slow("billing")
+	settling.Severity, settling.Settling = insight.Notice, true
+	w.see(90*time.Second, settling)
+	w.see(time.Hour, slow("billing"))
+	w.hears("1m0s chat firing billing")
+}

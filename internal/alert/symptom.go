@@ -94,7 +94,7 @@ func (p *Policy) ofGroup(c *insight.Cluster, g *insight.Group, f *insight.Findin
 		if f != nil && (f.Verdict == insight.LosingData || f.Severity == insight.Critical && !mayBeADeploy(f)) {
 			s.wait = 0 // a limit must not delay what would fire at once without it
 		}
-	case g.Verdict == insight.Unknown:
+	case g.Verdict == insight.Unknown, g.Settling:
 		return nil, false
 	case f == nil:
 		return nil, g.FindingID == "" // or else a cause speaks for it

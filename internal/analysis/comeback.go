@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/verdict"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -21,19 +22,24 @@ type comeback struct {
 }
 
 // temper makes a notice of new trouble while the group settles. Trouble that lasts
-// earns no second grace, and lost data none at all.
-func (b *comeback) temper(d insight.Diagnosis, tick fold.Tick) insight.Diagnosis {
+// earns no second grace, and what waiting cannot mend none at all.
+func (b *comeback) temper(d insight.Diagnosis, g *insight.Group, tick fold.Tick) insight.Diagnosis {
 	if tick.Previous = b.judged; !b.judged.IsZero() && !b.troubled && !tick.Continuous() {
 		b.began = tick.Now
 	}
 	b.judged, b.troubled = tick.Now, d.Severity.NeedsAttention()
 	back := tick.Now.Sub(b.began)
-	if back < 0 || back >= settling || !b.troubled || d.Verdict == insight.LosingData {
+	if back < 0 || back >= settling || !b.troubled || cannotWait(d.Verdict, g) {
 		return d
 	}
-	d.Severity = insight.Notice
+	d.Severity, g.Settling = insight.Notice, true
 	d.Facts = append(d.Facts, insight.Fact{Evidence: cluster.Measured, Text: "The group was out of sight until " + human.Duration(back) + " ago."})
 	d.Advice = []insight.Advice{{Text: "Wait: after an outage, members rejoin and producers send what they held back. " +
 		"This needs attention if it lasts another " + human.Duration(settling-back) + "."}}
 	return d
+}
+
+func cannotWait(v insight.Verdict, g *insight.Group) bool {
+	left, limited := g.UntilLoss.Get()
+	return v == insight.LosingData || v == insight.Rewound || limited && left < verdict.ImminentLoss
 }

@@ -87,7 +87,7 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 	case !seen.CommitsKnown:
 		g.conclude(out, verdict.Unseen("The group's commits could not be read."), now)
 	default:
-		g.conclude(out, g.comeback.temper(verdict.Judge(&facts), c.tick), now)
+		g.conclude(out, g.comeback.temper(verdict.Judge(&facts), out, c.tick), now)
 	}
 }
 

@@ -23,40 +23,34 @@ func resumeAlerts(ctx context.Context, present func() []*insight.Cluster, db ale
 	if err == nil {
 		return dispatch.New(present, db, ledger, settings, log)
 	}
-	log.Warn("saved alerts are unreadable and start afresh; silences come back once they can be read", "error", err)
+	log.Warn("saved alerts are unreadable and start afresh; they come back once they can be read", "error", err)
 	unread := &unreadAlerts{alertStore: db}
 	unread.alerts = dispatch.New(present, unread, alert.Ledger{}, settings, log)
 	return unread.alerts
 }
 
 // unreadAlerts is a store whose ledger could not be read at the start. It replaces
-// nothing until that can be read, and its silences are in force again.
+// nothing until that can be read, and is in force again.
 type unreadAlerts struct {
 	alertStore
-	alerts *dispatch.Dispatcher
-	read   bool
+	alerts           *dispatch.Dispatcher
+	adopted, cleared bool
 }
 
 func (u *unreadAlerts) SaveAlerts(ctx context.Context, ledger alert.Ledger) error {
-	if u.read {
-		return u.alertStore.SaveAlerts(ctx, ledger)
-	}
-	stored, _, err := u.Alerts(ctx)
-	if err != nil {
-		return err
-	}
-	for _, b := range stored.Books {
-		ledger.Books = append(ledger.Books, alert.Book{Cluster: b.Cluster, Silences: b.Silences})
+	if !u.adopted {
+		stored, _, err := u.Alerts(ctx)
+		if err != nil {
+			return err
+		}
+		ledger, u.adopted = u.alerts.Adopt(stored), true
 	}
 	// This run's messages have taken the ids of the stored ones, which must go first.
-	if err := u.alertStore.SaveAlerts(ctx, alert.Ledger{Books: ledger.Books}); err != nil {
-		return err
-	}
-	u.read = true
-	for _, b := range stored.Books {
-		for _, s := range b.Silences {
-			_, _ = u.alerts.Silence(b.Cluster, s, "") // it refuses those that are over
+	if !u.cleared {
+		if err := u.alertStore.SaveAlerts(ctx, alert.Ledger{Books: ledger.Books}); err != nil {
+			return err
 		}
+		u.cleared = true
 	}
 	return u.alertStore.SaveAlerts(ctx, ledger)
 }

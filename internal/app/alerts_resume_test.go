@@ -31,14 +31,14 @@ func (f *failingReads) SaveAlerts(_ context.Context, ledger alert.Ledger) error 
 	return nil
 }
 
-func TestSilencesThatWereUnreadableAtTheStartComeBack(t *testing.T) {
+func TestAlertsAndSilencesThatWereUnreadableAtTheStartComeBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		silence := func(why string, lasts time.Duration) alert.Silence {
-			return alert.Silence{Note: alert.Note{By: "ops", Why: why, Until: time.Now().Add(lasts)}}
+			return alert.Silence{ID: why, Note: alert.Note{By: "ops", Why: why, Until: time.Now().Add(lasts)}}
 		}
 		db := &failingReads{until: time.Now().Add(time.Minute), ledger: alert.Ledger{Books: []alert.Book{
-			{Cluster: "main", Silences: []alert.Silence{silence("over", time.Second), silence("stored", time.Hour)}},
-		}}}
+			{Cluster: "main", Silences: []alert.Silence{silence("stored", time.Hour)}, Alerts: []alert.Alert{{ID: "open", Fired: time.Now()}}},
+		}, Outbox: []alert.Delivery{{ID: 7, Outcome: alert.Queued, Notice: alert.Notice{AlertID: "open"}}}}}
 		alerts := resumeAlerts(t.Context(), fleet{}.Clusters, db, dispatch.Settings{}, slog.New(slog.DiscardHandler))
 		_, err := alerts.Silence("main", silence("new", time.Hour), "")
 		testkit.Must(t, err)
@@ -51,7 +51,10 @@ func TestSilencesThatWereUnreadableAtTheStartComeBack(t *testing.T) {
 			for _, s := range book.Silences {
 				reasons = append(reasons, s.Why)
 			}
-			equal(t, what, reasons, []string{"new", "stored"})
+			equal(t, what, reasons, []string{"stored", "new"})
+			equal(t, what+": the silence's id", book.Silences[0].ID, "stored")
+			equal(t, what+": alerts", len(book.Alerts), 1)
 		}
+		equal(t, "the message's alert", db.ledger.Outbox[0].Notice.AlertID, "open")
 	})
 }

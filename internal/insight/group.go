@@ -23,6 +23,8 @@ type Group struct {
 	// FindingID names the open finding that covers the group: its own, or that of
 	// a cause which it shares with others. It is empty when nothing is wrong.
 	FindingID string
+	// Settling is set while trouble is only a notice, because an outage may explain it.
+	Settling bool
 
 	Lag
 	MemberCount cluster.Maybe[int]

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net/textproto"
 	"strings"
 	"time"
 
@@ -104,7 +105,7 @@ func (m *Mailer) compose(l *Letter) (*gomail.Msg, error) {
 	return message, err
 }
 
-// deliver lists the readers that were refused, with the server's reasons. It leads
+// deliver lists the readers that were refused for good, with the server's reasons. It leads
 // the exchange itself, because the library sends to all or to none.
 func (m *Mailer) deliver(ctx context.Context, message *gomail.Msg) (refused string, err error) {
 	from, noSender := message.GetSender(false)
@@ -123,9 +124,15 @@ func (m *Mailer) deliver(ctx context.Context, message *gomail.Msg) (refused stri
 	}
 	var refusals []string
 	for _, reader := range readers {
-		if err := server.Rcpt(reader); err != nil {
-			refusals = append(refusals, fmt.Sprintf("%s (%v)", strings.Trim(reader, "<>"), err))
+		err := server.Rcpt(reader)
+		if err == nil {
+			continue
 		}
+		refusal := fmt.Sprintf("%s (%v)", strings.Trim(reader, "<>"), err)
+		if reply, ok := errors.AsType[*textproto.Error](err); !ok || reply.Code < 500 {
+			return "", errors.New("a reader is put off: " + refusal) // nobody has it yet, so a retry repeats nothing
+		}
+		refusals = append(refusals, refusal)
 	}
 	if refused = strings.Join(refusals, ", "); len(refusals) == len(readers) {
 		return "", errors.New("no reader is accepted: " + refused)

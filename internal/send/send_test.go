@@ -67,6 +67,16 @@ func TestAReaderWhoIsRefusedCostsTheRestNothing(t *testing.T) {
 	}
 }
 
+func TestAReaderWhoIsPutOffFailsTheAttempt(t *testing.T) {
+	mailer, received := sendtest.SMTP(t, send.StartTLS, false)
+	l := letter()
+	l.To = append(l.To, "later@example.com")
+	err := mailer.Send(t.Context(), l)
+	if _, partial := errors.AsType[*send.Partial](err); partial || err == nil || !strings.Contains(err.Error(), "later@example.com (451") || len(received) > 0 {
+		t.Errorf("got %v and %d messages", err, len(received))
+	}
+}
+
 func TestAMailThatWasTakenIsSentThoughTheServerHangsUp(t *testing.T) {
 	mailer, received := sendtest.SMTP(t, send.None, true)
 	if err := mailer.Send(t.Context(), letter()); err != nil || len(received) != 1 {

@@ -71,13 +71,17 @@ func (d *Dispatcher) Apply(settings Settings) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.settings = settings
+	d.readdress()
+	d.revive()
+}
+
+func (d *Dispatcher) readdress() {
 	for _, b := range d.books {
-		b.Readdress(&settings.Policy)
+		b.Readdress(&d.settings.Policy)
 	}
 	for i := range d.outbox.deliveries {
-		settings.Readdress(&d.outbox.deliveries[i].Notice.Told)
+		d.settings.Readdress(&d.outbox.deliveries[i].Notice.Told)
 	}
-	d.revive()
 }
 
 // Run works until ctx ends, and then stores what is unsaved.

@@ -37,7 +37,9 @@ func (d *diagnosis) holds(now outline) bool {
 // takeTurns makes due the oldest of the diagnoses that a newer sample has passed.
 // It uses busy up.
 func takeTurns(busy []*topicSample) {
-	passed := slices.DeleteFunc(busy, func(t *topicSample) bool { return t.diagnosis.sampledAt.Equal(t.At) })
+	passed := slices.DeleteFunc(busy, func(t *topicSample) bool {
+		return t.diagnosis.due || t.diagnosis.sampledAt.Equal(t.At) // one that stays due has no known rate
+	})
 	slices.SortStableFunc(passed, func(a, b *topicSample) int { return a.diagnosis.sampledAt.Compare(b.diagnosis.sampledAt) })
 	for _, t := range passed[:min(len(passed), refreshes)] {
 		t.diagnosis.due = true

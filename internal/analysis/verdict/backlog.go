@@ -98,7 +98,7 @@ func fallingBehind(c *Case) *insight.Diagnosis {
 func aboutToLose(c *Case) *insight.Diagnosis {
 	left, limited := c.Backlog.UntilLoss.Get()
 	behind := c.Backlog.Behind.Value
-	if !limited || left >= min(imminentLoss, behind) || behind < worryingAge || c.recoversWithin(left) || c.Backlog.ConsumeRate.Value == 0 {
+	if !limited || left >= min(ImminentLoss, behind) || behind < worryingAge || c.recoversWithin(left) || c.Backlog.ConsumeRate.Value == 0 {
 		return nil
 	}
 	d := diagnose(insight.FallingBehind, insight.Critical, time.Time{},

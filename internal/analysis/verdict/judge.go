@@ -22,8 +22,8 @@ const (
 	// A backlog needs attention from the first age, and is urgent from the second.
 	worryingAge = time.Minute
 	urgentAge   = 5 * time.Minute
-	// Records that expire sooner than this make any trouble critical.
-	imminentLoss = 30 * time.Minute
+	// ImminentLoss is how soon records must expire to make any trouble critical.
+	ImminentLoss = 30 * time.Minute
 )
 
 // Case is all that is known of one group in one cycle.
@@ -73,7 +73,7 @@ var rules = []rule{
 // Judge returns the diagnosis. Its Since is zero where the rule knows no onset.
 func Judge(c *Case) insight.Diagnosis {
 	d := firstMatch(c)
-	if left, ok := c.Backlog.UntilLoss.Get(); ok && left < imminentLoss && d.Severity.NeedsAttention() && !c.recoversWithin(left) {
+	if left, ok := c.Backlog.UntilLoss.Get(); ok && left < ImminentLoss && d.Severity.NeedsAttention() && !c.recoversWithin(left) {
 		d.Severity = insight.Critical
 	}
 	if d.Severity > insight.None {

@@ -52,8 +52,11 @@ func (*session) Auth(string) (sasl.Server, error) {
 func (*session) Mail(string, *smtp.MailOptions) error { return nil }
 
 func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
-	if to == "nobody@example.com" {
+	switch to {
+	case "nobody@example.com":
 		return &smtp.SMTPError{Code: 550, Message: "no such user"}
+	case "later@example.com":
+		return &smtp.SMTPError{Code: 451, Message: "greylisted"}
 	}
 	s.To = append(s.To, to)
 	return nil
