@@ -40,7 +40,7 @@ type recorder struct {
 	cluster string
 
 	unsaved     *insight.Cluster
-	memoryTried time.Time // a failing store is not worth encoding it for every cycle
+	memorySaved time.Time
 }
 
 func (r *recorder) record(ctx context.Context, cycle insight.Cluster) error {
@@ -48,7 +48,7 @@ func (r *recorder) record(ctx context.Context, cycle insight.Cluster) error {
 		carry(r.unsaved, &cycle)
 	}
 	r.unsaved = &cycle
-	return r.save(ctx, time.Since(r.memoryTried) >= memoryEvery)
+	return r.save(ctx, time.Since(r.memorySaved) >= memoryEvery)
 }
 
 // flush stores what a restart would otherwise lose.
@@ -56,7 +56,7 @@ func (r *recorder) flush(ctx context.Context) error {
 	if r.unsaved != nil {
 		return r.save(ctx, true)
 	}
-	if r.memoryTried.IsZero() {
+	if r.memorySaved.IsZero() {
 		return nil // nothing was learned in this run
 	}
 	memory, err := r.state.Memory()
@@ -74,7 +74,6 @@ func (r *recorder) save(ctx context.Context, withMemory bool) (err error) {
 		return err
 	}
 	if withMemory {
-		r.memoryTried = time.Now()
 		if checkpoint.Memory, err = r.state.Memory(); err != nil {
 			return err
 		}
@@ -85,6 +84,9 @@ func (r *recorder) save(ctx context.Context, withMemory bool) (err error) {
 		return err
 	}
 	r.unsaved = nil
+	if withMemory {
+		r.memorySaved = time.Now()
+	}
 	return nil
 }
 
