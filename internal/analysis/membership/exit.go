@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/fold"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -29,6 +30,8 @@ type Exit struct {
 	Last  Member
 	// Flapping is set when the same member has left several times of late.
 	Flapping bool
+	// Hung is how long it has not polled, while its metrics show none since its eviction.
+	Hung time.Duration
 }
 
 func (r *Roster) remember(exits []Exit, now time.Time) {
@@ -37,6 +40,20 @@ func (r *Roster) remember(exits []Exit, now time.Time) {
 	r.Exits = r.Exits[max(len(r.Exits)-MostExits, 0):]
 	for i := max(len(r.Exits)-len(exits), 0); i < len(r.Exits); i++ {
 		r.Exits[i].Flapping = r.flaps(r.Exits[i].Identity, now)
+	}
+}
+
+// followEvicted must come after remember, whose slice no report shares yet.
+func (r *Roster) followEvicted(clients *Clients, tick fold.Tick) {
+	for i := range r.Exits {
+		e := &r.Exits[i]
+		if e.Hung = 0; e.Cause != insight.PollTimeout {
+			continue
+		}
+		client := clients.latest(&cluster.Client{ID: e.Last.ClientID, Source: e.Last.Metrics})
+		if client != nil && fresh(client, tick) && client.LastPoll.Known && client.At.Add(-client.LastPoll.Value).Before(e.At) {
+			e.Hung = client.LastPoll.Value
+		}
 	}
 }
 

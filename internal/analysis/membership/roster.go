@@ -68,6 +68,7 @@ func (r *Roster) Observe(g *cluster.Group, partitions []insight.Partition, world
 		}
 	}
 	r.remember(exits, tick.Now)
+	r.followEvicted(world.Clients, tick)
 
 	members := r.describe(look, partitions)
 	event := r.Churn.observe(look, joined, exits, members)

@@ -65,6 +65,7 @@ var rules = []rule{
 	rewound,
 	fallingBehind,
 	aboutToLose,
+	stillHung,
 	briefRebalance,
 	cannotTell,
 	idle,

@@ -34,6 +34,20 @@ func slowPoll(c *Case) *insight.Diagnosis {
 	return worst
 }
 
+// stillHung keeps an evicted member in view when the others cope without it.
+func stillHung(c *Case) *insight.Diagnosis {
+	for i := range c.Membership.Exits {
+		if exit := &c.Membership.Exits[i]; exit.Hung > 0 {
+			d := diagnose(insight.SlowPoll, insight.Warning, exit.Onset, "%s was evicted for not polling, and is still hung.", exit.Last.Name)
+			d.Facts = append(d.Facts, fact(cluster.Measured, "Its own metrics show no poll for %s.", human.Duration(exit.Hung)))
+			d.Advice = advice("Take a thread dump on " + exit.Last.Host + " to see where it is stuck, then restart it.")
+			blame(d, &exit.Last)
+			return d
+		}
+	}
+	return nil
+}
+
 func judgePolls(c *Case, m *membership.Member) *insight.Diagnosis {
 	gap, worst, limit := m.Poll.Current, m.Poll.Worst, m.Poll.Limit
 	open := gap.Known() && gap.Bound == cluster.Exact && heartbeating(m)
