@@ -1,0 +1,232 @@
+package main
+
+import (
+	"encoding/json"
+	"flag"
+	"go/ast"
+	"go/doc"
+	"go/parser"
+	"go/token"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/alecthomas/kong"
+	"github.com/go-chi/chi/v5"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rackpulse/rackpulse/internal/auth"
+	"github.com/rackpulse/rackpulse/internal/config"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/openapi"
+	"github.com/rackpulse/rackpulse/internal/report"
+	"github.com/rackpulse/rackpulse/internal/testkit"
+	"github.com/rackpulse/rackpulse/web"
+)
+
+var release = flag.Bool("release", false, "add today's public names to the released ones")
+
+const (
+	releasedFile = "cmd/server/testdata/released.txt"
+	// A metric's name, before its help.
+	declaredMetric = `\("(\w+)", "[A-Z01]`
+)
+
+func TestReleasedNamesRemain(t *testing.T) {
+	t.Chdir("../..")
+	s := &surface{T: t}
+	s.commandLine("rackpulse", kong.Must(new(commandLine)).Model.Node)
+	s.config()
+	s.server()
+	s.api()
+	s.declarations()
+	for _, dir := range []string{"collector", "docs", "migrations", "store", "web"} {
+		s.goPackage(dir)
+	}
+
+	released := strings.FieldsFunc(s.read(releasedFile), func(r rune) bool { return r == '\n' || r == '\r' })
+	for _, name := range released {
+		if !slices.Contains(s.names, name) {
+			t.Errorf("%q is released, so it must keep working", name)
+		}
+	}
+	if *release {
+		all := slices.Compact(slices.Sorted(slices.Values(append(released, s.names...))))
+		testkit.Must(t, os.WriteFile(releasedFile, []byte(strings.Join(all, "\n")+"\n"), 0o644))
+	}
+}
+
+// surface gathers today's public names, each after its kind.
+type surface struct {
+	*testing.T
+	names []string
+}
+
+func (s *surface) add(words ...string) { s.names = append(s.names, strings.Join(words, " ")) }
+
+func (s *surface) read(file string) string {
+	text, err := os.ReadFile(file)
+	testkit.Must(s, err)
+	return string(text)
+}
+
+// addMatches adds the first group of each match, after prefix.
+func (s *surface) addMatches(prefix, pattern, text string) {
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+		s.add(prefix + match[1])
+	}
+}
+
+func (s *surface) commandLine(command string, node *kong.Node) {
+	s.add("command", command)
+	for _, f := range node.Flags {
+		s.add("flag", command, "--"+f.Name)
+	}
+	for _, child := range node.Children {
+		if !child.Hidden {
+			s.commandLine(command+" "+child.Name, child)
+		}
+	}
+}
+
+// config reads the keys from the example, which another test holds to the schema.
+func (s *surface) config() {
+	const example = "rackpulse.example.yaml"
+	_, err := config.Flags{}.Load(func(name string) string {
+		s.add("variable", name)
+		return map[string]string{"RACKPULSE_CONFIG": example}[name]
+	})
+	testkit.Must(s, err)
+
+	var root yaml.Node
+	testkit.Must(s, yaml.Unmarshal([]byte(regexp.MustCompile(`(?m)^( *)#(\S)`).ReplaceAllString(s.read(example), "$1$2")), &root))
+	var walk func(place string, n *yaml.Node)
+	walk = func(place string, n *yaml.Node) {
+		for i, child := range n.Content {
+			switch {
+			case n.Kind != yaml.MappingNode:
+				walk(place, child)
+			case i%2 == 0:
+				key := child.Value
+				if strings.HasSuffix(place, ".zones.") || strings.HasSuffix(place, ".extensions.") {
+					key = "*" // the user's own
+				}
+				s.add("key", place+key)
+				walk(place+key+".", n.Content[i+1])
+			}
+		}
+	}
+	walk("", &root)
+}
+
+type noClusters struct{}
+
+func (noClusters) Clusters() []*insight.Cluster { return nil }
+func (noClusters) Ready() bool                  { return false }
+
+func (s *surface) server() {
+	gate := &auth.Gate{Settings: auth.Settings{OIDC: &auth.OIDC{}}}
+	site := web.New(web.Options{Present: noClusters{}, Reports: &report.Desk{}, Ingest: http.NotFoundHandler(), Gate: gate})
+	testkit.Must(s, chi.Walk(site.(chi.Routes), func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+		pushes := strings.HasPrefix(route, "/ingest/") || route == "/v1/metrics" // routed for every method
+		if method == http.MethodPost || !pushes && !strings.HasPrefix(route, "/static/") {
+			s.add("route", method, route)
+		}
+		return nil
+	}))
+
+	page := httptest.NewRecorder()
+	web.New(web.Options{Present: noClusters{}}).ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	s.addMatches("metric ", `# TYPE ((?:kafka|rackpulse)_\w+)`, page.Body.String())
+}
+
+// api reads the API's description, which other tests hold to its answers.
+func (s *surface) api() {
+	var document openapi.Document
+	testkit.Must(s, json.Unmarshal([]byte(s.read("docs/openapi.json")), &document))
+	for route, p := range document.Paths {
+		for method, operation := range map[string]*openapi.Operation{http.MethodGet: p.Get, http.MethodPost: p.Post} {
+			if operation == nil {
+				continue
+			}
+			s.add("answer", method, route, typeOf(operation.Responses["200"].Content["application/json"].Schema))
+			for _, parameter := range operation.Parameters {
+				if parameter.In == "query" {
+					s.add("parameter", method, route, parameter.Name)
+				}
+			}
+		}
+	}
+	for name, schema := range document.Components.Schemas {
+		for field, of := range schema.Properties {
+			s.add("json", name+"."+field, typeOf(of))
+		}
+	}
+}
+
+func typeOf(schema *openapi.Schema) string {
+	switch {
+	case schema.Ref != "":
+		return path.Base(schema.Ref)
+	case schema.AllOf != nil:
+		return typeOf(schema.AllOf[0])
+	case schema.Items != nil:
+		return "[]" + typeOf(schema.Items)
+	}
+	return schema.Type
+}
+
+// declarations reads from the source what only a cluster in the right state shows.
+func (s *surface) declarations() {
+	for _, file := range []string{"web/internal/metrics/own.go", "internal/alert/dispatch/metrics.go", "internal/app/reload.go"} {
+		source := s.read(file)
+		s.addMatches("metric "+regexp.MustCompile(`\brackpulse_\w*`).FindString(source), declaredMetric, source)
+	}
+	s.addMatches("json webhook.", `json:"(\w+)`, s.read("internal/alert/channel/webhook.go"))
+	s.addMatches("json inspect.", `json:"(\w+)`, s.read("internal/doctor/inspection.go"))
+}
+
+func (s *surface) goPackage(dir string) {
+	sources, _ := filepath.Glob(dir + "/*.go")
+	positions := token.NewFileSet()
+	var files []*ast.File
+	for _, source := range sources {
+		file, err := parser.ParseFile(positions, source, nil, 0)
+		testkit.Must(s, err)
+		files = append(files, file)
+	}
+	exported, err := doc.NewFromFiles(positions, files, dir)
+	testkit.Must(s, err)
+
+	functions, values := exported.Funcs, slices.Concat(exported.Consts, exported.Vars)
+	for _, t := range exported.Types {
+		functions, values = append(functions, t.Funcs...), slices.Concat(values, t.Consts, t.Vars)
+		s.add("go", dir+"."+t.Name)
+		for _, method := range t.Methods {
+			s.add("go", dir+"."+t.Name+"."+method.Name)
+		}
+		ast.Inspect(t.Decl, func(n ast.Node) bool {
+			member, found := n.(*ast.Field)
+			if found {
+				for _, name := range member.Names {
+					s.add("go", dir+"."+t.Name+"."+name.Name)
+				}
+			}
+			return !found
+		})
+	}
+	for _, f := range functions {
+		s.add("go", dir+"."+f.Name)
+	}
+	for _, v := range values {
+		for _, name := range v.Names {
+			s.add("go", dir+"."+name)
+		}
+	}
+}
