@@ -157,8 +157,9 @@ func (p *past) Finding(_ context.Context, _, id string) (insight.Finding, error)
 	return insight.Finding{}, cmp.Or(p.err, history.ErrNotFound)
 }
 
-func (p *past) FindingSeries(context.Context, string, string, string, int, ...history.Metric) ([]history.Series, error) {
-	return p.series, p.err
+func (p *past) FindingSeries(_ context.Context, _, _, _ string, _ int, only ...history.Metric) ([]history.Series, error) {
+	unwanted := func(s history.Series) bool { return len(only) > 0 && !slices.Contains(only, s.Metric) }
+	return slices.DeleteFunc(slices.Clone(p.series), unwanted), p.err
 }
 
 func (p *past) Traffic(context.Context, string, history.Range) (history.Traffic, error) {

@@ -121,12 +121,22 @@ func TestAPodNamesTheTeamEvenOnceItsMembersHaveLeft(t *testing.T) {
 }
 
 func TestAHeartbeatFromBeforeAMemberJoinedIsNoAlarm(t *testing.T) {
-	state, hosts := analysis.New(), []string{"10.0.0.1"}
-	withClients(state, time.Unix(1000, 0), nil)
-	withClients(state, time.Unix(1010, 0), nil)
-	back := cluster.Client{Hosts: hosts, LastHeartbeat: cluster.Some(6 * time.Minute)}
-	if g := withClients(state, time.Unix(1020, 0), hosts, back).Groups[0]; g.Verdict == insight.HeartbeatLost || g.Heartbeat.Worst.Value > time.Minute {
+	state := analysis.New()
+	see := func(second int64, members ...cluster.Member) insight.Group {
+		at := time.Unix(second, 0)
+		return state.Step(&cluster.Snapshot{
+			At:      at,
+			Groups:  []cluster.Group{{Name: "g", Type: cluster.ConsumerGroup, State: cluster.StateStable, Members: members, MembersKnown: true, CommitsKnown: true}},
+			Clients: []cluster.Client{{ID: "app", Role: cluster.Consumer, At: at, Hosts: []string{"10.0.0.1"}, LastHeartbeat: cluster.Some(6 * time.Minute)}},
+		}, analysis.Settings{Interval: 10 * time.Second}).Groups[0]
+	}
+	back := cluster.Member{ID: "m", ClientID: "app", Host: "10.0.0.1"}
+	see(1000)
+	if g := see(1010, back); g.Verdict == insight.HeartbeatLost || g.Heartbeat.Worst.Value > time.Minute {
 		t.Errorf("the verdict is %s, with a heartbeat of %s", g.Verdict, g.Heartbeat.Worst.Value)
+	}
+	if g := see(1020, back); g.Verdict != insight.HeartbeatLost {
+		t.Errorf("once a later report says the same, the verdict is %s", g.Verdict)
 	}
 }
 

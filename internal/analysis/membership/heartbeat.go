@@ -40,7 +40,7 @@ func (m *member) awaitsRebalance(client *cluster.Client, l *look) bool {
 // membership, as a pushed metric is for a while after an evicted client is back.
 func (m *member) joinedSinceHeartbeat(client *cluster.Client) bool {
 	due := client.At.Add(defaultHeartbeat - client.LastHeartbeat.Value)
-	return m.Since.After(due) && m.Pulse.Sign.After(due)
+	return m.Since.After(due) && m.Pulse.Sign.After(due) && client.At.Before(m.Since.Add(client.Period+defaultHeartbeat))
 }
 
 // vanished says why a member that Kafka still lists seems to be gone.

@@ -101,6 +101,9 @@ func aboutToLose(c *Case) *insight.Diagnosis {
 	if !limited || left >= min(ImminentLoss, behind) || behind < worryingAge || c.recoversWithin(left) || c.Backlog.ConsumeRate.Value == 0 {
 		return nil
 	}
+	if c.Backlog.Incomplete && c.Backlog.ConsumeRate.Value > c.Backlog.ProduceRate.Value {
+		return nil // it gains on what can be read, though when it will catch up is unknown
+	}
 	d := diagnose(insight.FallingBehind, insight.Critical, time.Time{},
 		"The group is %s behind, and retention may delete unread records in %s.", human.Duration(behind), human.Duration(left))
 	d.Advice = append(advice("Raise the topic's retention now, to buy time."), advice(c.scalingAdvice())...)

@@ -146,6 +146,7 @@ const ample = 24 * time.Hour
 func (in *Incident) Outlook() answer.Answer {
 	catchUp, recovers := in.CatchUp.Get()
 	untilLoss, expires := in.UntilLoss.Get()
+	partial := in.Lag.Known() && in.Lag.Bound == cluster.AtLeast
 	read, lost := spell.Duration(in.CatchUp).Words(), spell.Duration(in.UntilLoss).Words()
 	reply := func(t tone.Tone, format string, args ...any) answer.Answer {
 		return answer.Answer{Tone: t, Text: fmt.Sprintf(format, args...)}
@@ -157,12 +158,14 @@ func (in *Incident) Outlook() answer.Answer {
 		return reply(tone.Critical, "No: unread records are expiring now.")
 	case in.Verdict == insight.LosingData && !expires:
 		return reply(tone.Critical, "No: records have expired unread.")
-	case in.Lag.Known() && in.Lag.Bound == cluster.AtLeast:
-		return reply(tone.Unknown, "That is unknown while some partitions cannot be read.")
+	case partial && expires && untilLoss < ample:
+		return reply(tone.Warning, "Part of the backlog is unknown, and unread records may begin to expire in %s.", human.Duration(untilLoss))
+	case partial:
+		return reply(tone.Unknown, "That cannot be told while part of the backlog is unknown.")
 	case in.Lag.Known() && in.Lag.Value == 0:
 		return reply(tone.Good, "Nothing is waiting to be read.")
 	case recovers && catchUp == 0:
-		return reply(tone.Good, "No backlog has built up: records are read as they arrive.")
+		return reply(tone.Plain, "So far the backlog is no older than the time between its commits.")
 	case recovers && expires && catchUp < untilLoss:
 		return reply(tone.Good, "Yes, at this pace: it catches up in %s, and records expire in %s.", read, lost)
 	case recovers && expires && in.UntilLoss.Bound == cluster.AtLeast:

@@ -27,7 +27,7 @@ func TestOutlook(t *testing.T) {
 		{exactly(time.Hour), forecast{}, tone.Plain, "no time of expiry is known"},
 		{forecast{}, exactly(0), tone.Critical, "expiring now"},
 		{forecast{}, exactly(time.Hour), tone.Warning, "may begin to expire in 60 min"},
-		{exactly(0), atLeast(time.Hour), tone.Good, "No backlog has built up"},
+		{exactly(0), atLeast(time.Hour), tone.Plain, "no older than the time between its commits"},
 		{forecast{}, atLeast(72 * time.Hour), tone.Plain, "safe for at least 3 days"},
 		{forecast{}, forecast{}, tone.Unknown, "Neither"},
 	} {
@@ -44,6 +44,10 @@ func TestNoRecoveryIsPromisedFromPartOfTheBacklog(t *testing.T) {
 	}}
 	if got := in.Outlook(); got.Tone != tone.Unknown {
 		t.Errorf("got %s %q", got.Tone, got.Text)
+	}
+	in.UntilLoss = cluster.Infer(5*time.Minute, cluster.AtLeast, "")
+	if got := in.Outlook(); got.Tone != tone.Warning || !strings.Contains(got.Text, "expire in 300 s") {
+		t.Errorf("near expiry, got %s %q", got.Tone, got.Text)
 	}
 }
 
