@@ -43,9 +43,8 @@ type Member struct {
 
 // Placement is where a member runs, and what it tells brokers about that.
 type Placement struct {
-	Zone         string // empty if unknown
-	ZoneEvidence cluster.Evidence
-	Rack         string
+	Zone string // empty if unknown
+	Rack string
 	// MayHideRack is set for a client that can fetch with a rack without telling
 	// its group, as sarama and Java 4.0 under KIP-848 do.
 	MayHideRack bool
@@ -123,7 +122,7 @@ func (m *member) update(seen *cluster.Member, l *look, world World) {
 		hints.Host = ""
 	}
 	m.zone = world.Zone(hints)
-	m.Placement.Zone, m.Placement.ZoneEvidence = m.zone.Value, m.zone.Evidence
+	m.Placement.Zone = m.zone.Value
 
 	m.assigned, m.unvisited, m.share = seen.Assigned, seen.Assigned, load{}
 	m.leaving = seen.Epoch == cluster.Some[int32](leavingEpoch)
