@@ -34,9 +34,8 @@ const (
 	exitUsage
 )
 
-// gcPercent is how far the heap may outgrow what is live, unless GOGC says. A cycle
-// leaves little to mark, so collecting twice as often as Go would costs about a
-// tenth of a cycle, and saves a fifth of the memory.
+// gcPercent is how far the heap may outgrow what is live, unless GOGC says. It is half
+// of Go's default, as a monitor is sized by its memory and its cores are mostly idle.
 const gcPercent = 50
 
 func main() {
