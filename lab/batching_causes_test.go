@@ -40,7 +40,7 @@ func TestBatchingCauses(t *testing.T) {
 			add(insight.FullBatches, "full at 3,000 B, lz4", 1, spec{Rate: 1200, Burst: 4, Random: true, Linger: 100 * milli, BatchBytes: 3000, Codec: "lz4"})
 			add(insight.SpreadThin, "24 partitions", 24, spec{Rate: 80, Random: true, Keys: 1000, Linger: 50 * milli})
 			add(insight.SpreadThin, "12 producers", 1, slices.Repeat([]spec{{Rate: 4, Linger: 50 * milli}}, 12)...)
-			add(insight.SynchronousSend, "synchronous", 1, spec{Rate: 500, Sync: true, Linger: 5 * milli})
+			add(insight.SynchronousSend, "synchronous", 1, spec{Rate: 5000, Sync: true, Linger: 5 * milli, Codec: "lz4"}) // a rate that it cannot keep
 			add(insight.NoCompression, "uncompressed", 1, spec{Rate: 200, Burst: 2, RecordBytes: 1000, JSON: true, Linger: 100 * milli, BatchBytes: 256 << 10})
 			add("", "healthy", 1, spec{Rate: 500, Burst: 2, Random: true, RecordBytes: 400, JSON: true, Linger: 50 * milli, BatchBytes: 256 << 10, Codec: "zstd"})
 			add("", "healthy, on a timer", 1, spec{Rate: 500, Burst: 2, Linger: 40 * milli, BatchBytes: 256 << 10, Codec: "lz4"})
