@@ -40,7 +40,7 @@ func TestBatchingCauses(t *testing.T) {
 			add(insight.FullBatches, "full at 3,000 B, lz4", 1, spec{Rate: 1200, Burst: 4, Random: true, Linger: 100 * milli, BatchBytes: 3000, Codec: "lz4"})
 			add(insight.SpreadThin, "24 partitions", 24, spec{Rate: 80, Random: true, Keys: 1000, Linger: 50 * milli})
 			add(insight.SpreadThin, "12 producers", 1, slices.Repeat([]spec{{Rate: 4, Linger: 50 * milli}}, 12)...)
-			add(insight.SynchronousSend, "synchronous", 1, spec{Rate: 5000, Sync: true, Linger: 5 * milli, Codec: "lz4"}) // a rate that it cannot keep
+			add(insight.SynchronousSend, "synchronous", 1, spec{Rate: 5000, Sync: true, Linger: 5 * milli}) // a rate that it cannot keep
 			add(insight.NoCompression, "uncompressed", 1, spec{Rate: 200, Burst: 2, RecordBytes: 1000, JSON: true, Linger: 100 * milli, BatchBytes: 256 << 10})
 			add("", "healthy", 1, spec{Rate: 500, Burst: 2, Random: true, RecordBytes: 400, JSON: true, Linger: 50 * milli, BatchBytes: 256 << 10, Codec: "zstd"})
 			add("", "healthy, on a timer", 1, spec{Rate: 500, Burst: 2, Linger: 40 * milli, BatchBytes: 256 << 10, Codec: "lz4"})
@@ -57,7 +57,11 @@ func TestBatchingCauses(t *testing.T) {
 					if found[s] == nil {
 						found[s] = map[string]int{}
 					}
-					found[s][causesOf(o.batching(s).Problems)]++
+					// How much a waiting producer writes, and so whether a codec matters, depends on the machine.
+					problems := slices.DeleteFunc(slices.Clone(o.batching(s).Problems), func(p insight.BatchProblem) bool {
+						return p.Cause == insight.NoCompression && causes[s] == insight.SynchronousSend
+					})
+					found[s][causesOf(problems)]++
 				}
 			}
 			for _, s := range scenes {

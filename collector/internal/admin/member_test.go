@@ -62,10 +62,10 @@ func TestClassicMemberOfAMigratingGroupKeepsItsOwnTimeout(t *testing.T) {
 	members := b.consumerMembers(&sarama.ConsumerGroupDescription{Members: []sarama.ConsumerGroupMemberDescription{
 		{MemberID: "old", MemberType: 0}, {MemberID: "new", MemberType: 1},
 	}}, 1)
-	b.applySessionTimeout()
+	b.applySessionTimeouts()
 	for _, m := range members {
-		if m.SessionTimeout.Known != (m.ID == "new") {
-			t.Errorf("member %s has the timeout %+v", m.ID, m.SessionTimeout)
+		if m.SessionTimeout.Known || m.DefaultSession.Known != (m.ID == "new") {
+			t.Errorf("member %s has the timeout %+v, and the default %+v", m.ID, m.SessionTimeout, m.DefaultSession)
 		}
 	}
 }
