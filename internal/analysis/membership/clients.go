@@ -179,10 +179,13 @@ func addressSaysNothing(client *cluster.Client) bool {
 
 func (c *Clients) of(m *cluster.Member) *cluster.Client { return c.byMember[m] }
 
-// latest returns what the same client reports now, member or not.
-func (c *Clients) latest(earlier *cluster.Client) *cluster.Client {
-	for _, client := range c.byID[earlier.ID] {
-		if client.Source == earlier.Source {
+// current returns a client's fresh report, member or not, or nil.
+func (c *Clients) current(source, id string, tick fold.Tick) *cluster.Client {
+	for _, client := range c.byID[id] {
+		if client.Source == source {
+			if !fresh(client, tick) {
+				return nil
+			}
 			return client
 		}
 	}

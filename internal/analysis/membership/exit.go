@@ -50,8 +50,8 @@ func (r *Roster) followEvicted(clients *Clients, tick fold.Tick) {
 		if e.Hung = 0; e.Cause != insight.PollTimeout {
 			continue
 		}
-		client := clients.latest(&cluster.Client{ID: e.Last.ClientID, Source: e.Last.Metrics})
-		if client != nil && fresh(client, tick) && client.LastPoll.Known && client.At.Add(-client.LastPoll.Value).Before(e.At) {
+		client := clients.current(e.Last.Metrics, e.Last.ClientID, tick)
+		if client != nil && client.LastPoll.Known && client.At.Add(-client.LastPoll.Value).Before(e.At) {
 			e.Hung = client.LastPoll.Value
 		}
 	}
@@ -112,8 +112,8 @@ func (m *member) causeByMetrics(l *look, clients *Clients) (insight.DepartureCau
 	if !m.Metrics.Known {
 		return "", ""
 	}
-	client := clients.latest(&m.Metrics.Value)
-	if client == nil || !fresh(client, l.Tick) {
+	client := clients.current(m.Metrics.Value.Source, m.Metrics.Value.ID, l.Tick)
+	if client == nil {
 		if m.Last.Vanished != "" && !m.leaving {
 			return insight.Crash, m.Last.Vanished
 		}
