@@ -23,17 +23,22 @@ func TestScenarios(t *testing.T) {
 		t.Fatalf("no scenario files: %v", err)
 	}
 	for _, file := range files {
-		for _, s := range readScenarios(t, file) {
-			t.Run(s.title, func(t *testing.T) {
-				r := runner{t: t, sim: newSim()}
-				for _, r.line = range s.lines {
-					r.do()
-				}
-				if r.checks == 0 {
-					t.Fatal("the scenario checks nothing")
-				}
-			})
-		}
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			var diagnoses recording
+			for _, s := range readScenarios(t, file) {
+				diagnoses.begin(s.title)
+				t.Run(s.title, func(t *testing.T) {
+					r := runner{t: t, sim: newSim(), diagnoses: &diagnoses}
+					for _, r.line = range s.lines {
+						r.do()
+					}
+					if r.checks == 0 {
+						t.Fatal("the scenario checks nothing")
+					}
+				})
+			}
+			diagnoses.compare(t, strings.TrimSuffix(file, "scenario")+"diagnoses")
+		})
 	}
 }
 
@@ -93,6 +98,8 @@ type runner struct {
 	t      *testing.T
 	line   line
 	checks int
+
+	diagnoses *recording
 }
 
 func (r *runner) fail(format string, args ...any) {
@@ -144,6 +151,7 @@ func (r *runner) do() {
 func (r *runner) run(span string, done func() bool) bool {
 	for end := r.now.Add(r.duration(span)); r.now.Before(end); {
 		r.cycle()
+		r.diagnoses.add(r.latest)
 		r.traffic = append(r.traffic, r.latest.Traffic...)
 		if done() {
 			return true

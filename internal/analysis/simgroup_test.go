@@ -52,8 +52,8 @@ func (g *simGroup) commit(tp cluster.TopicPartition, offset int64, now time.Time
 }
 
 func (g *simGroup) second(s *sim) {
-	for _, c := range g.clients {
-		c.second(g, s)
+	for _, name := range slices.Sorted(maps.Keys(g.clients)) {
+		g.clients[name].second(g, s)
 	}
 	if g.rebalancing.IsZero() {
 		return
