@@ -82,6 +82,13 @@ linters:
             - pkg: github.com/rackpulse/rackpulse
               desc: the domain's nouns import nothing of ours
 
+        internal:
+          files: ["${base-path}/internal/**", "!$test"]
+          deny:
+            - {pkg: github.com/rackpulse/rackpulse/collector, desc: only cmd/server joins the layers}
+            - {pkg: github.com/rackpulse/rackpulse/store, desc: only cmd/server joins the layers}
+            - {pkg: github.com/rackpulse/rackpulse/web, desc: only cmd/server joins the layers}
+
         analysis:
           files: ["**/internal/analysis/**", "!$test"]
           list-mode: lax
@@ -92,9 +99,6 @@ linters:
             - {pkg: log, desc: analysis is pure}
             - {pkg: net, desc: analysis is pure}
             - {pkg: os, desc: analysis is pure}
-            - {pkg: github.com/rackpulse/rackpulse/collector, desc: analysis is handed its snapshots}
-            - {pkg: github.com/rackpulse/rackpulse/store, desc: analysis is pure}
-            - {pkg: github.com/rackpulse/rackpulse/web, desc: analysis knows nothing of pages}
 
         sql:
           files: ["$all", "!**/store/**", "!**/migrations/**"]
@@ -104,7 +108,7 @@ linters:
             - {pkg: github.com/pressly/goose, desc: only store holds SQL}
 
         kafka:
-          files: ["$all", "!$test", "!**/collector/**", "!**/internal/demo/**", "!**/lab/**", "!**/recipes/**"]
+          files: ["$all", "!$test", "!**/collector/**", "!**/cmd/server/internal/demo/**", "!**/lab/**", "!**/recipes/**"]
           deny:
             - {pkg: github.com/IBM/sarama, desc: only the collector reads Kafka}
             - {pkg: github.com/twmb/franz-go, desc: only the collector reads Kafka}

@@ -73,7 +73,7 @@ func TestNamesStayIntact(t *testing.T) {
 	snap := collect(t, f.adminOnly())
 	for i, name := range names {
 		group := snap.Group(name)
-		if group == nil || !group.Consumes() {
+		if group == nil || !group.Kind().Has(cluster.Offsets) {
 			t.Fatalf("group %q is %+v", name, group)
 		}
 		want(t, name, group.Commits, []cluster.Commit{{TopicPartition: tp("orders", 0), Offset: int64(i)}})

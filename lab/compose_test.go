@@ -14,7 +14,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"github.com/rackpulse/rackpulse/internal/properties"
+	"github.com/rackpulse/rackpulse/internal/textfile"
 	"github.com/rackpulse/rackpulse/lab/internal/kafka"
 	"github.com/rackpulse/rackpulse/lab/internal/plugin"
 	"github.com/rackpulse/rackpulse/lab/internal/proc"
@@ -33,7 +33,7 @@ func composeProperties(version string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := properties.Parse(text)
+	entries, err := textfile.ParseProperties(text)
 	settings := map[string]string{}
 	for _, e := range entries {
 		settings[e.Key] = e.Value

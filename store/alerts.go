@@ -25,7 +25,7 @@ func (s *Store) SaveAlerts(ctx context.Context, ledger alert.Ledger) error {
 	}))
 }
 
-func saveBook(t txn, b *alert.Book) error {
+func saveBook(t txn, b *alert.Tracker) error {
 	for i := range b.Alerts {
 		a := &b.Alerts[i]
 		body, err := json.Marshal(a)
@@ -88,10 +88,10 @@ func saveOutbox(t txn, outbox []alert.Delivery) error {
 func (s *Store) Alerts(ctx context.Context) (ledger alert.Ledger, damaged int, err error) {
 	var cluster string
 	var body []byte
-	book := func() *alert.Book {
-		i := slices.IndexFunc(ledger.Books, func(b alert.Book) bool { return b.Cluster == cluster })
+	book := func() *alert.Tracker {
+		i := slices.IndexFunc(ledger.Books, func(b alert.Tracker) bool { return b.Cluster == cluster })
 		if i < 0 {
-			i, ledger.Books = len(ledger.Books), append(ledger.Books, alert.Book{Cluster: cluster})
+			i, ledger.Books = len(ledger.Books), append(ledger.Books, alert.Tracker{Cluster: cluster})
 		}
 		return &ledger.Books[i]
 	}

@@ -21,14 +21,14 @@ func TestAlertsReadBackAsTheyWereLastSaved(t *testing.T) {
 	}
 	now := time.Date(2026, 3, 9, 12, 0, 0, 0, time.UTC)
 	policy := &alert.Policy{Channels: []alert.Channel{{Name: "chat", Service: alert.Slack}}}
-	book := alert.Book{Cluster: "prod"}
+	book := alert.Tracker{Cluster: "prod"}
 	notices := book.Step(policy, alerttest.Cluster(now, alerttest.Stalled("a"), alerttest.Stalled("bad\xff"), alerttest.Stalled("c")), now)
 	note := alert.Note{By: "on-call", Why: "a release", Until: now.Add(time.Hour)}
 	_, err := book.Silence(alert.Silence{Note: note, Groups: "b*"}, book.Alerts[1].ID, now)
 	ok(err)
 	_, err = book.Acknowledge(policy, book.Alerts[0].ID, note, now)
 	ok(err)
-	ledger := alert.Ledger{Books: []alert.Book{book}}
+	ledger := alert.Ledger{Books: []alert.Tracker{book}}
 	for i, n := range notices {
 		ledger.Outbox = append(ledger.Outbox, alert.Delivery{ID: int64(i + 1), Notice: n, Outcome: alert.Queued})
 	}
@@ -41,7 +41,7 @@ func TestAlertsReadBackAsTheyWereLastSaved(t *testing.T) {
 		t.Helper()
 		got, damaged, err := db.Alerts(t.Context())
 		ok(err)
-		if diff := cmp.Diff(ledger, got, cmpopts.IgnoreUnexported(alert.Book{})); diff != "" || damaged != wantDamaged {
+		if diff := cmp.Diff(ledger, got, cmpopts.IgnoreUnexported(alert.Tracker{})); diff != "" || damaged != wantDamaged {
 			t.Errorf("%d rows are damaged; (-want +got):\n%s", damaged, diff)
 		}
 	}

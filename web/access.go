@@ -11,22 +11,21 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 
 	"github.com/rackpulse/rackpulse/internal/auth"
-	"github.com/rackpulse/rackpulse/web/internal/proxy"
-	"github.com/rackpulse/rackpulse/web/internal/static"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
 // guard puts routes behind the sign-in. All that a stranger can reach is listed here.
 func (s *server) guard(routes http.Handler) http.Handler {
 	r := chi.NewRouter()
-	r.Use(secureHeaders, compress(), proxy.At(s.PublicURL), middleware.GetHead)
+	r.Use(secureHeaders, compress(), query.AtPublicURL(s.PublicURL), middleware.GetHead)
 
 	r.Get("/healthz", s.alive)
 	r.Get("/readyz", s.ready)
-	for _, file := range []*static.File{static.Style, static.Script, static.Icon} {
+	for _, file := range []*ui.StaticFile{ui.StyleSheet, ui.Script, ui.Favicon} {
 		r.Method(http.MethodGet, file.Path(), file)
 	}
-	r.Method(http.MethodGet, "/favicon.ico", static.Icon) // asked for by pages of plain text
+	r.Method(http.MethodGet, "/favicon.ico", ui.Favicon) // asked for by pages of plain text
 	if s.Ingest != nil {
 		r.Handle("/ingest/*", s.Ingest)
 		r.Handle("/v1/metrics", s.Ingest)

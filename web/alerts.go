@@ -11,7 +11,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/auth"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
@@ -85,9 +85,9 @@ func (s *server) do(r *request) (back string, err error) {
 	case "acknowledge":
 		err = s.Alerts.Acknowledge(cluster, form.Get("alert"), note)
 	case "silence":
-		team, known := owner.Choose(r.Whole, form.Get("team"))
+		team, known := query.ChooseTeam(r.Whole, form.Get("team"))
 		if !known {
-			return "", &alert.RequestError{Text: "the team must be " + owner.Choices(r.Whole)}
+			return "", &alert.RequestError{Text: "the team must be " + query.TeamChoices(r.Whole)}
 		}
 		_, err = s.Alerts.Silence(cluster, alert.Silence{Note: note, Groups: form.Get("groups"), Team: team}, form.Get("alert"))
 	case "end":

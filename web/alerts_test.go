@@ -15,7 +15,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
 	"github.com/rackpulse/rackpulse/internal/auth"
-	"github.com/rackpulse/rackpulse/internal/openapi/openapitest"
+	"github.com/rackpulse/rackpulse/internal/testkit/openapitest"
 	"github.com/rackpulse/rackpulse/web"
 )
 
@@ -33,11 +33,11 @@ func alerting(name string) (http.Handler, string) {
 		Policy:  alert.Policy{Channels: []alert.Channel{{Name: "chat", Service: alert.Slack}}},
 		Senders: map[string]dispatch.Sender{"chat": brokenChannel{}},
 	}
-	book := alert.Book{Cluster: c.Name}
+	book := alert.Tracker{Cluster: c.Name}
 	queued := alert.Delivery{ID: 1, Notice: book.Step(&settings.Policy, c, c.At)[0], Outcome: alert.Queued}
 	opts := options(c, past)
 	opts.Now = time.Now
-	opts.Alerts = dispatch.New(nil, nil, alert.Ledger{Books: []alert.Book{book}, Outbox: []alert.Delivery{queued}}, settings, slog.Default())
+	opts.Alerts = dispatch.New(nil, nil, alert.Ledger{Books: []alert.Tracker{book}, Outbox: []alert.Delivery{queued}}, settings, slog.Default())
 	return web.New(opts), book.Alerts[0].ID
 }
 

@@ -10,9 +10,8 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/configcheck"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
@@ -22,7 +21,7 @@ const maxConfigForm = configcheck.MaxBytes + 16<<10
 
 func configForm(r *request) (ui.Page, error) {
 	return ui.Page{
-		Answer: answer.Answer{
+		Answer: summary.Answer{
 			Text:   "Check a producer's or a consumer's config",
 			Detail: "Each setting is explained against its default, and checked against the others and against this cluster.",
 		},
@@ -42,13 +41,13 @@ func checkConfig(r *request) (ui.Page, error) {
 	}
 	if err != nil {
 		page := ui.Page{Status: http.StatusBadRequest, Still: true, Body: view.ConfigForm(r.Scope, configcheck.Options{Library: opts.Library, Role: opts.Role})}
-		page.Answer = answer.Answer{Tone: tone.Warning, Text: "This config cannot be checked", Detail: spell.Sentence(err.Error())}
+		page.Answer = summary.Answer{Status: format.Warning, Text: "This config cannot be checked", Detail: format.Sentence(err.Error())}
 		if errors.Is(err, configcheck.ErrTooLarge) {
 			page.Status = http.StatusRequestEntityTooLarge
 		}
 		return page, nil
 	}
-	return ui.Page{Answer: answer.Config(report), Still: true, Body: view.ConfigReport(r.Scope, report, opts)}, nil
+	return ui.Page{Answer: summary.Config(report), Still: true, Body: view.ConfigReport(r.Scope, report, opts)}, nil
 }
 
 // readConfigForm keeps the upload in memory, so that no secret reaches a disk.

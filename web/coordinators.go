@@ -6,7 +6,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
@@ -24,5 +24,5 @@ func coordinators(r *request) (ui.Page, error) {
 	if len(rows) > 0 {
 		body = templ.Join(body, ui.Table("Groups in trouble", "", troubled))
 	}
-	return ui.Page{Answer: answer.Coordinators(r.Whole), Body: body}, cmp.Or(loadErr, troubledErr)
+	return ui.Page{Answer: summary.Coordinators(r.Whole), Body: body}, cmp.Or(loadErr, troubledErr)
 }

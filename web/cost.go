@@ -1,8 +1,8 @@
 package web
 
 import (
-	"github.com/rackpulse/rackpulse/web/internal/answer"
 	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
@@ -17,7 +17,7 @@ func (s *server) cost(r *request) (ui.Page, error) {
 	if err != nil {
 		return ui.Page{}, err
 	}
-	costs := &answer.Costs{Bill: statement.Bill}
+	costs := &summary.Costs{Bill: statement.Bill}
 	page := ui.Page{Answer: costs.WithSavings(statement.ToSave), Ranged: true}
 	if len(statement.Routes) == 0 {
 		return page, nil

@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
-	"github.com/rackpulse/rackpulse/internal/team"
 	"github.com/rackpulse/rackpulse/web"
 )
 
@@ -18,7 +18,7 @@ import (
 // want of a rack, and team platform's topic replicates 300 GiB, in ten hours.
 func billed() (*insight.Cluster, *past) {
 	c, p := shop("orders")
-	c.Teams = team.Directory{{Name: "checkout", Groups: []string{"orders"}}, {Name: "platform", Topics: []string{"*"}}}
+	c.Teams = attribution.Teams{{Name: "checkout", Groups: []string{"orders"}}, {Name: "platform", Topics: []string{"*"}}}
 	fetch := &p.traffic.Routes[0]
 	fetch.Kind, fetch.Link = insight.Fetch, insight.NoClientRack
 	replication := insight.Traffic{

@@ -4,7 +4,7 @@ import (
 	"mime"
 	"net/http"
 
-	"github.com/rackpulse/rackpulse/internal/sheet"
+	"github.com/rackpulse/rackpulse/internal/textfile"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
@@ -24,7 +24,7 @@ func download(w http.ResponseWriter, r *request, page ui.Page) error {
 	if err != nil {
 		return err
 	}
-	file, err := sheet.CSV(rows)
+	file, err := textfile.CSV(rows)
 	if err != nil {
 		return err
 	}

@@ -5,10 +5,9 @@ import (
 	"net/http"
 
 	"github.com/rackpulse/rackpulse/internal/alert"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
@@ -32,19 +31,19 @@ func (s *server) explain(r *request, section ui.Section, err error) (int, ui.Pag
 		page.Body = view.WayOut("Go to "+section.Title, r.SectionLink(section))
 	}
 	if missing, ok := errors.AsType[*notFoundError](err); ok {
-		page.Answer = answer.Answer{Tone: tone.Unknown, Text: missing.what, Detail: missing.why}
+		page.Answer = summary.Answer{Status: format.Unknown, Text: missing.what, Detail: missing.why}
 		return http.StatusNotFound, page
 	}
 	if bad, ok := errors.AsType[*query.Error](err); ok {
-		page.Answer = answer.Answer{Tone: tone.Notice, Text: "This link has a bad parameter", Detail: bad.Error() + "."}
+		page.Answer = summary.Answer{Status: format.Notice, Text: "This link has a bad parameter", Detail: bad.Error() + "."}
 		return http.StatusBadRequest, page
 	}
 	if bad, ok := errors.AsType[*alert.RequestError](err); ok {
-		page.Answer = answer.Answer{Tone: tone.Notice, Text: "That was not done", Detail: spell.Capital(bad.Text) + "."}
+		page.Answer = summary.Answer{Status: format.Notice, Text: "That was not done", Detail: format.Capital(bad.Text) + "."}
 		return http.StatusBadRequest, page
 	}
 	s.log(r, "reading history", err)
-	page.Answer = answer.Answer{Tone: tone.Warning, Text: "History cannot be read", Detail: err.Error()}
+	page.Answer = summary.Answer{Status: format.Warning, Text: "History cannot be read", Detail: err.Error()}
 	page.Body = view.WayOut("See the present", r.SectionLink(ui.Overview))
 	return http.StatusServiceUnavailable, page
 }

@@ -14,9 +14,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/web/internal/incident"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
 	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
@@ -71,12 +70,12 @@ func (s *server) findingSummary(w http.ResponseWriter, req *http.Request) {
 
 // incident finds the finding that the path names. An open one comes from memory,
 // so that the link in an alert works while the store does not.
-func (s *server) incident(r *request) (*incident.Incident, error) {
+func (s *server) incident(r *request) (*summary.Incident, error) {
 	if r.Cluster == nil {
 		return nil, errNoCluster
 	}
 	id := chi.URLParam(r.http, "id")
-	in := &incident.Incident{Cluster: r.Cluster.Name, AsOf: r.Cluster.At.In(r.Zone()), Demo: s.Demo}
+	in := &summary.Incident{Cluster: r.Cluster.Name, AsOf: r.Cluster.At.In(r.Zone()), Demo: s.Demo}
 	if i := slices.IndexFunc(r.Whole.Findings, func(f insight.Finding) bool { return f.ID == id }); i >= 0 {
 		in.Finding, in.Stale = r.Whole.Findings[i], r.Stale()
 	} else {
@@ -90,12 +89,12 @@ func (s *server) incident(r *request) (*incident.Incident, error) {
 		in.FindSequels(r.Whole.Findings)
 	}
 	if len(r.Whole.Teams) > 0 {
-		in.Teams = owner.OfFinding(r.Whole, &in.Finding)
+		in.Teams = r.Whole.TeamsOfFinding(&in.Finding)
 	}
 
 	q := history.EventQuery{
 		Cluster: in.Cluster,
-		Range:   history.Range{From: in.Since.Add(-incident.LeadUp), To: in.Opened},
+		Range:   history.Range{From: in.Since.Add(-summary.LeadUp), To: in.Opened},
 		Page:    history.Page{Limit: changesBefore},
 	}
 	if len(in.Groups) == 1 {
@@ -107,8 +106,8 @@ func (s *server) incident(r *request) (*incident.Incident, error) {
 	return in, nil
 }
 
-func (s *server) evidence(r *request, in *incident.Incident, group string) view.History {
-	h := view.History{Range: history.Range{From: in.Since.Add(-incident.LeadUp), To: r.Now}, Highlight: in.Spell()}
+func (s *server) evidence(r *request, in *summary.Incident, group string) view.History {
+	h := view.History{Range: history.Range{From: in.Since.Add(-summary.LeadUp), To: r.Now}, Highlight: in.Spell()}
 	if !in.Open() && in.End.Add(aftermath).Before(r.Now) {
 		h.Range.To = in.End.Add(aftermath)
 	}

@@ -32,7 +32,7 @@ func healthyGroup(name string, lag int64) insight.Group {
 		Heartbeat: insight.Timer{Current: seconds(1), Worst: seconds(3), Limit: seconds(45), Member: "worker@10.0.0.1"},
 	}
 	return insight.Group{
-		Name: name, Type: cluster.ClassicGroup, Consumes: true, State: cluster.StateStable, Coordinator: cluster.Some[int32](1),
+		Name: name, Type: cluster.ClassicGroup, Kind: cluster.KindClassic, State: cluster.StateStable, Coordinator: cluster.Some[int32](1),
 		Diagnosis:   insight.Diagnosis{Verdict: insight.Healthy, Summary: "The group is keeping up."},
 		Lag:         insight.Lag{Records: cluster.Measure(lag, "offsets")},
 		MemberCount: cluster.Some(1), Members: []insight.Member{member}, Poll: member.Poll, Heartbeat: member.Heartbeat,

@@ -6,9 +6,9 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
@@ -28,7 +28,7 @@ func (s *server) group(r *request) (ui.Page, error) {
 	}
 	g := r.Whole.Group(name)
 	if g == nil {
-		return ui.Page{}, &notFoundError{"There is no group " + spell.Name(name), "It may have been deleted, or its offsets may have expired. Its findings stay in triage."}
+		return ui.Page{}, &notFoundError{"There is no group " + format.Name(name), "It may have been deleted, or its offsets may have expired. Its findings stay in triage."}
 	}
 
 	members, membersErr := view.MemberTable(g).Apply(r.URL, g.Members)
@@ -50,7 +50,7 @@ func (s *server) group(r *request) (ui.Page, error) {
 
 	return ui.Page{
 		Subject: name,
-		Answer:  answer.Group(g, r.Now),
+		Answer:  summary.Group(g, r.Now),
 		Ranged:  true,
 		Actions: view.GroupActions(r.Scope, g),
 		Body:    view.GroupPage(r.Scope, v),

@@ -9,9 +9,9 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
@@ -39,11 +39,11 @@ func groups(r *request) (ui.Page, error) {
 	}, err
 }
 
-func groupsAnswer(r *request) answer.Answer {
+func groupsAnswer(r *request) summary.Answer {
 	if r.Team != "" && len(r.Cluster.Groups) == 0 {
-		return answer.NoneOfTeam(r.Team, "group")
+		return summary.NoneOfTeam(r.Team, "group")
 	}
-	return answer.Groups(r.Cluster)
+	return summary.Groups(r.Cluster)
 }
 
 // coordinatedGroups returns the groups of the coordinator that the URL names, or
@@ -82,7 +82,7 @@ func verdictChoices(r *request, rows []*insight.Group, chosen insight.Verdict) [
 	choices := []ui.Choice{choice("All", "", len(rows))}
 	for _, v := range slices.Backward(insight.Verdicts) {
 		if counts[v] > 0 || v == chosen {
-			choices = append(choices, choice(spell.Label(v), v, counts[v]))
+			choices = append(choices, choice(format.Label(v), v, counts[v]))
 		}
 	}
 	return choices

@@ -5,14 +5,14 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
 
 func heartbeats(r *request) (ui.Page, error) {
-	rows := answer.Heartbeats.Groups(r.Cluster)
-	reply := answer.Heartbeats.Headline(rows).Answer
+	rows := summary.Heartbeats.Groups(r.Cluster)
+	reply := summary.Heartbeats.Headline(rows).Answer
 	ages, agesErr := view.HeartbeatTable(r.Scope).ApplyTo(r.URL, rows)
 	departures, departuresErr := view.DepartureTable(r.Scope, true).Apply(r.URL, view.Departures(r.Cluster.Groups...))
 	return ui.Page{Answer: reply, Body: templ.Join(

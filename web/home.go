@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/web/internal/fleet"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
@@ -17,9 +17,9 @@ func (s *server) home(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	s.page(func(r *request) (ui.Page, error) {
-		standings := fleet.Standings(clusters, r.Now)
+		standings := summary.AllClusters(clusters, r.Now)
 		clusterTable, clustersErr := view.ClusterTable(r.Now).Apply(r.URL, standings)
-		findingTable, findingsErr := view.FleetFindingTable(r.Now).Apply(r.URL, fleet.Findings(standings))
-		return ui.Page{Answer: fleet.Answer(standings), Body: view.ClustersPage(clusterTable, findingTable)}, cmp.Or(clustersErr, findingsErr)
+		findingTable, findingsErr := view.FleetFindingTable(r.Now).Apply(r.URL, summary.ClusterFindings(standings))
+		return ui.Page{Answer: summary.OfClusters(standings), Body: view.ClustersPage(clusterTable, findingTable)}, cmp.Or(clustersErr, findingsErr)
 	})(w, req)
 }

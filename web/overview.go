@@ -2,8 +2,8 @@ package web
 
 import (
 	"github.com/rackpulse/rackpulse/internal/history"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
 	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
@@ -25,7 +25,7 @@ func (s *server) overview(r *request) (ui.Page, error) {
 		return ui.Page{}, err
 	}
 	if traffic, err := s.Past.Traffic(r.context(), r.Cluster.Name, window.Range); s.tolerate(r, err) {
-		o.Costs = &answer.Costs{Bill: s.Price.For(r.Whole).Brief(r.Whole, traffic, r.Team)}
+		o.Costs = &summary.Costs{Bill: s.Price.For(r.Whole).Brief(r.Whole, traffic, r.Team)}
 	}
 	return ui.Page{Answer: reply, Ranged: true, Body: view.OverviewPage(r.Scope, o)}, nil
 }

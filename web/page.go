@@ -9,9 +9,8 @@ import (
 	"github.com/a-h/templ"
 	"github.com/go-chi/chi/v5"
 
-	"github.com/rackpulse/rackpulse/web/internal/answer"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
 	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
@@ -34,9 +33,9 @@ func (r *request) readWindow(fallback query.Preset) (err error) {
 // readTeam narrows the cluster to the team that the URL names, if it names one.
 func (r *request) readTeam() error {
 	text := r.URL.Query().Get("team")
-	name, ok := owner.Choose(r.Whole, text)
+	name, ok := query.ChooseTeam(r.Whole, text)
 	if !ok {
-		return &query.Error{Name: "team", Value: text, Want: owner.Choices(r.Whole)}
+		return &query.Error{Name: "team", Value: text, Want: query.TeamChoices(r.Whole)}
 	}
 	r.Team = name
 	r.Cluster = r.Narrow()
@@ -64,7 +63,7 @@ func in(section ui.Section, h handler) handler {
 func collected(section ui.Section, h handler) handler {
 	return in(section, func(r *request) (ui.Page, error) {
 		if r.Cluster.At.IsZero() {
-			return ui.Page{Answer: answer.Waiting(r.Cluster)}, nil
+			return ui.Page{Answer: summary.Waiting(r.Cluster)}, nil
 		}
 		return h(r)
 	})

@@ -3,7 +3,7 @@ package web
 import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/sift"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
@@ -28,7 +28,7 @@ func (s *server) history(r *request, subject string, metrics ...history.Metric) 
 }
 
 // readPage reads the page of a stored list that l asks for, or the last one.
-func readPage[T any](l *table.Listing, read func(history.Page) (sift.Result[T], error)) ([]T, bool, error) {
+func readPage[T any](l *table.Listing, read func(history.Page) (query.Filtered[T], error)) ([]T, bool, error) {
 	found, err := read(l.Page())
 	if err == nil && l.SetTotal(found.Total) {
 		found, err = read(l.Page())
@@ -37,9 +37,9 @@ func readPage[T any](l *table.Listing, read func(history.Page) (sift.Result[T], 
 }
 
 // readEvents fills in one page of the changes that q and by select in the page's range.
-func (s *server) readEvents(r *request, events *view.Events, q history.EventQuery, by sift.Filter) (err error) {
+func (s *server) readEvents(r *request, events *view.Events, q history.EventQuery, by query.Filter) (err error) {
 	q.Cluster, q.Range, q.Search = r.Cluster.Name, r.Window.Range, events.Search
-	events.Items, events.Truncated, err = readPage(&events.Listing, func(page history.Page) (sift.Result[insight.Event], error) {
+	events.Items, events.Truncated, err = readPage(&events.Listing, func(page history.Page) (query.Filtered[insight.Event], error) {
 		q.Page = page
 		return by.Events(r.context(), s.Past, q)
 	})
@@ -53,7 +53,7 @@ func (s *server) changes(r *request, q history.EventQuery) (*view.Events, error)
 		return nil, err
 	}
 	events := &view.Events{Listing: listing}
-	s.tolerate(r, s.readEvents(r, events, q, sift.Filter{}))
+	s.tolerate(r, s.readEvents(r, events, q, query.Filter{}))
 	return events, nil
 }
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/placement"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
 	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
@@ -22,7 +22,7 @@ func (*server) placement(r *request) (ui.Page, error) {
 		return ui.Page{}, &query.Error{Name: "zone", Value: p.Lost, Want: "the rack of a broker"}
 	}
 
-	page := ui.Page{Answer: answer.Placement(&report)}
+	page := ui.Page{Answer: summary.Placement(&report)}
 	if report.Total == 0 {
 		return page, nil
 	}

@@ -1,14 +1,14 @@
 package web
 
 import (
-	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
 
 func polls(r *request) (ui.Page, error) {
-	rows := answer.Polls.Groups(r.Cluster)
-	reply := answer.Polls.Headline(rows).Answer
+	rows := summary.Polls.Groups(r.Cluster)
+	reply := summary.Polls.Headline(rows).Answer
 	gaps, err := view.PollTable(r.Scope).ApplyTo(r.URL, rows)
 	return ui.Page{
 		Answer: reply,

@@ -4,15 +4,15 @@ import (
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
 
 func producers(r *request) (ui.Page, error) {
-	page := ui.Page{Answer: answer.Producers(r.Cluster)}
+	page := ui.Page{Answer: summary.Producers(r.Cluster)}
 	if len(r.Cluster.Producers) == 0 {
 		page.Body = view.WayOut("Go to data sources", r.SectionLink(ui.Sources))
 		return page, nil
@@ -30,9 +30,9 @@ func producer(r *request) (ui.Page, error) {
 	id, source := values.Get("id"), values.Get("source")
 	i := slices.IndexFunc(r.Whole.Producers, func(c cluster.Client) bool { return c.ID == id && c.Source == source })
 	if i < 0 {
-		return ui.Page{}, &notFoundError{"There is no producer " + spell.Name(id), "Its source may have gone quiet. A producer is listed only while its metrics arrive."}
+		return ui.Page{}, &notFoundError{"There is no producer " + format.Name(id), "Its source may have gone quiet. A producer is listed only while its metrics arrive."}
 	}
 	c := &r.Whole.Producers[i]
 	sent, err := view.SentTable(r.Scope, c).Apply(r.URL, view.SentBy(c))
-	return ui.Page{Subject: answer.ClientName(c), Answer: answer.Producer(c, r.Whole.ProblemsOf(c)), Body: view.ProducerPage(r.Scope, c, sent)}, err
+	return ui.Page{Subject: summary.ClientName(c), Answer: summary.Producer(c, r.Whole.ProblemsOf(c)), Body: view.ProducerPage(r.Scope, c, sent)}, err
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/internal/report/form"
 	"github.com/rackpulse/rackpulse/internal/report/page"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -30,9 +30,9 @@ func (p reportPages) report(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	if missing, ok := errors.AsType[*report.MissingError](err); ok {
-		err = &notFoundError{"There is no such report", spell.Sentence(missing.Reason)}
+		err = &notFoundError{"There is no such report", format.Sentence(missing.Reason)}
 	} else if bad, ok := errors.AsType[*report.RequestError](err); ok {
-		err = &query.Error{Name: spell.Capital(bad.Name), Value: bad.Value, Want: bad.Want}
+		err = &query.Error{Name: format.Capital(bad.Name), Value: bad.Value, Want: bad.Want}
 	}
 	p.page(in(reportsSection, func(*request) (ui.Page, error) { return ui.Page{}, err }))(w, req)
 }

@@ -4,7 +4,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/rackpulse/rackpulse/internal/report"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
@@ -13,11 +13,11 @@ var reportsSection = ui.Reports
 
 type reportPages struct {
 	*server
-	desk *report.Desk
+	desk *report.Generator
 }
 
 // reportRoutes adds the archive and its reports to a cluster's routes.
-func (s *server) reportRoutes(r chi.Router, desk *report.Desk) {
+func (s *server) reportRoutes(r chi.Router, desk *report.Generator) {
 	if desk == nil {
 		return
 	}
@@ -37,7 +37,7 @@ func (p reportPages) archive(r *request) (ui.Page, error) {
 		Warning:  report.PriceOf(p.desk.PriceFor(r.Whole)).Warning(),
 	}
 	page := ui.Page{
-		Answer:  answer.Answer{Text: "No week has been issued yet", Detail: "A report is issued " + p.desk.Schedule.String() + "."},
+		Answer:  summary.Answer{Text: "No week has been issued yet", Detail: "A report is issued " + p.desk.Schedule.String() + "."},
 		Actions: view.ReportActions(r.Scope, archive, len(entries) > 0),
 		Body:    view.ReportsPage(r.Scope, archive),
 	}

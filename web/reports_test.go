@@ -38,7 +38,7 @@ func (s shelf) Report(_ context.Context, _ string, _ report.Date, revision int) 
 func reportSite(t *testing.T) http.Handler {
 	opts := options(&insight.Cluster{Name: "prod"}, &past{})
 	opts.Now = func() time.Time { return reporttest.Monday.AddDate(0, 0, 9) }
-	opts.Reports = &report.Desk{
+	opts.Reports = &report.Generator{
 		Archive:  shelf{&reporttest.Archive{Names: []string{"<b>"}}, reporttest.Sample(t, "<b>")},
 		Schedule: report.DefaultSchedule,
 	}

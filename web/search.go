@@ -2,7 +2,7 @@ package web
 
 import (
 	"github.com/rackpulse/rackpulse/internal/human"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
@@ -14,7 +14,7 @@ func search(r *request) (ui.Page, error) {
 	if err != nil {
 		return ui.Page{}, err
 	}
-	reply := answer.Answer{Text: "Find anything by its name", Detail: "A group, topic, client, host, pod, broker or team, or any part of one."}
+	reply := summary.Answer{Text: "Find anything by its name", Detail: "A group, topic, client, host, pod, broker or team, or any part of one."}
 	if t.Search != "" {
 		reply.Text = human.Count(t.Total, "result") + " for “" + t.Search + "”"
 	}

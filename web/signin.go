@@ -14,8 +14,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/auth"
 	"github.com/rackpulse/rackpulse/internal/auth/oidc"
 	"github.com/rackpulse/rackpulse/internal/human"
-	"github.com/rackpulse/rackpulse/web/internal/proxy"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -44,9 +44,9 @@ func (s *server) offerSignIn(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if r.URL.Query().Has("signed-out") {
-		page.Tone, page.Notice = tone.Good, "You are signed out."
+		page.Status, page.Notice = format.Good, "You are signed out."
 	} else if len(r.CookiesNamed(sessionCookie)) > 0 {
-		page.Tone, page.Notice = tone.Notice, "Your session has ended."
+		page.Status, page.Notice = format.Notice, "Your session has ended."
 	}
 	s.showSignIn(w, r, http.StatusOK, page)
 }
@@ -62,7 +62,7 @@ func (s *server) showSignIn(w http.ResponseWriter, r *http.Request, status int, 
 }
 
 func (s *server) signInByPassword(w http.ResponseWriter, r *http.Request) {
-	page := ui.SignIn{Next: "/", Tone: tone.Critical, Notice: "The form could not be read."}
+	page := ui.SignIn{Next: "/", Status: format.Critical, Notice: "The form could not be read."}
 	if r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes); r.ParseForm() != nil {
 		s.showSignIn(w, r, http.StatusBadRequest, page)
 		return
@@ -71,7 +71,7 @@ func (s *server) signInByPassword(w http.ResponseWriter, r *http.Request) {
 	ticket, err := s.Gate.SignInByPassword(r, page.Name, r.PostForm.Get("password"))
 	if throttled, ok := errors.AsType[*auth.ThrottledError](err); ok {
 		w.Header().Set("Retry-After", strconv.Itoa(int(throttled.Wait.Seconds())))
-		page.Tone, page.Notice = tone.Warning, "Too many attempts. Try again in "+human.Duration(throttled.Wait)+"."
+		page.Status, page.Notice = format.Warning, "Too many attempts. Try again in "+human.Duration(throttled.Wait)+"."
 		s.showSignIn(w, r, http.StatusTooManyRequests, page)
 		return
 	}
@@ -107,10 +107,10 @@ func setCookie(w http.ResponseWriter, r *http.Request, name, value, below string
 	// A form names the page that it is on, which may be a port forwarded past the proxy.
 	page := r.Header.Get("Origin")
 	if !strings.HasPrefix(page, "http://") && !strings.HasPrefix(page, "https://") {
-		page = proxy.BaseURL(r)
+		page = query.BaseURL(r)
 	}
 	http.SetCookie(w, &http.Cookie{
-		Name: name, Value: value, Path: path.Join("/", proxy.Prefix(r), below), MaxAge: int(lasts.Seconds()),
+		Name: name, Value: value, Path: path.Join("/", query.Prefix(r), below), MaxAge: int(lasts.Seconds()),
 		HttpOnly: true, Secure: strings.HasPrefix(page, "https://"), SameSite: http.SameSiteLaxMode,
 	})
 }

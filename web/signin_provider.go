@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/auth/oidc"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -69,5 +69,5 @@ func (s singleSignOn) finish(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s singleSignOn) explainFailure(w http.ResponseWriter, r *http.Request, status int, next, notice string) {
-	s.showSignIn(w, r, status, ui.SignIn{Next: next, Tone: tone.Critical, Notice: notice})
+	s.showSignIn(w, r, status, ui.SignIn{Next: next, Status: format.Critical, Notice: notice})
 }

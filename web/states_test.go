@@ -18,7 +18,7 @@ func TestUnknownIsNeverZeroOrGreen(t *testing.T) {
 		Name: "shop", At: now, Interval: time.Second,
 		Topics: []insight.Topic{{Topic: cluster.Topic{Name: "orders"}}},
 		Groups: []insight.Group{{
-			Name: "orders", Consumes: true, Diagnosis: insight.Diagnosis{Verdict: insight.Unknown},
+			Name: "orders", Kind: cluster.KindClassic, Diagnosis: insight.Diagnosis{Verdict: insight.Unknown},
 			Lag:        insight.Lag{Records: cluster.Missing[int64]("allow Describe on the group")},
 			Members:    []insight.Member{{Name: "worker"}},
 			Partitions: []insight.Partition{{TopicPartition: cluster.TopicPartition{Topic: "orders"}}},

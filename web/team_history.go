@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/view"
@@ -44,7 +45,7 @@ func (s *server) seriesOfEach(r *request, subjects []string, metric history.Metr
 }
 
 func worstGroups(c *insight.Cluster) (names []string) {
-	groups := groupsWhere(c, func(g *insight.Group) bool { return g.Consumes })
+	groups := groupsWhere(c, func(g *insight.Group) bool { return g.Kind.Has(cluster.Offsets) })
 	slices.SortStableFunc(groups, func(a, b *insight.Group) int {
 		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Records.Value, a.Records.Value))
 	})

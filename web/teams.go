@@ -1,15 +1,14 @@
 package web
 
 import (
-	"github.com/rackpulse/rackpulse/web/internal/answer"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
 
 func teams(r *request) (ui.Page, error) {
-	standings := owner.Standings(r.Whole)
-	page := ui.Page{Answer: answer.Teams(standings)}
+	standings := summary.AllTeams(r.Whole)
+	page := ui.Page{Answer: summary.Teams(standings)}
 	if len(standings) == 0 {
 		return page, nil
 	}

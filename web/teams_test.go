@@ -7,16 +7,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/team"
-	"github.com/rackpulse/rackpulse/web/internal/sift"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 // sharedShop gives the slow poller to "sales & more", and the healthy group to "ops".
 func sharedShop() (*insight.Cluster, *past) {
 	c, p := shop("orders")
-	c.Teams = team.Directory{
+	c.Teams = attribution.Teams{
 		{Name: "ops", Groups: []string{"steady", "gone-*"}},
 		{Name: "sales & more", Groups: []string{"orders"}, Topics: []string{"orders"}, Clients: []string{"orders"}},
 	}
@@ -91,7 +91,7 @@ func TestStoredHistoryFiltersByTeamAndKind(t *testing.T) {
 func TestAFilterSaysWhenItHasNotSeenEverything(t *testing.T) {
 	c, p := sharedShop()
 	p.events = nil
-	for i := range sift.Depth + 1 {
+	for i := range query.FilterDepth + 1 {
 		p.events = append(p.events, insight.Event{ID: strconv.Itoa(i), Group: []string{"steady", "orders"}[i%2]})
 	}
 	get(t, site(c, p), root+"/timeline?team=ops&page=2", http.StatusOK).says("At least 5,000 changes", "51–100 of 5,000", "only the newest 10,000")
@@ -100,7 +100,7 @@ func TestAFilterSaysWhenItHasNotSeenEverything(t *testing.T) {
 
 func TestTeamsAreListedWorstFirst(t *testing.T) {
 	c, p := sharedShop()
-	c.Groups = append([]insight.Group{{Name: "gone-dark", Consumes: true, Diagnosis: insight.Diagnosis{Verdict: insight.Unknown}}}, c.Groups...)
+	c.Groups = append([]insight.Group{{Name: "gone-dark", Kind: cluster.KindClassic, Diagnosis: insight.Diagnosis{Verdict: insight.Unknown}}}, c.Groups...)
 	d := get(t, site(c, p), root+"/teams", http.StatusOK)
 	d.says("1 of 2 teams needs attention", "1 group with no verdict", "≥ 7")
 	if got := d.firstColumn(); !slices.Equal(got, []string{"sales & more", "ops", "unattributed"}) {

@@ -7,10 +7,9 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/human"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
-	"github.com/rackpulse/rackpulse/web/internal/sift"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
@@ -18,7 +17,7 @@ import (
 
 func (s *server) timeline(r *request) (ui.Page, error) {
 	listing, err := table.ParseListing(r.URL, "")
-	by, kinds, kindErr := r.filter(sift.EventKinds)
+	by, kinds, kindErr := r.filter(query.EventKinds)
 	if err = cmp.Or(err, kindErr, r.readWindow(query.LastDay)); err != nil {
 		return ui.Page{}, err
 	}
@@ -27,9 +26,9 @@ func (s *server) timeline(r *request) (ui.Page, error) {
 		return ui.Page{}, err
 	}
 
-	reply := answer.Answer{Text: human.Count(events.Total, "change") + " recorded", Detail: spell.Span(r.Window.Range, r.Zone()) + "."}
+	reply := summary.Answer{Text: human.Count(events.Total, "change") + " recorded", Detail: format.Span(r.Window.Range, r.Zone()) + "."}
 	if events.Search != "" {
-		reply.Text = human.Count(events.Total, "change") + spell.Verb(events.Total, " matches", " match") + " the search"
+		reply.Text = human.Count(events.Total, "change") + format.Verb(events.Total, " matches", " match") + " the search"
 	}
 	if events.Truncated {
 		reply.Text = "At least " + reply.Text

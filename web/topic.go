@@ -6,8 +6,8 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
@@ -32,7 +32,7 @@ func (s *server) topic(r *request) (ui.Page, error) {
 	v := &view.Topic{Topic: t, Placement: placement, Readers: readers, Events: events}
 	v.History = s.history(r, name, history.TopicProduceRate, history.TopicByteRate)
 
-	return ui.Page{Subject: name, Answer: answer.Topic(t), Ranged: true, Body: view.TopicPage(r.Scope, v)}, nil
+	return ui.Page{Subject: name, Answer: summary.Topic(t), Ranged: true, Body: view.TopicPage(r.Scope, v)}, nil
 }
 
 func namedTopic(r *request) (*insight.Topic, error) {
@@ -42,7 +42,7 @@ func namedTopic(r *request) (*insight.Topic, error) {
 	}
 	t := r.Whole.Topic(name)
 	if t == nil {
-		return nil, &notFoundError{"There is no topic " + spell.Name(name), "It may have been deleted, or these credentials may not describe it."}
+		return nil, &notFoundError{"There is no topic " + format.Name(name), "It may have been deleted, or these credentials may not describe it."}
 	}
 	return t, nil
 }

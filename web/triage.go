@@ -7,9 +7,8 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
 	"github.com/rackpulse/rackpulse/web/internal/query"
-	"github.com/rackpulse/rackpulse/web/internal/sift"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
@@ -18,7 +17,7 @@ import (
 func (s *server) triage(r *request) (ui.Page, error) {
 	openListing, openErr := table.ParseListing(r.URL, "")
 	endedListing, endedErr := table.ParseListing(r.URL, "ended")
-	by, kinds, kindErr := r.filter(sift.FindingKinds)
+	by, kinds, kindErr := r.filter(query.FindingKinds)
 	if err := cmp.Or(r.readWindow(query.LastWeek), openErr, endedErr, kindErr); err != nil {
 		return ui.Page{}, err
 	}
@@ -38,12 +37,12 @@ func (s *server) triage(r *request) (ui.Page, error) {
 
 	ended := &view.Findings{Listing: endedListing}
 	var err error
-	ended.Items, ended.Truncated, err = readPage(&ended.Listing, func(page history.Page) (sift.Result[insight.Finding], error) {
+	ended.Items, ended.Truncated, err = readPage(&ended.Listing, func(page history.Page) (query.Filtered[insight.Finding], error) {
 		return by.Findings(r.context(), s.Past, history.FindingQuery{
 			Cluster: r.Cluster.Name, Range: r.Window.Range, Search: ended.Search, EndedOnly: true, Page: page,
 		})
 	})
 	s.tolerate(r, err)
 
-	return ui.Page{Answer: answer.Triage(r.Cluster), Ranged: true, Body: view.Triage(r.Scope, open, ended, kinds)}, nil
+	return ui.Page{Answer: summary.Triage(r.Cluster), Ranged: true, Body: view.Triage(r.Scope, open, ended, kinds)}, nil
 }

@@ -14,9 +14,9 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/rackpulse/rackpulse/internal/auth"
+	"github.com/rackpulse/rackpulse/internal/credentials"
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/internal/report/reporttest"
-	"github.com/rackpulse/rackpulse/internal/secret"
 	"github.com/rackpulse/rackpulse/web"
 )
 
@@ -37,7 +37,7 @@ func (noArchive) DeleteSessions(context.Context, []string) error   { return nil 
 func withUsers() auth.Settings {
 	hash, _ := bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost)
 	return auth.Settings{
-		Users:  []auth.User{{Name: "viewer", Role: auth.Viewer, Hash: secret.Text(hash)}, {Name: "operator", Role: auth.Operator, Hash: secret.Text(hash)}},
+		Users:  []auth.User{{Name: "viewer", Role: auth.Viewer, Hash: credentials.Redacted(hash)}, {Name: "operator", Role: auth.Operator, Hash: credentials.Redacted(hash)}},
 		Tokens: []auth.Token{{Scope: auth.Read, Secret: readToken}, {Scope: auth.Operate, Secret: operateToken}, {Scope: auth.Ingest, Secret: ingestToken}},
 		Hosts:  []string{ownHost},
 	}
@@ -46,7 +46,7 @@ func withUsers() auth.Settings {
 // gatedSite serves shop(name) with every optional route.
 func gatedSite(t *testing.T, name, publicURL string, settings auth.Settings) http.Handler {
 	opts := options(shop(name))
-	opts.Reports = &report.Desk{Archive: shelf{&reporttest.Archive{Names: []string{name}}, reporttest.Sample(t, name)}, Schedule: report.DefaultSchedule}
+	opts.Reports = &report.Generator{Archive: shelf{&reporttest.Archive{Names: []string{name}}, reporttest.Sample(t, name)}, Schedule: report.DefaultSchedule}
 	opts.Ingest = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := settings.PushCheck(true)(r); err != nil {
 			http.Error(w, err.Error(), http.StatusUnauthorized)

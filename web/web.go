@@ -52,7 +52,7 @@ type Options struct {
 	Past    Past
 	Price   pricing.Source
 	Alerts  *dispatch.Dispatcher // nil shows none
-	Reports *report.Desk         // nil leaves the reports out
+	Reports *report.Generator    // nil leaves the reports out
 	Demo    bool                 // every page says that it shows the demo
 	Version string
 	Metrics []prometheus.Collector // served at /metrics beside the clusters' own

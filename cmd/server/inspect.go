@@ -8,8 +8,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/rackpulse/rackpulse/cmd/server/internal/doctor"
 	"github.com/rackpulse/rackpulse/collector"
-	"github.com/rackpulse/rackpulse/internal/doctor"
 )
 
 type inspectArgs struct {

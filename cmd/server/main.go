@@ -13,10 +13,10 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/rackpulse/rackpulse/internal/app"
+	"github.com/rackpulse/rackpulse/cmd/server/internal/app"
+	"github.com/rackpulse/rackpulse/cmd/server/internal/doctor"
 	"github.com/rackpulse/rackpulse/internal/config"
-	"github.com/rackpulse/rackpulse/internal/doctor"
-	"github.com/rackpulse/rackpulse/internal/terminal"
+	"github.com/rackpulse/rackpulse/internal/human"
 )
 
 const howToStart = `Rackpulse needs a Kafka cluster to watch. Start it in one of three ways:
@@ -95,7 +95,7 @@ func run(ctx context.Context, args []string, getenv func(string) string, stdout,
 func exitStatus(err error, stderr io.Writer) int {
 	if err != nil {
 		for line := range strings.SplitSeq(err.Error(), "\n") {
-			fmt.Fprintln(stderr, "rackpulse:", terminal.Safe(line))
+			fmt.Fprintln(stderr, "rackpulse:", human.Terminal(line))
 		}
 		return exitFailed
 	}

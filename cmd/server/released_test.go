@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"flag"
 	"go/ast"
 	"go/doc"
@@ -18,13 +17,13 @@ import (
 	"testing"
 
 	"github.com/alecthomas/kong"
+	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/go-chi/chi/v5"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/rackpulse/rackpulse/internal/auth"
 	"github.com/rackpulse/rackpulse/internal/config"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/openapi"
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/internal/testkit"
 	"github.com/rackpulse/rackpulse/web"
@@ -132,7 +131,7 @@ func (noClusters) Ready() bool                  { return false }
 
 func (s *surface) server() {
 	gate := &auth.Gate{Settings: auth.Settings{OIDC: &auth.OIDC{}}}
-	site := web.New(web.Options{Present: noClusters{}, Reports: &report.Desk{}, Ingest: http.NotFoundHandler(), Gate: gate})
+	site := web.New(web.Options{Present: noClusters{}, Reports: &report.Generator{}, Ingest: http.NotFoundHandler(), Gate: gate})
 	testkit.Must(s, chi.Walk(site.(chi.Routes), func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		pushes := strings.HasPrefix(route, "/ingest/") || route == "/v1/metrics" // routed for every method
 		if method == http.MethodPost || !pushes && !strings.HasPrefix(route, "/static/") {
@@ -148,48 +147,45 @@ func (s *surface) server() {
 
 // api reads the API's description, which other tests hold to its answers.
 func (s *surface) api() {
-	var document openapi.Document
-	testkit.Must(s, json.Unmarshal([]byte(s.read("docs/openapi.json")), &document))
-	for route, p := range document.Paths {
-		for method, operation := range map[string]*openapi.Operation{http.MethodGet: p.Get, http.MethodPost: p.Post} {
-			if operation == nil {
-				continue
-			}
-			s.add("answer", method, route, typeOf(operation.Responses["200"].Content["application/json"].Schema))
+	document, err := openapi3.NewLoader().LoadFromFile("docs/openapi.json")
+	testkit.Must(s, err)
+	for route, p := range document.Paths.Map() {
+		for method, operation := range p.Operations() {
+			s.add("answer", method, route, typeOf(operation.Responses.Status(http.StatusOK).Value.Content["application/json"].Schema))
 			for _, parameter := range operation.Parameters {
-				if parameter.In == "query" {
-					s.add("parameter", method, route, parameter.Name)
+				if parameter.Value.In == "query" {
+					s.add("parameter", method, route, parameter.Value.Name)
 				}
 			}
 		}
 	}
 	for name, schema := range document.Components.Schemas {
-		for field, of := range schema.Properties {
+		for field, of := range schema.Value.Properties {
 			s.add("json", name+"."+field, typeOf(of))
 		}
 	}
 }
 
-func typeOf(schema *openapi.Schema) string {
+func typeOf(schema *openapi3.SchemaRef) string {
 	switch {
 	case schema.Ref != "":
 		return path.Base(schema.Ref)
-	case schema.AllOf != nil:
-		return typeOf(schema.AllOf[0])
-	case schema.Items != nil:
-		return "[]" + typeOf(schema.Items)
+	case schema.Value.AllOf != nil:
+		return typeOf(schema.Value.AllOf[0])
+	case schema.Value.Items != nil:
+		return "[]" + typeOf(schema.Value.Items)
 	}
-	return schema.Type
+	return strings.Join(schema.Value.Type.Slice(), "")
 }
 
 // declarations reads from the source what only a cluster in the right state shows.
 func (s *surface) declarations() {
-	for _, file := range []string{"web/internal/metrics/own.go", "internal/alert/dispatch/metrics.go", "internal/app/reload.go"} {
+	for _, file := range []string{"web/internal/metrics/own.go", "internal/alert/dispatch/metrics.go", "cmd/server/internal/app/reload.go"} {
 		source := s.read(file)
 		s.addMatches("metric "+regexp.MustCompile(`\brackpulse_\w*`).FindString(source), declaredMetric, source)
 	}
 	s.addMatches("json webhook.", `json:"(\w+)`, s.read("internal/alert/channel/webhook.go"))
-	s.addMatches("json inspect.", `json:"(\w+)`, s.read("internal/doctor/inspection.go"))
+	s.addMatches("json inspect.", `json:"(\w+)`, s.read("cmd/server/internal/doctor/inspection.go"))
 }
 
 func (s *surface) goPackage(dir string) {

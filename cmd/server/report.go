@@ -13,11 +13,11 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/config"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/internal/report/form"
-	"github.com/rackpulse/rackpulse/internal/team"
 	"github.com/rackpulse/rackpulse/store"
 )
 
@@ -102,7 +102,7 @@ func (a reportArgs) write(ctx context.Context, cfg config.Config, format form.Fo
 		return listReports(ctx, db, name, stdout)
 	}
 
-	desk := &report.Desk{Archive: db, Schedule: cfg.Report.Schedule, Price: cfg.Price}
+	desk := &report.Generator{Archive: db, Schedule: cfg.Report.Schedule, Price: cfg.Price}
 	r, err := a.find(ctx, desk, &insight.Cluster{Name: name, Teams: cfg.Teams})
 	if err != nil {
 		return err
@@ -139,13 +139,13 @@ func (a reportArgs) cluster(ctx context.Context, db *store.Store) (string, error
 	return "", &report.RequestError{Name: "--cluster", Value: a.Cluster, Want: "one of " + strings.Join(names, ", ")}
 }
 
-func (a reportArgs) find(ctx context.Context, desk *report.Desk, c *insight.Cluster) (*report.Report, error) {
+func (a reportArgs) find(ctx context.Context, desk *report.Generator, c *insight.Cluster) (*report.Report, error) {
 	q := report.Request{Which: cmp.Or(a.Week, report.Latest), Revision: a.Revision, From: a.From, To: a.To}
 	if a.From != "" {
 		q.Which = report.Between
 	}
 	if a.Team != "" {
-		names := []string{team.Unattributed}
+		names := []string{attribution.Unattributed}
 		for _, t := range c.Teams {
 			names = append(names, t.Name)
 		}

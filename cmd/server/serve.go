@@ -10,7 +10,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/rackpulse/rackpulse/internal/app"
+	"github.com/rackpulse/rackpulse/cmd/server/internal/app"
 	"github.com/rackpulse/rackpulse/internal/config"
 )
 

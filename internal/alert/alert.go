@@ -17,9 +17,9 @@ const (
 	OverLimit = "over-limit" // a group is further behind than its rule allows
 )
 
-// Story is what a message says of an alert. Its texts are legible, on one line and
+// Content is what a message says of an alert. Its texts are legible, on one line and
 // of bounded length, and may quote untrusted names.
-type Story struct {
+type Content struct {
 	Cluster  string           `json:"cluster"`
 	Title    string           `json:"title"`
 	Kind     string           `json:"kind"`  // a verdict, a cause, LostSight or OverLimit
@@ -47,15 +47,15 @@ type Fact struct {
 type Alert struct {
 	ID      string `json:"id"`
 	Subject string `json:"subject"` // the same in every spell of a group, a cause or the cluster
-	// Story is the latest one. Once the alert fires, its severity never falls.
-	Story `json:"story"`
+	// Content is the latest one. Once the alert fires, its severity never falls.
+	Content `json:"story"`
 
 	Fired    time.Time `json:"fired,omitzero"`    // zero while pending
 	Calm     time.Time `json:"calm,omitzero"`     // since when the trouble is gone; zero while it lasts
 	Resolved time.Time `json:"resolved,omitzero"` // zero while open
 	Waiting  string    `json:"waiting,omitempty"` // why it has not fired yet
 	Ack      *Note     `json:"ack,omitempty"`
-	Told     []Told    `json:"told,omitempty"`
+	Notified []Told    `json:"told,omitempty"`
 
 	Watch watch `json:"watch"`
 }
@@ -94,14 +94,14 @@ type Notice struct {
 	Ended   time.Time `json:"ended,omitzero"` // when the trouble ceased
 	Test    bool      `json:"test,omitempty"`
 	Told    Told      `json:"told"`
-	// Story lists only the first few groups, of GroupCount.
-	Story      `json:"story"`
+	// Content lists only the first few groups, of GroupCount.
+	Content    `json:"story"`
 	GroupCount int `json:"group_count"`
 }
 
 func (a *Alert) notice(state State, told Told, now time.Time) Notice {
 	const listed = 20
-	n := Notice{AlertID: a.ID, State: state, At: now, Told: told, Story: a.Story, GroupCount: len(a.Groups)}
+	n := Notice{AlertID: a.ID, State: state, At: now, Told: told, Content: a.Content, GroupCount: len(a.Groups)}
 	n.Groups = a.Groups[:min(len(a.Groups), listed)]
 	if state == Resolved {
 		n.Ended = a.Calm
@@ -115,7 +115,7 @@ func TestNotice(cluster, channel, by string, now time.Time) Notice {
 	return Notice{
 		AlertID: id, State: Firing, At: now, Test: true,
 		Told: Told{Channel: channel, At: now, Key: "rackpulse-test-" + id, Severity: insight.Notice},
-		Story: Story{
+		Content: Content{
 			Cluster: cluster, Title: "Test message", Kind: "test", Severity: insight.Notice, Since: now, Path: PagePath(cluster),
 			Summary: fmt.Sprintf("Nothing is wrong. The channel %s is being tested by %s.", channel, name(by)),
 		},
@@ -123,4 +123,4 @@ func TestNotice(cluster, channel, by string, now time.Time) Notice {
 }
 
 // Concerns reports whether a story is a team's, or everyone's. An empty name is any team.
-func (s *Story) Concerns(team string) bool { return team == "" || admits(s.Teams, team) }
+func (s *Content) Concerns(team string) bool { return team == "" || admits(s.Teams, team) }

@@ -17,9 +17,9 @@ const (
 	longestStep = 10 * time.Second
 )
 
-// Book holds the alerts and silences of one cluster. Its methods replace, and never
+// Tracker holds the alerts and silences of one cluster. Its methods replace, and never
 // write to, what an Alert points to, so a shallow copy stays as it was.
-type Book struct {
+type Tracker struct {
 	Cluster  string
 	Alerts   []Alert   // oldest first
 	Silences []Silence // oldest first
@@ -28,7 +28,7 @@ type Book struct {
 }
 
 // Clone returns a copy that later changes do not reach.
-func (b *Book) Clone() Book {
+func (b *Tracker) Clone() Tracker {
 	c := *b
 	c.Alerts, c.Silences = slices.Clone(b.Alerts), slices.Clone(b.Silences)
 	return c
@@ -36,11 +36,11 @@ func (b *Book) Clone() Book {
 
 // Step takes in the present, which may be the same collection as last time, and
 // returns what is to be sent. It is meant to be called every few seconds.
-func (b *Book) Step(p *Policy, c *insight.Cluster, now time.Time) []Notice {
+func (b *Tracker) Step(p *Policy, c *insight.Cluster, now time.Time) []Notice {
 	sight := map[string]*symptom{}
 	blind := blindness(c)
 	if c.Stale(now) || blind != "" {
-		sight[clusterSubject] = &symptom{Story: lostSightStory(c, blind, now), wait: p.LostSightAfter}
+		sight[clusterSubject] = &symptom{Content: lostSightStory(c, blind, now), wait: p.LostSightAfter}
 	}
 	b.observe(sight, func(subject string) bool { return subject == clusterSubject }, advance(&b.stepped, now, longestStep), now)
 
@@ -57,7 +57,7 @@ func (b *Book) Step(p *Policy, c *insight.Cluster, now time.Time) []Notice {
 }
 
 // Close resolves every alert, for a cluster that is no longer watched.
-func (b *Book) Close(p *Policy, now time.Time) []Notice {
+func (b *Tracker) Close(p *Policy, now time.Time) []Notice {
 	notices := b.resolve(p, func(*Alert) bool { return true }, now)
 	b.forget(now)
 	return notices
@@ -74,7 +74,7 @@ func advance(clock *time.Time, to time.Time, most time.Duration) (span time.Dura
 
 // observe follows the covered subjects through a span, and begins alerts for new
 // trouble. It uses symptoms up.
-func (b *Book) observe(symptoms map[string]*symptom, covers func(subject string) bool, span time.Duration, now time.Time) {
+func (b *Tracker) observe(symptoms map[string]*symptom, covers func(subject string) bool, span time.Duration, now time.Time) {
 	for i := range b.Alerts {
 		a := &b.Alerts[i]
 		if !a.Open() || !covers(a.Subject) {
@@ -93,7 +93,7 @@ func (b *Book) observe(symptoms map[string]*symptom, covers func(subject string)
 	}
 	for _, subject := range slices.Sorted(maps.Keys(symptoms)) {
 		if s := symptoms[subject]; s != nil {
-			a := Alert{ID: digest(b.Cluster, subject, fmt.Sprint(now.UnixNano())), Subject: subject, Story: s.Story, Watch: watch{Aged: s.aged}}
+			a := Alert{ID: digest(b.Cluster, subject, fmt.Sprint(now.UnixNano())), Subject: subject, Content: s.Content, Watch: watch{Aged: s.aged}}
 			a.follow(s, 0, now)
 			b.Alerts = append(b.Alerts, a)
 		}
@@ -101,9 +101,9 @@ func (b *Book) observe(symptoms map[string]*symptom, covers func(subject string)
 }
 
 func (a *Alert) follow(s *symptom, span time.Duration, now time.Time) {
-	was := a.Story
+	was := a.Content
 	waiting := a.Watch.follow(s, span)
-	a.Story, a.Calm = s.Story, time.Time{}
+	a.Content, a.Calm = s.Content, time.Time{}
 	a.Since = was.Since
 	if a.FindingID == "" && was.FindingID == "" && !a.Fired.IsZero() {
 		a.Path = was.Path // the moment that it fired
@@ -124,7 +124,7 @@ func (a *Alert) follow(s *symptom, span time.Duration, now time.Time) {
 func (a *Alert) Open() bool { return a.Resolved.IsZero() }
 
 // State returns where an alert stands.
-func (b *Book) State(a *Alert, now time.Time) State {
+func (b *Tracker) State(a *Alert, now time.Time) State {
 	switch {
 	case !a.Open():
 		return Resolved
@@ -142,7 +142,7 @@ func (b *Book) State(a *Alert, now time.Time) State {
 
 // Shown returns the alerts that are worth a look: the open ones worst first, then
 // the resolved ones latest first. One that passed without firing is left out.
-func (b *Book) Shown(now time.Time) []*Alert {
+func (b *Tracker) Shown(now time.Time) []*Alert {
 	var shown []*Alert
 	rank := map[*Alert]int{}
 	for i := range b.Alerts {
@@ -157,7 +157,7 @@ func (b *Book) Shown(now time.Time) []*Alert {
 	return shown
 }
 
-func (b *Book) forget(now time.Time) {
+func (b *Tracker) forget(now time.Time) {
 	b.Alerts = slices.DeleteFunc(b.Alerts, func(a Alert) bool { return !a.Open() && a.Fired.IsZero() })
 	b.Alerts = keepLatest(b.Alerts, now, func(a *Alert) (time.Time, bool) { return a.Resolved, !a.Open() })
 	b.Silences = keepLatest(b.Silences, now, func(s *Silence) (time.Time, bool) { return s.Until, !s.Holds(now) })

@@ -340,7 +340,7 @@ func TestANoteNeedsWhoWhyAndUntilWhen(t *testing.T) {
 		"90 days": {By: "x", Why: "x", Until: start.AddDate(1, 0, 0)},
 		"at most": {By: "x", Why: strings.Repeat("x", 501), Until: soon},
 	} {
-		var b alert.Book
+		var b alert.Tracker
 		if _, err := b.Silence(alert.Silence{Note: note}, "", start); !strings.Contains(fmt.Sprint(err), want) || len(b.Silences) > 0 {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -25,6 +25,6 @@ const (
 
 // Ledger is all that must survive a restart.
 type Ledger struct {
-	Books  []Book
+	Books  []Tracker
 	Outbox []Delivery // by ID
 }

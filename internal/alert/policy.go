@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // Policy says what alerts, when and to whom.
@@ -48,7 +48,7 @@ type Rule struct {
 
 func (p *Policy) rule(cluster, group string) Rule {
 	for _, r := range p.Rules {
-		if admits(r.Clusters, cluster) && team.MatchesAny(r.Groups, group) {
+		if admits(r.Clusters, cluster) && attribution.MatchesAny(r.Groups, group) {
 			return r
 		}
 	}
@@ -105,7 +105,7 @@ func (p *Policy) RoutesTo(c Channel, cluster string) []Route {
 
 // audience returns the channels of a story. Trouble that is no team's own, such as
 // the loss of a broker or the cluster, goes to every team if no other route takes it.
-func (p *Policy) audience(s *Story) []Channel {
+func (p *Policy) audience(s *Content) []Channel {
 	matching := func(wanted func(*Route) bool) []Channel {
 		return slices.DeleteFunc(slices.Clone(p.Channels), func(c Channel) bool {
 			return !slices.ContainsFunc(p.RoutesTo(c, s.Cluster), func(r Route) bool { return s.Severity >= r.Least(c) && wanted(&r) })

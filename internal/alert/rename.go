@@ -18,12 +18,12 @@ func (p *Policy) Readdress(told *Told) {
 
 // Readdress follows renamed channels, so that what they hold open is neither sent
 // again nor left unresolved.
-func (b *Book) Readdress(p *Policy) {
+func (b *Tracker) Readdress(p *Policy) {
 	for i := range b.Alerts {
 		a := &b.Alerts[i]
-		a.Told = slices.Clone(a.Told)
-		for j := range a.Told {
-			p.Readdress(&a.Told[j])
+		a.Notified = slices.Clone(a.Notified)
+		for j := range a.Notified {
+			p.Readdress(&a.Notified[j])
 		}
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 const (
@@ -81,11 +81,11 @@ func (s *Silence) covers(a *Alert) bool {
 	}
 	return len(a.Groups) > 0 && a.Cause != insight.BrokerDown &&
 		(s.Team == "" || len(a.Teams) == 1 && strings.EqualFold(a.Teams[0], s.Team)) &&
-		(s.Groups == "" || !slices.ContainsFunc(a.Groups, func(g string) bool { return !team.MatchesAny([]string{s.Groups}, g) }))
+		(s.Groups == "" || !slices.ContainsFunc(a.Groups, func(g string) bool { return !attribution.MatchesAny([]string{s.Groups}, g) }))
 }
 
 // SilenceOf returns the silence that covers an alert for longest, or nil.
-func (b *Book) SilenceOf(a *Alert, now time.Time) (longest *Silence) {
+func (b *Tracker) SilenceOf(a *Alert, now time.Time) (longest *Silence) {
 	for i := range b.Silences {
 		if s := &b.Silences[i]; s.Holds(now) && s.covers(a) && (longest == nil || s.Until.After(longest.Until)) {
 			longest = s
@@ -96,7 +96,7 @@ func (b *Book) SilenceOf(a *Alert, now time.Time) (longest *Silence) {
 
 // Silence adds a silence. With an alert's id, it covers that alert's subject, in
 // this spell and in later ones.
-func (b *Book) Silence(s Silence, alertID string, now time.Time) (Silence, error) {
+func (b *Tracker) Silence(s Silence, alertID string, now time.Time) (Silence, error) {
 	if alertID != "" {
 		a, err := b.Find(alertID)
 		if err != nil {
@@ -119,7 +119,7 @@ func (b *Book) Silence(s Silence, alertID string, now time.Time) (Silence, error
 }
 
 // EndSilence cuts a silence short. One that is over stays as it is.
-func (b *Book) EndSilence(id, by string, now time.Time) (Silence, error) {
+func (b *Tracker) EndSilence(id, by string, now time.Time) (Silence, error) {
 	i := slices.IndexFunc(b.Silences, func(s Silence) bool { return s.ID == id })
 	if i < 0 {
 		return Silence{}, &RequestError{"there is no such silence", true}
@@ -132,7 +132,7 @@ func (b *Book) EndSilence(id, by string, now time.Time) (Silence, error) {
 
 // Acknowledge notes that someone has an alert in hand. Until the note runs out, the
 // alert goes to no further channel, even if it turns critical.
-func (b *Book) Acknowledge(p *Policy, id string, note Note, now time.Time) (notices []Notice, err error) {
+func (b *Tracker) Acknowledge(p *Policy, id string, note Note, now time.Time) (notices []Notice, err error) {
 	a, err := b.Find(id)
 	if err != nil {
 		return nil, err
@@ -144,7 +144,7 @@ func (b *Book) Acknowledge(p *Policy, id string, note Note, now time.Time) (noti
 		return nil, err
 	}
 	a.Ack = &note
-	for _, told := range a.Told {
+	for _, told := range a.Notified {
 		// A storm's incident stands for other alerts too.
 		if c, _ := p.channel(told.Channel); c.Service == PagerDuty && told.Storm.IsZero() {
 			notices = append(notices, a.notice(Acknowledged, told, now))
@@ -154,7 +154,7 @@ func (b *Book) Acknowledge(p *Policy, id string, note Note, now time.Time) (noti
 }
 
 // Find returns an alert by its id.
-func (b *Book) Find(id string) (*Alert, error) {
+func (b *Tracker) Find(id string) (*Alert, error) {
 	if i := slices.IndexFunc(b.Alerts, func(a Alert) bool { return a.ID == id }); i >= 0 {
 		return &b.Alerts[i], nil
 	}
@@ -162,7 +162,7 @@ func (b *Book) Find(id string) (*Alert, error) {
 }
 
 // Of returns the alert that a finding is part of, or nil.
-func (b *Book) Of(f *insight.Finding) *Alert {
+func (b *Tracker) Of(f *insight.Finding) *Alert {
 	subject := subjectOf(f.Cause, f.Title)
 	for i := range slices.Backward(b.Alerts) {
 		a := &b.Alerts[i]

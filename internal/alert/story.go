@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // These keep a story within the limits of every service.
@@ -27,8 +27,8 @@ func sentence(text string) string { return human.Short(text, longestSentence) }
 // PagePath returns the path of a cluster's alerts.
 func PagePath(cluster string) string { return link.Cluster(cluster) + "/alerts" }
 
-func findingStory(c *insight.Cluster, f *insight.Finding) Story {
-	s := Story{
+func findingStory(c *insight.Cluster, f *insight.Finding) Content {
+	s := Content{
 		Cluster: c.Name, Title: name(f.Title), Kind: cmp.Or(string(f.Verdict), string(f.Cause)), Cause: f.Cause,
 		Severity: f.Severity, Since: f.Since, Summary: sentence(f.Summary),
 		Path: link.Finding(c.Name, f.ID), FindingID: f.ID,
@@ -44,7 +44,7 @@ func findingStory(c *insight.Cluster, f *insight.Finding) Story {
 		s.Advice = append(s.Advice, sentence(text))
 	}
 	for _, group := range f.Groups {
-		owner := team.Unattributed
+		owner := attribution.Unattributed
 		if g := c.Group(group); g != nil {
 			owner = cmp.Or(g.Team, owner)
 		}
@@ -56,7 +56,7 @@ func findingStory(c *insight.Cluster, f *insight.Finding) Story {
 }
 
 // limitStory adds a broken limit to the group's finding, or to its verdict if f is nil.
-func limitStory(c *insight.Cluster, g *insight.Group, f *insight.Finding, limit time.Duration) Story {
+func limitStory(c *insight.Cluster, g *insight.Group, f *insight.Finding, limit time.Duration) Content {
 	over := fmt.Sprintf("The group is %s behind, over its limit of %s.", human.Duration(g.Behind.Value), human.Duration(limit))
 	if f != nil {
 		s := findingStory(c, f)
@@ -70,8 +70,8 @@ func limitStory(c *insight.Cluster, g *insight.Group, f *insight.Finding, limit 
 	return s
 }
 
-func lostSightStory(c *insight.Cluster, blind string, now time.Time) Story {
-	s := Story{
+func lostSightStory(c *insight.Cluster, blind string, now time.Time) Content {
+	s := Content{
 		Cluster: c.Name, Title: "Cluster " + c.Name, Kind: LostSight, Severity: insight.Critical, Since: now,
 		Summary: "Rackpulse cannot read the cluster, so new trouble goes unseen. Open alerts stay open.",
 		Facts:   []Fact{{"No collection has finished in time.", cluster.Measured}},

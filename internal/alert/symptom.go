@@ -20,7 +20,7 @@ func subjectOf(cause insight.Cause, title string) string {
 
 // symptom is a subject's trouble in one collection, with what it takes to fire.
 type symptom struct {
-	Story
+	Content
 	wait time.Duration // how long it must last
 	// grace, unless zero, is how much the backlog must age instead.
 	grace  time.Duration
@@ -36,8 +36,8 @@ func blindness(c *insight.Cluster) string {
 			return s.Detail
 		}
 	}
-	consumes := func(g insight.Group) bool { return g.Consumes }
-	described := func(g insight.Group) bool { return g.Consumes && g.MemberCount.Known }
+	consumes := func(g insight.Group) bool { return g.Kind.Has(cluster.Offsets) }
+	described := func(g insight.Group) bool { return g.Kind.Has(cluster.Offsets) && g.MemberCount.Known }
 	if slices.ContainsFunc(c.Groups, consumes) && !slices.ContainsFunc(c.Groups, described) {
 		return "The brokers answer, but describe none of the groups."
 	}
@@ -71,7 +71,7 @@ func (p *Policy) ofCause(c *insight.Cluster, f *insight.Finding) *symptom {
 	if f.Cause != insight.BrokerDown && !slices.ContainsFunc(f.Groups, func(g string) bool { return !p.rule(c.Name, g).Mute }) {
 		return nil
 	}
-	s := &symptom{Story: findingStory(c, f)}
+	s := &symptom{Content: findingStory(c, f)}
 	switch {
 	case f.Severity == insight.Critical:
 	case f.Cause == insight.BrokerDown: // as in any rolling restart
@@ -87,10 +87,10 @@ func (p *Policy) ofGroup(c *insight.Cluster, g *insight.Group, f *insight.Findin
 	rule := p.rule(c.Name, g.Name)
 	wait, grace := *cmp.Or(rule.Wait, &p.Wait), *cmp.Or(rule.Grace, &p.Grace)
 	switch {
-	case rule.Mute || !g.Consumes:
+	case rule.Mute || !g.Kind.Has(cluster.Offsets):
 		return nil, true
 	case rule.MaxBehind > 0 && g.Behind.Value > rule.MaxBehind && expectedToRead(g):
-		s = &symptom{Story: limitStory(c, g, f, rule.MaxBehind), wait: wait}
+		s = &symptom{Content: limitStory(c, g, f, rule.MaxBehind), wait: wait}
 		if f != nil && (f.Verdict == insight.LosingData || f.Severity == insight.Critical && !mayBeADeploy(f)) {
 			s.wait = 0 // a limit must not delay what would fire at once without it
 		}
@@ -101,7 +101,7 @@ func (p *Policy) ofGroup(c *insight.Cluster, g *insight.Group, f *insight.Findin
 	case rule.MaxBehind > 0 && f.Verdict == insight.FallingBehind && f.Severity == insight.Warning:
 		return nil, true
 	default:
-		s = &symptom{Story: findingStory(c, f)}
+		s = &symptom{Content: findingStory(c, f)}
 		if f.Severity < insight.Critical {
 			s.wait = wait
 		}
@@ -128,12 +128,7 @@ func expectedToRead(g *insight.Group) bool {
 	return g.MemberCount.Value > 0 || g.Severity.NeedsAttention()
 }
 
-// mayBeADeploy reports whether a deploy or a scale to zero looks like this. Either
-// may kill a member outright, but neither makes one flap.
-func mayBeADeploy(f *insight.Finding) bool {
-	return f.Verdict == insight.NoMembers || f.Verdict == insight.Rebalancing ||
-		f.Verdict == insight.HeartbeatLost && f.Severity < insight.Critical
-}
+func mayBeADeploy(f *insight.Finding) bool { return f.Severity <= f.Verdict.Traits().ResemblesDeploy }
 
 // watch is what has been seen of a spell. It sums observed time, so neither a gap in
 // collection nor a step of the clock fires or resolves anything.

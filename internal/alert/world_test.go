@@ -26,7 +26,7 @@ var (
 // world steps a book through collections, and keeps what it would send.
 type world struct {
 	t *testing.T
-	alert.Book
+	alert.Tracker
 	policy  alert.Policy
 	now     time.Time
 	latest  *insight.Cluster
@@ -35,7 +35,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T, channels ...alert.Channel) *world {
-	return &world{t: t, Book: alert.Book{Cluster: "prod"}, now: start, policy: alert.Policy{Timing: alert.DefaultTiming, Channels: channels}}
+	return &world{t: t, Tracker: alert.Tracker{Cluster: "prod"}, now: start, policy: alert.Policy{Timing: alert.DefaultTiming, Channels: channels}}
 }
 
 // watch runs for a while. present is given the time since the call.

@@ -12,9 +12,10 @@ import (
 	"github.com/rackpulse/rackpulse/internal/analysis/batching"
 	"github.com/rackpulse/rackpulse/internal/analysis/cost"
 	"github.com/rackpulse/rackpulse/internal/analysis/findings"
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
 	"github.com/rackpulse/rackpulse/internal/analysis/growth"
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -33,7 +34,7 @@ type memory struct {
 	Samples  batching.Samples
 	Senders  batching.Clients
 	Groups   map[string]*group
-	Findings findings.Book
+	Findings findings.Tracker
 }
 
 // New returns the state before the first snapshot.
@@ -48,8 +49,9 @@ type cycle struct {
 	*State
 	snap     *cluster.Snapshot
 	settings Settings
-	tick     fold.Tick
+	tick     timeseries.Tick
 	clients  *membership.Clients
+	resolver attribution.Resolver
 	out      *insight.Cluster
 }
 
@@ -58,7 +60,7 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 	m := &s.memory
 	c := cycle{
 		State: s, snap: snap, settings: settings, clients: membership.Join(snap),
-		tick: fold.Tick{Now: snap.At, Previous: m.At, Interval: settings.Interval},
+		tick: timeseries.Tick{Now: snap.At, Previous: m.At, Interval: settings.Interval},
 		out: &insight.Cluster{
 			Name: settings.Cluster, Identity: snap.Identity, At: snap.At, Interval: settings.Interval, Teams: settings.Teams,
 			Took: snap.Took, Requests: snap.Requests, BytesRead: snap.BytesRead, Sources: snap.Sources, Feeds: snap.Feeds,
@@ -67,6 +69,7 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 	m.At = snap.At
 
 	c.followBrokers()
+	c.resolver = attribution.Resolver{Teams: settings.Teams, Zones: settings.Zones, Racks: c.out.Zones}
 	c.tell(m.Logs.Observe(snap, c.tick)...)
 	m.Samples.Observe(snap, m.Logs, settings.Interval)
 	c.describeTopics()

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -69,7 +69,7 @@ func (c *cycle) followBroker(b *insight.Broker, known *broker) {
 		if known.Down {
 			summary = fmt.Sprintf("Broker %d went down.", b.ID)
 		}
-		c.tell(fold.Instant(c.tick.Now, insight.Event{Kind: insight.BrokerChange, Summary: summary}))
+		c.tell(timeseries.Instant(c.tick.Now, insight.Event{Kind: insight.BrokerChange, Summary: summary}))
 	}
 }
 
@@ -99,7 +99,7 @@ func replicaLoad(snap *cluster.Snapshot) map[int32]*insight.Broker {
 }
 
 func (c *cycle) countCoordinatorLoad() {
-	watched := c.tick.Watched().Seconds()
+	watched := c.tick.Observed().Seconds()
 	for i := range c.out.Brokers {
 		b := &c.out.Brokers[i]
 		b.CommitsPerSecond = cluster.Measure(0.0, "offsets written to the offsets topic in the last cycle")

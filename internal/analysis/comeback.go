@@ -3,7 +3,7 @@ package analysis
 import (
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/analysis/verdict"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
@@ -23,7 +23,7 @@ type comeback struct {
 
 // temper makes a notice of new trouble while the group settles. Trouble that lasts
 // earns no second grace, and what waiting cannot mend none at all.
-func (b *comeback) temper(d insight.Diagnosis, g *insight.Group, tick fold.Tick) insight.Diagnosis {
+func (b *comeback) temper(d insight.Diagnosis, g *insight.Group, tick timeseries.Tick) insight.Diagnosis {
 	if tick.Previous = b.judged; !b.judged.IsZero() && !b.troubled && !tick.Continuous() {
 		b.began = tick.Now
 	}
@@ -41,5 +41,5 @@ func (b *comeback) temper(d insight.Diagnosis, g *insight.Group, tick fold.Tick)
 
 func cannotWait(v insight.Verdict, g *insight.Group) bool {
 	left, limited := g.UntilLoss.Get()
-	return v == insight.LosingData || v == insight.Rewound || limited && left < verdict.ImminentLoss
+	return !v.Traits().ClearsAfterOutage || limited && left < verdict.ImminentLoss
 }

@@ -20,7 +20,7 @@ func TestCountersReplaceTheEstimate(t *testing.T) {
 
 func TestCountersProveNoCrossingWithoutAZone(t *testing.T) {
 	w := newWireWorld(t)
-	w.settings.Subnets = nil
+	w.settings.Zones.Subnets = nil
 	w.metered(4)
 	w.want("all", w.sum(insight.Fetch).Bytes, 3)
 	w.want("measured", w.sum(insight.Fetch, isMeasured).Bytes, 0)

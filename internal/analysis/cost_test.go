@@ -8,10 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/cost"
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 func TestBrokenLinks(t *testing.T) {
@@ -25,7 +24,7 @@ func TestBrokenLinks(t *testing.T) {
 	namedBrokers := func(w *wireWorld) { w.eachBroker(func(b *cluster.Broker) { b.Address = "kafka:9092" }) }
 	leaderAlone := func(w *wireWorld) { w.eachPartition(func(p *cluster.Partition) { p.InSync = p.InSync[:1] }) }
 	hidesRack := func(w *wireWorld) { w.member().SubscriptionVersion.Value = 2 }
-	noZone := func(w *wireWorld) { w.settings.Subnets = nil }
+	noZone := func(w *wireWorld) { w.settings.Zones.Subnets = nil }
 	alias := func(w *wireWorld) { w.settings.Zones.Aliases = map[string]string{"east-a": "az-1"} }
 	reports := func(w *wireWorld) { w.metered(3); w.traffic = nil; w.metered(1) }
 
@@ -79,8 +78,8 @@ func TestBrokenLinks(t *testing.T) {
 
 func TestZonesOfAMember(t *testing.T) {
 	rename := func(w *wireWorld) {
-		for i := range w.settings.Subnets {
-			w.settings.Subnets[i].Zone = fmt.Sprint("id-", i+1)
+		for i := range w.settings.Zones.Subnets {
+			w.settings.Zones.Subnets[i].Zone = fmt.Sprint("id-", i+1)
 		}
 	}
 	for name, c := range map[string]struct {
@@ -89,9 +88,9 @@ func TestZonesOfAMember(t *testing.T) {
 		crossing      float64
 	}{
 		"a rule outranks a subnet": {func(w *wireWorld) {
-			w.settings.Zones.Rules = []cost.ZoneRule{{Zone: "az-3", Groups: []string{"x"}}, {Zone: "az-2", Clients: []string{"bill*"}}}
+			w.settings.Zones.Rules = []attribution.ZoneRule{{Zone: "az-3", Groups: []string{"x"}}, {Zone: "az-2", Clients: []string{"bill*"}}}
 		}, "az-2", "az-2", 2.0 / 3},
-		"a zone without brokers":           {func(w *wireWorld) { w.settings.Subnets[0].Zone = "az-4" }, "az-4", "az-4", 1},
+		"a zone without brokers":           {func(w *wireWorld) { w.settings.Zones.Subnets[0].Zone = "az-4" }, "az-4", "az-4", 1},
 		"names that the brokers never use": {rename, "", "", 2.0 / 3},
 		"the same with an alias": {func(w *wireWorld) {
 			rename(w)
@@ -114,7 +113,7 @@ func TestZonesOfAMember(t *testing.T) {
 
 func TestWritesAreTheTopicsTeamsAndReadsTheGroups(t *testing.T) {
 	w := newWireWorld(t)
-	w.settings.Teams = team.Directory{{Name: "shop", Topics: []string{"ord*"}}, {Name: "money", Groups: []string{"billing"}}}
+	w.settings.Teams = attribution.Teams{{Name: "shop", Topics: []string{"ord*"}}, {Name: "money", Groups: []string{"billing"}}}
 	w.keepUp(4)
 	of := func(team string) func(insight.Route) bool {
 		return func(r insight.Route) bool { return r.Team == team }
@@ -131,7 +130,7 @@ func TestWritesAreTheTopicsTeamsAndReadsTheGroups(t *testing.T) {
 func TestProducersArePlacedByRuleOrByTheirMetrics(t *testing.T) {
 	fromTwo := func(r insight.Route) bool { return r.FromZone == "az-2" && r.Evidence == cluster.Inferred }
 	w := newWireWorld(t)
-	w.settings.Zones.Rules = []cost.ZoneRule{{Zone: "az-2", Topics: []string{"orders"}}}
+	w.settings.Zones.Rules = []attribution.ZoneRule{{Zone: "az-2", Topics: []string{"orders"}}}
 	w.keepUp(4)
 	w.want("crossing by rule", w.sum(insight.Produce, fromTwo).CrossZoneLow, 2)
 
@@ -185,7 +184,7 @@ func TestLogSizesGiveARange(t *testing.T) {
 	}{"plain": {false, 0.55 / 1.25, 1, 1.25}, "compacted": {true, 1 / 1.25, 1, 1.25}} {
 		t.Run(name, func(t *testing.T) {
 			w := newWireWorld(t)
-			w.snap.Batches, w.settings.Subnets[0].Zone = nil, "az-4"
+			w.snap.Batches, w.settings.Zones.Subnets[0].Zone = nil, "az-4"
 			w.snap.Topics[0].Config = cluster.Some(cluster.TopicConfig{Compacted: c.compacted})
 			w.keepUp(1)
 			// The older half of the log is a tenth the size of the newer.

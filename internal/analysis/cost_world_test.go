@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -48,7 +49,7 @@ func newWireWorld(t *testing.T) *wireWorld {
 		w.snap.Brokers = append(w.snap.Brokers, cluster.Broker{
 			ID: id, Address: fmt.Sprintf("10.%d.0.1:9092", id), Rack: zone, RackAware: cluster.Some(true),
 		})
-		w.settings.Subnets = append(w.settings.Subnets, analysis.Subnet{Prefix: netip.MustParsePrefix(fmt.Sprintf("10.%d.0.0/16", id)), Zone: zone})
+		w.settings.Zones.Subnets = append(w.settings.Zones.Subnets, attribution.Subnet{Prefix: netip.MustParsePrefix(fmt.Sprintf("10.%d.0.0/16", id)), Zone: zone})
 	}
 	w.addGroup("billing")
 	w.addTopic("orders", wireRecordBytes)

@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
 	"github.com/rackpulse/rackpulse/internal/analysis/lag"
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/analysis/verdict"
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // group is what is remembered of one group.
@@ -21,13 +21,13 @@ type group struct {
 	ProtocolType, Assignor string
 	Coordinator            int32
 	Team                   string
-	Clients                []team.Client // its last members
+	Clients                []attribution.Client // its last members
 	// When it was last listed, and when its commits and members were last read.
 	Listed, CommitsSeen, MembersSeen time.Time
 	Deleted                          bool
 
 	Backlog lag.Tracker
-	Roster  membership.Roster
+	Roster  membership.Tracker
 
 	Active   bool      // it has been seen with a member or making progress
 	LastTurn time.Time // when it last made progress or had nothing to read
@@ -56,7 +56,7 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 	if seen.Log == nil {
 		out.Resolution = c.tick.Interval
 	}
-	if !seen.Consumes() {
+	if !seen.Kind().Has(cluster.Offsets) {
 		g.conclude(out, verdict.Unseen(fmt.Sprintf("This is a %s group, not a group of consumers, so it is listed but not judged.", kind(seen))), now)
 		return
 	}
@@ -92,13 +92,13 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 }
 
 // followTeam keeps a team that its members told while they are away.
-func (g *group) followTeam(out *insight.Group, teams team.Directory) {
+func (g *group) followTeam(out *insight.Group, teams attribution.Teams) {
 	if len(out.Members) == 0 {
 		return
 	}
 	g.Clients = g.Clients[:0]
 	for i := range out.Members {
-		g.Clients = append(g.Clients, team.Client{ID: out.Members[i].ClientID, Pod: out.Members[i].Labels.PodName()})
+		g.Clients = append(g.Clients, attribution.Client{ID: out.Members[i].ClientID, Pod: out.Members[i].Labels.PodName()})
 	}
 	g.Team = teams.OfGroup(out.Name, g.Clients...)
 	out.Team = g.Team
@@ -118,7 +118,7 @@ func (g *group) followBacklog(seen *cluster.Group, c *cycle) lag.Report {
 
 	tell := func(format string, n int64) {
 		summary := fmt.Sprintf(format, seen.Name, human.Count(n, "record"))
-		c.tell(fold.Instant(tick.Now, insight.Event{Kind: insight.OffsetReset, Group: seen.Name, Summary: summary}))
+		c.tell(timeseries.Instant(tick.Now, insight.Event{Kind: insight.OffsetReset, Group: seen.Name, Summary: summary}))
 	}
 	if report.Replayed > 0 {
 		tell("The offsets of %s were moved back by %s.", report.Replayed)
@@ -132,7 +132,7 @@ func (g *group) followBacklog(seen *cluster.Group, c *cycle) lag.Report {
 func (g *group) followMembers(seen *cluster.Group, partitions []insight.Partition, c *cycle) membership.Report {
 	tick := c.tick
 	tick.Previous, g.MembersSeen = g.MembersSeen, tick.Now
-	report := g.Roster.Observe(seen, partitions, membership.World{Clients: c.clients, Zone: c.zone}, tick)
+	report := g.Roster.Observe(seen, partitions, membership.World{Clients: c.clients, Resolver: &c.resolver}, tick)
 	// A job comes and goes at every turn, which is no news.
 	if _, isJob := c.settings.job(seen.Name); report.Event != nil && !isJob {
 		c.tell(*report.Event)
@@ -151,9 +151,9 @@ func (g *group) unlisted(name string, now time.Time) insight.Group {
 // outline is the group with every figure unknown.
 func (g *group) outline(name string) insight.Group {
 	const notRead = "not read from its coordinator"
-	kind := cluster.Group{Type: g.Type, ProtocolType: g.ProtocolType}
+	kind := cluster.Group{Type: g.Type, ProtocolType: g.ProtocolType, Assignor: g.Assignor}
 	return insight.Group{
-		Name: name, Team: g.Team, Type: g.Type, ProtocolType: g.ProtocolType, Consumes: kind.Consumes(), Assignor: g.Assignor,
+		Name: name, Team: g.Team, Type: g.Type, ProtocolType: g.ProtocolType, Kind: kind.Kind(), Assignor: g.Assignor,
 		Coordinator: cluster.Some(g.Coordinator), Lag: lag.Unknown(notRead),
 		Heartbeat: noTimer(notRead), Poll: noTimer(notRead),
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -78,9 +78,9 @@ func (c *cycle) tellMoves(moves map[coordinatorMove][]string) {
 	for _, move := range slices.SortedFunc(maps.Keys(moves), byBrokers) {
 		tell := func(group, whose string) {
 			summary := fmt.Sprintf("The coordinator of %s moved from broker %d to broker %d.", whose, move.from, move.to)
-			c.tell(fold.Instant(c.tick.Now, insight.Event{Kind: insight.CoordinatorMove, Group: group, Summary: summary}))
+			c.tell(timeseries.Instant(c.tick.Now, insight.Event{Kind: insight.CoordinatorMove, Group: group, Summary: summary}))
 		}
-		if names := moves[move]; len(names) > fold.Crowd {
+		if names := moves[move]; len(names) > timeseries.MaxEventsPerKind {
 			tell("", human.Count(len(names), "group"))
 		} else {
 			for _, name := range names {

@@ -11,9 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // withClients analyses one group whose members, m0 and on, are at those hosts and
@@ -29,8 +29,9 @@ func withClients(state *analysis.State, at time.Time, hosts []string, clients ..
 	return state.Step(
 		&cluster.Snapshot{At: at, Brokers: []cluster.Broker{{ID: 1, Rack: "az-1"}, {ID: 2, Rack: "az-2"}}, Groups: []cluster.Group{g}, Clients: clients},
 		analysis.Settings{
-			Interval: 10 * time.Second, Subnets: []analysis.Subnet{{Prefix: netip.MustParsePrefix("10.0.0.0/8"), Zone: "az-1"}},
-			Teams: team.Directory{{Name: "Shop", Pods: []string{"shop/*"}}},
+			Interval: 10 * time.Second,
+			Zones:    attribution.Zones{Subnets: []attribution.Subnet{{Prefix: netip.MustParsePrefix("10.0.0.0/8"), Zone: "az-1"}}},
+			Teams:    attribution.Teams{{Name: "Shop", Pods: []string{"shop/*"}}},
 		},
 	)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -168,7 +169,7 @@ func (r *runner) changeWorld(verb string, args []string) {
 	case "without":
 		r.without[args[0]] = true
 	case "subnet":
-		r.settings.Subnets = append(r.settings.Subnets, analysis.Subnet{Prefix: netip.MustParsePrefix(args[0]), Zone: args[1]})
+		r.settings.Zones.Subnets = append(r.settings.Zones.Subnets, attribution.Subnet{Prefix: netip.MustParsePrefix(args[0]), Zone: args[1]})
 	case "broker":
 		r.down[int32(r.number(args[0]))] = args[1] == "down"
 	case "reader-behind":

@@ -8,13 +8,12 @@ import (
 // countTraffic adds the cycle's bytes, once every group has been followed.
 func (c *cycle) countTraffic() {
 	world := cost.World{
-		Snapshot: c.snap, Interval: c.settings.Interval, Teams: c.settings.Teams, Sizes: c.memory.Samples,
-		Placement:    cost.NewPlacement(c.out.Brokers, c.settings.Zones, c.brokerZone),
-		ProducerZone: c.producerZone,
+		Snapshot: c.snap, Interval: c.settings.Interval, Sizes: c.memory.Samples,
+		Placement: cost.NewPlacement(c.out.Brokers, c.settings.Zones), Resolver: &c.resolver,
 	}
 	for i := range c.snap.Groups {
 		seen := &c.snap.Groups[i]
-		if g := c.memory.Groups[seen.Name]; seen.Consumes() {
+		if g := c.memory.Groups[seen.Name]; seen.Kind().Has(cluster.Offsets) {
 			world.Readings = append(world.Readings, cost.Reading{
 				Group: seen, Team: g.Team, Holder: g.holder, Metered: g.Roster.HasMetrics(), Skipped: g.skipped,
 			})

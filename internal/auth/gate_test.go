@@ -19,14 +19,14 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
-	"github.com/rackpulse/rackpulse/internal/secret"
+	"github.com/rackpulse/rackpulse/internal/credentials"
 )
 
 const password = "correct horse"
 
-func cheapHash(password string) secret.Text {
+func cheapHash(password string) credentials.Redacted {
 	hash, _ := bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost)
-	return secret.Text(hash)
+	return credentials.Redacted(hash)
 }
 
 var hash = cheapHash(password)

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
-	"github.com/rackpulse/rackpulse/internal/secret"
+	"github.com/rackpulse/rackpulse/internal/credentials"
 )
 
 const (
@@ -50,7 +50,7 @@ func HashPassword(password string) (string, error) {
 var bcryptHash = regexp.MustCompile(`^\$2[aby]\$\d\d\$[./A-Za-z0-9]{53}$`)
 
 // ParseHash never quotes its text, which may be the password itself.
-func ParseHash(text string) (secret.Text, error) {
+func ParseHash(text string) (credentials.Redacted, error) {
 	cost, err := bcrypt.Cost([]byte(text))
 	switch {
 	case err != nil || !bcryptHash.MatchString(text):
@@ -58,7 +58,7 @@ func ParseHash(text string) (secret.Text, error) {
 	case cost > maxHashCost:
 		return "", fmt.Errorf("a cost of %d makes signing in too slow: use up to %d", cost, maxHashCost)
 	}
-	return secret.Text(text), nil
+	return credentials.Redacted(text), nil
 }
 
 // SignInByPassword starts a session for the sender of r. It fails with

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/secret"
+	"github.com/rackpulse/rackpulse/internal/credentials"
 )
 
 // DefaultSession is how long a sign-in lasts unless the settings say otherwise.
@@ -33,7 +33,7 @@ func (s Settings) Required() bool {
 }
 
 // Token returns the first token of a scope, or nothing.
-func (s Settings) Token(scope Scope) secret.Text {
+func (s Settings) Token(scope Scope) credentials.Redacted {
 	for _, t := range s.Tokens {
 		if t.Scope == scope {
 			return t.Secret
@@ -56,8 +56,8 @@ func (s Settings) User(name string) *User {
 type User struct {
 	Name    string
 	Role    Role
-	Hash    secret.Text   // bcrypt
-	Session time.Duration // that of the settings if zero
+	Hash    credentials.Redacted // bcrypt
+	Session time.Duration        // that of the settings if zero
 }
 
 // Scope is what a bearer token is good for. Only Operate includes another, Read.
@@ -73,7 +73,7 @@ const (
 // Token lets a program in.
 type Token struct {
 	Scope  Scope
-	Secret secret.Text
+	Secret credentials.Redacted
 }
 
 // Anyone stands, in a list of groups, for everybody whom the provider signs in.
@@ -83,9 +83,9 @@ const Anyone = "*"
 type OIDC struct {
 	Issuer       string
 	ClientID     string
-	ClientSecret secret.Text // empty for a public client
-	Label        string      // the provider's name on the sign-in page
-	Scopes       []string    // nil asks for the usual ones
+	ClientSecret credentials.Redacted // empty for a public client
+	Label        string               // the provider's name on the sign-in page
+	Scopes       []string             // nil asks for the usual ones
 	GroupsClaim  string
 	Viewers      []string
 	Operators    []string

@@ -52,13 +52,6 @@ type Group struct {
 	Log *GroupLog
 }
 
-// Consumes reports whether the group reads partitions and commits offsets, as
-// opposed to a Connect worker group or a share or streams group.
-func (g *Group) Consumes() bool {
-	return g.Type == ConsumerGroup ||
-		g.Type == ClassicGroup && (g.ProtocolType == "consumer" || g.ProtocolType == "")
-}
-
 // Member is one consumer in a group.
 type Member struct {
 	ID         string

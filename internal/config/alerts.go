@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // Alerts says what is alerted on, and where that goes.
@@ -171,7 +171,7 @@ func (c *Config) completeMessaging(getenv func(string) string) error {
 
 // checkAlertNames catches the misspelling that would leave an alert unsent.
 func (c *Config) checkAlertNames() (err error) {
-	teams, clusters := []string{team.Unattributed}, []string{}
+	teams, clusters := []string{attribution.Unattributed}, []string{}
 	for i := range c.Teams {
 		teams = append(teams, c.Teams[i].Name)
 	}

@@ -7,12 +7,11 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis"
-	"github.com/rackpulse/rackpulse/internal/analysis/cost"
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/auth"
 	"github.com/rackpulse/rackpulse/internal/credentials"
 	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/report"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // Config is a complete, checked set of settings.
@@ -29,7 +28,7 @@ type Config struct {
 	Interval  time.Duration
 	Retention Retention
 	Price     pricing.Price
-	Teams     team.Directory
+	Teams     attribution.Teams
 	Report    Report
 	Alerts    Alerts
 	SMTP      *SMTP // nil if there is none
@@ -57,8 +56,7 @@ type Cluster struct {
 	SampleExclude    []string // patterns of topics
 	CompressionBytes int64    // decompressed per cycle; zero leaves records unopened
 	SkipOffsetsTopic bool
-	Subnets          []analysis.Subnet
-	Zones            cost.Zones
+	Zones            attribution.Zones
 	Jobs             []analysis.Job
 	BrokerTargets    []string // the brokers' own Prometheus endpoints
 }

@@ -12,7 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/rackpulse/rackpulse/internal/plaintext"
+	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
 const maxFileBytes = 1 << 20
@@ -80,7 +80,7 @@ var trailingSpace = regexp.MustCompile(`(?m)[ \t]+$`)
 // plainText turns UTF-8 or UTF-16 into clean UTF-8 with the same line numbers.
 // A byte that is neither becomes U+FFFD, which only a comment may hold.
 func plainText(data []byte) string {
-	return trailingSpace.ReplaceAllString(tidy.Replace(strings.ToValidUTF8(string(plaintext.UTF8(data)), "\ufffd")), "")
+	return trailingSpace.ReplaceAllString(tidy.Replace(strings.ToValidUTF8(string(textfile.UTF8(data)), "\ufffd")), "")
 }
 
 var yamlError = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(?s)(.*)`)

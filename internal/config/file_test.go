@@ -16,9 +16,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rackpulse/rackpulse/internal/analysis"
-	"github.com/rackpulse/rackpulse/internal/analysis/cost"
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/pricing"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 func decode(text string) (Config, error) {
@@ -69,7 +68,7 @@ func TestATypicalFile(t *testing.T) {
 	want := Default()
 	want.Retention = Retention{48 * time.Hour, 30 * day, 35 * day, 90 * day, 400 * day, 128 << 20, 10 << 30}
 	want.Price, _ = pricing.Preset("aws")
-	want.Teams = team.Directory{
+	want.Teams = attribution.Teams{
 		{Name: "Payments", Groups: []string{"billing-*", "*-ledger"}, Topics: []string{"payments", "invoices.*"}, Clients: []string{"billing-*"}, Pods: []string{"payments/*"}},
 	}
 	want.Report.Schedule.Zone, _ = time.LoadLocation("Europe/Berlin")
@@ -84,14 +83,14 @@ func TestATypicalFile(t *testing.T) {
 		Federate:      []string{"http://prometheus:9090"},
 		SampleBytes:   1 << 20,
 		SampleExclude: []string{"payroll", "secrets-*"},
-		Subnets: []analysis.Subnet{
-			{Prefix: netip.MustParsePrefix("10.0.0.0/20"), Zone: "us-east-1a"},
-			{Prefix: netip.MustParsePrefix("10.0.16.0/20"), Zone: "us-east-1b"},
-			{Prefix: netip.MustParsePrefix("2001:db8:b::/48"), Zone: "us-east-1b"},
-		},
-		Zones: cost.Zones{
+		Zones: attribution.Zones{
+			Subnets: []attribution.Subnet{
+				{Prefix: netip.MustParsePrefix("10.0.0.0/20"), Zone: "us-east-1a"},
+				{Prefix: netip.MustParsePrefix("10.0.16.0/20"), Zone: "us-east-1b"},
+				{Prefix: netip.MustParsePrefix("2001:db8:b::/48"), Zone: "us-east-1b"},
+			},
 			Aliases: map[string]string{"use1-az4": "us-east-1a"},
-			Rules:   []cost.ZoneRule{{Zone: "us-east-1b", Groups: []string{"nightly-*"}, Clients: []string{"*-1b-*"}, Topics: []string{"clicks"}}},
+			Rules:   []attribution.ZoneRule{{Zone: "us-east-1b", Groups: []string{"nightly-*"}, Clients: []string{"*-1b-*"}, Topics: []string{"clicks"}}},
 			Own:     "us-east-1a",
 		},
 		BrokerTargets: []string{"http://kafka-1:9404/metrics", "http://kafka-2:9404/metrics"},
@@ -148,10 +147,10 @@ clusters:
 	brokers := []string{"a:9092", "[::1]:9092"}
 	want := Default()
 	want.Clusters = []Cluster{
-		{Name: "default", Brokers: brokers, SkipOffsetsTopic: true, Subnets: []analysis.Subnet{
+		{Name: "default", Brokers: brokers, SkipOffsetsTopic: true, Zones: attribution.Zones{Subnets: []attribution.Subnet{
 			{Prefix: netip.MustParsePrefix("10.1.0.0/16"), Zone: "Zone-A"},
 			{Prefix: netip.MustParsePrefix("10.9.9.9/32"), Zone: "Zone-A"},
-		}},
+		}}},
 		{Name: "second", Brokers: brokers, SkipOffsetsTopic: true, SampleBytes: 2000,
 			Jobs: []analysis.Job{{Group: " padded ", Every: 90 * time.Minute}}},
 	}

@@ -7,13 +7,13 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/rackpulse/rackpulse/internal/team"
+	"github.com/rackpulse/rackpulse/internal/attribution"
 )
 
-func teams(dst *team.Directory) reader {
+func teams(dst *attribution.Teams) reader {
 	lines := map[string]int{}
 	return list(func(n node) error {
-		var t team.Team
+		var t attribution.Team
 		err := keys{
 			"name":    value(&t.Name, parseTeamName),
 			"groups":  patterns(&t.Groups),
@@ -40,7 +40,7 @@ func teams(dst *team.Directory) reader {
 func parseTeamName(text string) (string, error) {
 	const longest = 64
 	switch {
-	case strings.EqualFold(text, team.Unattributed):
+	case strings.EqualFold(text, attribution.Unattributed):
 		return "", fmt.Errorf("%q is reserved for what no team owns", text)
 	case utf8.RuneCountInString(text) > longest || strings.ContainsFunc(text, unicode.IsControl):
 		return "", errors.New("a team's name is one line of up to 64 characters")

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/rackpulse/rackpulse/internal/auth"
-	"github.com/rackpulse/rackpulse/internal/secret"
+	"github.com/rackpulse/rackpulse/internal/credentials"
 )
 
 // Secret is text that never prints.
-type Secret = secret.Text
+type Secret = credentials.Redacted
 
 // minTokenLength puts guessing out of reach, as wrong tokens are not throttled.
 const minTokenLength = 16

@@ -6,8 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/rackpulse/rackpulse/internal/analysis"
-	"github.com/rackpulse/rackpulse/internal/analysis/cost"
+	"github.com/rackpulse/rackpulse/internal/attribution"
 )
 
 // zoneReader remembers which zone has each subnet and each name.
@@ -29,7 +28,7 @@ func zones(c *Cluster) reader {
 }
 
 func (z zoneReader) zone(key, body node) error {
-	var rule cost.ZoneRule
+	var rule attribution.ZoneRule
 	if err := value(&rule.Zone, parseText)(key); err != nil {
 		return err
 	}
@@ -87,7 +86,7 @@ func (z zoneReader) subnet(zone string) reader {
 				return n.errorf("%s is already in zone %q", prefix, owner)
 			}
 			z.subnets[prefix] = zone
-			z.Subnets = append(z.Subnets, analysis.Subnet{Prefix: prefix, Zone: zone})
+			z.Zones.Subnets = append(z.Zones.Subnets, attribution.Subnet{Prefix: prefix, Zone: zone})
 		}
 		return nil
 	}

@@ -11,13 +11,12 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
-	"github.com/rackpulse/rackpulse/internal/plaintext"
-	"github.com/rackpulse/rackpulse/internal/properties"
+	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
 // entry is a key of the file, in the client's terms.
 type entry struct {
-	properties.Entry
+	textfile.Property
 	name string // the client's name for the key; the key itself unless Spring maps it
 	spring
 }
@@ -44,8 +43,8 @@ func (r *Report) read(config []byte) ([]entry, error) {
 	if len(config) > MaxBytes {
 		return nil, ErrTooLarge
 	}
-	pairs, err := properties.Parse(config)
-	if text := string(plaintext.Decode(config)); looksNested.MatchString(text) {
+	pairs, err := textfile.ParseProperties(config)
+	if text := string(textfile.Decode(config)); looksNested.MatchString(text) {
 		pairs, err = r.readYAML(text)
 	} else if looksFlat.MatchString(text) && yamlSyntax.MatchString(text) {
 		if flat, yamlErr := r.readYAML(text); yamlErr == nil {
@@ -55,18 +54,18 @@ func (r *Report) read(config []byte) ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	pairs = slices.DeleteFunc(pairs, func(p properties.Entry) bool { return strings.HasPrefix(p.Key, "```") })
+	pairs = slices.DeleteFunc(pairs, func(p textfile.Property) bool { return strings.HasPrefix(p.Key, "```") })
 	if len(pairs) == 0 {
 		return nil, errors.New("there are no settings in it")
 	}
 
-	r.Spring = slices.ContainsFunc(pairs, func(p properties.Entry) bool { return springPrefix.MatchString(p.Key) })
+	r.Spring = slices.ContainsFunc(pairs, func(p textfile.Property) bool { return springPrefix.MatchString(p.Key) })
 	if r.Spring {
 		return r.bindSpring(pairs), nil
 	}
 	entries := make([]entry, len(pairs))
 	for i, p := range pairs {
-		entries[i] = entry{Entry: p, name: p.Key}
+		entries[i] = entry{Property: p, name: p.Key}
 	}
 	return entries, nil
 }
@@ -87,8 +86,8 @@ var (
 	yamlTrailing = regexp.MustCompile("(?m)[ \t]+$|^```.*")
 )
 
-func (r *Report) readYAML(text string) ([]properties.Entry, error) {
-	var all []properties.Entry
+func (r *Report) readYAML(text string) ([]textfile.Property, error) {
+	var all []textfile.Property
 	decoder := yaml.NewDecoder(strings.NewReader(yamlTrailing.ReplaceAllString(text, "")))
 	f := flattener{budget: maxNodes}
 	for {
@@ -115,7 +114,7 @@ func (r *Report) readYAML(text string) ([]properties.Entry, error) {
 	}
 }
 
-func namesProfile(e properties.Entry) bool {
+func namesProfile(e textfile.Property) bool {
 	return e.Key == "spring.config.activate.on-profile" || e.Key == "spring.profiles"
 }
 
@@ -127,7 +126,7 @@ const (
 
 // flattener turns a YAML tree into dotted keys, as Spring does.
 type flattener struct {
-	entries []properties.Entry
+	entries []textfile.Property
 	budget  int
 }
 
@@ -160,7 +159,7 @@ func (f *flattener) walk(n *yaml.Node, key string, line int) bool {
 	}
 	value := strings.TrimSpace(strings.Join(values, ","))
 	if key != "" {
-		f.entries = append(f.entries, properties.Entry{Key: key, Value: value, Line: line})
+		f.entries = append(f.entries, textfile.Property{Key: key, Value: value, Line: line})
 	}
 	f.budget -= len(value) / 100
 	return true

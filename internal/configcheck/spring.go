@@ -8,7 +8,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
-	"github.com/rackpulse/rackpulse/internal/properties"
+	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
 // Spring Boot binds a key in any case, and with any separators between its words.
@@ -67,7 +67,7 @@ var springProperties = []springProperty{
 }
 
 // bindSpring keeps the keys under spring.kafka.
-func (r *Report) bindSpring(pairs []properties.Entry) (entries []entry) {
+func (r *Report) bindSpring(pairs []textfile.Property) (entries []entry) {
 	for _, p := range pairs {
 		if springPrefix.MatchString(p.Key) {
 			entries = append(entries, bind(p))
@@ -79,9 +79,9 @@ func (r *Report) bindSpring(pairs []properties.Entry) (entries []entry) {
 	return entries
 }
 
-func bind(p properties.Entry) entry {
+func bind(p textfile.Property) entry {
 	parts := springKey.FindStringSubmatch(p.Key)
-	e := entry{Entry: p, spring: spring{role: cluster.Role(strings.ToLower(parts[1]))}}
+	e := entry{Property: p, spring: spring{role: cluster.Role(strings.ToLower(parts[1]))}}
 	if e.role != "" {
 		e.precedence = 2
 	}

@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/rackpulse/rackpulse/internal/plaintext"
+	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
 // Secret yields a password or token. It is a function so that nothing can print
@@ -27,7 +27,7 @@ func Text(text string) Secret {
 func FromFile(path string) Secret {
 	return func() (string, error) {
 		data, err := readFile(path)
-		text := strings.TrimSpace(string(plaintext.Decode(data)))
+		text := strings.TrimSpace(string(textfile.Decode(data)))
 		switch {
 		case err != nil:
 			return "", err

@@ -9,13 +9,13 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/rackpulse/rackpulse/internal/properties"
+	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
 // settings are a properties file's entries, under lower-case keys.
 type settings struct {
 	dir     string
-	entries map[string]properties.Entry
+	entries map[string]textfile.Property
 	err     error // of the first reference that could not be resolved
 }
 
@@ -24,11 +24,11 @@ func readSettings(path string) (*settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := properties.Parse(data)
+	entries, err := textfile.ParseProperties(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	f := &settings{dir: filepath.Dir(path), entries: map[string]properties.Entry{}}
+	f := &settings{dir: filepath.Dir(path), entries: map[string]textfile.Property{}}
 	for _, entry := range entries {
 		f.entries[strings.ToLower(entry.Key)] = entry
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
 	"software.sslmate.com/src/go-pkcs12"
 
-	"github.com/rackpulse/rackpulse/internal/plaintext"
+	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
 // Store holds certificates, a private key or both, as PEM, DER, PKCS#12 or JKS.
@@ -58,7 +58,7 @@ func (s *Store) open() (held contents, err error) {
 	if err != nil {
 		return held, err
 	}
-	switch text := plaintext.Decode(data); {
+	switch text := textfile.Decode(data); {
 	case bytes.HasPrefix(data, []byte(jksMagic)):
 		held, err = openJKS(data, password)
 	case bytes.HasPrefix(data, []byte(jceksMagic)):

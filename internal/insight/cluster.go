@@ -6,8 +6,8 @@ package insight
 import (
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // Cluster is the outcome of one cycle.
@@ -28,7 +28,7 @@ type Cluster struct {
 	Sources   []cluster.SourceStatus
 	Feeds     []cluster.Feed
 
-	Teams   team.Directory
+	Teams   attribution.Teams
 	Zones   []string // the brokers' racks, sorted
 	Brokers []Broker // by ID
 	Topics  []Topic  // by name

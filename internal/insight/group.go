@@ -11,13 +11,11 @@ type Group struct {
 	Name, Team   string
 	Type         cluster.GroupType
 	ProtocolType string
-	// Consumes is false for Connect worker, share and streams groups. They are
-	// listed, and their verdict is unknown.
-	Consumes    bool
-	State       cluster.GroupState // empty while the coordinator cannot be asked
-	Assignor    string
-	Coordinator cluster.Maybe[int32]
-	Epoch       cluster.Maybe[int32]
+	Kind         cluster.GroupKind  // a kind without offsets is listed, and its verdict is unknown
+	State        cluster.GroupState // empty while the coordinator cannot be asked
+	Assignor     string
+	Coordinator  cluster.Maybe[int32]
+	Epoch        cluster.Maybe[int32]
 
 	Diagnosis
 	// FindingID names the open finding that covers the group: its own, or that of

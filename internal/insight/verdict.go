@@ -1,5 +1,7 @@
 package insight
 
+import "slices"
+
 // Verdict is the one word for a group's condition.
 type Verdict string
 
@@ -18,11 +20,71 @@ const (
 	Unknown       Verdict = "unknown"
 )
 
-// Verdicts lists every verdict. History stores a verdict as its index here, so
-// new ones go at the end.
-var Verdicts = []Verdict{
-	Unknown, Healthy, Idle, FallingBehind, Stalled, SlowPoll,
-	HeartbeatLost, Rebalancing, NoMembers, Rewound, LosingData,
+// Traits is what the rest of Rackpulse needs to know about a verdict.
+type Traits struct {
+	Verdict     Verdict
+	Description string // one sentence for a finding's page
+	// OpensFinding is set if the verdict can need attention.
+	OpensFinding bool
+	// ClearsAfterOutage is set if an outage of Kafka can cause it, and it ends by
+	// itself once Kafka is back.
+	ClearsAfterOutage bool
+	// CoordinatorCanCause is set if a slow or failing coordinator can cause it.
+	CoordinatorCanCause bool
+	// ResemblesDeploy is the highest severity at which a deploy or a scale to zero
+	// looks the same. It is None if they never do.
+	ResemblesDeploy Severity
+}
+
+// traits has a row for each verdict, in the order in which filters list them. The
+// store keeps a verdict's text, so the order may change.
+var traits = []Traits{
+	{Verdict: Unknown, Description: "Rackpulse cannot judge the group.", ClearsAfterOutage: true},
+	{Verdict: Healthy, Description: "The group keeps up."},
+	{Verdict: Idle, Description: "The group has nothing to read."},
+	{
+		Verdict: FallingBehind, Description: "Falling behind: the consumers read, but more slowly than records arrive.",
+		OpensFinding: true, ClearsAfterOutage: true,
+	},
+	{
+		Verdict: Stalled, Description: "Stalled: there are records to read, and the committed offset does not move.",
+		OpensFinding: true, ClearsAfterOutage: true, CoordinatorCanCause: true,
+	},
+	{
+		Verdict: SlowPoll, Description: "Slow poll: a member takes too long between polls.",
+		OpensFinding: true, ClearsAfterOutage: true,
+	},
+	{
+		// A deploy may kill a member, but does not make one flap, which is critical.
+		Verdict: HeartbeatLost, Description: "Heartbeat lost: a member stopped sending heartbeats.",
+		OpensFinding: true, ClearsAfterOutage: true, CoordinatorCanCause: true, ResemblesDeploy: Warning,
+	},
+	{
+		Verdict: Rebalancing, Description: "Rebalancing: partitions are not read while they are being reassigned.",
+		OpensFinding: true, ClearsAfterOutage: true, CoordinatorCanCause: true, ResemblesDeploy: Critical,
+	},
+	{
+		Verdict: NoMembers, Description: "No members: no consumer of the group is running.",
+		OpensFinding: true, ClearsAfterOutage: true, ResemblesDeploy: Critical,
+	},
+	{Verdict: Rewound, Description: "Rewound: the committed offsets moved back, so records are read again.", OpensFinding: true},
+	{Verdict: LosingData, Description: "Losing data: retention deletes records before the group reads them.", OpensFinding: true},
+}
+
+// Verdicts lists every verdict.
+var Verdicts = func() (all []Verdict) {
+	for _, row := range traits {
+		all = append(all, row.Verdict)
+	}
+	return all
+}()
+
+// Traits returns the verdict's row, or the zero Traits if it has none.
+func (v Verdict) Traits() Traits {
+	if i := slices.Index(Verdicts, v); i >= 0 {
+		return traits[i]
+	}
+	return Traits{}
 }
 
 // Severity says how urgent a diagnosis is. Worse compares greater. The numbers

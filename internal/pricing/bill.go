@@ -7,7 +7,6 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // Bill is the traffic of a range, priced and cut several ways. Each cut sums to
@@ -99,7 +98,7 @@ func attribute(c *insight.Cluster, routes []insight.Traffic) []insight.Traffic {
 	copied := false
 	for i := range routes {
 		r := &routes[i].Route
-		if kind, team := cmp.Or(r.Kind, insight.Fetch), teamOf(c, r); kind != r.Kind || team != r.Team {
+		if kind, team := cmp.Or(r.Kind, insight.Fetch), c.TeamOfRoute(r); kind != r.Kind || team != r.Team {
 			if !copied {
 				routes, copied = slices.Clone(routes), true
 			}
@@ -107,25 +106,6 @@ func attribute(c *insight.Cluster, routes []insight.Traffic) []insight.Traffic {
 		}
 	}
 	return routes
-}
-
-func attributed(name string) bool { return name != "" && name != team.Unattributed }
-
-// teamOf returns the team that a route had at the time, or else today's.
-func teamOf(c *insight.Cluster, r *insight.Route) string {
-	switch {
-	case attributed(r.Team):
-		return r.Team
-	case reads(r):
-		// A live group may be a team's by its client ids, which a route lacks.
-		if g := c.Group(r.Group); g != nil && attributed(g.Team) {
-			return g.Team
-		}
-		return c.Teams.OfGroup(r.Group)
-	case r.Topic != "":
-		return c.Teams.OfTopic(r.Topic)
-	}
-	return team.Unattributed
 }
 
 // Coverage says how much of a range was watched. The rest is in no figure.

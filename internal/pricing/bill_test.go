@@ -7,11 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 func route(group string, evidence cluster.Evidence, volume insight.Volume) insight.Traffic {
@@ -101,14 +101,14 @@ func TestTheOddCentGoesToTheLargestRemainder(t *testing.T) {
 func TestOnlyUnattributedTrafficTakesTodaysTeam(t *testing.T) {
 	c := shop("by-client")
 	c.Groups[0].Team = "clients"
-	c.Teams = team.Directory{{Name: "today", Groups: []string{"g*"}, Topics: []string{"orders"}}}
+	c.Teams = attribution.Teams{{Name: "today", Groups: []string{"g*"}, Topics: []string{"orders"}}}
 	kept, late := crossing("g1", gib), crossing("g2", 2*gib)
-	kept.Team, late.Team = "then", team.Unattributed
+	kept.Team, late.Team = "then", attribution.Unattributed
 	own := ofKind(insight.Monitoring, 32*gib)
 	own.Topic = ""
 
 	bill := dollar.BillFor(c, month(kept, late, ofKind(insight.Produce, 4*gib), crossing("by-client", 8*gib), crossing("stray", 16*gib), own), "")
-	for name, want := range map[string]pricing.Cents{"then": 100, "today": 600, "clients": 800, team.Unattributed: 4800} {
+	for name, want := range map[string]pricing.Cents{"then": 100, "today": 600, "clients": 800, attribution.Unattributed: 4800} {
 		if got := named(t, bill.Teams, name).Cents; got != want {
 			t.Errorf("%s has %d cents, want %d", name, got, want)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -120,14 +121,7 @@ func (p *present) rackStep(text string, groups []string) insight.Advice {
 }
 
 func rackSetting(library cluster.Library) insight.Setting {
-	setting := insight.Setting{Name: "client.rack", Value: "<the consumer's zone>"}
-	switch library {
-	case cluster.Sarama:
-		setting.Name = "RackID"
-	case cluster.FranzGo:
-		setting.Name = "kgo.Rack"
-	}
-	return setting
+	return insight.Setting{Name: clientlib.Of(library).Settings.Rack, Value: "<the consumer's zone>"}
 }
 
 // mismatch names a wrong rack, where a member shows one.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -138,7 +139,7 @@ func (b *Bill) appraise(c *claim, now *present, writes func() map[string]int64) 
 	switch s.Link {
 	case insight.NoClientRack, insight.WrongClientRack:
 		s.Owner = c.team
-		if g := now.Group(s.Group); g != nil && attributed(g.Team) {
+		if g := now.Group(s.Group); g != nil && attribution.Attributed(g.Team) {
 			s.Owner = g.Team
 		}
 	case insight.NoLocalReplica:

@@ -66,7 +66,7 @@ func (p Price) Statement(ctx context.Context, past Past, c *insight.Cluster, ask
 			ranges[i] = overlap(history.Range{From: b.Start, To: b.Start.Add(b.Length)}, traffic.Range)
 		}
 		volumes, err := past.Volumes(ctx, c.Name, ranges, func(r insight.Route) bool {
-			return p.Bills(r.Kind) && (team == "" || teamOf(c, &r) == team)
+			return p.Bills(r.Kind) && (team == "" || c.TeamOfRoute(&r) == team)
 		})
 		if err != nil {
 			return nil, err

@@ -7,16 +7,16 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Tab keeps running totals of a cluster's traffic. Unlike a Bill it prices each
+// RunningTotals keeps running totals of a cluster's traffic. Unlike a Bill it prices each
 // cycle as it comes, so that a new price never makes a total fall or jump. Its
 // zero value is ready to use.
-type Tab struct {
+type RunningTotals struct {
 	totals map[insight.Account]insight.Spend
 }
 
 // Add adds c's latest cycle, and returns the totals in no order. Those of a group
 // that is gone are dropped, which bounds them.
-func (tab *Tab) Add(c *insight.Cluster, p Price) []insight.Spend {
+func (tab *RunningTotals) Add(c *insight.Cluster, p Price) []insight.Spend {
 	if tab.totals == nil {
 		tab.totals = map[insight.Account]insight.Spend{}
 	}

@@ -27,7 +27,7 @@ func TestATabOnlyGrowsWhileItsGroupLives(t *testing.T) {
 	}
 	byKind := cmpopts.SortSlices(func(a, b insight.Spend) bool { return a.Kind < b.Kind })
 
-	var tab pricing.Tab
+	var tab pricing.RunningTotals
 	tab.Add(c, pricing.Price{PerGiB: 1, Currency: "USD"})
 	cheaper := pricing.Price{PerGiB: 0.5, Currency: "USD", FreeReplication: true}
 	if diff := cmp.Diff([]insight.Spend{fetch, replication}, tab.Add(c, cheaper), byKind); diff != "" {

@@ -12,16 +12,16 @@ import (
 	"github.com/rackpulse/rackpulse/internal/pricing"
 )
 
-// Desk makes reports. It is safe for concurrent use. Its methods take the cluster
+// Generator makes reports. It is safe for concurrent use. Its methods take the cluster
 // as it is now; one with only a name and teams will do.
-type Desk struct {
+type Generator struct {
 	Archive
 	Schedule Schedule
 	Price    pricing.Source // nil if none was chosen
 }
 
 // PriceFor returns the price of a report that is made now.
-func (d *Desk) PriceFor(c *insight.Cluster) pricing.Price {
+func (d *Generator) PriceFor(c *insight.Cluster) pricing.Price {
 	if d.Price == nil {
 		return pricing.Price{}.For(c)
 	}
@@ -29,7 +29,7 @@ func (d *Desk) PriceFor(c *insight.Cluster) pricing.Price {
 }
 
 // Draft makes a report without archiving it, of one team's traffic unless team is empty.
-func (d *Desk) Draft(ctx context.Context, c *insight.Cluster, p Period, team string, now time.Time) (*Report, error) {
+func (d *Generator) Draft(ctx context.Context, c *insight.Cluster, p Period, team string, now time.Time) (*Report, error) {
 	price := d.PriceFor(c)
 	this, err := d.account(ctx, c, p, price, team, now)
 	if err != nil {
@@ -57,7 +57,7 @@ func (d *Desk) Draft(ctx context.Context, c *insight.Cluster, p Period, team str
 	return compose(c, this, earlier, team, now), nil
 }
 
-func (d *Desk) issuedBefore(ctx context.Context, cluster string, p Period) (*Report, error) {
+func (d *Generator) issuedBefore(ctx context.Context, cluster string, p Period) (*Report, error) {
 	entries, err := d.Reports(ctx, cluster)
 	for i := range entries {
 		if week := &entries[i].Period; week.To.Equal(p.From) {
@@ -67,7 +67,7 @@ func (d *Desk) issuedBefore(ctx context.Context, cluster string, p Period) (*Rep
 	return nil, err
 }
 
-func (d *Desk) account(ctx context.Context, c *insight.Cluster, p Period, price pricing.Price, team string, now time.Time) (*account, error) {
+func (d *Generator) account(ctx context.Context, c *insight.Cluster, p Period, price pricing.Price, team string, now time.Time) (*account, error) {
 	passed := history.Range{From: p.From.UTC(), To: p.To.UTC()}
 	if now.Before(p.To) {
 		passed.To = latest(now, p.From).UTC()
@@ -93,7 +93,7 @@ func latest(a, b time.Time) time.Time {
 
 // Revise issues a week again from today's data, price and teams. Its earlier
 // revisions stay.
-func (d *Desk) Revise(ctx context.Context, c *insight.Cluster, week Date, reason string, now time.Time) (*Report, error) {
+func (d *Generator) Revise(ctx context.Context, c *insight.Cluster, week Date, reason string, now time.Time) (*Report, error) {
 	const longestReason = 500
 	if reason = strings.TrimSpace(reason); reason == "" || len(reason) > longestReason {
 		return nil, fmt.Errorf("a revision needs a reason, of up to %d bytes", longestReason)

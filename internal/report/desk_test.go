@@ -94,7 +94,7 @@ func TestAnUnknownCostIsNotComparedAsZero(t *testing.T) {
 
 func TestEveryTableSumsToTheTotal(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
-		desk := report.Desk{
+		desk := report.Generator{
 			Archive: &reporttest.Archive{Names: rapid.SliceOfN(rapid.StringMatching(`[a-z]{1,2}`), 1, 40).Draw(rt, "names")},
 			Price:   pricing.Price{PerGiB: rapid.Float64Range(0, 0.1).Draw(rt, "price"), Currency: "EUR"},
 		}
@@ -127,7 +127,7 @@ func TestAnIssuedReportIsFrozenWithItsNamesIntact(t *testing.T) {
 	beside, err := store.OpenForReports(t.Context(), r.path)
 	r.ok(err)
 	t.Cleanup(func() { r.ok(beside.Close()) })
-	command := report.Desk{Archive: beside, Price: r.Price}
+	command := report.Generator{Archive: beside, Price: r.Price}
 	_, err = command.Revise(t.Context(), prod, "2026-03-02", "late data", due)
 	r.ok(err)
 

@@ -24,7 +24,7 @@ const (
 // Publisher issues one cluster's weeks as they fall due, and delivers them. All
 // that it must remember is in the archive.
 type Publisher struct {
-	Desk     *Desk
+	Desk     *Generator
 	Cluster  func() *insight.Cluster // the present
 	Channels []Channel
 	Log      *slog.Logger
@@ -94,7 +94,7 @@ func (p *Publisher) issueDue(ctx context.Context, started time.Time) error {
 }
 
 // next returns the week to issue next, and whether it would be the first.
-func (d *Desk) next(ctx context.Context, cluster string, now time.Time) (week Period, first bool, err error) {
+func (d *Generator) next(ctx context.Context, cluster string, now time.Time) (week Period, first bool, err error) {
 	entries, err := d.Reports(ctx, cluster)
 	if err != nil {
 		return week, false, err
@@ -112,7 +112,7 @@ func (d *Desk) next(ctx context.Context, cluster string, now time.Time) (week Pe
 
 // closed reports whether a collection from after the week is stored. Until then,
 // more of the week's traffic may arrive.
-func (d *Desk) closed(ctx context.Context, cluster string, week Period) (bool, error) {
+func (d *Generator) closed(ctx context.Context, cluster string, week Period) (bool, error) {
 	traffic, err := d.Traffic(ctx, cluster, history.Range{From: week.To.Add(-time.Hour), To: week.To})
 	return err == nil && !traffic.Range.To.Before(week.To), err
 }

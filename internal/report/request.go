@@ -47,7 +47,7 @@ const (
 )
 
 // Find reads an issued report, or drafts one on demand.
-func (d *Desk) Find(ctx context.Context, c *insight.Cluster, q Request, now time.Time) (*Report, error) {
+func (d *Generator) Find(ctx context.Context, c *insight.Cluster, q Request, now time.Time) (*Report, error) {
 	q.Which = strings.ToLower(strings.TrimSpace(q.Which))
 	switch onDemand := q.Which == SoFar || q.Which == Between; {
 	case q.Which != Between && q.From+q.To != "":
@@ -77,7 +77,7 @@ func (d *Desk) Find(ctx context.Context, c *insight.Cluster, q Request, now time
 	return d.Draft(ctx, c, days(Range, first, last, d.Schedule.zone()), q.Team, now)
 }
 
-func (d *Desk) findIssued(ctx context.Context, cluster string, q Request) (*Report, error) {
+func (d *Generator) findIssued(ctx context.Context, cluster string, q Request) (*Report, error) {
 	date, ok := parseDate(q.Which)
 	if !ok && q.Which != Latest {
 		return nil, &RequestError{"the week", q.Which, Latest + ", " + SoFar + " or " + aDate}

@@ -29,7 +29,7 @@ var (
 
 // rig is a desk on a real database.
 type rig struct {
-	report.Desk
+	report.Generator
 	t    *testing.T
 	path string
 	db   *store.Store
@@ -80,7 +80,7 @@ func (r *rig) run(from time.Time, length time.Duration, others ...report.Channel
 	ctx, stop := context.WithTimeout(r.t.Context(), length+2*time.Second)
 	defer stop()
 	publisher := report.Publisher{
-		Desk: &r.Desk, Cluster: func() *insight.Cluster { return prod },
+		Desk: &r.Generator, Cluster: func() *insight.Cluster { return prod },
 		Channels: append(others, r.mail), Log: slog.New(slog.DiscardHandler),
 	}
 	publisher.Run(ctx)

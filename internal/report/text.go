@@ -1,7 +1,7 @@
 package report
 
 import (
-	"github.com/rackpulse/rackpulse/internal/anybytes"
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 )
 
@@ -15,7 +15,7 @@ func (t Text) String() string { return human.Text(string(t)) }
 func (t Text) Short(n int) string { return human.Short(string(t), n) }
 
 // MarshalJSON keeps bytes that are not UTF-8.
-func (t Text) MarshalJSON() ([]byte, error) { return anybytes.Marshal(string(t)) }
+func (t Text) MarshalJSON() ([]byte, error) { return cluster.MarshalName(string(t)) }
 
 // UnmarshalJSON reads what MarshalJSON wrote.
-func (t *Text) UnmarshalJSON(data []byte) error { return anybytes.Unmarshal(data, (*string)(t)) }
+func (t *Text) UnmarshalJSON(data []byte) error { return cluster.UnmarshalName(data, (*string)(t)) }

@@ -118,7 +118,7 @@ func TestAnAlertsLifeInAlertmanager(t *testing.T) {
 
 	const name, inTrouble = "заказы \"eu\"\n\xff", " KafkaConsumerGroupInTrouble "
 	policy := &alert.Policy{Channels: []alert.Channel{{Name: "manager", Service: alert.Alertmanager}}}
-	book := &alert.Book{Cluster: "prod"}
+	book := &alert.Tracker{Cluster: "prod"}
 	see := func(groups ...insight.Group) {
 		post(book.Step(policy, alerttest.Cluster(time.Now(), groups...), time.Now())...)
 	}

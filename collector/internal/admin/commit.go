@@ -25,7 +25,7 @@ const (
 func (b *broker) readCommits(ctx context.Context) {
 	request := &sarama.OffsetFetchRequest{Version: batchedOffsetFetch}
 	for i := range b.groups {
-		if b.groups[i].Consumes() {
+		if b.groups[i].Kind().Has(cluster.Offsets) {
 			request.Groups = append(request.Groups, sarama.OffsetFetchRequestGroup{GroupId: b.groups[i].Name})
 		}
 	}

@@ -81,7 +81,7 @@ func (r *Reader) offsetsStatus(snap *cluster.Snapshot) cluster.SourceStatus {
 		}
 	}
 	for i := range snap.Groups {
-		if g := &snap.Groups[i]; g.Consumes() {
+		if g := &snap.Groups[i]; g.Kind().Has(cluster.Offsets) {
 			commits.add(g.CommitsKnown)
 		}
 	}

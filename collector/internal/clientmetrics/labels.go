@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -120,9 +121,14 @@ func (l *Labels) field(name, value []byte) (field *string, overrides bool) {
 	return nil, false
 }
 
-var libraries = map[string]cluster.Library{
-	"java": cluster.Java, "librdkafka": cluster.Librdkafka, "sarama": cluster.Sarama, "franzgo": cluster.FranzGo,
-}
+// libraries finds a library by its id in lower case and without punctuation.
+var libraries = func() map[string]cluster.Library {
+	byName := map[string]cluster.Library{}
+	for _, l := range clientlib.All {
+		byName[string(fold(make([]byte, 0, len(l.ID)), []byte(l.ID)))] = l.ID
+	}
+	return byName
+}()
 
 // fold fills buffer with name in lower case and without punctuation.
 func fold(buffer, name []byte) []byte {

@@ -14,7 +14,7 @@ import (
 	"github.com/rackpulse/rackpulse/collector/internal/otlp"
 	"github.com/rackpulse/rackpulse/collector/internal/promtext"
 	"github.com/rackpulse/rackpulse/internal/cluster"
-	"github.com/rackpulse/rackpulse/internal/plaintext"
+	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
 const maxBytes = 32 << 20
@@ -44,7 +44,7 @@ func Read(r io.Reader) (Contents, error) {
 	if err != nil {
 		return Contents{}, err
 	}
-	text := plaintext.Decode(raw)
+	text := textfile.Decode(raw)
 	if len(bytes.TrimSpace(text)) == 0 {
 		return Contents{}, errors.New("it is empty")
 	}

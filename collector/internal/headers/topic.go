@@ -1,8 +1,8 @@
 package headers
 
 import (
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // topic is what is remembered of one incarnation of a topic.
@@ -52,7 +52,7 @@ func (s *Sampler) observeTopics(snap *cluster.Snapshot) {
 	topics := make(map[string]*topic, len(snap.Topics))
 	for i := range snap.Topics {
 		now := &snap.Topics[i]
-		if now.Internal || team.MatchesAny(s.config.Exclude, now.Name) {
+		if now.Internal || attribution.MatchesAny(s.config.Exclude, now.Name) {
 			continue
 		}
 		t := s.topics[now.Name]

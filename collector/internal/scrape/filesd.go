@@ -15,7 +15,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
 	"github.com/rackpulse/rackpulse/internal/cluster"
-	"github.com/rackpulse/rackpulse/internal/plaintext"
+	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
 // targetGroup is one item of a file_sd file.
@@ -29,7 +29,7 @@ const targetFileShape = `a list such as [{"targets": ["app-1:9404"], "labels": {
 // parseTargetFile reads Prometheus's file_sd format, in JSON or YAML, and drops repeats.
 // It names a bad target by position, since it may hold a password.
 func parseTargetFile(content []byte) (endpoints []endpoint, skipped []string, err error) {
-	groups, err := decodeGroups(plaintext.Decode(content))
+	groups, err := decodeGroups(textfile.Decode(content))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -14,7 +14,7 @@ import (
 // Group returns a group of the team Payments. It has a member unless its verdict says not.
 func Group(name string, verdict insight.Verdict, severity insight.Severity, behind time.Duration) insight.Group {
 	g := insight.Group{
-		Name: name, Team: "Payments", Consumes: true, MemberCount: cluster.Some(1),
+		Name: name, Team: "Payments", Kind: cluster.KindClassic, MemberCount: cluster.Some(1),
 		Lag: insight.Lag{Behind: cluster.Measure(behind, "offsets")},
 		Diagnosis: insight.Diagnosis{
 			Verdict: verdict, Severity: severity, Summary: "The group " + name + " is " + string(verdict) + ".",
@@ -55,7 +55,7 @@ func Spell(service alert.Service, names ...string) (fired, resolved []alert.Noti
 	for _, name := range names {
 		groups = append(groups, Stalled(name))
 	}
-	book, end := &alert.Book{Cluster: "prod"}, time.Now()
+	book, end := &alert.Tracker{Cluster: "prod"}, time.Now()
 	start := end.Add(-20 * time.Minute)
 	return book.Step(policy, Cluster(start, groups...), start), book.Step(policy, Cluster(end), end)
 }

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // headline says in one line what has happened: "Critical: billing, stalled (prod)".
@@ -65,7 +65,7 @@ func gist(n *alert.Notice) string {
 // background says since when, and whose it is.
 func background(n *alert.Notice) string {
 	text := "Began " + n.Since.UTC().Format("2 Jan 15:04:05 UTC") + "."
-	if len(n.Teams) > 0 && !slices.Equal(n.Teams, []string{team.Unattributed}) {
+	if len(n.Teams) > 0 && !slices.Equal(n.Teams, []string{attribution.Unattributed}) {
 		text += " Team: " + human.Short(strings.Join(n.Teams, ", "), 200) + "."
 	}
 	if n.GroupCount > 1 {

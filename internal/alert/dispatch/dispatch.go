@@ -47,7 +47,7 @@ type Dispatcher struct {
 
 	mu       sync.Mutex // never held across a send or a save
 	settings Settings
-	books    []*alert.Book
+	books    []*alert.Tracker
 	outbox   outbox
 	lines    map[string]*line // by channel
 	deadMan  lane
@@ -138,11 +138,11 @@ func (d *Dispatcher) step(now time.Time) (jobs []job) {
 	return jobs
 }
 
-func (d *Dispatcher) book(cluster string) *alert.Book {
-	if i := slices.IndexFunc(d.books, func(b *alert.Book) bool { return b.Cluster == cluster }); i >= 0 {
+func (d *Dispatcher) book(cluster string) *alert.Tracker {
+	if i := slices.IndexFunc(d.books, func(b *alert.Tracker) bool { return b.Cluster == cluster }); i >= 0 {
 		return d.books[i]
 	}
-	b := &alert.Book{Cluster: cluster}
+	b := &alert.Tracker{Cluster: cluster}
 	d.books = append(d.books, b)
 	return b
 }

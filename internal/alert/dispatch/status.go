@@ -9,7 +9,7 @@ import (
 
 // Status is a copy of one cluster's alerts, and of what they depend on.
 type Status struct {
-	alert.Book
+	alert.Tracker
 	Policy     alert.Policy
 	Channels   []ChannelStatus
 	Deliveries []alert.Delivery // latest first
@@ -38,7 +38,7 @@ type PingStatus struct {
 func (d *Dispatcher) Status(cluster string) *Status {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	s := &Status{Book: d.book(cluster).Clone(), Policy: d.settings.Policy, StoreFailure: d.storing.failure}
+	s := &Status{Tracker: d.book(cluster).Clone(), Policy: d.settings.Policy, StoreFailure: d.storing.failure}
 	for _, delivery := range slices.Backward(d.outbox.deliveries) {
 		if delivery.Notice.Cluster == cluster {
 			s.Deliveries = append(s.Deliveries, delivery)

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/analysis/whatif"
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -23,7 +24,7 @@ func inferred(format string, args ...any) insight.Fact {
 
 func unseen(text string) insight.Fact { return insight.Fact{Text: text} }
 
-func (s *suspect) problem(cause insight.BatchCause, summary string, facts ...insight.Fact) finding {
+func (s *producerSample) problem(cause insight.BatchCause, summary string, facts ...insight.Fact) finding {
 	sizes := measured("In a sample of %s batches, records a batch average %s and the size %s, of which %s is header.",
 		human.Int(int64(s.plain.Batches)), human.Number(s.recordsPerBatch()), human.Bytes(s.bytesPerBatch()),
 		human.Percent(cluster.BatchHeaderBytes/s.bytesPerBatch()))
@@ -36,24 +37,24 @@ func (s *suspect) problem(cause insight.BatchCause, summary string, facts ...ins
 func (f finding) cure(plan insight.BatchPlan, after insight.Prediction, advice string) finding {
 	f.Facts = append(f.Facts, inferred("With a linger of %s and batches of up to %s, %s batches a second would become %s, and a record would wait %s longer.",
 		human.Duration(plan.Linger), human.Bytes(float64(plan.BatchBytes)), human.Number(after.Now.BatchesPerSecond),
-		human.Number(after.BatchesPerSecond.Expected), human.Duration(fold.Seconds(max(after.AddedLatencySeconds.Expected, 0)))))
-	f.Advice = []insight.Advice{{Text: advice, Settings: changeTo(plan).java()}}
-	f.Snippets, f.plan = Snippets(plan), cluster.Some(plan)
+		human.Number(after.BatchesPerSecond.Expected), human.Duration(timeseries.Seconds(max(after.AddedLatencySeconds.Expected, 0)))))
+	f.Advice = []insight.Advice{{Text: advice, Settings: clientlib.ChangeTo(plan).JavaSettings()}}
+	f.Snippets, f.plan = clientlib.ChangeTo(plan).Snippets(), cluster.Some(plan)
 	f.batches = after.Now.BatchesPerSecond - after.BatchesPerSecond.Expected
 	f.bytes = cluster.Some(max(after.SavedBytesPerSecond.Expected, 0))
 	return f
 }
 
 // atBest counts as waste every batch beyond those of one producer and partition.
-func (s *suspect) atBest(f finding, advice ...insight.Advice) finding {
+func (s *producerSample) atBest(f finding, advice ...insight.Advice) finding {
 	f.Advice, f.batches = advice, max(s.rate.Batches-s.pooled(), 0)
 	f.bytes = cluster.Some(f.batches * cluster.BatchHeaderBytes)
 	return f
 }
 
-func (s *suspect) anonymous() bool { return s.plain.Idempotent < s.plain.Batches }
+func (s *producerSample) anonymous() bool { return s.plain.Idempotent < s.plain.Batches }
 
-func (s *suspect) noLinger(plan insight.BatchPlan, after insight.Prediction) finding {
+func (s *producerSample) noLinger(plan insight.BatchPlan, after insight.Prediction) finding {
 	f := s.problem(insight.NoLinger, "Batches leave before more records can join them: there is little or no linger.",
 		measured("Nine batches in ten hold at most %s of traffic.", human.Duration(max(s.wait(), time.Millisecond))))
 	if s.anonymous() {
@@ -66,7 +67,7 @@ func (s *suspect) noLinger(plan insight.BatchPlan, after insight.Prediction) fin
 		"In Java, delivery.timeout.ms must be at least linger.ms plus request.timeout.ms.")
 }
 
-func (s *suspect) fullBatches(plan insight.BatchPlan, after insight.Prediction) finding {
+func (s *producerSample) fullBatches(plan insight.BatchPlan, after insight.Prediction) finding {
 	f := s.problem(insight.FullBatches, "Batches leave because they are full: they appear to hit batch.size.",
 		inferred("Most stop near %s, which suggests a limit. The setting itself cannot be seen.", human.Bytes(quantile(s.bytes, 0.9))))
 	return f.cure(plan, after, "Raise the batch size; more linger alone would change nothing. "+
@@ -79,14 +80,14 @@ const awaitAtTheEnd = "Send without waiting, and handle each outcome in a callba
 
 const synchronousSummary = "The producer appears to wait for each record's reply before it sends the next."
 
-func (s *suspect) synchronousSend() finding {
+func (s *producerSample) synchronousSend() finding {
 	return s.atBest(s.problem(insight.SynchronousSend, synchronousSummary,
 		inferred("No batch holds two records, none follows another by less than a round trip, and lost time is never made up."),
 		unseen("A loop that sleeps between sends looks the same from the log. There, linger does help."),
 	), insight.Advice{Text: awaitAtTheEnd})
 }
 
-func (s *suspect) spreadThin() finding {
+func (s *producerSample) spreadThin() finding {
 	producers := human.Count(len(s.producers()), "producer id")
 	if s.anonymous() {
 		producers = "producers that cannot be counted, as they lack idempotence"
@@ -99,7 +100,7 @@ func (s *suspect) spreadThin() finding {
 }
 
 // noCompression builds on the plan that other findings advise, if any.
-func (s *suspect) noCompression(base cluster.Maybe[insight.BatchPlan]) (finding, bool) {
+func (s *producerSample) noCompression(base cluster.Maybe[insight.BatchPlan]) (finding, bool) {
 	if s.uncompressed < busyBytesPerSecond {
 		return finding{}, false
 	}
@@ -132,9 +133,9 @@ func (s *suspect) noCompression(base cluster.Maybe[insight.BatchPlan]) (finding,
 	} else {
 		f.Facts = append(f.Facts, unseen("What compression saves depends on the records. A prediction "+toPredictCompression(s.sample)+"."))
 	}
-	codec := change{codec: plan.Codec}
-	f.Advice = []insight.Advice{{Text: "Compress in the producer. zstd needs consumers from Kafka 2.1 on; lz4 takes less CPU and saves less.", Settings: codec.java()}}
-	f.Snippets, f.plan = codec.snippets(), cluster.Some(plan)
+	codec := clientlib.ProducerChange{Codec: plan.Codec}
+	f.Advice = []insight.Advice{{Text: "Compress in the producer. zstd needs consumers from Kafka 2.1 on; lz4 takes less CPU and saves less.", Settings: codec.JavaSettings()}}
+	f.Snippets, f.plan = codec.Snippets(), cluster.Some(plan)
 	return f, true
 }
 
@@ -147,6 +148,6 @@ func toPredictCompression(sample insight.BatchSample) string {
 }
 
 // presentPlan returns settings that would leave its batches about as they are.
-func (s *suspect) presentPlan() insight.BatchPlan {
+func (s *producerSample) presentPlan() insight.BatchPlan {
 	return insight.BatchPlan{Linger: s.wait().Round(time.Millisecond), BatchBytes: powerOfTwoAbove(max(quantile(s.bytes, 1), defaultBatchBytes))}
 }

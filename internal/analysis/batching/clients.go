@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -95,16 +96,16 @@ func fullBufferProblem(p *cluster.Client) insight.BatchProblem {
 	if p.RequestLatencyAvg.Known {
 		facts = append(facts, measured("A request takes %s.", human.Duration(p.RequestLatencyAvg.Value)))
 	}
-	larger := change{bufferBytes: advisedBufferBytes}
+	larger := clientlib.ProducerChange{BufferBytes: advisedBufferBytes}
 	return insight.BatchProblem{
 		Cause: insight.FullBuffer, Summary: "The producer is short of send buffer, so its sends block or fail.", Facts: facts,
 		Advice: []insight.Advice{
 			{Text: "If requests are slow, look at the brokers first. With acks=all each waits for the slowest in-sync replica, " +
 				"and max.in.flight.requests.per.connection caps how many overlap. Compression also makes room."},
 			{Text: "A larger buffer rides out bursts, but not a producer that is always faster than its brokers. " +
-				"Use these values only if they are above the present ones.", Settings: larger.java()},
+				"Use these values only if they are above the present ones.", Settings: larger.JavaSettings()},
 		},
-		Snippets: larger.snippets(),
+		Snippets: larger.Snippets(),
 	}
 }
 
@@ -128,7 +129,7 @@ func synchronousProblem(p *cluster.Client) insight.BatchProblem {
 }
 
 func unsafeRetriesProblem(p *cluster.Client, topic string) insight.BatchProblem {
-	safe := change{idempotent: true}
+	safe := clientlib.ProducerChange{Idempotent: true}
 	return insight.BatchProblem{
 		Cause: insight.UnsafeRetries, Summary: "The producer retries without idempotence, which can duplicate or reorder records.",
 		Facts: []insight.Fact{
@@ -139,8 +140,8 @@ func unsafeRetriesProblem(p *cluster.Client, topic string) insight.BatchProblem 
 		Advice: []insight.Advice{{
 			Text: "Turn idempotence on. A request that outlasts request.timeout.ms may have been written, so its retry duplicates it; " +
 				"and with several in flight, a retry lands after later records. Setting retries to 0 would lose records instead.",
-			Settings: safe.java(),
+			Settings: safe.JavaSettings(),
 		}},
-		Snippets: safe.snippets(),
+		Snippets: safe.Snippets(),
 	}
 }

@@ -9,9 +9,10 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/batching"
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
 	"github.com/rackpulse/rackpulse/internal/analysis/growth"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/analysis/whatif"
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -77,7 +78,7 @@ func watch(edit func(*cluster.Snapshot), writers ...writer) *insight.Topic {
 	}
 	samples, logs := batching.Samples{}, growth.Logs{}
 	for _, s := range []*cluster.Snapshot{empty, snap} {
-		logs.Observe(s, fold.Tick{Now: s.At})
+		logs.Observe(s, timeseries.Tick{Now: s.At})
 		samples.Observe(s, logs, watched)
 	}
 	return &insight.Topic{Topic: snap.Topics[0], Batching: samples.Describe(&snap.Topics[0], logs["a.b"])}
@@ -256,7 +257,7 @@ func TestClientMetricsShowTheirOwnCauses(t *testing.T) {
 }
 
 func TestSnippetsSpellAPlanForEachLibrary(t *testing.T) {
-	got := batching.Snippets(insight.BatchPlan{Linger: 50 * time.Millisecond, BatchBytes: 65536, Codec: cluster.Some(cluster.LZ4)})
+	got := clientlib.ChangeTo(insight.BatchPlan{Linger: 50 * time.Millisecond, BatchBytes: 65536, Codec: cluster.Some(cluster.LZ4)}).Snippets()
 	const properties = "linger.ms=50\nbatch.size=65536\ncompression.type=lz4"
 	want := []insight.Snippet{
 		{Library: cluster.Java, Text: properties},

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
 	"github.com/rackpulse/rackpulse/internal/analysis/growth"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -80,7 +80,7 @@ func (t *topicSample) add(run cluster.BatchRun, now time.Time, interval time.Dur
 	}
 	old := &t.Partitions[run.Partition]
 	fresh := tallyOf(run.Batches)
-	fresh.add(&old.Tally, fold.Decay(now.Sub(old.At), halfLife))
+	fresh.add(&old.Tally, timeseries.Decay(now.Sub(old.At), halfLife))
 	t.Partitions[run.Partition], t.At = partitionSample{fresh, now}, now
 	t.recent.add(run, now, interval)
 	if len(run.Compression) > 0 {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/batching"
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
 	"github.com/rackpulse/rackpulse/internal/analysis/growth"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -27,7 +27,7 @@ func sampled(grown []int64, runs ...[]cluster.Batch) (batching.Samples, insight.
 		for i, n := range grown {
 			snap.Topics[0].Partitions = append(snap.Topics[0].Partitions, cluster.Partition{ID: int32(i), End: cluster.Some(step * n)})
 		}
-		logs.Observe(snap, fold.Tick{Now: snap.At})
+		logs.Observe(snap, timeseries.Tick{Now: snap.At})
 	}
 	for i, run := range runs {
 		for j := 1; j < len(run); j++ {

@@ -30,8 +30,8 @@ const (
 // lingers are those that may be advised, rising.
 var lingers = []time.Duration{20 * time.Millisecond, 50 * time.Millisecond, 100 * time.Millisecond}
 
-// A suspect is one or more producers whose batches are judged together.
-type suspect struct {
+// A producerSample is one or more producers whose batches are judged together.
+type producerSample struct {
 	*sum
 	sample insight.BatchSample
 	topic  *cluster.Topic
@@ -40,8 +40,8 @@ type suspect struct {
 	records, bytes, spreads []int32
 }
 
-func newSuspect(sample insight.BatchSample, topic *cluster.Topic) *suspect {
-	s := &suspect{sum: sumOf(sample), sample: sample, topic: topic}
+func newSuspect(sample insight.BatchSample, topic *cluster.Topic) *producerSample {
+	s := &producerSample{sum: sumOf(sample), sample: sample, topic: topic}
 	for _, run := range sample.Runs {
 		for _, b := range run.Batches {
 			s.records, s.bytes = append(s.records, b.Records), append(s.bytes, b.Bytes)
@@ -65,15 +65,15 @@ func quantile(sorted []int32, share float64) float64 {
 
 // wait is about the longest that its batches stay open, and so the least that its
 // linger can be.
-func (s *suspect) wait() time.Duration {
+func (s *producerSample) wait() time.Duration {
 	return time.Duration(quantile(s.spreads, 0.9)) * time.Millisecond
 }
 
-func (s *suspect) recordsPerBatch() float64 { return s.rate.Records / s.rate.Batches }
-func (s *suspect) bytesPerBatch() float64   { return s.rate.Bytes / s.rate.Batches }
+func (s *producerSample) recordsPerBatch() float64 { return s.rate.Records / s.rate.Batches }
+func (s *producerSample) bytesPerBatch() float64   { return s.rate.Bytes / s.rate.Batches }
 
 // smallBatches finds why there are more batches than there need be.
-func (s *suspect) smallBatches() (finding, bool) {
+func (s *producerSample) smallBatches() (finding, bool) {
 	if s.rate.Batches < busyBatchesPerSecond || len(s.spreads) < leastSampled {
 		return finding{}, false
 	}
@@ -95,14 +95,14 @@ func (s *suspect) smallBatches() (finding, bool) {
 }
 
 // pooled returns the batches a second if all its records could share them.
-func (s *suspect) pooled() float64 {
+func (s *producerSample) pooled() float64 {
 	return max(1/slices.Max(lingers).Seconds(), s.rate.Bytes/mostBatchBytes)
 }
 
 // fills reports whether its batches end because they are full. Most are then of
 // one size. A steady producer's are too, so the size must also be one that people
 // set, or the time that they take must vary far more than the size does.
-func (s *suspect) fills() bool {
+func (s *producerSample) fills() bool {
 	if quantile(s.records, 0.5) < 2 || s.bytesPerBatch() >= mostBatchBytes/2 {
 		return false
 	}
@@ -134,7 +134,7 @@ func powerOfTwoAbove(bytes float64) int64 { return 1 << bits.Len64(uint64(max(ma
 
 // choosePlan returns the least linger that does nearly all that the most would,
 // with a batch size that does not cut it short.
-func (s *suspect) choosePlan() (plan insight.BatchPlan, after insight.Prediction) {
+func (s *producerSample) choosePlan() (plan insight.BatchPlan, after insight.Prediction) {
 	const nearlyAll = 0.9
 	most := min(mostBatchBytes, cmp.Or(s.topic.Config.Value.MaxMessageBytes, mostBatchBytes))
 	predict := func(linger time.Duration) (insight.BatchPlan, insight.Prediction) {
@@ -160,7 +160,7 @@ func (s *suspect) choosePlan() (plan insight.BatchPlan, after insight.Prediction
 }
 
 // producers returns the ids in the sample, the busiest first.
-func (s *suspect) producers() (ids []int64) {
+func (s *producerSample) producers() (ids []int64) {
 	for _, p := range sumsByProducer(s.sample) {
 		if p.id != cluster.NoProducer {
 			ids = append(ids, p.id)

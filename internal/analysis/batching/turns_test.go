@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/batching"
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
 	"github.com/rackpulse/rackpulse/internal/analysis/growth"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -53,7 +53,7 @@ func (c *crowd) cycle(first, sampled int) (blamed []int64) {
 			p.ID, p.End = int32(id), cluster.Some(p.End.Value+int64(hasty.rate*watched.Seconds()))
 		}
 	}
-	c.logs.Observe(snap, fold.Tick{Now: snap.At, Interval: time.Second})
+	c.logs.Observe(snap, timeseries.Tick{Now: snap.At, Interval: time.Second})
 	c.samples.Observe(snap, c.logs, watched)
 	for i := range snap.Topics {
 		for _, problem := range c.samples.Describe(&snap.Topics[i], c.logs[snap.Topics[i].Name]).Problems {

@@ -3,10 +3,10 @@ package cost
 import (
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 const (
@@ -45,7 +45,7 @@ func (r *remainder) read(served int64) {
 func (r *remainder) close(window time.Duration) int64 {
 	lasting := max(r.Least, 0)
 	if r.Bytes -= lasting; r.Bytes < 0 {
-		r.Bytes = round(float64(r.Bytes) * fold.Decay(window, surplusHalfLife))
+		r.Bytes = round(float64(r.Bytes) * timeseries.Decay(window, surplusHalfLife))
 	}
 	r.Least = r.Bytes
 	return lasting
@@ -76,7 +76,7 @@ func (a *brokerAudit) countUnexplained(c *count) {
 	if window := c.At.Sub(a.Since); window >= auditWindow {
 		a.Since = c.At
 		bytes := a.In.close(window) + a.Out.close(window)
-		c.addBytes(insight.Route{Kind: insight.Unexplained, Team: team.Unattributed}, c.Placement.between("", ""), float64(bytes))
+		c.addBytes(insight.Route{Kind: insight.Unexplained, Team: attribution.Unattributed}, c.Placement.between("", ""), float64(bytes))
 	}
 }
 

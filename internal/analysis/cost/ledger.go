@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/batching"
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // longestBreak is the longest pause in collection that is counted through, as a
@@ -34,12 +34,10 @@ type Ledger struct {
 type World struct {
 	*cluster.Snapshot
 	Interval  time.Duration
-	Teams     team.Directory
+	Resolver  *attribution.Resolver
 	Placement *Placement
 	Sizes     Sizer
 	Readings  []Reading
-	// ProducerZone says where a producer runs, or returns the empty string.
-	ProducerZone func(*cluster.Client) string
 }
 
 // Sizer tells what one offset of a partition weighs on the wire.
@@ -101,7 +99,7 @@ func (l *Ledger) countReads(c *count) {
 func (c *count) countMonitoring() {
 	if c.span > 0 {
 		way := c.Placement.fromAllBrokers(c.Placement.Name(c.Placement.Own))
-		c.addBytes(insight.Route{Kind: insight.Monitoring, Team: team.Unattributed}, way, float64(c.BytesRead))
+		c.addBytes(insight.Route{Kind: insight.Monitoring, Team: attribution.Unattributed}, way, float64(c.BytesRead))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -24,7 +25,7 @@ func (r Reader) rackHidden() bool { return r.Rack == "" && r.MayHideRack }
 
 // Placement tells which broker serves a fetch, and which zones that joins.
 type Placement struct {
-	Zones
+	attribution.Zones
 	sites  []site // by id
 	spread int    // how many zones the brokers span
 }
@@ -38,14 +39,13 @@ type site struct {
 
 func (s *site) rackless() bool { return s.seen && s.Rack == "" }
 
-// NewPlacement describes those brokers. locate gives the zone of one that has no
-// rack from its address, or else the empty string.
-func NewPlacement(brokers []insight.Broker, zones Zones, locate func(address string) string) *Placement {
+// NewPlacement describes those brokers. One without a rack is placed by its address.
+func NewPlacement(brokers []insight.Broker, zones attribution.Zones) *Placement {
 	pl := &Placement{Zones: zones}
 	spanned := map[string]bool{}
 	for i := range brokers {
 		b := brokers[i].Broker
-		zone := zones.Name(cmp.Or(b.Rack, locate(b.Address)))
+		zone := zones.Name(cmp.Or(b.Rack, zones.OfBroker(b.Address)))
 		pl.sites, spanned[zone] = append(pl.sites, site{b, zone, b.Address != "" || b.Failure == ""}), true
 	}
 	delete(spanned, "")

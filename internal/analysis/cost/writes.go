@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -27,7 +28,7 @@ func (l *Ledger) countWrites(c *count) {
 	var ruled string
 	for _, w := range written {
 		if w.Topic != route.Topic {
-			route, ruled = insight.Route{Topic: w.Topic, Team: c.Teams.OfTopic(w.Topic)}, pl.Name(pl.ofProducers(w.Topic))
+			route, ruled = insight.Route{Topic: w.Topic, Team: c.Resolver.Teams.OfTopic(w.Topic)}, pl.Name(pl.OfProducers(w.Topic))
 		}
 		p := c.partitionOf(w)
 		leader := pl.leader(p)
@@ -77,7 +78,7 @@ func (l *Ledger) followProducers(c *count) origins {
 		if client.Role != cluster.Producer || len(client.BytesOutByBroker) == 0 {
 			continue
 		}
-		zone, key := c.Placement.Name(c.ProducerZone(client)), client.Source+" "+client.ID
+		zone, key := c.Placement.Name(c.Resolver.Resolve(attribution.HintsOf(client)).Zone.Value), client.Source+" "+client.ID
 		if zone == "" {
 			continue
 		}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -25,15 +25,15 @@ type subject struct {
 
 func subjectOf(f *insight.Finding) subject { return subject{f.Cause, f.Title, f.Verdict} }
 
-// spell is the identity of a finding that has ended.
-type spell struct {
+// endedFinding is the identity of a finding that has ended.
+type endedFinding struct {
 	ID                 string
 	Since, Opened, End time.Time
 }
 
-// Book holds the open findings, and those that may yet open again.
-type Book struct {
-	Recent map[subject]spell
+// Tracker holds the open findings, and those that may yet open again.
+type Tracker struct {
+	Recent map[subject]endedFinding
 	// open is not encoded with the rest, as the store is its record.
 	open map[subject]insight.Finding
 	// Worst holds each open finding as it was at its worst, which is how it is
@@ -42,7 +42,7 @@ type Book struct {
 }
 
 // Resume takes over findings that were open before a restart.
-func (b *Book) Resume(open []insight.Finding) {
+func (b *Tracker) Resume(open []insight.Finding) {
 	b.open = make(map[subject]insight.Finding, len(open))
 	for i := range open {
 		b.open[subjectOf(&open[i])] = open[i]
@@ -51,7 +51,7 @@ func (b *Book) Resume(open []insight.Finding) {
 
 // Observe fills in c's open and ended findings, and each group's FindingID.
 // downSince lists the brokers that are down.
-func (b *Book) Observe(c *insight.Cluster, downSince map[int32]time.Time) {
+func (b *Tracker) Observe(c *insight.Cluster, downSince map[int32]time.Time) {
 	previous := b.open
 	b.open = map[subject]insight.Finding{}
 	if b.Worst == nil {
@@ -67,7 +67,7 @@ func (b *Book) Observe(c *insight.Cluster, downSince map[int32]time.Time) {
 		}
 	}
 
-	maps.DeleteFunc(b.Recent, func(_ subject, s spell) bool { return c.At.Sub(s.End) > relapse })
+	maps.DeleteFunc(b.Recent, func(_ subject, s endedFinding) bool { return c.At.Sub(s.End) > relapse })
 	for key, f := range previous {
 		if _, goesOn := b.open[key]; goesOn {
 			continue
@@ -83,9 +83,9 @@ func (b *Book) Observe(c *insight.Cluster, downSince map[int32]time.Time) {
 		f.End = slices.MaxFunc([]time.Time{c.At, f.Since, f.Opened}, time.Time.Compare) // the clock may have stepped back
 		c.Ended = append(c.Ended, f)
 		if b.Recent == nil {
-			b.Recent = map[subject]spell{}
+			b.Recent = map[subject]endedFinding{}
 		}
-		b.Recent[key] = spell{f.ID, f.Since, f.Opened, f.End}
+		b.Recent[key] = endedFinding{f.ID, f.Since, f.Opened, f.End}
 	}
 
 	c.Findings = slices.SortedFunc(maps.Values(b.open), worstFirst)
@@ -99,14 +99,14 @@ func (b *Book) Observe(c *insight.Cluster, downSince map[int32]time.Time) {
 	}
 }
 
-func (b *Book) identify(f *insight.Finding, previous map[subject]insight.Finding, clusterName string, now time.Time) {
+func (b *Tracker) identify(f *insight.Finding, previous map[subject]insight.Finding, clusterName string, now time.Time) {
 	key := subjectOf(f)
 	if was, ok := previous[key]; ok {
 		f.ID, f.Since, f.Opened = was.ID, was.Since, was.Opened
 	} else if was, ok := b.Recent[key]; ok && now.Sub(was.End) <= relapse {
 		f.ID, f.Since, f.Opened = was.ID, was.Since, was.Opened
 	} else {
-		f.ID, f.Opened = fold.ID(now, clusterName, string(f.Cause), f.Title, string(f.Verdict)), now
+		f.ID, f.Opened = timeseries.ID(now, clusterName, string(f.Cause), f.Title, string(f.Verdict)), now
 	}
 }
 
@@ -120,7 +120,7 @@ func outOfSight(f *insight.Finding, c *insight.Cluster) bool {
 }
 
 func unseen(g *insight.Group) bool {
-	return g.Consumes && g.Verdict == insight.Unknown && g.Severity == insight.None
+	return g.Kind.Has(cluster.Offsets) && g.Verdict == insight.Unknown && g.Severity == insight.None
 }
 
 // measure sums a finding's size over its groups, taking the worst of each time.

@@ -67,7 +67,7 @@ func gather(c *insight.Cluster, downSince map[int32]time.Time, open map[subject]
 
 // hurtBy reports whether a broker that went down at since explains a group's trouble.
 func hurtBy(broker int32, since time.Time, g *insight.Group, c *insight.Cluster) bool {
-	if g.Verdict == insight.LosingData || g.Verdict == insight.Rewound { // these do not mend when it is back
+	if !g.Verdict.Traits().ClearsAfterOutage {
 		return false
 	}
 	coincides := g.Since.Sub(since).Abs() <= together && c.At.Sub(since) <= failover
@@ -156,13 +156,15 @@ func sharedCoordinators(troubled *suspects, c *insight.Cluster) []insight.Findin
 	var found []insight.Finding
 	for i := range c.Brokers {
 		id := c.Brokers[i].ID
-		shares := func(g *insight.Group) bool { return losesTouch(g) && g.Coordinator == cluster.Some(id) }
+		shares := func(g *insight.Group) bool {
+			return g.Verdict.Traits().CoordinatorCanCause && g.Coordinator == cluster.Some(id)
+		}
 		var onsets []time.Time
 		var elsewhere int
 		for _, g := range *troubled {
 			if shares(g) {
 				onsets = append(onsets, g.Since)
-			} else if losesTouch(g) {
+			} else if g.Verdict.Traits().CoordinatorCanCause {
 				elsewhere++
 			}
 		}
@@ -190,11 +192,6 @@ func sharedCoordinators(troubled *suspects, c *insight.Cluster) []insight.Findin
 		})
 	}
 	return found
-}
-
-// losesTouch reports whether a group's trouble is of a kind that a coordinator can cause.
-func losesTouch(g *insight.Group) bool {
-	return g.Verdict == insight.HeartbeatLost || g.Verdict == insight.Rebalancing || g.Verdict == insight.Stalled
 }
 
 func countIs(n int, noun string) string {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -18,7 +18,7 @@ type Log struct {
 	ID string
 	// Born is when this history began. A recreated topic starts a new one.
 	Born       time.Time
-	Ends       fold.Trail[[]int64]
+	Ends       timeseries.Series[[]int64]
 	Partitions []partition
 	Traffic    traffic
 }
@@ -51,7 +51,7 @@ func (l *Log) shrank(topic *cluster.Topic) bool {
 }
 
 // observe records the topic's offsets, and returns how many leaders moved.
-func (l *Log) observe(topic *cluster.Topic, tick fold.Tick) (leadersMoved int) {
+func (l *Log) observe(topic *cluster.Topic, tick timeseries.Tick) (leadersMoved int) {
 	if l.shrank(topic) { // truncated: earlier marks no longer date its offsets
 		l.Ends = nil
 	}
@@ -78,7 +78,7 @@ func (l *Log) observe(topic *cluster.Topic, tick fold.Tick) (leadersMoved int) {
 
 		state.Rate = cluster.Maybe[float64]{}
 		if from := endOf(before, p.ID); window > 0 && p.End.Known && from != unseen {
-			written := float64(p.End.Value) - fold.Between(from, endOf(after, p.ID), fraction)
+			written := float64(p.End.Value) - timeseries.Interpolate(from, endOf(after, p.ID), fraction)
 			state.Rate = cluster.Some(written / window.Seconds())
 		}
 	}
@@ -150,7 +150,7 @@ func (l *Log) WrittenAt(partition int32, offset int64) (at time.Time, watched bo
 			return later.At, false
 		case from <= offset:
 			fraction := min(float64(offset+1-from)/float64(to-from), 1)
-			return earlier.At.Add(fold.Scale(later.At.Sub(earlier.At), fraction)), true
+			return earlier.At.Add(timeseries.Scale(later.At.Sub(earlier.At), fraction)), true
 		}
 	}
 	return l.Ends[0].At, false

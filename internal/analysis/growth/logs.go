@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -16,10 +16,10 @@ type Logs map[string]*Log
 
 // Observe takes in a snapshot and returns what changed. Afterwards l has a log
 // for exactly the snapshot's topics.
-func (l Logs) Observe(snap *cluster.Snapshot, tick fold.Tick) []insight.Event {
+func (l Logs) Observe(snap *cluster.Snapshot, tick timeseries.Tick) []insight.Event {
 	var layout, leaders, jumps []insight.Event
 	tell := func(to *[]insight.Event, kind insight.EventKind, topic, what string) {
-		*to = append(*to, fold.Instant(tick.Now, insight.Event{Kind: kind, Topic: topic, Summary: what}))
+		*to = append(*to, timeseries.Instant(tick.Now, insight.Event{Kind: kind, Topic: topic, Summary: what}))
 	}
 
 	firstLook := len(l) == 0
@@ -45,7 +45,7 @@ func (l Logs) Observe(snap *cluster.Snapshot, tick fold.Tick) []insight.Event {
 		}
 	}
 
-	if n := len(leaders); n > fold.Crowd {
+	if n := len(leaders); n > timeseries.MaxEventsPerKind {
 		leaders = nil
 		tell(&leaders, insight.LeaderMove, "", "Partition leaders moved in "+human.Count(n, "topic")+".")
 	}
@@ -54,7 +54,7 @@ func (l Logs) Observe(snap *cluster.Snapshot, tick fold.Tick) []insight.Event {
 
 // adopt makes sure that the topic has a log of its own, and says how its layout
 // has changed.
-func (l Logs) adopt(topic *cluster.Topic, tick fold.Tick) (change string) {
+func (l Logs) adopt(topic *cluster.Topic, tick timeseries.Tick) (change string) {
 	log, partitions := l[topic.Name], human.Count(len(topic.Partitions), "partition")
 	switch {
 	case log == nil:

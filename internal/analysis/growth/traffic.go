@@ -3,7 +3,7 @@ package growth
 import (
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -21,17 +21,17 @@ type traffic struct {
 	JumpedAt time.Time
 }
 
-func (t *traffic) observe(rate cluster.Figure[float64], tick fold.Tick) (from, to float64, jumped bool) {
+func (t *traffic) observe(rate cluster.Figure[float64], tick timeseries.Tick) (from, to float64, jumped bool) {
 	if rate.Evidence != cluster.Measured {
 		return 0, 0, false
 	}
 	from, to = t.Usual, rate.Value
-	t.Watched += tick.Watched()
+	t.Watched += tick.Observed()
 	if t.Watched <= tick.RateWindow() { // the rate is still the mean of all that was seen
 		t.Usual = to
 		return 0, 0, false
 	}
-	t.Usual = to + (from-to)*fold.Decay(tick.Watched(), 10*tick.RateWindow())
+	t.Usual = to + (from-to)*timeseries.Decay(tick.Observed(), 10*tick.RateWindow())
 
 	low, high := min(from, to), max(from, to)
 	if high < jumpFactor*low || high-low < smallestJump || tick.Now.Sub(t.JumpedAt) < jumpQuiet {

@@ -22,7 +22,7 @@ type cursor struct {
 }
 
 // follow compares a commit with where it was, and moves the cursor to it.
-func (s *sweep) follow(row *insight.Partition, c *cursor) {
+func (s *partitionScan) follow(row *insight.Partition, c *cursor) {
 	was := *c
 	*c = cursor{
 		Seen: true, Offset: row.Commit.Value, End: row.End.Value,
@@ -37,7 +37,7 @@ func (s *sweep) follow(row *insight.Partition, c *cursor) {
 
 	var waited time.Duration
 	if was.Backlog {
-		waited = was.Waiting + s.tick.Watched()
+		waited = was.Waiting + s.tick.Observed()
 	}
 	c.ReplayTo, c.Overran = was.ReplayTo, was.Overran
 	if c.Offset == was.Offset {
@@ -66,19 +66,19 @@ func (s *sweep) follow(row *insight.Partition, c *cursor) {
 
 // awaitFirstCommit times a partition that has grown since it was first seen with
 // no commit. Older records may have been skipped on purpose.
-func (s *sweep) awaitFirstCommit(row *insight.Partition, c *cursor) {
+func (s *partitionScan) awaitFirstCommit(row *insight.Partition, c *cursor) {
 	switch {
 	case !c.Uncommitted.Known:
 		*c = cursor{Uncommitted: row.End}
 	case row.End.Value > c.Uncommitted.Value:
-		c.Waiting += s.tick.Watched()
+		c.Waiting += s.tick.Observed()
 		row.Waiting = c.Waiting
 	}
 }
 
 // countLoss decides whether a commit before the start of its log means lost
 // records. It takes the cursor of the previous look.
-func (s *sweep) countLoss(at position, row *insight.Partition, was *cursor) {
+func (s *partitionScan) countLoss(at position, row *insight.Partition, was *cursor) {
 	// One offset is as likely a transaction marker that nobody would have read.
 	if row.Expired <= max(was.Markers, 1) {
 		return

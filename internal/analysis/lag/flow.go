@@ -3,7 +3,7 @@ package lag
 import (
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -19,7 +19,7 @@ const (
 type totals struct{ Produced, Consumed int64 }
 
 // followFlow adds a cycle's movement, and fills in the report's rates and trend.
-func (t *Tracker) followFlow(r *Report, moved totals, tick fold.Tick) {
+func (t *Tracker) followFlow(r *Report, moved totals, tick timeseries.Tick) {
 	if !r.Records.Known() {
 		return
 	}
@@ -27,7 +27,7 @@ func (t *Tracker) followFlow(r *Report, moved totals, tick fold.Tick) {
 
 	// Rates must span a few commits, or they show when the group commits and not
 	// how fast it reads.
-	sawtooth := max(t.Rhythm.Sawtooth.Usual(tick.Now), tick.Interval)
+	sawtooth := max(t.Rhythm.Sawtooth.Value(tick.Now), tick.Interval)
 	window := min(max(tick.RateWindow(), 3*sawtooth), t.Flow.Span())
 	if window == 0 {
 		const step = "needs a second collection"
@@ -55,7 +55,7 @@ func (t *Tracker) followFlow(r *Report, moved totals, tick fold.Tick) {
 		r.CatchUp = cluster.Infer[time.Duration](0, cluster.Exact, "no further behind than the time between its commits")
 	case shrinking:
 		gain := r.ConsumeRate.Value - r.ProduceRate.Value
-		r.CatchUp = cluster.Infer(fold.Seconds(float64(r.Records.Value)/gain), cluster.Exact, "the backlog over the rate at which it shrinks")
+		r.CatchUp = cluster.Infer(timeseries.Seconds(float64(r.Records.Value)/gain), cluster.Exact, "the backlog over the rate at which it shrinks")
 	default:
 		r.CatchUp = cluster.Missing[time.Duration]("never at this rate: the backlog is not shrinking")
 	}
@@ -104,7 +104,7 @@ func (t *Tracker) growing(behind, sawtooth time.Duration, noise float64, now tim
 func (t *Tracker) between(from, to time.Time) (produced, consumed float64) {
 	at := func(when time.Time) (produced, consumed float64) {
 		a, b, fraction := t.Flow.Around(when)
-		return fold.Between(a.Produced, b.Produced, fraction), fold.Between(a.Consumed, b.Consumed, fraction)
+		return timeseries.Interpolate(a.Produced, b.Produced, fraction), timeseries.Interpolate(a.Consumed, b.Consumed, fraction)
 	}
 	producedFrom, consumedFrom := at(from)
 	producedTo, consumedTo := at(to)

@@ -3,8 +3,8 @@ package lag
 import (
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
 	"github.com/rackpulse/rackpulse/internal/analysis/growth"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -87,7 +87,7 @@ func (p position) untilLoss(row *insight.Partition) (left time.Duration, limited
 	size, rate := p.partition.Size.Value, p.log.Rate(p.partition.ID).Value
 	if config.RetentionBytes > 0 && size.Bytes > 0 && size.Offsets > 0 && rate > 0 {
 		kept := float64(config.RetentionBytes) / float64(size.Bytes) * float64(size.Offsets)
-		if bySize := fold.Seconds(max(kept-float64(row.Lag.Value), 0) / rate); !limited || bySize < left {
+		if bySize := timeseries.Seconds(max(kept-float64(row.Lag.Value), 0) / rate); !limited || bySize < left {
 			left, limited = bySize, true
 		}
 	}

@@ -3,7 +3,7 @@ package lag
 import (
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 )
 
 const (
@@ -15,32 +15,32 @@ const (
 	advancesToBeSure = 12
 )
 
-// rhythm learns how a group commits, so that each group is its own threshold.
-type rhythm struct {
+// commitStats learns how a group commits, so that each group is its own threshold.
+type commitStats struct {
 	Advances int
-	Nimble   bool       // it has committed in two cycles running
-	Wait     fold.Habit // how long a commit stands still with records to read
+	Nimble   bool                   // it has committed in two cycles running
+	Wait     timeseries.DecayingMax // how long a commit stands still with records to read
 	// Sawtooth is the part of Wait that is only the time between commits of a
 	// consumer that keeps up.
-	Sawtooth fold.Habit
+	Sawtooth timeseries.DecayingMax
 }
 
-func (r *rhythm) learned() bool { return r.Advances >= advancesToLearn }
+func (r *commitStats) learned() bool { return r.Advances >= advancesToLearn }
 
-func (r *rhythm) sure() bool { return r.learned() && (r.Nimble || r.Advances == advancesToBeSure) }
+func (r *commitStats) sure() bool { return r.learned() && (r.Nimble || r.Advances == advancesToBeSure) }
 
-func (r *rhythm) patience(tick fold.Tick) time.Duration {
-	return max(leastPatience, 3*tick.Interval, 3*r.Wait.Usual(tick.Now))
+func (r *commitStats) patience(tick timeseries.Tick) time.Duration {
+	return max(leastPatience, 3*tick.Interval, 3*r.Wait.Value(tick.Now))
 }
 
 // learn takes in a cycle in which commits advanced.
-func (r *rhythm) learn(s *sweep) {
-	r.Wait.Learn(s.longestWait, s.tick.Now)
-	r.Sawtooth.Learn(s.longestCatchUp, s.tick.Now)
+func (r *commitStats) learn(s *partitionScan) {
+	r.Wait.Add(s.longestWait, s.tick.Now)
+	r.Sawtooth.Add(s.longestCatchUp, s.tick.Now)
 	if s.ordinary {
 		r.Advances = min(r.Advances+1, advancesToBeSure)
 	}
 	if s.nimble { // it commits every cycle when it can, so its waits are not for a timer
-		r.Sawtooth, r.Nimble = fold.Habit{}, true
+		r.Sawtooth, r.Nimble = timeseries.DecayingMax{}, true
 	}
 }

@@ -3,14 +3,14 @@ package lag
 import (
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// sweep gathers one pass over a group's partitions.
-type sweep struct {
-	tick     fold.Tick
+// partitionScan gathers one pass over a group's partitions.
+type partitionScan struct {
+	tick     timeseries.Tick
 	patience time.Duration
 
 	partitions []insight.Partition
@@ -33,7 +33,7 @@ type sweep struct {
 	ordinary bool
 }
 
-func (s *sweep) visit(at position, c *cursor, subscribed bool) {
+func (s *partitionScan) visit(at position, c *cursor, subscribed bool) {
 	s.partitions = append(s.partitions, insight.Partition{})
 	row := &s.partitions[len(s.partitions)-1]
 	at.measure(row, s.tick.Now)
@@ -58,7 +58,7 @@ func (s *sweep) visit(at position, c *cursor, subscribed bool) {
 	}
 }
 
-func (s *sweep) count(at position, row *insight.Partition) {
+func (s *partitionScan) count(at position, row *insight.Partition) {
 	sum := &s.lag
 	if s.counted++; s.counted == 1 {
 		sum.Records, sum.Behind = cluster.Measure[int64](0, fromOffsets), row.Behind
@@ -88,7 +88,7 @@ func (s *sweep) count(at position, row *insight.Partition) {
 const partlyUnread = "some partitions could not be read"
 
 // sum returns the group's figures that need no history.
-func (s *sweep) sum() insight.Lag {
+func (s *partitionScan) sum() insight.Lag {
 	if s.counted == 0 && s.unreadable > 0 {
 		return Unknown("the end offsets could not be read")
 	}

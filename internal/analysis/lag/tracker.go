@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
 	"github.com/rackpulse/rackpulse/internal/analysis/growth"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -18,8 +18,8 @@ type Tracker struct {
 	// Subscribed lists the topics of the last stable membership, sorted. It is
 	// empty if the group has never been seen with members.
 	Subscribed []string
-	Flow       fold.Trail[totals]
-	Rhythm     rhythm
+	Flow       timeseries.Series[totals]
+	Rhythm     commitStats
 	Outpaced   bool
 	Rewind     Rewind
 	Loss       Loss
@@ -91,9 +91,9 @@ func (w World) countPartitions(topics []string) (n int) {
 
 // Observe takes in a group whose commits are known. attended says whether it has
 // had a member at any time since the previous look.
-func (t *Tracker) Observe(g *cluster.Group, attended bool, world World, tick fold.Tick) Report {
+func (t *Tracker) Observe(g *cluster.Group, attended bool, world World, tick timeseries.Tick) Report {
 	t.followSubscription(g)
-	sweep := sweep{tick: tick, patience: t.Rhythm.patience(tick), empty: true}
+	sweep := partitionScan{tick: tick, patience: t.Rhythm.patience(tick), empty: true}
 	previous := t.Topics
 	t.Topics = make(map[string]*topicCursors, len(previous))
 
@@ -119,7 +119,7 @@ func (t *Tracker) Observe(g *cluster.Group, attended bool, world World, tick fol
 	return t.conclude(g, attended, &sweep)
 }
 
-func (t *Tracker) conclude(g *cluster.Group, attended bool, s *sweep) Report {
+func (t *Tracker) conclude(g *cluster.Group, attended bool, s *partitionScan) Report {
 	now := s.tick.Now
 	r := Report{Lag: s.sum(), Partitions: s.partitions, Incomplete: s.unreadable > 0, Empty: s.empty}
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -37,7 +37,7 @@ type churn struct {
 func (c *churn) underway() bool { return !c.Spell.Underway.IsZero() }
 
 // observe returns the spell's event if this look added to it.
-func (c *churn) observe(l *look, joined []*member, exits []Exit, members []Member) *insight.Event {
+func (c *churn) observe(l *observation, joined []*member, exits []Exit, members []Member) *insight.Event {
 	if !l.Continuous() { // what changed out of sight did not happen just now
 		joined, exits, l.rounds = nil, nil, 0
 	}
@@ -58,9 +58,9 @@ func (c *churn) observe(l *look, joined []*member, exits []Exit, members []Membe
 		s.Rounds++
 	}
 	if wasUnderway && underway {
-		s.TimeLost += l.Watched()
+		s.TimeLost += l.Observed()
 	} else if wasUnderway && l.Log != nil && l.lastRound.After(l.Previous) {
-		s.TimeLost += min(l.lastRound.Sub(l.Previous), l.Watched())
+		s.TimeLost += min(l.lastRound.Sub(l.Previous), l.Observed())
 	}
 	s.record(joined, exits)
 
@@ -112,7 +112,7 @@ func holder(members []Member, since time.Time) string {
 	return name
 }
 
-func (c *churn) event(l *look) *insight.Event {
+func (c *churn) event(l *observation) *insight.Event {
 	rebalance := c.Spell.Rebalance
 	rebalance.Rounds = max(rebalance.Rounds, 1)
 	summary := fmt.Sprintf("%s: %d joined and %d left", human.Count(rebalance.Rounds, "rebalance"), rebalance.Joins, rebalance.Leaves)
@@ -123,12 +123,12 @@ func (c *churn) event(l *look) *insight.Event {
 		summary += ", held up by " + rebalance.HeldUpBy
 	}
 	return &insight.Event{
-		ID: fold.ID(c.Spell.Began, string(insight.RebalanceEvent), l.Name), Kind: insight.RebalanceEvent,
+		ID: timeseries.ID(c.Spell.Began, string(insight.RebalanceEvent), l.Name), Kind: insight.RebalanceEvent,
 		At: c.Spell.Began, End: latest(c.Spell.Began, l.lastRound), Group: l.Name, Summary: summary + ".", Rebalance: &rebalance,
 	}
 }
 
-func (c *churn) report(l *look) Churn {
+func (c *churn) report(l *observation) Churn {
 	if l.Now.Sub(c.Latest) > calm {
 		return Churn{}
 	}

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -52,7 +53,7 @@ func Join(snap *cluster.Snapshot) *Clients {
 			c.Unmatched = append(c.Unmatched, *client)
 		}
 	}
-	c.shared = sharedAddresses(c.byMember)
+	c.shared = attribution.SharedAddresses(c.byMember)
 	return c
 }
 
@@ -137,32 +138,6 @@ func settle(m *cluster.Member, claimants []*cluster.Client) *cluster.Client {
 	return best
 }
 
-// sharedAddresses finds the addresses that Kafka sees for several pods, or for
-// several processes that are really elsewhere: a NAT gateway's or a proxy's.
-func sharedAddresses(byMember map[*cluster.Member]*cluster.Client) map[string]bool {
-	const several = 3
-	behind := map[string]map[string]bool{}
-	for m, client := range byMember {
-		place := client.Labels.Pod
-		if place == "" && len(client.Hosts) > 0 && !slices.Contains(client.Hosts, m.Host) {
-			place = client.Hosts[0]
-		}
-		if behind[m.Host] == nil {
-			behind[m.Host] = map[string]bool{}
-		}
-		if place != "" {
-			behind[m.Host][place] = true
-		}
-	}
-	shared := map[string]bool{}
-	for host, places := range behind {
-		if len(places) >= several {
-			shared[host] = true
-		}
-	}
-	return shared
-}
-
 // addressSaysNothing reports whether a client's address may differ from its
 // member's. One that is scraped on loopback has another address outside, and one
 // that heartbeats is some member, so its address must have been translated.
@@ -180,7 +155,7 @@ func addressSaysNothing(client *cluster.Client) bool {
 func (c *Clients) of(m *cluster.Member) *cluster.Client { return c.byMember[m] }
 
 // current returns a client's fresh report, member or not, or nil.
-func (c *Clients) current(source, id string, tick fold.Tick) *cluster.Client {
+func (c *Clients) current(source, id string, tick timeseries.Tick) *cluster.Client {
 	for _, client := range c.byID[id] {
 		if client.Source == source {
 			if !fresh(client, tick) {
@@ -193,6 +168,6 @@ func (c *Clients) current(source, id string, tick fold.Tick) *cluster.Client {
 }
 
 // fresh allows for one report that came late.
-func fresh(client *cluster.Client, tick fold.Tick) bool {
+func fresh(client *cluster.Client, tick timeseries.Tick) bool {
 	return tick.Now.Sub(client.At) <= 2*max(tick.Interval, client.Period)+time.Second
 }

@@ -17,7 +17,7 @@ type round struct {
 
 // attribute gives each commit to the member that held its partition, as commits
 // carry no member id. former holds the partitions of the members that just left.
-func (r *Roster) attribute(l *look, former map[cluster.TopicPartition]*member) {
+func (r *Tracker) attribute(l *observation, former map[cluster.TopicPartition]*member) {
 	rounds := map[*member][]round{}
 	for commit := range r.commitsSince(l) {
 		h := r.Holdings.of(commit.TopicPartition)
@@ -64,7 +64,7 @@ func (r *Roster) attribute(l *look, former map[cluster.TopicPartition]*member) {
 // heldUntil returns the latest time at which a member that has left could still
 // commit. Of several rebalances it is taken to have caused the first, unless that
 // came too soon after its last sign for any timeout.
-func (m *member) heldUntil(l *look) time.Time {
+func (m *member) heldUntil(l *observation) time.Time {
 	if l.firstRound.Sub(m.Pulse.Sign) < m.shortestExpiry() {
 		return l.lastRound
 	}
@@ -73,7 +73,7 @@ func (m *member) heldUntil(l *look) time.Time {
 
 // commitsSince returns the commits since the previous look. Without the offsets
 // topic it sees only those that moved an offset, and only to the nearest cycle.
-func (r *Roster) commitsSince(l *look) iter.Seq[cluster.CommitEvent] {
+func (r *Tracker) commitsSince(l *observation) iter.Seq[cluster.CommitEvent] {
 	if l.Log != nil {
 		return slices.Values(l.Log.Commits)
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -34,7 +34,7 @@ type Exit struct {
 	Hung time.Duration
 }
 
-func (r *Roster) remember(exits []Exit, now time.Time) {
+func (r *Tracker) remember(exits []Exit, now time.Time) {
 	// Reports share the old slice, so it is never changed in place.
 	r.Exits = slices.DeleteFunc(slices.Concat(r.Exits, exits), func(e Exit) bool { return now.Sub(e.At) > exitMemory })
 	r.Exits = r.Exits[max(len(r.Exits)-MostExits, 0):]
@@ -44,7 +44,7 @@ func (r *Roster) remember(exits []Exit, now time.Time) {
 }
 
 // followEvicted must come after remember, whose slice no report shares yet.
-func (r *Roster) followEvicted(clients *Clients, tick fold.Tick) {
+func (r *Tracker) followEvicted(clients *Clients, tick timeseries.Tick) {
 	for i := range r.Exits {
 		e := &r.Exits[i]
 		if e.Hung = 0; e.Cause != insight.PollTimeout {
@@ -57,7 +57,7 @@ func (r *Roster) followEvicted(clients *Clients, tick fold.Tick) {
 	}
 }
 
-func (r *Roster) flaps(identity string, now time.Time) bool {
+func (r *Tracker) flaps(identity string, now time.Time) bool {
 	// Members that share an identity and leave together are one deploy, not a flap.
 	var times int
 	var last time.Time
@@ -71,7 +71,7 @@ func (r *Roster) flaps(identity string, now time.Time) bool {
 
 // hasNamesake reports whether a member that was there before shares m's identity,
 // as members with a default client id behind one address do.
-func (r *Roster) hasNamesake(m *member, now time.Time) bool {
+func (r *Tracker) hasNamesake(m *member, now time.Time) bool {
 	for _, other := range r.Members {
 		if other.ClientID == m.ClientID && other.Host == m.Host && other.Since.Before(now) {
 			return true
@@ -87,7 +87,7 @@ func (m *member) restartsOften(now time.Time) bool {
 
 // exit explains a member's departure, by its metrics if it had any and else by
 // how long it was silent before it left.
-func (m *member) exit(l *look, clients *Clients) Exit {
+func (m *member) exit(l *observation, clients *Clients) Exit {
 	e := Exit{
 		Departure: insight.Departure{Member: m.Name, Host: m.Host, At: l.lastRound},
 		Identity:  m.identity(), Onset: m.Pulse.Sign, Last: m.Last,
@@ -108,7 +108,7 @@ func (m *member) exit(l *look, clients *Clients) Exit {
 	return e
 }
 
-func (m *member) causeByMetrics(l *look, clients *Clients) (insight.DepartureCause, string) {
+func (m *member) causeByMetrics(l *observation, clients *Clients) (insight.DepartureCause, string) {
 	if !m.Metrics.Known {
 		return "", ""
 	}
@@ -146,14 +146,14 @@ func (s span) fit(seen span) float64 {
 	return float64(max(min(s.high, seen.high)-max(s.low, seen.low), 0)) / float64(s.high-s.low)
 }
 
-// suspect is a cause with the silence before departure that it would produce.
-type suspect struct {
+// candidateCause is a cause with the silence before departure that it would produce.
+type candidateCause struct {
 	cause   insight.DepartureCause
 	silence span
 	because string
 }
 
-func (m *member) causeBySilence(l *look) (insight.DepartureCause, string) {
+func (m *member) causeBySilence(l *observation) (insight.DepartureCause, string) {
 	if l.heardUntil().Before(l.Previous) {
 		return insight.UnknownCause, "the offsets topic had not been read that far"
 	}
@@ -166,7 +166,7 @@ func (m *member) causeBySilence(l *look) (insight.DepartureCause, string) {
 	seen.high = max(seen.high, seen.low+time.Millisecond)
 
 	suspects := m.suspects(l)
-	slices.SortStableFunc(suspects, func(a, b suspect) int { return cmp.Compare(b.silence.fit(seen), a.silence.fit(seen)) })
+	slices.SortStableFunc(suspects, func(a, b candidateCause) int { return cmp.Compare(b.silence.fit(seen), a.silence.fit(seen)) })
 	best, next := suspects[0], suspects[1]
 	silence := "it left " + human.Duration((seen.low+seen.high)/2) + " after its last commit or join"
 	const clearLead = 1.2
@@ -188,7 +188,7 @@ func (m *member) shortestExpiry() time.Duration {
 	return session - min(session/3, AutoCommitInterval)
 }
 
-func (m *member) suspects(l *look) []suspect {
+func (m *member) suspects(l *observation) []candidateCause {
 	cadence, session := m.cadence(l), m.sessionLimit()
 	// Whatever stopped it may have come as late as the last time it had nothing to commit.
 	idle := m.owedSince(l).Sub(m.Pulse.Sign)
@@ -197,7 +197,7 @@ func (m *member) suspects(l *look) []suspect {
 	if l.Log == nil { // the last commit, made on closing, cannot be told from its successor's
 		closing.high = cadence + l.Interval
 	}
-	suspects := []suspect{
+	suspects := []candidateCause{
 		{insight.CleanClose, closing, "as a client does when it is closed"},
 		{
 			insight.Crash,
@@ -213,7 +213,7 @@ func (m *member) suspects(l *look) []suspect {
 		if m.InstanceID != "" { // a static member does not leave: it stops heartbeating
 			timeout = span{timeout.low + session.Value - defaultHeartbeat, timeout.high + session.Value}
 		}
-		suspects = append(suspects, suspect{insight.PollTimeout, timeout, "which fits its " + Limit(limit) + " poll limit"})
+		suspects = append(suspects, candidateCause{insight.PollTimeout, timeout, "which fits its " + Limit(limit) + " poll limit"})
 	}
 	return suspects
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // timeHeartbeat fills in the heartbeat's age, after timePolls.
-func (m *member) timeHeartbeat(r *Member, l *look) {
+func (m *member) timeHeartbeat(r *Member, l *observation) {
 	session := m.sessionLimit()
 	current := cluster.Infer(session.Value, cluster.AtMost,
 		"it is still a member, so it was heard within its session timeout; the true age "+needMetrics)
@@ -30,7 +30,7 @@ func (m *member) timeHeartbeat(r *Member, l *look) {
 
 // awaitsRebalance reports whether a client's heartbeat is old only because a
 // classic member sends none while it waits to join.
-func (m *member) awaitsRebalance(client *cluster.Client, l *look) bool {
+func (m *member) awaitsRebalance(client *cluster.Client, l *observation) bool {
 	lastSent := client.At.Add(-client.LastHeartbeat.Value)
 	rejoinedSince := m.Pulse.Sign.After(m.Pulse.Commit) && m.Pulse.Sign.After(lastSent.Add(defaultHeartbeat))
 	return l.stopsTheWorld() && (l.paused() || rejoinedSince)
@@ -44,7 +44,7 @@ func (m *member) joinedSinceHeartbeat(client *cluster.Client) bool {
 }
 
 // vanished says why a member that Kafka still lists seems to be gone.
-func (m *member) vanished(r *Member, l *look) string {
+func (m *member) vanished(r *Member, l *observation) string {
 	cadence := m.cadence(l)
 	unheard := l.Now.Sub(m.Metrics.Value.At)
 	switch {
@@ -64,7 +64,7 @@ func (m *member) vanished(r *Member, l *look) string {
 }
 
 // cadence is how long the member can work without a commit showing it.
-func (m *member) cadence(l *look) time.Duration {
+func (m *member) cadence(l *observation) time.Duration {
 	cadence := max(m.Pulse.Gap, time.Second)
 	if library := m.library(); m.Pulse.Gap == 0 || library == cluster.Librdkafka || library == cluster.FranzGo {
 		cadence = max(cadence, AutoCommitInterval)

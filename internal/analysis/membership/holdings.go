@@ -21,14 +21,14 @@ type claim struct {
 	Placement Placement
 }
 
-// holdings is not a map because a cycle passes over it several times, in order.
-type holdings struct {
+// assignments is not a map because a cycle passes over it several times, in order.
+type assignments struct {
 	Sorted []holding
 	last   int // the one that was found last
 }
 
 // of returns a partition's holding, or nil. It is valid until the next cover or keepOnly.
-func (hs *holdings) of(tp cluster.TopicPartition) *holding {
+func (hs *assignments) of(tp cluster.TopicPartition) *holding {
 	for _, at := range [...]int{hs.last + 1, hs.last, 0} {
 		if at < len(hs.Sorted) && hs.Sorted[at].Partition == tp {
 			hs.last = at
@@ -44,7 +44,7 @@ func (hs *holdings) of(tp cluster.TopicPartition) *holding {
 }
 
 // cover adds a holding for each assigned partition that has none.
-func (hs *holdings) cover(members []cluster.Member) {
+func (hs *assignments) cover(members []cluster.Member) {
 	var added []holding
 	for i := range members {
 		for _, tp := range members[i].Assigned {
@@ -61,7 +61,7 @@ func (hs *holdings) cover(members []cluster.Member) {
 	hs.Sorted = slices.CompactFunc(all, func(a, b holding) bool { return a.Partition == b.Partition })
 }
 
-func (hs *holdings) keepOnly(partitions []insight.Partition) {
+func (hs *assignments) keepOnly(partitions []insight.Partition) {
 	hs.Sorted = slices.DeleteFunc(hs.Sorted, func(h holding) bool {
 		_, found := slices.BinarySearchFunc(partitions, h.Partition, func(p insight.Partition, tp cluster.TopicPartition) int {
 			return p.Compare(tp)

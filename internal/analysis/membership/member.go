@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -61,7 +62,7 @@ type member struct {
 	// Restarts holds when a static member last came back under a new id.
 	Restarts []time.Time
 
-	Pulse pulse
+	Pulse commitTiming
 	Polls polls
 	// CaughtUp is when it was last seen with nothing to read.
 	CaughtUp time.Time
@@ -86,13 +87,13 @@ func (m *member) identity() string {
 	return m.ClientID + "@" + m.Host
 }
 
-func (m *member) update(seen *cluster.Member, l *look, world World) {
+func (m *member) update(seen *cluster.Member, l *observation, world World) {
 	if m.ID != seen.ID {
 		restarts := m.Restarts
 		if m.ID != "" {
 			restarts = append(restarts[max(len(restarts)+1-flapExits, 0):], l.Now)
 		}
-		*m = member{Key: m.Key, Name: m.Name, Since: cmp.Or(m.Since, l.Now), Restarts: restarts, Pulse: pulse{Sign: l.lastRound}}
+		*m = member{Key: m.Key, Name: m.Name, Since: cmp.Or(m.Since, l.Now), Restarts: restarts, Pulse: commitTiming{Sign: l.lastRound}}
 		m.Placement.MayHideRack = true
 	}
 	if !l.Continuous() {
@@ -117,11 +118,11 @@ func (m *member) update(seen *cluster.Member, l *look, world World) {
 		m.Placement = Placement{Rack: seen.Rack, MayHideRack: seen.SubscriptionVersion.Value < firstVersionWithRack}
 	}
 	m.Placement.Rack = cmp.Or(m.Placement.Rack, m.Metrics.Value.Rack)
-	hints := Whereabouts{Host: m.Host, Rack: m.Placement.Rack, Label: m.Metrics.Value.Labels.Zone, Group: l.Name, ClientID: m.ClientID}
-	if m.sharedAddress = world.Clients.shared[m.Host]; m.sharedAddress {
-		hints.Host = ""
-	}
-	m.zone = world.Zone(hints)
+	where := world.Resolver.Resolve(attribution.Hints{
+		Group: l.Name, ClientID: m.ClientID, Address: m.Host, SharedAddress: world.Clients.shared[m.Host],
+		Rack: m.Placement.Rack, Labels: m.Metrics.Value.Labels,
+	})
+	m.zone, m.sharedAddress = where.Zone, m.Host != "" && !where.Host.Known()
 	m.Placement.Zone = m.zone.Value
 
 	m.assigned, m.unvisited, m.share = seen.Assigned, seen.Assigned, load{}
@@ -162,7 +163,7 @@ func (l *load) add(p *insight.Partition) {
 	}
 }
 
-func (m *member) report(l *look) Member {
+func (m *member) report(l *observation) Member {
 	share := m.share
 	if !share.lag.Known() {
 		share.lag.Basis = "it has no partition with a commit"
@@ -194,7 +195,7 @@ func (m *member) report(l *look) Member {
 	return r
 }
 
-func (m *member) freshMetrics(l *look) *cluster.Client {
+func (m *member) freshMetrics(l *observation) *cluster.Client {
 	if m.Metrics.Known && fresh(&m.Metrics.Value, l.Tick) {
 		return new(m.Metrics.Value)
 	}

@@ -3,7 +3,7 @@ package membership
 import (
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -45,7 +45,7 @@ func (p *peak) worst(current cluster.Figure[time.Duration], now time.Time) (clus
 // polls is what is remembered of a member's timers.
 type polls struct {
 	WorstGap, WorstHeartbeat peak
-	Usual                    fold.Habit
+	Usual                    timeseries.DecayingMax
 	// Blocked is the last reported maximum that was put down to an empty topic.
 	Blocked time.Duration
 	// Latest is the last gap that ended, and fresh is set if it did in this look.
@@ -57,11 +57,11 @@ type polls struct {
 func (p *polls) complete(gap cluster.Figure[time.Duration], at time.Time) {
 	p.Latest, p.fresh = gap, gap != p.Latest // a client repeats its maximum
 	p.WorstGap.offer(gap, at)
-	p.Usual.Learn(gap.Value, at)
+	p.Usual.Add(gap.Value, at)
 }
 
 // timePolls fills in the poll gap, from the best source that the member has.
-func (m *member) timePolls(r *Member, l *look, behind time.Duration) {
+func (m *member) timePolls(r *Member, l *observation, behind time.Duration) {
 	r.Quiet = m.quiet(l)
 	limit, session := m.pollLimit(), m.sessionLimit()
 	if m.Rebalance.Known && (m.Session.Known || m.DefaultSession.Known) && !l.paused() &&
@@ -101,13 +101,13 @@ func (m *member) timePolls(r *Member, l *look, behind time.Duration) {
 	}
 	m.Polls.fresh = false
 	r.Poll.Worst, r.WorstAt = m.Polls.WorstGap.worst(current, l.Now)
-	r.UsualGap = m.Polls.Usual.Usual(l.Now)
+	r.UsualGap = m.Polls.Usual.Value(l.Now)
 	m.countRecordsPerPoll(r)
 }
 
 // measureGap reads the client's own figures. They include time blocked inside
 // poll, so they are true gaps only as far as there was something to read.
-func (m *member) measureGap(r *Member, l *look) cluster.Figure[time.Duration] {
+func (m *member) measureGap(r *Member, l *observation) cluster.Figure[time.Duration] {
 	const source = "the client's own poll metrics"
 	busyFor := l.Now.Sub(m.CaughtUp.Add(-l.Interval))
 	// Records that it has read look unread until its timer commits them.

@@ -24,8 +24,8 @@ const (
 	slowTimer = AutoCommitInterval + 2*time.Second
 )
 
-// pulse is the beat of one member's commits.
-type pulse struct {
+// commitTiming is the beat of one member's commits.
+type commitTiming struct {
 	// Sign is the last sign of its poll loop: a commit, a join or a rebalance.
 	Sign   time.Time
 	Commit time.Time
@@ -56,14 +56,14 @@ type pulse struct {
 }
 
 // interrupt restarts the silence, which something other than the member explains.
-func (p *pulse) interrupt(at time.Time) {
+func (p *commitTiming) interrupt(at time.Time) {
 	if at.After(p.Sign) {
 		p.Sign = at
 	}
 }
 
 // hear takes in one commit request.
-func (m *member) hear(r round, l *look) {
+func (m *member) hear(r round, l *observation) {
 	p := &m.Pulse
 	interrupted := p.Sign.After(p.Commit) || l.Log != nil && l.Log.Since.After(p.Commit) ||
 		l.stopsTheWorld() && (l.rounds > 0 || l.paused())
@@ -104,7 +104,7 @@ func (m *member) hear(r round, l *look) {
 // longestGap takes in the gaps that ended in this look, and returns the longest.
 // behind is the age of the member's backlog: after a slow poll it is as old as
 // that poll was long, and after a timer's commit it is fresh.
-func (p *pulse) longestGap(behind time.Duration) (longest time.Duration, ended bool) {
+func (p *commitTiming) longestGap(behind time.Duration) (longest time.Duration, ended bool) {
 	gap := p.shortest.Value
 	if keptUp := behind < gap*4/5 || gap <= slowTimer; gap > 0 && keptUp && (p.Timer == 0 || gap < p.Timer) {
 		p.Timer = gap
@@ -116,11 +116,11 @@ func (p *pulse) longestGap(behind time.Duration) (longest time.Duration, ended b
 
 // withinTimer reports whether a member that commits rarely would be silent that
 // long anyway.
-func (p *pulse) withinTimer(gap time.Duration) bool {
+func (p *commitTiming) withinTimer(gap time.Duration) bool {
 	return p.Timer > slowTimer && gap <= p.Timer+AutoCommitInterval
 }
 
-func (p *pulse) disprove() { p.Proxy, p.Disproved = noProxy, true }
+func (p *commitTiming) disprove() { p.Proxy, p.Disproved = noProxy, true }
 
 func streak(n *int, goesOn bool) {
 	if *n++; !goesOn {
@@ -129,7 +129,7 @@ func streak(n *int, goesOn bool) {
 }
 
 // owedSince returns the time from which the member's silence is its own doing.
-func (m *member) owedSince(l *look) time.Time {
+func (m *member) owedSince(l *observation) time.Time {
 	since := m.Pulse.Sign
 	if l.Log != nil {
 		since = latest(since, l.Log.Since)
@@ -142,14 +142,14 @@ func (m *member) owedSince(l *look) time.Time {
 
 // quiet returns how long a commit has been owed. It stops where the reading of
 // the offsets topic has, so that our own backlog is nobody's silence.
-func (m *member) quiet(l *look) time.Duration {
+func (m *member) quiet(l *observation) time.Duration {
 	if !m.Backlog && m.Pulse.Proxy != fullProxy || len(m.assigned) == 0 && !l.paused() {
 		return 0
 	}
 	return max(l.heardUntil().Sub(m.owedSince(l)), 0)
 }
 
-func (p *pulse) lastCommit(l *look) cluster.Figure[time.Duration] {
+func (p *commitTiming) lastCommit(l *observation) cluster.Figure[time.Duration] {
 	ago := max(l.Now.Sub(p.Commit), 0)
 	switch {
 	case p.Commit.IsZero():

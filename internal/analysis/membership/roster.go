@@ -9,15 +9,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/fold"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Roster is what is remembered of one group's members.
-type Roster struct {
+// Tracker is what is remembered of one group's members.
+type Tracker struct {
 	Members  map[string]*member // by key
-	Holdings holdings
+	Holdings assignments
 	Epoch    cluster.Maybe[int32]
 	Churn    churn
 	Exits    []Exit // oldest first
@@ -25,16 +26,8 @@ type Roster struct {
 
 // World is what members are matched against.
 type World struct {
-	Clients *Clients
-	Zone    func(Whereabouts) cluster.Figure[string]
-}
-
-// Whereabouts is all that hints at where a member runs. Any may be empty.
-type Whereabouts struct {
-	Group, ClientID string
-	Host            string // empty if it is a gateway's
-	Rack            string
-	Label           string // the zone that its metrics are labelled with
+	Clients  *Clients
+	Resolver *attribution.Resolver
 }
 
 // Report is a group's membership in one cycle.
@@ -48,13 +41,13 @@ type Report struct {
 
 // Attended reports whether g has had a member at any time since the previous
 // look. Ask before Observe.
-func (r *Roster) Attended(g *cluster.Group) bool {
+func (r *Tracker) Attended(g *cluster.Group) bool {
 	return len(g.Members) > 0 || len(r.Members) > 0 || r.newRounds(g) > 0
 }
 
 // Observe takes in a group whose members are known, and sets the Owner of each
 // of its partitions.
-func (r *Roster) Observe(g *cluster.Group, partitions []insight.Partition, world World, tick fold.Tick) Report {
+func (r *Tracker) Observe(g *cluster.Group, partitions []insight.Partition, world World, tick timeseries.Tick) Report {
 	look := r.look(g, tick)
 	joined, left := r.enrol(look, world)
 	formerOwners := r.assign(g, left)
@@ -86,7 +79,7 @@ type Holder struct {
 }
 
 // Holder returns a partition's last known owner, or the zero Holder.
-func (r *Roster) Holder(tp cluster.TopicPartition) Holder {
+func (r *Tracker) Holder(tp cluster.TopicPartition) Holder {
 	h := r.Holdings.of(tp)
 	if h == nil {
 		return Holder{}
@@ -102,7 +95,7 @@ func (r *Roster) Holder(tp cluster.TopicPartition) Holder {
 }
 
 // HasMetrics reports whether any member has ever reported its own.
-func (r *Roster) HasMetrics() bool {
+func (r *Tracker) HasMetrics() bool {
 	for _, m := range r.Members {
 		if m.Metrics.Known {
 			return true
@@ -111,24 +104,24 @@ func (r *Roster) HasMetrics() bool {
 	return false
 }
 
-// look is one sight of a group.
-type look struct {
+// observation is one sight of a group.
+type observation struct {
 	*cluster.Group
-	fold.Tick
+	timeseries.Tick
 	rounds int // rebalances that finished since the previous look
 	// The first and last of them, or Now where the offsets topic does not say.
 	firstRound, lastRound time.Time
 }
 
-func (r *Roster) look(g *cluster.Group, tick fold.Tick) *look {
-	l := &look{Group: g, Tick: tick, rounds: r.newRounds(g), firstRound: tick.Now, lastRound: tick.Now}
+func (r *Tracker) look(g *cluster.Group, tick timeseries.Tick) *observation {
+	l := &observation{Group: g, Tick: tick, rounds: r.newRounds(g), firstRound: tick.Now, lastRound: tick.Now}
 	if g.Log != nil && len(g.Log.Generations) > 0 {
 		l.firstRound, l.lastRound = g.Log.Generations[0].At, g.Log.Generations[len(g.Log.Generations)-1].At
 	}
 	return l
 }
 
-func (r *Roster) newRounds(g *cluster.Group) int {
+func (r *Tracker) newRounds(g *cluster.Group) int {
 	switch {
 	case g.Epoch.Known && r.Epoch.Known:
 		return int(max(g.Epoch.Value-r.Epoch.Value, 0))
@@ -140,12 +133,12 @@ func (r *Roster) newRounds(g *cluster.Group) int {
 
 // stopsTheWorld reports whether members must sit out this group's rebalances,
 // and so neither commit nor heartbeat in them.
-func (l *look) stopsTheWorld() bool { return l.Type == cluster.ClassicGroup }
+func (l *observation) stopsTheWorld() bool { return l.Type == cluster.ClassicGroup }
 
-func (l *look) paused() bool { return l.stopsTheWorld() && l.State.Rebalancing() }
+func (l *observation) paused() bool { return l.stopsTheWorld() && l.State.Rebalancing() }
 
 // heardUntil is the time up to which no commit can have been missed.
-func (l *look) heardUntil() time.Time {
+func (l *observation) heardUntil() time.Time {
 	if l.Log != nil {
 		return l.Log.ReadTo
 	}
@@ -161,7 +154,7 @@ func key(m *cluster.Member) string {
 }
 
 // enrol brings the roster up to date, and returns who is new and who is gone.
-func (r *Roster) enrol(l *look, world World) (joined, left []*member) {
+func (r *Tracker) enrol(l *observation, world World) (joined, left []*member) {
 	absent := r.Members
 	r.Members = make(map[string]*member, len(l.Members))
 	for i := range l.Members {
@@ -181,7 +174,7 @@ func (r *Roster) enrol(l *look, world World) (joined, left []*member) {
 }
 
 // name gives each new member the first free name for its identity.
-func (r *Roster) name(joined []*member) {
+func (r *Tracker) name(joined []*member) {
 	if len(joined) == 0 {
 		return
 	}
@@ -200,7 +193,7 @@ func (r *Roster) name(joined []*member) {
 
 // assign records the owners that g shows, and returns the partitions that the
 // departed members held.
-func (r *Roster) assign(g *cluster.Group, left []*member) map[cluster.TopicPartition]*member {
+func (r *Tracker) assign(g *cluster.Group, left []*member) map[cluster.TopicPartition]*member {
 	former := map[cluster.TopicPartition]*member{}
 	if len(left) > 0 {
 		departed := make(map[string]*member, len(left))
@@ -230,7 +223,7 @@ func (r *Roster) assign(g *cluster.Group, left []*member) map[cluster.TopicParti
 }
 
 // describe reports on every member, and gives each assigned partition its owner.
-func (r *Roster) describe(l *look, partitions []insight.Partition) []Member {
+func (r *Tracker) describe(l *observation, partitions []insight.Partition) []Member {
 	var m *member
 	for i := range partitions {
 		p := &partitions[i]
@@ -267,7 +260,7 @@ func (r *Roster) describe(l *look, partitions []insight.Partition) []Member {
 }
 
 // LastSeen returns the members as they were at the latest look, by name.
-func (r *Roster) LastSeen() []insight.Member {
+func (r *Tracker) LastSeen() []insight.Member {
 	var members []insight.Member
 	for _, m := range r.Members {
 		members = append(members, m.Last.Member)

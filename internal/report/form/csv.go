@@ -8,7 +8,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/report"
-	"github.com/rackpulse/rackpulse/internal/sheet"
+	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
 var columns = []string{
@@ -35,7 +35,7 @@ func writeCSV(r *report.Report) ([]byte, error) {
 			w.bytes, w.crossZone, w.evidence, cell(w.note),
 		})
 	}
-	return sheet.CSV(records)
+	return textfile.CSV(records)
 }
 
 func rows(r *report.Report) []row {
@@ -103,4 +103,4 @@ func amount(c *pricing.Cents) string {
 	return strconv.FormatFloat(c.Amount(), 'f', 2, 64)
 }
 
-func cell(name report.Text) string { return sheet.Text(string(name)) }
+func cell(name report.Text) string { return textfile.CSVText(string(name)) }

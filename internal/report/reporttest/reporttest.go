@@ -60,7 +60,7 @@ func (a *Archive) Traffic(_ context.Context, _ string, r history.Range) (history
 func Sample(tb testing.TB, names ...string) *report.Report {
 	tb.Helper()
 	price, _ := pricing.Preset("aws")
-	desk := report.Desk{Archive: &Archive{Names: names}, Schedule: report.DefaultSchedule, Price: price}
+	desk := report.Generator{Archive: &Archive{Names: names}, Schedule: report.DefaultSchedule, Price: price}
 	r, err := desk.Draft(tb.Context(), &insight.Cluster{Name: "prod"}, desk.Schedule.WeekOf(Monday), "", Monday.AddDate(0, 0, 7))
 	if err != nil {
 		tb.Fatal(err)

@@ -83,7 +83,7 @@ func (r *run) firstSnapshot(ctx context.Context) (*cluster.Snapshot, analysis.Se
 		return nil, settings, err
 	}
 	c := cfg.Clusters[0]
-	settings = analysis.Settings{Cluster: c.Name, Interval: storedInterval, Subnets: c.Subnets, Teams: cfg.Teams, Zones: c.Zones}
+	settings = analysis.Settings{Cluster: c.Name, Interval: storedInterval, Teams: cfg.Teams, Zones: c.Zones}
 
 	source, err := collector.New(collector.Config{Brokers: c.Brokers, Interval: time.Minute, SkipOffsetsTopic: true})
 	if err != nil {

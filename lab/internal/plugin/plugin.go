@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/unlock"
+	"github.com/rackpulse/rackpulse/internal/setup"
 	"github.com/rackpulse/rackpulse/lab/internal/cache"
 	"github.com/rackpulse/rackpulse/lab/internal/kafka"
 	"github.com/rackpulse/rackpulse/lab/internal/proc"
@@ -91,7 +91,7 @@ func Subscribe(ctx context.Context, c *kafka.Cluster, name string, interval time
 	_, err := c.Tool(ctx, "org.apache.kafka.tools.ClientMetricsCommand",
 		"--bootstrap-server", c.Bootstrap(), "--alter", "--name", name,
 		"--interval", strconv.FormatInt(interval.Milliseconds(), 10),
-		"--metrics", strings.Join(unlock.Subscribed, ","),
+		"--metrics", strings.Join(setup.Subscribed, ","),
 		"--match", "client_id="+name+".*")
 	return err
 }

@@ -6,14 +6,14 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/rackpulse/rackpulse/internal/anybytes"
+	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
 // text is a string of any bytes.
 type text string
 
-func (t text) MarshalJSON() ([]byte, error)     { return anybytes.Marshal(string(t)) }
-func (t *text) UnmarshalJSON(data []byte) error { return anybytes.Unmarshal(data, (*string)(t)) }
+func (t text) MarshalJSON() ([]byte, error)     { return cluster.MarshalName(string(t)) }
+func (t *text) UnmarshalJSON(data []byte) error { return cluster.UnmarshalName(data, (*string)(t)) }
 
 // Searchable joins texts in one case, for a search by bytes. Invalid UTF-8 stays
 // as it is.

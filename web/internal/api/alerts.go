@@ -71,16 +71,16 @@ func (a api) alerts(_ context.Context, r request) (alertsResponse, error) {
 	shown := slices.DeleteFunc(status.Shown(r.now), func(one *alert.Alert) bool {
 		return !one.Concerns(r.Team) || state != "" && status.State(one, r.now) != state
 	})
-	entries := each(window(r, shown), func(one **alert.Alert) alertEntry { return alertEntryOf(&status.Book, *one, r.now) })
+	entries := each(window(r, shown), func(one **alert.Alert) alertEntry { return alertEntryOf(&status.Tracker, *one, r.now) })
 	return alertsResponse{r.paging(len(shown)), text(status.StoreFailure), entries}, nil
 }
 
-func alertEntryOf(b *alert.Book, a *alert.Alert, now time.Time) alertEntry {
+func alertEntryOf(b *alert.Tracker, a *alert.Alert, now time.Time) alertEntry {
 	e := alertEntry{
 		ID: a.ID, State: b.State(a, now), Title: a.Title, Kind: a.Kind, Severity: a.Severity.String(), Summary: a.Summary,
 		Teams: list(a.Teams), Groups: list(a.Groups), Since: a.Since.UTC(),
 		FiredAt: instant(a.Fired), EndedAt: instant(a.Calm), ResolvedAt: instant(a.Resolved), Waiting: text(a.Waiting),
-		Channels: each(a.Told, func(t *alert.Told) string { return t.Channel }), FindingID: text(a.FindingID), URL: a.Path,
+		Channels: each(a.Notified, func(t *alert.Told) string { return t.Channel }), FindingID: text(a.FindingID), URL: a.Path,
 	}
 	if a.Ack != nil {
 		e.Acknowledgement = new(noteOf(a.Ack))

@@ -8,7 +8,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/auth"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 type signature struct {
@@ -45,13 +45,13 @@ func (a api) acknowledge(ctx context.Context, r request, body noteRequest) (aler
 	if err != nil {
 		return alertEntry{}, refused(err)
 	}
-	return alertEntryOf(&status.Book, one, r.now), nil
+	return alertEntryOf(&status.Tracker, one, r.now), nil
 }
 
 func (a api) silence(ctx context.Context, r request, body silenceRequest) (silence, error) {
-	team, known := owner.Choose(r.Whole, body.Team)
+	team, known := query.ChooseTeam(r.Whole, body.Team)
 	if !known {
-		return silence{}, badRequest("team must be %s, not %.80q", owner.Choices(r.Whole), body.Team)
+		return silence{}, badRequest("team must be %s, not %.80q", query.TeamChoices(r.Whole), body.Team)
 	}
 	s, err := a.Alerts.Silence(r.cluster.Name, alert.Silence{Note: body.note(ctx), Groups: body.Groups, Team: team}, body.AlertID)
 	return silenceOf(&s, r.now), refused(err)

@@ -45,8 +45,8 @@ type Options struct {
 	Past    Past
 	Price   pricing.Source
 	Alerts  *dispatch.Dispatcher
-	Reports *report.Desk     // nil leaves the reports out
-	Now     func() time.Time // time.Now if nil
+	Reports *report.Generator // nil leaves the reports out
+	Now     func() time.Time  // time.Now if nil
 }
 
 type api struct{ Options }

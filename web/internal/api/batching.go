@@ -7,7 +7,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/web/internal/tuning"
+	"github.com/rackpulse/rackpulse/internal/pricing/savings"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 type batchingResponse struct {
@@ -114,19 +115,19 @@ type batchSnippet struct {
 }
 
 // prices leaves money unknown while the store cannot be read: the rest is in memory.
-func (a api) prices(ctx context.Context, r request) tuning.Prices {
-	prices, _ := tuning.ReadPrices(ctx, a.Past, a.Price, r.Whole, r.now)
+func (a api) prices(ctx context.Context, r request) savings.Prices {
+	prices, _ := savings.ReadPrices(ctx, a.Past, a.Price, r.Whole, r.now)
 	return prices
 }
 
 func (a api) batching(ctx context.Context, r request) (batchingResponse, error) {
 	prices := a.prices(ctx, r)
 	ranked := prices.Rank(r.cluster)
-	total := tuning.Sum(ranked)
+	total := savings.Sum(ranked)
 	return batchingResponse{
 		age: r.age(), paging: r.paging(len(ranked)), Currency: prices.Currency,
 		Waste:  totalWaste{total.Topics, nullable(total.BytesPerSecond.Get()), total.RequestsPerSecond, nullable(newWorth(total.Monthly.Value), total.Monthly.Known), total.Unpriced},
-		Topics: each(window(r, ranked), func(t *tuning.Topic) topicBatching { return r.newTopicBatching(t.Topic, prices) }),
+		Topics: each(window(r, ranked), func(t *savings.Topic) topicBatching { return r.newTopicBatching(t.Topic, prices) }),
 	}, nil
 }
 
@@ -139,26 +140,26 @@ func (a api) topicBatching(ctx context.Context, r request) (topicBatchingRespons
 	return topicBatchingResponse{
 		age: r.age(), Currency: prices.Currency, topicBatching: r.newTopicBatching(s.Topic, prices),
 		Producers: each(s.Producers, func(p *insight.ProducerBatching) producerBatching {
-			url := link.ProducerBatching(r.Whole.Name, name, tuning.ProducerKey(p.ID))
+			url := link.ProducerBatching(r.Whole.Name, name, query.ProducerKey(p.ID))
 			return producerBatching{nullable(p.ID.Get()), url, p.RecordShare, p.Partitions, newBatches(name, &p.Batching, prices)}
 		}),
-		Clients: each(tuning.Writers(r.Whole, name), r.newProducer),
+		Clients: each(savings.Writers(r.Whole, name), r.newProducer),
 	}, nil
 }
 
-func (r request) batchingSubject() (tuning.Subject, error) {
+func (r request) batchingSubject() (savings.Subject, error) {
 	t, err := r.namedTopic()
 	if err != nil {
-		return tuning.Subject{}, err
+		return savings.Subject{}, err
 	}
-	s, err := tuning.Choose(t, r.query)
+	s, err := query.ChooseProducer(t, r.query)
 	if err != nil {
 		return s, notFound("%v", err)
 	}
 	return s, nil
 }
 
-func (r request) newTopicBatching(t *insight.Topic, prices tuning.Prices) topicBatching {
+func (r request) newTopicBatching(t *insight.Topic, prices savings.Prices) topicBatching {
 	b := &t.Batching
 	return topicBatching{
 		Topic: t.Name, URL: link.Batching(r.Whole.Name, t.Name), batches: newBatches(t.Name, b, prices),
@@ -166,7 +167,7 @@ func (r request) newTopicBatching(t *insight.Topic, prices tuning.Prices) topicB
 	}
 }
 
-func newBatches(topic string, b *insight.Batching, prices tuning.Prices) batches {
+func newBatches(topic string, b *insight.Batching, prices savings.Prices) batches {
 	codecs := []codecShare{}
 	for codec, share := range b.CodecShares {
 		if share > 0 {

@@ -7,7 +7,6 @@ import (
 	"github.com/rackpulse/rackpulse/internal/clientjson"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
 )
 
 type client struct {
@@ -61,7 +60,7 @@ func (api) unmatched(_ context.Context, r request) (unmatchedResponse, error) {
 }
 
 func (r request) newClient(c *cluster.Client) client {
-	return client{clientjson.Of(c), owner.OfClient(r.Whole, c)}
+	return client{clientjson.Of(c), r.Whole.TeamOfClient(c)}
 }
 
 func (r request) newProducer(c *cluster.Client) producer {

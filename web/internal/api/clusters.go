@@ -6,7 +6,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/web/internal/fleet"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 )
 
 type clustersResponse struct {
@@ -56,13 +56,13 @@ func (a api) clusters(_ context.Context, r request) (clustersResponse, error) {
 }
 
 func newClusterRow(c *insight.Cluster, now time.Time) clusterRow {
-	standing := fleet.Of(c, now)
+	standing := summary.OfCluster(c, now)
 	counts, known := standing.Counts.Get()
 	row := clusterRow{
 		Name:             c.Name,
 		URL:              link.Cluster(c.Name),
 		age:              ageOf(c, now),
-		State:            standing.Tone.String(),
+		State:            standing.Status.String(),
 		NeedsAttention:   standing.NeedsAttention(),
 		Summary:          standing.Text,
 		Detail:           text(standing.Detail),

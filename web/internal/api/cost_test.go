@@ -4,10 +4,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 func TestCostCutsAndSavings(t *testing.T) {
@@ -18,7 +18,7 @@ func TestCostCutsAndSavings(t *testing.T) {
 		}
 	}
 	w := newWorld()
-	w.clusters[0].Teams = team.Directory{{Name: "payments", Groups: []string{"billing"}}}
+	w.clusters[0].Teams = attribution.Teams{{Name: "payments", Groups: []string{"billing"}}}
 	w.traffic = history.Traffic{
 		Range: history.Range{From: now.Add(-3 * time.Hour), To: now}, Observed: time.Hour,
 		Routes:  []insight.Traffic{crossing(insight.Fetch, "billing", 100), crossing(insight.Replay, "billing", 50), crossing(insight.Produce, "", 25)},

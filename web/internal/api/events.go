@@ -7,7 +7,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/sift"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 type eventsResponse struct {
@@ -42,7 +42,7 @@ func (a api) events(ctx context.Context, r request) (eventsResponse, error) {
 	if err != nil {
 		return eventsResponse{}, err
 	}
-	by, err := r.filter(sift.EventKinds)
+	by, err := r.filter(query.EventKinds)
 	if err != nil {
 		return eventsResponse{}, err
 	}

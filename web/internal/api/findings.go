@@ -11,8 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
-	"github.com/rackpulse/rackpulse/web/internal/sift"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 type findingsResponse struct {
@@ -46,11 +45,11 @@ type finding struct {
 }
 
 func (a api) findings(ctx context.Context, r request) (findingsResponse, error) {
-	by, err := r.filter(sift.FindingKinds)
+	by, err := r.filter(query.FindingKinds)
 	if err != nil {
 		return findingsResponse{}, err
 	}
-	var found sift.Result[insight.Finding]
+	var found query.Filtered[insight.Finding]
 	switch state := r.query.Get("state"); state {
 	case "", "open":
 		found, err = openFindings(r, by)
@@ -67,7 +66,7 @@ func (a api) findings(ctx context.Context, r request) (findingsResponse, error) 
 	}, err
 }
 
-func openFindings(r request, by sift.Filter) (found sift.Result[insight.Finding], err error) {
+func openFindings(r request, by query.Filter) (found query.Filtered[insight.Finding], err error) {
 	if r.query.Has("from") || r.query.Has("to") {
 		return found, badRequest("from and to select among past findings: add state=all")
 	}
@@ -80,7 +79,7 @@ func openFindings(r request, by sift.Filter) (found sift.Result[insight.Finding]
 	return found, nil
 }
 
-func (a api) storedFindings(ctx context.Context, r request, by sift.Filter) (found sift.Result[insight.Finding], err error) {
+func (a api) storedFindings(ctx context.Context, r request, by query.Filter) (found query.Filtered[insight.Finding], err error) {
 	span, err := r.timeRange()
 	if err != nil {
 		return found, err
@@ -118,7 +117,7 @@ func newFinding(c *insight.Cluster, f *insight.Finding) finding {
 		EndedAt:           instant(f.End),
 		reasoning:         newReasoning(&f.Diagnosis),
 		Groups:            list(f.Groups),
-		Teams:             owner.OfFinding(c, f),
+		Teams:             c.TeamsOfFinding(f),
 		Broker:            nullable(f.Broker.Get()),
 		Lag:               nullable(f.Lag.Get()),
 		LagEvidence:       evidenceOf(f.Lag),

@@ -8,7 +8,6 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
 )
 
 type groupsResponse struct {
@@ -83,7 +82,7 @@ func newGroupRow(c *insight.Cluster, g *insight.Group) groupRow {
 	return groupRow{
 		Name:                   g.Name,
 		URL:                    link.Group(c.Name, g.Name),
-		Team:                   owner.OfGroup(c, g.Name),
+		Team:                   c.TeamOfGroup(g.Name),
 		Type:                   text(g.Type),
 		State:                  text(g.State),
 		Coordinator:            nullable(g.Coordinator.Get()),

@@ -5,7 +5,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/clientjson"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/unlock"
+	"github.com/rackpulse/rackpulse/internal/setup"
 )
 
 type member struct {
@@ -63,7 +63,7 @@ func newMember(m *insight.Member) member {
 		MetricsSource:          text(m.Metrics),
 		Labels:                 clientjson.LabelsOf(m.Labels),
 		SharedAddress:          m.SharedAddress,
-		Measured:               unlock.Measured(m),
+		Measured:               setup.Measured(m),
 		PartitionCount:         m.Partitions,
 		Lag:                    nullable(m.Lag.Get()),
 		LagEvidence:            evidenceOf(m.Lag),

@@ -8,8 +8,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/rackpulse/rackpulse/internal/openapi"
 	"github.com/rackpulse/rackpulse/internal/report"
+	"github.com/rackpulse/rackpulse/web/internal/api/openapi"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/rackpulse/rackpulse/internal/openapi/openapitest"
+	"github.com/rackpulse/rackpulse/internal/testkit/openapitest"
 	"github.com/rackpulse/rackpulse/web/internal/api"
 )
 

@@ -12,8 +12,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
-	"github.com/rackpulse/rackpulse/web/internal/sift"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 const (
@@ -26,7 +25,7 @@ const (
 // request is a call with its common parameters checked.
 type request struct {
 	// View holds the whole cluster, and the team that the query names, if any.
-	owner.View
+	query.View
 	cluster *insight.Cluster // that team's part of it; nil on a route that names none
 	id      string           // the {id} of the route
 	query   url.Values
@@ -38,11 +37,11 @@ type request struct {
 
 // narrow sets the request's cluster, as the team in the query sees it.
 func (r *request) narrow(whole *insight.Cluster) error {
-	name, ok := owner.Choose(whole, r.query.Get("team"))
+	name, ok := query.ChooseTeam(whole, r.query.Get("team"))
 	if !ok {
-		return badRequest("team must be %s, not %.80q", owner.Choices(whole), r.query.Get("team"))
+		return badRequest("team must be %s, not %.80q", query.TeamChoices(whole), r.query.Get("team"))
 	}
-	r.View = owner.View{Whole: whole, Team: name}
+	r.View = query.View{Whole: whole, Team: name}
 	r.cluster = r.Narrow()
 	return nil
 }
@@ -77,12 +76,12 @@ func (r request) kinds(known []string) ([]string, error) {
 }
 
 // filter selects stored items by the team, and by one of the known kinds.
-func (r request) filter(known []string) (sift.Filter, error) {
+func (r request) filter(known []string) (query.Filter, error) {
 	kinds, err := r.kinds(known)
 	if len(kinds) > 1 {
 		err = badRequest("kind may be given only once here")
 	}
-	return sift.Filter{View: r.View, Kind: strings.Join(kinds, "")}, err
+	return query.Filter{View: r.View, Kind: strings.Join(kinds, "")}, err
 }
 
 // timeRange reads from and to. Without them it is the day that ends now.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rackpulse/rackpulse/internal/openapi"
+	"github.com/rackpulse/rackpulse/web/internal/api/openapi"
 )
 
 // route is an endpoint with all that the OpenAPI document says of it.

@@ -4,8 +4,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/analysis/placement"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/sift"
-	"github.com/rackpulse/rackpulse/web/internal/tuning"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 // routes is the whole API. The router and the OpenAPI document are both made from
@@ -38,10 +37,10 @@ func (a api) routes() []route {
 		get("/clusters/{cluster}/batching/topic", "One topic's batches, in all and by producer id", a.topicBatching, word("name", "The topic").required()),
 		get("/clusters/{cluster}/batching/what-if", "What other producer settings would do to a topic's batches", a.whatIf,
 			word("name", "The topic").required(),
-			word(tuning.ProducerParam, "Keeps the batches of this producer id, or with none those that have no id"),
-			bounded(tuning.LingerParam, "As suggested by default", 0, tuning.MaxLingerMillis),
-			bounded(tuning.BatchParam, "As suggested by default", 1, tuning.MaxBatchBytes),
-			choice(tuning.CodecParam, "As suggested by default", tuning.Codecs())),
+			word(query.ProducerParam, "Keeps the batches of this producer id, or with none those that have no id"),
+			bounded(query.LingerParam, "As suggested by default", 0, query.MaxLingerMillis),
+			bounded(query.BatchParam, "As suggested by default", 1, query.MaxBatchBytes),
+			choice(query.CodecParam, "As suggested by default", query.Codecs())),
 		inspect("/clusters/{cluster}/config-check", "Explains and checks the client config in the body, and stores nothing", a.checkConfig,
 			choice("library", "Told from the keys by default", []cluster.Library{cluster.Java, cluster.Librdkafka}),
 			word("version", "The client's, such as 3.7; the newest known by default"),
@@ -67,14 +66,14 @@ func (a api) routes() []route {
 		get("/clusters/{cluster}/findings", "Findings: the open ones worst first, or all of a range newest first", a.findings,
 			choice("state", "open by default; from and to need all", []string{"open", "all"}),
 			word("group", "Keeps the findings that affect this group"),
-			choice("kind", "Keeps the findings of this verdict or shared cause", sift.FindingKinds), search, from, to),
+			choice("kind", "Keeps the findings of this verdict or shared cause", query.FindingKinds), search, from, to),
 		get("/clusters/{cluster}/findings/{id}", "One finding, open or ended", a.finding, id),
 		get("/clusters/{cluster}/findings/{id}/series", "The history that a finding keeps as evidence", a.findingSeries, id,
 			word("group", "One of the groups that it affects; the first by default"), points),
 		get("/clusters/{cluster}/events", "Rebalances and other changes, newest first", a.events,
 			word("group", "Keeps the events of this group and of the whole cluster"),
 			word("topic", "Keeps the events of these topics and of the whole cluster").repeated(),
-			choice("kind", "Keeps the events of this kind", sift.EventKinds), search, from, to),
+			choice("kind", "Keeps the events of this kind", query.EventKinds), search, from, to),
 		get("/clusters/{cluster}/series", "The history of the cluster, a group or a topic", a.series,
 			word("group", "The group to chart"), word("topic", "The topic to chart"),
 			choice("metric", "Those wanted; by default, all that have a single series", metricNames()).repeated(), points, from, to),

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/internal/unlock"
+	"github.com/rackpulse/rackpulse/internal/setup"
 )
 
 type sourcesResponse struct {
@@ -30,13 +30,13 @@ type step struct {
 }
 
 func (api) sources(_ context.Context, r request) (sourcesResponse, error) {
-	all, site := r.cluster.Sources, unlock.SiteOf(r.Whole, r.origin)
+	all, site := r.cluster.Sources, setup.SiteOf(r.Whole, r.origin)
 	return sourcesResponse{r.age(), r.paging(len(all)), each(window(r, all), func(s *cluster.SourceStatus) source {
 		return source{string(s.Source), string(s.State), s.Detail, text(s.Remedy), each(site.ForSource(s), newStep)}
 	})}, nil
 }
 
-func newStep(s *unlock.Step) step { return step{Text: s.Text, Code: s.Code} }
+func newStep(s *setup.Step) step { return step{Text: s.Text, Code: s.Code} }
 
 type feedsResponse struct {
 	age
@@ -93,15 +93,15 @@ type gap struct {
 
 func (api) coverage(_ context.Context, r request) (coverageResponse, error) {
 	c := r.cluster
-	all, collected := unlock.CoverageOf(c), !c.At.IsZero()
+	all, collected := setup.CoverageOf(c), !c.At.IsZero()
 	return coverageResponse{
 		age:           r.age(),
 		MemberCount:   nullable(all.Members, collected),
 		MeasuredCount: nullable(all.Measured, collected),
 		MeasuredShare: nullable(float64(all.Measured)/float64(all.Members), all.Members > 0),
-		Ways:          each(unlock.SiteOf(r.Whole, r.origin).Ways(all), func(w *unlock.Way) way { return way{w.Title, each(w.Steps, newStep)} }),
+		Ways:          each(setup.SiteOf(r.Whole, r.origin).Ways(all), func(w *setup.Way) way { return way{w.Title, each(w.Steps, newStep)} }),
 		paging:        r.paging(len(all.Gaps)),
-		Groups: each(window(r, all.Gaps), func(g *unlock.Gap) gap {
+		Groups: each(window(r, all.Gaps), func(g *setup.Gap) gap {
 			libraries := each(g.Libraries, func(l *cluster.Library) *string { return text(*l) })
 			return gap{g.Group, link.Group(c.Name, g.Group), g.Members, g.Measured, libraries}
 		}),
@@ -121,8 +121,8 @@ type sharedAddress struct {
 }
 
 func (api) sharedAddresses(_ context.Context, r request) (sharedAddressesResponse, error) {
-	all := unlock.Gateways(r.cluster)
-	return sharedAddressesResponse{r.age(), r.paging(len(all)), each(window(r, all), func(g *unlock.Gateway) sharedAddress {
+	all := setup.Gateways(r.cluster)
+	return sharedAddressesResponse{r.age(), r.paging(len(all)), each(window(r, all), func(g *setup.Gateway) sharedAddress {
 		return sharedAddress{g.Host, g.Members, g.Groups}
 	})}, nil
 }

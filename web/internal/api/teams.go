@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 )
 
 type teamsResponse struct {
@@ -28,8 +28,8 @@ type teamRow struct {
 }
 
 func (api) teams(_ context.Context, r request) (teamsResponse, error) {
-	all := slices.DeleteFunc(owner.Standings(r.Whole), func(s owner.Standing) bool { return r.Team != "" && s.Team != r.Team })
-	return teamsResponse{r.age(), r.paging(len(all)), each(window(r, all), func(s *owner.Standing) teamRow {
+	all := slices.DeleteFunc(summary.AllTeams(r.Whole), func(s summary.Team) bool { return r.Team != "" && s.Team != r.Team })
+	return teamsResponse{r.age(), r.paging(len(all)), each(window(r, all), func(s *summary.Team) teamRow {
 		return teamRow{
 			Name: s.Team, URL: link.Team(r.Whole.Name, s.Team), Severity: s.Severity.String(),
 			GroupCount: s.Groups, TroubledCount: s.Troubled, UnknownCount: s.Unknown, OpenFindingCount: s.Open,

@@ -6,7 +6,6 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
 )
 
 type topicsResponse struct {
@@ -89,7 +88,7 @@ func newTopic(c *insight.Cluster, t *insight.Topic) topic {
 	return topic{
 		Name:                 t.Name,
 		URL:                  link.Topic(c.Name, t.Name),
-		Team:                 owner.OfTopic(c, t.Name),
+		Team:                 c.TeamOfTopic(t.Name),
 		ID:                   text(t.ID),
 		Internal:             t.Internal,
 		Groups:               list(t.Groups),

@@ -6,6 +6,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 type whatIfResponse struct {
@@ -68,7 +69,7 @@ func (a api) whatIf(ctx context.Context, r request) (whatIfResponse, error) {
 		return whatIfResponse{}, err
 	}
 	prices := a.prices(ctx, r)
-	t, err := s.Try(r.query, prices)
+	t, err := query.TryPlan(s, r.query, prices)
 	if err != nil {
 		return whatIfResponse{}, badRequest("%v", err)
 	}

@@ -6,8 +6,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 )
 
 const (
@@ -55,19 +54,19 @@ func (h HeatMap) strips() (rows []strip, omitted int, full float64) {
 		}
 	}
 	if h.Limit > 0 {
-		full = h.Limit * tone.WarningShare
+		full = h.Limit * format.WarningShare
 	}
 	slices.SortFunc(all, func(r, s ranked) int { return cmp.Or(cmp.Compare(s.peak, r.peak), cmp.Compare(r.Key, s.Key)) })
 	for _, s := range all[:min(len(all), maxHeatRows)] {
 		class := func(v float64) string { return h.class(v, full) }
-		rows = append(rows, newStrip(a, spell.Name(s.Key), s.Points, class, h.Unit.spell))
+		rows = append(rows, newStrip(a, format.Name(s.Key), s.Points, class, h.Unit.spell))
 	}
 	return rows, len(all) - len(rows), full
 }
 
 func (h HeatMap) class(v, full float64) string {
 	if h.Limit > 0 {
-		if t := tone.OfShare(v / h.Limit); t != tone.Plain {
+		if t := format.ShareStatus(v / h.Limit); t != format.Plain {
 			return t.String()
 		}
 	}
@@ -105,12 +104,12 @@ func newStrip(a axis, label string, points []history.Point, class, text func(flo
 // conditionStrip draws a series of insight.Severity.
 func conditionStrip(r history.Range, points []history.Point) strip {
 	severity := func(v float64) insight.Severity { return insight.Severity(min(max(v, 0), float64(insight.Critical))) }
-	class := func(v float64) string { return tone.OfSeverity(severity(v)).String() }
+	class := func(v float64) string { return format.SeverityStatus(severity(v)).String() }
 	text := func(v float64) string {
 		if severity(v) == insight.None {
 			return "Nothing wrong"
 		}
-		return spell.Capital(severity(v).String())
+		return format.Capital(severity(v).String())
 	}
 	return newStrip(axis(r), "Condition", axis(r).visible(points), class, text)
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/human"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 )
 
 // Unit says how values are spelled, and which ones are round.
@@ -19,16 +19,16 @@ type Unit struct {
 // The units.
 var (
 	Count    = Unit{human.Number, compact, func(v float64) float64 { return roundDecimal(max(v, 1)) }}
-	Rate     = Unit{spell.Rate, compact, roundDecimal}
+	Rate     = Unit{format.Rate, compact, roundDecimal}
 	Seconds  = Unit{spellSeconds, spellSeconds, roundSeconds}
 	Bytes    = Unit{human.Bytes, human.Bytes, roundBinary}
-	ByteRate = Unit{spell.ByteRate, human.Bytes, roundBinary}
+	ByteRate = Unit{format.ByteRate, human.Bytes, roundBinary}
 	Share    = Unit{human.Percent, human.Percent, roundDecimal}
 )
 
 // Money is the unit of a currency.
 func Money(currency string) Unit {
-	money := func(v float64) string { return spell.Money(v, currency) }
+	money := func(v float64) string { return format.Money(v, currency) }
 	return Unit{money, money, roundDecimal}
 }
 

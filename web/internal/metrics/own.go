@@ -7,7 +7,6 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
 )
 
 var (
@@ -96,10 +95,10 @@ func (s series) conclusions(c *insight.Cluster) {
 		s.gauge(openFindings, float64(count), severity.String())
 	}
 	for i := range c.Groups {
-		s.group(&c.Groups[i], owner.OfGroup(c, c.Groups[i].Name))
+		s.group(&c.Groups[i], c.TeamOfGroup(c.Groups[i].Name))
 	}
 	for i := range c.Topics {
-		s.topic(&c.Topics[i], owner.OfTopic(c, c.Topics[i].Name))
+		s.topic(&c.Topics[i], c.TeamOfTopic(c.Topics[i].Name))
 	}
 }
 

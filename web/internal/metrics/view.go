@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/team"
 )
 
 // view is a cluster as one scrape has asked for it.
@@ -70,7 +70,7 @@ func (v *view) chooseDetail(patterns []string, limit int) {
 	for i := range v.Topics {
 		t := &v.Topics[i]
 		switch series := len(t.Partitions)*len(logFamilies) + commits[t.Name]*len(commitFamilies); {
-		case len(patterns) > 0 && !team.MatchesAny(patterns, t.Name):
+		case len(patterns) > 0 && !attribution.MatchesAny(patterns, t.Name):
 		case series > limit:
 			v.overLimit++
 		default:

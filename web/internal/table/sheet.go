@@ -11,7 +11,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
-	"github.com/rackpulse/rackpulse/internal/sheet"
+	"github.com/rackpulse/rackpulse/internal/textfile"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
@@ -79,7 +79,7 @@ func (s Spec[T]) sheet(ctx context.Context, rows []*T) ([][]string, error) {
 	lines := make([][]string, 1+len(rows))
 	for _, column := range s.Columns {
 		for _, field := range column.Exact {
-			lines[0] = append(lines[0], sheet.Text(field.Title))
+			lines[0] = append(lines[0], textfile.CSVText(field.Title))
 			for i, row := range rows {
 				lines[1+i] = append(lines[1+i], field.Value(row))
 			}
@@ -87,13 +87,13 @@ func (s Spec[T]) sheet(ctx context.Context, rows []*T) ([][]string, error) {
 		if column.Exact != nil {
 			continue
 		}
-		lines[0] = append(lines[0], sheet.Text(column.Title))
+		lines[0] = append(lines[0], textfile.CSVText(column.Title))
 		for i, row := range rows {
 			text, err := column.words(ctx, row)
 			if err != nil {
 				return nil, err
 			}
-			lines[1+i] = append(lines[1+i], sheet.Text(text))
+			lines[1+i] = append(lines[1+i], textfile.CSVText(text))
 		}
 	}
 	return lines, nil

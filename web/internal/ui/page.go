@@ -9,15 +9,15 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
 	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 )
 
 // Page is what a handler returns.
 type Page struct {
 	Section Section
 	Subject string // the group, topic or finding, on a page about one
-	Answer  answer.Answer
+	Answer  summary.Answer
 	Ranged  bool            // the page follows the time range, and offers to change it
 	Still   bool            // it is not refreshed, as it holds what a form was given
 	Status  int             // 200 if zero

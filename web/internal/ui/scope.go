@@ -9,14 +9,13 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 // Scope is what one request is about.
 type Scope struct {
 	// View holds the whole cluster, and the team that the URL names, if any.
-	owner.View
+	query.View
 	// Cluster is that team's part of it. It is nil on a page that belongs to none.
 	Cluster *insight.Cluster
 	URL     *url.URL

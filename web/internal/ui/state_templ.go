@@ -12,10 +12,10 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 )
 
 // iconSprite gives each tone a shape of its own, so that none rests on colour.
@@ -45,7 +45,7 @@ func iconSprite() templ.Component {
 }
 
 // Icon is the shape of a tone.
-func Icon(t tone.Tone) templ.Component {
+func Icon(t format.Status) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -133,7 +133,7 @@ func Icon(t tone.Tone) templ.Component {
 }
 
 // Badge is a state in colour, shape and word.
-func Badge(t tone.Tone, word string) templ.Component {
+func Badge(t format.Status, word string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -233,13 +233,13 @@ func Verdict(g *insight.Group) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if !g.Consumes && g.Verdict == insight.Unknown && GroupType(g) != "" {
-			templ_7745c5c3_Err = Badge(tone.Unknown, spell.Capital(GroupType(g))+" group").Render(ctx, templ_7745c5c3_Buffer)
+		if !g.Kind.Has(cluster.Offsets) && g.Verdict == insight.Unknown && GroupType(g) != "" {
+			templ_7745c5c3_Err = Badge(format.Unknown, format.Capital(GroupType(g))+" group").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = Badge(tone.Of(&g.Diagnosis), spell.Label(g.Verdict)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Badge(format.StatusOf(&g.Diagnosis), format.Label(g.Verdict)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -276,12 +276,12 @@ func DataAge(c *insight.Cluster, now time.Time) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		switch {
 		case c.At.IsZero():
-			templ_7745c5c3_Err = Badge(tone.Unknown, "No data yet").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Badge(format.Unknown, "No data yet").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		case c.Stale(now):
-			templ_7745c5c3_Err = Badge(tone.Critical, "Stale: collected "+spell.Ago(c.At, now)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Badge(format.Critical, "Stale: collected "+format.Ago(c.At, now)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -291,9 +291,9 @@ func DataAge(c *insight.Cluster, now time.Time) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var13 string
-			templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(spell.Stamp(c.At, now.Location())).Resolve(ctx)
+			templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(format.Stamp(c.At, now.Location())).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/ui/state.templ`, Line: 62, Col: 62}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/ui/state.templ`, Line: 62, Col: 63}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var13)
 			if templ_7745c5c3_Err != nil {
@@ -304,9 +304,9 @@ func DataAge(c *insight.Cluster, now time.Time) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var14 string
-			templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(spell.Ago(c.At, now))
+			templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(format.Ago(c.At, now))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/ui/state.templ`, Line: 62, Col: 104}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/ui/state.templ`, Line: 62, Col: 106}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 			if templ_7745c5c3_Err != nil {

@@ -9,9 +9,8 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/rackpulse/rackpulse/internal/alert"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -28,7 +27,7 @@ func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
 			{Title: "Why", Cell: func(s *silence) templ.Component { return ui.Prose(s.Why) }, Text: func(s *silence) string { return s.Why }},
 			{
 				Title: "Who",
-				Cell:  func(s *silence) templ.Component { return ui.Noted(ui.Name(s.By, ""), spell.Ago(s.At, now)) },
+				Cell:  func(s *silence) templ.Component { return ui.Noted(ui.Name(s.By, ""), format.Ago(s.At, now)) },
 				Text:  func(s *silence) string { return s.By },
 			},
 			{
@@ -36,11 +35,11 @@ func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
 				Cell: func(s *silence) templ.Component {
 					switch {
 					case s.Holds(now):
-						return ui.Text(spell.Moment(s.Until, now))
+						return ui.Text(format.Moment(s.Until, now))
 					case s.EndedBy != "":
-						return ui.Noted(ui.Quiet("Ended "+spell.Ago(s.Until, now)), "by "+s.EndedBy)
+						return ui.Noted(ui.Quiet("Ended "+format.Ago(s.Until, now)), "by "+s.EndedBy)
 					}
-					return ui.Quiet("Ran out " + spell.Ago(s.Until, now))
+					return ui.Quiet("Ran out " + format.Ago(s.Until, now))
 				},
 				Number: func(s *silence) (float64, bool) { return float64(s.Until.Unix()), true },
 			},
@@ -69,7 +68,7 @@ func coverage(s *alert.Silence) string {
 // ResolvedSpec lists the alerts that are over.
 func (a *Alerts) ResolvedSpec() table.Spec[alert.Alert] {
 	type row = alert.Alert
-	kind := func(one *row) string { return spell.Label(one.Kind) }
+	kind := func(one *row) string { return format.Label(one.Kind) }
 	return table.Spec[row]{
 		ID: "resolved", Noun: "alert",
 		Calm: func(*row) bool { return true }, CalmAs: "from before",
@@ -78,7 +77,7 @@ func (a *Alerts) ResolvedSpec() table.Spec[alert.Alert] {
 			{Title: "Kind", Cell: func(one *row) templ.Component { return ui.Noted(ui.Text(kind(one)), one.Severity.String()) }, Text: kind},
 			{
 				Title: "Lasted", Right: true,
-				Cell:   func(one *row) templ.Component { return ui.Text(spell.Elapsed(one.Since, one.Calm)) },
+				Cell:   func(one *row) templ.Component { return ui.Text(format.Elapsed(one.Since, one.Calm)) },
 				Number: func(one *row) (float64, bool) { return one.Calm.Sub(one.Since).Seconds(), true },
 			},
 			agoColumn("Resolved", a.scope.Now, func(one *row) time.Time { return one.Resolved }),
@@ -95,9 +94,9 @@ func (a *Alerts) MessageSpec() table.Spec[alert.Delivery] {
 		case n.Test:
 			return "Test"
 		case n.State == alert.Firing:
-			return spell.Label(n.Severity.String()) + ", " + strings.ToLower(spell.Label(n.Kind))
+			return format.Label(n.Severity.String()) + ", " + strings.ToLower(format.Label(n.Kind))
 		}
-		return spell.Label(d.Notice.State)
+		return format.Label(d.Notice.State)
 	}
 	return table.Spec[row]{
 		ID: "messages", Noun: "message",
@@ -114,7 +113,7 @@ func (a *Alerts) MessageSpec() table.Spec[alert.Delivery] {
 
 func (a *Alerts) delivery(d *alert.Delivery) templ.Component {
 	if d.Outcome == alert.Queued && d.Attempts > 0 {
-		return ui.Noted(ui.Badge(tone.Warning, fmt.Sprintf("Attempt %d in %s", d.Attempts+1, spell.Elapsed(a.scope.Now, d.Due))), d.Failure)
+		return ui.Noted(ui.Badge(format.Warning, fmt.Sprintf("Attempt %d in %s", d.Attempts+1, format.Elapsed(a.scope.Now, d.Due))), d.Failure)
 	}
-	return ui.Noted(ui.Badge(outcomeTones[d.Outcome], spell.Label(d.Outcome)), d.Failure)
+	return ui.Noted(ui.Badge(outcomeTones[d.Outcome], format.Label(d.Outcome)), d.Failure)
 }

@@ -9,10 +9,9 @@ import (
 	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -44,31 +43,31 @@ func (a *Alerts) PageOpen() {
 }
 
 // Answer says how many of the open alerts are firing, and whether anyone hears of them.
-func (a *Alerts) Answer() answer.Answer {
-	counts, worst := map[alert.State]int{}, tone.Good
+func (a *Alerts) Answer() summary.Answer {
+	counts, worst := map[alert.State]int{}, format.Good
 	for _, one := range a.Open {
 		state := a.state(one)
 		if counts[state]++; state == alert.Firing {
-			worst = max(worst, tone.OfSeverity(one.Severity))
+			worst = max(worst, format.SeverityStatus(one.Severity))
 		}
 	}
 	var others, details []string
 	for _, state := range []alert.State{alert.Acknowledged, alert.Pending, alert.Recovering, alert.Silenced} {
 		if n := counts[state]; n > 0 {
-			others = append(others, spell.Int(n)+" "+string(state))
+			others = append(others, format.Int(n)+" "+string(state))
 		}
 	}
-	reply := answer.Answer{Tone: worst, Text: "No alert is firing"}
+	reply := summary.Answer{Status: worst, Text: "No alert is firing"}
 	if len(others) > 0 {
 		details = append(details, strings.Join(others, ", ")+".")
 	}
 	switch n := counts[alert.Firing]; {
 	case n > 0:
-		reply.Text = human.Count(n, "alert") + spell.Verb(n, " is", " are") + " firing"
+		reply.Text = human.Count(n, "alert") + format.Verb(n, " is", " are") + " firing"
 	case a.scope.Stale():
-		reply.Tone = tone.Unknown
+		reply.Status = format.Unknown
 	case len(others) > 0 || len(a.Channels) == 0:
-		reply.Tone = tone.Plain
+		reply.Status = format.Plain
 	}
 
 	if len(a.Channels) == 0 {
@@ -76,7 +75,7 @@ func (a *Alerts) Answer() answer.Answer {
 	}
 	for _, c := range a.Channels {
 		if c.Failure != "" {
-			reply.Tone, details = max(reply.Tone, tone.Warning), append(details, "The channel "+c.Name+" is failing.")
+			reply.Status, details = max(reply.Status, format.Warning), append(details, "The channel "+c.Name+" is failing.")
 		}
 	}
 	reply.Detail = strings.Join(details, " ")
@@ -85,16 +84,16 @@ func (a *Alerts) Answer() answer.Answer {
 
 func (a *Alerts) state(one *alert.Alert) alert.State { return a.State(one, a.scope.Now) }
 
-func (a *Alerts) stateTone(one *alert.Alert) tone.Tone {
+func (a *Alerts) stateTone(one *alert.Alert) format.Status {
 	switch a.state(one) {
 	case alert.Firing:
-		return tone.OfSeverity(one.Severity)
+		return format.SeverityStatus(one.Severity)
 	case alert.Acknowledged:
-		return tone.Notice
+		return format.Notice
 	case alert.Recovering, alert.Resolved:
-		return tone.Good
+		return format.Good
 	}
-	return tone.Plain
+	return format.Plain
 }
 
 // standing says in a sentence why an alert is in its state. It is empty for one
@@ -102,7 +101,7 @@ func (a *Alerts) stateTone(one *alert.Alert) tone.Tone {
 func (a *Alerts) standing(one *alert.Alert) string {
 	now := a.scope.Now
 	noted := func(n *alert.Note) string {
-		return fmt.Sprintf("By %s, until %s: %s", n.By, spell.Moment(n.Until, now), n.Why)
+		return fmt.Sprintf("By %s, until %s: %s", n.By, format.Moment(n.Until, now), n.Why)
 	}
 	switch state := a.state(one); {
 	case state == alert.Silenced:
@@ -112,12 +111,12 @@ func (a *Alerts) standing(one *alert.Alert) string {
 	case state == alert.Pending:
 		return one.Waiting
 	case state == alert.Recovering:
-		return "Well for " + spell.Elapsed(one.Calm, now) + ". It resolves after " + human.Duration(a.Policy.ResolveAfter) + "."
+		return "Well for " + format.Elapsed(one.Calm, now) + ". It resolves after " + human.Duration(a.Policy.ResolveAfter) + "."
 	case state == alert.Resolved:
-		return "Resolved " + spell.Ago(one.Resolved, now) + "."
+		return "Resolved " + format.Ago(one.Resolved, now) + "."
 	case len(a.Channels) == 0:
 		return "Nobody was told: no channel is set up."
-	case len(one.Told) == 0:
+	case len(one.Notified) == 0:
 		return "Nobody was told: no route takes it."
 	}
 	return ""
@@ -133,7 +132,7 @@ func (a *Alerts) outcome(one *alert.Alert, channel string) alert.Outcome {
 	return alert.Sent // only what is finished leaves the outbox
 }
 
-var outcomeTones = map[alert.Outcome]tone.Tone{alert.Sent: tone.Good, alert.Queued: tone.Notice, alert.Failed: tone.Warning}
+var outcomeTones = map[alert.Outcome]format.Status{alert.Sent: format.Good, alert.Queued: format.Notice, alert.Failed: format.Warning}
 
 // routing says what a channel is sent, a line for each route.
 func (a *Alerts) routing(c alert.Channel) (lines []string) {
@@ -157,7 +156,7 @@ func serviceName(s alert.Service) string {
 	if s == alert.PagerDuty {
 		return "PagerDuty"
 	}
-	return spell.Label(s)
+	return format.Label(s)
 }
 
 func (a *Alerts) channelsNote() string {

@@ -10,18 +10,19 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/internal/pricing"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/internal/pricing/savings"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/tuning"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
 type measure = cluster.Figure[float64]
 
 // BatchingTable lists topics that are already ranked.
-func BatchingTable(s *ui.Scope, prices tuning.Prices) table.Spec[tuning.Topic] {
-	type topic = tuning.Topic
+func BatchingTable(s *ui.Scope, prices savings.Prices) table.Spec[savings.Topic] {
+	type topic = savings.Topic
 	return table.Spec[topic]{
 		Noun: "topic",
 		Columns: append(
@@ -43,9 +44,9 @@ func ProducerIDTable(s *ui.Scope, b *TopicBatching) table.Spec[insight.ProducerB
 		Columns: append([]table.Column[producer]{
 			{
 				Title: "Producer",
-				Text:  func(p *producer) string { return answer.ProducerID(p.ID) },
+				Text:  func(p *producer) string { return summary.ProducerID(p.ID) },
 				Cell: func(p *producer) templ.Component {
-					return causedName(answer.ProducerID(p.ID), producerIDLink(s, b.Topic.Name, p.ID), p.Problems)
+					return causedName(summary.ProducerID(p.ID), producerIDLink(s, b.Topic.Name, p.ID), p.Problems)
 				},
 			},
 			figureColumn("Of records", func(p *producer) measure { return cluster.Measure(p.RecordShare, "sampled batch headers") }, human.Percent),
@@ -56,7 +57,7 @@ func ProducerIDTable(s *ui.Scope, b *TopicBatching) table.Spec[insight.ProducerB
 	}
 }
 
-func wasteColumns[T any](prices tuning.Prices, of func(*T) (topic string, b *insight.Batching)) []table.Column[T] {
+func wasteColumns[T any](prices savings.Prices, of func(*T) (topic string, b *insight.Batching)) []table.Column[T] {
 	waste := func(row *T) insight.Waste { _, b := of(row); return b.Waste }
 	worth := func(row *T) cluster.Maybe[pricing.Worth] { return totalOf(prices.Waste(of(row))) }
 	columns := []table.Column[T]{
@@ -64,10 +65,10 @@ func wasteColumns[T any](prices tuning.Prices, of func(*T) (topic string, b *ins
 			Title:  "Wasted a month",
 			Right:  true,
 			Number: func(row *T) (float64, bool) { return worth(row).Value.Expected, worth(row).Known },
-			Cell:   func(row *T) templ.Component { return ui.Figure(answer.Worth(worth(row), prices.Currency)) },
+			Cell:   func(row *T) templ.Component { return ui.Figure(summary.Worth(worth(row), prices.Currency)) },
 		},
-		figureColumn("In bytes", func(row *T) measure { return waste(row).BytesPerSecond }, spell.ByteRate),
-		figureColumn("In requests", func(row *T) measure { return waste(row).RequestsPerSecond }, spell.Rate),
+		figureColumn("In bytes", func(row *T) measure { return waste(row).BytesPerSecond }, format.ByteRate),
+		figureColumn("In requests", func(row *T) measure { return waste(row).RequestsPerSecond }, format.Rate),
 	}
 	for i, column := range columns {
 		columns[i].Cell = func(row *T) templ.Component {
@@ -84,7 +85,7 @@ func batchColumns[T any](s *ui.Scope, of func(*T) *insight.Batching) []table.Col
 	return []table.Column[T]{
 		figureColumn("Records a batch", func(row *T) measure { return of(row).RecordsPerBatch }, human.Number),
 		figureColumn("Batch size", func(row *T) measure { return of(row).BytesPerBatch }, human.Bytes),
-		figureColumn("Batches", func(row *T) measure { return of(row).BatchesPerSecond }, spell.Rate),
+		figureColumn("Batches", func(row *T) measure { return of(row).BatchesPerSecond }, format.Rate),
 		wordColumn("Codec", func(row *T) cluster.Figure[string] { return of(row).Codec }),
 		countColumn("Sample", func(row *T) int { return of(row).Sampled }),
 		agoColumn("Sampled", s.Now, func(row *T) time.Time { return of(row).SampledAt }),
@@ -100,16 +101,16 @@ func batchingLink(s *ui.Scope, topic string) string {
 }
 
 func producerIDLink(s *ui.Scope, topic string, id cluster.Maybe[int64]) string {
-	return s.Keep(link.ProducerBatching(s.Cluster.Name, topic, tuning.ProducerKey(id)))
+	return s.Keep(link.ProducerBatching(s.Cluster.Name, topic, query.ProducerKey(id)))
 }
 
 func causeLabels(problems []insight.BatchProblem) []string {
 	labels := make([]string, len(problems))
 	for i := range problems {
-		labels[i] = spell.Label(problems[i].Cause)
+		labels[i] = format.Label(problems[i].Cause)
 	}
 	return labels
 }
 
 // ByBatching ranks topics as the batching page does, but without their prices.
-func ByBatching(c *insight.Cluster) []tuning.Topic { return tuning.Prices{}.Rank(c) }
+func ByBatching(c *insight.Cluster) []savings.Topic { return savings.Prices{}.Rank(c) }

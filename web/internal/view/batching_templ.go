@@ -12,10 +12,10 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/internal/pricing/savings"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/tuning"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -24,8 +24,8 @@ const mostWasteful = 5
 
 // Batching is the data of the batching page.
 type Batching struct {
-	Prices            tuning.Prices
-	Ranked            []tuning.Topic
+	Prices            savings.Prices
+	Ranked            []savings.Topic
 	Topics, Producers *table.Table
 }
 
@@ -47,7 +47,7 @@ func BatchingPage(s *ui.Scope, b *Batching) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if total := tuning.Sum(b.Ranked); total.Topics > 0 {
+		if total := savings.Sum(b.Ranked); total.Topics > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<section class=\"card flush waste\" aria-label=\"What the advised settings would save\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -64,15 +64,15 @@ func BatchingPage(s *ui.Scope, b *Batching) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ui.Stat("Wasted a month", answer.Worth(total.Monthly, b.Prices.Currency)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Wasted a month", summary.Worth(total.Monthly, b.Prices.Currency)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("In bytes", spell.Of(total.BytesPerSecond, spell.ByteRate)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("In bytes", format.Of(total.BytesPerSecond, format.ByteRate)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("In requests", spell.Of(cluster.Infer(total.RequestsPerSecond, cluster.AtMost, "batches, of which a request may hold several"), spell.Rate)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("In requests", format.Of(cluster.Infer(total.RequestsPerSecond, cluster.AtMost, "batches, of which a request may hold several"), format.Rate)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -153,7 +153,7 @@ func BatchingPage(s *ui.Scope, b *Batching) templ.Component {
 	})
 }
 
-func wasteGist(s *ui.Scope, t tuning.Topic, prices tuning.Prices) templ.Component {
+func wasteGist(s *ui.Scope, t savings.Topic, prices savings.Prices) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -208,7 +208,7 @@ func wasteGist(s *ui.Scope, t tuning.Topic, prices tuning.Prices) templ.Componen
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Figure(answer.Worth(totalOf(t.Gain), prices.Currency)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Figure(summary.Worth(totalOf(t.Gain), prices.Currency)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -296,7 +296,7 @@ func clientsBlock(s *ui.Scope, title, none string, clients *table.Table) templ.C
 	})
 }
 
-func priceRemark(p tuning.Prices) string {
+func priceRemark(p savings.Prices) string {
 	remark := "Money counts only transfers between zones, as often as the topic's bytes crossed in the last day."
 	if !p.Chosen() {
 		remark += " The price is assumed."

@@ -8,9 +8,8 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -37,7 +36,7 @@ func CoordinatorTable(s *ui.Scope) table.Spec[insight.Broker] {
 	type broker = insight.Broker
 	groups := countColumn("Groups", func(b *broker) int { return b.Groups })
 	groups.Cell = func(b *broker) templ.Component {
-		return share(ui.Text(spell.Int(b.Groups)), float64(b.Groups), float64(len(s.Whole.Groups)))
+		return share(ui.Text(format.Int(b.Groups)), float64(b.Groups), float64(len(s.Whole.Groups)))
 	}
 	troubled := countColumn("In trouble", func(b *broker) int { return b.GroupsInTrouble })
 	return table.Spec[broker]{
@@ -45,7 +44,7 @@ func CoordinatorTable(s *ui.Scope) table.Spec[insight.Broker] {
 		Columns: []brokerColumn{
 			brokerName(func(b *broker) string { return coordinatorLink(s, b.ID) }), brokerState, brokerZone, groups, troubled,
 			countColumn("Members", func(b *broker) int { return b.Members }),
-			figureColumn("Commits", func(b *broker) cluster.Figure[float64] { return b.CommitsPerSecond }, spell.Rate),
+			figureColumn("Commits", func(b *broker) cluster.Figure[float64] { return b.CommitsPerSecond }, format.Rate),
 		},
 		Order: func(a, b *broker) int {
 			return cmp.Or(cmp.Compare(b.GroupsInTrouble, a.GroupsInTrouble), cmp.Compare(b.Groups, a.Groups))
@@ -59,13 +58,13 @@ func TroubledGroupTable(s *ui.Scope) table.Spec[insight.Group] {
 	spec.Columns = []groupColumn{
 		groupName(s), groupVerdict,
 		textColumn("Why", func(g *insight.Group) string { return g.Summary }, ui.Prose),
-		figureColumn("Coordinator", coordinator, spell.Broker),
+		figureColumn("Coordinator", coordinator, format.Broker),
 	}
 	return spec
 }
 
 func coordinator(g *insight.Group) cluster.Figure[int32] {
-	return spell.Observed(g.Coordinator, "the broker that lists the group", "no broker answered for the group")
+	return format.Observed(g.Coordinator, "the broker that lists the group", "no broker answered for the group")
 }
 
 func coordinatorLink(s *ui.Scope, id int32) string {
@@ -75,10 +74,10 @@ func coordinatorLink(s *ui.Scope, id int32) string {
 func brokerName(href func(*insight.Broker) string) brokerColumn {
 	return brokerColumn{
 		Title:  "Broker",
-		Text:   func(b *insight.Broker) string { return spell.Broker(b.ID) + " " + b.Address },
+		Text:   func(b *insight.Broker) string { return format.Broker(b.ID) + " " + b.Address },
 		Number: func(b *insight.Broker) (float64, bool) { return float64(b.ID), true },
 		Cell: func(b *insight.Broker) templ.Component {
-			return ui.Noted(ui.Name(spell.Broker(b.ID), href(b)), b.Address)
+			return ui.Noted(ui.Name(format.Broker(b.ID), href(b)), b.Address)
 		},
 	}
 }
@@ -87,25 +86,25 @@ var (
 	brokerState = brokerColumn{
 		Title:  "State",
 		Number: func(b *insight.Broker) (float64, bool) { return float64(brokerTone(b)), true },
-		Cell:   func(b *insight.Broker) templ.Component { return ui.Noted(brokerBadge(b), spell.Capital(b.Failure)) },
+		Cell:   func(b *insight.Broker) templ.Component { return ui.Noted(brokerBadge(b), format.Capital(b.Failure)) },
 	}
 	brokerZone = wordColumn("Zone", func(b *insight.Broker) cluster.Figure[string] {
-		return spell.Observed(cluster.Maybe[string]{Value: b.Rack, Known: b.Rack != ""}, "broker.rack", "set broker.rack")
+		return format.Observed(cluster.Maybe[string]{Value: b.Rack, Known: b.Rack != ""}, "broker.rack", "set broker.rack")
 	})
 )
 
-func brokerTone(b *insight.Broker) tone.Tone {
+func brokerTone(b *insight.Broker) format.Status {
 	switch {
 	case b.Down():
-		return tone.Critical
+		return format.Critical
 	case b.OutOfSync > 0:
-		return tone.Warning
+		return format.Warning
 	}
-	return tone.Good
+	return format.Good
 }
 
 func brokerBadge(b *insight.Broker) templ.Component {
-	words := map[tone.Tone]string{tone.Critical: "Down", tone.Warning: "Out of sync", tone.Good: "Up"}
+	words := map[format.Status]string{format.Critical: "Down", format.Warning: "Out of sync", format.Good: "Up"}
 	return ui.Badge(brokerTone(b), words[brokerTone(b)])
 }
 

@@ -13,11 +13,9 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -32,14 +30,14 @@ func ProducerTable(s *ui.Scope) table.Spec[cluster.Client] {
 		reported("Compressed to", func(c *client) cluster.Maybe[float64] { return c.CompressionRatio }, human.Percent),
 		reported("Buffer used", func(c *client) cluster.Maybe[float64] { return c.BufferUsed }, human.Percent))
 	spec.Columns[0].Cell = func(c *client) templ.Component {
-		return ui.Noted(causedName(answer.ClientName(c), s.Keep(link.Producer(s.Cluster.Name, c.Source, c.ID)), s.Whole.ProblemsOf(c)), clientNote(c))
+		return ui.Noted(causedName(summary.ClientName(c), s.Keep(link.Producer(s.Cluster.Name, c.Source, c.ID)), s.Whole.ProblemsOf(c)), clientNote(c))
 	}
-	trouble := func(c *client) tone.Tone { return answer.ToneOfProblems(s.Whole.ProblemsOf(c)) }
+	trouble := func(c *client) format.Status { return summary.ToneOfProblems(s.Whole.ProblemsOf(c)) }
 	size := func(c *client) float64 { return cmp.Or(c.BatchBytesAvg.Value, math.Inf(1)) }
 	spec.Order = func(a, b *client) int {
 		return cmp.Or(cmp.Compare(trouble(b), trouble(a)), cmp.Compare(size(a), size(b)))
 	}
-	spec.Calm, spec.CalmAs = func(c *client) bool { return trouble(c) == tone.Plain }, "with no sign of trouble"
+	spec.Calm, spec.CalmAs = func(c *client) bool { return trouble(c) == format.Plain }, "with no sign of trouble"
 	return spec
 }
 
@@ -54,14 +52,14 @@ func UnmatchedTable(s *ui.Scope) table.Spec[cluster.Client] {
 func clientTable(s *ui.Scope, noun string, metrics ...table.Column[client]) table.Spec[client] {
 	columns := append([]table.Column[client]{{
 		Title: "Client",
-		Text:  answer.ClientName,
-		Cell:  func(c *client) templ.Component { return ui.Noted(ui.Name(answer.ClientName(c), ""), clientNote(c)) },
+		Text:  summary.ClientName,
+		Cell:  func(c *client) templ.Component { return ui.Noted(ui.Name(summary.ClientName(c), ""), clientNote(c)) },
 	}}, metrics...)
 	columns = append(columns, agoColumn("Last read", s.Now, func(c *client) time.Time { return c.At }))
 	return table.Spec[client]{
 		ID:      noun + "s",
 		Noun:    noun,
-		Columns: withTeam(s, func(c *client) string { return owner.OfClient(s.Whole, c) }, columns),
+		Columns: withTeam(s, func(c *client) string { return s.Whole.TeamOfClient(c) }, columns),
 		Words: func(c *client) []string {
 			return append([]string{c.Source, c.Group, c.Labels.PodName(), c.Labels.Zone}, c.Hosts...)
 		},
@@ -82,7 +80,7 @@ func reported[N number](title string, metric func(*client) cluster.Maybe[N], for
 }
 
 func ownMetric[N number](metric cluster.Maybe[N]) cluster.Figure[N] {
-	return spell.Observed(metric, "the client's own metric", "the client reports no value")
+	return format.Observed(metric, "the client's own metric", "the client reports no value")
 }
 
 // Sent is the wire bytes that a producer has sent to one broker.
@@ -106,13 +104,13 @@ func SentTable(s *ui.Scope, c *cluster.Client) table.Spec[Sent] {
 	for _, bytes := range c.BytesOutByBroker {
 		total += float64(bytes)
 	}
-	sent := figureColumn("Sent", func(b *Sent) cluster.Figure[int64] { return ownMetric(cluster.Some(b.Bytes)) }, spell.Bytes)
+	sent := figureColumn("Sent", func(b *Sent) cluster.Figure[int64] { return ownMetric(cluster.Some(b.Bytes)) }, format.Bytes)
 	figure := sent.Cell
 	sent.Cell = func(b *Sent) templ.Component { return share(figure(b), float64(b.Bytes), total) }
 	return table.Spec[Sent]{
 		Noun: "broker",
 		Columns: []table.Column[Sent]{
-			nameColumn("Broker", func(b *Sent) string { return spell.Broker(b.Broker) }, noLink),
+			nameColumn("Broker", func(b *Sent) string { return format.Broker(b.Broker) }, noLink),
 			wordColumn("Zone", func(b *Sent) cluster.Figure[string] {
 				if broker := s.Whole.Broker(b.Broker); broker != nil && broker.Rack != "" {
 					return cluster.Measure(broker.Rack, "broker.rack")

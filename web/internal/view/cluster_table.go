@@ -7,16 +7,15 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/web/internal/fleet"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// ClusterTable lists the clusters that fleet.Standings has put in order.
-func ClusterTable(now time.Time) table.Spec[fleet.Standing] {
-	type standing = fleet.Standing
+// ClusterTable lists the clusters that summary.AllClusters has put in order.
+func ClusterTable(now time.Time) table.Spec[summary.Cluster] {
+	type standing = summary.Cluster
 	return table.Spec[standing]{
 		Noun: "cluster",
 		Columns: []table.Column[standing]{
@@ -24,40 +23,40 @@ func ClusterTable(now time.Time) table.Spec[fleet.Standing] {
 			{
 				Title:  "State",
 				Text:   func(s *standing) string { return s.Text },
-				Number: func(s *standing) (float64, bool) { return float64(s.Tone), true },
+				Number: func(s *standing) (float64, bool) { return float64(s.Status), true },
 				Cell:   clusterState,
 			},
-			partColumn("Groups in trouble", func(c fleet.Counts) (int, int) { return c.TroubledGroups, c.Groups }),
-			partColumn("Brokers down", func(c fleet.Counts) (int, int) { return c.DownBrokers, c.Brokers }),
+			partColumn("Groups in trouble", func(c summary.Counts) (int, int) { return c.TroubledGroups, c.Groups }),
+			partColumn("Brokers down", func(c summary.Counts) (int, int) { return c.DownBrokers, c.Brokers }),
 			agoColumn("Collected", now, func(s *standing) time.Time { return s.Cluster.At }),
 		},
-		Calm:   func(s *standing) bool { return s.Tone == tone.Good },
+		Calm:   func(s *standing) bool { return s.Status == format.Good },
 		CalmAs: "with nothing wrong",
 	}
 }
 
 // partColumn shows "2 of 40", and sorts by the 2.
-func partColumn(title string, of func(fleet.Counts) (part, whole int)) table.Column[fleet.Standing] {
-	return table.Column[fleet.Standing]{
+func partColumn(title string, of func(summary.Counts) (part, whole int)) table.Column[summary.Cluster] {
+	return table.Column[summary.Cluster]{
 		Title: title,
 		Right: true,
-		Number: func(s *fleet.Standing) (float64, bool) {
+		Number: func(s *summary.Cluster) (float64, bool) {
 			part, _ := of(s.Counts.Value)
 			return float64(part), s.Counts.Known
 		},
-		Cell: func(s *fleet.Standing) templ.Component {
-			counts := spell.Observed(s.Counts, "the latest collection", "the cluster has no recent collection")
-			return ui.Figure(spell.Of(counts, func(c fleet.Counts) string {
+		Cell: func(s *summary.Cluster) templ.Component {
+			counts := format.Observed(s.Counts, "the latest collection", "the cluster has no recent collection")
+			return ui.Figure(format.Of(counts, func(c summary.Counts) string {
 				part, whole := of(c)
-				return spell.Int(part) + " of " + spell.Int(whole)
+				return format.Int(part) + " of " + format.Int(whole)
 			}))
 		},
 	}
 }
 
 // FleetFindingTable lists the open findings of several clusters.
-func FleetFindingTable(now time.Time) table.Spec[fleet.Finding] {
-	type finding = fleet.Finding
+func FleetFindingTable(now time.Time) table.Spec[summary.ClusterFinding] {
+	type finding = summary.ClusterFinding
 	return table.Spec[finding]{
 		ID:   "findings",
 		Noun: "open finding",
@@ -70,10 +69,10 @@ func FleetFindingTable(now time.Time) table.Spec[fleet.Finding] {
 			nameColumn("Cluster", func(f *finding) string { return f.Cluster }, link.Cluster),
 			{
 				Title:  "State",
-				Text:   func(f *finding) string { return spell.Kind(f.Finding) },
+				Text:   func(f *finding) string { return format.Kind(f.Finding) },
 				Number: func(f *finding) (float64, bool) { return float64(f.Severity), true },
 				Cell: func(f *finding) templ.Component {
-					return stateWithReason(tone.OfSeverity(f.Severity), spell.Kind(f.Finding), f.Summary)
+					return stateWithReason(format.SeverityStatus(f.Severity), format.Kind(f.Finding), f.Summary)
 				},
 			},
 			durationColumn("Behind", func(f *finding) cluster.Figure[time.Duration] { return f.Behind }),
@@ -82,9 +81,9 @@ func FleetFindingTable(now time.Time) table.Spec[fleet.Finding] {
 	}
 }
 
-func clusterState(s *fleet.Standing) templ.Component {
-	if s.Tone == tone.Good {
-		return ui.Badge(s.Tone, s.Text)
+func clusterState(s *summary.Cluster) templ.Component {
+	if s.Status == format.Good {
+		return ui.Badge(s.Status, s.Text)
 	}
-	return stateWithReason(s.Tone, s.Text, s.Detail)
+	return stateWithReason(s.Status, s.Text, s.Detail)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
@@ -41,12 +41,12 @@ func countColumn[T any](title string, count func(*T) int) table.Column[T] {
 			if count(row) == 0 {
 				return ui.Quiet("0")
 			}
-			return ui.Text(spell.Int(count(row)))
+			return ui.Text(format.Int(count(row)))
 		},
 	}
 }
 
-func figureColumn[T any, N number](title string, figure func(*T) cluster.Figure[N], format func(N) string) table.Column[T] {
+func figureColumn[T any, N number](title string, figure func(*T) cluster.Figure[N], text func(N) string) table.Column[T] {
 	return table.Column[T]{
 		Title: title,
 		Right: true,
@@ -54,7 +54,7 @@ func figureColumn[T any, N number](title string, figure func(*T) cluster.Figure[
 			v, known := figure(row).Get()
 			return float64(v), known
 		},
-		Cell:  func(row *T) templ.Component { return ui.Figure(spell.Of(figure(row), format)) },
+		Cell:  func(row *T) templ.Component { return ui.Figure(format.Of(figure(row), text)) },
 		Exact: table.FigureFields(title, figure),
 	}
 }
@@ -67,7 +67,7 @@ func wordColumn[T any](title string, figure func(*T) cluster.Figure[string]) tab
 	return table.Column[T]{
 		Title: title,
 		Text:  func(row *T) string { return figure(row).Value },
-		Cell:  func(row *T) templ.Component { return ui.Figure(spell.Of(figure(row), human.Text)) },
+		Cell:  func(row *T) templ.Component { return ui.Figure(format.Of(figure(row), human.Text)) },
 	}
 }
 

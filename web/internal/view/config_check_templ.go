@@ -13,11 +13,11 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/configcheck"
 	"github.com/rackpulse/rackpulse/internal/human"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -76,7 +76,7 @@ func ConfigForm(s *ui.Scope, opts configcheck.Options) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, library := range []cluster.Library{cluster.Java, cluster.Librdkafka} {
-			templ_7745c5c3_Err = option(string(library), spell.Library(library), string(opts.Library)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = option(string(library), clientlib.Of(library).Name, string(opts.Library)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -103,7 +103,7 @@ func ConfigForm(s *ui.Scope, opts configcheck.Options) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, role := range []cluster.Role{cluster.Producer, cluster.Consumer} {
-			templ_7745c5c3_Err = option(string(role), spell.Label(role), string(opts.Role)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = option(string(role), format.Label(role), string(opts.Role)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -249,7 +249,7 @@ func ConfigReport(s *ui.Scope, r *configcheck.Report, opts configcheck.Options) 
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Block(spell.Label(c.Role), "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Block(format.Label(c.Role), "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -332,7 +332,7 @@ func settingList(settings []configcheck.Setting) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Badge(tone.OfSeverity(p.Severity), problemLabel(p.Kind)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Badge(format.SeverityStatus(p.Severity), problemLabel(p.Kind)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -506,7 +506,7 @@ func settingNote(s *configcheck.Setting) string {
 	if s.Line == 0 {
 		return "Not set"
 	}
-	note := "Line " + spell.Int(s.Line)
+	note := "Line " + format.Int(s.Line)
 	if s.Name != "" && s.Name != s.Key {
 		note += " · sets " + s.Name
 	}
@@ -523,7 +523,7 @@ func problemLabel(kind configcheck.Kind) string {
 	if kind == configcheck.Cluster {
 		return "This cluster"
 	}
-	return spell.Label(kind)
+	return format.Label(kind)
 }
 
 func worstFirst(settings []configcheck.Setting) []configcheck.Setting {

@@ -10,16 +10,16 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/pricing"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
 	"github.com/rackpulse/rackpulse/web/internal/chart"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
 // Cost is the data of the cost page.
 type Cost struct {
-	*answer.Costs
+	*summary.Costs
 	statement *pricing.Statement
 	zone      *time.Location
 
@@ -29,7 +29,7 @@ type Cost struct {
 
 // NewCost lays out a statement as the scope's URL asks. Its error is a bad parameter.
 func NewCost(s *ui.Scope, statement *pricing.Statement) (*Cost, error) {
-	c := &Cost{Costs: &answer.Costs{Bill: statement.Bill}, statement: statement, zone: s.Zone()}
+	c := &Cost{Costs: &summary.Costs{Bill: statement.Bill}, statement: statement, zone: s.Zone()}
 	var errs [6]error
 	c.savings, errs[0] = newSavingList(s, statement.ToSave.Items)
 	c.achieved, errs[1] = c.achievedTable(s).Apply(s.URL, statement.Achieved)
@@ -42,16 +42,16 @@ func NewCost(s *ui.Scope, statement *pricing.Statement) (*Cost, error) {
 
 func (c *Cost) cents(amount pricing.Cents) string { return amount.In(c.Price.Currency) }
 
-func (c *Cost) observed() spell.Figure {
-	return spell.Figure{Text: human.Duration(c.Observed), Evidence: cluster.Measured, Basis: "of " + spell.Span(c.Range, c.zone)}
+func (c *Cost) observed() format.Figure {
+	return format.Figure{Text: human.Duration(c.Observed), Evidence: cluster.Measured, Basis: "of " + format.Span(c.Range, c.zone)}
 }
 
-func (c *Cost) toSave() spell.Figure {
+func (c *Cost) toSave() format.Figure {
 	savings := c.statement.ToSave
 	if !c.Total.Sized() || savings.Monthly == 0 && c.Undetermined.Billed > 0 {
-		return spell.Figure{Text: spell.Unknown, Basis: "no broken link is certain; set client.rack, or map subnets to zones"}
+		return format.Figure{Text: format.UnknownText, Basis: "no broken link is certain; set client.rack, or map subnets to zones"}
 	}
-	return spell.Figure{Text: c.cents(savings.Monthly), Evidence: cluster.Inferred, Basis: "from traffic whose zones are known"}
+	return format.Figure{Text: c.cents(savings.Monthly), Evidence: cluster.Inferred, Basis: "from traffic whose zones are known"}
 }
 
 // gapNote is empty when the breaks in observation are too short to mention.
@@ -62,7 +62,7 @@ func (c *Cost) gapNote() string {
 	}
 	var gaps []string
 	for _, gap := range c.Gaps[:min(shown, len(c.Gaps))] {
-		gaps = append(gaps, spell.Span(gap, c.zone))
+		gaps = append(gaps, format.Span(gap, c.zone))
 	}
 	if len(c.Gaps) > shown {
 		gaps = append(gaps, human.Count(len(c.Gaps)-shown, "more gap"))
@@ -107,7 +107,7 @@ func (c *Cost) changeParts() []changePart {
 	// Both ranges are at today's price, so that term is always nothing.
 	change := c.statement.Change.Value
 	return []changePart{
-		part("Since last range", change.Total, "Against "+spell.Span(c.statement.Earlier, c.zone)),
+		part("Since last range", change.Total, "Against "+format.Span(c.statement.Earlier, c.zone)),
 		part("From volume", change.Volume, "More or fewer bytes"),
 		part("From placement", change.Placement, "A larger or smaller share of them crossing zones"),
 		part("From time observed", change.Coverage, "The two ranges were not observed for equally long"),
@@ -117,7 +117,7 @@ func (c *Cost) changeParts() []changePart {
 func (c *Cost) evidenceShares() (shares []ui.Slice) {
 	for _, e := range []cluster.Evidence{cluster.Measured, cluster.Inferred, cluster.Unknown} {
 		part, _ := c.Total.Share(e)
-		shares = append(shares, ui.Slice{Label: spell.Capital(e.String()), Text: human.Percent(part), Class: "by-" + e.String(), Share: part})
+		shares = append(shares, ui.Slice{Label: format.Capital(e.String()), Text: human.Percent(part), Class: "by-" + e.String(), Share: part})
 	}
 	return shares
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/pricing"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
@@ -43,18 +43,18 @@ func newSavingList(s *ui.Scope, all []pricing.Saving) (savingList, error) {
 }
 
 // worth is a saving's headline figure, with a note on what else it may bring.
-func (c *Cost) worth(s *pricing.Saving) (spell.Figure, string) {
+func (c *Cost) worth(s *pricing.Saving) (format.Figure, string) {
 	if s.Monthly == 0 {
-		return spell.Figure{Text: "≈ " + c.cents(s.Possible), Basis: "an expected value, as a zone is not known"}, "a month; not counted"
+		return format.Figure{Text: "≈ " + c.cents(s.Possible), Basis: "an expected value, as a zone is not known"}, "a month; not counted"
 	}
-	f := spell.Figure{Text: c.cents(s.Monthly), Evidence: cluster.Inferred, Basis: "what crossed for this reason, kept up for 730 hours"}
+	f := format.Figure{Text: c.cents(s.Monthly), Evidence: cluster.Inferred, Basis: "what crossed for this reason, kept up for 730 hours"}
 	if s.Possible > 0 {
 		return f, "a month; perhaps " + c.Money(s.Possible.Amount()) + " more"
 	}
 	return f, "a month"
 }
 
-func savings(s *ui.Scope, c *Cost) templ.Component {
+func savingsCard(s *ui.Scope, c *Cost) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

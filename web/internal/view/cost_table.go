@@ -6,14 +6,13 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
-	"github.com/rackpulse/rackpulse/internal/team"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
@@ -24,7 +23,7 @@ func lineName(l *pricing.Line) string { return l.Name }
 
 // costTable lists the lines of one cut of a bill, which has the dearest first.
 func (c *Cost) costTable(noun string, leading ...costColumn) table.Spec[pricing.Line] {
-	column := func(title string, figure func(*pricing.Line) spell.Figure, value func(*pricing.Line) float64) costColumn {
+	column := func(title string, figure func(*pricing.Line) format.Figure, value func(*pricing.Line) float64) costColumn {
 		return costColumn{
 			Title:  title,
 			Right:  true,
@@ -56,7 +55,7 @@ func (c *Cost) costTable(noun string, leading ...costColumn) table.Spec[pricing.
 
 func (c *Cost) teamTable(s *ui.Scope) table.Spec[pricing.Line] {
 	return c.costTable("team", nameColumn("Team", lineName, func(name string) string {
-		if _, exists := owner.Choose(s.Whole, name); !exists {
+		if _, exists := query.ChooseTeam(s.Whole, name); !exists {
 			return ""
 		}
 		return query.With(s.URL, "team", name)
@@ -65,11 +64,11 @@ func (c *Cost) teamTable(s *ui.Scope) table.Spec[pricing.Line] {
 
 // showsTeams is false where every row would name the same team.
 func (c *Cost) showsTeams(s *ui.Scope) bool {
-	return s.Team == "" && slices.ContainsFunc(c.Teams, func(l pricing.Line) bool { return l.Name != team.Unattributed })
+	return s.Team == "" && slices.ContainsFunc(c.Teams, func(l pricing.Line) bool { return l.Name != attribution.Unattributed })
 }
 
 func (c *Cost) ownedTable(s *ui.Scope, noun string, href func(name string) string) table.Spec[pricing.Line] {
-	columns := []costColumn{nameColumn(spell.Capital(noun), lineName, href)}
+	columns := []costColumn{nameColumn(format.Capital(noun), lineName, href)}
 	if c.showsTeams(s) {
 		columns = append(columns, textColumn("Team", func(l *pricing.Line) string { return l.Team }, ui.Quiet))
 	}

@@ -11,18 +11,16 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/web/internal/incident"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
 // Finding is the data of a finding's page.
 type Finding struct {
-	*incident.Incident
+	*summary.Incident
 	Summary string // as Markdown
 	// Evidence is that of EvidenceGroup, one of the finding's groups.
 	EvidenceGroup string
@@ -35,7 +33,7 @@ func AffectedTable(s *ui.Scope) table.Spec[string] {
 	return table.Spec[string]{
 		ID:   "affected",
 		Noun: "group",
-		Columns: withTeam(s, func(name *string) string { return owner.OfGroup(s.Whole, *name) }, []table.Column[string]{
+		Columns: withTeam(s, func(name *string) string { return s.Whole.TeamOfGroup(*name) }, []table.Column[string]{
 			nameColumn("Group", func(name *string) string { return *name }, s.GroupLink),
 			{Title: "Evidence", Right: true, Cell: func(name *string) templ.Component {
 				return ui.Name("Show its charts", query.With(s.URL, "group", *name)+"#evidence")
@@ -73,7 +71,7 @@ func FindingActions(s *ui.Scope, f *Finding) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(link.Finding(f.Cluster, f.ID) + "/summary.md").ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/finding.templ`, Line: 41, Col: 77}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/finding.templ`, Line: 39, Col: 77}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -86,7 +84,7 @@ func FindingActions(s *ui.Scope, f *Finding) templ.Component {
 		var templ_7745c5c3_Var3 string
 		templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(f.Summary).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/finding.templ`, Line: 42, Col: 85}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/finding.templ`, Line: 40, Col: 85}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 		if templ_7745c5c3_Err != nil {
@@ -128,7 +126,7 @@ func FindingPage(s *ui.Scope, f *Finding) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				var templ_7745c5c3_Var5 = []any{"card flush sequels", tone.OfSeverity(f.Sequels[0].Severity).String()}
+				var templ_7745c5c3_Var5 = []any{"card flush sequels", format.SeverityStatus(f.Sequels[0].Severity).String()}
 				templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var5...)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -191,7 +189,7 @@ func FindingPage(s *ui.Scope, f *Finding) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = question("What kind, and what now?", tone.Plain, f.Kind()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = question("What kind, and what now?", format.Plain, f.Kind()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -213,7 +211,7 @@ func FindingPage(s *ui.Scope, f *Finding) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = question("Is it real?", tone.Plain, f.Reality()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = question("Is it real?", format.Plain, f.Reality()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -256,7 +254,7 @@ func FindingPage(s *ui.Scope, f *Finding) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.Property(spell.Verb(len(f.Groups), "Group", "Groups")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Property(format.Verb(len(f.Groups), "Group", "Groups")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -291,7 +289,7 @@ func FindingPage(s *ui.Scope, f *Finding) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = question("How wide, and whose?", tone.Plain, f.Width()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = question("How wide, and whose?", format.Plain, f.Width()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -313,7 +311,7 @@ func FindingPage(s *ui.Scope, f *Finding) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = question("What changed just before?", tone.Plain, f.Changed()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = question("What changed just before?", format.Plain, f.Changed()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -355,7 +353,7 @@ func FindingPage(s *ui.Scope, f *Finding) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = question("Will it recover before data expires?", f.Outlook().Tone, f.Outlook().Text).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = question("Will it recover before data expires?", f.Outlook().Status, f.Outlook().Text).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -387,7 +385,7 @@ func FindingPage(s *ui.Scope, f *Finding) templ.Component {
 	})
 }
 
-func question(text string, t tone.Tone, reply string) templ.Component {
+func question(text string, t format.Status, reply string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -412,7 +410,7 @@ func question(text string, t tone.Tone, reply string) templ.Component {
 		var templ_7745c5c3_Var16 string
 		templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(text)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/finding.templ`, Line: 99, Col: 12}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/finding.templ`, Line: 97, Col: 12}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 		if templ_7745c5c3_Err != nil {
@@ -422,7 +420,7 @@ func question(text string, t tone.Tone, reply string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if t != tone.Plain {
+		if t != format.Plain {
 			templ_7745c5c3_Err = ui.Icon(t).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -435,7 +433,7 @@ func question(text string, t tone.Tone, reply string) templ.Component {
 		var templ_7745c5c3_Var17 string
 		templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(reply)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/finding.templ`, Line: 105, Col: 11}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/finding.templ`, Line: 103, Col: 11}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 		if templ_7745c5c3_Err != nil {
@@ -494,7 +492,7 @@ func evidence(s *ui.Scope, f *Finding) templ.Component {
 				var templ_7745c5c3_Var20 string
 				templ_7745c5c3_Var20, templ_7745c5c3_Err = templruntime.NewAttributeExpression(s.PresetLink("") + "#evidence").ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/finding.templ`, Line: 115, Col: 61}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/finding.templ`, Line: 113, Col: 61}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var20)
 				if templ_7745c5c3_Err != nil {
@@ -530,7 +528,7 @@ func evidence(s *ui.Scope, f *Finding) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Block("Evidence from "+spell.Name(f.EvidenceGroup), spell.Span(f.Evidence.Range, s.Zone())+". The finding is shaded; limits are the present ones. Drag to zoom.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Block("Evidence from "+format.Name(f.EvidenceGroup), format.Span(f.Evidence.Range, s.Zone())+". The finding is shaded; limits are the present ones. Drag to zoom.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

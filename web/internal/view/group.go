@@ -7,7 +7,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 )
 
@@ -43,12 +43,12 @@ func (g *Group) lagNotes() []string {
 }
 
 func (g *Group) state() cluster.Figure[cluster.GroupState] {
-	return spell.Observed(cluster.Maybe[cluster.GroupState]{Value: g.State, Known: g.State != ""},
+	return format.Observed(cluster.Maybe[cluster.GroupState]{Value: g.State, Known: g.State != ""},
 		"as the coordinator describes it", "the coordinator cannot be asked")
 }
 
 func (g *Group) protocol() string {
-	name := cmp.Or(string(g.Type), spell.Unknown)
+	name := cmp.Or(string(g.Type), format.UnknownText)
 	if g.Type == cluster.ConsumerGroup {
 		name += " (KIP-848)"
 	}

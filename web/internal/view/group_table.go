@@ -10,11 +10,9 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -29,31 +27,31 @@ func GroupTable(s *ui.Scope, id string) table.Spec[insight.Group] {
 			groupName(s), groupVerdict, groupLag,
 			durationColumn("Behind", func(g *insight.Group) cluster.Figure[time.Duration] { return g.Behind }),
 			groupMembers,
-			timerColumn("Worst poll gap", answer.Polls.Timer),
-			timerColumn("Worst heartbeat", answer.Heartbeats.Timer),
+			timerColumn("Worst poll gap", summary.Polls.Timer),
+			timerColumn("Worst heartbeat", summary.Heartbeats.Timer),
 		}),
 		Words: groupWords,
 		Order: func(a, b *insight.Group) int {
 			return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(knownOr(b.Records), knownOr(a.Records)))
 		},
-		Calm:   func(g *insight.Group) bool { return tone.Of(&g.Diagnosis) <= tone.Good },
+		Calm:   func(g *insight.Group) bool { return format.StatusOf(&g.Diagnosis) <= format.Good },
 		CalmAs: "with nothing wrong",
 	}
 }
 
-// HeartbeatTable lists the groups that answer.Heartbeats has put in order.
+// HeartbeatTable lists the groups that summary.Heartbeats has put in order.
 func HeartbeatTable(s *ui.Scope) table.Spec[insight.Group] {
-	return watchTable(s, answer.Heartbeats, "Age now", groupMembers,
+	return watchTable(s, summary.Heartbeats, "Age now", groupMembers,
 		countColumn("Unsteady", unsteadyMembers),
 		countColumn("Left in 1 h", func(g *insight.Group) int { return len(g.Departures) }))
 }
 
-// PollTable lists the groups that answer.Polls has put in order.
+// PollTable lists the groups that summary.Polls has put in order.
 func PollTable(s *ui.Scope) table.Spec[insight.Group] {
-	return watchTable(s, answer.Polls, "Gap now", figureColumn("Records a poll", recordsPerPoll, human.Number), groupLag)
+	return watchTable(s, summary.Polls, "Gap now", figureColumn("Records a poll", recordsPerPoll, human.Number), groupLag)
 }
 
-func watchTable(s *ui.Scope, w answer.Watch, current string, more ...groupColumn) table.Spec[insight.Group] {
+func watchTable(s *ui.Scope, w summary.Watch, current string, more ...groupColumn) table.Spec[insight.Group] {
 	verdict, worst := groupVerdict, timerColumn("Recent worst", w.Timer)
 	verdict.Cell = func(g *insight.Group) templ.Component { return ui.Noted(ui.Verdict(g), w.Blamed(g)) }
 	worst.Cell = func(g *insight.Group) templ.Component { return ui.Noted(ui.Timer(w.Timer(g)), w.Timer(g).Member) }
@@ -64,7 +62,7 @@ func watchTable(s *ui.Scope, w answer.Watch, current string, more ...groupColumn
 			durationColumn(current, func(g *insight.Group) cluster.Figure[time.Duration] { return w.Timer(g).Current }),
 		}, more...)),
 		Words:  groupWords,
-		Calm:   func(g *insight.Group) bool { return w.Tone(g) < tone.Warning },
+		Calm:   func(g *insight.Group) bool { return w.Status(g) < format.Warning },
 		CalmAs: "with no sign of trouble",
 	}
 }
@@ -74,7 +72,7 @@ func groupName(s *ui.Scope) groupColumn {
 }
 
 func groupTeam(s *ui.Scope) func(*insight.Group) string {
-	return func(g *insight.Group) string { return owner.OfGroup(s.Whole, g.Name) }
+	return func(g *insight.Group) string { return s.Whole.TeamOfGroup(g.Name) }
 }
 
 var (
@@ -84,21 +82,21 @@ var (
 		Cell:   ui.Verdict,
 	}
 	groupLag     = figureColumn("Lag", func(g *insight.Group) cluster.Figure[int64] { return g.Records }, human.Int)
-	groupMembers = figureColumn("Members", memberCount, spell.Int)
+	groupMembers = figureColumn("Members", memberCount, format.Int)
 )
 
 // urgency ranks last the groups that are never judged.
 func urgency(g *insight.Group) int {
-	if !g.Consumes {
+	if !g.Kind.Has(cluster.Offsets) {
 		return -1
 	}
-	return int(tone.Of(&g.Diagnosis))
+	return int(format.StatusOf(&g.Diagnosis))
 }
 
 // groupWords lets a search find a group by its verdict, or by a member's name, host
 // or pod.
 func groupWords(g *insight.Group) []string {
-	words := []string{string(g.Verdict), spell.Label(g.Verdict)}
+	words := []string{string(g.Verdict), format.Label(g.Verdict)}
 	for i := range g.Members {
 		words = append(words, g.Members[i].Name, g.Members[i].Host, g.Members[i].Labels.PodName())
 	}
@@ -106,7 +104,7 @@ func groupWords(g *insight.Group) []string {
 }
 
 func memberCount(g *insight.Group) cluster.Figure[int] {
-	return spell.Observed(g.MemberCount, "the coordinator's list of members", "the coordinator did not describe the group")
+	return format.Observed(g.MemberCount, "the coordinator's list of members", "the coordinator did not describe the group")
 }
 
 func unsteadyMembers(g *insight.Group) int {

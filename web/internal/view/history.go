@@ -8,7 +8,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/chart"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 )
 
 // History is some series on one time axis.
@@ -89,7 +89,7 @@ func (h *History) groupPlots() []chart.Plot {
 	members := h.plot("Members", "ticks mark rebalances and other changes", chart.Count, fewest)
 	poll.Limit, heartbeat.Limit = h.pollLimit, h.sessionTimeout
 	for _, e := range h.Events {
-		members.Marks = append(members.Marks, chart.Mark{At: e.At, End: e.End, Label: spell.Clock(e.At, h.Range.To.Location()) + " " + human.Text(e.Summary)})
+		members.Marks = append(members.Marks, chart.Mark{At: e.At, End: e.End, Label: format.Clock(e.At, h.Range.To.Location()) + " " + human.Text(e.Summary)})
 	}
 	lag.Marks = members.Marks
 	return []chart.Plot{

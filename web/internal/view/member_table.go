@@ -11,9 +11,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -24,7 +23,7 @@ func MemberTable(g *insight.Group) table.Spec[insight.Member] {
 		poll, _ := m.Poll.Used()
 		heartbeat, _ := m.Heartbeat.Used()
 		if m.Gone || m.Flapping || m.Name == g.Member {
-			return tone.CriticalShare + max(poll, heartbeat)
+			return format.CriticalShare + max(poll, heartbeat)
 		}
 		return max(poll, heartbeat)
 	}
@@ -46,7 +45,7 @@ func MemberTable(g *insight.Group) table.Spec[insight.Member] {
 			return []string{m.ID, m.ClientID, m.Host, string(m.Library), m.Labels.PodName()}
 		},
 		Order:  func(a, b *member) int { return cmp.Compare(trouble(b), trouble(a)) },
-		Calm:   func(m *member) bool { return trouble(m) < tone.WarningShare },
+		Calm:   func(m *member) bool { return trouble(m) < format.WarningShare },
 		CalmAs: "with no sign of trouble",
 	}
 }
@@ -96,7 +95,7 @@ func PartitionTable(s *ui.Scope) table.Spec[insight.Partition] {
 			durationColumn("Behind", func(p *partition) cluster.Figure[time.Duration] { return p.Behind }),
 			durationColumn("Waiting", waiting),
 			offsetColumn("Commit", "no commit", func(p *partition) cluster.Maybe[int64] { return p.Commit }),
-			offsetColumn("End", spell.Unknown, func(p *partition) cluster.Maybe[int64] { return p.End }),
+			offsetColumn("End", format.UnknownText, func(p *partition) cluster.Maybe[int64] { return p.End }),
 		},
 		Order: func(a, b *partition) int {
 			return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(knownOr(b.Lag), knownOr(a.Lag)))
@@ -118,7 +117,7 @@ func offsetColumn[T any](title, absent string, offset func(*T) cluster.Maybe[int
 		Title:  title,
 		Right:  true,
 		Number: func(row *T) (float64, bool) { return float64(offset(row).Value), offset(row).Known },
-		Exact:  table.FigureFields(title, func(row *T) cluster.Figure[int64] { return spell.Observed(offset(row), "", "") }),
+		Exact:  table.FigureFields(title, func(row *T) cluster.Figure[int64] { return format.Observed(offset(row), "", "") }),
 		Cell: func(row *T) templ.Component {
 			if v, known := offset(row).Get(); known {
 				return ui.Text(human.Int(v))
@@ -151,10 +150,10 @@ func DepartureTable(s *ui.Scope, withGroup bool) table.Spec[Departure] {
 		nameColumn("Member", func(d *Departure) string { return d.Member }, noLink),
 		{
 			Title: "Likely cause",
-			Text:  func(d *Departure) string { return spell.Label(d.Cause) },
+			Text:  func(d *Departure) string { return format.Label(d.Cause) },
 			Cell:  func(d *Departure) templ.Component { return departureCause(d.Cause) },
 		},
-		textColumn("Inferred from", func(d *Departure) string { return spell.Capital(d.Basis) }, ui.Prose),
+		textColumn("Inferred from", func(d *Departure) string { return format.Capital(d.Basis) }, ui.Prose),
 		agoColumn("Left", s.Now, func(d *Departure) time.Time { return d.At }),
 	}
 	if withGroup {
@@ -174,10 +173,10 @@ func DepartureTable(s *ui.Scope, withGroup bool) table.Spec[Departure] {
 func departureCause(cause insight.DepartureCause) templ.Component {
 	switch cause {
 	case insight.Crash, insight.PollTimeout:
-		return ui.Badge(tone.Warning, spell.Label(cause))
+		return ui.Badge(format.Warning, format.Label(cause))
 	case insight.CleanClose:
-		return ui.Badge(tone.Plain, spell.Label(cause))
+		return ui.Badge(format.Plain, format.Label(cause))
 	default:
-		return ui.Badge(tone.Unknown, "Unknown")
+		return ui.Badge(format.Unknown, "Unknown")
 	}
 }

@@ -13,16 +13,15 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
 	"github.com/rackpulse/rackpulse/web/internal/chart"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
 // Overview is the data of the overview that the cluster itself does not hold.
 type Overview struct {
-	Costs   *answer.Costs // nil if they cannot be read
+	Costs   *summary.Costs // nil if they cannot be read
 	History History
 }
 
@@ -66,7 +65,7 @@ func OverviewPage(s *ui.Scope, o *Overview) templ.Component {
 				var templ_7745c5c3_Var2 string
 				templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(s.SectionLink(ui.Triage)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/overview.templ`, Line: 31, Col: 53}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/overview.templ`, Line: 30, Col: 53}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 				if templ_7745c5c3_Err != nil {
@@ -79,7 +78,7 @@ func OverviewPage(s *ui.Scope, o *Overview) templ.Component {
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(human.Count(more, "more open finding"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/overview.templ`, Line: 31, Col: 96}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/overview.templ`, Line: 30, Col: 96}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 				if templ_7745c5c3_Err != nil {
@@ -99,11 +98,11 @@ func OverviewPage(s *ui.Scope, o *Overview) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = watchTile(s, ui.Heartbeats, answer.Heartbeats).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = watchTile(s, ui.Heartbeats, summary.Heartbeats).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = watchTile(s, ui.Polls, answer.Polls).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = watchTile(s, ui.Polls, summary.Polls).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -150,7 +149,7 @@ func OverviewPage(s *ui.Scope, o *Overview) templ.Component {
 	})
 }
 
-func tile(s *ui.Scope, section ui.Section, a answer.Headline, caption string) templ.Component {
+func tile(s *ui.Scope, section ui.Section, a summary.Headline, caption string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -175,7 +174,7 @@ func tile(s *ui.Scope, section ui.Section, a answer.Headline, caption string) te
 		var templ_7745c5c3_Var5 string
 		templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(s.SectionLink(section)).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/overview.templ`, Line: 57, Col: 38}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/overview.templ`, Line: 56, Col: 38}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 		if templ_7745c5c3_Err != nil {
@@ -188,7 +187,7 @@ func tile(s *ui.Scope, section ui.Section, a answer.Headline, caption string) te
 		var templ_7745c5c3_Var6 string
 		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(section.Title)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/overview.templ`, Line: 57, Col: 56}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/overview.templ`, Line: 56, Col: 56}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 		if templ_7745c5c3_Err != nil {
@@ -198,8 +197,8 @@ func tile(s *ui.Scope, section ui.Section, a answer.Headline, caption string) te
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if a.Tone != tone.Plain {
-			templ_7745c5c3_Err = ui.Icon(a.Tone).Render(ctx, templ_7745c5c3_Buffer)
+		if a.Status != format.Plain {
+			templ_7745c5c3_Err = ui.Icon(a.Status).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -211,7 +210,7 @@ func tile(s *ui.Scope, section ui.Section, a answer.Headline, caption string) te
 		var templ_7745c5c3_Var7 string
 		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(a.Brief)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/overview.templ`, Line: 62, Col: 12}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/overview.templ`, Line: 61, Col: 12}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 		if templ_7745c5c3_Err != nil {
@@ -221,11 +220,11 @@ func tile(s *ui.Scope, section ui.Section, a answer.Headline, caption string) te
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if a.Tone == tone.Unknown || a.Detail == "" {
+		if a.Status == format.Unknown || a.Detail == "" {
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(a.Text + ". ")
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/overview.templ`, Line: 66, Col: 19}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/overview.templ`, Line: 65, Col: 19}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 			if templ_7745c5c3_Err != nil {
@@ -239,7 +238,7 @@ func tile(s *ui.Scope, section ui.Section, a answer.Headline, caption string) te
 		var templ_7745c5c3_Var9 string
 		templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(human.Text(a.Detail))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/overview.templ`, Line: 68, Col: 25}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/overview.templ`, Line: 67, Col: 25}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 		if templ_7745c5c3_Err != nil {
@@ -252,7 +251,7 @@ func tile(s *ui.Scope, section ui.Section, a answer.Headline, caption string) te
 		var templ_7745c5c3_Var10 string
 		templ_7745c5c3_Var10, templ_7745c5c3_Err = templruntime.NewAttributeExpression(caption).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/overview.templ`, Line: 70, Col: 26}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/overview.templ`, Line: 69, Col: 26}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var10)
 		if templ_7745c5c3_Err != nil {
@@ -274,7 +273,7 @@ func tile(s *ui.Scope, section ui.Section, a answer.Headline, caption string) te
 	})
 }
 
-func watchTile(s *ui.Scope, section ui.Section, w answer.Watch) templ.Component {
+func watchTile(s *ui.Scope, section ui.Section, w summary.Watch) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -314,7 +313,7 @@ func watchTile(s *ui.Scope, section ui.Section, w answer.Watch) templ.Component 
 					return templ_7745c5c3_Err
 				}
 				switch {
-				case w.Tone(g) < tone.Warning || tone.OfTimer(w.Timer(g)) >= tone.Warning:
+				case w.Status(g) < format.Warning || format.TimerStatus(w.Timer(g)) >= format.Warning:
 					templ_7745c5c3_Err = ui.Timer(w.Timer(g)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -325,7 +324,7 @@ func watchTile(s *ui.Scope, section ui.Section, w answer.Watch) templ.Component 
 						return templ_7745c5c3_Err
 					}
 				default:
-					templ_7745c5c3_Err = ui.Badge(w.Tone(g), "Unsteady member").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Badge(w.Status(g), "Unsteady member").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -345,7 +344,7 @@ func watchTile(s *ui.Scope, section ui.Section, w answer.Watch) templ.Component 
 	})
 }
 
-func costTile(s *ui.Scope, costs *answer.Costs) templ.Component {
+func costTile(s *ui.Scope, costs *summary.Costs) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -363,7 +362,7 @@ func costTile(s *ui.Scope, costs *answer.Costs) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if costs == nil {
-			templ_7745c5c3_Err = tile(s, ui.Cost, answer.Headline{Answer: answer.Answer{Tone: tone.Unknown, Text: "History cannot be read"}, Brief: "Unknown"}, "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = tile(s, ui.Cost, summary.Headline{Answer: summary.Answer{Status: format.Unknown, Text: "History cannot be read"}, Brief: "Unknown"}, "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -459,7 +458,7 @@ func batchingTile(s *ui.Scope) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Figure(spell.Of(t.Batching.RecordsPerBatch, human.Number)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Figure(format.Of(t.Batching.RecordsPerBatch, human.Number)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -476,7 +475,7 @@ func batchingTile(s *ui.Scope) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = tile(s, ui.Batching, answer.TeamBatching(s.Cluster, s.Team), "The most wasteful topics, then the busiest").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tile(s, ui.Batching, summary.TeamBatching(s.Cluster, s.Team), "The most wasteful topics, then the busiest").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

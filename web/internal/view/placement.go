@@ -9,7 +9,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 )
 
@@ -69,7 +69,7 @@ func PlacementTable(c *insight.Cluster) table.Spec[cluster.Partition] {
 	}
 	columns := []table.Column[partition]{{
 		Title:  "Partition",
-		Text:   func(p *partition) string { return spell.Int(p.ID) },
+		Text:   func(p *partition) string { return format.Int(p.ID) },
 		Number: func(p *partition) (float64, bool) { return float64(p.ID), true },
 		Cell:   placedPartition,
 	}}
@@ -83,9 +83,9 @@ func PlacementTable(c *insight.Cluster) table.Spec[cluster.Partition] {
 		ID:   "partitions",
 		Noun: "partition",
 		Columns: append(columns,
-			offsetColumn("Start", spell.Unknown, func(p *partition) cluster.Maybe[int64] { return p.Start }),
-			offsetColumn("End", spell.Unknown, func(p *partition) cluster.Maybe[int64] { return p.End }),
-			figureColumn("Size", logSize, spell.Bytes)),
+			offsetColumn("Start", format.UnknownText, func(p *partition) cluster.Maybe[int64] { return p.Start }),
+			offsetColumn("End", format.UnknownText, func(p *partition) cluster.Maybe[int64] { return p.End }),
+			figureColumn("Size", logSize, format.Bytes)),
 		Order:  func(a, b *partition) int { return cmp.Compare(faults(b), faults(a)) },
 		Calm:   func(p *partition) bool { return faults(p) == 0 },
 		CalmAs: "in sync",
@@ -94,5 +94,5 @@ func PlacementTable(c *insight.Cluster) table.Spec[cluster.Partition] {
 
 func logSize(p *cluster.Partition) cluster.Figure[int64] {
 	bytes := cluster.Maybe[int64]{Value: p.Size.Value.Bytes, Known: p.Size.Known}
-	return spell.Observed(bytes, "the leader's log on disk", "log sizes need Describe on the cluster")
+	return format.Observed(bytes, "the leader's log on disk", "log sizes need Describe on the cluster")
 }

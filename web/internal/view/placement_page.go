@@ -9,10 +9,9 @@ import (
 	"github.com/rackpulse/rackpulse/internal/analysis/placement"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -28,25 +27,25 @@ type Placement struct {
 const exposedID = "partitions"
 
 type wording struct {
-	tone        tone.Tone
+	tone        format.Status
 	label, step string
 }
 
 var faultWords = map[placement.Fault]wording{
-	placement.Offline:                {tone.Critical, "Offline", "Bring back a broker that held an in-sync replica."},
-	placement.UnderMinInSync:         {tone.Critical, "Under min.insync.replicas", "Writes with acks=all fail until a replica catches up."},
-	placement.UnderReplicated:        {tone.Warning, "Under-replicated", "Look at the brokers whose replicas are out of sync."},
-	placement.InSyncMissZone:         {tone.Warning, "ISR misses a zone", "Readers there cross zones until its replica catches up."},
-	placement.ReplicasShareZone:      {tone.Warning, "Replicas share a zone", "Spread them with kafka-reassign-partitions.sh."},
-	placement.FewerReplicasThanZones: {tone.Notice, "Fewer replicas than zones", "Add replicas with kafka-reassign-partitions.sh, if it is not meant."},
-	placement.NotPreferredLeader:     {tone.Notice, "Leader not preferred", "Run kafka-leader-election.sh --election-type preferred."},
+	placement.Offline:                {format.Critical, "Offline", "Bring back a broker that held an in-sync replica."},
+	placement.UnderMinInSync:         {format.Critical, "Under min.insync.replicas", "Writes with acks=all fail until a replica catches up."},
+	placement.UnderReplicated:        {format.Warning, "Under-replicated", "Look at the brokers whose replicas are out of sync."},
+	placement.InSyncMissZone:         {format.Warning, "ISR misses a zone", "Readers there cross zones until its replica catches up."},
+	placement.ReplicasShareZone:      {format.Warning, "Replicas share a zone", "Spread them with kafka-reassign-partitions.sh."},
+	placement.FewerReplicasThanZones: {format.Notice, "Fewer replicas than zones", "Add replicas with kafka-reassign-partitions.sh, if it is not meant."},
+	placement.NotPreferredLeader:     {format.Notice, "Leader not preferred", "Run kafka-leader-election.sh --election-type preferred."},
 }
 
 var outcomeWords = map[placement.Outcome]wording{
-	placement.GoesOffline:  {tone: tone.Critical, label: "Offline"},
-	placement.GoesUnderMin: {tone: tone.Warning, label: "Under min.insync.replicas"},
-	placement.Unknown:      {tone: tone.Unknown, label: "Unknown"},
-	placement.Survives:     {tone: tone.Good, label: "No worse off"},
+	placement.GoesOffline:  {tone: format.Critical, label: "Offline"},
+	placement.GoesUnderMin: {tone: format.Warning, label: "Under min.insync.replicas"},
+	placement.Unknown:      {tone: format.Unknown, label: "Unknown"},
+	placement.Survives:     {tone: format.Good, label: "No worse off"},
 }
 
 var worstOutcomeFirst = []placement.Outcome{placement.GoesOffline, placement.GoesUnderMin, placement.Unknown, placement.Survives}
@@ -71,24 +70,24 @@ func (p *Placement) choices(s *ui.Scope) []ui.Choice {
 	return choices
 }
 
-func (p *Placement) faultTone(f placement.Fault) tone.Tone {
+func (p *Placement) faultTone(f placement.Fault) format.Status {
 	switch {
 	case p.Faults[f] > 0:
 		return faultWords[f].tone
 	case p.Checked(f):
-		return tone.Good
+		return format.Good
 	}
-	return tone.Unknown
+	return format.Unknown
 }
 
-func (p *Placement) skew() (tone.Tone, string) {
+func (p *Placement) skew() (format.Status, string) {
 	switch skew, known := p.Skew.Get(); {
 	case !known:
-		return tone.Unknown, "No partition has a leader"
+		return format.Unknown, "No partition has a leader"
 	case slices.ContainsFunc(p.Leaders, func(l placement.Leader) bool { return l.Overloaded }):
-		return tone.Notice, "The busiest broker leads " + human.Percent(skew) + " more than its share"
+		return format.Notice, "The busiest broker leads " + human.Percent(skew) + " more than its share"
 	}
-	return tone.Good, "Leadership is evenly spread"
+	return format.Good, "Leadership is evenly spread"
 }
 
 func (p *Placement) mostLed() (most int) {
@@ -114,7 +113,7 @@ func ExposedTable(s *ui.Scope, r *placement.Report) table.Spec[placement.Partiti
 			Right:  true,
 			Number: func(p *row) (float64, bool) { return float64(len(p.InSync)), true },
 			Cell: func(p *row) templ.Component {
-				needed := spell.Of(spell.Observed(p.MinInSync, "", ""), spell.Int)
+				needed := format.Of(format.Observed(p.MinInSync, "", ""), format.Int)
 				return ui.Noted(ui.Text(fmt.Sprintf("%d of %d", len(p.InSync), len(p.Replicas))), "minimum "+needed.Text)
 			},
 		},
@@ -137,7 +136,7 @@ func ExposedTable(s *ui.Scope, r *placement.Report) table.Spec[placement.Partiti
 
 func worstFault(p *placement.Partition) templ.Component {
 	if len(p.Faults) == 0 {
-		return ui.Badge(tone.Plain, "In sync")
+		return ui.Badge(format.Plain, "In sync")
 	}
 	return ui.Badge(faultWords[p.Faults[0]].tone, faultWords[p.Faults[0]].label)
 }

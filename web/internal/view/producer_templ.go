@@ -12,12 +12,12 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/internal/pricing/savings"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/tuning"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -43,7 +43,7 @@ func ProducerPage(s *ui.Scope, c *cluster.Client, sent *table.Table) templ.Compo
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = teamProperty(s, owner.OfClient(s.Whole, c)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = teamProperty(s, s.Whole.TeamOfClient(c)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -71,7 +71,7 @@ func ProducerPage(s *ui.Scope, c *cluster.Client, sent *table.Table) templ.Compo
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = knownProperty("Library", spell.Library(c.Library)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = knownProperty("Library", clientlib.Of(c.Library).Name).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -97,7 +97,7 @@ func ProducerPage(s *ui.Scope, c *cluster.Client, sent *table.Table) templ.Compo
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if topics := tuning.WrittenBy(s.Whole, c); len(topics) > 0 {
+		if topics := savings.WrittenBy(s.Whole, c); len(topics) > 0 {
 			templ_7745c5c3_Var3 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -167,27 +167,27 @@ func ProducerPage(s *ui.Scope, c *cluster.Client, sent *table.Table) templ.Compo
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ui.Stat("Records", spell.Of(ownMetric(c.RecordsPerSecond), spell.Rate)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Records", format.Of(ownMetric(c.RecordsPerSecond), format.Rate)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Batch size", spell.Of(ownMetric(c.BatchBytesAvg), human.Bytes)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Batch size", format.Of(ownMetric(c.BatchBytesAvg), human.Bytes)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Records a batch", spell.Of(ownMetric(c.RecordsPerBatch), human.Number)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Records a batch", format.Of(ownMetric(c.RecordsPerBatch), human.Number)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Records a request", spell.Of(ownMetric(c.RecordsPerRequest), human.Number)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Records a request", format.Of(ownMetric(c.RecordsPerRequest), human.Number)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Queue time", spell.Duration(ownMetric(c.QueueTimeAvg))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Queue time", format.Duration(ownMetric(c.QueueTimeAvg))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Compressed to", spell.Of(ownMetric(c.CompressionRatio), human.Percent)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Compressed to", format.Of(ownMetric(c.CompressionRatio), human.Percent)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -235,27 +235,27 @@ func ProducerPage(s *ui.Scope, c *cluster.Client, sent *table.Table) templ.Compo
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ui.Stat("Request time", spell.Duration(ownMetric(c.RequestLatencyAvg))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Request time", format.Duration(ownMetric(c.RequestLatencyAvg))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Buffer used", spell.Of(ownMetric(c.BufferUsed), human.Percent)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Buffer used", format.Of(ownMetric(c.BufferUsed), human.Percent)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Time waiting for buffer", spell.Of(ownMetric(c.BufferWaitRatio), human.Percent)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Time waiting for buffer", format.Of(ownMetric(c.BufferWaitRatio), human.Percent)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Retries", spell.Records(ownMetric(c.Retries))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Retries", format.Records(ownMetric(c.Retries))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Errors", spell.Records(ownMetric(c.Errors))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Errors", format.Records(ownMetric(c.Errors))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Batches split", spell.Records(ownMetric(c.Splits))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Batches split", format.Records(ownMetric(c.Splits))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -6,9 +6,8 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/rackpulse/rackpulse/internal/report"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -79,9 +78,9 @@ func revisionNote(e *report.Entry) string {
 }
 
 func deliveryBadge(d *report.Delivery) templ.Component {
-	t := tone.Warning
+	t := format.Warning
 	if d.State == report.Sent {
-		t = tone.Good
+		t = format.Good
 	}
-	return ui.Badge(t, spell.Capital(d.Channel)+" "+string(d.State))
+	return ui.Badge(t, format.Capital(d.Channel)+" "+string(d.State))
 }

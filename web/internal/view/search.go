@@ -8,8 +8,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/link"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
@@ -26,12 +25,12 @@ type Found struct {
 func Findable(s *ui.Scope) []Found {
 	c := s.Whole
 	var all, consumers []Found
-	for _, name := range owner.Teams(c) {
+	for _, name := range c.TeamNames() {
 		all = append(all, Found{kind: "Team", name: name, link: func() string { return s.TeamLink(name) }})
 	}
 	for i := range c.Groups {
 		g := &c.Groups[i]
-		group := Found{kind: "Group", name: g.Name, team: owner.OfGroup(c, g.Name), link: func() string { return s.GroupLink(g.Name) }}
+		group := Found{kind: "Group", name: g.Name, team: c.TeamOfGroup(g.Name), link: func() string { return s.GroupLink(g.Name) }}
 		all = append(all, group)
 		kind, members := "Consumer", g.Members
 		if len(members) == 0 {
@@ -44,7 +43,7 @@ func Findable(s *ui.Scope) []Found {
 	}
 	for i := range c.Topics {
 		name := c.Topics[i].Name
-		all = append(all, Found{kind: "Topic", name: name, team: owner.OfTopic(c, name), link: func() string { return s.TopicLink(name) }})
+		all = append(all, Found{kind: "Topic", name: name, team: c.TeamOfTopic(name), link: func() string { return s.TopicLink(name) }})
 	}
 	all = append(all, consumers...)
 	for i := range c.Producers {
@@ -55,14 +54,14 @@ func Findable(s *ui.Scope) []Found {
 		all = append(all, foundClient(s, "Unmatched client", &c.Unmatched[i], func() string { return s.SectionLink(ui.Sources) }))
 	}
 	for _, b := range c.Brokers {
-		all = append(all, Found{kind: "Broker", name: spell.Broker(b.ID), places: []string{b.Address, b.Rack}, link: func() string { return s.SectionLink(ui.Brokers) }})
+		all = append(all, Found{kind: "Broker", name: format.Broker(b.ID), places: []string{b.Address, b.Rack}, link: func() string { return s.SectionLink(ui.Brokers) }})
 	}
 	return all
 }
 
 func foundClient(s *ui.Scope, kind string, c *cluster.Client, link func() string) Found {
 	places := append([]string{c.Source, c.Labels.PodName()}, c.Hosts...)
-	return Found{kind: kind, name: cmp.Or(c.ID, c.Source), team: owner.OfClient(s.Whole, c), places: places, link: link}
+	return Found{kind: kind, name: cmp.Or(c.ID, c.Source), team: s.Whole.TeamOfClient(c), places: places, link: link}
 }
 
 // SearchTable lists what was found. A name that is typed in full comes first.

@@ -8,26 +8,24 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
-	"github.com/rackpulse/rackpulse/internal/unlock"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/internal/setup"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-var sourceTones = map[cluster.SourceState]tone.Tone{
-	cluster.SourceOK:      tone.Good,
-	cluster.SourcePartial: tone.Notice,
-	cluster.SourceFailed:  tone.Warning,
-	cluster.SourceOff:     tone.Unknown,
+var sourceTones = map[cluster.SourceState]format.Status{
+	cluster.SourceOK:      format.Good,
+	cluster.SourcePartial: format.Notice,
+	cluster.SourceFailed:  format.Warning,
+	cluster.SourceOff:     format.Unknown,
 }
 
 func sourceBadge(state cluster.SourceState) templ.Component {
 	if state == cluster.SourceOK {
-		return ui.Badge(tone.Good, "Working")
+		return ui.Badge(format.Good, "Working")
 	}
-	return ui.Badge(cmp.Or(sourceTones[state], tone.Unknown), spell.Label(state))
+	return ui.Badge(cmp.Or(sourceTones[state], format.Unknown), format.Label(state))
 }
 
 // FeedTable lists the ways in which client metrics arrive, failing ones first
@@ -62,16 +60,16 @@ func FeedTable(s *ui.Scope) table.Spec[cluster.Feed] {
 }
 
 // GapTable lists the groups that have members without metrics.
-func GapTable(s *ui.Scope) table.Spec[unlock.Gap] {
-	type gap = unlock.Gap
+func GapTable(s *ui.Scope) table.Spec[setup.Gap] {
+	type gap = setup.Gap
 	measured := countColumn("Measured", func(g *gap) int { return g.Measured })
 	measured.Cell = func(g *gap) templ.Component {
-		return share(ui.Text(spell.Int(g.Measured)+" of "+spell.Int(g.Members)), float64(g.Measured), float64(g.Members))
+		return share(ui.Text(format.Int(g.Measured)+" of "+format.Int(g.Members)), float64(g.Measured), float64(g.Members))
 	}
 	return table.Spec[gap]{
 		ID:   "unmeasured",
 		Noun: "group",
-		Columns: withTeam(s, func(g *gap) string { return owner.OfGroup(s.Whole, g.Group) }, []table.Column[gap]{
+		Columns: withTeam(s, func(g *gap) string { return s.Whole.TeamOfGroup(g.Group) }, []table.Column[gap]{
 			nameColumn("Group", func(g *gap) string { return g.Group }, s.GroupLink),
 			textColumn("Library", (*gap).LibraryNames, ui.Quiet),
 			measured,
@@ -82,12 +80,12 @@ func GapTable(s *ui.Scope) table.Spec[unlock.Gap] {
 }
 
 // GatewayTable lists the addresses that many members share.
-func GatewayTable() table.Spec[unlock.Gateway] {
-	type gateway = unlock.Gateway
+func GatewayTable() table.Spec[setup.Gateway] {
+	type gateway = setup.Gateway
 	groups := func(g *gateway) string {
 		text := strings.Join(firstFew(g.Groups), ", ")
 		if more := len(g.Groups) - glance; more > 0 {
-			text += " and " + spell.Int(more) + " more"
+			text += " and " + format.Int(more) + " more"
 		}
 		return text
 	}

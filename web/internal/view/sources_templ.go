@@ -12,16 +12,16 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
-	"github.com/rackpulse/rackpulse/internal/unlock"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/internal/setup"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
 // Sources is the data of the data-sources page.
 type Sources struct {
-	Site                             unlock.Site
-	Coverage                         unlock.Coverage
+	Site                             setup.Site
+	Coverage                         setup.Coverage
 	Gaps, Feeds, Unmatched, Gateways *table.Table
 }
 
@@ -128,13 +128,13 @@ func SourcesPage(s *ui.Scope, v *Sources) templ.Component {
 			}
 		}
 		if len(s.Cluster.Unmatched) > 0 {
-			templ_7745c5c3_Err = ui.Table("Unmatched clients", unlock.ForUnmatched, v.Unmatched).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Unmatched clients", setup.ForUnmatched, v.Unmatched).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if v.Gateways.Total > 0 || v.Gateways.Search != "" {
-			templ_7745c5c3_Err = ui.Table("Addresses shared through NAT", unlock.ForGateway, v.Gateways).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Addresses shared through NAT", setup.ForGateway, v.Gateways).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -173,19 +173,19 @@ func SourcesPage(s *ui.Scope, v *Sources) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ui.Stat("Collects every", spell.Duration(cluster.Measure(s.Cluster.Interval, "as configured"))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Collects every", format.Duration(cluster.Measure(s.Cluster.Interval, "as configured"))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Took", spell.Duration(cluster.Measure(s.Cluster.Took, "the latest collection"))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Took", format.Duration(cluster.Measure(s.Cluster.Took, "the latest collection"))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Requests", spell.Of(cluster.Measure(s.Cluster.Requests, "since the collection before"), spell.Int)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Requests", format.Of(cluster.Measure(s.Cluster.Requests, "since the collection before"), format.Int)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Read", spell.Of(cluster.Measure(float64(s.Cluster.BytesRead), "since the collection before"), human.Bytes)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Read", format.Of(cluster.Measure(float64(s.Cluster.BytesRead), "since the collection before"), human.Bytes)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -209,7 +209,7 @@ func SourcesPage(s *ui.Scope, v *Sources) templ.Component {
 	})
 }
 
-func sourceRow(site unlock.Site, source *cluster.SourceStatus) templ.Component {
+func sourceRow(site setup.Site, source *cluster.SourceStatus) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -231,9 +231,9 @@ func sourceRow(site unlock.Site, source *cluster.SourceStatus) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var7 string
-		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(spell.Label(source.Source))
+		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(format.Label(source.Source))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/sources.templ`, Line: 74, Col: 31}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/sources.templ`, Line: 74, Col: 32}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 		if templ_7745c5c3_Err != nil {
@@ -308,7 +308,7 @@ func sourceRow(site unlock.Site, source *cluster.SourceStatus) templ.Component {
 	})
 }
 
-func stepList(steps []unlock.Step) templ.Component {
+func stepList(steps []setup.Step) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -7,24 +7,22 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// TeamTable lists the teams that owner.Standings has put in order.
-func TeamTable(s *ui.Scope) table.Spec[owner.Standing] {
-	type standing = owner.Standing
+// TeamTable lists the teams that summary.AllTeams has put in order.
+func TeamTable(s *ui.Scope) table.Spec[summary.Team] {
+	type standing = summary.Team
 	return table.Spec[standing]{
 		Noun: "team",
 		Columns: []table.Column[standing]{
 			nameColumn("Team", func(t *standing) string { return t.Team }, s.TeamLink),
 			{
 				Title:  "State",
-				Number: func(t *standing) (float64, bool) { return float64(answer.TeamTone(t)), true },
+				Number: func(t *standing) (float64, bool) { return float64(summary.TeamTone(t)), true },
 				Cell:   teamBadge,
 			},
 			countColumn("Open findings", func(t *standing) int { return t.Open }),
@@ -35,12 +33,12 @@ func TeamTable(s *ui.Scope) table.Spec[owner.Standing] {
 	}
 }
 
-func teamBadge(t *owner.Standing) templ.Component {
-	state, words := answer.TeamTone(t), "Nothing wrong"
+func teamBadge(t *summary.Team) templ.Component {
+	state, words := summary.TeamTone(t), "Nothing wrong"
 	switch {
 	case t.Troubled > 0:
-		words = human.Count(t.Troubled, "group") + spell.Verb(t.Troubled, " needs", " need") + " attention"
-	case state >= tone.Warning:
+		words = human.Count(t.Troubled, "group") + format.Verb(t.Troubled, " needs", " need") + " attention"
+	case state >= format.Warning:
 		words = "A finding is open"
 	case t.Unknown > 0:
 		words = human.Count(t.Unknown, "group") + " with no verdict"

@@ -7,10 +7,8 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/owner"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/tone"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -21,23 +19,23 @@ func TopicTable(s *ui.Scope) table.Spec[insight.Topic] {
 	type topic = insight.Topic
 	return table.Spec[topic]{
 		Noun: "topic",
-		Columns: withTeam(s, func(t *topic) string { return owner.OfTopic(s.Whole, t.Name) }, []topicColumn{
+		Columns: withTeam(s, func(t *topic) string { return s.Whole.TeamOfTopic(t.Name) }, []topicColumn{
 			topicName(s),
 			{
 				Title:  "Replicas",
-				Number: func(t *topic) (float64, bool) { return float64(tone.OfTopic(t)), true },
-				Cell:   func(t *topic) templ.Component { return ui.Badge(tone.OfTopic(t), replication(t)) },
+				Number: func(t *topic) (float64, bool) { return float64(format.TopicStatus(t)), true },
+				Cell:   func(t *topic) templ.Component { return ui.Badge(format.TopicStatus(t), replication(t)) },
 			},
 			countColumn("Partitions", func(t *topic) int { return len(t.Partitions) }),
 			{Title: "Leaders by zone", Cell: func(t *topic) templ.Component { return zoneCounts(leadersByZone(s.Cluster, t)) }},
-			figureColumn("Records", func(t *topic) cluster.Figure[float64] { return t.RecordsPerSecond }, spell.Rate),
-			figureColumn("Bytes", func(t *topic) cluster.Figure[float64] { return t.BytesPerSecond }, spell.ByteRate),
+			figureColumn("Records", func(t *topic) cluster.Figure[float64] { return t.RecordsPerSecond }, format.Rate),
+			figureColumn("Bytes", func(t *topic) cluster.Figure[float64] { return t.BytesPerSecond }, format.ByteRate),
 			countColumn("Groups", func(t *topic) int { return len(t.Groups) }),
 		}),
 		Order: func(a, b *topic) int {
-			return cmp.Or(cmp.Compare(tone.OfTopic(b), tone.OfTopic(a)), cmp.Compare(knownOr(b.RecordsPerSecond), knownOr(a.RecordsPerSecond)))
+			return cmp.Or(cmp.Compare(format.TopicStatus(b), format.TopicStatus(a)), cmp.Compare(knownOr(b.RecordsPerSecond), knownOr(a.RecordsPerSecond)))
 		},
-		Calm:   func(t *topic) bool { return tone.OfTopic(t) == tone.Good },
+		Calm:   func(t *topic) bool { return format.TopicStatus(t) == format.Good },
 		CalmAs: "in sync",
 	}
 }
@@ -51,9 +49,9 @@ func replication(t *insight.Topic) string {
 	case len(t.Partitions) == 0:
 		return "Unknown"
 	case t.Offline > 0:
-		return spell.Int(t.Offline) + " offline"
+		return format.Int(t.Offline) + " offline"
 	case t.UnderReplicated > 0:
-		return spell.Int(t.UnderReplicated) + " under-replicated"
+		return format.Int(t.UnderReplicated) + " under-replicated"
 	}
-	return spell.Int(len(t.Partitions[0].Replicas)) + " in sync"
+	return format.Int(len(t.Partitions[0].Replicas)) + " in sync"
 }

@@ -17,10 +17,10 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
-	"github.com/rackpulse/rackpulse/web/internal/answer"
+	"github.com/rackpulse/rackpulse/internal/pricing/savings"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
-	"github.com/rackpulse/rackpulse/web/internal/spell"
-	"github.com/rackpulse/rackpulse/web/internal/tuning"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -72,19 +72,19 @@ func whatIf(s *ui.Scope, b *TopicBatching) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = forecast("Batches", t.BatchesPerSecond, spell.Rate, "now "+spell.Rate(t.Now.BatchesPerSecond)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = forecast("Batches", t.BatchesPerSecond, format.Rate, "now "+format.Rate(t.Now.BatchesPerSecond)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = forecast("Bytes", t.BytesPerSecond, spell.ByteRate, "now "+spell.ByteRate(t.Now.BytesPerSecond)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = forecast("Bytes", t.BytesPerSecond, format.ByteRate, "now "+format.ByteRate(t.Now.BytesPerSecond)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = forecast("Added latency", t.AddedLatencySeconds, answer.Signed(spellSeconds), "a record's mean wait").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = forecast("Added latency", t.AddedLatencySeconds, summary.Signed(spellSeconds), "a record's mean wait").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Saved a month", answer.Worth(totalOf(t.Gain), b.Prices.Currency)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Saved a month", summary.Worth(totalOf(t.Gain), b.Prices.Currency)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -125,9 +125,9 @@ func whatIf(s *ui.Scope, b *TopicBatching) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var3 string
-			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(spell.Int(t.Sampled))
+			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(format.Int(t.Sampled))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/whatif.templ`, Line: 47, Col: 38}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/whatif.templ`, Line: 47, Col: 39}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -138,9 +138,9 @@ func whatIf(s *ui.Scope, b *TopicBatching) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var4 string
-			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(spell.Verb(t.Sampled, "batch", "batches"))
+			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(format.Verb(t.Sampled, "batch", "batches"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/whatif.templ`, Line: 47, Col: 92}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/whatif.templ`, Line: 47, Col: 94}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {
@@ -153,7 +153,7 @@ func whatIf(s *ui.Scope, b *TopicBatching) templ.Component {
 			var templ_7745c5c3_Var5 string
 			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(priceRemark(b.Prices))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/whatif.templ`, Line: 47, Col: 119}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/whatif.templ`, Line: 47, Col: 121}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 			if templ_7745c5c3_Err != nil {
@@ -263,11 +263,11 @@ func planForm(s *ui.Scope, plan insight.BatchPlan) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = numberField("linger.ms", tuning.LingerParam, plan.Linger.Milliseconds(), 0, tuning.MaxLingerMillis).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = numberField("linger.ms", query.LingerParam, plan.Linger.Milliseconds(), 0, query.MaxLingerMillis).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = numberField("batch.size", tuning.BatchParam, plan.BatchBytes, 1, tuning.MaxBatchBytes).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = numberField("batch.size", query.BatchParam, plan.BatchBytes, 1, query.MaxBatchBytes).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -276,9 +276,9 @@ func planForm(s *ui.Scope, plan insight.BatchPlan) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var11 string
-		templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(tuning.CodecParam).Resolve(ctx)
+		templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(query.CodecParam).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/whatif.templ`, Line: 67, Col: 35}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/whatif.templ`, Line: 67, Col: 34}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var11)
 		if templ_7745c5c3_Err != nil {
@@ -288,12 +288,12 @@ func planForm(s *ui.Scope, plan insight.BatchPlan) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = option(tuning.Keep, "As it is", tuning.CodecKey(plan)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = option(query.KeepCodec, "As it is", query.CodecKey(plan)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, codec := range tuning.Codecs()[1:] {
-			templ_7745c5c3_Err = option(codec, codec, tuning.CodecKey(plan)).Render(ctx, templ_7745c5c3_Buffer)
+		for _, codec := range query.Codecs()[1:] {
+			templ_7745c5c3_Err = option(codec, codec, query.CodecKey(plan)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -397,7 +397,7 @@ func numberField(label, name string, value, least, most int64) templ.Component {
 }
 
 // forecast is a predicted figure, with its range if it has one.
-func forecast(label string, r insight.Range, format func(float64) string, note string) templ.Component {
+func forecast(label string, r insight.Range, text func(float64) string, note string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -414,13 +414,13 @@ func forecast(label string, r insight.Range, format func(float64) string, note s
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if low, high := format(r.Low), format(r.High); r.Wide() && low != high {
-			templ_7745c5c3_Err = ui.Stat(label, spell.Figure{Text: "≈ " + format(r.Expected), Evidence: cluster.Inferred, Basis: low + " to " + high + "; " + note}).Render(ctx, templ_7745c5c3_Buffer)
+		if low, high := text(r.Low), text(r.High); r.Wide() && low != high {
+			templ_7745c5c3_Err = ui.Stat(label, format.Figure{Text: "≈ " + text(r.Expected), Evidence: cluster.Inferred, Basis: low + " to " + high + "; " + note}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = ui.Stat(label, spell.Figure{Text: format(r.Expected), Evidence: cluster.Inferred, Basis: note}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Stat(label, format.Figure{Text: text(r.Expected), Evidence: cluster.Inferred, Basis: note}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -429,7 +429,7 @@ func forecast(label string, r insight.Range, format func(float64) string, note s
 	})
 }
 
-func worthProperty(label string, w pricing.Worth, prices tuning.Prices) templ.Component {
+func worthProperty(label string, w pricing.Worth, prices savings.Prices) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -446,7 +446,7 @@ func worthProperty(label string, w pricing.Worth, prices tuning.Prices) templ.Co
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = figureProperty(label, answer.Worth(cluster.Some(w), prices.Currency)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = figureProperty(label, summary.Worth(cluster.Some(w), prices.Currency)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

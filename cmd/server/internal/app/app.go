@@ -1,0 +1,187 @@
+// Package app wires the collector, analysis, the store and the web server into
+// one running Rackpulse.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
+	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/config"
+	"github.com/rackpulse/rackpulse/store"
+	"github.com/rackpulse/rackpulse/web"
+)
+
+// Options is what the config does not say.
+type Options struct {
+	Version string
+	Written config.Written // the file that the config came from, for Reload
+	Logger  *slog.Logger   // slog.Default() if nil
+}
+
+// App is a running Rackpulse.
+type App struct {
+	log      *slog.Logger
+	listener net.Listener
+	store    *store.Store
+	monitors fleet
+	ingest   ingest
+	reports  reports
+	alerts   *dispatch.Dispatcher
+	live     *live
+	failed   chan error
+
+	cleanups []func() error // run last first
+	stop     func() error
+}
+
+// Start returns once the server listens; it does not wait for Kafka. ctx bounds
+// only the start: the app then runs until Stop.
+func Start(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
+	a := &App{log: cmp.Or(opts.Logger, slog.Default()), ingest: ingest{}, failed: make(chan error, 1)}
+	a.stop = sync.OnceValue(a.cleanUp)
+	if err := a.start(ctx, cfg, opts); err != nil {
+		return nil, errors.Join(err, a.Stop())
+	}
+	return a, nil
+}
+
+// URL returns where the server can be reached, with no trailing slash.
+func (a *App) URL() string { return urlOf(a.listener) }
+
+// Failed delivers an error that has ended the app's work. Stop is still needed.
+func (a *App) Failed() <-chan error { return a.failed }
+
+// Stop finishes the requests in flight, stores what is unsaved and releases
+// everything. It may be called more than once.
+func (a *App) Stop() error { return a.stop() }
+
+func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err error) {
+	// The port comes first, so that a second copy started by mistake never
+	// touches the first one's database.
+	if a.listener, err = listen(ctx, cfg.Listen); err != nil {
+		return err
+	}
+	a.onStop(func() error { return ignoreClosed(a.listener.Close()) })
+	if err := a.checkExposure(cfg); err != nil {
+		return err
+	}
+
+	var past simulatedPast
+	if cfg.Demo {
+		if cfg, past, err = a.startDemo(ctx, cfg); err != nil {
+			return err
+		}
+	}
+	a.live = newLive(cfg, opts.Written)
+	if a.store, err = store.Open(ctx, cfg.DB, store.Retention(cfg.Retention)); err != nil {
+		return err
+	}
+	a.onStop(a.store.Close)
+
+	for _, c := range cfg.Clusters {
+		if err := a.addMonitor(ctx, cfg, c); err != nil {
+			return fmt.Errorf("cluster %s: %w", c.Name, err)
+		}
+	}
+	a.setUpReports(cfg)
+	if err := a.startAlerts(ctx, cfg); err != nil {
+		return err
+	}
+	a.watch(ctx, past)
+	a.serve(web.New(web.Options{
+		Present: a.monitors,
+		Past:    a.store,
+		Price:   a.live,
+		Metrics: append(a.live.collectors(), a.alerts),
+		Reports: a.reports.desk,
+		Alerts:  a.alerts,
+		Demo:    cfg.Demo,
+		Version: opts.Version,
+		Logger:  a.log,
+
+		Gate:      a.openGate(ctx, cfg),
+		Ingest:    a.ingest.routes(cfg.Access.PushCheck(a.isLocal(cfg))),
+		PublicURL: cfg.PublicURL,
+	}))
+	return nil
+}
+
+func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluster) error {
+	log := a.log.With("cluster", c.Name)
+	state := restore(ctx, a.store, c.Name, log)
+	kafka, err := a.collectorOf(cfg, c, log)
+	if err != nil {
+		return err
+	}
+	a.onStop(kafka.Close)
+	a.ingest[c.Name] = kafka.PushHandler()
+	settings := analysis.Settings{
+		Cluster: c.Name, Interval: cfg.Interval, Jobs: c.Jobs,
+		Teams: cfg.Teams, Zones: c.Zones,
+	}
+	a.monitors = append(a.monitors, newMonitor(kafka, &liveAnalyst{State: state, live: a.live}, a.store, settings, log))
+	return nil
+}
+
+// watch runs the monitors, their reports and the store's upkeep, after any simulated past.
+func (a *App) watch(ctx context.Context, past simulatedPast) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var work sync.WaitGroup
+	work.Go(func() {
+		if past != nil {
+			a.log.Info("simulating the demo's history, which takes a few seconds")
+			if err := seed(ctx, a.store, past, a.monitors[0].settings); err != nil {
+				if ctx.Err() == nil {
+					a.fail(fmt.Errorf("the demo's history cannot be stored: %w", err))
+				}
+				return
+			}
+		}
+		for _, m := range a.monitors {
+			work.Go(func() { m.run(ctx) })
+			work.Go(func() { a.reports.publish(ctx, m) })
+		}
+		maintain(ctx, a.store, a.log)
+	})
+	a.onStop(func() error {
+		cancel()
+		work.Wait()
+		return nil
+	})
+}
+
+func (a *App) serve(handler http.Handler) {
+	server := newServer(handler, a.log)
+	go func() {
+		if err := server.Serve(a.listener); !errors.Is(err, http.ErrServerClosed) {
+			a.fail(fmt.Errorf("the web server stopped: %w", err))
+		}
+	}()
+	a.onStop(func() error { return shutDown(server) })
+}
+
+func (a *App) fail(err error) {
+	select {
+	case a.failed <- err:
+	default: // one failure is enough to stop for
+	}
+}
+
+func (a *App) onStop(cleanup func() error) { a.cleanups = append(a.cleanups, cleanup) }
+
+func (a *App) cleanUp() error {
+	var errs []error
+	for _, cleanup := range slices.Backward(a.cleanups) {
+		errs = append(errs, cleanup())
+	}
+	return errors.Join(errs...)
+}

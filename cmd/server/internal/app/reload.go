@@ -1,0 +1,89 @@
+package app
+
+import (
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/config"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+)
+
+// reloadable lists the top-level keys whose changes Reload puts into effect.
+var reloadable = []string{"teams", "price", "alerts"}
+
+// RefuseReload says why the old settings stay.
+func (a *App) RefuseReload(cause error) {
+	a.live.succeeded.Set(0)
+	a.log.Error("the config cannot be reloaded, so the old settings stay", "error", cause)
+}
+
+// Reload puts cfg's reloadable settings into effect, and logs any other key of its
+// file that differs from Options.Written. Calls must not overlap.
+func (a *App) Reload(cfg config.Config, written config.Written) {
+	if cfg.Demo {
+		a.log.Info("the demo has no config to reload")
+		return
+	}
+	cfg.PublicURL = a.live.latest.Load().PublicURL // alerts must link to where pages are still served
+	pending := a.live.started.Changed(written, reloadable...)
+	a.live.set(cfg, len(pending))
+	a.alerts.Apply(a.alertSettings(cfg))
+	a.log.Info("the config is reloaded")
+	if len(pending) > 0 {
+		a.log.Warn("some changed keys take effect only after a restart", "keys", pending)
+	}
+}
+
+// live is the settings that may change while Rackpulse runs. It is a pricing.Source.
+type live struct {
+	started config.Written
+	latest  atomic.Pointer[config.Config]
+
+	succeeded, loadedAt, pending prometheus.Gauge
+}
+
+func newLive(cfg config.Config, written config.Written) *live {
+	gauge := func(name, help string) prometheus.Gauge {
+		return prometheus.NewGauge(prometheus.GaugeOpts{Name: "rackpulse_config_" + name, Help: help})
+	}
+	l := &live{
+		started:   written,
+		succeeded: gauge("last_reload_successful", "0 if the latest reload was refused and the old settings stay, else 1."),
+		loadedAt:  gauge("last_reload_success_timestamp_seconds", "When the settings in use were loaded."),
+		pending:   gauge("keys_awaiting_restart", "Keys that the latest reload found changed and could not put into effect."),
+	}
+	l.set(cfg, 0)
+	return l
+}
+
+func (l *live) set(cfg config.Config, pending int) {
+	l.latest.Store(&cfg)
+	l.pending.Set(float64(pending))
+	l.loadedAt.SetToCurrentTime()
+	l.succeeded.Set(1)
+}
+
+func (l *live) collectors() []prometheus.Collector {
+	return []prometheus.Collector{l.succeeded, l.loadedAt, l.pending}
+}
+
+func (l *live) For(c *insight.Cluster) pricing.Price { return l.latest.Load().Price.For(c) }
+
+// liveAnalyst analyses each cycle with the teams of its time, and adds it to a tab
+// at the price of its time.
+type liveAnalyst struct {
+	*analysis.State
+	live *live
+	tab  pricing.RunningTotals
+}
+
+func (a *liveAnalyst) Step(snap *cluster.Snapshot, settings analysis.Settings) *insight.Cluster {
+	settings.Teams = a.live.latest.Load().Teams
+	present := *a.State.Step(snap, settings)
+	present.Spent = a.tab.Add(&present, a.live.For(&present))
+	return &present
+}

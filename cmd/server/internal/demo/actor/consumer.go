@@ -1,0 +1,175 @@
+package actor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/company"
+)
+
+const pollTimeout = time.Second
+
+// Consumer is one member of a group, through all its restarts.
+type Consumer struct {
+	Meter *ConsumerMeter
+
+	group   *company.Group
+	member  company.Member
+	unlucky bool
+	opening time.Time
+}
+
+// NewConsumer casts the member with that index. Its trouble is timed from opening.
+func NewConsumer(group *company.Group, member int, opening time.Time) *Consumer {
+	m := group.Members[member]
+	return &Consumer{Meter: newConsumerMeter(m.ClientID), group: group, member: m, unlucky: group.Unlucky(member), opening: opening}
+}
+
+// Run plays the member until ctx ends.
+func (c *Consumer) Run(ctx context.Context, cluster Cluster) error {
+	for ctx.Err() == nil {
+		if c.crashed() || c.resting() {
+			sleep(ctx, pollTimeout)
+		} else if err := c.live(ctx, cluster); err != nil {
+			return fmt.Errorf("consume as %s: %w", c.group.Name, err)
+		}
+	}
+	return nil
+}
+
+func (c *Consumer) fault() (company.Fault, time.Duration) {
+	return c.group.Trouble.At(time.Since(c.opening))
+}
+
+func (c *Consumer) crashed() bool {
+	fault, into := c.fault()
+	return fault == company.CrashLoop && c.unlucky && into%company.CrashEvery < company.CrashDown
+}
+
+func (c *Consumer) resting() bool {
+	return c.group.Every > 0 && time.Since(c.opening)%c.group.Every >= company.JobRun
+}
+
+// live is one life of the process.
+func (c *Consumer) live(ctx context.Context, cluster Cluster) error {
+	ctx, kill := context.WithCancel(ctx)
+	defer kill()
+	c.Meter.restart()
+	client, err := cluster.NewClient(c.member.Host, c.options(ctx)...)
+	if err != nil {
+		return err
+	}
+	defer client.CloseAllowingRebalance()
+
+	committed := time.Now()
+	for ctx.Err() == nil && !c.resting() {
+		if c.crashed() {
+			kill() // so that closing sends no LeaveGroup
+			break
+		}
+		c.Meter.polled()
+		if c.group.Library != company.FranzGo && time.Since(committed) >= company.CommitEvery {
+			committed = time.Now()
+			commitPositions(ctx, client)
+		}
+		client.AllowRebalance()
+		sleep(ctx, c.handlingTime(c.poll(ctx, client)))
+	}
+	return nil
+}
+
+// poll returns how many records it took. Errors are left to the client to retry.
+func (c *Consumer) poll(ctx context.Context, client *kgo.Client) int {
+	if c.group.Trouble.Fault == company.StuckPartition {
+		stuck := map[string][]int32{c.group.Topic.Name: {company.StuckPartitionID}}
+		if fault, _ := c.fault(); fault == company.StuckPartition {
+			client.PauseFetchPartitions(stuck)
+		} else {
+			client.ResumeFetchPartitions(stuck)
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
+	defer cancel()
+	return client.PollRecords(ctx, company.MaxPollRecords).NumRecords()
+}
+
+func (c *Consumer) handlingTime(records int) time.Duration {
+	fault, _ := c.fault()
+	switch {
+	case fault == company.SlowHandler && c.unlucky && records > 0:
+		return company.SlowPollGap
+	case fault == company.Outpaced:
+		return c.timeAtPace(records, company.OutpacedPace)
+	case c.group.Trouble.Fault == company.Outpaced:
+		return c.timeAtPace(records, company.RecoveryPace)
+	}
+	return 0
+}
+
+// timeAtPace is how long records take a group that reads at a multiple of the
+// rate at which its topic is written.
+func (c *Consumer) timeAtPace(records int, pace float64) time.Duration {
+	perSecond := pace * c.group.Topic.RateAt(time.Now()) / float64(len(c.group.Members))
+	return time.Duration(float64(records) / perSecond * float64(time.Second))
+}
+
+// commitPositions commits every assigned partition, moved or not, as Java does.
+// A commit that a rebalance refuses is made good by the next.
+func commitPositions(ctx context.Context, client *kgo.Client) {
+	positions := map[string]map[int32]kgo.EpochOffset{}
+	maps.Copy(positions, client.CommittedOffsets())
+	for topic, moved := range client.UncommittedOffsets() {
+		if positions[topic] == nil {
+			positions[topic] = moved
+		} else {
+			maps.Copy(positions[topic], moved)
+		}
+	}
+	client.CommitOffsetsSync(ctx, positions, nil)
+}
+
+func (c *Consumer) options(ctx context.Context) []kgo.Opt {
+	opts := []kgo.Opt{
+		kgo.WithContext(ctx),
+		kgo.WithHooks(c.Meter),
+		kgo.ClientID(c.member.ClientID),
+		kgo.Rack(c.member.Rack),
+		kgo.ConsumerGroup(c.group.Name),
+		kgo.ConsumeTopics(c.group.Topic.Name),
+		kgo.SessionTimeout(c.group.SessionTimeout),
+		kgo.HeartbeatInterval(company.HeartbeatEvery),
+		// Few, full fetches keep the demo's share of the CPU small.
+		kgo.FetchMinBytes(1 << 20),
+		kgo.FetchMaxWait(time.Second),
+	}
+	if c.member.InstanceID != "" {
+		opts = append(opts, kgo.InstanceID(c.member.InstanceID))
+	}
+	if c.group.Trouble.Fault == company.Outpaced {
+		// Small fetches make a backlog grow on all partitions alike.
+		opts = append(opts, kgo.FetchMaxPartitionBytes(12<<10))
+	}
+	switch c.group.Protocol {
+	case company.Eager:
+		opts = append(opts, kgo.Balancers(kgo.RangeBalancer()))
+	case company.Cooperative:
+		opts = append(opts, kgo.Balancers(kgo.CooperativeStickyBalancer()))
+	case company.KIP848:
+		opts = append(opts, kgo.ServerSideBalancer())
+	}
+	if c.group.Library != company.FranzGo {
+		opts = append(opts,
+			kgo.RebalanceTimeout(c.group.MaxPollInterval),
+			kgo.DisableAutoCommit(),
+			kgo.BlockRebalanceOnPoll(),
+			kgo.OnPartitionsRevoked(func(_ context.Context, client *kgo.Client, _ map[string][]int32) {
+				commitPositions(ctx, client)
+			}),
+		)
+	}
+	return opts
+}

@@ -1,0 +1,129 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+
+	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/actor"
+	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/company"
+	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/kafka"
+	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/past"
+)
+
+// open sets the stage and starts every actor.
+func (d *Demo) open(ctx context.Context) error {
+	for _, topic := range company.Topics {
+		if err := d.kafka.CreateTopic(topic.Name, topic.Partitions, topic.Retention); err != nil {
+			return err
+		}
+	}
+	if err := d.createGroups(ctx); err != nil {
+		return err
+	}
+	d.setting = d.describe()
+	for i := range company.Topics {
+		if err := d.startProducer(ctx, &company.Topics[i]); err != nil {
+			return err
+		}
+	}
+	d.startConsumers(ctx)
+	d.spawn(func() error { return d.keepTrimming(ctx) })
+	return nil
+}
+
+// createGroups commits every group at the start of its topic, so that all exist
+// from the first collection on, and the idle and abandoned ones have a position.
+func (d *Demo) createGroups(ctx context.Context) error {
+	for _, group := range company.Groups {
+		if err := d.kafka.PrepareGroup(group.Name, group.SessionTimeout); err != nil {
+			return err
+		}
+	}
+	client, err := d.kafka.NewClient("127.0.0.1")
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	admin := kadm.NewClient(client)
+	for _, group := range company.Groups {
+		var offsets kadm.Offsets
+		for p := range int32(group.Topic.Partitions) {
+			offsets.AddOffset(group.Topic.Name, p, 0, -1)
+		}
+		if err := admin.CommitAllOffsets(ctx, group.Name, offsets); err != nil {
+			return fmt.Errorf("create group %s: %w", group.Name, err)
+		}
+	}
+	return nil
+}
+
+func (d *Demo) startProducer(ctx context.Context, topic *company.Topic) error {
+	if topic.Producer == "" {
+		return nil
+	}
+	producer, err := actor.NewProducer(d.kafka, topic)
+	if err != nil {
+		return err
+	}
+	for _, group := range company.Groups {
+		if group.Topic == topic && group.Abandoned() {
+			if err := producer.Backfill(ctx, company.AbandonedFor); err != nil {
+				producer.Close()
+				return err
+			}
+		}
+	}
+	d.expose(topic.Producer, producer.Meter)
+	d.running.Go(func() {
+		defer producer.Close()
+		producer.Run(ctx)
+	})
+	return nil
+}
+
+func (d *Demo) startConsumers(ctx context.Context) {
+	opening := time.Now()
+	for i := range company.Groups {
+		group := &company.Groups[i]
+		for n, member := range group.Members {
+			consumer := actor.NewConsumer(group, n, opening)
+			if group.Library == company.JavaWithMetrics {
+				d.expose(member.ClientID, consumer.Meter)
+			}
+			d.spawn(func() error { return consumer.Run(ctx, d.kafka) })
+		}
+	}
+}
+
+// expose serves a client's metrics as a scrape target of its own.
+func (d *Demo) expose(clientID string, meter http.Handler) {
+	path := "/" + clientID + "/metrics"
+	d.metrics.Handle("GET "+path, meter)
+	d.targets = append(d.targets, d.metricsURL+path)
+	d.setting.Targets[clientID] = d.metricsURL + path
+}
+
+// describe notes what the simulated past must share with the live cluster.
+func (d *Demo) describe() past.Setting {
+	setting := past.Setting{
+		Brokers:      d.kafka.Addrs(),
+		Topics:       map[string]past.Placement{},
+		Coordinators: map[string]int32{},
+		Targets:      map[string]string{},
+	}
+	place := func(topic string) {
+		setting.Topics[topic] = past.Placement{ID: d.kafka.TopicID(topic), Leaders: d.kafka.Leaders(topic)}
+	}
+	place(kafka.OffsetsTopic)
+	for _, topic := range company.Topics {
+		place(topic.Name)
+	}
+	for _, group := range company.Groups {
+		setting.Coordinators[group.Name] = d.kafka.Coordinator(group.Name)
+	}
+	return setting
+}

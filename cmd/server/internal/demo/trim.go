@@ -1,0 +1,47 @@
+package demo
+
+import (
+	"context"
+	"time"
+
+	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/company"
+	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/kafka"
+)
+
+const (
+	trimEvery = 5 * time.Second
+	// offsetRecordsKept is several minutes of the busiest group's commits.
+	offsetRecordsKept = 1000
+)
+
+// keepTrimming bounds the logs, which the brokers hold in memory.
+func (d *Demo) keepTrimming(ctx context.Context) error {
+	ticker := time.NewTicker(trimEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+			if err := d.trim(); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (d *Demo) trim() error {
+	for _, topic := range company.Topics {
+		var readers []string
+		for _, group := range company.Groups {
+			if group.Topic.Name == topic.Name && !group.Abandoned() {
+				readers = append(readers, group.Name)
+			}
+		}
+		keep := int64(topic.Rate*topic.Kept.Seconds()) / int64(topic.Partitions)
+		if err := d.kafka.Trim(topic.Name, keep, readers); err != nil {
+			return err
+		}
+	}
+	return d.kafka.Trim(kafka.OffsetsTopic, offsetRecordsKept, nil)
+}

@@ -1,0 +1,105 @@
+// Package doctor tells a person at a terminal what Rackpulse can see: of a
+// cluster, and of one dump of client metrics.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/cmd/server/internal/demo"
+	"github.com/rackpulse/rackpulse/collector"
+	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/config"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+const (
+	// cycles is enough for a source to be tried, and for a slow scrape to come in.
+	cycles   = 3
+	maxPause = time.Second
+)
+
+// Run examines each cluster and writes what it finds. It opens no database and
+// listens on no port, so it may run beside a server. An error means that some
+// cluster cannot be watched; an optional source that fails is not one.
+func Run(ctx context.Context, cfg config.Config, out io.Writer) (err error) {
+	if cfg.Demo {
+		shop, startErr := demo.Start(ctx, slog.New(slog.DiscardHandler))
+		if startErr != nil {
+			return startErr
+		}
+		defer func() { err = errors.Join(err, shop.Close()) }()
+		c := config.DefaultCluster(shop.Brokers()...)
+		c.Name, c.ScrapeTargets = "demo", shop.ScrapeTargets()
+		cfg.Clusters, cfg.Interval = []config.Cluster{c}, cmp.Or(cfg.Interval, demo.Interval)
+	}
+
+	p := &printer{out: out}
+	var failures []error
+	for i, c := range cfg.Clusters {
+		if i > 0 {
+			p.linef("")
+		}
+		p.linef("Cluster %s: collecting %d times.", c.Name, cycles)
+		seen, err := examine(ctx, c, cfg.Interval)
+		if ctx.Err() != nil {
+			return errors.New("interrupted")
+		}
+		if err == nil {
+			server := serverOf(cfg)
+			p.report(seen, server, server.ask(ctx, c.Name))
+			err = essentials(seen)
+		}
+		p.permissions(c.Credentials.Identity())
+		if err != nil {
+			failures = append(failures, fmt.Errorf("cluster %s: %w", c.Name, err))
+		}
+	}
+	return errors.Join(append(failures, p.err)...)
+}
+
+// examine collects and analyses as a server would, but from a blank state.
+func examine(ctx context.Context, c config.Cluster, interval time.Duration) (seen *insight.Cluster, err error) {
+	kafka, err := collector.New(collector.Config{
+		Brokers: c.Brokers, Credentials: c.Credentials, Interval: interval, SampleBytes: c.SampleBytes, SkipOffsetsTopic: c.SkipOffsetsTopic,
+		ScrapeTargets: c.ScrapeTargets, ScrapeFiles: c.ScrapeFiles, Federate: c.Federate, SampleExclude: c.SampleExclude, Rack: c.Zones.Own,
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, kafka.Close()) }()
+
+	state := analysis.New()
+	settings := analysis.Settings{Cluster: c.Name, Interval: interval, Zones: c.Zones}
+	for cycle := 1; ; cycle++ {
+		snap, err := kafka.Collect(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if seen = state.Step(snap, settings); cycle == cycles {
+			return seen, nil
+		}
+		select {
+		case <-time.After(min(interval, maxPause)):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// essentials fails if a source that nothing can stand in for gives nothing.
+func essentials(c *insight.Cluster) error {
+	for _, s := range c.Sources {
+		if s.State == cluster.SourceFailed && slices.Contains([]cluster.Source{cluster.SourceGroups, cluster.SourceOffsets}, s.Source) {
+			return fmt.Errorf("its %s cannot be read. %s", s.Source, s.Detail)
+		}
+	}
+	return nil
+}

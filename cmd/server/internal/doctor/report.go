@@ -1,0 +1,96 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/setup"
+)
+
+func (p *printer) report(c *insight.Cluster, s server, heard *hearsay) {
+	p.linef("Saw %s, %s and %s.", human.Count(len(c.Brokers), "broker"), human.Count(len(c.Topics), "topic"), human.Count(len(c.Groups), "group"))
+	coverage, site := setup.CoverageOf(c), setup.SiteOf(c, s.public)
+	p.sources(c)
+	p.members(c, coverage)
+	p.pushes(s, heard)
+
+	for i := range c.Sources {
+		source := &c.Sources[i]
+		if steps := site.ForSource(source); source.Remedy != "" || len(steps) > 0 {
+			p.heading("To get more from " + string(source.Source))
+			p.wrap("  ", source.Remedy)
+			p.steps(steps)
+		}
+	}
+
+	// The plugin is always shown: it measures producers too, and members yet to come.
+	ways := site.Ways(coverage)
+	if plugin := site.Plugin(); len(ways) == 0 || ways[0].Title != plugin.Title {
+		ways = append(ways, plugin)
+	}
+	for _, way := range ways {
+		p.heading("To measure: " + way.Title)
+		p.steps(way.Steps)
+	}
+}
+
+func (p *printer) sources(c *insight.Cluster) {
+	p.heading("Sources")
+	for _, s := range c.Sources {
+		p.wrap(fmt.Sprintf("  %-8s %-15s ", s.State, s.Source), s.Detail)
+	}
+	if len(c.Feeds) == 0 {
+		return
+	}
+	faulty := slices.DeleteFunc(slices.Clone(c.Feeds), func(f cluster.Feed) bool { return f.State == cluster.SourceOK })
+	p.heading(fmt.Sprintf("Feeds: %d of %d working", len(c.Feeds)-len(faulty), len(c.Feeds)))
+	list(p, faulty, func(f cluster.Feed) { p.feed(f.State, f.Name, f.Detail) })
+}
+
+func (p *printer) feed(state cluster.SourceState, name, detail string) {
+	p.wrap(fmt.Sprintf("  %-8s ", state), name+": "+detail)
+}
+
+func (p *printer) members(c *insight.Cluster, coverage setup.Coverage) {
+	p.heading("Members, without pushed metrics")
+	p.linef("  %s.", coverage.Sentence())
+	list(p, coverage.Gaps, func(g setup.Gap) {
+		p.linef("  %-9s %s (%s)", fmt.Sprintf("%d of %d", g.Measured, g.Members), g.Group, g.LibraryNames())
+	})
+	if len(c.Unmatched) > 0 {
+		p.heading("Unmatched clients")
+		list(p, c.Unmatched, func(client cluster.Client) { p.linef("  %s from %s", cmp.Or(client.ID, noID), client.Source) })
+		p.wrap("  ", setup.ForUnmatched)
+	}
+	if gateways := setup.Gateways(c); len(gateways) > 0 {
+		p.heading("Addresses shared through NAT")
+		list(p, gateways, func(g setup.Gateway) { p.linef("  %s: %s", g.Host, human.Count(g.Members, "member")) })
+		p.wrap("  ", setup.ForGateway)
+	}
+}
+
+func (p *printer) pushes(s server, heard *hearsay) {
+	const lead = "Pushed metrics reach only a running server, so nothing above counts them"
+	p.heading("Pushed metrics")
+	if heard.failure != nil {
+		p.wrap("  ", fmt.Sprintf("%s, and %v at %s. If one runs elsewhere, give its address as --listen.", lead, heard.failure, s.local))
+		return
+	}
+	share := setup.Share{Members: heard.Members.Value, Measured: heard.Measured.Value}
+	sentences := []string{lead + ".", "The one at " + s.local + " says, with scrapes and pushes together:", share.Sentence() + "."}
+	if heard.Stale {
+		sentences = append(sentences, "Its figures are stale.")
+	}
+	if len(heard.Feeds) == 0 {
+		sentences = append(sentences, "Nothing has been pushed to it.")
+	}
+	p.wrap("  ", strings.Join(sentences, " "))
+	for _, f := range heard.Feeds {
+		p.feed(f.State, f.Name, f.Detail)
+	}
+}

@@ -1,0 +1,61 @@
+package cluster
+
+// GroupKind says how a group reads, and so what can be known about it.
+type GroupKind uint8
+
+// The kinds of group.
+const (
+	KindOther           GroupKind = iota // another user of the classic protocol, such as Schema Registry
+	KindClassic                          // consumers on the classic protocol
+	KindConsumer                         // consumers on the KIP-848 protocol
+	KindStreams                          // a Kafka Streams application on the classic protocol
+	KindStreamsProtocol                  // a Kafka Streams application on the KIP-1071 protocol
+	KindShare
+	KindConnect      // Connect workers; a sink's tasks form a consumer group of their own
+	KindSelfAssigned // readers that commit without joining, as Flink does
+)
+
+// Capabilities is a set of things that Rackpulse can observe in a kind of group.
+type Capabilities uint8
+
+// The capabilities.
+const (
+	Offsets         Capabilities = 1 << iota // it commits offsets that Rackpulse reads
+	Members                                  // its readers join the group and heartbeat
+	Polls                                    // its members call a poll loop, which may have a time limit
+	EagerRebalances                          // a rebalance stops every member, unless the assignor is cooperative
+)
+
+var capabilities = [...]Capabilities{
+	KindOther:           Members,
+	KindClassic:         Offsets | Members | Polls | EagerRebalances,
+	KindConsumer:        Offsets | Members | Polls,
+	KindStreams:         Offsets | Members | Polls,
+	KindStreamsProtocol: Members,
+	KindShare:           Members,
+	KindConnect:         Members,
+	KindSelfAssigned:    Offsets,
+}
+
+// Has reports whether groups of this kind have all of those capabilities.
+func (k GroupKind) Has(needed Capabilities) bool { return capabilities[k]&needed == needed }
+
+// Kind returns the kind that the coordinator's description shows. It is never
+// KindSelfAssigned, which only commits that move without members can show.
+func (g *Group) Kind() GroupKind {
+	switch {
+	case g.Type == ShareGroup:
+		return KindShare
+	case g.Type == StreamsGroup:
+		return KindStreamsProtocol
+	case g.Type == ConsumerGroup:
+		return KindConsumer
+	case g.ProtocolType == "connect":
+		return KindConnect
+	case g.Type != ClassicGroup || g.ProtocolType != "consumer" && g.ProtocolType != "":
+		return KindOther
+	case g.Assignor == "stream":
+		return KindStreams
+	}
+	return KindClassic
+}

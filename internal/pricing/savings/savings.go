@@ -1,0 +1,139 @@
+// Package savings joins a topic's batching to its price. The pages and the API both
+// read it, so that they rank and predict alike.
+package savings
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+)
+
+// Past is the stored traffic.
+type Past interface {
+	Traffic(ctx context.Context, cluster string, r history.Range) (history.Traffic, error)
+}
+
+// Prices holds the tariff of each of a cluster's topics.
+type Prices struct {
+	pricing.Price
+	tariffs map[string]*pricing.Tariff
+}
+
+// ReadPrices learns from the last day how often each topic's bytes cross zones.
+// After an error the prices are still of use: all money is then unknown.
+func ReadPrices(ctx context.Context, past Past, price pricing.Source, c *insight.Cluster, now time.Time) (Prices, error) {
+	p := Prices{Price: price.For(c)}
+	traffic, err := past.Traffic(ctx, c.Name, history.Range{From: now.Add(-24 * time.Hour), To: now})
+	if err == nil {
+		p.tariffs = p.Tariffs(traffic.Routes)
+	}
+	return p, err
+}
+
+// Waste prices what the advised settings would save.
+func (p Prices) Waste(topic string, b *insight.Batching) cluster.Maybe[pricing.Gain] {
+	bytes, known := b.Waste.BytesPerSecond.Get()
+	if !known {
+		return cluster.Maybe[pricing.Gain]{}
+	}
+	gain := p.tariffs[topic].Gain(insight.Range{Low: bytes, Expected: bytes, High: bytes})
+	for _, w := range []*pricing.Worth{&gain.Value.Total, &gain.Value.Produce, &gain.Value.Replication, &gain.Value.Fetch} {
+		w.AtLeast = b.Waste.BytesPerSecond.Bound == cluster.AtLeast
+	}
+	return gain
+}
+
+// Topic is a topic with the price of its waste.
+type Topic struct {
+	*insight.Topic
+	Gain cluster.Maybe[pricing.Gain]
+}
+
+// Rank lists the topics that producers write to: those with a problem first, then
+// by the money, bytes and requests that they waste, then the busiest.
+func (p Prices) Rank(c *insight.Cluster) []Topic {
+	type ranked struct {
+		topic  int
+		weight [6]float64
+	}
+	all := make([]ranked, 0, len(c.Topics))
+	for i := range c.Topics {
+		if t, b := &c.Topics[i], &c.Topics[i].Batching; !t.Internal {
+			all = append(all, ranked{i, [...]float64{
+				float64(min(len(b.Problems), 1)), p.Waste(t.Name, b).Value.Total.Expected,
+				b.Waste.BytesPerSecond.Value, b.Waste.RequestsPerSecond.Value, b.BatchesPerSecond.Value, float64(b.Sampled),
+			}})
+		}
+	}
+	slices.SortFunc(all, func(a, b ranked) int { return cmp.Or(slices.Compare(b.weight[:], a.weight[:]), a.topic-b.topic) })
+	topics := make([]Topic, len(all))
+	for i, r := range all {
+		t := &c.Topics[r.topic]
+		topics[i] = Topic{t, p.Waste(t.Name, &t.Batching)}
+	}
+	return topics
+}
+
+// Total is the waste of the topics that have a problem.
+type Total struct {
+	BytesPerSecond    cluster.Figure[float64] // a lower bound if some topic's is unknown
+	RequestsPerSecond float64
+	Monthly           cluster.Maybe[pricing.Worth] // of those that have a price
+	Topics, Unpriced  int
+}
+
+// Sum adds up the waste of topics.
+func Sum(topics []Topic) (total Total) {
+	total.Monthly.Value.Evidence = cluster.Inferred
+	var bytes cluster.Sum[float64]
+	bytes.Add(cluster.Infer(0.0, cluster.Exact, "")) // where no topic has a problem, nothing is wasted
+	for _, t := range topics {
+		if len(t.Batching.Problems) == 0 {
+			continue
+		}
+		total.Topics++
+		bytes.Add(t.Batching.Waste.BytesPerSecond)
+		total.RequestsPerSecond += t.Batching.Waste.RequestsPerSecond.Value
+		if gain, known := t.Gain.Get(); known {
+			total.Monthly.Known = true
+			total.Monthly.Value.Add(gain.Total)
+		} else {
+			total.Unpriced++
+			total.Monthly.Value.AtLeast = true
+		}
+	}
+	const unpredicted = "what compression would save is not predicted"
+	total.BytesPerSecond = bytes.Total("one copy, before replication and fetching", unpredicted)
+	if total.BytesPerSecond.Bound == cluster.AtLeast && total.BytesPerSecond.Value == 0 {
+		total.BytesPerSecond = cluster.Missing[float64](unpredicted)
+	}
+	return total
+}
+
+// Writers returns the producers whose own metrics name a topic.
+func Writers(c *insight.Cluster, topic string) []cluster.Client {
+	return slices.DeleteFunc(slices.Clone(c.Producers), func(p cluster.Client) bool { return !writes(&p, topic) })
+}
+
+// WrittenBy returns the topics that a producer's own metrics name.
+func WrittenBy(c *insight.Cluster, producer *cluster.Client) (topics []string) {
+	for i := range c.Topics {
+		if writes(producer, c.Topics[i].Name) {
+			topics = append(topics, c.Topics[i].Name)
+		}
+	}
+	return topics
+}
+
+// writes allows for metrics, which spell a topic's dots as underscores.
+func writes(producer *cluster.Client, topic string) bool {
+	_, found := slices.BinarySearch(producer.Topics, strings.ReplaceAll(topic, ".", "_"))
+	return found
+}

@@ -1,0 +1,105 @@
+package setup
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// Way is one way to have members measured.
+type Way struct {
+	Title string
+	Steps []Step
+}
+
+// Ways returns those that suit the libraries of the unmeasured members. Any may
+// suit an unidentified one.
+func (s Site) Ways(coverage Coverage) []Way {
+	uses := func(library cluster.Library) bool {
+		return slices.ContainsFunc(coverage.Gaps, func(g Gap) bool {
+			return slices.Contains(g.Libraries, library) || slices.Contains(g.Libraries, "")
+		})
+	}
+	var ways []Way
+	if uses(cluster.Java) {
+		ways = append(ways, s.Plugin(), prometheus, jmxExporter)
+	}
+	if uses(cluster.Sarama) {
+		ways = append(ways, s.sarama())
+	}
+	if uses(cluster.Librdkafka) {
+		ways = append(ways, s.python())
+	}
+	if slices.ContainsFunc(coverage.Gaps, func(g Gap) bool { return slices.Contains(g.Libraries, cluster.FranzGo) }) {
+		ways = append(ways, franzGo)
+	}
+	return ways
+}
+
+// Subscribed holds the prefixes of the KIP-714 metrics that Rackpulse reads.
+var Subscribed = []string{
+	"org.apache.kafka.consumer.last.poll",
+	"org.apache.kafka.consumer.time.between.poll",
+	"org.apache.kafka.consumer.coordinator",
+	"org.apache.kafka.consumer.fetch.manager.fetch",
+	"org.apache.kafka.consumer.node.incoming.byte.total",
+	"org.apache.kafka.producer.batch",
+	"org.apache.kafka.producer.record",
+	"org.apache.kafka.producer.request.latency.avg",
+	"org.apache.kafka.producer.topic.record.send.rate",
+	"org.apache.kafka.producer.compression",
+	"org.apache.kafka.producer.buffer",
+	"org.apache.kafka.producer.node.outgoing.byte.total",
+}
+
+// Plugin is the way that needs no change to any application.
+func (s Site) Plugin() Way {
+	return Way{"Java clients from 3.7, through the broker plugin (KIP-714)", []Step{
+		{
+			"Copy rackpulse-plugin.jar to each broker's libs/, add these settings, keeping any reporters that are listed already, and restart the brokers in turn. " +
+				"The URL must be one that they can reach, and the file must hold a token whose scope is ingest.",
+			"metric.reporters=org.apache.kafka.common.metrics.JmxReporter,io.rackpulse.plugin.RackpulseReporter\n" +
+				"rackpulse.url=" + s.ingest() + "\nrackpulse.token.file=/etc/kafka/rackpulse.token",
+		},
+		{
+			"Then subscribe. A running client takes up to five minutes to notice.",
+			s.tool("kafka-client-metrics.sh") + " --alter --name rackpulse --interval 10000 --metrics \\\n" +
+				strings.Join(Subscribed, ",\\\n"),
+		},
+	}}
+}
+
+var prometheus = Way{"Java clients that already serve Prometheus metrics", []Step{
+	{"If a Prometheus scrapes them, name it in the config file, under this cluster:", "scrape:\n  federate: http://prometheus:9090"},
+	{"Or start Rackpulse with each process, as here for Spring Boot:", "--scrape http://HOST:8080/actuator/prometheus"},
+}}
+
+var jmxExporter = Way{"Any JVM, through the JMX exporter", []Step{
+	{"Run the application with the agent:", `echo 'includeObjectNames: ["kafka.consumer:*", "kafka.producer:*"]' > kafka.yaml` +
+		"\njava -javaagent:jmx_prometheus_javaagent.jar=9404:kafka.yaml -jar app.jar"},
+	{"Then start Rackpulse with:", "--scrape http://HOST:9404/metrics"},
+}}
+
+var franzGo = Way{"Go with franz-go", []Step{{
+	Text: "It has no metric of polls or heartbeats, so these stay inferred. Scrape its kprom plugin, with WithClientLabel, for bytes per broker.",
+	Code: "--scrape http://HOST:PORT/metrics",
+}}}
+
+func (s Site) sarama() Way {
+	return Way{"Go with sarama", []Step{{
+		"Copy recipes/sarama/rackpulse.go into your package, and call it:",
+		fmt.Sprintf("pulse := startRackpulse(ctx, %q, token, group, config)\n", s.ingest()) +
+			"pulse.joined(session) // in Setup\ndone := pulse.begin() // in ConsumeClaim, before the work; call done() after it",
+	}}}
+}
+
+func (s Site) python() Way {
+	return Way{"Python with confluent-kafka", []Step{{
+		"Copy recipes/python/rackpulse.py beside your code, and make the consumer with it:",
+		fmt.Sprintf("consumer = rackpulse.Consumer(config, %q, token)", s.ingest()),
+	}}}
+}
+
+func (s Site) ingest() string { return s.Server + "/ingest/" + s.Cluster }

@@ -1,0 +1,45 @@
+package textfile
+
+import (
+	"bytes"
+	"encoding/csv"
+	"regexp"
+
+	"github.com/rackpulse/rackpulse/internal/human"
+)
+
+// byteOrderMark is what makes Excel read the file as UTF-8.
+const byteOrderMark = "\ufeff"
+
+// CSV returns the file. Every untrusted cell must have gone through CSVText.
+func CSV(rows [][]string) ([]byte, error) {
+	out := bytes.NewBufferString(byteOrderMark)
+	writer := csv.NewWriter(out)
+	writer.UseCRLF = true
+	err := writer.WriteAll(rows)
+	return out.Bytes(), err
+}
+
+var (
+	// formula also looks after a semicolon, where Excel splits lines in much of the world.
+	formula = regexp.MustCompile(`(^|;)([\s\p{Z}"]*[=+\-@＝＋－＠])`)
+	// value matches what a spreadsheet might turn into a number, a date or a truth.
+	value = regexp.MustCompile(`(?i)^[\s(.,\p{Sc}]*\d[\d\s.,:/%()+\-\p{Sc}]*(e[+-]?\d+|[ap]m?)?\s*$` +
+		`|^[\d\s.,/-]*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(r?uary|ch|il|e|y|ust|t|t?ember|ober)?[\d\s.,/-]*$` +
+		`|^\s*(true|false)\s*$|^#[a-z/0]+[!?]?$`)
+)
+
+// CSVText keeps a name as text in a spreadsheet. One that would run as a formula gets
+// an apostrophe; one that would become a value, as 007 or MAR-1 do, is written as
+// a string constant, which shows unchanged.
+func CSVText(name string) string {
+	const longestConstant = 255
+	text := formula.ReplaceAllString(human.Text(name), "$1'$2")
+	switch {
+	case !value.MatchString(text):
+		return text
+	case len(text) > longestConstant:
+		return "'" + text
+	}
+	return `="` + text + `"`
+}

@@ -1,0 +1,124 @@
+package textfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+)
+
+// Property is one key and its value, which is trimmed as Kafka trims it. Nothing
+// is expanded: "${HOME}" stays as it is.
+type Property struct {
+	Key, Value string
+	Line       int // where the key stands, from 1
+}
+
+const blank = " \t\f"
+
+// ParseProperties returns the entries in the file's order, repeated keys included: Java
+// takes the last. It reads UTF-8, UTF-16 and Latin-1, and differs from Java in
+// one thing: spaces after a backslash do not keep it from continuing the line.
+func ParseProperties(data []byte) ([]Property, error) {
+	text, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	var entries []Property
+	lines := strings.Split(text, "\n")
+	for i := 0; i < len(lines); i++ {
+		line := strings.Trim(lines[i], blank)
+		if line == "" || line[0] == '#' || line[0] == '!' {
+			continue
+		}
+		entry := Property{Line: i + 1}
+		var joined strings.Builder
+		for continues(line) {
+			joined.WriteString(line[:len(line)-1])
+			if line = ""; i+1 < len(lines) {
+				i++
+				line = strings.Trim(lines[i], blank)
+			}
+		}
+		joined.WriteString(line)
+		if joined.Len() == 0 {
+			continue
+		}
+		key, value := split(joined.String())
+		if entry.Key, err = unescape(key); err == nil {
+			entry.Value, err = unescape(strings.Trim(value, blank))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", entry.Line, err)
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+func decode(data []byte) (string, error) {
+	if !utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
+		data, _ = charmap.ISO8859_1.NewDecoder().Bytes(data) // every byte is a character, so it cannot fail
+	}
+	text := string(Decode(data))
+	if strings.ContainsRune(text, 0) {
+		return "", errors.New("this is not text: save it as UTF-8")
+	}
+	return text, nil
+}
+
+// continues reports whether line ends in a backslash that is not itself escaped.
+func continues(line string) bool {
+	return (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1
+}
+
+// split cuts at the first "=", ":" or space that is not escaped.
+func split(line string) (key, value string) {
+	for i := 0; i < len(line); i++ {
+		switch line[i] {
+		case '\\':
+			i++
+		case '=', ':', ' ', '\t', '\f':
+			value = strings.TrimLeft(line[i:], blank)
+			if value != "" && (value[0] == '=' || value[0] == ':') {
+				value = value[1:]
+			}
+			return line[:i], value
+		}
+	}
+	return line, ""
+}
+
+var errEscape = errors.New(`\u must be followed by four hex digits: in a Windows path, write each \ as \\ or /`)
+
+func unescape(s string) (string, error) {
+	if !strings.Contains(s, `\`) {
+		return s, nil
+	}
+	var units []uint16 // as in Java, two \u escapes may make one character
+	for rest := []rune(s); len(rest) > 0; rest = rest[1:] {
+		r := rest[0]
+		if r == '\\' && len(rest) > 1 {
+			rest = rest[1:]
+			r = rest[0]
+			if r == 'u' {
+				unit, err := strconv.ParseUint(string(rest[1:min(5, len(rest))]), 16, 16)
+				if err != nil || len(rest) < 5 {
+					return "", errEscape
+				}
+				units, rest = append(units, uint16(unit)), rest[4:]
+				continue
+			}
+			if i := strings.IndexRune("tnrf", r); i >= 0 {
+				r = rune("\t\n\r\f"[i])
+			}
+		}
+		units = utf16.AppendRune(units, r)
+	}
+	return string(utf16.Decode(units)), nil
+}

@@ -1,0 +1,122 @@
+package query
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/batching"
+	"github.com/rackpulse/rackpulse/internal/analysis/whatif"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/pricing/savings"
+)
+
+// The query's parameters.
+const (
+	ProducerParam = "producer_id"
+	LingerParam   = "linger_ms"
+	BatchParam    = "batch_bytes"
+	CodecParam    = "codec"
+)
+
+// The bounds of a plan.
+const (
+	MaxLingerMillis = whatif.MaxLingerMillis
+	MaxBatchBytes   = whatif.MaxBatchBytes
+)
+
+// KeepCodec is the codec parameter that leaves the codec as it is.
+const KeepCodec = "keep"
+
+// Codecs lists the values of the codec parameter.
+func Codecs() []string {
+	names := []string{KeepCodec}
+	for codec := range cluster.Codec(cluster.Codecs) {
+		names = append(names, codec.String())
+	}
+	return names
+}
+
+// ProducerKey spells a producer id for a URL. All producers without one are "none".
+func ProducerKey(id cluster.Maybe[int64]) string {
+	if !id.Known {
+		return "none"
+	}
+	return strconv.FormatInt(id.Value, 10)
+}
+
+// ErrNoProducer is a producer id that is not in the topic's sample.
+var ErrNoProducer = errors.New("no sampled batch has that producer id")
+
+// ChooseProducer picks the part of a topic that the query names. Its error is ErrNoProducer.
+func ChooseProducer(t *insight.Topic, values url.Values) (savings.Subject, error) {
+	s := savings.Subject{Batching: &t.Batching, Topic: t, Producers: batching.ByProducer(t)}
+	key := values.Get(ProducerParam)
+	if key == "" {
+		return s, nil
+	}
+	i := slices.IndexFunc(s.Producers, func(p insight.ProducerBatching) bool { return ProducerKey(p.ID) == key })
+	if i < 0 {
+		return s, ErrNoProducer
+	}
+	s.Producer, s.Batching = &s.Producers[i], &s.Producers[i].Batching
+	return s, nil
+}
+
+// TryPlan predicts the plan in the query. Settings that the query leaves out are
+// as advised. Its error is an *Error.
+func TryPlan(s savings.Subject, values url.Values, prices savings.Prices) (savings.Trial, error) {
+	plan := s.StartingPlan()
+	if err := readPlan(values, &plan); err != nil {
+		return savings.Trial{}, err
+	}
+	return s.Try(plan, prices), nil
+}
+
+func readPlan(values url.Values, plan *insight.BatchPlan) error {
+	millis, err := whole(values, LingerParam, plan.Linger.Milliseconds(), 0, MaxLingerMillis)
+	if err != nil {
+		return err
+	}
+	plan.Linger = time.Duration(millis) * time.Millisecond
+	if plan.BatchBytes, err = whole(values, BatchParam, plan.BatchBytes, 1, MaxBatchBytes); err != nil {
+		return err
+	}
+	name := strings.ToLower(strings.TrimSpace(values.Get(CodecParam)))
+	switch i := slices.Index(Codecs(), name); {
+	case name == KeepCodec:
+		plan.Codec = cluster.Maybe[cluster.Codec]{}
+	case i > 0:
+		plan.Codec = cluster.Some(cluster.Codec(i - 1))
+	case name != "":
+		return &Error{Name: CodecParam, Value: name, Want: "one of " + strings.Join(Codecs(), ", ")}
+	}
+	return nil
+}
+
+// whole also reads 1e3 and 5.0, which a browser's number field lets through.
+func whole(values url.Values, name string, fallback, least, most int64) (int64, error) {
+	text := strings.TrimSpace(values.Get(name))
+	if text == "" {
+		return fallback, nil
+	}
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || n != math.Trunc(n) || n < float64(least) || n > float64(most) {
+		return 0, &Error{Name: name, Value: text, Want: fmt.Sprintf("a whole number from %d to %d", least, most)}
+	}
+	return int64(n), nil
+}
+
+// CodecKey spells a plan's codec for a URL.
+func CodecKey(plan insight.BatchPlan) string {
+	if !plan.Codec.Known {
+		return KeepCodec
+	}
+	return plan.Codec.Value.String()
+}

@@ -1,0 +1,103 @@
+package query
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// FilterDepth is how many of a range's newest items a filter looks through.
+const FilterDepth = 10_000
+
+// Past is the stored lists. The int is the total before paging.
+type Past interface {
+	Events(context.Context, history.EventQuery) ([]insight.Event, int, error)
+	Findings(context.Context, history.FindingQuery) ([]insight.Finding, int, error)
+	Finding(ctx context.Context, cluster, id string) (insight.Finding, error)
+}
+
+// Filtered is one page of the items that passed.
+type Filtered[T any] struct {
+	Items []T
+	Total int
+	// Truncated means that the range holds more than FilterDepth items, so older ones
+	// that would pass are missing from Total.
+	Truncated bool
+}
+
+// The kinds that a filter may name.
+var (
+	EventKinds = []string{
+		string(insight.RebalanceEvent), string(insight.OffsetReset), string(insight.CoordinatorMove), string(insight.LeaderMove),
+		string(insight.PartitionChange), string(insight.TrafficJump), string(insight.BrokerChange),
+	}
+	FindingKinds = findingKinds()
+)
+
+func findingKinds() (kinds []string) {
+	for _, v := range slices.Backward(insight.Verdicts) {
+		if v.Traits().OpensFinding {
+			kinds = append(kinds, string(v))
+		}
+	}
+	return append(kinds, string(insight.BrokerDown), string(insight.SharedCoordinator), string(insight.OpenTransaction))
+}
+
+// Filter keeps what concerns a team and is of one kind. Either may be empty.
+type Filter struct {
+	View
+	Kind string
+}
+
+func (by Filter) keepsAll() bool { return by.Team == "" && by.Kind == "" }
+
+// KeepsFinding reports whether f passes. Its kind is its verdict or shared cause.
+func (by Filter) KeepsFinding(f *insight.Finding) bool {
+	return (by.Kind == "" || by.Kind == string(f.Verdict) || by.Kind == string(f.Cause)) && by.HasFinding(f)
+}
+
+func (by Filter) keepsEvent(e *insight.Event) bool {
+	return (by.Kind == "" || by.Kind == string(e.Kind)) && by.HasEvent(e)
+}
+
+// Events returns q's page of the events that pass.
+func (by Filter) Events(ctx context.Context, past Past, q history.EventQuery) (Filtered[insight.Event], error) {
+	return filter(by, q.Page, by.keepsEvent, func(page history.Page) ([]insight.Event, int, error) {
+		q.Page = page
+		return past.Events(ctx, q)
+	})
+}
+
+// Findings returns q's page of the findings that pass.
+func (by Filter) Findings(ctx context.Context, past Past, q history.FindingQuery) (Filtered[insight.Finding], error) {
+	q.Brief = !by.keepsAll() // only the page's own are worth reading whole
+	found, err := filter(by, q.Page, by.KeepsFinding, func(page history.Page) ([]insight.Finding, int, error) {
+		q.Page = page
+		return past.Findings(ctx, q)
+	})
+	for i := 0; q.Brief && err == nil && i < len(found.Items); i++ {
+		found.Items[i], err = past.Finding(ctx, q.Cluster, found.Items[i].ID)
+	}
+	if err != nil {
+		return Filtered[insight.Finding]{}, err
+	}
+	return found, nil
+}
+
+func filter[T any](by Filter, page history.Page, keeps func(*T) bool, read func(history.Page) ([]T, int, error)) (Filtered[T], error) {
+	if by.keepsAll() {
+		items, total, err := read(page)
+		return Filtered[T]{Items: items, Total: total}, err
+	}
+	newest, stored, err := read(history.Page{Limit: FilterDepth})
+	var kept []T
+	for i := range newest {
+		if keeps(&newest[i]) {
+			kept = append(kept, newest[i])
+		}
+	}
+	rest := kept[min(page.Offset, len(kept)):]
+	return Filtered[T]{Items: rest[:min(page.Limit, len(rest))], Total: len(kept), Truncated: stored > len(newest)}, err
+}

@@ -1,0 +1,65 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// View is a cluster as one team sees it. With no team, it hides nothing.
+type View struct {
+	Whole *insight.Cluster
+	Team  string
+}
+
+// Narrow returns the cluster with only the team's groups, topics, clients and
+// findings. Brokers and sources are everyone's, and stay whole.
+func (v View) Narrow() *insight.Cluster {
+	if v.Team == "" {
+		return v.Whole
+	}
+	c := *v.Whole
+	c.Groups = keep(c.Groups, func(g *insight.Group) bool { return v.Whole.TeamOfGroup(g.Name) == v.Team })
+	c.Topics = keep(c.Topics, func(t *insight.Topic) bool { return v.Whole.TeamOfTopic(t.Name) == v.Team })
+	c.Producers, c.Unmatched = keep(c.Producers, v.hasClient), keep(c.Unmatched, v.hasClient)
+	c.Findings = keep(c.Findings, v.HasFinding)
+	return &c
+}
+
+// HasFinding reports whether a finding affects one of the team's groups. One that
+// affects no group, such as a broker that is down, concerns every team.
+func (v View) HasFinding(f *insight.Finding) bool {
+	return v.Team == "" || len(f.Groups) == 0 ||
+		slices.ContainsFunc(f.Groups, func(group string) bool { return v.Whole.TeamOfGroup(group) == v.Team })
+}
+
+// HasEvent reports whether a change is to the team's group, to its topic or to
+// the whole cluster.
+func (v View) HasEvent(e *insight.Event) bool {
+	switch {
+	case v.Team == "":
+		return true
+	case e.Group != "":
+		return v.Whole.TeamOfGroup(e.Group) == v.Team
+	case e.Topic != "":
+		return v.Whole.TeamOfTopic(e.Topic) == v.Team
+	}
+	return true
+}
+
+func (v View) hasClient(c *cluster.Client) bool { return v.Whole.TeamOfClient(c) == v.Team }
+
+func keep[T any](items []T, wanted func(*T) bool) []T {
+	var places []int // so that the items, which are large, are copied once
+	for i := range items {
+		if wanted(&items[i]) {
+			places = append(places, i)
+		}
+	}
+	kept := slices.Grow([]T(nil), len(places))
+	for _, i := range places {
+		kept = append(kept, items[i])
+	}
+	return kept
+}

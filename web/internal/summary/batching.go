@@ -1,0 +1,111 @@
+package summary
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/pricing/savings"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/query"
+)
+
+// Batching says how many topics are written wastefully.
+func Batching(c *insight.Cluster) Headline {
+	var sampled, unsampled, unjudged, wasteful int
+	for i := range c.Topics {
+		switch t := &c.Topics[i]; {
+		case t.Internal:
+		case !t.Batching.RecordsPerBatch.Known():
+			unsampled++
+		default:
+			sampled++
+			if len(t.Batching.Problems) > 0 {
+				wasteful++
+			} else if !t.Batching.Waste.BytesPerSecond.Known() {
+				unjudged++
+			}
+		}
+	}
+	detail := fmt.Sprintf("From the batch headers of %s.", human.Count(sampled, "topic"))
+	if unsampled > 0 {
+		detail += fmt.Sprintf(" %s no sample yet.", format.Int(unsampled)+format.Verb(unsampled, " more has", " more have"))
+	}
+	switch {
+	case sampled == 0:
+		return Headline{Answer{format.Unknown, "No batches have been sampled", "Sampling needs Read on a topic, and records in it."}, "Unknown"}
+	case wasteful > 0:
+		text := format.Part(wasteful, sampled, "sampled topic", "is", "are") + " batched wastefully"
+		return Headline{Answer{format.Notice, text, detail}, human.Count(wasteful, "topic") + " to tune"}
+	case unjudged > 0:
+		text := format.Part(unjudged, sampled, "sampled topic", "is", "are") + " not judged, and no other is batched wastefully"
+		if unjudged == sampled {
+			text = "No sampled topic can be judged yet"
+		}
+		return Headline{Answer{format.Unknown, text, detail}, human.Count(unjudged, "topic") + " not judged"}
+	}
+	return Headline{Answer{format.Good, "No sampled topic is batched wastefully", detail}, "Nothing to tune"}
+}
+
+// BatchingOf says what the batches of a topic or a producer id are like, and what
+// is wrong with them.
+func BatchingOf(s savings.Subject) Answer {
+	name := format.Name(s.Topic.Name)
+	if s.Producer != nil {
+		name = ProducerID(s.Producer.ID) + " in " + name
+	}
+	records, known := s.RecordsPerBatch.Get()
+	if !known {
+		return Answer{format.Unknown, name + ": no batches have been sampled", format.Sentence(s.RecordsPerBatch.Basis)}
+	}
+	a := Answer{
+		Text:   fmt.Sprintf("%s: %s %s a batch", name, human.Number(records), format.Verb(int(math.Ceil(records-0.05)), "record", "records")),
+		Detail: "Nothing here wastes enough to be worth a change.",
+	}
+	if len(s.Problems) > 0 {
+		a.Status, a.Detail = format.Notice, s.Problems[0].Summary
+	} else if waste := s.Waste.BytesPerSecond; !waste.Known() {
+		a.Status, a.Detail = format.Unknown, "Its waste is unknown: it "+waste.Basis+"."
+	}
+	return a
+}
+
+// ProducerID names the batches that carry one id.
+func ProducerID(id cluster.Maybe[int64]) string {
+	if !id.Known {
+		return "Producers with no id"
+	}
+	return "Producer " + query.ProducerKey(id)
+}
+
+// Worth spells a monthly saving.
+func Worth(w cluster.Maybe[pricing.Worth], currency string) format.Figure {
+	if !w.Known {
+		return format.Figure{Text: format.UnknownText, Basis: "it needs a sample, and stored traffic of the topic"}
+	}
+	money := Signed(func(amount float64) string { return format.Money(amount, currency) })
+	f := format.Figure{Text: money(w.Value.Expected), Evidence: w.Value.Evidence, Basis: "today's rate, kept up for 730 hours"}
+	switch low, high := money(w.Value.Low), money(w.Value.High); {
+	case w.Value.AtLeast:
+		f.Text, f.Basis = "≥ "+low, "part of the saving, such as that of compression, is not predicted"
+	case low != high:
+		f.Text, f.Basis = "≈ "+f.Text, "from "+low+" to "+high
+		if f.Evidence == cluster.Unknown {
+			f.Basis += ", as a zone is not known"
+		}
+	}
+	return f
+}
+
+// Signed extends a format to negative values.
+func Signed(format func(float64) string) func(float64) string {
+	return func(v float64) string {
+		if v < 0 {
+			return "−" + format(-v)
+		}
+		return format(v)
+	}
+}

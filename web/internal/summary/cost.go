@@ -1,0 +1,172 @@
+package summary
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+)
+
+// Costs is the priced traffic of a range.
+type Costs struct{ pricing.Bill }
+
+// Headline is Answer with the monthly cost in brief.
+func (c *Costs) Headline() Headline {
+	if monthly := c.Monthly(&c.Total); monthly.Known() && c.Observed > 0 {
+		return Headline{c.Answer(), monthly.Text + " a month"}
+	}
+	return Headline{c.Answer(), "Unknown"}
+}
+
+// Answer says what traffic between zones costs.
+func (c *Costs) Answer() Answer {
+	total := &c.Total
+	switch {
+	case c.Observed == 0:
+		return Answer{format.Unknown, "No traffic was observed in this range", "Cost is counted from one collection to the next, so it needs two of them."}
+	case len(c.Routes) == 0:
+		return Answer{format.Plain, "No traffic was seen", "Observed for " + human.Duration(c.Observed) + "."}
+	case !total.Sized():
+		return Answer{format.Unknown, "The cost is unknown", format.Sentence(unsized)}
+	case c.Price.PerGiB == 0:
+		return Answer{format.Plain, "Cross-zone transfers are free at this price",
+			fmt.Sprintf("In the %s observed, %s crossed zones.", human.Duration(c.Observed), c.CrossZone(total).Words())}
+	}
+	a := Answer{
+		Text:   "Cross-zone transfers cost " + c.Monthly(total).Words() + " a month",
+		Detail: fmt.Sprintf("At the pace of the %s observed, which cost %s", human.Duration(c.Observed), c.Cost(total).Words()),
+	}
+	if extremes, differ := c.extremes(total); differ {
+		a.Detail += " (" + extremes + " at the extremes)"
+	}
+	a.Detail += "."
+	return a
+}
+
+// WithSavings is Answer, ending with what could be saved.
+func (c *Costs) WithSavings(savings pricing.Savings) Answer {
+	a := c.Answer()
+	if savings.Monthly > 0 {
+		a.Detail += " The fixes below would save " + c.Money(savings.Monthly.Amount()) + " a month."
+	}
+	return a
+}
+
+// Money spells an amount in the price's currency.
+func (c *Costs) Money(amount float64) string { return format.Money(amount, c.Price.Currency) }
+
+// exact spells an amount to the cent, as in a column that must add up. It never
+// rounds a cost down to zero.
+func (c *Costs) exact(cents pricing.Cents, unrounded float64) string {
+	if cents == 0 && unrounded > 0 {
+		return "<" + pricing.Cents(1).In(c.Price.Currency)
+	}
+	return cents.In(c.Price.Currency)
+}
+
+// extremes spells the least and the most that a line may have cost.
+func (c *Costs) extremes(l *pricing.Line) (text string, differ bool) {
+	low, high := c.Money(l.CostLow), c.Money(l.CostHigh)
+	return low + " to " + high, low != high
+}
+
+// Cost is what a line cost in the observed time.
+func (c *Costs) Cost(l *pricing.Line) format.Figure {
+	f := c.figure(l, c.exact(l.Cents, l.Cost))
+	if extremes, differ := c.extremes(l); f.Known() && differ {
+		f.Basis = "an expected value, in a range from " + extremes
+	}
+	return f
+}
+
+// Monthly is a line's cost kept up for a month. A projection is never measured.
+func (c *Costs) Monthly(l *pricing.Line) format.Figure { return c.projected(l, c.Money(l.Monthly)) }
+
+// MonthlyToTheCent is Monthly for a column that must add up.
+func (c *Costs) MonthlyToTheCent(l *pricing.Line) format.Figure {
+	return c.projected(l, c.exact(l.MonthlyCents, l.Monthly))
+}
+
+func (c *Costs) projected(l *pricing.Line, text string) format.Figure {
+	f := c.figure(l, text)
+	if f.Known() {
+		f.Evidence, f.Basis = min(f.Evidence, cluster.Inferred), "the observed pace, kept up for 730 hours"
+		if l.Evidence == cluster.Unknown {
+			f.Basis = "an expected cost, kept up for 730 hours"
+		}
+	}
+	return f
+}
+
+// CrossZone is the volume of a line that left its zone.
+func (c *Costs) CrossZone(l *pricing.Line) format.Figure {
+	return c.figure(l, format.Bytes(l.CrossZone))
+}
+
+// Moved is the whole volume of a line.
+func (c *Costs) Moved(l *pricing.Line) format.Figure {
+	if !l.Sized() {
+		return c.figure(l, "")
+	}
+	moved := cluster.Infer(l.Bytes, cluster.Exact, "records, times their sampled size")
+	if l.Evidence == cluster.Measured {
+		moved = cluster.Measure(l.Bytes, counted)
+	}
+	if l.Unsized > 0 {
+		moved.Bound = cluster.AtLeast
+	}
+	return format.Of(moved, format.Bytes)
+}
+
+const (
+	counted = "clients count their own bytes to and from each broker"
+	unsized = "no record size is known; allow Read on the topics, or DescribeLogDirs"
+)
+
+// figure qualifies text, which is derived from a line's cross-zone volume.
+func (c *Costs) figure(l *pricing.Line, text string) format.Figure {
+	f := format.Figure{Text: text, Evidence: l.Evidence}
+	switch {
+	case !l.Sized() && l.Unsized == 0:
+		return format.Figure{Text: format.UnknownText, Basis: "no traffic was observed in this range"}
+	case !l.Sized():
+		return format.Figure{Text: format.UnknownText, Basis: unsized}
+	case l.Evidence == cluster.Measured:
+		f.Basis = counted
+	case l.Evidence == cluster.Inferred:
+		f.Basis = "from offsets, record sizes and the zones of brokers and clients"
+	case l.CrossZoneLow == l.CrossZoneHigh && l.Unsized > 0:
+		f.Text, f.Basis = "≥ "+text, "part of the traffic has no known size"
+	default:
+		if !strings.HasPrefix(text, "<") {
+			f.Text = "≈ " + text
+		}
+		f.Basis = "an expected value; map subnets to zones, or add client metrics"
+	}
+	if l.Unsized > 0 {
+		f.Basis += fmt.Sprintf(" (leaves out %s of unknown size)", human.Count(l.Unsized, "record"))
+	}
+	return f
+}
+
+// Terms says which price is in use, and where it comes from.
+func (c *Costs) Terms() string {
+	p := c.Price
+	terms := fmt.Sprintf("%.6g %s for each GiB that crosses zones", p.PerGiB, p.Currency)
+	if direction := p.Direction.Words(); direction != "" {
+		terms += ", " + direction
+	}
+	if p.FreeReplication {
+		terms += "; replication is free"
+	}
+	if p.Provider() != "" {
+		terms = p.Provider() + ": " + terms
+	}
+	if p.AsOf != "" {
+		terms += " (as of " + p.AsOf + ")"
+	}
+	return terms + "."
+}

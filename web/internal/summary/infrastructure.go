@@ -1,0 +1,128 @@
+package summary
+
+import (
+	"fmt"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/setup"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+)
+
+// Coordinators says whether the groups in trouble share a coordinator.
+func Coordinators(c *insight.Cluster) Answer {
+	var troubled, hosts, coordinating int
+	var host *insight.Broker
+	for i := range c.Brokers {
+		b := &c.Brokers[i]
+		if b.Groups > 0 {
+			coordinating++
+		}
+		if b.GroupsInTrouble > 0 {
+			troubled, hosts, host = troubled+b.GroupsInTrouble, hosts+1, b
+		}
+	}
+	var unplaced int
+	for i := range c.Groups {
+		if !c.Groups[i].Coordinator.Known {
+			unplaced++
+		}
+	}
+	load := fmt.Sprintf("%s over %s.", human.Count(len(c.Groups)-unplaced, "group"), human.Count(coordinating, "coordinator"))
+	switch {
+	case hosts > 1:
+		return Answer{format.Plain, "The groups in trouble do not share a coordinator", fmt.Sprintf("%s are spread over %d brokers, so no one coordinator explains them all.", human.Count(troubled, "group"), hosts)}
+	case troubled > 1 && coordinating > 1:
+		return Answer{format.Warning, fmt.Sprintf("All %s groups in trouble share broker %d", format.Int(troubled), host.ID), fmt.Sprintf("It coordinates %s in all. The larger the share of them in trouble, the likelier it is the cause.", human.Count(host.Groups, "group"))}
+	case troubled > 0:
+		return Answer{format.Plain, "Nothing points at a coordinator", fmt.Sprintf("%s in trouble, on broker %d. %s", human.Count(troubled, "group"), host.ID, load)}
+	case unplaced > 0:
+		return Answer{format.Unknown, format.Part(unplaced, len(c.Groups), "group", "has", "have") + " no known coordinator", load}
+	}
+	return Answer{format.Good, "No coordinator has a group in trouble", load}
+}
+
+// Brokers says whether the brokers are up, and in which zones.
+func Brokers(c *insight.Cluster) Answer {
+	var down, lagging, rackless int
+	for i := range c.Brokers {
+		b := &c.Brokers[i]
+		if b.Down() {
+			down++
+		}
+		if b.OutOfSync > 0 {
+			lagging++
+		}
+		if b.Rack == "" {
+			rackless++
+		}
+	}
+	total := len(c.Brokers)
+	var detail string
+	if rackless > 0 {
+		detail = format.Part(rackless, total, "broker", "has", "have") + " no zone. Set broker.rack, or cross-zone traffic cannot be told from local."
+	}
+	switch {
+	case down > 0:
+		return Answer{format.Critical, format.Part(down, total, "broker", "is", "are") + " down", detail}
+	case lagging > 0:
+		return Answer{format.Warning, format.Part(lagging, total, "broker", "has", "have") + " replicas out of sync", detail}
+	}
+	text := human.Count(total, "broker") + format.Verb(total, " is", " are") + " up"
+	if len(c.Zones) > 0 {
+		text += " in " + human.Count(len(c.Zones), "zone")
+	}
+	return Answer{format.Good, text, detail}
+}
+
+// Topics says whether every partition is led and replicated.
+func Topics(c *insight.Cluster) Answer {
+	var partitions int
+	count := map[format.Status]int{}
+	for i := range c.Topics {
+		t := &c.Topics[i]
+		partitions += len(t.Partitions)
+		count[format.TopicStatus(t)]++
+	}
+	total, offline, thin, unknown := len(c.Topics), count[format.Critical], count[format.Warning], count[format.Unknown]
+	detail := fmt.Sprintf("%s in %s.", human.Count(partitions, "partition"), human.Count(total, "topic"))
+	switch {
+	case total == 0:
+		return Answer{format.Unknown, "No topics to be seen", "The cluster has none, or these credentials may not describe them."}
+	case offline > 0:
+		return Answer{format.Critical, format.Part(offline, total, "topic", "has", "have") + " partitions offline", detail}
+	case thin > 0:
+		return Answer{format.Warning, format.Part(thin, total, "topic", "is", "are") + " under-replicated", detail}
+	case unknown > 0:
+		return Answer{format.Unknown, format.Part(unknown, total, "topic", "has", "have") + " no known partitions", detail}
+	}
+	return Answer{format.Good, "Every partition has a leader, and its replicas in sync", detail}
+}
+
+// Sources says how many sources of facts are working.
+func Sources(c *insight.Cluster, members setup.Share) Answer {
+	count := map[cluster.SourceState]int{}
+	for _, s := range c.Sources {
+		count[s.State]++
+	}
+	a := Answer{
+		Status: format.Good,
+		Text:   "Every source is read in full",
+		Detail: members.Sentence() + ". Each source fails alone: only the figures that need it turn unknown.",
+	}
+	if short := len(c.Sources) - count[cluster.SourceOK]; short > 0 {
+		a.Text = format.Part(short, len(c.Sources), "source", "has", "have") + " more to give"
+	}
+	switch {
+	case count[cluster.SourceFailed] > 0:
+		a.Status, a.Text = format.Warning, format.Part(count[cluster.SourceFailed], len(c.Sources), "source", "is", "are")+" failing"
+	case count[cluster.SourceOK] < len(c.Sources):
+		a.Status = format.Notice
+	case len(c.Sources) == 0:
+		a.Status, a.Text = format.Unknown, "No source has reported"
+	case members.Missing() > 0:
+		a.Status, a.Text = format.Notice, "Every source works, but not every member is measured"
+	}
+	return a
+}

@@ -1,0 +1,66 @@
+package summary
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+)
+
+// ClientName is a client's id, which some exporters leave out.
+func ClientName(c *cluster.Client) string { return cmp.Or(c.ID, "(no client id)") }
+
+// Producers says whether any producer's own metrics show a problem.
+func Producers(c *insight.Cluster) Answer {
+	var troubled, silent int
+	worst := format.Plain
+	for i := range c.Producers {
+		p := &c.Producers[i]
+		if t := ToneOfProblems(c.ProblemsOf(p)); t != format.Plain {
+			troubled, worst = troubled+1, max(worst, t)
+		}
+		if !p.BufferUsed.Known && !p.BufferWaitRatio.Known {
+			silent++
+		}
+	}
+	total := len(c.Producers)
+	detail := "Only producers whose metrics are scraped or pushed are listed."
+	if silent > 0 {
+		detail += fmt.Sprintf(" %s nothing of a send buffer.", format.Int(silent)+format.Verb(silent, " says", " say"))
+	}
+	switch {
+	case total == 0:
+		return Answer{format.Unknown, "No producer's own metrics are read", "Kafka keeps no list of producers. Batching shows what their batches reveal."}
+	case troubled > 0:
+		return Answer{worst, format.Part(troubled, total, "producer", "shows", "show") + " a problem in sending", detail}
+	}
+	return Answer{format.Plain, human.Count(total, "producer") + format.Verb(total, " reports its", " report their") + " own metrics", detail}
+}
+
+// Producer sums up how one producer is sending.
+func Producer(c *cluster.Client, problems []insight.BatchProblem) Answer {
+	a := Answer{Status: ToneOfProblems(problems), Text: format.Name(ClientName(c)), Detail: "It does not report the size of its batches."}
+	if size, known := c.BatchBytesAvg.Get(); known {
+		a.Detail = "It sends batches of " + human.Bytes(size) + " on average."
+	}
+	return a
+}
+
+// ToneOfCause tells what can block or corrupt from what only wastes.
+func ToneOfCause(cause insight.BatchCause) format.Status {
+	if cause == insight.FullBuffer || cause == insight.UnsafeRetries {
+		return format.Warning
+	}
+	return format.Notice
+}
+
+// ToneOfProblems is that of the worst cause, and plain if there is none.
+func ToneOfProblems(problems []insight.BatchProblem) (worst format.Status) {
+	for i := range problems {
+		worst = max(worst, ToneOfCause(problems[i].Cause))
+	}
+	return worst
+}

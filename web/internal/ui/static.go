@@ -1,0 +1,55 @@
+package ui
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"time"
+)
+
+// StaticPrefix is the path under which the files are served.
+const StaticPrefix = "/static/"
+
+//go:embed static
+var staticFiles embed.FS
+
+// StaticFile is one file to serve.
+type StaticFile struct {
+	name    string
+	content []byte
+	digest  string
+}
+
+// The files. The style sheets and scripts are joined in the order of their names.
+var (
+	StyleSheet = joinFiles("app.css", "css/*.css")
+	Script     = joinFiles("app.js", "js/*.js")
+	Favicon    = joinFiles("icon.svg", "icon.svg")
+)
+
+func joinFiles(name, pattern string) *StaticFile {
+	f := &StaticFile{name: name}
+	paths, _ := fs.Glob(staticFiles, "static/"+pattern) // embedded files cannot fail to be read
+	for _, path := range paths {
+		content, _ := staticFiles.ReadFile(path)
+		f.content = append(f.content, content...)
+	}
+	f.digest = fmt.Sprintf("%.6x", sha256.Sum256(f.content))
+	return f
+}
+
+// Path is the file's route.
+func (f *StaticFile) Path() string { return StaticPrefix + f.name }
+
+// URL changes with the file's content, so that a browser may keep it for good.
+func (f *StaticFile) URL() string { return f.Path() + "?v=" + f.digest }
+
+func (f *StaticFile) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Query().Get("v") == f.digest {
+		w.Header().Set("Cache-Control", "max-age=31536000, immutable")
+	}
+	http.ServeContent(w, r, f.name, time.Time{}, bytes.NewReader(f.content))
+}
