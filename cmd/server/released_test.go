@@ -7,7 +7,6 @@ import (
 	"go/parser"
 	"go/token"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path"
 	"path/filepath"
@@ -31,20 +30,19 @@ import (
 
 var release = flag.Bool("release", false, "add today's public names to the released ones")
 
-const (
-	releasedFile = "cmd/server/testdata/released.txt"
-	// A metric's name, before its help.
-	declaredMetric = `\("(\w+)", "[A-Z01]`
-)
+const releasedFile = "cmd/server/testdata/released.txt"
 
 func TestReleasedNamesRemain(t *testing.T) {
 	t.Chdir("../..")
 	s := &surface{T: t}
 	s.commandLine("rackpulse", kong.Must(new(commandLine)).Model.Node)
 	s.config()
-	s.server()
+	s.routes()
 	s.api()
-	s.declarations()
+	s.clusterMetrics()
+	s.processMetrics()
+	s.webhookBody()
+	s.inspectOutput()
 	for _, dir := range []string{"collector", "docs", "migrations", "store", "web"} {
 		s.goPackage(dir)
 	}
@@ -61,7 +59,7 @@ func TestReleasedNamesRemain(t *testing.T) {
 	}
 }
 
-// surface gathers today's public names, each after its kind.
+// surface collects the current public names, each prefixed with its kind.
 type surface struct {
 	*testing.T
 	names []string
@@ -73,13 +71,6 @@ func (s *surface) read(file string) string {
 	text, err := os.ReadFile(file)
 	testkit.Must(s, err)
 	return string(text)
-}
-
-// addMatches adds the first group of each match, after prefix.
-func (s *surface) addMatches(prefix, pattern, text string) {
-	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
-		s.add(prefix + match[1])
-	}
 }
 
 func (s *surface) commandLine(command string, node *kong.Node) {
@@ -94,7 +85,7 @@ func (s *surface) commandLine(command string, node *kong.Node) {
 	}
 }
 
-// config reads the keys from the example, which another test holds to the schema.
+// config reads the keys from the example file, which another test checks against the schema.
 func (s *surface) config() {
 	const example = "rackpulse.example.yaml"
 	_, err := config.Flags{}.Load(func(name string) string {
@@ -124,14 +115,14 @@ func (s *surface) config() {
 	walk("", &root)
 }
 
-type noClusters struct{}
+type fixedClusters []*insight.Cluster
 
-func (noClusters) Clusters() []*insight.Cluster { return nil }
-func (noClusters) Ready() bool                  { return false }
+func (c fixedClusters) Clusters() []*insight.Cluster { return c }
+func (fixedClusters) Ready() bool                    { return false }
 
-func (s *surface) server() {
+func (s *surface) routes() {
 	gate := &auth.Gate{Settings: auth.Settings{OIDC: &auth.OIDC{}}}
-	site := web.New(web.Options{Present: noClusters{}, Reports: &report.Generator{}, Ingest: http.NotFoundHandler(), Gate: gate})
+	site := web.New(web.Options{Present: fixedClusters{}, Reports: &report.Generator{}, Ingest: http.NotFoundHandler(), Gate: gate})
 	testkit.Must(s, chi.Walk(site.(chi.Routes), func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		pushes := strings.HasPrefix(route, "/ingest/") || route == "/v1/metrics" // routed for every method
 		if method == http.MethodPost || !pushes && !strings.HasPrefix(route, "/static/") {
@@ -139,13 +130,9 @@ func (s *surface) server() {
 		}
 		return nil
 	}))
-
-	page := httptest.NewRecorder()
-	web.New(web.Options{Present: noClusters{}}).ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
-	s.addMatches("metric ", `# TYPE ((?:kafka|rackpulse)_\w+)`, page.Body.String())
 }
 
-// api reads the API's description, which other tests hold to its answers.
+// api reads the OpenAPI document, which other tests check against real responses.
 func (s *surface) api() {
 	document, err := openapi3.NewLoader().LoadFromFile("docs/openapi.json")
 	testkit.Must(s, err)
@@ -176,16 +163,6 @@ func typeOf(schema *openapi3.SchemaRef) string {
 		return "[]" + typeOf(schema.Value.Items)
 	}
 	return strings.Join(schema.Value.Type.Slice(), "")
-}
-
-// declarations reads from the source what only a cluster in the right state shows.
-func (s *surface) declarations() {
-	for _, file := range []string{"web/internal/metrics/own.go", "internal/alert/dispatch/metrics.go", "cmd/server/internal/app/reload.go"} {
-		source := s.read(file)
-		s.addMatches("metric "+regexp.MustCompile(`\brackpulse_\w*`).FindString(source), declaredMetric, source)
-	}
-	s.addMatches("json webhook.", `json:"(\w+)`, s.read("internal/alert/channel/webhook.go"))
-	s.addMatches("json inspect.", `json:"(\w+)`, s.read("cmd/server/internal/doctor/inspection.go"))
 }
 
 func (s *surface) goPackage(dir string) {
