@@ -67,7 +67,7 @@ func TestCommandConfigNeedsNoOtherFlag(t *testing.T) {
 }
 
 func TestBadCredentialsNameTheCauseAndNoSecret(t *testing.T) {
-	files := map[string]string{"empty": "\n", "slip": "bootstrap.servers=a:1,\\\nsasl.password=s3cr3t"}
+	files := map[string]string{"empty": "\n", "latin1": "s3cr3t\xe9", "slip": "bootstrap.servers=a:1,\\\nsasl.password=s3cr3t"}
 	for keys, want := range map[string]string{
 		"brokers: a:1, sasl: {mechanism: plain, username: u, password: s3cr3t}":      "use password_file or password_env",
 		"brokers: a:1, sasl: {mechanism: plain, username: u, password_env: s3cr3t}":  "the name of a variable belongs here",
@@ -79,6 +79,7 @@ func TestBadCredentialsNameTheCauseAndNoSecret(t *testing.T) {
 		"brokers: a:1, sasl: {mechanism: oauthbearer, oauth: {token_url: s3cr3t@x}}": "must be a full URL",
 		"brokers: a:1, tls: {key_file: empty}":                                       "without its certificate",
 		"brokers: a:1, tls: true, command_config: empty":                             "keep one",
+		"brokers: a:1, sasl: {mechanism: plain, username: u, password_file: latin1}": "latin1 cannot be read: line 1 is not valid text",
 		"command_config: empty": "has no bootstrap.servers",
 		"command_config: slip":  "bootstrap.servers must list",
 	} {

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"regexp"
 	"strings"
 
@@ -15,39 +13,21 @@ import (
 	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
-const maxFileBytes = 1 << 20
-
-// readFile sets what the YAML file at path says, and leaves the rest of cfg.
+// readFile applies the YAML file at path to cfg. Absent keys leave cfg as it is.
 func readFile(path string, cfg *Config) error { return walkFile(path, settings(cfg)) }
 
 func walkFile(path string, read reader) error {
-	data, err := readLimited(path)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
+	data, err := textfile.ReadBytes(path)
 	if err != nil {
-		return fmt.Errorf("the config file %s cannot be read: %w", path, err)
+		return fmt.Errorf("the config file %w", err)
 	}
 	return walkText(path, data, read)
 }
 
-func readLimited(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if len(data) > maxFileBytes {
-		return nil, errors.New("it is larger than the limit of 1 MiB")
-	}
-	return data, err
-}
-
 func walkText(path string, data []byte, read reader) error {
-	text := plainText(data)
-	if strings.ContainsRune(text, 0) {
-		return fmt.Errorf("%s is not text: save it as UTF-8", path)
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for found := false; ; {
@@ -69,18 +49,6 @@ func walkText(path string, data []byte, read reader) error {
 			return err
 		}
 	}
-}
-
-// tidy undoes what editors and web pages do to text. Invisible characters would
-// otherwise become part of a key or break the indentation.
-var tidy = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u200b", "", "\ufeff", "", "\x1a", "")
-
-var trailingSpace = regexp.MustCompile(`(?m)[ \t]+$`)
-
-// plainText turns UTF-8 or UTF-16 into clean UTF-8 with the same line numbers.
-// A byte that is neither becomes U+FFFD, which only a comment may hold.
-func plainText(data []byte) string {
-	return trailingSpace.ReplaceAllString(tidy.Replace(strings.ToValidUTF8(string(textfile.UTF8(data)), "\ufffd")), "")
 }
 
 var yamlError = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(?s)(.*)`)

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net/netip"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -18,6 +17,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/analysis"
 	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
 func decode(text string) (Config, error) {
@@ -45,19 +45,19 @@ func wantConfig(t *testing.T, got, want Config) {
 
 func typicalFile(t *testing.T) string {
 	t.Helper()
-	text, err := os.ReadFile("testdata/typical.yaml")
+	text, err := textfile.Read("testdata/typical.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return plainText(text)
+	return text
 }
 
 func TestTheManualsExampleLoads(t *testing.T) {
-	page, err := os.ReadFile("../../docs/configuration.md")
+	page, err := textfile.Read("../../docs/configuration.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, example, _ := strings.Cut(plainText(page), "```yaml\n")
+	_, example, _ := strings.Cut(page, "```yaml\n")
 	example, _, _ = strings.Cut(example, "```")
 	if cfg := mustDecode(t, example); len(cfg.Clusters) != 1 {
 		t.Errorf("it has %d clusters", len(cfg.Clusters))
@@ -110,20 +110,17 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 	}
 	key := regexp.MustCompile(`(?m)^[ -]*[a-z_]+:`)
 	for name, text := range map[string]string{
-		"CRLF":                 strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR":                   strings.ReplaceAll(clean, "\n", "\r"),
-		"BOM":                  "\ufeff" + clean,
-		"UTF-16LE":             wide(binary.LittleEndian, "\ufeff"+clean),
-		"UTF-16BE":             wide(binary.BigEndian, "\ufeff"+clean),
-		"UTF-16LE with no BOM": wide(binary.LittleEndian, clean),
-		"UTF-16BE with no BOM": wide(binary.BigEndian, clean),
-		"Latin-1 in a comment": "# caf\xe9\n" + clean,
-		"trailing blanks":      strings.ReplaceAll(clean, "\n", " \t\n"),
-		"no-break spaces":      strings.ReplaceAll(clean, " ", "\u00a0"),
-		"upper-case keys":      key.ReplaceAllStringFunc(clean, strings.ToUpper),
-		"dashes in keys":       strings.ReplaceAll(clean, "_", "-"),
-		"document markers":     "---\n" + clean + "---\n",
-		"loose values":         strings.NewReplacer("10s", `" 10 S "`, "1MiB", "1 mib", "USD", "usd", "true", "Yes", "24h", "1 day").Replace(clean),
+		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
+		"BOM":              "\ufeff" + clean,
+		"UTF-16LE":         wide(binary.LittleEndian, "\ufeff"+clean),
+		"UTF-16BE":         wide(binary.BigEndian, "\ufeff"+clean),
+		"trailing blanks":  strings.ReplaceAll(clean, "\n", " \t\n"),
+		"no-break spaces":  strings.ReplaceAll(clean, " ", "\u00a0"),
+		"upper-case keys":  key.ReplaceAllStringFunc(clean, strings.ToUpper),
+		"dashes in keys":   strings.ReplaceAll(clean, "_", "-"),
+		"document markers": "---\n" + clean + "---\n",
+		"loose values":     strings.NewReplacer("10s", `" 10 S "`, "1MiB", "1 mib", "USD", "usd", "true", "Yes", "24h", "1 day").Replace(clean),
 	} {
 		t.Run(name, func(t *testing.T) { wantConfig(t, mustDecode(t, text), mustDecode(t, clean)) })
 	}
@@ -176,7 +173,9 @@ func TestFileErrorsNameTheirPlace(t *testing.T) {
 		"interval: 0s":                     `r.yaml:1: interval: "0s" is out of range: use 100ms to 1h`,
 		"interval: [1s]":                   `r.yaml:1: interval: one value belongs here`,
 		"listen: 8080":                     `r.yaml:1: listen: "8080" is not an address`,
-		"db: caf\xe9.db":                   `r.yaml:1: db: this is not UTF-8`,
+		"db: caf\ufffd.db":                 `r.yaml:1: db: this is not UTF-8`,
+		"db: a\n# caf\xe9":                 `r.yaml: line 2 is not valid text: save the file as UTF-8`,
+		"d\x00b\x00:\x00":                  `r.yaml: line 1 is not valid text`,
 		"retention: 30d":                   `r.yaml:1: retention: keys belong here`,
 		"retention:\n  long_term: 13M":     `r.yaml:2: retention.long_term: "13M" is out of range`,
 		"price:\n  per_gib: 0,02":          `r.yaml:2: price.per_gib: "0,02" is not a price`,
@@ -192,7 +191,7 @@ func TestFileErrorsNameTheirPlace(t *testing.T) {
 		"\ndb: \x1b[0ma":                   `r.yaml:2: remove the control character`,
 		"db: *other":                       `r.yaml: unknown anchor 'other'`,
 		"db: a\n---\ndb: b":                `r.yaml:3: a second YAML document`,
-		"SQLite format 3\x00\x10":          `r.yaml is not text`,
+		"SQLite format 3\x00\x10":          `r.yaml: line 1 is not valid text`,
 		"&a {<<: *a}":                      `more than 100000 values`,
 
 		one + "    name: ..":                                              `r.yaml:3: clusters[0].name: ".." cannot be part of a URL`,
@@ -218,7 +217,7 @@ func TestUnreadableFiles(t *testing.T) {
 	for path, want := range map[string]string{
 		t.TempDir() + "/absent.yaml": "no such file",
 		t.TempDir():                  "is a directory",
-		writeFile(t, strings.Repeat("#", maxFileBytes+1)): "larger than the limit of 1 MiB",
+		writeFile(t, strings.Repeat("#", textfile.MaxBytes+1)): "larger than the limit of 1 MiB",
 	} {
 		err := readFile(path, new(Config))
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {

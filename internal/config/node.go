@@ -62,7 +62,7 @@ func (n node) text() (string, error) {
 	switch {
 	case n.Kind != yaml.ScalarNode:
 		return "", n.errorf("one value belongs here, not a list or more keys")
-	case strings.ContainsRune(n.Value, utf8.RuneError):
+	case strings.ContainsRune(n.Value, utf8.RuneError): // left by a faulty conversion
 		return "", n.errorf("this is not UTF-8: save the file as UTF-8")
 	}
 	return n.Value, nil

@@ -3,11 +3,11 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"strings"
 
 	"github.com/rackpulse/rackpulse/internal/auth"
 	"github.com/rackpulse/rackpulse/internal/credentials"
+	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
 // Secret is text that never prints.
@@ -61,14 +61,11 @@ func parseToken(text string) (Secret, error) {
 // secretFile parses the secret in the file that a path names.
 func secretFile(parse parser[Secret]) parser[Secret] {
 	return func(path string) (Secret, error) {
-		data, err := readLimited(path)
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
+		text, err := textfile.Read(path)
 		if err != nil {
-			return "", fmt.Errorf("%s cannot be read: %w", path, err)
+			return "", err
 		}
-		parsed, err := parse(strings.TrimSpace(plainText(data)))
+		parsed, err := parse(strings.TrimSpace(text))
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", path, err)
 		}

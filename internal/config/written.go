@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
 // Written is what a config file said at one time, for telling later which of its
@@ -36,7 +38,7 @@ func (w Written) note(n node) error {
 	}
 	var contents []byte
 	if strings.HasSuffix(fold(n.key), "file") {
-		_ = path(&contents, readLimited)(n)
+		_ = path(&contents, textfile.ReadBytes)(n)
 	}
 	w[n.key] = sha256.Sum256(fmt.Appendf(nil, "%q %s", n.Value, contents))
 	return nil

@@ -185,6 +185,12 @@ spring.kafka.consumer.isolation-level=read-committed`} {
 	}
 }
 
+func TestPropertiesMayBeLatin1(t *testing.T) {
+	if got := check(t, "client.id=caf\xe9", Options{}).Clients[0].Settings[0].Value.Value; got != "café" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestSecretsGoNowhere(t *testing.T) {
 	for _, secret := range []string{"hunter2", "314159", "correct.horse", "aHVudGVy/Mg+x==", "p@ss w0rd", "eyJhbGciOi.eyJzdWIi.SflKxw"} {
 		for _, place := range []string{
@@ -210,13 +216,14 @@ func TestSecretsGoNowhere(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for config, want := range map[string]string{
-		"# nothing":                            "no settings",
-		"\x89PNG\x00\x01":                      "not text",
-		strings.Repeat("#", MaxBytes+1):        "256 KiB",
-		strings.Repeat("a=b\n", maxSettings+1): "500 settings",
-		"spring:\n\tkafka: x":                  "line 2, or the next, is not valid YAML",
-		"a: &a\n  b: *a\nc:\n  d: e":           "too deep",
-		"m: &m {<<: *m}\nc:\n  d: e":           "too deep",
+		"# nothing":       "no settings",
+		"\x89PNG\x00\x01": "line 1 is not valid text",
+		"spring:\n  kafka:\n    client-id: caf\xe9": "line 3 is not valid text",
+		strings.Repeat("#", MaxBytes+1):             "256 KiB",
+		strings.Repeat("a=b\n", maxSettings+1):      "500 settings",
+		"spring:\n\tkafka: x":                       "line 2, or the next, is not valid YAML",
+		"a: &a\n  b: *a\nc:\n  d: e":                "too deep",
+		"m: &m {<<: *m}\nc:\n  d: e":                "too deep",
 	} {
 		if _, err := Check([]byte(config), Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %q", config, err, want)

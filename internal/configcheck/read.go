@@ -43,14 +43,7 @@ func (r *Report) read(config []byte) ([]entry, error) {
 	if len(config) > MaxBytes {
 		return nil, ErrTooLarge
 	}
-	pairs, err := textfile.ParseProperties(config)
-	if text := string(textfile.Decode(config)); looksNested.MatchString(text) {
-		pairs, err = r.readYAML(text)
-	} else if looksFlat.MatchString(text) && yamlSyntax.MatchString(text) {
-		if flat, yamlErr := r.readYAML(text); yamlErr == nil {
-			pairs, err = flat, nil
-		}
-	}
+	pairs, err := r.parse(config)
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +63,22 @@ func (r *Report) read(config []byte) ([]entry, error) {
 	return entries, nil
 }
 
+// parse reads the config as YAML, which includes JSON, or as properties. Only
+// properties may be Latin-1.
+func (r *Report) parse(config []byte) ([]textfile.Property, error) {
+	text, notText := textfile.Decode(config)
+	nested := looksNested.MatchString(text)
+	if nested || looksFlat.MatchString(text) && yamlSyntax.MatchString(text) {
+		if notText != nil {
+			return nil, notText
+		}
+		if pairs, err := r.readYAML(text); nested || err == nil {
+			return pairs, err
+		}
+	}
+	return textfile.ParseProperties(config)
+}
+
 // looksNested finds a JSON object, or a YAML key with nothing after it but an
 // indented line.
 var looksNested = regexp.MustCompile(`\A\s*\{|(?m)^[ \t]*[\w.-]+:[ \t]*(#.*)?\n\s*^[ \t]+\S`)
@@ -82,13 +91,13 @@ var (
 )
 
 var (
-	yamlLine     = regexp.MustCompile(`^yaml: line (\d+):`)
-	yamlTrailing = regexp.MustCompile("(?m)[ \t]+$|^```.*")
+	yamlLine      = regexp.MustCompile(`^yaml: line (\d+):`)
+	markdownFence = regexp.MustCompile("(?m)^```.*")
 )
 
 func (r *Report) readYAML(text string) ([]textfile.Property, error) {
 	var all []textfile.Property
-	decoder := yaml.NewDecoder(strings.NewReader(yamlTrailing.ReplaceAllString(text, "")))
+	decoder := yaml.NewDecoder(strings.NewReader(markdownFence.ReplaceAllString(text, "")))
 	f := flattener{budget: maxNodes}
 	for {
 		var doc yaml.Node

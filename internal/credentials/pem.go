@@ -15,8 +15,8 @@ import (
 // lines into one.
 var pemBlock = regexp.MustCompile(`(?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END [A-Z0-9 ]+-----`)
 
-func openPEM(text []byte) (held contents, err error) {
-	for _, block := range pemBlock.FindAllStringSubmatch(string(text), -1) {
+func openPEM(text string) (held contents, err error) {
+	for _, block := range pemBlock.FindAllStringSubmatch(text, -1) {
 		label, body := block[1], block[2]
 		der, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(body), ""))
 		switch {

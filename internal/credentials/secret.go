@@ -3,8 +3,6 @@ package credentials
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"strings"
 
@@ -26,8 +24,8 @@ func Text(text string) Secret {
 // FromFile returns the secret in a file, without the space around it.
 func FromFile(path string) Secret {
 	return func() (string, error) {
-		data, err := readFile(path)
-		text := strings.TrimSpace(string(textfile.Decode(data)))
+		text, err := textfile.Read(path)
+		text = strings.TrimSpace(text)
 		switch {
 		case err != nil:
 			return "", err
@@ -64,24 +62,4 @@ func (s Secret) check(ifMissing string) error {
 	}
 	_, err := s()
 	return err
-}
-
-const maxFileBytes = 1 << 20
-
-func readFile(path string) (data []byte, err error) {
-	file, err := os.Open(path)
-	if err == nil {
-		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("%s cannot be read: %w", path, err)
-	case len(data) > maxFileBytes:
-		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", path)
-	}
-	return data, nil
 }

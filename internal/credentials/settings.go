@@ -20,7 +20,7 @@ type settings struct {
 }
 
 func readSettings(path string) (*settings, error) {
-	data, err := readFile(path)
+	data, err := textfile.ReadBytes(path)
 	if err != nil {
 		return nil, err
 	}

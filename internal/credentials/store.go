@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
 	"software.sslmate.com/src/go-pkcs12"
@@ -27,7 +28,7 @@ func StoreFile(path string, password Secret) *Store {
 	if path == "" {
 		return nil
 	}
-	return &Store{path, func() ([]byte, error) { return readFile(path) }, password}
+	return &Store{path, func() ([]byte, error) { return textfile.ReadBytes(path) }, password}
 }
 
 // contents are what a store holds. The key stays locked until it is needed, so
@@ -58,17 +59,20 @@ func (s *Store) open() (held contents, err error) {
 	if err != nil {
 		return held, err
 	}
-	switch text := textfile.Decode(data); {
+	text, notText := textfile.Decode(data)
+	switch {
 	case bytes.HasPrefix(data, []byte(jksMagic)):
 		held, err = openJKS(data, password)
 	case bytes.HasPrefix(data, []byte(jceksMagic)):
 		err = fmt.Errorf("JCEKS is not read. Convert it with: keytool -importkeystore -srcstoretype JCEKS -srckeystore %q -deststoretype PKCS12 -destkeystore rackpulse.p12", s.name)
-	case bytes.Contains(text, []byte("-----BEGIN ")):
+	case strings.Contains(text, "-----BEGIN "): // PEM allows any bytes between its blocks
 		held, err = openPEM(text)
 	case bytes.HasPrefix(data, []byte(derSequence)):
 		if held.certificates, err = x509.ParseCertificates(data); err != nil {
 			held, err = s.openPKCS12(data, password)
 		}
+	case notText != nil:
+		err = fmt.Errorf("it is not DER, PKCS#12 or JKS. If it is PEM, %w", notText)
 	default:
 		err = errors.New("it is not PEM, DER, PKCS#12 or JKS")
 	}

@@ -64,6 +64,9 @@ func newStores(t *testing.T) stores {
 	return s
 }
 
+// utf16LE encodes ASCII text, with no byte order mark.
+func utf16LE(ascii string) string { return strings.Join(strings.Split(ascii, ""), "\x00") + "\x00" }
+
 func storeOf(t *testing.T, content, password string) *credentials.Store {
 	return credentials.StoreFile(credentialstest.File(t, "store", content), credentials.Text(password))
 }
@@ -72,8 +75,10 @@ func TestEveryFormatGivesTheSameIdentityAndRoots(t *testing.T) {
 	s := newStores(t)
 	for name, content := range map[string]string{
 		"PEM": s.pem, "encrypted PEM": s.encryptedPEM, "PKCS#12": s.pkcs12, "JKS": s.jks,
-		"PEM from Windows": "\ufeff" + strings.ReplaceAll(s.pem, "\n", " \r\n"),
-		"PEM on one line":  strings.ReplaceAll(s.pem, "\n", ""),
+		"PEM from Windows":  "\ufeff" + strings.ReplaceAll(s.pem, "\n", " \r\n"),
+		"PEM on one line":   strings.ReplaceAll(s.pem, "\n", ""),
+		"PEM after Latin-1": "friendlyName: caf\xe9\n" + s.pem,
+		"PEM in UTF-16":     "\xff\xfe" + utf16LE(s.pem),
 	} {
 		store := storeOf(t, content, secret)
 		config, err := (&credentials.TLS{CA: store, Certificate: store}).Config("")
@@ -116,6 +121,7 @@ func TestABadStoreNamesTheCause(t *testing.T) {
 		{s.pem + s.issuer.KeyPEM(), "", "several private keys"},
 		{strings.Replace(s.pem, "MI", "?", 1), "", "damaged"},
 		{secret, "", "not PEM, DER, PKCS#12 or JKS"},
+		{utf16LE(s.pem), "", "If it is PEM, line 1 is not valid text: save the file as UTF-8"},
 		{strings.Repeat(" ", 1<<20+1), "", "limit of 1 MiB"},
 	} {
 		wantError(t, credentials.Credentials{TLS: &credentials.TLS{Certificate: storeOf(t, c.content, c.password)}}.Check(), c.want)

@@ -6,23 +6,15 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
-	"unicode/utf8"
 )
 
-// Terminal spells as Go escapes whatever could move the cursor, start a new line or
-// reorder text, and bytes that are not UTF-8.
+var unescapeQuotes = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
+
+// Terminal writes invalid bytes and all invisible characters as Go escapes, so that
+// text cannot move the cursor, start a new line or reorder the output.
 func Terminal(text string) string {
-	var b strings.Builder
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if r == utf8.RuneError && size == 1 || !unicode.IsGraphic(r) {
-			b.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
-		} else {
-			b.WriteRune(r)
-		}
-		text = text[size:]
-	}
-	return b.String()
+	quoted := strconv.QuoteToGraphic(text)
+	return unescapeQuotes.Replace(quoted[1 : len(quoted)-1])
 }
 
 // TerminalJSON escapes the characters that encoding/json lets through and a terminal

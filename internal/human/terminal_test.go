@@ -11,8 +11,8 @@ import (
 )
 
 func TestSafeSpellsOutEscapes(t *testing.T) {
-	const want = `é "a" \x1b[2J\u009b\r\n\u202e\xff`
-	if got := Terminal("é \"a\" \x1b[2J\u009b\r\n\u202e\xff"); got != want {
+	const want = `é "a" C:\\"b\ \x1b[2J\u009b\r\n\u202e\xff`
+	if got := Terminal("é \"a\" C:\\\\\"b\\ \x1b[2J\u009b\r\n\u202e\xff"); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -1,32 +1,74 @@
-// Package textfile undoes what editors, shells and web pages do to text.
+// Package textfile reads the text files that users supply, including Java
+// properties, and writes CSV that is safe to open in a spreadsheet.
 package textfile
 
 import (
-	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-var tidy = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u200b", "", "\ufeff", "", "\x1a", "")
+// MaxBytes is the size of the largest file that ReadBytes and Read accept.
+const MaxBytes = 1 << 20
 
-// Decode turns UTF-8 or UTF-16 into UTF-8 with the same lines, each ended by \n.
-func Decode(data []byte) []byte {
-	return []byte(strings.TrimRight(tidy.Replace(string(UTF8(data))), "\x00"))
+// ReadBytes returns a file's contents, undecoded. Its errors begin with the path.
+func ReadBytes(path string) (data []byte, err error) {
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		data, err = io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	} else if len(data) > MaxBytes {
+		err = errors.New("it is larger than the limit of 1 MiB")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be read: %w", path, err)
+	}
+	return data, nil
 }
 
-// UTF8 turns UTF-8 or UTF-16, with or without a byte order mark, into UTF-8.
-func UTF8(data []byte) []byte {
-	fallback := unicode.UTF8
-	switch bytes.IndexByte(data[:min(2, len(data))], 0) { // UTF-16 with no BOM
-	case 0:
-		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case 1:
-		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+// Read returns a file's contents as Decode does. Its errors begin with the path.
+func Read(path string) (string, error) {
+	data, err := ReadBytes(path)
+	if err != nil {
+		return "", err
 	}
-	if decoded, _, err := transform.Bytes(unicode.BOMOverride(fallback.NewDecoder()), data); err == nil {
-		return decoded
+	text, err := Decode(data)
+	if err != nil {
+		return "", fmt.Errorf("%s cannot be read: %w", path, err)
 	}
-	return data
+	return text, nil
+}
+
+// Decode reads UTF-8, or UTF-16 with a byte order mark. It ends lines with \n, and
+// drops trailing blanks and the invisible characters that editors and web pages add.
+// The error names the first line that is not text; the text is returned even then.
+func Decode(data []byte) (string, error) { return decode(data, transform.Nop) }
+
+var normalizer = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u200b", "", "\ufeff", "", "\x1a", "")
+
+func decode(data []byte, withoutBOM transform.Transformer) (string, error) {
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(withoutBOM), data)
+	var text strings.Builder
+	number := 0
+	for line := range strings.SplitSeq(normalizer.Replace(string(decoded)), "\n") {
+		number++
+		if number > 1 {
+			text.WriteByte('\n')
+		}
+		text.WriteString(strings.TrimRight(line, " \t"))
+		if err == nil && (!utf8.ValidString(line) || strings.Contains(line, "\x00")) {
+			err = fmt.Errorf("line %d is not valid text: save the file as UTF-8", number)
+		}
+	}
+	return text.String(), err
 }

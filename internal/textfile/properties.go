@@ -1,7 +1,6 @@
 package textfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
@@ -9,6 +8,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 )
 
@@ -16,16 +16,21 @@ import (
 // is expanded: "${HOME}" stays as it is.
 type Property struct {
 	Key, Value string
-	Line       int // where the key stands, from 1
+	Line       int // of the key, counted from 1
 }
 
 const blank = " \t\f"
 
-// ParseProperties returns the entries in the file's order, repeated keys included: Java
-// takes the last. It reads UTF-8, UTF-16 and Latin-1, and differs from Java in
-// one thing: spaces after a backslash do not keep it from continuing the line.
+// ParseProperties returns the entries in the file's order, repeated keys included:
+// Java takes the last. A file that is not UTF-8 and has no byte order mark is
+// Latin-1, as the format specifies. Unlike in Java, a backslash continues the line
+// even if spaces follow it.
 func ParseProperties(data []byte) ([]Property, error) {
-	text, err := decode(data)
+	charset := encoding.Nop
+	if !utf8.Valid(data) {
+		charset = charmap.ISO8859_1
+	}
+	text, err := decode(data, charset.NewDecoder())
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +45,8 @@ func ParseProperties(data []byte) ([]Property, error) {
 		var joined strings.Builder
 		for continues(line) {
 			joined.WriteString(line[:len(line)-1])
-			if line = ""; i+1 < len(lines) {
+			line = ""
+			if i+1 < len(lines) {
 				i++
 				line = strings.Trim(lines[i], blank)
 			}
@@ -50,7 +56,8 @@ func ParseProperties(data []byte) ([]Property, error) {
 			continue
 		}
 		key, value := split(joined.String())
-		if entry.Key, err = unescape(key); err == nil {
+		entry.Key, err = unescape(key)
+		if err == nil {
 			entry.Value, err = unescape(strings.Trim(value, blank))
 		}
 		if err != nil {
@@ -59,17 +66,6 @@ func ParseProperties(data []byte) ([]Property, error) {
 		entries = append(entries, entry)
 	}
 	return entries, nil
-}
-
-func decode(data []byte) (string, error) {
-	if !utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
-		data, _ = charmap.ISO8859_1.NewDecoder().Bytes(data) // every byte is a character, so it cannot fail
-	}
-	text := string(Decode(data))
-	if strings.ContainsRune(text, 0) {
-		return "", errors.New("this is not text: save it as UTF-8")
-	}
-	return text, nil
 }
 
 // continues reports whether line ends in a backslash that is not itself escaped.

@@ -43,7 +43,7 @@ func TestEveryWayOfSavingReadsAlike(t *testing.T) {
 		"UTF-8":          unicode.UTF8,
 		"UTF-8 with BOM": unicode.UTF8BOM,
 		"Notepad":        unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE":       unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		"UTF-16BE":       unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 		"Latin-1":        charmap.ISO8859_1,
 	}
 	for name, enc := range encodings {
@@ -64,7 +64,7 @@ func TestErrorsQuoteNothing(t *testing.T) {
 	for text, want := range map[string]string{
 		"a=b\npassword=hunter2\\users": `line 2: \u must`,
 		"password=hunter2\\u12":        `line 1: \u must`,
-		"password=hunter2\x00\x01":     "not text",
+		"password=hunter2\x00\x01":     "line 1 is not valid text",
 	} {
 		_, err := ParseProperties([]byte(text))
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {

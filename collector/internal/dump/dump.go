@@ -44,7 +44,8 @@ func Read(r io.Reader) (Contents, error) {
 	if err != nil {
 		return Contents{}, err
 	}
-	text := textfile.Decode(raw)
+	decoded, notText := textfile.Decode(raw)
+	text := []byte(decoded)
 	if len(bytes.TrimSpace(text)) == 0 {
 		return Contents{}, errors.New("it is empty")
 	}
@@ -54,9 +55,12 @@ func Read(r io.Reader) (Contents, error) {
 	switch {
 	case isProtobuf(raw):
 		found.Format = otlpProtobuf
-		if err = otlp.ReadProtobuf(raw, &reading); err != nil && len(reading.Reports()) > 0 {
+		err = otlp.ReadProtobuf(raw, &reading)
+		if err != nil && len(reading.Reports()) > 0 {
 			found.Skipped, err = []string{fmt.Sprintf("Skipped the rest: %v.", err)}, nil
 		}
+	case notText != nil:
+		err = notText
 	case jsonKey.Match(text) && !hasClientSamples(text):
 		found, err = readJSON(text, &reading)
 	default:
@@ -103,7 +107,7 @@ func readLimited(r io.Reader) ([]byte, error) {
 // isProtobuf knows a request by its first tag, which is also a newline, and by the
 // tag that its metrics must follow, which no text holds.
 func isProtobuf(raw []byte) bool {
-	return raw[0] == '\n' && len(raw) > 1 && raw[1] != 0 && bytes.IndexByte(raw, 0x12) >= 0
+	return raw[0] == '\n' && bytes.IndexByte(raw, 0x12) >= 0
 }
 
 func hasClientSamples(text []byte) bool {

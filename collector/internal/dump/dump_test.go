@@ -52,7 +52,7 @@ func TestFormatsAsPeopleSaveThem(t *testing.T) {
 	} {
 		windows := strings.ReplaceAll(clean, "\n", "\r\n")
 		little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
-		big, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(clean)
+		big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)
 		var zipped bytes.Buffer
 		w := gzip.NewWriter(&zipped)
 		fmt.Fprint(w, clean)
@@ -100,6 +100,7 @@ func TestRefusals(t *testing.T) {
 	for dump, want := range map[string]string{
 		" \r\n":                         "empty",
 		"<html>Sign in</html>":          "not Prometheus",
+		text + "# caf\xe9":              "line 4 is not valid text",
 		`{"name": "package"}`:           "line 1",
 		`"rxbytes": 1}}`:                "lacks its beginning",
 		strings.Repeat("#", maxBytes+1): "32 MiB",

@@ -35,6 +35,7 @@ func TestBadTargetFiles(t *testing.T) {
 		"":                                    "empty",
 		`[{"targets": ["a:1"`:                 "neither JSON nor YAML",
 		"- labels:\n\tzone: a":                "tabs",
+		"- labels:\n    zone: caf\xe9":        "line 2 is not valid text",
 		"```\n[]\n```":                        "Markdown",
 		"\n- secret:1":                        "line 2 does not fit a list",
 		`[{"target": ["a:1"]}]`:               `item 1: it has no "targets"`,

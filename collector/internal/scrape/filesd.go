@@ -1,7 +1,6 @@
 package scrape
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -29,7 +28,7 @@ const targetFileShape = `a list such as [{"targets": ["app-1:9404"], "labels": {
 // parseTargetFile reads Prometheus's file_sd format, in JSON or YAML, and drops repeats.
 // It names a bad target by position, since it may hold a password.
 func parseTargetFile(content []byte) (endpoints []endpoint, skipped []string, err error) {
-	groups, err := decodeGroups(textfile.Decode(content))
+	groups, err := decodeGroups(content)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -48,7 +47,8 @@ func parseTargetFile(content []byte) (endpoints []endpoint, skipped []string, er
 				skipped = append(skipped, fmt.Sprintf("Skipped target %d of item %d: it is not HOST:PORT, reached by http or https.", j+1, i+1))
 				continue
 			}
-			if address = u.String(); !seen[address] {
+			address = u.String()
+			if !seen[address] {
 				seen[address] = true
 				endpoints = append(endpoints, endpoint{kind: cluster.ScrapeFeed, url: address, name: names.of(u), labels: labels})
 			}
@@ -58,24 +58,28 @@ func parseTargetFile(content []byte) (endpoints []endpoint, skipped []string, er
 }
 
 // decodeGroups tries JSON first: YAML covers most of it, but not every escape.
-func decodeGroups(text []byte) ([]targetGroup, error) {
+func decodeGroups(content []byte) ([]targetGroup, error) {
+	text, err := textfile.Decode(content)
+	if err != nil {
+		return nil, err
+	}
 	var fromJSON, fromYAML []targetGroup
-	if json.Unmarshal(text, &fromJSON) == nil {
+	if json.Unmarshal([]byte(text), &fromJSON) == nil {
 		return fromJSON, nil
 	}
-	err := yaml.Unmarshal(text, &fromYAML)
+	err = yaml.Unmarshal([]byte(text), &fromYAML)
 	if wrong, ok := errors.AsType[*yaml.TypeError](err); ok {
 		line, _, _ := strings.Cut(wrong.Errors[0], ":")
 		return nil, fmt.Errorf("%s does not fit %s", line, targetFileShape)
 	}
 	switch {
-	case err != nil && bytes.Contains(text, []byte("```")):
+	case err != nil && strings.Contains(text, "```"):
 		return nil, errors.New("it has a Markdown fence in it")
-	case err != nil && bytes.HasPrefix(text, []byte("-")) && bytes.Contains(text, []byte("\n\t")):
+	case err != nil && strings.HasPrefix(text, "-") && strings.Contains(text, "\n\t"):
 		return nil, errors.New("it is indented with tabs, and YAML needs spaces")
 	case err != nil:
 		return nil, fmt.Errorf("it is neither JSON nor YAML (%.200s)", strings.TrimPrefix(err.Error(), "yaml: "))
-	case fromYAML == nil: // as it is while being written
+	case fromYAML == nil: // a file is briefly empty while it is rewritten
 		return nil, errors.New("it is empty, where no targets would be []")
 	}
 	return fromYAML, nil
