@@ -1,5 +1,5 @@
-// Package dump reads client metrics that a person has saved or pasted. It finds
-// the format from the content, and gets what it can from a damaged copy.
+// Package dump reads client metrics that a user has saved or pasted. It detects the
+// format from the content, and skips and reports the parts that are damaged.
 package dump
 
 import (
@@ -19,7 +19,7 @@ import (
 
 const maxBytes = 32 << 20
 
-// The formats, as a person would name them.
+// The formats' display names.
 const (
 	prometheusText = "Prometheus text"
 	openMetrics    = "OpenMetrics text"
@@ -28,14 +28,14 @@ const (
 	otlpProtobuf   = "OTLP protobuf"
 )
 
-// Contents is what is understood of a dump.
+// Contents is what was read from a dump.
 type Contents struct {
 	Format  string
 	Clients []cluster.Client
 	Skipped []string
 }
 
-// jsonKey matches keys of the JSON formats, where a paste may have any of them.
+// jsonKey matches keys from all parts of the JSON formats, since a paste may be partial.
 var jsonKey = regexp.MustCompile(`"(resource_?[mM]etrics|dataPoints|brokers|client_id|name|type|rackpulse|rxbytes|partition)"\s*:`)
 
 // Read returns an error if nothing in the dump is in a format that it knows.
@@ -104,8 +104,8 @@ func readLimited(r io.Reader) ([]byte, error) {
 	return content, err
 }
 
-// isProtobuf knows a request by its first tag, which is also a newline, and by the
-// tag that its metrics must follow, which no text holds.
+// isProtobuf recognises an OTLP request. Its first tag is the same byte as a newline,
+// so it must also contain the tag before its metrics, 0x12, which text does not.
 func isProtobuf(raw []byte) bool {
 	return raw[0] == '\n' && bytes.IndexByte(raw, 0x12) >= 0
 }

@@ -39,9 +39,9 @@ var request = metricstest.Request(nil, metricstest.Delta("kafka.consumer.incomin
 func check(t *testing.T, dump, format, skipped string) {
 	t.Helper()
 	got, err := Read(strings.NewReader(dump))
-	said := strings.Join(got.Skipped, " ")
+	notes := strings.Join(got.Skipped, " ")
 	if err != nil || got.Format != format || len(got.Clients) != 1 || got.Clients[0].ID != "c" || got.Clients[0].BytesInByBroker[1] != 1234 ||
-		!strings.Contains(said, skipped) || skipped == "" && said != "" {
+		!strings.Contains(notes, skipped) || skipped == "" && notes != "" {
 		t.Errorf("%q gave %+v and error %v, want %s with %q", dump, got, err, format, skipped)
 	}
 }
@@ -71,27 +71,35 @@ func TestDamagedDumps(t *testing.T) {
 	check(t, "12:00 INFO stats "+strings.Replace(oneLine, "1234", "7", 1)+"\n12:01 INFO stats "+oneLine, librdkafka, "")
 	check(t, "["+oneLine+",\n"+oneLine+"]", librdkafka, "")
 	check(t, "{\"name\" oops\n"+oneLine, librdkafka, "line 1")
-	check(t, strings.Replace(indented, `"replyq": 0,`, "...", 1), librdkafka, "Skipped line 4:")
-	check(t, strings.TrimSuffix(indented, "  }\n}\n"), librdkafka, "breaks off on line 9")
 	check(t, string(metricstest.Protobuf(request))+"\n\x7f", otlpProtobuf, "cut short")
+
+	// The damaged objects are another client's, which must not appear.
+	other := strings.NewReplacer(`"c"`, `"other"`, "c#", "other#").Replace
+	elided := strings.Replace(other(indented), `  "replyq": 0,`, "...", 1)
+	list := "[\n" + strings.Replace(other(indented), "1234", "12?4", 1) + ",\n" + indented + "]"
+	for dump, want := range map[string]string{
+		elided + indented: "line 1: it is damaged or cut short on line 4.",
+		indented + strings.TrimSuffix(other(indented), "  }\n}\n"):       "line 12: it is damaged or cut short on line 20.",
+		strings.ReplaceAll(list, "\n", "\n  "):                           "line 2: it is damaged or cut short on line 9.",
+		"INFO start\nINFO " + other(oneLine)[:60] + "\n INFO " + oneLine: "line 2: it is damaged or cut short on line 2.",
+	} {
+		want = "Skipped the JSON that begins on " + want
+		check(t, dump, librdkafka, want)
+		if got, _ := Read(strings.NewReader(dump)); len(got.Skipped) != 1 {
+			t.Errorf("%q gave %q, want only %q", dump, got.Skipped, want)
+		}
+	}
 }
 
-func TestJSONCutAnywhereGivesNoWrongFigure(t *testing.T) {
+func TestJSONCutAnywhereIsSkipped(t *testing.T) {
 	for _, whole := range []string{oneLine, strings.TrimSpace(indented)} {
-		known := 0
 		for end := range len(whole) {
-			got, err := Read(strings.NewReader(whole[:end]))
-			if err == nil && len(got.Skipped) == 0 {
-				t.Errorf("%q passed for whole", whole[:end])
+			if got, err := Read(strings.NewReader(whole[:end])); err == nil {
+				t.Errorf("%q gave %+v and no error", whole[:end], got)
 			}
-			for _, c := range got.Clients {
-				if known += len(c.BytesInByBroker); c.BytesInByBroker != nil && c.BytesInByBroker[1] != 1234 {
-					t.Errorf("%q gave %v", whole[:end], c.BytesInByBroker)
-				}
+			if end > strings.Index(whole, `"`) {
+				check(t, whole[:end]+"\n"+whole, librdkafka, "begins on line 1:")
 			}
-		}
-		if known == 0 {
-			t.Errorf("no part of %q gave the figure", whole)
 		}
 	}
 }
@@ -102,6 +110,7 @@ func TestRefusals(t *testing.T) {
 		"<html>Sign in</html>":          "not Prometheus",
 		text + "# caf\xe9":              "line 4 is not valid text",
 		`{"name": "package"}`:           "line 1",
+		"\n" + indented[:40]:            "the JSON on line 2 cannot be used: it is damaged or cut short on line 4",
 		`"rxbytes": 1}}`:                "lacks its beginning",
 		strings.Repeat("#", maxBytes+1): "32 MiB",
 	} {
@@ -124,7 +133,7 @@ func FuzzRead(f *testing.F) {
 	})
 }
 
-func TestRealClientsShowTheGapThatTheyTimedThemselves(t *testing.T) {
+func TestCapturesOfRealClientsGiveTheirPollGap(t *testing.T) {
 	for file, want := range map[string]struct {
 		id, group string
 		library   cluster.Library
