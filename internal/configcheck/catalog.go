@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -22,8 +23,8 @@ var (
 
 var catalogs = sync.OnceValue(func() map[cluster.Library]*catalog {
 	return map[cluster.Library]*catalog{
-		cluster.Java:       parseCatalog(cluster.Java, "Java", javaTable),
-		cluster.Librdkafka: parseCatalog(cluster.Librdkafka, "librdkafka", librdkafkaTable),
+		cluster.Java:       parseCatalog(cluster.Java, javaTable),
+		cluster.Librdkafka: parseCatalog(cluster.Librdkafka, librdkafkaTable),
 	}
 })
 
@@ -71,8 +72,8 @@ type catalog struct {
 	common map[string]string
 }
 
-func parseCatalog(library cluster.Library, title, table string) *catalog {
-	c := &catalog{library: library, title: title, definitions: map[string][]definition{}, common: map[string]string{}}
+func parseCatalog(library cluster.Library, table string) *catalog {
+	c := &catalog{library: library, title: clientlib.Of(library).Name, definitions: map[string][]definition{}, common: map[string]string{}}
 	head, rows, _ := strings.Cut(table, "\n")
 	for _, text := range strings.Fields(head)[1:] {
 		c.versions = append(c.versions, parseVersion(text))

@@ -88,7 +88,7 @@ func (c *client) fallback(d *definition) cluster.Maybe[string] {
 func (c *client) take(e *entry, s *Setting) {
 	d := c.find(e.name, c.role)
 	if d == nil || e.origin == springOwn || e.origin == springStray {
-		c.explainStranger(e, s)
+		c.explainUnknownKey(e, s)
 		return
 	}
 	name := c.commonName(d.name)

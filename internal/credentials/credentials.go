@@ -1,6 +1,6 @@
-// Package credentials says how Rackpulse proves itself to a cluster, and whom it
-// trusts there. It reads secrets, certificates and Kafka's client.properties, and
-// opens no connection. No value prints a secret, and no error quotes one.
+// Package credentials holds a cluster's TLS and SASL settings, and reads them from
+// secrets, key stores and Kafka's client.properties. It opens no connection. Its
+// Secret and Redacted types never print, and none of its errors quotes a secret.
 package credentials
 
 import (

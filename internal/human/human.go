@@ -1,5 +1,5 @@
-// Package human spells quantities and names for people, the same way in every
-// sentence and table.
+// Package human formats quantities the same way everywhere, escapes untrusted text
+// for pages and terminals, and reads the names of time zones.
 package human
 
 import (

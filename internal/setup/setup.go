@@ -1,6 +1,6 @@
-// Package setup says what Rackpulse cannot see, and spells out the commands and
-// settings that would unlock it. The data-sources page, the API and the doctor
-// all take them from here.
+// Package setup works out which data Rackpulse lacks, such as unmeasured members or
+// sources without permission, and writes the commands and settings that supply it.
+// The data sources page, the API and the doctor all use it.
 package setup
 
 import (

@@ -57,9 +57,9 @@ var (
 		`auto\.create\.topics|(advertised\.)?listeners|unclean\.|group\.(min|max)\.)`)
 )
 
-// explainStranger says why the client has no use for a key. Its value is never
+// explainUnknownKey says why the client has no use for a key. Its value is never
 // shown: a misspelt key may be a password's.
-func (c *client) explainStranger(e *entry, s *Setting) {
+func (c *client) explainUnknownKey(e *entry, s *Setting) {
 	s.Key = shownKey(e)
 	// Java goes on without a key that it does not know, and librdkafka stops.
 	fate, severity := "As it stands, Java ignores it.", insight.Warning
