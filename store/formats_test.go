@@ -16,6 +16,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rackpulse/rackpulse/internal/testkit"
 	"github.com/rackpulse/rackpulse/migrations"
 )
 
@@ -41,27 +42,15 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 	dirs, _ := filepath.Glob("testdata/format-*")
 	for _, dir := range dirs {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
-			f := &fixture{tb: t, path: filepath.Join(t.TempDir(), "old.db")}
-			read := func(name string) []byte {
-				data, err := os.ReadFile(filepath.Join(dir, name))
-				f.ok(err)
-				return data
-			}
-			for line := range strings.Lines(string(read(sumsFile))) {
+			for line := range strings.Lines(string(readFile(t, dir, sumsFile))) {
 				if sum := strings.Fields(line); !strings.Contains(sums, sum[0]) {
 					t.Errorf("%s has changed since this fixture was made. If it is released, put it back and add a migration", sum[1])
 				}
 			}
-			packed, err := gzip.NewReader(bytes.NewReader(read(databaseFile)))
-			f.ok(err)
-			database, err := io.ReadAll(packed)
-			f.ok(errors.Join(err, os.WriteFile(f.path, database, 0o600)))
-
-			f.start(Retention{})
-			defer func() { f.ok(f.Close()) }()
+			f := openSavedFormat(t, dir)
 			f.checkIntegrity()
 			var want any
-			f.ok(json.Unmarshal(read(answersFile), &want))
+			f.ok(json.Unmarshal(readFile(t, dir, answersFile), &want))
 			check := func(stage string) {
 				var got any
 				f.ok(json.Unmarshal(f.answers(), &got))
@@ -74,6 +63,24 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 			check("maintained")
 		})
 	}
+}
+
+func readFile(t *testing.T, dir, name string) []byte {
+	data, err := os.ReadFile(filepath.Join(dir, name))
+	testkit.Must(t, err)
+	return data
+}
+
+// openSavedFormat opens a copy of the database in one of testdata's directories.
+func openSavedFormat(t *testing.T, dir string) *fixture {
+	f := &fixture{tb: t, path: filepath.Join(t.TempDir(), "old.db")}
+	packed, err := gzip.NewReader(bytes.NewReader(readFile(t, dir, databaseFile)))
+	f.ok(err)
+	database, err := io.ReadAll(packed)
+	f.ok(errors.Join(err, os.WriteFile(f.path, database, 0o600)))
+	f.start(Retention{})
+	t.Cleanup(func() { f.ok(f.Close()) })
+	return f
 }
 
 func migrationSums(t *testing.T) (names []string, sums string) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
@@ -43,6 +44,27 @@ type FindingQuery struct {
 	// Brief asks only for each finding's ID, Cause, Verdict and Groups, which is quick.
 	Brief bool
 	Page
+}
+
+// MembershipQuery selects a group's ended memberships that overlap Range, the most
+// recently ended first.
+type MembershipQuery struct {
+	Cluster string
+	Group   string
+	Range
+	Page
+}
+
+// Membership is a period during which one member id was in a group.
+type Membership struct {
+	Name                                 string // an insight.Member.Name
+	MemberID, InstanceID, ClientID, Host string
+	// Labels are the latest that the member's metrics gave. Each is empty if unknown.
+	cluster.Labels
+	SharedAddress bool // Host seemed to be a NAT gateway's
+	// Since is when the member was first seen, which a static member keeps across
+	// restarts. Ended is the first collection that did not list it.
+	Since, Ended time.Time
 }
 
 // Traffic is the traffic of a range. It is kept by the hour, and by the day once
