@@ -13,8 +13,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/rackpulse/rackpulse/cmd/server/internal/wiring"
 	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
-	"github.com/rackpulse/rackpulse/internal/analysis"
 	"github.com/rackpulse/rackpulse/internal/config"
 	"github.com/rackpulse/rackpulse/store"
 	"github.com/rackpulse/rackpulse/web"
@@ -124,11 +124,7 @@ func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluste
 	}
 	a.onStop(kafka.Close)
 	a.ingest[c.Name] = kafka.PushHandler()
-	settings := analysis.Settings{
-		Cluster: c.Name, Interval: cfg.Interval, Jobs: c.Jobs,
-		Teams: cfg.Teams, Zones: c.Zones,
-	}
-	a.monitors = append(a.monitors, newMonitor(kafka, &liveAnalyst{State: state, live: a.live}, a.store, settings, log))
+	a.monitors = append(a.monitors, newMonitor(kafka, &liveAnalyst{State: state, live: a.live}, a.store, wiring.Analysis(cfg, c), log))
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"sync/atomic"
 
+	"github.com/rackpulse/rackpulse/cmd/server/internal/wiring"
 	"github.com/rackpulse/rackpulse/collector"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/config"
@@ -25,22 +26,9 @@ func (a *App) collectorOf(cfg config.Config, c config.Cluster, log *slog.Logger)
 		if err != nil {
 			return nil, err
 		}
-		return collector.New(collector.Config{
-			Brokers:          c.Brokers,
-			Credentials:      c.Credentials,
-			Interval:         cfg.Interval,
-			ScrapeTargets:    c.ScrapeTargets,
-			ScrapeFiles:      c.ScrapeFiles,
-			Federate:         c.Federate,
-			BrokerTargets:    c.BrokerTargets,
-			CheckPush:        checkPush,
-			SampleBytes:      c.SampleBytes,
-			SampleExclude:    c.SampleExclude,
-			CompressionBytes: c.CompressionBytes,
-			Rack:             c.Zones.Own,
-			SkipOffsetsTopic: c.SkipOffsetsTopic,
-			Logger:           log,
-		})
+		settings := wiring.Collector(cfg, c)
+		settings.CheckPush, settings.Logger = checkPush, log
+		return collector.New(settings)
 	}
 	if c.Missing == nil {
 		return open()

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"os"
@@ -35,15 +34,11 @@ func (a *App) startDemo(ctx context.Context, cfg config.Config) (config.Config, 
 	}
 	a.onStop(company.Close)
 
-	c := config.DefaultCluster(company.Brokers()...)
-	c.Name, c.ScrapeTargets, c.Zones.Subnets, c.Jobs = "demo", company.ScrapeTargets(), company.Subnets(), company.Jobs()
-	c.CompressionBytes = 256 << 10 // so that a what-if can predict compression
-	cfg.Clusters, cfg.Teams = []config.Cluster{c}, company.Teams()
+	cfg = company.Configure(cfg)
 	cfg.Price, _ = pricing.Preset("aws")
 	// Due at midnight, so that last week is in the archive whenever the demo starts.
 	cfg.Report = config.Report{Schedule: report.Schedule{Weekday: time.Monday}}
 	cfg.DB = filepath.Join(dir, "demo.db")
-	cfg.Interval = cmp.Or(cfg.Interval, demo.Interval)
 	return cfg, company.History(time.Now()), nil
 }
 

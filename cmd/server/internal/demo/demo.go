@@ -11,20 +11,14 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/company"
 	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/kafka"
 	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/past"
-	"github.com/rackpulse/rackpulse/internal/analysis"
-	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
-
-// Interval is how often the demo should be collected. Its troubles are brief.
-const Interval = 5 * time.Second
 
 // Demo is the running shop. Its methods are safe for concurrent use.
 type Demo struct {
@@ -81,32 +75,6 @@ func Start(ctx context.Context, log *slog.Logger) (*Demo, error) {
 
 // Close stops the clients and the brokers, and waits for them.
 func (d *Demo) Close() error { return d.close() }
-
-// Brokers returns the brokers' addresses.
-func (d *Demo) Brokers() []string { return d.kafka.Addrs() }
-
-// ScrapeTargets returns the URL of each client that has metrics.
-func (d *Demo) ScrapeTargets() []string { return slices.Clone(d.targets) }
-
-// Subnets returns the zones' networks. One service runs outside them all.
-func (d *Demo) Subnets() []attribution.Subnet {
-	var subnets []attribution.Subnet
-	for _, zone := range company.Zones {
-		subnets = append(subnets, attribution.Subnet{Prefix: zone.Subnet, Zone: zone.Name})
-	}
-	return subnets
-}
-
-// Jobs returns the groups that drain their topic on a schedule.
-func (d *Demo) Jobs() []analysis.Job {
-	var jobs []analysis.Job
-	for _, group := range company.Groups {
-		if group.Every > 0 {
-			jobs = append(jobs, analysis.Job{Group: group.Name, Every: group.Every})
-		}
-	}
-	return jobs
-}
 
 // History yields two simulated weeks of the shop, oldest first and ending at
 // until, each snapshot with the interval that it stands for. Its offsets do not

@@ -19,12 +19,13 @@ import (
 
 	"github.com/rackpulse/rackpulse/cmd/server/internal/demo"
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/config"
 	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
 // shop is a running demo, seen from outside.
 type shop struct {
-	*demo.Demo
+	config config.Cluster
 	client *kgo.Client
 	admin  *kadm.Client
 	past   *cluster.Snapshot // the last of its history
@@ -34,10 +35,11 @@ func TestDemo(t *testing.T) {
 	d, err := demo.Start(t.Context(), slog.New(slog.NewTextHandler(t.Output(), nil)))
 	must(t, err)
 	t.Cleanup(func() { must(t, d.Close()) })
-	client, err := kgo.NewClient(kgo.SeedBrokers(d.Brokers()...), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	c := d.Configure(config.Config{}).Clusters[0]
+	client, err := kgo.NewClient(kgo.SeedBrokers(c.Brokers...), kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	must(t, err)
 	t.Cleanup(client.Close)
-	s := shop{Demo: d, client: client, admin: kadm.NewClient(client)}
+	s := shop{config: c, client: client, admin: kadm.NewClient(client)}
 	for s.past = range d.History(time.Now()) {
 	}
 
@@ -70,7 +72,7 @@ func (s shop) testGroups(t *testing.T) {
 		if got := listed[group.Name].Coordinator; got != group.Coordinator {
 			t.Errorf("%s: coordinator %d, was %d", group.Name, got, group.Coordinator)
 		}
-		if group.Name == s.Jobs()[0].Group {
+		if group.Name == s.config.Jobs[0].Group {
 			continue // it comes and goes
 		}
 		var want []string
@@ -145,7 +147,7 @@ func (s shop) testHosts(t *testing.T) {
 	for _, group := range s.past.Groups {
 		for _, m := range group.Members {
 			var zone string
-			for _, subnet := range s.Subnets() {
+			for _, subnet := range s.config.Zones.Subnets {
 				if subnet.Prefix.Contains(netip.MustParseAddr(m.Host)) {
 					zone = subnet.Zone
 				}
@@ -180,7 +182,7 @@ func (s shop) testBatches(t *testing.T) {
 		"supplier-prices":   {"none", 1, 1.5},
 	} {
 		hook := make(batchHook, 48)
-		reader, err := kgo.NewClient(kgo.SeedBrokers(s.Brokers()...), kgo.ConsumeTopics(topic), kgo.WithHooks(hook))
+		reader, err := kgo.NewClient(kgo.SeedBrokers(s.config.Brokers...), kgo.ConsumeTopics(topic), kgo.WithHooks(hook))
 		must(t, err)
 		eventually(t, "batches of "+topic, func() bool {
 			reader.PollFetches(t.Context())
@@ -237,7 +239,7 @@ func (s shop) testFetchSources(t *testing.T) {
 
 // bytesIn scrapes what a consumer has read from each broker.
 func (s shop) bytesIn(t *testing.T, clientID string) map[int32]float64 {
-	targets := s.ScrapeTargets()
+	targets := s.config.ScrapeTargets
 	i := slices.IndexFunc(targets, func(url string) bool { return strings.Contains(url, "/"+clientID+"/") })
 	response, err := http.Get(targets[i])
 	must(t, err)

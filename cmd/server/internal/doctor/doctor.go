@@ -3,7 +3,6 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/cmd/server/internal/demo"
+	"github.com/rackpulse/rackpulse/cmd/server/internal/wiring"
 	"github.com/rackpulse/rackpulse/collector"
 	"github.com/rackpulse/rackpulse/internal/analysis"
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -36,9 +36,7 @@ func Run(ctx context.Context, cfg config.Config, out io.Writer) (err error) {
 			return startErr
 		}
 		defer func() { err = errors.Join(err, shop.Close()) }()
-		c := config.DefaultCluster(shop.Brokers()...)
-		c.Name, c.ScrapeTargets = "demo", shop.ScrapeTargets()
-		cfg.Clusters, cfg.Interval = []config.Cluster{c}, cmp.Or(cfg.Interval, demo.Interval)
+		cfg = shop.Configure(cfg)
 	}
 
 	p := &printer{out: out}
@@ -48,7 +46,7 @@ func Run(ctx context.Context, cfg config.Config, out io.Writer) (err error) {
 			p.linef("")
 		}
 		p.linef("Cluster %s: collecting %d times.", c.Name, cycles)
-		seen, err := examine(ctx, c, cfg.Interval)
+		seen, err := examine(ctx, cfg, c)
 		if ctx.Err() != nil {
 			return errors.New("interrupted")
 		}
@@ -66,28 +64,25 @@ func Run(ctx context.Context, cfg config.Config, out io.Writer) (err error) {
 }
 
 // examine collects and analyses as a server would, but from a blank state.
-func examine(ctx context.Context, c config.Cluster, interval time.Duration) (seen *insight.Cluster, err error) {
-	kafka, err := collector.New(collector.Config{
-		Brokers: c.Brokers, Credentials: c.Credentials, Interval: interval, SampleBytes: c.SampleBytes, SkipOffsetsTopic: c.SkipOffsetsTopic,
-		ScrapeTargets: c.ScrapeTargets, ScrapeFiles: c.ScrapeFiles, Federate: c.Federate, SampleExclude: c.SampleExclude, Rack: c.Zones.Own,
-	})
+func examine(ctx context.Context, cfg config.Config, c config.Cluster) (seen *insight.Cluster, err error) {
+	kafka, err := collector.New(wiring.Collector(cfg, c))
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, kafka.Close()) }()
 
-	state := analysis.New()
-	settings := analysis.Settings{Cluster: c.Name, Interval: interval, Zones: c.Zones}
+	state, settings := analysis.New(), wiring.Analysis(cfg, c)
 	for cycle := 1; ; cycle++ {
 		snap, err := kafka.Collect(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if seen = state.Step(snap, settings); cycle == cycles {
+		seen = state.Step(snap, settings)
+		if cycle == cycles {
 			return seen, nil
 		}
 		select {
-		case <-time.After(min(interval, maxPause)):
+		case <-time.After(min(cfg.Interval, maxPause)):
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}

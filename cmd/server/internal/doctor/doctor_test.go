@@ -2,6 +2,7 @@ package doctor_test
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
@@ -21,6 +22,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/credentials"
 	"github.com/rackpulse/rackpulse/internal/credentials/credentialstest"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/testkit"
 	"github.com/rackpulse/rackpulse/web"
 )
 
@@ -124,4 +126,18 @@ func TestTheIAMPolicyIsPrintedEvenIfNothingAnswers(t *testing.T) {
 	if examine(t, cfg, "offsets-topic --operation Read --topic __consumer_offsets", `"kafka-cluster:Connect"`, `"kafka-cluster:ReadData"`) == nil {
 		t.Error("an unreachable cluster passed")
 	}
+}
+
+func TestBrokerExportersAreChecked(t *testing.T) {
+	exporter := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "kafka_server_brokertopicmetrics_bytesin_total 1\nkafka_server_brokertopicmetrics_bytesout_total 1\n")
+	})
+	cfg := settings(t, startKafka(t).ListenAddrs()[0], hangUp)
+	cfg.Interval = time.Second // exporters are scraped in the background, between cycles
+
+	cfg.Clusters[0].BrokerTargets = []string{"http://" + serve(t, exporter) + "/metrics"}
+	testkit.Must(t, examine(t, cfg, "ok broker-metrics Read the byte counts of 1 of 1 broker"))
+
+	cfg.Clusters[0].BrokerTargets = []string{"http://" + serve(t, http.NotFoundHandler()) + "/metrics"}
+	testkit.Must(t, examine(t, cfg, "failed broker-metrics", "404", "To get more from broker-metrics"))
 }

@@ -12,12 +12,12 @@ import (
 	"github.com/rackpulse/rackpulse/internal/setup"
 )
 
-func (p *printer) report(c *insight.Cluster, s server, heard *hearsay) {
+func (p *printer) report(c *insight.Cluster, s server, status *serverStatus) {
 	p.linef("Saw %s, %s and %s.", human.Count(len(c.Brokers), "broker"), human.Count(len(c.Topics), "topic"), human.Count(len(c.Groups), "group"))
 	coverage, site := setup.CoverageOf(c), setup.SiteOf(c, s.public)
 	p.sources(c)
 	p.members(c, coverage)
-	p.pushes(s, heard)
+	p.pushes(s, status)
 
 	for i := range c.Sources {
 		source := &c.Sources[i]
@@ -74,23 +74,23 @@ func (p *printer) members(c *insight.Cluster, coverage setup.Coverage) {
 	}
 }
 
-func (p *printer) pushes(s server, heard *hearsay) {
+func (p *printer) pushes(s server, status *serverStatus) {
 	const lead = "Pushed metrics reach only a running server, so nothing above counts them"
 	p.heading("Pushed metrics")
-	if heard.failure != nil {
-		p.wrap("  ", fmt.Sprintf("%s, and %v at %s. If one runs elsewhere, give its address as --listen.", lead, heard.failure, s.local))
+	if status.failure != nil {
+		p.wrap("  ", fmt.Sprintf("%s, and %v at %s. If one runs elsewhere, give its address as --listen.", lead, status.failure, s.local))
 		return
 	}
-	share := setup.Share{Members: heard.Members.Value, Measured: heard.Measured.Value}
+	share := setup.Share{Members: status.Members.Value, Measured: status.Measured.Value}
 	sentences := []string{lead + ".", "The one at " + s.local + " says, with scrapes and pushes together:", share.Sentence() + "."}
-	if heard.Stale {
+	if status.Stale {
 		sentences = append(sentences, "Its figures are stale.")
 	}
-	if len(heard.Feeds) == 0 {
+	if len(status.Feeds) == 0 {
 		sentences = append(sentences, "Nothing has been pushed to it.")
 	}
 	p.wrap("  ", strings.Join(sentences, " "))
-	for _, f := range heard.Feeds {
+	for _, f := range status.Feeds {
 		p.feed(f.State, f.Name, f.Detail)
 	}
 }

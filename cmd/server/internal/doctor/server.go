@@ -42,8 +42,8 @@ func serverOf(cfg config.Config) server {
 	return s
 }
 
-// hearsay is what a running server says of client metrics, in its API's names.
-type hearsay struct {
+// serverStatus is what a running server says of client metrics, in its API's names.
+type serverStatus struct {
 	Stale bool `json:"stale"`
 	Feeds []struct {
 		Name   string              `json:"name"`
@@ -58,22 +58,22 @@ type hearsay struct {
 
 var errNoServer = errors.New("none answers")
 
-func (s server) ask(ctx context.Context, clusterName string) *hearsay {
+func (s server) ask(ctx context.Context, clusterName string) *serverStatus {
 	ctx, cancel := context.WithTimeout(ctx, serverTimeout)
 	defer cancel()
 	pushed := url.Values{"kind": {string(cluster.PluginFeed), string(cluster.OTLPFeed), string(cluster.LibrdkafkaFeed), string(cluster.TextFeed)}}
-	base, h := s.local+"/api/v1/clusters/"+clusterName, &hearsay{}
-	if h.failure = s.get(ctx, base+"/feeds?"+pushed.Encode(), h); h.failure == nil {
-		h.failure = s.get(ctx, base+"/coverage?limit=1", h)
+	base, status := s.local+"/api/v1/clusters/"+clusterName, &serverStatus{}
+	if status.failure = s.get(ctx, base+"/feeds?"+pushed.Encode(), status); status.failure == nil {
+		status.failure = s.get(ctx, base+"/coverage?limit=1", status)
 	}
-	if h.failure == nil && !h.Members.Known {
-		h.failure = errors.New("nothing has been collected yet by the one")
+	if status.failure == nil && !status.Members.Known {
+		status.failure = errors.New("nothing has been collected yet by the one")
 	}
-	return h
+	return status
 }
 
 // get's errors are clauses that "at URL" can follow.
-func (s server) get(ctx context.Context, address string, into *hearsay) error {
+func (s server) get(ctx context.Context, address string, into *serverStatus) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return errNoServer

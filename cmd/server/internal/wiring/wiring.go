@@ -1,0 +1,33 @@
+// Package wiring turns the config into the settings of a cluster's collector and
+// analysis. The server and the doctor share it, so that both see the same things.
+package wiring
+
+import (
+	"github.com/rackpulse/rackpulse/collector"
+	"github.com/rackpulse/rackpulse/internal/analysis"
+	"github.com/rackpulse/rackpulse/internal/config"
+)
+
+// Collector returns the config of c's collector. It has no Logger and no CheckPush,
+// so it logs nothing and refuses pushed metrics.
+func Collector(cfg config.Config, c config.Cluster) collector.Config {
+	return collector.Config{
+		Brokers:          c.Brokers,
+		Credentials:      c.Credentials,
+		Interval:         cfg.Interval,
+		ScrapeTargets:    c.ScrapeTargets,
+		ScrapeFiles:      c.ScrapeFiles,
+		Federate:         c.Federate,
+		BrokerTargets:    c.BrokerTargets,
+		SampleBytes:      c.SampleBytes,
+		SampleExclude:    c.SampleExclude,
+		CompressionBytes: c.CompressionBytes,
+		Rack:             c.Zones.Own,
+		SkipOffsetsTopic: c.SkipOffsetsTopic,
+	}
+}
+
+// Analysis returns the settings with which c's snapshots are analysed.
+func Analysis(cfg config.Config, c config.Cluster) analysis.Settings {
+	return analysis.Settings{Cluster: c.Name, Interval: cfg.Interval, Jobs: c.Jobs, Teams: cfg.Teams, Zones: c.Zones}
+}
