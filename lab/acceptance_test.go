@@ -43,10 +43,10 @@ func TestRackpulseAgreesWithKafka(t *testing.T) {
 
 	before, began := shared.Proxy.Traffic(), time.Now()
 	a.watcher = startWatcher(ctx, t, watchInterval, acceptanceZones, "scrape: {targets: ["+scraped.MetricsURL+"]}")
-	a.awaitFourAnswers(ctx, t, steady)
+	a.awaitFirstFigures(ctx, t, steady)
 	t.Logf("all four questions had figures %.1f s after a cold start", time.Since(began).Seconds())
 
-	sideBySide(t, map[string]func(*testing.T){
+	runConcurrently(t, map[string]func(*testing.T){
 		"brokers":     a.testBrokers,
 		"groups":      a.testGroups,
 		"slow-poller": a.testSlowPoller,
@@ -65,15 +65,15 @@ func TestRackpulseAgreesWithKafka(t *testing.T) {
 	})
 }
 
-// awaitFourAnswers takes the name of both a group and its topic.
-func (a acceptance) awaitFourAnswers(ctx context.Context, t *testing.T, name string) {
+// awaitFirstFigures takes the name of both a group and its topic.
+func (a acceptance) awaitFirstFigures(ctx context.Context, t *testing.T, name string) {
 	a.awaitGroup(ctx, t, name, func(g product.Group) error {
 		return errors.Join(
 			expect(g.Heartbeat.CurrentSeconds.Known, "no heartbeat age"),
 			expect(g.Poll.CurrentSeconds.Known, "no poll gap"),
 			// The group's record is older than Rackpulse, so these come from the search of history.
-			same("the session timeout", g.Heartbeat.LimitSeconds, product.Known(javaSession.Seconds())),
-			same("the poll limit", g.Poll.LimitSeconds, product.Known(javaPollLimit.Seconds())),
+			expectEqual("the session timeout", g.Heartbeat.LimitSeconds, product.Known(javaSession.Seconds())),
+			expectEqual("the poll limit", g.Poll.LimitSeconds, product.Known(javaPollLimit.Seconds())),
 			expect(a.groupCost(ctx, t, name).Cost.Value > 0, "no cost"),
 			expect(a.batchingOf(ctx, t, name).RecordsPerBatch.Known, "no records per batch"))
 	})
@@ -84,13 +84,13 @@ func (a acceptance) testBrokers(t *testing.T) {
 	eventually(ctx, t, func() error {
 		brokers, err := a.Brokers(ctx)
 		must(t, err)
-		wrong := same("the number of brokers", len(brokers), len(shared.Brokers))
+		errs := expectEqual("the number of brokers", len(brokers), len(shared.Brokers))
 		for _, want := range shared.Brokers {
 			got := find(brokers, func(b product.Broker) bool { return b.ID == want.ID })
-			wrong = errors.Join(wrong, same("rack", got.Rack, want.Rack), same("address", got.Address, want.Addr),
-				same("rack_aware", got.RackAware, product.Known(true)))
+			errs = errors.Join(errs, expectEqual("rack", got.Rack, want.Rack), expectEqual("address", got.Address, want.Addr),
+				expectEqual("rack_aware", got.RackAware, product.Known(true)))
 		}
-		return wrong
+		return errs
 	})
 }
 
@@ -110,28 +110,28 @@ func (a acceptance) testGroups(t *testing.T) {
 	must(t, err)
 	states, err := shared.GroupStates(ctx, groups...)
 	must(t, err)
-	must(t, same("the number of groups that the tool describes", len(states), len(groups)))
+	must(t, expectEqual("the number of groups that the tool describes", len(states), len(groups)))
 
 	for _, state := range states {
 		a.awaitGroup(ctx, t, state.Group, matchesTool(lags), hasLag(66), hasMembers(state.Members), func(g product.Group) error {
-			wrong := errors.Join(
-				same("type", g.Type, types[g.Name]),
-				same("state", g.State, state.State),
-				same("assignor", g.Assignor, state.Assignor),
-				same("coordinator", g.Coordinator, product.Known(state.Coordinator)))
+			errs := errors.Join(
+				expectEqual("type", g.Type, types[g.Name]),
+				expectEqual("state", g.State, state.State),
+				expectEqual("assignor", g.Assignor, state.Assignor),
+				expectEqual("coordinator", g.Coordinator, product.Known(state.Coordinator)))
 			for _, row := range lags {
 				if row.Group != g.Name {
 					continue
 				}
 				owner, partition := memberOf(g, row.ClientID), partitionOf(g, row.Topic, row.Partition)
-				wrong = errors.Join(wrong,
-					same("lag", partition.Lag, product.Known(*row.Lag)),
-					same("owner", partition.Owner, owner.Name),
-					same("the owner's id", owner.ID, row.MemberID),
-					same("the owner's host", "/"+owner.Host, row.Host),
-					same("the owner's rack", owner.Rack, racks[row.ClientID]))
+				errs = errors.Join(errs,
+					expectEqual("lag", partition.Lag, product.Known(*row.Lag)),
+					expectEqual("owner", partition.Owner, owner.Name),
+					expectEqual("the owner's id", owner.ID, row.MemberID),
+					expectEqual("the owner's host", "/"+owner.Host, row.Host),
+					expectEqual("the owner's rack", owner.Rack, racks[row.ClientID]))
 			}
-			return wrong
+			return errs
 		})
 	}
 }
@@ -145,7 +145,7 @@ func (a acceptance) startLaggingGroup(ctx context.Context, t *testing.T, kind cl
 		spec.Rack = rack
 		members = append(members, startConsumer(ctx, t, a.host, spec))
 	}
-	awaitShares(ctx, t, 3, members...)
+	awaitBalanced(ctx, t, 3, members...)
 	producer := startProducer(ctx, t, a.host, clients.ProducerSpec{
 		ClientID: uniqueName(t), Topic: name, Partitions: []int32{0, 1, 1, 2, 2, 2},
 	})
@@ -178,9 +178,9 @@ func (a acceptance) testSlowPoller(t *testing.T) {
 		worst := member.Poll.WorstSeconds
 		return errors.Join(
 			expect(worst.Value >= sleep.Seconds() && worst.Value <= longest.Seconds(), "the worst gap is %v s, want %v to %v", worst, sleep, longest),
-			same("the gap's evidence", member.Poll.WorstEvidence.Kind, "measured"),
-			same("the heartbeat's evidence", member.Heartbeat.CurrentEvidence.Kind, "measured"),
-			same("the group's worst gap", g.Poll.WorstSeconds, worst))
+			expectEqual("the gap's evidence", member.Poll.WorstEvidence.Kind, "measured"),
+			expectEqual("the heartbeat's evidence", member.Heartbeat.CurrentEvidence.Kind, "measured"),
+			expectEqual("the group's worst gap", g.Poll.WorstSeconds, worst))
 	})
 	t.Logf("a sleep of %v shows as a gap of %v s", sleep, group.Poll.WorstSeconds)
 }
@@ -235,16 +235,16 @@ func (a acceptance) testCost(t *testing.T) {
 		crossedError := float64(got.CrossZoneBytes.Value-crossed) / float64(fetched)
 		t.Logf("%s: fetched %v B against the proxy's %d (%+.2f%%), across zones %v B against %d (%+.2f%% of those fetched)",
 			reader.what, got.FetchedBytes, fetched, 100*fetchedError, got.CrossZoneBytes, crossed, 100*crossedError)
-		wrong := expect(math.Abs(fetchedError) <= tolerance && math.Abs(crossedError) <= tolerance, "the bytes are not the proxy's")
+		errs := expect(math.Abs(fetchedError) <= tolerance && math.Abs(crossedError) <= tolerance, "the bytes are not the proxy's")
 		if reader.rack == "" {
 			const assumedPricePerGiB = 0.02
 			want := float64(crossed) / (1 << 30) * assumedPricePerGiB
-			wrong = errors.Join(wrong, expect(math.Abs(got.Cost.Value/want-1) <= 2*tolerance, "the cost is %v, want %v", got.Cost, want))
+			errs = errors.Join(errs, expect(math.Abs(got.Cost.Value/want-1) <= 2*tolerance, "the cost is %v, want %v", got.Cost, want))
 		} else {
-			wrong = errors.Join(wrong, same("cross_zone_bytes", got.CrossZoneBytes, product.Known[int64](0)), same("cost", got.Cost, product.Known(0.0)))
+			errs = errors.Join(errs, expectEqual("cross_zone_bytes", got.CrossZoneBytes, product.Known[int64](0)), expectEqual("cost", got.Cost, product.Known(0.0)))
 		}
-		if wrong != nil {
-			t.Errorf("%s: %v\nin %+v", reader.what, wrong, got)
+		if errs != nil {
+			t.Errorf("%s: %v\nin %+v", reader.what, errs, got)
 		}
 	}
 }
@@ -262,7 +262,7 @@ func (a acceptance) testBatching(t *testing.T) {
 		}
 		batches, err := shared.Batches(ctx, topic, 0)
 		must(t, err)
-		must(t, same("the number of batches in the log", len(batches), batchCount))
+		must(t, expectEqual("the number of batches in the log", len(batches), batchCount))
 		// Any sample of these has the same count, and a mean size within their range.
 		bySize := func(a, b truth.Batch) int { return a.Bytes - b.Bytes }
 		smallest, largest := slices.MinFunc(batches, bySize), slices.MaxFunc(batches, bySize)
@@ -271,9 +271,9 @@ func (a acceptance) testBatching(t *testing.T) {
 			got := a.batchingOf(ctx, t, topic)
 			size := got.BytesPerBatch.Value
 			return errors.Join(
-				same("records_per_batch", math.Round(100*got.RecordsPerBatch.Value)/100, float64(smallest.Records)),
-				same("its evidence", got.RecordsPerBatchEvidence.Kind, "measured"),
-				same("codec", got.Codec, smallest.Codec),
+				expectEqual("records_per_batch", math.Round(100*got.RecordsPerBatch.Value)/100, float64(smallest.Records)),
+				expectEqual("its evidence", got.RecordsPerBatchEvidence.Kind, "measured"),
+				expectEqual("codec", got.Codec, smallest.Codec),
 				expect(math.Round(size) >= float64(smallest.Bytes) && math.Round(size) <= float64(largest.Bytes),
 					"bytes_per_batch is %v, want %d to %d", size, smallest.Bytes, largest.Bytes))
 		})
@@ -288,11 +288,11 @@ func (a acceptance) testRestart(t *testing.T) {
 	ctx := testContext(t)
 	name := newTopic(ctx, t, 1)
 	member := joinGroup(ctx, t, name, name)
-	must(t, commitAs(ctx, member, name, 0))
+	must(t, commitAsMember(ctx, member, name, 0))
 	a.awaitGroup(ctx, t, name, hasCommits(name, 0))
 	consumeUpTo := func(offset int64) {
 		must(t, writeRecords(ctx, member, name, 0, 500))
-		must(t, commitAs(ctx, member, name, offset))
+		must(t, commitAsMember(ctx, member, name, offset))
 	}
 	storedBytes := func(offset int64) int64 {
 		a.awaitCollection(ctx, t, a.awaitGroup(ctx, t, name, hasCommits(name, offset)).CollectedAt)
@@ -302,7 +302,7 @@ func (a acceptance) testRestart(t *testing.T) {
 	before := storedBytes(500)
 	events, err := a.Events(ctx, "")
 	must(t, err)
-	if before < 500*writtenBytes || len(events) == 0 {
+	if before < 500*recordBytes || len(events) == 0 {
 		t.Fatalf("there is too little history to lose: %d bytes and %d events", before, len(events))
 	}
 

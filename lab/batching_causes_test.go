@@ -23,19 +23,19 @@ const milli = time.Millisecond
 // Each scene is built with one cause, or none, and is scored at ten collections.
 func TestBatchingCauses(t *testing.T) {
 	type spec = clients.ProducerSpec
-	anonymous := map[string]string{"enable.idempotence": "false"}
+	notIdempotent := map[string]string{"enable.idempotence": "false"}
 	for _, library := range producerLibraries {
 		t.Run(string(library), func(t *testing.T) {
 			ctx := needFullBatching(t)
-			var scenes []*scene
-			causes := map[*scene]insight.BatchCause{}
+			var workloads []*workload
+			causes := map[*workload]insight.BatchCause{}
 			add := func(cause insight.BatchCause, name string, partitions int32, specs ...spec) {
-				s := sceneOf(library, name, partitions, specs...)
-				scenes, causes[s] = append(scenes, s), cause
+				w := newWorkload(library, name, partitions, specs...)
+				workloads, causes[w] = append(workloads, w), cause
 			}
 			add(insight.NoLinger, "linger 0", 1, spec{Rate: 100, Random: true})
 			add(insight.NoLinger, "linger 0, on a timer", 1, spec{Rate: 60})
-			add(insight.NoLinger, "linger 5, no id", 2, spec{Rate: 150, Random: true, Keys: 100, Linger: 5 * milli, Properties: anonymous})
+			add(insight.NoLinger, "linger 5, no id", 2, spec{Rate: 150, Random: true, Keys: 100, Linger: 5 * milli, Properties: notIdempotent})
 			add(insight.FullBatches, "full at 2 KiB", 1, spec{Rate: 600, Burst: 3, Random: true, Linger: 100 * milli, BatchBytes: 2048})
 			add(insight.FullBatches, "full at 3,000 B, lz4", 1, spec{Rate: 1200, Burst: 4, Random: true, Linger: 100 * milli, BatchBytes: 3000, Codec: "lz4"})
 			add(insight.SpreadThin, "24 partitions", 24, spec{Rate: 80, Random: true, Keys: 1000, Linger: 50 * milli})
@@ -46,28 +46,28 @@ func TestBatchingCauses(t *testing.T) {
 			add("", "healthy, on a timer", 1, spec{Rate: 500, Burst: 2, Linger: 40 * milli, BatchBytes: 256 << 10, Codec: "lz4"})
 			add("", "quiet", 1, spec{Rate: 2, Random: true})
 
-			newStage(ctx, t).play(ctx, t, scenes)
+			startProducerHosts(ctx, t).startAll(ctx, t, workloads)
 			o := startObserver(ctx, t, collector.Config{})
 			o.watchFor(ctx, t, 30*time.Second)
-			found := map[*scene]map[string]int{}
-			const looks = 10
-			for range looks {
+			found := map[*workload]map[string]int{}
+			const collections = 10
+			for range collections {
 				o.watchFor(ctx, t, 0)
-				for _, s := range scenes {
-					if found[s] == nil {
-						found[s] = map[string]int{}
+				for _, w := range workloads {
+					if found[w] == nil {
+						found[w] = map[string]int{}
 					}
 					// How much a waiting producer writes, and so whether a codec matters, depends on the machine.
-					problems := slices.DeleteFunc(slices.Clone(o.batching(s).Problems), func(p insight.BatchProblem) bool {
-						return p.Cause == insight.NoCompression && causes[s] == insight.SynchronousSend
+					problems := slices.DeleteFunc(slices.Clone(o.batching(w).Problems), func(p insight.BatchProblem) bool {
+						return p.Cause == insight.NoCompression && causes[w] == insight.SynchronousSend
 					})
-					found[s][causesOf(problems)]++
+					found[w][causesOf(problems)]++
 				}
 			}
-			for _, s := range scenes {
-				t.Logf("%-36s %v", s.name, found[s])
-				if found[s][string(causes[s])] != looks {
-					t.Errorf("%s: want %q, in %+v", s.name, causes[s], o.batching(s).Sample.Runs[len(o.batching(s).Sample.Runs)-1])
+			for _, w := range workloads {
+				t.Logf("%-36s %v", w.name, found[w])
+				if found[w][string(causes[w])] != collections {
+					t.Errorf("%s: want %q, in %+v", w.name, causes[w], o.batching(w).Sample.Runs[len(o.batching(w).Sample.Runs)-1])
 				}
 			}
 		})
@@ -78,43 +78,43 @@ func TestBatchingCauses(t *testing.T) {
 func TestBatchingCausesInClientMetrics(t *testing.T) {
 	type spec = clients.ProducerSpec
 	ctx := needFullBatching(t)
-	anonymous := map[string]string{"enable.idempotence": "false"}
-	unsafe := sceneOf(cluster.Java, "retries, no id", 1, spec{Rate: 100, Linger: 20 * milli, Properties: anonymous})
-	safe := sceneOf(cluster.Java, "idempotent retries", 1, spec{Rate: 100, Linger: 20 * milli})
-	causes := map[*scene]insight.BatchCause{
+	notIdempotent := map[string]string{"enable.idempotence": "false"}
+	unsafe := newWorkload(cluster.Java, "retries, no id", 1, spec{Rate: 100, Linger: 20 * milli, Properties: notIdempotent})
+	safe := newWorkload(cluster.Java, "idempotent retries", 1, spec{Rate: 100, Linger: 20 * milli})
+	causes := map[*workload]insight.BatchCause{
 		unsafe: insight.UnsafeRetries, safe: "",
-		sceneOf(cluster.Java, "no id, no retries", 1, spec{Rate: 100, Linger: 20 * milli, Properties: anonymous}): "",
-		sceneOf(cluster.Java, "linger 0", 1, spec{Rate: 50}):                                                      "",
-		sceneOf(cluster.Java, "synchronous", 1, spec{Rate: 500, Sync: true, Linger: 5 * milli}):                   insight.SynchronousSend,
-		sceneOf(cluster.Java, "small buffer", 1, spec{Rate: 400, RecordBytes: 500, Linger: time.Second,
+		newWorkload(cluster.Java, "no id, no retries", 1, spec{Rate: 100, Linger: 20 * milli, Properties: notIdempotent}): "",
+		newWorkload(cluster.Java, "linger 0", 1, spec{Rate: 50}):                                                          "",
+		newWorkload(cluster.Java, "synchronous", 1, spec{Rate: 500, Sync: true, Linger: 5 * milli}):                       insight.SynchronousSend,
+		newWorkload(cluster.Java, "small buffer", 1, spec{Rate: 400, RecordBytes: 500, Linger: time.Second,
 			Properties: map[string]string{"buffer.memory": "16384"}}): insight.FullBuffer,
 	}
-	var scenes []*scene
-	for s := range causes {
-		scenes = append(scenes, s)
+	var workloads []*workload
+	for w := range causes {
+		workloads = append(workloads, w)
 	}
 	host := startHost(ctx, t, clients.HostSpec{Runtime: clients.JVM, Metrics: true})
-	stage{cluster.Java: host}.play(ctx, t, scenes)
+	producerHosts{cluster.Java: host}.startAll(ctx, t, workloads)
 	o := startObserver(ctx, t, collector.Config{ScrapeTargets: []string{host.MetricsURL}})
 	o.watchFor(ctx, t, 10*time.Second)
 
-	metricsOf := func(c *insight.Cluster, s *scene) *cluster.Client {
-		return new(find(c.Producers, func(p cluster.Client) bool { return p.ID == s.producers[0].ID() }))
+	metricsOf := func(c *insight.Cluster, w *workload) *cluster.Client {
+		return new(find(c.Producers, func(p cluster.Client) bool { return p.ID == w.producers[0].ID() }))
 	}
-	for _, s := range []*scene{unsafe, safe} {
-		before := metricsOf(o.latest.Load(), s).Retries.Value
-		for broker := int32(0); metricsOf(o.latest.Load(), s).Retries.Value == before; broker++ {
-			_, err := shared.Admin.AlterPartitionAssignments(ctx, kadm.AlterPartitionAssignmentsReq{s.topic: {0: {broker%3 + 1}}})
+	for _, w := range []*workload{unsafe, safe} {
+		before := metricsOf(o.latest.Load(), w).Retries.Value
+		for broker := int32(0); metricsOf(o.latest.Load(), w).Retries.Value == before; broker++ {
+			_, err := shared.Admin.AlterPartitionAssignments(ctx, kadm.AlterPartitionAssignmentsReq{w.topic: {0: {broker%3 + 1}}})
 			must(t, err)
 			o.watchFor(ctx, t, 2*time.Second)
 		}
 	}
 	o.watchFor(ctx, t, 10*time.Second)
 	c := o.latest.Load()
-	for s, want := range causes {
-		got := causesOf(c.ProblemsOf(metricsOf(c, s)))
-		if t.Logf("%-28s %q", s.name, got); got != string(want) {
-			t.Errorf("%s: want %q, in %+v", s.name, want, metricsOf(c, s))
+	for w, want := range causes {
+		got := causesOf(c.ProblemsOf(metricsOf(c, w)))
+		if t.Logf("%-28s %q", w.name, got); got != string(want) {
+			t.Errorf("%s: want %q, in %+v", w.name, want, metricsOf(c, w))
 		}
 	}
 }
@@ -125,42 +125,42 @@ func TestBatchingAdvice(t *testing.T) {
 	for _, library := range producerLibraries {
 		t.Run(string(library), func(t *testing.T) {
 			ctx := needFullBatching(t)
-			scenes := []*scene{
-				sceneOf(library, "no linger", 1, spec{Rate: 150, Random: true}),
-				sceneOf(library, "no linger, on a timer", 1, spec{Rate: 80}),
-				sceneOf(library, "no linger, 6 partitions", 6, spec{Rate: 300, Random: true, Keys: 1000, Linger: 5 * milli}),
-				sceneOf(library, "no linger, no key, 3 partitions", 3, spec{Rate: 200, Random: true, Linger: 5 * milli}),
-				sceneOf(library, "no linger, gzip", 1, spec{Rate: 150, Random: true, RecordBytes: 300, JSON: true, Linger: 5 * milli, Codec: "gzip"}),
-				sceneOf(library, "no linger, no codec", 1, spec{Rate: 200, Random: true, RecordBytes: 700, JSON: true, Linger: 5 * milli}),
-				sceneOf(library, "full", 1, spec{Rate: 600, Burst: 3, Random: true, Linger: 100 * milli, BatchBytes: 2048}),
-				sceneOf(library, "no codec", 1, spec{Rate: 200, Burst: 2, RecordBytes: 1000, JSON: true, Linger: 100 * milli, BatchBytes: 256 << 10}),
-				sceneOf(library, "no codec, hex", 1, spec{Rate: 200, Burst: 2, RecordBytes: 1000, Linger: 100 * milli, BatchBytes: 256 << 10}),
+			workloads := []*workload{
+				newWorkload(library, "no linger", 1, spec{Rate: 150, Random: true}),
+				newWorkload(library, "no linger, on a timer", 1, spec{Rate: 80}),
+				newWorkload(library, "no linger, 6 partitions", 6, spec{Rate: 300, Random: true, Keys: 1000, Linger: 5 * milli}),
+				newWorkload(library, "no linger, no key, 3 partitions", 3, spec{Rate: 200, Random: true, Linger: 5 * milli}),
+				newWorkload(library, "no linger, gzip", 1, spec{Rate: 150, Random: true, RecordBytes: 300, JSON: true, Linger: 5 * milli, Codec: "gzip"}),
+				newWorkload(library, "no linger, no codec", 1, spec{Rate: 200, Random: true, RecordBytes: 700, JSON: true, Linger: 5 * milli}),
+				newWorkload(library, "full", 1, spec{Rate: 600, Burst: 3, Random: true, Linger: 100 * milli, BatchBytes: 2048}),
+				newWorkload(library, "no codec", 1, spec{Rate: 200, Burst: 2, RecordBytes: 1000, JSON: true, Linger: 100 * milli, BatchBytes: 256 << 10}),
+				newWorkload(library, "no codec, hex", 1, spec{Rate: 200, Burst: 2, RecordBytes: 1000, Linger: 100 * milli, BatchBytes: 256 << 10}),
 			}
-			st := newStage(ctx, t)
-			st.play(ctx, t, scenes)
+			hosts := startProducerHosts(ctx, t)
+			hosts.startAll(ctx, t, workloads)
 			o := startObserver(ctx, t, collector.Config{CompressionBytes: 1 << 20})
 			o.watchFor(ctx, t, 30*time.Second)
 			seen := o.latest.Load()
-			stopAll(ctx, t, scenes)
-			for _, s := range scenes {
-				st.start(ctx, t, s, pasted(seen.Topic(s.topic).Batching.Problems, library))
+			stopAll(ctx, t, workloads)
+			for _, w := range workloads {
+				hosts.start(ctx, t, w, snippetProperties(seen.Topic(w.topic).Batching.Problems, library))
 			}
 			o.watchFor(ctx, t, 30*time.Second)
-			stopAll(ctx, t, scenes)
+			stopAll(ctx, t, workloads)
 
-			dumps := dumpAll(ctx, t, scenes)
-			for _, s := range scenes {
-				before := seen.Topic(s.topic).Batching
+			dumps := dumpAll(ctx, t, workloads)
+			for _, w := range workloads {
+				before := seen.Topic(w.topic).Batching
 				if !before.Suggested.Known {
-					t.Errorf("%s: no plan for %q", s.name, causesOf(before.Problems))
+					t.Errorf("%s: no plan for %q", w.name, causesOf(before.Problems))
 					continue
 				}
-				p, after := whatif.Predict(before.Sample, before.Suggested.Value), totalsOf(sinceRestart(dumps[s.topic], before))
-				seconds := after.records / s.specs[0].Rate
-				t.Logf("%-44s batches/s %6.1f to %s  bytes/s %7.0f to %s  %v", s.name,
-					p.Now.BatchesPerSecond, percentOff(t, s.name+": batches a second", p.BatchesPerSecond.Expected, after.batches/seconds, 15),
-					p.Now.BytesPerSecond, percentOff(t, s.name+": bytes a second", p.BytesPerSecond.Expected, after.bytes/seconds, 15),
-					pasted(before.Problems, library))
+				p, after := whatif.Predict(before.Sample, before.Suggested.Value), totalsOf(sinceRestart(dumps[w.topic], before))
+				seconds := after.records / w.specs[0].Rate
+				t.Logf("%-44s batches/s %6.1f to %s  bytes/s %7.0f to %s  %v", w.name,
+					p.Now.BatchesPerSecond, percentOff(t, w.name+": batches a second", p.BatchesPerSecond.Expected, after.batches/seconds, 15),
+					p.Now.BytesPerSecond, percentOff(t, w.name+": bytes a second", p.BytesPerSecond.Expected, after.bytes/seconds, 15),
+					snippetProperties(before.Problems, library))
 			}
 		})
 	}
@@ -177,7 +177,7 @@ func TestBatchingIsSampledInOurOwnRack(t *testing.T) {
 
 	before := shared.Proxy.Traffic()
 	o := startObserver(ctx, t, collector.Config{Rack: shared.Broker(2).Rack, SampleExclude: others.Names()})
-	eventually(ctx, t, func() error { return expect(o.batching(&scene{topic: topic}).Sampled >= 200, "too few batches") })
+	eventually(ctx, t, func() error { return expect(o.batching(&workload{topic: topic}).Sampled >= 200, "too few batches") })
 	fetches := shared.Proxy.Traffic().Since(before).Client(rackpulseClientID).API(kmsg.Fetch)
 	near, all := fetches.Broker(2).Total().ResponseBytes, fetches.Total().ResponseBytes
 	t.Logf("%d of %d fetched bytes came from the follower", near, all)

@@ -21,12 +21,12 @@ const (
 )
 
 func TestBatchingGrid(t *testing.T) {
-	var scenes []*scene
+	var workloads []*workload
 	for _, library := range producerLibraries {
 		for _, codec := range []string{"none", "gzip", "snappy", "lz4", "zstd"} {
 			for _, linger := range []time.Duration{0, 100 * time.Millisecond, time.Second} {
 				for _, size := range []int{2 << 10, 64 << 10} {
-					scenes = append(scenes, sceneOf(library, fmt.Sprintf("%s, %v, %d", codec, linger, size), 1, clients.ProducerSpec{
+					workloads = append(workloads, newWorkload(library, fmt.Sprintf("%s, %v, %d", codec, linger, size), 1, clients.ProducerSpec{
 						Rate: 50, Burst: 4, RecordBytes: 200, JSON: true, Codec: codec, Linger: linger, BatchBytes: size,
 					}))
 				}
@@ -34,7 +34,7 @@ func TestBatchingGrid(t *testing.T) {
 		}
 	}
 	// Java takes over a hundred batches to learn how well a topic compresses.
-	compareWithTheDump(t, time.Minute, scenes)
+	compareWithLogDump(t, time.Minute, workloads)
 }
 
 // Picking batches by offset would read the first of these as 99 records a batch.
@@ -44,42 +44,42 @@ func TestBatchingOfMixedSizes(t *testing.T) {
 			Rate: perSecond * float64(records), Burst: records, Linger: 20 * time.Millisecond, RecordBytes: 50, Codec: codec, Partitions: partitions,
 		}
 	}
-	var scenes []*scene
+	var workloads []*workload
 	for _, library := range producerLibraries {
-		scenes = append(scenes,
-			sceneOf(library, "1 and 100, evenly", 1, bursts(10, 1, "none"), bursts(10, 100, "none")),
-			sceneOf(library, "1 and 100, nine to one", 1, bursts(27, 1, "lz4"), bursts(3, 100, "zstd")),
-			sceneOf(library, "1 and 100, a partition each", 2, bursts(10, 1, "none", 0), bursts(10, 100, "none", 1)),
-			sceneOf(library, "random arrivals, 3 partitions", 3, clients.ProducerSpec{
+		workloads = append(workloads,
+			newWorkload(library, "1 and 100, evenly", 1, bursts(10, 1, "none"), bursts(10, 100, "none")),
+			newWorkload(library, "1 and 100, nine to one", 1, bursts(27, 1, "lz4"), bursts(3, 100, "zstd")),
+			newWorkload(library, "1 and 100, a partition each", 2, bursts(10, 1, "none", 0), bursts(10, 100, "none", 1)),
+			newWorkload(library, "random arrivals, 3 partitions", 3, clients.ProducerSpec{
 				Rate: 300, Burst: 5, Random: true, Keys: 1000, Linger: 50 * time.Millisecond, JSON: true, Codec: "snappy",
 			}))
 	}
-	compareWithTheDump(t, 0, scenes)
+	compareWithLogDump(t, 0, workloads)
 }
 
-// compareWithTheDump holds the figures against all that was written while they
+// compareWithLogDump holds the figures against all that was written while they
 // were gathered.
-func compareWithTheDump(t *testing.T, warmUp time.Duration, scenes []*scene) {
+func compareWithLogDump(t *testing.T, warmUp time.Duration, workloads []*workload) {
 	ctx := needFullBatching(t)
-	newStage(ctx, t).play(ctx, t, scenes)
-	for _, s := range scenes {
-		must(t, s.producers[0].Await(ctx, clients.Produced(int64(s.specs[0].Rate*warmUp.Seconds()))))
+	startProducerHosts(ctx, t).startAll(ctx, t, workloads)
+	for _, w := range workloads {
+		must(t, w.producers[0].Await(ctx, clients.Produced(int64(w.specs[0].Rate*warmUp.Seconds()))))
 	}
 	began := time.Now()
-	w := startWatcher(ctx, t, defaultInterval)
-	ended := w.awaitCollection(ctx, t, began.Add(gridSpan)).CollectedAt
-	figures, err := w.Batching(ctx)
+	server := startWatcher(ctx, t, defaultInterval)
+	ended := server.awaitCollection(ctx, t, began.Add(gridSpan)).CollectedAt
+	figures, err := server.Batching(ctx)
 	must(t, err)
-	stopAll(ctx, t, scenes)
+	stopAll(ctx, t, workloads)
 
-	dumps := dumpAll(ctx, t, scenes)
-	for _, s := range scenes {
-		got := find(figures, func(b product.Batching) bool { return b.Topic == s.topic })
-		want := totalsOf(slices.DeleteFunc(dumps[s.topic], func(b truth.Batch) bool {
+	dumps := dumpAll(ctx, t, workloads)
+	for _, w := range workloads {
+		got := find(figures, func(b product.Batching) bool { return b.Topic == w.topic })
+		want := totalsOf(slices.DeleteFunc(dumps[w.topic], func(b truth.Batch) bool {
 			return b.MaxMillis < began.UnixMilli() || b.MaxMillis > ended.UnixMilli()
 		}))
-		t.Logf("%-42s records %s  bytes %s  from %4d of %5.0f", s.name,
-			percentOff(t, s.name+": records per batch", got.RecordsPerBatch.Value, want.records/want.batches, 5),
-			percentOff(t, s.name+": bytes per batch", got.BytesPerBatch.Value, want.bytes/want.batches, 5), got.SampledBatches, want.batches)
+		t.Logf("%-42s records %s  bytes %s  from %4d of %5.0f", w.name,
+			percentOff(t, w.name+": records per batch", got.RecordsPerBatch.Value, want.records/want.batches, 5),
+			percentOff(t, w.name+": bytes per batch", got.BytesPerBatch.Value, want.bytes/want.batches, 5), got.SampledBatches, want.batches)
 	}
 }

@@ -23,20 +23,20 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/product"
 )
 
-func isNotJudged(g product.Group) error {
+func isNotDiagnosed(g product.Group) error {
 	return errors.Join(hasVerdict("unknown")(g), raisesNoAlarm(g),
 		expect(!g.Lag.Known && len(g.Partitions) == 0, "it was read as a group of consumers"))
 }
 
 func (c *cases) testConnectGroup(t *testing.T) {
 	ctx := testContext(t)
-	name, worker := uniqueName(t), newActor(t)
-	notAConsumers := []byte("\x00\x01\xff\xff\xff\xf0http://worker-1:8083/")
+	name, worker := uniqueName(t), newKgoClient(t)
+	connectMetadata := []byte("\x00\x01\xff\xff\xff\xf0http://worker-1:8083/")
 
 	join := kmsg.NewPtrJoinGroupRequest()
 	join.Group, join.ProtocolType = name, "connect"
 	join.SessionTimeoutMillis, join.RebalanceTimeoutMillis = int32(testTimeout.Milliseconds()), 1000
-	join.Protocols = []kmsg.JoinGroupRequestProtocol{{Name: "sessioned", Metadata: notAConsumers}}
+	join.Protocols = []kmsg.JoinGroupRequestProtocol{{Name: "sessioned", Metadata: connectMetadata}}
 	joined, err := join.RequestWith(ctx, worker)
 	must(t, err)
 	join.MemberID = joined.MemberID // the first answer only hands out the id
@@ -47,13 +47,13 @@ func (c *cases) testConnectGroup(t *testing.T) {
 	sync := kmsg.NewPtrSyncGroupRequest()
 	sync.Group, sync.Generation, sync.MemberID = name, joined.Generation, joined.MemberID
 	sync.ProtocolType, sync.Protocol = joined.ProtocolType, joined.Protocol
-	sync.GroupAssignment = []kmsg.SyncGroupRequestGroupAssignment{{MemberID: joined.MemberID, MemberAssignment: notAConsumers}}
+	sync.GroupAssignment = []kmsg.SyncGroupRequestGroupAssignment{{MemberID: joined.MemberID, MemberAssignment: connectMetadata}}
 	synced, err := sync.RequestWith(ctx, worker)
 	must(t, err)
 	must(t, kerr.ErrorForCode(synced.ErrorCode))
 
-	c.awaitGroup(ctx, t, name, hasMembers(1), isNotJudged, func(g product.Group) error {
-		return errors.Join(same("protocol_type", g.ProtocolType, "connect"), same("state", g.State, "Stable"))
+	c.awaitGroup(ctx, t, name, hasMembers(1), isNotDiagnosed, func(g product.Group) error {
+		return errors.Join(expectEqual("protocol_type", g.ProtocolType, "connect"), expectEqual("state", g.State, "Stable"))
 	})
 	c.awaitSources(ctx, t, "groups", "offsets-topic")
 }
@@ -64,10 +64,10 @@ func (c *cases) testShareGroup(t *testing.T) {
 	}
 	ctx := testContext(t)
 	name := newTopic(ctx, t, 1)
-	newActor(t, kgo.ShareGroup(name), kgo.ConsumeTopics(name))
+	newKgoClient(t, kgo.ShareGroup(name), kgo.ConsumeTopics(name))
 
-	c.awaitGroup(ctx, t, name, isNotJudged, func(g product.Group) error {
-		return errors.Join(same("type", g.Type, "share"), same("state", g.State, "Stable"),
+	c.awaitGroup(ctx, t, name, isNotDiagnosed, func(g product.Group) error {
+		return errors.Join(expectEqual("type", g.Type, "share"), expectEqual("state", g.State, "Stable"),
 			expect(!g.MemberCount.Is(0), "it has a member, so the count may be unknown but not 0"))
 	})
 	c.awaitSources(ctx, t, "groups", "offsets-topic")
@@ -81,15 +81,15 @@ func (c *cases) testHostileNames(t *testing.T) {
 	names := []string{"a/b", "a#b", "a%2Fb", `a"b`, "a?b&c", "..", "=1+1", "<b>", markup, " two  spaces ", "заказы-注文-🚚", "bad-\xff-byte"}
 	ctx := testContext(t)
 	topic := newTopic(ctx, t, 1)
-	must(t, writeRecords(ctx, newActor(t), topic, 0, end))
+	must(t, writeRecords(ctx, newKgoClient(t), topic, 0, end))
 	for i, name := range names {
 		commitUnderAnyName(ctx, t, name, topic, int64(i))
 	}
 
 	for i, name := range names {
-		name = asBrokersRead(name)
+		name = asBrokerDecodes(name)
 		group := c.awaitGroup(ctx, t, name, hasCommits(topic, int64(i)), func(g product.Group) error {
-			return errors.Join(same("name", g.Name, name), same("lag", partitionOf(g, topic, 0).Lag, product.Known(int64(end-i))))
+			return errors.Join(expectEqual("name", g.Name, name), expectEqual("lag", partitionOf(g, topic, 0).Lag, product.Known(int64(end-i))))
 		})
 		page, err := c.Get(ctx, group.URL)
 		must(t, err)
@@ -106,13 +106,13 @@ func (c *cases) testHostileNames(t *testing.T) {
 	}
 }
 
-func asBrokersRead(name string) string { return strings.ToValidUTF8(name, string(utf8.RuneError)) }
+func asBrokerDecodes(name string) string { return strings.ToValidUTF8(name, string(utf8.RuneError)) }
 
 // commitUnderAnyName finds the coordinator itself: a client cannot, when the
 // broker answers with another name than it was asked about.
 func commitUnderAnyName(ctx context.Context, t *testing.T, group, topic string, offset int64) {
 	t.Helper()
-	coordinator := shared.Admin.FindGroupCoordinators(ctx, asBrokersRead(group))[asBrokersRead(group)]
+	coordinator := shared.Admin.FindGroupCoordinators(ctx, asBrokerDecodes(group))[asBrokerDecodes(group)]
 	must(t, coordinator.Err)
 	partition := kmsg.NewOffsetCommitRequestTopicPartition()
 	partition.Offset = offset
@@ -120,9 +120,9 @@ func commitUnderAnyName(ctx context.Context, t *testing.T, group, topic string, 
 	request.Group = group
 	request.Topics = []kmsg.OffsetCommitRequestTopic{{Topic: topic, Partitions: []kmsg.OffsetCommitRequestTopicPartition{partition}}}
 
-	actor := newActor(t, kgo.MaxVersions(kversion.V3_0_0())) // which still names topics
-	defer actor.Close()
-	response, err := request.RequestWith(ctx, actor.Broker(int(coordinator.NodeID)))
+	client := newKgoClient(t, kgo.MaxVersions(kversion.V3_0_0())) // which still names topics
+	defer client.Close()
+	response, err := request.RequestWith(ctx, client.Broker(int(coordinator.NodeID)))
 	must(t, err)
 	must(t, kerr.ErrorForCode(response.Topics[0].Partitions[0].ErrorCode))
 }
@@ -132,10 +132,10 @@ func (c *cases) testHeldUpRebalance(t *testing.T, kind clients.Kind) {
 	ctx := testContext(t)
 	name := newTopic(ctx, t, partitions)
 	start := func() *clients.Consumer { return startConsumer(ctx, t, c.host, javaMember(t, kind, name, name)) }
-	prompt, asleep := start(), start()
-	awaitShares(ctx, t, partitions, prompt, asleep)
+	responsive, asleep := start(), start()
+	awaitBalanced(ctx, t, partitions, responsive, asleep)
 	c.awaitGroup(ctx, t, name, hasMembers(2), hasCommits(name, make([]int64, partitions)...), hasVerdict("healthy", "idle"))
-	c.holdGroup(ctx, t, name, 2*watchInterval, hasMembers(2)) // to show how often each commits
+	c.checkGroupFor(ctx, t, name, 2*watchInterval, hasMembers(2)) // to show how often each commits
 
 	must(t, asleep.SleepOnce(ctx, time.Hour))
 	must(t, asleep.Await(ctx, clients.Blocked))
@@ -144,12 +144,12 @@ func (c *cases) testHeldUpRebalance(t *testing.T, kind clients.Kind) {
 	newcomer := start()
 
 	group := c.awaitGroup(ctx, t, name, hasMembers(3), hasVerdict("rebalancing"), func(g product.Group) error {
-		culprit := memberOf(g, asleep.ID())
-		return errors.Join(expect(culprit.Name != "", "the sleeper is not a member"), same("the member at fault", g.Trouble.Member, culprit.Name))
+		sleeper := memberOf(g, asleep.ID())
+		return errors.Join(expect(sleeper.Name != "", "the sleeper is not a member"), expectEqual("the member at fault", g.Trouble.Member, sleeper.Name))
 	})
 	t.Log(group.Summary)
 	if runtime.GOOS == "linux" {
-		must(t, same("the host at fault", group.Trouble.Host, shared.Proxy.Host(asleep.ID()).String()))
+		must(t, expectEqual("the host at fault", group.Trouble.Host, shared.Proxy.Host(asleep.ID()).String()))
 	}
 	if group.Since.Before(joining.Add(-2 * watchInterval)) {
 		t.Errorf("rebalancing since %v, but the newcomer came at %v", group.Since, joining)
@@ -159,13 +159,13 @@ func (c *cases) testHeldUpRebalance(t *testing.T, kind clients.Kind) {
 	}
 
 	must(t, asleep.Heal(ctx))
-	awaitShares(ctx, t, partitions, prompt, asleep, newcomer)
+	awaitBalanced(ctx, t, partitions, responsive, asleep, newcomer)
 	eventually(ctx, t, func() error {
 		events, err := c.Events(context.WithoutCancel(ctx), name)
 		held := find(events, func(e product.Event) bool { return e.Rebalance != nil && e.Rebalance.HeldUpBy == group.Trouble.Member })
 		return errors.Join(err, expect(held.ID != "", "no rebalance was held up by %s in %+v", group.Trouble.Member, events))
 	})
-	for _, member := range []*clients.Consumer{prompt, asleep, newcomer} {
+	for _, member := range []*clients.Consumer{responsive, asleep, newcomer} {
 		must(t, member.Close(ctx))
 	}
 }
@@ -198,18 +198,18 @@ func hasTimeouts(clientID string, session, poll time.Duration) groupCheck {
 	return func(g product.Group) error {
 		member := memberOf(g, clientID)
 		return errors.Join(
-			same("the session timeout", member.Heartbeat.LimitSeconds, product.Known(session.Seconds())),
-			same("its evidence", member.Heartbeat.LimitEvidence.Kind, "measured"),
-			same("the poll limit", member.Poll.LimitSeconds, product.Known(poll.Seconds())),
-			same("its evidence", member.Poll.LimitEvidence.Kind, "measured"))
+			expectEqual("the session timeout", member.Heartbeat.LimitSeconds, product.Known(session.Seconds())),
+			expectEqual("its evidence", member.Heartbeat.LimitEvidence.Kind, "measured"),
+			expectEqual("the poll limit", member.Poll.LimitSeconds, product.Known(poll.Seconds())),
+			expectEqual("its evidence", member.Poll.LimitEvidence.Kind, "measured"))
 	}
 }
 
-// timesCommits checks a member that commits twice a second.
-func timesCommits(clientID string) groupCheck {
+// hasRecentCommit checks a member that commits twice a second.
+func hasRecentCommit(clientID string) groupCheck {
 	return func(g product.Group) error {
 		last := memberOf(g, clientID).LastCommitSeconds
-		return errors.Join(same("commit_resolution_seconds", g.CommitResolutionSeconds, 0),
+		return errors.Join(expectEqual("commit_resolution_seconds", g.CommitResolutionSeconds, 0),
 			expect(last.Known && last.Value >= 0 && last.Value < watchInterval.Seconds(), "the last commit was %v s ago", last))
 	}
 }
@@ -217,18 +217,18 @@ func timesCommits(clientID string) groupCheck {
 func (c *cases) testClassicGenerations(t *testing.T) {
 	ctx := testContext(t)
 	name := newTopic(ctx, t, 4)
-	witness := joinGroup(ctx, t, name, name)
-	inWitnessedGeneration := func(g product.Group) error {
-		_, generation := witness.GroupMetadata()
-		return same("epoch", g.Epoch, product.Known(generation))
+	firstMember := joinGroup(ctx, t, name, name)
+	hasCurrentGeneration := func(g product.Group) error {
+		_, generation := firstMember.GroupMetadata()
+		return expectEqual("epoch", g.Epoch, product.Known(generation))
 	}
-	first := c.awaitGroup(ctx, t, name, hasMembers(1), inWitnessedGeneration)
+	first := c.awaitGroup(ctx, t, name, hasMembers(1), hasCurrentGeneration)
 
 	spec := javaMember(t, clients.JavaClassic, name, name)
 	spec.SessionTimeout, spec.MaxPollInterval = 17*time.Second, 41*time.Second
 	consumer := startConsumer(ctx, t, c.host, spec)
-	second := c.awaitGroup(ctx, t, name, hasMembers(2), inWitnessedGeneration,
-		hasTimeouts(spec.ClientID, spec.SessionTimeout, spec.MaxPollInterval), timesCommits(spec.ClientID))
+	second := c.awaitGroup(ctx, t, name, hasMembers(2), hasCurrentGeneration,
+		hasTimeouts(spec.ClientID, spec.SessionTimeout, spec.MaxPollInterval), hasRecentCommit(spec.ClientID))
 	if second.Epoch.Value <= first.Epoch.Value {
 		t.Errorf("a join took the generation from %v to %v", first.Epoch, second.Epoch)
 	}
@@ -241,9 +241,9 @@ func (c *cases) testConsumerEpochs(t *testing.T) {
 	}
 	ctx := testContext(t)
 	name := newTopic(ctx, t, 2)
-	inDescribedEpoch := func(g product.Group) error {
+	hasCurrentEpoch := func(g product.Group) error {
 		described, err := shared.Admin.DescribeConsumerGroups(context.WithoutCancel(ctx), name)
-		return errors.Join(err, same("epoch", g.Epoch, product.Known(described[name].Epoch)))
+		return errors.Join(err, expectEqual("epoch", g.Epoch, product.Known(described[name].Epoch)))
 	}
 	const session = kafka.ConsumerSessionTimeout + 7*time.Second
 	setGroupConfig(ctx, t, name, "consumer.session.timeout.ms", fmt.Sprint(session.Milliseconds()))
@@ -252,8 +252,8 @@ func (c *cases) testConsumerEpochs(t *testing.T) {
 		spec.MaxPollInterval = pollLimit
 		consumer := startConsumer(ctx, t, c.host, spec)
 		defer func() { must(t, consumer.Close(ctx)) }()
-		c.awaitGroup(ctx, t, name, hasMembers(i+1), inDescribedEpoch, hasVerdict("healthy", "idle"),
-			hasTimeouts(spec.ClientID, session, pollLimit), timesCommits(spec.ClientID))
+		c.awaitGroup(ctx, t, name, hasMembers(i+1), hasCurrentEpoch, hasVerdict("healthy", "idle"),
+			hasTimeouts(spec.ClientID, session, pollLimit), hasRecentCommit(spec.ClientID))
 	}
 }
 
@@ -264,9 +264,9 @@ func setGroupConfig(ctx context.Context, t *testing.T, group, key, value string)
 		ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: group,
 		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: key, Value: &value}},
 	}}
-	actor := newActor(t)
-	defer actor.Close()
-	response, err := request.RequestWith(ctx, actor)
+	client := newKgoClient(t)
+	defer client.Close()
+	response, err := request.RequestWith(ctx, client)
 	must(t, err)
 	must(t, kerr.ErrorForCode(response.Resources[0].ErrorCode))
 }

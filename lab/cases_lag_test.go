@@ -25,19 +25,19 @@ func (c *cases) commitBeforeMarker(ctx context.Context, t *testing.T) (string, *
 	producer := startProducer(ctx, t, c.host, clients.ProducerSpec{ClientID: uniqueName(t), Topic: name, Transaction: 10})
 	must(t, producer.Send(ctx, 10))
 	member := joinGroup(ctx, t, name, name)
-	must(t, commitAs(ctx, member, name, 10))
+	must(t, commitAsMember(ctx, member, name, 10))
 	c.awaitGroup(ctx, t, name, hasLag(0), hasOneMarker, hasVerdict("healthy", "idle"))
 	return name, member
 }
 
 func hasOneMarker(g product.Group) error {
-	return same("marker_offsets", g.MarkerOffsets, product.Known[int64](1))
+	return expectEqual("marker_offsets", g.MarkerOffsets, product.Known[int64](1))
 }
 
 func (c *cases) testTransactionMarker(t *testing.T) {
 	ctx := testContext(t)
 	name, _ := c.commitBeforeMarker(ctx, t)
-	c.holdGroup(ctx, t, name, pastAStall, hasLag(0), hasOneMarker, hasVerdict("healthy", "idle"))
+	c.checkGroupFor(ctx, t, name, longerThanStall, hasLag(0), hasOneMarker, hasVerdict("healthy", "idle"))
 }
 
 func (c *cases) testLagOfOne(t *testing.T) {
@@ -47,9 +47,9 @@ func (c *cases) testLagOfOne(t *testing.T) {
 	c.awaitGroup(ctx, t, name, hasLag(1), hasOneMarker)
 
 	// And with no marker before it.
-	must(t, commitAs(ctx, member, name, 11))
+	must(t, commitAsMember(ctx, member, name, 11))
 	c.awaitGroup(ctx, t, name, hasCommits(name, 11), hasLag(1), func(g product.Group) error {
-		return same("the lag's bound", g.LagEvidence.Bound, "exact")
+		return expectEqual("the lag's bound", g.LagEvidence.Bound, "exact")
 	})
 }
 
@@ -69,7 +69,7 @@ func (c *cases) testOpenTransaction(t *testing.T) {
 		findings, err := c.OpenFindings(context.WithoutCancel(ctx), name)
 		return errors.Join(err,
 			expect(partitionOf(g, name, 0).OpenTransaction, "open_transaction is not set"),
-			same("the trouble", g.Trouble, product.Trouble{Topic: name, Partition: product.Known[int32](0), Offset: product.Known[int64](11)}),
+			expectEqual("the trouble", g.Trouble, product.Trouble{Topic: name, Partition: product.Known[int32](0), Offset: product.Known[int64](11)}),
 			expect(len(findings) == 1 && findings[0].Cause == "open-transaction", "the open findings are %+v", findings))
 	})
 
@@ -88,7 +88,7 @@ func (c *cases) testCompaction(t *testing.T) {
 	must(t, shared.CreateTopic(ctx, kafka.Topic{Name: name, Configs: map[string]string{
 		"cleanup.policy": "compact", "segment.ms": "1000", "min.cleanable.dirty.ratio": "0.01",
 	}}))
-	writer := newActor(t)
+	writer := newKgoClient(t)
 	must(t, writeRecords(ctx, writer, name, 0, written))
 
 	// Only a segment that a later write has closed is compacted.
@@ -100,15 +100,15 @@ func (c *cases) testCompaction(t *testing.T) {
 		left = countRecords(ctx, t, name, written/2, end)
 		return expect(left > 0, "the log is not compacted")
 	})
-	must(t, commitAlone(ctx, name, name, 0))
+	must(t, commitWithoutMember(ctx, name, name, 0))
 
 	group := c.awaitGroup(ctx, t, name, func(g product.Group) error {
 		p := partitionOf(g, name, 0)
 		return errors.Join(
-			same("the lag's bound", g.LagEvidence.Bound, "at-most"),
-			same("the partition's bound", p.LagEvidence.Bound, "at-most"),
-			same("lag + expired_records + marker_offsets", g.Lag.Value+g.ExpiredRecords.Value+g.MarkerOffsets.Value, end),
-			same("expired_records", g.ExpiredRecords, product.Known[int64](0)))
+			expectEqual("the lag's bound", g.LagEvidence.Bound, "at-most"),
+			expectEqual("the partition's bound", p.LagEvidence.Bound, "at-most"),
+			expectEqual("lag + expired_records + marker_offsets", g.Lag.Value+g.ExpiredRecords.Value+g.MarkerOffsets.Value, end),
+			expectEqual("expired_records", g.ExpiredRecords, product.Known[int64](0)))
 	})
 	if left = countRecords(ctx, t, name, written/2, end); group.Lag.Value < left {
 		t.Errorf("the lag is at most %v, but %d records are left", group.Lag, left)
@@ -117,14 +117,14 @@ func (c *cases) testCompaction(t *testing.T) {
 
 // countRecords reads partition 0 up to end. It gives up with 0 if a record
 // still stands below gone.
-func countRecords(ctx context.Context, t *testing.T, topic string, gone, end int64) (count int64) {
-	reader := newActor(t, kgo.ConsumeTopics(topic), kgo.FetchMaxPartitionBytes(64<<10))
+func countRecords(ctx context.Context, t *testing.T, topic string, compactedBelow, end int64) (count int64) {
+	reader := newKgoClient(t, kgo.ConsumeTopics(topic), kgo.FetchMaxPartitionBytes(64<<10))
 	defer reader.Close()
 	for {
 		fetches := reader.PollFetches(ctx)
 		must(t, fetches.Err())
 		for record := range fetches.RecordsAll() {
-			if record.Offset < gone {
+			if record.Offset < compactedBelow {
 				return 0
 			}
 			if count++; record.Offset == end-1 {
@@ -141,15 +141,15 @@ func (c *cases) testOneCommitOfThree(t *testing.T) {
 	for partition := range int32(3) {
 		must(t, writeRecords(ctx, member, name, partition, 100))
 	}
-	must(t, commitAs(ctx, member, name, 40))
+	must(t, commitAsMember(ctx, member, name, 40))
 
-	c.awaitGroup(ctx, t, name, hasLag(60), func(g product.Group) (wrong error) {
+	c.awaitGroup(ctx, t, name, hasLag(60), func(g product.Group) (errs error) {
 		for _, id := range []int32{1, 2} {
 			p := partitionOf(g, name, id)
-			wrong = errors.Join(wrong, expect(p.End.Is(100) && !p.Commit.Known && !p.Lag.Known && p.LagEvidence.Kind == "unknown",
+			errs = errors.Join(errs, expect(p.End.Is(100) && !p.Commit.Known && !p.Lag.Known && p.LagEvidence.Kind == "unknown",
 				"partition %d should have an end, but no commit and no lag", id))
 		}
-		return wrong
+		return errs
 	})
 }
 
@@ -158,19 +158,19 @@ func (c *cases) testCommitPastTheEnd(t *testing.T) {
 	name := c.newGroup(ctx, t, 1)
 	member := joinGroup(ctx, t, name, name)
 	var end int64
-	stop := keepDoing(t, 5*time.Millisecond, func() error {
+	stop := runRepeatedly(t, 5*time.Millisecond, func() error {
 		end++
-		return errors.Join(writeRecords(ctx, member, name, 0, 1), commitAs(ctx, member, name, end))
+		return errors.Join(writeRecords(ctx, member, name, 0, 1), commitAsMember(ctx, member, name, end))
 	})
 	defer stop()
 	c.awaitGroup(ctx, t, name, func(g product.Group) error { return expect(g.Lag.Known, "no lag") })
-	c.holdGroup(ctx, t, name, 4*watchInterval, func(g product.Group) error {
+	c.checkGroupFor(ctx, t, name, 4*watchInterval, func(g product.Group) error {
 		p := partitionOf(g, name, 0)
 		return expect(p.Lag.Value >= 0 && !p.BeyondEnd && (!p.End.Known || p.Commit.Value <= p.End.Value), "a commit at the end has overtaken it")
 	})
 	stop()
 
-	must(t, commitAs(ctx, member, name, end+500))
+	must(t, commitAsMember(ctx, member, name, end+500))
 	c.awaitGroup(ctx, t, name, hasCommits(name, end+500), hasLag(0), func(g product.Group) error {
 		return expect(partitionOf(g, name, 0).BeyondEnd, "beyond_end is not set")
 	})
@@ -179,8 +179,8 @@ func (c *cases) testCommitPastTheEnd(t *testing.T) {
 func (c *cases) testRecreatedTopic(t *testing.T) {
 	ctx := testContext(t)
 	name := c.newGroup(ctx, t, 1)
-	must(t, writeRecords(ctx, newActor(t), name, 0, 100))
-	must(t, commitAlone(ctx, name, name, 100))
+	must(t, writeRecords(ctx, newKgoClient(t), name, 0, 100))
+	must(t, commitWithoutMember(ctx, name, name, 100))
 	// Starting right after a collection fits the rest into one cycle, on a quiet machine.
 	c.awaitCollection(ctx, t, c.awaitGroup(ctx, t, name, hasCommits(name, 100)).CollectedAt)
 
@@ -194,11 +194,11 @@ func (c *cases) testRecreatedTopic(t *testing.T) {
 		return errors.Join(err, expect(len(commits) == 0, "the deleted topic still has commits: %v", commits))
 	})
 	must(t, shared.CreateTopic(ctx, kafka.Topic{Name: name}))
-	must(t, writeRecords(ctx, newActor(t), name, 0, 20))
-	must(t, commitAlone(ctx, name, name, 15))
+	must(t, writeRecords(ctx, newKgoClient(t), name, 0, 20))
+	must(t, commitWithoutMember(ctx, name, name, 15))
 
 	c.awaitGroup(ctx, t, name, hasCommits(name, 15), hasLag(5))
-	c.holdGroup(ctx, t, name, 2*watchInterval, raisesNoAlarm, func(g product.Group) error {
+	c.checkGroupFor(ctx, t, name, 2*watchInterval, raisesNoAlarm, func(g product.Group) error {
 		return expect(g.ProducedRecordsPerSecond.Value >= 0 && g.ConsumedRecordsPerSecond.Value >= 0 && g.Verdict != "rewound", "it went backwards")
 	})
 	if cost := c.groupCost(ctx, t, name); cost.FetchedBytes.Value != 0 || cost.UnsizedRecords != 0 {
@@ -206,17 +206,17 @@ func (c *cases) testRecreatedTopic(t *testing.T) {
 	}
 	events, err := c.Events(ctx, "")
 	must(t, err)
-	var story []string
+	var summaries []string
 	for _, event := range slices.Backward(events) {
 		if event.Kind == "offset-reset" && event.Group == name {
 			t.Errorf("a new topic was taken for a reset: %+v", event)
 		}
 		if event.Kind == "partition-change" && event.Topic == name {
-			story = append(story, event.Summary)
+			summaries = append(summaries, event.Summary)
 		}
 	}
-	t.Logf("the topic's events: %q", story)
-	if len(story) < 2 {
+	t.Logf("the topic's events: %q", summaries)
+	if len(summaries) < 2 {
 		t.Error("want one for its creation, and one or two for its replacement")
 	}
 }
@@ -224,20 +224,20 @@ func (c *cases) testRecreatedTopic(t *testing.T) {
 func (c *cases) testExpiry(t *testing.T) {
 	ctx := testContext(t)
 	name := c.newGroup(ctx, t, 1)
-	must(t, writeRecords(ctx, newActor(t), name, 0, 1000))
-	must(t, commitAlone(ctx, name, name, 10))
+	must(t, writeRecords(ctx, newKgoClient(t), name, 0, 1000))
+	must(t, commitWithoutMember(ctx, name, name, 10))
 	c.awaitGroup(ctx, t, name, hasLag(990))
 
 	must(t, shared.DeleteRecords(ctx, name, 0, 900))
 	c.awaitGroup(ctx, t, name, hasLag(100), hasVerdict("losing-data"), func(g product.Group) error {
-		return same("expired_records", g.ExpiredRecords, product.Known[int64](890))
+		return expectEqual("expired_records", g.ExpiredRecords, product.Known[int64](890))
 	})
 }
 
 func (c *cases) testConsumersStopped(t *testing.T) {
 	ctx := testContext(t)
 	name := c.newGroup(ctx, t, 1)
-	writer := newActor(t)
+	writer := newKgoClient(t)
 	must(t, writeRecords(ctx, writer, name, 0, 10))
 	consumer := startConsumer(ctx, t, c.host, javaMember(t, clients.JavaClassic, name, name))
 	c.awaitGroup(ctx, t, name, hasMembers(1), hasCommits(name, 10))
@@ -256,7 +256,7 @@ func (c *cases) testUnsubscribedTopic(t *testing.T) {
 	ctx := testContext(t)
 	name, dropped := c.newGroup(ctx, t, 1), newTopic(ctx, t, 1)
 	member := joinGroup(ctx, t, name, name, dropped)
-	must(t, errors.Join(commitAs(ctx, member, name, 0), commitAs(ctx, member, dropped, 0)))
+	must(t, errors.Join(commitAsMember(ctx, member, name, 0), commitAsMember(ctx, member, dropped, 0)))
 	c.awaitGroup(ctx, t, name, hasCommits(name, 0), hasCommits(dropped, 0))
 
 	member.Close()
@@ -266,26 +266,26 @@ func (c *cases) testUnsubscribedTopic(t *testing.T) {
 		return expect(p.Unsubscribed && p.Lag.Is(70), "%s should be unsubscribed, with a lag of 70", dropped)
 	}
 	c.awaitGroup(ctx, t, name, visible, hasVerdict("healthy", "idle"))
-	c.holdGroup(ctx, t, name, pastAStall, visible, hasLag(0), hasVerdict("healthy", "idle"))
+	c.checkGroupFor(ctx, t, name, longerThanStall, visible, hasLag(0), hasVerdict("healthy", "idle"))
 }
 
 func (c *cases) testAssignAndCommit(t *testing.T) {
 	ctx := testContext(t)
 	name := c.newGroup(ctx, t, 1)
-	writer := newActor(t)
+	writer := newKgoClient(t)
 	var end int64
-	defer keepDoing(t, time.Second, func() error {
+	defer runRepeatedly(t, time.Second, func() error {
 		end += 5
-		return errors.Join(writeRecords(ctx, writer, name, 0, 5), commitAlone(ctx, name, name, end))
+		return errors.Join(writeRecords(ctx, writer, name, 0, 5), commitWithoutMember(ctx, name, name, end))
 	})()
 	c.awaitGroup(ctx, t, name, hasVerdict("healthy"))
-	c.holdGroup(ctx, t, name, pastAStall, hasVerdict("healthy"), hasMembers(0))
+	c.checkGroupFor(ctx, t, name, longerThanStall, hasVerdict("healthy"), hasMembers(0))
 }
 
 func (c *cases) testIdleThenOneRecord(t *testing.T) {
 	ctx := testContext(t)
 	name := c.newGroup(ctx, t, 1)
-	writer := newActor(t)
+	writer := newKgoClient(t)
 	consumer := startConsumer(ctx, t, c.host, javaMember(t, clients.JavaClassic, name, name))
 	c.awaitGroup(ctx, t, name, hasCommits(name, 0))
 	// A group is given longer than stallTime until it has been seen to advance a few times.
@@ -293,7 +293,7 @@ func (c *cases) testIdleThenOneRecord(t *testing.T) {
 		must(t, writeRecords(ctx, writer, name, 0, 1))
 		c.awaitGroup(ctx, t, name, hasCommits(name, written+1), hasVerdict("healthy", "idle"))
 	}
-	c.holdGroup(ctx, t, name, stallTime/2, hasLag(0), hasVerdict("healthy", "idle"))
+	c.checkGroupFor(ctx, t, name, stallTime/2, hasLag(0), hasVerdict("healthy", "idle"))
 
 	must(t, consumer.Pause(ctx, clients.Partition{Topic: name}))
 	must(t, consumer.Await(ctx, clients.Paused(1)))
@@ -316,12 +316,12 @@ func (c *cases) testConstantSmallLag(t *testing.T) {
 	member := joinGroup(ctx, t, name, name)
 	must(t, writeRecords(ctx, member, name, 0, 20))
 	var commit int64
-	defer keepDoing(t, time.Second, func() error {
+	defer runRepeatedly(t, time.Second, func() error {
 		commit += 5
-		return errors.Join(writeRecords(ctx, member, name, 0, 5), commitAs(ctx, member, name, commit))
+		return errors.Join(writeRecords(ctx, member, name, 0, 5), commitAsMember(ctx, member, name, commit))
 	})()
 	c.awaitGroup(ctx, t, name, hasLag(20), hasVerdict("healthy"))
-	c.holdGroup(ctx, t, name, pastAStall, hasVerdict("healthy"))
+	c.checkGroupFor(ctx, t, name, longerThanStall, hasVerdict("healthy"))
 }
 
 func (c *cases) testShortPause(t *testing.T) {
@@ -330,13 +330,13 @@ func (c *cases) testShortPause(t *testing.T) {
 	member := joinGroup(ctx, t, name, name)
 	must(t, writeRecords(ctx, member, name, 0, 5000))
 	var commit int64
-	stop := keepDoing(t, 10*time.Millisecond, func() error {
+	stop := runRepeatedly(t, 10*time.Millisecond, func() error {
 		commit++
-		return commitAs(ctx, member, name, commit)
+		return commitAsMember(ctx, member, name, commit)
 	})
 	defer stop()
 	c.awaitGroup(ctx, t, name, hasVerdict("healthy"))
-	c.holdGroup(ctx, t, name, 2*watchInterval, hasVerdict("healthy"))
+	c.checkGroupFor(ctx, t, name, 2*watchInterval, hasVerdict("healthy"))
 	stop()
-	c.holdGroup(ctx, t, name, 2*watchInterval, hasVerdict("healthy"))
+	c.checkGroupFor(ctx, t, name, 2*watchInterval, hasVerdict("healthy"))
 }

@@ -14,8 +14,8 @@ import (
 const (
 	// stallTime is how long a commit must stand still to be stalled.
 	stallTime = 30 * time.Second
-	// pastAStall is long enough for a false stall to show.
-	pastAStall = stallTime + 3*watchInterval
+	// longerThanStall is long enough for a false stall to show.
+	longerThanStall = stallTime + 3*watchInterval
 )
 
 // cases are situations that Kafka monitors often get wrong. They share one
@@ -61,7 +61,7 @@ func TestCases(t *testing.T) {
 	for kind := range javaProtocols() {
 		tests["held-up-"+string(kind)] = func(t *testing.T) { c.testHeldUpRebalance(t, kind) }
 	}
-	sideBySide(t, tests)
+	runConcurrently(t, tests)
 
 	t.Run("all-match-the-tool", c.testAllMatchTheTool)
 }

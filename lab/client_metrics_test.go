@@ -81,53 +81,53 @@ clusters:
 	}
 
 	sources := map[string]instrumented.Spec{
-		"micrometer":     {Way: instrumented.Micrometer, MetricsAddr: micrometer},
-		"jmx-exporter":   {Way: instrumented.JMXExporter, MetricsAddr: jmx},
-		"federation":     {Way: instrumented.Micrometer, MetricsAddr: federated},
-		"opentelemetry":  {Way: instrumented.OpenTelemetry},
-		"sarama-recipe":  {Way: instrumented.SaramaRecipe},
-		"python-recipe":  {Way: instrumented.PythonRecipe},
-		"plugin-classic": {Way: instrumented.Unchanged, Group: subscription + "-classic"},
-		"plugin-kip848":  {Way: instrumented.Unchanged, Group: subscription + "-kip848", KIP848: true},
+		"micrometer":     {Method: instrumented.Micrometer, MetricsAddr: micrometer},
+		"jmx-exporter":   {Method: instrumented.JMXExporter, MetricsAddr: jmx},
+		"federation":     {Method: instrumented.Micrometer, MetricsAddr: federated},
+		"opentelemetry":  {Method: instrumented.OpenTelemetry},
+		"sarama-recipe":  {Method: instrumented.SaramaRecipe},
+		"python-recipe":  {Method: instrumented.PythonRecipe},
+		"plugin-classic": {Method: instrumented.Unchanged, Group: subscription + "-classic"},
+		"plugin-kip848":  {Method: instrumented.Unchanged, Group: subscription + "-kip848", KIP848: true},
 	}
 	tests := map[string]func(*testing.T){}
 	for name, spec := range sources {
 		tests[name] = func(t *testing.T) {
-			if spec.Way == instrumented.Unchanged {
+			if spec.Method == instrumented.Unchanged {
 				needPlugin(t)
 			}
 			if spec.KIP848 && !shared.HasConsumerProtocol() {
 				t.Skipf("Kafka %s has no KIP-848", shared.Version)
 			}
-			startPair(ctx, t, server, spec).showsGap(ctx, t)
+			startPair(ctx, t, server, spec).checkGap(ctx, t)
 		}
 	}
-	sideBySide(t, tests)
+	runConcurrently(t, tests)
 
 	t.Run("outage", func(t *testing.T) {
 		needPlugin(t)
 		ctx := testContext(t)
 		testOutage(ctx, t, server,
-			startPair(ctx, t, server, instrumented.Spec{Way: instrumented.Unchanged, Group: subscription + "-outage"}),
-			startPair(ctx, t, server, instrumented.Spec{Way: instrumented.SaramaRecipe}),
-			startPair(ctx, t, server, instrumented.Spec{Way: instrumented.PythonRecipe}))
+			startPair(ctx, t, server, instrumented.Spec{Method: instrumented.Unchanged, Group: subscription + "-outage"}),
+			startPair(ctx, t, server, instrumented.Spec{Method: instrumented.SaramaRecipe}),
+			startPair(ctx, t, server, instrumented.Spec{Method: instrumented.PythonRecipe}))
 	})
 }
 
-func testOutage(ctx context.Context, t *testing.T, server *product.Server, pairs ...*pair) {
+func testOutage(ctx context.Context, t *testing.T, server *product.Server, pairs ...*memberPair) {
 	for _, p := range pairs {
 		p.awaitMeasured(ctx, t)
 	}
 
 	// A frozen Rackpulse takes connections and never answers.
 	must(t, syscall.Kill(server.PID(), syscall.SIGSTOP))
-	thaw := sync.OnceFunc(func() { must(t, syscall.Kill(server.PID(), syscall.SIGCONT)) })
-	defer thaw()
-	outlastDrops(ctx, t, "frozen", pairs)
-	thaw()
+	resume := sync.OnceFunc(func() { must(t, syscall.Kill(server.PID(), syscall.SIGCONT)) })
+	defer resume()
+	checkGroupsSurviveDrops(ctx, t, "frozen", pairs)
+	resume()
 
 	must(t, server.Stop(ctx))
-	during := outlastDrops(ctx, t, "down", pairs)
+	during := checkGroupsSurviveDrops(ctx, t, "down", pairs)
 
 	must(t, server.Restart(ctx))
 	_, err := server.AwaitCollection(ctx, time.Now())
@@ -140,9 +140,9 @@ func testOutage(ctx context.Context, t *testing.T, server *product.Server, pairs
 	}
 }
 
-// outlastDrops waits for the plugin to drop a push, and then for a record to get
+// checkGroupsSurviveDrops waits for the plugin to drop a push, and then for a record to get
 // through the brokers to each group, which must still have both its members.
-func outlastDrops(ctx context.Context, t *testing.T, state string, pairs []*pair) (counts plugin.Counts) {
+func checkGroupsSurviveDrops(ctx context.Context, t *testing.T, state string, pairs []*memberPair) (counts plugin.Counts) {
 	t.Helper()
 	before := pluginCounts(ctx, t)
 	eventually(ctx, t, func() error {
@@ -163,15 +163,15 @@ func outlastDrops(ctx context.Context, t *testing.T, state string, pairs []*pair
 	return counts
 }
 
-// pair is a group of two members, each with a partition that is written to all the time.
-type pair struct {
+// memberPair is a group of two members, each with a partition that is written to all the time.
+type memberPair struct {
 	spec     instrumented.Spec
 	app      *instrumented.App
 	producer *kgo.Client
 	server   *product.Server
 }
 
-func startPair(ctx context.Context, t *testing.T, server *product.Server, spec instrumented.Spec) *pair {
+func startPair(ctx context.Context, t *testing.T, server *product.Server, spec instrumented.Spec) *memberPair {
 	t.Helper()
 	if spec.Group == "" {
 		spec.Group = uniqueName(t)
@@ -183,7 +183,7 @@ func startPair(ctx context.Context, t *testing.T, server *product.Server, spec i
 		shared.Proxy.SetHost(id, netip.MustParseAddr("127.0.0.1")) // where they are, so the host cannot tell them apart
 	}
 	must(t, shared.CreateTopic(ctx, kafka.Topic{Name: spec.Topic, Partitions: 2}))
-	if spec.Way == instrumented.SaramaRecipe {
+	if spec.Method == instrumented.SaramaRecipe {
 		must(t, shared.CreateTopic(ctx, kafka.Topic{Name: spec.Topic + "-copy"}))
 	}
 
@@ -195,7 +195,7 @@ func startPair(ctx context.Context, t *testing.T, server *product.Server, spec i
 	must(t, err)
 	t.Cleanup(producer.Close)
 	go keepWriting(t.Context(), producer)
-	return &pair{spec, app, producer, server}
+	return &memberPair{spec, app, producer, server}
 }
 
 // keepWriting gives a stalled member a backlog, without which its gap would count as idle.
@@ -207,8 +207,8 @@ func keepWriting(ctx context.Context, producer *kgo.Client) {
 	}
 }
 
-// showsGap stalls one member, and compares Rackpulse's figures with the client's own.
-func (p *pair) showsGap(ctx context.Context, t *testing.T) {
+// checkGap stalls one member, and compares Rackpulse's figures with the client's own.
+func (p *memberPair) checkGap(ctx context.Context, t *testing.T) {
 	t.Helper()
 	p.awaitMeasured(ctx, t)
 
@@ -253,17 +253,17 @@ func (p *pair) showsGap(ctx context.Context, t *testing.T) {
 	if shown := other.Poll.WorstSeconds; !shown.Known || shown.Value > max(stall.Seconds/2, own+1) {
 		t.Errorf("%s never stalled, and timed %.3f s at most, but shows %+v", other.ClientID, own, other.Poll)
 	}
-	isJava := p.spec.Way != instrumented.SaramaRecipe && p.spec.Way != instrumented.PythonRecipe
+	isJava := p.spec.Method != instrumented.SaramaRecipe && p.spec.Method != instrumented.PythonRecipe
 	if measured := stalled.Heartbeat.CurrentEvidence.Kind == "measured"; isJava && !measured {
 		t.Errorf("the heartbeat of %s is not measured: %+v", stalled.ClientID, stalled.Heartbeat)
 	}
-	if saysRack := !isJava || p.spec.Way == instrumented.Unchanged; saysRack && stalled.Zone != pairRack {
+	if reportsRack := !isJava || p.spec.Method == instrumented.Unchanged; reportsRack && stalled.Zone != pairRack {
 		t.Errorf("%s is in zone %q, want %q", stalled.ClientID, stalled.Zone, pairRack)
 	}
 }
 
 // awaitMeasured waits until both members consume, and are known by their own metrics.
-func (p *pair) awaitMeasured(ctx context.Context, t *testing.T) {
+func (p *memberPair) awaitMeasured(ctx context.Context, t *testing.T) {
 	t.Helper()
 	eventually(ctx, t, func() error {
 		must(t, p.app.Exited())
@@ -278,7 +278,7 @@ func (p *pair) awaitMeasured(ctx context.Context, t *testing.T) {
 }
 
 // stall holds up the owner of partition 0, calling meanwhile until it is over.
-func (p *pair) stall(ctx context.Context, t *testing.T, d time.Duration, meanwhile func()) instrumented.Gap {
+func (p *memberPair) stall(ctx context.Context, t *testing.T, d time.Duration, meanwhile func()) instrumented.Gap {
 	t.Helper()
 	earlier, err := p.app.Stalls()
 	must(t, err)
@@ -295,7 +295,7 @@ func (p *pair) stall(ctx context.Context, t *testing.T, d time.Duration, meanwhi
 	return stalls[len(earlier)]
 }
 
-func (p *pair) members(ctx context.Context) ([]product.Member, error) {
+func (p *memberPair) members(ctx context.Context) ([]product.Member, error) {
 	group, err := p.server.Group(ctx, p.spec.Group)
 	if err != nil {
 		return nil, err

@@ -77,8 +77,8 @@ func TestComposeWithoutContainers(t *testing.T) {
 			must(t, samples.Exited())
 			g, err := w.Group(context.WithoutCancel(ctx), group)
 			m := find(g.Members, func(product.Member) bool { return true })
-			return errors.Join(err, same(group+"'s zone", m.Zone, zone),
-				same(group+"'s heartbeat", m.Heartbeat.CurrentEvidence.Kind, "measured"))
+			return errors.Join(err, expectEqual(group+"'s zone", m.Zone, zone),
+				expectEqual(group+"'s heartbeat", m.Heartbeat.CurrentEvidence.Kind, "measured"))
 		})
 	}
 	eventually(ctx, t, func() error {
@@ -99,7 +99,7 @@ func checkComposeProperties(ctx context.Context, t *testing.T) {
 	must(t, err)
 	for key, want := range settings {
 		got := find(described[0].Configs, func(c kadm.Config) bool { return c.Key == key })
-		must(t, same("the broker's "+key, got.MaybeValue(), want))
+		must(t, expectEqual("the broker's "+key, got.MaybeValue(), want))
 	}
 }
 

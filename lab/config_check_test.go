@@ -61,18 +61,18 @@ func TestTheConfigCheckAgreesWithRealClients(t *testing.T) {
 	for version := range strings.SplitSeq(*checkedJava, ",") {
 		t.Run("java-"+version, func(t *testing.T) {
 			configs := randomConfigs(t)
-			answers, err := definitions.OfJava(t.Context(), version, configs)
-			holdCheckTo(t, cluster.Java, configs, answers, err)
+			answers, err := definitions.QueryJava(t.Context(), version, configs)
+			compareConfigCheck(t, cluster.Java, configs, answers, err)
 		})
 	}
 	t.Run("librdkafka", func(t *testing.T) {
 		configs := randomConfigs(t)
-		answers, err := definitions.OfLibrdkafka(t.Context(), configs)
-		holdCheckTo(t, cluster.Librdkafka, configs, answers, err)
+		answers, err := definitions.QueryLibrdkafka(t.Context(), configs)
+		compareConfigCheck(t, cluster.Librdkafka, configs, answers, err)
 	})
 }
 
-func holdCheckTo(t *testing.T, library cluster.Library, configs []string, answers definitions.Answers, err error) {
+func compareConfigCheck(t *testing.T, library cluster.Library, configs []string, answers definitions.Results, err error) {
 	if err != nil || len(answers.Outcomes) != len(configs) {
 		t.Fatalf("%d outcomes of %d configs: %v", len(answers.Outcomes), len(configs), err)
 	}
@@ -88,13 +88,13 @@ func holdCheckTo(t *testing.T, library cluster.Library, configs []string, answer
 	seen := map[string]bool{} // librdkafka lists a few settings twice, and the first counts
 	for _, row := range answers.Rows {
 		f := strings.Split(row, "\t")
-		name, role, kind, fallback := f[1], map[string]cluster.Role{"P": cluster.Producer, "C": cluster.Consumer}[f[2]], f[3], f[4]
+		name, role, kind, defaultValue := f[1], map[string]cluster.Role{"P": cluster.Producer, "C": cluster.Consumer}[f[2]], f[3], f[4]
 		if kind == "see dedicated API" || seen[name+f[2]] {
 			continue
 		}
 		seen[name+f[2]] = true
-		if got := settings(role, name+"=x")[0]; got.Name != name || got.Default.Value != fallback {
-			t.Errorf("a %s's %s defaults to %q, but the check has %+v", role, name, fallback, got)
+		if got := settings(role, name+"=x")[0]; got.Name != name || got.Default.Value != defaultValue {
+			t.Errorf("a %s's %s defaults to %q, but the check has %+v", role, name, defaultValue, got)
 		}
 	}
 

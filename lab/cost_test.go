@@ -49,14 +49,14 @@ type costTopic struct {
 	producers  []clients.ProducerSpec
 }
 
-var evenlyLed = [][]int32{{1, 2, 3}, {2, 3, 1}, {3, 1, 2}}
+var evenLeaders = [][]int32{{1, 2, 3}, {2, 3, 1}, {3, 1, 2}}
 
 var costTopics = map[string]costTopic{
-	"plain": {evenlyLed, []clients.ProducerSpec{{RecordBytes: 700, Partitions: []int32{0, 1, 2}}}},
-	"zstd":  {evenlyLed, []clients.ProducerSpec{{RecordBytes: 1200, Codec: "zstd", Partitions: []int32{0, 1, 2}}}},
+	"plain": {evenLeaders, []clients.ProducerSpec{{RecordBytes: 700, Partitions: []int32{0, 1, 2}}}},
+	"zstd":  {evenLeaders, []clients.ProducerSpec{{RecordBytes: 1200, Codec: "zstd", Partitions: []int32{0, 1, 2}}}},
 	"two":   {[][]int32{{1, 2}, {2, 3}, {3, 1}}, []clients.ProducerSpec{{RecordBytes: 600, Codec: "lz4", Partitions: []int32{0, 1, 2}}}},
 	// One partition takes most of the bytes, and another many small records.
-	"skewed": {evenlyLed, []clients.ProducerSpec{
+	"skewed": {evenLeaders, []clients.ProducerSpec{
 		{RecordBytes: 900, Partitions: []int32{0, 0, 0, 0, 0, 0, 0, 1}},
 		{RecordBytes: 60, Partitions: []int32{2}},
 	}},
@@ -110,9 +110,9 @@ func TestCostMatchesTheWire(t *testing.T) {
 
 	run.produce(ctx, t, 5*costRecordsPerSecond, func() {})
 	awaitCollections(ctx, t, 4, servers[byLogSizes]) // with the next three, enough for the logs' sizes to be read again
-	before := run.quietMark(ctx, t, servers)
+	before := run.snapshotWhenIdle(ctx, t, servers)
 	run.produce(ctx, t, costWindowRecords, func() { run.moveLeaders(ctx, t) })
-	after := run.quietMark(ctx, t, servers)
+	after := run.snapshotWhenIdle(ctx, t, servers)
 
 	for _, g := range costGroups {
 		run.compareGroup(t, g, before, after)
@@ -120,7 +120,7 @@ func TestCostMatchesTheWire(t *testing.T) {
 	compareWrites(t, before, after)
 }
 
-func (r *costRun) compareGroup(t *testing.T, g costGroup, before, after costMark) {
+func (r *costRun) compareGroup(t *testing.T, g costGroup, before, after costSnapshot) {
 	t.Helper()
 	fetched, crossed := r.fetched(after.wire.Since(before.wire), g)
 	if rate := fetched / (costWindowRecords / costRecordsPerSecond); rate < 100<<10 {
@@ -132,7 +132,7 @@ func (r *costRun) compareGroup(t *testing.T, g costGroup, before, after costMark
 		scale = fetched
 	}
 	for i, method := range costMethods {
-		got := bytesNamed(after.costs[i].Groups, r.name(g.name)).less(bytesNamed(before.costs[i].Groups, r.name(g.name)))
+		got := bytesNamed(after.costs[i].Groups, r.name(g.name)).minus(bytesNamed(before.costs[i].Groups, r.name(g.name)))
 		compareBytes(t, g.name+", "+method.name+", fetched", got.all, fetched, fetched, method.tolerance)
 		compareBytes(t, g.name+", "+method.name+", cross-zone", got.crossed, crossed, scale, method.tolerance)
 		if i == byLogSizes && !local && (crossed < got.low || crossed > got.high) {
@@ -141,11 +141,11 @@ func (r *costRun) compareGroup(t *testing.T, g costGroup, before, after costMark
 	}
 }
 
-func compareWrites(t *testing.T, before, after costMark) {
+func compareWrites(t *testing.T, before, after costSnapshot) {
 	t.Helper()
 	const tolerance = 0.05
 	kind := func(method int, name string) costBytes {
-		return bytesNamed(after.costs[method].Kinds, name).less(bytesNamed(before.costs[method].Kinds, name))
+		return bytesNamed(after.costs[method].Kinds, name).minus(bytesNamed(before.costs[method].Kinds, name))
 	}
 	produces := after.wire.Since(before.wire).API(kmsg.Produce)
 	for broker := int32(1); broker <= 3; broker++ {
@@ -271,27 +271,27 @@ func awaitCollections(ctx context.Context, t *testing.T, n int, servers ...*prod
 	}
 }
 
-// costMark is every count at one edge of the window.
-type costMark struct {
+// costSnapshot is every count at one edge of the window.
+type costSnapshot struct {
 	wire          proxy.Traffic
 	followerBytes int64       // on the disks of all replicas but the leaders
 	costs         []costLines // by method
 }
 
-// quietMark waits until all that was written is committed, and has been collected.
-func (r *costRun) quietMark(ctx context.Context, t *testing.T, servers []*product.Server) (mark costMark) {
+// snapshotWhenIdle waits until all that was written is committed, and has been collected.
+func (r *costRun) snapshotWhenIdle(ctx context.Context, t *testing.T, servers []*product.Server) (snapshot costSnapshot) {
 	t.Helper()
 	for _, g := range costGroups {
 		eventually(ctx, t, func() error { return r.caughtUp(ctx, g) })
 	}
 	awaitCollections(ctx, t, 3, servers...) // a slow scrape is reported a collection or two late
-	mark.wire = shared.Proxy.Traffic()
+	snapshot.wire = shared.Proxy.Traffic()
 	for _, server := range servers {
 		body, err := server.Get(ctx, "/api/v1/clusters/"+server.Cluster+"/cost?limit=1000")
 		must(t, err)
 		var cost costLines
 		must(t, json.Unmarshal(body, &cost))
-		mark.costs = append(mark.costs, cost)
+		snapshot.costs = append(snapshot.costs, cost)
 	}
 
 	dirs, err := shared.Admin.DescribeAllLogDirs(ctx, nil)
@@ -303,9 +303,9 @@ func (r *costRun) quietMark(ctx context.Context, t *testing.T, servers []*produc
 				bytes += log.Size
 			}
 		})
-		mark.followerBytes += bytes - bytes/int64(len(topic.assignment[0]))
+		snapshot.followerBytes += bytes - bytes/int64(len(topic.assignment[0]))
 	}
-	return mark
+	return snapshot
 }
 
 func (r *costRun) caughtUp(ctx context.Context, g costGroup) error {
@@ -338,7 +338,7 @@ func (r *costRun) fetched(wire proxy.Traffic, g costGroup) (all, crossed int64) 
 
 type costBytes struct{ all, crossed, low, high int64 }
 
-func (b costBytes) less(a costBytes) costBytes {
+func (b costBytes) minus(a costBytes) costBytes {
 	return costBytes{b.all - a.all, b.crossed - a.crossed, b.low - a.low, b.high - a.high}
 }
 

@@ -29,10 +29,10 @@ func TestDrill(t *testing.T) {
 			{Fault: drill.Outpaced, Client: clients.Spring},
 			{Fault: drill.RollingRestart, Client: clients.JavaClassic},
 		},
-		Healthy:  []clients.Kind{clients.JavaClassic, clients.Librdkafka, clients.Sarama},
-		Patience: time.Minute,
-		Prefix:   uniqueName(t) + "-",
-		Log:      slog.New(slog.NewTextHandler(t.Output(), nil)),
+		Healthy:   []clients.Kind{clients.JavaClassic, clients.Librdkafka, clients.Sarama},
+		ExtraWait: time.Minute,
+		Prefix:    uniqueName(t) + "-",
+		Log:       slog.New(slog.NewTextHandler(t.Output(), nil)),
 	})
 	must(t, err)
 
@@ -45,9 +45,9 @@ func TestDrill(t *testing.T) {
 				t.Errorf("%s, %s: never %s, but %s at its deadline. %s", card.Name(), o.Cell, o.Expected, o.AtDeadline, o.Flaw)
 			}
 		}
-		for _, calm := range card.Healthy {
-			if calm.Fine == 0 || len(calm.Alarms) > 0 {
-				t.Errorf("%s, a group with no fault: %+v", card.Name(), calm)
+		for _, outcome := range card.Healthy {
+			if outcome.HealthyOrIdle == 0 || len(outcome.Alarms) > 0 {
+				t.Errorf("%s, a group with no fault: %+v", card.Name(), outcome)
 			}
 		}
 	}

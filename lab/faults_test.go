@@ -26,8 +26,8 @@ const (
 	rackpulseID = "rackpulse"
 	// Two timeouts of 3 s to find metadata, and one for each of five phases.
 	cycleDeadline = 7 * 3 * time.Second
-	// aftermath outlasts the 90 s for which an outage excuses a group, and a stall's 30 s.
-	aftermath = 130 * time.Second
+	// recoveryWait outlasts the 90 s for which an outage excuses a group, and a stall's 30 s.
+	recoveryWait = 130 * time.Second
 )
 
 // TestBrokerFaults breaks the brokers under healthy consumers. Without -outage it
@@ -35,22 +35,22 @@ const (
 func TestBrokerFaults(t *testing.T) {
 	limit := 3 * testTimeout
 	if *outage > 0 {
-		limit += *outage + aftermath
+		limit += *outage + recoveryWait
 		if end, ok := t.Deadline(); ok && time.Until(end) < limit {
 			t.Fatalf("this may take %v: raise -timeout", limit)
 		}
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), limit)
 	defer cancel()
-	s := newSiege(ctx, t)
-	s.endure(ctx, t, fault{"slow", 0, s.slowBroker})
-	s.endure(ctx, t, fault{"silent", 1, s.silentBroker})
+	s := newFaultSuite(ctx, t)
+	s.runFault(ctx, t, fault{"slow", 0, s.slowBroker})
+	s.runFault(ctx, t, fault{"silent", 1, s.silentBroker})
 	if *outage > 0 {
-		s.endure(ctx, t, fault{"coordinator-move", 0, s.moveCoordinator})
-		s.endure(ctx, t, fault{"killed", 1, s.killBroker})
-		s.endure(ctx, t, fault{"frozen", 1, s.freezeBroker})
-		s.endure(ctx, t, fault{"rolling-restart", len(shared.Brokers), s.restartEach})
-		s.endure(ctx, t, fault{"cluster-gone", len(shared.Brokers), s.killCluster})
+		s.runFault(ctx, t, fault{"coordinator-move", 0, s.moveCoordinator})
+		s.runFault(ctx, t, fault{"killed", 1, s.killBroker})
+		s.runFault(ctx, t, fault{"frozen", 1, s.freezeBroker})
+		s.runFault(ctx, t, fault{"rolling-restart", len(shared.Brokers), s.restartEach})
+		s.runFault(ctx, t, fault{"cluster-gone", len(shared.Brokers), s.killCluster})
 	}
 }
 
@@ -62,15 +62,15 @@ type fault struct {
 	run     func(context.Context, *testing.T)
 }
 
-// siege is a Rackpulse and some groups that never have trouble of their own.
-type siege struct {
+// faultSuite is a Rackpulse and some groups that never have trouble of their own.
+type faultSuite struct {
 	watcher
 	groups    []string
 	consumers []*clients.Consumer
 }
 
-func newSiege(ctx context.Context, t *testing.T) *siege {
-	s, topic := &siege{}, uniqueName(t)
+func newFaultSuite(ctx context.Context, t *testing.T) *faultSuite {
+	s, topic := &faultSuite{}, uniqueName(t)
 	must(t, shared.CreateTopic(ctx, kafka.Topic{Name: topic, Assignment: [][]int32{{1, 2, 3}, {2, 3, 1}, {3, 1, 2}}}))
 	hosts := map[clients.Runtime]*clients.Host{clients.JVM: startHost(ctx, t, clients.HostSpec{Runtime: clients.JVM})}
 	startProducer(ctx, t, hosts[clients.JVM], clients.ProducerSpec{ClientID: topic + "-p", Topic: topic, Partitions: []int32{0, 1, 2}, Rate: 15})
@@ -91,22 +91,22 @@ func newSiege(ctx context.Context, t *testing.T) *siege {
 		s.groups, s.consumers = append(s.groups, name), append(s.consumers, consumer)
 	}
 	s.watcher = startWatcher(ctx, t, watchInterval)
-	s.awaitCalm(ctx, t)
+	s.awaitHealthy(ctx, t)
 	return s
 }
 
-// endure runs a fault, and checks how Rackpulse bore it.
-func (s *siege) endure(ctx context.Context, t *testing.T, fault fault) {
+// runFault runs a fault, and checks how Rackpulse bore it.
+func (s *faultSuite) runFault(ctx context.Context, t *testing.T, fault fault) {
 	t.Run(fault.name, func(t *testing.T) {
 		began, before := time.Now(), shared.Proxy.Traffic()
-		longestCycle := s.followCycles(ctx, t)
+		longestCycle := s.trackLongestCycle(ctx, t)
 		fault.run(ctx, t)
-		mended := time.Now()
+		faultEnded := time.Now()
 		for _, c := range s.consumers { // by their own account
 			must(t, c.Await(ctx, clients.Consumed(c.State().Consumed+1)))
 		}
-		s.awaitCalm(ctx, t)
-		calmAfter := time.Since(mended)
+		s.awaitHealthy(ctx, t)
+		healthyAfter := time.Since(faultEnded)
 		if *outage > 0 {
 			s.awaitCollection(ctx, t, time.Now().Add(2*watchInterval))
 		}
@@ -125,15 +125,15 @@ func (s *siege) endure(ctx context.Context, t *testing.T, fault fault) {
 		findings := s.findingsSince(ctx, t, began)
 		for _, f := range findings {
 			if f.Cause != "broker-down" || *outage > 0 && len(findings) > fault.brokers { // a starved CI may lose another broker
-				t.Errorf("a false finding, %v after the fault ended: %+v", f.OpenedAt.Sub(mended), f)
+				t.Errorf("a false finding, %v after the fault ended: %+v", f.OpenedAt.Sub(faultEnded), f)
 			}
 		}
-		t.Logf("longest cycle %.1f s; %d findings; calm %.0f s after the fault ended", longest.Seconds(), len(findings), calmAfter.Seconds())
+		t.Logf("longest cycle %.1f s; %d findings; calm %.0f s after the fault ended", longest.Seconds(), len(findings), healthyAfter.Seconds())
 	})
 }
 
-// followCycles returns a function that stops it, and gives the longest cycle seen.
-func (s *siege) followCycles(ctx context.Context, t *testing.T) func() time.Duration {
+// trackLongestCycle returns a function that stops it, and gives the longest cycle seen.
+func (s *faultSuite) trackLongestCycle(ctx context.Context, t *testing.T) func() time.Duration {
 	ctx, cancel := context.WithCancel(ctx)
 	var following sync.WaitGroup
 	var longest float64
@@ -159,7 +159,7 @@ func (s *siege) followCycles(ctx context.Context, t *testing.T) func() time.Dura
 }
 
 // findingsSince leaves out those about the groups that other tests left behind.
-func (s *siege) findingsSince(ctx context.Context, t *testing.T, since time.Time) []product.Finding {
+func (s *faultSuite) findingsSince(ctx context.Context, t *testing.T, since time.Time) []product.Finding {
 	all, err := s.Findings(context.WithoutCancel(ctx), "")
 	must(t, err)
 	return slices.DeleteFunc(all, func(f product.Finding) bool {
@@ -168,8 +168,8 @@ func (s *siege) findingsSince(ctx context.Context, t *testing.T, since time.Time
 	})
 }
 
-// awaitCalm returns once every group is seen to be healthy, and no finding is open.
-func (s *siege) awaitCalm(ctx context.Context, t *testing.T) {
+// awaitHealthy returns once every group is seen to be healthy, and no finding is open.
+func (s *faultSuite) awaitHealthy(ctx context.Context, t *testing.T) {
 	s.awaitCollection(ctx, t, time.Now())
 	s.awaitSources(ctx, t, "groups", "offsets", "offsets-topic")
 	for _, name := range s.groups {
@@ -183,25 +183,25 @@ func (s *siege) awaitCalm(ctx context.Context, t *testing.T) {
 	}
 }
 
-func (s *siege) coordinator(ctx context.Context, t *testing.T) *kafka.Broker {
+func (s *faultSuite) coordinator(ctx context.Context, t *testing.T) *kafka.Broker {
 	found := shared.Admin.FindGroupCoordinators(ctx, s.groups[0])
 	must(t, found.Error())
 	return shared.Broker(found[s.groups[0]].NodeID)
 }
 
 // awaitDown returns once that broker is shown as down, and no other is.
-func (s *siege) awaitDown(ctx context.Context, t *testing.T, id int32) {
+func (s *faultSuite) awaitDown(ctx context.Context, t *testing.T, id int32) {
 	eventually(ctx, t, func() error {
-		brokers, wrong := s.Brokers(context.WithoutCancel(ctx))
+		brokers, errs := s.Brokers(context.WithoutCancel(ctx))
 		for _, b := range brokers {
-			wrong = errors.Join(wrong, expect((b.Failure != "") == (b.ID == id), "broker %d has the failure %q", b.ID, b.Failure))
+			errs = errors.Join(errs, expect((b.Failure != "") == (b.ID == id), "broker %d has the failure %q", b.ID, b.Failure))
 		}
-		return wrong
+		return errs
 	})
 }
 
-// last lets a fault go on for a number of collections: a few, or many in a full run.
-func (s *siege) last(ctx context.Context, t *testing.T, cycles int) {
+// awaitCycles lets a fault go on for a number of collections: a few, or many in a full run.
+func (s *faultSuite) awaitCycles(ctx context.Context, t *testing.T, cycles int) {
 	if *outage == 0 {
 		cycles = 1
 	}
@@ -210,26 +210,26 @@ func (s *siege) last(ctx context.Context, t *testing.T, cycles int) {
 	}
 }
 
-func (s *siege) slowBroker(ctx context.Context, t *testing.T) {
+func (s *faultSuite) slowBroker(ctx context.Context, t *testing.T) {
 	id := s.coordinator(ctx, t).ID
 	shared.Proxy.Delay(rackpulseID, id, 400*time.Millisecond)
 	defer shared.Proxy.Delay(rackpulseID, id, 0)
-	s.last(ctx, t, 3)
+	s.awaitCycles(ctx, t, 3)
 	s.awaitGroup(ctx, t, s.groups[0], hasVerdict("healthy"))
 }
 
 // silentBroker answers its consumers, but not Rackpulse.
-func (s *siege) silentBroker(ctx context.Context, t *testing.T) {
+func (s *faultSuite) silentBroker(ctx context.Context, t *testing.T) {
 	id := s.coordinator(ctx, t).ID
 	shared.Proxy.Delay(rackpulseID, id, time.Hour)
 	defer shared.Proxy.Delay(rackpulseID, id, 0)
 	s.awaitDown(ctx, t, id)
 	s.awaitGroup(ctx, t, s.groups[0], hasVerdict("unknown"))
-	s.last(ctx, t, 2)
+	s.awaitCycles(ctx, t, 2)
 }
 
 // moveCoordinator gives every partition of the offsets topic another leader.
-func (s *siege) moveCoordinator(ctx context.Context, t *testing.T) {
+func (s *faultSuite) moveCoordinator(ctx context.Context, t *testing.T) {
 	const offsets = "__consumer_offsets"
 	from := s.coordinator(ctx, t).ID
 	topics, err := shared.Admin.ListTopicsWithInternal(ctx, offsets)
@@ -246,10 +246,10 @@ func (s *siege) moveCoordinator(ctx context.Context, t *testing.T) {
 		move := find(events, func(e product.Event) bool { return e.Kind == "coordinator-move" })
 		return errors.Join(err, listErr, expect(move.ID != "", "the move from broker %d is not on the timeline", from))
 	})
-	s.last(ctx, t, 3)
+	s.awaitCycles(ctx, t, 3)
 }
 
-func (s *siege) killBroker(ctx context.Context, t *testing.T) {
+func (s *faultSuite) killBroker(ctx context.Context, t *testing.T) {
 	broker := s.coordinator(ctx, t)
 	broker.Kill()
 	s.awaitDown(ctx, t, broker.ID)
@@ -261,26 +261,26 @@ func (s *siege) killBroker(ctx context.Context, t *testing.T) {
 }
 
 // freezeBroker leaves its connections open, as a long pause of the JVM does.
-func (s *siege) freezeBroker(ctx context.Context, t *testing.T) {
+func (s *faultSuite) freezeBroker(ctx context.Context, t *testing.T) {
 	broker := s.coordinator(ctx, t)
 	must(t, broker.Process().Suspend())
 	defer func() { must(t, broker.Process().Continue()) }()
 	s.awaitDown(ctx, t, broker.ID)
-	s.last(ctx, t, 3)
+	s.awaitCycles(ctx, t, 3)
 }
 
-func (s *siege) restartEach(ctx context.Context, t *testing.T) {
+func (s *faultSuite) restartEach(ctx context.Context, t *testing.T) {
 	for _, broker := range shared.Brokers {
 		must(t, broker.Stop(ctx))
 		must(t, broker.Restart(ctx))
 	}
 }
 
-func (s *siege) killCluster(ctx context.Context, t *testing.T) {
+func (s *faultSuite) killCluster(ctx context.Context, t *testing.T) {
 	for _, broker := range shared.Brokers {
 		broker.Kill()
 	}
-	saysSo := func() error {
+	showsOutage := func() error {
 		clusters, err := s.Clusters(ctx)
 		if err == nil && (clusters[0].Outage == nil || !clusters[0].Stale) {
 			return fmt.Errorf("no outage in %+v", clusters[0])
@@ -288,9 +288,9 @@ func (s *siege) killCluster(ctx context.Context, t *testing.T) {
 		_, pageErr := s.Get(ctx, "/clusters/lab/groups")
 		return errors.Join(err, pageErr)
 	}
-	eventually(ctx, t, saysSo)
+	eventually(ctx, t, showsOutage)
 	for end := time.Now().Add(*outage); time.Now().Before(end); time.Sleep(time.Second) {
-		must(t, saysSo())
+		must(t, showsOutage())
 	}
 
 	// None can catch up until a quorum is back.
@@ -303,5 +303,5 @@ func (s *siege) killCluster(ctx context.Context, t *testing.T) {
 		})
 	}
 	restarting.Wait()
-	s.awaitCollection(ctx, t, time.Now().Add(aftermath))
+	s.awaitCollection(ctx, t, time.Now().Add(recoveryWait))
 }

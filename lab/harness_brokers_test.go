@@ -15,7 +15,7 @@ func TestHarnessBrokerLeavesAndReturns(t *testing.T) {
 	topic := uniqueName(t)
 	must(t, shared.CreateTopic(ctx, kafka.Topic{Name: topic, Assignment: [][]int32{{3, 1, 2}}}))
 	broker := shared.Broker(3)
-	ledByIt := func(want bool) func() error {
+	leadsPartition := func(want bool) func() error {
 		return func() error {
 			topics, err := shared.Admin.ListTopics(ctx, topic)
 			if leader := topics[topic].Partitions[0].Leader; err == nil && (leader < 1 || (leader == broker.ID) != want) {
@@ -30,8 +30,8 @@ func TestHarnessBrokerLeavesAndReturns(t *testing.T) {
 		conn.Close()
 		t.Error("a dead broker's address still accepts connections")
 	}
-	eventually(ctx, t, ledByIt(false))
+	eventually(ctx, t, leadsPartition(false))
 
 	must(t, broker.Restart(ctx))
-	eventually(ctx, t, ledByIt(true))
+	eventually(ctx, t, leadsPartition(true))
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // Each fault is confirmed by what the brokers see, not only by the client's report.
-func TestHarnessConsumersActOutFaults(t *testing.T) {
+func TestHarnessInjectsConsumerFaults(t *testing.T) {
 	t.Parallel()
 	ctx := testContext(t)
 	hosts := map[clients.Runtime]*clients.Host{}

@@ -75,13 +75,13 @@ func eventually(ctx context.Context, t *testing.T, check func() error) {
 }
 
 var (
-	namesGiven  atomic.Int32
-	notInTopics = regexp.MustCompile(`[^a-zA-Z0-9-]`)
+	nameCounter     atomic.Int32
+	unsafeNameChars = regexp.MustCompile(`[^a-zA-Z0-9-]`)
 )
 
 // uniqueName suits a topic, a group or a client id, also under -count.
 func uniqueName(t *testing.T) string {
-	return fmt.Sprintf("%s-%d", notInTopics.ReplaceAllString(t.Name(), "-"), namesGiven.Add(1))
+	return fmt.Sprintf("%s-%d", unsafeNameChars.ReplaceAllString(t.Name(), "-"), nameCounter.Add(1))
 }
 
 // startHost starts a process for clients, which is killed when the test ends.
@@ -108,9 +108,9 @@ func startProducer(ctx context.Context, t *testing.T, host *clients.Host, spec c
 	return producer
 }
 
-// sideBySide runs subtests all at once: they mostly wait, and t.Parallel would
+// runConcurrently runs subtests all at once: they mostly wait, and t.Parallel would
 // allow only one a core.
-func sideBySide(t *testing.T, tests map[string]func(*testing.T)) {
+func runConcurrently(t *testing.T, tests map[string]func(*testing.T)) {
 	var running sync.WaitGroup
 	for name, test := range tests {
 		running.Go(func() { t.Run(name, test) })
@@ -129,5 +129,5 @@ func forEachKind(t *testing.T, test func(t *testing.T, kind clients.Kind)) {
 			test(t, kind)
 		}
 	}
-	sideBySide(t, tests)
+	runConcurrently(t, tests)
 }

@@ -28,10 +28,10 @@ func TestPrometheusAgreesWithKafka(t *testing.T) {
 	ctx := testContext(t)
 	topic := newTopic(ctx, t, 3)
 	group := topic + `-"é"`
-	actor := newActor(t)
+	client := newKgoClient(t)
 	var commits kadm.Offsets
 	for partition := range int32(3) {
-		must(t, writeRecords(ctx, actor, topic, partition, 10*int(partition+1)))
+		must(t, writeRecords(ctx, client, topic, partition, 10*int(partition+1)))
 		commits.AddOffset(topic, partition, 4, -1)
 	}
 	must(t, shared.Admin.CommitAllOffsets(ctx, group, commits))
@@ -64,7 +64,7 @@ func TestPrometheusAgreesWithKafka(t *testing.T) {
 	}
 	rows, err := shared.GroupLags(ctx, group)
 	must(t, err)
-	must(t, same("the tool's rows", len(rows), 3))
+	must(t, expectEqual("the tool's rows", len(rows), 3))
 	topics, err := shared.Admin.ListTopics(ctx, topic)
 	must(t, err)
 	for _, row := range rows {
@@ -74,12 +74,12 @@ func TestPrometheusAgreesWithKafka(t *testing.T) {
 		want[`kafka_topic_partition_current_offset{`+at+`}`] = *row.End
 		want[`kafka_topic_partition_leader{`+at+`}`] = int64(topics[topic].Partitions[row.Partition].Leader)
 	}
-	eventually(ctx, t, func() (wrong error) {
+	eventually(ctx, t, func() (errs error) {
 		for query, value := range want {
 			got, err := prometheus.Query(context.WithoutCancel(ctx), addr, query)
-			wrong = errors.Join(wrong, err, expect(len(got) == 1 && float64(got[0].Value) == float64(value), "%s is %v, want %d", query, got, value))
+			errs = errors.Join(errs, err, expect(len(got) == 1 && float64(got[0].Value) == float64(value), "%s is %v, want %d", query, got, value))
 		}
-		return wrong
+		return errs
 	})
 
 	page, err := server.Get(ctx, "/metrics")
@@ -108,7 +108,7 @@ func checkWithPromtool(t *testing.T, page []byte) {
 	out, _ := lint.CombinedOutput() // it fails for any remark
 	// Those two names are kafka_exporter's.
 	const remark = ` non-histogram and non-summary metrics should not have "_sum" suffix` + "\n"
-	must(t, same("promtool's verdict", string(out), "kafka_consumergroup_current_offset_sum"+remark+"kafka_consumergroup_lag_sum"+remark))
+	must(t, expectEqual("promtool's verdict", string(out), "kafka_consumergroup_current_offset_sum"+remark+"kafka_consumergroup_lag_sum"+remark))
 
 	if out, err := exec.Command("promtool", "test", "rules", "testdata/rules_test.yml").CombinedOutput(); err != nil {
 		t.Errorf("promtool test rules: %v\n%s", err, out)

@@ -20,8 +20,8 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/product"
 )
 
-// chainPrice makes a trickle of bytes worth listing as a saving.
-const chainPrice = "price: {per_gib: 10000}\n"
+// highPrice makes a trickle of bytes worth listing as a saving.
+const highPrice = "price: {per_gib: 10000}\n"
 
 // TestRackChain sets client.rack, and breaks one other link at a time. The case
 // of a missing selector needs other brokers, and is in TestSecuredCluster.
@@ -29,7 +29,7 @@ func TestRackChain(t *testing.T) {
 	t.Parallel()
 	ctx := testContext(t)
 	server, err := product.Start(ctx, product.Config{Dir: os.Getenv("RACKPULSE_LAB_DIR"), YAML: fmt.Sprintf(
-		"interval: 2s\n%sclusters: {brokers: [%s], zones: {az-2: {subnets: 127.51.2.0/24, aliases: us-east-1b}}}", chainPrice, shared.Bootstrap())})
+		"interval: 2s\n%sclusters: {brokers: [%s], zones: {az-2: {subnets: 127.51.2.0/24, aliases: us-east-1b}}}", highPrice, shared.Bootstrap())})
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Close()) })
 
@@ -52,17 +52,17 @@ func TestRackChain(t *testing.T) {
 					startRackReader(t, shared, uniqueName(t), group, c.rack)
 				}
 			}
-			wantBrokenLink(t, shared, server.Client, group, c.link)
+			checkBrokenLink(t, shared, server.Client, group, c.link)
 		}
 	}
-	sideBySide(t, tests)
+	runConcurrently(t, tests)
 }
 
 // startRackReader writes a trickle to a topic and reads it from az-2, as a group
 // and client of that name, until the test ends.
 func startRackReader(t *testing.T, c *kafka.Cluster, name, topic, rack string) {
 	t.Helper()
-	c.Proxy.SetHost(name, netip.AddrFrom4([4]byte{127, 51, 2, byte(namesGiven.Add(1))}))
+	c.Proxy.SetHost(name, netip.AddrFrom4([4]byte{127, 51, 2, byte(nameCounter.Add(1))}))
 	client, err := kgo.NewClient(kgo.SeedBrokers(c.Addrs()...), kgo.ClientID(name), kgo.Rack(rack), kgo.DisableClientMetrics(),
 		kgo.ConsumerGroup(name), kgo.ConsumeTopics(topic), kgo.AutoCommitInterval(time.Second),
 		kgo.DefaultProduceTopic(topic), kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.DisableIdempotentWrite())
@@ -86,8 +86,8 @@ func startRackReader(t *testing.T, c *kafka.Cluster, name, topic, rack string) {
 	})
 }
 
-// wantBrokenLink checks a group whose partition is led by broker 1, in az-1.
-func wantBrokenLink(t *testing.T, c *kafka.Cluster, api *product.Client, group, link string) {
+// checkBrokenLink checks a group whose partition is led by broker 1, in az-1.
+func checkBrokenLink(t *testing.T, c *kafka.Cluster, api *product.Client, group, link string) {
 	t.Helper()
 	ctx := testContext(t)
 	var cost struct {

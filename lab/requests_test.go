@@ -17,13 +17,13 @@ import (
 
 const rackpulseClientID = "rackpulse"
 
-// adminBound is the most admin requests in a cycle: two, and for each broker
+// maxAdminRequests is the most admin requests in a cycle: two, and for each broker
 // six, one for KIP-848 groups and one for last stable offsets.
-func adminBound() int64 { return int64(2 + (6+2)*len(shared.Brokers)) }
+func maxAdminRequests() int64 { return int64(2 + (6+2)*len(shared.Brokers)) }
 
-// fetchBound is the most fetches in a cycle: for each broker, three for batch
+// maxFetches is the most fetches in a cycle: for each broker, three for batch
 // headers and four for the offsets topic.
-func fetchBound() int64 { return int64((3 + 4) * len(shared.Brokers)) }
+func maxFetches() int64 { return int64((3 + 4) * len(shared.Brokers)) }
 
 // The first cycle is the dearest, as it also shakes hands. The test is not
 // parallel, because the proxy cannot tell one Rackpulse from another.
@@ -52,11 +52,11 @@ func TestRequestsDoNotGrowWithGroups(t *testing.T) {
 		must(t, checkGroup(group, []groupCheck{hasCommits(topic, make([]int64, partitions)...), hasLag(0)}))
 	}
 	requests := sent.Total().Requests
-	t.Logf("one cycle over %d groups took %d requests of the %d allowed", groupCount, requests, adminBound())
-	if requests > adminBound() {
+	t.Logf("one cycle over %d groups took %d requests of the %d allowed", groupCount, requests, maxAdminRequests())
+	if requests > maxAdminRequests() {
 		t.Errorf("too many requests: %v", sent)
 	}
-	must(t, same("Rackpulse's own count of requests", int64(cluster.Cycle.Requests), requests))
+	must(t, expectEqual("Rackpulse's own count of requests", int64(cluster.Cycle.Requests), requests))
 	checkOnlyReads(t, sent)
 	must(t, w.Stop(ctx))
 	checkRequestsWithEverySource(ctx, t, topic)
@@ -70,7 +70,7 @@ func TestRequestsDoNotGrowWithGroups(t *testing.T) {
 // there is something to sample and to probe, through a whole beat of the configs.
 func checkRequestsWithEverySource(ctx context.Context, t *testing.T, topic string) {
 	t.Helper()
-	const mostRequests, cycles = 40, 13
+	const maxRequests, cycles = 40, 13
 	host := startHost(ctx, t, clients.HostSpec{Runtime: clients.Python})
 	startProducer(ctx, t, host, clients.ProducerSpec{ClientID: topic + "-p", Topic: topic, Rate: 200, Keys: 100})
 
@@ -88,7 +88,7 @@ func checkRequestsWithEverySource(ctx context.Context, t *testing.T, topic strin
 	t.Logf("with every source, cycles took %v requests; the proxy saw %d in all, of which %d fetches",
 		counts, sent.Total().Requests, sent.API(kmsg.Fetch).Total().Requests)
 	// A cycle that a busy machine makes time out shakes hands again.
-	if slices.Sort(counts); counts[cycles/2] > mostRequests || sent.API(kmsg.Fetch).Total().Requests == 0 {
+	if slices.Sort(counts); counts[cycles/2] > maxRequests || sent.API(kmsg.Fetch).Total().Requests == 0 {
 		t.Errorf("cycles took %v requests, and sent %v", counts, sent)
 	}
 	checkOnlyReads(t, sent)
@@ -100,8 +100,8 @@ func checkRequestRate(t *testing.T, sent proxy.Traffic, cycles int64) {
 	fetches := sent.API(kmsg.Fetch).Total().Requests
 	admin := sent.Total().Requests - fetches
 	t.Logf("a cycle took %.1f admin requests of the %d allowed, and %.1f fetches of %d",
-		float64(admin)/float64(cycles), adminBound(), float64(fetches)/float64(cycles), fetchBound())
-	if fetches == 0 || fetches > cycles*fetchBound() || admin > cycles*adminBound() {
+		float64(admin)/float64(cycles), maxAdminRequests(), float64(fetches)/float64(cycles), maxFetches())
+	if fetches == 0 || fetches > cycles*maxFetches() || admin > cycles*maxAdminRequests() {
 		t.Errorf("in %d cycles it sent %v", cycles, sent)
 	}
 }

@@ -24,18 +24,18 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/product"
 )
 
-// way is one cluster entry of the config file, and the phrase of its outage if it
+// connectionCase is one cluster entry of the config file, and the phrase of its outage if it
 // must have one.
-type way struct{ yaml, outage string }
+type connectionCase struct{ yaml, outage string }
 
 // limited begins the names of the ways that have a test of their own.
 const limited = "limited-"
 
-// security is one Rackpulse that watches the secured cluster in every way at once.
-type security struct {
-	*secured
+// securitySuite is one Rackpulse that watches the secured cluster in every way at once.
+type securitySuite struct {
+	*securedCluster
 	server       *product.Server
-	ways         map[string]way
+	connections  map[string]connectionCase
 	group        string // reads the topic of the same name
 	rotatingFile string
 }
@@ -46,47 +46,47 @@ func TestSecuredCluster(t *testing.T) {
 		t.Skipf("KRaft in Kafka %s has no SCRAM", shared.Version)
 	}
 	ctx := testContext(t)
-	s := &security{secured: startSecured(ctx, t), group: uniqueName(t), rotatingFile: credentialstest.File(t, "rotating", password)}
+	s := &securitySuite{securedCluster: startSecured(ctx, t), group: uniqueName(t), rotatingFile: credentialstest.File(t, "rotating", password)}
 	must(t, s.CreateTopic(ctx, kafka.Topic{Name: s.group, Assignment: [][]int32{{1, 2}}}))
 	startRackReader(t, s.Cluster, s.group, s.group, "az-2")
-	s.ways = s.everyWay(ctx, t)
+	s.connections = s.allConnections(ctx, t)
 	s.grantTiers(t)
 
-	config := "interval: 2s\n" + chainPrice + "clusters:\n"
-	for _, name := range slices.Sorted(maps.Keys(s.ways)) {
-		config += fmt.Sprintf("  - {name: %s, %s}\n", name, s.ways[name].yaml)
+	config := "interval: 2s\n" + highPrice + "clusters:\n"
+	for _, name := range slices.Sorted(maps.Keys(s.connections)) {
+		config += fmt.Sprintf("  - {name: %s, %s}\n", name, s.connections[name].yaml)
 	}
 	var err error
 	s.server, err = product.Start(ctx, product.Config{YAML: config, Dir: os.Getenv("RACKPULSE_LAB_DIR")})
 	must(t, err)
 	t.Cleanup(func() { must(t, s.server.Close()) })
 
-	sideBySide(t, map[string]func(*testing.T){
-		"ways":            s.testWays,
+	runConcurrently(t, map[string]func(*testing.T){
+		"ways":            s.testConnections,
 		"tiers":           s.testTiers,
 		"hosted":          s.testHosted,
 		"printed-command": s.testPrintedCommand,
 		"rotation":        s.testRotation,
 		"no-selector": func(t *testing.T) {
-			wantBrokenLink(t, s.Cluster, s.client("tls"), s.group, "no-replica-selector")
+			checkBrokenLink(t, s.Cluster, s.client("tls"), s.group, "no-replica-selector")
 		},
 	})
 	t.Run("no-secret-leaks", s.testNoSecretLeaks)
 }
 
-func (s *security) client(name string) *product.Client {
+func (s *securitySuite) client(name string) *product.Client {
 	return &product.Client{URL: s.server.URL, Cluster: name}
 }
 
-func (s *security) everyWay(ctx context.Context, t *testing.T) map[string]way {
+func (s *securitySuite) allConnections(ctx context.Context, t *testing.T) map[string]connectionCase {
 	right, wrong := credentialstest.File(t, "right", password+"\r\n"), credentialstest.File(t, "wrong", wrongPassword)
-	stranger := credentialstest.NewAuthority(t, "Another CA")
+	otherCA := credentialstest.NewAuthority(t, "Another CA")
 	super := s.ca.Issue(t, "super")
 	seed, err := pkcs12.Modern2023.Encode(super.Key, super.Certificate, nil, storePassword)
 	must(t, err)
 
 	trusting := func(listener, more string) string {
-		return fmt.Sprintf("brokers: %s, tls: {ca_file: %s%s}", s.at(listener), s.caFile, more)
+		return fmt.Sprintf("brokers: %s, tls: {ca_file: %s%s}", s.addr(listener), s.caFile, more)
 	}
 	presenting := func(p credentialstest.Pair) string {
 		return trusting("MUTUAL", fmt.Sprintf(", cert_file: %s, key_file: %s", credentialstest.File(t, "cert", p.CertificatePEM()), credentialstest.File(t, "key", p.KeyPEM())))
@@ -99,16 +99,16 @@ func (s *security) everyWay(ctx context.Context, t *testing.T) map[string]way {
 			trusting("SASL", ""), s.issuer.URL, s.caFile, file, scope)
 	}
 	properties := func(listener string, lines ...string) string {
-		return "command_config: " + credentialstest.File(t, "client.properties", "bootstrap.servers="+s.at(listener)+"\n"+strings.Join(lines, "\n"))
+		return "command_config: " + credentialstest.File(t, "client.properties", "bootstrap.servers="+s.addr(listener)+"\n"+strings.Join(lines, "\n"))
 	}
 	stores := func(kind string) string {
 		trust, keys := s.javaStores(ctx, t, kind, credentialstest.File(t, "seed.p12", seed))
 		return properties("MUTUAL", "security.protocol=SSL", "ssl.truststore.location="+trust, "ssl.truststore.password="+storePassword,
 			"ssl.keystore.location="+keys, "ssl.keystore.password="+storePassword)
 	}
-	overTLS, plaintext := trusting("SASL", ""), "brokers: "+s.at("ASTRAY")
+	overTLS, plaintext := trusting("SASL", ""), "brokers: "+s.addr("ASTRAY")
 
-	ways := map[string]way{
+	connections := map[string]connectionCase{
 		"tls":           {yaml: trusting("TLS", "")},
 		"mutual-pem":    {yaml: presenting(super)},
 		"mutual-jks":    {yaml: stores("JKS")},
@@ -124,49 +124,49 @@ func (s *security) everyWay(ctx context.Context, t *testing.T) map[string]way {
 		"wrong-scram":     {overTLS + sasl("scram-sha-512", "super", wrong), `refused the SCRAM-SHA-512 sign-in: the username or password of "super" is wrong`},
 		"wrong-secret":    {oauth("kafka", wrong), "gave no token: the client id or secret is wrong"},
 		"wrong-audience":  {oauth("other", right), "refused the OAUTHBEARER sign-in: it does not accept the token"},
-		"wrong-mechanism": {"brokers: " + s.at("CLEAR") + sasl("plain", "super", right), "does not offer PLAIN, only SCRAM-SHA-512"},
+		"wrong-mechanism": {"brokers: " + s.addr("CLEAR") + sasl("plain", "super", right), "does not offer PLAIN, only SCRAM-SHA-512"},
 		"sasl-missing":    {overTLS, "needs SASL"},
 		"sasl-unwanted":   {plaintext + sasl("plain", "super", right), "does not use SASL"},
-		"tls-missing":     {"brokers: " + s.at("TLS"), "expects TLS"},
+		"tls-missing":     {"brokers: " + s.addr("TLS"), "expects TLS"},
 		"tls-unwanted":    {plaintext + ", tls: true", "the listener is likely plaintext"},
-		"unknown-ca":      {"tls: true, brokers: " + s.at("TLS"), `unknown CA, "CN=Lab CA,O=Lab"`},
+		"unknown-ca":      {"tls: true, brokers: " + s.addr("TLS"), `unknown CA, "CN=Lab CA,O=Lab"`},
 		"wrong-name":      {trusting("TLS", ", server_name: other.test"), "not for other.test, but for 127.0.0.1"},
 		"cert-missing":    {trusting("MUTUAL", ""), "requires a client certificate"},
-		"cert-untrusted":  {presenting(stranger.Issue(t, "super")), `does not trust the issuer, "CN=Another CA,O=Lab"`},
-		"astray":          {plaintext, "only " + s.at("ASTRAY") + " answers: check advertised.listeners"},
+		"cert-untrusted":  {presenting(otherCA.Issue(t, "super")), `does not trust the issuer, "CN=Another CA,O=Lab"`},
+		"astray":          {plaintext, "only " + s.addr("ASTRAY") + " answers: check advertised.listeners"},
 
 		limited + "rotating": {yaml: overTLS + sasl("scram-sha-512", "rotating", s.rotatingFile)},
 		limited + "hosted":   {yaml: overTLS + sasl("plain", "hosted", right)},
 		limited + "stranger": {yaml: presenting(s.ca.Issue(t, "O'Neill, Ops"))},
 	}
 	for tier := range len(documentedTiers(t)) {
-		ways[fmt.Sprint(limited, "tier", tier+1)] = way{yaml: overTLS + sasl("plain", fmt.Sprint("tier", tier+1), right)}
+		connections[fmt.Sprint(limited, "tier", tier+1)] = connectionCase{yaml: overTLS + sasl("plain", fmt.Sprint("tier", tier+1), right)}
 	}
-	return ways
+	return connections
 }
 
 var kafkaSources = []string{"groups", "offsets", "configs", "log-dirs", "offsets-topic", "batch-headers"}
 
-// testWays waits out a session first, so a way that works has signed in again.
-func (s *security) testWays(t *testing.T) {
+// testConnections waits out a session first, so a way that works has signed in again.
+func (s *securitySuite) testConnections(t *testing.T) {
 	ctx := testContext(t)
 	first, err := s.client("oauth").AwaitCollection(ctx, time.Time{})
 	must(t, err)
-	for name, w := range s.ways {
+	for name, c := range s.connections {
 		switch {
 		case strings.HasPrefix(name, limited):
-		case w.outage != "":
-			t.Log(name, "→", s.awaitOutage(ctx, t, name, w.outage))
+		case c.outage != "":
+			t.Log(name, "→", s.awaitOutage(ctx, t, name, c.outage))
 		default:
-			_, err := s.client(name).AwaitCollection(ctx, first.CollectedAt.Add(sessionLife))
+			_, err := s.client(name).AwaitCollection(ctx, first.CollectedAt.Add(sessionLifetime))
 			must(t, err)
-			s.awaitExactly(ctx, t, name, kafkaSources)
+			s.awaitOnlySources(ctx, t, name, kafkaSources)
 			s.awaitLag(ctx, t, name)
 		}
 	}
 }
 
-func (s *security) awaitOutage(ctx context.Context, t *testing.T, name, phrase string) (cause string) {
+func (s *securitySuite) awaitOutage(ctx context.Context, t *testing.T, name, phrase string) (cause string) {
 	t.Helper()
 	eventually(ctx, t, func() error {
 		clusters, err := s.server.Clusters(ctx)
@@ -183,8 +183,8 @@ func (s *security) awaitOutage(ctx context.Context, t *testing.T, name, phrase s
 	return cause
 }
 
-// awaitExactly waits until those sources are ok, and the others name a grant.
-func (s *security) awaitExactly(ctx context.Context, t *testing.T, name string, ok []string) {
+// awaitOnlySources waits until those sources are ok, and the others name a grant.
+func (s *securitySuite) awaitOnlySources(ctx context.Context, t *testing.T, name string, ok []string) {
 	t.Helper()
 	eventually(ctx, t, func() error {
 		sources, err := s.client(name).Sources(ctx)
@@ -205,7 +205,7 @@ func (s *security) awaitExactly(ctx context.Context, t *testing.T, name string, 
 	})
 }
 
-func (s *security) awaitLag(ctx context.Context, t *testing.T, name string) {
+func (s *securitySuite) awaitLag(ctx context.Context, t *testing.T, name string) {
 	t.Helper()
 	eventually(ctx, t, func() error {
 		g, err := s.client(name).Group(ctx, s.group)
@@ -245,7 +245,7 @@ func documentedTiers(t *testing.T) (tiers []tier) {
 
 // grantTiers gives the user tierN the first N rows. It comes before Rackpulse
 // starts, which asks for what was denied only now and then.
-func (s *security) grantTiers(t *testing.T) {
+func (s *securitySuite) grantTiers(t *testing.T) {
 	tiers := documentedTiers(t)
 	grants := map[string]func(*testing.T){
 		"grant-hosted": func(t *testing.T) {
@@ -258,32 +258,32 @@ func (s *security) grantTiers(t *testing.T) {
 		}
 		grants[fmt.Sprint("grant-tier", i+1)] = func(t *testing.T) { s.grant(testContext(t), t, row.acl) }
 	}
-	sideBySide(t, grants)
+	runConcurrently(t, grants)
 }
 
-func (s *security) testTiers(t *testing.T) {
+func (s *securitySuite) testTiers(t *testing.T) {
 	ctx := testContext(t)
-	var opened []string
+	var unlocked []string
 	for i, row := range documentedTiers(t) {
 		name := fmt.Sprint(limited, "tier", i+1)
-		opened = append(opened, row.sources...)
-		s.awaitExactly(ctx, t, name, opened)
+		unlocked = append(unlocked, row.sources...)
+		s.awaitOnlySources(ctx, t, name, unlocked)
 		s.awaitLag(ctx, t, name)
 	}
-	if len(opened) != len(kafkaSources) {
-		t.Errorf("the manual's tiers open only %v", opened)
+	if len(unlocked) != len(kafkaSources) {
+		t.Errorf("the manual's tiers open only %v", unlocked)
 	}
 }
 
 // testHosted hides the offsets topic and the cluster, as Confluent Cloud does.
-func (s *security) testHosted(t *testing.T) {
+func (s *securitySuite) testHosted(t *testing.T) {
 	ctx := testContext(t)
-	s.awaitExactly(ctx, t, limited+"hosted", []string{"groups", "offsets"})
+	s.awaitOnlySources(ctx, t, limited+"hosted", []string{"groups", "offsets"})
 	s.awaitLag(ctx, t, limited+"hosted")
 }
 
 // testPrintedCommand runs what Rackpulse advises a principal with no ACL at all.
-func (s *security) testPrintedCommand(t *testing.T) {
+func (s *securitySuite) testPrintedCommand(t *testing.T) {
 	ctx, c := testContext(t), s.client(limited+"stranger")
 	_, err := c.AwaitCollection(ctx, time.Time{})
 	must(t, err)
@@ -310,24 +310,24 @@ func (s *security) testPrintedCommand(t *testing.T) {
 
 // testRotation shows that sessions do end: an open connection would otherwise
 // outlive the change of password.
-func (s *security) testRotation(t *testing.T) {
+func (s *securitySuite) testRotation(t *testing.T) {
 	const name, next = limited + "rotating", password + "-next"
 	ctx := testContext(t)
-	s.awaitExactly(ctx, t, name, kafkaSources)
+	s.awaitOnlySources(ctx, t, name, kafkaSources)
 	s.setPassword(ctx, t, "rotating", kadm.ScramSha512, next)
 	s.awaitOutage(ctx, t, name, `the username or password of "rotating" is wrong`)
 
 	must(t, os.WriteFile(s.rotatingFile, []byte(next), 0o600))
 	_, err := s.client(name).AwaitCollection(ctx, time.Now())
 	must(t, err)
-	s.awaitExactly(ctx, t, name, kafkaSources)
+	s.awaitOnlySources(ctx, t, name, kafkaSources)
 }
 
-func (s *security) testNoSecretLeaks(t *testing.T) {
+func (s *securitySuite) testNoSecretLeaks(t *testing.T) {
 	ctx := testContext(t)
 	outputs := map[string][]byte{}
 	paths := []string{"/", "/metrics", "/api/v1/clusters"}
-	for name := range s.ways {
+	for name := range s.connections {
 		paths = append(paths, "/clusters/"+name, "/clusters/"+name+"/sources", "/api/v1/clusters/"+name+"/sources")
 	}
 	var err error

@@ -28,7 +28,7 @@ import (
 )
 
 // Only the team's alerts are passed on, which shows that its label can be routed by.
-const settings = `
+const configTemplate = `
 route:
   receiver: nobody
   group_by: ["..."]
@@ -40,7 +40,7 @@ receivers:
   - {name: test, webhook_configs: [{url: %q}]}
 `
 
-type passedOn struct {
+type webhookAlert struct {
 	Status, GeneratorURL string
 	Labels, Annotations  map[string]string
 }
@@ -48,10 +48,10 @@ type passedOn struct {
 var listening = regexp.MustCompile(`msg="Listening on" address=(\S+)`)
 
 // start returns the address of an Alertmanager, and what it sends to its receiver.
-func start(t *testing.T) (string, <-chan passedOn) {
-	alerts := make(chan passedOn, 100)
+func start(t *testing.T) (string, <-chan webhookAlert) {
+	alerts := make(chan webhookAlert, 100)
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		var body struct{ Alerts []passedOn }
+		var body struct{ Alerts []webhookAlert }
 		if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
 			t.Error(err)
 		}
@@ -63,7 +63,7 @@ func start(t *testing.T) (string, <-chan passedOn) {
 
 	dir := t.TempDir()
 	file := filepath.Join(dir, "alertmanager.yml")
-	if err := os.WriteFile(file, fmt.Appendf(nil, settings, receiver.URL), 0o600); err != nil {
+	if err := os.WriteFile(file, fmt.Appendf(nil, configTemplate, receiver.URL), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	cmd := exec.CommandContext(t.Context(), "prometheus-alertmanager",
@@ -88,7 +88,7 @@ func start(t *testing.T) (string, <-chan passedOn) {
 	return "", nil
 }
 
-func TestAnAlertsLifeInAlertmanager(t *testing.T) {
+func TestAlertLifecycleInAlertmanager(t *testing.T) {
 	address, alerts := start(t)
 	manager := &channel.Alertmanager{API: send.Endpoint{URL: address + "/api/v2/alerts"}, BaseURL: "https://rackpulse.example.com"}
 	post := func(notices ...alert.Notice) {
@@ -99,7 +99,7 @@ func TestAnAlertsLifeInAlertmanager(t *testing.T) {
 			}
 		}
 	}
-	expect := func(wants ...string) (last passedOn) {
+	expect := func(wants ...string) (last webhookAlert) {
 		t.Helper()
 		for len(wants) > 0 {
 			select {
@@ -118,12 +118,12 @@ func TestAnAlertsLifeInAlertmanager(t *testing.T) {
 
 	const name, inTrouble = "заказы \"eu\"\n\xff", " KafkaConsumerGroupInTrouble "
 	policy := &alert.Policy{Channels: []alert.Channel{{Name: "manager", Service: alert.Alertmanager}}}
-	book := &alert.Tracker{Cluster: "prod"}
-	see := func(groups ...insight.Group) {
-		post(book.Step(policy, alerttest.Cluster(time.Now(), groups...), time.Now())...)
+	tracker := &alert.Tracker{Cluster: "prod"}
+	step := func(groups ...insight.Group) {
+		post(tracker.Step(policy, alerttest.Cluster(time.Now(), groups...), time.Now())...)
 	}
 
-	see(alerttest.Group(name, insight.SlowPoll, insight.Warning, time.Minute))
+	step(alerttest.Group(name, insight.SlowPoll, insight.Warning, time.Minute))
 	got := expect("firing" + inTrouble + "warning")
 	if got.Labels["consumergroup"] != `заказы "eu"\u000a\xff` || got.Labels["cluster"] != "prod" || !strings.Contains(got.Annotations["advice"], "max.poll.records") ||
 		got.GeneratorURL != "https://rackpulse.example.com/clusters/prod/findings/f1" {
@@ -133,17 +133,17 @@ func TestAnAlertsLifeInAlertmanager(t *testing.T) {
 	// Another verdict and another team, then a repeat, are still the same alert.
 	moved := alerttest.Group(name, insight.FallingBehind, insight.Warning, time.Minute)
 	moved.Team = "Search"
-	see(moved)
-	post(book.Standing("manager", time.Now())...)
-	if n := active(t, address); n != 1 {
+	step(moved)
+	post(tracker.Standing("manager", time.Now())...)
+	if n := countActive(t, address); n != 1 {
 		t.Errorf("Alertmanager holds %d alerts", n)
 	}
 
-	see(alerttest.Stalled(name))
+	step(alerttest.Stalled(name))
 	expect("firing"+inTrouble+"critical", "resolved"+inTrouble+"warning")
-	see()
+	step()
 	expect("resolved" + inTrouble + "critical")
-	if n := active(t, address); n != 0 {
+	if n := countActive(t, address); n != 0 {
 		t.Errorf("Alertmanager still holds %d alerts", n)
 	}
 
@@ -151,7 +151,7 @@ func TestAnAlertsLifeInAlertmanager(t *testing.T) {
 	expect("firing RackpulseTest notice")
 }
 
-func active(t *testing.T, address string) int {
+func countActive(t *testing.T, address string) int {
 	response, err := http.Get(address + "/api/v2/alerts")
 	if err != nil {
 		t.Fatal(err)

@@ -41,7 +41,7 @@ func main() {
 
 // parseOptions exits with the usage on a wrong argument.
 func parseOptions() drill.Options {
-	o := drill.Options{Patience: 20 * time.Second, Log: slog.Default()}
+	o := drill.Options{ExtraWait: 20 * time.Second, Log: slog.Default()}
 	faults, kinds := drill.Faults(), clients.Kinds()
 	flag.DurationVar(&o.Watch, "watch", 30*time.Minute, "how long to watch the healthy groups in all; 0 ends after the faults")
 	flag.StringVar(&o.TraceDir, "trace", "", "write a trace and keep all logs in this new or empty `directory`")

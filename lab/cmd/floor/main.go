@@ -15,34 +15,34 @@ import (
 
 var topicKeys = []string{"cleanup.policy", "retention.ms", "retention.bytes", "min.insync.replicas", "max.message.bytes"}
 
-// links are the open connections, by address.
-type links map[string]*sarama.Broker
+// connections are the open connections, by address.
+type connections map[string]*sarama.Broker
 
 func main() {
 	seed := flag.String("broker", "", "a bootstrap `address`")
 	interval := flag.Duration("interval", 10*time.Second, "the time between collections")
 	flag.Parse()
 
-	open := links{}
+	conns := connections{}
 	for next := time.Tick(*interval); ; <-next {
-		if err := collect(open, *seed); err != nil {
+		if err := collect(conns, *seed); err != nil {
 			log.Fatal(err)
 		}
 	}
 }
 
-func (l links) to(address string) *sarama.Broker {
-	if l[address] == nil {
+func (c connections) get(address string) *sarama.Broker {
+	if c[address] == nil {
 		config := sarama.NewConfig()
 		config.Version = sarama.V3_8_0_0
-		l[address] = sarama.NewBroker(address)
-		_ = l[address].Open(config) // a failure shows in the first request
+		c[address] = sarama.NewBroker(address)
+		_ = c[address].Open(config) // a failure shows in the first request
 	}
-	return l[address]
+	return c[address]
 }
 
-func collect(open links, seed string) error {
-	metadata, err := open.to(seed).GetMetadata(&sarama.MetadataRequest{Version: 11})
+func collect(conns connections, seed string) error {
+	metadata, err := conns.get(seed).GetMetadata(&sarama.MetadataRequest{Version: 11})
 	if err != nil {
 		return err
 	}
@@ -50,17 +50,17 @@ func collect(open links, seed string) error {
 	for _, topic := range metadata.Topics {
 		configs.Resources = append(configs.Resources, &sarama.ConfigResource{Type: sarama.TopicResource, Name: topic.Name, ConfigNames: topicKeys})
 	}
-	if _, err := open.to(seed).DescribeConfigs(configs); err != nil {
+	if _, err := conns.get(seed).DescribeConfigs(configs); err != nil {
 		return err
 	}
 
 	errs := make([]error, len(metadata.Brokers))
-	var asking sync.WaitGroup
+	var wg sync.WaitGroup
 	for i, listed := range metadata.Brokers {
-		broker := open.to(listed.Addr())
-		asking.Go(func() { errs[i] = errors.Join(readGroups(broker), readLogs(broker, listed.ID(), metadata.Topics)) })
+		broker := conns.get(listed.Addr())
+		wg.Go(func() { errs[i] = errors.Join(readGroups(broker), readLogs(broker, listed.ID(), metadata.Topics)) })
 	}
-	asking.Wait()
+	wg.Wait()
 	return errors.Join(errs...)
 }
 

@@ -28,9 +28,9 @@ type Options struct {
 	Groups   int
 	Interval time.Duration
 	Cycles   int // to measure; 0 leaves out CPU, requests and memory
-	// Subjects is how many groups, and topics, get series for all of retention; 0
+	// HistoryGroups is how many groups, and topics, get series for all of retention; 0
 	// leaves out all that needs history. The size of the rest is extrapolated.
-	Subjects int
+	HistoryGroups int
 
 	Readers int
 	Pause   time.Duration // of a reader, between pages
@@ -87,7 +87,7 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 			return result, fmt.Errorf("measure cycles: %w", err)
 		}
 	}
-	if o.Subjects > 0 {
+	if o.HistoryGroups > 0 {
 		if result.History, err = r.measureHistory(ctx, hour); err != nil {
 			return result, fmt.Errorf("measure with full history: %w", err)
 		}
@@ -111,19 +111,19 @@ func (r *run) build(ctx context.Context) error {
 // features are those whose cost grows with something other than the cluster's size.
 type features struct{ offsetsTopic, clientMetrics bool }
 
-var everything = features{true, true}
+var allFeatures = features{true, true}
 
 const clusterName = "bench"
 
-func (r *run) configuration(broker string, on features) string {
+func (r *run) configuration(broker string, enabled features) string {
 	var y strings.Builder
 	fmt.Fprintf(&y, "interval: %v\nprice: {preset: aws}\nteams:\n", r.Interval)
 	for team := range synthetic.Teams {
 		fmt.Fprintf(&y, "  - {name: team-%[1]d, groups: ['service-*%[1]d'], topics: ['company.*%[1]d']}\n", team)
 	}
 	fmt.Fprintf(&y, "alerts: {channels: [{type: webhook, webhook_file: %q}]}\n", r.path("webhook"))
-	fmt.Fprintf(&y, "clusters:\n  - name: %s\n    brokers: [%q]\n    offsets_topic: {enabled: %t}\n", clusterName, broker, on.offsetsTopic)
-	if on.clientMetrics {
+	fmt.Fprintf(&y, "clusters:\n  - name: %s\n    brokers: [%q]\n    offsets_topic: {enabled: %t}\n", clusterName, broker, enabled.offsetsTopic)
+	if enabled.clientMetrics {
 		fmt.Fprintf(&y, "    scrape: {federate: [%q]}\n", r.metrics.URL)
 	}
 	fmt.Fprintf(&y, "    own_zone: %s\n    zones:\n", synthetic.Zone(0))
@@ -134,30 +134,30 @@ func (r *run) configuration(broker string, on features) string {
 }
 
 // start runs the binary behind a sign-in.
-func (r *run) start(ctx context.Context, broker, db string, on features) (*product.Server, error) {
-	return product.Start(ctx, product.Config{YAML: r.configuration(broker, on), Dir: r.dir, DB: db, Token: rand.Text()})
+func (r *run) start(ctx context.Context, broker, db string, enabled features) (*product.Server, error) {
+	return product.Start(ctx, product.Config{YAML: r.configuration(broker, enabled), Dir: r.dir, DB: db, Token: rand.Text()})
 }
 
-// awaitWatching fails unless Rackpulse sees the whole cluster with those features,
+// awaitFullCollection fails unless Rackpulse sees the whole cluster with those features,
 // so that no figure comes from work that was not done. A busy machine may make it
 // miss a cycle.
-func (r *run) awaitWatching(ctx context.Context, server *product.Server, on features) error {
+func (r *run) awaitFullCollection(ctx context.Context, server *product.Server, enabled features) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	for {
-		err := r.checkWatching(ctx, server, on)
+		err := r.checkFullCollection(ctx, server, enabled)
 		if err == nil || sleep(ctx, r.Interval) != nil {
 			return err
 		}
 	}
 }
 
-func (r *run) checkWatching(ctx context.Context, server *product.Server, on features) error {
+func (r *run) checkFullCollection(ctx context.Context, server *product.Server, enabled features) error {
 	sources, err := server.Sources(ctx)
 	if err != nil {
 		return err
 	}
-	off := map[string]bool{"offsets-topic": !on.offsetsTopic, "client-metrics": !on.clientMetrics}
+	off := map[string]bool{"offsets-topic": !enabled.offsetsTopic, "client-metrics": !enabled.clientMetrics}
 	for _, s := range sources {
 		if s.State != "ok" && !off[s.Name] {
 			return fmt.Errorf("the source %s is %s: %s", s.Name, s.State, s.Detail)

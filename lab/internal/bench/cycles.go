@@ -12,8 +12,8 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/synthetic"
 )
 
-// warmUp cycles shake hands and read what is read only once.
-const warmUp = 3
+// warmUpCycles cycles shake hands and read what is read only once.
+const warmUpCycles = 3
 
 // CycleCosts compares processes that watched the cluster side by side.
 type CycleCosts struct {
@@ -21,45 +21,45 @@ type CycleCosts struct {
 	// Core has neither the offsets topic nor client metrics. Each of the others has
 	// one thing more: Hour an hour of history to seal, Offsets the offsets topic,
 	// and Everything both that topic and client metrics.
-	Core, Hour, Offsets, Everything Cost
-	Seal                            time.Duration // CPU for an hour
-	Load                            float64
+	Core, Hour, Offsets, AllFeatures Cost
+	Seal                             time.Duration // CPU for an hour
+	Load                             float64
 }
 
 // Cost is what one process used.
 type Cost struct {
-	CPU          time.Duration // of the mean cycle
-	MostRequests int64         // in one cycle, as the brokers counted
+	CPU         time.Duration // of the mean cycle
+	MaxRequests int64         // in one cycle, as the brokers counted
 	Memory
 }
 
-// WholeCycle returns the CPU of a cycle, with its share of sealing.
-func (c *CycleCosts) WholeCycle() time.Duration {
-	return c.Core.CPU + c.Seal/time.Duration(cyclesOfHour)
+// FullCycle returns the CPU of a cycle, with its share of sealing.
+func (c *CycleCosts) FullCycle() time.Duration {
+	return c.Core.CPU + c.Seal/time.Duration(cyclesPerHour)
 }
 
 func (r *run) measureCycles(ctx context.Context, hour *simulatedHour) (*CycleCosts, error) {
 	var c CycleCosts
-	resumed := func(name string, on features) (Cost, error) {
-		if err := hour.resumable(ctx, r.path(name)); err != nil {
+	resumed := func(name string, enabled features) (Cost, error) {
+		if err := hour.writeCheckpoint(ctx, r.path(name)); err != nil {
 			return Cost{}, err
 		}
-		return r.measureRackpulse(ctx, r.path(name), on)
+		return r.measureRackpulse(ctx, r.path(name), enabled)
 	}
-	watchers := []func() error{
+	measurements := []func() error{
 		func() (err error) { c.Hour, err = r.measureRackpulse(ctx, hour.db, features{}); return },
 		func() (err error) { c.Floor, err = r.measureFloor(ctx); return },
 		func() (err error) { c.Core, err = resumed("core.db", features{}); return },
 		func() (err error) { c.Offsets, err = resumed("offsets.db", features{offsetsTopic: true}); return },
-		func() (err error) { c.Everything, err = resumed("everything.db", everything); return },
+		func() (err error) { c.AllFeatures, err = resumed("everything.db", allFeatures); return },
 	}
-	errs := make([]error, len(watchers))
+	errs := make([]error, len(measurements))
 	var running sync.WaitGroup
-	for i, watch := range watchers {
+	for i, measure := range measurements {
 		running.Go(func() {
 			// They take turns within the interval, so as not to compete.
-			if errs[i] = sleep(ctx, r.Interval*time.Duration(i)/time.Duration(len(watchers))); errs[i] == nil {
-				errs[i] = watch()
+			if errs[i] = sleep(ctx, r.Interval*time.Duration(i)/time.Duration(len(measurements))); errs[i] == nil {
+				errs[i] = measure()
 			}
 		})
 	}
@@ -75,13 +75,13 @@ func (r *run) measureCycles(ctx context.Context, hour *simulatedHour) (*CycleCos
 	return &c, err
 }
 
-func (r *run) measureRackpulse(ctx context.Context, db string, on features) (cost Cost, err error) {
+func (r *run) measureRackpulse(ctx context.Context, db string, enabled features) (cost Cost, err error) {
 	kafka, err := r.serveMetered()
 	if err != nil {
 		return cost, err
 	}
 	defer kafka.Close()
-	server, err := r.start(ctx, kafka.Addr(), db, on)
+	server, err := r.start(ctx, kafka.Addr(), db, enabled)
 	if err != nil {
 		return cost, err
 	}
@@ -89,7 +89,7 @@ func (r *run) measureRackpulse(ctx context.Context, db string, on features) (cos
 	if cost, err = r.meter(ctx, kafka, server.PID()); err != nil {
 		return cost, err
 	}
-	return cost, r.awaitWatching(ctx, server, on)
+	return cost, r.awaitFullCollection(ctx, server, enabled)
 }
 
 func (r *run) measureFloor(ctx context.Context) (Cost, error) {
@@ -114,7 +114,7 @@ type meteredKafka struct {
 }
 
 func (r *run) serveMetered() (k meteredKafka, err error) {
-	k.cycles = make(chan int64, warmUp+r.Cycles+1)
+	k.cycles = make(chan int64, warmUpCycles+r.Cycles+1)
 	k.Server, err = r.cluster.Serve(func(requests int64) {
 		select {
 		case k.cycles <- requests:
@@ -126,18 +126,18 @@ func (r *run) serveMetered() (k meteredKafka, err error) {
 
 // meter counts all that a process uses over whole intervals, so also between cycles.
 func (r *run) meter(ctx context.Context, kafka meteredKafka, pid int) (cost Cost, err error) {
-	patience := time.Minute + 3*r.Interval
+	timeout := time.Minute + 3*r.Interval
 	var first, last time.Duration
 	var before int64
-	for cycle := -warmUp; cycle <= r.Cycles; cycle++ {
+	for cycle := -warmUpCycles; cycle <= r.Cycles; cycle++ {
 		select {
 		case requests := <-kafka.cycles:
 			if cycle > 0 {
-				cost.MostRequests = max(cost.MostRequests, requests-before)
+				cost.MaxRequests = max(cost.MaxRequests, requests-before)
 			}
 			before = requests
-		case <-time.After(patience):
-			return cost, fmt.Errorf("no cycle began in %v", patience)
+		case <-time.After(timeout):
+			return cost, fmt.Errorf("no cycle began in %v", timeout)
 		case <-ctx.Done():
 			return cost, ctx.Err()
 		}

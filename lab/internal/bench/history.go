@@ -19,8 +19,8 @@ import (
 const (
 	day = 24 * time.Hour
 	// These are the store's defaults.
-	longDays, findingDays = 400, 90
-	evidenceBytes         = 128 << 20
+	retentionDays, findingDays = 400, 90
+	evidenceBytes              = 128 << 20
 )
 
 // HistoryCosts is what was measured with every feature on and full history.
@@ -48,8 +48,8 @@ type Stored struct {
 // evidence as findings may keep.
 func (r Result) DatabaseBytes() int64 {
 	h := r.History
-	leftOut := max(int64(r.Groups-r.Subjects), 0)
-	return h.FileBytes + (h.DetailBytes+h.RollupBytes)*leftOut/int64(r.Subjects) + evidenceBytes
+	leftOut := max(int64(r.Groups-r.HistoryGroups), 0)
+	return h.FileBytes + (h.DetailBytes+h.RollupBytes)*leftOut/int64(r.HistoryGroups) + evidenceBytes
 }
 
 func (r *run) measureHistory(ctx context.Context, hour *simulatedHour) (_ *HistoryCosts, err error) {
@@ -63,7 +63,7 @@ func (r *run) measureHistory(ctx context.Context, hour *simulatedHour) (_ *Histo
 		return nil, err
 	}
 	defer kafka.Close()
-	server, err := r.start(ctx, kafka.Addr(), hour.db, everything)
+	server, err := r.start(ctx, kafka.Addr(), hour.db, allFeatures)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (r *run) measureHistory(ctx context.Context, hour *simulatedHour) (_ *Histo
 	if h.Memory, err = memoryOf(server.PID()); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(r.awaitWatching(ctx, server, everything), checkPagesWhole(server), server.Stop(ctx)); err != nil {
+	if err := errors.Join(r.awaitFullCollection(ctx, server, allFeatures), checkPagesComplete(server), server.Stop(ctx)); err != nil {
 		return nil, err
 	}
 	file, err := os.Stat(hour.db)
@@ -101,7 +101,7 @@ func (r *run) fillHistory(ctx context.Context, hour *simulatedHour) (stored Stor
 		return stored, err
 	}
 	unsealed := time.Now().Add(-time.Hour)
-	backfill := exec.CommandContext(ctx, r.path("backfill"), "-db", hour.db, "-subjects", strconv.Itoa(r.Subjects),
+	backfill := exec.CommandContext(ctx, r.path("backfill"), "-db", hour.db, "-subjects", strconv.Itoa(r.HistoryGroups),
 		"-hour", fmt.Sprint(r.hour.UnixMilli()), "-until", fmt.Sprint(unsealed.UnixMilli()))
 	backfill.Stderr = os.Stderr
 	printed, err := backfill.Output()
@@ -113,11 +113,11 @@ func (r *run) fillHistory(ctx context.Context, hour *simulatedHour) (stored Stor
 	}
 
 	return stored, withStore(ctx, hour.db, func(db *store.Store) error {
-		for cycle := range cyclesOfHour {
+		for cycle := range cyclesPerHour {
 			c := *hour.last
 			c.At = unsealed.Add(time.Duration(cycle) * storedInterval)
 			if cycle < findingDays {
-				c.Events, c.Ended = r.troublesOf(cycle, c.Findings)
+				c.Events, c.Ended = r.inventDay(cycle, c.Findings)
 			}
 			if err := db.Save(ctx, &c, store.Checkpoint{Ledger: hour.checkpoint.Ledger}); err != nil {
 				return err
@@ -127,9 +127,9 @@ func (r *run) fillHistory(ctx context.Context, hour *simulatedHour) (stored Stor
 	})
 }
 
-// troublesOf makes up a past day. Each group rebalances daily, and weekly has a
+// inventDay makes up a past day. Each group rebalances daily, and weekly has a
 // finding like the first of those given.
-func (r *run) troublesOf(daysAgo int, like []insight.Finding) (events []insight.Event, ended []insight.Finding) {
+func (r *run) inventDay(daysAgo int, examples []insight.Finding) (events []insight.Event, ended []insight.Finding) {
 	began := r.hour.Add(-time.Duration(daysAgo+1) * day)
 	for group := range r.Groups {
 		name, at := synthetic.GroupName(group), began.Add(day*time.Duration(group)/time.Duration(r.Groups))
@@ -138,8 +138,8 @@ func (r *run) troublesOf(daysAgo int, like []insight.Finding) (events []insight.
 			ID: id, Kind: insight.RebalanceEvent, At: at, End: at, Group: name, Summary: name + " rebalanced: 1 member joined.",
 			Rebalance: &insight.Rebalance{Rounds: 1, Joins: 1, Joined: []string{"consumer-" + name}},
 		})
-		if (group+daysAgo)%7 == 0 && len(like) > 0 {
-			f := like[0]
+		if (group+daysAgo)%7 == 0 && len(examples) > 0 {
+			f := examples[0]
 			f.ID, f.Title, f.Groups, f.Since, f.Opened, f.End = id, name, []string{name}, at, at, at.Add(10*time.Minute)
 			ended = append(ended, f)
 		}
@@ -157,7 +157,7 @@ func awaitReports(ctx context.Context, server *product.Server) error {
 		if err == nil {
 			err = json.Unmarshal(body, &archive)
 		}
-		if err != nil || archive.Total >= longDays/7-1 {
+		if err != nil || archive.Total >= retentionDays/7-1 {
 			return err
 		}
 		if err := sleep(ctx, 200*time.Millisecond); err != nil {

@@ -18,7 +18,7 @@ import (
 const (
 	// History is always at the default interval.
 	storedInterval = 10 * time.Second
-	cyclesOfHour   = int(time.Hour / storedInterval)
+	cyclesPerHour  = int(time.Hour / storedInterval)
 	// sampledTopics is how many topics the default budget samples in a cycle.
 	sampledTopics = 31
 )
@@ -42,7 +42,7 @@ func (r *run) simulateHour(ctx context.Context) (*simulatedHour, error) {
 	h, state := &simulatedHour{db: r.path("hour.db")}, analysis.New()
 	return h, withStore(ctx, h.db, func(db *store.Store) error {
 		// The cycles before the hour are not stored. They let every figure be known in it.
-		for cycle := -3 * stride; cycle < cyclesOfHour; cycle++ {
+		for cycle := -3 * stride; cycle < cyclesPerHour; cycle++ {
 			if cycle%stride == 0 {
 				r.advance(snap, cycle)
 				h.last = state.Step(snap, settings)
@@ -102,7 +102,7 @@ func (r *run) timeOf(cycle int) time.Time {
 func (r *run) advance(snap *cluster.Snapshot, cycle int) {
 	at := r.timeOf(cycle)
 	snap.At, snap.Batches = at, nil
-	turns := 1 + r.Groups/2/sampledTopics
+	samplingPeriod := 1 + r.Groups/2/sampledTopics
 	for i := range snap.Topics {
 		t := &snap.Topics[i]
 		topic, ok := synthetic.Number(t.Name)
@@ -114,7 +114,7 @@ func (r *run) advance(snap *cluster.Snapshot, cycle int) {
 			p.End = cluster.Some(r.cluster.End(topic, p.ID, at))
 			p.LastStable = p.End
 		}
-		if cycle < 0 || synthetic.Busy(topic) && (topic/2-cycle)%turns == 0 {
+		if cycle < 0 || synthetic.Busy(topic) && (topic/2-cycle)%samplingPeriod == 0 {
 			snap.Batches = append(snap.Batches, r.sample(topic, t))
 		}
 	}
@@ -141,8 +141,8 @@ func (r *run) sample(topic int, t *cluster.Topic) cluster.BatchRun {
 	return run
 }
 
-// resumable writes a database with no history, but all that analysis has learned.
-func (h *simulatedHour) resumable(ctx context.Context, path string) error {
+// writeCheckpoint writes a database with no history, but all that analysis has learned.
+func (h *simulatedHour) writeCheckpoint(ctx context.Context, path string) error {
 	return withStore(ctx, path, func(db *store.Store) error {
 		return db.Save(ctx, &insight.Cluster{Name: h.last.Name, At: time.Now(), Findings: h.last.Findings}, h.checkpoint)
 	})

@@ -39,12 +39,12 @@ var pages = []string{
 // browser loads pages as a reader does, compressed.
 type browser struct {
 	*product.Server
-	subjects int
-	finding  string
+	historyGroups int
+	finding       string
 }
 
-func (b browser) time(ctx context.Context, page string) (time.Duration, error) {
-	busy := 2 * rand.IntN(max(b.subjects/2, 1))
+func (b browser) timePage(ctx context.Context, page string) (time.Duration, error) {
+	busy := 2 * rand.IntN(max(b.historyGroups/2, 1))
 	path := strings.NewReplacer("GROUP", synthetic.GroupName(busy), "TOPIC", synthetic.TopicName(busy), "FINDING", b.finding).Replace(page)
 	if route, ok := strings.CutPrefix(path, api); ok {
 		return b.timePath(ctx, api+clusterPath+route)
@@ -63,8 +63,8 @@ func (r *run) timePages(ctx context.Context, server *product.Server, h *HistoryC
 	if err != nil || len(findings) == 0 {
 		return cmp.Or(err, errors.New("the stalled group has no finding"))
 	}
-	b := browser{server, min(r.Subjects, r.Groups), findings[0].ID}
-	if h.Pages, err = r.readTogether(ctx, b); err != nil {
+	b := browser{server, min(r.HistoryGroups, r.Groups), findings[0].ID}
+	if h.Pages, err = r.loadConcurrently(ctx, b); err != nil {
 		return err
 	}
 	if h.Load, err = machineLoad(); err != nil {
@@ -72,13 +72,13 @@ func (r *run) timePages(ctx context.Context, server *product.Server, h *HistoryC
 	}
 
 	today := time.Now().UTC()
-	sinceLong := "from=" + today.Add(-longDays*day).Format(time.RFC3339)
+	fullRange := "from=" + today.Add(-retentionDays*day).Format(time.RFC3339)
 	for figure, page := range map[*time.Duration]string{
-		&h.Chart: "/group?name=GROUP&" + sinceLong,
-		&h.Costs: "/cost?" + sinceLong,
+		&h.Chart: "/group?name=GROUP&" + fullRange,
+		&h.Costs: "/cost?" + fullRange,
 		&h.Week:  "/reports/range?first_day=" + today.Add(-7*day).Format(time.DateOnly) + "&last_day=" + today.Add(-day).Format(time.DateOnly),
 	} {
-		if *figure, err = median(min(r.Loads, 5), func() (time.Duration, error) { return b.time(ctx, page) }); err != nil {
+		if *figure, err = median(min(r.Loads, 5), func() (time.Duration, error) { return b.timePage(ctx, page) }); err != nil {
 			return err
 		}
 	}
@@ -86,8 +86,8 @@ func (r *run) timePages(ctx context.Context, server *product.Server, h *HistoryC
 	return err
 }
 
-// readTogether has the readers load each page as often as the others, in a random order.
-func (r *run) readTogether(ctx context.Context, b browser) ([]PageTime, error) {
+// loadConcurrently has the readers load each page as often as the others, in a random order.
+func (r *run) loadConcurrently(ctx context.Context, b browser) ([]PageTime, error) {
 	order := slices.Repeat(pages, r.Loads)
 	rand.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 	took, errs := make([]time.Duration, len(order)), make([]error, r.Readers)
@@ -96,7 +96,7 @@ func (r *run) readTogether(ctx context.Context, b browser) ([]PageTime, error) {
 		reading.Go(func() {
 			for i := reader; i < len(order) && errs[reader] == nil; i += r.Readers {
 				if errs[reader] = sleep(ctx, rand.N(2*r.Pause+1)); errs[reader] == nil {
-					took[i], errs[reader] = b.time(ctx, order[i])
+					took[i], errs[reader] = b.timePage(ctx, order[i])
 				}
 			}
 		})
@@ -118,9 +118,9 @@ func (r *run) readTogether(ctx context.Context, b browser) ([]PageTime, error) {
 	return times, nil
 }
 
-// checkPagesWhole fails if a page has left out a part that it could not read, as it
+// checkPagesComplete fails if a page has left out a part that it could not read, as it
 // then still answers 200, and sooner.
-func checkPagesWhole(server *product.Server) error {
+func checkPagesComplete(server *product.Server) error {
 	log, err := os.ReadFile(server.LogPath())
 	for line := range strings.Lines(string(log)) {
 		if strings.Contains(line, "level=ERROR") && strings.Contains(line, " path=") {

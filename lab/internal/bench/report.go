@@ -16,9 +16,9 @@ type targets struct {
 }
 
 const (
-	floorTimes, usualTimes = 2.5, 12 // CPU, at the usual size and at ten times
-	mostRequests           = 40
-	bytesPerSample         = 1
+	maxFloorRatio, maxGrowthRatio = 2.5, 12 // CPU, at the usual size and at ten times
+	maxRequests                   = 40
+	maxBytesPerSample             = 1
 )
 
 var targetsBySize = map[int]targets{
@@ -32,14 +32,14 @@ func Report(results []Result) (text string, missed int) {
 	t := table{Writer: tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)}
 	var usual *CycleCosts
 	for _, r := range results {
-		goals, judged := targetsBySize[r.Groups]
-		t.judged = judged
+		limits, hasTargets := targetsBySize[r.Groups]
+		t.hasTargets = hasTargets
 		fmt.Fprintf(t, "\n%d groups\tFigure\tTarget\t\n", r.Groups)
 		if r.Cycles != nil {
-			t.cycles(r, usual, goals)
+			t.cycles(r, usual, limits)
 		}
 		if r.History != nil {
-			t.history(r, goals)
+			t.history(r, limits)
 		}
 		if r.Groups == UsualGroups {
 			usual = r.Cycles
@@ -51,69 +51,69 @@ func Report(results []Result) (text string, missed int) {
 
 type table struct {
 	*tabwriter.Writer
-	judged bool // this size has targets
-	missed int
+	hasTargets bool // this size has targets
+	missed     int
 }
 
-func (t *table) cycles(r Result, usual *CycleCosts, goals targets) {
+func (t *table) cycles(r Result, usual *CycleCosts, limits targets) {
 	c := r.Cycles
-	t.note("CPU of the floor", millis(c.Floor.CPU))
-	t.note("CPU of a whole cycle", millis(c.WholeCycle()))
-	t.note("  of which sealing", millis(c.WholeCycle()-c.Core.CPU))
-	if toFloor := float64(c.WholeCycle()) / float64(c.Floor.CPU); r.Groups == UsualGroups {
-		judge(t, "  times the floor", toFloor, floorTimes, ratio)
+	t.row("CPU of the floor", millis(c.Floor.CPU))
+	t.row("CPU of a whole cycle", millis(c.FullCycle()))
+	t.row("  of which sealing", millis(c.FullCycle()-c.Core.CPU))
+	if toFloor := float64(c.FullCycle()) / float64(c.Floor.CPU); r.Groups == UsualGroups {
+		compareToTarget(t, "  times the floor", toFloor, maxFloorRatio, ratio)
 	} else {
-		t.note("  times the floor", ratio(toFloor))
+		t.row("  times the floor", ratio(toFloor))
 	}
 	if usual != nil {
-		judge(t, "  times the usual size", float64(c.WholeCycle())/float64(usual.WholeCycle()), usualTimes, ratio)
+		compareToTarget(t, "  times the usual size", float64(c.FullCycle())/float64(usual.FullCycle()), maxGrowthRatio, ratio)
 	}
-	judge(t, "Requests of the dearest cycle", c.Everything.MostRequests, mostRequests, human.Int)
-	t.note("  of the floor", human.Int(c.Floor.MostRequests))
-	judge(t, "Peak RSS with an hour of history", c.Hour.PeakMemory, goals.memory, mebibytes)
-	t.note("  of which the program's own file", mebibytes(c.Hour.Mapped))
+	compareToTarget(t, "Requests of the dearest cycle", c.AllFeatures.MaxRequests, maxRequests, human.Int)
+	t.row("  of the floor", human.Int(c.Floor.MaxRequests))
+	compareToTarget(t, "Peak RSS with an hour of history", c.Hour.PeakMemory, limits.memory, mebibytes)
+	t.row("  of which the program's own file", mebibytes(c.Hour.Mapped))
 	t.added("The offsets topic adds", c.Offsets, c.Core)
-	t.added("Client metrics add", c.Everything, c.Offsets)
-	t.note("Load of the machine", ratio(c.Load))
+	t.added("Client metrics add", c.AllFeatures, c.Offsets)
+	t.row("Load of the machine", ratio(c.Load))
 }
 
 func (t *table) added(name string, with, without Cost) {
-	t.note(name, fmt.Sprintf("%s, %s, %d requests",
-		millis(with.CPU-without.CPU), mebibytes(with.PeakMemory-without.PeakMemory), with.MostRequests-without.MostRequests))
+	t.row(name, fmt.Sprintf("%s, %s, %d requests",
+		millis(with.CPU-without.CPU), mebibytes(with.PeakMemory-without.PeakMemory), with.MaxRequests-without.MaxRequests))
 }
 
-func (t *table) history(r Result, goals targets) {
+func (t *table) history(r Result, limits targets) {
 	h := r.History
-	judge(t, "Bytes of a stored sample", float64(h.DetailBytes)/float64(h.Samples), bytesPerSample, ratio)
-	judge(t, "Database at full retention", r.DatabaseBytes(), goals.database, gigabytes)
-	t.note(fmt.Sprintf("  the file, with the series of %d groups", min(r.Subjects, r.Groups)), gigabytes(h.FileBytes))
-	t.note("  its detail, rollups and cost", gigabytes(h.DetailBytes)+", "+gigabytes(h.RollupBytes)+", "+gigabytes(h.CostBytes))
-	judge(t, "Restart to first page", h.Restart, goals.restart, millis)
-	judge(t, "A 400-day chart", h.Chart, goals.chart, millis)
-	judge(t, "A weekly report", h.Week, goals.week, millis)
-	t.note("400 days of cost", millis(h.Costs))
-	t.note("A scrape of /metrics", millis(h.Scrape))
-	judge(t, fmt.Sprintf("The slowest page with %d readers, p95", r.Readers), h.Pages[0].P95, goals.page, millis)
+	compareToTarget(t, "Bytes of a stored sample", float64(h.DetailBytes)/float64(h.Samples), maxBytesPerSample, ratio)
+	compareToTarget(t, "Database at full retention", r.DatabaseBytes(), limits.database, gigabytes)
+	t.row(fmt.Sprintf("  the file, with the series of %d groups", min(r.HistoryGroups, r.Groups)), gigabytes(h.FileBytes))
+	t.row("  its detail, rollups and cost", gigabytes(h.DetailBytes)+", "+gigabytes(h.RollupBytes)+", "+gigabytes(h.CostBytes))
+	compareToTarget(t, "Restart to first page", h.Restart, limits.restart, millis)
+	compareToTarget(t, "A 400-day chart", h.Chart, limits.chart, millis)
+	compareToTarget(t, "A weekly report", h.Week, limits.week, millis)
+	t.row("400 days of cost", millis(h.Costs))
+	t.row("A scrape of /metrics", millis(h.Scrape))
+	compareToTarget(t, fmt.Sprintf("The slowest page with %d readers, p95", r.Readers), h.Pages[0].P95, limits.page, millis)
 	for _, page := range h.Pages {
-		t.note("  "+page.Path, fmt.Sprintf("%s (median %s)", millis(page.P95), millis(page.Median)))
+		t.row("  "+page.Path, fmt.Sprintf("%s (median %s)", millis(page.P95), millis(page.Median)))
 	}
-	t.note("Peak RSS with those readers", mebibytes(h.PeakMemory))
-	t.note("Load of the machine", ratio(h.Load))
+	t.row("Peak RSS with those readers", mebibytes(h.PeakMemory))
+	t.row("Load of the machine", ratio(h.Load))
 }
 
-func (t *table) note(name, figure string) { fmt.Fprintf(t, "%s\t%s\t\t\n", name, figure) }
+func (t *table) row(name, figure string) { fmt.Fprintf(t, "%s\t%s\t\t\n", name, figure) }
 
-func judge[N ~int64 | ~float64](t *table, name string, figure, most N, spell func(N) string) {
-	if !t.judged {
-		t.note(name, spell(figure))
+func compareToTarget[N ~int64 | ~float64](t *table, name string, figure, target N, format func(N) string) {
+	if !t.hasTargets {
+		t.row(name, format(figure))
 		return
 	}
 	verdict := "met"
-	if figure > most {
+	if figure > target {
 		verdict = "MISSED"
 		t.missed++
 	}
-	fmt.Fprintf(t, "%s\t%s\t%s\t%s\n", name, spell(figure), spell(most), verdict)
+	fmt.Fprintf(t, "%s\t%s\t%s\t%s\n", name, format(figure), format(target), verdict)
 }
 
 func millis(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }

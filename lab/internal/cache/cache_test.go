@@ -33,15 +33,15 @@ func TestBuildsOncePerInput(t *testing.T) {
 
 func TestHalfFinishedBuildIsNeverUsed(t *testing.T) {
 	t.Setenv(cache.Env, t.TempDir())
-	cut := errors.New("connection lost")
-	_, err := cache.Ensure("entry", []string{"v1"}, func(dir string) error { return errors.Join(write("half")(dir), cut) })
-	if !errors.Is(err, cut) {
+	interrupted := errors.New("connection lost")
+	_, err := cache.Ensure("entry", []string{"v1"}, func(dir string) error { return errors.Join(write("half")(dir), interrupted) })
+	if !errors.Is(err, interrupted) {
 		t.Errorf("got %v, want the build's error", err)
 	}
 	expectEntry(t, "v1", write("whole"), "whole")
 }
 
-func TestOvertakenBuildYieldsToTheWinner(t *testing.T) {
+func TestFirstOfConcurrentBuildsIsKept(t *testing.T) {
 	t.Setenv(cache.Env, t.TempDir())
 	expectEntry(t, "v1", func(dir string) error {
 		expectEntry(t, "v1", write("winner"), "winner")

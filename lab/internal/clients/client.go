@@ -19,7 +19,7 @@ type (
 // client is what consumers and producers share.
 type client struct {
 	id   string
-	link *link
+	conn *hostConn
 }
 
 // ID returns the client id.
@@ -27,7 +27,7 @@ func (c client) ID() string { return c.id }
 
 // State returns the client's last report.
 func (c client) State() State {
-	state, _ := c.link.state(c.id)
+	state, _ := c.conn.state(c.id)
 	return state
 }
 
@@ -35,14 +35,14 @@ func (c client) State() State {
 // if the client or its host dies first.
 func (c client) Await(ctx context.Context, condition func(State) bool) error {
 	for {
-		state, changed := c.link.state(c.id)
+		state, changed := c.conn.state(c.id)
 		if condition(state) {
 			return nil
 		}
 		if state.Fatal != "" {
 			return fmt.Errorf("%s failed: %s", c.id, state.Fatal)
 		}
-		if err := c.link.wait(ctx, changed); err != nil {
+		if err := c.conn.wait(ctx, changed); err != nil {
 			return fmt.Errorf("wait for %s, last at %+v: %w", c.id, state, err)
 		}
 	}
@@ -56,7 +56,7 @@ func (c client) Close(ctx context.Context) error {
 
 func (c client) do(ctx context.Context, command wire.Command) error {
 	command.Client = c.id
-	if err := c.link.call(ctx, command); err != nil {
+	if err := c.conn.call(ctx, command); err != nil {
 		return fmt.Errorf("%s of %s: %w", command.Op, c.id, err)
 	}
 	return nil

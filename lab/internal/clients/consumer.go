@@ -75,7 +75,7 @@ func (h *Host) StartConsumer(ctx context.Context, spec ConsumerSpec) (*Consumer,
 	if spec.Kind.Runtime() != h.spec.Runtime {
 		return nil, fmt.Errorf("a %s host cannot run a consumer of kind %q", h.spec.Runtime, spec.Kind)
 	}
-	c := &Consumer{client{spec.ClientID, h.link}, spec}
+	c := &Consumer{client{spec.ClientID, h.conn}, spec}
 	err := c.do(ctx, wire.Command{
 		Op:         wire.StartConsumer,
 		Kind:       string(spec.Kind),

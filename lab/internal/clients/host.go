@@ -48,7 +48,7 @@ type Host struct {
 
 	spec        HostSpec
 	metricsAddr string
-	link        *link
+	conn        *hostConn
 }
 
 // StartHost returns once the process takes commands. The first use of a
@@ -88,11 +88,11 @@ func (h *Host) start(ctx context.Context) error {
 	}
 	cmd.Env = append(cmd.Environ(), h.spec.Env...)
 
-	if h.link, err = startLinked(cmd, h.LogPath); err != nil {
+	if h.conn, err = startHostProcess(cmd, h.LogPath); err != nil {
 		return err
 	}
-	h.Process = h.link.process
-	if err := h.link.call(ctx, wire.Command{Op: wire.Ping}); err != nil {
+	h.Process = h.conn.process
+	if err := h.conn.call(ctx, wire.Command{Op: wire.Ping}); err != nil {
 		h.Kill()
 		return err
 	}
@@ -126,7 +126,7 @@ func (h *Host) Close(ctx context.Context) error {
 		return nil
 	default:
 	}
-	h.link.hangUp()
+	h.conn.closeInput()
 	_ = h.Continue() // a suspended host could not obey
 	select {
 	case <-h.Done():

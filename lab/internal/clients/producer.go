@@ -91,7 +91,7 @@ func (h *Host) StartProducer(ctx context.Context, spec ProducerSpec) (*Producer,
 	if err := spec.check(h.spec.Runtime); err != nil {
 		return nil, fmt.Errorf("producer %q: %w", spec.ClientID, err)
 	}
-	p := &Producer{client{spec.ClientID, h.link}, spec}
+	p := &Producer{client{spec.ClientID, h.conn}, spec}
 	err := p.do(ctx, wire.Command{
 		Op:         wire.StartProducer,
 		Properties: spec.properties(h.spec.Bootstrap),

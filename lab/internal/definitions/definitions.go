@@ -30,20 +30,20 @@ var (
 
 const heapMiB = 256
 
-// Answers is what a client library says for itself.
-type Answers struct {
+// Results is what a client library says for itself.
+type Results struct {
 	// Rows has a line for each setting: version, name, role, type, default and more, between tabs.
 	Rows []string
 	// Outcomes has a line for each config: "starts", or why the client does not.
 	Outcomes []string
 }
 
-// OfJava asks that version of kafka-clients. A config is a role and key=value
+// QueryJava asks that version of kafka-clients. A config is a role and key=value
 // pairs, between spaces.
-func OfJava(ctx context.Context, version string, configs []string) (a Answers, err error) {
+func QueryJava(ctx context.Context, version string, configs []string) (r Results, err error) {
 	jars, err := cache.Jars(ctx, "kafka-clients-"+version, cache.Artifact{Group: "org.apache.kafka", Name: "kafka-clients", Version: version})
 	if err != nil {
-		return a, err
+		return r, err
 	}
 	named := func(prefix string) []string {
 		return slices.DeleteFunc(slices.Clone(jars), func(jar string) bool { return !strings.HasPrefix(filepath.Base(jar), prefix) })
@@ -53,32 +53,32 @@ func OfJava(ctx context.Context, version string, configs []string) (a Answers, e
 		if err != nil {
 			return nil, err
 		}
-		return lines(proc.Java(ctx, heapMiB, append([]string{classes}, jars...), append([]string{class}, args...)...), configs)
+		return outputLines(proc.Java(ctx, heapMiB, append([]string{classes}, jars...), append([]string{class}, args...)...), configs)
 	}
-	if a.Rows, err = run("Definitions", javaDefinitions, slices.Concat(named("slf4j-api"), named("kafka-clients"))...); err == nil {
-		a.Outcomes, err = run("Starts", javaStarts)
+	if r.Rows, err = run("Definitions", javaDefinitions, slices.Concat(named("slf4j-api"), named("kafka-clients"))...); err == nil {
+		r.Outcomes, err = run("Starts", javaStarts)
 	}
-	return a, err
+	return r, err
 }
 
-// OfLibrdkafka asks the lab's librdkafka.
-func OfLibrdkafka(ctx context.Context, configs []string) (a Answers, err error) {
+// QueryLibrdkafka asks the lab's librdkafka.
+func QueryLibrdkafka(ctx context.Context, configs []string) (r Results, err error) {
 	python, err := clients.PythonInterpreter(ctx)
 	if err != nil {
-		return a, err
+		return r, err
 	}
-	if a.Rows, err = lines(exec.CommandContext(ctx, python, "-c", pythonDefinitions), nil); err == nil {
-		a.Outcomes, err = lines(exec.CommandContext(ctx, python, "-c", pythonStarts), configs)
+	if r.Rows, err = outputLines(exec.CommandContext(ctx, python, "-c", pythonDefinitions), nil); err == nil {
+		r.Outcomes, err = outputLines(exec.CommandContext(ctx, python, "-c", pythonStarts), configs)
 	}
-	return a, err
+	return r, err
 }
 
-func lines(cmd *exec.Cmd, input []string) ([]string, error) {
-	var complaints bytes.Buffer
-	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(input, "\n")), &complaints
+func outputLines(cmd *exec.Cmd, input []string) ([]string, error) {
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(input, "\n")), &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w\n%s", cmd.Path, err, &complaints)
+		return nil, fmt.Errorf("%s: %w\n%s", cmd.Path, err, &stderr)
 	}
 	return strings.Split(strings.TrimSuffix(string(out), "\n"), "\n"), nil
 }

@@ -35,8 +35,8 @@ def main() -> None:
         flag = "deprecated" if "**DEPRECATED**" in about else ""
         for role in "PC" if roles == "*" else roles:
             # The table has room for one default, and gives this other one only in words.
-            usual = "true" if (name, role) == ("allow.auto.create.topics", "P") else default
-            print(version, name, role, kind[1], usual, allowed, "=" + alias[1] if alias else flag, sep="\t")
+            role_default = "true" if (name, role) == ("allow.auto.create.topics", "P") else default
+            print(version, name, role, kind[1], role_default, allowed, "=" + alias[1] if alias else flag, sep="\t")
 
 
 main()

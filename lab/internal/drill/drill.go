@@ -30,8 +30,8 @@ type Options struct {
 	Healthy []clients.Kind
 	// Watch is the least time for which the healthy groups are watched.
 	Watch time.Duration
-	// Patience is how long past its deadline a verdict is still waited for.
-	Patience time.Duration
+	// ExtraWait is how long past its deadline a verdict is still waited for.
+	ExtraWait time.Duration
 	// Prefix starts the name of every topic and group.
 	Prefix string
 	// TraceDir receives the trace, unless it is empty.
@@ -43,40 +43,40 @@ type Options struct {
 // verdicts are in the result.
 func Run(ctx context.Context, cluster *kafka.Cluster, options Options) (Result, error) {
 	ctx, fail := context.WithCancelCause(ctx)
-	d := &drill{Options: options, stage: &stage{cluster: cluster, prefix: options.Prefix, lifetime: ctx}}
-	d.cast()
-	err := d.perform(ctx, fail)
+	d := &drill{Options: options, env: &environment{cluster: cluster, prefix: options.Prefix, lifetime: ctx}}
+	d.plan()
+	err := d.run(ctx, fail)
 	fail(nil)
 
 	for _, w := range d.watchers {
 		err = errors.Join(err, w.close())
 	}
-	d.stage.close()
+	d.env.close()
 	result := d.result()
 	return result, errors.Join(err, d.writeTrace(result))
 }
 
 type drill struct {
 	Options
-	stage    *stage
+	env      *environment
 	watchers []*watcher
 
-	healthy    []*scene
-	faults     []*scene // all but broker loss
-	brokerLoss *scene   // nil if it is left out
+	healthy    []*scenario
+	faults     []*scenario // all but broker loss
+	brokerLoss *scenario   // nil if it is left out
 	skipped    map[Cell]string
-	// calmUntil ends the time in which the healthy groups must raise no alarm.
-	calmUntil time.Time
+	// healthyUntil ends the time in which the healthy groups must raise no alarm.
+	healthyUntil time.Time
 }
 
-// cast decides which groups run.
-func (d *drill) cast() {
+// plan decides which groups run.
+func (d *drill) plan() {
 	unsupported := func(kind clients.Kind) bool {
-		return kind == clients.JavaKIP848 && !d.stage.cluster.HasConsumerProtocol()
+		return kind == clients.JavaKIP848 && !d.env.cluster.HasConsumerProtocol()
 	}
 	if kinds := slices.DeleteFunc(slices.Clone(d.Healthy), unsupported); len(kinds) > 0 {
-		for _, script := range healthyScripts() {
-			d.healthy = append(d.healthy, d.stage.addScene(script, kinds))
+		for _, spec := range healthySpecs() {
+			d.healthy = append(d.healthy, d.env.addScenario(spec, kinds))
 		}
 	}
 
@@ -87,7 +87,7 @@ func (d *drill) cast() {
 		case notApplicable[cell] != "":
 			d.skipped[cell] = notApplicable[cell]
 		case unsupported(cell.Client):
-			d.skipped[cell] = "Kafka " + d.stage.cluster.Version + " has no KIP-848"
+			d.skipped[cell] = "Kafka " + d.env.cluster.Version + " has no KIP-848"
 		default:
 			kinds[cell.Fault] = append(kinds[cell.Fault], cell.Client)
 		}
@@ -96,7 +96,7 @@ func (d *drill) cast() {
 		if len(kinds[fault]) == 0 {
 			continue
 		}
-		if s := d.stage.addScene(faultScript(fault), kinds[fault]); fault == BrokerLoss {
+		if s := d.env.addScenario(faultSpec(fault), kinds[fault]); fault == BrokerLoss {
 			d.brokerLoss = s
 		} else {
 			d.faults = append(d.faults, s)
@@ -104,13 +104,13 @@ func (d *drill) cast() {
 	}
 }
 
-func (d *drill) perform(ctx context.Context, fail context.CancelCauseFunc) error {
+func (d *drill) run(ctx context.Context, fail context.CancelCauseFunc) error {
 	d.Log.Info("starting the clients")
-	if err := step(ctx, d.stage.start); err != nil {
+	if err := withStepTimeout(ctx, d.env.start); err != nil {
 		return fmt.Errorf("start the clients: %w", err)
 	}
 	for _, metrics := range []bool{true, false} {
-		w, err := startWatcher(ctx, d.stage, metrics, fail)
+		w, err := startWatcher(ctx, d.env, metrics, fail)
 		if err != nil {
 			return err
 		}
@@ -123,13 +123,13 @@ func (d *drill) perform(ctx context.Context, fail context.CancelCauseFunc) error
 	}
 
 	d.Log.Info("injecting the faults")
-	if err := d.play(ctx, d.faults); err != nil {
+	if err := d.injectFaults(ctx, d.faults); err != nil {
 		return err
 	}
 	if err := d.writeTrace(d.result()); err != nil {
 		return err
 	}
-	err := step(ctx, func(ctx context.Context) error { return each(ctx, d.faults, retire) })
+	err := withStepTimeout(ctx, func(ctx context.Context) error { return forEach(ctx, d.faults, tearDown) })
 	if err != nil {
 		return fmt.Errorf("end the faults: %w", err)
 	}
@@ -143,17 +143,17 @@ func (d *drill) perform(ctx context.Context, fail context.CancelCauseFunc) error
 	if d.brokerLoss == nil {
 		return nil
 	}
-	d.calmUntil = time.Now()
+	d.healthyUntil = time.Now()
 	d.Log.Info("killing a broker")
-	return d.play(ctx, []*scene{d.brokerLoss})
+	return d.injectFaults(ctx, []*scenario{d.brokerLoss})
 }
 
-// play injects the scenes' faults, and returns when nothing more can change their scores.
-func (d *drill) play(ctx context.Context, scenes []*scene) error {
-	err := step(ctx, func(ctx context.Context) error {
-		return each(ctx, scenes, func(ctx context.Context, s *scene) error {
+// injectFaults injects the scenes' faults, and returns when nothing more can change their scores.
+func (d *drill) injectFaults(ctx context.Context, scenarios []*scenario) error {
+	err := withStepTimeout(ctx, func(ctx context.Context) error {
+		return forEach(ctx, scenarios, func(ctx context.Context, s *scenario) error {
 			// A second apart, the faults fall on every part of the cycle.
-			if err := sleep(ctx, time.Duration(slices.Index(scenes, s))*time.Second); err != nil {
+			if err := sleep(ctx, time.Duration(slices.Index(scenarios, s))*time.Second); err != nil {
 				return err
 			}
 			if err := s.inject(ctx, s); err != nil {
@@ -165,9 +165,9 @@ func (d *drill) play(ctx context.Context, scenes []*scene) error {
 	if err != nil {
 		return err
 	}
-	for _, t := range trials(scenes) {
+	for _, in := range injections(scenarios) {
 		for _, w := range d.watchers {
-			for !t.settled(w.polls(), time.Now(), d.Patience) {
+			for !in.isFinal(w.polls(), time.Now(), d.ExtraWait) {
 				if err := sleep(ctx, time.Second); err != nil {
 					return err
 				}
@@ -183,11 +183,11 @@ func (d *drill) result() Result {
 	for _, w := range d.watchers {
 		polls := w.polls()
 		card := Scorecard{Metrics: w.metrics}
-		for _, t := range trials(d.stage.scenes) {
-			card.Outcomes = append(card.Outcomes, t.score(polls))
+		for _, in := range injections(d.env.scenarios) {
+			card.Outcomes = append(card.Outcomes, in.score(polls))
 		}
-		if !d.calmUntil.IsZero() {
-			polls = until(polls, d.calmUntil)
+		if !d.healthyUntil.IsZero() {
+			polls = pollsUntil(polls, d.healthyUntil)
 		}
 		for _, s := range d.healthy {
 			for _, g := range s.groups {
@@ -202,13 +202,13 @@ func (d *drill) result() Result {
 	return result
 }
 
-// trials returns the faults that are in place.
-func trials(scenes []*scene) []trial {
-	var all []trial
-	for _, s := range scenes {
+// injections returns the faults that are in place.
+func injections(scenarios []*scenario) []injection {
+	var all []injection
+	for _, s := range scenarios {
 		for _, g := range s.groups {
-			if !g.trial.inPlace.IsZero() {
-				all = append(all, g.trial)
+			if !g.injection.inPlace.IsZero() {
+				all = append(all, g.injection)
 			}
 		}
 	}

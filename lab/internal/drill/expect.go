@@ -49,17 +49,17 @@ const (
 	cycle     = 5 * time.Second
 	allowance = 3 * cycle
 
-	session   = 10 * time.Second
-	pollLimit = 30 * time.Second
-	fencing   = 6 * time.Second  // the lab's broker.session.timeout.ms
-	stall     = 30 * time.Second // a commit stands still with records to read
-	growth    = 30 * time.Second // a backlog grows; when outpaced threefold it is 15 s old sooner
+	sessionTimeout = 10 * time.Second
+	pollLimit      = 30 * time.Second
+	fencingTime    = 6 * time.Second  // the lab's broker.session.timeout.ms
+	stallTime      = 30 * time.Second // a commit stands still with records to read
+	growthTime     = 30 * time.Second // a backlog grows; when outpaced threefold it is 15 s old sooner
 
 	// How far before a poison record the named offset may lie.
 	offsetSlack = 2
 	// How long after a broker's death a separate finding still spoils the cell:
 	// long enough for every other signal to have fired.
-	aftermath = stall + cycle + allowance
+	brokerLossWindow = stallTime + cycle + allowance
 
 	// The least share of cells that must be right, in percent.
 	targetWithMetrics    = 95
@@ -109,21 +109,21 @@ var commitDelay = map[clients.Kind]time.Duration{
 
 func (c Cell) expectation() expectation {
 	if c == (Cell{HungHandler, clients.Sarama}) { // it heartbeats on, and keeps its partition
-		return expectation{"stalled", namesHost, commitDelay[c.Client] + stall}
+		return expectation{"stalled", namesHost, commitDelay[c.Client] + stallTime}
 	}
 	return map[Fault]expectation{
-		Kill:           {"heartbeat-lost", namesHost, session},
-		Freeze:         {"heartbeat-lost", namesHost, session},
+		Kill:           {"heartbeat-lost", namesHost, sessionTimeout},
+		Freeze:         {"heartbeat-lost", namesHost, sessionTimeout},
 		SlowHandler:    {"slow-poll", namesHost, pollLimit},
 		HungHandler:    {"slow-poll", namesHost, pollLimit},
-		Poison:         {"stalled", namesPartition | namesOffset, commitDelay[c.Client] + stall},
-		Paused:         {"stalled", namesPartition, commitDelay[c.Client] + stall},
-		Outpaced:       {"falling-behind", 0, growth},
+		Poison:         {"stalled", namesPartition | namesOffset, commitDelay[c.Client] + stallTime},
+		Paused:         {"stalled", namesPartition, commitDelay[c.Client] + stallTime},
+		Outpaced:       {"falling-behind", 0, growthTime},
 		RollingRestart: {"rebalancing", 0, 0},
 		// The rebalances are the consequence. The remedy is on the host that keeps dying.
-		CrashLoop:   {"heartbeat-lost", namesHost, session},
+		CrashLoop:   {"heartbeat-lost", namesHost, sessionTimeout},
 		OffsetReset: {"rewound", 0, 0},
 		Expiry:      {"losing-data", 0, 0},
-		BrokerLoss:  {brokerDown, 0, fencing},
+		BrokerLoss:  {brokerDown, 0, fencingTime},
 	}[c.Fault]
 }

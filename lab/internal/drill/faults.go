@@ -24,16 +24,16 @@ const (
 	upTime = 6 * time.Second
 )
 
-func faultScript(fault Fault) script {
-	s := map[Fault]script{
+func faultSpec(fault Fault) scenarioSpec {
+	s := map[Fault]scenarioSpec{
 		Kill:           {members: 2, isolated: true, inject: perHost(kill)},
 		Freeze:         {members: 2, isolated: true, inject: perHost(freeze)},
 		SlowHandler:    {members: 2, inject: perGroup(slowDown)},
 		HungHandler:    {members: 2, inject: perGroup(hang)},
 		Poison:         {inject: perGroup(poison)},
 		Paused:         {inject: perGroup(pause)},
-		Outpaced:       {consumer: limitThroughput, inject: outpace},
-		RollingRestart: {members: 3, inject: perGroup(restartInTurn)},
+		Outpaced:       {consumer: limitThroughput, inject: raiseRate},
+		RollingRestart: {members: 3, inject: perGroup(rollingRestart)},
 		CrashLoop:      {members: 2, isolated: true, inject: perHost(crashRepeatedly)},
 		OffsetReset:    {consumer: limitThroughput, inject: perGroup(resetOffsets)},
 		Expiry:         {inject: expire},
@@ -43,16 +43,16 @@ func faultScript(fault Fault) script {
 	return s
 }
 
-func perGroup(inject func(context.Context, *group) error) func(context.Context, *scene) error {
-	return func(ctx context.Context, s *scene) error { return each(ctx, s.groups, inject) }
+func perGroup(inject func(context.Context, *group) error) func(context.Context, *scenario) error {
+	return func(ctx context.Context, s *scenario) error { return forEach(ctx, s.groups, inject) }
 }
 
-func perHost(inject func(context.Context, *victimHost) error) func(context.Context, *scene) error {
-	return func(ctx context.Context, s *scene) error { return each(ctx, s.victims, inject) }
+func perHost(inject func(context.Context, *victimHost) error) func(context.Context, *scenario) error {
+	return func(ctx context.Context, s *scenario) error { return forEach(ctx, s.victims, inject) }
 }
 
-// strike is for a fault that is in place as soon as it is injected.
-func strike(groups []*group, what string) {
+// markInjected is for a fault that is in place as soon as it is injected.
+func markInjected(groups []*group, what string) {
 	for _, g := range groups {
 		g.begin(what)
 		g.inPlace()
@@ -60,19 +60,19 @@ func strike(groups []*group, what string) {
 }
 
 func kill(_ context.Context, v *victimHost) error {
-	strike(v.groups, "kill -9 of the first member")
+	markInjected(v.groups, "kill -9 of the first member")
 	v.Kill()
 	return nil
 }
 
 func freeze(_ context.Context, v *victimHost) error {
-	strike(v.groups, "SIGSTOP of the first member")
+	markInjected(v.groups, "SIGSTOP of the first member")
 	return v.Suspend()
 }
 
 func slowDown(ctx context.Context, g *group) error {
 	const perRecord = pollLimit + 5*time.Second
-	strike([]*group{g}, fmt.Sprintf("the first member takes %s a record", perRecord))
+	markInjected([]*group{g}, fmt.Sprintf("the first member takes %s a record", perRecord))
 	return g.victim().SetHandlerTime(ctx, perRecord)
 }
 
@@ -86,25 +86,25 @@ func hang(ctx context.Context, g *group) error {
 
 func poison(ctx context.Context, g *group) error {
 	const ahead = 3 // of the consumer, even if the order is slow to reach it
-	end, err := g.scene.end(ctx)
+	end, err := g.scenario.endOffset(ctx)
 	if err != nil {
 		return err
 	}
 	g.begin(fmt.Sprintf("offset %d of partition %d will fail for ever", end+ahead, faultyPartition))
-	g.trial.offset = end + ahead
-	if _, err := g.victim().Poison(ctx, g.scene.faulty(), g.trial.offset); err != nil {
+	g.injection.offset = end + ahead
+	if _, err := g.victim().Poison(ctx, g.scenario.topicPartition(), g.injection.offset); err != nil {
 		return err
 	}
 	if err := g.awaitInPlace(ctx, clients.Failed(1)); err != nil {
 		return err
 	}
-	g.trial.injected = g.trial.inPlace // nothing was wrong until the record came
+	g.injection.injected = g.injection.inPlace // nothing was wrong until the record came
 	return nil
 }
 
 func pause(ctx context.Context, g *group) error {
 	g.begin(fmt.Sprintf("pause partition %d", faultyPartition))
-	if err := g.victim().Pause(ctx, g.scene.faulty()); err != nil {
+	if err := g.victim().Pause(ctx, g.scenario.topicPartition()); err != nil {
 		return err
 	}
 	return g.awaitInPlace(ctx, clients.Paused(1))
@@ -117,15 +117,15 @@ func limitThroughput(c *clients.ConsumerSpec) {
 	}
 }
 
-func outpace(ctx context.Context, s *scene) error {
-	strike(s.groups, fmt.Sprintf("%d records a second come, and %d are handled", 3*handledPerSecond, handledPerSecond))
+func raiseRate(ctx context.Context, s *scenario) error {
+	markInjected(s.groups, fmt.Sprintf("%d records a second come, and %d are handled", 3*handledPerSecond, handledPerSecond))
 	return s.producer.SetRate(ctx, 3*handledPerSecond)
 }
 
-func restartInTurn(ctx context.Context, g *group) error {
+func rollingRestart(ctx context.Context, g *group) error {
 	g.begin("a rolling restart")
 	for i, member := range g.members {
-		if err := sleep(ctx, time.Until(g.trial.injected.Add(time.Duration(i)*restartEvery))); err != nil {
+		if err := sleep(ctx, time.Until(g.injection.injected.Add(time.Duration(i)*restartEvery))); err != nil {
 			return err
 		}
 		if err := member.Close(ctx); err != nil {
@@ -159,12 +159,12 @@ func crashRepeatedly(ctx context.Context, v *victimHost) error {
 				g.inPlace()
 			}
 		}
-		host, err := v.groups[0].scene.stage.adopt(v.Respawn(ctx))
+		host, err := v.groups[0].scenario.env.track(v.Respawn(ctx))
 		if err != nil {
 			return err
 		}
 		v.Host = host
-		err = each(ctx, v.groups, func(ctx context.Context, g *group) error {
+		err = forEach(ctx, v.groups, func(ctx context.Context, g *group) error {
 			if err := g.startMember(ctx, 0, host); err != nil {
 				return err
 			}
@@ -185,7 +185,7 @@ func resetOffsets(ctx context.Context, g *group) error {
 		return err
 	}
 	err := retry(ctx, func() error { // until the coordinator has seen the member go
-		return g.scene.stage.cluster.ResetOffsets(ctx, g.name, g.scene.topic, map[int32]int64{0: 0, 1: 0})
+		return g.scenario.env.cluster.ResetOffsets(ctx, g.name, g.scenario.topic, map[int32]int64{0: 0, 1: 0})
 	})
 	if err != nil {
 		return err
@@ -199,10 +199,10 @@ func resetOffsets(ctx context.Context, g *group) error {
 
 // expire pauses the partition, as a consumer that still fetched would jump past
 // the hole at once. It deletes the records well before the pause is a stall.
-func expire(ctx context.Context, s *scene) error {
-	err := each(ctx, s.groups, func(ctx context.Context, g *group) error {
+func expire(ctx context.Context, s *scenario) error {
+	err := forEach(ctx, s.groups, func(ctx context.Context, g *group) error {
 		g.note("drill", "pausing partition %d", faultyPartition)
-		if err := g.victim().Pause(ctx, s.faulty()); err != nil {
+		if err := g.victim().Pause(ctx, s.topicPartition()); err != nil {
 			return err
 		}
 		return g.victim().Await(ctx, clients.Paused(1))
@@ -213,16 +213,16 @@ func expire(ctx context.Context, s *scene) error {
 	if err := sleep(ctx, 2*cycle); err != nil {
 		return err
 	}
-	end, err := s.end(ctx)
+	end, err := s.endOffset(ctx)
 	if err != nil {
 		return err
 	}
-	if err := s.stage.cluster.DeleteRecords(ctx, s.topic, faultyPartition, end); err != nil {
+	if err := s.env.cluster.DeleteRecords(ctx, s.topic, faultyPartition, end); err != nil {
 		return err
 	}
-	strike(s.groups, fmt.Sprintf("deleted the records below %d", end))
-	return each(ctx, s.groups, func(ctx context.Context, g *group) error {
-		commits, err := s.stage.cluster.Admin.FetchOffsets(ctx, g.name)
+	markInjected(s.groups, fmt.Sprintf("deleted the records below %d", end))
+	return forEach(ctx, s.groups, func(ctx context.Context, g *group) error {
+		commits, err := s.env.cluster.Admin.FetchOffsets(ctx, g.name)
 		if commit := commits[s.topic][faultyPartition].At; err == nil && commit >= end {
 			return fmt.Errorf("%s had read up to %d, so it lost nothing below %d", g.name, commit, end)
 		}
@@ -230,18 +230,18 @@ func expire(ctx context.Context, s *scene) error {
 	})
 }
 
-func loseBroker(_ context.Context, s *scene) error {
-	strike(s.groups, fmt.Sprintf("kill -9 of broker %d", lostBroker))
-	s.stage.cluster.Broker(lostBroker).Kill()
-	for _, other := range s.stage.scenes {
+func loseBroker(_ context.Context, s *scenario) error {
+	markInjected(s.groups, fmt.Sprintf("kill -9 of broker %d", lostBroker))
+	s.env.cluster.Broker(lostBroker).Kill()
+	for _, other := range s.env.scenarios {
 		if other.inject != nil {
 			continue
 		}
-		for _, bystander := range other.groups {
-			bystander.note("drill", "kill -9 of broker %d; from here on the group counts in the broker-loss cell", lostBroker)
+		for _, healthyGroup := range other.groups {
+			healthyGroup.note("drill", "kill -9 of broker %d; from here on the group counts in the broker-loss cell", lostBroker)
 			for _, g := range s.groups {
-				if g.kind == bystander.kind {
-					g.trial.bystanders = append(g.trial.bystanders, bystander.name)
+				if g.kind == healthyGroup.kind {
+					g.injection.healthyGroups = append(g.injection.healthyGroups, healthyGroup.name)
 				}
 			}
 		}
@@ -250,20 +250,20 @@ func loseBroker(_ context.Context, s *scene) error {
 }
 
 // awaitInPlace takes the victim's word that the fault has struck.
-func (g *group) awaitInPlace(ctx context.Context, struck func(clients.State) bool) error {
-	if err := g.victim().Await(ctx, struck); err != nil {
+func (g *group) awaitInPlace(ctx context.Context, active func(clients.State) bool) error {
+	if err := g.victim().Await(ctx, active); err != nil {
 		return err
 	}
 	g.inPlace()
 	return nil
 }
 
-func (s *scene) faulty() clients.Partition {
+func (s *scenario) topicPartition() clients.Partition {
 	return clients.Partition{Topic: s.topic, Partition: faultyPartition}
 }
 
-// end returns the end offset of the faulty partition.
-func (s *scene) end(ctx context.Context) (int64, error) {
-	ends, err := s.stage.cluster.Admin.ListEndOffsets(ctx, s.topic)
+// endOffset returns the end offset of the faulty partition.
+func (s *scenario) endOffset(ctx context.Context) (int64, error) {
+	ends, err := s.env.cluster.Admin.ListEndOffsets(ctx, s.topic)
 	return ends[s.topic][faultyPartition].Offset, cmp.Or(err, ends.Error())
 }

@@ -12,11 +12,11 @@ import (
 
 // group is one kind of client in a scene. A fault strikes its first member.
 type group struct {
-	scene   *scene
-	kind    clients.Kind
-	name    string
-	members []*clients.Consumer
-	trial   trial
+	scenario  *scenario
+	kind      clients.Kind
+	name      string
+	members   []*clients.Consumer
+	injection injection
 
 	mu    sync.Mutex
 	notes []note
@@ -24,7 +24,7 @@ type group struct {
 
 func (g *group) victim() *clients.Consumer { return g.members[0] }
 
-func (g *group) sharedHost() *clients.Host { return g.scene.stage.shared[g.kind.Runtime()] }
+func (g *group) sharedHost() *clients.Host { return g.scenario.env.shared[g.kind.Runtime()] }
 
 // clientID is the library's default id. Those of librdkafka and sarama get a
 // suffix, as the proxy gives each id one address.
@@ -42,17 +42,17 @@ func (g *group) clientID(member int) string {
 // startMember starts a member on a host that has not carried it before.
 func (g *group) startMember(ctx context.Context, i int, host *clients.Host) (err error) {
 	spec := clients.ConsumerSpec{
-		Kind: g.kind, ClientID: g.clientID(i), Group: g.name, Topics: []string{g.scene.topic},
-		SessionTimeout: session, MaxPollInterval: pollLimit,
+		Kind: g.kind, ClientID: g.clientID(i), Group: g.name, Topics: []string{g.scenario.topic},
+		SessionTimeout: sessionTimeout, MaxPollInterval: pollLimit,
 	}
-	if g.scene.consumer != nil {
-		g.scene.consumer(&spec)
+	if g.scenario.consumer != nil {
+		g.scenario.consumer(&spec)
 	}
 	if g.members[i], err = host.StartConsumer(ctx, spec); err != nil {
 		return err
 	}
-	g.note("drill", "started %s on %s", spec.ClientID, g.scene.stage.cluster.Proxy.Host(spec.ClientID))
-	go g.follow(g.scene.stage.lifetime, g.members[i], host)
+	g.note("drill", "started %s on %s", spec.ClientID, g.scenario.env.cluster.Proxy.Host(spec.ClientID))
+	go g.traceClient(g.scenario.env.lifetime, g.members[i], host)
 	return nil
 }
 
@@ -65,38 +65,38 @@ func (g *group) reopen(ctx context.Context, member *clients.Consumer) error {
 
 // awaitBalance waits until every member holds its share and has read from it.
 func awaitBalance(ctx context.Context, g *group) error {
-	share := clients.Assigned(len(g.scene.replicas) / len(g.members))
-	return each(ctx, g.members, func(ctx context.Context, member *clients.Consumer) error {
+	share := clients.Assigned(len(g.scenario.replicas) / len(g.members))
+	return forEach(ctx, g.members, func(ctx context.Context, member *clients.Consumer) error {
 		return member.Await(ctx, func(s clients.State) bool { return share(s) && s.Consumed > 0 })
 	})
 }
 
 // begin starts the clock of the group's fault.
 func (g *group) begin(what string) {
-	g.trial = trial{
-		Cell:     Cell{Fault(g.scene.name), g.kind},
+	g.injection = injection{
+		Cell:     Cell{Fault(g.scenario.name), g.kind},
 		group:    g.name,
 		injected: time.Now(),
-		host:     g.scene.stage.cluster.Proxy.Host(g.victim().ID()).String(),
-		topic:    g.scene.topic,
+		host:     g.scenario.env.cluster.Proxy.Host(g.victim().ID()).String(),
+		topic:    g.scenario.topic,
 	}
 	g.note("drill", "INJECT %s", what)
 }
 
 // inPlace starts the clock of the deadline.
 func (g *group) inPlace() {
-	g.trial.inPlace = time.Now()
+	g.injection.inPlace = time.Now()
 	g.note("drill", "the fault is in place")
 }
 
-// follow notes what a client says of itself: each change, and its progress every other cycle.
-func (g *group) follow(ctx context.Context, member *clients.Consumer, host *clients.Host) {
+// traceClient notes what a client says of itself: each change, and its progress every other cycle.
+func (g *group) traceClient(ctx context.Context, member *clients.Consumer, host *clients.Host) {
 	var last string
 	var noted clients.State
 	var notedAt time.Time
 	for sleep(ctx, 500*time.Millisecond) == nil && host.Exited() == nil {
 		s := member.State()
-		now := fmt.Sprintf("assigned=%v paused=%v blocked=%t", numbers(s.Assigned), numbers(s.Paused), s.Blocked)
+		now := fmt.Sprintf("assigned=%v paused=%v blocked=%t", partitionIDs(s.Assigned), partitionIDs(s.Paused), s.Blocked)
 		if s.Fatal != "" {
 			now += " FATAL " + s.Fatal
 		}
@@ -108,7 +108,7 @@ func (g *group) follow(ctx context.Context, member *clients.Consumer, host *clie
 	}
 }
 
-func numbers(partitions []clients.Partition) []int32 {
+func partitionIDs(partitions []clients.Partition) []int32 {
 	var all []int32
 	for _, p := range partitions {
 		all = append(all, p.Partition)

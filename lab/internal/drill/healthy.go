@@ -6,11 +6,11 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/clients"
 )
 
-// healthyScripts are groups with nothing wrong. All but the first leave their
+// healthySpecs are groups with nothing wrong. All but the first leave their
 // commits standing for longer than a stall.
-func healthyScripts() []script {
+func healthySpecs() []scenarioSpec {
 	const quietSeconds = 42.0
-	return []script{
+	return []scenarioSpec{
 		{name: "steady", members: 2},
 		{name: "idle", load: clients.ProducerSpec{Count: 10}},
 		{

@@ -62,8 +62,8 @@ func (o Outcome) grade() string {
 	}
 }
 
-// given is the outcome's column in the confusion matrix.
-func (o Outcome) given() string {
+// matrixColumn is the outcome's column in the confusion matrix.
+func (o Outcome) matrixColumn() string {
 	switch {
 	case o.Right():
 		return o.Expected
@@ -78,8 +78,8 @@ func (s Scorecard) writeMatrix(w io.Writer) {
 	var expected, given []string
 	counts := map[[2]string]int{}
 	for _, o := range s.Outcomes {
-		expected, given = append(expected, o.Expected), append(given, o.given())
-		counts[[2]string{o.Expected, o.given()}]++
+		expected, given = append(expected, o.Expected), append(given, o.matrixColumn())
+		counts[[2]string{o.Expected, o.matrixColumn()}]++
 	}
 	columns := distinct(slices.Concat(expected, given))
 
@@ -100,42 +100,42 @@ func (s Scorecard) writeMatrix(w io.Writer) {
 }
 
 func (s Scorecard) writeHealthy(w io.Writer) {
-	disturbed := slices.DeleteFunc(slices.Clone(s.Healthy), func(c Calm) bool { return len(c.Alarms)+len(c.Doubts) == 0 })
-	if len(disturbed) == 0 {
+	notAlwaysHealthy := slices.DeleteFunc(slices.Clone(s.Healthy), func(c HealthyOutcome) bool { return len(c.Alarms)+len(c.OtherVerdicts) == 0 })
+	if len(notAlwaysHealthy) == 0 {
 		return
 	}
 	fmt.Fprintf(w, "Healthy groups that were ever called anything else %s, in polls.\n\n", s.Name())
 	fmt.Fprintln(w, "GROUP\tHEALTHY OR IDLE\tALARMS\tOTHER VERDICTS")
-	for _, c := range disturbed {
-		fmt.Fprintf(w, "%s\t%d\t%s\t%s\n", c.Group, c.Fine, tally(c.Alarms), tally(c.Doubts))
+	for _, c := range notAlwaysHealthy {
+		fmt.Fprintf(w, "%s\t%d\t%s\t%s\n", c.Group, c.HealthyOrIdle, formatCounts(c.Alarms), formatCounts(c.OtherVerdicts))
 	}
 	fmt.Fprintln(w)
 }
 
 func (s Scorecard) writeTotals(w io.Writer) {
-	var held, misled, alarmed, doubted int
+	var stillRight, withOtherAlarm, withAlarm, withOtherVerdict int
 	for _, o := range s.Outcomes {
 		if o.Right() && o.AtDeadline == o.Expected {
-			held++
+			stillRight++
 		}
-		misled += min(1, len(o.OtherAlarms))
+		withOtherAlarm += min(1, len(o.OtherAlarms))
 	}
 	for _, c := range s.Healthy {
-		alarmed += min(1, len(c.Alarms))
-		doubted += min(1, len(c.Doubts))
+		withAlarm += min(1, len(c.Alarms))
+		withOtherVerdict += min(1, len(c.OtherVerdicts))
 	}
 	fmt.Fprintf(w, "Totals %s:\n", s.Name())
 	if all := len(s.Outcomes); all > 0 {
 		fmt.Fprintf(w, "  %d of %d cells right (%.1f%%, target %d%%), %d of them still so at the deadline; %d with another alarm\n",
-			s.right(), all, 100*float64(s.right())/float64(all), s.target(), held, misled)
+			s.right(), all, 100*float64(s.right())/float64(all), s.target(), stillRight, withOtherAlarm)
 	}
 	fmt.Fprintf(w, "  %d healthy groups for %s: %d with an alarm (target 0), %d with another verdict\n",
-		len(s.Healthy), s.Watched.Round(time.Second), alarmed, doubted)
+		len(s.Healthy), s.Watched.Round(time.Second), withAlarm, withOtherVerdict)
 }
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.1f s", d.Seconds()) }
 
-func tally(counts map[string]int) string {
+func formatCounts(counts map[string]int) string {
 	var parts []string
 	for _, verdict := range slices.Sorted(maps.Keys(counts)) {
 		parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))

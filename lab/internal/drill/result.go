@@ -15,7 +15,7 @@ type Result struct {
 type Scorecard struct {
 	Metrics  bool // whether it scraped the Java clients
 	Outcomes []Outcome
-	Healthy  []Calm
+	Healthy  []HealthyOutcome
 	Watched  time.Duration // how long the healthy groups were
 }
 
@@ -46,11 +46,11 @@ func (r Result) Missed() []string {
 		if right, all := card.right(), len(card.Outcomes); 100*right < card.target()*all {
 			missed = append(missed, fmt.Sprintf("%s, %d of %d cells are right, under %d%%", card.Name(), right, all, card.target()))
 		}
-		for _, calm := range card.Healthy {
-			if len(calm.Alarms) > 0 {
-				missed = append(missed, fmt.Sprintf("%s, %s raised an alarm", card.Name(), calm.Group))
-			} else if calm.Fine == 0 {
-				missed = append(missed, fmt.Sprintf("%s, %s was never healthy or idle", card.Name(), calm.Group))
+		for _, outcome := range card.Healthy {
+			if len(outcome.Alarms) > 0 {
+				missed = append(missed, fmt.Sprintf("%s, %s raised an alarm", card.Name(), outcome.Group))
+			} else if outcome.HealthyOrIdle == 0 {
+				missed = append(missed, fmt.Sprintf("%s, %s was never healthy or idle", card.Name(), outcome.Group))
 			}
 		}
 	}

@@ -25,16 +25,16 @@ func (p poll) verdict(group string) string { return cmp.Or(p.groups[group].Verdi
 
 func isAlarm(h product.Headline) bool { return h.Severity == "warning" || h.Severity == "critical" }
 
-// until returns the polls up to and including a time.
-func until(polls []poll, end time.Time) []poll {
+// pollsUntil returns the polls up to and including a time.
+func pollsUntil(polls []poll, end time.Time) []poll {
 	if i := slices.IndexFunc(polls, func(p poll) bool { return p.at.After(end) }); i >= 0 {
 		return polls[:i]
 	}
 	return polls
 }
 
-// trial is the truth about one injected fault.
-type trial struct {
+// injection is the truth about one injected fault.
+type injection struct {
 	Cell
 	group    string
 	injected time.Time
@@ -43,11 +43,11 @@ type trial struct {
 	host   string // of the victim
 	topic  string
 	offset int64 // of a poison record
-	// bystanders are the healthy groups of the same client when a broker dies.
-	bystanders []string
+	// healthyGroups are the healthy groups of the same client when a broker dies.
+	healthyGroups []string
 }
 
-func (t trial) deadline() time.Time { return t.inPlace.Add(t.expectation().deadline()) }
+func (in injection) deadline() time.Time { return in.inPlace.Add(in.expectation().deadline()) }
 
 // Outcome is how one watcher did on one cell. Times count from the injection.
 type Outcome struct {
@@ -67,29 +67,29 @@ type Outcome struct {
 // Right reports whether the right answer came by the deadline.
 func (o Outcome) Right() bool { return o.Found && o.After <= o.Deadline }
 
-func (t trial) score(polls []poll) Outcome {
-	o := Outcome{Cell: t.Cell, Expected: t.expectation().verdict, Deadline: t.deadline().Sub(t.injected), AtDeadline: absent}
-	for _, p := range until(polls, t.deadline()) {
-		o.AtDeadline = t.answer(p)
-		if isAlarm(p.groups[t.group].Headline) && o.AtDeadline != o.Expected && !slices.Contains(o.OtherAlarms, o.AtDeadline) {
+func (in injection) score(polls []poll) Outcome {
+	o := Outcome{Cell: in.Cell, Expected: in.expectation().verdict, Deadline: in.deadline().Sub(in.injected), AtDeadline: absent}
+	for _, p := range pollsUntil(polls, in.deadline()) {
+		o.AtDeadline = in.answer(p)
+		if isAlarm(p.groups[in.group].Headline) && o.AtDeadline != o.Expected && !slices.Contains(o.OtherAlarms, o.AtDeadline) {
 			o.OtherAlarms = append(o.OtherAlarms, o.AtDeadline)
 		}
 	}
 
-	polls = polls[len(until(polls, t.inPlace)):]
+	polls = polls[len(pollsUntil(polls, in.inPlace)):]
 	for _, p := range polls {
-		if t.answer(p) != o.Expected {
+		if in.answer(p) != o.Expected {
 			continue
 		}
-		if o.Flaw = t.flaw(p); o.Flaw == "" {
-			o.Found, o.After = true, p.at.Sub(t.injected)
+		if o.Flaw = in.flaw(p); o.Flaw == "" {
+			o.Found, o.After = true, p.at.Sub(in.injected)
 			break
 		}
 	}
-	if t.Fault == BrokerLoss {
-		for _, p := range until(polls, t.inPlace.Add(aftermath)) {
-			if stray := t.strayFinding(p); stray != "" {
-				o.Found, o.After, o.Flaw = false, 0, stray
+	if in.Fault == BrokerLoss {
+		for _, p := range pollsUntil(polls, in.inPlace.Add(brokerLossWindow)) {
+			if separate := in.separateFinding(p); separate != "" {
+				o.Found, o.After, o.Flaw = false, 0, separate
 				break
 			}
 		}
@@ -97,49 +97,49 @@ func (t trial) score(polls []poll) Outcome {
 	return o
 }
 
-// settled reports whether there is nothing left to wait for.
-func (t trial) settled(polls []poll, now time.Time, patience time.Duration) bool {
-	if t.Fault == BrokerLoss {
-		return now.After(t.inPlace.Add(aftermath))
+// isFinal reports whether there is nothing left to wait for.
+func (in injection) isFinal(polls []poll, now time.Time, extraWait time.Duration) bool {
+	if in.Fault == BrokerLoss {
+		return now.After(in.inPlace.Add(brokerLossWindow))
 	}
-	return now.After(t.deadline()) && (t.score(polls).Found || now.After(t.deadline().Add(patience)))
+	return now.After(in.deadline()) && (in.score(polls).Found || now.After(in.deadline().Add(extraWait)))
 }
 
 // answer is what a poll says is wrong.
-func (t trial) answer(p poll) string {
-	if t.Fault == BrokerLoss && len(brokerFindings(p)) > 0 {
+func (in injection) answer(p poll) string {
+	if in.Fault == BrokerLoss && len(brokerFindings(p)) > 0 {
 		return brokerDown
 	}
-	return p.verdict(t.group)
+	return p.verdict(in.group)
 }
 
 // flaw says what a poll with the expected verdict gets wrong, if anything.
-func (t trial) flaw(p poll) string {
-	if t.Fault == BrokerLoss {
+func (in injection) flaw(p poll) string {
+	if in.Fault == BrokerLoss {
 		if named := brokerFindings(p)[0].Broker; !named.Is(lostBroker) {
 			return fmt.Sprintf("names broker %s, not %d", named, lostBroker)
 		}
 		return ""
 	}
-	names, named := t.expectation().names, p.groups[t.group].Trouble
+	names, named := in.expectation().names, p.groups[in.group].Trouble
 	switch offset := named.Offset; {
-	case names&namesHost != 0 && named.Host != t.host:
-		return fmt.Sprintf("names host %q, not %s", named.Host, t.host)
-	case names&namesPartition != 0 && (named.Topic != t.topic || !named.Partition.Is(faultyPartition)):
+	case names&namesHost != 0 && named.Host != in.host:
+		return fmt.Sprintf("names host %q, not %s", named.Host, in.host)
+	case names&namesPartition != 0 && (named.Topic != in.topic || !named.Partition.Is(faultyPartition)):
 		return fmt.Sprintf("names partition %s of %q, not %d", named.Partition, named.Topic, faultyPartition)
-	case names&namesOffset != 0 && (!offset.Known || offset.Value > t.offset || offset.Value < t.offset-offsetSlack):
-		return fmt.Sprintf("names offset %s, not %d", offset, t.offset)
+	case names&namesOffset != 0 && (!offset.Known || offset.Value > in.offset || offset.Value < in.offset-offsetSlack):
+		return fmt.Sprintf("names offset %s, not %d", offset, in.offset)
 	}
 	return ""
 }
 
-// strayFinding describes trouble that a poll does not put down to the one dead broker.
-func (t trial) strayFinding(p poll) string {
+// separateFinding describes trouble that a poll does not put down to the one dead broker.
+func (in injection) separateFinding(p poll) string {
 	down := brokerFindings(p)
 	if len(down) > 1 {
 		return fmt.Sprintf("%d %s findings", len(down), brokerDown)
 	}
-	for _, name := range append([]string{t.group}, t.bystanders...) {
+	for _, name := range append([]string{in.group}, in.healthyGroups...) {
 		for _, f := range p.findings {
 			if f.Cause != brokerDown && slices.Contains(f.Groups, name) {
 				return fmt.Sprintf("a separate %s finding for %s", f.Cause, name)
@@ -156,25 +156,25 @@ func brokerFindings(p poll) []product.Finding {
 	return slices.DeleteFunc(slices.Clone(p.findings), func(f product.Finding) bool { return f.Cause != brokerDown })
 }
 
-// Calm is how one watcher did on a group with nothing wrong. It counts polls.
-type Calm struct {
+// HealthyOutcome is how one watcher did on a group with nothing wrong. It counts polls.
+type HealthyOutcome struct {
 	Group string
-	// Fine counts the polls that said healthy or idle, without an alarm.
-	Fine int
+	// HealthyOrIdle counts the polls that said healthy or idle, without an alarm.
+	HealthyOrIdle int
 	// Alarms counts warnings and worse, by verdict; Doubts, all that is left.
-	Alarms, Doubts map[string]int
+	Alarms, OtherVerdicts map[string]int
 }
 
-func scoreHealthy(group string, polls []poll) Calm {
-	c := Calm{Group: group, Alarms: map[string]int{}, Doubts: map[string]int{}}
+func scoreHealthy(group string, polls []poll) HealthyOutcome {
+	c := HealthyOutcome{Group: group, Alarms: map[string]int{}, OtherVerdicts: map[string]int{}}
 	for _, p := range polls {
 		switch verdict := p.verdict(group); {
 		case isAlarm(p.groups[group].Headline):
 			c.Alarms[verdict]++
 		case verdict == "healthy" || verdict == "idle":
-			c.Fine++
+			c.HealthyOrIdle++
 		default:
-			c.Doubts[verdict]++
+			c.OtherVerdicts[verdict]++
 		}
 	}
 	return c

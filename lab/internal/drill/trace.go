@@ -36,7 +36,7 @@ func (d *drill) writeTrace(result Result) error {
 		}
 		suffix := "." + strings.ReplaceAll(watcherName(w.metrics), " ", "-")
 		write("watcher"+suffix, "Log: "+w.server.LogPath()+"\n"+timeline(polls[0].at, watcherNotes(polls)))
-		for _, s := range d.stage.scenes {
+		for _, s := range d.env.scenarios {
 			for _, g := range s.groups {
 				write(g.name+suffix, g.trace(polls))
 			}
@@ -47,17 +47,17 @@ func (d *drill) writeTrace(result Result) error {
 
 func (g *group) trace(polls []poll) string {
 	notes := append(g.notesSoFar(), groupNotes(g.name, polls)...)
-	t := g.trial
-	if t.inPlace.IsZero() {
+	in := g.injection
+	if in.inPlace.IsZero() {
 		return timeline(polls[0].at, notes)
 	}
-	o := t.score(polls)
-	notes = append(notes, note{t.deadline(), "drill", "DEADLINE"})
+	o := in.score(polls)
+	notes = append(notes, note{in.deadline(), "drill", "DEADLINE"})
 	if o.Found {
-		notes = append(notes, note{t.injected.Add(o.After), "drill", "FOUND"})
+		notes = append(notes, note{in.injected.Add(o.After), "drill", "FOUND"})
 	}
-	heading := fmt.Sprintf("%s: expected %s within %s; the victim is on %s. %s\n", o.grade(), o.Expected, seconds(o.Deadline), t.host, o.Flaw)
-	return heading + timeline(t.injected, notes)
+	heading := fmt.Sprintf("%s: expected %s within %s; the victim is on %s. %s\n", o.grade(), o.Expected, seconds(o.Deadline), in.host, o.Flaw)
+	return heading + timeline(in.injected, notes)
 }
 
 // timeline gives each note the time of day, for the logs, and the seconds since zero.
@@ -95,7 +95,7 @@ func groupNotes(name string, polls []poll) []note {
 			c.add("VERDICT", absent)
 			continue
 		}
-		c.add("VERDICT", "%s (%s) %s%s", g.Verdict, g.Severity, g.Summary, whereabouts(g.Trouble))
+		c.add("VERDICT", "%s (%s) %s%s", g.Verdict, g.Severity, g.Summary, troubleLocation(g.Trouble))
 		for _, fact := range g.Facts {
 			c.add("fact", "%s (%s)", fact.Text, fact.Evidence)
 		}
@@ -110,20 +110,20 @@ func groupNotes(name string, polls []poll) []note {
 		for _, d := range g.Departures {
 			c.add("departure", "%s on %s at %s, %s: %s", d.Member, d.Host, d.At.Local().Format("15:04:05.0"), d.Cause, d.Basis)
 		}
-		c.add("figures", "%s", figures(g))
+		c.add("figures", "%s", formatFigures(g))
 	}
 	return c.notes
 }
 
-func whereabouts(t product.Trouble) string {
+func troubleLocation(t product.Trouble) string {
 	if t == (product.Trouble{}) {
 		return ""
 	}
 	return fmt.Sprintf(" [member=%s host=%s partition=%s offset=%s]", t.Member, t.Host, t.Partition, t.Offset)
 }
 
-// figures is one line of what the verdict was drawn from.
-func figures(g product.Group) string {
+// formatFigures is one line of what the verdict was drawn from.
+func formatFigures(g product.Group) string {
 	var line strings.Builder
 	fmt.Fprintf(&line, "%s epoch=%s lag=%s behind=%s", g.State, g.Epoch, g.Lag, rounded(g.BehindSeconds))
 	for _, p := range g.Partitions {
@@ -131,12 +131,12 @@ func figures(g product.Group) string {
 	}
 	for _, m := range g.Members {
 		fmt.Fprintf(&line, " | %s partitions=%d heartbeat=%s poll=%s commit=%s", m.Host, m.PartitionCount,
-			timer(m.Heartbeat), timer(m.Poll), rounded(m.LastCommitSeconds))
+			formatTimer(m.Heartbeat), formatTimer(m.Poll), rounded(m.LastCommitSeconds))
 	}
 	return line.String()
 }
 
-func timer(t product.Timer) string {
+func formatTimer(t product.Timer) string {
 	return fmt.Sprintf("%s/%s(%s)", rounded(t.CurrentSeconds), rounded(t.LimitSeconds), t.CurrentEvidence.Kind)
 }
 

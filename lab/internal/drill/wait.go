@@ -7,15 +7,15 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// step runs do under stepTimeout.
-func step(ctx context.Context, do func(context.Context) error) error {
+// withStepTimeout runs do under stepTimeout.
+func withStepTimeout(ctx context.Context, do func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	return do(ctx)
 }
 
-// each runs do on all items at once, and stops at the first error.
-func each[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
+// forEach runs do on all items at once, and stops at the first error.
+func forEach[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
 	running, ctx := errgroup.WithContext(ctx)
 	for _, item := range items {
 		running.Go(func() error { return do(ctx, item) })

@@ -30,17 +30,17 @@ func watcherName(metrics bool) string {
 }
 
 // startWatcher reads the API until ctx ends, and calls fail if it cannot.
-func startWatcher(ctx context.Context, st *stage, metrics bool, fail context.CancelCauseFunc) (*watcher, error) {
-	yaml := fmt.Sprintf("interval: %s\nclusters:\n  - name: drill\n    brokers: [%s]\n", cycle, st.cluster.Bootstrap())
+func startWatcher(ctx context.Context, env *environment, metrics bool, fail context.CancelCauseFunc) (*watcher, error) {
+	yaml := fmt.Sprintf("interval: %s\nclusters:\n  - name: drill\n    brokers: [%s]\n", cycle, env.cluster.Bootstrap())
 	if metrics {
-		yaml += fmt.Sprintf("    scrape:\n      targets: [%s]\n", strings.Join(st.metricsURLs(), ", "))
+		yaml += fmt.Sprintf("    scrape:\n      targets: [%s]\n", strings.Join(env.metricsURLs(), ", "))
 	}
-	server, err := product.Start(ctx, product.Config{YAML: yaml, Dir: st.cluster.Dir})
+	server, err := product.Start(ctx, product.Config{YAML: yaml, Dir: env.cluster.Dir})
 	if err != nil {
 		return nil, err
 	}
 	w := &watcher{metrics: metrics, server: server}
-	w.reading.Go(func() { fail(fmt.Errorf("read Rackpulse %s: %w", watcherName(metrics), w.read(ctx, st.prefix))) })
+	w.reading.Go(func() { fail(fmt.Errorf("read Rackpulse %s: %w", watcherName(metrics), w.read(ctx, env.prefix))) })
 	return w, nil
 }
 

@@ -16,22 +16,22 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/proc"
 )
 
-// Way is how an application reports its metrics.
-type Way string
+// Method is how an application reports its metrics.
+type Method string
 
 // The ways. Those before the recipes are for the Java client.
 const (
-	Unchanged     Way = "unchanged" // leaves it to the broker plugin
-	Micrometer    Way = "micrometer"
-	JMXExporter   Way = "jmx-exporter"
-	OpenTelemetry Way = "opentelemetry"
-	SaramaRecipe  Way = "sarama-recipe"
-	PythonRecipe  Way = "python-recipe"
+	Unchanged     Method = "unchanged" // leaves it to the broker plugin
+	Micrometer    Method = "micrometer"
+	JMXExporter   Method = "jmx-exporter"
+	OpenTelemetry Method = "opentelemetry"
+	SaramaRecipe  Method = "sarama-recipe"
+	PythonRecipe  Method = "python-recipe"
 )
 
 // Spec describes an application.
 type Spec struct {
-	Way       Way
+	Method    Method
 	Bootstrap string
 	Topic     string // the sarama example also needs TOPIC-copy
 	Group     string
@@ -56,17 +56,17 @@ type App struct {
 // Start runs an application until Kill, without waiting for its consumers. The
 // first use of a way downloads and builds it.
 func Start(ctx context.Context, spec Spec) (*App, error) {
-	dir, err := os.MkdirTemp(spec.Dir, string(spec.Way)+"-")
+	dir, err := os.MkdirTemp(spec.Dir, string(spec.Method)+"-")
 	if err != nil {
 		return nil, err
 	}
 	commands := javaCommands
-	if spec.Way == SaramaRecipe || spec.Way == PythonRecipe {
+	if spec.Method == SaramaRecipe || spec.Method == PythonRecipe {
 		commands = recipeCommands
 	}
 	cmds, err := commands(ctx, spec, dir)
 	if err != nil {
-		return nil, fmt.Errorf("prepare the %s application: %w", spec.Way, err)
+		return nil, fmt.Errorf("prepare the %s application: %w", spec.Method, err)
 	}
 
 	app := &App{logPath: filepath.Join(dir, "app.log")}
@@ -76,7 +76,7 @@ func Start(ctx context.Context, spec Spec) (*App, error) {
 		process, err := proc.Start(cmd, app.logPath)
 		if err != nil {
 			app.Kill()
-			return nil, fmt.Errorf("start the %s application: %w", spec.Way, err)
+			return nil, fmt.Errorf("start the %s application: %w", spec.Method, err)
 		}
 		app.processes = append(app.processes, process)
 	}

@@ -66,7 +66,7 @@ func javaCommands(ctx context.Context, spec Spec, dir string) ([]*exec.Cmd, erro
 		return nil, err
 	}
 	args := []string{"-Djava.io.tmpdir=" + dir}
-	switch spec.Way {
+	switch spec.Method {
 	case Micrometer:
 		_, port, err := net.SplitHostPort(spec.MetricsAddr)
 		if err != nil {

@@ -12,7 +12,7 @@ import (
 
 // recipeCommands runs an example in recipes/ as it stands, once for each consumer.
 func recipeCommands(ctx context.Context, spec Spec, _ string) ([]*exec.Cmd, error) {
-	example, err := prepareExample(ctx, spec.Way)
+	example, err := prepareExample(ctx, spec.Method)
 	if err != nil {
 		return nil, err
 	}
@@ -27,12 +27,12 @@ func recipeCommands(ctx context.Context, spec Spec, _ string) ([]*exec.Cmd, erro
 }
 
 // prepareExample returns the start of the example's command line.
-func prepareExample(ctx context.Context, way Way) ([]string, error) {
+func prepareExample(ctx context.Context, method Method) ([]string, error) {
 	root, err := cache.ModuleRoot()
 	if err != nil {
 		return nil, err
 	}
-	if way == PythonRecipe {
+	if method == PythonRecipe {
 		python, err := clients.PythonInterpreter(ctx)
 		return []string{python, "-B", filepath.Join(root, "recipes", "python", "example.py")}, err
 	}

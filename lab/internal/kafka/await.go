@@ -90,15 +90,15 @@ func (c *Cluster) awaitTopic(ctx context.Context, name string) error {
 	})
 }
 
-// restored checks that the broker is registered, and replicates and leads all that it should.
-func (b *Broker) restored(ctx context.Context) error {
-	for _, witness := range b.cluster.running() {
-		view, err := witness.metadata(ctx)
+// checkCaughtUp checks that the broker is registered, and replicates and leads all that it should.
+func (b *Broker) checkCaughtUp(ctx context.Context) error {
+	for _, peer := range b.cluster.running() {
+		view, err := peer.metadata(ctx)
 		if err != nil {
 			return err
 		}
 		if !slices.ContainsFunc(view.Brokers, func(m kmsg.MetadataResponseBroker) bool { return m.NodeID == b.ID }) {
-			return fmt.Errorf("broker %d does not list it", witness.ID)
+			return fmt.Errorf("broker %d does not list it", peer.ID)
 		}
 		for _, topic := range view.Topics {
 			for _, p := range topic.Partitions {

@@ -88,7 +88,7 @@ func (b *Broker) Restart(ctx context.Context) error {
 		if _, err := b.cluster.Admin.ElectLeaders(ctx, kadm.ElectPreferredReplica, nil); err != nil {
 			return err
 		}
-		return b.restored(ctx)
+		return b.checkCaughtUp(ctx)
 	})
 }
 
@@ -115,7 +115,7 @@ func (b *Broker) launch(ctx context.Context) error {
 	return nil
 }
 
-func (b *Broker) end(how func(*proc.Process) error) error {
+func (b *Broker) end(stop func(*proc.Process) error) error {
 	b.mu.Lock()
 	process, stopProxy := b.process, b.stopProxy
 	b.process, b.stopProxy = nil, nil
@@ -124,5 +124,5 @@ func (b *Broker) end(how func(*proc.Process) error) error {
 		return nil
 	}
 	defer stopProxy()
-	return how(process)
+	return stop(process)
 }

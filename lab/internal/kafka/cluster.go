@@ -69,7 +69,7 @@ func (c *Cluster) start(ctx context.Context, config Config) error {
 	for id := int32(1); id <= cmp.Or(config.Brokers, defaultBrokers); id++ {
 		broker, err := newBroker(ctx, c, id)
 		if err == nil {
-			err = broker.reserve(ctx, config.Listeners)
+			err = broker.reserveListeners(ctx, config.Listeners)
 		}
 		if err != nil {
 			return err

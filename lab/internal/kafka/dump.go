@@ -49,6 +49,6 @@ func (c *Cluster) TopicBatches(ctx context.Context, topics ...string) (map[strin
 }
 
 func (c *Cluster) dumpLogs(ctx context.Context, files []string) (string, error) {
-	class := c.movedClass("org.apache.kafka.tools.DumpLogSegments", "kafka.tools.DumpLogSegments")
+	class := c.toolClass("org.apache.kafka.tools.DumpLogSegments", "kafka.tools.DumpLogSegments")
 	return c.Tool(ctx, class, "--files", strings.Join(files, ","))
 }

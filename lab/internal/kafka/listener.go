@@ -18,7 +18,7 @@ type Listener struct {
 // ListenerAddr returns where one of the configured listeners accepts connections.
 func (b *Broker) ListenerAddr(name string) string { return b.listenerAddrs[name] }
 
-func (b *Broker) reserve(ctx context.Context, listeners []Listener) (err error) {
+func (b *Broker) reserveListeners(ctx context.Context, listeners []Listener) (err error) {
 	b.listenerAddrs = map[string]string{}
 	for _, l := range listeners {
 		if b.listenerAddrs[l.Name], err = proc.FreeAddr(ctx); err != nil {
@@ -46,7 +46,7 @@ func (c *Cluster) HasSecurity() bool { return c.atLeast("3.5") }
 
 // ACLs runs kafka-acls.sh with those arguments, as a super user must.
 func (c *Cluster) ACLs(ctx context.Context, args ...string) error {
-	class := c.movedClass("org.apache.kafka.tools.AclCommand", "kafka.admin.AclCommand")
+	class := c.toolClass("org.apache.kafka.tools.AclCommand", "kafka.admin.AclCommand")
 	_, err := c.Tool(ctx, class, append([]string{"--bootstrap-server", c.Brokers[0].internalAddr}, args...)...)
 	return err
 }

@@ -42,7 +42,7 @@ func (c *Cluster) describeGroups(ctx context.Context, view string, groups []stri
 	for _, group := range groups {
 		args = append(args, "--group", group)
 	}
-	class := c.movedClass("org.apache.kafka.tools.consumer.group.ConsumerGroupCommand", "kafka.admin.ConsumerGroupCommand")
+	class := c.toolClass("org.apache.kafka.tools.consumer.group.ConsumerGroupCommand", "kafka.admin.ConsumerGroupCommand")
 	return c.Tool(ctx, class, args...)
 }
 
@@ -90,11 +90,11 @@ func (c *Cluster) Tool(ctx context.Context, class string, args ...string) (strin
 	return out.String(), nil
 }
 
-// movedClass names a tool that later versions moved into the kafka-tools jar.
-func (c *Cluster) movedClass(current, former string) string {
+// toolClass names a tool that later versions moved into the kafka-tools jar.
+func (c *Cluster) toolClass(current, former string) string {
 	file := strings.ReplaceAll(current, ".", "/") + ".class"
 	moved := slices.ContainsFunc(c.classpath, func(jar string) bool {
-		return strings.HasPrefix(filepath.Base(jar), "kafka-tools") && jarHolds(jar, file)
+		return strings.HasPrefix(filepath.Base(jar), "kafka-tools") && jarContains(jar, file)
 	})
 	if moved {
 		return current
@@ -102,7 +102,7 @@ func (c *Cluster) movedClass(current, former string) string {
 	return former
 }
 
-func jarHolds(jar, file string) bool {
+func jarContains(jar, file string) bool {
 	archive, err := zip.OpenReader(jar)
 	if err != nil {
 		return false

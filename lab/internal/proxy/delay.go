@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// path is the way from one client id to one broker.
-type path struct {
+// route is the way from one client id to one broker.
+type route struct {
 	clientID string
 	broker   int32
 }
@@ -16,13 +16,13 @@ type path struct {
 func (p *Proxy) Delay(clientID string, broker int32, delay time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.delays[path{clientID, broker}] = delay
+	p.delays[route{clientID, broker}] = delay
 }
 
-// holdBack waits out a path's delay, and reports whether the connection is still open.
-func (p *Proxy) holdBack(ctx context.Context, way path) bool {
+// waitDelay waits out a path's delay, and reports whether the connection is still open.
+func (p *Proxy) waitDelay(ctx context.Context, key route) bool {
 	p.mu.Lock()
-	delay := p.delays[way]
+	delay := p.delays[key]
 	p.mu.Unlock()
 	if delay == 0 {
 		return true

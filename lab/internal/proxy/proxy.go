@@ -19,7 +19,7 @@ type Proxy struct {
 	traffic  Traffic
 	hosts    map[string]netip.Addr
 	lastHost netip.Addr
-	delays   map[path]time.Duration
+	delays   map[route]time.Duration
 }
 
 // New returns a proxy that forwards nothing yet.
@@ -28,7 +28,7 @@ func New() *Proxy {
 		traffic:  Traffic{},
 		hosts:    map[string]netip.Addr{},
 		lastHost: netip.AddrFrom4([4]byte{127, 100, 0, 0}),
-		delays:   map[path]time.Duration{},
+		delays:   map[route]time.Duration{},
 	}
 }
 

@@ -21,73 +21,73 @@ import (
 
 const brokerID = 7
 
-// rig is a proxy whose client and broker are both played by the test.
-type rig struct {
+// fixture is a proxy whose client and broker are both played by the test.
+type fixture struct {
 	*proxy.Proxy
 	t           *testing.T
 	front, back net.Listener
 	stop        func()
 }
 
-func newRig(t *testing.T) *rig {
-	r := &rig{Proxy: proxy.New(), t: t}
-	for _, listener := range []*net.Listener{&r.front, &r.back} {
+func newFixture(t *testing.T) *fixture {
+	f := &fixture{Proxy: proxy.New(), t: t}
+	for _, listener := range []*net.Listener{&f.front, &f.back} {
 		var err error
 		if *listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
 			t.Fatal(err)
 		}
 		t.Cleanup(func() { (*listener).Close() })
 	}
-	r.stop = r.Forward(r.front, brokerID, r.back.Addr().String())
-	t.Cleanup(r.stop)
-	return r
+	f.stop = f.Forward(f.front, brokerID, f.back.Addr().String())
+	t.Cleanup(f.stop)
+	return f
 }
 
-func (r *rig) adopt(conn net.Conn, err error) net.Conn {
-	r.t.Helper()
+func (f *fixture) track(conn net.Conn, err error) net.Conn {
+	f.t.Helper()
 	if err != nil {
-		r.t.Fatal(err)
+		f.t.Fatal(err)
 	}
-	r.t.Cleanup(func() { conn.Close() })
+	f.t.Cleanup(func() { conn.Close() })
 	if err := conn.SetDeadline(time.Now().Add(time.Minute)); err != nil {
-		r.t.Fatal(err)
+		f.t.Fatal(err)
 	}
 	return conn
 }
 
-func (r *rig) dial() net.Conn { return r.adopt(net.Dial("tcp", r.front.Addr().String())) }
+func (f *fixture) dial() net.Conn { return f.track(net.Dial("tcp", f.front.Addr().String())) }
 
 // connect returns both ends of a connection, after one ApiVersions request.
-func (r *rig) connect(clientID string) (client, broker net.Conn) {
-	r.t.Helper()
-	client = r.dial()
+func (f *fixture) connect(clientID string) (client, broker net.Conn) {
+	f.t.Helper()
+	client = f.dial()
 	hello := request(kmsg.ApiVersions, 0, clientID, 0)
 	if _, err := client.Write(hello); err != nil {
-		r.t.Fatal(err)
+		f.t.Fatal(err)
 	}
-	broker = r.adopt(r.back.Accept())
-	r.expect(broker, hello)
+	broker = f.track(f.back.Accept())
+	f.expect(broker, hello)
 	return client, broker
 }
 
-func (r *rig) pass(from, to net.Conn, frame []byte) {
-	r.t.Helper()
+func (f *fixture) send(from, to net.Conn, frame []byte) {
+	f.t.Helper()
 	go func() { _, _ = from.Write(frame) }() // a failure shows at the other end
-	r.expect(to, frame)
+	f.expect(to, frame)
 }
 
-func (r *rig) expect(conn net.Conn, want []byte) {
-	r.t.Helper()
+func (f *fixture) expect(conn net.Conn, want []byte) {
+	f.t.Helper()
 	got := make([]byte, len(want))
 	if _, err := io.ReadFull(conn, got); err != nil || !bytes.Equal(got, want) {
-		r.t.Fatalf("a frame of %d bytes did not arrive intact: %v", len(want), err)
+		f.t.Fatalf("a frame of %d bytes did not arrive intact: %v", len(want), err)
 	}
 }
 
-func (r *rig) expectHangUp(conn net.Conn) {
-	r.t.Helper()
+func (f *fixture) expectClosed(conn net.Conn) {
+	f.t.Helper()
 	if _, err := conn.Read(make([]byte, 1)); err == nil || errors.Is(err, os.ErrDeadlineExceeded) {
-		r.t.Errorf("read gave %v, want a closed connection", err)
+		f.t.Errorf("read gave %v, want a closed connection", err)
 	}
 }
 
@@ -112,29 +112,29 @@ func frame(header []byte, bodyBytes int) []byte {
 }
 
 func TestRandomTrafficPassesIntactAndIsCountedExactly(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	want := proxy.Traffic{}
 	for _, id := range []string{"billing-1", "", "zoë/1"} {
-		client, broker := r.connect(id)
+		client, broker := f.connect(id)
 		want[proxy.Flow{ClientID: id, Broker: brokerID, API: kmsg.ApiVersions}] = proxy.Count{Requests: 1, RequestBytes: int64(14 + len(id))}
 
 		for correlationID := uint32(1); correlationID <= 50; correlationID++ {
 			flow := proxy.Flow{ClientID: id, Broker: brokerID, API: kmsg.Key(random.IntN(4))}
 			count := want[flow]
 			sent := request(flow.API, correlationID, id, random.IntN(1<<random.IntN(19)))
-			r.pass(client, broker, sent)
+			f.send(client, broker, sent)
 			count.Requests++
 			count.RequestBytes += int64(len(sent))
 			if flow.API != kmsg.Produce { // which has no answer with acks=0
 				answer := response(correlationID, random.IntN(1<<random.IntN(19)))
-				r.pass(broker, client, answer)
+				f.send(broker, client, answer)
 				count.ResponseBytes += int64(len(answer))
 			}
 			want[flow] = count
 		}
 	}
-	if diff := cmp.Diff(want, r.Traffic()); diff != "" {
+	if diff := cmp.Diff(want, f.Traffic()); diff != "" {
 		t.Errorf("traffic (-want +got):\n%s", diff)
 	}
 }
@@ -143,11 +143,11 @@ func TestEachClientIDKeepsItsOwnAddress(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux has all of 127/8")
 	}
-	r := newRig(t)
-	r.SetHost("placed", netip.MustParseAddr("127.2.0.9"))
+	f := newFixture(t)
+	f.SetHost("placed", netip.MustParseAddr("127.2.0.9"))
 	var got []string
 	for _, id := range []string{"a", "b", "a", "placed"} {
-		_, broker := r.connect(id)
+		_, broker := f.connect(id)
 		got = append(got, netip.MustParseAddrPort(broker.RemoteAddr().String()).Addr().String())
 	}
 	if diff := cmp.Diff([]string{"127.100.0.1", "127.100.0.2", "127.100.0.1", "127.2.0.9"}, got); diff != "" {
@@ -155,27 +155,27 @@ func TestEachClientIDKeepsItsOwnAddress(t *testing.T) {
 	}
 }
 
-func TestEndsOfConnectionsArePassedOn(t *testing.T) {
-	r := newRig(t)
+func TestClosingOneSideClosesTheOther(t *testing.T) {
+	f := newFixture(t)
 
-	client, broker := r.connect("leaves")
+	client, broker := f.connect("leaves")
 	client.Close()
-	r.expectHangUp(broker)
+	f.expectClosed(broker)
 
-	client, broker = r.connect("is dropped")
+	client, broker = f.connect("is dropped")
 	broker.Close()
-	r.expectHangUp(client)
+	f.expectClosed(client)
 
-	client = r.dial()
+	client = f.dial()
 	if _, err := client.Write(make([]byte, 14)); err != nil { // a frame too short for a header
 		t.Fatal(err)
 	}
-	r.expectHangUp(client)
+	f.expectClosed(client)
 
-	client, broker = r.connect("outlives the proxy")
-	r.stop()
-	r.expectHangUp(client)
-	r.expectHangUp(broker)
+	client, broker = f.connect("outlives the proxy")
+	f.stop()
+	f.expectClosed(client)
+	f.expectClosed(broker)
 }
 
 func TestTrafficFiltersAndSubtracts(t *testing.T) {

@@ -15,8 +15,8 @@ const bufferBytes = 64 << 10
 // relay serves one connection. Any error ends it, which is all that a client
 // or a broker would learn from a network.
 func (p *Proxy) relay(ctx context.Context, client net.Conn, broker int32, upstream string) {
-	ctx, hangUp := context.WithCancel(ctx)
-	defer hangUp()
+	ctx, disconnect := context.WithCancel(ctx)
+	defer disconnect()
 	context.AfterFunc(ctx, func() { _ = client.Close() })
 
 	requests := bufio.NewReaderSize(client, bufferBytes)
@@ -30,21 +30,21 @@ func (p *Proxy) relay(ctx context.Context, client net.Conn, broker int32, upstre
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 
-	way := path{header.clientID, broker}
-	var awaited awaitedFlows
+	key := route{header.clientID, broker}
+	var pending pendingRequests
 	var responding sync.WaitGroup
 	responding.Go(func() {
-		defer hangUp()
+		defer disconnect()
 		responses := bufio.NewReaderSize(server, bufferBytes)
 		for {
 			size, correlationID, err := peekResponse(responses)
 			if err != nil {
 				return
 			}
-			if !p.holdBack(ctx, way) {
+			if !p.waitDelay(ctx, key) {
 				return
 			}
-			p.count(awaited.take(correlationID), Count{ResponseBytes: size})
+			p.count(pending.take(correlationID), Count{ResponseBytes: size})
 			if copyFrame(client, responses, size) != nil {
 				return
 			}
@@ -53,13 +53,13 @@ func (p *Proxy) relay(ctx context.Context, client net.Conn, broker int32, upstre
 
 	for ; err == nil; header, err = peekRequest(requests) {
 		flow := Flow{ClientID: header.clientID, Broker: broker, API: header.api}
-		awaited.add(header.correlationID, flow)
+		pending.add(header.correlationID, flow)
 		p.count(flow, Count{Requests: 1, RequestBytes: header.size})
 		if copyFrame(server, requests, header.size) != nil {
 			break
 		}
 	}
-	hangUp()
+	disconnect()
 	responding.Wait()
 }
 
@@ -72,31 +72,31 @@ func (p *Proxy) dialer(clientID string) *net.Dialer {
 	return &net.Dialer{LocalAddr: net.TCPAddrFromAddrPort(netip.AddrPortFrom(p.Host(clientID), 0))}
 }
 
-// awaitedFlows pairs responses with their requests.
-type awaitedFlows struct {
+// pendingRequests pairs responses with their requests.
+type pendingRequests struct {
 	mu    sync.Mutex
-	queue []awaitedFlow
+	queue []pendingRequest
 }
 
-type awaitedFlow struct {
+type pendingRequest struct {
 	correlationID int32
 	flow          Flow
 }
 
-func (a *awaitedFlows) add(correlationID int32, flow Flow) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.queue = append(a.queue, awaitedFlow{correlationID, flow})
+func (p *pendingRequests) add(correlationID int32, flow Flow) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.queue = append(p.queue, pendingRequest{correlationID, flow})
 }
 
 // take drops the requests ahead of the one answered: brokers answer in order,
 // and never answer a Produce with acks=0.
-func (a *awaitedFlows) take(correlationID int32) Flow {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for i, request := range a.queue {
+func (p *pendingRequests) take(correlationID int32) Flow {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i, request := range p.queue {
 		if request.correlationID == correlationID {
-			a.queue = a.queue[i+1:]
+			p.queue = p.queue[i+1:]
 			return request.flow
 		}
 	}

@@ -14,16 +14,16 @@ import (
 
 // The shape of every cluster.
 const (
-	Brokers           = 3
-	PartitionsOfTopic = 20
-	Teams             = 10
+	Brokers            = 3
+	PartitionsPerTopic = 20
+	Teams              = 10
 )
 
 const (
-	// stride is how far a busy partition grows in a step, on average.
-	stride       = 1000
-	batchRecords = 10
-	recordBytes  = 100
+	// offsetsPerStep is how far a busy partition grows in a step, on average.
+	offsetsPerStep = 1000
+	batchRecords   = 10
+	recordBytes    = 100
 	// stalledEvery makes one group in so many stop committing.
 	stalledEvery = 100
 )
@@ -69,10 +69,10 @@ func (c Cluster) timeOf(step int64) time.Time { return c.Origin.Add(time.Duratio
 // End returns a partition's end offset.
 func (c Cluster) End(topic int, partition int32, at time.Time) int64 {
 	if !Busy(topic) {
-		return stride
+		return offsetsPerStep
 	}
 	step := c.stepAt(at)
-	return step*stride + stride/2 + noise(stride/2, int64(topic), int64(partition), step)
+	return step*offsetsPerStep + offsetsPerStep/2 + noise(offsetsPerStep/2, int64(topic), int64(partition), step)
 }
 
 // Commit returns a group's commit. A busy group's lag is random, and below 1,000.
@@ -81,7 +81,7 @@ func (c Cluster) Commit(group, topic int, partition int32, at time.Time) int64 {
 		return c.End(topic, partition, c.Origin)
 	}
 	step := c.stepAt(at)
-	return step*stride + noise(stride/2, int64(group), int64(topic), int64(partition), step)
+	return step*offsetsPerStep + noise(offsetsPerStep/2, int64(group), int64(topic), int64(partition), step)
 }
 
 // Batch is a batch of a topic's log.
@@ -95,7 +95,7 @@ type Batch struct {
 func (c Cluster) BatchAt(topic int, offset int64) Batch {
 	base := offset - offset%batchRecords
 	const usual = batchRecords * recordBytes
-	return Batch{base, batchRecords, int32(usual/2 + noise(usual, int64(topic), base)), c.timeOf(base / stride)}
+	return Batch{base, batchRecords, int32(usual/2 + noise(usual, int64(topic), base)), c.timeOf(base / offsetsPerStep)}
 }
 
 func leaderOf(topic int, partition int32) int32 { return (int32(topic) + partition) % Brokers }

@@ -42,7 +42,7 @@ func (c Cluster) membership(group int) (subscription, assignment []byte) {
 	given := kmsg.ConsumerMemberAssignment{Version: 3}
 	for _, topic := range c.topicsOf(group) {
 		t := kmsg.ConsumerMemberAssignmentTopic{Topic: TopicName(topic)}
-		for p := range int32(PartitionsOfTopic) {
+		for p := range int32(PartitionsPerTopic) {
 			t.Partitions = append(t.Partitions, p)
 		}
 		asked.Topics, given.Topics = append(asked.Topics, t.Topic), append(given.Topics, t)
@@ -57,7 +57,7 @@ func (s *Server) commits(request *kmsg.OffsetFetchRequest, now time.Time) kmsg.R
 		group, _ := Number(asked.Group)
 		for _, topic := range s.topicsOf(group) {
 			t := kmsg.OffsetFetchResponseGroupTopic{Topic: TopicName(topic)}
-			for p := range int32(PartitionsOfTopic) {
+			for p := range int32(PartitionsPerTopic) {
 				t.Partitions = append(t.Partitions, kmsg.OffsetFetchResponseGroupTopicPartition{
 					Partition: p, Offset: s.Commit(group, topic, p, now), Metadata: new(""),
 				})

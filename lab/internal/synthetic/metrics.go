@@ -32,7 +32,7 @@ func (c Cluster) ClientMetrics(w http.ResponseWriter, _ *http.Request) {
 	write("time_between_poll_max", "", below(2000))
 	for broker := range Brokers {
 		write("node_incoming_byte_total", fmt.Sprintf(`,node_id="node-%d"`, broker), func(group int) int64 {
-			read := c.Commit(group, group, 0, now) * commitsOfGroup * recordBytes
+			read := c.Commit(group, group, 0, now) * commitsPerGroup * recordBytes
 			switch m := memberOf(group); {
 			case m.rack == nil:
 				return read / Brokers

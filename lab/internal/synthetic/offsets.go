@@ -10,7 +10,7 @@ const (
 	offsetsTopicName  = "__consumer_offsets"
 	offsetsTopic      = 1 << 30 // its number, which no other topic reaches
 	offsetsPartitions = 50
-	commitsOfGroup    = 2 * PartitionsOfTopic
+	commitsPerGroup   = 2 * PartitionsPerTopic
 )
 
 // offsetsLog is the offsets topic. A partition begins with a record for each of
@@ -43,20 +43,20 @@ func offsetsPartition(group string) int32 {
 
 func (l *offsetsLog) end(partition int32, now time.Time) int64 {
 	steps := l.stepAt(now) - l.firstStep + 1
-	return int64(len(l.all[partition])) + steps*int64(len(l.busy[partition]))*commitsOfGroup
+	return int64(len(l.all[partition])) + steps*int64(len(l.busy[partition]))*commitsPerGroup
 }
 
 func (l *offsetsLog) batch(partition int32, offset int64) kmsg.RecordBatch {
 	all, busy := l.all[partition], l.busy[partition]
 	if offset < int64(len(all)) {
-		return newBatch(offset, 1, l.timeOf(l.firstStep), l.generation(all[offset]))
+		return newBatch(offset, 1, l.timeOf(l.firstStep), l.groupMetadata(all[offset]))
 	}
-	nth := (offset - int64(len(all))) / commitsOfGroup
+	nth := (offset - int64(len(all))) / commitsPerGroup
 	at := l.timeOf(l.firstStep + nth/int64(len(busy)))
-	return newBatch(int64(len(all))+nth*commitsOfGroup, commitsOfGroup, at, l.commits(busy[nth%int64(len(busy))], at))
+	return newBatch(int64(len(all))+nth*commitsPerGroup, commitsPerGroup, at, l.commits(busy[nth%int64(len(busy))], at))
 }
 
-func (l *offsetsLog) generation(group int) []byte {
+func (l *offsetsLog) groupMetadata(group int) []byte {
 	m := memberOf(group)
 	subscription, assignment := l.membership(group)
 	key := kmsg.GroupMetadataKey{Version: 2, Group: GroupName(group)}
@@ -75,9 +75,9 @@ func (l *offsetsLog) commits(group int, at time.Time) (records []byte) {
 	key := kmsg.OffsetCommitKey{Version: 1, Group: GroupName(group)}
 	for i, topic := range l.topicsOf(group) {
 		key.Topic = TopicName(topic)
-		for key.Partition = range int32(PartitionsOfTopic) {
+		for key.Partition = range int32(PartitionsPerTopic) {
 			value := kmsg.OffsetCommitValue{Version: 3, Offset: l.Commit(group, topic, key.Partition, at), CommitTimestamp: at.UnixMilli()}
-			records = appendRecord(records, int32(i)*PartitionsOfTopic+key.Partition, key.AppendTo(nil), value.AppendTo(nil))
+			records = appendRecord(records, int32(i)*PartitionsPerTopic+key.Partition, key.AppendTo(nil), value.AppendTo(nil))
 		}
 	}
 	return records

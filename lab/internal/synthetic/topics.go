@@ -9,7 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-var everyBroker = []int32{0, 1, 2}
+var allBrokers = []int32{0, 1, 2}
 
 func (s *Server) metadata(request *kmsg.MetadataRequest) kmsg.Response {
 	response := kmsg.NewPtrMetadataResponse()
@@ -27,14 +27,14 @@ func (s *Server) metadata(request *kmsg.MetadataRequest) kmsg.Response {
 		t := kmsg.MetadataResponseTopic{Topic: &name, TopicID: topicID(topic), IsInternal: topic == offsetsTopic}
 		for p := range partitions {
 			t.Partitions = append(t.Partitions, kmsg.MetadataResponseTopicPartition{
-				Partition: p, Leader: leaderOf(topic, p), Replicas: everyBroker, ISR: everyBroker,
+				Partition: p, Leader: leaderOf(topic, p), Replicas: allBrokers, ISR: allBrokers,
 			})
 		}
 		response.Topics = append(response.Topics, t)
 	}
 	add(offsetsTopic, offsetsTopicName, offsetsPartitions)
 	for topic := range s.Groups {
-		add(topic, TopicName(topic), PartitionsOfTopic)
+		add(topic, TopicName(topic), PartitionsPerTopic)
 	}
 	return response
 }
@@ -121,15 +121,15 @@ func (s *Server) fetch(request *kmsg.FetchRequest, now time.Time) kmsg.Response 
 			found.Partition, found.HighWatermark = p.Partition, s.end(topic, p.Partition, now)
 			found.LastStableOffset, found.LogStartOffset = found.HighWatermark, 0
 
-			log, room := []byte{}, min(int(p.PartitionMaxBytes), left)
-			for offset := p.FetchOffset; offset < found.HighWatermark && len(log) < room; {
+			log, limit := []byte{}, min(int(p.PartitionMaxBytes), left)
+			for offset := p.FetchOffset; offset < found.HighWatermark && len(log) < limit; {
 				batch := s.batch(topic, p.Partition, offset)
 				if log = appendBatch(log, batch); offset == p.FetchOffset && left == int(request.MaxBytes) {
-					room = max(room, len(log))
+					limit = max(limit, len(log))
 				}
 				offset = batch.FirstOffset + int64(batch.NumRecords)
 			}
-			found.RecordBatches = log[:max(min(len(log), room), 0)]
+			found.RecordBatches = log[:max(min(len(log), limit), 0)]
 			left -= len(found.RecordBatches)
 			t.Partitions = append(t.Partitions, found)
 		}

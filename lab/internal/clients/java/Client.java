@@ -2,7 +2,7 @@ package lab;
 
 /** A consumer or producer that the host carries. Any thread may call it. */
 interface Client {
-    void obey(Wire.Command command) throws Exception;
+    void execute(Wire.Command command) throws Exception;
 
     Wire.State state();
 

@@ -55,7 +55,7 @@ public final class Host {
     private void answer(Wire.Command command) {
         String error = null;
         try {
-            obey(command);
+            execute(command);
         } catch (Exception e) {
             error = describe(e);
         }
@@ -63,12 +63,12 @@ public final class Host {
         out.println(json.toJson(new Wire.Answer(command.seq(), error)));
     }
 
-    private void obey(Wire.Command command) throws Exception {
+    private void execute(Wire.Command command) throws Exception {
         switch (command.op()) {
             case "ping" -> { }
             case "start_consumer", "start_producer" -> start(command);
             case "close" -> close(command.client());
-            default -> find(command.client()).obey(command);
+            default -> find(command.client()).execute(command);
         }
     }
 

@@ -103,17 +103,17 @@ final class LoadProducer implements Client {
         var partitions = load.partitions();
         Integer partition = partitions.isEmpty() ? null : partitions.get((int) (n % partitions.size()));
         byte[] key = load.keys() == 0 ? null : ascii("key-" + n % load.keys());
-        String value = load.json() ? fields() : noise();
+        String value = load.json() ? jsonFields() : randomHex();
         return new ProducerRecord<>(load.topic(), partition, key, ascii(value.substring(0, load.recordBytes())));
     }
 
-    private String noise() {
+    private String randomHex() {
         byte[] noise = new byte[load.recordBytes() / 2 + 1];
         random.nextBytes(noise);
         return HexFormat.of().formatHex(noise);
     }
 
-    private String fields() {
+    private String jsonFields() {
         var text = new StringBuilder("{");
         for (int i = 0; text.length() < load.recordBytes(); i++) {
             text.append('"').append(FIELDS.get(i % FIELDS.size())).append(i).append("\":").append(random.nextInt(1000)).append(',');
@@ -148,11 +148,11 @@ final class LoadProducer implements Client {
     }
 
     @Override
-    public void obey(Wire.Command command) throws Exception {
+    public void execute(Wire.Command command) throws Exception {
         if (command.op().endsWith("_transaction") && load.transaction() == 0) {
             throw command.unsupported();
         }
-        Callable<String> order = () -> {
+        Callable<String> task = () -> {
             switch (command.op()) {
                 case "set_rate" -> setRate(command.rate());
                 case "send" -> {
@@ -166,7 +166,7 @@ final class LoadProducer implements Client {
             }
             return fatal;
         };
-        String failure = thread.submit(order).get();
+        String failure = thread.submit(task).get();
         if (!failure.isEmpty()) {
             throw new IllegalStateException(failure);
         }

@@ -15,12 +15,12 @@ final class PlainConsumer implements Client, ConsumerRebalanceListener {
     private static final Duration POLL_TIMEOUT = Duration.ofSeconds(1);
 
     private final Set<TopicPartition> toPause = ConcurrentHashMap.newKeySet();
-    private final Script script;
+    private final FaultInjector faults;
     private final KafkaConsumer<byte[], byte[]> consumer;
     private final Thread thread;
 
     PlainConsumer(Wire.Command start) {
-        script = new Script(start.millis());
+        faults = new FaultInjector(start.millis());
         consumer = new KafkaConsumer<>(start.properties(), new ByteArrayDeserializer(), new ByteArrayDeserializer());
         consumer.subscribe(start.topics(), this);
         thread = new Thread(this::run, start.client());
@@ -29,15 +29,15 @@ final class PlainConsumer implements Client, ConsumerRebalanceListener {
 
     private void run() {
         try (consumer) {
-            while (!script.closing()) {
+            while (!faults.closing()) {
                 applyPauses();
-                script.beforePoll(consumer);
+                faults.beforePoll(consumer);
                 if (!handle(consumer.poll(POLL_TIMEOUT))) {
-                    Thread.sleep(Script.RETRY_BACKOFF_MS);
+                    Thread.sleep(FaultInjector.RETRY_BACKOFF_MS);
                 }
             }
         } catch (RuntimeException | InterruptedException e) {
-            script.fail(Host.describe(e));
+            faults.fail(Host.describe(e));
         }
     }
 
@@ -47,8 +47,8 @@ final class PlainConsumer implements Client, ConsumerRebalanceListener {
         for (var partition : records.partitions()) {
             for (var record : records.records(partition)) {
                 try {
-                    script.handle(record);
-                } catch (Script.PoisonException e) {
+                    faults.handle(record);
+                } catch (FaultInjector.PoisonException e) {
                     consumer.seek(partition, record.offset());
                     allHandled = false;
                     break;
@@ -73,31 +73,31 @@ final class PlainConsumer implements Client, ConsumerRebalanceListener {
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
         applyPauses(); // a rebalance forgets them
-        script.onPartitionsAssigned(partitions);
+        faults.onPartitionsAssigned(partitions);
     }
 
     @Override
     public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
-        script.onPartitionsRevoked(partitions);
+        faults.onPartitionsRevoked(partitions);
     }
 
     @Override
-    public void obey(Wire.Command command) {
+    public void execute(Wire.Command command) {
         switch (command.op()) {
             case "pause" -> toPause.add(command.partition().toKafka());
             case "resume" -> toPause.remove(command.partition().toKafka());
-            default -> script.obey(command);
+            default -> faults.execute(command);
         }
     }
 
     @Override
     public Wire.State state() {
-        return script.state();
+        return faults.state();
     }
 
     @Override
     public void close() throws InterruptedException {
-        script.beginClose();
+        faults.beginClose();
         thread.join();
     }
 }

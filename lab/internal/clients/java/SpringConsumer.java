@@ -17,14 +17,14 @@ import org.springframework.util.backoff.FixedBackOff;
 /** A spring-kafka listener container with its defaults: no auto-commit, and a commit after each batch. */
 final class SpringConsumer implements Client {
     private final CountDownLatch stopped = new CountDownLatch(1);
-    private final Script script;
+    private final FaultInjector faults;
     private final KafkaMessageListenerContainer<byte[], byte[]> container;
 
     SpringConsumer(Wire.Command start) {
-        script = new Script(start.millis());
+        faults = new FaultInjector(start.millis());
         var properties = new ContainerProperties(start.topics().toArray(String[]::new));
-        properties.setMessageListener((MessageListener<byte[], byte[]>) script::handle);
-        properties.setConsumerRebalanceListener(script);
+        properties.setMessageListener((MessageListener<byte[], byte[]>) faults::handle);
+        properties.setConsumerRebalanceListener(faults);
         properties.setListenerTaskExecutor(pollingThread(start.client()));
         var factory = new DefaultKafkaConsumerFactory<>(
                 start.properties(), new ByteArrayDeserializer(), new ByteArrayDeserializer());
@@ -33,7 +33,7 @@ final class SpringConsumer implements Client {
         container.setBeanName(start.client());
         // The one departure from the defaults, which skip a record after ten attempts.
         container.setCommonErrorHandler(
-                new DefaultErrorHandler(new FixedBackOff(Script.RETRY_BACKOFF_MS, FixedBackOff.UNLIMITED_ATTEMPTS)));
+                new DefaultErrorHandler(new FixedBackOff(FaultInjector.RETRY_BACKOFF_MS, FixedBackOff.UNLIMITED_ATTEMPTS)));
         container.setRecordInterceptor(new BeforeEachPoll());
         container.setApplicationEventPublisher(this::onEvent);
         container.start();
@@ -55,7 +55,7 @@ final class SpringConsumer implements Client {
     private final class BeforeEachPoll implements RecordInterceptor<byte[], byte[]> {
         @Override
         public void setupThreadState(Consumer<?, ?> consumer) {
-            script.beforePoll(consumer);
+            faults.beforePoll(consumer);
         }
 
         @Override
@@ -66,28 +66,28 @@ final class SpringConsumer implements Client {
     }
 
     private void onEvent(Object event) {
-        if (event instanceof ConsumerStoppedEvent stop && !script.closing()) {
-            script.fail("the container stopped: " + stop.getReason());
+        if (event instanceof ConsumerStoppedEvent stop && !faults.closing()) {
+            faults.fail("the container stopped: " + stop.getReason());
         }
     }
 
     @Override
-    public void obey(Wire.Command command) {
+    public void execute(Wire.Command command) {
         switch (command.op()) {
             case "pause" -> container.pausePartition(command.partition().toKafka());
             case "resume" -> container.resumePartition(command.partition().toKafka());
-            default -> script.obey(command);
+            default -> faults.execute(command);
         }
     }
 
     @Override
     public Wire.State state() {
-        return script.state();
+        return faults.state();
     }
 
     @Override
     public void close() throws InterruptedException {
-        script.beginClose();
+        faults.beginClose();
         container.stop();
         stopped.await();
     }

@@ -12,12 +12,12 @@ POLL_TIMEOUT_S = 0.5
 RETRY_BACKOFF_S = 0.5
 
 
-class ScriptedConsumer:
+class FaultyConsumer:
     """The documented at-least-once loop: store an offset once it is handled, and commit in the background."""
 
     def __init__(self, start: Command) -> None:
         self.state = State()
-        self._orders = threading.Condition()
+        self._changed = threading.Condition()
         self._handler_s = start["millis"] / 1000
         self._sleep_s = 0.0
         self._hang = False
@@ -33,8 +33,8 @@ class ScriptedConsumer:
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
-    def obey(self, command: Command) -> None:
-        with self._orders:
+    def execute(self, command: Command) -> None:
+        with self._changed:
             match command["op"]:
                 case "set_handler_time":
                     self._handler_s = command["millis"] / 1000
@@ -52,19 +52,19 @@ class ScriptedConsumer:
                     self._to_pause -= {Partition(**command["partition"])}
                 case _:
                     raise unsupported(command)
-            self._orders.notify_all()
+            self._changed.notify_all()
 
     def close(self) -> None:
-        with self._orders:
+        with self._changed:
             self._closing = True
-            self._orders.notify_all()
+            self._changed.notify_all()
         self._thread.join()
 
     def _run(self) -> None:
         try:
             while not self._closing:
                 self._apply_pauses()
-                self._sleep_if_told()
+                self._sleep_if_requested()
                 if not self._handle_all(self._consumer.consume(self._batch, POLL_TIMEOUT_S)):
                     time.sleep(RETRY_BACKOFF_S)
         except Exception as e:
@@ -97,21 +97,21 @@ class ScriptedConsumer:
         return not rewound
 
     def _handle(self, partition: Partition, offset: int) -> bool:
-        with self._orders:
+        with self._changed:
             self.state.blocked = self._hang
-            self._orders.wait_for(lambda: not self._hang or self._closing)
+            self._changed.wait_for(lambda: not self._hang or self._closing)
             self.state.blocked = False
             if self._poison == (partition, offset):
                 self.state.failures += 1
                 return False
-            self._orders.wait_for(lambda: not self._handler_s or self._closing, self._handler_s)
+            self._changed.wait_for(lambda: not self._handler_s or self._closing, self._handler_s)
             self.state.consumed += 1
             return True
 
-    def _sleep_if_told(self) -> None:
-        with self._orders:
+    def _sleep_if_requested(self) -> None:
+        with self._changed:
             self.state.blocked = self._sleep_s > 0
-            self._orders.wait_for(lambda: not self._sleep_s or self._closing, self._sleep_s)
+            self._changed.wait_for(lambda: not self._sleep_s or self._closing, self._sleep_s)
             self.state.blocked, self._sleep_s = False, 0.0
 
     def _apply_pauses(self) -> None:

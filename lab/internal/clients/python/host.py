@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 
-from consumer import ScriptedConsumer
+from consumer import FaultyConsumer
 from producer import LoadProducer
 from wire import Answer, Client, Command, Report, State
 
@@ -32,26 +32,26 @@ class Host:
     def _answer(self, command: Command) -> None:
         error = ""
         try:
-            self._obey(command)
+            self._execute(command)
         except Exception as e:
             error = f"{type(e).__name__}: {e}"
         self._report()
         self._write(Answer(command["seq"], error))
 
-    def _obey(self, command: Command) -> None:
+    def _execute(self, command: Command) -> None:
         op, name = command["op"], command["client"]
         if op == "ping":
             return
         if op in ("start_consumer", "start_producer"):
             if name in self._clients:
                 raise ValueError("the client id is in use")
-            self._clients[name] = ScriptedConsumer(command) if op == "start_consumer" else LoadProducer(command)
+            self._clients[name] = FaultyConsumer(command) if op == "start_consumer" else LoadProducer(command)
         elif name not in self._clients:
             raise ValueError("no such client")
         elif op == "close":
             self._close(name)
         else:
-            self._clients[name].obey(command)
+            self._clients[name].execute(command)
 
     def _close(self, name: str) -> None:
         self._clients[name].close()

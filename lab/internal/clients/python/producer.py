@@ -33,7 +33,7 @@ class LoadProducer:
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
-    def obey(self, command: Command) -> None:
+    def execute(self, command: Command) -> None:
         with self._sending:
             match command["op"]:
                 case "set_rate":
@@ -88,12 +88,12 @@ class LoadProducer:
         keys, size = self._load["keys"], self._load["record_bytes"]
         for _ in range(count):
             key = f"key-{next(self._sequence) % keys}" if keys else None
-            value = self._fields(size) if self._load["json"] else self._random.randbytes(size // 2 + 1).hex()
+            value = self._json_fields(size) if self._load["json"] else self._random.randbytes(size // 2 + 1).hex()
             self._enqueue(key, value[:size], next(self._partitions))
             if self._load["sync"]:
                 self._producer.flush()
 
-    def _fields(self, size: int) -> str:
+    def _json_fields(self, size: int) -> str:
         text, numbers = "{", itertools.count()
         while len(text) < size:
             i = next(numbers)

@@ -83,7 +83,7 @@ func (c *consumer) close() {
 	<-c.stopped
 }
 
-func (c *consumer) obey(command wire.Command) error {
+func (c *consumer) execute(command wire.Command) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch command.Op {
@@ -98,10 +98,10 @@ func (c *consumer) obey(command wire.Command) error {
 		c.healed.Broadcast()
 	case wire.Pause:
 		c.toPause[command.Partition] = true
-		c.group.Pause(only(command.Partition))
+		c.group.Pause(partitionMap(command.Partition))
 	case wire.Resume:
 		delete(c.toPause, command.Partition)
-		c.group.Resume(only(command.Partition))
+		c.group.Resume(partitionMap(command.Partition))
 	case wire.SleepOnce:
 		return errors.New("sarama has no poll loop")
 	default:
@@ -110,7 +110,7 @@ func (c *consumer) obey(command wire.Command) error {
 	return nil
 }
 
-func (c *consumer) report() wire.State {
+func (c *consumer) currentState() wire.State {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	state := c.state
@@ -132,7 +132,7 @@ func (c *consumer) ConsumeClaim(session sarama.ConsumerGroupSession, claim saram
 	c.mu.Lock()
 	c.state.Assigned = append(c.state.Assigned, partition)
 	if c.toPause[partition] { // a rebalance forgets it
-		c.group.Pause(only(partition))
+		c.group.Pause(partitionMap(partition))
 	}
 	c.mu.Unlock()
 
@@ -184,6 +184,8 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	return ctx.Err() == nil
 }
 
-func only(p wire.Partition) map[string][]int32 { return map[string][]int32{p.Topic: {p.Partition}} }
+func partitionMap(p wire.Partition) map[string][]int32 {
+	return map[string][]int32{p.Topic: {p.Partition}}
+}
 
 func duration(millis float64) time.Duration { return time.Duration(millis * float64(time.Millisecond)) }

@@ -51,7 +51,7 @@ func Serve(in io.Reader, out io.Writer) error {
 
 func (h *host) answer(command wire.Command) {
 	answer := wire.Event{Ack: command.Seq}
-	if err := h.obey(command); err != nil {
+	if err := h.execute(command); err != nil {
 		answer.Error = err.Error()
 	}
 	h.report()
@@ -60,7 +60,7 @@ func (h *host) answer(command wire.Command) {
 	_ = h.out.Encode(answer) // fails only when the lab is gone
 }
 
-func (h *host) obey(command wire.Command) error {
+func (h *host) execute(command wire.Command) error {
 	h.mu.Lock()
 	c, running := h.consumers[command.Client]
 	h.mu.Unlock()
@@ -89,14 +89,14 @@ func (h *host) obey(command wire.Command) error {
 		delete(h.consumers, command.Client)
 		return nil
 	}
-	return c.obey(command)
+	return c.execute(command)
 }
 
 func (h *host) report() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for id, c := range h.consumers {
-		if state := c.report(); !reflect.DeepEqual(state, h.reported[id]) {
+		if state := c.currentState(); !reflect.DeepEqual(state, h.reported[id]) {
 			h.reported[id] = state
 			_ = h.out.Encode(wire.Event{Client: id, State: &state})
 		}

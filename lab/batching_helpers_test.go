@@ -34,8 +34,8 @@ func needFullBatching(t *testing.T) context.Context {
 	return ctx
 }
 
-// A scene is a topic and the producers that write to it.
-type scene struct {
+// A workload is a topic and the producers that write to it.
+type workload struct {
 	name       string
 	library    cluster.Library
 	partitions int32
@@ -46,61 +46,61 @@ type scene struct {
 	producers []*clients.Producer
 }
 
-func sceneOf(library cluster.Library, name string, partitions int32, specs ...clients.ProducerSpec) *scene {
-	return &scene{name: fmt.Sprintf("%s, %s", library, name), library: library, partitions: partitions, specs: specs}
+func newWorkload(library cluster.Library, name string, partitions int32, specs ...clients.ProducerSpec) *workload {
+	return &workload{name: fmt.Sprintf("%s, %s", library, name), library: library, partitions: partitions, specs: specs}
 }
 
-// A stage has a host for each library that is asked for.
-type stage map[cluster.Library]*clients.Host
+// A producerHosts has a host for each library that is asked for.
+type producerHosts map[cluster.Library]*clients.Host
 
 var producerLibraries = []cluster.Library{cluster.Java, cluster.Librdkafka}
 
-func newStage(ctx context.Context, t *testing.T) stage {
-	return stage{
+func startProducerHosts(ctx context.Context, t *testing.T) producerHosts {
+	return producerHosts{
 		cluster.Java:       startHost(ctx, t, clients.HostSpec{Runtime: clients.JVM}),
 		cluster.Librdkafka: startHost(ctx, t, clients.HostSpec{Runtime: clients.Python}),
 	}
 }
 
-// play makes all the topics, with one replica to spare the machine, before any load.
-func (st stage) play(ctx context.Context, t *testing.T, scenes []*scene) {
-	for _, s := range scenes {
-		s.topic = uniqueName(t)
-		must(t, shared.CreateTopic(ctx, kafka.Topic{Name: s.topic, Partitions: s.partitions, Replicas: 1, Configs: s.configs}))
+// startAll makes all the topics, with one replica to spare the machine, before any load.
+func (hosts producerHosts) startAll(ctx context.Context, t *testing.T, workloads []*workload) {
+	for _, w := range workloads {
+		w.topic = uniqueName(t)
+		must(t, shared.CreateTopic(ctx, kafka.Topic{Name: w.topic, Partitions: w.partitions, Replicas: 1, Configs: w.configs}))
 	}
-	for _, s := range scenes {
-		st.start(ctx, t, s, nil)
+	for _, w := range workloads {
+		hosts.start(ctx, t, w, nil)
 	}
-	for _, s := range scenes {
-		must(t, s.producers[0].Await(ctx, clients.Produced(1)))
+	for _, w := range workloads {
+		must(t, w.producers[0].Await(ctx, clients.Produced(1)))
 	}
 }
 
 // start starts a scene's producers, with overrides in their library's own names.
-func (st stage) start(ctx context.Context, t *testing.T, s *scene, overrides map[string]string) {
-	s.producers = nil
-	for _, spec := range s.specs {
-		spec.ClientID, spec.Topic = uniqueName(t), s.topic
+func (hosts producerHosts) start(ctx context.Context, t *testing.T, w *workload, overrides map[string]string) {
+	w.producers = nil
+	for _, spec := range w.specs {
+		spec.ClientID, spec.Topic = uniqueName(t), w.topic
 		properties := map[string]string{"enable.idempotence": "true", "linger.ms": fmt.Sprint(spec.Linger.Milliseconds())}
 		maps.Copy(properties, spec.Properties)
 		maps.Copy(properties, overrides)
 		spec.Properties = properties
-		s.producers = append(s.producers, startProducer(ctx, t, st[s.library], spec))
+		w.producers = append(w.producers, startProducer(ctx, t, hosts[w.library], spec))
 	}
 }
 
-func stopAll(ctx context.Context, t *testing.T, scenes []*scene) {
-	for _, s := range scenes {
-		for _, p := range s.producers {
+func stopAll(ctx context.Context, t *testing.T, workloads []*workload) {
+	for _, w := range workloads {
+		for _, p := range w.producers {
 			must(t, p.Close(ctx))
 		}
 	}
 }
 
-func dumpAll(ctx context.Context, t *testing.T, scenes []*scene) map[string][]truth.Batch {
+func dumpAll(ctx context.Context, t *testing.T, workloads []*workload) map[string][]truth.Batch {
 	var topics []string
-	for _, s := range scenes {
-		topics = append(topics, s.topic)
+	for _, w := range workloads {
+		topics = append(topics, w.topic)
 	}
 	dumps, err := shared.TopicBatches(ctx, topics...)
 	must(t, err)
@@ -150,13 +150,13 @@ func startObserver(ctx context.Context, t *testing.T, config collector.Config) *
 	})
 	go func() {
 		defer close(done)
-		state, beat := analysis.New(), time.Tick(watchInterval)
+		state, tick := analysis.New(), time.Tick(watchInterval)
 		for ctx.Err() == nil {
 			if snap, err := source.Collect(ctx); err == nil {
 				o.latest.Store(state.Step(snap, analysis.Settings{Interval: watchInterval}))
 			}
 			select {
-			case <-beat:
+			case <-tick:
 			case <-ctx.Done():
 			}
 		}
@@ -164,8 +164,8 @@ func startObserver(ctx context.Context, t *testing.T, config collector.Config) *
 	return o
 }
 
-func (o *observer) batching(s *scene) insight.Batching {
-	if topic := o.latest.Load().Topic(s.topic); topic != nil {
+func (o *observer) batching(w *workload) insight.Batching {
+	if topic := o.latest.Load().Topic(w.topic); topic != nil {
 		return topic.Batching
 	}
 	return insight.Batching{}
@@ -186,8 +186,8 @@ func causesOf(problems []insight.BatchProblem) string {
 	return strings.Join(causes, " ")
 }
 
-// pasted returns the properties of a user who pastes every snippet for a library.
-func pasted(problems []insight.BatchProblem, library cluster.Library) map[string]string {
+// snippetProperties returns the properties of a user who pastes every snippet for a library.
+func snippetProperties(problems []insight.BatchProblem, library cluster.Library) map[string]string {
 	properties := map[string]string{}
 	for _, p := range problems {
 		snippet := find(p.Snippets, func(s insight.Snippet) bool { return s.Library == library })

@@ -27,24 +27,24 @@ const (
 	jaasPassword  = secretMark + `-p@ss, \"w=rd\"`
 	wrongPassword = secretMark + "-wrong"
 	storePassword = secretMark + "-store"
-	// sessionLife is connections.max.reauth.ms, and the life of a token.
-	sessionLife = 6 * time.Second
+	// sessionLifetime is connections.max.reauth.ms, and the life of a token.
+	sessionLifetime = 6 * time.Second
 )
 
 // secured is a cluster of two brokers with an authorizer, a listener for each way
 // to connect, and no replica selector.
-type secured struct {
+type securedCluster struct {
 	*kafka.Cluster
 	ca     credentialstest.Pair
 	caFile string
 	issuer *credentialstest.Issuer
 }
 
-func startSecured(ctx context.Context, t *testing.T) *secured {
+func startSecured(ctx context.Context, t *testing.T) *securedCluster {
 	t.Helper()
-	s := &secured{ca: credentialstest.NewAuthority(t, "Lab CA")}
+	s := &securedCluster{ca: credentialstest.NewAuthority(t, "Lab CA")}
 	s.caFile = credentialstest.File(t, "ca.pem", s.ca.CertificatePEM())
-	s.issuer = credentialstest.NewIssuer(t, s.ca, password, sessionLife)
+	s.issuer = credentialstest.NewIssuer(t, s.ca, password, sessionLifetime)
 	jwks := "file:" + credentialstest.File(t, "jwks.json", s.issuer.JWKS())
 	broker := s.ca.Issue(t, "broker")
 
@@ -61,7 +61,7 @@ func startSecured(ctx context.Context, t *testing.T) *secured {
 			{Name: "MUTUAL", Protocol: "SSL"},
 			{Name: "SASL", Protocol: "SASL_SSL"},
 			{Name: "CLEAR", Protocol: "SASL_PLAINTEXT"},
-			{Name: "ASTRAY", Protocol: "PLAINTEXT", Advertised: []string{deadEnd(t), deadEnd(t)}},
+			{Name: "ASTRAY", Protocol: "PLAINTEXT", Advertised: []string{refusingAddr(t), refusingAddr(t)}},
 		},
 		Properties: map[string]string{
 			"authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
@@ -74,7 +74,7 @@ func startSecured(ctx context.Context, t *testing.T) *secured {
 			"ssl.truststore.location":              s.caFile,
 			"listener.name.mutual.ssl.client.auth": "required",
 
-			"connections.max.reauth.ms":                          fmt.Sprint(sessionLife.Milliseconds()),
+			"connections.max.reauth.ms":                          fmt.Sprint(sessionLifetime.Milliseconds()),
 			"listener.name.clear.sasl.enabled.mechanisms":        "SCRAM-SHA-512",
 			"listener.name.clear.scram-sha-512.sasl.jaas.config": module + "scram.ScramLoginModule required;",
 			"listener.name.sasl.sasl.enabled.mechanisms":         "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER",
@@ -103,9 +103,9 @@ func startSecured(ctx context.Context, t *testing.T) *secured {
 	return s
 }
 
-// deadEnd returns an address that is ours and refuses callers: the near end of a
+// refusingAddr returns an address that is ours and refuses callers: the near end of a
 // connection.
-func deadEnd(t *testing.T) string {
+func refusingAddr(t *testing.T) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
@@ -116,16 +116,16 @@ func deadEnd(t *testing.T) string {
 	return conn.LocalAddr().String()
 }
 
-func (s *secured) at(listener string) string { return s.Broker(1).ListenerAddr(listener) }
+func (s *securedCluster) addr(listener string) string { return s.Broker(1).ListenerAddr(listener) }
 
-func (s *secured) setPassword(ctx context.Context, t *testing.T, user string, mechanism kadm.ScramMechanism, password string) {
+func (s *securedCluster) setPassword(ctx context.Context, t *testing.T, user string, mechanism kadm.ScramMechanism, password string) {
 	t.Helper()
 	altered, err := s.Admin.AlterUserSCRAMs(ctx, nil, []kadm.UpsertSCRAM{{User: user, Mechanism: mechanism, Iterations: 4096, Password: password}})
 	must(t, cmp.Or(err, altered.Error()))
 }
 
 // grant runs kafka-acls.sh with arguments as a shell would split them.
-func (s *secured) grant(ctx context.Context, t *testing.T, arguments string) {
+func (s *securedCluster) grant(ctx context.Context, t *testing.T, arguments string) {
 	t.Helper()
 	words, err := exec.CommandContext(ctx, "sh", "-c", `printf '%s\n' `+arguments).Output()
 	must(t, err)
@@ -133,7 +133,7 @@ func (s *secured) grant(ctx context.Context, t *testing.T, arguments string) {
 }
 
 // javaStores has Java's own tools write a trust store and a key store.
-func (s *secured) javaStores(ctx context.Context, t *testing.T, kind, seed string) (trust, keys string) {
+func (s *securedCluster) javaStores(ctx context.Context, t *testing.T, kind, seed string) (trust, keys string) {
 	t.Helper()
 	dir := t.TempDir()
 	trust, keys = filepath.Join(dir, "trust"), filepath.Join(dir, "keys")

@@ -10,8 +10,8 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/kafka"
 )
 
-// script describes a scene.
-type script struct {
+// scenarioSpec describes a scene.
+type scenarioSpec struct {
 	name    string
 	members int // of each group; one by default
 	// isolated puts each group's first member in a process that only this scene uses.
@@ -22,14 +22,14 @@ type script struct {
 	// load defaults to a record a second for each partition.
 	load     clients.ProducerSpec
 	consumer func(*clients.ConsumerSpec)
-	inject   func(context.Context, *scene) error // nil for a healthy scene
+	inject   func(context.Context, *scenario) error // nil for a healthy scene
 }
 
-// scene is a topic, its producer and a group for each kind of client, which
+// scenario is a topic, its producer and a group for each kind of client, which
 // all meet the same fate.
-type scene struct {
-	script
-	stage    *stage
+type scenario struct {
+	scenarioSpec
+	env      *environment
 	topic    string
 	producer *clients.Producer
 	groups   []*group
@@ -42,24 +42,24 @@ type victimHost struct {
 	groups []*group
 }
 
-func (st *stage) addScene(sc script, kinds []clients.Kind) *scene {
-	sc.members = cmp.Or(sc.members, 1)
-	if sc.replicas == nil {
-		n := int32(len(st.scenes))
-		for range max(2, sc.members) {
-			sc.replicas = append(sc.replicas, []int32{n%3 + 1, (n+1)%3 + 1, (n+2)%3 + 1})
+func (env *environment) addScenario(spec scenarioSpec, kinds []clients.Kind) *scenario {
+	spec.members = cmp.Or(spec.members, 1)
+	if spec.replicas == nil {
+		n := int32(len(env.scenarios))
+		for range max(2, spec.members) {
+			spec.replicas = append(spec.replicas, []int32{n%3 + 1, (n+1)%3 + 1, (n+2)%3 + 1})
 		}
 	}
-	s := &scene{script: sc, stage: st, topic: st.prefix + sc.name}
+	s := &scenario{scenarioSpec: spec, env: env, topic: env.prefix + spec.name}
 	for _, kind := range kinds {
-		s.groups = append(s.groups, &group{scene: s, kind: kind, name: s.topic + "." + string(kind)})
+		s.groups = append(s.groups, &group{scenario: s, kind: kind, name: s.topic + "." + string(kind)})
 	}
-	st.scenes = append(st.scenes, s)
+	env.scenarios = append(env.scenarios, s)
 	return s
 }
 
-func startTopic(ctx context.Context, s *scene) (err error) {
-	if err := s.stage.cluster.CreateTopic(ctx, kafka.Topic{Name: s.topic, Assignment: s.replicas}); err != nil {
+func startTopic(ctx context.Context, s *scenario) (err error) {
+	if err := s.env.cluster.CreateTopic(ctx, kafka.Topic{Name: s.topic, Assignment: s.replicas}); err != nil {
 		return err
 	}
 	load := s.load
@@ -70,17 +70,17 @@ func startTopic(ctx context.Context, s *scene) (err error) {
 	if load.Rate == 0 && load.Count == 0 {
 		load.Rate, load.Burst = float64(len(s.replicas)), len(s.replicas)
 	}
-	s.producer, err = s.stage.shared[clients.JVM].StartProducer(ctx, load)
+	s.producer, err = s.env.shared[clients.JVM].StartProducer(ctx, load)
 	return err
 }
 
-func startGroups(ctx context.Context, s *scene) error {
+func startGroups(ctx context.Context, s *scenario) error {
 	own := map[clients.Runtime]*victimHost{}
 	if s.isolated {
 		for _, g := range s.groups {
 			runtime := g.kind.Runtime()
 			if own[runtime] == nil {
-				host, err := s.stage.startHost(ctx, runtime)
+				host, err := s.env.startHost(ctx, runtime)
 				if err != nil {
 					return err
 				}
@@ -91,7 +91,7 @@ func startGroups(ctx context.Context, s *scene) error {
 		}
 	}
 
-	return each(ctx, s.groups, func(ctx context.Context, g *group) error {
+	return forEach(ctx, s.groups, func(ctx context.Context, g *group) error {
 		g.members = make([]*clients.Consumer, s.members)
 		for i := range g.members {
 			host := g.sharedHost()
@@ -106,16 +106,16 @@ func startGroups(ctx context.Context, s *scene) error {
 	})
 }
 
-// retire removes the scene's clients and groups, so that they cost nothing
+// tearDown removes the scene's clients and groups, so that they cost nothing
 // and leave no finding open.
-func retire(ctx context.Context, s *scene) error {
+func tearDown(ctx context.Context, s *scenario) error {
 	for _, victim := range s.victims {
 		victim.Kill()
 	}
 	if err := s.producer.Close(ctx); err != nil {
 		return err
 	}
-	return each(ctx, s.groups, func(ctx context.Context, g *group) error {
+	return forEach(ctx, s.groups, func(ctx context.Context, g *group) error {
 		g.note("drill", "the fault is over; closing and deleting the group")
 		members := g.members
 		if s.isolated {
@@ -127,7 +127,7 @@ func retire(ctx context.Context, s *scene) error {
 			}
 		}
 		return retry(ctx, func() error { // a killed member stays until its session ends
-			if _, err := s.stage.cluster.Admin.DeleteGroup(ctx, g.name); err != nil {
+			if _, err := s.env.cluster.Admin.DeleteGroup(ctx, g.name); err != nil {
 				return fmt.Errorf("delete group %s: %w", g.name, err)
 			}
 			return nil

@@ -42,7 +42,7 @@ func startWatcher(ctx context.Context, t *testing.T, interval time.Duration, clu
 	return watcher{server}
 }
 
-// A groupCheck says what is wrong with a group, or returns nil.
+// A groupCheck says what is errs with a group, or returns nil.
 type groupCheck func(product.Group) error
 
 // awaitGroup returns the group once it passes every check at once.
@@ -58,8 +58,8 @@ func (w watcher) awaitGroup(ctx context.Context, t *testing.T, name string, chec
 	return group
 }
 
-// holdGroup requires the checks to pass in every collection over a span of time.
-func (w watcher) holdGroup(ctx context.Context, t *testing.T, name string, span time.Duration, checks ...groupCheck) {
+// checkGroupFor requires the checks to pass in every collection over a span of time.
+func (w watcher) checkGroupFor(ctx context.Context, t *testing.T, name string, span time.Duration, checks ...groupCheck) {
 	t.Helper()
 	for until := time.Now().Add(span); ; {
 		group, err := w.Group(ctx, name)
@@ -83,12 +83,12 @@ func (w watcher) awaitCollection(ctx context.Context, t *testing.T, after time.T
 func (w watcher) awaitSources(ctx context.Context, t *testing.T, names ...string) {
 	t.Helper()
 	eventually(ctx, t, func() error {
-		sources, wrong := w.Sources(context.WithoutCancel(ctx))
+		sources, errs := w.Sources(context.WithoutCancel(ctx))
 		for _, name := range names {
 			source := find(sources, func(s product.Source) bool { return s.Name == name })
-			wrong = errors.Join(wrong, expect(source.State == "ok", "%s is not ok: %+v", name, source))
+			errs = errors.Join(errs, expect(source.State == "ok", "%s is not ok: %+v", name, source))
 		}
-		return wrong
+		return errs
 	})
 }
 
@@ -108,12 +108,12 @@ func (w watcher) batchingOf(ctx context.Context, t *testing.T, topic string) pro
 }
 
 func checkGroup(group product.Group, checks []groupCheck) error {
-	var wrong error
+	var errs error
 	for _, check := range checks {
-		wrong = errors.Join(wrong, check(group))
+		errs = errors.Join(errs, check(group))
 	}
-	if wrong != nil {
-		return fmt.Errorf("%w\nin %+v", wrong, group)
+	if errs != nil {
+		return fmt.Errorf("%w\nin %+v", errs, group)
 	}
 	return nil
 }
@@ -125,20 +125,20 @@ func hasVerdict(verdicts ...string) groupCheck {
 }
 
 func hasLag(want int64) groupCheck {
-	return func(g product.Group) error { return same("lag", g.Lag, product.Known(want)) }
+	return func(g product.Group) error { return expectEqual("lag", g.Lag, product.Known(want)) }
 }
 
 func hasMembers(want int) groupCheck {
-	return func(g product.Group) error { return same("member_count", g.MemberCount, product.Known(want)) }
+	return func(g product.Group) error { return expectEqual("member_count", g.MemberCount, product.Known(want)) }
 }
 
 // hasCommits takes an offset for each partition of the topic, in order.
 func hasCommits(topic string, offsets ...int64) groupCheck {
-	return func(g product.Group) (wrong error) {
+	return func(g product.Group) (errs error) {
 		for id, offset := range offsets {
-			wrong = errors.Join(wrong, same(fmt.Sprint("the commit of partition ", id), partitionOf(g, topic, int32(id)).Commit, product.Known(offset)))
+			errs = errors.Join(errs, expectEqual(fmt.Sprint("the commit of partition ", id), partitionOf(g, topic, int32(id)).Commit, product.Known(offset)))
 		}
-		return wrong
+		return errs
 	}
 }
 
@@ -149,7 +149,7 @@ func raisesNoAlarm(g product.Group) error {
 // matchesTool checks a group against the rows of Kafka's consumer-groups tool.
 func matchesTool(rows []truth.PartitionLag) groupCheck {
 	return func(g product.Group) error {
-		var wrong error
+		var errs error
 		compared := 0
 		for _, row := range rows {
 			if row.Group != g.Name || row.Commit == nil {
@@ -160,13 +160,13 @@ func matchesTool(rows []truth.PartitionLag) groupCheck {
 			at := fmt.Sprintf("%s-%d: ", row.Topic, row.Partition)
 			sum := p.Lag
 			sum.Value += p.ExpiredRecords.Value + p.MarkerOffsets.Value
-			wrong = errors.Join(wrong,
-				same(at+"commit", p.Commit, product.Known(*row.Commit)),
-				same(at+"end", p.End, product.Known(*row.End)),
+			errs = errors.Join(errs,
+				expectEqual(at+"commit", p.Commit, product.Known(*row.Commit)),
+				expectEqual(at+"end", p.End, product.Known(*row.End)),
 				// The tool goes negative for a commit past the end.
-				same(at+"lag + expired_records + marker_offsets", sum, product.Known(max(*row.Lag, 0))))
+				expectEqual(at+"lag + expired_records + marker_offsets", sum, product.Known(max(*row.Lag, 0))))
 		}
-		return errors.Join(wrong, expect(compared > 0, "the tool shows no commit of %s", g.Name))
+		return errors.Join(errs, expect(compared > 0, "the tool shows no commit of %s", g.Name))
 	}
 }
 
@@ -186,7 +186,7 @@ func find[T any](items []T, match func(T) bool) (found T) {
 	return found
 }
 
-func same[T comparable](what string, got, want T) error {
+func expectEqual[T comparable](what string, got, want T) error {
 	return expect(got == want, "%s is %v, want %v", what, got, want)
 }
 

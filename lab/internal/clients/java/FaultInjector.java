@@ -11,7 +11,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
 /** The application behind a consumer: the faults it was told to have, and what it has done. */
-final class Script implements ConsumerRebalanceListener {
+final class FaultInjector implements ConsumerRebalanceListener {
     static final long RETRY_BACKOFF_MS = 500;
 
     static final class PoisonException extends RuntimeException {
@@ -33,11 +33,11 @@ final class Script implements ConsumerRebalanceListener {
     private long failures;
     private String fatal = "";
 
-    Script(double handlerMillis) {
+    FaultInjector(double handlerMillis) {
         this.handlerMillis = handlerMillis;
     }
 
-    synchronized void obey(Wire.Command command) {
+    synchronized void execute(Wire.Command command) {
         switch (command.op()) {
             case "set_handler_time" -> handlerMillis = command.millis();
             case "sleep_once" -> sleepMillis = command.millis();
@@ -62,7 +62,7 @@ final class Script implements ConsumerRebalanceListener {
         if (sleepMillis > 0) {
             blocked = true;
             long began = System.nanoTime();
-            while (waitOut(began, sleepMillis)) { }
+            while (waitRemaining(began, sleepMillis)) { }
             sleepMillis = 0;
             blocked = false;
         }
@@ -71,7 +71,7 @@ final class Script implements ConsumerRebalanceListener {
     synchronized void handle(ConsumerRecord<?, ?> record) {
         while (hang && !closing) {
             blocked = true;
-            waitOut(System.nanoTime(), TimeUnit.HOURS.toMillis(1));
+            waitRemaining(System.nanoTime(), TimeUnit.HOURS.toMillis(1));
         }
         blocked = false;
         if (record.offset() == poisonOffset
@@ -80,12 +80,12 @@ final class Script implements ConsumerRebalanceListener {
             throw new PoisonException();
         }
         long began = System.nanoTime();
-        while (waitOut(began, handlerMillis)) { }
+        while (waitRemaining(began, handlerMillis)) { }
         consumed++;
     }
 
     /** Waits for the rest of a period or for a new order; false means that the period is over. */
-    private boolean waitOut(long beganNanos, double millis) {
+    private boolean waitRemaining(long beganNanos, double millis) {
         long left = beganNanos + (long) (millis * 1e6) - System.nanoTime();
         if (left <= 0 || closing) {
             return false;
@@ -113,8 +113,8 @@ final class Script implements ConsumerRebalanceListener {
     }
 
     synchronized Wire.State state() {
-        List<Wire.Partition> held = Wire.Partition.of(assigned);
-        return new Wire.State(held, Wire.Partition.of(paused), consumed, failures, blocked, 0, fatal);
+        List<Wire.Partition> assignment = Wire.Partition.of(assigned);
+        return new Wire.State(assignment, Wire.Partition.of(paused), consumed, failures, blocked, 0, fatal);
     }
 
     @Override

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	writtenBytes = 100
+	recordBytes = 100
 	// Neither is a default, so a figure that equals one was read from Kafka.
 	javaSession   = 24 * time.Second
 	javaPollLimit = 170 * time.Second
@@ -45,8 +45,8 @@ func javaMember(t *testing.T, kind clients.Kind, group, topic string) clients.Co
 	return spec
 }
 
-// awaitShares waits until the members hold all the partitions, evenly shared.
-func awaitShares(ctx context.Context, t *testing.T, partitions int, members ...*clients.Consumer) {
+// awaitBalanced waits until the members hold all the partitions, evenly shared.
+func awaitBalanced(ctx context.Context, t *testing.T, partitions int, members ...*clients.Consumer) {
 	t.Helper()
 	eventually(ctx, t, func() error {
 		var shares []int
@@ -66,9 +66,9 @@ func newTopic(ctx context.Context, t *testing.T, partitions int32) string {
 	return name
 }
 
-// newActor returns a client in the test's own process. Unlike a host's clients,
+// newKgoClient returns a client in the test's own process. Unlike a host's clients,
 // it writes and commits exactly what it is told to.
-func newActor(t *testing.T, options ...kgo.Opt) *kgo.Client {
+func newKgoClient(t *testing.T, options ...kgo.Opt) *kgo.Client {
 	t.Helper()
 	defaults := []kgo.Opt{
 		kgo.SeedBrokers(shared.Addrs()...), kgo.ClientID(uniqueName(t)), kgo.DisableClientMetrics(),
@@ -82,16 +82,16 @@ func newActor(t *testing.T, options ...kgo.Opt) *kgo.Client {
 }
 
 // writeRecords appends n records, over ten keys, to a partition.
-func writeRecords(ctx context.Context, actor *kgo.Client, topic string, partition int32, n int) error {
-	records, value := make([]*kgo.Record, n), make([]byte, writtenBytes)
+func writeRecords(ctx context.Context, client *kgo.Client, topic string, partition int32, n int) error {
+	records, value := make([]*kgo.Record, n), make([]byte, recordBytes)
 	for i := range records {
 		records[i] = &kgo.Record{Topic: topic, Partition: partition, Key: []byte(strconv.Itoa(i % 10)), Value: value}
 	}
-	return actor.ProduceSync(ctx, records...).FirstErr()
+	return client.ProduceSync(ctx, records...).FirstErr()
 }
 
-// commitAlone commits partition 0 with no member, as a client that uses assign() does.
-func commitAlone(ctx context.Context, group, topic string, offset int64) error {
+// commitWithoutMember commits partition 0 with no member, as a client that uses assign() does.
+func commitWithoutMember(ctx context.Context, group, topic string, offset int64) error {
 	return shared.ResetOffsets(ctx, group, topic, map[int32]int64{0: offset})
 }
 
@@ -101,7 +101,7 @@ func joinGroup(ctx context.Context, t *testing.T, group string, topics ...string
 	t.Helper()
 	assigned, done := context.WithCancel(ctx)
 	defer done()
-	member := newActor(t, kgo.ConsumerGroup(group), kgo.ConsumeTopics(topics...), kgo.DisableAutoCommit(),
+	member := newKgoClient(t, kgo.ConsumerGroup(group), kgo.ConsumeTopics(topics...), kgo.DisableAutoCommit(),
 		kgo.Balancers(kgo.RangeBalancer()), kgo.HeartbeatInterval(time.Second),
 		kgo.OnPartitionsAssigned(func(context.Context, *kgo.Client, map[string][]int32) { done() }))
 	<-assigned.Done()
@@ -109,13 +109,13 @@ func joinGroup(ctx context.Context, t *testing.T, group string, topics ...string
 	return member
 }
 
-// commitAs commits partition 0 as a member.
-func commitAs(ctx context.Context, member *kgo.Client, topic string, offset int64) error {
+// commitAsMember commits partition 0 as a member.
+func commitAsMember(ctx context.Context, member *kgo.Client, topic string, offset int64) error {
 	return member.CommitRecords(ctx, &kgo.Record{Topic: topic, Offset: offset - 1, LeaderEpoch: -1})
 }
 
-// keepDoing repeats step, with a rest in between, until stop is called.
-func keepDoing(t *testing.T, rest time.Duration, step func() error) (stop func()) {
+// runRepeatedly repeats step, with a rest in between, until stop is called.
+func runRepeatedly(t *testing.T, pause time.Duration, step func() error) (stop func()) {
 	stopping, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -126,7 +126,7 @@ func keepDoing(t *testing.T, rest time.Duration, step func() error) (stop func()
 			}
 			select {
 			case <-stopping.Done():
-			case <-time.After(rest):
+			case <-time.After(pause):
 			}
 		}
 	})
