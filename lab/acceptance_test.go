@@ -22,14 +22,14 @@ import (
 
 const acceptanceZones = "zones: {az-1: {subnets: [127.201.0.0/16]}, az-2: {subnets: [127.202.0.0/16]}}"
 
-// acceptance is Java clients that were running before Rackpulse was.
+// acceptance holds a Rackpulse and the Java clients that were started before it.
 type acceptance struct {
 	watcher
 	host   *clients.Host
 	poller *clients.Consumer // reads steady traffic, on a host that is scraped
 }
 
-// It is not parallel, because the proxy cannot tell one Rackpulse from another.
+// This test is not parallel, because the proxy cannot tell one Rackpulse from another.
 func TestRackpulseAgreesWithKafka(t *testing.T) {
 	ctx := testContext(t)
 	steady := newTopic(ctx, t, 3)
@@ -44,7 +44,7 @@ func TestRackpulseAgreesWithKafka(t *testing.T) {
 	before, began := shared.Proxy.Traffic(), time.Now()
 	a.watcher = startWatcher(ctx, t, watchInterval, acceptanceZones, "scrape: {targets: ["+scraped.MetricsURL+"]}")
 	a.awaitFirstFigures(ctx, t, steady)
-	t.Logf("all four questions had figures %.1f s after a cold start", time.Since(began).Seconds())
+	t.Logf("heartbeat, poll, cost and batching all had figures %.1f s after a cold start", time.Since(began).Seconds())
 
 	runConcurrently(t, map[string]func(*testing.T){
 		"brokers":     a.testBrokers,
@@ -60,18 +60,20 @@ func TestRackpulseAgreesWithKafka(t *testing.T) {
 	sent := shared.Proxy.Traffic().Since(before).Client(rackpulseClientID)
 	t.Run("only-reads", func(t *testing.T) { checkOnlyReads(t, sent) })
 	t.Run("requests", func(t *testing.T) {
-		const starts = 2 // each collects at once
+		const starts = 2 // each start adds an immediate collection
 		checkRequestRate(t, sent, int64(time.Since(began)/watchInterval)+starts)
 	})
 }
 
-// awaitFirstFigures takes the name of both a group and its topic.
+// awaitFirstFigures waits for a heartbeat age, a poll gap, a cost and a batch size.
+// The group and its topic share the name.
 func (a acceptance) awaitFirstFigures(ctx context.Context, t *testing.T, name string) {
 	a.awaitGroup(ctx, t, name, func(g product.Group) error {
 		return errors.Join(
 			expect(g.Heartbeat.CurrentSeconds.Known, "no heartbeat age"),
 			expect(g.Poll.CurrentSeconds.Known, "no poll gap"),
-			// The group's record is older than Rackpulse, so these come from the search of history.
+			// The group's metadata record predates Rackpulse, so these come from searching the
+			// offsets topic's history.
 			expectEqual("the session timeout", g.Heartbeat.LimitSeconds, product.Known(javaSession.Seconds())),
 			expectEqual("the poll limit", g.Poll.LimitSeconds, product.Known(javaPollLimit.Seconds())),
 			expect(a.groupCost(ctx, t, name).Cost.Value > 0, "no cost"),
@@ -136,7 +138,7 @@ func (a acceptance) testGroups(t *testing.T) {
 	}
 }
 
-// startLaggingGroup leaves two members standing 11, 22 and 33 records behind.
+// startLaggingGroup starts two members and pauses them with lags of 11, 22 and 33.
 func (a acceptance) startLaggingGroup(ctx context.Context, t *testing.T, kind clients.Kind) (string, []*clients.Consumer) {
 	name := newTopic(ctx, t, 3)
 	var members []*clients.Consumer
@@ -170,7 +172,7 @@ func (a acceptance) testSlowPoller(t *testing.T) {
 	must(t, a.poller.Await(ctx, clients.Blocked))
 	must(t, a.poller.Await(ctx, func(s clients.State) bool { return !s.Blocked }))
 	must(t, a.poller.Await(ctx, clients.Consumed(a.poller.State().Consumed+1)))
-	// The client's gap runs from the start of the poll before, which lasts up to a second.
+	// The client measures the gap from the start of the previous poll, which lasts up to a second.
 	longest := time.Since(began) + time.Second
 
 	group := a.awaitGroup(ctx, t, a.poller.Spec.Group, func(g product.Group) error {
@@ -216,7 +218,7 @@ func (a acceptance) testCost(t *testing.T) {
 		a.awaitGroup(ctx, t, reader.group, hasMembers(1), hasCommits(topic, 0, 0, 0))
 	}
 
-	// The shares differ, so that two thirds is not the right answer by chance.
+	// The partitions get unequal shares, so that assuming two thirds cross zones fails.
 	producer := startProducer(ctx, t, a.host, clients.ProducerSpec{
 		ClientID: uniqueName(t), Topic: topic, Partitions: []int32{0, 0, 1, 2}, RecordBytes: 1000, Codec: "zstd",
 		Rate: 1000, Burst: 200, Count: 4 * perPartition,
@@ -225,7 +227,7 @@ func (a acceptance) testCost(t *testing.T) {
 
 	for _, reader := range readers {
 		group := a.awaitGroup(ctx, t, reader.group, hasCommits(topic, 2*perPartition, perPartition, perPartition))
-		a.awaitCollection(ctx, t, group.CollectedAt) // by when that one has been stored
+		a.awaitCollection(ctx, t, group.CollectedAt) // by then the previous collection is stored
 		fetches := shared.Proxy.Traffic().Client(reader.group).API(kmsg.Fetch)
 		fetched := fetches.Total().ResponseBytes
 		crossed := fetched - fetches.Broker(reader.localBroker).Total().ResponseBytes
@@ -235,7 +237,7 @@ func (a acceptance) testCost(t *testing.T) {
 		crossedError := float64(got.CrossZoneBytes.Value-crossed) / float64(fetched)
 		t.Logf("%s: fetched %v B against the proxy's %d (%+.2f%%), across zones %v B against %d (%+.2f%% of those fetched)",
 			reader.what, got.FetchedBytes, fetched, 100*fetchedError, got.CrossZoneBytes, crossed, 100*crossedError)
-		errs := expect(math.Abs(fetchedError) <= tolerance && math.Abs(crossedError) <= tolerance, "the bytes are not the proxy's")
+		errs := expect(math.Abs(fetchedError) <= tolerance && math.Abs(crossedError) <= tolerance, "the bytes differ from the proxy's count")
 		if reader.rack == "" {
 			const assumedPricePerGiB = 0.02
 			want := float64(crossed) / (1 << 30) * assumedPricePerGiB
@@ -263,7 +265,7 @@ func (a acceptance) testBatching(t *testing.T) {
 		batches, err := shared.Batches(ctx, topic, 0)
 		must(t, err)
 		must(t, expectEqual("the number of batches in the log", len(batches), batchCount))
-		// Any sample of these has the same count, and a mean size within their range.
+		// Any sample of these batches has the same record count, and a mean size in this range.
 		bySize := func(a, b truth.Batch) int { return a.Bytes - b.Bytes }
 		smallest, largest := slices.MinFunc(batches, bySize), slices.MaxFunc(batches, bySize)
 

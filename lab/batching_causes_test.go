@@ -20,7 +20,7 @@ import (
 
 const milli = time.Millisecond
 
-// Each scene is built with one cause, or none, and is scored at ten collections.
+// Each workload has one cause of poor batching, or none, and is checked at ten collections.
 func TestBatchingCauses(t *testing.T) {
 	type spec = clients.ProducerSpec
 	notIdempotent := map[string]string{"enable.idempotence": "false"}
@@ -40,7 +40,7 @@ func TestBatchingCauses(t *testing.T) {
 			add(insight.FullBatches, "full at 3,000 B, lz4", 1, spec{Rate: 1200, Burst: 4, Random: true, Linger: 100 * milli, BatchBytes: 3000, Codec: "lz4"})
 			add(insight.SpreadThin, "24 partitions", 24, spec{Rate: 80, Random: true, Keys: 1000, Linger: 50 * milli})
 			add(insight.SpreadThin, "12 producers", 1, slices.Repeat([]spec{{Rate: 4, Linger: 50 * milli}}, 12)...)
-			add(insight.SynchronousSend, "synchronous", 1, spec{Rate: 5000, Sync: true, Linger: 5 * milli}) // a rate that it cannot keep
+			add(insight.SynchronousSend, "synchronous", 1, spec{Rate: 5000, Sync: true, Linger: 5 * milli}) // more than it can send
 			add(insight.NoCompression, "uncompressed", 1, spec{Rate: 200, Burst: 2, RecordBytes: 1000, JSON: true, Linger: 100 * milli, BatchBytes: 256 << 10})
 			add("", "healthy", 1, spec{Rate: 500, Burst: 2, Random: true, RecordBytes: 400, JSON: true, Linger: 50 * milli, BatchBytes: 256 << 10, Codec: "zstd"})
 			add("", "healthy, on a timer", 1, spec{Rate: 500, Burst: 2, Linger: 40 * milli, BatchBytes: 256 << 10, Codec: "lz4"})
@@ -57,7 +57,8 @@ func TestBatchingCauses(t *testing.T) {
 					if found[w] == nil {
 						found[w] = map[string]int{}
 					}
-					// How much a waiting producer writes, and so whether a codec matters, depends on the machine.
+					// A synchronous producer's throughput depends on the machine, and so does whether it
+					// is advised to compress.
 					problems := slices.DeleteFunc(slices.Clone(o.batching(w).Problems), func(p insight.BatchProblem) bool {
 						return p.Cause == insight.NoCompression && causes[w] == insight.SynchronousSend
 					})
@@ -119,7 +120,8 @@ func TestBatchingCausesInClientMetrics(t *testing.T) {
 	}
 }
 
-// Each producer is restarted with the snippets that it was given.
+// Each producer is restarted with the advised settings, and the result is compared
+// with the prediction.
 func TestBatchingAdvice(t *testing.T) {
 	type spec = clients.ProducerSpec
 	for _, library := range producerLibraries {

@@ -13,8 +13,8 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/truth"
 )
 
-// Both grids are read through the real binary's API, at the default budget and
-// interval, with all their topics sharing that budget.
+// Both tests read the real binary's API at the default interval. All topics of a
+// test share the default sampling budget.
 const (
 	defaultInterval = 10 * time.Second
 	gridSpan        = 2 * time.Minute
@@ -37,7 +37,7 @@ func TestBatchingGrid(t *testing.T) {
 	compareWithLogDump(t, time.Minute, workloads)
 }
 
-// Picking batches by offset would read the first of these as 99 records a batch.
+// Sampling batches by offset would report 99 records per batch for the first workload.
 func TestBatchingOfMixedSizes(t *testing.T) {
 	bursts := func(perSecond float64, records int, codec string, partitions ...int32) clients.ProducerSpec {
 		return clients.ProducerSpec{
@@ -57,8 +57,8 @@ func TestBatchingOfMixedSizes(t *testing.T) {
 	compareWithLogDump(t, 0, workloads)
 }
 
-// compareWithLogDump holds the figures against all that was written while they
-// were gathered.
+// compareWithLogDump compares Rackpulse's figures with Kafka's log dump of all
+// batches written while Rackpulse was sampling.
 func compareWithLogDump(t *testing.T, warmUp time.Duration, workloads []*workload) {
 	ctx := needFullBatching(t)
 	startProducerHosts(ctx, t).startAll(ctx, t, workloads)

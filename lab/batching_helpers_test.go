@@ -50,7 +50,7 @@ func newWorkload(library cluster.Library, name string, partitions int32, specs .
 	return &workload{name: fmt.Sprintf("%s, %s", library, name), library: library, partitions: partitions, specs: specs}
 }
 
-// A producerHosts has a host for each library that is asked for.
+// producerHosts holds a host for each producer library.
 type producerHosts map[cluster.Library]*clients.Host
 
 var producerLibraries = []cluster.Library{cluster.Java, cluster.Librdkafka}
@@ -62,7 +62,8 @@ func startProducerHosts(ctx context.Context, t *testing.T) producerHosts {
 	}
 }
 
-// startAll makes all the topics, with one replica to spare the machine, before any load.
+// startAll creates all topics, with one replica each to reduce load, and then starts
+// the producers.
 func (hosts producerHosts) startAll(ctx context.Context, t *testing.T, workloads []*workload) {
 	for _, w := range workloads {
 		w.topic = uniqueName(t)
@@ -76,7 +77,7 @@ func (hosts producerHosts) startAll(ctx context.Context, t *testing.T, workloads
 	}
 }
 
-// start starts a scene's producers, with overrides in their library's own names.
+// start starts a workload's producers. overrides uses their library's property names.
 func (hosts producerHosts) start(ctx context.Context, t *testing.T, w *workload, overrides map[string]string) {
 	w.producers = nil
 	for _, spec := range w.specs {
@@ -119,7 +120,8 @@ func totalsOf(batches []truth.Batch) (sum totals) {
 	return sum
 }
 
-// percentOff fails the test beyond limit, and returns the error for a table.
+// percentOff fails the test if got is more than limit percent from want. It returns
+// want and the difference, formatted for a table.
 func percentOff(t *testing.T, what string, got, want, limit float64) string {
 	t.Helper()
 	off := 100 * (got/want - 1)
@@ -129,8 +131,8 @@ func percentOff(t *testing.T, what string, got, want, limit float64) string {
 	return fmt.Sprintf("%9.1f %+6.1f%%", want, off)
 }
 
-// An observer runs the collector and the analysis in the test's own process, so
-// that the test can hold on to one cycle's sample.
+// An observer runs the collector and the analysis in the test's own process, so that
+// the test can keep one cycle's sample.
 type observer struct {
 	latest atomic.Pointer[insight.Cluster]
 }
@@ -171,7 +173,7 @@ func (o *observer) batching(w *workload) insight.Batching {
 	return insight.Batching{}
 }
 
-// watchFor returns once a collection has begun that long from now.
+// watchFor waits for a collection that starts at least span from now.
 func (o *observer) watchFor(ctx context.Context, t *testing.T, span time.Duration) {
 	until := time.Now().Add(span)
 	eventually(ctx, t, func() error { return expect(o.latest.Load().At.After(until), "no collection after %v", until) })
@@ -186,7 +188,8 @@ func causesOf(problems []insight.BatchProblem) string {
 	return strings.Join(causes, " ")
 }
 
-// snippetProperties returns the properties of a user who pastes every snippet for a library.
+// snippetProperties merges the advised config snippets for a library into one set of
+// properties.
 func snippetProperties(problems []insight.BatchProblem, library cluster.Library) map[string]string {
 	properties := map[string]string{}
 	for _, p := range problems {
@@ -199,7 +202,7 @@ func snippetProperties(problems []insight.BatchProblem, library cluster.Library)
 	return properties
 }
 
-// sinceRestart leaves out the batches of the one producer that was sampled before.
+// sinceRestart drops the batches of the producer that ran before the restart.
 func sinceRestart(batches []truth.Batch, before insight.Batching) []truth.Batch {
 	old := before.Sample.Runs[0].Batches[0].Producer
 	return slices.DeleteFunc(slices.Clone(batches), func(b truth.Batch) bool { return b.ProducerID == old })

@@ -15,8 +15,8 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/clients"
 )
 
-// TestBatchingQuick checks only what a starved machine cannot change: batches
-// that end by size or by a commit, and bytes per record.
+// TestBatchingQuick checks only what an overloaded machine cannot change: batches
+// that are closed by size or by a transaction commit, and bytes per record.
 func TestBatchingQuick(t *testing.T) {
 	t.Parallel()
 	type spec = clients.ProducerSpec
@@ -35,12 +35,12 @@ func TestBatchingQuick(t *testing.T) {
 		b := o.batching(rewritten)
 		return errors.Join(
 			expectEqual("the causes", causesOf(before.Problems), "full-batches no-compression"),
-			expect(len(before.Sample.Compression) > 5, "no trial of enough records"),
+			expect(len(before.Sample.Compression) > 5, "too few compression trials"),
 			expectEqual("records per batch, without markers", math.Round(100*b.RecordsPerBatch.Value), 1000),
 			expectEqual("the transactional share", b.TransactionalShare.Value, 1),
 			expectEqual("the codec in the log", b.Codec.Value, "gzip"),
-			expect(b.Sample.BrokerCodec, "the broker's codec is taken for the producer's"),
-			expect(whatif.Predict(b.Sample, insight.BatchPlan{}).Missing != "", "the broker's times are taken for the producer's"))
+			expect(b.Sample.BrokerCodec, "the broker's codec is mistaken for the producer's"),
+			expect(whatif.Predict(b.Sample, insight.BatchPlan{}).Missing != "", "the broker's times are mistaken for the producer's"))
 	})
 	stopAll(ctx, t, workloads)
 

@@ -11,7 +11,8 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/bench"
 )
 
-// A short cut of the benchmark, which checks that it measures and not what.
+// TestBench runs a small benchmark, and checks that every figure is measured. It
+// checks no timings.
 func TestBench(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*testTimeout) // it compiles two programs

@@ -39,7 +39,7 @@ func (c *cases) testConnectGroup(t *testing.T) {
 	join.Protocols = []kmsg.JoinGroupRequestProtocol{{Name: "sessioned", Metadata: connectMetadata}}
 	joined, err := join.RequestWith(ctx, worker)
 	must(t, err)
-	join.MemberID = joined.MemberID // the first answer only hands out the id
+	join.MemberID = joined.MemberID // the first response only assigns the member id
 	joined, err = join.RequestWith(ctx, worker)
 	must(t, err)
 	must(t, kerr.ErrorForCode(joined.ErrorCode))
@@ -108,8 +108,8 @@ func (c *cases) testHostileNames(t *testing.T) {
 
 func asBrokerDecodes(name string) string { return strings.ToValidUTF8(name, string(utf8.RuneError)) }
 
-// commitUnderAnyName finds the coordinator itself: a client cannot, when the
-// broker answers with another name than it was asked about.
+// commitUnderAnyName looks up the coordinator itself. The client's lookup fails for
+// a name that is not UTF-8, because the broker's response has a different name.
 func commitUnderAnyName(ctx context.Context, t *testing.T, group, topic string, offset int64) {
 	t.Helper()
 	coordinator := shared.Admin.FindGroupCoordinators(ctx, asBrokerDecodes(group))[asBrokerDecodes(group)]
@@ -120,7 +120,7 @@ func commitUnderAnyName(ctx context.Context, t *testing.T, group, topic string, 
 	request.Group = group
 	request.Topics = []kmsg.OffsetCommitRequestTopic{{Topic: topic, Partitions: []kmsg.OffsetCommitRequestTopicPartition{partition}}}
 
-	client := newKgoClient(t, kgo.MaxVersions(kversion.V3_0_0())) // which still names topics
+	client := newKgoClient(t, kgo.MaxVersions(kversion.V3_0_0())) // this version identifies topics by name, not by id
 	defer client.Close()
 	response, err := request.RequestWith(ctx, client.Broker(int(coordinator.NodeID)))
 	must(t, err)
@@ -135,7 +135,7 @@ func (c *cases) testHeldUpRebalance(t *testing.T, kind clients.Kind) {
 	responsive, asleep := start(), start()
 	awaitBalanced(ctx, t, partitions, responsive, asleep)
 	c.awaitGroup(ctx, t, name, hasMembers(2), hasCommits(name, make([]int64, partitions)...), hasVerdict("healthy", "idle"))
-	c.checkGroupFor(ctx, t, name, 2*watchInterval, hasMembers(2)) // to show how often each commits
+	c.checkGroupFor(ctx, t, name, 2*watchInterval, hasMembers(2)) // so that Rackpulse learns each member's commit interval
 
 	must(t, asleep.SleepOnce(ctx, time.Hour))
 	must(t, asleep.Await(ctx, clients.Blocked))
@@ -145,7 +145,7 @@ func (c *cases) testHeldUpRebalance(t *testing.T, kind clients.Kind) {
 
 	group := c.awaitGroup(ctx, t, name, hasMembers(3), hasVerdict("rebalancing"), func(g product.Group) error {
 		sleeper := memberOf(g, asleep.ID())
-		return errors.Join(expect(sleeper.Name != "", "the sleeper is not a member"), expectEqual("the member at fault", g.Trouble.Member, sleeper.Name))
+		return errors.Join(expect(sleeper.Name != "", "the sleeping consumer is not a member"), expectEqual("the member at fault", g.Trouble.Member, sleeper.Name))
 	})
 	t.Log(group.Summary)
 	if runtime.GOOS == "linux" {
@@ -170,8 +170,8 @@ func (c *cases) testHeldUpRebalance(t *testing.T, kind clients.Kind) {
 	}
 }
 
-// checkOwners holds a classic group's owners to Kafka's description. Whether
-// that shows assignments during a rebalance depends on the version.
+// checkOwners compares a classic group's partition owners with DescribeGroups.
+// Whether that lists assignments during a rebalance depends on the Kafka version.
 func checkOwners(ctx context.Context, t *testing.T, group product.Group) {
 	described, err := shared.Admin.DescribeGroups(ctx, group.Name)
 	must(t, err)

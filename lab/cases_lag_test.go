@@ -18,8 +18,8 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/product"
 )
 
-// commitBeforeMarker leaves a member committed at 10, where a transaction's
-// marker stands, and waits until that is known for what it is.
+// commitBeforeMarker commits offset 10, which holds a transaction marker, and waits
+// until Rackpulse has identified the marker.
 func (c *cases) commitBeforeMarker(ctx context.Context, t *testing.T) (string, *kgo.Client) {
 	name := c.newGroup(ctx, t, 1)
 	producer := startProducer(ctx, t, c.host, clients.ProducerSpec{ClientID: uniqueName(t), Topic: name, Transaction: 10})
@@ -46,7 +46,7 @@ func (c *cases) testLagOfOne(t *testing.T) {
 	must(t, writeRecords(ctx, member, name, 0, 1))
 	c.awaitGroup(ctx, t, name, hasLag(1), hasOneMarker)
 
-	// And with no marker before it.
+	// Now the one unread record has no marker before it.
 	must(t, commitAsMember(ctx, member, name, 11))
 	c.awaitGroup(ctx, t, name, hasCommits(name, 11), hasLag(1), func(g product.Group) error {
 		return expectEqual("the lag's bound", g.LagEvidence.Bound, "exact")
@@ -115,8 +115,8 @@ func (c *cases) testCompaction(t *testing.T) {
 	}
 }
 
-// countRecords reads partition 0 up to end. It gives up with 0 if a record
-// still stands below gone.
+// countRecords counts the records of partition 0 up to end. It returns 0 if any
+// record below compactedBelow still exists.
 func countRecords(ctx context.Context, t *testing.T, topic string, compactedBelow, end int64) (count int64) {
 	reader := newKgoClient(t, kgo.ConsumeTopics(topic), kgo.FetchMaxPartitionBytes(64<<10))
 	defer reader.Close()
@@ -166,7 +166,7 @@ func (c *cases) testCommitPastTheEnd(t *testing.T) {
 	c.awaitGroup(ctx, t, name, func(g product.Group) error { return expect(g.Lag.Known, "no lag") })
 	c.checkGroupFor(ctx, t, name, 4*watchInterval, func(g product.Group) error {
 		p := partitionOf(g, name, 0)
-		return expect(p.Lag.Value >= 0 && !p.BeyondEnd && (!p.End.Known || p.Commit.Value <= p.End.Value), "a commit at the end has overtaken it")
+		return expect(p.Lag.Value >= 0 && !p.BeyondEnd && (!p.End.Known || p.Commit.Value <= p.End.Value), "a commit at the end offset is shown as past the end")
 	})
 	stop()
 
@@ -181,7 +181,8 @@ func (c *cases) testRecreatedTopic(t *testing.T) {
 	name := c.newGroup(ctx, t, 1)
 	must(t, writeRecords(ctx, newKgoClient(t), name, 0, 100))
 	must(t, commitWithoutMember(ctx, name, name, 100))
-	// Starting right after a collection fits the rest into one cycle, on a quiet machine.
+	// Start right after a collection, so that on a quiet machine the rest happens within
+	// one cycle.
 	c.awaitCollection(ctx, t, c.awaitGroup(ctx, t, name, hasCommits(name, 100)).CollectedAt)
 
 	_, err := shared.Admin.DeleteTopic(ctx, name)
@@ -202,14 +203,14 @@ func (c *cases) testRecreatedTopic(t *testing.T) {
 		return expect(g.ProducedRecordsPerSecond.Value >= 0 && g.ConsumedRecordsPerSecond.Value >= 0 && g.Verdict != "rewound", "it went backwards")
 	})
 	if cost := c.groupCost(ctx, t, name); cost.FetchedBytes.Value != 0 || cost.UnsizedRecords != 0 {
-		t.Errorf("no commit moved within either life of the topic, yet the cost is %+v", cost)
+		t.Errorf("no commit moved in the old topic or the new one, yet the cost is %+v", cost)
 	}
 	events, err := c.Events(ctx, "")
 	must(t, err)
 	var summaries []string
 	for _, event := range slices.Backward(events) {
 		if event.Kind == "offset-reset" && event.Group == name {
-			t.Errorf("a new topic was taken for a reset: %+v", event)
+			t.Errorf("a new topic was mistaken for a reset: %+v", event)
 		}
 		if event.Kind == "partition-change" && event.Topic == name {
 			summaries = append(summaries, event.Summary)
@@ -288,7 +289,7 @@ func (c *cases) testIdleThenOneRecord(t *testing.T) {
 	writer := newKgoClient(t)
 	consumer := startConsumer(ctx, t, c.host, javaMember(t, clients.JavaClassic, name, name))
 	c.awaitGroup(ctx, t, name, hasCommits(name, 0))
-	// A group is given longer than stallTime until it has been seen to advance a few times.
+	// The stall timeout is longer than stallTime until Rackpulse has seen a few commits advance.
 	for written := range int64(4) {
 		must(t, writeRecords(ctx, writer, name, 0, 1))
 		c.awaitGroup(ctx, t, name, hasCommits(name, written+1), hasVerdict("healthy", "idle"))

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// stallTime is how long a commit must stand still to be stalled.
+	// stallTime is how long a commit must stay unchanged for the group to be stalled.
 	stallTime = 30 * time.Second
 	// longerThanStall is long enough for a false stall to show.
 	longerThanStall = stallTime + 3*watchInterval
@@ -66,8 +66,9 @@ func TestCases(t *testing.T) {
 	t.Run("all-match-the-tool", c.testAllMatchTheTool)
 }
 
-// newGroup returns a name for a group and for the topic that it creates. The
-// group must stand still once its case ends, to be held against Kafka's tool.
+// newGroup creates a topic and returns its name, to use for the group too. The
+// group's offsets must stop changing when its case ends, because testAllMatchTheTool
+// compares them with Kafka's tool.
 func (c *cases) newGroup(ctx context.Context, t *testing.T, partitions int32) string {
 	t.Helper()
 	name := newTopic(ctx, t, partitions)
@@ -81,7 +82,8 @@ func (c *cases) newGroup(ctx context.Context, t *testing.T, partitions int32) st
 	return name
 }
 
-// One call of the tool serves every case, as each call starts a JVM.
+// testAllMatchTheTool checks all cases with one call of the tool, because each call
+// starts a JVM.
 func (c *cases) testAllMatchTheTool(t *testing.T) {
 	ctx := testContext(t)
 	lags, err := shared.GroupLags(ctx, c.compared...)

@@ -52,8 +52,9 @@ func withPlugin(ctx context.Context, config kafka.Config) (_ kafka.Config, err e
 	return plugin.Add(ctx, config, ingestURL(), tokenFile)
 }
 
-// TestClientMetrics runs every source side by side against one Rackpulse, and
-// then takes that Rackpulse away from the senders that are ours.
+// TestClientMetrics tests every source of client metrics concurrently against one
+// Rackpulse. It then freezes and stops that Rackpulse, to check that the plugin and
+// the recipes survive an outage.
 func TestClientMetrics(t *testing.T) {
 	ctx := testContext(t)
 	micrometer, jmx, federated, prometheusAddr := freeAddr(ctx, t), freeAddr(ctx, t), freeAddr(ctx, t), freeAddr(ctx, t)
@@ -74,7 +75,8 @@ clusters:
 	must(t, err)
 	t.Cleanup(prometheusServer.Kill)
 
-	// Only the clients named after the subscription push, so the plugin stands in for no other source.
+	// Only clients named after the subscription push to the plugin, so the plugin cannot
+	// hide a failure of another source.
 	subscription := uniqueName(t) + "-subscribed"
 	if plugin.Supports(shared.Version) {
 		must(t, plugin.Subscribe(ctx, shared, subscription, 2*time.Second))
@@ -119,7 +121,7 @@ func testOutage(ctx context.Context, t *testing.T, server *product.Server, pairs
 		p.awaitMeasured(ctx, t)
 	}
 
-	// A frozen Rackpulse takes connections and never answers.
+	// A frozen Rackpulse accepts connections and never answers.
 	must(t, syscall.Kill(server.PID(), syscall.SIGSTOP))
 	resume := sync.OnceFunc(func() { must(t, syscall.Kill(server.PID(), syscall.SIGCONT)) })
 	defer resume()
@@ -140,8 +142,8 @@ func testOutage(ctx context.Context, t *testing.T, server *product.Server, pairs
 	}
 }
 
-// checkGroupsSurviveDrops waits for the plugin to drop a push, and then for a record to get
-// through the brokers to each group, which must still have both its members.
+// checkGroupsSurviveDrops waits until the plugin drops a push. It then checks that
+// each group still receives a record and still has both members.
 func checkGroupsSurviveDrops(ctx context.Context, t *testing.T, state string, pairs []*memberPair) (counts plugin.Counts) {
 	t.Helper()
 	before := pluginCounts(ctx, t)
@@ -163,7 +165,7 @@ func checkGroupsSurviveDrops(ctx context.Context, t *testing.T, state string, pa
 	return counts
 }
 
-// memberPair is a group of two members, each with a partition that is written to all the time.
+// memberPair is a group of two members. Each has one partition, which is written continuously.
 type memberPair struct {
 	spec     instrumented.Spec
 	app      *instrumented.App
@@ -180,7 +182,7 @@ func startPair(ctx context.Context, t *testing.T, server *product.Server, spec i
 	spec.Bootstrap, spec.Rack, spec.Dir = shared.Bootstrap(), pairRack, shared.Dir
 	spec.IngestURL, spec.Token = ingestURL(), strings.TrimSpace(ingestToken)
 	for _, id := range spec.ClientIDs {
-		shared.Proxy.SetHost(id, netip.MustParseAddr("127.0.0.1")) // where they are, so the host cannot tell them apart
+		shared.Proxy.SetHost(id, netip.MustParseAddr("127.0.0.1")) // the same host for both, so only the client id can identify them
 	}
 	must(t, shared.CreateTopic(ctx, kafka.Topic{Name: spec.Topic, Partitions: 2}))
 	if spec.Method == instrumented.SaramaRecipe {
@@ -214,7 +216,7 @@ func (p *memberPair) checkGap(ctx context.Context, t *testing.T) {
 
 	longestOpen := map[string]float64{}
 	stall := p.stall(ctx, t, injectedGap, func() {
-		members, _ := p.members(ctx) // a moment without them only loses a sample
+		members, _ := p.members(ctx) // a failed read only loses one sample
 		for _, m := range members {
 			if m.Poll.CurrentEvidence.Kind == "measured" {
 				longestOpen[m.ClientID] = max(longestOpen[m.ClientID], m.Poll.CurrentSeconds.Value)
@@ -225,7 +227,7 @@ func (p *memberPair) checkGap(ctx context.Context, t *testing.T) {
 		t.Errorf("while %s was stalled for %.3f s, its current gap reached %.3f s", stall.ClientID, stall.Seconds, open)
 	}
 
-	// Rackpulse holds the worst gap, so wait until the member's reports say that it is over.
+	// Wait until the member's metrics show that the stall is over. Rackpulse keeps the worst gap.
 	var stalled, other product.Member
 	eventually(ctx, t, func() error {
 		members, err := p.members(ctx)
@@ -262,7 +264,7 @@ func (p *memberPair) checkGap(ctx context.Context, t *testing.T) {
 	}
 }
 
-// awaitMeasured waits until both members consume, and are known by their own metrics.
+// awaitMeasured waits until both members consume and Rackpulse has their client metrics.
 func (p *memberPair) awaitMeasured(ctx context.Context, t *testing.T) {
 	t.Helper()
 	eventually(ctx, t, func() error {
@@ -277,7 +279,7 @@ func (p *memberPair) awaitMeasured(ctx context.Context, t *testing.T) {
 	})
 }
 
-// stall holds up the owner of partition 0, calling meanwhile until it is over.
+// stall blocks the owner of partition 0 for d, and calls meanwhile repeatedly until that ends.
 func (p *memberPair) stall(ctx context.Context, t *testing.T, d time.Duration, meanwhile func()) instrumented.Gap {
 	t.Helper()
 	earlier, err := p.app.Stalls()

@@ -18,7 +18,7 @@ import (
 
 const (
 	recordBytes = 100
-	// Neither is a default, so a figure that equals one was read from Kafka.
+	// Neither value is a default, so a figure that equals one must have been read from Kafka.
 	javaSession   = 24 * time.Second
 	javaPollLimit = 170 * time.Second
 )
@@ -32,7 +32,7 @@ func javaProtocols() map[clients.Kind]string {
 	return protocols
 }
 
-// javaMember describes a consumer that commits, and hears of a rebalance, promptly.
+// javaMember describes a consumer that commits often and notices a rebalance quickly.
 func javaMember(t *testing.T, kind clients.Kind, group, topic string) clients.ConsumerSpec {
 	spec := clients.ConsumerSpec{
 		Kind: kind, ClientID: uniqueName(t), Group: group, Topics: []string{topic},
@@ -66,8 +66,8 @@ func newTopic(ctx context.Context, t *testing.T, partitions int32) string {
 	return name
 }
 
-// newKgoClient returns a client in the test's own process. Unlike a host's clients,
-// it writes and commits exactly what it is told to.
+// newKgoClient returns a franz-go client in the test's own process. Unlike a host's
+// clients, it produces and commits only when the test calls it.
 func newKgoClient(t *testing.T, options ...kgo.Opt) *kgo.Client {
 	t.Helper()
 	defaults := []kgo.Opt{
@@ -95,8 +95,8 @@ func commitWithoutMember(ctx context.Context, group, topic string, offset int64)
 	return shared.ResetOffsets(ctx, group, topic, map[int32]int64{0: offset})
 }
 
-// joinGroup returns a classic member that holds its partitions and heartbeats,
-// but commits only through commitAs.
+// joinGroup returns a classic member that holds its partitions and sends heartbeats,
+// but commits only through commitAsMember.
 func joinGroup(ctx context.Context, t *testing.T, group string, topics ...string) *kgo.Client {
 	t.Helper()
 	assigned, done := context.WithCancel(ctx)
@@ -114,7 +114,7 @@ func commitAsMember(ctx context.Context, member *kgo.Client, topic string, offse
 	return member.CommitRecords(ctx, &kgo.Record{Topic: topic, Offset: offset - 1, LeaderEpoch: -1})
 }
 
-// runRepeatedly repeats step, with a rest in between, until stop is called.
+// runRepeatedly runs step in the background, with a pause between runs, until stop is called.
 func runRepeatedly(t *testing.T, pause time.Duration, step func() error) (stop func()) {
 	stopping, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup

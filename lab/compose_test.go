@@ -42,7 +42,7 @@ func composeProperties(version string) (map[string]string, error) {
 }
 
 // TestComposeWithoutContainers runs the files that docker-compose.yml mounts, with
-// the lab's addresses. It is the only parallel test that takes the plugin's pushes.
+// the lab's addresses. No other parallel test may listen on pluginTarget.
 func TestComposeWithoutContainers(t *testing.T) {
 	t.Parallel()
 	ctx := testContext(t)
@@ -91,7 +91,8 @@ func TestComposeWithoutContainers(t *testing.T) {
 	})
 }
 
-// checkComposeProperties also finds a misspelt key, which a broker would ignore.
+// checkComposeProperties checks that a broker applied every setting. That catches a
+// misspelt key, which a broker silently ignores.
 func checkComposeProperties(ctx context.Context, t *testing.T) {
 	settings, err := composeProperties(shared.Version)
 	must(t, err)

@@ -17,11 +17,12 @@ import (
 )
 
 var (
-	checkedJava    = flag.String("configcheck.java", "4.4.0", "the versions of kafka-clients to hold the config check to, with commas")
+	checkedJava    = flag.String("configcheck.java", "4.4.0", "the versions of kafka-clients to compare the config check with, separated by commas")
 	checkedConfigs = flag.Int("configcheck.configs", 100, "how many configs each client is given")
 )
 
-// configChoices holds, for each role, the settings that rules tie together.
+// configChoices holds, for each role, the settings that depend on each other and
+// their values to try.
 var configChoices = map[string][]string{
 	"producer": {
 		"acks=0 1 all -1 ALL", "enable.idempotence=true false TRUE", "retries=0 3", "max.in.flight.requests.per.connection=1 5 6",
@@ -35,7 +36,8 @@ var configChoices = map[string][]string{
 	},
 }
 
-// randomConfigs point at a listener that never answers, so nothing is joined or written.
+// randomConfigs returns configs whose bootstrap server never answers, so no client
+// joins a group or writes.
 func randomConfigs(t *testing.T) (configs []string) {
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -102,7 +104,8 @@ func compareConfigCheck(t *testing.T, library cluster.Library, configs []string,
 	for i, config := range configs {
 		role, pairs, _ := strings.Cut(config, " ")
 		fatal := slices.ContainsFunc(settings(cluster.Role(role), strings.ReplaceAll(pairs, " ", "\n")), func(s configcheck.Setting) bool {
-			// librdkafka lets a heartbeat outlast its session, and fails only once it has joined.
+			// librdkafka starts with a heartbeat interval above the session timeout, and fails
+			// only after joining.
 			return slices.ContainsFunc(s.Problems, func(p configcheck.Problem) bool {
 				return p.Severity == insight.Critical && !strings.Contains(p.Text, "evicted between")
 			})

@@ -27,11 +27,11 @@ import (
 const (
 	costRecordsPerSecond = 300
 	costWindowRecords    = 50 * costRecordsPerSecond // from each producer
-	producersZone        = 1                         // by the address that they are scraped on
+	producersZone        = 1                         // inferred from the address that they are scraped on
 	costTimeout          = 6 * time.Minute
 )
 
-// The ways to count bytes. Each has a Rackpulse of its own.
+// The methods of counting bytes. Each has its own Rackpulse.
 const (
 	byHeaders = iota
 	byMetrics
@@ -83,7 +83,7 @@ var costGroups = []costGroup{
 	{"leader-move", "moved", []int32{1}, ""},
 }
 
-// costRun is one run of the workload. Its names carry a prefix of their own.
+// costRun is one run of the workload. All its names start with prefix.
 type costRun struct {
 	prefix    string
 	producers []*clients.Producer
@@ -95,8 +95,9 @@ func (r *costRun) member(g costGroup, zone int32) string {
 	return r.name(fmt.Sprint(g.name, "-", zone))
 }
 
-// TestCostMatchesTheWire compares three Rackpulses with the proxy's count. The
-// window begins and ends with nothing in flight, so timing cannot blur it.
+// TestCostMatchesTheWire compares three Rackpulse processes with the proxy's counts.
+// No records are in flight at the start or end of the window, so timing cannot
+// affect the result.
 func TestCostMatchesTheWire(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), costTimeout)
 	defer cancel()
@@ -109,7 +110,7 @@ func TestCostMatchesTheWire(t *testing.T) {
 	}
 
 	run.produce(ctx, t, 5*costRecordsPerSecond, func() {})
-	awaitCollections(ctx, t, 4, servers[byLogSizes]) // with the next three, enough for the logs' sizes to be read again
+	awaitCollections(ctx, t, 4, servers[byLogSizes]) // with the three in snapshotWhenIdle, enough to read log sizes again
 	before := run.snapshotWhenIdle(ctx, t, servers)
 	run.produce(ctx, t, costWindowRecords, func() { run.moveLeaders(ctx, t) })
 	after := run.snapshotWhenIdle(ctx, t, servers)
@@ -126,7 +127,8 @@ func (r *costRun) compareGroup(t *testing.T, g costGroup, before, after costSnap
 	if rate := fetched / (costWindowRecords / costRecordsPerSecond); rate < 100<<10 {
 		t.Errorf("%s fetched only %d bytes for each second of the producers' schedule", g.name, rate)
 	}
-	// A group that fetches locally has next to no crossing bytes to take a share of.
+	// A group that fetches locally has almost no cross-zone bytes, so measure its error
+	// against all fetched bytes.
 	local, scale := crossed < fetched/100, crossed
 	if local {
 		scale = fetched
@@ -217,7 +219,7 @@ clusters:
 	return server
 }
 
-// produce has every producer send at least that many records, and then rest.
+// produce has every producer send at least that many records and then stop.
 func (r *costRun) produce(ctx context.Context, t *testing.T, records int64, halfWay func()) {
 	t.Helper()
 	began, half := time.Now(), r.producers[0].State().Produced+records/2
@@ -258,7 +260,8 @@ func (r *costRun) moveLeaders(ctx context.Context, t *testing.T) {
 	})
 }
 
-// awaitCollections returns once each server has made n that began after the call.
+// awaitCollections waits until each server has finished n collections that began
+// after the call.
 func awaitCollections(ctx context.Context, t *testing.T, n int, servers ...*product.Server) {
 	t.Helper()
 	after := slices.Repeat([]time.Time{time.Now()}, len(servers))
@@ -271,14 +274,14 @@ func awaitCollections(ctx context.Context, t *testing.T, n int, servers ...*prod
 	}
 }
 
-// costSnapshot is every count at one edge of the window.
+// costSnapshot holds every count at the start or end of the window.
 type costSnapshot struct {
 	wire          proxy.Traffic
 	followerBytes int64       // on the disks of all replicas but the leaders
 	costs         []costLines // by method
 }
 
-// snapshotWhenIdle waits until all that was written is committed, and has been collected.
+// snapshotWhenIdle takes a snapshot once all written records are committed and collected.
 func (r *costRun) snapshotWhenIdle(ctx context.Context, t *testing.T, servers []*product.Server) (snapshot costSnapshot) {
 	t.Helper()
 	for _, g := range costGroups {
@@ -358,8 +361,8 @@ func bytesNamed(lines []product.GroupCost, name string) costBytes {
 	return costBytes{l.FetchedBytes.Value, l.CrossZoneBytes.Value, l.CrossZoneLowBytes.Value, l.CrossZoneHighBytes.Value}
 }
 
-// producedTo returns the flow into a zone from none that is known. Every broker
-// has a zone, so that is from producers.
+// producedTo returns the bytes that flowed into a zone from an unknown zone. Every
+// broker has a zone, so those bytes came from producers.
 func (l costLines) producedTo(zone string) (bytes int64) {
 	for _, flow := range l.Flows {
 		if flow.FromZone == "" && flow.ToZone == zone {

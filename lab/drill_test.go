@@ -12,8 +12,8 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/drill"
 )
 
-// A short cut of the drill. It checks verdicts and not their times, which a
-// busy machine would spoil.
+// TestDrill runs a subset of the drill. It checks verdicts but not their timing,
+// which is unreliable on a busy machine.
 func TestDrill(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(t.Context(), 3*testTimeout)

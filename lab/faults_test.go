@@ -26,7 +26,7 @@ const (
 	rackpulseID = "rackpulse"
 	// Two timeouts of 3 s to find metadata, and one for each of five phases.
 	cycleDeadline = 7 * 3 * time.Second
-	// recoveryWait outlasts the 90 s for which an outage excuses a group, and a stall's 30 s.
+	// recoveryWait exceeds the 90 s grace period after an outage plus the 30 s stall timeout.
 	recoveryWait = 130 * time.Second
 )
 
@@ -54,15 +54,15 @@ func TestBrokerFaults(t *testing.T) {
 	}
 }
 
-// fault breaks the cluster, and leaves it whole again. Any finding but one for each
-// broker that it takes away is false.
+// fault breaks the cluster and then repairs it. It may cause one finding for each
+// broker that it takes down. Any other finding is false.
 type fault struct {
 	name    string
 	brokers int
 	run     func(context.Context, *testing.T)
 }
 
-// faultSuite is a Rackpulse and some groups that never have trouble of their own.
+// faultSuite is a Rackpulse and some consumer groups that have no faults of their own.
 type faultSuite struct {
 	watcher
 	groups    []string
@@ -95,14 +95,14 @@ func newFaultSuite(ctx context.Context, t *testing.T) *faultSuite {
 	return s
 }
 
-// runFault runs a fault, and checks how Rackpulse bore it.
+// runFault runs a fault, and checks Rackpulse's cycle time, request count and findings.
 func (s *faultSuite) runFault(ctx context.Context, t *testing.T, fault fault) {
 	t.Run(fault.name, func(t *testing.T) {
 		began, before := time.Now(), shared.Proxy.Traffic()
 		longestCycle := s.trackLongestCycle(ctx, t)
 		fault.run(ctx, t)
 		faultEnded := time.Now()
-		for _, c := range s.consumers { // by their own account
+		for _, c := range s.consumers { // each must report that it consumes again
 			must(t, c.Await(ctx, clients.Consumed(c.State().Consumed+1)))
 		}
 		s.awaitHealthy(ctx, t)
@@ -124,15 +124,16 @@ func (s *faultSuite) runFault(ctx context.Context, t *testing.T, fault fault) {
 		}
 		findings := s.findingsSince(ctx, t, began)
 		for _, f := range findings {
-			if f.Cause != "broker-down" || *outage > 0 && len(findings) > fault.brokers { // a starved CI may lose another broker
+			if f.Cause != "broker-down" || *outage > 0 && len(findings) > fault.brokers { // an overloaded CI machine may lose another broker
 				t.Errorf("a false finding, %v after the fault ended: %+v", f.OpenedAt.Sub(faultEnded), f)
 			}
 		}
-		t.Logf("longest cycle %.1f s; %d findings; calm %.0f s after the fault ended", longest.Seconds(), len(findings), healthyAfter.Seconds())
+		t.Logf("longest cycle %.1f s; %d findings; healthy %.0f s after the fault ended", longest.Seconds(), len(findings), healthyAfter.Seconds())
 	})
 }
 
-// trackLongestCycle returns a function that stops it, and gives the longest cycle seen.
+// trackLongestCycle watches cycle durations in the background. The returned function
+// stops it and returns the longest.
 func (s *faultSuite) trackLongestCycle(ctx context.Context, t *testing.T) func() time.Duration {
 	ctx, cancel := context.WithCancel(ctx)
 	var following sync.WaitGroup
@@ -158,7 +159,8 @@ func (s *faultSuite) trackLongestCycle(ctx context.Context, t *testing.T) func()
 	return stop
 }
 
-// findingsSince leaves out those about the groups that other tests left behind.
+// findingsSince returns the findings that were open at or after since, except those
+// about other tests' groups.
 func (s *faultSuite) findingsSince(ctx context.Context, t *testing.T, since time.Time) []product.Finding {
 	all, err := s.Findings(context.WithoutCancel(ctx), "")
 	must(t, err)
@@ -200,7 +202,7 @@ func (s *faultSuite) awaitDown(ctx context.Context, t *testing.T, id int32) {
 	})
 }
 
-// awaitCycles lets a fault go on for a number of collections: a few, or many in a full run.
+// awaitCycles waits for that many collections with -outage, and for one without it.
 func (s *faultSuite) awaitCycles(ctx context.Context, t *testing.T, cycles int) {
 	if *outage == 0 {
 		cycles = 1
@@ -218,7 +220,7 @@ func (s *faultSuite) slowBroker(ctx context.Context, t *testing.T) {
 	s.awaitGroup(ctx, t, s.groups[0], hasVerdict("healthy"))
 }
 
-// silentBroker answers its consumers, but not Rackpulse.
+// silentBroker makes a broker answer its consumers but not Rackpulse.
 func (s *faultSuite) silentBroker(ctx context.Context, t *testing.T) {
 	id := s.coordinator(ctx, t).ID
 	shared.Proxy.Delay(rackpulseID, id, time.Hour)
@@ -260,7 +262,7 @@ func (s *faultSuite) killBroker(ctx context.Context, t *testing.T) {
 	must(t, broker.Restart(ctx))
 }
 
-// freezeBroker leaves its connections open, as a long pause of the JVM does.
+// freezeBroker suspends a broker with its connections open, like a long JVM pause.
 func (s *faultSuite) freezeBroker(ctx context.Context, t *testing.T) {
 	broker := s.coordinator(ctx, t)
 	must(t, broker.Process().Suspend())
@@ -293,7 +295,7 @@ func (s *faultSuite) killCluster(ctx context.Context, t *testing.T) {
 		must(t, showsOutage())
 	}
 
-	// None can catch up until a quorum is back.
+	// Restart the brokers concurrently: none can catch up until the quorum is back.
 	var restarting sync.WaitGroup
 	for _, broker := range shared.Brokers {
 		restarting.Go(func() {

@@ -57,7 +57,7 @@ func TestHarnessInjectsConsumerFaults(t *testing.T) {
 		must(t, consumer.Heal(ctx))
 		awaitCommits(ctx, t, name, map[int32]int64{0: 20, 1: 20})
 
-		t.Log("a hung handler costs the membership, where there is a poll limit")
+		t.Log("a hung handler makes the member leave, if the library has a poll limit")
 		must(t, consumer.Hang(ctx))
 		must(t, producer.Send(ctx, 2))
 		must(t, consumer.Await(ctx, clients.Blocked))
@@ -73,7 +73,7 @@ func TestHarnessInjectsConsumerFaults(t *testing.T) {
 			must(t, err)
 			must(t, consumer.Await(ctx, clients.Blocked))
 		} else if err == nil {
-			t.Error("sarama agreed to sleep between polls")
+			t.Error("SleepOnce succeeded for sarama, which has no poll loop")
 		}
 
 		must(t, consumer.Close(ctx))
@@ -108,7 +108,7 @@ func TestHarnessSignalsEndTheSession(t *testing.T) {
 	}
 }
 
-// awaitCommits waits for offsets, by partition, of the topic named as the group is.
+// awaitCommits waits for a group's commits, by partition, on the topic of the same name.
 func awaitCommits(ctx context.Context, t *testing.T, group string, want map[int32]int64) {
 	t.Helper()
 	eventually(ctx, t, func() error {

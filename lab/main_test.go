@@ -53,7 +53,7 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-// testContext makes a wait that can never end fail with its own message.
+// testContext has a timeout, so that a stuck wait fails with its own error message.
 func testContext(t *testing.T) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 	t.Cleanup(cancel)
@@ -79,7 +79,7 @@ var (
 	unsafeNameChars = regexp.MustCompile(`[^a-zA-Z0-9-]`)
 )
 
-// uniqueName suits a topic, a group or a client id, also under -count.
+// uniqueName returns a valid topic, group or client id that is unique even under -count.
 func uniqueName(t *testing.T) string {
 	return fmt.Sprintf("%s-%d", unsafeNameChars.ReplaceAllString(t.Name(), "-"), nameCounter.Add(1))
 }
@@ -108,8 +108,8 @@ func startProducer(ctx context.Context, t *testing.T, host *clients.Host, spec c
 	return producer
 }
 
-// runConcurrently runs subtests all at once: they mostly wait, and t.Parallel would
-// allow only one a core.
+// runConcurrently runs all subtests at once. They mostly wait, and t.Parallel would
+// run only one per core.
 func runConcurrently(t *testing.T, tests map[string]func(*testing.T)) {
 	var running sync.WaitGroup
 	for name, test := range tests {
@@ -118,7 +118,7 @@ func runConcurrently(t *testing.T, tests map[string]func(*testing.T)) {
 	running.Wait()
 }
 
-// forEachKind runs a subtest for each kind of consumer, side by side.
+// forEachKind runs a subtest for each kind of consumer, concurrently.
 func forEachKind(t *testing.T, test func(t *testing.T, kind clients.Kind)) {
 	tests := map[string]func(*testing.T){}
 	for _, kind := range clients.Kinds() {

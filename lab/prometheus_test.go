@@ -21,8 +21,9 @@ import (
 
 const prometheusDir = "../deploy/prometheus/"
 
-// TestPrometheusAgreesWithKafka scrapes two clusters, which are both the lab, with
-// the example configuration, and asks what a kafka_exporter dashboard would.
+// TestPrometheusAgreesWithKafka scrapes Rackpulse with the example Prometheus
+// config, and runs the queries of a kafka_exporter dashboard. Rackpulse watches the
+// lab under two cluster names.
 func TestPrometheusAgreesWithKafka(t *testing.T) {
 	t.Parallel()
 	ctx := testContext(t)
@@ -105,8 +106,8 @@ func startExamplePrometheus(ctx context.Context, t *testing.T, target string) st
 func checkWithPromtool(t *testing.T, page []byte) {
 	lint := exec.Command("promtool", "check", "metrics")
 	lint.Stdin = bytes.NewReader(page)
-	out, _ := lint.CombinedOutput() // it fails for any remark
-	// Those two names are kafka_exporter's.
+	out, _ := lint.CombinedOutput() // it exits non-zero on any warning
+	// These two names break the convention, but must match kafka_exporter's.
 	const remark = ` non-histogram and non-summary metrics should not have "_sum" suffix` + "\n"
 	must(t, expectEqual("promtool's verdict", string(out), "kafka_consumergroup_current_offset_sum"+remark+"kafka_consumergroup_lag_sum"+remark))
 

@@ -20,11 +20,12 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/product"
 )
 
-// highPrice makes a trickle of bytes worth listing as a saving.
+// highPrice makes even a little traffic cost enough to be listed as a saving.
 const highPrice = "price: {per_gib: 10000}\n"
 
-// TestRackChain sets client.rack, and breaks one other link at a time. The case
-// of a missing selector needs other brokers, and is in TestSecuredCluster.
+// TestRackChain sets client.rack, and breaks one requirement of rack-local fetching
+// at a time. The API calls each a link. A missing replica selector needs other
+// brokers, so TestSecuredCluster covers it.
 func TestRackChain(t *testing.T) {
 	t.Parallel()
 	ctx := testContext(t)
@@ -47,7 +48,7 @@ func TestRackChain(t *testing.T) {
 			group := uniqueName(t)
 			must(t, shared.CreateTopic(ctx, kafka.Topic{Name: group, Assignment: [][]int32{c.replicas}}))
 			startRackReader(t, shared, group, group, c.rack)
-			if len(c.replicas) == 1 { // two more replicas pay only with more than two readers
+			if len(c.replicas) == 1 { // two more replicas save money only with more than two readers
 				for range 3 {
 					startRackReader(t, shared, uniqueName(t), group, c.rack)
 				}
@@ -58,8 +59,8 @@ func TestRackChain(t *testing.T) {
 	runConcurrently(t, tests)
 }
 
-// startRackReader writes a trickle to a topic and reads it from az-2, as a group
-// and client of that name, until the test ends.
+// startRackReader slowly writes to a topic and reads it from az-2 until the test
+// ends. It uses name as its group and client id.
 func startRackReader(t *testing.T, c *kafka.Cluster, name, topic, rack string) {
 	t.Helper()
 	c.Proxy.SetHost(name, netip.AddrFrom4([4]byte{127, 51, 2, byte(nameCounter.Add(1))}))
@@ -86,7 +87,9 @@ func startRackReader(t *testing.T, c *kafka.Cluster, name, topic, rack string) {
 	})
 }
 
-// checkBrokenLink checks a group whose partition is led by broker 1, in az-1.
+// checkBrokenLink checks that Rackpulse names that link as the only cause of a
+// group's cross-zone fetches. The group's partition must be led by broker 1, in
+// az-1.
 func checkBrokenLink(t *testing.T, c *kafka.Cluster, api *product.Client, group, link string) {
 	t.Helper()
 	ctx := testContext(t)

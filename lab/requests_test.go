@@ -17,16 +17,17 @@ import (
 
 const rackpulseClientID = "rackpulse"
 
-// maxAdminRequests is the most admin requests in a cycle: two, and for each broker
-// six, one for KIP-848 groups and one for last stable offsets.
+// maxAdminRequests is the limit for one cycle: two per cluster, and per broker six,
+// plus one for KIP-848 groups and one for last stable offsets.
 func maxAdminRequests() int64 { return int64(2 + (6+2)*len(shared.Brokers)) }
 
-// maxFetches is the most fetches in a cycle: for each broker, three for batch
-// headers and four for the offsets topic.
+// maxFetches is the limit for one cycle: per broker, three for batch headers and
+// four for the offsets topic.
 func maxFetches() int64 { return int64((3 + 4) * len(shared.Brokers)) }
 
-// The first cycle is the dearest, as it also shakes hands. The test is not
-// parallel, because the proxy cannot tell one Rackpulse from another.
+// The first cycle sends the most requests, because it also opens the connections.
+// This test is not parallel, because the proxy cannot tell one Rackpulse from
+// another.
 func TestRequestsDoNotGrowWithGroups(t *testing.T) {
 	const groupCount, partitions = 200, 12
 	ctx := testContext(t)
@@ -66,8 +67,9 @@ func TestRequestsDoNotGrowWithGroups(t *testing.T) {
 	must(t, deleted.Error())
 }
 
-// checkRequestsWithEverySource watches the groups fall behind a busy topic, so that
-// there is something to sample and to probe, through a whole beat of the configs.
+// checkRequestsWithEverySource counts requests while the groups fall behind a busy
+// topic, so that Rackpulse samples and probes. It runs long enough to include a
+// periodic read of the configs.
 func checkRequestsWithEverySource(ctx context.Context, t *testing.T, topic string) {
 	t.Helper()
 	const maxRequests, cycles = 40, 13
@@ -87,14 +89,14 @@ func checkRequestsWithEverySource(ctx context.Context, t *testing.T, topic strin
 
 	t.Logf("with every source, cycles took %v requests; the proxy saw %d in all, of which %d fetches",
 		counts, sent.Total().Requests, sent.API(kmsg.Fetch).Total().Requests)
-	// A cycle that a busy machine makes time out shakes hands again.
+	// Check the median: on a busy machine a cycle may time out and reconnect.
 	if slices.Sort(counts); counts[cycles/2] > maxRequests || sent.API(kmsg.Fetch).Total().Requests == 0 {
 		t.Errorf("cycles took %v requests, and sent %v", counts, sent)
 	}
 	checkOnlyReads(t, sent)
 }
 
-// checkRequestRate holds what Rackpulse sent in at most so many cycles to the bounds.
+// checkRequestRate checks the requests of at most that many cycles against the limits.
 func checkRequestRate(t *testing.T, sent proxy.Traffic, cycles int64) {
 	t.Helper()
 	fetches := sent.API(kmsg.Fetch).Total().Requests

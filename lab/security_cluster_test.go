@@ -27,12 +27,12 @@ const (
 	jaasPassword  = secretMark + `-p@ss, \"w=rd\"`
 	wrongPassword = secretMark + "-wrong"
 	storePassword = secretMark + "-store"
-	// sessionLifetime is connections.max.reauth.ms, and the life of a token.
+	// sessionLifetime is both connections.max.reauth.ms and the lifetime of a token.
 	sessionLifetime = 6 * time.Second
 )
 
-// secured is a cluster of two brokers with an authorizer, a listener for each way
-// to connect, and no replica selector.
+// securedCluster has two brokers with an authorizer, a listener for each way to
+// connect, and no replica selector.
 type securedCluster struct {
 	*kafka.Cluster
 	ca     credentialstest.Pair
@@ -103,8 +103,8 @@ func startSecured(ctx context.Context, t *testing.T) *securedCluster {
 	return s
 }
 
-// refusingAddr returns an address that is ours and refuses callers: the near end of a
-// connection.
+// refusingAddr returns an address that refuses connections and that no other process
+// can take: the local end of an open connection.
 func refusingAddr(t *testing.T) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

@@ -24,14 +24,15 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/product"
 )
 
-// connectionCase is one cluster entry of the config file, and the phrase of its outage if it
-// must have one.
+// connectionCase is one cluster entry of the config file. If the connection must
+// fail, outage is a phrase of the expected error.
 type connectionCase struct{ yaml, outage string }
 
-// limited begins the names of the ways that have a test of their own.
+// limited prefixes the names of the connections that have their own test.
 const limited = "limited-"
 
-// securitySuite is one Rackpulse that watches the secured cluster in every way at once.
+// securitySuite is one Rackpulse that watches the secured cluster through every
+// connection at once.
 type securitySuite struct {
 	*securedCluster
 	server       *product.Server
@@ -62,7 +63,7 @@ func TestSecuredCluster(t *testing.T) {
 	t.Cleanup(func() { must(t, s.server.Close()) })
 
 	runConcurrently(t, map[string]func(*testing.T){
-		"ways":            s.testConnections,
+		"connections":     s.testConnections,
 		"tiers":           s.testTiers,
 		"hosted":          s.testHosted,
 		"printed-command": s.testPrintedCommand,
@@ -137,7 +138,7 @@ func (s *securitySuite) allConnections(ctx context.Context, t *testing.T) map[st
 
 		limited + "rotating": {yaml: overTLS + sasl("scram-sha-512", "rotating", s.rotatingFile)},
 		limited + "hosted":   {yaml: overTLS + sasl("plain", "hosted", right)},
-		limited + "stranger": {yaml: presenting(s.ca.Issue(t, "O'Neill, Ops"))},
+		limited + "no-acl":   {yaml: presenting(s.ca.Issue(t, "O'Neill, Ops"))},
 	}
 	for tier := range len(documentedTiers(t)) {
 		connections[fmt.Sprint(limited, "tier", tier+1)] = connectionCase{yaml: overTLS + sasl("plain", fmt.Sprint("tier", tier+1), right)}
@@ -147,7 +148,8 @@ func (s *securitySuite) allConnections(ctx context.Context, t *testing.T) map[st
 
 var kafkaSources = []string{"groups", "offsets", "configs", "log-dirs", "offsets-topic", "batch-headers"}
 
-// testConnections waits out a session first, so a way that works has signed in again.
+// testConnections waits for a session to expire first, so a working connection must
+// have re-authenticated.
 func (s *securitySuite) testConnections(t *testing.T) {
 	ctx := testContext(t)
 	first, err := s.client("oauth").AwaitCollection(ctx, time.Time{})
@@ -183,7 +185,8 @@ func (s *securitySuite) awaitOutage(ctx context.Context, t *testing.T, name, phr
 	return cause
 }
 
-// awaitOnlySources waits until those sources are ok, and the others name a grant.
+// awaitOnlySources waits until those sources are ok, and every other source advises
+// granting an ACL.
 func (s *securitySuite) awaitOnlySources(ctx context.Context, t *testing.T, name string, ok []string) {
 	t.Helper()
 	eventually(ctx, t, func() error {
@@ -243,8 +246,8 @@ func documentedTiers(t *testing.T) (tiers []tier) {
 	return tiers
 }
 
-// grantTiers gives the user tierN the first N rows. It comes before Rackpulse
-// starts, which asks for what was denied only now and then.
+// grantTiers grants the user tierN the first N tiers. It must run before Rackpulse
+// starts, because Rackpulse retries a denied request only occasionally.
 func (s *securitySuite) grantTiers(t *testing.T) {
 	tiers := documentedTiers(t)
 	grants := map[string]func(*testing.T){
@@ -271,7 +274,7 @@ func (s *securitySuite) testTiers(t *testing.T) {
 		s.awaitLag(ctx, t, name)
 	}
 	if len(unlocked) != len(kafkaSources) {
-		t.Errorf("the manual's tiers open only %v", unlocked)
+		t.Errorf("the manual's tiers enable only %v", unlocked)
 	}
 }
 
@@ -282,9 +285,10 @@ func (s *securitySuite) testHosted(t *testing.T) {
 	s.awaitLag(ctx, t, limited+"hosted")
 }
 
-// testPrintedCommand runs what Rackpulse advises a principal with no ACL at all.
+// testPrintedCommand runs the kafka-acls command that Rackpulse prints for a
+// principal with no ACLs.
 func (s *securitySuite) testPrintedCommand(t *testing.T) {
-	ctx, c := testContext(t), s.client(limited+"stranger")
+	ctx, c := testContext(t), s.client(limited+"no-acl")
 	_, err := c.AwaitCollection(ctx, time.Time{})
 	must(t, err)
 	if groups, err := c.Groups(ctx); err != nil || len(groups) > 0 {
@@ -308,8 +312,8 @@ func (s *securitySuite) testPrintedCommand(t *testing.T) {
 	s.awaitLag(ctx, t, c.Cluster)
 }
 
-// testRotation shows that sessions do end: an open connection would otherwise
-// outlive the change of password.
+// testRotation changes a password while Rackpulse runs. It also proves that sessions
+// expire: otherwise the open connection would keep working.
 func (s *securitySuite) testRotation(t *testing.T) {
 	const name, next = limited + "rotating", password + "-next"
 	ctx := testContext(t)
@@ -344,7 +348,7 @@ func (s *securitySuite) testNoSecretLeaks(t *testing.T) {
 	}
 
 	if !bytes.Contains(outputs[s.server.LogPath()], []byte("is wrong")) || !bytes.Contains(outputs[s.server.DBPath()], []byte(s.group)) {
-		t.Error("the log or the database lacks what it should hold, so the search shows nothing")
+		t.Error("the log or the database lacks what it should hold, so finding no secret would prove nothing")
 	}
 	for where, output := range outputs {
 		for _, secret := range append(s.issuer.Issued(), secretMark, "PRIVATE KEY") {

@@ -1,6 +1,6 @@
 //go:build lab
 
-// Package alertmanager_test holds Rackpulse's alerts to the real Alertmanager. It
+// Package alertmanager_test tests Rackpulse's alerts against a real Alertmanager. It
 // needs no Kafka.
 package alertmanager_test
 
@@ -27,7 +27,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/send"
 )
 
-// Only the team's alerts are passed on, which shows that its label can be routed by.
+// configTemplate routes by the team label, to show that the label works for routing.
 const configTemplate = `
 route:
   receiver: nobody
@@ -130,7 +130,7 @@ func TestAlertLifecycleInAlertmanager(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 
-	// Another verdict and another team, then a repeat, are still the same alert.
+	// A change of verdict and team, and then a resend, must not create a second alert.
 	moved := alerttest.Group(name, insight.FallingBehind, insight.Warning, time.Minute)
 	moved.Team = "Search"
 	step(moved)

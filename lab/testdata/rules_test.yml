@@ -11,7 +11,7 @@ tests:
         values: 1x70
       - series: rackpulse_group_info{cluster="c", group="audit", team="Pay"}
         values: 1x70
-      # One a minute, for 730 hours.
+      # 1 USD a minute is 43,800 USD in a month of 730 hours.
       - series: rackpulse_cross_zone_cost_total{cluster="c", group="billing", team="Pay", currency="USD"}
         values: 0+1x70
     alert_rule_test:

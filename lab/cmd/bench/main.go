@@ -30,7 +30,7 @@ func main() {
 	}
 }
 
-// parseOptions exits with the usage on a wrong argument.
+// parseOptions prints the usage and exits if an argument is invalid.
 func parseOptions() (o bench.Options, sizes []int) {
 	o.Log, sizes = slog.Default(), []int{bench.UsualGroups, 10 * bench.UsualGroups}
 	flag.Func("groups", "the `sizes` to measure, with commas between (default 500,5000)", func(value string) error {

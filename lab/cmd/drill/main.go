@@ -39,7 +39,7 @@ func main() {
 	}
 }
 
-// parseOptions exits with the usage on a wrong argument.
+// parseOptions prints the usage and exits if an argument is invalid.
 func parseOptions() drill.Options {
 	o := drill.Options{ExtraWait: 20 * time.Second, Log: slog.Default()}
 	faults, kinds := drill.Faults(), clients.Kinds()
@@ -62,7 +62,7 @@ func parseOptions() drill.Options {
 	return o
 }
 
-// subsetFlag defines a flag that narrows a list.
+// subsetFlag defines a flag that replaces list with a comma-separated subset of it.
 func subsetFlag[T ~string](name string, list *[]T) {
 	all := *list
 	flag.Func(name, fmt.Sprintf("only these `names`, with commas between, out of %v", all), func(value string) error {

@@ -1,6 +1,6 @@
-// Command floor is the least sarama program that gets the facts that Rackpulse
-// gets from Kafka's admin APIs. It stores and judges nothing. The benchmark runs
-// it beside Rackpulse, and it collects until it is stopped.
+// Command floor is the minimal sarama program that reads the same data from Kafka's
+// admin APIs as Rackpulse does. It stores and analyses nothing, so it is the
+// benchmark's baseline. It collects until it is stopped.
 package main
 
 import (
@@ -15,7 +15,7 @@ import (
 
 var topicKeys = []string{"cleanup.policy", "retention.ms", "retention.bytes", "min.insync.replicas", "max.message.bytes"}
 
-// connections are the open connections, by address.
+// connections holds the open broker connections, by address.
 type connections map[string]*sarama.Broker
 
 func main() {

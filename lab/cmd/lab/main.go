@@ -31,7 +31,7 @@ func main() {
 	}
 }
 
-// parseOptions exits with the usage on a wrong argument.
+// parseOptions prints the usage and exits if an argument is invalid.
 func parseOptions(args []string) options {
 	o := options{cluster: kafka.Config{Properties: map[string]string{}}}
 	flags := flag.NewFlagSet("lab up", flag.ExitOnError)

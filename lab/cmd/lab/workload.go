@@ -32,7 +32,7 @@ var sampleConsumers = []clients.ConsumerSpec{
 	{Kind: clients.Spring, Group: "receipts", ClientID: "receipts-1", Topics: payments, ReadCommitted: true},
 	{Kind: clients.Librdkafka, Group: "analytics", ClientID: "analytics-1", Topics: orders},
 	{Kind: clients.Sarama, Group: "audit", ClientID: "audit-1", Topics: clicks, Rack: "az-3"},
-	// Falls behind, and polls every 20 s of the 30 s that it may take.
+	// This group falls behind, and polls every 20 s against a limit of 30 s.
 	{
 		Kind: clients.JavaClassic, Group: "search", ClientID: "search-1", Topics: orders,
 		HandlerTime: 40 * time.Millisecond, MaxPollInterval: 30 * time.Second,
@@ -71,7 +71,7 @@ func (w workload) start(ctx context.Context, cluster *kafka.Cluster) error {
 	return nil
 }
 
-// sampleTopic bounds the disk that a lab left running can fill.
+// sampleTopic limits retention, so that a lab left running does not fill the disk.
 func sampleTopic(name string) kafka.Topic {
 	return kafka.Topic{
 		Name:       name,

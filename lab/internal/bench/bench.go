@@ -20,38 +20,40 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/synthetic"
 )
 
-// UsualGroups is the usual size. Each group brings a topic of 20 partitions.
+// UsualGroups is the size that the main targets are set for. The cluster has one
+// topic of 20 partitions per group.
 const UsualGroups = 500
 
 // Options says what to measure.
 type Options struct {
 	Groups   int
 	Interval time.Duration
-	Cycles   int // to measure; 0 leaves out CPU, requests and memory
-	// HistoryGroups is how many groups, and topics, get series for all of retention; 0
-	// leaves out all that needs history. The size of the rest is extrapolated.
+	Cycles   int // how many to measure; 0 skips CPU, requests and memory
+	// HistoryGroups is how many groups and topics get series for the full retention
+	// period. The size of the other series is extrapolated. Zero skips every measurement
+	// that needs history.
 	HistoryGroups int
 
 	Readers int
-	Pause   time.Duration // of a reader, between pages
-	Loads   int           // of each page
+	Pause   time.Duration // a reader's mean pause between pages
+	Loads   int           // how often each page is loaded
 
 	Log *slog.Logger
 }
 
-// Result is what one size came to. A part that was left out is nil.
+// Result holds the measurements for one cluster size. A skipped part is nil.
 type Result struct {
 	Options
 	Cycles  *CycleCosts
 	History *HistoryCosts
 }
 
-// run is one size being measured.
+// run holds the state of the benchmark for one cluster size.
 type run struct {
 	Options
 	dir     string
 	cluster synthetic.Cluster
-	hour    time.Time // the start of the one that is simulated
+	hour    time.Time // the start of the simulated hour
 	metrics *httptest.Server
 }
 
@@ -108,7 +110,7 @@ func (r *run) build(ctx context.Context) error {
 	return cache.Run(ctx, root, "go", "build", "-buildvcs=false", "-o", r.dir, "./lab/cmd/floor", "./store/internal/cmd/backfill")
 }
 
-// features are those whose cost grows with something other than the cluster's size.
+// features selects the sources whose cost does not depend on the cluster's size alone.
 type features struct{ offsetsTopic, clientMetrics bool }
 
 var allFeatures = features{true, true}
@@ -133,14 +135,14 @@ func (r *run) configuration(broker string, enabled features) string {
 	return y.String()
 }
 
-// start runs the binary behind a sign-in.
+// start runs the Rackpulse binary with sign-in enabled.
 func (r *run) start(ctx context.Context, broker, db string, enabled features) (*product.Server, error) {
 	return product.Start(ctx, product.Config{YAML: r.configuration(broker, enabled), Dir: r.dir, DB: db, Token: rand.Text()})
 }
 
-// awaitFullCollection fails unless Rackpulse sees the whole cluster with those features,
-// so that no figure comes from work that was not done. A busy machine may make it
-// miss a cycle.
+// awaitFullCollection fails unless Rackpulse collects the whole cluster with those
+// features, so that skipped work cannot improve a figure. It retries for a minute,
+// because a busy machine can make Rackpulse miss a cycle.
 func (r *run) awaitFullCollection(ctx context.Context, server *product.Server, enabled features) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()

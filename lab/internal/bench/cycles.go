@@ -12,28 +12,28 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/synthetic"
 )
 
-// warmUpCycles cycles shake hands and read what is read only once.
+// warmUpCycles are not measured: they open connections and do one-time reads.
 const warmUpCycles = 3
 
-// CycleCosts compares processes that watched the cluster side by side.
+// CycleCosts compares processes that collected from the cluster at the same time.
 type CycleCosts struct {
 	Floor Cost
-	// Core has neither the offsets topic nor client metrics. Each of the others has
-	// one thing more: Hour an hour of history to seal, Offsets the offsets topic,
-	// and Everything both that topic and client metrics.
+	// Core reads neither the offsets topic nor client metrics. Hour is Core plus an hour
+	// of history to seal. Offsets is Core plus the offsets topic. AllFeatures is Offsets
+	// plus client metrics.
 	Core, Hour, Offsets, AllFeatures Cost
-	Seal                             time.Duration // CPU for an hour
+	Seal                             time.Duration // CPU time to seal one hour
 	Load                             float64
 }
 
 // Cost is what one process used.
 type Cost struct {
-	CPU         time.Duration // of the mean cycle
-	MaxRequests int64         // in one cycle, as the brokers counted
+	CPU         time.Duration // mean per cycle
+	MaxRequests int64         // in one cycle, counted by the brokers
 	Memory
 }
 
-// FullCycle returns the CPU of a cycle, with its share of sealing.
+// FullCycle returns the CPU time of a cycle, including its share of the hourly seal.
 func (c *CycleCosts) FullCycle() time.Duration {
 	return c.Core.CPU + c.Seal/time.Duration(cyclesPerHour)
 }
@@ -57,7 +57,7 @@ func (r *run) measureCycles(ctx context.Context, hour *simulatedHour) (*CycleCos
 	var running sync.WaitGroup
 	for i, measure := range measurements {
 		running.Go(func() {
-			// They take turns within the interval, so as not to compete.
+			// Stagger the processes over the interval, so that they do not compete for CPU.
 			if errs[i] = sleep(ctx, r.Interval*time.Duration(i)/time.Duration(len(measurements))); errs[i] == nil {
 				errs[i] = measure()
 			}
@@ -69,7 +69,7 @@ func (r *run) measureCycles(ctx context.Context, hour *simulatedHour) (*CycleCos
 		return nil, err
 	}
 
-	// The binary seals a minute after its start. What a short run leaves is sealed here.
+	// Rackpulse seals a minute after it starts. If the run ended sooner, seal the hour here.
 	left, err := hour.seal(ctx)
 	c.Seal, c.Load = max(c.Hour.CPU-c.Core.CPU, 0)*time.Duration(r.Cycles)+left, load
 	return &c, err
@@ -107,10 +107,10 @@ func (r *run) measureFloor(ctx context.Context) (Cost, error) {
 	return cost, errors.Join(err, floor.Exited())
 }
 
-// meteredKafka serves one process, and tells when each of its cycles begins.
+// meteredKafka serves one client process and signals the start of each of its cycles.
 type meteredKafka struct {
 	*synthetic.Server
-	cycles chan int64 // the requests so far
+	cycles chan int64 // receives the request count so far when a cycle starts
 }
 
 func (r *run) serveMetered() (k meteredKafka, err error) {
@@ -124,7 +124,7 @@ func (r *run) serveMetered() (k meteredKafka, err error) {
 	return k, err
 }
 
-// meter counts all that a process uses over whole intervals, so also between cycles.
+// meter measures a process over whole intervals, so work between cycles counts too.
 func (r *run) meter(ctx context.Context, kafka meteredKafka, pid int) (cost Cost, err error) {
 	timeout := time.Minute + 3*r.Interval
 	var first, last time.Duration

@@ -23,11 +23,11 @@ const (
 	evidenceBytes              = 128 << 20
 )
 
-// HistoryCosts is what was measured with every feature on and full history.
+// HistoryCosts holds the measurements with all features on and full history.
 type HistoryCosts struct {
 	Stored
 	FileBytes int64
-	// Restart runs from the start of the process to an overview with a fresh collection.
+	// Restart is the time from process start to an overview page with a fresh collection.
 	Restart            time.Duration
 	Pages              []PageTime // slowest first
 	Chart, Week, Costs time.Duration
@@ -44,8 +44,8 @@ type Stored struct {
 	CostBytes   int64 `json:"cost_bytes"`
 }
 
-// DatabaseBytes adds to the file the series that were left out, and as much
-// evidence as findings may keep.
+// DatabaseBytes estimates the database size at full retention: the file, plus the
+// series that were not written, plus the size limit of findings' evidence.
 func (r Result) DatabaseBytes() int64 {
 	h := r.History
 	leftOut := max(int64(r.Groups-r.HistoryGroups), 0)
@@ -94,8 +94,8 @@ func (r *run) measureHistory(ctx context.Context, hour *simulatedHour) (_ *Histo
 	return &h, nil
 }
 
-// fillHistory ends the history with a whole hour that is not sealed, which is the
-// most that a page has to read in that form.
+// fillHistory backfills the full retention period. The last hour stays unsealed,
+// which is the most unsealed data that a page ever reads.
 func (r *run) fillHistory(ctx context.Context, hour *simulatedHour) (stored Stored, err error) {
 	if _, err := hour.seal(ctx); err != nil {
 		return stored, err
@@ -127,8 +127,8 @@ func (r *run) fillHistory(ctx context.Context, hour *simulatedHour) (stored Stor
 	})
 }
 
-// inventDay makes up a past day. Each group rebalances daily, and weekly has a
-// finding like the first of those given.
+// inventDay generates the events and findings of a past day. Each group rebalances
+// daily, and once a week has a finding copied from the first example.
 func (r *run) inventDay(daysAgo int, examples []insight.Finding) (events []insight.Event, ended []insight.Finding) {
 	began := r.hour.Add(-time.Duration(daysAgo+1) * day)
 	for group := range r.Groups {

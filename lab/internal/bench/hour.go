@@ -16,16 +16,16 @@ import (
 )
 
 const (
-	// History is always at the default interval.
+	// storedInterval is the default interval. History always uses it.
 	storedInterval = 10 * time.Second
 	cyclesPerHour  = int(time.Hour / storedInterval)
 	// sampledTopics is how many topics the default budget samples in a cycle.
 	sampledTopics = 31
 )
 
-// simulatedHour is an hour that went through the real analysis into a real database.
+// simulatedHour is an hour of synthetic data, processed by the real analysis and store.
 type simulatedHour struct {
-	db         string // not sealed
+	db         string // the database's path; the hour is not sealed yet
 	last       *insight.Cluster
 	checkpoint store.Checkpoint
 }
@@ -35,13 +35,14 @@ func (r *run) simulateHour(ctx context.Context) (*simulatedHour, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Past the usual size, analysis runs less often and its outcome is stored again
-	// in between. That keeps the hour to about a minute.
+	// Above the usual size, analyse only every few cycles and store the last result
+	// again in between. That keeps the simulation to about a minute.
 	stride := max(r.Groups/UsualGroups, 1)
 	settings.Interval *= time.Duration(stride)
 	h, state := &simulatedHour{db: r.path("hour.db")}, analysis.New()
 	return h, withStore(ctx, h.db, func(db *store.Store) error {
-		// The cycles before the hour are not stored. They let every figure be known in it.
+		// The cycles before the hour are not stored. They only warm up the analysis, so that
+		// no figure in the hour is unknown.
 		for cycle := -3 * stride; cycle < cyclesPerHour; cycle++ {
 			if cycle%stride == 0 {
 				r.advance(snap, cycle)
@@ -65,7 +66,7 @@ func (r *run) simulateHour(ctx context.Context) (*simulatedHour, error) {
 	})
 }
 
-// firstSnapshot is a real collection, with the settings that the binary would use.
+// firstSnapshot runs one real collection, and returns the settings that the binary would use.
 func (r *run) firstSnapshot(ctx context.Context) (*cluster.Snapshot, analysis.Settings, error) {
 	var settings analysis.Settings
 	kafka, err := r.cluster.Serve(func(int64) {})
@@ -94,11 +95,11 @@ func (r *run) firstSnapshot(ctx context.Context) (*cluster.Snapshot, analysis.Se
 }
 
 func (r *run) timeOf(cycle int) time.Time {
-	const jitter = 37 // milliseconds, so that times do not pack better than real ones
+	const jitter = 37 // milliseconds, so that timestamps compress no better than real ones
 	return r.hour.Add(time.Duration(cycle)*storedInterval + time.Duration(1+cycle*cycle%jitter)*time.Millisecond)
 }
 
-// advance makes snap what a collection would find in that cycle of the hour.
+// advance updates snap to what a collection would find in that cycle of the hour.
 func (r *run) advance(snap *cluster.Snapshot, cycle int) {
 	at := r.timeOf(cycle)
 	snap.At, snap.Batches = at, nil
@@ -141,14 +142,14 @@ func (r *run) sample(topic int, t *cluster.Topic) cluster.BatchRun {
 	return run
 }
 
-// writeCheckpoint writes a database with no history, but all that analysis has learned.
+// writeCheckpoint creates a database that has the analysis checkpoint but no history.
 func (h *simulatedHour) writeCheckpoint(ctx context.Context, path string) error {
 	return withStore(ctx, path, func(db *store.Store) error {
 		return db.Save(ctx, &insight.Cluster{Name: h.last.Name, At: time.Now(), Findings: h.last.Findings}, h.checkpoint)
 	})
 }
 
-// seal finishes the hour if nothing has, and returns the CPU time that this took.
+// seal seals the hour if it is still unsealed, and returns the CPU time that this took.
 func (h *simulatedHour) seal(ctx context.Context) (time.Duration, error) {
 	before, err := cpuTime(os.Getpid())
 	if err != nil {

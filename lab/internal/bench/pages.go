@@ -21,13 +21,14 @@ var clusterPath = link.Cluster(clusterName)
 
 const api = "/api/v1"
 
-// PageTime is how long a page took among other readers' pages.
+// PageTime is a page's load time while other readers load pages too.
 type PageTime struct {
-	Path        string // below the cluster's
+	Path        string // relative to the cluster's path
 	Median, P95 time.Duration
 }
 
-// pages are those that readers load. GROUP, TOPIC and FINDING stand for a busy one.
+// pages lists what the readers load. GROUP, TOPIC and FINDING are replaced by a busy
+// group, a busy topic and a finding's id.
 var pages = []string{
 	"/", "/?team=team-2", "/?range=30d", "/triage", "/timeline", "/teams", "/findings/FINDING",
 	"/groups", "/heartbeats", "/polls", "/coordinators", "/group?name=GROUP", "/group?name=GROUP&range=7d",
@@ -36,7 +37,7 @@ var pages = []string{
 	api + "/groups", api + "/batching", api + "/cost",
 }
 
-// browser loads pages as a reader does, compressed.
+// browser loads pages with compression, as a web browser does.
 type browser struct {
 	*product.Server
 	historyGroups int
@@ -86,7 +87,7 @@ func (r *run) timePages(ctx context.Context, server *product.Server, h *HistoryC
 	return err
 }
 
-// loadConcurrently has the readers load each page as often as the others, in a random order.
+// loadConcurrently has the readers load every page equally often, in random order.
 func (r *run) loadConcurrently(ctx context.Context, b browser) ([]PageTime, error) {
 	order := slices.Repeat(pages, r.Loads)
 	rand.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
@@ -118,8 +119,8 @@ func (r *run) loadConcurrently(ctx context.Context, b browser) ([]PageTime, erro
 	return times, nil
 }
 
-// checkPagesComplete fails if a page has left out a part that it could not read, as it
-// then still answers 200, and sooner.
+// checkPagesComplete fails if Rackpulse logged an error while rendering a page. Such
+// a page omits a part but still returns 200, and would seem faster than it is.
 func checkPagesComplete(server *product.Server) error {
 	log, err := os.ReadFile(server.LogPath())
 	for line := range strings.Lines(string(log)) {
@@ -130,7 +131,7 @@ func checkPagesComplete(server *product.Server) error {
 	return err
 }
 
-// quantile returns the least time that this share of the times do not exceed.
+// quantile returns the nearest-rank quantile. It sorts times in place.
 func quantile(times []time.Duration, share float64) time.Duration {
 	slices.Sort(times)
 	return times[int(math.Ceil(share*float64(len(times))))-1]

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// cpuTime returns what a process's threads have used, in user and kernel mode. The
-// process's own total would be only to a hundredth of a second.
+// cpuTime sums the user and kernel CPU time of a process's threads. The total in
+// /proc/PID/stat has a resolution of only 10 ms.
 func cpuTime(pid int) (total time.Duration, err error) {
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
 	if len(threads) == 0 {
@@ -25,11 +25,11 @@ func cpuTime(pid int) (total time.Duration, err error) {
 	return total, nil
 }
 
-// Memory is what a process has resident, in bytes.
+// Memory is a process's resident memory, in bytes.
 type Memory struct {
 	PeakMemory int64
-	// Mapped is the part that is its own program and libraries, which the kernel can
-	// drop and read again.
+	// Mapped is the part taken by the executable and its libraries, which the kernel can
+	// evict and read again.
 	Mapped int64
 }
 

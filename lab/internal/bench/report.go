@@ -9,14 +9,14 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 )
 
-// targets are those of one size.
+// targets holds the limits for one cluster size.
 type targets struct {
 	memory, database           int64
 	page, chart, week, restart time.Duration
 }
 
 const (
-	maxFloorRatio, maxGrowthRatio = 2.5, 12 // CPU, at the usual size and at ten times
+	maxFloorRatio, maxGrowthRatio = 2.5, 12 // CPU: the usual size over the floor, and ten times that size over the usual
 	maxRequests                   = 40
 	maxBytesPerSample             = 1
 )
@@ -26,7 +26,7 @@ var targetsBySize = map[int]targets{
 	10 * UsualGroups: {600 << 20, 15e9, 250 * time.Millisecond, 250 * time.Millisecond, 5 * time.Second, 5 * time.Second},
 }
 
-// Report lays the results out as text, and counts the targets that they miss.
+// Report formats the results as a table, and counts the missed targets.
 func Report(results []Result) (text string, missed int) {
 	var out strings.Builder
 	t := table{Writer: tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)}
@@ -51,7 +51,7 @@ func Report(results []Result) (text string, missed int) {
 
 type table struct {
 	*tabwriter.Writer
-	hasTargets bool // this size has targets
+	hasTargets bool
 	missed     int
 }
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// ModuleRoot returns the top of the repository that the working directory is in.
+// ModuleRoot returns the root of the Go module that contains the working directory.
 func ModuleRoot() (string, error) {
 	goMod, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {

@@ -1,5 +1,5 @@
-// Package cache keeps the lab's downloads and builds in the user's cache
-// directory, so that each is made once and none lands in the repository.
+// Package cache keeps the lab's downloads and builds in the user's cache directory,
+// so that each is made once and none is written to the repository.
 package cache
 
 import (
@@ -12,12 +12,12 @@ import (
 	"strings"
 )
 
-// Env names the variable that moves the cache.
+// Env names the variable that overrides the cache directory.
 const Env = "RACKPULSE_LAB_CACHE"
 
-// Ensure returns the directory of an entry, calling build to fill it if it is
-// missing. A change to inputs makes a new entry. The entry appears by one
-// rename, so an interrupted or concurrent build never leaves half of one.
+// Ensure returns the directory of a cache entry, calling build to fill it if it is
+// missing. Different inputs give a different entry. The entry is created by an
+// atomic rename, so an interrupted or concurrent build never leaves a partial one.
 func Ensure(name string, inputs []string, build func(dir string) error) (string, error) {
 	root, err := rootDir()
 	if err != nil {
@@ -37,7 +37,7 @@ func Ensure(name string, inputs []string, build func(dir string) error) (string,
 	if err := build(partial); err != nil {
 		return "", fmt.Errorf("prepare %s: %w", name, err)
 	}
-	// Losing the rename to a concurrent build is as good as winning it.
+	// If a concurrent build created the entry first, use that one.
 	if err := os.Rename(partial, entry); err != nil && !exists(entry) {
 		return "", err
 	}
@@ -64,7 +64,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// Run runs one step of a build in dir. A failure carries the step's output.
+// Run runs one build step in dir. An error includes the step's output.
 func Run(ctx context.Context, dir, program string, args ...string) error {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = dir

@@ -10,7 +10,7 @@ import (
 )
 
 type (
-	// State is a client's own account of itself, at most 100 ms old.
+	// State is what a client last reported about itself, at most 100 ms ago.
 	State = wire.State
 	// Partition names a partition of a topic.
 	Partition = wire.Partition
@@ -48,8 +48,8 @@ func (c client) Await(ctx context.Context, condition func(State) bool) error {
 	}
 }
 
-// Close ends the client as its library intends: a consumer commits and leaves
-// its group, a producer flushes. The id may then be used again.
+// Close shuts the client down cleanly: a consumer commits and leaves its group, and
+// a producer flushes. The id may then be used again.
 func (c client) Close(ctx context.Context) error {
 	return c.do(ctx, wire.Command{Op: wire.Close})
 }

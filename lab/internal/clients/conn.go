@@ -15,11 +15,11 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/proc"
 )
 
-// hostConn carries commands to a host and keeps what the host has reported.
+// hostConn sends commands to a host process and stores what the host reports.
 type hostConn struct {
 	process *proc.Process
 	lastSeq atomic.Int64
-	stdin   io.WriteCloser // a pipe's file, which keeps concurrent writes whole
+	stdin   io.WriteCloser // an *os.File, so concurrent writes do not interleave
 
 	mu      sync.Mutex
 	answers map[int64]string // the error text, empty for success
@@ -55,7 +55,7 @@ func (c *hostConn) readEvents(r io.Reader) {
 		}
 		var event wire.Event
 		if json.Unmarshal(line, &event) != nil {
-			continue // a Java agent's banner, say
+			continue // not an event: a Java agent's banner, for example
 		}
 		c.mu.Lock()
 		if event.State != nil {

@@ -28,9 +28,9 @@ type ConsumerSpec struct {
 	// of each consume() call, by default one record.
 	MaxPollRecords int
 	ReadCommitted  bool
-	// HandlerTime is spent asleep on each record.
+	// HandlerTime is how long the handler sleeps for each record.
 	HandlerTime time.Duration
-	// Properties are in the library's own names, and win over the fields above.
+	// Properties use the library's own names, and override the fields above.
 	Properties map[string]string
 }
 
@@ -60,8 +60,8 @@ func (s ConsumerSpec) properties(bootstrap string) properties {
 	return p
 }
 
-// Consumer is a group member whose faults a test scripts. Its methods return
-// when the host has taken the order; Await shows when it has had its effect.
+// Consumer is a group member that a test can inject faults into. Its methods return
+// when the host has accepted the command. Use Await to wait for the effect.
 type Consumer struct {
 	client
 	Spec ConsumerSpec
@@ -89,13 +89,13 @@ func (h *Host) StartConsumer(ctx context.Context, spec ConsumerSpec) (*Consumer,
 	return c, nil
 }
 
-// SetHandlerTime changes the time spent on each record. Sarama spends it on
-// all partitions at once, the others on one record at a time.
+// SetHandlerTime changes the time spent on each record. Sarama handles its
+// partitions concurrently, and the other libraries handle one record at a time.
 func (c *Consumer) SetHandlerTime(ctx context.Context, d time.Duration) error {
 	return c.do(ctx, wire.Command{Op: wire.SetHandlerTime, Millis: millis(d)})
 }
 
-// SleepOnce delays the next poll, records or not. Sarama refuses it.
+// SleepOnce delays the next poll, even if there are no records. It fails for sarama.
 func (c *Consumer) SleepOnce(ctx context.Context, d time.Duration) error {
 	return c.do(ctx, wire.Command{Op: wire.SleepOnce, Millis: millis(d)})
 }
@@ -105,13 +105,13 @@ func (c *Consumer) Hang(ctx context.Context) error {
 	return c.do(ctx, wire.Command{Op: wire.Hang})
 }
 
-// Poison fails the record at an offset until Heal, and reports how the
-// consumer will retry it. The offset must not have been handled yet.
+// Poison makes the handler fail on the record at an offset until Heal. The consumer
+// retries it every half second. The offset must not have been handled yet.
 func (c *Consumer) Poison(ctx context.Context, partition Partition, offset int64) (Retry, error) {
 	return c.Spec.Kind.Retry(), c.do(ctx, wire.Command{Op: wire.Poison, Partition: partition, Offset: offset})
 }
 
-// Heal ends a hang, a sleep and a poison.
+// Heal undoes Hang, SleepOnce and Poison.
 func (c *Consumer) Heal(ctx context.Context) error {
 	return c.do(ctx, wire.Command{Op: wire.Heal})
 }

@@ -1,5 +1,5 @@
-// Package clients runs real Kafka clients in child processes and scripts their
-// faults. One process, a Host, carries any number of clients.
+// Package clients runs real Kafka clients in child processes and injects faults into
+// them. One process, a Host, runs any number of clients.
 //
 // Everything here is safe for concurrent use. A context bounds only the call
 // that takes it: hosts and clients run until they are closed.
@@ -23,10 +23,10 @@ type HostSpec struct {
 	Bootstrap string
 	// Dir is where the host makes a directory for its log, usually the cluster's Dir.
 	Dir string
-	// Env holds further KEY=value entries.
+	// Env holds extra environment variables, as KEY=value.
 	Env []string
 
-	// The rest is for the JVM alone.
+	// The remaining fields apply only to a JVM.
 
 	// Metrics runs the Prometheus JMX exporter agent.
 	Metrics bool
@@ -37,8 +37,8 @@ type HostSpec struct {
 	Classpath   []string
 }
 
-// Host is a process that carries clients. Kill, Suspend and Continue act on
-// all of them, so a victim needs a host of its own.
+// Host is a process that runs clients. Kill, Suspend and Continue affect all of
+// them, so a client that is to be killed or frozen needs its own host.
 type Host struct {
 	*proc.Process
 	// MetricsURL is the JMX exporter's endpoint, if the spec asked for one.
@@ -51,8 +51,8 @@ type Host struct {
 	conn        *hostConn
 }
 
-// StartHost returns once the process takes commands. The first use of a
-// runtime downloads and builds it.
+// StartHost returns once the process accepts commands. The first use of a runtime
+// downloads and builds it.
 func StartHost(ctx context.Context, spec HostSpec) (*Host, error) {
 	h := &Host{spec: spec}
 	if err := h.start(ctx); err != nil {
@@ -127,7 +127,7 @@ func (h *Host) Close(ctx context.Context) error {
 	default:
 	}
 	h.conn.closeInput()
-	_ = h.Continue() // a suspended host could not obey
+	_ = h.Continue() // a suspended host cannot exit
 	select {
 	case <-h.Done():
 		if h.Wait() != nil {

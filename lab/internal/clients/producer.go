@@ -13,36 +13,36 @@ import (
 
 const (
 	defaultRecordBytes = 100
-	// The most that a broker allows, so that a held transaction stays open.
+	// The longest timeout that a broker allows, so that a held transaction stays open.
 	transactionTimeout = 15 * time.Minute
 )
 
-// ProducerSpec describes a producer: Java's on a JVM host, librdkafka's on a
-// Python one. With neither Rate nor Count it sends only when told to.
+// ProducerSpec describes a producer: Java's on a JVM host, librdkafka's on a Python
+// host. With neither Rate nor Count, it sends only on Send.
 type ProducerSpec struct {
 	ClientID string
 	Topic    string
-	// Partitions are written in turn. Empty leaves the choice to the library,
-	// which stays on one partition for a long time at a low rate.
+	// Partitions are written round-robin. If it is empty the library chooses, and at a
+	// low rate stays on one partition for a long time.
 	Partitions []int32
 	// Keys is the number of distinct keys; zero sends none.
 	Keys int
 	// RecordBytes is the size of each value, 100 by default. Values are random
 	// hex digits, so a codec roughly halves them at best.
 	RecordBytes int
-	// JSON makes them fields with few values instead, which compress well together.
+	// JSON makes each value a list of JSON fields instead, which compress well in a batch.
 	JSON bool
 
-	// Rate is in records a second.
+	// Rate is in records per second.
 	Rate float64
-	// Burst sends that many records at once, as often as gives Rate on average.
+	// Burst sends that many records at once. The bursts are spaced to average Rate.
 	Burst int
-	// Random makes the bursts independent of each other, where a timer is even.
+	// Random spaces the bursts randomly (a Poisson process) instead of evenly.
 	Random bool
 	// Count stops the producer after that many records. Without a Rate they go
 	// as fast as they can.
 	Count int64
-	// Sync waits for each record's acknowledgement, so each batch holds one.
+	// Sync waits for each record's acknowledgement, so each batch holds one record.
 	Sync bool
 	// Transaction commits after that many records. Java only.
 	Transaction int
@@ -51,7 +51,7 @@ type ProducerSpec struct {
 	Linger     time.Duration
 	BatchBytes int
 	Codec      string // none, gzip, snappy, lz4 or zstd
-	// Properties are in the library's own names, and win over the fields above.
+	// Properties use the library's own names, and override the fields above.
 	Properties map[string]string
 }
 
@@ -115,8 +115,8 @@ func (h *Host) StartProducer(ctx context.Context, spec ProducerSpec) (*Producer,
 	return p, nil
 }
 
-// SetRate changes the records sent a second. Zero stops the schedule, and
-// returns once all that was sent is acknowledged.
+// SetRate changes the rate, in records per second. Zero stops the schedule, and
+// returns once all sent records are acknowledged.
 func (p *Producer) SetRate(ctx context.Context, rate float64) error {
 	return p.do(ctx, wire.Command{Op: wire.SetRate, Rate: rate})
 }
@@ -132,7 +132,7 @@ func (p *Producer) HoldTransaction(ctx context.Context) error {
 	return p.do(ctx, wire.Command{Op: wire.HoldTransaction})
 }
 
-// CommitTransaction commits the open transaction, and ends a hold.
+// CommitTransaction commits the open transaction, and undoes HoldTransaction.
 func (p *Producer) CommitTransaction(ctx context.Context) error {
 	return p.do(ctx, wire.Command{Op: wire.CommitTransaction})
 }

@@ -37,8 +37,8 @@ var sources embed.FS
 
 var initCalled bool
 
-// Init must come first in main or TestMain. A Go host is this same program
-// run again, and in that process Init serves the clients and never returns.
+// Init must be called first in main or TestMain. A Go host is a second process of
+// the same executable, in which Init runs the clients and never returns.
 func Init() {
 	initCalled = true
 	if os.Getenv(saramaHostEnv) == "" {
@@ -64,7 +64,8 @@ func goCommand(ctx context.Context) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
-// javaCommand starts the JMX exporter on metricsAddr, unless that is empty.
+// javaCommand returns the command for a JVM host. The host runs the JMX exporter on
+// metricsAddr, unless that is empty.
 func javaCommand(ctx context.Context, spec HostSpec, dir, metricsAddr string) (*exec.Cmd, error) {
 	jars, err := cache.Jars(ctx, "java-libraries", javaLibraries...)
 	if err != nil {
@@ -100,8 +101,7 @@ func javaCommand(ctx context.Context, spec HostSpec, dir, metricsAddr string) (*
 
 // PythonInterpreter returns the path of a Python that has confluent-kafka.
 func PythonInterpreter(ctx context.Context) (string, error) {
-	// The cache moves a finished entry. A venv survives that as long as it is
-	// used through its interpreter and not its scripts.
+	// The cache renames a finished entry. That breaks a venv's scripts, but not its interpreter.
 	python := filepath.Join("bin", "python")
 	venv, err := cache.Ensure("venv", []string{confluentKafka}, func(dir string) error {
 		if err := cache.Run(ctx, dir, "python3", "-m", "venv", "."); err != nil {

@@ -8,7 +8,7 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
-/** Reads lines of a role and key=value pairs, and says of each whether the client starts. */
+/** Reads lines of a role and key=value pairs, and prints for each whether the client starts with that config. */
 public final class Starts {
     public static void main(String[] args) throws Exception {
         BufferedReader in = new BufferedReader(new InputStreamReader(System.in));

@@ -30,16 +30,17 @@ var (
 
 const heapMiB = 256
 
-// Results is what a client library says for itself.
+// Results is what a client library reports about its settings and the given configs.
 type Results struct {
-	// Rows has a line for each setting: version, name, role, type, default and more, between tabs.
+	// Rows has a tab-separated line for each setting: version, name, role, type, default
+	// and further columns.
 	Rows []string
-	// Outcomes has a line for each config: "starts", or why the client does not.
+	// Outcomes has a line for each config: "starts", or the client's error.
 	Outcomes []string
 }
 
-// QueryJava asks that version of kafka-clients. A config is a role and key=value
-// pairs, between spaces.
+// QueryJava queries that version of kafka-clients. Each config is a role followed by
+// key=value pairs, separated by spaces.
 func QueryJava(ctx context.Context, version string, configs []string) (r Results, err error) {
 	jars, err := cache.Jars(ctx, "kafka-clients-"+version, cache.Artifact{Group: "org.apache.kafka", Name: "kafka-clients", Version: version})
 	if err != nil {
@@ -61,7 +62,7 @@ func QueryJava(ctx context.Context, version string, configs []string) (r Results
 	return r, err
 }
 
-// QueryLibrdkafka asks the lab's librdkafka.
+// QueryLibrdkafka queries the lab's version of librdkafka.
 func QueryLibrdkafka(ctx context.Context, configs []string) (r Results, err error) {
 	python, err := clients.PythonInterpreter(ctx)
 	if err != nil {

@@ -34,7 +34,7 @@ def main() -> None:
         alias = re.match(r"Alias for `(.+?)`", about)
         flag = "deprecated" if "**DEPRECATED**" in about else ""
         for role in "PC" if roles == "*" else roles:
-            # The table has room for one default, and gives this other one only in words.
+            # The table has one default per setting. The producer's default for this one is only in its description.
             role_default = "true" if (name, role) == ("allow.auto.create.topics", "P") else default
             print(version, name, role, kind[1], role_default, allowed, "=" + alias[1] if alias else flag, sep="\t")
 

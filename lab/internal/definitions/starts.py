@@ -1,4 +1,4 @@
-"""Reads lines of a role and key=value pairs, and says of each whether librdkafka starts."""
+"""Reads lines of a role and key=value pairs, and prints for each whether librdkafka starts with that config."""
 
 import sys
 

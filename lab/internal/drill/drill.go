@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// warmUp is how long every group is seen to commit normally before any fault.
+	// warmUp is how long Rackpulse watches the groups commit normally before any fault.
 	warmUp = 30 * time.Second
 	// stepTimeout bounds each step that waits on clients or brokers.
 	stepTimeout = 4 * time.Minute
@@ -28,11 +28,11 @@ type Options struct {
 	Cells []Cell
 	// Healthy are the kinds of client that also run groups with no fault.
 	Healthy []clients.Kind
-	// Watch is the least time for which the healthy groups are watched.
+	// Watch is the minimum time for which the healthy groups are watched.
 	Watch time.Duration
-	// ExtraWait is how long past its deadline a verdict is still waited for.
+	// ExtraWait is how long to keep waiting for a verdict after its deadline.
 	ExtraWait time.Duration
-	// Prefix starts the name of every topic and group.
+	// Prefix is prepended to the name of every topic and group.
 	Prefix string
 	// TraceDir receives the trace, unless it is empty.
 	TraceDir string
@@ -63,13 +63,13 @@ type drill struct {
 
 	healthy    []*scenario
 	faults     []*scenario // all but broker loss
-	brokerLoss *scenario   // nil if it is left out
+	brokerLoss *scenario   // nil if it was not requested
 	skipped    map[Cell]string
-	// healthyUntil ends the time in which the healthy groups must raise no alarm.
+	// healthyUntil is when scoring of the healthy groups ends, before the broker is killed.
 	healthyUntil time.Time
 }
 
-// plan decides which groups run.
+// plan creates a scenario for each healthy workload and each requested fault.
 func (d *drill) plan() {
 	unsupported := func(kind clients.Kind) bool {
 		return kind == clients.JavaKIP848 && !d.env.cluster.HasConsumerProtocol()
@@ -148,11 +148,11 @@ func (d *drill) run(ctx context.Context, fail context.CancelCauseFunc) error {
 	return d.injectFaults(ctx, []*scenario{d.brokerLoss})
 }
 
-// injectFaults injects the scenes' faults, and returns when nothing more can change their scores.
+// injectFaults injects the scenarios' faults, and returns when their scores are final.
 func (d *drill) injectFaults(ctx context.Context, scenarios []*scenario) error {
 	err := withStepTimeout(ctx, func(ctx context.Context) error {
 		return forEach(ctx, scenarios, func(ctx context.Context, s *scenario) error {
-			// A second apart, the faults fall on every part of the cycle.
+			// Inject a second apart, so that the faults start at different points of a cycle.
 			if err := sleep(ctx, time.Duration(slices.Index(scenarios, s))*time.Second); err != nil {
 				return err
 			}

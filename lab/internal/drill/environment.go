@@ -10,12 +10,12 @@ import (
 
 var runtimes = []clients.Runtime{clients.JVM, clients.Python, clients.Go}
 
-// environment holds the scenes and their processes. To spare the CPU, one host of
-// each runtime carries every client that is not to get a signal.
+// environment holds the scenarios and their processes. To save CPU, one shared host
+// per runtime runs every client that will not be killed or frozen.
 type environment struct {
 	cluster *kafka.Cluster
 	prefix  string
-	// lifetime ends the goroutines that follow the clients.
+	// lifetime ends the goroutines that trace the clients.
 	lifetime  context.Context
 	scenarios []*scenario
 	shared    map[clients.Runtime]*clients.Host
@@ -37,7 +37,7 @@ func (env *environment) start(ctx context.Context) error {
 	if err := forEach(ctx, env.scenarios, startTopic); err != nil {
 		return err
 	}
-	// In turn: a hundred clients starting at once would miss their heartbeats.
+	// Start one scenario at a time: a hundred clients starting at once would miss heartbeats.
 	for _, s := range env.scenarios {
 		if err := startGroups(ctx, s); err != nil {
 			return err
@@ -55,7 +55,7 @@ func (env *environment) startHost(ctx context.Context, runtime clients.Runtime) 
 	}))
 }
 
-// track has close kill a host that has just started.
+// track records a newly started host, so that close kills it.
 func (env *environment) track(host *clients.Host, err error) (*clients.Host, error) {
 	if err != nil {
 		return nil, err

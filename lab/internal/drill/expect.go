@@ -1,8 +1,8 @@
 package drill
 
-// This file is the drill's answer key. It follows from how Kafka and the
-// clients behave and from what an engineer on call needs to hear. A miss is a
-// reason to change Rackpulse, never this file.
+// This file is the drill's answer key. It follows from how Kafka and the clients
+// behave, and from what an on-call engineer needs to know. When a cell fails, change
+// Rackpulse, never this file.
 
 import (
 	"time"
@@ -17,12 +17,12 @@ type Fault string
 const (
 	Kill           Fault = "kill"            // kill -9 of one member of two
 	Freeze         Fault = "freeze"          // SIGSTOP of one member of two
-	SlowHandler    Fault = "slow-handler"    // one member of two outlasts the poll limit on each record
+	SlowHandler    Fault = "slow-handler"    // one member of two exceeds the poll limit on each record
 	HungHandler    Fault = "hung-handler"    // one member of two never finishes a record
 	Poison         Fault = "poison"          // one record is retried for ever
 	Paused         Fault = "paused"          // one partition is paused while the other is read
 	Outpaced       Fault = "outpaced"        // records come three times as fast as they are handled
-	RollingRestart Fault = "rolling-restart" // three members close and come back in turn
+	RollingRestart Fault = "rolling-restart" // three members restart one after another
 	CrashLoop      Fault = "crash-loop"      // one member of two is killed and started again, three times
 	OffsetReset    Fault = "offset-reset"    // the group is stopped, reset to the start and started
 	Expiry         Fault = "expiry"          // a paused partition's unread records are deleted
@@ -52,16 +52,16 @@ const (
 	sessionTimeout = 10 * time.Second
 	pollLimit      = 30 * time.Second
 	fencingTime    = 6 * time.Second  // the lab's broker.session.timeout.ms
-	stallTime      = 30 * time.Second // a commit stands still with records to read
-	growthTime     = 30 * time.Second // a backlog grows; when outpaced threefold it is 15 s old sooner
+	stallTime      = 30 * time.Second // how long a commit stays unchanged with records to read
+	growthTime     = 30 * time.Second // how long a backlog grows; under Outpaced it is 15 s old before this
 
-	// How far before a poison record the named offset may lie.
+	// offsetSlack is how far before a poison record the reported offset may be.
 	offsetSlack = 2
-	// How long after a broker's death a separate finding still spoils the cell:
-	// long enough for every other signal to have fired.
+	// brokerLossWindow is how long after the broker is killed a separate finding still
+	// fails the cell. It is long enough for every other signal to appear.
 	brokerLossWindow = stallTime + cycle + allowance
 
-	// The least share of cells that must be right, in percent.
+	// The minimum percentage of cells that must be right.
 	targetWithMetrics    = 95
 	targetWithoutMetrics = 85
 )
@@ -84,16 +84,16 @@ const (
 type expectation struct {
 	verdict string
 	names   detail
-	// signal is how long after the fault is in place it shows from outside. A
-	// rolling restart or a crash loop is in place when its third member goes,
-	// and a verdict counts only from then on.
+	// signal is the time from when the fault is in place until it is visible outside the
+	// client. A rolling restart or crash loop is in place at the third close or kill,
+	// and earlier verdicts do not count.
 	signal time.Duration
 }
 
 // deadline counts from the moment that the fault is in place.
 func (e expectation) deadline() time.Duration { return e.signal + allowance }
 
-// notApplicable holds the cells that cannot be made, with the reason.
+// notApplicable holds the cells that cannot be run, with the reason.
 var notApplicable = map[Cell]string{
 	{SlowHandler, clients.Sarama}: "sarama has no poll limit to overrun: a slow handler there is the outpaced cell, and a stuck one the hung cell",
 }
@@ -108,7 +108,7 @@ var commitDelay = map[clients.Kind]time.Duration{
 }
 
 func (c Cell) expectation() expectation {
-	if c == (Cell{HungHandler, clients.Sarama}) { // it heartbeats on, and keeps its partition
+	if c == (Cell{HungHandler, clients.Sarama}) { // sarama keeps sending heartbeats, and keeps its partition
 		return expectation{"stalled", namesHost, commitDelay[c.Client] + stallTime}
 	}
 	return map[Fault]expectation{
@@ -120,7 +120,7 @@ func (c Cell) expectation() expectation {
 		Paused:         {"stalled", namesPartition, commitDelay[c.Client] + stallTime},
 		Outpaced:       {"falling-behind", 0, growthTime},
 		RollingRestart: {"rebalancing", 0, 0},
-		// The rebalances are the consequence. The remedy is on the host that keeps dying.
+		// The rebalances are only a consequence. The fix is on the host that keeps crashing.
 		CrashLoop:   {"heartbeat-lost", namesHost, sessionTimeout},
 		OffsetReset: {"rewound", 0, 0},
 		Expiry:      {"losing-data", 0, 0},

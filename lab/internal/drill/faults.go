@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	// Not 0, which a missing answer could pass for.
+	// faultyPartition is not 0, so that a missing answer cannot pass as the right one.
 	faultyPartition = 1
 	lostBroker      = 3
 
-	// A poll of 500 records then takes a third of the poll limit.
+	// At this rate, a poll of 500 records takes a third of the poll limit.
 	handledPerSecond = 50
 
 	restartEvery = 5 * time.Second
@@ -51,7 +51,7 @@ func perHost(inject func(context.Context, *victimHost) error) func(context.Conte
 	return func(ctx context.Context, s *scenario) error { return forEach(ctx, s.victims, inject) }
 }
 
-// markInjected is for a fault that is in place as soon as it is injected.
+// markInjected records a fault that is in place as soon as it is injected.
 func markInjected(groups []*group, what string) {
 	for _, g := range groups {
 		g.begin(what)
@@ -85,7 +85,7 @@ func hang(ctx context.Context, g *group) error {
 }
 
 func poison(ctx context.Context, g *group) error {
-	const ahead = 3 // of the consumer, even if the order is slow to reach it
+	const ahead = 3 // records ahead of the consumer, in case the command arrives late
 	end, err := g.scenario.endOffset(ctx)
 	if err != nil {
 		return err
@@ -112,7 +112,7 @@ func pause(ctx context.Context, g *group) error {
 
 func limitThroughput(c *clients.ConsumerSpec) {
 	c.HandlerTime = time.Second / handledPerSecond
-	if c.Kind == clients.Sarama { // it handles both partitions at once
+	if c.Kind == clients.Sarama { // sarama handles both partitions concurrently
 		c.HandlerTime *= 2
 	}
 }
@@ -145,8 +145,8 @@ func rollingRestart(ctx context.Context, g *group) error {
 	return nil
 }
 
-// crashRepeatedly restarts the process at once after each kill, as a supervisor
-// would, so the new member meets the dead one in the group.
+// crashRepeatedly restarts the process right after each kill, as a supervisor would,
+// so the new member joins while the dead one is still in the group.
 func crashRepeatedly(ctx context.Context, v *victimHost) error {
 	for _, g := range v.groups {
 		g.begin("a crash loop of the first member")
@@ -184,7 +184,7 @@ func resetOffsets(ctx context.Context, g *group) error {
 	if err := g.victim().Close(ctx); err != nil {
 		return err
 	}
-	err := retry(ctx, func() error { // until the coordinator has seen the member go
+	err := retry(ctx, func() error { // until the coordinator has removed the member
 		return g.scenario.env.cluster.ResetOffsets(ctx, g.name, g.scenario.topic, map[int32]int64{0: 0, 1: 0})
 	})
 	if err != nil {
@@ -197,8 +197,9 @@ func resetOffsets(ctx context.Context, g *group) error {
 	return g.reopen(ctx, g.victim())
 }
 
-// expire pauses the partition, as a consumer that still fetched would jump past
-// the hole at once. It deletes the records well before the pause is a stall.
+// expire pauses the partition first, because a consumer that still fetched would
+// skip the deleted records at once. It deletes them well before the pause counts as
+// a stall.
 func expire(ctx context.Context, s *scenario) error {
 	err := forEach(ctx, s.groups, func(ctx context.Context, g *group) error {
 		g.note("drill", "pausing partition %d", faultyPartition)
@@ -249,7 +250,7 @@ func loseBroker(_ context.Context, s *scenario) error {
 	return nil
 }
 
-// awaitInPlace takes the victim's word that the fault has struck.
+// awaitInPlace waits until the victim reports that the fault has taken effect.
 func (g *group) awaitInPlace(ctx context.Context, active func(clients.State) bool) error {
 	if err := g.victim().Await(ctx, active); err != nil {
 		return err

@@ -10,7 +10,8 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/clients"
 )
 
-// group is one kind of client in a scene. A fault strikes its first member.
+// group is a scenario's consumer group for one kind of client. The fault is injected
+// into its first member, the victim.
 type group struct {
 	scenario  *scenario
 	kind      clients.Kind
@@ -26,8 +27,8 @@ func (g *group) victim() *clients.Consumer { return g.members[0] }
 
 func (g *group) sharedHost() *clients.Host { return g.scenario.env.shared[g.kind.Runtime()] }
 
-// clientID is the library's default id. Those of librdkafka and sarama get a
-// suffix, as the proxy gives each id one address.
+// clientID returns the library's default client id. The ids of librdkafka and sarama
+// get a suffix too, because the proxy assigns one address per id.
 func (g *group) clientID(member int) string {
 	prefix := "consumer"
 	switch g.kind {
@@ -39,7 +40,7 @@ func (g *group) clientID(member int) string {
 	return fmt.Sprintf("%s-%s-%d", prefix, g.name, member+1)
 }
 
-// startMember starts a member on a host that has not carried it before.
+// startMember starts a member on a host that has not run it before.
 func (g *group) startMember(ctx context.Context, i int, host *clients.Host) (err error) {
 	spec := clients.ConsumerSpec{
 		Kind: g.kind, ClientID: g.clientID(i), Group: g.name, Topics: []string{g.scenario.topic},
@@ -63,7 +64,8 @@ func (g *group) reopen(ctx context.Context, member *clients.Consumer) error {
 	return err
 }
 
-// awaitBalance waits until every member holds its share and has read from it.
+// awaitBalance waits until every member has an equal share of the partitions and has
+// consumed a record.
 func awaitBalance(ctx context.Context, g *group) error {
 	share := clients.Assigned(len(g.scenario.replicas) / len(g.members))
 	return forEach(ctx, g.members, func(ctx context.Context, member *clients.Consumer) error {
@@ -71,7 +73,7 @@ func awaitBalance(ctx context.Context, g *group) error {
 	})
 }
 
-// begin starts the clock of the group's fault.
+// begin records the injection. Reported times count from here.
 func (g *group) begin(what string) {
 	g.injection = injection{
 		Cell:     Cell{Fault(g.scenario.name), g.kind},
@@ -83,13 +85,14 @@ func (g *group) begin(what string) {
 	g.note("drill", "INJECT %s", what)
 }
 
-// inPlace starts the clock of the deadline.
+// inPlace records that the fault has taken effect. The deadline counts from here.
 func (g *group) inPlace() {
 	g.injection.inPlace = time.Now()
 	g.note("drill", "the fault is in place")
 }
 
-// traceClient notes what a client says of itself: each change, and its progress every other cycle.
+// traceClient adds a client's state to the trace on each change, and its progress
+// every second cycle.
 func (g *group) traceClient(ctx context.Context, member *clients.Consumer, host *clients.Host) {
 	var last string
 	var noted clients.State

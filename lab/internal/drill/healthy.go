@@ -6,8 +6,8 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/clients"
 )
 
-// healthySpecs are groups with nothing wrong. All but the first leave their
-// commits standing for longer than a stall.
+// healthySpecs returns the scenarios that have no fault. In all but the first,
+// commits stay unchanged for longer than stallTime.
 func healthySpecs() []scenarioSpec {
 	const quietSeconds = 42.0
 	return []scenarioSpec{

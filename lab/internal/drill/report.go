@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// flawed is the matrix's column for the expected verdict with a wrong detail.
+// flawed is the confusion matrix's column for the expected verdict with a wrong detail.
 const flawed = "flawed"
 
 // Report returns the result as text for a terminal.
@@ -33,7 +33,7 @@ func (r Result) Report() string {
 	for _, missed := range r.Missed() {
 		fmt.Fprintf(w, "Target missed: %s.\n", missed)
 	}
-	_ = w.Flush() // to memory
+	_ = w.Flush() // a strings.Builder cannot fail
 	return text.String()
 }
 
@@ -62,7 +62,7 @@ func (o Outcome) grade() string {
 	}
 }
 
-// matrixColumn is the outcome's column in the confusion matrix.
+// matrixColumn returns the outcome's column in the confusion matrix.
 func (o Outcome) matrixColumn() string {
 	switch {
 	case o.Right():
@@ -143,7 +143,7 @@ func formatCounts(counts map[string]int) string {
 	return strings.Join(parts, ", ")
 }
 
-// distinct keeps the first of each name, in order.
+// distinct removes duplicates and keeps the order.
 func distinct(names []string) []string {
 	var kept []string
 	for _, name := range names {

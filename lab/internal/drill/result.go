@@ -11,15 +11,16 @@ type Result struct {
 	NotApplicable map[Cell]string // with the reason
 }
 
-// Scorecard is how one watcher did. All cards of a result list the same cells in the same order.
+// Scorecard holds one watcher's outcomes. All cards of a result list the same cells
+// in the same order.
 type Scorecard struct {
 	Metrics  bool // whether it scraped the Java clients
 	Outcomes []Outcome
 	Healthy  []HealthyOutcome
-	Watched  time.Duration // how long the healthy groups were
+	Watched  time.Duration // how long the healthy groups were watched
 }
 
-// Name tells the watchers apart.
+// Name returns "with metrics" or "without metrics".
 func (s Scorecard) Name() string { return watcherName(s.Metrics) }
 
 func (s Scorecard) right() int {

@@ -10,23 +10,23 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/kafka"
 )
 
-// scenarioSpec describes a scene.
+// scenarioSpec describes a scenario.
 type scenarioSpec struct {
 	name    string
 	members int // of each group; one by default
-	// isolated puts each group's first member in a process that only this scene uses.
+	// isolated runs each group's first member in a process that only this scenario uses.
 	isolated bool
 	// replicas places the partitions. By default they have three replicas and
 	// share a leader, so that a consumer fetches from one broker.
 	replicas [][]int32
-	// load defaults to a record a second for each partition.
+	// load defaults to one record per second for each partition.
 	load     clients.ProducerSpec
 	consumer func(*clients.ConsumerSpec)
-	inject   func(context.Context, *scenario) error // nil for a healthy scene
+	inject   func(context.Context, *scenario) error // nil for a healthy scenario
 }
 
-// scenario is a topic, its producer and a group for each kind of client, which
-// all meet the same fate.
+// scenario is a topic, its producer, and a group for each kind of client. All the
+// groups get the same fault.
 type scenario struct {
 	scenarioSpec
 	env      *environment
@@ -36,7 +36,7 @@ type scenario struct {
 	victims  []*victimHost
 }
 
-// victimHost is a process that carries the first member of some groups.
+// victimHost is a process that runs the first member of some groups.
 type victimHost struct {
 	*clients.Host
 	groups []*group
@@ -106,8 +106,8 @@ func startGroups(ctx context.Context, s *scenario) error {
 	})
 }
 
-// tearDown removes the scene's clients and groups, so that they cost nothing
-// and leave no finding open.
+// tearDown removes the scenario's clients and groups, so that they use no CPU and
+// leave no finding open.
 func tearDown(ctx context.Context, s *scenario) error {
 	for _, victim := range s.victims {
 		victim.Kill()

@@ -33,7 +33,7 @@ func pollsUntil(polls []poll, end time.Time) []poll {
 	return polls
 }
 
-// injection is the truth about one injected fault.
+// injection is the ground truth about one fault injected into one group.
 type injection struct {
 	Cell
 	group    string
@@ -43,13 +43,13 @@ type injection struct {
 	host   string // of the victim
 	topic  string
 	offset int64 // of a poison record
-	// healthyGroups are the healthy groups of the same client when a broker dies.
+	// healthyGroups are the fault-free groups of the same client. Only broker loss sets it.
 	healthyGroups []string
 }
 
 func (in injection) deadline() time.Time { return in.inPlace.Add(in.expectation().deadline()) }
 
-// Outcome is how one watcher did on one cell. Times count from the injection.
+// Outcome is one watcher's result for one cell. Times count from the injection.
 type Outcome struct {
 	Cell
 	Expected string
@@ -57,10 +57,10 @@ type Outcome struct {
 	// Found is whether the right answer came at all, and After is when.
 	Found bool
 	After time.Duration
-	// Flaw says what was wrong with the expected verdict, if it showed but never counted.
+	// Flaw says which detail was wrong, if the expected verdict appeared but never counted.
 	Flaw       string
 	AtDeadline string
-	// OtherAlarms are the other verdicts that warned, at any time up to the deadline.
+	// OtherAlarms are the other verdicts that raised an alarm up to the deadline.
 	OtherAlarms []string
 }
 
@@ -97,7 +97,7 @@ func (in injection) score(polls []poll) Outcome {
 	return o
 }
 
-// isFinal reports whether there is nothing left to wait for.
+// isFinal reports whether the drill can stop waiting for this cell's verdict.
 func (in injection) isFinal(polls []poll, now time.Time, extraWait time.Duration) bool {
 	if in.Fault == BrokerLoss {
 		return now.After(in.inPlace.Add(brokerLossWindow))
@@ -105,7 +105,7 @@ func (in injection) isFinal(polls []poll, now time.Time, extraWait time.Duration
 	return now.After(in.deadline()) && (in.score(polls).Found || now.After(in.deadline().Add(extraWait)))
 }
 
-// answer is what a poll says is wrong.
+// answer returns the verdict that a poll gives for this cell.
 func (in injection) answer(p poll) string {
 	if in.Fault == BrokerLoss && len(brokerFindings(p)) > 0 {
 		return brokerDown
@@ -133,7 +133,8 @@ func (in injection) flaw(p poll) string {
 	return ""
 }
 
-// separateFinding describes trouble that a poll does not put down to the one dead broker.
+// separateFinding describes a finding or alarm that the poll does not attribute to
+// the one dead broker. It returns "" if there is none.
 func (in injection) separateFinding(p poll) string {
 	down := brokerFindings(p)
 	if len(down) > 1 {
@@ -156,12 +157,12 @@ func brokerFindings(p poll) []product.Finding {
 	return slices.DeleteFunc(slices.Clone(p.findings), func(f product.Finding) bool { return f.Cause != brokerDown })
 }
 
-// HealthyOutcome is how one watcher did on a group with nothing wrong. It counts polls.
+// HealthyOutcome is one watcher's result for a group with no fault, as counts of polls.
 type HealthyOutcome struct {
 	Group string
 	// HealthyOrIdle counts the polls that said healthy or idle, without an alarm.
 	HealthyOrIdle int
-	// Alarms counts warnings and worse, by verdict; Doubts, all that is left.
+	// Alarms counts warnings and worse, and OtherVerdicts all remaining polls, by verdict.
 	Alarms, OtherVerdicts map[string]int
 }
 

@@ -18,7 +18,7 @@ func at(second int) time.Time { return time.Unix(1_000_000+int64(second), 0) }
 func injectionOf(fault Fault) injection {
 	return injection{
 		Cell: Cell{fault, clients.JavaClassic}, group: "g", injected: at(0), inPlace: at(0),
-		host: victimHostAddr, topic: "t", offset: 40, healthyGroups: []string{"bystander"},
+		host: victimHostAddr, topic: "t", offset: 40, healthyGroups: []string{"healthy-group"},
 	}
 }
 
@@ -45,7 +45,7 @@ func TestGrades(t *testing.T) {
 	faulty, offset := product.Known[int32](faultyPartition), product.Known[int64]
 	down := product.Finding{ID: "1", Cause: brokerDown, Broker: product.Known[int32](lostBroker)}
 	otherDown := product.Finding{ID: "2", Cause: brokerDown, Broker: product.Known[int32](1)}
-	separate := product.Finding{ID: "3", Cause: "stalled", Groups: []string{"bystander"}}
+	separate := product.Finding{ID: "3", Cause: "stalled", Groups: []string{"healthy-group"}}
 	unrelated := product.Finding{ID: "4", Cause: "stalled", Groups: []string{"another client's"}}
 	uncovered := groupWith("stalled", "critical", product.Trouble{})
 	covered := uncovered
@@ -92,7 +92,7 @@ func TestOutcomeRecordsOtherVerdicts(t *testing.T) {
 	loop.inPlace = at(30)
 	o := loop.score([]poll{
 		pollAt(5, groupWith("stalled", "notice", product.Trouble{})),
-		pollAt(15, crashed), // too early to speak of a loop
+		pollAt(15, crashed), // before the third kill, so it does not count
 		pollAt(25, groupWith("rebalancing", "warning", product.Trouble{})),
 		pollAt(45, crashed),
 		pollAt(55, groupWith("rebalancing", "critical", product.Trouble{})),
@@ -109,10 +109,10 @@ func TestOutcomeRecordsOtherVerdicts(t *testing.T) {
 func TestScoreIsFinalAfterTheDeadline(t *testing.T) {
 	kill, found := injectionOf(Kill), []poll{pollAt(15, crashed)}
 	if kill.isFinal(found, at(20), time.Minute) || !kill.isFinal(found, at(26), time.Minute) {
-		t.Error("a found cell must settle at its deadline")
+		t.Error("a found cell must be final at its deadline")
 	}
 	if kill.isFinal(nil, at(80), time.Minute) || !kill.isFinal(nil, at(86), time.Minute) {
-		t.Error("a missed cell must settle when patience ends")
+		t.Error("a missed cell must be final after the extra wait")
 	}
 }
 
@@ -146,7 +146,7 @@ func TestTargets(t *testing.T) {
 		"90% with metrics":    {card(true, 18), true},
 		"85% without":         {card(false, 17), false},
 		"80% without":         {card(false, 16), true},
-		"a doubt":             {card(true, 20, HealthyOutcome{HealthyOrIdle: 9, OtherVerdicts: map[string]int{"unknown": 1}}), false},
+		"another verdict":     {card(true, 20, HealthyOutcome{HealthyOrIdle: 9, OtherVerdicts: map[string]int{"unknown": 1}}), false},
 		"an alarm":            {card(true, 20, HealthyOutcome{HealthyOrIdle: 9, Alarms: map[string]int{"stalled": 1}}), true},
 		"a group never shown": {card(true, 20, HealthyOutcome{OtherVerdicts: map[string]int{absent: 9}}), true},
 	} {
@@ -160,7 +160,7 @@ func TestTargets(t *testing.T) {
 func TestEveryCellHasAnExpectationAndAnInjector(t *testing.T) {
 	for _, fault := range Faults() {
 		if faultSpec(fault).inject == nil {
-			t.Errorf("%s has no script", fault)
+			t.Errorf("%s has no injector", fault)
 		}
 		for _, kind := range clients.Kinds() {
 			if cell := (Cell{fault, kind}); cell.expectation().verdict == "" {

@@ -60,7 +60,8 @@ func (g *group) trace(polls []poll) string {
 	return heading + timeline(in.injected, notes)
 }
 
-// timeline gives each note the time of day, for the logs, and the seconds since zero.
+// timeline formats notes in time order. Each has the time of day, to match against
+// logs, and the seconds since zero.
 func timeline(zero time.Time, notes []note) string {
 	slices.SortStableFunc(notes, func(a, b note) int { return a.at.Compare(b.at) })
 	var text strings.Builder
@@ -70,7 +71,7 @@ func timeline(zero time.Time, notes []note) string {
 	return text.String()
 }
 
-// changes collects notes, leaving out those that the poll before also gave.
+// changes collects notes, skipping those that the previous poll also produced.
 type changes struct {
 	notes       []note
 	at          time.Time
@@ -122,7 +123,7 @@ func troubleLocation(t product.Trouble) string {
 	return fmt.Sprintf(" [member=%s host=%s partition=%s offset=%s]", t.Member, t.Host, t.Partition, t.Offset)
 }
 
-// formatFigures is one line of what the verdict was drawn from.
+// formatFigures returns the figures behind the group's verdict, on one line.
 func formatFigures(g product.Group) string {
 	var line strings.Builder
 	fmt.Fprintf(&line, "%s epoch=%s lag=%s behind=%s", g.State, g.Epoch, g.Lag, rounded(g.BehindSeconds))

@@ -14,7 +14,7 @@ func withStepTimeout(ctx context.Context, do func(context.Context) error) error 
 	return do(ctx)
 }
 
-// forEach runs do on all items at once, and stops at the first error.
+// forEach runs do on all items concurrently. The first error cancels the rest.
 func forEach[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
 	running, ctx := errgroup.WithContext(ctx)
 	for _, item := range items {
@@ -32,7 +32,7 @@ func sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
-// retry repeats do until it works, and returns its last error if ctx ends first.
+// retry repeats do until it succeeds, and returns its last error if ctx ends first.
 func retry(ctx context.Context, do func() error) error {
 	for {
 		if err := do(); err == nil || sleep(ctx, 500*time.Millisecond) != nil {

@@ -29,7 +29,8 @@ func watcherName(metrics bool) string {
 	return "without metrics"
 }
 
-// startWatcher reads the API until ctx ends, and calls fail if it cannot.
+// startWatcher starts Rackpulse and reads its API until ctx ends. It calls fail if a
+// read fails.
 func startWatcher(ctx context.Context, env *environment, metrics bool, fail context.CancelCauseFunc) (*watcher, error) {
 	yaml := fmt.Sprintf("interval: %s\nclusters:\n  - name: drill\n    brokers: [%s]\n", cycle, env.cluster.Bootstrap())
 	if metrics {
@@ -94,7 +95,7 @@ func (w *watcher) polls() []poll {
 	return slices.Clip(w.seen)
 }
 
-// close must follow the end of startWatcher's context.
+// close stops Rackpulse. Cancel startWatcher's context first, or it blocks.
 func (w *watcher) close() error {
 	w.reading.Wait()
 	return w.server.Close()

@@ -14,8 +14,8 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 
 /**
- * Textbook consumers that stall on a record such as "sleep 12", and then print the time from the start of one poll to
- * the next. They also print each new peak of that time, whatever its cause.
+ * Standard consumers that stall on a record such as "sleep 12", and then print the time from the start of one poll to
+ * the next. They also print each new maximum of that time, whatever its cause.
  *
  * <p>Arguments: brokers, topic, group, group protocol, rack, then a client id for each consumer.
  */

@@ -1,6 +1,6 @@
-// Package instrumented runs small consumer applications, each reporting its
-// metrics in one of the ways that teams do. All of them stall on the record
-// that StallRecord makes, and print how long that took by their own clock.
+// Package instrumented runs small consumer applications, one for each common way to
+// report client metrics. Each stalls on the record that StallRecord returns, and
+// prints the duration that it measured itself.
 package instrumented
 
 import (
@@ -19,9 +19,9 @@ import (
 // Method is how an application reports its metrics.
 type Method string
 
-// The ways. Those before the recipes are for the Java client.
+// The methods. All but the two recipes use the Java client.
 const (
-	Unchanged     Method = "unchanged" // leaves it to the broker plugin
+	Unchanged     Method = "unchanged" // no instrumentation: relies on the broker plugin
 	Micrometer    Method = "micrometer"
 	JMXExporter   Method = "jmx-exporter"
 	OpenTelemetry Method = "opentelemetry"
@@ -40,7 +40,7 @@ type Spec struct {
 	KIP848    bool     // for Java
 	// MetricsAddr is where Micrometer or the JMX exporter serves /metrics.
 	MetricsAddr string
-	// IngestURL is where the others push, as in http://HOST/ingest/CLUSTER.
+	// IngestURL is where the other methods push, as in http://HOST/ingest/CLUSTER.
 	IngestURL string
 	Token     string
 	// Dir is where the application makes a directory for its log.
@@ -53,8 +53,8 @@ type App struct {
 	processes []*proc.Process
 }
 
-// Start runs an application until Kill, without waiting for its consumers. The
-// first use of a way downloads and builds it.
+// Start runs an application until Kill, without waiting for its consumers. The first
+// use of a method downloads and builds it.
 func Start(ctx context.Context, spec Spec) (*App, error) {
 	dir, err := os.MkdirTemp(spec.Dir, string(spec.Method)+"-")
 	if err != nil {
@@ -90,7 +90,7 @@ func (a *App) Kill() {
 	}
 }
 
-// Exited returns nil while all of the application runs.
+// Exited returns nil while all of the application's processes run.
 func (a *App) Exited() (err error) {
 	for _, process := range a.processes {
 		err = errors.Join(err, process.Exited())
@@ -98,7 +98,7 @@ func (a *App) Exited() (err error) {
 	return err
 }
 
-// StallRecord returns the value that stalls its consumer, for whole seconds.
+// StallRecord returns a record value that stalls its consumer for d, in whole seconds.
 func StallRecord(d time.Duration) []byte { return fmt.Appendf(nil, "sleep %.0f", d.Seconds()) }
 
 // Gap is a time between polls, as a consumer timed it.
@@ -110,8 +110,8 @@ type Gap struct {
 // Stalls returns the injected gaps that have ended, in order.
 func (a *App) Stalls() ([]Gap, error) { return a.gaps("stalled") }
 
-// LongestGap returns the seconds of a Java consumer's longest gap, injected or
-// not: a starved machine causes real ones. The recipes' examples give 0.
+// LongestGap returns a Java consumer's longest gap in seconds, injected or not: an
+// overloaded machine causes real gaps. It returns 0 for the recipes.
 func (a *App) LongestGap(clientID string) (longest float64, err error) {
 	peaks, err := a.gaps("peaked")
 	for _, peak := range peaks {

@@ -35,7 +35,7 @@ var libraries = []cache.Artifact{
 //go:embed App.java
 var appSource string
 
-// building keeps applications that start together from each filling a cold cache.
+// building stops applications that start together from all filling an empty cache.
 var building sync.Mutex
 
 // buildJava returns the application's class path, and the agents' jars by name.
@@ -84,7 +84,7 @@ func javaCommands(ctx context.Context, spec Spec, dir string) ([]*exec.Cmd, erro
 			"-Dotel.exporter.otlp.metrics.endpoint="+spec.IngestURL+"/v1/metrics",
 			"-Dotel.metric.export.interval=2000",
 			"-Dotel.traces.exporter=none", "-Dotel.logs.exporter=none",
-			// The rest only makes it start sooner, and keeps it on this machine.
+			// The remaining options only speed up the start and turn off cloud metadata lookups.
 			"-Dotel.instrumentation.common.default-enabled=false", "-Dotel.instrumentation.kafka.enabled=true",
 			"-Dotel.resource.providers.aws.enabled=false", "-Dotel.resource.providers.azure.enabled=false",
 			"-Dotel.resource.providers.gcp.enabled=false")

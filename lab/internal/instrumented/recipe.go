@@ -10,7 +10,7 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/clients"
 )
 
-// recipeCommands runs an example in recipes/ as it stands, once for each consumer.
+// recipeCommands returns a command per consumer that runs an unmodified example from recipes/.
 func recipeCommands(ctx context.Context, spec Spec, _ string) ([]*exec.Cmd, error) {
 	example, err := prepareExample(ctx, spec.Method)
 	if err != nil {

@@ -93,7 +93,7 @@ func offsetsOf(topic string, byPartition map[int32]int64) kadm.Offsets {
 func (c *Cluster) MemberCount(ctx context.Context, group string) (int, error) {
 	if c.HasConsumerProtocol() {
 		described, err := c.Admin.DescribeConsumerGroups(ctx, group)
-		// Each describe call takes a group of the other protocol for a missing one.
+		// Each describe API reports a group of the other protocol as not found.
 		if err := cmp.Or(err, described[group].Err); !errors.Is(err, kerr.GroupIDNotFound) {
 			return len(described[group].Members), err
 		}

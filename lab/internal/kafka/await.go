@@ -21,7 +21,7 @@ func newAdminClient(seeds ...string) (*kgo.Client, error) {
 	return kgo.NewClient(kgo.SeedBrokers(seeds...), kgo.ClientID("lab-admin"), kgo.MetadataMinAge(checkEvery/2))
 }
 
-// await repeats check until it passes, a broker dies unasked or ctx ends.
+// await repeats check until it passes, a broker exits unexpectedly or ctx ends.
 func (c *Cluster) await(ctx context.Context, what string, check func(context.Context) error) error {
 	for {
 		attempt, cancel := context.WithTimeout(ctx, checkTimeout)
@@ -59,7 +59,7 @@ func (c *Cluster) awaitReady(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The first search for a coordinator creates the offsets topic.
+	// The first FindCoordinator request creates the offsets topic.
 	err = c.await(ctx, "a group coordinator", func(ctx context.Context) error {
 		return c.Admin.FindGroupCoordinators(ctx, "lab").Error()
 	})
@@ -90,7 +90,8 @@ func (c *Cluster) awaitTopic(ctx context.Context, name string) error {
 	})
 }
 
-// checkCaughtUp checks that the broker is registered, and replicates and leads all that it should.
+// checkCaughtUp checks that the broker is registered, is in sync for all its
+// replicas, and leads the partitions for which it is the preferred leader.
 func (b *Broker) checkCaughtUp(ctx context.Context) error {
 	for _, peer := range b.cluster.running() {
 		view, err := peer.metadata(ctx)

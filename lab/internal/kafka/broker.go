@@ -84,7 +84,7 @@ func (b *Broker) Restart(ctx context.Context) error {
 		return err
 	}
 	return b.cluster.await(ctx, fmt.Sprintf("broker %d to catch up", b.ID), func(ctx context.Context) error {
-		// Early KRaft controllers never hand leadership back unasked.
+		// Early KRaft controllers do not elect preferred leaders automatically.
 		if _, err := b.cluster.Admin.ElectLeaders(ctx, kadm.ElectPreferredReplica, nil); err != nil {
 			return err
 		}
@@ -105,7 +105,7 @@ func (b *Broker) launch(ctx context.Context) error {
 	cmd := proc.Java(context.WithoutCancel(ctx), brokerHeapMiB, b.cluster.classpath, append(slices.Clone(b.cluster.javaOptions),
 		"-Dorg.slf4j.simpleLogger.log.kafka.coordinator.group=info",
 		"-Dorg.slf4j.simpleLogger.log.org.apache.kafka.coordinator.group=info",
-		"-Djava.io.tmpdir="+b.dir, // codecs unpack native code, and a killed JVM leaves it
+		"-Djava.io.tmpdir="+b.dir, // codecs unpack native libraries here, which a killed JVM leaves behind
 		"kafka.Kafka", b.propertiesPath())...)
 	if b.process, err = proc.Start(cmd, b.LogPath()); err != nil {
 		_ = listener.Close()

@@ -56,7 +56,7 @@ func (c *Cluster) start(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	// Kafka 3 brings a second logging backend, which would silence ours.
+	// Kafka 3 includes a second logging backend, which would replace slf4j-simple.
 	jars = slices.DeleteFunc(jars, func(jar string) bool {
 		name := filepath.Base(jar)
 		return strings.HasPrefix(name, "slf4j-reload4j") || strings.HasPrefix(name, "slf4j-log4j")
@@ -107,8 +107,8 @@ func workDir(chosen string) (string, error) {
 	return filepath.Abs(chosen)
 }
 
-// Close ends the brokers and removes a temporary directory. It kills them: a
-// graceful stop of all three would wait for a quorum that is itself leaving.
+// Close kills the brokers, and removes the directory if it is temporary. A graceful
+// stop of all brokers would hang, because each waits for the controller quorum.
 func (c *Cluster) Close() error {
 	if c.client != nil {
 		c.client.Close()

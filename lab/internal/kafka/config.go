@@ -21,12 +21,12 @@ const (
 	// VersionEnv names the variable that replaces DefaultVersion.
 	VersionEnv = "RACKPULSE_LAB_KAFKA"
 
-	// ConsumerSessionTimeout is the session of every KIP-848 member, which
-	// the broker sets and the client cannot.
+	// ConsumerSessionTimeout is the session timeout of every KIP-848 member. The broker
+	// sets it, and the client cannot.
 	ConsumerSessionTimeout = 10 * time.Second
 )
 
-// Config describes a cluster. The zero value is the usual lab.
+// Config describes a cluster. The zero value gives the default lab.
 type Config struct {
 	// Version is a Kafka release in Maven Central, or "oldest". Empty means
 	// the value of VersionEnv, or else DefaultVersion.
@@ -39,16 +39,16 @@ type Config struct {
 	JavaOptions []string
 	// LeaderOnly leaves out the rack-aware replica selector.
 	LeaderOnly bool
-	// Properties are added to each broker's, and win over the lab's own.
+	// Properties are added to each broker's, and override the lab's own.
 	Properties map[string]string
-	// Jars join each broker's class path.
+	// Jars are added to each broker's class path.
 	Jars []string
 	// Dir receives data and logs, and is kept. Empty means a temporary
 	// directory that Close removes.
 	Dir string
 }
 
-// Release returns the Kafka version that the configuration stands for.
+// Release returns the Kafka version that the configuration selects.
 func (c Config) Release() string {
 	version := cmp.Or(c.Version, os.Getenv(VersionEnv), DefaultVersion)
 	if version == "oldest" {
@@ -91,7 +91,8 @@ func sharedProperties() map[string]string {
 		"log.segment.delete.delay.ms":     "1000",
 		"log.cleaner.backoff.ms":          "1000",
 
-		// Short enough to watch a failover, long enough that a starved machine does not cause one.
+		// Short enough for a test to see a failover, and long enough that an overloaded
+		// machine does not cause one.
 		"broker.heartbeat.interval.ms":            "500",
 		"broker.session.timeout.ms":               "6000",
 		"controller.quorum.fetch.timeout.ms":      "4000",

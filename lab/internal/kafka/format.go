@@ -32,6 +32,6 @@ func (c *Cluster) format(ctx context.Context) error {
 func newClusterID() string {
 	var id [16]byte
 	_, _ = rand.Read(id[:]) // never fails
-	id[0] &= 0x7f           // or the text could start with a dash and read as a flag
+	id[0] &= 0x7f           // otherwise the id could start with a dash and be parsed as a flag
 	return base64.RawURLEncoding.EncodeToString(id[:])
 }

@@ -7,11 +7,11 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/proc"
 )
 
-// Listener is one more way in to every broker. It bypasses the proxy.
+// Listener is an extra listener on every broker. It bypasses the proxy.
 type Listener struct {
 	Name     string // in capitals, as in the keys listener.name.NAME.*
 	Protocol string // PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL
-	// Advertised holds the address that each broker tells clients, if not the true one.
+	// Advertised overrides the address that each broker advertises, in order of broker id.
 	Advertised []string
 }
 
@@ -44,7 +44,8 @@ func (b *Broker) addListeners(properties map[string]string, listeners []Listener
 // HasSecurity reports whether KRaft has its authorizer, SCRAM and JWT validation.
 func (c *Cluster) HasSecurity() bool { return c.atLeast("3.5") }
 
-// ACLs runs kafka-acls.sh with those arguments, as a super user must.
+// ACLs runs kafka-acls.sh with those arguments on the internal listener.
+// User:ANONYMOUS must be a super user.
 func (c *Cluster) ACLs(ctx context.Context, args ...string) error {
 	class := c.toolClass("org.apache.kafka.tools.AclCommand", "kafka.admin.AclCommand")
 	_, err := c.Tool(ctx, class, append([]string{"--bootstrap-server", c.Brokers[0].internalAddr}, args...)...)

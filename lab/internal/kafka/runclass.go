@@ -9,8 +9,8 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/proc"
 )
 
-// WriteRunClass writes a stand-in for Kafka's kafka-run-class.sh, which Maven
-// Central does not carry, and returns its path.
+// WriteRunClass writes a replacement for Kafka's kafka-run-class.sh, which is not in
+// Maven Central, and returns its path.
 func (c *Cluster) WriteRunClass(ctx context.Context) (string, error) {
 	script := "#!/bin/sh\nexec"
 	for _, arg := range proc.Java(ctx, toolHeapMiB, c.classpath).Args {

@@ -90,7 +90,8 @@ func (c *Cluster) Tool(ctx context.Context, class string, args ...string) (strin
 	return out.String(), nil
 }
 
-// toolClass names a tool that later versions moved into the kafka-tools jar.
+// toolClass returns the main class of a tool that later Kafka versions moved into
+// the kafka-tools jar.
 func (c *Cluster) toolClass(current, former string) string {
 	file := strings.ReplaceAll(current, ".", "/") + ".class"
 	moved := slices.ContainsFunc(c.classpath, func(jar string) bool {

@@ -23,7 +23,7 @@ import (
 //go:embed Counts.java
 var countsSource string
 
-// Supports reports whether brokers of a version take clients' pushes.
+// Supports reports whether brokers of a version accept client telemetry (KIP-714).
 func Supports(version string) bool {
 	var major, minor int
 	_, err := fmt.Sscanf(version, "%d.%d", &major, &minor)
@@ -50,7 +50,7 @@ func Add(ctx context.Context, config kafka.Config, url, tokenFile string) (kafka
 	return config, nil
 }
 
-// build runs Maven on a copy, so that nothing lands in the repository.
+// build runs Maven on a copy of the sources, so that it writes nothing to the repository.
 func build(ctx context.Context) (string, error) {
 	root, err := cache.ModuleRoot()
 	if err != nil {
@@ -85,8 +85,9 @@ func build(ctx context.Context) (string, error) {
 	return filepath.Join(dir, "target", "rackpulse-plugin.jar"), err
 }
 
-// Subscribe asks clients whose ids start with a name to push, through Kafka's
-// own tool. A client that is already running learns of it minutes later.
+// Subscribe uses Kafka's own tool to create a metrics subscription for the clients
+// whose ids start with name. A client that is already running notices it only
+// minutes later.
 func Subscribe(ctx context.Context, c *kafka.Cluster, name string, interval time.Duration) error {
 	_, err := c.Tool(ctx, "org.apache.kafka.tools.ClientMetricsCommand",
 		"--bootstrap-server", c.Bootstrap(), "--alter", "--name", name,
@@ -99,7 +100,7 @@ func Subscribe(ctx context.Context, c *kafka.Cluster, name string, interval time
 // Counts are the pushes that a cluster's plugins have handled.
 type Counts struct{ Forwarded, Dropped int64 }
 
-// ReadCounts sums the plugin's JMX bean over the brokers, which must all run.
+// ReadCounts sums the plugin's JMX counters over the brokers. All brokers must be running.
 func ReadCounts(ctx context.Context, c *kafka.Cluster) (counts Counts, err error) {
 	classes, err := cache.Classes(ctx, "Counts", countsSource, nil)
 	if err != nil {

@@ -17,7 +17,7 @@ func Java(ctx context.Context, heapMiB int, classpath []string, args ...string) 
 		"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
 		"-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote",
 		"-XX:+ExitOnOutOfMemoryError",
-		// Standard output carries results, so the JVM's own words go elsewhere.
+		// Standard output carries results, so the JVM's own messages go to standard error.
 		"-XX:+DisplayVMOutputToStderr", "-Xlog:disable",
 		// The whole lab is on 127.x.
 		"-Djava.net.preferIPv4Stack=true",

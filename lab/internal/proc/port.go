@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 )
 
-// Ports come from below the range of outgoing connections, so that none of
-// those takes the port of a process that is starting or restarting.
+// Ports are below the ephemeral range, so that no outgoing connection takes the port
+// of a process that is starting or restarting.
 const (
 	firstPort = 20000
 	portCount = 12000

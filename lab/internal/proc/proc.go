@@ -20,8 +20,9 @@ type Process struct {
 	err  error // set before done closes
 }
 
-// Start runs cmd in a process group of its own, so that Ctrl-C reaches only
-// the lab. Output that cmd does not already direct is appended to logPath.
+// Start runs cmd in its own process group, so that Ctrl-C reaches only the lab.
+// Standard error is appended to logPath, as is standard output unless cmd.Stdout is
+// set.
 func Start(cmd *exec.Cmd, logPath string) (*Process, error) {
 	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
@@ -37,8 +38,8 @@ func Start(cmd *exec.Cmd, logPath string) (*Process, error) {
 	p := &Process{cmd: cmd, log: logPath, done: make(chan struct{})}
 	started := make(chan error)
 	go func() {
-		// The parent-death signal follows the thread that forked, not the
-		// process, so that thread has to last as long as the child.
+		// Linux sends the parent-death signal when the forking thread exits, not the
+		// process, so this thread must live as long as the child.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		err := cmd.Start()

@@ -12,7 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/cache"
 )
 
-// BinaryEnv names the variable that supplies a binary, in place of a build.
+// BinaryEnv names the variable that supplies a prebuilt binary.
 const BinaryEnv = "RACKPULSE_LAB_BINARY"
 
 // Build returns the path of the binary, compiled from the module of the working

@@ -12,17 +12,17 @@ import (
 	"time"
 )
 
-// ErrNotFound is in the error for a 404, as for a group not yet collected.
+// ErrNotFound is wrapped in the error for a 404, such as for a group not yet collected.
 var ErrNotFound = errors.New("not found")
 
-// Client reads one cluster from the API. Lists come back whole.
+// Client reads one cluster from the API. Methods that return lists read every page.
 type Client struct {
 	URL     string // as in http://127.0.0.1:8080
 	Cluster string
 	Token   string // a read token, if the server wants one
 }
 
-// Get returns the body of any route or page. A status but 200 is an error.
+// Get returns the body of any route or page. Any status other than 200 is an error.
 func (c *Client) Get(ctx context.Context, path string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.URL+path, nil)
 	if err != nil {
@@ -73,17 +73,17 @@ func (c *Client) Batching(ctx context.Context) ([]Batching, error) {
 	return list[Batching](ctx, c, c.route("batching"), "topics", url.Values{})
 }
 
-// Sources returns the state of each source of facts.
+// Sources returns the state of each data source.
 func (c *Client) Sources(ctx context.Context) ([]Source, error) {
 	return list[Source](ctx, c, c.route("sources"), "sources", url.Values{})
 }
 
-// OpenFindings returns a group's open findings, or everyone's if group is empty.
+// OpenFindings returns a group's open findings, or all open findings if group is empty.
 func (c *Client) OpenFindings(ctx context.Context, group string) ([]Finding, error) {
 	return list[Finding](ctx, c, c.route("findings"), "findings", byGroup(group))
 }
 
-// Findings is OpenFindings with those that ended in the last 24 hours.
+// Findings is like OpenFindings, but includes those that ended in the last 24 hours.
 func (c *Client) Findings(ctx context.Context, group string) ([]Finding, error) {
 	query := byGroup(group)
 	query.Set("state", "all")
@@ -96,7 +96,7 @@ func (c *Client) Events(ctx context.Context, group string) ([]Event, error) {
 	return list[Event](ctx, c, c.route("events"), "events", byGroup(group))
 }
 
-// Cost returns the last 24 hours' traffic, with the 1,000 dearest groups.
+// Cost returns the last 24 hours' traffic, with the 1,000 most expensive groups.
 func (c *Client) Cost(ctx context.Context) (Cost, error) {
 	return object[Cost](ctx, c, c.route("cost"), url.Values{"limit": {pageSize}})
 }

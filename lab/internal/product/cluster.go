@@ -19,14 +19,14 @@ type Outage struct {
 	Cause string    `json:"cause"`
 }
 
-// Cycle is the latest collection, by Rackpulse's own count.
+// Cycle is Rackpulse's own measurement of its latest collection.
 type Cycle struct {
 	DurationSeconds float64 `json:"duration_seconds"`
 	Requests        int     `json:"requests"`
 	ReadBytes       int64   `json:"read_bytes"`
 }
 
-// Source is the state of one source of facts.
+// Source is the state of one data source.
 type Source struct {
 	Name   string `json:"name"`
 	State  string `json:"state"`

@@ -42,7 +42,8 @@ type Group struct {
 	Partitions               []Partition    `json:"partitions"`
 }
 
-// Timer is a heartbeat age or a poll gap, beside its limit. Only a group's names a member.
+// Timer is a heartbeat age or a poll gap, with its limit. Member is set only in a
+// group's timer.
 type Timer struct {
 	Member          string         `json:"member"`
 	CurrentSeconds  Maybe[float64] `json:"current_seconds"`

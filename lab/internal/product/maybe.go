@@ -5,9 +5,9 @@ import (
 	"fmt"
 )
 
-// Maybe is a number or flag that the API may give as null. It compares with ==,
-// so that unknown never passes for zero. A null string or time reads as its
-// zero value.
+// Maybe is a number or boolean that the API may give as null. It is comparable, and
+// unknown never equals a known zero. Strings and times do not use it: null decodes
+// to their zero value.
 type Maybe[T comparable] struct {
 	Value T
 	Known bool

@@ -26,12 +26,12 @@ type Config struct {
 	// Addr is where to listen; a free loopback port if empty. Take one from
 	// proc.FreeAddr to know it beforehand.
 	Addr string
-	// Dir is the parent of the directory for the file, the database and the log,
-	// which is then kept. If empty, that directory is temporary.
+	// Dir is where to create the directory for the config file, database and log, which
+	// is then kept. If Dir is empty, that directory is temporary.
 	Dir string
 	// DB is the database to run on; a new one in that directory if empty.
 	DB string
-	// Token turns sign-in on, and is what the Client then bears.
+	// Token turns sign-in on. The Client sends it as its bearer token.
 	Token string
 }
 
@@ -119,7 +119,7 @@ func (s *Server) await(ctx context.Context, path string) error {
 	}
 }
 
-// Stop sends SIGTERM and waits. Any exit status but 0 is an error.
+// Stop sends SIGTERM and waits. A non-zero exit status is an error.
 func (s *Server) Stop(ctx context.Context) error {
 	if s.process == nil {
 		return nil

@@ -5,21 +5,21 @@ import (
 	"time"
 )
 
-// route is the way from one client id to one broker.
+// route identifies the traffic between one client id and one broker.
 type route struct {
 	clientID string
 	broker   int32
 }
 
-// Delay holds back each of a broker's answers to a client id, from the next one
-// on. Zero ends that, but does not release an answer that is already held.
+// Delay delays each of a broker's responses to a client id, starting with the next.
+// Zero turns that off, but does not release a response that is already delayed.
 func (p *Proxy) Delay(clientID string, broker int32, delay time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.delays[route{clientID, broker}] = delay
 }
 
-// waitDelay waits out a path's delay, and reports whether the connection is still open.
+// waitDelay sleeps for a route's delay, and reports whether the connection is still open.
 func (p *Proxy) waitDelay(ctx context.Context, key route) bool {
 	p.mu.Lock()
 	delay := p.delays[key]

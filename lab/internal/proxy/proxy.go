@@ -1,6 +1,6 @@
-// Package proxy stands between Kafka clients and brokers and counts what
-// passes, as ground truth for cost and for request budgets. It reads only the
-// size and header of each frame, so it cannot carry TLS.
+// Package proxy relays traffic between Kafka clients and brokers and counts it, as
+// ground truth for cost and request counts. It parses the size and header of each
+// frame, so it cannot carry TLS.
 package proxy
 
 import (

@@ -21,7 +21,7 @@ import (
 
 const brokerID = 7
 
-// fixture is a proxy whose client and broker are both played by the test.
+// fixture is a proxy for which the test acts as both client and broker.
 type fixture struct {
 	*proxy.Proxy
 	t           *testing.T
@@ -126,7 +126,7 @@ func TestRandomTrafficPassesIntactAndIsCountedExactly(t *testing.T) {
 			f.send(client, broker, sent)
 			count.Requests++
 			count.RequestBytes += int64(len(sent))
-			if flow.API != kmsg.Produce { // which has no answer with acks=0
+			if flow.API != kmsg.Produce { // a Produce with acks=0 gets no response
 				answer := response(correlationID, random.IntN(1<<random.IntN(19)))
 				f.send(broker, client, answer)
 				count.ResponseBytes += int64(len(answer))

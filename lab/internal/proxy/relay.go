@@ -9,11 +9,10 @@ import (
 	"sync"
 )
 
-// bufferBytes holds the longest request header, whose client id has an int16 length.
+// bufferBytes fits the longest request header, whose client id has an int16 length.
 const bufferBytes = 64 << 10
 
-// relay serves one connection. Any error ends it, which is all that a client
-// or a broker would learn from a network.
+// relay serves one connection. Any error closes it, as a network failure would.
 func (p *Proxy) relay(ctx context.Context, client net.Conn, broker int32, upstream string) {
 	ctx, disconnect := context.WithCancel(ctx)
 	defer disconnect()
@@ -89,8 +88,8 @@ func (p *pendingRequests) add(correlationID int32, flow Flow) {
 	p.queue = append(p.queue, pendingRequest{correlationID, flow})
 }
 
-// take drops the requests ahead of the one answered: brokers answer in order,
-// and never answer a Produce with acks=0.
+// take returns the flow of the answered request, and drops all earlier requests:
+// brokers answer in order, and never answer a Produce with acks=0.
 func (p *pendingRequests) take(correlationID int32) Flow {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -45,7 +45,7 @@ func (t Traffic) API(key kmsg.Key) Traffic {
 	return t.where(func(f Flow) bool { return f.API == key })
 }
 
-// Since returns what has passed after an earlier snapshot.
+// Since returns the traffic added since an earlier snapshot.
 func (t Traffic) Since(earlier Traffic) Traffic {
 	added := Traffic{}
 	for flow, count := range t {

@@ -1,7 +1,7 @@
-// Package synthetic is a Kafka cluster that holds no data: every offset is a
-// function of the time. So it can be far larger than the lab's, and it can be
-// asked about the past. It answers only what Rackpulse asks, and proves nothing
-// about Kafka.
+// Package synthetic is a fake Kafka cluster that stores no data: every offset is a
+// function of the time. It can therefore be far larger than the lab's real cluster,
+// and can be queried for past times. It implements only the requests that Rackpulse
+// sends, and is no evidence of how Kafka behaves.
 package synthetic
 
 import (
@@ -20,11 +20,11 @@ const (
 )
 
 const (
-	// offsetsPerStep is how far a busy partition grows in a step, on average.
+	// offsetsPerStep is how much a busy partition grows in a step, on average.
 	offsetsPerStep = 1000
 	batchRecords   = 10
 	recordBytes    = 100
-	// stalledEvery makes one group in so many stop committing.
+	// One group in every stalledEvery never commits a new offset.
 	stalledEvery = 100
 )
 
@@ -55,7 +55,7 @@ func Zone(id int) string { return fmt.Sprintf("az-%d", id) }
 // Subnet returns the addresses of a zone's clients.
 func Subnet(zone int) string { return fmt.Sprintf("10.%d.0.0/16", zone) }
 
-// Busy reports whether the topic or group of that number moves.
+// Busy reports whether the offsets of the topic or group with that number advance.
 func Busy(n int) bool { return n%2 == 0 }
 
 func stalled(group int) bool { return group%stalledEvery == 0 }

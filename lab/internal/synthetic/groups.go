@@ -36,7 +36,7 @@ func (s *Server) describeGroups(request *kmsg.DescribeGroupsRequest) kmsg.Respon
 	return response
 }
 
-// membership encodes what a group's member asked for and was given.
+// membership encodes the subscription and assignment of a group's member.
 func (c Cluster) membership(group int) (subscription, assignment []byte) {
 	asked := kmsg.ConsumerMemberMetadata{Version: 3, Rack: memberOf(group).rack}
 	given := kmsg.ConsumerMemberAssignment{Version: 3}

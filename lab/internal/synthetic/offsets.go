@@ -8,13 +8,13 @@ import (
 
 const (
 	offsetsTopicName  = "__consumer_offsets"
-	offsetsTopic      = 1 << 30 // its number, which no other topic reaches
+	offsetsTopic      = 1 << 30 // its topic number, higher than any other topic's
 	offsetsPartitions = 50
 	commitsPerGroup   = 2 * PartitionsPerTopic
 )
 
-// offsetsLog is the offsets topic. A partition begins with a record for each of
-// its groups. Then, in every step, each busy one writes a batch of commits.
+// offsetsLog is the offsets topic. A partition begins with a metadata record for
+// each of its groups. Then each busy group writes one batch of commits per step.
 type offsetsLog struct {
 	Cluster
 	firstStep int64
@@ -85,6 +85,6 @@ func (l *offsetsLog) commits(group int, at time.Time) (records []byte) {
 
 func appendRecord(records []byte, delta int32, key, value []byte) []byte {
 	r := kmsg.Record{OffsetDelta: delta, Key: key, Value: value}
-	r.Length = int32(len(r.AppendTo(nil)) - 1) // all but the zero that stood for it
+	r.Length = int32(len(r.AppendTo(nil)) - 1) // excluding the one byte of the length field, which is still zero
 	return r.AppendTo(records)
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// Server is a cluster's brokers, on loopback. Give each client its own, to count
-// their requests apart.
+// Server runs a cluster's brokers on loopback. Give each client its own Server, so
+// that their requests are counted separately.
 type Server struct {
 	Cluster
 	offsets   offsetsLog
@@ -25,8 +25,8 @@ type Server struct {
 	onCycle  func(requests int64)
 }
 
-// Serve starts the brokers. onCycle is called whenever a client asks about all
-// topics, as it does to begin a cycle, with the requests that came before.
+// Serve starts the brokers. It calls onCycle with the request count so far whenever
+// a client requests the metadata of all topics, which is how a cycle begins.
 func (c Cluster) Serve(onCycle func(requests int64)) (*Server, error) {
 	s := &Server{Cluster: c, offsets: newOffsetsLog(c, time.Now()), onCycle: onCycle}
 	for range Brokers {

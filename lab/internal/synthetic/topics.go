@@ -110,7 +110,8 @@ func configs(request *kmsg.DescribeConfigsRequest) kmsg.Response {
 	return response
 }
 
-// fetch cuts a log off at the limit, as Kafka does, but spares the first batch.
+// fetch truncates each log at the byte limit but always returns the first batch
+// whole, as Kafka does.
 func (s *Server) fetch(request *kmsg.FetchRequest, now time.Time) kmsg.Response {
 	response := kmsg.NewPtrFetchResponse()
 	left := int(request.MaxBytes)

@@ -1,5 +1,5 @@
-// Package truth reads the output of Kafka's own command-line tools, which is
-// what tests hold the product's figures against.
+// Package truth parses the output of Kafka's own command-line tools, which tests
+// compare Rackpulse's figures with.
 package truth
 
 import (
@@ -35,8 +35,8 @@ type GroupState struct {
 var (
 	lagRow   = regexp.MustCompile(`^(.+?) +(\S+) +(\d+) +(-|\d+) +(-|\d+) +(-|-?\d+) +(.+?) +(-|\S*/\S+) +(.+)$`)
 	stateRow = regexp.MustCompile(`^(.+?) +\S+:\d+ +\((\d+)\) +(?:(\S+) +)?(\S+) +(\d+)$`)
-	// Headers and notices. Any other line is an error: the tool reports some
-	// failures only in its output, and exits with 0.
+	// notRow matches headers and notices. Any other line is an error, because the tool
+	// reports some failures only in its output and still exits with 0.
 	notRow = regexp.MustCompile(`^(GROUP +(TOPIC|COORDINATOR) .*|(Warning: )?Consumer group '.*' (has no active members|is rebalancing)\.|)$`)
 )
 
@@ -86,7 +86,7 @@ func parseRows[Row any](output string, pattern *regexp.Regexp, build func(field 
 	return rows, nil
 }
 
-// number reads digits that a pattern has matched, printed from a Java long.
+// number parses a Java long that a pattern has already matched, so it cannot fail.
 func number(digits string) int64 {
 	n, _ := strconv.ParseInt(digits, 10, 64)
 	return n

@@ -64,9 +64,9 @@ func TestParseBatches(t *testing.T) {
 func TestOutputThatIsNotUnderstoodIsAnError(t *testing.T) {
 	const missing = "Error: Consumer group 'nope' does not exist."
 	if _, err := truth.ParseLags("\n" + missing + "\n"); err == nil || !strings.Contains(err.Error(), missing) {
-		t.Errorf("got %v, want the tool's words", err)
+		t.Errorf("got %v, want the tool's message", err)
 	}
 	if _, err := truth.ParseBatches("baseOffset: 0 lastOffset: 9\n"); err == nil {
-		t.Error("a cut line was accepted")
+		t.Error("a truncated line was accepted")
 	}
 }

@@ -1,6 +1,6 @@
 package lab;
 
-/** A consumer or producer that the host carries. Any thread may call it. */
+/** A consumer or producer that the host runs. Any thread may call it. */
 interface Client {
     void execute(Wire.Command command) throws Exception;
 

@@ -10,7 +10,7 @@ import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
-/** The application behind a consumer: the faults it was told to have, and what it has done. */
+/** A consumer's record handler and rebalance listener. It applies the injected faults and tracks progress. */
 final class FaultInjector implements ConsumerRebalanceListener {
     static final long RETRY_BACKOFF_MS = 500;
 
@@ -84,7 +84,7 @@ final class FaultInjector implements ConsumerRebalanceListener {
         consumed++;
     }
 
-    /** Waits for the rest of a period or for a new order; false means that the period is over. */
+    /** Waits until the period ends or a command arrives. Returns false if the period is over or the consumer is closing. */
     private boolean waitRemaining(long beganNanos, double millis) {
         long left = beganNanos + (long) (millis * 1e6) - System.nanoTime();
         if (left <= 0 || closing) {
@@ -98,7 +98,7 @@ final class FaultInjector implements ConsumerRebalanceListener {
         return true;
     }
 
-    /** Cuts every wait short, so that the consumer can finish its records and close. */
+    /** Ends every wait early, so that the consumer can finish its records and close. */
     synchronized void beginClose() {
         closing = true;
         notifyAll();

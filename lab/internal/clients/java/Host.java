@@ -16,7 +16,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 
-/** Carries Java clients, obeying commands on standard input until it ends. */
+/** Runs Java clients, and executes commands from standard input until EOF. */
 public final class Host {
     private final Gson json =
             new GsonBuilder().setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES).create();

@@ -15,7 +15,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
-/** Sends generated records on a schedule. One thread does all the sending and obeying. */
+/** Sends generated records on a schedule. One thread sends all records and executes all commands. */
 final class LoadProducer implements Client {
     private static final List<String> FIELDS = List.of("customer", "warehouse", "quantity", "discount", "shipping_method");
 
@@ -59,7 +59,8 @@ final class LoadProducer implements Client {
         }
     }
 
-    // At a fixed rate, overdue bursts would stay ahead of every order in the queue.
+    // Each burst schedules the next. With scheduleAtFixedRate, overdue bursts would keep
+    // commands waiting in the queue.
     private void scheduleBurst(long dueNanos, long periodNanos) {
         schedule = thread.schedule(() -> {
             double periods = load.random() ? random.nextExponential() : 1;

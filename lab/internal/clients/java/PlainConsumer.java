@@ -10,7 +10,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
-/** The textbook poll loop with auto-commit, under either group protocol. */
+/** A standard poll loop with auto-commit, under either group protocol. */
 final class PlainConsumer implements Client, ConsumerRebalanceListener {
     private static final Duration POLL_TIMEOUT = Duration.ofSeconds(1);
 
@@ -72,7 +72,7 @@ final class PlainConsumer implements Client, ConsumerRebalanceListener {
 
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
-        applyPauses(); // a rebalance forgets them
+        applyPauses(); // a rebalance clears the pauses
         faults.onPartitionsAssigned(partitions);
     }
 

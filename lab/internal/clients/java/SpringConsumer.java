@@ -31,7 +31,7 @@ final class SpringConsumer implements Client {
 
         container = new KafkaMessageListenerContainer<>(factory, properties);
         container.setBeanName(start.client());
-        // The one departure from the defaults, which skip a record after ten attempts.
+        // This is the only change from the defaults, which skip a record after ten attempts.
         container.setCommonErrorHandler(
                 new DefaultErrorHandler(new FixedBackOff(FaultInjector.RETRY_BACKOFF_MS, FixedBackOff.UNLIMITED_ATTEMPTS)));
         container.setRecordInterceptor(new BeforeEachPoll());
@@ -39,7 +39,7 @@ final class SpringConsumer implements Client {
         container.start();
     }
 
-    /** The thread's end marks the stop, as an evicted member's container can end without its event. */
+    /** Signals the stop when the thread ends, because an evicted member's container may publish no stop event. */
     private SimpleAsyncTaskExecutor pollingThread(String name) {
         var executor = new SimpleAsyncTaskExecutor(name + "-");
         executor.setTaskDecorator(task -> () -> {

@@ -1,4 +1,4 @@
-# Three beans a consumer and a few of their attributes, under the exporter's default names.
+# Three beans per consumer and a few of their attributes, under the exporter's default names.
 includeObjectNames:
   - "kafka.consumer:type=consumer-metrics,client-id=*"
   - "kafka.consumer:type=consumer-coordinator-metrics,client-id=*"

@@ -1,4 +1,4 @@
-"""A librdkafka consumer with the faults that it was told to have."""
+"""A librdkafka consumer that faults can be injected into."""
 
 import logging
 import threading

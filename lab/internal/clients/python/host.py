@@ -1,4 +1,4 @@
-"""Carries librdkafka clients, obeying commands on standard input until it ends."""
+"""Runs librdkafka clients, and executes commands from standard input until EOF."""
 
 import json
 import sys

@@ -68,7 +68,7 @@ class LoadProducer:
         with self._sending:
             self._producer.poll(0)
             began = time.monotonic()
-            # A producer that cannot keep up still lets orders in.
+            # The time limit releases the lock for commands even when the producer cannot keep up.
             while self._rate and self._due <= began and time.monotonic() < began + POLL_EVERY_S:
                 periods = self._random.expovariate(1) if self._load["random"] else 1
                 self._due += periods * self._load["burst"] / self._rate

@@ -66,7 +66,7 @@ class Answer:
 
 
 class Client(Protocol):
-    """A consumer or producer that the host carries. Any thread may call it."""
+    """A consumer or producer that the host runs. Any thread may call it."""
 
     state: State
 

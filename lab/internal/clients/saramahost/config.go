@@ -9,7 +9,7 @@ import (
 	"github.com/IBM/sarama"
 )
 
-// newConfig reads Java's property names, as sarama has none of its own.
+// newConfig takes Java's property names, because sarama has no property names.
 func newConfig(properties map[string]string) (*sarama.Config, error) {
 	config := sarama.NewConfig()
 	config.Version = sarama.V3_1_0_0 // the oldest broker that the lab runs
@@ -24,7 +24,7 @@ func newConfig(properties map[string]string) (*sarama.Config, error) {
 func set(config *sarama.Config, key, value string) (err error) {
 	consumer := &config.Consumer
 	switch key {
-	case "bootstrap.servers", "group.id": // arguments, not configuration
+	case "bootstrap.servers", "group.id": // passed to NewConsumerGroup instead
 	case "client.id":
 		config.ClientID = value
 	case "client.rack":

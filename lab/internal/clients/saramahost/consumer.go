@@ -131,7 +131,7 @@ func (c *consumer) ConsumeClaim(session sarama.ConsumerGroupSession, claim saram
 	partition := wire.Partition{Topic: claim.Topic(), Partition: claim.Partition()}
 	c.mu.Lock()
 	c.state.Assigned = append(c.state.Assigned, partition)
-	if c.toPause[partition] { // a rebalance forgets it
+	if c.toPause[partition] { // a rebalance clears the pause
 		c.group.Pause(partitionMap(partition))
 	}
 	c.mu.Unlock()
@@ -148,8 +148,8 @@ func (c *consumer) ConsumeClaim(session sarama.ConsumerGroupSession, claim saram
 	return nil
 }
 
-// handle reports whether the record was handled. A hang ignores the end of
-// the session, as a call that is stuck would.
+// handle reports whether the record was handled. A hang continues after the session
+// ends, as a stuck call would.
 func (c *consumer) handle(ctx context.Context, record position) bool {
 	c.mu.Lock()
 	for c.hang {
@@ -173,7 +173,7 @@ func (c *consumer) handle(ctx context.Context, record position) bool {
 	return true
 }
 
-// sleep reports whether ctx outlasted the period.
+// sleep waits for d, and returns false if ctx has ended.
 func sleep(ctx context.Context, d time.Duration) bool {
 	if d > 0 {
 		select {

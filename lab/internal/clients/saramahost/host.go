@@ -1,4 +1,4 @@
-// Package saramahost is the process that carries the lab's sarama consumers.
+// Package saramahost is the process that runs the lab's sarama consumers.
 package saramahost
 
 import (
@@ -21,7 +21,7 @@ type host struct {
 	reported  map[string]wire.State
 }
 
-// Serve obeys commands until in ends, then closes every consumer.
+// Serve executes commands until in reaches EOF, then closes every consumer.
 func Serve(in io.Reader, out io.Writer) error {
 	h := &host{out: json.NewEncoder(out), consumers: map[string]*consumer{}, reported: map[string]wire.State{}}
 	go func() {

@@ -75,7 +75,7 @@ type Event struct {
 	State  *State `json:"state,omitempty"`
 }
 
-// State is a client's own account of itself.
+// State is what a client reports about itself.
 type State struct {
 	Assigned []Partition `json:"assigned"`
 	Paused   []Partition `json:"paused"`
