@@ -16,7 +16,7 @@ RUN apt-get update \
     && install -d -o rackpulse -g rackpulse /data
 COPY --from=build /rackpulse /usr/local/bin/rackpulse
 
-# A number, so that Kubernetes can tell that it is not root.
+# A numeric user, so that Kubernetes can verify that it is not root.
 USER 10001:10001
 # The database is rackpulse.db in the working directory.
 WORKDIR /data

@@ -2,7 +2,8 @@
 #
 #   docker compose up --build    # then open http://127.0.0.1:8080
 #
-# Nothing here has sign-in, so every port is on loopback. The brokers keep no data.
+# No service here requires sign-in, so every port is bound to loopback.
+# The brokers have no data volume.
 # docs/install.md says what has been tested.
 
 name: rackpulse
@@ -20,7 +21,7 @@ x-broker: &broker
     interval: 5s
     retries: 60
 
-# The image adds these to server.properties.
+# The Kafka image adds these variables to server.properties.
 x-settings: &settings
   CLUSTER_ID: cmFja3B1bHNlLWxvY2FsIQ
   KAFKA_HEAP_OPTS: -Xms256m -Xmx512m
