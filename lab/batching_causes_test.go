@@ -3,6 +3,7 @@
 package lab_test
 
 import (
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -90,10 +91,7 @@ func TestBatchingCausesInClientMetrics(t *testing.T) {
 		newWorkload(cluster.Java, "small buffer", 1, spec{Rate: 400, RecordBytes: 500, Linger: time.Second,
 			Properties: map[string]string{"buffer.memory": "16384"}}): insight.FullBuffer,
 	}
-	var workloads []*workload
-	for w := range causes {
-		workloads = append(workloads, w)
-	}
+	workloads := slices.Collect(maps.Keys(causes))
 	host := startHost(ctx, t, clients.HostSpec{Runtime: clients.JVM, Metrics: true})
 	producerHosts{cluster.Java: host}.startAll(ctx, t, workloads)
 	o := startObserver(ctx, t, collector.Config{ScrapeTargets: []string{host.MetricsURL}})
@@ -114,7 +112,8 @@ func TestBatchingCausesInClientMetrics(t *testing.T) {
 	c := o.latest.Load()
 	for w, want := range causes {
 		got := causesOf(c.ProblemsOf(metricsOf(c, w)))
-		if t.Logf("%-28s %q", w.name, got); got != string(want) {
+		t.Logf("%-28s %q", w.name, got)
+		if got != string(want) {
 			t.Errorf("%s: want %q, in %+v", w.name, want, metricsOf(c, w))
 		}
 	}

@@ -110,7 +110,8 @@ func (c *cases) testCompaction(t *testing.T) {
 			expectEqual("lag + expired_records + marker_offsets", g.Lag.Value+g.ExpiredRecords.Value+g.MarkerOffsets.Value, end),
 			expectEqual("expired_records", g.ExpiredRecords, product.Known[int64](0)))
 	})
-	if left = countRecords(ctx, t, name, written/2, end); group.Lag.Value < left {
+	left = countRecords(ctx, t, name, written/2, end)
+	if group.Lag.Value < left {
 		t.Errorf("the lag is at most %v, but %d records are left", group.Lag, left)
 	}
 }
@@ -127,7 +128,8 @@ func countRecords(ctx context.Context, t *testing.T, topic string, compactedBelo
 			if record.Offset < compactedBelow {
 				return 0
 			}
-			if count++; record.Offset == end-1 {
+			count++
+			if record.Offset == end-1 {
 				return count
 			}
 		}

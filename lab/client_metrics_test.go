@@ -40,13 +40,16 @@ func ingestURL() string { return "http://" + pluginTarget + "/ingest/default" }
 
 // withPlugin adds the broker plugin, and docker-compose.yml's settings, to the shared cluster's configuration.
 func withPlugin(ctx context.Context, config kafka.Config) (_ kafka.Config, err error) {
-	if pluginTarget, err = proc.FreeAddr(ctx); err != nil {
+	pluginTarget, err = proc.FreeAddr(ctx)
+	if err != nil {
 		return config, err
 	}
-	if tokenFile, err = filepath.Abs("testdata/ingest.token"); err != nil {
+	tokenFile, err = filepath.Abs("testdata/ingest.token")
+	if err != nil {
 		return config, err
 	}
-	if config.Properties, err = composeProperties(config.Release()); err != nil {
+	config.Properties, err = composeProperties(config.Release())
+	if err != nil {
 		return config, err
 	}
 	return plugin.Add(ctx, config, ingestURL(), tokenFile)
@@ -58,7 +61,7 @@ func withPlugin(ctx context.Context, config kafka.Config) (_ kafka.Config, err e
 func TestClientMetrics(t *testing.T) {
 	ctx := testContext(t)
 	micrometer, jmx, federated, prometheusAddr := freeAddr(ctx, t), freeAddr(ctx, t), freeAddr(ctx, t), freeAddr(ctx, t)
-	server, err := product.Start(ctx, product.Config{Addr: pluginTarget, Dir: shared.Dir, YAML: fmt.Sprintf(`
+	server := startRackpulse(ctx, t, product.Config{Addr: pluginTarget, Dir: shared.Dir, YAML: fmt.Sprintf(`
 interval: 1s
 tokens: {scope: ingest, token_file: %q}
 clusters:
@@ -68,8 +71,6 @@ clusters:
       targets: [http://%s/metrics, http://%s/metrics]
       federate: http://%s
 `, tokenFile, shared.Bootstrap(), micrometer, jmx, prometheusAddr)})
-	must(t, err)
-	t.Cleanup(func() { must(t, server.Close()) })
 
 	prometheusServer, err := prometheus.Start(shared.Dir, prometheusAddr, federated)
 	must(t, err)
@@ -148,7 +149,8 @@ func checkGroupsSurviveDrops(ctx context.Context, t *testing.T, state string, pa
 	t.Helper()
 	before := pluginCounts(ctx, t)
 	eventually(ctx, t, func() error {
-		if counts = pluginCounts(ctx, t); counts.Dropped == before.Dropped {
+		counts = pluginCounts(ctx, t)
+		if counts.Dropped == before.Dropped {
 			return fmt.Errorf("nothing is dropped with Rackpulse %s: %+v", state, counts)
 		}
 		return nil
@@ -234,7 +236,8 @@ func (p *memberPair) checkGap(ctx context.Context, t *testing.T) {
 		if err != nil {
 			return err
 		}
-		if stalled, other = members[0], members[1]; other.ClientID == stall.ClientID {
+		stalled, other = members[0], members[1]
+		if other.ClientID == stall.ClientID {
 			stalled, other = other, stalled
 		}
 		if current := stalled.Poll.CurrentSeconds; !current.Known || current.Value > 2 {
@@ -289,7 +292,8 @@ func (p *memberPair) stall(ctx context.Context, t *testing.T, d time.Duration, m
 	eventually(ctx, t, func() error {
 		must(t, p.app.Exited())
 		meanwhile()
-		if stalls, err = p.app.Stalls(); err == nil && len(stalls) == len(earlier) {
+		stalls, err = p.app.Stalls()
+		if err == nil && len(stalls) == len(earlier) {
 			return fmt.Errorf("no member has finished its stall of %s", d)
 		}
 		return err

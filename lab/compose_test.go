@@ -54,13 +54,11 @@ func TestComposeWithoutContainers(t *testing.T) {
 	}
 	checkComposeProperties(ctx, t)
 
-	server, err := product.Start(ctx, product.Config{Addr: pluginTarget, Dir: shared.Dir, YAML: "interval: 2s\n" + strings.NewReplacer(
+	server := startRackpulse(ctx, t, product.Config{Addr: pluginTarget, Dir: shared.Dir, YAML: "interval: 2s\n" + strings.NewReplacer(
 		"ingest.token", tokenFile,
 		"name: local", "name: default",
 		"kafka-1:9092, kafka-2:9092, kafka-3:9092", shared.Bootstrap(),
 	).Replace(composeFile(t, "rackpulse.yaml"))})
-	must(t, err)
-	t.Cleanup(func() { must(t, server.Close()) })
 
 	runClass, err := shared.WriteRunClass(ctx)
 	must(t, err)

@@ -202,7 +202,7 @@ func (r *costRun) start(ctx context.Context, t *testing.T) []string {
 
 func startCostServer(ctx context.Context, t *testing.T, option string) *product.Server {
 	t.Helper()
-	server, err := product.Start(ctx, product.Config{Dir: os.Getenv("RACKPULSE_LAB_DIR"), YAML: fmt.Sprintf(`
+	server := startRackpulse(ctx, t, product.Config{Dir: os.Getenv("RACKPULSE_LAB_DIR"), YAML: fmt.Sprintf(`
 interval: 2s
 clusters:
   - name: lab
@@ -213,8 +213,6 @@ clusters:
       az-3: {subnets: [127.50.3.0/24]}
     %s
 `, shared.Bootstrap(), option)})
-	must(t, err)
-	t.Cleanup(func() { must(t, server.Close()) })
 	must(t, server.AwaitReady(ctx))
 	return server
 }
@@ -353,11 +351,7 @@ type costLines struct {
 }
 
 func bytesNamed(lines []product.GroupCost, name string) costBytes {
-	i := slices.IndexFunc(lines, func(line product.GroupCost) bool { return line.Name == name })
-	if i < 0 {
-		return costBytes{}
-	}
-	l := lines[i]
+	l := find(lines, func(line product.GroupCost) bool { return line.Name == name })
 	return costBytes{l.FetchedBytes.Value, l.CrossZoneBytes.Value, l.CrossZoneLowBytes.Value, l.CrossZoneHighBytes.Value}
 }
 

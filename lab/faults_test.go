@@ -23,7 +23,6 @@ import (
 var outage = flag.Duration("outage", 0, "run every broker fault, with the whole cluster gone for this long")
 
 const (
-	rackpulseID = "rackpulse"
 	// Two timeouts of 3 s to find metadata, and one for each of five phases.
 	cycleDeadline = 7 * 3 * time.Second
 	// recoveryWait exceeds the 90 s grace period after an outage plus the 30 s stall timeout.
@@ -118,7 +117,7 @@ func (s *faultSuite) runFault(ctx context.Context, t *testing.T, fault fault) {
 		// Each cycle asks each broker for its groups once, and again after a restart.
 		allowed := int64(time.Since(began)/watchInterval) + 2
 		for _, b := range shared.Brokers {
-			if n := shared.Proxy.Traffic().Since(before).Client(rackpulseID).Broker(b.ID).API(kmsg.ListGroups).Total().Requests; n > allowed {
+			if n := shared.Proxy.Traffic().Since(before).Client(rackpulseClientID).Broker(b.ID).API(kmsg.ListGroups).Total().Requests; n > allowed {
 				t.Errorf("broker %d saw %d cycles, where %d fit", b.ID, n, allowed)
 			}
 		}
@@ -214,8 +213,8 @@ func (s *faultSuite) awaitCycles(ctx context.Context, t *testing.T, cycles int) 
 
 func (s *faultSuite) slowBroker(ctx context.Context, t *testing.T) {
 	id := s.coordinator(ctx, t).ID
-	shared.Proxy.Delay(rackpulseID, id, 400*time.Millisecond)
-	defer shared.Proxy.Delay(rackpulseID, id, 0)
+	shared.Proxy.Delay(rackpulseClientID, id, 400*time.Millisecond)
+	defer shared.Proxy.Delay(rackpulseClientID, id, 0)
 	s.awaitCycles(ctx, t, 3)
 	s.awaitGroup(ctx, t, s.groups[0], hasVerdict("healthy"))
 }
@@ -223,8 +222,8 @@ func (s *faultSuite) slowBroker(ctx context.Context, t *testing.T) {
 // silentBroker makes a broker answer its consumers but not Rackpulse.
 func (s *faultSuite) silentBroker(ctx context.Context, t *testing.T) {
 	id := s.coordinator(ctx, t).ID
-	shared.Proxy.Delay(rackpulseID, id, time.Hour)
-	defer shared.Proxy.Delay(rackpulseID, id, 0)
+	shared.Proxy.Delay(rackpulseClientID, id, time.Hour)
+	defer shared.Proxy.Delay(rackpulseClientID, id, 0)
 	s.awaitDown(ctx, t, id)
 	s.awaitGroup(ctx, t, s.groups[0], hasVerdict("unknown"))
 	s.awaitCycles(ctx, t, 2)

@@ -49,8 +49,7 @@ func TestHarnessInjectsConsumerFaults(t *testing.T) {
 		awaitCommits(ctx, t, name, map[int32]int64{0: 10, 1: 10})
 
 		t.Log("a poison record pins the commit to its offset")
-		_, err := consumer.Poison(ctx, second, 13)
-		must(t, err)
+		must(t, consumer.Poison(ctx, second, 13))
 		must(t, producer.Send(ctx, 20))
 		must(t, consumer.Await(ctx, clients.Failed(3)))
 		awaitCommits(ctx, t, name, map[int32]int64{1: 13})

@@ -84,6 +84,15 @@ func uniqueName(t *testing.T) string {
 	return fmt.Sprintf("%s-%d", unsafeNameChars.ReplaceAllString(t.Name(), "-"), nameCounter.Add(1))
 }
 
+// startRackpulse runs the real binary until the test ends.
+func startRackpulse(ctx context.Context, t *testing.T, config product.Config) *product.Server {
+	t.Helper()
+	server, err := product.Start(ctx, config)
+	must(t, err)
+	t.Cleanup(func() { must(t, server.Close()) })
+	return server
+}
+
 // startHost starts a process for clients, which is killed when the test ends.
 func startHost(ctx context.Context, t *testing.T, spec clients.HostSpec) *clients.Host {
 	t.Helper()

@@ -42,10 +42,8 @@ func TestPrometheusAgreesWithKafka(t *testing.T) {
 	_, err := shared.Admin.DeleteRecords(ctx, expired)
 	must(t, err)
 
-	server, err := product.Start(ctx, product.Config{Dir: shared.Dir, YAML: fmt.Sprintf(
+	server := startRackpulse(ctx, t, product.Config{Dir: shared.Dir, YAML: fmt.Sprintf(
 		"interval: 2s\nclusters: [{name: production, brokers: [%s]}, {name: staging, brokers: [%[1]s]}]", shared.Bootstrap())})
-	must(t, err)
-	t.Cleanup(func() { must(t, server.Close()) })
 	addr := startExamplePrometheus(ctx, t, strings.TrimPrefix(server.URL, "http://"))
 
 	of := fmt.Sprintf(`instance="production",topic=%q`, topic)

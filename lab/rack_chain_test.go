@@ -29,10 +29,8 @@ const highPrice = "price: {per_gib: 10000}\n"
 func TestRackChain(t *testing.T) {
 	t.Parallel()
 	ctx := testContext(t)
-	server, err := product.Start(ctx, product.Config{Dir: os.Getenv("RACKPULSE_LAB_DIR"), YAML: fmt.Sprintf(
+	server := startRackpulse(ctx, t, product.Config{Dir: os.Getenv("RACKPULSE_LAB_DIR"), YAML: fmt.Sprintf(
 		"interval: 2s\n%sclusters: {brokers: [%s], zones: {az-2: {subnets: 127.51.2.0/24, aliases: us-east-1b}}}", highPrice, shared.Bootstrap())})
-	must(t, err)
-	t.Cleanup(func() { must(t, server.Close()) })
 
 	tests := map[string]func(*testing.T){}
 	for name, c := range map[string]struct {

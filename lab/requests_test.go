@@ -90,7 +90,8 @@ func checkRequestsWithEverySource(ctx context.Context, t *testing.T, topic strin
 	t.Logf("with every source, cycles took %v requests; the proxy saw %d in all, of which %d fetches",
 		counts, sent.Total().Requests, sent.API(kmsg.Fetch).Total().Requests)
 	// Check the median: on a busy machine a cycle may time out and reconnect.
-	if slices.Sort(counts); counts[cycles/2] > maxRequests || sent.API(kmsg.Fetch).Total().Requests == 0 {
+	slices.Sort(counts)
+	if counts[cycles/2] > maxRequests || sent.API(kmsg.Fetch).Total().Requests == 0 {
 		t.Errorf("cycles took %v requests, and sent %v", counts, sent)
 	}
 	checkOnlyReads(t, sent)

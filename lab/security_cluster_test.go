@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// Every secret holds this mark, so that a leak of any is easy to find.
+	// Every secret contains secretMark, so that one search finds any leak.
 	secretMark    = "s3cr3t"
 	password      = secretMark + `-p@ss, "w=rd"`
 	jaasPassword  = secretMark + `-p@ss, \"w=rd\"`
@@ -61,7 +61,7 @@ func startSecured(ctx context.Context, t *testing.T) *securedCluster {
 			{Name: "MUTUAL", Protocol: "SSL"},
 			{Name: "SASL", Protocol: "SASL_SSL"},
 			{Name: "CLEAR", Protocol: "SASL_PLAINTEXT"},
-			{Name: "ASTRAY", Protocol: "PLAINTEXT", Advertised: []string{refusingAddr(t), refusingAddr(t)}},
+			{Name: "MISADVERTISED", Protocol: "PLAINTEXT", Advertised: []string{refusingAddr(t), refusingAddr(t)}},
 		},
 		Properties: map[string]string{
 			"authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",

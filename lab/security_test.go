@@ -57,10 +57,7 @@ func TestSecuredCluster(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(s.connections)) {
 		config += fmt.Sprintf("  - {name: %s, %s}\n", name, s.connections[name].yaml)
 	}
-	var err error
-	s.server, err = product.Start(ctx, product.Config{YAML: config, Dir: os.Getenv("RACKPULSE_LAB_DIR")})
-	must(t, err)
-	t.Cleanup(func() { must(t, s.server.Close()) })
+	s.server = startRackpulse(ctx, t, product.Config{YAML: config, Dir: os.Getenv("RACKPULSE_LAB_DIR")})
 
 	runConcurrently(t, map[string]func(*testing.T){
 		"connections":     s.testConnections,
@@ -107,7 +104,7 @@ func (s *securitySuite) allConnections(ctx context.Context, t *testing.T) map[st
 		return properties("MUTUAL", "security.protocol=SSL", "ssl.truststore.location="+trust, "ssl.truststore.password="+storePassword,
 			"ssl.keystore.location="+keys, "ssl.keystore.password="+storePassword)
 	}
-	overTLS, plaintext := trusting("SASL", ""), "brokers: "+s.addr("ASTRAY")
+	overTLS, plaintext := trusting("SASL", ""), "brokers: "+s.addr("MISADVERTISED")
 
 	connections := map[string]connectionCase{
 		"tls":           {yaml: trusting("TLS", "")},
@@ -121,20 +118,20 @@ func (s *securitySuite) allConnections(ctx context.Context, t *testing.T) map[st
 			`sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required \`,
 			`  username="super" \`, `  password="`+strings.ReplaceAll(jaasPassword, `\`, `\\`)+`";`)},
 
-		"wrong-plain":     {overTLS + sasl("plain", "super", wrong), `refused the PLAIN sign-in: the username or password of "super" is wrong`},
-		"wrong-scram":     {overTLS + sasl("scram-sha-512", "super", wrong), `refused the SCRAM-SHA-512 sign-in: the username or password of "super" is wrong`},
-		"wrong-secret":    {oauth("kafka", wrong), "gave no token: the client id or secret is wrong"},
-		"wrong-audience":  {oauth("other", right), "refused the OAUTHBEARER sign-in: it does not accept the token"},
-		"wrong-mechanism": {"brokers: " + s.addr("CLEAR") + sasl("plain", "super", right), "does not offer PLAIN, only SCRAM-SHA-512"},
-		"sasl-missing":    {overTLS, "needs SASL"},
-		"sasl-unwanted":   {plaintext + sasl("plain", "super", right), "does not use SASL"},
-		"tls-missing":     {"brokers: " + s.addr("TLS"), "expects TLS"},
-		"tls-unwanted":    {plaintext + ", tls: true", "the listener is likely plaintext"},
-		"unknown-ca":      {"tls: true, brokers: " + s.addr("TLS"), `unknown CA, "CN=Lab CA,O=Lab"`},
-		"wrong-name":      {trusting("TLS", ", server_name: other.test"), "not for other.test, but for 127.0.0.1"},
-		"cert-missing":    {trusting("MUTUAL", ""), "requires a client certificate"},
-		"cert-untrusted":  {presenting(otherCA.Issue(t, "super")), `does not trust the issuer, "CN=Another CA,O=Lab"`},
-		"astray":          {plaintext, "only " + s.addr("ASTRAY") + " answers: check advertised.listeners"},
+		"wrong-plain":      {overTLS + sasl("plain", "super", wrong), `refused the PLAIN sign-in: the username or password of "super" is wrong`},
+		"wrong-scram":      {overTLS + sasl("scram-sha-512", "super", wrong), `refused the SCRAM-SHA-512 sign-in: the username or password of "super" is wrong`},
+		"wrong-secret":     {oauth("kafka", wrong), "gave no token: the client id or secret is wrong"},
+		"wrong-audience":   {oauth("other", right), "refused the OAUTHBEARER sign-in: it does not accept the token"},
+		"wrong-mechanism":  {"brokers: " + s.addr("CLEAR") + sasl("plain", "super", right), "does not offer PLAIN, only SCRAM-SHA-512"},
+		"sasl-missing":     {overTLS, "needs SASL"},
+		"sasl-unwanted":    {plaintext + sasl("plain", "super", right), "does not use SASL"},
+		"tls-missing":      {"brokers: " + s.addr("TLS"), "expects TLS"},
+		"tls-unwanted":     {plaintext + ", tls: true", "the listener is likely plaintext"},
+		"unknown-ca":       {"tls: true, brokers: " + s.addr("TLS"), `unknown CA, "CN=Lab CA,O=Lab"`},
+		"wrong-name":       {trusting("TLS", ", server_name: other.test"), "not for other.test, but for 127.0.0.1"},
+		"cert-missing":     {trusting("MUTUAL", ""), "requires a client certificate"},
+		"cert-untrusted":   {presenting(otherCA.Issue(t, "super")), `does not trust the issuer, "CN=Another CA,O=Lab"`},
+		"advertised-wrong": {plaintext, "only " + s.addr("MISADVERTISED") + " answers: check advertised.listeners"},
 
 		limited + "rotating": {yaml: overTLS + sasl("scram-sha-512", "rotating", s.rotatingFile)},
 		limited + "hosted":   {yaml: overTLS + sasl("plain", "hosted", right)},

@@ -50,7 +50,8 @@ func (w watcher) awaitGroup(ctx context.Context, t *testing.T, name string, chec
 	t.Helper()
 	var group product.Group
 	eventually(ctx, t, func() (err error) {
-		if group, err = w.Group(context.WithoutCancel(ctx), name); err != nil {
+		group, err = w.Group(context.WithoutCancel(ctx), name)
+		if err != nil {
 			return err
 		}
 		return checkGroup(group, checks)

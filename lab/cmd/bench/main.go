@@ -63,7 +63,8 @@ func run(o bench.Options, sizes []int) (results []bench.Result, err error) {
 	defer stop()
 	for _, o.Groups = range sizes {
 		result, err := bench.Run(ctx, o)
-		if results = append(results, result); err != nil {
+		results = append(results, result)
+		if err != nil {
 			return results, err
 		}
 	}

@@ -62,7 +62,8 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 	result.Options = o
 	r := &run{Options: o, hour: time.Now().Add(-3 * time.Hour).Truncate(time.Hour)}
 	r.cluster = synthetic.Cluster{Groups: o.Groups, Origin: r.hour.Add(-time.Hour), Step: o.Interval}
-	if r.dir, err = os.MkdirTemp("", "rackpulse-bench-"); err != nil {
+	r.dir, err = os.MkdirTemp("", "rackpulse-bench-")
+	if err != nil {
 		return result, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(r.dir)) }()
@@ -85,12 +86,14 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 	}
 	if o.Cycles > 0 {
 		r.Log.Info("watching cycles", "count", o.Cycles)
-		if result.Cycles, err = r.measureCycles(ctx, hour); err != nil {
+		result.Cycles, err = r.measureCycles(ctx, hour)
+		if err != nil {
 			return result, fmt.Errorf("measure cycles: %w", err)
 		}
 	}
 	if o.HistoryGroups > 0 {
-		if result.History, err = r.measureHistory(ctx, hour); err != nil {
+		result.History, err = r.measureHistory(ctx, hour)
+		if err != nil {
 			return result, fmt.Errorf("measure with full history: %w", err)
 		}
 	}

@@ -58,7 +58,8 @@ func (r *run) measureCycles(ctx context.Context, hour *simulatedHour) (*CycleCos
 	for i, measure := range measurements {
 		running.Go(func() {
 			// Stagger the processes over the interval, so that they do not compete for CPU.
-			if errs[i] = sleep(ctx, r.Interval*time.Duration(i)/time.Duration(len(measurements))); errs[i] == nil {
+			errs[i] = sleep(ctx, r.Interval*time.Duration(i)/time.Duration(len(measurements)))
+			if errs[i] == nil {
 				errs[i] = measure()
 			}
 		})
@@ -86,7 +87,8 @@ func (r *run) measureRackpulse(ctx context.Context, db string, enabled features)
 		return cost, err
 	}
 	defer func() { err = errors.Join(err, server.Close()) }()
-	if cost, err = r.meter(ctx, kafka, server.PID()); err != nil {
+	cost, err = r.meter(ctx, kafka, server.PID())
+	if err != nil {
 		return cost, err
 	}
 	return cost, r.awaitFullCollection(ctx, server, enabled)
@@ -141,7 +143,8 @@ func (r *run) meter(ctx context.Context, kafka meteredKafka, pid int) (cost Cost
 		case <-ctx.Done():
 			return cost, ctx.Err()
 		}
-		if last, err = cpuTime(pid); err != nil {
+		last, err = cpuTime(pid)
+		if err != nil {
 			return cost, err
 		}
 		if cycle == 0 {

@@ -55,7 +55,8 @@ func (r Result) DatabaseBytes() int64 {
 func (r *run) measureHistory(ctx context.Context, hour *simulatedHour) (_ *HistoryCosts, err error) {
 	var h HistoryCosts
 	r.Log.Info("repeating the hour over all of retention")
-	if h.Stored, err = r.fillHistory(ctx, hour); err != nil {
+	h.Stored, err = r.fillHistory(ctx, hour)
+	if err != nil {
 		return nil, err
 	}
 	kafka, err := r.cluster.Serve(func(int64) {})
@@ -74,13 +75,15 @@ func (r *run) measureHistory(ctx context.Context, hour *simulatedHour) (_ *Histo
 		return nil, err
 	}
 	r.Log.Info("restarting, and reading pages")
-	if h.Restart, err = median(3, func() (time.Duration, error) { return timeRestart(ctx, server) }); err != nil {
+	h.Restart, err = median(3, func() (time.Duration, error) { return timeRestart(ctx, server) })
+	if err != nil {
 		return nil, err
 	}
 	if err := r.timePages(ctx, server, &h); err != nil {
 		return nil, err
 	}
-	if h.Memory, err = memoryOf(server.PID()); err != nil {
+	h.Memory, err = memoryOf(server.PID())
+	if err != nil {
 		return nil, err
 	}
 	if err := errors.Join(r.awaitFullCollection(ctx, server, allFeatures), checkPagesComplete(server), server.Stop(ctx)); err != nil {

@@ -56,10 +56,12 @@ func (r *run) simulateHour(ctx context.Context) (*simulatedHour, error) {
 				return err
 			}
 		}
-		if h.checkpoint.Ledger, err = state.Ledger(); err != nil {
+		h.checkpoint.Ledger, err = state.Ledger()
+		if err != nil {
 			return err
 		}
-		if h.checkpoint.Memory, err = state.Memory(); err != nil {
+		h.checkpoint.Memory, err = state.Memory()
+		if err != nil {
 			return err
 		}
 		return db.Save(ctx, h.last, h.checkpoint)

@@ -65,10 +65,12 @@ func (r *run) timePages(ctx context.Context, server *product.Server, h *HistoryC
 		return cmp.Or(err, errors.New("the stalled group has no finding"))
 	}
 	b := browser{server, min(r.HistoryGroups, r.Groups), findings[0].ID}
-	if h.Pages, err = r.loadConcurrently(ctx, b); err != nil {
+	h.Pages, err = r.loadConcurrently(ctx, b)
+	if err != nil {
 		return err
 	}
-	if h.Load, err = machineLoad(); err != nil {
+	h.Load, err = machineLoad()
+	if err != nil {
 		return err
 	}
 
@@ -79,7 +81,8 @@ func (r *run) timePages(ctx context.Context, server *product.Server, h *HistoryC
 		&h.Costs: "/cost?" + fullRange,
 		&h.Week:  "/reports/range?first_day=" + today.Add(-7*day).Format(time.DateOnly) + "&last_day=" + today.Add(-day).Format(time.DateOnly),
 	} {
-		if *figure, err = median(min(r.Loads, 5), func() (time.Duration, error) { return b.timePage(ctx, page) }); err != nil {
+		*figure, err = median(min(r.Loads, 5), func() (time.Duration, error) { return b.timePage(ctx, page) })
+		if err != nil {
 			return err
 		}
 	}
@@ -96,7 +99,8 @@ func (r *run) loadConcurrently(ctx context.Context, b browser) ([]PageTime, erro
 	for reader := range r.Readers {
 		reading.Go(func() {
 			for i := reader; i < len(order) && errs[reader] == nil; i += r.Readers {
-				if errs[reader] = sleep(ctx, rand.N(2*r.Pause+1)); errs[reader] == nil {
+				errs[reader] = sleep(ctx, rand.N(2*r.Pause+1))
+				if errs[reader] == nil {
 					took[i], errs[reader] = b.timePage(ctx, order[i])
 				}
 			}
@@ -140,7 +144,8 @@ func quantile(times []time.Duration, share float64) time.Duration {
 func median(tries int, try func() (time.Duration, error)) (_ time.Duration, err error) {
 	times := make([]time.Duration, tries)
 	for i := range times {
-		if times[i], err = try(); err != nil {
+		times[i], err = try()
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -30,12 +30,14 @@ type hostConn struct {
 func startHostProcess(cmd *exec.Cmd, logPath string) (*hostConn, error) {
 	c := &hostConn{answers: map[int64]string{}, states: map[string]State{}, changed: make(chan struct{})}
 	var err error
-	if c.stdin, err = cmd.StdinPipe(); err != nil {
+	c.stdin, err = cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	events, stdout := io.Pipe()
 	cmd.Stdout = stdout
-	if c.process, err = proc.Start(cmd, logPath); err != nil {
+	c.process, err = proc.Start(cmd, logPath)
+	if err != nil {
 		return nil, err
 	}
 	go c.readEvents(events)

@@ -107,8 +107,8 @@ func (c *Consumer) Hang(ctx context.Context) error {
 
 // Poison makes the handler fail on the record at an offset until Heal. The consumer
 // retries it every half second. The offset must not have been handled yet.
-func (c *Consumer) Poison(ctx context.Context, partition Partition, offset int64) (Retry, error) {
-	return c.Spec.Kind.Retry(), c.do(ctx, wire.Command{Op: wire.Poison, Partition: partition, Offset: offset})
+func (c *Consumer) Poison(ctx context.Context, partition Partition, offset int64) error {
+	return c.do(ctx, wire.Command{Op: wire.Poison, Partition: partition, Offset: offset})
 }
 
 // Heal undoes Hang, SleepOnce and Poison.

@@ -88,7 +88,8 @@ func (h *Host) start(ctx context.Context) error {
 	}
 	cmd.Env = append(cmd.Environ(), h.spec.Env...)
 
-	if h.conn, err = startHostProcess(cmd, h.LogPath); err != nil {
+	h.conn, err = startHostProcess(cmd, h.LogPath)
+	if err != nil {
 		return err
 	}
 	h.Process = h.conn.process
@@ -104,7 +105,8 @@ func (h *Host) command(ctx context.Context, dir string) (*exec.Cmd, error) {
 	case JVM:
 		if h.spec.Metrics && h.metricsAddr == "" {
 			var err error
-			if h.metricsAddr, err = proc.FreeAddr(ctx); err != nil {
+			h.metricsAddr, err = proc.FreeAddr(ctx)
+			if err != nil {
 				return nil, err
 			}
 			h.MetricsURL = "http://" + h.metricsAddr + "/metrics"

@@ -37,29 +37,3 @@ func (k Kind) Runtime() Runtime {
 	}
 	return ""
 }
-
-// Retry is how a consumer tries a failed record again.
-type Retry string
-
-// The ways of retrying. Each waits half a second between attempts.
-const (
-	// RetryBySeek rewinds the partition and keeps polling.
-	RetryBySeek Retry = "seek"
-	// RetryByErrorHandler throws to Spring's DefaultErrorHandler, which
-	// rewinds every partition with unhandled records and keeps polling.
-	RetryByErrorHandler Retry = "error-handler"
-	// RetryInPlace loops inside the partition's own goroutine.
-	RetryInPlace Retry = "in-place"
-)
-
-// Retry returns the way that this library's users retry.
-func (k Kind) Retry() Retry {
-	switch k {
-	case Spring:
-		return RetryByErrorHandler
-	case Sarama:
-		return RetryInPlace
-	default:
-		return RetryBySeek
-	}
-}

@@ -56,7 +56,8 @@ func QueryJava(ctx context.Context, version string, configs []string) (r Results
 		}
 		return outputLines(proc.Java(ctx, heapMiB, append([]string{classes}, jars...), append([]string{class}, args...)...), configs)
 	}
-	if r.Rows, err = run("Definitions", javaDefinitions, slices.Concat(named("slf4j-api"), named("kafka-clients"))...); err == nil {
+	r.Rows, err = run("Definitions", javaDefinitions, slices.Concat(named("slf4j-api"), named("kafka-clients"))...)
+	if err == nil {
 		r.Outcomes, err = run("Starts", javaStarts)
 	}
 	return r, err
@@ -68,7 +69,8 @@ func QueryLibrdkafka(ctx context.Context, configs []string) (r Results, err erro
 	if err != nil {
 		return r, err
 	}
-	if r.Rows, err = outputLines(exec.CommandContext(ctx, python, "-c", pythonDefinitions), nil); err == nil {
+	r.Rows, err = outputLines(exec.CommandContext(ctx, python, "-c", pythonDefinitions), nil)
+	if err == nil {
 		r.Outcomes, err = outputLines(exec.CommandContext(ctx, python, "-c", pythonStarts), configs)
 	}
 	return r, err

@@ -92,7 +92,7 @@ func poison(ctx context.Context, g *group) error {
 	}
 	g.begin(fmt.Sprintf("offset %d of partition %d will fail for ever", end+ahead, faultyPartition))
 	g.injection.offset = end + ahead
-	if _, err := g.victim().Poison(ctx, g.scenario.topicPartition(), g.injection.offset); err != nil {
+	if err := g.victim().Poison(ctx, g.scenario.topicPartition(), g.injection.offset); err != nil {
 		return err
 	}
 	if err := g.awaitInPlace(ctx, clients.Failed(1)); err != nil {

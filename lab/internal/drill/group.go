@@ -49,7 +49,8 @@ func (g *group) startMember(ctx context.Context, i int, host *clients.Host) (err
 	if g.scenario.consumer != nil {
 		g.scenario.consumer(&spec)
 	}
-	if g.members[i], err = host.StartConsumer(ctx, spec); err != nil {
+	g.members[i], err = host.StartConsumer(ctx, spec)
+	if err != nil {
 		return err
 	}
 	g.note("drill", "started %s on %s", spec.ClientID, g.scenario.env.cluster.Proxy.Host(spec.ClientID))

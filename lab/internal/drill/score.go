@@ -81,7 +81,8 @@ func (in injection) score(polls []poll) Outcome {
 		if in.answer(p) != o.Expected {
 			continue
 		}
-		if o.Flaw = in.flaw(p); o.Flaw == "" {
+		o.Flaw = in.flaw(p)
+		if o.Flaw == "" {
 			o.Found, o.After = true, p.at.Sub(in.injected)
 			break
 		}

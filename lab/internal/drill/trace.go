@@ -82,7 +82,8 @@ func (c *changes) nextPoll(at time.Time) { c.at, c.before, c.now = at, c.now, ma
 
 func (c *changes) add(source, format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
-	if c.now[source+text] = true; !c.before[source+text] {
+	c.now[source+text] = true
+	if !c.before[source+text] {
 		c.notes = append(c.notes, note{c.at, source, text})
 	}
 }

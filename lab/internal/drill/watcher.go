@@ -54,13 +54,16 @@ func (w *watcher) read(ctx context.Context, prefix string) error {
 		}
 		collected = cluster.CollectedAt
 		p := poll{at: time.Now(), cycleSeconds: cluster.Cycle.DurationSeconds}
-		if p.groups, err = w.groups(ctx, prefix); err != nil {
+		p.groups, err = w.groups(ctx, prefix)
+		if err != nil {
 			return err
 		}
-		if p.findings, err = w.server.OpenFindings(ctx, ""); err != nil {
+		p.findings, err = w.server.OpenFindings(ctx, "")
+		if err != nil {
 			return err
 		}
-		if p.sources, err = w.server.Sources(ctx); err != nil {
+		p.sources, err = w.server.Sources(ctx)
+		if err != nil {
 			return err
 		}
 		w.mu.Lock()

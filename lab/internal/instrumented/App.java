@@ -41,12 +41,12 @@ public final class App {
                 for (var record : consumer.poll(Duration.ofSeconds(1))) {
                     if (record.value().startsWith("sleep ")) {
                         Thread.sleep(1000 * Long.parseLong(record.value().substring("sleep ".length())));
-                        printGap(id, "stalled", secondsSince(began));
+                        say(id, "stalled", secondsSince(began));
                     }
                 }
                 if (secondsSince(began) > longest) {
                     longest = secondsSince(began);
-                    printGap(id, "peaked", longest);
+                    say(id, "peaked", longest);
                 }
             }
         } catch (InterruptedException | RuntimeException e) {
@@ -59,7 +59,7 @@ public final class App {
         return (System.nanoTime() - nanos) / 1e9;
     }
 
-    private static void printGap(String id, String what, double seconds) {
+    private static void say(String id, String what, double seconds) {
         System.out.println(String.format(Locale.ROOT, "%s %s for %.3f s", id, what, seconds));
     }
 

@@ -28,19 +28,14 @@ func recipeCommands(ctx context.Context, spec Spec, _ string) ([]*exec.Cmd, erro
 
 // prepareExample returns the start of the example's command line.
 func prepareExample(ctx context.Context, method Method) ([]string, error) {
+	if method != PythonRecipe {
+		binary, err := cache.GoBuild(ctx, "sarama-recipe", "example", "./recipes/sarama")
+		return []string{binary}, err
+	}
 	root, err := cache.ModuleRoot()
 	if err != nil {
 		return nil, err
 	}
-	if method == PythonRecipe {
-		python, err := clients.PythonInterpreter(ctx)
-		return []string{python, "-B", filepath.Join(root, "recipes", "python", "example.py")}, err
-	}
-	// The path is the same in every run, so go build links only after a change.
-	dir, err := cache.Ensure("sarama-recipe", []string{root}, func(string) error { return nil })
-	if err != nil {
-		return nil, err
-	}
-	binary := filepath.Join(dir, "example")
-	return []string{binary}, cache.Run(ctx, root, "go", "build", "-buildvcs=false", "-o", binary, "./recipes/sarama")
+	python, err := clients.PythonInterpreter(ctx)
+	return []string{python, "-B", filepath.Join(root, "recipes", "python", "example.py")}, err
 }

@@ -43,7 +43,8 @@ func newBroker(ctx context.Context, c *Cluster, id int32) (*Broker, error) {
 	}
 	for _, addr := range []*string{&b.Addr, &b.clientAddr, &b.internalAddr, &b.controllerAddr} {
 		var err error
-		if *addr, err = proc.FreeAddr(ctx); err != nil {
+		*addr, err = proc.FreeAddr(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -107,7 +108,8 @@ func (b *Broker) launch(ctx context.Context) error {
 		"-Dorg.slf4j.simpleLogger.log.org.apache.kafka.coordinator.group=info",
 		"-Djava.io.tmpdir="+b.dir, // codecs unpack native libraries here, which a killed JVM leaves behind
 		"kafka.Kafka", b.propertiesPath())...)
-	if b.process, err = proc.Start(cmd, b.LogPath()); err != nil {
+	b.process, err = proc.Start(cmd, b.LogPath())
+	if err != nil {
 		_ = listener.Close()
 		return fmt.Errorf("broker %d: %w", b.ID, err)
 	}

@@ -63,7 +63,8 @@ func (c *Cluster) start(ctx context.Context, config Config) error {
 	})
 	c.classpath = slices.Concat(jars, config.Jars)
 
-	if c.Dir, err = workDir(config.Dir); err != nil {
+	c.Dir, err = workDir(config.Dir)
+	if err != nil {
 		return err
 	}
 	for id := int32(1); id <= cmp.Or(config.Brokers, defaultBrokers); id++ {
@@ -90,7 +91,8 @@ func (c *Cluster) start(ctx context.Context, config Config) error {
 		}
 	}
 
-	if c.client, err = newAdminClient(c.internalAddrs()...); err != nil {
+	c.client, err = newAdminClient(c.internalAddrs()...)
+	if err != nil {
 		return err
 	}
 	c.Admin = kadm.NewClient(c.client)

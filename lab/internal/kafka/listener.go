@@ -21,7 +21,8 @@ func (b *Broker) ListenerAddr(name string) string { return b.listenerAddrs[name]
 func (b *Broker) reserveListeners(ctx context.Context, listeners []Listener) (err error) {
 	b.listenerAddrs = map[string]string{}
 	for _, l := range listeners {
-		if b.listenerAddrs[l.Name], err = proc.FreeAddr(ctx); err != nil {
+		b.listenerAddrs[l.Name], err = proc.FreeAddr(ctx)
+		if err != nil {
 			return err
 		}
 	}

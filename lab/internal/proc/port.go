@@ -27,7 +27,8 @@ func FreeAddr(ctx context.Context) (string, error) {
 	for range 100 {
 		addr := fmt.Sprintf("127.0.0.1:%d", firstPort+(portOffset+portsTried.Add(1))%portCount)
 		var listener net.Listener
-		if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", addr); err == nil {
+		listener, err = new(net.ListenConfig).Listen(ctx, "tcp", addr)
+		if err == nil {
 			return addr, listener.Close()
 		}
 	}

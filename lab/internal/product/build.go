@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/rackpulse/rackpulse/lab/internal/cache"
@@ -24,19 +22,8 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 	if path := os.Getenv(BinaryEnv); path != "" {
 		return filepath.Abs(path)
 	}
-	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	binary, err := cache.GoBuild(context.Background(), "product", "rackpulse", "./cmd/server")
 	if err != nil {
-		return "", fmt.Errorf("find the module to build Rackpulse from: %w", err)
-	}
-	root := filepath.Dir(strings.TrimSpace(string(goMod)))
-
-	// The path is the same in every run, so go build links only after a change.
-	dir, err := cache.Ensure("product", []string{root}, func(string) error { return nil })
-	if err != nil {
-		return "", err
-	}
-	binary := filepath.Join(dir, "rackpulse")
-	if err := cache.Run(context.Background(), root, "go", "build", "-buildvcs=false", "-o", binary, "./cmd/server"); err != nil {
 		return "", fmt.Errorf("build Rackpulse: %w", err)
 	}
 	return binary, nil

@@ -52,11 +52,13 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	s := &Server{addr: config.Addr, db: config.DB, temporary: config.Dir == ""}
 	var err error
 	if s.addr == "" {
-		if s.addr, err = proc.FreeAddr(ctx); err != nil {
+		s.addr, err = proc.FreeAddr(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if s.dir, err = os.MkdirTemp(config.Dir, "rackpulse-"); err != nil {
+	s.dir, err = os.MkdirTemp(config.Dir, "rackpulse-")
+	if err != nil {
 		return nil, err
 	}
 	s.Client = &Client{URL: "http://" + s.addr, Token: config.Token}

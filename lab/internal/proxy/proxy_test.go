@@ -33,7 +33,8 @@ func newFixture(t *testing.T) *fixture {
 	f := &fixture{Proxy: proxy.New(), t: t}
 	for _, listener := range []*net.Listener{&f.front, &f.back} {
 		var err error
-		if *listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		*listener, err = net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
 			t.Fatal(err)
 		}
 		t.Cleanup(func() { (*listener).Close() })

@@ -25,7 +25,8 @@ func newOffsetsLog(c Cluster, began time.Time) offsetsLog {
 	l := offsetsLog{Cluster: c, firstStep: c.stepAt(began)}
 	for group := range c.Groups {
 		p := offsetsPartition(GroupName(group))
-		if l.all[p] = append(l.all[p], group); Busy(group) {
+		l.all[p] = append(l.all[p], group)
+		if Busy(group) {
 			l.busy[p] = append(l.busy[p], group)
 		}
 	}

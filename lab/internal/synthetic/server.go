@@ -107,10 +107,12 @@ func readRequest(conn io.Reader) (request kmsg.Request, correlation int32, err e
 		return nil, 0, err
 	}
 	key, version, correlation, _ := r.Int16(), r.Int16(), r.Int32(), r.NullableString()
-	if request = kmsg.RequestForKey(key); request == nil {
+	request = kmsg.RequestForKey(key)
+	if request == nil {
 		return nil, 0, errNotServed
 	}
-	if request.SetVersion(version); request.IsFlexible() {
+	request.SetVersion(version)
+	if request.IsFlexible() {
 		kmsg.SkipTags(&r)
 	}
 	return request, correlation, request.ReadFrom(r.Src)

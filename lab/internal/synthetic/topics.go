@@ -125,7 +125,8 @@ func (s *Server) fetch(request *kmsg.FetchRequest, now time.Time) kmsg.Response 
 			log, limit := []byte{}, min(int(p.PartitionMaxBytes), left)
 			for offset := p.FetchOffset; offset < found.HighWatermark && len(log) < limit; {
 				batch := s.batch(topic, p.Partition, offset)
-				if log = appendBatch(log, batch); offset == p.FetchOffset && left == int(request.MaxBytes) {
+				log = appendBatch(log, batch)
+				if offset == p.FetchOffset && left == int(request.MaxBytes) {
 					limit = max(limit, len(log))
 				}
 				offset = batch.FirstOffset + int64(batch.NumRecords)
