@@ -13,26 +13,26 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-func TestBrokenLinks(t *testing.T) {
-	type change = func(*wireWorld)
-	rack := func(rack string) change { return func(w *wireWorld) { w.member().Rack = rack } }
+func TestCausesOfCrossZoneFetches(t *testing.T) {
+	type change = func(*costFixture)
+	rack := func(rack string) change { return func(f *costFixture) { f.member().Rack = rack } }
 	selector := func(state cluster.Maybe[bool]) change {
-		return func(w *wireWorld) { w.eachBroker(func(b *cluster.Broker) { b.RackAware = state }) }
+		return func(f *costFixture) { f.eachBroker(func(b *cluster.Broker) { b.RackAware = state }) }
 	}
 	noSelector, hiddenSelector := selector(cluster.Some(false)), selector(cluster.Maybe[bool]{})
-	noRacks := func(w *wireWorld) { w.eachBroker(func(b *cluster.Broker) { b.Rack = "" }) }
-	namedBrokers := func(w *wireWorld) { w.eachBroker(func(b *cluster.Broker) { b.Address = "kafka:9092" }) }
-	leaderAlone := func(w *wireWorld) { w.eachPartition(func(p *cluster.Partition) { p.InSync = p.InSync[:1] }) }
-	hidesRack := func(w *wireWorld) { w.member().SubscriptionVersion.Value = 2 }
-	noZone := func(w *wireWorld) { w.settings.Zones.Subnets = nil }
-	alias := func(w *wireWorld) { w.settings.Zones.Aliases = map[string]string{"east-a": "az-1"} }
-	reports := func(w *wireWorld) { w.metered(3); w.traffic = nil; w.metered(1) }
+	noRacks := func(f *costFixture) { f.eachBroker(func(b *cluster.Broker) { b.Rack = "" }) }
+	namedBrokers := func(f *costFixture) { f.eachBroker(func(b *cluster.Broker) { b.Address = "kafka:9092" }) }
+	leaderAlone := func(f *costFixture) { f.eachPartition(func(p *cluster.Partition) { p.InSync = p.InSync[:1] }) }
+	hidesRack := func(f *costFixture) { f.member().SubscriptionVersion.Value = 2 }
+	noZone := func(f *costFixture) { f.settings.Zones.Subnets = nil }
+	alias := func(f *costFixture) { f.settings.Zones.Aliases = map[string]string{"east-a": "az-1"} }
+	reports := func(f *costFixture) { f.runMetered(3); f.traffic = nil; f.runMetered(1) }
 
 	for name, c := range map[string]struct {
 		changes []change
-		want    string // link, also, unchecked and evidence
+		want    string // the first cause, the others, those unchecked, and the evidence
 	}{
-		"all hold":                          {[]change{rack("az-1")}, ""},
+		"nothing is wrong":                  {[]change{rack("az-1")}, ""},
 		"no client rack":                    {nil, "no-client-rack [] [] inferred"},
 		"no selector":                       {[]change{rack("az-1"), noSelector}, "no-replica-selector [] [] inferred"},
 		"neither":                           {[]change{noSelector}, "no-replica-selector [no-client-rack] [] inferred"},
@@ -53,19 +53,19 @@ func TestBrokenLinks(t *testing.T) {
 		"unknown zone, one replica":         {[]change{noZone, hidesRack, leaderAlone}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWireWorld(t)
+			f := newCostFixture(t)
 			for _, change := range c.changes {
-				change(w)
+				change(f)
 			}
-			if w.latest == nil {
-				w.keepUp(2)
+			if f.latest == nil {
+				f.runUnmetered(2)
 			}
 			found := map[string]bool{}
-			for _, line := range w.traffic {
+			for _, line := range f.traffic {
 				if line.Link != "" {
 					found[fmt.Sprint(line.Link, " ", line.Also.List(), line.Unchecked.List(), line.Evidence)] = true
 					if line.CrossZone == 0 {
-						t.Errorf("a local fetch has a link: %+v", line)
+						t.Errorf("a local fetch has a cause: %+v", line)
 					}
 				}
 			}
@@ -77,104 +77,104 @@ func TestBrokenLinks(t *testing.T) {
 }
 
 func TestZonesOfAMember(t *testing.T) {
-	rename := func(w *wireWorld) {
-		for i := range w.settings.Zones.Subnets {
-			w.settings.Zones.Subnets[i].Zone = fmt.Sprint("id-", i+1)
+	rename := func(f *costFixture) {
+		for i := range f.settings.Zones.Subnets {
+			f.settings.Zones.Subnets[i].Zone = fmt.Sprint("id-", i+1)
 		}
 	}
 	for name, c := range map[string]struct {
-		change        func(*wireWorld)
+		change        func(*costFixture)
 		shown, stored string
 		crossing      float64
 	}{
-		"a rule outranks a subnet": {func(w *wireWorld) {
-			w.settings.Zones.Rules = []attribution.ZoneRule{{Zone: "az-3", Groups: []string{"x"}}, {Zone: "az-2", Clients: []string{"bill*"}}}
+		"a rule outranks a subnet": {func(f *costFixture) {
+			f.settings.Zones.Rules = []attribution.ZoneRule{{Zone: "az-3", Groups: []string{"x"}}, {Zone: "az-2", Clients: []string{"bill*"}}}
 		}, "az-2", "az-2", 2.0 / 3},
-		"a zone without brokers":           {func(w *wireWorld) { w.settings.Zones.Subnets[0].Zone = "az-4" }, "az-4", "az-4", 1},
+		"a zone without brokers":           {func(f *costFixture) { f.settings.Zones.Subnets[0].Zone = "az-4" }, "az-4", "az-4", 1},
 		"names that the brokers never use": {rename, "", "", 2.0 / 3},
-		"the same with an alias": {func(w *wireWorld) {
-			rename(w)
-			w.settings.Zones.Aliases, w.member().Rack = map[string]string{"az-1": "id-1"}, "az-1"
+		"the same with an alias": {func(f *costFixture) {
+			rename(f)
+			f.settings.Zones.Aliases, f.member().Rack = map[string]string{"az-1": "id-1"}, "az-1"
 		}, "az-1", "id-1", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWireWorld(t)
-			c.change(w)
-			w.keepUp(2)
-			if zone := w.latest.Groups[0].Members[0].Zone; zone.Value != c.shown {
+			f := newCostFixture(t)
+			c.change(f)
+			f.runUnmetered(2)
+			if zone := f.latest.Groups[0].Members[0].Zone; zone.Value != c.shown {
 				t.Errorf("its zone is %+v, want %q", zone, c.shown)
 			}
-			stored := w.sum(insight.Fetch, func(r insight.Route) bool { return r.ToZone == c.stored })
-			w.want("all", stored.Bytes, 1)
-			w.want("cross-zone", stored.CrossZone, c.crossing)
+			stored := f.sum(insight.Fetch, func(r insight.Route) bool { return r.ToZone == c.stored })
+			f.wantCycles("all", stored.Bytes, 1)
+			f.wantCycles("cross-zone", stored.CrossZone, c.crossing)
 		})
 	}
 }
 
-func TestWritesAreTheTopicsTeamsAndReadsTheGroups(t *testing.T) {
-	w := newWireWorld(t)
-	w.settings.Teams = attribution.Teams{{Name: "shop", Topics: []string{"ord*"}}, {Name: "money", Groups: []string{"billing"}}}
-	w.keepUp(4)
+func TestWritesAreChargedToTheTopicsTeamAndReadsToTheGroups(t *testing.T) {
+	f := newCostFixture(t)
+	f.settings.Teams = attribution.Teams{{Name: "shop", Topics: []string{"ord*"}}, {Name: "money", Groups: []string{"billing"}}}
+	f.runUnmetered(4)
 	of := func(team string) func(insight.Route) bool {
 		return func(r insight.Route) bool { return r.Team == team }
 	}
-	produced := w.sum(insight.Produce, of("shop"))
-	w.want("produced", produced.Bytes, 3)
-	w.want("expected", produced.CrossZone, 2)
-	w.want("low", produced.CrossZoneLow, 0)
-	w.want("high", produced.CrossZoneHigh, 3)
-	w.want("replicated", w.sum(insight.Replication, of("shop")).CrossZoneLow, 6)
-	w.want("fetched", w.sum(insight.Fetch, of("money")).Bytes, 3)
+	produced := f.sum(insight.Produce, of("shop"))
+	f.wantCycles("produced", produced.Bytes, 3)
+	f.wantCycles("expected", produced.CrossZone, 2)
+	f.wantCycles("low", produced.CrossZoneLow, 0)
+	f.wantCycles("high", produced.CrossZoneHigh, 3)
+	f.wantCycles("replicated", f.sum(insight.Replication, of("shop")).CrossZoneLow, 6)
+	f.wantCycles("fetched", f.sum(insight.Fetch, of("money")).Bytes, 3)
 }
 
 func TestProducersArePlacedByRuleOrByTheirMetrics(t *testing.T) {
-	fromTwo := func(r insight.Route) bool { return r.FromZone == "az-2" && r.Evidence == cluster.Inferred }
-	w := newWireWorld(t)
-	w.settings.Zones.Rules = []attribution.ZoneRule{{Zone: "az-2", Topics: []string{"orders"}}}
-	w.keepUp(4)
-	w.want("crossing by rule", w.sum(insight.Produce, fromTwo).CrossZoneLow, 2)
+	fromAZ2 := func(r insight.Route) bool { return r.FromZone == "az-2" && r.Evidence == cluster.Inferred }
+	f := newCostFixture(t)
+	f.settings.Zones.Rules = []attribution.ZoneRule{{Zone: "az-2", Topics: []string{"orders"}}}
+	f.runUnmetered(4)
+	f.wantCycles("crossing by rule", f.sum(insight.Produce, fromAZ2).CrossZoneLow, 2)
 
-	// It sends half of what broker 1 gets, and all of broker 2's.
-	w = newWireWorld(t)
-	w.run(4, w.write, func() {
-		sent := w.snap.Topics[0].Partitions[0].End.Value * wireRecordBytes
-		w.snap.Clients = []cluster.Client{{
-			Source: "app", Role: cluster.Producer, At: w.snap.At, Labels: cluster.Labels{Zone: "az-2"},
+	// The producer sends half of what broker 1 gets, and all of broker 2's.
+	f = newCostFixture(t)
+	f.run(4, f.write, func() {
+		sent := f.snap.Topics[0].Partitions[0].End.Value * costRecordBytes
+		f.snap.Clients = []cluster.Client{{
+			Source: "app", Role: cluster.Producer, At: f.snap.At, Labels: cluster.Labels{Zone: "az-2"},
 			BytesOutByBroker: map[int32]int64{1: sent / 2, 2: sent},
 		}}
 	})
-	w.want("all", w.sum(insight.Produce).Bytes, 3)
-	w.want("placed by metrics", w.sum(insight.Produce, fromTwo).Bytes, 1.5)
-	w.want("crossing by metrics", w.sum(insight.Produce, fromTwo).CrossZone, 0.5)
+	f.wantCycles("all", f.sum(insight.Produce).Bytes, 3)
+	f.wantCycles("placed by metrics", f.sum(insight.Produce, fromAZ2).Bytes, 1.5)
+	f.wantCycles("crossing by metrics", f.sum(insight.Produce, fromAZ2).CrossZone, 0.5)
 }
 
-func TestAReplayShowsApartUntilItHasCaughtUp(t *testing.T) {
+func TestAReplayIsCountedSeparatelyUntilItCatchesUp(t *testing.T) {
 	for name, metered := range map[string]bool{"estimated": false, "metered": true} {
 		t.Run(name, func(t *testing.T) {
-			w := newWireWorld(t)
-			read := w.keepUp
+			f := newCostFixture(t)
+			read := f.runUnmetered
 			if metered {
-				read = w.metered
+				read = f.runMetered
 			}
 			read(6)
-			w.fetched = 200
-			w.run(1, w.write, w.commit)
-			w.restart(w.memory())
+			f.fetched = 200
+			f.run(1, f.write, f.commit)
+			f.restart(f.memory())
 			read(2)
-			w.want("replayed", w.sum(insight.Replay).Bytes, 4)
-			w.want("fetched", w.sum(insight.Fetch).Bytes, 8)
+			f.wantCycles("replayed", f.sum(insight.Replay).Bytes, 4)
+			f.wantCycles("fetched", f.sum(insight.Fetch).Bytes, 8)
 		})
 	}
 }
 
-func TestWhatIsCommittedAfterALeaderMoveMayBeFromBeforeIt(t *testing.T) {
-	w := newWireWorld(t)
-	late := func() { w.commitAt(w.fetched - 100) }
-	w.run(3, w.write, w.fetch, late)
-	w.eachPartition(func(p *cluster.Partition) { p.Leader.Value = 1 })
-	w.run(3, w.write, w.fetch, late)
+func TestALateCommitIsChargedToTheFormerLeader(t *testing.T) {
+	f := newCostFixture(t)
+	late := func() { f.commitAt(f.fetched - 100) }
+	f.run(3, f.write, f.fetch, late)
+	f.eachPartition(func(p *cluster.Partition) { p.Leader.Value = 1 })
+	f.run(3, f.write, f.fetch, late)
 	// The move is taken to fall half-way between two collections.
-	w.want("cross-zone", w.sum(insight.Fetch).CrossZone, 3.5*2/3)
+	f.wantCycles("cross-zone", f.sum(insight.Fetch).CrossZone, 3.5*2/3)
 }
 
 func TestLogSizesGiveARange(t *testing.T) {
@@ -183,62 +183,62 @@ func TestLogSizesGiveARange(t *testing.T) {
 		low, expected, high float64
 	}{"plain": {false, 0.55 / 1.25, 1, 1.25}, "compacted": {true, 1 / 1.25, 1, 1.25}} {
 		t.Run(name, func(t *testing.T) {
-			w := newWireWorld(t)
-			w.snap.Batches, w.settings.Zones.Subnets[0].Zone = nil, "az-4"
-			w.snap.Topics[0].Config = cluster.Some(cluster.TopicConfig{Compacted: c.compacted})
-			w.keepUp(1)
+			f := newCostFixture(t)
+			f.snap.Batches, f.settings.Zones.Subnets[0].Zone = nil, "az-4"
+			f.snap.Topics[0].Config = cluster.Some(cluster.TopicConfig{Compacted: c.compacted})
+			f.runUnmetered(1)
 			// The older half of the log is a tenth the size of the newer.
 			for _, size := range []cluster.LogSize{{Bytes: 10_000, Offsets: 100}, {Bytes: 110_000, Offsets: 200}} {
-				w.eachPartition(func(p *cluster.Partition) { p.Size = cluster.Some(size) })
-				w.traffic = nil
-				w.keepUp(1)
+				f.eachPartition(func(p *cluster.Partition) { p.Size = cluster.Some(size) })
+				f.traffic = nil
+				f.runUnmetered(1)
 			}
-			fetched := w.sum(insight.Fetch, func(r insight.Route) bool { return r.Evidence == cluster.Inferred })
-			w.want("low", fetched.CrossZoneLow, c.low)
-			w.want("expected", fetched.CrossZone, c.expected)
-			w.want("high", fetched.CrossZoneHigh, c.high)
+			fetched := f.sum(insight.Fetch, func(r insight.Route) bool { return r.Evidence == cluster.Inferred })
+			f.wantCycles("low", fetched.CrossZoneLow, c.low)
+			f.wantCycles("expected", fetched.CrossZone, c.expected)
+			f.wantCycles("high", fetched.CrossZoneHigh, c.high)
 		})
 	}
 }
 
-func TestAShortBreakIsCountedThroughAndALongOneIsAGap(t *testing.T) {
+func TestAShortPauseIsCountedAndALongOneIsAGap(t *testing.T) {
 	for cycles, counted := range map[int]float64{30: 33, 300: 2} {
-		w := newWireWorld(t)
-		w.metered(2)
+		f := newCostFixture(t)
+		f.runMetered(2)
 		for range cycles {
-			w.write()
+			f.write()
 		}
-		w.restart(w.memory())
-		w.metered(2)
-		w.want("fetched", w.sum(insight.Fetch).Bytes, counted)
-		w.want("produced", w.sum(insight.Produce).Bytes, counted)
-		if want := time.Duration(counted) * wireInterval; w.observed != want {
-			t.Errorf("observed %v, want %v", w.observed, want)
+		f.restart(f.memory())
+		f.runMetered(2)
+		f.wantCycles("fetched", f.sum(insight.Fetch).Bytes, counted)
+		f.wantCycles("produced", f.sum(insight.Produce).Bytes, counted)
+		if want := time.Duration(counted) * costInterval; f.observed != want {
+			t.Errorf("observed %v, want %v", f.observed, want)
 		}
 	}
 }
 
-func TestAGroupThatWasLongOutOfSightDoesNotSwellThePresentHour(t *testing.T) {
-	w := newWireWorld(t)
-	w.keepUp(1)
-	w.group().CommitsKnown = false
-	w.keepUp(99)
-	w.group().CommitsKnown = true
-	w.keepUp(1)
-	if got, want := w.sum(insight.Fetch), (insight.Volume{Unsized: 100 * 300}); got != want {
+func TestReadsOfALongUnobservedGroupAreUnsized(t *testing.T) {
+	f := newCostFixture(t)
+	f.runUnmetered(1)
+	f.group().CommitsKnown = false
+	f.runUnmetered(99)
+	f.group().CommitsKnown = true
+	f.runUnmetered(1)
+	if got, want := f.sum(insight.Fetch), (insight.Volume{Unsized: 100 * 300}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
-func TestMonitoringIsALine(t *testing.T) {
+func TestRackpulsesOwnTrafficIsCounted(t *testing.T) {
 	for own, want := range map[string][3]float64{"": {0, 2, 3}, "az-1": {0, 2, 3}, "az-4": {3, 3, 3}} {
-		w := newWireWorld(t)
-		w.settings.Zones.Own, w.snap.BytesRead = own, cycleBytes
-		w.keepUp(4)
-		got := w.sum(insight.Monitoring, func(r insight.Route) bool { return r.ToZone == own })
-		w.want("low", got.CrossZoneLow, want[0])
-		w.want("expected", got.CrossZone, want[1])
-		w.want("high", got.CrossZoneHigh, want[2])
+		f := newCostFixture(t)
+		f.settings.Zones.Own, f.snap.BytesRead = own, cycleBytes
+		f.runUnmetered(4)
+		got := f.sum(insight.Monitoring, func(r insight.Route) bool { return r.ToZone == own })
+		f.wantCycles("low", got.CrossZoneLow, want[0])
+		f.wantCycles("expected", got.CrossZone, want[1])
+		f.wantCycles("high", got.CrossZoneHigh, want[2])
 	}
 }
 
@@ -252,41 +252,41 @@ func TestUnexplainedIsWhatBrokersServedBeyondTheRest(t *testing.T) {
 		"a broker is missing":    {2, 2, 0, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWireWorld(t)
+			f := newCostFixture(t)
 			for cycle := range int64(61) {
-				w.snap.BrokerBytes = nil
+				f.snap.BrokerBytes = nil
 				for broker := range c.scraped {
 					if served := cycle * cycleBytes / 3; cycle%3 == 0 {
-						w.snap.BrokerBytes = append(w.snap.BrokerBytes, cluster.BrokerBytes{Source: fmt.Sprint(broker), In: served, Out: served * c.readers})
+						f.snap.BrokerBytes = append(f.snap.BrokerBytes, cluster.BrokerBytes{Source: fmt.Sprint(broker), In: served, Out: served * c.readers})
 					}
 				}
-				w.run(1, w.write, w.fetch, func() { w.commitAt(100 + cycle/2*200) })
+				f.run(1, f.write, f.fetch, func() { f.commitAt(100 + cycle/2*200) })
 			}
-			if got := w.sum(insight.Unexplained).Bytes; got < c.least*cycleBytes || got > c.most*cycleBytes {
+			if got := f.sum(insight.Unexplained).Bytes; got < c.least*cycleBytes || got > c.most*cycleBytes {
 				t.Errorf("%.2f cycles' bytes are unexplained", float64(got)/cycleBytes)
 			}
 		})
 	}
 }
 
-func TestRoutesGrowWithNamesAlone(t *testing.T) {
+func TestMemberChurnAddsNoRoutes(t *testing.T) {
 	const names = 500
-	w := newWireWorld(t)
-	w.snap.Topics, w.snap.Groups, w.snap.Batches = nil, nil, nil
+	f := newCostFixture(t)
+	f.snap.Topics, f.snap.Groups, f.snap.Batches = nil, nil, nil
 	for i := range names {
 		name := fmt.Sprintf("n%03d", i)
-		w.addTopic(name, wireRecordBytes)
-		w.subscribe(w.addGroup(name), name)
+		f.addTopic(name, costRecordBytes)
+		f.subscribe(f.addGroup(name), name)
 	}
 	for cycle := range 4 {
-		for i := range w.snap.Groups {
-			m := &w.snap.Groups[i].Members[0]
+		for i := range f.snap.Groups {
+			m := &f.snap.Groups[i].Members[0]
 			m.ID, m.Host = m.ID+"+", fmt.Sprintf("10.%d.0.%d", cycle%3+1, cycle)
 		}
-		w.keepUp(1)
+		f.runUnmetered(1)
 	}
 	routes := map[insight.Route]bool{}
-	for _, line := range w.traffic {
+	for _, line := range f.traffic {
 		routes[line.Route] = true
 	}
 	// Three zones make nine pairs to fetch over, six to replicate over and three to produce to.

@@ -3,7 +3,6 @@
 package cost
 
 import (
-	"maps"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/batching"
@@ -12,117 +11,98 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// longestBreak is the longest pause in collection that is counted through, as a
-// restart is. Offsets would give the total of a longer one too, but not its hours,
-// leaders or readers, so it stays a gap.
-const longestBreak = 15 * time.Minute
+// maxPause is the longest pause in collection, such as a restart, whose traffic is
+// still counted. Offsets give the total of a longer pause too, but not its hours,
+// leaders or readers, so it is left as a gap.
+const maxPause = 15 * time.Minute
 
-// Ledger holds the offsets and counters up to which traffic has been counted.
+// Ledger holds the offsets and counters up to which traffic has been counted. Gob
+// stores it by field name, so never rename an exported field in it, at any depth.
 type Ledger struct {
 	At        time.Time
-	Groups    map[string]*account
-	Logs      map[string]*log      // by topic
+	Groups    map[string]*groupLedger
+	Logs      map[string]*topicLog // by topic
 	Producers map[string]*producer // by source and client id
-	Brokers   brokerAudit
+	Brokers   brokerTotals
 
-	// These only spare the next cycle some allocation.
-	routes int
-	writes []stretch
+	// Kept from the previous cycle only to save allocations.
+	routeCount int
+	writes     []transfer
 }
 
-// World is all that one cycle's traffic is counted from.
+// World is everything that one cycle's traffic is counted from.
 type World struct {
 	*cluster.Snapshot
 	Interval  time.Duration
 	Resolver  *attribution.Resolver
 	Placement *Placement
-	Sizes     Sizer
+	Sizes     batching.Samples
 	Readings  []Reading
 }
 
-// Sizer tells what one offset of a partition weighs on the wire.
-type Sizer interface {
-	SizeOf(topic *cluster.Topic, partition int32) (batching.Size, bool)
-}
-
-// count is one call of Count.
-type count struct {
+// cycle is the working state of one call of Count.
+type cycle struct {
 	*World
-	span    time.Duration
-	logs    map[string]*log
+	elapsed time.Duration // since the previous cycle; zero after a gap
+	logs    map[string]*topicLog
 	volumes volumes
 
 	lastTopic *cluster.Topic
-	// Each group's turn uses these afresh.
-	reads     []stretch
+	// Buffers that each group reuses.
+	reads     []transfer
 	estimates []estimate
 }
 
-// Topic spares the snapshot's search, as partitions come topic by topic.
-func (c *count) Topic(name string) *cluster.Topic {
+// Topic caches the snapshot's lookup, since partitions are visited topic by topic.
+func (c *cycle) Topic(name string) *cluster.Topic {
 	if c.lastTopic == nil || c.lastTopic.Name != name {
 		c.lastTopic = c.Snapshot.Topic(name)
 	}
 	return c.lastTopic
 }
 
-// Count returns the traffic since the previous call, and the span that it covers.
-func (l *Ledger) Count(world *World) ([]insight.Traffic, time.Duration) {
-	c := &count{World: world, span: world.At.Sub(l.At), volumes: make(volumes, 0, l.routes+l.routes/8)}
-	if c.span <= 0 || c.tooLong(c.span) {
-		*l, c.span = Ledger{}, 0
+// Count returns the traffic since the previous call, and the time that it covers.
+func (l *Ledger) Count(in *World) ([]insight.Traffic, time.Duration) {
+	c := &cycle{World: in, elapsed: in.At.Sub(l.At), volumes: make(volumes, 0, l.routeCount+l.routeCount/8)}
+	if c.elapsed <= 0 || c.isGap(c.elapsed) {
+		*l, c.elapsed = Ledger{}, 0
 	}
-	l.At = world.At
+	l.At = in.At
 
 	l.countWrites(c)
 	l.countReads(c)
-	c.countMonitoring()
+	if c.elapsed > 0 {
+		path := c.Placement.fromAllBrokers(c.Placement.Name(c.Placement.Own))
+		c.add(insight.Route{Kind: insight.Monitoring, Team: attribution.Unattributed}, path, float64(c.BytesRead), oneByte)
+	}
 	l.Brokers.countUnexplained(c)
-	l.routes = len(c.volumes)
-	return c.volumes.byRoute(), c.span
+	l.routeCount = len(c.volumes)
+	return c.volumes.byRoute(), c.elapsed
 }
 
-func (l *Ledger) countReads(c *count) {
-	if l.Groups == nil {
-		l.Groups = map[string]*account{}
+// isGap reports whether a pause is too long for its traffic to be counted.
+func (c *cycle) isGap(pause time.Duration) bool { return pause > max(maxPause, 3*c.Interval) }
+
+// sizeOf returns the size of one offset of a partition, or zero if it is unknown.
+func (c *cycle) sizeOf(tp cluster.TopicPartition) (size batching.Size) {
+	if topic := c.Topic(tp.Topic); topic.Partition(tp.Partition) != nil {
+		size, _ = c.Sizes.SizeOf(topic, tp.Partition)
 	}
-	maps.DeleteFunc(l.Groups, func(name string, _ *account) bool { return c.GroupsComplete && c.Group(name) == nil })
-	for i := range c.Readings {
-		r := &c.Readings[i]
-		if l.Groups[r.Group.Name] == nil {
-			l.Groups[r.Group.Name] = new(account)
-		}
-		l.Groups[r.Group.Name].count(c, r)
-	}
+	return size
 }
 
-func (c *count) countMonitoring() {
-	if c.span > 0 {
-		way := c.Placement.fromAllBrokers(c.Placement.Name(c.Placement.Own))
-		c.addBytes(insight.Route{Kind: insight.Monitoring, Team: attribution.Unattributed}, way, float64(c.BytesRead))
+// oneByte is the size to give add for an amount that is already in bytes.
+var oneByte = batching.Size{Low: 1, Expected: 1, High: 1}
+
+// add counts n offsets of the given size on a route. If the size is zero, they are
+// counted as unsized records.
+func (c *cycle) add(route insight.Route, path zonePath, n float64, size batching.Size) {
+	route.FromZone, route.ToZone, route.Evidence = path.from, path.to, path.evidence
+	route.Link = path.causes.first()
+	route.Also, route.Unchecked = path.causes.found&^insight.LinksOf(route.Link), path.causes.unchecked
+	volume := path.volume(n, size)
+	if size.Expected <= 0 {
+		route.Evidence, volume = cluster.Unknown, insight.Volume{Unsized: round(n)}
 	}
-}
-
-func (c *count) tooLong(pause time.Duration) bool { return pause > max(longestBreak, 3*c.Interval) }
-
-func (c *count) sizeOf(tp cluster.TopicPartition) (batching.Size, bool) {
-	topic := c.Topic(tp.Topic)
-	if topic.Partition(tp.Partition) == nil {
-		return batching.Size{}, false
-	}
-	return c.Sizes.SizeOf(topic, tp.Partition)
-}
-
-func (c *count) addBytes(route insight.Route, way path, bytes float64) {
-	c.volumes.add(new(way.route(route)), way.volume(bytes, batching.Size{Low: 1, Expected: 1, High: 1}))
-}
-
-// addOffsets counts offsets of that size, which is zero if it is unknown.
-func (c *count) addOffsets(route insight.Route, way path, offsets float64, size batching.Size) {
-	if size.Expected > 0 {
-		c.volumes.add(new(way.route(route)), way.volume(offsets, size))
-		return
-	}
-	way.evidence = cluster.Unknown
-	c.volumes.add(new(way.route(route)), insight.Volume{Unsized: round(offsets)})
+	c.volumes.add(&route, volume)
 }

@@ -8,120 +8,115 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// noLeader is no broker's id.
 const noLeader = -1
 
-// log follows the ends and leaders of one topic's partitions.
-type log struct {
+// topicLog tracks the end offsets and leaders of one topic's partitions.
+type topicLog struct {
 	Ends      *cursors
-	Leaders   []int32 // by partition; the last that was seen
-	Handovers map[int32]handover
+	Leaders   []int32                // by partition: the last one seen, or noLeader
+	Handovers map[int32]leaderChange // by partition: the latest, while it is recent
 
-	grown []int64 // offsets in this cycle, by partition
+	written []int64 // by partition: the offsets written in this cycle
 }
 
-// handover is a partition's latest change of leader.
-type handover struct {
+type leaderChange struct {
 	At     time.Time
-	From   int32
-	Offset int64 // about where the log ended
+	From   int32 // the previous leader
+	Offset int64 // the estimated end offset at the change
 }
 
-// stretch is a number of offsets of one partition that were written or read.
-type stretch struct {
+// transfer is a number of offsets that were written to or read from one partition.
+type transfer struct {
 	cluster.TopicPartition
-	Kind    insight.TrafficKind
-	Offsets float64
-	// FormerLeader is set if they moved before the present leader took over.
-	FormerLeader cluster.Maybe[int32]
+	Kind         insight.TrafficKind
+	Offsets      float64
+	FormerLeader cluster.Maybe[int32] // set if the transfer came before a leader change
 }
 
-// followLogs returns what was written since the previous cycle, by topic.
-func (l *Ledger) followLogs(c *count) []stretch {
-	written := l.writes[:0]
-	c.logs = make(map[string]*log, len(l.Logs))
+// observeLogs returns the writes since the previous cycle, in topic order.
+func (l *Ledger) observeLogs(c *cycle) []transfer {
+	l.writes = l.writes[:0]
+	c.logs = make(map[string]*topicLog, len(l.Logs))
 	for i := range c.Topics {
 		topic := &c.Topics[i]
 		if topic.Internal {
 			continue
 		}
-		followed := l.Logs[topic.Name]
-		if followed == nil || followed.Ends.TopicID != topic.ID {
-			followed = new(log)
+		log := l.Logs[topic.Name]
+		if log == nil || log.Ends.TopicID != topic.ID {
+			log = new(topicLog)
 		}
-		c.logs[topic.Name] = followed
-		written = followed.follow(c, topic, written)
+		c.logs[topic.Name] = log
+		l.writes = log.observe(c, topic, l.writes)
 	}
-	l.Logs, l.writes = c.logs, written
-	return written
+	l.Logs = c.logs
+	return l.writes
 }
 
-func (l *log) follow(c *count, topic *cluster.Topic, written []stretch) []stretch {
+// observe records the topic's end offsets and leaders, and appends its new writes.
+func (l *topicLog) observe(c *cycle, topic *cluster.Topic, writes []transfer) []transfer {
 	l.Ends = l.Ends.carry(topic)
 	for len(l.Leaders) < len(topic.Partitions) {
 		l.Leaders = append(l.Leaders, noLeader)
 	}
-	maps.DeleteFunc(l.Handovers, func(_ int32, h handover) bool { return c.tooLong(c.At.Sub(h.At)) })
+	maps.DeleteFunc(l.Handovers, func(_ int32, change leaderChange) bool { return c.isGap(c.At.Sub(change.At)) })
 
-	l.grown = l.grown[:0]
+	l.written = l.written[:0]
 	for i := range topic.Partitions {
 		p := &topic.Partitions[i]
 		offsets := l.Ends.grow(p)
-		l.grown = append(l.grown, offsets)
+		l.written = append(l.written, offsets)
 		end := l.Ends.Offsets[i]
 		if former := l.Leaders[i]; p.Leader.Known && p.Leader.Value != former {
-			if l.Leaders[i] = p.Leader.Value; former != noLeader {
+			l.Leaders[i] = p.Leader.Value
+			if former != noLeader {
 				if l.Handovers == nil {
-					l.Handovers = map[int32]handover{}
+					l.Handovers = map[int32]leaderChange{}
 				}
-				l.Handovers[p.ID] = handover{At: c.At, From: former, Offset: end - offsets/2}
+				l.Handovers[p.ID] = leaderChange{At: c.At, From: former, Offset: end - offsets/2}
 			}
 		}
-		tp := cluster.TopicPartition{Topic: topic.Name, Partition: p.ID}
 		if offsets > 0 {
-			written = l.cut(written, stretch{TopicPartition: tp, Kind: insight.Produce}, end-offsets, end)
+			writes = l.appendTransfers(writes, cluster.TopicPartition{Topic: topic.Name, Partition: p.ID}, insight.Produce, end-offsets, end)
 		}
 	}
-	return written
+	return writes
 }
 
 // written returns the offsets that a partition grew by in this cycle.
-func (c *count) written(tp cluster.TopicPartition) int64 {
-	if l := c.logs[tp.Topic]; l != nil && uint(tp.Partition) < uint(len(l.grown)) {
-		return l.grown[tp.Partition]
+func (c *cycle) written(tp cluster.TopicPartition) int64 {
+	if l := c.logs[tp.Topic]; l != nil && uint(tp.Partition) < uint(len(l.written)) {
+		return l.written[tp.Partition]
 	}
 	return 0
 }
 
-// cut appends the offsets from one to another, apart by who led when they moved.
-// Those just below a handover are the former leader's: a reader that keeps up
-// commits them only later. One that is far behind gets them from the new leader.
-func (l *log) cut(to []stretch, s stretch, from, until int64) []stretch {
-	if l != nil && s.Kind != insight.Replay {
-		if h, ok := l.Handovers[s.Partition]; ok && from < h.Offset && h.Offset-until <= until-from {
-			before := s
-			before.Offsets, before.FormerLeader = float64(min(until, h.Offset)-from), cluster.Some(h.From)
-			to, from = append(to, before), h.Offset
+// appendTransfers appends the offsets in [from, to), split at a leader change. A
+// consumer that keeps up fetched the offsets just below the change from the former
+// leader, and commits them later. One that is far behind gets them from the new leader.
+func (l *topicLog) appendTransfers(list []transfer, tp cluster.TopicPartition, kind insight.TrafficKind, from, to int64) []transfer {
+	if l != nil && kind != insight.Replay {
+		if change, ok := l.Handovers[tp.Partition]; ok && from < change.Offset && change.Offset-to <= to-from {
+			list = append(list, transfer{tp, kind, float64(min(to, change.Offset) - from), cluster.Some(change.From)})
+			from = change.Offset
 		}
 	}
-	if s.Offsets = float64(until - from); s.Offsets > 0 {
-		to = append(to, s)
+	if to > from {
+		list = append(list, transfer{TopicPartition: tp, Kind: kind, Offsets: float64(to - from)})
 	}
-	return to
+	return list
 }
 
-// partitionOf returns the partition as it was led at the time, or nil if it is gone.
-func (c *count) partitionOf(s stretch) *cluster.Partition {
-	p := c.Topic(s.Topic).Partition(s.Partition)
-	if p == nil || !s.FormerLeader.Known {
+// partitionOf returns a transfer's partition with the leader that it had at the
+// time, or nil if the partition no longer exists.
+func (c *cycle) partitionOf(t transfer) *cluster.Partition {
+	p := c.Topic(t.Topic).Partition(t.Partition)
+	if p == nil || !t.FormerLeader.Known {
 		return p
 	}
 	then := *p
-	then.Leader = s.FormerLeader
+	then.Leader = t.FormerLeader
 	return &then
 }
 
-func (c *count) bytesOf(s stretch) float64 {
-	size, _ := c.sizeOf(s.TopicPartition)
-	return s.Offsets * size.Expected
-}
+func (c *cycle) bytesOf(t transfer) float64 { return t.Offsets * c.sizeOf(t.TopicPartition).Expected }

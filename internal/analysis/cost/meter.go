@@ -8,106 +8,107 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// meter follows one member's own count of the bytes that it received. Commits lag
-// fetches, so the two are reconciled where one takes over from the other.
+// meter measures one member's reads by the member's own byte counters. Commits lag
+// fetches, so the two are reconciled whenever counting switches between them.
 type meter struct {
-	Counters counters
+	Counters byteCounters
 	Reader   Reader
-	// Live is set while the counters answer for the member. Its reads then wait in
-	// Held, to be replaced by the next reading or estimated if none comes.
+	// Live is set while the counters are in use. The member's committed reads then wait
+	// in Held, until the next report replaces them. If none comes, they are estimated.
 	Live bool
-	Held []stretch
-	// Ahead is bytes that were counted and that no commit has covered yet.
+	Held []transfer
+	// Ahead is the measured bytes that no commit has covered yet.
 	Ahead float64
-	// InArrears is set while the next commit may cover bytes that nothing counted.
+	// InArrears is set while the next commit may cover bytes that were never measured.
 	InArrears bool
 }
 
-func (m *meter) hold(r stretch) {
-	i := slices.IndexFunc(m.Held, func(held stretch) bool {
-		held.Offsets = r.Offsets
-		return held == r
+// hold adds a read to Held, merged with one that differs only in its offsets.
+func (m *meter) hold(read transfer) {
+	i := slices.IndexFunc(m.Held, func(held transfer) bool {
+		held.Offsets = read.Offsets
+		return held == read
 	})
 	if i < 0 {
-		m.Held = append(m.Held, r)
+		m.Held = append(m.Held, read)
 	} else {
-		m.Held[i].Offsets += r.Offsets
+		m.Held[i].Offsets += read.Offsets
 	}
 }
 
-// settle sets measured bytes against the held reads, and returns the part of those
-// that was fetched before the meter ran.
-func (m *meter) settle(c *count, measured float64) []estimate {
+// reconcile replaces the held reads with measured bytes. Any part of them that was
+// fetched before the meter started is estimated instead.
+func (m *meter) reconcile(c *cycle, measured float64) {
 	m.Ahead += measured
 	if len(m.Held) == 0 {
-		return nil
+		return
 	}
 	var committed, missed float64
-	for _, r := range m.Held {
-		committed += c.bytesOf(r)
+	for _, read := range m.Held {
+		committed += c.bytesOf(read)
 	}
 	if m.InArrears && committed > m.Ahead {
 		missed = 1 - m.Ahead/committed
 	}
 	// The upper limit keeps protocol overhead and sampling error from adding up.
 	m.Ahead, m.InArrears = min(max(m.Ahead-committed, 0), measured), false
-	return m.release(missed)
+	m.release(c, missed)
 }
 
-// release empties Held, and returns that share of it to be estimated.
-func (m *meter) release(share float64) (estimates []estimate) {
-	for _, r := range m.Held {
-		if r.Offsets *= share; r.Offsets > 0 {
-			estimates = append(estimates, estimate{r, m.Reader})
+// release empties Held, and adds the given share of each read to c.estimates.
+func (m *meter) release(c *cycle, share float64) {
+	for _, read := range m.Held {
+		read.Offsets *= share
+		if read.Offsets > 0 {
+			c.estimates = append(c.estimates, estimate{read, m.Reader})
 		}
 	}
 	m.Held = nil
-	return estimates
 }
 
-// counters are a client's running totals of bytes, by broker.
-type counters struct {
+// byteCounters holds a client's running totals of bytes.
+type byteCounters struct {
 	Source string
-	At     time.Time // of the latest report in which they changed
-	Period time.Duration
-	Totals map[int32]int64
+	At     time.Time       // of the latest report in which the totals changed
+	Period time.Duration   // between the client's reports
+	Totals map[int32]int64 // by broker
 }
 
-type news int
+type counterChange int
 
 const (
-	unchanged news = iota // an old report, or a frozen one: even an idle client gets answers
-	moved
-	begun // nothing earlier compares with it
+	countersUnchanged counterChange = iota // the report is old or frozen: even an idle client's totals rise
+	countersRose
+	countersReset // the report cannot be compared with an earlier one
 )
 
-// follow takes in a report, and returns what it adds if it moved.
-func (cs *counters) follow(c *count, client *cluster.Client, totals map[int32]int64) (map[int32]int64, news) {
-	if !client.At.After(cs.At) {
-		return nil, unchanged
+// observe records a report. If the totals rose, it returns the increase by broker.
+func (b *byteCounters) observe(c *cycle, client *cluster.Client, totals map[int32]int64) (map[int32]int64, counterChange) {
+	if !client.At.After(b.At) {
+		return nil, countersUnchanged
 	}
-	added, restarted := map[int32]int64{}, client.Source != cs.Source || cs.At.IsZero()
-	for broker, total := range totals {
-		if total != cs.Totals[broker] {
-			added[broker] = total - cs.Totals[broker]
-			restarted = restarted || added[broker] < 0
+	added, restarted := map[int32]int64{}, client.Source != b.Source || b.At.IsZero()
+	for id, total := range totals {
+		if total != b.Totals[id] {
+			added[id] = total - b.Totals[id]
+			restarted = restarted || added[id] < 0
 		}
 	}
 	switch {
 	case len(added) == 0 && !restarted:
-		return nil, unchanged
-	case restarted || cs.Totals == nil || c.tooLong(client.At.Sub(cs.At)-client.Period):
-		*cs = counters{client.Source, client.At, client.Period, maps.Clone(totals)}
-		return nil, begun
+		return nil, countersUnchanged
+	case restarted || b.Totals == nil || c.isGap(client.At.Sub(b.At)-client.Period):
+		*b = byteCounters{client.Source, client.At, client.Period, maps.Clone(totals)}
+		return nil, countersReset
 	}
 	// A broker that one report leaves out keeps its total for the next.
-	maps.Copy(cs.Totals, totals)
-	cs.At, cs.Period = client.At, client.Period
-	return added, moved
+	maps.Copy(b.Totals, totals)
+	b.At, b.Period = client.At, client.Period
+	return added, countersRose
 }
 
-// stale allows for a report that is missed and one that is slow.
-func (cs *counters) stale(c *count) bool {
+// stale reports whether the totals are older than one missed and one slow report explain.
+func (b *byteCounters) stale(c *cycle) bool {
 	const slowReport = 15 * time.Second
-	return c.At.Sub(cs.At) > 2*max(c.Interval, cs.Period)+slowReport
+	return c.At.Sub(b.At) > 2*max(c.Interval, b.Period)+slowReport
 }

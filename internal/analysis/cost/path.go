@@ -8,17 +8,16 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// path is the way that bytes take, with the share of them that crosses zones.
-type path struct {
-	from, to            string
+// zonePath is the pair of zones that some bytes move between.
+type zonePath struct {
+	from, to            string // empty if unknown
 	evidence            cluster.Evidence
-	low, expected, high float64
-	chain               chain
+	low, expected, high float64 // the share of the bytes that crosses zones, 0 to 1
+	causes              causes
 }
 
-// either is a fetch that took one of two paths to the same reader, as likely one
-// as the other.
-func either(a, b path) path {
+// either combines two equally likely paths to the same consumer.
+func either(a, b zonePath) zonePath {
 	if a.from == b.from {
 		return a
 	}
@@ -26,27 +25,19 @@ func either(a, b path) path {
 		a.from, a.evidence = "", min(a.evidence, b.evidence)
 		return a
 	}
-	return path{to: a.to, low: min(a.low, b.low), expected: (a.expected + b.expected) / 2, high: max(a.high, b.high)}
+	return zonePath{to: a.to, low: min(a.low, b.low), expected: (a.expected + b.expected) / 2, high: max(a.high, b.high)}
 }
 
-// measured is the same path for bytes that were counted, not estimated. They still
-// say nothing of crossing where a zone is unknown.
-func (p path) measured() path {
+// measured returns the path for bytes that were counted rather than estimated. If
+// a zone is unknown, so is the share that crosses, and the evidence stays unknown.
+func (p zonePath) measured() zonePath {
 	if p.evidence != cluster.Unknown {
 		p.evidence = cluster.Measured
 	}
 	return p
 }
 
-// route completes a route with the path's zones, evidence and broken links.
-func (p path) route(r insight.Route) insight.Route {
-	r.FromZone, r.ToZone, r.Evidence = p.from, p.to, p.evidence
-	r.Link = p.chain.first()
-	r.Also, r.Unchecked = p.chain.broken&^insight.LinksOf(r.Link), p.chain.unchecked
-	return r
-}
-
-func (p path) volume(offsets float64, size batching.Size) insight.Volume {
+func (p zonePath) volume(offsets float64, size batching.Size) insight.Volume {
 	return insight.Volume{
 		Bytes:         round(offsets * size.Expected),
 		CrossZone:     round(offsets * size.Expected * p.expected),

@@ -8,11 +8,11 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// volumes gathers a cycle's traffic. A route may be in it more than once.
+// volumes collects a cycle's traffic. A route may appear more than once.
 type volumes []insight.Traffic
 
-// add looks for the route only among the latest, which are those of the same
-// topic. That is several times cheaper than hashing its names.
+// add merges v into the same route if that is among the latest entries, which belong
+// to the same topic. That is several times cheaper than hashing the route's names.
 func (vs *volumes) add(route *insight.Route, v insight.Volume) {
 	const latest = 12
 	if v == (insight.Volume{}) {
@@ -27,7 +27,7 @@ func (vs *volumes) add(route *insight.Route, v insight.Volume) {
 	*vs = append(*vs, insight.Traffic{Route: *route, Volume: v})
 }
 
-// byRoute returns each route once, in order. It uses vs up.
+// byRoute returns each route once, in order. It overwrites vs.
 func (vs volumes) byRoute() []insight.Traffic {
 	slices.SortFunc(vs, func(a, b insight.Traffic) int { return compareRoutes(&a.Route, &b.Route) })
 	sums := vs[:0]
@@ -41,7 +41,7 @@ func (vs volumes) byRoute() []insight.Traffic {
 	return sums
 }
 
-// compareRoutes leaves out the team, which in one cycle follows from the rest.
+// compareRoutes ignores the team: within one cycle, the other fields determine it.
 func compareRoutes(a, b *insight.Route) int {
 	switch {
 	case a.Kind != b.Kind:

@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -9,68 +10,59 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// countWrites adds produce and replication traffic: what a log grew by came to its
-// leader once, and went from there to each other replica.
-func (l *Ledger) countWrites(c *count) {
-	written := l.followLogs(c)
-	origins := l.followProducers(c)
-	for _, w := range written {
-		origins.written[c.partitionOf(w).Leader.Value] += c.bytesOf(w)
+// countWrites adds produce and replication traffic. Whatever a log grew by was sent
+// once to its leader, and from there to each other replica.
+func (l *Ledger) countWrites(c *cycle) {
+	writes := l.observeLogs(c)
+	written := map[int32]float64{} // bytes by leader
+	for _, w := range writes {
+		written[c.partitionOf(w).Leader.Value] += c.bytesOf(w)
+	}
+	reported := l.observeProducers(c)
+	sharesByLeader := make(map[int32][]zoneShare, len(written))
+	for id, bytes := range written {
+		sharesByLeader[id] = splitByZone(bytes, reported[id])
 	}
 
-	splits := make(map[int32][]origin, len(origins.written))
-	for broker := range origins.written {
-		splits[broker] = origins.at(broker)
-	}
-
-	pl := c.Placement
+	topology := c.Placement
 	var route insight.Route
-	var ruled string
-	for _, w := range written {
+	var configuredZone string // of the topic's producers
+	for _, w := range writes {
 		if w.Topic != route.Topic {
-			route, ruled = insight.Route{Topic: w.Topic, Team: c.Resolver.Teams.OfTopic(w.Topic)}, pl.Name(pl.OfProducers(w.Topic))
+			route = insight.Route{Topic: w.Topic, Team: c.Resolver.Teams.OfTopic(w.Topic)}
+			configuredZone = topology.Name(topology.OfProducers(w.Topic))
 		}
 		p := c.partitionOf(w)
-		leader := pl.leader(p)
-		size, _ := c.sizeOf(w.TopicPartition)
+		leader, size := topology.leader(p), c.sizeOf(w.TopicPartition)
 
 		route.Kind = insight.Produce
-		from := []origin{{ruled, 1}}
-		if ruled == "" && p.Leader.Known {
-			from = splits[p.Leader.Value]
+		shares := []zoneShare{{configuredZone, 1}}
+		if configuredZone == "" && p.Leader.Known {
+			shares = sharesByLeader[p.Leader.Value]
 		}
-		for _, o := range from {
-			c.addOffsets(route, pl.between(o.zone, leader.zone), w.Offsets*o.share, size)
+		for _, from := range shares {
+			c.add(route, topology.between(from.zone, leader.zone), w.Offsets*from.share, size)
 		}
 
 		route.Kind = insight.Replication
 		for _, id := range p.Replicas {
 			if p.Leader.Known && id != leader.ID {
-				c.addOffsets(route, pl.between(leader.zone, pl.site(id).zone), w.Offsets, size)
+				c.add(route, topology.between(leader.zone, topology.broker(id).zone), w.Offsets, size)
 			}
 		}
 	}
 }
 
-// producer follows one producer's own count of the bytes that it sent.
+// producer tracks one producer's own count of the bytes that it sent.
 type producer struct {
-	Counters counters
+	Counters byteCounters
 	Rates    map[int32]float64 // bytes a second by broker, between its last two reports
 }
 
-// origins tells where the bytes that reached each broker in a cycle came from.
-type origins struct {
-	reported map[int32]map[string]float64 // by broker, then the producers' zone
-	written  map[int32]float64
-}
-
-type origin struct {
-	zone  string
-	share float64
-}
-
-func (l *Ledger) followProducers(c *count) origins {
-	o := origins{map[int32]map[string]float64{}, map[int32]float64{}}
+// observeProducers returns the bytes that producers in known zones sent in this
+// cycle, by broker and then by the producer's zone.
+func (l *Ledger) observeProducers(c *cycle) map[int32]map[string]float64 {
+	reported := map[int32]map[string]float64{}
 	previous := l.Producers
 	l.Producers = map[string]*producer{}
 	for i := range c.Clients {
@@ -82,50 +74,52 @@ func (l *Ledger) followProducers(c *count) origins {
 		if zone == "" {
 			continue
 		}
-		p := previous[key]
-		if p == nil {
-			p = new(producer)
-		}
+		p := cmp.Or(previous[key], new(producer))
 		l.Producers[key] = p
-		p.follow(c, client)
-		for broker, rate := range p.Rates {
-			if o.reported[broker] == nil {
-				o.reported[broker] = map[string]float64{}
+		p.observe(c, client)
+		for id, rate := range p.Rates {
+			if reported[id] == nil {
+				reported[id] = map[string]float64{}
 			}
-			o.reported[broker][zone] += rate * c.span.Seconds()
+			reported[id][zone] += rate * c.elapsed.Seconds()
 		}
 	}
-	return o
+	return reported
 }
 
-func (p *producer) follow(c *count, client *cluster.Client) {
+func (p *producer) observe(c *cycle, client *cluster.Client) {
 	since := p.Counters.At
-	sent, news := p.Counters.follow(c, client, client.BytesOutByBroker)
-	if news == unchanged && !p.Counters.stale(c) {
+	sent, change := p.Counters.observe(c, client, client.BytesOutByBroker)
+	if change == countersUnchanged && !p.Counters.stale(c) {
 		return
 	}
 	p.Rates = make(map[int32]float64, len(sent))
-	for broker, bytes := range sent {
-		p.Rates[broker] = float64(bytes) / client.At.Sub(since).Seconds()
+	for id, bytes := range sent {
+		p.Rates[id] = float64(bytes) / client.At.Sub(since).Seconds()
 	}
 }
 
-// at splits a broker's writes over zones. Producers do not count wire bytes by
-// topic, so every topic gets the same split. What none reports has no zone.
-func (o origins) at(broker int32) []origin {
-	reported := o.reported[broker]
+type zoneShare struct {
+	zone  string
+	share float64
+}
+
+// splitByZone splits the bytes written to a broker over the producers' zones. Bytes
+// that no producer reports have no zone. Producers do not count wire bytes by topic,
+// so every topic on the broker gets the same split.
+func splitByZone(written float64, reported map[string]float64) []zoneShare {
 	zones := slices.Sorted(maps.Keys(reported))
 	var known float64
 	for _, zone := range zones {
 		known += reported[zone]
 	}
 	if known == 0 {
-		return []origin{{"", 1}}
+		return []zoneShare{{"", 1}}
 	}
-	all := max(known, o.written[broker])
-	split := []origin{{"", 1 - known/all}}
+	all := max(known, written)
+	shares := []zoneShare{{"", 1 - known/all}}
 	for _, zone := range zones {
-		split = append(split, origin{zone, reported[zone] / all})
+		shares = append(shares, zoneShare{zone, reported[zone] / all})
 	}
-	return split
+	return shares
 }

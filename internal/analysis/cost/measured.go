@@ -1,0 +1,121 @@
+package cost
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// fallbackRecordBytes is used only to weigh a topic of unknown record size against others.
+const fallbackRecordBytes = 1000
+
+// weightedRead is a read with its estimated bytes, by which measured bytes are split.
+type weightedRead struct {
+	transfer
+	partition *cluster.Partition
+	weight    float64
+}
+
+// countMeasured counts the bytes that a member received from each broker, and
+// returns their sum. Clients do not count wire bytes by topic, so a broker's bytes
+// are split over the partitions that it serves: in proportion to the committed
+// reads, or else to the assumed ones.
+func (c *cycle) countMeasured(g *Reading, location Reader, received map[int32]int64, committed, assumed []transfer) (total float64) {
+	byCommits, byWrites := c.weigh(committed), c.weigh(assumed)
+	best := byCommits
+	if len(best) == 0 {
+		best = byWrites
+	}
+	location, rack := c.Placement.inferRack(location, best, received)
+
+	for _, id := range slices.Sorted(maps.Keys(received)) {
+		bytes := float64(received[id])
+		total += bytes
+		reads, weight := c.Placement.readsServedBy(id, rack, byCommits, byWrites)
+		for _, r := range reads {
+			c.add(g.route(r.transfer), c.Placement.measuredFetch(r.partition, id, location), bytes*r.weight/weight, oneByte)
+		}
+	}
+	return total
+}
+
+func (c *cycle) weigh(reads []transfer) []weightedRead {
+	weighted := make([]weightedRead, 0, len(reads))
+	for _, r := range reads {
+		if p := c.partitionOf(r); p != nil {
+			weighted = append(weighted, weightedRead{r, p, r.Offsets * cmp.Or(c.sizeOf(r.TopicPartition).Expected, fallbackRecordBytes)})
+		}
+	}
+	return weighted
+}
+
+// readsServedBy returns the reads that best explain bytes from a broker, and their
+// total weight. Bytes that no read explains are an idle client's empty responses.
+// They all go to one read, so that they do not create a route for every topic.
+func (t *Placement) readsServedBy(brokerID int32, rack string, byCommits, byWrites []weightedRead) (reads []weightedRead, weight float64) {
+	serves := func(r weightedRead) bool {
+		return r.partition.Leader.Known && t.servingReplica(r.partition, rack).ID == brokerID
+	}
+	stores := func(r weightedRead) bool { return slices.Contains(r.partition.Replicas, brokerID) }
+	for _, matches := range []func(weightedRead) bool{serves, stores} {
+		for _, candidates := range [][]weightedRead{byCommits, byWrites} {
+			for _, r := range candidates {
+				if r.weight > 0 && matches(r) {
+					reads, weight = append(reads, r), weight+r.weight
+				}
+			}
+			if weight > 0 {
+				return reads, weight
+			}
+		}
+	}
+	all := slices.Concat(byCommits, byWrites)
+	if len(all) == 0 {
+		return nil, 0
+	}
+	chosen := all[max(slices.IndexFunc(all, serves), 0)]
+	chosen.weight = 1
+	return []weightedRead{chosen}, 1
+}
+
+// inferRack returns the rack by which a member's fetches are in fact routed, or ""
+// if its bytes fit reading from leaders better. In that case, if every leader's
+// selector is known, it also clears MayHideRack: the client has no rack that works.
+func (t *Placement) inferRack(location Reader, reads []weightedRead, received map[int32]int64) (Reader, string) {
+	rack := location.Rack
+	if location.rackHidden() {
+		rack = t.rackIn(t.Name(location.Zone))
+	}
+	if t.splitError(reads, "", received) >= t.splitError(reads, rack, received) {
+		return location, rack
+	}
+	if !slices.ContainsFunc(reads, func(r weightedRead) bool { return !t.leader(r.partition).RackAware.Known }) {
+		location.MayHideRack = false
+	}
+	return location, ""
+}
+
+// splitError returns how far each broker's share of the received bytes is from the
+// share that a client with this rack would get, summed over the brokers.
+func (t *Placement) splitError(reads []weightedRead, rack string, received map[int32]int64) (distance float64) {
+	var weight float64
+	var bytes int64
+	predicted := map[int32]float64{}
+	for _, r := range reads {
+		predicted[t.servingReplica(r.partition, rack).ID] += r.weight
+		weight += r.weight
+	}
+	for _, n := range received {
+		bytes += n
+	}
+	if weight == 0 {
+		return 0
+	}
+	for _, b := range t.brokers {
+		distance += math.Abs(predicted[b.ID]/weight - float64(received[b.ID])/float64(bytes))
+	}
+	return distance
+}

@@ -1,0 +1,225 @@
+package cost
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/batching"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// Reading is one group, with what is known of its members.
+type Reading struct {
+	Group *cluster.Group
+	Team  string
+	// Holder returns the member that a partition was last assigned to, or the zero value.
+	Holder  func(cluster.TopicPartition) Holder
+	Metered bool // must be set if any member has client metrics
+	Skipped bool // the commits moved, but nobody read the records
+}
+
+func (g *Reading) route(read transfer) insight.Route {
+	return insight.Route{Kind: read.Kind, Group: g.Group.Name, Topic: read.Topic, Team: g.Team}
+}
+
+// Holder is the member that reads a partition.
+type Holder struct {
+	Reader   Reader
+	MemberID string          // empty once the member has left
+	Metrics  *cluster.Client // its latest report, however old; or nil
+}
+
+// groupLedger is one group's part of the ledger.
+type groupLedger struct {
+	At     time.Time // when the group's commits were last read
+	Topics map[string]*cursors
+	Meters map[string]*meter // by member id
+	// Prepaid is the bytes that stopped meters had counted ahead of the commits. They
+	// are deducted from the estimates that follow, unless PrepaidAt is too long ago.
+	Prepaid   float64
+	PrepaidAt time.Time
+}
+
+// estimate is a read that no meter covers, so its bytes come from its offsets.
+type estimate struct {
+	transfer
+	location Reader
+}
+
+func (l *Ledger) countReads(c *cycle) {
+	if l.Groups == nil {
+		l.Groups = map[string]*groupLedger{}
+	}
+	maps.DeleteFunc(l.Groups, func(name string, _ *groupLedger) bool { return c.GroupsComplete && c.Group(name) == nil })
+	for i := range c.Readings {
+		g := &c.Readings[i]
+		if l.Groups[g.Group.Name] == nil {
+			l.Groups[g.Group.Name] = new(groupLedger)
+		}
+		l.Groups[g.Group.Name].count(c, g)
+	}
+}
+
+// count adds a group's traffic. Each read is either measured by its member's meter
+// or estimated, never both.
+func (l *groupLedger) count(c *cycle, g *Reading) {
+	afterGap := !l.At.IsZero() && c.isGap(c.At.Sub(l.At))
+	c.estimates = c.estimates[:0]
+	for _, read := range l.observeCommits(c, g) {
+		assignee := g.Holder(read.TopicPartition)
+		if m := l.Meters[assignee.MemberID]; m != nil && m.Live {
+			m.hold(read)
+		} else {
+			c.estimates = append(c.estimates, estimate{read, assignee.Reader})
+		}
+	}
+	l.observeMeters(c, g)
+
+	remaining := l.deductPrepaid(c)
+	for _, e := range c.estimates {
+		p := c.partitionOf(e.transfer)
+		if p == nil {
+			continue
+		}
+		var size batching.Size
+		if !afterGap { // after a gap the bytes belong to earlier hours, so only records are counted
+			size = c.sizeOf(e.TopicPartition)
+		}
+		c.add(g.route(e.transfer), c.Placement.estimatedFetch(p, e.location), e.Offsets*remaining, size)
+	}
+}
+
+// observeCommits returns the reads that the group has committed since the previous cycle.
+func (l *groupLedger) observeCommits(c *cycle, g *Reading) []transfer {
+	if !g.Group.CommitsKnown {
+		return nil
+	}
+	previous := l.Topics
+	l.At, l.Topics = c.At, make(map[string]*cursors, len(previous))
+	c.reads = c.reads[:0]
+	var current *cluster.Topic
+	var positions *cursors
+	for i := range g.Group.Commits {
+		commit := &g.Group.Commits[i]
+		topic := c.Topic(commit.Topic)
+		partition := topic.Partition(commit.Partition)
+		if partition == nil {
+			continue
+		}
+		if topic != current { // commits are sorted by topic
+			current, positions = topic, previous[topic.Name].carry(topic)
+			l.Topics[topic.Name] = positions
+		}
+		fetched, replayed := positions.advance(partition, commit.Offset)
+		if fetched+replayed == 0 || g.Skipped {
+			continue
+		}
+		log, firstNew := c.logs[topic.Name], commit.Offset-fetched
+		c.reads = log.appendTransfers(c.reads, commit.TopicPartition, insight.Replay, firstNew-replayed, firstNew)
+		c.reads = log.appendTransfers(c.reads, commit.TopicPartition, insight.Fetch, firstNew, commit.Offset)
+	}
+	return c.reads
+}
+
+// observeMeters counts the bytes that members report, and adds to c.estimates the
+// held reads that those reports do not cover.
+func (l *groupLedger) observeMeters(c *cycle, g *Reading) {
+	if len(l.Meters) == 0 && !g.Metered {
+		return
+	}
+	assigned, anyLeft := meteredPartitions(g), false
+	for _, id := range slices.Sorted(maps.Keys(l.Meters)) {
+		if assigned[id] == nil {
+			l.stopMeter(c, l.Meters[id])
+			delete(l.Meters, id)
+			anyLeft = true
+		}
+	}
+	if l.Meters == nil {
+		l.Meters = map[string]*meter{}
+	}
+
+	for _, id := range slices.Sorted(maps.Keys(assigned)) {
+		if l.Meters[id] == nil {
+			l.Meters[id] = new(meter)
+		}
+		m, member := l.Meters[id], g.Holder(assigned[id][0])
+		m.Reader = member.Reader
+		m.InArrears = m.InArrears || anyLeft // the last commit of a member that left may be credited to this one
+		received, change := m.Counters.observe(c, member.Metrics, member.Metrics.BytesInByBroker)
+		switch {
+		case change == countersRose && m.Live:
+			m.reconcile(c, c.countMeasured(g, member.Reader, received, m.Held, l.assumedReads(c, assigned[id])))
+		case change != countersUnchanged:
+			l.stopMeter(c, m)
+			m.Live, m.InArrears = !m.Counters.stale(c), c.elapsed > 0
+		case m.Counters.stale(c):
+			l.stopMeter(c, m)
+		}
+	}
+}
+
+// meteredPartitions returns the partitions of each member that reports its bytes,
+// by member id.
+func meteredPartitions(g *Reading) map[string][]cluster.TopicPartition {
+	assigned := map[string][]cluster.TopicPartition{}
+	add := func(tp cluster.TopicPartition) {
+		if member := g.Holder(tp); member.Metrics != nil && len(member.Metrics.BytesInByBroker) > 0 {
+			assigned[member.MemberID] = append(assigned[member.MemberID], tp)
+		}
+	}
+	for i := range g.Group.Members {
+		for _, tp := range g.Group.Members[i].Assigned {
+			add(tp)
+		}
+	}
+	if len(assigned) == 0 && g.Group.State != cluster.StateStable { // a rebalance hides the assignment
+		for _, commit := range g.Group.Commits {
+			add(commit.TopicPartition)
+		}
+	}
+	return assigned
+}
+
+// assumedReads returns what a member read if it kept up with this cycle's writes.
+// They are used where the member has not committed.
+func (l *groupLedger) assumedReads(c *cycle, partitions []cluster.TopicPartition) []transfer {
+	reads := make([]transfer, len(partitions))
+	for i, tp := range partitions {
+		reads[i] = transfer{TopicPartition: tp, Kind: insight.Fetch, Offsets: float64(c.written(tp))}
+		if l.Topics[tp.Topic].replaying(tp.Partition) {
+			reads[i].Kind = insight.Replay
+		}
+	}
+	return reads
+}
+
+// stopMeter goes back to estimating a member's reads, starting with those it holds.
+func (l *groupLedger) stopMeter(c *cycle, m *meter) {
+	if m.Ahead > 0 {
+		l.Prepaid, l.PrepaidAt = l.Prepaid+m.Ahead, c.At
+	}
+	m.Live, m.Ahead = false, 0
+	m.release(c, 1)
+}
+
+// deductPrepaid sets Prepaid against c.estimates, and returns the share of them
+// that is still to be counted.
+func (l *groupLedger) deductPrepaid(c *cycle) float64 {
+	if l.Prepaid == 0 || c.isGap(c.At.Sub(l.PrepaidAt)) {
+		l.Prepaid = 0
+		return 1
+	}
+	var bytes float64
+	for _, e := range c.estimates {
+		bytes += c.bytesOf(e.transfer)
+	}
+	if bytes == 0 {
+		return 1
+	}
+	deducted := min(l.Prepaid, bytes)
+	l.Prepaid -= deducted
+	return 1 - deducted/bytes
+}

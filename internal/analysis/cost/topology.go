@@ -1,0 +1,149 @@
+package cost
+
+import (
+	"cmp"
+
+	"github.com/rackpulse/rackpulse/internal/attribution"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// defaultZoneCount is assumed when no broker is in a known zone.
+const defaultZoneCount = 3
+
+// Reader says where a consumer runs, and which rack it fetches with.
+type Reader struct {
+	Zone        string // empty if unknown
+	Rack        string // as advertised to its group
+	MayHideRack bool   // its library can fetch with a rack that it does not advertise
+}
+
+func (r Reader) rackHidden() bool { return r.Rack == "" && r.MayHideRack }
+
+// Placement knows each broker's zone, and so which zones a fetch moves between.
+type Placement struct {
+	attribution.Zones
+	brokers   []broker // sorted by id
+	zoneCount int      // how many zones the brokers span
+}
+
+// broker is a broker with its zone. Kafka routes by the rack, and the cloud bills by the zone.
+type broker struct {
+	cluster.Broker
+	zone string
+	seen bool // it has been seen alive, now or earlier
+}
+
+func (b *broker) lacksRack() bool { return b.seen && b.Rack == "" }
+
+// NewPlacement gives each broker the zone of its rack, or else of its address.
+func NewPlacement(brokers []insight.Broker, zones attribution.Zones) *Placement {
+	t := &Placement{Zones: zones}
+	spanned := map[string]bool{}
+	for i := range brokers {
+		b := brokers[i].Broker
+		zone := zones.Name(cmp.Or(b.Rack, zones.OfBroker(b.Address)))
+		t.brokers, spanned[zone] = append(t.brokers, broker{b, zone, b.Address != "" || b.Failure == ""}), true
+	}
+	delete(spanned, "")
+	t.zoneCount = cmp.Or(len(spanned), defaultZoneCount)
+	return t
+}
+
+var unknownBroker broker
+
+func (t *Placement) broker(id int32) *broker {
+	return cmp.Or(cluster.Find(t.brokers, id, func(b *broker) int32 { return b.ID }), &unknownBroker)
+}
+
+func (t *Placement) leader(p *cluster.Partition) *broker {
+	if !p.Leader.Known {
+		return &unknownBroker
+	}
+	return t.broker(p.Leader.Value)
+}
+
+// findInSync returns the first in-sync replica that matches, or nil.
+func (t *Placement) findInSync(p *cluster.Partition, matches func(*broker) bool) *broker {
+	for _, id := range p.InSync {
+		if b := t.broker(id); matches(b) {
+			return b
+		}
+	}
+	return nil
+}
+
+// hasRackedReplica reports whether an in-sync replica in the zone has a rack.
+func (t *Placement) hasRackedReplica(p *cluster.Partition, zone string) bool {
+	return t.findInSync(p, func(b *broker) bool { return b.zone == zone && b.Rack != "" }) != nil
+}
+
+// servingReplica follows Kafka's rack-aware selector: the leader serves a fetch,
+// unless it has the selector and an in-sync follower's rack is exactly the client's.
+// A leader whose config cannot be read is assumed to have the selector.
+func (t *Placement) servingReplica(p *cluster.Partition, rack string) *broker {
+	leader := t.leader(p)
+	if rack == "" || rack == leader.Rack || leader.RackAware == cluster.Some(false) {
+		return leader
+	}
+	return cmp.Or(t.findInSync(p, func(b *broker) bool { return b.Rack == rack }), leader)
+}
+
+// estimatedFetch returns the path of a fetch whose serving broker was not measured.
+func (t *Placement) estimatedFetch(p *cluster.Partition, location Reader) zonePath {
+	leader, zone := t.leader(p), t.Name(location.Zone)
+	path := t.between(t.servingReplica(p, location.Rack).zone, zone)
+	if !leader.RackAware.Known {
+		path = either(path, t.between(leader.zone, zone))
+	}
+	if location.rackHidden() && leader.RackAware != cluster.Some(false) && t.hasRackedReplica(p, zone) {
+		path.low = 0
+	}
+	return t.withCauses(path, p, location)
+}
+
+// measuredFetch returns the path of bytes that a consumer reports receiving from a broker.
+func (t *Placement) measuredFetch(p *cluster.Partition, brokerID int32, location Reader) zonePath {
+	return t.withCauses(t.between(t.broker(brokerID).zone, t.Name(location.Zone)).measured(), p, location)
+}
+
+// between returns the path from one zone to another. If either is unknown, it
+// assumes that clients and brokers are spread evenly over the brokers' zones.
+func (t *Placement) between(from, to string) zonePath {
+	switch {
+	case from == "" || to == "":
+		return zonePath{from: from, to: to, expected: float64(t.zoneCount-1) / float64(t.zoneCount), high: 1}
+	case from == to:
+		return zonePath{from: from, to: to, evidence: cluster.Inferred}
+	}
+	return zonePath{from: from, to: to, evidence: cluster.Inferred, low: 1, expected: 1, high: 1}
+}
+
+// fromAllBrokers returns the path of measured bytes that came evenly from all brokers.
+func (t *Placement) fromAllBrokers(to string) zonePath {
+	path := t.between("", to)
+	inZone := map[string]int{}
+	for _, b := range t.brokers {
+		inZone[b.zone]++
+	}
+	switch {
+	case to == "" || inZone[""] > 0 || len(t.brokers) == 0:
+		return path
+	case inZone[to] == len(t.brokers):
+		return t.between(to, to).measured()
+	case inZone[to] == 0:
+		return zonePath{to: to, evidence: cluster.Measured, low: 1, expected: 1, high: 1}
+	}
+	path.expected = 1 - float64(inZone[to])/float64(len(t.brokers))
+	return path
+}
+
+// rackIn returns the rack of some broker in a zone, or the empty string.
+func (t *Placement) rackIn(zone string) string {
+	for _, b := range t.brokers {
+		if b.zone == zone && b.Rack != "" {
+			return b.Rack
+		}
+	}
+	return ""
+}
