@@ -7,26 +7,26 @@ import (
 )
 
 // Batching describes the recent batches of a topic, or of one of its producers,
-// from sampled headers. Markers and batches that compaction thinned are left out.
+// from sampled headers. Transaction markers and compacted batches are left out.
 type Batching struct {
 	RecordsPerBatch   cluster.Figure[float64]
 	BytesPerBatch     cluster.Figure[float64]
 	SingleRecordShare cluster.Figure[float64] // of batches, 0 to 1
 	HeaderShare       cluster.Figure[float64] // of bytes, 0 to 1
 	BatchesPerSecond  cluster.Figure[float64]
-	Codec             cluster.Figure[string] // that of most batches
+	Codec             cluster.Figure[string] // the most common one
 
 	// These are empty until a batch has been sampled.
-	Records, Bytes Distribution
+	Records, Bytes Distribution            // per batch
 	CodecShares    [cluster.Codecs]float64 // of batches, by cluster.Codec
 
 	IdempotentShare    cluster.Figure[float64] // of batches; transactional ones count
 	TransactionalShare cluster.Figure[float64]
 
-	Sampled   int // batches behind the figures
+	Sampled   int // how many batches the figures come from
 	SampledAt time.Time
 
-	// The rest is set only where the traffic is enough to matter.
+	// The rest is set only where there is enough traffic to diagnose.
 
 	Problems []BatchProblem // the most wasteful first
 	// Suggested is the plan that Problems advise, and Waste what it would save.
@@ -37,21 +37,21 @@ type Batching struct {
 
 	// Skew is the busiest partition's record rate over the mean: 1 is even.
 	Skew    cluster.Figure[float64]
-	Busiest int32
+	Busiest int32 // that partition's id
 	Sample  BatchSample
 }
 
-// ProducerBatching describes the batches that carry one producer id. An id names
-// a session of a producer, never a client id or a host.
+// ProducerBatching describes the batches that carry one producer id. An id identifies
+// one session of a producer, never a client id or a host.
 type ProducerBatching struct {
 	// ID is unknown for the producers without idempotence, which all count as one.
 	ID          cluster.Maybe[int64]
-	RecordShare float64 // of the topic's
+	RecordShare float64 // of the topic's records
 	Partitions  int     // in which it was seen
 	Batching
 }
 
-// Distribution lists adjoining buckets, from the first to the last that holds a batch.
+// Distribution lists adjacent buckets, from the first to the last that holds a batch.
 type Distribution []Bucket
 
 // Bucket is the share of batches whose size is from From to To, both included.
@@ -64,11 +64,11 @@ type Bucket struct {
 // replication and fetching.
 type Waste struct {
 	BytesPerSecond cluster.Figure[float64]
-	// RequestsPerSecond counts batches. A request may hold several, so it is a bound.
+	// RequestsPerSecond counts batches. A request may hold several, so it is an upper bound.
 	RequestsPerSecond cluster.Figure[float64]
 }
 
-// BatchCause says why a producer sends badly.
+// BatchCause says why a producer sends inefficiently or unsafely.
 type BatchCause string
 
 // The causes. The last two show only in a client's own metrics.
@@ -82,14 +82,14 @@ const (
 	UnsafeRetries   BatchCause = "unsafe-retries"
 )
 
-// BatchProblem is one cause, with its evidence and its cure.
+// BatchProblem is one cause, with its evidence and its fix.
 type BatchProblem struct {
 	Cause   BatchCause
 	Summary string // one sentence
 	// Producers lists the ids that show it, the busiest first. It may be empty.
 	Producers []int64
 	Facts     []Fact
-	Advice    []Advice  // with settings as Java spells them
+	Advice    []Advice  // with settings under Java's names
 	Snippets  []Snippet // empty where no setting helps
 }
 

@@ -14,5 +14,5 @@ type Account struct {
 type Spend struct {
 	Account
 	Bytes, CrossZone int64
-	Cost             float64 // at the price of its time
+	Cost             float64 // at the prices that applied when the bytes moved
 }

@@ -7,7 +7,7 @@ type Topic struct {
 	cluster.Topic
 	Team                     string
 	Groups                   []string // those with a commit or an assignment here, sorted
-	UnderReplicated, Offline int      // partitions
+	UnderReplicated, Offline int      // counts of partitions
 
 	RecordsPerSecond cluster.Figure[float64]
 	BytesPerSecond   cluster.Figure[float64]

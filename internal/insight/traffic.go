@@ -17,19 +17,19 @@ const (
 	Produce     TrafficKind = "produce"
 	Replication TrafficKind = "replication"
 	Monitoring  TrafficKind = "monitoring" // Rackpulse's own; it has no topic
-	// Unexplained is what brokers say that they served clients beyond the other
-	// kinds, such as readers that never commit. It has no topic.
+	// Unexplained is client traffic that brokers report beyond the other kinds, such
+	// as that of consumers that never commit. It has no topic.
 	Unexplained TrafficKind = "unexplained"
 )
 
-// BrokenLink says why a fetch left its zone: the first thing to mend for it to
-// stay there. It is empty where the fetch stayed, or the reason is not known.
-// On a route of unknown evidence it is a link that is broken wherever the reader
-// runs, and its saving is only a possible one. A fetch that no setting could keep
-// local is NoLocalReplica, whatever else is broken.
+// BrokenLink says why a fetch left its zone: the first thing to fix for it to stay
+// there. It is empty if the fetch stayed, or if the reason is unknown. On a route of
+// unknown evidence it is a cause that applies wherever the consumer runs, so fixing it
+// may save nothing. A fetch that no setting could keep local is NoLocalReplica,
+// whatever else is wrong.
 type BrokenLink string
 
-// The links, in the order that they must be mended.
+// The causes, in the order that they must be fixed.
 const (
 	NoBrokerRack    BrokenLink = "no-broker-rack"
 	NoSelector      BrokenLink = "no-replica-selector"
@@ -38,38 +38,38 @@ const (
 	NoLocalReplica  BrokenLink = "no-local-replica"  // none in sync in the member's zone
 )
 
-// Links is a set of links. The numbers are stored.
+// Links is a set of causes. Its bits are stored, so their order must not change.
 type Links uint8
 
-var linkOrder = []BrokenLink{NoBrokerRack, NoSelector, NoClientRack, WrongClientRack, NoLocalReplica}
+var fixOrder = []BrokenLink{NoBrokerRack, NoSelector, NoClientRack, WrongClientRack, NoLocalReplica}
 
-// LinksOf returns the set of those links.
-func LinksOf(links ...BrokenLink) (set Links) {
-	for _, link := range links {
-		if i := slices.Index(linkOrder, link); i >= 0 {
+// LinksOf returns the set of those causes.
+func LinksOf(causes ...BrokenLink) (set Links) {
+	for _, cause := range causes {
+		if i := slices.Index(fixOrder, cause); i >= 0 {
 			set |= 1 << i
 		}
 	}
 	return set
 }
 
-// List returns the links in the order that they must be mended.
+// List returns the causes in the order that they must be fixed.
 func (set Links) List() []BrokenLink {
-	return slices.DeleteFunc(slices.Clone(linkOrder), func(link BrokenLink) bool { return set&LinksOf(link) == 0 })
+	return slices.DeleteFunc(slices.Clone(fixOrder), func(cause BrokenLink) bool { return set&LinksOf(cause) == 0 })
 }
 
-// First returns the link to mend first, of a set that is not empty.
-func (set Links) First() BrokenLink { return linkOrder[bits.TrailingZeros8(uint8(set))] }
+// First returns the cause to fix first. The set must not be empty.
+func (set Links) First() BrokenLink { return fixOrder[bits.TrailingZeros8(uint8(set))] }
 
-// Route identifies a line of traffic. A zone is empty where it is unknown.
+// Route identifies what some traffic is counted under. A zone is empty where it is unknown.
 type Route struct {
 	Kind             TrafficKind
 	Group, Topic     string
 	FromZone, ToZone string // the sender's, and the receiver's
 	Team             string // the group's at the time, or else the topic's
 	Link             BrokenLink
-	// Also holds the other links that are broken, and Unchecked those that cannot
-	// be seen. Mending Link saves nothing until all of them hold too.
+	// Also holds the other causes that were found, and Unchecked those that could not be
+	// checked. Fixing the first cause saves nothing while any of these applies.
 	Also, Unchecked Links
 	// Evidence is that of the cross-zone volume. It is unknown where a zone or the
 	// record size is, and the volume is then an expected value within a range.
@@ -80,7 +80,7 @@ type Route struct {
 type Volume struct {
 	Bytes int64
 	// CrossZone is the expected part of Bytes that left its zone. It lies between
-	// CrossZoneLow and CrossZoneHigh, which passes Bytes where the size of a record
+	// CrossZoneLow and CrossZoneHigh, which exceeds Bytes where the size of a record
 	// is itself a range.
 	CrossZone, CrossZoneLow, CrossZoneHigh int64
 	// Unsized counts records that were read while their size was unknown. They

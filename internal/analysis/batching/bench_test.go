@@ -8,13 +8,13 @@ import (
 // BenchmarkCycle is the worst case for 10,000 partitions: every topic is busy and
 // has a problem, and each cycle brings as many batches as the default budget can.
 func BenchmarkCycle(b *testing.B) {
-	const topics, partitions, turns = 1000, 10, 31
-	c, turn := newCrowd(topics, partitions), 0
-	for ; turn < topics*partitions; turn += turns {
-		c.cycle(turn, turns)
+	const topics, partitions, perCycle = 1000, 10, 31
+	c, next := newBusyCluster(topics, partitions), 0
+	for ; next < topics*partitions; next += perCycle {
+		c.cycle(next, perCycle)
 	}
-	for ; b.Loop(); turn += turns {
-		c.cycle(turn, turns)
+	for ; b.Loop(); next += perCycle {
+		c.cycle(next, perCycle)
 	}
 	with := heapBytes()
 	clear(c.samples)

@@ -11,16 +11,17 @@ import (
 )
 
 const (
-	// The shares of a send buffer, and of time spent waiting for it, that are trouble.
-	fullBuffer  = 0.9
-	longWaiting = 0.01
+	// A producer is short of buffer if it uses this share of it, or waits this share of the time.
+	fullBufferShare = 0.9
+	longWaitShare   = 0.01
 	// advisedBufferBytes is four times Java's default.
 	advisedBufferBytes = 128 << 20
-	// retryMemory is how long a retry counts against a producer.
-	retryMemory = 15 * time.Minute
+	// retryWindow is how long after a retry the producer is still reported.
+	retryWindow = 15 * time.Minute
 )
 
-// Clients follows the producers that report their own metrics.
+// Clients tracks the retries of producers that report their own metrics. Gob stores
+// it by field name, so never rename an exported field in it.
 type Clients map[insight.ProducerKey]retries
 
 type retries struct {
@@ -28,19 +29,19 @@ type retries struct {
 	Rose  time.Time // when Total was last seen to rise
 }
 
-// Diagnose returns the problems of c.Producers, once c.Topics is filled.
+// Diagnose returns the problems of c.Producers. c.Topics must already be filled.
 func (cs *Clients) Diagnose(c *insight.Cluster) map[insight.ProducerKey][]insight.BatchProblem {
 	earlier := *cs
 	*cs = make(Clients, len(earlier))
 	problems := map[insight.ProducerKey][]insight.BatchProblem{}
-	var unguarded map[string]string
+	var nonIdempotent map[string]string
 	for i := range c.Producers {
 		p := &c.Producers[i]
 		key := insight.KeyOf(p)
-		if ShortOfBuffer(p) {
+		if shortOfBuffer(p) {
 			problems[key] = append(problems[key], fullBufferProblem(p))
 		}
-		if waitsForEach(p) {
+		if sendsSynchronously(p) {
 			problems[key] = append(problems[key], synchronousProblem(p))
 		}
 		if !p.Retries.Known {
@@ -51,14 +52,15 @@ func (cs *Clients) Diagnose(c *insight.Cluster) map[insight.ProducerKey][]insigh
 			r.Rose = c.At
 		}
 		r.Total = p.Retries.Value
-		if (*cs)[key] = r; c.At.Sub(r.Rose) > retryMemory {
+		(*cs)[key] = r
+		if c.At.Sub(r.Rose) > retryWindow {
 			continue
 		}
-		if unguarded == nil {
-			unguarded = withoutIdempotence(c.Topics)
+		if nonIdempotent == nil {
+			nonIdempotent = withoutIdempotence(c.Topics)
 		}
 		for _, topic := range p.Topics {
-			if name := unguarded[topic]; name != "" {
+			if name := nonIdempotent[topic]; name != "" {
 				problems[key] = append(problems[key], unsafeRetriesProblem(p, name))
 				break
 			}
@@ -67,22 +69,22 @@ func (cs *Clients) Diagnose(c *insight.Cluster) map[insight.ProducerKey][]insigh
 	return problems
 }
 
-// withoutIdempotence returns the topics in which no recent batch has a producer id,
-// by their names as clients spell them. A producer id names no client, so one such
-// batch leaves open who wrote the others.
+// withoutIdempotence returns the names of the topics in which no recent batch has a
+// producer id, keyed as client metrics write them. An id does not identify a client,
+// so if any batch has one, it is unknown which client wrote the others.
 func withoutIdempotence(topics []insight.Topic) map[string]string {
 	names := map[string]string{}
 	for i := range topics {
-		if s := sumOf(topics[i].Batching.Sample); s.plain.Batches > 0 && s.plain.Idempotent == 0 {
+		if s := summarize(topics[i].Batching.Sample); s.counted.Batches > 0 && s.counted.Idempotent == 0 {
 			names[strings.ReplaceAll(topics[i].Name, ".", "_")] = topics[i].Name
 		}
 	}
 	return names
 }
 
-// ShortOfBuffer reports whether a producer's sends wait for room, or soon will.
-func ShortOfBuffer(p *cluster.Client) bool {
-	return p.BufferUsed.Value >= fullBuffer || p.BufferWaitRatio.Value >= longWaiting
+// shortOfBuffer reports whether a producer's sends wait for buffer space, or soon will.
+func shortOfBuffer(p *cluster.Client) bool {
+	return p.BufferUsed.Value >= fullBufferShare || p.BufferWaitRatio.Value >= longWaitShare
 }
 
 func fullBufferProblem(p *cluster.Client) insight.BatchProblem {
@@ -109,11 +111,11 @@ func fullBufferProblem(p *cluster.Client) insight.BatchProblem {
 	}
 }
 
-// waitsForEach applies Little's law: such a producer has one record under way
-// nearly all the time, and never two.
-func waitsForEach(p *cluster.Client) bool {
-	underWay := p.RecordsPerSecond.Value * (p.QueueTimeAvg.Value + p.RequestLatencyAvg.Value).Seconds()
-	return p.RecordsPerSecond.Value >= busyBatchesPerSecond && p.RecordsPerRequest.Value == 1 && underWay >= 0.7 && underWay <= 1.1
+// sendsSynchronously applies Little's law: a producer that waits for each reply has
+// one record in flight nearly all the time, and never two.
+func sendsSynchronously(p *cluster.Client) bool {
+	inFlight := p.RecordsPerSecond.Value * (p.QueueTimeAvg.Value + p.RequestLatencyAvg.Value).Seconds()
+	return p.RecordsPerSecond.Value >= busyBatchesPerSecond && p.RecordsPerRequest.Value == 1 && inFlight >= 0.7 && inFlight <= 1.1
 }
 
 func synchronousProblem(p *cluster.Client) insight.BatchProblem {
@@ -124,7 +126,7 @@ func synchronousProblem(p *cluster.Client) insight.BatchProblem {
 				human.Duration(p.QueueTimeAvg.Value), human.Duration(p.RequestLatencyAvg.Value)),
 			inferred("At %s records a second, each starts as the one before ends.", human.Number(p.RecordsPerSecond.Value)),
 		},
-		Advice: []insight.Advice{{Text: awaitAtTheEnd}},
+		Advice: []insight.Advice{{Text: sendAsyncAdvice}},
 	}
 }
 
@@ -133,9 +135,9 @@ func unsafeRetriesProblem(p *cluster.Client, topic string) insight.BatchProblem 
 	return insight.BatchProblem{
 		Cause: insight.UnsafeRetries, Summary: "The producer retries without idempotence, which can duplicate or reorder records.",
 		Facts: []insight.Fact{
-			measured("Its count of retries rose in the last %s, to %s.", human.Duration(retryMemory), human.Int(p.Retries.Value)),
+			measured("Its count of retries rose in the last %s, to %s.", human.Duration(retryWindow), human.Int(p.Retries.Value)),
 			measured("It writes to %s, where no sampled batch has a producer id.", topic),
-			unseen("Its acks, retries and max.in.flight.requests.per.connection cannot be seen."),
+			unknown("Its acks, retries and max.in.flight.requests.per.connection cannot be seen."),
 		},
 		Advice: []insight.Advice{{
 			Text: "Turn idempotence on. A request that outlasts request.timeout.ms may have been written, so its retry duplicates it; " +

@@ -10,9 +10,8 @@ import (
 
 // Describe returns a topic's batching.
 func (s Samples) Describe(topic *cluster.Topic, log *growth.Log) insight.Batching {
-	sample := s[topic.Name]
 	b := unsampled()
-	if sample != nil && sample.Mix.Batches > 0 {
+	if sample := s[topic.Name]; sample != nil && sample.Mix.Batches > 0 {
 		b = sample.describe(topic, log)
 	}
 	b.Skew, b.Busiest = skew(log)
@@ -46,18 +45,18 @@ func (t *topicSample) describe(topic *cluster.Topic, log *growth.Log) insight.Ba
 	}
 	b.BatchesPerSecond = cluster.Infer(rate.Value*t.Mix.Batches/t.Mix.Offsets, rate.Bound,
 		"the record rate over the sampled records per batch")
-	now := outline{rate.Value, b.BytesPerBatch.Value, timed(b.Sample) >= leastSampled}
+	shape := trafficShape{rate.Value, b.BytesPerBatch.Value, countTimed(b.Sample) >= minSampled}
 	switch {
 	case !t.busy(rate.Value):
-		t.diagnosis = diagnosis{}
-	case !t.diagnosis.holds(now):
-		t.diagnosis = diagnosis{found: diagnose(b.Sample, topic), of: now, sampledAt: t.At}
+		t.diagnosis = cachedDiagnosis{}
+	case !t.diagnosis.validFor(shape):
+		t.diagnosis = cachedDiagnosis{findings: diagnose(b.Sample, topic), shape: shape, sampledAt: t.At}
 	}
-	t.diagnosis.found.fill(&b, b.Sample)
+	t.diagnosis.findings.fill(&b, b.Sample)
 	return b
 }
 
-func timed(sample insight.BatchSample) (batches int) {
+func countTimed(sample insight.BatchSample) (batches int) {
 	for _, run := range sample.Runs {
 		for _, b := range run.Batches {
 			if b.Timed {
@@ -68,6 +67,7 @@ func timed(sample insight.BatchSample) (batches int) {
 	return batches
 }
 
+// skew returns the busiest partition's rate over the mean rate, and that partition.
 func skew(log *growth.Log) (_ cluster.Figure[float64], busiest int32) {
 	total := log.TotalRate()
 	if total.Evidence != cluster.Measured || total.Value <= 0 {

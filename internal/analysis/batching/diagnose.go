@@ -9,43 +9,56 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// judgedAlone is the most producers of a topic that are diagnosed one by one.
-const judgedAlone = 8
+const (
+	// Below both of these rates, poor batching wastes too little to report.
+	busyBatchesPerSecond = 10
+	busyBytesPerSecond   = 100 << 10
+	// minSampled is the fewest sampled batches that a diagnosis needs.
+	minSampled = 12
+	// maxSeparateProducers is how many of a topic's producers are diagnosed one by one.
+	maxSeparateProducers = 8
+)
 
-// A finding is a problem with what its cure would save each second.
+// A finding is a problem, with what its fix would save each second.
 type finding struct {
 	insight.BatchProblem
-	plan    cluster.Maybe[insight.BatchPlan]
-	batches float64
-	bytes   cluster.Maybe[float64]
+	plan         cluster.Maybe[insight.BatchPlan]
+	savedBatches float64
+	savedBytes   cluster.Figure[float64]
 }
 
-// findings has at most one for each cause, the most wasteful first.
+const savingBasis = "what the advice would save, by regrouping the sampled records"
+
+func saving(bytes float64) cluster.Figure[float64] {
+	return cluster.Infer(bytes, cluster.Exact, savingBasis)
+}
+
+// findings holds at most one finding for each cause, the most wasteful first.
 type findings []finding
 
-// diagnose judges each busy producer alone, and then the rest as one crowd.
+// diagnose checks each busy producer separately, and then the rest together.
 func diagnose(sample insight.BatchSample, topic *cluster.Topic) (found findings) {
-	var alone []int64
-	for _, p := range sumsByProducer(sample) {
-		if p.rate.Batches >= busyBatchesPerSecond && p.plain.Batches >= leastSampled && len(alone) < judgedAlone {
-			alone = append(alone, p.id)
+	var separate []int64
+	for _, p := range summarizeByProducer(sample) {
+		if p.rate.Batches >= busyBatchesPerSecond && p.counted.Batches >= minSampled && len(separate) < maxSeparateProducers {
+			separate = append(separate, p.id)
 			own := whatif.Where(sample, func(id int64) bool { return id == p.id })
-			found.add(newSuspect(own, topic).smallBatches())
+			found.add(newProducerSample(own, topic).smallBatches())
 		}
 	}
-	crowd := whatif.Where(sample, func(id int64) bool { return !slices.Contains(alone, id) })
-	found.add(newSuspect(crowd, topic).smallBatches())
+	rest := whatif.Where(sample, func(id int64) bool { return !slices.Contains(separate, id) })
+	found.add(newProducerSample(rest, topic).smallBatches())
 
 	var plan cluster.Maybe[insight.BatchPlan]
 	for _, f := range found {
 		plan = cmp.Or(plan, f.plan)
 	}
-	found.add(newSuspect(sample, topic).noCompression(plan))
-	slices.SortStableFunc(found, func(a, b finding) int { return cmp.Compare(b.bytes.Value, a.bytes.Value) })
+	found.add(newProducerSample(sample, topic).noCompression(plan))
+	slices.SortStableFunc(found, func(a, b finding) int { return cmp.Compare(b.savedBytes.Value, a.savedBytes.Value) })
 	return found
 }
 
-// add merges a finding into an earlier one of its cause, whose words then stand.
+// add merges a finding into an earlier one with the same cause, whose text is kept.
 func (fs *findings) add(f finding, found bool) {
 	if !found {
 		return
@@ -57,33 +70,33 @@ func (fs *findings) add(f finding, found bool) {
 	}
 	earlier := &(*fs)[i]
 	earlier.Producers = append(earlier.Producers, f.Producers...)
-	earlier.batches += f.batches
-	earlier.bytes.Value += f.bytes.Value
+	earlier.savedBatches += f.savedBatches
+	earlier.savedBytes.Value += f.savedBytes.Value
 }
 
-// fill sets a batching's problems, plan and waste. Finding nothing means
-// no waste only if the sample could have shown some.
+// fill sets b's problems, plan and waste. With no findings, the waste is zero only if
+// the sample was large enough to show a problem.
 func (fs findings) fill(b *insight.Batching, sample insight.BatchSample) {
-	if len(fs) == 0 && b.BatchesPerSecond.Value >= busyBatchesPerSecond && timed(sample) < leastSampled {
+	if len(fs) == 0 && b.BatchesPerSecond.Value >= busyBatchesPerSecond && countTimed(sample) < minSampled {
 		none := cluster.Missing[float64]("needs more sampled batches with the times at which their producers sent them")
 		b.Waste = insight.Waste{BytesPerSecond: none, RequestsPerSecond: none}
 		return
 	}
-	const rule = "what the advice would save, by regrouping the sampled records"
-	bytes, batches := cluster.Infer(0.0, cluster.Exact, rule), 0.0
+	var saved cluster.Sum[float64]
+	var batches float64
+	saved.Add(saving(0))
 	for _, f := range fs {
 		b.Problems = append(b.Problems, f.BatchProblem)
-		// The plan that adds a codec builds on the other.
+		// A plan with a codec includes the other plan, so it wins.
 		if f.plan.Known && (!b.Suggested.Known || f.plan.Value.Codec.Known) {
 			b.Suggested = f.plan
 		}
-		batches += f.batches
-		if bytes.Value += f.bytes.Value; !f.bytes.Known {
-			bytes.Bound, bytes.Basis = cluster.AtLeast, rule+"; compression is left out"
-		}
+		batches += f.savedBatches
+		saved.Add(f.savedBytes)
 	}
+	bytes := saved.Total(savingBasis, savingBasis+"; compression is left out")
 	if bytes.Bound == cluster.AtLeast && bytes.Value == 0 {
-		bytes = cluster.Missing[float64](toPredictCompression(sample))
+		bytes = cluster.Missing[float64](compressionPrerequisite(sample))
 	}
 	b.Waste = insight.Waste{
 		BytesPerSecond:    bytes,

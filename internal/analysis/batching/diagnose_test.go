@@ -17,52 +17,52 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// A writer simulates producers record by record. Only the lab shows that real
-// ones behave so.
-type writer struct {
+// A simProducer simulates one or more producers record by record. The lab checks that
+// real producers behave the same way.
+type simProducer struct {
 	id                    int64 // of the first producer
 	producers, partitions int
 	rate                  float64 // of each producer
-	pace                  func(*rand.Rand) float64
+	gap                   func(*rand.Rand) float64
 	lingerMillis          float64
 	limit, recordBytes    int32
 	codec                 cluster.Codec
 }
 
-// Paces draw a gap whose mean is one.
-func independent(r *rand.Rand) float64 { return r.ExpFloat64() }
-func timer(*rand.Rand) float64         { return 1 }
-func roundTrip(r *rand.Rand) float64   { return 0.8 + 0.2*r.ExpFloat64() }
+// These draw the gap between two records, with a mean of one.
+func poisson(r *rand.Rand) float64   { return r.ExpFloat64() }
+func timer(*rand.Rand) float64       { return 1 }
+func roundTrip(r *rand.Rand) float64 { return 0.8 + 0.2*r.ExpFloat64() }
 
-const watched = 10 * time.Second
+const sampleSpan = 10 * time.Second
 
-var began = time.Unix(1_700_000_000, 0)
+var start = time.Unix(1_700_000_000, 0)
 
-func (w writer) write(random *rand.Rand, logs [][]cluster.Batch) {
-	for producer := range int64(max(w.producers, 1)) {
+func (sp simProducer) write(random *rand.Rand, logs [][]cluster.Batch) {
+	for producer := range int64(max(sp.producers, 1)) {
 		open := map[int]int{} // the index of each partition's open batch
-		for now := 0.0; now < float64(watched.Milliseconds()); now += w.pace(random) * 1000 / w.rate {
-			at, p := began.Add(time.Duration(now)*time.Millisecond), random.IntN(max(w.partitions, 1))
+		for now := 0.0; now < float64(sampleSpan.Milliseconds()); now += sp.gap(random) * 1000 / sp.rate {
+			at, p := start.Add(time.Duration(now)*time.Millisecond), random.IntN(max(sp.partitions, 1))
 			i, ok := open[p]
-			if !ok || float64(at.Sub(logs[p][i].FirstTime).Milliseconds()) >= w.lingerMillis+0.5 || logs[p][i].Bytes+w.recordBytes > w.limit {
+			if !ok || float64(at.Sub(logs[p][i].FirstTime).Milliseconds()) >= sp.lingerMillis+0.5 || logs[p][i].Bytes+sp.recordBytes > sp.limit {
 				i, open[p] = len(logs[p]), len(logs[p])
-				logs[p] = append(logs[p], cluster.Batch{Bytes: 61, FirstTime: at, Codec: w.codec, ProducerID: w.id + producer*min(w.id+1, 1)})
+				logs[p] = append(logs[p], cluster.Batch{Bytes: 61, FirstTime: at, Codec: sp.codec, ProducerID: sp.id + producer*min(sp.id+1, 1)})
 			}
 			b := &logs[p][i]
-			b.Records, b.Offsets, b.Bytes, b.MaxTime = b.Records+1, b.Offsets+1, b.Bytes+w.recordBytes, at
+			b.Records, b.Offsets, b.Bytes, b.MaxTime = b.Records+1, b.Offsets+1, b.Bytes+sp.recordBytes, at
 		}
 	}
 }
 
-// watch samples all that writers write, after edit has had the snapshot.
-func watch(edit func(*cluster.Snapshot), writers ...writer) *insight.Topic {
-	written := make([][]cluster.Batch, max(writers[0].partitions, 1))
+// sampleTopic samples all that the producers write. edit, if set, changes the snapshot first.
+func sampleTopic(edit func(*cluster.Snapshot), producers ...simProducer) *insight.Topic {
+	written := make([][]cluster.Batch, max(producers[0].partitions, 1))
 	random := rand.New(rand.NewPCG(1, 1))
-	for _, w := range writers {
-		w.write(random, written)
+	for _, sp := range producers {
+		sp.write(random, written)
 	}
-	empty := &cluster.Snapshot{At: began, Topics: []cluster.Topic{{Name: "a.b"}}}
-	snap := &cluster.Snapshot{At: began.Add(watched), Topics: []cluster.Topic{{Name: "a.b"}}}
+	empty := &cluster.Snapshot{At: start, Topics: []cluster.Topic{{Name: "a.b"}}}
+	snap := &cluster.Snapshot{At: start.Add(sampleSpan), Topics: []cluster.Topic{{Name: "a.b"}}}
 	for p, batches := range written {
 		slices.SortStableFunc(batches, func(a, b cluster.Batch) int { return a.MaxTime.Compare(b.MaxTime) })
 		var end int64
@@ -79,7 +79,7 @@ func watch(edit func(*cluster.Snapshot), writers ...writer) *insight.Topic {
 	samples, logs := batching.Samples{}, growth.Logs{}
 	for _, s := range []*cluster.Snapshot{empty, snap} {
 		logs.Observe(s, timeseries.Tick{Now: s.At})
-		samples.Observe(s, logs, watched)
+		samples.Observe(s, logs, sampleSpan)
 	}
 	return &insight.Topic{Topic: snap.Topics[0], Batching: samples.Describe(&snap.Topics[0], logs["a.b"])}
 }
@@ -93,48 +93,48 @@ func causes(problems []insight.BatchProblem) string {
 	return strings.Join(names, " ")
 }
 
-const roomy = 1 << 20
+const largeBatch = 1 << 20
 
 var (
-	hasty = writer{id: 7, rate: 200, pace: independent, limit: roomy, recordBytes: 100}
-	plain = writer{id: 7, rate: 500, pace: independent, lingerMillis: 150, limit: roomy, recordBytes: 500}
+	noLinger     = simProducer{id: 7, rate: 200, gap: poisson, limit: largeBatch, recordBytes: 100}
+	uncompressed = simProducer{id: 7, rate: 500, gap: poisson, lingerMillis: 150, limit: largeBatch, recordBytes: 500}
 )
 
-func TestEachCauseIsToldFromTheOthers(t *testing.T) {
+func TestEachCauseIsDistinguished(t *testing.T) {
 	for name, test := range map[string]struct {
-		writer
+		simProducer
 		want string
 	}{
-		"no linger":             {hasty, "no-linger"},
-		"no linger, on a timer": {writer{rate: 150, pace: timer, limit: roomy, recordBytes: 100}, "no-linger"},
-		"no linger, no id":      {writer{id: -1, rate: 200, pace: independent, limit: roomy, recordBytes: 100}, "no-linger"},
-		"no linger, slowly":     {writer{rate: 30, pace: independent, limit: roomy, recordBytes: 100}, "no-linger"},
-		"default linger":        {writer{rate: 200, pace: independent, lingerMillis: 5, limit: roomy, recordBytes: 100}, "no-linger"},
-		"synchronous":           {writer{rate: 150, pace: roundTrip, limit: roomy, recordBytes: 100}, "synchronous-send"},
-		"synchronous, keyed":    {writer{rate: 150, partitions: 4, pace: roundTrip, limit: roomy, recordBytes: 100}, "synchronous-send"},
-		"full":                  {writer{rate: 800, pace: timer, lingerMillis: 100, limit: 2048, recordBytes: 100}, "full-batches"},
-		"full, compressed":      {writer{rate: 2000, pace: independent, lingerMillis: 100, limit: 3333, recordBytes: 100, codec: cluster.LZ4}, "full-batches"},
-		"many partitions":       {writer{rate: 100, partitions: 24, pace: independent, lingerMillis: 50, limit: roomy, recordBytes: 100}, "spread-thin"},
-		"many producers":        {writer{id: 1, rate: 3, producers: 40, pace: independent, limit: roomy, recordBytes: 100}, "spread-thin"},
-		"uncompressed":          {plain, "no-compression"},
-		"two at once":           {writer{rate: 400, pace: independent, limit: roomy, recordBytes: 500}, "no-compression no-linger"},
-		"healthy":               {writer{rate: 900, pace: independent, lingerMillis: 50, limit: roomy, recordBytes: 200, codec: cluster.Zstd}, ""},
-		"healthy, on a timer":   {writer{rate: 900, pace: timer, lingerMillis: 25, limit: roomy, recordBytes: 200, codec: cluster.Zstd}, ""},
-		"too quiet to matter":   {writer{rate: 2, pace: independent, limit: roomy, recordBytes: 100}, ""},
+		"no linger":             {noLinger, "no-linger"},
+		"no linger, on a timer": {simProducer{rate: 150, gap: timer, limit: largeBatch, recordBytes: 100}, "no-linger"},
+		"no linger, no id":      {simProducer{id: -1, rate: 200, gap: poisson, limit: largeBatch, recordBytes: 100}, "no-linger"},
+		"no linger, slowly":     {simProducer{rate: 30, gap: poisson, limit: largeBatch, recordBytes: 100}, "no-linger"},
+		"default linger":        {simProducer{rate: 200, gap: poisson, lingerMillis: 5, limit: largeBatch, recordBytes: 100}, "no-linger"},
+		"synchronous":           {simProducer{rate: 150, gap: roundTrip, limit: largeBatch, recordBytes: 100}, "synchronous-send"},
+		"synchronous, keyed":    {simProducer{rate: 150, partitions: 4, gap: roundTrip, limit: largeBatch, recordBytes: 100}, "synchronous-send"},
+		"full":                  {simProducer{rate: 800, gap: timer, lingerMillis: 100, limit: 2048, recordBytes: 100}, "full-batches"},
+		"full, compressed":      {simProducer{rate: 2000, gap: poisson, lingerMillis: 100, limit: 3333, recordBytes: 100, codec: cluster.LZ4}, "full-batches"},
+		"many partitions":       {simProducer{rate: 100, partitions: 24, gap: poisson, lingerMillis: 50, limit: largeBatch, recordBytes: 100}, "spread-thin"},
+		"many producers":        {simProducer{id: 1, rate: 3, producers: 40, gap: poisson, limit: largeBatch, recordBytes: 100}, "spread-thin"},
+		"uncompressed":          {uncompressed, "no-compression"},
+		"two at once":           {simProducer{rate: 400, gap: poisson, limit: largeBatch, recordBytes: 500}, "no-compression no-linger"},
+		"healthy":               {simProducer{rate: 900, gap: poisson, lingerMillis: 50, limit: largeBatch, recordBytes: 200, codec: cluster.Zstd}, ""},
+		"healthy, on a timer":   {simProducer{rate: 900, gap: timer, lingerMillis: 25, limit: largeBatch, recordBytes: 200, codec: cluster.Zstd}, ""},
+		"too quiet to matter":   {simProducer{rate: 2, gap: poisson, limit: largeBatch, recordBytes: 100}, ""},
 	} {
-		if got := causes(watch(nil, test.writer).Batching.Problems); got != test.want {
+		if got := causes(sampleTopic(nil, test.simProducer).Batching.Problems); got != test.want {
 			t.Errorf("%s: found %q, want %q", name, got, test.want)
 		}
 	}
 }
 
 func TestTheAdviceDoesWhatIsPredicted(t *testing.T) {
-	before := watch(nil, hasty).Batching
+	before := sampleTopic(nil, noLinger).Batching
 	plan := before.Suggested.Value
 	predicted := whatif.Predict(before.Sample, plan)
-	cured := hasty
-	cured.lingerMillis, cured.limit = float64(plan.Linger.Milliseconds()), int32(plan.BatchBytes)
-	after := watch(nil, cured).Batching
+	fixed := noLinger
+	fixed.lingerMillis, fixed.limit = float64(plan.Linger.Milliseconds()), int32(plan.BatchBytes)
+	after := sampleTopic(nil, fixed).Batching
 
 	within := func(name string, got, want float64) {
 		if math.Abs(got/want-1) > 0.03 {
@@ -146,13 +146,13 @@ func TestTheAdviceDoesWhatIsPredicted(t *testing.T) {
 	within("bytes a second", predicted.BytesPerSecond.Expected, bytes(after))
 	within("wasted bytes", before.Waste.BytesPerSecond.Value, bytes(before)-bytes(after))
 	if len(after.Problems) > 0 || after.Waste.BytesPerSecond.Value != 0 || !after.Waste.BytesPerSecond.Known() {
-		t.Errorf("once cured: %q, %+v", causes(after.Problems), after.Waste)
+		t.Errorf("after the fix: %q, %+v", causes(after.Problems), after.Waste)
 	}
 }
 
-func TestProducersAreJudgedApart(t *testing.T) {
-	calm := writer{id: cluster.NoProducer, rate: 600, pace: timer, lingerMillis: 200, limit: roomy, recordBytes: 50, codec: cluster.Gzip}
-	topic := watch(nil, writer{id: 7, rate: 150, pace: independent, limit: roomy, recordBytes: 100}, calm)
+func TestProducersAreDiagnosedSeparately(t *testing.T) {
+	healthy := simProducer{id: cluster.NoProducer, rate: 600, gap: timer, lingerMillis: 200, limit: largeBatch, recordBytes: 50, codec: cluster.Gzip}
+	topic := sampleTopic(nil, simProducer{id: 7, rate: 150, gap: poisson, limit: largeBatch, recordBytes: 100}, healthy)
 	if p := topic.Batching.Problems; causes(p) != "no-linger" || !slices.Equal(p[0].Producers, []int64{7}) {
 		t.Errorf("the topic's problems are %+v", p)
 	}
@@ -175,18 +175,18 @@ func TestAProducerInAnIdlePartitionHasNoShareOfTheRecords(t *testing.T) {
 	}
 }
 
-func TestTimesThatAreNotOfSendingGiveNoVerdict(t *testing.T) {
+func TestTimestampsThatAreNotSendTimesGiveNoDiagnosis(t *testing.T) {
 	for name, retime := range map[string]func(*cluster.Batch){
 		"the broker's": func(b *cluster.Batch) { b.FirstTime = time.Time{} },
 		"yesterday's": func(b *cluster.Batch) {
 			b.FirstTime, b.MaxTime = b.FirstTime.AddDate(0, 0, -1), b.MaxTime.AddDate(0, 0, -1)
 		},
 	} {
-		topic := watch(func(s *cluster.Snapshot) {
+		topic := sampleTopic(func(s *cluster.Snapshot) {
 			for i := range s.Batches[0].Batches {
 				retime(&s.Batches[0].Batches[i])
 			}
-		}, hasty)
+		}, noLinger)
 		if waste := batching.ByProducer(topic)[0].Waste; waste.BytesPerSecond.Known() {
 			t.Errorf("%s: its producer wastes %+v", name, waste)
 		}
@@ -197,22 +197,22 @@ func TestTimesThatAreNotOfSendingGiveNoVerdict(t *testing.T) {
 	}
 }
 
-func TestCompressionIsAdvisedByWhatIsKnownOfIt(t *testing.T) {
+func TestCompressionAdviceFollowsTheTrial(t *testing.T) {
 	shrinking := func(to float64) func(*cluster.Snapshot) {
 		return func(s *cluster.Snapshot) {
 			s.Batches[0].Compression = cluster.CompressionTrial{{Records: 1, BytesPerRecord: [...]float64{500, to, to, to, to}}}
 		}
 	}
-	if b := watch(nil, plain).Batching; b.Waste.BytesPerSecond.Known() {
+	if b := sampleTopic(nil, uncompressed).Batching; b.Waste.BytesPerSecond.Known() {
 		t.Errorf("without a trial the waste is %+v", b.Waste)
 	}
-	if b := watch(shrinking(100), plain).Batching; math.Abs(b.Waste.BytesPerSecond.Value/(0.8*500*500)-1) > 0.03 {
+	if b := sampleTopic(shrinking(100), uncompressed).Batching; math.Abs(b.Waste.BytesPerSecond.Value/(0.8*500*500)-1) > 0.03 {
 		t.Errorf("records that shrink to a fifth waste %+v", b.Waste)
 	}
-	if b := watch(shrinking(490), plain).Batching; len(b.Problems) > 0 {
+	if b := sampleTopic(shrinking(490), uncompressed).Batching; len(b.Problems) > 0 {
 		t.Errorf("records that do not shrink have %q", causes(b.Problems))
 	}
-	b := watch(func(s *cluster.Snapshot) { s.Topics[0].Config.Value.BrokerCodec = true }, plain).Batching
+	b := sampleTopic(func(s *cluster.Snapshot) { s.Topics[0].Config.Value.BrokerCodec = true }, uncompressed).Batching
 	if p := b.Problems[0]; len(p.Snippets) > 0 || !strings.Contains(p.Advice[0].Text, "topic's compression.type") {
 		t.Errorf("where the broker decompresses: %+v", p)
 	}
@@ -222,9 +222,9 @@ func TestCompressionIsAdvisedByWhatIsKnownOfIt(t *testing.T) {
 }
 
 func TestClientMetricsShowTheirOwnCauses(t *testing.T) {
-	anonymous := hasty
+	anonymous := noLinger
 	anonymous.id = cluster.NoProducer
-	unguarded, guarded := watch(nil, anonymous), watch(nil, hasty)
+	nonIdempotent, idempotent := sampleTopic(nil, anonymous), sampleTopic(nil, noLinger)
 	sending := func(rate float64) cluster.Client {
 		return cluster.Client{RecordsPerSecond: cluster.Some(rate), RecordsPerRequest: cluster.Some(1.0),
 			QueueTimeAvg: cluster.Some(5 * time.Millisecond), RequestLatencyAvg: cluster.Some(4 * time.Millisecond)}
@@ -235,19 +235,19 @@ func TestClientMetricsShowTheirOwnCauses(t *testing.T) {
 		retries [2]int64
 		want    string
 	}{
-		"retries":                 {cluster.Client{Topics: []string{"a_b"}}, unguarded, [2]int64{3, 4}, "unsafe-retries"},
-		"old retries":             {cluster.Client{Topics: []string{"a_b"}}, unguarded, [2]int64{3, 3}, ""},
-		"idempotent retries":      {cluster.Client{Topics: []string{"a_b"}}, guarded, [2]int64{3, 4}, ""},
-		"retries to other topics": {cluster.Client{Topics: []string{"c"}}, unguarded, [2]int64{3, 4}, ""},
-		"waiting for room":        {cluster.Client{BufferWaitRatio: cluster.Some(0.2)}, guarded, [2]int64{}, "full-buffer"},
-		"waiting for replies":     {sending(105), guarded, [2]int64{}, "synchronous-send"},
-		"mostly at rest":          {sending(20), guarded, [2]int64{}, ""},
+		"retries":                 {cluster.Client{Topics: []string{"a_b"}}, nonIdempotent, [2]int64{3, 4}, "unsafe-retries"},
+		"old retries":             {cluster.Client{Topics: []string{"a_b"}}, nonIdempotent, [2]int64{3, 3}, ""},
+		"idempotent retries":      {cluster.Client{Topics: []string{"a_b"}}, idempotent, [2]int64{3, 4}, ""},
+		"retries to other topics": {cluster.Client{Topics: []string{"c"}}, nonIdempotent, [2]int64{3, 4}, ""},
+		"waiting for buffer":      {cluster.Client{BufferWaitRatio: cluster.Some(0.2)}, idempotent, [2]int64{}, "full-buffer"},
+		"waiting for replies":     {sending(105), idempotent, [2]int64{}, "synchronous-send"},
+		"mostly idle":             {sending(20), idempotent, [2]int64{}, ""},
 	} {
 		var clients batching.Clients
 		var c *insight.Cluster
 		for _, retries := range test.retries {
 			test.client.Retries = cluster.Some(retries)
-			c = &insight.Cluster{At: began, Topics: []insight.Topic{*test.topic}, Producers: []cluster.Client{test.client}}
+			c = &insight.Cluster{At: start, Topics: []insight.Topic{*test.topic}, Producers: []cluster.Client{test.client}}
 			c.ProducerProblems = clients.Diagnose(c)
 		}
 		if got := causes(c.ProblemsOf(&test.client)); got != test.want {
@@ -256,7 +256,7 @@ func TestClientMetricsShowTheirOwnCauses(t *testing.T) {
 	}
 }
 
-func TestSnippetsSpellAPlanForEachLibrary(t *testing.T) {
+func TestSnippetsGiveAPlanInEachLibrarysSyntax(t *testing.T) {
 	got := clientlib.ChangeTo(insight.BatchPlan{Linger: 50 * time.Millisecond, BatchBytes: 65536, Codec: cluster.Some(cluster.LZ4)}).Snippets()
 	const properties = "linger.ms=50\nbatch.size=65536\ncompression.type=lz4"
 	want := []insight.Snippet{

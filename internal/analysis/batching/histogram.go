@@ -7,14 +7,14 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// The sizes that a histogram's first bucket goes up to.
+// The upper limits of a histogram's first bucket.
 const (
 	recordsUnit = 1
 	bytesUnit   = 128
 )
 
-// A histogram weighs sizes in buckets that double. The last has no end. There is
-// one for each partition, so it is kept small.
+// A histogram holds weights in buckets whose limits double; the last is unbounded.
+// It is kept small because every partition has two.
 type histogram [16]float32
 
 func (h *histogram) count(size, unit int32, weight float64) {
@@ -28,15 +28,15 @@ func (h *histogram) add(other *histogram, weight float64) {
 }
 
 func (h *histogram) distribution(unit int64) (buckets insight.Distribution) {
-	// A size that is no longer seen fades without ever reaching zero.
-	const faded = 1e-4
+	// A size that is no longer seen decays, but never reaches zero.
+	const minShare = 1e-4
 	var total float64
 	for _, n := range h {
 		total += float64(n)
 	}
 	first, last := len(h), -1
 	for i, n := range h {
-		if float64(n) > faded*total {
+		if float64(n) > minShare*total {
 			first, last = min(first, i), i
 		}
 	}

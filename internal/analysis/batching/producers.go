@@ -3,68 +3,118 @@ package batching
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/whatif"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// ByProducer splits a topic's sample by producer id, the busiest first. It needs
-// no state, so pages call it.
+// ByProducer splits a topic's sample by producer id, the busiest first. It keeps
+// no state, so pages can call it.
 func ByProducer(topic *insight.Topic) []insight.ProducerBatching {
 	sample := topic.Batching.Sample
-	all := sumOf(sample)
+	all := summarize(sample)
 	var producers []insight.ProducerBatching
-	for _, p := range sumsByProducer(sample) {
+	for _, p := range summarizeByProducer(sample) {
 		described := insight.ProducerBatching{
 			RecordShare: p.shareOf(all), Partitions: len(p.partitions),
-			Batching: p.shape().describe(sample.BrokerCodec),
+			Batching: p.weighted().describe(sample.BrokerCodec),
 		}
 		if p.id != cluster.NoProducer {
 			described.ID = cluster.Some(p.id)
 		}
 		b := &described.Batching
-		b.Sampled, b.SampledAt = int(p.plain.Batches), p.at
-		if b.BatchesPerSecond = topic.Batching.BatchesPerSecond; b.BatchesPerSecond.Known() {
-			b.BatchesPerSecond = cluster.Infer(p.rate.Batches, b.BatchesPerSecond.Bound, "its share of the sampled batches, at the partitions' rates")
+		b.Sampled, b.SampledAt = int(p.counted.Batches), p.at
+		if rate := topic.Batching.BatchesPerSecond; rate.Known() {
+			b.BatchesPerSecond = cluster.Infer(p.rate.Batches, rate.Bound, "its share of the sampled batches, at the partitions' rates")
 			var own insight.BatchSample
 			var found findings
-			if p.busy() {
+			if p.rate.busy(1) {
 				own = whatif.Only(sample, described.ID)
 				found = diagnose(own, &topic.Topic)
 			}
 			found.fill(b, own)
 		} else {
-			b.Waste = topic.Batching.Waste // unknown, for the same reason
+			b.BatchesPerSecond, b.Waste = rate, topic.Batching.Waste // both unknown, for the same reason
 		}
 		producers = append(producers, described)
 	}
 	return producers
 }
 
-// shareOf returns its share of the records a second, or of the sampled ones if
-// the whole is idle.
-func (s *sum) shareOf(all *sum) float64 {
+// A summary adds up a sample, or one producer's part of it.
+type summary struct {
+	id           int64
+	counted      batchStats // each sampled batch counts once
+	rate         batchStats // per second
+	partitions   []int32
+	at           time.Time // of the latest run
+	uncompressed float64   // the bytes a second that have no codec
+}
+
+func summarize(sample insight.BatchSample) *summary {
+	var s summary
+	for _, run := range sample.Runs {
+		for _, b := range run.Batches {
+			s.add(&run, b)
+		}
+	}
+	return &s
+}
+
+func (s *summary) add(run *insight.SampledRun, b insight.SampledBatch) {
+	s.counted.count(b, 1)
+	s.rate.count(b, run.PerSecond)
+	s.at = run.At
+	if !slices.Contains(s.partitions, run.Partition) {
+		s.partitions = append(s.partitions, run.Partition)
+	}
+	if b.Codec == cluster.Uncompressed {
+		s.uncompressed += float64(b.Bytes) * run.PerSecond
+	}
+}
+
+// weighted returns the stats weighted by traffic, or the plain counts if there is none.
+func (s *summary) weighted() *batchStats {
+	if s.rate.Batches > 0 {
+		return &s.rate
+	}
+	return &s.counted
+}
+
+// shareOf returns s's share of the record rate, or of the sampled records if all is idle.
+func (s *summary) shareOf(all *summary) float64 {
 	if all.rate.Records > 0 {
 		return s.rate.Records / all.rate.Records
 	}
-	return s.plain.Records / all.plain.Records
+	return s.counted.Records / all.counted.Records
 }
 
-func sumsByProducer(sample insight.BatchSample) []*sum {
-	var sums []*sum
-	byID := map[int64]*sum{}
+// summarizeByProducer returns a summary for each producer id, the busiest first.
+func summarizeByProducer(sample insight.BatchSample) []*summary {
+	var summaries []*summary
+	byID := map[int64]*summary{}
 	for _, run := range sample.Runs {
 		for _, b := range run.Batches {
 			if byID[b.Producer] == nil {
-				byID[b.Producer] = &sum{id: b.Producer}
-				sums = append(sums, byID[b.Producer])
+				byID[b.Producer] = &summary{id: b.Producer}
+				summaries = append(summaries, byID[b.Producer])
 			}
 			byID[b.Producer].add(&run, b)
 		}
 	}
-	slices.SortStableFunc(sums, func(a, b *sum) int {
-		return cmp.Or(cmp.Compare(b.rate.Records, a.rate.Records), cmp.Compare(b.plain.Records, a.plain.Records))
+	slices.SortStableFunc(summaries, func(a, b *summary) int {
+		return cmp.Or(cmp.Compare(b.rate.Records, a.rate.Records), cmp.Compare(b.counted.Records, a.counted.Records))
 	})
-	return sums
+	return summaries
+}
+
+func producerIDs(producers []*summary) (ids []int64) {
+	for _, p := range producers {
+		if p.id != cluster.NoProducer {
+			ids = append(ids, p.id)
+		}
+	}
+	return ids
 }

@@ -10,48 +10,49 @@ import (
 )
 
 const (
-	// The busy topics share keptBatches, which take 4 MiB, within these bounds.
-	keptBatches         = 128 << 10
-	leastKept, mostKept = 32, 2048
-	keptRuns            = 32
-	// keptFor is how much older than a topic's latest run another may be.
-	keptFor = 2 * time.Minute
+	// Busy topics share totalKeptBatches (4 MiB) evenly, within the per-topic limits.
+	totalKeptBatches               = 128 << 10
+	minKeptBatches, maxKeptBatches = 32, 2048
+	maxKeptRuns                    = 32
+	// maxRunAge is how much older than a topic's latest run another may be.
+	maxRunAge = 2 * time.Minute
 
-	// A timestamp further than this from the collection is not the time of sending.
-	clockDoubt = 5 * time.Minute
-	// Nor are those of a batch that seems to have stayed open this long.
-	longestSpread = time.Minute
+	// A timestamp further than this from the collection is not a send time.
+	maxClockSkew = 5 * time.Minute
+	// Nor are the timestamps of a batch that seems to have stayed open longer than this.
+	maxSpread = time.Minute
 )
 
-// recent is a topic's latest runs, oldest first. Insights share their batches, so
-// those never change.
-type recent []recentRun
+// recentRuns holds a topic's latest runs, oldest first. Their batches are shared with
+// insights, so they must never be modified.
+type recentRuns []keptRun
 
-type recentRun struct {
+type keptRun struct {
 	insight.SampledRun
-	offsets float64 // that its batches stand for, markers included
+	offsets float64 // the offsets that its batches span, transaction markers included
 }
 
-func compact(b cluster.Batch) insight.SampledBatch {
+func toSampled(b cluster.Batch) insight.SampledBatch {
 	return insight.SampledBatch{Producer: b.ProducerID, Records: b.Records, Bytes: b.Bytes, Codec: b.Codec, Transactional: b.Transactional}
 }
 
-// add takes in a run that was read at now, and written within age before that
-// unless it is a backlog.
-func (r *recent) add(run cluster.BatchRun, now time.Time, age time.Duration) {
-	sent := asSent(run.Batches)
+// add appends a run that was read at now. Unless the run is a backlog, it was written
+// at most age earlier.
+func (r *recentRuns) add(run cluster.BatchRun, now time.Time, age time.Duration) {
+	sent := producerBatches(run.Batches)
 	if len(sent) == 0 {
 		return
 	}
-	kept := recentRun{
+	kept := keptRun{
 		SampledRun: insight.SampledRun{Partition: run.Partition, At: now, Batches: make([]insight.SampledBatch, len(sent))},
-		offsets:    float64(end(run.Batches[len(run.Batches)-1]) - sent[0].BaseOffset),
+		offsets:    float64(endOffset(run.Batches[len(run.Batches)-1]) - sent[0].BaseOffset),
 	}
 	var origin time.Time
 	for i, b := range sent {
-		s := compact(b)
+		s := toSampled(b)
 		spread := b.MaxTime.Sub(b.FirstTime)
-		if s.Timed = spread <= longestSpread && now.Sub(b.FirstTime).Abs() <= age+clockDoubt; s.Timed {
+		s.Timed = spread <= maxSpread && now.Sub(b.FirstTime).Abs() <= age+maxClockSkew
+		if s.Timed {
 			if origin.IsZero() {
 				origin = b.FirstTime
 			}
@@ -63,12 +64,12 @@ func (r *recent) add(run cluster.BatchRun, now time.Time, age time.Duration) {
 }
 
 // trim keeps the latest runs that hold at most limit batches.
-func (r *recent) trim(limit int) {
+func (r *recentRuns) trim(limit int) {
 	runs := *r
 	from := len(runs)
-	for ; from > 0 && limit > 0 && len(runs)-from < keptRuns; from-- {
+	for ; from > 0 && limit > 0 && len(runs)-from < maxKeptRuns; from-- {
 		run := &runs[from-1]
-		if runs[len(runs)-1].At.Sub(run.At) > keptFor {
+		if runs[len(runs)-1].At.Sub(run.At) > maxRunAge {
 			break
 		}
 		if n := len(run.Batches); n > limit {
@@ -88,8 +89,8 @@ func recordsIn(batches []insight.SampledBatch) (records float64) {
 	return records
 }
 
-// sample weighs each run by its partition's rate.
-func (r recent) sample(log *growth.Log) (sample insight.BatchSample) {
+// sample returns the runs, each weighted by its partition's rate.
+func (r recentRuns) sample(log *growth.Log) (sample insight.BatchSample) {
 	offsets := make(map[int32]float64, len(r))
 	var covered float64
 	for _, run := range r {

@@ -1,5 +1,5 @@
 // Package batching sums sampled batch headers into each topic's batch and
-// record sizes, and says why producers batch badly.
+// record sizes, and diagnoses why producers batch badly.
 package batching
 
 import (
@@ -14,29 +14,29 @@ import (
 // halfLife is how quickly a new sample of a partition replaces the older ones.
 const halfLife = time.Minute
 
-// Samples holds what has been sampled of each topic, by name.
+// Samples holds what has been sampled of each topic, by name. Gob stores it by field
+// name, so never rename an exported field in it, at any depth.
 type Samples map[string]*topicSample
 
 type topicSample struct {
-	Born       time.Time // of the log that was sampled
-	At         time.Time
+	Born       time.Time // the growth.Log's, which changes when the topic is recreated
+	At         time.Time // of the latest sample
 	Partitions []partitionSample
-	// Mix weighs the partitions by their traffic.
-	Mix  tally
-	Disk []diskGrowth // by partition
+	Mix        batchStats   // all partitions, weighted by their traffic
+	Disk       []diskGrowth // by partition
 
-	// The rest is soon sampled again, so it is left out of checkpoints.
-	recent    recent
+	// These are left out of checkpoints, as new samples soon restore them.
+	recent    recentRuns
 	trial     cluster.CompressionTrial
-	diagnosis diagnosis
+	diagnosis cachedDiagnosis
 }
 
 type partitionSample struct {
-	Tally tally
+	Tally batchStats
 	At    time.Time
 }
 
-// Observe takes in a snapshot's batches, after logs has seen that snapshot.
+// Observe records a snapshot's batches. logs must already have observed that snapshot.
 func (s Samples) Observe(snap *cluster.Snapshot, logs growth.Logs, interval time.Duration) {
 	maps.DeleteFunc(s, func(name string, sample *topicSample) bool {
 		return logs[name] == nil || !logs[name].Born.Equal(sample.Born)
@@ -55,19 +55,19 @@ func (s Samples) Observe(snap *cluster.Snapshot, logs growth.Logs, interval time
 	for i := range snap.Topics {
 		topic := &snap.Topics[i]
 		sample, log := s[topic.Name], logs[topic.Name]
-		sample.mix(log)
-		sample.followDisk(topic)
+		sample.updateMix(log)
+		sample.observeDisk(topic)
 		// Until its rate is known, any topic may be busy.
 		if rate := log.TotalRate(); !rate.Known() || sample.busy(rate.Value) {
 			busy = append(busy, sample)
 		} else {
-			sample.recent.trim(leastKept)
+			sample.recent.trim(minKeptBatches)
 		}
 	}
 	for _, sample := range busy {
-		sample.recent.trim(min(max(keptBatches/len(busy), leastKept), mostKept))
+		sample.recent.trim(min(max(totalKeptBatches/len(busy), minKeptBatches), maxKeptBatches))
 	}
-	takeTurns(busy)
+	markForRefresh(busy)
 }
 
 func (t *topicSample) busy(offsetsPerSecond float64) bool {
@@ -79,7 +79,7 @@ func (t *topicSample) add(run cluster.BatchRun, now time.Time, interval time.Dur
 		t.Partitions = append(t.Partitions, make([]partitionSample, missing)...)
 	}
 	old := &t.Partitions[run.Partition]
-	fresh := tallyOf(run.Batches)
+	fresh := statsOf(run.Batches)
 	fresh.add(&old.Tally, timeseries.Decay(now.Sub(old.At), halfLife))
 	t.Partitions[run.Partition], t.At = partitionSample{fresh, now}, now
 	t.recent.add(run, now, interval)
@@ -88,20 +88,19 @@ func (t *topicSample) add(run cluster.BatchRun, now time.Time, interval time.Dur
 	}
 }
 
-// mix scales each partition's sample to its rate, since the sampler reads as
-// much of a quiet partition as of a busy one. An idle topic's samples count as
-// they are.
-func (t *topicSample) mix(log *growth.Log) {
-	var byRate, plain tally
+// updateMix weights each partition's sample by its rate, since the sampler reads as
+// much of a quiet partition as of a busy one. An idle topic's samples are not weighted.
+func (t *topicSample) updateMix(log *growth.Log) {
+	var byRate, counted batchStats
 	for id := range int32(min(len(t.Partitions), len(log.Partitions))) {
 		if sample := &t.Partitions[id].Tally; sample.Offsets > 0 {
 			byRate.add(sample, log.Rate(id).Value/sample.Offsets)
-			plain.add(sample, 1)
+			counted.add(sample, 1)
 		}
 	}
 	t.Mix = byRate
 	if byRate.Batches == 0 {
-		t.Mix = plain
+		t.Mix = counted
 	}
 }
 

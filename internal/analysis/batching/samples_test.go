@@ -17,8 +17,8 @@ func batch(records, bytes int32) cluster.Batch {
 	return cluster.Batch{Offsets: records, Records: records, Bytes: bytes}
 }
 
-// sampled watches a topic for 10 s in which partition i grows by grown[i] and
-// shows runs[i].
+// sampled observes a topic for 10 s, in which partition i grows by grown[i] offsets
+// and yields the batches runs[i].
 func sampled(grown []int64, runs ...[]cluster.Batch) (batching.Samples, insight.Batching, *cluster.Topic) {
 	samples, logs := batching.Samples{}, growth.Logs{}
 	var snap *cluster.Snapshot
@@ -47,7 +47,7 @@ func near(t *testing.T, name string, got, want float64) {
 }
 
 func TestPartitionsCountByTheirTrafficNotTheirSample(t *testing.T) {
-	// In truth: 900 batches of one record, and 100 of a hundred.
+	// The real traffic is 900 batches of one record, and 100 of a hundred.
 	_, b, _ := sampled([]int64{900, 10_000},
 		slices.Repeat([]cluster.Batch{batch(1, 100)}, 5), slices.Repeat([]cluster.Batch{batch(100, 4000)}, 50))
 	near(t, "records per batch", b.RecordsPerBatch.Value, 10.9)
@@ -70,7 +70,7 @@ func TestPartitionsCountByTheirTrafficNotTheirSample(t *testing.T) {
 	}
 }
 
-func TestMarkersAndCompactedStretchesAreFetchedButAreNotTheProducers(t *testing.T) {
+func TestMarkersAndCompactedBatchesCountOnlyAsFetchedBytes(t *testing.T) {
 	marker, thinned := batch(1, 78), batch(9, 122)
 	marker.Control, thinned.Records = true, 2
 	samples, b, topic := sampled([]int64{20}, []cluster.Batch{batch(1, 100), thinned, batch(10, 750), marker})
@@ -82,7 +82,7 @@ func TestMarkersAndCompactedStretchesAreFetchedButAreNotTheProducers(t *testing.
 func TestWithoutASampleOnlyTheLogSizeIsKnown(t *testing.T) {
 	samples, b, topic := sampled([]int64{20})
 	if _, sized := samples.SizeOf(topic, 0); sized || b.RecordsPerBatch.Known() || b.Codec.Known() {
-		t.Errorf("figures out of nothing: %+v", b)
+		t.Errorf("figures are known without a sample: %+v", b)
 	}
 	topic.Partitions[0].Size = cluster.Some(cluster.LogSize{Bytes: 3000, Offsets: 20})
 	size, _ := samples.SizeOf(topic, 0)

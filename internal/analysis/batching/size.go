@@ -1,17 +1,21 @@
 package batching
 
-import "github.com/rackpulse/rackpulse/internal/cluster"
+import (
+	"cmp"
 
-// diskDoubt is the factor by which the records being read are allowed to differ
-// from those on disk. It is an assumption, not a measurement.
-const diskDoubt = 1.25
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
 
-// Size is what one offset weighs on the wire, in bytes. It is a range only where
-// it comes from the size of the log on disk.
+// diskSizeMargin is the factor by which the size of the records being read may differ
+// from the size of those on disk. It is assumed, not measured.
+const diskSizeMargin = 1.25
+
+// Size is the bytes on the wire for one offset. It is a range only where it comes
+// from the size of the log on disk.
 type Size struct{ Low, Expected, High float64 }
 
-// SizeOf returns the size of a partition's offsets: by its own sampled batches,
-// else by its topic's, else by its log on disk.
+// SizeOf returns the size of a partition's offsets, from the first source that has
+// one: the partition's sampled batches, the topic's, or the log on disk.
 func (s Samples) SizeOf(topic *cluster.Topic, partition int32) (Size, bool) {
 	var grown diskGrowth
 	if sample := s[topic.Name]; sample != nil {
@@ -33,21 +37,20 @@ func (s Samples) SizeOf(topic *cluster.Topic, partition int32) (Size, bool) {
 	if log := topic.Partitions[partition].Size.Value; log.Offsets > 0 && !topic.Config.Value.Compacted {
 		whole = float64(log.Bytes) / float64(log.Offsets)
 	}
-	if recent = whole; grown.Offsets > 0 {
+	recent = whole
+	if grown.Offsets > 0 {
 		recent = grown.Bytes / grown.Offsets
 	}
-	if whole == 0 {
-		whole = recent
-	}
-	return Size{min(whole, recent) / diskDoubt, recent, max(whole, recent) * diskDoubt}, recent > 0
+	whole = cmp.Or(whole, recent)
+	return Size{min(whole, recent) / diskSizeMargin, recent, max(whole, recent) * diskSizeMargin}, recent > 0
 }
 
-// diskGrowth follows a log on disk. What it lately grew by tells the size of new
-// records, which the whole log does not once it is compacted or tiered.
+// diskGrowth tracks a log's size on disk. Its recent growth gives the size of new
+// records, which the whole size does not once the log is compacted or tiered.
 type diskGrowth struct {
 	Last           cluster.LogSize
-	Start          int64   // of the log, when Last was read
-	Bytes, Offsets float64 // each reading counts twice as much as the one before
+	Start          int64   // the log start offset when Last was read
+	Bytes, Offsets float64 // growth; each reading counts twice as much as the one before
 }
 
 func (d *diskGrowth) observe(p *cluster.Partition) {
@@ -62,8 +65,8 @@ func (d *diskGrowth) observe(p *cluster.Partition) {
 	d.Last, d.Start = size, p.Start.Value
 }
 
-// followDisk is needed only until a batch of the topic has been sampled.
-func (t *topicSample) followDisk(topic *cluster.Topic) {
+// observeDisk is needed only until a batch of the topic has been sampled.
+func (t *topicSample) observeDisk(topic *cluster.Topic) {
 	if len(t.Partitions) > 0 {
 		t.Disk = nil
 		return

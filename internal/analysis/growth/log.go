@@ -1,5 +1,5 @@
-// Package growth follows the end of every partition, to tell how fast a log
-// grows and when an offset was written.
+// Package growth tracks the end offset of every partition, to work out how fast a
+// log grows and when an offset was written.
 package growth
 
 import (
@@ -10,29 +10,27 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// unseen stands in a trail for an end offset that has never been read.
-const unseen = -1
+// unknownEnd stands in Log.Ends for an end offset that has never been read.
+const unknownEnd = -1
 
-// Log is the history of one topic.
+// Log is the history of one topic. Gob stores it by field name, so never rename an
+// exported field in it, at any depth.
 type Log struct {
-	ID string
-	// Born is when this history began. A recreated topic starts a new one.
-	Born       time.Time
-	Ends       timeseries.Series[[]int64]
+	ID         string
+	Born       time.Time                  // when this history began; a recreated topic starts a new one
+	Ends       timeseries.Series[[]int64] // the end offsets, by partition
 	Partitions []partition
-	Traffic    traffic
+	Traffic    jumpDetector
 }
 
 type partition struct {
-	Leader     cluster.Maybe[int32] // the last one seen
-	LastStable cluster.Maybe[int64] // only while it is below the end
-	Blocked    bool                 // LastStable has stood there for two looks
-	Rate       cluster.Maybe[float64]
+	Leader     cluster.Maybe[int32]   // the last one seen
+	LastStable cluster.Maybe[int64]   // only while it is below the end
+	Blocked    bool                   // LastStable was the same in the last two snapshots
+	Rate       cluster.Maybe[float64] // offsets a second
 }
 
-func newLog(topic *cluster.Topic, now time.Time) *Log { return &Log{ID: topic.ID, Born: now} }
-
-// replacedBy reports whether topic is another topic under the same name.
+// replacedBy reports whether topic is a different topic with the same name.
 func (l *Log) replacedBy(topic *cluster.Topic) bool {
 	if l.ID != "" && topic.ID != "" {
 		return l.ID != topic.ID
@@ -40,11 +38,16 @@ func (l *Log) replacedBy(topic *cluster.Topic) bool {
 	return len(topic.Partitions) < len(l.Partitions) || l.shrank(topic)
 }
 
-func (l *Log) shrank(topic *cluster.Topic) bool {
+// lastEnds returns the latest end offsets, or nil.
+func (l *Log) lastEnds() []int64 {
 	if len(l.Ends) == 0 {
-		return false
+		return nil
 	}
-	last := l.Ends.Last().Value
+	return l.Ends.Last().Value
+}
+
+func (l *Log) shrank(topic *cluster.Topic) bool {
+	last := l.lastEnds()
 	return slices.ContainsFunc(topic.Partitions, func(p cluster.Partition) bool {
 		return p.End.Known && p.End.Value < endOf(last, p.ID)
 	})
@@ -52,10 +55,10 @@ func (l *Log) shrank(topic *cluster.Topic) bool {
 
 // observe records the topic's offsets, and returns how many leaders moved.
 func (l *Log) observe(topic *cluster.Topic, tick timeseries.Tick) (leadersMoved int) {
-	if l.shrank(topic) { // truncated: earlier marks no longer date its offsets
+	if l.shrank(topic) { // after a truncation, earlier points give wrong times for its offsets
 		l.Ends = nil
 	}
-	l.markEnds(topic, tick.Now)
+	l.recordEnds(topic, tick.Now)
 
 	window := min(tick.RateWindow(), l.Ends.Span())
 	before, after, fraction := l.Ends.Around(tick.Now.Add(-window))
@@ -77,7 +80,7 @@ func (l *Log) observe(topic *cluster.Topic, tick timeseries.Tick) (leadersMoved 
 		state.LastStable = cluster.Maybe[int64]{Value: p.LastStable.Value, Known: open}
 
 		state.Rate = cluster.Maybe[float64]{}
-		if from := endOf(before, p.ID); window > 0 && p.End.Known && from != unseen {
+		if from := endOf(before, p.ID); window > 0 && p.End.Known && from != unknownEnd {
 			written := float64(p.End.Value) - timeseries.Interpolate(from, endOf(after, p.ID), fraction)
 			state.Rate = cluster.Some(written / window.Seconds())
 		}
@@ -85,11 +88,8 @@ func (l *Log) observe(topic *cluster.Topic, tick timeseries.Tick) (leadersMoved 
 	return leadersMoved
 }
 
-func (l *Log) markEnds(topic *cluster.Topic, now time.Time) {
-	var last []int64
-	if len(l.Ends) > 0 {
-		last = l.Ends.Last().Value
-	}
+func (l *Log) recordEnds(topic *cluster.Topic, now time.Time) {
+	last := l.lastEnds()
 	ends := make([]int64, len(topic.Partitions))
 	for i, p := range topic.Partitions {
 		ends[i] = endOf(last, p.ID)
@@ -106,12 +106,12 @@ func (l *Log) markEnds(topic *cluster.Topic, now time.Time) {
 
 func endOf(ends []int64, partition int32) int64 {
 	if int(partition) >= len(ends) {
-		return unseen
+		return unknownEnd
 	}
 	return ends[partition]
 }
 
-// Rate returns the offsets a second that a partition has lately grown by.
+// Rate returns a partition's recent growth, in offsets a second.
 func (l *Log) Rate(partition int32) cluster.Maybe[float64] { return l.Partitions[partition].Rate }
 
 // TotalRate sums Rate over the topic.
@@ -140,13 +140,13 @@ func (l *Log) OpenTransaction(partition int32) (offset int64, open bool) {
 }
 
 // WrittenAt returns when an offset below the end was written. If that was before
-// the partition was first seen, it returns that first sight and false.
-func (l *Log) WrittenAt(partition int32, offset int64) (at time.Time, watched bool) {
+// the partition was first seen, it returns that time and false.
+func (l *Log) WrittenAt(partition int32, offset int64) (at time.Time, observed bool) {
 	for i := len(l.Ends) - 1; i > 0; i-- {
 		earlier, later := l.Ends[i-1], l.Ends[i]
 		from, to := endOf(earlier.Value, partition), endOf(later.Value, partition)
 		switch {
-		case from == unseen:
+		case from == unknownEnd:
 			return later.At, false
 		case from <= offset:
 			fraction := min(float64(offset+1-from)/float64(to-from), 1)

@@ -14,54 +14,57 @@ import (
 // Logs holds the history of each topic by name.
 type Logs map[string]*Log
 
-// Observe takes in a snapshot and returns what changed. Afterwards l has a log
+// Observe records a snapshot and returns what changed. Afterwards l has a log
 // for exactly the snapshot's topics.
 func (l Logs) Observe(snap *cluster.Snapshot, tick timeseries.Tick) []insight.Event {
-	var layout, leaders, jumps []insight.Event
-	tell := func(to *[]insight.Event, kind insight.EventKind, topic, what string) {
-		*to = append(*to, timeseries.Instant(tick.Now, insight.Event{Kind: kind, Topic: topic, Summary: what}))
+	var changes, leaders, jumps []insight.Event
+	addEvent := func(to *[]insight.Event, kind insight.EventKind, topic, summary string) {
+		*to = append(*to, timeseries.Instant(tick.Now, insight.Event{Kind: kind, Topic: topic, Summary: summary}))
 	}
 
-	firstLook := len(l) == 0
+	firstSnapshot := len(l) == 0
 	for i := range snap.Topics {
 		topic := &snap.Topics[i]
-		if change := l.adopt(topic, tick); change != "" && !firstLook {
-			tell(&layout, insight.PartitionChange, topic.Name, "Topic "+topic.Name+" "+change+".")
+		change := l.ensureLog(topic, tick)
+		if change != "" && !firstSnapshot {
+			addEvent(&changes, insight.PartitionChange, topic.Name, "Topic "+topic.Name+" "+change+".")
 		}
 		log := l[topic.Name]
-		if moved := log.observe(topic, tick); moved > 0 {
-			tell(&leaders, insight.LeaderMove, topic.Name,
+		moved := log.observe(topic, tick)
+		if moved > 0 {
+			addEvent(&leaders, insight.LeaderMove, topic.Name,
 				fmt.Sprintf("The leader of %s of %s moved.", human.Count(moved, "partition"), topic.Name))
 		}
-		if from, to, jumped := log.Traffic.observe(log.TotalRate(), tick); jumped && !topic.Internal {
-			tell(&jumps, insight.TrafficJump, topic.Name, fmt.Sprintf(
+		from, to, jumped := log.Traffic.observe(log.TotalRate(), tick)
+		if jumped && !topic.Internal {
+			addEvent(&jumps, insight.TrafficJump, topic.Name, fmt.Sprintf(
 				"Traffic on %s went from %s to %s records a second.", topic.Name, human.Number(from), human.Number(to)))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(l)) {
 		if snap.Topic(name) == nil {
 			delete(l, name)
-			tell(&layout, insight.PartitionChange, name, "Topic "+name+" was deleted, or is no longer visible.")
+			addEvent(&changes, insight.PartitionChange, name, "Topic "+name+" was deleted, or is no longer visible.")
 		}
 	}
 
 	if n := len(leaders); n > timeseries.MaxEventsPerKind {
 		leaders = nil
-		tell(&leaders, insight.LeaderMove, "", "Partition leaders moved in "+human.Count(n, "topic")+".")
+		addEvent(&leaders, insight.LeaderMove, "", "Partition leaders moved in "+human.Count(n, "topic")+".")
 	}
-	return slices.Concat(layout, leaders, jumps)
+	return slices.Concat(changes, leaders, jumps)
 }
 
-// adopt makes sure that the topic has a log of its own, and says how its layout
-// has changed.
-func (l Logs) adopt(topic *cluster.Topic, tick timeseries.Tick) (change string) {
+// ensureLog starts a log for a new or recreated topic. It returns a phrase that says
+// how the topic changed, or the empty string.
+func (l Logs) ensureLog(topic *cluster.Topic, tick timeseries.Tick) (change string) {
 	log, partitions := l[topic.Name], human.Count(len(topic.Partitions), "partition")
 	switch {
 	case log == nil:
-		l[topic.Name] = newLog(topic, tick.Now)
+		l[topic.Name] = &Log{ID: topic.ID, Born: tick.Now}
 		return "was created with " + partitions
 	case log.replacedBy(topic):
-		l[topic.Name] = newLog(topic, tick.Now)
+		l[topic.Name] = &Log{ID: topic.ID, Born: tick.Now}
 		return "was deleted and created again with " + partitions
 	case len(topic.Partitions) > len(log.Partitions):
 		return fmt.Sprintf("grew from %d to %s", len(log.Partitions), partitions)

@@ -7,15 +7,15 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// tolerableSkew is how far past an even share a broker may lead.
-const tolerableSkew = 0.2
+// maxLeaderSkew is how far above an even share a broker may be before it is overloaded.
+const maxLeaderSkew = 0.2
 
-// Leadership says how evenly the brokers share the leading of partitions.
+// Leadership says how evenly the brokers share partition leadership.
 type Leadership struct {
 	Leaders   []Leader // by broker id
 	EvenShare float64  // partitions for each broker that is up
-	// Skew is how far the busiest broker is past an even share: 0.5 is half as
-	// many again. It is unknown while nothing is led.
+	// Skew is how far the busiest broker is above an even share: 0.5 is 50% more.
+	// It is unknown if no partition has a leader.
 	Skew cluster.Maybe[float64]
 }
 
@@ -42,7 +42,7 @@ func leadershipOf(c *insight.Cluster, led map[int32]int) (l Leadership) {
 	l.EvenShare = float64(total) / float64(up)
 	l.Skew = cluster.Some(float64(most)/l.EvenShare - 1)
 	for i := range l.Leaders {
-		l.Leaders[i].Overloaded = float64(l.Leaders[i].Partitions) > max(math.Ceil(l.EvenShare), l.EvenShare*(1+tolerableSkew))
+		l.Leaders[i].Overloaded = float64(l.Leaders[i].Partitions) > max(math.Ceil(l.EvenShare), l.EvenShare*(1+maxLeaderSkew))
 	}
 	return l
 }

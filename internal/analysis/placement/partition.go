@@ -7,8 +7,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Fault is something amiss with a partition now. One that depends on an unknown
-// rack or config is reported only where it holds whatever that turns out to be.
+// Fault is a current problem with a partition. If it depends on an unknown rack or
+// config, it is reported only if it holds for every possible value.
 type Fault string
 
 // The faults.
@@ -20,7 +20,7 @@ const (
 	InSyncMissZone Fault = "isr-misses-a-zone"
 	// ReplicasShareZone is a zone with several replicas while another has none.
 	ReplicasShareZone Fault = "replicas-share-a-zone"
-	// FewerReplicasThanZones may well be meant, but some readers must then cross.
+	// FewerReplicasThanZones may be intended, but some consumers must then read across zones.
 	FewerReplicasThanZones Fault = "fewer-replicas-than-zones"
 	NotPreferredLeader     Fault = "not-preferred-leader"
 )
@@ -46,12 +46,12 @@ func (o Outcome) String() string {
 
 // layout says which zone each broker is in.
 type layout struct {
-	zones    []string // sorted
-	zoneOf   map[int32]int
+	zones    []string      // sorted
+	zoneOf   map[int32]int // index into zones, by broker id
 	rackless []int32
-	// The memory that judge uses again for each partition.
+	// Buffers that check reuses for each partition.
 	replicas, inSync []int
-	judged           Partition
+	result           Partition
 }
 
 func layoutOf(c *insight.Cluster) *layout {
@@ -66,7 +66,7 @@ func layoutOf(c *insight.Cluster) *layout {
 	slices.Sort(l.zones)
 	l.zones = slices.Compact(l.zones)
 	for i := range c.Brokers {
-		if zone, racked := slices.BinarySearch(l.zones, c.Brokers[i].Rack); racked {
+		if zone, hasRack := slices.BinarySearch(l.zones, c.Brokers[i].Rack); hasRack {
 			l.zoneOf[c.Brokers[i].ID] = zone
 		}
 	}
@@ -74,34 +74,37 @@ func layoutOf(c *insight.Cluster) *layout {
 	return l
 }
 
-// spread counts replicas by zone.
-type spread struct {
-	in       []int // as layout.zones
-	zones    int   // that hold any
-	unplaced int
+// zoneCounts is a set of replicas, counted by zone.
+type zoneCounts struct {
+	byZone   []int // indexed like layout.zones
+	zones    int   // how many zones hold any
+	rackless int
 }
 
-func (l *layout) spread(brokers []int32, in []int) spread {
-	clear(in)
-	s := spread{in: in}
+func (l *layout) countByZone(brokers []int32, buffer []int) zoneCounts {
+	clear(buffer)
+	c := zoneCounts{byZone: buffer}
 	for _, id := range brokers {
-		zone, racked := l.zoneOf[id]
-		if !racked {
-			s.unplaced++
-		} else if s.in[zone]++; s.in[zone] == 1 {
-			s.zones++
+		zone, hasRack := l.zoneOf[id]
+		if !hasRack {
+			c.rackless++
+			continue
+		}
+		c.byZone[zone]++
+		if c.byZone[zone] == 1 {
+			c.zones++
 		}
 	}
-	return s
+	return c
 }
 
-// judge returns a partition that is valid until the next call.
-func (l *layout) judge(t *insight.Topic, partition *cluster.Partition) *Partition {
-	p := &l.judged
+// check finds a partition's faults and outcomes. The result is valid until the next call.
+func (l *layout) check(t *insight.Topic, partition *cluster.Partition) *Partition {
+	p := &l.result
 	*p = Partition{Topic: t.Name, Team: t.Team, Partition: partition, Faults: p.Faults[:0], IfLost: p.IfLost[:0]}
 	p.MinInSync = cluster.Maybe[int]{Value: t.Config.Value.MinInSync, Known: t.Config.Known && t.Config.Value.MinInSync > 0}
 
-	replicas, inSync := l.spread(p.Replicas, l.replicas), l.spread(p.InSync, l.inSync)
+	replicas, inSync := l.countByZone(p.Replicas, l.replicas), l.countByZone(p.InSync, l.inSync)
 	leader, online := p.Leader.Get()
 	note := func(fault Fault, found bool) {
 		if found {
@@ -111,16 +114,17 @@ func (l *layout) judge(t *insight.Topic, partition *cluster.Partition) *Partitio
 	note(Offline, !online)
 	note(UnderMinInSync, online && p.MinInSync.Known && len(p.InSync) < p.MinInSync.Value)
 	note(UnderReplicated, online && len(p.InSync) < len(p.Replicas))
-	note(InSyncMissZone, online && inSync.zones+inSync.unplaced < replicas.zones)
-	note(ReplicasShareZone, replicas.zones+replicas.unplaced < min(len(p.Replicas), len(l.zones)))
+	note(InSyncMissZone, online && inSync.zones+inSync.rackless < replicas.zones)
+	note(ReplicasShareZone, replicas.zones+replicas.rackless < min(len(p.Replicas), len(l.zones)))
 	note(FewerReplicasThanZones, len(p.Replicas) < len(l.zones))
 	note(NotPreferredLeader, online && len(p.Replicas) > 0 && leader != p.Replicas[0])
 
 	if online {
 		p.IfLost = append(p.IfLost, make([]Outcome, len(l.zones))...)
-		for zone, lost := range inSync.in {
+		for zone, lost := range inSync.byZone {
 			// A replica with no rack may be in the lost zone, or in another.
-			if p.IfLost[zone] = p.without(lost); p.IfLost[zone] != p.without(lost+inSync.unplaced) {
+			p.IfLost[zone] = p.outcomeOfLosing(lost)
+			if p.IfLost[zone] != p.outcomeOfLosing(lost+inSync.rackless) {
 				p.IfLost[zone] = Unknown
 			}
 		}
@@ -128,8 +132,8 @@ func (l *layout) judge(t *insight.Topic, partition *cluster.Partition) *Partitio
 	return p
 }
 
-// without returns the outcome of losing that many in-sync replicas.
-func (p *Partition) without(lost int) Outcome {
+// outcomeOfLosing takes the number of in-sync replicas that are lost.
+func (p *Partition) outcomeOfLosing(lost int) Outcome {
 	switch left := len(p.InSync) - lost; {
 	case lost == 0:
 		return Survives

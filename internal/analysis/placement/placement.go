@@ -1,5 +1,5 @@
-// Package placement judges where a cluster keeps its replicas: what is lopsided
-// now, and what would fail with each zone. It needs no state, so pages call it.
+// Package placement checks how a cluster's replicas are spread over zones: what is
+// wrong now, and what the loss of each zone would do. It keeps no state, so pages can call it.
 package placement
 
 import (
@@ -24,8 +24,8 @@ type Report struct {
 	Leadership
 }
 
-// Checked reports whether the count of a fault means anything. A count of none
-// does not, where a rack or config that could raise it is unknown.
+// Checked reports whether the count of a fault can be trusted. A count of zero cannot,
+// if a rack or config that could raise it is unknown.
 func (r *Report) Checked(fault Fault) bool {
 	if r.Faults[fault] > 0 {
 		return true
@@ -37,6 +37,24 @@ func (r *Report) Checked(fault Fault) bool {
 		return len(r.Rackless) == 0
 	}
 	return true
+}
+
+// Zone returns the index of a zone in Zones and in each partition's IfLost, or -1.
+func (r *Report) Zone(name string) int {
+	return slices.IndexFunc(r.Zones, func(z Zone) bool { return z.Name == name })
+}
+
+// Select returns the partitions that have a fault and may not survive the loss of
+// a zone. An empty argument applies no filter.
+func (r *Report) Select(fault Fault, zone string) []Partition {
+	if fault == "" && zone == "" {
+		return r.Partitions
+	}
+	lost := r.Zone(zone)
+	return slices.DeleteFunc(slices.Clone(r.Partitions), func(p Partition) bool {
+		return fault != "" && !slices.Contains(p.Faults, fault) ||
+			zone != "" && (lost < 0 || p.IfLost == nil || p.IfLost[lost] == Survives)
+	})
 }
 
 // Zone is a rack, with what its loss would do to the partitions that are online.
@@ -55,7 +73,7 @@ type Partition struct {
 	IfLost    []Outcome // for each of the report's zones; nil while offline
 }
 
-// Label spells the partition as Kafka's logs do.
+// Label names the partition as Kafka's logs do.
 func (p *Partition) Label() string {
 	return cluster.TopicPartition{Topic: p.Topic, Partition: p.ID}.Label()
 }
@@ -68,7 +86,7 @@ func (p *Partition) Worst() Outcome {
 	return slices.Max(p.IfLost)
 }
 
-// Of judges the topics of one team, or all of them if team is empty.
+// Of checks the topics of one team, or all of them if team is empty.
 func Of(c *insight.Cluster, team string) Report {
 	l := layoutOf(c)
 	r := Report{Faults: map[Fault]int{}, Rackless: l.rackless}
@@ -76,33 +94,34 @@ func Of(c *insight.Cluster, team string) Report {
 		r.Zones = append(r.Zones, Zone{Name: name})
 	}
 
-	type exposure struct {
+	type listed struct {
 		*insight.Topic
 		*cluster.Partition
 	}
-	led, byRank, exposed := map[int32]int{}, map[int][]exposure{}, 0
+	led, byRank, listedCount := map[int32]int{}, map[int][]listed{}, 0
 	for i := range c.Topics {
 		topic := &c.Topics[i]
 		if team != "" && topic.Team != team {
 			continue
 		}
 		for j := range topic.Partitions {
-			p := l.judge(topic, &topic.Partitions[j])
-			if r.count(p); len(p.Faults) > 0 || p.Worst() != Survives {
+			p := l.check(topic, &topic.Partitions[j])
+			r.count(p)
+			if len(p.Faults) > 0 || p.Worst() != Survives {
 				rank := p.rank()
-				byRank[rank] = append(byRank[rank], exposure{topic, p.Partition})
-				exposed++
+				byRank[rank] = append(byRank[rank], listed{topic, p.Partition})
+				listedCount++
 			}
 			if leader, ok := p.Leader.Get(); ok {
 				led[leader]++
 			}
 		}
 	}
-	// Judging these again takes far less than growing and sorting a list of them.
-	r.Partitions = slices.Grow(r.Partitions, exposed)
+	// Checking these again is much cheaper than growing and sorting a list of them.
+	r.Partitions = slices.Grow(r.Partitions, listedCount)
 	for _, rank := range slices.Sorted(maps.Keys(byRank)) {
 		for _, e := range byRank[rank] {
-			p := *l.judge(e.Topic, e.Partition)
+			p := *l.check(e.Topic, e.Partition)
 			p.Faults, p.IfLost = append([]Fault(nil), p.Faults...), append([]Outcome(nil), p.IfLost...)
 			r.Partitions = append(r.Partitions, p)
 		}
@@ -110,7 +129,7 @@ func Of(c *insight.Cluster, team string) Report {
 
 	r.Leadership = leadershipOf(c, led)
 	for _, b := range r.Leaders {
-		if i, racked := slices.BinarySearch(l.zones, b.Rack); racked {
+		if i, hasRack := slices.BinarySearch(l.zones, b.Rack); hasRack {
 			r.Zones[i].Brokers++
 			r.Zones[i].Leaders += b.Partitions
 		}
@@ -131,7 +150,7 @@ func (r *Report) count(p *Partition) {
 	}
 }
 
-// rank is least for the worst. It puts what is failing now before what could fail.
+// rank is lowest for the worst partition. What fails now comes before what could fail.
 func (p *Partition) rank() int {
 	fault := len(Faults)
 	if len(p.Faults) > 0 {

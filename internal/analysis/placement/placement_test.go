@@ -12,9 +12,9 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// site has a broker for each letter of racks; a question mark has no rack. A
-// minInSync of zero is a config that cannot be read.
-func site(racks string, minInSync int, partitions ...cluster.Partition) *insight.Cluster {
+// clusterWith returns a cluster with a broker for each letter of racks; "?" has no
+// rack. A minInSync of zero stands for a config that cannot be read.
+func clusterWith(racks string, minInSync int, partitions ...cluster.Partition) *insight.Cluster {
 	c := &insight.Cluster{}
 	for id, rack := range racks {
 		c.Brokers = append(c.Brokers, insight.Broker{Broker: cluster.Broker{ID: int32(id), Rack: strings.Trim(string(rack), "?")}})
@@ -27,15 +27,16 @@ func site(racks string, minInSync int, partitions ...cluster.Partition) *insight
 	return c
 }
 
-// on takes broker ids as digits. The first one in sync leads.
-func on(replicas, inSync string) (p cluster.Partition) {
+// partitionOn takes broker ids as digits. The first one in sync leads.
+func partitionOn(replicas, inSync string) (p cluster.Partition) {
 	ids := func(digits string) (list []int32) {
 		for _, digit := range digits {
 			list = append(list, digit-'0')
 		}
 		return list
 	}
-	if p.Replicas, p.InSync = ids(replicas), ids(inSync); inSync != "" {
+	p.Replicas, p.InSync = ids(replicas), ids(inSync)
+	if inSync != "" {
 		p.Leader = cluster.Some(p.InSync[0])
 	}
 	return p
@@ -46,17 +47,17 @@ func TestPartition(t *testing.T) {
 		*insight.Cluster
 		want string
 	}{
-		"spread":               {site("abc", 2, on("012", "012")), ""},
-		"a follower lags":      {site("abc", 2, on("012", "01")), "[under-replicated isr-misses-a-zone] [under-min-isr under-min-isr survives]"},
-		"the leader alone":     {site("abc", 2, on("012", "1")), "[under-min-isr under-replicated isr-misses-a-zone not-preferred-leader] [survives offline survives]"},
-		"two in one zone":      {site("aabc", 2, on("012", "012")), "[replicas-share-a-zone] [under-min-isr survives survives]"},
-		"two zones, three":     {site("aab", 2, on("012", "012")), "[] [under-min-isr survives]"},
-		"two replicas":         {site("abc", 1, on("01", "01")), "[fewer-replicas-than-zones] [survives survives survives]"},
-		"offline":              {site("abc", 2, on("012", "")), "[offline] []"},
-		"config hidden":        {site("abc", 0, on("012", "012")), "[] [unknown unknown unknown]"},
-		"config hidden, alone": {site("ab", 0, on("0", "0")), "[fewer-replicas-than-zones] [offline survives]"},
-		"a rack missing":       {site("ab?", 2, on("012", "012")), "[] [unknown unknown]"},
-		"that cannot matter":   {site("ab?", 1, on("012", "012")), ""},
+		"spread":               {clusterWith("abc", 2, partitionOn("012", "012")), ""},
+		"a follower lags":      {clusterWith("abc", 2, partitionOn("012", "01")), "[under-replicated isr-misses-a-zone] [under-min-isr under-min-isr survives]"},
+		"the leader alone":     {clusterWith("abc", 2, partitionOn("012", "1")), "[under-min-isr under-replicated isr-misses-a-zone not-preferred-leader] [survives offline survives]"},
+		"two in one zone":      {clusterWith("aabc", 2, partitionOn("012", "012")), "[replicas-share-a-zone] [under-min-isr survives survives]"},
+		"three in two zones":   {clusterWith("aab", 2, partitionOn("012", "012")), "[] [under-min-isr survives]"},
+		"two replicas":         {clusterWith("abc", 1, partitionOn("01", "01")), "[fewer-replicas-than-zones] [survives survives survives]"},
+		"offline":              {clusterWith("abc", 2, partitionOn("012", "")), "[offline] []"},
+		"config hidden":        {clusterWith("abc", 0, partitionOn("012", "012")), "[] [unknown unknown unknown]"},
+		"config hidden, alone": {clusterWith("ab", 0, partitionOn("0", "0")), "[fewer-replicas-than-zones] [offline survives]"},
+		"a rack missing":       {clusterWith("ab?", 2, partitionOn("012", "012")), "[] [unknown unknown]"},
+		"a rack not needed":    {clusterWith("ab?", 1, partitionOn("012", "012")), ""},
 	} {
 		var got string
 		for _, p := range placement.Of(c.Cluster, "").Partitions {
@@ -69,7 +70,7 @@ func TestPartition(t *testing.T) {
 }
 
 func TestReport(t *testing.T) {
-	c := site("aabc", 2, on("023", "203"), on("012", "012"), on("0", "0"), on("023", "02"), on("023", "023"), on("1", ""))
+	c := clusterWith("aabc", 2, partitionOn("023", "203"), partitionOn("012", "012"), partitionOn("0", "0"), partitionOn("023", "02"), partitionOn("023", "023"), partitionOn("1", ""))
 	r := placement.Of(c, "")
 
 	var order []int32
@@ -91,28 +92,29 @@ func TestReport(t *testing.T) {
 	}
 }
 
-func TestALeaderThatCannotBeSharedIsNoOverload(t *testing.T) {
-	if r := placement.Of(site("abc", 1, on("0", "0")), ""); r.Leaders[0].Overloaded {
+func TestLeadingTheOnlyPartitionIsNotOverload(t *testing.T) {
+	if r := placement.Of(clusterWith("abc", 1, partitionOn("0", "0")), ""); r.Leaders[0].Overloaded {
 		t.Errorf("leadership is %+v", r.Leadership)
 	}
 }
 
-// Whatever is claimed with racks and the config hidden must hold once they show.
+// Whatever is claimed with racks and the config hidden must still hold when they are known.
 func TestHidingFactsNeverChangesAClaim(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
 		racks, replicas := []byte("abc???"), ""
 		shown := slices.Clone(racks)
 		for i := 3; i < len(racks); i++ {
-			if racks[i] = "abc"[rng.IntN(3)]; rng.IntN(2) == 0 {
+			racks[i] = "abc"[rng.IntN(3)]
+			if rng.IntN(2) == 0 {
 				shown[i] = racks[i]
 			}
 		}
 		for _, id := range rng.Perm(len(racks))[:1+rng.IntN(4)] {
 			replicas += fmt.Sprint(id)
 		}
-		p, minInSync := on(replicas, replicas[:1+rng.IntN(len(replicas))]), 1+rng.IntN(3)
-		truth, seen := placement.Of(site(string(racks), minInSync, p), ""), placement.Of(site(string(shown), minInSync*rng.IntN(2), p), "")
+		p, minInSync := partitionOn(replicas, replicas[:1+rng.IntN(len(replicas))]), 1+rng.IntN(3)
+		truth, seen := placement.Of(clusterWith(string(racks), minInSync, p), ""), placement.Of(clusterWith(string(shown), minInSync*rng.IntN(2), p), "")
 
 		for fault := range seen.Faults {
 			if truth.Faults[fault] == 0 {

@@ -8,27 +8,34 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// A stream is what one producer id wrote to one partition, which is all that can
-// share a batch. Its times are in milliseconds.
+// A stream is what one producer id wrote to one partition. Only records of the same
+// stream can share a batch. Times are in milliseconds.
 type stream struct {
-	producer  int64
-	batches   []arrival
-	perSecond float64 // how often the topic takes in each of batches, on average
-	// overlaps is set if batches were open at once, as only several producers' can be.
-	overlaps bool
-	// withOthers is set if the producer also writes to other partitions.
-	withOthers bool
+	producer       int64
+	batches        []timedBatch
+	sampled        totals  // of batches, as they were sent
+	uncompressed   float64 // their bytes before compression, without headers
+	perSecond      float64 // the mean of their runs' PerSecond
+	overlaps       bool    // some were open at the same time, so several producers wrote them
+	multiPartition bool    // the producer also writes to other partitions
 }
 
-// An arrival is a sampled batch, seen as records that came evenly over its spread.
-type arrival struct {
+// A timedBatch is a sampled batch whose records are assumed to have arrived evenly.
+type timedBatch struct {
 	insight.SampledBatch
-	gap      float64 // from its start to that of the next
-	endsRun  bool    // the next was not seen, so gap is an estimate
-	unpacked float64 // a record's bytes before compression, as far as is known
+	gap         float64 // from its start to the next batch's start
+	lastInRun   bool    // the next batch was not sampled, so gap is an estimate
+	recordBytes float64 // per record; before compression, if there is a trial
 }
 
-// streamsOf returns the streams of the batches that have times, in a fixed order.
+func (s *stream) add(b timedBatch) {
+	records := float64(b.Records)
+	s.batches = append(s.batches, b)
+	s.sampled.add(totals{1, records, float64(b.Bytes), records * float64(b.Spread) / 2}, 1)
+	s.uncompressed += records * b.recordBytes
+}
+
+// streamsOf splits the batches that have send times into streams, in a fixed order.
 func streamsOf(sample insight.BatchSample) []*stream {
 	type key struct {
 		producer  int64
@@ -51,50 +58,41 @@ func streamsOf(sample insight.BatchSample) []*stream {
 				byKey[key{b.Producer, run.Partition}], streams = s, append(streams, s)
 				partitions[b.Producer]++
 			}
-			a := arrival{SampledBatch: b, endsRun: i+1 == len(batches) || batches[i+1].Producer != b.Producer}
-			if !a.endsRun {
-				a.gap = float64(batches[i+1].Start) - float64(b.Start)
-				s.overlaps = s.overlaps || a.gap < float64(b.Spread)/2
+			timed := timedBatch{SampledBatch: b, lastInRun: i+1 == len(batches) || batches[i+1].Producer != b.Producer}
+			if !timed.lastInRun {
+				timed.gap = float64(batches[i+1].Start) - float64(b.Start)
+				s.overlaps = s.overlaps || timed.gap < float64(b.Spread)/2
 			}
-			a.unpacked = payloadPerRecord(b) / ratio(sample.Compression, b.Codec, float64(b.Records))
-			s.batches = append(s.batches, a)
+			payload := max(float64(b.Bytes-cluster.BatchHeaderBytes), 1)
+			timed.recordBytes = payload / float64(b.Records) / compressionRatio(sample.Compression, b.Codec, float64(b.Records))
+			s.add(timed)
 			s.perSecond += (run.PerSecond - s.perSecond) / float64(len(s.batches))
 		}
 	}
 	for _, s := range streams {
-		s.withOthers = partitions[s.producer] > 1
-		s.closeGaps(cmp.Or(sample.Coverage, 1))
+		s.multiPartition = partitions[s.producer] > 1
+		s.estimateGaps(cmp.Or(sample.Coverage, 1))
 	}
 	return streams
 }
 
-func payloadPerRecord(b insight.SampledBatch) float64 {
-	return max(float64(b.Bytes-cluster.BatchHeaderBytes), 1) / float64(b.Records)
-}
-
-// closeGaps joins the runs into one loop. The ends of runs get the usual gap, or
-// what the partition's measured rate leaves over if that is more: a run may hold
-// a burst, and not the pause after it.
-func (s *stream) closeGaps(coverage float64) {
+// estimateGaps sets the gap after the last batch of each run, so that the runs can be
+// simulated as one loop. It uses the mean gap, or the time that the partition's
+// measured rate leaves over if that is longer: a run may hold a burst without the
+// pause that follows it.
+func (s *stream) estimateGaps(coverage float64) {
 	var seen, ends float64
-	for _, a := range s.batches {
-		if seen += a.gap; a.endsRun {
+	for _, b := range s.batches {
+		seen += b.gap
+		if b.lastInRun {
 			ends++
 		}
 	}
-	usual := seen / max(float64(len(s.batches))-ends, 1)
+	mean := seen / max(float64(len(s.batches))-ends, 1)
 	leftOver := (1000/(s.perSecond*coverage) - seen) / ends
 	for i := range s.batches {
-		if a := &s.batches[i]; a.endsRun {
-			a.gap = max(usual, leftOver, float64(a.Spread))
+		if b := &s.batches[i]; b.lastInRun {
+			b.gap = max(mean, leftOver, float64(b.Spread))
 		}
 	}
-}
-
-// unpacked returns the stream's bytes before compression, without headers.
-func (s *stream) unpacked() (bytes float64) {
-	for _, a := range s.batches {
-		bytes += float64(a.Records) * a.unpacked
-	}
-	return bytes
 }

@@ -1,5 +1,5 @@
 // Package whatif predicts what other producer settings would do to a topic, by
-// regrouping its sampled records. It needs no state, so pages call it.
+// batching its sampled records again. It keeps no state, so pages can call it.
 package whatif
 
 import (
@@ -10,14 +10,14 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// The bounds to which a plan is held.
+// Predict clamps a plan to these limits.
 const (
 	MaxLingerMillis = 60_000
 	MaxBatchBytes   = 16 << 20
 )
 
-// replaySteps bounds the work of one prediction under one habit.
-const replaySteps = 100_000
+// maxSimulationSteps bounds the work of one prediction under one sendPolicy.
+const maxSimulationSteps = 100_000
 
 // Predict applies a plan to every producer in the sample.
 func Predict(sample insight.BatchSample, plan insight.BatchPlan) insight.Prediction {
@@ -32,101 +32,99 @@ func Predict(sample insight.BatchSample, plan insight.BatchPlan) insight.Predict
 		plan.Codec = cluster.Maybe[cluster.Codec]{}
 	}
 
-	f := forecast{replay: replay{plan: plan, trial: sample.Compression, steps: replaySteps / len(streams)}}
-	waiting, sticky := synchronous(streams), stickyRates(streams)
+	p := predictor{simulator: simulator{plan: plan, trial: sample.Compression, maxSteps: maxSimulationSteps / len(streams)}}
+	waiting, sticky := synchronousProducers(streams), stickyRates(streams)
 	for _, s := range streams {
-		f.add(s, waiting[s.producer], sticky[s.producer])
+		p.add(s, waiting[s.producer], sticky[s.producer])
 	}
-	p := f.prediction()
-	p.Notes = f.notes(sample)
-	return p
+	return p.prediction(sample)
 }
 
-// A forecast sums, by the second, what streams do and may do.
-type forecast struct {
-	replay
-	now, expected outcome
-	// fewest has the fewest batches, and most the most.
-	fewest, most                   outcome
-	sampled                        int
+// A predictor sums the streams' totals per second, now and under the plan.
+type predictor struct {
+	simulator
+	now, expected totals
+	fewest, most  totals // the outcomes with the fewest and the most batches
+	sampled       int
+	// Whether any producer lacks an id, waits for each send, or fills one partition at a time.
 	anonymous, synchronous, sticky bool
 }
 
-func (f *forecast) add(s *stream, waits bool, stickyRate float64) {
-	f.sampled += len(s.batches)
-	f.now.add(asSampled(s), s.perSecond)
+func (p *predictor) add(s *stream, waits bool, stickyRate float64) {
+	p.sampled += len(s.batches)
+	p.now.add(s.sampled, s.perSecond)
 
-	var fewest, most, expected outcome
+	var fewest, most totals
 	if waits {
-		f.synchronous = true
-		most = f.recompressed(s)
-		most.wait = most.records * float64(f.plan.Linger.Milliseconds())
+		p.synchronous = true
+		most = p.keepBatches(s)
 		fewest = most
 	} else {
-		fewest, most = f.under(patient).regrouped(s), f.under(eager).regrouped(s)
+		fewest, most = p.rebatch(s, sendLate), p.rebatch(s, sendEarly)
 		if fewest.batches > most.batches {
 			fewest, most = most, fewest
 		}
 	}
-	expected = midway(fewest, most)
+	expected := average(fewest, most)
 	if stickyRate > 0 {
-		f.sticky = true
-		expected = f.pooled(s, stickyRate)
+		p.sticky = true
+		expected = p.rebatchSticky(s, stickyRate)
 		if expected.batches < fewest.batches {
 			fewest = expected
 		}
 	}
-	// At worst, each batch without a producer id came from another producer.
-	if apart := f.recompressed(s); s.producer == cluster.NoProducer && apart.batches > most.batches {
-		f.anonymous = true
-		apart.wait = apart.records * float64(f.plan.Linger.Milliseconds())
-		if most = apart; s.overlaps {
-			expected = midway(expected, apart)
+	// At worst, each batch without a producer id came from a different producer.
+	if separate := p.keepBatches(s); s.producer == cluster.NoProducer && separate.batches > most.batches {
+		p.anonymous = true
+		most = separate
+		if s.overlaps {
+			expected = average(expected, separate)
 		}
 	}
-	f.fewest.add(fewest, s.perSecond)
-	f.most.add(most, s.perSecond)
-	f.expected.add(expected, s.perSecond)
+	p.fewest.add(fewest, s.perSecond)
+	p.most.add(most, s.perSecond)
+	p.expected.add(expected, s.perSecond)
 }
 
-func midway(a, b outcome) (o outcome) {
-	o.add(a, 0.5)
-	o.add(b, 0.5)
-	return o
+func average(a, b totals) (t totals) {
+	t.add(a, 0.5)
+	t.add(b, 0.5)
+	return t
 }
 
-func (f *forecast) prediction() insight.Prediction {
-	spread := func(of func(outcome) float64) insight.Range {
-		all := []float64{of(f.fewest), of(f.expected), of(f.most)}
+func (p *predictor) prediction(sample insight.BatchSample) insight.Prediction {
+	rangeOf := func(of func(totals) float64) insight.Range {
+		all := []float64{of(p.fewest), of(p.expected), of(p.most)}
 		return insight.Range{Low: slices.Min(all), Expected: all[1], High: slices.Max(all)}
 	}
-	p := insight.Prediction{
-		RecordsPerBatch:     spread(func(o outcome) float64 { return o.records / o.batches }),
-		BatchesPerSecond:    spread(func(o outcome) float64 { return o.batches }),
-		BytesPerSecond:      spread(func(o outcome) float64 { return o.bytes }),
-		SavedBytesPerSecond: spread(func(o outcome) float64 { return f.now.bytes - o.bytes }),
-		AddedLatencySeconds: spread(func(o outcome) float64 { return (o.wait - f.now.wait) / o.records / 1000 }),
-		Compression:         len(f.trial) > 0,
-		Sampled:             f.sampled,
+	out := insight.Prediction{
+		RecordsPerBatch:     rangeOf(func(t totals) float64 { return t.records / t.batches }),
+		BatchesPerSecond:    rangeOf(func(t totals) float64 { return t.batches }),
+		BytesPerSecond:      rangeOf(func(t totals) float64 { return t.bytes }),
+		SavedBytesPerSecond: rangeOf(func(t totals) float64 { return p.now.bytes - t.bytes }),
+		AddedLatencySeconds: rangeOf(func(t totals) float64 { return (t.wait - p.now.wait) / t.records / 1000 }),
+		Compression:         len(p.trial) > 0,
+		Sampled:             p.sampled,
+		Notes:               p.notes(sample),
 	}
-	p.Now.RecordsPerBatch, p.Now.BatchesPerSecond, p.Now.BytesPerSecond = f.now.records/f.now.batches, f.now.batches, f.now.bytes
-	return p
+	out.Now.RecordsPerBatch, out.Now.BatchesPerSecond, out.Now.BytesPerSecond = p.now.records/p.now.batches, p.now.batches, p.now.bytes
+	return out
 }
 
-func (f *forecast) notes(sample insight.BatchSample) (notes []string) {
+func (p *predictor) notes(sample insight.BatchSample) (notes []string) {
 	note := func(applies bool, text string) {
 		if applies {
 			notes = append(notes, text)
 		}
 	}
-	note(len(f.trial) == 0, "Compression is left out: each record is taken to weigh what it does now, whatever the codec or batch. "+
+	note(len(p.trial) == 0, "Compression is left out: each record is taken to weigh what it does now, whatever the codec or batch. "+
 		"Set sampling.compression.enabled to predict it.")
 	note(sample.BrokerCodec, "The topic's compression.type decides the codec in the log, so a producer's is left out.")
-	note(f.anonymous, "Producers without idempotence cannot be told apart. The range runs from one such producer to one for each batch.")
-	note(f.synchronous, "A producer that waits for each send keeps its single records. Linger would only slow it down.")
-	note(f.plan.Linger < 5*time.Millisecond, "With so little linger, batches depend on how fast brokers answer, and may be larger than this.")
-	note(f.sticky, "A producer appears to fill one partition at a time, as for records without a key, and is taken to go on doing so.")
-	note(!f.sticky, "Records are taken to keep their partitions. Those without a key may batch better, as a library then fills one partition at a time.")
+	note(p.anonymous, "Producers without idempotence cannot be told apart. The range runs from one such producer to one for each batch.")
+	note(p.synchronous, "A producer that waits for each send keeps its single records. Linger would only slow it down.")
+	note(p.plan.Linger < 5*time.Millisecond, "With so little linger, batches depend on how fast brokers answer, and may be larger than this.")
+	note(p.sticky, "A producer appears to fill one partition at a time, as for records without a key, and is taken to go on doing so.")
+	note(!p.sticky, "Records are taken to keep their partitions. Those without a key may batch better, as a library then fills one partition at a time.")
 	return notes
 }
 
@@ -144,13 +142,7 @@ func Where(sample insight.BatchSample, keep func(producer int64) bool) insight.B
 	narrowed := sample
 	narrowed.Runs = nil
 	for _, run := range sample.Runs {
-		all := run.Batches
-		run.Batches = nil
-		for _, b := range all {
-			if keep(b.Producer) {
-				run.Batches = append(run.Batches, b)
-			}
-		}
+		run.Batches = slices.DeleteFunc(slices.Clone(run.Batches), func(b insight.SampledBatch) bool { return !keep(b.Producer) })
 		if len(run.Batches) > 0 {
 			narrowed.Runs = append(narrowed.Runs, run)
 		}

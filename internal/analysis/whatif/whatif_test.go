@@ -13,8 +13,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// steady returns a sample of records of 100 bytes that came 10 ms apart, and went
-// in batches of so many.
+// steady returns a sample of 100-byte records that arrived 10 ms apart, with the
+// given number in each batch.
 func steady(producer int64, records int32) insight.BatchSample {
 	const batches = 1000
 	run := insight.SampledRun{PerSecond: 100 / float64(batches*records)}
@@ -63,15 +63,15 @@ func TestLingerOrSizeEndsABatch(t *testing.T) {
 
 func TestProducersWithoutAnIDGiveARange(t *testing.T) {
 	p := whatif.Predict(steady(cluster.NoProducer, 1), plan(95, 1<<20))
-	near(t, "if they are one", p.BatchesPerSecond.Low, 10)
-	near(t, "if they are many", p.BatchesPerSecond.High, 100)
+	near(t, "batches of one producer", p.BatchesPerSecond.Low, 10)
+	near(t, "batches of separate producers", p.BatchesPerSecond.High, 100)
 	if !strings.Contains(strings.Join(p.Notes, " "), "cannot be told apart") {
 		t.Errorf("the notes are %q", p.Notes)
 	}
 }
 
-func TestAProducerThatFillsOnePartitionAtATimeGoesOnDoingSo(t *testing.T) {
-	// It sends a record every 10 ms to three partitions: two in a row to each, or one.
+func TestAStickyProducerStaysSticky(t *testing.T) {
+	// The producer sends a record every 10 ms to three partitions: two in a row to each, or one.
 	for spread, want := range map[int32]float64{10: 10, 30: 30} {
 		var sample insight.BatchSample
 		for partition := range int32(3) {
@@ -102,7 +102,7 @@ func TestCompressionNeedsATrial(t *testing.T) {
 			Records: int(n), BytesPerRecord: [...]float64{100, 1, 1, 1, 90/n + 20},
 		})
 	}
-	near(t, "bytes with one", whatif.Predict(sample, zstd).BytesPerSecond.Expected, 10*(61+90+200))
+	near(t, "bytes with a trial", whatif.Predict(sample, zstd).BytesPerSecond.Expected, 10*(61+90+200))
 	sample.BrokerCodec = true
 	near(t, "bytes where the broker decides", whatif.Predict(sample, zstd).BytesPerSecond.Expected, 10_610)
 }

@@ -13,18 +13,18 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// crowd is many busy topics, whose producers do not linger.
-type crowd struct {
+// busyCluster has many busy topics whose producers do not linger.
+type busyCluster struct {
 	samples batching.Samples
 	logs    growth.Logs
 	snap    cluster.Snapshot
 	run     []cluster.Batch
 }
 
-func newCrowd(topics, partitions int) *crowd {
+func newBusyCluster(topics, partitions int) *busyCluster {
 	written := make([][]cluster.Batch, 1)
-	hasty.write(rand.New(rand.NewPCG(1, 1)), written)
-	c := &crowd{samples: batching.Samples{}, logs: growth.Logs{}, snap: cluster.Snapshot{At: began}, run: written[0][:256]}
+	noLinger.write(rand.New(rand.NewPCG(1, 1)), written)
+	c := &busyCluster{samples: batching.Samples{}, logs: growth.Logs{}, snap: cluster.Snapshot{At: start}, run: written[0][:256]}
 	for i := 1; i < len(c.run); i++ {
 		c.run[i].BaseOffset = c.run[i-1].BaseOffset + int64(c.run[i-1].Offsets)
 	}
@@ -34,45 +34,45 @@ func newCrowd(topics, partitions int) *crowd {
 	return c
 }
 
-// cycle samples so many partitions, topic by topic from the first, and returns the
-// producer that each topic's problem names.
-func (c *crowd) cycle(first, sampled int) (blamed []int64) {
+// cycle samples count partitions, one from each topic in rotation from position first.
+// It returns the producers that the topics' problems name.
+func (c *busyCluster) cycle(first, count int) (named []int64) {
 	snap := &c.snap
-	snap.At, snap.Batches = snap.At.Add(watched), nil
+	snap.At, snap.Batches = snap.At.Add(sampleSpan), nil
 	for i := range c.run {
-		c.run[i].FirstTime, c.run[i].MaxTime = c.run[i].FirstTime.Add(watched), c.run[i].MaxTime.Add(watched)
+		c.run[i].FirstTime, c.run[i].MaxTime = c.run[i].FirstTime.Add(sampleSpan), c.run[i].MaxTime.Add(sampleSpan)
 	}
-	for turn := first; turn < first+sampled; turn++ {
-		topic := &snap.Topics[turn%len(snap.Topics)]
-		at := cluster.TopicPartition{Topic: topic.Name, Partition: int32(turn / len(snap.Topics) % len(topic.Partitions))}
+	for next := first; next < first+count; next++ {
+		topic := &snap.Topics[next%len(snap.Topics)]
+		at := cluster.TopicPartition{Topic: topic.Name, Partition: int32(next / len(snap.Topics) % len(topic.Partitions))}
 		snap.Batches = append(snap.Batches, cluster.BatchRun{TopicPartition: at, Batches: c.run})
 	}
 	for _, topic := range snap.Topics {
 		for id := range topic.Partitions {
 			p := &topic.Partitions[id]
-			p.ID, p.End = int32(id), cluster.Some(p.End.Value+int64(hasty.rate*watched.Seconds()))
+			p.ID, p.End = int32(id), cluster.Some(p.End.Value+int64(noLinger.rate*sampleSpan.Seconds()))
 		}
 	}
 	c.logs.Observe(snap, timeseries.Tick{Now: snap.At, Interval: time.Second})
-	c.samples.Observe(snap, c.logs, watched)
+	c.samples.Observe(snap, c.logs, sampleSpan)
 	for i := range snap.Topics {
 		for _, problem := range c.samples.Describe(&snap.Topics[i], c.logs[snap.Topics[i].Name]).Problems {
-			blamed = append(blamed, problem.Producers...)
+			named = append(named, problem.Producers...)
 		}
 	}
-	return blamed
+	return named
 }
 
-func TestDiagnosesTakeTurnsUnlessBatchesChange(t *testing.T) {
+func TestDiagnosesAreRefreshedAFewAtATimeUnlessBatchesChange(t *testing.T) {
 	const topics, restarted = 24, 999
 	for name, test := range map[string]struct {
 		growth int32
 		want   []int // topics that name the new producer, cycle by cycle
 	}{
-		"alike":  {1, []int{8, 16, 24}},
-		"larger": {2, []int{24}},
+		"same size": {1, []int{8, 16, 24}},
+		"larger":    {2, []int{24}},
 	} {
-		c := newCrowd(topics, 1)
+		c := newBusyCluster(topics, 1)
 		c.cycle(0, topics)
 		c.cycle(0, topics)
 		for i := range c.run {
@@ -83,7 +83,7 @@ func TestDiagnosesTakeTurnsUnlessBatchesChange(t *testing.T) {
 			got = append(got, len(slices.DeleteFunc(c.cycle(0, topics), func(id int64) bool { return id != restarted })))
 		}
 		if !slices.Equal(got, test.want) {
-			t.Errorf("%s: %v topics were diagnosed anew, want %v", name, got, test.want)
+			t.Errorf("%s: %v topics were diagnosed again, want %v", name, got, test.want)
 		}
 	}
 }

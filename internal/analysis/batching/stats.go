@@ -1,0 +1,112 @@
+package batching
+
+import (
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// batchStats sums sampled batches. Its counts are weights, so they need not be whole.
+type batchStats struct {
+	// Offsets and WireBytes cover all that a consumer fetches, transaction markers included.
+	Offsets, WireBytes float64
+	// The rest covers only producers' batches. Singles counts those with one record.
+	Batches, Singles, Records, Bytes float64
+	Idempotent, Transactional        float64
+	ByCodec                          [cluster.Codecs]float64
+	ByRecords, ByBytes               histogram
+}
+
+func statsOf(batches []cluster.Batch) batchStats {
+	// Compaction leaves holes between batches too, which cost a consumer nothing.
+	s := batchStats{Offsets: float64(endOffset(batches[len(batches)-1]) - batches[0].BaseOffset)}
+	for _, b := range batches {
+		s.WireBytes += float64(b.Bytes)
+	}
+	for _, b := range producerBatches(batches) {
+		s.count(toSampled(b), 1)
+	}
+	return s
+}
+
+func endOffset(b cluster.Batch) int64 { return b.BaseOffset + int64(b.Offsets) }
+
+// producerBatches returns the batches that are still as producers sent them. It drops
+// all up to the last sign of compaction, which leaves small batches intact more often
+// than large ones and so would bias the sample.
+func producerBatches(batches []cluster.Batch) []cluster.Batch {
+	var from int
+	for i, b := range batches {
+		if b.Records != b.Offsets || i > 0 && b.BaseOffset > endOffset(batches[i-1]) {
+			from = i + 1
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(batches[from:]), func(b cluster.Batch) bool {
+		return b.Control || int(b.Codec) >= cluster.Codecs
+	})
+}
+
+func (s *batchStats) count(b insight.SampledBatch, weight float64) {
+	s.Batches += weight
+	s.Records += float64(b.Records) * weight
+	s.Bytes += float64(b.Bytes) * weight
+	s.ByCodec[b.Codec] += weight
+	s.ByRecords.count(b.Records, recordsUnit, weight)
+	s.ByBytes.count(b.Bytes, bytesUnit, weight)
+	if b.Records == 1 {
+		s.Singles += weight
+	}
+	if b.Producer != cluster.NoProducer {
+		s.Idempotent += weight
+	}
+	if b.Transactional {
+		s.Transactional += weight
+	}
+}
+
+func (s *batchStats) add(other *batchStats, weight float64) {
+	s.Offsets += other.Offsets * weight
+	s.WireBytes += other.WireBytes * weight
+	s.Batches += other.Batches * weight
+	s.Singles += other.Singles * weight
+	s.Records += other.Records * weight
+	s.Bytes += other.Bytes * weight
+	s.Idempotent += other.Idempotent * weight
+	s.Transactional += other.Transactional * weight
+	for i, n := range other.ByCodec {
+		s.ByCodec[i] += n * weight
+	}
+	s.ByRecords.add(&other.ByRecords, weight)
+	s.ByBytes.add(&other.ByBytes, weight)
+}
+
+// busy reports whether this traffic, repeated perSecond times a second, is worth diagnosing.
+func (s *batchStats) busy(perSecond float64) bool {
+	return s.Batches*perSecond >= busyBatchesPerSecond || s.Bytes*perSecond >= busyBytesPerSecond
+}
+
+// describe returns the figures that need no rate.
+func (s *batchStats) describe(brokerCodec bool) insight.Batching {
+	const source = "batch headers sampled from the log"
+	stored := source
+	if brokerCodec {
+		stored += ", after the broker applied the topic's compression.type"
+	}
+	mostCommon := cluster.Codec(slices.Index(s.ByCodec[:], slices.Max(s.ByCodec[:])))
+	b := insight.Batching{
+		RecordsPerBatch:    cluster.Measure(s.Records/s.Batches, source),
+		BytesPerBatch:      cluster.Measure(s.Bytes/s.Batches, stored),
+		SingleRecordShare:  cluster.Measure(s.Singles/s.Batches, source),
+		HeaderShare:        cluster.Measure(cluster.BatchHeaderBytes*s.Batches/s.Bytes, stored),
+		Codec:              cluster.Measure(mostCommon.String(), stored),
+		IdempotentShare:    cluster.Measure(s.Idempotent/s.Batches, source),
+		TransactionalShare: cluster.Measure(s.Transactional/s.Batches, source),
+		Records:            s.ByRecords.distribution(recordsUnit),
+		Bytes:              s.ByBytes.distribution(bytesUnit),
+	}
+	for codec, n := range s.ByCodec {
+		b.CodecShares[codec] = n / s.Batches
+	}
+	return b
+}
