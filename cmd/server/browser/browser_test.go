@@ -1,6 +1,7 @@
 //go:build browser
 
-package web_test
+// Package browser_test tests the demo's pages in Chromium.
+package browser_test
 
 import (
 	"fmt"
@@ -20,175 +21,180 @@ import (
 
 	"github.com/rackpulse/rackpulse/cmd/server/internal/app"
 	"github.com/rackpulse/rackpulse/internal/config"
+	"github.com/rackpulse/rackpulse/internal/testkit/chromium"
 )
 
 func TestDemoInABrowser(t *testing.T) {
 	demo := startDemo(t)
-	b := startBrowser(t, demo.URL())
+	b := chromium.Start(t, demo.URL())
 	const overview = "/clusters/demo"
 
-	b.step(t, "an open finding's summary is copied", func(t *testing.T) {
-		b.open(t, overview+"/triage")
-		b.await(t, `document.querySelector("#list .findings a")`) // put there by live refresh
-		finding := eval[string](t, b, `document.querySelector("#list .findings a").pathname`)
-		b.open(t, finding)
-		b.do(t, chromedp.Click(chromedp.CSS("#copy-summary")))
-		b.await(t, `document.querySelector(".toast").textContent === "Copied"`)
-		copied := eval[string](t, b, `navigator.clipboard.readText()`)
+	b.Step(t, "an open finding's summary is copied", func(t *testing.T) {
+		b.Open(t, overview+"/triage")
+		b.Await(t, `document.querySelector("#list .findings a")`) // put there by live refresh
+		finding := chromium.Eval[string](t, b, `document.querySelector("#list .findings a").pathname`)
+		b.Open(t, finding)
+		b.Do(t, chromedp.Click(chromedp.CSS("#copy-summary")))
+		b.Await(t, `document.querySelector(".toast").textContent === "Copied"`)
+		copied := chromium.Eval[string](t, b, `navigator.clipboard.readText()`)
 		if !strings.Contains(copied, "**Is it real?**") || !strings.Contains(copied, demo.URL()+finding) {
 			t.Errorf("the clipboard holds:\n%s", copied)
 		}
 	})
 
-	b.step(t, "every page opens, and fits a phone", func(t *testing.T) {
-		b.do(t, chromedp.EmulateViewport(360, 740))
-		defer b.do(t, chromedp.EmulateViewport(wide, tall))
-		kinds := walk(t, b)
-		kinds[overview+"/search"] = true // a form leads there, as the team lead finds
-		for _, path := range pages("") {
-			if kind := kindOf(strings.Replace(path, "shop", "demo", 1)); !kinds[kind] {
-				t.Errorf("no link leads to %s", kind)
+	b.Step(t, "every page opens, and fits a phone", func(t *testing.T) {
+		b.Do(t, chromedp.EmulateViewport(360, 740))
+		defer b.Do(t, chromedp.EmulateViewport(chromium.Width, chromium.Height))
+		kinds := crawl(t, b)
+		// The search page is absent: a form leads there, which teamLead tests.
+		for _, path := range []string{
+			"", "/triage", "/timeline", "/groups", "/group", "/heartbeats", "/polls", "/coordinators", "/cost", "/batching",
+			"/batching/topic", "/producers", "/producer", "/topics", "/topic", "/brokers", "/sources", "/findings/{id}",
+			"/alerts", "/teams", "/reports", "/config-check", "/placement", "/manual/verdicts.md",
+		} {
+			if !kinds[overview+path] {
+				t.Errorf("no link leads to %s", overview+path)
 			}
 		}
 	})
 
-	b.step(t, "the team menu fits a phone, and its choice outlasts a link", func(t *testing.T) {
-		b.do(t, chromedp.EmulateViewport(360, 740))
-		defer b.do(t, chromedp.EmulateViewport(wide, tall))
-		b.open(t, overview+"/groups")
-		b.do(t, chromedp.Click(chromedp.CSS("#team-picker summary")), chromedp.KeyEvent(kb.Escape))
-		b.await(t, `!document.querySelector("#team-picker").open`)
+	b.Step(t, "the team menu fits a phone, and links keep the chosen team", func(t *testing.T) {
+		b.Do(t, chromedp.EmulateViewport(360, 740))
+		defer b.Do(t, chromedp.EmulateViewport(chromium.Width, chromium.Height))
+		b.Open(t, overview+"/groups")
+		b.Do(t, chromedp.Click(chromedp.CSS("#team-picker summary")), chromedp.KeyEvent(kb.Escape))
+		b.Await(t, `!document.querySelector("#team-picker").open`)
 
-		b.do(t, chromedp.Click(chromedp.CSS("#team-picker summary")))
-		if !b.shows(t, "#team-picker a") {
+		b.Do(t, chromedp.Click(chromedp.CSS("#team-picker summary")))
+		if !b.IsVisible(t, "#team-picker a") {
 			t.Error("the menu leaves the screen")
 		}
-		team := eval[string](t, b, `document.querySelector("#team-picker a:nth-child(2)").textContent`)
-		b.do(t, chromedp.Click(chromedp.CSS("#team-picker a:nth-child(2)")))
-		b.await(t, `location.search.includes("team=")`)
-		if shown := eval[[]string](t, b, `[...new Set([...document.querySelectorAll("td .team")].map(a => a.textContent))]`); !slices.Equal(shown, []string{team}) {
+		team := chromium.Eval[string](t, b, `document.querySelector("#team-picker a:nth-child(2)").textContent`)
+		b.Do(t, chromedp.Click(chromedp.CSS("#team-picker a:nth-child(2)")))
+		b.Await(t, `location.search.includes("team=")`)
+		if shown := chromium.Eval[[]string](t, b, `[...new Set([...document.querySelectorAll("td .team")].map(a => a.textContent))]`); !slices.Equal(shown, []string{team}) {
 			t.Errorf("the groups of %s belong to %v", team, shown)
 		}
-		b.do(t, chromedp.Click(chromedp.CSS(".sidebar nav a")))
-		b.await(t, fmt.Sprintf(`document.querySelector("h1").innerText.trim().startsWith(%q)`, team+":"))
+		b.Do(t, chromedp.Click(chromedp.CSS(".sidebar nav a")))
+		b.Await(t, fmt.Sprintf(`document.querySelector("h1").innerText.trim().startsWith(%q)`, team+":"))
 	})
 
-	b.step(t, "refresh keeps scroll, focus and typing", func(t *testing.T) {
-		b.do(t, chromedp.EmulateViewport(wide, tall/2)) // so that there is room to scroll
-		defer b.do(t, chromedp.EmulateViewport(wide, tall))
-		b.open(t, overview+"/timeline?q=r&range=7d") // a short list has a search box only while searched
-		b.await(t, `(document.querySelector("main input[type=search]").value = "") === ""`)
-		b.do(t, chromedp.Click(chromedp.CSS(".events summary")), chromedp.SendKeys(chromedp.CSS("main input[type=search]"), "rebal"))
-		rendered := eval[string](t, b, `scrollTo(0, 120), document.body.dataset.rendered`)
-		b.await(t, `document.body.dataset.rendered > `+rendered)
-		state := eval[string](t, b, `[scrollY, document.activeElement.value, document.querySelectorAll("details[open]").length].join()`)
+	b.Step(t, "refresh keeps scroll, focus and typing", func(t *testing.T) {
+		b.Do(t, chromedp.EmulateViewport(chromium.Width, chromium.Height/2)) // so that there is room to scroll
+		defer b.Do(t, chromedp.EmulateViewport(chromium.Width, chromium.Height))
+		b.Open(t, overview+"/timeline?q=r&range=7d") // a short list has a search box only while searched
+		b.Await(t, `(document.querySelector("main input[type=search]").value = "") === ""`)
+		b.Do(t, chromedp.Click(chromedp.CSS(".events summary")), chromedp.SendKeys(chromedp.CSS("main input[type=search]"), "rebal"))
+		rendered := chromium.Eval[string](t, b, `scrollTo(0, 120), document.body.dataset.rendered`)
+		b.Await(t, `document.body.dataset.rendered > `+rendered)
+		state := chromium.Eval[string](t, b, `[scrollY, document.activeElement.value, document.querySelectorAll("details[open]").length].join()`)
 		if state != "120,rebal,1" {
 			t.Errorf("scroll, typing and open details are %s", state)
 		}
 
-		b.do(t, chromedp.KeyEvent(kb.Enter))
-		b.await(t, `location.search === "?q=rebal&range=7d"`)
+		b.Do(t, chromedp.KeyEvent(kb.Enter))
+		b.Await(t, `location.search === "?q=rebal&range=7d"`)
 	})
 
-	b.step(t, "charts share a crosshair, and a drag zooms", func(t *testing.T) {
-		b.open(t, overview)
-		track := eval[struct{ Left, Width, Y, From, To float64 }](t, b, `{
+	b.Step(t, "charts share a crosshair, and a drag zooms", func(t *testing.T) {
+		b.Open(t, overview)
+		track := chromium.Eval[struct{ Left, Width, Y, From, To float64 }](t, b, `{
 			const track = document.querySelector(".track");
 			track.scrollIntoView({block: "center"});
 			const box = track.getBoundingClientRect();
 			({Left: box.left, Width: box.width, Y: box.top + 20, From: +track.dataset.from, To: +track.dataset.to})
 		}`)
 		at := func(share float64) float64 { return track.Left + share*track.Width }
-		b.do(t, chromedp.MouseEvent("mouseMoved", at(0.25), track.Y))
-		b.await(t, `document.querySelectorAll(".track[data-cursor]").length === 2`)
-		b.await(t, `[...document.querySelectorAll("[data-readings]")].every((label) => /^\d/.test(label.textContent))`)
+		b.Do(t, chromedp.MouseEvent("mouseMoved", at(0.25), track.Y))
+		b.Await(t, `document.querySelectorAll(".track[data-cursor]").length === 2`)
+		b.Await(t, `[...document.querySelectorAll("[data-readings]")].every((label) => /^\d/.test(label.textContent))`)
 
-		b.do(t,
+		b.Do(t,
 			chromedp.MouseEvent(chromedp.MousePressed, at(0.25), track.Y, chromedp.ButtonLeft),
 			chromedp.MouseEvent("mouseMoved", at(0.75), track.Y, chromedp.ButtonLeft),
 			chromedp.MouseEvent("mouseReleased", at(0.75), track.Y, chromedp.ButtonLeft))
-		b.await(t, `location.search.includes("from=") && document.querySelector(".track")`)
-		zoomed := eval[float64](t, b, `document.querySelector(".track").dataset.to - document.querySelector(".track").dataset.from`)
+		b.Await(t, `location.search.includes("from=") && document.querySelector(".track")`)
+		zoomed := chromium.Eval[float64](t, b, `document.querySelector(".track").dataset.to - document.querySelector(".track").dataset.from`)
 		if share := zoomed / (track.To - track.From); math.Abs(share-0.5) > 0.01 {
 			t.Errorf("a drag over half the chart shows %.2f of it", share)
 		}
 	})
 
-	b.step(t, "charts and their labels share one time axis", func(t *testing.T) {
-		b.open(t, overview)
-		if !eval[bool](t, b, `[...document.querySelectorAll(".chart")].map(chart => [".track", ".times"].map(part => chart.querySelector(part).getBoundingClientRect()))
+	b.Step(t, "charts and their labels share one time axis", func(t *testing.T) {
+		b.Open(t, overview)
+		if !chromium.Eval[bool](t, b, `[...document.querySelectorAll(".chart")].map(chart => [".track", ".times"].map(part => chart.querySelector(part).getBoundingClientRect()))
 			.every(([plot, labels]) => plot.left === labels.left && plot.right === labels.right)`) {
 			t.Error("the overview's labels are not under their plots")
 		}
-		b.open(t, overview+"/groups")
-		b.open(t, eval[string](t, b, `document.querySelector("td a").getAttribute("href")`))
-		edges := eval[[]string](t, b, `[...document.querySelectorAll(".track, .times")].map(e => e.getBoundingClientRect()).map(box => box.left + " to " + box.right)`)
+		b.Open(t, overview+"/groups")
+		b.Open(t, chromium.Eval[string](t, b, `document.querySelector("td a").getAttribute("href")`))
+		edges := chromium.Eval[[]string](t, b, `[...document.querySelectorAll(".track, .times")].map(e => e.getBoundingClientRect()).map(box => box.left + " to " + box.right)`)
 		if len(edges) < 4 || len(slices.Compact(slices.Clone(edges))) != 1 {
 			t.Errorf("they run from %v", edges)
 		}
 	})
 
-	b.step(t, "the keyboard zooms too", func(t *testing.T) {
-		b.open(t, overview)
+	b.Step(t, "the keyboard zooms too", func(t *testing.T) {
+		b.Open(t, overview)
 		left := chromedp.KeyEvent(strings.Repeat(kb.ArrowLeft, 10), chromedp.KeyModifiers(kb.ModifierShift))
-		b.do(t, chromedp.Focus(chromedp.CSS(".track")), left, chromedp.KeyEvent(kb.Enter))
-		b.await(t, `location.search.includes("from=")`)
+		b.Do(t, chromedp.Focus(chromedp.CSS(".track")), left, chromedp.KeyEvent(kb.Enter))
+		b.Await(t, `location.search.includes("from=")`)
 	})
 
-	readers := journey{b, fetchAxe(t)}
-	b.step(t, "a team lead finds the team's dashboard", readers.teamLead)
-	b.step(t, "a finance reader finds the largest saving", readers.finance)
-	b.step(t, "every page is accessible, and explains its figures", readers.everyone)
-	b.step(t, "an on-call engineer gets from a link to the fix", readers.onCall)
+	u := user{b, fetchAxe(t)}
+	b.Step(t, "a team lead finds the team's dashboard", u.teamLead)
+	b.Step(t, "a finance reader finds the largest saving", u.finance)
+	b.Step(t, "every page is accessible, and explains its figures", u.auditAllPages)
+	b.Step(t, "an on-call engineer gets from a link to the fix", u.onCall)
 
-	b.step(t, "a typed range is read in the chosen zone", func(t *testing.T) {
-		b.open(t, overview+"?tz=Asia/Tokyo")
-		defer b.open(t, overview+"?tz=UTC")
-		b.do(t, chromedp.Click(chromedp.CSS("#time-picker summary")))
+	b.Step(t, "a typed range is read in the chosen zone", func(t *testing.T) {
+		b.Open(t, overview+"?tz=Asia/Tokyo")
+		defer b.Open(t, overview+"?tz=UTC")
+		b.Do(t, chromedp.Click(chromedp.CSS("#time-picker summary")))
 		from := time.Now().Add(-3 * time.Hour).Truncate(time.Minute)
 		typed := from.In(time.FixedZone("", 9*3600)).Format("2006-01-02T15:04")
-		eval[string](t, b, fmt.Sprintf(`document.querySelector("#time-picker [name=from]").value = %q`, typed))
-		b.do(t, chromedp.Click(chromedp.CSS("#time-picker .primary")))
-		b.await(t, `location.search.includes("from=")`)
-		if got := eval[int64](t, b, `+document.querySelector(".track").dataset.from`); got != from.UnixMilli() {
+		chromium.Eval[string](t, b, fmt.Sprintf(`document.querySelector("#time-picker [name=from]").value = %q`, typed))
+		b.Do(t, chromedp.Click(chromedp.CSS("#time-picker .primary")))
+		b.Await(t, `location.search.includes("from=")`)
+		if got := chromium.Eval[int64](t, b, `+document.querySelector(".track").dataset.from`); got != from.UnixMilli() {
 			t.Errorf("the chart begins at %v, want %v", time.UnixMilli(got), from)
 		}
 	})
 
-	t.Run("a page says when the server has gone", func(t *testing.T) {
-		b.open(t, overview)
+	t.Run("a page says when the server has stopped", func(t *testing.T) {
+		b.Open(t, overview)
 		if err := demo.Stop(); err != nil {
 			t.Fatal(err)
 		}
-		b.await(t, `document.body.classList.contains("stale") && !document.querySelector("#offline").hidden`)
-		if len(b.takeFaults()) == 0 {
+		b.Await(t, `document.body.classList.contains("stale") && !document.querySelector("#offline").hidden`)
+		if len(b.TakeErrors()) == 0 {
 			t.Error("the failed refresh went unnoticed, so other failed requests would too")
 		}
 	})
 }
 
-// walk follows links from the start. It opens every group and topic, and a few of
-// each other kind of link. It returns the kinds of page that it saw.
-func walk(t *testing.T, b *browser) map[string]bool {
+// crawl follows links from the home page. It opens every group and topic, and one of
+// each other kind of link. It returns the routes of the pages that it opened.
+func crawl(t *testing.T, b *chromium.Tab) map[string]bool {
 	const perKind = 1
 	// The manual may cite other sites, and a table may be gone by the time that its CSV is asked for.
 	const links = `[...document.links].filter(a => !a.matches(".manual a[href^='https:'], .toolbar [download]")).map(a => a.href)`
 	kinds, queued, count := map[string]bool{}, map[string]bool{}, map[string]int{}
 	for queue := []string{"/"}; len(queue) > 0; queue = queue[1:] {
-		if !isPage(t, b.origin+queue[0]) {
+		if !isPage(t, b.Origin+queue[0]) {
 			continue
 		}
-		b.open(t, queue[0])
-		kinds[kindOf(eval[string](t, b, `location.pathname`))] = true
-		if extra := eval[int](t, b, `document.documentElement.scrollWidth - document.documentElement.clientWidth`); extra > 0 {
+		b.Open(t, queue[0])
+		kinds[routeOf(chromium.Eval[string](t, b, `location.pathname`))] = true
+		if extra := chromium.Eval[int](t, b, `document.documentElement.scrollWidth - document.documentElement.clientWidth`); extra > 0 {
 			t.Errorf("%s scrolls sideways by %d px", queue[0], extra)
 		}
-		if text := eval[string](t, b, `document.body.innerText`); !strings.Contains(text, "This is the demo.") || strings.Contains(text, "History cannot be read") {
+		if text := chromium.Eval[string](t, b, `document.body.innerText`); !strings.Contains(text, "This is the demo.") || strings.Contains(text, "History cannot be read") {
 			t.Errorf("%s reads:\n%s", queue[0], text)
 		}
 
-		for _, href := range eval[[]string](t, b, links) {
-			path, ours := strings.CutPrefix(href, b.origin)
+		for _, href := range chromium.Eval[[]string](t, b, links) {
+			path, ours := strings.CutPrefix(href, b.Origin)
 			u, err := url.Parse(path)
 			if !ours || err != nil {
 				t.Fatalf("%s links to %s", queue[0], href)
@@ -197,7 +203,7 @@ func walk(t *testing.T, b *browser) map[string]bool {
 			subject := len(query) == 1 && query.Has("name")
 			query.Del("name")
 			query.Del("source") // a producer's id and source count as one
-			kind := kindOf(u.Path) + fmt.Sprint(slices.Sorted(maps.Keys(query)))
+			kind := routeOf(u.Path) + fmt.Sprint(slices.Sorted(maps.Keys(query)))
 			if !queued[path] && (subject || len(query) <= 1 && count[kind] < perKind) {
 				queued[path], queue = true, append(queue, path)
 				count[kind]++
@@ -208,7 +214,7 @@ func walk(t *testing.T, b *browser) map[string]bool {
 	return kinds
 }
 
-// isPage tells a page from text or a download, and fails unless it is served.
+// isPage reports whether an address serves HTML. It fails the test unless the status is 200.
 func isPage(t *testing.T, address string) bool {
 	t.Helper()
 	response, err := http.Get(address)
@@ -222,8 +228,8 @@ func isPage(t *testing.T, address string) bool {
 	return strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
 }
 
-// kindOf reduces a link to its route.
-func kindOf(path string) string {
+// routeOf reduces a link to its route.
+func routeOf(path string) string {
 	path, _, _ = strings.Cut(path, "?")
 	return regexp.MustCompile(`/findings/[^/]+`).ReplaceAllString(path, "/findings/{id}")
 }
