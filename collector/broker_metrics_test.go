@@ -10,7 +10,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-func TestBrokerTargetsSupplyTheBrokersOwnCounts(t *testing.T) {
+func TestBrokerTargetsSupplyByteCounts(t *testing.T) {
 	t.Parallel()
 	exporter := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, "kafka_server_brokertopicmetrics_bytesin_total 10\nkafka_server_brokertopicmetrics_bytesout_total 30\n")

@@ -12,19 +12,19 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 )
 
-// maxNamedFeeds keeps a message about many feeds readable.
+// maxNamedFeeds is how many feeds' problems a status spells out.
 const maxNamedFeeds = 3
 
-// PushHandler takes clients' metrics by POST, on paths that end in /v1/metrics
-// (OTLP), /librdkafka (its statistics) and /text (Prometheus text). Unlike the
-// collector, it is safe for concurrent use.
+// PushHandler accepts client metrics by POST, on paths that end in /v1/metrics (OTLP),
+// /librdkafka (its statistics) or /text (Prometheus text). Unlike the collector, the
+// handler is safe for concurrent use.
 func (c *Collector) PushHandler() http.Handler { return c.receiver }
 
-// StrayPushHandler answers the pushes that are for no collector, with 404 and the
-// advice. Those that check refuses get what [Collector.PushHandler] would give them,
-// so a stranger cannot tell the two apart.
+// StrayPushHandler answers pushes for an unknown cluster with 404 and the advice. A
+// request that check rejects gets the same response as from [Collector.PushHandler],
+// so an unauthorized sender cannot learn which clusters exist.
 func StrayPushHandler(check func(*http.Request) error, advice string) http.Handler {
-	return push.Nowhere(check, advice)
+	return push.NotFoundHandler(check, advice)
 }
 
 // readClients adds what has been scraped and pushed to a snapshot.
@@ -43,11 +43,13 @@ func summarize(clients int, feeds []cluster.Feed) cluster.SourceStatus {
 		if feed.State == cluster.SourceOff {
 			continue
 		}
-		if used++; feed.State != cluster.SourceOK {
+		used++
+		if feed.State != cluster.SourceOK {
 			problems = append(problems, feed.Name+": "+feed.Detail)
 		}
 		if feed.State == cluster.SourceFailed {
-			if failed++; !slices.Contains(remedies, remedy(feed.Kind)) {
+			failed++
+			if !slices.Contains(remedies, remedy(feed.Kind)) {
 				remedies = append(remedies, remedy(feed.Kind))
 			}
 		}

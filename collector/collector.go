@@ -1,6 +1,5 @@
-// Package collector observes a Kafka cluster and its clients, and returns what
-// it sees as snapshots. It only reads: it never joins a group, commits,
-// produces or creates a topic.
+// Package collector reads a Kafka cluster and its clients' metrics into snapshots. It
+// only reads: it never joins a group, commits, produces or creates a topic.
 package collector
 
 import (
@@ -27,42 +26,42 @@ type Config struct {
 	Brokers []string
 	// Credentials are the TLS and SASL settings. The zero value is plaintext.
 	Credentials credentials.Credentials
-	// Interval is how often the caller means to collect; zero means 10 s. A broker
-	// gets a third of it, but from 3 s to 30 s, for each phase of a cycle.
+	// Interval is the time between calls of Collect; zero means 10 s. The timeout for
+	// each phase of a cycle is a third of it, kept between 3 s and 30 s.
 	Interval time.Duration
 	// ScrapeTargets are URLs that serve clients' metrics as Prometheus text, up to
 	// 32 MiB each.
 	ScrapeTargets []string
-	// ScrapeFiles are Prometheus file_sd files that list more targets, or patterns
-	// for them. They are read again every cycle.
+	// ScrapeFiles are paths or glob patterns of Prometheus file_sd files that list
+	// more targets. They are read again every cycle.
 	ScrapeFiles []string
 	// Federate are base URLs of Prometheus servers that already scrape clients.
 	Federate []string
-	// CheckPush says why [Collector.PushHandler] must refuse a request, in words for
-	// its sender. If it is nil, all are refused.
+	// CheckPush authorizes a request to [Collector.PushHandler]. Its error is sent to
+	// the client. If it is nil, every push is refused.
 	CheckPush func(*http.Request) error
-	// BrokerTargets are the URLs of the brokers' own JMX exporters, one for each.
-	// They show the traffic that nothing else explains.
+	// BrokerTargets are the URLs of the brokers' JMX exporters, one per broker. Their
+	// byte counts reveal traffic that no other source accounts for.
 	BrokerTargets []string
 	// SampleBytes is a cycle's budget for reading batch headers. Zero turns
 	// sampling and probes off.
 	SampleBytes int64
 	// SampleExclude lists topics that are never read. * stands for any characters.
 	SampleExclude []string
-	// CompressionBytes caps what a cycle decompresses of sampled records, to predict
-	// compression. Zero leaves them unopened.
+	// CompressionBytes caps the sampled bytes that a cycle decompresses to predict
+	// compression. With zero, sampled records are never decompressed.
 	CompressionBytes int64
 	// Rack is where the collector runs. Samples come from a replica there, if any.
 	Rack string
 	// SkipOffsetsTopic leaves __consumer_offsets unread.
 	SkipOffsetsTopic bool
-	// Logger is told when a source's state changes. Nil discards.
+	// Logger receives changes of a source's state. Nil discards them.
 	Logger *slog.Logger
 }
 
 const (
 	defaultInterval = 10 * time.Second
-	// The floor keeps a busy machine with a short interval from seeing failures.
+	// The minimum prevents false timeouts on a busy machine with a short interval.
 	minPhaseTimeout = 3 * time.Second
 	maxPhaseTimeout = 30 * time.Second
 )
@@ -72,7 +71,7 @@ type Collector struct {
 	settings *connect.Settings
 	identity cluster.Identity
 	admin    *admin.Reader
-	logs     *logs
+	logs     *logSources
 	scraper  *scrape.Scraper
 	receiver *push.Receiver
 	counters *brokermetrics.Reader
@@ -102,7 +101,7 @@ func New(config Config) (*Collector, error) {
 		return nil, err
 	}
 	timeout := min(max(interval/3, minPhaseTimeout), maxPhaseTimeout)
-	logs, err := newLogs(config, settings, timeout)
+	logs, err := newLogSources(config, settings, timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -114,14 +113,13 @@ func New(config Config) (*Collector, error) {
 		scraper:  scraper,
 		receiver: push.New(config.CheckPush),
 		counters: counters,
-		changes:  newChangeLog(config.Logger),
+		changes:  changeLog{cmp.Or(config.Logger, slog.New(slog.DiscardHandler)), map[cluster.Source]cluster.SourceState{}},
 	}, nil
 }
 
-// Collect runs one cycle. A broker or source that fails costs only its own
-// facts, and the snapshot says so. An error means that ctx ended or that the
-// cluster cannot be seen at all; it is worded for a person, and a later call
-// tries afresh.
+// Collect runs one cycle. If a broker or source fails, only its data is missing, and
+// the snapshot says so. An error means that ctx ended or that the whole cluster is
+// unreachable. The error is fit to show to a user, and the next call tries again.
 func (c *Collector) Collect(ctx context.Context) (*cluster.Snapshot, error) {
 	if c.closed {
 		return nil, errors.New("the collector is closed")
@@ -140,7 +138,7 @@ func (c *Collector) Collect(ctx context.Context) (*cluster.Snapshot, error) {
 	snap.Requests, snap.BytesRead = c.settings.TakeTraffic()
 	snap.Identity = c.identity
 	snap.Took = time.Since(began)
-	c.changes.note(ctx, snap.Sources)
+	c.changes.record(ctx, snap.Sources)
 	return snap, nil
 }
 

@@ -28,7 +28,7 @@ func TestNewRefusesBadConfig(t *testing.T) {
 func TestConnectsOnlyBetweenFirstCollectAndClose(t *testing.T) {
 	t.Parallel()
 	f := newFake(t)
-	take := f.watch()
+	take := f.recordRequests()
 	c := newCollector(t, collector.Config{Brokers: []string{" PLAINTEXT://" + f.ListenAddrs()[0] + " "}, SampleBytes: 1})
 	want(t, "requests before collecting", len(take()), 0)
 	want(t, "brokers", len(collect(t, c).Brokers), brokers)

@@ -21,8 +21,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// spread returns a cluster with a partition and a group on each broker.
-func spread(t *testing.T) *fake {
+// newFakeWithGroups returns a cluster with one partition and one group on each broker.
+func newFakeWithGroups(t *testing.T) *fakeCluster {
 	f := newFake(t)
 	f.topic("orders", brokers, nil)
 	for broker := range int32(brokers) {
@@ -32,7 +32,7 @@ func spread(t *testing.T) *fake {
 	return f
 }
 
-func wantWhole(t *testing.T, snap *cluster.Snapshot) {
+func wantComplete(t *testing.T, snap *cluster.Snapshot) {
 	t.Helper()
 	want(t, "complete", snap.GroupsComplete, true)
 	want(t, "groups", len(snap.Groups), brokers)
@@ -42,7 +42,7 @@ func wantWhole(t *testing.T, snap *cluster.Snapshot) {
 	wantSource(t, snap, cluster.SourceOffsets, cluster.SourceOK)
 }
 
-func TestLostBrokerCostsOnlyItsOwnFacts(t *testing.T) {
+func TestLostBrokerLosesOnlyItsOwnData(t *testing.T) {
 	t.Parallel()
 	hang := func(l *listener) { l.hung.Store(true) }
 	for name, test := range map[string]struct {
@@ -57,12 +57,12 @@ func TestLostBrokerCostsOnlyItsOwnFacts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := spread(t)
+			f := newFakeWithGroups(t)
 			var logged bytes.Buffer
 			c := newCollector(t, collector.Config{
 				Brokers: f.ListenAddrs()[:1], SkipOffsetsTopic: true, Logger: slog.New(slog.NewTextHandler(&logged, nil)),
 			})
-			wantWhole(t, collect(t, c))
+			wantComplete(t, collect(t, c))
 
 			test.lose(f.listeners[test.broker])
 			snap := collect(t, c)
@@ -78,7 +78,7 @@ func TestLostBrokerCostsOnlyItsOwnFacts(t *testing.T) {
 			wantSource(t, snap, cluster.SourceOffsets, cluster.SourcePartial, "2 of 3 partitions", test.cause)
 
 			f.listeners[test.broker].revive()
-			wantWhole(t, collect(t, c))
+			wantComplete(t, collect(t, c))
 			wantPhrases(t, logged.String(), `msg="source is incomplete" source=groups`, `msg="source recovered" source=groups`)
 		})
 	}
@@ -86,8 +86,8 @@ func TestLostBrokerCostsOnlyItsOwnFacts(t *testing.T) {
 
 func TestBrokerThatDiesMidCycleKeepsItsGroupsWithoutCommits(t *testing.T) {
 	t.Parallel()
-	f := spread(t)
-	f.answer(kmsg.OffsetFetch, func(broker int32, _ kmsg.Request) kmsg.Response {
+	f := newFakeWithGroups(t)
+	f.intercept(kmsg.OffsetFetch, func(broker int32, _ kmsg.Request) kmsg.Response {
 		if broker == 2 {
 			f.listeners[2].kill()
 		}
@@ -100,22 +100,22 @@ func TestBrokerThatDiesMidCycleKeepsItsGroupsWithoutCommits(t *testing.T) {
 	want(t, "failed", snap.Broker(2).Failure != "", true)
 }
 
-func TestRestartBetweenCyclesCostsNothing(t *testing.T) {
+func TestRestartBetweenCyclesLosesNoData(t *testing.T) {
 	t.Parallel()
-	f := spread(t)
+	f := newFakeWithGroups(t)
 	c := f.adminOnly()
 	collect(t, c)
 	for _, l := range f.listeners {
 		l.dropConnections()
 	}
-	wantWhole(t, collect(t, c))
+	wantComplete(t, collect(t, c))
 }
 
 func TestRecoversWhenTheClusterReturns(t *testing.T) {
 	t.Parallel()
-	f := spread(t)
+	f := newFakeWithGroups(t)
 	c := f.adminOnly()
-	for range 2 { // before it was ever seen, and after
+	for range 2 { // first before any successful cycle, then after one
 		for _, l := range f.listeners {
 			l.kill()
 		}
@@ -127,11 +127,11 @@ func TestRecoversWhenTheClusterReturns(t *testing.T) {
 		for _, l := range f.listeners {
 			l.revive()
 		}
-		wantWhole(t, collect(t, c))
+		wantComplete(t, collect(t, c))
 	}
 }
 
-func TestDeniedSlowCallsNameTheirPermission(t *testing.T) {
+func TestDeniedConfigAndLogDirCallsNameTheirPermission(t *testing.T) {
 	t.Parallel()
 	for name, version := range map[string]int16{"with an error code": 4, "with an empty list": 2} {
 		t.Run(name, func(t *testing.T) {
@@ -139,7 +139,7 @@ func TestDeniedSlowCallsNameTheirPermission(t *testing.T) {
 			f := newFake(t, withVersions(map[kmsg.Key]int16{kmsg.DescribeLogDirs: version}))
 			f.topic("orders", brokers, nil)
 			denial := f.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.DescribeConfigs}, Err: kerr.ClusterAuthorizationFailed, Count: -1})
-			grant := f.answer(kmsg.DescribeLogDirs, func(_ int32, request kmsg.Request) kmsg.Response {
+			grant := f.intercept(kmsg.DescribeLogDirs, func(_ int32, request kmsg.Request) kmsg.Response {
 				response := request.ResponseKind().(*kmsg.DescribeLogDirsResponse)
 				response.ErrorCode = kerr.ClusterAuthorizationFailed.Code
 				return response
@@ -165,9 +165,9 @@ func TestDeniedSlowCallsNameTheirPermission(t *testing.T) {
 
 func TestCancellingEndsAHungCycle(t *testing.T) {
 	t.Parallel()
-	f := spread(t)
+	f := newFakeWithGroups(t)
 	ctx, cancel := context.WithCancel(t.Context())
-	stop := f.answer(kmsg.ListGroups, func(broker int32, _ kmsg.Request) kmsg.Response {
+	stop := f.intercept(kmsg.ListGroups, func(broker int32, _ kmsg.Request) kmsg.Response {
 		f.listeners[broker].hung.Store(true)
 		cancel()
 		return nil
@@ -178,8 +178,9 @@ func TestCancellingEndsAHungCycle(t *testing.T) {
 	}
 }
 
-// speaker listens, and says greeting to whoever connects.
-func speaker(t *testing.T, greeting string) string {
+// listenAndSend starts a server that sends greeting on every connection, and returns
+// its address.
+func listenAndSend(t *testing.T, greeting string) string {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(func() { l.Close() })
@@ -207,18 +208,19 @@ func TestUnreachableClusterNamesTheAddressAndCause(t *testing.T) {
 	must(t, err)
 	t.Cleanup(sasl.Close)
 
-	// The local end of a connection is a port that is ours and takes no callers.
-	held, err := net.Dial("tcp", speaker(t, ""))
+	// The local port of an open connection refuses connections, and no other test can
+	// take it.
+	held, err := net.Dial("tcp", listenAndSend(t, ""))
 	must(t, err)
 	t.Cleanup(func() { held.Close() })
 
 	for cause, address := range map[string]string{
 		"refused the connection": held.LocalAddr().String(),
-		"timed out":              speaker(t, ""),
+		"timed out":              listenAndSend(t, ""),
 		"likely expects TLS":     secure.Listener.Addr().String(),
-		"expects TLS, and":       speaker(t, "\x15\x03\x03\x00\x02\x02\x50\x00"),
-		"answered in HTTP":       speaker(t, "HTTP/1.1 400 Bad Request\r\n\r\n"),
-		"is not Kafka":           speaker(t, "SSH-2.0-OpenSSH\r\n"),
+		"expects TLS, and":       listenAndSend(t, "\x15\x03\x03\x00\x02\x02\x50\x00"),
+		"answered in HTTP":       listenAndSend(t, "HTTP/1.1 400 Bad Request\r\n\r\n"),
+		"is not Kafka":           listenAndSend(t, "SSH-2.0-OpenSSH\r\n"),
 		"needs SASL":             sasl.ListenAddrs()[0],
 	} {
 		t.Run(cause, func(t *testing.T) {

@@ -24,8 +24,9 @@ import (
 
 const brokers = 3
 
-// fake is a three-broker kfake cluster whose brokers can be cut off.
-type fake struct {
+// fakeCluster is a three-broker kfake cluster whose brokers can be made to hang or
+// die.
+type fakeCluster struct {
 	*kfake.Cluster
 	t         *testing.T
 	listeners []*listener // by broker id
@@ -35,9 +36,9 @@ type fake struct {
 	seen []kmsg.Request
 }
 
-func newFake(t *testing.T, opts ...kfake.Opt) *fake {
+func newFake(t *testing.T, opts ...kfake.Opt) *fakeCluster {
 	t.Helper()
-	f := &fake{t: t}
+	f := &fakeCluster{t: t}
 	listen := func(network, address string) (net.Listener, error) {
 		l, err := net.Listen(network, address)
 		f.listeners = append(f.listeners, &listener{Listener: l})
@@ -51,7 +52,7 @@ func newFake(t *testing.T, opts ...kfake.Opt) *fake {
 	return f
 }
 
-// withVersions caps some APIs' versions; -1 takes the API away.
+// withVersions caps the versions of some APIs. A cap of -1 removes the API.
 func withVersions(caps map[kmsg.Key]int16) kfake.Opt {
 	versions := kversion.Tip()
 	for key, version := range caps {
@@ -60,7 +61,7 @@ func withVersions(caps map[kmsg.Key]int16) kfake.Opt {
 	return kfake.MaxVersions(versions)
 }
 
-func (f *fake) newClient(opts ...kgo.Opt) *kgo.Client {
+func (f *fakeCluster) newClient(opts ...kgo.Opt) *kgo.Client {
 	f.t.Helper()
 	client, err := kgo.NewClient(append(opts,
 		kgo.SeedBrokers(f.ListenAddrs()...), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.DisableClientMetrics())...)
@@ -70,12 +71,12 @@ func (f *fake) newClient(opts ...kgo.Opt) *kgo.Client {
 }
 
 // adminOnly returns a collector with every optional source off.
-func (f *fake) adminOnly() *collector.Collector {
+func (f *fakeCluster) adminOnly() *collector.Collector {
 	return newCollector(f.t, collector.Config{Brokers: f.ListenAddrs(), SkipOffsetsTopic: true})
 }
 
 // topic creates a topic whose partition p is led by broker p % brokers.
-func (f *fake) topic(name string, partitions int32, configs map[string]string) {
+func (f *fakeCluster) topic(name string, partitions int32, configs map[string]string) {
 	f.t.Helper()
 	must(f.t, f.CreateTopic(name, partitions, configs))
 	for p := range partitions {
@@ -83,7 +84,7 @@ func (f *fake) topic(name string, partitions int32, configs map[string]string) {
 	}
 }
 
-func (f *fake) produce(topic string, partition int32, records int) {
+func (f *fakeCluster) produce(topic string, partition int32, records int) {
 	f.t.Helper()
 	batch := make([]*kgo.Record, records)
 	for i := range batch {
@@ -92,7 +93,7 @@ func (f *fake) produce(topic string, partition int32, records int) {
 	must(f.t, f.client.ProduceSync(f.t.Context(), batch...).FirstErr())
 }
 
-func (f *fake) commit(group, topic string, partition int32, offset int64) {
+func (f *fakeCluster) commit(group, topic string, partition int32, offset int64) {
 	f.t.Helper()
 	var offsets kadm.Offsets
 	offsets.AddOffset(topic, partition, offset, -1)
@@ -100,7 +101,7 @@ func (f *fake) commit(group, topic string, partition int32, offset int64) {
 }
 
 // groupOn returns a group name with that prefix which broker coordinates.
-func (f *fake) groupOn(broker int32, prefix string) string {
+func (f *fakeCluster) groupOn(broker int32, prefix string) string {
 	name := prefix
 	for f.CoordinatorFor(name) != broker {
 		name += "x"
@@ -109,7 +110,7 @@ func (f *fake) groupOn(broker int32, prefix string) string {
 }
 
 // join runs one consumer until the test ends, and waits until it has partitions.
-func (f *fake) join(group string, kind cluster.GroupType, opts ...kgo.Opt) {
+func (f *fakeCluster) join(group string, kind cluster.GroupType, opts ...kgo.Opt) {
 	f.t.Helper()
 	assigned := make(chan struct{})
 	done := sync.OnceFunc(func() { close(assigned) })
@@ -125,14 +126,14 @@ func (f *fake) join(group string, kind cluster.GroupType, opts ...kgo.Opt) {
 	f.newClient(opts...)
 	select {
 	case <-assigned:
-	case <-time.After(patience):
+	case <-time.After(waitTimeout):
 		f.t.Fatalf("group %q was assigned nothing", group)
 	}
 }
 
-// answer replaces the cluster's answer to key wherever reply returns one, until
-// stop is called.
-func (f *fake) answer(key kmsg.Key, reply func(broker int32, request kmsg.Request) kmsg.Response) (stop func()) {
+// intercept replaces the cluster's response to requests of that key whenever reply
+// returns non-nil, until stop is called.
+func (f *fakeCluster) intercept(key kmsg.Key, reply func(broker int32, request kmsg.Request) kmsg.Response) (stop func()) {
 	var stopped atomic.Bool
 	f.ControlKey(int16(key), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		if stopped.Load() {
@@ -141,15 +142,16 @@ func (f *fake) answer(key kmsg.Key, reply func(broker int32, request kmsg.Reques
 		f.KeepControl()
 		response := reply(f.CurrentNode(), request)
 		if response != nil {
-			f.record(request) // it will not reach watch
+			f.record(request) // recordRequests does not see intercepted requests
 		}
 		return response, nil, response != nil
 	})
 	return func() { stopped.Store(true) }
 }
 
-// watch returns a function that gives the requests since it was last called.
-func (f *fake) watch() (take func() []kmsg.Request) {
+// recordRequests returns a function that returns the requests received since its last
+// call.
+func (f *fakeCluster) recordRequests() (take func() []kmsg.Request) {
 	f.Control(func(request kmsg.Request) (kmsg.Response, error, bool) {
 		f.record(request)
 		return nil, nil, false
@@ -162,7 +164,7 @@ func (f *fake) watch() (take func() []kmsg.Request) {
 	}
 }
 
-func (f *fake) record(request kmsg.Request) {
+func (f *fakeCluster) record(request kmsg.Request) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.seen = append(f.seen, request)
@@ -227,7 +229,7 @@ func (c brokerConn) Write(p []byte) (int, error) {
 	return c.Conn.Write(p)
 }
 
-const patience = 30 * time.Second
+const waitTimeout = 30 * time.Second
 
 func newCollector(t *testing.T, config collector.Config) *collector.Collector {
 	t.Helper()
@@ -244,10 +246,10 @@ func collect(t *testing.T, c *collector.Collector) *cluster.Snapshot {
 	return snap
 }
 
-// collectUntil collects until a snapshot is as wanted.
+// collectUntil runs cycles until wanted accepts a snapshot.
 func collectUntil(t *testing.T, c *collector.Collector, wanted func(*cluster.Snapshot) bool) *cluster.Snapshot {
 	t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(waitTimeout); ; time.Sleep(10 * time.Millisecond) {
 		snap := collect(t, c)
 		if wanted(snap) {
 			return snap
@@ -267,7 +269,8 @@ func sourceOf(snap *cluster.Snapshot, source cluster.Source) cluster.SourceStatu
 	return cluster.SourceStatus{}
 }
 
-// wantSource checks a source's state, and that its detail or remedy has phrases.
+// wantSource checks a source's state, and that its detail or remedy contains each
+// phrase.
 func wantSource(t *testing.T, snap *cluster.Snapshot, source cluster.Source, state cluster.SourceState, phrases ...string) {
 	t.Helper()
 	status := sourceOf(snap, source)

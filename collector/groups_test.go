@@ -47,7 +47,7 @@ func TestReadsMembersOfBothProtocols(t *testing.T) {
 	})
 }
 
-func TestAGroupsOwnSessionTimeoutOutranksTheBrokers(t *testing.T) {
+func TestGroupSessionTimeoutOverridesBrokerDefault(t *testing.T) {
 	t.Parallel()
 	f := newFake(t, kfake.BrokerConfigs(map[string]string{"group.consumer.session.timeout.ms": "50000"}))
 	f.topic("orders", 1, nil)
@@ -80,9 +80,9 @@ func TestNamesStayIntact(t *testing.T) {
 	}
 }
 
-// listOn makes each broker list the groups given for it.
-func (f *fake) listOn(groups map[int32][]kmsg.ListGroupsResponseGroup) {
-	f.answer(kmsg.ListGroups, func(broker int32, request kmsg.Request) kmsg.Response {
+// setGroupListings makes each broker list the groups given for it.
+func (f *fakeCluster) setGroupListings(groups map[int32][]kmsg.ListGroupsResponseGroup) {
+	f.intercept(kmsg.ListGroups, func(broker int32, request kmsg.Request) kmsg.Response {
 		response := request.ResponseKind().(*kmsg.ListGroupsResponse)
 		response.Groups = groups[broker]
 		return response
@@ -92,13 +92,13 @@ func (f *fake) listOn(groups map[int32][]kmsg.ListGroupsResponseGroup) {
 func TestOtherKindsOfGroupAreListedButNotDecoded(t *testing.T) {
 	t.Parallel()
 	f := newFake(t)
-	f.listOn(map[int32][]kmsg.ListGroupsResponseGroup{0: {
+	f.setGroupListings(map[int32][]kmsg.ListGroupsResponseGroup{0: {
 		{Group: "connect", ProtocolType: "connect", GroupState: "Stable", GroupType: "Classic"},
 		{Group: "share", ProtocolType: "share", GroupState: "Stable", GroupType: "Share"},
 		{Group: "streams", ProtocolType: "streams", GroupState: "Empty", GroupType: "streams"},
 	}})
 	looksLikeASubscription := (&kmsg.ConsumerMemberMetadata{Topics: []string{"decoy"}}).AppendTo(nil)
-	f.answer(kmsg.DescribeGroups, func(_ int32, request kmsg.Request) kmsg.Response {
+	f.intercept(kmsg.DescribeGroups, func(_ int32, request kmsg.Request) kmsg.Response {
 		want(t, "described", request.(*kmsg.DescribeGroupsRequest).Groups, []string{"connect"})
 		response := request.ResponseKind().(*kmsg.DescribeGroupsResponse)
 		response.Groups = []kmsg.DescribeGroupsResponseGroup{{
@@ -128,7 +128,7 @@ func TestGroupListedTwiceIsTakenFromItsCoordinator(t *testing.T) {
 	name := f.groupOn(1, "moving")
 	f.commit(name, "orders", 0, 5)
 	listing := []kmsg.ListGroupsResponseGroup{{Group: name, GroupState: "Empty", GroupType: "classic"}}
-	f.listOn(map[int32][]kmsg.ListGroupsResponseGroup{0: listing, 1: listing, 2: listing})
+	f.setGroupListings(map[int32][]kmsg.ListGroupsResponseGroup{0: listing, 1: listing, 2: listing})
 
 	snap := collect(t, f.adminOnly())
 	want(t, "groups", len(snap.Groups), 1)
@@ -140,7 +140,7 @@ func TestLoadingCoordinatorMakesGroupsIncomplete(t *testing.T) {
 	t.Parallel()
 	f := newFake(t)
 	c := f.adminOnly()
-	loaded := f.answer(kmsg.ListGroups, func(broker int32, request kmsg.Request) kmsg.Response {
+	loaded := f.intercept(kmsg.ListGroups, func(broker int32, request kmsg.Request) kmsg.Response {
 		if broker != 2 {
 			return nil
 		}
@@ -167,14 +167,14 @@ func TestGroupBetweenCoordinatorsIsNotTakenForDeleted(t *testing.T) {
 	want(t, "groups", len(collect(t, c).Groups), 1)
 
 	// The old coordinator dies, and the new one has yet to start loading.
-	f.listOn(nil)
+	f.setGroupListings(nil)
 	f.listeners[0].kill()
 	want(t, "complete with a dead broker", collect(t, c).GroupsComplete, false)
 	f.listeners[0].revive()
 	must(t, f.MoveTopicPartition("__consumer_offsets", 0, 1))
 	wantSource(t, collect(t, c), cluster.SourceGroups, cluster.SourcePartial, "moving")
 
-	// A group that never turns up was deleted after all.
+	// A group that stays missing is eventually treated as deleted.
 	collectUntil(t, c, func(s *cluster.Snapshot) bool { return s.GroupsComplete })
 }
 
@@ -186,7 +186,7 @@ func TestDeletedGroupLeavesTheListComplete(t *testing.T) {
 	c := f.adminOnly()
 	want(t, "groups", len(collect(t, c).Groups), 1)
 
-	f.listOn(nil)
+	f.setGroupListings(nil)
 	want(t, "complete", collect(t, c).GroupsComplete, true)
 }
 
@@ -238,10 +238,10 @@ func TestOldBrokersFallBackToTheClassicCalls(t *testing.T) {
 func TestKIP848GroupThatCannotBeDescribedIsUnknownNotDead(t *testing.T) {
 	t.Parallel()
 	f := newFake(t, withVersions(map[kmsg.Key]int16{kmsg.ConsumerGroupDescribe: -1}))
-	f.listOn(map[int32][]kmsg.ListGroupsResponseGroup{
+	f.setGroupListings(map[int32][]kmsg.ListGroupsResponseGroup{
 		f.CoordinatorFor("new"): {{Group: "new", ProtocolType: "consumer", GroupState: "Stable", GroupType: "consumer"}},
 	})
-	take := f.watch()
+	take := f.recordRequests()
 
 	group := collect(t, f.adminOnly()).Group("new")
 	want(t, "classic calls", count(take(), kmsg.DescribeGroups), 1)
@@ -249,7 +249,7 @@ func TestKIP848GroupThatCannotBeDescribedIsUnknownNotDead(t *testing.T) {
 	want(t, "members known", group.MembersKnown, false)
 }
 
-func TestSingleGroupFetchesAreLimitedAndTakeTurns(t *testing.T) {
+func TestSingleGroupFetchesAreLimitedAndRotate(t *testing.T) {
 	t.Parallel()
 	const groups, limit = 130, 100
 	f := newFake(t, withVersions(map[kmsg.Key]int16{kmsg.OffsetFetch: 7}))
@@ -260,7 +260,7 @@ func TestSingleGroupFetchesAreLimitedAndTakeTurns(t *testing.T) {
 		f.commit(name, "orders", 0, i)
 		unseen[name] = i
 	}
-	take := f.watch()
+	take := f.recordRequests()
 
 	collectUntil(t, f.adminOnly(), func(snap *cluster.Snapshot) bool {
 		if n := count(take(), kmsg.OffsetFetch); n > limit {

@@ -15,7 +15,7 @@ func TestAServerlessClusterLosesOnlyWhatItDoesNotServe(t *testing.T) {
 	f.topic("orders", 1, nil)
 	f.produce("orders", 0, 5)
 	f.commit("billing", "orders", 0, 2)
-	f.answer(kmsg.Metadata, func(_ int32, request kmsg.Request) kmsg.Response {
+	f.intercept(kmsg.Metadata, func(_ int32, request kmsg.Request) kmsg.Response {
 		response := request.ResponseKind().(*kmsg.MetadataResponse)
 		for id := range int32(brokers) {
 			response.Brokers = append(response.Brokers, f.advertise(id, id)) // with no rack
@@ -40,7 +40,7 @@ func TestAServerlessClusterLosesOnlyWhatItDoesNotServe(t *testing.T) {
 func TestUnreachableAdvertisedListenersAreNotDeadBrokers(t *testing.T) {
 	t.Parallel()
 	f := newFake(t)
-	f.answer(kmsg.Metadata, func(_ int32, request kmsg.Request) kmsg.Response {
+	f.intercept(kmsg.Metadata, func(_ int32, request kmsg.Request) kmsg.Response {
 		response := request.ResponseKind().(*kmsg.MetadataResponse)
 		response.Brokers = []kmsg.MetadataResponseBroker{f.advertise(0, 1)}
 		return response

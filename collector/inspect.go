@@ -13,7 +13,7 @@ import (
 
 const inspectTimeout = 30 * time.Second
 
-// Inspection is what is understood of one dump of client metrics.
+// Inspection is the result of parsing one dump of client metrics.
 type Inspection struct {
 	// Format is "Prometheus text", "OpenMetrics text", "librdkafka statistics",
 	// "OTLP JSON" or "OTLP protobuf".
@@ -24,17 +24,17 @@ type Inspection struct {
 	Skipped []string
 }
 
-// Inspect reads a dump of up to 32 MiB in any format that a collector takes, even
-// a partial or damaged one. An error means that none of it could be read, and is a
+// Inspect parses a dump of up to 32 MiB in any format that the collector accepts, even
+// a partial or damaged one. An error means that nothing could be parsed. Its text is a
 // clause about the dump, such as "it is empty". If ctx ends first, a read of r may
-// still be under way.
+// still be in progress.
 func Inspect(ctx context.Context, r io.Reader) (Inspection, error) {
 	var (
 		found dump.Contents
 		err   error
 		done  = make(chan struct{})
 	)
-	go func() { // r may be a terminal, which nothing interrupts
+	go func() { // r may be a terminal, whose reads cannot be cancelled
 		defer close(done)
 		found, err = dump.Read(r)
 	}()

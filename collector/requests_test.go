@@ -23,8 +23,9 @@ func count(requests []kmsg.Request, key kmsg.Key) (n int) {
 	return n
 }
 
-// requestsPerCycle runs past two slow beats, with groups of both protocols on
-// every broker and size times as many of them and of topics.
+// requestsPerCycle returns the number of requests in each cycle, for long enough to
+// include two config refreshes. The cluster has size topics, and each broker has size
+// groups of each protocol.
 func requestsPerCycle(t *testing.T, size int) (counts []int) {
 	f := newFake(t)
 	listings := map[int32][]kmsg.ListGroupsResponseGroup{}
@@ -37,8 +38,8 @@ func requestsPerCycle(t *testing.T, size int) (counts []int) {
 			}
 		}
 	}
-	f.listOn(listings)
-	take := f.watch()
+	f.setGroupListings(listings)
+	take := f.recordRequests()
 	// An address that no broker advertises costs one more handshake.
 	seed := "localhost" + f.ListenAddrs()[0][len("127.0.0.1"):]
 	c := newCollector(t, collector.Config{Brokers: []string{seed}, SkipOffsetsTopic: true})
@@ -47,7 +48,7 @@ func requestsPerCycle(t *testing.T, size int) (counts []int) {
 		counts = append(counts, len(take()))
 		want(t, "requests reported", snap.Requests, counts[cycle])
 		if p := snap.Topics[0].Partitions[0]; cycle > 0 && (!p.Size.Known || !p.LastStable.Known || !snap.Topics[0].Config.Known) {
-			t.Errorf("cycle %d lacks facts: %+v", cycle, snap.Topics[0])
+			t.Errorf("cycle %d lacks data: %+v", cycle, snap.Topics[0])
 		}
 	}
 	return counts
@@ -68,7 +69,7 @@ func TestCommitsComeFirstAndEndOffsetsLast(t *testing.T) {
 	f.topic("orders", 1, nil)
 	f.commit(f.groupOn(1, "a"), "orders", 0, 0)
 	f.commit(f.groupOn(2, "b"), "orders", 0, 0)
-	take := f.watch()
+	take := f.recordRequests()
 	collect(t, f.adminOnly())
 
 	var order []string
@@ -97,7 +98,7 @@ func TestEverySourceOnlyReadsAndIsMetered(t *testing.T) {
 		}
 		return bytes
 	}
-	take, before := f.watch(), written()
+	take, before := f.recordRequests(), written()
 
 	c := newCollector(t, collector.Config{Brokers: f.ListenAddrs(), SampleBytes: 1 << 20})
 	var requests int

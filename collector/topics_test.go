@@ -105,7 +105,7 @@ func TestReplicaSelectorIsEachBrokersOwn(t *testing.T) {
 	t.Parallel()
 	f := newFake(t)
 	selectors := []*string{new("org.apache.kafka.common.replica.RackAwareReplicaSelector"), nil, new("com.example.Nearest")}
-	f.answer(kmsg.DescribeConfigs, func(broker int32, request kmsg.Request) kmsg.Response {
+	f.intercept(kmsg.DescribeConfigs, func(broker int32, request kmsg.Request) kmsg.Response {
 		response := request.ResponseKind().(*kmsg.DescribeConfigsResponse)
 		response.Resources = []kmsg.DescribeConfigsResponseResource{{
 			ResourceType: kmsg.ConfigResourceTypeBroker,
@@ -134,8 +134,9 @@ func TestRefusedPartitionLosesOnlyItsOffsets(t *testing.T) {
 	wantSource(t, snap, cluster.SourceOffsets, cluster.SourcePartial, "5 of 6 partitions", "KAFKA_STORAGE_ERROR")
 }
 
-// advertise lists a broker at the address of broker at.
-func (f *fake) advertise(broker, at int32) kmsg.MetadataResponseBroker {
+// advertise returns a metadata entry that gives broker the address of the broker with
+// id at.
+func (f *fakeCluster) advertise(broker, at int32) kmsg.MetadataResponseBroker {
 	address := netip.MustParseAddrPort(f.ListenAddrs()[at])
 	return kmsg.MetadataResponseBroker{NodeID: broker, Host: address.Addr().String(), Port: int32(address.Port())}
 }
@@ -143,12 +144,12 @@ func (f *fake) advertise(broker, at int32) kmsg.MetadataResponseBroker {
 func TestBrokersThatAdvertiseOneAddressShareNoConnection(t *testing.T) {
 	t.Parallel()
 	f := newFake(t)
-	f.answer(kmsg.Metadata, func(_ int32, request kmsg.Request) kmsg.Response {
+	f.intercept(kmsg.Metadata, func(_ int32, request kmsg.Request) kmsg.Response {
 		response := request.ResponseKind().(*kmsg.MetadataResponse)
 		response.Brokers = []kmsg.MetadataResponseBroker{f.advertise(0, 0), f.advertise(1, 0)}
 		return response
 	})
-	take, c := f.watch(), f.adminOnly()
+	take, c := f.recordRequests(), f.adminOnly()
 	for range 3 {
 		want(t, "brokers", len(collect(t, c).Brokers), 2)
 	}
@@ -159,7 +160,7 @@ func TestNoRacksNoIDsAndAnOfflineOffsetsPartition(t *testing.T) {
 	t.Parallel()
 	f := newFake(t, withVersions(map[kmsg.Key]int16{kmsg.Metadata: 8}))
 	f.topic("__consumer_offsets", 2, nil)
-	f.answer(kmsg.Metadata, func(_ int32, request kmsg.Request) kmsg.Response {
+	f.intercept(kmsg.Metadata, func(_ int32, request kmsg.Request) kmsg.Response {
 		response := request.ResponseKind().(*kmsg.MetadataResponse)
 		response.Brokers = []kmsg.MetadataResponseBroker{f.advertise(0, 0)}
 		response.Topics = []kmsg.MetadataResponseTopic{{

@@ -1,4 +1,4 @@
-"""Shows rackpulse.py in use. It reads a topic, and stalls on a record such as "sleep 12", so that there is a gap to look at."""
+"""An example of rackpulse.py. It reads a topic. A record such as "sleep 12" makes it stall, which shows as a poll gap."""
 
 import argparse
 import os

@@ -22,7 +22,7 @@ from typing import Any, TypeVar
 import confluent_kafka
 
 INTERVAL_S = 5.0
-WINDOW_S = 30.0  # a gap is reported for one to two of these
+WINDOW_S = 30.0  # a gap is reported for one to two windows
 
 _T = TypeVar("_T")
 _log = logging.getLogger("rackpulse")
@@ -34,11 +34,11 @@ class Consumer(confluent_kafka.Consumer):
 
     def __init__(self, config: dict[str, Any], url: str, token: str = "", **more_config: Any) -> None:
         config = {"statistics.interval.ms": int(INTERVAL_S * 1000), **config, **more_config}
-        self._pulse = _Pulse(config, url, token)
-        super().__init__({**config, "stats_cb": self._pulse.keep_statistics})
+        self._reporter = _Reporter(config, url, token)
+        super().__init__({**config, "stats_cb": self._reporter.keep_statistics})
         self._member_id_read = 0.0
-        weakref.finalize(self, self._pulse.closed.set)
-        threading.Thread(target=self._pulse.run, name="rackpulse", daemon=True).start()
+        weakref.finalize(self, self._reporter.closed.set)
+        threading.Thread(target=self._reporter.run, name="rackpulse", daemon=True).start()
 
     def poll(self, *args: Any, **kwargs: Any) -> confluent_kafka.Message | None:
         return self._timed(super().poll, *args, **kwargs)
@@ -47,27 +47,27 @@ class Consumer(confluent_kafka.Consumer):
         return self._timed(super().consume, *args, **kwargs)
 
     def close(self) -> None:
-        self._pulse.closed.set()
+        self._reporter.closed.set()
         super().close()
 
     def __exit__(self, *_: object) -> None:
-        self.close()  # the base class would go around it
+        self.close()  # the base class would bypass this override
 
     def _timed(self, poll: Callable[..., _T], *args: Any, **kwargs: Any) -> _T:
-        self._pulse.end_gap()
+        self._reporter.end_gap()
         try:
             return poll(*args, **kwargs)
         finally:
-            now = self._pulse.begin_gap()
+            now = self._reporter.begin_gap()
             # Read here and not in the background, where it could race with close.
             if now - self._member_id_read > 1:
                 self._member_id_read = now
                 with contextlib.suppress(RuntimeError):  # closed
-                    self._pulse.member_id = self.memberid() or ""
+                    self._reporter.member_id = self.memberid() or ""
 
 
-class _Pulse:
-    """What is known of one consumer. Time spent waiting inside a poll is no gap."""
+class _Reporter:
+    """Tracks and posts one consumer's poll gaps. Time spent waiting inside a poll does not count as a gap."""
 
     def __init__(self, config: dict[str, Any], url: str, token: str) -> None:
         self.closed = threading.Event()

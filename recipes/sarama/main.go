@@ -1,5 +1,5 @@
-// Command sarama shows rackpulse.go in use. It copies one topic to another, and
-// stalls on a record such as "sleep 12", so that there is a gap to look at.
+// Command sarama is an example of rackpulse.go. It copies one topic to another. A
+// record such as "sleep 12" makes it stall, which shows as a poll gap.
 package main
 
 import (
@@ -58,12 +58,12 @@ func newConfig(clientID string) *sarama.Config {
 }
 
 type copier struct {
-	pulse    *rackpulse
+	reporter *rackpulse
 	producer sarama.SyncProducer
 }
 
 func (c copier) Setup(session sarama.ConsumerGroupSession) error {
-	c.pulse.joined(session)
+	c.reporter.joined(session)
 	return nil
 }
 
@@ -71,7 +71,7 @@ func (copier) Cleanup(sarama.ConsumerGroupSession) error { return nil }
 
 func (c copier) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
 	for message := range claim.Messages() {
-		done := c.pulse.begin()
+		done := c.reporter.begin()
 		err := c.handle(message)
 		done()
 		if err != nil {

@@ -21,7 +21,7 @@ import (
 
 const (
 	rackpulseInterval = 5 * time.Second
-	rackpulseWindow   = 30 * time.Second // a gap is reported for one to two of these
+	rackpulseWindow   = 30 * time.Second // a gap is reported for one to two windows
 )
 
 var rackpulseCount atomic.Int64
@@ -31,18 +31,18 @@ var rackpulseCount atomic.Int64
 type rackpulse struct {
 	url, token, instance, group string
 	config                      *sarama.Config
-	batches                     int64 // as of the last report
+	batches                     int64 // the batch count at the last report
 
 	mu          sync.Mutex
 	memberID    string
-	handling    map[*time.Time]struct{} // when each handler now running began
+	handling    map[*time.Time]struct{} // the start times of running handlers
 	longest     [2]time.Duration        // in this window and the one before
 	windowBegan time.Time
 }
 
 // startRackpulse reports in the background until ctx ends. url is like
 // http://rackpulse:8080/ingest/default, and group is empty for a producer.
-// Each client needs a config of its own, which is where sarama counts.
+// Each client needs its own config, because sarama keeps its metrics there.
 func startRackpulse(ctx context.Context, url, token, group string, config *sarama.Config) *rackpulse {
 	host, _ := os.Hostname()
 	r := &rackpulse{
@@ -58,15 +58,15 @@ func startRackpulse(ctx context.Context, url, token, group string, config *saram
 	return r
 }
 
-// joined belongs in the handler's Setup.
+// joined records the member id. Call it from the handler's Setup.
 func (r *rackpulse) joined(session sarama.ConsumerGroupSession) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.memberID = session.MemberID()
 }
 
-// begin marks the start of work on a record or a batch, and done its end. Time
-// spent waiting for records is no gap.
+// begin marks the start of work on a record or batch. Call done when the work ends.
+// Time spent waiting for records does not count as a poll gap.
 func (r *rackpulse) begin() (done func()) {
 	began := time.Now()
 	r.mu.Lock()
@@ -119,21 +119,21 @@ func (r *rackpulse) report() string {
 		})
 	}
 
-	// Sarama's means outlive the traffic, so an idle producer leaves them out.
+	// Sarama keeps its means after traffic stops, so omit them when idle.
 	if batches, bytes := r.histogram("batch-size"); batches != r.batches {
 		r.batches = batches
 		_, records := r.histogram("records-per-request")
 		write("producer_batch_size_avg", "", bytes)
 		write("producer_records_per_request_avg", "", records)
 		if _, percent := r.histogram("compression-ratio"); percent > 0 {
-			write("producer_compression_rate_avg", "", 100/percent) // Java's is the other way up
+			write("producer_compression_rate_avg", "", 100/percent) // Java reports the inverse ratio
 		}
 	}
 	return text.String()
 }
 
-// gaps returns the age of the oldest running handler, and the longest that a
-// finished one took lately.
+// gaps returns the age of the oldest running handler, and the longest duration of a
+// recently finished one.
 func (r *rackpulse) gaps() (memberID string, open, longest time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -1,8 +1,8 @@
 // Package admin reads a cluster through Kafka's admin APIs.
 //
-// Requests are batched per broker, so their number does not depend on how many
-// groups or partitions there are: two a cycle, and [requestsPerBroker] for each
-// broker. Only a retry and the fallback for old brokers' commits go beyond that.
+// Requests are batched per broker, so their number does not depend on how many groups
+// or partitions there are: two per cycle, plus [requestsPerBroker] for each broker.
+// Only retries and the per-group OffsetFetch for old brokers exceed that.
 package admin
 
 import (
@@ -15,8 +15,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// requestsPerBroker allows for listing groups, describing two kinds of them,
-// their commits, three kinds of offset, and one call of the slow beat.
+// requestsPerBroker allows for ListGroups, two kinds of group description,
+// OffsetFetch, three ListOffsets, and one request for configs or log dirs.
 const requestsPerBroker = 8
 
 // Reader polls one cluster. One goroutine at a time may use it.
@@ -26,14 +26,14 @@ type Reader struct {
 
 	cycle        int
 	links        map[string]*connect.Link // by address, seeds included
-	informant    *connect.Link            // the last to give metadata
+	metadataLink *connect.Link            // the link that last returned metadata
 	brokers      []*broker                // by id
-	coordination coordination
+	lastListing  lastListing
 	topicConfigs topicConfigs
 }
 
-// NewReader returns a reader that gives each broker timeout for each phase of a
-// cycle. A broker that misses it is asked nothing more in that cycle.
+// NewReader returns a reader that allows each broker timeout for each phase of a
+// cycle. A broker that times out is skipped for the rest of that cycle.
 func NewReader(settings *connect.Settings, timeout time.Duration) *Reader {
 	return &Reader{settings: settings, timeout: timeout, links: map[string]*connect.Link{}, topicConfigs: topicConfigs{}}
 }
@@ -49,8 +49,8 @@ func (r *Reader) Read(ctx context.Context) (*cluster.Snapshot, error) {
 	snap := &cluster.Snapshot{Topics: topicsOf(metadata)}
 	r.assignPartitions(snap.Topics)
 
-	// Groups come first and alone, so that the wait for a hung broker does not
-	// fall between commits and end offsets, where it would look like lag.
+	// Groups have their own phase, before any offsets, so that a hung broker times out
+	// here. A delay between reading commits and end offsets would look like lag.
 	r.phase(ctx, (*broker).readGroups)
 	if err := cmp.Or(ctx.Err(), r.checkAdvertised()); err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func (r *Reader) Read(ctx context.Context) (*cluster.Snapshot, error) {
 	snap.At = time.Now()
 	r.phase(ctx, (*broker).readCommits)
 	r.phase(ctx, (*broker).readOffsets)
-	r.slowBeat(ctx, snap)
+	r.readConfigsAndLogDirs(ctx, snap)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (r *Reader) Read(ctx context.Context) (*cluster.Snapshot, error) {
 	return snap, nil
 }
 
-// phase runs step for every broker that still answers, all at once.
+// phase runs step concurrently for every broker that has not failed in this cycle.
 func (r *Reader) phase(ctx context.Context, step func(*broker, context.Context)) {
 	ctx, cancel := context.WithTimeout(ctx, r.timeout)
 	defer cancel()
@@ -80,13 +80,14 @@ func (r *Reader) phase(ctx context.Context, step func(*broker, context.Context))
 	running.Wait()
 }
 
-// slowBeat reads what seldom changes. A broker makes one such call a cycle, and
-// the one that describes topics may make a second.
-func (r *Reader) slowBeat(ctx context.Context, snap *cluster.Snapshot) {
+// readConfigsAndLogDirs refreshes the data that seldom changes, where it is due. Each
+// broker gets at most one such request per cycle, except that the broker chosen to
+// describe topics may get two.
+func (r *Reader) readConfigsAndLogDirs(ctx context.Context, snap *cluster.Snapshot) {
 	topics := r.topicConfigs.due(snap.Topics, r.cycle)
-	describer := r.answeringBroker()
+	describer := r.pickHealthyBroker()
 	r.phase(ctx, func(b *broker, ctx context.Context) {
-		ownConfig := r.cycle >= b.config.due || b.sessionsWanted(r.cycle)
+		ownConfig := r.cycle >= b.config.due || b.needsSessionTimeouts(r.cycle)
 		switch {
 		case b == describer && len(topics) > 0:
 			r.topicConfigs.record(topics, b.readConfigs(ctx, r.cycle, ownConfig, topics), r.cycle)

@@ -11,36 +11,36 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// broker is a live broker and what is remembered of it. During a phase, only
-// its own goroutine touches it, its groups and the partitions that it leads.
+// broker is the reader's state for one live broker. During a phase, only the broker's
+// goroutine touches it, its groups and the partitions that it leads.
 type broker struct {
 	id   int32
 	rack string
 	link *connect.Link
 
-	config      brokerConfig
-	sessions    groupSessions
-	logDirs     logDirs
-	lastFetched string // where the one-group-a-request fallback left off
-	opensSeen   int    // of link, when the previous cycle ended
+	config        brokerConfig
+	sessions      groupSessions
+	logDirs       logDirs
+	lastFetched   string // the last group that readCommitsSingly requested
+	previousOpens int    // link.Opens() at the end of the previous cycle
 
-	work
+	cycleState
 }
 
-// work is a broker's share of one cycle.
-type work struct {
-	topicNames  topicNames // shared, and only read
-	led         []ledTopic
-	groups      []cluster.Group // by name
-	brokerTimed []timedMember   // group by group
-	calls       int
-	failure     error // why it stopped answering
+// cycleState is the part of a broker's state that is reset every cycle.
+type cycleState struct {
+	topicNames   topicNames // shared between brokers; read-only
+	led          []ledTopic
+	groups       []cluster.Group // sorted by name
+	timedMembers []timedMember   // a group's members are adjacent
+	calls        int
+	failure      error // why the broker stopped responding
 
-	listGaps, memberGaps, commitGaps, offsetGaps gaps
+	listProblems, memberProblems, commitProblems, offsetProblems problems
 }
 
-// trackBrokers brings r.brokers in line with the cluster's list, and closes
-// connections that no longer lead to a broker.
+// trackBrokers updates r.brokers from the metadata, and closes the links that no
+// broker uses any more.
 func (r *Reader) trackBrokers(metadata *sarama.MetadataResponse) {
 	live, names := metadata.Brokers, topicNamesOf(metadata)
 	brokers := make([]*broker, len(live))
@@ -51,16 +51,16 @@ func (r *Reader) trackBrokers(metadata *sarama.MetadataResponse) {
 			b = &broker{id: listed.ID(), link: r.link(listed.Addr())}
 		}
 		if wanted[b.link] { // two brokers advertise one address, and must not share a link
-			b.link = r.spareLink(b)
+			b.link = r.dedicatedLink(b)
 		}
-		b.rack, b.work = listed.Rack(), work{topicNames: names}
+		b.rack, b.cycleState = listed.Rack(), cycleState{topicNames: names}
 		brokers[i], wanted[b.link] = b, true
 	}
 	slices.SortFunc(brokers, func(a, b *broker) int { return cmp.Compare(a.id, b.id) })
 	r.brokers = brokers
 
 	for key, link := range r.links {
-		if !wanted[link] && link != r.informant {
+		if !wanted[link] && link != r.metadataLink {
 			link.Close()
 			delete(r.links, key)
 		}
@@ -81,8 +81,9 @@ func (r *Reader) link(address string) *connect.Link {
 	return r.links[address]
 }
 
-// spareLink gives b a link of its own, filed so that it is closed like any other.
-func (r *Reader) spareLink(b *broker) *connect.Link {
+// dedicatedLink opens a separate link for b. It is stored in r.links under the
+// broker's name, so that it is closed like any other.
+func (r *Reader) dedicatedLink(b *broker) *connect.Link {
 	key := b.name()
 	if old := r.links[key]; old != nil {
 		old.Close()
@@ -91,9 +92,9 @@ func (r *Reader) spareLink(b *broker) *connect.Link {
 	return r.links[key]
 }
 
-// answeringBroker picks a broker that has answered all cycle, a different one
-// each time, or nil.
-func (r *Reader) answeringBroker() *broker {
+// pickHealthyBroker returns a broker that has not failed in this cycle, or nil. The
+// choice rotates from cycle to cycle.
+func (r *Reader) pickHealthyBroker() *broker {
 	for i := range r.brokers {
 		if b := r.brokers[(r.cycle+i)%len(r.brokers)]; b.failure == nil {
 			return b
@@ -102,8 +103,8 @@ func (r *Reader) answeringBroker() *broker {
 	return nil
 }
 
-// ask sends one request to b, unless b has stopped answering in this cycle.
-func ask[Request, Response any](
+// call sends one request to b, unless b has already failed in this cycle.
+func call[Request, Response any](
 	ctx context.Context, b *broker, method func(*sarama.Broker, Request) (Response, error), request Request,
 ) (response Response, err error) {
 	if b.failure != nil {
@@ -112,15 +113,15 @@ func ask[Request, Response any](
 	response, err = connect.Call(ctx, b.link, method, request)
 	if err == nil {
 		b.calls++
-	} else if connect.Unanswered(err) {
+	} else if connect.IsNoResponse(err) {
 		b.failure = err
 	}
 	return response, err
 }
 
-// requestsLeft is what remains of this cycle's allowance, handshakes deducted.
+// requestsLeft returns what remains of requestsPerBroker. Handshakes count too.
 func (b *broker) requestsLeft() int {
-	return requestsPerBroker - b.calls - (b.link.Opens() - b.opensSeen)
+	return requestsPerBroker - b.calls - (b.link.Opens() - b.previousOpens)
 }
 
 func (b *broker) describe() cluster.Broker {
@@ -131,10 +132,10 @@ func (b *broker) describe() cluster.Broker {
 	return described
 }
 
-// endCycle lets go of the snapshot.
+// endCycle drops the broker's references to the snapshot.
 func (b *broker) endCycle() {
 	if b.failure != nil {
-		b.config.due = 0 // it may come back from a restart with other settings
+		b.config.due = 0 // it may restart with different settings
 	}
-	b.opensSeen, b.work = b.link.Opens(), work{}
+	b.previousOpens, b.cycleState = b.link.Opens(), cycleState{}
 }

@@ -14,10 +14,9 @@ import (
 )
 
 const (
-	// batchedOffsetFetch is the first version that takes many groups.
+	// batchedOffsetFetch is the first OffsetFetch version that takes several groups.
 	batchedOffsetFetch = 8
-	// singleFetchesPerCycle limits what an older broker is asked, one group at a
-	// time.
+	// singleFetchesPerCycle caps the one-group requests sent to an older broker.
 	singleFetchesPerCycle = 100
 )
 
@@ -32,15 +31,15 @@ func (b *broker) readCommits(ctx context.Context) {
 	if len(request.Groups) == 0 {
 		return
 	}
-	response, err := ask(ctx, b, (*sarama.Broker).FetchOffset, request)
-	// Sarama lowers the version to the broker's. Below the batched one, it sends
-	// a request for one group and refuses to send one for several.
+	response, err := call(ctx, b, (*sarama.Broker).FetchOffset, request)
+	// Sarama lowers the version to the broker's. Below the batched version, it sends a
+	// request that names one group, and refuses one that names several.
 	batched := request.Version >= batchedOffsetFetch
 	switch {
 	case !batched && len(request.Groups) > 1:
 		b.readCommitsSingly(ctx, request.Groups)
 	case err != nil:
-		b.commitGaps.add(offsetFetch.gap(b, err))
+		b.commitProblems.add(offsetFetch.problem(b, err))
 	case !batched:
 		b.recordCommits(request.Groups[0].GroupId, response.Blocks, response.Err)
 	default:
@@ -50,16 +49,16 @@ func (b *broker) readCommits(ctx context.Context) {
 	}
 }
 
-// readCommitsSingly takes groups, which are sorted, in turn from where the last
-// cycle left off. It uses at most half the phase, so that a distant broker is
-// not taken for a hung one.
+// readCommitsSingly requests one group at a time, continuing after the group that the
+// previous cycle read last. groups must be sorted. It stops halfway through the phase,
+// so that a broker with high latency is not treated as hung.
 func (b *broker) readCommitsSingly(ctx context.Context, groups []sarama.OffsetFetchRequestGroup) {
 	deadline, _ := ctx.Deadline()
 	halfway := time.Now().Add(time.Until(deadline) / 2)
 	first := sort.Search(len(groups), func(i int) bool { return groups[i].GroupId > b.lastFetched })
 	for i := range groups {
 		if i == singleFetchesPerCycle || i > 0 && time.Now().After(halfway) {
-			b.commitGaps.add(gap{
+			b.commitProblems.add(problem{
 				cause:  fmt.Sprintf("%s gives one group's commits a request, so its %d groups take turns", b.name(), len(groups)),
 				remedy: "Kafka 3.0 and later give every group's commits in one request.",
 			})
@@ -67,9 +66,9 @@ func (b *broker) readCommitsSingly(ctx context.Context, groups []sarama.OffsetFe
 		}
 		b.lastFetched = groups[(first+i)%len(groups)].GroupId
 		request := &sarama.OffsetFetchRequest{Version: batchedOffsetFetch - 1, ConsumerGroup: b.lastFetched}
-		response, err := ask(ctx, b, (*sarama.Broker).FetchOffset, request)
+		response, err := call(ctx, b, (*sarama.Broker).FetchOffset, request)
 		if err != nil {
-			b.commitGaps.add(offsetFetch.gap(b, err))
+			b.commitProblems.add(offsetFetch.problem(b, err))
 			return
 		}
 		b.recordCommits(b.lastFetched, response.Blocks, response.Err)
@@ -78,15 +77,15 @@ func (b *broker) readCommitsSingly(ctx context.Context, groups []sarama.OffsetFe
 
 type commitBlocks = map[string]map[int32]*sarama.OffsetFetchResponseBlock
 
-// recordCommits keeps all of a group's commits or none, since a missing one
-// would read as a partition that was never committed.
-func (b *broker) recordCommits(name string, topics commitBlocks, refusal sarama.KError) {
+// recordCommits stores all of a group's commits or none, since a missing commit would
+// look like a partition that was never committed.
+func (b *broker) recordCommits(name string, topics commitBlocks, code sarama.KError) {
 	group := b.group(name)
 	if group == nil {
 		return
 	}
-	if refusal != sarama.ErrNoError {
-		b.commitGaps.add(offsetFetch.gap(b, refusal))
+	if code != sarama.ErrNoError {
+		b.commitProblems.add(offsetFetch.problem(b, code))
 		return
 	}
 	total := 0
@@ -102,7 +101,7 @@ func (b *broker) recordCommits(name string, topics commitBlocks, refusal sarama.
 		for _, id := range ids {
 			switch block := blocks[id]; {
 			case block.Err != sarama.ErrNoError:
-				b.commitGaps.add(offsetFetch.gap(b, block.Err))
+				b.commitProblems.add(offsetFetch.problem(b, block.Err))
 				return
 			case block.Offset >= 0:
 				partition := cluster.TopicPartition{Topic: topic, Partition: id}

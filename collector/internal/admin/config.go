@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"strconv"
 	"strings"
@@ -14,10 +15,10 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// Cycles between readings of a config, and after one that may soon work.
+// The cycles between reads of a config, normally and after a transient error.
 const (
-	configBeat  = 12
-	configRetry = 2
+	configRefreshCycles = 12
+	configRetryCycles   = 2
 )
 
 const (
@@ -36,13 +37,13 @@ const (
 	compressionKey     = "compression.type"
 )
 
-// Only these keys are asked for, which keeps replies small and secrets out.
+// Only these keys are requested, so responses are small and hold no secrets.
 var (
 	brokerKeys = []string{selectorKey, sessionTimeoutKey, minSessionKey, maxSessionKey, maxTransactionKey}
 	topicKeys  = []string{cleanupPolicyKey, retentionKey, retentionBytesKey, minInSyncKey, maxMessageBytesKey, compressionKey}
 )
 
-// configReply is one broker's answer to DescribeConfigs.
+// configReply is one broker's response to DescribeConfigs.
 type configReply struct {
 	from      *broker
 	resources map[resource]*sarama.ResourceResponse
@@ -54,9 +55,9 @@ type resource struct {
 	name string
 }
 
-// readConfigs asks in one request for the configs of topics and, if own is set,
-// for the broker's and its groups', which it records. Like log dirs, it bypasses [ask]: a broker
-// that is slow here has answered all that matters.
+// readConfigs requests the configs of topics. If own is set, the same request covers
+// the broker and its groups, and those are recorded. Like readLogDirs it bypasses
+// [call], because a slow response here should not mark the broker failed.
 func (b *broker) readConfigs(ctx context.Context, cycle int, own bool, topics []topicKey) configReply {
 	self := resource{sarama.BrokerResource, strconv.Itoa(int(b.id))}
 	request := &sarama.DescribeConfigsRequest{Version: 4}
@@ -95,15 +96,16 @@ func (r configReply) values(of resource) (configValues, error) {
 	}
 }
 
-// passing reports whether a failure to read a config says nothing of the next
-// try. The last reading then stands.
-func passing(err error) bool {
-	return connect.Unanswered(err) || errors.Is(err, sarama.ErrUnknownTopicOrPartition)
+// isTransient reports whether a failed config read may succeed on retry. The previous
+// value is kept after such a failure.
+func isTransient(err error) bool {
+	return connect.IsNoResponse(err) || errors.Is(err, sarama.ErrUnknownTopicOrPartition)
 }
 
 type configValues []*sarama.ConfigEntry
 
-// text returns a setting that is not hidden. An unset one is empty.
+// text returns a setting's value, which is empty if it is unset. ok is false if the
+// setting is missing or sensitive.
 func (c configValues) text(key string) (value string, ok bool) {
 	for _, entry := range c {
 		if entry.Name == key {
@@ -126,24 +128,24 @@ func (c configValues) millis(key string) cluster.Maybe[time.Duration] {
 	return cluster.Maybe[time.Duration]{}
 }
 
-// brokerConfig is the last reading of one broker's settings.
+// brokerConfig holds one broker's settings as last read.
 type brokerConfig struct {
 	rackAware      cluster.Maybe[bool]
 	sessionTimeout cluster.Maybe[time.Duration] // of KIP-848 members
 	limits         cluster.ClientLimits
 	known          bool
-	gap            gap // why the last try failed
-	due            int // the cycle of the next
+	problem        problem // why the last read failed
+	due            int     // the cycle of the next read
 }
 
 func (b *broker) recordConfig(values configValues, err error, cycle int) {
-	if passing(err) {
-		b.config.gap, b.config.due = describeBrokerConfigs.gap(b, err), cycle+configRetry
+	if isTransient(err) {
+		b.config.problem, b.config.due = describeBrokerConfigs.problem(b, err), cycle+configRetryCycles
 		return
 	}
-	b.config = brokerConfig{known: err == nil, due: cycle + configBeat}
+	b.config = brokerConfig{known: err == nil, due: cycle + configRefreshCycles}
 	if err != nil {
-		b.config.gap = describeBrokerConfigs.gap(b, err)
+		b.config.problem = describeBrokerConfigs.problem(b, err)
 	}
 	if selector, ok := values.text(selectorKey); ok && (selector == "" || selector == rackAwareSelector) {
 		b.config.rackAware = cluster.Some(selector == rackAwareSelector)
@@ -156,16 +158,16 @@ func (b *broker) recordConfig(values configValues, err error, cycle int) {
 	}
 }
 
-// topicConfigs holds the last reading of every topic's settings.
+// topicConfigs holds every topic's settings as last read.
 type topicConfigs map[topicKey]topicConfig
 
 type topicConfig struct {
 	settings cluster.Maybe[cluster.TopicConfig]
-	gap      gap // why the last try failed
-	due      int // the cycle of the next
+	problem  problem // why the last read failed
+	due      int     // the cycle of the next read
 }
 
-// due returns the topics to read now: new ones, and those whose beat has come.
+// due returns the topics that are new or due for a refresh.
 func (c topicConfigs) due(topics []cluster.Topic, cycle int) (keys []topicKey) {
 	for i := range topics {
 		if key := keyOf(&topics[i]); cycle >= c[key].due {
@@ -177,23 +179,23 @@ func (c topicConfigs) due(topics []cluster.Topic, cycle int) (keys []topicKey) {
 
 func (c topicConfigs) record(topics []topicKey, reply configReply, cycle int) {
 	for _, key := range topics {
-		// All topics fall due together, whenever each was first seen.
-		config := topicConfig{due: (cycle/configBeat + 1) * configBeat}
+		// All topics are refreshed in the same cycle, whenever each was first seen.
+		config := topicConfig{due: (cycle/configRefreshCycles + 1) * configRefreshCycles}
 		values, err := reply.values(resource{sarama.TopicResource, key.name})
 		if err == nil {
 			config.settings, err = topicSettings(values)
 		}
 		if err != nil {
-			config.gap = describeTopicConfigs.gap(reply.from, err)
+			config.problem = describeTopicConfigs.problem(reply.from, err)
 		}
-		if passing(err) {
-			config.settings, config.due = c[key].settings, cycle+configRetry
+		if isTransient(err) {
+			config.settings, config.due = c[key].settings, cycle+configRetryCycles
 		}
 		c[key] = config
 	}
 }
 
-// apply gives topics their configs, and forgets topics that are gone.
+// apply sets each topic's Config, and drops the entries of deleted topics.
 func (c topicConfigs) apply(topics []cluster.Topic) {
 	found := 0
 	for i := range topics {
@@ -205,12 +207,10 @@ func (c topicConfigs) apply(topics []cluster.Topic) {
 	if found == len(c) {
 		return
 	}
-	for key := range c {
+	maps.DeleteFunc(c, func(key topicKey, _ topicConfig) bool {
 		topic := cluster.Find(topics, key.name, func(t *cluster.Topic) string { return t.Name })
-		if topic == nil || topic.ID != key.id {
-			delete(c, key)
-		}
-	}
+		return topic == nil || topic.ID != key.id
+	})
 }
 
 func topicSettings(values configValues) (cluster.Maybe[cluster.TopicConfig], error) {
@@ -227,8 +227,9 @@ func topicSettings(values configValues) (cluster.Maybe[cluster.TopicConfig], err
 	if !strings.Contains(policy, "delete") {
 		return cluster.Some(config), nil
 	}
-	// To Kafka a negative limit is none and zero is the strictest; here zero is
-	// none. So is a time too long for a Duration, such as Long.MAX_VALUE.
+	// In Kafka a negative limit means unlimited and zero is the strictest. Here zero
+	// means unlimited, and also stands for a time too long for a Duration, such as
+	// Long.MAX_VALUE.
 	if ms, ok := values.number(retentionKey); ok && ms >= 0 && ms <= math.MaxInt64/int64(time.Millisecond) {
 		config.Retention = time.Duration(max(ms, 1)) * time.Millisecond
 	}

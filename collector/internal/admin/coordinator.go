@@ -9,21 +9,21 @@ import (
 // offsetsTopic is the topic whose leaders are the groups' coordinators.
 const offsetsTopic = "__consumer_offsets"
 
-// moveCycles is how long a group may be missing after coordinators have moved,
-// before it is taken as deleted.
-const moveCycles = 3
+// coordinatorMoveCycles is how long a group may be missing after coordinators have moved, before
+// it is treated as deleted.
+const coordinatorMoveCycles = 3
 
-// coordination is what the last complete listing showed.
-type coordination struct {
+// lastListing is the most recent complete listing of groups.
+type lastListing struct {
 	leaders []cluster.Maybe[int32] // of the offsets topic's partitions
 	groups  []string
-	waited  int // cycles since, for groups on the move
+	waited  int // cycles spent waiting for moved groups to reappear
 }
 
-// unlistedGroups returns every reason to think that snap lacks some group.
-func (r *Reader) unlistedGroups(snap *cluster.Snapshot) (reasons gaps) {
+// unlistedGroups returns the reasons why snap may be missing groups.
+func (r *Reader) unlistedGroups(snap *cluster.Snapshot) (reasons problems) {
 	for _, b := range r.brokers {
-		reasons.add(b.listGaps...)
+		reasons.add(b.listProblems...)
 	}
 	var leaders []cluster.Maybe[int32]
 	if topic := snap.Topic(offsetsTopic); topic != nil {
@@ -31,22 +31,22 @@ func (r *Reader) unlistedGroups(snap *cluster.Snapshot) (reasons gaps) {
 			leader := topic.Partitions[i].Leader
 			leaders = append(leaders, leader)
 			if !leader.Known || snap.Broker(leader.Value) == nil {
-				reasons.add(gap{cause: "Part of " + offsetsTopic + " is offline, so its groups have no coordinator"})
+				reasons.add(problem{cause: "Part of " + offsetsTopic + " is offline, so its groups have no coordinator"})
 			}
 		}
 	}
-	if len(reasons) == 0 && !r.coordination.settle(snap, leaders) {
-		reasons.add(gap{cause: "Some groups are moving to another coordinator"})
+	if len(reasons) == 0 && !r.lastListing.accept(snap, leaders) {
+		reasons.add(problem{cause: "Some groups are moving to another coordinator"})
 	}
 	return reasons
 }
 
-// settle reports whether a listing without errors can be believed, and if so
-// remembers it. Between one coordinator letting go and the next starting to
-// load, a group is in no list although no broker reports an error.
-func (c *coordination) settle(snap *cluster.Snapshot, leaders []cluster.Maybe[int32]) bool {
+// accept reports whether an error-free listing is complete, and stores it if so. After
+// one coordinator unloads a group and before the next starts to load it, no broker
+// lists the group and none reports an error.
+func (c *lastListing) accept(snap *cluster.Snapshot, leaders []cluster.Maybe[int32]) bool {
 	missing := func(name string) bool { return snap.Group(name) == nil }
-	if c.waited < moveCycles && !slices.Equal(leaders, c.leaders) && slices.ContainsFunc(c.groups, missing) {
+	if c.waited < coordinatorMoveCycles && !slices.Equal(leaders, c.leaders) && slices.ContainsFunc(c.groups, missing) {
 		c.waited++
 		return false
 	}

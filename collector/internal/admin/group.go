@@ -14,8 +14,8 @@ import (
 
 const (
 	consumerProtocol = "consumer"
-	// stateDead is how Kafka describes a group that it does not have, and how
-	// DescribeGroups describes a live KIP-848 one.
+	// stateDead is the state that Kafka reports for a group that does not exist.
+	// DescribeGroups also reports it for a live KIP-848 group.
 	stateDead = "Dead"
 )
 
@@ -33,13 +33,13 @@ func (b *broker) readGroups(ctx context.Context) {
 }
 
 func (b *broker) listGroups(ctx context.Context) {
-	response, err := ask(ctx, b, (*sarama.Broker).ListGroups, &sarama.ListGroupsRequest{Version: 5})
+	response, err := call(ctx, b, (*sarama.Broker).ListGroups, &sarama.ListGroupsRequest{Version: 5})
 	if err != nil {
-		b.listGaps.add(listGroups.gap(b, err))
+		b.listProblems.add(listGroups.problem(b, err))
 		return
 	}
 	if response.Err != sarama.ErrNoError { // a loading coordinator may still list some
-		b.listGaps.add(listGroups.gap(b, response.Err))
+		b.listProblems.add(listGroups.problem(b, response.Err))
 	}
 	b.groups = make([]cluster.Group, 0, len(response.Groups))
 	for name, protocolType := range response.Groups {
@@ -72,18 +72,18 @@ func (b *broker) group(name string) *cluster.Group {
 }
 
 func (b *broker) describeClassicGroups(ctx context.Context, names []string) {
-	response, err := ask(ctx, b, (*sarama.Broker).DescribeGroups, &sarama.DescribeGroupsRequest{Version: 5, Groups: names})
+	response, err := call(ctx, b, (*sarama.Broker).DescribeGroups, &sarama.DescribeGroupsRequest{Version: 5, Groups: names})
 	if err != nil {
-		b.memberGaps.add(describeGroups.gap(b, err))
+		b.memberProblems.add(describeGroups.problem(b, err))
 		return
 	}
 	for _, described := range response.Groups {
 		switch group := b.group(described.GroupId); {
 		case group == nil:
 		case described.Err != sarama.ErrNoError:
-			b.memberGaps.add(describeGroups.gap(b, described.Err))
+			b.memberProblems.add(describeGroups.problem(b, described.Err))
 		case described.State == stateDead:
-			b.memberGaps.add(describeGroups.gap(b, sarama.ErrGroupIDNotFound))
+			b.memberProblems.add(describeGroups.problem(b, sarama.ErrGroupIDNotFound))
 		default:
 			group.State = cluster.GroupState(described.State)
 			group.ProtocolType, group.Assignor = described.ProtocolType, described.Protocol
@@ -92,16 +92,16 @@ func (b *broker) describeClassicGroups(ctx context.Context, names []string) {
 	}
 }
 
-// describeConsumerGroups describes KIP-848 groups. It returns those that are
-// left to the classic call, because the broker does not serve this one.
+// describeConsumerGroups describes KIP-848 groups. It returns the groups that need
+// DescribeGroups instead, because the broker does not support this API.
 func (b *broker) describeConsumerGroups(ctx context.Context, names []string) (left []string) {
 	request := &sarama.ConsumerGroupDescribeRequest{Version: 1, GroupIDs: names}
-	response, err := ask(ctx, b, (*sarama.Broker).ConsumerGroupDescribe, request)
+	response, err := call(ctx, b, (*sarama.Broker).ConsumerGroupDescribe, request)
 	if errors.Is(err, sarama.ErrUnsupportedVersion) {
 		return names
 	}
 	if err != nil {
-		b.memberGaps.add(describeConsumerGroups.gap(b, err))
+		b.memberProblems.add(describeConsumerGroups.problem(b, err))
 		return nil
 	}
 	for i := range response.Groups {
@@ -111,7 +111,7 @@ func (b *broker) describeConsumerGroups(ctx context.Context, names []string) (le
 		case described.ErrorCode == sarama.ErrUnsupportedVersion:
 			left = append(left, group.Name)
 		case described.ErrorCode != sarama.ErrNoError:
-			b.memberGaps.add(describeConsumerGroups.gap(b, described.ErrorCode))
+			b.memberProblems.add(describeConsumerGroups.problem(b, described.ErrorCode))
 		default:
 			group.State, group.ProtocolType = cluster.GroupState(described.GroupState), consumerProtocol
 			group.Assignor, group.Epoch = described.AssignorName, cluster.Some(described.GroupEpoch)
@@ -121,8 +121,8 @@ func (b *broker) describeConsumerGroups(ctx context.Context, names []string) (le
 	return left
 }
 
-// mergeGroups returns every broker's groups by name. While a coordinator moves,
-// two brokers can list one group; the one that knew more of it wins.
+// mergeGroups returns all brokers' groups, sorted by name. While a coordinator moves,
+// two brokers can list the same group; the more complete copy is kept.
 func (r *Reader) mergeGroups() []cluster.Group {
 	var listed []*cluster.Group
 	for _, b := range r.brokers {
@@ -131,7 +131,7 @@ func (r *Reader) mergeGroups() []cluster.Group {
 		}
 	}
 	slices.SortFunc(listed, func(a, b *cluster.Group) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(knowledge(b), knowledge(a)))
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(knownParts(b), knownParts(a)))
 	})
 	listed = slices.CompactFunc(listed, func(a, b *cluster.Group) bool { return a.Name == b.Name })
 	groups := make([]cluster.Group, len(listed))
@@ -141,7 +141,7 @@ func (r *Reader) mergeGroups() []cluster.Group {
 	return groups
 }
 
-func knowledge(g *cluster.Group) (parts int) {
+func knownParts(g *cluster.Group) (parts int) {
 	if g.MembersKnown {
 		parts++
 	}

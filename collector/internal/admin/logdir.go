@@ -10,15 +10,15 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// logDirsBeat is the number of cycles between readings of log sizes.
-const logDirsBeat = 6
+// logDirsRefreshCycles is the number of cycles between reads of log sizes.
+const logDirsRefreshCycles = 6
 
-// logDirs is the last reading of the logs that one broker led.
+// logDirs holds the sizes, as last read, of the partitions that one broker led.
 type logDirs struct {
-	topics []sizedTopic
-	gaps   gaps
-	denied bool // for want of Describe on the cluster
-	due    int  // the cycle of the next reading
+	topics   []sizedTopic
+	problems problems
+	denied   bool // the principal lacks Describe on the cluster
+	due      int  // the cycle of the next read
 }
 
 type sizedTopic struct {
@@ -31,29 +31,29 @@ type sizedLog struct {
 	size      cluster.LogSize
 }
 
-// readLogDirs must follow readOffsets, whose offsets it pairs with the sizes.
+// readLogDirs pairs sizes with offsets, so it must run after readOffsets.
 func (b *broker) readLogDirs(ctx context.Context, cycle int) {
 	b.logDirs = logDirs{}
-	if len(b.led) == 0 { // a request for no topic would be one for all
+	if len(b.led) == 0 { // a request that names no topic returns all topics
 		return
 	}
-	b.logDirs.due = cycle + logDirsBeat
+	b.logDirs.due = cycle + logDirsRefreshCycles
 	request := &sarama.DescribeLogDirsRequest{Version: 4}
 	for _, topic := range b.led {
 		request.DescribeTopics = append(request.DescribeTopics, sarama.DescribeLogDirsRequestTopic{Topic: topic.Name, PartitionIDs: topic.ids})
 	}
 	response, err := connect.Call(ctx, b.link, (*sarama.Broker).DescribeLogDirs, request)
 	if err == nil {
-		err = logDirsRefusal(response)
+		err = logDirsError(response)
 	}
 	if err != nil {
-		b.logDirs.gaps.add(describeLogDirs.gap(b, err))
+		b.logDirs.problems.add(describeLogDirs.problem(b, err))
 		b.logDirs.denied = errors.Is(err, sarama.ErrClusterAuthorizationFailed)
 		return
 	}
 	for _, dir := range response.LogDirs {
 		if dir.ErrorCode != sarama.ErrNoError {
-			b.logDirs.gaps.add(describeLogDirs.gap(b, dir.ErrorCode))
+			b.logDirs.problems.add(describeLogDirs.problem(b, dir.ErrorCode))
 			continue
 		}
 		for _, topic := range dir.Topics {
@@ -62,11 +62,11 @@ func (b *broker) readLogDirs(ctx context.Context, cycle int) {
 	}
 }
 
-func logDirsRefusal(response *sarama.DescribeLogDirsResponse) error {
+func logDirsError(response *sarama.DescribeLogDirsResponse) error {
 	switch {
 	case response.ErrorCode != sarama.ErrNoError:
 		return response.ErrorCode
-	case response.Version < 3 && len(response.LogDirs) == 0: // these deny by listing nothing
+	case response.Version < 3 && len(response.LogDirs) == 0: // these versions deny access with an empty list
 		return sarama.ErrClusterAuthorizationFailed
 	default:
 		return nil
@@ -81,7 +81,7 @@ func (b *broker) recordLogSizes(described sarama.DescribeLogDirsResponseTopic) {
 	logs := make([]sizedLog, 0, len(topic.ids))
 	for _, log := range described.Partitions {
 		p := topic.Partition(log.PartitionID)
-		// A temporary log is a copy on its way to another disk.
+		// A temporary log is a copy that is being moved to another disk.
 		if p == nil || log.IsTemporary || p.Leader != cluster.Some(b.id) || !p.Start.Known || !p.End.Known {
 			continue
 		}
@@ -90,8 +90,8 @@ func (b *broker) recordLogSizes(described sarama.DescribeLogDirsResponseTopic) {
 	b.logDirs.topics = append(b.logDirs.topics, sizedTopic{keyOf(topic.Topic), logs})
 }
 
-// applyLogSizes fills in sizes. A former leader's stands until the new one's
-// is read.
+// applyLogSizes sets each partition's Size. The size from a former leader is used
+// until the new leader's has been read.
 func (b *broker) applyLogSizes(snap *cluster.Snapshot) {
 	for _, sized := range b.logDirs.topics {
 		topic := snap.Topic(sized.name)

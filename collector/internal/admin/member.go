@@ -19,7 +19,7 @@ func classicMembers(group *sarama.GroupDescription) []cluster.Member {
 			ID:         id,
 			InstanceID: orEmpty(described.GroupInstanceId),
 			ClientID:   described.ClientId,
-			Host:       bareAddress(described.ClientHost),
+			Host:       normalizeHost(described.ClientHost),
 		}
 		// Connect and others put their own formats in the same fields.
 		if group.ProtocolType == consumerProtocol {
@@ -55,8 +55,8 @@ func decodeAssignment(encoded []byte) []cluster.TopicPartition {
 	})
 }
 
-// classicMemberType marks a member of a KIP-848 group that still speaks the old
-// protocol, and so chooses its own session timeout.
+// classicMemberType marks a member of a KIP-848 group that still uses the classic
+// protocol, and so sets its own session timeout.
 const classicMemberType = 0
 
 func (b *broker) consumerMembers(group *sarama.ConsumerGroupDescription, version int16) []cluster.Member {
@@ -68,7 +68,7 @@ func (b *broker) consumerMembers(group *sarama.ConsumerGroupDescription, version
 		described := &group.Members[i]
 		members[i] = consumerMember(described, b.topicNames)
 		if version == 0 || described.MemberType != classicMemberType {
-			b.brokerTimed = append(b.brokerTimed, timedMember{&members[i], group.GroupID})
+			b.timedMembers = append(b.timedMembers, timedMember{&members[i], group.GroupID})
 		}
 	}
 	return members
@@ -86,14 +86,15 @@ func consumerMember(described *sarama.ConsumerGroupMemberDescription, names topi
 		ID:         described.MemberID,
 		InstanceID: orEmpty(described.InstanceID),
 		ClientID:   described.ClientID,
-		Host:       bareAddress(described.ClientHost),
+		Host:       normalizeHost(described.ClientHost),
 		Rack:       orEmpty(described.RackID),
 		Topics:     described.SubscribedTopicNames,
 		Epoch:      cluster.Some(described.MemberEpoch),
 		Assigned:   flatten(described.Assignment.TopicPartitions, split),
 		Target:     flatten(described.TargetAssignment.TopicPartitions, split),
 	}
-	// The broker does not say what a pattern matches, but the target shows it.
+	// The broker does not list the topics that a pattern matches, so take them from
+	// the target assignment.
 	if orEmpty(described.SubscribedTopicRegex) != "" {
 		for _, partition := range member.Target {
 			member.Topics = append(member.Topics, partition.Topic)
@@ -122,9 +123,9 @@ func flatten[T any](topics []T, split func(T) (string, []int32)) (flat []cluster
 	return flat
 }
 
-// bareAddress reduces Java's "name/address%zone", or an address with a port, to
-// the address in its usual spelling.
-func bareAddress(host string) string {
+// normalizeHost reduces Java's "name/address%zone", or an address with a port, to the
+// canonical IP address.
+func normalizeHost(host string) string {
 	host = host[strings.LastIndexByte(host, '/')+1:]
 	address, err := netip.ParseAddr(host)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-func TestBareAddress(t *testing.T) {
+func TestNormalizeHost(t *testing.T) {
 	for host, want := range map[string]string{
 		"/10.0.0.7":          "10.0.0.7",
 		"app1/10.0.0.7":      "10.0.0.7",
@@ -22,13 +22,13 @@ func TestBareAddress(t *testing.T) {
 		"proxy":              "proxy",
 		"":                   "",
 	} {
-		if got := bareAddress(host); got != want {
-			t.Errorf("bareAddress(%q) = %q, want %q", host, got, want)
+		if got := normalizeHost(host); got != want {
+			t.Errorf("normalizeHost(%q) = %q, want %q", host, got, want)
 		}
 	}
 }
 
-func TestSubscriptionOfAFutureVersionDecodesAndACutOneIsIgnored(t *testing.T) {
+func TestSubscriptionDecodesFutureVersionsAndIgnoresTruncatedOnes(t *testing.T) {
 	future := kmsg.ConsumerMemberMetadata{Version: 4, Topics: []string{"b", "a"}, Rack: new("az-1")}
 	encoded := future.AppendTo(nil)
 
@@ -41,7 +41,7 @@ func TestSubscriptionOfAFutureVersionDecodesAndACutOneIsIgnored(t *testing.T) {
 	member = cluster.Member{}
 	decodeSubscription(&member, encoded[:8])
 	if member.Topics != nil || member.SubscriptionVersion.Known {
-		t.Errorf("decoded %+v from a cut subscription", member)
+		t.Errorf("decoded %+v from a truncated subscription", member)
 	}
 }
 

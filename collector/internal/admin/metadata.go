@@ -13,38 +13,38 @@ import (
 	"github.com/rackpulse/rackpulse/collector/internal/connect"
 )
 
-// readMetadata asks one address after another until one answers. It does not
-// wait out a silent one: the next starts after a delay that halves each time,
-// so all have started within one timeout and ended within two.
+// readMetadata tries one address after another until one responds. It does not wait
+// for an attempt to time out: the next starts after a delay that halves each time, so
+// all attempts start within one timeout and end within two.
 func (r *Reader) readMetadata(parent context.Context) (*sarama.MetadataResponse, error) {
-	var asking sync.WaitGroup
-	defer asking.Wait()
+	var requests sync.WaitGroup
+	defer requests.Wait()
 	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
 
-	type answer struct {
+	type result struct {
 		from     int
 		metadata *sarama.MetadataResponse
 		err      error
 	}
-	candidates := r.informants()
-	answers := make(chan answer, len(candidates))
+	candidates := r.metadataCandidates()
+	results := make(chan result, len(candidates))
 	failures := make([]error, len(candidates))
 	for next, failed, delay := 0, 0, r.timeout/2; failed < len(candidates); delay /= 2 {
-		var impatience <-chan time.Time
+		var tryNext <-chan time.Time
 		if from := next; from < len(candidates) {
-			asking.Go(func() {
-				metadata, err := r.askMetadata(ctx, candidates[from])
-				answers <- answer{from, metadata, err}
+			requests.Go(func() {
+				metadata, err := r.requestMetadata(ctx, candidates[from])
+				results <- result{from, metadata, err}
 			})
-			impatience = time.After(delay)
+			tryNext = time.After(delay)
 			next++
 		}
 		select {
-		case <-impatience:
-		case a := <-answers:
+		case <-tryNext:
+		case a := <-results:
 			if a.err == nil {
-				r.informant = candidates[a.from]
+				r.metadataLink = candidates[a.from]
 				return a.metadata, nil
 			}
 			failures[a.from] = a.err
@@ -55,20 +55,21 @@ func (r *Reader) readMetadata(parent context.Context) (*sarama.MetadataResponse,
 		return nil, err
 	}
 	for _, b := range r.brokers {
-		b.config.due = 0 // they may come back with other settings
+		b.config.due = 0 // they may restart with different settings
 	}
-	return nil, unreachable(failures)
+	return nil, unreachableError(failures)
 }
 
-// informants lists whom to ask: the last to answer, the seeds, then the rest.
-func (r *Reader) informants() []*connect.Link {
+// metadataCandidates lists the links to try, in order: the last that responded, the
+// seeds, then the other brokers.
+func (r *Reader) metadataCandidates() []*connect.Link {
 	var links []*connect.Link
 	add := func(link *connect.Link) {
 		if link != nil && !slices.Contains(links, link) {
 			links = append(links, link)
 		}
 	}
-	add(r.informant)
+	add(r.metadataLink)
 	for _, seed := range r.settings.Seeds() {
 		add(r.link(seed))
 	}
@@ -78,13 +79,13 @@ func (r *Reader) informants() []*connect.Link {
 	return links
 }
 
-func (r *Reader) askMetadata(ctx context.Context, link *connect.Link) (*sarama.MetadataResponse, error) {
+func (r *Reader) requestMetadata(ctx context.Context, link *connect.Link) (*sarama.MetadataResponse, error) {
 	ctx, cancel := context.WithTimeout(ctx, r.timeout)
 	defer cancel()
-	// Naming no topic asks for all of them, and so can create none.
+	// A request that names no topic returns all topics, and cannot create one.
 	metadata, err := connect.Call(ctx, link, (*sarama.Broker).GetMetadata, &sarama.MetadataRequest{Version: 11})
 	switch {
-	case connect.Unanswered(err):
+	case connect.IsNoResponse(err):
 		return nil, err
 	case err != nil:
 		return nil, fmt.Errorf("%s is not a broker: it serves no metadata, so it may be a controller's port", link.Address())
@@ -94,10 +95,10 @@ func (r *Reader) askMetadata(ctx context.Context, link *connect.Link) (*sarama.M
 	return metadata, nil
 }
 
-// unreachable holds why each address gave no metadata.
-type unreachable []error
+// unreachableError holds the error of each address that was tried.
+type unreachableError []error
 
-func (u unreachable) Error() string {
+func (u unreachableError) Error() string {
 	var causes []string
 	for _, err := range u[:min(len(u), maxCauses)] {
 		causes = append(causes, err.Error())
@@ -108,4 +109,4 @@ func (u unreachable) Error() string {
 	return "cannot reach Kafka: " + strings.Join(causes, "; ")
 }
 
-func (u unreachable) Unwrap() []error { return u }
+func (u unreachableError) Unwrap() []error { return u }

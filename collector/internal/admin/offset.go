@@ -15,16 +15,16 @@ func lastStableOffset(p *cluster.Partition) *cluster.Maybe[int64] { return &p.La
 func startOffset(p *cluster.Partition) *cluster.Maybe[int64]      { return &p.Start }
 func endOffset(p *cluster.Partition) *cluster.Maybe[int64]        { return &p.End }
 
-// readOffsets reads the end last, so that nothing read before can exceed it.
+// readOffsets reads the end offset last, so that no earlier value can exceed it.
 func (b *broker) readOffsets(ctx context.Context) {
 	if len(b.led) == 0 {
 		return
 	}
 	latest := b.offsetRequest(sarama.OffsetNewest)
 
-	// A handshake can use up the allowance. The last stable offset is what gives
-	// way, because one reading of it shows nothing yet.
-	const stillNeeded = 3 // start, end and the slow beat
+	// A handshake counts against requestsPerBroker. If too few requests remain, skip
+	// the last stable offset, which means something only over several cycles.
+	const stillNeeded = 3 // start, end, and configs or log dirs
 	if b.requestsLeft() > stillNeeded {
 		latest.IsolationLevel = sarama.ReadCommitted
 		b.listOffsets(ctx, latest, lastStableOffset)
@@ -51,9 +51,9 @@ func (b *broker) offsetRequest(timestamp int64) *sarama.OffsetRequest {
 }
 
 func (b *broker) listOffsets(ctx context.Context, request *sarama.OffsetRequest, field offsetField) {
-	response, err := ask(ctx, b, (*sarama.Broker).GetAvailableOffsets, request)
+	response, err := call(ctx, b, (*sarama.Broker).GetAvailableOffsets, request)
 	if err != nil {
-		b.offsetGaps.add(listOffsets.gap(b, err))
+		b.offsetProblems.add(listOffsets.problem(b, err))
 		return
 	}
 	for _, topic := range b.led {
@@ -61,9 +61,9 @@ func (b *broker) listOffsets(ctx context.Context, request *sarama.OffsetRequest,
 		for _, id := range topic.ids {
 			switch block := blocks[id]; {
 			case block == nil:
-				b.offsetGaps.add(listOffsets.gap(b, errOmitted))
+				b.offsetProblems.add(listOffsets.problem(b, errOmitted))
 			case block.Err != sarama.ErrNoError:
-				b.offsetGaps.add(listOffsets.gap(b, block.Err))
+				b.offsetProblems.add(listOffsets.problem(b, block.Err))
 			case block.Offset >= 0:
 				*field(&topic.Partitions[id]) = cluster.Some(block.Offset)
 			}
@@ -71,8 +71,8 @@ func (b *broker) listOffsets(ctx context.Context, request *sarama.OffsetRequest,
 	}
 }
 
-// dropOffsetsPastEnd forgets readings from before a log was truncated or
-// recreated in the middle of the phase.
+// dropOffsetsPastEnd discards offsets that were read before the log was truncated or
+// recreated during the phase.
 func dropOffsetsPastEnd(p *cluster.Partition) {
 	for _, earlier := range [...]*cluster.Maybe[int64]{&p.LastStable, &p.Start} {
 		if p.End.Known && earlier.Value > p.End.Value {

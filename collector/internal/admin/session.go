@@ -8,39 +8,39 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// A KIP-848 group may set a session timeout of its own. Kafka answers with the
-// broker's for one that does not.
+// A KIP-848 group may set its own session timeout. For a group that does not, Kafka
+// returns the broker's.
 const (
 	groupResource   sarama.ConfigResourceType = 32
 	groupSessionKey                           = "consumer.session.timeout.ms"
 )
 
-// timedMember is one whose session timeout its coordinator sets.
+// timedMember is a member whose session timeout is set by its coordinator.
 type timedMember struct {
 	*cluster.Member
 	group string
 }
 
-// groupSessions is the last reading of a broker's groups' timeouts. One that was
-// refused is there, and unknown.
+// groupSessions holds the session timeouts of a broker's groups as last read. A group
+// whose config could not be read has an unknown value.
 type groupSessions struct {
 	byGroup map[string]cluster.Maybe[time.Duration]
 	cycle   int
 }
 
-// sessionsWanted reports whether a new group should not wait for the next beat.
-func (b *broker) sessionsWanted(cycle int) bool {
-	for _, m := range b.brokerTimed {
+// needsSessionTimeouts reports whether a new group needs an early config read.
+func (b *broker) needsSessionTimeouts(cycle int) bool {
+	for _, m := range b.timedMembers {
 		if _, asked := b.sessions.byGroup[m.group]; !asked {
-			return cycle >= b.sessions.cycle+configRetry
+			return cycle >= b.sessions.cycle+configRetryCycles
 		}
 	}
 	return false
 }
 
 func (b *broker) sessionResources() (resources []*sarama.ConfigResource) {
-	for i, m := range b.brokerTimed {
-		if i == 0 || m.group != b.brokerTimed[i-1].group {
+	for i, m := range b.timedMembers {
+		if i == 0 || m.group != b.timedMembers[i-1].group {
 			resources = append(resources, &sarama.ConfigResource{Type: groupResource, Name: m.group, ConfigNames: []string{groupSessionKey}})
 		}
 	}
@@ -48,19 +48,21 @@ func (b *broker) sessionResources() (resources []*sarama.ConfigResource) {
 }
 
 func (b *broker) recordSessions(reply configReply, cycle int) {
-	if b.sessions.cycle = cycle; passing(reply.err) {
+	b.sessions.cycle = cycle
+	if isTransient(reply.err) {
 		return
 	}
 	b.sessions.byGroup = map[string]cluster.Maybe[time.Duration]{}
-	for _, m := range b.brokerTimed {
-		values, _ := reply.values(resource{groupResource, m.group}) // the broker's then stands in, and says so
+	for _, m := range b.timedMembers {
+		values, _ := reply.values(resource{groupResource, m.group}) // on error the broker's default is reported
 		b.sessions.byGroup[m.group] = values.millis(groupSessionKey)
 	}
 }
 
 func (b *broker) applySessionTimeouts() {
-	for _, m := range b.brokerTimed {
-		if m.SessionTimeout = b.sessions.byGroup[m.group]; !m.SessionTimeout.Known {
+	for _, m := range b.timedMembers {
+		m.SessionTimeout = b.sessions.byGroup[m.group]
+		if !m.SessionTimeout.Known {
 			m.DefaultSession = b.config.sessionTimeout
 		}
 	}

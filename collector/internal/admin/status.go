@@ -9,44 +9,45 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 )
 
-// tally counts how many of a kind of fact are known.
-type tally struct{ known, total int }
+// coverage counts how many items of one kind were read.
+type coverage struct{ known, total int }
 
-func (t *tally) add(known bool) {
+func (t *coverage) add(known bool) {
 	t.total++
 	if known {
 		t.known++
 	}
 }
 
-func (t tally) complete() bool { return t.known == t.total }
+func (t coverage) complete() bool { return t.known == t.total }
 
-// of words the tally: "12 groups", or "9 of 12 groups".
-func (t tally) of(noun string) string {
+// describe returns text such as "12 groups" or "9 of 12 groups".
+func (t coverage) describe(noun string) string {
 	if t.complete() {
 		return human.Count(t.total, noun)
 	}
 	return human.Int(int64(t.known)) + " of " + human.Count(t.total, noun)
 }
 
-// status is ok without gaps, and failed when they left nothing known.
-func status(source cluster.Source, summary string, missing gaps, tallies ...tally) cluster.SourceStatus {
+// status is OK if everything was read without problems, partial if something was read,
+// and otherwise failed.
+func status(source cluster.Source, summary string, missing problems, coverages ...coverage) cluster.SourceStatus {
 	state := cluster.SourceFailed
 	switch {
-	case len(missing) == 0 && !slices.ContainsFunc(tallies, func(t tally) bool { return !t.complete() }):
+	case len(missing) == 0 && !slices.ContainsFunc(coverages, func(t coverage) bool { return !t.complete() }):
 		state = cluster.SourceOK
-	case slices.ContainsFunc(tallies, func(t tally) bool { return t.known > 0 }):
+	case slices.ContainsFunc(coverages, func(t coverage) bool { return t.known > 0 }):
 		state = cluster.SourcePartial
 	}
 	return cluster.SourceStatus{Source: source, State: state, Detail: summary + missing.causes(), Remedy: missing.remedies()}
 }
 
-func (r *Reader) groupsStatus(snap *cluster.Snapshot, missing gaps) cluster.SourceStatus {
-	var lists, members tally
+func (r *Reader) groupsStatus(snap *cluster.Snapshot, missing problems) cluster.SourceStatus {
+	var lists, members coverage
 	filtered := false
 	for _, b := range r.brokers {
-		lists.add(len(b.listGaps) == 0)
-		missing.add(b.memberGaps...)
+		lists.add(len(b.listProblems) == 0)
+		missing.add(b.memberProblems...)
 		filtered = filtered || b.logDirs.denied
 	}
 	for i := range snap.Groups {
@@ -54,9 +55,10 @@ func (r *Reader) groupsStatus(snap *cluster.Snapshot, missing gaps) cluster.Sour
 			members.add(g.MembersKnown)
 		}
 	}
-	summary := fmt.Sprintf("Listed the groups of %s, and read the members of %s.", lists.of("broker"), members.of("group"))
+	summary := fmt.Sprintf("Listed the groups of %s, and read the members of %s.", lists.describe("broker"), members.describe("group"))
 	result := status(cluster.SourceGroups, summary, missing, lists, members)
-	// Kafka filters the list silently, but the same permission guards log dirs.
+	// Without Describe on the cluster, Kafka filters the list silently.
+	// DescribeLogDirs needs the same ACL, so its denial reveals the filtering.
 	if filtered && result.State == cluster.SourceOK {
 		result.Detail += " Kafka lists only the groups that Rackpulse may describe, so there may be more."
 		result.Remedy = listGroups.grant()
@@ -65,19 +67,19 @@ func (r *Reader) groupsStatus(snap *cluster.Snapshot, missing gaps) cluster.Sour
 }
 
 func (r *Reader) offsetsStatus(snap *cluster.Snapshot) cluster.SourceStatus {
-	var missing gaps
-	var offsets, commits tally
+	var missing problems
+	var offsets, commits coverage
 	for _, b := range r.brokers {
 		if b.failure != nil {
-			missing.add(listOffsets.gap(b, b.failure))
+			missing.add(listOffsets.problem(b, b.failure))
 		}
-		missing.add(b.commitGaps...)
-		missing.add(b.offsetGaps...)
+		missing.add(b.commitProblems...)
+		missing.add(b.offsetProblems...)
 	}
 	for p := range partitions(snap) {
 		offsets.add(p.Start.Known && p.End.Known)
 		if !p.Leader.Known || r.broker(p.Leader.Value) == nil {
-			missing.add(gap{cause: "Some partitions are offline, with no leader to ask"})
+			missing.add(problem{cause: "Some partitions are offline, with no leader to ask"})
 		}
 	}
 	for i := range snap.Groups {
@@ -85,44 +87,44 @@ func (r *Reader) offsetsStatus(snap *cluster.Snapshot) cluster.SourceStatus {
 			commits.add(g.CommitsKnown)
 		}
 	}
-	summary := fmt.Sprintf("Read the offsets of %s and the commits of %s.", offsets.of("partition"), commits.of("group"))
+	summary := fmt.Sprintf("Read the offsets of %s and the commits of %s.", offsets.describe("partition"), commits.describe("group"))
 	return status(cluster.SourceOffsets, summary, missing, offsets, commits)
 }
 
 func (r *Reader) configsStatus(snap *cluster.Snapshot) cluster.SourceStatus {
-	var missing gaps
-	var brokers, topics tally
+	var missing problems
+	var brokers, topics coverage
 	for _, b := range r.brokers {
 		brokers.add(b.config.known)
-		missing.add(b.config.gap)
+		missing.add(b.config.problem)
 		if !b.config.known && b.failure != nil {
-			missing.add(describeBrokerConfigs.gap(b, b.failure))
+			missing.add(describeBrokerConfigs.problem(b, b.failure))
 		}
 	}
 	for i := range snap.Topics {
 		topics.add(snap.Topics[i].Config.Known)
-		missing.add(r.topicConfigs[keyOf(&snap.Topics[i])].gap)
+		missing.add(r.topicConfigs[keyOf(&snap.Topics[i])].problem)
 	}
-	summary := fmt.Sprintf("Read the configs of %s and %s.", brokers.of("broker"), topics.of("topic"))
+	summary := fmt.Sprintf("Read the configs of %s and %s.", brokers.describe("broker"), topics.describe("topic"))
 	return status(cluster.SourceConfigs, summary, missing, brokers, topics)
 }
 
 func (r *Reader) logDirsStatus(snap *cluster.Snapshot) cluster.SourceStatus {
-	var missing gaps
-	var sizes tally
+	var missing problems
+	var sizes coverage
 	for _, b := range r.brokers {
-		missing.add(b.logDirs.gaps...)
+		missing.add(b.logDirs.problems...)
 		if len(b.logDirs.topics) == 0 && b.failure != nil {
-			missing.add(describeLogDirs.gap(b, b.failure))
+			missing.add(describeLogDirs.problem(b, b.failure))
 		}
 	}
 	for p := range partitions(snap) {
 		sizes.add(p.Size.Known)
 	}
-	result := status(cluster.SourceLogDirs, fmt.Sprintf("Read the size of %s.", sizes.of("partition")), missing, sizes)
-	if len(missing) == 0 && !sizes.complete() { // waiting for the slow beat is no fault
+	result := status(cluster.SourceLogDirs, fmt.Sprintf("Read the size of %s.", sizes.describe("partition")), missing, sizes)
+	if len(missing) == 0 && !sizes.complete() { // the rest are only waiting for the next refresh
 		result.State = cluster.SourceOK
-		result.Detail += fmt.Sprintf(" The rest follow within %d cycles.", logDirsBeat)
+		result.Detail += fmt.Sprintf(" The rest follow within %d cycles.", logDirsRefreshCycles)
 	}
 	return result
 }

@@ -10,14 +10,12 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// topicKey tells a topic from an earlier one of the same name, where the broker
-// gives ids.
+// topicKey includes the id, if any, to distinguish a recreated topic.
 type topicKey struct{ name, id string }
 
 func keyOf(t *cluster.Topic) topicKey { return topicKey{t.Name, t.ID} }
 
-// topicsOf returns the topics by name, without those that are still being
-// created or already being deleted.
+// topicsOf returns the topics in name order, except any being created or deleted.
 func topicsOf(metadata *sarama.MetadataResponse) []cluster.Topic {
 	topics := make([]cluster.Topic, 0, len(metadata.Topics))
 	for _, t := range metadata.Topics {
@@ -71,7 +69,7 @@ type ledTopic struct {
 	ids []int32
 }
 
-// assignPartitions hands each broker the partitions that it leads.
+// assignPartitions sets each broker's list of the partitions that it leads.
 func (r *Reader) assignPartitions(topics []cluster.Topic) {
 	for i := range topics {
 		topic := &topics[i]

@@ -2,35 +2,34 @@ package brokermetrics
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
-	"maps"
+	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
+	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
+	"github.com/rackpulse/rackpulse/collector/internal/promtext"
 )
 
 // counterName matches the JMX exporter's names for a BrokerTopicMetrics count, in
 // any case. By default the meter is in a label; common rules move it into the name.
-var counterName = regexp.MustCompile(`(?i)^kafka_server_brokertopicmetrics_` +
-	`(?:(bytesin|bytesout)(?:persec)?_)?(?:count|total|count_total)[{ \t]`)
+var counterName = regexp.MustCompile(`(?i)^kafka_server_brokertopicmetrics_(?:(bytesin|bytesout)(?:persec)?_)?(?:count|total|count_total)$`)
 
 var errNoCounters = errors.New("has no BrokerTopicMetrics count of BytesInPerSec and BytesOutPerSec")
 
 // counter is one meter, which Kafka keeps for the whole broker and for each topic.
 type counter struct {
-	whole, topics, internal int64
-	hasWhole, found         bool
+	brokerWide, topics, internal int64
+	hasBrokerWide, found         bool
 }
 
 func (c *counter) add(topic string, value int64) {
 	c.found = true
 	switch topic {
 	case "":
-		c.whole, c.hasWhole = value, true
+		c.brokerWide, c.hasBrokerWide = value, true
 	case "__consumer_offsets", "__transaction_state", "__share_group_state":
 		c.internal += value
 	default:
@@ -40,50 +39,42 @@ func (c *counter) add(topic string, value int64) {
 
 // total prefers the broker's own sum, which does not fall when a topic is deleted.
 func (c *counter) total() int64 {
-	if c.hasWhole {
-		return c.whole
+	if c.hasBrokerWide {
+		return c.brokerWide
 	}
 	return c.topics + c.internal
 }
 
-// parse reads one broker's page. Coordinators write the internal topics from
-// within the broker, so those bytes in crossed no network.
+// parse returns a broker's bytes in and out from its exporter's page. Bytes in
+// exclude the internal topics, which the broker writes without using the network.
 func parse(page []byte) (in, out int64, err error) {
-	counters := map[string]*counter{"bytesin": {}, "bytesout": {}}
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	for line := range bytes.Lines(bytes.TrimPrefix(page, []byte("\uFEFF"))) {
-		line = bytes.TrimSpace(line)
-		name := counterName.FindSubmatch(line)
-		if name == nil {
-			continue
-		}
-		labels, value, ok := parseSample(&parser, string(line))
-		meter := string(name[1])
-		if meter == "" {
-			meter = labels["name"]
-		}
-		if c := counters[strings.TrimSuffix(strings.ToLower(meter), "persec")]; ok && c != nil {
-			c.add(labels["topic"], value)
-		}
+	var bytesIn, bytesOut counter
+	counters := map[string]*counter{"bytesin": &bytesIn, "bytesout": &bytesOut}
+	var meterInName string
+	labels := map[string]string{}
+	_, err = promtext.Scan(bytes.NewReader(page), promtext.Visitor{
+		Name: func(name []byte) bool {
+			match := counterName.FindSubmatch(name)
+			if match != nil {
+				meterInName = string(match[1])
+				clear(labels)
+			}
+			return match != nil
+		},
+		Label: func(name, value []byte) { labels[string(name)] = string(value) },
+		Sample: func(sample clientmetrics.Sample) error {
+			meter := strings.ToLower(cmp.Or(meterInName, labels["name"]))
+			if c := counters[strings.TrimSuffix(meter, "persec")]; c != nil && sample.Value >= 0 && sample.Value < math.MaxInt64 {
+				c.add(labels["topic"], int64(sample.Value))
+			}
+			return nil
+		},
+	})
+	if err != nil {
+		return 0, 0, fmt.Errorf("sent %w", err)
 	}
-	bytesIn, bytesOut := counters["bytesin"], counters["bytesout"]
 	if !bytesIn.found || !bytesOut.found {
 		return 0, 0, errNoCounters
 	}
 	return bytesIn.total() - bytesIn.internal, bytesOut.total(), nil
-}
-
-func parseSample(parser *expfmt.TextParser, line string) (labels map[string]string, value int64, ok bool) {
-	families, err := parser.TextToMetricFamilies(strings.NewReader(line + "\n"))
-	if err != nil || len(families) != 1 {
-		return nil, 0, false
-	}
-	sample := slices.Collect(maps.Values(families))[0].GetMetric()[0]
-	labels = map[string]string{}
-	for _, label := range sample.GetLabel() {
-		labels[label.GetName()] = label.GetValue()
-	}
-	// With no TYPE line before it, every sample is untyped.
-	n := sample.GetUntyped().GetValue()
-	return labels, int64(n), n >= 0 && n < math.MaxInt64
 }

@@ -1,6 +1,6 @@
-// Package brokermetrics reads the brokers' own counts of bytes in and out from
-// their JMX exporters. A broker's page is large and slow, so it is read beside the
-// collector's cycle, and not in every one.
+// Package brokermetrics reads the brokers' counts of bytes in and out from their JMX
+// exporters. A broker's page is large and slow, so it is read in the background and
+// only every few cycles.
 package brokermetrics
 
 import (
@@ -23,14 +23,14 @@ const (
 	remedy         = "List the JMX exporter of every broker, with rules that keep kafka.server:type=BrokerTopicMetrics."
 )
 
-// Reader reads every target in rounds. One goroutine at a time may use it.
+// Reader reads all targets together, in rounds. One goroutine at a time may use it.
 type Reader struct {
 	targets []target
 
-	rest     int           // cycles until the next round
-	underWay chan []result // nil between rounds
-	stop     context.CancelFunc
-	latest   []result
+	cyclesLeft int           // cycles until the next round
+	inProgress chan []result // nil between rounds
+	stop       context.CancelFunc
+	latest     []result
 }
 
 type target struct {
@@ -45,7 +45,7 @@ type result struct {
 
 // New returns a reader of those URLs, one for each broker. It does not connect.
 func New(urls []string) (*Reader, error) {
-	r, namesakes := &Reader{}, map[string]int{}
+	r, nameCounts := &Reader{}, map[string]int{}
 	for i, raw := range urls {
 		raw = strings.TrimSpace(raw)
 		u, err := url.Parse(raw)
@@ -58,23 +58,24 @@ func New(urls []string) (*Reader, error) {
 			continue
 		}
 		name := u.Scheme + "://" + u.Host + u.EscapedPath()
-		if namesakes[name]++; namesakes[name] > 1 {
-			name = fmt.Sprintf("%s#%d", name, namesakes[name])
+		nameCounts[name]++
+		if nameCounts[name] > 1 {
+			name = fmt.Sprintf("%s#%d", name, nameCounts[name])
 		}
 		r.targets = append(r.targets, target{raw, name})
 	}
 	return r, nil
 }
 
-// Read never waits. It sets snap.BrokerBytes if a round has ended since the last
-// call, and starts the next when that is due. Without targets it does nothing.
+// Read does not block. It sets snap.BrokerBytes if a round has finished since the last
+// call, and starts the next round when it is due. Without targets it does nothing.
 func (r *Reader) Read(ctx context.Context, snap *cluster.Snapshot) {
 	if len(r.targets) == 0 {
 		return
 	}
 	select {
-	case r.latest = <-r.underWay:
-		r.underWay = nil
+	case r.latest = <-r.inProgress:
+		r.inProgress = nil
 		for _, found := range r.latest {
 			if found.err == nil {
 				snap.BrokerBytes = append(snap.BrokerBytes, found.BrokerBytes)
@@ -82,7 +83,8 @@ func (r *Reader) Read(ctx context.Context, snap *cluster.Snapshot) {
 		}
 	default:
 	}
-	if r.rest--; r.rest <= 0 && r.underWay == nil {
+	r.cyclesLeft--
+	if r.cyclesLeft <= 0 && r.inProgress == nil {
 		r.begin(ctx)
 	}
 	snap.Sources = append(snap.Sources, r.status(len(snap.Brokers)))
@@ -91,7 +93,7 @@ func (r *Reader) Read(ctx context.Context, snap *cluster.Snapshot) {
 func (r *Reader) begin(ctx context.Context) {
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 	done := make(chan []result, 1)
-	r.rest, r.underWay, r.stop = cyclesPerRound, done, stop
+	r.cyclesLeft, r.inProgress, r.stop = cyclesPerRound, done, stop
 	go func() {
 		defer stop()
 		results := make([]result, len(r.targets))
@@ -140,11 +142,11 @@ func (r *Reader) status(brokers int) cluster.SourceStatus {
 	return status
 }
 
-// Close ends the round that is under way.
+// Close cancels the round in progress and waits for it.
 func (r *Reader) Close() {
-	if r.underWay != nil {
+	if r.inProgress != nil {
 		r.stop()
-		<-r.underWay
-		r.underWay = nil
+		<-r.inProgress
+		r.inProgress = nil
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rackpulse/rackpulse/collector/internal/promtext"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -21,7 +22,7 @@ kafka_server_BrokerTopicMetrics_Count{name="ReplicationBytesOutPerSec",} 77.0
 kafka_server_BrokerTopicMetrics_OneMinuteRate{name="BytesOutPerSec",} 5.5
 `
 
-func TestSpellings(t *testing.T) {
+func TestExporterNamingStyles(t *testing.T) {
 	for name, page := range map[string]string{
 		"default":    defaultPage,
 		"as saved":   "\uFEFF" + strings.ReplaceAll(strings.ToLower(defaultPage), "\n", " \r\n"),
@@ -40,6 +41,9 @@ kafka_server_brokertopicmetrics_bytesoutpersec_count{topic="a"} 3e9`,
 	}
 	if _, _, err := parse([]byte("jvm_threads 4\n")); !errors.Is(err, errNoCounters) {
 		t.Errorf("a page without the counters gave %v", err)
+	}
+	if _, _, err := parse([]byte(defaultPage + strings.Repeat("x", promtext.MaxLineBytes+1))); !strings.Contains(fmt.Sprint(err), "bytes in one line") {
+		t.Errorf("a page with an overlong line gave %v", err)
 	}
 }
 
@@ -72,7 +76,7 @@ func TestARoundIsReportedOnceAndWithoutSecrets(t *testing.T) {
 	r := newReader(t, withSecret(good), withSecret(good), withSecret(bad))
 
 	read(t, r, 2)
-	r.underWay <- <-r.underWay // wait for the round
+	r.inProgress <- <-r.inProgress // wait for the round
 	snap := read(t, r, 2)
 	if want := []cluster.BrokerBytes{{Source: good, In: 1000, Out: 3e9}}; !slices.Equal(snap.BrokerBytes, want) {
 		t.Errorf("read %v, want %v", snap.BrokerBytes, want)
@@ -86,7 +90,7 @@ func TestARoundIsReportedOnceAndWithoutSecrets(t *testing.T) {
 	}
 }
 
-func TestASilentExporterHoldsUpNothing(t *testing.T) {
+func TestHungExporterDoesNotBlockRead(t *testing.T) {
 	r := newReader(t, serve(t, func(_ http.ResponseWriter, request *http.Request) { <-request.Context().Done() }))
 	for range 2 * cyclesPerRound {
 		if snap := read(t, r, 1); snap.BrokerBytes != nil || snap.Sources[0].State != cluster.SourcePartial {

@@ -6,23 +6,23 @@ import (
 )
 
 const (
-	quietPeriods = 3
-	minPatience  = 10 * time.Second
-	// firstPatience outlasts the minute that OpenTelemetry and Prometheus default to.
-	firstPatience = 90 * time.Second
-	// minPeriod keeps a burst of queued reports from passing for a fast source.
+	stalePeriods  = 3
+	minStaleAfter = 10 * time.Second
+	// initialStaleAfter exceeds OpenTelemetry's and Prometheus's default minute.
+	initialStaleAfter = 90 * time.Second
+	// minPeriod stops a burst of queued reports from being measured as a short period.
 	minPeriod = 400 * time.Millisecond
 )
 
-// Cadence learns how often a source reports. Its zero value is ready to use.
+// Cadence estimates how often a source reports. Its zero value is ready to use.
 type Cadence struct {
 	last time.Time
 	gaps [3]time.Duration // the newest first
 	seen int
 }
 
-// Note takes the time of a report. Repeats and older ones do no harm.
-func (c *Cadence) Note(at time.Time) {
+// Observe records the time of a report. Repeated and older times are ignored.
+func (c *Cadence) Observe(at time.Time) {
 	gap := at.Sub(c.last)
 	if gap < minPeriod {
 		return
@@ -42,10 +42,10 @@ func (c *Cadence) Period() time.Duration {
 	return gaps[max(c.seen-1, 0)/2]
 }
 
-// Patience is how old the source's latest report may be before it counts as quiet.
-func (c *Cadence) Patience() time.Duration {
+// StaleAfter returns the age at which the source's latest report becomes stale.
+func (c *Cadence) StaleAfter() time.Duration {
 	if c.seen == 0 {
-		return firstPatience
+		return initialStaleAfter
 	}
-	return max(quietPeriods*min(c.Period(), time.Hour), minPatience)
+	return max(stalePeriods*min(c.Period(), time.Hour), minStaleAfter)
 }

@@ -10,69 +10,68 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// largestExact is the largest count that a float holds exactly.
-const largestExact = 1 << 53
+// maxExactInt is the limit up to which a float64 holds every integer exactly.
+const maxExactInt = 1 << 53
 
 type number = cluster.Maybe[float64]
 
-// Client returns what the report says. Source, Hosts, At and Period are the
-// caller's to fill.
+// Client converts the report. The caller sets Source, Hosts, At and Period.
 func (r *Report) Client() cluster.Client {
-	f := r.figures()
-	library, batchBytes, batchRecords := r.about.Library, f.whole[BatchSizeAvg], f.whole[RecordsPerBatch]
-	if library == cluster.Librdkafka || library == "" && r.about.pythonType {
-		batchBytes, batchRecords = f.whole[BatchBytesAvg], cmp.Or(batchRecords, f.whole[BatchSizeAvg])
+	f := r.values()
+	library, batchBytes, batchRecords := r.labels.Library, f.overall[BatchSizeAvg], f.overall[RecordsPerBatch]
+	if library == cluster.Librdkafka || library == "" && r.labels.pythonType {
+		batchBytes, batchRecords = f.overall[BatchBytesAvg], cmp.Or(batchRecords, f.overall[BatchSizeAvg])
 	}
 	batches, compressed := f.total(SentBatches), f.total(SentCompressedBytes)
-	bufferUsed := f.whole[BufferUsed]
-	if free := ratio(f.whole[BufferFreeBytes], f.whole[BufferBytes]); free.Known {
+	bufferUsed := f.overall[BufferUsed]
+	if free := ratio(f.overall[BufferFreeBytes], f.overall[BufferBytes]); free.Known {
 		bufferUsed = cluster.Some(max(1-free.Value, 0))
 	}
 	return cluster.Client{
 		ID:         r.ID,
 		Role:       r.Role,
 		Library:    library,
-		Group:      r.about.Group,
-		MemberID:   r.about.MemberID,
-		InstanceID: r.about.GroupInstanceID,
-		Rack:       r.about.Rack,
-		Labels:     r.about.Where,
+		Group:      r.labels.Group,
+		MemberID:   r.labels.MemberID,
+		InstanceID: r.labels.GroupInstanceID,
+		Rack:       r.labels.Rack,
+		Labels:     r.labels.Where,
 
-		LastHeartbeat:    duration(f.whole[LastHeartbeatSeconds], time.Second),
-		LastPoll:         duration(f.whole[LastPollSeconds], time.Second),
-		PollGapMax:       duration(f.whole[PollGapMaxMillis], time.Millisecond),
-		PollGapAvg:       duration(f.whole[PollGapAvgMillis], time.Millisecond),
-		FetchesPerSecond: f.whole[FetchesPerSecond],
+		LastHeartbeat:    duration(f.overall[LastHeartbeatSeconds], time.Second),
+		LastPoll:         duration(f.overall[LastPollSeconds], time.Second),
+		PollGapMax:       duration(f.overall[PollGapMaxMillis], time.Millisecond),
+		PollGapAvg:       duration(f.overall[PollGapAvgMillis], time.Millisecond),
+		FetchesPerSecond: f.overall[FetchesPerSecond],
 		FetchBytesAvg:    f.average(FetchBytesAvg),
-		LastRebalance:    duration(f.whole[LastRebalanceSeconds], time.Second),
-		Partitions:       count(f.whole[Partitions]),
+		LastRebalance:    duration(f.overall[LastRebalanceSeconds], time.Second),
+		Partitions:       count(f.overall[Partitions]),
 
 		Topics:            f.topicsWritten(r.Role),
 		BatchBytesAvg:     positive(cmp.Or(batchBytes, ratio(compressed, batches))),
 		RecordsPerBatch:   positive(cmp.Or(batchRecords, ratio(f.total(SentRecords), batches))),
-		RecordsPerRequest: positive(f.whole[RecordsPerRequest]),
-		QueueTimeAvg:      duration(f.whole[QueueTimeAvgMillis], time.Millisecond),
-		RequestLatencyAvg: duration(f.whole[RequestLatencyAvgMillis], time.Millisecond),
+		RecordsPerRequest: positive(f.overall[RecordsPerRequest]),
+		QueueTimeAvg:      duration(f.overall[QueueTimeAvgMillis], time.Millisecond),
+		RequestLatencyAvg: duration(f.overall[RequestLatencyAvgMillis], time.Millisecond),
 		RecordsPerSecond:  f.total(RecordsPerSecond),
-		CompressionRatio:  positive(cmp.Or(f.whole[CompressionRatio], ratio(compressed, f.total(SentUncompressedBytes)))),
+		CompressionRatio:  positive(cmp.Or(f.overall[CompressionRatio], ratio(compressed, f.total(SentUncompressedBytes)))),
 		BufferUsed:        bufferUsed,
-		BufferWaitRatio:   f.whole[BufferWaitRatio],
+		BufferWaitRatio:   f.overall[BufferWaitRatio],
 
 		BytesInByBroker:  f.byBroker(NodeBytesIn),
 		BytesOutByBroker: f.byBroker(NodeBytesOut),
 		RecordBytesIn:    count(f.total(RecordBytesIn)),
-		Heartbeats:       count(f.whole[Heartbeats]),
-		Rebalances:       count(f.whole[Rebalances]),
+		Heartbeats:       count(f.overall[Heartbeats]),
+		Rebalances:       count(f.overall[Rebalances]),
 		Retries:          count(f.total(Retries)),
 		Errors:           count(f.total(Errors)),
-		Splits:           count(f.whole[Splits]),
+		Splits:           count(f.overall[Splits]),
 	}
 }
 
-// figures are a report's usable values.
-type figures struct {
-	whole [processLabels]number // for the client as a whole
-	parts []part                // by node or topic, in order
+// values holds a report's usable values.
+type values struct {
+	overall [processLabels]number // for the client as a whole
+	parts   []part                // per node or topic, sorted
 }
 
 type part struct {
@@ -80,13 +79,13 @@ type part struct {
 	value float64
 }
 
-func (r *Report) figures() *figures {
-	var f figures
+func (r *Report) values() *values {
+	var f values
 	for s, sample := range r.series {
 		switch {
 		case !usable(sample.Value) || r.outdated(sample):
 		case s.node == "" && s.topic == "":
-			f.whole[s.measure] = cluster.Some(sample.Value)
+			f.overall[s.measure] = cluster.Some(sample.Value)
 		default:
 			// Kafka 4.1 reports topic a.b a second time, as a_b.
 			s.topic = strings.ReplaceAll(s.topic, ".", "_")
@@ -100,7 +99,7 @@ func (r *Report) figures() *figures {
 	return &f
 }
 
-func (f *figures) sumOfParts(m Measure) (sum float64, parts int) {
+func (f *values) sumOfParts(m Measure) (sum float64, parts int) {
 	for _, p := range f.parts {
 		if p.measure == m {
 			sum, parts = sum+p.value, parts+1
@@ -109,26 +108,27 @@ func (f *figures) sumOfParts(m Measure) (sum float64, parts int) {
 	return sum, parts
 }
 
-// total takes the client's own total or else adds its parts, never both.
-func (f *figures) total(m Measure) number {
-	if sum, parts := f.sumOfParts(m); parts > 0 && !f.whole[m].Known {
+// total returns the client's overall value if it reports one, and otherwise the sum
+// over its nodes or topics.
+func (f *values) total(m Measure) number {
+	if sum, parts := f.sumOfParts(m); parts > 0 && !f.overall[m].Known {
 		return cluster.Some(sum)
 	}
-	return f.whole[m]
+	return f.overall[m]
 }
 
-// average prefers the client's own. Micrometer keeps only those per topic, which
-// equal it for one topic but cannot be combined for several.
-func (f *figures) average(m Measure) number {
-	if only, parts := f.sumOfParts(m); parts == 1 && !f.whole[m].Known {
+// average returns the client's overall average if it reports one. Micrometer reports
+// only per-topic averages, which can be used when there is just one topic.
+func (f *values) average(m Measure) number {
+	if only, parts := f.sumOfParts(m); parts == 1 && !f.overall[m].Known {
 		return cluster.Some(only)
 	}
-	return f.whole[m]
+	return f.overall[m]
 }
 
-func (f *figures) byBroker(m Measure) (bytes map[int32]int64) {
+func (f *values) byBroker(m Measure) (bytes map[int32]int64) {
 	for _, p := range f.parts {
-		if p.measure != m || p.value > largestExact {
+		if p.measure != m || p.value > maxExactInt {
 			continue
 		}
 		if broker, ok := brokerOf(p.node); ok {
@@ -141,7 +141,7 @@ func (f *figures) byBroker(m Measure) (bytes map[int32]int64) {
 	return bytes
 }
 
-func (f *figures) topicsWritten(role cluster.Role) (topics []string) {
+func (f *values) topicsWritten(role cluster.Role) (topics []string) {
 	for _, p := range f.parts {
 		if role == cluster.Producer && p.topic != "" && (p.measure == RecordsPerSecond || p.measure == Presence) {
 			topics = append(topics, p.topic)
@@ -158,7 +158,7 @@ func ratio(a, b number) number {
 	return number{}
 }
 
-// positive drops zero, which old clients report for an empty average.
+// positive treats zero as unknown, because old clients report it for an empty average.
 func positive(n number) number {
 	if n.Value > 0 {
 		return n
@@ -167,7 +167,7 @@ func positive(n number) number {
 }
 
 func count(n number) cluster.Maybe[int64] {
-	if !n.Known || n.Value > largestExact {
+	if !n.Known || n.Value > maxExactInt {
 		return cluster.Maybe[int64]{}
 	}
 	return cluster.Some(int64(n.Value))

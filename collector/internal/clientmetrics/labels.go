@@ -3,6 +3,7 @@ package clientmetrics
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,12 +11,12 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// Labels is what a sample's labels or attributes say it is about.
+// Labels holds the recognized labels or attributes of a sample.
 type Labels struct {
 	ClientID    string
 	Topic, Node string
 	Instance    string // the process
-	Handle      string // tells apart clients that share a process and an id
+	Handle      string // distinguishes clients with the same process and id
 	Address     string
 
 	Library                                cluster.Library
@@ -24,15 +25,16 @@ type Labels struct {
 
 	pluginInstance, pluginBroker string
 	serviceInstance, host, pid   string
-	// A recipe names its library. Elsewhere "group" and "rack" mean other things.
+	// The "group" and "rack" labels are used only from a recipe, which is recognized
+	// by its "library" label. Other exporters use those names for other things.
 	recipe                bool
-	bareGroup, bareRack   string
+	plainGroup, plainRack string
 	pythonType, oversized bool
-	vouched               bool
+	identityLocked        bool
 }
 
-// Set takes one label in any spelling: client_id, clientId, clientid, client-id.
-// It ignores those that it does not know.
+// Set stores one label, whichever way its name is written: client_id, clientId,
+// clientid or client-id. It ignores unknown labels.
 func (l *Labels) Set(name, value []byte) {
 	if len(value) == 0 {
 		return
@@ -47,15 +49,16 @@ func (l *Labels) Set(name, value []byte) {
 	}
 }
 
-// Vouch fixes the identity that the broker's plugin gave a resource, so that the
-// client's own data points cannot claim another's.
-func (l *Labels) Vouch() { l.vouched = l.pluginInstance != "" }
+// LockIdentity stops later labels from overriding the identity that the broker plugin
+// set on a resource, so that a client cannot impersonate another.
+func (l *Labels) LockIdentity() { l.identityLocked = l.pluginInstance != "" }
 
-// field returns where a label's value belongs, and whether it outranks another
-// spelling. Labels that only hint at the library are taken on the way.
+// field returns the field that holds a label's value, and whether the label overrides
+// a value already there. Labels that only indicate the client library are applied
+// directly, and return nil.
 func (l *Labels) field(name, value []byte) (field *string, overrides bool) {
 	var buffer [48]byte
-	switch string(fold(buffer[:0], name)) {
+	switch string(normalizeName(buffer[:0], name)) {
 	case "clientid":
 		return &l.ClientID, false
 	case "topic":
@@ -63,15 +66,15 @@ func (l *Labels) field(name, value []byte) (field *string, overrides bool) {
 	case "nodeid":
 		return &l.Node, true
 
-	// The broker's plugin knows these better than the client does.
+	// These come from the broker plugin, which is trusted over the client.
 	case "kafkaclientid":
-		return &l.ClientID, !l.vouched
+		return &l.ClientID, !l.identityLocked
 	case "kafkaclientaddress":
-		return &l.Address, !l.vouched
+		return &l.Address, !l.identityLocked
 	case "kafkaclientinstanceid":
-		return &l.pluginInstance, !l.vouched
+		return &l.pluginInstance, !l.identityLocked
 	case "kafkabrokerid":
-		return &l.pluginBroker, !l.vouched
+		return &l.pluginBroker, !l.identityLocked
 
 	case "instance":
 		return &l.Instance, true
@@ -89,7 +92,7 @@ func (l *Labels) field(name, value []byte) (field *string, overrides bool) {
 	case "groupid", "consumergroup":
 		return &l.Group, false
 	case "group":
-		return &l.bareGroup, false
+		return &l.plainGroup, false
 	case "memberid", "groupmemberid":
 		return &l.MemberID, false
 	case "groupinstanceid":
@@ -97,7 +100,7 @@ func (l *Labels) field(name, value []byte) (field *string, overrides bool) {
 	case "clientrack":
 		return &l.Rack, false
 	case "rack":
-		return &l.bareRack, false
+		return &l.plainRack, false
 
 	case "pod", "podname", "kubernetespod", "kubernetespodname", "metakubernetespodname":
 		return &l.Where.Pod, false
@@ -112,7 +115,7 @@ func (l *Labels) field(name, value []byte) (field *string, overrides bool) {
 		return &l.Where.Zone, false
 
 	case "library":
-		l.recipe, l.Library = true, cmp.Or(libraries[string(fold(buffer[:0], value))], l.Library)
+		l.recipe, l.Library = true, cmp.Or(libraries[string(normalizeName(buffer[:0], value))], l.Library)
 	case "kafkaversion": // Micrometer's
 		l.Library = cmp.Or(l.Library, cluster.Java)
 	case "type":
@@ -121,17 +124,18 @@ func (l *Labels) field(name, value []byte) (field *string, overrides bool) {
 	return nil, false
 }
 
-// libraries finds a library by its id in lower case and without punctuation.
+// libraries maps a library's normalized id to the library.
 var libraries = func() map[string]cluster.Library {
 	byName := map[string]cluster.Library{}
 	for _, l := range clientlib.All {
-		byName[string(fold(make([]byte, 0, len(l.ID)), []byte(l.ID)))] = l.ID
+		byName[string(normalizeName(make([]byte, 0, len(l.ID)), []byte(l.ID)))] = l.ID
 	}
 	return byName
 }()
 
-// fold fills buffer with name in lower case and without punctuation.
-func fold(buffer, name []byte) []byte {
+// normalizeName appends name to buffer in lower case and without punctuation. It
+// returns nil if the result would exceed the buffer's capacity.
+func normalizeName(buffer, name []byte) []byte {
 	for _, c := range name {
 		switch {
 		case c == '_' || c == '-' || c == '.':
@@ -146,8 +150,8 @@ func fold(buffer, name []byte) []byte {
 	return buffer
 }
 
-// tidy undoes what exporters do to the client id and node.
-func (l *Labels) tidy() {
+// clean removes the changes that exporters make to the client id and node.
+func (l *Labels) clean() {
 	// Strimzi's rules let the rest of the MBean's name leak into the client id.
 	if client, node, ok := strings.Cut(l.ClientID, ", node-id="); ok {
 		l.ClientID, l.Node = client, node
@@ -157,12 +161,12 @@ func (l *Labels) tidy() {
 	}
 	l.ClientID, l.Node = unquote(l.ClientID), unquote(l.Node)
 	if l.recipe {
-		l.Group, l.Rack = cmp.Or(l.Group, l.bareGroup), cmp.Or(l.Rack, l.bareRack)
+		l.Group, l.Rack = cmp.Or(l.Group, l.plainGroup), cmp.Or(l.Rack, l.plainRack)
 	}
 }
 
-// unquote undoes what JMX does to a value with special characters, which from
-// Kafka 4.4 includes every coordinator's node id.
+// unquote removes the quotes that JMX puts around a value with special characters.
+// From Kafka 4.4 that includes every coordinator's node id.
 func unquote(value string) string {
 	if strings.HasPrefix(value, `"`) {
 		if unquoted, err := strconv.Unquote(value); err == nil {
@@ -172,7 +176,7 @@ func unquote(value string) string {
 	return value
 }
 
-// process names the process, or is empty if the labels do not.
+// process returns a name for the client's process, or "" if the labels give none.
 func (l *Labels) process() string {
 	if named := cmp.Or(l.pluginInstance, l.Instance, l.serviceInstance); named != "" {
 		return named
@@ -183,18 +187,12 @@ func (l *Labels) process() string {
 	return Path(l.host, l.pid)
 }
 
-// Path joins the parts of a source's name that are not empty.
-func Path(parts ...string) (path string) {
-	for _, part := range parts {
-		if path != "" && part != "" {
-			path += "/"
-		}
-		path += part
-	}
-	return path
+// Path joins the non-empty parts of a source's name with slashes. It overwrites parts.
+func Path(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "/")
 }
 
-// fill takes from other what l does not say about who and where a client is.
+// fill copies from other the identity and location fields that are empty in l.
 func (l *Labels) fill(other *Labels) {
 	l.Address = cmp.Or(l.Address, other.Address)
 	l.Library = cmp.Or(l.Library, other.Library)
@@ -207,9 +205,9 @@ func (l *Labels) fill(other *Labels) {
 	l.Where.Zone = cmp.Or(l.Where.Zone, other.Where.Zone)
 }
 
-// brokerOf returns the broker at the other end of a data connection. One to a
-// bootstrap server is "node--1" or "seed_0". One to a coordinator is "node-+3"
-// from Kafka 4.4, and counts down from MaxInt32 before.
+// brokerOf returns the broker id of a data connection's node label, and false for
+// other connections. A bootstrap connection is "node--1" or "seed_0". A coordinator
+// connection is "node-+3" from Kafka 4.4, and MaxInt32 minus the broker id before.
 func brokerOf(node string) (broker int32, ok bool) {
 	const lowestCoordinator = math.MaxInt32 - math.MaxInt32/16 // leaves room for large broker ids
 	id, err := strconv.ParseUint(strings.TrimPrefix(node, "node-"), 10, 31)

@@ -1,13 +1,12 @@
 package clientmetrics
 
 import (
-	"bytes"
 	"fmt"
 
 	"github.com/rackpulse/rackpulse/internal/human"
 )
 
-// The limits. Only series that are understood count.
+// Limits on input. Only the series of known metrics count towards them.
 const (
 	MaxClients         = 50_000    // in one reading
 	MaxSeries          = 2_000_000 // in one reading
@@ -16,7 +15,7 @@ const (
 	MaxJSONValues      = 1_000_000
 )
 
-// LimitError says which limit some input went past.
+// LimitError reports input that exceeds a limit.
 type LimitError struct {
 	Limit int
 	Of    string
@@ -24,13 +23,4 @@ type LimitError struct {
 
 func (e *LimitError) Error() string {
 	return fmt.Sprintf("more than the limit of %s %s", human.Int(int64(e.Limit)), e.Of)
-}
-
-// CheckJSONSize bounds the memory that decoding takes, which for tiny values is
-// many times their text.
-func CheckJSONSize(text []byte) error {
-	if bytes.Count(text, []byte(",")) > MaxJSONValues {
-		return &LimitError{MaxJSONValues, "JSON values"}
-	}
-	return nil
 }

@@ -49,27 +49,27 @@ const (
 	SentCompressedBytes
 	SentUncompressedBytes
 
-	processLabels // not a client's: its labels describe every client of a process
+	processLabels // target_info, whose labels apply to every client of a process
 )
 
-// Metric is what a name means.
+// Metric is the meaning of a metric name.
 type Metric struct {
 	Role    cluster.Role
 	Measure Measure
-	Library cluster.Library // where the name gives it away
+	Library cluster.Library // set if only one library uses the name
 
-	namespace string // kprom's, which is all that tells a process's clients apart
+	namespace string // kprom's prefix, the only thing that distinguishes a process's clients
 }
 
-// row is one line of the table of names.
-type row struct {
+// nameRow maps one of a library's metrics to its measure.
+type nameRow struct {
 	role      cluster.Role
 	group     string // Kafka's metric group, without its role and "-metrics"
 	attribute string // without "-total", which some exporters strip
 	measure   Measure
 }
 
-var javaNames = []row{
+var javaNames = []nameRow{
 	{cluster.Consumer, "", "last-poll-seconds-ago", LastPollSeconds},
 	{cluster.Consumer, "", "time-between-poll-max", PollGapMaxMillis},
 	{cluster.Consumer, "", "time-between-poll-avg", PollGapAvgMillis},
@@ -99,14 +99,14 @@ var javaNames = []row{
 }
 
 // pythonNames are those of prometheus-kafka-metrics, over librdkafka.
-var pythonNames = []row{
+var pythonNames = []nameRow{
 	{cluster.Consumer, "", "reply-queue", Presence},
 	{cluster.Producer, "", "batch-size-bytes-avg", BatchBytesAvg},
 	{cluster.Producer, "", "queue-latency-avg", QueueTimeAvgMillis},
 }
 
 // kpromNames are franz-go's. They follow a namespace that the application chooses.
-var kpromNames = []row{
+var kpromNames = []nameRow{
 	{cluster.Consumer, "", "read_bytes", NodeBytesIn},
 	{cluster.Consumer, "", "fetch_bytes", RecordBytesIn},
 	{cluster.Consumer, "", "fetch_uncompressed_bytes", RecordBytesIn},
@@ -119,18 +119,18 @@ var kpromNames = []row{
 	{cluster.Producer, "", "produce_records", SentRecords},
 }
 
-// shape is what some exporters put before an attribute.
-type shape struct {
+// namePrefix is the text that some exporters put before an attribute.
+type namePrefix struct {
 	prefix  string
-	library cluster.Library // empty if other libraries' exporters borrow the shape
+	library cluster.Library // empty if exporters for other libraries use the prefix too
 }
 
-func (r row) shapes() []shape {
+func (r nameRow) prefixes() []namePrefix {
 	role, group := string(r.role)+"_", ""
 	if r.group != "" {
 		group = r.group + "_"
 	}
-	return []shape{
+	return []namePrefix{
 		{"kafka_" + role + role + group + "metrics_", cluster.Java}, // the JMX exporter's default, Confluent, Strimzi's reporter
 		{"kafka_" + role + group, ""},                               // Micrometer, the rules for Connect
 		{"kafka_" + role, ""},                                       // OpenTelemetry
@@ -144,11 +144,11 @@ const targetInfo = "target_info"
 
 var metricsByName = func() map[string]Metric {
 	byName := map[string]Metric{targetInfo: {Measure: processLabels}}
-	add := func(r row, s shape) {
+	add := func(r nameRow, s namePrefix) {
 		byName[strings.ReplaceAll(s.prefix+r.attribute, "-", "_")] = Metric{Role: r.role, Measure: r.measure, Library: s.library}
 	}
 	for _, r := range javaNames {
-		for _, s := range r.shapes() {
+		for _, s := range r.prefixes() {
 			if r.measure == Heartbeats || r.measure == BufferBytes {
 				s.library = cluster.Java // no other library has these
 			}
@@ -156,23 +156,25 @@ var metricsByName = func() map[string]Metric {
 		}
 	}
 	for _, r := range pythonNames {
-		add(r, shape{"kafka_" + string(r.role) + "_", cluster.Librdkafka})
+		add(r, namePrefix{"kafka_" + string(r.role) + "_", cluster.Librdkafka})
 	}
 	return byName
 }()
 
-// Lookup returns what a metric's name means, in any exporter's spelling.
+// Lookup returns the meaning of a metric name from any supported exporter.
 func Lookup(name []byte) (Metric, bool) {
 	var buffer [128]byte
 	if len(name) > len(buffer) {
 		return Metric{}, false
 	}
-	plain := buffer[:len(name)]
-	for i, c := range name {
-		if c == '.' || c == '-' {
-			c = '_'
+	plain := append(buffer[:0], name...)
+	// Most Prometheus names have no dot or dash, which IndexByte shows quickly.
+	if bytes.IndexByte(name, '.') >= 0 || bytes.IndexByte(name, '-') >= 0 {
+		for i, c := range name {
+			if c == '.' || c == '-' {
+				plain[i] = '_'
+			}
 		}
-		plain[i] = c
 	}
 	plain, counter := bytes.CutSuffix(plain, []byte("_total"))
 	if m, ok := metricsByName[string(plain)]; ok || !counter {
@@ -194,7 +196,7 @@ func Selectors() []string {
 		for _, r := range slices.Concat(javaNames, pythonNames) {
 			if r.role == role {
 				attributes = append(attributes, r.attribute)
-				for _, s := range r.shapes() {
+				for _, s := range r.prefixes() {
 					prefixes = append(prefixes, s.prefix)
 				}
 			}
@@ -211,7 +213,8 @@ func Selectors() []string {
 	return selectors
 }
 
-// anyOf matches the names whatever separates their words: Prometheus 3 can keep dots.
+// anyOf returns a regular expression for the names with any separator between their
+// words, because Prometheus 3 can keep dots.
 func anyOf(names []string) string {
 	slices.Sort(names)
 	return "(" + strings.NewReplacer("_", ".", "-", ".").Replace(strings.Join(slices.Compact(names), "|")) + ")"

@@ -1,7 +1,6 @@
-// Package clientmetrics turns the metrics that Kafka clients report, in any
-// exporter's spelling, into [cluster.Client]. It knows nothing of how they
-// arrive: a decoder adds samples to a [Reading], which sorts them into a [Report]
-// for each client.
+// Package clientmetrics converts the metrics of Kafka clients, as named by any
+// supported exporter, into [cluster.Client]. It is independent of the transport: a
+// decoder adds samples to a [Reading], which groups them into one [Report] per client.
 package clientmetrics
 
 import (
@@ -34,32 +33,31 @@ type Reading struct {
 	processes map[string]Labels // by instance
 	series    int
 
-	nameless, oversized int // samples skipped
+	withoutID, oversized int // samples skipped
 }
 
-// Add takes one sample. An error is a [LimitError], after which the reading is
-// incomplete.
-func (r *Reading) Add(m Metric, about Labels, sample Sample) error {
-	about.tidy()
-	about.Library = cmp.Or(about.Library, m.Library)
+// Add adds one sample. Any error is a [LimitError], and leaves the reading incomplete.
+func (r *Reading) Add(m Metric, labels Labels, sample Sample) error {
+	labels.clean()
+	labels.Library = cmp.Or(labels.Library, m.Library)
 	kprom := m.Library == cluster.FranzGo
 	switch {
 	case m.Measure == processLabels:
-		r.describe(about)
+		r.addProcess(labels)
 		return nil
-	case kprom && about.Node == "" && about.Topic == "":
-		return nil // another program's metric, with a like name
-	case m.Measure == RequestLatencyAvgMillis && about.Node != "":
-		return nil // one broker's, which some exporters name as they do the whole
-	case about.oversized:
+	case kprom && labels.Node == "" && labels.Topic == "":
+		return nil // an unrelated metric with a similar name
+	case m.Measure == RequestLatencyAvgMillis && labels.Node != "":
+		return nil // some exporters give the per-broker latency the overall one's name
+	case labels.oversized:
 		r.oversized++
 		return nil
-	case about.ClientID == "" && !kprom && about.pluginInstance == "":
-		r.nameless++
+	case labels.ClientID == "" && !kprom && labels.pluginInstance == "":
+		r.withoutID++
 		return nil
 	}
 
-	key := Key{about.process(), Path(about.Handle, m.namespace), about.ClientID, m.Role}
+	key := Key{labels.process(), Path(labels.Handle, m.namespace), labels.ClientID, m.Role}
 	report := r.reports[key]
 	if report == nil {
 		if len(r.reports) >= MaxClients {
@@ -68,17 +66,17 @@ func (r *Reading) Add(m Metric, about Labels, sample Sample) error {
 		if r.reports == nil {
 			r.reports = map[Key]*Report{}
 		}
-		report = &Report{Key: key, about: about, series: make(map[series]Sample, 16)}
+		report = &Report{Key: key, labels: labels, series: make(map[series]Sample, 16)}
 		r.reports[key] = report
 	}
 	perNode := m.Measure == NodeBytesIn || m.Measure == NodeBytesOut
-	// Every kprom client reads and writes, so its role shows only in the rest.
-	report.certain = report.certain || !kprom || !perNode
+	// Every kprom client has bytes in and out, so only other metrics show its role.
+	report.roleKnown = report.roleKnown || !kprom || !perNode
 	if !perNode && !kprom {
-		about.Node = ""
+		labels.Node = ""
 	}
 	r.series -= len(report.series)
-	report.add(series{m.Measure, about.Node, about.Topic}, &about, sample)
+	report.add(series{m.Measure, labels.Node, labels.Topic}, &labels, sample)
 	r.series += len(report.series)
 	switch {
 	case len(report.series) > MaxSeriesPerClient:
@@ -89,7 +87,7 @@ func (r *Reading) Add(m Metric, about Labels, sample Sample) error {
 	return nil
 }
 
-func (r *Reading) describe(process Labels) {
+func (r *Reading) addProcess(process Labels) {
 	if r.processes == nil {
 		r.processes = map[string]Labels{}
 	}
@@ -102,10 +100,10 @@ func (r *Reading) describe(process Labels) {
 func (r *Reading) Reports() []*Report {
 	reports := make([]*Report, 0, len(r.reports))
 	for _, report := range r.reports {
-		if process, ok := r.processes[report.about.Instance]; ok {
-			report.about.fill(&process)
+		if process, ok := r.processes[report.labels.Instance]; ok {
+			report.labels.fill(&process)
 		}
-		if report.certain {
+		if report.roleKnown {
 			reports = append(reports, report)
 		}
 	}
@@ -115,13 +113,13 @@ func (r *Reading) Reports() []*Report {
 	return reports
 }
 
-// Strays counts the samples that could not be given to a client.
-func (r *Reading) Strays() int { return r.nameless + r.oversized }
+// SkippedSamples counts the samples that could not be attributed to a client.
+func (r *Reading) SkippedSamples() int { return r.withoutID + r.oversized }
 
-// Skipped says, in sentences, which samples could not be given to a client.
+// Skipped returns sentences that explain those samples.
 func (r *Reading) Skipped() (sentences []string) {
-	if r.nameless > 0 {
-		sentences = append(sentences, fmt.Sprintf("Skipped %s with no client id.", human.Count(r.nameless, "sample")))
+	if r.withoutID > 0 {
+		sentences = append(sentences, fmt.Sprintf("Skipped %s with no client id.", human.Count(r.withoutID, "sample")))
 	}
 	if r.oversized > 0 {
 		sentences = append(sentences, fmt.Sprintf("Skipped %s with a label longer than the limit of %d bytes.", human.Count(r.oversized, "sample"), MaxLabelBytes))

@@ -8,18 +8,18 @@ import (
 	"time"
 )
 
-// sameMoment is how far apart the samples of one collection may be stamped.
-const sameMoment = 2 * time.Second
+// collectionSpread is how far apart the timestamps within one collection may be.
+const collectionSpread = 2 * time.Second
 
-// Report holds one client's values as reported, NaN and all.
+// Report holds one client's values as reported, including NaN.
 type Report struct {
 	Key
 	// At is the time of the newest sample on the sender's clock, or zero.
 	At time.Time
 
-	about   Labels
-	series  map[series]Sample
-	certain bool // that the client has this role
+	labels    Labels
+	series    map[series]Sample
+	roleKnown bool // some metric has confirmed Key.Role
 }
 
 type series struct {
@@ -27,27 +27,27 @@ type series struct {
 	node, topic string
 }
 
-func (r *Report) add(s series, about *Labels, sample Sample) {
-	r.relabel(about, sample.At)
+func (r *Report) add(s series, labels *Labels, sample Sample) {
+	r.relabel(labels, sample.At)
 	r.put(s, sample)
 }
 
-// relabel lets the newest samples say who a client is: a member id changes.
-func (r *Report) relabel(about *Labels, at time.Time) {
+// relabel prefers the labels of the newest samples, since a member id can change.
+func (r *Report) relabel(labels *Labels, at time.Time) {
 	switch {
-	case at.Sub(r.At) > sameMoment:
-		r.about, r.At = *about, at
+	case at.Sub(r.At) > collectionSpread:
+		r.labels, r.At = *labels, at
 	case at.After(r.At):
-		earlier := r.about
-		r.about, r.At = *about, at
-		r.about.fill(&earlier)
-	case r.At.Sub(at) <= sameMoment:
-		r.about.fill(about)
+		earlier := r.labels
+		r.labels, r.At = *labels, at
+		r.labels.fill(&earlier)
+	case r.At.Sub(at) <= collectionSpread:
+		r.labels.fill(labels)
 	}
 }
 
-// put keeps a series' newest value, and adds deltas up. A delta that has been
-// seen before is a retry.
+// put keeps a series' newest value, and sums deltas. A delta with the same timestamp
+// as the previous one is a retry, and is ignored.
 func (r *Report) put(s series, sample Sample) {
 	held, seen := r.series[s]
 	if seen && sample.At.Before(held.At) {
@@ -64,14 +64,15 @@ func (r *Report) put(s series, sample Sample) {
 	r.series[s] = sample
 }
 
-// Merge takes in a later report of the same client. One with times may be a part,
-// since pipelines split and repeat what they forward; one without is the whole.
+// Merge adds a later report of the same client. A report with timestamps may be
+// partial, because pipelines split and repeat what they forward. A report without them
+// replaces everything except the sums of deltas.
 func (r *Report) Merge(later *Report) {
 	if later.At.IsZero() {
-		r.about, r.At = later.about, later.At
+		r.labels, r.At = later.labels, later.At
 		maps.DeleteFunc(r.series, func(_ series, held Sample) bool { return !held.Delta })
 	}
-	r.relabel(&later.about, later.At)
+	r.relabel(&later.labels, later.At)
 	for s, sample := range later.series {
 		if _, held := r.series[s]; held || len(r.series) < MaxSeriesPerClient {
 			r.put(s, sample)
@@ -80,14 +81,15 @@ func (r *Report) Merge(later *Report) {
 	maps.DeleteFunc(r.series, func(_ series, held Sample) bool { return r.outdated(held) })
 }
 
-// outdated reports whether the client has since reported without that series, as
-// OpenTelemetry does once a value is NaN. A delta of zero may be left out.
+// outdated reports whether the client has since reported without the sample's series,
+// as OpenTelemetry does once a value is NaN. Deltas are never outdated, because a
+// delta of zero may be omitted.
 func (r *Report) outdated(sample Sample) bool {
-	return !sample.Delta && !sample.At.IsZero() && r.At.Sub(sample.At) > sameMoment
+	return !sample.Delta && !sample.At.IsZero() && r.At.Sub(sample.At) > collectionSpread
 }
 
-// Describe adds what is known of the client's process, such as a target's labels.
-func (r *Report) Describe(process *Labels) { r.about.fill(process) }
+// AddProcessLabels fills missing labels from a process's, such as a scrape target's.
+func (r *Report) AddProcessLabels(process *Labels) { r.labels.fill(process) }
 
 // Series returns how many series the report holds.
 func (r *Report) Series() int { return len(r.series) }
@@ -102,16 +104,16 @@ func (r *Report) Covers(other *Report) bool {
 	return true
 }
 
-// Forwarded reports whether a broker's plugin passed the report on.
-func (r *Report) Forwarded() bool { return r.about.pluginInstance != "" }
+// Forwarded reports whether the report came through the broker plugin.
+func (r *Report) Forwarded() bool { return r.labels.pluginInstance != "" }
 
 // Broker returns the id of the broker that forwarded the report, if it is given.
-func (r *Report) Broker() string { return r.about.pluginBroker }
+func (r *Report) Broker() string { return r.labels.pluginBroker }
 
 // Host returns the IP address that the labels give the client or, failing that,
 // the host name in its instance. It is empty if there is neither.
 func (r *Report) Host() (host string, isAddress bool) {
-	for _, text := range [...]string{r.about.Address, r.about.Handle, r.about.Instance} {
+	for _, text := range [...]string{r.labels.Address, r.labels.Handle, r.labels.Instance} {
 		if name, _, err := net.SplitHostPort(text); err == nil {
 			text, host = name, name
 		}
@@ -125,5 +127,5 @@ func (r *Report) Host() (host string, isAddress bool) {
 	return host, false
 }
 
-// usable rules out Kafka's ways of saying "nothing yet": NaN, -Infinity and -1.
+// usable rejects Kafka clients' values for "no data": NaN, infinities and -1.
 func usable(v float64) bool { return v >= 0 && !math.IsInf(v, 1) }

@@ -1,4 +1,4 @@
-// Package codec is the only code that decompresses records, always under a cap.
+// Package codec is the only code that decompresses records, always up to a limit.
 package codec
 
 import (
@@ -15,13 +15,13 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// maxWindowBytes caps the history that a zstd frame may ask to be kept.
+// maxWindowBytes caps the window size that a zstd frame may require.
 const maxWindowBytes = 16 << 20
 
 // ErrTooLarge says that a batch is over the limit once decompressed.
 var ErrTooLarge = errors.New("it decompresses to more than the limit")
 
-// Decoder holds what is reused from batch to batch. Its zero value is ready to use.
+// Decoder reuses its buffers between batches. Its zero value is ready to use.
 type Decoder struct {
 	plain bytes.Buffer
 	gzip  gzip.Reader
@@ -39,14 +39,14 @@ func (d *Decoder) Decompress(codec cluster.Codec, body []byte, limit int) ([]byt
 	return plain, err
 }
 
-// inflate stops just past limit.
+// inflate decompresses at most limit+1 bytes.
 func (d *Decoder) inflate(codec cluster.Codec, body []byte, limit int) ([]byte, error) {
 	d.plain.Reset()
 	switch codec {
 	case cluster.Uncompressed:
 		return body, nil
 	case cluster.Snappy:
-		return d.unsnappy(body, limit)
+		return d.decodeSnappy(body, limit)
 	}
 	stream, err := d.open(codec, bytes.NewReader(body))
 	if err != nil {
@@ -82,8 +82,8 @@ func (d *Decoder) open(codec cluster.Codec, body io.Reader) (_ io.Reader, err er
 	}
 }
 
-// unsnappy tries ever larger buffers, since the size is not stated up front.
-func (d *Decoder) unsnappy(body []byte, limit int) ([]byte, error) {
+// decodeSnappy retries with larger buffers, since the total size is not stored.
+func (d *Decoder) decodeSnappy(body []byte, limit int) ([]byte, error) {
 	for size := min(64<<10, limit); ; size = min(4*size, limit) {
 		d.plain.Grow(size)
 		plain, err := xerial.DecodeCapped(d.plain.AvailableBuffer()[:0:size], body)

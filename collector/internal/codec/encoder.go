@@ -12,10 +12,10 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// An encoder compresses as producers do by default.
+// An encoder compresses with producers' default settings.
 type encoder struct {
-	streams [cluster.Codecs]stream
-	packed  bytes.Buffer
+	streams    [cluster.Codecs]stream
+	compressed bytes.Buffer
 }
 
 type stream interface {
@@ -24,7 +24,7 @@ type stream interface {
 }
 
 func newEncoder() (*encoder, error) {
-	// As the C library does, it shortens text even where nothing repeats.
+	// Like the C library, compress literals even where nothing repeats.
 	zstdStream, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
 		zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true))
 	if err != nil {
@@ -37,18 +37,18 @@ func newEncoder() (*encoder, error) {
 
 // compress returns bytes that are valid until its next call.
 func (e *encoder) compress(codec cluster.Codec, plain []byte) ([]byte, error) {
-	e.packed.Reset()
+	e.compressed.Reset()
 	switch codec {
 	case cluster.Uncompressed:
 		return plain, nil
 	case cluster.Snappy:
-		return xerial.Encode(e.packed.AvailableBuffer(), plain), nil
+		return xerial.Encode(e.compressed.AvailableBuffer(), plain), nil
 	}
 	s := e.streams[codec]
-	s.Reset(&e.packed)
+	s.Reset(&e.compressed)
 	if _, err := s.Write(plain); err != nil {
 		return nil, err
 	}
 	err := s.Close()
-	return e.packed.Bytes(), err
+	return e.compressed.Bytes(), err
 }

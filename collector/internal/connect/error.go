@@ -9,64 +9,64 @@ import (
 	"syscall"
 )
 
-// Error says, for a person, why an address did not answer.
+// Error explains to a user why an address did not respond.
 type Error struct {
 	Address string
 	Cause   string // a phrase that follows the address
-	stage   stage
+	phase   phase
 	err     error
 }
 
 func (e *Error) Error() string { return e.Address + " " + e.Cause }
 func (e *Error) Unwrap() error { return e.err }
 
-// Unanswered reports whether err is an [*Error].
-func Unanswered(err error) bool {
+// IsNoResponse reports whether err is an [*Error].
+func IsNoResponse(err error) bool {
 	_, ok := errors.AsType[*Error](err)
 	return ok
 }
 
-// Unreached reports whether err is an [*Error] of a connection that never opened.
-func Unreached(err error) bool {
+// IsConnectFailure reports whether err is an [*Error] from opening a connection.
+func IsConnectFailure(err error) bool {
 	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.stage < afterHandshake
+	return ok && failure.phase < afterHandshake
 }
 
-// SignInFailed reports whether err comes of SASL, and so not of the address.
-func SignInFailed(err error) bool {
-	_, ok := errors.AsType[refusal](err)
+// IsAuthFailure reports whether err is a SASL failure rather than a network one.
+func IsAuthFailure(err error) bool {
+	_, ok := errors.AsType[authError](err)
 	return ok
 }
 
-// stage is how far a connection had come when it failed.
-type stage int
+// phase is how far a connection had progressed when it failed.
+type phase int
 
 const (
-	dialing stage = iota
+	dialing phase = iota
 	inTLS
 	inHandshake
 	afterHandshake
 )
 
-func (l *Link) diagnose(err error, at stage) string {
-	refused, isRefusal := errors.AsType[refusal](err)
+func (l *Link) diagnose(err error, at phase) string {
+	refused, isAuth := errors.AsType[authError](err)
 	switch {
-	case isRefusal:
+	case isAuth:
 		return string(refused)
 	case at == inHandshake:
 		return l.handshakeCause(err)
 	case timedOut(err):
 		return "timed out before it answered"
-	case hungUp(err) && !l.proven && l.settings.mechanism == nil:
+	case closedByPeer(err) && !l.answered && l.settings.mechanism == nil:
 		return "closed the connection after the handshake: it is shutting down, or the listener needs SASL"
-	case hungUp(err):
+	case closedByPeer(err):
 		return "closed the connection"
 	default:
 		return "failed to answer: " + err.Error()
 	}
 }
 
-// DialCause words a failure to connect, as a phrase that follows the address.
+// DialCause describes a failure to connect, as a phrase that follows the address.
 func DialCause(err error) string {
 	dns, isDNS := errors.AsType[*net.DNSError](err)
 	switch {
@@ -89,22 +89,22 @@ func DialCause(err error) string {
 const tlsAlert = "\x15\x03"
 
 func (l *Link) handshakeCause(err error) string {
-	switch greeting := l.socket.greeting.Load(); {
+	switch firstBytes := l.socket.firstBytes.Load(); {
 	case l.socket.certificateRefused(err):
-		return clientCertificateCause(l.socket.presented.Leaf)
-	case greeting == nil && timedOut(err):
+		return clientCertificateCause(l.socket.clientCert.Leaf)
+	case firstBytes == nil && timedOut(err):
 		return "accepted the connection but timed out without a word: it is hung, or is not Kafka"
-	case greeting == nil && l.settings.tls != nil:
+	case firstBytes == nil && l.settings.tls != nil:
 		return "closed the connection after the TLS handshake: it is shutting down, or is not Kafka"
-	case greeting == nil:
+	case firstBytes == nil:
 		return "closed the connection without a word: it likely expects TLS, or is not Kafka"
-	case strings.HasPrefix(*greeting, tlsAlert):
+	case strings.HasPrefix(*firstBytes, tlsAlert):
 		return "expects TLS, and this connection is plaintext: turn on tls, or set security.protocol"
-	case strings.HasPrefix(*greeting, "HTTP"):
+	case strings.HasPrefix(*firstBytes, "HTTP"):
 		return "is not Kafka: it answered in HTTP"
 	case timedOut(err):
 		return "timed out in the handshake"
-	case hungUp(err) && strings.HasPrefix(*greeting, "\x00"): // as the length of a Kafka response does
+	case closedByPeer(err) && strings.HasPrefix(*firstBytes, "\x00"): // a Kafka response's length starts with a zero byte
 		return "closed the connection in the handshake"
 	default:
 		return "is not Kafka: its answer was in another protocol"
@@ -116,7 +116,7 @@ func timedOut(err error) bool {
 	return ok && netErr.Timeout() || errors.Is(err, context.DeadlineExceeded)
 }
 
-func hungUp(err error) bool {
+func closedByPeer(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
 }

@@ -15,10 +15,10 @@ type Link struct {
 	settings *Settings
 	address  string
 
-	socket *socket        // nil while closed
-	broker *sarama.Broker // nil while closed
-	proven bool           // the open connection has answered a call
-	opens  int
+	socket   *socket        // nil while closed
+	broker   *sarama.Broker // nil while closed
+	answered bool           // the open connection has answered a call
+	opens    int
 	// renewAt is shortly before the broker ends the SASL session; zero if it never does.
 	renewAt time.Time
 }
@@ -32,9 +32,9 @@ func (l *Link) Address() string { return l.address }
 // Opens counts the connections made so far. Each costs a handshake.
 func (l *Link) Opens() int { return l.opens }
 
-// Call sends one request by a method of [sarama.Broker], and returns as soon as
-// ctx ends. The error is an [*Error] when the broker did not answer. Any other
-// means that the request was not sent, because the broker is too old for it.
+// Call sends one request with a method of [sarama.Broker], and returns as soon as ctx
+// ends. The error is an [*Error] if the broker did not respond. Any other error means
+// that the request was not sent, because the broker is too old for it.
 func Call[Request, Response any](
 	ctx context.Context, l *Link, method func(*sarama.Broker, Request) (Response, error), request Request,
 ) (response Response, err error) {
@@ -42,10 +42,11 @@ func Call[Request, Response any](
 		response, err = method(l.broker, request)
 		return err
 	}
-	// A restart or an idle timeout ends a connection silently, between calls.
-	mayBeStale := l.proven
+	// A broker restart or an idle timeout may have closed the connection since the
+	// last call, so retry once.
+	mayBeStale := l.answered
 	err = l.try(ctx, send)
-	if Unanswered(err) && mayBeStale && ctx.Err() == nil {
+	if IsNoResponse(err) && mayBeStale && ctx.Err() == nil {
 		err = l.try(ctx, send)
 	}
 	return response, err
@@ -55,17 +56,17 @@ func (l *Link) try(ctx context.Context, send func() error) error {
 	if err := l.open(ctx); err != nil {
 		return err
 	}
-	err := l.interruptibly(ctx, send)
+	err := l.runCancelable(ctx, send)
 	if err == nil {
-		l.proven = true
+		l.answered = true
 	}
-	if err == nil || unsent(err) {
+	if err == nil || notSent(err) {
 		return err
 	}
 	return l.fail(ctx, err, afterHandshake)
 }
 
-func unsent(err error) bool {
+func notSent(err error) bool {
 	_, unencodable := errors.AsType[sarama.PacketEncodingError](err)
 	return unencodable || errors.Is(err, sarama.ErrUnsupportedVersion)
 }
@@ -81,12 +82,13 @@ func (l *Link) open(ctx context.Context) error {
 	}
 	l.socket, l.broker = socket, sarama.NewBroker(l.address)
 	l.opens++
-	if err := l.signIn(ctx); err != nil {
+	if err := l.authenticate(ctx); err != nil {
 		return l.fail(ctx, err, inHandshake)
 	}
 	config := l.settings.saramaConfig(socket)
-	if err = l.broker.Open(config); err == nil {
-		err = l.interruptibly(ctx, func() error {
+	err = l.broker.Open(config)
+	if err == nil {
+		err = l.runCancelable(ctx, func() error {
 			_, err := l.broker.Connected() // waits for the handshake
 			return err
 		})
@@ -98,24 +100,24 @@ func (l *Link) open(ctx context.Context) error {
 	return nil
 }
 
-func (l *Link) signIn(ctx context.Context) error {
+func (l *Link) authenticate(ctx context.Context) error {
 	if l.settings.mechanism == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, backstop)
+	ctx, cancel := context.WithTimeout(ctx, fallbackTimeout)
 	defer cancel()
 	began := time.Now()
-	lifetime, err := l.socket.signIn(ctx, l.settings.mechanism, l.address)
+	lifetime, err := l.socket.authenticate(ctx, l.settings.mechanism, l.address)
 	if lifetime > 0 {
 		l.renewAt = began.Add(lifetime / 5 * 4)
 	}
 	return err
 }
 
-// interruptibly runs call, and closes the connection under it if ctx ends.
-func (l *Link) interruptibly(ctx context.Context, call func() error) error {
+// runCancelable runs call, and interrupts it by closing the connection if ctx ends.
+func (l *Link) runCancelable(ctx context.Context, call func() error) error {
 	socket, broker := l.socket, l.broker
-	stop := context.AfterFunc(ctx, func() { hangUp(socket, broker) })
+	stop := context.AfterFunc(ctx, func() { closeConnection(socket, broker) })
 	err := call()
 	if !stop() {
 		return ctx.Err()
@@ -123,11 +125,11 @@ func (l *Link) interruptibly(ctx context.Context, call func() error) error {
 	return err
 }
 
-func (l *Link) fail(ctx context.Context, err error, at stage) error {
-	if ctx.Err() != nil && !SignInFailed(err) {
+func (l *Link) fail(ctx context.Context, err error, at phase) error {
+	if ctx.Err() != nil && !IsAuthFailure(err) {
 		err = ctx.Err()
 	}
-	failure := &Error{Address: l.address, Cause: l.diagnose(err, at), stage: at, err: err}
+	failure := &Error{Address: l.address, Cause: l.diagnose(err, at), phase: at, err: err}
 	l.Close()
 	return failure
 }
@@ -135,14 +137,14 @@ func (l *Link) fail(ctx context.Context, err error, at stage) error {
 // Close ends the connection. The next call opens another.
 func (l *Link) Close() {
 	if l.broker != nil {
-		hangUp(l.socket, l.broker)
+		closeConnection(l.socket, l.broker)
 	}
-	l.socket, l.broker, l.proven, l.renewAt = nil, nil, false, time.Time{}
+	l.socket, l.broker, l.answered, l.renewAt = nil, nil, false, time.Time{}
 }
 
-// hangUp closes the socket first, because sarama's Close waits for a call in
+// closeConnection closes the socket first, because sarama's Close waits for calls in
 // flight. Either may be closed already.
-func hangUp(socket *socket, broker *sarama.Broker) {
+func closeConnection(socket *socket, broker *sarama.Broker) {
 	_ = socket.Close()
 	_ = broker.Close()
 }

@@ -12,86 +12,87 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/rackpulse/rackpulse/collector/internal/signin"
+	"github.com/rackpulse/rackpulse/collector/internal/saslauth"
 )
 
-// refusal is a failure to sign in, already worded to follow the address.
-type refusal string
+// authError is a SASL failure, as a phrase that follows the address.
+type authError string
 
-func (r refusal) Error() string { return string(r) }
+func (r authError) Error() string { return string(r) }
 
-// signIn authenticates a socket before sarama gets it. Sarama's own SASL has no
-// AWS_MSK_IAM, and this way both libraries use the same mechanism. The result is
-// how long the session lasts, or zero for ever.
-func (s *socket) signIn(ctx context.Context, m *signin.Mechanism, address string) (time.Duration, error) {
+// authenticate runs SASL on a socket before sarama uses it. Sarama lacks AWS_MSK_IAM,
+// and this way both libraries share one mechanism. It returns the session's lifetime,
+// which is zero if the session does not expire.
+func (s *socket) authenticate(ctx context.Context, m *saslauth.Mechanism, address string) (time.Duration, error) {
 	defer context.AfterFunc(ctx, func() { _ = s.Close() })()
-	version, err := s.offer(m.Name())
+	version, err := s.saslHandshake(m.Name())
 	if err != nil {
 		return 0, err
 	}
 	session, message, err := m.Authenticate(ctx, address)
 	if err != nil {
-		return 0, refusal("cannot be signed in to: " + err.Error())
+		return 0, authError("cannot be signed in to: " + err.Error())
 	}
-	refused := fmt.Sprintf("refused the %s sign-in: %s", m.Name(), m.Refusal)
+	refused := fmt.Sprintf("refused the %s sign-in: %s", m.Name(), m.RejectionHint)
 	for {
-		answer := kmsg.SASLAuthenticateResponse{Version: version}
-		switch err := s.exchange(&kmsg.SASLAuthenticateRequest{Version: version, SASLAuthBytes: message}, &answer); {
-		case hungUp(err):
-			return 0, refusal(fmt.Sprintf("closed the connection during the %s sign-in, so likely %s", m.Name(), m.Refusal))
+		response := kmsg.SASLAuthenticateResponse{Version: version}
+		switch err := s.roundTrip(&kmsg.SASLAuthenticateRequest{Version: version, SASLAuthBytes: message}, &response); {
+		case closedByPeer(err):
+			return 0, authError(fmt.Sprintf("closed the connection during the %s sign-in, so likely %s", m.Name(), m.RejectionHint))
 		case err != nil:
 			return 0, err
-		case answer.ErrorCode != 0 && answer.ErrorMessage != nil:
-			return 0, refusal(fmt.Sprintf("%s (%s)", refused, m.Quote(*answer.ErrorMessage)))
-		case answer.ErrorCode != 0:
-			return 0, refusal(refused)
+		case response.ErrorCode != 0 && response.ErrorMessage != nil:
+			return 0, authError(fmt.Sprintf("%s (%s)", refused, m.Sanitize(*response.ErrorMessage)))
+		case response.ErrorCode != 0:
+			return 0, authError(refused)
 		}
 		var done bool
-		if done, message, err = session.Challenge(answer.SASLAuthBytes); err != nil {
-			return 0, refusal(fmt.Sprintf("failed the %s sign-in: %s", m.Name(), m.Quote(err.Error())))
+		done, message, err = session.Challenge(response.SASLAuthBytes)
+		if err != nil {
+			return 0, authError(fmt.Sprintf("failed the %s sign-in: %s", m.Name(), m.Sanitize(err.Error())))
 		}
 		if done {
-			return time.Duration(min(answer.SessionLifetimeMillis, longestSession.Milliseconds())) * time.Millisecond, nil
+			return time.Duration(min(response.SessionLifetimeMillis, maxSessionLifetime.Milliseconds())) * time.Millisecond, nil
 		}
 	}
 }
 
-// longestSession keeps a broker's "never" from overflowing a Duration.
-const longestSession = 365 * 24 * time.Hour
+// maxSessionLifetime stops a very long lifetime from overflowing a Duration.
+const maxSessionLifetime = 365 * 24 * time.Hour
 
-// offer proposes a mechanism, and returns the version of SaslAuthenticate to use.
-// No secret has been sent yet, so none reaches a port that is not Kafka's.
-func (s *socket) offer(mechanism string) (version int16, err error) {
+// saslHandshake proposes a mechanism, and returns the SaslAuthenticate version to use.
+// It sends no secret, so none can reach a server that is not Kafka.
+func (s *socket) saslHandshake(mechanism string) (version int16, err error) {
 	var served kmsg.ApiVersionsResponse
-	if err := s.exchange(&kmsg.ApiVersionsRequest{}, &served); err != nil {
+	if err := s.roundTrip(&kmsg.ApiVersionsRequest{}, &served); err != nil {
 		return 0, err
 	}
 	for _, api := range served.ApiKeys {
 		if api.ApiKey == kmsg.SASLAuthenticate.Int16() {
-			version = min(api.MaxVersion, 1) // the first to tell a session's lifetime
+			version = min(api.MaxVersion, 1) // version 1 adds the session lifetime
 		}
 	}
-	answer := kmsg.SASLHandshakeResponse{Version: 1}
-	if err := s.exchange(&kmsg.SASLHandshakeRequest{Version: 1, Mechanism: mechanism}, &answer); err != nil {
+	response := kmsg.SASLHandshakeResponse{Version: 1}
+	if err := s.roundTrip(&kmsg.SASLHandshakeRequest{Version: 1, Mechanism: mechanism}, &response); err != nil {
 		return 0, err
 	}
-	switch answer.ErrorCode {
+	switch response.ErrorCode {
 	case 0:
 		return version, nil
 	case kerr.UnsupportedSaslMechanism.Code:
-		return 0, refusal(fmt.Sprintf("does not offer %s, only %s", mechanism, strings.Join(answer.SupportedMechanisms, ", ")))
+		return 0, authError(fmt.Sprintf("does not offer %s, only %s", mechanism, strings.Join(response.SupportedMechanisms, ", ")))
 	case kerr.IllegalSaslState.Code:
-		return 0, refusal("does not use SASL: remove the SASL settings, or connect to a listener that does")
+		return 0, authError("does not use SASL: remove the SASL settings, or connect to a listener that does")
 	}
-	return 0, refusal("refused to begin SASL: " + kerr.ErrorForCode(answer.ErrorCode).Error())
+	return 0, authError("refused to begin SASL: " + kerr.ErrorForCode(response.ErrorCode).Error())
 }
 
-const maxSignInBytes = 1 << 19 // Kafka's own limit on a SASL message
+const maxSASLBytes = 1 << 19 // Kafka's own limit on a SASL message
 
 var errNotKafka = errors.New("the answer is not a Kafka response")
 
-// exchange makes one call, of a version without tagged fields.
-func (s *socket) exchange(request kmsg.Request, response kmsg.Response) error {
+// roundTrip makes one call. Its version must have no tagged fields.
+func (s *socket) roundTrip(request kmsg.Request, response kmsg.Response) error {
 	const correlationBytes = 4
 	frame := kmsg.NewRequestFormatter(kmsg.FormatterClientID(ClientID)).AppendRequest(nil, request, 0)
 	if _, err := s.Write(frame); err != nil {
@@ -102,7 +103,7 @@ func (s *socket) exchange(request kmsg.Request, response kmsg.Response) error {
 		return err
 	}
 	size := binary.BigEndian.Uint32(length[:])
-	if size < correlationBytes || size > maxSignInBytes {
+	if size < correlationBytes || size > maxSASLBytes {
 		return errNotKafka
 	}
 	body := make([]byte, size)

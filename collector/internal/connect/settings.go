@@ -1,6 +1,6 @@
-// Package connect opens connections to Kafka. Both client libraries are built
-// from one Settings and dial through it, so they cannot disagree about how to
-// reach a broker, and one meter sees all their traffic.
+// Package connect opens connections to Kafka. Sarama and franz-go both dial through
+// one Settings, so they reach brokers the same way and their traffic is counted
+// together.
 package connect
 
 import (
@@ -16,7 +16,7 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/rackpulse/rackpulse/collector/internal/signin"
+	"github.com/rackpulse/rackpulse/collector/internal/saslauth"
 	"github.com/rackpulse/rackpulse/internal/credentials"
 )
 
@@ -26,8 +26,8 @@ const ClientID = "rackpulse"
 // Settings says how to reach one cluster. It is safe for concurrent use.
 type Settings struct {
 	seeds     []string
-	tls       *credentials.TLS  // nil for plaintext
-	mechanism *signin.Mechanism // nil without SASL
+	tls       *credentials.TLS    // nil for plaintext
+	mechanism *saslauth.Mechanism // nil without SASL
 	meter     meter
 }
 
@@ -35,7 +35,8 @@ type Settings struct {
 func NewSettings(brokers []string, with credentials.Credentials) (s *Settings, err error) {
 	s = &Settings{tls: with.TLS}
 	if with.SASL != nil {
-		if s.mechanism, err = signin.New(with.SASL); err != nil {
+		s.mechanism, err = saslauth.New(with.SASL)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -103,13 +104,13 @@ func (s *Settings) FranzClient() (*kgo.Client, error) {
 	return kgo.NewClient(options...)
 }
 
-// backstop ends a network call whose context has no deadline. It is longer than
-// any deadline that the collector sets.
-const backstop = time.Minute
+// fallbackTimeout limits a network call whose context has no deadline. It is longer
+// than any deadline that the collector sets.
+const fallbackTimeout = time.Minute
 
 // dial connects, with TLS if that is set. Its error is an [*Error].
 func (s *Settings) dial(ctx context.Context, address string) (*socket, error) {
-	ctx, cancel := context.WithTimeout(ctx, backstop)
+	ctx, cancel := context.WithTimeout(ctx, fallbackTimeout)
 	defer cancel()
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {
@@ -125,14 +126,14 @@ func (s *Settings) dial(ctx context.Context, address string) (*socket, error) {
 		_ = conn.Close()
 		return nil, &Error{address, "cannot be offered TLS: " + err.Error(), inTLS, err}
 	}
-	if err := socket.secure(ctx, config); err != nil {
+	if err := socket.startTLS(ctx, config); err != nil {
 		_ = conn.Close()
 		return nil, &Error{address, tlsCause(err, socket), inTLS, err}
 	}
 	return socket, nil
 }
 
-// saramaConfig makes sarama speak over a connection that is already open.
+// saramaConfig returns a config that makes sarama use conn instead of dialling.
 func (s *Settings) saramaConfig(conn net.Conn) *sarama.Config {
 	config := sarama.NewConfig()
 	config.ClientID = ClientID
@@ -140,13 +141,13 @@ func (s *Settings) saramaConfig(conn net.Conn) *sarama.Config {
 	// must then be repeated. Link raises the version once the handshake is done.
 	config.Version = sarama.V3_8_0_0
 	config.Metadata.AllowAutoTopicCreation = false
-	config.Net.ReadTimeout = backstop
-	config.Net.WriteTimeout = backstop
+	config.Net.ReadTimeout = fallbackTimeout
+	config.Net.WriteTimeout = fallbackTimeout
 	config.Net.Proxy.Enable = true
-	config.Net.Proxy.Dialer = dialed{conn}
+	config.Net.Proxy.Dialer = fixedDialer{conn}
 	return config
 }
 
-type dialed struct{ conn net.Conn }
+type fixedDialer struct{ conn net.Conn }
 
-func (d dialed) Dial(_, _ string) (net.Conn, error) { return d.conn, nil }
+func (d fixedDialer) Dial(_, _ string) (net.Conn, error) { return d.conn, nil }

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-func TestFramesAreCountedHoweverWritesAreCut(t *testing.T) {
+func TestFramesAreCountedAcrossSplitWrites(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 500 {
 		var stream []byte
@@ -30,7 +30,7 @@ func TestFramesAreCountedHoweverWritesAreCut(t *testing.T) {
 	}
 }
 
-func TestDialCauseTellsAnUnknownNameFromAFailedLookup(t *testing.T) {
+func TestDialCauseDistinguishesUnknownHostFromFailedLookup(t *testing.T) {
 	for phrase, err := range map[string]*net.DNSError{
 		"no such host":      {IsNotFound: true},
 		"DNS lookup failed": {Err: "i/o timeout", IsTimeout: true},

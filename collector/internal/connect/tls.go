@@ -7,30 +7,31 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"time"
 )
 
-// secure puts TLS under the socket, whose meter must see Kafka's own frames.
-func (s *socket) secure(ctx context.Context, config *tls.Config) error {
-	// Left alone, Go silently sends nothing if the broker names other authorities.
+// startTLS adds TLS below the socket, which must count plaintext Kafka frames.
+func (s *socket) startTLS(ctx context.Context, config *tls.Config) error {
+	// By default Go sends no certificate unless the broker lists its issuer.
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
-		s.presented = new(tls.Certificate)
+		s.clientCert = new(tls.Certificate)
 		if len(config.Certificates) > 0 {
-			s.presented = &config.Certificates[0]
+			s.clientCert = &config.Certificates[0]
 		}
-		return s.presented, nil
+		return s.clientCert, nil
 	}
 	conn := tls.Client(s.Conn, config)
-	s.Conn = abruptConn{conn}
+	s.Conn = noCloseNotifyConn{conn}
 	return conn.HandshakeContext(ctx)
 }
 
-// abruptConn closes with no parting alert, whose write can wait for seconds on a
-// broker that hangs.
-type abruptConn struct{ *tls.Conn }
+// noCloseNotifyConn closes without sending close_notify, because that write can block
+// for seconds on a hung broker.
+type noCloseNotifyConn struct{ *tls.Conn }
 
-func (c abruptConn) Close() error { return c.NetConn().Close() }
+func (c noCloseNotifyConn) Close() error { return c.NetConn().Close() }
 
 func tlsCause(err error, s *socket) string {
 	if rejected, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
@@ -39,10 +40,10 @@ func tlsCause(err error, s *socket) string {
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	switch {
 	case s.certificateRefused(err):
-		return clientCertificateCause(s.presented.Leaf)
+		return clientCertificateCause(s.clientCert.Leaf)
 	case notTLS:
 		return "does not speak TLS: the listener is plaintext, or is not Kafka"
-	case hungUp(err):
+	case closedByPeer(err):
 		return "closed the connection when offered TLS: the listener is likely plaintext"
 	case timedOut(err):
 		return "timed out in the TLS handshake: it is hung, or the listener is plaintext"
@@ -60,8 +61,8 @@ func brokerCertificateCause(leaf *x509.Certificate, err error) string {
 	case isMisnamed:
 		return fmt.Sprintf("has a certificate that is not for %s, but for %s: connect by such a name, or set tls.server_name or tls.verify_hostname",
 			misnamed.Host, namesOf(leaf))
-	case outOfDate(leaf) != "":
-		return "has a certificate that " + outOfDate(leaf)
+	case validityProblem(leaf) != "":
+		return "has a certificate that " + validityProblem(leaf)
 	default:
 		return "has a certificate that cannot be trusted: " + err.Error()
 	}
@@ -69,7 +70,7 @@ func brokerCertificateCause(leaf *x509.Certificate, err error) string {
 
 func namesOf(leaf *x509.Certificate) string {
 	const most = 3
-	names := append([]string(nil), leaf.DNSNames...)
+	names := slices.Clone(leaf.DNSNames)
 	for _, ip := range leaf.IPAddresses {
 		names = append(names, ip.String())
 	}
@@ -79,7 +80,7 @@ func namesOf(leaf *x509.Certificate) string {
 	return strings.Join(names[:min(len(names), most)], ", ")
 }
 
-func outOfDate(leaf *x509.Certificate) string {
+func validityProblem(leaf *x509.Certificate) string {
 	switch now := time.Now(); {
 	case now.After(leaf.NotAfter):
 		return "expired on " + leaf.NotAfter.UTC().Format(time.DateOnly)
@@ -89,20 +90,21 @@ func outOfDate(leaf *x509.Certificate) string {
 	return ""
 }
 
-// certificateRefused reports whether the broker asked for a certificate, and then
-// gave up without a word of Kafka. Under TLS 1.3 that shows only after the handshake.
+// certificateRefused reports whether the broker requested a client certificate and
+// then ended the connection without sending any data. With TLS 1.3 that happens only
+// after the handshake.
 func (s *socket) certificateRefused(err error) bool {
 	failure, ok := errors.AsType[*net.OpError](err)
 	alerted := ok && failure.Op == "remote error"
-	return s.presented != nil && s.greeting.Load() == nil && (alerted || hungUp(err))
+	return s.clientCert != nil && s.firstBytes.Load() == nil && (alerted || closedByPeer(err))
 }
 
 func clientCertificateCause(leaf *x509.Certificate) string {
 	switch {
 	case leaf == nil:
 		return "requires a client certificate: give one as tls.cert_file or ssl.keystore.location"
-	case outOfDate(leaf) != "":
-		return fmt.Sprintf("refused the client certificate %q, which %s", leaf.Subject, outOfDate(leaf))
+	case validityProblem(leaf) != "":
+		return fmt.Sprintf("refused the client certificate %q, which %s", leaf.Subject, validityProblem(leaf))
 	}
 	return fmt.Sprintf("refused the client certificate %q: it likely does not trust the issuer, %q", leaf.Subject, leaf.Issuer)
 }

@@ -3,6 +3,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,47 +22,47 @@ const maxWait = 10 * time.Second
 
 var (
 	errNoLeader = errors.New("the partition has no leader")
-	errLeftOut  = errors.New("the broker left the partition out of its answer, as it does when a quota is exceeded")
+	errOmitted  = errors.New("the broker left the partition out of its answer, as it does when a quota is exceeded")
 )
 
 // Read asks for a partition's log from the batch that holds Offset.
 //
-// The first partition of a request that has data gets its first batch whatever
-// the size. Any other gets nothing unless its first batch fits in MaxBytes.
-// Kafka fills what room is left with the front of one more batch.
+// The first partition in a request that has data returns its first batch, whatever its
+// size. Any other partition returns nothing unless its first batch fits in MaxBytes.
+// Kafka fills the remaining space with the start of one more batch.
 type Read struct {
 	cluster.TopicPartition
 	Offset   int64
 	MaxBytes int32
-	// Rack prefers an in-sync follower there to a leader elsewhere. A follower may
-	// not have the newest batches yet.
+	// Rack, if set, selects an in-sync follower in that rack over a leader elsewhere.
+	// A follower may not have the newest batches yet.
 	Rack string
 }
 
-// Result answers one Read.
+// Result is the outcome of one Read.
 type Result struct {
 	Read
 	Err error // wraps a *kerr.Error where the broker refused
 
 	Broker     int32
 	Follower   bool   // Broker is not the leader
-	Records    []byte // points into the whole response, so keep no part of it
+	Records    []byte // points into the whole response; copy anything that is kept
 	Start, End int64  // of the log; End is the high watermark
 	// The broker answered at some time between Sent and Received.
 	Sent, Received time.Time
 }
 
-// Cycle sends one collection cycle's requests, in rounds of one request a broker.
-// A round takes at most half of the time that its context has left, and a broker
-// that fails is not asked again, so one that hangs costs only its own partitions.
-// A Cycle is for one goroutine.
+// Cycle sends one collection cycle's requests, in rounds of one request per broker. A
+// round takes at most half of its context's remaining time, and a broker that fails is
+// skipped in later rounds, so a hung broker affects only its own partitions. A Cycle
+// is for one goroutine.
 type Cycle struct {
 	client *kgo.Client
 	snap   *cluster.Snapshot
 	failed map[int32]error
 }
 
-// NewCycle routes by the brokers and topics of snap, which it only reads.
+// NewCycle routes requests by the metadata in snap, which it does not modify.
 func NewCycle(client *kgo.Client, snap *cluster.Snapshot) *Cycle {
 	c := &Cycle{client: client, snap: snap, failed: map[int32]error{}}
 	for _, b := range snap.Brokers {
@@ -72,7 +73,7 @@ func NewCycle(client *kgo.Client, snap *cluster.Snapshot) *Cycle {
 	return c
 }
 
-// Leader returns the broker to ask about tp, or why there is none.
+// Leader returns tp's leader, or an error if it has none or the leader has failed.
 func (c *Cycle) Leader(tp cluster.TopicPartition) (int32, error) {
 	p := c.snap.Partition(tp)
 	if p == nil || !p.Leader.Known {
@@ -84,31 +85,32 @@ func (c *Cycle) Leader(tp cluster.TopicPartition) (int32, error) {
 // route chooses the broker for a read.
 func (c *Cycle) route(r *Result) {
 	r.Broker, r.Err = c.Leader(r.TopicPartition)
-	near := func(id int32) bool {
+	inRack := func(id int32) bool {
 		b := c.snap.Broker(id)
 		return b != nil && b.Rack == r.Rack && c.failed[id] == nil
 	}
-	if r.Err != nil || r.Rack == "" || near(r.Broker) {
+	if r.Err != nil || r.Rack == "" || inRack(r.Broker) {
 		return
 	}
 	inSync := c.snap.Partition(r.TopicPartition).InSync
-	if i := slices.IndexFunc(inSync, near); i >= 0 {
+	if i := slices.IndexFunc(inSync, inRack); i >= 0 {
 		r.Broker, r.Follower = inSync[i], true
 	}
 }
 
-// An exchange is one broker's part of a round. It fills in the results that the
-// broker answers for, and returns an error if the request as a whole failed.
-type exchange func(ctx context.Context, broker kmsg.Requestor, results []*Result) error
+// A requestFunc sends one broker's request of a round. It fills in the results that
+// the response covers, and returns an error if the whole request failed.
+type requestFunc func(ctx context.Context, broker kmsg.Requestor, results []*Result) error
 
-func (c *Cycle) round(ctx context.Context, reads []Read, ask exchange) []Result {
+func (c *Cycle) round(ctx context.Context, reads []Read, send requestFunc) []Result {
 	results := make([]Result, len(reads))
 	byBroker := map[int32][]*Result{}
 	for i, read := range reads {
 		r := &results[i]
 		r.Read = read
-		if c.route(r); r.Err == nil {
-			r.Err = errLeftOut
+		c.route(r)
+		if r.Err == nil {
+			r.Err = errOmitted
 			byBroker[r.Broker] = append(byBroker[r.Broker], r)
 		}
 	}
@@ -122,24 +124,20 @@ func (c *Cycle) round(ctx context.Context, reads []Read, ask exchange) []Result 
 
 	var wg sync.WaitGroup
 	var mu sync.Mutex // guards c.failed
-	for id, own := range byBroker {
+	for id, subset := range byBroker {
 		wg.Go(func() {
 			sent := time.Now()
-			err := ask(ctx, c.client.Broker(int(id)), own)
+			err := send(ctx, c.client.Broker(int(id)), subset)
 			received := time.Now()
-			for _, r := range own {
-				r.Sent, r.Received = sent, received
+			if err != nil {
+				err = fmt.Errorf("broker %d: %w", id, err)
+				mu.Lock()
+				c.failed[id] = err
+				mu.Unlock()
 			}
-			if err == nil {
-				return
+			for _, r := range subset {
+				r.Sent, r.Received, r.Err = sent, received, cmp.Or(err, r.Err)
 			}
-			err = fmt.Errorf("broker %d: %w", id, err)
-			for _, r := range own {
-				r.Err = err
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			c.failed[id] = err
 		})
 	}
 	wg.Wait()

@@ -9,10 +9,10 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// latest asks ListOffsets for the high watermark.
+// latest is the ListOffsets timestamp that requests the high watermark.
 const latest = -1
 
-// Ends makes one round that finds only each partition's End.
+// Ends runs one round of ListOffsets, which sets each result's End.
 func (c *Cycle) Ends(ctx context.Context, partitions []cluster.TopicPartition) []Result {
 	reads := make([]Read, len(partitions))
 	for i, tp := range partitions {
@@ -23,10 +23,10 @@ func (c *Cycle) Ends(ctx context.Context, partitions []cluster.TopicPartition) [
 
 func listEnds(ctx context.Context, broker kmsg.Requestor, results []*Result) error {
 	req := kmsg.NewPtrListOffsetsRequest()
-	for _, own := range byTopic(results) {
+	for _, subset := range byTopic(results) {
 		topic := kmsg.NewListOffsetsRequestTopic()
-		topic.Topic = own[0].Topic
-		for _, r := range own {
+		topic.Topic = subset[0].Topic
+		for _, r := range subset {
 			p := kmsg.NewListOffsetsRequestTopicPartition()
 			p.Partition, p.Timestamp = r.Partition, latest
 			topic.Partitions = append(topic.Partitions, p)

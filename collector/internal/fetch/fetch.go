@@ -15,10 +15,10 @@ import (
 // lastVersionByName is the newest Fetch that names its topics; later ones need ids.
 const lastVersionByName = 12
 
-// byName holds a request to the versions that name their topics.
-type byName struct{ *kmsg.FetchRequest }
+// topicNameRequest limits a request to the versions that identify topics by name.
+type topicNameRequest struct{ *kmsg.FetchRequest }
 
-func (byName) MaxVersion() int16 { return lastVersionByName }
+func (topicNameRequest) MaxVersion() int16 { return lastVersionByName }
 
 // Fetch makes one round of reads and returns their results in the same order. A
 // partition may appear once. Each broker serves its earliest read first, and
@@ -35,25 +35,25 @@ func (c *Cycle) Fetch(ctx context.Context, reads []Read, brokerBytes int32) []Re
 		if !ok {
 			return fmt.Errorf("a fetch was answered with %T", raw)
 		}
-		fill(results, resp, names)
+		fillResults(results, resp, names)
 		return kerr.ErrorForCode(resp.ErrorCode)
 	})
 }
 
-// fetchRequest gives each topic both its name and its id, as the version is
-// settled only when the request is sent. It also returns the names by id.
+// fetchRequest sets both the name and the id of each topic, because the version is
+// chosen only when the request is sent. It also returns the names by id.
 func (c *Cycle) fetchRequest(results []*Result, maxBytes int32) (kmsg.Request, map[[16]byte]string) {
 	req := kmsg.NewPtrFetchRequest()
 	req.MaxBytes = maxBytes
 	names := map[[16]byte]string{}
-	for _, own := range byTopic(results) {
+	for _, subset := range byTopic(results) {
 		topic := kmsg.NewFetchRequestTopic()
-		topic.Topic = own[0].Topic
+		topic.Topic = subset[0].Topic
 		if id, ok := parseTopicID(c.snap.Topic(topic.Topic).ID); ok {
 			topic.TopicID = id
 			names[id] = topic.Topic
 		}
-		for _, r := range own {
+		for _, r := range subset {
 			p := kmsg.NewFetchRequestTopicPartition()
 			p.Partition, p.FetchOffset, p.PartitionMaxBytes = r.Partition, r.Offset, r.MaxBytes
 			topic.Partitions = append(topic.Partitions, p)
@@ -61,7 +61,7 @@ func (c *Cycle) fetchRequest(results []*Result, maxBytes int32) (kmsg.Request, m
 		req.Topics = append(req.Topics, topic)
 	}
 	if len(names) < len(req.Topics) {
-		return byName{req}, nil
+		return topicNameRequest{req}, nil
 	}
 	return req, names
 }
@@ -74,7 +74,7 @@ func parseTopicID(text string) (id [16]byte, ok bool) {
 	return [16]byte(raw), [16]byte(raw) != id
 }
 
-func fill(results []*Result, resp *kmsg.FetchResponse, names map[[16]byte]string) {
+func fillResults(results []*Result, resp *kmsg.FetchResponse, names map[[16]byte]string) {
 	index := byPartition(results)
 	for _, topic := range resp.Topics {
 		if resp.Version > lastVersionByName {

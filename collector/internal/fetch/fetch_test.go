@@ -52,7 +52,7 @@ func TestFetchByIDOrName(t *testing.T) {
 	}
 }
 
-func TestHungBrokerFailsAloneAndOnce(t *testing.T) {
+func TestHungBrokerIsTriedOnceAndDoesNotAffectOthers(t *testing.T) {
 	c := fetchtest.Start(t, kfake.NumBrokers(2), kfake.SeedTopics(3, "a"))
 	c.Must(errors.Join(c.MoveTopicPartition("a", 0, 0), c.MoveTopicPartition("a", 1, 1)))
 	c.ControlKey(kmsg.Fetch.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {

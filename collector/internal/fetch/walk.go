@@ -14,7 +14,7 @@ import (
 // HeaderBytes is the size of a record batch's header.
 const HeaderBytes = cluster.BatchHeaderBytes
 
-// Where the header's fields lie.
+// Byte offsets of the header's fields.
 const (
 	atLength          = 8
 	afterLength       = 12 // the length counts from here
@@ -37,7 +37,7 @@ const (
 	deleteHorizonBit = 0x40
 )
 
-// Why a walk ends early.
+// The errors that Walk yields.
 var (
 	ErrOldFormat = errors.New("the log is in a message format from before Kafka 0.11")
 	ErrDamaged   = errors.New("a record batch is damaged")
@@ -57,8 +57,8 @@ type Batch struct {
 // Next returns the offset after the batch.
 func (b *Batch) Next() int64 { return b.BaseOffset + int64(b.Offsets) }
 
-// Walk yields each batch whose header is whole. At the first thing that is not
-// a sound batch it yields ErrOldFormat or ErrDamaged, and stops.
+// Walk yields each batch that has a complete header. At the first invalid batch it
+// yields ErrOldFormat or ErrDamaged, and stops.
 func Walk(records []byte) iter.Seq2[Batch, error] {
 	return func(yield func(Batch, error) bool) {
 		var next int64

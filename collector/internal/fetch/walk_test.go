@@ -41,7 +41,8 @@ func drawLog(t *rapid.T) (log []byte, batches []cluster.Batch, starts []int) {
 		}
 		first := rapid.Int64Range(0, b.MaxTime.UnixMilli()).Draw(t, "first time")
 		rewritten := rapid.SampledFrom([]int16{0, logAppendTimeBit, deleteHorizonBit}).Draw(t, "rewritten")
-		if attributes |= rewritten; rewritten == 0 {
+		attributes |= rewritten
+		if rewritten == 0 {
 			b.FirstTime = time.UnixMilli(first)
 		}
 		b.ProducerID, b.Transactional = rapid.Int64Min(cluster.NoProducer).Draw(t, "producer"), b.Control

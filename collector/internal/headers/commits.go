@@ -16,8 +16,8 @@ func commitsOf(groups []cluster.Group) commitHistory {
 // earlierCommits are sorted by partition.
 type earlierCommits []cluster.Commit
 
-// moved reports whether c stood elsewhere. It drops the commits before c's, so ask
-// in order.
+// moved reports whether c's offset differs from the previous cycle's. It discards the
+// commits that sort before c, so it must be called in partition order.
 func (e *earlierCommits) moved(c *cluster.Commit) bool {
 	for len(*e) > 0 && (*e)[0].Compare(c.TopicPartition) < 0 {
 		*e = (*e)[1:]

@@ -19,13 +19,14 @@ func TestExcludedTopicIsNeitherSampledNorProbed(t *testing.T) {
 	for pattern, read := range map[string]bool{"a*": false, "b*": true} {
 		before := f.Fetches.Load()
 		f.sampler = NewSampler(f.Client, Config{BytesPerCycle: 1 << 20, Exclude: []string{pattern}})
-		if f.cycle(groupAt("g", 1)); f.Fetches.Load() > before != read {
+		f.cycle(groupAt("g", 1))
+		if f.Fetches.Load() > before != read {
 			t.Errorf("without %s, %d fetches were sent", pattern, f.Fetches.Load()-before)
 		}
 	}
 }
 
-func TestRecordsAreOpenedOnlyOnRequest(t *testing.T) {
+func TestRecordsAreDecompressedOnlyWhenConfigured(t *testing.T) {
 	f := start(t, 1<<20, 1, "a")
 	f.Append("a", 0, fetchtest.Batch(2, fetchtest.Body(kmsg.Record{Value: []byte("one")}, kmsg.Record{Value: []byte("two")}), written))
 	for limit, steps := range map[int64]int{0: 0, 10: 0, 1000: 2} {
@@ -46,7 +47,8 @@ func TestNearFollowerIsAskedFirstAndTheLeaderIfItRefuses(t *testing.T) {
 		c.KeepControl()
 		mu.Lock()
 		defer mu.Unlock()
-		if asked = append(asked, c.CurrentNode()); c.CurrentNode() == leader {
+		asked = append(asked, c.CurrentNode())
+		if c.CurrentNode() == leader {
 			return nil, nil, false
 		}
 		topic := request.(*kmsg.FetchRequest).Topics[0]

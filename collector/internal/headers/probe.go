@@ -11,64 +11,65 @@ import (
 )
 
 const (
-	// smallLag is the most that trailing transaction markers plausibly explain.
+	// smallLag is the largest lag that transaction markers alone could explain.
 	smallLag = 16
 	// minProbeBytes holds two markers and the header after them.
 	minProbeBytes = 256
-	// usualBatchBytes is the Java producer's default batch.size.
-	usualBatchBytes = 16 << 10
-	// The second round of probes repeats those that had too little room, and serves
+	// defaultBatchBytes is the Java producer's default batch.size.
+	defaultBatchBytes = 16 << 10
+	// The second round repeats the probes whose byte limit was too small, and probes
 	// other commits in the same partitions.
 	probeRounds = 2
-	// probeMemory is how many cycles an answer outlives its commit, which may only
-	// be missing because a coordinator is.
-	probeMemory = 6
+	// probeTTLCycles is how long a probe is kept after its commit disappears, which may
+	// only mean that a coordinator is unavailable.
+	probeTTLCycles = 6
 )
 
 // A probe looks for the first record at or after one committed offset.
 //
 // Records of an aborted transaction count as unread. A read_uncommitted consumer
-// is handed them, and a group's isolation level cannot be seen from outside.
+// receives them, and Kafka does not report a group's isolation level.
 type probe struct {
 	cluster.TopicPartition
 	offset int64
-	unread cluster.Unread // so far
-	// hopeless is set where the log there is unreadable, or has no timestamps.
-	hopeless bool
+	unread cluster.Unread // the result so far
+	// abandoned is set if the log is unreadable at the offset, or has no timestamps.
+	abandoned bool
 
-	end    int64 // the partition's, this cycle
-	room   int32 // what the next read needs, where the last had too little
-	misses int
-	born   int // the cycle in which it was first wanted
-	seen   int // the last cycle in which a commit stood here
+	end        int64 // the partition's end offset in this cycle
+	retryBytes int32 // the byte limit for the next read, if the last was too small
+	misses     int
+	firstCycle int // when the probe was created
+	lastCycle  int // when a commit was last at this offset
 }
 
-func (pr *probe) reached() int64 { return pr.offset + pr.unread.Markers }
+func (pr *probe) scannedTo() int64 { return pr.offset + pr.unread.Markers }
 
-// answered turns false again if only markers were found and the end has moved.
-func (pr *probe) answered() bool { return !pr.unread.Written.IsZero() || pr.reached() >= pr.end }
+// answered reports whether the probe has found a record or reached the end. It becomes
+// false again if only markers were found and the end has moved.
+func (pr *probe) answered() bool { return !pr.unread.Written.IsZero() || pr.scannedTo() >= pr.end }
 
-func (pr *probe) open() bool { return !pr.hopeless && !pr.answered() }
+func (pr *probe) pending() bool { return !pr.abandoned && !pr.answered() }
 
-// advance takes in the headers that were read at pr.reached().
+// advance updates the probe with the headers that were read at pr.scannedTo().
 func (pr *probe) advance(batches []cluster.Batch) {
 	for _, b := range batches {
 		if b.Control || b.Records == 0 { // compaction leaves empty batches
-			pr.unread.Markers = max(pr.unread.Markers, after(b)-pr.offset)
+			pr.unread.Markers = max(pr.unread.Markers, nextOffset(b)-pr.offset)
 			continue
 		}
 		pr.unread.Markers = max(pr.unread.Markers, b.BaseOffset-pr.offset)
-		pr.unread.Written, pr.hopeless = b.MaxTime, b.MaxTime.IsZero()
+		pr.unread.Written, pr.abandoned = b.MaxTime, b.MaxTime.IsZero()
 		return
 	}
 }
 
-// probe sets Unread on the commits that stand behind their partition's end.
+// probe sets Unread on the commits that are behind their partition's end.
 func (p *pass) probe(ctx context.Context) {
 	probes, commits := p.findProbes()
 	slices.SortStableFunc(probes, byUrgency)
 	for range probeRounds {
-		probes = slices.DeleteFunc(probes, func(pr *probe) bool { return !pr.open() })
+		probes = slices.DeleteFunc(probes, func(pr *probe) bool { return !pr.pending() })
 		p.probeRound(ctx, probes)
 	}
 	for _, c := range commits {
@@ -77,7 +78,7 @@ func (p *pass) probe(ctx context.Context) {
 		}
 	}
 	for _, t := range p.topics {
-		maps.DeleteFunc(t.probes, func(_ position, pr *probe) bool { return p.cycle-pr.seen > probeMemory })
+		maps.DeleteFunc(t.probes, func(_ position, pr *probe) bool { return p.cycle-pr.lastCycle > probeTTLCycles })
 	}
 }
 
@@ -87,7 +88,7 @@ func byUrgency(a, b *probe) int {
 	lagA, lagB := a.end-a.offset, b.end-b.offset
 	return cmp.Or(
 		cmp.Compare(min(lagA/smallLag, 1), min(lagB/smallLag, 1)),
-		cmp.Compare(a.born, b.born),
+		cmp.Compare(a.firstCycle, b.firstCycle),
 		cmp.Compare(lagA, lagB),
 	)
 }
@@ -97,8 +98,8 @@ type probedCommit struct {
 	probe  *probe
 }
 
-// findProbes returns the probes that this cycle's commits stand at, each once,
-// and those commits. It also notes where groups are working through a backlog.
+// findProbes returns the distinct probes for this cycle's commits, and the commits
+// paired with their probes. It also records where groups are reading a backlog.
 func (p *pass) findProbes() (probes []*probe, commits []probedCommit) {
 	history := p.commits
 	p.commits = commitsOf(p.snap.Groups)
@@ -117,7 +118,7 @@ func (p *pass) findProbes() (probes []*probe, commits []probedCommit) {
 				continue
 			}
 			at, moved := position{c.Partition, c.Offset}, earlier.moved(c)
-			if moved && !t.backlogSampled && c.Offset < t.spans[c.Partition].first-tailOffsets {
+			if moved && !t.backlogSampled && c.Offset < t.partitions[c.Partition].first-tailOffsets {
 				t.backlog = cluster.Some(at)
 			}
 			pr := t.probes[at]
@@ -125,11 +126,11 @@ func (p *pass) findProbes() (probes []*probe, commits []probedCommit) {
 				if moved {
 					continue
 				}
-				pr = &probe{TopicPartition: c.TopicPartition, offset: c.Offset, born: p.cycle}
+				pr = &probe{TopicPartition: c.TopicPartition, offset: c.Offset, firstCycle: p.cycle}
 				t.probes[at] = pr
 			}
-			if pr.seen != p.cycle {
-				pr.seen, pr.end = p.cycle, part.End.Value
+			if pr.lastCycle != p.cycle {
+				pr.lastCycle, pr.end = p.cycle, part.End.Value
 				probes = append(probes, pr)
 			}
 			commits = append(commits, probedCommit{c, pr})
@@ -138,9 +139,9 @@ func (p *pass) findProbes() (probes []*probe, commits []probedCommit) {
 	return probes, commits
 }
 
-func (p *pass) probeRound(ctx context.Context, open []*probe) {
-	chosen := p.chooseProbes(open)
-	// Only the first read of a request is sure to get a batch.
+func (p *pass) probeRound(ctx context.Context, pending []*probe) {
+	chosen := p.chooseProbes(pending)
+	// Only the first read in a request is guaranteed a batch, so retries go first.
 	slices.SortStableFunc(chosen, func(a, b probeRead) int { return cmp.Compare(b.probe.misses, a.probe.misses) })
 	reads := make([]fetch.Read, len(chosen))
 	for i, c := range chosen {
@@ -153,18 +154,18 @@ func (p *pass) probeRound(ctx context.Context, open []*probe) {
 		if r.Err != nil {
 			continue
 		}
-		before := pr.reached()
+		before := pr.scannedTo()
 		batches, err := headersBefore(r, pr.end)
-		p.topics[pr.Topic].shape.learn(batches)
+		p.topics[pr.Topic].batchSizes.update(batches)
 		pr.advance(batches)
 		switch {
-		case !pr.open():
+		case !pr.pending():
 		case err != nil:
-			pr.hopeless = true
+			pr.abandoned = true
 			p.fail(pr.TopicPartition, err)
-		case pr.reached() == before:
-			pr.room, pr.misses = moreRoom(r.MaxBytes), pr.misses+1
-			pr.hopeless = pr.misses > 2*maxMisses
+		case pr.scannedTo() == before:
+			pr.retryBytes, pr.misses = largerLimit(r.MaxBytes), pr.misses+1
+			pr.abandoned = pr.misses > 2*maxMisses
 		}
 	}
 }
@@ -174,13 +175,13 @@ type probeRead struct {
 	read  fetch.Read
 }
 
-// chooseProbes takes probes in order, one a partition, while the budget lasts.
-func (p *pass) chooseProbes(open []*probe) []probeRead {
+// chooseProbes takes probes in order, one per partition, while the budget lasts.
+func (p *pass) chooseProbes(pending []*probe) []probeRead {
 	left := min(p.budget.left, p.probeBudget.left)
-	share := max(left/int64(max(len(open), 1)), minProbeBytes)
+	share := max(left/int64(max(len(pending), 1)), minProbeBytes)
 	var chosen []probeRead
 	taken := map[cluster.TopicPartition]bool{}
-	for _, pr := range open {
+	for _, pr := range pending {
 		if left <= 0 {
 			break
 		}
@@ -189,13 +190,13 @@ func (p *pass) chooseProbes(open []*probe) []probeRead {
 			continue
 		}
 		taken[pr.TopicPartition] = true
-		bytes := min(cmp.Or(t.shape.largest, usualBatchBytes)+minProbeBytes, maxRetryBytes)
+		bytes := min(cmp.Or(t.batchSizes.largest, defaultBatchBytes)+minProbeBytes, maxRetryBytes)
 		if pr.misses == 0 && pr.end-pr.offset < smallLag {
-			bytes = min(bytes, share) // markers need little room, and there may be thousands
+			bytes = min(bytes, share) // markers are small, and there may be thousands of these probes
 		}
-		bytes = max(bytes, int64(pr.room))
+		bytes = max(bytes, int64(pr.retryBytes))
 		left -= bytes
-		chosen = append(chosen, probeRead{pr, fetch.Read{TopicPartition: pr.TopicPartition, Offset: pr.reached(), MaxBytes: int32(bytes)}})
+		chosen = append(chosen, probeRead{pr, fetch.Read{TopicPartition: pr.TopicPartition, Offset: pr.scannedTo(), MaxBytes: int32(bytes)}})
 	}
 	return chosen
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// groupAt has committed an offset in each partition of the topic "a".
+// groupAt returns a group with those commits in partitions 0, 1, ... of the topic "a".
 func groupAt(name string, offsets ...int64) cluster.Group {
 	g := cluster.Group{Name: name}
 	for i, offset := range offsets {
@@ -26,7 +26,7 @@ func wantUnread(t *testing.T, got cluster.Commit, markers int64, at time.Time) {
 	}
 }
 
-func TestProbeTellsMarkersFromRecords(t *testing.T) {
+func TestProbeDistinguishesMarkersFromRecords(t *testing.T) {
 	f := start(t, 1<<20, 1, "a")
 	f.Transact("tx", &kgo.Record{Topic: "a", Timestamp: written})(kgo.TryCommit)
 	snap := f.cycle(groupAt("behind", 0), groupAt("done", 1), groupAt("done-too", 1))
@@ -37,7 +37,7 @@ func TestProbeTellsMarkersFromRecords(t *testing.T) {
 	before := f.Fetches.Load()
 	wantUnread(t, f.cycle(groupAt("done", 1)).Groups[0].Commits[0], 1, time.Time{})
 	if f.Fetches.Load() != before {
-		t.Error("a standing commit was probed again")
+		t.Error("an unchanged commit was probed again")
 	}
 
 	next := written.Add(time.Hour)
@@ -51,7 +51,7 @@ func TestAbortedRecordsCountAsUnread(t *testing.T) {
 	wantUnread(t, f.cycle(groupAt("g", 0)).Groups[0].Commits[0], 0, written)
 }
 
-func TestOnlyStandingCommitsInsideTheLogAreProbed(t *testing.T) {
+func TestOnlyUnchangedCommitsInsideTheLogAreProbed(t *testing.T) {
 	f := start(t, 1<<20, 1, "a")
 	f.Append("a", 0, batchOf(10, 100), batchOf(10, 100))
 	f.Must(f.DeleteRecords("a", 0, 10))
@@ -89,7 +89,7 @@ func TestSmallLagsGoFirstAndTheRestFollow(t *testing.T) {
 	for _, c := range commits {
 		wantUnread(t, c, 0, written)
 	}
-	for range probeMemory + 1 {
+	for range probeTTLCycles + 1 {
 		f.cycle()
 	}
 	if got := len(f.sampler.topics["a"].probes); got != 0 {

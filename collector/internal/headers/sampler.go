@@ -16,8 +16,9 @@ import (
 const (
 	// responseBytes is high, so that only each read's own limit cuts it short.
 	responseBytes = 48 << 20
-	// deniedCycles is how long a topic is left alone after a refusal.
-	deniedCycles = 30
+	// deniedBackoffCycles is how long to wait before retrying a topic or follower that
+	// refused a read.
+	deniedBackoffCycles = 30
 )
 
 // Config says what to sample.
@@ -28,7 +29,7 @@ type Config struct {
 	Exclude []string
 	// Rack is where the collector runs. Samples come from a replica there, if any.
 	Rack string
-	// TrialBytes caps what a cycle decompresses for trials. Zero makes none.
+	// TrialBytes caps what a cycle decompresses for trials. Zero turns them off.
 	TrialBytes int64
 }
 
@@ -36,10 +37,10 @@ type Config struct {
 type Sampler struct {
 	client *kgo.Client
 	config Config
-	budget bucket
+	budget byteBudget
 	// probeBudget is the part of budget that probes may take, so that they cannot
 	// starve sampling.
-	probeBudget bucket
+	probeBudget byteBudget
 
 	cycle   int
 	topics  map[string]*topic
@@ -52,15 +53,15 @@ func NewSampler(client *kgo.Client, config Config) *Sampler {
 	return &Sampler{
 		client:      client,
 		config:      config,
-		budget:      bucket{perCycle: config.BytesPerCycle},
-		probeBudget: bucket{perCycle: (config.BytesPerCycle + 1) / 2},
+		budget:      byteBudget{perCycle: config.BytesPerCycle},
+		probeBudget: byteBudget{perCycle: (config.BytesPerCycle + 1) / 2},
 		random:      rand.New(rand.NewPCG(1, 2)),
 	}
 }
 
-// Sample fills snap.Batches and each Commit.Unread that it knows. Call it once a
-// cycle, when snap holds brokers, topics, offsets and commits. It sends each
-// broker at most one request for samples and two for probes.
+// Sample fills snap.Batches, and Commit.Unread where it is known. Call it once per
+// cycle, when snap holds brokers, topics, offsets and commits. It sends each broker at
+// most one request for samples and two for probes.
 //
 // It writes nothing else and reads nothing that offsetslog.Reader writes, so the
 // two may run concurrently on one snapshot.
@@ -91,7 +92,7 @@ type pass struct {
 	failure  error // the first
 }
 
-// read makes one round of reads, pays for it and notes what went wrong.
+// read runs one round of reads, charges it to the budget and records failures.
 func (p *pass) read(ctx context.Context, reads []fetch.Read) []fetch.Result {
 	results := p.brokers.Fetch(ctx, reads, responseBytes)
 	for i := range results {
@@ -100,9 +101,9 @@ func (p *pass) read(ctx context.Context, reads []fetch.Read) []fetch.Result {
 		p.budget.left -= int64(len(r.Records))
 		switch t := p.topics[r.Topic]; {
 		case r.Denied():
-			t.denied, t.retryAt = true, p.cycle+deniedCycles
+			t.denied, t.retryAt = true, p.cycle+deniedBackoffCycles
 		case r.Err != nil && r.Follower:
-			t.followersAt = p.cycle + deniedCycles
+			t.followerRetryAt = p.cycle + deniedBackoffCycles
 		case r.Err != nil:
 			p.fail(r.TopicPartition, r.Err)
 		default:
@@ -113,8 +114,8 @@ func (p *pass) read(ctx context.Context, reads []fetch.Read) []fetch.Result {
 	return results
 }
 
-// A bucket holds bytes to spend. It can go into debt, since Kafka returns a
-// whole first batch whatever the limit. It saves up no more than one cycle's.
-type bucket struct{ perCycle, left int64 }
+// A byteBudget can go negative, because Kafka returns the first batch whole, whatever
+// the limit. Later cycles repay the deficit. Unused bytes do not carry over.
+type byteBudget struct{ perCycle, left int64 }
 
-func (b *bucket) refill() { b.left = min(b.left, 0) + b.perCycle }
+func (b *byteBudget) refill() { b.left = min(b.left, 0) + b.perCycle }

@@ -55,7 +55,7 @@ func sampled(snap *cluster.Snapshot, topic string) (records []int32) {
 	return records
 }
 
-func TestEachBatchIsSampledOnceAndIdleTopicsCostNothing(t *testing.T) {
+func TestEachBatchIsSampledOnceAndIdleTopicsAreNotFetched(t *testing.T) {
 	f := start(t, 1<<20, 2, "empty", "orders")
 	f.Append("orders", 1, batchOf(3, 500), batchOf(4, 600))
 	want := cluster.Batch{BaseOffset: 3, Offsets: 4, Records: 4, Bytes: 600, ProducerID: cluster.NoProducer, FirstTime: written, MaxTime: written}
@@ -72,7 +72,8 @@ func TestEachBatchIsSampledOnceAndIdleTopicsCostNothing(t *testing.T) {
 	}
 
 	before := f.Fetches.Load()
-	if f.cycle(); f.Fetches.Load() != before || f.status.State != cluster.SourceOK {
+	f.cycle()
+	if f.Fetches.Load() != before || f.status.State != cluster.SourceOK {
 		t.Errorf("an idle cycle sent %d requests: %+v", f.Fetches.Load()-before, f.status)
 	}
 }
@@ -85,7 +86,8 @@ func TestNothingIsReadOfInternalTopicsOrWithoutBudget(t *testing.T) {
 	}
 	snap := f.Snapshot()
 	snap.Topics[0].Internal = true
-	if f.sampler.Sample(t.Context(), snap); f.Fetches.Load() != 0 {
+	f.sampler.Sample(t.Context(), snap)
+	if f.Fetches.Load() != 0 {
 		t.Error("a fetch was sent")
 	}
 }
@@ -119,7 +121,7 @@ func TestFiveHundredTopicsInThirtyCycles(t *testing.T) {
 	}
 }
 
-func TestHugeBatchesAreSampledOnCredit(t *testing.T) {
+func TestHugeBatchesAreChargedToLaterCycles(t *testing.T) {
 	const budget, huge, cycles = 100_000, 500_000, 30
 	f := start(t, budget, 1, "a", "b", "c")
 	f.cycle()
@@ -137,7 +139,7 @@ func TestHugeBatchesAreSampledOnCredit(t *testing.T) {
 	}
 }
 
-func TestBigBatchIsNotPassedOver(t *testing.T) {
+func TestBigBatchIsNotSkipped(t *testing.T) {
 	f := start(t, 1<<20, 1, "a", "b")
 	f.cycle()
 	var got []int32
@@ -183,7 +185,7 @@ func TestDeniedTopicIsBackedOff(t *testing.T) {
 	f.Append("open", 0, batchOf(1, 100))
 	f.Append("secret", 0, batchOf(1, 100))
 	denial := f.Refuse("secret", kerr.TopicAuthorizationFailed)
-	for range deniedCycles {
+	for range deniedBackoffCycles {
 		f.cycle()
 		if s := f.status; s.State != cluster.SourcePartial || !strings.Contains(s.Detail, "(secret)") || !strings.Contains(s.Remedy, "Read ACL") {
 			t.Fatalf("status is %+v", s)
@@ -234,7 +236,7 @@ func TestRunsAreFreeOfSizeBias(t *testing.T) {
 	} {
 		var records, batches float64
 		for range 5000 {
-			s := stretch{Read: fetch.Read{Offset: offsetIn(), MaxBytes: limit}, end: end}
+			s := sampleRead{Read: fetch.Read{Offset: offsetIn(), MaxBytes: limit}, end: end}
 			next, _ := slices.BinarySearch(bases, s.Offset+1)
 			headers, err := headersBefore(&fetch.Result{Read: s.Read, Records: log[starts[next-1]:][:limit]}, end)
 			if err != nil {

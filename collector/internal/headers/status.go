@@ -9,18 +9,19 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 )
 
-// namedTopics is the most denied topics that a status names.
-const namedTopics = 3
+// maxNamedTopics is the most denied topics that a status names.
+const maxNamedTopics = 3
 
 var statusOff = cluster.SourceStatus{
 	Source: cluster.SourceBatchHeaders,
 	State:  cluster.SourceOff,
-	Detail: "Sampling is turned off, so batching and bytes per record are not measured.",
-	Remedy: "Set sampling.enabled to true in the config.",
+	Detail: "Batch headers are not sampled, so batching and the age of unread records are unknown.",
+	Remedy: "Set sampling.enabled to true.",
 }
 
 func (p *pass) fail(tp cluster.TopicPartition, err error) {
-	if p.failed++; p.failure == nil {
+	p.failed++
+	if p.failure == nil {
 		p.failure = fmt.Errorf("%s: %w", tp.Label(), err)
 	}
 }
@@ -51,7 +52,7 @@ func (p *pass) status() cluster.SourceStatus {
 	}
 	if len(denied) > 0 {
 		status.State = cluster.SourcePartial
-		status.Detail += fmt.Sprintf(" Read is denied on %s (%s).", human.Count(len(denied), "topic"), someOf(denied))
+		status.Detail += fmt.Sprintf(" Read is denied on %s (%s).", human.Count(len(denied), "topic"), listSome(denied))
 		status.Remedy = "Grant the Read ACL on those topics (kafka-acls --add --operation Read --topic NAME). " +
 			"It also exposes their records, of which Rackpulse looks only at batch headers unless compression trials are on."
 	}
@@ -61,10 +62,10 @@ func (p *pass) status() cluster.SourceStatus {
 	return status
 }
 
-func someOf(names []string) string {
+func listSome(names []string) string {
 	slices.Sort(names)
-	if len(names) > namedTopics {
-		names = append(names[:namedTopics], "…")
+	if len(names) > maxNamedTopics {
+		names = append(names[:maxNamedTopics], "…")
 	}
 	return strings.Join(names, ", ")
 }

@@ -5,24 +5,25 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// topic is what is remembered of one incarnation of a topic.
+// topic is the sampler's state for one topic. It is replaced if the topic is recreated
+// or truncated.
 type topic struct {
-	name, id string
-	spans    []span // by partition
-	probes   map[position]*probe
-	shape    shape
+	name, id   string
+	partitions []newOffsets // by id
+	probes     map[position]*probe
+	batchSizes batchSizes
 
 	denied  bool
 	retryAt int // the cycle in which a denied topic is tried again
-	// followersAt is the cycle in which followers are asked again, after one refused.
-	followersAt int
-	nextTrial   int // the earliest cycle for another
+	// followerRetryAt is the cycle in which followers are asked again, after one refused.
+	followerRetryAt int
+	nextTrial       int // the earliest cycle for the next compression trial
 
-	lastTurn int       // a cycle
-	nextTurn int       // the earliest cycle for another
-	sampled  bool      // a turn has been answered
-	batches  int       // seen so far
-	owed     []stretch // reads to repeat before any new one
+	lastSample int          // the cycle in which it was last chosen for sampling
+	nextSample int          // the earliest cycle for the next sample
+	sampled    bool         // a sample read has succeeded
+	batches    int          // seen so far
+	retries    []sampleRead // reads to repeat before any new one
 	// backlog is where a lagging group reads data from before sampling began.
 	backlog        cluster.Maybe[position]
 	backlogSampled bool
@@ -33,21 +34,22 @@ type position struct {
 	offset    int64
 }
 
-// A span is a partition's latest growth that has not had a turn. Both ends were
-// high watermarks, and so are batch boundaries.
-type span struct {
+// newOffsets is a partition's most recent growth that has not been sampled. Both ends
+// were high watermarks, and so are batch boundaries.
+type newOffsets struct {
 	known    bool
 	from, to int64
 	first    int64 // the first high watermark seen
-	perBatch int64 // offsets, in its latest run; zero before one
+	perBatch int64 // offsets per batch in the latest sample; zero before the first
 }
 
-func (s span) growth() int64 { return s.to - s.from }
+func (s newOffsets) growth() int64 { return s.to - s.from }
 
-// batches estimates those in the growth, generously until the partition is sampled.
-func (s span) batches() float64 { return float64(s.growth()) / float64(max(s.perBatch, 1)) }
+// batches estimates the number of new batches. Until the partition has been sampled,
+// it assumes one batch per offset.
+func (s newOffsets) batches() float64 { return float64(s.growth()) / float64(max(s.perBatch, 1)) }
 
-// observeTopics notes each partition's growth, and forgets what is gone.
+// observeTopics records each partition's growth, and drops deleted topics.
 func (s *Sampler) observeTopics(snap *cluster.Snapshot) {
 	topics := make(map[string]*topic, len(snap.Topics))
 	for i := range snap.Topics {
@@ -56,7 +58,7 @@ func (s *Sampler) observeTopics(snap *cluster.Snapshot) {
 			continue
 		}
 		t := s.topics[now.Name]
-		if t == nil || !t.continuedBy(now) {
+		if t == nil || !t.isSameLog(now) {
 			t = &topic{name: now.Name, id: now.ID, probes: map[position]*probe{}}
 		}
 		t.observe(now)
@@ -65,12 +67,12 @@ func (s *Sampler) observeTopics(snap *cluster.Snapshot) {
 	s.topics = topics
 }
 
-// continuedBy is false once the topic has been recreated or truncated.
-func (t *topic) continuedBy(now *cluster.Topic) bool {
-	if t.id != now.ID || len(t.spans) > len(now.Partitions) {
+// isSameLog reports false if the topic has been recreated or truncated.
+func (t *topic) isSameLog(now *cluster.Topic) bool {
+	if t.id != now.ID || len(t.partitions) > len(now.Partitions) {
 		return false
 	}
-	for i, s := range t.spans {
+	for i, s := range t.partitions {
 		if end, ok := now.Partitions[i].End.Get(); ok && end < s.to {
 			return false
 		}
@@ -79,15 +81,15 @@ func (t *topic) continuedBy(now *cluster.Topic) bool {
 }
 
 func (t *topic) observe(now *cluster.Topic) {
-	t.spans = append(t.spans, make([]span, len(now.Partitions)-len(t.spans))...)
+	t.partitions = append(t.partitions, make([]newOffsets, len(now.Partitions)-len(t.partitions))...)
 	for i := range now.Partitions {
-		p, s := &now.Partitions[i], &t.spans[i]
+		p, s := &now.Partitions[i], &t.partitions[i]
 		end, ok := p.End.Get()
 		switch {
 		case !ok:
 			continue
 		case !s.known:
-			*s = span{known: true, from: end, to: end, first: end}
+			*s = newOffsets{known: true, from: end, to: end, first: end}
 		case end > s.to:
 			s.from, s.to = s.to, end
 		}
@@ -96,7 +98,7 @@ func (t *topic) observe(now *cluster.Topic) {
 }
 
 func (t *topic) growth() (offsets int64) {
-	for _, s := range t.spans {
+	for _, s := range t.partitions {
 		offsets += s.growth()
 	}
 	return offsets
@@ -106,13 +108,13 @@ func (t *topic) partition(id int32) cluster.TopicPartition {
 	return cluster.TopicPartition{Topic: t.name, Partition: id}
 }
 
-// shape is roughly how big a topic's batches are. It sizes reads and is never
-// reported. It is all zero until a batch has been seen.
-type shape struct {
+// batchSizes estimates the size of a topic's batches. It is used only to size reads,
+// and is zero until a batch has been seen.
+type batchSizes struct {
 	largest, perBatch, perOffset int64 // bytes
 }
 
-func (s *shape) learn(batches []cluster.Batch) {
+func (s *batchSizes) update(batches []cluster.Batch) {
 	var largest, bytes, count, offsets int64
 	for _, b := range batches {
 		if !b.Control {
@@ -121,6 +123,6 @@ func (s *shape) learn(batches []cluster.Batch) {
 		}
 	}
 	if count > 0 {
-		*s = shape{largest: max(largest, s.largest*3/4), perBatch: bytes / count, perOffset: bytes/offsets + 1}
+		*s = batchSizes{largest: max(largest, s.largest*3/4), perBatch: bytes / count, perOffset: bytes/offsets + 1}
 	}
 }

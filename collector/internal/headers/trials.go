@@ -5,21 +5,21 @@ import (
 	"github.com/rackpulse/rackpulse/collector/internal/fetch"
 )
 
-// trialCycles is how long a topic's compression trial stands.
+// trialCycles is the minimum number of cycles between a topic's compression trials.
 const trialCycles = 6
 
-// tryCompression makes a trial of each sampled topic that is due one, from the
-// bytes already read, until the cycle's cap is reached.
+// tryCompression runs a compression trial for each sampled topic that is due, on the
+// bytes already fetched, until Config.TrialBytes is used up.
 func (p *pass) tryCompression(results []fetch.Result) {
 	if p.config.TrialBytes <= 0 {
 		return
 	}
-	bench := codec.NewBench(int(p.config.TrialBytes))
+	estimator := codec.NewEstimator(int(p.config.TrialBytes))
 	for i := range p.snap.Batches {
 		run := &p.snap.Batches[i]
-		if t := p.topics[run.Topic]; p.cycle >= t.nextTrial && !bench.Spent() {
+		if t := p.topics[run.Topic]; p.cycle >= t.nextTrial && !estimator.Exhausted() {
 			t.nextTrial = p.cycle + trialCycles
-			run.Compression = bench.Try(wholeBatches(results, run.Topic))
+			run.Compression = estimator.Trial(wholeBatches(results, run.Topic))
 		}
 	}
 }

@@ -18,13 +18,13 @@ type record struct {
 	key, value []byte // value is nil in a tombstone
 }
 
-// decoder holds what is reused from batch to batch.
+// decoder reuses its buffers between batches.
 type decoder struct {
-	room int // the decompressed bytes that are left to this part of the pass
+	bytesLeft int // how much more the current step of the pass may decompress
 
 	codec.Decoder
 	events []event
-	// The names in the latest commit. The next is likely to share them.
+	// The names in the latest commit, reused to avoid allocating them for the next.
 	group, topic string
 }
 
@@ -34,7 +34,7 @@ func (d *decoder) eachRecord(b *fetch.Batch, visit func(record)) error {
 	if err != nil {
 		return fmt.Errorf("the %s batch at offset %d: %w", b.Codec, b.BaseOffset, err)
 	}
-	d.room -= len(body)
+	d.bytesLeft -= len(body)
 	all := kbin.Reader{Src: body}
 	for range b.Records {
 		r := kbin.Reader{Src: all.Span(int(all.Varint()))}

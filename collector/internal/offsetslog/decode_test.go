@@ -85,21 +85,22 @@ func FuzzRecord(f *testing.F) {
 		f.Add(r.Key, r.Value)
 	}
 	f.Fuzz(func(t *testing.T, key, value []byte) {
-		// Reading a copy and wiping it shows whether anything points into a batch.
-		read := func(wipe bool) (event, facts) {
+		// Zeroing the input after decoding reveals any result that still points into
+		// it.
+		read := func(wipe bool) (event, metadataCache) {
 			rec := record{key: slices.Clone(key), value: slices.Clone(value)}
-			p, part := &pass{Reader: &Reader{}}, &partition{facts: facts{}}
+			p, part := &pass{Reader: &Reader{}}, &partition{metadata: metadataCache{}}
 			e, _ := p.readEvent(part, rec, time.UnixMilli(1))
 			if wipe {
 				clear(rec.key)
 				clear(rec.value)
 			}
-			return e, part.facts
+			return e, part.metadata
 		}
-		want, wantFacts := read(false)
-		got, gotFacts := read(true)
-		if got != want || !reflect.DeepEqual(gotFacts, wantFacts) {
-			t.Fatalf("got %+v and %v; want %+v and %v", got, gotFacts, want, wantFacts)
+		want, wantMetadata := read(false)
+		got, gotMetadata := read(true)
+		if got != want || !reflect.DeepEqual(gotMetadata, wantMetadata) {
+			t.Fatalf("got %+v and %v; want %+v and %v", got, gotMetadata, want, wantMetadata)
 		}
 	})
 }

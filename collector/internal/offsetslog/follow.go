@@ -12,25 +12,25 @@ import (
 )
 
 const (
-	// The first round shares the budget evenly between brokers. Later ones give
-	// what is left to those that had more, and cross the ends of log segments.
+	// The first round shares the budget evenly between brokers. Later rounds give the
+	// remainder to partitions that are still behind, or stopped at a segment's end.
 	followRounds = 3
-	// inflation is how many times its byte budget a pass may decompress.
-	inflation = 4
+	// decompressionFactor is how many times its byte budget a pass may decompress.
+	decompressionFactor = 4
 )
 
-// follow reads what is new in every partition, as far as the budget goes.
+// follow reads the new records of every partition, as far as the budget allows.
 func (p *pass) follow(ctx context.Context) {
 	var behind []*partition
 	for id, part := range p.partitions {
 		if part != nil {
-			part.expect(p.groups[id])
+			part.trackGroups(p.groups[id])
 			behind = append(behind, part)
 		}
 	}
 	left := p.limits.tailBytes
-	p.decoder.room = inflation * left
-	for round := 0; round < followRounds && len(behind) > 0 && left > 0 && p.decoder.room > 0; round++ {
+	p.decoder.bytesLeft = decompressionFactor * left
+	for round := 0; round < followRounds && len(behind) > 0 && left > 0 && p.decoder.bytesLeft > 0; round++ {
 		slices.SortStableFunc(behind, func(a, b *partition) int { return a.readTo.Compare(b.readTo) })
 		results := p.fetch(ctx, behind, left, func(part *partition) int64 { return part.next })
 		behind = behind[:0]
@@ -67,7 +67,7 @@ func (p *pass) fetch(ctx context.Context, parts []*partition, bytes int, offset 
 	return p.brokers.Fetch(ctx, reads, share)
 }
 
-// advance takes in r, and reports whether the partition has more to read now.
+// advance processes r, and reports whether the partition has more to read.
 func (p *pass) advance(part *partition, r *fetch.Result) (more bool) {
 	if !p.succeeded(r) {
 		if errors.Is(r.Err, kerr.OffsetOutOfRange) || part.readable && time.Since(part.readTo) > p.limits.maxBehind {
@@ -83,10 +83,10 @@ func (p *pass) advance(part *partition, r *fetch.Result) (more bool) {
 		return false
 	}
 
-	ahead := p.skews[r.Broker].fit(events, part.caughtUp, r.Received)
+	ahead := p.skews[r.Broker].adjust(events, part.caughtUp, r.Received)
 	p.skews[r.Broker] = ahead
 	for i := range events {
-		part.record(&events[i], ahead.correct(events[i].millis), r.Received)
+		part.record(&events[i], ahead.toLocalTime(events[i].millis), r.Received)
 	}
 	if part.next == r.End {
 		part.caughtUp, part.readTo = r.Sent, later(part.readTo, r.Sent)
@@ -97,15 +97,15 @@ func (p *pass) advance(part *partition, r *fetch.Result) (more bool) {
 	return part.next < r.End
 }
 
-// restart gives up on a partition until the next cycle finds its end again.
+// restart discards a partition's state. The next cycle starts again from its end.
 func (p *pass) restart(part *partition) {
 	p.partitions[part.Partition] = nil
 	p.restarted++
 }
 
-// readEvents returns the commits and generations in records, valid until its next
-// call, and moves the partition past them. It also reports whether some commit
-// among them could not be read.
+// readEvents returns the commits and generations in records, and moves the partition
+// past them. The events are valid until the next call. missed is true if some commit
+// could not be read.
 func (p *pass) readEvents(part *partition, records []byte) (events []event, missed bool, err error) {
 	events = p.decoder.events[:0]
 	defer func() { p.decoder.events = events }()
@@ -115,7 +115,7 @@ func (p *pass) readEvents(part *partition, records []byte) (events []event, miss
 		if err != nil {
 			return nil, false, err
 		}
-		if !b.Whole || p.decoder.room <= 0 {
+		if !b.Whole || p.decoder.bytesLeft <= 0 {
 			break
 		}
 		first := len(events)
@@ -143,7 +143,7 @@ func (p *pass) readEvents(part *partition, records []byte) (events []event, miss
 	return events, missed || p.malformed > malformed, nil
 }
 
-// readEvent takes in one new record, and returns the event that it marks, if any.
+// readEvent processes one new record, and returns its event if it has one.
 func (p *pass) readEvent(part *partition, rec record, written time.Time) (event, bool) {
 	switch kind := p.classify(rec); kind {
 	case offsetCommit:
@@ -153,13 +153,13 @@ func (p *pass) readEvent(part *partition, rec record, written time.Time) (event,
 		e, err := p.decoder.commit(rec)
 		return e, p.decoded(err)
 	case classicGroup, consumerGroup, consumerMember:
-		key, f, err := decodeFact(kind, rec)
+		key, f, err := decodeMetadata(kind, rec)
 		if !p.decoded(err) {
 			return event{}, false
 		}
-		previous := part.facts[key]
-		part.facts.learn(key, f)
-		// A static member's return rewrites its group's record in the same generation.
+		previous := part.metadata[key]
+		part.metadata.put(key, f)
+		// A static member's rejoin rewrites the record in the same generation.
 		isNew := f.epoch > 0 && (previous == nil || previous.epoch != f.epoch)
 		return event{kind: kind, group: key.group, epoch: f.epoch, millis: written.UnixMilli()}, isNew
 	default:

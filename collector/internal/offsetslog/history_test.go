@@ -52,7 +52,8 @@ func TestSearchIsBoundedFindsTheNewestAndStops(t *testing.T) {
 	var g *cluster.Group
 	for range 20 {
 		before := f.FetchedBytes.Load()
-		if g = f.cycle(classic("m")); g.Epoch.Known && g.Epoch.Value != 3 {
+		g = f.cycle(classic("m"))
+		if g.Epoch.Known && g.Epoch.Value != 3 {
 			t.Fatalf("an old generation was reported: %v", g.Epoch)
 		}
 		if got := f.FetchedBytes.Load() - before; got > budget+300 {
@@ -60,7 +61,8 @@ func TestSearchIsBoundedFindsTheNewestAndStops(t *testing.T) {
 		}
 	}
 	before := f.Fetches.Load()
-	if f.cycle(classic("m")); g.Members[0].SessionTimeout.Value != 3*time.Second || f.Fetches.Load() != before+1 {
+	f.cycle(classic("m"))
+	if g.Members[0].SessionTimeout.Value != 3*time.Second || f.Fetches.Load() != before+1 {
 		t.Errorf("got %+v, and then %d requests", g.Members[0], f.Fetches.Load()-before)
 	}
 }
@@ -102,11 +104,11 @@ func TestMemoryFollowsTheLiveGroups(t *testing.T) {
 		f.write(kmsg.Record{Key: keyOf(2, name), Value: classicRecord(3, 1, "m").Value}, memberRecord(name, 1))
 		f.cycle(classic("m"), groupOf(cluster.ClassicGroup, name, "m"))
 	}
-	if p := f.reader.partitions[0]; len(p.facts) > 2*goneCycles+2 || len(p.logs) > 2 {
-		t.Errorf("holding %d facts and %d logs", len(p.facts), len(p.logs))
+	if p := f.reader.partitions[0]; len(p.metadata) > 2*goneTTLCycles+2 || len(p.logs) > 2 {
+		t.Errorf("holding %d metadata records and %d logs", len(p.metadata), len(p.logs))
 	}
 
-	for range 2 * goneCycles {
+	for range 2 * goneTTLCycles {
 		snap := f.Snapshot()
 		snap.GroupsComplete = false
 		f.reader.Read(t.Context(), snap)

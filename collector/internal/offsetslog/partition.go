@@ -7,12 +7,12 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// partition is an unbroken reading of one partition of the offsets topic. After
-// any gap it is replaced, since what it knew may have changed unseen.
+// partition is the state of a continuous read of one partition of the offsets topic.
+// It is replaced after any gap, because the skipped records may have outdated it.
 type partition struct {
 	cluster.TopicPartition
 	origin   int64 // the offset at which following began
-	start    int64 // of the log
+	start    int64 // the log start offset
 	next     int64
 	readable bool // a fetch has succeeded
 
@@ -23,17 +23,17 @@ type partition struct {
 
 	logs         map[string]*groupLog // of the groups in the latest snapshot
 	transactions transactions
-	facts        facts
+	metadata     metadataCache
 	history      history
 }
 
 // groupLog gathers a group's events for the next snapshot.
 type groupLog struct {
 	cluster.GroupLog
-	lastCommits int // a guess at how many will come
+	lastCommits int // the previous cycle's count, used as a capacity hint
 }
 
-// newPartition starts at the end that r found.
+// newPartition starts at the end offset in r.
 func newPartition(r *fetch.Result, firstWindow int64) *partition {
 	return &partition{
 		TopicPartition: r.TopicPartition,
@@ -42,14 +42,14 @@ func newPartition(r *fetch.Result, firstWindow int64) *partition {
 		since:          r.Received,
 		readTo:         r.Received,
 		caughtUp:       r.Sent,
-		facts:          facts{},
+		metadata:       metadataCache{},
 		history:        newHistory(r.End, firstWindow),
 	}
 }
 
-// expect names the groups to gather events for. Those of other groups are
-// dropped, so a group's span begins anew when it comes back.
-func (p *partition) expect(groups []*cluster.Group) {
+// trackGroups sets the groups to collect events for. Other groups' events are dropped,
+// so a group that returns gets a new Since.
+func (p *partition) trackGroups(groups []*cluster.Group) {
 	logs := make(map[string]*groupLog, len(groups))
 	for _, g := range groups {
 		log := p.logs[g.Name]
@@ -61,8 +61,8 @@ func (p *partition) expect(groups []*cluster.Group) {
 	p.logs = logs
 }
 
-// record adds an event that happened at about that time to its group's log. Time
-// never runs backwards in a partition, nor past the moment of reading.
+// record adds an event to its group's log. The time is clamped so that it never
+// decreases within a partition, and is never after the response was received.
 func (p *partition) record(e *event, at, received time.Time) {
 	p.readTo = later(p.readTo, earlier(at, received))
 	switch log := p.logs[e.group]; {
@@ -77,7 +77,7 @@ func (p *partition) record(e *event, at, received time.Time) {
 	}
 }
 
-// takeLog hands over what has been gathered for an expected group.
+// takeLog returns and clears the events of a tracked group.
 func (p *partition) takeLog(group string) *cluster.GroupLog {
 	log := p.logs[group]
 	taken := log.GroupLog

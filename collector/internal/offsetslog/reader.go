@@ -1,5 +1,5 @@
-// Package offsetslog follows __consumer_offsets, for what the admin APIs leave
-// out: when each commit was made, generations, and members' timeouts.
+// Package offsetslog reads __consumer_offsets for what the admin APIs do not report:
+// commit times, generations and members' timeouts.
 package offsetslog
 
 import (
@@ -16,15 +16,15 @@ import (
 
 const (
 	topicName = "__consumer_offsets"
-	// deniedCycles is how long the topic is left alone after a refusal.
-	deniedCycles = 6
+	// deniedBackoffCycles is how long to wait before retrying after Read is denied.
+	deniedBackoffCycles = 6
 )
 
-// limits bound what a Reader takes from the cluster.
+// limits bound how much a Reader fetches.
 type limits struct {
-	tailBytes    int // of new records, a cycle
-	historyBytes int // of older records, a cycle
-	// maxBehind is how far a partition's reading may trail before it skips ahead.
+	tailBytes    int // of new records, per cycle
+	historyBytes int // of older records, per cycle
+	// maxBehind is the lag at which the reader skips to a partition's end.
 	maxBehind time.Duration
 	// firstWindow is how many offsets the search of older records covers at first.
 	firstWindow int64
@@ -42,21 +42,21 @@ type Reader struct {
 	retryAt    int // the cycle in which a denied topic is tried again
 	topicID    string
 	partitions []*partition // by id; nil where the end has yet to be found
-	skews      map[int32]skew
+	skews      map[int32]clockSkew
 }
 
 // NewReader returns a reader that will start at the topic's end.
 func NewReader(client *kgo.Client) *Reader {
-	return &Reader{client: client, limits: defaultLimits, skews: map[int32]skew{}}
+	return &Reader{client: client, limits: defaultLimits, skews: map[int32]clockSkew{}}
 }
 
-// Read fills Group.Log, a classic Group.Epoch and members' timeouts, as far as it
-// knows them. Call it once a cycle, when snap holds brokers, groups and topics,
-// internal ones included. Each commit is reported once, so a snapshot that has
-// been through Read must not be dropped.
+// Read fills Group.Log, a classic Group.Epoch and members' timeouts, where they are
+// known. Call it once per cycle, when snap holds brokers, groups and topics, including
+// internal ones. Each commit is reported only once, so the caller must not drop the
+// snapshot afterwards.
 //
-// It sends each broker one request while it keeps up and up to three while it
-// does not, and one more while it searches older records.
+// It sends each broker one request while it keeps up, up to three while it is behind,
+// and one more while it searches older records.
 //
 // It writes nothing else and reads nothing that headers.Sampler writes, so the
 // two may run concurrently on one snapshot.
@@ -78,7 +78,7 @@ func (r *Reader) Read(ctx context.Context, snap *cluster.Snapshot) cluster.Sourc
 	p.findEnds(ctx)
 	p.follow(ctx)
 	if p.denied {
-		r.partitions, r.retryAt = nil, r.cycle+deniedCycles
+		r.partitions, r.retryAt = nil, r.cycle+deniedBackoffCycles
 		return statusDenied
 	}
 	p.searchHistory(ctx)
@@ -92,7 +92,7 @@ type pass struct {
 	brokers        *fetch.Cycle
 	groups         [][]*cluster.Group // by partition
 	groupsComplete bool
-	tally
+	passStats
 }
 
 func newPass(r *Reader, snap *cluster.Snapshot) *pass {
@@ -138,7 +138,7 @@ func (p *pass) findEnds(ctx context.Context) {
 	}
 }
 
-// report writes what is known into the snapshot, and forgets what is gone.
+// report writes the results into the snapshot, and expires unused metadata.
 func (p *pass) report() {
 	for id, part := range p.partitions {
 		if part == nil || !part.readable {
@@ -146,9 +146,9 @@ func (p *pass) report() {
 		}
 		for _, g := range p.groups[id] {
 			g.Log = part.takeLog(g.Name)
-			part.facts.describe(g, part.history.readFrom, part.origin)
+			part.metadata.apply(g, part.history.readFrom, part.origin)
 			p.commits += len(g.Log.Commits)
 		}
-		part.facts.forget(p.groups[id], p.groupsComplete)
+		part.metadata.expire(p.groups[id], p.groupsComplete)
 	}
 }

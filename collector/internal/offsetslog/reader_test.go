@@ -42,7 +42,7 @@ func TestCommitsAreReportedOnceFromTheEnd(t *testing.T) {
 	f.wantState(cluster.SourceOK)
 }
 
-func TestSpanBeginsAnewAfterAGroupWasMissing(t *testing.T) {
+func TestSinceResetsAfterAGroupWasMissing(t *testing.T) {
 	f := start(t)
 	f.cycle(classic())
 	f.write(commitNow(1))
@@ -70,9 +70,9 @@ func TestSkewKeepsGapsAndTrustsAgreeingClocks(t *testing.T) {
 	for ahead, wantError := range map[time.Duration]time.Duration{0: 0, time.Hour: time.Second, -time.Hour: -2 * time.Second} {
 		writes := []time.Time{zero.Add(2 * time.Second), zero.Add(9 * time.Second)}
 		events := []event{{millis: writes[0].Add(ahead).UnixMilli()}, {millis: writes[1].Add(ahead).UnixMilli()}}
-		s := skew(0).fit(events, zero, zero.Add(10*time.Second))
+		s := clockSkew(0).adjust(events, zero, zero.Add(10*time.Second))
 		for i, e := range events {
-			if got := s.correct(e.millis).Sub(writes[i]); got != wantError {
+			if got := s.toLocalTime(e.millis).Sub(writes[i]); got != wantError {
 				t.Errorf("with the broker %v ahead, write %d is off by %v, want %v", ahead, i, got, wantError)
 			}
 		}
@@ -90,13 +90,14 @@ func TestBacklogHoldsReadToBack(t *testing.T) {
 		t.Errorf("behind, the log is %+v", log)
 	}
 	f.wantState(cluster.SourcePartial)
-	if log = f.cycle(classic()).Log; !slices.Equal(offsetsOf(log), []int64{2}) {
+	log = f.cycle(classic()).Log
+	if !slices.Equal(offsetsOf(log), []int64{2}) {
 		t.Errorf("caught up, the log is %+v", log)
 	}
 	f.wantState(cluster.SourceOK)
 }
 
-func TestHopelessBacklogIsSkipped(t *testing.T) {
+func TestBacklogPastMaxBehindIsSkipped(t *testing.T) {
 	f := start(t)
 	f.reader.limits.tailBytes, f.reader.limits.maxBehind = 1, 0
 	f.cycle(classic())
@@ -181,8 +182,9 @@ func TestRecordsThatAreNotUnderstoodAreCounted(t *testing.T) {
 	f.wantState(cluster.SourceOK)
 
 	f.write(commitRecord(5, "g", 0, 2, time.Now()))
-	if log = f.cycle(classic()).Log; len(log.Commits) != 0 || !log.Since.Equal(log.ReadTo) {
-		t.Errorf("an unreadable commit looks like silence: %+v", log)
+	log = f.cycle(classic()).Log
+	if len(log.Commits) != 0 || !log.Since.Equal(log.ReadTo) {
+		t.Errorf("an unreadable commit looks like no commit: %+v", log)
 	}
 	f.wantState(cluster.SourcePartial)
 }
@@ -201,7 +203,7 @@ func TestTopicAbsentThenDeniedThenReadable(t *testing.T) {
 
 	f.Must(f.CreateTopic(topicName, 1, nil))
 	denial := f.Refuse(topicName, kerr.TopicAuthorizationFailed)
-	for range deniedCycles {
+	for range deniedBackoffCycles {
 		wantNoLog(cluster.SourceFailed)
 	}
 	denial.Remove()
@@ -219,8 +221,8 @@ func TestPartitionOfMatchesJava(t *testing.T) {
 	}
 }
 
-// Under the race detector, this holds the promise that the two share no field.
-func TestReadRunsBesideTheSampler(t *testing.T) {
+// Under the race detector, this test checks that the two share no snapshot field.
+func TestReadRunsConcurrentlyWithTheSampler(t *testing.T) {
 	f := start(t)
 	f.Must(f.CreateTopic("orders", 1, nil))
 	f.Append("orders", 0, fetchtest.Batch(1, []byte("x"), time.Now()))
@@ -233,7 +235,8 @@ func TestReadRunsBesideTheSampler(t *testing.T) {
 	wg.Go(func() { f.reader.Read(t.Context(), snap) })
 	wg.Go(func() { headers.NewSampler(f.Client, headers.Config{BytesPerCycle: 1 << 20}).Sample(t.Context(), snap) })
 	wg.Wait()
-	if g = snap.Groups[0]; g.Log == nil || !g.Epoch.Known || !g.Commits[0].Unread.Known {
+	g = snap.Groups[0]
+	if g.Log == nil || !g.Epoch.Known || !g.Commits[0].Unread.Known {
 		t.Errorf("the group is %+v", g)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// recordKind is what a record is about, as far as it matters here.
+// recordKind is a record's type. All types that are not used are irrelevant.
 type recordKind uint8
 
 const (
@@ -23,7 +23,7 @@ const (
 	consumerMember // KIP-848
 )
 
-// kinds is indexed by the type that begins a key. It spans all of Kafka 4.4's.
+// kinds is indexed by the type that starts a key, for all types in Kafka 4.4.
 var kinds = [24]recordKind{0: offsetCommit, 1: offsetCommit, 2: classicGroup, 3: consumerGroup, 5: consumerMember}
 
 // The newest value versions that are understood.
@@ -83,15 +83,15 @@ func (d *decoder) commit(rec record) (event, error) {
 	}, nil
 }
 
-// decodeFact decodes a group's or a member's record.
-func decodeFact(kind recordKind, rec record) (factKey, *fact, error) {
+// decodeMetadata decodes a group's or a member's record.
+func decodeMetadata(kind recordKind, rec record) (metadataKey, *metadataRecord, error) {
 	r := kbin.Reader{Src: rec.key}
 	r.Int16() // type
-	key := factKey{kind: kind, group: r.String()}
+	key := metadataKey{kind: kind, group: r.String()}
 	if kind == consumerMember {
 		key.member = r.String()
 	}
-	f := &fact{offset: rec.offset, deleted: rec.value == nil}
+	f := &metadataRecord{offset: rec.offset, deleted: rec.value == nil}
 	switch {
 	case !r.Ok() || f.deleted:
 		return key, f, r.Complete()
@@ -110,7 +110,7 @@ func decodeFact(kind recordKind, rec record) (factKey, *fact, error) {
 	}
 }
 
-func (f *fact) readClassicGroup(value []byte) error {
+func (f *metadataRecord) readClassicGroup(value []byte) error {
 	if !hasVersion(value, maxClassicVersion) {
 		return errVersion
 	}

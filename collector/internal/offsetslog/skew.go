@@ -2,22 +2,22 @@ package offsetslog
 
 import "time"
 
-// skew is how far a broker's clock is taken to be ahead of ours.
-type skew time.Duration
+// clockSkew estimates how far a broker's clock is ahead of the local one.
+type clockSkew time.Duration
 
-// fit returns the skew nearest to s under which the events were written after
-// one time and before another. So clocks are taken to agree until the records
-// show otherwise, and the estimate tightens as writes fall near reads.
-func (s skew) fit(events []event, after, before time.Time) skew {
+// adjust returns the skew nearest to s that places the events between after and
+// before. The clocks are assumed to agree until records show otherwise, and the
+// estimate improves whenever a write happens close to a read.
+func (s clockSkew) adjust(events []event, after, before time.Time) clockSkew {
 	if len(events) == 0 {
 		return s
 	}
-	atMost := skew(time.UnixMilli(events[0].millis).Sub(after))
-	atLeast := skew(time.UnixMilli(events[len(events)-1].millis).Sub(before))
+	atMost := clockSkew(time.UnixMilli(events[0].millis).Sub(after))
+	atLeast := clockSkew(time.UnixMilli(events[len(events)-1].millis).Sub(before))
 	return max(min(s, atMost), atLeast)
 }
 
-// correct puts a broker's timestamp on our clock.
-func (s skew) correct(millis int64) time.Time {
+// toLocalTime converts a broker's timestamp to the local clock.
+func (s clockSkew) toLocalTime(millis int64) time.Time {
 	return time.UnixMilli(millis).Add(-time.Duration(s))
 }

@@ -29,8 +29,8 @@ var (
 	}
 )
 
-// tally counts what happened in a pass.
-type tally struct {
+// passStats counts what happened in a pass.
+type passStats struct {
 	bytes, commits     int
 	unknown, malformed int // records
 	behind, restarted  int // partitions
@@ -39,7 +39,7 @@ type tally struct {
 }
 
 // succeeded counts a result, and reports whether it can be used.
-func (t *tally) succeeded(r *fetch.Result) bool {
+func (t *passStats) succeeded(r *fetch.Result) bool {
 	t.bytes += len(r.Records)
 	t.denied = t.denied || r.Denied()
 	if r.Err != nil {
@@ -49,14 +49,14 @@ func (t *tally) succeeded(r *fetch.Result) bool {
 	return r.Err == nil
 }
 
-func (t *tally) fail(tp cluster.TopicPartition, err error) {
+func (t *passStats) fail(tp cluster.TopicPartition, err error) {
 	if t.failure == nil {
 		t.failure = fmt.Errorf("%s: %w", tp.Label(), err)
 	}
 }
 
 // classify returns a record's kind, counting those of unknown types.
-func (t *tally) classify(rec record) recordKind {
+func (t *passStats) classify(rec record) recordKind {
 	kind, known := kindOf(rec.key)
 	if !known {
 		t.unknown++
@@ -65,7 +65,7 @@ func (t *tally) classify(rec record) recordKind {
 }
 
 // decoded reports whether err is nil, counting the record as malformed if not.
-func (t *tally) decoded(err error) bool {
+func (t *passStats) decoded(err error) bool {
 	if err != nil {
 		t.malformed++
 	}

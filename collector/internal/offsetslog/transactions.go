@@ -15,18 +15,19 @@ const (
 	commitMarker = 1
 )
 
-// transactions holds offsets until their transaction ends. They count as
-// committed when its marker is written, so an open transaction delays nothing:
-// neither its own group, which has truly not committed, nor any other.
+// transactions holds offset commits until their transaction ends. They count as
+// committed when the commit marker is written. Commits outside the transaction are
+// reported meanwhile, without waiting for it.
 type transactions struct {
 	open map[int64][]event // by producer id
 	held int
 }
 
-// hold keeps commits for a producer. If there are too many it drops all that it
-// has, and returns false.
+// hold stores a producer's commits. Past maxHeldCommits it drops every held commit,
+// and returns false.
 func (t *transactions) hold(producer int64, commits []event) bool {
-	if t.held += len(commits); t.held > maxHeldCommits {
+	t.held += len(commits)
+	if t.held > maxHeldCommits {
 		*t = transactions{}
 		return false
 	}
@@ -37,8 +38,8 @@ func (t *transactions) hold(producer int64, commits []event) bool {
 	return true
 }
 
-// end appends the commits that a marker makes good. It returns false for a
-// committed transaction whose offsets were never seen.
+// end handles a transaction marker, and appends the held commits if it is a commit
+// marker. It returns false for a committed transaction whose offsets were never seen.
 func (t *transactions) end(b *fetch.Batch, marker record, events []event) ([]event, bool) {
 	if len(marker.key) < 4 {
 		return events, true

@@ -2,8 +2,6 @@ package otlp
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -14,7 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
 )
 
-// What is kept as text is decoded only for the metrics that are understood.
+// The jsontext.Value fields are decoded only for known metrics.
 type (
 	jsonRequest struct {
 		ResourceMetrics []struct {
@@ -59,21 +57,15 @@ func (s *scalar) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// Some encoders keep protobuf's own names, such as resource_metrics.
-var jsonOptions = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-
-// ReadJSON adds the samples that are understood to reading.
+// ReadJSON adds the samples of known metrics to reading.
 func ReadJSON(text []byte, reading *clientmetrics.Reading) error {
-	if err := clientmetrics.CheckJSONSize(text); err != nil {
-		return err
-	}
 	var request jsonRequest
 	if err := unmarshal(text, &request); err != nil {
 		return err
 	}
 	var (
-		described jsontext.Value
-		labels    clientmetrics.Labels
+		lastResource jsontext.Value
+		labels       clientmetrics.Labels
 	)
 	for _, group := range request.ResourceMetrics {
 		for _, scope := range group.ScopeMetrics {
@@ -82,12 +74,13 @@ func ReadJSON(text []byte, reading *clientmetrics.Reading) error {
 				if !wanted {
 					continue
 				}
-				if !bytes.Equal(group.Resource, described) {
+				if !bytes.Equal(group.Resource, lastResource) {
 					var err error
-					if labels, err = resourceLabels(group.Resource); err != nil {
+					labels, err = resourceLabels(group.Resource)
+					if err != nil {
 						return err
 					}
-					described = group.Resource
+					lastResource = group.Resource
 				}
 				if err := metric.addTo(reading, m, labels); err != nil {
 					return err
@@ -99,14 +92,8 @@ func ReadJSON(text []byte, reading *clientmetrics.Reading) error {
 }
 
 func unmarshal(text []byte, into any) error {
-	err := json.Unmarshal(text, into, jsonOptions)
-	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-		return fmt.Errorf("it is not OTLP metrics: %.100q has the wrong type", wrong.JSONPointer)
-	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("it is not JSON, from byte %d", syntax.ByteOffset)
-	}
-	return err
+	// Some encoders keep protobuf's own names, such as resource_metrics.
+	return clientmetrics.DecodeJSON(text, into, "OTLP metrics", json.MatchCaseInsensitiveNames(true))
 }
 
 func resourceLabels(text jsontext.Value) (labels clientmetrics.Labels, err error) {
@@ -116,12 +103,12 @@ func resourceLabels(text jsontext.Value) (labels clientmetrics.Labels, err error
 	if len(text) > 0 {
 		err = unmarshal(text, &resource)
 	}
-	labels = resource.Attributes.over(labels)
-	labels.Vouch()
+	labels = resource.Attributes.addTo(labels)
+	labels.LockIdentity()
 	return labels, err
 }
 
-func (a jsonAttributes) over(labels clientmetrics.Labels) clientmetrics.Labels {
+func (a jsonAttributes) addTo(labels clientmetrics.Labels) clientmetrics.Labels {
 	for _, attribute := range a {
 		labels.Set([]byte(attribute.Key), []byte(attribute.Value.String+string(attribute.Value.Int)))
 	}
@@ -139,7 +126,7 @@ func (j jsonMetric) addTo(reading *clientmetrics.Reading, m clientmetrics.Metric
 		}
 		delta := string(data.Temporality) == strconv.Itoa(temporalityDelta) || strings.HasSuffix(string(data.Temporality), "_DELTA")
 		for _, point := range data.Points {
-			if err := reading.Add(m, point.Attributes.over(labels), point.sample(delta)); err != nil {
+			if err := reading.Add(m, point.Attributes.addTo(labels), point.sample(delta)); err != nil {
 				return err
 			}
 		}
@@ -152,7 +139,7 @@ func (p jsonPoint) sample(delta bool) clientmetrics.Sample {
 	if flags, _ := strconv.ParseUint(string(p.Flags), 10, 32); err != nil || flags&flagNoRecordedValue != 0 {
 		value = math.NaN()
 	}
-	// A float is exact to a microsecond, and takes the exponents that JavaScript writes.
+	// A float accepts JavaScript's exponents, and is exact to a microsecond.
 	nanoseconds, _ := strconv.ParseFloat(string(p.Time), 64)
 	if !(nanoseconds > 0 && nanoseconds < math.MaxInt64) {
 		nanoseconds = 0

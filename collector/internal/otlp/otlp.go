@@ -1,7 +1,7 @@
-// Package otlp reads OpenTelemetry's metrics requests, and words the responses.
+// Package otlp reads OpenTelemetry metrics requests, and encodes the responses.
 //
-// It walks the protobuf in place instead of unmarshalling it: nine metrics in ten
-// are of no interest, and Java's client repeats its resource for each.
+// It scans the protobuf in place instead of unmarshalling it, because about nine
+// metrics in ten are unused, and the Java client repeats its resource for each.
 package otlp
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
 )
 
-// ReadProtobuf adds the samples that are understood to reading.
+// ReadProtobuf adds the samples of known metrics to reading.
 func ReadProtobuf(request []byte, reading *clientmetrics.Reading) error {
 	d := decoder{reading: reading}
 	for t, v := range d.fields(request) {
@@ -28,12 +28,12 @@ type decoder struct {
 	reading *clientmetrics.Reading
 	err     error // the first
 
-	resource []byte // the latest that was needed
+	resource []byte // the encoded resource that labels came from
 	labels   clientmetrics.Labels
 }
 
 func (d *decoder) resourceMetrics(message []byte) {
-	described := false
+	labelsRead := false
 	for t, scope := range d.fields(message) {
 		if t != resourceMetricsScopes {
 			continue
@@ -43,9 +43,9 @@ func (d *decoder) resourceMetrics(message []byte) {
 				continue
 			}
 			if m, wanted := clientmetrics.Lookup(d.last(metric.bytes, metricName).bytes); wanted {
-				if !described {
-					d.describe(message)
-					described = true
+				if !labelsRead {
+					d.readResource(message)
+					labelsRead = true
 				}
 				d.metric(m, metric.bytes)
 			}
@@ -53,9 +53,9 @@ func (d *decoder) resourceMetrics(message []byte) {
 	}
 }
 
-// describe makes d.labels those of the message's resource. A resource may come in
-// pieces, which is how attributes are added to one without decoding it.
-func (d *decoder) describe(resourceMetrics []byte) {
+// readResource sets d.labels from the message's resource. The field may repeat, and
+// protobuf merges the repeats: the broker plugin adds its attributes that way.
+func (d *decoder) readResource(resourceMetrics []byte) {
 	var resource []byte
 	for t, piece := range d.fields(resourceMetrics) {
 		if t == resourceMetricsResource {
@@ -71,7 +71,7 @@ func (d *decoder) describe(resourceMetrics []byte) {
 			d.attribute(v.bytes, &d.labels)
 		}
 	}
-	d.labels.Vouch()
+	d.labels.LockIdentity()
 }
 
 func (d *decoder) metric(m clientmetrics.Metric, message []byte) {

@@ -60,7 +60,7 @@ func TestJSON(t *testing.T) {
 	}
 }
 
-func TestADataPointCannotRenameWhatThePluginNamed(t *testing.T) {
+func TestDataPointCannotOverrideThePluginsClientID(t *testing.T) {
 	var request metrics.MetricsData
 	text := []byte(`{"resourceMetrics": [{
 	"resource": {"attributes": [
@@ -96,8 +96,8 @@ func javaPush(at time.Time) *metrics.MetricsData {
 		metricstest.Delta("org.apache.kafka.consumer.node.incoming.byte.total", at, 10, "node_id", "node-1"))
 }
 
-// appended adds a second resource to each of a request's, as the plugin does.
-func appended(request *metrics.MetricsData, attributes ...string) (wire []byte) {
+// withSecondResource appends a resource to each ResourceMetrics, as the plugin does.
+func withSecondResource(request *metrics.MetricsData, attributes ...string) (wire []byte) {
 	more := metricstest.Request(metricstest.Attributes(attributes...), nil).GetResourceMetrics()[0]
 	more.ScopeMetrics = nil
 	for _, original := range request.GetResourceMetrics() {
@@ -109,7 +109,7 @@ func appended(request *metrics.MetricsData, attributes ...string) (wire []byte) 
 }
 
 func TestResourceInTwoPiecesAndTwoPushesInOneRequest(t *testing.T) {
-	request := append(appended(javaPush(noon), "kafka.client.id", "c"), appended(javaPush(noon.Add(time.Second)), "kafka.client.id", "c")...)
+	request := append(withSecondResource(javaPush(noon), "kafka.client.id", "c"), withSecondResource(javaPush(noon.Add(time.Second)), "kafka.client.id", "c")...)
 	want := []cluster.Client{{ID: "c", Role: cluster.Consumer, Group: "g", BytesInByBroker: map[int32]int64{1: 20}}}
 	if diff := cmp.Diff(want, read(t, ReadProtobuf, request)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -158,7 +158,7 @@ func FuzzReadJSON(f *testing.F) {
 
 func FuzzReadProtobuf(f *testing.F) {
 	f.Add(metricstest.Protobuf(javaPush(noon)))
-	f.Add(appended(javaPush(noon), "kafka.client.instance.id", "i"))
+	f.Add(withSecondResource(javaPush(noon), "kafka.client.instance.id", "i"))
 	f.Fuzz(func(t *testing.T, request []byte) {
 		var reading clientmetrics.Reading
 		err := ReadProtobuf(request, &reading)

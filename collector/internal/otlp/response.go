@@ -8,7 +8,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-// The media types of requests. A response has its request's.
+// The media types of requests. A response uses the same type as its request.
 const (
 	Protobuf = "application/x-protobuf"
 	JSON     = "application/json"

@@ -9,8 +9,8 @@ import (
 
 var errMalformed = errors.New("it is cut short, or not OTLP metrics in protobuf")
 
-// tag is a field's number with its wire type. A field of an unexpected type is
-// then an unknown field, as protobuf has it.
+// tag is a field's number and wire type. Matching on both treats a field of an
+// unexpected type as unknown, as protobuf does.
 type tag uint64
 
 const (
@@ -65,7 +65,8 @@ func (d *decoder) fields(message []byte) iter.Seq2[tag, value] {
 				d.err = errMalformed
 				return
 			}
-			if message = message[size:]; !yield(t, v) {
+			message = message[size:]
+			if !yield(t, v) {
 				return
 			}
 		}
@@ -94,7 +95,7 @@ func consumeField(message []byte) (t tag, v value, size int) {
 	return tag(protowire.EncodeTag(number, kind)), v, head + size
 }
 
-// last returns a singular field.
+// last returns the last occurrence of a field, which is a singular field's value.
 func (d *decoder) last(message []byte, want tag) (found value) {
 	for t, v := range d.fields(message) {
 		if t == want {

@@ -10,7 +10,7 @@ import (
 	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
 )
 
-// None of these quotes the line, which could be anything that a URL serves.
+// These errors never quote the line, because a URL may serve anything, even secrets.
 var (
 	errNoName = errors.New("it does not begin with a metric's name")
 	errLabels = errors.New(`its labels are cut short or not written as {name="value"}`)
@@ -32,7 +32,8 @@ func cutName(line []byte) (name, rest []byte, inBraces bool) {
 // parseSample reads what follows a name.
 func parseSample(rest []byte, inBraces bool, label func(name, value []byte)) (sample clientmetrics.Sample, err error) {
 	if inBraces {
-		if rest, err = cutLabels(rest, label); err != nil {
+		rest, err = cutLabels(rest, label)
+		if err != nil {
 			return sample, err
 		}
 	}
@@ -41,7 +42,8 @@ func parseSample(rest []byte, inBraces bool, label func(name, value []byte)) (sa
 	if end := bytes.IndexAny(value, " \t"); end >= 0 {
 		value, stamp = value[:end], bytes.TrimSpace(value[end:])
 	}
-	if sample.Value, err = strconv.ParseFloat(string(value), 64); err != nil {
+	sample.Value, err = strconv.ParseFloat(string(value), 64)
+	if err != nil {
 		return sample, errValue
 	}
 	if len(stamp) > 0 {
@@ -50,8 +52,8 @@ func parseSample(rest []byte, inBraces bool, label func(name, value []byte)) (sa
 	return sample, err
 }
 
-// parseTime tells Prometheus's milliseconds from OpenMetrics's seconds by size,
-// which is right from 1973 to 5138.
+// parseTime distinguishes Prometheus's milliseconds from OpenMetrics's seconds by
+// magnitude, which works for the years 1973 to 5138.
 func parseTime(stamp []byte) (time.Time, error) {
 	const firstInMillis, lastInMillis = 1e11, 1e14
 	t, err := strconv.ParseFloat(string(stamp), 64)
@@ -111,7 +113,8 @@ func cutQuoted(text []byte) (value, rest []byte, ok bool) {
 		}
 		if c == '\\' && i+1 < len(text) {
 			i++
-			if c = text[i]; c == 'n' {
+			c = text[i]
+			if c == 'n' {
 				c = '\n'
 			}
 		}

@@ -55,9 +55,9 @@ func TestParsesARealScrape(t *testing.T) {
 		"BOM and CRLF":     append([]byte("\uFEFF"), bytes.ReplaceAll(clean, []byte("\n"), []byte("\r\n"))...),
 		"no final newline": bytes.TrimSpace(clean),
 	} {
-		got, account, err := parse(Check, string(page))
-		if diff := cmp.Diff(want, got); diff != "" || account.Malformed != 0 || err != nil {
-			t.Errorf("%s: %d malformed, error %v (-want +got):\n%s", name, account.Malformed, err, diff)
+		got, summary, err := parse(Check, string(page))
+		if diff := cmp.Diff(want, got); diff != "" || summary.Malformed != 0 || err != nil {
+			t.Errorf("%s: %d malformed, error %v (-want +got):\n%s", name, summary.Malformed, err, diff)
 		}
 	}
 }
@@ -98,7 +98,7 @@ func TestWaysToWriteASample(t *testing.T) {
 	}
 }
 
-func TestBadLineCostsOnlyItself(t *testing.T) {
+func TestMalformedLineDoesNotAffectOthers(t *testing.T) {
 	const text = `kafka_consumer_last_poll_seconds_ago{client_id="cut
 kafka_consumer_last_poll_seconds_ago{client_id="b"} 1,5
 <html> not a metric

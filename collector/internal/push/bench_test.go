@@ -29,8 +29,9 @@ const (
 	fleetPeriod = 10 * time.Second
 )
 
-// payload is a real push, from which a fleet is made by changing its instance.
-type payload struct {
+// fleetCase is a captured push. Each simulated client sends it with its own instance
+// id.
+type fleetCase struct {
 	name, path, contentType string
 	content                 []byte
 	instance                string
@@ -43,7 +44,7 @@ type payload struct {
 // the 10 s between pushes.
 func BenchmarkFleet(b *testing.B) {
 	const agent = "454fec01-01be-4536-a193-9a758e82e5dd"
-	for _, p := range []payload{
+	for _, p := range []fleetCase{
 		{"plugin", "/v1/metrics", otlp.Protobuf, metricstest.Capture("plugin-classic.pb"), "K2PMApEXQnaqeqJbl77jAA", 1, true, true},
 		{"agent", "/v1/metrics", otlp.Protobuf, metricstest.Capture("opentelemetry-agent.pb"), agent, 2, false, true},
 		{"agent-json", "/v1/metrics", otlp.JSON, asJSON(b, metricstest.Capture("opentelemetry-agent.pb")), agent, 2, false, true},
@@ -65,14 +66,15 @@ func BenchmarkFleet(b *testing.B) {
 			b.ReportMetric(100*(testkit.CPUTime(b)-began).Seconds()/float64(b.N)/fleetPeriod.Seconds(), "%core")
 			b.ReportMetric(float64(len(p.content)), "B/push")
 			held := liveBytes()
-			rc.inbox = newInbox()
+			rc.registry = newRegistry()
 			b.ReportMetric((held-liveBytes())/fleetSize, "held-B/client")
 		})
 	}
 }
 
-// bodies returns each sender's body. It compresses ahead, as that is not our work.
-func (p payload) bodies() func(sender int) []byte {
+// bodies returns a function that gives each sender's body. Bodies are compressed in
+// advance, so that the benchmark does not measure compression.
+func (p fleetCase) bodies() func(sender int) []byte {
 	parts := bytes.Split(p.content, []byte(p.instance))
 	var body []byte
 	plain := func(sender int) []byte {
@@ -93,7 +95,7 @@ func (p payload) bodies() func(sender int) []byte {
 }
 
 // pushAll writes requests by hand, to keep the senders' share of the time small.
-func (p payload) pushAll(b *testing.B, address string, bodyOf func(int) []byte) {
+func (p fleetCase) pushAll(b *testing.B, address string, bodyOf func(int) []byte) {
 	encoding := "identity"
 	if p.gzip {
 		encoding = "gzip"
@@ -103,7 +105,8 @@ func (p payload) pushAll(b *testing.B, address string, bodyOf func(int) []byte) 
 	for sender, last := 0, fleetSize/p.clients-1; sender <= last; sender++ {
 		if conn == nil {
 			var err error
-			if conn, err = net.Dial("tcp", address); err != nil {
+			conn, err = net.Dial("tcp", address)
+			if err != nil {
 				b.Fatal(err)
 			}
 			replies.Reset(conn)
@@ -138,7 +141,7 @@ func asJSON(b *testing.B, wire []byte) []byte {
 	return text
 }
 
-// withPartitions makes the lab's small topic one of a usual size.
+// withPartitions gives each topic in the captured statistics count partitions.
 func withPartitions(b *testing.B, statistics []byte, count int) []byte {
 	var stats map[string]any
 	if err := json.Unmarshal(statistics, &stats); err != nil {

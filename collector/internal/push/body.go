@@ -23,15 +23,15 @@ const (
 var (
 	errBodyTooLarge = refuse(http.StatusRequestEntityTooLarge,
 		"the body is larger than the limit of %d MiB: send smaller batches", maxBodyBytes>>20)
-	errInflatesTooFar = refuse(http.StatusRequestEntityTooLarge,
+	errDecompressedTooLarge = refuse(http.StatusRequestEntityTooLarge,
 		"the body decompresses to more than the limit of %d MiB: send smaller batches", maxDecompressedBytes>>20)
 	errBusy = refuse(http.StatusTooManyRequests,
 		"more than the limit of %d MiB of pushes are being read at once", maxBytesInFlight>>20)
-	// An OTLP sender tries again after a 503, but never after a 400 or a 408.
+	// The status is 503 because an OTLP sender retries that, but not a 400 or a 408.
 	errSlow = refuse(http.StatusServiceUnavailable, "the body did not arrive in time")
 )
 
-// body is a request's content, decompressed. Its memory is used again.
+// body is a request's decompressed content. Bodies are pooled.
 type body struct {
 	content  bytes.Buffer
 	unzipper gzip.Reader
@@ -52,7 +52,8 @@ func newBody(inFlight *atomic.Int64) *body {
 func (b *body) release() {
 	b.inFlight.Add(-b.held)
 	b.source, b.held = nil, 0
-	if b.content.Reset(); b.content.Cap() <= maxPooledBytes {
+	b.content.Reset()
+	if b.content.Cap() <= maxPooledBytes {
 		bodies.Put(b)
 	}
 }
@@ -82,13 +83,13 @@ func (b *body) fill(w http.ResponseWriter, r *http.Request) (err error) {
 	return err
 }
 
-// Read counts what it passes on against the limits.
+// Read reads from b.source, and enforces the size limits.
 func (b *body) Read(p []byte) (int, error) {
 	n, err := b.source.Read(p)
 	b.held += int64(n)
 	switch all := b.inFlight.Add(int64(n)); {
 	case b.held > maxDecompressedBytes:
-		return n, errInflatesTooFar
+		return n, errDecompressedTooLarge
 	case all > maxBytesInFlight:
 		return n, errBusy
 	}

@@ -7,39 +7,39 @@ import (
 	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
 )
 
-// lagsKept outlasts a short jam on the way, and still follows a drifting clock.
-const lagsKept = 4
+// delaysKept spans a brief network delay, but still follows clock drift.
+const delaysKept = 4
 
-// entry is one client in the inbox.
+// entry is one client in the registry.
 type entry struct {
-	report  *clientmetrics.Report
-	host    string
-	cadence clientmetrics.Cadence
-	at      time.Time // of the report, on our clock
-	own     time.Time // and on the sender's
-	// lags are how far the latest reports' arrivals trailed their own times. The
-	// least is the sender's clock error; any more is delay on the way.
-	lags []time.Duration
+	report   *clientmetrics.Report
+	host     string
+	cadence  clientmetrics.Cadence
+	at       time.Time // the report's time on the local clock
+	senderAt time.Time // the report's time on the sender's clock
+	// delays holds the arrival time minus the sender's time for the latest reports.
+	// The smallest is taken as the clock offset, and any excess as transit time.
+	delays []time.Duration
 }
 
-// date puts the report on our clock, if it is a new one.
-func (e *entry) date(arrived time.Time) {
-	switch own := e.report.At; {
-	case own.IsZero():
+// updateTime converts the report's time to the local clock, if the report is new.
+func (e *entry) updateTime(arrived time.Time) {
+	switch senderAt := e.report.At; {
+	case senderAt.IsZero():
 		e.at = arrived
-		e.cadence.Note(arrived)
-	case own.After(e.own):
-		lag := arrived.Sub(own)
-		if len(e.lags) == lagsKept {
-			e.lags = slices.Delete(e.lags, 0, 1)
+		e.cadence.Observe(arrived)
+	case senderAt.After(e.senderAt):
+		delay := arrived.Sub(senderAt)
+		if len(e.delays) == delaysKept {
+			e.delays = slices.Delete(e.delays, 0, 1)
 		}
-		e.lags = append(e.lags, lag)
-		e.at, e.own = arrived.Add(slices.Min(e.lags)-lag), own
-		e.cadence.Note(own)
+		e.delays = append(e.delays, delay)
+		e.at, e.senderAt = arrived.Add(slices.Min(e.delays)-delay), senderAt
+		e.cadence.Observe(senderAt)
 	}
 }
 
-// quietFor is positive once a client has missed a few of its own periods.
-func (e *entry) quietFor(now time.Time) time.Duration {
-	return now.Sub(e.at.Add(e.cadence.Patience()))
+// staleFor returns how long the client has been stale; negative if it is not.
+func (e *entry) staleFor(now time.Time) time.Duration {
+	return now.Sub(e.at.Add(e.cadence.StaleAfter()))
 }

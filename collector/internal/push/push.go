@@ -1,5 +1,5 @@
-// Package push receives the metrics that clients, their agents and the broker's
-// plugin send over HTTP, and holds the latest of each client for the collector.
+// Package push receives metrics over HTTP from clients, their agents and the broker
+// plugin, and holds each client's latest report for the collector.
 package push
 
 import (
@@ -17,11 +17,12 @@ import (
 
 const (
 	maxPerSecond = 10_000
-	// maxBurst lets a full house of clients push in the same instant.
+	// maxBurst lets the maximum number of clients push at the same instant.
 	maxBurst = clientmetrics.MaxClients
 )
 
-// Access says why a request may not push, in words for its sender. A nil one lets nobody.
+// Access authorizes a push. Its error is sent to the client. A nil Access refuses
+// every push.
 type Access func(*http.Request) error
 
 // Receiver serves one cluster's push routes. It is safe for concurrent use.
@@ -29,31 +30,32 @@ type Receiver struct {
 	access   Access
 	limiter  *rate.Limiter
 	inFlight atomic.Int64
-	inbox    *inbox
-	astray   string // unless empty, what a sender is told in place of being heard
+	registry *registry
+	notFound string // if set, authorized pushes get a 404 with this message
 }
 
-// New returns a receiver that has heard nothing.
+// New returns an empty receiver.
 func New(access Access) *Receiver {
-	return &Receiver{access: access, limiter: rate.NewLimiter(maxPerSecond, maxBurst), inbox: newInbox()}
+	return &Receiver{access: access, limiter: rate.NewLimiter(maxPerSecond, maxBurst), registry: newRegistry()}
 }
 
-// Nowhere answers the pushes that name no cluster, with advice. Whoever may not push
-// gets what any receiver would say, and so cannot tell which clusters exist.
-func Nowhere(access Access, advice string) http.Handler {
+// NotFoundHandler answers pushes for an unknown cluster with 404 and the advice. An
+// unauthorized sender gets the same response as from a real receiver, and so cannot
+// learn which clusters exist.
+func NotFoundHandler(access Access, advice string) http.Handler {
 	rc := New(access)
-	rc.astray = advice
+	rc.notFound = advice
 	return rc
 }
 
-// Clients returns the clients that have not gone quiet, and a feed for each route
-// that has been used.
-func (rc *Receiver) Clients() ([]cluster.Client, []cluster.Feed) { return rc.inbox.read(time.Now()) }
+// Clients returns the clients that are not stale, and a feed for each route that has
+// been used.
+func (rc *Receiver) Clients() ([]cluster.Client, []cluster.Feed) { return rc.registry.read(time.Now()) }
 
 // ServeHTTP takes a push to a path that ends in /v1/metrics, /librdkafka or /text.
 func (rc *Receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	respond := responder{w: w}
-	p := parcel{route: r.URL.Path, sender: senderOf(r), at: time.Now(), dropped: r.Header.Get("Rackpulse-Dropped")}
+	p := payload{route: r.URL.Path, sender: senderOf(r), at: time.Now(), dropped: r.Header.Get("Rackpulse-Dropped")}
 	switch {
 	case strings.HasSuffix(p.route, "/v1/metrics"):
 		p.kind, respond.otlpType = cluster.OTLPFeed, otlpTypeOf(r)
@@ -75,29 +77,30 @@ func (rc *Receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	got, err := rc.receive(respond, r, &p)
 	if err != nil {
 		why := asRefusal(err)
-		rc.inbox.noteRefusal(&p, why.reason)
+		rc.registry.recordRefusal(&p, why.reason)
 		respond.refuse(why)
 		return
 	}
 	respond.accept(got)
 }
 
-func (rc *Receiver) receive(respond responder, r *http.Request, p *parcel) (receipt, error) {
+func (rc *Receiver) receive(respond responder, r *http.Request, p *payload) (result, error) {
 	if err := rc.admit(r); err != nil {
-		return receipt{}, err
+		return result{}, err
 	}
 	body := newBody(&rc.inFlight)
 	defer body.release()
 	if err := body.fill(respond.w, r); err != nil {
-		return receipt{}, err
+		return result{}, err
 	}
-	if err := p.unpack(body.content.Bytes(), respond.otlpType); err != nil {
-		return receipt{}, err
+	if err := p.decode(body.content.Bytes(), respond.otlpType); err != nil {
+		return result{}, err
 	}
-	return rc.inbox.deliver(p)
+	return rc.registry.add(p)
 }
 
-// admit checks access first, so that strangers learn nothing and use up no rate.
+// admit checks access first, so that an unauthorized sender learns nothing and does
+// not use up the rate limit.
 func (rc *Receiver) admit(r *http.Request) error {
 	if rc.access == nil {
 		return refuse(http.StatusForbidden, "pushes are turned off")
@@ -105,8 +108,8 @@ func (rc *Receiver) admit(r *http.Request) error {
 	switch err := rc.access(r); {
 	case err != nil:
 		return refuse(http.StatusUnauthorized, "%v", err)
-	case rc.astray != "":
-		return refuse(http.StatusNotFound, "%s", rc.astray)
+	case rc.notFound != "":
+		return refuse(http.StatusNotFound, "%s", rc.notFound)
 	case !rc.limiter.Allow():
 		return refuse(http.StatusTooManyRequests, "more than the limit of %s pushes a second are arriving: push less often", human.Int(maxPerSecond))
 	}

@@ -31,9 +31,9 @@ func line(id string) string {
 	return fmt.Sprintf("kafka_consumer_last_poll_seconds_ago{client_id=%q} 4\n", id)
 }
 
-// post takes headers as names and values.
+// post sends a request. headers are alternating names and values.
 func post[T string | []byte](rc http.Handler, path string, body T, headers ...string) *httptest.ResponseRecorder {
-	// With no length, as when chunked.
+	// MultiReader hides the length, as in a chunked request.
 	request := httptest.NewRequest(http.MethodPost, path, io.MultiReader(bytes.NewReader([]byte(body))))
 	for pair := range slices.Chunk(headers, 2) {
 		request.Header.Set(pair[0], pair[1])
@@ -145,7 +145,7 @@ func TestRepeatingAnOldPushKeepsNoClientAlive(t *testing.T) {
 	})
 }
 
-func TestQuietClientsDropOutAfterThreeOfTheirOwnPeriods(t *testing.T) {
+func TestClientsGoStaleAfterThreeOfTheirOwnPeriods(t *testing.T) {
 	for _, period := range []time.Duration{5 * time.Second, 5 * time.Minute} {
 		synctest.Test(t, func(t *testing.T) {
 			rc := newLocal()
@@ -163,8 +163,8 @@ func TestQuietClientsDropOutAfterThreeOfTheirOwnPeriods(t *testing.T) {
 				t.Errorf("then they are %+v from %+v", clients, feeds)
 			}
 			time.Sleep(time.Hour)
-			if _, feeds := rc.Clients(); feeds[0].State != cluster.SourceOff || len(rc.inbox.entries)+rc.inbox.series != 0 {
-				t.Errorf("an hour on, feeds are %+v with %d series held", feeds, rc.inbox.series)
+			if _, feeds := rc.Clients(); feeds[0].State != cluster.SourceOff || len(rc.registry.entries)+rc.registry.series != 0 {
+				t.Errorf("an hour on, feeds are %+v with %d series held", feeds, rc.registry.series)
 			}
 		})
 	}
@@ -183,7 +183,7 @@ func TestARefusedPushShowsInItsFeed(t *testing.T) {
 	}
 }
 
-func TestBadPushesAreRefusedAndCostNothing(t *testing.T) {
+func TestBadPushesAreRefusedAndLeaveNoState(t *testing.T) {
 	rc := newLocal()
 	const bad, large, unsupported = http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType
 	want(t, post(rc, "/text", make([]byte, maxBodyBytes+1)), large, "limit of 16 MiB")
@@ -222,12 +222,13 @@ func TestASlowUploadMayBeTriedAgain(t *testing.T) {
 	want(t, got, http.StatusServiceUnavailable, "in time")
 }
 
-func TestAStrangerCannotTellAClusterFromNone(t *testing.T) {
+func TestUnauthorizedSenderCannotLearnWhichClustersExist(t *testing.T) {
 	locked := func(*http.Request) error { return errors.New("no token") }
 	for _, mediaType := range []string{otlp.JSON, otlp.Protobuf, "text/plain"} {
 		some := post(New(locked), "/v1/metrics", "", "Content-Type", mediaType)
-		none := post(Nowhere(locked, "no such cluster"), "/v1/metrics", "", "Content-Type", mediaType)
-		if want(t, none, some.Code, some.Body.String()); !cmp.Equal(none.Header(), some.Header()) {
+		none := post(NotFoundHandler(locked, "no such cluster"), "/v1/metrics", "", "Content-Type", mediaType)
+		want(t, none, some.Code, some.Body.String())
+		if !cmp.Equal(none.Header(), some.Header()) {
 			t.Errorf("the headers are %v and %v", none.Header(), some.Header())
 		}
 	}
@@ -238,7 +239,8 @@ func TestBusyReceiverAsksToWait(t *testing.T) {
 		rc := newLocal()
 		rc.limiter.AllowN(time.Now(), maxBurst)
 		got := post(rc, "/text", line("c"))
-		if want(t, got, http.StatusTooManyRequests, "pushes a second"); got.Header().Get("Retry-After") == "" {
+		want(t, got, http.StatusTooManyRequests, "pushes a second")
+		if got.Header().Get("Retry-After") == "" {
 			t.Error("there is no Retry-After")
 		}
 		time.Sleep(time.Second)
@@ -249,11 +251,11 @@ func TestBusyReceiverAsksToWait(t *testing.T) {
 	})
 }
 
-func TestFullInboxKeepsItsClientsAndMakesRoomFromQuietOnes(t *testing.T) {
-	for _, limit := range []func(*inbox){func(in *inbox) { in.maxClients = 2 }, func(in *inbox) { in.maxSeries = 2 }} {
+func TestFullRegistryKeepsLiveClientsAndEvictsStaleOnes(t *testing.T) {
+	for _, limit := range []func(*registry){func(reg *registry) { reg.maxClients = 2 }, func(reg *registry) { reg.maxSeries = 2 }} {
 		synctest.Test(t, func(t *testing.T) {
 			rc := newLocal()
-			limit(rc.inbox)
+			limit(rc.registry)
 			want(t, post(rc, "/text", line("a")+line("b")), http.StatusOK, "Read 2 clients.")
 			want(t, post(rc, "/text", line("c")), http.StatusTooManyRequests, "at its limit")
 			want(t, post(rc, "/text", line("a")+line("c")), http.StatusOK, "Read 1 client. Skipped 1 client")

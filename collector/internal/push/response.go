@@ -24,7 +24,7 @@ func refuse(status int, format string, args ...any) *refusal {
 	return &refusal{status, fmt.Sprintf(format, args...)}
 }
 
-// asRefusal blames any other error on the body.
+// asRefusal gives err an HTTP status. An error without one is attributed to the body.
 func asRefusal(err error) *refusal {
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return r
@@ -49,7 +49,7 @@ func otlpTypeOf(r *http.Request) string {
 	return ""
 }
 
-func (r responder) accept(got receipt) {
+func (r responder) accept(got result) {
 	warning := strings.Join(got.skipped, " ")
 	if r.otlpType != "" {
 		r.write(http.StatusOK, r.otlpType, otlp.Success(r.otlpType, got.rejected, warning))
@@ -82,5 +82,5 @@ func (r responder) write(status int, contentType string, content []byte) {
 	r.w.Header().Set("Content-Type", contentType)
 	r.w.Header().Set("X-Content-Type-Options", "nosniff")
 	r.w.WriteHeader(status)
-	_, _ = r.w.Write(content) // a sender that has left needs no answer
+	_, _ = r.w.Write(content) // fails only if the sender has disconnected
 }

@@ -12,15 +12,15 @@ import (
 )
 
 const (
-	// recent is how long a refusal or a drop still marks its feed.
-	recent     = 2 * time.Minute
-	maxBrokers = 1000
+	// problemWindow is how long a refused or dropped push affects its feed's state.
+	problemWindow = 2 * time.Minute
+	maxBrokers    = 1000
 )
 
 // route is the health of one kind of push.
 type route struct {
 	path     string
-	lastOK   time.Time // the latest push that was taken
+	lastOK   time.Time // the latest accepted push
 	lastUsed time.Time // the latest that held a client
 
 	problem   string
@@ -30,24 +30,25 @@ type route struct {
 
 // drops is a plugin's count of the pushes that it could not forward, since it started.
 type drops struct {
-	count       int64
-	rose, heard time.Time
+	count                  int64
+	increasedAt, updatedAt time.Time
 }
 
-func (r *route) accepted(p *parcel, got receipt) {
+func (r *route) recordAccepted(p *payload, got result) {
 	r.path, r.lastOK = p.route, p.at
 	if got.clients > 0 {
 		r.lastUsed = p.at
 	}
 	if len(got.skipped) > 0 {
-		r.complain(p.at, fmt.Sprintf("From %s: %s", p.sender, strings.Join(got.skipped[:min(len(got.skipped), 3)], " ")))
+		r.setProblem(p.at, fmt.Sprintf("From %s: %s", p.sender, strings.Join(got.skipped[:min(len(got.skipped), 3)], " ")))
 	}
-	r.noteDrops(p)
+	r.recordDrops(p)
 }
 
-// noteDrops goes by broker id, since brokers may share an address. A push with no
-// client in it does not say the id, and the next will bring the same count.
-func (r *route) noteDrops(p *parcel) {
+// recordDrops stores the plugin's drop count by broker id, since brokers may share an
+// address. A push without clients has no broker id and is skipped; the count is
+// cumulative, so the next push repeats it.
+func (r *route) recordDrops(p *payload) {
 	count, err := strconv.ParseUint(p.dropped, 10, 48)
 	if err != nil || len(p.reports) == 0 {
 		return
@@ -58,13 +59,13 @@ func (r *route) noteDrops(p *parcel) {
 		return
 	}
 	if int64(count) > d.count {
-		d.rose = p.at
+		d.increasedAt = p.at
 	}
-	d.count, d.heard = int64(count), p.at
+	d.count, d.updatedAt = int64(count), p.at
 	r.drops[broker] = d
 }
 
-func (r *route) complain(at time.Time, sentence string) { r.problem, r.problemAt = sentence, at }
+func (r *route) setProblem(at time.Time, sentence string) { r.problem, r.problemAt = sentence, at }
 
 func (r *route) feed(kind cluster.FeedKind, clients int, now time.Time) cluster.Feed {
 	feed := cluster.Feed{Kind: kind, Name: r.path, State: cluster.SourceOK, Clients: clients, LastOK: r.lastOK}
@@ -72,23 +73,23 @@ func (r *route) feed(kind cluster.FeedKind, clients int, now time.Time) cluster.
 	switch {
 	case clients > 0:
 		sentences = append(sentences, fmt.Sprintf("Hearing from %s.", human.Count(clients, "client")))
-	case r.lastOK.After(r.lastUsed) && now.Sub(r.lastOK) <= recent:
+	case r.lastOK.After(r.lastUsed) && now.Sub(r.lastOK) <= problemWindow:
 		sentences = append(sentences, "Pushes arrive, but hold no Kafka client metrics that Rackpulse knows.")
 	case !r.lastOK.IsZero():
 		sentences = append(sentences, fmt.Sprintf("Nothing has arrived for %s.", human.Duration(now.Sub(r.lastOK))))
 	}
-	if now.Sub(r.problemAt) <= recent || r.lastOK.IsZero() {
+	if now.Sub(r.problemAt) <= problemWindow || r.lastOK.IsZero() {
 		feed.State, sentences = cluster.SourcePartial, append(sentences, r.problem)
 	}
-	if dropped, lately := r.dropped(now); dropped > 0 {
+	if dropped, recently := r.dropped(now); dropped > 0 {
 		sentences = append(sentences, fmt.Sprintf("The brokers have dropped %s of their clients' pushes since they started.", human.Int(dropped)))
-		if lately {
+		if recently {
 			feed.State = cluster.SourcePartial
 		}
 	}
 	if clients == 0 {
 		feed.State = cluster.SourceFailed
-		if now.Sub(r.lastOK) > remembered && now.Sub(r.problemAt) > remembered {
+		if now.Sub(r.lastOK) > retention && now.Sub(r.problemAt) > retention {
 			feed.State = cluster.SourceOff // no longer in use
 		}
 	}
@@ -96,13 +97,13 @@ func (r *route) feed(kind cluster.FeedKind, clients int, now time.Time) cluster.
 	return feed
 }
 
-func (r *route) dropped(now time.Time) (total int64, lately bool) {
+func (r *route) dropped(now time.Time) (total int64, recently bool) {
 	for broker, d := range r.drops {
-		if now.Sub(d.heard) > remembered {
+		if now.Sub(d.updatedAt) > retention {
 			delete(r.drops, broker)
 			continue
 		}
-		total, lately = total+d.count, lately || now.Sub(d.rose) <= recent
+		total, recently = total+d.count, recently || now.Sub(d.increasedAt) <= problemWindow
 	}
-	return total, lately
+	return total, recently
 }

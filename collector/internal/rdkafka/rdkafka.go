@@ -5,13 +5,9 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -36,7 +32,7 @@ type statistics struct {
 		RebalanceAgeMillis *float64 `json:"rebalance_age"`
 		Partitions         *float64 `json:"assignment_size"`
 	} `json:"cgrp"`
-	// Recipe is added by the application, for what librdkafka does not say.
+	// Recipe is what recipes/python adds to librdkafka's statistics.
 	Recipe struct {
 		Instance          string   `json:"instance"`
 		Group             string   `json:"group"`
@@ -65,8 +61,8 @@ type topic struct {
 	BatchRecords window `json:"batchcnt"`
 }
 
-// window is what happened since the previous statistics. Its own "avg" is cut to
-// an integer.
+// window holds statistics since the previous report. Its "avg" field is not used,
+// because it is truncated to an integer.
 type window struct {
 	Sum   float64 `json:"sum"`
 	Count float64 `json:"cnt"`
@@ -84,7 +80,7 @@ func (w window) mean() float64 { return w.Sum / w.Count }
 // Read adds one statistics object to reading.
 func Read(object []byte, reading *clientmetrics.Reading) error {
 	var stats statistics
-	if err := stats.decode(bytes.TrimPrefix(object, []byte("\uFEFF"))); err != nil {
+	if err := clientmetrics.DecodeJSON(bytes.TrimPrefix(object, []byte("\uFEFF")), &stats, "librdkafka's statistics", nil); err != nil {
 		return err
 	}
 	out := sink{reading: reading, role: stats.Type, labels: stats.labels()}
@@ -100,31 +96,15 @@ func Read(object []byte, reading *clientmetrics.Reading) error {
 	return out.err
 }
 
-// decode uses the successor to encoding/json, which skips the many other fields
-// several times faster.
-func (s *statistics) decode(object []byte) error {
-	if err := clientmetrics.CheckJSONSize(object); err != nil {
-		return err
-	}
-	err := json.Unmarshal(object, s, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-		return fmt.Errorf("it is not librdkafka's statistics: %.100q has the wrong type", cmp.Or(wrong.JSONPointer, "/"))
-	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("it is not JSON, from byte %d", syntax.ByteOffset)
-	}
-	return err
-}
-
 func (s *statistics) labels() clientmetrics.Labels {
 	id, handle := s.Name, ""
 	if at := strings.LastIndexByte(s.Name, '#'); at >= 0 {
 		id, handle = s.Name[:at], s.Name[at+1:]
 	}
 	if s.Recipe.Instance != "" {
-		handle = "" // the instance is enough, and is there before the first statistics are
+		handle = "" // the instance is unique, and is known before the first statistics arrive
 	} else if s.AgeMicros != nil {
-		// Processes on one host may share every name, but not the moment they began.
+		// Processes on one host may share names, so add the client's start time.
 		handle += "@" + strconv.FormatInt(int64(s.ClockMicros-*s.AgeMicros), 36)
 	}
 	labels := clientmetrics.Labels{Library: cluster.Librdkafka}
@@ -154,7 +134,7 @@ func (s *statistics) consumer(out *sink) {
 	for _, b := range s.Brokers {
 		heartbeats += b.Requests.Heartbeat
 	}
-	if heartbeats > 0 { // those of the newer group protocol are not counted
+	if heartbeats > 0 { // librdkafka does not count KIP-848 heartbeats
 		out.put(clientmetrics.Heartbeats, heartbeats)
 	}
 	s.byNode(out, clientmetrics.NodeBytesIn, func(b broker) *float64 { return b.BytesIn })
@@ -188,7 +168,8 @@ func (s *statistics) producer(out *sink) {
 	s.byNode(out, clientmetrics.NodeBytesOut, func(b broker) *float64 { return b.BytesOut })
 }
 
-// bufferUsed is the nearer of the queue's two limits. A count of zero is no limit.
+// bufferUsed returns the larger of the used shares of the queue's byte and message
+// limits. A message limit of zero means unlimited.
 func (s *statistics) bufferUsed() float64 {
 	used := s.QueuedBytes / s.MaxBytes
 	if s.MaxQueued > 0 {
@@ -197,8 +178,9 @@ func (s *statistics) bufferUsed() float64 {
 	return used
 }
 
-// byNode leaves out the logical brokers: a coordinator repeats a real node's id.
-// A broker that has moved is listed under both its addresses.
+// byNode adds the bytes per broker id. It skips logical brokers, because a coordinator
+// repeats a real broker's id. It sums by id, because a broker that has moved is listed
+// under both addresses.
 func (s *statistics) byNode(out *sink, measure clientmetrics.Measure, bytesOf func(broker) *float64) {
 	sums := map[int]float64{}
 	for name, b := range s.Brokers {

@@ -58,7 +58,7 @@ func TestRead(t *testing.T) {
 	}
 }
 
-func TestWhichStatisticsAreOneClients(t *testing.T) {
+func TestStatisticsAreGroupedByClient(t *testing.T) {
 	const named = `"name": "c#consumer-1", `
 	for _, c := range []struct {
 		first, second string
@@ -80,7 +80,7 @@ func TestWhichStatisticsAreOneClients(t *testing.T) {
 	}
 }
 
-func TestRefusals(t *testing.T) {
+func TestInvalidStatistics(t *testing.T) {
 	for stats, want := range map[string]string{
 		``: "not JSON", `[]`: "not librdkafka's", `{}`: `"type"`, `{"type": "consumer", "brokers": []}`: "brokers",
 	} {

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// Pages are measured after decompression, and are never held whole.
+	// These limits apply after decompression. Scrapes never buffer a whole page.
 	maxPageBytes       = 32 << 20
 	maxFederationBytes = 512 << 20
 	maxRedirects       = 5
@@ -30,8 +30,8 @@ type endpoint struct {
 	labels clientmetrics.Labels
 }
 
-// parseEndpoints drops repeats. Its errors name a target by position, because
-// there is no telling which part of a malformed URL is the password.
+// parseEndpoints parses URLs and drops duplicates. Its errors name a target by
+// position, because any part of a malformed URL could be a password.
 func parseEndpoints(kind cluster.FeedKind, urls []string) ([]endpoint, error) {
 	var endpoints []endpoint
 	seen, names := map[string]bool{}, namer{}
@@ -56,19 +56,20 @@ func parseEndpoints(kind cluster.FeedKind, urls []string) ([]endpoint, error) {
 	return endpoints, nil
 }
 
-// namer numbers the URLs that differ only in what a name leaves out.
+// namer gives URLs display names without credentials or query, and numbers duplicates.
 type namer map[string]int
 
 func (n namer) of(u *url.URL) string {
 	name := u.Scheme + "://" + u.Host + u.EscapedPath()
-	if n[name]++; n[name] > 1 {
+	n[name]++
+	if n[name] > 1 {
 		return fmt.Sprintf("%s#%d", name, n[name])
 	}
 	return name
 }
 
-// federate turns a Prometheus's base URL into its request for the metrics that are
-// understood. Selectors that the URL already has stand instead.
+// federate turns a Prometheus base URL into a federation request for the known
+// metrics. If the URL already has selectors, they are used instead.
 func federate(u *url.URL) {
 	u.Path, u.RawPath = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/federate")+"/federate", ""
 	if query := u.Query(); !query.Has("match[]") {
@@ -105,7 +106,7 @@ func (s statusError) Error() string {
 	return fmt.Sprintf("answered %d %s", int(s), http.StatusText(int(s)))
 }
 
-// cause words a failed scrape, as a phrase that follows the endpoint's name.
+// cause describes a failed scrape, as a phrase that follows the endpoint's name.
 func cause(err error) string {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err

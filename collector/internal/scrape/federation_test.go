@@ -43,7 +43,7 @@ func (p prometheus) RoundTrip(*http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(strings.NewReader(page))}, nil
 }
 
-func TestFederationJudgesEachSampleByItsOwnTime(t *testing.T) {
+func TestFederationUsesEachSamplesTimestamp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
 		s := newScraperOf(t, Config{Federate: []string{"http://127.0.0.1"}})

@@ -22,9 +22,9 @@ const (
 
 // files follows the file_sd files that match some patterns.
 type files struct {
-	patterns []string
-	matched  []*file
-	unused   []string // patterns that match nothing
+	patterns  []string
+	matched   []*file
+	unmatched []string // patterns that match nothing
 }
 
 // file keeps its last good targets while it cannot be read, as Prometheus does.
@@ -52,30 +52,33 @@ func (f *files) refresh() (changed bool) {
 	for _, known := range f.matched {
 		old[known.path] = known
 	}
-	f.matched, f.unused = nil, nil
+	f.matched, f.unmatched = nil, nil
 	var paths []string
 	for _, pattern := range f.patterns {
 		found, _ := filepath.Glob(pattern) // newFiles has checked the pattern
-		if paths = append(paths, found...); len(found) == 0 {
-			f.unused = append(f.unused, pattern)
+		paths = append(paths, found...)
+		if len(found) == 0 {
+			f.unmatched = append(f.unmatched, pattern)
 		}
 	}
 	slices.Sort(paths)
-	room := maxFileTargets
+	targetsLeft := maxFileTargets
 	for _, path := range slices.Compact(paths) {
 		current := old[path]
-		if delete(old, path); current == nil {
+		delete(old, path)
+		if current == nil {
 			current = &file{path: path}
 		}
-		changed = current.refresh(room) || changed
-		room -= len(current.endpoints)
+		changed = current.refresh(targetsLeft) || changed
+		targetsLeft -= len(current.endpoints)
 		f.matched = append(f.matched, current)
 	}
 	return changed || len(old) > 0
 }
 
-// refresh compares content, since a file may change twice within its time's precision.
-func (f *file) refresh(room int) (changed bool) {
+// refresh rereads the file. It compares content, because a file can change twice
+// within the resolution of its modification time.
+func (f *file) refresh(targetsLeft int) (changed bool) {
 	content, err := readRegular(f.path)
 	if err == nil && f.err == nil && f.content != nil && bytes.Equal(content, f.content) {
 		f.lastOK = time.Now()
@@ -86,17 +89,18 @@ func (f *file) refresh(room int) (changed bool) {
 	if err == nil {
 		endpoints, skipped, err = parseTargetFile(content)
 	}
-	if err == nil && len(endpoints) > room {
+	if err == nil && len(endpoints) > targetsLeft {
 		err = fmt.Errorf("it would pass the limit of %s targets in all files", human.Int(maxFileTargets))
 	}
-	if f.err = err; err != nil {
+	f.err = err
+	if err != nil {
 		return false
 	}
 	f.content, f.endpoints, f.skipped, f.lastOK = content, endpoints, skipped, time.Now()
 	return true
 }
 
-// readRegular does not open a pipe, which would hold up the cycle.
+// readRegular reads only regular files, because opening a pipe would block the cycle.
 func readRegular(path string) (content []byte, err error) {
 	info, err := os.Stat(path)
 	switch {
@@ -121,9 +125,10 @@ func (f *files) endpoints() (all []endpoint) {
 	return all
 }
 
-// feeds takes the number of clients of each target, by name.
+// feeds returns a feed for each file and unmatched pattern. clients holds the number
+// of clients by target name.
 func (f *files) feeds(clients map[string]int) (feeds []cluster.Feed) {
-	for _, pattern := range f.unused {
+	for _, pattern := range f.unmatched {
 		feeds = append(feeds, cluster.Feed{Kind: cluster.ScrapeFeed, Name: pattern, State: cluster.SourceFailed, Detail: "No file matches it."})
 	}
 	for _, file := range f.matched {

@@ -15,13 +15,13 @@ import (
 )
 
 const (
-	hostLifetime    = time.Minute
-	resolveTimeout  = 2 * time.Second // for a page; what is left waits for the next
-	resolversAtOnce = 16
+	hostTTL              = time.Minute
+	resolveTimeout       = 2 * time.Second // per page; remaining names wait for the next scrape
+	maxConcurrentLookups = 16
 )
 
-// hostsOf returns each client's addresses, to match it with a group member. Without
-// any it can still be matched by id.
+// hostsOf returns each client's IP addresses, which are used to match it with a group
+// member. A client without addresses can still be matched by id.
 func (t *target) hostsOf(ctx context.Context, reports []*clientmetrics.Report) [][]string {
 	var own string
 	if u, err := url.Parse(t.url); err == nil {
@@ -30,12 +30,13 @@ func (t *target) hostsOf(ctx context.Context, reports []*clientmetrics.Report) [
 	names := make([]string, len(reports))
 	for i, report := range reports {
 		host, isAddress := report.Host()
-		if names[i] = host; !isAddress && t.kind != cluster.FederationFeed {
+		names[i] = host
+		if !isAddress && t.kind != cluster.FederationFeed {
 			names[i] = own
 		}
 	}
 	if t.kind != cluster.FederationFeed {
-		clear(t.hosts) // it has one name, whose address changes when its pod does
+		clear(t.hosts) // always resolve again, since the address changes when a pod is replaced
 	}
 	t.hosts = t.hosts.refreshed(ctx, names)
 	hosts := make([][]string, len(reports))
@@ -53,8 +54,8 @@ type resolved struct {
 	at        time.Time
 }
 
-// refreshed returns a cache of those names alone. It asks for the oldest first, so
-// that names which never answer do not keep the rest waiting.
+// refreshed returns a cache that holds only those names. It resolves the oldest
+// entries first, so that names which always time out do not starve the rest.
 func (c hostCache) refreshed(ctx context.Context, names []string) hostCache {
 	ctx, cancel := context.WithTimeout(ctx, resolveTimeout)
 	defer cancel()
@@ -62,7 +63,8 @@ func (c hostCache) refreshed(ctx context.Context, names []string) hostCache {
 	var due []string
 	for _, name := range names {
 		if _, seen := next[name]; !seen && name != "" {
-			if next[name] = c[name]; time.Since(c[name].at) > hostLifetime {
+			next[name] = c[name]
+			if time.Since(c[name].at) > hostTTL {
 				due = append(due, name)
 			}
 		}
@@ -73,7 +75,7 @@ func (c hostCache) refreshed(ctx context.Context, names []string) hostCache {
 		mu      sync.Mutex
 		lookups errgroup.Group
 	)
-	lookups.SetLimit(resolversAtOnce)
+	lookups.SetLimit(maxConcurrentLookups)
 	for _, name := range due {
 		if ctx.Err() != nil {
 			break

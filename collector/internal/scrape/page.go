@@ -14,10 +14,10 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 )
 
-// page is what one scrape found.
+// page is the result of one scrape.
 type page struct {
 	clients []cluster.Client
-	quiet   int // clients left out because their samples are old
+	stale   int // clients left out because their samples are old
 	skipped []string
 	at      time.Time
 }
@@ -42,7 +42,8 @@ func Download(ctx context.Context, url string) ([]byte, error) {
 	return content, nil
 }
 
-// get hands a good response to read. [cause] words its error.
+// get requests the endpoint, and passes a 200 response to read. Use [cause] to show
+// its error.
 func (e *endpoint) get(ctx context.Context, client *http.Client, read func(http.Header, io.Reader) error) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.url, http.NoBody)
 	if err != nil {
@@ -77,9 +78,9 @@ func (t *target) fetch(ctx context.Context, client *http.Client) (page, error) {
 		ahead   time.Duration
 	)
 	err := t.get(ctx, client, func(header http.Header, body io.Reader) error {
-		// Exporters read their values and then answer, so this is closest to when.
+		// Exporters read their values just before they respond.
 		found.at = time.Now()
-		ahead = clockError(header, found.at)
+		ahead = clockSkew(header, found.at)
 		text, err := promtext.Read(body, &reading)
 		found.skipped = append(text.Skipped(), reading.Skipped()...)
 		return err
@@ -92,16 +93,16 @@ func (t *target) fetch(ctx context.Context, client *http.Client) (page, error) {
 	hosts := t.hostsOf(ctx, reports)
 	cadences := map[string]clientmetrics.Cadence{}
 	for i, report := range reports {
-		report.Describe(&t.labels)
+		report.AddProcessLabels(&t.labels)
 		c := report.Client()
 		c.Source, c.Hosts, c.At = t.sourceOf(report), hosts[i], found.at
 		if !report.At.IsZero() {
 			cadence := t.cadences[c.Source]
-			cadence.Note(report.At)
+			cadence.Observe(report.At)
 			cadences[c.Source] = cadence
 			age := max(found.at.Add(ahead).Sub(report.At), 0)
-			if age > cadence.Patience() {
-				found.quiet++
+			if age > cadence.StaleAfter() {
+				found.stale++
 				continue
 			}
 			c.At, c.Period = found.at.Add(-age), cadence.Period()
@@ -112,9 +113,9 @@ func (t *target) fetch(ctx context.Context, client *http.Client) (page, error) {
 	return found, nil
 }
 
-// clockError is how far the server's clock is ahead of ours. Its Date is in whole
-// seconds and takes time to arrive, so a small error is taken as none.
-func clockError(header http.Header, now time.Time) time.Duration {
+// clockSkew returns how far the server's clock is ahead of the local one. The Date
+// header is in whole seconds and takes time to arrive, so a small skew is ignored.
+func clockSkew(header http.Header, now time.Time) time.Duration {
 	date, err := http.ParseTime(header.Get("Date"))
 	if ahead := date.Add(time.Second / 2).Sub(now); err == nil && ahead.Abs() > 3*time.Second {
 		return ahead
@@ -122,8 +123,9 @@ func clockError(header http.Header, now time.Time) time.Duration {
 	return 0
 }
 
-// sourceOf keeps the instance that a Prometheus gave a client. Any other page may
-// also pass on several processes, but their names need not be unique beyond it.
+// sourceOf returns a client's Source. Federation keeps the instance that Prometheus
+// assigned. Other pages may also hold several processes, but their names are unique
+// only within the page, so the target's name is added.
 func (t *target) sourceOf(report *clientmetrics.Report) string {
 	within := clientmetrics.Path(report.Process, report.Handle)
 	if t.kind == cluster.FederationFeed && report.Process != "" {
@@ -147,11 +149,11 @@ func (t *target) feed(last result, recent bool) cluster.Feed {
 			feed.State = cluster.SourcePartial
 		}
 		sentences = append(sentences, fmt.Sprintf("Read %s.", human.Count(feed.Clients, "client")))
-	case last.quiet == 0:
+	case last.stale == 0:
 		sentences = append(sentences, "It has no Kafka client metrics that Rackpulse knows.")
 	}
-	if last.quiet > 0 {
-		sentences = append(sentences, fmt.Sprintf("Left out %s whose samples are old.", human.Count(last.quiet, "client")))
+	if last.stale > 0 {
+		sentences = append(sentences, fmt.Sprintf("Left out %s whose samples are old.", human.Count(last.stale, "client")))
 	}
 	feed.Detail = strings.Join(append(sentences, last.skipped[:min(len(last.skipped), 3)]...), " ")
 	return feed

@@ -1,9 +1,9 @@
 // Package scrape reads Kafka clients' metrics from Prometheus endpoints, and
 // from Prometheus servers by federation.
 //
-// Scrapes run beside the collector's cycle. A prompt target is scraped as the
-// cycle begins, and a slow one ahead of it by about as long as it takes, so the
-// cycle ends with fresh metrics from both without waiting for the slow one.
+// Scrapes run in the background. A fast target is scraped when a cycle begins. A slow
+// one is started early, by a little more than its last scrape took, so the cycle gets
+// fresh metrics from both without waiting for the slow one.
 package scrape
 
 import (
@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// grace is how long after it began a cycle may still wait for a target that
-	// has not yet shown itself to be slow.
-	grace = 250 * time.Millisecond
+	// maxWait is how long after its start a cycle waits for targets. A target whose
+	// last scrape took longer counts as slow, and is not waited for.
+	maxWait = 250 * time.Millisecond
 
 	minTimeout           = 10 * time.Second
 	minFederationTimeout = 30 * time.Second
@@ -41,8 +41,8 @@ type Scraper struct {
 	files    *files
 	targets  []*target
 
-	began   time.Time       // the current cycle
-	awaited []chan struct{} // its scrapes of prompt targets
+	began   time.Time       // when the current cycle began
+	awaited []chan struct{} // closed as the fast targets' scrapes finish
 	running sync.WaitGroup
 }
 
@@ -51,8 +51,8 @@ type target struct {
 	endpoint
 	timeout time.Duration
 	stop    context.CancelFunc
-	// cycles tells the goroutine that a cycle began. It closes the channel that
-	// it is sent once it has a result for that cycle.
+	// cycles tells the goroutine that a cycle has begun. The goroutine closes the
+	// received channel once it has a result for that cycle.
 	cycles chan chan struct{}
 
 	// Only the goroutine uses these.
@@ -89,9 +89,9 @@ func New(config Config, interval time.Duration) (*Scraper, error) {
 	return &Scraper{interval: interval, client: newHTTPClient(), fixed: append(listed, servers...), files: files}, nil
 }
 
-// retarget starts and stops goroutines to match the endpoints. Of several with one
-// name, the first stands.
-func (s *Scraper) retarget(endpoints []endpoint) {
+// setTargets starts and stops goroutines to match the endpoints. If several have the
+// same name, the first is used.
+func (s *Scraper) setTargets(endpoints []endpoint) {
 	old := map[endpoint]*target{}
 	for _, t := range s.targets {
 		old[t.endpoint] = t
@@ -104,7 +104,8 @@ func (s *Scraper) retarget(endpoints []endpoint) {
 		}
 		named[e.name] = true
 		t := old[e]
-		if delete(old, e); t == nil {
+		delete(old, e)
+		if t == nil {
 			t = s.start(e)
 		}
 		s.targets = append(s.targets, t)
@@ -120,14 +121,14 @@ func (s *Scraper) start(e endpoint) *target {
 	if e.kind == cluster.FederationFeed {
 		t.timeout = max(t.timeout, minFederationTimeout)
 	}
-	s.running.Go(func() { s.serve(ctx, t) })
+	s.running.Go(func() { s.run(ctx, t) })
 	return t
 }
 
 // Begin marks the start of a cycle, and waits for no target.
 func (s *Scraper) Begin() {
 	if changed := s.files.refresh(); changed || s.began.IsZero() {
-		s.retarget(slices.Concat(s.fixed, s.files.endpoints()))
+		s.setTargets(slices.Concat(s.fixed, s.files.endpoints()))
 	}
 	s.began, s.awaited = time.Now(), s.awaited[:0]
 	for _, t := range s.targets {
@@ -138,7 +139,7 @@ func (s *Scraper) Begin() {
 		done := make(chan struct{})
 		select {
 		case t.cycles <- done:
-			if last.took <= grace {
+			if last.took <= maxWait {
 				s.awaited = append(s.awaited, done)
 			}
 		default:
@@ -146,11 +147,11 @@ func (s *Scraper) Begin() {
 	}
 }
 
-// serve scrapes t until ctx ends.
-func (s *Scraper) serve(ctx context.Context, t *target) {
+// run scrapes t until ctx ends.
+func (s *Scraper) run(ctx context.Context, t *target) {
 	var (
 		early <-chan time.Time // when to start for the next cycle
-		ahead bool             // that has been done
+		ahead bool             // the early scrape has run
 	)
 	for {
 		select {
@@ -161,12 +162,12 @@ func (s *Scraper) serve(ctx context.Context, t *target) {
 			early, ahead = nil, true
 		case done := <-t.cycles:
 			next := time.Now().Add(s.interval)
-			if last, _ := t.state(); !ahead || last.took <= grace || time.Since(last.at) > s.interval/2 {
+			if last, _ := t.state(); !ahead || last.took <= maxWait || time.Since(last.at) > s.interval/2 {
 				s.scrape(ctx, t)
 			}
 			close(done)
 			early, ahead = nil, false
-			if last, _ := t.state(); last.took > grace {
+			if last, _ := t.state(); last.took > maxWait {
 				if wait := time.Until(next) - last.took*3/2; wait > 0 {
 					early = time.After(wait)
 				}
@@ -204,7 +205,7 @@ func (t *target) state() (last result, busy bool) {
 // scrape worked and is recent, in the order of the targets, and a feed for each
 // target and file.
 func (s *Scraper) Clients(ctx context.Context) (clients []cluster.Client, feeds []cluster.Feed) {
-	ctx, cancel := context.WithDeadline(ctx, s.began.Add(grace))
+	ctx, cancel := context.WithDeadline(ctx, s.began.Add(maxWait))
 	defer cancel()
 	for _, done := range s.awaited {
 		select {
@@ -222,12 +223,12 @@ func (s *Scraper) Clients(ctx context.Context) (clients []cluster.Client, feeds 
 		}
 		feeds, counts[t.name] = append(feeds, feed), feed.Clients
 	}
-	return eachOnce(clients), append(s.files.feeds(counts), feeds...)
+	return dedupeClients(clients), append(s.files.feeds(counts), feeds...)
 }
 
-// eachOnce keeps the first of the reports that the replicas of a Prometheus give of
-// one client. Taking the freshest would make its counters step back and forth.
-func eachOnce(clients []cluster.Client) []cluster.Client {
+// dedupeClients keeps the first report of a client that several Prometheus replicas
+// return. Choosing the newest would make its counters move back and forth.
+func dedupeClients(clients []cluster.Client) []cluster.Client {
 	type identity struct {
 		source, id string
 		role       cluster.Role
@@ -244,7 +245,7 @@ func eachOnce(clients []cluster.Client) []cluster.Client {
 
 // Close stops scraping, and waits until it has stopped.
 func (s *Scraper) Close() {
-	s.retarget(nil)
+	s.setTargets(nil)
 	s.running.Wait()
 	s.client.CloseIdleConnections()
 }

@@ -167,7 +167,7 @@ func (d delayed) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func TestSlowTargetsAreFreshAndDelayNoCycle(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const cycles, prompt = 10, 20 * time.Millisecond
+		const cycles, fast = 10, 20 * time.Millisecond
 		s := newScraper(t, "http://127.0.0.1/20ms", "http://127.0.0.1/2s", "http://127.0.0.1/1h")
 		var scrapes atomic.Int64
 		s.client.Transport = delayed{&scrapes}
@@ -176,7 +176,7 @@ func TestSlowTargetsAreFreshAndDelayNoCycle(t *testing.T) {
 			began := time.Now()
 			s.Begin()
 			clients, feeds := s.Clients(t.Context())
-			if waited := time.Since(began); waited > grace || cycle > 0 && waited > prompt {
+			if waited := time.Since(began); waited > maxWait || cycle > 0 && waited > fast {
 				t.Errorf("cycle %d waited %v", cycle, waited)
 			}
 			if cycle > 1 && (len(clients) != 2 || feeds[2].Detail != "It timed out.") {

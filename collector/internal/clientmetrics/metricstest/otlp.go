@@ -10,7 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// Attributes takes keys and values in turn.
+// Attributes builds string attributes from alternating keys and values.
 func Attributes(pairs ...string) (attributes []*common.KeyValue) {
 	for pair := range slices.Chunk(pairs, 2) {
 		attributes = append(attributes, &common.KeyValue{Key: pair[0], Value: &common.AnyValue{Value: &common.AnyValue_StringValue{StringValue: pair[1]}}})
@@ -57,7 +57,8 @@ func Request(attributes []*common.KeyValue, all ...*metrics.Metric) *metrics.Met
 func Protobuf(requests ...*metrics.MetricsData) (wire []byte) {
 	for _, request := range requests {
 		var err error
-		if wire, err = (proto.MarshalOptions{}).MarshalAppend(wire, request); err != nil {
+		wire, err = proto.MarshalOptions{}.MarshalAppend(wire, request)
+		if err != nil {
 			panic(err)
 		}
 	}

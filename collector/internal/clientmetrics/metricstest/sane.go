@@ -19,8 +19,8 @@ func Clients(reading *clientmetrics.Reading) (clients []cluster.Client) {
 	return clients
 }
 
-// CheckSane checks what must hold whatever the input: no figure is negative, NaN or
-// infinite, and all text is UTF-8.
+// CheckSane checks the invariants that hold for any input: no number is negative, NaN
+// or infinite, and all text is UTF-8.
 func CheckSane(t *testing.T, clients []cluster.Client) {
 	t.Helper()
 	for _, c := range clients {

@@ -16,8 +16,8 @@ func Encode(b kmsg.RecordBatch) []byte {
 	return raw
 }
 
-// Batch returns a batch that can be produced, with a body that claims to be count
-// records.
+// Batch returns a batch that can be produced. Its header says that it has count
+// records, whatever body holds.
 func Batch(count int, body []byte, at time.Time) []byte {
 	return Encode(kmsg.RecordBatch{
 		PartitionLeaderEpoch: -1, ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1,

@@ -1,5 +1,4 @@
-// Package fetchtest gives tests a fake cluster whose logs they lay out batch by
-// batch.
+// Package fetchtest provides a fake cluster whose logs a test writes batch by batch.
 package fetchtest
 
 import (
@@ -21,7 +20,7 @@ import (
 type Cluster struct {
 	*kfake.Cluster
 	Client *kgo.Client
-	// Fetches and FetchedBytes count Client's Fetch requests and their answers.
+	// Fetches and FetchedBytes count Client's Fetch requests and response bytes.
 	Fetches, FetchedBytes atomic.Int64
 
 	tb testing.TB
@@ -46,7 +45,7 @@ func (c *Cluster) Must(err error) {
 	}
 }
 
-// NewClient returns another client, which produces to the partition it is told.
+// NewClient returns another client, which produces to each record's Partition.
 func (c *Cluster) NewClient(opts ...kgo.Opt) *kgo.Client {
 	c.tb.Helper()
 	client, err := kgo.NewClient(append(opts, kgo.SeedBrokers(c.ListenAddrs()...), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)

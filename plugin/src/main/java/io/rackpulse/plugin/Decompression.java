@@ -8,8 +8,8 @@ import org.apache.kafka.common.record.RecordBatch;
 import org.apache.kafka.common.utils.BufferSupplier;
 
 /**
- * Kafka 3.7 invites clients to compress their pushes, and hands them to plugins still compressed, without naming the
- * codec. Later brokers decompress them, and lack the calls made here, so callers must expect a {@link LinkageError}.
+ * Kafka 3.7 lets clients compress their pushes, and passes them to plugins still compressed, without naming the codec.
+ * Later brokers decompress them, and lack the methods called here, so callers must expect a {@link LinkageError}.
  */
 final class Decompression {
     /** Codecs by the first byte of their magic number. OTLP metrics begin with none of these. */
@@ -18,7 +18,7 @@ final class Decompression {
 
     private Decompression() {}
 
-    /** Returns a payload's plain bytes, and leaves the buffer as it was. */
+    /** Returns the decompressed payload, without changing the buffer's position. */
     static ByteBuffer ifNeeded(ByteBuffer payload) throws IOException {
         String codec = payload.hasRemaining() ? CODECS.get(payload.get(payload.position())) : null;
         if (codec == null) {

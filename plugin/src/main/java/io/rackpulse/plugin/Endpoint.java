@@ -17,7 +17,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
 import java.util.zip.GZIPOutputStream;
 
-/** Rackpulse's OTLP route. No message from here holds the token, or a URL that might hold a secret. */
+/** Posts to Rackpulse's OTLP route. Its error messages never include the token, or a URL that might hold a secret. */
 final class Endpoint {
     private static final String ROUTE = "/v1/metrics";
     private static final Pattern PLAIN_URL = Pattern.compile("https?://[\\w.:\\[\\]-]+(/[\\w.~-]*)*");
@@ -59,7 +59,7 @@ final class Endpoint {
         return exchange(request.build());
     }
 
-    /** A request's own timeout ends with the answer's headers, so a body that never ends needs another. */
+    /** Applies the timeout to the whole response. HttpRequest's own timeout covers only the response headers. */
     private int exchange(HttpRequest request) throws IOException, InterruptedException {
         var answer = http.sendAsync(request, HttpResponse.BodyHandlers.discarding());
         try {
@@ -79,7 +79,7 @@ final class Endpoint {
         try {
             token = Files.readString(Path.of(tokenFile)).replace("\uFEFF", "").strip();
         } catch (IOException | InvalidPathException e) {
-            // Its message would give away a token that was put in the setting by mistake.
+            // Omit the exception's message, which would reveal a token that was put in the setting by mistake.
             throw new IOException("cannot read " + RackpulseReporter.TOKEN_FILE + ": " + e.getClass().getSimpleName());
         }
         if (!TOKEN.matcher(token).matches()) {

@@ -14,15 +14,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends queued pushes in batches from one daemon thread. A batch whose fate is unknown is not sent again: its counters
- * are deltas, which Rackpulse would add twice.
+ * Sends queued pushes in batches from one daemon thread. A batch that may have been delivered is not retried, because
+ * its counters are deltas, which Rackpulse would add twice.
  */
 final class Forwarder implements ForwarderMXBean {
     private static final Logger LOG = LoggerFactory.getLogger(Forwarder.class);
 
     private static final int BATCH_BYTES = 1 << 20;
     private static final Duration LINGER = Duration.ofMillis(250);
-    private static final Duration BETWEEN_WARNINGS = Duration.ofMinutes(1);
+    private static final Duration WARNING_INTERVAL = Duration.ofMinutes(1);
 
     private final Endpoint endpoint;
     private final PushQueue queue;
@@ -57,7 +57,7 @@ final class Forwarder implements ForwarderMXBean {
         return forwarder;
     }
 
-    /** Queues a push without waiting. A broker goes on calling a plugin that was removed while it ran. */
+    /** Queues a push without blocking. Does nothing after close, as a broker keeps calling a plugin that was removed. */
     void offer(byte[] push) {
         if (!closed && push.length > 0) {
             drop(queue.add(push), "the queue was full");
@@ -101,7 +101,7 @@ final class Forwarder implements ForwarderMXBean {
             return true;
         }
         if (batch.size() > 1 && (status == HTTP_BAD_REQUEST || status == HTTP_ENTITY_TOO_LARGE)) {
-            // One client's bad push must not cost the others theirs.
+            // Split the batch, so that one client's bad push does not cause the others to be dropped.
             int half = batch.size() / 2;
             return send(batch.subList(0, half)) | send(batch.subList(half, batch.size()));
         }
@@ -115,7 +115,7 @@ final class Forwarder implements ForwarderMXBean {
             LOG.warn("Dropped {} pushes of client metrics for {}, {} in all. The latest cause: {}",
                     total - droppedAtWarning, endpoint, total, lastCause);
             droppedAtWarning = total;
-            nextWarningNanos = System.nanoTime() + BETWEEN_WARNINGS.toNanos();
+            nextWarningNanos = System.nanoTime() + WARNING_INTERVAL.toNanos();
         }
     }
 

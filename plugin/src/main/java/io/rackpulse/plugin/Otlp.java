@@ -8,10 +8,10 @@ import java.util.Map;
 
 /**
  * Edits OTLP metrics in protobuf's wire format. Protobuf merges a message that occurs twice, so appending a second
- * Resource adds attributes to the first, and joining two payloads end to end makes a payload.
+ * Resource adds attributes to the first, and two concatenated payloads form a valid payload.
  */
 final class Otlp {
-    /** The largest push, with its attributes. They repeat for every metric, so a long client id multiplies. */
+    /** The size limit of a push, including added attributes. These repeat for every metric, so a long client id adds up. */
     static final int MAX_BYTES = 1 << 20;
 
     private static final int VARINT = 0;
@@ -58,7 +58,7 @@ final class Otlp {
         return out.toByteArray();
     }
 
-    /** A field that is cut short would swallow what is appended after it. */
+    /** Rejects a truncated field, which would otherwise absorb the bytes appended after it. */
     private static void requireWholeFields(ByteBuffer message) {
         while (message.hasRemaining()) {
             readValue(message, readVarint(message));

@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 
-/** Pushes that wait to be sent, up to a number of bytes. Safe for concurrent use; no method waits. */
+/** A queue of pushes, bounded in bytes. Safe for concurrent use; no method waits for space or for a push. */
 final class PushQueue {
     private final Deque<byte[]> pushes = new ArrayDeque<>();
     private final int capacityBytes;
@@ -15,7 +15,7 @@ final class PushQueue {
         this.capacityBytes = capacityBytes;
     }
 
-    /** Adds a push and returns how many were evicted. The oldest go first, as the newest say more. */
+    /** Adds a push and returns how many were evicted. The oldest are evicted first, as the newest are more useful. */
     synchronized int add(byte[] push) {
         pushes.add(push);
         bytes += push.length;

@@ -76,7 +76,7 @@ public final class RackpulseReporter implements MetricsReporter, ClientTelemetry
         };
     }
 
-    /** Says who pushed. A client leaves its own id out of its metrics. */
+    /** Returns the attributes that identify the client, which does not include its own id in its metrics. */
     private static Map<String, String> identity(
             AuthorizableRequestContext context, ClientTelemetryPayload payload, String brokerId) {
         var attributes = new LinkedHashMap<String, String>();
@@ -99,7 +99,7 @@ public final class RackpulseReporter implements MetricsReporter, ClientTelemetry
         }
     }
 
-    // The broker's own metrics are of no interest.
+    // The broker's own metrics are not used.
 
     @Override
     public void init(List<KafkaMetric> metrics) {}

@@ -15,13 +15,13 @@ import org.apache.kafka.shaded.io.opentelemetry.proto.metrics.v1.MetricsData;
 
 /** An OTLP route on loopback, which refuses any request that holds a client named "bad". */
 final class FakeRackpulse implements AutoCloseable {
-    enum Mood { WELL, SILENT, ENDLESS_ANSWER }
+    enum Behavior { NORMAL, SILENT, ENDLESS_ANSWER }
 
     final AtomicInteger requests = new AtomicInteger();
     /** The attributes of each resource that was accepted. */
     final List<Map<String, String>> accepted = new CopyOnWriteArrayList<>();
     volatile Headers lastHeaders;
-    volatile Mood mood = Mood.WELL;
+    volatile Behavior behavior = Behavior.NORMAL;
 
     private final HttpServer server;
 
@@ -44,13 +44,13 @@ final class FakeRackpulse implements AutoCloseable {
     }
 
     private void handle(HttpExchange exchange) throws IOException {
-        Mood now = mood;
+        Behavior now = behavior;
         requests.incrementAndGet();
-        if (now == Mood.ENDLESS_ANSWER) {
+        if (now == Behavior.ENDLESS_ANSWER) {
             exchange.sendResponseHeaders(200, 100);
             exchange.getResponseBody().flush();
         }
-        if (now != Mood.WELL) {
+        if (now != Behavior.NORMAL) {
             return; // the exchange stays open
         }
         var resources = MetricsData.parseFrom(new GZIPInputStream(exchange.getRequestBody()))

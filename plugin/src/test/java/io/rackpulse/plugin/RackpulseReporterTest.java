@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.rackpulse.plugin.FakeRackpulse.Mood;
+import io.rackpulse.plugin.FakeRackpulse.Behavior;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -58,7 +58,7 @@ class RackpulseReporterTest {
     }
 
     @Test
-    void saysWhoPushed() throws Exception {
+    void addsTheClientsIdentity() throws Exception {
         push(start(rackpulse.url() + "/", "", NEVER), "billing-1");
 
         await(() -> count("Forwarded") == 1);
@@ -105,7 +105,7 @@ class RackpulseReporterTest {
 
     @Test
     void neverWaitsForASilentRackpulseAndStaysWithinItsBytes() throws Exception {
-        rackpulse.mood = Mood.SILENT;
+        rackpulse.behavior = Behavior.SILENT;
         var receiver = start(rackpulse.url(), "", NEVER);
         push(receiver, "in-flight");
         await(() -> rackpulse.requests.get() == 1);
@@ -128,21 +128,21 @@ class RackpulseReporterTest {
 
     @ParameterizedTest
     @EnumSource(names = {"SILENT", "ENDLESS_ANSWER"})
-    void givesUpOnASlowAnswerAndRecovers(Mood mood) throws Exception {
-        rackpulse.mood = mood;
+    void givesUpOnASlowAnswerAndRecovers(Behavior behavior) throws Exception {
+        rackpulse.behavior = behavior;
         var receiver = start(rackpulse.url(), "", Duration.ofSeconds(1));
         push(receiver, "lost");
         await(() -> count("Dropped") == 1);
 
-        rackpulse.mood = Mood.WELL;
+        rackpulse.behavior = Behavior.NORMAL;
         await(() -> {
-            push(receiver, "kept"); // again, should a starved machine miss the timeout
+            push(receiver, "kept"); // repeated, in case a busy machine misses the timeout
             return count("Forwarded") > 0;
         });
     }
 
     @Test
-    void badPushesCostOtherClientsNothing() throws Exception {
+    void badPushesDoNotAffectOtherClients() throws Exception {
         var receiver = start(rackpulse.url(), "", NEVER);
         push(receiver, "garbled", new byte[] {0x0a, 5, 1});
         push(receiver, "no-data", null);

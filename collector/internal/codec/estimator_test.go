@@ -24,7 +24,7 @@ func orders(n int) []byte {
 	return fetchtest.Body(records...)
 }
 
-func packed(tb testing.TB, codec cluster.Codec, records int32, plain []byte) fetch.Batch {
+func compressed(tb testing.TB, codec cluster.Codec, records int32, plain []byte) fetch.Batch {
 	e, err := newEncoder()
 	if err != nil {
 		tb.Fatal(err)
@@ -39,14 +39,14 @@ func packed(tb testing.TB, codec cluster.Codec, records int32, plain []byte) fet
 func TestATrialRebuildsTheBatchThatItWasGiven(t *testing.T) {
 	plain := orders(100)
 	for codec := range cluster.Codec(cluster.Codecs) {
-		given := packed(t, codec, 100, plain)
-		trial := NewBench(1 << 20).Try([]fetch.Batch{given})
+		given := compressed(t, codec, 100, plain)
+		trial := NewEstimator(1 << 20).Trial([]fetch.Batch{given})
 		single, whole := trial[0], trial[len(trial)-1]
 		if single.Records != 1 || whole.Records != 100 || math.Abs(100*whole.BytesPerRecord[codec]-float64(len(given.Body))) > 1e-6 {
 			t.Errorf("%s: %d bytes gave %v", codec, len(given.Body), trial)
 		}
 		if codec != cluster.Uncompressed && whole.BytesPerRecord[codec] > single.BytesPerRecord[codec]/3 {
-			t.Errorf("%s: like records gain nothing from each other in %v", codec, trial)
+			t.Errorf("%s: batching similar records did not improve compression in %v", codec, trial)
 		}
 	}
 }
@@ -54,32 +54,32 @@ func TestATrialRebuildsTheBatchThatItWasGiven(t *testing.T) {
 func TestZstdHalvesRandomHex(t *testing.T) {
 	noise := make([]byte, 2000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	if got := len(packed(t, cluster.Zstd, 1, fmt.Appendf(nil, "%x", noise)).Body); got > 2200 {
+	if got := len(compressed(t, cluster.Zstd, 1, fmt.Appendf(nil, "%x", noise)).Body); got > 2200 {
 		t.Errorf("4,000 digits take %d bytes", got)
 	}
 }
 
-func TestABenchKeepsToItsCap(t *testing.T) {
+func TestEstimatorStopsAtItsLimit(t *testing.T) {
 	plain := orders(10)
 	for codec := range cluster.Codec(cluster.Codecs) {
-		b := packed(t, codec, 10, plain)
-		bench := NewBench(3*len(plain) - 1)
-		if trial := bench.Try([]fetch.Batch{b, b, b, b}); trial[len(trial)-1].Records != 20 || !bench.Spent() || bench.Try([]fetch.Batch{b}) != nil {
+		b := compressed(t, codec, 10, plain)
+		estimator := NewEstimator(3*len(plain) - 1)
+		if trial := estimator.Trial([]fetch.Batch{b, b, b, b}); trial[len(trial)-1].Records != 20 || !estimator.Exhausted() || estimator.Trial([]fetch.Batch{b}) != nil {
 			t.Errorf("%s: with room for two batches, got %v", codec, trial)
 		}
 	}
 }
 
-func FuzzTry(f *testing.F) {
+func FuzzTrial(f *testing.F) {
 	f.Add(uint8(cluster.Uncompressed), int32(3), orders(3))
 	f.Add(uint8(cluster.Uncompressed), int32(4), orders(3))
-	f.Add(uint8(cluster.Zstd), int32(1), packed(f, cluster.Zstd, 1, bytes.Repeat([]byte{0}, 1<<17)).Body)
-	bench := NewBench(0)
+	f.Add(uint8(cluster.Zstd), int32(1), compressed(f, cluster.Zstd, 1, bytes.Repeat([]byte{0}, 1<<17)).Body)
+	estimator := NewEstimator(0)
 	f.Fuzz(func(t *testing.T, codec uint8, records int32, body []byte) {
-		bench.room = 1 << 16
-		for _, step := range bench.Try([]fetch.Batch{{Batch: cluster.Batch{Codec: cluster.Codec(codec), Records: records}, Body: body}}) {
-			if step.Records > int(records) || !(step.BytesPerRecord[cluster.Uncompressed] > 0) || bench.room < 0 {
-				t.Fatalf("%d records gave %v, and left room for %d", records, step, bench.room)
+		estimator.bytesLeft = 1 << 16
+		for _, step := range estimator.Trial([]fetch.Batch{{Batch: cluster.Batch{Codec: cluster.Codec(codec), Records: records}, Body: body}}) {
+			if step.Records > int(records) || !(step.BytesPerRecord[cluster.Uncompressed] > 0) || estimator.bytesLeft < 0 {
+				t.Fatalf("%d records gave %v, and left room for %d", records, step, estimator.bytesLeft)
 			}
 		}
 	})

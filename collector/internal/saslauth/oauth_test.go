@@ -1,4 +1,4 @@
-package signin
+package saslauth
 
 import (
 	"context"
@@ -25,24 +25,24 @@ func wantError(t *testing.T, err error, phrase string) {
 	}
 }
 
-func tokensFrom(t *testing.T, issuer http.HandlerFunc) *tokens {
+func newTokenSource(t *testing.T, issuer http.HandlerFunc) *tokenSource {
 	server := httptest.NewServer(issuer)
 	t.Cleanup(server.Close)
-	return &tokens{OAuth: credentials.OAuth{TokenURL: server.URL + "?key=s3cr3t", ClientID: "id", ClientSecret: credentials.Text(secret)}}
+	return &tokenSource{OAuth: credentials.OAuth{TokenURL: server.URL + "?key=s3cr3t", ClientID: "id", ClientSecret: credentials.Text(secret)}}
 }
 
 func TestATokenIsSharedThenRenewedBeforeItExpires(t *testing.T) {
 	ca := credentialstest.NewAuthority(t, "CA")
 	issuer := credentialstest.NewIssuer(t, ca, secret, time.Hour)
-	source := &tokens{OAuth: credentials.OAuth{TokenURL: issuer.URL, ClientID: "id", ClientSecret: credentials.Text(secret),
+	source := &tokenSource{OAuth: credentials.OAuth{TokenURL: issuer.URL, ClientID: "id", ClientSecret: credentials.Text(secret),
 		CA: credentials.StoreFile(credentialstest.File(t, "ca", ca.CertificatePEM()), nil)}}
 	after := func(passed time.Duration) string {
-		if held := source.held.Load(); held != nil {
-			source.held.Store(&grant{held.token, held.renewAt.Add(-passed), held.stopAt.Add(-passed)})
+		if current := source.current.Load(); current != nil {
+			source.current.Store(&accessToken{current.token, current.renewAt.Add(-passed), current.discardAt.Add(-passed)})
 		}
 		token, err := source.token(t.Context())
 		must(t, err)
-		<-source.fetching.DoChan("", func() (any, error) { return nil, nil }) // joins a fetch under way
+		<-source.fetching.DoChan("", func() (any, error) { return nil, nil }) // waits for a fetch in progress
 		return token
 	}
 	for _, step := range []struct {
@@ -59,7 +59,7 @@ func TestATokenIsSharedThenRenewedBeforeItExpires(t *testing.T) {
 func TestASlowIssuerServesTheNextCycle(t *testing.T) {
 	ctx, giveUp := context.WithCancel(t.Context())
 	answer := make(chan string, 2)
-	source := tokensFrom(t, func(w http.ResponseWriter, _ *http.Request) {
+	source := newTokenSource(t, func(w http.ResponseWriter, _ *http.Request) {
 		giveUp()
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"access_token":%q}`, <-answer)
@@ -90,7 +90,7 @@ func TestAnIssuersRefusalNamesTheCauseAndNoSecret(t *testing.T) {
 		"answer is not an OAuth token response": refuse(http.StatusOK, "s3cr3t"),
 		"gave no token":                         func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
-		_, err := tokensFrom(t, issuer).token(t.Context())
+		_, err := newTokenSource(t, issuer).token(t.Context())
 		wantError(t, err, want)
 	}
 }

@@ -1,4 +1,4 @@
-package signin
+package saslauth
 
 import (
 	"cmp"
@@ -21,49 +21,49 @@ import (
 
 const (
 	issuerTimeout = 10 * time.Second
-	// unstatedLife is assumed of a token that comes with no expires_in.
-	unstatedLife = time.Minute
+	// defaultTokenLifetime applies to a token response without expires_in.
+	defaultTokenLifetime = time.Minute
 )
 
-// tokens shares one access token among all of a cluster's connections.
-type tokens struct {
+// tokenSource shares one access token among all of a cluster's connections.
+type tokenSource struct {
 	credentials.OAuth
-	held     atomic.Pointer[grant]
+	current  atomic.Pointer[accessToken]
 	fetching singleflight.Group
 }
 
-// grant is a token. It is renewed from half of its life, and used for nine tenths.
-type grant struct {
-	token           string
-	renewAt, stopAt time.Time
+// An accessToken is renewed after half of its lifetime, and discarded after 90%.
+type accessToken struct {
+	token              string
+	renewAt, discardAt time.Time
 }
 
-// token waits for the issuer only when it holds nothing usable. A fetch outlives
-// ctx, so an issuer that is slower than one cycle still serves the next.
-func (t *tokens) token(ctx context.Context) (string, error) {
+// token blocks only when there is no usable token. A request to the issuer continues
+// after ctx ends, so a slow issuer's token is ready for the next cycle.
+func (t *tokenSource) token(ctx context.Context) (string, error) {
 	if t.Token != nil {
 		return t.Token.Read()
 	}
-	held, now := t.held.Load(), time.Now()
-	if held != nil && now.Before(held.renewAt) {
-		return held.token, nil
+	current, now := t.current.Load(), time.Now()
+	if current != nil && now.Before(current.renewAt) {
+		return current.token, nil
 	}
 	fetched := t.fetching.DoChan("", func() (any, error) { return nil, t.fetch(context.WithoutCancel(ctx)) })
-	if held != nil && now.Before(held.stopAt) {
-		return held.token, nil
+	if current != nil && now.Before(current.discardAt) {
+		return current.token, nil
 	}
 	select {
 	case result := <-fetched:
 		if result.Err != nil {
 			return "", fmt.Errorf("the token endpoint %s gave no token: %w", t.endpoint(), result.Err)
 		}
-		return t.held.Load().token, nil
+		return t.current.Load().token, nil
 	case <-ctx.Done():
 		return "", fmt.Errorf("the token endpoint %s has not answered yet", t.endpoint())
 	}
 }
 
-func (t *tokens) fetch(ctx context.Context) error {
+func (t *tokenSource) fetch(ctx context.Context) error {
 	secret, secretErr := t.ClientSecret.Read()
 	roots, rootsErr := t.CA.Roots()
 	if err := cmp.Or(secretErr, rootsErr); err != nil {
@@ -85,17 +85,18 @@ func (t *tokens) fetch(ctx context.Context) error {
 	token, err := request.Token(ctx)
 	if err != nil {
 		basic := base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(t.ClientID) + ":" + url.QueryEscape(secret)))
-		return errors.New(quote(issuerCause(err), secret, url.QueryEscape(secret), basic))
+		return errors.New(sanitize(issuerCause(err), secret, url.QueryEscape(secret), basic))
 	}
-	life := unstatedLife
+	lifetime := defaultTokenLifetime
 	if !token.Expiry.IsZero() {
-		life = token.Expiry.Sub(asked)
+		lifetime = token.Expiry.Sub(asked)
 	}
-	t.held.Store(&grant{token.AccessToken, asked.Add(life / 2), asked.Add(life / 10 * 9)})
+	t.current.Store(&accessToken{token.AccessToken, asked.Add(lifetime / 2), asked.Add(lifetime / 10 * 9)})
 	return nil
 }
 
-// issuerCause leaves out the body of an answer, which may hold anything.
+// issuerCause describes a failed token request. It omits the response body, which may
+// hold a secret.
 func issuerCause(err error) string {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return failed.Err.Error()
@@ -111,7 +112,7 @@ func issuerCause(err error) string {
 }
 
 // endpoint is the token URL without its query, which may hold a key.
-func (t *tokens) endpoint() string {
+func (t *tokenSource) endpoint() string {
 	u, err := url.Parse(t.TokenURL)
 	if err != nil {
 		return "at an invalid URL"

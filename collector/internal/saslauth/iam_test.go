@@ -1,4 +1,4 @@
-package signin
+package saslauth
 
 import (
 	"encoding/json"
@@ -52,7 +52,7 @@ func wantSignedBy(t *testing.T, m *Mechanism, keys aws.Credentials) {
 	}
 }
 
-func TestIAMSignsWithTheChainsKeys(t *testing.T) {
+func TestIAMSignsWithCredentialChainKeys(t *testing.T) {
 	credentialstest.IsolateAWS(t)
 	t.Setenv("AWS_ACCESS_KEY_ID", "FROMENV")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "one")
@@ -68,12 +68,12 @@ func TestAnAssumedRoleIsRenewedBeforeItExpires(t *testing.T) {
 		if got := r.FormValue("RoleSessionName") + " " + r.FormValue("ExternalId"); got != "rackpulse shared" {
 			t.Errorf("the session and external id are %q", got)
 		}
-		n, life := calls.Add(1), time.Hour
+		n, lifetime := calls.Add(1), time.Hour
 		if n == 1 {
-			life = time.Minute
+			lifetime = time.Minute
 		}
 		fmt.Fprintf(w, `<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>ROLE%d</AccessKeyId><SecretAccessKey>key</SecretAccessKey>
-			<SessionToken>a+b/c</SessionToken><Expiration>%s</Expiration></Credentials></AssumeRoleResult></AssumeRoleResponse>`, n, time.Now().Add(life).UTC().Format(time.RFC3339))
+			<SessionToken>a+b/c</SessionToken><Expiration>%s</Expiration></Credentials></AssumeRoleResult></AssumeRoleResponse>`, n, time.Now().Add(lifetime).UTC().Format(time.RFC3339))
 	}))
 	defer sts.Close()
 	credentialstest.IsolateAWS(t)

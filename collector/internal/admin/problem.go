@@ -13,27 +13,27 @@ import (
 	"github.com/rackpulse/rackpulse/collector/internal/connect"
 )
 
-// gap is one reason why facts are missing. The zero gap is none.
-type gap struct {
+// A problem is one reason why data is missing. The zero value means no problem.
+type problem struct {
 	cause  string // a sentence, without its full stop
-	remedy string // a sentence, or empty when waiting is the remedy
+	remedy string // a sentence, or empty if the problem passes by itself
 }
 
-// gaps is a set, in the order first met.
-type gaps []gap
+// problems is a set, in insertion order.
+type problems []problem
 
-func (g *gaps) add(more ...gap) {
+func (g *problems) add(more ...problem) {
 	for _, one := range more {
-		if one != (gap{}) && !slices.Contains(*g, one) {
+		if one != (problem{}) && !slices.Contains(*g, one) {
 			*g = append(*g, one)
 		}
 	}
 }
 
-// maxCauses keeps a message about many brokers readable.
+// maxCauses is how many causes a message spells out.
 const maxCauses = 3
 
-func (g gaps) causes() string {
+func (g problems) causes() string {
 	var text strings.Builder
 	for _, one := range g[:min(len(g), maxCauses)] {
 		text.WriteString(" " + one.cause + ".")
@@ -44,7 +44,7 @@ func (g gaps) causes() string {
 	return text.String()
 }
 
-func (g gaps) remedies() string {
+func (g problems) remedies() string {
 	var remedies []string
 	for _, one := range g {
 		if one.remedy != "" && !slices.Contains(remedies, one.remedy) {
@@ -54,7 +54,7 @@ func (g gaps) remedies() string {
 	return strings.Join(remedies, " ")
 }
 
-// api is a Kafka call, with the permission that it needs.
+// api is a Kafka API, with the ACL that it needs.
 type api struct{ name, acl string }
 
 var (
@@ -70,39 +70,39 @@ var (
 
 var errOmitted = errors.New("left out of the answer")
 
-// gap words the failure of a call to b, in whole or for one group or partition.
-func (a api) gap(b *broker, err error) gap {
-	if connect.Unanswered(err) {
-		return gap{
+// problem describes a failed call to b, or a failed group or partition in one.
+func (a api) problem(b *broker, err error) problem {
+	if connect.IsNoResponse(err) {
+		return problem{
 			cause:  b.name() + " at " + err.Error(),
 			remedy: "Check that every broker is up, and that its advertised address can be reached from here.",
 		}
 	}
 	code, isCode := errors.AsType[sarama.KError](err)
 	if !isCode {
-		return gap{cause: fmt.Sprintf("%s gave no usable answer to %s: %v", b.name(), a.name, err)}
+		return problem{cause: fmt.Sprintf("%s gave no usable answer to %s: %v", b.name(), a.name, err)}
 	}
 	switch code {
 	case sarama.ErrClusterAuthorizationFailed, sarama.ErrGroupAuthorizationFailed, sarama.ErrTopicAuthorizationFailed:
-		return gap{cause: "Kafka denied " + a.name, remedy: a.grant()}
+		return problem{cause: "Kafka denied " + a.name, remedy: a.grant()}
 	case sarama.ErrUnsupportedVersion:
-		return gap{cause: "This cluster does not serve " + a.name}
+		return problem{cause: "This cluster does not serve " + a.name}
 	case sarama.ErrOffsetsLoadInProgress:
-		return gap{cause: b.name() + " is still loading its groups"}
+		return problem{cause: b.name() + " is still loading its groups"}
 	case sarama.ErrNotCoordinatorForConsumer:
-		return gap{cause: b.name() + " has handed some groups to another coordinator"}
+		return problem{cause: b.name() + " has handed some groups to another coordinator"}
 	case sarama.ErrNotLeaderForPartition:
-		return gap{cause: b.name() + " has handed some partitions to another leader"}
+		return problem{cause: b.name() + " has handed some partitions to another leader"}
 	case sarama.ErrGroupIDNotFound:
-		return gap{cause: b.name() + " listed a group that it then could not describe"}
+		return problem{cause: b.name() + " listed a group that it then could not describe"}
 	default:
-		return gap{cause: fmt.Sprintf("%s answered %s with %s", b.name(), a.name, errorName(code))}
+		return problem{cause: fmt.Sprintf("%s answered %s with %s", b.name(), a.name, errorName(code))}
 	}
 }
 
 func (a api) grant() string { return "Grant Rackpulse's principal " + a.acl + "." }
 
-// errorName spells an error code as Kafka's logs and documentation do.
+// errorName returns an error code's name as in Kafka's logs and documentation.
 func errorName(code sarama.KError) string {
 	if known := kerr.TypedErrorForCode(int16(code)); known != nil && known.Code == int16(code) {
 		return known.Message

@@ -14,20 +14,20 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// parcel is one push.
-type parcel struct {
+// payload is one push request and the reports decoded from it.
+type payload struct {
 	kind    cluster.FeedKind
 	route   string
 	sender  string // an IP address
 	at      time.Time
-	dropped string // the plugin's count, as sent
+	dropped string // the plugin's Rackpulse-Dropped header
 
-	reports []*clientmetrics.Report
-	skipped []string
-	strays  int // samples that belong to no report
+	reports        []*clientmetrics.Report
+	skipped        []string
+	skippedSamples int // samples that belong to no report
 }
 
-func (p *parcel) unpack(content []byte, otlpType string) (err error) {
+func (p *payload) decode(content []byte, otlpType string) (err error) {
 	var reading clientmetrics.Reading
 	switch {
 	case p.kind == cluster.LibrdkafkaFeed:
@@ -35,7 +35,8 @@ func (p *parcel) unpack(content []byte, otlpType string) (err error) {
 	case p.kind == cluster.TextFeed:
 		var page promtext.Page
 		page, err = promtext.Check(bytes.NewReader(content), &reading)
-		if p.skipped = page.Skipped(); err == nil && page.Samples == 0 && page.Malformed > 0 {
+		p.skipped = page.Skipped()
+		if err == nil && page.Samples == 0 && page.Malformed > 0 {
 			err = errors.New("no line of it is Prometheus text")
 		}
 	case otlpType == otlp.JSON:
@@ -46,7 +47,7 @@ func (p *parcel) unpack(content []byte, otlpType string) (err error) {
 		err = refuse(http.StatusUnsupportedMediaType, "OTLP needs a Content-Type of %s or %s", otlp.Protobuf, otlp.JSON)
 	}
 	p.reports, p.skipped = reading.Reports(), append(p.skipped, reading.Skipped()...)
-	p.strays = reading.Strays()
+	p.skippedSamples = reading.SkippedSamples()
 	if len(p.reports) > 0 && p.kind == cluster.OTLPFeed && p.reports[0].Forwarded() {
 		p.kind = cluster.PluginFeed
 	}

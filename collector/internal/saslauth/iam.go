@@ -1,4 +1,4 @@
-package signin
+package saslauth
 
 import (
 	"cmp"
@@ -25,10 +25,10 @@ import (
 // and the SDK's default changes with every renewal.
 const sessionName = "rackpulse"
 
-// iam signs in to MSK with what the AWS SDK's credential chain finds.
+// iam authenticates to MSK with keys from the AWS SDK's credential chain.
 type iam struct {
 	credentials.AWS
-	remember func(string, error) (string, error)
+	trackSecret func(string, error) (string, error)
 
 	mu       sync.Mutex
 	provider aws.CredentialsProvider // nil until first needed
@@ -42,9 +42,9 @@ func (m *iam) Authenticate(ctx context.Context, address string) (sasl.Session, [
 		err = errors.New("the profile's credential_process failed") // the SDK's error quotes its output
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("the AWS credential chain gave no credentials: %s", quote(err.Error()))
+		return nil, nil, fmt.Errorf("the AWS credential chain gave no credentials: %s", sanitize(err.Error()))
 	}
-	token, _ := m.remember(keys.SessionToken, nil)
+	token, _ := m.trackSecret(keys.SessionToken, nil)
 	auth := msk.Auth{AccessKey: keys.AccessKeyID, SecretKey: keys.SecretAccessKey, SessionToken: token, UserAgent: sessionName}
 	session, message, err := auth.AsManagedStreamingIAMMechanism().Authenticate(ctx, address)
 	if err != nil {

@@ -1,0 +1,163 @@
+package push
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+)
+
+// retention is how long a stale client's period and totals are kept. It covers two
+// pushes at KIP-714's default interval of five minutes.
+const retention = 15 * time.Minute
+
+// registry holds each pushing client's latest report, and is goroutine-safe.
+type registry struct {
+	maxClients, maxSeries int
+
+	mu           sync.Mutex
+	entries      map[entryKey]*entry
+	series       int
+	lastEviction time.Time
+	routes       map[cluster.FeedKind]*route
+}
+
+type entryKey struct {
+	source, id string
+	role       cluster.Role
+	kind       cluster.FeedKind
+}
+
+// result summarizes an accepted push for the response.
+type result struct {
+	clients  int
+	rejected int // data points
+	skipped  []string
+}
+
+func newRegistry() *registry {
+	return &registry{
+		maxClients: clientmetrics.MaxClients,
+		maxSeries:  clientmetrics.MaxSeries,
+		entries:    map[entryKey]*entry{},
+		routes:     map[cluster.FeedKind]*route{},
+	}
+}
+
+// add stores a push's reports. A full registry still updates the clients that it has.
+func (reg *registry) add(p *payload) (result, error) {
+	reg.mu.Lock()
+	defer reg.mu.Unlock()
+	got := result{rejected: p.skippedSamples, skipped: p.skipped}
+	for _, report := range p.reports {
+		if reg.addReport(p, report) {
+			got.clients++
+		} else {
+			got.rejected += report.Series()
+		}
+	}
+	if refused := len(p.reports) - got.clients; refused > 0 {
+		full := fmt.Sprintf("the cluster is at its limit of %s pushing clients or %s series", human.Int(int64(reg.maxClients)), human.Int(int64(reg.maxSeries)))
+		if got.clients == 0 {
+			return got, refuse(http.StatusTooManyRequests, "%s", full)
+		}
+		got.skipped = append(got.skipped, fmt.Sprintf("Skipped %s: %s.", human.Count(refused, "client"), full))
+	}
+	reg.route(p).recordAccepted(p, got)
+	return got, nil
+}
+
+func (reg *registry) addReport(p *payload, report *clientmetrics.Report) bool {
+	host, isAddress := report.Host()
+	if !isAddress && !report.Forwarded() { // a broker's address is not its client's
+		host = p.sender
+	}
+	key := entryKey{clientmetrics.Path(cmp.Or(report.Process, host), report.Handle), report.ID, report.Role, p.kind}
+	if !reg.hasRoom(key, report) && p.at.Sub(reg.lastEviction) > time.Second {
+		reg.evictStale(p.at, 0)
+	}
+	if !reg.hasRoom(key, report) {
+		return false
+	}
+	e := reg.entries[key]
+	if e != nil {
+		reg.series -= e.report.Series()
+	}
+	// A stale client whose timestamps go backwards has had its clock set back.
+	if e == nil || e.staleFor(p.at) > 0 && report.At.Before(e.report.At) {
+		e = &entry{report: report}
+		reg.entries[key] = e
+	} else {
+		e.report.Merge(report)
+	}
+	e.host = host
+	e.updateTime(p.at)
+	reg.series += e.report.Series()
+	return true
+}
+
+func (reg *registry) hasRoom(key entryKey, report *clientmetrics.Report) bool {
+	if e := reg.entries[key]; e != nil {
+		return reg.series <= reg.maxSeries || e.report.Covers(report)
+	}
+	return len(reg.entries) < reg.maxClients && reg.series+report.Series() <= reg.maxSeries
+}
+
+// evictStale drops the clients that have been stale for longer than keep.
+func (reg *registry) evictStale(now time.Time, keep time.Duration) {
+	reg.lastEviction = now
+	for key, e := range reg.entries {
+		if e.staleFor(now) > keep {
+			reg.series -= e.report.Series()
+			delete(reg.entries, key)
+		}
+	}
+}
+
+func (reg *registry) recordRefusal(p *payload, reason string) {
+	reg.mu.Lock()
+	defer reg.mu.Unlock()
+	reg.route(p).setProblem(p.at, fmt.Sprintf("Refused a push from %s: %s.", p.sender, reason))
+}
+
+func (reg *registry) route(p *payload) *route {
+	if reg.routes[p.kind] == nil {
+		reg.routes[p.kind] = &route{path: p.route, drops: map[string]drops{}}
+	}
+	return reg.routes[p.kind]
+}
+
+func (reg *registry) read(now time.Time) (clients []cluster.Client, feeds []cluster.Feed) {
+	reg.mu.Lock()
+	defer reg.mu.Unlock()
+	reg.evictStale(now, retention)
+	keys := slices.SortedFunc(maps.Keys(reg.entries), func(a, b entryKey) int {
+		return cmp.Or(cmp.Compare(a.source, b.source), cmp.Compare(a.id, b.id), cmp.Compare(a.role, b.role), cmp.Compare(a.kind, b.kind))
+	})
+	clients = slices.Grow(clients, len(keys))
+	counts := map[cluster.FeedKind]int{}
+	for _, key := range keys {
+		e := reg.entries[key]
+		if e.staleFor(now) > 0 {
+			continue
+		}
+		c := e.report.Client()
+		c.Source, c.At, c.Period = key.source, e.at, e.cadence.Period()
+		if e.host != "" {
+			c.Hosts = []string{e.host}
+		}
+		clients = append(clients, c)
+		counts[key.kind]++
+	}
+	for _, kind := range slices.Sorted(maps.Keys(reg.routes)) {
+		feeds = append(feeds, reg.routes[kind].feed(kind, counts[kind], now))
+	}
+	return clients, feeds
+}
