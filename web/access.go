@@ -84,7 +84,7 @@ func (s *server) admit(next http.Handler) http.Handler {
 		case visitor.Role != auth.Nobody:
 			next.ServeHTTP(w, r.WithContext(auth.With(r.Context(), visitor)))
 		case wantsPage(r):
-			http.Redirect(w, r, ui.SignInLink(ui.SignInPath, returnTo(r)), http.StatusSeeOther)
+			redirect(w, r, ui.SignInLink(ui.SignInPath, returnTo(r)), http.StatusSeeOther)
 		default:
 			w.Header().Set("WWW-Authenticate", `Bearer realm="rackpulse"`)
 			s.refuse(w, r, http.StatusUnauthorized, "This needs a sign-in or a token", `Send "Authorization: Bearer" with one whose scope is read or operate.`)

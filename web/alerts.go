@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-chi/chi/v5"
-
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/auth"
 	"github.com/rackpulse/rackpulse/web/internal/query"
@@ -16,12 +14,6 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
-
-// alertRoutes adds the page of alerts, which also takes every form about them.
-func (s *server) alertRoutes(r chi.Router) {
-	r.Get(ui.Alerts.Path, s.page(in(ui.Alerts, s.alerts)))
-	r.With(s.operatorsOnly).Post(ui.Alerts.Path, s.operate)
-}
 
 func (s *server) alerts(r *request) (page ui.Page, err error) {
 	a := view.NewAlerts(r.Scope, s.Alerts.Status(r.Cluster.Name), s.Demo)
@@ -63,7 +55,7 @@ func (s *server) operate(w http.ResponseWriter, req *http.Request) {
 		return ui.Page{}, err
 	})(r)
 	if err != nil {
-		s.page(in(ui.Alerts, func(*request) (ui.Page, error) { return ui.Page{}, err }))(w, req)
+		s.serveError(w, req, ui.Alerts, err)
 		return
 	}
 	http.Redirect(w, req, back, http.StatusSeeOther)

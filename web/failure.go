@@ -26,7 +26,7 @@ func (*server) notFound(*request) (ui.Page, error) {
 // explain turns a handler's error into a status and a page. What is neither a
 // bad parameter nor a missing thing has come from the store.
 func (s *server) explain(r *request, section ui.Section, err error) (int, ui.Page) {
-	page := ui.Page{Section: section, Body: view.WayOut("Go to the start", "/")}
+	page := ui.Page{Section: section, Body: view.WayOut("Go to the start", r.Link("/"))}
 	if section.Path != "" {
 		page.Body = view.WayOut("Go to "+section.Title, r.SectionLink(section))
 	}
@@ -46,6 +46,11 @@ func (s *server) explain(r *request, section ui.Section, err error) (int, ui.Pag
 	page.Answer = summary.Answer{Status: format.Warning, Text: "History cannot be read", Detail: err.Error()}
 	page.Body = view.WayOut("See the present", r.SectionLink(ui.Overview))
 	return http.StatusServiceUnavailable, page
+}
+
+// serveError serves the error page of a section, for a route that is not a page itself.
+func (s *server) serveError(w http.ResponseWriter, req *http.Request, section ui.Section, err error) {
+	s.page(in(section, func(*request) (ui.Page, error) { return ui.Page{}, err }))(w, req)
 }
 
 // tolerate lets a page go on without some of the past, and say so. It reports

@@ -130,5 +130,5 @@ func (s *server) evidence(r *request, in *summary.Incident, group string) view.H
 
 // findingAddress is a finding's URL as this reader has reached it.
 func findingAddress(r *request, id string) string {
-	return query.Origin(r.http) + link.Finding(r.Cluster.Name, id)
+	return query.BaseURL(r.http) + link.Finding(r.Cluster.Name, id)
 }

@@ -13,13 +13,13 @@ import (
 func (s *server) home(w http.ResponseWriter, req *http.Request) {
 	clusters := s.Present.Clusters()
 	if len(clusters) == 1 {
-		http.Redirect(w, req, link.Cluster(clusters[0].Name), http.StatusFound)
+		redirect(w, req, link.Cluster(clusters[0].Name), http.StatusFound)
 		return
 	}
 	s.page(func(r *request) (ui.Page, error) {
 		standings := summary.AllClusters(clusters, r.Now)
-		clusterTable, clustersErr := view.ClusterTable(r.Now).Apply(r.URL, standings)
-		findingTable, findingsErr := view.FleetFindingTable(r.Now).Apply(r.URL, summary.ClusterFindings(standings))
+		clusterTable, clustersErr := view.ClusterTable(r.Scope).Apply(r.URL, standings)
+		findingTable, findingsErr := view.FleetFindingTable(r.Scope).Apply(r.URL, summary.ClusterFindings(standings))
 		return ui.Page{Answer: summary.OfClusters(standings), Body: view.ClustersPage(clusterTable, findingTable)}, cmp.Or(clustersErr, findingsErr)
 	})(w, req)
 }

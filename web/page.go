@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/url"
 
 	"github.com/a-h/templ"
 	"github.com/go-chi/chi/v5"
@@ -71,7 +72,9 @@ func collected(section ui.Section, h handler) handler {
 
 func (s *server) newRequest(req *http.Request) *request {
 	zone, err := query.Zone(req)
-	r := &request{Scope: &ui.Scope{URL: req.URL, Now: s.Now().In(zone)}, http: req, badZone: err}
+	prefix := query.Prefix(req.Context())
+	public := &url.URL{Path: prefix + req.URL.Path, RawQuery: req.URL.RawQuery}
+	r := &request{Scope: &ui.Scope{Prefix: prefix, URL: public, Now: s.Now().In(zone)}, http: req, badZone: err}
 	for _, c := range s.Present.Clusters() {
 		if c.Name == chi.URLParam(req, "cluster") {
 			r.Whole, r.Cluster = c, c
@@ -84,7 +87,7 @@ func (s *server) newRequest(req *http.Request) *request {
 func (s *server) page(h handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, req *http.Request) {
 		r := s.newRequest(req)
-		if plain, submitted := query.Unpack(req.URL, r.Zone()); submitted && r.Cluster != nil {
+		if plain, submitted := query.Unpack(r.URL, r.Zone()); submitted && r.Cluster != nil {
 			http.Redirect(w, req, plain, http.StatusSeeOther)
 			return
 		}
@@ -117,9 +120,14 @@ func (s *server) render(w http.ResponseWriter, req *http.Request, status int, do
 	_, _ = w.Write(bytes.ToValidUTF8(body.Bytes(), []byte("\uFFFD")))
 }
 
+// redirect sends the browser to one of Rackpulse's own routes.
+func redirect(w http.ResponseWriter, r *http.Request, path string, status int) {
+	http.Redirect(w, r, query.Prefix(r.Context())+path, status)
+}
+
 // log reports a failure, unless its cause is that the reader has left.
 func (s *server) log(r *request, doing string, err error) {
 	if r.context().Err() == nil {
-		s.Logger.ErrorContext(r.context(), doing, "path", r.URL.Path, "error", err)
+		s.Logger.ErrorContext(r.context(), doing, "path", r.http.URL.Path, "error", err)
 	}
 }

@@ -10,21 +10,28 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-chi/chi/v5"
+
+	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
+	"github.com/rackpulse/rackpulse/internal/attribution"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web"
 )
 
 const (
 	prefix    = "/tools/pulse"
 	publicURL = "https://" + ownHost + prefix
-	// lookalike is a name that resembles what gets the prefix.
-	lookalike = `a href="/b {"url":"/c`
+	// pathLikeName is a name that looks like a link, and must not get the prefix.
+	pathLikeName = `a href="/b {"url":"/c`
 )
 
 var fullURL = regexp.MustCompile(`https?://` + regexp.QuoteMeta(ownHost) + `[^\s"'<)]*`)
 
-// pathsIn returns whatever in a response could be followed. It does not know
-// which attributes and fields get the prefix, so that it finds one that does not.
+// pathsIn returns every path in a response. It does not know which attributes and fields
+// hold links, so it also finds those that lack the prefix.
 func pathsIn(d *document) []string {
 	found := slices.Clone(d.Header().Values("Location"))
 	switch kind := d.Header().Get("Content-Type"); {
@@ -38,7 +45,7 @@ func pathsIn(d *document) []string {
 				}
 			}
 		}
-	case strings.HasPrefix(kind, "application/json") && !strings.Contains(d.path, "openapi"): // whose paths are below its server's
+	case strings.HasPrefix(kind, "application/json") && !strings.Contains(d.path, "openapi"): // its paths are relative to the server's URL
 		for decoder := json.NewDecoder(strings.NewReader(d.Body.String())); ; {
 			token, err := decoder.Token()
 			if err != nil {
@@ -52,9 +59,31 @@ func pathsIn(d *document) []string {
 	return found
 }
 
+// fullOptions serves every kind of link: it has several clusters, teams, producer
+// ids, a rebalance, reports, and open and resolved alerts with their messages.
+func fullOptions(t *testing.T, name string) web.Options {
+	c, p := shop(name)
+	c.Teams = attribution.Teams{{Name: "ops", Groups: []string{"steady"}}}
+	c.Topics[0].Batching.Sample.Runs = []insight.SampledRun{{At: now, PerSecond: 1, Batches: []insight.SampledBatch{{Producer: 7, Records: 1, Bytes: 161}}}}
+	c.Topics[0].Partitions[0].Replicas = []int32{1, 2}
+	opts := options(c, p)
+	opts.Present = present{c, {Name: "down", Outage: &insight.Outage{Since: now}}}
+	opts.Reports = reportGenerator(t, name)
+
+	settings := dispatch.Settings{Policy: alert.Policy{Channels: []alert.Channel{{Name: "chat", Service: alert.Slack}}}}
+	tracker := alert.Tracker{Cluster: c.Name}
+	queued := alert.Delivery{ID: 1, Notice: tracker.Step(&settings.Policy, c, c.At)[0], Outcome: alert.Queued}
+	resolved := tracker.Alerts[0]
+	resolved.ID, resolved.Resolved = "resolved", now
+	tracker.Alerts = append(tracker.Alerts, resolved)
+	tracker.Silences = []alert.Silence{{ID: "s1", Groups: "other", Note: alert.Note{At: now, Until: now.Add(time.Hour)}}}
+	opts.Alerts = dispatch.New(nil, nil, alert.Ledger{Books: []alert.Tracker{tracker}, Outbox: []alert.Delivery{queued}}, settings, opts.Logger)
+	return opts
+}
+
 func TestNothingEscapesThePrefix(t *testing.T) {
 	t.Parallel()
-	site := gatedSite(t, lookalike, publicURL, withUsers())
+	site := withGate(t, fullOptions(t, pathLikeName), publicURL, withUsers())
 	v := newVisit(t, site, publicURL)
 
 	v.open(prefix + root + "/groups?q=a").leadsTo(prefix + "/sign-in?next=%2Fclusters%2Fshop%2Fgroups%3Fq%3Da")
@@ -67,7 +96,7 @@ func TestNothingEscapesThePrefix(t *testing.T) {
 
 	// Links do not lead to every route, such as those of the API.
 	filled := strings.NewReplacer("{cluster}", "shop", "{id}", "open1", "{which}", "latest")
-	subject := "?" + url.Values{"name": {lookalike}, "source": {lookalike}, "id": {lookalike}}.Encode()
+	subject := "?" + url.Values{"name": {pathLikeName}, "source": {pathLikeName}, "id": {pathLikeName}}.Encode()
 	if err := chi.Walk(site.(chi.Routes), func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		if method == http.MethodGet {
 			queue = append(queue, prefix+filled.Replace(pattern)+subject)

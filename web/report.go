@@ -11,7 +11,6 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/internal/report/form"
 	"github.com/rackpulse/rackpulse/internal/report/page"
@@ -20,12 +19,10 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-func reportsPath(cluster string) string { return link.Cluster(cluster) + reportsSection.Path }
-
 // report serves a report outside the frame: it is a document, which neither
 // refreshes nor goes stale. Only a failure is shown in the frame.
-func (p reportPages) report(w http.ResponseWriter, req *http.Request) {
-	err := p.writeReport(w, p.newRequest(req))
+func (s *server) report(w http.ResponseWriter, req *http.Request) {
+	err := s.writeReport(w, s.newRequest(req))
 	if err == nil {
 		return
 	}
@@ -34,10 +31,10 @@ func (p reportPages) report(w http.ResponseWriter, req *http.Request) {
 	} else if bad, ok := errors.AsType[*report.RequestError](err); ok {
 		err = &query.Error{Name: format.Capital(bad.Name), Value: bad.Value, Want: bad.Want}
 	}
-	p.page(in(reportsSection, func(*request) (ui.Page, error) { return ui.Page{}, err }))(w, req)
+	s.serveError(w, req, ui.Reports, err)
 }
 
-func (p reportPages) writeReport(w http.ResponseWriter, r *request) error {
+func (s *server) writeReport(w http.ResponseWriter, r *request) error {
 	if r.Cluster == nil {
 		return errNoCluster
 	}
@@ -49,7 +46,7 @@ func (p reportPages) writeReport(w http.ResponseWriter, r *request) error {
 	if !download && q.Get("format") != "" {
 		return &query.Error{Name: "format", Value: q.Get("format"), Want: "html, csv, json or text"}
 	}
-	found, err := p.desk.Find(r.context(), r.Whole, report.Request{
+	found, err := s.Reports.Find(r.context(), r.Whole, report.Request{
 		Which: chi.URLParam(r.http, "which"), Revision: q.Get("revision"), From: q.Get("first_day"), To: q.Get("last_day"), Team: r.Team,
 	}, r.Now)
 	if err != nil {
@@ -60,7 +57,7 @@ func (p reportPages) writeReport(w http.ResponseWriter, r *request) error {
 	if download {
 		body, err = format.Write(found)
 	} else {
-		body, err = p.onScreen(r, found)
+		body, err = s.onScreen(r, found)
 	}
 	if err != nil {
 		return err
@@ -75,13 +72,13 @@ func (p reportPages) writeReport(w http.ResponseWriter, r *request) error {
 	return nil
 }
 
-func (p reportPages) onScreen(r *request, found *report.Report) ([]byte, error) {
-	tools := &page.Toolbar{Back: page.Link{Label: reportsSection.Title, Path: r.SectionLink(reportsSection)}, Demo: p.Demo}
+func (s *server) onScreen(r *request, found *report.Report) ([]byte, error) {
+	tools := &page.Toolbar{Back: page.Link{Label: ui.Reports.Title, Path: r.SectionLink(ui.Reports)}, Demo: s.Demo}
 	for _, format := range []string{"CSV", "JSON"} {
 		tools.Downloads = append(tools.Downloads, page.Link{Label: format, Path: query.With(r.URL, "format", strings.ToLower(format))})
 	}
 
-	entries, err := p.desk.Reports(r.context(), found.Cluster)
+	entries, err := s.Reports.Reports(r.context(), found.Cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +89,7 @@ func (p reportPages) onScreen(r *request, found *report.Report) ([]byte, error) 
 	for _, e := range slices.Backward(entries) {
 		revision := page.Link{Label: fmt.Sprintf("Revision %d", e.Revision)}
 		if e.Revision != found.Revision {
-			revision.Path = report.Path(found.Cluster, e.Period.FirstDay, e.Revision)
+			revision.Path = r.Link(report.Path(found.Cluster, e.Period.FirstDay, e.Revision))
 		}
 		tools.Revisions, tools.Latest = append(tools.Revisions, revision), revision.Path
 	}

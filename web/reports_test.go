@@ -35,13 +35,17 @@ func (s shelf) Report(_ context.Context, _ string, _ report.Date, revision int) 
 	return &r, nil
 }
 
+func reportGenerator(t *testing.T, name string) *report.Generator {
+	return &report.Generator{
+		Archive:  shelf{&reporttest.Archive{Names: []string{name}}, reporttest.Sample(t, name)},
+		Schedule: report.DefaultSchedule,
+	}
+}
+
 func reportSite(t *testing.T) http.Handler {
 	opts := options(&insight.Cluster{Name: "prod"}, &past{})
 	opts.Now = func() time.Time { return reporttest.Monday.AddDate(0, 0, 9) }
-	opts.Reports = &report.Generator{
-		Archive:  shelf{&reporttest.Archive{Names: []string{"<b>"}}, reporttest.Sample(t, "<b>")},
-		Schedule: report.DefaultSchedule,
-	}
+	opts.Reports = reportGenerator(t, "<b>")
 	return web.New(opts)
 }
 

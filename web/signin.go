@@ -40,7 +40,7 @@ func (s *server) signInRoutes(r chi.Router) {
 func (s *server) offerSignIn(w http.ResponseWriter, r *http.Request) {
 	page := ui.SignIn{Next: ownPath(r.URL.Query().Get("next"))}
 	if s.visitor(r).Role != auth.Nobody {
-		http.Redirect(w, r, page.Next, http.StatusSeeOther)
+		redirect(w, r, page.Next, http.StatusSeeOther)
 		return
 	}
 	if r.URL.Query().Has("signed-out") {
@@ -86,13 +86,13 @@ func (s *server) signInByPassword(w http.ResponseWriter, r *http.Request) {
 func (s *server) welcome(w http.ResponseWriter, r *http.Request, ticket auth.Ticket, next string) {
 	s.endSessions(r)
 	setCookie(w, r, sessionCookie, ticket.Key, "", ticket.Lasts)
-	http.Redirect(w, r, next, http.StatusSeeOther)
+	redirect(w, r, next, http.StatusSeeOther)
 }
 
 func (s *server) signOut(w http.ResponseWriter, r *http.Request) {
 	s.endSessions(r)
 	setCookie(w, r, sessionCookie, "", "", -time.Second)
-	http.Redirect(w, r, ui.SignInPath+"?signed-out", http.StatusSeeOther)
+	redirect(w, r, ui.SignInPath+"?signed-out", http.StatusSeeOther)
 }
 
 func (s *server) endSessions(r *http.Request) {
@@ -110,7 +110,7 @@ func setCookie(w http.ResponseWriter, r *http.Request, name, value, below string
 		page = query.BaseURL(r)
 	}
 	http.SetCookie(w, &http.Cookie{
-		Name: name, Value: value, Path: path.Join("/", query.Prefix(r), below), MaxAge: int(lasts.Seconds()),
+		Name: name, Value: value, Path: path.Join("/", query.Prefix(r.Context()), below), MaxAge: int(lasts.Seconds()),
 		HttpOnly: true, Secure: strings.HasPrefix(page, "https://"), SameSite: http.SameSiteLaxMode,
 	})
 }

@@ -12,7 +12,7 @@ import (
 
 func sources(r *request) (ui.Page, error) {
 	c := r.Cluster
-	v := &view.Sources{Site: setup.SiteOf(r.Whole, query.Origin(r.http)), Coverage: setup.CoverageOf(c)}
+	v := &view.Sources{Site: setup.SiteOf(r.Whole, query.BaseURL(r.http)), Coverage: setup.CoverageOf(c)}
 	var errs [4]error
 	v.Gaps, errs[0] = view.GapTable(r.Scope).Apply(r.URL, v.Coverage.Gaps)
 	v.Feeds, errs[1] = view.FeedTable(r.Scope).Apply(r.URL, c.Feeds)

@@ -15,8 +15,6 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/auth"
 	"github.com/rackpulse/rackpulse/internal/credentials"
-	"github.com/rackpulse/rackpulse/internal/report"
-	"github.com/rackpulse/rackpulse/internal/report/reporttest"
 	"github.com/rackpulse/rackpulse/web"
 )
 
@@ -46,7 +44,12 @@ func withUsers() auth.Settings {
 // gatedSite serves shop(name) with every optional route.
 func gatedSite(t *testing.T, name, publicURL string, settings auth.Settings) http.Handler {
 	opts := options(shop(name))
-	opts.Reports = &report.Generator{Archive: shelf{&reporttest.Archive{Names: []string{name}}, reporttest.Sample(t, name)}, Schedule: report.DefaultSchedule}
+	opts.Reports = reportGenerator(t, name)
+	return withGate(t, opts, publicURL, settings)
+}
+
+// withGate serves opts behind a sign-in, with the push routes.
+func withGate(t *testing.T, opts web.Options, publicURL string, settings auth.Settings) http.Handler {
 	opts.Ingest = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := settings.PushCheck(true)(r); err != nil {
 			http.Error(w, err.Error(), http.StatusUnauthorized)

@@ -118,8 +118,12 @@ func New(opts Options) http.Handler {
 		r.Get("/manual/{file}", s.page(in(ui.Manual, manualPage)))
 		r.Get("/findings/{id}", s.page(in(ui.Triage, s.finding)))
 		r.Get("/findings/{id}/summary.md", s.findingSummary)
-		s.reportRoutes(r, opts.Reports)
-		s.alertRoutes(r)
+		r.Get(ui.Alerts.Path, s.page(in(ui.Alerts, s.alerts)))
+		r.With(s.operatorsOnly).Post(ui.Alerts.Path, s.operate)
+		if opts.Reports != nil {
+			r.Get(ui.Reports.Path, s.page(in(ui.Reports, s.reportArchive)))
+			r.Get(ui.Reports.Path+"/{which}", s.report)
+		}
 	})
 	return s.guard(r)
 }

@@ -71,21 +71,21 @@ func (a api) alerts(_ context.Context, r request) (alertsResponse, error) {
 	shown := slices.DeleteFunc(status.Shown(r.now), func(one *alert.Alert) bool {
 		return !one.Concerns(r.Team) || state != "" && status.State(one, r.now) != state
 	})
-	entries := each(window(r, shown), func(one **alert.Alert) alertEntry { return alertEntryOf(&status.Tracker, *one, r.now) })
+	entries := each(window(r, shown), func(one **alert.Alert) alertEntry { return r.newAlertEntry(&status.Tracker, *one) })
 	return alertsResponse{r.paging(len(shown)), text(status.StoreFailure), entries}, nil
 }
 
-func alertEntryOf(b *alert.Tracker, a *alert.Alert, now time.Time) alertEntry {
+func (r request) newAlertEntry(tracker *alert.Tracker, a *alert.Alert) alertEntry {
 	e := alertEntry{
-		ID: a.ID, State: b.State(a, now), Title: a.Title, Kind: a.Kind, Severity: a.Severity.String(), Summary: a.Summary,
+		ID: a.ID, State: tracker.State(a, r.now), Title: a.Title, Kind: a.Kind, Severity: a.Severity.String(), Summary: a.Summary,
 		Teams: list(a.Teams), Groups: list(a.Groups), Since: a.Since.UTC(),
 		FiredAt: instant(a.Fired), EndedAt: instant(a.Calm), ResolvedAt: instant(a.Resolved), Waiting: text(a.Waiting),
-		Channels: each(a.Notified, func(t *alert.Told) string { return t.Channel }), FindingID: text(a.FindingID), URL: a.Path,
+		Channels: each(a.Notified, func(t *alert.Told) string { return t.Channel }), FindingID: text(a.FindingID), URL: r.prefix + a.Path,
 	}
 	if a.Ack != nil {
 		e.Acknowledgement = new(noteOf(a.Ack))
 	}
-	if s := b.SilenceOf(a, now); s != nil && a.Open() {
+	if s := tracker.SilenceOf(a, r.now); s != nil && a.Open() {
 		e.SilenceID = &s.ID
 	}
 	return e

@@ -45,7 +45,7 @@ func (a api) acknowledge(ctx context.Context, r request, body noteRequest) (aler
 	if err != nil {
 		return alertEntry{}, refused(err)
 	}
-	return alertEntryOf(&status.Tracker, one, r.now), nil
+	return r.newAlertEntry(&status.Tracker, one), nil
 }
 
 func (a api) silence(ctx context.Context, r request, body silenceRequest) (silence, error) {

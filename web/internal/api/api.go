@@ -100,7 +100,7 @@ func (a api) read(route route, r *http.Request) (request, error) {
 		return request{}, badRequest("the query cannot be read (%v); percent-encode its values", err)
 	}
 	maps.DeleteFunc(values, func(name string, _ []string) bool { return !route.takes(name) })
-	req := request{query: values, body: r.Body, origin: query.Origin(r), id: chi.URLParam(r, "id"), now: a.Now()}
+	req := request{query: values, body: r.Body, baseURL: query.BaseURL(r), prefix: query.Prefix(r.Context()), id: chi.URLParam(r, "id"), now: a.Now()}
 	if req.page, err = pageOf(values); err != nil {
 		return request{}, err
 	}

@@ -140,7 +140,7 @@ func (a api) topicBatching(ctx context.Context, r request) (topicBatchingRespons
 	return topicBatchingResponse{
 		age: r.age(), Currency: prices.Currency, topicBatching: r.newTopicBatching(s.Topic, prices),
 		Producers: each(s.Producers, func(p *insight.ProducerBatching) producerBatching {
-			url := link.ProducerBatching(r.Whole.Name, name, query.ProducerKey(p.ID))
+			url := r.prefix + link.ProducerBatching(r.Whole.Name, name, query.ProducerKey(p.ID))
 			return producerBatching{nullable(p.ID.Get()), url, p.RecordShare, p.Partitions, newBatches(name, &p.Batching, prices)}
 		}),
 		Clients: each(savings.Writers(r.Whole, name), r.newProducer),
@@ -162,7 +162,7 @@ func (r request) batchingSubject() (savings.Subject, error) {
 func (r request) newTopicBatching(t *insight.Topic, prices savings.Prices) topicBatching {
 	b := &t.Batching
 	return topicBatching{
-		Topic: t.Name, URL: link.Batching(r.Whole.Name, t.Name), batches: newBatches(t.Name, b, prices),
+		Topic: t.Name, URL: r.prefix + link.Batching(r.Whole.Name, t.Name), batches: newBatches(t.Name, b, prices),
 		Skew: nullable(b.Skew.Get()), SkewEvidence: evidenceOf(b.Skew), BusiestPartition: nullable(b.Busiest, b.Skew.Known()),
 	}
 }

@@ -64,5 +64,5 @@ func (r request) newClient(c *cluster.Client) client {
 }
 
 func (r request) newProducer(c *cluster.Client) producer {
-	return producer{r.newClient(c), link.Producer(r.Whole.Name, c.Source, c.ID), each(r.Whole.ProblemsOf(c), newBatchProblem)}
+	return producer{r.newClient(c), r.prefix + link.Producer(r.Whole.Name, c.Source, c.ID), each(r.Whole.ProblemsOf(c), newBatchProblem)}
 }

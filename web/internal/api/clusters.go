@@ -48,20 +48,16 @@ type cycle struct {
 
 func (a api) clusters(_ context.Context, r request) (clustersResponse, error) {
 	all := a.Present.Clusters()
-	response := clustersResponse{paging: r.paging(len(all)), Clusters: []clusterRow{}}
-	for _, c := range window(r, all) {
-		response.Clusters = append(response.Clusters, newClusterRow(c, r.now))
-	}
-	return response, nil
+	return clustersResponse{r.paging(len(all)), each(window(r, all), func(c **insight.Cluster) clusterRow { return r.newClusterRow(*c) })}, nil
 }
 
-func newClusterRow(c *insight.Cluster, now time.Time) clusterRow {
-	standing := summary.OfCluster(c, now)
+func (r request) newClusterRow(c *insight.Cluster) clusterRow {
+	standing := summary.OfCluster(c, r.now)
 	counts, known := standing.Counts.Get()
 	row := clusterRow{
 		Name:             c.Name,
-		URL:              link.Cluster(c.Name),
-		age:              ageOf(c, now),
+		URL:              r.prefix + link.Cluster(c.Name),
+		age:              ageOf(c, r.now),
 		State:            standing.Status.String(),
 		NeedsAttention:   standing.NeedsAttention(),
 		Summary:          standing.Text,

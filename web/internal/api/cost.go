@@ -114,7 +114,7 @@ func (a api) cost(ctx context.Context, r request) (costResponse, error) {
 
 	owned := func(lines []pricing.Line, url func(cluster, name string) string) []ownedCost {
 		return each(window(r, lines), func(l *pricing.Line) ownedCost {
-			return ownedCost{newNamedCost(l), l.Team, url(r.cluster.Name, l.Name)}
+			return ownedCost{newNamedCost(l), l.Team, r.prefix + url(r.cluster.Name, l.Name)}
 		})
 	}
 	share := func(e cluster.Evidence) *float64 { return nullable(s.Total.Share(e)) }

@@ -62,7 +62,7 @@ func (a api) findings(ctx context.Context, r request) (findingsResponse, error) 
 		age:       r.age(),
 		paging:    r.paging(found.Total),
 		Truncated: found.Truncated,
-		Findings:  each(found.Items, func(f *insight.Finding) finding { return newFinding(r.Whole, f) }),
+		Findings:  each(found.Items, r.newFinding),
 	}, err
 }
 
@@ -94,7 +94,7 @@ func (a api) storedFindings(ctx context.Context, r request, by query.Filter) (fo
 func (a api) finding(ctx context.Context, r request) (finding, error) {
 	c := r.Whole
 	if i := slices.IndexFunc(c.Findings, func(f insight.Finding) bool { return f.ID == r.id }); i >= 0 {
-		return newFinding(c, &c.Findings[i]), nil
+		return r.newFinding(&c.Findings[i]), nil
 	}
 	stored, err := a.Past.Finding(ctx, c.Name, r.id)
 	switch {
@@ -103,13 +103,13 @@ func (a api) finding(ctx context.Context, r request) (finding, error) {
 	case err != nil:
 		return finding{}, fmt.Errorf("the stored finding cannot be read: %w", err)
 	}
-	return newFinding(c, &stored), nil
+	return r.newFinding(&stored), nil
 }
 
-func newFinding(c *insight.Cluster, f *insight.Finding) finding {
+func (r request) newFinding(f *insight.Finding) finding {
 	return finding{
 		ID:                f.ID,
-		URL:               link.Finding(c.Name, f.ID),
+		URL:               r.prefix + link.Finding(r.Whole.Name, f.ID),
 		Cause:             string(f.Cause),
 		Title:             f.Title,
 		headline:          newHeadline(&f.Diagnosis),
@@ -117,7 +117,7 @@ func newFinding(c *insight.Cluster, f *insight.Finding) finding {
 		EndedAt:           instant(f.End),
 		reasoning:         newReasoning(&f.Diagnosis),
 		Groups:            list(f.Groups),
-		Teams:             c.TeamsOfFinding(f),
+		Teams:             r.Whole.TeamsOfFinding(f),
 		Broker:            nullable(f.Broker.Get()),
 		Lag:               nullable(f.Lag.Get()),
 		LagEvidence:       evidenceOf(f.Lag),

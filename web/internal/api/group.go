@@ -74,7 +74,7 @@ func (api) group(_ context.Context, r request) (groupResponse, error) {
 	}
 	return groupResponse{
 		age:                     r.age(),
-		groupRow:                newGroupRow(r.Whole, g),
+		groupRow:                r.newGroupRow(g),
 		reasoning:               newReasoning(&g.Diagnosis),
 		ProtocolType:            text(g.ProtocolType),
 		Assignor:                text(g.Assignor),

@@ -74,15 +74,15 @@ func (api) groups(_ context.Context, r request) (groupsResponse, error) {
 	return groupsResponse{
 		age:    r.age(),
 		paging: r.paging(len(kept)),
-		Groups: each(window(r, kept), func(g **insight.Group) groupRow { return newGroupRow(r.cluster, *g) }),
+		Groups: each(window(r, kept), func(g **insight.Group) groupRow { return r.newGroupRow(*g) }),
 	}, nil
 }
 
-func newGroupRow(c *insight.Cluster, g *insight.Group) groupRow {
+func (r request) newGroupRow(g *insight.Group) groupRow {
 	return groupRow{
 		Name:                   g.Name,
-		URL:                    link.Group(c.Name, g.Name),
-		Team:                   c.TeamOfGroup(g.Name),
+		URL:                    r.prefix + link.Group(r.Whole.Name, g.Name),
+		Team:                   r.Whole.TeamOfGroup(g.Name),
 		Type:                   text(g.Type),
 		State:                  text(g.State),
 		Coordinator:            nullable(g.Coordinator.Get()),

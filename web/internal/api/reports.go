@@ -25,7 +25,7 @@ func (a api) reports(ctx context.Context, r request) (reportsResponse, error) {
 	}
 	entries, err := a.Reports.Reports(ctx, r.cluster.Name)
 	return reportsResponse{r.paging(len(entries)), each(window(r, entries), func(e *report.Entry) archivedReport {
-		entry := archivedReport{*e, report.Path(r.cluster.Name, e.Period.FirstDay, e.Revision)}
+		entry := archivedReport{*e, r.prefix + report.Path(r.cluster.Name, e.Period.FirstDay, e.Revision)}
 		entry.Deliveries = list(e.Deliveries)
 		return entry
 	})}, err

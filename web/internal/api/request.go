@@ -30,7 +30,8 @@ type request struct {
 	id      string           // the {id} of the route
 	query   url.Values
 	body    io.ReadCloser
-	origin  string // the server's base URL, as the caller has reached it
+	baseURL string // see query.BaseURL
+	prefix  string // goes before every path in a response
 	page    history.Page
 	now     time.Time
 }

@@ -30,7 +30,7 @@ type step struct {
 }
 
 func (api) sources(_ context.Context, r request) (sourcesResponse, error) {
-	all, site := r.cluster.Sources, setup.SiteOf(r.Whole, r.origin)
+	all, site := r.cluster.Sources, setup.SiteOf(r.Whole, r.baseURL)
 	return sourcesResponse{r.age(), r.paging(len(all)), each(window(r, all), func(s *cluster.SourceStatus) source {
 		return source{string(s.Source), string(s.State), s.Detail, text(s.Remedy), each(site.ForSource(s), newStep)}
 	})}, nil
@@ -99,11 +99,11 @@ func (api) coverage(_ context.Context, r request) (coverageResponse, error) {
 		MemberCount:   nullable(all.Members, collected),
 		MeasuredCount: nullable(all.Measured, collected),
 		MeasuredShare: nullable(float64(all.Measured)/float64(all.Members), all.Members > 0),
-		Ways:          each(setup.SiteOf(r.Whole, r.origin).Ways(all), func(w *setup.Way) way { return way{w.Title, each(w.Steps, newStep)} }),
+		Ways:          each(setup.SiteOf(r.Whole, r.baseURL).Ways(all), func(w *setup.Way) way { return way{w.Title, each(w.Steps, newStep)} }),
 		paging:        r.paging(len(all.Gaps)),
 		Groups: each(window(r, all.Gaps), func(g *setup.Gap) gap {
 			libraries := each(g.Libraries, func(l *cluster.Library) *string { return text(*l) })
-			return gap{g.Group, link.Group(c.Name, g.Group), g.Members, g.Measured, libraries}
+			return gap{g.Group, r.prefix + link.Group(c.Name, g.Group), g.Members, g.Measured, libraries}
 		}),
 	}, nil
 }

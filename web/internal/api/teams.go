@@ -31,7 +31,7 @@ func (api) teams(_ context.Context, r request) (teamsResponse, error) {
 	all := slices.DeleteFunc(summary.AllTeams(r.Whole), func(s summary.Team) bool { return r.Team != "" && s.Team != r.Team })
 	return teamsResponse{r.age(), r.paging(len(all)), each(window(r, all), func(s *summary.Team) teamRow {
 		return teamRow{
-			Name: s.Team, URL: link.Team(r.Whole.Name, s.Team), Severity: s.Severity.String(),
+			Name: s.Team, URL: r.prefix + link.Team(r.Whole.Name, s.Team), Severity: s.Severity.String(),
 			GroupCount: s.Groups, TroubledCount: s.Troubled, UnknownCount: s.Unknown, OpenFindingCount: s.Open,
 			TopicCount: s.Topics, Lag: nullable(s.Lag.Get()), LagEvidence: evidenceOf(s.Lag),
 		}

@@ -57,12 +57,8 @@ type topicPartition struct {
 }
 
 func (api) topics(_ context.Context, r request) (topicsResponse, error) {
-	c := r.cluster
-	return topicsResponse{
-		age:    r.age(),
-		paging: r.paging(len(c.Topics)),
-		Topics: each(window(r, c.Topics), func(t *insight.Topic) topic { return newTopic(c, t) }),
-	}, nil
+	all := r.cluster.Topics
+	return topicsResponse{r.age(), r.paging(len(all)), each(window(r, all), r.newTopic)}, nil
 }
 
 func (api) topic(_ context.Context, r request) (topicResponse, error) {
@@ -70,7 +66,7 @@ func (api) topic(_ context.Context, r request) (topicResponse, error) {
 	if err != nil {
 		return topicResponse{}, err
 	}
-	return topicResponse{r.age(), newTopic(r.Whole, t)}, nil
+	return topicResponse{r.age(), r.newTopic(t)}, nil
 }
 
 func (r request) namedTopic() (*insight.Topic, error) {
@@ -84,11 +80,11 @@ func (r request) namedTopic() (*insight.Topic, error) {
 	return t, nil
 }
 
-func newTopic(c *insight.Cluster, t *insight.Topic) topic {
+func (r request) newTopic(t *insight.Topic) topic {
 	return topic{
 		Name:                 t.Name,
-		URL:                  link.Topic(c.Name, t.Name),
-		Team:                 c.TeamOfTopic(t.Name),
+		URL:                  r.prefix + link.Topic(r.Whole.Name, t.Name),
+		Team:                 r.Whole.TeamOfTopic(t.Name),
 		ID:                   text(t.ID),
 		Internal:             t.Internal,
 		Groups:               list(t.Groups),

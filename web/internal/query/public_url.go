@@ -9,31 +9,26 @@ import (
 
 type publicKey struct{}
 
-// AtPublicURL returns the middleware for a public URL, which is empty or has no trailing slash.
+// AtPublicURL returns middleware that records the public URL in each request's context
+// and strips its path prefix from the request. publicURL is empty or has no trailing
+// slash.
 func AtPublicURL(publicURL string) func(http.Handler) http.Handler {
 	public, err := url.Parse(publicURL)
 	if err != nil || public.Host == "" {
 		return func(next http.Handler) http.Handler { return next }
 	}
-	rules := rulesFor(public.Path)
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			r = r.WithContext(context.WithValue(r.Context(), publicKey{}, public))
-			if public.Path == "" {
-				next.ServeHTTP(w, r)
-				return
-			}
-			r.URL = without(public.Path, *r.URL)
-			prefixed := &response{ResponseWriter: w, prefix: public.Path, rules: rules}
-			next.ServeHTTP(prefixed, r)
-			prefixed.finish()
+			r.URL = stripPrefix(public.Path, *r.URL)
+			next.ServeHTTP(w, r)
 		})
 	}
 }
 
-// without leaves a path that lacks the prefix as it is: some proxies take it off
-// themselves, and probes and pushes may come directly.
-func without(prefix string, u url.URL) *url.URL {
+// stripPrefix accepts a path that lacks the prefix, because some proxies strip it
+// themselves, and probes and pushes may bypass the proxy.
+func stripPrefix(prefix string, u url.URL) *url.URL {
 	switch {
 	case u.Path == prefix:
 		u.Path, u.RawPath = "/", ""
@@ -43,15 +38,16 @@ func without(prefix string, u url.URL) *url.URL {
 	return &u
 }
 
-// Prefix returns the public URL's path.
-func Prefix(r *http.Request) string {
-	if public, ok := r.Context().Value(publicKey{}).(*url.URL); ok {
+// Prefix returns the public URL's path, which may be empty. Every path in a response
+// must begin with it.
+func Prefix(ctx context.Context) string {
+	if public, ok := ctx.Value(publicKey{}).(*url.URL); ok {
 		return public.Path
 	}
 	return ""
 }
 
-// BaseURL returns the public URL or, if there is none, where the sender of r has reached us.
+// BaseURL returns the public URL or, if there is none, the scheme and host that r was sent to.
 func BaseURL(r *http.Request) string {
 	if public, ok := r.Context().Value(publicKey{}).(*url.URL); ok {
 		return public.String()

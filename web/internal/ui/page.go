@@ -8,7 +8,6 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
 )
@@ -76,9 +75,6 @@ func (f Frame) switchTeam(name string) string {
 	other.Team = name
 	return other.SectionLink(f.Section)
 }
-
-// switchCluster links to this section of another cluster.
-func (f Frame) switchCluster(name string) string { return link.Cluster(name) + f.Section.Path }
 
 // refresh is how often the script fetches the page again. Zero is never.
 func (f Frame) refresh() time.Duration {

@@ -18,9 +18,11 @@ type Scope struct {
 	query.View
 	// Cluster is that team's part of it. It is nil on a page that belongs to none.
 	Cluster *insight.Cluster
-	URL     *url.URL
-	Now     time.Time // in the reader's time zone
-	Window  query.Window
+	// Prefix is the public URL's path. URL and every link that a Scope returns begin with it.
+	Prefix string
+	URL    *url.URL
+	Now    time.Time // in the reader's time zone
+	Window query.Window
 	// HistoryFailure says why some of the past could not be read for this page.
 	HistoryFailure string
 }
@@ -31,8 +33,18 @@ func (s *Scope) Zone() *time.Location { return s.Now.Location() }
 // Stale reports whether the page shows figures that are too old to trust.
 func (s *Scope) Stale() bool { return s.Cluster != nil && s.Cluster.Stale(s.Now) }
 
-// SectionLink links to a section, keeping the chosen team and time range as all
-// of the scope's links do.
+// Link adds the prefix to a route's path. An empty path, meaning no link, stays empty.
+func (s *Scope) Link(path string) string {
+	if path == "" {
+		return ""
+	}
+	return s.Prefix + path
+}
+
+// ClusterLink links to any cluster's overview.
+func (s *Scope) ClusterLink(name string) string { return s.Link(link.Cluster(name)) }
+
+// SectionLink links to a section, keeping the chosen team and time range.
 func (s *Scope) SectionLink(section Section) string {
 	return s.Keep(link.Cluster(s.Cluster.Name) + section.Path)
 }
@@ -60,12 +72,12 @@ func (s *Scope) FilterLink(name, value string) string {
 
 // FindingLink links to a finding, which has a time range of its own.
 func (s *Scope) FindingLink(id string) string {
-	return withQuery(link.Finding(s.Cluster.Name, id), teamQuery(s.Team))
+	return withQuery(s.Link(link.Finding(s.Cluster.Name, id)), teamQuery(s.Team))
 }
 
 // TeamLink links to a team's dashboard.
 func (s *Scope) TeamLink(name string) string {
-	return withQuery(link.Team(s.Cluster.Name, name), s.Window.Chosen)
+	return withQuery(s.Link(link.Team(s.Cluster.Name, name)), s.Window.Chosen)
 }
 
 // PresetLink links to this page over another range.
@@ -73,9 +85,9 @@ func (s *Scope) PresetLink(name string) string {
 	return query.With(s.URL, "range", name, "from", "", "to", "")
 }
 
-// Keep adds the chosen team and time range to a path.
+// Keep is Link with the chosen team and time range in the query.
 func (s *Scope) Keep(path string) string {
-	return withQuery(withQuery(path, teamQuery(s.Team)), s.Window.Chosen)
+	return withQuery(withQuery(s.Link(path), teamQuery(s.Team)), s.Window.Chosen)
 }
 
 func teamQuery(name string) string {

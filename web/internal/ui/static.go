@@ -2,12 +2,15 @@ package ui
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"embed"
 	"fmt"
 	"io/fs"
 	"net/http"
 	"time"
+
+	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 // StaticPrefix is the path under which the files are served.
@@ -44,8 +47,10 @@ func joinFiles(name, pattern string) *StaticFile {
 // Path is the file's route.
 func (f *StaticFile) Path() string { return StaticPrefix + f.name }
 
-// URL changes with the file's content, so that a browser may keep it for good.
-func (f *StaticFile) URL() string { return f.Path() + "?v=" + f.digest }
+// url links to the file. It changes with the content, so a browser may cache the file for good.
+func (f *StaticFile) url(ctx context.Context) string {
+	return query.Prefix(ctx) + f.Path() + "?v=" + f.digest
+}
 
 func (f *StaticFile) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Query().Get("v") == f.digest {

@@ -73,7 +73,7 @@ func (a *Alerts) ResolvedSpec() table.Spec[alert.Alert] {
 		ID: "resolved", Noun: "alert",
 		Calm: func(*row) bool { return true }, CalmAs: "from before",
 		Columns: []table.Column[row]{
-			{Title: "Alert", Cell: func(one *row) templ.Component { return ui.Name(one.Title, one.Path) }, Text: func(one *row) string { return one.Title }},
+			{Title: "Alert", Cell: func(one *row) templ.Component { return ui.Name(one.Title, a.scope.Link(one.Path)) }, Text: func(one *row) string { return one.Title }},
 			{Title: "Kind", Cell: func(one *row) templ.Component { return ui.Noted(ui.Text(kind(one)), one.Severity.String()) }, Text: kind},
 			{
 				Title: "Lasted", Right: true,
@@ -102,7 +102,7 @@ func (a *Alerts) MessageSpec() table.Spec[alert.Delivery] {
 		ID: "messages", Noun: "message",
 		Calm: func(d *row) bool { return d.Outcome == alert.Sent }, CalmAs: "that were sent",
 		Columns: []table.Column[row]{
-			{Title: "About", Cell: func(d *row) templ.Component { return ui.Name(d.Notice.Title, d.Notice.Path) }, Text: func(d *row) string { return d.Notice.Title }},
+			{Title: "About", Cell: func(d *row) templ.Component { return ui.Name(d.Notice.Title, a.scope.Link(d.Notice.Path)) }, Text: func(d *row) string { return d.Notice.Title }},
 			{Title: "News", Cell: func(d *row) templ.Component { return ui.Text(news(d)) }, Text: news},
 			{Title: "Channel", Cell: func(d *row) templ.Component { return ui.Text(channel(d)) }, Text: channel},
 			{Title: "Delivery", Cell: a.delivery, Text: func(d *row) string { return string(d.Outcome) }},

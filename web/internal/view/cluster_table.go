@@ -14,12 +14,12 @@ import (
 )
 
 // ClusterTable lists the clusters that summary.AllClusters has put in order.
-func ClusterTable(now time.Time) table.Spec[summary.Cluster] {
+func ClusterTable(scope *ui.Scope) table.Spec[summary.Cluster] {
 	type standing = summary.Cluster
 	return table.Spec[standing]{
 		Noun: "cluster",
 		Columns: []table.Column[standing]{
-			nameColumn("Cluster", func(s *standing) string { return s.Cluster.Name }, link.Cluster),
+			nameColumn("Cluster", func(s *standing) string { return s.Cluster.Name }, scope.ClusterLink),
 			{
 				Title:  "State",
 				Text:   func(s *standing) string { return s.Text },
@@ -28,7 +28,7 @@ func ClusterTable(now time.Time) table.Spec[summary.Cluster] {
 			},
 			partColumn("Groups in trouble", func(c summary.Counts) (int, int) { return c.TroubledGroups, c.Groups }),
 			partColumn("Brokers down", func(c summary.Counts) (int, int) { return c.DownBrokers, c.Brokers }),
-			agoColumn("Collected", now, func(s *standing) time.Time { return s.Cluster.At }),
+			agoColumn("Collected", scope.Now, func(s *standing) time.Time { return s.Cluster.At }),
 		},
 		Calm:   func(s *standing) bool { return s.Status == format.Good },
 		CalmAs: "with nothing wrong",
@@ -55,7 +55,7 @@ func partColumn(title string, of func(summary.Counts) (part, whole int)) table.C
 }
 
 // FleetFindingTable lists the open findings of several clusters.
-func FleetFindingTable(now time.Time) table.Spec[summary.ClusterFinding] {
+func FleetFindingTable(scope *ui.Scope) table.Spec[summary.ClusterFinding] {
 	type finding = summary.ClusterFinding
 	return table.Spec[finding]{
 		ID:   "findings",
@@ -64,9 +64,9 @@ func FleetFindingTable(now time.Time) table.Spec[summary.ClusterFinding] {
 			{
 				Title: "Finding",
 				Text:  func(f *finding) string { return f.Title },
-				Cell:  func(f *finding) templ.Component { return ui.Name(f.Title, link.Finding(f.Cluster, f.ID)) },
+				Cell:  func(f *finding) templ.Component { return ui.Name(f.Title, scope.Link(link.Finding(f.Cluster, f.ID))) },
 			},
-			nameColumn("Cluster", func(f *finding) string { return f.Cluster }, link.Cluster),
+			nameColumn("Cluster", func(f *finding) string { return f.Cluster }, scope.ClusterLink),
 			{
 				Title:  "State",
 				Text:   func(f *finding) string { return format.Kind(f.Finding) },
@@ -76,7 +76,7 @@ func FleetFindingTable(now time.Time) table.Spec[summary.ClusterFinding] {
 				},
 			},
 			durationColumn("Behind", func(f *finding) cluster.Figure[time.Duration] { return f.Behind }),
-			agoColumn("Began", now, func(f *finding) time.Time { return f.Since }),
+			agoColumn("Began", scope.Now, func(f *finding) time.Time { return f.Since }),
 		},
 	}
 }

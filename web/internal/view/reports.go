@@ -5,6 +5,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/table"
@@ -13,10 +14,14 @@ import (
 
 // ReportArchive is the page that lists the issued reports.
 type ReportArchive struct {
-	Path     string
 	ThisWeek report.Period
 	Warning  string // of an assumed price
 	Table    *table.Table
+}
+
+// reportPath returns the route of a report: report.SoFar, Latest or Between.
+func reportPath(s *ui.Scope, which string) string {
+	return link.Cluster(s.Cluster.Name) + ui.Reports.Path + "/" + which
 }
 
 // LatestReport sums up the newest entry.
@@ -28,9 +33,9 @@ func LatestReport(e *report.Entry) string {
 }
 
 // ReportTable lists every revision of every week.
-func ReportTable(cluster string) table.Spec[report.Entry] {
+func ReportTable(s *ui.Scope) table.Spec[report.Entry] {
 	type entry = report.Entry
-	path := func(e *entry) string { return report.Path(cluster, e.Period.FirstDay, e.Revision) }
+	path := func(e *entry) string { return s.Link(report.Path(s.Cluster.Name, e.Period.FirstDay, e.Revision)) }
 	return table.Spec[entry]{
 		Noun: "report",
 		Columns: []table.Column[entry]{
