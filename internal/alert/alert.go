@@ -1,6 +1,6 @@
-// Package alert decides what people are told of, when, and on which channel. It is
-// pure: it has no clock, and sends and stores nothing. The JSON tags are the stored
-// format.
+// Package alert decides which alerts fire, when, and on which channels. It is pure: it has no
+// clock, and sends and stores nothing. Its JSON tags are part of the database format and must not
+// change.
 package alert
 
 import (
@@ -11,14 +11,14 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// The kinds of alert that no finding has.
+// Alert kinds that do not come from a finding.
 const (
 	LostSight = "lost-sight" // the cluster cannot be read
 	OverLimit = "over-limit" // a group is further behind than its rule allows
 )
 
-// Content is what a message says of an alert. Its texts are legible, on one line and
-// of bounded length, and may quote untrusted names.
+// Content is what a message says about an alert. Each text is escaped, on one line and limited in
+// length, and may quote untrusted names.
 type Content struct {
 	Cluster  string           `json:"cluster"`
 	Title    string           `json:"title"`
@@ -31,7 +31,7 @@ type Content struct {
 	Advice   []string         `json:"advice,omitempty"`
 	Teams    []string         `json:"teams,omitempty"`
 	Groups   []string         `json:"groups,omitempty"`
-	// Path is that of the finding's page, or else of a page at that moment.
+	// Path links to the finding's page or, without a finding, to a page at the time of the alert.
 	Path      string `json:"path"`
 	FindingID string `json:"finding_id,omitempty"`
 }
@@ -42,26 +42,26 @@ type Fact struct {
 	Evidence cluster.Evidence `json:"evidence"`
 }
 
-// Alert is one spell of trouble of one subject. A group's alert outlasts its
-// findings: it goes on while one verdict follows another.
+// Alert is one continuous problem of a group, a shared cause or the cluster. A group's alert stays
+// open when its verdict changes, so it can span several findings.
 type Alert struct {
 	ID      string `json:"id"`
-	Subject string `json:"subject"` // the same in every spell of a group, a cause or the cluster
-	// Content is the latest one. Once the alert fires, its severity never falls.
+	Subject string `json:"subject"` // identifies the group, cause or cluster across its alerts
+	// Content is the latest description. Its severity never falls once the alert has fired.
 	Content `json:"story"`
 
 	Fired    time.Time `json:"fired,omitzero"`    // zero while pending
-	Calm     time.Time `json:"calm,omitzero"`     // since when the trouble is gone; zero while it lasts
+	Calm     time.Time `json:"calm,omitzero"`     // when the problem stopped; zero while it lasts
 	Resolved time.Time `json:"resolved,omitzero"` // zero while open
 	Waiting  string    `json:"waiting,omitempty"` // why it has not fired yet
 	Ack      *Note     `json:"ack,omitempty"`
 	Notified []Told    `json:"told,omitempty"`
 
-	Watch watch `json:"watch"`
+	Timers timers `json:"watch"`
 }
 
-// Told records that a channel was sent an alert, and under which identity. The
-// identity never changes, so that the service can match the resolution to it.
+// Told records that an alert was sent to a channel, and under which key. The record never changes,
+// so the service can match the resolution to the alert.
 type Told struct {
 	Channel     string           `json:"channel"`
 	Fingerprint string           `json:"fingerprint,omitempty"` // the channel's
@@ -69,14 +69,13 @@ type Told struct {
 	Key         string           `json:"key"`
 	Severity    insight.Severity `json:"severity"`
 	Teams       []string         `json:"teams,omitempty"`
-	// Storm is when the storm began whose Key the alert shares, or zero.
+	// Storm is the start of the alert storm whose Key this alert shares, or zero.
 	Storm time.Time `json:"storm,omitzero"`
 }
 
-// State says where an alert stands.
+// State is the stage of an alert's life.
 type State string
 
-// The states.
 const (
 	Pending      State = "pending"
 	Firing       State = "firing"
@@ -86,22 +85,22 @@ const (
 	Resolved     State = "resolved"
 )
 
-// Notice is one piece of news for one channel.
+// Notice is one change of an alert's state, addressed to one channel.
 type Notice struct {
 	AlertID string    `json:"alert_id"`
 	State   State     `json:"state"` // Firing, Acknowledged or Resolved
 	At      time.Time `json:"at"`
-	Ended   time.Time `json:"ended,omitzero"` // when the trouble ceased
+	Ended   time.Time `json:"ended,omitzero"` // when the problem stopped
 	Test    bool      `json:"test,omitempty"`
 	Told    Told      `json:"told"`
-	// Content lists only the first few groups, of GroupCount.
+	// Content lists only the first few groups. GroupCount counts all of them.
 	Content    `json:"story"`
 	GroupCount int `json:"group_count"`
 }
 
-func (a *Alert) notice(state State, told Told, now time.Time) Notice {
+func (a *Alert) notice(state State, sent Told, now time.Time) Notice {
 	const listed = 20
-	n := Notice{AlertID: a.ID, State: state, At: now, Told: told, Content: a.Content, GroupCount: len(a.Groups)}
+	n := Notice{AlertID: a.ID, State: state, At: now, Told: sent, Content: a.Content, GroupCount: len(a.Groups)}
 	n.Groups = a.Groups[:min(len(a.Groups), listed)]
 	if state == Resolved {
 		n.Ended = a.Calm
@@ -109,7 +108,7 @@ func (a *Alert) notice(state State, told Told, now time.Time) Notice {
 	return n
 }
 
-// TestNotice returns what an operator sends to try a channel.
+// TestNotice returns the message that an operator sends to test a channel.
 func TestNotice(cluster, channel, by string, now time.Time) Notice {
 	id := digest(cluster, channel, fmt.Sprint(now.UnixNano()))
 	return Notice{
@@ -117,10 +116,11 @@ func TestNotice(cluster, channel, by string, now time.Time) Notice {
 		Told: Told{Channel: channel, At: now, Key: "rackpulse-test-" + id, Severity: insight.Notice},
 		Content: Content{
 			Cluster: cluster, Title: "Test message", Kind: "test", Severity: insight.Notice, Since: now, Path: PagePath(cluster),
-			Summary: fmt.Sprintf("Nothing is wrong. The channel %s is being tested by %s.", channel, name(by)),
+			Summary: fmt.Sprintf("Nothing is wrong. The channel %s is being tested by %s.", channel, shortName(by)),
 		},
 	}
 }
 
-// Concerns reports whether a story is a team's, or everyone's. An empty name is any team.
-func (s *Content) Concerns(team string) bool { return team == "" || admits(s.Teams, team) }
+// Concerns reports whether the alert affects a team. An alert with no teams affects every team, and
+// an empty name matches every alert.
+func (c *Content) Concerns(team string) bool { return team == "" || matchesFilter(c.Teams, team) }

@@ -4,27 +4,26 @@ import "time"
 
 // Delivery is a notice in the outbox.
 type Delivery struct {
-	ID       int64 // rising, in the order of sending
+	ID       int64 // increases in the order of sending
 	Notice   Notice
 	Outcome  Outcome
 	Attempts int
 	Tried    time.Time // the latest attempt
 	Due      time.Time // no attempt is made before it
-	Failure  string    // of the latest attempt, or whom a sent mail missed; it holds no secret
+	Failure  string    // the latest attempt's error, or the recipients that a mail missed; never a secret
 }
 
-// Outcome says what has become of a delivery.
+// Outcome is the status of a delivery.
 type Outcome string
 
-// The outcomes.
 const (
 	Queued Outcome = "queued"
 	Sent   Outcome = "sent"
-	Failed Outcome = "failed" // given up on
+	Failed Outcome = "failed" // will not be retried
 )
 
-// Ledger is all that must survive a restart.
+// Ledger is the alerting state that must survive a restart.
 type Ledger struct {
-	Books  []Tracker
+	Books  []Tracker  `json:"Books"` // the store's fixtures of released formats record this name
 	Outbox []Delivery // by ID
 }

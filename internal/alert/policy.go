@@ -10,7 +10,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Policy says what alerts, when and to whom.
+// Policy says which problems alert, when and on which channels.
 type Policy struct {
 	Timing
 	Rules    []Rule // the first that matches a group applies
@@ -18,20 +18,20 @@ type Policy struct {
 	Routes   []Route // all that match apply; with none, every channel is used
 }
 
-// Timing holds the waits that keep alerts quiet.
+// Timing holds the delays before alerts fire and resolve.
 type Timing struct {
 	// Wait is how long a warning must last.
 	Wait time.Duration
-	// Grace is how much a backlog must age while a group's members come and go, and
-	// how long a broker may be away if no harm comes of it.
+	// Grace is how much a backlog must age while a group's members join and leave, and how long a
+	// broker may be down while that is only a warning.
 	Grace time.Duration
-	// ResolveAfter is how long trouble must stay away.
+	// ResolveAfter is how long a problem must stay away.
 	ResolveAfter time.Duration
 	// LostSightAfter is how long a cluster may be unreadable.
 	LostSightAfter time.Duration
 }
 
-// DefaultTiming resolves an alert only once its finding can no longer reopen.
+// DefaultTiming's ResolveAfter is long enough that the alert's finding can no longer reopen.
 var DefaultTiming = Timing{Wait: time.Minute, Grace: 5 * time.Minute, ResolveAfter: 5 * time.Minute, LostSightAfter: 2 * time.Minute}
 
 // Rule overrides the defaults for some groups.
@@ -39,8 +39,8 @@ type Rule struct {
 	Groups   []string // patterns
 	Clusters []string // empty for all
 	Mute     bool
-	// MaxBehind, unless zero, is the age of backlog that is critical whatever the
-	// verdict. Below it, falling behind is no warning.
+	// MaxBehind, if set, is the backlog age above which any verdict is critical. Below it, a
+	// falling-behind warning does not alert.
 	MaxBehind   time.Duration
 	Severity    insight.Severity // replaces that of the group's alerts, unless None
 	Wait, Grace *time.Duration
@@ -48,7 +48,7 @@ type Rule struct {
 
 func (p *Policy) rule(cluster, group string) Rule {
 	for _, r := range p.Rules {
-		if admits(r.Clusters, cluster) && attribution.MatchesAny(r.Groups, group) {
+		if matchesFilter(r.Clusters, cluster) && attribution.MatchesAny(r.Groups, group) {
 			return r
 		}
 	}
@@ -58,7 +58,6 @@ func (p *Policy) rule(cluster, group string) Rule {
 // Service is a type of channel.
 type Service string
 
-// The services.
 const (
 	Slack        Service = "slack"
 	PagerDuty    Service = "pagerduty"
@@ -67,11 +66,11 @@ const (
 	Alertmanager Service = "alertmanager"
 )
 
-// keepsState reports whether the service holds an alert open, with its severity,
-// rather than passing on a message.
+// keepsState reports whether the service keeps an alert open with its severity, instead of just
+// delivering a message.
 func (s Service) keepsState() bool { return s == PagerDuty || s == Alertmanager }
 
-// Channel is somewhere that alerts go.
+// Channel is a destination for alerts.
 type Channel struct {
 	Name    string
 	Service Service
@@ -82,12 +81,12 @@ type Channel struct {
 // Route sends some alerts to some channels. An empty list matches all.
 type Route struct {
 	Teams, Clusters []string
-	Severity        insight.Severity // the least; see Least
+	Severity        insight.Severity // the minimum; zero for the channel's default
 	To              []string
 }
 
-// Least returns the least severity that the route sends to a channel. Unless it
-// says otherwise, nobody is woken for a warning.
+// Least returns the lowest severity that the route sends to a channel. By default, PagerDuty gets
+// only critical alerts.
 func (r *Route) Least(c Channel) insight.Severity {
 	if c.Service == PagerDuty {
 		return cmp.Or(r.Severity, insight.Critical)
@@ -100,19 +99,19 @@ func (p *Policy) RoutesTo(c Channel, cluster string) []Route {
 	if len(p.Routes) == 0 {
 		return []Route{{}}
 	}
-	return slices.DeleteFunc(slices.Clone(p.Routes), func(r Route) bool { return !slices.Contains(r.To, c.Name) || !admits(r.Clusters, cluster) })
+	return slices.DeleteFunc(slices.Clone(p.Routes), func(r Route) bool { return !slices.Contains(r.To, c.Name) || !matchesFilter(r.Clusters, cluster) })
 }
 
-// audience returns the channels of a story. Trouble that is no team's own, such as
-// the loss of a broker or the cluster, goes to every team if no other route takes it.
-func (p *Policy) audience(s *Content) []Channel {
+// channelsFor returns the channels that an alert is routed to. If no route matches an alert that
+// belongs to no team, such as a lost broker or cluster, every team's routes apply.
+func (p *Policy) channelsFor(s *Content) []Channel {
 	matching := func(wanted func(*Route) bool) []Channel {
 		return slices.DeleteFunc(slices.Clone(p.Channels), func(c Channel) bool {
 			return !slices.ContainsFunc(p.RoutesTo(c, s.Cluster), func(r Route) bool { return s.Severity >= r.Least(c) && wanted(&r) })
 		})
 	}
 	channels := matching(func(r *Route) bool {
-		return len(r.Teams) == 0 || slices.ContainsFunc(s.Teams, func(name string) bool { return admits(r.Teams, name) })
+		return len(r.Teams) == 0 || slices.ContainsFunc(s.Teams, func(name string) bool { return matchesFilter(r.Teams, name) })
 	})
 	if len(channels) == 0 && (len(s.Teams) == 0 || s.Cause == insight.BrokerDown) {
 		return matching(func(*Route) bool { return true })
@@ -128,6 +127,7 @@ func (p *Policy) channel(name string) (Channel, bool) {
 	return p.Channels[i], true
 }
 
-func admits(names []string, name string) bool {
+// matchesFilter reports whether names is empty or holds name, ignoring case.
+func matchesFilter(names []string, name string) bool {
 	return len(names) == 0 || slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
 }

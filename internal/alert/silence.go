@@ -12,23 +12,23 @@ import (
 )
 
 const (
-	longestNote  = 90 * 24 * time.Hour
-	mostSilences = 1000 // in force, per cluster
+	maxNoteDuration = 90 * 24 * time.Hour
+	maxSilences     = 1000 // active ones, per cluster
 )
 
-// RequestError is a request that its sender can mend.
+// RequestError is a mistake in a request, which its sender can correct.
 type RequestError struct {
 	Text    string
-	Missing bool // what it names does not exist
+	Missing bool // the alert, silence or channel does not exist
 }
 
 func (e *RequestError) Error() string { return e.Text }
 
-func refuse(format string, args ...any) error {
+func badRequest(format string, args ...any) error {
 	return &RequestError{Text: fmt.Sprintf(format, args...)}
 }
 
-// Note says who holds an alert back, why and until when.
+// Note says who acknowledged or silenced an alert, why and until when.
 type Note struct {
 	By    string    `json:"by"`
 	Why   string    `json:"why"`
@@ -36,30 +36,30 @@ type Note struct {
 	Until time.Time `json:"until"`
 }
 
-// Holds reports whether the note is still in force.
+// Holds reports whether the note has not yet expired.
 func (n *Note) Holds(now time.Time) bool { return now.Before(n.Until) }
 
-// sign checks a note, and dates it.
-func (n *Note) sign(now time.Time) error {
+// validate checks and normalizes a note, and sets its time to now.
+func (n *Note) validate(now time.Time) error {
 	n.By, n.Why = strings.TrimSpace(n.By), strings.Join(strings.Fields(n.Why), " ")
 	switch {
 	case n.By == "":
-		return refuse("say who you are")
+		return badRequest("say who you are")
 	case n.Why == "":
-		return refuse("say why, for whoever looks next")
-	case utf8.RuneCountInString(n.By) > longestName || utf8.RuneCountInString(n.Why) > longestSentence:
-		return refuse("a name has at most %d characters, and a reason %d", longestName, longestSentence)
+		return badRequest("say why, for whoever looks next")
+	case utf8.RuneCountInString(n.By) > maxNameLength || utf8.RuneCountInString(n.Why) > maxSentenceLength:
+		return badRequest("a name has at most %d characters, and a reason %d", maxNameLength, maxSentenceLength)
 	case !n.Holds(now):
-		return refuse("say until when, with a time in the future")
-	case n.Until.Sub(now) > longestNote:
-		return refuse("the end must be within 90 days; to mute a group for good, use a rule in the config")
+		return badRequest("say until when, with a time in the future")
+	case n.Until.Sub(now) > maxNoteDuration:
+		return badRequest("the end must be within 90 days; to mute a group for good, use a rule in the config")
 	}
-	n.By, n.Why, n.At = name(n.By), sentence(n.Why), now
+	n.By, n.Why, n.At = shortName(n.By), shortSentence(n.Why), now
 	return nil
 }
 
-// Silence keeps alerts from being sent. It covers those that meet all of its
-// conditions, and with none the whole cluster.
+// Silence stops alerts from being sent. It covers the alerts that match all of its fields. With no
+// field set, it covers the whole cluster.
 type Silence struct {
 	ID      string `json:"id"`
 	Note    `json:"note"`
@@ -67,11 +67,11 @@ type Silence struct {
 	Title   string `json:"title,omitempty"`   // of that subject
 	Groups  string `json:"groups,omitempty"`  // a pattern
 	Team    string `json:"team,omitempty"`
-	EndedBy string `json:"ended_by,omitempty"` // who cut it short
+	EndedBy string `json:"ended_by,omitempty"` // who ended it early
 }
 
-// covers spares an alert that also concerns others, and one of a broker or the
-// cluster unless it names that.
+// covers reports whether the silence applies to an alert. A group pattern or a team never covers an
+// alert about a broker or the cluster, or one that also affects other groups or teams.
 func (s *Silence) covers(a *Alert) bool {
 	if s.Subject != "" && s.Subject != a.Subject {
 		return false
@@ -84,88 +84,88 @@ func (s *Silence) covers(a *Alert) bool {
 		(s.Groups == "" || !slices.ContainsFunc(a.Groups, func(g string) bool { return !attribution.MatchesAny([]string{s.Groups}, g) }))
 }
 
-// SilenceOf returns the silence that covers an alert for longest, or nil.
-func (b *Tracker) SilenceOf(a *Alert, now time.Time) (longest *Silence) {
-	for i := range b.Silences {
-		if s := &b.Silences[i]; s.Holds(now) && s.covers(a) && (longest == nil || s.Until.After(longest.Until)) {
+// SilenceOf returns the covering silence that expires last, or nil.
+func (t *Tracker) SilenceOf(a *Alert, now time.Time) (longest *Silence) {
+	for i := range t.Silences {
+		if s := &t.Silences[i]; s.Holds(now) && s.covers(a) && (longest == nil || s.Until.After(longest.Until)) {
 			longest = s
 		}
 	}
 	return longest
 }
 
-// Silence adds a silence. With an alert's id, it covers that alert's subject, in
-// this spell and in later ones.
-func (b *Tracker) Silence(s Silence, alertID string, now time.Time) (Silence, error) {
+// Silence adds a silence. Given an alert's id, the silence covers that alert and later alerts of
+// the same subject.
+func (t *Tracker) Silence(s Silence, alertID string, now time.Time) (Silence, error) {
 	if alertID != "" {
-		a, err := b.Find(alertID)
+		a, err := t.Find(alertID)
 		if err != nil {
 			return s, err
 		}
 		s.Subject, s.Title = a.Subject, a.Title
 	}
-	if err := s.sign(now); err != nil {
+	if err := s.validate(now); err != nil {
 		return s, err
 	}
-	if utf8.RuneCountInString(s.Groups) > longestName {
-		return s, refuse("a pattern has at most %d characters", longestName)
+	if utf8.RuneCountInString(s.Groups) > maxNameLength {
+		return s, badRequest("a pattern has at most %d characters", maxNameLength)
 	}
-	if inForce := slices.DeleteFunc(slices.Clone(b.Silences), func(s Silence) bool { return !s.Holds(now) }); len(inForce) >= mostSilences {
-		return s, refuse("%d silences are in force already: end some, or cover many groups with one pattern", mostSilences)
+	if active := slices.DeleteFunc(slices.Clone(t.Silences), func(s Silence) bool { return !s.Holds(now) }); len(active) >= maxSilences {
+		return s, badRequest("%d silences are in force already: end some, or cover many groups with one pattern", maxSilences)
 	}
-	s.ID, s.Groups = digest(b.Cluster, fmt.Sprint(now.UnixNano(), len(b.Silences))), name(strings.TrimSpace(s.Groups))
-	b.Silences = append(b.Silences, s)
+	s.ID, s.Groups = digest(t.Cluster, fmt.Sprint(now.UnixNano(), len(t.Silences))), shortName(strings.TrimSpace(s.Groups))
+	t.Silences = append(t.Silences, s)
 	return s, nil
 }
 
-// EndSilence cuts a silence short. One that is over stays as it is.
-func (b *Tracker) EndSilence(id, by string, now time.Time) (Silence, error) {
-	i := slices.IndexFunc(b.Silences, func(s Silence) bool { return s.ID == id })
+// EndSilence ends a silence early. It leaves an expired one unchanged.
+func (t *Tracker) EndSilence(id, by string, now time.Time) (Silence, error) {
+	i := slices.IndexFunc(t.Silences, func(s Silence) bool { return s.ID == id })
 	if i < 0 {
 		return Silence{}, &RequestError{"there is no such silence", true}
 	}
-	if s := &b.Silences[i]; s.Holds(now) {
-		s.Until, s.EndedBy = now, name(by)
+	if s := &t.Silences[i]; s.Holds(now) {
+		s.Until, s.EndedBy = now, shortName(by)
 	}
-	return b.Silences[i], nil
+	return t.Silences[i], nil
 }
 
-// Acknowledge notes that someone has an alert in hand. Until the note runs out, the
-// alert goes to no further channel, even if it turns critical.
-func (b *Tracker) Acknowledge(p *Policy, id string, note Note, now time.Time) (notices []Notice, err error) {
-	a, err := b.Find(id)
+// Acknowledge records that someone is handling an alert. Until the note expires, the alert goes to
+// no further channel, even if it turns critical.
+func (t *Tracker) Acknowledge(p *Policy, id string, note Note, now time.Time) (notices []Notice, err error) {
+	a, err := t.Find(id)
 	if err != nil {
 		return nil, err
 	}
 	if !a.Open() {
-		return nil, refuse("the alert has already resolved")
+		return nil, badRequest("the alert has already resolved")
 	}
-	if err := note.sign(now); err != nil {
+	if err := note.validate(now); err != nil {
 		return nil, err
 	}
 	a.Ack = &note
-	for _, told := range a.Notified {
-		// A storm's incident stands for other alerts too.
-		if c, _ := p.channel(told.Channel); c.Service == PagerDuty && told.Storm.IsZero() {
-			notices = append(notices, a.notice(Acknowledged, told, now))
+	for _, sent := range a.Notified {
+		// A storm's incident also covers other alerts, so it is not acknowledged.
+		if c, _ := p.channel(sent.Channel); c.Service == PagerDuty && sent.Storm.IsZero() {
+			notices = append(notices, a.notice(Acknowledged, sent, now))
 		}
 	}
 	return notices, nil
 }
 
 // Find returns an alert by its id.
-func (b *Tracker) Find(id string) (*Alert, error) {
-	if i := slices.IndexFunc(b.Alerts, func(a Alert) bool { return a.ID == id }); i >= 0 {
-		return &b.Alerts[i], nil
+func (t *Tracker) Find(id string) (*Alert, error) {
+	if i := slices.IndexFunc(t.Alerts, func(a Alert) bool { return a.ID == id }); i >= 0 {
+		return &t.Alerts[i], nil
 	}
 	return nil, &RequestError{"there is no such alert; it may have passed without firing", true}
 }
 
 // Of returns the alert that a finding is part of, or nil.
-func (b *Tracker) Of(f *insight.Finding) *Alert {
+func (t *Tracker) Of(f *insight.Finding) *Alert {
 	subject := subjectOf(f.Cause, f.Title)
-	for i := range slices.Backward(b.Alerts) {
-		a := &b.Alerts[i]
+	for i := range slices.Backward(t.Alerts) {
+		a := &t.Alerts[i]
 		overlaps := (f.End.IsZero() || a.Since.Before(f.End)) && (a.Calm.IsZero() || f.Opened.Before(a.Calm))
 		if a.Subject == subject && overlaps {
 			return a

@@ -5,9 +5,9 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Tariff prices a change in the bytes that producers write to one topic. Such a
-// byte is sent, replicated and fetched, and crosses zones as the topic's other
-// bytes have. A nil one prices nothing.
+// Tariff prices a change in the bytes that producers write to one topic. Each such byte is
+// produced, replicated and fetched, and is assumed to cross zones as often as the topic's past
+// bytes did. A nil Tariff prices nothing.
 type Tariff struct {
 	written                     int64
 	produce, replication, fetch Line
@@ -20,8 +20,8 @@ func (p Price) Tariffs(routes []insight.Traffic) map[string]*Tariff {
 	var t *Tariff
 	for i := range routes {
 		route := &routes[i]
-		if i == 0 || route.Topic != routes[i-1].Topic { // routes come in runs
-			t = at(tariffs, route.Topic)
+		if i == 0 || route.Topic != routes[i-1].Topic { // adjacent routes usually share a topic
+			t = getOrCreate(tariffs, route.Topic)
 		}
 		switch route.Kind {
 		case insight.Produce:
@@ -35,13 +35,13 @@ func (p Price) Tariffs(routes []insight.Traffic) map[string]*Tariff {
 	}
 	for _, t := range tariffs {
 		for _, l := range []*Line{&t.produce, &t.replication, &t.fetch} {
-			l.settle(p, 0)
+			l.computeCost(p, 0)
 		}
 	}
 	return tariffs
 }
 
-// Worth is money a month. It is negative for a change that costs more.
+// Worth is a monthly saving. It is negative for a change that costs more.
 type Worth struct {
 	insight.Range
 	// Evidence is unknown where a zone is, and the amount is then an expected value.
@@ -57,11 +57,11 @@ func (w *Worth) Add(other Worth) {
 	w.AtLeast = w.AtLeast || other.AtLeast
 }
 
-// Gain is what writing fewer bytes is worth, in all and by kind of traffic.
+// Gain is the saving from writing fewer bytes, in total and by kind of traffic.
 type Gain struct{ Total, Produce, Replication, Fetch Worth }
 
-// Gain prices a saving in bytes a second, kept up for a month. It is unknown until
-// bytes have been counted on their way to the topic.
+// Gain prices a saving in bytes per second over a month. It is unknown until some bytes produced to
+// the topic have been counted.
 func (t *Tariff) Gain(saved insight.Range) cluster.Maybe[Gain] {
 	if t == nil || t.written == 0 {
 		return cluster.Maybe[Gain]{}

@@ -9,12 +9,12 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Bill is the traffic of a range, priced and cut several ways. Each cut sums to
-// Total, in bytes and in cents, and has its dearest line first.
+// Bill is the priced traffic of a time range, broken down in several ways. Each breakdown sums to
+// Total, in bytes and in cents, and lists its most expensive line first.
 type Bill struct {
 	Price Price
 	Coverage
-	Routes []insight.Traffic // those behind the bill, each with its team; not to be changed
+	Routes []insight.Traffic // the billed routes, each with its team; read-only
 	Total  Line
 
 	Teams []Line
@@ -22,16 +22,16 @@ type Bill struct {
 	Flows []Flow
 
 	Groups  []Line // a group's fetch and replay
-	NoGroup Line   // the rest of that cut
+	NoGroup Line   // traffic that is not a group's reading
 	Topics  []Line
-	NoTopic Line // the rest of that cut
+	NoTopic Line // traffic with no topic
 
-	// Avoidable is reading that is known to have crossed for a broken link.
-	// Unavoidable is what no consumer setting keeps in its zone: producing,
-	// replication and monitoring. Undetermined is the rest.
+	// Avoidable is reading that is known to have crossed zones because of a broken link. Unavoidable is
+	// what no consumer setting keeps in its zone: producing, replication and monitoring. Undetermined
+	// is the rest.
 	Avoidable, Unavoidable, Undetermined Line
 
-	everyTeams []insight.Traffic // Routes, before the bill was narrowed to one team
+	allRoutes []insight.Traffic // Routes, before the bill was narrowed to one team
 }
 
 // Flow is the traffic from one zone to another. A zone is empty where it is unknown.
@@ -40,61 +40,56 @@ type Flow struct {
 	Line
 }
 
-// Bill prices all of traffic. A route with no team is unattributed.
-func (p Price) Bill(traffic history.Traffic) Bill {
-	return p.BillFor(&insight.Cluster{}, traffic, "")
-}
-
-// BillFor prices the traffic of one team, or of all if only is empty. A route
-// keeps the team that it had at the time; one that had none gets today's, from c.
-// A team's total is, to the cent, its line in the bill of all.
-func (p Price) BillFor(c *insight.Cluster, traffic history.Traffic, only string) Bill {
-	b := p.Brief(c, traffic, only)
-	b.Kinds, _ = b.cut(func(r *insight.Route) (string, bool) { return string(r.Kind), true })
-	b.Topics, b.NoTopic = b.cut(func(r *insight.Route) (string, bool) { return r.Topic, r.Topic != "" })
-	b.cutByZones()
-	b.cutByAvoidability()
+// BillFor prices one team's traffic, or all traffic if team is empty. A route keeps the team that
+// it had at the time; one that had none gets its current team from c. A team's total equals its
+// line in the whole bill, to the cent.
+func (p Price) BillFor(c *insight.Cluster, traffic history.Traffic, team string) Bill {
+	b := p.Brief(c, traffic, team)
+	b.Kinds, _ = b.groupBy(func(r *insight.Route) (string, bool) { return string(r.Kind), true })
+	b.Topics, b.NoTopic = b.groupBy(func(r *insight.Route) (string, bool) { return r.Topic, r.Topic != "" })
+	b.groupByZones()
+	b.groupByAvoidability()
 	return b
 }
 
-// Brief is BillFor with only the cuts by team and by group, at half the work.
-func (p Price) Brief(c *insight.Cluster, traffic history.Traffic, only string) Bill {
-	b := Bill{Price: p, Coverage: coverageOf(traffic), Routes: attribute(c, traffic.Routes)}
-	b.everyTeams = b.Routes
+// Brief is BillFor with only the breakdowns by team and by group, for half the work.
+func (p Price) Brief(c *insight.Cluster, traffic history.Traffic, team string) Bill {
+	b := Bill{Price: p, Coverage: coverageOf(traffic), Routes: withTeams(c, traffic.Routes)}
+	b.allRoutes = b.Routes
 	for i := range b.Routes {
 		b.Total.add(&b.Routes[i], &p)
 	}
-	b.Total.settle(p, b.Observed)
-	b.Teams, _ = b.cut(func(r *insight.Route) (string, bool) { return r.Team, true })
-	if only != "" {
-		b.narrow(only)
+	b.Total.computeCost(p, b.Observed)
+	b.Teams, _ = b.groupBy(func(r *insight.Route) (string, bool) { return r.Team, true })
+	if team != "" {
+		b.filterTeam(team)
 	}
-	b.Groups, b.NoGroup = b.cut(func(r *insight.Route) (string, bool) { return r.Group, reads(r) })
+	b.Groups, b.NoGroup = b.groupBy(func(r *insight.Route) (string, bool) { return r.Group, isRead(r) })
 	return b
 }
 
-func (b *Bill) narrow(team string) {
+func (b *Bill) filterTeam(team string) {
 	b.Teams = slices.DeleteFunc(b.Teams, func(l Line) bool { return l.Name != team })
 	b.Total = Line{}
 	if len(b.Teams) > 0 {
 		b.Total = b.Teams[0]
 	}
 	b.Routes = make([]insight.Traffic, 0, b.Total.Routes)
-	for i := range b.everyTeams {
-		if t := &b.everyTeams[i]; t.Team == team {
+	for i := range b.allRoutes {
+		if t := &b.allRoutes[i]; t.Team == team {
 			b.Routes = append(b.Routes, *t)
 		}
 	}
 }
 
-// reads reports whether a route is a group's reading.
-func reads(r *insight.Route) bool {
+// isRead reports whether a route is a consumer group's reading.
+func isRead(r *insight.Route) bool {
 	return r.Kind == insight.Fetch || r.Kind == insight.Replay || r.Kind == ""
 }
 
-// attribute returns the routes, each with a kind and a team. It copies them only if
-// one must change.
-func attribute(c *insight.Cluster, routes []insight.Traffic) []insight.Traffic {
+// withTeams returns the routes with every kind and team filled in. It copies the slice only if a
+// route changes.
+func withTeams(c *insight.Cluster, routes []insight.Traffic) []insight.Traffic {
 	copied := false
 	for i := range routes {
 		r := &routes[i].Route
@@ -108,12 +103,12 @@ func attribute(c *insight.Cluster, routes []insight.Traffic) []insight.Traffic {
 	return routes
 }
 
-// Coverage says how much of a range was watched. The rest is in no figure.
+// Coverage says how much of a range was observed. Unobserved time is in no figure.
 type Coverage struct {
 	Range                history.Range
 	Observed, Unobserved time.Duration
-	// Gaps are the runs of whole hours, or days once old, with no observation.
-	// Unobserved counts the shorter breaks too.
+	// Gaps are the runs of whole hours with no observation, or of whole days for old data. Unobserved
+	// also counts shorter breaks.
 	Gaps []history.Range
 }
 

@@ -19,19 +19,19 @@ func route(group string, evidence cluster.Evidence, volume insight.Volume) insig
 }
 
 func TestBill(t *testing.T) {
-	bill := pricing.Default.Bill(history.Traffic{Observed: 73 * time.Hour, Routes: []insight.Traffic{
+	bill := billAll(pricing.Default, history.Traffic{Observed: 73 * time.Hour, Routes: []insight.Traffic{
 		route("local", cluster.Inferred, insight.Volume{Bytes: 900 * gib}),
-		route("dear", cluster.Inferred, insight.Volume{Bytes: 100 * gib, CrossZone: 100 * gib, CrossZoneLow: 100 * gib, CrossZoneHigh: 100 * gib}),
-		route("dear", cluster.Unknown, insight.Volume{Bytes: 75 * gib, CrossZone: 50 * gib, CrossZoneHigh: 75 * gib}),
+		route("costly", cluster.Inferred, insight.Volume{Bytes: 100 * gib, CrossZone: 100 * gib, CrossZoneLow: 100 * gib, CrossZoneHigh: 100 * gib}),
+		route("costly", cluster.Unknown, insight.Volume{Bytes: 75 * gib, CrossZone: 50 * gib, CrossZoneHigh: 75 * gib}),
 		route("unsized", cluster.Unknown, insight.Volume{Unsized: 10}),
 	}})
 
-	dear := bill.Groups[0]
-	if dear.Name != "dear" || dear.Evidence != cluster.Unknown {
-		t.Fatalf("the dearest line is %+v", dear)
+	costly := bill.Groups[0]
+	if costly.Name != "costly" || costly.Evidence != cluster.Unknown {
+		t.Fatalf("the most expensive line is %+v", costly)
 	}
 	for name, c := range map[string][2]float64{
-		"cost": {dear.Cost, 3}, "low": {dear.CostLow, 2}, "high": {dear.CostHigh, 3.5}, "monthly": {dear.Monthly, 30},
+		"cost": {costly.Cost, 3}, "low": {costly.CostLow, 2}, "high": {costly.CostHigh, 3.5}, "monthly": {costly.Monthly, 30},
 	} {
 		if math.Abs(c[0]-c[1]) > 1e-9 {
 			t.Errorf("%s is %v, want %v", name, c[0], c[1])
@@ -43,19 +43,19 @@ func TestBill(t *testing.T) {
 }
 
 func TestNothingObservedIsNotFree(t *testing.T) {
-	if bill := pricing.Default.Bill(history.Traffic{}); bill.Total.Sized() {
+	if bill := billAll(pricing.Default, history.Traffic{}); bill.Total.Sized() {
 		t.Errorf("an empty range has a total of %+v", bill.Total)
 	}
 }
 
-func TestEveryCutSumsToTheTotal(t *testing.T) {
+func TestEveryBreakdownSumsToTheTotal(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for range 300 {
-		traffic, price, only := randomTraffic(rng), preset(t, pick(rng, pricing.PresetNames()...)), pick(rng, "", "x")
+		traffic, price, team := randomTraffic(rng), preset(t, pick(rng, pricing.PresetNames()...)), pick(rng, "", "x")
 		var want insight.Volume
 		var cost float64
 		for _, r := range traffic.Routes {
-			if only == "" || r.Team == only {
+			if team == "" || r.Team == team {
 				want.Add(r.Volume)
 				if r.Kind != insight.Replication || !price.FreeReplication {
 					cost += float64(r.CrossZone) / gib * price.PerGiB
@@ -63,28 +63,28 @@ func TestEveryCutSumsToTheTotal(t *testing.T) {
 			}
 		}
 
-		bill := price.BillFor(shop(), traffic, only)
+		bill := price.BillFor(newCluster(), traffic, team)
 		near(t, "the total", bill.Total.Cents.Amount(), cost, 0.015)
-		cuts := map[string][]pricing.Line{
+		breakdowns := map[string][]pricing.Line{
 			"teams": bill.Teams, "kinds": bill.Kinds,
 			"groups": append(bill.Groups, bill.NoGroup), "topics": append(bill.Topics, bill.NoTopic),
 			"avoidable": {bill.Avoidable, bill.Unavoidable, bill.Undetermined}, "flows": nil,
 		}
 		for _, flow := range bill.Flows {
-			cuts["flows"] = append(cuts["flows"], flow.Line)
+			breakdowns["flows"] = append(breakdowns["flows"], flow.Line)
 		}
-		for cut, lines := range cuts {
+		for breakdown, lines := range breakdowns {
 			var sum pricing.Line
 			for _, line := range lines {
 				sum.Add(line.Volume)
 				sum.Cents, sum.MonthlyCents = sum.Cents+line.Cents, sum.MonthlyCents+line.MonthlyCents
-				near(t, "a line of "+cut, line.Cents.Amount(), line.Cost, 0.025)
+				near(t, "a line of "+breakdown, line.Cents.Amount(), line.Cost, 0.025)
 			}
 			if sum.Volume != want || sum.Cents != bill.Total.Cents || sum.MonthlyCents != bill.Total.MonthlyCents {
-				t.Fatalf("%s sum to %+v, want %+v", cut, sum, bill.Total)
+				t.Fatalf("%s sum to %+v, want %+v", breakdown, sum, bill.Total)
 			}
 		}
-		if only != "" && bill.Total.Routes > 0 && bill.Total != named(t, price.Bill(traffic).Teams, only) {
+		if team != "" && bill.Total.Routes > 0 && bill.Total != named(t, billAll(price, traffic).Teams, team) {
 			t.Fatalf("a team's total differs from its line in the whole bill: %+v", bill.Total)
 		}
 	}
@@ -92,14 +92,14 @@ func TestEveryCutSumsToTheTotal(t *testing.T) {
 
 func TestTheOddCentGoesToTheLargestRemainder(t *testing.T) {
 	cent := pricing.Price{PerGiB: 0.001} // for ten GiB
-	bill := cent.Bill(month(crossing("a", 52*gib), crossing("b", 34*gib), crossing("c", 14*gib)))
+	bill := billAll(cent, month(crossing("a", 52*gib), crossing("b", 34*gib), crossing("c", 14*gib)))
 	if got := [3]pricing.Cents{bill.Groups[0].Cents, bill.Groups[1].Cents, bill.Groups[2].Cents}; got != [3]pricing.Cents{5, 4, 1} {
 		t.Errorf("5.2, 3.4 and 1.4 cents became %v", got)
 	}
 }
 
 func TestOnlyUnattributedTrafficTakesTodaysTeam(t *testing.T) {
-	c := shop("by-client")
+	c := newCluster("by-client")
 	c.Groups[0].Team = "clients"
 	c.Teams = attribution.Teams{{Name: "today", Groups: []string{"g*"}, Topics: []string{"orders"}}}
 	kept, late := crossing("g1", gib), crossing("g2", 2*gib)
@@ -123,7 +123,7 @@ func TestSharesAndAvoidability(t *testing.T) {
 	measured.Evidence = cluster.Measured
 	price := dollar
 	price.FreeReplication = true
-	bill := price.Bill(month(measured, unplaced(crossing("u", 3*gib, insight.NoBrokerRack)), crossing("no-link", 3*gib),
+	bill := billAll(price, month(measured, zoneUnknown(crossing("u", 3*gib, insight.NoBrokerRack)), crossing("no-link", 3*gib),
 		ofKind(insight.Produce, 4*gib), ofKind(insight.Replication, 90*gib)))
 
 	for evidence, want := range map[cluster.Evidence]float64{cluster.Measured: 0.1, cluster.Inferred: 0.7, cluster.Unknown: 0.2} {
@@ -137,7 +137,7 @@ func TestSharesAndAvoidability(t *testing.T) {
 
 func TestUnobservedHoursAreGaps(t *testing.T) {
 	hour := func(h int) time.Time { return time.Date(2026, 3, 1, h, 0, 0, 0, time.UTC) }
-	bill := dollar.Bill(history.Traffic{
+	bill := billAll(dollar, history.Traffic{
 		Range: history.Range{From: hour(0), To: hour(7)}, Observed: 150 * time.Minute,
 		Buckets: []history.TrafficBucket{
 			{Start: hour(1), Length: time.Hour, Observed: time.Hour},
@@ -145,6 +145,7 @@ func TestUnobservedHoursAreGaps(t *testing.T) {
 			{Start: hour(5), Length: time.Hour, Observed: time.Hour},
 		},
 	})
+
 	want := []history.Range{{From: hour(0), To: hour(1)}, {From: hour(3), To: hour(5)}, {From: hour(6), To: hour(7)}}
 	if !slices.Equal(bill.Gaps, want) || bill.Unobserved != 270*time.Minute {
 		t.Errorf("%v unobserved, in gaps %v", bill.Unobserved, bill.Gaps)

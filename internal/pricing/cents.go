@@ -19,7 +19,7 @@ func Round(amount float64) Cents { return Cents(math.Round(amount * 100)) }
 // Amount returns c in whole units of its currency.
 func (c Cents) Amount() float64 { return float64(c) / 100 }
 
-// In spells c to the cent: "$1,204.50", "-CHF 3.00".
+// In formats c to the cent: "$1,204.50", "-CHF 3.00".
 func (c Cents) In(currency string) string {
 	if c < 0 {
 		return "-" + (-c).In(currency)
@@ -31,8 +31,8 @@ func (c Cents) In(currency string) string {
 	return fmt.Sprintf("%s%s.%02d", sign, human.Int(int64(c/100)), c%100)
 }
 
-// apportion splits total by weight. Every part is rounded down, and the cents left
-// over go to the largest remainders; of equal ones, to the first.
+// apportion splits total by weight. Every part is rounded down, and the leftover cents go to the
+// largest remainders, with ties going to the earlier part.
 func apportion(total Cents, weights []int64) []Cents {
 	parts := make([]Cents, len(weights))
 	var sum uint64

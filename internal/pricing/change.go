@@ -10,9 +10,9 @@ import (
 
 // Change explains the difference between two bills. Its four parts sum to Total.
 type Change struct {
-	Total Cents // the later bill less the earlier
-	// Coverage is what the earlier bill would have gained had it been observed for
-	// as long as the later. The other parts compare like with like.
+	Total Cents // the later bill minus the earlier
+	// Coverage is what the earlier bill would have added had it been observed for as long as the later.
+	// The other parts compare equal observed times.
 	Coverage  Cents
 	Volume    Cents // more or fewer bytes, crossing as they did before
 	Placement Cents // a larger or smaller share of the bytes crossing
@@ -25,10 +25,10 @@ func (b *Bill) ChangeSince(earlier *Bill) (Change, bool) {
 	if !observed(earlier, b) || earlier.Price.Currency != b.Price.Currency {
 		return Change{}, false
 	}
-	stretch := float64(b.Observed) / float64(earlier.Observed)
+	scale := float64(b.Observed) / float64(earlier.Observed)
 
-	// Each stream is compared with itself, so that growth of a dear one is volume
-	// and not placement.
+	// Compare each stream with itself, so that the growth of an expensive stream counts as volume and
+	// not as placement.
 	var volume, placement, price float64
 	for _, s := range streams(earlier, b) {
 		rate := earlier.Price.rate(s.kind)
@@ -37,14 +37,14 @@ func (b *Bill) ChangeSince(earlier *Bill) (Change, bool) {
 		if s.before.Bytes > 0 {
 			asBefore = float64(s.after.Bytes) * float64(s.before.CrossZone) / float64(s.before.Bytes)
 		}
-		volume += (asBefore - float64(s.before.CrossZone)*stretch) * rate
+		volume += (asBefore - float64(s.before.CrossZone)*scale) * rate
 		placement += (crossing - asBefore) * rate
 		price += crossing * (b.Price.rate(s.kind) - rate)
 	}
 
 	c := Change{
 		Total:    b.Total.Cents - earlier.Total.Cents,
-		Coverage: Round(earlier.Total.Cost * (stretch - 1)),
+		Coverage: Round(earlier.Total.Cost * (scale - 1)),
 		Volume:   Round(volume), Placement: Round(placement), Price: Round(price),
 	}
 	largest := slices.MaxFunc([]*Cents{&c.Volume, &c.Placement, &c.Price, &c.Coverage}, func(x, y *Cents) int {
@@ -73,20 +73,20 @@ func streams(earlier, later *Bill) []stream {
 		kind         insight.TrafficKind
 		group, topic string
 	}
-	usual := len(later.Routes) / 3 // a stream has a route for each zone
-	all, index := make([]stream, 0, usual), make(map[name]int, usual)
+	expected := len(later.Routes) / 3 // a stream has a route for each zone
+	all, index := make([]stream, 0, expected), make(map[name]int, expected)
 	var last name
-	var at int
+	var position int
 	of := func(t *insight.Traffic) *stream {
-		if next := (name{t.Kind, t.Group, t.Topic}); len(all) == 0 || next != last { // routes come in runs
+		if next := (name{t.Kind, t.Group, t.Topic}); len(all) == 0 || next != last { // adjacent routes usually share a stream
 			found, ok := index[next]
 			if !ok {
 				found = len(all)
 				index[next], all = found, append(all, stream{kind: t.Kind})
 			}
-			last, at = next, found
+			last, position = next, found
 		}
-		return &all[at]
+		return &all[position]
 	}
 	for i := range earlier.Routes {
 		of(&earlier.Routes[i]).before.Add(earlier.Routes[i].Volume)
@@ -97,17 +97,17 @@ func streams(earlier, later *Bill) []stream {
 	return all
 }
 
-// leastFall is how far a group's crossing share must fall to be a saving. A
-// rebalance or a leader election moves it by a few points.
-const leastFall = 0.1
+// minShareDrop is how far a group's cross-zone share must fall to count as a saving. A rebalance or
+// a leader election moves it by a few points.
+const minShareDrop = 0.1
 
 // Achievement is a saving that was observed: a group now keeps more of its
 // reading in its zone.
 type Achievement struct {
 	Group, Team   string
 	Before, After float64 // the share of its bytes that crossed, 0 to 1
-	// Saved is what the later range's reading would have cost more at the earlier
-	// share, and Monthly is that kept up.
+	// Saved is how much more the later range's reading would have cost at the earlier share. Monthly is
+	// the same for a month at that rate.
 	Saved, Monthly float64
 }
 
@@ -126,7 +126,7 @@ func (b *Bill) AchievedSince(earlier *Bill) []Achievement {
 		g := &b.Groups[i]
 		was, seen := before[g.Name]
 		is, sized := after[g.Name]
-		if saved := b.Price.Of(g.Bytes) * (was - is); seen && sized && was-is >= leastFall && saved > 0 {
+		if saved := b.Price.Of(g.Bytes) * (was - is); seen && sized && was-is >= minShareDrop && saved > 0 {
 			achieved = append(achieved, Achievement{g.Name, g.Team, was, is, saved, monthly(saved, b.Observed)})
 		}
 	}
@@ -134,12 +134,13 @@ func (b *Bill) AchievedSince(earlier *Bill) []Achievement {
 	return achieved
 }
 
-// crossingShares covers the groups that read bytes of a known size.
+// crossingShares returns the cross-zone share of each group that read bytes of a known size.
+// whenUnknown gives the crossing bytes of a route whose evidence is unknown.
 func (b *Bill) crossingShares(whenUnknown func(insight.Volume) int64) map[string]float64 {
 	crossed := map[string]int64{}
 	for i := range b.Routes {
 		switch t := &b.Routes[i]; {
-		case !reads(&t.Route):
+		case !isRead(&t.Route):
 		case t.Evidence == cluster.Unknown:
 			crossed[t.Group] += whenUnknown(t.Volume)
 		default:

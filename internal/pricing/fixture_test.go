@@ -36,7 +36,7 @@ func local(group string, bytes int64) insight.Traffic {
 	return t
 }
 
-func unplaced(t insight.Traffic) insight.Traffic {
+func zoneUnknown(t insight.Traffic) insight.Traffic {
 	t.Evidence, t.CrossZone, t.CrossZoneLow, t.CrossZoneHigh = cluster.Unknown, t.Bytes*2/3, 0, t.Bytes
 	return t
 }
@@ -52,9 +52,9 @@ func month(routes ...insight.Traffic) history.Traffic {
 	return history.Traffic{Observed: pricing.Month, Routes: routes}
 }
 
-// shop has a broker in each zone, with no selector, and groups of one member with
-// no rack. Its topic has a replica on each broker.
-func shop(groups ...string) *insight.Cluster {
+// newCluster has a broker in each zone, with no replica selector, and groups of one member with no
+// rack. Its topic has a replica on each broker.
+func newCluster(groups ...string) *insight.Cluster {
 	c := &insight.Cluster{Zones: zones, Topics: []insight.Topic{{Topic: cluster.Topic{Name: "orders"}}}}
 	for id, zone := range zones {
 		c.Brokers = append(c.Brokers, insight.Broker{Broker: cluster.Broker{ID: int32(id), Rack: zone, RackAware: cluster.Some(false)}})
@@ -64,6 +64,11 @@ func shop(groups ...string) *insight.Cluster {
 		c.Groups = append(c.Groups, insight.Group{Name: name, Members: []insight.Member{{Zone: cluster.Measure("b", "")}}})
 	}
 	return c
+}
+
+// billAll prices all traffic without a cluster, so routes with no team are unattributed.
+func billAll(p pricing.Price, traffic history.Traffic) pricing.Bill {
+	return p.BillFor(&insight.Cluster{}, traffic, "")
 }
 
 func named(t *testing.T, lines []pricing.Line, name string) pricing.Line {
@@ -89,7 +94,7 @@ func randomTraffic(rng *rand.Rand) history.Traffic {
 		t.Topic, t.Team = pick(rng, "orders", "clicks", ""), pick(rng, "x", "y", "z", "")
 		t.FromZone, t.ToZone = pick(rng, zones...), pick(rng, "a", "b", "")
 		t.Bytes += rng.Int64N(scale)
-		traffic.Routes = append(traffic.Routes, pick(rng, t, t, unplaced(t)))
+		traffic.Routes = append(traffic.Routes, pick(rng, t, t, zoneUnknown(t)))
 	}
 	return traffic
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Line is some traffic, priced.
+// Line is the priced sum of some routes.
 type Line struct {
 	Name string
-	// Team is that of most of the line's bytes, for a group or a topic.
+	// Team owns most of the bytes of a group's or a topic's line.
 	Team   string
 	Routes int // how many were added up
 	insight.Volume
@@ -23,19 +23,19 @@ type Line struct {
 	// is an expected value between CostLow and CostHigh.
 	Evidence                cluster.Evidence
 	Cost, CostLow, CostHigh float64
-	// Monthly is Cost kept up for a month at the rate of the observed time.
+	// Monthly is the cost of a month at the rate of the observed time.
 	Monthly float64
-	// Cents and MonthlyCents are Cost and Monthly, rounded so that the lines of a
-	// cut add up to their total.
+	// Cents and MonthlyCents are Cost and Monthly, rounded so that the lines of a breakdown add up to
+	// their total.
 	Cents, MonthlyCents Cents
 }
 
-// Sized reports whether the line's bytes and costs mean anything. They do not
-// when nothing was observed, or no record that was read had a known size.
+// Sized reports whether the line's bytes and costs are known. They are not if nothing was observed,
+// or if no record had a known size.
 func (l *Line) Sized() bool { return l.Routes > 0 && (l.Bytes > 0 || l.Unsized == 0) }
 
-// Share returns the part of the line's cost that rests on such evidence, from 0
-// to 1. It is unknown when nothing is billed.
+// Share returns the part of the line's cost that has evidence e, from 0 to 1. It returns false if
+// nothing is billed.
 func (l *Line) Share(e cluster.Evidence) (float64, bool) {
 	if l.Billed == 0 {
 		return 0, false
@@ -57,8 +57,8 @@ func (l *Line) add(t *insight.Traffic, p *Price) {
 	}
 }
 
-// settle prices a line once all its routes are added.
-func (l *Line) settle(p Price, observed time.Duration) {
+// computeCost prices a line. Call it after all its routes are added.
+func (l *Line) computeCost(p Price, observed time.Duration) {
 	l.Cost = p.Of(l.Billed)
 	l.CostLow, l.CostHigh = min(l.CostLow, l.Cost), max(l.CostHigh, l.Cost)
 	if l.CrossZoneLow == l.CrossZoneHigh {
@@ -75,27 +75,27 @@ func monthly(cost float64, observed time.Duration) float64 {
 	return cost * float64(Month) / float64(observed)
 }
 
-// divide shares the line's cents among parts, which together hold its routes.
-func (l *Line) divide(parts []*Line) {
+// splitCents divides the line's cents among parts, which together hold its routes.
+func (l *Line) splitCents(parts []*Line) {
 	weights := make([]int64, len(parts))
 	for i, part := range parts {
 		weights[i] = part.Billed
 	}
-	spent, aMonth := apportion(l.Cents, weights), apportion(l.MonthlyCents, weights)
+	spent, perMonth := apportion(l.Cents, weights), apportion(l.MonthlyCents, weights)
 	for i, part := range parts {
-		part.Cents, part.MonthlyCents = spent[i], aMonth[i]
+		part.Cents, part.MonthlyCents = spent[i], perMonth[i]
 	}
 }
 
-func dearestFirst(a, b *Line) int {
+func mostExpensiveFirst(a, b *Line) int {
 	if a.Billed != b.Billed {
 		return cmp.Compare(b.Billed, a.Billed)
 	}
 	return cmp.Or(cmp.Compare(b.CrossZone, a.CrossZone), cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name))
 }
 
-// at returns the entry under key, made if need be.
-func at[K comparable, V any](m map[K]*V, key K) *V {
+// getOrCreate returns the entry under key, adding a zero value if there is none.
+func getOrCreate[K comparable, V any](m map[K]*V, key K) *V {
 	v := m[key]
 	if v == nil {
 		v = new(V)

@@ -21,7 +21,7 @@ type Price struct {
 	Currency        string  // an ISO 4217 code
 	FreeReplication bool    // traffic between brokers is not billed
 
-	// The rest tells a reader where the price comes from, and changes no sum.
+	// The remaining fields describe the price's origin, and affect no calculation.
 
 	Preset    string // the name of the preset that it started from
 	Direction Direction
@@ -39,7 +39,6 @@ type Source interface {
 // Direction says which end of a transfer is charged.
 type Direction string
 
-// The directions.
 const (
 	BothEnds   Direction = "both-ends"
 	Sender     Direction = "sender"
@@ -47,7 +46,7 @@ const (
 	NeitherEnd Direction = "neither-end"
 )
 
-// Words spells the direction for a sentence. It is empty where none is stated.
+// Words describes the direction for use in a sentence. It is empty if none is set.
 func (d Direction) Words() string {
 	return map[Direction]string{
 		BothEnds:   "charged half at each end",

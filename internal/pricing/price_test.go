@@ -70,7 +70,7 @@ func TestBilledBytesForEachByteWritten(t *testing.T) {
 		{"msk", 2, false, 2},
 		{"msk", 2, true, 2.0 / 3},
 	} {
-		bill := preset(t, c.preset).Bill(evenCluster(9000, c.groups, c.followerReads, time.Second))
+		bill := billAll(preset(t, c.preset), evenCluster(9000, c.groups, c.followerReads, time.Second))
 		near(t, c.preset+"'s multiplier", float64(bill.Total.Billed)/9000, c.want, 1e-12)
 	}
 }
@@ -78,7 +78,7 @@ func TestBilledBytesForEachByteWritten(t *testing.T) {
 func TestUnits(t *testing.T) {
 	near(t, "a GiB", pricing.Price{PerGiB: 0.02}.Of(1_073_741_824), 0.02, 1e-15)
 	near(t, "a decimal GB", pricing.Price{PerGiB: pricing.PerGiBOf(0.02)}.Of(1_000_000_000), 0.02, 1e-15)
-	bill := pricing.Price{PerGiB: 1}.Bill(history.Traffic{Observed: time.Hour, Routes: []insight.Traffic{crossing("g", gib)}})
+	bill := billAll(pricing.Price{PerGiB: 1}, history.Traffic{Observed: time.Hour, Routes: []insight.Traffic{crossing("g", gib)}})
 	near(t, "a month of a GiB an hour", bill.Total.Monthly, 730, 1e-9)
 }
 
@@ -105,10 +105,10 @@ func TestPublishedExamples(t *testing.T) {
 		{"MSK, local consumers", msk, evenCluster(100*mib, 2, true, 730*time.Hour), 3421.875, 0.001},
 		{"MSK, leader reads", msk, evenCluster(100*mib, 2, false, 730*time.Hour), 10265.625, 0.001},
 	} {
-		near(t, c.name, c.price.Bill(c.traffic).Total.Cost, c.want, c.within)
+		near(t, c.name, billAll(c.price, c.traffic).Total.Cost, c.want, c.within)
 	}
 
-	devOpsDaily := decimal.Bill(evenCluster(100*mb, 3, false, 30*day))
+	devOpsDaily := billAll(decimal, evenCluster(100*mb, 3, false, 30*day))
 	for kind, want := range map[string]pricing.Cents{"produce": 3456_00, "replication": 10368_00, "fetch": 10368_00} {
 		if got := named(t, devOpsDaily.Kinds, kind).Cents; got != want {
 			t.Errorf("DevOps Daily's %s is %d cents, want %d", kind, got, want)
@@ -153,7 +153,7 @@ func TestPriceIsSuggestedOnlyWhenNoneIsChosen(t *testing.T) {
 	}
 }
 
-func TestCentsAreSpelledInFull(t *testing.T) {
+func TestCentsAreFormattedInFull(t *testing.T) {
 	for want, got := range map[string]string{
 		"$1,204.05": pricing.Cents(120405).In("USD"), "-€0.50": pricing.Cents(-50).In("EUR"), "CHF 0.00": pricing.Cents(0).In("CHF"),
 	} {

@@ -11,10 +11,10 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Remedy says how to mend a link, and what that costs besides money.
+// Remedy says what to change, and the side effects of doing so.
 type Remedy struct {
 	Title   string // the action: "Set client.rack on billing"
-	Problem string // the broken link, in a sentence
+	Problem string // the cause, in a sentence
 	Steps   []insight.Advice
 	Latency string
 	Load    string // on the brokers
@@ -22,32 +22,33 @@ type Remedy struct {
 
 const (
 	rackAwareSelector = "org.apache.kafka.common.replica.RackAwareReplicaSelector"
+	setClientRack     = "Give each consumer the rack of the zone that it runs in, and restart it."
 
 	followerLatency = "A follower learns of new records one fetch late: up to about 500 ms more from producer to consumer, mostly on quiet partitions."
 	followerLoad    = "Read load follows the consumers, so zones can load unevenly, and moving leadership off a broker no longer drains its readers."
 )
 
-func (p *present) remedy(s *Saving, currency string) Remedy {
+func (c *linkChecker) remedy(s *Saving, currency string) Remedy {
 	r := Remedy{Latency: followerLatency, Load: followerLoad}
 	switch s.Link {
 	case insight.NoBrokerRack:
 		r.Title = "Give every broker a rack"
-		r.Problem = "broker.rack is not set on " + brokerList(p.brokersWith(noRack)) + ", so Kafka cannot tell which replica is near a consumer."
+		r.Problem = "broker.rack is not set on " + brokerList(c.brokersWith(noRack)) + ", so Kafka cannot tell which replica is near a consumer."
 		r.Steps = []insight.Advice{brokerRackStep}
 	case insight.NoSelector:
 		r.Title = "Let consumers read from followers"
-		r.Problem = "No rack-aware replica selector is set on " + brokerList(p.brokersWith(noSelector)) + ", so the leader serves every fetch, whatever a client's rack."
+		r.Problem = "No rack-aware replica selector is set on " + brokerList(c.brokersWith(noSelector)) + ", so the leader serves every fetch, whatever a client's rack."
 		r.Steps = []insight.Advice{selectorStep}
 	case insight.NoClientRack:
 		r.Title = "Set client.rack on " + s.Group
 		r.Problem = "Its consumers name no rack, so each reads from the leader, wherever that is."
-		r.Steps = []insight.Advice{p.rackStep("Give each consumer the rack of the zone that it runs in, and restart it.", s.Groups)}
+		r.Steps = []insight.Advice{c.rackStep(setClientRack, s.Groups)}
 	case insight.WrongClientRack:
 		r.Title = "Correct client.rack on " + s.Group
-		r.Problem = p.mismatch(s.Group)
-		r.Steps = []insight.Advice{p.rackStep("Give each consumer the rack of the zone that it runs in, and restart it.", s.Groups)}
+		r.Problem = c.rackMismatch(s.Group)
+		r.Steps = []insight.Advice{c.rackStep(setClientRack, s.Groups)}
 	case insight.NoLocalReplica:
-		p.replicaRemedy(&r, s, currency)
+		c.replicaRemedy(&r, s, currency)
 	}
 	return r
 }
@@ -63,12 +64,12 @@ var (
 	}
 )
 
-// furtherSteps mends the other links that a saving waits for, and asks for a look
-// at those that cannot be seen.
-func (p *present) furtherSteps(s *Saving, groups map[string]*hindrances) (steps []insight.Advice) {
+// furtherSteps returns the steps that fix the other links that a saving needs, and that check the
+// links that Rackpulse cannot see.
+func (c *linkChecker) furtherSteps(s *Saving, groups map[string]*blockers) (steps []insight.Advice) {
 	clientRack := insight.LinksOf(insight.NoClientRack, insight.WrongClientRack)
-	var all hindrances
-	var rackless, doubtful []string
+	var all blockers
+	var rackless, unchecked []string
 	for _, name := range s.Groups {
 		h := groups[name]
 		all.broken, all.unchecked = all.broken|h.broken, all.unchecked|h.unchecked
@@ -76,7 +77,7 @@ func (p *present) furtherSteps(s *Saving, groups map[string]*hindrances) (steps 
 		case h.broken&clientRack != 0:
 			rackless = append(rackless, name)
 		case h.unchecked&clientRack != 0 && insight.LinksOf(s.Link)&clientRack == 0:
-			doubtful = append(doubtful, name)
+			unchecked = append(unchecked, name)
 		}
 	}
 
@@ -90,10 +91,10 @@ func (p *present) furtherSteps(s *Saving, groups map[string]*hindrances) (steps 
 		steps = append(steps, insight.Advice{Text: "Check that the brokers have the selector: Rackpulse cannot read their config.", Settings: selectorStep.Settings})
 	}
 	if len(rackless) > 0 {
-		steps = append(steps, p.rackStep("Nothing is saved on "+list(rackless)+" until each consumer also names the rack of its zone.", rackless))
+		steps = append(steps, c.rackStep("Nothing is saved on "+joinNames(rackless)+" until each consumer also names the rack of its zone.", rackless))
 	}
-	if len(doubtful) > 0 {
-		steps = append(steps, p.rackStep("Check that the consumers of "+list(doubtful)+" name the rack of their zone: their library does not say.", doubtful))
+	if len(unchecked) > 0 {
+		steps = append(steps, c.rackStep("Check that the consumers of "+joinNames(unchecked)+" name the rack of their zone: their library does not say.", unchecked))
 	}
 	if all.unchecked&insight.LinksOf(insight.NoLocalReplica) != 0 {
 		steps = append(steps, insight.Advice{Text: "Once the racks show, check that each partition has a replica in every zone."})
@@ -101,14 +102,14 @@ func (p *present) furtherSteps(s *Saving, groups map[string]*hindrances) (steps 
 	return steps
 }
 
-// rackStep spells the setting as each library in those groups does.
-func (p *present) rackStep(text string, groups []string) insight.Advice {
+// rackStep returns advice with the rack setting's name in each library that the groups use.
+func (c *linkChecker) rackStep(text string, groups []string) insight.Advice {
 	fix := insight.Advice{Text: text}
-	if len(p.Zones) > 0 {
-		fix.Text += " Kafka matches the name exactly: " + strings.Join(p.Zones, ", ") + "."
+	if len(c.Zones) > 0 {
+		fix.Text += " Kafka matches the name exactly: " + strings.Join(c.Zones, ", ") + "."
 	}
 	for _, name := range groups {
-		for _, m := range p.membersWith(p.Group(name), insight.WrongClientRack) {
+		for _, m := range c.membersWith(c.Group(name), insight.WrongClientRack) {
 			if setting := rackSetting(m.Library); !slices.Contains(fix.Settings, setting) {
 				fix.Settings = append(fix.Settings, setting)
 			}
@@ -124,11 +125,11 @@ func rackSetting(library cluster.Library) insight.Setting {
 	return insight.Setting{Name: clientlib.Of(library).Settings.Rack, Value: "<the consumer's zone>"}
 }
 
-// mismatch names a wrong rack, where a member shows one.
-func (p *present) mismatch(group string) string {
-	for _, m := range p.membersWith(p.Group(group), insight.WrongClientRack) {
+// rackMismatch describes a group's wrong rack, and quotes it if a member advertises it.
+func (c *linkChecker) rackMismatch(group string) string {
+	for _, m := range c.membersWith(c.Group(group), insight.WrongClientRack) {
 		switch {
-		case p.isRack(m.Rack):
+		case c.isRack(m.Rack):
 			return fmt.Sprintf("A consumer in %s names the rack %q, so it reads from that zone.", m.Zone.Value, m.Rack)
 		case m.Rack != "":
 			return fmt.Sprintf("A consumer names the rack %q, which no broker has, so Kafka silently leaves it with the leader.", m.Rack)
@@ -137,11 +138,11 @@ func (p *present) mismatch(group string) string {
 	return "Its consumers name a rack that no broker has, or that of another zone."
 }
 
-func (p *present) replicaRemedy(r *Remedy, s *Saving, currency string) {
+func (c *linkChecker) replicaRemedy(r *Remedy, s *Saving, currency string) {
 	r.Title = "Keep a replica of " + s.Topic + " where it is read"
-	r.Problem = "Some of its partitions have no in-sync replica in the zones of " + list(s.Groups) + "."
-	if p.replicasShort(s.Topic) == 0 {
-		r.Steps = []insight.Advice{{Text: "Every zone with a broker holds a replica. Bring those that lag back in sync, and run the consumers only in " + strings.Join(p.Zones, ", ") + "."}}
+	r.Problem = "Some of its partitions have no in-sync replica in the zones of " + joinNames(s.Groups) + "."
+	if c.missingReplicas(s.Topic) == 0 {
+		r.Steps = []insight.Advice{{Text: "Every zone with a broker holds a replica. Bring those that lag back in sync, and run the consumers only in " + strings.Join(c.Zones, ", ") + "."}}
 		return
 	}
 	r.Steps = []insight.Advice{{Text: "Give each partition a replica in every zone with kafka-reassign-partitions.sh, and throttle the move."}}
@@ -162,11 +163,11 @@ func brokerList(ids []int32) string {
 	case 1:
 		return "broker " + names[0]
 	}
-	return "brokers " + list(names)
+	return "brokers " + joinNames(names)
 }
 
-// list joins the first few of one or more names.
-func list(names []string) string {
+// joinNames lists the first few names and counts the rest. names must not be empty.
+func joinNames(names []string) string {
 	const shown = 4
 	switch last := len(names) - 1; {
 	case last == 0:

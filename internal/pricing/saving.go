@@ -14,52 +14,51 @@ import (
 // Operators owns the savings that need a change to the brokers.
 const Operators = "cluster operators"
 
-// Savings is what could still be saved. No byte is in two of its items.
+// Savings lists what reading within a zone could still save. No byte is in two of its items.
 type Savings struct {
 	Items []Saving // largest first
-	// Monthly is the headline: the items' Monthly, summed. Possible is not in it.
+	// Monthly and Possible are the sums of the items' fields. Monthly does not include Possible.
 	Monthly, Possible Cents
 }
 
-// Saving is one broken link, and what mending it is worth.
+// Saving is one broken link, and what fixing it would save.
 type Saving struct {
 	Link insight.BrokenLink
-	// Group is set for a client's link and Topic for a missing replica. With
-	// neither, the link is the whole cluster's.
+	// Group is set for a client's link, and Topic for a missing replica. With neither, the link belongs
+	// to the whole cluster.
 	Group, Topic string
 	Owner        string   // a team, or Operators
 	Groups       []string // whose reading would stay in its zone, sorted
 
-	// Monthly rests on measured or inferred traffic alone, and is net of Added.
-	// Possible is the expected worth of the traffic whose evidence is unknown.
+	// Monthly counts only measured or inferred traffic, minus Added. Possible is the expected saving on
+	// traffic whose evidence is unknown.
 	Monthly, Possible Cents
-	Added             Cents // a month, for the replication that the fix brings
-	// Known and Unknown are the traffic behind Monthly and Possible.
-	Known, Unknown Line
+	Added             Cents // monthly cost of the replication that the fix adds
+	Known             Line  // the traffic behind Monthly
 
 	Remedy
 }
 
-// Savings ranks the broken links of the bill that c shows to be broken still. A
-// route goes to the first link that it waits for, and the remedy names the others.
+// Savings ranks the bill's broken links that are still broken in c. Each route counts towards its
+// first broken link, whose remedy also names the others.
 func (b *Bill) Savings(c *insight.Cluster) Savings {
-	now := newPresent(c)
-	claims := b.claims(now)
+	links := newLinkChecker(c)
+	candidates := b.candidates(links)
 
-	// Sharing out the avoidable line keeps rounding from saving more than it holds.
-	unclaimed := Line{Billed: b.Avoidable.Billed}
+	// Split the avoidable line's cents, so that rounding cannot make the savings exceed it.
+	rest := Line{Billed: b.Avoidable.Billed}
 	var parts []*Line
-	for _, claimed := range claims {
-		claimed.known.settle(b.Price, b.Observed)
-		claimed.unknown.settle(b.Price, b.Observed)
-		parts, unclaimed.Billed = append(parts, &claimed.known), unclaimed.Billed-claimed.known.Billed
+	for _, found := range candidates {
+		found.known.computeCost(b.Price, b.Observed)
+		found.unknown.computeCost(b.Price, b.Observed)
+		parts, rest.Billed = append(parts, &found.known), rest.Billed-found.known.Billed
 	}
-	b.Avoidable.divide(append(parts, &unclaimed))
+	b.Avoidable.splitCents(append(parts, &rest))
 
-	writes := sync.OnceValue(func() map[string]int64 { return writesOf(b.everyTeams) })
+	writes := sync.OnceValue(func() map[string]int64 { return bytesWritten(b.allRoutes) })
 	var all Savings
-	for _, claimed := range claims {
-		if s := b.appraise(claimed, now, writes); s.Monthly > 0 || s.Possible > 0 {
+	for _, found := range candidates {
+		if s := b.saving(found, links, writes); s.Monthly > 0 || s.Possible > 0 {
 			all.Items = append(all.Items, s)
 			all.Monthly += s.Monthly
 			all.Possible += s.Possible
@@ -88,40 +87,40 @@ func targetOf(link insight.BrokenLink, r *insight.Route) target {
 	return target{link: link}
 }
 
-// claim gathers the routes of one target.
-type claim struct {
+// candidate sums the routes that one target's fix would keep in their zone.
+type candidate struct {
 	target
 	known, unknown Line
 	team           string
-	groups         map[string]*hindrances
+	groups         map[string]*blockers
 }
 
-// hindrances are the other links that stand between a group and a saving.
-type hindrances struct{ broken, unchecked insight.Links }
+// blockers are the other links that must also work before a group saves anything.
+type blockers struct{ broken, unchecked insight.Links }
 
-func (b *Bill) claims(now *present) (claims []*claim) {
-	byTarget := map[target]*claim{}
+func (b *Bill) candidates(links *linkChecker) (candidates []*candidate) {
+	byTarget := map[target]*candidate{}
 	for i := range b.Routes {
 		t := &b.Routes[i]
-		if !reads(&t.Route) || t.CrossZone == 0 {
+		if !isRead(&t.Route) || t.CrossZone == 0 {
 			continue
 		}
-		broken := now.stillBroken(&t.Route)
+		broken := links.stillBroken(&t.Route)
 		if len(broken) == 0 {
 			continue
 		}
 		where := targetOf(broken[0], &t.Route)
 		if byTarget[where] == nil {
-			byTarget[where] = &claim{target: where, team: t.Team, groups: map[string]*hindrances{}}
-			claims = append(claims, byTarget[where])
+			byTarget[where] = &candidate{target: where, team: t.Team, groups: map[string]*blockers{}}
+			candidates = append(candidates, byTarget[where])
 		}
 		byTarget[where].add(t, broken[1:], &b.Price)
 	}
-	return claims
+	return candidates
 }
 
-func (c *claim) add(t *insight.Traffic, alsoBroken []insight.BrokenLink, p *Price) {
-	h := at(c.groups, t.Group)
+func (c *candidate) add(t *insight.Traffic, alsoBroken []insight.BrokenLink, p *Price) {
+	h := getOrCreate(c.groups, t.Group)
 	h.broken |= insight.LinksOf(alsoBroken...)
 	h.unchecked |= t.Unchecked
 	if t.Evidence == cluster.Unknown {
@@ -131,32 +130,32 @@ func (c *claim) add(t *insight.Traffic, alsoBroken []insight.BrokenLink, p *Pric
 	}
 }
 
-func (b *Bill) appraise(c *claim, now *present, writes func() map[string]int64) Saving {
+func (b *Bill) saving(c *candidate, links *linkChecker, writes func() map[string]int64) Saving {
 	s := Saving{
 		Link: c.link, Group: c.group, Topic: c.topic, Owner: Operators,
-		Groups: slices.Sorted(maps.Keys(c.groups)), Known: c.known, Unknown: c.unknown,
+		Groups: slices.Sorted(maps.Keys(c.groups)), Known: c.known,
 	}
 	switch s.Link {
 	case insight.NoClientRack, insight.WrongClientRack:
 		s.Owner = c.team
-		if g := now.Group(s.Group); g != nil && attribution.Attributed(g.Team) {
+		if g := links.Group(s.Group); g != nil && attribution.Attributed(g.Team) {
 			s.Owner = g.Team
 		}
 	case insight.NoLocalReplica:
-		copied := float64(writes()[s.Topic]) * now.replicasShort(s.Topic)
+		copied := float64(writes()[s.Topic]) * links.missingReplicas(s.Topic)
 		s.Added = Round(monthly(copied*b.Price.rate(insight.Replication), b.Observed))
 	}
 	net := s.Known.MonthlyCents - s.Added
-	s.Monthly, s.Possible = max(net, 0), max(s.Unknown.MonthlyCents+min(net, 0), 0)
+	s.Monthly, s.Possible = max(net, 0), max(c.unknown.MonthlyCents+min(net, 0), 0)
 
-	s.Remedy = now.remedy(&s, b.Price.Currency)
-	s.Steps = append(s.Steps, now.furtherSteps(&s, c.groups)...)
+	s.Remedy = links.remedy(&s, b.Price.Currency)
+	s.Steps = append(s.Steps, links.furtherSteps(&s, c.groups)...)
 	return s
 }
 
-// writesOf returns the bytes produced to each topic. Where those were not
-// counted, what its busiest group fetched stands in.
-func writesOf(routes []insight.Traffic) map[string]int64 {
+// bytesWritten returns the bytes produced to each topic. Where those were not counted, it uses the
+// bytes that the topic's busiest group fetched.
+func bytesWritten(routes []insight.Traffic) map[string]int64 {
 	type reading struct{ group, topic string }
 	produced, fetched := map[string]int64{}, map[reading]int64{}
 	for i := range routes {

@@ -28,11 +28,11 @@ func wantSavings(t *testing.T, got pricing.Savings, want ...string) {
 	}
 }
 
-func wantSaid(t *testing.T, s pricing.Saving, phrases ...string) {
+func wantText(t *testing.T, s pricing.Saving, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {
-		if said := fmt.Sprint(s.Owner, s.Remedy); !strings.Contains(said, phrase) {
-			t.Errorf("%q is not in %s", phrase, said)
+		if text := fmt.Sprint(s.Owner, s.Remedy); !strings.Contains(text, phrase) {
+			t.Errorf("%q is not in %s", phrase, text)
 		}
 	}
 }
@@ -44,46 +44,46 @@ func setSelector(c *insight.Cluster) {
 }
 
 func TestASavingFollowsTheFirstLinkThatIsStillBroken(t *testing.T) {
-	c := shop("bare", "ready")
+	c := newCluster("bare", "ready")
 	c.Groups[0].Team, c.Groups[0].Members[0].Library = "payments", cluster.FranzGo
 	c.Groups[1].Members[0].Rack = "b"
 	routes := []insight.Traffic{crossing("bare", 5*gib, insight.NoSelector, insight.NoClientRack), crossing("ready", 2*gib, insight.NoSelector)}
 
 	got := savings(c, routes...)
 	wantSavings(t, got, "no-replica-selector  $7.00")
-	wantSaid(t, got.Items[0], pricing.Operators, "brokers 0, 1 and 2", "RackAwareReplicaSelector", "Nothing is saved on bare until", "500 ms", "load unevenly")
+	wantText(t, got.Items[0], pricing.Operators, "brokers 0, 1 and 2", "RackAwareReplicaSelector", "Nothing is saved on bare until", "500 ms", "load unevenly")
 
 	setSelector(c)
 	got = savings(c, routes...)
 	wantSavings(t, got, "no-client-rack bare $5.00")
-	wantSaid(t, got.Items[0], "payments", "kgo.Rack", "exactly: a, b, c")
+	wantText(t, got.Items[0], "payments", "kgo.Rack", "exactly: a, b, c")
 
 	c.Groups[0].Members[0].Rack = "b"
 	wantSavings(t, savings(c, routes...))
 }
 
 func TestWrongRacks(t *testing.T) {
-	c, route := shop("g"), crossing("g", gib, insight.WrongClientRack)
+	c, route := newCluster("g"), crossing("g", gib, insight.WrongClientRack)
 	for rack, problem := range map[string]string{"B": `"B", which no broker has`, "c": `in b names the rack "c"`} {
 		c.Groups[0].Members[0].Rack = rack
 		got := savings(c, route)
 		wantSavings(t, got, "wrong-client-rack g $1.00")
-		wantSaid(t, got.Items[0], problem)
+		wantText(t, got.Items[0], problem)
 	}
 	c.Groups[0].Members[0].Rack = "b"
 	wantSavings(t, savings(c, route))
 }
 
-func TestSettingAWrongRackMendsNothing(t *testing.T) {
-	c := shop("g")
+func TestSettingAWrongRackFixesNothing(t *testing.T) {
+	c := newCluster("g")
 	c.Groups[0].Members[0].Rack = "us-east-1b"
 	got := savings(c, crossing("g", 9*gib, insight.NoClientRack), crossing("g", gib, insight.WrongClientRack))
 	wantSavings(t, got, "wrong-client-rack g $10.00")
-	wantSaid(t, got.Items[0], `"us-east-1b", which no broker has`)
+	wantText(t, got.Items[0], `"us-east-1b", which no broker has`)
 }
 
-func TestAHiddenRackIsMendedOnceReadsAreMeasuredLocal(t *testing.T) {
-	c, route := shop("g"), crossing("g", gib, insight.NoClientRack)
+func TestAHiddenRackCountsAsFixedOnceReadsAreMeasuredLocal(t *testing.T) {
+	c, route := newCluster("g"), crossing("g", gib, insight.NoClientRack)
 	c.Traffic = []insight.Traffic{local("g", 100)}
 	wantSavings(t, savings(c, route), "no-client-rack g $1.00")
 	c.Traffic[0].Evidence = cluster.Measured
@@ -91,18 +91,18 @@ func TestAHiddenRackIsMendedOnceReadsAreMeasuredLocal(t *testing.T) {
 }
 
 func TestUnknownTrafficStaysOutOfTheHeadline(t *testing.T) {
-	c := shop("g", "h")
+	c := newCluster("g", "h")
 	c.Brokers[1].Rack = ""
-	got := savings(c, unplaced(crossing("g", 300*gib, insight.NoBrokerRack)), crossing("h", gib, insight.NoClientRack))
+	got := savings(c, zoneUnknown(crossing("g", 300*gib, insight.NoBrokerRack)), crossing("h", gib, insight.NoClientRack))
 	wantSavings(t, got, "no-client-rack h $1.00", "no-broker-rack  $0.00")
-	wantSaid(t, got.Items[1], "not set on broker 1,")
+	wantText(t, got.Items[1], "not set on broker 1,")
 	if got.Monthly != 100 || got.Possible != 200_00 {
 		t.Errorf("the headline is %d cents, and %d more are possible", got.Monthly, got.Possible)
 	}
 }
 
 func TestANewReplicaMustPayForItself(t *testing.T) {
-	c := shop("g", "h")
+	c := newCluster("g", "h")
 	partition := &c.Topics[0].Partitions[0]
 	partition.Replicas, partition.InSync = []int32{0, 2}, []int32{0, 2}
 	written, g, h := ofKind(insight.Produce, 9*gib), crossing("g", 6*gib, insight.NoLocalReplica), crossing("h", 6*gib, insight.NoLocalReplica)
@@ -110,12 +110,12 @@ func TestANewReplicaMustPayForItself(t *testing.T) {
 	wantSavings(t, savings(c, written, g))
 	got := savings(c, written, g, h)
 	wantSavings(t, got, "no-local-replica orders $3.00")
-	wantSaid(t, got.Items[0], "net of $9.00", "kafka-reassign-partitions")
+	wantText(t, got.Items[0], "net of $9.00", "kafka-reassign-partitions")
 
 	partition.Replicas = []int32{0, 1, 2}
 	got = savings(c, written, g)
 	wantSavings(t, got, "no-local-replica orders $6.00")
-	wantSaid(t, got.Items[0], "back in sync")
+	wantText(t, got.Items[0], "back in sync")
 
 	partition.InSync = partition.Replicas
 	wantSavings(t, savings(c, written, g))
@@ -126,7 +126,7 @@ func TestANewReplicaMustPayForItself(t *testing.T) {
 
 func TestADeletedGroupHasNothingToSave(t *testing.T) {
 	route := crossing("g", gib, insight.NoClientRack)
-	wantSavings(t, savings(shop(), route))
+	wantSavings(t, savings(newCluster(), route))
 	// Before the first collection, nothing is known to have changed.
 	wantSavings(t, savings(&insight.Cluster{}, route), "no-client-rack g $1.00")
 }
@@ -138,21 +138,21 @@ func TestNoByteIsSavedTwice(t *testing.T) {
 		for i := range traffic.Routes {
 			traffic.Routes[i].Also = insight.LinksOf(insight.NoClientRack, insight.NoSelector) &^ insight.LinksOf(traffic.Routes[i].Link)
 		}
-		c := shop("", "g", "h", "i")
+		c := newCluster("", "g", "h", "i")
 		bill := dollar.BillFor(c, traffic, "")
-		var claimed int64
+		var found int64
 		all := bill.Savings(c)
 		for _, s := range all.Items {
-			claimed += s.Known.CrossZone
+			found += s.Known.CrossZone
 		}
-		if claimed > bill.Avoidable.CrossZone || all.Monthly > bill.Avoidable.MonthlyCents {
-			t.Fatalf("savings claim %d bytes and %d cents of %+v", claimed, all.Monthly, bill.Avoidable)
+		if found > bill.Avoidable.CrossZone || all.Monthly > bill.Avoidable.MonthlyCents {
+			t.Fatalf("savings claim %d bytes and %d cents of %+v", found, all.Monthly, bill.Avoidable)
 		}
 	}
 }
 
 func TestRoundingSavesNoMoreThanIsAvoidable(t *testing.T) {
 	const underACent = gib * 6 / 1000
-	got := savings(shop("g", "h"), crossing("g", underACent, insight.NoClientRack), crossing("h", underACent, insight.NoClientRack))
+	got := savings(newCluster("g", "h"), crossing("g", underACent, insight.NoClientRack), crossing("h", underACent, insight.NoClientRack))
 	wantSavings(t, got, "no-client-rack g $0.01")
 }

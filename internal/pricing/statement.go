@@ -12,11 +12,11 @@ import (
 // Past is the stored traffic.
 type Past interface {
 	Traffic(ctx context.Context, cluster string, r history.Range) (history.Traffic, error)
-	// Volumes returns, for each range, the routes that keep selects together.
+	// Volumes returns, for each range, the sum of the routes that keep selects.
 	Volumes(ctx context.Context, cluster string, ranges []history.Range, keep func(insight.Route) bool) ([]insight.Volume, error)
 }
 
-// Statement is a bill with all that can be said of it.
+// Statement is a bill with its savings, its trend and its change from the range before.
 type Statement struct {
 	Bill
 	ToSave Savings
@@ -37,8 +37,8 @@ type Period struct {
 }
 
 // Statement prices a range for one team, or for all if team is empty.
-func (p Price) Statement(ctx context.Context, past Past, c *insight.Cluster, asked history.Range, team string) (*Statement, error) {
-	traffic, err := past.Traffic(ctx, c.Name, asked)
+func (p Price) Statement(ctx context.Context, past Past, c *insight.Cluster, requested history.Range, team string) (*Statement, error) {
+	traffic, err := past.Traffic(ctx, c.Name, requested)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (p Price) Statement(ctx context.Context, past Past, c *insight.Cluster, ask
 	}
 	s.ToSave = s.Savings(c)
 
-	s.Earlier = history.Range{From: s.Range.From.Add(-asked.To.Sub(asked.From)), To: s.Range.From}
+	s.Earlier = history.Range{From: s.Range.From.Add(-requested.To.Sub(requested.From)), To: s.Range.From}
 	before, err := past.Traffic(ctx, c.Name, s.Earlier)
 	if err != nil {
 		return nil, err
@@ -58,8 +58,8 @@ func (p Price) Statement(ctx context.Context, past Past, c *insight.Cluster, ask
 	s.Change.Value, s.Change.Known = s.ChangeSince(&earlier)
 	s.Achieved = s.AchievedSince(&earlier)
 
-	bars := join(traffic.Buckets, stepFor(asked))
-	// A bucket holds all routes together, so a part of them takes a read of its own.
+	bars := mergeBuckets(traffic.Buckets, trendStep(requested))
+	// A bucket sums all routes, so a subset of them needs its own query.
 	if team != "" || p.FreeReplication {
 		ranges := make([]history.Range, len(bars))
 		for i, b := range bars {
@@ -82,19 +82,19 @@ func (p Price) Statement(ctx context.Context, past Past, c *insight.Cluster, ask
 	return s, nil
 }
 
-// stepFor keeps a trend to a few dozen periods.
-func stepFor(r history.Range) time.Duration {
-	const most, day = 32, 24 * time.Hour
+// trendStep returns a period length that keeps a trend to a few dozen periods.
+func trendStep(r history.Range) time.Duration {
+	const maxPeriods, day = 32, 24 * time.Hour
 	for _, step := range []time.Duration{time.Hour, 3 * time.Hour, day, 7 * day} {
-		if r.To.Sub(r.From) <= most*step {
+		if r.To.Sub(r.From) <= maxPeriods*step {
 			return step
 		}
 	}
 	return 28 * day
 }
 
-// join merges the observed buckets into ones at least step long.
-func join(buckets []history.TrafficBucket, step time.Duration) (joined []history.TrafficBucket) {
+// mergeBuckets merges the observed buckets into ones at least step long.
+func mergeBuckets(buckets []history.TrafficBucket, step time.Duration) (joined []history.TrafficBucket) {
 	for _, b := range buckets {
 		if b.Observed == 0 {
 			continue

@@ -64,7 +64,7 @@ func TestTheTrendSumsToTheBill(t *testing.T) {
 	} {
 		price := dollar
 		price.FreeReplication = c.free
-		s, err := price.Statement(t.Context(), hourly{}, shop("g"), history.Range{From: midnight, To: midnight.Add(time.Duration(c.hours) * time.Hour)}, c.team)
+		s, err := price.Statement(t.Context(), hourly{}, newCluster("g"), history.Range{From: midnight, To: midnight.Add(time.Duration(c.hours) * time.Hour)}, c.team)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -79,7 +79,7 @@ func TestTheTrendSumsToTheBill(t *testing.T) {
 }
 
 func TestAStatementLooksBackOneRange(t *testing.T) {
-	s, err := dollar.Statement(t.Context(), hourly{}, shop("g"), history.Range{From: midnight, To: midnight.Add(6 * time.Hour)}, "")
+	s, err := dollar.Statement(t.Context(), hourly{}, newCluster("g"), history.Range{From: midnight, To: midnight.Add(6 * time.Hour)}, "")
 	if err != nil {
 		t.Fatal(err)
 	}

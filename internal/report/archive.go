@@ -43,7 +43,7 @@ type Entry struct {
 	Deliveries []Delivery     `json:"deliveries"`
 }
 
-// Delivery is how far a report has got on one channel.
+// Delivery is a report's delivery status on one channel.
 type Delivery struct {
 	Channel  string    `json:"channel"`
 	State    State     `json:"state"`
@@ -52,19 +52,19 @@ type Delivery struct {
 	Failure  Text      `json:"failure,omitempty"`
 }
 
-// State is the outcome of the latest attempt. The words are stored.
+// State is the outcome of the latest attempt. Its values are stored, and must not change.
 type State string
 
-// The states. Only Retrying leads to another attempt.
+// Only Retrying leads to another attempt.
 const (
-	// Unconfirmed is recorded before each attempt, and so is what a crash leaves.
+	// Unconfirmed is recorded before each attempt, so it remains after a crash.
 	Unconfirmed State = "unconfirmed"
 	Sent        State = "sent"
 	Retrying    State = "retrying"
 	Failed      State = "failed"
 )
 
-// Total spells the entry's cost.
+// Total formats the entry's cost.
 func (e *Entry) Total() string {
 	if e.Cost == nil {
 		return "unknown"
@@ -72,7 +72,7 @@ func (e *Entry) Total() string {
 	return e.Cost.In(e.Currency)
 }
 
-// Delivery spells how far the entry has got on every channel.
+// Delivery summarizes the entry's delivery status on every channel.
 func (e *Entry) Delivery() string {
 	if e.Withheld != "" {
 		return "not sent: " + e.Withheld

@@ -12,14 +12,15 @@ import (
 
 const maxMovers = 10
 
-// account is a period with its bill.
-type account struct {
+// periodBill is a period with its bill.
+type periodBill struct {
 	Period
 	pricing.Bill
 }
 
-// compose is pure. c is the cluster as it is now, and may hold only a name and teams.
-func compose(c *insight.Cluster, this, earlier *account, team string, now time.Time) *Report {
+// compose builds a report. It is pure. c is the current cluster, and may hold only a name and
+// teams.
+func compose(c *insight.Cluster, this, earlier *periodBill, team string, now time.Time) *Report {
 	r := &Report{
 		Format: format, Cluster: c.Name, Team: Text(team), Period: this.Period, MadeAt: now.UTC().Truncate(time.Second),
 		Price: PriceOf(this.Price), Coverage: coverageOf(&this.Bill),
@@ -33,7 +34,7 @@ func compose(c *insight.Cluster, this, earlier *account, team string, now time.T
 
 	r.Total = new(lineOf(&this.Total))
 	r.Total.Name = ""
-	r.Teams, r.Kinds, r.Groups, r.Topics = cuts(&this.Bill)
+	r.Teams, r.Kinds, r.Groups, r.Topics = breakdowns(&this.Bill)
 	r.Actions = each(this.Savings(c).Items, actionOf)
 	if change, ok := this.ChangeSince(&earlier.Bill); ok {
 		r.Change = &Change{
@@ -41,9 +42,9 @@ func compose(c *insight.Cluster, this, earlier *account, team string, now time.T
 			Total: change.Total, Coverage: change.Coverage, Volume: change.Volume, Placement: change.Placement, Price: change.Price,
 		}
 		r.Total.Previous = new(earlier.Total.Cents)
-		teams, kinds, groups, topics := cuts(&earlier.Bill)
-		r.Teams, r.Kinds = beside(r.Teams, teams), beside(r.Kinds, kinds)
-		r.Groups, r.Topics = beside(r.Groups, groups), beside(r.Topics, topics)
+		teams, kinds, groups, topics := breakdowns(&earlier.Bill)
+		r.Teams, r.Kinds = withPrevious(r.Teams, teams), withPrevious(r.Kinds, kinds)
+		r.Groups, r.Topics = withPrevious(r.Groups, groups), withPrevious(r.Topics, topics)
 		r.Movers = movers(&this.Bill, &earlier.Bill)
 		r.Achieved = each(this.AchievedSince(&earlier.Bill), func(a *pricing.Achievement) Achievement {
 			return Achievement{Text(a.Group), Text(a.Team), a.Before, a.After, pricing.Round(a.Saved), pricing.Round(a.Monthly)}
@@ -57,7 +58,7 @@ func PriceOf(p pricing.Price) Price {
 	return Price{p.PerGiB, p.Currency, p.FreeReplication, p.Provider(), string(p.Direction), p.AsOf, p.Source, p.Assumed}
 }
 
-// pricing returns as much of the price as sums depend on.
+// pricing returns the fields of the price that calculations need.
 func (p Price) pricing() pricing.Price {
 	return pricing.Price{PerGiB: p.PerGiB, Currency: p.Currency, FreeReplication: p.FreeReplication}
 }
@@ -74,7 +75,7 @@ func coverageOf(b *pricing.Bill) Coverage {
 	return c
 }
 
-func cuts(b *pricing.Bill) (teams, kinds, groups, topics []Line) {
+func breakdowns(b *pricing.Bill) (teams, kinds, groups, topics []Line) {
 	withRest := func(named []pricing.Line, rest *pricing.Line) []Line {
 		lines := each(named, lineOf)
 		if rest.Routes > 0 {
@@ -98,9 +99,9 @@ func lineOf(l *pricing.Line) Line {
 	return line
 }
 
-// beside gives each line its earlier cost, and adds the lines that have gone, so
-// that the earlier costs too sum to their total.
-func beside(lines, earlier []Line) []Line {
+// withPrevious gives each line its earlier cost. It adds the lines that exist only in the earlier
+// period, so that the earlier costs also sum to their total.
+func withPrevious(lines, earlier []Line) []Line {
 	type key struct {
 		name Text
 		rest bool
@@ -122,8 +123,9 @@ func beside(lines, earlier []Line) []Line {
 	return lines
 }
 
-// movers charges reading to its group and the rest to its topic, so that no
-// byte moves two lines. One whose cost is unknown in either period is no mover.
+// movers returns the largest changes in cost. Reading counts towards its group and other traffic
+// towards its topic, so no byte counts twice. It omits a group or topic whose cost is unknown in
+// either period.
 func movers(this, earlier *pricing.Bill) []Mover {
 	type subject struct{ kind, name string }
 	type costs struct {
@@ -132,7 +134,7 @@ func movers(this, earlier *pricing.Bill) []Mover {
 		was, is       insight.Volume
 	}
 	all := map[subject]costs{}
-	stretch := float64(this.Observed) / float64(earlier.Observed)
+	scale := float64(this.Observed) / float64(earlier.Observed)
 	for _, b := range []*pricing.Bill{earlier, this} {
 		for i := range b.Routes {
 			t := &b.Routes[i]
@@ -144,11 +146,12 @@ func movers(this, earlier *pricing.Bill) []Mover {
 				s = subject{"group", t.Group}
 			}
 			c := all[s]
-			if c.team = t.Team; b == this {
+			c.team = t.Team
+			if b == this {
 				c.after += b.Price.Of(t.CrossZone)
 				c.is.Add(t.Volume)
 			} else {
-				c.before += b.Price.Of(t.CrossZone) * stretch
+				c.before += b.Price.Of(t.CrossZone) * scale
 				c.was.Add(t.Volume)
 			}
 			all[s] = c
@@ -182,7 +185,7 @@ func actionOf(s *pricing.Saving) Action {
 	}
 }
 
-// each converts a list. The result is never nil, so an empty one is not null.
+// each converts a list. The result is never nil, so an empty list encodes as [].
 func each[T, U any](items []T, convert func(*T) U) []U {
 	converted := make([]U, len(items))
 	for i := range items {

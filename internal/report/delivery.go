@@ -10,18 +10,18 @@ import (
 
 const (
 	sendTimeout = 20 * time.Second
-	// A failed delivery is tried after a minute, then twice as late each time up to
-	// an hour, for as long as the report is fresh.
-	firstRetry, slowestRetry = time.Minute, time.Hour
-	freshFor                 = 7 * day
-	longestFailure           = 300
+	// A failed delivery is retried after a minute, with the delay doubling up to an hour, until the
+	// report is maxSendAge old.
+	firstRetry, maxRetry = time.Minute, time.Hour
+	maxSendAge           = 7 * day
+	maxFailureLength     = 300
 )
 
 // Channel is a way to send a report.
 type Channel interface {
-	// Name is what its deliveries are recorded under.
+	// Name identifies the channel in the archive's delivery records.
 	Name() string
-	// Send returns an error that is stored and shown, and so holds no secret.
+	// Send's error is stored and shown, so it must hold no secret.
 	Send(context.Context, *Report) error
 }
 
@@ -53,12 +53,12 @@ func (p *Publisher) deliver(ctx context.Context, cluster string, e *Entry, chann
 	record := func(ctx context.Context) error {
 		return p.Desk.SaveDelivery(ctx, cluster, e.Period.FirstDay, e.Revision, d)
 	}
-	wanted := e.Withheld == "" && !e.Superseded && time.Since(e.MadeAt) < freshFor
+	wanted := e.Withheld == "" && !e.Superseded && time.Since(e.MadeAt) < maxSendAge
 	switch {
 	case d.State == Retrying && !wanted:
 		d.State = Failed
 		return record(ctx)
-	case !wanted, d.Attempts > 0 && (d.State != Retrying || time.Since(d.At.Truncate(lookEvery)) < backoff(d.Attempts)):
+	case !wanted, d.Attempts > 0 && (d.State != Retrying || time.Since(d.At.Truncate(pollInterval)) < backoff(d.Attempts)):
 		return nil
 	}
 
@@ -72,13 +72,13 @@ func (p *Publisher) deliver(ctx context.Context, cluster string, e *Entry, chann
 		return err
 	}
 
-	// From here on, stopping would leave the outcome unknown.
+	// Shutdown must not interrupt the send, or its outcome would be unknown.
 	ctx = context.WithoutCancel(ctx)
 	limited, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	log := p.Log.With("week", string(e.Period.FirstDay), "revision", e.Revision, "channel", d.Channel)
 	if err = channel.Send(limited, r); err != nil {
-		d.Failure = Text(Text(err.Error()).Short(longestFailure))
+		d.Failure = Text(Text(err.Error()).Short(maxFailureLength))
 	}
 	if send.Arrived(err) {
 		d.State = Sent
@@ -92,4 +92,4 @@ func (p *Publisher) deliver(ctx context.Context, cluster string, e *Entry, chann
 	return record(ctx)
 }
 
-func backoff(attempts int) time.Duration { return min(firstRetry<<min(attempts-1, 10), slowestRetry) }
+func backoff(attempts int) time.Duration { return min(firstRetry<<min(attempts-1, 10), maxRetry) }

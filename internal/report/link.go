@@ -11,7 +11,7 @@ func Path(cluster string, week Date, revision int) string {
 	return fmt.Sprintf("%s/reports/%s?revision=%d", link.Cluster(cluster), week, revision)
 }
 
-// URL returns the address of an issued report's page, or nothing without a base.
+// URL returns the address of an issued report's page, or "" if base is empty.
 func (r *Report) URL(base string) string {
 	if base == "" {
 		return ""

@@ -2,11 +2,11 @@ package report
 
 import "fmt"
 
-// method says how r's figures were reached. It is frozen with them, since a later
-// version may count in another way.
+// method explains how r's figures were calculated. The text is stored with them, because a later
+// version may calculate differently.
 func method(r *Report, sawCluster bool) []string {
 	p, counted := r.Period, r.Coverage.Counted
-	period := fmt.Sprintf("The figures count from %s to %s, %s time.", p.Moment(counted.From), p.Moment(counted.To), p.TimeZone)
+	period := fmt.Sprintf("The figures count from %s to %s, %s time.", p.FormatTime(counted.From), p.FormatTime(counted.To), p.TimeZone)
 	switch {
 	case counted.From.Before(p.From) || p.Kind != WeekSoFar && counted.To.After(p.To):
 		period += " That is more than the days named, because old traffic is kept only by whole UTC days."

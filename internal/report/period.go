@@ -3,7 +3,7 @@ package report
 import (
 	"strings"
 	"time"
-	_ "time/tzdata" // so that a zone means the same in an image that has none
+	_ "time/tzdata" // so that time zones work in an image without a zone database
 )
 
 const day = 24 * time.Hour
@@ -25,8 +25,8 @@ func (d Date) utc() time.Time {
 
 func (d Date) plus(days int) Date { return dateOf(d.utc().AddDate(0, 0, days)) }
 
-// start returns the first whole UTC hour of that day in zone, since traffic is kept
-// by such hours. Searching for it also holds where a clock change skips midnight.
+// start returns the first whole UTC hour of that day in zone, because traffic is stored by UTC
+// hour. Searching for it also works where a clock change skips midnight.
 func (d Date) start(zone *time.Location) time.Time {
 	const furthestEast = 15 * time.Hour
 	t := d.utc().Add(-furthestEast).In(zone)
@@ -39,7 +39,6 @@ func (d Date) start(zone *time.Location) time.Time {
 // Kind says how a period was chosen.
 type Kind string
 
-// The kinds of period.
 const (
 	Week      Kind = "week"
 	WeekSoFar Kind = "week-so-far"
@@ -83,7 +82,7 @@ func (p Period) before() Period {
 	return earlier
 }
 
-// String spells the days: "28 December 2026 to 3 January 2027".
+// String formats the days: "28 December 2026 to 3 January 2027".
 func (p Period) String() string {
 	const full = "2 January 2006"
 	first, last := p.FirstDay.utc(), p.LastDay.utc()
@@ -99,5 +98,5 @@ func (p Period) String() string {
 	return first.Format(layout) + " to " + last.Format(full)
 }
 
-// Moment spells a time in the period's zone.
-func (p Period) Moment(t time.Time) string { return t.In(p.zone()).Format("Mon 2 Jan 2006, 15:04") }
+// FormatTime formats a time in the period's zone.
+func (p Period) FormatTime(t time.Time) string { return t.In(p.zone()).Format("Mon 2 Jan 2006, 15:04") }

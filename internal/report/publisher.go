@@ -12,29 +12,29 @@ import (
 )
 
 const (
-	// Looking at the clock every minute, and not sleeping until the week is due,
-	// survives a suspended machine and finds the revisions of another process.
-	lookEvery = time.Minute
-	// patience is how long a due week waits for the collection that closes it.
-	patience = 15 * time.Minute
-	// longestCatchUp keeps a wild clock from issuing decades.
-	longestCatchUp = longestRange * day
+	// Polling the clock, instead of sleeping until the week is due, survives a suspended machine and
+	// finds revisions that another process issued.
+	pollInterval = time.Minute
+	// maxCollectionWait is how long a due week waits for its last collection.
+	maxCollectionWait = 15 * time.Minute
+	// maxCatchUp stops a wrong clock from issuing decades of reports.
+	maxCatchUp = maxRangeDays * day
 )
 
-// Publisher issues one cluster's weeks as they fall due, and delivers them. All
-// that it must remember is in the archive.
+// Publisher issues and delivers one cluster's weekly reports as they fall due. It keeps all its
+// state in the archive.
 type Publisher struct {
 	Desk     *Generator
-	Cluster  func() *insight.Cluster // the present
+	Cluster  func() *insight.Cluster // returns the latest collection
 	Channels []Channel
 	Log      *slog.Logger
 }
 
-// Run works until ctx ends. It lets a delivery in flight finish.
+// Run issues and delivers reports until ctx ends. It lets a delivery in progress finish.
 func (p *Publisher) Run(ctx context.Context) {
 	started := time.Now()
-	// Actions are checked against the live cluster, so give that a moment to be seen.
-	for seen := false; !seen && time.Since(started) < patience; {
+	// Actions are checked against the live cluster, so wait for its first collection.
+	for seen := false; !seen && time.Since(started) < maxCollectionWait; {
 		seen = !p.Cluster().At.IsZero()
 		if !sleep(ctx, time.Second) {
 			return
@@ -48,7 +48,7 @@ func (p *Publisher) Run(ctx context.Context) {
 			lastFailure = err.Error()
 			p.Log.Error("the weekly report is held up; still trying", "error", err)
 		}
-		if !sleep(ctx, time.Until(time.Now().Truncate(lookEvery).Add(lookEvery))) {
+		if !sleep(ctx, time.Until(time.Now().Truncate(pollInterval).Add(pollInterval))) {
 			return
 		}
 	}
@@ -66,13 +66,13 @@ func sleep(ctx context.Context, d time.Duration) bool {
 // issueDue issues every week that is due, oldest first.
 func (p *Publisher) issueDue(ctx context.Context, started time.Time) error {
 	c, schedule, now := p.Cluster(), p.Desk.Schedule, time.Now()
-	week, first, err := p.Desk.next(ctx, c.Name, now)
+	week, first, err := p.Desk.nextWeek(ctx, c.Name, now)
 	if err != nil {
 		return err
 	}
-	for ; !now.Before(schedule.due(week)); week = schedule.after(week.To) {
-		if now.Before(latest(schedule.due(week), started).Add(patience)) {
-			if closed, err := p.Desk.closed(ctx, c.Name, week); !closed {
+	for ; !now.Before(schedule.due(week)); week = schedule.weekAfter(week.To) {
+		if now.Before(latest(schedule.due(week), started).Add(maxCollectionWait)) {
+			if complete, err := p.Desk.weekComplete(ctx, c.Name, week); !complete {
 				return err
 			}
 		}
@@ -80,12 +80,13 @@ func (p *Publisher) issueDue(ctx context.Context, started time.Time) error {
 		if err != nil {
 			return fmt.Errorf("make the week of %s: %w", week.FirstDay, err)
 		}
-		if first = first && r.Coverage.ObservedSeconds == 0; first {
+		if first && r.Coverage.ObservedSeconds == 0 {
 			continue // the archive begins with the first week that was observed
 		}
+		first = false
 		r.Revision = 1
-		newest := now.Before(schedule.due(schedule.after(week.To)))
-		if err := p.Desk.SaveReport(ctx, r, withheld(r, newest)); err != nil {
+		newest := now.Before(schedule.due(schedule.weekAfter(week.To)))
+		if err := p.Desk.SaveReport(ctx, r, withholdReason(r, newest)); err != nil {
 			return err
 		}
 		p.Log.Info("issued the weekly report", "week", string(week.FirstDay))
@@ -93,26 +94,26 @@ func (p *Publisher) issueDue(ctx context.Context, started time.Time) error {
 	return nil
 }
 
-// next returns the week to issue next, and whether it would be the first.
-func (d *Generator) next(ctx context.Context, cluster string, now time.Time) (week Period, first bool, err error) {
-	entries, err := d.Reports(ctx, cluster)
+// nextWeek returns the week to issue next, and whether it would be the first.
+func (g *Generator) nextWeek(ctx context.Context, cluster string, now time.Time) (week Period, first bool, err error) {
+	entries, err := g.Reports(ctx, cluster)
 	if err != nil {
 		return week, false, err
 	}
-	oldest := now.Add(-longestCatchUp)
+	oldest := now.Add(-maxCatchUp)
 	if len(entries) > 0 && entries[0].Period.To.After(oldest) {
-		return d.Schedule.after(entries[0].Period.To), false, nil
+		return g.Schedule.weekAfter(entries[0].Period.To), false, nil
 	}
-	began, err := d.TrafficBegan(ctx, cluster)
+	began, err := g.TrafficBegan(ctx, cluster)
 	if began.IsZero() {
 		began = now
 	}
-	return d.Schedule.WeekOf(latest(began, oldest)), true, err
+	return g.Schedule.WeekOf(latest(began, oldest)), true, err
 }
 
-// closed reports whether a collection from after the week is stored. Until then,
-// more of the week's traffic may arrive.
-func (d *Generator) closed(ctx context.Context, cluster string, week Period) (bool, error) {
-	traffic, err := d.Traffic(ctx, cluster, history.Range{From: week.To.Add(-time.Hour), To: week.To})
+// weekComplete reports whether a collection from after the week is stored. Until then, more of the
+// week's traffic may arrive.
+func (g *Generator) weekComplete(ctx context.Context, cluster string, week Period) (bool, error) {
+	traffic, err := g.Traffic(ctx, cluster, history.Range{From: week.To.Add(-time.Hour), To: week.To})
 	return err == nil && !traffic.Range.To.Before(week.To), err
 }

@@ -24,46 +24,46 @@ func expect(t *testing.T, got []string, want ...string) {
 }
 
 // inWeek runs a test in fake time, on a database that holds a week worth $3.36.
-func inWeek(t *testing.T, test func(*testing.T, *rig)) {
+func inWeek(t *testing.T, test func(*testing.T, *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t)
-		r.observe(monday, week, reading("billing", "payments", 336, 168))
-		test(t, r)
+		f := newFixture(t)
+		f.observe(monday, week, reading("billing", "payments", 336, 168))
+		test(t, f)
 	})
 }
 
 func TestAWeekIsIssuedOnTimeAndOnceAcrossRestarts(t *testing.T) {
-	inWeek(t, func(t *testing.T, r *rig) {
-		r.run(due.Add(-time.Hour), 59*time.Minute)
-		expect(t, r.archive())
-		r.run(time.Now(), time.Hour)
-		r.run(time.Now(), time.Hour)
-		r.run(due.Add(3*day), time.Hour)
-		expect(t, r.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail sent")
-		expect(t, r.mail.attempts, "2026-03-02 r1 at 03-09 08:00")
+	inWeek(t, func(t *testing.T, f *fixture) {
+		f.run(due.Add(-time.Hour), 59*time.Minute)
+		expect(t, f.archive())
+		f.run(time.Now(), time.Hour)
+		f.run(time.Now(), time.Hour)
+		f.run(due.Add(3*day), time.Hour)
+		expect(t, f.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail sent")
+		expect(t, f.mail.attempts, "2026-03-02 r1 at 03-09 08:00")
 	})
 }
 
 func TestTheScheduleFollowsTheClockChange(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t)
-		r.Schedule.Zone, _ = time.LoadLocation("America/New_York")
-		r.observe(monday.Add(5*time.Hour), 2*week, reading("billing", "payments", 336, 336)) // 1 GiB an hour
-		r.run(due, 6*time.Hour)
-		expect(t, r.archive(), "2026-03-02 r1 $3.34 at 03-09 12:00: mail sent")
+		f := newFixture(t)
+		f.Schedule.Zone, _ = time.LoadLocation("America/New_York")
+		f.observe(monday.Add(5*time.Hour), 2*week, reading("billing", "payments", 336, 336)) // 1 GiB an hour
+		f.run(due, 6*time.Hour)
+		expect(t, f.archive(), "2026-03-02 r1 $3.34 at 03-09 12:00: mail sent")
 	})
 }
 
 func TestDowntimeIsCaughtUpWithoutAFloodOfEmptyReports(t *testing.T) {
-	inWeek(t, func(t *testing.T, r *rig) {
+	inWeek(t, func(t *testing.T, f *fixture) {
 		back := due.Add(2*week + day)
-		r.observe(back, time.Second)
-		r.run(back, time.Hour)
-		expect(t, r.archive(),
+		f.observe(back, time.Second)
+		f.run(back, time.Hour)
+		expect(t, f.archive(),
 			"2026-03-16 r1 unknown at 03-24 08:00: mail sent",
 			"2026-03-09 r1 unknown at 03-24 08:00: not sent: nothing was observed",
 			"2026-03-02 r1 $3.36 at 03-24 08:00: mail sent")
-		expect(t, r.mail.attempts, "2026-03-02 r1 at 03-24 08:00", "2026-03-16 r1 at 03-24 08:00")
+		expect(t, f.mail.attempts, "2026-03-02 r1 at 03-24 08:00", "2026-03-16 r1 at 03-24 08:00")
 	})
 }
 
@@ -74,75 +74,75 @@ func TestAWeekWaitsAWhileForTheCollectionThatClosesIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				r := newRig(t)
-				r.observe(monday, 6*day, reading("billing", "payments", 144, 144))
+				f := newFixture(t)
+				f.observe(monday, 6*day, reading("billing", "payments", 144, 144))
 				if name == "it comes" {
-					time.AfterFunc(time.Until(due.Add(330*time.Second)), func() { r.observe(monday.Add(6*day), day, reading("billing", "payments", 24, 24)) })
+					time.AfterFunc(time.Until(due.Add(330*time.Second)), func() { f.observe(monday.Add(6*day), day, reading("billing", "payments", 24, 24)) })
 				}
-				r.run(due, time.Hour)
-				expect(t, r.archive(), want)
+				f.run(due, time.Hour)
+				expect(t, f.archive(), want)
 			})
 		})
 	}
 }
 
 func TestAnAssumedPriceIsNeverSentButItsCorrectionIs(t *testing.T) {
-	inWeek(t, func(t *testing.T, r *rig) {
-		r.Price = pricing.Price{}
-		r.run(due, time.Hour)
-		r.Price, _ = pricing.Preset("gcp")
-		r.run(time.Now(), time.Hour)
-		expect(t, r.mail.attempts)
+	inWeek(t, func(t *testing.T, f *fixture) {
+		f.Price = pricing.Price{}
+		f.run(due, time.Hour)
+		f.Price, _ = pricing.Preset("gcp")
+		f.run(time.Now(), time.Hour)
+		expect(t, f.mail.attempts)
 
-		_, err := r.Revise(t.Context(), prod, "2026-03-02", "we run on GCP", time.Now())
-		r.ok(err)
-		r.run(time.Now(), time.Hour)
-		expect(t, r.archive(),
+		_, err := f.Revise(t.Context(), prod, "2026-03-02", "we run on GCP", time.Now())
+		f.ok(err)
+		f.run(time.Now(), time.Hour)
+		expect(t, f.archive(),
 			"2026-03-02 r2 $1.68 at 03-09 10:00: mail sent",
 			"2026-03-02 r1 $3.36 at 03-09 08:00: not sent: no price was chosen")
 	})
 }
 
 func TestEachChannelIsRetriedAloneAndAcrossRestarts(t *testing.T) {
-	inWeek(t, func(t *testing.T, r *rig) {
+	inWeek(t, func(t *testing.T, f *fixture) {
 		slack := &channel{name: "slack", fail: func(attempt int) error {
 			if attempt < 5 {
 				return errors.New("busy")
 			}
 			return nil
 		}}
-		r.run(due, 4*time.Minute, slack)
-		expect(t, r.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail sent, slack retrying (busy)")
-		r.run(time.Now(), 3*time.Hour, slack)
-		expect(t, r.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail sent, slack sent")
-		expect(t, r.mail.attempts, "2026-03-02 r1 at 03-09 08:00")
+		f.run(due, 4*time.Minute, slack)
+		expect(t, f.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail sent, slack retrying (busy)")
+		f.run(time.Now(), 3*time.Hour, slack)
+		expect(t, f.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail sent, slack sent")
+		expect(t, f.mail.attempts, "2026-03-02 r1 at 03-09 08:00")
 		const at = "2026-03-02 r1 at 03-09 "
 		expect(t, slack.attempts, at+"08:00", at+"08:01", at+"08:03", at+"08:07", at+"08:15")
 	})
 }
 
 func TestAMailThatMissesAReaderIsNotRepeatedToTheRest(t *testing.T) {
-	inWeek(t, func(t *testing.T, r *rig) {
-		r.mail.fail = func(int) error { return &send.Partial{Missed: "nobody@example.com"} }
-		r.run(due, time.Hour)
-		expect(t, r.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail sent (sent, but not to nobody@example.com)")
-		expect(t, r.mail.attempts, "2026-03-02 r1 at 03-09 08:00")
+	inWeek(t, func(t *testing.T, f *fixture) {
+		f.mail.fail = func(int) error { return &send.Partial{Missed: "nobody@example.com"} }
+		f.run(due, time.Hour)
+		expect(t, f.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail sent (sent, but not to nobody@example.com)")
+		expect(t, f.mail.attempts, "2026-03-02 r1 at 03-09 08:00")
 	})
 }
 
 func TestRetriesEndAfterAWeek(t *testing.T) {
-	inWeek(t, func(t *testing.T, r *rig) {
-		r.mail.fail = func(int) error { return errors.New("no such user") }
-		r.run(due, 0)
-		r.run(due.Add(week), time.Minute)
-		expect(t, r.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail failed (no such user)")
+	inWeek(t, func(t *testing.T, f *fixture) {
+		f.mail.fail = func(int) error { return errors.New("no such user") }
+		f.run(due, 0)
+		f.run(due.Add(week), time.Minute)
+		expect(t, f.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail failed (no such user)")
 	})
 }
 
-// crashing loses every write that follows a send.
-type crashing struct{ report.Archive }
+// crashingArchive loses every write that follows a send.
+type crashingArchive struct{ report.Archive }
 
-func (c crashing) SaveDelivery(ctx context.Context, cluster string, week report.Date, revision int, d report.Delivery) error {
+func (c crashingArchive) SaveDelivery(ctx context.Context, cluster string, week report.Date, revision int, d report.Delivery) error {
 	if d.State != report.Unconfirmed {
 		return errors.New("crashed")
 	}
@@ -150,11 +150,11 @@ func (c crashing) SaveDelivery(ctx context.Context, cluster string, week report.
 }
 
 func TestACrashWhileSendingDoesNotSendAgain(t *testing.T) {
-	inWeek(t, func(t *testing.T, r *rig) {
-		r.Archive = crashing{r.db}
-		r.run(due, 0)
-		r.run(time.Now(), 2*time.Hour)
-		expect(t, r.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail unconfirmed")
-		expect(t, r.mail.attempts, "2026-03-02 r1 at 03-09 08:00")
+	inWeek(t, func(t *testing.T, f *fixture) {
+		f.Archive = crashingArchive{f.db}
+		f.run(due, 0)
+		f.run(time.Now(), 2*time.Hour)
+		expect(t, f.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail unconfirmed")
+		expect(t, f.mail.attempts, "2026-03-02 r1 at 03-09 08:00")
 	})
 }

@@ -1,5 +1,5 @@
-// Package report makes the weekly cost report: it composes one from stored
-// traffic, issues it on a schedule, and sees that it is delivered.
+// Package report builds the weekly cost report from stored traffic, issues it on a schedule and
+// delivers it.
 package report
 
 import (
@@ -11,12 +11,12 @@ import (
 	"github.com/rackpulse/rackpulse/internal/pricing"
 )
 
-// format numbers the JSON below, which is both what the archive stores and what
-// scripts read. Fields may be added; any other change needs a new number.
+// format is the version of the JSON below, which the archive stores and scripts read. Fields may be
+// added; any other change needs a new version.
 const format = 1
 
-// Report is the cost of one cluster over one period. It holds every figure that
-// its forms show, so that an issued one never depends on today's data or prices.
+// Report is the cost of one cluster over one period. It holds every figure that is shown, so an
+// issued report never depends on current data or prices.
 type Report struct {
 	Format  int    `json:"format"`
 	Cluster string `json:"cluster"`
@@ -56,7 +56,7 @@ type Price struct {
 	Assumed         string  `json:"assumed,omitempty"` // why, if none was chosen
 }
 
-// Coverage says how much was seen, and how well.
+// Coverage says how much of the period was observed, and with what evidence.
 type Coverage struct {
 	// Counted is the period as far as it has passed, widened to whole UTC days
 	// where its hours are no longer kept.
@@ -92,12 +92,12 @@ type Line struct {
 	Low     pricing.Cents `json:"cost_low_cents"`
 	High    pricing.Cents `json:"cost_high_cents"`
 	Monthly pricing.Cents `json:"cost_per_month_cents"`
-	// Previous is the cost in the period of Change. It is nil without one, or if it
+	// Previous is the cost in the earlier period. It is nil if the report has no Change, or if the cost
 	// was unknown then.
 	Previous *pricing.Cents `json:"previous_cents"`
 }
 
-// Change explains the step from an earlier period's total. Its four parts sum to Total.
+// Change explains the difference from an earlier period's total. Its four parts sum to Total.
 type Change struct {
 	Since           Period        `json:"since"`
 	ObservedSeconds float64       `json:"observed_seconds"` // of that period
@@ -109,7 +109,7 @@ type Change struct {
 	Price           pricing.Cents `json:"price_cents"`
 }
 
-// Mover is a group's reading, or a topic's writing and copying, whose cost changed.
+// Mover is a group's reading, or a topic's writing and replication, whose cost changed.
 type Mover struct {
 	Kind string `json:"kind"` // "group" or "topic"
 	Name Text   `json:"name"`
@@ -130,7 +130,7 @@ type Action struct {
 	Steps   []Step `json:"steps"`
 	Latency Text   `json:"latency"`
 	Load    Text   `json:"broker_load"`
-	// Possible rests on traffic of unknown evidence, and is in no headline.
+	// Possible is the expected saving on traffic of unknown evidence. Monthly does not include it.
 	Monthly  pricing.Cents `json:"saving_per_month_cents"`
 	Possible pricing.Cents `json:"possible_per_month_cents"`
 }

@@ -18,7 +18,7 @@ const (
 	Between = "range"
 )
 
-// Request asks for a report in a person's own words, from a URL or a command.
+// Request selects a report. Its fields are unchecked text from a URL or the command line.
 type Request struct {
 	Which    string // Latest, SoFar, Between, or any day of an issued week
 	Revision string // of an issued week; its latest if empty
@@ -33,7 +33,7 @@ func (e *RequestError) Error() string {
 	return fmt.Sprintf("%s is %.80q, but must be %s", e.Name, e.Value, e.Want)
 }
 
-// MissingError is a sound request for a report that the archive does not hold.
+// MissingError is a valid request for a report that the archive does not hold.
 type MissingError struct{ Reason string }
 
 func (e *MissingError) Error() string { return e.Reason }
@@ -42,12 +42,12 @@ func missing(format string, args ...any) error { return &MissingError{fmt.Sprint
 
 const (
 	aDate = "a date such as 2026-03-31"
-	// longestRange bounds a report on demand, in days.
-	longestRange = 400
+	// maxRangeDays bounds a report on demand, in days.
+	maxRangeDays = 400
 )
 
 // Find reads an issued report, or drafts one on demand.
-func (d *Generator) Find(ctx context.Context, c *insight.Cluster, q Request, now time.Time) (*Report, error) {
+func (g *Generator) Find(ctx context.Context, c *insight.Cluster, q Request, now time.Time) (*Report, error) {
 	q.Which = strings.ToLower(strings.TrimSpace(q.Which))
 	switch onDemand := q.Which == SoFar || q.Which == Between; {
 	case q.Which != Between && q.From+q.To != "":
@@ -57,27 +57,28 @@ func (d *Generator) Find(ctx context.Context, c *insight.Cluster, q Request, now
 	case !onDemand && q.Team != "":
 		return nil, &RequestError{"the team", q.Team, "left out, since an issued week covers all; ask for its days as a range"}
 	case !onDemand:
-		return d.findIssued(ctx, c.Name, q)
+		return g.findIssued(ctx, c.Name, q)
 	case q.Which == SoFar:
-		return d.Draft(ctx, c, d.Schedule.SoFar(now), q.Team, now)
+		return g.Draft(ctx, c, g.Schedule.SoFar(now), q.Team, now)
 	}
 
-	today := dateOf(now.In(d.Schedule.zone()))
+	today := dateOf(now.In(g.Schedule.zone()))
 	first, ok := parseDate(q.From)
 	if !ok || first > today {
 		return nil, &RequestError{"the first day", q.From, aDate + ", up to today"}
 	}
 	last, ok := parseDate(cmp.Or(q.To, string(today)))
-	if last = min(last, today); !ok || last < first {
+	last = min(last, today)
+	if !ok || last < first {
 		return nil, &RequestError{"the last day", q.To, aDate + ", from the first day on"}
 	}
-	if last >= first.plus(longestRange) {
-		return nil, &RequestError{"the first day", q.From, fmt.Sprintf("within %d days of the last", longestRange)}
+	if last >= first.plus(maxRangeDays) {
+		return nil, &RequestError{"the first day", q.From, fmt.Sprintf("within %d days of the last", maxRangeDays)}
 	}
-	return d.Draft(ctx, c, days(Range, first, last, d.Schedule.zone()), q.Team, now)
+	return g.Draft(ctx, c, days(Range, first, last, g.Schedule.zone()), q.Team, now)
 }
 
-func (d *Generator) findIssued(ctx context.Context, cluster string, q Request) (*Report, error) {
+func (g *Generator) findIssued(ctx context.Context, cluster string, q Request) (*Report, error) {
 	date, ok := parseDate(q.Which)
 	if !ok && q.Which != Latest {
 		return nil, &RequestError{"the week", q.Which, Latest + ", " + SoFar + " or " + aDate}
@@ -86,7 +87,7 @@ func (d *Generator) findIssued(ctx context.Context, cluster string, q Request) (
 	if err != nil || revision < 1 {
 		return nil, &RequestError{"the revision", q.Revision, "a whole number from 1"}
 	}
-	entries, err := d.Reports(ctx, cluster)
+	entries, err := g.Reports(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -96,9 +97,9 @@ func (d *Generator) findIssued(ctx context.Context, cluster string, q Request) (
 		case revision > e.Revision:
 			return nil, missing("the week of %s has no revision %d; its latest is %d", week.FirstDay, revision, e.Revision)
 		case q.Revision == "":
-			return d.Report(ctx, cluster, week.FirstDay, e.Revision)
+			return g.Report(ctx, cluster, week.FirstDay, e.Revision)
 		default:
-			return d.Report(ctx, cluster, week.FirstDay, revision)
+			return g.Report(ctx, cluster, week.FirstDay, revision)
 		}
 	}
 	if q.Which == Latest {

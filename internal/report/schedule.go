@@ -37,10 +37,9 @@ func (s Schedule) SoFar(now time.Time) Period {
 	return p
 }
 
-// after returns the week that begins at end. If the schedule has changed since,
-// that week is up to half a week longer or shorter, so that no hour is reported
-// twice or never.
-func (s Schedule) after(end time.Time) Period {
+// weekAfter returns the week that begins at end. If the schedule has changed, that week is up to
+// half a week longer or shorter, so that every hour is reported exactly once.
+func (s Schedule) weekAfter(end time.Time) Period {
 	p := s.WeekOf(end.Add(7 * day / 2))
 	p.From = end.In(s.zone())
 	p.FirstDay = dateOf(p.From.Add(day / 2))

@@ -67,7 +67,7 @@ func TestWeeksLeaveNoHourOutEvenAsTheScheduleChanges(t *testing.T) {
 			if i%20 == 19 {
 				s, slack = schedules.Draw(t, "changed"), 7*day/2+time.Hour
 			}
-			next := s.after(week.To)
+			next := s.weekAfter(week.To)
 			switch {
 			case !next.From.Equal(week.To), next.FirstDay <= week.FirstDay:
 				t.Fatalf("%+v does not follow %+v", next, week)

@@ -8,7 +8,7 @@ import (
 // Text is an untrusted name, or a sentence that holds one. It may be any bytes.
 type Text string
 
-// String is legible and on one line. Each form adds its own quoting.
+// String escapes control characters and invalid bytes. Each output format adds its own quoting.
 func (t Text) String() string { return human.Text(string(t)) }
 
 // Short is String, cut to at most n characters.

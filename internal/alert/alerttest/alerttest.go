@@ -1,4 +1,4 @@
-// Package alerttest makes the insights that tests of alerts start from.
+// Package alerttest builds the groups and clusters that alert tests use as input.
 package alerttest
 
 import (
@@ -6,12 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Group returns a group of the team Payments. It has a member unless its verdict says not.
+// Group returns a group of the team Payments. It has one member, unless the verdict is NoMembers.
 func Group(name string, verdict insight.Verdict, severity insight.Severity, behind time.Duration) insight.Group {
 	g := insight.Group{
 		Name: name, Team: "Payments", Kind: cluster.KindClassic, MemberCount: cluster.Some(1),
@@ -28,7 +27,7 @@ func Group(name string, verdict insight.Verdict, severity insight.Severity, behi
 	return g
 }
 
-// Stalled returns a group in critical trouble.
+// Stalled returns a stalled group of critical severity.
 func Stalled(name string) insight.Group {
 	return Group(name, insight.Stalled, insight.Critical, 6*time.Minute)
 }
@@ -46,16 +45,4 @@ func Cluster(at time.Time, groups ...insight.Group) *insight.Cluster {
 		}
 	}
 	return c
-}
-
-// Spell returns what a channel is sent when some groups stall, and when they recover.
-func Spell(service alert.Service, names ...string) (fired, resolved []alert.Notice) {
-	policy := &alert.Policy{Channels: []alert.Channel{{Name: "ops", Service: service}}}
-	var groups []insight.Group
-	for _, name := range names {
-		groups = append(groups, Stalled(name))
-	}
-	book, end := &alert.Tracker{Cluster: "prod"}, time.Now()
-	start := end.Add(-20 * time.Minute)
-	return book.Step(policy, Cluster(start, groups...), start), book.Step(policy, Cluster(end), end)
 }

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// An alert stands this long unless it is repeated, so a restart resolves nothing.
+	// Alertmanager keeps an alert this long without a repeat, so restarting Rackpulse resolves nothing.
 	alertLease = time.Hour
-	// A test outlasts the default group_wait, and then resolves by itself.
+	// A test alert lasts longer than the default group_wait, then resolves by itself.
 	testLease = 2 * time.Minute
 )
 
@@ -57,7 +57,7 @@ var alertNames = map[insight.Cause]string{
 	"":                        "KafkaClusterOutOfSight",
 }
 
-// Send posts the notices as they are. Grouping is Alertmanager's own business.
+// Send posts one alert per notice, and leaves grouping to Alertmanager.
 func (a *Alertmanager) Send(ctx context.Context, notices []alert.Notice) error {
 	alerts := make([]postableAlert, len(notices))
 	for i := range notices {
@@ -74,7 +74,7 @@ func (a *Alertmanager) postable(n *alert.Notice, now time.Time) postableAlert {
 		},
 		Annotations: annotations{
 			Summary: headline(n), Description: strings.Join(append([]string{n.Summary}, facts(n)...), "\n"),
-			Kind: n.Kind, Advice: strings.Join(n.Advice, "\n"), RunbookURL: explanation(a.BaseURL, n),
+			Kind: n.Kind, Advice: strings.Join(n.Advice, "\n"), RunbookURL: manualURL(a.BaseURL, n),
 		},
 		StartsAt: n.Told.At.UTC(), EndsAt: now.Add(alertLease).UTC(), GeneratorURL: a.BaseURL + n.Path,
 	}
@@ -87,7 +87,7 @@ func (a *Alertmanager) postable(n *alert.Notice, now time.Time) postableAlert {
 	case n.State == alert.Resolved:
 		p.EndsAt = n.At.UTC()
 	}
-	if p.EndsAt.Before(p.StartsAt) { // the clock stepped back, and that would be refused
+	if p.EndsAt.Before(p.StartsAt) { // the clock went back; Alertmanager would reject this
 		p.StartsAt = p.EndsAt
 	}
 	return p

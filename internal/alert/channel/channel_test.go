@@ -21,21 +21,33 @@ import (
 )
 
 const (
-	base    = "https://rackpulse.example.com/kafka"
-	finding = base + "/clusters/prod/findings/f1"
-	meaning = base + "/clusters/prod/manual/verdicts.md#stalled"
+	base      = "https://rackpulse.example.com/kafka"
+	finding   = base + "/clusters/prod/findings/f1"
+	manualURL = base + "/clusters/prod/manual/verdicts.md#stalled"
 )
 
-var awkward = []string{"<!channel> *bold* :smile:", "x\r\nBcc: x@example.com", "bad\xff", strings.Repeat("&", 30_000), strings.Repeat("🙂", 9000)}
+var hostileNames = []string{"<!channel> *bold* :smile:", "x\r\nBcc: x@example.com", "bad\xff", strings.Repeat("&", 30_000), strings.Repeat("🙂", 9000)}
 
-func crowd() (names []string) {
+func manyNames() (names []string) {
 	for i := range 500 {
-		names = append(names, fmt.Sprint(i, awkward[i%len(awkward)][:min(len(awkward[i%len(awkward)]), 2000)]))
+		names = append(names, fmt.Sprint(i, hostileNames[i%len(hostileNames)][:min(len(hostileNames[i%len(hostileNames)]), 2000)]))
 	}
 	return names
 }
 
-func holds(t *testing.T, text string, wants ...string) {
+// stallAndRecover returns the notices that a channel gets when groups stall, and when they recover.
+func stallAndRecover(service alert.Service, names ...string) (fired, resolved []alert.Notice) {
+	policy := &alert.Policy{Channels: []alert.Channel{{Name: "ops", Service: service}}}
+	var groups []insight.Group
+	for _, name := range names {
+		groups = append(groups, alerttest.Stalled(name))
+	}
+	tracker, end := &alert.Tracker{Cluster: "prod"}, time.Now()
+	start := end.Add(-20 * time.Minute)
+	return tracker.Step(policy, alerttest.Cluster(start, groups...), start), tracker.Step(policy, alerttest.Cluster(end), end)
+}
+
+func wantContains(t *testing.T, text string, wants ...string) {
 	t.Helper()
 	for _, want := range wants {
 		if !strings.Contains(text, want) {
@@ -44,7 +56,7 @@ func holds(t *testing.T, text string, wants ...string) {
 	}
 }
 
-func slack(t *testing.T, notices []alert.Notice) (plain, marked string) {
+func sendToSlack(t *testing.T, notices []alert.Notice) (plain, marked string) {
 	t.Helper()
 	return sendtest.Slack(t, func(webhook string) error {
 		return (&channel.Slack{Webhook: send.Endpoint{URL: webhook}, BaseURL: base}).Send(t.Context(), notices)
@@ -52,27 +64,27 @@ func slack(t *testing.T, notices []alert.Notice) (plain, marked string) {
 }
 
 func TestSlack(t *testing.T) {
-	fired, resolved := alerttest.Spell(alert.Slack, "billing")
-	plain, marked := slack(t, fired)
-	holds(t, plain, "Critical: billing, stalled (prod)", "The group billing is stalled.", "billing has a backlog. (measured)", "max.poll.records=100", "Team: Payments.")
-	holds(t, marked, "<"+finding+"|")
+	fired, resolved := stallAndRecover(alert.Slack, "billing")
+	plain, marked := sendToSlack(t, fired)
+	wantContains(t, plain, "Critical: billing, stalled (prod)", "The group billing is stalled.", "billing has a backlog. (measured)", "max.poll.records=100", "Team: Payments.")
+	wantContains(t, marked, "<"+finding+"|")
 
 	// After a delay, both are in one message.
-	plain, marked = slack(t, slices.Concat(fired, resolved))
-	holds(t, plain+marked, "Resolved: billing, stalled (prod)", "Over after 20 min. It was: The group billing is stalled.", finding)
+	plain, marked = sendToSlack(t, slices.Concat(fired, resolved))
+	wantContains(t, plain+marked, "Resolved: billing, stalled (prod)", "Over after 20 min. It was: The group billing is stalled.", finding)
 	if strings.Contains(plain, "Critical") {
 		t.Error(plain)
 	}
 
-	fired, _ = alerttest.Spell(alert.Slack, crowd()...)
-	plain, marked = slack(t, fired)
-	holds(t, plain+marked, "500 alerts firing (prod)", "<"+base+"/clusters/prod/alerts|And 490 more>")
+	fired, _ = stallAndRecover(alert.Slack, manyNames()...)
+	plain, marked = sendToSlack(t, fired)
+	wantContains(t, plain+marked, "500 alerts firing (prod)", "<"+base+"/clusters/prod/alerts|And 490 more>")
 }
 
 func TestNamesInSlackArePlainText(t *testing.T) {
-	for _, name := range awkward {
-		fired, _ := alerttest.Spell(alert.Slack, name)
-		if plain, marked := slack(t, fired); strings.ContainsAny(plain, "<>\r") || marked != "*What to do*\n<"+finding+"|Open in Rackpulse>\n<"+meaning+"|What this means>\n" {
+	for _, name := range hostileNames {
+		fired, _ := stallAndRecover(alert.Slack, name)
+		if plain, marked := sendToSlack(t, fired); strings.ContainsAny(plain, "<>\r") || marked != "*What to do*\n<"+finding+"|Open in Rackpulse>\n<"+manualURL+"|What this means>\n" {
 			t.Errorf("plain:\n%s\nmarked:\n%s", plain, marked)
 		}
 	}
@@ -91,18 +103,18 @@ func TestMail(t *testing.T) {
 		}
 		return "Subject: " + subject + "\n" + parts["text/plain"]
 	}
-	fired, resolved := alerttest.Spell(alert.Mail, "заказы")
-	holds(t, mail(fired), "Subject: Critical: заказы, stalled (prod)\n", "- заказы has a backlog. (measured)", "- Take a thread dump.", finding, "What this means: "+meaning)
-	holds(t, mail(resolved), "Subject: Resolved: заказы, stalled (prod)\n", finding)
-	fired, _ = alerttest.Spell(alert.Mail, awkward[1])
-	holds(t, mail(fired), `Subject: Critical: x\u000d\u000aBcc`)
-	fired, _ = alerttest.Spell(alert.Mail, crowd()...)
-	holds(t, mail(fired), "Subject: 500 alerts firing (prod)\n", "And 450 more: "+base+"/clusters/prod/alerts")
+	fired, resolved := stallAndRecover(alert.Mail, "заказы")
+	wantContains(t, mail(fired), "Subject: Critical: заказы, stalled (prod)\n", "- заказы has a backlog. (measured)", "- Take a thread dump.", finding, "What this means: "+manualURL)
+	wantContains(t, mail(resolved), "Subject: Resolved: заказы, stalled (prod)\n", finding)
+	fired, _ = stallAndRecover(alert.Mail, hostileNames[1])
+	wantContains(t, mail(fired), `Subject: Critical: x\u000d\u000aBcc`)
+	fired, _ = stallAndRecover(alert.Mail, manyNames()...)
+	wantContains(t, mail(fired), "Subject: 500 alerts firing (prod)\n", "And 450 more: "+base+"/clusters/prod/alerts")
 }
 
-func TestAMailboxDropsARepeatButNotATurnForTheWorse(t *testing.T) {
+func TestMessageIDChangesWithSeverityButNotOnARepeat(t *testing.T) {
 	mailer, received := sendtest.SMTP(t, send.None, false)
-	fired, _ := alerttest.Spell(alert.Mail, "billing")
+	fired, _ := stallAndRecover(alert.Mail, "billing")
 	ids := map[string]bool{}
 	for _, severity := range []insight.Severity{insight.Warning, insight.Warning, insight.Critical} {
 		fired[0].Severity = severity
@@ -125,7 +137,8 @@ func posted(t *testing.T, post func(url string) error) (header http.Header, body
 		w.WriteHeader(http.StatusAccepted)
 	}))
 	err := post(server.URL)
-	if server.Close(); err != nil {
+	server.Close()
+	if err != nil {
 		t.Fatal(err)
 	}
 	return header, body
@@ -143,8 +156,9 @@ type event struct {
 	Links []struct{ Href string }
 }
 
-// page holds an event to the rules that PagerDuty documents for its Events API v2.
-func page(t *testing.T, notices ...alert.Notice) (e event) {
+// sendToPagerDuty returns the posted event, after checking it against the documented rules of the
+// Events API v2.
+func sendToPagerDuty(t *testing.T, notices ...alert.Notice) (e event) {
 	t.Helper()
 	key := strings.Repeat("k", 32)
 	_, body := posted(t, func(url string) error {
@@ -163,46 +177,46 @@ func page(t *testing.T, notices ...alert.Notice) (e event) {
 }
 
 func TestPagerDuty(t *testing.T) {
-	fired, resolved := alerttest.Spell(alert.PagerDuty, "billing")
-	trigger := page(t, fired...)
-	holds(t, fmt.Sprintf("%s %s %s %s", trigger.Action, trigger.Payload.Severity, trigger.Payload.Summary, trigger.Payload.Details)+trigger.Links[0].Href,
+	fired, resolved := stallAndRecover(alert.PagerDuty, "billing")
+	trigger := sendToPagerDuty(t, fired...)
+	wantContains(t, fmt.Sprintf("%s %s %s %s", trigger.Action, trigger.Payload.Severity, trigger.Payload.Summary, trigger.Payload.Details)+trigger.Links[0].Href,
 		"trigger critical Critical: billing, stalled (prod). The group billing is stalled.", "max.poll.records=100", finding)
-	if resolve := page(t, resolved...); resolve.Action != "resolve" || resolve.DedupKey != trigger.DedupKey {
+	if resolve := sendToPagerDuty(t, resolved...); resolve.Action != "resolve" || resolve.DedupKey != trigger.DedupKey {
 		t.Errorf("%+v does not resolve %s", resolve, trigger.DedupKey)
 	}
 	fired[0].State = alert.Acknowledged
-	holds(t, page(t, fired...).Action, "acknowledge")
-	holds(t, page(t, alert.TestNotice("prod", "ops", "on-call", time.Now())).Payload.Summary, "Test message", "by on-call")
+	wantContains(t, sendToPagerDuty(t, fired...).Action, "acknowledge")
+	wantContains(t, sendToPagerDuty(t, alert.TestNotice("prod", "ops", "on-call", time.Now())).Payload.Summary, "Test message", "by on-call")
 
-	for _, name := range awkward {
-		fired, _ = alerttest.Spell(alert.PagerDuty, name)
-		page(t, fired...)
+	for _, name := range hostileNames {
+		fired, _ = stallAndRecover(alert.PagerDuty, name)
+		sendToPagerDuty(t, fired...)
 	}
-	fired, resolved = alerttest.Spell(alert.PagerDuty, crowd()...)
-	storm := page(t, fired...)
-	holds(t, storm.Payload.Summary+string(storm.Payload.Details), "500 alerts firing", "And 450 more")
-	if len(resolved) != 1 || page(t, resolved...).DedupKey != storm.DedupKey {
+	fired, resolved = stallAndRecover(alert.PagerDuty, manyNames()...)
+	storm := sendToPagerDuty(t, fired...)
+	wantContains(t, storm.Payload.Summary+string(storm.Payload.Details), "500 alerts firing", "And 450 more")
+	if len(resolved) != 1 || sendToPagerDuty(t, resolved...).DedupKey != storm.DedupKey {
 		t.Errorf("the storm ends with %d events", len(resolved))
 	}
 }
 
 func TestOnlyAFindingLinksToTheManual(t *testing.T) {
-	fired, _ := alerttest.Spell(alert.PagerDuty, "billing")
+	fired, _ := stallAndRecover(alert.PagerDuty, "billing")
 	for want, n := range map[int]alert.Notice{1: fired[0], 0: alert.TestNotice("prod", "ops", "on-call", time.Now())} {
-		if links := page(t, n).Links[1:]; len(links) != want || want == 1 && links[0].Href != meaning {
+		if links := sendToPagerDuty(t, n).Links[1:]; len(links) != want || want == 1 && links[0].Href != manualURL {
 			t.Errorf("%s: PagerDuty's further links are %v", n.Kind, links)
 		}
 		_, body := posted(t, func(url string) error {
 			return (&channel.Alertmanager{API: send.Endpoint{URL: url}, BaseURL: base}).Send(t.Context(), []alert.Notice{n})
 		})
-		if strings.Count(string(body), "runbook_url") != want || strings.Count(string(body), meaning) != want {
+		if strings.Count(string(body), "runbook_url") != want || strings.Count(string(body), manualURL) != want {
 			t.Errorf("Alertmanager got %s", body)
 		}
 	}
 }
 
 func TestWebhook(t *testing.T) {
-	fired, resolved := alerttest.Spell(alert.Webhook, "billing")
+	fired, resolved := stallAndRecover(alert.Webhook, "billing")
 	header, body := posted(t, func(url string) error {
 		return (&channel.Webhook{Endpoint: send.Endpoint{URL: url, Token: "t0ken"}, BaseURL: base}).Send(t.Context(), slices.Concat(fired, resolved))
 	})
@@ -211,7 +225,7 @@ func TestWebhook(t *testing.T) {
 		return `{"id":"` + fired[0].AlertID + `","state":"` + state + `","test":false,"cluster":"prod","title":"billing","kind":"stalled","severity":"critical",` +
 			`"summary":"The group billing is stalled.","facts":[{"text":"billing has a backlog.","evidence":"measured"}],` +
 			`"advice":["Take a thread dump. max.poll.records=100"],"teams":["Payments"],"groups":["billing"],"group_count":1,` +
-			`"since":` + stamp(fired[0].At) + `,"ended_at":` + ended + `,"url":"` + finding + `","manual_url":"` + meaning + `"}`
+			`"since":` + stamp(fired[0].At) + `,"ended_at":` + ended + `,"url":"` + finding + `","manual_url":"` + manualURL + `"}`
 	}
 	want := `{"version":1,"text":"Resolved: billing, stalled (prod)","alerts":[` + item("firing", "null") + "," + item("resolved", stamp(resolved[0].At)) + "]}"
 	if string(body) != want || header.Get("Authorization") != "Bearer t0ken" || header.Get("Content-Type") != "application/json" {

@@ -9,7 +9,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/send"
 )
 
-// Mail is a list of readers. They get plain text, which any pager or ticket system can show.
+// Mail is a list of recipients. They get plain text, which any pager or ticket system can show.
 type Mail struct {
 	Mailer  *send.Mailer
 	To      []string
@@ -21,7 +21,7 @@ func (m *Mail) Send(ctx context.Context, notices []alert.Notice) error {
 	last := &notices[len(notices)-1]
 	id := fmt.Sprintf("%s.%s.%s.%s.%d", last.AlertID, last.State, last.Severity, last.Told.Channel, len(notices))
 
-	notices = latest(notices)
+	notices = lastPerAlert(notices)
 	listed, rest := worstFirst(notices, 50)
 	var parts []string
 	for i := range listed {
@@ -34,7 +34,7 @@ func (m *Mail) Send(ctx context.Context, notices []alert.Notice) error {
 }
 
 func (m *Mail) describe(n *alert.Notice) string {
-	paragraphs := []string{headline(n), gist(n) + "\n" + background(n)}
+	paragraphs := []string{headline(n), diagnosis(n) + "\n" + details(n)}
 	list := func(heading string, lines []string) {
 		if len(lines) > 0 && n.State != alert.Resolved {
 			paragraphs = append(paragraphs, heading+"\n"+strings.Join(bulleted("- ", lines), "\n"))
@@ -43,8 +43,8 @@ func (m *Mail) describe(n *alert.Notice) string {
 	list("Evidence:", facts(n))
 	list("What to do:", n.Advice)
 	paragraphs = append(paragraphs, m.BaseURL+n.Path)
-	if url := explanation(m.BaseURL, n); url != "" && n.State != alert.Resolved {
-		paragraphs = append(paragraphs, explanationLabel+": "+url)
+	if url := manualURL(m.BaseURL, n); url != "" && n.State != alert.Resolved {
+		paragraphs = append(paragraphs, manualLabel+": "+url)
 	}
 	return strings.Join(paragraphs, "\n\n")
 }

@@ -72,22 +72,22 @@ func (p *PagerDuty) Send(ctx context.Context, notices []alert.Notice) error {
 		}
 		event.Client, event.ClientURL = "Rackpulse", p.BaseURL+path
 		event.Links = []pagerLink{{event.ClientURL, "Open in Rackpulse"}}
-		if url := explanation(p.BaseURL, n); url != "" && n.Told.Storm.IsZero() {
-			event.Links = append(event.Links, pagerLink{url, explanationLabel})
+		if url := manualURL(p.BaseURL, n); url != "" && n.Told.Storm.IsZero() {
+			event.Links = append(event.Links, pagerLink{url, manualLabel})
 		}
 	}
 	return p.API.Post(ctx, event)
 }
 
 func (p *pagerPayload) describe(n *alert.Notice) {
-	p.Summary, p.Class = cutBytes(headline(n)+". "+n.Summary), n.Kind
+	p.Summary, p.Class = truncateSummary(headline(n)+". "+n.Summary), n.Kind
 	p.Component, p.Group = n.Title, human.Short(strings.Join(n.Teams, ", "), 255)
 	p.Details = pagerDetails{Evidence: facts(n), WhatToDo: n.Advice, Groups: n.Groups}
 }
 
 func (p *pagerPayload) describeStorm(notices []alert.Notice) {
 	listed, rest := worstFirst(notices, 50)
-	p.Summary, p.Class = cutBytes("Many groups are in trouble at once. "+title(notices)), "storm"
+	p.Summary, p.Class = truncateSummary("Many groups are in trouble at once. "+title(notices)), "storm"
 	for i := range listed {
 		p.Details.Alerts = append(p.Details.Alerts, headline(&listed[i])+". "+listed[i].Summary)
 	}
@@ -96,11 +96,12 @@ func (p *pagerPayload) describeStorm(notices []alert.Notice) {
 	}
 }
 
-// cutBytes fits a summary in PagerDuty's 1,024 characters, however those are counted.
-func cutBytes(summary string) string {
-	const longest, more = 1024, "…"
-	if len(summary) <= longest {
+// truncateSummary fits a summary in PagerDuty's limit of 1,024 characters. It counts bytes, which
+// is safe however PagerDuty counts.
+func truncateSummary(summary string) string {
+	const limit, ellipsis = 1024, "…"
+	if len(summary) <= limit {
 		return summary
 	}
-	return strings.ToValidUTF8(summary[:longest-len(more)], "") + more
+	return strings.ToValidUTF8(summary[:limit-len(ellipsis)], "") + ellipsis
 }

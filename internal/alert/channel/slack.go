@@ -16,7 +16,7 @@ type Slack struct {
 
 // Send posts one alert in full, or a digest of several.
 func (s *Slack) Send(ctx context.Context, notices []alert.Notice) error {
-	notices = latest(notices)
+	notices = lastPerAlert(notices)
 	if len(notices) == 1 {
 		return s.Webhook.Post(ctx, s.single(&notices[0]))
 	}
@@ -24,9 +24,9 @@ func (s *Slack) Send(ctx context.Context, notices []alert.Notice) error {
 }
 
 func (s *Slack) single(n *alert.Notice) *send.Slack {
-	m := send.NewSlack(headline(n) + ". " + gist(n))
+	m := send.NewSlack(headline(n) + ". " + diagnosis(n))
 	m.Header(headline(n))
-	m.Plain(gist(n))
+	m.Plain(diagnosis(n))
 	if n.State != alert.Resolved {
 		m.Plain(bulleted("• ", facts(n))...)
 		if len(n.Advice) > 0 {
@@ -34,10 +34,10 @@ func (s *Slack) single(n *alert.Notice) *send.Slack {
 			m.Plain(n.Advice...)
 		}
 	}
-	m.Plain(background(n))
+	m.Plain(details(n))
 	m.Link(s.BaseURL+n.Path, "Open in Rackpulse")
 	if n.State != alert.Resolved {
-		m.Link(explanation(s.BaseURL, n), explanationLabel)
+		m.Link(manualURL(s.BaseURL, n), manualLabel)
 	}
 	return m
 }
@@ -47,7 +47,7 @@ func (s *Slack) digest(notices []alert.Notice) *send.Slack {
 	m.Header(title(notices))
 	listed, rest := worstFirst(notices, 10)
 	for i := range listed {
-		m.Plain(headline(&listed[i]), gist(&listed[i]))
+		m.Plain(headline(&listed[i]), diagnosis(&listed[i]))
 		m.Link(s.BaseURL+listed[i].Path, "Open in Rackpulse")
 	}
 	if rest > 0 {

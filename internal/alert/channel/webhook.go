@@ -48,13 +48,13 @@ type webhookFact struct {
 
 // Send posts every notice, in order.
 func (w *Webhook) Send(ctx context.Context, notices []alert.Notice) error {
-	body := webhookBody{Version: 1, Text: title(latest(notices))}
+	body := webhookBody{Version: 1, Text: title(lastPerAlert(notices))}
 	for i := range notices {
 		n := &notices[i]
 		a := webhookAlert{
 			ID: n.AlertID, State: string(n.State), Test: n.Test, Cluster: n.Cluster, Title: n.Title, Kind: n.Kind,
-			Severity: n.Severity.String(), Summary: n.Summary, Facts: []webhookFact{}, Advice: list(n.Advice),
-			Teams: list(n.Teams), Groups: list(n.Groups), GroupCount: n.GroupCount, Since: n.Since.UTC(), URL: w.BaseURL + n.Path,
+			Severity: n.Severity.String(), Summary: n.Summary, Facts: []webhookFact{}, Advice: nonNil(n.Advice),
+			Teams: nonNil(n.Teams), Groups: nonNil(n.Groups), GroupCount: n.GroupCount, Since: n.Since.UTC(), URL: w.BaseURL + n.Path,
 		}
 		for _, f := range n.Facts {
 			a.Facts = append(a.Facts, webhookFact{f.Text, f.Evidence.String()})
@@ -62,7 +62,7 @@ func (w *Webhook) Send(ctx context.Context, notices []alert.Notice) error {
 		if !n.Ended.IsZero() {
 			a.EndedAt = new(n.Ended.UTC())
 		}
-		if url := explanation(w.BaseURL, n); url != "" {
+		if url := manualURL(w.BaseURL, n); url != "" {
 			a.ManualURL = &url
 		}
 		body.Alerts = append(body.Alerts, a)
@@ -70,5 +70,5 @@ func (w *Webhook) Send(ctx context.Context, notices []alert.Notice) error {
 	return w.Endpoint.Post(ctx, body)
 }
 
-// list keeps an empty list from being null.
-func list(items []string) []string { return append([]string{}, items...) }
+// nonNil makes an empty list encode as [] instead of null.
+func nonNil(items []string) []string { return append([]string{}, items...) }

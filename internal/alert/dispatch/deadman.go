@@ -8,19 +8,19 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 )
 
-// longestOutage is how long a channel may take nothing before the pings stop. It
-// outlasts a restart of the service, and six attempts.
-const longestOutage = 5 * time.Minute
+// maxChannelOutage is how long a channel may fail before the pings stop. It is long enough for a
+// restart of the service, and for six attempts.
+const maxChannelOutage = 5 * time.Minute
 
-// ping returns the job that pings the dead man's switch or, while alerts cannot get
-// out, says why it does not.
+// ping returns the job that pings the dead man's switch. While a channel is down, the job records
+// that as the failure and sends no ping.
 func (d *Dispatcher) ping(now time.Time) job {
 	d.deadMan.begin(now)
 	ping := d.settings.Ping
 	for _, c := range d.settings.Channels {
-		if since := d.line(c.Name).downSince; !since.IsZero() && now.Sub(since) >= longestOutage {
+		if since := d.channel(c.Name).downSince; !since.IsZero() && now.Sub(since) >= maxChannelOutage {
 			ping = func(context.Context) error {
-				return fmt.Errorf("held back, as the channel %s has failed for over %s: mend it, and send it a test", c.Name, human.Duration(longestOutage))
+				return fmt.Errorf("held back, as the channel %s has failed for over %s: mend it, and send it a test", c.Name, human.Duration(maxChannelOutage))
 			}
 			break
 		}

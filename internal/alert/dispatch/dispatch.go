@@ -1,5 +1,5 @@
-// Package dispatch runs the alert policy against the present, and delivers what it
-// decides. It works from memory and stores behind, so a failing disk stops no alert.
+// Package dispatch applies the alert policy to the latest collections and delivers the notices. It
+// works from memory and saves in the background, so a failing disk stops no alert.
 package dispatch
 
 import (
@@ -18,73 +18,72 @@ const (
 	sendTimeout = 15 * time.Second
 )
 
-// Sender makes one message of some notices. Its error is stored and shown, and so
-// holds no secret.
+// Sender sends notices as one message. Its error is stored and shown, so it must hold no secret.
 type Sender interface {
 	Send(context.Context, []alert.Notice) error
 }
 
-// Settings is all that can be replaced while running.
+// Settings is the configuration that can be replaced while running.
 type Settings struct {
 	alert.Policy
 	Senders map[string]Sender // by the name of each of the policy's channels
-	// Ping, unless nil, tells a dead man's switch that alerts still get out.
+	// Ping, if set, tells a dead man's switch that alerts are still being delivered.
 	Ping      func(context.Context) error
 	PingEvery time.Duration
 }
 
-// Archive keeps the ledger across restarts.
+// Archive stores the alerting state across restarts.
 type Archive interface {
-	// SaveAlerts replaces the stored ledger: all of it, or with an error none.
+	// SaveAlerts replaces the stored state atomically.
 	SaveAlerts(context.Context, alert.Ledger) error
 }
 
-// Dispatcher is the running part of alerts. It is safe for concurrent use.
+// Dispatcher evaluates and delivers the alerts of all clusters. It is safe for concurrent use.
 type Dispatcher struct {
-	present func() []*insight.Cluster
-	archive Archive
-	log     *slog.Logger
+	clusters func() []*insight.Cluster
+	archive  Archive
+	log      *slog.Logger
 
 	mu       sync.Mutex // never held across a send or a save
 	settings Settings
-	books    []*alert.Tracker
+	trackers []*alert.Tracker
 	outbox   outbox
-	lines    map[string]*line // by channel
-	deadMan  lane
-	storing  lane
+	channels map[string]*channelState // by channel
+	deadMan  jobSlot
+	saving   jobSlot
 	unsaved  bool
 }
 
-// New picks up from a stored ledger. Nothing is judged or sent before Run.
-func New(present func() []*insight.Cluster, archive Archive, saved alert.Ledger, settings Settings, log *slog.Logger) *Dispatcher {
-	d := &Dispatcher{present: present, archive: archive, log: log, outbox: resume(saved.Outbox), lines: map[string]*line{}}
+// New resumes from saved state. Nothing is evaluated or sent before Run.
+func New(clusters func() []*insight.Cluster, archive Archive, saved alert.Ledger, settings Settings, log *slog.Logger) *Dispatcher {
+	d := &Dispatcher{clusters: clusters, archive: archive, log: log, outbox: saved.Outbox, channels: map[string]*channelState{}}
 	for i := range saved.Books {
-		d.books = append(d.books, &saved.Books[i])
+		d.trackers = append(d.trackers, &saved.Books[i])
 	}
 	d.Apply(settings)
 	return d
 }
 
-// Apply replaces the settings. Open alerts stay open, and reach any channel that
-// is new to them. What waits for a channel that is gone is given up on.
+// Apply replaces the settings. Open alerts stay open, and are sent to any new channel that they are
+// routed to. Messages queued for a removed channel fail.
 func (d *Dispatcher) Apply(settings Settings) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.settings = settings
-	d.readdress()
-	d.revive()
+	d.followRenames()
+	d.requeueFailed()
 }
 
-func (d *Dispatcher) readdress() {
-	for _, b := range d.books {
-		b.Readdress(&d.settings.Policy)
+func (d *Dispatcher) followRenames() {
+	for _, t := range d.trackers {
+		t.FollowRenames(&d.settings.Policy)
 	}
-	for i := range d.outbox.deliveries {
-		d.settings.Readdress(&d.outbox.deliveries[i].Notice.Told)
+	for i := range d.outbox {
+		d.settings.FollowRename(&d.outbox[i].Notice.Told)
 	}
 }
 
-// Run works until ctx ends, and then stores what is unsaved.
+// Run evaluates and delivers alerts until ctx ends, then saves the state.
 func (d *Dispatcher) Run(ctx context.Context) {
 	var work sync.WaitGroup
 	for ticks := time.Tick(tick); ctx.Err() == nil; {
@@ -107,18 +106,18 @@ func (d *Dispatcher) Run(ctx context.Context) {
 // job is slow work, which runs without the lock.
 type job func(context.Context)
 
-// step judges every cluster, and returns the jobs that are due.
+// step evaluates every cluster and returns the jobs that are due.
 func (d *Dispatcher) step(now time.Time) (jobs []job) {
-	clusters := d.present()
+	clusters := d.clusters()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 
 	for _, c := range clusters {
-		d.enqueue(d.book(c.Name).Step(&d.settings.Policy, c, now))
+		d.enqueue(d.tracker(c.Name).Step(&d.settings.Policy, c, now))
 	}
-	for _, b := range d.books {
-		if !slices.ContainsFunc(clusters, func(c *insight.Cluster) bool { return c.Name == b.Cluster }) {
-			d.enqueue(b.Close(&d.settings.Policy, now))
+	for _, t := range d.trackers {
+		if !slices.ContainsFunc(clusters, func(c *insight.Cluster) bool { return c.Name == t.Cluster }) {
+			d.enqueue(t.Close(&d.settings.Policy, now))
 		}
 	}
 	d.abandon(now)
@@ -127,24 +126,24 @@ func (d *Dispatcher) step(now time.Time) (jobs []job) {
 		jobs = append(jobs, d.save())
 	}
 	for _, c := range d.settings.Channels {
-		if deliver := d.next(c, now); deliver != nil {
+		if deliver := d.nextSend(c, now); deliver != nil {
 			jobs = append(jobs, deliver)
 		}
 	}
-	// The ping comes from this loop, so it stops if judging does.
-	if d.settings.Ping != nil && d.deadMan.rested(now, d.settings.PingEvery) {
+	// The ping is started from this loop, so that it stops if evaluation does.
+	if d.settings.Ping != nil && d.deadMan.ready(now, d.settings.PingEvery) {
 		jobs = append(jobs, d.ping(now))
 	}
 	return jobs
 }
 
-func (d *Dispatcher) book(cluster string) *alert.Tracker {
-	if i := slices.IndexFunc(d.books, func(b *alert.Tracker) bool { return b.Cluster == cluster }); i >= 0 {
-		return d.books[i]
+func (d *Dispatcher) tracker(cluster string) *alert.Tracker {
+	if i := slices.IndexFunc(d.trackers, func(t *alert.Tracker) bool { return t.Cluster == cluster }); i >= 0 {
+		return d.trackers[i]
 	}
-	b := &alert.Tracker{Cluster: cluster}
-	d.books = append(d.books, b)
-	return b
+	t := &alert.Tracker{Cluster: cluster}
+	d.trackers = append(d.trackers, t)
+	return t
 }
 
 func (d *Dispatcher) enqueue(notices []alert.Notice) {

@@ -18,10 +18,12 @@ func metric(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc("rackpulse_alert_"+name, help, labels, nil)
 }
 
-// Describe is part of prometheus.Collector. It is empty, as the series follow the settings.
+// Describe implements prometheus.Collector. It sends nothing, because the series depend on the
+// settings.
 func (*Dispatcher) Describe(chan<- *prometheus.Desc) {}
 
-// Collect is part of prometheus.Collector. What has not been tried is neither up nor down.
+// Collect implements prometheus.Collector. A channel or ping that has not been tried has no "up"
+// series.
 func (d *Dispatcher) Collect(out chan<- prometheus.Metric) {
 	sample := func(desc *prometheus.Desc, kind prometheus.ValueType, value int, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, kind, float64(value), labels...)
@@ -31,14 +33,14 @@ func (d *Dispatcher) Collect(out chan<- prometheus.Metric) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, c := range d.settings.Channels {
-		l, service := d.line(c.Name), string(c.Service)
-		if l.ran {
-			sample(channelUp, prometheus.GaugeValue, up[l.downSince.IsZero()], c.Name, service)
+		state, service := d.channel(c.Name), string(c.Service)
+		if state.ran {
+			sample(channelUp, prometheus.GaugeValue, up[state.downSince.IsZero()], c.Name, service)
 		}
-		sample(failedAttempts, prometheus.CounterValue, l.failedAttempts, c.Name, service)
+		sample(failedAttempts, prometheus.CounterValue, state.failedAttempts, c.Name, service)
 		sample(queued, prometheus.GaugeValue, len(d.outbox.queue(c.Name)), c.Name, service)
 		for _, outcome := range []alert.Outcome{alert.Sent, alert.Failed} {
-			sample(finished, prometheus.CounterValue, l.finished[outcome], c.Name, service, string(outcome))
+			sample(finished, prometheus.CounterValue, state.finished[outcome], c.Name, service, string(outcome))
 		}
 	}
 	if d.settings.Ping != nil && d.deadMan.ran {

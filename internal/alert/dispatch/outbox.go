@@ -7,56 +7,47 @@ import (
 )
 
 const (
-	mostQueued   = 5000 // for each channel
-	mostFinished = 500
+	maxQueued   = 5000 // for each channel
+	maxFinished = 500
 )
 
-// outbox holds the queued deliveries, and the latest that are finished.
-type outbox struct {
-	deliveries []alert.Delivery // by ID
-	lastID     int64
-}
+// outbox holds the queued deliveries and the latest finished ones, in order of ID.
+type outbox []alert.Delivery
 
-func resume(saved []alert.Delivery) outbox {
-	o := outbox{deliveries: saved}
-	if len(saved) > 0 {
-		o.lastID = saved[len(saved)-1].ID
+// add appends d and returns its new ID. IDs never repeat, because trim keeps the last delivery.
+func (o *outbox) add(d alert.Delivery) int64 {
+	d.ID = 1
+	if n := len(*o); n > 0 {
+		d.ID = (*o)[n-1].ID + 1
 	}
-	return o
+	*o = append(*o, d)
+	return d.ID
 }
 
-func (o *outbox) add(d alert.Delivery) {
-	o.lastID++
-	d.ID = o.lastID
-	o.deliveries = append(o.deliveries, d)
-}
-
-// queue returns what waits for a channel, in order. The pointers last until the
-// outbox next grows or shrinks.
+// queue returns a channel's queued deliveries, in order. The pointers are valid until the next add
+// or trim.
 func (o *outbox) queue(channel string) (queue []*alert.Delivery) {
-	for i := range o.deliveries {
-		if d := &o.deliveries[i]; d.Outcome == alert.Queued && d.Notice.Told.Channel == channel {
+	for i := range *o {
+		if d := &(*o)[i]; d.Outcome == alert.Queued && d.Notice.Told.Channel == channel {
 			queue = append(queue, d)
 		}
 	}
 	return queue
 }
 
-// trim forgets the earliest of too many finished deliveries.
+// trim drops the oldest finished deliveries beyond maxFinished.
 func (o *outbox) trim() {
-	excess := -mostFinished
-	for i := range o.deliveries {
-		if o.deliveries[i].Outcome != alert.Queued {
+	excess := -maxFinished
+	for i := range *o {
+		if (*o)[i].Outcome != alert.Queued {
 			excess++
 		}
 	}
-	if excess > 0 {
-		o.deliveries = slices.DeleteFunc(o.deliveries, func(d alert.Delivery) bool {
-			if d.Outcome == alert.Queued {
-				return false
-			}
-			excess--
-			return excess >= 0
-		})
-	}
+	*o = slices.DeleteFunc(*o, func(d alert.Delivery) bool {
+		if d.Outcome == alert.Queued {
+			return false
+		}
+		excess--
+		return excess >= 0
+	})
 }

@@ -12,25 +12,25 @@ import (
 )
 
 const (
-	// A failed message is tried after 5 s, then twice as late each time, for a day.
-	firstRetry, slowestRetry = 5 * time.Second, 5 * time.Minute
-	giveUpAfter              = 24 * time.Hour
-	// PagerDuty's 429 names no time, but its documentation asks for this much.
-	usualRetryAfter   = 30 * time.Second
-	longestRetryAfter = time.Hour
+	// A failed message is retried after 5 s, with the delay doubling up to 5 min, for a day.
+	firstRetry, maxRetry = 5 * time.Second, 5 * time.Minute
+	giveUpAfter          = 24 * time.Hour
+	// PagerDuty's 429 has no Retry-After, but its documentation asks for this delay.
+	defaultRetryAfter = 30 * time.Second
+	maxRetryAfter     = time.Hour
 )
 
-// settle records an attempt at a channel's deliveries up to lastID.
-func (d *Dispatcher) settle(channel string, lastID int64, err error) {
+// recordAttempt records the result of sending a channel's queued deliveries up to lastID.
+func (d *Dispatcher) recordAttempt(channel string, lastID int64, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	l, now := d.line(channel), time.Now()
-	l.finish(err, d.log.With("channel", channel), "an alert has not reached all its readers", "alerts are being sent again")
+	state, now := d.channel(channel), time.Now()
+	state.finish(err, d.log.With("channel", channel), "an alert has not reached all its readers", "alerts are being sent again")
 	if send.Arrived(err) {
-		l.downSince = time.Time{}
+		state.downSince = time.Time{}
 	} else {
-		l.downSince = cmp.Or(l.downSince, now)
-		l.failedAttempts++
+		state.downSince = cmp.Or(state.downSince, now)
+		state.failedAttempts++
 	}
 
 	refusal, _ := errors.AsType[*send.Refusal](err)
@@ -39,54 +39,56 @@ func (d *Dispatcher) settle(channel string, lastID int64, err error) {
 			break
 		}
 		delivery.Attempts++
-		delivery.Tried, delivery.Failure, d.unsaved = now, describe(err), true
+		delivery.Tried, delivery.Failure, d.unsaved = now, errorText(err), true
 		switch {
 		case send.Arrived(err):
-			d.conclude(delivery, alert.Sent)
+			d.finishDelivery(delivery, alert.Sent)
 		case refusal != nil && refusal.Final():
-			d.conclude(delivery, alert.Failed)
+			d.finishDelivery(delivery, alert.Failed)
 		default:
 			delivery.Due = now.Add(backoff(delivery.Attempts, refusal))
 		}
 	}
 }
 
-func (d *Dispatcher) conclude(delivery *alert.Delivery, outcome alert.Outcome) {
+func (d *Dispatcher) finishDelivery(delivery *alert.Delivery, outcome alert.Outcome) {
 	delivery.Outcome, delivery.Due, d.unsaved = outcome, time.Time{}, true
-	d.line(delivery.Notice.Told.Channel).finished[outcome]++
+	d.channel(delivery.Notice.Told.Channel).finished[outcome]++
 }
 
 // backoff returns the wait after a failed attempt. refusal is nil if no service answered.
 func backoff(attempts int, refusal *send.Refusal) time.Duration {
-	wait := min(firstRetry<<min(attempts-1, 10), slowestRetry)
+	wait := min(firstRetry<<min(attempts-1, 10), maxRetry)
 	switch {
 	case refusal == nil:
 		return wait
 	case refusal.Status == http.StatusTooManyRequests && refusal.RetryAfter == 0:
-		return max(wait, usualRetryAfter)
+		return max(wait, defaultRetryAfter)
 	}
-	return max(wait, min(refusal.RetryAfter, longestRetryAfter))
+	return max(wait, min(refusal.RetryAfter, maxRetryAfter))
 }
 
-// abandon gives up on what has no channel, has waited too long or no longer fits.
+// abandon fails the queued deliveries whose channel is gone, that are too old, or that overflow
+// their channel's queue.
 func (d *Dispatcher) abandon(now time.Time) {
 	waiting := map[string]int{}
 	var abandoned int
-	for i := range slices.Backward(d.outbox.deliveries) {
-		delivery := &d.outbox.deliveries[i]
+	for i := range slices.Backward(d.outbox) {
+		delivery := &d.outbox[i]
 		if delivery.Outcome != alert.Queued {
 			continue
 		}
 		channel := delivery.Notice.Told.Channel
-		switch waiting[channel]++; {
+		waiting[channel]++
+		switch {
 		case d.settings.Senders[channel] == nil:
 			delivery.Failure = "the channel is no longer in the config"
-		case waiting[channel] > mostQueued:
+		case waiting[channel] > maxQueued:
 			delivery.Failure = "too many later messages wait for the channel"
 		case delivery.Attempts == 0 || now.Sub(delivery.Notice.At) < giveUpAfter:
 			continue
 		}
-		d.conclude(delivery, alert.Failed)
+		d.finishDelivery(delivery, alert.Failed)
 		abandoned++
 	}
 	if abandoned > 0 {
@@ -95,17 +97,17 @@ func (d *Dispatcher) abandon(now time.Time) {
 	d.outbox.trim()
 }
 
-// revive queues again the open alerts that were given up on, since new settings
-// may hold the key or URL that was wrong.
-func (d *Dispatcher) revive() {
-	for i := range d.outbox.deliveries {
-		delivery := &d.outbox.deliveries[i]
-		told := delivery.Notice.Told
-		if delivery.Outcome != alert.Failed || delivery.Notice.State != alert.Firing || d.settings.Senders[told.Channel] == nil {
+// requeueFailed queues the failed messages of open alerts again, because new settings may have
+// corrected a key or URL.
+func (d *Dispatcher) requeueFailed() {
+	for i := range d.outbox {
+		delivery := &d.outbox[i]
+		sent := delivery.Notice.Told
+		if delivery.Outcome != alert.Failed || delivery.Notice.State != alert.Firing || d.settings.Senders[sent.Channel] == nil {
 			continue
 		}
-		same := func(n alert.Notice) bool { return n.Told.Key == told.Key && n.Told.At.Equal(told.At) }
-		if slices.ContainsFunc(d.book(delivery.Notice.Cluster).Standing(told.Channel, told.At), same) {
+		same := func(n alert.Notice) bool { return n.Told.Key == sent.Key && n.Told.At.Equal(sent.At) }
+		if slices.ContainsFunc(d.tracker(delivery.Notice.Cluster).Standing(sent.Channel, sent.At), same) {
 			delivery.Outcome, delivery.Attempts, d.unsaved = alert.Queued, 0, true
 		}
 	}

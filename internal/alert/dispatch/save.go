@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// The progress of open alerts is stored this often; all else at once.
+	// The timers of open alerts are saved this often. Any other change is saved at once.
 	saveEvery   = time.Minute
 	saveRetry   = 10 * time.Second
 	saveTimeout = 30 * time.Second
@@ -17,56 +17,56 @@ const (
 
 func (d *Dispatcher) saveIsDue(now time.Time) bool {
 	switch {
-	case d.storing.failure != "":
-		return d.storing.rested(now, saveRetry)
+	case d.saving.failure != "":
+		return d.saving.ready(now, saveRetry)
 	case d.unsaved:
-		return !d.storing.busy
+		return !d.saving.busy
 	}
-	return d.storing.rested(now, saveEvery)
+	return d.saving.ready(now, saveEvery)
 }
 
-func (d *Dispatcher) ledger() alert.Ledger {
-	ledger := alert.Ledger{Outbox: slices.Clone(d.outbox.deliveries)}
-	for _, b := range d.books {
-		ledger.Books = append(ledger.Books, b.Clone())
+func (d *Dispatcher) snapshot() alert.Ledger {
+	state := alert.Ledger{Outbox: slices.Clone(d.outbox)}
+	for _, t := range d.trackers {
+		state.Books = append(state.Books, t.Clone())
 	}
-	return ledger
+	return state
 }
 
-// Adopt takes in a ledger that was stored before New but read only since, and
-// returns the whole. Its queued messages get new ids, and an alert whose subject
-// has one of this run is dropped.
+// Adopt merges state that was saved before New but could only be read later, and returns the
+// result. Its queued messages get new ids. Its alerts are dropped where the subject already has
+// one.
 func (d *Dispatcher) Adopt(stored alert.Ledger) alert.Ledger {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, old := range stored.Books {
-		b := d.book(old.Cluster)
+		t := d.tracker(old.Cluster)
 		superseded := func(a alert.Alert) bool {
-			return slices.ContainsFunc(b.Alerts, func(newer alert.Alert) bool { return newer.Subject == a.Subject })
+			return slices.ContainsFunc(t.Alerts, func(newer alert.Alert) bool { return newer.Subject == a.Subject })
 		}
-		b.Alerts = append(slices.DeleteFunc(old.Alerts, superseded), b.Alerts...)
-		b.Silences = append(old.Silences, b.Silences...)
+		t.Alerts = append(slices.DeleteFunc(old.Alerts, superseded), t.Alerts...)
+		t.Silences = append(old.Silences, t.Silences...)
 	}
 	for _, delivery := range stored.Outbox {
 		if delivery.Outcome == alert.Queued {
 			d.outbox.add(delivery)
 		}
 	}
-	d.readdress()
-	return d.ledger()
+	d.followRenames()
+	return d.snapshot()
 }
 
-// save returns the job that stores the ledger as it is now.
+// save returns the job that stores the current state.
 func (d *Dispatcher) save() job {
-	ledger := d.ledger()
-	d.storing.begin(time.Now())
+	state := d.snapshot()
+	d.saving.begin(time.Now())
 	d.unsaved = false
 	return func(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
 		defer cancel()
-		err := d.archive.SaveAlerts(ctx, ledger)
+		err := d.archive.SaveAlerts(ctx, state)
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.storing.finish(err, d.log, "alerts cannot be stored; they are still sent", "alerts are being stored again")
+		d.saving.finish(err, d.log, "alerts cannot be stored; they are still sent", "alerts are being stored again")
 	}
 }

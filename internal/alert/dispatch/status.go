@@ -7,7 +7,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/alert"
 )
 
-// Status is a copy of one cluster's alerts, and of what they depend on.
+// Status is a copy of one cluster's alerts, with the state of their delivery and storage.
 type Status struct {
 	alert.Tracker
 	Policy     alert.Policy
@@ -15,11 +15,11 @@ type Status struct {
 	Deliveries []alert.Delivery // latest first
 	// DeadMan is nil if no ping is configured.
 	DeadMan *PingStatus
-	// StoreFailure says why a restart would lose all this.
+	// StoreFailure is the error of the latest save. While it is set, a restart would lose changes.
 	StoreFailure string
 }
 
-// ChannelStatus says how a channel is doing, for all clusters.
+// ChannelStatus is a channel's state across all clusters.
 type ChannelStatus struct {
 	alert.Channel
 	Queued  int
@@ -38,8 +38,8 @@ type PingStatus struct {
 func (d *Dispatcher) Status(cluster string) *Status {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	s := &Status{Tracker: d.book(cluster).Clone(), Policy: d.settings.Policy, StoreFailure: d.storing.failure}
-	for _, delivery := range slices.Backward(d.outbox.deliveries) {
+	s := &Status{Tracker: d.tracker(cluster).Clone(), Policy: d.settings.Policy, StoreFailure: d.saving.failure}
+	for _, delivery := range slices.Backward(d.outbox) {
 		if delivery.Notice.Cluster == cluster {
 			s.Deliveries = append(s.Deliveries, delivery)
 		}
@@ -54,14 +54,14 @@ func (d *Dispatcher) Status(cluster string) *Status {
 }
 
 func (d *Dispatcher) channelStatus(c alert.Channel) ChannelStatus {
-	l := d.line(c.Name)
+	state := d.channel(c.Name)
 	s := ChannelStatus{Channel: c, Queued: len(d.outbox.queue(c.Name))}
-	if !l.busy || l.failure != "" { // a first attempt under way says nothing yet
-		s.Tried, s.Failure = l.began, l.failure
+	if !state.busy || state.failure != "" { // an attempt in progress has no result yet
+		s.Tried, s.Failure = state.began, state.failure
 	}
-	// The outbox also knows of tests, and of attempts before a restart.
-	for i := range d.outbox.deliveries {
-		if delivery := &d.outbox.deliveries[i]; delivery.Notice.Told.Channel == c.Name && delivery.Tried.After(s.Tried) {
+	// The outbox also records test messages, and attempts from before a restart.
+	for i := range d.outbox {
+		if delivery := &d.outbox[i]; delivery.Notice.Told.Channel == c.Name && delivery.Tried.After(s.Tried) {
 			s.Tried, s.Failure = delivery.Tried, delivery.Failure
 		}
 	}

@@ -1,5 +1,5 @@
-// Package savings joins a topic's batching to its price. The pages and the API both
-// read it, so that they rank and predict alike.
+// Package savings prices the batching and compression waste of topics, and ranks it with the zone
+// savings. Pages, the API and reports all use it, so their figures agree.
 package savings
 
 import (
@@ -15,8 +15,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/pricing"
 )
 
-// Past is the stored traffic.
-type Past interface {
+// TrafficStore reads stored traffic.
+type TrafficStore interface {
 	Traffic(ctx context.Context, cluster string, r history.Range) (history.Traffic, error)
 }
 
@@ -26,11 +26,11 @@ type Prices struct {
 	tariffs map[string]*pricing.Tariff
 }
 
-// ReadPrices learns from the last day how often each topic's bytes cross zones.
-// After an error the prices are still of use: all money is then unknown.
-func ReadPrices(ctx context.Context, past Past, price pricing.Source, c *insight.Cluster, now time.Time) (Prices, error) {
+// ReadPrices works out from the last day's traffic how often each topic's bytes cross zones. After
+// an error the result is still usable, with every amount unknown.
+func ReadPrices(ctx context.Context, store TrafficStore, price pricing.Source, c *insight.Cluster, now time.Time) (Prices, error) {
 	p := Prices{Price: price.For(c)}
-	traffic, err := past.Traffic(ctx, c.Name, history.Range{From: now.Add(-24 * time.Hour), To: now})
+	traffic, err := store.Traffic(ctx, c.Name, history.Range{From: now.Add(-24 * time.Hour), To: now})
 	if err == nil {
 		p.tariffs = p.Tariffs(traffic.Routes)
 	}
@@ -56,8 +56,8 @@ type Topic struct {
 	Gain cluster.Maybe[pricing.Gain]
 }
 
-// Rank lists the topics that producers write to: those with a problem first, then
-// by the money, bytes and requests that they waste, then the busiest.
+// Rank lists the topics that are not internal: those with a problem first, then by the money, bytes
+// and requests that they waste, then the busiest.
 func (p Prices) Rank(c *insight.Cluster) []Topic {
 	type ranked struct {
 		topic  int
@@ -119,21 +119,21 @@ func Sum(topics []Topic) (total Total) {
 
 // Writers returns the producers whose own metrics name a topic.
 func Writers(c *insight.Cluster, topic string) []cluster.Client {
-	return slices.DeleteFunc(slices.Clone(c.Producers), func(p cluster.Client) bool { return !writes(&p, topic) })
+	return slices.DeleteFunc(slices.Clone(c.Producers), func(p cluster.Client) bool { return !writesTo(&p, topic) })
 }
 
 // WrittenBy returns the topics that a producer's own metrics name.
 func WrittenBy(c *insight.Cluster, producer *cluster.Client) (topics []string) {
 	for i := range c.Topics {
-		if writes(producer, c.Topics[i].Name) {
+		if writesTo(producer, c.Topics[i].Name) {
 			topics = append(topics, c.Topics[i].Name)
 		}
 	}
 	return topics
 }
 
-// writes allows for metrics, which spell a topic's dots as underscores.
-func writes(producer *cluster.Client, topic string) bool {
+// writesTo allows for metrics replacing the dots in a topic's name with underscores.
+func writesTo(producer *cluster.Client, topic string) bool {
 	_, found := slices.BinarySearch(producer.Topics, strings.ReplaceAll(topic, ".", "_"))
 	return found
 }

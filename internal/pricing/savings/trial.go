@@ -18,7 +18,7 @@ type Subject struct {
 	Producers []insight.ProducerBatching // all of the topic's
 }
 
-// Trial is a plan with what it would do.
+// Trial is a batching plan with its predicted effect.
 type Trial struct {
 	Plan insight.BatchPlan
 	insight.Prediction

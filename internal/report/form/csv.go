@@ -45,12 +45,12 @@ func rows(r *report.Report) []row {
 	}
 	all[0].team, all[0].note = r.Team, report.Text(r.Headline())
 
-	for _, cut := range []struct {
+	for _, breakdown := range []struct {
 		section string
 		lines   []report.Line
 	}{{"team", r.Teams}, {"kind", r.Kinds}, {"group", r.Groups}, {"topic", r.Topics}} {
-		for i := range cut.lines {
-			all = append(all, lineRow(cut.section, &cut.lines[i]))
+		for i := range breakdown.lines {
+			all = append(all, lineRow(breakdown.section, &breakdown.lines[i]))
 		}
 	}
 	for _, p := range r.Parts() {
@@ -76,7 +76,7 @@ func rows(r *report.Report) []row {
 	}
 	note("revision", r.Reason)
 	note("price", report.Text(strings.TrimSpace(r.Price.Rate()+" "+r.Price.Warning())))
-	note("coverage", report.Text(r.Trust()))
+	note("coverage", report.Text(r.Reliability()))
 	for _, gap := range r.Coverage.Gaps {
 		note("gap", report.Text("Not observed from "+gap.From.Format(time.RFC3339)+" to "+gap.To.Format(time.RFC3339)))
 	}

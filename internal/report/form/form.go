@@ -2,20 +2,18 @@
 package form
 
 import (
-	"bytes"
 	"encoding/json"
 
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/internal/report/page"
 )
 
-// Form is one way to write a report.
+// Form is an output format of a report.
 type Form struct {
 	Extension, MediaType string
 	Write                func(*report.Report) ([]byte, error)
 }
 
-// The forms.
 var (
 	Text = Form{"txt", "text/plain; charset=utf-8", writeText}
 	HTML = Form{"html", "text/html; charset=utf-8", func(r *report.Report) ([]byte, error) { return page.Render(r, nil) }}
@@ -23,16 +21,13 @@ var (
 	JSON = Form{"json", "application/json", writeJSON}
 )
 
-// ByName holds the forms under the names that a person gives.
+// ByName holds the formats under the names that URLs and --format accept.
 var ByName = map[string]Form{"text": Text, "html": HTML, "csv": CSV, "json": JSON}
 
 // FileName names r's file in that form.
 func (f Form) FileName(r *report.Report) string { return r.FileName() + "." + f.Extension }
 
 func writeJSON(r *report.Report) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(r)
-	return out.Bytes(), err
+	data, err := json.MarshalIndent(r, "", "  ")
+	return append(data, '\n'), err
 }

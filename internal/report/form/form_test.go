@@ -54,9 +54,9 @@ func TestCSV(t *testing.T) {
 func TestNamesStayTextOnThePage(t *testing.T) {
 	for names := range slices.Chunk(reporttest.Hostile, 6) {
 		hostile := reporttest.Sample(t, names...)
-		tame := reporttest.Sample(t, strings.Split("abcdef"[:len(names)], "")...)
+		plain := reporttest.Sample(t, strings.Split("abcdef"[:len(names)], "")...)
 		got, text := parse(t, hostile)
-		if want, _ := parse(t, tame); !slices.Equal(got, want) {
+		if want, _ := parse(t, plain); !slices.Equal(got, want) {
 			t.Errorf("%q changed the page's elements", names)
 		}
 		for _, name := range names {

@@ -14,7 +14,7 @@ const (
 	textName               = 120
 )
 
-// writeText is for a terminal, and for mail readers without HTML.
+// writeText is for terminals, and for mail clients without HTML.
 func writeText(r *report.Report) ([]byte, error) {
 	var out bytes.Buffer
 	// Amounts come first and are aligned right, so no name can push them out of line.
@@ -48,11 +48,11 @@ func writeText(r *report.Report) ([]byte, error) {
 
 	if r.Change != nil {
 		paragraph("Why it changed")
-		item(r.Money(r.Change.Previous), "%s", r.Before())
+		item(r.Money(r.Change.Previous), "%s", r.PreviousLabel())
 		for _, p := range r.Parts() {
 			item(r.Signed(p.Amount), "%s: %s", p.Name, p.Meaning)
 		}
-		item(r.Money(r.Total.Cost), "%s", r.Now())
+		item(r.Money(r.Total.Cost), "%s", r.PeriodLabel())
 	}
 	heading("By team", len(r.Teams))
 	for _, l := range report.Top(r.Teams, textTeams) {
@@ -64,7 +64,7 @@ func writeText(r *report.Report) ([]byte, error) {
 	}
 	heading("What would save the most, a month", len(r.Actions))
 	for _, a := range r.Actions[:min(len(r.Actions), textActions)] {
-		item(r.Worth(&a), "%s (%s)", a.Title.Short(textName), a.Owner)
+		item(r.MonthlySaving(&a), "%s (%s)", a.Title.Short(textName), a.Owner)
 	}
 	if more := len(r.Actions) - textActions; more > 0 {
 		item("", "and %s", human.Count(more, "smaller action"))
@@ -73,7 +73,7 @@ func writeText(r *report.Report) ([]byte, error) {
 	for _, a := range r.Achieved {
 		item(r.Money(a.Saved), "%s (%s)", a.Group.Short(textName), a.Team)
 	}
-	paragraph(r.Trust())
+	paragraph(r.Reliability())
 	paragraph(r.Price.Rate())
 	err := w.Flush()
 	return out.Bytes(), err

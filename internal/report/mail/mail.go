@@ -12,17 +12,17 @@ import (
 	"github.com/rackpulse/rackpulse/internal/send"
 )
 
-// Channel is a mail server and a list of readers.
+// Channel is a mail server and a list of recipients.
 type Channel struct {
 	Mailer  *send.Mailer
 	To      []string
 	BaseURL string // where readers reach Rackpulse; no link without it
 }
 
-// Name is part of report.Channel.
+// Name implements report.Channel.
 func (*Channel) Name() string { return "mail" }
 
-// Send is part of report.Channel.
+// Send implements report.Channel.
 func (c *Channel) Send(ctx context.Context, r *report.Report) error {
 	text, err := form.Text.Write(r)
 	if err != nil {
@@ -33,7 +33,7 @@ func (c *Channel) Send(ctx context.Context, r *report.Report) error {
 		text = fmt.Appendf(text, "\nThe full report: %s\n", link)
 	}
 	var html strings.Builder
-	if err := letter(r, link).Render(ctx, &html); err != nil {
+	if err := message(r, link).Render(ctx, &html); err != nil {
 		return err
 	}
 

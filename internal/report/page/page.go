@@ -1,5 +1,5 @@
-// Package page sets a report as one HTML file that needs nothing else, so that it
-// reads the same in the browser, on paper and as an attachment.
+// Package page renders a report as one self-contained HTML file, which looks the same in the
+// browser, on paper and as an attachment.
 package page
 
 import (
@@ -21,11 +21,11 @@ import (
 	"github.com/rackpulse/rackpulse/internal/report"
 )
 
-// How many rows a list shows. The first three keep the summary to one sheet.
+// Limits on rows and name lengths. The first three keep the summary to one printed page.
 const (
-	summaryTeams, summaryActions, summaryName = 7, 3, 60
+	summaryTeams, summaryActions, summaryNameLength = 7, 3, 60
 
-	listed, longestName = 15, 200
+	maxRows, maxNameLength = 15, 200
 )
 
 //go:embed page.css
@@ -47,7 +47,7 @@ type Toolbar struct {
 	Demo   bool
 }
 
-// Link leads nowhere if its Path is empty.
+// Link is shown as plain text if its Path is empty.
 type Link struct{ Label, Path string }
 
 // Render returns the page. tools may be nil.
@@ -59,8 +59,8 @@ func Render(r *report.Report, tools *Toolbar) ([]byte, error) {
 
 func styleSheet() templ.Component { return templ.Raw("<style>" + style + "</style>") }
 
-// share is the width of a line's bar.
-func share(r *report.Report, l *report.Line) string {
+// barWidth is a line's share of the total, as an SVG width.
+func barWidth(r *report.Report, l *report.Line) string {
 	if r.Total.Cost == 0 {
 		return "0"
 	}
@@ -82,15 +82,15 @@ func basis(l *report.Line) string {
 }
 
 func trendHeading(r *report.Report) string {
-	if r.Uneven() {
+	if r.CoverageDiffers() {
 		return "Like for like"
 	}
 	return "Change"
 }
 
-// unavoidable explains the part of the total that no action touches. It goes by the
-// monthly figures, as a short period's are a few rounded cents.
-func unavoidable(r *report.Report) string {
+// writeCostNote explains the part of the total that no zone action lowers. It uses the monthly
+// figures, because a short period's are only a few rounded cents.
+func writeCostNote(r *report.Report) string {
 	var cost pricing.Cents
 	for _, l := range r.Kinds {
 		if kind := insight.TrafficKind(l.Name); kind == insight.Produce || kind == insight.Replication {
@@ -107,7 +107,8 @@ func unavoidable(r *report.Report) string {
 // certain counts the actions that are in the headline saving, and sums what is not.
 func certain(actions []report.Action) (n int, possible pricing.Cents) {
 	for i := range actions {
-		if possible += actions[i].Possible; actions[i].Monthly > 0 {
+		possible += actions[i].Possible
+		if actions[i].Monthly > 0 {
 			n++
 		}
 	}
@@ -125,12 +126,14 @@ func sameAs(actions []report.Action, i int) int {
 
 func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }
 
-// sideEffects says each sentence once, since most actions share theirs.
+// sideEffects joins the actions' side effects without repeating a sentence, as most actions share
+// them.
 func sideEffects(actions []report.Action) string {
 	var sentences []string
 	for _, a := range actions {
 		for sentence := range strings.SplitAfterSeq(a.Latency.String()+" "+a.Load.String(), ". ") {
-			if sentence = strings.TrimSpace(sentence); !slices.Contains(sentences, sentence) {
+			sentence = strings.TrimSpace(sentence)
+			if sentence != "" && !slices.Contains(sentences, sentence) {
 				sentences = append(sentences, sentence)
 			}
 		}

@@ -1,4 +1,4 @@
-// Package reporttest supplies reports to the tests of their forms and pages.
+// Package reporttest supplies sample reports and traffic to tests.
 package reporttest
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/report"
 )
 
-// Hostile holds names that one form or another could take for markup or a value.
+// Hostile holds names that an output format could mistake for markup, a formula or a number.
 var Hostile = []string{
 	"a/b", "a#b", "a%2Fb", `a"b`, "..", "=1+1", "<b>", " two words ", "заказы-注文", "bad\xff\xfe",
 	"<!channel>", "@here *bold*", "a,b", "a;=1+1", "007", "line\r\nBcc: x@example.com", "\u202egnp",
@@ -30,10 +30,10 @@ type Archive struct {
 	Names []string
 }
 
-// Reports is part of report.Archive.
+// Reports implements report.Archive.
 func (*Archive) Reports(context.Context, string) ([]report.Entry, error) { return nil, nil }
 
-// Traffic is part of report.Archive.
+// Traffic implements report.Archive.
 func (a *Archive) Traffic(_ context.Context, _ string, r history.Range) (history.Traffic, error) {
 	if len(a.Names) == 0 {
 		return history.Traffic{Range: r}, nil
@@ -60,8 +60,8 @@ func (a *Archive) Traffic(_ context.Context, _ string, r history.Range) (history
 func Sample(tb testing.TB, names ...string) *report.Report {
 	tb.Helper()
 	price, _ := pricing.Preset("aws")
-	desk := report.Generator{Archive: &Archive{Names: names}, Schedule: report.DefaultSchedule, Price: price}
-	r, err := desk.Draft(tb.Context(), &insight.Cluster{Name: "prod"}, desk.Schedule.WeekOf(Monday), "", Monday.AddDate(0, 0, 7))
+	generator := report.Generator{Archive: &Archive{Names: names}, Schedule: report.DefaultSchedule, Price: price}
+	r, err := generator.Draft(tb.Context(), &insight.Cluster{Name: "prod"}, generator.Schedule.WeekOf(Monday), "", Monday.AddDate(0, 0, 7))
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -11,7 +11,7 @@ import (
 
 const (
 	listedTeams, listedActions, listedMovers = 8, 5, 3
-	longestName                              = 80
+	maxNameLength                            = 80
 )
 
 // Channel is a webhook.
@@ -20,7 +20,7 @@ type Channel struct {
 	BaseURL string // where readers reach Rackpulse; no link without it
 }
 
-// Name is part of report.Channel.
+// Name implements report.Channel.
 func (*Channel) Name() string { return "slack" }
 
 // Send posts one message.
@@ -46,22 +46,22 @@ func compose(r *report.Report, link string) *send.Slack {
 		return fmt.Sprintf("%s  %s: %s", r.Signed(p.Amount), p.Name, p.Meaning)
 	}))
 	list("Whose it is", lines(report.Top(r.Teams, listedTeams), listedTeams, func(l *report.Line) string {
-		return r.Cost(l) + "  " + l.Name.Short(longestName)
+		return r.Cost(l) + "  " + l.Name.Short(maxNameLength)
 	}))
 	list("Top movers", lines(r.Movers, listedMovers, func(m *report.Mover) string {
-		return fmt.Sprintf("%s  %s %s", r.Signed(m.Cost-m.Previous), m.Kind, m.Name.Short(longestName))
+		return fmt.Sprintf("%s  %s %s", r.Signed(m.Cost-m.Previous), m.Kind, m.Name.Short(maxNameLength))
 	}))
 	list("What would save the most, a month", lines(r.Actions, listedActions, func(a *report.Action) string {
-		return fmt.Sprintf("%s  %s (%s)", r.Worth(a), a.Title.Short(longestName), a.Owner.Short(longestName))
+		return fmt.Sprintf("%s  %s (%s)", r.MonthlySaving(a), a.Title.Short(maxNameLength), a.Owner.Short(maxNameLength))
 	}))
-	m.Plain(r.Trust(), r.Price.Rate())
+	m.Plain(r.Reliability(), r.Price.Rate())
 	m.Link(link, "Open the full report")
 	return m
 }
 
-func lines[T any](items []T, most int, spell func(*T) string) (spelled []string) {
-	for i := range min(len(items), most) {
-		spelled = append(spelled, spell(&items[i]))
+func lines[T any](items []T, limit int, format func(*T) string) (formatted []string) {
+	for i := range min(len(items), limit) {
+		formatted = append(formatted, format(&items[i]))
 	}
-	return spelled
+	return formatted
 }

@@ -25,7 +25,7 @@ func TestNamesAreOnlyInPlainText(t *testing.T) {
 			t.Errorf("plain:\n%s\nmarked:\n%s", plain, marked)
 		}
 		for _, name := range names {
-			if spelled := sendtest.SlackEscape(report.Text(name).String()); !strings.Contains(plain, spelled) || strings.Contains(marked, spelled) {
+			if formatted := sendtest.SlackEscape(report.Text(name).String()); !strings.Contains(plain, formatted) || strings.Contains(marked, formatted) {
 				t.Errorf("%q is not in the plain text alone", name)
 			}
 		}
@@ -40,7 +40,7 @@ func TestTheLargestAndSmallestReportsFit(t *testing.T) {
 	large := reporttest.Sample(t, names...)
 	large.Revision, large.Reason = 2, report.Text(strings.Repeat("<", 500))
 	if plain, _ := post(t, large); !strings.Contains(plain, "$1,680.00  &amp;") {
-		t.Errorf("the dearest team is missing:\n%s", plain)
+		t.Errorf("the most expensive team is missing:\n%s", plain)
 	}
 	if _, marked := post(t, reporttest.Sample(t)); !strings.Contains(marked, "unknown") {
 		t.Error(marked)

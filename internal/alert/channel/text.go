@@ -1,5 +1,5 @@
-// Package channel turns notices into the messages of each service. Every type is a
-// dispatch.Sender, and its BaseURL is where readers reach Rackpulse.
+// Package channel turns notices into each service's messages. Every exported type is a
+// dispatch.Sender, and its BaseURL is Rackpulse's public address.
 package channel
 
 import (
@@ -35,16 +35,15 @@ func title(notices []alert.Notice) string {
 	if len(notices) == 1 {
 		return headline(&notices[0])
 	}
-	var firing, resolved int
+	var resolved int
 	var clusters, parts []string
 	for i := range notices {
-		if clusters = append(clusters, notices[i].Cluster); notices[i].State == alert.Resolved {
+		clusters = append(clusters, notices[i].Cluster)
+		if notices[i].State == alert.Resolved {
 			resolved++
-		} else {
-			firing++
 		}
 	}
-	if firing > 0 {
+	if firing := len(notices) - resolved; firing > 0 {
 		parts = append(parts, human.Count(firing, "alert")+" firing")
 	}
 	if resolved > 0 {
@@ -54,16 +53,16 @@ func title(notices []alert.Notice) string {
 	return fmt.Sprintf("%s (%s)", strings.Join(parts, ", "), human.Short(strings.Join(slices.Compact(clusters), ", "), 100))
 }
 
-// gist is a notice's diagnosis.
-func gist(n *alert.Notice) string {
+// diagnosis returns a notice's summary and, once it is resolved, how long the problem lasted.
+func diagnosis(n *alert.Notice) string {
 	if n.State == alert.Resolved {
 		return fmt.Sprintf("Over after %s. It was: %s", human.Duration(max(n.Ended.Sub(n.Since), 0).Round(time.Second)), n.Summary)
 	}
 	return n.Summary
 }
 
-// background says since when, and whose it is.
-func background(n *alert.Notice) string {
+// details says when the problem began, and which teams and how many groups it affects.
+func details(n *alert.Notice) string {
 	text := "Began " + n.Since.UTC().Format("2 Jan 15:04:05 UTC") + "."
 	if len(n.Teams) > 0 && !slices.Equal(n.Teams, []string{attribution.Unattributed}) {
 		text += " Team: " + human.Short(strings.Join(n.Teams, ", "), 200) + "."
@@ -74,11 +73,11 @@ func background(n *alert.Notice) string {
 	return text
 }
 
-const explanationLabel = "What this means"
+const manualLabel = "What this means"
 
-// explanation returns where the manual explains a notice's verdict or cause. Only
-// a finding has one, so for any other notice it is empty.
-func explanation(baseURL string, n *alert.Notice) string {
+// manualURL links to the manual's section on a notice's verdict or cause. It is empty for a notice
+// without a finding.
+func manualURL(baseURL string, n *alert.Notice) string {
 	if n.FindingID == "" {
 		return ""
 	}
@@ -100,8 +99,8 @@ func bulleted(bullet string, lines []string) (items []string) {
 	return items
 }
 
-// worstFirst picks the notices that a digest spells out, and counts the rest.
-func worstFirst(notices []alert.Notice, most int) (listed []alert.Notice, rest int) {
+// worstFirst returns the worst notices up to limit, and the number left out.
+func worstFirst(notices []alert.Notice, limit int) (listed []alert.Notice, rest int) {
 	listed = slices.Clone(notices)
 	rank := func(n *alert.Notice) int {
 		if n.State == alert.Resolved {
@@ -110,12 +109,12 @@ func worstFirst(notices []alert.Notice, most int) (listed []alert.Notice, rest i
 		return int(n.Severity)
 	}
 	slices.SortStableFunc(listed, func(a, b alert.Notice) int { return cmp.Compare(rank(&b), rank(&a)) })
-	return listed[:min(most, len(listed))], max(len(listed)-most, 0)
+	return listed[:min(limit, len(listed))], max(len(listed)-limit, 0)
 }
 
-// latest keeps the last notice of each alert, so that after a delay nobody reads
-// that an alert is firing when it is over.
-func latest(notices []alert.Notice) []alert.Notice {
+// lastPerAlert keeps the last notice of each alert, so that a delayed message does not show a
+// resolved alert as firing.
+func lastPerAlert(notices []alert.Notice) []alert.Notice {
 	last := map[string]int{}
 	for i := range notices {
 		last[notices[i].AlertID] = i

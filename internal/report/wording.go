@@ -12,8 +12,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/pricing"
 )
 
-// The sentences that every form shares. They are written for a reader who does not
-// know Kafka, and only Plainly holds a name from it.
+// This file holds the sentences that all output formats share. They are written for a reader who
+// does not know Kafka. Only PlainText includes untrusted names.
 
 // About says what the report is about.
 const About = "Kafka carries data between our applications, and runs in several of the cloud provider's data centres (zones) so that one can fail. " +
@@ -39,7 +39,7 @@ func (r *Report) FileName() string {
 
 // Status says whether the report is final.
 func (r *Report) Status() string {
-	at := r.Period.Moment(r.MadeAt) + " " + r.Period.TimeZone
+	at := r.Period.FormatTime(r.MadeAt) + " " + r.Period.TimeZone
 	switch r.Revision {
 	case 0:
 		return "Made on demand " + at + "; not archived"
@@ -49,10 +49,10 @@ func (r *Report) Status() string {
 	return fmt.Sprintf("Revision %d, issued %s", r.Revision, at)
 }
 
-// Money spells an amount to the cent.
+// Money formats an amount to the cent.
 func (r *Report) Money(c pricing.Cents) string { return c.In(r.Price.Currency) }
 
-// Signed spells a change.
+// Signed formats a change, with its sign.
 func (r *Report) Signed(c pricing.Cents) string {
 	if c > 0 {
 		return "+" + r.Money(c)
@@ -60,25 +60,26 @@ func (r *Report) Signed(c pricing.Cents) string {
 	return strings.Replace(r.Money(c), "-", "−", 1)
 }
 
-// Now names the period, as a heading.
-func (r *Report) Now() string {
+// PeriodLabel names the report's period, as a heading.
+func (r *Report) PeriodLabel() string {
 	return map[Kind]string{Week: "This week", WeekSoFar: "Week so far", Range: "This period"}[r.Period.Kind]
 }
 
-// Before names the period that it is compared with.
-func (r *Report) Before() string {
+// PreviousLabel names the period that the report is compared with.
+func (r *Report) PreviousLabel() string {
 	if r.Period.Kind == Range {
 		return "Period before"
 	}
 	return "Week before"
 }
 
-// nearlyAll is the share of a period below which a headline says how much it covers.
-const nearlyAll = 0.9
+// minQuietCoverage is the observed share of a period below which the headline states the observed
+// time.
+const minQuietCoverage = 0.9
 
-// Headline answers the report's question.
+// Headline states the cost and its change in one sentence.
 func (r *Report) Headline() string {
-	when := strings.ToLower(r.Now())
+	when := strings.ToLower(r.PeriodLabel())
 	if r.Period.Kind == WeekSoFar {
 		when = "so far this week"
 	}
@@ -89,14 +90,14 @@ func (r *Report) Headline() string {
 		return "The cost " + when + " is unknown, because the size of the records is."
 	}
 	headline := fmt.Sprintf("Traffic between zones cost %s %s", r.Money(r.Total.Cost), when)
-	if r.Coverage.Observed() < nearlyAll {
+	if r.Coverage.Observed() < minQuietCoverage {
 		headline += " (" + human.Duration(time.Duration(r.Coverage.ObservedSeconds)*time.Second) + " observed)"
 	}
 	growth, ok := r.Growth(r.Total)
 	if !ok {
 		return headline + "."
 	}
-	before := "the " + strings.ToLower(r.Before())
+	before := "the " + strings.ToLower(r.PreviousLabel())
 	switch {
 	case math.Abs(growth) < 0.005:
 		headline += ", about the same as " + before
@@ -105,13 +106,13 @@ func (r *Report) Headline() string {
 	default:
 		headline += ", " + Percent(-growth) + " less than " + before
 	}
-	if r.Uneven() {
+	if r.CoverageDiffers() {
 		headline += ", like for like"
 	}
 	return headline + "."
 }
 
-// Percent never rounds a part to none or to all.
+// Percent formats a share. It never rounds a partial share to 0% or 100%.
 func Percent(share float64) string {
 	switch {
 	case share > 0 && share < 0.005:
@@ -122,35 +123,35 @@ func Percent(share float64) string {
 	return human.Int(int64(math.Round(share*100))) + "%"
 }
 
-// Saving is what the actions are worth in a month.
-func Saving(actions []Action) (monthly pricing.Cents) {
+// ZoneSaving is what the actions are worth in a month.
+func ZoneSaving(actions []Action) (monthly pricing.Cents) {
 	for i := range actions {
 		monthly += actions[i].Monthly
 	}
 	return monthly
 }
 
-// Plainly says what an action is, and what it takes, to a reader who does not know Kafka.
-func (a *Action) Plainly() (what, effort string) {
-	const longestName = 60
+// PlainText describes an action and the effort that it takes, for a reader who does not know Kafka.
+func (a *Action) PlainText() (what, effort string) {
+	const maxNameLength = 60
 	switch insight.BrokenLink(a.Link) {
 	case insight.NoClientRack, insight.WrongClientRack:
-		return "Have " + a.Group.Short(longestName) + " read within its own zone", "One setting in that application, and a restart."
+		return "Have " + a.Group.Short(maxNameLength) + " read within its own zone", "One setting in that application, and a restart."
 	case insight.NoLocalReplica:
-		return "Keep a copy of " + a.Topic.Short(longestName) + " in the zone where it is read", "A move of data between the Kafka servers."
+		return "Keep a copy of " + a.Topic.Short(maxNameLength) + " in the zone where it is read", "A move of data between the Kafka servers."
 	}
 	return "Let applications read within their own zone", "A setting on the Kafka servers, and a restart of each in turn."
 }
 
-// Worth spells an action's saving in a month.
-func (r *Report) Worth(a *Action) string {
+// MonthlySaving formats an action's monthly saving.
+func (r *Report) MonthlySaving(a *Action) string {
 	if a.Monthly == 0 {
 		return "possibly " + r.Money(a.Possible)
 	}
 	return r.Money(a.Monthly)
 }
 
-// Saved is what the achieved savings came to in the period.
+// Saved sums the savings achieved in the period.
 func (r *Report) Saved() (saved pricing.Cents) {
 	for i := range r.Achieved {
 		saved += r.Achieved[i].Saved
@@ -158,13 +159,13 @@ func (r *Report) Saved() (saved pricing.Cents) {
 	return saved
 }
 
-// Outlook gives the run rate and the savings.
+// Outlook states the monthly cost, and the possible and achieved savings.
 func (r *Report) Outlook() string {
 	if r.Total == nil {
 		return ""
 	}
 	outlook := "At this rate a month costs " + r.Money(r.Total.Monthly)
-	if saving := Saving(r.Actions); saving > 0 {
+	if saving := ZoneSaving(r.Actions); saving > 0 {
 		outlook += ", of which " + r.Money(saving) + " could be saved"
 	}
 	if saved := r.Saved(); saved > 0 {
@@ -208,7 +209,7 @@ func Top(lines []Line, n int) []Line {
 	return append(lines[:n-1:n-1], others)
 }
 
-// CostBefore spells a line's cost in the period of Change.
+// CostBefore formats a line's cost in the earlier period.
 func (r *Report) CostBefore(l *Line) string {
 	if l.Previous == nil {
 		return "unknown"
@@ -216,7 +217,7 @@ func (r *Report) CostBefore(l *Line) string {
 	return r.Money(*l.Previous)
 }
 
-// Cost spells a line's cost.
+// Cost formats a line's cost.
 func (r *Report) Cost(l *Line) string {
 	if l.Unsized {
 		return "unknown"

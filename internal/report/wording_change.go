@@ -17,7 +17,7 @@ func (r *Report) Growth(l *Line) (float64, bool) {
 	return float64(l.Cost)/float64(*l.Previous)*r.Change.ObservedSeconds/r.Coverage.ObservedSeconds - 1, true
 }
 
-// Trend spells Growth.
+// Trend formats Growth.
 func (r *Report) Trend(l *Line) string {
 	switch growth, ok := r.Growth(l); {
 	case !ok && l.Previous != nil && l.Cost > 0:
@@ -33,8 +33,8 @@ func (r *Report) Trend(l *Line) string {
 	}
 }
 
-// Uneven reports whether the two periods were observed for noticeably different times.
-func (r *Report) Uneven() bool {
+// CoverageDiffers reports whether the two periods were observed for noticeably different times.
+func (r *Report) CoverageDiffers() bool {
 	return r.Change != nil && math.Abs(r.Coverage.ObservedSeconds/r.Change.ObservedSeconds-1) >= 0.005
 }
 

@@ -11,26 +11,26 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// clusterSubject is the subject of the alert that the cluster is out of sight.
+// clusterSubject is the subject of the alert that the cluster cannot be read.
 const clusterSubject = "cluster"
 
 func subjectOf(cause insight.Cause, title string) string {
 	return string(cause) + "/" + url.PathEscape(title)
 }
 
-// symptom is a subject's trouble in one collection, with what it takes to fire.
-type symptom struct {
+// condition is a subject's problem in one collection, with what it takes to fire an alert.
+type condition struct {
 	Content
 	wait time.Duration // how long it must last
-	// grace, unless zero, is how much the backlog must age instead.
+	// grace, if set, replaces wait: the alert fires once the backlog has aged by this much.
 	grace  time.Duration
 	behind cluster.Figure[time.Duration]
-	aged   time.Duration // how much it is known to have aged before it was found
+	aged   time.Duration // how much the backlog had already aged when the problem was found
 }
 
-// blindness says why no group can be judged although the brokers answer, as after
-// an ACL was revoked. It is empty if some can, or there is none.
-func blindness(c *insight.Cluster) string {
+// whyGroupsUnreadable says why no group can be judged although the brokers answer, for example
+// after an ACL was revoked. It is empty if a group can be judged or none exists.
+func whyGroupsUnreadable(c *insight.Cluster) string {
 	for _, s := range c.Sources {
 		if (s.Source == cluster.SourceGroups || s.Source == cluster.SourceOffsets) && s.State == cluster.SourceFailed {
 			return s.Detail
@@ -44,37 +44,37 @@ func blindness(c *insight.Cluster) string {
 	return ""
 }
 
-// symptoms returns the trouble of each subject. A nil entry stands for a subject
-// that can be called neither troubled nor well.
-func (p *Policy) symptoms(c *insight.Cluster) map[string]*symptom {
-	found := map[string]*symptom{}
-	own := map[string]*insight.Finding{}
+// conditions returns each subject's problem. Healthy subjects are absent. A nil entry means that
+// the subject is not known to be healthy or unhealthy.
+func (p *Policy) conditions(c *insight.Cluster) map[string]*condition {
+	found := map[string]*condition{}
+	byGroup := map[string]*insight.Finding{}
 	for i := range c.Findings {
 		if f := &c.Findings[i]; f.Cause != insight.GroupCause {
-			if s := p.ofCause(c, f); s != nil {
+			if s := p.causeCondition(c, f); s != nil {
 				found[subjectOf(f.Cause, f.Title)] = s
 			}
-		} else if own[f.Title] == nil { // the worst comes first
-			own[f.Title] = f
+		} else if byGroup[f.Title] == nil { // findings are sorted worst first
+			byGroup[f.Title] = f
 		}
 	}
 	for i := range c.Groups {
 		g := &c.Groups[i]
-		if s, well := p.ofGroup(c, g, own[g.Name]); !well {
+		if s, healthy := p.groupCondition(c, g, byGroup[g.Name]); !healthy {
 			found[subjectOf(insight.GroupCause, g.Name)] = s
 		}
 	}
 	return found
 }
 
-func (p *Policy) ofCause(c *insight.Cluster, f *insight.Finding) *symptom {
+func (p *Policy) causeCondition(c *insight.Cluster, f *insight.Finding) *condition {
 	if f.Cause != insight.BrokerDown && !slices.ContainsFunc(f.Groups, func(g string) bool { return !p.rule(c.Name, g).Mute }) {
 		return nil
 	}
-	s := &symptom{Content: findingStory(c, f)}
+	s := &condition{Content: findingContent(c, f)}
 	switch {
 	case f.Severity == insight.Critical:
-	case f.Cause == insight.BrokerDown: // as in any rolling restart
+	case f.Cause == insight.BrokerDown: // a rolling restart looks the same
 		s.wait = p.Grace
 	default:
 		s.wait = p.Wait
@@ -82,26 +82,27 @@ func (p *Policy) ofCause(c *insight.Cluster, f *insight.Finding) *symptom {
 	return s
 }
 
-// ofGroup judges a group, whose own finding f may be nil.
-func (p *Policy) ofGroup(c *insight.Cluster, g *insight.Group, f *insight.Finding) (s *symptom, well bool) {
+// groupCondition evaluates a group, whose own finding f may be nil. A nil condition with healthy
+// false leaves the group's alert as it is.
+func (p *Policy) groupCondition(c *insight.Cluster, g *insight.Group, f *insight.Finding) (s *condition, healthy bool) {
 	rule := p.rule(c.Name, g.Name)
 	wait, grace := *cmp.Or(rule.Wait, &p.Wait), *cmp.Or(rule.Grace, &p.Grace)
 	switch {
 	case rule.Mute || !g.Kind.Has(cluster.Offsets):
 		return nil, true
 	case rule.MaxBehind > 0 && g.Behind.Value > rule.MaxBehind && expectedToRead(g):
-		s = &symptom{Content: limitStory(c, g, f, rule.MaxBehind), wait: wait}
+		s = &condition{Content: overLimitContent(c, g, f, rule.MaxBehind), wait: wait}
 		if f != nil && (f.Verdict == insight.LosingData || f.Severity == insight.Critical && !mayBeADeploy(f)) {
 			s.wait = 0 // a limit must not delay what would fire at once without it
 		}
 	case g.Verdict == insight.Unknown, g.Settling:
 		return nil, false
 	case f == nil:
-		return nil, g.FindingID == "" // or else a cause speaks for it
+		return nil, g.FindingID == "" // otherwise the group is part of a shared cause's finding
 	case rule.MaxBehind > 0 && f.Verdict == insight.FallingBehind && f.Severity == insight.Warning:
 		return nil, true
 	default:
-		s = &symptom{Content: findingStory(c, f)}
+		s = &condition{Content: findingContent(c, f)}
 		if f.Severity < insight.Critical {
 			s.wait = wait
 		}
@@ -116,8 +117,8 @@ func (p *Policy) ofGroup(c *insight.Cluster, g *insight.Group, f *insight.Findin
 	return s, false
 }
 
-// expectedToRead is false for a group that was abandoned at first sight, and for a
-// job between its turns.
+// expectedToRead is false for a group that was already abandoned when first seen, and for a batch
+// job between runs.
 func expectedToRead(g *insight.Group) bool {
 	switch g.Verdict {
 	case insight.Idle:
@@ -130,23 +131,24 @@ func expectedToRead(g *insight.Group) bool {
 
 func mayBeADeploy(f *insight.Finding) bool { return f.Severity <= f.Verdict.Traits().ResemblesDeploy }
 
-// watch is what has been seen of a spell. It sums observed time, so neither a gap in
-// collection nor a step of the clock fires or resolves anything.
-type watch struct {
-	Lasted time.Duration                `json:"lasted_ns"`
-	Aged   time.Duration                `json:"aged_ns"` // the backlog's gain over its lowest age
-	Calm   time.Duration                `json:"calm_ns"`
-	Behind cluster.Maybe[time.Duration] `json:"behind_ns"`
+// timers measure an alert's progress towards firing and resolving. They add up observed time, so a
+// gap in collection or a clock change fires and resolves nothing.
+type timers struct {
+	Lasted  time.Duration                `json:"lasted_ns"`
+	Aged    time.Duration                `json:"aged_ns"` // growth of the backlog's age since its lowest point
+	Healthy time.Duration                `json:"calm_ns"`
+	Behind  cluster.Maybe[time.Duration] `json:"behind_ns"`
 }
 
-// follow adds a span of trouble, and returns what the alert still waits for.
-func (w *watch) follow(s *symptom, span time.Duration) (waiting string) {
+// add counts span as time with the problem. It returns why the alert does not fire yet, or "" if it
+// does.
+func (w *timers) add(s *condition, span time.Duration) (waiting string) {
 	behind, known := s.behind.Get()
 	if known && w.Behind.Known {
 		// A backlog cannot age faster than time passes, though its estimate may jump.
 		w.Aged = max(w.Aged+min(behind-w.Behind.Value, span), 0)
 	}
-	w.Behind, w.Calm = cluster.Maybe[time.Duration]{Value: behind, Known: known}, 0
+	w.Behind, w.Healthy = cluster.Maybe[time.Duration]{Value: behind, Known: known}, 0
 
 	if s.grace > 0 {
 		if w.Aged < s.grace {
@@ -154,7 +156,8 @@ func (w *watch) follow(s *symptom, span time.Duration) (waiting string) {
 		}
 		return ""
 	}
-	if w.Lasted += span; w.Lasted < s.wait {
+	w.Lasted += span
+	if w.Lasted < s.wait {
 		return "It fires if it lasts " + human.Duration(s.wait) + "."
 	}
 	return ""

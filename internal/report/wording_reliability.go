@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/pricing"
 )
 
-// Observed is the share of the period that was watched.
+// Observed is the share of the period that was observed, from 0 to 1.
 func (c *Coverage) Observed() float64 {
 	if length := c.Counted.To.Sub(c.Counted.From); length > 0 {
 		return min(c.ObservedSeconds/length.Seconds(), 1)
@@ -18,29 +19,29 @@ func (c *Coverage) Observed() float64 {
 	return 0
 }
 
-// Trust says how far the total can be relied on.
-func (r *Report) Trust() string {
+// Reliability says how much of the period was observed, and what evidence the total rests on.
+func (r *Report) Reliability() string {
 	c := &r.Coverage
-	trust := "The whole period was observed."
+	text := "The whole period was observed."
 	if missed := c.Counted.To.Sub(c.Counted.From) - time.Duration(c.ObservedSeconds*float64(time.Second)); missed >= time.Minute {
-		trust = fmt.Sprintf("%s of the period was observed; the other %s is left out, so the invoice may be higher.", Percent(c.Observed()), human.Duration(missed.Round(time.Minute)))
+		text = fmt.Sprintf("%s of the period was observed; the other %s is left out, so the invoice may be higher.", Percent(c.Observed()), human.Duration(missed.Round(time.Minute)))
 	}
 	if c.MeasuredBytes+c.InferredBytes+c.UnknownBytes > 0 && r.Total != nil {
-		measured, inferred, unknown := shares(c)
-		trust += fmt.Sprintf(" Of the cost, %d%% was measured directly, %d%% is inferred from Kafka's own records, and %d%% is an estimate where a location or size is unknown.",
+		measured, inferred, unknown := evidenceShares(c)
+		text += fmt.Sprintf(" Of the cost, %d%% was measured directly, %d%% is inferred from Kafka's own records, and %d%% is an estimate where a location or size is unknown.",
 			measured, inferred, unknown)
 		if r.Total.Low < r.Total.High {
-			trust += fmt.Sprintf(" That puts the total between %s and %s.", r.Money(r.Total.Low), r.Money(r.Total.High))
+			text += fmt.Sprintf(" That puts the total between %s and %s.", r.Money(r.Total.Low), r.Money(r.Total.High))
 		}
 	}
 	if c.UnsizedRecords > 0 {
-		trust += " Left out for their unknown size: " + human.Count(c.UnsizedRecords, "record") + "."
+		text += " Left out for their unknown size: " + human.Count(c.UnsizedRecords, "record") + "."
 	}
-	return trust
+	return text
 }
 
-// shares rounds the running sums, so that the percentages add up to 100.
-func shares(c *Coverage) (measured, inferred, unknown int) {
+// evidenceShares returns percentages. It rounds the running sums, so that they add up to 100.
+func evidenceShares(c *Coverage) (measured, inferred, unknown int) {
 	upTo := func(bytes int64) int {
 		return int(math.Round(100 * float64(bytes) / float64(c.MeasuredBytes+c.InferredBytes+c.UnknownBytes)))
 	}
@@ -57,13 +58,12 @@ func (p Price) Rate() string {
 	if p.FreeReplication {
 		rate += "; copying between Kafka servers is free"
 	}
-	switch {
-	case p.Provider != "" && p.AsOf != "":
-		rate += fmt.Sprintf(" (%s, as of %s)", p.Provider, p.AsOf)
-	case p.AsOf != "":
-		rate += " (as of " + p.AsOf + ")"
-	case p.Provider != "":
-		rate += " (" + p.Provider + ")"
+	origin := p.Provider
+	if p.AsOf != "" {
+		origin = strings.TrimPrefix(origin+", as of "+p.AsOf, ", ")
+	}
+	if origin != "" {
+		rate += " (" + origin + ")"
 	}
 	return rate + "."
 }

@@ -10,13 +10,13 @@ import (
 	"github.com/rackpulse/rackpulse/internal/pricing"
 )
 
-func TestATabOnlyGrowsWhileItsGroupLives(t *testing.T) {
+func TestRunningTotalsOnlyGrowUntilTheGroupIsDeleted(t *testing.T) {
 	const gib = pricing.GiB
 	volume := insight.Volume{Bytes: 3 * gib, CrossZone: 2 * gib}
-	c := &insight.Cluster{Groups: []insight.Group{{Name: "billing"}, {Name: "blind"}}, Traffic: []insight.Traffic{
+	c := &insight.Cluster{Groups: []insight.Group{{Name: "billing"}, {Name: "unsized"}}, Traffic: []insight.Traffic{
 		{Route: insight.Route{Kind: insight.Fetch, Group: "billing", Topic: "a", Team: "Pay"}, Volume: volume},
 		{Route: insight.Route{Kind: insight.Fetch, Group: "billing", Topic: "b", Team: "Pay"}, Volume: volume},
-		{Route: insight.Route{Kind: insight.Fetch, Group: "blind"}, Volume: insight.Volume{Unsized: 5}},
+		{Route: insight.Route{Kind: insight.Fetch, Group: "unsized"}, Volume: insight.Volume{Unsized: 5}},
 		{Route: insight.Route{Kind: insight.Replication, Topic: "a", Team: "Pay"}, Volume: volume},
 	}}
 	fetch := insight.Spend{
@@ -27,13 +27,13 @@ func TestATabOnlyGrowsWhileItsGroupLives(t *testing.T) {
 	}
 	byKind := cmpopts.SortSlices(func(a, b insight.Spend) bool { return a.Kind < b.Kind })
 
-	var tab pricing.RunningTotals
-	tab.Add(c, pricing.Price{PerGiB: 1, Currency: "USD"})
+	var r pricing.RunningTotals
+	r.Add(c, pricing.Price{PerGiB: 1, Currency: "USD"})
 	cheaper := pricing.Price{PerGiB: 0.5, Currency: "USD", FreeReplication: true}
-	if diff := cmp.Diff([]insight.Spend{fetch, replication}, tab.Add(c, cheaper), byKind); diff != "" {
+	if diff := cmp.Diff([]insight.Spend{fetch, replication}, r.Add(c, cheaper), byKind); diff != "" {
 		t.Errorf("after a new price (-want +got):\n%s", diff)
 	}
-	if diff := cmp.Diff([]insight.Spend{replication}, tab.Add(&insight.Cluster{}, cheaper)); diff != "" {
+	if diff := cmp.Diff([]insight.Spend{replication}, r.Add(&insight.Cluster{}, cheaper)); diff != "" {
 		t.Errorf("after the group has gone (-want +got):\n%s", diff)
 	}
 }

@@ -27,8 +27,8 @@ var (
 	prod   = &insight.Cluster{Name: "prod", At: monday}
 )
 
-// rig is a desk on a real database.
-type rig struct {
+// fixture is a Generator on a real database.
+type fixture struct {
 	report.Generator
 	t    *testing.T
 	path string
@@ -36,30 +36,30 @@ type rig struct {
 	mail *channel
 }
 
-func newRig(t *testing.T) *rig {
-	r := &rig{t: t, path: filepath.Join(t.TempDir(), "r.db"), mail: &channel{name: "mail"}}
-	r.Schedule = report.DefaultSchedule
-	r.Price, _ = pricing.Preset("aws")
-	r.open()
-	t.Cleanup(func() { r.ok(r.db.Close()) })
-	return r
+func newFixture(t *testing.T) *fixture {
+	f := &fixture{t: t, path: filepath.Join(t.TempDir(), "r.db"), mail: &channel{name: "mail"}}
+	f.Schedule = report.DefaultSchedule
+	f.Price, _ = pricing.Preset("aws")
+	f.open()
+	t.Cleanup(func() { f.ok(f.db.Close()) })
+	return f
 }
 
-func (r *rig) ok(err error) {
-	r.t.Helper()
+func (f *fixture) ok(err error) {
+	f.t.Helper()
 	if err != nil {
-		r.t.Fatal(err)
+		f.t.Fatal(err)
 	}
 }
 
-func (r *rig) open() {
+func (f *fixture) open() {
 	var err error
-	r.db, err = store.Open(r.t.Context(), r.path, store.Retention{})
-	r.ok(err)
-	r.Archive = r.db
+	f.db, err = store.Open(f.t.Context(), f.path, store.Retention{})
+	f.ok(err)
+	f.Archive = f.db
 }
 
-// reading is a group's GiB, and how many of them cross.
+// reading is a group's fetch of gib GiB, of which crossing GiB cross zones.
 func reading(group, team string, gib, crossing int64) insight.Traffic {
 	crossing *= pricing.GiB
 	return insight.Traffic{
@@ -69,30 +69,30 @@ func reading(group, team string, gib, crossing int64) insight.Traffic {
 }
 
 // observe stores traffic that is spread evenly over a time.
-func (r *rig) observe(from time.Time, length time.Duration, traffic ...insight.Traffic) {
-	r.t.Helper()
-	r.ok(r.db.Save(r.t.Context(), &insight.Cluster{Name: "prod", At: from.Add(length), Observed: length, Traffic: traffic}, store.Checkpoint{}))
+func (f *fixture) observe(from time.Time, length time.Duration, traffic ...insight.Traffic) {
+	f.t.Helper()
+	f.ok(f.db.Save(f.t.Context(), &insight.Cluster{Name: "prod", At: from.Add(length), Observed: length, Traffic: traffic}, store.Checkpoint{}))
 }
 
-// run is one life of the server, within a bubble. It ends with the database reopened.
-func (r *rig) run(from time.Time, length time.Duration, others ...report.Channel) {
+// run runs a Publisher in synctest's time, then reopens the database as a restart would.
+func (f *fixture) run(from time.Time, length time.Duration, others ...report.Channel) {
 	time.Sleep(time.Until(from))
-	ctx, stop := context.WithTimeout(r.t.Context(), length+2*time.Second)
+	ctx, stop := context.WithTimeout(f.t.Context(), length+2*time.Second)
 	defer stop()
 	publisher := report.Publisher{
-		Desk: &r.Generator, Cluster: func() *insight.Cluster { return prod },
-		Channels: append(others, r.mail), Log: slog.New(slog.DiscardHandler),
+		Desk: &f.Generator, Cluster: func() *insight.Cluster { return prod },
+		Channels: append(others, f.mail), Log: slog.New(slog.DiscardHandler),
 	}
 	publisher.Run(ctx)
 	synctest.Wait()
-	r.ok(r.db.Close())
-	r.open()
+	f.ok(f.db.Close())
+	f.open()
 }
 
-// archive spells each entry on a line, oldest last.
-func (r *rig) archive() (lines []string) {
-	entries, err := r.Reports(r.t.Context(), "prod")
-	r.ok(err)
+// archive formats each entry as a line, newest first.
+func (f *fixture) archive() (lines []string) {
+	entries, err := f.Reports(f.t.Context(), "prod")
+	f.ok(err)
 	for _, e := range entries {
 		lines = append(lines, fmt.Sprintf("%s r%d %s at %s: %s", e.Period.FirstDay, e.Revision, e.Total(), e.MadeAt.Format("01-02 15:04"), e.Delivery()))
 	}

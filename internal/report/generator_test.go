@@ -18,22 +18,22 @@ import (
 	"github.com/rackpulse/rackpulse/store"
 )
 
-func (r *rig) issue(from time.Time) *report.Report {
-	r.t.Helper()
-	issued, err := r.Draft(r.t.Context(), prod, r.Schedule.WeekOf(from), "", from.Add(week))
-	r.ok(err)
+func (f *fixture) issue(from time.Time) *report.Report {
+	f.t.Helper()
+	issued, err := f.Draft(f.t.Context(), prod, f.Schedule.WeekOf(from), "", from.Add(week))
+	f.ok(err)
 	issued.Revision = 1
-	r.ok(r.SaveReport(r.t.Context(), issued, ""))
+	f.ok(f.SaveReport(f.t.Context(), issued, ""))
 	return issued
 }
 
 func TestTheChangeIsSplitIntoVolumePlacementAndPrice(t *testing.T) {
-	r := newRig(t)
-	r.observe(monday, week, reading("grows", "a", 1000, 500), reading("fixed", "b", 1000, 600), reading("gone", "c", 100, 100))
-	r.issue(monday)
-	r.observe(monday.Add(week), week, reading("grows", "a", 2000, 1000), reading("fixed", "b", 1000, 0))
-	r.Price = awsAt(0.03)
-	got := r.issue(monday.Add(week))
+	f := newFixture(t)
+	f.observe(monday, week, reading("grows", "a", 1000, 500), reading("fixed", "b", 1000, 600), reading("gone", "c", 100, 100))
+	f.issue(monday)
+	f.observe(monday.Add(week), week, reading("grows", "a", 2000, 1000), reading("fixed", "b", 1000, 0))
+	f.Price = awsAt(0.03)
+	got := f.issue(monday.Add(week))
 
 	var lines []string
 	for _, p := range got.Parts() {
@@ -54,12 +54,12 @@ func TestTheChangeIsSplitIntoVolumePlacementAndPrice(t *testing.T) {
 }
 
 func TestAGapIsStatedAndIsNotASaving(t *testing.T) {
-	r := newRig(t)
-	r.observe(monday, week, reading("billing", "a", 700, 700))
-	r.observe(monday.Add(week), 5*day, reading("billing", "a", 500, 500))
-	got := r.issue(monday.Add(week))
+	f := newFixture(t)
+	f.observe(monday, week, reading("billing", "a", 700, 700))
+	f.observe(monday.Add(week), 5*day, reading("billing", "a", 500, 500))
+	got := f.issue(monday.Add(week))
 
-	expect(t, []string{got.Headline(), strings.SplitAfter(got.Trust(), ". ")[0]},
+	expect(t, []string{got.Headline(), strings.SplitAfter(got.Reliability(), ". ")[0]},
 		"Traffic between zones cost $10.00 this week (5 days observed), about the same as the week before, like for like.",
 		"71% of the period was observed; the other 2 days is left out, so the invoice may be higher. ")
 	if diff := cmp.Diff([]report.Span{{From: monday.Add(week + 5*day), To: monday.Add(2 * week)}}, got.Coverage.Gaps); diff != "" {
@@ -76,10 +76,10 @@ func TestAnUnknownCostIsNotComparedAsZero(t *testing.T) {
 		traffic.Unsized = 1e9
 		return traffic
 	}
-	r := newRig(t)
-	r.observe(monday, week, reading("steady", "a", 100, 100), reading("lost", "a", 500, 500), unsized("found"), unsized("never"))
-	r.observe(monday.Add(week), week, reading("steady", "a", 100, 100), unsized("lost"), reading("found", "a", 300, 300), unsized("never"))
-	got := r.issue(monday.Add(week))
+	f := newFixture(t)
+	f.observe(monday, week, reading("steady", "a", 100, 100), reading("lost", "a", 500, 500), unsized("found"), unsized("never"))
+	f.observe(monday.Add(week), week, reading("steady", "a", 100, 100), unsized("lost"), reading("found", "a", 300, 300), unsized("never"))
+	got := f.issue(monday.Add(week))
 
 	var lines []string
 	for _, l := range append(got.Groups, report.Top(got.Groups, 3)[2]) {
@@ -94,11 +94,11 @@ func TestAnUnknownCostIsNotComparedAsZero(t *testing.T) {
 
 func TestEveryTableSumsToTheTotal(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
-		desk := report.Generator{
+		generator := report.Generator{
 			Archive: &reporttest.Archive{Names: rapid.SliceOfN(rapid.StringMatching(`[a-z]{1,2}`), 1, 40).Draw(rt, "names")},
 			Price:   pricing.Price{PerGiB: rapid.Float64Range(0, 0.1).Draw(rt, "price"), Currency: "EUR"},
 		}
-		r, err := desk.Draft(t.Context(), prod, desk.Schedule.WeekOf(reporttest.Monday.Add(week)), "", reporttest.Monday.Add(3*week))
+		r, err := generator.Draft(t.Context(), prod, generator.Schedule.WeekOf(reporttest.Monday.Add(week)), "", reporttest.Monday.Add(3*week))
 		if err != nil {
 			rt.Fatal(err)
 		}
@@ -115,29 +115,29 @@ func TestEveryTableSumsToTheTotal(t *testing.T) {
 }
 
 func TestAnIssuedReportIsFrozenWithItsNamesIntact(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	for i, name := range append([]string{"nul\x00"}, reporttest.Hostile...) {
-		r.observe(monday.Add(time.Duration(i)*time.Hour), time.Hour, reading(name, name, 100, 50))
+		f.observe(monday.Add(time.Duration(i)*time.Hour), time.Hour, reading(name, name, 100, 50))
 	}
-	issued := r.issue(monday)
-	r.observe(monday.Add(3*day), day, reading("late", "a", 100, 100))
-	r.Price = awsAt(0.04)
+	issued := f.issue(monday)
+	f.observe(monday.Add(3*day), day, reading("late", "a", 100, 100))
+	f.Price = awsAt(0.04)
 
-	// As the command does it, while the server has the file open.
-	beside, err := store.OpenForReports(t.Context(), r.path)
-	r.ok(err)
-	t.Cleanup(func() { r.ok(beside.Close()) })
-	command := report.Generator{Archive: beside, Price: r.Price}
+	// Revise as the report command does, while the server has the file open.
+	second, err := store.OpenForReports(t.Context(), f.path)
+	f.ok(err)
+	t.Cleanup(func() { f.ok(second.Close()) })
+	command := report.Generator{Archive: second, Price: f.Price}
 	_, err = command.Revise(t.Context(), prod, "2026-03-02", "late data", due)
-	r.ok(err)
+	f.ok(err)
 
-	first, err := r.Report(t.Context(), "prod", "2026-03-02", 1)
-	r.ok(err)
+	first, err := f.Report(t.Context(), "prod", "2026-03-02", 1)
+	f.ok(err)
 	if diff := cmp.Diff(issued, first); diff != "" {
 		t.Errorf("revision 1 changed:\n%s", diff)
 	}
-	expect(t, r.archive(), "2026-03-02 r2 $40.00 at 03-09 08:00: not sent", "2026-03-02 r1 $18.00 at 03-09 00:00: not sent")
-	if err := r.SaveReport(t.Context(), issued, ""); !errors.Is(err, report.ErrIssued) {
+	expect(t, f.archive(), "2026-03-02 r2 $40.00 at 03-09 08:00: not sent", "2026-03-02 r1 $18.00 at 03-09 00:00: not sent")
+	if err := f.SaveReport(t.Context(), issued, ""); !errors.Is(err, report.ErrIssued) {
 		t.Errorf("issuing it again gave %v", err)
 	}
 	command.Price = pricing.Price{}
@@ -147,21 +147,21 @@ func TestAnIssuedReportIsFrozenWithItsNamesIntact(t *testing.T) {
 }
 
 func TestReportsAreKeptForTheLongRetention(t *testing.T) {
-	r := newRig(t)
-	r.issue(monday)
-	r.issue(monday.Add(57 * week))
-	_, err := r.Report(t.Context(), "prod", "2026-03-02", 0)
-	r.ok(err)
-	r.issue(monday.Add(58 * week))
-	if _, err := r.Report(t.Context(), "prod", "2026-03-02", 0); !errors.Is(err, history.ErrNotFound) {
+	f := newFixture(t)
+	f.issue(monday)
+	f.issue(monday.Add(57 * week))
+	_, err := f.Report(t.Context(), "prod", "2026-03-02", 0)
+	f.ok(err)
+	f.issue(monday.Add(58 * week))
+	if _, err := f.Report(t.Context(), "prod", "2026-03-02", 0); !errors.Is(err, history.ErrNotFound) {
 		t.Errorf("after 406 days: %v", err)
 	}
 }
 
 func TestFind(t *testing.T) {
-	r := newRig(t)
-	r.observe(monday, 9*day, reading("billing", "a", 900, 900), reading("search", "b", 450, 450))
-	r.issue(monday)
+	f := newFixture(t)
+	f.observe(monday, 9*day, reading("billing", "a", 900, 900), reading("search", "b", 450, 450))
+	f.issue(monday)
 	for q, want := range map[report.Request]string{
 		{Which: "latest"}:                                      "2 to 8 March 2026 $21.00",
 		{Which: " 2026-3-8 ", Revision: "1"}:                   "2 to 8 March 2026 $21.00",
@@ -179,7 +179,7 @@ func TestFind(t *testing.T) {
 		{Which: "range", From: "2026-03-04", To: "2026-03-03"}: "from the first day on",
 		{Which: "range", From: "2024-01-01"}:                   "within 400 days",
 	} {
-		found, err := r.Find(t.Context(), prod, q, monday.Add(9*day+time.Hour))
+		found, err := f.Find(t.Context(), prod, q, monday.Add(9*day+time.Hour))
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = found.Period.String() + " " + found.Cost(found.Total)

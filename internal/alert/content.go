@@ -1,0 +1,92 @@
+package alert
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/link"
+)
+
+// These limits keep a Content within what every service accepts.
+const (
+	maxNameLength, maxSentenceLength = 255, 500
+	maxFacts, maxAdvice              = 6, 3
+)
+
+func shortName(text string) string     { return human.Short(text, maxNameLength) }
+func shortSentence(text string) string { return human.Short(text, maxSentenceLength) }
+
+// PagePath returns the path of a cluster's Alerts page.
+func PagePath(cluster string) string { return link.Cluster(cluster) + "/alerts" }
+
+func findingContent(c *insight.Cluster, f *insight.Finding) Content {
+	s := Content{
+		Cluster: c.Name, Title: shortName(f.Title), Kind: cmp.Or(string(f.Verdict), string(f.Cause)), Cause: f.Cause,
+		Severity: f.Severity, Since: f.Since, Summary: shortSentence(f.Summary),
+		Teams: c.TeamsOfFinding(f), Path: link.Finding(c.Name, f.ID), FindingID: f.ID,
+	}
+	for _, fact := range f.Facts[:min(len(f.Facts), maxFacts)] {
+		s.Facts = append(s.Facts, Fact{shortSentence(fact.Text), fact.Evidence})
+	}
+	for _, advice := range f.Advice[:min(len(f.Advice), maxAdvice)] {
+		text := advice.Text
+		for _, setting := range advice.Settings {
+			text += " " + setting.Name + "=" + setting.Value
+		}
+		s.Advice = append(s.Advice, shortSentence(text))
+	}
+	for _, group := range f.Groups {
+		s.Groups = append(s.Groups, shortName(group))
+	}
+	return s
+}
+
+// overLimitContent describes a group that is further behind than limit. It builds on the group's
+// finding, or on its diagnosis if f is nil.
+func overLimitContent(c *insight.Cluster, g *insight.Group, f *insight.Finding, limit time.Duration) Content {
+	over := fmt.Sprintf("The group is %s behind, over its limit of %s.", human.Duration(g.Behind.Value), human.Duration(limit))
+	if f != nil {
+		s := findingContent(c, f)
+		s.Severity, s.Summary = insight.Critical, s.Summary+" "+over
+		return s
+	}
+	s := findingContent(c, &insight.Finding{Cause: insight.GroupCause, Title: g.Name, Diagnosis: g.Diagnosis, Groups: []string{g.Name}})
+	s.Facts = slices.Insert(s.Facts, 0, Fact{s.Summary, cluster.Inferred})
+	s.Kind, s.Severity, s.Since, s.Summary = OverLimit, insight.Critical, c.At, over
+	s.Path = link.Group(c.Name, g.Name) + "&" + rangeQuery(c.At)
+	return s
+}
+
+func lostSightContent(c *insight.Cluster, reason string, now time.Time) Content {
+	s := Content{
+		Cluster: c.Name, Title: "Cluster " + c.Name, Kind: LostSight, Severity: insight.Critical, Since: now,
+		Summary: "Rackpulse cannot read the cluster, so new trouble goes unseen. Open alerts stay open.",
+		Facts:   []Fact{{"No collection has finished in time.", cluster.Measured}},
+		Advice:  []string{"Check the brokers and the network to them. rackpulse doctor names the cause."},
+		Path:    link.Cluster(c.Name) + "?" + rangeQuery(now),
+	}
+	if c.Outage != nil {
+		s.Since, s.Facts[0].Text = c.Outage.Since, shortSentence(c.Outage.Cause)
+	} else if !c.Stale(now) {
+		s.Facts[0].Text = shortSentence(reason)
+	}
+	return s
+}
+
+// rangeQuery returns the URL query for the 45 minutes before t and the 15 after.
+func rangeQuery(t time.Time) string {
+	t = t.UTC()
+	return "from=" + t.Add(-45*time.Minute).Format(time.RFC3339) + "&to=" + t.Add(15*time.Minute).Format(time.RFC3339)
+}
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return hex.EncodeToString(sum[:8])
+}

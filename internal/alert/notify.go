@@ -1,0 +1,139 @@
+package alert
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// More than maxPages alerts within stormSpan are a storm, and share one PagerDuty incident.
+const maxPages, stormSpan = 3, 5 * time.Minute
+
+// notify sends each firing alert to the channels that have not had it, or had it at a lower
+// severity. It compares current state only, so it also handles expired silences and new routes.
+func (t *Tracker) notify(p *Policy, now time.Time) []Notice {
+	unsent := map[Channel][]*Alert{}
+	var superseded []Notice
+	for i := range t.Alerts {
+		a := &t.Alerts[i]
+		if t.State(a, now) != Firing {
+			continue
+		}
+		for _, c := range p.channelsFor(&a.Content) {
+			if at := a.notifiedIndex(c.Name); at < 0 {
+				unsent[c] = append(unsent[c], a)
+			} else if sent := a.Notified[at]; sent.Severity < a.Severity {
+				a.Notified, unsent[c] = slices.Delete(slices.Clone(a.Notified), at, at+1), append(unsent[c], a)
+				if c.Service.keepsState() { // the service routes by severity, so resolve the earlier warning
+					superseded = append(superseded, t.resolution(a, sent, now)...)
+				}
+			}
+		}
+	}
+
+	var notices []Notice
+	for _, c := range p.Channels {
+		for _, severity := range []insight.Severity{insight.Critical, insight.Warning} {
+			sameSeverity := slices.DeleteFunc(slices.Clone(unsent[c]), func(a *Alert) bool { return a.Severity != severity })
+			notices = append(notices, t.notifyChannel(c, sameSeverity, now)...)
+		}
+	}
+	return append(notices, superseded...)
+}
+
+// notifyChannel sends alerts of one severity to one channel.
+func (t *Tracker) notifyChannel(c Channel, alerts []*Alert, now time.Time) (notices []Notice) {
+	var storm time.Time
+	if c.Service == PagerDuty && len(alerts) > 0 {
+		storm = t.stormStart(c, alerts, now)
+	}
+	for _, a := range alerts {
+		// The key depends only on subject and severity, so the service merges a repeat after a crash.
+		sent := Told{Channel: c.Name, Fingerprint: c.Fingerprint, At: now, Key: t.key(a.Subject, a.Severity), Severity: a.Severity, Teams: a.Teams}
+		if !storm.IsZero() && a.Cause == insight.GroupCause { // a shared cause keeps its own incident
+			sent.Key, sent.Storm = t.key(fmt.Sprint("storm/", storm.UnixNano()), a.Severity), storm
+		}
+		a.Notified = append(slices.Clip(a.Notified), sent)
+		notices = append(notices, a.notice(Firing, sent, now))
+	}
+	// Keep a storm's notices adjacent, so that they are sent as one message.
+	slices.SortStableFunc(notices, func(x, y Notice) int { return x.Told.Storm.Compare(y.Told.Storm) })
+	return notices
+}
+
+// stormStart returns the start of the storm that new alerts join, or zero. A storm accepts alerts
+// only for stormSpan, so that it cannot hide later problems.
+func (t *Tracker) stormStart(c Channel, alerts []*Alert, now time.Time) time.Time {
+	count := len(alerts)
+	for i := range t.Alerts {
+		a := &t.Alerts[i]
+		at := a.notifiedIndex(c.Name)
+		if at < 0 || !a.Open() || a.Notified[at].Severity != alerts[0].Severity {
+			continue
+		}
+		sent := &a.Notified[at]
+		if !sent.Storm.IsZero() && now.Sub(sent.Storm).Abs() < stormSpan {
+			return sent.Storm
+		}
+		if now.Sub(sent.At).Abs() < stormSpan {
+			count++
+		}
+	}
+	if count > maxPages {
+		return now
+	}
+	return time.Time{}
+}
+
+func (t *Tracker) key(subject string, severity insight.Severity) string {
+	return "rackpulse-" + digest(t.Cluster, subject) + "-" + severity.String()
+}
+
+func (a *Alert) notifiedIndex(channel string) int {
+	return slices.IndexFunc(a.Notified, func(t Told) bool { return t.Channel == channel })
+}
+
+// resolve ends the open alerts that over selects. Every channel that was sent an alert gets its
+// resolution, even if silences or routes have changed since.
+func (t *Tracker) resolve(p *Policy, over func(*Alert) bool, now time.Time) (notices []Notice) {
+	for i := range t.Alerts {
+		a := &t.Alerts[i]
+		if !a.Open() || !over(a) {
+			continue
+		}
+		a.Calm, a.Resolved = cmp.Or(a.Calm, now), now
+		for _, sent := range a.Notified {
+			if _, exists := p.channel(sent.Channel); exists {
+				notices = append(notices, t.resolution(a, sent, now)...)
+			}
+		}
+	}
+	return notices
+}
+
+// resolution returns the notice that resolves an alert on one channel, or none while another open
+// alert of the same storm shares its key.
+func (t *Tracker) resolution(a *Alert, sent Told, now time.Time) []Notice {
+	for i := range t.Alerts {
+		other := &t.Alerts[i]
+		if at := other.notifiedIndex(sent.Channel); at >= 0 && other.Open() && other.Notified[at].Key == sent.Key {
+			return nil
+		}
+	}
+	return []Notice{a.notice(Resolved, sent, now)}
+}
+
+// Standing returns an up-to-date notice for each open alert that was sent to a channel.
+func (t *Tracker) Standing(channel string, now time.Time) (notices []Notice) {
+	for i := range t.Alerts {
+		if a := &t.Alerts[i]; a.Open() {
+			if at := a.notifiedIndex(channel); at >= 0 {
+				notices = append(notices, a.notice(Firing, a.Notified[at], now))
+			}
+		}
+	}
+	return notices
+}

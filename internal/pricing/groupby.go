@@ -1,0 +1,111 @@
+package pricing
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// groupBy returns a priced line for each name that nameOf gives, and one for the routes without a
+// name.
+func (b *Bill) groupBy(nameOf func(*insight.Route) (string, bool)) (named []Line, rest Line) {
+	var drafts []*draftLine
+	var draft *draftLine
+	byName := map[string]*draftLine{}
+	for i := range b.Routes {
+		t := &b.Routes[i]
+		name, ok := nameOf(&t.Route)
+		if !ok {
+			rest.add(t, &b.Price)
+			continue
+		}
+		if draft == nil || draft.Name != name { // adjacent routes usually share a name
+			draft = byName[name]
+			if draft == nil {
+				draft = &draftLine{Line: Line{Name: name}}
+				byName[name], drafts = draft, append(drafts, draft)
+			}
+		}
+		draft.add(t, &b.Price)
+		draft.addTeamBytes(t.Team, t.Bytes)
+	}
+	slices.SortFunc(drafts, func(x, y *draftLine) int { return mostExpensiveFirst(&x.Line, &y.Line) })
+	named = slices.Grow(named, len(drafts)) // so that the pointers in parts stay valid
+	parts := make([]*Line, 0, len(drafts)+1)
+	for i, draft := range drafts {
+		named = append(named, draft.Line)
+		parts = append(parts, &named[i])
+	}
+	b.priceLines(append(parts, &rest)...)
+	return named, rest
+}
+
+// draftLine sums bytes by team to choose the line's owner.
+type draftLine struct {
+	Line
+	shares     []teamShare
+	ownerBytes int64
+}
+
+type teamShare struct {
+	team  string
+	bytes int64
+}
+
+func (d *draftLine) addTeamBytes(team string, bytes int64) {
+	i := slices.IndexFunc(d.shares, func(s teamShare) bool { return s.team == team })
+	if i < 0 {
+		i, d.shares = len(d.shares), append(d.shares, teamShare{team: team})
+	}
+	d.shares[i].bytes += bytes
+	if d.Team == "" || d.shares[i].bytes > d.ownerBytes {
+		d.Team, d.ownerBytes = team, d.shares[i].bytes
+	}
+}
+
+func (b *Bill) groupByZones() {
+	for i := range b.Routes {
+		t := &b.Routes[i]
+		position := 0 // zones are few, so a search is quicker than a map
+		for position < len(b.Flows) && (b.Flows[position].From != t.FromZone || b.Flows[position].To != t.ToZone) {
+			position++
+		}
+		if position == len(b.Flows) {
+			b.Flows = append(b.Flows, Flow{From: t.FromZone, To: t.ToZone})
+		}
+		b.Flows[position].add(t, &b.Price)
+	}
+	slices.SortFunc(b.Flows, func(x, y Flow) int {
+		return cmp.Or(mostExpensiveFirst(&x.Line, &y.Line), cmp.Compare(x.From, y.From), cmp.Compare(x.To, y.To))
+	})
+
+	parts := make([]*Line, len(b.Flows))
+	for i := range b.Flows {
+		parts[i] = &b.Flows[i].Line
+	}
+	b.priceLines(parts...)
+}
+
+func (b *Bill) groupByAvoidability() {
+	for i := range b.Routes {
+		switch t := &b.Routes[i]; {
+		case isRead(&t.Route) && t.Link != "" && t.Evidence != cluster.Unknown:
+			b.Avoidable.add(t, &b.Price)
+		case isRead(&t.Route) || t.Kind == insight.Unexplained:
+			b.Undetermined.add(t, &b.Price)
+		default:
+			b.Unavoidable.add(t, &b.Price)
+		}
+	}
+	b.priceLines(&b.Avoidable, &b.Unavoidable, &b.Undetermined)
+}
+
+// priceLines prices the lines of one breakdown, so that their cents sum to the total.
+func (b *Bill) priceLines(parts ...*Line) {
+	for _, part := range parts {
+		part.computeCost(b.Price, b.Observed)
+	}
+	b.Total.splitCents(parts)
+}

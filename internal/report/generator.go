@@ -1,0 +1,126 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/pricing"
+)
+
+// Generator makes reports. It is safe for concurrent use. Its methods take the current cluster,
+// which needs only a name and teams.
+type Generator struct {
+	Archive
+	Schedule Schedule
+	Price    pricing.Source // nil if none was chosen
+}
+
+// PriceFor returns the price of a report that is made now.
+func (g *Generator) PriceFor(c *insight.Cluster) pricing.Price {
+	if g.Price == nil {
+		return pricing.Price{}.For(c)
+	}
+	return g.Price.For(c)
+}
+
+// Draft makes a report without archiving it. If team is set, it counts only that team's traffic.
+func (g *Generator) Draft(ctx context.Context, c *insight.Cluster, p Period, team string, now time.Time) (*Report, error) {
+	price := g.PriceFor(c)
+	this, err := g.bill(ctx, c, p, price, team, now)
+	if err != nil {
+		return nil, err
+	}
+
+	// A week is compared with the previous issued week, at the price that it was issued with.
+	before := p.before()
+	if p.Kind != Range {
+		issued, err := g.issuedBefore(ctx, c.Name, p)
+		if err != nil {
+			return nil, err
+		}
+		if issued != nil {
+			price = issued.Price.pricing()
+			if p.Kind == Week {
+				before = issued.Period
+			}
+		}
+	}
+	earlier, err := g.bill(ctx, c, before, price, team, now)
+	if err != nil {
+		return nil, err
+	}
+	return compose(c, this, earlier, team, now), nil
+}
+
+func (g *Generator) issuedBefore(ctx context.Context, cluster string, p Period) (*Report, error) {
+	entries, err := g.Reports(ctx, cluster)
+	for i := range entries {
+		if week := &entries[i].Period; week.To.Equal(p.From) {
+			return g.Report(ctx, cluster, week.FirstDay, 0)
+		}
+	}
+	return nil, err
+}
+
+func (g *Generator) bill(ctx context.Context, c *insight.Cluster, p Period, price pricing.Price, team string, now time.Time) (*periodBill, error) {
+	elapsed := history.Range{From: p.From.UTC(), To: p.To.UTC()}
+	if now.Before(p.To) {
+		elapsed.To = latest(now, p.From).UTC()
+	}
+	traffic, err := g.Traffic(ctx, c.Name, elapsed)
+	if err != nil {
+		return nil, err
+	}
+	// The store ends a range at the latest collection. The time after that is a gap.
+	if traffic.Observed <= 0 {
+		traffic.Range = elapsed
+	}
+	traffic.Range.To = latest(traffic.Range.To, elapsed.To)
+	return &periodBill{p, price.BillFor(c, traffic, team)}, nil
+}
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
+
+// Revise issues a week again from today's data, price and teams. Its earlier
+// revisions stay.
+func (g *Generator) Revise(ctx context.Context, c *insight.Cluster, week Date, reason string, now time.Time) (*Report, error) {
+	const maxReasonBytes = 500
+	reason = strings.TrimSpace(reason)
+	if reason == "" || len(reason) > maxReasonBytes {
+		return nil, fmt.Errorf("a revision needs a reason, of up to %d bytes", maxReasonBytes)
+	}
+	last, err := g.Report(ctx, c.Name, week, 0)
+	if err != nil {
+		return nil, err
+	}
+	if last.Price.Assumed == "" && !g.PriceFor(c).Chosen() {
+		return nil, errors.New("that week was issued with a chosen price, and none is chosen now: give the config file")
+	}
+	r, err := g.Draft(ctx, c, last.Period, "", now)
+	if err != nil {
+		return nil, err
+	}
+	if r.Total == nil && last.Total != nil {
+		return nil, errors.New("the traffic of that week is no longer stored")
+	}
+	r.Revision, r.Reason = last.Revision+1, Text(reason)
+	return r, g.SaveReport(ctx, r, withholdReason(r, true))
+}
+
+// withholdReason says why r must not be sent, or is empty. Of several unobserved weeks in a row
+// only the newest is sent, which is enough to show that something is wrong.
+func withholdReason(r *Report, newest bool) string {
+	switch {
+	case r.Price.Assumed != "":
+		return "no price was chosen"
+	case r.Coverage.ObservedSeconds == 0 && !newest:
+		return "nothing was observed"
+	}
+	return ""
+}
