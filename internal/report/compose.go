@@ -8,6 +8,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/pricing/savings"
 )
 
 const maxMovers = 10
@@ -20,7 +21,7 @@ type periodBill struct {
 
 // compose builds a report. It is pure. c is the current cluster, and may hold only a name and
 // teams.
-func compose(c *insight.Cluster, this, earlier *periodBill, team string, now time.Time) *Report {
+func compose(c *insight.Cluster, this, earlier *periodBill, prices savings.Prices, team string, now time.Time) *Report {
 	r := &Report{
 		Format: format, Cluster: c.Name, Team: Text(team), Period: this.Period, MadeAt: now.UTC().Truncate(time.Second),
 		Price: PriceOf(this.Price), Coverage: coverageOf(&this.Bill),
@@ -35,7 +36,10 @@ func compose(c *insight.Cluster, this, earlier *periodBill, team string, now tim
 	r.Total = new(lineOf(&this.Total))
 	r.Total.Name = ""
 	r.Teams, r.Kinds, r.Groups, r.Topics = breakdowns(&this.Bill)
-	r.Actions = each(this.Savings(c).Items, actionOf)
+	r.Actions = each(prices.Actions(c, this.Savings(c), team), actionOf)
+	if note := r.BatchingNote(); note != "" {
+		r.Method = append(r.Method, "That describes the zone savings. "+note)
+	}
 	if change, ok := this.ChangeSince(&earlier.Bill); ok {
 		r.Change = &Change{
 			Since: earlier.Period, ObservedSeconds: earlier.Observed.Seconds(), Previous: earlier.Total.Cents,
@@ -175,8 +179,9 @@ func movers(this, earlier *pricing.Bill) []Mover {
 	return moved[:min(len(moved), maxMovers)]
 }
 
-func actionOf(s *pricing.Saving) Action {
+func actionOf(s *savings.Action) Action {
 	return Action{
+		Kind: s.Kind, Evidence: s.Evidence.String(), AtLeast: s.AtLeast,
 		Title: Text(s.Title), Owner: Text(s.Owner), Link: string(s.Link), Group: Text(s.Group), Topic: Text(s.Topic),
 		Problem: Text(s.Problem), Latency: Text(s.Latency), Load: Text(s.Load), Monthly: s.Monthly, Possible: s.Possible,
 		Steps: each(s.Steps, func(a *insight.Advice) Step {

@@ -11,6 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/pricing/savings"
 )
 
 // Generator makes reports. It is safe for concurrent use. Its methods take the current cluster,
@@ -55,7 +56,16 @@ func (g *Generator) Draft(ctx context.Context, c *insight.Cluster, p Period, tea
 	if err != nil {
 		return nil, err
 	}
-	return compose(c, this, earlier, team, now), nil
+
+	// Batching savings need a current sample. Without prices, they are left out.
+	var prices savings.Prices
+	if !c.Stale(now) {
+		prices, err = savings.ReadPrices(ctx, g.Archive, this.Price, c, now)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return compose(c, this, earlier, prices, team, now), nil
 }
 
 func (g *Generator) issuedBefore(ctx context.Context, cluster string, p Period) (*Report, error) {

@@ -14,9 +14,9 @@ func method(r *Report, sawCluster bool) []string {
 		period += " Traffic is kept by whole UTC hours, so in this zone a day is cut at the first such hour after midnight."
 	}
 
-	savings := "A saving is the monthly cost of reading that is known to have crossed zones for one named cause. No byte is in two savings, and unknown traffic is in none."
+	savingsText := "A saving is the monthly cost of reading that is known to have crossed zones for one named cause. No byte is in two savings, and unknown traffic is in none."
 	if !sawCluster {
-		savings += " The cluster was not consulted for this report, so a cause may have been mended since."
+		savingsText += " The cluster was not consulted for this report, so a cause may have been mended since."
 	}
 	return []string{
 		period + " Time that was not observed is in no figure, and is not estimated.",
@@ -24,6 +24,6 @@ func method(r *Report, sawCluster bool) []string {
 		"Measured bytes are a client's own count. Inferred bytes follow from how far a group read or a topic grew, the size of its records and where its copies are. Where a zone or a record size is unknown, the figure is the expected value, within a low-to-high range.",
 		"Reading is charged to the team of the consumer group. Writing and copying between brokers are charged to the team of the topic. What no team claims is unattributed.",
 		"To explain the change, the earlier period is first scaled to the same observed time. Volume is the effect of more or fewer bytes, crossing as before; placement, that of a larger or smaller share crossing; price, that of the rate since the earlier report was issued.",
-		savings,
+		savingsText,
 	}
 }

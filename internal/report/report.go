@@ -9,6 +9,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/pricing/savings"
 )
 
 // format is the version of the JSON below, which the archive stores and scripts read. Fields may be
@@ -119,8 +120,14 @@ type Mover struct {
 	Cost     pricing.Cents `json:"cost_cents"`
 }
 
-// Action is a change that would save money. No byte is in two.
+// Action is a change that would save money. No byte is in two zone actions, but batching
+// actions overlap with them, so the two kinds must not be added up.
 type Action struct {
+	// Kind and Evidence are empty in older reports, which hold only zone actions.
+	Kind     savings.Kind `json:"kind,omitempty" doc:"zone or batching; zone if absent. The kinds overlap, so do not add them up"`
+	Evidence string       `json:"evidence,omitempty" doc:"Of the monthly saving"`
+	AtLeast  bool         `json:"at_least,omitempty" doc:"The monthly saving leaves out a part that is not predicted"`
+
 	Title   Text   `json:"title"`
 	Owner   Text   `json:"owner"`
 	Link    string `json:"link"`

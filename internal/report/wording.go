@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/pricing/savings"
 )
 
 // This file holds the sentences that all output formats share. They are written for a reader who
@@ -123,17 +125,41 @@ func Percent(share float64) string {
 	return human.Int(int64(math.Round(share*100))) + "%"
 }
 
-// ZoneSaving is what the actions are worth in a month.
-func ZoneSaving(actions []Action) (monthly pricing.Cents) {
-	for i := range actions {
-		monthly += actions[i].Monthly
+// HasBatching reports whether any of the actions is about batching or compression.
+func HasBatching(actions []Action) bool {
+	return slices.ContainsFunc(actions, func(a Action) bool { return a.Kind == savings.Batching })
+}
+
+// ZoneTotal sums the zone actions, and counts those with a known monthly saving.
+func ZoneTotal(actions []Action) (monthly, possible pricing.Cents, known int) {
+	for _, a := range actions {
+		if a.Kind == savings.Batching {
+			continue
+		}
+		monthly += a.Monthly
+		possible += a.Possible
+		if a.Monthly > 0 {
+			known++
+		}
 	}
-	return monthly
+	return monthly, possible, known
+}
+
+// BatchingNote belongs beside every list of actions. It is empty if there is no batching action.
+func (r *Report) BatchingNote() string {
+	if !HasBatching(r.Actions) {
+		return ""
+	}
+	return "Batching and compression savings overlap with the other savings, so they are not added to the total. " +
+		"They come from a sample taken when this report was made, not from the reported period."
 }
 
 // PlainText describes an action and the effort that it takes, for a reader who does not know Kafka.
 func (a *Action) PlainText() (what, effort string) {
 	const maxNameLength = 60
+	if a.Kind == savings.Batching {
+		return a.Title.Short(2 * maxNameLength), "A change in the applications that write it, and a restart."
+	}
 	switch insight.BrokenLink(a.Link) {
 	case insight.NoClientRack, insight.WrongClientRack:
 		return "Have " + a.Group.Short(maxNameLength) + " read within its own zone", "One setting in that application, and a restart."
@@ -145,8 +171,11 @@ func (a *Action) PlainText() (what, effort string) {
 
 // MonthlySaving formats an action's monthly saving.
 func (r *Report) MonthlySaving(a *Action) string {
-	if a.Monthly == 0 {
+	switch {
+	case a.Monthly == 0:
 		return "possibly " + r.Money(a.Possible)
+	case a.AtLeast:
+		return "at least " + r.Money(a.Monthly)
 	}
 	return r.Money(a.Monthly)
 }
@@ -165,7 +194,7 @@ func (r *Report) Outlook() string {
 		return ""
 	}
 	outlook := "At this rate a month costs " + r.Money(r.Total.Monthly)
-	if saving := ZoneSaving(r.Actions); saving > 0 {
+	if saving, _, _ := ZoneTotal(r.Actions); saving > 0 {
 		outlook += ", of which " + r.Money(saving) + " could be saved"
 	}
 	if saved := r.Saved(); saved > 0 {

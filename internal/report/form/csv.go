@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/pricing/savings"
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/internal/textfile"
 )
@@ -63,7 +64,14 @@ func rows(r *report.Report) []row {
 		if a.Possible > 0 {
 			a.Problem += report.Text(" Possibly " + r.Money(a.Possible) + " a month more.")
 		}
-		all = append(all, row{section: "action", name: a.Title, team: a.Owner, monthly: &a.Monthly, note: a.Problem})
+		if a.AtLeast {
+			a.Problem += " Part of the saving is not predicted, so this is a lower bound."
+		}
+		section := "action"
+		if a.Kind == savings.Batching { // in a section of its own, so that the action rows can still be summed
+			section = "batching-action"
+		}
+		all = append(all, row{section: section, name: a.Title, team: a.Owner, monthly: &a.Monthly, evidence: a.Evidence, note: a.Problem})
 	}
 	for _, a := range r.Achieved {
 		all = append(all, row{section: "achieved", name: a.Group, team: a.Team, cost: &a.Saved, monthly: &a.Monthly})
@@ -76,6 +84,7 @@ func rows(r *report.Report) []row {
 	}
 	note("revision", r.Reason)
 	note("price", report.Text(strings.TrimSpace(r.Price.Rate()+" "+r.Price.Warning())))
+	note("batching", report.Text(r.BatchingNote()))
 	note("coverage", report.Text(r.Reliability()))
 	for _, gap := range r.Coverage.Gaps {
 		note("gap", report.Text("Not observed from "+gap.From.Format(time.RFC3339)+" to "+gap.To.Format(time.RFC3339)))

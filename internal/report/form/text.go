@@ -69,6 +69,7 @@ func writeText(r *report.Report) ([]byte, error) {
 	if more := len(r.Actions) - textActions; more > 0 {
 		item("", "and %s", human.Count(more, "smaller action"))
 	}
+	paragraph(r.BatchingNote())
 	heading("Savings achieved", len(r.Achieved))
 	for _, a := range r.Achieved {
 		item(r.Money(a.Saved), "%s (%s)", a.Group.Short(textName), a.Team)

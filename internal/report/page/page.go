@@ -100,19 +100,19 @@ func writeCostNote(r *report.Report) string {
 	if cost == 0 {
 		return ""
 	}
-	return report.Percent(float64(cost)/float64(r.Total.Monthly)) + " of the cost is writing data and keeping it safe. " +
-		"These do not lower that, but compression may: see the Batching page."
+	note := report.Percent(float64(cost)/float64(r.Total.Monthly)) + " of the cost is writing data and keeping it safe. "
+	if report.HasBatching(r.Actions) {
+		return note + "Of these actions, only batching and compression lower that."
+	}
+	return note + "These do not lower that, but compression may: see the Batching page."
 }
 
-// certain counts the actions that are in the headline saving, and sums what is not.
-func certain(actions []report.Action) (n int, possible pricing.Cents) {
-	for i := range actions {
-		possible += actions[i].Possible
-		if actions[i].Monthly > 0 {
-			n++
-		}
+// exceptBatching qualifies the headline saving if the report lists actions that it leaves out.
+func exceptBatching(r *report.Report) string {
+	if report.HasBatching(r.Actions) {
+		return ", without batching"
 	}
-	return n, possible
+	return ""
 }
 
 // sameAs returns the number of an earlier action with the same cause and steps, or 0.

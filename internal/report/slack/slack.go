@@ -54,6 +54,9 @@ func compose(r *report.Report, link string) *send.Slack {
 	list("What would save the most, a month", lines(r.Actions, listedActions, func(a *report.Action) string {
 		return fmt.Sprintf("%s  %s (%s)", r.MonthlySaving(a), a.Title.Short(maxNameLength), a.Owner.Short(maxNameLength))
 	}))
+	if note := r.BatchingNote(); note != "" {
+		m.Plain(note)
+	}
 	m.Plain(r.Reliability(), r.Price.Rate())
 	m.Link(link, "Open the full report")
 	return m
