@@ -185,6 +185,16 @@ spring.kafka.consumer.isolation-level=read-committed`} {
 	}
 }
 
+func TestJSONMayHaveCommentsAndAMarkdownFence(t *testing.T) {
+	const object = "{\n  \"linger.ms\": 20\n}\n"
+	for _, config := range []string{"```json\n" + object + "```", "# producer\n" + object, "// producer\n" + object, "{\n  // ms\n" + object[2:]} {
+		settings := check(t, config, Options{}).Clients[0].Settings
+		if s := settings[0]; len(settings) != 1 || s.Name != "linger.ms" || s.Value.Value != "20" || s.Line != 3 {
+			t.Errorf("%q gave %+v", config, settings)
+		}
+	}
+}
+
 func TestPropertiesMayBeLatin1(t *testing.T) {
 	if got := check(t, "client.id=caf\xe9", Options{}).Clients[0].Settings[0].Value.Value; got != "café" {
 		t.Errorf("got %q", got)

@@ -79,9 +79,9 @@ func (r *Report) parse(config []byte) ([]textfile.Property, error) {
 	return textfile.ParseProperties(config)
 }
 
-// looksNested finds a JSON object, or a YAML key with nothing after it but an
-// indented line.
-var looksNested = regexp.MustCompile(`\A\s*\{|(?m)^[ \t]*[\w.-]+:[ \t]*(#.*)?\n\s*^[ \t]+\S`)
+// looksNested matches a JSON object, even after comments or a Markdown fence, or a
+// YAML key whose value is on an indented line.
+var looksNested = regexp.MustCompile(`\A(\s|(#|//|\x60{3}).*\n)*\{|(?m)^[ \t]*[\w.-]+:[ \t]*(#.*)?\n\s*^[ \t]+\S`)
 
 // Flat YAML reads well enough as properties, unless it has quotes, a comment after
 // a value or the start of a document.
@@ -91,13 +91,13 @@ var (
 )
 
 var (
-	yamlLine      = regexp.MustCompile(`^yaml: line (\d+):`)
-	markdownFence = regexp.MustCompile("(?m)^```.*")
+	yamlLine       = regexp.MustCompile(`^yaml: line (\d+):`)
+	fenceOrComment = regexp.MustCompile("(?m)^(```|[ \t]*//).*")
 )
 
 func (r *Report) readYAML(text string) ([]textfile.Property, error) {
 	var all []textfile.Property
-	decoder := yaml.NewDecoder(strings.NewReader(markdownFence.ReplaceAllString(text, "")))
+	decoder := yaml.NewDecoder(strings.NewReader(fenceOrComment.ReplaceAllString(text, "")))
 	f := flattener{budget: maxNodes}
 	for {
 		var doc yaml.Node
