@@ -66,7 +66,7 @@ clusters:
     #broker_metrics:
       #targets: [http://kafka-1:9404/metrics, http://kafka-2:9404/metrics]
 
-    # Places members by address or by pattern. Spell each zone as broker.rack does.
+    # Assigns members to zones by address or by pattern. Spell each zone as broker.rack does.
     #zones:
       #us-east-1a:
         #subnets: [10.0.0.0/20, "2001:db8:a::/48"] # the longest matching prefix wins
@@ -76,7 +76,7 @@ clusters:
         #aliases: [use1-az4] # other names of it, for pricing only
     #own_zone: us-east-1a # where Rackpulse runs, to sample nearby and price its own traffic
 
-    # Groups that drain their topics on a schedule and rest in between.
+    # Groups that run on a schedule, and are idle in between.
     #jobs:
       #- group: nightly-export
         #every: 24h
@@ -124,9 +124,9 @@ clusters:
         #sts_region: eu-west-1
 
 # ---------------------------------------------------------------------------------
-# Whose it is, and what it costs. See docs/configuration.md and docs/prices.md.
+# Teams and cost. See docs/configuration.md and docs/prices.md.
 
-# The first team that matches owns it. * stands for any run of characters.
+# The first team that matches is the owner. * stands for any run of characters.
 #teams:
   #- name: Payments
     #groups: [billing-*, "*-ledger"]
@@ -141,7 +141,7 @@ clusters:
   #per_gb: 0.02 # instead of per_gib
   #currency: USD # nothing is converted
   #free_replication: false # whether traffic between brokers is free
-  # These three are told to readers, and change no sum.
+  # These three are only displayed, and change no cost.
   #direction: both-ends # or sender, client-end or neither-end
   #as_of: 2026-01
   #source: our agreement with the provider
@@ -203,7 +203,7 @@ clusters:
     #every: 1m # the default
 
 # ---------------------------------------------------------------------------------
-# Who may come in. See docs/sign-in.md.
+# Who has access. See docs/sign-in.md.
 
 #sign_in:
   #session: 7d # the default; from 5m to 400d

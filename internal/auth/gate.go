@@ -10,35 +10,38 @@ import (
 	"strings"
 )
 
-// Gate applies the settings to requests. It is safe for concurrent use.
+// Gate authenticates requests according to the settings. It is safe for concurrent use.
 type Gate struct {
 	Settings
 	log      *slog.Logger
 	sessions *sessions
 
-	// turn is held while a password is checked, and guards failures. Guessing then
-	// takes one core at most, and guesses sent together are counted one by one.
-	turn     chan struct{}
-	failures throttle
+	// passwordLock is held while a password is checked, and guards failures. Guessing
+	// then uses at most one core, and concurrent guesses are counted one by one.
+	passwordLock chan struct{}
+	failures     throttle
 }
 
-// Open returns a gate that honours the sessions in archive, as far as the settings still do.
-func Open(ctx context.Context, settings Settings, archive Archive, log *slog.Logger) *Gate {
+// Open loads the stored sessions, and keeps those that the settings still allow.
+func Open(ctx context.Context, settings Settings, store Archive, log *slog.Logger) *Gate {
 	settings.Session = cmp.Or(settings.Session, DefaultSession)
-	g := &Gate{Settings: settings, log: log, turn: make(chan struct{}, 1), failures: throttle{}}
-	stored, err := archive.Sessions(ctx)
+	g := &Gate{Settings: settings, log: log, passwordLock: make(chan struct{}, 1), failures: throttle{}}
+	stored, err := store.Sessions(ctx)
 	if err != nil {
 		log.WarnContext(ctx, "the stored sessions cannot be read, so everyone must sign in again", "error", err)
 	}
-	g.sessions = newSessions(stored, archive, log)
-	// For good: a user who is put back must not find a stolen session put back too.
-	g.sessions.remove(ctx, g.lapsed)
+	g.sessions = &sessions{store: store, log: log, byID: map[string]Session{}}
+	for _, s := range stored {
+		g.sessions.byID[s.ID] = s
+	}
+	// Delete them permanently, so that restoring a user does not restore a stolen session.
+	g.sessions.remove(ctx, g.expired)
 	return g
 }
 
-// KnowsHost reports whether a Host header names this server. Any site can point
-// its own name at our address, and a browser would then let it read our pages.
-// An address, or localhost, is no such name.
+// KnowsHost reports whether a Host header names this server. It prevents DNS rebinding,
+// where a site points its own name at our address to read our pages. IP addresses and
+// localhost cannot be rebound, so they are always accepted.
 func (g *Gate) KnowsHost(host string) bool {
 	if name, _, err := net.SplitHostPort(host); err == nil {
 		host = name

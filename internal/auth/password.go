@@ -17,25 +17,25 @@ import (
 
 const (
 	hashCost    = 12
-	maxHashCost = 15 // seconds for each sign-in
+	maxHashCost = 15 // at which each sign-in takes seconds
 	minPassword = 10 // characters
 	maxPassword = 72 // bytes, beyond which bcrypt reads nothing
 
-	// maxQueueing is the longest that a password waits for its turn.
+	// maxQueueing is the longest that a sign-in waits for other password checks.
 	maxQueueing = 15 * time.Second
 )
 
-// ErrWrongPassword does not tell a wrong password from an unknown name.
+// ErrWrongPassword is returned for both a wrong password and an unknown name.
 var ErrWrongPassword = errors.New("the name or password is wrong")
 
-// ThrottledError means that a password was not even looked at.
+// ThrottledError means that the password was not checked.
 type ThrottledError struct{ Wait time.Duration }
 
 func (e *ThrottledError) Error() string {
 	return fmt.Sprintf("too many attempts: wait %v", e.Wait)
 }
 
-// HashPassword returns what the config holds in place of a password.
+// HashPassword returns a bcrypt hash for the config file.
 func HashPassword(password string) (string, error) {
 	switch {
 	case utf8.RuneCountInString(password) < minPassword:
@@ -78,24 +78,24 @@ func (g *Gate) checkPassword(ctx context.Context, from client, name, password st
 	ctx, cancel := context.WithTimeout(ctx, maxQueueing)
 	defer cancel()
 	select {
-	case g.turn <- struct{}{}:
-		defer func() { <-g.turn }()
+	case g.passwordLock <- struct{}{}:
+		defer func() { <-g.passwordLock }()
 	case <-ctx.Done():
 		return nil, &ThrottledError{maxQueueing}
 	}
 
-	allowances := allowancesOf(from, name)
-	if wait := g.failures.wait(allowances); wait > 0 {
+	limits := limitsFor(from, name)
+	if wait := g.failures.wait(limits); wait > 0 {
 		return nil, &ThrottledError{wait}
 	}
-	// An unknown name takes as long as a known one. It is not logged, since
-	// people type passwords into that field.
+	// An unknown name is checked against a real hash, so that it takes as long as a known
+	// one. It is not logged, since people type passwords into that field.
 	user, hash, logged := g.User(name), g.Users[0].Hash, "(unknown)"
 	if user != nil {
 		hash, logged = user.Hash, user.Name
 	}
 	if bcrypt.CompareHashAndPassword([]byte(hash), []byte(password)) != nil || user == nil || len(password) > maxPassword {
-		g.failures.count(allowances)
+		g.failures.count(limits)
 		g.log.WarnContext(ctx, "a sign-in failed", "name", logged, "from", from.String())
 		return nil, ErrWrongPassword
 	}

@@ -12,29 +12,29 @@ import (
 	"time"
 )
 
-// Session is one sign-in. It holds no role and no end: both follow from the
-// settings of the day, so that a change there reaches those already signed in.
+// Session is one sign-in. Its role and expiry are derived from the current settings,
+// so that a change of settings also applies to existing sessions.
 type Session struct {
-	ID      string // a digest of the ticket's key, and no use to whoever reads it
+	ID      string // a digest of the browser's key, so it cannot be used to sign in
 	Name    string
-	Proof   string   // a digest of what vouched for the name: a password's hash, or a provider
+	Proof   string   // a digest of the password hash or provider that authenticated Name
 	Groups  []string // at the provider; only those that had a role
 	Started time.Time
 }
 
-// Ticket is what a browser keeps of its session.
+// Ticket is the session key that a browser keeps, and its lifetime.
 type Ticket struct {
 	Key   string
 	Lasts time.Duration
 }
 
-// Identity is someone whom the provider vouches for.
+// Identity is a user whom the OIDC provider has authenticated.
 type Identity struct {
 	Name   string
 	Groups []string
 }
 
-// ErrNoRole means that the provider knows someone whom the settings do not let in.
+// ErrNoRole means that the provider authenticated a user who has no role in the settings.
 var ErrNoRole = errors.New("none of their groups has a role")
 
 // SignInByProvider starts a session for the sender of r, or fails with [ErrNoRole].
@@ -50,31 +50,31 @@ func (g *Gate) SignInByProvider(r *http.Request, who Identity) (Ticket, error) {
 func (g *Gate) start(r *http.Request, s Session) Ticket {
 	key := rand.Text()
 	s.ID, s.Started = digest(key), time.Now()
-	g.sessions.remove(r.Context(), g.lapsed)
+	g.sessions.remove(r.Context(), g.expired)
 	g.sessions.add(r.Context(), s)
-	role, lasts := g.terms(s)
+	role, lifetime := g.roleAndLifetime(s)
 	g.log.InfoContext(r.Context(), "signed in", "name", s.Name, "role", role.String(), "from", g.clientOf(r).String())
-	return Ticket{key, lasts}
+	return Ticket{key, lifetime}
 }
 
-// Holder returns whose session a key opens, and false if none, or one that has ended.
+// Holder returns the user of a key's session, or false if it is unknown or has expired.
 func (g *Gate) Holder(key string) (Visitor, bool) {
 	s, found := g.sessions.find(digest(key))
-	if !found || g.lapsed(s) {
+	if !found || g.expired(s) {
 		return Visitor{}, false
 	}
-	role, _ := g.terms(s)
+	role, _ := g.roleAndLifetime(s)
 	return Visitor{Name: s.Name, Role: role}, true
 }
 
-// SignOut ends the session that a key opens, if there is one.
+// SignOut ends the key's session, if there is one.
 func (g *Gate) SignOut(ctx context.Context, key string) {
 	id := digest(key)
 	g.sessions.remove(ctx, func(s Session) bool { return s.ID == id })
 }
 
-// terms returns what the settings grant a session, and for how long from its start.
-func (g *Gate) terms(s Session) (Role, time.Duration) {
+// roleAndLifetime returns a session's role, and how long it lasts from its start.
+func (g *Gate) roleAndLifetime(s Session) (Role, time.Duration) {
 	if g.OIDC != nil && s.Proof == g.OIDC.proof() {
 		return g.OIDC.roleOf(s.Groups), g.Session
 	}
@@ -84,9 +84,9 @@ func (g *Gate) terms(s Session) (Role, time.Duration) {
 	return Nobody, 0
 }
 
-func (g *Gate) lapsed(s Session) bool {
-	role, lasts := g.terms(s)
-	return role == Nobody || time.Since(s.Started) >= lasts
+func (g *Gate) expired(s Session) bool {
+	role, lifetime := g.roleAndLifetime(s)
+	return role == Nobody || time.Since(s.Started) >= lifetime
 }
 
 func (u *User) proof() string { return digest(string(u.Hash)) }

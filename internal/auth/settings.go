@@ -12,7 +12,7 @@ import (
 // DefaultSession is how long a sign-in lasts unless the settings say otherwise.
 const DefaultSession = 7 * 24 * time.Hour
 
-// Settings says who may come in. With the zero value, whoever connects may.
+// Settings says who has access. The zero value allows everyone who can connect.
 type Settings struct {
 	Users   []User
 	OIDC    *OIDC
@@ -21,9 +21,9 @@ type Settings struct {
 
 	// AllowAnonymous permits listening beyond loopback with no sign-in.
 	AllowAnonymous bool
-	// Hosts are the names that Rackpulse goes by, in lower case and with no port.
+	// Hosts are the server's host names, in lower case and with no port.
 	Hosts []string
-	// TrustedProxies are believed when they say whose request they pass on.
+	// TrustedProxies are those whose X-Forwarded-For header is believed.
 	TrustedProxies []netip.Prefix
 }
 
@@ -32,7 +32,7 @@ func (s Settings) Required() bool {
 	return len(s.Users) > 0 || s.OIDC != nil || s.Token(Read) != "" || s.Token(Operate) != ""
 }
 
-// Token returns the first token of a scope, or nothing.
+// Token returns the first token of a scope, or "".
 func (s Settings) Token(scope Scope) credentials.Redacted {
 	for _, t := range s.Tokens {
 		if t.Scope == scope {
@@ -57,26 +57,25 @@ type User struct {
 	Name    string
 	Role    Role
 	Hash    credentials.Redacted // bcrypt
-	Session time.Duration        // that of the settings if zero
+	Session time.Duration        // Settings.Session if zero
 }
 
-// Scope is what a bearer token is good for. Only Operate includes another, Read.
+// Scope is what a bearer token permits. Operate includes Read, and no other scopes overlap.
 type Scope string
 
-// The scopes.
 const (
 	Read    Scope = "read"
 	Operate Scope = "operate"
 	Ingest  Scope = "ingest"
 )
 
-// Token lets a program in.
+// Token is a bearer token for a program.
 type Token struct {
 	Scope  Scope
 	Secret credentials.Redacted
 }
 
-// Anyone stands, in a list of groups, for everybody whom the provider signs in.
+// Anyone, in a list of groups, matches every user whom the provider authenticates.
 const Anyone = "*"
 
 // OIDC is an OpenID Connect provider, and the roles of its groups.

@@ -10,56 +10,56 @@ import (
 	"unicode"
 )
 
-// allowance permits burst failures at once, and one more with each refill.
-type allowance struct {
-	from   client // zero for all together
-	name   string // a digest; empty for all together
+// limit permits burst failures at once, and one more after each refill interval.
+type limit struct {
+	from   client // zero for all clients
+	name   string // a digest; empty for all names
 	burst  int
 	refill time.Duration
 }
 
-// allowancesOf lists what a failure counts against. The tightest is one name from
-// one client, so that a single stranger can lock nobody else out.
-func allowancesOf(from client, name string) []allowance {
+// limitsFor lists the limits that a failure counts against. The tightest is for one
+// name from one client, so that a single attacker cannot lock anyone else out.
+func limitsFor(from client, name string) []limit {
 	name = digest(strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, name))
-	return []allowance{
+	return []limit{
 		{from: from, name: name, burst: 5, refill: time.Minute},
 		{from: from, burst: 20, refill: 15 * time.Second},
 		{name: name, burst: 30, refill: 10 * time.Second},
 	}
 }
 
-// throttle holds when each allowance will be whole again. It stays small, as
-// every entry has cost a hash and is gone within minutes.
-type throttle map[allowance]time.Time
+// throttle holds the time at which each limit is fully refilled. It stays small, since
+// each entry costs a bcrypt check and expires within minutes.
+type throttle map[limit]time.Time
 
-// wait returns how long it is, in whole seconds, until all permit another attempt.
-func (t throttle) wait(allowances []allowance) (longest time.Duration) {
-	for _, a := range allowances {
-		if whole, used := t[a]; used {
-			longest = max(longest, time.Until(whole)-time.Duration(a.burst-1)*a.refill)
+// wait returns the time, in whole seconds, until every limit permits another attempt.
+func (t throttle) wait(limits []limit) (longest time.Duration) {
+	for _, l := range limits {
+		if refilled, used := t[l]; used {
+			longest = max(longest, time.Until(refilled)-time.Duration(l.burst-1)*l.refill)
 		}
 	}
 	return (longest + time.Second - 1).Truncate(time.Second)
 }
 
-func (t throttle) count(allowances []allowance) {
+func (t throttle) count(limits []limit) {
 	now := time.Now()
-	maps.DeleteFunc(t, func(_ allowance, whole time.Time) bool { return whole.Before(now) })
-	for _, a := range allowances {
-		whole, used := t[a]
+	maps.DeleteFunc(t, func(_ limit, refilled time.Time) bool { return refilled.Before(now) })
+	for _, l := range limits {
+		refilled, used := t[l]
 		if !used {
-			whole = now
+			refilled = now
 		}
-		t[a] = whole.Add(a.refill)
+		t[l] = refilled.Add(l.refill)
 	}
 }
 
-// client is an IPv4 address, or the 64-bit network that one IPv6 host can choose from.
+// client is an IPv4 address, or an IPv6 /64, since one host can use any address in it.
 type client = netip.Prefix
 
-// clientOf follows X-Forwarded-For back through the trusted proxies. Whatever
-// stands before the first stranger is that stranger's own word.
+// clientOf follows X-Forwarded-For back through the trusted proxies. It ignores entries
+// before the first untrusted address, because that sender could have forged them.
 func (g *Gate) clientOf(r *http.Request) client {
 	addr := parseHop(r.RemoteAddr)
 	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {

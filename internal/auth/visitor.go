@@ -1,4 +1,4 @@
-// Package auth decides who is asking, and what they may do.
+// Package auth authenticates requests, and decides what their senders may do.
 package auth
 
 import "context"
@@ -6,8 +6,7 @@ import "context"
 // Role is what a visitor may do. Each role may do all that a lesser one may.
 type Role int
 
-// The roles. Nobody is the zero value, so a request that nothing has vouched for
-// gets nowhere.
+// Nobody is the zero value, so an unauthenticated request has no access.
 const (
 	Nobody Role = iota
 	Viewer
@@ -28,12 +27,12 @@ func (v Visitor) CanOperate() bool { return v.Role >= Operator }
 
 type visitorKey struct{}
 
-// With returns the context of a request that v has sent.
+// With returns a context that carries v.
 func With(ctx context.Context, v Visitor) context.Context {
 	return context.WithValue(ctx, visitorKey{}, v)
 }
 
-// From returns who sent the request that ctx belongs to.
+// From returns the visitor in ctx. If there is none, its role is Nobody.
 func From(ctx context.Context) Visitor {
 	v, _ := ctx.Value(visitorKey{}).(Visitor)
 	return v

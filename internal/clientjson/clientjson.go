@@ -1,5 +1,5 @@
-// Package clientjson is the one JSON form of a client's own metrics, which the API
-// and "rackpulse inspect" share. Scripts rely on its names. Unknown is null.
+// Package clientjson is the JSON form of a client's own metrics, shared by the API and
+// "rackpulse inspect". Its field names are released. An unknown value is null.
 package clientjson
 
 import (
@@ -64,7 +64,6 @@ type Client struct {
 	SplitCount       count           `json:"split_count"`
 }
 
-// Of converts a client.
 func Of(c *cluster.Client) Client {
 	converted := Client{
 		ClientID: c.ID, Role: string(c.Role), Source: text(c.Source), Hosts: append([]string{}, c.Hosts...),
@@ -91,7 +90,6 @@ func Of(c *cluster.Client) Client {
 	return converted
 }
 
-// LabelsOf converts labels.
 func LabelsOf(l cluster.Labels) Labels { return Labels{text(l.Pod), text(l.Namespace), text(l.Zone)} }
 
 func text(s string) *string {

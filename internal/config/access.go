@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -57,23 +56,18 @@ func parseRole(text string) (auth.Role, error) {
 }
 
 func identityProvider(dst **auth.OIDC) reader {
-	// A group's name may hold commas and spaces, as one from LDAP does.
-	group := func(text string) ([]string, error) {
-		name, err := parseText(text)
-		return []string{name}, err
-	}
 	return func(n node) error {
 		o := auth.OIDC{GroupsClaim: "groups"}
 		err := keys{
 			"issuer":             value(&o.Issuer, parseIssuer),
 			"client_id":          value(&o.ClientID, parseText),
 			"client_secret_file": path(&o.ClientSecret, secretFile(parsePassword)),
-			"client_secret":      notInTheFile("client_secret_file", "RACKPULSE_OIDC_CLIENT_SECRET"),
+			"client_secret":      refuseSecret("client_secret_file", "RACKPULSE_OIDC_CLIENT_SECRET"),
 			"label":              value(&o.Label, parseText),
-			"scopes":             values(&o.Scopes, func(text string) ([]string, error) { return parseEach(text, parseText) }),
+			"scopes":             values(&o.Scopes, each(parseText)),
 			"groups_claim":       value(&o.GroupsClaim, parseText),
-			"viewers":            values(&o.Viewers, group),
-			"operators":          values(&o.Operators, group),
+			"viewers":            values(&o.Viewers, parseName), // an LDAP group's name has commas
+			"operators":          values(&o.Operators, parseName),
 		}.read(n)
 		switch {
 		case err != nil:
@@ -90,10 +84,9 @@ func identityProvider(dst **auth.OIDC) reader {
 	}
 }
 
-// parseIssuer keeps a trailing slash, since an issuer must match to the letter.
+// parseIssuer keeps a trailing slash, since an issuer must match exactly.
 func parseIssuer(text string) (string, error) {
-	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || u.User != nil || strings.ContainsAny(text, "?#") || u.Scheme != "https" && (u.Scheme != "http" || !onLoopback(u.Hostname())) {
+	if u, ok := httpURL(text); !ok || !isSecure(u) || u.User != nil || strings.ContainsAny(text, "?#") {
 		return "", fmt.Errorf("%q is not an issuer: write a plain https URL, such as https://login.example.com", redacted(text))
 	}
 	if issuer, _, found := strings.Cut(text, "/.well-known/"); found {
@@ -102,47 +95,40 @@ func parseIssuer(text string) (string, error) {
 	return text, nil
 }
 
-func parseHosts(text string) ([]string, error) {
-	return parseEach(text, func(name string) (string, error) {
-		if host, _, ok := splitAddress(name); ok {
-			name = host
-		}
-		if !hostName.MatchString(name) {
-			return "", fmt.Errorf("%q is not a host's name, such as rackpulse.internal", redacted(name))
-		}
-		return strings.TrimSuffix(strings.ToLower(name), "."), nil
-	})
+func parseHost(name string) (string, error) {
+	if host, _, ok := splitAddress(name); ok {
+		name = host
+	}
+	if !hostName.MatchString(name) {
+		return "", fmt.Errorf("%q is not a host's name, such as rackpulse.internal", redacted(name))
+	}
+	return strings.TrimSuffix(strings.ToLower(name), "."), nil
 }
 
-// accessOptions are the flags and variables that say who may come in. The secrets
-// have no flag, which every user of the host could see.
-type accessOptions struct {
-	allowAnonymous, hosts, readToken, operateToken, ingestToken, clientSecret option
-}
-
-// apply comes after the file and the public URL.
-func (o accessOptions) apply(cfg *Config) error {
-	a := &cfg.Access
+// completeAccess applies the access flags and variables, after the file and the public
+// URL. Secrets have no flags, because every user of the host can see a command line.
+func (c *Config) completeAccess(o options, env environment) error {
+	a := &c.Access
 	err := errors.Join(
 		override(&a.AllowAnonymous, o.allowAnonymous, parseSwitch),
-		override(&a.Hosts, o.hosts, parseHosts),
-		addToken(&a.Tokens, auth.Read, o.readToken),
-		addToken(&a.Tokens, auth.Operate, o.operateToken),
-		addToken(&a.Tokens, auth.Ingest, o.ingestToken))
+		override(&a.Hosts, o.hosts, each(parseHost)),
+		addToken(&a.Tokens, auth.Read, env.option("RACKPULSE_READ_TOKEN")),
+		addToken(&a.Tokens, auth.Operate, env.option("RACKPULSE_OPERATE_TOKEN")),
+		addToken(&a.Tokens, auth.Ingest, env.option("RACKPULSE_INGEST_TOKEN")))
 	if a.OIDC != nil {
-		err = errors.Join(err, override(&a.OIDC.ClientSecret, o.clientSecret, parsePassword))
+		err = errors.Join(err, override(&a.OIDC.ClientSecret, env.option("RACKPULSE_OIDC_CLIENT_SECRET"), parsePassword))
 	}
-	servesBoth := func(t auth.Token) bool {
+	hasTwoScopes := func(t auth.Token) bool {
 		return slices.ContainsFunc(a.Tokens, func(other auth.Token) bool { return other.Secret == t.Secret && other.Scope != t.Scope })
 	}
 	switch {
 	case err != nil:
 		return err
-	case a.OIDC != nil && cfg.PublicURL == "":
+	case a.OIDC != nil && c.PublicURL == "":
 		return errors.New("sign_in.oidc needs public_url, where the provider sends people back to")
 	case a.AllowAnonymous && a.Required():
 		return errors.New("--allow-anonymous cannot go with a sign-in, or a read or operate token: remove one or the other")
-	case slices.ContainsFunc(a.Tokens, servesBoth):
+	case slices.ContainsFunc(a.Tokens, hasTwoScopes):
 		return errors.New("one token has two scopes, so whoever needs one would have both: make one for each")
 	}
 	return nil

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 var hostName = regexp.MustCompile(`^[A-Za-z0-9_.-]*$`)
@@ -34,32 +33,16 @@ func parseListen(text string) (string, error) {
 	return text, nil
 }
 
-// parseEach reads items that commas or spaces separate.
-func parseEach[T any](text string, parse parser[T]) ([]T, error) {
-	var all []T
-	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
-		parsed, err := parse(item)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, parsed)
-	}
-	if all == nil {
-		return nil, errors.New("this cannot be empty")
-	}
-	return all, nil
-}
-
 func parseBrokers(text string) ([]string, error) {
 	if strings.Contains(text, "@") {
 		return nil, errors.New("a broker's address takes no user or password: write HOST:PORT")
 	}
-	return parseEach(text, parseBroker)
+	return each(parseBroker)(text)
 }
 
 var listenerPrefix = regexp.MustCompile(`(?i)^(sasl_)?(plaintext|ssl)://`)
 
-// parseBroker also takes a prefix such as SASL_SSL://, and ignores it as Java does.
+// parseBroker ignores a prefix such as SASL_SSL://, as Java does.
 func parseBroker(text string) (string, error) {
 	address := listenerPrefix.ReplaceAllString(text, "")
 	if host, port, ok := splitAddress(address); !ok || host == "" || port == 0 {
@@ -68,14 +51,26 @@ func parseBroker(text string) (string, error) {
 	return address, nil
 }
 
+// httpURL parses an http or https URL that has a host.
+func httpURL(text string) (*url.URL, bool) {
+	u, err := url.Parse(text)
+	return u, err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+}
+
+// isSecure reports whether requests to u are encrypted or stay on this host.
+func isSecure(u *url.URL) bool {
+	addr, _ := netip.ParseAddr(u.Hostname())
+	return u.Scheme == "https" || u.Hostname() == "localhost" || addr.IsLoopback()
+}
+
 // nextURL finds where another URL begins. A comma alone may be part of a query.
 var nextURL = regexp.MustCompile(`(?i)[,\s]+(https?://)`)
 
 func parseTargets(text string) ([]string, error) {
 	targets := strings.Split(nextURL.ReplaceAllString(strings.Trim(text, ", "), "\n$1"), "\n")
 	for i, target := range targets {
-		u, err := url.Parse(target)
-		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		u, ok := httpURL(target)
+		if !ok {
 			return nil, fmt.Errorf("%q is not a URL to scrape: write it in full, such as http://app-1:9404/metrics", redacted(target))
 		}
 		targets[i] = u.String()
@@ -93,8 +88,6 @@ func redacted(target string) string {
 	}
 	return target
 }
-
-func parseSubnets(text string) ([]netip.Prefix, error) { return parseEach(text, parseSubnet) }
 
 func parseSubnet(text string) (netip.Prefix, error) {
 	if addr, err := netip.ParseAddr(text); err == nil {

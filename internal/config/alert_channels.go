@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -55,19 +54,19 @@ func alertChannel(dst *[]AlertChannel) reader {
 		fields["name"] = value(&c.Name, parseChannelName)
 		fields["type"] = value(&c.Service, oneOf(alert.Slack, alert.PagerDuty, alert.Mail, alert.Webhook, alert.Alertmanager))
 		for _, secret := range []string{"webhook", "routing_key", "token"} {
-			fields[secret] = notInTheFile(secret+"_file", channelVariable("NAME", secret))
+			fields[secret] = refuseSecret(secret+"_file", channelVariable("NAME", secret))
 		}
 		if err := fields.read(n); err != nil {
 			return err
 		}
 
 		c.Name = cmp.Or(c.Name, string(c.Service))
-		stray := slices.IndexFunc(used, func(key string) bool { return !slices.Contains(channelKeys[c.Service], key) })
-		switch line, taken := lines[fold(c.Name)]; {
+		misplaced := slices.IndexFunc(used, func(key string) bool { return !slices.Contains(channelKeys[c.Service], key) })
+		switch line, taken := lines[normalizeKey(c.Name)]; {
 		case c.Service == "":
 			return n.errorf("type is missing: write slack, pagerduty, mail, webhook or alertmanager")
-		case stray >= 0:
-			return n.errorf("%s is not for type %s, which takes %s", used[stray], c.Service, strings.Join(channelKeys[c.Service], " and "))
+		case misplaced >= 0:
+			return n.errorf("%s is not for type %s, which takes %s", used[misplaced], c.Service, strings.Join(channelKeys[c.Service], " and "))
 		case taken:
 			return n.errorf("the channel on line %d is also named %q: give each its own name", line, c.Name)
 		case c.Service == alert.Mail && len(c.To) == 0:
@@ -79,16 +78,16 @@ func alertChannel(dst *[]AlertChannel) reader {
 		case c.Service == alert.PagerDuty:
 			c.URL = cmp.Or(c.URL, pagerDutyURL)
 		}
-		lines[fold(c.Name)] = n.Line
+		lines[normalizeKey(c.Name)] = n.Line
 		*dst = append(*dst, c)
 		return nil
 	}
 }
 
-// takeSecrets lets the environment beat the files, and checks that nothing is missing.
-func (c *AlertChannel) takeSecrets(variable func(name string) option) error {
-	take := func(dst *Secret, key string, parse parser[Secret], needed bool) error {
-		o := variable(channelVariable(c.Name, key))
+// applySecrets overrides the channel's secrets from the environment, and checks that none is missing.
+func (c *AlertChannel) applySecrets(env environment) error {
+	apply := func(dst *Secret, key string, parse parser[Secret], needed bool) error {
+		o := env.option(channelVariable(c.Name, key))
 		if !slices.Contains(channelKeys[c.Service], key+"_file") {
 			return nil
 		}
@@ -98,13 +97,13 @@ func (c *AlertChannel) takeSecrets(variable func(name string) option) error {
 		return override(dst, o, parse)
 	}
 	if err := cmp.Or(
-		take(&c.URL, "webhook", parseServiceURL, true),
-		take(&c.Token, "routing_key", parseRoutingKey, true),
-		take(&c.Token, "token", parseToken, false),
+		apply(&c.URL, "webhook", parseServiceURL, true),
+		apply(&c.Token, "routing_key", parseRoutingKey, true),
+		apply(&c.Token, "token", parseToken, false),
 	); err != nil {
 		return err
 	}
-	// A receiver of one's own may speak plain HTTP, but these always cross the internet.
+	// A user's own receiver may use plain HTTP, but these two are reached over the internet.
 	if c.Service == alert.Slack || c.Service == alert.PagerDuty {
 		if _, err := parseWebhook(string(c.URL)); err != nil {
 			return fmt.Errorf("the alert channel %s needs an https URL, as plain HTTP would show its secret to the network", c.Name)
@@ -140,8 +139,7 @@ func parseRoutingKey(text string) (Secret, error) {
 
 // parseServiceURL never quotes its text, which may be a secret.
 func parseServiceURL(text string) (Secret, error) {
-	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || strings.Contains(text, " ") || u.Scheme != "https" && u.Scheme != "http" {
+	if _, ok := httpURL(text); !ok || strings.Contains(text, " ") {
 		return "", errors.New("one URL belongs here, beginning with https:// or http://")
 	}
 	return Secret(text), nil

@@ -29,7 +29,7 @@ var (
 	parsePositive = durationWithin("1s", "30d")
 )
 
-// Policy returns all but the addresses and the secrets.
+// Policy returns the alert settings without addresses and secrets.
 func (a *Alerts) Policy() alert.Policy {
 	p := alert.Policy{Timing: a.Timing, Rules: a.Rules, Routes: a.Routes}
 	for i := range a.Channels {
@@ -40,7 +40,7 @@ func (a *Alerts) Policy() alert.Policy {
 
 func alerts(dst *Alerts) reader {
 	return func(n node) error {
-		var targets []node // checked last, as routes may stand above their channels
+		var targets []node // checked last, as routes may come before their channels
 		err := keys{
 			"wait":             value(&dst.Wait, parseWait),
 			"grace":            value(&dst.Grace, parseWait),
@@ -51,7 +51,7 @@ func alerts(dst *Alerts) reader {
 			"overrides":        list(alertRule(&dst.Rules)),
 			"dead_man": keys{
 				"url_file": path(&dst.DeadManURL, secretFile(parseServiceURL)),
-				"url":      notInTheFile("url_file", deadManVariable),
+				"url":      refuseSecret("url_file", deadManVariable),
 				"every":    value(&dst.DeadManEvery, durationWithin("1s", "24h")),
 			}.read,
 		}.read(n)
@@ -93,12 +93,6 @@ func alertRoute(dst *[]alert.Route, targets *[]node) reader {
 }
 
 func alertRule(dst *[]alert.Rule) reader {
-	optional := func(dst **time.Duration) reader {
-		return func(n node) error {
-			*dst = new(time.Duration)
-			return value(*dst, parseWait)(n)
-		}
-	}
 	return func(n node) error {
 		var r alert.Rule
 		err := keys{
@@ -107,8 +101,8 @@ func alertRule(dst *[]alert.Rule) reader {
 			"mute":       value(&r.Mute, parseSwitch),
 			"max_behind": value(&r.MaxBehind, parsePositive),
 			"severity":   value(&r.Severity, parseSeverity),
-			"wait":       optional(&r.Wait),
-			"grace":      optional(&r.Grace),
+			"wait":       value(&r.Wait, optional(parseWait)),
+			"grace":      value(&r.Grace, optional(parseWait)),
 		}.read(n)
 		if err == nil && len(r.Groups) == 0 {
 			return n.errorf(`groups is missing: list names or patterns, or "*" for all`)
@@ -123,11 +117,6 @@ func parseWait(text string) (time.Duration, error) {
 		return 0, nil
 	}
 	return durationWithin("0s", "24h")(text)
-}
-
-func parseName(text string) ([]string, error) {
-	text, err := parseText(text)
-	return []string{text}, err
 }
 
 func parseSeverity(text string) (insight.Severity, error) {
@@ -148,28 +137,27 @@ func choices(what string, names []string) string {
 
 const deadManVariable = "RACKPULSE_DEAD_MAN_URL"
 
-// completeMessaging adds the environment's secrets to all that sends messages, and
-// checks what those settings need of other sections.
-func (c *Config) completeMessaging(getenv func(string) string) error {
-	variable := func(name string) option { return option{origin: name, text: strings.TrimSpace(getenv(name))} }
+// completeMessaging applies the environment's secrets for mail, reports and alerts,
+// and checks those settings against the other sections.
+func (c *Config) completeMessaging(env environment) error {
 	err := cmp.Or(
-		c.SMTP.takePassword(variable("RACKPULSE_SMTP_PASSWORD")),
-		override(&c.Report.SlackWebhook, variable("RACKPULSE_REPORT_SLACK_WEBHOOK"), parseWebhook),
-		override(&c.Alerts.DeadManURL, variable(deadManVariable), parseServiceURL),
+		c.SMTP.applyPassword(env.option("RACKPULSE_SMTP_PASSWORD")),
+		override(&c.Report.SlackWebhook, env.option("RACKPULSE_REPORT_SLACK_WEBHOOK"), parseWebhook),
+		override(&c.Alerts.DeadManURL, env.option(deadManVariable), parseServiceURL),
 		c.checkAlertNames(),
 	)
-	mails := len(c.Report.MailTo) > 0
+	sendsMail := len(c.Report.MailTo) > 0
 	for i := range c.Alerts.Channels {
 		channel := &c.Alerts.Channels[i]
-		err, mails = cmp.Or(err, channel.takeSecrets(variable)), mails || channel.Service == alert.Mail
+		err, sendsMail = cmp.Or(err, channel.applySecrets(env)), sendsMail || channel.Service == alert.Mail
 	}
-	if err == nil && mails && c.SMTP == nil {
+	if err == nil && sendsMail && c.SMTP == nil {
 		return errors.New("mail needs a server: add smtp, with server and from, to the config file")
 	}
 	return err
 }
 
-// checkAlertNames catches the misspelling that would leave an alert unsent.
+// checkAlertNames refuses an unknown team or cluster, which would leave alerts unsent.
 func (c *Config) checkAlertNames() (err error) {
 	teams, clusters := []string{attribution.Unattributed}, []string{}
 	for i := range c.Teams {

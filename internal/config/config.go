@@ -16,11 +16,11 @@ import (
 
 // Config is a complete, checked set of settings.
 type Config struct {
-	// Demo watches an embedded cluster. DB and Clusters are then unused, and an
-	// Interval of zero means the demo's own.
+	// Demo selects an embedded cluster. DB and Clusters are then unused, and an
+	// Interval of zero means the demo's default.
 	Demo bool
 
-	// PublicURL is where readers reach Rackpulse, with no trailing slash. It may be empty.
+	// PublicURL is where users reach Rackpulse, with no trailing slash. It may be empty.
 	PublicURL string
 
 	Listen    string
@@ -48,7 +48,7 @@ type Cluster struct {
 	Brokers          []string
 	Credentials      credentials.Credentials
 	CommandConfig    string // the client.properties that Credentials are read from, if any
-	Missing          error  // why a file of its credentials could not be read; see WithCredentials
+	Missing          error  // why a credentials file could not be read; see WithCredentials
 	ScrapeTargets    []string
 	ScrapeFiles      []string // patterns of file_sd files
 	Federate         []string // base URLs of Prometheus servers
@@ -61,7 +61,7 @@ type Cluster struct {
 	BrokerTargets    []string // the brokers' own Prometheus endpoints
 }
 
-// Default returns the settings that apply where nothing else is said.
+// Default returns the default settings.
 func Default() Config {
 	return Config{
 		Listen: "127.0.0.1:8080", DB: "rackpulse.db", Interval: 10 * time.Second, Price: pricing.Default,
@@ -69,7 +69,7 @@ func Default() Config {
 	}
 }
 
-// DefaultCluster returns the cluster that a bare list of brokers stands for.
+// DefaultCluster returns a cluster with those brokers and default settings.
 func DefaultCluster(brokers ...string) Cluster {
 	return Cluster{Name: "default", Brokers: brokers, SampleBytes: 1 << 20}
 }

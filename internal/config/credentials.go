@@ -14,9 +14,9 @@ import (
 	"github.com/rackpulse/rackpulse/internal/credentials"
 )
 
-// readCredentials reads each cluster's client.properties, and checks the secrets
-// and certificates that it or the config file names. A file that is missing or
-// forbidden may yet be mounted, so it fails only its cluster, unless none is left.
+// readCredentials reads each cluster's client.properties, and checks its secrets and
+// certificates. A file that is missing or unreadable may be mounted later, so it
+// fails only its own cluster, unless that leaves no cluster.
 func readCredentials(clusters []Cluster) error {
 	for i, c := range clusters {
 		switch err := c.readCredentials(); {
@@ -34,7 +34,7 @@ func readCredentials(clusters []Cluster) error {
 	return (&Config{Clusters: clusters}).MissingCredentials()
 }
 
-// MissingCredentials names each cluster that a server would start without.
+// MissingCredentials returns an error for each cluster with an unreadable credentials file.
 func (c *Config) MissingCredentials() (err error) {
 	for _, cluster := range c.Clusters {
 		if cluster.Missing != nil {
@@ -44,7 +44,7 @@ func (c *Config) MissingCredentials() (err error) {
 	return err
 }
 
-// WithCredentials tries again to read those that were missing.
+// WithCredentials reads the credentials again if a file was missing.
 func (c Cluster) WithCredentials() (Cluster, error) {
 	if c.Missing != nil {
 		c.Missing = c.readCredentials()
@@ -60,20 +60,22 @@ func (c *Cluster) readCredentials() error {
 		return fmt.Errorf("both %s and the tls or sasl keys say how to connect: keep one", c.CommandConfig)
 	}
 	client, err := credentials.ReadClient(c.CommandConfig)
-	switch c.Credentials = client.Credentials; {
+	c.Credentials = client.Credentials
+	switch {
 	case err != nil || len(c.Brokers) > 0:
 		return err
 	case client.Bootstrap == "":
 		return fmt.Errorf("no broker is given, and %s has no bootstrap.servers", c.CommandConfig)
 	}
-	if c.Brokers, err = parseBrokers(client.Bootstrap); err != nil {
-		// A slip can join the next line, and its secret, to this one.
+	c.Brokers, err = parseBrokers(client.Bootstrap)
+	if err != nil {
+		// Do not quote the value: a stray backslash can join the next line's secret to it.
 		return fmt.Errorf("%s: bootstrap.servers must list HOST:PORT, with commas between", c.CommandConfig)
 	}
 	return nil
 }
 
-// tlsSettings reads a switch, or keys that imply "true".
+// tlsSettings reads either a boolean, or keys that imply "true".
 func tlsSettings(dst **credentials.TLS) reader {
 	return func(n node) error {
 		var (

@@ -11,7 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/credentials/credentialstest"
 )
 
-func loadBeside(t *testing.T, flags Flags, yaml string, files map[string]string) (Config, error) {
+func loadWithFiles(t *testing.T, flags Flags, yaml string, files map[string]string) (Config, error) {
 	t.Helper()
 	flags.Config = credentialstest.File(t, "rackpulse.yaml", yaml)
 	for name, content := range files {
@@ -33,7 +33,7 @@ func TestTheManualsCredentialsLoad(t *testing.T) {
 	t.Setenv("KAFKA_PASSWORD", "from-env")
 	ca := credentialstest.NewAuthority(t, "CA")
 	client := ca.Issue(t, "rackpulse")
-	cfg, err := loadBeside(t, Flags{}, example("yaml")+"  - {name: java, command_config: client.properties}", map[string]string{
+	cfg, err := loadWithFiles(t, Flags{}, example("yaml")+"  - {name: java, command_config: client.properties}", map[string]string{
 		"ca.pem": ca.CertificatePEM(), "rackpulse.pem": client.CertificatePEM(), "rackpulse.key": client.KeyPEM(), "client-secret": "from-file\r\n",
 		"client.properties": example("properties") + "bootstrap.servers=SASL_SSL://a:1, b:2", "truststore.jks": ca.CertificatePEM(),
 	})
@@ -42,8 +42,9 @@ func TestTheManualsCredentialsLoad(t *testing.T) {
 	}
 	of := map[string]credentials.Credentials{}
 	for _, c := range cfg.Clusters {
-		if of[c.Name] = c.Credentials; c.Credentials.TLS == nil || c.Credentials.TLS.AnyHostname {
-			t.Errorf("%s has no TLS, or a lax one", c.Name)
+		of[c.Name] = c.Credentials
+		if c.Credentials.TLS == nil || c.Credentials.TLS.AnyHostname {
+			t.Errorf("%s has no TLS, or does not verify host names", c.Name)
 		}
 	}
 	open := func(s credentials.Secret) string { text, _ := s.Read(); return text }
@@ -67,7 +68,7 @@ func TestCommandConfigNeedsNoOtherFlag(t *testing.T) {
 }
 
 func TestBadCredentialsNameTheCauseAndNoSecret(t *testing.T) {
-	files := map[string]string{"empty": "\n", "latin1": "s3cr3t\xe9", "slip": "bootstrap.servers=a:1,\\\nsasl.password=s3cr3t"}
+	files := map[string]string{"empty": "\n", "latin1": "s3cr3t\xe9", "joined": "bootstrap.servers=a:1,\\\nsasl.password=s3cr3t"}
 	for keys, want := range map[string]string{
 		"brokers: a:1, sasl: {mechanism: plain, username: u, password: s3cr3t}":      "use password_file or password_env",
 		"brokers: a:1, sasl: {mechanism: plain, username: u, password_env: s3cr3t}":  "the name of a variable belongs here",
@@ -80,10 +81,10 @@ func TestBadCredentialsNameTheCauseAndNoSecret(t *testing.T) {
 		"brokers: a:1, tls: {key_file: empty}":                                       "without its certificate",
 		"brokers: a:1, tls: true, command_config: empty":                             "keep one",
 		"brokers: a:1, sasl: {mechanism: plain, username: u, password_file: latin1}": "latin1 cannot be read: line 1 is not valid text",
-		"command_config: empty": "has no bootstrap.servers",
-		"command_config: slip":  "bootstrap.servers must list",
+		"command_config: empty":  "has no bootstrap.servers",
+		"command_config: joined": "bootstrap.servers must list",
 	} {
-		_, err := loadBeside(t, Flags{}, "clusters: {"+keys+"}", files)
+		_, err := loadWithFiles(t, Flags{}, "clusters: {"+keys+"}", files)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
 			t.Errorf("%s: got %v, want %q", keys, err, want)
 		}

@@ -43,7 +43,7 @@ func TestEverySettingOfTheExampleIsAccepted(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	// An alternative stands on the line below the setting that it replaces.
+	// An alternative is on the line below the setting that it replaces.
 	pair := regexp.MustCompile(`(.*)\n(.*# instead of .*)`)
 	for _, choice := range []string{"$1\n", "\n$2"} {
 		cfg := Default()
@@ -53,8 +53,8 @@ func TestEverySettingOfTheExampleIsAccepted(t *testing.T) {
 	}
 }
 
-// The schema is asked as a person would ask it: an unknown key is answered with the
-// keys that belong there. So a new section is found through its parent.
+// The test learns each section's keys from the error for an unknown key, which lists
+// them. A new section is therefore found through its parent.
 func TestTheExampleHasEveryKey(t *testing.T) {
 	var root yaml.Node
 	if err := yaml.Unmarshal([]byte(wholeExample(t)), &root); err != nil {
@@ -64,7 +64,7 @@ func TestTheExampleHasEveryKey(t *testing.T) {
 	gatherKeys(root.Content[0], "?", sections)
 
 	// Some keys exist only to say where the setting belongs.
-	signpost := regexp.MustCompile(`does not belong in|is set once`)
+	hintOnly := regexp.MustCompile(`does not belong in|is set once`)
 	for section, shown := range sections {
 		try := func(key string) string {
 			cfg := Default()
@@ -77,7 +77,7 @@ func TestTheExampleHasEveryKey(t *testing.T) {
 			}
 			continue
 		}
-		known := slices.DeleteFunc(strings.Split(listed, ", "), func(key string) bool { return signpost.MatchString(try(key)) })
+		known := slices.DeleteFunc(strings.Split(listed, ", "), func(key string) bool { return hintOnly.MatchString(try(key)) })
 		slices.Sort(shown)
 		if diff := cmp.Diff(known, slices.Compact(shown)); diff != "" {
 			t.Errorf("rackpulse.example.yaml at %s (-schema +example):\n%s", section, diff)
@@ -85,7 +85,7 @@ func TestTheExampleHasEveryKey(t *testing.T) {
 	}
 }
 
-// gatherKeys notes the keys of each mapping under its place, which is YAML with a ?
+// gatherKeys records the keys of each mapping under its place, which is YAML with a ?
 // for the mapping: {report: {mail: ?}}. A list's items share one place.
 func gatherKeys(n *yaml.Node, place string, sections map[string][]string) {
 	if n.Kind == yaml.SequenceNode {

@@ -53,8 +53,8 @@ func walkText(path string, data []byte, read reader) error {
 
 var yamlError = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(?s)(.*)`)
 
-// slips are mistakes for which the YAML parser's own error is of little help.
-var slips = []struct {
+// yamlMistakes are those for which the YAML parser's own error is of little help.
+var yamlMistakes = []struct {
 	pattern *regexp.Regexp
 	advice  string
 }{
@@ -63,16 +63,16 @@ var slips = []struct {
 	{regexp.MustCompile(`[^\P{Cc}\t\n]`), "remove the control character on this line"},
 }
 
-// bareStar finds what YAML takes for an alias, where a pattern is the likelier meaning.
-var bareStar = regexp.MustCompile(`(?m)^[^#"'\n]*[-:,\[] *\B\*([-._][\w-]*|\B)`)
+// unquotedStar matches text that YAML reads as an alias, but is probably a pattern.
+var unquotedStar = regexp.MustCompile(`(?m)^[^#"'\n]*[-:,\[] *\B\*([-._][\w-]*|\B)`)
 
 func syntaxError(path, text string, err error) error {
-	for _, slip := range slips {
-		if at := slip.pattern.FindStringIndex(text); at != nil {
-			return fmt.Errorf("%s:%d: %s", path, 1+strings.Count(text[:at[0]], "\n"), slip.advice)
+	for _, mistake := range yamlMistakes {
+		if at := mistake.pattern.FindStringIndex(text); at != nil {
+			return fmt.Errorf("%s:%d: %s", path, 1+strings.Count(text[:at[0]], "\n"), mistake.advice)
 		}
 	}
-	for _, at := range bareStar.FindAllStringSubmatchIndex(text, -1) {
+	for _, at := range unquotedStar.FindAllStringSubmatchIndex(text, -1) {
 		if name := text[at[2]:at[3]]; name == "" || !strings.Contains(text, "&"+name) {
 			return fmt.Errorf(`%s:%d: put quotes around a pattern that begins with *, as in "*-sync"`, path, 1+strings.Count(text[:at[2]], "\n"))
 		}

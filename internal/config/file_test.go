@@ -101,7 +101,7 @@ func TestATypicalFile(t *testing.T) {
 
 func TestFileAsPeopleSaveIt(t *testing.T) {
 	clean := typicalFile(t)
-	wide := func(order binary.AppendByteOrder, text string) string {
+	encodeUTF16 := func(order binary.AppendByteOrder, text string) string {
 		var data []byte
 		for _, unit := range utf16.Encode([]rune(text)) {
 			data = order.AppendUint16(data, unit)
@@ -113,8 +113,8 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
 		"BOM":              "\ufeff" + clean,
-		"UTF-16LE":         wide(binary.LittleEndian, "\ufeff"+clean),
-		"UTF-16BE":         wide(binary.BigEndian, "\ufeff"+clean),
+		"UTF-16LE":         encodeUTF16(binary.LittleEndian, "\ufeff"+clean),
+		"UTF-16BE":         encodeUTF16(binary.BigEndian, "\ufeff"+clean),
 		"trailing blanks":  strings.ReplaceAll(clean, "\n", " \t\n"),
 		"no-break spaces":  strings.ReplaceAll(clean, " ", "\u00a0"),
 		"upper-case keys":  key.ReplaceAllStringFunc(clean, strings.ToUpper),
@@ -154,14 +154,14 @@ clusters:
 	wantConfig(t, got, want)
 }
 
-func TestFreeTrafficIsAPrice(t *testing.T) {
+func TestAPriceOfZeroIsKept(t *testing.T) {
 	got := mustDecode(t, "price: {per_gib: 0, currency: eur}").Price
 	if want := (pricing.Price{Currency: "EUR"}); got != want {
 		t.Errorf("price = %+v, want %+v", got, want)
 	}
 }
 
-func TestFileErrorsNameTheirPlace(t *testing.T) {
+func TestFileErrorsNameTheLineAndKey(t *testing.T) {
 	const one = "clusters:\n  - brokers: a:1\n"
 	for text, want := range map[string]string{
 		"\nintervall: 5s":                  `r.yaml:2: unknown key "intervall"; did you mean "interval"?`,
@@ -226,15 +226,15 @@ func TestUnreadableFiles(t *testing.T) {
 	}
 }
 
-func TestDamagedFileNeverLeaksGoIntoAnError(t *testing.T) {
+func TestDamagedFileErrorsShowNoGoInternals(t *testing.T) {
 	example := typicalFile(t)
-	goSpeak := regexp.MustCompile(`unmarshal|strconv|config\.|netip|%!`)
+	goInternals := regexp.MustCompile(`unmarshal|strconv|config\.|netip|%!`)
 	rapid.Check(t, func(t *rapid.T) {
 		from := rapid.IntRange(0, len(example)).Draw(t, "from")
 		to := min(len(example), from+rapid.IntRange(0, 20).Draw(t, "cut"))
 		damage := rapid.StringMatching(`[ \n\t:\-\[\]{}&*!|>"'a1]{0,4}`).Draw(t, "damage")
 		_, err := decode(example[:from] + damage + example[to:])
-		if err != nil && (!strings.HasPrefix(err.Error(), "r.yaml") || goSpeak.MatchString(err.Error())) {
+		if err != nil && (!strings.HasPrefix(err.Error(), "r.yaml") || goInternals.MatchString(err.Error())) {
 			t.Fatal(err)
 		}
 	})

@@ -10,9 +10,9 @@ import (
 // ErrNoCluster means that nothing was given to watch.
 var ErrNoCluster = errors.New("no cluster is given")
 
-// Flags is the command line, tagged for kong. Values stay text until Load, so
-// that flags, variables and the file share one set of parsers, and so that Load
-// can tell a flag from a variable.
+// Flags is the command line, tagged for kong. Values stay text until Load, so that
+// flags, variables and the file share their parsers, and so that Load knows whether
+// a value came from a flag or a variable.
 type Flags struct {
 	Demo          *bool    `help:"Watch an embedded cluster with live clients."`
 	Brokers       []string `help:"Bootstrap servers of one cluster." placeholder:"HOST:PORT,..." sep:"none"`
@@ -30,12 +30,27 @@ type Flags struct {
 
 // Load combines the flags with their RACKPULSE_* variables and the config file.
 func (f Flags) Load(getenv func(string) string) (Config, error) {
-	o := f.options(getenv)
-	cfg, err := o.load()
-	if err != nil || cfg.Demo {
-		return cfg, err
+	o, cfg := f.options(getenv), Default()
+	demo, err := o.wantDemo()
+	if err != nil {
+		return Config{}, err
 	}
-	return cfg, cfg.completeMessaging(getenv)
+	if demo {
+		cfg.Demo, cfg.DB, cfg.Interval = true, "", 0
+	} else {
+		err = o.loadClusters(&cfg)
+	}
+	err = errors.Join(err,
+		override(&cfg.Listen, o.listen, parseListen),
+		override(&cfg.PublicURL, o.publicURL, parsePublicURL),
+		override(&cfg.Interval, o.interval, parseInterval))
+	if err == nil {
+		err = cfg.completeAccess(o, getenv)
+	}
+	if err == nil && !demo {
+		err = cfg.completeMessaging(getenv)
+	}
+	return cfg, err
 }
 
 // LoadOffline is Load for a command that uses only the database, and so needs
@@ -45,13 +60,8 @@ func (f Flags) LoadOffline(getenv func(string) string) (Config, error) {
 	if demo, err := o.wantDemo(); demo || err != nil {
 		return cfg, cmp.Or(err, errors.New("the demo keeps no database to read; open its pages instead"))
 	}
-	if o.file.set() {
-		if err := readFile(o.file.text, &cfg); err != nil {
-			return cfg, err
-		}
-	}
-	cfg.DB = cmp.Or(o.db.text, cfg.DB)
-	return cfg, nil
+	err := o.loadFile(&cfg)
+	return cfg, err
 }
 
 func (f Flags) options(getenv func(string) string) options {
@@ -59,41 +69,43 @@ func (f Flags) options(getenv func(string) string) options {
 		if text := strings.TrimSpace(strings.Join(values, ",")); text != "" {
 			return option{origin: "--" + name, text: text, flag: true}
 		}
-		variable := "RACKPULSE_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-		return option{origin: variable, text: strings.TrimSpace(getenv(variable))}
+		return environment(getenv).option("RACKPULSE_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_")))
 	}
-	switched := func(name string, on *bool) option {
+	boolean := func(name string, on *bool) option {
 		if on == nil {
 			return given(name)
 		}
 		return given(name, fmt.Sprint(*on))
 	}
 	return options{
-		demo:     switched("demo", f.Demo),
-		brokers:  given("brokers", f.Brokers...),
-		scrape:   given("scrape", f.Scrape...),
-		file:     given("config", f.Config),
-		listen:   given("listen", f.Listen),
-		db:       given("db", f.DB),
-		interval: given("interval", f.Interval),
-
-		access: accessOptions{
-			allowAnonymous: switched("allow-anonymous", f.AllowAnonymous), hosts: given("allowed-hosts", f.AllowedHosts...),
-			readToken: given("read_token"), operateToken: given("operate_token"), ingestToken: given("ingest_token"),
-			clientSecret: given("oidc_client_secret"),
-		},
-		publicURL:     given("public-url", f.PublicURL),
-		commandConfig: given("command-config", f.CommandConfig),
+		demo:           boolean("demo", f.Demo),
+		brokers:        given("brokers", f.Brokers...),
+		scrape:         given("scrape", f.Scrape...),
+		file:           given("config", f.Config),
+		listen:         given("listen", f.Listen),
+		db:             given("db", f.DB),
+		interval:       given("interval", f.Interval),
+		publicURL:      given("public-url", f.PublicURL),
+		commandConfig:  given("command-config", f.CommandConfig),
+		allowAnonymous: boolean("allow-anonymous", f.AllowAnonymous),
+		hosts:          given("allowed-hosts", f.AllowedHosts...),
 	}
 }
 
-// option is a flag's value or, failing that, its variable's.
+// option is a flag's value, or else that of its environment variable.
 type option struct {
 	origin, text string
 	flag         bool
 }
 
 func (o option) set() bool { return o.text != "" }
+
+// environment looks up a variable, as os.Getenv does.
+type environment func(string) string
+
+func (e environment) option(name string) option {
+	return option{origin: name, text: strings.TrimSpace(e(name))}
+}
 
 // override replaces *value if the option is set.
 func override[T any](value *T, o option, parse parser[T]) error {
@@ -110,34 +122,11 @@ func override[T any](value *T, o option, parse parser[T]) error {
 
 type options struct {
 	demo, brokers, scrape, file, listen, db, interval option
-	access                                            accessOptions
-	publicURL                                         option
-	commandConfig                                     option
+	publicURL, commandConfig, allowAnonymous, hosts   option
 }
 
-func (o options) load() (Config, error) {
-	demo, err := o.wantDemo()
-	if err != nil {
-		return Config{}, err
-	}
-	cfg := Default()
-	if demo {
-		cfg.Demo, cfg.DB, cfg.Interval = true, "", 0
-	} else {
-		err = o.loadReal(&cfg)
-	}
-	err = errors.Join(err,
-		override(&cfg.Listen, o.listen, parseListen),
-		override(&cfg.PublicURL, o.publicURL, parsePublicURL),
-		override(&cfg.Interval, o.interval, parseInterval))
-	if err == nil {
-		err = o.access.apply(&cfg)
-	}
-	return cfg, err
-}
-
-// wantDemo decides between the demo and a real cluster. A flag for one beats a
-// variable for the other; two flags, or two variables, are a contradiction.
+// wantDemo decides between the demo and a real cluster. A flag for one overrides a
+// variable for the other. Two conflicting flags, or variables, are an error.
 func (o options) wantDemo() (bool, error) {
 	var demo bool
 	if err := override(&demo, o.demo, parseSwitch); err != nil || !demo {
@@ -157,14 +146,19 @@ func (o options) wantDemo() (bool, error) {
 	return true, nil
 }
 
-func (o options) loadReal(cfg *Config) error {
+// loadFile applies the config file, if there is one, and then the db option.
+func (o options) loadFile(cfg *Config) (err error) {
 	if o.file.set() {
-		if err := readFile(o.file.text, cfg); err != nil {
-			return err
-		}
+		err = readFile(o.file.text, cfg)
 	}
 	cfg.DB = cmp.Or(o.db.text, cfg.DB)
+	return err
+}
 
+func (o options) loadClusters(cfg *Config) error {
+	if err := o.loadFile(cfg); err != nil {
+		return err
+	}
 	switch {
 	case len(cfg.Clusters) > 1:
 		for _, single := range []option{o.brokers, o.scrape, o.commandConfig} {

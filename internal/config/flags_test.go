@@ -31,7 +31,7 @@ func mustLoad(t *testing.T, flags Flags, variables env) Config {
 	return cfg
 }
 
-func TestFlagBeatsVariableBeatsFile(t *testing.T) {
+func TestFlagOverridesVariableOverridesFile(t *testing.T) {
 	file := writeFile(t, "listen: file:1\ndb: file.db\ninterval: 7s\nclusters: [{name: prod, brokers: file:1}]")
 	got := mustLoad(t,
 		Flags{Listen: "flag:1", Brokers: []string{"flag:1, flag:2", "flag:3"}},
@@ -51,7 +51,7 @@ func TestScrapeTargetsSplitOnlyBetweenURLs(t *testing.T) {
 	}
 }
 
-func TestDemoIsNeverLedToARealDatabase(t *testing.T) {
+func TestDemoNeverUsesARealDatabase(t *testing.T) {
 	want := Default()
 	want.Demo, want.DB, want.Interval = true, "", 0
 	production := env{"RACKPULSE_DB": "real.db", "RACKPULSE_BROKERS": "a:1", "RACKPULSE_CONFIG": writeFile(t, "db: real.db")}
@@ -59,7 +59,7 @@ func TestDemoIsNeverLedToARealDatabase(t *testing.T) {
 	wantConfig(t, mustLoad(t, Flags{}, env{"RACKPULSE_DEMO": "TRUE", "RACKPULSE_DB": "real.db"}), want)
 }
 
-func TestFlagsForARealClusterBeatTheDemoVariable(t *testing.T) {
+func TestFlagsForARealClusterOverrideTheDemoVariable(t *testing.T) {
 	want := Default()
 	want.Clusters = []Cluster{DefaultCluster("a:1")}
 	wantConfig(t, mustLoad(t, Flags{Brokers: []string{"a:1"}}, env{"RACKPULSE_DEMO": "1"}), want)

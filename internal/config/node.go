@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxValues stops a small file from growing without end through its aliases.
+// maxValues limits how far YAML aliases can expand a small file.
 const maxValues = 100_000
 
 type file struct {
@@ -19,7 +19,7 @@ type file struct {
 	values int // read so far
 }
 
-// node is a YAML value that knows where it stands. Walking nodes, instead of
+// node is a YAML value with its file and key. Walking nodes, instead of
 // unmarshalling, lets every error name its line and its key.
 type node struct {
 	*yaml.Node
@@ -27,7 +27,7 @@ type node struct {
 	key  string // the path to it, as in clusters[0].brokers
 }
 
-// reader takes a setting from a node.
+// reader parses a node and stores the setting.
 type reader func(node) error
 
 func (n node) errorf(format string, args ...any) error {
@@ -46,7 +46,8 @@ func (n node) empty() bool { return n.ShortTag() == "!!null" }
 
 // read follows an alias, and treats a key with no value as absent.
 func (n node) read(read reader) error {
-	if n.file.values++; n.file.values > maxValues {
+	n.file.values++
+	if n.file.values > maxValues {
 		return n.errorf("the file holds more than %d values", maxValues)
 	}
 	if n.Kind == yaml.AliasNode {
@@ -75,14 +76,15 @@ func value[T any](dst *T, parse parser[T]) reader {
 		if err != nil {
 			return err
 		}
-		if *dst, err = parse(strings.TrimSpace(text)); err != nil {
+		*dst, err = parse(strings.TrimSpace(text))
+		if err != nil {
 			return n.errorf("%w", err)
 		}
 		return nil
 	}
 }
 
-// values reads a list into dst, where one item may stand for several values.
+// values appends a list to dst. One item may parse to several values.
 func values[T any](dst *[]T, parse parser[[]T]) reader {
 	return list(func(n node) error {
 		var some []T
@@ -92,7 +94,7 @@ func values[T any](dst *[]T, parse parser[[]T]) reader {
 	})
 }
 
-// list reads each item. A lone item needs no dash.
+// list reads each item of a sequence. Any other node counts as a single item.
 func list(item reader) reader {
 	return func(n node) error {
 		if n.Kind != yaml.SequenceNode {
@@ -116,9 +118,9 @@ func (k keys) read(n node) error {
 	if n.Kind != yaml.MappingNode {
 		return n.errorf("keys belong here, each written as \"key: value\": %s", strings.Join(names, ", "))
 	}
-	return n.entries(fold, func(key, value node) error {
+	return n.entries(normalizeKey, func(key, value node) error {
 		for _, name := range names {
-			if fold(name) == fold(key.Value) {
+			if normalizeKey(name) == normalizeKey(key.Value) {
 				return value.read(k[name])
 			}
 		}
@@ -172,16 +174,16 @@ func (n node) entries(identity func(string) string, visit func(key, value node) 
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
-func fold(key string) string { return separators.Replace(strings.ToLower(key)) }
+func normalizeKey(key string) string { return separators.Replace(strings.ToLower(key)) }
 
-// suggest names the key that was probably meant, or else all that there are.
+// suggest names the key that was probably meant, or else lists all valid keys.
 func suggest(wrong string, names []string) string {
-	wrong = fold(wrong)
+	wrong = normalizeKey(wrong)
 	distance := func(name string) int {
-		if len(wrong) >= 4 && (strings.Contains(fold(name), wrong) || strings.Contains(wrong, fold(name))) {
+		if len(wrong) >= 4 && (strings.Contains(normalizeKey(name), wrong) || strings.Contains(wrong, normalizeKey(name))) {
 			return 1
 		}
-		return levenshtein.ComputeDistance(wrong, fold(name))
+		return levenshtein.ComputeDistance(wrong, normalizeKey(name))
 	}
 	nearest := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
 	if distance(nearest) <= min(2, len(nearest)/2) {

@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/pricing"
 )
 
-// price reads a preset's name alone, or keys that start from one or from nothing.
+// price reads either a preset's name, or keys that adjust a preset or define a price.
 func price(dst *pricing.Price) reader {
 	return func(n node) error {
 		if n.Kind == yaml.ScalarNode {
@@ -23,9 +22,9 @@ func price(dst *pricing.Price) reader {
 		var freeReplication *bool
 		err := keys{
 			"preset":           value(&p, parsePreset),
-			"per_gib":          value(&perGiB, given(parseAmount)),
-			"per_gb":           value(&perGB, given(parseAmount)),
-			"free_replication": value(&freeReplication, given(parseSwitch)),
+			"per_gib":          value(&perGiB, optional(parseAmount)),
+			"per_gb":           value(&perGB, optional(parseAmount)),
+			"free_replication": value(&freeReplication, optional(parseSwitch)),
 			"currency":         value(&edits.Currency, parseCurrency),
 			"direction":        value(&edits.Direction, oneOf(pricing.BothEnds, pricing.Sender, pricing.ClientEnd, pricing.NeitherEnd)),
 			"as_of":            value(&edits.AsOf, parseMonthOrDate),
@@ -50,7 +49,7 @@ func price(dst *pricing.Price) reader {
 
 		p.Currency, p.Direction = cmp.Or(edits.Currency, currency), cmp.Or(edits.Direction, p.Direction)
 		if perGiB != nil && (*perGiB != p.PerGiB || p.Currency != currency) {
-			p.PerGiB, p.AsOf, p.Source = *perGiB, "", "" // the preset's no longer vouch for it
+			p.PerGiB, p.AsOf, p.Source = *perGiB, "", "" // the preset's date and source no longer apply
 		}
 		if freeReplication != nil {
 			p.FreeReplication = *freeReplication
@@ -74,26 +73,4 @@ func parseMonthOrDate(text string) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("%q is not a month or a day: write 2026-03 or 2026-03-31", text)
-}
-
-// given tells a zero that was written from a key that is absent.
-func given[T any](parse parser[T]) parser[*T] {
-	return func(text string) (*T, error) {
-		parsed, err := parse(text)
-		return &parsed, err
-	}
-}
-
-// oneOf matches words as keys are matched.
-func oneOf[T ~string](words ...T) parser[T] {
-	return func(text string) (T, error) {
-		if i := slices.IndexFunc(words, func(word T) bool { return fold(string(word)) == fold(text) }); i >= 0 {
-			return words[i], nil
-		}
-		spelled := make([]string, len(words))
-		for i, word := range words {
-			spelled[i] = string(word)
-		}
-		return "", fmt.Errorf("%q is not one of %s", text, strings.Join(spelled, ", "))
-	}
 }

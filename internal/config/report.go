@@ -3,8 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"net/netip"
-	"net/url"
 	"strings"
 	"time"
 
@@ -31,15 +29,15 @@ func weeklyReport(dst *Report) reader {
 			return err
 		},
 		"time_zone": value(&s.Zone, parseTimeZone),
-		"mail":      readers(&dst.MailTo),
+		"mail":      mailRecipients(&dst.MailTo),
 		"slack": keys{
 			"webhook_file": path(&dst.SlackWebhook, secretFile(parseWebhook)),
-			"webhook":      notInTheFile("webhook_file", "RACKPULSE_REPORT_SLACK_WEBHOOK"),
+			"webhook":      refuseSecret("webhook_file", "RACKPULSE_REPORT_SLACK_WEBHOOK"),
 		}.read,
 	}.read
 }
 
-func readers(dst *[]string) reader {
+func mailRecipients(dst *[]string) reader {
 	return func(n node) error {
 		err := keys{
 			"to":     values(dst, parseMailboxes),
@@ -52,7 +50,7 @@ func readers(dst *[]string) reader {
 	}
 }
 
-func notInTheFile(key, variable string) reader {
+func refuseSecret(key, variable string) reader {
 	return func(n node) error {
 		return n.errorf("a secret does not belong in the config file: use %s, or set %s", key, variable)
 	}
@@ -60,7 +58,7 @@ func notInTheFile(key, variable string) reader {
 
 func parseWeekday(text string) (time.Weekday, error) {
 	for weekday := range time.Weekday(7) {
-		if len(text) >= 3 && strings.HasPrefix(fold(weekday.String()), fold(text)) {
+		if len(text) >= 3 && strings.HasPrefix(normalizeKey(weekday.String()), normalizeKey(text)) {
 			return weekday, nil
 		}
 	}
@@ -84,16 +82,10 @@ func parseTimeZone(text string) (*time.Location, error) {
 	return zone, nil
 }
 
-// parseWebhook never quotes its text. Plain HTTP would show it to the network.
+// parseWebhook requires https, and never quotes its text, because the URL is a secret.
 func parseWebhook(text string) (Secret, error) {
-	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || strings.Contains(text, " ") || u.Scheme != "https" && (u.Scheme != "http" || !onLoopback(u.Hostname())) {
+	if u, ok := httpURL(text); !ok || !isSecure(u) || strings.Contains(text, " ") {
 		return "", errors.New("a webhook is one https URL, as its service gives it")
 	}
 	return Secret(text), nil
-}
-
-func onLoopback(host string) bool {
-	addr, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && addr.IsLoopback()
 }

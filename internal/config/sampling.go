@@ -11,7 +11,7 @@ func sampling(c *Cluster) reader {
 		err := keys{
 			"enabled":         value(&sample, parseSwitch),
 			"bytes_per_cycle": value(&c.SampleBytes, sizeWithin("1KiB", "1GiB")),
-			"exclude":         values(&c.SampleExclude, parseTopicPatterns),
+			"exclude":         values(&c.SampleExclude, each(parseTopicPattern)),
 			"compression": keys{
 				"enabled":         value(&compress, parseSwitch),
 				"bytes_per_cycle": value(&compressionBytes, sizeWithin("16KiB", "16MiB")),
@@ -29,13 +29,11 @@ func sampling(c *Cluster) reader {
 
 var topicPattern = regexp.MustCompile(`^[A-Za-z0-9._*-]+$`)
 
-// parseTopicPatterns refuses what no topic's name could match, such as a regular
-// expression, since the topic would then be read after all.
-func parseTopicPatterns(text string) ([]string, error) {
-	return parseEach(text, func(pattern string) (string, error) {
-		if !topicPattern.MatchString(pattern) {
-			return "", fmt.Errorf("%q can match no topic: write a name, with * for any characters", pattern)
-		}
-		return pattern, nil
-	})
+// parseTopicPattern refuses a pattern that cannot match a topic, such as a regular
+// expression. Otherwise a topic that the user meant to exclude would be read.
+func parseTopicPattern(pattern string) (string, error) {
+	if !topicPattern.MatchString(pattern) {
+		return "", fmt.Errorf("%q can match no topic: write a name, with * for any characters", pattern)
+	}
+	return pattern, nil
 }

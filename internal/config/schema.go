@@ -9,7 +9,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/analysis"
 )
 
-// settings reads the whole file.
+// settings returns the reader of the whole file.
 func settings(cfg *Config) reader {
 	return keys{
 		"listen":     value(&cfg.Listen, parseListen),
@@ -33,8 +33,8 @@ func settings(cfg *Config) reader {
 		"sign_in":         signIn(&cfg.Access),
 		"tokens":          list(bearerToken(&cfg.Access.Tokens)),
 		"allow_anonymous": value(&cfg.Access.AllowAnonymous, parseSwitch),
-		"allowed_hosts":   values(&cfg.Access.Hosts, parseHosts),
-		"trusted_proxies": values(&cfg.Access.TrustedProxies, parseSubnets),
+		"allowed_hosts":   values(&cfg.Access.Hosts, each(parseHost)),
+		"trusted_proxies": values(&cfg.Access.TrustedProxies, each(parseSubnet)),
 		"clusters":        list(cluster(&cfg.Clusters)),
 	}.read
 }
@@ -51,7 +51,7 @@ func cluster(dst *[]Cluster) reader {
 			"command_config": path(&c.CommandConfig, parseText),
 			"scrape": keys{
 				"targets":  values(&c.ScrapeTargets, parseTargets),
-				"files":    list(pattern(&c.ScrapeFiles)),
+				"files":    list(filePattern(&c.ScrapeFiles)),
 				"federate": values(&c.Federate, parseTargets),
 			}.read,
 			"sampling":       sampling(&c),
@@ -77,11 +77,11 @@ func cluster(dst *[]Cluster) reader {
 	}
 }
 
-// path reads a file's name, which is relative to the config file, and parses it.
+// path resolves a file name against the config file's directory, and parses it.
 func path[T any](dst *T, parse parser[T]) reader {
 	return func(n node) error {
 		return value(dst, func(name string) (parsed T, err error) {
-			if name, err = parseText(name); err != nil {
+			if _, err := parseText(name); err != nil {
 				return parsed, err
 			}
 			if strings.Contains(name, "://") {
@@ -95,7 +95,7 @@ func path[T any](dst *T, parse parser[T]) reader {
 	}
 }
 
-func pattern(dst *[]string) reader {
+func filePattern(dst *[]string) reader {
 	return func(n node) error {
 		var glob string
 		err := path(&glob, func(name string) (string, error) {
@@ -114,7 +114,7 @@ func job(dst *[]analysis.Job) reader {
 	return func(n node) error {
 		var j analysis.Job
 		err := keys{
-			// A group's name may begin or end with a space, which quotes then keep.
+			// Not trimmed: a quoted group name may begin or end with a space.
 			"group": func(n node) (err error) { j.Group, err = n.text(); return err },
 			"every": value(&j.Every, durationWithin("1s", "366d")),
 		}.read(n)

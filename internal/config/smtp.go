@@ -24,19 +24,18 @@ func smtpServer(dst **SMTP) reader {
 	return func(n node) error {
 		var m SMTP
 		err := keys{
-			"server": func(n node) error {
-				return value(&m.Host, func(text string) (string, error) {
-					host, port, ok := splitAddress(text)
-					if m.Port = int(port); !ok || host == "" || port == 0 {
-						return "", fmt.Errorf("%q is not a server's address: write HOST:PORT, such as smtp.example.com:587", redacted(text))
-					}
-					return host, nil
-				})(n)
-			},
+			"server": value(&m.Host, func(text string) (string, error) {
+				host, port, ok := splitAddress(text)
+				if !ok || host == "" || port == 0 {
+					return "", fmt.Errorf("%q is not a server's address: write HOST:PORT, such as smtp.example.com:587", redacted(text))
+				}
+				m.Port = int(port)
+				return host, nil
+			}),
 			"security":      value(&m.Security, oneOf(send.StartTLS, send.TLS, send.None)),
 			"username":      value(&m.Username, parseText),
 			"password_file": path(&m.Password, secretFile(parsePassword)),
-			"password":      notInTheFile("password_file", "RACKPULSE_SMTP_PASSWORD"),
+			"password":      refuseSecret("password_file", "RACKPULSE_SMTP_PASSWORD"),
 			"from":          value(&m.From, parseSender),
 		}.read(n)
 		switch {
@@ -61,18 +60,19 @@ func smtpServer(dst **SMTP) reader {
 	}
 }
 
-// takePassword lets the environment beat the file.
-func (s *SMTP) takePassword(password option) error {
+// applyPassword overrides the password from the environment, and checks that there is one.
+func (s *SMTP) applyPassword(password option) error {
 	if s == nil || s.Username == "" {
 		return nil
 	}
-	if s.Password = cmp.Or(Secret(password.text), s.Password); s.Password == "" {
+	s.Password = cmp.Or(Secret(password.text), s.Password)
+	if s.Password == "" {
 		return fmt.Errorf("smtp has a username but no password: use password_file, or set %s", password.origin)
 	}
 	return nil
 }
 
-// parseMailboxes also takes the semicolons that Outlook puts between addresses.
+// parseMailboxes also accepts the semicolons that Outlook puts between addresses.
 func parseMailboxes(text string) ([]string, error) {
 	parsed, err := netmail.ParseAddressList(strings.ReplaceAll(text, ";", ","))
 	if err != nil {
@@ -80,7 +80,8 @@ func parseMailboxes(text string) ([]string, error) {
 	}
 	mailboxes := make([]string, len(parsed))
 	for i, address := range parsed {
-		if mailboxes[i] = address.Address; address.Name != "" {
+		mailboxes[i] = address.Address
+		if address.Name != "" {
 			mailboxes[i] = address.String()
 		}
 	}

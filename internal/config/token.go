@@ -13,7 +13,7 @@ import (
 // Secret is text that never prints.
 type Secret = credentials.Redacted
 
-// minTokenLength puts guessing out of reach, as wrong tokens are not throttled.
+// minTokenLength makes guessing infeasible, since wrong tokens are not throttled.
 const minTokenLength = 16
 
 func bearerToken(dst *[]auth.Token) reader {
@@ -22,7 +22,7 @@ func bearerToken(dst *[]auth.Token) reader {
 		err := keys{
 			"scope":      value(&t.Scope, oneOf(auth.Read, auth.Operate, auth.Ingest)),
 			"token_file": path(&t.Secret, secretFile(parseToken)),
-			"token":      notInTheFile("token_file", "RACKPULSE_READ_TOKEN, RACKPULSE_OPERATE_TOKEN or RACKPULSE_INGEST_TOKEN"),
+			"token":      refuseSecret("token_file", "RACKPULSE_READ_TOKEN, RACKPULSE_OPERATE_TOKEN or RACKPULSE_INGEST_TOKEN"),
 		}.read(n)
 		switch {
 		case err != nil:
@@ -37,7 +37,7 @@ func bearerToken(dst *[]auth.Token) reader {
 	}
 }
 
-// addToken adds the token of a variable, if that is set.
+// addToken adds the token in an environment variable, if the variable is set.
 func addToken(dst *[]auth.Token, scope auth.Scope, o option) error {
 	t := auth.Token{Scope: scope}
 	err := override(&t.Secret, o, parseToken)
@@ -47,7 +47,7 @@ func addToken(dst *[]auth.Token, scope auth.Scope, o option) error {
 	return err
 }
 
-// parseToken takes what can follow "Bearer" in a header.
+// parseToken accepts text that can follow "Bearer" in a header.
 func parseToken(text string) (Secret, error) {
 	switch {
 	case text == "":
@@ -58,7 +58,7 @@ func parseToken(text string) (Secret, error) {
 	return Secret(text), nil
 }
 
-// secretFile parses the secret in the file that a path names.
+// secretFile returns a parser that takes a path, and parses the secret in that file.
 func secretFile(parse parser[Secret]) parser[Secret] {
 	return func(path string) (Secret, error) {
 		text, err := textfile.Read(path)

@@ -21,7 +21,7 @@ func withToken(t *testing.T, token string) Flags {
 	return Flags{Config: path}
 }
 
-func TestTokenAndTargetFilesLieBesideTheConfig(t *testing.T) {
+func TestTokenAndTargetFilesAreRelativeToTheConfig(t *testing.T) {
 	flags := withToken(t, "\uFEFFhunter2-hunter2-hunter2 \r\n")
 	cfg := mustLoad(t, flags, nil)
 	if cfg.Access.Token(auth.Ingest) != "hunter2-hunter2-hunter2" || !slices.Equal(cfg.Clusters[0].ScrapeFiles, []string{filepath.Join(filepath.Dir(flags.Config), "sd/*.json")}) {
@@ -35,7 +35,7 @@ func TestTokenAndTargetFilesLieBesideTheConfig(t *testing.T) {
 		t.Errorf("with the variables, the tokens are %v", more.Tokens)
 	}
 	if alone := mustLoad(t, flags, env{"RACKPULSE_OPERATE_TOKEN": "one-that-may-silence"}).Access; alone.Token(auth.Operate) == "" || !alone.Required() {
-		t.Errorf("a token that operates leaves the tokens %v, or the door open", alone.Tokens)
+		t.Errorf("with an operate token, the tokens are %v, or no sign-in is required", alone.Tokens)
 	}
 	if _, err := flags.Load(env{"RACKPULSE_READ_TOKEN": "hunter2-hunter2-hunter2"}.get); !strings.Contains(fmt.Sprint(err), "two scopes") {
 		t.Errorf("one token for both scopes gave %v", err)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // parser reads trimmed text. Its error says what is wrong and what would be
@@ -16,7 +17,7 @@ type parser[T any] func(string) (T, error)
 
 var (
 	parseInterval = durationWithin("100ms", "1h")
-	// The floor also catches "13M", meant as months and read as minutes.
+	// The minimum also catches "13M", meant as months and read as minutes.
 	parseRetention = durationWithin("1h", "3650d")
 )
 
@@ -25,6 +26,51 @@ func parseText(text string) (string, error) {
 		return "", errors.New("this cannot be empty")
 	}
 	return text, nil
+}
+
+// parseName reads a list item as one name, which may hold commas and spaces.
+func parseName(text string) ([]string, error) {
+	text, err := parseText(text)
+	return []string{text}, err
+}
+
+// each returns a parser of items separated by commas or spaces.
+func each[T any](parse parser[T]) parser[[]T] {
+	return func(text string) (all []T, err error) {
+		for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+			parsed, err := parse(item)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, parsed)
+		}
+		if all == nil {
+			return nil, errors.New("this cannot be empty")
+		}
+		return all, nil
+	}
+}
+
+// optional parses to a pointer, to distinguish an explicit zero from an absent key.
+func optional[T any](parse parser[T]) parser[*T] {
+	return func(text string) (*T, error) {
+		parsed, err := parse(text)
+		return &parsed, err
+	}
+}
+
+// oneOf accepts one of the words, ignoring case and separators.
+func oneOf[T ~string](words ...T) parser[T] {
+	return func(text string) (T, error) {
+		var names []string
+		for _, word := range words {
+			if normalizeKey(string(word)) == normalizeKey(text) {
+				return word, nil
+			}
+			names = append(names, string(word))
+		}
+		return "", fmt.Errorf("%q is not one of %s", text, strings.Join(names, ", "))
+	}
 }
 
 func parseSwitch(text string) (bool, error) {
@@ -63,8 +109,8 @@ func parseCurrency(text string) (string, error) {
 	return strings.ToUpper(text), nil
 }
 
-// scale is a kind of quantity that is written with units.
-type scale struct {
+// unitSystem is the units of one kind of quantity, and a hint for errors.
+type unitSystem struct {
 	units map[string]float64
 	hint  string
 }
@@ -72,7 +118,7 @@ type scale struct {
 const day = 24 * time.Hour
 
 var (
-	durations = scale{
+	durations = unitSystem{
 		units: map[string]float64{
 			"ms": float64(time.Millisecond),
 			"s":  float64(time.Second), "sec": float64(time.Second),
@@ -83,7 +129,7 @@ var (
 		},
 		hint: "a duration: write a number with ms, s, m, h, d or w, such as 10s or 30d",
 	}
-	sizes = scale{
+	sizes = unitSystem{
 		units: map[string]float64{
 			"": 1, "b": 1,
 			"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
@@ -95,7 +141,7 @@ var (
 )
 
 // parse sums the terms of a quantity such as "1h 30m".
-func (s scale) parse(text string) (sum float64, ok bool) {
+func (s unitSystem) parse(text string) (sum float64, ok bool) {
 	for rest := strings.ToLower(text); rest != ""; {
 		parts := term.FindStringSubmatch(rest)
 		if parts == nil {
@@ -111,8 +157,8 @@ func (s scale) parse(text string) (sum float64, ok bool) {
 	return sum, text != ""
 }
 
-// within takes its bounds as a person writes them, so that errors can quote them.
-func within[T ~int64](s scale, least, most string) parser[T] {
+// within returns a parser for a range. The bounds are text, so that errors can quote them.
+func within[T ~int64](s unitSystem, least, most string) parser[T] {
 	low, _ := s.parse(least)
 	high, _ := s.parse(most)
 	return func(text string) (T, error) {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"net/netip"
 	"strings"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/attribution"
 )
 
-// zoneReader remembers which zone has each subnet and each name.
+// zoneReader records which zone has each subnet and name, to refuse duplicates.
 type zoneReader struct {
 	*Cluster
 	subnets map[netip.Prefix]string
@@ -32,12 +33,13 @@ func (z zoneReader) zone(key, body node) error {
 	if err := value(&rule.Zone, parseText)(key); err != nil {
 		return err
 	}
-	if err := z.claim(key, rule.Zone, rule.Zone); err != nil {
-		return err
+	if err := z.addName(rule.Zone, rule.Zone); err != nil {
+		return key.errorf("%w", err)
 	}
+	var aliases []string
 	err := body.read(keys{
-		"subnets": list(z.subnet(rule.Zone)),
-		"aliases": list(z.alias(rule.Zone)),
+		"subnets": values(&z.Zones.Subnets, each(z.subnet(rule.Zone))),
+		"aliases": values(&aliases, each(func(alias string) (string, error) { return alias, z.addName(alias, rule.Zone) })),
 		"groups":  patterns(&rule.Groups),
 		"clients": patterns(&rule.Clients),
 		"topics":  patterns(&rule.Topics),
@@ -45,49 +47,30 @@ func (z zoneReader) zone(key, body node) error {
 	if len(rule.Groups)+len(rule.Clients)+len(rule.Topics) > 0 {
 		z.Zones.Rules = append(z.Zones.Rules, rule)
 	}
+	for _, alias := range aliases {
+		if z.Zones.Aliases == nil {
+			z.Zones.Aliases = map[string]string{}
+		}
+		z.Zones.Aliases[alias] = rule.Zone
+	}
 	return err
 }
 
-func (z zoneReader) claim(n node, name, zone string) error {
+func (z zoneReader) addName(name, zone string) error {
 	if owner, taken := z.names[name]; taken {
-		return n.errorf("%q is already a name of zone %q", name, owner)
+		return fmt.Errorf("%q is already a name of zone %q", name, owner)
 	}
 	z.names[name] = zone
 	return nil
 }
 
-func (z zoneReader) alias(zone string) reader {
-	return func(n node) error {
-		var aliases []string
-		if err := value(&aliases, func(text string) ([]string, error) { return parseEach(text, parseText) })(n); err != nil {
-			return err
+func (z zoneReader) subnet(zone string) parser[attribution.Subnet] {
+	return func(text string) (attribution.Subnet, error) {
+		prefix, err := parseSubnet(text)
+		if owner, taken := z.subnets[prefix]; taken {
+			err = fmt.Errorf("%s is already in zone %q", prefix, owner)
 		}
-		if z.Zones.Aliases == nil {
-			z.Zones.Aliases = map[string]string{}
-		}
-		for _, alias := range aliases {
-			if err := z.claim(n, alias, zone); err != nil {
-				return err
-			}
-			z.Zones.Aliases[alias] = zone
-		}
-		return nil
-	}
-}
-
-func (z zoneReader) subnet(zone string) reader {
-	return func(n node) error {
-		var prefixes []netip.Prefix
-		if err := value(&prefixes, parseSubnets)(n); err != nil {
-			return err
-		}
-		for _, prefix := range prefixes {
-			if owner, taken := z.subnets[prefix]; taken {
-				return n.errorf("%s is already in zone %q", prefix, owner)
-			}
-			z.subnets[prefix] = zone
-			z.Zones.Subnets = append(z.Zones.Subnets, attribution.Subnet{Prefix: prefix, Zone: zone})
-		}
-		return nil
+		z.subnets[prefix] = zone
+		return attribution.Subnet{Prefix: prefix, Zone: zone}, err
 	}
 }

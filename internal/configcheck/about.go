@@ -21,7 +21,7 @@ var explanations = sync.OnceValue(func() map[string]string {
 	return byName
 })
 
-// about explains a setting, or else the narrowest family that it belongs to.
+// about returns a setting's description, or else that of its longest matching prefix.
 func (r release) about(name string) string {
 	for _, key := range []string{string(r.library) + "/" + name, name} {
 		if text, ok := explanations()[key]; ok {

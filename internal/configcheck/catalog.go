@@ -1,6 +1,7 @@
 package configcheck
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"regexp"
@@ -13,7 +14,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// The tables are printed by the libraries themselves: see docs/config-check.md.
+// The tables are generated from the libraries: see docs/config-check.md.
 var (
 	//go:embed java.tsv
 	javaTable string
@@ -33,7 +34,7 @@ type version int
 
 var versionSyntax = regexp.MustCompile(`^[vV]?(\d{1,3})(?:\.(\d{1,3})(?:[.-][\w.-]*)?)?$`)
 
-// parseVersion returns zero for what is no version.
+// parseVersion returns zero if text is not a version.
 func parseVersion(text string) version {
 	parts := versionSyntax.FindStringSubmatch(text)
 	if parts == nil {
@@ -46,34 +47,34 @@ func parseVersion(text string) version {
 
 func (v version) String() string { return fmt.Sprintf("%d.%d", v/1000, v%1000) }
 
-// definition is a setting as a run of versions defines it.
+// definition describes a setting in a range of versions.
 type definition struct {
-	name        string
-	roles       string // of C and P
-	first, last version
-	kind        string // int, long, short, double, boolean, string, list, class or password
-	fallback    string
-	allowed     string // "least..most", either of which may be missing, or words
-	note        string // "deprecated", "any-case", or "=" and the name that this is an alias of
+	name         string
+	roles        string // "C", "P" or both
+	first, last  version
+	kind         string // int, long, short, double, boolean, string, list, class or password
+	defaultValue string
+	allowed      string // "least..most", either of which may be missing, or words
+	note         string // "deprecated", "any-case", or "=" and the name that this is an alias of
 }
 
-func (d *definition) serves(role cluster.Role) bool {
+func (d *definition) appliesTo(role cluster.Role) bool {
 	return strings.Contains(d.roles, strings.ToUpper(string(role[:1])))
 }
 
 // catalog holds every setting that a library has had.
 type catalog struct {
 	library     cluster.Library
-	title       string
+	displayName string
 	versions    []version // oldest first
 	definitions map[string][]definition
-	// common gives, for each of librdkafka's names that has an alias, the one of the
-	// two that Java uses, or else the main one. Rules go by these.
+	// common maps a librdkafka name that has an alias to the one that Java also uses, or
+	// else to the main one. Rules use these names.
 	common map[string]string
 }
 
 func parseCatalog(library cluster.Library, table string) *catalog {
-	c := &catalog{library: library, title: clientlib.Of(library).Name, definitions: map[string][]definition{}, common: map[string]string{}}
+	c := &catalog{library: library, displayName: clientlib.Of(library).Name, definitions: map[string][]definition{}, common: map[string]string{}}
 	head, rows, _ := strings.Cut(table, "\n")
 	for _, text := range strings.Fields(head)[1:] {
 		c.versions = append(c.versions, parseVersion(text))
@@ -96,14 +97,9 @@ func (c *catalog) has(name string) bool { return len(c.definitions[name]) > 0 }
 
 func (c *catalog) newest() version { return c.versions[len(c.versions)-1] }
 
-func (c *catalog) commonName(name string) string {
-	if common, ok := c.common[name]; ok {
-		return common
-	}
-	return name
-}
+func (c *catalog) commonName(name string) string { return cmp.Or(c.common[name], name) }
 
-// release returns the newest on record that is no newer than v.
+// release returns the newest known release that is not newer than v.
 func (c *catalog) release(v version) release {
 	i, _ := slices.BinarySearch(c.versions, v+1)
 	return release{c, c.versions[max(i-1, 0)]}
@@ -115,16 +111,16 @@ type release struct {
 	version version
 }
 
-func (r release) String() string { return r.title + " " + r.version.String() }
+func (r release) String() string { return r.displayName + " " + r.version.String() }
 
 func (r release) isJava() bool { return r.library == cluster.Java }
 
-func (r release) from(text string) bool { return r.version >= parseVersion(text) }
+func (r release) atLeast(text string) bool { return r.version >= parseVersion(text) }
 
 // find returns nil for a setting that this release does not have in that role.
 func (r release) find(name string, role cluster.Role) *definition {
 	for i, d := range r.definitions[name] {
-		if d.serves(role) && d.first <= r.version && r.version <= d.last {
+		if d.appliesTo(role) && d.first <= r.version && r.version <= d.last {
 			return &r.definitions[name][i]
 		}
 	}

@@ -1,6 +1,6 @@
-// Package configcheck explains a producer's or consumer's settings, and finds
-// what is wrong with them. It is pure. A config holds secrets, so nothing of it
-// reaches a report or an error unless it is known to be harmless.
+// Package configcheck explains a producer's or consumer's settings, and finds what is
+// wrong with them. It does no I/O. A config may hold secrets, so a report or an error
+// quotes only the parts that are known to be harmless.
 package configcheck
 
 import (
@@ -22,7 +22,7 @@ const maxSettings = 500
 // ErrTooLarge refuses a config of more than MaxBytes.
 var ErrTooLarge = errors.New("the config is larger than the limit of 256 KiB")
 
-// Options says whose config it is. What is left empty is worked out from the keys.
+// Options describes the client. An empty Library or Role is inferred from the keys.
 type Options struct {
 	Library cluster.Library
 	Version string // such as 3.7 or 3.7.1; the newest known if empty
@@ -43,7 +43,7 @@ type Report struct {
 type Client struct {
 	Role     cluster.Role
 	Settings []Setting // in the file's order
-	Defaults []Setting // the ones that matter most, of those that are not set
+	Defaults []Setting // the most important settings that are not set
 }
 
 // Setting is one key of the config.
@@ -64,13 +64,12 @@ type Problem struct {
 	Kind Kind
 	// Severity is Critical where the client fails or the cluster refuses it.
 	Severity insight.Severity
-	Text     string // whole sentences, with the cure
+	Text     string // whole sentences, with the fix
 }
 
-// Kind sorts problems by what causes them.
+// Kind is the cause of a problem.
 type Kind string
 
-// The kinds.
 const (
 	Invalid    Kind = "invalid"
 	Conflict   Kind = "conflict"
@@ -96,7 +95,7 @@ func (s *Setting) flag(kind Kind, severity insight.Severity, format string, args
 	slices.SortStableFunc(s.Problems, func(a, b Problem) int { return cmp.Compare(b.Severity, a.Severity) })
 }
 
-// Check reads a properties, YAML or JSON file, and judges it.
+// Check reads a properties, YAML or JSON config, and reports its problems.
 func Check(config []byte, opts Options) (*Report, error) {
 	if opts.Role != "" && opts.Role != cluster.Producer && opts.Role != cluster.Consumer {
 		return nil, errors.New("the role must be producer or consumer")
@@ -114,7 +113,7 @@ func Check(config []byte, opts Options) (*Report, error) {
 		return nil, err
 	}
 	for _, role := range r.chooseRoles(entries, rel, opts.Role) {
-		r.Clients = append(r.Clients, judge(entries, rel, role, opts.Cluster))
+		r.Clients = append(r.Clients, checkClient(entries, rel, role, opts.Cluster))
 	}
 	return r, nil
 }
@@ -132,10 +131,10 @@ func (r *Report) chooseRelease(entries []entry, opts Options) (release, error) {
 		r.Library = cluster.Java
 	case r.Library == "":
 		r.Library = cluster.Java
-		switch lead := lead(entries, catalogs()[cluster.Java].has, catalogs()[cluster.Librdkafka].has); {
-		case lead < 0:
+		switch n := lead(entries, catalogs()[cluster.Java].has, catalogs()[cluster.Librdkafka].has); {
+		case n < 0:
 			r.Library = cluster.Librdkafka
-		case lead == 0:
+		case n == 0:
 			r.note("The keys do not tell Java from librdkafka, so Java is assumed.")
 		}
 	}
@@ -146,8 +145,11 @@ func (r *Report) chooseRelease(entries []entry, opts Options) (release, error) {
 	asked := c.newest()
 	if text := strings.TrimSpace(opts.Version); text == "" {
 		r.note("No version was given, so the newest is assumed.")
-	} else if asked = parseVersion(text); asked < c.versions[0] {
-		return release{}, fmt.Errorf("the version must be a number such as %s; those of %s are known from %s on", c.newest(), c.title, c.versions[0])
+	} else {
+		asked = parseVersion(text)
+	}
+	if asked < c.versions[0] {
+		return release{}, fmt.Errorf("the version must be a number such as %s; those of %s are known from %s on", c.newest(), c.displayName, c.versions[0])
 	}
 	rel := c.release(asked)
 	if rel.version != asked {
@@ -173,16 +175,16 @@ func (r *Report) chooseRoles(entries []entry, rel release, given cluster.Role) [
 	of := func(role cluster.Role) func(string) bool {
 		return func(name string) bool { return rel.onlyFor(name, role) }
 	}
-	switch lead := lead(entries, of(cluster.Producer), of(cluster.Consumer)); {
-	case lead < 0:
+	switch n := lead(entries, of(cluster.Producer), of(cluster.Consumer)); {
+	case n < 0:
 		return both[1:]
-	case lead == 0:
+	case n == 0:
 		r.note("The keys do not tell a producer from a consumer, so a producer is assumed.")
 	}
 	return both[:1]
 }
 
-// lead counts how many more of the entries a knows than b does.
+// lead returns how many more of the entries match a than match b.
 func lead(entries []entry, a, b func(name string) bool) (n int) {
 	for _, e := range entries {
 		if a(e.name) {

@@ -159,7 +159,7 @@ spring.config.activate.on-profile: test
 spring.kafka.producer.acks: 0
 `
 
-func TestSpringsSpellingsReadAlike(t *testing.T) {
+func TestSpringKeyFormsAreEquivalent(t *testing.T) {
 	want := []string{
 		"producer bootstrap.servers=a:9092,b:9092", "producer batch.size=32768", "producer linger.ms=20",
 		"consumer bootstrap.servers=a:9092,b:9092", "consumer max.poll.records=9", "consumer heartbeat.interval.ms=2000", "consumer isolation.level=read_committed",
@@ -201,7 +201,7 @@ func TestPropertiesMayBeLatin1(t *testing.T) {
 	}
 }
 
-func TestSecretsGoNowhere(t *testing.T) {
+func TestSecretsAreNeverShown(t *testing.T) {
 	for _, secret := range []string{"hunter2", "314159", "correct.horse", "aHVudGVy/Mg+x==", "p@ss w0rd", "eyJhbGciOi.eyJzdWIi.SflKxw"} {
 		for _, place := range []string{
 			"ssl.key.password=%s", "sasl.password=%s", "sasl.pasword=%s", "ssl.keystore.key=%s", "ssl.key.pem=%s",
@@ -254,15 +254,15 @@ func TestEverySettingIsExplainedAndTakesItsDefault(t *testing.T) {
 				if rel.about(c.commonName(name)) == "" {
 					t.Errorf("%s: %s is not explained", rel, name)
 				}
-				if _, want := rel.normal(&d, d.fallback); d.fallback != "" && want != "" {
-					t.Errorf("%s: %s refuses its default %q", rel, name, d.fallback)
+				if _, want := rel.normalize(&d, d.defaultValue); d.defaultValue != "" && want != "" {
+					t.Errorf("%s: %s refuses its default %q", rel, name, d.defaultValue)
 				}
 			}
 		}
 	}
 }
 
-func TestAnyMixOfKeysIsJudged(t *testing.T) {
+func TestAnyMixOfKeysIsChecked(t *testing.T) {
 	prefix := rapid.SampledFrom([]string{"", "", "spring.kafka.", "spring.kafka.consumer.", "spring.kafka.properties.", "x:\n  "})
 	key := rapid.OneOf(rapid.SampledFrom(notable), rapid.String())
 	value := rapid.OneOf(rapid.SampledFrom([]string{"0", "1", "all", "true", "consumer", "NaN", ""}), rapid.String())
@@ -278,7 +278,7 @@ func TestAnyMixOfKeysIsJudged(t *testing.T) {
 		for _, c := range r.Clients {
 			for _, s := range c.Settings {
 				if s.About == "" && s.Problems == nil {
-					t.Fatalf("nothing is said of line %d", s.Line)
+					t.Fatalf("line %d has no description and no problem", s.Line)
 				}
 			}
 		}

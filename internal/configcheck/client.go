@@ -9,18 +9,18 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// client is a config as one producer or consumer would take it.
+// client is a config as one producer or consumer receives it.
 type client struct {
 	release
 	role   cluster.Role
 	spring bool
-	set    map[string]choice // by common name
+	set    map[string]effectiveSetting // by common name
 }
 
-// choice is the key that decides a setting.
-type choice struct {
+// effectiveSetting is the entry that determines a setting's value.
+type effectiveSetting struct {
 	*Setting
-	value      string // normal; empty if it is invalid or filled in later
+	value      string // normalized; empty if it is invalid or filled in later
 	precedence int
 }
 
@@ -32,14 +32,14 @@ var notable = []string{
 	"isolation.level", "fetch.min.bytes", "client.rack",
 }
 
-func judge(entries []entry, rel release, role cluster.Role, against *insight.Cluster) Client {
-	c := &client{release: rel, role: role, set: map[string]choice{}}
-	result := Client{Role: role, Settings: make([]Setting, 0, len(entries))} // never regrown: choices point into it
+func checkClient(entries []entry, rel release, role cluster.Role, against *insight.Cluster) Client {
+	c := &client{release: rel, role: role, set: map[string]effectiveSetting{}}
+	result := Client{Role: role, Settings: make([]Setting, 0, len(entries))} // must not be reallocated: c.set points into it
 	for i := range entries {
 		if e := &entries[i]; c.receives(e) {
 			c.spring = e.origin != direct
 			result.Settings = append(result.Settings, Setting{Line: e.Line})
-			c.take(e, &result.Settings[len(result.Settings)-1])
+			c.addEntry(e, &result.Settings[len(result.Settings)-1])
 		}
 	}
 
@@ -55,19 +55,19 @@ func judge(entries []entry, rel release, role cluster.Role, against *insight.Clu
 
 	for _, name := range notable {
 		if d := c.find(name, role); d != nil && !c.has(name) && c.applies(name) {
-			result.Defaults = append(result.Defaults, Setting{Key: name, Name: name, Default: c.fallback(d), IsDefault: true, About: c.about(name)})
+			result.Defaults = append(result.Defaults, Setting{Key: name, Name: name, Default: c.defaultOf(d), IsDefault: true, About: c.about(name)})
 		}
 	}
 	return result
 }
 
-// receives leaves out what a Spring application means for its other client.
+// receives is false for a Spring key that is meant for the application's other client.
 func (c *client) receives(e *entry) bool {
 	other := opposite(c.role)
 	return e.role != other && (e.origin != springMap || e.role != "" || !c.onlyFor(e.name, other))
 }
 
-// applies leaves out the defaults that have no effect.
+// applies is false for a default that has no effect on this client.
 func (c *client) applies(name string) bool {
 	switch name {
 	case "client.rack":
@@ -78,31 +78,31 @@ func (c *client) applies(name string) bool {
 	return true
 }
 
-func (c *client) fallback(d *definition) cluster.Maybe[string] {
+func (c *client) defaultOf(d *definition) cluster.Maybe[string] {
 	if c.spring && d.name == "enable.auto.commit" {
 		return cluster.Some("false") // Spring's listeners commit by themselves
 	}
-	return cluster.Maybe[string]{Value: d.fallback, Known: d.fallback != ""}
+	return cluster.Maybe[string]{Value: d.defaultValue, Known: d.defaultValue != ""}
 }
 
-func (c *client) take(e *entry, s *Setting) {
+func (c *client) addEntry(e *entry, s *Setting) {
 	d := c.find(e.name, c.role)
-	if d == nil || e.origin == springOwn || e.origin == springStray {
+	if d == nil || e.origin == springOwn || e.origin == springUnbound {
 		c.explainUnknownKey(e, s)
 		return
 	}
 	name := c.commonName(d.name)
 	s.Key, s.Name, s.About = e.Key, d.name, c.about(name)
-	s.Value, s.Default = shownValue(d, e.Value), c.fallback(d)
+	s.Value, s.Default = shownValue(d, e.Value), c.defaultOf(d)
 
-	chosen := choice{Setting: s, precedence: e.precedence}
+	chosen := effectiveSetting{Setting: s, precedence: e.precedence}
 	if placeholder.MatchString(e.Value) {
 		s.About += " Its value is filled in later, and so is not checked."
-	} else if value, want := c.normal(d, e.Value); want != "" {
-		s.flag(Invalid, insight.Critical, "It must be %s.%s", want, slip(e.Value))
+	} else if value, want := c.normalize(d, e.Value); want != "" {
+		s.flag(Invalid, insight.Critical, "It must be %s.%s", want, likelyMistake(e.Value))
 	} else {
-		usual, _ := c.normal(d, s.Default.Value)
-		chosen.value, s.IsDefault = value, s.Value.Known && value == usual
+		defaultValue, _ := c.normalize(d, s.Default.Value)
+		chosen.value, s.IsDefault = value, s.Value.Known && value == defaultValue
 	}
 	if d.note == "deprecated" {
 		s.flag(Obsolete, insight.Notice, "%s has deprecated it.", c.release)
@@ -112,11 +112,12 @@ func (c *client) take(e *entry, s *Setting) {
 		if loser.precedence > chosen.precedence {
 			loser, chosen = chosen, loser
 		}
-		// Spring's layers and lists are meant to be written so.
-		if loser.precedence == chosen.precedence && !listIndex.MatchString(e.Key) {
+		switch {
+		case listIndex.MatchString(e.Key): // the items of a Spring list share one setting
+		case loser.precedence == chosen.precedence:
 			loser.Problems = nil
 			loser.flag(Overridden, insight.Warning, "Line %d sets this again, and wins. Keep one of the two.", chosen.Line)
-		} else if !listIndex.MatchString(e.Key) {
+		default: // overriding a shared Spring key is normal
 			loser.Problems = nil
 			loser.flag(Overridden, insight.Notice, "Line %d is more specific, and wins.", chosen.Line)
 		}
@@ -126,26 +127,26 @@ func (c *client) take(e *entry, s *Setting) {
 
 func (c *client) has(name string) bool { return c.set[name].Setting != nil }
 
-// text returns the value in effect, or nothing if that cannot be told.
+// text returns the value in effect, or "" if it is unknown.
 func (c *client) text(name string) string {
 	if d := c.find(name, c.role); d != nil && !c.has(name) {
-		value, _ := c.normal(d, c.fallback(d).Value)
+		value, _ := c.normalize(d, c.defaultOf(d).Value)
 		return value
 	}
 	return c.set[name].value
 }
 
-// amount is a setting's number. It is NaN where that cannot be told, which no
-// comparison holds for, so no rule fires on a guess.
+// amount is a setting's numeric value. It is NaN if unknown, so that every comparison
+// is false and no rule fires on a guess.
 type amount float64
 
 func (a amount) String() string { return strconv.FormatFloat(float64(a), 'f', -1, 64) }
 
-func (c *client) amount(name string) amount { return amount(bound(c.text(name), math.NaN())) }
+func (c *client) amount(name string) amount { return amount(floatOr(c.text(name), math.NaN())) }
 
-// blame returns the first of the settings that the file sets. If it sets none,
-// what is flagged there is lost.
-func (c *client) blame(names ...string) *Setting {
+// firstSet returns the first of the named settings that the config sets. If it sets
+// none, problems flagged on the result are discarded.
+func (c *client) firstSet(names ...string) *Setting {
 	var found *Setting
 	for _, name := range names {
 		found = cmp.Or(found, c.set[name].Setting)

@@ -14,8 +14,8 @@ import (
 // brokerLimit is a bound that brokers put on a client's setting.
 type brokerLimit struct {
 	setting, key string
-	floor        bool
-	usual        time.Duration // Kafka's default
+	isMinimum    bool
+	kafkaDefault time.Duration // Kafka's default
 	of           func(cluster.ClientLimits) cluster.Maybe[time.Duration]
 }
 
@@ -43,24 +43,25 @@ func (c *client) checkAgainst(in *insight.Cluster) {
 	c.checkRack(in)
 }
 
-// checkLimit blames otherwise if it is the default that breaks the limit.
+// checkLimit flags the setting, or the one named otherwise if the default breaks the limit.
 func (c *client) checkLimit(in *insight.Cluster, l brokerLimit, otherwise string) {
 	value, read := c.amount(l.setting), false
 	breaks := func(limit time.Duration) bool {
 		ms := amount(limit.Milliseconds())
-		return l.floor && value < ms || !l.floor && value > ms
+		return l.isMinimum && value < ms || !l.isMinimum && value > ms
 	}
 	for i := range in.Brokers {
 		limit, known := l.of(in.Brokers[i].Limits).Get()
-		if read = read || known; known && breaks(limit) {
-			c.blame(l.setting, otherwise).flag(Cluster, insight.Critical,
+		read = read || known
+		if known && breaks(limit) {
+			c.firstSet(l.setting, otherwise).flag(Cluster, insight.Critical,
 				"This cluster refuses a %s of %s: its %s is %d.", l.setting, value, l.key, limit.Milliseconds())
 			return
 		}
 	}
-	if !read && breaks(l.usual) {
-		c.blame(l.setting).flag(Cluster, insight.Warning,
-			"This cluster probably refuses it. Its %s could not be read, and is %d unless changed.", l.key, l.usual.Milliseconds())
+	if !read && breaks(l.kafkaDefault) {
+		c.firstSet(l.setting).flag(Cluster, insight.Warning,
+			"This cluster probably refuses it. Its %s could not be read, and is %d unless changed.", l.key, l.kafkaDefault.Milliseconds())
 	}
 }
 
@@ -73,37 +74,37 @@ func (c *client) checkTopics(in *insight.Cluster) {
 		}
 		return names
 	}
-	for _, size := range []struct{ name, fate string }{
+	for _, size := range []struct{ name, subject string }{
 		{"batch.size", "A full batch"}, {"max.request.size", "A record this large"}, {"message.max.bytes", "A record this large"},
 	} {
 		if names := where(func(_ *insight.Topic, t cluster.TopicConfig) bool {
 			return t.MaxMessageBytes > 0 && c.amount(size.name) > amount(t.MaxMessageBytes)
 		}); len(names) > 0 {
-			c.blame(size.name).flag(Cluster, insight.Warning, "%s is refused by %s, whose max.message.bytes is lower, unless compression shrinks it enough.", size.fate, some(names, "topic"))
+			c.firstSet(size.name).flag(Cluster, insight.Warning, "%s is refused by %s, whose max.message.bytes is lower, unless compression shrinks it enough.", size.subject, countAndList(names, "topic"))
 		}
 	}
 	if names := where(func(t *insight.Topic, config cluster.TopicConfig) bool {
 		return slices.ContainsFunc(t.Partitions, func(p cluster.Partition) bool { return len(p.InSync) < min(config.MinInSync, len(p.Replicas)) })
 	}); len(names) > 0 && c.text("acks") == "all" {
-		c.blame("acks").flag(Cluster, insight.Warning, "Just now, acks=all is refused by %s, with fewer replicas in sync than min.insync.replicas.", some(names, "topic"))
+		c.firstSet("acks").flag(Cluster, insight.Warning, "Just now, acks=all is refused by %s, with fewer replicas in sync than min.insync.replicas.", countAndList(names, "topic"))
 	}
 }
 
 func (c *client) checkRack(in *insight.Cluster) {
-	rack, s := c.text("client.rack"), c.blame("client.rack")
+	rack, s := c.text("client.rack"), c.firstSet("client.rack")
 	switch {
 	case rack == "" || len(in.Brokers) == 0:
 	case len(in.Zones) == 0:
 		s.flag(Cluster, insight.Warning, "It does nothing here, because no broker has a broker.rack.")
 	case !slices.Contains(in.Zones, rack):
-		s.flag(Cluster, insight.Warning, "It must equal a broker's rack exactly, or fetches go to the leader. This cluster has %s.", some(in.Zones, "rack"))
+		s.flag(Cluster, insight.Warning, "It must equal a broker's rack exactly, or fetches go to the leader. This cluster has %s.", countAndList(in.Zones, "rack"))
 	case slices.ContainsFunc(in.Brokers, func(b insight.Broker) bool { return b.RackAware == cluster.Some(false) }):
 		s.flag(Cluster, insight.Warning, "Fetches still go to the leader wherever a broker has no replica.selector.class, as here.")
 	}
 }
 
-// some counts names, and lists the first few: "5 topics (a, b, c, …)".
-func some(names []string, noun string) string {
+// countAndList counts names, and lists the first few: "5 topics (a, b, c, …)".
+func countAndList(names []string, noun string) string {
 	const few = 3
 	listed := names
 	if len(names) > few {

@@ -9,7 +9,7 @@ import (
 
 const (
 	inFlight = "max.in.flight.requests.per.connection"
-	// maxIdempotentInFlight is how many batches of a producer a broker remembers.
+	// maxIdempotentInFlight is how many recent batches a broker tracks for each producer.
 	maxIdempotentInFlight = 5
 )
 
@@ -19,40 +19,40 @@ func (c *client) checkProducer() {
 
 	switch c.text("acks") {
 	case "0":
-		c.blame("acks").flag(Risk, insight.Warning, "The producer waits for no answer, so it cannot know of a lost record or retry it.")
+		c.firstSet("acks").flag(Risk, insight.Warning, "The producer waits for no answer, so it cannot know of a lost record or retry it.")
 	case "1":
-		c.blame("acks").flag(Risk, insight.Notice, "A record is lost if its leader fails before a follower has copied it. acks=all prevents that.")
+		c.firstSet("acks").flag(Risk, insight.Notice, "A record is lost if its leader fails before a follower has copied it. acks=all prevents that.")
 	}
 	if c.amount("batch.size") == 0 {
-		c.blame("batch.size").flag(Risk, insight.Warning, "Batching is off, so every record pays for a batch header of 61 bytes.")
+		c.firstSet("batch.size").flag(Risk, insight.Warning, "Batching is off, so every record pays for a batch header of 61 bytes.")
 	}
 	if c.amount("linger.ms") == 0 {
-		c.blame("linger.ms").flag(Risk, insight.Notice, "Records share a batch only while the producer is busy. A few milliseconds often cut the number of requests severalfold.")
+		c.firstSet("linger.ms").flag(Risk, insight.Notice, "Records share a batch only while the producer is busy. A few milliseconds often cut the number of requests severalfold.")
 	}
 	if size, pool := c.amount("batch.size"), c.amount("buffer.memory"); size > pool {
-		c.blame("batch.size", "buffer.memory").flag(Conflict, insight.Critical,
+		c.firstSet("batch.size", "buffer.memory").flag(Conflict, insight.Critical,
 			"A batch of %s bytes does not fit in a buffer.memory of %s, so every send fails.", size, pool)
 	}
 	for _, codec := range []string{"gzip", "lz4", "zstd"} {
 		if used := c.text("compression.type"); used != codec && used != "" {
-			c.blame("compression."+codec+".level").flag(Conflict, insight.Warning, "It does nothing unless compression.type is %s.", codec)
+			c.firstSet("compression."+codec+".level").flag(Conflict, insight.Warning, "It does nothing unless compression.type is %s.", codec)
 		}
 	}
 }
 
-// obstacle is a setting that idempotence cannot work with.
-type obstacle struct{ name, needed string }
+// idempotenceConflict is a setting whose value rules out idempotence.
+type idempotenceConflict struct{ name, needed string }
 
-func (c *client) obstacles() (found []obstacle) {
-	// Where idempotence is asked for, both libraries adapt the defaults to it.
+func (c *client) idempotenceConflicts() (found []idempotenceConflict) {
+	// When idempotence is enabled, both libraries adapt their defaults to it.
 	if acks := c.set["acks"].value; acks != "" && acks != "all" {
-		found = append(found, obstacle{"acks", "acks=all"})
+		found = append(found, idempotenceConflict{"acks", "acks=all"})
 	}
 	if c.has("retries") && c.amount("retries") == 0 {
-		found = append(found, obstacle{"retries", "retries above 0"})
+		found = append(found, idempotenceConflict{"retries", "retries above 0"})
 	}
 	if c.has(inFlight) && c.amount(inFlight) > maxIdempotentInFlight {
-		found = append(found, obstacle{inFlight, fmt.Sprintf("at most %d requests in flight", maxIdempotentInFlight)})
+		found = append(found, idempotenceConflict{inFlight, fmt.Sprintf("at most %d requests in flight", maxIdempotentInFlight)})
 	}
 	return found
 }
@@ -60,7 +60,7 @@ func (c *client) obstacles() (found []obstacle) {
 func (c *client) checkIdempotence() {
 	on, transactional := c.text("enable.idempotence"), c.has("transactional.id")
 	if on == "false" && transactional && c.has("enable.idempotence") {
-		c.blame("enable.idempotence").flag(Conflict, insight.Critical, "Transactions need idempotence, so the producer will not start. Remove this or transactional.id.")
+		c.firstSet("enable.idempotence").flag(Conflict, insight.Critical, "Transactions need idempotence, so the producer will not start. Remove this or transactional.id.")
 		return
 	}
 	if on == "false" && !transactional {
@@ -68,12 +68,12 @@ func (c *client) checkIdempotence() {
 		return
 	}
 
-	for _, o := range c.obstacles() {
+	for _, o := range c.idempotenceConflicts() {
 		// From 4.0, too many requests in flight no longer turn the default off.
-		if on == "true" && c.has("enable.idempotence") || transactional || on == "true" && c.from("4.0") && o.name == inFlight {
-			c.blame(o.name).flag(Conflict, insight.Critical, "Idempotence needs %s, so the producer will not start.", o.needed)
+		if on == "true" && c.has("enable.idempotence") || transactional || on == "true" && c.atLeast("4.0") && o.name == inFlight {
+			c.firstSet(o.name).flag(Conflict, insight.Critical, "Idempotence needs %s, so the producer will not start.", o.needed)
 		} else if on == "true" {
-			c.blame(o.name).flag(Conflict, insight.Warning, "This silently turns idempotence off, which needs %s. Without it a retry can write a record twice, or out of order.", o.needed)
+			c.firstSet(o.name).flag(Conflict, insight.Warning, "This silently turns idempotence off, which needs %s. Without it a retry can write a record twice, or out of order.", o.needed)
 		}
 	}
 }
@@ -81,11 +81,11 @@ func (c *client) checkIdempotence() {
 // checkRetries is for a producer without idempotence.
 func (c *client) checkRetries() {
 	if c.amount("retries") > 0 && c.text("acks") != "0" {
-		harm := "write a record twice"
+		risk := "write a record twice"
 		if c.amount(inFlight) > 1 {
-			harm += ", or out of order"
+			risk += ", or out of order"
 		}
-		c.blame("enable.idempotence", "retries", inFlight).flag(Risk, insight.Warning, "Idempotence is off, so a retry can %s. Set enable.idempotence=true.", harm)
+		c.firstSet("enable.idempotence", "retries", inFlight).flag(Risk, insight.Warning, "Idempotence is off, so a retry can %s. Set enable.idempotence=true.", risk)
 	}
 }
 
@@ -93,14 +93,14 @@ func (c *client) checkDeliveryTimeout() {
 	delivery, linger := c.amount("delivery.timeout.ms"), c.amount("linger.ms")
 	switch needed := linger + c.amount("request.timeout.ms"); {
 	case c.isJava() && delivery < needed:
-		c.blame("delivery.timeout.ms").flag(Conflict, insight.Critical,
+		c.firstSet("delivery.timeout.ms").flag(Conflict, insight.Critical,
 			"It must be at least linger.ms plus request.timeout.ms, which is %s, or the producer will not start.", needed)
 	case c.isJava():
 	case delivery > 0 && delivery <= linger && c.has("linger.ms"):
-		c.blame("delivery.timeout.ms", "linger.ms").flag(Conflict, insight.Critical,
+		c.firstSet("delivery.timeout.ms", "linger.ms").flag(Conflict, insight.Critical,
 			"The delivery timeout of %s ms must be longer than the linger of %s ms, or the producer will not start.", delivery, linger)
 	case c.has("transactional.id") && delivery > c.amount("transaction.timeout.ms"):
-		c.blame("delivery.timeout.ms").flag(Conflict, insight.Critical,
+		c.firstSet("delivery.timeout.ms").flag(Conflict, insight.Critical,
 			"It may not pass transaction.timeout.ms, which is %s, or the producer will not start.", c.amount("transaction.timeout.ms"))
 	}
 }
@@ -110,15 +110,15 @@ func (c *client) checkSecurity() {
 	protocol := strings.ToUpper(c.text("security.protocol"))
 	unused := func(needed string, names ...string) {
 		if protocol != "" && !strings.Contains(protocol, needed) {
-			c.blame(names...).flag(Conflict, insight.Warning, "It does nothing, because security.protocol does not ask for %s.", needed)
+			c.firstSet(names...).flag(Conflict, insight.Warning, "It does nothing, because security.protocol does not ask for %s.", needed)
 		}
 	}
 	unused("SASL", "sasl.jaas.config", "sasl.password", "sasl.mechanism")
 	unused("SSL", "ssl.truststore.location", "ssl.ca.location", "ssl.keystore.location", "ssl.certificate.location")
 	if protocol == "SASL_PLAINTEXT" && c.text("sasl.mechanism") == "PLAIN" {
-		c.blame("security.protocol").flag(Risk, insight.Warning, "With sasl.mechanism=PLAIN the password crosses the network unencrypted. Use SASL_SSL.")
+		c.firstSet("security.protocol").flag(Risk, insight.Warning, "With sasl.mechanism=PLAIN the password crosses the network unencrypted. Use SASL_SSL.")
 	}
 	if c.text("enable.ssl.certificate.verification") == "false" {
-		c.blame("enable.ssl.certificate.verification").flag(Risk, insight.Warning, "Any server can pose as a broker.")
+		c.firstSet("enable.ssl.certificate.verification").flag(Risk, insight.Warning, "Any server can pose as a broker.")
 	}
 }

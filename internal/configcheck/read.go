@@ -14,17 +14,17 @@ import (
 	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
-// entry is a key of the file, in the client's terms.
+// entry is a key of the config, with the client setting that it maps to.
 type entry struct {
 	textfile.Property
 	name string // the client's name for the key; the key itself unless Spring maps it
 	spring
 }
 
-// spring is what Spring Boot makes of a key. It is zero in any other file.
+// spring says how Spring Boot binds a key. It is zero outside a Spring config.
 type spring struct {
 	origin     origin
-	role       cluster.Role // empty for a key that both get
+	role       cluster.Role // empty for a key that applies to both roles
 	precedence int          // of two keys for one setting, the higher wins
 }
 
@@ -32,11 +32,11 @@ type spring struct {
 type origin uint8
 
 const (
-	direct      origin = iota
-	springTyped        // Spring has a property for it
-	springMap          // passed on from a map of properties
-	springOwn          // Spring's own, such as a listener's
-	springStray        // under spring.kafka, but bound to nothing
+	direct        origin = iota
+	springTyped          // Spring has a property for it
+	springMap            // passed on from a map of properties
+	springOwn            // Spring's own, such as a listener's
+	springUnbound        // under spring.kafka, but bound to nothing
 )
 
 func (r *Report) read(config []byte) ([]entry, error) {
@@ -83,8 +83,8 @@ func (r *Report) parse(config []byte) ([]textfile.Property, error) {
 // YAML key whose value is on an indented line.
 var looksNested = regexp.MustCompile(`\A(\s|(#|//|\x60{3}).*\n)*\{|(?m)^[ \t]*[\w.-]+:[ \t]*(#.*)?\n\s*^[ \t]+\S`)
 
-// Flat YAML reads well enough as properties, unless it has quotes, a comment after
-// a value or the start of a document.
+// Flat YAML is read as properties, unless it has quotes, a comment after a value or
+// a document marker.
 var (
 	looksFlat  = regexp.MustCompile("\\A(?:(?:[ \t]*#.*|---|```.*|[\\w.-]+:(?: .*)?)?[ \t]*(?:\n|\\z))*\\z")
 	yamlSyntax = regexp.MustCompile(`(?m)^---|^[\w.-]+: +(?:["']|.* #)`)
@@ -127,7 +127,7 @@ func namesProfile(e textfile.Property) bool {
 	return e.Key == "spring.config.activate.on-profile" || e.Key == "spring.profiles"
 }
 
-// An alias can stand for a tree of aliases, or for its own parent.
+// These limit YAML aliases, which can nest or refer to their own parent.
 const (
 	maxNodes    = 50_000
 	maxKeyBytes = 500
@@ -141,7 +141,8 @@ type flattener struct {
 
 // walk reports false if the tree is past the limits.
 func (f *flattener) walk(n *yaml.Node, key string, line int) bool {
-	if f.budget -= 1 + len(n.Content); f.budget < 0 || len(key) > maxKeyBytes {
+	f.budget -= 1 + len(n.Content)
+	if f.budget < 0 || len(key) > maxKeyBytes {
 		return false
 	}
 	switch n.Kind {

@@ -19,9 +19,9 @@ var (
 	listIndex    = regexp.MustCompile(`\[\d+\]$`)
 )
 
-// springProperty is one that Spring Boot turns into a client's setting.
+// springProperty is a property that Spring Boot converts to a client setting.
 type springProperty struct {
-	role    cluster.Role // empty if it may stand under either, or neither
+	role    cluster.Role // empty if it may be under producer, consumer or neither
 	key     string
 	name    string
 	convert func(string) string // may be nil
@@ -94,9 +94,9 @@ func bind(p textfile.Property) entry {
 		return e
 	}
 
-	e.name, e.origin = parts[4], springStray
+	e.name, e.origin = parts[4], springUnbound
 	for _, property := range springProperties {
-		if fold(property.key) == fold(listIndex.ReplaceAllString(parts[4], "")) && (property.role == "" || property.role == e.role) {
+		if normalizeKey(property.key) == normalizeKey(listIndex.ReplaceAllString(parts[4], "")) && (property.role == "" || property.role == e.role) {
 			e.name, e.origin = property.name, springTyped
 			if property.convert != nil {
 				e.Value = property.convert(e.Value)
@@ -105,15 +105,15 @@ func bind(p textfile.Property) entry {
 		}
 	}
 	if own := springsOwn.FindStringSubmatch(e.name); own != nil {
-		if isSSL := strings.EqualFold(own[1], "ssl"); isSSL && fold(own[2]) == "bundle" || !isSSL && e.role == "" {
+		if isSSL := strings.EqualFold(own[1], "ssl"); isSSL && normalizeKey(own[2]) == "bundle" || !isSSL && e.role == "" {
 			e.origin = springOwn
 		}
 	}
 	return e
 }
 
-// springSpelling returns the key that gives a Spring application that setting.
-func springSpelling(name string, role cluster.Role) string {
+// springKeyFor returns the Spring key that sets a client setting.
+func springKeyFor(name string, role cluster.Role) string {
 	for _, property := range springProperties {
 		if property.name == name {
 			return "spring.kafka." + string(role) + "." + property.key
@@ -122,7 +122,8 @@ func springSpelling(name string, role cluster.Role) string {
 	return "spring.kafka." + string(role) + ".properties." + name
 }
 
-// The conversions leave as it is what they cannot read, for the client's own rule to refuse.
+// These conversions return a value that they cannot parse unchanged, so that the
+// client's own validation reports it.
 
 func springBytes(value string) string {
 	return scaled(strings.ToUpper(value), value, map[string]int64{"B": 1, "KB": 1 << 10, "MB": 1 << 20, "GB": 1 << 30})

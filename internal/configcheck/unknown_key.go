@@ -13,8 +13,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// retired gives the successor of each key that went with Kafka's Scala clients,
-// or before Java 2.0.
+// retired gives the replacement for each key that was removed with Kafka's Scala
+// clients, or before Java 2.0.
 var retired = map[string]string{
 	"auto.commit.enable":           "enable.auto.commit",
 	"block.on.buffer.full":         "max.block.ms",
@@ -34,7 +34,7 @@ var retired = map[string]string{
 	"zookeeper.session.timeout.ms": "session.timeout.ms",
 }
 
-// counterparts pairs a Java setting with librdkafka's nearest, where no alias does.
+// counterparts pairs a Java setting with librdkafka's closest one, where there is no alias.
 var counterparts = [][2]string{
 	{"batch.size", "batch.num.messages"},
 	{"buffer.memory", "queue.buffering.max.kbytes"},
@@ -50,37 +50,37 @@ var counterparts = [][2]string{
 }
 
 var (
-	// ofPlugins matches keys that serializers and wrappers of librdkafka read.
-	ofPlugins = regexp.MustCompile(`^(schema\.re|basic\.auth\.|bearer\.auth\.|auto\.register\.|use\.latest\.|specific\.|avro\.|json\.|apicurio\.|` +
+	// pluginKey matches keys that serializers and wrappers of librdkafka read.
+	pluginKey = regexp.MustCompile(`^(schema\.re|basic\.auth\.|bearer\.auth\.|auto\.register\.|use\.latest\.|specific\.|avro\.|json\.|apicurio\.|` +
 		`(key|value)\.subject\.|((key|value)\.)?(de)?serializer\.encoding|spring\.(json|deserializer|kafka)\.|config\.providers|go\.|dotnet\.)`)
-	ofBrokers = regexp.MustCompile(`^(log\.(retention|segment|dir)|retention\.|segment\.|cleanup\.policy|min\.insync\.|num\.|replica|max\.message\.bytes|` +
+	brokerKey = regexp.MustCompile(`^(log\.(retention|segment|dir)|retention\.|segment\.|cleanup\.policy|min\.insync\.|num\.|replica|max\.message\.bytes|` +
 		`auto\.create\.topics|(advertised\.)?listeners|unclean\.|group\.(min|max)\.)`)
 )
 
-// explainUnknownKey says why the client has no use for a key. Its value is never
-// shown: a misspelt key may be a password's.
+// explainUnknownKey says why the client does not use a key. It never shows the value,
+// because a misspelt key may hold a password.
 func (c *client) explainUnknownKey(e *entry, s *Setting) {
 	s.Key = shownKey(e)
-	// Java goes on without a key that it does not know, and librdkafka stops.
-	fate, severity := "As it stands, Java ignores it.", insight.Warning
-	if e.origin == springStray {
-		fate = "As it stands, Spring ignores it."
+	// Java ignores an unknown key, but librdkafka refuses to start.
+	consequence, severity := "As it stands, Java ignores it.", insight.Warning
+	if e.origin == springUnbound {
+		consequence = "As it stands, Spring ignores it."
 	} else if !c.isJava() {
-		fate, severity = "As it stands, librdkafka refuses to start.", insight.Critical
+		consequence, severity = "As it stands, librdkafka refuses to start.", insight.Critical
 	}
 	known := func(kind Kind, format string, args ...any) {
 		s.Key = e.Key
-		s.flag(kind, severity, format+" %s", append(args, fate)...)
+		s.flag(kind, severity, format+" %s", append(args, consequence)...)
 	}
 
 	name := e.name
 	switch meant, role := c.nearest(name); {
 	case e.origin == springOwn:
 		s.About = "Spring reads this itself. It is not checked."
-	case ofPlugins.MatchString(name) && e.origin != springStray:
+	case pluginKey.MatchString(name) && e.origin != springUnbound:
 		s.About = "A serializer or a wrapper reads this, not the client. It is not checked."
-	case e.origin == springStray && meant != "":
-		known(Misspelt, "Spring has no such property: write %s.", springSpelling(meant, role))
+	case e.origin == springUnbound && meant != "":
+		known(Misspelt, "Spring has no such property: write %s.", springKeyFor(meant, role))
 	case name == "rack.id" || name == "broker.rack":
 		known(Misspelt, "A client names its zone with client.rack, and a broker with broker.rack.")
 	case c.find(name, opposite(c.role)) != nil:
@@ -93,16 +93,16 @@ func (c *client) explainUnknownKey(e *entry, s *Setting) {
 	case retired[name] != "":
 		known(Obsolete, "It went with Kafka's old clients. In its place use %s.", retired[name])
 	case c.otherLibrary().has(name):
-		known(Misplaced, "It is a setting of %s.%s", c.otherLibrary().title, c.counterpart(name))
-	case ofBrokers.MatchString(name) && s.Key != "":
+		known(Misplaced, "It is a setting of %s.%s", c.otherLibrary().displayName, c.counterpart(name))
+	case brokerKey.MatchString(name) && s.Key != "":
 		known(Misplaced, "It is a setting of a broker or a topic.")
-	case meant != "" && (s.Key != "" || len(name) <= len(meant)+maxSlips):
+	case meant != "" && (s.Key != "" || len(name) <= len(meant)+maxTypos):
 		known(Misspelt, "Did you mean %s?", meant)
 	case s.Key == "":
 		s.flag(Unknown, severity, "This line sets nothing that is known, and is not shown because it may be part of a secret. "+
 			"If it belongs to the line above, end that line with a backslash.")
 	default:
-		s.flag(Unknown, severity, "%s has no such setting. Unless the application reads it, remove it. %s", c.release, fate)
+		s.flag(Unknown, severity, "%s has no such setting. Unless the application reads it, remove it. %s", c.release, consequence)
 	}
 }
 
@@ -113,7 +113,7 @@ func (c *client) otherLibrary() *catalog {
 	return catalogs()[cluster.Java]
 }
 
-// counterpart names what stands for another library's setting, in a sentence.
+// counterpart returns a sentence that names this library's equivalent of the other's setting.
 func (c *client) counterpart(name string) string {
 	ours := []string{c.otherLibrary().commonName(name)}
 	for _, pair := range counterparts {
@@ -127,32 +127,32 @@ func (c *client) counterpart(name string) string {
 	return " Here, use " + strings.Join(ours, " and ") + "."
 }
 
-const maxSlips = 2
+const maxTypos = 2
 
 var separators = strings.NewReplacer(".", "", "_", "", "-", "", " ", "")
 
-func fold(key string) string { return separators.Replace(strings.ToLower(key)) }
+func normalizeKey(key string) string { return separators.Replace(strings.ToLower(key)) }
 
-// nearest returns the setting that a key was probably meant to be, and whose it
-// is. It sees through case, separators, a prefix, a lost unit and two slips.
+// nearest returns the setting that a key was probably meant to be, and its role. It
+// allows for case, separators, a prefix, a missing unit and up to two typos.
 func (c *client) nearest(key string) (name string, role cluster.Role) {
 	if len(key) > maxKeyBytes {
 		return "", ""
 	}
-	wrong, dotted := fold(key), strings.ToLower(strings.ReplaceAll(key, "_", "."))
+	wrong, dotted := normalizeKey(key), strings.ToLower(strings.ReplaceAll(key, "_", "."))
 	distance := func(name string) int {
-		right := fold(name)
+		right := normalizeKey(name)
 		switch {
 		case right == wrong:
 			return 0
-		case right == wrong+"ms", right == wrong+"bytes", strings.HasSuffix(dotted, "."+name), fold(strings.TrimPrefix(springSpelling(name, c.role), "spring.kafka."+string(c.role))) == wrong:
+		case right == wrong+"ms", right == wrong+"bytes", strings.HasSuffix(dotted, "."+name), normalizeKey(strings.TrimPrefix(springKeyFor(name, c.role), "spring.kafka."+string(c.role))) == wrong:
 			return 1
-		case max(len(right)-len(wrong), len(wrong)-len(right)) > maxSlips:
-			return maxSlips + 1
+		case max(len(right)-len(wrong), len(wrong)-len(right)) > maxTypos:
+			return maxTypos + 1
 		}
 		return levenshtein.ComputeDistance(wrong, right)
 	}
-	least := maxSlips + 1
+	least := maxTypos + 1
 	for _, candidate := range slices.Sorted(maps.Keys(c.definitions)) {
 		d := cmp.Or(c.find(candidate, c.role), c.find(candidate, opposite(c.role)))
 		if d == nil {
@@ -160,7 +160,7 @@ func (c *client) nearest(key string) (name string, role cluster.Role) {
 		}
 		if n := distance(candidate); n < least && n <= len(candidate)/3 {
 			least, name, role = n, candidate, c.role
-			if !d.serves(role) {
+			if !d.appliesTo(role) {
 				role = opposite(role)
 			}
 		}

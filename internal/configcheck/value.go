@@ -11,12 +11,12 @@ import (
 
 var integerBits = map[string]int{"short": 16, "int": 32, "long": 64}
 
-// placeholder finds what a framework or a deployment fills in later.
+// placeholder matches a value that a framework or a deployment fills in later.
 var placeholder = regexp.MustCompile(`\$\{|\$\(|\{\{|#\{|^\$[A-Z_]+$|^@.+@$`)
 
-// normal returns a value in one spelling, so that rules can compare it. If the
-// library would refuse the value, want says what it takes.
-func (r release) normal(d *definition, value string) (normal, want string) {
+// normalize returns a value in canonical form, so that rules can compare it. If the
+// library would refuse the value, want says what it accepts.
+func (r release) normalize(d *definition, value string) (normalized, want string) {
 	if r.commonName(d.name) == "acks" && (value == "-1" || r.same(d, value, "all")) {
 		return "all", ""
 	}
@@ -40,8 +40,9 @@ func (r release) same(d *definition, value, word string) bool {
 	return value == word || (!r.isJava() || d.note == "any-case") && strings.EqualFold(value, word)
 }
 
-func (r release) boolean(value string) (normal, want string) {
-	switch value = strings.ToLower(value); {
+func (r release) boolean(value string) (normalized, want string) {
+	value = strings.ToLower(value)
+	switch {
 	case value == "true", !r.isJava() && (value == "t" || value == "1"):
 		return "true", ""
 	case value == "false", !r.isJava() && (value == "f" || value == "0"):
@@ -50,7 +51,7 @@ func (r release) boolean(value string) (normal, want string) {
 	return "", "true or false"
 }
 
-func (r release) number(d *definition, value string) (normal, want string) {
+func (r release) number(d *definition, value string) (normalized, want string) {
 	n, err := strconv.ParseFloat(value, 64)
 	want = "a number"
 	if bits := integerBits[d.kind]; bits > 0 {
@@ -66,21 +67,21 @@ func (r release) number(d *definition, value string) (normal, want string) {
 	case least != "":
 		want += ", " + least + " or more"
 	}
-	if err != nil || math.IsNaN(n) || n < bound(least, math.Inf(-1)) || n > bound(most, math.Inf(1)) {
+	if err != nil || math.IsNaN(n) || n < floatOr(least, math.Inf(-1)) || n > floatOr(most, math.Inf(1)) {
 		return "", want
 	}
 	return strconv.FormatFloat(n, 'f', -1, 64), ""
 }
 
-func bound(text string, otherwise float64) float64 {
+func floatOr(text string, otherwise float64) float64 {
 	if n, err := strconv.ParseFloat(text, 64); err == nil {
 		return n
 	}
 	return otherwise
 }
 
-// slip names the likely reason for a value that is refused.
-func slip(value string) string {
+// likelyMistake returns a sentence on why a value is probably invalid, or "".
+func likelyMistake(value string) string {
 	switch {
 	case strings.Contains(value, "#"):
 		return " A comment needs a line of its own."

@@ -13,17 +13,18 @@ type Client struct {
 	Credentials
 }
 
-// ReadClient reads the file that Kafka's tools take as --command-config, and
-// checks all that it names. It also knows librdkafka's spellings, and ignores
+// ReadClient reads the file that Kafka's tools take as --command-config, and checks
+// the secrets and stores that it names. It also accepts librdkafka's keys, and ignores
 // every key that is not about connecting.
 func ReadClient(path string) (Client, error) {
-	file, err := readSettings(path)
+	file, err := readProperties(path)
 	if err != nil {
 		return Client{}, err
 	}
 	client, err := file.client()
 	// A reference that failed to resolve is the likely cause of any other error.
-	if err = cmp.Or(file.err, err); err == nil {
+	err = cmp.Or(file.err, err)
+	if err == nil {
 		err = client.Check()
 	}
 	if err != nil {
@@ -34,7 +35,7 @@ func ReadClient(path string) (Client, error) {
 
 const protocols = "PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL"
 
-func (f *settings) client() (c Client, err error) {
+func (f *properties) client() (c Client, err error) {
 	c.Bootstrap = f.get("bootstrap.servers", "metadata.broker.list")
 	switch protocol := strings.ToUpper(f.get("security.protocol")); protocol {
 	case "PLAINTEXT":
@@ -46,16 +47,16 @@ func (f *settings) client() (c Client, err error) {
 	case "SASL_PLAINTEXT":
 		c.SASL, err = f.sasl()
 	case "":
-		if f.mentions("ssl.") || f.mentions("sasl.") {
+		if f.hasKeyPrefix("ssl.") || f.hasKeyPrefix("sasl.") {
 			err = errors.New("security.protocol is missing, so the ssl and sasl keys would do nothing: set it to " + protocols)
 		}
 	default:
-		err = f.about("security.protocol", errors.New("it must be, without quotes, "+protocols))
+		err = f.errorAt("security.protocol", errors.New("it must be, without quotes, "+protocols))
 	}
 	return c, err
 }
 
-func (f *settings) tls() *TLS {
+func (f *properties) tls() *TLS {
 	trustPassword, keyStorePassword := Text(f.get("ssl.truststore.password")), Text(f.get("ssl.keystore.password"))
 	const identification = "ssl.endpoint.identification.algorithm"
 	return &TLS{
@@ -69,20 +70,21 @@ func (f *settings) tls() *TLS {
 	}
 }
 
-func (f *settings) sasl() (s *SASL, err error) {
-	s = new(SASL)
+func (f *properties) sasl() (s *SASL, err error) {
 	mechanism := f.get("sasl.mechanism", "sasl.mechanisms")
 	if mechanism == "" {
 		return nil, errors.New("sasl.mechanism is missing, and Kafka's default, GSSAPI (Kerberos), is not supported")
 	}
-	if s.Mechanism, err = ParseMechanism(mechanism); err != nil {
-		return nil, f.about("sasl.mechanism", err)
+	s = new(SASL)
+	s.Mechanism, err = ParseMechanism(mechanism)
+	if err != nil {
+		return nil, f.errorAt("sasl.mechanism", err)
 	}
 	jaas, err := parseJAAS(f.get("sasl.jaas.config"))
 	if err != nil {
-		return nil, f.about("sasl.jaas.config", err)
+		return nil, f.errorAt("sasl.jaas.config", err)
 	}
-	// AWS's library can wrap the same signature in a bearer token, for the same port.
+	// AWS's library can send the IAM signature as a bearer token, to the same port.
 	if s.Mechanism == OAuthBearer && strings.HasPrefix(f.get("sasl.login.callback.handler.class"), "software.amazon.msk.") {
 		s.Mechanism = MSKIAM
 	}
@@ -93,7 +95,7 @@ func (f *settings) sasl() (s *SASL, err error) {
 			ExternalID: jaas["awsroleexternalid"], STSRegion: jaas["awsstsregion"],
 		}
 		if jaas["awsroleaccesskeyid"] != "" {
-			err = f.about("sasl.jaas.config", errors.New("awsRoleAccessKeyId is not read: put those keys in a profile, and name it in awsProfileName"))
+			err = f.errorAt("sasl.jaas.config", errors.New("awsRoleAccessKeyId is not read: put those keys in a profile, and name it in awsProfileName"))
 		}
 	case OAuthBearer:
 		s.OAuth = f.oauth(jaas)
@@ -103,14 +105,14 @@ func (f *settings) sasl() (s *SASL, err error) {
 		if s.Username == "" || s.Password == nil {
 			err = fmt.Errorf(`%s needs username="..." and password="..." in sasl.jaas.config; if that spans lines, end each but the last with \`, s.Mechanism)
 		} else if strings.EqualFold(jaas["tokenauth"], "true") {
-			err = f.about("sasl.jaas.config", errors.New("delegation tokens are not supported"))
+			err = f.errorAt("sasl.jaas.config", errors.New("delegation tokens are not supported"))
 		}
 	}
 	return s, err
 }
 
 // oauth reads Kafka's keys, old and new, then librdkafka's and Strimzi's.
-func (f *settings) oauth(jaas options) OAuth {
+func (f *properties) oauth(jaas jaasOptions) OAuth {
 	const prefix = "sasl.oauthbearer."
 	o := OAuth{
 		TokenURL:     cmp.Or(f.get(prefix+"token.endpoint.url"), jaas["oauth.token.endpoint.uri"]),

@@ -35,7 +35,7 @@ const (
 	jaas     = "sasl.jaas.config=org.example.LoginModule required "
 )
 
-func TestReadsSASLAsEachClientSpellsIt(t *testing.T) {
+func TestReadsEachClientsSASLKeys(t *testing.T) {
 	t.Setenv("KAFKA_PASSWORD", "from-env")
 	alone, keyed := credentialstest.File(t, "alone", "from-file\n"), credentialstest.File(t, "keyed", "pw = from-key")
 	for text, want := range map[string]string{
@@ -98,7 +98,8 @@ func TestReadsTLSInlineOrBesideTheFile(t *testing.T) {
 	if user := client.Identity().User; user != "CN=leaf,O=Lab" || !client.TLS.AnyHostname || client.TLS.CA == nil {
 		t.Errorf("got %q and %+v", user, client.TLS)
 	}
-	if client, err = read(t, "security.protocol=SSL"); err != nil || client.TLS.AnyHostname {
+	client, err = read(t, "security.protocol=SSL")
+	if err != nil || client.TLS.AnyHostname {
 		t.Errorf("host names are not checked by default: %v", err)
 	}
 }

@@ -11,16 +11,15 @@ import (
 	"strings"
 )
 
-// Credentials are one cluster's. The zero value is anonymous plaintext.
+// Credentials say how to connect to one cluster. The zero value is anonymous plaintext.
 type Credentials struct {
 	TLS  *TLS
 	SASL *SASL
 }
 
-// Mechanism is a SASL mechanism, as Kafka spells it.
+// Mechanism is a SASL mechanism, under Kafka's name for it.
 type Mechanism string
 
-// The mechanisms.
 const (
 	Plain       Mechanism = "PLAIN"
 	ScramSHA256 Mechanism = "SCRAM-SHA-256"
@@ -45,7 +44,7 @@ func ParseMechanism(text string) (Mechanism, error) {
 	return "", errors.New("this is not a SASL mechanism: " + choices)
 }
 
-// SASL is a way to sign in. Only the fields of its mechanism are used.
+// SASL holds authentication settings. Only the fields of its mechanism are used.
 type SASL struct {
 	Mechanism Mechanism
 
@@ -74,7 +73,7 @@ type OAuth struct {
 // AWS adjusts the SDK's default credential chain. Every field is optional.
 type AWS struct {
 	Profile     string
-	RoleARN     string // assumed with what the chain finds
+	RoleARN     string // assumed with the chain's credentials
 	SessionName string
 	ExternalID  string
 	STSRegion   string

@@ -7,8 +7,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// Identity returns who Rackpulse is to a broker that has Kafka's default rules
-// for naming principals.
+// Identity returns Rackpulse's principal under Kafka's default naming rules.
 func (c Credentials) Identity() cluster.Identity {
 	switch {
 	case c.SASL == nil && (c.TLS == nil || c.TLS.Certificate == nil):

@@ -13,15 +13,15 @@ var (
 	jaasControl = strings.NewReplacer("n", "\n", "r", "\r", "t", "\t")
 )
 
-// options are a login module's. Their names are in lower case, but for those of
-// SASL extensions, which the broker reads.
-type options map[string]string
+// jaasOptions are a login module's options. Names are in lower case, except those of
+// SASL extensions, which are sent to the broker.
+type jaasOptions map[string]string
 
 const extensionPrefix = "extension_"
 
 // parseJAAS ignores the module's class, because sasl.mechanism says what it does.
-func parseJAAS(line string) (options, error) {
-	found := options{}
+func parseJAAS(line string) (jaasOptions, error) {
+	found := jaasOptions{}
 	if line == "" {
 		return found, nil
 	}

@@ -11,26 +11,26 @@ import (
 	"github.com/youmark/pkcs8"
 )
 
-// pemBlock is laxer than encoding/pem, because a properties file joins a block's
+// pemBlock accepts more than encoding/pem, because a properties file joins a block's
 // lines into one.
 var pemBlock = regexp.MustCompile(`(?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END [A-Z0-9 ]+-----`)
 
-func openPEM(text string) (held contents, err error) {
+func openPEM(text string) (found contents, err error) {
 	for _, block := range pemBlock.FindAllStringSubmatch(text, -1) {
 		label, body := block[1], block[2]
 		der, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(body), ""))
 		switch {
 		case strings.Contains(body, "DEK-Info:"):
-			return held, errors.New("its key is encrypted in OpenSSL's old form. Convert it with: openssl pkcs8 -topk8 -in OLD -out NEW")
+			return found, errors.New("its key is encrypted in OpenSSL's old form. Convert it with: openssl pkcs8 -topk8 -in OLD -out NEW")
 		case err != nil:
-			return held, errors.New("one of its PEM blocks is damaged")
+			return found, errors.New("one of its PEM blocks is damaged")
 		case label == "CERTIFICATE":
-			held.addCertificate(der)
+			found.addCertificate(der)
 		case strings.HasSuffix(label, "PRIVATE KEY"):
-			held.addKey(func(password string) (crypto.PrivateKey, error) { return parseKey(label, der, password) })
+			found.addKey(func(password string) (crypto.PrivateKey, error) { return parseKey(label, der, password) })
 		}
 	}
-	return held, nil
+	return found, nil
 }
 
 func parseKey(label string, der []byte, password string) (crypto.PrivateKey, error) {

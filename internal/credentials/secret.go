@@ -9,8 +9,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
-// Secret yields a password or token. It is a function so that nothing can print
-// or marshal it, and so that a file that is replaced is read afresh. Nil is none.
+// Secret returns a password or token. It is a function so that it cannot be printed or
+// marshalled, and so that a replaced file is read again. Nil means no secret.
 type Secret func() (string, error)
 
 // Text returns a secret that is already known, or nil for the empty string.

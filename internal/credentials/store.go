@@ -16,7 +16,7 @@ import (
 )
 
 // Store holds certificates, a private key or both, as PEM, DER, PKCS#12 or JKS.
-// Its content tells the format.
+// The format is detected from the content.
 type Store struct {
 	name     string
 	read     func() ([]byte, error)
@@ -31,11 +31,11 @@ func StoreFile(path string, password Secret) *Store {
 	return &Store{path, func() ([]byte, error) { return textfile.ReadBytes(path) }, password}
 }
 
-// contents are what a store holds. The key stays locked until it is needed, so
-// that one file can also serve as a trust store.
+// contents are what a store holds. The key is decrypted only when it is needed, so
+// that the file can serve as a trust store without the key's password.
 type contents struct {
 	certificates []*x509.Certificate
-	unlock       func(password string) (crypto.PrivateKey, error) // nil without a key
+	decryptKey   func(password string) (crypto.PrivateKey, error) // nil without a key
 }
 
 var (
@@ -50,26 +50,27 @@ const (
 	derSequence = "\x30"
 )
 
-func (s *Store) open() (held contents, err error) {
+func (s *Store) open() (found contents, err error) {
 	data, err := s.read()
 	if err != nil {
-		return held, err
+		return found, err
 	}
 	password, err := s.password.Read()
 	if err != nil {
-		return held, err
+		return found, err
 	}
 	text, notText := textfile.Decode(data)
 	switch {
 	case bytes.HasPrefix(data, []byte(jksMagic)):
-		held, err = openJKS(data, password)
+		found, err = openJKS(data, password)
 	case bytes.HasPrefix(data, []byte(jceksMagic)):
 		err = fmt.Errorf("JCEKS is not read. Convert it with: keytool -importkeystore -srcstoretype JCEKS -srckeystore %q -deststoretype PKCS12 -destkeystore rackpulse.p12", s.name)
 	case strings.Contains(text, "-----BEGIN "): // PEM allows any bytes between its blocks
-		held, err = openPEM(text)
+		found, err = openPEM(text)
 	case bytes.HasPrefix(data, []byte(derSequence)):
-		if held.certificates, err = x509.ParseCertificates(data); err != nil {
-			held, err = s.openPKCS12(data, password)
+		found.certificates, err = x509.ParseCertificates(data)
+		if err != nil {
+			found, err = s.openPKCS12(data, password)
 		}
 	case notText != nil:
 		err = fmt.Errorf("it is not DER, PKCS#12 or JKS. If it is PEM, %w", notText)
@@ -77,17 +78,17 @@ func (s *Store) open() (held contents, err error) {
 		err = errors.New("it is not PEM, DER, PKCS#12 or JKS")
 	}
 	if err != nil {
-		return held, fmt.Errorf("%s: %w", s.name, err)
+		return found, fmt.Errorf("%s: %w", s.name, err)
 	}
-	return held, nil
+	return found, nil
 }
 
 func (s *Store) privateKey(keyPassword Secret) (crypto.Signer, error) {
-	held, err := s.open()
+	found, err := s.open()
 	if err != nil {
 		return nil, err
 	}
-	if held.unlock == nil {
+	if found.decryptKey == nil {
 		return nil, fmt.Errorf("%s holds no private key", s.name)
 	}
 	if keyPassword == nil {
@@ -97,7 +98,7 @@ func (s *Store) privateKey(keyPassword Secret) (crypto.Signer, error) {
 	if err != nil {
 		return nil, err
 	}
-	key, err := held.unlock(password)
+	key, err := found.decryptKey(password)
 	if signer, ok := key.(crypto.Signer); ok && err == nil {
 		return signer, nil
 	}
@@ -118,20 +119,20 @@ func (s *Store) openPKCS12(data []byte, password string) (contents, error) {
 	return contents{append(rest, first), func(string) (crypto.PrivateKey, error) { return key, nil }}, nil
 }
 
-func openJKS(data []byte, password string) (held contents, err error) {
+func openJKS(data []byte, password string) (found contents, err error) {
 	store := keystore.New(keystore.WithOrderedAliases(), keystore.WithCaseExactAliases())
-	// The password guards only a checksum, which Java too skips when given none.
+	// The password protects only a checksum, which Java also skips if there is no password.
 	switch err := store.Load(bytes.NewReader(data), []byte(password)); {
 	case err == nil:
 	case err.Error() != "got invalid digest":
-		return held, errors.New("it is a damaged JKS file")
+		return found, errors.New("it is a damaged JKS file")
 	case password != "":
-		return held, errStorePassword
+		return found, errStorePassword
 	}
 	for _, alias := range store.Aliases() {
 		chain, err := store.GetPrivateKeyEntryCertificateChain(alias)
 		if err == nil {
-			held.addKey(func(password string) (crypto.PrivateKey, error) {
+			found.addKey(func(password string) (crypto.PrivateKey, error) {
 				entry, err := store.GetPrivateKeyEntry(alias, []byte(password))
 				if err != nil {
 					return nil, errKeyPassword
@@ -142,22 +143,22 @@ func openJKS(data []byte, password string) (held contents, err error) {
 			chain = []keystore.Certificate{trusted.Certificate}
 		}
 		for _, c := range chain {
-			held.addCertificate(c.Content)
+			found.addCertificate(c.Content)
 		}
 	}
-	return held, nil
+	return found, nil
 }
 
-// addCertificate skips one that Go cannot parse, as bundles of roots have a few.
+// addCertificate skips a certificate that Go cannot parse. Root bundles contain a few.
 func (c *contents) addCertificate(der []byte) {
 	if parsed, err := x509.ParseCertificate(der); err == nil {
 		c.certificates = append(c.certificates, parsed)
 	}
 }
 
-func (c *contents) addKey(unlock func(password string) (crypto.PrivateKey, error)) {
-	if c.unlock != nil {
-		unlock = func(string) (crypto.PrivateKey, error) { return nil, errManyKeys }
+func (c *contents) addKey(decrypt func(password string) (crypto.PrivateKey, error)) {
+	if c.decryptKey != nil {
+		decrypt = func(string) (crypto.PrivateKey, error) { return nil, errManyKeys }
 	}
-	c.unlock = unlock
+	c.decryptKey = decrypt
 }

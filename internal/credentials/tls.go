@@ -11,7 +11,7 @@ import (
 	"slices"
 )
 
-// TLS says whom to trust and, for mutual TLS, what to present.
+// TLS holds the trusted authorities and, for mutual TLS, the client certificate.
 type TLS struct {
 	CA *Store // nil means the system's roots
 
@@ -24,7 +24,7 @@ type TLS struct {
 }
 
 // Config returns the settings for one connection to host. It reads the stores
-// afresh, so a renewed certificate needs no restart.
+// each time, so a renewed certificate needs no restart.
 func (t *TLS) Config(host string) (*tls.Config, error) {
 	roots, err := t.CA.Roots()
 	if err != nil {
@@ -32,7 +32,7 @@ func (t *TLS) Config(host string) (*tls.Config, error) {
 	}
 	config := &tls.Config{RootCAs: roots, ServerName: cmp.Or(t.ServerName, host)}
 	if t.AnyHostname {
-		// crypto/tls checks both or neither, so the chain is checked here.
+		// crypto/tls cannot skip only the host name, so the chain is verified here.
 		config.InsecureSkipVerify = true
 		config.VerifyConnection = func(state tls.ConnectionState) error { return verifyChain(state.PeerCertificates, roots) }
 	}
@@ -60,14 +60,14 @@ func (s *Store) Roots() (*x509.CertPool, error) {
 	if s == nil {
 		return nil, nil
 	}
-	held, err := s.open()
+	found, err := s.open()
 	if err != nil {
 		return nil, err
 	}
-	if len(held.certificates) == 0 {
+	if len(found.certificates) == 0 {
 		return nil, fmt.Errorf("%s holds no certificate", s.name)
 	}
-	return poolOf(held.certificates), nil
+	return poolOf(found.certificates), nil
 }
 
 func poolOf(certificates []*x509.Certificate) *x509.CertPool {
@@ -82,7 +82,7 @@ func (t *TLS) identity() (identity tls.Certificate, err error) {
 	if t.Certificate == nil {
 		return identity, errors.New("a private key is given without its certificate")
 	}
-	held, err := t.Certificate.open()
+	found, err := t.Certificate.open()
 	if err != nil {
 		return identity, err
 	}
@@ -92,15 +92,15 @@ func (t *TLS) identity() (identity tls.Certificate, err error) {
 		return identity, err
 	}
 	public, _ := key.Public().(interface{ Equal(crypto.PublicKey) bool })
-	leaf := slices.IndexFunc(held.certificates, func(c *x509.Certificate) bool { return public != nil && public.Equal(c.PublicKey) })
+	leaf := slices.IndexFunc(found.certificates, func(c *x509.Certificate) bool { return public != nil && public.Equal(c.PublicKey) })
 	if leaf < 0 {
 		return identity, fmt.Errorf("no certificate in %s belongs to the private key in %s", t.Certificate.name, keyStore.name)
 	}
-	return tls.Certificate{PrivateKey: key, Leaf: held.certificates[leaf], Certificate: chainFrom(leaf, held.certificates)}, nil
+	return tls.Certificate{PrivateKey: key, Leaf: found.certificates[leaf], Certificate: chainFrom(leaf, found.certificates)}, nil
 }
 
-// chainFrom follows the issuers up from one certificate. A store keeps them in
-// any order, and may hold others too.
+// chainFrom returns all[at] followed by its issuers. A store may keep them in any
+// order, among unrelated certificates.
 func chainFrom(at int, all []*x509.Certificate) (chain [][]byte) {
 	for rest := slices.Clone(all); at >= 0; {
 		link := rest[at]

@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// Duration uses seconds up to ten minutes, as Kafka's timeouts are thought of,
-// and larger units from there: "412 ms", "281 s", "25 min", "3.5 h".
+// Duration uses seconds up to ten minutes, the usual unit of Kafka's timeouts, and
+// larger units above that: "412 ms", "281 s", "25 min", "3.5 h".
 func Duration(d time.Duration) string {
 	switch {
 	case d == 0:
@@ -63,7 +63,7 @@ func Bytes(n float64) string {
 	return Number(n) + " " + units[0]
 }
 
-// Percent spells a share between 0 and 1.
+// Percent formats a share between 0 and 1.
 func Percent(share float64) string { return Number(share*100) + "%" }
 
 // Count joins a number to a noun whose plural takes an s: "1 group", "3 groups".

@@ -8,7 +8,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 )
 
-func TestSpelling(t *testing.T) {
+func TestFormats(t *testing.T) {
 	for _, c := range []struct{ got, want string }{
 		{human.Duration(0), "0 s"},
 		{human.Duration(412 * time.Millisecond), "412 ms"},

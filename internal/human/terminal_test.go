@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestSafeSpellsOutEscapes(t *testing.T) {
+func TestTerminalEscapes(t *testing.T) {
 	const want = `é "a" C:\\"b\ \x1b[2J\u009b\r\n\u202e\xff`
 	if got := Terminal("é \"a\" C:\\\\\"b\\ \x1b[2J\u009b\r\n\u202e\xff"); got != want {
 		t.Errorf("got %s, want %s", got, want)
@@ -18,10 +18,10 @@ func TestSafeSpellsOutEscapes(t *testing.T) {
 }
 
 func TestNothingPrintedIsAControlCharacter(t *testing.T) {
-	obeyed := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Cf) }
+	isControl := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Cf) }
 	rapid.Check(t, func(t *rapid.T) {
-		if got := Terminal(string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes"))); !utf8.ValidString(got) || strings.ContainsFunc(got, obeyed) {
-			t.Errorf("Safe gave %q", got)
+		if got := Terminal(string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes"))); !utf8.ValidString(got) || strings.ContainsFunc(got, isControl) {
+			t.Errorf("Terminal gave %q", got)
 		}
 
 		name := rapid.String().Draw(t, "name")
@@ -31,8 +31,8 @@ func TestNothingPrintedIsAControlCharacter(t *testing.T) {
 		}
 		var back string
 		safe := TerminalJSON(document)
-		if err := json.Unmarshal([]byte(safe), &back); err != nil || back != name || strings.ContainsFunc(safe, obeyed) {
-			t.Errorf("SafeJSON gave %q: %v", safe, err)
+		if err := json.Unmarshal([]byte(safe), &back); err != nil || back != name || strings.ContainsFunc(safe, isControl) {
+			t.Errorf("TerminalJSON gave %q: %v", safe, err)
 		}
 	})
 }

@@ -7,12 +7,11 @@ import (
 	"unicode/utf8"
 )
 
-// Text makes untrusted text legible, and keeps it on one line. Invalid bytes,
-// control characters and marks that reorder the text around them become escapes,
-// so that two different names never look alike for them.
+// Text makes untrusted text readable on one line. It escapes invalid bytes, control
+// characters and bidirectional marks, so that these cannot make two names look alike.
 func Text(s string) string {
 	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return s // as nearly all is
+		return s // the common case
 	}
 	var b strings.Builder
 	for s != "" {
@@ -28,4 +27,13 @@ func Text(s string) string {
 		s = s[size:]
 	}
 	return b.String()
+}
+
+// Short is Text, cut to at most n characters.
+func Short(text string, n int) string {
+	s := []rune(Text(text))
+	if len(s) > n {
+		return string(s[:n-1]) + "…"
+	}
+	return string(s)
 }

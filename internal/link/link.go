@@ -1,5 +1,5 @@
-// Package link builds the paths of pages. A name from Kafka may be ".." or
-// "a/b", so it travels in the query, never as a path segment.
+// Package link builds the paths of pages. A name from Kafka may be ".." or "a/b", so it
+// goes in the query, never in a path segment.
 package link
 
 import "net/url"
@@ -28,4 +28,20 @@ func Team(cluster, name string) string { return Cluster(cluster) + "?team=" + ur
 // it takes the source too.
 func Producer(cluster, source, id string) string {
 	return Cluster(cluster) + "/producer?" + url.Values{"source": {source}, "id": {id}}.Encode()
+}
+
+// Batching returns the path of the page on a topic's batches.
+func Batching(cluster, topic string) string {
+	return Cluster(cluster) + "/batching/topic?name=" + url.QueryEscape(topic)
+}
+
+// ProducerBatching is Batching for one producer id, or for "none".
+func ProducerBatching(cluster, topic, id string) string {
+	return Batching(cluster, topic) + "&producer_id=" + url.QueryEscape(id)
+}
+
+// Explanation returns the path of what the manual says of a verdict, or of the
+// cause of a finding.
+func Explanation(cluster, subject string) string {
+	return Cluster(cluster) + "/manual/verdicts.md#" + subject
 }

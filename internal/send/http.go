@@ -1,5 +1,5 @@
-// Package send carries messages out of Rackpulse, by SMTP and by HTTP, for reports
-// and alerts alike. Its errors are stored and shown, so they hold no secret.
+// Package send delivers reports and alerts by SMTP and HTTP. Its errors are stored and
+// shown, so they never hold a secret.
 package send
 
 import (
@@ -22,11 +22,11 @@ type Endpoint struct {
 	Token string // sent as a bearer token unless empty
 }
 
-// Refusal is an answer other than success.
+// Refusal is an HTTP response with a status other than 2xx.
 type Refusal struct {
 	Status     int
-	Code       string        // the service's own word for the cause, if it gave one
-	RetryAfter time.Duration // zero if it named no time
+	Code       string        // the service's error code, if it gave one
+	RetryAfter time.Duration // zero if the response has no Retry-After
 }
 
 func (r *Refusal) Error() string {
@@ -43,10 +43,10 @@ func (r *Refusal) Final() bool {
 	return r.Status == http.StatusBadRequest || r.Status == http.StatusRequestEntityTooLarge || r.Status == http.StatusUnprocessableEntity
 }
 
-// A redirect would turn a post into a GET that succeeds and says nothing.
+// client follows no redirect, which would turn a POST into a GET that delivers nothing.
 var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
-// errorCode matches answers such as Slack's. Any other might quote the URL.
+// errorCode matches error bodies such as Slack's. Any other body might quote the URL.
 var errorCode = regexp.MustCompile(`^[a-z]+(_[a-z]+){1,6}$`)
 
 // Post sends a message as JSON.
@@ -75,8 +75,8 @@ func (e Endpoint) call(ctx context.Context, method string, body []byte) error {
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		if quoting, ok := errors.AsType[*url.Error](err); ok {
-			err = quoting.Err
+		if urlErr, ok := errors.AsType[*url.Error](err); ok {
+			err = urlErr.Err
 		}
 		return fmt.Errorf("the service cannot be reached: %w", err)
 	}
@@ -93,7 +93,7 @@ func (e Endpoint) call(ctx context.Context, method string, body []byte) error {
 	return refusal
 }
 
-// retryAfter reads seconds or a date. A date is held to the service's own clock.
+// retryAfter reads seconds or a date. A date is compared with the response's Date header.
 func retryAfter(h http.Header) time.Duration {
 	text := h.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil {

@@ -17,7 +17,7 @@ import (
 // Security says how the connection to a mail server is protected.
 type Security string
 
-// The kinds of security. StartTLS refuses a server that does not offer it.
+// StartTLS refuses a server that does not offer it.
 const (
 	StartTLS Security = "starttls"
 	TLS      Security = "tls"
@@ -50,10 +50,10 @@ type File struct {
 	Content         []byte
 }
 
-// Partial is a mail that was sent, though not to all of its readers. Sending it
-// again would repeat it to the rest.
+// Partial is the error for a mail that reached only some of its recipients. Sending it
+// again would give those a duplicate.
 type Partial struct {
-	Missed string // the readers, with the server's reasons
+	Missed string // the refused recipients, with the server's reasons
 }
 
 func (p *Partial) Error() string { return "sent, but not to " + p.Missed }
@@ -64,8 +64,8 @@ func Arrived(err error) bool {
 	return err == nil || partial
 }
 
-// Send delivers to each reader that the server takes. If that is only some, the
-// error is a [*Partial].
+// Send delivers to each recipient that the server accepts. If it accepts only some,
+// the error is a [*Partial].
 func (m *Mailer) Send(ctx context.Context, l *Letter) error {
 	message, err := m.compose(l)
 	if err != nil {
@@ -105,12 +105,12 @@ func (m *Mailer) compose(l *Letter) (*gomail.Msg, error) {
 	return message, err
 }
 
-// deliver lists the readers that were refused for good, with the server's reasons. It leads
-// the exchange itself, because the library sends to all or to none.
+// deliver returns the recipients that were permanently refused, with the server's reasons.
+// It issues the SMTP commands itself, because the library sends to all recipients or none.
 func (m *Mailer) deliver(ctx context.Context, message *gomail.Msg) (refused string, err error) {
 	from, noSender := message.GetSender(false)
-	readers, noReaders := message.GetRecipients()
-	if err := errors.Join(noSender, noReaders); err != nil {
+	recipients, noRecipients := message.GetRecipients()
+	if err := errors.Join(noSender, noRecipients); err != nil {
 		return "", err
 	}
 	server, err := m.dial(ctx)
@@ -123,18 +123,19 @@ func (m *Mailer) deliver(ctx context.Context, message *gomail.Msg) (refused stri
 		return "", fmt.Errorf("the sender %s is refused: %w", from, err)
 	}
 	var refusals []string
-	for _, reader := range readers {
-		err := server.Rcpt(reader)
+	for _, recipient := range recipients {
+		err := server.Rcpt(recipient)
 		if err == nil {
 			continue
 		}
-		refusal := fmt.Sprintf("%s (%v)", strings.Trim(reader, "<>"), err)
+		refusal := fmt.Sprintf("%s (%v)", strings.Trim(recipient, "<>"), err)
 		if reply, ok := errors.AsType[*textproto.Error](err); !ok || reply.Code < 500 {
-			return "", errors.New("a reader is put off: " + refusal) // nobody has it yet, so a retry repeats nothing
+			return "", errors.New("a reader is put off: " + refusal) // nothing is sent yet, so a retry is safe
 		}
 		refusals = append(refusals, refusal)
 	}
-	if refused = strings.Join(refusals, ", "); len(refusals) == len(readers) {
+	refused = strings.Join(refusals, ", ")
+	if len(refusals) == len(recipients) {
 		return "", errors.New("no reader is accepted: " + refused)
 	}
 	body, err := server.Data()
@@ -145,14 +146,14 @@ func (m *Mailer) deliver(ctx context.Context, message *gomail.Msg) (refused stri
 		err = body.Close()
 	}
 	if err == nil {
-		_ = server.Quit() // a message that was taken is sent, however the server leaves
+		_ = server.Quit() // the message is accepted, even if QUIT fails
 	}
 	return refused, err
 }
 
 func (m *Mailer) dial(ctx context.Context) (*smtp.Client, error) {
 	options := []gomail.Option{gomail.WithPort(m.Port), gomail.WithTLSPolicy(gomail.TLSMandatory)}
-	// The library heeds a context only while it dials.
+	// The library uses the context only while it dials.
 	if deadline, ok := ctx.Deadline(); ok {
 		options = append(options, gomail.WithTimeout(max(time.Until(deadline), time.Millisecond)))
 	}

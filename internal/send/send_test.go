@@ -16,14 +16,14 @@ import (
 	"github.com/rackpulse/rackpulse/internal/send/sendtest"
 )
 
-func letter() *send.Letter {
+func testMail() *send.Letter {
 	return &send.Letter{ID: "1", To: []string{"finance@example.com", "Équipe <ops@example.com>"}, Subject: "Заказы", Text: "x\r\n.\r\ny"}
 }
 
 func TestMailUnderEachSecurity(t *testing.T) {
 	for _, security := range []send.Security{send.StartTLS, send.TLS, send.None} {
 		mailer, received := sendtest.SMTP(t, security, false)
-		if err := mailer.Send(t.Context(), letter()); err != nil {
+		if err := mailer.Send(t.Context(), testMail()); err != nil {
 			t.Fatalf("%s: %v", security, err)
 		}
 		got := <-received
@@ -45,7 +45,7 @@ func TestMailFailuresSendNothingAndHideThePassword(t *testing.T) {
 		"STARTTLS":              {send.None, func(m *send.Mailer, _ *send.Letter) { m.Security = send.StartTLS }},
 	} {
 		mailer, received := sendtest.SMTP(t, c.server, false)
-		l := letter()
+		l := testMail()
 		c.change(mailer, l)
 		got := fmt.Sprint(mailer.Send(t.Context(), l))
 		if !strings.Contains(got, want) || strings.Contains(got, "hunter") || len(received) > 0 {
@@ -54,9 +54,9 @@ func TestMailFailuresSendNothingAndHideThePassword(t *testing.T) {
 	}
 }
 
-func TestAReaderWhoIsRefusedCostsTheRestNothing(t *testing.T) {
+func TestOneRefusedRecipientDoesNotStopTheOthers(t *testing.T) {
 	mailer, received := sendtest.SMTP(t, send.StartTLS, false)
-	l := letter()
+	l := testMail()
 	l.To = slices.Insert(l.To, 1, "nobody@example.com")
 	err := mailer.Send(t.Context(), l)
 	if _, partial := errors.AsType[*send.Partial](err); !partial || !strings.Contains(err.Error(), "not to nobody@example.com (550") {
@@ -67,9 +67,9 @@ func TestAReaderWhoIsRefusedCostsTheRestNothing(t *testing.T) {
 	}
 }
 
-func TestAReaderWhoIsPutOffFailsTheAttempt(t *testing.T) {
+func TestADeferredRecipientFailsTheAttempt(t *testing.T) {
 	mailer, received := sendtest.SMTP(t, send.StartTLS, false)
-	l := letter()
+	l := testMail()
 	l.To = append(l.To, "later@example.com")
 	err := mailer.Send(t.Context(), l)
 	if _, partial := errors.AsType[*send.Partial](err); partial || err == nil || !strings.Contains(err.Error(), "later@example.com (451") || len(received) > 0 {
@@ -77,14 +77,14 @@ func TestAReaderWhoIsPutOffFailsTheAttempt(t *testing.T) {
 	}
 }
 
-func TestAMailThatWasTakenIsSentThoughTheServerHangsUp(t *testing.T) {
+func TestAnAcceptedMailSucceedsIfTheServerDisconnects(t *testing.T) {
 	mailer, received := sendtest.SMTP(t, send.None, true)
-	if err := mailer.Send(t.Context(), letter()); err != nil || len(received) != 1 {
+	if err := mailer.Send(t.Context(), testMail()); err != nil || len(received) != 1 {
 		t.Errorf("got %v and %d messages", err, len(received))
 	}
 }
 
-func TestASilentMailServerIsGivenUpOn(t *testing.T) {
+func TestASilentMailServerTimesOut(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -93,7 +93,7 @@ func TestASilentMailServerIsGivenUpOn(t *testing.T) {
 	mailer := &send.Mailer{Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port, Security: send.None, From: "a@example.com"}
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if err := mailer.Send(ctx, letter()); err == nil {
+	if err := mailer.Send(ctx, testMail()); err == nil {
 		t.Error("it was sent")
 	}
 }

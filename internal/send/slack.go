@@ -8,10 +8,10 @@ import (
 )
 
 // Slack's limits, in characters. A message may also have only 50 blocks.
-const longestHeader, longestSection = 150, 3000
+const maxHeader, maxSection = 150, 3000
 
-// Slack is a message for an incoming webhook. Its methods add blocks, and escape
-// their text. Names belong in plain ones, which have no markup and no mentions.
+// Slack is a message for an incoming webhook. Its methods add blocks, and escape their
+// text. Put untrusted names in plain blocks, which have no markup and no mentions.
 type Slack struct {
 	Text        string       `json:"text"` // for notifications
 	Markup      bool         `json:"mrkdwn"`
@@ -39,20 +39,21 @@ func NewSlack(notification string) *Slack { return &Slack{Text: escape(notificat
 
 // Header adds a title in plain text.
 func (m *Slack) Header(title string) {
-	length := longestHeader
-	for utf8.RuneCountInString(escape(human.Short(title, length))) > longestHeader {
+	length := maxHeader
+	for utf8.RuneCountInString(escape(human.Short(title, length))) > maxHeader {
 		length--
 	}
 	m.plain("header", escape(human.Short(title, length)))
 }
 
-// Plain adds as many of the lines as a section holds. Bytes are counted, as no way
-// of counting characters gives more.
+// Plain adds as many of the lines as fit in a section. It counts bytes, which are an
+// upper bound on characters.
 func (m *Slack) Plain(lines ...string) {
 	const more = "…"
 	var b strings.Builder
 	for _, line := range lines {
-		if line = escape(line) + "\n"; b.Len()+len(line)+len(more) > longestSection {
+		line = escape(line) + "\n"
+		if b.Len()+len(line)+len(more) > maxSection {
 			b.WriteString(more)
 			break
 		}
@@ -63,12 +64,12 @@ func (m *Slack) Plain(lines ...string) {
 	}
 }
 
-// Marked adds a few words of our own, in Slack's markup.
+// Marked adds trusted text in Slack's markup.
 func (m *Slack) Marked(text string) { m.marked(escape(text)) }
 
-// Link adds a link with a label of our own, unless url is empty or too long.
+// Link adds a link with a trusted label, unless url is empty or too long.
 func (m *Slack) Link(url, label string) {
-	if text := "<" + escape(url) + "|" + escape(label) + ">"; url != "" && len(text) <= longestSection {
+	if text := "<" + escape(url) + "|" + escape(label) + ">"; url != "" && len(text) <= maxSection {
 		m.marked(text)
 	}
 }

@@ -2,37 +2,38 @@ package setup
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// Way is one way to have members measured.
+// Way is one method of getting members' client metrics to Rackpulse.
 type Way struct {
 	Title string
 	Steps []Step
 }
 
-// Ways returns those that suit the libraries of the unmeasured members. Any may
-// suit an unidentified one.
+// Ways returns the methods for the libraries of the unmeasured members. An unidentified
+// library could be Java, Sarama or librdkafka.
 func (s Site) Ways(coverage Coverage) []Way {
-	uses := func(library cluster.Library) bool {
-		return slices.ContainsFunc(coverage.Gaps, func(g Gap) bool {
-			return slices.Contains(g.Libraries, library) || slices.Contains(g.Libraries, "")
-		})
+	uses := map[cluster.Library]bool{}
+	for _, gap := range coverage.Gaps {
+		for _, library := range gap.Libraries {
+			uses[library] = true
+		}
 	}
+	unidentified := uses[""]
 	var ways []Way
-	if uses(cluster.Java) {
+	if uses[cluster.Java] || unidentified {
 		ways = append(ways, s.Plugin(), prometheus, jmxExporter)
 	}
-	if uses(cluster.Sarama) {
+	if uses[cluster.Sarama] || unidentified {
 		ways = append(ways, s.sarama())
 	}
-	if uses(cluster.Librdkafka) {
+	if uses[cluster.Librdkafka] || unidentified {
 		ways = append(ways, s.python())
 	}
-	if slices.ContainsFunc(coverage.Gaps, func(g Gap) bool { return slices.Contains(g.Libraries, cluster.FranzGo) }) {
+	if uses[cluster.FranzGo] {
 		ways = append(ways, franzGo)
 	}
 	return ways
@@ -54,7 +55,7 @@ var Subscribed = []string{
 	"org.apache.kafka.producer.node.outgoing.byte.total",
 }
 
-// Plugin is the way that needs no change to any application.
+// Plugin returns the broker plugin's steps, which need no change to any application.
 func (s Site) Plugin() Way {
 	return Way{"Java clients from 3.7, through the broker plugin (KIP-714)", []Step{
 		{

@@ -15,7 +15,7 @@ import (
 // Share counts the members that are measured by their own metrics.
 type Share struct{ Members, Measured int }
 
-// Missing counts the rest.
+// Missing counts the members that are not measured.
 func (s Share) Missing() int { return s.Members - s.Measured }
 
 // Sentence states the share, without a full stop.
@@ -31,7 +31,7 @@ func (s Share) Sentence() string {
 	return fmt.Sprintf("%s of %s %s measured (%d%%)", human.Int(int64(s.Measured)), human.Count(s.Members, "member"), verb, percent)
 }
 
-// Coverage says how far client metrics reach.
+// Coverage says which members have client metrics.
 type Coverage struct {
 	Share
 	Gaps []Gap // those with the most unmeasured members first
@@ -44,7 +44,7 @@ type Gap struct {
 	Libraries []cluster.Library // of those members, sorted; the empty one is unidentified
 }
 
-// LibraryNames lists Libraries for a person.
+// LibraryNames returns Libraries as text for display.
 func (g *Gap) LibraryNames() string {
 	names := make([]string, len(g.Libraries))
 	for i, library := range g.Libraries {

@@ -8,7 +8,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// Tier is a set of permissions, and the sources that it opens.
+// Tier is a set of permissions, and the sources that need them.
 type Tier struct {
 	Sources []cluster.Source
 	ACL     string // the arguments of kafka-acls.sh
@@ -67,8 +67,8 @@ const (
 	aboutFirstACL  = "Where brokers have allow.everyone.if.no.acl.found, a resource's first ACL shuts out everyone else."
 )
 
-// Grant spells out how to give Rackpulse those tiers: an IAM policy where it signs
-// in by IAM, and otherwise a command for each.
+// Grant returns the step that gives Rackpulse those tiers: an IAM policy if it
+// authenticates by IAM, and otherwise a kafka-acls.sh command for each.
 func (s Site) Grant(tiers ...Tier) Step {
 	if s.Identity.Kind == cluster.IAMRole {
 		return Step{aboutPolicy, policy(tiers)}
@@ -87,7 +87,7 @@ func (s Site) Grant(tiers ...Tier) Step {
 	return Step{text + aboutFirstACL, strings.Join(commands, "\n")}
 }
 
-// tool begins a command of Kafka's own.
+// tool returns the start of a command line for one of Kafka's scripts.
 func (s Site) tool(name string) string {
 	command := name + " --bootstrap-server " + s.Bootstrap
 	if s.Identity.Secured {
@@ -98,7 +98,7 @@ func (s Site) tool(name string) string {
 
 func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
-// policy writes a statement on two lines, where a JSON encoder would take eight.
+// policy formats the JSON by hand, with two lines for a statement instead of eight.
 func policy(tiers []Tier) string {
 	var statements []string
 	for _, tier := range tiers {

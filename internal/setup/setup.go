@@ -23,22 +23,22 @@ type Site struct {
 	Bootstrap string // a broker's HOST:PORT
 	Server    string // Rackpulse's base URL
 	Identity  cluster.Identity
-	// NoGroups means that Kafka lists none, as it also does, with no error, to a
-	// client that may describe nothing.
+	// NoGroups means that Kafka lists no groups. It also lists none, with no error, to a
+	// client that lacks Describe.
 	NoGroups bool
 }
 
-// plainAddress is what may stand unquoted in a command. Brokers choose the
-// addresses that they advertise.
+// plainAddress matches addresses that are safe in a shell command. A broker's
+// advertised address is untrusted.
 var plainAddress = regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9._-]*|\[[0-9A-Fa-f:.]+\]):[0-9]+$`)
 
-// SiteOf describes a whole cluster that Rackpulse serves at that base URL.
+// SiteOf returns the site of a cluster that Rackpulse serves at that base URL.
 func SiteOf(c *insight.Cluster, server string) Site {
 	site := Site{Cluster: c.Name, Bootstrap: "HOST:PORT", Server: server, Identity: c.Identity, NoGroups: len(c.Groups) == 0}
 	for i := range c.Brokers {
 		if b := &c.Brokers[i]; !b.Down() && plainAddress.MatchString(b.Address) {
 			site.Bootstrap = b.Address
-			if strings.HasPrefix(b.Address, "[") { // or a shell takes it for a pattern
+			if strings.HasPrefix(b.Address, "[") { // unquoted, a shell would read it as a glob
 				site.Bootstrap = "'" + b.Address + "'"
 			}
 			break
@@ -47,24 +47,24 @@ func SiteOf(c *insight.Cluster, server string) Site {
 	return site
 }
 
-// switches holds the config key that turns each optional source on.
-var switches = map[cluster.Source]string{
+// configKeys holds the config key that turns each optional source on.
+var configKeys = map[cluster.Source]string{
 	cluster.SourceOffsetsTopic: "offsets_topic",
 	cluster.SourceBatchHeaders: "sampling",
 }
 
-const aboutHiding = "Kafka hides, with no error, the groups and topics that Rackpulse may not describe. If this cluster has groups, grant Describe. "
+const aboutHiddenGroups = "Kafka hides, with no error, the groups and topics that Rackpulse may not describe. If this cluster has groups, grant Describe. "
 
-// ForSource spells out a source's own remedy. It has no steps for one that no
-// command would mend, such as a broker that is down.
+// ForSource returns the steps that carry out a source's remedy. There are none if no
+// command would help, as when a broker is down.
 func (s Site) ForSource(source *cluster.SourceStatus) []Step {
-	tier, guarded := tierOf(source.Source)
-	switch key := switches[source.Source]; {
-	case guarded && strings.Contains(strings.ToLower(source.Remedy), "grant "):
+	tier, needsPermission := tierOf(source.Source)
+	switch key := configKeys[source.Source]; {
+	case needsPermission && strings.Contains(strings.ToLower(source.Remedy), "grant "):
 		return []Step{s.Grant(tier)}
 	case source.Source == cluster.SourceGroups && source.State == cluster.SourceOK && s.NoGroups:
 		step := s.Grant(tier)
-		return []Step{{aboutHiding + step.Text, step.Code}}
+		return []Step{{aboutHiddenGroups + step.Text, step.Code}}
 	case key != "" && source.State == cluster.SourceOff:
 		return []Step{{"In the config file, under this cluster:", key + ":\n  enabled: true"}}
 	}

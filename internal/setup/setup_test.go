@@ -40,7 +40,7 @@ func TestOnlyAPlainAddressReachesACommand(t *testing.T) {
 	}
 }
 
-func TestAnOutageIsNotMendedByAnACL(t *testing.T) {
+func TestAnOutageIsNotFixedByAnACL(t *testing.T) {
 	down := cluster.SourceStatus{Source: cluster.SourceOffsets, State: cluster.SourceFailed, Remedy: "Check that every broker is up."}
 	if steps := (setup.Site{}).ForSource(&down); len(steps) > 0 {
 		t.Errorf("got %v", steps)

@@ -11,7 +11,7 @@ import (
 // byteOrderMark is what makes Excel read the file as UTF-8.
 const byteOrderMark = "\ufeff"
 
-// CSV returns the file. Every untrusted cell must have gone through CSVText.
+// CSV encodes rows as a file. Every untrusted cell must have gone through CSVText.
 func CSV(rows [][]string) ([]byte, error) {
 	out := bytes.NewBufferString(byteOrderMark)
 	writer := csv.NewWriter(out)
@@ -21,10 +21,10 @@ func CSV(rows [][]string) ([]byte, error) {
 }
 
 var (
-	// formula also looks after a semicolon, where Excel splits lines in much of the world.
+	// formula also matches after a semicolon, which is Excel's separator in many locales.
 	formula = regexp.MustCompile(`(^|;)([\s\p{Z}"]*[=+\-@＝＋－＠])`)
-	// value matches what a spreadsheet might turn into a number, a date or a truth.
-	value = regexp.MustCompile(`(?i)^[\s(.,\p{Sc}]*\d[\d\s.,:/%()+\-\p{Sc}]*(e[+-]?\d+|[ap]m?)?\s*$` +
+	// convertible matches what a spreadsheet might turn into a number, a date or a boolean.
+	convertible = regexp.MustCompile(`(?i)^[\s(.,\p{Sc}]*\d[\d\s.,:/%()+\-\p{Sc}]*(e[+-]?\d+|[ap]m?)?\s*$` +
 		`|^[\d\s.,/-]*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(r?uary|ch|il|e|y|ust|t|t?ember|ober)?[\d\s.,/-]*$` +
 		`|^\s*(true|false)\s*$|^#[a-z/0]+[!?]?$`)
 )
@@ -36,7 +36,7 @@ func CSVText(name string) string {
 	const longestConstant = 255
 	text := formula.ReplaceAllString(human.Text(name), "$1'$2")
 	switch {
-	case !value.MatchString(text):
+	case !convertible.MatchString(text):
 		return text
 	case len(text) > longestConstant:
 		return "'" + text

@@ -2,7 +2,7 @@ package textfile
 
 import "testing"
 
-func TestText(t *testing.T) {
+func TestCSVText(t *testing.T) {
 	for name, want := range map[string]string{
 		"orders": "orders", "2fa-service": "2fa-service", "marketing": "marketing", "marketing-2": "marketing-2", "注文": "注文", "a;b": "a;b", "..": "..",
 		"=1+1": "'=1+1", "+1": "'+1", "-x": "'-x", "@sum": "'@sum", " =1": "' =1", "a;=1+1": "a;'=1+1", "\t=1": `\u0009=1`,

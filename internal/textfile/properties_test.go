@@ -38,7 +38,7 @@ var want = []Property{
 	{"acks", "1", 13},
 }
 
-func TestEveryWayOfSavingReadsAlike(t *testing.T) {
+func TestPropertiesInEveryEncodingAndLineEnding(t *testing.T) {
 	encodings := map[string]encoding.Encoding{
 		"UTF-8":          unicode.UTF8,
 		"UTF-8 with BOM": unicode.UTF8BOM,
@@ -73,7 +73,7 @@ func TestErrorsQuoteNothing(t *testing.T) {
 	}
 }
 
-func TestEscapedTextComesBack(t *testing.T) {
+func TestUnicodeEscapesRoundTrip(t *testing.T) {
 	escape := func(s string) string {
 		var b strings.Builder
 		for _, unit := range utf16.Encode([]rune(s)) {

@@ -15,29 +15,29 @@ import (
 	"github.com/rackpulse/rackpulse/internal/auth"
 )
 
-// claims are what the provider says of someone.
+// claims are the fields of an ID token or a UserInfo response.
 type claims map[string]json.RawMessage
 
-// readClaims leaves out those that are null or empty, which Core 5.3.2 discourages
+// readClaims drops null and empty claims, which OpenID Connect Core 5.3.2 discourages
 // but allows in place of absent ones.
-func readClaims(decode func(any) error) (said claims, err error) {
-	err = decode(&said)
-	maps.DeleteFunc(said, func(_ string, value json.RawMessage) bool { return string(value) == "null" || string(value) == `""` })
-	return said, err
+func readClaims(decode func(any) error) (fields claims, err error) {
+	err = decode(&fields)
+	maps.DeleteFunc(fields, func(_ string, value json.RawMessage) bool { return string(value) == "null" || string(value) == `""` })
+	return fields, err
 }
 
 // verify follows OpenID Connect Core 3.1.3.7. The library checks the signature,
 // issuer, audience and expiry, and leaves the rest to its caller.
-func (d *discovery) verify(ctx context.Context, a Attempt, tokens *oauth2.Token) (subject string, said claims, err error) {
+func (d *discovery) verify(ctx context.Context, a Attempt, tokens *oauth2.Token) (subject string, fields claims, err error) {
 	raw, _ := tokens.Extra("id_token").(string)
 	if raw == "" {
 		return "", nil, errors.New("none was sent")
 	}
 	token, err := d.Verifier(&gooidc.Config{ClientID: d.oauth.ClientID}).Verify(ctx, raw)
 	if err == nil {
-		said, err = readClaims(token.Claims)
+		fields, err = readClaims(token.Claims)
 	}
-	switch party := said.text("azp"); {
+	switch party := fields.text("azp"); {
 	case err != nil:
 		return "", nil, err
 	case token.Nonce != a.nonce():
@@ -47,16 +47,16 @@ func (d *discovery) verify(ctx context.Context, a Attempt, tokens *oauth2.Token)
 	case (party != "" || len(token.Audience) > 1) && party != d.oauth.ClientID:
 		return "", nil, fmt.Errorf("its authorized party is %.100q", party)
 	}
-	return token.Subject, said, nil
+	return token.Subject, fields, nil
 }
 
-// thin reports whether the claims lack something that an identity is made of.
-func (c claims) thin(groupsClaim string) bool {
+// incomplete reports whether a claim that the identity needs is missing.
+func (c claims) incomplete(groupsClaim string) bool {
 	return c.find(groupsClaim) == nil || c.name() == "" || groupsClaim == "email" && c["email_verified"] == nil
 }
 
 // addUserInfo fills in what the ID token left out.
-func (d *discovery) addUserInfo(ctx context.Context, subject string, said claims, tokens *oauth2.Token) (claims, error) {
+func (d *discovery) addUserInfo(ctx context.Context, subject string, fields claims, tokens *oauth2.Token) (claims, error) {
 	info, err := d.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
 	if err != nil {
 		return nil, err
@@ -68,19 +68,19 @@ func (d *discovery) addUserInfo(ctx context.Context, subject string, said claims
 	if err != nil {
 		return nil, err
 	}
-	// email_verified vouches only for the address that came with it.
-	if address := said.text("email"); address == "" {
-		delete(said, "email_verified")
+	// email_verified applies only to the address that came with it.
+	if address := fields.text("email"); address == "" {
+		delete(fields, "email_verified")
 	} else if address != more.text("email") {
 		delete(more, "email_verified")
 	}
-	maps.Copy(more, said)
+	maps.Copy(more, fields)
 	return more, nil
 }
 
 func (c claims) identity(subject, groupsClaim string) auth.Identity {
 	who := auth.Identity{Name: cmp.Or(c.name(), subject)}
-	// Where addresses stand in for groups, anyone could claim one that is unverified.
+	// If addresses are used as groups, an unverified one counts for nothing: anyone can claim it.
 	if groupsClaim == "email" && strings.Trim(string(c["email_verified"]), `"`) != "true" {
 		return who
 	}

@@ -10,56 +10,56 @@ import (
 	"golang.org/x/oauth2"
 )
 
-// discovery is what the provider says of itself.
+// discovery is the provider's metadata, and the OAuth settings derived from it.
 type discovery struct {
 	*gooidc.Provider
 	oauth       oauth2.Config
-	namesItself bool // in every answer, by RFC 9207
+	sendsIssuer bool // every authorization response has "iss" (RFC 9207)
 }
 
 func (p *Provider) discover(ctx context.Context) (*discovery, error) {
-	if d := p.known.Load(); d != nil {
+	if d := p.cached.Load(); d != nil {
 		return d, nil
 	}
 	found, err := gooidc.NewProvider(gooidc.ClientContext(ctx, p.client), p.settings.Issuer)
-	var offers struct {
+	var metadata struct {
 		Scopes      []string `json:"scopes_supported"`
 		AuthMethods []string `json:"token_endpoint_auth_methods_supported"`
 		Keys        string   `json:"jwks_uri"`
-		NamesItself bool     `json:"authorization_response_iss_parameter_supported"`
+		SendsIssuer bool     `json:"authorization_response_iss_parameter_supported"`
 	}
 	if err == nil {
-		err = found.Claims(&offers)
+		err = found.Claims(&metadata)
 	}
 	if err == nil {
-		err = refusePlainHTTP(p.settings.Issuer, found.Endpoint().AuthURL, found.Endpoint().TokenURL, found.UserInfoEndpoint(), offers.Keys)
+		err = refusePlainHTTP(p.settings.Issuer, found.Endpoint().AuthURL, found.Endpoint().TokenURL, found.UserInfoEndpoint(), metadata.Keys)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("discovery at %s: %.300s", p.settings.Issuer, err.Error()) // it may quote a whole page
 	}
 
-	d := &discovery{Provider: found, namesItself: offers.NamesItself, oauth: oauth2.Config{
+	d := &discovery{Provider: found, sendsIssuer: metadata.SendsIssuer, oauth: oauth2.Config{
 		ClientID: p.settings.ClientID, ClientSecret: string(p.settings.ClientSecret),
-		Endpoint: found.Endpoint(), RedirectURL: p.callback, Scopes: scopes(p.settings.Scopes, offers.Scopes),
+		Endpoint: found.Endpoint(), RedirectURL: p.callback, Scopes: scopes(p.settings.Scopes, metadata.Scopes),
 	}}
-	// Left to itself, the library would try both ways, and a code is good only once.
+	// By default the library tries both styles, but a code can be used only once.
 	d.oauth.Endpoint.AuthStyle = oauth2.AuthStyleInHeader
-	if d.oauth.ClientSecret == "" || len(offers.AuthMethods) > 0 && !slices.Contains(offers.AuthMethods, "client_secret_basic") {
+	if d.oauth.ClientSecret == "" || len(metadata.AuthMethods) > 0 && !slices.Contains(metadata.AuthMethods, "client_secret_basic") {
 		d.oauth.Endpoint.AuthStyle = oauth2.AuthStyleInParams
 	}
-	p.known.Store(d)
+	p.cached.Store(d)
 	return d, nil
 }
 
-// refusePlainHTTP holds endpoints to https, as Discovery 3 does: secrets go to them,
-// and keys come from them. An issuer on loopback may use http on its own host.
+// refusePlainHTTP requires https endpoints, as OpenID Connect Discovery 3 does, since
+// they carry secrets and keys. An issuer on loopback may use http on its own host.
 func refusePlainHTTP(issuer string, endpoints ...string) error {
-	home, err := url.Parse(issuer)
+	issuerURL, err := url.Parse(issuer)
 	if err != nil {
 		return err
 	}
 	for _, endpoint := range endpoints {
-		if u, err := url.Parse(endpoint); err == nil && u.Scheme == "http" && (home.Scheme != "http" || u.Hostname() != home.Hostname()) {
+		if u, err := url.Parse(endpoint); err == nil && u.Scheme == "http" && (issuerURL.Scheme != "http" || u.Hostname() != issuerURL.Hostname()) {
 			return fmt.Errorf("its endpoint %s is not https", endpoint)
 		}
 	}

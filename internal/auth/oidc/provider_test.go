@@ -21,7 +21,7 @@ type (
 // callback is never fetched: the tests read it from the provider's redirect.
 const callback = "http://localhost/callback"
 
-// visit plays the browser, and returns the provider's answer.
+// visit acts as the browser, and returns the query of the provider's redirect.
 func visit(t *testing.T, p *oidc.Provider, a oidc.Attempt) url.Values {
 	t.Helper()
 	address, err := p.Begin(t.Context(), a)
@@ -41,40 +41,40 @@ func visit(t *testing.T, p *oidc.Provider, a oidc.Attempt) url.Values {
 	return back.Query()
 }
 
-func TestWhatProvidersSay(t *testing.T) {
+func TestIdentityFromClaims(t *testing.T) {
 	const usual = "{on-call [staff sre chess]}"
 	for name, c := range map[string]struct {
 		script      script
 		groupsClaim string
 		want        string
 	}{
-		"the usual":             {want: usual},
-		"a public client":       {script: script{Public: true}, want: usual},
-		"a secret by POST":      {script: script{Discovery: claims{"token_endpoint_auth_methods_supported": []string{"client_secret_post"}}}, want: usual},
-		"a shared audience":     {script: script{IDToken: claims{"aud": []string{"rackpulse", "api"}, "azp": "rackpulse"}}, want: usual},
-		"a lone group":          {script: script{IDToken: claims{"groups": "sre, staff"}}, want: "{on-call [sre, staff]}"},
-		"groups of no use":      {script: script{IDToken: claims{"groups": []any{"sre", 7}}}, want: "{on-call []}"},
-		"a nested claim":        {script{IDToken: claims{"realm_access": claims{"roles": []string{"r"}}}}, "realm_access.roles", "{on-call [r]}"},
-		"a claim that is URL":   {script{IDToken: claims{"https://example.com/roles": []string{"r"}}}, "https://example.com/roles", "{on-call [r]}"},
-		"a verified address":    {script{IDToken: claims{"email": "a@example.com", "email_verified": true}}, "email", "{on-call [a@example.com]}"},
-		"an unverified one":     {script{IDToken: claims{"email": "a@example.com", "email_verified": false}}, "email", "{on-call []}"},
-		"verified on request":   {script{IDToken: claims{"email": "a@example.com"}, UserInfo: claims{"email": "a@example.com", "email_verified": true}}, "email", "{on-call [a@example.com]}"},
-		"another is verified":   {script{IDToken: claims{"email": "a@example.com", "preferred_username": nil}, UserInfo: claims{"email": "b@example.com", "email_verified": true}}, "email", "{a@example.com []}"},
-		"a verdict, no address": {script{IDToken: claims{"email_verified": true}, UserInfo: claims{"email": "b@example.com", "email_verified": false}}, "email", "{on-call []}"},
-		"null for absent":       {script: script{IDToken: claims{"groups": json.RawMessage("null"), "preferred_username": ""}, UserInfo: claims{"groups": "g", "preferred_username": "x"}}, want: "{x [g]}"},
-		"no name":               {script: script{IDToken: claims{"preferred_username": nil}}, want: "{u1 [staff sre chess]}"},
-		"a thin token":          {script: script{IDToken: claims{"groups": nil}, UserInfo: claims{"groups": []string{"g"}, "preferred_username": "x"}}, want: "{on-call [g]}"},
+		"the usual":            {want: usual},
+		"a public client":      {script: script{Public: true}, want: usual},
+		"a secret by POST":     {script: script{Discovery: claims{"token_endpoint_auth_methods_supported": []string{"client_secret_post"}}}, want: usual},
+		"a shared audience":    {script: script{IDToken: claims{"aud": []string{"rackpulse", "api"}, "azp": "rackpulse"}}, want: usual},
+		"a lone group":         {script: script{IDToken: claims{"groups": "sre, staff"}}, want: "{on-call [sre, staff]}"},
+		"malformed groups":     {script: script{IDToken: claims{"groups": []any{"sre", 7}}}, want: "{on-call []}"},
+		"a nested claim":       {script{IDToken: claims{"realm_access": claims{"roles": []string{"r"}}}}, "realm_access.roles", "{on-call [r]}"},
+		"a claim that is URL":  {script{IDToken: claims{"https://example.com/roles": []string{"r"}}}, "https://example.com/roles", "{on-call [r]}"},
+		"a verified address":   {script{IDToken: claims{"email": "a@example.com", "email_verified": true}}, "email", "{on-call [a@example.com]}"},
+		"an unverified one":    {script{IDToken: claims{"email": "a@example.com", "email_verified": false}}, "email", "{on-call []}"},
+		"verified on request":  {script{IDToken: claims{"email": "a@example.com"}, UserInfo: claims{"email": "a@example.com", "email_verified": true}}, "email", "{on-call [a@example.com]}"},
+		"another is verified":  {script{IDToken: claims{"email": "a@example.com", "preferred_username": nil}, UserInfo: claims{"email": "b@example.com", "email_verified": true}}, "email", "{a@example.com []}"},
+		"verified, no address": {script{IDToken: claims{"email_verified": true}, UserInfo: claims{"email": "b@example.com", "email_verified": false}}, "email", "{on-call []}"},
+		"null for absent":      {script: script{IDToken: claims{"groups": json.RawMessage("null"), "preferred_username": ""}, UserInfo: claims{"groups": "g", "preferred_username": "x"}}, want: "{x [g]}"},
+		"no name":              {script: script{IDToken: claims{"preferred_username": nil}}, want: "{u1 [staff sre chess]}"},
+		"groups from UserInfo": {script: script{IDToken: claims{"groups": nil}, UserInfo: claims{"groups": []string{"g"}, "preferred_username": "x"}}, want: "{on-call [g]}"},
 
-		"a forged signature":   {script: script{ForgedKey: true}, want: "failed to verify signature"},
-		"another issuer":       {script: script{IDToken: claims{"iss": "https://example.com"}}, want: "different provider"},
-		"another audience":     {script: script{IDToken: claims{"aud": "other"}}, want: "expected audience"},
-		"another party":        {script: script{IDToken: claims{"azp": "other"}}, want: `authorized party is "other"`},
-		"audiences, no party":  {script: script{IDToken: claims{"aud": []string{"rackpulse", "api"}}}, want: "authorized party"},
-		"an expired token":     {script: script{IDToken: claims{"exp": 1}}, want: "expired"},
-		"another nonce":        {script: script{IDToken: claims{"nonce": "old"}}, want: "nonce"},
-		"no nonce":             {script: script{IDToken: claims{"nonce": nil}}, want: "nonce"},
-		"no subject":           {script: script{IDToken: claims{"sub": nil}}, want: "no subject"},
-		"someone else's facts": {script: script{IDToken: claims{"groups": nil}, UserInfo: claims{"sub": "u2", "groups": "sre"}}, want: "another subject"},
+		"a forged signature":  {script: script{ForgedKey: true}, want: "failed to verify signature"},
+		"another issuer":      {script: script{IDToken: claims{"iss": "https://example.com"}}, want: "different provider"},
+		"another audience":    {script: script{IDToken: claims{"aud": "other"}}, want: "expected audience"},
+		"another party":       {script: script{IDToken: claims{"azp": "other"}}, want: `authorized party is "other"`},
+		"audiences, no party": {script: script{IDToken: claims{"aud": []string{"rackpulse", "api"}}}, want: "authorized party"},
+		"an expired token":    {script: script{IDToken: claims{"exp": 1}}, want: "expired"},
+		"another nonce":       {script: script{IDToken: claims{"nonce": "old"}}, want: "nonce"},
+		"no nonce":            {script: script{IDToken: claims{"nonce": nil}}, want: "nonce"},
+		"no subject":          {script: script{IDToken: claims{"sub": nil}}, want: "no subject"},
+		"another's UserInfo":  {script: script{IDToken: claims{"groups": nil}, UserInfo: claims{"sub": "u2", "groups": "sre"}}, want: "another subject"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			settings := oidctest.Start(t, c.script).Settings()
@@ -97,7 +97,7 @@ func TestWhatProvidersSay(t *testing.T) {
 	}
 }
 
-func TestAnAnswerIsGoodOnceAndForItsOwnAttempt(t *testing.T) {
+func TestAResponseIsValidOnceAndOnlyForItsAttempt(t *testing.T) {
 	p, a, other := oidc.New(oidctest.Start(t, script{}).Settings(), callback), oidc.NewAttempt(), oidc.NewAttempt()
 	for want, change := range map[string]func(url.Values){
 		"another sign-in":      func(v url.Values) { v.Set("state", other.State()) },
@@ -105,16 +105,16 @@ func TestAnAnswerIsGoodOnceAndForItsOwnAttempt(t *testing.T) {
 		`the issuer ""`:        func(v url.Values) { v.Del("iss") },
 		"invalid_grant":        func(v url.Values) { v.Set("code", visit(t, p, other).Get("code")) },
 	} {
-		answer := visit(t, p, a)
-		change(answer)
-		if _, err := p.Finish(t.Context(), a, answer); !strings.Contains(fmt.Sprint(err), want) {
+		query := visit(t, p, a)
+		change(query)
+		if _, err := p.Finish(t.Context(), a, query); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 
-	answer := visit(t, p, a)
-	_, first := p.Finish(t.Context(), a, answer)
-	if _, second := p.Finish(t.Context(), a, answer); first != nil || second == nil {
+	query := visit(t, p, a)
+	_, first := p.Finish(t.Context(), a, query)
+	if _, second := p.Finish(t.Context(), a, query); first != nil || second == nil {
 		t.Errorf("used twice, an answer gave %v and %v", first, second)
 	}
 	if _, err := p.Finish(t.Context(), a, url.Values{"state": {a.State()}, "error": {"access_denied"}}); !errors.Is(err, oidc.ErrDeclined) {
@@ -125,7 +125,7 @@ func TestAnAnswerIsGoodOnceAndForItsOwnAttempt(t *testing.T) {
 func TestDiscovery(t *testing.T) {
 	provider := oidctest.Start(t, script{})
 	p := oidc.New(provider.Settings(), callback)
-	// In this order, since only a failure is tried again.
+	// The order matters: a successful discovery is cached.
 	for _, c := range []struct {
 		script script
 		want   string

@@ -66,7 +66,7 @@ func (p Pair) CertificatePEM() string {
 
 // KeyPEM returns the key as unencrypted PKCS#8.
 func (p Pair) KeyPEM() string {
-	der, _ := x509.MarshalPKCS8PrivateKey(p.Key) // it knows P-256
+	der, _ := x509.MarshalPKCS8PrivateKey(p.Key) // cannot fail for P-256
 	return string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
 }
 

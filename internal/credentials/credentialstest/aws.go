@@ -6,8 +6,8 @@ import (
 	"testing"
 )
 
-// IsolateAWS leaves the AWS credential chain nothing to find and no host to ask,
-// but for what the test then sets.
+// IsolateAWS disables every source of the AWS credential chain, including the metadata
+// service, so that it finds only what the test sets.
 func IsolateAWS(t testing.TB) {
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {

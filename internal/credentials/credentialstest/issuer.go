@@ -2,8 +2,6 @@ package credentialstest
 
 import (
 	"crypto/ecdsa"
-	"crypto/rand"
-	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"net/http"
@@ -13,6 +11,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc/oidctest"
 )
 
 // Issuer grants signed JWTs over HTTPS to any client that knows its secret. A
@@ -28,7 +28,7 @@ type Issuer struct {
 	issued []string
 }
 
-// NewIssuer serves under a certificate of ca until the test ends.
+// NewIssuer serves with a certificate signed by ca until the test ends.
 func NewIssuer(t testing.TB, ca Pair, secret string, life time.Duration) *Issuer {
 	pair := ca.Issue(t, "issuer")
 	issuer := &Issuer{secret: secret, life: life, key: pair.Key}
@@ -50,15 +50,8 @@ func (i *Issuer) grant(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	now := time.Now()
-	claims := fmt.Appendf(nil, `{"iss":%q,"sub":%q,"aud":%q,"iat":%d,"exp":%d}`, i.URL, id, r.FormValue("scope"), now.Unix(), now.Add(i.life).Unix()+1)
-	signed := encode([]byte(`{"alg":"ES256","kid":"only"}`)) + "." + encode(claims)
-	digest := sha256.Sum256([]byte(signed))
-	sigR, sigS, err := ecdsa.Sign(rand.Reader, i.key, digest[:])
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
-	}
-	token := signed + "." + encode(append(sigR.FillBytes(make([]byte, 32)), sigS.FillBytes(make([]byte, 32))...))
+	claims := fmt.Sprintf(`{"iss":%q,"sub":%q,"aud":%q,"iat":%d,"exp":%d}`, i.URL, id, r.FormValue("scope"), now.Unix(), now.Add(i.life).Unix()+1)
+	token := oidctest.SignIDToken(i.key, "only", "ES256", claims)
 
 	i.mu.Lock()
 	defer i.mu.Unlock()

@@ -10,11 +10,11 @@ import (
 	"unicode/utf8"
 )
 
-// SlackEscape spells text as Slack asks for it.
+// SlackEscape escapes text as Slack requires.
 var SlackEscape = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
 
-// Slack hands post a webhook that holds a message to Slack's documented limits. It
-// returns the text that Slack would show as it is, and that which it would read as markup.
+// Slack calls post with a webhook that enforces Slack's documented limits. It returns
+// the message's plain text, and the text that Slack would read as markup.
 func Slack(t *testing.T, post func(webhook string) error) (plain, marked string) {
 	t.Helper()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
@@ -37,7 +37,8 @@ func Slack(t *testing.T, post func(webhook string) error) (plain, marked string)
 			length := utf8.RuneCountInString(b.Text.Text)
 			valid = valid && length > 0 && length <= map[string]int{"header": 150, "section": 3000}[b.Type]
 			// Plain text cannot be verbatim, and markup that is not would turn "@here" into a mention.
-			if valid = valid && b.Text.Verbatim == (b.Text.Type == "mrkdwn"); b.Text.Type == "plain_text" {
+			valid = valid && b.Text.Verbatim == (b.Text.Type == "mrkdwn")
+			if b.Text.Type == "plain_text" {
 				plain += b.Text.Text + "\n"
 			} else {
 				marked += b.Text.Text + "\n"

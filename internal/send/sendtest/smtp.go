@@ -1,4 +1,4 @@
-// Package sendtest has local stand-ins for the services that messages go to.
+// Package sendtest has fake SMTP and Slack servers for tests.
 package sendtest
 
 import (
@@ -24,18 +24,18 @@ import (
 	"github.com/rackpulse/rackpulse/internal/send"
 )
 
-// Envelope is what a mail server took.
+// Envelope is a mail that the server accepted.
 type Envelope struct {
 	To   []string
 	Data []byte
 }
 
-// session accepts one user, and any reader but nobody@example.com.
+// session accepts one user. It refuses nobody@example.com and defers later@example.com.
 type session struct {
 	Envelope
 	conn     *smtp.Conn
 	received chan<- Envelope
-	hangUp   bool // once it has taken a message
+	hangUp   bool // after accepting a message
 }
 
 func (*session) AuthMechanisms() []string { return []string{sasl.Plain} }
@@ -77,7 +77,7 @@ func (s *session) Reset() {
 func (*session) Logout() error { return nil }
 
 // SMTP starts a mail server on loopback, and returns a mailer that it accepts. With
-// hangUp, it drops the connection once it has taken a message.
+// hangUp, it drops the connection after accepting a message.
 func SMTP(t *testing.T, security send.Security, hangUp bool) (*send.Mailer, <-chan Envelope) {
 	https := httptest.NewTLSServer(nil) // for its certificate
 	https.Close()
@@ -113,7 +113,7 @@ func SMTP(t *testing.T, security send.Security, hangUp bool) (*send.Mailer, <-ch
 	return m, received
 }
 
-// Open returns a mail's subject, and each leaf by its file name or else its type.
+// Open returns a mail's subject, and each part by its file name or else its media type.
 func (e Envelope) Open(t *testing.T) (subject string, parts map[string]string) {
 	t.Helper()
 	message, err := mail.ReadMessage(bytes.NewReader(e.Data))

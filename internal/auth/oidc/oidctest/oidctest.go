@@ -1,13 +1,11 @@
-// Package oidctest is an OpenID Connect provider for tests. It signs in whoever
-// comes, and holds the client to the specifications of the code flow and PKCE.
+// Package oidctest is an OpenID Connect provider for tests. It signs in every user, and
+// checks that the client follows the specifications of the code flow and PKCE.
 package oidctest
 
 import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/base64"
 	"encoding/json"
 	"maps"
 	"net/http"
@@ -20,13 +18,14 @@ import (
 	"time"
 
 	signing "github.com/coreos/go-oidc/v3/oidc/oidctest"
+	"golang.org/x/oauth2"
 
 	"github.com/rackpulse/rackpulse/internal/auth"
 )
 
 const clientID, clientSecret, accessToken = "rackpulse", "client-secret", "access-token"
 
-// Claims are laid over the correct ones. A nil value removes its claim.
+// Claims override the correct ones. A nil value removes its claim.
 type Claims map[string]any
 
 // Script is how the provider behaves.
@@ -46,7 +45,7 @@ type Provider struct {
 
 	mu     sync.Mutex
 	script Script
-	codes  map[string]url.Values // the request that each answers
+	codes  map[string]url.Values // the authorization request of each code
 }
 
 // Start serves on loopback until the test ends.
@@ -58,14 +57,14 @@ func Start(t testing.TB, script Script) *Provider {
 	return p
 }
 
-// Follow changes the script.
+// Follow changes how the provider behaves.
 func (p *Provider) Follow(script Script) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.script = script
 }
 
-// Settings makes viewers of the group "staff", and operators of "sre".
+// Settings returns client settings in which group "staff" views and "sre" operates.
 func (p *Provider) Settings() *auth.OIDC {
 	return &auth.OIDC{
 		Issuer: p.URL, ClientID: clientID, ClientSecret: clientSecret,
@@ -114,13 +113,12 @@ func (p *Provider) authorize(w http.ResponseWriter, r *http.Request) {
 func (p *Provider) redeem(w http.ResponseWriter, r *http.Request) {
 	asked := p.codes[r.PostFormValue("code")]
 	delete(p.codes, r.PostFormValue("code"))
-	challenge := sha256.Sum256([]byte(r.PostFormValue("code_verifier")))
 	switch {
-	case !p.knowsClient(r):
+	case !p.authenticatesClient(r):
 		reply(w, http.StatusUnauthorized, Claims{"error": "invalid_client"})
 		return
 	case asked == nil || r.PostFormValue("grant_type") != "authorization_code" || r.PostFormValue("redirect_uri") != asked.Get("redirect_uri") ||
-		base64.RawURLEncoding.EncodeToString(challenge[:]) != asked.Get("code_challenge"):
+		oauth2.S256ChallengeFromVerifier(r.PostFormValue("code_verifier")) != asked.Get("code_challenge"):
 		reply(w, http.StatusBadRequest, Claims{"error": "invalid_grant"})
 		return
 	}
@@ -135,8 +133,8 @@ func (p *Provider) redeem(w http.ResponseWriter, r *http.Request) {
 	reply(w, http.StatusOK, Claims{"access_token": accessToken, "token_type": "Bearer", "id_token": signing.SignIDToken(key, "1", "ES256", string(payload))})
 }
 
-// knowsClient takes the secret in the form only if discovery has listed methods.
-func (p *Provider) knowsClient(r *http.Request) bool {
+// authenticatesClient expects the secret in the form only if discovery lists auth methods.
+func (p *Provider) authenticatesClient(r *http.Request) bool {
 	id, secret, basic := r.BasicAuth()
 	if p.script.Public || p.script.Discovery["token_endpoint_auth_methods_supported"] != nil {
 		return !basic && r.PostFormValue("client_id") == clientID && (p.script.Public || r.PostFormValue("client_secret") == clientSecret)
@@ -153,7 +151,7 @@ func (c Claims) over(base Claims) Claims {
 func reply(w http.ResponseWriter, status int, body Claims) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // the client reports what it misses
+	_ = json.NewEncoder(w).Encode(body) // a failure shows as an error in the client
 }
 
 func newKey() *ecdsa.PrivateKey {

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// maxSessions is for each name. One more ends the oldest.
+	// maxSessions is the limit for each user. A further sign-in ends the oldest session.
 	maxSessions = 100
-	// archiveLimit is how long a sign-in waits for a busy database.
-	archiveLimit = 5 * time.Second
+	// storeTimeout is how long a sign-in waits for a busy database.
+	storeTimeout = 5 * time.Second
 )
 
 // Archive keeps sessions across restarts.
@@ -23,22 +23,14 @@ type Archive interface {
 	DeleteSessions(ctx context.Context, ids []string) error
 }
 
-// sessions are served from memory, and only copied to the archive, so that a full
-// disk keeps nobody from the page that reports it.
+// sessions are served from memory and only copied to the store, so that people can
+// still sign in when the disk is full.
 type sessions struct {
-	archive Archive
-	log     *slog.Logger
+	store Archive
+	log   *slog.Logger
 
 	mu   sync.RWMutex
 	byID map[string]Session
-}
-
-func newSessions(stored []Session, archive Archive, log *slog.Logger) *sessions {
-	all := &sessions{archive: archive, log: log, byID: map[string]Session{}}
-	for _, s := range stored {
-		all.byID[s.ID] = s
-	}
-	return all
 }
 
 func (all *sessions) find(id string) (Session, bool) {
@@ -50,13 +42,13 @@ func (all *sessions) find(id string) (Session, bool) {
 
 func (all *sessions) add(ctx context.Context, s Session) {
 	all.mu.Lock()
-	// People may choose their name at a provider, so it must not stand for a local user.
+	// Compare Proof too: a name chosen at the provider must not evict a local user's sessions.
 	others := slices.DeleteFunc(slices.Collect(maps.Values(all.byID)), func(other Session) bool { return other.Name != s.Name || other.Proof != s.Proof })
 	all.byID[s.ID] = s
 	all.mu.Unlock()
 
 	all.write(ctx, "a session could not be stored, and will end at the next restart", func(ctx context.Context) error {
-		return all.archive.SaveSession(ctx, s)
+		return all.store.SaveSession(ctx, s)
 	})
 	if len(others) >= maxSessions {
 		oldest := slices.MinFunc(others, func(a, b Session) int { return a.Started.Compare(b.Started) })
@@ -77,14 +69,14 @@ func (all *sessions) remove(ctx context.Context, ended func(Session) bool) {
 
 	if len(ids) > 0 {
 		all.write(ctx, "an ended session is still stored, and may be back after a restart", func(ctx context.Context) error {
-			return all.archive.DeleteSessions(ctx, ids)
+			return all.store.DeleteSessions(ctx, ids)
 		})
 	}
 }
 
-// write goes on even if the browser has left.
+// write changes the store even if the request is cancelled, and logs a failure.
 func (all *sessions) write(ctx context.Context, consequence string, change func(context.Context) error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), archiveLimit)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
 	defer cancel()
 	if err := change(ctx); err != nil {
 		all.log.WarnContext(ctx, consequence, "error", err)

@@ -12,14 +12,14 @@ import (
 	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
-// settings are a properties file's entries, under lower-case keys.
-type settings struct {
+// properties holds a properties file's entries, under lower-case keys.
+type properties struct {
 	dir     string
 	entries map[string]textfile.Property
 	err     error // of the first reference that could not be resolved
 }
 
-func readSettings(path string) (*settings, error) {
+func readProperties(path string) (*properties, error) {
 	data, err := textfile.ReadBytes(path)
 	if err != nil {
 		return nil, err
@@ -28,19 +28,19 @@ func readSettings(path string) (*settings, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	f := &settings{dir: filepath.Dir(path), entries: map[string]textfile.Property{}}
+	f := &properties{dir: filepath.Dir(path), entries: map[string]textfile.Property{}}
 	for _, entry := range entries {
 		f.entries[strings.ToLower(entry.Key)] = entry
 	}
 	return f, nil
 }
 
-func (f *settings) has(key string) bool {
+func (f *properties) has(key string) bool {
 	_, ok := f.entries[key]
 	return ok
 }
 
-func (f *settings) mentions(prefix string) bool {
+func (f *properties) hasKeyPrefix(prefix string) bool {
 	for key := range f.entries {
 		if strings.HasPrefix(key, prefix) {
 			return true
@@ -49,24 +49,24 @@ func (f *settings) mentions(prefix string) bool {
 	return false
 }
 
-// about places an error at a key.
-func (f *settings) about(key string, err error) error {
+// errorAt prefixes err with a key and its line.
+func (f *properties) errorAt(key string, err error) error {
 	if !f.has(key) {
 		return fmt.Errorf("%s: %w", key, err)
 	}
 	return fmt.Errorf("line %d: %s: %w", f.entries[key].Line, key, err)
 }
 
-// reference is how Kafka's config providers are called on: ${provider:[path:]key}.
+// reference matches a call of a Kafka config provider: ${provider:[path:]key}.
 var reference = regexp.MustCompile(`\$\{([^}:]*):(?:([^}]*):)?([^}]*)\}`)
 
 // get returns the value of the first key that has one, with references resolved.
-func (f *settings) get(keys ...string) string {
+func (f *properties) get(keys ...string) string {
 	for _, key := range keys {
 		value := reference.ReplaceAllStringFunc(f.entries[key].Value, func(text string) string {
 			resolved, err := f.resolve(text)
 			if err != nil {
-				f.err = cmp.Or(f.err, f.about(key, err))
+				f.err = cmp.Or(f.err, f.errorAt(key, err))
 			}
 			return resolved
 		})
@@ -77,7 +77,7 @@ func (f *settings) get(keys ...string) string {
 	return ""
 }
 
-func (f *settings) resolve(text string) (string, error) {
+func (f *properties) resolve(text string) (string, error) {
 	parts := reference.FindStringSubmatch(text)
 	provider, path, key := strings.ToLower(parts[1]), parts[2], parts[3]
 	class := f.entries["config.providers."+provider+".class"].Value
@@ -87,7 +87,7 @@ func (f *settings) resolve(text string) (string, error) {
 	case "DirectoryConfigProvider", "directory":
 		return FromFile(f.locate(filepath.Join(path, key)))()
 	case "FileConfigProvider", "file":
-		other, err := readSettings(f.locate(path))
+		other, err := readProperties(f.locate(path))
 		if err != nil {
 			return "", err
 		}
@@ -104,19 +104,19 @@ func (f *settings) resolve(text string) (string, error) {
 
 // locate finds a relative path as Java does, in the working directory, or else
 // beside the properties file.
-func (f *settings) locate(path string) string {
+func (f *properties) locate(path string) string {
 	if _, err := os.Stat(path); err == nil || path == "" || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(f.dir, path)
 }
 
-func (f *settings) store(path string, password Secret) *Store {
+func (f *properties) store(path string, password Secret) *Store {
 	return StoreFile(f.locate(path), password)
 }
 
-// inline returns the PEM that stands in the file itself, or nil.
-func (f *settings) inline(keys ...string) *Store {
+// inline returns a store for PEM text in the properties file itself, or nil.
+func (f *properties) inline(keys ...string) *Store {
 	for _, key := range keys {
 		if text := f.get(key); text != "" {
 			return &Store{name: key, read: func() ([]byte, error) { return []byte(text), nil }}
