@@ -5,19 +5,18 @@ import (
 	"database/sql"
 	"encoding/json"
 	"slices"
-	"time"
 
 	"github.com/rackpulse/rackpulse/internal/alert"
 )
 
 // SaveAlerts replaces the stored alerts, silences and outbox with the ledger's.
 func (s *Store) SaveAlerts(ctx context.Context, ledger alert.Ledger) error {
-	return failed("store alerts", s.write(ctx, func(t txn) error {
+	return wrap("store alerts", s.write(ctx, func(t txn) error {
 		if err := t.exec(`DELETE FROM alerts; DELETE FROM alert_silences`); err != nil {
 			return err
 		}
 		for i := range ledger.Books {
-			if err := saveBook(t, &ledger.Books[i]); err != nil {
+			if err := saveTracker(t, &ledger.Books[i]); err != nil {
 				return err
 			}
 		}
@@ -25,23 +24,17 @@ func (s *Store) SaveAlerts(ctx context.Context, ledger alert.Ledger) error {
 	}))
 }
 
-func saveBook(t txn, b *alert.Tracker) error {
-	for i := range b.Alerts {
-		a := &b.Alerts[i]
-		body, err := json.Marshal(a)
-		if err == nil {
-			err = t.exec(`INSERT INTO alerts VALUES (NULL, ?, ?, ?, ?, ?)`, b.Cluster, a.Title, optionalTime(a.Fired), optionalTime(a.Resolved), string(body))
-		}
+func saveTracker(t txn, tracker *alert.Tracker) error {
+	for i := range tracker.Alerts {
+		a := &tracker.Alerts[i]
+		err := t.exec(`INSERT INTO alerts VALUES (NULL, ?, ?, ?, ?, ?)`, tracker.Cluster, a.Title, optionalTime(a.Fired), optionalTime(a.Resolved), asJSON{a})
 		if err != nil {
 			return err
 		}
 	}
-	for i := range b.Silences {
-		silence := &b.Silences[i]
-		body, err := json.Marshal(silence)
-		if err == nil {
-			err = t.exec(`INSERT INTO alert_silences VALUES (NULL, ?, ?, ?, ?, ?)`, b.Cluster, silence.By, silence.Why, silence.Until.UnixMilli(), string(body))
-		}
+	for i := range tracker.Silences {
+		silence := &tracker.Silences[i]
+		err := t.exec(`INSERT INTO alert_silences VALUES (NULL, ?, ?, ?, ?, ?)`, tracker.Cluster, silence.By, silence.Why, silence.Until.UnixMilli(), asJSON{silence})
 		if err != nil {
 			return err
 		}
@@ -64,14 +57,12 @@ func saveOutbox(t txn, outbox []alert.Delivery) error {
 	for i := range outbox {
 		d := &outbox[i]
 		same := stored[d.ID] == progress{d.Outcome, d.Attempts}
-		if delete(stored, d.ID); same {
+		delete(stored, d.ID)
+		if same {
 			continue
 		}
-		body, err := json.Marshal(d.Notice)
-		if err == nil {
-			err = t.exec(`INSERT OR REPLACE INTO alert_outbox VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-				d.ID, d.Notice.Told.Channel, d.Outcome, d.Attempts, optionalTime(d.Tried), optionalTime(d.Due), d.Failure, string(body))
-		}
+		err := t.exec(`INSERT OR REPLACE INTO alert_outbox VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+			d.ID, d.Notice.Told.Channel, d.Outcome, d.Attempts, optionalTime(d.Tried), optionalTime(d.Due), d.Failure, asJSON{d.Notice})
 		if err != nil {
 			return err
 		}
@@ -88,8 +79,8 @@ func saveOutbox(t txn, outbox []alert.Delivery) error {
 func (s *Store) Alerts(ctx context.Context) (ledger alert.Ledger, damaged int, err error) {
 	var cluster string
 	var body []byte
-	book := func() *alert.Tracker {
-		i := slices.IndexFunc(ledger.Books, func(b alert.Tracker) bool { return b.Cluster == cluster })
+	trackerOfRow := func() *alert.Tracker {
+		i := slices.IndexFunc(ledger.Books, func(tracker alert.Tracker) bool { return tracker.Cluster == cluster })
 		if i < 0 {
 			i, ledger.Books = len(ledger.Books), append(ledger.Books, alert.Tracker{Cluster: cluster})
 		}
@@ -104,15 +95,17 @@ func (s *Store) Alerts(ctx context.Context) (ledger alert.Ledger, damaged int, e
 	}
 	err = s.read(ctx, func(t txn) error {
 		if err := t.each(`SELECT cluster, body FROM alerts ORDER BY position`, nil, func() {
-			if a, b := (alert.Alert{}), book(); decode(&a) {
-				b.Alerts = append(b.Alerts, a)
+			a, tracker := alert.Alert{}, trackerOfRow()
+			if decode(&a) {
+				tracker.Alerts = append(tracker.Alerts, a)
 			}
 		}, &cluster, &body); err != nil {
 			return err
 		}
 		if err := t.each(`SELECT cluster, body FROM alert_silences ORDER BY position`, nil, func() {
-			if silence, b := (alert.Silence{}), book(); decode(&silence) {
-				b.Silences = append(b.Silences, silence)
+			silence, tracker := alert.Silence{}, trackerOfRow()
+			if decode(&silence) {
+				tracker.Silences = append(tracker.Silences, silence)
 			}
 		}, &cluster, &body); err != nil {
 			return err
@@ -120,21 +113,11 @@ func (s *Store) Alerts(ctx context.Context) (ledger alert.Ledger, damaged int, e
 		var d alert.Delivery
 		var tried, due sql.NullInt64
 		return t.each(`SELECT id, outcome, attempts, tried, due, failure, notice FROM alert_outbox ORDER BY id`, nil, func() {
-			if d.Notice, d.Tried, d.Due = (alert.Notice{}), timeOrZero(tried), timeOrZero(due); decode(&d.Notice) {
+			d.Notice, d.Tried, d.Due = alert.Notice{}, timeOrZero(tried), timeOrZero(due)
+			if decode(&d.Notice) {
 				ledger.Outbox = append(ledger.Outbox, d)
 			}
 		}, &d.ID, &d.Outcome, &d.Attempts, &tried, &due, &d.Failure, &body)
 	})
-	return ledger, damaged, failed("read alerts", err)
-}
-
-func optionalTime(t time.Time) sql.NullInt64 {
-	return sql.NullInt64{Int64: t.UnixMilli(), Valid: !t.IsZero()}
-}
-
-func timeOrZero(stored sql.NullInt64) time.Time {
-	if !stored.Valid {
-		return time.Time{}
-	}
-	return timeOf(stored.Int64)
+	return ledger, damaged, wrap("read alerts", err)
 }

@@ -9,25 +9,26 @@ import (
 	"path/filepath"
 )
 
-var errTaken = errors.New("it exists, and is never replaced; choose a new name")
+var errExists = errors.New("it exists, and is never replaced; choose a new name")
 
-// Backup copies the database at path, as of one moment, to a new file. A server may
-// have it open, and is not held up. It takes any format, and upgrades none. The
-// copy gets its name only once it is whole, checked and on disk.
+// Backup copies a consistent snapshot of the database at path to a new file. It does
+// not block a server that has the database open, and it copies any format without
+// upgrading it. The copy gets its name only once it is complete, verified and synced.
 func Backup(ctx context.Context, path, to string) error {
-	from, err := existing(path)
+	from, err := resolveExisting(path)
 	if err != nil {
 		return fmt.Errorf("open database %q: %w", path, err)
 	}
-	return failed(fmt.Sprintf("back up to %q", to), backup(ctx, from, to))
+	return wrap(fmt.Sprintf("back up to %q", to), backup(ctx, from, to))
 }
 
 func backup(ctx context.Context, from, to string) (err error) {
-	if to, err = resolve(to); err != nil {
+	to, err = resolve(to)
+	if err != nil {
 		return err
 	}
 	if exists(to) {
-		return errTaken
+		return errExists
 	}
 	source, err := os.Stat(from)
 	if err != nil {
@@ -50,12 +51,12 @@ func backup(ctx context.Context, from, to string) (err error) {
 	if err := errors.Join(verify(ctx, partial.Name()), partial.Chmod(source.Mode().Perm()), partial.Sync()); err != nil {
 		return err
 	}
-	return publish(partial.Name(), to)
+	return renameDurably(partial.Name(), to)
 }
 
 func copyInto(ctx context.Context, from, to string) error {
 	db := connect(from, "mode=ro", 1)
-	if diskFault(db.PingContext(ctx)) {
+	if isDiskFault(db.PingContext(ctx)) {
 		_ = db.Close() // it has no connection
 		db = connectWithoutWriting(from)
 	}
@@ -63,10 +64,10 @@ func copyInto(ctx context.Context, from, to string) error {
 	return errors.Join(err, db.Close())
 }
 
-// publish renames a file so that a power cut does not undo it.
-func publish(partial, to string) error {
-	if exists(to) { // the copying may have taken minutes
-		return errTaken
+// renameDurably renames a file so that a power cut does not undo it.
+func renameDurably(partial, to string) error {
+	if exists(to) { // checked again, as copying may have taken minutes
+		return errExists
 	}
 	if err := os.Rename(partial, to); err != nil {
 		return err
@@ -79,10 +80,10 @@ func publish(partial, to string) error {
 
 func verify(ctx context.Context, path string) error {
 	db := connect(path, "mode=ro", 1)
-	var verdict string
-	err := db.QueryRowContext(ctx, `PRAGMA integrity_check(1)`).Scan(&verdict)
-	if err == nil && verdict != "ok" {
-		err = fmt.Errorf("the copy is damaged, so the database may be too: %s", verdict)
+	var result string
+	err := db.QueryRowContext(ctx, `PRAGMA integrity_check(1)`).Scan(&result)
+	if err == nil && result != "ok" {
+		err = fmt.Errorf("the copy is damaged, so the database may be too: %s", result)
 	}
 	return errors.Join(err, db.Close())
 }

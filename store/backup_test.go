@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-// backUp is Backup without the look at the header, which would drop the locks of
+// backUp is Backup without the header check, which would drop the locks of
 // a store that is open in this process.
 func (f *fixture) backUp(to string) error { return backup(f.tb.Context(), f.path, to) }
 
@@ -24,7 +24,8 @@ func TestBackupBesideAWriterRestoresWhole(t *testing.T) {
 	var copying sync.WaitGroup
 	saved := 0
 	f.saveAndMaintain(40, func() {
-		if saved++; saved%10 == 5 {
+		saved++
+		if saved%10 == 5 {
 			to := filepath.Join(dir, fmt.Sprintf("copy %d?.db", saved))
 			savedBefore[to] = saved
 			copying.Go(func() {
@@ -48,7 +49,7 @@ func TestBackupBesideAWriterRestoresWhole(t *testing.T) {
 		}
 		restored.saveAndMaintain(4, func() {})
 		restored.checkWritten(len(cp.Ledger) + 4)
-		equal(t, "can shrink", restored.number(`PRAGMA auto_vacuum`), 2)
+		equal(t, "auto_vacuum mode", restored.number(`PRAGMA auto_vacuum`), 2)
 		f.ok(restored.Close())
 	}
 }

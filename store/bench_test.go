@@ -14,7 +14,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
-const usualGroups, ticksPerHour = 500, 360
+const referenceGroups, ticksPerHour = 500, 360
 
 // workload is a cluster of n topics of 20 partitions, and n one-member groups that
 // each read two topics from three zones. Half the topics are idle. On the rest a
@@ -90,9 +90,9 @@ func (c *cpuClock) report(b *testing.B) {
 	b.ReportMetric(c.used.Seconds()*1000/float64(b.N), "cpu-ms/op")
 }
 
-// usualHour returns a store with an hour of the usual size, not sealed.
-func usualHour(b *testing.B) (*fixture, *workload) {
-	f, w := newFixture(b, Retention{}), newWorkload(usualGroups)
+// referenceHour returns a store with one unsealed hour of the reference workload.
+func referenceHour(b *testing.B) (*fixture, *workload) {
+	f, w := newFixture(b, Retention{}), newWorkload(referenceGroups)
 	for range ticksPerHour - 1 {
 		f.save(w.next(10 * time.Second))
 	}
@@ -100,7 +100,7 @@ func usualHour(b *testing.B) (*fixture, *workload) {
 }
 
 func BenchmarkSave(b *testing.B) {
-	f, w := newFixture(b, Retention{}), newWorkload(usualGroups)
+	f, w := newFixture(b, Retention{}), newWorkload(referenceGroups)
 	f.save(w.next(10 * time.Second))
 	b.ReportAllocs()
 	var cpu cpuClock
@@ -119,7 +119,7 @@ func BenchmarkSealHour(b *testing.B) {
 	defer cpu.report(b)
 	for b.Loop() {
 		b.StopTimer()
-		f, w := usualHour(b)
+		f, w := referenceHour(b)
 		b.StartTimer()
 		cpu.time(b, func() { f.maintain(midnight.Add(time.Hour)) })
 		b.StopTimer()
@@ -135,7 +135,7 @@ func BenchmarkSealHour(b *testing.B) {
 }
 
 func BenchmarkRead(b *testing.B) {
-	f, w := usualHour(b)
+	f, w := referenceHour(b)
 	ofGroup := append(metrics(history.GroupLag, history.GroupSeverity), metrics(history.MemberPollGap, history.PartitionCommit)...)
 	read := func(name string, m ...history.Metric) {
 		b.Run(name, func(b *testing.B) {
@@ -174,7 +174,8 @@ func BenchmarkSeed(b *testing.B) {
 					}
 					c := w.next(interval)
 					cpu.time(b, func() {
-						if f.save(c); w.ticks%every == 0 {
+						f.save(c)
+						if w.ticks%every == 0 {
 							f.maintain(w.At)
 						}
 					})

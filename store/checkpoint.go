@@ -2,8 +2,7 @@ package store
 
 import "context"
 
-// Checkpoint is the state that analysis resumes from. The store does not look
-// inside it.
+// Checkpoint is the state that analysis resumes from. The store does not decode it.
 type Checkpoint struct {
 	Ledger []byte
 	Memory []byte // nil keeps the stored one
@@ -27,7 +26,7 @@ func saveMemory(t txn, cluster int64, memory []byte) error {
 
 // SaveMemory replaces the Memory of a cluster's checkpoint, and keeps its Ledger.
 func (s *Store) SaveMemory(ctx context.Context, cluster string, memory []byte) error {
-	return failed("save memory", s.write(ctx, func(t txn) error {
+	return wrap("save memory", s.write(ctx, func(t txn) error {
 		id, _, err := addCluster(t, cluster)
 		if err != nil {
 			return err
@@ -40,12 +39,9 @@ func (s *Store) SaveMemory(ctx context.Context, cluster string, memory []byte) e
 func (s *Store) Checkpoint(ctx context.Context, cluster string) (Checkpoint, error) {
 	var cp Checkpoint
 	err := s.readCluster(ctx, cluster, func(t txn, c storedCluster) error {
-		const part = `SELECT data FROM checkpoints WHERE cluster_id = ? AND part = ?`
-		if _, err := t.get(part, args{c.id, "ledger"}, &cp.Ledger); err != nil {
-			return err
-		}
-		_, err := t.get(part, args{c.id, "memory"}, &cp.Memory)
+		const part = `SELECT data FROM checkpoints WHERE cluster_id = ?1 AND part = `
+		_, err := t.get(`SELECT (`+part+`'ledger'), (`+part+`'memory')`, args{c.id}, &cp.Ledger, &cp.Memory)
 		return err
 	})
-	return cp, failed("read checkpoint", err)
+	return cp, wrap("read checkpoint", err)
 }

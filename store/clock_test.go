@@ -17,7 +17,7 @@ func (f *fixture) runAt(at time.Time) {
 	f.ok(f.Maintain(f.tb.Context(), at))
 }
 
-func TestClockThatLeapsAndReturnsCostsNothing(t *testing.T) {
+func TestClockJumpAndReturnLosesNoHistory(t *testing.T) {
 	for _, years := range []int{-50, 5} {
 		f := newFixture(t, Retention{})
 		now := midnight.Add(time.Minute)
@@ -37,7 +37,7 @@ func TestClockThatLeapsAndReturnsCostsNothing(t *testing.T) {
 	}
 }
 
-func TestLeapIsBelievedAfterADay(t *testing.T) {
+func TestClockJumpIsTrustedAfterADay(t *testing.T) {
 	f := newFixture(t, Retention{})
 	f.runAt(midnight.Add(time.Minute))
 	later := midnight.Add(500 * day)
@@ -46,18 +46,18 @@ func TestLeapIsBelievedAfterADay(t *testing.T) {
 		r.MadeAt = at
 		return f.SaveReport(t.Context(), r, "")
 	}
-	wantHeldUp := func(at time.Time) {
+	wantRefused := func(at time.Time) {
 		t.Helper()
 		if err := issue(at); err == nil || !strings.Contains(err.Error(), "resumes at 2027-07-16T00:00:00Z") {
 			t.Errorf("issuing a report gave %v", err)
 		}
 	}
-	wantHeldUp(later)
+	wantRefused(later)
 	f.runAt(later)
 	f.runAt(later.Add(23 * time.Hour))
-	wantHeldUp(later.Add(23 * time.Hour))
-	equal(t, "old routes in doubt", len(f.traffic(midnight, midnight.Add(day)).Routes), 1)
-	equal(t, "unsealed cycles in doubt", f.number(`SELECT count(*) FROM ticks`), 1)
+	wantRefused(later.Add(23 * time.Hour))
+	equal(t, "old routes while the clock is not trusted", len(f.traffic(midnight, midnight.Add(day)).Routes), 1)
+	equal(t, "unsealed cycles while the clock is not trusted", f.number(`SELECT count(*) FROM ticks`), 1)
 
 	f.runAt(later.Add(day))
 	f.ok(issue(later.Add(day)))

@@ -18,7 +18,7 @@ type costBucket struct{ start, step int64 }
 
 func (b costBucket) end() int64 { return b.start + b.step }
 
-// costTotal is all the routes of a bucket together.
+// costTotal is the total of all routes in a bucket.
 type costTotal struct {
 	observed time.Duration
 	insight.Volume
@@ -41,11 +41,11 @@ type costDay struct {
 // costDays holds the days that were observed, by their start.
 type costDays map[int64]*costDay
 
-// costSpan is the time from from until just before before.
+// costSpan is the half-open interval [from, before), in Unix milliseconds.
 type costSpan struct{ from, before int64 }
 
-// spanOf returns a range in stored time. One that ends on the hour takes nothing of
-// the hour that begins there, so ranges that meet on the hour count each byte once.
+// spanOf converts a range. One that ends on the hour excludes the hour that begins
+// there, so that adjacent ranges count each byte once.
 func spanOf(r history.Range) costSpan {
 	from, to := bounds(r)
 	if !r.To.IsZero() {
@@ -54,7 +54,7 @@ func spanOf(r history.Range) costSpan {
 	return costSpan{from, to + 1}
 }
 
-func (s costSpan) holds(at int64) bool { return s.from <= at && at < s.before }
+func (s costSpan) contains(at int64) bool { return s.from <= at && at < s.before }
 
 // readCostDays reads the days that a span touches.
 func readCostDays(t txn, cluster int64, span costSpan) (costDays, error) {
@@ -115,8 +115,8 @@ func (days costDays) bucketAt(at int64) costBucket {
 
 func (d *costDay) span() costSpan { return costSpan{d.start, d.start + series.Day} }
 
-// step says whether the day can still be told by the hour. Asking the data, and
-// not the clock, holds up when the clock or the retention has changed.
+// step returns Hour if the day's hourly rows still add up to its total, and else Day.
+// It goes by the data, not the time, as the clock or the retention may have changed.
 func (d *costDay) step() int64 {
 	if d.hoursWithin(d.span()) == d.total {
 		return series.Hour
@@ -134,7 +134,7 @@ func (d *costDay) closedWithin(span costSpan) costTotal {
 
 func (d *costDay) hoursWithin(span costSpan) (sum costTotal) {
 	for hour, total := range d.hours {
-		if span.holds(hour) {
+		if span.contains(hour) {
 			sum = sum.plus(total)
 		}
 	}
@@ -155,10 +155,10 @@ func (d *costDay) buckets(span costSpan) []history.TrafficBucket {
 	var buckets []history.TrafficBucket
 	length := time.Duration(step) * time.Millisecond
 	for _, start := range slices.Sorted(maps.Keys(totals)) {
-		if total := totals[start]; span.holds(start) && total != (costTotal{}) {
+		if total := totals[start]; span.contains(start) && total != (costTotal{}) {
 			buckets = append(buckets, history.TrafficBucket{
 				Start: timeOf(start), Length: length, Volume: total.Volume,
-				Observed: min(total.observed, length), // a clock that steps back watches an hour twice
+				Observed: min(total.observed, length), // a clock that steps back observes an hour twice
 			})
 		}
 	}
@@ -168,7 +168,7 @@ func (d *costDay) buckets(span costSpan) []history.TrafficBucket {
 // eachOpen visits the hours of a span that are still being counted.
 func (d *costDay) eachOpen(span costSpan, visit func(*tally.Tally)) {
 	for hour, open := range d.open {
-		if span.holds(hour) {
+		if span.contains(hour) {
 			visit(open)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/mattn/go-sqlite3"
 )
 
-// diskFault reports whether err is of a kind that can pass with no change to the file.
-func diskFault(err error) bool {
+// isDiskFault reports whether err can clear up without any change to the database.
+func isDiskFault(err error) bool {
 	return hasCode(err, sqlite3.ErrFull, sqlite3.ErrIoErr, sqlite3.ErrReadonly, sqlite3.ErrCantOpen)
 }
 
@@ -19,9 +19,9 @@ func hasCode(err error, codes ...sqlite3.ErrNo) bool {
 	return ok && slices.Contains(codes, cause.Code)
 }
 
-// recoverFrom has the next write open the files afresh if they were read-only.
-// SQLite decides that once for a connection, and for all that share its WAL index.
-func (s *Store) recoverFrom(err error) {
+// reconnectIfReadOnly makes the next write reopen the files if err says that they were
+// read-only. SQLite decides that once for a connection and all that share its WAL index.
+func (s *Store) reconnectIfReadOnly(err error) {
 	if !hasCode(err, sqlite3.ErrReadonly) {
 		return
 	}
@@ -34,25 +34,25 @@ func (s *Store) recoverFrom(err error) {
 
 // snapshot runs view in a transaction, also on a disk that cannot be written.
 func (s *Store) snapshot(ctx context.Context, view func(txn) error) error {
-	// Connections share the WAL's index as the first of them opened it, so until the
-	// writer has it, only one tries at a time.
+	// Connections share the WAL index in the mode in which the first of them opened it,
+	// so until the writer has opened it, only one connects at a time.
 	if !s.prepared.Load() {
-		if err := s.takeTurn(ctx); err != nil {
+		if err := s.lockWrites(ctx); err != nil {
 			return err
 		}
-		defer s.endTurn()
+		defer s.unlockWrites()
 	}
 	began := false
 	err := transact(ctx, s.readers, func(t txn) error { began = true; return view(t) })
-	if began || !diskFault(err) {
+	if began || !isDiskFault(err) {
 		return err
 	}
 	db := connectWithoutWriting(s.path)
 	return errors.Join(transact(ctx, db, view), db.Close())
 }
 
-// connectWithoutWriting needs no room for the WAL's index, which even a read-only
-// connection writes. SQLite builds it in memory, or needs none for an empty WAL.
+// connectWithoutWriting avoids creating the WAL index file, which even a read-only
+// connection writes. SQLite builds the index in memory, or needs none for an empty WAL.
 func connectWithoutWriting(path string) *sql.DB {
 	if walSize(path) > 0 {
 		return connect(path, "mode=ro&readonly_shm=1", 1)

@@ -4,14 +4,13 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
-	"strings"
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/store/internal/record"
 )
 
-func saveEvents(t txn, known *cache, c *insight.Cluster) error {
+func saveEvents(t txn, cache *writeCache, c *insight.Cluster) error {
 	for i := range c.Events {
 		e := &c.Events[i]
 		body, err := record.EncodeEvent(e)
@@ -20,7 +19,7 @@ func saveEvents(t txn, known *cache, c *insight.Cluster) error {
 		}
 		since := e.At.UnixMilli()
 		err = t.exec(`INSERT OR REPLACE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			known.cluster, e.ID, string(e.Kind), since, max(since, e.End.UnixMilli()),
+			cache.cluster, e.ID, string(e.Kind), since, max(since, e.End.UnixMilli()),
 			e.Group, e.Topic, e.Summary, record.Searchable(e.Summary, e.Group, e.Topic), body)
 		if err != nil {
 			return err
@@ -30,13 +29,18 @@ func saveEvents(t txn, known *cache, c *insight.Cluster) error {
 }
 
 // Events returns a page of the events that match q, and how many match in all.
-// A Limit of zero means 1,000. An event that names a group is that group's alone,
-// even if it names a topic too, unless q asks for topics only.
+// A Limit of zero means 1,000. An event that names both a group and a topic matches
+// only that group, unless q asks for topics and no group.
 func (s *Store) Events(ctx context.Context, q history.EventQuery) (page []insight.Event, total int, err error) {
 	err = s.readCluster(ctx, q.Cluster, func(t txn, c storedCluster) error {
-		l := newListing("events", c, q.Range, q.Search)
+		l := newListQuery("events", c, q.Range, q.Search)
 		if q.Group != "" || len(q.Topics) > 0 {
-			l.narrow(eventsOfSubject, q.Group, hexList(append([]string{""}, q.Topics...)))
+			// Hex lets names of any bytes pass through JSON. The empty topic has the cluster's events.
+			topics := []string{""}
+			for _, topic := range q.Topics {
+				topics = append(topics, hex.EncodeToString([]byte(topic)))
+			}
+			l.restrictTo(eventsOfSubject, q.Group, asJSON{topics})
 		}
 		var (
 			row          insight.Event
@@ -51,11 +55,11 @@ func (s *Store) Events(ctx context.Context, q history.EventQuery) (page []insigh
 		}, &row.ID, &row.Kind, &since, &ended, &row.Group, &row.Topic, &row.Summary, &body)
 		return err
 	})
-	return page, total, failed("read events", err)
+	return page, total, wrap("read events", err)
 }
 
-// eventsOfSubject selects those of group ?5 and of the topics ?6. Each half repeats
-// the condition of its index.
+// eventsOfSubject selects the events of group ?5 and of the topics ?6. Each half
+// repeats the condition of its partial index, without which SQLite cannot use it.
 const eventsOfSubject = `
 	SELECT rowid FROM events INDEXED BY events_by_group
 	WHERE group_name <> '' AND cluster_id = ?1 AND group_name = ?5 AND ended >= ?2
@@ -63,12 +67,3 @@ const eventsOfSubject = `
 	SELECT rowid FROM events INDEXED BY events_by_topic
 	WHERE (topic <> '' OR group_name = '') AND cluster_id = ?1 AND ended >= ?2 AND (?5 = '' OR group_name = '')
 		AND topic IN (SELECT CAST(unhex(value) AS TEXT) FROM json_each(?6))`
-
-// hexList passes any number of names, of any bytes, as one JSON parameter.
-func hexList(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = `"` + hex.EncodeToString([]byte(name)) + `"`
-	}
-	return "[" + strings.Join(quoted, ",") + "]"
-}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -16,8 +17,8 @@ const (
 	leadIn  = series.Hour / 2
 	leadOut = 2 * series.FiveMinutes
 
-	evidenceGroups = 5  // of one finding
-	findingsPerCap = 16 // so many findings of the greatest size fill the cap
+	evidenceGroups = 5  // the most groups of one finding that get evidence
+	findingsPerCap = 16 // one finding may use 1/findingsPerCap of the size cap
 )
 
 // evidenceRange returns the times that a finding's evidence covers.
@@ -30,7 +31,7 @@ func evidenceRange(since int64, ended sql.NullInt64) (from, to int64) {
 
 // FindingSeries returns the series of a group, its members and its partitions,
 // from 30 minutes before a finding's onset until 10 minutes after its end. Once
-// detail has expired, it has those of the finding's first five groups. No metrics
+// detail has expired, only the finding's first five groups have any. No metrics
 // means all. It returns history.ErrNotFound if there is no such finding.
 func (s *Store) FindingSeries(ctx context.Context, cluster, id, group string, maxPoints int, metrics ...history.Metric) ([]history.Series, error) {
 	keep := series.All
@@ -59,7 +60,9 @@ func (s *Store) FindingSeries(ctx context.Context, cluster, id, group string, ma
 		}
 		live, err := r.find(sample.GroupKind, group)
 		if live {
-			err = r.addExact(set, keep)
+			unsealed, unsealedErr := r.unsealed(series.Exact, keep)
+			err = cmp.Or(unsealedErr, r.addSealed(set, series.Exact, keep))
+			set.AddDetail(unsealed, keep)
 		}
 		all = set.Series(r.view)
 		return err
@@ -67,14 +70,11 @@ func (s *Store) FindingSeries(ctx context.Context, cluster, id, group string, ma
 	if err == nil && !found {
 		err = history.ErrNotFound
 	}
-	if err != nil {
-		return nil, fmt.Errorf("read the series of finding %q: %w", id, err)
-	}
-	return all, nil
+	return all, wrap(fmt.Sprintf("read the series of finding %q", id), err)
 }
 
-// claim is a finding's need of one row of detail.
-type claim struct {
+// evidenceSource is a row of detail that a finding needs as evidence.
+type evidenceSource struct {
 	finding, group      string
 	since               int64
 	ended               sql.NullInt64
@@ -84,8 +84,8 @@ type claim struct {
 // keepEvidence copies what findings need from the batch of detail that is about
 // to expire. Batches come oldest first, so a finding's onset is the first to be kept.
 func (s *Store) keepEvidence(t txn, cluster, before int64) error {
-	var claims []claim
-	var c claim
+	var sources []evidenceSource
+	var c evidenceSource
 	err := t.each(`
 		SELECT f.id, g.group_name, f.since, f.ended, d.hour, d.id,
 			(SELECT count(*) FROM finding_groups WHERE cluster_id = ?1 AND finding_id = f.id AND position < ?3)
@@ -97,20 +97,20 @@ func (s *Store) keepEvidence(t txn, cluster, before int64) error {
 		WHERE f.since - ?4 < d.hour + ?6 AND (f.ended IS NULL OR f.ended + ?5 >= d.hour)
 		ORDER BY d.hour, g.position`,
 		args{cluster, before, evidenceGroups, leadIn, leadOut, series.Hour},
-		func() { claims = append(claims, c) }, &c.finding, &c.group, &c.since, &c.ended, &c.hour, &c.rowID, &c.groups)
-	if err != nil || len(claims) == 0 {
+		func() { sources = append(sources, c) }, &c.finding, &c.group, &c.since, &c.ended, &c.hour, &c.rowID, &c.groups)
+	if err != nil || len(sources) == 0 {
 		return err
 	}
-	for _, c := range claims {
-		if err := c.keep(t, cluster, s.keep.EvidenceBytes/findingsPerCap); err != nil {
+	for _, c := range sources {
+		if err := c.save(t, cluster, s.retention.EvidenceBytes/findingsPerCap); err != nil {
 			return err
 		}
 	}
 	return s.capEvidence(t)
 }
 
-// keep copies the claimed samples, if the finding has room for them.
-func (c claim) keep(t txn, cluster, limit int64) error {
+// save copies the samples into evidence, if the finding has room for them.
+func (c evidenceSource) save(t txn, cluster, limit int64) error {
 	var hour sealedHour
 	var used int64
 	_, err := t.get(`
@@ -127,9 +127,9 @@ func (c claim) keep(t txn, cluster, limit int64) error {
 		cluster, c.finding, c.group, c.hour, blob)
 }
 
-// excerpt returns the finding's part of an hour, or nil. The onset lies in two
-// hours of each group at most, and these are thinned until all of them fit.
-func (c claim) excerpt(hour sealedHour, limit int64) []byte {
+// excerpt returns the finding's part of an hour, or nil. Up to two hours of each group
+// lead up to the onset, and those are downsampled until all of them fit in limit.
+func (c evidenceSource) excerpt(hour sealedHour, limit int64) []byte {
 	detail, err := series.DecodeDetail(hour.data, hour.partitions, series.All)
 	if err != nil {
 		return nil
@@ -147,12 +147,12 @@ func (c claim) excerpt(hour sealedHour, limit int64) []byte {
 	}
 }
 
-// capEvidence drops evidence until it fits: the oldest finding's first, from its
-// end back to its onset, and the onsets of open findings last of all.
+// capEvidence deletes evidence until it fits its cap. The oldest finding's goes first,
+// from its last hour back to its onset. The onsets of open findings go last.
 func (s *Store) capEvidence(t txn) error {
 	var used int64
 	_, err := t.get(`SELECT coalesce(sum(length(data)), 0) FROM evidence`, nil, &used)
-	if err != nil || used <= s.keep.EvidenceBytes {
+	if err != nil || used <= s.retention.EvidenceBytes {
 		return err
 	}
 	return t.exec(`
@@ -161,5 +161,5 @@ func (s *Store) capEvidence(t txn) error {
 				SELECT e.id, sum(length(e.data)) OVER (
 					ORDER BY f.ended IS NULL AND e.hour <= f.since DESC, f.since DESC, f.id, e.hour, e.id) AS kept
 				FROM evidence e JOIN findings f ON f.cluster_id = e.cluster_id AND f.id = e.finding_id)
-			WHERE kept > ?)`, s.keep.EvidenceBytes)
+			WHERE kept > ?)`, s.retention.EvidenceBytes)
 }

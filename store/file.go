@@ -3,13 +3,10 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"net/url"
 	"path/filepath"
-
-	"github.com/pressly/goose/v3"
-
-	"github.com/rackpulse/rackpulse/migrations"
 )
 
 const (
@@ -19,58 +16,70 @@ const (
 	maxReaders    = 8
 	readerOptions = "_query_only=1&_stmt_cache_size=48&_mutex=no" // database/sql locks each connection already
 	writerOptions = "_txlock=immediate&_synchronous=NORMAL&_foreign_keys=1&_stmt_cache_size=64"
-	// The WAL is folded in at 16 MB.
+	// The WAL is checkpointed at 16 MB.
 	walSetup = "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = %d"
 )
 
-func (s *Store) open(ctx context.Context, path string) (err error) {
-	if s.path, err = resolve(path); err != nil {
+func (s *Store) openLocked(ctx context.Context, path string) (err error) {
+	s.path, err = resolve(path)
+	if err != nil {
 		return err
 	}
-	isNew, err := inspect(s.path)
+	isNew, err := checkHeader(s.path)
 	if err != nil {
 		return err
 	}
 	s.writer, s.readers = connect(s.path, writerOptions, 1), connect(s.path, readerOptions, maxReaders)
-	if err := s.prepare(ctx); isNew || !diskFault(err) {
+	if err := s.prepare(ctx); isNew || !isDiskFault(err) {
 		return err
 	}
-	return nil // each write tries again, and says why it cannot
+	return nil // each write retries prepare, and reports the fault
 }
 
-// prepare locks the file and brings it up to date, unless that is done.
+func (s *Store) openUnlocked(ctx context.Context, path string) (err error) {
+	s.path, err = resolveExisting(path)
+	if err != nil {
+		return err
+	}
+	s.writer, s.readers = connect(s.path, writerOptions, 1), connect(s.path, readerOptions, 1)
+	_, current, err := s.checkFormat(ctx)
+	if err == nil && !current {
+		return errors.New("it is from an older version of Rackpulse; start this version's server on it once")
+	}
+	s.prepared.Store(current)
+	return err
+}
+
+// prepare locks and migrates the file, unless that has been done.
 func (s *Store) prepare(ctx context.Context) (err error) {
 	if s.prepared.Load() {
 		return nil
 	}
-	defer func() { s.recoverFrom(err) }()
-	if err := s.takeLock(ctx); err != nil {
+	defer func() { s.reconnectIfReadOnly(err) }()
+	if err := s.lockFile(ctx); err != nil {
 		return err
 	}
-	schema, err := schemaOf(s.writer)
+	migrator, _, err := s.checkFormat(ctx)
 	if err != nil {
 		return err
 	}
-	if _, err := checkFormat(ctx, s.path, schema); err != nil {
-		return err
-	}
-	if err := s.mark(ctx); err != nil {
+	if err := s.writeHeader(ctx); err != nil {
 		return err
 	}
 	if _, err := s.writer.ExecContext(ctx, fmt.Sprintf(walSetup, walLimit)); err != nil {
 		return err
 	}
-	if _, err := schema.Up(ctx); err != nil {
+	if _, err := migrator.Up(ctx); err != nil {
 		return fmt.Errorf("migrate: %w", err)
 	}
 	s.prepared.Store(true)
 	return nil
 }
 
-// mark writes a new file's header, in one transaction and before WAL mode, so
-// that the file is empty or marked after any crash. It asks SQLite whether the file
-// is new, because opening it may have rolled an earlier attempt back.
-func (s *Store) mark(ctx context.Context) error {
+// writeHeader sets a new file's application id, in one transaction and before WAL
+// mode, so that after any crash the file is either empty or recognisably ours. It asks
+// SQLite whether the file is new, because opening it may have rolled back an earlier attempt.
+func (s *Store) writeHeader(ctx context.Context) error {
 	var pages int
 	if err := s.writer.QueryRowContext(ctx, `PRAGMA page_count`).Scan(&pages); err != nil || pages > 0 {
 		return err
@@ -78,10 +87,6 @@ func (s *Store) mark(ctx context.Context) error {
 	_, err := s.writer.ExecContext(ctx, fmt.Sprintf(
 		`BEGIN; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA application_id = %d; COMMIT`, applicationID))
 	return err
-}
-
-func schemaOf(db *sql.DB) (*goose.Provider, error) {
-	return goose.NewProvider(goose.DialectSQLite3, db, migrations.Files, goose.WithDisableGlobalRegistry(true))
 }
 
 // connect returns a pool that touches the file only once it is used.

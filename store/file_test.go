@@ -11,20 +11,17 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
 func contents(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	entries, err := os.ReadDir(dir)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	files := map[string]string{}
 	for _, entry := range entries {
 		data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.Must(t, err)
 		files[entry.Name()] = string(data)
 	}
 	return files
@@ -41,9 +38,9 @@ func wantRefusal(t *testing.T, path, reason string) {
 	}
 }
 
-const fromTheFuture = `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)`
+const addFutureVersion = `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)`
 
-func TestStrangeFileIsRefusedUntouched(t *testing.T) {
+func TestForeignFileIsRefusedUntouched(t *testing.T) {
 	sqlite := func(statements string) func(string) error {
 		return func(path string) error {
 			db := connect(path, "", 1)
@@ -59,7 +56,7 @@ func TestStrangeFileIsRefusedUntouched(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		return errors.Join(s.Close(), sqlite(fromTheFuture)(path))
+		return errors.Join(s.Close(), sqlite(addFutureVersion)(path))
 	}
 	for name, c := range map[string]struct {
 		create func(path string) error
@@ -87,7 +84,7 @@ func TestStrangeFileIsRefusedUntouched(t *testing.T) {
 func TestNewerVersionInTheWALIsRefused(t *testing.T) {
 	f := newFixture(t, Retention{})
 	f.restart()
-	f.sql(fromTheFuture)
+	f.sql(addFutureVersion)
 
 	// A copy of the open files is what a crash would leave.
 	dir, name := t.TempDir(), filepath.Base(f.path)
@@ -143,7 +140,7 @@ func TestCheckpointSurvivesRestart(t *testing.T) {
 	check("ledger kept", Checkpoint{[]byte("two"), []byte("last")})
 }
 
-func TestCancelledCallsSaySo(t *testing.T) {
+func TestCancelledCallsReturnCanceled(t *testing.T) {
 	f := newFixture(t, Retention{})
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -155,8 +152,8 @@ func TestCancelledCallsSaySo(t *testing.T) {
 	}
 }
 
-// A crash while a new file is marked leaves the mark, and a journal that undoes it.
-func TestMarkThatIsRolledBackIsWrittenAgain(t *testing.T) {
+// A crash while writing a new file's header leaves the header, and a journal that undoes it.
+func TestRolledBackHeaderIsWrittenAgain(t *testing.T) {
 	f := &fixture{tb: t, path: filepath.Join(t.TempDir(), "file.db")}
 	db := connect(f.path, "_synchronous=OFF", 1)
 	_, err := db.ExecContext(t.Context(), fmt.Sprintf(`BEGIN; PRAGMA application_id = %d`, applicationID))

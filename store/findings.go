@@ -16,21 +16,20 @@ import (
 // match in all. A Limit of zero means 1,000.
 func (s *Store) Findings(ctx context.Context, q history.FindingQuery) (page []insight.Finding, total int, err error) {
 	err = s.readCluster(ctx, q.Cluster, func(t txn, c storedCluster) error {
-		l := newListing("findings", c, q.Range, q.Search)
+		l := newListQuery("findings", c, q.Range, q.Search)
 		l.withOpen = !q.EndedOnly
 		if q.Group != "" {
-			l.narrow(findingsOfGroup, q.Group)
+			l.restrictTo(findingsOfGroup, q.Group)
 		}
 		if q.Brief {
-			page, total, err = readBriefly(t, l, q.Page)
+			page, total, err = readBrief(t, l, q.Page)
 			return err
 		}
-		var found findingScan
-		total, err = l.read(t, q.Page, findingColumnNames, found.add, found.into()...)
-		page = found.all
+		visit, into := scanFindings(&page)
+		total, err = l.read(t, q.Page, findingColumnNames, visit, into...)
 		return err
 	})
-	return page, total, failed("read findings", err)
+	return page, total, wrap("read findings", err)
 }
 
 const findingsOfGroup = `
@@ -38,20 +37,20 @@ const findingsOfGroup = `
 	CROSS JOIN findings f ON f.cluster_id = ?1 AND f.id = g.finding_id
 	WHERE g.cluster_id = ?1 AND g.group_name = ?5`
 
-func readBriefly(t txn, l *listing, page history.Page) (found []insight.Finding, total int, err error) {
+func readBrief(t txn, l *listQuery, page history.Page) (found []insight.Finding, total int, err error) {
 	const columns = `id, cause, verdict, (
 		SELECT group_concat(hex(group_name)) FROM finding_groups WHERE cluster_id = ?1 AND finding_id = id)`
-	var id, cause, verdict string
+	var row insight.Finding
 	var groups sql.NullString
 	total, err = l.read(t, page, columns, func() {
-		f := insight.Finding{ID: id, Cause: insight.Cause(cause), Diagnosis: insight.Diagnosis{Verdict: insight.Verdict(verdict)}}
+		f := row
 		for digits := range strings.SplitSeq(groups.String, ",") {
 			if name, _ := hex.DecodeString(digits); groups.Valid {
 				f.Groups = append(f.Groups, string(name))
 			}
 		}
 		found = append(found, f)
-	}, &id, &cause, &verdict, &groups)
+	}, &row.ID, &row.Cause, &row.Verdict, &groups)
 	return found, total, err
 }
 
@@ -61,7 +60,7 @@ func (s *Store) OpenFindings(ctx context.Context, cluster string) (open []insigh
 		open, err = selectFindings(t, `cluster_id = ? AND ended IS NULL ORDER BY severity DESC, since, id`, args{c.id})
 		return err
 	})
-	return open, failed("read open findings", err)
+	return open, wrap("read open findings", err)
 }
 
 // Finding returns one finding, or history.ErrNotFound.
@@ -80,38 +79,27 @@ func (s *Store) Finding(ctx context.Context, cluster, id string) (insight.Findin
 	return found[0], nil
 }
 
-func selectFindings(t txn, where string, values args) ([]insight.Finding, error) {
-	var found findingScan
-	err := t.each(`SELECT `+findingColumnNames+` FROM findings WHERE `+where, values, found.add, found.into()...)
-	return found.all, err
+func selectFindings(t txn, where string, values args) (found []insight.Finding, err error) {
+	visit, into := scanFindings(&found)
+	err = t.each(`SELECT `+findingColumnNames+` FROM findings WHERE `+where, values, visit, into...)
+	return found, err
 }
 
 const findingColumnNames = `id, cause, verdict, severity, since, ended, title, summary, body`
 
-// findingScan gathers the rows of a query for findingColumnNames.
-type findingScan struct {
-	id  string
-	row findingColumns
-	all []insight.Finding
-}
-
-func (s *findingScan) into() []any {
-	row := &s.row
-	return []any{&s.id, &row.cause, &row.verdict, &row.severity, &row.since, &row.ended, &row.title, &row.summary, &row.body}
-}
-
-func (s *findingScan) add() { s.all = append(s.all, s.row.finding(s.id)) }
-
-func (row *findingColumns) finding(id string) insight.Finding {
-	f := insight.Finding{ID: id, Cause: insight.Cause(row.cause), Title: row.title, Diagnosis: insight.Diagnosis{
-		Verdict:  insight.Verdict(row.verdict),
-		Severity: min(insight.Severity(row.severity), insight.Critical),
-		Since:    timeOf(row.since),
-		Summary:  row.summary,
-	}}
-	if row.ended.Valid {
-		f.End = timeOf(row.ended.Int64)
-	}
-	record.FillFinding(&f, []byte(row.body))
-	return f
+// scanFindings returns the arguments of txn.each that append each row of
+// findingColumnNames to found.
+func scanFindings(found *[]insight.Finding) (visit func(), into []any) {
+	var (
+		row   insight.Finding
+		since int64
+		ended sql.NullInt64
+		body  []byte
+	)
+	return func() {
+		f := row
+		f.Severity, f.Since, f.End = min(f.Severity, insight.Critical), timeOf(since), timeOrZero(ended)
+		record.FillFinding(&f, body)
+		*found = append(*found, f)
+	}, []any{&row.ID, &row.Cause, &row.Verdict, &row.Severity, &since, &ended, &row.Title, &row.Summary, &body}
 }

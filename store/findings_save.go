@@ -22,7 +22,7 @@ type findingColumns struct {
 	ended                                sql.NullInt64
 }
 
-// loadOpenFindings leaves the rows blank, so each is written once more.
+// loadOpenFindings returns empty rows, so that each finding is rewritten once.
 func loadOpenFindings(t txn, cluster int64) (map[string]findingRow, error) {
 	open := map[string]findingRow{}
 	var id string
@@ -31,41 +31,41 @@ func loadOpenFindings(t txn, cluster int64) (map[string]findingRow, error) {
 	return open, err
 }
 
-func saveFindings(t txn, known *cache, c *insight.Cluster) error {
+func saveFindings(t txn, cache *writeCache, c *insight.Cluster) error {
 	for _, f := range c.Ended {
 		if f.End.IsZero() {
 			f.End = c.At
 		}
-		if _, err := saveFinding(t, known, &f); err != nil {
+		if _, err := saveFinding(t, cache, &f); err != nil {
 			return err
 		}
-		delete(known.findings, f.ID)
+		delete(cache.findings, f.ID)
 	}
 
 	open := make(map[string]findingRow, len(c.Findings))
 	for i := range c.Findings {
 		f := &c.Findings[i]
-		row, err := saveFinding(t, known, f)
+		row, err := saveFinding(t, cache, f)
 		if err != nil {
 			return err
 		}
 		open[f.ID] = row
-		delete(known.findings, f.ID)
+		delete(cache.findings, f.ID)
 	}
 
-	// The rest ended in a cycle that could not be saved.
-	for id := range known.findings {
+	// Any that remain ended in a cycle that could not be saved.
+	for id := range cache.findings {
 		err := t.exec(`UPDATE findings SET ended = max(since, ?) WHERE cluster_id = ? AND id = ?`,
-			c.At.UnixMilli(), known.cluster, id)
+			c.At.UnixMilli(), cache.cluster, id)
 		if err != nil {
 			return err
 		}
 	}
-	known.findings = open
+	cache.findings = open
 	return nil
 }
 
-func saveFinding(t txn, known *cache, f *insight.Finding) (findingRow, error) {
+func saveFinding(t txn, cache *writeCache, f *insight.Finding) (findingRow, error) {
 	body, err := record.EncodeFinding(f)
 	if err != nil {
 		return findingRow{}, fmt.Errorf("finding %q: %w", f.ID, err)
@@ -77,7 +77,7 @@ func saveFinding(t txn, known *cache, f *insight.Finding) (findingRow, error) {
 		ended: sql.NullInt64{Int64: max(since, f.End.UnixMilli()), Valid: !f.End.IsZero()},
 	}, f.Groups}
 
-	stored := known.findings[f.ID]
+	stored := cache.findings[f.ID]
 	if row.findingColumns == stored.findingColumns {
 		return row, nil
 	}
@@ -85,12 +85,12 @@ func saveFinding(t txn, known *cache, f *insight.Finding) (findingRow, error) {
 		INSERT INTO findings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
 		ON CONFLICT DO UPDATE SET (cause, verdict, severity, since, ended, title, summary, search, body) =
 			(?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)`,
-		known.cluster, f.ID, row.cause, row.verdict, row.severity, row.since, row.ended,
+		cache.cluster, f.ID, row.cause, row.verdict, row.severity, row.since, row.ended,
 		row.title, row.summary, record.Searchable(row.title, row.summary), row.body)
 	if err != nil || stored.groups != nil && slices.Equal(row.groups, stored.groups) {
 		return row, err
 	}
-	return row, saveFindingGroups(t, known.cluster, f)
+	return row, saveFindingGroups(t, cache.cluster, f)
 }
 
 func saveFindingGroups(t txn, cluster int64, f *insight.Finding) error {

@@ -81,21 +81,21 @@ func TestFindingIsWrittenOnlyWhenItChanges(t *testing.T) {
 		at = at.Add(time.Minute)
 		f.save(&insight.Cluster{Name: "main", At: at, Findings: open})
 	}
-	trouble := finding("one", midnight, "billing")
-	save(trouble)
-	save(trouble)
+	stall := finding("one", midnight, "billing")
+	save(stall)
+	save(stall)
 	equal(t, "updates", f.number(`SELECT count(*) FROM updates`), 0)
-	trouble.Groups = []string{"audit", "billing"}
-	save(trouble)
+	stall.Groups = []string{"audit", "billing"}
+	save(stall)
 	equal(t, "updates", f.number(`SELECT count(*) FROM updates`), 1)
 	equal(t, "groups", f.number(`SELECT count(*) FROM finding_groups`), 2)
 
 	f.restart()
 	save() // the cycle that ended it was lost
-	trouble.End = at
+	stall.End = at
 	got, err := f.Finding(t.Context(), "main", "one")
 	f.ok(err)
-	equal(t, "finding", got, trouble)
+	equal(t, "finding", got, stall)
 }
 
 func hours(from, to int) history.Range {
@@ -105,9 +105,9 @@ func hours(from, to int) history.Range {
 func TestFindingQueries(t *testing.T) {
 	f := newFixture(t, Retention{})
 	ended := func(id string, r history.Range, groups ...string) insight.Finding {
-		trouble := finding(id, r.From, groups...)
-		trouble.End = r.To
-		return trouble
+		stall := finding(id, r.From, groups...)
+		stall.End = r.To
+		return stall
 	}
 	f.save(&insight.Cluster{
 		Name: "main", At: midnight.Add(day),
@@ -184,7 +184,7 @@ func TestEventQueries(t *testing.T) {
 	}
 }
 
-func TestMembershipHasARowForEachStay(t *testing.T) {
+func TestMembershipHasARowForEachMemberID(t *testing.T) {
 	f := newFixture(t, Retention{})
 	at := midnight
 	save := func(known bool, ids ...string) {
@@ -200,7 +200,7 @@ func TestMembershipHasARowForEachStay(t *testing.T) {
 	save(false)
 	save(true, "first")
 	save(true, "second")
-	equal(t, "stays", f.number(`SELECT count(*) FROM memberships`), 2)
+	equal(t, "rows", f.number(`SELECT count(*) FROM memberships`), 2)
 	equal(t, "minutes of the first", f.number(`SELECT (ended - since) / 60000 FROM memberships WHERE member_id = 'first'`), 3)
 	equal(t, "second is open", f.number(`SELECT ended IS NULL FROM memberships WHERE member_id = 'second'`), 1)
 }

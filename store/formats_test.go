@@ -54,12 +54,12 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 			check := func(stage string) {
 				var got any
 				f.ok(json.Unmarshal(f.answers(), &got))
-				wantKept(t, stage, got, want)
+				wantSubset(t, stage, got, want)
 			}
 			check("opened")
-			// What was unsealed goes through today's sealing, beside what was sealed then.
-			f.save(cycle(specimenEnd.Add(day), specimenInterval, 1))
-			f.maintain(specimenEnd.Add(day))
+			// The current code seals the fixture's open ticks, beside the rows that the old version sealed.
+			f.save(cycle(formatEnd.Add(day), formatInterval, 1))
+			f.maintain(formatEnd.Add(day))
 			check("maintained")
 		})
 	}
@@ -97,7 +97,7 @@ func migrationSums(t *testing.T) (names []string, sums string) {
 
 func writeFixture(t *testing.T, dir, sums string) {
 	f := newFixture(t, Retention{})
-	f.saveSpecimen()
+	f.saveFormatData()
 	var tables []string
 	f.ok(f.read(t.Context(), func(t txn) error {
 		var name string
@@ -105,7 +105,7 @@ func writeFixture(t *testing.T, dir, sums string) {
 	}))
 	for _, table := range tables {
 		if f.number(`SELECT count(*) FROM `+table) == 0 {
-			t.Fatalf("%s is empty: add it to saveSpecimen and to answers", table)
+			t.Fatalf("%s is empty: add it to saveFormatData and to answers", table)
 		}
 	}
 	f.restart()
@@ -123,20 +123,20 @@ func writeFixture(t *testing.T, dir, sums string) {
 	}
 }
 
-// wantKept compares two JSON values, of which got may have gained fields.
-func wantKept(t *testing.T, path string, got, want any) {
+// wantSubset compares two JSON values. got may have extra fields.
+func wantSubset(t *testing.T, path string, got, want any) {
 	t.Helper()
 	switch want := want.(type) {
 	case map[string]any:
 		fields, _ := got.(map[string]any)
 		for name := range want {
-			wantKept(t, path+"."+name, fields[name], want[name])
+			wantSubset(t, path+"."+name, fields[name], want[name])
 		}
 		return
 	case []any:
 		if items, _ := got.([]any); len(items) == len(want) {
 			for i := range want {
-				wantKept(t, fmt.Sprintf("%s[%d]", path, i), items[i], want[i])
+				wantSubset(t, fmt.Sprintf("%s[%d]", path, i), items[i], want[i])
 			}
 			return
 		}

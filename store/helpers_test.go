@@ -14,7 +14,7 @@ import (
 
 const (
 	day = 24 * time.Hour
-	// awkward is a name with everything that SQL, JSON or C could trip on.
+	// awkward is a name with characters that are special to SQL, JSON or C.
 	awkward = "a\x00b\xff\xfe%_'\"\\É/.."
 )
 
@@ -52,7 +52,7 @@ func (f *fixture) start(keep Retention) {
 func (f *fixture) restart() {
 	f.tb.Helper()
 	f.ok(f.Close())
-	f.start(f.keep)
+	f.start(f.retention)
 }
 
 func (f *fixture) save(c *insight.Cluster) {
@@ -60,7 +60,7 @@ func (f *fixture) save(c *insight.Cluster) {
 	f.ok(f.Save(f.tb.Context(), c, Checkpoint{}))
 }
 
-// maintain lets any time pass without its being taken for a leap of the clock.
+// maintain runs Maintain at any time, without that counting as a clock jump.
 func (f *fixture) maintain(now time.Time) {
 	f.tb.Helper()
 	f.sql(`UPDATE upkeep SET maintained = 0`)

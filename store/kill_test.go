@@ -21,7 +21,7 @@ import (
 	"github.com/rackpulse/rackpulse/migrations"
 )
 
-var kills = flag.Int("kills", len(moments)+1, "how many times TestKilledProcessLosesNothing kills the writer")
+var kills = flag.Int("kills", len(killPoints)+1, "how many times TestKilledProcessLosesNothing kills the writer")
 
 const (
 	writerVariable = "RACKPULSE_TEST_WRITER"
@@ -30,11 +30,11 @@ const (
 	writerDetail = 2 * time.Hour
 )
 
-// moment is a kind of work, known by the changes that it makes.
-type moment struct {
+// killPoint is a kind of transaction, identified by the rows that it changes.
+type killPoint struct {
 	name    string
 	changes []change // its first and its last, or any if empty
-	among   int      // the kill follows one of the first so many
+	among   int      // the kill follows a random one of the first among changes
 }
 
 type change struct {
@@ -44,7 +44,7 @@ type change struct {
 
 const inserted, updated, deleted = sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE
 
-var moments = []moment{
+var killPoints = []killPoint{
 	{"migrating", []change{{inserted, "goose_db_version"}}, 3},
 	{"saving", []change{{inserted, "ticks"}, {updated, "checkpoints"}}, 40},
 	{"sealing", []change{{inserted, "detail"}, {deleted, "ticks"}}, 20},
@@ -54,11 +54,11 @@ var moments = []moment{
 	{"doing anything", nil, 1000},
 }
 
-// dieDuring has this process killed inside a transaction of that kind, or in half
+// killDuring kills this process inside a transaction of that kind, or in half
 // the cases up to 2 ms later, which spans its commit and any checkpoint.
-func dieDuring(m moment, random *rand.Rand) {
+func killDuring(m killPoint, random *rand.Rand) {
 	left, delay := 1+random.IntN(m.among), time.Duration(random.IntN(2)*random.IntN(2000))*time.Microsecond
-	die := func() {
+	kill := func() {
 		self, _ := os.FindProcess(os.Getpid())
 		_ = self.Kill()
 	}
@@ -66,10 +66,11 @@ func dieDuring(m moment, random *rand.Rand) {
 		if m.changes != nil && !slices.Contains(m.changes, change{kind, table}) {
 			return
 		}
-		if left--; left == 0 && delay == 0 {
-			die()
+		left--
+		if left == 0 && delay == 0 {
+			kill()
 		} else if left == 0 {
-			time.AfterFunc(delay, die)
+			time.AfterFunc(delay, kill)
 		}
 	}
 	connect("", "", 1).Driver().(*sqlite3.SQLiteDriver).ConnectHook = func(conn *sqlite3.SQLiteConn) error {
@@ -80,7 +81,7 @@ func dieDuring(m moment, random *rand.Rand) {
 
 func writerTime(cycle int) time.Time { return midnight.Add(time.Duration(cycle) * writerInterval) }
 
-// saveAndMaintain does both side by side, resuming from the checkpoint. The ledger
+// saveAndMaintain runs Save and Maintain concurrently, resuming from the checkpoint. The ledger
 // has a byte for each cycle, and each is announced once it is saved.
 func (f *fixture) saveAndMaintain(cycles int, announce func()) {
 	cp, err := f.Checkpoint(f.tb.Context(), "main")
@@ -107,12 +108,12 @@ func (f *fixture) saveAndMaintain(cycles int, announce func()) {
 }
 
 func TestKilledProcessLosesNothing(t *testing.T) {
-	if order := os.Getenv(writerVariable); order != "" {
+	if spec := os.Getenv(writerVariable); spec != "" {
 		var round uint64
 		f := &fixture{tb: t}
-		_, err := fmt.Sscanf(order, "%d %q", &round, &f.path)
+		_, err := fmt.Sscanf(spec, "%d %q", &round, &f.path)
 		f.ok(err)
-		dieDuring(moments[round%uint64(len(moments))], rand.New(rand.NewPCG(round, 9)))
+		killDuring(killPoints[round%uint64(len(killPoints))], rand.New(rand.NewPCG(round, 9)))
 		f.start(Retention{Detail: writerDetail, FiveMinute: day})
 		// So that pages reach the WAL before their commit, and the file soon after it, as in a large cluster.
 		f.sql(`PRAGMA cache_size = 1; PRAGMA wal_autocheckpoint = 50`)
@@ -123,20 +124,20 @@ func TestKilledProcessLosesNothing(t *testing.T) {
 	t.Parallel()
 	f, stored := &fixture{tb: t}, 0
 	for round := range *kills {
-		m := moments[round%len(moments)]
-		// A migration is of a new file, or every other time of one that has history.
-		if round%(2*len(moments)) == 0 {
+		m := killPoints[round%len(killPoints)]
+		// Migrations alternate between a new file and one that has history.
+		if round%(2*len(killPoints)) == 0 {
 			f.path, stored = filepath.Join(t.TempDir(), "file.db"), 0
 		} else if m.name == "migrating" {
 			f.rewindToFirstMigration()
 		}
 		writer := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 		writer.Env = append(os.Environ(), fmt.Sprintf("%s=%d %q", writerVariable, round, f.path))
-		said, err := writer.CombinedOutput()
-		if writer.ProcessState.Exited() || strings.Trim(string(said), "saved\n") != "" {
-			t.Fatalf("round %d: the writer ended with %v, and said %s", round, err, said)
+		output, err := writer.CombinedOutput()
+		if writer.ProcessState.Exited() || strings.Trim(string(output), "saved\n") != "" {
+			t.Fatalf("round %d: the writer ended with %v, and printed %s", round, err, output)
 		}
-		stored = f.checkAfterKill(stored + bytes.Count(said, []byte("saved")))
+		stored = f.checkAfterKill(stored + bytes.Count(output, []byte("saved")))
 		if t.Failed() {
 			t.Fatalf("that was kill %d, while %s", round, m.name)
 		}
@@ -175,7 +176,7 @@ func (f *fixture) checkAfterKill(announced int) int {
 	return cycles
 }
 
-// checkWritten wants each cycle of saveAndMaintain to count once, as cost and as a sample.
+// checkWritten checks that each cycle of saveAndMaintain counts once, as cost and as a sample.
 func (f *fixture) checkWritten(cycles int) {
 	end := writerTime(cycles)
 	equal(f.tb, "routes", f.traffic(midnight, end).Routes, []insight.Traffic{fetch("billing", 420*int64(cycles))})

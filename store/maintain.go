@@ -8,18 +8,17 @@ import (
 	"github.com/rackpulse/rackpulse/store/internal/series"
 )
 
-// Maintain seals the hours that ended by now, rolls them up, removes what has
-// expired or is over the size cap, and puts all that is saved on disk. It works in
-// small transactions that each leave the file whole, so it may run beside Save, be
-// cancelled, and catch up on any backlog. If now is over a week past the last call's,
-// nothing expires for a day.
+// Maintain seals the hours that ended by now, rolls them up, deletes what has expired
+// or is over the size cap, and syncs the WAL. It works in small transactions that each
+// leave the database consistent, so it may run beside Save, be cancelled, and catch up
+// on any backlog. If now is over a week after the last call's, nothing expires for a day.
 func (s *Store) Maintain(ctx context.Context, now time.Time) error {
 	s.maintaining.Lock()
 	defer s.maintaining.Unlock()
 	s.maintained.Store(now.UnixMilli())
 	err := s.closeHours(ctx, series.Floor(now.UnixMilli(), series.Hour))
-	return errors.Join(err, failed("apply the size cap", s.capSize(ctx)),
-		failed("trim the WAL", s.trimWAL(ctx)), failed("sync the WAL", s.syncWAL()))
+	return errors.Join(err, wrap("apply the size cap", s.capSize(ctx)),
+		wrap("trim the WAL", s.trimWAL(ctx)), wrap("sync the WAL", s.syncWAL()))
 }
 
 func (s *Store) closeHours(ctx context.Context, hour int64) error {
@@ -36,23 +35,23 @@ func (s *Store) closeHours(ctx context.Context, hour int64) error {
 			func() { clusters, anyWork = append(clusters, id), anyWork || unsealed }, &id, &unsealed)
 	})
 	if err != nil || !anyWork && hour == s.expiredAt {
-		return failed("find finished hours", err)
+		return wrap("find finished hours", err)
 	}
 
 	s.expiredAt = 0
-	var doubted bool
-	if err := s.write(ctx, func(t txn) (err error) { doubted, err = followClock(t, hour); return err }); err != nil {
-		return failed("note the time", err)
+	var afterJump bool
+	if err := s.write(ctx, func(t txn) (err error) { afterJump, err = recordClock(t, hour); return err }); err != nil {
+		return wrap("note the time", err)
 	}
-	// Each step goes on without the others: expiry makes the room that sealing may lack.
+	// A failed step does not stop the others: expiry may free the space that sealing needs.
 	for _, cluster := range clusters {
 		err = errors.Join(err, s.sealCluster(ctx, cluster, hour))
-		if !doubted {
-			err = errors.Join(err, failed("apply retention", s.expire(ctx, cluster, hour)))
+		if !afterJump {
+			err = errors.Join(err, wrap("apply retention", s.expire(ctx, cluster, hour)))
 		}
 	}
 	// The cap may have been lowered since the evidence was kept.
-	if err = errors.Join(err, failed("cap evidence", s.write(ctx, s.capEvidence))); err == nil {
+	if err = errors.Join(err, wrap("cap evidence", s.write(ctx, s.capEvidence))); err == nil {
 		s.expiredAt = hour
 	}
 	return err
@@ -60,12 +59,12 @@ func (s *Store) closeHours(ctx context.Context, hour int64) error {
 
 func (s *Store) sealCluster(ctx context.Context, cluster, hour int64) error {
 	if err := repeat(func() (bool, error) { return s.sealShard(ctx, cluster, hour) }); err != nil {
-		return failed("seal ticks", err)
+		return wrap("seal ticks", err)
 	}
-	return failed("close an hour's cost", s.inSteps(ctx, func(t txn) (bool, error) { return closeCost(t, cluster, hour) }))
+	return wrap("close an hour's cost", s.inSteps(ctx, func(t txn) (bool, error) { return closeCost(t, cluster, hour) }))
 }
 
-// inSteps gives each step a transaction, until one reports that there is no more.
+// inSteps runs step in one transaction after another, until it reports no more work.
 func (s *Store) inSteps(ctx context.Context, step func(txn) (more bool, err error)) error {
 	return repeat(func() (more bool, err error) {
 		err = s.write(ctx, func(t txn) (err error) {

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-func TestOneFailureHoldsUpNoOtherUpkeep(t *testing.T) {
+func TestOneFailureDoesNotStopOtherMaintenance(t *testing.T) {
 	f := newFixture(t, Retention{})
 	for _, name := range []string{"main", "other"} {
 		c := cycle(midnight, time.Minute, 1)

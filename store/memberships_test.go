@@ -96,10 +96,10 @@ func TestMembershipFromFormat4IsListedOnceItEnds(t *testing.T) {
 	_, total := f.pastMemberships(query)
 	equal(t, "while it is open", total, 0)
 
-	left := specimenEnd.Add(time.Minute)
+	left := formatEnd.Add(time.Minute)
 	f.save(&insight.Cluster{Name: "main", At: left, Groups: []insight.Group{groupOf("billing")}})
 	page, _ := f.pastMemberships(query)
-	equal(t, "after the member left", page, []history.Membership{{Name: awkward, Since: midnight.Add(specimenInterval), Ended: left}})
+	equal(t, "after the member left", page, []history.Membership{{Name: awkward, Since: midnight.Add(formatInterval), Ended: left}})
 }
 
 // BenchmarkPastMemberships reads one group's page from 100,000 memberships of 500 groups.

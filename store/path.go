@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 )
 
-// resolve returns the one name of the file, so that a link cannot dodge its lock.
+// resolve returns the file's canonical path, so that a symlink cannot bypass its lock.
 func resolve(path string) (string, error) {
 	if path == "" {
 		return "", errors.New("no file is named")
@@ -34,7 +34,7 @@ func resolve(path string) (string, error) {
 	return filepath.EvalSymlinks(path)
 }
 
-// resolveNew follows a link to a file that is yet to be made, as SQLite does.
+// resolveNew follows a symlink to a file that does not exist yet, as SQLite does.
 func resolveNew(path string) (string, error) {
 	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
 	if err != nil {
@@ -50,13 +50,13 @@ func resolveNew(path string) (string, error) {
 	}
 }
 
-// existing resolves the path of a database that a server has made.
-func existing(path string) (string, error) {
+// resolveExisting resolves the path of a database that must already exist.
+func resolveExisting(path string) (string, error) {
 	path, err := resolve(path)
 	if err != nil {
 		return "", err
 	}
-	isNew, err := inspect(path)
+	isNew, err := checkHeader(path)
 	if isNew {
 		return "", errors.New("there is none; name the server's with --db or --config")
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Readers share sums, route names and spare memory.
+// Readers share the sum cache, the route cache and pooled buffers.
 func TestReadersDoNotDisturbEachOther(t *testing.T) {
 	f := newFixture(t, Retention{})
 	const readers = 4

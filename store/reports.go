@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -13,22 +12,18 @@ import (
 	"github.com/rackpulse/rackpulse/store/internal/series"
 )
 
-// SaveReport archives a revision of a week, or returns report.ErrIssued. A new week
-// pushes out those past the long retention, so the latest always stays to say
-// where the next begins.
+// SaveReport archives a revision of a week, or returns report.ErrIssued if it exists.
+// Old reports expire only here, relative to the new week, so the latest one always
+// remains to show where the next week begins.
 func (s *Store) SaveReport(ctx context.Context, r *report.Report, withheld string) error {
 	p := r.Period
 	operation := fmt.Sprintf("archive revision %d of the week of %s", r.Revision, p.FirstDay)
-	body, err := json.Marshal(r)
-	if err != nil {
-		return failed(operation, err)
-	}
 	var cost *pricing.Cents
 	if r.Total != nil {
 		cost = &r.Total.Cost
 	}
-	return failed(operation, s.write(ctx, func(t txn) error {
-		if err := refuseAfterLeap(t, r.MadeAt); err != nil && r.Revision == 1 {
+	return wrap(operation, s.write(ctx, func(t txn) error {
+		if err := refuseAfterClockJump(t, r.MadeAt); err != nil && r.Revision == 1 {
 			return err
 		}
 		cluster, _, err := addCluster(t, r.Cluster)
@@ -37,7 +32,7 @@ func (s *Store) SaveReport(ctx context.Context, r *report.Report, withheld strin
 		}
 		added, err := t.change(`INSERT INTO reports VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
 			cluster, p.FirstDay, p.LastDay, p.TimeZone, p.From.UnixMilli(), p.To.UnixMilli(), r.Revision, string(r.Reason),
-			r.MadeAt.UnixMilli(), cost, r.Price.Currency, r.Coverage.Observed(), withheld, string(body))
+			r.MadeAt.UnixMilli(), cost, r.Price.Currency, r.Coverage.Observed(), withheld, asJSON{r})
 		switch {
 		case err != nil:
 			return err
@@ -46,26 +41,25 @@ func (s *Store) SaveReport(ctx context.Context, r *report.Report, withheld strin
 		case r.Revision > 1:
 			return nil
 		}
-		return t.exec(`DELETE FROM reports WHERE cluster_id = ? AND ended < ?`, cluster, p.To.Add(-s.keep.LongTerm).UnixMilli())
+		return t.exec(`DELETE FROM reports WHERE cluster_id = ? AND ended < ?`, cluster, p.To.Add(-s.retention.LongTerm).UnixMilli())
 	}))
 }
 
 // Report returns a revision of a week, or its latest for 0.
-func (s *Store) Report(ctx context.Context, cluster string, week report.Date, revision int) (*report.Report, error) {
-	var body []byte
-	err := s.readCluster(ctx, cluster, func(t txn, c storedCluster) error {
-		_, err := t.get(`SELECT body FROM reports WHERE cluster_id = ? AND first_day = ? AND ? IN (revision, 0) ORDER BY revision DESC`,
+func (s *Store) Report(ctx context.Context, cluster string, week report.Date, revision int) (r *report.Report, err error) {
+	err = s.readCluster(ctx, cluster, func(t txn, c storedCluster) error {
+		var body []byte
+		found, err := t.get(`SELECT body FROM reports WHERE cluster_id = ? AND first_day = ? AND ? IN (revision, 0) ORDER BY revision DESC`,
 			args{c.id, week, revision}, &body)
+		if found {
+			r, err = report.Decode(body)
+		}
 		return err
 	})
-	if err == nil && body == nil {
+	if err == nil && r == nil {
 		err = history.ErrNotFound
 	}
-	var r *report.Report
-	if err == nil {
-		r, err = report.Decode(body)
-	}
-	return r, failed("read the report of the week of "+string(week), err)
+	return r, wrap("read the report of the week of "+string(week), err)
 }
 
 // Reports lists the archive, the latest week and its latest revision first.
@@ -87,7 +81,7 @@ func (s *Store) Reports(ctx context.Context, cluster string) ([]report.Entry, er
 			entries = append(entries, e)
 		}, &id, &p.FirstDay, &p.LastDay, &p.TimeZone, &since, &ended, &e.Revision, &e.Reason, &madeAt, &e.Cost, &e.Currency, &e.Observed, &e.Withheld)
 	})
-	return entries, failed("list reports", err)
+	return entries, wrap("list reports", err)
 }
 
 func readDeliveries(t txn, cluster int64) (map[int64][]report.Delivery, error) {
@@ -101,7 +95,7 @@ func readDeliveries(t txn, cluster int64) (map[int64][]report.Delivery, error) {
 	}, &id, &d.Channel, &d.State, &d.Attempts, &at, &d.Failure)
 }
 
-// SaveDelivery replaces what is known of a report's delivery on one channel.
+// SaveDelivery replaces the state of a report's delivery on one channel.
 func (s *Store) SaveDelivery(ctx context.Context, cluster string, week report.Date, revision int, d report.Delivery) error {
 	err := s.write(ctx, func(t txn) error {
 		saved, err := t.change(`INSERT OR REPLACE INTO report_deliveries
@@ -112,7 +106,7 @@ func (s *Store) SaveDelivery(ctx context.Context, cluster string, week report.Da
 		}
 		return err
 	})
-	return failed("record a delivery", err)
+	return wrap("record a delivery", err)
 }
 
 // TrafficBegan returns the start of the first UTC day or hour with traffic, or zero.
@@ -122,10 +116,17 @@ func (s *Store) TrafficBegan(ctx context.Context, cluster string) (began time.Ti
 		_, err := t.get(`SELECT min(at) FROM (
 			SELECT min(start) AS at FROM cost_totals WHERE cluster_id = ?1 AND step = ?2
 			UNION ALL SELECT min(hour) FROM open_cost WHERE cluster_id = ?1)`, args{c.id, series.Day}, &first)
-		if first.Valid {
-			began = timeOf(first.Int64)
-		}
+		began = timeOrZero(first)
 		return err
 	})
-	return began, failed("find the first traffic", err)
+	return began, wrap("find the first traffic", err)
+}
+
+// ReportedClusters returns the names of the clusters that have anything stored.
+func (s *Store) ReportedClusters(ctx context.Context) (names []string, err error) {
+	err = s.read(ctx, func(t txn) error {
+		var name string
+		return t.each(`SELECT name FROM clusters ORDER BY name`, nil, func() { names = append(names, name) }, &name)
+	})
+	return names, wrap("list clusters", err)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/store/internal/series"
 )
 
-// Retention says how long the past is kept at least. A zero field takes its default.
+// Retention says how long history is kept, at least. A zero field takes its default.
 type Retention struct {
 	Detail     time.Duration // every sample; 48 hours
 	FiveMinute time.Duration // five-minute rollups; 30 days
@@ -42,61 +42,61 @@ func (r Retention) withDefaults() (Retention, error) {
 	}, nil
 }
 
-// expiry is a rule of retention: it deletes a cluster's rows that match where,
-// with before as its parameter.
-type expiry struct {
+// retentionRule deletes a cluster's rows in which the column that ends where is less
+// than before.
+type retentionRule struct {
 	table, key, where string
 	before            int64
-	batch             int // rows to a transaction
+	batch             int // rows per transaction
 }
 
-// So many rows make a batch.
-const smallRows, largeRows = 2000, 100
+// Batch sizes, for tables with small rows and with large ones.
+const smallRowBatch, largeRowBatch = 2000, 100
 
 func ofStep(length int64, column string) string {
 	return fmt.Sprintf("step = %d AND %s", length, column)
 }
 
-func rollupExpiry(step, before int64) expiry {
-	return expiry{"rollups", "id", ofStep(step, "day"), before, largeRows}
+func rollupRule(step, before int64) retentionRule {
+	return retentionRule{"rollups", "id", ofStep(step, "day"), before, largeRowBatch}
 }
 
-// expiries returns the rules for all but detail, in the order to apply them.
-func (r Retention) expiries(now int64) []expiry {
+// rules returns the rules for all but detail, in the order to apply them.
+func (r Retention) rules(now int64) []retentionRule {
 	long := cutoff(now, r.LongTerm, series.Day)
 	hourlyCost := cutoff(now, r.HourlyCost, series.Day)
-	dailyCost := min(long, hourlyCost) // a day's hours are read against it
+	dailyCost := min(long, hourlyCost) // reading a day's hours needs the day's total
 	findings := cutoff(now, r.Findings, series.Hour)
 	names := cutoff(now, max(r.Detail, r.FiveMinute, r.HourlyCost, r.Findings, r.LongTerm), series.Day)
 	const totalKey = "cluster_id, step, start"
 
-	return []expiry{
-		{"cycles", "cluster_id, at_ns", "at_ns", cutoff(now, r.Detail, series.Hour) * int64(time.Millisecond), smallRows},
-		rollupExpiry(series.FiveMinutes, cutoff(now, r.FiveMinute, series.Day)),
-		rollupExpiry(series.Hour, long),
-		// A total goes before its routes, which are never read without it.
-		{"cost_totals", totalKey, ofStep(series.Hour, "start"), hourlyCost, smallRows},
-		{"cost", "rowid", ofStep(series.Hour, "start"), hourlyCost, largeRows},
-		{"cost_totals", totalKey, ofStep(series.Day, "start"), dailyCost, smallRows},
-		{"cost", "rowid", ofStep(series.Day, "start"), dailyCost, largeRows},
-		{"findings", "rowid", "ended", findings, largeRows},
-		{"events", "rowid", "ended", findings, smallRows},
-		{"memberships", "id", "ended", findings, smallRows},
-		{"entities", "id", "last_day", names, smallRows},
-		{"routes", "id", "last_day", names, smallRows},
+	return []retentionRule{
+		{"cycles", "cluster_id, at_ns", "at_ns", cutoff(now, r.Detail, series.Hour) * int64(time.Millisecond), smallRowBatch},
+		rollupRule(series.FiveMinutes, cutoff(now, r.FiveMinute, series.Day)),
+		rollupRule(series.Hour, long),
+		// A total is deleted before its routes, which are never read without it.
+		{"cost_totals", totalKey, ofStep(series.Hour, "start"), hourlyCost, smallRowBatch},
+		{"cost", "rowid", ofStep(series.Hour, "start"), hourlyCost, largeRowBatch},
+		{"cost_totals", totalKey, ofStep(series.Day, "start"), dailyCost, smallRowBatch},
+		{"cost", "rowid", ofStep(series.Day, "start"), dailyCost, largeRowBatch},
+		{"findings", "rowid", "ended", findings, largeRowBatch},
+		{"events", "rowid", "ended", findings, smallRowBatch},
+		{"memberships", "id", "ended", findings, smallRowBatch},
+		{"entities", "id", "last_day", names, smallRowBatch},
+		{"routes", "id", "last_day", names, smallRowBatch},
 	}
 }
 
 func (s *Store) expire(ctx context.Context, cluster, now int64) error {
 	err := s.inSteps(ctx, func(t txn) (bool, error) {
-		return s.expireDetail(t, cluster, cutoff(now, s.keep.Detail, series.Hour))
+		return s.expireDetail(t, cluster, cutoff(now, s.retention.Detail, series.Hour))
 	})
 	if err != nil {
 		return err
 	}
 
 	// Rules that find nothing, as most do, share a transaction.
-	rules := s.keep.expiries(now)
+	rules := s.retention.rules(now)
 	return s.inSteps(ctx, func(t txn) (bool, error) {
 		for len(rules) > 0 {
 			rule := rules[0]
@@ -115,7 +115,7 @@ func (s *Store) expire(ctx context.Context, cluster, now int64) error {
 	})
 }
 
-func (e expiry) apply(t txn, cluster int64) (deleted int64, err error) {
+func (e retentionRule) apply(t txn, cluster int64) (deleted int64, err error) {
 	return t.change(fmt.Sprintf(
 		`DELETE FROM %[1]s WHERE (%[2]s) IN (SELECT %[2]s FROM %[1]s WHERE cluster_id = ? AND %[3]s < ? LIMIT %[4]d)`,
 		e.table, e.key, e.where, e.batch), cluster, e.before)

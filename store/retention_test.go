@@ -39,7 +39,7 @@ func TestEachTableKeepsItsRetention(t *testing.T) {
 		}
 	}
 
-	// The clock was wrong, and comes back.
+	// The clock was ahead, and is set back.
 	c.At = c.At.Add(time.Hour)
 	f.save(c)
 	f.maintain(c.At)
@@ -59,13 +59,13 @@ func (f *fixture) saveNoise(length, interval time.Duration, findings ...insight.
 	random := rand.New(rand.NewPCG(4, 4))
 	for at := midnight; at.Before(midnight.Add(length)); at = at.Add(interval) {
 		c := cycle(at, interval, random.Int64N(1<<40))
-		for _, trouble := range findings {
+		for _, stall := range findings {
 			switch {
-			case at.Equal(trouble.End):
-				c.Ended = append(c.Ended, trouble)
-			case !at.Before(trouble.Since) && (trouble.End.IsZero() || at.Before(trouble.End)):
-				trouble.End = time.Time{}
-				c.Findings = append(c.Findings, trouble)
+			case at.Equal(stall.End):
+				c.Ended = append(c.Ended, stall)
+			case !at.Before(stall.Since) && (stall.End.IsZero() || at.Before(stall.End)):
+				stall.End = time.Time{}
+				c.Findings = append(c.Findings, stall)
 			}
 		}
 		f.save(c)
@@ -81,12 +81,12 @@ func (f *fixture) evidence(id string) []history.Series {
 
 func TestEvidenceOutlivesDetail(t *testing.T) {
 	f := newFixture(t, Retention{})
-	trouble := finding("one", midnight.Add(130*time.Minute), "audit", "billing")
-	trouble.End = midnight.Add(235 * time.Minute)
-	wide := finding("wide", trouble.Since, "a", "a1", "a2", "a3", "a4", "billing")
-	f.saveNoise(6*time.Hour, time.Minute, trouble, wide)
+	stall := finding("one", midnight.Add(130*time.Minute), "audit", "billing")
+	stall.End = midnight.Add(235 * time.Minute)
+	wide := finding("wide", stall.Since, "a", "a1", "a2", "a3", "a4", "billing")
+	f.saveNoise(6*time.Hour, time.Minute, stall, wide)
 
-	want := f.series("billing", trouble.Since.Add(-30*time.Minute), trouble.End.Add(10*time.Minute), 10_000,
+	want := f.series("billing", stall.Since.Add(-30*time.Minute), stall.End.Add(10*time.Minute), 10_000,
 		history.GroupLag, history.PartitionLag)
 	equal(t, "points", len(want[1].Points), 30+105+10+1)
 	for _, age := range []time.Duration{0, 3 * time.Hour, 2*day + 3*time.Hour, 3 * day, 90 * day} {
@@ -119,9 +119,9 @@ func TestEvidenceCapDropsTheOldestFirst(t *testing.T) {
 	f := newFixture(t, Retention{EvidenceBytes: limit})
 	findings := []insight.Finding{finding("open", midnight.Add(40*time.Minute), "billing")}
 	for at := midnight.Add(time.Hour); at.Before(midnight.Add(40 * time.Hour)); at = at.Add(time.Hour) {
-		trouble := finding(at.String(), at, "billing")
-		trouble.End = at.Add(40 * time.Minute)
-		findings = append(findings, trouble)
+		stall := finding(at.String(), at, "billing")
+		stall.End = at.Add(40 * time.Minute)
+		findings = append(findings, stall)
 	}
 	f.saveNoise(41*time.Hour, 4*time.Minute, findings...)
 	f.maintain(midnight.Add(10 * day))

@@ -6,37 +6,37 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Save stores one cycle and its checkpoint: all of it, or nothing. A cycle is
-// known by its cluster and time, and one that is saved again adds nothing. A
-// finding that is stored as open, and is not among c.Findings, has ended.
+// Save stores one cycle and its checkpoint atomically. A cycle is identified by its
+// cluster and time, and saving it again adds nothing. A finding that is stored as
+// open, and is not among c.Findings, is ended.
 func (s *Store) Save(ctx context.Context, c *insight.Cluster, cp Checkpoint) error {
 	if c.At.IsZero() {
 		return nil // nothing has been collected yet
 	}
-	return failed("save cycle", s.write(ctx, func(t txn) error {
-		known, err := s.cacheOf(t, c)
+	return wrap("save cycle", s.write(ctx, func(t txn) error {
+		cache, err := s.cacheOf(t, c)
 		if err != nil {
 			return err
 		}
 		at := c.At.UnixNano()
-		if at == known.latest {
-			return saveCheckpoint(t, known.cluster, cp)
+		if at == cache.latest {
+			return saveCheckpoint(t, cache.cluster, cp)
 		}
-		// An older cycle's checkpoint would have its successors counted again.
-		if added, err := t.change(`INSERT OR IGNORE INTO cycles VALUES (?, ?)`, known.cluster, at); added == 0 {
+		// Skip a repeat of an older cycle: its checkpoint would make later traffic count twice.
+		if added, err := t.change(`INSERT OR IGNORE INTO cycles VALUES (?, ?)`, cache.cluster, at); added == 0 {
 			return err
 		}
-		for _, save := range []func(txn, *cache, *insight.Cluster) error{
+		for _, save := range []func(txn, *writeCache, *insight.Cluster) error{
 			s.ticks.save, saveMemberships, saveFindings, saveEvents, saveTraffic,
 		} {
-			if err := save(t, known, c); err != nil {
+			if err := save(t, cache, c); err != nil {
 				return err
 			}
 		}
-		known.latest = at
-		if err := t.exec(`UPDATE clusters SET latest_ns = ? WHERE id = ?`, at, known.cluster); err != nil {
+		cache.latest = at
+		if err := t.exec(`UPDATE clusters SET latest_ns = ? WHERE id = ?`, at, cache.cluster); err != nil {
 			return err
 		}
-		return saveCheckpoint(t, known.cluster, cp)
+		return saveCheckpoint(t, cache.cluster, cp)
 	}))
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/rackpulse/rackpulse/store/internal/series"
 )
 
-// sealBatchBytes of ticks are enough for one transaction. An hour is never split.
+// sealBatchBytes is the size of ticks at which a transaction stops taking more. An hour is never split.
 const sealBatchBytes = 1 << 20
 
 // tickBatch is the ticks of one shard over whole hours of one day.
@@ -31,7 +31,7 @@ type sealedEntity struct {
 type sealedHour struct{ data, partitions []byte }
 
 // sealShard turns the oldest ticks from before that hour into detail and rollups.
-// It reports whether it found any. The packing is done without holding up Save.
+// It reports whether it found any. The packing is done without blocking Save.
 func (s *Store) sealShard(ctx context.Context, cluster, before int64) (bool, error) {
 	var batch *tickBatch
 	err := s.read(ctx, func(t txn) (err error) {
@@ -103,7 +103,7 @@ func seal(id int64, ticks []series.Tick, detail *series.Detail) sealedEntity {
 		if detail.Empty() {
 			continue
 		}
-		data, partitions := detail.EncodeApart()
+		data, partitions := detail.EncodeSplit()
 		e.hours[hour] = sealedHour{data, partitions}
 		for _, set := range e.rollups {
 			set.AddDetail(detail, sample.RolledUp)
@@ -120,15 +120,13 @@ func (e sealedEntity) write(t txn, cluster, day int64) error {
 			return err
 		}
 	}
-	for step, added := range e.rollups {
-		if added.Empty() {
+	for step, set := range e.rollups {
+		if set.Empty() {
 			continue
 		}
-		set := series.NewSet(step)
 		if err := eachRollup(t, cluster, e.id, step, day, day, func(blob []byte) { _ = set.AddRollup(blob, series.All) }); err != nil {
 			return err
 		}
-		set.AddSet(added)
 		err := t.exec(`INSERT INTO rollups (cluster_id, entity_id, step, day, data) VALUES (?, ?, ?, ?, ?)
 			ON CONFLICT DO UPDATE SET data = excluded.data`, cluster, e.id, step, day, set.Encode())
 		if err != nil {

@@ -34,7 +34,7 @@ func (s *Store) Series(ctx context.Context, q history.SeriesQuery) ([]history.Se
 		if err != nil {
 			return err
 		}
-		// Member and partition metrics exist as detail alone, whatever the range.
+		// Member and partition metrics exist only as detail, whatever the range.
 		byStep := map[int64][]history.Metric{}
 		for _, m := range q.Metrics {
 			step := int64(series.Exact)
@@ -60,20 +60,20 @@ func (s *Store) Series(ctx context.Context, q history.SeriesQuery) ([]history.Se
 	slices.SortStableFunc(all, func(a, b history.Series) int {
 		return slices.Index(q.Metrics, a.Metric) - slices.Index(q.Metrics, b.Metric)
 	})
-	return all, failed("read series", err)
+	return all, wrap("read series", err)
 }
 
-// stepFor picks the coarsest data that fills the view, or else the finest that
-// reaches back to its start.
+// stepFor picks the coarsest step that gives the view enough points, or else the
+// finest whose retention reaches back to the view's start.
 func (s *Store) stepFor(t txn, v series.View) (int64, error) {
 	var detailFrom, fiveMinuteFrom int64
 	_, err := t.get(`SELECT detail_from, five_minute_from FROM upkeep`, nil, &detailFrom, &fiveMinuteFrom)
 	now := max(v.Latest, s.maintained.Load())
 	perPoint := (min(v.To, now) - v.From) / int64(v.MaxPoints)
 	switch {
-	case perPoint < series.FiveMinutes && v.From >= max(detailFrom, cutoff(now, s.keep.Detail, series.Hour)):
+	case perPoint < series.FiveMinutes && v.From >= max(detailFrom, cutoff(now, s.retention.Detail, series.Hour)):
 		return series.Exact, err
-	case perPoint < series.Hour && v.From >= max(fiveMinuteFrom, cutoff(now, s.keep.FiveMinute, series.Day)):
+	case perPoint < series.Hour && v.From >= max(fiveMinuteFrom, cutoff(now, s.retention.FiveMinute, series.Day)):
 		return series.FiveMinutes, err
 	}
 	return series.Hour, err

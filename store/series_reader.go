@@ -19,7 +19,7 @@ type seriesReader struct {
 func newSeriesReader(t txn, c storedCluster, r history.Range, maxPoints int) *seriesReader {
 	from, to := bounds(r)
 	return &seriesReader{txn: t, cluster: c.id, view: series.View{
-		From: from, To: to, Latest: c.latest.UnixMilli(), MaxPoints: orPageLimit(maxPoints), Scale: sample.Scale,
+		From: from, To: to, Latest: c.latest.UnixMilli(), MaxPoints: limitOrDefault(maxPoints), Scale: sample.Scale,
 	}}
 }
 
@@ -28,17 +28,7 @@ func (r *seriesReader) find(kind sample.Kind, name string) (bool, error) {
 		args{r.cluster, string(kind), name}, &r.entity)
 }
 
-// addExact adds the sealed and the unsealed samples to a set that is exact.
-func (r *seriesReader) addExact(set *series.Set, keep series.Filter) error {
-	if err := r.addSealed(set, series.Exact, keep); err != nil {
-		return err
-	}
-	unsealed, err := r.unsealed(series.Exact, keep)
-	set.AddDetail(unsealed, keep)
-	return err
-}
-
-// addSealed adds detail or rollups, as suits the set's step.
+// addSealed adds detail or rollups, depending on the set's step.
 func (r *seriesReader) addSealed(set *series.Set, step int64, keep series.Filter) error {
 	if step == series.Exact {
 		return r.addDetail(set, keep, `SELECT `+blobsFor(keep)+`
@@ -61,7 +51,7 @@ func (r *seriesReader) addDetail(set *series.Set, keep series.Filter, query stri
 	}, &data, &partitions)
 }
 
-// blobsFor names the two blobs of ticks or detail, but leaves one unread if it can.
+// blobsFor returns the blob columns of ticks or detail, without partitions if keep needs none.
 func blobsFor(keep series.Filter) string {
 	if keep.NeedsPartitions() {
 		return `data, partitions`

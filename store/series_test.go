@@ -13,7 +13,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// firstValues names each series' first mean by its metric and key.
+// firstValues maps each series' first mean by its metric and key.
 func firstValues(all []history.Series) map[string]float64 {
 	values := map[string]float64{}
 	for _, s := range all {
@@ -137,7 +137,7 @@ func TestOneUnknownSampleIsAGap(t *testing.T) {
 	equal(t, "sealed", gaps(f.lag(midnight, midnight.Add(time.Hour), 100)), want)
 }
 
-// Whatever the tier, the sealing and the clock's steps, each point sums up exactly
+// Whatever the tier, the sealing and the clock's steps, each point summarises exactly
 // the raw samples in its span, and each sample is in one point.
 func TestPointsAgreeWithRawSamples(t *testing.T) {
 	for seed := range uint64(6) {
@@ -182,7 +182,7 @@ func checkPoints(t *testing.T, points []history.Point, raw map[time.Time]float64
 	for i, p := range points {
 		end := p.At.Add(p.Span)
 		if i == len(points)-1 && end.After(latest) {
-			end = end.Add(day) // its span stops at the present, though a clock has been later
+			end = end.Add(day) // its span ends at the latest cycle, though earlier cycles had later times
 		}
 		var values []float64
 		sum := 0.0
@@ -193,7 +193,7 @@ func checkPoints(t *testing.T, points []history.Point, raw map[time.Time]float64
 		}
 		if len(values) == 0 || p.Min != slices.Min(values) || p.Max != slices.Max(values) ||
 			math.Abs(p.Mean-sum/float64(len(values))) > p.Max*1e-9 {
-			t.Fatalf("point %+v does not sum up %v", p, values)
+			t.Fatalf("point %+v does not summarise %v", p, values)
 		}
 		counted += len(values)
 	}

@@ -8,22 +8,23 @@ import (
 	"github.com/rackpulse/rackpulse/store/internal/series"
 )
 
-// vacuumStep pages go back to the file system in one transaction.
+// vacuumStep is the number of pages that one transaction returns to the file system.
 const vacuumStep = 1000
 
-// capSize drops series until the file fits its cap, and gives the room back.
+// capSize drops series until the file fits its cap, and shrinks the file.
 func (s *Store) capSize(ctx context.Context) error {
-	limit := s.keep.DatabaseBytes
+	limit := s.retention.DatabaseBytes
 	if limit == 0 {
 		return nil
 	}
 	var over bool
 	err := s.inSteps(ctx, func(t txn) (more bool, err error) {
 		var size, free int64
-		var shrinks bool // someone may have turned it off
+		var shrinks bool // auto_vacuum may have been turned off by hand
 		_, err = t.get(`SELECT page_count * page_size, freelist_count * page_size, auto_vacuum > 0
 			FROM pragma_page_count, pragma_page_size, pragma_freelist_count, pragma_auto_vacuum`, nil, &size, &free, &shrinks)
-		if over = size-free > limit; err != nil || size <= limit {
+		over = size-free > limit
+		if err != nil || size <= limit {
 			return false, err
 		}
 		if over {
@@ -68,7 +69,7 @@ func (s *Store) dropOldest(t txn) (bool, error) {
 		if !found {
 			continue
 		}
-		if _, err := rollupExpiry(step, start+series.Day).apply(t, cluster); err != nil {
+		if _, err := rollupRule(step, start+series.Day).apply(t, cluster); err != nil {
 			return false, err
 		}
 		return true, t.exec(`UPDATE upkeep SET five_minute_from = max(five_minute_from, ?)`, start+series.Day)

@@ -87,6 +87,6 @@ func TestSizeCapDropsFineRollupsBeforeCoarse(t *testing.T) {
 			left = append(left, int64(len(f.lag(midnight, midnight.Add(2*day), 10_000))))
 		}
 	}
-	// The chart is whole until the hourly rollups go, a day at a time.
+	// The chart is complete until the hourly rollups are dropped, a day at a time.
 	equal(t, "points", left, []int64{24, 24, 24, 12, 0, 0})
 }

@@ -1,4 +1,4 @@
-// Package store keeps Rackpulse's past in one SQLite file, whose format is
+// Package store keeps Rackpulse's history in one SQLite file, whose format is
 // described in docs/storage.md. The times that it returns are in UTC.
 package store
 
@@ -14,36 +14,47 @@ import (
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
 	path            string
-	keep            Retention
+	retention       Retention
 	writer, readers *sql.DB
 
-	// turn is held by whoever writes, and guards the fields below it. As a channel
-	// it is fair, so a Save waits for one step of Maintain at most.
-	turn     chan struct{}
-	lock     *sql.DB
-	prepared atomic.Bool       // the file is locked, and of this version's format; anyone may read this
-	caches   map[string]*cache // by cluster name
-	ticks    tickEncoder
+	// writeLock is held during every write, and guards the fields below it. It is a
+	// channel so that it is fair: a Save waits for at most one step of Maintain.
+	writeLock chan struct{}
+	fileLock  *sql.DB
+	prepared  atomic.Bool            // the file is locked and migrated; may be read without writeLock
+	caches    map[string]*writeCache // by cluster name
+	ticks     tickEncoder
 
-	routes routeNames
-	sums   closedSums
+	routes routeCache
+	sums   sumCache
 
 	maintaining sync.Mutex
-	expiredAt   int64        // the hour up to which retention is done; under maintaining
+	expiredAt   int64        // the hour up to which retention has been applied; guarded by maintaining
 	maintained  atomic.Int64 // the latest time given to Maintain
 }
 
 // Open opens the database at path, creating or upgrading it as needed. It
 // refuses, and leaves untouched, a file that is in use, is from a newer version
 // or is not a Rackpulse database. An existing database opens even if it is
-// read-only or its disk is full; writes then fail until that is mended.
+// read-only or its disk is full; writes then fail until that is fixed.
 func Open(ctx context.Context, path string, keep Retention) (*Store, error) {
+	return newStore(ctx, path, keep, (*Store).openLocked)
+}
+
+// OpenForReports opens an existing database without taking its lock, so a server
+// may have it open too. It neither creates nor upgrades a file. Of the methods that
+// write, only SaveReport may be used.
+func OpenForReports(ctx context.Context, path string) (*Store, error) {
+	return newStore(ctx, path, Retention{}, (*Store).openUnlocked)
+}
+
+func newStore(ctx context.Context, path string, keep Retention, open func(*Store, context.Context, string) error) (*Store, error) {
 	keep, err := keep.withDefaults()
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{keep: keep, turn: make(chan struct{}, 1), caches: map[string]*cache{}}
-	if err := s.open(ctx, path); err != nil {
+	s := &Store{retention: keep, writeLock: make(chan struct{}, 1), caches: map[string]*writeCache{}}
+	if err := open(s, ctx, path); err != nil {
 		return nil, errors.Join(fmt.Errorf("open database %q: %w", path, err), s.Close())
 	}
 	return s, nil
@@ -51,12 +62,12 @@ func Open(ctx context.Context, path string, keep Retention) (*Store, error) {
 
 // Close waits for the write in progress, and releases the file.
 func (s *Store) Close() error {
-	s.turn <- struct{}{}
-	defer s.endTurn()
+	s.writeLock <- struct{}{}
+	defer s.unlockWrites()
 
 	var err error
-	// The writer goes after the readers, so that it folds the WAL into the file.
-	for _, db := range []*sql.DB{s.readers, s.writer, s.lock} {
+	// The writer closes after the readers, so that it checkpoints the WAL.
+	for _, db := range []*sql.DB{s.readers, s.writer, s.fileLock} {
 		if db != nil {
 			err = errors.Join(err, db.Close())
 		}

@@ -11,12 +11,12 @@ import (
 )
 
 const (
-	// shardSize entities share a row of ticks. A row for the whole cluster would
-	// have one group's chart read every group; a row for each would slow Save.
+	// shardSize is the number of entities in a row of ticks. With one row per cluster, a
+	// group's chart would read every group; one row per entity would slow Save.
 	// It is part of the format.
 	shardSize = 16
-	// usualInterval stands in for the interval of a cycle that gives none.
-	usualInterval = 10 * time.Second
+	// defaultInterval is used for a cycle that has no interval.
+	defaultInterval = 10 * time.Second
 )
 
 // tickEncoder writes a cycle's samples, and keeps its buffers for the next.
@@ -26,19 +26,19 @@ type tickEncoder struct {
 	subjects []subject
 }
 
-// subject is an entity with its place in the cycle's list of that kind.
+// subject is an entity with its index in the cycle's list of that kind.
 type subject struct {
 	id    int64
 	kind  sample.Kind
 	index int
 }
 
-func (e *tickEncoder) save(t txn, known *cache, c *insight.Cluster) error {
-	if err := e.listSubjects(t, known, c); err != nil {
+func (e *tickEncoder) save(t txn, cache *writeCache, c *insight.Cluster) error {
+	if err := e.listSubjects(t, cache, c); err != nil {
 		return err
 	}
-	// A cycle that overruns its interval delays the next, which is then not late.
-	interval := max(cmp.Or(c.Interval, usualInterval), c.Took).Milliseconds()
+	// A cycle that overruns its interval delays the next, which must not show as a gap.
+	interval := max(cmp.Or(c.Interval, defaultInterval), c.Took).Milliseconds()
 	for rest := e.subjects; len(rest) > 0; {
 		shard := rest[0].id / shardSize
 		e.row.Reset(interval)
@@ -47,7 +47,7 @@ func (e *tickEncoder) save(t txn, known *cache, c *insight.Cluster) error {
 		}
 		data, partitions := e.row.Finish()
 		err := t.exec(`INSERT INTO ticks (cluster_id, at, shard, data, partitions) VALUES (?, ?, ?, ?, ?)`,
-			known.cluster, c.At.UnixMilli(), shard, data, partitions)
+			cache.cluster, c.At.UnixMilli(), shard, data, partitions)
 		if err != nil {
 			return err
 		}
@@ -56,10 +56,10 @@ func (e *tickEncoder) save(t txn, known *cache, c *insight.Cluster) error {
 }
 
 // listSubjects fills e.subjects, in the order of their ids.
-func (e *tickEncoder) listSubjects(t txn, known *cache, c *insight.Cluster) error {
+func (e *tickEncoder) listSubjects(t txn, cache *writeCache, c *insight.Cluster) error {
 	e.subjects = e.subjects[:0]
 	add := func(kind sample.Kind, index int, name, topicID string) error {
-		id, err := known.entityID(t, kind, name, topicID)
+		id, err := cache.entityID(t, kind, name, topicID)
 		e.subjects = append(e.subjects, subject{id, kind, index})
 		return err
 	}
@@ -91,8 +91,8 @@ func (e *tickEncoder) samples(c *insight.Cluster, of subject) *series.Samples {
 	}
 }
 
-// ticksOfShard is, in time order, cluster ?1's ticks from ?2 and before ?3 in shard
-// ?4. It hops from one minute to the next, as a range would pass every shard.
+// ticksOfShard selects cluster ?1's ticks in [?2, ?3) of shard ?4, in time order. It
+// seeks the index minute by minute, as a range scan would pass over every shard.
 const ticksOfShard = `(
 	WITH RECURSIVE minutes (minute) AS (
 		SELECT min(minute) FROM ticks WHERE cluster_id = ?1 AND minute BETWEEN ?2 / 60000 AND ?3 / 60000

@@ -14,9 +14,9 @@ import (
 	"github.com/rackpulse/rackpulse/store/internal/tally"
 )
 
-// Traffic returns the traffic of a range, with its routes by group and topic. A
-// range that ends on the hour takes nothing of the hour that begins there, so
-// ranges that meet on the hour count each byte once.
+// Traffic returns the traffic of a range, with its routes by group and topic. A range
+// that ends on the hour excludes the hour that begins there, so that adjacent ranges
+// count each byte once.
 func (s *Store) Traffic(ctx context.Context, cluster string, r history.Range) (history.Traffic, error) {
 	traffic := history.Traffic{Range: r}
 	if from, to := bounds(r); from > to {
@@ -34,8 +34,8 @@ func (s *Store) Traffic(ctx context.Context, cluster string, r history.Range) (h
 			return err
 		}
 
-		sum := spareTallies.Get().(*tally.Tally)
-		defer spareTallies.Put(sum)
+		sum := tallyPool.Get().(*tally.Tally)
+		defer tallyPool.Put(sum)
 		sum.Reset()
 		sum.Add(closed)
 		for _, day := range days {
@@ -50,38 +50,39 @@ func (s *Store) Traffic(ctx context.Context, cluster string, r history.Range) (h
 		if end.Before(traffic.Range.From) {
 			traffic.Range.From = end
 		}
-		routes, err := s.routes.of(t, c.id, series.Floor(span.from, series.Day), sum.Entries)
+		routes, err := s.routes.listFor(t, c.id, series.Floor(span.from, series.Day), sum.Entries)
 		if err == nil {
-			traffic.Routes = routes.name(sum.Entries)
+			traffic.Routes = routes.traffic(sum.Entries)
 		}
 		return err
 	})
-	return traffic, failed("read traffic", err)
+	return traffic, wrap("read traffic", err)
 }
 
-// Volumes returns, for each range, the routes that keep selects together. The
-// ranges are oldest first, and are widened as Traffic's is.
+// Volumes returns, for each range, the total of the routes that keep selects. The
+// ranges must be oldest first, and are widened to whole buckets as in Traffic.
 func (s *Store) Volumes(ctx context.Context, cluster string, ranges []history.Range, keep func(insight.Route) bool) ([]insight.Volume, error) {
 	volumes := make([]insight.Volume, len(ranges))
 	if len(ranges) == 0 {
 		return volumes, nil
 	}
-	whole := spanOf(history.Range{From: ranges[0].From, To: ranges[len(ranges)-1].To})
+	overall := spanOf(history.Range{From: ranges[0].From, To: ranges[len(ranges)-1].To})
 	err := s.readCluster(ctx, cluster, func(t txn, c storedCluster) error {
-		days, err := readCostDays(t, c.id, whole)
+		days, err := readCostDays(t, c.id, overall)
 		if err != nil {
 			return err
 		}
 		var (
-			asked   *routeList
-			kept    []int64
-			nameErr error
+			filtered *routeList
+			kept     []int64
+			listErr  error
 		)
 		for i, r := range ranges {
 			add := func(bucket *tally.Tally) {
-				list, err := s.routes.of(t, c.id, series.Floor(whole.from, series.Day), bucket.Entries)
-				if nameErr = cmp.Or(nameErr, err); err == nil && list != asked {
-					asked, kept = list, list.where(keep)
+				list, err := s.routes.listFor(t, c.id, series.Floor(overall.from, series.Day), bucket.Entries)
+				listErr = cmp.Or(listErr, err)
+				if err == nil && list != filtered {
+					filtered, kept = list, list.where(keep)
 				}
 				volumes[i].Add(bucket.TotalOf(kept))
 			}
@@ -93,14 +94,14 @@ func (s *Store) Volumes(ctx context.Context, cluster string, ranges []history.Ra
 				day.eachOpen(span, add)
 			}
 		}
-		return nameErr
+		return listErr
 	})
-	return volumes, failed("read traffic", err)
+	return volumes, wrap("read traffic", err)
 }
 
 // sumClosed adds up the closed buckets of a span by route. The sum must not be changed.
 func (s *Store) sumClosed(t txn, cluster int64, days []*costDay, span costSpan) (*tally.Tally, error) {
-	key := closedKey{cluster: cluster, span: span}
+	key := sumKey{cluster: cluster, span: span}
 	for _, day := range days {
 		key.total = key.total.plus(day.closedWithin(span))
 	}
@@ -114,32 +115,32 @@ func (s *Store) sumClosed(t txn, cluster int64, days []*costDay, span costSpan) 
 			return nil, err
 		}
 	}
-	if !closed.damaged { // or the next reader would not learn of the gap
+	if !closed.damaged { // a cached sum would hide the gap from the next reader
 		s.sums.put(key, sum)
 	}
 	return sum, nil
 }
 
-// spareTallies saves a reader the megabytes that a large cluster's tally takes.
-var spareTallies = sync.Pool{New: func() any { return new(tally.Tally) }}
+// tallyPool reuses tallies, which take megabytes for a large cluster.
+var tallyPool = sync.Pool{New: func() any { return new(tally.Tally) }}
 
 // closedReader reads the routes of closed buckets.
 type closedReader struct {
 	txn
 	cluster int64
-	visit   func(*tally.Tally) // which must not keep it
+	visit   func(*tally.Tally) // must not retain its argument
 	damaged bool
 }
 
-// readDay visits the day's part of a span. It reads the day's own blob where that
-// will do, in place of its hours'. A bucket whose routes are damaged is taken out
-// of d, and so becomes a gap.
+// readDay visits the day's part of a span. If that is the whole day, it reads the daily
+// blob in place of the hourly ones. A bucket whose routes are damaged is removed from
+// d, and so becomes a gap.
 func (r *closedReader) readDay(d *costDay, span costSpan) error {
 	if d.total == (costTotal{}) {
 		return nil
 	}
 	if d.closedWithin(span) == d.total {
-		if whole, err := r.readBucket(costBucket{d.start, series.Day}, d.total); whole || err != nil {
+		if intact, err := r.readBucket(costBucket{d.start, series.Day}, d.total); intact || err != nil {
 			return err
 		}
 		if d.step() == series.Day {
@@ -147,14 +148,14 @@ func (r *closedReader) readDay(d *costDay, span costSpan) error {
 		}
 	}
 	for hour, total := range d.hours {
-		if !span.holds(hour) {
+		if !span.contains(hour) {
 			continue
 		}
-		whole, err := r.readBucket(costBucket{hour, series.Hour}, total)
+		intact, err := r.readBucket(costBucket{hour, series.Hour}, total)
 		if err != nil {
 			return err
 		}
-		if !whole {
+		if !intact {
 			delete(d.hours, hour)
 		}
 	}
@@ -162,16 +163,17 @@ func (r *closedReader) readDay(d *costDay, span costSpan) error {
 	return nil
 }
 
-// readBucket visits a bucket, unless its routes do not come to its total.
-func (r *closedReader) readBucket(b costBucket, total costTotal) (whole bool, err error) {
-	bucket := spareTallies.Get().(*tally.Tally)
-	defer spareTallies.Put(bucket)
+// readBucket visits a bucket, unless its routes do not add up to its total.
+func (r *closedReader) readBucket(b costBucket, total costTotal) (intact bool, err error) {
+	bucket := tallyPool.Get().(*tally.Tally)
+	defer tallyPool.Put(bucket)
 	var blob sql.RawBytes
 	err = r.each(`SELECT data FROM cost WHERE cluster_id = ? AND step = ? AND start = ?`, args{r.cluster, b.step, b.start}, func() {
-		whole = bucket.Load(blob) && total == costTotal{bucket.Observed, bucket.Total()}
+		intact = bucket.Load(blob) && total == costTotal{bucket.Observed, bucket.Total()}
 	}, &blob)
-	if r.damaged = r.damaged || !whole; whole {
+	r.damaged = r.damaged || !intact
+	if intact {
 		r.visit(bucket)
 	}
-	return whole, err
+	return intact, err
 }

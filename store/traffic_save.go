@@ -8,24 +8,24 @@ import (
 	"github.com/rackpulse/rackpulse/store/internal/tally"
 )
 
-// longestSpan is the most that one cycle's bytes are spread over, so that a wild
-// clock does not write a row for each hour of years.
+// longestSpan limits the time that one cycle's bytes are spread over, so that a wrong
+// clock does not write a row for every hour of several years.
 const longestSpan = 35 * 24 * time.Hour
 
 // saveTraffic adds a cycle's traffic to the open hours that it falls in.
-func saveTraffic(t txn, known *cache, c *insight.Cluster) error {
+func saveTraffic(t txn, cache *writeCache, c *insight.Cluster) error {
 	if len(c.Traffic) == 0 && c.Observed <= 0 {
 		return nil
 	}
 	for _, share := range tally.Split(c.At, min(c.Observed, longestSpan)) {
 		hour := share.Hour.UnixMilli()
 		var blob []byte
-		if _, err := t.get(`SELECT data FROM open_cost WHERE cluster_id = ? AND hour = ?`, args{known.cluster, hour}, &blob); err != nil {
+		if _, err := t.get(`SELECT data FROM open_cost WHERE cluster_id = ? AND hour = ?`, args{cache.cluster, hour}, &blob); err != nil {
 			return err
 		}
 		entries := make([]tally.Entry, len(c.Traffic))
 		for i := range c.Traffic {
-			route, err := known.routeID(t, c.Traffic[i].Route)
+			route, err := cache.routeID(t, c.Traffic[i].Route)
 			if err != nil {
 				return err
 			}
@@ -34,7 +34,7 @@ func saveTraffic(t txn, known *cache, c *insight.Cluster) error {
 		open := tally.Decode(blob)
 		open.Add(tally.Of(share.Observed, entries))
 		err := t.exec(`INSERT INTO open_cost VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data`,
-			known.cluster, hour, open.Encode())
+			cache.cluster, hour, open.Encode())
 		if err != nil {
 			return err
 		}

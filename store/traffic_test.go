@@ -9,14 +9,14 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-func moved(at time.Time, observed time.Duration, traffic ...insight.Traffic) *insight.Cluster {
+func trafficCycle(at time.Time, observed time.Duration, traffic ...insight.Traffic) *insight.Cluster {
 	return &insight.Cluster{Name: "main", At: at, Observed: observed, Traffic: traffic}
 }
 
 func TestTrafficIsSplitOverHours(t *testing.T) {
 	f := newFixture(t, Retention{})
 	at := midnight.Add(30 * time.Minute)
-	f.save(moved(at, 2*time.Hour, fetch(awkward, 1680)))
+	f.save(trafficCycle(at, 2*time.Hour, fetch(awkward, 1680)))
 
 	want := history.Traffic{
 		Range:    history.Range{From: midnight.Add(-2 * time.Hour), To: at},
@@ -45,7 +45,7 @@ func TestTrafficIsSplitOverHours(t *testing.T) {
 func TestDamagedCostIsAGap(t *testing.T) {
 	f := newFixture(t, Retention{})
 	at := midnight.Add(3 * time.Hour)
-	f.save(moved(at, 3*time.Hour, fetch("billing", 1260)))
+	f.save(trafficCycle(at, 3*time.Hour, fetch("billing", 1260)))
 	f.maintain(at)
 	check := func(what string, hours int) {
 		t.Helper()
@@ -56,9 +56,9 @@ func TestDamagedCostIsAGap(t *testing.T) {
 	}
 
 	f.sql(`UPDATE cost SET data = x'00' WHERE step = 86400000`)
-	check("the hours stand in for their day", 3)
+	check("the hours replace their damaged day", 3)
 	at = at.Add(time.Hour)
-	f.save(moved(at, time.Hour, fetch("billing", 420)))
+	f.save(trafficCycle(at, time.Hour, fetch("billing", 420)))
 	f.maintain(at)
 	check("also once the day has been added to", 4)
 	f.sql(`UPDATE cost SET data = x'00' WHERE step = 3600000 AND start = (SELECT min(start) FROM cost)`)
@@ -91,7 +91,7 @@ func TestRoutesThatDifferInOneFieldStayApart(t *testing.T) {
 	}
 	f := newFixture(t, Retention{})
 	at := midnight.Add(time.Minute)
-	f.save(moved(at, time.Minute, want...))
+	f.save(trafficCycle(at, time.Minute, want...))
 	equal(t, "open", f.traffic(midnight, at).Routes, want)
 	f.maintain(at.Add(2 * time.Hour))
 	equal(t, "closed", f.traffic(midnight, at).Routes, want)
@@ -102,7 +102,7 @@ func TestRoutesStayInOrderAsMoreAreAdded(t *testing.T) {
 	var want []insight.Traffic
 	for i := range 12 {
 		at, added := midnight.Add(time.Duration(i+1)*time.Minute), fetch(string(rune('z'-i)), 420*int64(i+1))
-		f.save(moved(at, time.Minute, added))
+		f.save(trafficCycle(at, time.Minute, added))
 		want = append([]insight.Traffic{added}, want...)
 		equal(t, "routes", f.traffic(midnight, at).Routes, want)
 	}
@@ -110,8 +110,8 @@ func TestRoutesStayInOrderAsMoreAreAdded(t *testing.T) {
 
 func TestCycleSavedAgainCountsOnce(t *testing.T) {
 	f := newFixture(t, Retention{})
-	first := moved(midnight.Add(time.Minute), time.Minute, fetch("billing", 420))
-	second := moved(midnight.Add(2*time.Minute), time.Minute, fetch("billing", 420))
+	first := trafficCycle(midnight.Add(time.Minute), time.Minute, fetch("billing", 420))
+	second := trafficCycle(midnight.Add(2*time.Minute), time.Minute, fetch("billing", 420))
 	for range 2 {
 		f.ok(f.Save(t.Context(), first, Checkpoint{Ledger: []byte("first")}))
 		f.ok(f.Save(t.Context(), second, Checkpoint{Ledger: []byte("second")}))
@@ -145,7 +145,7 @@ func TestFailedSaveLeavesNothing(t *testing.T) {
 	equal(t, "points", len(f.lag(midnight, c.At, 10)), 1)
 }
 
-func TestCostSumsTheSameHoweverItIsCut(t *testing.T) {
+func TestCostTotalIsTheSameForAnySplitIntoRanges(t *testing.T) {
 	groups := []string{"a", "b", awkward}
 	for seed := range uint64(6) {
 		f := newFixture(t, Retention{HourlyCost: 2 * day})
@@ -164,20 +164,20 @@ func TestCostSumsTheSameHoweverItIsCut(t *testing.T) {
 				f.maintain(at)
 			}
 			traffic := fetch(groups[random.IntN(len(groups))], random.Int64N(1<<(5+seed*10)))
-			f.save(moved(at, span, traffic))
+			f.save(trafficCycle(at, span, traffic))
 			traffic.Add(want[traffic.Route])
 			want[traffic.Route] = traffic.Volume
 		}
 
 		for range 5 {
 			got := map[insight.Route]insight.Volume{}
-			var cuts []history.Range
+			var ranges []history.Range
 			var ofA []insight.Volume
 			for from := midnight.Add(-day); from.Before(at.Add(day)); {
 				to := from.Add(time.Duration(1+random.IntN(60)) * time.Hour)
 				part := f.traffic(from, to)
 				var byRoute, byBucket insight.Volume
-				cuts, ofA = append(cuts, history.Range{From: from, To: to}), append(ofA, insight.Volume{})
+				ranges, ofA = append(ranges, history.Range{From: from, To: to}), append(ofA, insight.Volume{})
 				for _, r := range part.Routes {
 					if r.Group == "a" {
 						ofA[len(ofA)-1] = r.Volume
@@ -193,14 +193,15 @@ func TestCostSumsTheSameHoweverItIsCut(t *testing.T) {
 					}
 				}
 				equal(t, "buckets against routes", byBucket, byRoute)
-				if from = to; part.Range.To.After(to) {
+				from = to
+				if part.Range.To.After(to) {
 					from = part.Range.To // widened to a day
 				}
 			}
-			equal(t, "sum of the cuts", got, want)
-			volumes, err := f.Volumes(t.Context(), "main", cuts, func(r insight.Route) bool { return r.Group == "a" })
+			equal(t, "sum of the ranges", got, want)
+			volumes, err := f.Volumes(t.Context(), "main", ranges, func(r insight.Route) bool { return r.Group == "a" })
 			f.ok(err)
-			equal(t, "one group's part of each cut", volumes, ofA)
+			equal(t, "one group's part of each range", volumes, ofA)
 		}
 	}
 }

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -11,27 +13,28 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 )
 
-// readLimit keeps a slow read from pinning the WAL, and a connection, for long.
-const readLimit = 10 * time.Second
+// readTimeout keeps a slow read from holding a connection, and blocking WAL
+// checkpoints, for long.
+const readTimeout = 10 * time.Second
 
-// txn is a transaction with the context that it lives in.
+// txn is a transaction together with its context.
 type txn struct {
 	ctx context.Context
 	tx  *sql.Tx
 }
 
-// write runs change in a transaction. Once begun, that is not cancelled: it is
-// short, and shutdown should not lose the last cycle.
+// write runs change in a transaction. Once the transaction begins, ctx does not
+// cancel it: it is short, and shutdown should not lose the last cycle.
 func (s *Store) write(ctx context.Context, change func(txn) error) error {
-	if err := s.takeTurn(ctx); err != nil {
+	if err := s.lockWrites(ctx); err != nil {
 		return err
 	}
 	committed := false
 	defer func() {
 		if !committed {
-			clear(s.caches) // they may name rows that were rolled back
+			clear(s.caches) // they may refer to rows that were rolled back
 		}
-		s.endTurn()
+		s.unlockWrites()
 	}()
 	ctx = context.WithoutCancel(ctx)
 	if err := s.prepare(ctx); err != nil {
@@ -39,27 +42,27 @@ func (s *Store) write(ctx context.Context, change func(txn) error) error {
 	}
 	err := transact(ctx, s.writer, change)
 	committed = err == nil
-	s.recoverFrom(err)
+	s.reconnectIfReadOnly(err)
 	return err
 }
 
-func (s *Store) takeTurn(ctx context.Context) error {
+func (s *Store) lockWrites(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	select {
-	case s.turn <- struct{}{}:
+	case s.writeLock <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (s *Store) endTurn() { <-s.turn }
+func (s *Store) unlockWrites() { <-s.writeLock }
 
 // read runs view on one snapshot of the database.
 func (s *Store) read(ctx context.Context, view func(txn) error) error {
-	limited, cancel := context.WithTimeout(ctx, readLimit)
+	limited, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	err := s.snapshot(limited, view)
 	switch {
@@ -68,7 +71,7 @@ func (s *Store) read(ctx context.Context, view func(txn) error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	}
-	return fmt.Errorf("not done within %v: %w", readLimit, limited.Err())
+	return fmt.Errorf("not done within %v: %w", readTimeout, limited.Err())
 }
 
 // storedCluster is a row of clusters.
@@ -94,7 +97,7 @@ func transact(ctx context.Context, db *sql.DB, body func(txn) error) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = tx.Rollback() }() // does nothing after a commit
+	defer tx.Rollback() // does nothing after a commit
 	if err := body(txn{ctx, tx}); err != nil {
 		return err
 	}
@@ -133,7 +136,7 @@ func (t txn) each(query string, values args, visit func(), into ...any) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = rows.Close() }() // its error is that of rows.Err
+	defer rows.Close()
 	for rows.Next() {
 		if err := rows.Scan(into...); err != nil {
 			return err
@@ -143,7 +146,15 @@ func (t txn) each(query string, values args, visit func(), into ...any) error {
 	return rows.Err()
 }
 
-// bounds returns a range in stored time. A zero To sets no end.
+// asJSON is a query parameter that is stored as the JSON text of its value.
+type asJSON struct{ value any }
+
+func (j asJSON) Value() (driver.Value, error) {
+	text, err := json.Marshal(j.value)
+	return string(text), err
+}
+
+// bounds returns a range in Unix milliseconds. A zero To means no end.
 func bounds(r history.Range) (from, to int64) {
 	if r.To.IsZero() {
 		return r.From.UnixMilli(), math.MaxInt64 / 2
@@ -153,18 +164,29 @@ func bounds(r history.Range) (from, to int64) {
 
 func timeOf(stored int64) time.Time { return time.UnixMilli(stored).UTC() }
 
-// pageLimit stands in for a limit, or a number of points, that is not given.
-const pageLimit = 1000
+func optionalTime(t time.Time) sql.NullInt64 {
+	return sql.NullInt64{Int64: t.UnixMilli(), Valid: !t.IsZero()}
+}
 
-func orPageLimit(n int) int {
+func timeOrZero(stored sql.NullInt64) time.Time {
+	if !stored.Valid {
+		return time.Time{}
+	}
+	return timeOf(stored.Int64)
+}
+
+// defaultLimit is the page size, or number of points, of a query that gives none.
+const defaultLimit = 1000
+
+func limitOrDefault(n int) int {
 	if n <= 0 {
-		return pageLimit
+		return defaultLimit
 	}
 	return n
 }
 
-// failed names the operation in an error, and keeps nil.
-func failed(operation string, err error) error {
+// wrap prefixes err with the operation that failed. It returns nil for nil.
+func wrap(operation string, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -6,7 +6,7 @@ import (
 	"os"
 )
 
-// walLimit is the size that SQLite cuts the WAL back to after a burst.
+// walLimit is the size that SQLite truncates the WAL to after a burst.
 const walLimit = 32_000_000
 
 func walSize(path string) int64 {
@@ -17,9 +17,9 @@ func walSize(path string) int64 {
 	return info.Size()
 }
 
-// syncWAL bounds what a power cut can lose. SQLite syncs only when it folds the WAL
-// in, which for a small cluster is hours apart. It holds no lock on this file, so
-// closing it drops none.
+// syncWAL limits what a power cut can lose. SQLite syncs only at a WAL checkpoint, and
+// for a small cluster those are hours apart. SQLite holds no lock on this file, so
+// closing it here drops none.
 func (s *Store) syncWAL() error {
 	if !s.prepared.Load() || walSize(s.path) == 0 {
 		return nil
@@ -31,17 +31,17 @@ func (s *Store) syncWAL() error {
 	return errors.Join(wal.Sync(), wal.Close())
 }
 
-// trimWAL empties a WAL that has outgrown its limit. SQLite starts it over only at
-// a moment with no reader, and readers that overlap never leave one. This waits a
-// second for those under way, while new ones go on; a backup outlasts that.
+// trimWAL empties a WAL that has outgrown its limit. SQLite restarts the WAL only when
+// there is no reader, which never happens while readers overlap. This waits up to a
+// second for current readers, without blocking new ones. During a backup it has no effect.
 func (s *Store) trimWAL(ctx context.Context) error {
 	if walSize(s.path) <= walLimit {
 		return nil
 	}
-	if err := s.takeTurn(ctx); err != nil {
+	if err := s.lockWrites(ctx); err != nil {
 		return err
 	}
-	defer s.endTurn()
+	defer s.unlockWrites()
 	if !s.prepared.Load() {
 		return nil
 	}

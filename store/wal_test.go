@@ -7,12 +7,12 @@ import (
 	"time"
 )
 
-func TestReadersThatOverlapDoNotGrowTheWALForEver(t *testing.T) {
+func TestOverlappingReadersDoNotGrowTheWALForever(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, Retention{})
 	// Each reader starts before the last one ends.
 	var reader *sql.Tx
-	relay := func() {
+	nextReader := func() {
 		next, err := f.readers.BeginTx(t.Context(), nil)
 		f.ok(err)
 		f.ok(next.QueryRowContext(t.Context(), `SELECT count(*) FROM clusters`).Scan(new(int)))
@@ -22,11 +22,11 @@ func TestReadersThatOverlapDoNotGrowTheWALForEver(t *testing.T) {
 		reader = next
 	}
 	for i := range byte(9) {
-		relay()
+		nextReader()
 		f.ok(f.SaveMemory(t.Context(), "main", bytes.Repeat([]byte{i}, walLimit/8)))
 	}
 	if walSize(f.Store.path) <= walLimit {
-		t.Fatalf("the readers did not hold the WAL up: it has %d bytes", walSize(f.Store.path))
+		t.Fatalf("the readers did not make the WAL grow: it has %d bytes", walSize(f.Store.path))
 	}
 
 	maintained := make(chan error, 1)
@@ -36,7 +36,7 @@ func TestReadersThatOverlapDoNotGrowTheWALForEver(t *testing.T) {
 		}
 		go func() { maintained <- f.Maintain(t.Context(), midnight) }()
 		for len(maintained) == 0 {
-			relay()
+			nextReader()
 			time.Sleep(time.Millisecond) // the length of a read
 		}
 		f.ok(<-maintained)

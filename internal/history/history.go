@@ -1,5 +1,5 @@
-// Package history holds the questions that can be asked about the past, and the
-// shapes of their answers. The store answers them.
+// Package history defines the queries about stored data and their results, so that
+// pages and reports need not import the store that answers them.
 package history
 
 import (
@@ -16,7 +16,7 @@ var ErrNotFound = errors.New("not found")
 // Range is the time from From up to and including To.
 type Range struct{ From, To time.Time }
 
-// In returns the same range on the clocks of a zone.
+// In returns the same range in a time zone.
 func (r Range) In(zone *time.Location) Range { return Range{r.From.In(zone), r.To.In(zone)} }
 
 // Page selects part of a list.
@@ -41,7 +41,7 @@ type FindingQuery struct {
 	Group     string // if set, only findings that affect it
 	Search    string // text that the title or summary contains, in any case
 	EndedOnly bool
-	// Brief asks only for each finding's ID, Cause, Verdict and Groups, which is quick.
+	// Brief asks only for each finding's ID, Cause, Verdict and Groups, which is faster.
 	Brief bool
 	Page
 }
@@ -71,12 +71,12 @@ type Membership struct {
 // old, so the range is widened to whole buckets.
 type Traffic struct {
 	Range    Range             // as widened, but never past the latest collection
-	Observed time.Duration     // the part of Range that was watched
+	Observed time.Duration     // the part of Range that was observed
 	Routes   []insight.Traffic // summed over Range
 	Buckets  []TrafficBucket   // oldest first; an unobserved one is absent
 }
 
-// TrafficBucket is all routes together for one hour or day.
+// TrafficBucket is the total of all routes for one hour or day.
 type TrafficBucket struct {
 	Start            time.Time
 	Length, Observed time.Duration

@@ -61,7 +61,7 @@ type Series struct {
 	Points []Point // oldest first
 }
 
-// Point sums up the samples from At for Span. Where the next point begins later
+// Point summarises the samples from At to At + Span. If the next point begins later
 // than that, there is a gap.
 type Point struct {
 	At             time.Time

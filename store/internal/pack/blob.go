@@ -1,4 +1,4 @@
-// Package pack holds what every blob is made of: an envelope with a version and
+// Package pack has the building blocks of every blob: an envelope with a version and
 // a checksum, varints, front-coded keys and bit-packed integers.
 package pack
 
@@ -11,7 +11,7 @@ import (
 // ErrDamaged means that a blob is not what was written.
 var ErrDamaged = errors.New("damaged blob")
 
-// Version is a blob's first byte. It names one layout for good.
+// Version is a blob's first byte. A number is never reused for another layout.
 type Version byte
 
 // The layouts.
@@ -47,7 +47,7 @@ func Open(blob []byte, v Version) (Reader, error) {
 // AppendUint appends a number that is not negative.
 func AppendUint(buf []byte, n int) []byte { return binary.AppendUvarint(buf, uint64(n)) }
 
-// AppendInt appends any number; small ones take less room.
+// AppendInt appends any number; small ones take less space.
 func AppendInt(buf []byte, n int64) []byte { return binary.AppendVarint(buf, n) }
 
 // AppendSection appends bytes that a reader can skip.
@@ -55,7 +55,7 @@ func AppendSection(buf, section []byte) []byte {
 	return append(AppendUint(buf, len(section)), section...)
 }
 
-// AppendKey appends key as a change to the previous one.
+// AppendKey appends key as the length of the prefix that it shares with previous, and the rest.
 func AppendKey[K string | []byte](buf []byte, previous, key K) []byte {
 	shared := 0
 	for shared < len(key) && shared < len(previous) && key[shared] == previous[shared] {

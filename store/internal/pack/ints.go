@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// runLength numbers share a base and a width, so an outlier widens only them.
+	// runLength is how many numbers share a base and a bit width. An outlier widens only its run.
 	runLength = 64
 	// deltaFlag marks a run of differences, in the byte that holds its width.
 	deltaFlag = 0x80
@@ -28,9 +28,9 @@ func AppendInts(buf []byte, values []int64) []byte {
 		for i, v := range run {
 			deltas[i], previous = v-previous, v
 		}
-		base, width := frame(run)
+		base, width := baseAndWidth(run)
 		head := byte(width)
-		if deltaBase, deltaWidth := frame(deltas[:len(run)]); deltaWidth <= width {
+		if deltaBase, deltaWidth := baseAndWidth(deltas[:len(run)]); deltaWidth <= width {
 			run, base, width, head = deltas[:len(run)], deltaBase, deltaWidth, byte(deltaWidth)|deltaFlag
 		}
 		buf = appendBits(AppendInt(append(buf, head), base), run, base, width)
@@ -38,8 +38,8 @@ func AppendInts(buf []byte, values []int64) []byte {
 	return buf
 }
 
-// frame returns the least number and the bits that the rest need above it.
-func frame(run []int64) (base int64, width int) {
+// baseAndWidth returns the run's minimum, and the bits needed for each offset from it.
+func baseAndWidth(run []int64) (base int64, width int) {
 	base, top := run[0], run[0]
 	for _, v := range run {
 		base, top = min(base, v), max(top, v)
@@ -53,7 +53,8 @@ func appendBits(buf []byte, run []int64, base int64, width int) []byte {
 	for _, v := range run {
 		offset := uint64(v - base)
 		word |= offset << used
-		if used += width; used >= 64 {
+		used += width
+		if used >= 64 {
 			buf = binary.LittleEndian.AppendUint64(buf, word)
 			used -= 64
 			word = offset >> (width - used)
@@ -106,7 +107,7 @@ func (r *Reader) Ints(values []int64) []int64 {
 type packedRun [runLength*8 + 8]byte
 
 func (p *packedRun) read(run []int64, base int64, width uint) {
-	// The remainder changes nothing, but spares the loops a check of bounds.
+	// The modulo changes no index, but lets the compiler drop the bounds check.
 	word := func(bit uint) uint64 { return binary.LittleEndian.Uint64(p[bit/8%(runLength*8):]) >> (bit % 8) }
 	mask, bit := uint64(1)<<width-1, uint(0)
 	switch {

@@ -29,7 +29,7 @@ func TestIntsRoundTrip(t *testing.T) {
 	}
 }
 
-func TestSteadyClimbTakesAlmostNoRoom(t *testing.T) {
+func TestSteadyIncreaseTakesAlmostNoSpace(t *testing.T) {
 	values := make([]int64, 360)
 	for i := range values {
 		values[i] = 1<<60 + int64(i)*10_000
@@ -43,7 +43,8 @@ func TestTruncatedIntsFail(t *testing.T) {
 	whole := AppendInts(nil, []int64{5, -90_000, 12, math.MaxInt64})
 	for size := range whole {
 		r := Reader{rest: whole[:size]}
-		if r.Ints(nil); r.Err() == nil {
+		r.Ints(nil)
+		if r.Err() == nil {
 			t.Errorf("%d of %d bytes were read without error", size, len(whole))
 		}
 	}
@@ -59,7 +60,8 @@ func TestKeysRoundTrip(t *testing.T) {
 	r := Reader{rest: buf}
 	var key []byte
 	for _, want := range keys {
-		if key = r.Key(key); string(key) != want {
+		key = r.Key(key)
+		if string(key) != want {
 			t.Errorf("got %q, want %q", key, want)
 		}
 	}

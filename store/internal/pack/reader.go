@@ -5,8 +5,8 @@ import (
 	"math"
 )
 
-// Reader reads what the Append functions wrote. After its first error it has
-// nothing more and returns zeros, so Err need only be checked at the end.
+// Reader reads what the Append functions wrote. After its first error it is empty and
+// returns zeros, so Err need only be checked at the end.
 type Reader struct {
 	rest   []byte
 	failed bool

@@ -37,7 +37,7 @@ func EncodeEvent(e *insight.Event) (string, error) {
 	if r := e.Rebalance; r != nil {
 		stored.Rebalance = &rebalance{
 			Rounds: r.Rounds, Joins: r.Joins, Leaves: r.Leaves,
-			Joined: toTexts(r.Joined), Left: each(r.Left, toDeparture),
+			Joined: toTexts(r.Joined), Left: mapSlice(r.Left, toDeparture),
 			TimeLost: int64(r.TimeLost), HeldUpBy: text(r.HeldUpBy),
 		}
 	}
@@ -50,7 +50,7 @@ func FillEvent(e *insight.Event, body []byte) {
 	var stored event
 	if json.Unmarshal(body, &stored) != nil {
 		if e.Kind == insight.RebalanceEvent {
-			e.Rebalance = &insight.Rebalance{} // readers count on it
+			e.Rebalance = &insight.Rebalance{} // callers expect it to be set for this kind
 		}
 		return
 	}
@@ -58,7 +58,7 @@ func FillEvent(e *insight.Event, body []byte) {
 	if r := stored.Rebalance; r != nil {
 		e.Rebalance = &insight.Rebalance{
 			Rounds: r.Rounds, Joins: r.Joins, Leaves: r.Leaves,
-			Joined: fromTexts(r.Joined), Left: each(r.Left, fromDeparture),
+			Joined: fromTexts(r.Joined), Left: mapSlice(r.Left, fromDeparture),
 			TimeLost: time.Duration(r.TimeLost), HeldUpBy: string(r.HeldUpBy),
 		}
 	}

@@ -9,21 +9,21 @@ import (
 )
 
 type finding struct {
-	Since     time.Time  `json:"since,omitzero"`
-	Opened    time.Time  `json:"opened,omitzero"`
-	End       time.Time  `json:"end,omitzero"`
-	Groups    []text     `json:"groups,omitempty"`
-	Facts     []fact     `json:"facts,omitempty"`
-	Advice    []advice   `json:"advice,omitempty"`
-	Member    text       `json:"member,omitempty"`
-	Host      text       `json:"host,omitempty"`
-	Partition *partition `json:"partition,omitempty"`
-	Offset    *int64     `json:"offset,omitempty"`
-	Broker    *int32     `json:"broker,omitempty"`
-	Lag       figure     `json:"lag,omitzero"`
-	Behind    figure     `json:"behind_ns,omitzero"`
-	CatchUp   figure     `json:"catch_up_ns,omitzero"`
-	UntilLoss figure     `json:"until_loss_ns,omitzero"`
+	Since     time.Time            `json:"since,omitzero"`
+	Opened    time.Time            `json:"opened,omitzero"`
+	End       time.Time            `json:"end,omitzero"`
+	Groups    []text               `json:"groups,omitempty"`
+	Facts     []fact               `json:"facts,omitempty"`
+	Advice    []advice             `json:"advice,omitempty"`
+	Member    text                 `json:"member,omitempty"`
+	Host      text                 `json:"host,omitempty"`
+	Partition *partition           `json:"partition,omitempty"`
+	Offset    cluster.Maybe[int64] `json:"offset,omitzero"`
+	Broker    cluster.Maybe[int32] `json:"broker,omitzero"`
+	Lag       figure               `json:"lag,omitzero"`
+	Behind    figure               `json:"behind_ns,omitzero"`
+	CatchUp   figure               `json:"catch_up_ns,omitzero"`
+	UntilLoss figure               `json:"until_loss_ns,omitzero"`
 }
 
 type fact struct {
@@ -63,10 +63,10 @@ func EncodeFinding(f *insight.Finding) (string, error) {
 	stored := finding{
 		Since: f.Since.UTC(), Opened: f.Opened.UTC(), End: f.End.UTC(),
 		Groups: toTexts(f.Groups),
-		Facts:  each(f.Facts, func(f insight.Fact) fact { return fact{text(f.Text), uint8(f.Evidence)} }),
-		Advice: each(f.Advice, toAdvice),
+		Facts:  mapSlice(f.Facts, func(f insight.Fact) fact { return fact{text(f.Text), uint8(f.Evidence)} }),
+		Advice: mapSlice(f.Advice, toAdvice),
 		Member: text(f.Member), Host: text(f.Host),
-		Offset: toPointer(f.Offset), Broker: toPointer(f.Broker),
+		Offset: f.Offset, Broker: f.Broker,
 		Lag: toFigure(f.Lag), Behind: toFigure(f.Behind), CatchUp: toFigure(f.CatchUp), UntilLoss: toFigure(f.UntilLoss),
 	}
 	if p, ok := f.Partition.Get(); ok {
@@ -87,22 +87,22 @@ func FillFinding(f *insight.Finding, body []byte) {
 		f.End = stored.End
 	}
 	f.Groups = fromTexts(stored.Groups)
-	f.Facts = each(stored.Facts, func(f fact) insight.Fact {
+	f.Facts = mapSlice(stored.Facts, func(f fact) insight.Fact {
 		return insight.Fact{Text: string(f.Text), Evidence: Evidence(f.Evidence)}
 	})
-	f.Advice = each(stored.Advice, fromAdvice)
+	f.Advice = mapSlice(stored.Advice, fromAdvice)
 	f.Member, f.Host = string(stored.Member), string(stored.Host)
 	if p := stored.Partition; p != nil {
 		f.Partition = cluster.Some(cluster.TopicPartition{Topic: string(p.Topic), Partition: p.ID})
 	}
-	f.Offset, f.Broker = fromPointer(stored.Offset), fromPointer(stored.Broker)
+	f.Offset, f.Broker = stored.Offset, stored.Broker
 	f.Lag = fromFigure[int64](stored.Lag)
 	f.Behind = fromFigure[time.Duration](stored.Behind)
 	f.CatchUp = fromFigure[time.Duration](stored.CatchUp)
 	f.UntilLoss = fromFigure[time.Duration](stored.UntilLoss)
 }
 
-// Evidence reads a stored kind of evidence. A number that names none is unknown.
+// Evidence reads a stored kind of evidence. A number that is out of range reads as unknown.
 func Evidence(stored uint8) cluster.Evidence {
 	if e := cluster.Evidence(stored); e <= cluster.Measured {
 		return e
@@ -111,13 +111,13 @@ func Evidence(stored uint8) cluster.Evidence {
 }
 
 func toAdvice(a insight.Advice) advice {
-	return advice{text(a.Text), each(a.Settings, func(s insight.Setting) setting {
+	return advice{text(a.Text), mapSlice(a.Settings, func(s insight.Setting) setting {
 		return setting{text(s.Name), text(s.Value)}
 	})}
 }
 
 func fromAdvice(a advice) insight.Advice {
-	return insight.Advice{Text: string(a.Text), Settings: each(a.Settings, func(s setting) insight.Setting {
+	return insight.Advice{Text: string(a.Text), Settings: mapSlice(a.Settings, func(s setting) insight.Setting {
 		return insight.Setting{Name: string(s.Name), Value: string(s.Value)}
 	})}
 }
@@ -130,18 +130,4 @@ func fromFigure[T ~int64](f figure) cluster.Figure[T] {
 	return cluster.Figure[T]{
 		Value: T(f.Value), Evidence: Evidence(f.Evidence), Bound: boundsByName[f.Bound], Basis: string(f.Basis),
 	}
-}
-
-func toPointer[T any](m cluster.Maybe[T]) *T {
-	if !m.Known {
-		return nil
-	}
-	return &m.Value
-}
-
-func fromPointer[T any](p *T) cluster.Maybe[T] {
-	if p == nil {
-		return cluster.Maybe[T]{}
-	}
-	return cluster.Some(*p)
 }

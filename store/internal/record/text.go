@@ -1,5 +1,5 @@
 // Package record defines the JSON in which findings and events are stored. Its
-// field tags are the format: they stay when the domain's types change.
+// field tags are the format: they must not change when the domain's types do.
 package record
 
 import (
@@ -9,13 +9,13 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// text is a string of any bytes.
+// text is a string that survives JSON even if it is not valid UTF-8.
 type text string
 
 func (t text) MarshalJSON() ([]byte, error)     { return cluster.MarshalName(string(t)) }
 func (t *text) UnmarshalJSON(data []byte) error { return cluster.UnmarshalName(data, (*string)(t)) }
 
-// Searchable joins texts in one case, for a search by bytes. Invalid UTF-8 stays
+// Searchable joins and case-folds texts, for a bytewise search. Invalid UTF-8 is kept
 // as it is.
 func Searchable(texts ...string) []byte {
 	folded := []byte{}
@@ -36,8 +36,8 @@ func Searchable(texts ...string) []byte {
 	return folded
 }
 
-// each converts a list, and keeps an empty one nil.
-func each[A, B any](list []A, convert func(A) B) []B {
+// mapSlice converts a list, and keeps an empty one nil.
+func mapSlice[A, B any](list []A, convert func(A) B) []B {
 	var out []B
 	for _, a := range list {
 		out = append(out, convert(a))
@@ -45,5 +45,5 @@ func each[A, B any](list []A, convert func(A) B) []B {
 	return out
 }
 
-func toTexts(list []string) []text   { return each(list, func(s string) text { return text(s) }) }
-func fromTexts(list []text) []string { return each(list, func(t text) string { return string(t) }) }
+func toTexts(list []string) []text   { return mapSlice(list, func(s string) text { return text(s) }) }
+func fromTexts(list []text) []string { return mapSlice(list, func(t text) string { return string(t) }) }

@@ -3,7 +3,7 @@ package sample
 
 import "github.com/rackpulse/rackpulse/internal/history"
 
-// Kind is a sort of entity, spelled as it is stored.
+// Kind is a type of entity. The values are stored.
 type Kind string
 
 // The kinds.
@@ -13,7 +13,7 @@ const (
 	TopicKind   Kind = "topic"
 )
 
-// KindOf returns the sort of entity that has the metric.
+// KindOf returns the kind of entity that has the metric.
 func KindOf(m history.Metric) Kind {
 	switch {
 	case m < history.GroupLag:
@@ -24,13 +24,13 @@ func KindOf(m history.Metric) Kind {
 	return TopicKind
 }
 
-// RolledUp reports whether the metric outlives its detail.
+// RolledUp reports whether the metric is kept in rollups after its detail expires.
 func RolledUp(m history.Metric) bool {
 	return m < history.MemberPollGap || m >= history.TopicProduceRate
 }
 
 // Scale returns what a metric is multiplied by to store it as an integer. It is
-// part of the format: a metric keeps its scale for good.
+// part of the format: a metric's scale must never change.
 func Scale(m history.Metric) float64 {
 	switch m {
 	case history.GroupBehind, history.GroupPollGap, history.GroupHeartbeatAge,

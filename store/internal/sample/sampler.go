@@ -27,7 +27,7 @@ func (s *Sampler) Cluster(c *insight.Cluster) *series.Samples {
 		if g.Records.Known() {
 			lag = cluster.Some(lag.Value + g.Records.Value)
 		}
-		troubled.Known = troubled.Known || judged(g)
+		troubled.Known = troubled.Known || hasVerdict(g)
 		if g.Severity.NeedsAttention() {
 			troubled = cluster.Some(troubled.Value + 1)
 		}
@@ -40,8 +40,8 @@ func (s *Sampler) Cluster(c *insight.Cluster) *series.Samples {
 	}
 
 	s.reset()
-	s.whole(history.ClusterLag, lag.Value, lag.Known)
-	s.whole(history.ClusterGroupsInTrouble, troubled.Value, troubled.Known)
+	s.integer(history.ClusterLag, lag.Value, lag.Known)
+	s.integer(history.ClusterGroupsInTrouble, troubled.Value, troubled.Known)
 	s.scaled(history.ClusterProduceRate, rate.Value, rate.Known)
 	return &s.samples
 }
@@ -49,14 +49,14 @@ func (s *Sampler) Cluster(c *insight.Cluster) *series.Samples {
 // Group samples a group with its members and partitions.
 func (s *Sampler) Group(g *insight.Group) *series.Samples {
 	s.reset()
-	s.whole(history.GroupLag, g.Records.Value, g.Records.Known())
+	s.integer(history.GroupLag, g.Records.Value, g.Records.Known())
 	s.seconds(history.GroupBehind, g.Behind)
-	s.fraction(history.GroupProduceRate, g.ProduceRate)
-	s.fraction(history.GroupConsumeRate, g.ConsumeRate)
+	s.float(history.GroupProduceRate, g.ProduceRate)
+	s.float(history.GroupConsumeRate, g.ConsumeRate)
 	s.seconds(history.GroupPollGap, g.Poll.Cycle)
 	s.heartbeat(history.GroupHeartbeatAge, g.Heartbeat.Current)
-	s.whole(history.GroupMembers, int64(g.MemberCount.Value), g.MemberCount.Known)
-	s.whole(history.GroupSeverity, int64(g.Severity), judged(g))
+	s.integer(history.GroupMembers, int64(g.MemberCount.Value), g.MemberCount.Known)
+	s.integer(history.GroupSeverity, int64(g.Severity), hasVerdict(g))
 
 	for i := range g.Members {
 		m := &g.Members[i]
@@ -66,10 +66,10 @@ func (s *Sampler) Group(g *insight.Group) *series.Samples {
 	}
 	for i := range g.Partitions {
 		p := &g.Partitions[i]
-		// The partition's Label, without a new string for each in every cycle.
+		// The partition's Label, built without allocating a string.
 		s.key = strconv.AppendInt(append(append(s.key[:0], p.Topic...), '-'), int64(p.Partition), 10)
-		s.whole(history.PartitionLag, p.Lag.Value, p.Lag.Known())
-		s.whole(history.PartitionCommit, p.Commit.Value, p.Commit.Known)
+		s.integer(history.PartitionLag, p.Lag.Value, p.Lag.Known())
+		s.integer(history.PartitionCommit, p.Commit.Value, p.Commit.Known)
 	}
 	return &s.samples
 }
@@ -77,35 +77,35 @@ func (s *Sampler) Group(g *insight.Group) *series.Samples {
 // Topic samples a topic.
 func (s *Sampler) Topic(t *insight.Topic) *series.Samples {
 	s.reset()
-	s.fraction(history.TopicProduceRate, t.RecordsPerSecond)
-	s.fraction(history.TopicByteRate, t.BytesPerSecond)
-	s.fraction(history.TopicRecordsPerBatch, t.Batching.RecordsPerBatch)
-	s.fraction(history.TopicBytesPerBatch, t.Batching.BytesPerBatch)
-	s.fraction(history.TopicBatchRate, t.Batching.BatchesPerSecond)
-	s.fraction(history.TopicSingleRecordShare, t.Batching.SingleRecordShare)
+	s.float(history.TopicProduceRate, t.RecordsPerSecond)
+	s.float(history.TopicByteRate, t.BytesPerSecond)
+	s.float(history.TopicRecordsPerBatch, t.Batching.RecordsPerBatch)
+	s.float(history.TopicBytesPerBatch, t.Batching.BytesPerBatch)
+	s.float(history.TopicBatchRate, t.Batching.BatchesPerSecond)
+	s.float(history.TopicSingleRecordShare, t.Batching.SingleRecordShare)
 	return &s.samples
 }
 
-func judged(g *insight.Group) bool { return g.Verdict != insight.Unknown && g.Verdict != "" }
+func hasVerdict(g *insight.Group) bool { return g.Verdict != insight.Unknown && g.Verdict != "" }
 
 func (s *Sampler) reset() {
 	s.samples.Reset()
 	s.key = s.key[:0]
 }
 
-func (s *Sampler) whole(m history.Metric, value int64, known bool) {
+func (s *Sampler) integer(m history.Metric, value int64, known bool) {
 	if known {
 		s.samples.Add(m, s.key, value)
 	}
 }
 
-// scaled takes what no integer can hold, NaN included, as unknown.
+// scaled treats NaN, and any value too large for an int64, as unknown.
 func (s *Sampler) scaled(m history.Metric, value float64, known bool) {
 	value = math.Round(value * Scale(m))
-	s.whole(m, int64(value), known && math.Abs(value) < math.MaxInt64)
+	s.integer(m, int64(value), known && math.Abs(value) < math.MaxInt64)
 }
 
-func (s *Sampler) fraction(m history.Metric, f cluster.Figure[float64]) {
+func (s *Sampler) float(m history.Metric, f cluster.Figure[float64]) {
 	s.scaled(m, f.Value, f.Known())
 }
 

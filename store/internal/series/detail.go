@@ -14,13 +14,13 @@ type Detail struct {
 	times, intervals []int64
 	columns          []column
 	index            map[ID]int
-	plans            [partCount]plan
+	layouts          [partCount]cachedLayout
 }
 
-// plan is the latest tick's layout, and the column that each of its values goes to.
-type plan struct {
-	layout []byte
-	places []int
+// cachedLayout caches the latest tick's layout, and the column that each of its values goes to.
+type cachedLayout struct {
+	layout  []byte
+	indexes []int
 }
 
 type column struct {
@@ -47,7 +47,7 @@ func (b *bitmap) count() (n int) {
 	return n
 }
 
-// Reset empties d. It keeps the columns, as the next ticks will mostly have the same.
+// Reset empties d. It keeps the columns, as the next ticks usually have the same ones.
 func (d *Detail) Reset() {
 	d.times, d.intervals = d.times[:0], d.intervals[:0]
 	for i := range d.columns {
@@ -60,33 +60,33 @@ func (d *Detail) Reset() {
 func (d *Detail) Clear() {
 	d.Reset()
 	d.columns = d.columns[:0]
-	for i, p := range d.plans {
-		d.plans[i] = plan{p.layout[:0], p.places[:0]}
+	for i, p := range d.layouts {
+		d.layouts[i] = cachedLayout{p.layout[:0], p.indexes[:0]}
 	}
 	clear(d.index)
 }
 
-// Add appends a tick. Should it be malformed, the samples before the flaw count.
+// Add appends a tick. If it is malformed, the samples before the damage are kept.
 // keep must be the same for every tick.
 func (d *Detail) Add(t Tick, keep Filter) {
 	for i, part := range t.parts {
-		p := &d.plans[i]
+		p := &d.layouts[i]
 		if !bytes.Equal(part.layout, p.layout) {
-			p.layout, p.places = append(p.layout[:0], part.layout...), d.place(p.places[:0], part.layout, keep)
+			p.layout, p.indexes = append(p.layout[:0], part.layout...), d.columnIndexes(p.indexes[:0], part.layout, keep)
 		}
-		d.addValues(pack.NewReader(part.values), p.places)
+		d.addValues(pack.NewReader(part.values), p.indexes)
 	}
 	d.times, d.intervals = append(d.times, t.At), append(d.intervals, t.Interval)
 }
 
-func (d *Detail) addValues(values pack.Reader, places []int) {
+func (d *Detail) addValues(values pack.Reader, indexes []int) {
 	tick := len(d.times)
-	for _, at := range places {
+	for _, at := range indexes {
 		value := values.Int()
 		if values.Err() != nil {
 			return
 		}
-		if at != unwanted {
+		if at != skipped {
 			c := &d.columns[at]
 			c.present.set(tick)
 			c.values = append(c.values, value)
@@ -94,32 +94,34 @@ func (d *Detail) addValues(values pack.Reader, places []int) {
 	}
 }
 
-// unwanted is the place of a value that is not kept, or whose series came before.
-const unwanted = -1
+// skipped is the column index of a value that is filtered out, or that repeats a series.
+const skipped = -1
 
-// place appends the column of each value in a layout, up to the last that is wanted.
-func (d *Detail) place(places []int, layout []byte, keep Filter) []int {
+// columnIndexes appends the column index of each value in a layout, up to the last that is wanted.
+func (d *Detail) columnIndexes(indexes []int, layout []byte, keep Filter) []int {
 	var metric history.Metric
 	var taken bitmap
 	key, wanted := []byte(nil), 0
 	for r := pack.NewReader(layout); r.More(); {
 		head := r.Int()
-		if metric += history.Metric(head >> 1); head&1 != 0 {
+		metric += history.Metric(head >> 1)
+		if head&1 != 0 {
 			key = r.Key(key)
 		}
-		if places = append(places, unwanted); r.Err() != nil || !keep(metric) {
+		indexes = append(indexes, skipped)
+		if r.Err() != nil || !keep(metric) {
 			continue
 		}
 		if at := d.find(metric, key); !taken.has(at) {
 			taken.set(at)
-			wanted = len(places)
-			places[wanted-1] = at
+			wanted = len(indexes)
+			indexes[wanted-1] = at
 		}
 	}
-	return places[:wanted]
+	return indexes[:wanted]
 }
 
-// find returns the place of a column, adding it if need be.
+// find returns the index of a column, adding it if need be.
 func (d *Detail) find(metric history.Metric, key []byte) int {
 	if at, ok := d.index[ID{metric, string(key)}]; ok {
 		return at
@@ -128,7 +130,7 @@ func (d *Detail) find(metric history.Metric, key []byte) int {
 		d.index = map[ID]int{}
 	}
 	at := len(d.columns)
-	// A column that Clear left behind brings its memory.
+	// Reslicing reuses the buffers of a column that Clear removed.
 	d.columns = slices.Grow(d.columns, 1)[:at+1]
 	d.columns[at].ID = ID{metric, string(key)}
 	d.index[d.columns[at].ID] = at
@@ -138,8 +140,8 @@ func (d *Detail) find(metric history.Metric, key []byte) int {
 // Empty reports whether d has no sample.
 func (d *Detail) Empty() bool { return d.Samples() == 0 }
 
-// Excerpt returns every nth of the ticks from from up to and including to. Each
-// stands in for those that are left out after it.
+// Excerpt returns every nth tick in [from, to]. Each one's interval is multiplied by
+// nth, so that the omitted ticks do not show as gaps.
 func (d *Detail) Excerpt(from, to int64, nth int) *Detail {
 	var out Detail
 	var kept bitmap

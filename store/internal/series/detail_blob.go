@@ -10,8 +10,8 @@ import (
 // Encode returns d as one blob.
 func (d *Detail) Encode() []byte { return d.finish(d.begin(), All) }
 
-// EncodeApart returns d as two blobs, like a tick.
-func (d *Detail) EncodeApart() (main, partitions []byte) {
+// EncodeSplit returns d as two blobs, like a tick.
+func (d *Detail) EncodeSplit() (main, partitions []byte) {
 	return d.finish(d.begin(), func(m history.Metric) bool { return !ofPartitions(m) }),
 		d.finish(pack.Begin(nil, pack.DetailPartitions), ofPartitions)
 }
@@ -39,8 +39,8 @@ func (d *Detail) finish(blob []byte, keep Filter) []byte {
 	return pack.Finish(blob)
 }
 
-// DecodeDetail reads what Encode or EncodeApart wrote. If partitions is nil or
-// damaged, the result lacks its series. The result takes no further ticks.
+// DecodeDetail reads what Encode or EncodeSplit wrote. If partitions is nil or
+// damaged, the result lacks its series. Add must not be called on it.
 func DecodeDetail(main, partitions []byte, keep Filter) (*Detail, error) {
 	r, err := pack.Open(main, pack.Detail)
 	if err != nil {
@@ -54,7 +54,7 @@ func DecodeDetail(main, partitions []byte, keep Filter) (*Detail, error) {
 		return nil, err
 	}
 	if r, err := pack.Open(partitions, pack.DetailPartitions); err == nil {
-		_ = d.readColumns(r, keep) // those before a flaw count
+		_ = d.readColumns(r, keep) // columns before the damage are kept
 	}
 	return d, nil
 }
@@ -75,7 +75,8 @@ func (d *Detail) readColumns(r pack.Reader, keep Filter) error {
 		if present := body.Bytes(body.Uint()); len(present) > 0 {
 			c.present = bytes.Clone(present)
 		}
-		if c.values = body.Ints(nil); body.Err() != nil || len(c.values) != c.present.count() {
+		c.values = body.Ints(nil)
+		if body.Err() != nil || len(c.values) != c.present.count() {
 			return pack.ErrDamaged
 		}
 		d.columns = append(d.columns, c)

@@ -8,7 +8,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 )
 
-// View says how a set is to be shown.
+// View is the range and resolution in which a set is charted.
 type View struct {
 	From, To  int64
 	Latest    int64 // the latest tick; its bucket is not full yet
@@ -17,17 +17,17 @@ type View struct {
 	Scale func(history.Metric) float64
 }
 
-// Series returns the series that have a point in view, by metric and key. It
-// uses the set up.
+// Series returns the series that have a point in view, sorted by metric and key. It
+// empties the set.
 func (s *Set) Series(v View) []history.Series {
-	ids := s.settle()
+	ids := s.normalize()
 	grid := s.clip(v)
 	var all []history.Series
 	for _, id := range ids {
 		if cells := s.cells[id]; len(cells) > 0 {
 			points := s.points(merge(cells, grid), v.Latest, v.Scale(id.Metric))
 			all = append(all, history.Series{Metric: id.Metric, Key: id.Key, Points: points})
-			spareCells.Put(&cells)
+			cellPool.Put(&cells)
 		}
 	}
 	clear(s.cells)
@@ -37,10 +37,10 @@ func (s *Set) Series(v View) []history.Series {
 // Condense merges cells that will share a point of the view, whatever is added
 // later. Calling it between blobs keeps a long range from filling memory.
 func (s *Set) Condense(v View) {
-	if s.longest() <= 2*max(s.settledAt, v.MaxPoints) {
+	if s.longest() <= 2*max(s.condensedLen, v.MaxPoints) {
 		return
 	}
-	s.settle()
+	s.normalize()
 	if grid := s.clip(v); grid > s.step {
 		grid = divisorOfWider(grid)
 		for id, cells := range s.cells {
@@ -48,7 +48,7 @@ func (s *Set) Condense(v View) {
 		}
 		s.condensed = true
 	}
-	s.settledAt = s.longest()
+	s.condensedLen = s.longest()
 }
 
 func (s *Set) longest() (n int) {
@@ -58,14 +58,15 @@ func (s *Set) longest() (n int) {
 	return n
 }
 
-// clip drops the settled cells that are out of view, and returns the length of a
-// point. All series share it, so that their points line up.
+// clip drops the cells outside the view, and returns the length of a point. All series
+// share it, so that their points line up. The set must be normalized.
 func (s *Set) clip(v View) (grid int64) {
 	first, last := int64(math.MaxInt64), int64(math.MinInt64)
 	for id, cells := range s.cells {
 		cells = cells[sort.Search(len(cells), func(i int) bool { return cells[i].at+s.step > v.From }):]
 		cells = cells[:sort.Search(len(cells), func(i int) bool { return cells[i].at > v.To })]
-		if s.cells[id] = cells; len(cells) > 0 {
+		s.cells[id] = cells
+		if len(cells) > 0 {
 			first, last = min(first, cells[0].at), max(last, cells[len(cells)-1].last)
 		}
 	}
@@ -89,7 +90,7 @@ func (s *Set) points(cells []cell, latest int64, scale float64) []history.Point 
 	return points
 }
 
-// end returns the time up to which the first cell speaks: the next one's start,
+// end returns the time at which the first cell's point ends: the next cell's start,
 // unless that is over half an interval late.
 func (s *Set) end(cells []cell, latest int64) int64 {
 	c := cells[0]
@@ -104,7 +105,7 @@ func (s *Set) end(cells []cell, latest int64) int64 {
 	return max(bucketEnd, c.last+c.interval)
 }
 
-// gridSeconds are round steps, so that points stay put while a range slides.
+// gridSeconds are round steps, so that points keep their boundaries as a range moves.
 var gridSeconds = []int64{
 	1, 2, 5, 10, 15, 20, 30, 45, 60, 90, 120, 180, 240, 300, 600, 900, 1200, 1800, 2700,
 	3600, 2 * 3600, 3 * 3600, 4 * 3600, 6 * 3600, 8 * 3600, 12 * 3600,

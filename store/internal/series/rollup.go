@@ -19,12 +19,12 @@ const (
 	fieldCount
 )
 
-// Encode returns s as a rollup blob, which has no room for keys.
+// Encode returns s as a rollup blob, which does not store keys.
 func (s *Set) Encode() []byte {
 	blob := pack.Begin(nil, pack.Rollup)
 	var body []byte
 	var list []int64
-	for _, id := range s.settle() {
+	for _, id := range s.normalize() {
 		body = body[:0]
 		for field := range fieldCount {
 			list = list[:0]
@@ -73,7 +73,8 @@ func (s *Set) AddRollup(blob []byte, keep Filter) error {
 			continue
 		}
 		for field := range lists {
-			if lists[field] = body.Ints(lists[field]); body.Err() != nil || len(lists[field]) != len(lists[0]) {
+			lists[field] = body.Ints(lists[field])
+			if body.Err() != nil || len(lists[field]) != len(lists[0]) {
 				return pack.ErrDamaged
 			}
 		}

@@ -20,7 +20,7 @@ const (
 // Floor returns the start of the bucket that holds t.
 func Floor(t, step int64) int64 { return t - (t%step+step)%step }
 
-// ID names one series of an entity.
+// ID identifies one series of an entity.
 type ID struct {
 	Metric history.Metric
 	Key    string

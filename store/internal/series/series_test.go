@@ -74,7 +74,7 @@ func TestDetailKeepsEverySample(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 300 {
 		detail, want := randomDetail(t, random)
-		main, partitions := detail.EncodeApart()
+		main, partitions := detail.EncodeSplit()
 		if random.IntN(2) == 0 {
 			main, partitions = detail.Encode(), nil
 		}
@@ -137,8 +137,8 @@ func TestCondensingChangesNoPoint(t *testing.T) {
 	}
 }
 
-// Nonsense under a right checksum is refused or read, but never panics.
-func TestMalformedBlobsAreSurvived(t *testing.T) {
+// A corrupt body with a valid checksum is refused or read, but never panics.
+func TestMalformedBlobsDoNotPanic(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
 	detail, _ := randomDetail(t, random)
 	mangle := func(blob []byte) []byte {
@@ -146,7 +146,7 @@ func TestMalformedBlobsAreSurvived(t *testing.T) {
 		blob[1+random.IntN(len(blob)-1)] = byte(random.Uint32())
 		return pack.Finish(blob)
 	}
-	detailBlob, partitionsBlob := detail.EncodeApart()
+	detailBlob, partitionsBlob := detail.EncodeSplit()
 	rollupBlob := setOf(detail, FiveMinutes).Encode()
 	refused := 0
 	for range 3000 {
@@ -164,7 +164,7 @@ func TestMalformedBlobsAreSurvived(t *testing.T) {
 	}
 }
 
-// Files hold these bytes. A change to them needs a new version.
+// Released databases contain these bytes. A change to them needs a new version.
 func TestLayoutsAreFixed(t *testing.T) {
 	var detail Detail
 	var tick, partitions []byte
@@ -182,7 +182,7 @@ func TestLayoutsAreFixed(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	_, sealedPartitions := detail.EncodeApart()
+	_, sealedPartitions := detail.EncodeSplit()
 	rollup := NewSet(Hour)
 	rollup.AddDetail(&detail, func(m history.Metric) bool { return m == history.GroupLag })
 

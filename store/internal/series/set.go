@@ -8,14 +8,14 @@ import (
 	"sync"
 )
 
-// cell sums up the samples of one series in a run of buckets, mostly one.
+// cell summarises the samples of one series in one bucket, or in several once merged.
 type cell struct {
 	at, last int64 // the starts of the first bucket and the last
-	interval int64 // the longest that a sample's successor was due after
+	interval int64 // the longest collection interval among the samples
 	count    int64
 	min, max int64
 	// excess is the sum of the samples' distances from min. Unlike their sum it is
-	// small for a steady series, however high that stands.
+	// small for a steady series, however large its values.
 	excess float64
 }
 
@@ -39,8 +39,8 @@ type Set struct {
 	cells map[ID][]cell
 	// condensed says that cells have been merged for a view, and may overlap.
 	condensed bool
-	// settledAt is the longest series that Condense left. It waits until one doubles.
-	settledAt int
+	// condensedLen is the length of the longest series after Condense, which runs again once that doubles.
+	condensedLen int
 
 	lists [fieldCount][]int64 // scratch
 }
@@ -54,14 +54,14 @@ func NewSet(step int64) *Set { return &Set{step: step, cells: map[ID][]cell{}} }
 // Empty reports whether s has no sample.
 func (s *Set) Empty() bool { return len(s.cells) == 0 }
 
-// spareCells holds the memory of sets that are used up, as a chart fills megabytes.
-var spareCells = sync.Pool{New: func() any { return new([]cell) }}
+// cellPool reuses the cells of emptied sets, as one chart can take megabytes.
+var cellPool = sync.Pool{New: func() any { return new([]cell) }}
 
 func (s *Set) cellsOf(id ID) []cell {
 	if cells, ok := s.cells[id]; ok {
 		return cells
 	}
-	return (*spareCells.Get().(*[]cell))[:0]
+	return (*cellPool.Get().(*[]cell))[:0]
 }
 
 // AddDetail adds those series of d that keep selects.
@@ -94,18 +94,11 @@ func (s *Set) AddDetail(d *Detail, keep Filter) {
 	}
 }
 
-// AddSet adds a set of the same step.
-func (s *Set) AddSet(other *Set) {
-	for id, cells := range other.cells {
-		s.cells[id] = append(s.cells[id], cells...)
-	}
-}
-
-// settle leaves each series with one cell a bucket, oldest first, and returns
-// the series in order.
-func (s *Set) settle() []ID {
+// normalize sorts each series by time and merges cells of the same bucket. It returns
+// the sorted ids.
+func (s *Set) normalize() []ID {
 	for id, cells := range s.cells {
-		if !settled(cells) {
+		if !isNormalized(cells) {
 			slices.SortFunc(cells, func(a, b cell) int { return cmp.Compare(a.at, b.at) })
 			s.cells[id] = merge(cells, s.step)
 		}
@@ -113,7 +106,7 @@ func (s *Set) settle() []ID {
 	return slices.SortedFunc(maps.Keys(s.cells), ID.compare)
 }
 
-func settled(cells []cell) bool {
+func isNormalized(cells []cell) bool {
 	for i := 1; i < len(cells); i++ {
 		if cells[i-1].at >= cells[i].at {
 			return false
@@ -122,8 +115,8 @@ func settled(cells []cell) bool {
 	return true
 }
 
-// merge leaves one of the sorted cells in each step of the grid. That still begins
-// and ends with its samples, so a gap is lost only if it lies inside one step.
+// merge combines sorted cells into one for each step of the grid. A merged cell still
+// begins and ends with its samples, so only a gap inside one step is lost.
 func merge(cells []cell, grid int64) []cell {
 	merged := cells[:0]
 	limit := int64(math.MinInt64)

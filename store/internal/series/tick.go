@@ -14,8 +14,8 @@ const (
 	partCount
 )
 
-// part is an entity's samples in one blob. The layout names the values. It is apart
-// because it seldom differs from the last tick's, and then need not be read again.
+// part is an entity's samples in one blob. The layout lists each value's metric and key.
+// It is separate because it seldom changes between ticks, and is then not decoded again.
 type part struct{ layout, values []byte }
 
 func (p *part) appendTo(buf []byte) []byte {
@@ -24,7 +24,7 @@ func (p *part) appendTo(buf []byte) []byte {
 
 func readPart(r *pack.Reader) part { return part{r.Bytes(r.Uint()), r.Bytes(r.Uint())} }
 
-// Samples encodes what one entity showed in one cycle. The zero value is empty.
+// Samples encodes one entity's samples of one cycle. The zero value is empty.
 type Samples struct{ parts [partCount]partWriter }
 
 type partWriter struct {
@@ -41,7 +41,7 @@ func (s *Samples) Reset() {
 	}
 }
 
-// Add adds a sample. It takes least room when it is like the one before.
+// Add adds a sample. It takes least space when its key equals the previous one's.
 func (s *Samples) Add(metric history.Metric, key []byte, value int64) {
 	p := &s.parts[mainPart]
 	if ofPartitions(metric) {
@@ -84,7 +84,7 @@ type Tick struct {
 	parts        [partCount]part
 }
 
-// SplitTick hands each entity's tick to visit, which refers to the blobs. If
+// SplitTick passes each entity's tick to visit. The ticks alias the blobs. If
 // partitions is nil or damaged, the ticks lack those samples.
 func SplitTick(at int64, main, partitions []byte, visit func(entity int64, t Tick)) error {
 	r, err := pack.Open(main, pack.Tick)
@@ -94,7 +94,8 @@ func SplitTick(at int64, main, partitions []byte, visit func(entity int64, t Tic
 	second, _ := pack.Open(partitions, pack.TickPartitions) // an empty reader, on error
 	for interval := r.Int(); r.More(); {
 		entity, t := r.Int(), Tick{At: at, Interval: interval}
-		if t.parts[mainPart] = readPart(&r); second.More() {
+		t.parts[mainPart] = readPart(&r)
+		if second.More() {
 			t.parts[partitionPart] = readPart(&second)
 		}
 		visit(entity, t)

@@ -15,7 +15,7 @@ type Share struct {
 	before, span time.Duration
 }
 
-// Split cuts the span that ends at end into hours. It returns at least one share.
+// Split divides the span that ends at end into hours. It returns at least one share.
 func Split(end time.Time, span time.Duration) []Share {
 	if span <= 0 {
 		return []Share{{Hour: end.Add(-1).Truncate(time.Hour)}}
@@ -36,7 +36,7 @@ func (s Share) Of(v insight.Volume) insight.Volume {
 	if s.Observed == s.span {
 		return v
 	}
-	// Each figure builds on the one below, so that rounding keeps their order.
+	// Each figure is the previous one plus a difference, so that rounding keeps their order.
 	low := s.of(v.CrossZoneLow)
 	expected := low + s.of(v.CrossZone-v.CrossZoneLow)
 	high := expected + s.of(v.CrossZoneHigh-v.CrossZone)

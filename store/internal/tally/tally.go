@@ -14,7 +14,7 @@ import (
 // Tally is the traffic of some span of time. The zero value is empty.
 type Tally struct {
 	Observed time.Duration
-	Entries  []Entry // by route, each once
+	Entries  []Entry // sorted by route, without duplicates
 }
 
 // Entry is the volume on the route with that id.
@@ -25,7 +25,7 @@ type Entry struct {
 
 func byRoute(a, b Entry) int { return cmp.Compare(a.Route, b.Route) }
 
-// Of returns a tally of entries, which it takes over. They may be in any order.
+// Of returns a tally of entries, whose slice it reuses. They may be in any order.
 func Of(observed time.Duration, entries []Entry) *Tally {
 	slices.SortFunc(entries, byRoute)
 	sums := entries[:0]
@@ -69,7 +69,7 @@ func (t *Tally) Add(other *Tally) {
 	}
 }
 
-// Total returns all routes together.
+// Total returns the sum of all routes.
 func (t *Tally) Total() (total insight.Volume) {
 	for i := range t.Entries {
 		total.Add(t.Entries[i].Volume)
@@ -77,7 +77,7 @@ func (t *Tally) Total() (total insight.Volume) {
 	return total
 }
 
-// TotalOf returns some routes together. Their ids must rise.
+// TotalOf returns the sum of some routes. Their ids must be ascending.
 func (t *Tally) TotalOf(routes []int64) (total insight.Volume) {
 	for i := range t.Entries {
 		e := &t.Entries[i]
@@ -94,13 +94,13 @@ func (t *Tally) TotalOf(routes []int64) (total insight.Volume) {
 // A blob holds a list for each field of an entry.
 type lists [6][]int64
 
-var spareLists = sync.Pool{New: func() any { return new(lists) }}
+var listPool = sync.Pool{New: func() any { return new(lists) }}
 
 // Encode returns t as a blob.
 func (t *Tally) Encode() []byte {
 	const usualEntrySize = 16
-	l := spareLists.Get().(*lists)
-	defer spareLists.Put(l)
+	l := listPool.Get().(*lists)
+	defer listPool.Put(l)
 	for field := range l {
 		l[field] = slices.Grow(l[field][:0], len(t.Entries))[:len(t.Entries)]
 	}
@@ -114,15 +114,16 @@ func (t *Tally) Encode() []byte {
 	return pack.Finish(blob)
 }
 
-// Load replaces t with what Encode wrote. Anything else leaves it empty, as time
-// that was not observed, and Load then returns false.
+// Load replaces t with what Encode wrote. For any other input it returns false and
+// leaves t empty, so that the time counts as not observed.
 func (t *Tally) Load(blob []byte) bool {
 	r, err := pack.Open(blob, pack.Tally)
 	t.Observed = time.Duration(r.Int())
-	l := spareLists.Get().(*lists)
-	defer spareLists.Put(l)
+	l := listPool.Get().(*lists)
+	defer listPool.Put(l)
 	for field := range l {
-		if l[field] = r.Ints(l[field]); err != nil || r.Err() != nil || len(l[field]) != len(l[0]) {
+		l[field] = r.Ints(l[field])
+		if err != nil || r.Err() != nil || len(l[field]) != len(l[0]) {
 			*t = Tally{}
 			return false
 		}

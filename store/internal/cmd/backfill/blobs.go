@@ -7,8 +7,8 @@ import (
 	"github.com/rackpulse/rackpulse/store/internal/series"
 )
 
-// moveDetail returns a detail blob with its samples that much later.
-func moveDetail(blob []byte, by int64) ([]byte, error) {
+// shiftDetail returns a detail blob with its samples that much later.
+func shiftDetail(blob []byte, by int64) ([]byte, error) {
 	r, err := pack.Open(blob, pack.Detail)
 	times := r.Ints(nil)
 	for i := range times {
@@ -18,7 +18,7 @@ func moveDetail(blob []byte, by int64) ([]byte, error) {
 	return pack.Finish(append(moved, r.Rest()...)), cmp.Or(err, r.Err())
 }
 
-// countSamples counts those of a row of detail, and none of a damaged one.
+// countSamples returns the number of samples in a row of detail, or 0 if it is damaged.
 func countSamples(data, partitions []byte) int64 {
 	detail, err := series.DecodeDetail(data, partitions, series.All)
 	if err != nil {
@@ -28,8 +28,8 @@ func countSamples(data, partitions []byte) int64 {
 }
 
 // tileRollup fills the first hours of a day with the five-minute buckets of one
-// hour, over and over. For a step of an hour each bucket stands for a whole hour.
-// Those then differ more than real hours of the same load would, and pack worse.
+// hour, repeated. For a step of an hour each bucket stands for a whole hour.
+// Those then vary more than real hours of the same load would, and compress worse.
 func tileRollup(blob []byte, day, hours, step int64) ([]byte, error) {
 	const lists, countList, sumList = 6, 2, 5
 	r, err := pack.Open(blob, pack.Rollup)
@@ -41,11 +41,13 @@ func tileRollup(blob []byte, day, hours, step int64) ([]byte, error) {
 		metric, stored := r.Uint(), r.Section()
 		body = body[:0]
 		for n := range lists {
-			if source = stored.Ints(source); len(source) == 0 {
+			source = stored.Ints(source)
+			if len(source) == 0 {
 				return nil, pack.ErrDamaged
 			}
 			for i := range list {
-				switch list[i] = source[i%len(source)]; n {
+				list[i] = source[i%len(source)]
+				switch n {
 				case 0:
 					list[i] = day/step + int64(i)
 				case countList, sumList:

@@ -12,13 +12,13 @@ import (
 // The default retention, in days.
 const detailDays, fiveMinuteDays, hourlyCostDays, longDays = 2, 30, 35, 400
 
-// filler does nothing more after its first error.
+// filler writes the repeated rows. It stops writing after its first error.
 type filler struct {
 	tx            *sql.Tx
 	source, until int64
 	subjects      int
 
-	outcome
+	result
 	err error
 }
 
@@ -44,7 +44,7 @@ func (f *filler) fill() {
 func (f *filler) fillDetail(hour []blob) {
 	for at := f.until - detailDays*series.Day; at < f.until; at += series.Hour {
 		for _, b := range hour {
-			moved, err := moveDetail(b.data, at-f.source)
+			moved, err := shiftDetail(b.data, at-f.source)
 			f.err = cmp.Or(f.err, err)
 			f.exec(`INSERT INTO detail (cluster_id, entity_id, hour, data, partitions) VALUES (?, ?, ?, ?, ?)`,
 				b.cluster, b.entity, at, moved, b.partitions)
@@ -63,7 +63,8 @@ func (f *filler) fillRollups(hour []blob) {
 				f.err = cmp.Or(f.err, err)
 				f.exec(`INSERT INTO rollups (cluster_id, entity_id, step, day, data) VALUES (?, ?, ?, ?, ?)`, b.cluster, b.entity, step, day, tiled)
 			}
-			if write(series.Hour); day >= f.firstDay(fiveMinuteDays) {
+			write(series.Hour)
+			if day >= f.firstDay(fiveMinuteDays) {
 				write(series.FiveMinutes)
 			}
 		}
@@ -114,7 +115,8 @@ func (f *filler) blobs(from string, at int64) (found []blob) {
 		f.err = cmp.Or(f.err, rows.Scan(&b.cluster, &b.entity, &b.data, &b.partitions))
 		found = append(found, b)
 	}
-	if f.err = cmp.Or(f.err, rows.Err()); len(found) == 0 {
+	f.err = cmp.Or(f.err, rows.Err())
+	if len(found) == 0 {
 		f.err = cmp.Or(f.err, errors.New("that hour has not been sealed"))
 	}
 	return found

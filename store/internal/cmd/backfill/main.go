@@ -30,29 +30,30 @@ func main() {
 	}
 }
 
-// outcome counts bytes in whole pages, so that indexes and slack are included.
-type outcome struct {
+// result counts bytes in whole pages, so that indexes and slack are included.
+type result struct {
 	Samples     int64 `json:"samples"`
 	DetailBytes int64 `json:"detail_bytes"`
 	RollupBytes int64 `json:"rollup_bytes"`
 	CostBytes   int64 `json:"cost_bytes"`
 }
 
-func run(path string, hour, until int64, subjects int) (outcome, error) {
+func run(path string, hour, until int64, subjects int) (result, error) {
 	db, err := sql.Open("sqlite3", path+"?_journal_mode=OFF&_synchronous=OFF&_cache_size=-100000&_stmt_cache_size=8")
 	if err != nil {
-		return outcome{}, err
+		return result{}, err
 	}
 	defer db.Close()
 	tx, err := db.Begin()
 	if err != nil {
-		return outcome{}, err
+		return result{}, err
 	}
 	defer tx.Rollback()
 
 	f := &filler{tx: tx, source: hour, until: until, subjects: subjects}
-	if f.fill(); f.err != nil {
-		return outcome{}, f.err
+	f.fill()
+	if f.err != nil {
+		return result{}, f.err
 	}
-	return f.outcome, tx.Commit()
+	return f.result, tx.Commit()
 }

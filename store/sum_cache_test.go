@@ -9,7 +9,7 @@ import (
 	"github.com/rackpulse/rackpulse/store/internal/tally"
 )
 
-func TestAKeptSumIsNeverStale(t *testing.T) {
+func TestCachedSumIsNeverStale(t *testing.T) {
 	f := newFixture(t, Retention{})
 	check := func(what string, want ...insight.Traffic) {
 		t.Helper()
@@ -18,16 +18,16 @@ func TestAKeptSumIsNeverStale(t *testing.T) {
 		}
 	}
 	at := midnight.Add(2 * time.Hour)
-	f.save(moved(at, 2*time.Hour, fetch("billing", 840)))
+	f.save(trafficCycle(at, 2*time.Hour, fetch("billing", 840)))
 	f.maintain(at)
 	check("closed", fetch("billing", 840))
 
-	f.save(moved(at.Add(time.Minute), time.Minute, fetch("billing", 420)))
+	f.save(trafficCycle(at.Add(time.Minute), time.Minute, fetch("billing", 420)))
 	check("with an open hour", fetch("billing", 1260))
 	f.maintain(at.Add(time.Hour))
 	check("once that has closed", fetch("billing", 1260))
 
-	f.save(moved(midnight.Add(time.Hour), time.Minute, fetch("audit", 420)))
+	f.save(trafficCycle(midnight.Add(time.Hour), time.Minute, fetch("audit", 420)))
 	f.maintain(at.Add(time.Hour))
 	check("with a late addition to a closed hour", fetch("audit", 420), fetch("billing", 1260))
 
@@ -37,16 +37,16 @@ func TestAKeptSumIsNeverStale(t *testing.T) {
 	check("expired")
 }
 
-func TestKeptSumsAreBounded(t *testing.T) {
+func TestSumCacheIsBounded(t *testing.T) {
 	for routes, want := range map[int]int{1: maxSums, 100_000: 3, 400_000: 0} {
-		var sums closedSums
+		var sums sumCache
 		sum := &tally.Tally{Entries: make([]tally.Entry, routes)}
 		for cluster := range int64(40) {
-			sums.put(closedKey{cluster: cluster}, sum)
-			sums.get(closedKey{cluster: 0})
+			sums.put(sumKey{cluster: cluster}, sum)
+			sums.get(sumKey{cluster: 0})
 		}
 		what := fmt.Sprint("with ", routes, " routes")
-		equal(t, what, len(sums.kept), want)
-		equal(t, what+", the one in use stays", sums.get(closedKey{cluster: 0}) != nil, want > 0)
+		equal(t, what, len(sums.entries), want)
+		equal(t, what+", the entry in use is kept", sums.get(sumKey{cluster: 0}) != nil, want > 0)
 	}
 }

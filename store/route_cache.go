@@ -13,39 +13,41 @@ import (
 
 const routeColumns = `kind, group_name, topic, from_zone, to_zone, team, link, also, unchecked, evidence`
 
-// routeNames keeps the routes that were last read, since scanning their table takes
+// routeCache holds the routes that were last read, since scanning their table takes
 // far longer than summing a month of cost. It is safe for concurrent use.
-type routeNames struct {
+type routeCache struct {
 	mu        sync.Mutex
 	byCluster map[int64]*routeList
 }
 
-// routeList never changes once made.
+// routeList is immutable.
 type routeList struct {
-	ids    []int64         // rising
+	ids    []int64         // ascending
 	routes []insight.Route // of each id
-	order  []int32         // the indexes of routes, by their columns
-	added  int             // how many came after the list was read whole
+	order  []int32         // indexes into routes, sorted by compareRoutes
+	added  int             // routes appended since the last full read
 }
 
-// of returns a list that names the entries, none of which is from before that day.
-// A row's name never changes and its id is never reused, so any list that has the
-// ids will do. Routes that fell out of use before the day are not read.
-func (n *routeNames) of(t txn, cluster, day int64, entries []tally.Entry) (list *routeList, err error) {
+// listFor returns a list that has the routes of all entries, none of which is older
+// than day. A route never changes and its id is never reused, so any list that has
+// the ids is valid. Routes last used before day are not read.
+func (n *routeCache) listFor(t txn, cluster, day int64, entries []tally.Entry) (list *routeList, err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	list = cmp.Or(n.byCluster[cluster], &routeList{})
 	if list.has(entries) {
 		return list, nil
 	}
-	// Mostly only new routes are missing. Reading anew now and then sheds the old.
+	// Usually only new routes are missing. An occasional full read drops the unused ones.
 	if 2*list.added < len(list.ids) {
-		if list, err = list.readNewer(t, cluster, day); err != nil {
+		list, err = list.readNewer(t, cluster, day)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if !list.has(entries) {
-		if list, err = new(routeList).readNewer(t, cluster, day); err != nil {
+		list, err = new(routeList).readNewer(t, cluster, day)
+		if err != nil {
 			return nil, err
 		}
 		list.added = 0
@@ -72,8 +74,8 @@ func (l *routeList) readNewer(t txn, cluster, day int64) (*routeList, error) {
 	err := t.each(`SELECT id, `+routeColumns+` FROM routes NOT INDEXED WHERE id > ? AND cluster_id = ? AND last_day >= ? ORDER BY id`,
 		args{last, cluster, day}, func() {
 			r.Evidence = record.Evidence(evidence)
-			r.Kind, r.Link = shared(r.Kind), shared(r.Link)
-			r.Group, r.Topic, r.Team, r.FromZone, r.ToZone = shared(r.Group), shared(r.Topic), shared(r.Team), shared(r.FromZone), shared(r.ToZone)
+			r.Kind, r.Link = intern(r.Kind), intern(r.Link)
+			r.Group, r.Topic, r.Team, r.FromZone, r.ToZone = intern(r.Group), intern(r.Topic), intern(r.Team), intern(r.FromZone), intern(r.ToZone)
 			ids, routes = append(ids, id), append(routes, r)
 		}, &id, &r.Kind, &r.Group, &r.Topic, &r.FromZone, &r.ToZone, &r.Team, &r.Link, &r.Also, &r.Unchecked, &evidence)
 
@@ -93,10 +95,10 @@ func compareRoutes(a, b *insight.Route) int {
 		cmp.Compare(a.Link, b.Link), cmp.Compare(a.Also, b.Also), cmp.Compare(a.Unchecked, b.Unchecked), cmp.Compare(a.Evidence, b.Evidence))
 }
 
-// shared lets equal names use one copy, which also makes them quick to compare.
-func shared[S ~string](name S) S { return unique.Make(name).Value() }
+// intern makes equal names share memory, which also makes them fast to compare.
+func intern[S ~string](name S) S { return unique.Make(name).Value() }
 
-// has takes entries in the order of their ids.
+// has reports whether l has the route of every entry. They must be sorted by id.
 func (l *routeList) has(entries []tally.Entry) bool {
 	found := 0
 	for _, id := range l.ids {
@@ -107,8 +109,8 @@ func (l *routeList) has(entries []tally.Entry) bool {
 	return found == len(entries)
 }
 
-// name returns the entries with their routes, in the order of the routes' columns.
-func (l *routeList) name(entries []tally.Entry) []insight.Traffic {
+// traffic joins the entries with their routes, sorted by compareRoutes.
+func (l *routeList) traffic(entries []tally.Entry) []insight.Traffic {
 	volumes := make([]*insight.Volume, len(l.routes))
 	at := 0
 	for i := range entries {
@@ -130,7 +132,7 @@ func (l *routeList) name(entries []tally.Entry) []insight.Traffic {
 	return named
 }
 
-// where returns the ids of the routes that keep selects, rising.
+// where returns the ids of the routes that keep selects, ascending.
 func (l *routeList) where(keep func(insight.Route) bool) (ids []int64) {
 	for i, id := range l.ids {
 		if keep(l.routes[i]) {

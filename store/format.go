@@ -12,11 +12,13 @@ import (
 	"path/filepath"
 
 	"github.com/pressly/goose/v3"
+
+	"github.com/rackpulse/rackpulse/migrations"
 )
 
-// inspect decides from its header whether the file may be opened. It must come
-// before any connection, since closing a file drops the process's locks on it.
-func inspect(path string) (isNew bool, err error) {
+// checkHeader decides from the file's header whether it may be opened. It must run
+// before any connection exists, since closing a file drops the process's locks on it.
+func checkHeader(path string) (isNew bool, err error) {
 	const headerSize, journalModeAt, walMode, applicationIDAt = 100, 18, 2, 68
 	header, err := readStart(path, headerSize)
 	switch {
@@ -29,30 +31,35 @@ func inspect(path string) (isNew bool, err error) {
 	case binary.BigEndian.Uint32(header[applicationIDAt:]) != applicationID:
 		return false, errors.New("it is not a Rackpulse database, but another program's SQLite file; choose another path")
 	case header[journalModeAt] != walMode && exists(path+"-wal"):
-		// SQLite would lay those pages over the backup's, and so ruin it.
+		// SQLite would apply the WAL's pages to the backup, and corrupt it.
 		return false, fmt.Errorf("it is a backup, and %[1]s-wal is left from the database that it replaced; "+
 			"stop any Rackpulse that uses it, and remove %[1]s-wal and %[1]s-shm", filepath.Base(path))
 	}
 	return false, nil
 }
 
-// checkFormat refuses a file from a newer version, without writing to it.
-func checkFormat(ctx context.Context, path string, schema *goose.Provider) (current bool, err error) {
-	version, err := schemaVersion(ctx, path)
+// checkFormat refuses a file from a newer version, without writing to it. It returns
+// the file's migrator, and whether the file needs no migration.
+func (s *Store) checkFormat(ctx context.Context) (migrator *goose.Provider, current bool, err error) {
+	migrator, err = goose.NewProvider(goose.DialectSQLite3, s.writer, migrations.Files, goose.WithDisableGlobalRegistry(true))
 	if err != nil {
-		return false, fmt.Errorf("read its version: %w", err)
+		return nil, false, err
 	}
-	known := schema.ListSources()
-	newest := known[len(known)-1].Version
+	version, err := schemaVersion(ctx, s.path)
+	if err != nil {
+		return nil, false, fmt.Errorf("read its version: %w", err)
+	}
+	sources := migrator.ListSources()
+	newest := sources[len(sources)-1].Version
 	if version > newest {
-		return false, fmt.Errorf("it is from a newer version of Rackpulse (format %d; this one reads up to %d); "+
+		return nil, false, fmt.Errorf("it is from a newer version of Rackpulse (format %d; this one reads up to %d); "+
 			"upgrade, or choose another file", version, newest)
 	}
-	return version == newest, nil
+	return migrator, version == newest, nil
 }
 
 func readStart(path string, size int64) ([]byte, error) {
-	file, err := os.Open(filepath.Clean(path))
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-func TestNamesThatAreGoneAreNotHeld(t *testing.T) {
+func TestCachesEvictUnusedNames(t *testing.T) {
 	f := newFixture(t, Retention{})
 	const interval, cycles = time.Hour / 2, 70
 	at := midnight
@@ -19,12 +19,12 @@ func TestNamesThatAreGoneAreNotHeld(t *testing.T) {
 		c.Traffic, c.Observed = []insight.Traffic{fetch("billing", 420), fetch(c.Groups[1].Name, 420)}, interval
 		f.save(c)
 	}
-	// Those of this hour and the last, and what stays.
-	equal(t, "entities held to write", len(f.caches["main"].entities), 3+2)
-	equal(t, "routes held to write", len(f.caches["main"].routes), 3+1)
+	// The short-lived names of this hour and the previous one, plus the permanent ones.
+	equal(t, "entities cached for writing", len(f.caches["main"].entities), 3+2)
+	equal(t, "routes cached for writing", len(f.caches["main"].routes), 3+1)
 
 	today := midnight.Add(day)
 	equal(t, "today's routes", len(f.traffic(today, at).Routes), cycles-48+1)
-	equal(t, "routes held to read", len(f.routes.byCluster[1].routes), cycles-47+1)
+	equal(t, "routes cached for reading", len(f.routes.byCluster[1].routes), cycles-47+1)
 	equal(t, "all routes", len(f.traffic(midnight, at).Routes), cycles+1)
 }

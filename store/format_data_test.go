@@ -15,13 +15,13 @@ import (
 	"github.com/rackpulse/rackpulse/internal/report/reporttest"
 )
 
-const specimenInterval = 2 * time.Minute
+const formatInterval = 2 * time.Minute
 
-// The specimen has three short runs: one so old that it is kept by the hour and
+// A format's fixture has three short runs: one so old that it is kept by the hour and
 // the day, one by five minutes, and one as detail whose last hour is unsealed.
 var (
-	specimenRuns = []time.Time{midnight, midnight.Add(30 * day), midnight.Add(40*day + 56*time.Minute)}
-	specimenEnd  = specimenRuns[2].Add(4 * specimenInterval)
+	formatRuns = []time.Time{midnight, midnight.Add(30 * day), midnight.Add(40*day + 56*time.Minute)}
+	formatEnd  = formatRuns[2].Add(4 * formatInterval)
 )
 
 func filled[T any]() (value T) {
@@ -29,26 +29,26 @@ func filled[T any]() (value T) {
 	return value
 }
 
-// saveSpecimen puts something of every kind in every table, for a fixture.
-func (f *fixture) saveSpecimen() {
+// saveFormatData puts something of every kind in every table, for a fixture.
+func (f *fixture) saveFormatData() {
 	ctx := f.tb.Context()
-	for run, began := range specimenRuns {
+	for run, began := range formatRuns {
 		for i := range 4 {
 			n := int64(10*run + i + 1)
-			c := cycle(began.Add(time.Duration(i+1)*specimenInterval), specimenInterval, n<<(13*i))
+			c := cycle(began.Add(time.Duration(i+1)*formatInterval), formatInterval, n<<(13*i))
 			if i != 2 {
 				c.Groups[0].Partitions[0].Commit = cluster.Some(1<<52 + n)
 			}
 			c.Groups[0].Members = []insight.Member{{Name: awkward, Poll: insight.Timer{Cycle: measured(time.Second)}}}
 			c.Topics = []insight.Topic{{Topic: cluster.Topic{Name: "orders", ID: "A"}, RecordsPerSecond: measured(float64(n) / 8)}}
-			c.Traffic, c.Observed = []insight.Traffic{fetch("billing", 420*n), fetch(awkward, n<<30)}, specimenInterval
+			c.Traffic, c.Observed = []insight.Traffic{fetch("billing", 420*n), fetch(awkward, n<<30)}, formatInterval
 			c.Findings = []insight.Finding{finding("open", midnight, "billing")}
 			c.Ended, c.Events = []insight.Finding{filled[insight.Finding]()}, []insight.Event{filled[insight.Event]()}
 			f.save(c)
 		}
 	}
-	f.ok(f.Save(ctx, &insight.Cluster{Name: "other", At: specimenEnd}, Checkpoint{[]byte("ledger"), []byte(awkward)}))
-	f.maintain(specimenEnd)
+	f.ok(f.Save(ctx, &insight.Cluster{Name: "other", At: formatEnd}, Checkpoint{[]byte("ledger"), []byte(awkward)}))
+	f.maintain(formatEnd)
 
 	issued := reporttest.Sample(f.tb, "billing", awkward)
 	f.ok(f.SaveReport(ctx, issued, ""))
@@ -57,18 +57,18 @@ func (f *fixture) saveSpecimen() {
 	f.ok(f.SaveAlerts(ctx, filled[alert.Ledger]()))
 }
 
-// answers reads the specimen back, as JSON. A question may be added here, but none
+// answers reads the fixture's data back, as JSON. A question may be added here, but none
 // changed: the fixtures hold the answers to each.
 func (f *fixture) answers() []byte {
 	ctx, all := f.tb.Context(), map[string]any{}
-	note := func(question string) func(any, error) {
+	record := func(question string) func(any, error) {
 		return func(answer any, err error) {
 			f.ok(err)
 			all[question] = answer
 		}
 	}
-	for run, began := range specimenRuns {
-		end := began.Add(4 * specimenInterval)
+	for run, began := range formatRuns {
+		end := began.Add(4 * formatInterval)
 		all[fmt.Sprint("group in run ", run)] = f.series("billing", began, end, 100,
 			history.GroupLag, history.MemberPollGap, history.PartitionLag, history.PartitionCommit)
 		all[fmt.Sprint("topic in run ", run)] = f.series("orders", began, end, 100, history.TopicProduceRate)
@@ -78,22 +78,22 @@ func (f *fixture) answers() []byte {
 	evidence := f.evidence("open")
 	all["evidence of the first run"] = evidence[0].Points[:4]
 
-	during := history.Range{From: midnight, To: specimenEnd}
+	during := history.Range{From: midnight, To: formatEnd}
 	events, _, err := f.Events(ctx, history.EventQuery{Cluster: "main", Range: during})
-	note("events")(events, err)
+	record("events")(events, err)
 	findings, _, err := f.Findings(ctx, history.FindingQuery{Cluster: "main", Range: history.Range{From: midnight, To: midnight.Add(time.Hour)}})
 	for i := range findings {
 		if findings[i].ID == "open" {
 			findings[i].End = time.Time{} // a later cycle ends it
 		}
 	}
-	note("findings")(findings, err)
-	note("checkpoint")(f.Checkpoint(ctx, "other"))
-	note("reports")(f.Reports(ctx, "prod"))
-	note("report")(f.Report(ctx, "prod", "2026-03-09", 1))
-	note("sessions")(f.Sessions(ctx))
+	record("findings")(findings, err)
+	record("checkpoint")(f.Checkpoint(ctx, "other"))
+	record("reports")(f.Reports(ctx, "prod"))
+	record("report")(f.Report(ctx, "prod", "2026-03-09", 1))
+	record("sessions")(f.Sessions(ctx))
 	ledger, _, err := f.Alerts(ctx)
-	note("alerts")(ledger, err)
+	record("alerts")(ledger, err)
 	all["memberships"] = f.number(`SELECT count(*) FROM memberships`)
 
 	encoded, err := json.MarshalIndent(all, "", " ")

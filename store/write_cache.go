@@ -1,0 +1,122 @@
+package store
+
+import (
+	"cmp"
+	"maps"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/store/internal/sample"
+	"github.com/rackpulse/rackpulse/store/internal/series"
+)
+
+// writeCache holds what the writer knows of one cluster's rows, so that a cycle
+// repeats no query and writes only what changed. It is rebuilt each day, which
+// updates last_day of every name that is still in use.
+type writeCache struct {
+	cluster   int64
+	latest    int64 // in nanoseconds
+	day, hour int64
+
+	entities map[entityName]*cachedRow
+	routes   map[insight.Route]*cachedRow
+	members  map[membershipKey]*openMembership
+	findings map[string]findingRow // the open ones, by id
+}
+
+type entityName struct {
+	kind sample.Kind
+	name string
+}
+
+// cachedRow is the cached row of an entity or a route.
+type cachedRow struct {
+	id      int64
+	topicID string // of an entity
+	hour    int64  // when it was last used
+}
+
+func (s *Store) cacheOf(t txn, c *insight.Cluster) (*writeCache, error) {
+	day, hour := series.Floor(c.At.UnixMilli(), series.Day), series.Floor(c.At.UnixMilli(), series.Hour)
+	if cache := s.caches[c.Name]; cache != nil && cache.day == day {
+		cache.startHour(hour)
+		return cache, nil
+	}
+	cluster, latest, err := addCluster(t, c.Name)
+	if err != nil {
+		return nil, err
+	}
+	members, membersErr := loadMembers(t, cluster)
+	findings, findingsErr := loadOpenFindings(t, cluster)
+	if err := cmp.Or(membersErr, findingsErr); err != nil {
+		return nil, err
+	}
+	cache := &writeCache{
+		cluster: cluster, latest: latest, day: day, hour: hour, members: members, findings: findings,
+		entities: map[entityName]*cachedRow{}, routes: map[insight.Route]*cachedRow{},
+	}
+	s.caches[c.Name] = cache
+	return cache, nil
+}
+
+// startHour evicts the names that the previous hour did not use.
+func (cache *writeCache) startHour(hour int64) {
+	if hour == cache.hour {
+		return
+	}
+	maps.DeleteFunc(cache.entities, func(_ entityName, row *cachedRow) bool { return row.hour != cache.hour })
+	maps.DeleteFunc(cache.routes, func(_ insight.Route, row *cachedRow) bool { return row.hour != cache.hour })
+	cache.hour = hour
+}
+
+func addCluster(t txn, name string) (id, latest int64, err error) {
+	_, err = t.get(`INSERT INTO clusters (name) VALUES (?) ON CONFLICT DO UPDATE SET name = name RETURNING id, latest_ns`,
+		args{name}, &id, &latest)
+	return id, latest, err
+}
+
+// entityID returns the id under which a name's series are stored. A topic with a
+// different topic id gets a new entity; one that gains or loses its id keeps the old.
+func (cache *writeCache) entityID(t txn, kind sample.Kind, name, topicID string) (int64, error) {
+	key := entityName{kind, name}
+	if e, ok := cache.entities[key]; ok && (topicID == "" || topicID == e.topicID) {
+		e.hour = cache.hour
+		return e.id, nil
+	}
+
+	e, values := &cachedRow{hour: cache.hour}, args{cache.cluster, string(kind), name, topicID, cache.day}
+	found, err := t.get(`
+		UPDATE entities SET last_day = max(last_day, ?5), topic_id = iif(?4 = '', topic_id, ?4)
+		WHERE cluster_id = ?1 AND kind = ?2 AND name = ?3 AND iif(?4 = '', NOT replaced, topic_id IN (?4, ''))
+		RETURNING id, topic_id`, values, &e.id, &e.topicID)
+	if !found && err == nil {
+		_, err = t.get(`INSERT INTO entities (cluster_id, kind, name, topic_id, last_day) VALUES (?, ?, ?, ?, ?)
+			RETURNING id, topic_id`, values, &e.id, &e.topicID)
+	}
+	if err != nil {
+		return 0, err
+	}
+	cache.entities[key] = e
+	if topicID == "" {
+		return e.id, nil
+	}
+	return e.id, t.exec(`UPDATE entities SET replaced = id <> ? WHERE cluster_id = ? AND kind = ? AND name = ?`,
+		e.id, cache.cluster, string(kind), name)
+}
+
+func (cache *writeCache) routeID(t txn, r insight.Route) (int64, error) {
+	if row := cache.routes[r]; row != nil {
+		row.hour = cache.hour
+		return row.id, nil
+	}
+	row := &cachedRow{hour: cache.hour}
+	_, err := t.get(`
+		INSERT INTO routes (cluster_id, `+routeColumns+`, last_day)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+		ON CONFLICT DO UPDATE SET last_day = max(last_day, excluded.last_day) RETURNING id`,
+		args{
+			cache.cluster, string(r.Kind), r.Group, r.Topic, r.FromZone, r.ToZone,
+			r.Team, string(r.Link), int64(r.Also), int64(r.Unchecked), int64(r.Evidence), cache.day,
+		}, &row.id)
+	cache.routes[r] = row
+	return row.id, err
+}
