@@ -37,7 +37,7 @@ spec:
           image: registry.example.com/rackpulse:VERSION
           args: [--config, /etc/rackpulse/rackpulse.yaml]
           env:
-            # Has Go collect harder near the limit, rather than be killed at it.
+            # Makes Go collect garbage more often near the memory limit, to avoid an OOM kill.
             - {name: GOMEMLIMIT, value: 800MiB}
           ports:
             - {name: http, containerPort: 8080}

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// source is a name in a release, and the path of its contents.
+// source is a file's name in the archive, and its path on disk.
 type source struct{ name, path string }
 
 // pack returns an archive that holds sources in one folder, with their SHA256SUMS.

@@ -55,22 +55,22 @@ func release(out string, trim bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	name, committed, err := stamps(info)
+	name, committed, err := nameAndDate(info)
 	if err != nil {
 		return "", err
 	}
-	if said, err := run("mvn", "--batch-mode", "--quiet", "--file", "plugin", "-Dmaven.test.skip", "package"); err != nil {
-		return "", fmt.Errorf("%w\n%s", err, said) // Maven prints its errors on standard output
+	if output, err := run("mvn", "--batch-mode", "--quiet", "--file", "plugin", "-Dmaven.test.skip", "package"); err != nil {
+		return "", fmt.Errorf("%w\n%s", err, output) // Maven prints its errors on standard output
 	}
-	ours, err := documents()
+	docs, err := documents()
 	if err != nil {
 		return "", err
 	}
-	theirs, err := licenses(info.Deps)
+	licenseFiles, err := licenses(info.Deps)
 	if err != nil {
 		return "", err
 	}
-	packed, err := pack(name, committed, slices.Concat([]source{{binaryName, binary}, {pluginJar, jar}}, ours, theirs))
+	packed, err := pack(name, committed, slices.Concat([]source{{binaryName, binary}, {pluginJar, jar}}, docs, licenseFiles))
 	if err != nil {
 		return "", err
 	}
@@ -84,9 +84,9 @@ func release(out string, trim bool) (string, error) {
 		os.WriteFile(archive+".sha256", checksum(filepath.Base(archive), packed), 0o644))
 }
 
-// stamps reads a release's name, such as rackpulse-v1.2.0-linux-amd64, and its
+// nameAndDate reads a release's name, such as rackpulse-v1.2.0-linux-amd64, and its
 // date from what the go command wrote into the binary.
-func stamps(info *buildinfo.BuildInfo) (name string, committed time.Time, err error) {
+func nameAndDate(info *buildinfo.BuildInfo) (name string, committed time.Time, err error) {
 	built := map[string]string{}
 	for _, setting := range info.Settings {
 		built[setting.Key] = setting.Value

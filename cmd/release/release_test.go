@@ -26,25 +26,25 @@ const version = "v0.0.7"
 
 func TestTheDemoRunsFromACloneAndFromItsRelease(t *testing.T) {
 	clone := cloneTagged(t)
-	archive := filepath.Join(clone, in(t, clone, "go", "run", "./cmd/release", "-trimpath=false"))
+	archive := filepath.Join(clone, runIn(t, clone, "go", "run", "./cmd/release", "-trimpath=false"))
 	name := strings.Join([]string{"rackpulse", version, runtime.GOOS, runtime.GOARCH}, "-")
 	if want := filepath.Join(clone, "dist", name+".tar.gz"); archive != want {
 		t.Fatalf("the archive is %s, want %s", archive, want)
 	}
-	if changed := in(t, clone, "git", "status", "--porcelain"); changed != "" {
+	if changed := runIn(t, clone, "git", "status", "--porcelain"); changed != "" {
 		t.Errorf("a release leaves the clone changed:\n%s", changed)
 	}
-	in(t, filepath.Dir(archive), "sha256sum", "--check", archive+".sha256")
+	runIn(t, filepath.Dir(archive), "sha256sum", "--check", archive+".sha256")
 	unpacked := filepath.Join(t.TempDir(), name)
-	in(t, filepath.Dir(unpacked), "tar", "-xzf", archive)
-	in(t, unpacked, "sha256sum", "--check", "SHA256SUMS")
+	runIn(t, filepath.Dir(unpacked), "tar", "-xzf", archive)
+	runIn(t, unpacked, "sha256sum", "--check", "SHA256SUMS")
 	for _, name := range []string{"LICENSE", "docs/install.md", "deploy/rackpulse.service", "licenses/github.com/IBM/sarama/LICENSE.md"} {
 		_, err := os.Stat(filepath.Join(unpacked, name))
 		must(t, err)
 	}
 
-	if got := in(t, unpacked, "./rackpulse", "version"); got != "rackpulse "+version {
-		t.Errorf("the binary calls itself %q", got)
+	if got := runIn(t, unpacked, "./rackpulse", "version"); got != "rackpulse "+version {
+		t.Errorf("the binary reports its version as %q", got)
 	}
 	jar, err := zip.OpenReader(filepath.Join(unpacked, pluginJar))
 	must(t, err)
@@ -53,7 +53,7 @@ func TestTheDemoRunsFromACloneAndFromItsRelease(t *testing.T) {
 	must(t, err)
 
 	fromClone := startDemo(t, clone, "go", "run", "./cmd/server")
-	must(t, os.RemoveAll(clone)) // so that the binary cannot lean on its sources
+	must(t, os.RemoveAll(clone)) // so that the binary cannot depend on its source tree
 	for _, url := range []string{fromClone, startDemo(t, unpacked, "./rackpulse")} {
 		await(t, url+"/readyz")
 		stylesheet := regexp.MustCompile(`href="(/[^"]+\.css[^"]*)"`).FindStringSubmatch(await(t, url+"/"))
@@ -67,18 +67,18 @@ func TestTheDemoRunsFromACloneAndFromItsRelease(t *testing.T) {
 	}
 }
 
-// cloneTagged commits the working tree to a repository of its own, less what Git
+// cloneTagged commits the working tree to a repository of its own, without what Git
 // ignores, and clones that by URL.
 func cloneTagged(t *testing.T) string {
 	root, err := filepath.Abs("../..")
 	must(t, err)
 	origin, clone := t.TempDir(), filepath.Join(t.TempDir(), "rackpulse")
-	in(t, origin, "git", "init", "--quiet", "--bare")
+	runIn(t, origin, "git", "init", "--quiet", "--bare")
 	git := []string{"git", "--git-dir", origin, "--work-tree", root, "-c", "user.name=test", "-c", "user.email=test@example.com"}
 	for _, args := range [][]string{{"add", "--all"}, {"commit", "--quiet", "--message", "Release"}, {"tag", version}} {
-		in(t, root, slices.Concat(git, args)...)
+		runIn(t, root, slices.Concat(git, args)...)
 	}
-	in(t, origin, "git", "clone", "--quiet", "file://"+origin, clone)
+	runIn(t, origin, "git", "clone", "--quiet", "file://"+origin, clone)
 	return clone
 }
 
@@ -91,8 +91,8 @@ func command(dir string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// in runs a command in dir, and returns what it printed.
-func in(t *testing.T, dir string, args ...string) string {
+// runIn runs a command in dir, and returns what it printed.
+func runIn(t *testing.T, dir string, args ...string) string {
 	t.Helper()
 	cmd := command(dir, args...)
 	cmd.Stderr = t.Output()

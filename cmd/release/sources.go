@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// shipped holds Git's pathspecs for what joins the binary and the jar.
+// shipped holds Git's pathspecs of the files that ship beside the binary and the jar.
 var shipped = []string{
 	"LICENSE", "README.md", "docs", "recipes", "rackpulse.example.yaml",
 	"deploy/kubernetes.yaml", "deploy/prometheus", "deploy/rackpulse.service",
@@ -29,7 +29,7 @@ func documents() ([]source, error) {
 
 var licenseFile = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`)
 
-// licenses lists the terms of the modules in a binary, which ask to travel with it.
+// licenses lists the license files of the modules in a binary, which must ship with it.
 func licenses(modules []*debug.Module) ([]source, error) {
 	args := []string{"list", "-m", "-f", "{{.Path}} {{.Dir}}"}
 	for _, module := range modules {

@@ -19,10 +19,13 @@ Shows why Kafka consumers are in trouble, and what they cost.
 Each setting also reads a variable: RACKPULSE_BROKERS for --brokers, and so on. A flag beats its variable, and both beat the config file.`
 
 const (
-	helpCommand    = "help"
-	versionCommand = "version"
-	doctorCommand  = "doctor"
-	inspectCommand = "inspect <dump>"
+	helpCommand         = "help"
+	versionCommand      = "version"
+	doctorCommand       = "doctor"
+	inspectCommand      = "inspect <dump>"
+	reportCommand       = "report"
+	backupCommand       = "backup <file>"
+	hashPasswordCommand = "hash-password"
 )
 
 type commandLine struct {
@@ -42,15 +45,15 @@ type doctorArgs struct {
 	ConfigOnly bool `help:"Check the settings and the files that they name, and do not connect."`
 }
 
-// oneDash matches a long flag as Go's own tools spell it.
+// oneDash matches a long flag written with one dash, as Go's own tools allow.
 var oneDash = regexp.MustCompile(`^-[a-z]{2}`)
 
 // parse returns the command line and its command. For helpCommand it has already
 // written the help.
 func parse(args []string, help io.Writer) (cli commandLine, command string, err error) {
-	spelled := make([]string, len(args))
+	normalized := make([]string, len(args))
 	for i, arg := range args {
-		spelled[i] = oneDash.ReplaceAllString(arg, "-$0")
+		normalized[i] = oneDash.ReplaceAllString(arg, "-$0")
 	}
 	var helped bool
 	parsed, err := kong.Must(&cli,
@@ -61,7 +64,7 @@ func parse(args []string, help io.Writer) (cli commandLine, command string, err 
 		kong.TypeMapper(reflect.TypeFor[[]string](), kong.MapperFunc(takeValue)),
 		kong.Writers(help, help),
 		kong.Exit(func(int) { helped = true }),
-	).Parse(spelled)
+	).Parse(normalized)
 	switch {
 	case helped:
 		return cli, helpCommand, nil
@@ -73,7 +76,7 @@ func parse(args []string, help io.Writer) (cli commandLine, command string, err 
 	return cli, parsed.Command(), nil
 }
 
-// takeValue replaces kong's own mappers, whose errors speak of tokens and types.
+// takeValue replaces kong's own mappers, whose errors mention tokens and Go types.
 func takeValue(ctx *kong.DecodeContext, target reflect.Value) error {
 	token := ctx.Scan.Pop()
 	switch {

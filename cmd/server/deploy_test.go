@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// The examples cannot be run here, but a flag or key that they use must not go stale.
+// The examples cannot be run here, but a flag or key that they use must still exist.
 func TestTheDeploymentExamplesStartWithValidSettings(t *testing.T) {
 	const mounted = "/etc/rackpulse/rackpulse.yaml"
 	arguments := regexp.MustCompile(`--config,? ` + mounted + `[^\]\n]*`)
@@ -21,9 +21,9 @@ func TestTheDeploymentExamplesStartWithValidSettings(t *testing.T) {
 			t.Fatal(err)
 		}
 		line := strings.NewReplacer(mounted, "../../"+config, ",", " ").Replace(string(arguments.Find(text)))
-		var said strings.Builder
-		if status := run(t.Context(), strings.Fields("doctor --config-only "+line), noVariables, &said, &said); status != exitOK {
-			t.Errorf("%s runs rackpulse %s: %s", example, line, &said)
+		var output strings.Builder
+		if status := run(t.Context(), strings.Fields("doctor --config-only "+line), noVariables, &output, &output); status != exitOK {
+			t.Errorf("%s runs rackpulse %s: %s", example, line, &output)
 		}
 	}
 }

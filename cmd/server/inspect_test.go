@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	noisyID = "a\x1b[2J\u009b\u202e"
-	dump    = "\ufeff" + `kafka_consumer_last_poll_seconds_ago{client_id="` + noisyID + `"} 7` + "\r\n" +
+	controlCharID = "a\x1b[2J\u009b\u202e"
+	dump          = "\ufeff" + `kafka_consumer_last_poll_seconds_ago{client_id="` + controlCharID + `"} 7` + "\r\n" +
 		"kafka_consumer_broken{ 1\r\n" +
-		`kafka_consumer_time_between_poll_max{client_id="` + noisyID + `"} 1500` + "\r\n" +
-		`kafka_consumer_node_incoming_byte_total{client_id="` + noisyID + `",node_id="node-2"} 4096` + "\r\n"
+		`kafka_consumer_time_between_poll_max{client_id="` + controlCharID + `"} 1500` + "\r\n" +
+		`kafka_consumer_node_incoming_byte_total{client_id="` + controlCharID + `",node_id="node-2"} 4096` + "\r\n"
 )
 
 func inspect(t *testing.T, args ...string) string {
@@ -26,7 +26,7 @@ func inspect(t *testing.T, args ...string) string {
 		t.Fatalf("inspect %v ended with %d", args, status)
 	}
 	if strings.ContainsAny(stdout.String(), "\x1b\u009b\u202e") {
-		t.Errorf("a name reached the terminal as it was: %q", &stdout)
+		t.Errorf("a name was printed without escaping: %q", &stdout)
 	}
 	return stdout.String()
 }
@@ -61,10 +61,10 @@ func TestInspectReadsAFileAURLOrStandardInput(t *testing.T) {
 		t.Fatalf("got %+v: %v", got, err)
 	}
 	for field, want := range map[string]any{
-		"client_id": noisyID, "role": "consumer", "last_poll_seconds": 7.0, "poll_gap_max_seconds": 1.5,
+		"client_id": controlCharID, "role": "consumer", "last_poll_seconds": 7.0, "poll_gap_max_seconds": 1.5,
 		"last_heartbeat_seconds": nil, "batch_bytes_avg": nil,
 	} {
-		if value, there := got.Clients[0][field]; !there || value != want {
+		if value, present := got.Clients[0][field]; !present || value != want {
 			t.Errorf("%s is %v, want %v", field, value, want)
 		}
 	}

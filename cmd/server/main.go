@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,8 +35,8 @@ const (
 	exitUsage
 )
 
-// gcPercent is how far the heap may outgrow what is live, unless GOGC says. It is half
-// of Go's default, as a monitor is sized by its memory and its cores are mostly idle.
+// gcPercent is the default GOGC. It is half of Go's, as a monitor is usually limited by
+// memory and has CPU to spare.
 const gcPercent = 50
 
 func main() {
@@ -49,57 +50,65 @@ func main() {
 
 func run(ctx context.Context, args []string, getenv func(string) string, stdout, stderr io.Writer) int {
 	cli, command, err := parse(args, stdout)
-	switch {
-	case err != nil:
+	if err != nil {
 		fmt.Fprintf(stderr, "rackpulse: %v\n\"rackpulse --help\" lists every flag.\n", err)
 		return exitUsage
-	case command == helpCommand:
-		return exitOK
-	case command == versionCommand:
+	}
+	switch command {
+	case helpCommand: // parse has printed it
+	case versionCommand:
 		fmt.Fprintln(stdout, "rackpulse", version())
-		return exitOK
-	case command == reportCommand:
-		return cli.Report.run(ctx, cli.Flags, getenv, stdout, stderr)
-	case command == backupCommand:
-		return cli.Backup.run(ctx, cli.Flags, getenv, stdout, stderr)
-	case command == hashPasswordCommand:
-		return exitStatus(hashPassword(os.Stdin, stdout, stderr), stderr)
-	case command == inspectCommand:
-		return exitStatus(cli.Inspect.run(ctx, os.Stdin, stdout), stderr)
+	case reportCommand:
+		err = cli.Report.run(ctx, cli.Flags, getenv, stdout)
+	case backupCommand:
+		err = cli.Backup.run(ctx, cli.Flags, getenv, stdout)
+	case hashPasswordCommand:
+		err = hashPassword(os.Stdin, stdout, stderr)
+	case inspectCommand:
+		err = cli.Inspect.run(ctx, os.Stdin, stdout)
+	case doctorCommand:
+		err = cli.Doctor.run(ctx, cli.Flags, getenv, stdout)
+	default:
+		err = serve(ctx, cli.Flags, getenv, stdout, stderr)
 	}
-
-	cfg, err := cli.Load(getenv)
-	if err == nil && command == doctorCommand {
-		err = cfg.MissingCredentials()
-	}
-	if err == nil && cli.Doctor.ConfigOnly {
-		err = app.ForeseeExposure(cfg)
-	}
-	switch {
-	case errors.Is(err, config.ErrNoCluster):
-		fmt.Fprint(stderr, howToStart)
-		return exitUsage
-	case err != nil:
-		fmt.Fprintln(stderr, "rackpulse:", err)
-		return exitUsage
-	case command == doctorCommand && cli.Doctor.ConfigOnly:
-		fmt.Fprintln(stdout, "The settings are valid.")
-		return exitOK
-	case command == doctorCommand:
-		return exitStatus(doctor.Run(ctx, cfg, stdout), stderr)
-	}
-	return exitStatus(serve(ctx, cfg, cli.Flags, getenv, stdout, stderr), stderr)
+	return exitStatus(err, stderr)
 }
 
-// exitStatus reports how a command ended. Its error may quote Kafka or a client.
-func exitStatus(err error, stderr io.Writer) int {
-	if err != nil {
-		for line := range strings.SplitSeq(err.Error(), "\n") {
-			fmt.Fprintln(stderr, "rackpulse:", human.Terminal(line))
-		}
-		return exitFailed
+func (a doctorArgs) run(ctx context.Context, flags config.Flags, getenv func(string) string, stdout io.Writer) error {
+	cfg, err := flags.Load(getenv)
+	if err := cmp.Or(err, cfg.MissingCredentials()); err != nil {
+		return usageError{err}
 	}
-	return exitOK
+	if !a.ConfigOnly {
+		return doctor.Run(ctx, cfg, stdout)
+	}
+	if err := app.CheckListenAddress(cfg); err != nil {
+		return usageError{err}
+	}
+	fmt.Fprintln(stdout, "The settings are valid.")
+	return nil
+}
+
+// usageError is a mistake in the flags or the config, which ends with exitUsage.
+type usageError struct{ error }
+
+// exitStatus prints a command's error, if any, and returns the process's exit status.
+func exitStatus(err error, stderr io.Writer) int {
+	usage, isUsage := errors.AsType[usageError](err)
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(usage.error, config.ErrNoCluster):
+		fmt.Fprint(stderr, howToStart)
+		return exitUsage
+	case isUsage:
+		fmt.Fprintln(stderr, "rackpulse:", err)
+		return exitUsage
+	}
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		fmt.Fprintln(stderr, "rackpulse:", human.Terminal(line)) // it may quote Kafka or a client
+	}
+	return exitFailed
 }
 
 // version is the tag or commit that the go command stamped into the binary.

@@ -27,11 +27,11 @@ func tryEach(t *testing.T, prefix string, invocations []invocation) {
 	for _, c := range invocations {
 		var stdout, stderr strings.Builder
 		status := run(t.Context(), strings.Fields(prefix+c.args), noVariables, &stdout, &stderr)
-		said, silent := stdout.String(), stderr.String()
+		output, otherOutput := stdout.String(), stderr.String()
 		if c.status != exitOK {
-			said, silent = silent, said
+			output, otherOutput = otherOutput, output
 		}
-		if status != c.status || !strings.Contains(said, c.want) || silent != "" {
+		if status != c.status || !strings.Contains(output, c.want) || otherOutput != "" {
 			t.Errorf("rackpulse %s: status %d, want %d and %q\nstdout: %s\nstderr: %s", prefix+c.args, status, c.status, c.want, &stdout, &stderr)
 		}
 	}

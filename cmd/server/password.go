@@ -12,9 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/auth"
 )
 
-const hashPasswordCommand = "hash-password"
-
-// hashPassword takes no argument, which the shell's history would keep.
+// hashPassword reads the password from stdin, as an argument would stay in the shell's history.
 func hashPassword(stdin io.Reader, stdout, stderr io.Writer) (err error) {
 	var password string
 	if file, ok := stdin.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
@@ -34,7 +32,7 @@ func hashPassword(stdin io.Reader, stdout, stderr io.Writer) (err error) {
 }
 
 func askPassword(terminal *os.File, prompts io.Writer) (string, error) {
-	// In raw mode Ctrl-C is a key that ends the read, and the echo is always put back.
+	// In raw mode Ctrl-C only ends the read, so the terminal's echo is always restored.
 	before, err := term.MakeRaw(int(terminal.Fd()))
 	if err != nil {
 		return "", err
@@ -47,7 +45,8 @@ func askPassword(terminal *os.File, prompts io.Writer) (string, error) {
 
 	var typed [2]string
 	for i, prompt := range []string{"Password: ", "Again: "} {
-		if typed[i], err = screen.ReadPassword(prompt); err != nil {
+		typed[i], err = screen.ReadPassword(prompt)
+		if err != nil {
 			return "", errors.New("no password was given")
 		}
 	}
@@ -57,7 +56,7 @@ func askPassword(terminal *os.File, prompts io.Writer) (string, error) {
 	return typed[0], nil
 }
 
-// readPassword drops what an editor or echo puts around a line, and keeps spaces.
+// readPassword strips a BOM and the line ending, and keeps spaces.
 func readPassword(stdin io.Reader) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(stdin, 1<<10))
 	password := strings.TrimRight(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n")

@@ -21,8 +21,6 @@ import (
 	"github.com/rackpulse/rackpulse/store"
 )
 
-const reportCommand = "report"
-
 // reportArgs is the command line of "rackpulse report", tagged for kong.
 type reportArgs struct {
 	Cluster  string `help:"The cluster, if there are several." placeholder:"NAME"`
@@ -38,21 +36,17 @@ type reportArgs struct {
 }
 
 // run reads only the database, which a server may have open, and never Kafka.
-func (a reportArgs) run(ctx context.Context, flags config.Flags, getenv func(string) string, stdout, stderr io.Writer) int {
+func (a reportArgs) run(ctx context.Context, flags config.Flags, getenv func(string) string, stdout io.Writer) error {
 	cfg, err := flags.LoadOffline(getenv)
 	format, formatErr := a.format()
-	if err = cmp.Or(err, formatErr, a.check()); err != nil {
-		fmt.Fprintln(stderr, "rackpulse:", err)
-		return exitUsage
+	if err := cmp.Or(err, formatErr, a.check()); err != nil {
+		return usageError{err}
 	}
-	if err := a.write(ctx, cfg, format, stdout); err != nil {
-		fmt.Fprintln(stderr, "rackpulse:", err)
-		if _, ok := errors.AsType[*report.RequestError](err); ok {
-			return exitUsage
-		}
-		return exitFailed
+	err = a.write(ctx, cfg, format, stdout)
+	if _, ok := errors.AsType[*report.RequestError](err); ok {
+		return usageError{err}
 	}
-	return exitOK
+	return err
 }
 
 func (a reportArgs) format() (form.Form, error) {
@@ -102,8 +96,8 @@ func (a reportArgs) write(ctx context.Context, cfg config.Config, format form.Fo
 		return listReports(ctx, db, name, stdout)
 	}
 
-	desk := &report.Generator{Archive: db, Schedule: cfg.Report.Schedule, Price: cfg.Price}
-	r, err := a.find(ctx, desk, &insight.Cluster{Name: name, Teams: cfg.Teams})
+	generator := &report.Generator{Archive: db, Schedule: cfg.Report.Schedule, Price: cfg.Price}
+	r, err := a.find(ctx, generator, &insight.Cluster{Name: name, Teams: cfg.Teams})
 	if err != nil {
 		return err
 	}
@@ -139,7 +133,7 @@ func (a reportArgs) cluster(ctx context.Context, db *store.Store) (string, error
 	return "", &report.RequestError{Name: "--cluster", Value: a.Cluster, Want: "one of " + strings.Join(names, ", ")}
 }
 
-func (a reportArgs) find(ctx context.Context, desk *report.Generator, c *insight.Cluster) (*report.Report, error) {
+func (a reportArgs) find(ctx context.Context, generator *report.Generator, c *insight.Cluster) (*report.Report, error) {
 	q := report.Request{Which: cmp.Or(a.Week, report.Latest), Revision: a.Revision, From: a.From, To: a.To}
 	if a.From != "" {
 		q.Which = report.Between
@@ -155,11 +149,11 @@ func (a reportArgs) find(ctx context.Context, desk *report.Generator, c *insight
 		}
 		q.Team = names[i]
 	}
-	r, err := desk.Find(ctx, c, q, time.Now())
+	r, err := generator.Find(ctx, c, q, time.Now())
 	if err != nil || a.Revise == "" {
 		return r, err
 	}
-	return desk.Revise(ctx, c, r.Period.FirstDay, a.Revise, time.Now())
+	return generator.Revise(ctx, c, r.Period.FirstDay, a.Revise, time.Now())
 }
 
 func listReports(ctx context.Context, db *store.Store, cluster string, stdout io.Writer) error {

@@ -14,9 +14,12 @@ import (
 	"github.com/rackpulse/rackpulse/internal/config"
 )
 
-// serve runs Rackpulse with cfg, which flags and getenv gave, until ctx ends.
-// SIGHUP has them give it again.
-func serve(ctx context.Context, cfg config.Config, flags config.Flags, getenv func(string) string, stdout, stderr io.Writer) error {
+// serve runs Rackpulse until ctx ends. SIGHUP reloads the config.
+func serve(ctx context.Context, flags config.Flags, getenv func(string) string, stdout, stderr io.Writer) error {
+	cfg, err := flags.Load(getenv)
+	if err != nil {
+		return usageError{err}
+	}
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)

@@ -78,7 +78,7 @@ func TestHangupReloads(t *testing.T) {
 	wantSettings("Old", "1")
 
 	hangUp("interval: 100ms\nteams: {name: Bad, topics: orders}\nprice: {per_gib: dear}")
-	await("/metrics", "rackpulse_config_last_reload_successful 0")
+	await("/metrics", "\nrackpulse_config_last_reload_successful 0\n") // the sample, not its HELP line
 	wantSettings("Old", "1")
 
 	hangUp("interval: 1h\nteams: {name: New, topics: orders}\nprice: {per_gib: 2}")

@@ -22,7 +22,7 @@ consume() {
 
 slowly() { while read -r; do sleep 0.2; done; }
 
-# A client learns of a subscription as it starts, and otherwise minutes later.
+# A client fetches its metrics subscription at startup, and after that only every few minutes.
 (tool ClientMetricsCommand --alter --name samples --match 'client_id=sample-.*' --interval 5000 \
 	--metrics org.apache.kafka.consumer.,org.apache.kafka.producer.)
 
@@ -34,7 +34,7 @@ produce clicks 10 client.id=sample-tracker-az2 linger.ms=0 >/dev/null &
 consume orders billing client.id=sample-billing-az1 client.rack=az-1 >/dev/null &
 # Sets no client.rack, so it reads across zones.
 consume orders shipping client.id=sample-shipping-az2 group.protocol=consumer >/dev/null &
-# Handles half of what arrives, so it falls behind and polls ever more slowly.
+# Handles half of what arrives, so it falls behind and its poll gap grows.
 consume clicks search client.id=sample-search-az3 client.rack=az-3 max.poll.records=250 max.poll.interval.ms=60000 > >(slowly) &
 
 wait -n

@@ -4,7 +4,7 @@ groups:
       - record: cluster_team_currency:rackpulse_cross_zone_cost:per_month
         expr: sum by (cluster, team, currency) (rate(rackpulse_cross_zone_cost_total[1h])) * 730 * 3600
 
-      # An upper bound says nothing of how near the limit a member is.
+      # An upper bound does not show how close a member is to its limit.
       - record: cluster_group:rackpulse_group_poll_gap:ratio
         expr: >
           max by (cluster, group) (rackpulse_group_poll_gap_seconds{bound!="at-most"})

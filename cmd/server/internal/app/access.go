@@ -13,30 +13,30 @@ import (
 	"github.com/rackpulse/rackpulse/internal/config"
 )
 
-// checkExposure refuses to show Kafka to a network by accident.
+// checkExposure refuses to serve other hosts without sign-in, unless that is explicitly allowed.
 func (a *App) checkExposure(cfg config.Config) error {
 	switch {
 	case cfg.Access.Required() || a.isLocal(cfg):
 	case onLoopback(a.listener) || cfg.Access.AllowAnonymous:
 		a.log.Warn("there is no sign-in: whoever can reach Rackpulse is an operator", "listen", a.listener.Addr().String())
 	default:
-		return exposed(cfg.Listen)
+		return exposureError(cfg.Listen)
 	}
 	return nil
 }
 
-// ForeseeExposure gives checkExposure's refusal without listening. It looks up no
-// name, so it judges only an address.
-func ForeseeExposure(cfg config.Config) error {
+// CheckListenAddress returns the error that Start would for an exposed server, without
+// listening. It resolves no host name, so it checks only an IP address or an empty host.
+func CheckListenAddress(cfg config.Config) error {
 	host, _, _ := net.SplitHostPort(cfg.Listen)
 	ip := net.ParseIP(host)
 	if open := host == "" || ip != nil && !ip.IsLoopback(); open && !cfg.Access.Required() && !cfg.Access.AllowAnonymous {
-		return exposed(cfg.Listen)
+		return exposureError(cfg.Listen)
 	}
 	return nil
 }
 
-func exposed(listen string) error {
+func exposureError(listen string) error {
 	return fmt.Errorf("%s is open to other hosts, and there is no sign-in: add users or a provider under \"sign_in\" in the config file,\n"+
 		"or give --allow-anonymous if whoever can connect may read every page and silence alerts", listen)
 }
@@ -48,8 +48,8 @@ func (a *App) isLocal(cfg config.Config) bool {
 	return onLoopback(a.listener) && (public == "" || public == "localhost" || net.ParseIP(public).IsLoopback())
 }
 
-// openGate adds the names that go without saying to those in the config.
-func (a *App) openGate(ctx context.Context, cfg config.Config) *auth.Gate {
+// openAuth also allows the public URL's host, the listen host and this machine's name.
+func (a *App) openAuth(ctx context.Context, cfg config.Config) *auth.Gate {
 	listening, _, _ := net.SplitHostPort(cfg.Listen)
 	machine, _ := os.Hostname()
 	access := cfg.Access

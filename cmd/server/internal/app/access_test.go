@@ -19,7 +19,7 @@ import (
 
 func TestServingOtherHostsNeedsASignIn(t *testing.T) {
 	t.Parallel()
-	cfg := watching(t, startKafka(t).addr)
+	cfg := testConfig(t, startKafka(t).addr)
 	cfg.Listen, cfg.Access.Tokens = ":0", []auth.Token{{Scope: auth.Ingest, Secret: "token"}}
 	if _, err := app.Start(t.Context(), cfg, app.Options{}); !strings.Contains(fmt.Sprint(err), "--allow-anonymous") {
 		t.Fatalf("started with %v", err)
@@ -29,13 +29,13 @@ func TestServingOtherHostsNeedsASignIn(t *testing.T) {
 	}
 	cfg.Access.Tokens[0].Scope = auth.Read
 	if status := start(t, cfg).status("/metrics"); status != http.StatusUnauthorized {
-		t.Errorf("with a read token set, a stranger got %d", status)
+		t.Errorf("with a read token set, a request without it got %d", status)
 	}
 }
 
 func TestLoopbackAnswersOnlyToItsOwnNames(t *testing.T) {
 	t.Parallel()
-	cfg := watching(t, startKafka(t).addr)
+	cfg := testConfig(t, startKafka(t).addr)
 	cfg.PublicURL, cfg.Access.Hosts = "https://public.test", []string{"listed.test"}
 	s := start(t, cfg)
 	for host, want := range map[string]int{"public.test": http.StatusOK, "listed.test:1": http.StatusOK, "other.test": http.StatusMisdirectedRequest} {
@@ -50,12 +50,12 @@ func TestLoopbackAnswersOnlyToItsOwnNames(t *testing.T) {
 func TestSessionsSurviveARestartWithTheProviderDown(t *testing.T) {
 	t.Parallel()
 	provider := oidctest.Start(t, oidctest.Script{})
-	cfg := watching(t, startKafka(t).addr)
+	cfg := testConfig(t, startKafka(t).addr)
 	cfg.PublicURL, cfg.Access.OIDC = "http://localhost", provider.Settings()
 	cfg.Access.Users = []auth.User{{Name: "wall", Role: auth.Viewer, Hash: config.Secret(must(bcrypt.GenerateFromPassword([]byte("pass"), bcrypt.MinCost)))}}
 	s := start(t, cfg)
 
-	// Each browser is its own proxy, from the public URL to the port of the day.
+	// Each client proxies the public URL to the server's current port.
 	browser := func() *http.Client {
 		return &http.Client{Jar: must(cookiejar.New(nil)), Transport: &http.Transport{DisableKeepAlives: true, Proxy: func(r *http.Request) (*url.URL, error) {
 			if r.URL.Host == "localhost" {
@@ -64,15 +64,15 @@ func TestSessionsSurviveARestartWithTheProviderDown(t *testing.T) {
 			return nil, nil
 		}}}
 	}
-	sso, wall, leaver := browser(), browser(), browser()
+	sso, wall, signedOut := browser(), browser(), browser()
 	form, clusters := url.Values{"name": {"wall"}, "password": {"pass"}}, cfg.PublicURL+"/api/v1/clusters"
 	statusOf(sso.Get(cfg.PublicURL + "/sign-in/oidc"))
 	statusOf(wall.PostForm(cfg.PublicURL+"/sign-in", form))
-	statusOf(leaver.PostForm(cfg.PublicURL+"/sign-in", form))
+	statusOf(signedOut.PostForm(cfg.PublicURL+"/sign-in", form))
 	copied := browser()
-	copied.Jar.SetCookies(must(url.Parse(cfg.PublicURL)), leaver.Jar.Cookies(must(url.Parse(cfg.PublicURL))))
+	copied.Jar.SetCookies(must(url.Parse(cfg.PublicURL)), signedOut.Jar.Cookies(must(url.Parse(cfg.PublicURL))))
 	before := statusOf(copied.Get(clusters))
-	statusOf(leaver.PostForm(cfg.PublicURL+"/sign-out", nil))
+	statusOf(signedOut.PostForm(cfg.PublicURL+"/sign-out", nil))
 
 	s.stop()
 	provider.Follow(oidctest.Script{Down: true})

@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"sync"
 
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/alert/channel"
@@ -12,27 +11,18 @@ import (
 	"github.com/rackpulse/rackpulse/internal/send"
 )
 
-// startAlerts needs the monitors, whose present it reads. It stops before the store.
+// startAlerts must run after the monitors are added, as the dispatcher reads their results.
 func (a *App) startAlerts(ctx context.Context, cfg config.Config) error {
 	a.alerts = resumeAlerts(ctx, a.monitors.Clusters, a.store, a.alertSettings(cfg), a.log)
 	if cfg.Demo {
-		if err := silenceInTheDemo(a.alerts, cfg.Clusters[0].Name); err != nil {
+		if err := addDemoSilence(a.alerts, cfg.Clusters[0].Name); err != nil {
 			return err
 		}
 	}
-
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	var work sync.WaitGroup
-	work.Go(func() { a.alerts.Run(ctx) })
-	a.onStop(func() error {
-		cancel()
-		work.Wait()
-		return nil
-	})
+	a.runUntilStop(ctx, a.alerts.Run)
 	return nil
 }
 
-// alertSettings returns what a.alerts.Apply takes.
 func (a *App) alertSettings(cfg config.Config) dispatch.Settings {
 	if cfg.Demo {
 		return demoAlerts()

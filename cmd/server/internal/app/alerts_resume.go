@@ -14,7 +14,7 @@ type alertStore interface {
 	Alerts(context.Context) (ledger alert.Ledger, damaged int, err error)
 }
 
-// resumeAlerts picks alerts up where the last run left them.
+// resumeAlerts returns a dispatcher that continues from the stored alerts.
 func resumeAlerts(ctx context.Context, present func() []*insight.Cluster, db alertStore, settings dispatch.Settings, log *slog.Logger) *dispatch.Dispatcher {
 	ledger, damaged, err := db.Alerts(ctx)
 	if damaged > 0 {
@@ -24,33 +24,33 @@ func resumeAlerts(ctx context.Context, present func() []*insight.Cluster, db ale
 		return dispatch.New(present, db, ledger, settings, log)
 	}
 	log.Warn("saved alerts are unreadable and start afresh; they come back once they can be read", "error", err)
-	unread := &unreadAlerts{alertStore: db}
-	unread.alerts = dispatch.New(present, unread, alert.Ledger{}, settings, log)
-	return unread.alerts
+	recovering := &recoveringAlertStore{alertStore: db}
+	recovering.alerts = dispatch.New(present, recovering, alert.Ledger{}, settings, log)
+	return recovering.alerts
 }
 
-// unreadAlerts is a store whose ledger could not be read at the start. It replaces
-// nothing until that can be read, and is in force again.
-type unreadAlerts struct {
+// recoveringAlertStore wraps a store whose alerts could not be read at startup. It
+// overwrites nothing until they have been read and merged into the dispatcher.
+type recoveringAlertStore struct {
 	alertStore
 	alerts           *dispatch.Dispatcher
 	adopted, cleared bool
 }
 
-func (u *unreadAlerts) SaveAlerts(ctx context.Context, ledger alert.Ledger) error {
-	if !u.adopted {
-		stored, _, err := u.Alerts(ctx)
+func (r *recoveringAlertStore) SaveAlerts(ctx context.Context, ledger alert.Ledger) error {
+	if !r.adopted {
+		stored, _, err := r.Alerts(ctx)
 		if err != nil {
 			return err
 		}
-		ledger, u.adopted = u.alerts.Adopt(stored), true
+		ledger, r.adopted = r.alerts.Adopt(stored), true
 	}
-	// This run's messages have taken the ids of the stored ones, which must go first.
-	if !u.cleared {
-		if err := u.alertStore.SaveAlerts(ctx, alert.Ledger{Books: ledger.Books}); err != nil {
+	// This run's messages reuse the ids of the stored ones, so those are deleted first.
+	if !r.cleared {
+		if err := r.alertStore.SaveAlerts(ctx, alert.Ledger{Books: ledger.Books}); err != nil {
 			return err
 		}
-		u.cleared = true
+		r.cleared = true
 	}
-	return u.alertStore.SaveAlerts(ctx, ledger)
+	return r.alertStore.SaveAlerts(ctx, ledger)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
-// failingReads is a store that can be written all along, and read from some time on.
+// failingReads is a store whose writes always succeed, and whose reads fail until a given time.
 type failingReads struct {
 	ledger alert.Ledger
 	until  time.Time
@@ -39,21 +39,21 @@ func TestAlertsAndSilencesThatWereUnreadableAtTheStartComeBack(t *testing.T) {
 		db := &failingReads{until: time.Now().Add(time.Minute), ledger: alert.Ledger{Books: []alert.Tracker{
 			{Cluster: "main", Silences: []alert.Silence{silence("stored", time.Hour)}, Alerts: []alert.Alert{{ID: "open", Fired: time.Now()}}},
 		}, Outbox: []alert.Delivery{{ID: 7, Outcome: alert.Queued, Notice: alert.Notice{AlertID: "open"}}}}}
-		alerts := resumeAlerts(t.Context(), fleet{}.Clusters, db, dispatch.Settings{}, slog.New(slog.DiscardHandler))
+		alerts := resumeAlerts(t.Context(), monitorList{}.Clusters, db, dispatch.Settings{}, slog.New(slog.DiscardHandler))
 		_, err := alerts.Silence("main", silence("new", time.Hour), "")
 		testkit.Must(t, err)
 		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 		defer cancel()
 		alerts.Run(ctx)
 
-		for what, book := range map[string]alert.Tracker{"in force": alerts.Status("main").Tracker, "stored": db.ledger.Books[0]} {
+		for what, tracker := range map[string]alert.Tracker{"in memory": alerts.Status("main").Tracker, "stored": db.ledger.Books[0]} {
 			var reasons []string
-			for _, s := range book.Silences {
+			for _, s := range tracker.Silences {
 				reasons = append(reasons, s.Why)
 			}
 			equal(t, what, reasons, []string{"stored", "new"})
-			equal(t, what+": the silence's id", book.Silences[0].ID, "stored")
-			equal(t, what+": alerts", len(book.Alerts), 1)
+			equal(t, what+": the silence's id", tracker.Silences[0].ID, "stored")
+			equal(t, what+": alerts", len(tracker.Alerts), 1)
 		}
 		equal(t, "the message's alert", db.ledger.Outbox[0].Notice.AlertID, "open")
 	})

@@ -16,42 +16,42 @@ import (
 
 func TestAnAlertReachesAChannelAddedByReloadAndIsResolvedAfterARestart(t *testing.T) {
 	t.Parallel()
-	type news struct{ ID, State, Kind, URL string }
-	heard, pinged := make(chan news, 10), make(chan news, 10)
+	type message struct{ ID, State, Kind, URL string }
+	messages, pinged := make(chan message, 10), make(chan message, 10)
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		var body struct{ Alerts []news }
+		var body struct{ Alerts []message }
 		if r.Method == http.MethodGet {
-			pinged <- news{}
+			pinged <- message{}
 		} else if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
 			t.Error(err)
 		}
 		for _, n := range body.Alerts {
-			heard <- n
+			messages <- n
 		}
 	}))
 	defer receiver.Close()
-	hear := func(from <-chan news) news {
+	receive := func(from <-chan message) message {
 		select {
 		case n := <-from:
 			return n
 		case <-time.After(4 * time.Minute):
-			t.Fatal("nothing came")
-			return news{}
+			t.Fatal("no request arrived")
+			return message{}
 		}
 	}
 
-	deaf := listener(t) // it accepts, and never answers
-	cfg := watching(t, deaf.Addr().String())
+	silentBroker := listener(t) // it accepts, and never answers
+	cfg := testConfig(t, silentBroker.Addr().String())
 	cfg.Alerts.Timing = alert.Timing{}
 	s := start(t, cfg)
 	secret := config.Secret(receiver.URL + "/s3cr3t")
 	cfg.Alerts.Channels = []config.AlertChannel{{Channel: alert.Channel{Name: "hook", Service: alert.Webhook}, URL: secret}}
 	cfg.Alerts.DeadManURL = secret
 	s.Reload(cfg, config.Written{})
-	hear(pinged)
-	fired := hear(heard)
+	receive(pinged)
+	fired := receive(messages)
 	if path, ok := strings.CutPrefix(fired.URL, s.URL()); fired.State != "firing" || fired.Kind != alert.LostSight || !ok || s.status(path) != http.StatusOK {
-		t.Errorf("heard %+v", fired)
+		t.Errorf("received %+v", fired)
 	}
 	if _, page := s.get("/metrics"); !bytes.Contains(page, []byte(`rackpulse_alert_failed_attempts_total{channel="hook",type="webhook"} 0`)) {
 		t.Errorf("the channel is not among the metrics:\n%s", page)
@@ -60,8 +60,8 @@ func TestAnAlertReachesAChannelAddedByReloadAndIsResolvedAfterARestart(t *testin
 
 	cfg.Clusters[0].Brokers = []string{startKafka(t).addr}
 	s = start(t, cfg)
-	if got := hear(heard); got.State != "resolved" || got.ID != fired.ID {
-		t.Errorf("after a restart, heard %+v", got)
+	if got := receive(messages); got.State != "resolved" || got.ID != fired.ID {
+		t.Errorf("after a restart, received %+v", got)
 	}
 	s.stop()
 	if bytes.Contains(must(os.ReadFile(cfg.DB)), []byte("s3cr3t")) {

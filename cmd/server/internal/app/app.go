@@ -16,11 +16,12 @@ import (
 	"github.com/rackpulse/rackpulse/cmd/server/internal/wiring"
 	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
 	"github.com/rackpulse/rackpulse/internal/config"
+	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/store"
 	"github.com/rackpulse/rackpulse/web"
 )
 
-// Options is what the config does not say.
+// Options holds the settings that do not come from the config.
 type Options struct {
 	Version string
 	Written config.Written // the file that the config came from, for Reload
@@ -32,14 +33,14 @@ type App struct {
 	log      *slog.Logger
 	listener net.Listener
 	store    *store.Store
-	monitors fleet
+	monitors monitorList
 	ingest   ingest
-	reports  reports
+	reports  *report.Generator
 	alerts   *dispatch.Dispatcher
-	live     *live
+	config   *liveConfig
 	failed   chan error
 
-	cleanups []func() error // run last first
+	cleanups []func() error // run in reverse order
 	stop     func() error
 }
 
@@ -57,7 +58,7 @@ func Start(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
 // URL returns where the server can be reached, with no trailing slash.
 func (a *App) URL() string { return urlOf(a.listener) }
 
-// Failed delivers an error that has ended the app's work. Stop is still needed.
+// Failed delivers an error that has stopped the app from working. Stop is still needed.
 func (a *App) Failed() <-chan error { return a.failed }
 
 // Stop finishes the requests in flight, stores what is unsaved and releases
@@ -67,22 +68,28 @@ func (a *App) Stop() error { return a.stop() }
 func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err error) {
 	// The port comes first, so that a second copy started by mistake never
 	// touches the first one's database.
-	if a.listener, err = listen(ctx, cfg.Listen); err != nil {
+	a.listener, err = listen(ctx, cfg.Listen)
+	if err != nil {
 		return err
 	}
-	a.onStop(func() error { return ignoreClosed(a.listener.Close()) })
+	a.onStop(func() error {
+		_ = a.listener.Close() // it is already closed if the server has run
+		return nil
+	})
 	if err := a.checkExposure(cfg); err != nil {
 		return err
 	}
 
-	var past simulatedPast
+	var past simulatedHistory
 	if cfg.Demo {
-		if cfg, past, err = a.startDemo(ctx, cfg); err != nil {
+		cfg, past, err = a.startDemo(ctx, cfg)
+		if err != nil {
 			return err
 		}
 	}
-	a.live = newLive(cfg, opts.Written)
-	if a.store, err = store.Open(ctx, cfg.DB, store.Retention(cfg.Retention)); err != nil {
+	a.config = newLiveConfig(cfg, opts.Written)
+	a.store, err = store.Open(ctx, cfg.DB, store.Retention(cfg.Retention))
+	if err != nil {
 		return err
 	}
 	a.onStop(a.store.Close)
@@ -92,23 +99,24 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 			return fmt.Errorf("cluster %s: %w", c.Name, err)
 		}
 	}
-	a.setUpReports(cfg)
+	a.reports = &report.Generator{Archive: a.store, Schedule: cfg.Report.Schedule, Price: a.config}
+	reportChannels := a.reportChannels(cfg)
 	if err := a.startAlerts(ctx, cfg); err != nil {
 		return err
 	}
-	a.watch(ctx, past)
+	a.runUntilStop(ctx, func(ctx context.Context) { a.watch(ctx, past, reportChannels) })
 	a.serve(web.New(web.Options{
 		Present: a.monitors,
 		Past:    a.store,
-		Price:   a.live,
-		Metrics: append(a.live.collectors(), a.alerts),
-		Reports: a.reports.desk,
+		Price:   a.config,
+		Metrics: append(a.config.collectors(), a.alerts),
+		Reports: a.reports,
 		Alerts:  a.alerts,
 		Demo:    cfg.Demo,
 		Version: opts.Version,
 		Logger:  a.log,
 
-		Gate:      a.openGate(ctx, cfg),
+		Gate:      a.openAuth(ctx, cfg),
 		Ingest:    a.ingest.routes(cfg.Access.PushCheck(a.isLocal(cfg))),
 		PublicURL: cfg.PublicURL,
 	}))
@@ -118,36 +126,43 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluster) error {
 	log := a.log.With("cluster", c.Name)
 	state := restore(ctx, a.store, c.Name, log)
-	kafka, err := a.collectorOf(cfg, c, log)
+	kafka, err := a.newCollector(cfg, c, log)
 	if err != nil {
 		return err
 	}
 	a.onStop(kafka.Close)
 	a.ingest[c.Name] = kafka.PushHandler()
-	a.monitors = append(a.monitors, newMonitor(kafka, &liveAnalyst{State: state, live: a.live}, a.store, wiring.Analysis(cfg, c), log))
+	a.monitors = append(a.monitors, newMonitor(kafka, &liveAnalyzer{State: state, config: a.config}, a.store, wiring.Analysis(cfg, c), log))
 	return nil
 }
 
-// watch runs the monitors, their reports and the store's upkeep, after any simulated past.
-func (a *App) watch(ctx context.Context, past simulatedPast) {
+// watch stores any simulated history, and then runs the monitors, their weekly
+// reports and the store's maintenance until ctx ends.
+func (a *App) watch(ctx context.Context, past simulatedHistory, reportChannels []report.Channel) {
+	if past != nil {
+		a.log.Info("simulating the demo's history, which takes a few seconds")
+		if err := seed(ctx, a.store, past, a.monitors[0].settings); err != nil {
+			if ctx.Err() == nil {
+				a.fail(fmt.Errorf("the demo's history cannot be stored: %w", err))
+			}
+			return
+		}
+	}
+	var work sync.WaitGroup
+	for _, m := range a.monitors {
+		publisher := report.Publisher{Desk: a.reports, Cluster: m.latest.Load, Channels: reportChannels, Log: m.log}
+		work.Go(func() { m.run(ctx) })
+		work.Go(func() { publisher.Run(ctx) })
+	}
+	maintain(ctx, a.store, a.log)
+	work.Wait()
+}
+
+// runUntilStop calls run in a goroutine. Stop cancels its context and waits for it.
+func (a *App) runUntilStop(ctx context.Context, run func(context.Context)) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var work sync.WaitGroup
-	work.Go(func() {
-		if past != nil {
-			a.log.Info("simulating the demo's history, which takes a few seconds")
-			if err := seed(ctx, a.store, past, a.monitors[0].settings); err != nil {
-				if ctx.Err() == nil {
-					a.fail(fmt.Errorf("the demo's history cannot be stored: %w", err))
-				}
-				return
-			}
-		}
-		for _, m := range a.monitors {
-			work.Go(func() { m.run(ctx) })
-			work.Go(func() { a.reports.publish(ctx, m) })
-		}
-		maintain(ctx, a.store, a.log)
-	})
+	work.Go(func() { run(ctx) })
 	a.onStop(func() error {
 		cancel()
 		work.Wait()
@@ -168,7 +183,7 @@ func (a *App) serve(handler http.Handler) {
 func (a *App) fail(err error) {
 	select {
 	case a.failed <- err:
-	default: // one failure is enough to stop for
+	default: // an earlier failure is already waiting
 	}
 }
 

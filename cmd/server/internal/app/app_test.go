@@ -24,18 +24,18 @@ func TestFromKafkaToTheAPIAndAcrossARestart(t *testing.T) {
 	k := startKafka(t)
 	k.produce()
 	k.commit("a/b", 3)
-	cfg := watching(t, k.addr)
+	cfg := testConfig(t, k.addr)
 	s := start(t, cfg)
 
-	s.settle()
-	if groups := s.ask("/default/groups").Groups; len(groups) != 1 || groups[0].Name != "a/b" || groups[0].Lag == nil || *groups[0].Lag != 7 {
+	s.awaitStoredCycle()
+	if groups := s.getJSON("/default/groups").Groups; len(groups) != 1 || groups[0].Name != "a/b" || groups[0].Lag == nil || *groups[0].Lag != 7 {
 		t.Fatalf("groups = %+v, want a/b with a lag of 7", groups)
 	}
 	if _, metrics := s.get("/metrics"); !bytes.Contains(metrics, []byte(`rackpulse_store_up{cluster="default"} 1`)) {
 		t.Errorf("the metrics lack the store's health:\n%s", metrics)
 	}
 	k.produce()
-	s.await("/default/batching", func(a answer) bool { return a.Topics[0].RecordsPerBatch == 10 })
+	s.await("/default/batching", func(a apiResponse) bool { return a.Topics[0].RecordsPerBatch == 10 })
 
 	k.commit("a/b", 13)
 	s.wantCounted(1)
@@ -47,13 +47,13 @@ func TestFromKafkaToTheAPIAndAcrossARestart(t *testing.T) {
 	start(t, cfg).wantCounted(2)
 }
 
-// gate hangs up on every caller until it is opened.
-type gate struct {
+// gatedListener closes every connection until open is set.
+type gatedListener struct {
 	net.Listener
 	open atomic.Bool
 }
 
-func (g *gate) Accept() (net.Conn, error) {
+func (g *gatedListener) Accept() (net.Conn, error) {
 	for {
 		conn, err := g.Listener.Accept()
 		if err != nil || g.open.Load() {
@@ -63,17 +63,17 @@ func (g *gate) Accept() (net.Conn, error) {
 	}
 }
 
-func gatedKafka(t *testing.T) (*kafka, *gate) {
-	g := &gate{Listener: listener(t)}
+func gatedKafka(t *testing.T) (*kafka, *gatedListener) {
+	g := &gatedListener{Listener: listener(t)}
 	return startKafka(t, kfake.ListenFn(func(string, string) (net.Listener, error) { return g, nil })), g
 }
 
 func TestKafkaDownAtStartThenUp(t *testing.T) {
 	t.Parallel()
 	k, gate := gatedKafka(t)
-	s := start(t, watching(t, k.addr))
+	s := start(t, testConfig(t, k.addr))
 
-	down := s.await("", func(a answer) bool { return a.Clusters[0].Outage != nil })
+	down := s.await("", func(a apiResponse) bool { return a.Clusters[0].Outage != nil })
 	if cause := down.Clusters[0].Outage.Cause; !strings.Contains(cause, k.addr) {
 		t.Errorf("the outage does not name the broker: %s", cause)
 	}
@@ -82,28 +82,28 @@ func TestKafkaDownAtStartThenUp(t *testing.T) {
 	}
 
 	gate.open.Store(true)
-	s.settle()
-	if outage, ready := s.ask("").Clusters[0].Outage, s.status("/readyz"); outage != nil || ready != http.StatusOK {
+	s.awaitStoredCycle()
+	if outage, ready := s.getJSON("").Clusters[0].Outage, s.status("/readyz"); outage != nil || ready != http.StatusOK {
 		t.Errorf("after the outage: %v, and /readyz gave %d", outage, ready)
 	}
 }
 
-func TestClustersFailAlone(t *testing.T) {
+func TestClustersFailIndependently(t *testing.T) {
 	t.Parallel()
 	down, _ := gatedKafka(t)
-	cfg := watching(t, startKafka(t).addr)
+	cfg := testConfig(t, startKafka(t).addr)
 	cfg.Clusters = append(cfg.Clusters, config.Cluster{Name: "down", Brokers: []string{down.addr}})
 	s := start(t, cfg)
 
-	s.settle()
-	clusters := s.await("", func(a answer) bool { return a.Clusters[1].Outage != nil }).Clusters
+	s.awaitStoredCycle()
+	clusters := s.await("", func(a apiResponse) bool { return a.Clusters[1].Outage != nil }).Clusters
 	if ready := s.status("/readyz"); clusters[0].Outage != nil || ready != http.StatusOK {
-		t.Errorf("the sound cluster has outage %v, and /readyz gave %d", clusters[0].Outage, ready)
+		t.Errorf("the healthy cluster has outage %v, and /readyz gave %d", clusters[0].Outage, ready)
 	}
 }
 
 func TestPortInUseLeavesNoDatabase(t *testing.T) {
-	cfg := watching(t, startKafka(t).addr)
+	cfg := testConfig(t, startKafka(t).addr)
 	cfg.Listen = listener(t).Addr().String()
 	if _, err := app.Start(t.Context(), cfg, app.Options{}); err == nil || !strings.Contains(err.Error(), cfg.Listen+" is already in use") {
 		t.Errorf("got %v, want the address in use", err)
@@ -114,7 +114,7 @@ func TestPortInUseLeavesNoDatabase(t *testing.T) {
 }
 
 func TestRefusedDatabaseIsUntouched(t *testing.T) {
-	cfg := watching(t, startKafka(t).addr)
+	cfg := testConfig(t, startKafka(t).addr)
 	notes := bytes.Repeat([]byte("my notes\n"), 100)
 	if err := os.WriteFile(cfg.DB, notes, 0o600); err != nil {
 		t.Fatal(err)
@@ -127,8 +127,8 @@ func TestRefusedDatabaseIsUntouched(t *testing.T) {
 	}
 }
 
-func TestDemoHasAPastAndLeavesNothingBehind(t *testing.T) {
-	cfg := watching(t, "")
+func TestDemoHasHistoryAndLeavesNoFiles(t *testing.T) {
+	cfg := testConfig(t, "")
 	cfg.Demo, cfg.Interval = true, time.Second
 	scratch := t.TempDir()
 	t.Setenv("TMPDIR", scratch)
@@ -136,27 +136,27 @@ func TestDemoHasAPastAndLeavesNothingBehind(t *testing.T) {
 	daysAgo := func(days int) string { return began.AddDate(0, 0, -days).Format(time.RFC3339) }
 	s := start(t, cfg)
 
-	s.settle()
-	if cost := s.ask("/demo/cost?from=" + daysAgo(8) + "&to=" + daysAgo(1)); cost.Total == 0 || cost.ObservedSeconds < (6*24*time.Hour).Seconds() {
+	s.awaitStoredCycle()
+	if cost := s.getJSON("/demo/cost?from=" + daysAgo(8) + "&to=" + daysAgo(1)); cost.Total == 0 || cost.ObservedSeconds < (6*24*time.Hour).Seconds() {
 		t.Errorf("last week has %d groups' traffic over %v s", cost.Total, cost.ObservedSeconds)
 	}
-	findings := s.ask("/demo/findings?state=all&limit=1000&from=" + daysAgo(15)).Findings
+	findings := s.getJSON("/demo/findings?state=all&limit=1000&from=" + daysAgo(15)).Findings
 	if len(findings) == 0 {
-		t.Fatal("the past has no findings")
+		t.Fatal("the simulated history has no findings")
 	}
 	for _, f := range findings {
 		if f.OpenedAt.Before(began) && f.EndedAt == nil {
 			t.Errorf("the simulated finding %s is still open", f.ID)
 		}
 	}
-	s.await("/demo/reports", func(a answer) bool { return a.Total > 0 && began.Sub(a.Reports[0].Period.To) < 7*24*time.Hour })
+	s.await("/demo/reports", func(a apiResponse) bool { return a.Total > 0 && began.Sub(a.Reports[0].Period.To) < 7*24*time.Hour })
 	if _, week := s.get("/clusters/demo/reports/latest?format=text"); !regexp.MustCompile(`(?s)Payments.*whole period was observed.*AWS, as of`).Match(week) {
 		t.Errorf("last week's report reads %s", week)
 	}
-	if s.ask("/demo/groups").Total == 0 {
+	if s.getJSON("/demo/groups").Total == 0 {
 		t.Error("the live cluster has no groups")
 	}
-	s.keepsItsContract(findings[0].ID)
+	s.checkOpenAPI(findings[0].ID)
 	if len(must(os.ReadDir(scratch))) == 0 {
 		t.Error("the demo has no temporary database")
 	}

@@ -12,14 +12,14 @@ import (
 	"github.com/rackpulse/rackpulse/internal/config"
 )
 
-// clusterCollector is a *collector.Collector, or one that is yet to be made.
+// clusterCollector is a *collector.Collector, or a lazyCollector.
 type clusterCollector interface {
 	source
 	PushHandler() http.Handler
 	Close() error
 }
 
-func (a *App) collectorOf(cfg config.Config, c config.Cluster, log *slog.Logger) (clusterCollector, error) {
+func (a *App) newCollector(cfg config.Config, c config.Cluster, log *slog.Logger) (clusterCollector, error) {
 	checkPush := cfg.Access.PushCheck(a.isLocal(cfg))
 	open := func() (*collector.Collector, error) {
 		c, err := c.WithCredentials()
@@ -33,18 +33,18 @@ func (a *App) collectorOf(cfg config.Config, c config.Cluster, log *slog.Logger)
 	if c.Missing == nil {
 		return open()
 	}
-	return &lateCollector{open: open, noPush: collector.StrayPushHandler(checkPush, "the cluster is not watched yet, as its credentials are missing")}, nil
+	return &lazyCollector{open: open, noPush: collector.StrayPushHandler(checkPush, "the cluster is not watched yet, as its credentials are missing")}, nil
 }
 
-// lateCollector stands in for a cluster whose credentials were missing at the start.
-// That is an outage like any other, which ends once they can be read.
-type lateCollector struct {
+// lazyCollector is the collector of a cluster whose credentials were missing at startup.
+// Collect fails, which shows as an outage, until they can be read.
+type lazyCollector struct {
 	open   func() (*collector.Collector, error)
 	noPush http.Handler
 	opened atomic.Pointer[collector.Collector]
 }
 
-func (l *lateCollector) Collect(ctx context.Context) (*cluster.Snapshot, error) {
+func (l *lazyCollector) Collect(ctx context.Context) (*cluster.Snapshot, error) {
 	if l.opened.Load() == nil {
 		kafka, err := l.open()
 		if err != nil {
@@ -55,7 +55,7 @@ func (l *lateCollector) Collect(ctx context.Context) (*cluster.Snapshot, error) 
 	return l.opened.Load().Collect(ctx)
 }
 
-func (l *lateCollector) PushHandler() http.Handler {
+func (l *lazyCollector) PushHandler() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if kafka := l.opened.Load(); kafka != nil {
 			kafka.PushHandler().ServeHTTP(w, r)
@@ -65,7 +65,7 @@ func (l *lateCollector) PushHandler() http.Handler {
 	})
 }
 
-func (l *lateCollector) Close() error {
+func (l *lazyCollector) Close() error {
 	if kafka := l.opened.Load(); kafka != nil {
 		return kafka.Close()
 	}

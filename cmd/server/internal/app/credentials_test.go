@@ -22,24 +22,24 @@ func TestClusterWhoseSecretIsMissingFailsAloneUntilItIsThere(t *testing.T) {
 	}
 	const late = "- {name: %s, command_config: late.properties}\n"
 	if _, err := load(fmt.Sprintf(late+late, "a", "b")); err == nil {
-		t.Error("with no cluster to watch, the start goes on")
+		t.Error("with no cluster to watch, the config still loads")
 	}
 	loaded := must(load(fmt.Sprintf("- {name: sound, brokers: [%q]}\n"+late, broker, "late")))
 	if err := loaded.MissingCredentials(); err == nil || !strings.Contains(err.Error(), "cluster late: ") {
 		t.Errorf("a check of the config gives %v", err)
 	}
 
-	cfg := watching(t, broker)
+	cfg := testConfig(t, broker)
 	cfg.Clusters = loaded.Clusters
 	s := start(t, cfg)
-	s.settle()
-	down := s.await("", func(a answer) bool { return a.Clusters[1].Outage != nil })
+	s.awaitStoredCycle()
+	down := s.await("", func(a apiResponse) bool { return a.Clusters[1].Outage != nil })
 	if cause := down.Clusters[1].Outage.Cause; !strings.Contains(cause, "late.properties cannot be read") {
 		t.Errorf("the outage does not name the file: %s", cause)
 	}
 	s.wantPush("/ingest/late/v1/metrics", "", http.StatusNotFound, "not watched yet")
 
 	write("late.properties", "bootstrap.servers="+broker)
-	s.await("", func(a answer) bool { return a.Clusters[1].Outage == nil })
+	s.await("", func(a apiResponse) bool { return a.Clusters[1].Outage == nil })
 	s.wantPush("/ingest/late/v1/metrics", "", http.StatusOK, "{}")
 }

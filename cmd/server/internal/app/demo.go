@@ -16,36 +16,36 @@ import (
 	"github.com/rackpulse/rackpulse/store"
 )
 
-// simulatedPast yields snapshots in time order, each with its interval.
-type simulatedPast = iter.Seq2[*cluster.Snapshot, time.Duration]
+// simulatedHistory yields snapshots in time order, each with its interval.
+type simulatedHistory = iter.Seq2[*cluster.Snapshot, time.Duration]
 
-// startDemo returns cfg pointed at an embedded cluster. Whatever database cfg
-// named, the demo gets a temporary one.
-func (a *App) startDemo(ctx context.Context, cfg config.Config) (config.Config, simulatedPast, error) {
+// startDemo starts the embedded cluster, and returns cfg pointed at it and at a
+// temporary database.
+func (a *App) startDemo(ctx context.Context, cfg config.Config) (config.Config, simulatedHistory, error) {
 	dir, err := os.MkdirTemp("", "rackpulse-demo-")
 	if err != nil {
 		return cfg, nil, err
 	}
 	a.onStop(func() error { return os.RemoveAll(dir) })
 
-	company, err := demo.Start(context.WithoutCancel(ctx), a.log)
+	shop, err := demo.Start(context.WithoutCancel(ctx), a.log)
 	if err != nil {
 		return cfg, nil, err
 	}
-	a.onStop(company.Close)
+	a.onStop(shop.Close)
 
-	cfg = company.Configure(cfg)
+	cfg = shop.Configure(cfg)
 	cfg.Price, _ = pricing.Preset("aws")
 	// Due at midnight, so that last week is in the archive whenever the demo starts.
 	cfg.Report = config.Report{Schedule: report.Schedule{Weekday: time.Monday}}
 	cfg.DB = filepath.Join(dir, "demo.db")
-	return cfg, company.History(time.Now()), nil
+	return cfg, shop.History(time.Now()), nil
 }
 
-// seed stores a simulated past by the path that real cycles take. Its analysis
-// is then thrown away, since simulated offsets say nothing of the live cluster's.
-// The store ends its open findings at the first live cycle, which lacks them.
-func seed(ctx context.Context, db *store.Store, past simulatedPast, settings analysis.Settings) error {
+// seed analyses and stores simulated history as if it were live. The analysis state is
+// then discarded, since simulated offsets are unrelated to the live cluster's. The store
+// ends any open simulated findings at the first live cycle, which does not list them.
+func seed(ctx context.Context, db *store.Store, past simulatedHistory, settings analysis.Settings) error {
 	state := analysis.New()
 	for snap, interval := range past {
 		settings.Interval = interval

@@ -28,9 +28,9 @@ var smallDisk = flag.String("disk", "", "a directory on a small file system of i
 
 const childVariable = "RACKPULSE_TEST_CHILD"
 
-func child(t *testing.T, order string) *exec.Cmd {
+func child(t *testing.T, spec string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
-	cmd.Env = append(os.Environ(), childVariable+"="+order)
+	cmd.Env = append(os.Environ(), childVariable+"="+spec)
 	return cmd
 }
 
@@ -44,24 +44,24 @@ func ranInChild(t *testing.T) bool {
 	cmd := child(t, "run")
 	cmd.Env = append(cmd.Env, "TMPDIR="+cmp.Or(*smallDisk, "/tmp")) // which any user can reach
 	cmd.Args = append(cmd.Args, "-disk="+*smallDisk)
-	switch said, err := cmd.CombinedOutput(); {
+	switch output, err := cmd.CombinedOutput(); {
 	case err != nil:
-		t.Errorf("%v\n%s", err, said)
-	case bytes.Contains(said, []byte("--- SKIP")):
-		t.Skipf("%s", said)
+		t.Errorf("%v\n%s", err, output)
+	case bytes.Contains(output, []byte("--- SKIP")):
+		t.Skipf("%s", output)
 	}
 	return true
 }
 
 // fillDisk makes every write to a file fail, until free is called. With -disk, only
-// those that need room do.
+// writes that need new space fail.
 func fillDisk(t *testing.T) (free func()) {
 	if *smallDisk != "" {
-		ballast := must(os.Create(filepath.Join(t.TempDir(), "ballast")))
-		if _, err := io.CopyN(ballast, rand.Reader, 256<<20); !errors.Is(err, syscall.ENOSPC) {
+		filler := must(os.Create(filepath.Join(t.TempDir(), "ballast")))
+		if _, err := io.CopyN(filler, rand.Reader, 256<<20); !errors.Is(err, syscall.ENOSPC) {
 			t.Fatalf("256 MiB did not fill the disk: %v", err)
 		}
-		return func() { testkit.Must(t, errors.Join(ballast.Truncate(0), ballast.Close())) }
+		return func() { testkit.Must(t, errors.Join(filler.Truncate(0), filler.Close())) }
 	}
 	var usual syscall.Rlimit
 	testkit.Must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
@@ -71,42 +71,42 @@ func fillDisk(t *testing.T) (free func()) {
 	return free
 }
 
-// shop is a cluster whose one group reads a batch at a time.
-type shop struct {
+// billingCluster is a cluster whose one group reads a batch at a time.
+type billingCluster struct {
 	*kafka
 	config  config.Config
 	batches int64 // read since Rackpulse first saw the group
 }
 
-// openShop returns once Rackpulse has stored the size of a record.
-func openShop(t *testing.T) (*shop, server) {
-	k := &shop{kafka: startKafka(t)}
-	k.config = watching(t, k.addr)
+// startBilling returns once Rackpulse has stored the size of a record.
+func startBilling(t *testing.T) (*billingCluster, server) {
+	k := &billingCluster{kafka: startKafka(t)}
+	k.config = testConfig(t, k.addr)
 	k.produce()
 	k.commit("billing", 10)
 	s := start(t, k.config)
-	s.settle()
+	s.awaitStoredCycle()
 	k.read()
-	s.await("/default/batching", func(a answer) bool { return a.Topics[0].RecordsPerBatch == 10 })
+	s.await("/default/batching", func(a apiResponse) bool { return a.Topics[0].RecordsPerBatch == 10 })
 	s.wantCounted(k.batches)
 	return k, s
 }
 
-func (k *shop) read() {
+func (k *billingCluster) read() {
 	k.batches++
 	k.produce()
 	k.commit("billing", 10*(k.batches+1))
 }
 
-// wantServedFromMemory waits for the store to fail, and wants the present shown still.
-func (k *shop) wantServedFromMemory(s server) {
+// wantServedFromMemory waits for the store to fail, and checks that current data is still served.
+func (k *billingCluster) wantServedFromMemory(s server) {
 	k.t.Helper()
-	s.await("", func(a answer) bool { return a.Clusters[0].StoreFailure != "" })
+	s.await("", func(a apiResponse) bool { return a.Clusters[0].StoreFailure != "" })
 	k.batches++
 	k.produce()
-	s.await("/default/groups", func(a answer) bool { return a.Groups[0].Lag != nil && *a.Groups[0].Lag == 10 })
+	s.await("/default/groups", func(a apiResponse) bool { return a.Groups[0].Lag != nil && *a.Groups[0].Lag == 10 })
 	k.commit("billing", 10*(k.batches+1))
-	s.await("/default/groups", func(a answer) bool { return a.Groups[0].Lag != nil && *a.Groups[0].Lag == 0 })
+	s.await("/default/groups", func(a apiResponse) bool { return a.Groups[0].Lag != nil && *a.Groups[0].Lag == 0 })
 
 	for _, page := range []string{"", "/groups", "/group?name=billing", "/topic?name=orders", "/triage", "/timeline", "/cost"} {
 		if status, body := s.get("/clusters/default" + page); status != http.StatusOK || !bytes.Contains(body, []byte("History is not being saved")) {
@@ -119,14 +119,14 @@ func (k *shop) wantServedFromMemory(s server) {
 }
 
 func (s server) awaitStoring() {
-	s.await("", func(a answer) bool { return a.Clusters[0].StoreFailure == "" })
+	s.await("", func(a apiResponse) bool { return a.Clusters[0].StoreFailure == "" })
 }
 
 func TestFullDisk(t *testing.T) {
 	if ranInChild(t) {
 		return
 	}
-	k, s := openShop(t)
+	k, s := startBilling(t)
 	free := fillDisk(t)
 	k.wantServedFromMemory(s)
 	free()
@@ -135,7 +135,7 @@ func TestFullDisk(t *testing.T) {
 
 	// Then a start on a full disk, with a second cluster to alert about.
 	s.stop()
-	posts := k.alertOnALostCluster()
+	posts := k.alertOnUnreachableCluster()
 	free = fillDisk(t)
 	k.read()
 	s = start(t, k.config)
@@ -160,12 +160,12 @@ func TestFullDisk(t *testing.T) {
 	}
 }
 
-// What a crash leaves is in the WAL, whose index SQLite wants to write anew.
+// After a crash the latest data is in the WAL, and SQLite tries to rebuild its index on disk.
 func TestFullDiskAfterACrash(t *testing.T) {
 	if ranInChild(t) {
 		return
 	}
-	k, s := openShop(t)
+	k, s := startBilling(t)
 	s.stop()
 	silence := alert.Silence{ID: "1", Note: alert.Note{By: "ops", Why: "planned work", Until: time.Now().Add(time.Hour)}}
 	db := must(store.Open(t.Context(), k.config.DB, store.Retention{}))
@@ -182,15 +182,16 @@ func TestFullDiskAfterACrash(t *testing.T) {
 	s = start(t, k.config)
 	k.wantServedFromMemory(s)
 	if _, page := s.get("/clusters/default/alerts"); !bytes.Contains(page, []byte(silence.Why)) {
-		t.Error("the stored silence is not in force")
+		t.Error("the stored silence is not active")
 	}
 	free()
 	s.awaitStoring()
 	s.wantCounted(k.batches)
 }
 
-// alertOnALostCluster returns the first message that a webhook gets.
-func (k *shop) alertOnALostCluster() <-chan []byte {
+// alertOnUnreachableCluster adds such a cluster, and returns the first message that a
+// webhook gets.
+func (k *billingCluster) alertOnUnreachableCluster() <-chan []byte {
 	posts := make(chan []byte, 1)
 	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		select {
@@ -215,7 +216,7 @@ func TestReadOnlyFile(t *testing.T) {
 	if os.Getuid() == 0 && syscall.Setuid(nobody) != nil {
 		t.Skip("root writes to any file, and cannot become another user here")
 	}
-	k, s := openShop(t)
+	k, s := startBilling(t)
 	chmod := func(pattern string, mode os.FileMode) {
 		for _, path := range must(filepath.Glob(pattern)) {
 			testkit.Must(t, os.Chmod(path, mode))

@@ -12,58 +12,58 @@ import (
 	"time"
 )
 
-// footprint is what the process holds, with the fake Kafka and the readers.
+// footprint is the process's resource use, including the fake Kafka and the HTTP clients.
 type footprint struct {
 	heapKiB, residentKiB, goroutines, files, databaseFiles, walKiB int64
-	// Of the heap, after profileHeap: what our code holds for readers of the store, and otherwise.
+	// After profileHeap, the heap that our code allocated in store reads, and elsewhere.
 	readKiB, ownKiB int64
 }
 
-func (w *world) footprint() (f footprint) {
-	w.site.Client().CloseIdleConnections()
+func (p *pipeline) footprint() (f footprint) {
+	p.site.Client().CloseIdleConnections()
 	runtime.GC()
 	runtime.GC() // which empties the pools
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	files, err := os.ReadDir("/proc/self/fd")
-	w.ok(err)
+	p.ok(err)
 	for _, file := range files {
-		if target, _ := os.Readlink("/proc/self/fd/" + file.Name()); strings.HasPrefix(target, w.path) {
+		if target, _ := os.Readlink("/proc/self/fd/" + file.Name()); strings.HasPrefix(target, p.path) {
 			f.databaseFiles++
 		} else {
 			f.files++
 		}
 	}
-	wal, err := os.Stat(w.path + "-wal")
-	w.ok(err)
+	wal, err := os.Stat(p.path + "-wal")
+	p.ok(err)
 	statm, err := os.ReadFile("/proc/self/statm")
-	w.ok(err)
+	p.ok(err)
 	var pages, resident int64
 	_, err = fmt.Sscan(string(statm), &pages, &resident)
-	w.ok(err)
+	p.ok(err)
 	f.heapKiB, f.residentKiB = int64(memory.HeapAlloc>>10), resident*int64(os.Getpagesize())>>10
 	f.goroutines, f.walKiB = int64(runtime.NumGoroutine()), wal.Size()>>10
 	f.readKiB, f.ownKiB = ourHeap()
 	return f
 }
 
-// settled waits out the connections that are still closing, and fails if more stay
-// than there were early on.
-func (w *world) settled(early footprint) footprint {
+// stableFootprint waits for closing connections to go. It fails if more goroutines or
+// files remain than there were in early.
+func (p *pipeline) stableFootprint(early footprint) footprint {
 	// Clients may open one for a kind of request only when they first make it.
 	const lateFiles, lateGoroutines = 4, 6
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
-		f := w.footprint()
+		f := p.footprint()
 		if f.goroutines <= early.goroutines+lateGoroutines && f.files <= early.files+lateFiles {
-			return w.footprint() // without what the last of them held
+			return p.footprint() // measured again, now that their memory is free
 		}
 		if time.Now().After(deadline) {
-			w.t.Fatalf("goroutines or files grew from %+v to %+v", early, f)
+			p.t.Fatalf("goroutines or files grew from %+v to %+v", early, f)
 		}
 	}
 }
 
-// profileHeap is too slow for the short cut.
+// profileHeap samples allocations finely. It is too slow for the short version of the soak.
 func profileHeap(t *testing.T) {
 	usual := runtime.MemProfileRate
 	runtime.MemProfileRate = 256

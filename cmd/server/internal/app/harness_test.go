@@ -25,8 +25,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// kafka is a fake cluster with the topic "orders". It proves our wiring, and
-// nothing about Kafka.
+// kafka is a fake cluster with the topic "orders". It tests our wiring, and
+// shows nothing about real Kafka.
 type kafka struct {
 	t      *testing.T
 	addr   string
@@ -66,7 +66,7 @@ func listener(t *testing.T) net.Listener {
 	return l
 }
 
-func watching(t *testing.T, broker string) config.Config {
+func testConfig(t *testing.T, broker string) config.Config {
 	cfg := config.Default()
 	cfg.Listen, cfg.DB, cfg.Interval = "127.0.0.1:0", filepath.Join(t.TempDir(), "r.db"), 100*time.Millisecond
 	cfg.Clusters = []config.Cluster{config.DefaultCluster(broker)}
@@ -109,8 +109,8 @@ func (s server) status(path string) int {
 	return status
 }
 
-// answer has the fields of every list that these tests read.
-type answer struct {
+// apiResponse has the fields of every list that these tests read.
+type apiResponse struct {
 	Total           int
 	ObservedSeconds float64 `json:"observed_seconds"`
 	Clusters        []struct {
@@ -134,13 +134,13 @@ type answer struct {
 	}
 }
 
-// await asks the API until it gives an answer that is wanted.
-func (s server) await(path string, wanted func(answer) bool) answer {
+// await polls the API until wanted accepts the response.
+func (s server) await(path string, wanted func(apiResponse) bool) apiResponse {
 	s.t.Helper()
 	deadline := time.After(4 * time.Minute) // the demo is slow to seed under the race detector
 	for {
 		status, body := s.get("/api/v1/clusters" + path)
-		var a answer
+		var a apiResponse
 		if status != http.StatusOK || json.Unmarshal(body, &a) != nil {
 			s.t.Fatalf("%s: %d %s", path, status, body)
 		}
@@ -157,25 +157,27 @@ func (s server) await(path string, wanted func(answer) bool) answer {
 	}
 }
 
-func (s server) ask(path string) answer { return s.await(path, func(answer) bool { return true }) }
+func (s server) getJSON(path string) apiResponse {
+	return s.await(path, func(apiResponse) bool { return true })
+}
 
-// settle returns once a collection that began after the call has been stored,
-// which the one after it shows.
-func (s server) settle() {
+// awaitStoredCycle returns once a collection that began after the call has been stored,
+// which is certain once the next one is visible.
+func (s server) awaitStoredCycle() {
 	s.t.Helper()
 	since := time.Now()
 	for range 2 {
-		since = s.await("", func(a answer) bool { return a.Clusters[0].CollectedAt.After(since) }).Clusters[0].CollectedAt
+		since = s.await("", func(a apiResponse) bool { return a.Clusters[0].CollectedAt.After(since) }).Clusters[0].CollectedAt
 	}
 }
 
-// wantCounted wants the one group to have fetched so many of produce's batches: 1,000
+// wantCounted checks that the only group has fetched that many of produce's batches: 1,000
 // bytes of values, 90 of their framing and a header.
 func (s server) wantCounted(batches int64) {
 	s.t.Helper()
 	const batchBytes = 1000 + 90 + 61
-	s.settle()
-	groups := s.ask("/default/cost").Groups
+	s.awaitStoredCycle()
+	groups := s.getJSON("/default/cost").Groups
 	if len(groups) != 1 || max(groups[0].FetchedBytes-batches*batchBytes, batches*batchBytes-groups[0].FetchedBytes) > batchBytes/2 {
 		s.t.Fatalf("traffic = %+v, want %d batches of %d bytes", groups, batches, batchBytes)
 	}

@@ -9,10 +9,11 @@ import (
 	"github.com/rackpulse/rackpulse/collector"
 )
 
-// ingest holds each cluster's handler of pushed client metrics, by name.
+// ingest maps each cluster's name to its handler of pushed client metrics.
 type ingest map[string]http.Handler
 
-// routes serves /v1/metrics, and all below /ingest/. check is that of every cluster.
+// routes serves /v1/metrics, and everything below /ingest/. check authorises a request that
+// matches no cluster.
 func (in ingest) routes(check func(*http.Request) error) http.Handler {
 	unknown := collector.StrayPushHandler(check, `no cluster has that name: use the one in the config file, or "default" with --brokers`)
 	unnamed := collector.StrayPushHandler(check, "there are several clusters: push to /ingest/CLUSTER/v1/metrics")

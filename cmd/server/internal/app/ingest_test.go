@@ -27,7 +27,7 @@ func (s server) wantPush(path, token string, status int, phrase string) {
 func TestPushRoutes(t *testing.T) {
 	t.Parallel()
 	broker := startKafka(t).addr
-	s := start(t, watching(t, broker))
+	s := start(t, testConfig(t, broker))
 	s.wantPush("/v1/metrics", "", http.StatusOK, "{}")
 	s.wantPush("/ingest/default/v1/metrics", "", http.StatusOK, "{}")
 	s.wantPush("/ingest/default/librdkafka", "", http.StatusBadRequest, "librdkafka's statistics")
@@ -35,7 +35,7 @@ func TestPushRoutes(t *testing.T) {
 	s.wantPush("/ingest/default", "", http.StatusNotFound, "the push routes are")
 	s.wantPush("/ingest/other/text", "", http.StatusNotFound, "no cluster has that name")
 
-	cfg := watching(t, broker)
+	cfg := testConfig(t, broker)
 	cfg.Access.Tokens = []auth.Token{{Scope: auth.Ingest, Secret: "token"}}
 	cfg.Clusters = append(cfg.Clusters, cfg.Clusters[0])
 	cfg.Clusters[1].Name = "other"
@@ -46,11 +46,11 @@ func TestPushRoutes(t *testing.T) {
 		s.wantPush(path, "wrong", http.StatusUnauthorized, "scope is ingest")
 	}
 
-	cfg = watching(t, broker)
+	cfg = testConfig(t, broker)
 	cfg.Listen, cfg.Access.AllowAnonymous = ":0", true
 	start(t, cfg).wantPush("/v1/metrics", "", http.StatusUnauthorized, "RACKPULSE_INGEST_TOKEN")
 
-	cfg = watching(t, broker)
+	cfg = testConfig(t, broker)
 	cfg.PublicURL = "https://rackpulse.example.com/tools" // so a proxy's requests come from loopback
 	start(t, cfg).wantPush("/tools/ingest/default/text", "", http.StatusUnauthorized, "serves other hosts")
 }

@@ -18,16 +18,16 @@ import (
 
 var kills = flag.Int("kills", 2, "how many times TestKilledServerCountsEachByteOnce kills the server")
 
-// The store's own test aims at each kind of write. This one has the real ledger.
+// The store's own test kills during each kind of write. This one uses the real cost ledger.
 func TestKilledServerCountsEachByteOnce(t *testing.T) {
 	if broker, db, ok := strings.Cut(os.Getenv(childVariable), " "); ok {
-		cfg := watching(t, broker)
+		cfg := testConfig(t, broker)
 		cfg.DB = db
 		fmt.Println("at", start(t, cfg).URL())
 		<-t.Context().Done()
 	}
 	t.Parallel()
-	k, s := openShop(t)
+	k, s := startBilling(t)
 	s.stop()
 
 	random := rand.New(rand.NewPCG(7, 7))

@@ -23,7 +23,7 @@ type source interface {
 	Collect(context.Context) (*cluster.Snapshot, error)
 }
 
-type analyst interface {
+type analyzer interface {
 	Step(*cluster.Snapshot, analysis.Settings) *insight.Cluster
 	checkpointer
 }
@@ -31,7 +31,7 @@ type analyst interface {
 // monitor watches one cluster. Other goroutines may use only latest and stored.
 type monitor struct {
 	source   source
-	analyst  analyst
+	analyzer analyzer
 	recorder *recorder
 	settings analysis.Settings
 	log      *slog.Logger
@@ -40,11 +40,11 @@ type monitor struct {
 	stored atomic.Bool
 }
 
-func newMonitor(source source, analyst analyst, archive archive, settings analysis.Settings, log *slog.Logger) *monitor {
+func newMonitor(source source, analyzer analyzer, db cycleStore, settings analysis.Settings, log *slog.Logger) *monitor {
 	m := &monitor{
 		source:   source,
-		analyst:  analyst,
-		recorder: &recorder{archive: archive, state: analyst, cluster: settings.Cluster},
+		analyzer: analyzer,
+		recorder: &recorder{db: db, state: analyzer, cluster: settings.Cluster},
 		settings: settings,
 		log:      log,
 	}
@@ -62,7 +62,7 @@ func (m *monitor) run(ctx context.Context) {
 		} else if first {
 			period = min(period, secondCycleAfter)
 		}
-		// A cycle that overruns is not made up for, and Kafka still gets a rest.
+		// Missed cycles are skipped, and there is always a pause between two cycles.
 		select {
 		case <-time.After(max(period-time.Since(began), period/10)):
 		case <-ctx.Done():
@@ -73,7 +73,7 @@ func (m *monitor) run(ctx context.Context) {
 	}
 }
 
-// cycle reports whether the cluster could be seen.
+// cycle reports whether Kafka could be read.
 func (m *monitor) cycle(ctx context.Context) bool {
 	snap, err := m.source.Collect(ctx)
 	if ctx.Err() != nil {
@@ -88,31 +88,31 @@ func (m *monitor) cycle(ctx context.Context) bool {
 		m.log.Info("connected to Kafka", "brokers", len(snap.Brokers), "topics", len(snap.Topics), "groups", len(snap.Groups))
 	}
 
-	// The present is published first, so that a slow disk does not hold it back.
-	present := *m.analyst.Step(snap, m.settings)
-	present.StoreFailure = previous.StoreFailure
-	m.publish(present)
-	m.store(ctx, present)
+	// The result is published before it is stored, so that a slow disk does not delay it.
+	current := *m.analyzer.Step(snap, m.settings)
+	current.StoreFailure = previous.StoreFailure
+	m.publish(current)
+	m.store(ctx, current)
 	return true
 }
 
-func (m *monitor) store(ctx context.Context, present insight.Cluster) {
+func (m *monitor) store(ctx context.Context, current insight.Cluster) {
 	var failure string
-	if err := m.recorder.record(ctx, present); err != nil {
+	if err := m.recorder.record(ctx, current); err != nil {
 		failure = err.Error()
 	} else {
 		m.stored.Store(true)
 	}
 	switch failure {
-	case present.StoreFailure:
+	case current.StoreFailure:
 		return
 	case "":
 		m.log.Info("history is being stored again")
 	default:
 		m.log.Error("history cannot be stored; the present is still shown", "error", failure)
 	}
-	present.StoreFailure = failure
-	m.publish(present)
+	current.StoreFailure = failure
+	m.publish(current)
 }
 
 func (m *monitor) publishOutage(last insight.Cluster, cause string) {
@@ -131,18 +131,19 @@ func (m *monitor) publishOutage(last insight.Cluster, cause string) {
 // publish takes a copy, because readers rely on an insight never changing.
 func (m *monitor) publish(c insight.Cluster) { m.latest.Store(&c) }
 
-// fleet is the present of every cluster, in the config's order.
-type fleet []*monitor
+// monitorList holds every cluster's monitor, in the config's order. It is a web.Present.
+type monitorList []*monitor
 
-func (f fleet) Clusters() []*insight.Cluster {
-	clusters := make([]*insight.Cluster, len(f))
-	for i, m := range f {
+func (l monitorList) Clusters() []*insight.Cluster {
+	clusters := make([]*insight.Cluster, len(l))
+	for i, m := range l {
 		clusters[i] = m.latest.Load()
 	}
 	return clusters
 }
 
-// Ready needs only one cluster, so that each can fail alone.
-func (f fleet) Ready() bool {
-	return slices.ContainsFunc(f, func(m *monitor) bool { return m.stored.Load() })
+// Ready reports whether any cluster has been stored, so that one failing cluster
+// does not fail the probe.
+func (l monitorList) Ready() bool {
+	return slices.ContainsFunc(l, func(m *monitor) bool { return m.stored.Load() })
 }

@@ -20,9 +20,9 @@ import (
 	"github.com/rackpulse/rackpulse/store"
 )
 
-// rig plays Kafka, analysis and the store around a monitor, on a fake clock. Each
+// monitorTest fakes Kafka, analysis and the store for one monitor, on a fake clock. Each
 // step counts one byte of traffic, and its ledger and memory are the step count.
-type rig struct {
+type monitorTest struct {
 	*monitor
 	began time.Time
 	stop  func()
@@ -38,72 +38,72 @@ type rig struct {
 	memories           []string
 }
 
-func startRig(t *testing.T, interval time.Duration, prepare func(*rig)) *rig {
-	r := &rig{began: time.Now()}
-	prepare(r)
-	r.monitor = newMonitor(r, r, r, analysis.Settings{Cluster: "prod", Interval: interval}, slog.New(slog.NewTextHandler(&r.logs, nil)))
+func startMonitor(t *testing.T, interval time.Duration, prepare func(*monitorTest)) *monitorTest {
+	m := &monitorTest{began: time.Now()}
+	prepare(m)
+	m.monitor = newMonitor(m, m, m, analysis.Settings{Cluster: "prod", Interval: interval}, slog.New(slog.NewTextHandler(&m.logs, nil)))
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
-	running.Go(func() { r.run(ctx) })
-	r.stop = func() { cancel(); running.Wait() }
-	t.Cleanup(r.stop)
-	return r
+	running.Go(func() { m.run(ctx) })
+	m.stop = func() { cancel(); running.Wait() }
+	t.Cleanup(m.stop)
+	return m
 }
 
-func healthy(*rig) {}
+func healthy(*monitorTest) {}
 
 // until runs the clock to that second, and returns what pages would then show.
-func (r *rig) until(second int) *insight.Cluster {
-	time.Sleep(time.Until(r.began.Add(time.Duration(second) * time.Second)))
+func (m *monitorTest) until(second int) *insight.Cluster {
+	time.Sleep(time.Until(m.began.Add(time.Duration(second) * time.Second)))
 	synctest.Wait()
-	return r.latest.Load()
+	return m.latest.Load()
 }
 
-func (r *rig) fail(kafka, store error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.kafkaErr, r.storeErr = kafka, store
+func (m *monitorTest) fail(kafka, store error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.kafkaErr, m.storeErr = kafka, store
 }
 
-func (r *rig) Collect(ctx context.Context) (*cluster.Snapshot, error) {
-	r.mu.Lock()
-	r.collections = append(r.collections, int(time.Since(r.began).Seconds()))
-	err := r.kafkaErr
-	r.mu.Unlock()
+func (m *monitorTest) Collect(ctx context.Context) (*cluster.Snapshot, error) {
+	m.mu.Lock()
+	m.collections = append(m.collections, int(time.Since(m.began).Seconds()))
+	err := m.kafkaErr
+	m.mu.Unlock()
 	select {
-	case <-time.After(r.collectTakes):
+	case <-time.After(m.collectTakes):
 	case <-ctx.Done():
 	}
 	return &cluster.Snapshot{At: time.Now()}, err
 }
 
-func (r *rig) Step(snap *cluster.Snapshot, settings analysis.Settings) *insight.Cluster {
-	r.steps++
+func (m *monitorTest) Step(snap *cluster.Snapshot, settings analysis.Settings) *insight.Cluster {
+	m.steps++
 	return &insight.Cluster{Name: settings.Cluster, At: snap.At, Traffic: []insight.Traffic{{Volume: insight.Volume{Bytes: 1}}}}
 }
 
-func (r *rig) Ledger() ([]byte, error) { return []byte(strconv.Itoa(r.steps)), nil }
-func (r *rig) Memory() ([]byte, error) { return r.Ledger() }
+func (m *monitorTest) Ledger() ([]byte, error) { return []byte(strconv.Itoa(m.steps)), nil }
+func (m *monitorTest) Memory() ([]byte, error) { return m.Ledger() }
 
-func (r *rig) Save(ctx context.Context, c *insight.Cluster, checkpoint store.Checkpoint) error {
-	if err := r.SaveMemory(ctx, c.Name, checkpoint.Memory); err != nil {
+func (m *monitorTest) Save(ctx context.Context, c *insight.Cluster, checkpoint store.Checkpoint) error {
+	if err := m.SaveMemory(ctx, c.Name, checkpoint.Memory); err != nil {
 		return err
 	}
 	for _, t := range c.Traffic {
-		r.savedBytes += t.Bytes
+		m.savedBytes += t.Bytes
 	}
-	r.ledger = string(checkpoint.Ledger)
+	m.ledger = string(checkpoint.Ledger)
 	return nil
 }
 
-func (r *rig) SaveMemory(ctx context.Context, _ string, memory []byte) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err := errors.Join(ctx.Err(), r.storeErr); err != nil {
+func (m *monitorTest) SaveMemory(ctx context.Context, _ string, memory []byte) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err := errors.Join(ctx.Err(), m.storeErr); err != nil {
 		return err
 	}
 	if memory != nil {
-		r.memories = append(r.memories, string(memory))
+		m.memories = append(m.memories, string(memory))
 	}
 	return nil
 }
@@ -118,20 +118,20 @@ func equal[T any](t *testing.T, what string, got, want T) {
 func TestSchedule(t *testing.T) {
 	for name, c := range map[string]struct {
 		interval time.Duration
-		prepare  func(*rig)
+		prepare  func(*monitorTest)
 		want     []int
 	}{
-		"the second cycle is early":    {20 * time.Second, healthy, []int{0, 3, 23, 43}},
-		"a slow cycle keeps the beat":  {20 * time.Second, func(r *rig) { r.collectTakes = 2 * time.Second }, []int{0, 3, 23, 43}},
-		"overruns do not pile up":      {10 * time.Second, func(r *rig) { r.collectTakes = 15 * time.Second }, []int{0, 15, 31, 47}},
-		"an outage is retried quickly": {time.Hour, func(r *rig) { r.kafkaErr = errors.New("down") }, []int{0, 10, 20, 30, 40}},
+		"the second cycle is early":     {20 * time.Second, healthy, []int{0, 3, 23, 43}},
+		"a slow cycle keeps the period": {20 * time.Second, func(m *monitorTest) { m.collectTakes = 2 * time.Second }, []int{0, 3, 23, 43}},
+		"overruns do not pile up":       {10 * time.Second, func(m *monitorTest) { m.collectTakes = 15 * time.Second }, []int{0, 15, 31, 47}},
+		"an outage is retried quickly":  {time.Hour, func(m *monitorTest) { m.kafkaErr = errors.New("down") }, []int{0, 10, 20, 30, 40}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				r := startRig(t, c.interval, c.prepare)
-				r.until(49)
-				r.stop()
-				equal(t, "collections", r.collections, c.want)
+				m := startMonitor(t, c.interval, c.prepare)
+				m.until(49)
+				m.stop()
+				equal(t, "collections", m.collections, c.want)
 			})
 		})
 	}
@@ -139,66 +139,66 @@ func TestSchedule(t *testing.T) {
 
 func TestMemoryIsSavedEachMinuteAndAtStop(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := startRig(t, 10*time.Second, healthy)
-		r.until(85)
-		r.stop()
-		equal(t, "steps whose memory was saved", r.memories, []string{"1", "8", "10"})
+		m := startMonitor(t, 10*time.Second, healthy)
+		m.until(85)
+		m.stop()
+		equal(t, "steps whose memory was saved", m.memories, []string{"1", "8", "10"})
 	})
 }
 
-func TestOutageKeepsTheLastFiguresAndEndsUnaided(t *testing.T) {
+func TestOutageKeepsTheLastFiguresAndEndsByItself(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := startRig(t, 10*time.Second, healthy)
-		before := r.until(5)
-		r.fail(errors.New("refused"), nil)
-		r.until(35)
-		r.fail(errors.New("timed out"), nil)
-		during := r.until(55)
-		equal(t, "outage", during.Outage, &insight.Outage{Since: r.began.Add(13 * time.Second), Cause: "timed out"})
+		m := startMonitor(t, 10*time.Second, healthy)
+		before := m.until(5)
+		m.fail(errors.New("refused"), nil)
+		m.until(35)
+		m.fail(errors.New("timed out"), nil)
+		during := m.until(55)
+		equal(t, "outage", during.Outage, &insight.Outage{Since: m.began.Add(13 * time.Second), Cause: "timed out"})
 		equal(t, "time of the figures", during.At, before.At)
 		equal(t, "outage of an insight that was published before it", before.Outage, nil)
 
-		r.fail(nil, nil)
-		equal(t, "outage after recovery", r.until(65).Outage, nil)
-		r.stop()
-		equal(t, "errors logged", strings.Count(r.logs.String(), "level=ERROR"), 2)
-		equal(t, "bytes stored", r.savedBytes, 3)
+		m.fail(nil, nil)
+		equal(t, "outage after recovery", m.until(65).Outage, nil)
+		m.stop()
+		equal(t, "errors logged", strings.Count(m.logs.String(), "level=ERROR"), 2)
+		equal(t, "bytes stored", m.savedBytes, 3)
 	})
 }
 
 func TestFailingStoreLosesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		full := errors.New("the disk is full")
-		r := startRig(t, 10*time.Second, func(r *rig) { r.storeErr = full })
-		during := r.until(25)
+		m := startMonitor(t, 10*time.Second, func(m *monitorTest) { m.storeErr = full })
+		during := m.until(25)
 		equal(t, "failure", during.StoreFailure, full.Error())
-		equal(t, "time of the figures", during.At, r.began.Add(23*time.Second))
-		equal(t, "ready while nothing is stored", fleet{r.monitor}.Ready(), false)
+		equal(t, "time of the figures", during.At, m.began.Add(23*time.Second))
+		equal(t, "ready while nothing is stored", monitorList{m.monitor}.Ready(), false)
 
-		r.fail(nil, nil)
-		equal(t, "failure after recovery", r.until(35).StoreFailure, "")
-		equal(t, "ready", fleet{r.monitor}.Ready(), true)
+		m.fail(nil, nil)
+		equal(t, "failure after recovery", m.until(35).StoreFailure, "")
+		equal(t, "ready", monitorList{m.monitor}.Ready(), true)
 
 		// This time the stop is the first chance to store again.
-		r.fail(nil, full)
-		r.until(55)
-		r.fail(nil, nil)
-		r.stop()
-		equal(t, "bytes stored", r.savedBytes, 7)
-		equal(t, "ledger", r.ledger, "7")
-		equal(t, "memories", r.memories, []string{"5", "7"})
-		equal(t, "errors logged", strings.Count(r.logs.String(), "level=ERROR"), 2)
+		m.fail(nil, full)
+		m.until(55)
+		m.fail(nil, nil)
+		m.stop()
+		equal(t, "bytes stored", m.savedBytes, 7)
+		equal(t, "ledger", m.ledger, "7")
+		equal(t, "memories", m.memories, []string{"5", "7"})
+		equal(t, "errors logged", strings.Count(m.logs.String(), "level=ERROR"), 2)
 	})
 }
 
 func TestCollectionCutShortByAStopIsDropped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := startRig(t, 10*time.Second, func(r *rig) { r.collectTakes = time.Minute })
-		r.until(5)
-		r.stop()
-		equal(t, "steps", r.steps, 0)
-		equal(t, "memories", r.memories, nil)
-		equal(t, "outage", r.latest.Load().Outage, nil)
+		m := startMonitor(t, 10*time.Second, func(m *monitorTest) { m.collectTakes = time.Minute })
+		m.until(5)
+		m.stop()
+		equal(t, "steps", m.steps, 0)
+		equal(t, "memories", m.memories, nil)
+		equal(t, "outage", m.latest.Load().Outage, nil)
 	})
 }
 
@@ -206,7 +206,7 @@ type maintainerFunc func(time.Time) error
 
 func (f maintainerFunc) Maintain(_ context.Context, now time.Time) error { return f(now) }
 
-func TestMaintenanceGoesOnAfterAFailure(t *testing.T) {
+func TestMaintenanceContinuesAfterAFailure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Second)
 		defer cancel()

@@ -10,16 +10,16 @@ import (
 	"github.com/rackpulse/rackpulse/internal/testkit/openapitest"
 )
 
-// keepsItsContract asks a demo for every route that its OpenAPI document describes,
-// and holds each answer to it.
-func (s server) keepsItsContract(finding string) {
+// checkOpenAPI requests every route in the demo's OpenAPI document, and validates each
+// response against it.
+func (s server) checkOpenAPI(finding string) {
 	const demo = "/api/v1/clusters/demo"
 	_, document := s.get("/api/v1/openapi.json")
 	contract := must(openapitest.Load(s.t.Context(), document))
 
-	// first returns the query of the first item's page, which its route shares.
+	// first returns the query string of the first item's page, which its API route also takes.
 	first := func(list string) string {
-		s.await("/demo/"+list, func(a answer) bool { return a.Total > 0 })
+		s.await("/demo/"+list, func(a apiResponse) bool { return a.Total > 0 })
 		_, body := s.get(demo + "/" + list)
 		var lists map[string]json.RawMessage
 		var items []struct{ URL string }

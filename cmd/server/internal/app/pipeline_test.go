@@ -27,9 +27,9 @@ import (
 	"github.com/rackpulse/rackpulse/web"
 )
 
-// world is the real collector, analysis, store and pages around a fake Kafka, on
-// a clock that the test sets. Nothing in it moves unless the test moves it.
-type world struct {
+// pipeline is the real collector, analysis, store and pages around a fake Kafka, on
+// a clock that the test sets. No cycle runs unless the test calls tick.
+type pipeline struct {
 	t       *testing.T
 	kafka   *kgo.Client
 	admin   *kadm.Client
@@ -39,96 +39,96 @@ type world struct {
 	path    string
 	site    *httptest.Server
 
-	now      atomic.Int64  // Rackpulse's clock, in Unix nanoseconds
-	wrongBy  time.Duration // how far that is ahead of the producers'
-	interval time.Duration
+	now       atomic.Int64  // Rackpulse's clock, in Unix nanoseconds
+	clockSkew time.Duration // how far that is ahead of the producers'
+	interval  time.Duration
 }
 
-func newWorld(t *testing.T, interval time.Duration, keep store.Retention) *world {
-	w := &world{t: t, interval: interval, path: filepath.Join(t.TempDir(), "r.db")}
-	w.now.Store(time.Date(2026, 3, 2, 0, 0, 1, 0, time.UTC).UnixNano())
+func newPipeline(t *testing.T, interval time.Duration, keep store.Retention) *pipeline {
+	p := &pipeline{t: t, interval: interval, path: filepath.Join(t.TempDir(), "r.db")}
+	p.now.Store(time.Date(2026, 3, 2, 0, 0, 1, 0, time.UTC).UnixNano())
 	fake, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.GroupMaxSessionTimeout(time.Hour))
-	w.ok(err)
+	p.ok(err)
 	t.Cleanup(fake.Close)
-	w.kafka, err = kgo.NewClient(kgo.SeedBrokers(fake.ListenAddrs()...), kgo.ManualFlushing(), kgo.DisableIdempotentWrite(),
+	p.kafka, err = kgo.NewClient(kgo.SeedBrokers(fake.ListenAddrs()...), kgo.ManualFlushing(), kgo.DisableIdempotentWrite(),
 		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.MetadataMinAge(10*time.Millisecond))
-	w.ok(err)
-	t.Cleanup(w.kafka.Close)
-	w.admin = kadm.NewClient(w.kafka)
+	p.ok(err)
+	t.Cleanup(p.kafka.Close)
+	p.admin = kadm.NewClient(p.kafka)
 
 	// The real interval sets only the deadlines, which a busy machine must not miss.
-	w.source, err = collector.New(collector.Config{Brokers: fake.ListenAddrs(), Interval: time.Hour, SampleBytes: 1 << 20})
-	w.ok(err)
-	t.Cleanup(func() { w.ok(w.source.Close()) })
-	w.db, err = store.Open(t.Context(), w.path, keep)
-	w.ok(err)
-	t.Cleanup(func() { w.ok(w.db.Close()) })
+	p.source, err = collector.New(collector.Config{Brokers: fake.ListenAddrs(), Interval: time.Hour, SampleBytes: 1 << 20})
+	p.ok(err)
+	t.Cleanup(func() { p.ok(p.source.Close()) })
+	p.db, err = store.Open(t.Context(), p.path, keep)
+	p.ok(err)
+	t.Cleanup(func() { p.ok(p.db.Close()) })
 
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
-	w.monitor = newMonitor(w, analysis.New(), w.db, analysis.Settings{Cluster: "main", Interval: interval}, log)
-	w.site = httptest.NewServer(web.New(web.Options{Present: fleet{w.monitor}, Past: w.db, Price: config.Default().Price, Now: w.clock, Logger: log}))
-	t.Cleanup(w.site.Close)
-	return w
+	p.monitor = newMonitor(p, analysis.New(), p.db, analysis.Settings{Cluster: "main", Interval: interval}, log)
+	p.site = httptest.NewServer(web.New(web.Options{Present: monitorList{p.monitor}, Past: p.db, Price: config.Default().Price, Now: p.clock, Logger: log}))
+	t.Cleanup(p.site.Close)
+	return p
 }
 
-func (w *world) ok(err error) {
-	w.t.Helper()
-	testkit.Must(w.t, err)
+func (p *pipeline) ok(err error) {
+	p.t.Helper()
+	testkit.Must(p.t, err)
 }
 
-func (w *world) clock() time.Time { return time.Unix(0, w.now.Load()) }
+func (p *pipeline) clock() time.Time { return time.Unix(0, p.now.Load()) }
 
-// Collect moves a real snapshot to the world's time.
-func (w *world) Collect(ctx context.Context) (*cluster.Snapshot, error) {
-	snap, err := w.source.Collect(ctx)
+// Collect takes a real snapshot and gives it the test clock's time.
+func (p *pipeline) Collect(ctx context.Context) (*cluster.Snapshot, error) {
+	snap, err := p.source.Collect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	snap.At = w.clock()
+	snap.At = p.clock()
 	return snap, nil
 }
 
-// tick lets an interval pass, and does what a server does in it.
-func (w *world) tick() {
-	w.t.Helper()
-	w.now.Add(int64(w.interval))
-	if !w.monitor.cycle(w.t.Context()) || w.monitor.latest.Load().StoreFailure != "" {
-		w.t.Fatal("the cycle failed")
+// tick advances the clock by one interval, then collects, stores and maintains.
+func (p *pipeline) tick() {
+	p.t.Helper()
+	p.now.Add(int64(p.interval))
+	if !p.monitor.cycle(p.t.Context()) || p.monitor.latest.Load().StoreFailure != "" {
+		p.t.Fatal("the cycle failed")
 	}
-	w.ok(w.db.Maintain(w.t.Context(), w.clock()))
+	p.ok(p.db.Maintain(p.t.Context(), p.clock()))
 }
 
 // visit may be called from any goroutine.
-func (w *world) visit(path string) {
-	response, err := w.site.Client().Get(w.site.URL + path)
+func (p *pipeline) visit(path string) {
+	response, err := p.site.Client().Get(p.site.URL + path)
 	if err != nil {
-		w.t.Error(err)
+		p.t.Error(err)
 		return
 	}
 	defer response.Body.Close()
 	if _, err := io.Copy(io.Discard, response.Body); err != nil || response.StatusCode != http.StatusOK {
-		w.t.Errorf("%s gave %s, %v", path, response.Status, err)
+		p.t.Errorf("%s gave %s, %v", path, response.Status, err)
 	}
 }
 
 // service is a topic of one partition, and a group of one member that reads it.
 type service struct {
-	*world
+	*pipeline
 	topic, group, member string
 	generation           int32
 	end                  int64
 }
 
-func (w *world) startService(topic, group string) *service {
-	_, err := w.admin.CreateTopic(w.t.Context(), 1, 1, nil, topic)
-	w.ok(err)
-	s := &service{world: w, topic: topic, group: group}
+func (p *pipeline) startService(topic, group string) *service {
+	_, err := p.admin.CreateTopic(p.t.Context(), 1, 1, nil, topic)
+	p.ok(err)
+	s := &service{pipeline: p, topic: topic, group: group}
 	s.join()
 	s.commit()
 	return s
 }
 
-// join speaks the protocol itself, since a client would take seconds over it.
+// join sends the raw requests, since a real client would take seconds to join.
 func (s *service) join() {
 	const hour = 3_600_000
 	subscription := kmsg.ConsumerMemberMetadata{Topics: []string{s.topic}}
@@ -159,7 +159,7 @@ func (s *service) leave() {
 const recordBytes = 61 + 9 + 100
 
 func (s *service) produce() {
-	record := &kgo.Record{Topic: s.topic, Value: make([]byte, 100), Timestamp: s.clock().Add(-s.wrongBy)}
+	record := &kgo.Record{Topic: s.topic, Value: make([]byte, 100), Timestamp: s.clock().Add(-s.clockSkew)}
 	var failure error
 	s.kafka.Produce(s.t.Context(), record, func(_ *kgo.Record, err error) { failure = err })
 	s.ok(s.kafka.Flush(s.t.Context()))

@@ -16,13 +16,13 @@ const (
 	memoryEvery = time.Minute
 	saveTimeout = 30 * time.Second
 
-	// What waits in memory while the store fails is bounded by these.
+	// These limit what is kept in memory while the store fails.
 	maxUnsavedRoutes  = 200_000
 	maxUnsavedEntries = 10_000 // events, and ended findings
 )
 
-// archive stores a cycle in one transaction: all of it, or with an error none.
-type archive interface {
+// cycleStore stores each cycle atomically.
+type cycleStore interface {
 	Save(context.Context, *insight.Cluster, store.Checkpoint) error
 	SaveMemory(ctx context.Context, cluster string, memory []byte) error
 }
@@ -32,10 +32,10 @@ type checkpointer interface {
 	Memory() ([]byte, error)
 }
 
-// recorder stores one cluster's cycles. What a failed save held goes into the
-// next, because the ledger that is stored with it says that it was counted.
+// recorder stores one cluster's cycles. The data of a failed save is merged into the
+// next, because the cost ledger that is saved with the next already counts it.
 type recorder struct {
-	archive archive
+	db      cycleStore
 	state   checkpointer
 	cluster string
 
@@ -45,7 +45,7 @@ type recorder struct {
 
 func (r *recorder) record(ctx context.Context, cycle insight.Cluster) error {
 	if r.unsaved != nil {
-		carry(r.unsaved, &cycle)
+		mergeUnsaved(r.unsaved, &cycle)
 	}
 	r.unsaved = &cycle
 	return r.save(ctx, time.Since(r.memorySaved) >= memoryEvery)
@@ -57,7 +57,7 @@ func (r *recorder) flush(ctx context.Context) error {
 		return r.save(ctx, true)
 	}
 	if r.memorySaved.IsZero() {
-		return nil // nothing was learned in this run
+		return nil // no cycle has been stored in this run
 	}
 	memory, err := r.state.Memory()
 	if err != nil {
@@ -65,22 +65,24 @@ func (r *recorder) flush(ctx context.Context) error {
 	}
 	ctx, cancel := saveContext(ctx)
 	defer cancel()
-	return r.archive.SaveMemory(ctx, r.cluster, memory)
+	return r.db.SaveMemory(ctx, r.cluster, memory)
 }
 
 func (r *recorder) save(ctx context.Context, withMemory bool) (err error) {
 	var checkpoint store.Checkpoint
-	if checkpoint.Ledger, err = r.state.Ledger(); err != nil {
+	checkpoint.Ledger, err = r.state.Ledger()
+	if err != nil {
 		return err
 	}
 	if withMemory {
-		if checkpoint.Memory, err = r.state.Memory(); err != nil {
+		checkpoint.Memory, err = r.state.Memory()
+		if err != nil {
 			return err
 		}
 	}
 	ctx, cancel := saveContext(ctx)
 	defer cancel()
-	if err := r.archive.Save(ctx, r.unsaved, checkpoint); err != nil {
+	if err := r.db.Save(ctx, r.unsaved, checkpoint); err != nil {
 		return err
 	}
 	r.unsaved = nil
@@ -90,7 +92,7 @@ func (r *recorder) save(ctx context.Context, withMemory bool) (err error) {
 	return nil
 }
 
-// restore picks analysis up where the last run left it. Without a ledger, traffic
+// restore loads the analysis state of the previous run. Without a ledger, traffic
 // is counted from the present offsets, so that none is counted twice.
 func restore(ctx context.Context, db *store.Store, cluster string, log *slog.Logger) *analysis.State {
 	checkpoint, checkpointErr := db.Checkpoint(ctx, cluster)
@@ -107,22 +109,22 @@ func saveContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
 }
 
-// carry adds an unsaved cycle's past to the next one. It writes to no slice of
-// either, since pages may be reading them.
-func carry(unsaved, next *insight.Cluster) {
-	next.Events = latestByID(unsaved.Events, next.Events, func(e *insight.Event) string { return e.ID })
-	next.Ended = latestByID(unsaved.Ended, next.Ended, func(f *insight.Finding) string { return f.ID })
-	// Past the bound the older traffic goes together with its observed time, so
-	// that it shows as a gap and not as a quiet spell.
+// mergeUnsaved adds an unsaved cycle's events, ended findings and traffic to the next
+// cycle. It modifies no existing slice, since pages may be reading them.
+func mergeUnsaved(unsaved, next *insight.Cluster) {
+	next.Events = mergeByID(unsaved.Events, next.Events, func(e *insight.Event) string { return e.ID })
+	next.Ended = mergeByID(unsaved.Ended, next.Ended, func(f *insight.Finding) string { return f.ID })
+	// Over the limit, the older traffic is dropped together with its observed time, so that
+	// it shows as a gap and not as low traffic.
 	if traffic := sumByRoute(unsaved.Traffic, next.Traffic); len(traffic) <= maxUnsavedRoutes {
 		next.Traffic = traffic
 		next.Observed += unsaved.Observed
 	}
 }
 
-// latestByID returns all of newer, after the latest of older that it does not
-// replace.
-func latestByID[T any](older, newer []T, id func(*T) string) []T {
+// mergeByID returns the items of older that newer does not replace, up to the last
+// maxUnsavedEntries of them, followed by all of newer.
+func mergeByID[T any](older, newer []T, id func(*T) string) []T {
 	replaced := make(map[string]bool, len(newer))
 	for i := range newer {
 		replaced[id(&newer[i])] = true

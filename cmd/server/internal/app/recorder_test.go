@@ -16,8 +16,8 @@ import (
 	"github.com/rackpulse/rackpulse/store"
 )
 
-// tally is an archive that keeps what the cycles add up to.
-type tally struct {
+// summingStore is a cycleStore that sums the cycles that it saves.
+type summingStore struct {
 	Bytes    map[string]int64
 	Events   map[string]string
 	Ended    []string
@@ -25,9 +25,11 @@ type tally struct {
 	err      error
 }
 
-func newTally() *tally { return &tally{Bytes: map[string]int64{}, Events: map[string]string{}} }
+func newSummingStore() *summingStore {
+	return &summingStore{Bytes: map[string]int64{}, Events: map[string]string{}}
+}
 
-func (a *tally) add(c *insight.Cluster) {
+func (a *summingStore) add(c *insight.Cluster) {
 	for _, t := range c.Traffic {
 		a.Bytes[t.Group] += t.Bytes
 	}
@@ -40,20 +42,20 @@ func (a *tally) add(c *insight.Cluster) {
 	a.Observed += c.Observed
 }
 
-func (a *tally) Save(_ context.Context, c *insight.Cluster, _ store.Checkpoint) error {
+func (a *summingStore) Save(_ context.Context, c *insight.Cluster, _ store.Checkpoint) error {
 	if a.err == nil {
 		a.add(c)
 	}
 	return a.err
 }
 
-func (a *tally) SaveMemory(context.Context, string, []byte) error { return a.err }
+func (a *summingStore) SaveMemory(context.Context, string, []byte) error { return a.err }
 
-func TestAnyFailuresStoreTheSameAsNone(t *testing.T) {
+func TestFailedSavesDoNotChangeWhatIsStored(t *testing.T) {
 	names := rapid.SliceOfDistinct(rapid.SampledFrom([]string{"a", "b", "c"}), rapid.ID)
 	rapid.Check(t, func(t *rapid.T) {
-		got, want := newTally(), newTally()
-		r := &recorder{archive: got, state: analysis.New()}
+		got, want := newSummingStore(), newSummingStore()
+		r := &recorder{db: got, state: analysis.New()}
 		var published, originals [][]insight.Traffic
 		for i := range rapid.IntRange(1, 12).Draw(t, "cycles") {
 			c := insight.Cluster{Observed: time.Second, Ended: []insight.Finding{{ID: strconv.Itoa(i)}}}
@@ -76,13 +78,13 @@ func TestAnyFailuresStoreTheSameAsNone(t *testing.T) {
 		if err := r.flush(t.Context()); err != nil {
 			t.Fatal(err)
 		}
-		if diff := cmp.Diff(want, got, cmp.AllowUnexported(tally{})) + cmp.Diff(originals, published); diff != "" {
+		if diff := cmp.Diff(want, got, cmp.AllowUnexported(summingStore{})) + cmp.Diff(originals, published); diff != "" {
 			t.Fatalf("-want +got:\n%s", diff)
 		}
 	})
 }
 
-func TestWhatIsCarriedIsBounded(t *testing.T) {
+func TestUnsavedDataIsBounded(t *testing.T) {
 	unsaved := &insight.Cluster{Observed: time.Hour}
 	for i := range maxUnsavedRoutes {
 		unsaved.Traffic = append(unsaved.Traffic, insight.Traffic{Route: insight.Route{Group: strconv.Itoa(i)}})
@@ -91,7 +93,7 @@ func TestWhatIsCarriedIsBounded(t *testing.T) {
 		unsaved.Events = append(unsaved.Events, insight.Event{ID: strconv.Itoa(i)})
 	}
 	next := &insight.Cluster{Observed: time.Second, Traffic: []insight.Traffic{{Route: insight.Route{Group: "new"}}}}
-	carry(unsaved, next)
+	mergeUnsaved(unsaved, next)
 
 	equal(t, "oldest event kept", next.Events[0].ID, "5")
 	equal(t, "routes", len(next.Traffic), 1)

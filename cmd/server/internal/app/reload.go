@@ -15,9 +15,9 @@ import (
 // reloadable lists the top-level keys whose changes Reload puts into effect.
 var reloadable = []string{"teams", "price", "alerts"}
 
-// RefuseReload says why the old settings stay.
+// RefuseReload logs and exports that a reload failed. The old settings stay.
 func (a *App) RefuseReload(cause error) {
-	a.live.succeeded.Set(0)
+	a.config.succeeded.Set(0)
 	a.log.Error("the config cannot be reloaded, so the old settings stay", "error", cause)
 }
 
@@ -28,9 +28,9 @@ func (a *App) Reload(cfg config.Config, written config.Written) {
 		a.log.Info("the demo has no config to reload")
 		return
 	}
-	cfg.PublicURL = a.live.latest.Load().PublicURL // alerts must link to where pages are still served
-	pending := a.live.started.Changed(written, reloadable...)
-	a.live.set(cfg, len(pending))
+	cfg.PublicURL = a.config.latest.Load().PublicURL // alerts must link to where pages are still served
+	pending := a.config.started.Changed(written, reloadable...)
+	a.config.set(cfg, len(pending))
 	a.alerts.Apply(a.alertSettings(cfg))
 	a.log.Info("the config is reloaded")
 	if len(pending) > 0 {
@@ -38,19 +38,19 @@ func (a *App) Reload(cfg config.Config, written config.Written) {
 	}
 }
 
-// live is the settings that may change while Rackpulse runs. It is a pricing.Source.
-type live struct {
+// liveConfig holds the settings that may change while Rackpulse runs. It is a pricing.Source.
+type liveConfig struct {
 	started config.Written
 	latest  atomic.Pointer[config.Config]
 
 	succeeded, loadedAt, pending prometheus.Gauge
 }
 
-func newLive(cfg config.Config, written config.Written) *live {
+func newLiveConfig(cfg config.Config, written config.Written) *liveConfig {
 	gauge := func(name, help string) prometheus.Gauge {
 		return prometheus.NewGauge(prometheus.GaugeOpts{Name: "rackpulse_config_" + name, Help: help})
 	}
-	l := &live{
+	l := &liveConfig{
 		started:   written,
 		succeeded: gauge("last_reload_successful", "0 if the latest reload was refused and the old settings stay, else 1."),
 		loadedAt:  gauge("last_reload_success_timestamp_seconds", "When the settings in use were loaded."),
@@ -60,30 +60,30 @@ func newLive(cfg config.Config, written config.Written) *live {
 	return l
 }
 
-func (l *live) set(cfg config.Config, pending int) {
+func (l *liveConfig) set(cfg config.Config, pending int) {
 	l.latest.Store(&cfg)
 	l.pending.Set(float64(pending))
 	l.loadedAt.SetToCurrentTime()
 	l.succeeded.Set(1)
 }
 
-func (l *live) collectors() []prometheus.Collector {
+func (l *liveConfig) collectors() []prometheus.Collector {
 	return []prometheus.Collector{l.succeeded, l.loadedAt, l.pending}
 }
 
-func (l *live) For(c *insight.Cluster) pricing.Price { return l.latest.Load().Price.For(c) }
+func (l *liveConfig) For(c *insight.Cluster) pricing.Price { return l.latest.Load().Price.For(c) }
 
-// liveAnalyst analyses each cycle with the teams of its time, and adds it to a tab
-// at the price of its time.
-type liveAnalyst struct {
+// liveAnalyzer analyses each cycle with the current teams, and adds its cost to the
+// running totals at the current price.
+type liveAnalyzer struct {
 	*analysis.State
-	live *live
-	tab  pricing.RunningTotals
+	config *liveConfig
+	totals pricing.RunningTotals
 }
 
-func (a *liveAnalyst) Step(snap *cluster.Snapshot, settings analysis.Settings) *insight.Cluster {
-	settings.Teams = a.live.latest.Load().Teams
-	present := *a.State.Step(snap, settings)
-	present.Spent = a.tab.Add(&present, a.live.For(&present))
-	return &present
+func (a *liveAnalyzer) Step(snap *cluster.Snapshot, settings analysis.Settings) *insight.Cluster {
+	settings.Teams = a.config.latest.Load().Teams
+	current := *a.State.Step(snap, settings)
+	current.Spent = a.totals.Add(&current, a.config.For(&current))
+	return &current
 }

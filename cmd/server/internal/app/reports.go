@@ -1,8 +1,6 @@
 package app
 
 import (
-	"context"
-
 	"github.com/rackpulse/rackpulse/internal/config"
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/internal/report/mail"
@@ -10,30 +8,18 @@ import (
 	"github.com/rackpulse/rackpulse/internal/send"
 )
 
-// reports is the desk that pages read from, and where its weeks are sent.
-type reports struct {
-	desk     *report.Generator
-	channels []report.Channel
-}
-
-func (a *App) setUpReports(cfg config.Config) {
-	r := cfg.Report
-	a.reports.desk = &report.Generator{Archive: a.store, Schedule: r.Schedule, Price: a.live}
-	if len(r.MailTo) > 0 {
-		a.reports.channels = append(a.reports.channels, &mail.Channel{Mailer: mailer(cfg.SMTP), To: r.MailTo, BaseURL: cfg.PublicURL})
+// reportChannels returns where the weekly reports are sent.
+func (a *App) reportChannels(cfg config.Config) (channels []report.Channel) {
+	if to := cfg.Report.MailTo; len(to) > 0 {
+		channels = append(channels, &mail.Channel{Mailer: mailer(cfg.SMTP), To: to, BaseURL: cfg.PublicURL})
 	}
-	if r.SlackWebhook != "" {
-		a.reports.channels = append(a.reports.channels, &slack.Channel{Webhook: string(r.SlackWebhook), BaseURL: cfg.PublicURL})
+	if webhook := cfg.Report.SlackWebhook; webhook != "" {
+		channels = append(channels, &slack.Channel{Webhook: string(webhook), BaseURL: cfg.PublicURL})
 	}
-	if len(a.reports.channels) > 0 && !cfg.Price.Chosen() {
+	if len(channels) > 0 && !cfg.Price.Chosen() {
 		a.log.Warn("no weekly report is sent until price.preset is set in the config")
 	}
-}
-
-// publish issues and sends a cluster's reports until ctx ends.
-func (r reports) publish(ctx context.Context, m *monitor) {
-	publisher := report.Publisher{Desk: r.desk, Cluster: m.latest.Load, Channels: r.channels, Log: m.log}
-	publisher.Run(ctx)
+	return channels
 }
 
 func mailer(s *config.SMTP) *send.Mailer {

@@ -23,7 +23,7 @@ func TestAMissedWeekIsPostedAtTheStartAndTheWebhookIsNotStored(t *testing.T) {
 	slack := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { posted <- must(io.ReadAll(r.Body)) }))
 	defer slack.Close()
 
-	cfg := watching(t, startKafka(t).addr)
+	cfg := testConfig(t, startKafka(t).addr)
 	cfg.Price, _ = pricing.Preset("gcp")
 	cfg.Teams = attribution.Teams{{Name: "Payments", Groups: []string{"bill*"}}}
 	cfg.Report.SlackWebhook = config.Secret(slack.URL + "/s3cr3t")

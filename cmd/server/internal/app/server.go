@@ -56,10 +56,3 @@ func shutDown(server *http.Server) error {
 	}
 	return server.Close()
 }
-
-func ignoreClosed(err error) error {
-	if errors.Is(err, net.ErrClosed) {
-		return nil
-	}
-	return err
-}

@@ -25,9 +25,9 @@ var soakPages = []string{
 	"/api/v1/clusters/main/cost", "/metrics",
 }
 
-// churn is a changing set of services. The first stays, and one is always stuck.
+// churn is a changing set of services. The first is permanent, and the next oldest are stalled.
 type churn struct {
-	*world
+	*pipeline
 	random   *rand.Rand
 	services []*service
 	made     int
@@ -59,12 +59,12 @@ func TestSoak(t *testing.T) {
 		hours, interval, size = *soakHours, time.Minute, 20
 		profileHeap(t)
 	}
-	w := newWorld(t, interval, store.Retention{Detail: 2 * time.Hour, Findings: 2 * time.Hour})
-	c := &churn{world: w, random: rand.New(rand.NewPCG(8, 8)), services: []*service{w.startService("steady", "steady")}}
+	p := newPipeline(t, interval, store.Retention{Detail: 2 * time.Hour, Findings: 2 * time.Hour})
+	c := &churn{pipeline: p, random: rand.New(rand.NewPCG(8, 8)), services: []*service{p.startService("steady", "steady")}}
 	c.step(size)
-	w.tick()
-	w.tick()
-	unread := w.footprint()
+	p.tick()
+	p.tick()
+	baseline := p.footprint()
 
 	var hourly []footprint
 	for hour := range hours {
@@ -72,17 +72,17 @@ func TestSoak(t *testing.T) {
 			c.step(size)
 			var reading sync.WaitGroup
 			for reader := range soakReaders {
-				reading.Go(func() { w.visit(soakPages[reader%len(soakPages)]) })
+				reading.Go(func() { p.visit(soakPages[reader%len(soakPages)]) })
 			}
-			w.tick()
+			p.tick()
 			reading.Wait()
 		}
-		hourly = append(hourly, w.settled(unread))
+		hourly = append(hourly, p.stableFootprint(baseline))
 		t.Logf("hour %d: %+v", hour+1, hourly[hour])
 	}
 
-	_, findings, err := w.db.Findings(t.Context(), history.FindingQuery{Cluster: "main"})
-	w.ok(err)
+	_, findings, err := p.db.Findings(t.Context(), history.FindingQuery{Cluster: "main"})
+	p.ok(err)
 	t.Logf("%d topics and groups came and went; %d findings are kept", c.made, findings)
 
 	for hour, f := range hourly {

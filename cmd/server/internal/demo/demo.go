@@ -1,6 +1,5 @@
-// Package demo runs a make-believe online shop for Rackpulse to watch: a Kafka
-// cluster in three zones on loopback, the shop's services as live clients of it,
-// and a simulated past that leads up to them.
+// Package demo runs an imaginary online shop for Rackpulse to watch: a three-zone Kafka
+// cluster on loopback, the shop's services as live clients, and simulated history.
 package demo
 
 import (
@@ -22,9 +21,9 @@ import (
 
 // Demo is the running shop. Its methods are safe for concurrent use.
 type Demo struct {
-	log     *slog.Logger
-	kafka   *kafka.Cluster
-	setting past.Setting
+	log      *slog.Logger
+	kafka    *kafka.Cluster
+	topology past.Topology
 
 	metricsURL string
 	metrics    *http.ServeMux
@@ -34,8 +33,8 @@ type Demo struct {
 	close   func() error
 }
 
-// Start opens the shop. It trades until ctx ends, and its brokers answer until
-// Close, which must be called either way.
+// Start starts the brokers and the clients. The clients run until ctx ends and the
+// brokers until Close, which must always be called.
 func Start(ctx context.Context, log *slog.Logger) (*Demo, error) {
 	var racks []string
 	for _, zone := range company.Zones {
@@ -67,7 +66,7 @@ func Start(ctx context.Context, log *slog.Logger) (*Demo, error) {
 		}
 		return nil
 	})
-	if err := d.open(ctx); err != nil {
+	if err := d.setUp(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("start the demo: %w", err), d.Close())
 	}
 	return d, nil
@@ -76,14 +75,14 @@ func Start(ctx context.Context, log *slog.Logger) (*Demo, error) {
 // Close stops the clients and the brokers, and waits for them.
 func (d *Demo) Close() error { return d.close() }
 
-// History yields two simulated weeks of the shop, oldest first and ending at
-// until, each snapshot with the interval that it stands for. Its offsets do not
-// lead on to the live cluster's, so that needs a fresh analysis state.
+// History yields two simulated weeks, oldest first and ending at until, each snapshot
+// with its collection interval. Its offsets are unrelated to the live cluster's, so
+// that needs a fresh analysis state.
 func (d *Demo) History(until time.Time) iter.Seq2[*cluster.Snapshot, time.Duration] {
-	return past.Snapshots(d.setting, until)
+	return past.Snapshots(d.topology, until)
 }
 
-// spawn runs a part of the demo. The rest goes on if it fails.
+// spawn calls run in a goroutine. An error is logged, and the rest of the demo continues.
 func (d *Demo) spawn(run func() error) {
 	d.running.Go(func() {
 		if err := run(); err != nil {

@@ -44,10 +44,10 @@ func TestDemo(t *testing.T) {
 	}
 
 	// In order: the first waits for the groups to settle, and the last floods a topic.
-	t.Run("groups are those of the past", s.testGroups)
-	t.Run("brokers and topics are those of the past", s.testPlacement)
+	t.Run("groups are those of the history", s.testGroups)
+	t.Run("brokers and topics are those of the history", s.testPlacement)
 	t.Run("hosts are in the zone of their rack", s.testHosts)
-	t.Run("batches are those of the past", s.testBatches)
+	t.Run("batches are those of the history", s.testBatches)
 	t.Run("only a rack keeps fetches in one zone", s.testFetchSources)
 	t.Run("only the abandoned group has an old backlog", s.testBacklogs)
 	t.Run("logs are trimmed", s.testTrimming)
@@ -66,7 +66,7 @@ func (s shop) testGroups(t *testing.T) {
 	listed, err := s.admin.ListGroups(t.Context())
 	must(t, err)
 	if len(listed) != len(s.past.Groups) {
-		t.Errorf("live groups %v, but %d in the past", listed.Groups(), len(s.past.Groups))
+		t.Errorf("live groups %v, but %d in the history", listed.Groups(), len(s.past.Groups))
 	}
 	for _, group := range s.past.Groups {
 		if got := listed[group.Name].Coordinator; got != group.Coordinator {

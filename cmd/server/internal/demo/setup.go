@@ -8,14 +8,14 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/actor"
 	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/company"
 	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/kafka"
 	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/past"
+	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/workload"
 )
 
-// open sets the stage and starts every actor.
-func (d *Demo) open(ctx context.Context) error {
+// setUp creates the topics and groups, and starts every client.
+func (d *Demo) setUp(ctx context.Context) error {
 	for _, topic := range company.Topics {
 		if err := d.kafka.CreateTopic(topic.Name, topic.Partitions, topic.Retention); err != nil {
 			return err
@@ -24,14 +24,14 @@ func (d *Demo) open(ctx context.Context) error {
 	if err := d.createGroups(ctx); err != nil {
 		return err
 	}
-	d.setting = d.describe()
+	d.topology = d.describe()
 	for i := range company.Topics {
 		if err := d.startProducer(ctx, &company.Topics[i]); err != nil {
 			return err
 		}
 	}
 	d.startConsumers(ctx)
-	d.spawn(func() error { return d.keepTrimming(ctx) })
+	d.spawn(func() error { return d.trimLoop(ctx) })
 	return nil
 }
 
@@ -65,7 +65,7 @@ func (d *Demo) startProducer(ctx context.Context, topic *company.Topic) error {
 	if topic.Producer == "" {
 		return nil
 	}
-	producer, err := actor.NewProducer(d.kafka, topic)
+	producer, err := workload.NewProducer(d.kafka, topic)
 	if err != nil {
 		return err
 	}
@@ -86,11 +86,11 @@ func (d *Demo) startProducer(ctx context.Context, topic *company.Topic) error {
 }
 
 func (d *Demo) startConsumers(ctx context.Context) {
-	opening := time.Now()
+	started := time.Now()
 	for i := range company.Groups {
 		group := &company.Groups[i]
 		for n, member := range group.Members {
-			consumer := actor.NewConsumer(group, n, opening)
+			consumer := workload.NewConsumer(group, n, started)
 			if group.Library == company.JavaWithMetrics {
 				d.expose(member.ClientID, consumer.Meter)
 			}
@@ -104,26 +104,26 @@ func (d *Demo) expose(clientID string, meter http.Handler) {
 	path := "/" + clientID + "/metrics"
 	d.metrics.Handle("GET "+path, meter)
 	d.targets = append(d.targets, d.metricsURL+path)
-	d.setting.Targets[clientID] = d.metricsURL + path
+	d.topology.Targets[clientID] = d.metricsURL + path
 }
 
-// describe notes what the simulated past must share with the live cluster.
-func (d *Demo) describe() past.Setting {
-	setting := past.Setting{
+// describe returns what the simulated history must share with the live cluster.
+func (d *Demo) describe() past.Topology {
+	topology := past.Topology{
 		Brokers:      d.kafka.Addrs(),
 		Topics:       map[string]past.Placement{},
 		Coordinators: map[string]int32{},
 		Targets:      map[string]string{},
 	}
 	place := func(topic string) {
-		setting.Topics[topic] = past.Placement{ID: d.kafka.TopicID(topic), Leaders: d.kafka.Leaders(topic)}
+		topology.Topics[topic] = past.Placement{ID: d.kafka.TopicID(topic), Leaders: d.kafka.Leaders(topic)}
 	}
 	place(kafka.OffsetsTopic)
 	for _, topic := range company.Topics {
 		place(topic.Name)
 	}
 	for _, group := range company.Groups {
-		setting.Coordinators[group.Name] = d.kafka.Coordinator(group.Name)
+		topology.Coordinators[group.Name] = d.kafka.Coordinator(group.Name)
 	}
-	return setting
+	return topology
 }

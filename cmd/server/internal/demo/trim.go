@@ -14,15 +14,14 @@ const (
 	offsetRecordsKept = 1000
 )
 
-// keepTrimming bounds the logs, which the brokers hold in memory.
-func (d *Demo) keepTrimming(ctx context.Context) error {
-	ticker := time.NewTicker(trimEvery)
-	defer ticker.Stop()
+// trimLoop bounds the logs, which the brokers hold in memory.
+func (d *Demo) trimLoop(ctx context.Context) error {
+	ticks := time.Tick(trimEvery)
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-ticker.C:
+		case <-ticks:
 			if err := d.trim(); err != nil {
 				return err
 			}

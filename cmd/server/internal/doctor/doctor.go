@@ -1,5 +1,5 @@
-// Package doctor tells a person at a terminal what Rackpulse can see: of a
-// cluster, and of one dump of client metrics.
+// Package doctor prints what Rackpulse can read from a cluster, or from one dump of
+// client metrics.
 package doctor
 
 import (
@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// cycles is enough for a source to be tried, and for a slow scrape to come in.
+	// cycles is enough for every source to be tried, and for a slow scrape to finish.
 	cycles   = 3
 	maxPause = time.Second
 )
@@ -46,14 +46,14 @@ func Run(ctx context.Context, cfg config.Config, out io.Writer) (err error) {
 			p.linef("")
 		}
 		p.linef("Cluster %s: collecting %d times.", c.Name, cycles)
-		seen, err := examine(ctx, cfg, c)
+		result, err := examine(ctx, cfg, c)
 		if ctx.Err() != nil {
 			return errors.New("interrupted")
 		}
 		if err == nil {
 			server := serverOf(cfg)
-			p.report(seen, server, server.ask(ctx, c.Name))
-			err = essentials(seen)
+			p.report(result, server, server.fetchStatus(ctx, c.Name))
+			err = checkRequiredSources(result)
 		}
 		p.permissions(c.Credentials.Identity())
 		if err != nil {
@@ -63,8 +63,8 @@ func Run(ctx context.Context, cfg config.Config, out io.Writer) (err error) {
 	return errors.Join(append(failures, p.err)...)
 }
 
-// examine collects and analyses as a server would, but from a blank state.
-func examine(ctx context.Context, cfg config.Config, c config.Cluster) (seen *insight.Cluster, err error) {
+// examine collects and analyses as a server would, but from an empty state.
+func examine(ctx context.Context, cfg config.Config, c config.Cluster) (result *insight.Cluster, err error) {
 	kafka, err := collector.New(wiring.Collector(cfg, c))
 	if err != nil {
 		return nil, err
@@ -77,9 +77,9 @@ func examine(ctx context.Context, cfg config.Config, c config.Cluster) (seen *in
 		if err != nil {
 			return nil, err
 		}
-		seen = state.Step(snap, settings)
+		result = state.Step(snap, settings)
 		if cycle == cycles {
-			return seen, nil
+			return result, nil
 		}
 		select {
 		case <-time.After(min(cfg.Interval, maxPause)):
@@ -89,8 +89,8 @@ func examine(ctx context.Context, cfg config.Config, c config.Cluster) (seen *in
 	}
 }
 
-// essentials fails if a source that nothing can stand in for gives nothing.
-func essentials(c *insight.Cluster) error {
+// checkRequiredSources returns an error if the groups or the offsets cannot be read.
+func checkRequiredSources(c *insight.Cluster) error {
 	for _, s := range c.Sources {
 		if s.State == cluster.SourceFailed && slices.Contains([]cluster.Source{cluster.SourceGroups, cluster.SourceOffsets}, s.Source) {
 			return fmt.Errorf("its %s cannot be read. %s", s.Source, s.Detail)

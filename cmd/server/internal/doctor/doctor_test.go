@@ -51,7 +51,7 @@ func settings(t *testing.T, broker string, atListen http.Handler) config.Config 
 	}
 }
 
-// examine runs the doctor, and looks for phrases however the lines were wrapped.
+// examine runs the doctor, and checks that its output has the phrases, ignoring line breaks.
 func examine(t *testing.T, cfg config.Config, phrases ...string) error {
 	t.Helper()
 	var out strings.Builder

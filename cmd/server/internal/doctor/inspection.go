@@ -17,7 +17,7 @@ import (
 
 const noID = "(no client id)"
 
-// WriteInspectionJSON writes what is understood of a dump, for a script.
+// WriteInspectionJSON writes what was recognised in a dump, as JSON.
 func WriteInspectionJSON(out io.Writer, found collector.Inspection) error {
 	document := struct {
 		Format  string              `json:"format"`
@@ -34,7 +34,7 @@ func WriteInspectionJSON(out io.Writer, found collector.Inspection) error {
 	return err
 }
 
-// WriteInspection writes what is understood of a dump, for a person.
+// WriteInspection writes what was recognised in a dump, as text.
 func WriteInspection(out io.Writer, found collector.Inspection) error {
 	p := &printer{out: out}
 	p.linef("%s, with %s.", found.Format, human.Count(len(found.Clients), "Kafka client"))
@@ -63,9 +63,9 @@ func WriteInspection(out io.Writer, found collector.Inspection) error {
 // reading is one line about a client. Its value is empty where it is unknown.
 type reading struct{ label, value string }
 
-// readingsOf says "unknown" for the figures that matter most in a client's role.
+// readingsOf lists a client's figures. Those that matter most for its role show even if unknown.
 func readingsOf(c *cluster.Client) []reading {
-	vitalTo := func(role cluster.Role, value string) string {
+	requiredFor := func(role cluster.Role, value string) string {
 		if value == "" && c.Role == role {
 			return "unknown"
 		}
@@ -83,32 +83,32 @@ func readingsOf(c *cluster.Client) []reading {
 		{"Pod", c.Labels.Pod},
 		{"Namespace", c.Labels.Namespace},
 		{"Zone", c.Labels.Zone},
-		{"Since last heartbeat", vitalTo(cluster.Consumer, spell(c.LastHeartbeat, human.Duration))},
-		{"Since last poll", vitalTo(cluster.Consumer, spell(c.LastPoll, human.Duration))},
-		{"Longest poll gap", vitalTo(cluster.Consumer, spell(c.PollGapMax, human.Duration))},
-		{"Mean poll gap", spell(c.PollGapAvg, human.Duration)},
-		{"Since last rebalance", spell(c.LastRebalance, human.Duration)},
-		{"Partitions", spell(c.Partitions, human.Int)},
-		{"Fetches a second", spell(c.FetchesPerSecond, human.Number)},
-		{"Mean fetch", spell(c.FetchBytesAvg, human.Bytes)},
-		{"Mean batch", vitalTo(cluster.Producer, spell(c.BatchBytesAvg, human.Bytes))},
-		{"Records a batch", spell(c.RecordsPerBatch, human.Number)},
-		{"Records a request", spell(c.RecordsPerRequest, human.Number)},
-		{"Mean queue time", spell(c.QueueTimeAvg, human.Duration)},
-		{"Compressed to", spell(c.CompressionRatio, human.Percent)},
-		{"Buffer used", spell(c.BufferUsed, human.Percent)},
-		{"Time waiting for buffer", spell(c.BufferWaitRatio, human.Percent)},
-		{"Wire bytes in", vitalTo(cluster.Consumer, byBroker(c.BytesInByBroker))},
+		{"Since last heartbeat", requiredFor(cluster.Consumer, formatKnown(c.LastHeartbeat, human.Duration))},
+		{"Since last poll", requiredFor(cluster.Consumer, formatKnown(c.LastPoll, human.Duration))},
+		{"Longest poll gap", requiredFor(cluster.Consumer, formatKnown(c.PollGapMax, human.Duration))},
+		{"Mean poll gap", formatKnown(c.PollGapAvg, human.Duration)},
+		{"Since last rebalance", formatKnown(c.LastRebalance, human.Duration)},
+		{"Partitions", formatKnown(c.Partitions, human.Int)},
+		{"Fetches a second", formatKnown(c.FetchesPerSecond, human.Number)},
+		{"Mean fetch", formatKnown(c.FetchBytesAvg, human.Bytes)},
+		{"Mean batch", requiredFor(cluster.Producer, formatKnown(c.BatchBytesAvg, human.Bytes))},
+		{"Records a batch", formatKnown(c.RecordsPerBatch, human.Number)},
+		{"Records a request", formatKnown(c.RecordsPerRequest, human.Number)},
+		{"Mean queue time", formatKnown(c.QueueTimeAvg, human.Duration)},
+		{"Compressed to", formatKnown(c.CompressionRatio, human.Percent)},
+		{"Buffer used", formatKnown(c.BufferUsed, human.Percent)},
+		{"Time waiting for buffer", formatKnown(c.BufferWaitRatio, human.Percent)},
+		{"Wire bytes in", requiredFor(cluster.Consumer, byBroker(c.BytesInByBroker))},
 		{"Wire bytes out", byBroker(c.BytesOutByBroker)},
-		{"Decompressed bytes in", spell(c.RecordBytesIn, bytes)},
-		{"Heartbeats", spell(c.Heartbeats, human.Int)},
-		{"Rebalances", spell(c.Rebalances, human.Int)},
-		{"Retries", spell(c.Retries, human.Int)},
-		{"Errors", spell(c.Errors, human.Int)},
+		{"Decompressed bytes in", formatKnown(c.RecordBytesIn, bytes)},
+		{"Heartbeats", formatKnown(c.Heartbeats, human.Int)},
+		{"Rebalances", formatKnown(c.Rebalances, human.Int)},
+		{"Retries", formatKnown(c.Retries, human.Int)},
+		{"Errors", formatKnown(c.Errors, human.Int)},
 	}
 }
 
-func spell[T any](metric cluster.Maybe[T], format func(T) string) string {
+func formatKnown[T any](metric cluster.Maybe[T], format func(T) string) string {
 	if !metric.Known {
 		return ""
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/setup"
 )
 
-// permissions lists all that Rackpulse can use. It needs nothing from the
+// permissions lists every permission that Rackpulse can use. It needs nothing from the
 // cluster, because an IAM role without its policy cannot even connect.
 func (p *printer) permissions(identity cluster.Identity) {
 	p.heading("Permissions, as arguments of kafka-acls.sh. Only the first are required")

@@ -12,14 +12,14 @@ import (
 
 const (
 	width = 100
-	// listed is the most items that a list names.
-	listed = 10
+	// maxListed is the most items that list prints.
+	maxListed = 10
 )
 
 // printer writes for a terminal. All its text passes through human.Terminal.
 type printer struct {
 	out   io.Writer
-	blank bool  // the last line was
+	blank bool  // the last line was blank
 	err   error // of the first write that failed
 }
 
@@ -36,7 +36,7 @@ func (p *printer) heading(text string) {
 	p.wrap("", text)
 }
 
-// wrap sets text after lead, and indents its further lines as far.
+// wrap prints lead and text, wrapped at width, with later lines indented by the length of lead.
 func (p *printer) wrap(lead, text string) {
 	line, empty := lead, true
 	for word := range strings.FieldsSeq(human.Terminal(text)) {
@@ -63,10 +63,10 @@ func (p *printer) steps(steps []setup.Step) {
 
 // list prints the first few items, and counts the rest.
 func list[T any](p *printer, items []T, show func(T)) {
-	for _, item := range items[:min(len(items), listed)] {
+	for _, item := range items[:min(len(items), maxListed)] {
 		show(item)
 	}
-	if more := len(items) - listed; more > 0 {
+	if more := len(items) - maxListed; more > 0 {
 		p.linef("  and %d more", more)
 	}
 }

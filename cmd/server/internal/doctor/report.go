@@ -28,7 +28,7 @@ func (p *printer) report(c *insight.Cluster, s server, status *serverStatus) {
 		}
 	}
 
-	// The plugin is always shown: it measures producers too, and members yet to come.
+	// The plugin is always shown: it measures producers too, and members that join later.
 	ways := site.Ways(coverage)
 	if plugin := site.Plugin(); len(ways) == 0 || ways[0].Title != plugin.Title {
 		ways = append(ways, plugin)

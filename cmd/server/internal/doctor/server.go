@@ -26,7 +26,7 @@ const (
 // server is where a Rackpulse with the same settings would be running.
 type server struct {
 	local, public string        // base URLs: from this host, and from others
-	token         config.Secret // to read with; may be empty
+	token         config.Secret // a read token; may be empty
 }
 
 func serverOf(cfg config.Config) server {
@@ -34,7 +34,8 @@ func serverOf(cfg config.Config) server {
 	host, port, err := net.SplitHostPort(cfg.Listen)
 	if err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
 		s.local = "http://" + net.JoinHostPort("localhost", port)
-		if host, err = os.Hostname(); err == nil {
+		host, err = os.Hostname()
+		if err == nil {
 			s.public = "http://" + net.JoinHostPort(host, port)
 		}
 	}
@@ -42,7 +43,7 @@ func serverOf(cfg config.Config) server {
 	return s
 }
 
-// serverStatus is what a running server says of client metrics, in its API's names.
+// serverStatus is a running server's report on client metrics, decoded from its API.
 type serverStatus struct {
 	Stale bool `json:"stale"`
 	Feeds []struct {
@@ -58,12 +59,13 @@ type serverStatus struct {
 
 var errNoServer = errors.New("none answers")
 
-func (s server) ask(ctx context.Context, clusterName string) *serverStatus {
+func (s server) fetchStatus(ctx context.Context, clusterName string) *serverStatus {
 	ctx, cancel := context.WithTimeout(ctx, serverTimeout)
 	defer cancel()
 	pushed := url.Values{"kind": {string(cluster.PluginFeed), string(cluster.OTLPFeed), string(cluster.LibrdkafkaFeed), string(cluster.TextFeed)}}
 	base, status := s.local+"/api/v1/clusters/"+clusterName, &serverStatus{}
-	if status.failure = s.get(ctx, base+"/feeds?"+pushed.Encode(), status); status.failure == nil {
+	status.failure = s.get(ctx, base+"/feeds?"+pushed.Encode(), status)
+	if status.failure == nil {
 		status.failure = s.get(ctx, base+"/coverage?limit=1", status)
 	}
 	if status.failure == nil && !status.Members.Known {
@@ -72,7 +74,7 @@ func (s server) ask(ctx context.Context, clusterName string) *serverStatus {
 	return status
 }
 
-// get's errors are clauses that "at URL" can follow.
+// get decodes a JSON response. Its errors are worded to be followed by "at URL".
 func (s server) get(ctx context.Context, address string, into *serverStatus) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {

@@ -13,38 +13,38 @@ const (
 	// CrashLoop makes one member hang once in CrashEvery, without leaving its
 	// group. It is restarted CrashDown later.
 	CrashLoop
-	// Outpaced lets the group read only OutpacedPace of what is written. It then
+	// SlowGroup lets the group read at only SlowGroupPace times the write rate. It then
 	// catches up at RecoveryPace.
-	Outpaced
+	SlowGroup
 	// StuckPartition stops StuckPartitionID from being read.
 	StuckPartition
 )
 
-// The sizes of the faults.
+// The parameters of the faults.
 const (
 	SlowPollGap      = 27 * time.Second
 	CrashEvery       = time.Minute
 	CrashDown        = 32 * time.Second
-	OutpacedPace     = 0.4
+	SlowGroupPace    = 0.4
 	RecoveryPace     = 2.5
 	StuckPartitionID = 4
 )
 
-// Trouble is a fault that recurs. Each service has a period of its own, so the
+// FaultSchedule says when a fault recurs. Each service has a period of its own, so the
 // mix of open findings keeps changing.
-type Trouble struct {
+type FaultSchedule struct {
 	Fault               Fault
 	First, Lasts, Every time.Duration
 }
 
-// At returns the fault in force at that age of the demo, and for how long it has
-// been.
-func (t Trouble) At(age time.Duration) (Fault, time.Duration) {
-	if t.Fault == NoFault || age < t.First {
+// At returns the fault that is active at that age of the demo, and how long it has
+// been active.
+func (s FaultSchedule) At(age time.Duration) (Fault, time.Duration) {
+	if s.Fault == NoFault || age < s.First {
 		return NoFault, 0
 	}
-	if into := (age - t.First) % t.Every; into < t.Lasts {
-		return t.Fault, into
+	if into := (age - s.First) % s.Every; into < s.Lasts {
+		return s.Fault, into
 	}
 	return NoFault, 0
 }

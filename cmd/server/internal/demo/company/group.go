@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Protocol is how a group hands out partitions.
+// Protocol is a group's rebalance protocol.
 type Protocol uint8
 
 // The protocols.
@@ -26,7 +26,7 @@ const (
 	FranzGo
 )
 
-// Habits of the consumers, at Java's defaults.
+// Settings of the consumers, at Java's defaults.
 const (
 	HeartbeatEvery = 3 * time.Second
 	CommitEvery    = 5 * time.Second
@@ -34,7 +34,7 @@ const (
 )
 
 const (
-	// JobRun is how long a job stays in its group on each turn.
+	// JobRun is how long a job stays in its group on each run.
 	JobRun = 15 * time.Second
 	// AbandonedFor is how long ago a group without members made its last commit.
 	AbandonedFor = 16 * day
@@ -50,8 +50,8 @@ type Group struct {
 
 	SessionTimeout, MaxPollInterval time.Duration
 	// Every is set for a job, which drains its topic that often and leaves.
-	Every   time.Duration
-	Trouble Trouble
+	Every  time.Duration
+	Faults FaultSchedule
 
 	size                        int
 	static, rackAware, unmapped bool
@@ -67,17 +67,17 @@ type Member struct {
 }
 
 // Groups is sorted by name.
-var Groups = staff([]Group{
+var Groups = withMembers([]Group{
 	{Name: "ad-attribution", Topic: topic("clickstream"), size: 2, Library: FranzGo, Protocol: Cooperative, unmapped: true},
 	{Name: "clickstream-archiver", Topic: topic("clickstream"), size: 3},
 	{
 		Name: "email-sender", Topic: topic("notifications"), size: 3, SessionTimeout: 20 * time.Second,
-		Trouble: Trouble{Fault: CrashLoop, First: 20 * time.Second, Lasts: 3 * CrashEvery, Every: 17 * time.Minute},
+		Faults: FaultSchedule{Fault: CrashLoop, First: 20 * time.Second, Lasts: 3 * CrashEvery, Every: 17 * time.Minute},
 	},
 	{Name: "fraud-scoring", Topic: topic("orders"), size: 3, Protocol: Cooperative, static: true, rackAware: true},
 	{
 		Name: "invoice-renderer", Topic: topic("invoices"), size: 2, MaxPollInterval: 30 * time.Second,
-		Trouble: Trouble{Fault: SlowHandler, First: 10 * time.Second, Lasts: 9 * SlowPollGap, Every: 13 * time.Minute},
+		Faults: FaultSchedule{Fault: SlowHandler, First: 10 * time.Second, Lasts: 9 * SlowPollGap, Every: 13 * time.Minute},
 	},
 	{Name: "legacy-price-sync", Topic: topic("supplier-prices")},
 	{Name: "loyalty-points", Topic: topic("orders"), size: 2, Library: Java},
@@ -87,18 +87,18 @@ var Groups = staff([]Group{
 	{Name: "recommendations", Topic: topic("clickstream"), size: 3, Protocol: KIP848, rackAware: true},
 	{
 		Name: "search-indexer", Topic: topic("product-updates"), size: 2, Protocol: Cooperative,
-		Trouble: Trouble{Fault: Outpaced, First: 90 * time.Second, Lasts: 4 * time.Minute, Every: 14 * time.Minute},
+		Faults: FaultSchedule{Fault: SlowGroup, First: 90 * time.Second, Lasts: 4 * time.Minute, Every: 14 * time.Minute},
 	},
 	{Name: "settlement-export", Topic: topic("payments"), size: 1, Library: Java, Every: 5 * time.Minute},
 	{
 		Name: "shipment-tracker", Topic: topic("shipments"), size: 2,
-		Trouble: Trouble{Fault: StuckPartition, First: 10 * time.Second, Lasts: 3 * time.Minute, Every: 9 * time.Minute},
+		Faults: FaultSchedule{Fault: StuckPartition, First: 10 * time.Second, Lasts: 3 * time.Minute, Every: 9 * time.Minute},
 	},
 	{Name: "stock-levels", Topic: topic("inventory-changes"), size: 3, Library: FranzGo, Protocol: KIP848, rackAware: true},
 })
 
-// staff fills in default timeouts, and spreads the members over the zones.
-func staff(groups []Group) []Group {
+// withMembers fills in default timeouts, creates the members, and spreads them over the zones.
+func withMembers(groups []Group) []Group {
 	serial := 0
 	for i := range groups {
 		g := &groups[i]
@@ -106,13 +106,13 @@ func staff(groups []Group) []Group {
 		g.MaxPollInterval = cmp.Or(g.MaxPollInterval, 5*time.Minute)
 		for n := range g.size {
 			serial++
-			g.Members = append(g.Members, g.hire(n+1, serial))
+			g.Members = append(g.Members, g.newMember(n+1, serial))
 		}
 	}
 	return groups
 }
 
-func (g *Group) hire(n, serial int) Member {
+func (g *Group) newMember(n, serial int) Member {
 	m := Member{ClientID: fmt.Sprintf("consumer-%s-%d", g.Name, n), Zone: (serial + 1) % len(Zones)}
 	m.Host = host(Zones[m.Zone].Subnet, serial)
 	if g.unmapped {
@@ -133,6 +133,5 @@ func (g *Group) hire(n, serial int) Member {
 // Abandoned reports whether the service is gone and only its commits remain.
 func (g *Group) Abandoned() bool { return len(g.Members) == 0 }
 
-// Unlucky reports whether that member is the one that a slow handler or a crash
-// loop strikes.
-func (g *Group) Unlucky(member int) bool { return member == len(g.Members)-1 }
+// IsFaultyMember reports whether a slow handler or a crash loop affects that member.
+func (g *Group) IsFaultyMember(member int) bool { return member == len(g.Members)-1 }

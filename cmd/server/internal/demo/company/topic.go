@@ -1,6 +1,5 @@
-// Package company describes the online shop that the demo acts out: its topics,
-// its services and what goes wrong with them. The live actors and the simulated
-// past both play from this one script.
+// Package company describes the demo's online shop: its topics, its services and their
+// faults. The live clients and the simulated history are both built from it.
 package company
 
 import (
@@ -25,8 +24,8 @@ type Topic struct {
 	Name       string
 	Partitions int
 	Retention  time.Duration
-	// Kept is how much of the log the live cluster really holds: its memory has no
-	// room for Retention.
+	// Kept is how much of the log the live cluster really holds: it has too little
+	// memory for Retention.
 	Kept time.Duration
 
 	Producer    string  // a client id; empty where nothing is written
@@ -44,12 +43,12 @@ var Topics = []Topic{
 		Producer: "web-tracker", Rate: 720, RecordBytes: 1100, Codec: snappy, Linger: time.Second,
 	},
 	{
-		// Busy, uncompressed and with next to no linger: the one to tune.
+		// Busy, uncompressed and with almost no linger, so tuning would help.
 		Name: "inventory-changes", Partitions: 3, Retention: 3 * day, Kept: 30 * time.Second,
 		Producer: "warehouse-scanner", Rate: 120, RecordBytes: 1400, Codec: uncompressed, Linger: time.Millisecond,
 	},
 	{
-		// Too few records for so many partitions, which no linger would mend.
+		// Too few records for so many partitions, so a longer linger would not help.
 		Name: "inventory-counts", Partitions: 24, Retention: 3 * day, Kept: time.Minute,
 		Producer: "warehouse-camera", Rate: 70, RecordBytes: 140, Codec: uncompressed, Linger: 5 * time.Millisecond,
 	},
@@ -94,7 +93,7 @@ func (t *Topic) RecordsPerBatch(at time.Time) float64 {
 }
 
 // CompressionRatio is compressed over uncompressed size, for the records that
-// the actors write.
+// the demo's producers write.
 func (t *Topic) CompressionRatio() float64 {
 	if t.Codec == uncompressed {
 		return 1
@@ -108,9 +107,9 @@ func (t *Topic) BatchBytes(records float64) float64 {
 	return cluster.BatchHeaderBytes + records*float64(t.RecordBytes+framing)*t.CompressionRatio()
 }
 
-// waves make up the shop's rhythm. It is a sum of cosines so that its integral,
-// a log's end offset, can be had for any moment without replaying the past.
-var waves = []struct {
+// loadCycles define how the write rate varies. The rate is a sum of cosines so that its
+// integral, a log's end offset, can be computed for any time without replaying history.
+var loadCycles = []struct {
 	period, peak time.Duration // peak counts from the Unix epoch, a Thursday
 	height       float64
 }{
@@ -125,7 +124,7 @@ var waves = []struct {
 // RateAt is the records written a second at that moment.
 func (t *Topic) RateAt(at time.Time) float64 {
 	level := 1.0
-	for _, w := range waves {
+	for _, w := range loadCycles {
 		level += w.height * math.Cos(angle(at, w.period, w.peak))
 	}
 	return t.Rate * level
@@ -134,7 +133,7 @@ func (t *Topic) RateAt(at time.Time) float64 {
 // Written is the number of records written between two moments.
 func (t *Topic) Written(from, to time.Time) float64 {
 	seconds := to.Sub(from).Seconds()
-	for _, w := range waves {
+	for _, w := range loadCycles {
 		swing := math.Sin(angle(to, w.period, w.peak)) - math.Sin(angle(from, w.period, w.peak))
 		seconds += w.height * swing * w.period.Seconds() / (2 * math.Pi)
 	}

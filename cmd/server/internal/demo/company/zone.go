@@ -15,7 +15,7 @@ var Zones = []Zone{
 	{"us-east-1c", netip.MustParsePrefix("10.20.32.0/20")},
 }
 
-// unmapped is a network that nobody has told Rackpulse about.
+// unmapped is a network that is missing from the demo's zone config.
 var unmapped = netip.MustParsePrefix("172.31.64.0/20")
 
 // host returns an address in a /20 subnet. Serials below 250 get distinct ones.

@@ -3,7 +3,7 @@
 // topic.
 //
 // All of that is added on the connections rather than by kfake's control hooks,
-// which see no responses and hold on to every connection that they have served.
+// which see no responses and retain every connection that they have served.
 package kafka
 
 import (
@@ -17,6 +17,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // Cluster has one broker in each rack, and every partition on all of them.
@@ -30,9 +31,9 @@ type Cluster struct {
 	topicNames sync.Map
 }
 
-// Start listens on loopback. Broker i stands in racks[i].
+// Start listens on loopback. Broker i is in racks[i].
 func Start(racks []string) (*Cluster, error) {
-	c := &Cluster{racks: racks, offsets: newOffsetsLog()}
+	c := &Cluster{racks: racks, offsets: &offsetsLog{joins: map[process]*kmsg.JoinGroupRequest{}}}
 	var err error
 	c.fake, err = kfake.NewCluster(
 		kfake.NumBrokers(len(racks)),
@@ -62,15 +63,9 @@ func (c *Cluster) Close() {
 }
 
 // Addrs returns the brokers' addresses, by id.
-func (c *Cluster) Addrs() []string {
-	addrs := make([]string, len(c.listeners))
-	for i, l := range c.listeners {
-		addrs[i] = l.Addr().String()
-	}
-	return addrs
-}
+func (c *Cluster) Addrs() []string { return c.fake.ListenAddrs() }
 
-// NewClient returns a client in this process that the brokers take to be on host.
+// NewClient returns a client in this process whose connections appear to come from host.
 func (c *Cluster) NewClient(host string, opts ...kgo.Opt) (*kgo.Client, error) {
 	dial := func(ctx context.Context, _, addr string) (net.Conn, error) {
 		for _, l := range c.listeners {
@@ -129,7 +124,7 @@ func (c *Cluster) PrepareGroup(group string, sessionTimeout time.Duration) error
 // Coordinator returns the id of the group's coordinator.
 func (c *Cluster) Coordinator(group string) int32 { return c.fake.CoordinatorFor(group) }
 
-// TopicID spells a topic's id as Kafka does.
+// TopicID returns a topic's id in Kafka's text form.
 func (c *Cluster) TopicID(topic string) string {
 	return base64.RawURLEncoding.EncodeToString(c.fake.TopicInfo(topic).TopicID[:])
 }
@@ -144,8 +139,8 @@ func (c *Cluster) Leaders(topic string) []int32 {
 	return leaders
 }
 
-// Trim deletes all but the newest keep records of each partition. It spares what
-// one of the readers has yet to commit, up to a few times as much.
+// Trim deletes all but the newest keep records of each partition. It also keeps records
+// that one of the readers has not committed, up to four times keep.
 func (c *Cluster) Trim(topic string, keep int64, readers []string) error {
 	const grace = 4
 	var groups []*kfake.GroupInfo

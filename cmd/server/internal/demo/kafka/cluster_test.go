@@ -15,14 +15,14 @@ import (
 	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
-// stage is a cluster with a topic "orders", whose one partition broker 0 leads.
-type stage struct {
+// testCluster is a cluster with a topic "orders", whose one partition broker 0 leads.
+type testCluster struct {
 	*Cluster
 	ctx   context.Context
 	admin *kadm.Client // over TCP
 }
 
-func newStage(t *testing.T, records int) stage {
+func newTestCluster(t *testing.T, records int) testCluster {
 	t.Parallel()
 	c, err := Start([]string{"a", "b", "c"})
 	must(t, err)
@@ -36,24 +36,24 @@ func newStage(t *testing.T, records int) stage {
 	for range records {
 		must(t, client.ProduceSync(ctx, &kgo.Record{Topic: "orders"}).FirstErr())
 	}
-	return stage{c, ctx, kadm.NewClient(client)}
+	return testCluster{c, ctx, kadm.NewClient(client)}
 }
 
-func (s stage) client(t *testing.T, opts ...kgo.Opt) *kgo.Client {
+func (s testCluster) client(t *testing.T, opts ...kgo.Opt) *kgo.Client {
 	client, err := s.NewClient("10.1.2.3", opts...)
 	must(t, err)
 	t.Cleanup(client.Close)
 	return client
 }
 
-func (s stage) commit(group string, offset int64) error {
+func (s testCluster) commit(group string, offset int64) error {
 	var offsets kadm.Offsets
 	offsets.AddOffset("orders", 0, offset, -1)
 	return s.admin.CommitAllOffsets(s.ctx, group, offsets)
 }
 
 // offsetRecords waits for the first n records of that type in the offsets topic.
-func (s stage) offsetRecords(t *testing.T, recordType byte, n int) []*kgo.Record {
+func (s testCluster) offsetRecords(t *testing.T, recordType byte, n int) []*kgo.Record {
 	reader := s.client(t, kgo.ConsumeTopics(OffsetsTopic))
 	var records []*kgo.Record
 	for len(records) < n {
@@ -69,7 +69,7 @@ func (s stage) offsetRecords(t *testing.T, recordType byte, n int) []*kgo.Record
 }
 
 func TestBrokersShowTheirRackAndSelector(t *testing.T) {
-	s := newStage(t, 0)
+	s := newTestCluster(t, 0)
 	configs, err := s.admin.DescribeBrokerConfigs(s.ctx, 1)
 	must(t, err)
 	got := map[string]string{}
@@ -88,7 +88,7 @@ func (h sourceHook) OnFetchBatchRead(broker kgo.BrokerMetadata, _ string, _ int3
 }
 
 func TestRecordsComeFromTheClientsRack(t *testing.T) {
-	s := newStage(t, 1)
+	s := newTestCluster(t, 1)
 	for rack, want := range map[string]int32{"": 0, "a": 0, "c": 2, "C": 0} {
 		source := make(sourceHook, 1)
 		must(t, s.client(t, kgo.ConsumeTopics("orders"), kgo.Rack(rack), kgo.WithHooks(source)).PollFetches(s.ctx).Err())
@@ -99,10 +99,10 @@ func TestRecordsComeFromTheClientsRack(t *testing.T) {
 }
 
 func TestAcceptedCommitsAreMirrored(t *testing.T) {
-	s := newStage(t, 0)
+	s := newTestCluster(t, 0)
 	began := time.Now().UnixMilli()
 	refused := kmsg.NewPtrOffsetCommitRequest()
-	refused.Group, refused.MemberID, refused.Generation = "hello", "stranger", 7
+	refused.Group, refused.MemberID, refused.Generation = "hello", "unknown-member", 7
 	refused.Topics = []kmsg.OffsetCommitRequestTopic{{
 		Topic: "orders", TopicID: s.fake.TopicInfo("orders").TopicID,
 		Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Offset: 99}},
@@ -135,7 +135,7 @@ func TestGroupsArePartitionedByJavaHash(t *testing.T) {
 func TestGenerationsAreMirroredWithTimeouts(t *testing.T) {
 	for name, identity := range map[string]kgo.Opt{"dynamic": kgo.ClientID("billing"), "static": kgo.InstanceID("billing-0")} {
 		t.Run(name, func(t *testing.T) {
-			s := newStage(t, 0)
+			s := newTestCluster(t, 0)
 			s.client(t, identity, kgo.ConsumerGroup("billing"), kgo.ConsumeTopics("orders"),
 				kgo.SessionTimeout(12*time.Second), kgo.RebalanceTimeout(34*time.Second))
 			var value kmsg.GroupMetadataValue
@@ -152,7 +152,7 @@ func TestGenerationsAreMirroredWithTimeouts(t *testing.T) {
 }
 
 func TestKIP848MembersAreMirroredWithTheirTimeout(t *testing.T) {
-	s := newStage(t, 0)
+	s := newTestCluster(t, 0)
 	s.client(t, kgo.ConsumerGroup("billing"), kgo.ConsumeTopics("orders"), kgo.ServerSideBalancer(),
 		kgo.Rack("b"), kgo.RebalanceTimeout(34*time.Second))
 	r := kbin.Reader{Src: s.offsetRecords(t, memberRecord, 1)[0].Value}
@@ -165,7 +165,7 @@ func TestKIP848MembersAreMirroredWithTheirTimeout(t *testing.T) {
 }
 
 func TestTrimSparesUnreadRecordsWithinBounds(t *testing.T) {
-	s := newStage(t, 100)
+	s := newTestCluster(t, 100)
 	for _, step := range []struct{ commit, wantStart int64 }{{10, 60}, {70, 70}, {100, 90}} {
 		must(t, s.commit("billing", step.commit))
 		must(t, s.Trim("orders", 10, []string{"billing"}))
@@ -177,8 +177,8 @@ func TestTrimSparesUnreadRecordsWithinBounds(t *testing.T) {
 	}
 }
 
-func TestStrayClientsAreHungUpOn(t *testing.T) {
-	s := newStage(t, 0)
+func TestNonKafkaClientsAreDisconnected(t *testing.T) {
+	s := newTestCluster(t, 0)
 	for _, sent := range []string{"GET ", "\x00\x00\x00\x0a\x7f\x00\x00\x00\x00\x00\x00\x00\xff\xff"} {
 		conn, err := net.Dial("tcp", s.Addrs()[0])
 		must(t, err)

@@ -17,9 +17,9 @@ import (
 // four bytes taken for the size of a buffer.
 const maxRequestBytes = 8 << 20
 
-// tap is the broker's end of a connection. It pairs requests with responses, so
-// that the cluster can amend the one or take note of both.
-type tap struct {
+// interceptedConn is the broker's end of a connection. It pairs requests with responses, so
+// that the cluster can rewrite a response, or mirror the exchange to the offsets topic.
+type interceptedConn struct {
 	net.Conn
 	cluster *Cluster
 	broker  int32
@@ -37,25 +37,25 @@ type call struct {
 	host     clientHost
 }
 
-func (l *listener) tap(conn net.Conn, host string) *tap {
-	return &tap{Conn: conn, cluster: l.cluster, broker: l.broker, host: clientHost("/" + host), pending: map[int32]call{}}
+func (l *listener) intercept(conn net.Conn, host string) *interceptedConn {
+	return &interceptedConn{Conn: conn, cluster: l.cluster, broker: l.broker, host: clientHost("/" + host), pending: map[int32]call{}}
 }
 
-func (t *tap) RemoteAddr() net.Addr { return t.host }
+func (ic *interceptedConn) RemoteAddr() net.Addr { return ic.host }
 
-func (t *tap) Read(p []byte) (int, error) {
-	if len(t.unread) == 0 {
-		frame, err := readFrame(t.Conn)
+func (ic *interceptedConn) Read(p []byte) (int, error) {
+	if len(ic.unread) == 0 {
+		frame, err := readFrame(ic.Conn)
 		if err != nil {
 			return 0, err
 		}
-		if err := t.note(frame[4:]); err != nil {
+		if err := ic.trackRequest(frame[4:]); err != nil {
 			return 0, err
 		}
-		t.unread = frame
+		ic.unread = frame
 	}
-	n := copy(p, t.unread)
-	t.unread = t.unread[n:]
+	n := copy(p, ic.unread)
+	ic.unread = ic.unread[n:]
 	return n, nil
 }
 
@@ -74,21 +74,21 @@ func readFrame(r io.Reader) ([]byte, error) {
 	return frame, err
 }
 
-// tapped lists the requests whose responses are amended or mirrored.
-var tapped = []kmsg.Key{
+// intercepted lists the requests whose responses are amended or mirrored.
+var intercepted = []kmsg.Key{
 	kmsg.Fetch, kmsg.Metadata, kmsg.DescribeCluster, kmsg.DescribeConfigs,
 	kmsg.OffsetCommit, kmsg.JoinGroup, kmsg.SyncGroup, kmsg.ConsumerGroupHeartbeat,
 }
 
-// note remembers a request whose response will be of interest.
-func (t *tap) note(body []byte) error {
+// trackRequest stores a request whose response must be rewritten or mirrored.
+func (ic *interceptedConn) trackRequest(body []byte) error {
 	r := kbin.Reader{Src: body}
 	key, version, correlation, clientID := r.Int16(), r.Int16(), r.Int32(), r.NullableString()
 	request := kmsg.RequestForKey(key)
 	if request == nil || !r.Ok() {
 		return errors.New("not a Kafka request")
 	}
-	if !slices.Contains(tapped, kmsg.Key(key)) {
+	if !slices.Contains(intercepted, kmsg.Key(key)) {
 		return nil
 	}
 	request.SetVersion(version)
@@ -98,31 +98,31 @@ func (t *tap) note(body []byte) error {
 	if err := request.ReadFrom(r.Src); err != nil {
 		return err
 	}
-	c := call{request: request, clientID: orEmpty(clientID), host: t.host}
+	c := call{request: request, clientID: orEmpty(clientID), host: ic.host}
 	switch request := request.(type) {
 	case *kmsg.FetchRequest:
-		if _, ok := t.cluster.nearerReplica(t.broker, request.Rack); !ok {
+		if _, ok := ic.cluster.nearerReplica(ic.broker, request.Rack); !ok {
 			return nil
 		}
 	case *kmsg.JoinGroupRequest:
-		t.cluster.offsets.noteJoin(c, request)
+		ic.cluster.offsets.recordJoin(c, request)
 		return nil
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.pending[correlation] = c
+	ic.mu.Lock()
+	defer ic.mu.Unlock()
+	ic.pending[correlation] = c
 	return nil
 }
 
 // Write relies on kfake writing each response whole.
-func (t *tap) Write(frame []byte) (int, error) {
+func (ic *interceptedConn) Write(frame []byte) (int, error) {
 	correlation := int32(binary.BigEndian.Uint32(frame[4:]))
-	t.mu.Lock()
-	c, ok := t.pending[correlation]
-	delete(t.pending, correlation)
-	t.mu.Unlock()
+	ic.mu.Lock()
+	c, ok := ic.pending[correlation]
+	delete(ic.pending, correlation)
+	ic.mu.Unlock()
 	if !ok {
-		return t.Conn.Write(frame)
+		return ic.Conn.Write(frame)
 	}
 
 	response := c.request.ResponseKind()
@@ -133,12 +133,12 @@ func (t *tap) Write(frame []byte) (int, error) {
 	if err := response.ReadFrom(frame[header:]); err != nil {
 		return 0, err
 	}
-	t.cluster.addRacks(t.broker, c.request, response)
-	t.cluster.mirror(c, response)
+	ic.cluster.addRacks(ic.broker, c.request, response)
+	ic.cluster.mirror(c, response)
 
 	amended := response.AppendTo(slices.Clone(frame[:header]))
 	binary.BigEndian.PutUint32(amended, uint32(len(amended)-4))
-	if _, err := t.Conn.Write(amended); err != nil {
+	if _, err := ic.Conn.Write(amended); err != nil {
 		return 0, err
 	}
 	return len(frame), nil

@@ -10,10 +10,10 @@ import (
 // bind only 127.0.0.1.
 type listener struct {
 	net.Listener
-	cluster *Cluster
-	broker  int32
-	arrived chan net.Conn
-	closed  <-chan struct{}
+	cluster  *Cluster
+	broker   int32
+	accepted chan net.Conn
+	closed   <-chan struct{}
 }
 
 // listen is called by kfake once for each broker, in order of id.
@@ -23,7 +23,7 @@ func (c *Cluster) listen(network, address string) (net.Listener, error) {
 		return nil, err
 	}
 	closed := make(chan struct{})
-	l := &listener{Listener: tcp, cluster: c, broker: int32(len(c.listeners)), arrived: make(chan net.Conn), closed: closed}
+	l := &listener{Listener: tcp, cluster: c, broker: int32(len(c.listeners)), accepted: make(chan net.Conn), closed: closed}
 	c.listeners = append(c.listeners, l)
 	go func() {
 		defer close(closed)
@@ -33,8 +33,8 @@ func (c *Cluster) listen(network, address string) (net.Listener, error) {
 				return
 			}
 			host, _, _ := net.SplitHostPort(conn.RemoteAddr().String())
-			// The wait is on kfake, which accepts until this goroutine ends.
-			l.arrived <- l.tap(conn, host)
+			// This cannot block for good: kfake accepts until this goroutine ends.
+			l.accepted <- l.intercept(conn, host)
 		}
 	}()
 	return l, nil
@@ -42,7 +42,7 @@ func (c *Cluster) listen(network, address string) (net.Listener, error) {
 
 func (l *listener) Accept() (net.Conn, error) {
 	select {
-	case conn := <-l.arrived:
+	case conn := <-l.accepted:
 		return conn, nil
 	case <-l.closed:
 		return nil, net.ErrClosed
@@ -52,7 +52,7 @@ func (l *listener) Accept() (net.Conn, error) {
 func (l *listener) dial(ctx context.Context, host string) (net.Conn, error) {
 	client, server := net.Pipe()
 	select {
-	case l.arrived <- l.tap(server, host):
+	case l.accepted <- l.intercept(server, host):
 		return client, nil
 	case <-l.closed:
 		return nil, net.ErrClosed
@@ -61,7 +61,7 @@ func (l *listener) dial(ctx context.Context, host string) (net.Conn, error) {
 	}
 }
 
-// clientHost is a peer's address as a coordinator spells it: "/10.20.0.7".
+// clientHost is a peer's address as a coordinator reports it: "/10.20.0.7".
 type clientHost string
 
 func (clientHost) Network() string  { return "tcp" }

@@ -43,10 +43,6 @@ type process struct {
 	host            clientHost
 }
 
-func newOffsetsLog() *offsetsLog {
-	return &offsetsLog{joins: map[process]*kmsg.JoinGroupRequest{}}
-}
-
 func (c *Cluster) openOffsetsLog() error {
 	configs := map[string]string{"cleanup.policy": "compact", "min.insync.replicas": "2", "kfake.is_internal": "true"}
 	if err := c.createTopic(OffsetsTopic, offsetsPartitions, configs); err != nil {
@@ -120,7 +116,7 @@ func (c *Cluster) mirrorCommit(request *kmsg.OffsetCommitRequest, response *kmsg
 	}
 }
 
-func (l *offsetsLog) noteJoin(c call, request *kmsg.JoinGroupRequest) {
+func (l *offsetsLog) recordJoin(c call, request *kmsg.JoinGroupRequest) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.joins[process{request.Group, c.clientID, c.host}] = request
@@ -173,7 +169,7 @@ func (l *offsetsLog) joinOf(group, memberID string) (process, *kmsg.JoinGroupReq
 	return process{}, nil
 }
 
-// writeMember records a KIP-848 member's arrival, and the epoch that it began.
+// writeMember records that a KIP-848 member joined, and the new group epoch.
 func (l *offsetsLog) writeMember(c call, join *kmsg.ConsumerGroupHeartbeatRequest, epoch int32) {
 	const version, noTags = 0, 0
 

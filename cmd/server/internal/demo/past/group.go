@@ -60,13 +60,13 @@ func (v service) epoch(at time.Time) int32 {
 }
 
 func (v service) member(i int, at time.Time) cluster.Member {
-	cast := v.group.Members[i]
-	serial := crc32.ChecksumIEEE(fmt.Append(nil, cast.Host, v.life(i, at)))
+	spec := v.group.Members[i]
+	serial := crc32.ChecksumIEEE(fmt.Append(nil, spec.Host, v.restarts(i, at)))
 	m := cluster.Member{
-		ID:               fmt.Sprintf("%s-%08x", cmp.Or(cast.InstanceID, cast.ClientID), serial),
-		InstanceID:       cast.InstanceID,
-		ClientID:         cast.ClientID,
-		Host:             cast.Host,
+		ID:               fmt.Sprintf("%s-%08x", cmp.Or(spec.InstanceID, spec.ClientID), serial),
+		InstanceID:       spec.InstanceID,
+		ClientID:         spec.ClientID,
+		Host:             spec.Host,
 		Rack:             v.rack(i, at),
 		Topics:           []string{v.group.Topic.Name},
 		SessionTimeout:   cluster.Some(v.group.SessionTimeout),

@@ -7,19 +7,19 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// metrics returns what the members that have metrics reported of themselves.
+// metrics returns what the members that have metrics reported.
 func (v service) metrics(at time.Time) []cluster.Client {
 	if v.group.Library != company.JavaWithMetrics {
 		return nil
 	}
 	var clients []cluster.Client
 	for i, member := range v.group.Members {
-		heartbeat, poll := v.sinceBeat(i, v.heartbeatEvery(), at), time.Duration(0)
-		gapAvg, gapMax := seconds(v.near(0.45, 0.2)), seconds(v.near(1.05, 0.05))
+		heartbeat, poll := v.sincePeriodic(i, v.heartbeatEvery(), at), time.Duration(0)
+		gapAvg, gapMax := seconds(v.jitter(0.45, 0.2)), seconds(v.jitter(1.05, 0.05))
 		if down, crashed := v.downFor(i, at); crashed {
 			heartbeat, poll = down, down
 		}
-		if slowFor, slow := v.struckFor(company.SlowHandler, i, at); slow {
+		if slowFor, slow := v.faultDuration(company.SlowHandler, i, at); slow {
 			poll = slowFor % company.SlowPollGap
 			if slowFor >= company.SlowPollGap {
 				gapAvg, gapMax = company.SlowPollGap, company.SlowPollGap
@@ -48,7 +48,7 @@ func (v service) heartbeatEvery() time.Duration {
 // its zone since it has had a rack, and else from each partition's leader.
 func (v service) bytesIn(member int, at time.Time) map[int32]int64 {
 	topic, local := v.group.Topic, int32(v.group.Members[member].Zone)
-	// One size for all time keeps the counters from ever falling.
+	// One size for all time keeps the counters from decreasing.
 	recordBytes := bytesPerRecord(topic, v.until)
 	bytes := map[int32]int64{}
 	readBy := func(p int, at time.Time) int64 { return int64(float64(v.end(topic, v.readTo(p, at))) * recordBytes) }
@@ -59,10 +59,10 @@ func (v service) bytesIn(member int, at time.Time) map[int32]int64 {
 		switch all := readBy(p, at); {
 		case v.rack(member, at) == "":
 			bytes[leader] += all
-		case v.racked.IsZero():
+		case v.rackSetAt.IsZero():
 			bytes[local] += all
 		default:
-			before := readBy(p, v.racked)
+			before := readBy(p, v.rackSetAt)
 			bytes[leader] += before
 			bytes[local] += all - before
 		}

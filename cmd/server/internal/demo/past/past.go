@@ -1,4 +1,4 @@
-// Package past simulates the two weeks before the demo opened, as the snapshots
+// Package past simulates the two weeks before the demo started, as the snapshots
 // that a collector would have taken of the company.
 package past
 
@@ -14,12 +14,12 @@ import (
 const (
 	day  = 24 * time.Hour
 	span = 14 * day
-	// lately is the end of the span, where snapshots are closest together.
-	lately = time.Hour
+	// recentSpan is the last part of the span, in which snapshots are closest together.
+	recentSpan = time.Hour
 )
 
-// Setting is what the past shares with the live cluster, beyond the company.
-type Setting struct {
+// Topology is what the history shares with the live cluster, besides package company.
+type Topology struct {
 	Brokers      []string             // addresses, by id
 	Topics       map[string]Placement // the company's and the internal ones
 	Coordinators map[string]int32     // by group
@@ -32,12 +32,12 @@ type Placement struct {
 	Leaders []int32
 }
 
-// Snapshots yields the past, oldest first and ending at until, each snapshot
+// Snapshots yields the history, oldest first and ending at until, each snapshot
 // with the time since the one before. Equal arguments give equal snapshots.
-func Snapshots(setting Setting, until time.Time) iter.Seq2[*cluster.Snapshot, time.Duration] {
+func Snapshots(topology Topology, until time.Time) iter.Seq2[*cluster.Snapshot, time.Duration] {
 	until = until.Round(0)
 	return func(yield func(*cluster.Snapshot, time.Duration) bool) {
-		s := &simulation{Setting: setting, until: until, random: rand.New(rand.NewPCG(2, 14))}
+		s := &simulation{Topology: topology, until: until, random: rand.New(rand.NewPCG(2, 14))}
 		for ago := span; ago > 0; {
 			interval := step(ago)
 			ago -= interval
@@ -49,15 +49,15 @@ func Snapshots(setting Setting, until time.Time) iter.Seq2[*cluster.Snapshot, ti
 }
 
 // step is the time from the snapshot of that age to the next. Snapshots are
-// close together only where it matters: lately, and around brief incidents.
+// close together only where it matters: in the last hour, and around brief incidents.
 // Those spans begin on a quarter hour, which no step jumps over.
 func step(ago time.Duration) time.Duration {
-	const aftermath = 15 * time.Minute
-	if ago <= lately {
+	const recovery = 15 * time.Minute
+	if ago <= recentSpan {
 		return 10 * time.Second
 	}
 	for _, in := range incidents {
-		if in.lasts < time.Hour && ago <= in.ago && ago > in.ago-in.lasts-aftermath {
+		if in.lasts < time.Hour && ago <= in.ago && ago > in.ago-in.lasts-recovery {
 			return 20 * time.Second
 		}
 	}
@@ -72,12 +72,12 @@ func step(ago time.Duration) time.Duration {
 }
 
 type simulation struct {
-	Setting
+	Topology
 	until  time.Time
 	random *rand.Rand
-	// logSince is when the unbroken record of commits began.
+	// logSince is when the continuous commit log began.
 	logSince time.Time
-	// lastEnd is kept because each partition in turn asks for the same one.
+	// lastEnd caches the latest result of end, which is the same for each partition.
 	lastEnd logEnd
 }
 
@@ -114,7 +114,7 @@ func (s *simulation) snapshot(at time.Time, interval time.Duration) *cluster.Sna
 	return snap
 }
 
-// near returns v, give or take that share of it.
-func (s *simulation) near(v, share float64) float64 {
+// jitter returns a random value within that share of v.
+func (s *simulation) jitter(v, share float64) float64 {
 	return v * (1 + share*(2*s.random.Float64()-1))
 }

@@ -17,12 +17,12 @@ import (
 var until = time.Date(2026, 3, 10, 14, 7, 31, 0, time.UTC)
 
 func history() iter.Seq2[*cluster.Snapshot, time.Duration] {
-	setting := Setting{Brokers: []string{"a:1", "b:1", "c:1"}, Topics: map[string]Placement{}}
+	topology := Topology{Brokers: []string{"a:1", "b:1", "c:1"}, Topics: map[string]Placement{}}
 	for _, topic := range company.Topics {
 		leaders := slices.Repeat([]int32{0, 1, 2}, topic.Partitions/3)
-		setting.Topics[topic.Name] = Placement{ID: topic.Name, Leaders: leaders}
+		topology.Topics[topic.Name] = Placement{ID: topic.Name, Leaders: leaders}
 	}
-	return Snapshots(setting, until)
+	return Snapshots(topology, until)
 }
 
 func TestIntervalsTileTwoWeeks(t *testing.T) {
@@ -30,7 +30,8 @@ func TestIntervalsTileTwoWeeks(t *testing.T) {
 	at, count := until.Add(-14*24*time.Hour), 0
 	for snap, interval := range history() {
 		at = at.Add(interval)
-		if count++; interval <= 0 || !snap.At.Equal(at) {
+		count++
+		if interval <= 0 || !snap.At.Equal(at) {
 			t.Fatalf("snapshot %d is at %v after %v, want %v", count, snap.At, interval, at)
 		}
 	}
@@ -48,20 +49,21 @@ func TestHistoryRepeats(t *testing.T) {
 		if other, _, _ := again(); !reflect.DeepEqual(snap, other) {
 			t.Fatalf("two runs differ at %v", snap.At)
 		}
-		if count++; count == 300 { // into the first incident
+		count++
+		if count == 300 { // into the first incident
 			break
 		}
 	}
 }
 
-func TestSnapshotsKeepTheCollectorsPromises(t *testing.T) {
+func TestSnapshotsKeepTheCollectorsInvariants(t *testing.T) {
 	t.Parallel()
 	var previous *cluster.Snapshot
 	for snap := range history() {
 		previous = cmp.Or(previous, snap)
-		check := func(holds bool, promise, subject string) {
+		check := func(holds bool, invariant, subject string) {
 			if !holds {
-				t.Fatalf("%s at %v: broken promise: %s", subject, snap.At, promise)
+				t.Fatalf("%s at %v: broken invariant: %s", subject, snap.At, invariant)
 			}
 		}
 		check(sortedBy(snap.Topics, func(t cluster.Topic) string { return t.Name }), "sorted", "topics")

@@ -2,10 +2,10 @@ package past
 
 import "time"
 
-// rackedAt returns when a service's members were given their racks, or zero for
-// one that has always been as it is. One fix falls in last week, for its report,
-// and one in the last day, for the cost page.
-func (s *simulation) rackedAt(group string) time.Time {
+// rackSetTime returns when a service's members got their client.rack, or zero if it never
+// changed. One change falls in last week, for its report, and one in the last day, for
+// the cost page.
+func (s *simulation) rackSetTime(group string) time.Time {
 	const week = 7 * day
 	switch group {
 	case "recommendations":
@@ -19,7 +19,7 @@ func (s *simulation) rackedAt(group string) time.Time {
 
 // rack is the member's client.rack at that moment.
 func (v service) rack(member int, at time.Time) string {
-	if at.Before(v.racked) {
+	if at.Before(v.rackSetAt) {
 		return ""
 	}
 	return v.group.Members[member].Rack

@@ -7,14 +7,14 @@ import (
 	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/company"
 )
 
-// incident is a past spell of a group's usual trouble. A group that has none was
-// scaled to zero.
+// incident is a past occurrence of a group's fault. For a group without a fault, it is
+// a time when the group was scaled to zero.
 type incident struct {
 	group      string
 	ago, lasts time.Duration
 }
 
-// incidents is sorted oldest first. Those older than an hour begin on a quarter.
+// incidents is sorted oldest first. Those older than an hour begin on a quarter hour.
 var incidents = []incident{
 	{"shipment-tracker", 11*day + 5*time.Hour, 2 * time.Hour},
 	{"search-indexer", 8*day + 9*time.Hour, 3 * time.Hour},
@@ -27,42 +27,42 @@ var incidents = []incident{
 	{"invoice-renderer", 36 * time.Minute, 12 * company.SlowPollGap},
 }
 
-// service tells what a group was doing at any moment. It keeps no state, so a
+// service computes what a group was doing at any moment. It keeps no state, so a
 // step may be of any length.
 type service struct {
 	*simulation
-	group  *company.Group
-	spells []spell
-	racked time.Time
+	group     *company.Group
+	periods   []period
+	rackSetAt time.Time
 }
 
-type spell struct{ from, to time.Time }
+type period struct{ from, to time.Time }
 
 func (s *simulation) service(group *company.Group) service {
-	v := service{simulation: s, group: group, racked: s.rackedAt(group.Name)}
+	v := service{simulation: s, group: group, rackSetAt: s.rackSetTime(group.Name)}
 	for _, in := range incidents {
 		if in.group == group.Name {
 			from := s.until.Add(-in.ago)
-			v.spells = append(v.spells, spell{from, from.Add(in.lasts)})
+			v.periods = append(v.periods, period{from, from.Add(in.lasts)})
 		}
 	}
 	return v
 }
 
-// latest returns the latest spell to have begun, if any has.
-func (v service) latest(at time.Time) (spell, bool) {
-	for _, s := range slices.Backward(v.spells) {
+// latest returns the latest incident that has begun, if any.
+func (v service) latest(at time.Time) (period, bool) {
+	for _, s := range slices.Backward(v.periods) {
 		if !at.Before(s.from) {
 			return s, true
 		}
 	}
-	return spell{}, false
+	return period{}, false
 }
 
-// struckFor is how long the member has had that fault, if it has it.
-func (v service) struckFor(fault company.Fault, member int, at time.Time) (time.Duration, bool) {
+// faultDuration is how long the member has had that fault, if it has it.
+func (v service) faultDuration(fault company.Fault, member int, at time.Time) (time.Duration, bool) {
 	s, begun := v.latest(at)
-	if !begun || !at.Before(s.to) || v.group.Trouble.Fault != fault || !v.group.Unlucky(member) {
+	if !begun || !at.Before(s.to) || v.group.Faults.Fault != fault || !v.group.IsFaultyMember(member) {
 		return 0, false
 	}
 	return at.Sub(s.from), true
@@ -70,13 +70,13 @@ func (v service) struckFor(fault company.Fault, member int, at time.Time) (time.
 
 // busyFor is how long the member has been handling a slow poll, if it is.
 func (v service) busyFor(member int, at time.Time) (time.Duration, bool) {
-	slowFor, slow := v.struckFor(company.SlowHandler, member, at)
+	slowFor, slow := v.faultDuration(company.SlowHandler, member, at)
 	return slowFor % company.SlowPollGap, slow
 }
 
 // downFor is how long ago the member crashed, if it has yet to be restarted.
 func (v service) downFor(member int, at time.Time) (time.Duration, bool) {
-	loopingFor, looping := v.struckFor(company.CrashLoop, member, at)
+	loopingFor, looping := v.faultDuration(company.CrashLoop, member, at)
 	down := loopingFor % company.CrashEvery
 	return down, looping && down < company.CrashDown
 }
@@ -84,19 +84,19 @@ func (v service) downFor(member int, at time.Time) (time.Duration, bool) {
 // stoppedFor is how long ago the group was scaled to zero, if it still is.
 func (v service) stoppedFor(at time.Time) (time.Duration, bool) {
 	s, begun := v.latest(at)
-	return at.Sub(s.from), begun && at.Before(s.to) && v.group.Trouble.Fault == company.NoFault
+	return at.Sub(s.from), begun && at.Before(s.to) && v.group.Faults.Fault == company.NoFault
 }
 
-// sinceTurn is how long ago a job's latest turn began.
-func (v service) sinceTurn(at time.Time) time.Duration {
-	return at.Sub(v.until.Add(-founded-2*time.Minute)) % v.group.Every
+// sinceRunStart is how long ago a job's latest run began.
+func (v service) sinceRunStart(at time.Time) time.Duration {
+	return at.Sub(v.until.Add(-logAge-2*time.Minute)) % v.group.Every
 }
 
 // present reports whether the coordinator counts the member in the group.
 func (v service) present(member int, at time.Time) bool {
 	if v.group.Every > 0 {
-		// Older snapshots are too far apart to tell how a turn ended, so they miss it.
-		return v.until.Sub(at) < lately && v.sinceTurn(at) < company.JobRun
+		// Older snapshots are too far apart to tell how a run ended, so they omit it.
+		return v.until.Sub(at) < recentSpan && v.sinceRunStart(at) < company.JobRun
 	}
 	if _, stopped := v.stoppedFor(at); stopped {
 		return false
@@ -108,8 +108,8 @@ func (v service) present(member int, at time.Time) bool {
 // rebalances lists when members came or went, oldest first, in the span (from, to].
 func (v service) rebalances(from, to time.Time) []time.Time {
 	var times []time.Time
-	for _, s := range v.spells {
-		for crash := s.from; v.group.Trouble.Fault == company.CrashLoop && crash.Before(s.to); crash = crash.Add(company.CrashEvery) {
+	for _, s := range v.periods {
+		for crash := s.from; v.group.Faults.Fault == company.CrashLoop && crash.Before(s.to); crash = crash.Add(company.CrashEvery) {
 			for _, t := range []time.Time{crash.Add(v.group.SessionTimeout), crash.Add(company.CrashDown)} {
 				if t.After(from) && !t.After(to) {
 					times = append(times, t)
@@ -120,12 +120,12 @@ func (v service) rebalances(from, to time.Time) []time.Time {
 	return times
 }
 
-// life counts the member's restarts.
-func (v service) life(member int, at time.Time) int {
+// restarts counts the member's restarts.
+func (v service) restarts(member int, at time.Time) int {
 	switch {
 	case v.group.Every > 0:
-		return int(at.Sub(v.until.Add(-founded)) / v.group.Every)
-	case v.group.Unlucky(member):
+		return int(at.Sub(v.until.Add(-logAge)) / v.group.Every)
+	case v.group.IsFaultyMember(member):
 		return len(v.rebalances(time.Time{}, at)) / 2
 	}
 	return 0
@@ -156,33 +156,33 @@ func (v service) lastCommit(partition int, at time.Time) time.Time {
 		at = at.Add(-since)
 	}
 	if v.group.Every > 0 {
-		at = at.Add(-max(0, v.sinceTurn(at)-company.JobRun))
+		at = at.Add(-max(0, v.sinceRunStart(at)-company.JobRun))
 	}
-	return at.Add(-v.sinceBeat(member, company.CommitEvery+170*time.Millisecond, at))
+	return at.Add(-v.sincePeriodic(member, company.CommitEvery+170*time.Millisecond, at))
 }
 
-// sinceBeat is the time since the member last did what it does that often. Each
-// member keeps a phase of its own.
-func (v service) sinceBeat(member int, every time.Duration, at time.Time) time.Duration {
+// sincePeriodic is the time since the member's last periodic action, such as a commit
+// or a heartbeat. Each member has its own phase.
+func (v service) sincePeriodic(member int, every time.Duration, at time.Time) time.Duration {
 	phase := time.Duration(member+len(v.group.Name)) * 1700 * time.Millisecond
-	return (at.Sub(v.until.Add(-founded)) + phase) % every
+	return (at.Sub(v.until.Add(-logAge)) + phase) % every
 }
 
-// readTo is the time of writing up to which a partition had been read.
+// readTo is the write time of the last record that had been read from a partition.
 func (v service) readTo(partition int, at time.Time) time.Time {
 	const inFlight = 500 * time.Millisecond
 	s, begun := v.latest(at)
 	var behind time.Duration
-	switch fault, lasting := v.group.Trouble.Fault, at.Before(s.to); {
+	switch fault, lasting := v.group.Faults.Fault, at.Before(s.to); {
 	case !begun:
-	case fault == company.Outpaced && lasting:
-		behind = seconds((1 - company.OutpacedPace) * at.Sub(s.from).Seconds())
-	case fault == company.Outpaced:
-		peak := (1 - company.OutpacedPace) * s.to.Sub(s.from).Seconds()
+	case fault == company.SlowGroup && lasting:
+		behind = seconds((1 - company.SlowGroupPace) * at.Sub(s.from).Seconds())
+	case fault == company.SlowGroup:
+		peak := (1 - company.SlowGroupPace) * s.to.Sub(s.from).Seconds()
 		behind = seconds(max(0, peak-(company.RecoveryPace-1)*at.Sub(s.to).Seconds()))
 	case fault == company.StuckPartition && lasting && partition == company.StuckPartitionID:
 		behind = at.Sub(s.from)
-	case fault == company.SlowHandler && lasting && v.group.Unlucky(v.owner(partition, at)):
+	case fault == company.SlowHandler && lasting && v.group.IsFaultyMember(v.owner(partition, at)):
 		behind = min(at.Sub(s.from), company.SlowPollGap)
 	}
 	return at.Add(-behind - inFlight)

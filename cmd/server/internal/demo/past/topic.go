@@ -10,13 +10,13 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// founded is how long before the end the first record was written.
-const founded = 90 * day
+// logAge is the age of the first record at the end of the history.
+const logAge = 90 * day
 
 // end is the end offset of each of the topic's partitions at that moment.
 func (s *simulation) end(topic *company.Topic, at time.Time) int64 {
 	if last := &s.lastEnd; last.topic != topic || !last.at.Equal(at) {
-		*last = logEnd{topic, at, int64(topic.Written(s.until.Add(-founded), at)) / int64(topic.Partitions)}
+		*last = logEnd{topic, at, int64(topic.Written(s.until.Add(-logAge), at)) / int64(topic.Partitions)}
 	}
 	return s.lastEnd.offset
 }
@@ -73,7 +73,7 @@ func (s *simulation) batchRun(topic *company.Topic, at time.Time) cluster.BatchR
 	offset, written := s.end(topic, at), at
 	perBatch, perSecond := topic.RecordsPerBatch(at), topic.RateAt(at)/float64(topic.Partitions)
 	for i := range slices.Backward(run.Batches) {
-		records := math.Round(s.near(perBatch, 0.2))
+		records := math.Round(s.jitter(perBatch, 0.2))
 		offset -= int64(records)
 		run.Batches[i] = cluster.Batch{
 			BaseOffset: offset,

@@ -1,4 +1,4 @@
-package actor
+package workload
 
 import (
 	"context"
@@ -19,22 +19,22 @@ type Consumer struct {
 
 	group   *company.Group
 	member  company.Member
-	unlucky bool
-	opening time.Time
+	faulty  bool
+	started time.Time
 }
 
-// NewConsumer casts the member with that index. Its trouble is timed from opening.
-func NewConsumer(group *company.Group, member int, opening time.Time) *Consumer {
+// NewConsumer returns the member with that index. Its faults are timed from started.
+func NewConsumer(group *company.Group, member int, started time.Time) *Consumer {
 	m := group.Members[member]
-	return &Consumer{Meter: newConsumerMeter(m.ClientID), group: group, member: m, unlucky: group.Unlucky(member), opening: opening}
+	return &Consumer{Meter: newConsumerMeter(m.ClientID), group: group, member: m, faulty: group.IsFaultyMember(member), started: started}
 }
 
-// Run plays the member until ctx ends.
+// Run runs the member until ctx ends.
 func (c *Consumer) Run(ctx context.Context, cluster Cluster) error {
 	for ctx.Err() == nil {
-		if c.crashed() || c.resting() {
+		if c.crashed() || c.betweenRuns() {
 			sleep(ctx, pollTimeout)
-		} else if err := c.live(ctx, cluster); err != nil {
+		} else if err := c.runProcess(ctx, cluster); err != nil {
 			return fmt.Errorf("consume as %s: %w", c.group.Name, err)
 		}
 	}
@@ -42,20 +42,20 @@ func (c *Consumer) Run(ctx context.Context, cluster Cluster) error {
 }
 
 func (c *Consumer) fault() (company.Fault, time.Duration) {
-	return c.group.Trouble.At(time.Since(c.opening))
+	return c.group.Faults.At(time.Since(c.started))
 }
 
 func (c *Consumer) crashed() bool {
 	fault, into := c.fault()
-	return fault == company.CrashLoop && c.unlucky && into%company.CrashEvery < company.CrashDown
+	return fault == company.CrashLoop && c.faulty && into%company.CrashEvery < company.CrashDown
 }
 
-func (c *Consumer) resting() bool {
-	return c.group.Every > 0 && time.Since(c.opening)%c.group.Every >= company.JobRun
+func (c *Consumer) betweenRuns() bool {
+	return c.group.Every > 0 && time.Since(c.started)%c.group.Every >= company.JobRun
 }
 
-// live is one life of the process.
-func (c *Consumer) live(ctx context.Context, cluster Cluster) error {
+// runProcess runs the member's process once, until it crashes or its job run ends.
+func (c *Consumer) runProcess(ctx context.Context, cluster Cluster) error {
 	ctx, kill := context.WithCancel(ctx)
 	defer kill()
 	c.Meter.restart()
@@ -66,7 +66,7 @@ func (c *Consumer) live(ctx context.Context, cluster Cluster) error {
 	defer client.CloseAllowingRebalance()
 
 	committed := time.Now()
-	for ctx.Err() == nil && !c.resting() {
+	for ctx.Err() == nil && !c.betweenRuns() {
 		if c.crashed() {
 			kill() // so that closing sends no LeaveGroup
 			break
@@ -84,7 +84,7 @@ func (c *Consumer) live(ctx context.Context, cluster Cluster) error {
 
 // poll returns how many records it took. Errors are left to the client to retry.
 func (c *Consumer) poll(ctx context.Context, client *kgo.Client) int {
-	if c.group.Trouble.Fault == company.StuckPartition {
+	if c.group.Faults.Fault == company.StuckPartition {
 		stuck := map[string][]int32{c.group.Topic.Name: {company.StuckPartitionID}}
 		if fault, _ := c.fault(); fault == company.StuckPartition {
 			client.PauseFetchPartitions(stuck)
@@ -100,17 +100,17 @@ func (c *Consumer) poll(ctx context.Context, client *kgo.Client) int {
 func (c *Consumer) handlingTime(records int) time.Duration {
 	fault, _ := c.fault()
 	switch {
-	case fault == company.SlowHandler && c.unlucky && records > 0:
+	case fault == company.SlowHandler && c.faulty && records > 0:
 		return company.SlowPollGap
-	case fault == company.Outpaced:
-		return c.timeAtPace(records, company.OutpacedPace)
-	case c.group.Trouble.Fault == company.Outpaced:
+	case fault == company.SlowGroup:
+		return c.timeAtPace(records, company.SlowGroupPace)
+	case c.group.Faults.Fault == company.SlowGroup:
 		return c.timeAtPace(records, company.RecoveryPace)
 	}
 	return 0
 }
 
-// timeAtPace is how long records take a group that reads at a multiple of the
+// timeAtPace is how long one member takes for records, if its group reads at pace times the
 // rate at which its topic is written.
 func (c *Consumer) timeAtPace(records int, pace float64) time.Duration {
 	perSecond := pace * c.group.Topic.RateAt(time.Now()) / float64(len(c.group.Members))
@@ -118,7 +118,7 @@ func (c *Consumer) timeAtPace(records int, pace float64) time.Duration {
 }
 
 // commitPositions commits every assigned partition, moved or not, as Java does.
-// A commit that a rebalance refuses is made good by the next.
+// A commit that a rebalance refuses is replaced by the next one.
 func commitPositions(ctx context.Context, client *kgo.Client) {
 	positions := map[string]map[int32]kgo.EpochOffset{}
 	maps.Copy(positions, client.CommittedOffsets())
@@ -149,7 +149,7 @@ func (c *Consumer) options(ctx context.Context) []kgo.Opt {
 	if c.member.InstanceID != "" {
 		opts = append(opts, kgo.InstanceID(c.member.InstanceID))
 	}
-	if c.group.Trouble.Fault == company.Outpaced {
+	if c.group.Faults.Fault == company.SlowGroup {
 		// Small fetches make a backlog grow on all partitions alike.
 		opts = append(opts, kgo.FetchMaxPartitionBytes(12<<10))
 	}

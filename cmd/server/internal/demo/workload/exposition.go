@@ -1,4 +1,4 @@
-package actor
+package workload
 
 import (
 	"fmt"
@@ -20,12 +20,9 @@ func (e *exposition) labels() string {
 	return fmt.Sprintf(`client_id=%q,namespace="shop",pod="%s-%05x"`, e.clientID, e.clientID, crc32.ChecksumIEEE([]byte(e.clientID))>>12)
 }
 
-func (e *exposition) gauge(name string, v float64) {
-	fmt.Fprintf(&e.text, "# TYPE %[1]s gauge\n%[1]s{%s} %g\n", name, e.labels(), v)
-}
-
-func (e *exposition) gaugeOfTopic(name, topic string, v float64) {
-	fmt.Fprintf(&e.text, "# TYPE %[1]s gauge\n%[1]s{%s,topic=%q} %g\n", name, e.labels(), topic, v)
+// gauge writes one sample. Each of moreLabels is a formatted name="value" pair.
+func (e *exposition) gauge(name string, v float64, moreLabels ...string) {
+	fmt.Fprintf(&e.text, "# TYPE %[1]s gauge\n%[1]s{%s} %g\n", name, strings.Join(append([]string{e.labels()}, moreLabels...), ","), v)
 }
 
 func (e *exposition) counterByNode(name string, counts map[int32]int64) {

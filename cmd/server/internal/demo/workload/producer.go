@@ -1,4 +1,4 @@
-package actor
+package workload
 
 import (
 	"context"
@@ -21,7 +21,7 @@ type Producer struct {
 	written int
 }
 
-// NewProducer casts the topic's producer, which the caller must close.
+// NewProducer returns the topic's producer, which the caller must close.
 func NewProducer(cluster Cluster, topic *company.Topic) (*Producer, error) {
 	codecs := map[string]kgo.CompressionCodec{"none": kgo.NoCompression(), "snappy": kgo.SnappyCompression()}
 	meter := newProducerMeter(topic.Producer, topic.Name)
@@ -42,7 +42,7 @@ func NewProducer(cluster Cluster, topic *company.Topic) (*Producer, error) {
 // Close drops what has not been sent.
 func (p *Producer) Close() { p.client.Close() }
 
-// Backfill writes the records of the span that ends now, one to a batch and
+// Backfill writes the records of the span that ends now, one per batch and
 // dated as they would have been. It must return before Run begins.
 func (p *Producer) Backfill(ctx context.Context, span time.Duration) error {
 	now := time.Now()
@@ -63,15 +63,14 @@ func (p *Producer) Backfill(ctx context.Context, span time.Duration) error {
 // Run writes at the topic's rate until ctx ends. Time lost to a busy or sleeping
 // machine is not made up in a burst.
 func (p *Producer) Run(ctx context.Context) {
-	ticker := time.NewTicker(p.beat())
-	defer ticker.Stop()
+	ticks := time.Tick(p.writeInterval())
 	var due float64
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case now := <-ticker.C:
-			for due += p.topic.RateAt(now) * p.beat().Seconds(); due >= 1; due-- {
+		case now := <-ticks:
+			for due += p.topic.RateAt(now) * p.writeInterval().Seconds(); due >= 1; due-- {
 				record := p.next()
 				p.Meter.queued(record.Partition, now)
 				p.client.Produce(ctx, record, nil)
@@ -80,13 +79,13 @@ func (p *Producer) Run(ctx context.Context) {
 	}
 }
 
-// beat is the longest pause between writes that leaves the size of a batch to
-// the producer's linger: a few beats to a linger, or else at most a record to a
-// partition on each.
-func (p *Producer) beat() time.Duration {
+// writeInterval is the longest pause between writes at which the producer's linger still
+// decides the batch size: a few writes per linger, or else at most one record per
+// partition in each write.
+func (p *Producer) writeInterval() time.Duration {
 	const peak = 1.5
 	onePerPartition := time.Duration(float64(p.topic.Partitions) / (peak * p.topic.Rate) * float64(time.Second))
-	// Just over a third, so that no beat races with the end of the linger.
+	// Just over a third, so that no write races with the end of the linger.
 	return min(max(onePerPartition, p.topic.Linger*34/100), time.Second)
 }
 

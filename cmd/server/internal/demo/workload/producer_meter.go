@@ -1,6 +1,7 @@
-package actor
+package workload
 
 import (
+	"fmt"
 	"net/http"
 	"sync"
 	"time"
@@ -11,7 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// ProducerMeter is ConsumerMeter's counterpart for a producer.
+// ProducerMeter measures a producer as ConsumerMeter does a consumer.
 type ProducerMeter struct {
 	clientID, topic string
 
@@ -83,6 +84,6 @@ func (m *ProducerMeter) read() *exposition {
 	e.gauge("kafka_producer_record_queue_time_avg", m.queueMillis.total(now).avg())
 	e.gauge("kafka_producer_compression_rate_avg", m.compression.total(now).avg())
 	sent := m.batchRecords.total(now)
-	e.gaugeOfTopic("kafka_producer_topic_record_send_rate", m.topic, sent.perSecond(now)*sent.avg())
+	e.gauge("kafka_producer_topic_record_send_rate", sent.perSecond(now)*sent.avg(), fmt.Sprintf("topic=%q", m.topic))
 	return e
 }

@@ -1,4 +1,4 @@
-package actor
+package workload
 
 import "math/rand/v2"
 
@@ -6,7 +6,7 @@ import "math/rand/v2"
 // every nth value, holds none twice.
 const valueCount = 199
 
-// values deals record values from one buffer. Half of it is noise and half
+// values returns record values from one buffer. Half of it is random and half
 // repeats, so that it compresses as an event full of ids does.
 type values struct {
 	buffer   []byte

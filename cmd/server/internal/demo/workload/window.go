@@ -1,4 +1,4 @@
-package actor
+package workload
 
 import (
 	"math"

@@ -1,7 +1,7 @@
-// Package actor plays the company's services with franz-go clients. Most pass
-// for Java clients: they commit from the poll loop, and report what they really
-// did under Micrometer's metric names.
-package actor
+// Package workload runs the company's services as franz-go clients. Most imitate Java
+// clients: they commit from the poll loop, and export real measurements under
+// Micrometer's metric names.
+package workload
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// Cluster hands out clients that its brokers take to be on host.
+// Cluster creates clients whose connections appear to the brokers to come from host.
 type Cluster interface {
 	NewClient(host string, opts ...kgo.Opt) (*kgo.Client, error)
 }

@@ -1,4 +1,4 @@
-package actor
+package workload
 
 import (
 	"context"
@@ -15,19 +15,19 @@ import (
 	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
-// scene is one consumer of a topic that is being written.
-type scene struct {
+// consumerTest is one consumer of a topic that is being written.
+type consumerTest struct {
 	*Consumer
 	t     *testing.T
 	admin *kadm.Client
-	stop  func() // ends the actors, and waits for them
+	stop  func() // stops the clients, and waits for them
 }
 
-func play(t *testing.T, trouble company.Trouble) scene {
+func startConsumer(t *testing.T, faults company.FaultSchedule) consumerTest {
 	t.Parallel()
 	topic := &company.Topic{Name: "orders", Partitions: 6, Producer: "checkout", Rate: 60, RecordBytes: 10}
 	group := &company.Group{
-		Name: "billing", Topic: topic, Trouble: trouble, SessionTimeout: 5 * time.Minute, MaxPollInterval: time.Minute,
+		Name: "billing", Topic: topic, Faults: faults, SessionTimeout: 5 * time.Minute, MaxPollInterval: time.Minute,
 		Members: []company.Member{{ClientID: "consumer-billing-1", Host: "10.1.2.3"}},
 	}
 	cluster, err := kafka.Start([]string{"a"})
@@ -42,10 +42,10 @@ func play(t *testing.T, trouble company.Trouble) scene {
 	t.Cleanup(producer.Close)
 
 	ctx, cancel := context.WithCancel(t.Context())
-	var actors sync.WaitGroup
-	s := scene{NewConsumer(group, 0, time.Now()), t, kadm.NewClient(client), func() { cancel(); actors.Wait() }}
-	actors.Go(func() { producer.Run(ctx) })
-	actors.Go(func() {
+	var clients sync.WaitGroup
+	s := consumerTest{NewConsumer(group, 0, time.Now()), t, kadm.NewClient(client), func() { cancel(); clients.Wait() }}
+	clients.Go(func() { producer.Run(ctx) })
+	clients.Go(func() {
 		if err := s.Run(ctx, cluster); err != nil {
 			t.Error(err)
 		}
@@ -54,7 +54,7 @@ func play(t *testing.T, trouble company.Trouble) scene {
 	return s
 }
 
-func (s scene) await(what string, holds func(consumerReadings) bool) {
+func (s consumerTest) await(what string, holds func(consumerReadings) bool) {
 	s.t.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
 		s.Meter.mu.Lock()
@@ -69,12 +69,12 @@ func (s scene) await(what string, holds func(consumerReadings) bool) {
 	}
 }
 
-func from(first time.Duration, fault company.Fault) company.Trouble {
-	return company.Trouble{Fault: fault, First: first, Lasts: time.Hour, Every: time.Hour}
+func from(first time.Duration, fault company.Fault) company.FaultSchedule {
+	return company.FaultSchedule{Fault: fault, First: first, Lasts: time.Hour, Every: time.Hour}
 }
 
-func TestACrashedMemberFallsSilentWithoutLeaving(t *testing.T) {
-	s := play(t, from(4*time.Second, company.CrashLoop))
+func TestACrashedMemberStopsHeartbeatsWithoutLeaving(t *testing.T) {
+	s := startConsumer(t, from(4*time.Second, company.CrashLoop))
 	s.await("silence", func(r consumerReadings) bool {
 		return !r.lastHeartbeat.IsZero() && time.Since(r.lastHeartbeat) > company.HeartbeatEvery+time.Second
 	})
@@ -87,14 +87,14 @@ func TestACrashedMemberFallsSilentWithoutLeaving(t *testing.T) {
 }
 
 func TestASlowHandlerHeartbeatsWithoutPolling(t *testing.T) {
-	s := play(t, from(0, company.SlowHandler))
+	s := startConsumer(t, from(0, company.SlowHandler))
 	s.await("a heartbeat well after the last poll", func(r consumerReadings) bool {
 		return !r.lastPoll.IsZero() && r.lastHeartbeat.Sub(r.lastPoll) > 3*pollTimeout
 	})
 }
 
 func TestAStuckPartitionIsTheOnlyOneNotRead(t *testing.T) {
-	s := play(t, from(0, company.StuckPartition))
+	s := startConsumer(t, from(0, company.StuckPartition))
 	s.await("commits on all other partitions", func(consumerReadings) bool {
 		commits, _ := s.admin.FetchOffsets(t.Context(), "billing") // fails until the group exists
 		moved := 0
