@@ -20,11 +20,7 @@ func download(w http.ResponseWriter, r *request, page ui.Page) error {
 	if t == nil {
 		return &query.Error{Name: table.DownloadParam, Value: r.URL.Query().Get(table.DownloadParam), Want: "a table that this page now shows"}
 	}
-	rows, err := t.Sheet(r.context())
-	if err != nil {
-		return err
-	}
-	file, err := textfile.CSV(rows)
+	file, err := textfile.CSV(t.CSV)
 	if err != nil {
 		return err
 	}

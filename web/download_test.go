@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/rackpulse/rackpulse/web"
 )
 
-func (d *document) sheet() [][]string {
+func (d *document) csvRows() [][]string {
 	d.t.Helper()
 	text, marked := strings.CutPrefix(d.Body.String(), "\ufeff")
 	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
@@ -20,9 +22,9 @@ func (d *document) sheet() [][]string {
 
 func TestEveryTableDownloads(t *testing.T) {
 	const name = "=1+1"
-	h := site(shop(name))
+	h := web.New(fullOptions(t, name))
 	var named int
-	for _, path := range pages(name) {
+	for _, path := range append(pages(name), "/", root+"/alerts", root+"/teams", root+"/placement", root+"/reports", root+"/findings/ended1") {
 		for _, block := range find(get(t, h, path, http.StatusOK).root, ".toolbar") {
 			tables := find(block.Parent, "tbody")
 			if len(tables) == 0 {
@@ -32,7 +34,7 @@ func TestEveryTableDownloads(t *testing.T) {
 			if len(links) != 1 {
 				t.Fatalf("%s: %q has no CSV link", path, textOf(block))
 			}
-			rows := get(t, h, attr(links[0], "href"), http.StatusOK).sheet()
+			rows := get(t, h, attr(links[0], "href"), http.StatusOK).csvRows()
 			if shown := len(find(tables[0], "tr")); len(rows)-1 < shown {
 				t.Errorf("%s: %q shows %d rows, and downloads %d", path, textOf(block), shown, len(rows)-1)
 			}
@@ -51,9 +53,21 @@ func TestEveryTableDownloads(t *testing.T) {
 	}
 }
 
+func TestADownloadHasPlainValuesForBadges(t *testing.T) {
+	h := site(lopsided())
+	for path, want := range map[string][]string{
+		"/placement?csv=list": {"orders-1", "Replicas share a zone", "3 of 3 minimum 2", "Broker 0 leads Broker 1 If lost: under min.insync.replicas", "Broker 2", ""},
+		"/topics?csv=list":    {"orders", "3 in sync", "3", "a 2 c 1"},
+	} {
+		if got := get(t, h, root+path, http.StatusOK).csvRows()[1]; !slices.Equal(got[:len(want)], want) {
+			t.Errorf("%s: the first row is %q, want %q", path, got, want)
+		}
+	}
+}
+
 func TestADownloadIsWholeAndExact(t *testing.T) {
 	h := site(crowd(120), &past{})
-	rows := get(t, h, root+"/groups?csv=list&sort=-lag&page=2", http.StatusOK).sheet()
+	rows := get(t, h, root+"/groups?csv=list&sort=-lag&page=2", http.StatusOK).csvRows()
 	lag := slices.Index(rows[0], "Lag")
 	if len(rows) != 121 || lag < 0 {
 		t.Fatalf("got %d lines under %q, want the headings and 120 groups", len(rows), rows[0])

@@ -30,6 +30,14 @@ func (f Figure) Words() string {
 	return strings.NewReplacer("≈ ", "about ", "≥ ", "at least ", "≤ ", "at most ", "<", "under ").Replace(f.Text)
 }
 
+// Labelled is Text followed by its evidence, unless it is measured or has no value.
+func (f Figure) Labelled() string {
+	if !f.Known() || f.Evidence == cluster.Measured {
+		return f.Text
+	}
+	return f.Text + " (" + f.Evidence.String() + ")"
+}
+
 // Help says how the figure is known, or what would make it so.
 func (f Figure) Help() string {
 	how := Capital(f.Evidence.String())

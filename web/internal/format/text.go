@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -38,6 +39,19 @@ func Sentence(phrase string) string {
 // Label spells one of our hyphenated constants: "slow-poll" is "Slow poll".
 func Label[S ~string](constant S) string {
 	return Capital(strings.ReplaceAll(string(constant), "-", " "))
+}
+
+// Verdict labels a group's verdict. A group that has no offsets to judge is
+// labelled by its protocol instead, as in "Connect group".
+func Verdict(g *insight.Group) string {
+	protocol := g.ProtocolType
+	if protocol == "" || protocol == "consumer" {
+		protocol = string(g.Type)
+	}
+	if !g.Kind.Has(cluster.Offsets) && g.Verdict == insight.Unknown && protocol != "" {
+		return Capital(human.Text(protocol)) + " group"
+	}
+	return Label(g.Verdict)
 }
 
 // Kind names what sort of trouble a finding is.

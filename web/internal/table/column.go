@@ -17,8 +17,9 @@ type Column[T any] struct {
 	Text   func(*T) string          // also searched
 	Number func(*T) (float64, bool) // false for unknown, which sorts last either way
 	Right  bool                     // aligned as figures are
-	// Exact stands for the column in a CSV file, which otherwise gets the cell's words.
-	Exact []Field[T]
+	// A CSV file gets the first of Fields, Value and Text that is set. One must be.
+	Fields []Field[T]
+	Value  func(*T) string // plain text, which may be untrusted
 }
 
 // key names the column in a URL.

@@ -3,7 +3,6 @@
 package table
 
 import (
-	"context"
 	"net/url"
 	"slices"
 	"strings"
@@ -42,9 +41,9 @@ type Table struct {
 	FoldedAs string
 	Unfold   string // links to the table with them in
 
-	// Sheet returns the headings and every row that matches, on all pages, as CSV
-	// holds them. It is set only if the URL asks for this table's Download.
-	Sheet func(context.Context) ([][]string, error)
+	// CSV holds the headings and every matching row, of all pages. It is set only if the URL
+	// asks for this table's Download.
+	CSV [][]string
 }
 
 // Apply returns the page of items that u asks for. It leaves items as they are.
@@ -80,8 +79,7 @@ func (s Spec[T]) ApplyTo(u *url.URL, rows []*T) (*Table, error) {
 		slices.SortStableFunc(rows, s.Order)
 	}
 	if u.Query().Get(DownloadParam) == t.Anchor() {
-		all := slices.Clone(rows)
-		t.Sheet = func(ctx context.Context) ([][]string, error) { return s.sheet(ctx, all) }
+		t.CSV = s.csv(rows)
 	}
 	// Whoever searches or sorts is asking about every row.
 	if s.Calm != nil && t.Search == "" && by.column == nil && !u.Query().Has(t.param("all")) && len(rows) > unfolded {

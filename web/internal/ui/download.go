@@ -20,7 +20,7 @@ func (p Page) Downloaded(ctx context.Context) (found *table.Table, err error) {
 }
 
 func offer(ctx context.Context, t *table.Table) {
-	if found, wanted := ctx.Value(downloadKey{}).(**table.Table); wanted && t.Sheet != nil {
+	if found, wanted := ctx.Value(downloadKey{}).(**table.Table); wanted && t.CSV != nil {
 		*found = t
 	}
 }

@@ -18,13 +18,22 @@ import (
 func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
 	type silence = alert.Silence
 	now := a.scope.Now
+	until := func(s *silence) (text, note string) {
+		switch {
+		case s.Holds(now):
+			return format.Moment(s.Until, now), ""
+		case s.EndedBy != "":
+			return "Ended " + format.Ago(s.Until, now), "by " + s.EndedBy
+		}
+		return "Ran out " + format.Ago(s.Until, now), ""
+	}
 	spec := table.Spec[silence]{
 		ID: "silences", Noun: "silence",
 		Order: func(x, y *silence) int { return y.Until.Compare(x.Until) },
 		Calm:  func(s *silence) bool { return !s.Holds(now) }, CalmAs: "that are over",
 		Columns: []table.Column[silence]{
-			{Title: "Covers", Cell: func(s *silence) templ.Component { return ui.Name(coverage(s), "") }, Text: coverage},
-			{Title: "Why", Cell: func(s *silence) templ.Component { return ui.Prose(s.Why) }, Text: func(s *silence) string { return s.Why }},
+			nameColumn("Covers", coverage, noLink),
+			textColumn("Why", func(s *silence) string { return s.Why }, ui.Prose),
 			{
 				Title: "Who",
 				Cell:  func(s *silence) templ.Component { return ui.Noted(ui.Name(s.By, ""), format.Ago(s.At, now)) },
@@ -32,21 +41,29 @@ func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
 			},
 			{
 				Title: "Until",
+				Value: func(s *silence) string { return joinWords(until(s)) },
 				Cell: func(s *silence) templ.Component {
-					switch {
-					case s.Holds(now):
-						return ui.Text(format.Moment(s.Until, now))
-					case s.EndedBy != "":
-						return ui.Noted(ui.Quiet("Ended "+format.Ago(s.Until, now)), "by "+s.EndedBy)
+					text, note := until(s)
+					if s.Holds(now) {
+						return ui.Text(text)
 					}
-					return ui.Quiet("Ran out " + format.Ago(s.Until, now))
+					return ui.Noted(ui.Quiet(text), note)
 				},
 				Number: func(s *silence) (float64, bool) { return float64(s.Until.Unix()), true },
 			},
 		},
 	}
 	if operator {
-		spec.Columns = append(spec.Columns, table.Column[silence]{Title: "Action", Cell: func(s *silence) templ.Component { return endSilence(a, s, "") }})
+		spec.Columns = append(spec.Columns, table.Column[silence]{
+			Title: "Action",
+			Cell:  func(s *silence) templ.Component { return endSilence(a, s, "") },
+			Value: func(s *silence) string {
+				if s.Holds(now) {
+					return "End silence"
+				}
+				return ""
+			},
+		})
 	}
 	return spec
 }
@@ -75,11 +92,8 @@ func (a *Alerts) ResolvedSpec() table.Spec[alert.Alert] {
 		Columns: []table.Column[row]{
 			{Title: "Alert", Cell: func(one *row) templ.Component { return ui.Name(one.Title, a.scope.Link(one.Path)) }, Text: func(one *row) string { return one.Title }},
 			{Title: "Kind", Cell: func(one *row) templ.Component { return ui.Noted(ui.Text(kind(one)), one.Severity.String()) }, Text: kind},
-			{
-				Title: "Lasted", Right: true,
-				Cell:   func(one *row) templ.Component { return ui.Text(format.Elapsed(one.Since, one.Calm)) },
-				Number: func(one *row) (float64, bool) { return one.Calm.Sub(one.Since).Seconds(), true },
-			},
+			numberColumn("Lasted", func(one *row) string { return format.Elapsed(one.Since, one.Calm) },
+				func(one *row) (float64, bool) { return one.Calm.Sub(one.Since).Seconds(), true }),
 			agoColumn("Resolved", a.scope.Now, func(one *row) time.Time { return one.Resolved }),
 		},
 	}
@@ -88,7 +102,7 @@ func (a *Alerts) ResolvedSpec() table.Spec[alert.Alert] {
 // MessageSpec lists the outbox.
 func (a *Alerts) MessageSpec() table.Spec[alert.Delivery] {
 	type row = alert.Delivery
-	channel := func(d *row) string { return d.Notice.Told.Channel }
+
 	news := func(d *row) string {
 		switch n := &d.Notice; {
 		case n.Test:
@@ -103,8 +117,8 @@ func (a *Alerts) MessageSpec() table.Spec[alert.Delivery] {
 		Calm: func(d *row) bool { return d.Outcome == alert.Sent }, CalmAs: "that were sent",
 		Columns: []table.Column[row]{
 			{Title: "About", Cell: func(d *row) templ.Component { return ui.Name(d.Notice.Title, a.scope.Link(d.Notice.Path)) }, Text: func(d *row) string { return d.Notice.Title }},
-			{Title: "News", Cell: func(d *row) templ.Component { return ui.Text(news(d)) }, Text: news},
-			{Title: "Channel", Cell: func(d *row) templ.Component { return ui.Text(channel(d)) }, Text: channel},
+			textColumn("News", news, ui.Text),
+			textColumn("Channel", func(d *row) string { return d.Notice.Told.Channel }, ui.Text),
 			{Title: "Delivery", Cell: a.delivery, Text: func(d *row) string { return string(d.Outcome) }},
 			agoColumn("When", a.scope.Now, func(d *row) time.Time { return d.Notice.At }),
 		},

@@ -60,10 +60,17 @@ func ProducerIDTable(s *ui.Scope, b *TopicBatching) table.Spec[insight.ProducerB
 func wasteColumns[T any](prices savings.Prices, of func(*T) (topic string, b *insight.Batching)) []table.Column[T] {
 	waste := func(row *T) insight.Waste { _, b := of(row); return b.Waste }
 	worth := func(row *T) cluster.Maybe[pricing.Worth] { return totalOf(prices.Waste(of(row))) }
+	none := func(row *T) bool { _, b := of(row); return len(b.Problems) == 0 && b.Waste.BytesPerSecond.Known() }
 	columns := []table.Column[T]{
 		{
-			Title:  "Wasted a month",
-			Right:  true,
+			Title: "Wasted a month",
+			Right: true,
+			Value: func(row *T) string {
+				if none(row) {
+					return "none"
+				}
+				return summary.Worth(worth(row), prices.Currency).Labelled()
+			},
 			Number: func(row *T) (float64, bool) { return worth(row).Value.Expected, worth(row).Known },
 			Cell:   func(row *T) templ.Component { return ui.Figure(summary.Worth(worth(row), prices.Currency)) },
 		},
@@ -72,7 +79,7 @@ func wasteColumns[T any](prices savings.Prices, of func(*T) (topic string, b *in
 	}
 	for i, column := range columns {
 		columns[i].Cell = func(row *T) templ.Component {
-			if _, b := of(row); len(b.Problems) == 0 && b.Waste.BytesPerSecond.Known() {
+			if none(row) {
 				return ui.Quiet("none")
 			}
 			return column.Cell(row)

@@ -86,7 +86,10 @@ var (
 	brokerState = brokerColumn{
 		Title:  "State",
 		Number: func(b *insight.Broker) (float64, bool) { return float64(brokerTone(b)), true },
-		Cell:   func(b *insight.Broker) templ.Component { return ui.Noted(brokerBadge(b), format.Capital(b.Failure)) },
+		Value: func(b *insight.Broker) string {
+			return joinWords(brokerLabels[brokerTone(b)], format.Capital(b.Failure))
+		},
+		Cell: func(b *insight.Broker) templ.Component { return ui.Noted(brokerBadge(b), format.Capital(b.Failure)) },
 	}
 	brokerZone = wordColumn("Zone", func(b *insight.Broker) cluster.Figure[string] {
 		return format.Observed(cluster.Maybe[string]{Value: b.Rack, Known: b.Rack != ""}, "broker.rack", "set broker.rack")
@@ -103,9 +106,10 @@ func brokerTone(b *insight.Broker) format.Status {
 	return format.Good
 }
 
+var brokerLabels = map[format.Status]string{format.Critical: "Down", format.Warning: "Out of sync", format.Good: "Up"}
+
 func brokerBadge(b *insight.Broker) templ.Component {
-	words := map[format.Status]string{format.Critical: "Down", format.Warning: "Out of sync", format.Good: "Up"}
-	return ui.Badge(brokerTone(b), words[brokerTone(b)])
+	return ui.Badge(brokerTone(b), brokerLabels[brokerTone(b)])
 }
 
 func followerReads(b *insight.Broker) cluster.Figure[string] {

@@ -37,6 +37,13 @@ func ClusterTable(scope *ui.Scope) table.Spec[summary.Cluster] {
 
 // partColumn shows "2 of 40", and sorts by the 2.
 func partColumn(title string, of func(summary.Counts) (part, whole int)) table.Column[summary.Cluster] {
+	figure := func(s *summary.Cluster) format.Figure {
+		counts := format.Observed(s.Counts, "the latest collection", "the cluster has no recent collection")
+		return format.Of(counts, func(c summary.Counts) string {
+			part, whole := of(c)
+			return format.Int(part) + " of " + format.Int(whole)
+		})
+	}
 	return table.Column[summary.Cluster]{
 		Title: title,
 		Right: true,
@@ -44,13 +51,8 @@ func partColumn(title string, of func(summary.Counts) (part, whole int)) table.C
 			part, _ := of(s.Counts.Value)
 			return float64(part), s.Counts.Known
 		},
-		Cell: func(s *summary.Cluster) templ.Component {
-			counts := format.Observed(s.Counts, "the latest collection", "the cluster has no recent collection")
-			return ui.Figure(format.Of(counts, func(c summary.Counts) string {
-				part, whole := of(c)
-				return format.Int(part) + " of " + format.Int(whole)
-			}))
-		},
+		Value: func(s *summary.Cluster) string { return figure(s).Text },
+		Cell:  func(s *summary.Cluster) templ.Component { return ui.Figure(figure(s)) },
 	}
 }
 

@@ -1,7 +1,9 @@
 package view
 
 import (
+	"cmp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/a-h/templ"
@@ -31,12 +33,39 @@ func textColumn[T any](title string, text func(*T) string, show func(string) tem
 	return table.Column[T]{Title: title, Text: text, Cell: func(row *T) templ.Component { return show(text(row)) }}
 }
 
+// unsortedColumn is textColumn for text that is neither sorted nor searched.
+func unsortedColumn[T any](title string, text func(*T) string, show func(string) templ.Component) table.Column[T] {
+	return table.Column[T]{Title: title, Value: text, Cell: func(row *T) templ.Component { return show(text(row)) }}
+}
+
+// numberColumn shows text, and sorts by number.
+func numberColumn[T any](title string, text func(*T) string, number func(*T) (float64, bool)) table.Column[T] {
+	column := unsortedColumn(title, text, ui.Text)
+	column.Right, column.Number = true, number
+	return column
+}
+
+// badgeColumn shows a status with its label, and sorts by the status.
+func badgeColumn[T any](title string, badge func(*T) (format.Status, string)) table.Column[T] {
+	return table.Column[T]{
+		Title:  title,
+		Number: func(row *T) (float64, bool) { status, _ := badge(row); return float64(status), true },
+		Value:  func(row *T) string { _, label := badge(row); return label },
+		Cell:   func(row *T) templ.Component { return ui.Badge(badge(row)) },
+	}
+}
+
+// joinWords joins parts, which may be empty, with single spaces.
+func joinWords(parts ...string) string {
+	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
+}
+
 func countColumn[T any](title string, count func(*T) int) table.Column[T] {
 	return table.Column[T]{
 		Title:  title,
 		Right:  true,
 		Number: func(row *T) (float64, bool) { return float64(count(row)), true },
-		Exact:  []table.Field[T]{{Title: title, Value: func(row *T) string { return strconv.Itoa(count(row)) }}},
+		Fields: []table.Field[T]{{Title: title, Value: func(row *T) string { return strconv.Itoa(count(row)) }}},
 		Cell: func(row *T) templ.Component {
 			if count(row) == 0 {
 				return ui.Quiet("0")
@@ -54,8 +83,8 @@ func figureColumn[T any, N number](title string, figure func(*T) cluster.Figure[
 			v, known := figure(row).Get()
 			return float64(v), known
 		},
-		Cell:  func(row *T) templ.Component { return ui.Figure(format.Of(figure(row), text)) },
-		Exact: table.FigureFields(title, figure),
+		Cell:   func(row *T) templ.Component { return ui.Figure(format.Of(figure(row), text)) },
+		Fields: table.FigureFields(title, figure),
 	}
 }
 
@@ -67,6 +96,7 @@ func wordColumn[T any](title string, figure func(*T) cluster.Figure[string]) tab
 	return table.Column[T]{
 		Title: title,
 		Text:  func(row *T) string { return figure(row).Value },
+		Value: func(row *T) string { return cmp.Or(figure(row).Value, format.UnknownText) },
 		Cell:  func(row *T) templ.Component { return ui.Figure(format.Of(figure(row), human.Text)) },
 	}
 }
@@ -78,7 +108,7 @@ func timerColumn[T any](title string, timer func(*T) insight.Timer) table.Column
 		Right:  true,
 		Number: func(row *T) (float64, bool) { return timer(row).Used() },
 		Cell:   func(row *T) templ.Component { return ui.Timer(timer(row)) },
-		Exact: append(
+		Fields: append(
 			table.FigureFields(title, func(row *T) cluster.Figure[time.Duration] { return timer(row).Worst }),
 			table.FigureFields(title+" limit", func(row *T) cluster.Figure[time.Duration] { return timer(row).Limit })...),
 	}
@@ -95,7 +125,7 @@ func agoColumn[T any](title string, now time.Time, at func(*T) time.Time) table.
 			}
 			return ui.Ago(at(row), now)
 		},
-		Exact: []table.Field[T]{table.TimeField(title, at)},
+		Fields: []table.Field[T]{table.TimeField(title, at)},
 	}
 }
 

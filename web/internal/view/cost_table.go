@@ -30,7 +30,7 @@ func (c *Cost) costTable(noun string, leading ...costColumn) table.Spec[pricing.
 			Number: func(l *pricing.Line) (float64, bool) { return value(l), l.Sized() },
 			Cell:   func(l *pricing.Line) templ.Component { return ui.Figure(figure(l)) },
 			// An expected value is unknown, and must still be there for the rows to add up.
-			Exact: []table.Field[pricing.Line]{
+			Fields: []table.Field[pricing.Line]{
 				table.NumberField(title, func(l *pricing.Line) (float64, bool) { return value(l), l.Sized() }),
 				{Title: title + " evidence", Value: func(l *pricing.Line) string { return figure(l).Evidence.String() }},
 			},

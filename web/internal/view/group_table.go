@@ -54,6 +54,7 @@ func PollTable(s *ui.Scope) table.Spec[insight.Group] {
 func watchTable(s *ui.Scope, w summary.Watch, current string, more ...groupColumn) table.Spec[insight.Group] {
 	verdict, worst := groupVerdict, timerColumn("Recent worst", w.Timer)
 	verdict.Cell = func(g *insight.Group) templ.Component { return ui.Noted(ui.Verdict(g), w.Blamed(g)) }
+	verdict.Value = func(g *insight.Group) string { return joinWords(format.Verdict(g), w.Blamed(g)) }
 	worst.Cell = func(g *insight.Group) templ.Component { return ui.Noted(ui.Timer(w.Timer(g)), w.Timer(g).Member) }
 	return table.Spec[insight.Group]{
 		Noun: "group",
@@ -79,6 +80,7 @@ var (
 	groupVerdict = groupColumn{
 		Title:  "Verdict",
 		Number: func(g *insight.Group) (float64, bool) { return float64(urgency(g)), true },
+		Value:  format.Verdict,
 		Cell:   ui.Verdict,
 	}
 	groupLag     = figureColumn("Lag", func(g *insight.Group) cluster.Figure[int64] { return g.Records }, human.Int)

@@ -117,7 +117,7 @@ func offsetColumn[T any](title, absent string, offset func(*T) cluster.Maybe[int
 		Title:  title,
 		Right:  true,
 		Number: func(row *T) (float64, bool) { return float64(offset(row).Value), offset(row).Known },
-		Exact:  table.FigureFields(title, func(row *T) cluster.Figure[int64] { return format.Observed(offset(row), "", "") }),
+		Fields: table.FigureFields(title, func(row *T) cluster.Figure[int64] { return format.Observed(offset(row), "", "") }),
 		Cell: func(row *T) templ.Component {
 			if v, known := offset(row).Get(); known {
 				return ui.Text(human.Int(v))

@@ -53,9 +53,42 @@ func leadersByZone(c *insight.Cluster, t *insight.Topic) []zoneCount {
 	}
 	var counts []zoneCount
 	for _, zone := range zones(c) {
-		counts = append(counts, zoneCount{zone, led[zone]})
+		if led[zone] > 0 {
+			counts = append(counts, zoneCount{zone, led[zone]})
+		}
 	}
 	return counts
+}
+
+// replica is the state of one replica of a partition.
+type replica struct {
+	status format.Status
+	label  string
+	leader bool
+}
+
+func replicasIn(c *insight.Cluster, zone string, p *cluster.Partition) (replicas []replica) {
+	for _, id := range p.Replicas {
+		switch name := format.Broker(id); {
+		case zoneOf(c, id) != zone:
+		case p.Leader == cluster.Some(id):
+			replicas = append(replicas, replica{format.Good, name + " leads", true})
+		case slices.Contains(p.InSync, id):
+			replicas = append(replicas, replica{format.Good, name, false})
+		case c.Broker(id) != nil && c.Broker(id).Down():
+			replicas = append(replicas, replica{format.Critical, name + " is down", false})
+		default:
+			replicas = append(replicas, replica{format.Warning, name + " out of sync", false})
+		}
+	}
+	return replicas
+}
+
+func replicaText(replicas []replica) (text string) {
+	for _, r := range replicas {
+		text = joinWords(text, r.label)
+	}
+	return text
 }
 
 // PlacementTable lists a topic's partitions, with a column of replicas for each zone.
@@ -76,7 +109,8 @@ func PlacementTable(c *insight.Cluster) table.Spec[cluster.Partition] {
 	for _, zone := range zones(c) {
 		columns = append(columns, table.Column[partition]{
 			Title: zoneLabel(zone),
-			Cell:  func(p *partition) templ.Component { return replicasIn(c, zone, p) },
+			Value: func(p *partition) string { return replicaText(replicasIn(c, zone, p)) },
+			Cell:  func(p *partition) templ.Component { return replicaChips(replicasIn(c, zone, p)) },
 		})
 	}
 	return table.Spec[partition]{

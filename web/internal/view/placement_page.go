@@ -3,11 +3,11 @@ package view
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/a-h/templ"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/placement"
-	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
@@ -101,42 +101,56 @@ func (p *Placement) mostLed() (most int) {
 // would do to them.
 func ExposedTable(s *ui.Scope, r *placement.Report) table.Spec[placement.Partition] {
 	type row = placement.Partition
+	now := badgeColumn("Now", worstFault)
+	now.Number = nil // the rows come worst first
+	inSync := func(p *row) (count, minimum string) {
+		return fmt.Sprintf("%d of %d", len(p.InSync), len(p.Replicas)), "minimum " + format.Of(format.Observed(p.MinInSync, "", ""), format.Int).Text
+	}
 	columns := []table.Column[row]{
 		{
 			Title: "Partition",
 			Text:  (*row).Label,
 			Cell:  func(p *row) templ.Component { return ui.Noted(ui.Name(p.Label(), s.TopicLink(p.Topic)), p.Team) },
 		},
-		{Title: "Now", Cell: worstFault},
+		now,
 		{
 			Title:  "In sync",
 			Right:  true,
 			Number: func(p *row) (float64, bool) { return float64(len(p.InSync)), true },
+			Value:  func(p *row) string { return joinWords(inSync(p)) },
 			Cell: func(p *row) templ.Component {
-				needed := format.Of(format.Observed(p.MinInSync, "", ""), format.Int)
-				return ui.Noted(ui.Text(fmt.Sprintf("%d of %d", len(p.InSync), len(p.Replicas))), "minimum "+needed.Text)
+				count, minimum := inSync(p)
+				return ui.Noted(ui.Text(count), minimum)
 			},
 		},
 	}
 	for _, zone := range zones(s.Cluster) {
 		lost := r.Zone(zone)
+		ifLost := func(p *row) (format.Status, string) {
+			if lost < 0 || p.IfLost == nil || p.IfLost[lost] == placement.Survives {
+				return format.Good, ""
+			}
+			outcome := outcomeWords[p.IfLost[lost]]
+			return outcome.tone, "If lost: " + strings.ToLower(outcome.label)
+		}
 		columns = append(columns, table.Column[row]{
 			Title: zoneLabel(zone),
+			Value: func(p *row) string {
+				_, note := ifLost(p)
+				return joinWords(replicaText(replicasIn(s.Cluster, zone, p.Partition)), note)
+			},
 			Cell: func(p *row) templ.Component {
-				var outcome cluster.Maybe[placement.Outcome]
-				if lost >= 0 && p.IfLost != nil && p.IfLost[lost] != placement.Survives {
-					outcome = cluster.Some(p.IfLost[lost])
-				}
-				return zoneCell(replicasIn(s.Cluster, zone, p.Partition), outcome)
+				status, note := ifLost(p)
+				return zoneCell(replicasIn(s.Cluster, zone, p.Partition), status, note)
 			},
 		})
 	}
 	return table.Spec[row]{Noun: "partition", Columns: columns, Words: func(p *row) []string { return []string{p.Team} }}
 }
 
-func worstFault(p *placement.Partition) templ.Component {
+func worstFault(p *placement.Partition) (format.Status, string) {
 	if len(p.Faults) == 0 {
-		return ui.Badge(format.Plain, "In sync")
+		return format.Plain, "In sync"
 	}
-	return ui.Badge(faultWords[p.Faults[0]].tone, faultWords[p.Faults[0]].label)
+	return faultWords[p.Faults[0]].tone, faultWords[p.Faults[0]].label
 }

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/a-h/templ"
@@ -45,7 +46,7 @@ func ReportTable(s *ui.Scope) table.Spec[report.Entry] {
 				Text:  func(e *entry) string { return string(e.Period.FirstDay) },
 			},
 			{
-				Title: "Cost", Right: true,
+				Title: "Cost", Right: true, Value: (*entry).Total,
 				Cell: func(e *entry) templ.Component {
 					if e.Cost == nil || e.Superseded {
 						return ui.Quiet(e.Total())
@@ -59,14 +60,10 @@ func ReportTable(s *ui.Scope) table.Spec[report.Entry] {
 					return e.Cost.Amount(), true
 				},
 			},
-			{
-				Title: "Observed", Right: true,
-				Cell:   func(e *entry) templ.Component { return ui.Text(report.Percent(e.Observed)) },
-				Number: func(e *entry) (float64, bool) { return e.Observed, true },
-			},
-			{Title: "Issued", Cell: func(e *entry) templ.Component { return ui.Quiet(e.MadeAt.Format("2 Jan 2006, 15:04")) }},
-			{Title: "Delivery", Cell: deliveries},
-			{Title: "Download", Cell: func(e *entry) templ.Component { return downloads(path(e)) }},
+			numberColumn("Observed", func(e *entry) string { return report.Percent(e.Observed) }, func(e *entry) (float64, bool) { return e.Observed, true }),
+			unsortedColumn("Issued", func(e *entry) string { return e.MadeAt.Format("2 Jan 2006, 15:04") }, ui.Quiet),
+			{Title: "Delivery", Value: deliveryText, Cell: deliveries},
+			{Title: "Download", Value: func(*entry) string { return "CSV JSON HTML" }, Cell: func(e *entry) templ.Component { return downloads(path(e)) }},
 		},
 		Words: func(e *entry) []string { return []string{e.Period.String(), string(e.Reason)} },
 	}
@@ -83,9 +80,19 @@ func revisionNote(e *report.Entry) string {
 }
 
 func deliveryBadge(d *report.Delivery) templ.Component {
-	t := format.Warning
 	if d.State == report.Sent {
-		t = format.Good
+		return ui.Badge(format.Good, deliveryLabel(d))
 	}
-	return ui.Badge(t, format.Capital(d.Channel)+" "+string(d.State))
+	return ui.Badge(format.Warning, deliveryLabel(d))
+}
+
+func deliveryLabel(d *report.Delivery) string {
+	return format.Capital(d.Channel) + " " + string(d.State)
+}
+
+func deliveryText(e *report.Entry) (text string) {
+	for _, d := range e.Deliveries {
+		text = joinWords(text, deliveryLabel(&d), d.Failure.String())
+	}
+	return cmp.Or(text, format.Capital(e.Delivery()))
 }

@@ -77,8 +77,8 @@ func SearchTable(s *ui.Scope) table.Spec[Found] {
 		Noun: "result",
 		Columns: withTeam(s, func(f *Found) string { return f.team }, []table.Column[Found]{
 			{Title: "Name", Text: func(f *Found) string { return f.name }, Cell: func(f *Found) templ.Component { return ui.Name(f.name, f.link()) }},
-			{Title: "Kind", Cell: func(f *Found) templ.Component { return ui.Text(f.kind) }},
-			{Title: "Where", Cell: func(f *Found) templ.Component { return ui.Prose(f.where()) }},
+			unsortedColumn("Kind", func(f *Found) string { return f.kind }, ui.Text),
+			unsortedColumn("Where", (*Found).where, ui.Prose),
 		}),
 		Words: func(f *Found) []string { return f.places },
 		Order: func(a, b *Found) int { return rank(a) - rank(b) },

@@ -21,11 +21,11 @@ var sourceTones = map[cluster.SourceState]format.Status{
 	cluster.SourceOff:     format.Unknown,
 }
 
-func sourceBadge(state cluster.SourceState) templ.Component {
+func sourceBadge(state cluster.SourceState) (format.Status, string) {
 	if state == cluster.SourceOK {
-		return ui.Badge(format.Good, "Working")
+		return format.Good, "Working"
 	}
-	return ui.Badge(cmp.Or(sourceTones[state], format.Unknown), format.Label(state))
+	return cmp.Or(sourceTones[state], format.Unknown), format.Label(state)
 }
 
 // FeedTable lists the ways in which client metrics arrive, failing ones first
@@ -41,11 +41,7 @@ func FeedTable(s *ui.Scope) table.Spec[cluster.Feed] {
 				Text:  func(f *feed) string { return f.Name },
 				Cell:  func(f *feed) templ.Component { return ui.Noted(ui.Name(f.Name, ""), string(f.Kind)) },
 			},
-			{
-				Title:  "State",
-				Number: func(f *feed) (float64, bool) { return float64(sourceTones[f.State]), true },
-				Cell:   func(f *feed) templ.Component { return sourceBadge(f.State) },
-			},
+			badgeColumn("State", func(f *feed) (format.Status, string) { return sourceBadge(f.State) }),
 			textColumn("Detail", func(f *feed) string { return f.Detail }, ui.Prose),
 			countColumn("Clients", func(f *feed) int { return f.Clients }),
 			agoColumn("Last read", s.Now, func(f *feed) time.Time { return f.LastOK }),

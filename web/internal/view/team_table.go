@@ -20,11 +20,7 @@ func TeamTable(s *ui.Scope) table.Spec[summary.Team] {
 		Noun: "team",
 		Columns: []table.Column[standing]{
 			nameColumn("Team", func(t *standing) string { return t.Team }, s.TeamLink),
-			{
-				Title:  "State",
-				Number: func(t *standing) (float64, bool) { return float64(summary.TeamTone(t)), true },
-				Cell:   teamBadge,
-			},
+			badgeColumn("State", teamBadge),
 			countColumn("Open findings", func(t *standing) int { return t.Open }),
 			countColumn("Groups", func(t *standing) int { return t.Groups }),
 			figureColumn("Lag", func(t *standing) cluster.Figure[int64] { return t.Lag }, human.Int),
@@ -33,7 +29,7 @@ func TeamTable(s *ui.Scope) table.Spec[summary.Team] {
 	}
 }
 
-func teamBadge(t *summary.Team) templ.Component {
+func teamBadge(t *summary.Team) (format.Status, string) {
 	state, words := summary.TeamTone(t), "Nothing wrong"
 	switch {
 	case t.Troubled > 0:
@@ -45,7 +41,7 @@ func teamBadge(t *summary.Team) templ.Component {
 	case t.Groups == 0:
 		words = "No groups"
 	}
-	return ui.Badge(state, words)
+	return state, words
 }
 
 // showsTeams reports whether rows may differ in their team.

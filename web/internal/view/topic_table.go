@@ -12,22 +12,25 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-type topicColumn = table.Column[insight.Topic]
-
 // TopicTable lists topics: those with a fault, then the busiest.
 func TopicTable(s *ui.Scope) table.Spec[insight.Topic] {
 	type topic = insight.Topic
 	return table.Spec[topic]{
 		Noun: "topic",
-		Columns: withTeam(s, func(t *topic) string { return s.Whole.TeamOfTopic(t.Name) }, []topicColumn{
-			topicName(s),
-			{
-				Title:  "Replicas",
-				Number: func(t *topic) (float64, bool) { return float64(format.TopicStatus(t)), true },
-				Cell:   func(t *topic) templ.Component { return ui.Badge(format.TopicStatus(t), replication(t)) },
-			},
+		Columns: withTeam(s, func(t *topic) string { return s.Whole.TeamOfTopic(t.Name) }, []table.Column[topic]{
+			nameColumn("Topic", func(t *topic) string { return t.Name }, s.TopicLink),
+			badgeColumn("Replicas", func(t *topic) (format.Status, string) { return format.TopicStatus(t), replication(t) }),
 			countColumn("Partitions", func(t *topic) int { return len(t.Partitions) }),
-			{Title: "Leaders by zone", Cell: func(t *topic) templ.Component { return zoneCounts(leadersByZone(s.Cluster, t)) }},
+			{
+				Title: "Leaders by zone",
+				Cell:  func(t *topic) templ.Component { return zoneCounts(leadersByZone(s.Cluster, t)) },
+				Value: func(t *topic) (text string) {
+					for _, c := range leadersByZone(s.Cluster, t) {
+						text = joinWords(text, zoneLabel(c.Zone), format.Int(c.Count))
+					}
+					return text
+				},
+			},
 			figureColumn("Records", func(t *topic) cluster.Figure[float64] { return t.RecordsPerSecond }, format.Rate),
 			figureColumn("Bytes", func(t *topic) cluster.Figure[float64] { return t.BytesPerSecond }, format.ByteRate),
 			countColumn("Groups", func(t *topic) int { return len(t.Groups) }),
@@ -38,10 +41,6 @@ func TopicTable(s *ui.Scope) table.Spec[insight.Topic] {
 		Calm:   func(t *topic) bool { return format.TopicStatus(t) == format.Good },
 		CalmAs: "in sync",
 	}
-}
-
-func topicName(s *ui.Scope) topicColumn {
-	return nameColumn("Topic", func(t *insight.Topic) string { return t.Name }, s.TopicLink)
 }
 
 func replication(t *insight.Topic) string {

@@ -1,14 +1,8 @@
 package table
 
 import (
-	"bytes"
-	"context"
 	"strconv"
-	"strings"
 	"time"
-
-	"github.com/a-h/templ"
-	"golang.org/x/net/html"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/textfile"
@@ -75,50 +69,27 @@ func FigureFields[T any, N Number](title string, figure func(*T) cluster.Figure[
 	}
 }
 
-func (s Spec[T]) sheet(ctx context.Context, rows []*T) ([][]string, error) {
+// csv returns the headings and one line for each row.
+func (s Spec[T]) csv(rows []*T) [][]string {
 	lines := make([][]string, 1+len(rows))
 	for _, column := range s.Columns {
-		for _, field := range column.Exact {
+		for _, field := range column.fields() {
 			lines[0] = append(lines[0], textfile.CSVText(field.Title))
 			for i, row := range rows {
 				lines[1+i] = append(lines[1+i], field.Value(row))
 			}
 		}
-		if column.Exact != nil {
-			continue
-		}
-		lines[0] = append(lines[0], textfile.CSVText(column.Title))
-		for i, row := range rows {
-			text, err := column.words(ctx, row)
-			if err != nil {
-				return nil, err
-			}
-			lines[1+i] = append(lines[1+i], textfile.CSVText(text))
-		}
 	}
-	return lines, nil
+	return lines
 }
 
-// words prefers the column's text, which is a name without its notes and badges.
-func (c *Column[T]) words(ctx context.Context, row *T) (string, error) {
-	if c.Text != nil && c.Text(row) != "" {
-		return c.Text(row), nil
+func (c *Column[T]) fields() []Field[T] {
+	if c.Fields != nil {
+		return c.Fields
 	}
-	return wordsOf(ctx, c.Cell(row))
-}
-
-func wordsOf(ctx context.Context, cell templ.Component) (string, error) {
-	var markup bytes.Buffer
-	if err := cell.Render(ctx, &markup); err != nil {
-		return "", err
+	text := c.Value
+	if text == nil {
+		text = c.Text
 	}
-	var words []string
-	for tokens := html.NewTokenizer(&markup); ; {
-		switch tokens.Next() {
-		case html.ErrorToken: // the end
-			return strings.Join(words, " "), nil
-		case html.TextToken:
-			words = append(words, strings.Fields(string(tokens.Text()))...)
-		}
-	}
+	return []Field[T]{{c.Title, func(row *T) string { return textfile.CSVText(text(row)) }}}
 }
