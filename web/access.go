@@ -15,17 +15,18 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// guard puts routes behind the sign-in. All that a stranger can reach is listed here.
-func (s *server) guard(routes http.Handler) http.Handler {
+// withAccessControl puts routes behind the sign-in. Every route that needs no sign-in is
+// listed here.
+func (s *server) withAccessControl(routes http.Handler) http.Handler {
 	r := chi.NewRouter()
 	r.Use(secureHeaders, compress(), query.AtPublicURL(s.PublicURL), middleware.GetHead)
 
-	r.Get("/healthz", s.alive)
-	r.Get("/readyz", s.ready)
+	r.Get("/healthz", s.healthz)
+	r.Get("/readyz", s.readyz)
 	for _, file := range []*ui.StaticFile{ui.StyleSheet, ui.Script, ui.Favicon} {
 		r.Method(http.MethodGet, file.Path(), file)
 	}
-	r.Method(http.MethodGet, "/favicon.ico", ui.Favicon) // asked for by pages of plain text
+	r.Method(http.MethodGet, "/favicon.ico", ui.Favicon) // browsers request it for plain-text pages
 	if s.Ingest != nil {
 		r.Handle("/ingest/*", s.Ingest)
 		r.Handle("/v1/metrics", s.Ingest)
@@ -33,19 +34,19 @@ func (s *server) guard(routes http.Handler) http.Handler {
 
 	r.Group(func(r chi.Router) {
 		r.Use(s.knownHostsOnly, s.sameSiteOnly)
-		if s.locked() {
+		if s.signInRequired() {
 			s.signInRoutes(r)
 		}
-		r.With(s.admit).Mount("/", routes)
+		r.With(s.authenticate).Mount("/", routes)
 	})
 	return r
 }
 
-// locked reports whether reading takes a sign-in or a token.
-func (s *server) locked() bool { return s.Gate != nil && s.Gate.Required() }
+// signInRequired reports whether reading needs a sign-in or a token.
+func (s *server) signInRequired() bool { return s.Gate != nil && s.Gate.Required() }
 
-// knownHostsOnly stops DNS rebinding. A hostile page has no token, so a program
-// with one may use whatever name reaches us.
+// knownHostsOnly prevents DNS rebinding. A request with a valid token may use any host
+// name, because an attacker's page has no token.
 func (s *server) knownHostsOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.Gate == nil || s.Gate.KnowsHost(r.Host) || s.Gate.TokenRole(r) != auth.Nobody {
@@ -60,7 +61,7 @@ func (s *server) knownHostsOnly(next http.Handler) http.Handler {
 func (s *server) sameSiteOnly(next http.Handler) http.Handler {
 	protection := http.NewCrossOriginProtection()
 	if public, err := url.Parse(s.PublicURL); err == nil && public.Host != "" {
-		// A proxy may change the Host header. A scheme and a host cannot be refused.
+		// A proxy may change the Host header. AddTrustedOrigin cannot fail for a scheme and a host.
 		_ = protection.AddTrustedOrigin(public.Scheme + "://" + public.Host)
 	}
 	protection.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -69,12 +70,13 @@ func (s *server) sameSiteOnly(next http.Handler) http.Handler {
 	return protection.Handler(next)
 }
 
-// admit lets in those with a role, and says who they are. With no sign-in, all are operators.
-func (s *server) admit(next http.Handler) http.Handler {
+// authenticate rejects a request that has no role, and puts the visitor in the context
+// of the others. Without a sign-in, everyone is an operator.
+func (s *server) authenticate(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		visitor := auth.From(r.Context())
 		switch {
-		case s.locked():
+		case s.signInRequired():
 			visitor = s.visitor(r)
 			w.Header().Set("Cache-Control", "no-store") // or Back would show pages after signing out
 		case visitor.Role == auth.Nobody:
@@ -101,7 +103,7 @@ func (s *server) visitor(r *http.Request) auth.Visitor {
 	return auth.Visitor{Role: s.Gate.TokenRole(r)}
 }
 
-// operatorsOnly guards a route that changes something.
+// operatorsOnly protects a route that changes something.
 func (s *server) operatorsOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !auth.From(r.Context()).CanOperate() {
@@ -112,10 +114,11 @@ func (s *server) operatorsOnly(next http.Handler) http.Handler {
 	})
 }
 
-// wantsPage tells a browser's navigation from a script, and from the live refresh.
+// wantsPage reports whether r is a browser's navigation, and not a script or the live refresh.
 func wantsPage(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "text/html") }
 
-// refuse answers in the form that the sender reads, and tells nothing of any cluster.
+// refuse writes an error as HTML, JSON or text, to suit the sender. It reveals nothing
+// about any cluster.
 func (s *server) refuse(w http.ResponseWriter, r *http.Request, status int, what, why string) {
 	switch {
 	case wantsPage(r):
@@ -123,7 +126,7 @@ func (s *server) refuse(w http.ResponseWriter, r *http.Request, status int, what
 	case strings.HasPrefix(r.URL.Path, "/api/"):
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(status)
-		_ = json.NewEncoder(w).Encode(map[string]string{"error": what + ". " + why}) // fails only once the caller has gone
+		_ = json.NewEncoder(w).Encode(map[string]string{"error": what + ". " + why}) // fails only if the client has disconnected
 	default:
 		http.Error(w, what+". "+why, status)
 	}

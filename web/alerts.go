@@ -16,7 +16,7 @@ import (
 )
 
 func (s *server) alerts(r *request) (page ui.Page, err error) {
-	a := view.NewAlerts(r.Scope, s.Alerts.Status(r.Cluster.Name), s.Demo)
+	a := s.alertsView(r)
 	var resolved []*alert.Alert
 	for _, one := range a.Shown(r.Now) {
 		switch {
@@ -29,10 +29,11 @@ func (s *server) alerts(r *request) (page ui.Page, err error) {
 	}
 	page = ui.Page{Answer: a.Answer(), Body: view.AlertsPage(a)}
 
-	if a.Listing, err = table.ParseListing(r.URL, ""); err != nil {
+	a.Listing, err = table.ParseListing(r.URL, "")
+	if err != nil {
 		return ui.Page{}, err
 	}
-	a.PageOpen()
+	a.Open = table.SearchPage(&a.Listing, a.Open, func(one *alert.Alert) string { return one.Title + "\n" + one.Summary })
 	deliveries := slices.DeleteFunc(slices.Clone(a.Deliveries), func(d alert.Delivery) bool { return !d.Notice.Concerns(r.Team) })
 	var errs [3]error
 	a.SilenceTable, errs[0] = a.SilenceSpec(auth.From(r.context()).CanOperate()).Apply(r.URL, a.Silences)
@@ -44,14 +45,19 @@ func (s *server) alerts(r *request) (page ui.Page, err error) {
 	return page, nil
 }
 
-// operate does what a form asks, and leads back to the page that it was on.
-func (s *server) operate(w http.ResponseWriter, req *http.Request) {
-	const largestForm = 16 << 10
-	req.Body = http.MaxBytesReader(w, req.Body, largestForm)
+func (s *server) alertsView(r *request) *view.Alerts {
+	return &view.Alerts{Status: s.Alerts.Status(r.Cluster.Name), Scope: r.Scope, Demo: s.Demo}
+}
+
+// handleAlertForm applies a form from the alerts page or a finding's page, and redirects
+// back to it.
+func (s *server) handleAlertForm(w http.ResponseWriter, req *http.Request) {
+	const maxAlertFormBytes = 16 << 10
+	req.Body = http.MaxBytesReader(w, req.Body, maxAlertFormBytes)
 	r := s.newRequest(req)
 	var back string
-	_, err := in(ui.Alerts, func(r *request) (_ ui.Page, err error) {
-		back, err = s.do(r)
+	_, err := inSection(ui.Alerts, func(r *request) (_ ui.Page, err error) {
+		back, err = s.applyAlertForm(r)
 		return ui.Page{}, err
 	})(r)
 	if err != nil {
@@ -61,16 +67,17 @@ func (s *server) operate(w http.ResponseWriter, req *http.Request) {
 	http.Redirect(w, req, back, http.StatusSeeOther)
 }
 
-func (s *server) do(r *request) (back string, err error) {
+func (s *server) applyAlertForm(r *request) (back string, err error) {
 	if err := r.http.ParseForm(); err != nil {
 		return "", &alert.RequestError{Text: "the form is too large, or cannot be read"}
 	}
 	form, cluster := r.http.PostForm, r.Cluster.Name
-	if back = r.SectionLink(ui.Alerts); form.Get("finding") != "" {
+	back = r.SectionLink(ui.Alerts)
+	if form.Get("finding") != "" {
 		back = r.FindingLink(url.PathEscape(form.Get("finding")))
 	}
-	lasts, _ := time.ParseDuration(form.Get("for")) // a note that does not last is refused
-	note := alert.Note{By: cmp.Or(auth.From(r.context()).Name, form.Get("by")), Why: form.Get("why"), Until: time.Now().Add(lasts)}
+	duration, _ := time.ParseDuration(form.Get("for")) // a bad value gives zero, which the dispatcher rejects
+	note := alert.Note{By: cmp.Or(auth.From(r.context()).Name, form.Get("by")), Why: form.Get("why"), Until: time.Now().Add(duration)}
 	by := cmp.Or(note.By, "an operator")
 
 	switch form.Get("do") {

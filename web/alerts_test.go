@@ -25,31 +25,33 @@ type brokenChannel struct{}
 
 func (brokenChannel) Send(context.Context, []alert.Notice) error { return errors.New("no_service") }
 
-// alerting is the shop with its finding firing, and that alert's id.
-func alerting(name string) (http.Handler, string) {
-	c, past := shop(name)
-	c.At = time.Now() // operators' notes run by the real clock
+// handlerWithAlert serves shopCluster with its finding's alert firing. It also returns
+// the alert's id.
+func handlerWithAlert(name string) (http.Handler, string) {
+	c, fakePast := shopCluster(name)
+	c.At = time.Now() // acknowledgements and silences use the real clock
 	settings := dispatch.Settings{
 		Policy:  alert.Policy{Channels: []alert.Channel{{Name: "chat", Service: alert.Slack}}},
 		Senders: map[string]dispatch.Sender{"chat": brokenChannel{}},
 	}
-	book := alert.Tracker{Cluster: c.Name}
-	queued := alert.Delivery{ID: 1, Notice: book.Step(&settings.Policy, c, c.At)[0], Outcome: alert.Queued}
-	opts := options(c, past)
+	tracker := alert.Tracker{Cluster: c.Name}
+	queued := alert.Delivery{ID: 1, Notice: tracker.Step(&settings.Policy, c, c.At)[0], Outcome: alert.Queued}
+	opts := options(c, fakePast)
 	opts.Now = time.Now
-	opts.Alerts = dispatch.New(nil, nil, alert.Ledger{Books: []alert.Tracker{book}, Outbox: []alert.Delivery{queued}}, settings, slog.Default())
-	return web.New(opts), book.Alerts[0].ID
+	opts.Alerts = dispatch.New(nil, nil, alert.Ledger{Books: []alert.Tracker{tracker}, Outbox: []alert.Delivery{queued}}, settings, slog.Default())
+	return web.New(opts), tracker.Alerts[0].ID
 }
 
-func as(v auth.Visitor, h http.Handler) http.Handler {
+func asVisitor(v auth.Visitor, h http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.ServeHTTP(w, r.WithContext(auth.With(r.Context(), v))) })
 }
 
 func submit(t *testing.T, h http.Handler, path, body string, status int) *httptest.ResponseRecorder {
 	t.Helper()
 	request, response := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)), httptest.NewRecorder()
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded") // as curl -d does for JSON too
-	if h.ServeHTTP(response, request); response.Code != status {
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded") // asVisitor curl -d does for JSON too
+	h.ServeHTTP(response, request)
+	if response.Code != status {
 		t.Fatalf("%s with %.80s: status %d, want %d: %s", path, body, response.Code, status, response.Body)
 	}
 	return response
@@ -57,20 +59,20 @@ func submit(t *testing.T, h http.Handler, path, body string, status int) *httpte
 
 func TestOperatingAlertsInTheBrowser(t *testing.T) {
 	const name, finding = "<script>orders", "/clusters/shop/findings/open1"
-	h, id := alerting(name)
-	get(t, h, alertsPage, http.StatusOK).says("1 alert is firing", name+" polls slowly.", "(queued)", "Not used yet")
-	get(t, h, finding, http.StatusOK).says("Firing", "Acknowledge or silence")
+	h, id := handlerWithAlert(name)
+	get(t, h, alertsPage, http.StatusOK).wantText("1 alert is firing", name+" polls slowly.", "(queued)", "Not used yet")
+	get(t, h, finding, http.StatusOK).wantText("Firing", "Acknowledge or silence")
 
 	note := "&by=on-call&for=2h&why=" + url.QueryEscape("<b>restarting")
 	if back := submit(t, h, alertsPage, "do=acknowledge&finding=open1&alert="+id+note, http.StatusSeeOther).Header().Get("Location"); back != finding {
-		t.Errorf("led back to %s", back)
+		t.Errorf("redirected to %s", back)
 	}
-	get(t, h, finding, http.StatusOK).says("Acknowledged", "By on-call, until", "<b>restarting")
+	get(t, h, finding, http.StatusOK).wantText("Acknowledged", "By on-call, until", "<b>restarting")
 
-	// Whoever is signed in cannot sign as someone else.
-	submit(t, as(auth.Visitor{Name: "lead", Role: auth.Operator}, h), alertsPage, "do=silence&alert="+id+note, http.StatusSeeOther)
+	// A signed-in user's name overrides the form's.
+	submit(t, asVisitor(auth.Visitor{Name: "lead", Role: auth.Operator}, h), alertsPage, "do=silence&alert="+id+note, http.StatusSeeOther)
 	page := get(t, h, alertsPage, http.StatusOK)
-	page.says("No alert is firing", "1 silenced.", "By lead, until")
+	page.wantText("No alert is firing", "1 silenced.", "By lead, until")
 	var silence string
 	for _, input := range find(page.root, "input") {
 		if attr(input, "name") == "silence" {
@@ -79,7 +81,7 @@ func TestOperatingAlertsInTheBrowser(t *testing.T) {
 	}
 	submit(t, h, alertsPage, "do=end&silence="+silence, http.StatusSeeOther)
 	submit(t, h, alertsPage, "do=test&channel=chat", http.StatusSeeOther)
-	get(t, h, alertsPage, http.StatusOK).says("1 acknowledged.", "by an operator", "The channel chat is failing.", "no_service")
+	get(t, h, alertsPage, http.StatusOK).wantText("1 acknowledged.", "by an operator", "The channel chat is failing.", "no_service")
 
 	for form, want := range map[string]string{
 		"do=silence&by=x&for=1h":              "Say why",
@@ -93,20 +95,20 @@ func TestOperatingAlertsInTheBrowser(t *testing.T) {
 		}
 	}
 
-	viewer := as(auth.Visitor{Name: "guest", Role: auth.Viewer}, h)
+	viewer := asVisitor(auth.Visitor{Name: "guest", Role: auth.Viewer}, h)
 	submit(t, viewer, alertsPage, "do=silence"+note, http.StatusForbidden)
 	for _, control := range []string{"Acknowledge or silence", "Send a test", "Silence ahead"} {
-		get(t, viewer, alertsPage, http.StatusOK).omits(control)
+		get(t, viewer, alertsPage, http.StatusOK).wantNoText(control)
 	}
 }
 
 func TestAlertsWithNoChannelSayHowToAddOne(t *testing.T) {
-	get(t, site(shop("orders")), alertsPage, http.StatusOK).says("No channel is set up", "routing_key_file")
+	get(t, newHandler(shopCluster("orders")), alertsPage, http.StatusOK).wantText("No channel is set up", "routing_key_file")
 }
 
 func TestOperatingAlertsInTheAPI(t *testing.T) {
 	const api = "/api/v1/clusters/shop"
-	h, id := alerting("bad\xff")
+	h, id := handlerWithAlert("bad\xff")
 	read := func(path string) []byte {
 		response := httptest.NewRecorder()
 		h.ServeHTTP(response, httptest.NewRequest(http.MethodGet, path, nil))
@@ -148,5 +150,5 @@ func TestOperatingAlertsInTheAPI(t *testing.T) {
 	post("/silences", `{"why": "`+strings.Repeat("x", 100_000), http.StatusRequestEntityTooLarge, "16 KiB")
 	post("/alerts/gone/acknowledge", note+"}", http.StatusNotFound, "no such alert")
 	post("/channels/other/test", "", http.StatusNotFound, "no such channel")
-	submit(t, as(auth.Visitor{Role: auth.Viewer}, h), api+"/silences", note+"}", http.StatusForbidden)
+	submit(t, asVisitor(auth.Visitor{Role: auth.Viewer}, h), api+"/silences", note+"}", http.StatusForbidden)
 }

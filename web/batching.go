@@ -17,7 +17,7 @@ func (s *server) batching(r *request) (ui.Page, error) {
 	var topicsErr, producersErr error
 	b.Topics, topicsErr = view.BatchingTable(r.Scope, prices).Apply(r.URL, b.Ranked)
 	b.Producers, producersErr = view.ProducerTable(r.Scope).Apply(r.URL, r.Cluster.Producers)
-	return ui.Page{Answer: summary.TeamBatching(r.Cluster, r.Team).Answer, Body: view.BatchingPage(r.Scope, b)}, cmp.Or(topicsErr, producersErr)
+	return ui.Page{Answer: summary.Batching(r.Cluster, r.Team).Answer, Body: view.BatchingPage(r.Scope, b)}, cmp.Or(topicsErr, producersErr)
 }
 
 func (s *server) topicBatching(r *request) (ui.Page, error) {
@@ -30,24 +30,25 @@ func (s *server) topicBatching(r *request) (ui.Page, error) {
 		return ui.Page{}, &notFoundError{"No sampled batch has that producer id", "A producer gets a new id whenever it restarts."}
 	}
 	b := &view.TopicBatching{Subject: subject, Prices: s.prices(r)}
-	if b.Trial, err = query.TryPlan(subject, r.URL.Query(), b.Prices); err != nil {
+	b.Trial, err = query.TryPlan(subject, r.URL.Query(), b.Prices)
+	if err != nil {
 		return ui.Page{}, err
 	}
 	var idsErr, clientsErr error
 	b.IDs, idsErr = view.ProducerIDTable(r.Scope, b).Apply(r.URL, subject.Producers)
 	b.Clients, clientsErr = view.ProducerTable(r.Scope).Apply(r.URL, savings.Writers(r.Whole, t.Name))
-	whole := subject.Producer == nil // a producer id lasts for one run, and has no history
-	if whole {
+	wholeTopic := subject.Producer == nil // a producer id changes at every restart, so it has no history
+	if wholeTopic {
 		b.History = s.history(r, t.Name, history.TopicRecordsPerBatch, history.TopicBytesPerBatch, history.TopicBatchRate, history.TopicSingleRecordShare)
 	}
 	return ui.Page{
-		Subject: t.Name, Answer: summary.BatchingOf(subject), Ranged: whole,
+		Subject: t.Name, Answer: summary.BatchingOf(subject), HasRange: wholeTopic,
 		Actions: view.TopicBatchingActions(r.Scope, b), Body: view.TopicBatchingPage(r.Scope, b),
 	}, cmp.Or(idsErr, clientsErr)
 }
 
 func (s *server) prices(r *request) savings.Prices {
 	prices, err := savings.ReadPrices(r.context(), s.Past, s.Price, r.Whole, r.Now)
-	s.tolerate(r, err)
+	s.checkHistory(r, err)
 	return prices
 }

@@ -12,10 +12,11 @@ import (
 	"github.com/rackpulse/rackpulse/internal/pricing"
 )
 
-// wastefulShop has two topics that waste bytes. Those of "chatty" never leave their
-// zone, and those of "orders" cross twice. Producer 7 writes it a record a millisecond.
-func wastefulShop() (*insight.Cluster, *past) {
-	c, p := shop("orders")
+// wastefulCluster has two topics that waste bytes. The bytes of "chatty" never leave
+// their zone, and those of "orders" cross zones twice. Producer 7 writes one record a
+// millisecond to "orders".
+func wastefulCluster() (*insight.Cluster, *fakePast) {
+	c, p := shopCluster("orders")
 	run := insight.SampledRun{At: now, PerSecond: 1}
 	for i := range int32(1000) {
 		run.Batches = append(run.Batches, insight.SampledBatch{Producer: 7, Records: 1, Bytes: 161, Start: i, Timed: true})
@@ -41,59 +42,59 @@ func wastefulShop() (*insight.Cluster, *past) {
 }
 
 func TestTopicsAreRankedByMoneyThenBytes(t *testing.T) {
-	c, p := wastefulShop()
-	d := get(t, site(c, p), root+"/batching", http.StatusOK)
-	d.says("Wasted a month $40.00") // 1,000 GiB, twice, at 2 cents
+	c, p := wastefulCluster()
+	d := get(t, newHandler(c, p), root+"/batching", http.StatusOK)
+	d.wantText("Wasted a month $40.00") // 1,000 GiB, twice, at 2 cents
 	if got := d.firstColumn(); !slices.Equal(got, []string{"orders", "chatty"}) {
 		t.Errorf("the order is %q", got)
 	}
 
 	p.err = errors.New("disk I/O error")
-	d = get(t, site(c, p), root+"/batching", http.StatusOK)
-	d.says("Wasted a month unknown")
+	d = get(t, newHandler(c, p), root+"/batching", http.StatusOK)
+	d.wantText("Wasted a month unknown")
 	if got := d.firstColumn(); !slices.Equal(got, []string{"chatty", "orders"}) {
 		t.Errorf("without prices the order is %q", got)
 	}
-	get(t, site(c, p), "/api/v1"+root+"/batching", http.StatusOK).says(`"cost_per_month":null`)
+	get(t, newHandler(c, p), "/api/v1"+root+"/batching", http.StatusOK).wantText(`"cost_per_month":null`)
 }
 
-func TestALowerBoundOfBytesIsOneOfMoney(t *testing.T) {
-	c, p := wastefulShop()
+func TestALowerBoundOnBytesGivesALowerBoundOnMoney(t *testing.T) {
+	c, p := wastefulCluster()
 	c.Topics[1].Batching.Waste.BytesPerSecond.Bound = cluster.AtLeast
-	get(t, site(c, p), root+"/batching", http.StatusOK).says("Wasted a month ≥ $40.00", "orders ≥ $40.00")
-	get(t, site(c, p), "/api/v1"+root+"/batching", http.StatusOK).says(`"at_least":true`)
+	get(t, newHandler(c, p), root+"/batching", http.StatusOK).wantText("Wasted a month ≥ $40.00", "orders ≥ $40.00")
+	get(t, newHandler(c, p), "/api/v1"+root+"/batching", http.StatusOK).wantText(`"at_least":true`)
 }
 
 func TestUnknownWasteIsNotCalledNone(t *testing.T) {
-	c, p := wastefulShop()
+	c, p := wastefulCluster()
 	c.Topics[0].Batching.Waste.BytesPerSecond = cluster.Missing[float64]("needs times")
-	get(t, site(c, p), root+"/batching", http.StatusOK).says("In bytes ≥ ", "Wasted a month ≥ ")
+	get(t, newHandler(c, p), root+"/batching", http.StatusOK).wantText("In bytes ≥ ", "Wasted a month ≥ ")
 
 	c.Topics[1].Batching.Waste = c.Topics[0].Batching.Waste
-	get(t, site(c, p), root+"/batching", http.StatusOK).says("In bytes unknown")
-	get(t, site(c, p), "/api/v1"+root+"/batching", http.StatusOK).says(`"topic_count":2,"bytes_per_second":null`)
+	get(t, newHandler(c, p), root+"/batching", http.StatusOK).wantText("In bytes unknown")
+	get(t, newHandler(c, p), "/api/v1"+root+"/batching", http.StatusOK).wantText(`"topic_count":2,"bytes_per_second":null`)
 
 	c.Topics[0].Batching.Problems, c.Topics[1].Batching.Problems = nil, nil
-	get(t, site(c, p), root+"/batching", http.StatusOK).says("No sampled topic can be judged yet")
-	get(t, site(c, p), link.Batching("shop", "orders"), http.StatusOK).says("Its waste is unknown: it needs times.")
+	get(t, newHandler(c, p), root+"/batching", http.StatusOK).wantText("No sampled topic can be judged yet")
+	get(t, newHandler(c, p), link.Batching("shop", "orders"), http.StatusOK).wantText("Its waste is unknown: it needs times.")
 }
 
-func TestATopicsBatchesLeadToTheirProducers(t *testing.T) {
-	h := site(wastefulShop())
+func TestTopicBatchingLinksToItsProducers(t *testing.T) {
+	h := newHandler(wastefulCluster())
 	topic := get(t, h, get(t, h, root+"/batching", http.StatusOK).link("orders"), http.StatusOK)
-	topic.says("orders: 1 record a batch", "No linger", "linger.ms=100", "2 – 3 25%", "40 sampled headers")
-	get(t, h, topic.link("Producer 7"), http.StatusOK).says("Producer 7 in orders", "Batch size 161 B", "Idempotent 100%")
-	get(t, h, link.ProducerBatching("shop", "orders", "8"), http.StatusNotFound).says("new id whenever it restarts")
+	topic.wantText("orders: 1 record a batch", "No linger", "linger.ms=100", "2 – 3 25%", "40 sampled headers")
+	get(t, h, topic.link("Producer 7"), http.StatusOK).wantText("Producer 7 in orders", "Batch size 161 B", "Idempotent 100%")
+	get(t, h, link.ProducerBatching("shop", "orders", "8"), http.StatusNotFound).wantText("new id whenever it restarts")
 }
 
 func TestWhatIfFollowsTheURL(t *testing.T) {
-	h, page := site(wastefulShop()), link.Batching("shop", "orders")
+	h, page := newHandler(wastefulCluster()), link.Batching("shop", "orders")
 	d := get(t, h, page+"&linger_ms=500&batch_bytes=1100&codec=zstd", http.StatusOK)
 	// Ten records of 100 bytes fill a batch, which saves 900 headers a second: 134 GiB a month.
-	d.says("Records a batch 10 ", "linger.ms=500", "compression.type=zstd", "Saved on produce $0 ", "On replication $5.")
+	d.wantText("Records a batch 10 ", "linger.ms=500", "compression.type=zstd", "Saved on produce $0 ", "On replication $5.")
 
 	for _, bad := range []string{"linger_ms=-1", "linger_ms=NaN", "linger_ms=60001", "batch_bytes=1.5", "codec=brotli"} {
-		get(t, h, page+"&"+bad, http.StatusBadRequest).says("but must be")
-		get(t, h, "/api/v1"+root+"/batching/what-if?name=orders&"+bad, http.StatusBadRequest).says("but must be")
+		get(t, h, page+"&"+bad, http.StatusBadRequest).wantText("but must be")
+		get(t, h, "/api/v1"+root+"/batching/what-if?name=orders&"+bad, http.StatusBadRequest).wantText("but must be")
 	}
 }

@@ -25,35 +25,37 @@ func configForm(r *request) (ui.Page, error) {
 			Text:   "Check a producer's or a consumer's config",
 			Detail: "Each setting is explained against its default, and checked against the others and against this cluster.",
 		},
-		Still: true,
-		Body:  view.ConfigForm(r.Scope, configcheck.Options{}),
+		NoRefresh: true,
+		Body:      view.ConfigForm(r.Scope, configcheck.Options{}),
 	}, nil
 }
 
-// noStore keeps a browser from saving the answer to a config.
+// noStore stops a browser from caching the result of a config check.
 var noStore = middleware.SetHeader("Cache-Control", "no-store")
 
 func checkConfig(r *request) (ui.Page, error) {
 	config, opts, err := readConfigForm(r.http)
+	opts.Cluster = r.Whole
 	var report *configcheck.Report
-	if opts.Cluster = r.Whole; err == nil {
+	if err == nil {
 		report, err = configcheck.Check(config, opts)
 	}
 	if err != nil {
-		page := ui.Page{Status: http.StatusBadRequest, Still: true, Body: view.ConfigForm(r.Scope, configcheck.Options{Library: opts.Library, Role: opts.Role})}
+		page := ui.Page{Status: http.StatusBadRequest, NoRefresh: true, Body: view.ConfigForm(r.Scope, configcheck.Options{Library: opts.Library, Role: opts.Role})}
 		page.Answer = summary.Answer{Status: format.Warning, Text: "This config cannot be checked", Detail: format.Sentence(err.Error())}
 		if errors.Is(err, configcheck.ErrTooLarge) {
 			page.Status = http.StatusRequestEntityTooLarge
 		}
 		return page, nil
 	}
-	return ui.Page{Answer: summary.Config(report), Still: true, Body: view.ConfigReport(r.Scope, report, opts)}, nil
+	return ui.Page{Answer: summary.Config(report), NoRefresh: true, Body: view.ConfigReport(r.Scope, report, opts)}, nil
 }
 
 // readConfigForm keeps the upload in memory, so that no secret reaches a disk.
 func readConfigForm(req *http.Request) (config []byte, opts configcheck.Options, err error) {
 	req.Body = http.MaxBytesReader(nil, req.Body, maxConfigForm)
-	if err = req.ParseMultipartForm(maxConfigForm); err != nil {
+	err = req.ParseMultipartForm(maxConfigForm)
+	if err != nil {
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 			return nil, opts, configcheck.ErrTooLarge
 		}

@@ -29,32 +29,33 @@ func submitConfig(t *testing.T, status int, fields ...string) *document {
 	d := &document{ResponseRecorder: httptest.NewRecorder(), t: t, path: root + "/config-check"}
 	req := httptest.NewRequestWithContext(t.Context(), http.MethodPost, d.path, &body)
 	req.Header.Set("Content-Type", form.FormDataContentType())
-	site(shop("orders")).ServeHTTP(d, req)
+	newHandler(shopCluster("orders")).ServeHTTP(d, req)
 	var err error
-	if d.root, err = html.Parse(strings.NewReader(d.Body.String())); err != nil || d.Code != status {
+	d.root, err = html.Parse(strings.NewReader(d.Body.String()))
+	if err != nil || d.Code != status {
 		t.Fatalf("status %d, want %d; error %v:\n%s", d.Code, status, err, d.Body)
 	}
 	if strings.Contains(d.Body.String(), "hunter2") || d.Header().Get("Cache-Control") != "no-store" {
-		t.Errorf("the page shows the secret, or may be kept: %v", d.Header())
+		t.Errorf("the page shows the secret, or may be cached: %v", d.Header())
 	}
 	return d
 }
 
-func TestAConfigIsCheckedWithoutItsSecretsComingBack(t *testing.T) {
+func TestConfigCheckNeverShowsSecrets(t *testing.T) {
 	const config = "group.id=g\nclient.rack=nowhere\nsesion.timeout.ms=1\nssl.key.password=hunter2\n"
 	for _, field := range []string{"config", "file"} {
 		d := submitConfig(t, http.StatusOK, field, config, "version", "2.8.1")
-		d.says("2 of 4 settings need attention", "consumer of Java 2.8", "1 rack (orders)", "Did you mean session.timeout.ms?", "session.timeout.ms =10000")
+		d.wantText("2 of 4 settings need attention", "consumer of Java 2.8", "1 rack (orders)", "Did you mean session.timeout.ms?", "session.timeout.ms =10000")
 		if every := attr(find(d.root, "body")[0], "data-refresh"); every != "0" {
-			t.Errorf("a refresh after %s ms would wipe the answer", every)
+			t.Errorf("a refresh after %s ms would wipe the result", every)
 		}
 	}
 
-	submitConfig(t, http.StatusBadRequest, "config", config+`x=\u`).says("Line 5")
-	submitConfig(t, http.StatusBadRequest, "config", config, "version", "hunter2").says("must be a number")
-	submitConfig(t, http.StatusBadRequest, "config", config, "file", config).says("give one of them")
-	submitConfig(t, http.StatusBadRequest, "config", "").says("no settings")
+	submitConfig(t, http.StatusBadRequest, "config", config+`x=\u`).wantText("Line 5")
+	submitConfig(t, http.StatusBadRequest, "config", config, "version", "hunter2").wantText("must be a number")
+	submitConfig(t, http.StatusBadRequest, "config", config, "file", config).wantText("give one of them")
+	submitConfig(t, http.StatusBadRequest, "config", "").wantText("no settings")
 	for _, size := range []int{configcheck.MaxBytes, 2 * configcheck.MaxBytes} {
-		submitConfig(t, http.StatusRequestEntityTooLarge, "file", config+strings.Repeat("#", size)).says("256 KiB")
+		submitConfig(t, http.StatusRequestEntityTooLarge, "file", config+strings.Repeat("#", size)).wantText("256 KiB")
 	}
 }

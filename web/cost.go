@@ -18,7 +18,7 @@ func (s *server) cost(r *request) (ui.Page, error) {
 		return ui.Page{}, err
 	}
 	costs := &summary.Costs{Bill: statement.Bill}
-	page := ui.Page{Answer: costs.WithSavings(statement.ToSave), Ranged: true}
+	page := ui.Page{Answer: costs.WithSavings(statement.ToSave), HasRange: true}
 	if len(statement.Routes) == 0 {
 		return page, nil
 	}

@@ -14,10 +14,11 @@ import (
 	"github.com/rackpulse/rackpulse/web"
 )
 
-// billed is a shop in which team checkout's group reads 100 GiB across zones for
-// want of a rack, and team platform's topic replicates 300 GiB, in ten hours.
-func billed() (*insight.Cluster, *past) {
-	c, p := shop("orders")
+// clusterWithTraffic has ten hours of traffic. Team checkout's group reads 100 GiB
+// across zones because it has no client.rack, and team platform's topic replicates 300
+// GiB.
+func clusterWithTraffic() (*insight.Cluster, *fakePast) {
+	c, p := shopCluster("orders")
 	c.Teams = attribution.Teams{{Name: "checkout", Groups: []string{"orders"}}, {Name: "platform", Topics: []string{"*"}}}
 	fetch := &p.traffic.Routes[0]
 	fetch.Kind, fetch.Link = insight.Fetch, insight.NoClientRack
@@ -32,27 +33,27 @@ func billed() (*insight.Cluster, *past) {
 }
 
 func TestCostPageLeadsWithTheFix(t *testing.T) {
-	c, p := billed()
-	get(t, site(c, p), root+"/cost", http.StatusOK).says(
+	c, p := clusterWithTraffic()
+	get(t, newHandler(c, p), root+"/cost", http.StatusOK).wantText(
 		"cost $584 a month", "would save $146 a month",
 		"Set client.rack on orders checkout", "client.rack=<the consumer's zone>", "500 ms",
 		"Avoidable $146.00", "Unavoidable $438.00", "platform $438.00", "The other $438.00 a month", "Rackpulse Its own requests",
 		"14 h not observed", "Missing: 8 Mar 12:00 to 9 Mar 02:00 UTC")
 
 	c.Groups[0].Members[0].Rack = "orders"
-	mended := get(t, site(c, p), root+"/cost", http.StatusOK)
-	mended.says("No fix is known")
-	mended.omits("would save")
+	fixed := get(t, newHandler(c, p), root+"/cost", http.StatusOK)
+	fixed.wantText("No fix is known")
+	fixed.wantNoText("would save")
 }
 
 func TestCostOfOneTeam(t *testing.T) {
-	page := get(t, site(billed()), root+"/cost?team=platform", http.StatusOK)
-	page.says("cost $438 a month")
-	page.omits("Set client.rack on")
+	page := get(t, newHandler(clusterWithTraffic()), root+"/cost?team=platform", http.StatusOK)
+	page.wantText("cost $438 a month")
+	page.wantNoText("Set client.rack on")
 }
 
 func TestCostFollowsThePrice(t *testing.T) {
-	c, p := billed()
+	c, p := clusterWithTraffic()
 	c.Brokers[0].Address = "b-1.shop.x.c2.kafka.us-east-1.amazonaws.com:9098"
 	azure, _ := pricing.Preset("azure")
 	for price, phrases := range map[pricing.Price][]string{
@@ -62,14 +63,14 @@ func TestCostFollowsThePrice(t *testing.T) {
 	} {
 		opts := options(c, p)
 		opts.Price = price
-		get(t, web.New(opts), root+"/cost", http.StatusOK).says(phrases...)
+		get(t, web.New(opts), root+"/cost", http.StatusOK).wantText(phrases...)
 	}
 }
 
-// fixedPast is a past in which the group's fetches all crossed until a day ago.
-type fixedPast struct{ *past }
+// improvedPast is a history in which all of the group's fetches crossed zones until a day ago.
+type improvedPast struct{ *fakePast }
 
-func (p fixedPast) Traffic(_ context.Context, _ string, r history.Range) (history.Traffic, error) {
+func (p improvedPast) Traffic(_ context.Context, _ string, r history.Range) (history.Traffic, error) {
 	traffic, fetch := p.traffic, p.traffic.Routes[0]
 	if r.To.Before(now) {
 		fetch.CrossZone = fetch.Bytes
@@ -79,9 +80,9 @@ func (p fixedPast) Traffic(_ context.Context, _ string, r history.Range) (histor
 }
 
 func TestCostShowsTheSavingThatWasAchieved(t *testing.T) {
-	c, p := billed()
+	c, p := clusterWithTraffic()
 	opts := options(c, p)
-	opts.Past = fixedPast{p}
-	get(t, web.New(opts), root+"/cost", http.StatusOK).says(
+	opts.Past = improvedPast{p}
+	get(t, web.New(opts), root+"/cost", http.StatusOK).wantText(
 		"Savings achieved", "orders checkout 100% (inferred) 67% (inferred) $1.00 (inferred) $73.00", "From placement −$1.00")
 }

@@ -23,10 +23,11 @@ func get(t *testing.T, h http.Handler, path string, status int) *document {
 	d := &document{ResponseRecorder: httptest.NewRecorder(), t: t, path: path}
 	path, _, _ = strings.Cut(path, "#")
 	h.ServeHTTP(d, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))
-	var err error
-	if d.root, err = html.Parse(strings.NewReader(d.Body.String())); err != nil {
+	root, err := html.Parse(strings.NewReader(d.Body.String()))
+	if err != nil {
 		t.Fatal(err)
 	}
+	d.root = root
 	if d.Code != status {
 		t.Fatalf("%s: status %d, want %d: %s", path, d.Code, status, textOf(d.root))
 	}
@@ -64,7 +65,7 @@ func textOf(n *html.Node) string {
 	return strings.Join(words, " ")
 }
 
-func (d *document) says(phrases ...string) {
+func (d *document) wantText(phrases ...string) {
 	d.t.Helper()
 	for _, phrase := range phrases {
 		if text := textOf(d.root); !strings.Contains(text, phrase) {
@@ -73,7 +74,7 @@ func (d *document) says(phrases ...string) {
 	}
 }
 
-func (d *document) omits(phrase string) {
+func (d *document) wantNoText(phrase string) {
 	d.t.Helper()
 	if strings.Contains(textOf(d.root), phrase) {
 		d.t.Errorf("%s says %q", d.path, phrase)

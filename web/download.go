@@ -10,10 +10,10 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// download serves the table of a page that the URL names. It writes nothing if
-// it returns an error.
+// download serves, as CSV, the table of page that the URL names. It writes nothing if it
+// returns an error.
 func download(w http.ResponseWriter, r *request, page ui.Page) error {
-	t, err := page.Downloaded(r.context())
+	t, err := page.FindDownload(r.context())
 	if err != nil {
 		return err
 	}

@@ -54,7 +54,7 @@ func TestEveryTableDownloads(t *testing.T) {
 }
 
 func TestADownloadHasPlainValuesForBadges(t *testing.T) {
-	h := site(lopsided())
+	h := newHandler(unevenCluster())
 	for path, want := range map[string][]string{
 		"/placement?csv=list": {"orders-1", "Replicas share a zone", "3 of 3 minimum 2", "Broker 0 leads Broker 1 If lost: under min.insync.replicas", "Broker 2", ""},
 		"/topics?csv=list":    {"orders", "3 in sync", "3", "a 2 c 1"},
@@ -65,8 +65,8 @@ func TestADownloadHasPlainValuesForBadges(t *testing.T) {
 	}
 }
 
-func TestADownloadIsWholeAndExact(t *testing.T) {
-	h := site(crowd(120), &past{})
+func TestADownloadHasAllRowsUnrounded(t *testing.T) {
+	h := newHandler(healthyCluster(120), &fakePast{})
 	rows := get(t, h, root+"/groups?csv=list&sort=-lag&page=2", http.StatusOK).csvRows()
 	lag := slices.Index(rows[0], "Lag")
 	if len(rows) != 121 || lag < 0 {

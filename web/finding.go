@@ -21,9 +21,9 @@ import (
 )
 
 const (
-	changesBefore = 8
-	// aftermath is how far the charts go on after a finding has ended.
-	aftermath = time.Minute
+	maxChangesBefore = 8
+	// chartsAfterEnd is how far the charts extend past a finding's end.
+	chartsAfterEnd = time.Minute
 )
 
 // evidenceMetrics are those that a finding's page draws.
@@ -32,103 +32,104 @@ var evidenceMetrics = slices.Concat(groupMetrics, []history.Metric{history.Membe
 var errNoFinding = &notFoundError{"There is no such finding", "It may be older than history is kept."}
 
 func (s *server) finding(r *request) (ui.Page, error) {
-	in, err := s.incident(r)
+	inc, err := s.incident(r)
 	if err != nil {
 		return ui.Page{}, err
 	}
-	f := &view.Finding{Incident: in, Summary: in.Markdown(findingAddress(r, in.ID))}
-	if f.Affected, err = view.AffectedTable(r.Scope).Apply(r.URL, in.Groups); err != nil {
+	f := &view.Finding{Incident: inc, Summary: inc.Markdown(findingURL(r, inc.ID))}
+	f.Affected, err = view.AffectedTable(r.Scope).Apply(r.URL, inc.Groups)
+	if err != nil {
 		return ui.Page{}, err
 	}
-	if len(in.Groups) > 0 {
-		f.EvidenceGroup = cmp.Or(r.URL.Query().Get("group"), in.Groups[0])
-		if !slices.Contains(in.Groups, f.EvidenceGroup) {
+	if len(inc.Groups) > 0 {
+		f.EvidenceGroup = cmp.Or(r.URL.Query().Get("group"), inc.Groups[0])
+		if !slices.Contains(inc.Groups, f.EvidenceGroup) {
 			return ui.Page{}, &query.Error{Name: "group", Value: f.EvidenceGroup, Want: "a group that the finding affects"}
 		}
-		f.Evidence = s.evidence(r, in, f.EvidenceGroup)
+		f.Evidence = s.findingHistory(r, inc, f.EvidenceGroup)
 	}
-	alerts := view.NewAlerts(r.Scope, s.Alerts.Status(in.Cluster), s.Demo)
 	return ui.Page{
-		Subject: in.Title,
-		Answer:  in.Answer(),
+		Subject: inc.Title,
+		Answer:  inc.Answer(),
 		Actions: view.FindingActions(r.Scope, f),
-		Body:    templ.Join(view.FindingAlert(alerts, &in.Finding), view.FindingPage(r.Scope, f)),
+		Body:    templ.Join(view.FindingAlert(s.alertsView(r), &inc.Finding), view.FindingPage(r.Scope, f)),
 	}, nil
 }
 
 // findingSummary serves the Markdown that the finding's page copies.
 func (s *server) findingSummary(w http.ResponseWriter, req *http.Request) {
 	r := s.newRequest(req)
-	in, err := s.incident(r)
+	inc, err := s.incident(r)
 	if err != nil {
-		status, page := s.explain(r, ui.Section{}, err)
+		status, page := s.errorPage(r, ui.Section{}, err)
 		http.Error(w, page.Answer.Text+": "+page.Answer.Detail, status)
 		return
 	}
-	writeText(w, in.Markdown(findingAddress(r, in.ID)))
+	writeText(w, inc.Markdown(findingURL(r, inc.ID)))
 }
 
-// incident finds the finding that the path names. An open one comes from memory,
-// so that the link in an alert works while the store does not.
+// incident loads the finding that the path names. An open one comes from memory, so that
+// an alert's link works while the store is failing.
 func (s *server) incident(r *request) (*summary.Incident, error) {
 	if r.Cluster == nil {
 		return nil, errNoCluster
 	}
 	id := chi.URLParam(r.http, "id")
-	in := &summary.Incident{Cluster: r.Cluster.Name, AsOf: r.Cluster.At.In(r.Zone()), Demo: s.Demo}
+	inc := &summary.Incident{Cluster: r.Cluster.Name, AsOf: r.Cluster.At.In(r.Zone()), Demo: s.Demo}
 	if i := slices.IndexFunc(r.Whole.Findings, func(f insight.Finding) bool { return f.ID == id }); i >= 0 {
-		in.Finding, in.Stale = r.Whole.Findings[i], r.Stale()
+		inc.Finding, inc.Stale = r.Whole.Findings[i], r.Stale()
 	} else {
 		var err error
-		if in.Finding, err = s.Past.Finding(r.context(), in.Cluster, id); errors.Is(err, history.ErrNotFound) {
+		inc.Finding, err = s.Past.Finding(r.context(), inc.Cluster, id)
+		if errors.Is(err, history.ErrNotFound) {
 			return nil, errNoFinding
 		} else if err != nil {
 			return nil, err
 		}
-		in.AsOf, in.Stale = in.Opened, in.Open()
-		in.FindSequels(r.Whole.Findings)
+		inc.AsOf, inc.Stale = inc.Opened, inc.Open()
+		inc.FindFollowUps(r.Whole.Findings)
 	}
 	if len(r.Whole.Teams) > 0 {
-		in.Teams = r.Whole.TeamsOfFinding(&in.Finding)
+		inc.Teams = r.Whole.TeamsOfFinding(&inc.Finding)
 	}
 
 	q := history.EventQuery{
-		Cluster: in.Cluster,
-		Range:   history.Range{From: in.Since.Add(-summary.LeadUp), To: in.Opened},
-		Page:    history.Page{Limit: changesBefore},
+		Cluster: inc.Cluster,
+		Range:   history.Range{From: inc.Since.Add(-summary.LeadUp), To: inc.Opened},
+		Page:    history.Page{Limit: maxChangesBefore},
 	}
-	if len(in.Groups) == 1 {
-		q.Group, q.Topics = in.Groups[0], topicsOf(r.Whole.Group(in.Groups[0]))
+	if len(inc.Groups) == 1 {
+		q.Group, q.Topics = inc.Groups[0], topicsOf(r.Whole.Group(inc.Groups[0]))
 	}
-	if changes, total, err := s.Past.Events(r.context(), q); s.tolerate(r, err) {
-		in.Changes, in.ChangeCount = changes, cluster.Some(total)
+	if changes, total, err := s.Past.Events(r.context(), q); s.checkHistory(r, err) {
+		inc.Changes, inc.ChangeCount = changes, cluster.Some(total)
 	}
-	return in, nil
+	return inc, nil
 }
 
-func (s *server) evidence(r *request, in *summary.Incident, group string) view.History {
-	h := view.History{Range: history.Range{From: in.Since.Add(-summary.LeadUp), To: r.Now}, Highlight: in.Spell()}
-	if !in.Open() && in.End.Add(aftermath).Before(r.Now) {
-		h.Range.To = in.End.Add(aftermath)
+func (s *server) findingHistory(r *request, inc *summary.Incident, group string) view.History {
+	h := view.History{Range: history.Range{From: inc.Since.Add(-summary.LeadUp), To: r.Now}, Highlight: inc.Period()}
+	if !inc.Open() && inc.End.Add(chartsAfterEnd).Before(r.Now) {
+		h.Range.To = inc.End.Add(chartsAfterEnd)
 	}
 	points := chartPoints
 	if r.Window.Chosen != "" {
-		// Evidence is read whole, so a zoom into it needs more of its points.
+		// The store returns the finding's whole range, so a zoomed chart needs more points.
 		h.Range, points = r.Window.Range, 8*chartPoints
 	}
 	var err error
-	h.Series, err = s.Past.FindingSeries(r.context(), in.Cluster, in.ID, group, points, evidenceMetrics...)
-	s.tolerate(r, err)
+	h.Series, err = s.Past.FindingSeries(r.context(), inc.Cluster, inc.ID, group, points, evidenceMetrics...)
+	s.checkHistory(r, err)
 	if r.Window.Chosen == "" {
 		h.SkipEmptyStart()
 	}
 	h.Range = h.Range.In(r.Zone())
-	h.Events = s.marks(r, group, h.Range)
+	h.Events = s.chartEvents(r, group, h.Range)
 	h.SetLimits(r.Whole.Group(group))
 	return h
 }
 
-// findingAddress is a finding's URL as this reader has reached it.
-func findingAddress(r *request, id string) string {
+// findingURL returns a finding's absolute URL.
+func findingURL(r *request, id string) string {
 	return query.BaseURL(r.http) + link.Finding(r.Cluster.Name, id)
 }

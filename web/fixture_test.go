@@ -39,9 +39,9 @@ func healthyGroup(name string, lag int64) insight.Group {
 	}
 }
 
-// shop is a cluster with one slow poller. name goes wherever Kafka or a client
-// could put a name of its choosing.
-func shop(name string) (*insight.Cluster, *past) {
+// shopCluster is the cluster "shop", with one slow poller. name is used wherever Kafka
+// or a client could supply a name.
+func shopCluster(name string) (*insight.Cluster, *fakePast) {
 	tp := cluster.TopicPartition{Topic: name, Partition: 0}
 	advice := []insight.Advice{{Text: "Slow down " + name, Settings: []insight.Setting{{Name: "client.rack", Value: name}}}}
 	departure := insight.Departure{Member: name, Host: name, At: now.Add(-time.Minute), Cause: insight.Crash, Basis: name}
@@ -88,7 +88,7 @@ func shop(name string) (*insight.Cluster, *past) {
 
 	points := []history.Point{{At: now.Add(-time.Minute), Span: time.Minute, Min: 1, Mean: 2, Max: 281}}
 	volume := insight.Volume{Bytes: 150 << 30, CrossZone: 100 << 30, CrossZoneLow: 100 << 30, CrossZoneHigh: 100 << 30}
-	return c, &past{
+	return c, &fakePast{
 		findings: []insight.Finding{ended},
 		series:   []history.Series{{Metric: history.GroupLag, Points: points}, {Metric: history.MemberPollGap, Key: name, Points: points}},
 		events: []insight.Event{{
@@ -103,9 +103,9 @@ func shop(name string) (*insight.Cluster, *past) {
 	}
 }
 
-// crowd is a cluster of n healthy groups, whose lag rises with their names.
-func crowd(n int) *insight.Cluster {
-	c, _ := shop("orders")
+// healthyCluster has n healthy groups, whose lag rises with their names.
+func healthyCluster(n int) *insight.Cluster {
+	c, _ := shopCluster("orders")
 	c.Findings, c.Groups = nil, nil
 	for i := range n {
 		c.Groups = append(c.Groups, healthyGroup(fmt.Sprintf("group-%05d", i), int64(i)))
@@ -113,42 +113,42 @@ func crowd(n int) *insight.Cluster {
 	return c
 }
 
-type present []*insight.Cluster
+type fakePresent []*insight.Cluster
 
-func (p present) Clusters() []*insight.Cluster { return p }
-func (p present) Ready() bool                  { return !p[0].At.IsZero() }
+func (p fakePresent) Clusters() []*insight.Cluster { return p }
+func (p fakePresent) Ready() bool                  { return !p[0].At.IsZero() }
 
-// past answers every query with all that it holds, and remembers what was asked.
-type past struct {
+// fakePast answers every query with all that it holds, and records the query.
+type fakePast struct {
 	series   []history.Series
 	events   []insight.Event
 	findings []insight.Finding
 	traffic  history.Traffic
 	err      error
 
-	asking      sync.Mutex
+	mu          sync.Mutex
 	seriesQuery history.SeriesQuery
 	eventQuery  history.EventQuery
 }
 
-func (p *past) Series(_ context.Context, q history.SeriesQuery) ([]history.Series, error) {
-	p.asking.Lock()
-	defer p.asking.Unlock()
+func (p *fakePast) Series(_ context.Context, q history.SeriesQuery) ([]history.Series, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	p.seriesQuery = q
 	return p.series, p.err
 }
 
-func (p *past) Events(_ context.Context, q history.EventQuery) ([]insight.Event, int, error) {
+func (p *fakePast) Events(_ context.Context, q history.EventQuery) ([]insight.Event, int, error) {
 	p.eventQuery = q
 	rest := p.events[min(q.Offset, len(p.events)):]
 	return rest[:min(q.Limit, len(rest))], len(p.events), p.err
 }
 
-func (p *past) Findings(context.Context, history.FindingQuery) ([]insight.Finding, int, error) {
+func (p *fakePast) Findings(context.Context, history.FindingQuery) ([]insight.Finding, int, error) {
 	return p.findings, len(p.findings), p.err
 }
 
-func (p *past) Finding(_ context.Context, _, id string) (insight.Finding, error) {
+func (p *fakePast) Finding(_ context.Context, _, id string) (insight.Finding, error) {
 	for _, f := range p.findings {
 		if f.ID == id {
 			return f, p.err
@@ -157,16 +157,16 @@ func (p *past) Finding(_ context.Context, _, id string) (insight.Finding, error)
 	return insight.Finding{}, cmp.Or(p.err, history.ErrNotFound)
 }
 
-func (p *past) FindingSeries(_ context.Context, _, _, _ string, _ int, only ...history.Metric) ([]history.Series, error) {
+func (p *fakePast) FindingSeries(_ context.Context, _, _, _ string, _ int, only ...history.Metric) ([]history.Series, error) {
 	unwanted := func(s history.Series) bool { return len(only) > 0 && !slices.Contains(only, s.Metric) }
 	return slices.DeleteFunc(slices.Clone(p.series), unwanted), p.err
 }
 
-func (p *past) Traffic(context.Context, string, history.Range) (history.Traffic, error) {
+func (p *fakePast) Traffic(context.Context, string, history.Range) (history.Traffic, error) {
 	return p.traffic, p.err
 }
 
-func (p *past) Volumes(_ context.Context, _ string, ranges []history.Range, keep func(insight.Route) bool) ([]insight.Volume, error) {
+func (p *fakePast) Volumes(_ context.Context, _ string, ranges []history.Range, keep func(insight.Route) bool) ([]insight.Volume, error) {
 	var sum insight.Volume
 	for _, t := range p.traffic.Routes {
 		if keep(t.Route) {
@@ -176,18 +176,18 @@ func (p *past) Volumes(_ context.Context, _ string, ranges []history.Range, keep
 	return slices.Repeat([]insight.Volume{sum}, len(ranges)), p.err
 }
 
-func options(c *insight.Cluster, p *past) web.Options {
+func options(c *insight.Cluster, p *fakePast) web.Options {
 	return web.Options{
-		Present: present{c}, Past: p, Price: pricing.Default,
+		Present: fakePresent{c}, Past: p, Price: pricing.Default,
 		Now: func() time.Time { return now }, Logger: slog.New(slog.DiscardHandler),
 	}
 }
 
-func site(c *insight.Cluster, p *past) http.Handler { return web.New(options(c, p)) }
+func newHandler(c *insight.Cluster, p *fakePast) http.Handler { return web.New(options(c, p)) }
 
 const root = "/clusters/shop"
 
-// pages lists every page of shop(name) that has an address of its own.
+// pages lists every page of shopCluster(name) that has an address of its own.
 func pages(name string) []string {
 	paths := []string{link.Group("shop", name), link.Topic("shop", name), link.Batching("shop", name), link.Producer("shop", name, name)}
 	for _, path := range []string{

@@ -34,26 +34,26 @@ func (s *server) group(r *request) (ui.Page, error) {
 	members, membersErr := view.MemberTable(g).Apply(r.URL, g.Members)
 	partitions, partitionsErr := view.PartitionTable(r.Scope).Apply(r.URL, g.Partitions)
 	departures, departuresErr := view.DepartureTable(r.Scope, false).Apply(r.URL, view.Departures(*g))
-	events, eventsErr := s.changes(r, history.EventQuery{Group: name, Topics: topicsOf(g)})
+	events, eventsErr := s.pageEvents(r, history.EventQuery{Group: name, Topics: topicsOf(g)})
 	if err := cmp.Or(membersErr, partitionsErr, departuresErr, eventsErr); err != nil {
 		return ui.Page{}, err
 	}
 	v := &view.Group{Group: g, MemberTable: members, PartitionTable: partitions, DepartureTable: departures, Events: events}
 
 	v.History = s.history(r, name, groupMetrics...)
-	v.History.Events = s.marks(r, name, r.Window.Range)
+	v.History.Events = s.chartEvents(r, name, r.Window.Range)
 	v.History.SetLimits(g)
 	v.Findings, _, err = s.Past.Findings(r.context(), history.FindingQuery{
 		Cluster: r.Cluster.Name, Range: r.Window.Range, Group: name, EndedOnly: true, Page: history.Page{Limit: earlierFindings},
 	})
-	s.tolerate(r, err)
+	s.checkHistory(r, err)
 
 	return ui.Page{
-		Subject: name,
-		Answer:  summary.Group(g, r.Now),
-		Ranged:  true,
-		Actions: view.GroupActions(r.Scope, g),
-		Body:    view.GroupPage(r.Scope, v),
+		Subject:  name,
+		Answer:   summary.Group(g, r.Now),
+		HasRange: true,
+		Actions:  view.GroupActions(r.Scope, g),
+		Body:     view.GroupPage(r.Scope, v),
 	}, nil
 }
 
@@ -66,7 +66,7 @@ func subjectName(r *request) (string, error) {
 	return values.Get("name"), nil
 }
 
-// topicsOf lists the topics of a group, which may be nil.
+// topicsOf lists a group's topics. g may be nil.
 func topicsOf(g *insight.Group) []string {
 	if g == nil {
 		return nil

@@ -30,7 +30,7 @@ func groups(r *request) (ui.Page, error) {
 	spec := view.GroupTable(r.Scope, "")
 	if verdict != "" {
 		rows = slices.DeleteFunc(rows, func(g *insight.Group) bool { return g.Verdict != verdict })
-		spec.Calm = nil
+		spec.Foldable = nil
 	}
 	t, err := spec.ApplyTo(r.URL, rows)
 	return ui.Page{
@@ -46,8 +46,8 @@ func groupsAnswer(r *request) summary.Answer {
 	return summary.Groups(r.Cluster)
 }
 
-// coordinatedGroups returns the groups of the coordinator that the URL names, or
-// all, with a title for them.
+// coordinatedGroups returns the groups of the coordinator that the URL names, or all
+// groups if it names none, and a title for them.
 func coordinatedGroups(r *request) ([]*insight.Group, string, error) {
 	text := r.URL.Query().Get("coordinator")
 	if text == "" {

@@ -5,9 +5,9 @@ import (
 	"net/http"
 )
 
-func (*server) alive(w http.ResponseWriter, _ *http.Request) { writeText(w, "ok\n") }
+func (*server) healthz(w http.ResponseWriter, _ *http.Request) { writeText(w, "ok\n") }
 
-func (s *server) ready(w http.ResponseWriter, _ *http.Request) {
+func (s *server) readyz(w http.ResponseWriter, _ *http.Request) {
 	if !s.Present.Ready() {
 		http.Error(w, "not ready", http.StatusServiceUnavailable)
 		return
@@ -17,5 +17,5 @@ func (s *server) ready(w http.ResponseWriter, _ *http.Request) {
 
 func writeText(w http.ResponseWriter, text string) {
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = io.WriteString(w, text) // a reader that has gone cannot be told
+	_, _ = io.WriteString(w, text) // fails only if the client has disconnected
 }

@@ -17,9 +17,9 @@ func (s *server) home(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	s.page(func(r *request) (ui.Page, error) {
-		standings := summary.AllClusters(clusters, r.Now)
-		clusterTable, clustersErr := view.ClusterTable(r.Scope).Apply(r.URL, standings)
-		findingTable, findingsErr := view.FleetFindingTable(r.Scope).Apply(r.URL, summary.ClusterFindings(standings))
-		return ui.Page{Answer: summary.OfClusters(standings), Body: view.ClustersPage(clusterTable, findingTable)}, cmp.Or(clustersErr, findingsErr)
+		summaries := summary.AllClusters(clusters, r.Now)
+		clusterTable, clustersErr := view.ClusterTable(r.Scope).Apply(r.URL, summaries)
+		findingTable, findingsErr := view.OpenFindingTable(r.Scope).Apply(r.URL, summary.ClusterFindings(summaries))
+		return ui.Page{Answer: summary.Clusters(summaries), Body: view.ClustersPage(clusterTable, findingTable)}, cmp.Or(clustersErr, findingsErr)
 	})(w, req)
 }

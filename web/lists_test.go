@@ -12,10 +12,10 @@ import (
 )
 
 func TestGroupsFoldSearchSortAndPage(t *testing.T) {
-	c := crowd(120)
+	c := healthyCluster(120)
 	c.Groups[3].Diagnosis = insight.Diagnosis{Verdict: insight.Stalled, Severity: insight.Critical}
 	c.Groups[5].Records = cluster.Missing[int64]("no commit")
-	h := site(c, &past{})
+	h := newHandler(c, &fakePast{})
 	expect := func(d *document, rows int, first, last string) {
 		t.Helper()
 		if got := d.firstColumn(); len(got) != rows || got[0] != first || got[rows-1] != last {
@@ -33,29 +33,29 @@ func TestGroupsFoldSearchSortAndPage(t *testing.T) {
 	expect(byLag, 50, "group-00119", "group-00070")
 	expect(follow(byLag, "Lag"), 50, "group-00000", "group-00050")
 	lastPage := follow(follow(byLag, "Next"), "Next")
-	lastPage.says("101–120 of 120")
+	lastPage.wantText("101–120 of 120")
 	expect(lastPage, 20, "group-00019", "group-00005")
 
 	expect(get(t, h, root+"/groups?q=+GROUP-0011&sort=group", http.StatusOK), 10, "group-00110", "group-00119")
-	get(t, h, root+"/groups?q=10.0.0.1", http.StatusOK).says("1–50 of 120")
-	get(t, h, root+"/groups?q=nothing", http.StatusOK).says("No group matches “nothing”.")
+	get(t, h, root+"/groups?q=10.0.0.1", http.StatusOK).wantText("1–50 of 120")
+	get(t, h, root+"/groups?q=nothing", http.StatusOK).wantText("No group matches “nothing”.")
 }
 
 func TestStoredListPastItsEndShowsTheLastPage(t *testing.T) {
-	p := &past{}
+	p := &fakePast{}
 	for i := range 60 {
 		p.events = append(p.events, insight.Event{ID: strconv.Itoa(i), At: now, Summary: fmt.Sprintf("Change %d.", i)})
 	}
-	d := get(t, site(crowd(1), p), root+"/timeline?page=9&q=change", http.StatusOK)
-	d.says("51–60 of 60", "Change 59.")
-	d.omits("Change 49.")
+	d := get(t, newHandler(healthyCluster(1), p), root+"/timeline?page=9&q=change", http.StatusOK)
+	d.wantText("51–60 of 60", "Change 59.")
+	d.wantNoText("Change 49.")
 	if p.eventQuery.Search != "change" {
 		t.Errorf("the store was asked for %q", p.eventQuery.Search)
 	}
 }
 
 func TestPagesDoNotGrowWithTheCluster(t *testing.T) {
-	small, large := site(crowd(100), &past{}), site(crowd(10_000), &past{})
+	small, large := newHandler(healthyCluster(100), &fakePast{}), newHandler(healthyCluster(10_000), &fakePast{})
 	for _, path := range []string{"", "/groups?all=1", "/heartbeats?all=1", "/polls?sort=lag", "/coordinators"} {
 		few, many := get(t, small, root+path, http.StatusOK).Body.Len(), get(t, large, root+path, http.StatusOK).Body.Len()
 		if many > few*11/10 {
@@ -66,7 +66,7 @@ func TestPagesDoNotGrowWithTheCluster(t *testing.T) {
 
 func BenchmarkPages(b *testing.B) {
 	for _, n := range []int{100, 10_000} {
-		h := site(crowd(n), &past{})
+		h := newHandler(healthyCluster(n), &fakePast{})
 		for name, path := range map[string]string{
 			"overview": "", "groups": "/groups?all=1", "sorted": "/groups?sort=-lag", "search": "/groups?q=99", "polls": "/polls?all=1",
 		} {
@@ -75,7 +75,8 @@ func BenchmarkPages(b *testing.B) {
 				b.ReportAllocs()
 				for b.Loop() {
 					w := httptest.NewRecorder()
-					if h.ServeHTTP(w, req); w.Code != http.StatusOK {
+					h.ServeHTTP(w, req)
+					if w.Code != http.StatusOK {
 						b.Fatal(w.Code)
 					}
 				}

@@ -39,19 +39,19 @@ func outline(d *document) []string {
 	return parts
 }
 
-func TestHostileNamesAreInert(t *testing.T) {
-	tame := site(shop("orders"))
+func TestHostileNamesAreEscaped(t *testing.T) {
+	ordinary := newHandler(shopCluster("orders"))
 	for name, shown := range hostile {
-		h := site(shop(name))
+		h := newHandler(shopCluster(name))
 		for i, path := range pages(name) {
 			d := get(t, h, path, http.StatusOK)
-			d.says(shown)
+			d.wantText(shown)
 			if !utf8.Valid(d.Body.Bytes()) || strings.ContainsAny(d.Body.String(), "\uFFFD\u202e") {
 				t.Errorf("%s holds raw bytes of %q", path, name)
 			}
-			want := outline(get(t, tame, pages("orders")[i], http.StatusOK))
+			want := outline(get(t, ordinary, pages("orders")[i], http.StatusOK))
 			got := outline(d)
-			// Rows may swap places with the name, but none may gain markup.
+			// The name may change the order of rows, but must not add markup.
 			slices.Sort(want)
 			slices.Sort(got)
 			if !slices.Equal(got, want) {
@@ -63,7 +63,7 @@ func TestHostileNamesAreInert(t *testing.T) {
 
 func TestHostileNamesSurviveEveryLink(t *testing.T) {
 	for name, shown := range hostile {
-		h := site(shop(name))
+		h := newHandler(shopCluster(name))
 		seen := map[string]bool{}
 		for _, path := range append(pages(name), root+"/findings/ended1") {
 			for _, a := range find(find(get(t, h, path, http.StatusOK).root, "main")[0], "a") {
@@ -86,7 +86,7 @@ func TestHostileNamesSurviveEveryLink(t *testing.T) {
 
 func TestSearchFormKeepsTheSubject(t *testing.T) {
 	for name := range hostile {
-		h := site(shop(name))
+		h := newHandler(shopCluster(name))
 		d := get(t, h, link.Group("shop", name)+"&range=6h&members-q=old&members-page=3", http.StatusOK)
 		form := find(find(d.root, "main")[0], "form")[0]
 		fields := url.Values{}
@@ -104,7 +104,7 @@ func TestSearchFormKeepsTheSubject(t *testing.T) {
 }
 
 func TestPagesKeepToTheirContentPolicy(t *testing.T) {
-	h := site(shop("orders"))
+	h := newHandler(shopCluster("orders"))
 	for _, path := range pages("orders") {
 		d := get(t, h, path, http.StatusOK)
 		if policy := d.Header().Get("Content-Security-Policy"); !strings.Contains(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {

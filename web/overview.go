@@ -9,13 +9,13 @@ import (
 )
 
 func (s *server) overview(r *request) (ui.Page, error) {
-	o, reply := &view.Overview{}, groupsAnswer(r)
+	o, answer := &view.Overview{}, groupsAnswer(r)
 	if r.Team == "" {
 		o.History = s.history(r, "", history.ClusterLag, history.ClusterProduceRate)
 	} else {
 		o.History = s.teamHistory(r)
 		if len(r.Cluster.Groups) > 0 {
-			reply.Text = r.Team + ": " + reply.Text
+			answer.Text = r.Team + ": " + answer.Text
 		}
 	}
 
@@ -24,8 +24,8 @@ func (s *server) overview(r *request) (ui.Page, error) {
 	if err != nil {
 		return ui.Page{}, err
 	}
-	if traffic, err := s.Past.Traffic(r.context(), r.Cluster.Name, window.Range); s.tolerate(r, err) {
+	if traffic, err := s.Past.Traffic(r.context(), r.Cluster.Name, window.Range); s.checkHistory(r, err) {
 		o.Costs = &summary.Costs{Bill: s.Price.For(r.Whole).Brief(r.Whole, traffic, r.Team)}
 	}
-	return ui.Page{Answer: reply, Ranged: true, Body: view.OverviewPage(r.Scope, o)}, nil
+	return ui.Page{Answer: answer, HasRange: true, Body: view.OverviewPage(r.Scope, o)}, nil
 }

@@ -16,11 +16,10 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// request is one request for a page.
 type request struct {
 	*ui.Scope
 	http    *http.Request
-	badZone error
+	zoneErr error // from a bad tz parameter
 }
 
 func (r *request) context() context.Context { return r.http.Context() }
@@ -43,16 +42,17 @@ func (r *request) readTeam() error {
 	return nil
 }
 
-// handler builds a page. Its error becomes a page too: see explain.
+// handler builds a page. errorPage turns its error into a page too.
 type handler func(*request) (ui.Page, error)
 
-// in makes h a page of a section of the cluster that the path names.
-func in(section ui.Section, h handler) handler {
+// inSection wraps h as a page of a cluster's section, and reads the common parameters.
+func inSection(section ui.Section, h handler) handler {
 	return func(r *request) (page ui.Page, err error) {
 		if r.Cluster == nil {
 			return page, errNoCluster
 		}
-		if err = cmp.Or(r.badZone, r.readTeam(), r.readWindow(query.LastHour)); err == nil {
+		err = cmp.Or(r.zoneErr, r.readTeam(), r.readWindow(query.LastHour))
+		if err == nil {
 			page, err = h(r)
 		}
 		page.Section = section
@@ -60,11 +60,11 @@ func in(section ui.Section, h handler) handler {
 	}
 }
 
-// collected is in for a page that has nothing to show before the first collection.
-func collected(section ui.Section, h handler) handler {
-	return in(section, func(r *request) (ui.Page, error) {
+// afterCollection is inSection for a page that has nothing to show before the first collection.
+func afterCollection(section ui.Section, h handler) handler {
+	return inSection(section, func(r *request) (ui.Page, error) {
 		if r.Cluster.At.IsZero() {
-			return ui.Page{Answer: summary.Waiting(r.Cluster)}, nil
+			return ui.Page{Answer: summary.NotCollected(r.Cluster)}, nil
 		}
 		return h(r)
 	})
@@ -74,7 +74,7 @@ func (s *server) newRequest(req *http.Request) *request {
 	zone, err := query.Zone(req)
 	prefix := query.Prefix(req.Context())
 	public := &url.URL{Path: prefix + req.URL.Path, RawQuery: req.URL.RawQuery}
-	r := &request{Scope: &ui.Scope{Prefix: prefix, URL: public, Now: s.Now().In(zone)}, http: req, badZone: err}
+	r := &request{Scope: &ui.Scope{Prefix: prefix, URL: public, Now: s.Now().In(zone)}, http: req, zoneErr: err}
 	for _, c := range s.Present.Clusters() {
 		if c.Name == chi.URLParam(req, "cluster") {
 			r.Whole, r.Cluster = c, c
@@ -83,7 +83,7 @@ func (s *server) newRequest(req *http.Request) *request {
 	return r
 }
 
-// page serves what h builds, in the frame.
+// page serves the page that h builds, inside the frame.
 func (s *server) page(h handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, req *http.Request) {
 		r := s.newRequest(req)
@@ -95,12 +95,13 @@ func (s *server) page(h handler) http.HandlerFunc {
 		page, err := h(r)
 		status := cmp.Or(page.Status, http.StatusOK)
 		if err == nil && req.URL.Query().Has(table.DownloadParam) {
-			if err = download(w, r, page); err == nil {
+			err = download(w, r, page)
+			if err == nil {
 				return
 			}
 		}
 		if err != nil {
-			status, page = s.explain(r, page.Section, err)
+			status, page = s.errorPage(r, page.Section, err)
 		}
 
 		frame := ui.Frame{Page: page, Scope: r.Scope, Clusters: s.Present.Clusters(), Demo: s.Demo, HasReports: s.Reports != nil, Version: s.Version}
@@ -125,7 +126,7 @@ func redirect(w http.ResponseWriter, r *http.Request, path string, status int) {
 	http.Redirect(w, r, query.Prefix(r.Context())+path, status)
 }
 
-// log reports a failure, unless its cause is that the reader has left.
+// log logs a failure, unless the client has disconnected.
 func (s *server) log(r *request, doing string, err error) {
 	if r.context().Err() == nil {
 		s.Logger.ErrorContext(r.context(), doing, "path", r.http.URL.Path, "error", err)

@@ -14,7 +14,7 @@ import (
 )
 
 func TestEachPageAnswersItsQuestion(t *testing.T) {
-	h := site(shop("orders"))
+	h := newHandler(shopCluster("orders"))
 	for path, phrases := range map[string][]string{
 		"":                   {"1 of 2 groups needs attention", "281 s of 300 s", "$146 a month", "1 slow group", "1 topic to tune", "Collected 2 s ago"},
 		"/triage":            {"1 finding is open", "orders polls slowly.", "Began 10 min ago", "Lasted 5 min"},
@@ -33,40 +33,40 @@ func TestEachPageAnswersItsQuestion(t *testing.T) {
 		"/batching": {"1 of 1 sampled topic is batched wastefully"},
 		"/sources":  {"1 of 1 source is failing", "Allow Read on __consumer_offsets.", "Unmatched clients"},
 	} {
-		get(t, h, root+path, http.StatusOK).says(phrases...)
+		get(t, h, root+path, http.StatusOK).wantText(phrases...)
 	}
 }
 
 func TestHomeGoesToTheOnlyCluster(t *testing.T) {
-	opts := options(shop("orders"))
+	opts := options(shopCluster("orders"))
 	if to := get(t, web.New(opts), "/", http.StatusFound).Header().Get("Location"); to != root {
 		t.Errorf("/ leads to %s", to)
 	}
 
 	lost := &insight.Cluster{Name: "lost", Outage: &insight.Outage{Since: now, Cause: "connection refused"}}
-	opts.Present = append(present{lost}, opts.Present.Clusters()...)
+	opts.Present = append(fakePresent{lost}, opts.Present.Clusters()...)
 	d := get(t, web.New(opts), "/", http.StatusOK)
-	d.says("2 of 2 clusters need attention", "connection refused")
+	d.wantText("2 of 2 clusters need attention", "connection refused")
 	if to := d.link("shop"); to != root {
 		t.Errorf("the list leads to %s", to)
 	}
 }
 
 func TestTroubledGroupsThatShareACoordinator(t *testing.T) {
-	c, p := shop("orders")
+	c, p := shopCluster("orders")
 	c.Brokers = append(c.Brokers, insight.Broker{Broker: cluster.Broker{ID: 2}, Groups: 9})
 	c.Brokers[0].GroupsInTrouble = 2
-	d := get(t, site(c, p), root+"/coordinators", http.StatusOK)
-	d.says("All 2 groups in trouble share broker 1")
-	get(t, site(c, p), d.link("Broker 2"), http.StatusOK).says("Groups that broker 2 coordinates", "No groups.")
+	d := get(t, newHandler(c, p), root+"/coordinators", http.StatusOK)
+	d.wantText("All 2 groups in trouble share broker 1")
+	get(t, newHandler(c, p), d.link("Broker 2"), http.StatusOK).wantText("Groups that broker 2 coordinates", "No groups.")
 
 	c.Brokers[1].GroupsInTrouble = 1
-	get(t, site(c, p), root+"/coordinators", http.StatusOK).says("do not share a coordinator")
+	get(t, newHandler(c, p), root+"/coordinators", http.StatusOK).wantText("do not share a coordinator")
 }
 
 func TestTimeRangeLivesInTheURL(t *testing.T) {
-	c, p := shop("orders")
-	h := site(c, p)
+	c, p := shopCluster("orders")
+	h := newHandler(c, p)
 	asked := func(want history.Range) {
 		t.Helper()
 		if got := p.seriesQuery.Range; !got.From.Equal(want.From) || !got.To.Equal(want.To) {
@@ -80,54 +80,54 @@ func TestTimeRangeLivesInTheURL(t *testing.T) {
 	asked(history.Range{From: now.Add(-6 * time.Hour), To: now})
 
 	zoomed := get(t, h, root+"/groups?from=2026-03-09T10:00:00Z&to=2026-03-09T12:30:00+02:00", http.StatusOK)
-	get(t, h, zoomed.link("orders"), http.StatusOK).says("9 Mar 10:00 to 10:30 UTC")
+	get(t, h, zoomed.link("orders"), http.StatusOK).wantText("9 Mar 10:00 to 10:30 UTC")
 	asked(history.Range{From: now.Add(-2 * time.Hour), To: now.Add(-90 * time.Minute)})
 }
 
-func TestFindingLooksAtWhatCameJustBefore(t *testing.T) {
-	c, p := shop("orders")
-	d := get(t, site(c, p), root+"/findings/open1/summary.md", http.StatusOK)
+func TestFindingListsTheEventsBeforeIt(t *testing.T) {
+	c, p := shopCluster("orders")
+	d := get(t, newHandler(c, p), root+"/findings/open1/summary.md", http.StatusOK)
 	if q := p.eventQuery; !q.From.Equal(now.Add(-40*time.Minute)) || q.Group != "orders" || !slices.Equal(q.Topics, []string{"orders"}) {
 		t.Errorf("asked for %+v", q)
 	}
 	if kind := d.Header().Get("Content-Type"); !strings.HasPrefix(kind, "text/plain") {
 		t.Errorf("the summary is served as %s", kind)
 	}
-	copied := attr(find(get(t, site(c, p), root+"/findings/open1", http.StatusOK).root, ".primary")[0], "data-copy")
+	copied := attr(find(get(t, newHandler(c, p), root+"/findings/open1", http.StatusOK).root, ".primary")[0], "data-copy")
 	if copied != d.Body.String() || !strings.Contains(copied, "<http://example.com/clusters/shop/findings/open1>") {
 		t.Errorf("the page copies\n%s\nbut the text is\n%s", copied, d.Body)
 	}
 }
 
-func TestEndedFindingLeadsToWhatIsOpenOnItsGroups(t *testing.T) {
-	c, p := shop("orders")
-	d := get(t, site(c, p), root+"/findings/ended1", http.StatusOK)
-	d.omits("is over")
-	if links := find(find(d.root, ".sequels")[0], "a"); len(links) != 1 || attr(links[0], "href") != root+"/findings/open1" {
+func TestEndedFindingLinksToOpenOnesOnItsGroups(t *testing.T) {
+	c, p := shopCluster("orders")
+	d := get(t, newHandler(c, p), root+"/findings/ended1", http.StatusOK)
+	d.wantNoText("is over")
+	if links := find(find(d.root, ".follow-ups")[0], "a"); len(links) != 1 || attr(links[0], "href") != root+"/findings/open1" {
 		t.Errorf("it has %d links, and not one to the open finding", len(links))
 	}
 
 	c.Findings[0].Groups = []string{"another"}
-	d = get(t, site(c, p), root+"/findings/ended1", http.StatusOK)
-	d.says("is over")
-	d.omits("Open now")
+	d = get(t, newHandler(c, p), root+"/findings/ended1", http.StatusOK)
+	d.wantText("is over")
+	d.wantNoText("Open now")
 }
 
 func TestEveryDemoPageSaysSo(t *testing.T) {
-	opts := options(shop("orders"))
-	get(t, web.New(opts), root, http.StatusOK).omits("demo")
+	opts := options(shopCluster("orders"))
+	get(t, web.New(opts), root, http.StatusOK).wantNoText("demo")
 	opts.Demo = true
 	for _, path := range pages("orders") {
-		get(t, web.New(opts), path, http.StatusOK).says("This is the demo.", "History before start-up is simulated.")
+		get(t, web.New(opts), path, http.StatusOK).wantText("This is the demo.", "History before start-up is simulated.")
 	}
-	get(t, web.New(opts), "/nowhere", http.StatusNotFound).says("This is the demo.")
-	get(t, web.New(opts), root+"/findings/open1/summary.md", http.StatusOK).says("Rackpulse demo")
+	get(t, web.New(opts), "/nowhere", http.StatusNotFound).wantText("This is the demo.")
+	get(t, web.New(opts), root+"/findings/open1/summary.md", http.StatusOK).wantText("Rackpulse demo")
 }
 
 func TestOtherRoutesAreMounted(t *testing.T) {
-	h := site(shop("orders"))
-	get(t, h, "/api/v1/clusters", http.StatusOK).says(`"name":"shop"`)
-	get(t, h, "/metrics", http.StatusOK).says("rackpulse_")
+	h := newHandler(shopCluster("orders"))
+	get(t, h, "/api/v1/clusters", http.StatusOK).wantText(`"name":"shop"`)
+	get(t, h, "/metrics", http.StatusOK).wantText("rackpulse_")
 	get(t, h, "/readyz", http.StatusOK)
 
 	d := get(t, h, root, http.StatusOK)
@@ -140,19 +140,19 @@ func TestOtherRoutesAreMounted(t *testing.T) {
 }
 
 func TestCostTrendIsARateOverTheObservedTime(t *testing.T) {
-	c, p := shop("orders")
+	c, p := shopCluster("orders")
 	p.traffic.Buckets = []history.TrafficBucket{
 		{Start: now.Add(-2 * time.Hour), Length: time.Hour, Observed: time.Hour, Volume: insight.Volume{Bytes: 50 << 30, CrossZone: 50 << 30}},
 		{Start: now.Add(-time.Hour), Length: time.Hour, Observed: 30 * time.Minute, Volume: insight.Volume{Bytes: 100 << 30, CrossZone: 100 << 30}},
 	}
 	// $2 in the last half hour, and $3 in the day's hour and a half.
-	get(t, site(c, p), root+"/cost", http.StatusOK).says("A day $96.00")
-	get(t, site(c, p), root+"/cost?range=7d", http.StatusOK).says("A day $48.00")
+	get(t, newHandler(c, p), root+"/cost", http.StatusOK).wantText("A day $96.00")
+	get(t, newHandler(c, p), root+"/cost?range=7d", http.StatusOK).wantText("A day $48.00")
 }
 
 func TestCostWithAnUnknownZoneIsAnExpectedValue(t *testing.T) {
-	c, p := shop("orders")
+	c, p := shopCluster("orders")
 	route := &p.traffic.Routes[0]
 	route.ToZone, route.Evidence, route.CrossZoneLow, route.CrossZoneHigh = "", cluster.Unknown, 0, route.Bytes
-	get(t, site(c, p), root+"/cost", http.StatusOK).says("about $146 a month", "$0 to $3.00", "≈ $2.00 (unknown)", "Unknown zone", "Unknown 100%")
+	get(t, newHandler(c, p), root+"/cost", http.StatusOK).wantText("about $146 a month", "$0 to $3.00", "≈ $2.00 (unknown)", "Unknown zone", "Unknown 100%")
 }

@@ -14,12 +14,12 @@ import (
 func (*server) placement(r *request) (ui.Page, error) {
 	values := r.URL.Query()
 	report := placement.Of(r.Whole, r.Team)
-	p := &view.Placement{Report: &report, Fault: placement.Fault(values.Get("fault")), Lost: values.Get("zone")}
+	p := &view.Placement{Report: &report, Fault: placement.Fault(values.Get("fault")), LostZone: values.Get("zone")}
 	if p.Fault != "" && !slices.Contains(placement.Faults, p.Fault) {
 		return ui.Page{}, &query.Error{Name: "fault", Value: string(p.Fault), Want: fmt.Sprintf("one of %s", placement.Faults)}
 	}
-	if p.Lost != "" && report.Zone(p.Lost) < 0 {
-		return ui.Page{}, &query.Error{Name: "zone", Value: p.Lost, Want: "the rack of a broker"}
+	if p.LostZone != "" && report.Zone(p.LostZone) < 0 {
+		return ui.Page{}, &query.Error{Name: "zone", Value: p.LostZone, Want: "the rack of a broker"}
 	}
 
 	page := ui.Page{Answer: summary.Placement(&report)}
@@ -27,7 +27,7 @@ func (*server) placement(r *request) (ui.Page, error) {
 		return page, nil
 	}
 	var err error
-	p.Table, err = view.ExposedTable(r.Scope, &report).Apply(r.URL, report.Select(p.Fault, p.Lost))
+	p.Table, err = view.AtRiskTable(r.Scope, &report).Apply(r.URL, report.Select(p.Fault, p.LostZone))
 	page.Body = view.PlacementPage(r.Scope, p)
 	return page, err
 }

@@ -8,10 +8,10 @@ import (
 
 func polls(r *request) (ui.Page, error) {
 	rows := summary.Polls.Groups(r.Cluster)
-	reply := summary.Polls.Headline(rows).Answer
+	answer := summary.Polls.Headline(rows).Answer
 	gaps, err := view.PollTable(r.Scope).ApplyTo(r.URL, rows)
 	return ui.Page{
-		Answer: reply,
+		Answer: answer,
 		Body:   ui.Table("Poll gap against max.poll.interval.ms", "Each group's worst member. One that reaches the limit is evicted.", gaps),
 	}, err
 }

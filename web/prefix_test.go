@@ -62,12 +62,12 @@ func pathsIn(d *document) []string {
 // fullOptions serves every kind of link: it has several clusters, teams, producer
 // ids, a rebalance, reports, and open and resolved alerts with their messages.
 func fullOptions(t *testing.T, name string) web.Options {
-	c, p := shop(name)
+	c, p := shopCluster(name)
 	c.Teams = attribution.Teams{{Name: "ops", Groups: []string{"steady"}}}
 	c.Topics[0].Batching.Sample.Runs = []insight.SampledRun{{At: now, PerSecond: 1, Batches: []insight.SampledBatch{{Producer: 7, Records: 1, Bytes: 161}}}}
 	c.Topics[0].Partitions[0].Replicas = []int32{1, 2}
 	opts := options(c, p)
-	opts.Present = present{c, {Name: "down", Outage: &insight.Outage{Since: now}}}
+	opts.Present = fakePresent{c, {Name: "down", Outage: &insight.Outage{Since: now}}}
 	opts.Reports = reportGenerator(t, name)
 
 	settings := dispatch.Settings{Policy: alert.Policy{Channels: []alert.Channel{{Name: "chat", Service: alert.Slack}}}}
@@ -81,23 +81,23 @@ func fullOptions(t *testing.T, name string) web.Options {
 	return opts
 }
 
-func TestNothingEscapesThePrefix(t *testing.T) {
+func TestEveryLinkHasThePrefix(t *testing.T) {
 	t.Parallel()
-	site := withGate(t, fullOptions(t, pathLikeName), publicURL, withUsers())
-	v := newVisit(t, site, publicURL)
+	handler := withGate(t, fullOptions(t, pathLikeName), publicURL, withUsers())
+	client := newTestClient(t, handler, publicURL)
 
-	v.open(prefix + root + "/groups?q=a").leadsTo(prefix + "/sign-in?next=%2Fclusters%2Fshop%2Fgroups%3Fq%3Da")
-	queue := append(pathsIn(v.open(prefix+"/sign-in")), prefix, prefix+root+"/groups?carried=range%3D6h&q=a")
-	welcome := v.signIn("operator", password, root+"/groups?q=a")
-	welcome.leadsTo(prefix + root + "/groups?q=a")
-	if cookie := welcome.Header().Get("Set-Cookie"); !strings.Contains(cookie, "; Path="+prefix+";") || !strings.Contains(cookie, "HttpOnly; Secure; SameSite=Lax") {
+	client.open(prefix + root + "/groups?q=a").wantRedirect(prefix + "/sign-in?next=%2Fclusters%2Fshop%2Fgroups%3Fq%3Da")
+	queue := append(pathsIn(client.open(prefix+"/sign-in")), prefix, prefix+root+"/groups?carried=range%3D6h&q=a")
+	signedIn := client.signIn("operator", password, root+"/groups?q=a")
+	signedIn.wantRedirect(prefix + root + "/groups?q=a")
+	if cookie := signedIn.Header().Get("Set-Cookie"); !strings.Contains(cookie, "; Path="+prefix+";") || !strings.Contains(cookie, "HttpOnly; Secure; SameSite=Lax") {
 		t.Errorf("the cookie is %s", cookie)
 	}
 
 	// Links do not lead to every route, such as those of the API.
 	filled := strings.NewReplacer("{cluster}", "shop", "{id}", "open1", "{which}", "latest")
 	subject := "?" + url.Values{"name": {pathLikeName}, "source": {pathLikeName}, "id": {pathLikeName}}.Encode()
-	if err := chi.Walk(site.(chi.Routes), func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+	if err := chi.Walk(handler.(chi.Routes), func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		if method == http.MethodGet {
 			queue = append(queue, prefix+filled.Replace(pattern)+subject)
 		}
@@ -115,7 +115,7 @@ func TestNothingEscapesThePrefix(t *testing.T) {
 			continue
 		}
 		seen[kind] = true
-		d := v.open(queue[0])
+		d := client.open(queue[0])
 		if d.Code == http.StatusOK {
 			served++
 		}
@@ -137,19 +137,19 @@ func TestNothingEscapesThePrefix(t *testing.T) {
 	if served < 40 {
 		t.Errorf("only %d were served of %v", served, slices.Sorted(maps.Keys(seen)))
 	}
-	v.send(http.MethodPost, prefix+"/sign-out", nil).leadsTo(prefix + "/sign-in?signed-out")
+	client.send(http.MethodPost, prefix+"/sign-out", nil).wantRedirect(prefix + "/sign-in?signed-out")
 }
 
-func TestAProxyMayTakeThePrefixOff(t *testing.T) {
-	v, token := newVisit(t, gatedSite(t, "orders", publicURL, withUsers()), "http://127.0.0.1:8080"), []string{"Authorization", "Bearer " + readToken}
-	v.open("/healthz").is(http.StatusOK)
-	v.send(http.MethodGet, "/", nil, token...).leadsTo(prefix + root)
-	if summary := v.send(http.MethodGet, root+"/findings/open1/summary.md", nil, token...).Body.String(); !strings.Contains(summary, publicURL+root+"/findings/open1") {
+func TestAProxyMayStripThePrefix(t *testing.T) {
+	client, token := newTestClient(t, handlerWithSignIn(t, "orders", publicURL, withUsers()), "http://127.0.0.1:8080"), []string{"Authorization", "Bearer " + readToken}
+	client.open("/healthz").wantStatus(http.StatusOK)
+	client.send(http.MethodGet, "/", nil, token...).wantRedirect(prefix + root)
+	if summary := client.send(http.MethodGet, root+"/findings/open1/summary.md", nil, token...).Body.String(); !strings.Contains(summary, publicURL+root+"/findings/open1") {
 		t.Errorf("the summary lacks the public URL:\n%s", summary)
 	}
-	v.send(http.MethodGet, prefix+"x"+root, nil, token...).is(http.StatusNotFound)
+	client.send(http.MethodGet, prefix+"x"+root, nil, token...).wantStatus(http.StatusNotFound)
 
-	// It has also changed the Host header, and the browser is too old to say more than this.
-	v.send(http.MethodPost, "/sign-out", nil, "Origin", "https://"+ownHost).is(http.StatusSeeOther)
-	v.send(http.MethodPost, "/sign-out", nil, "Origin", "https://other.test").is(http.StatusForbidden)
+	// The proxy has also changed the Host header, and the browser is too old to send Sec-Fetch-Site.
+	client.send(http.MethodPost, "/sign-out", nil, "Origin", "https://"+ownHost).wantStatus(http.StatusSeeOther)
+	client.send(http.MethodPost, "/sign-out", nil, "Origin", "https://other.test").wantStatus(http.StatusForbidden)
 }

@@ -14,7 +14,7 @@ import (
 func producers(r *request) (ui.Page, error) {
 	page := ui.Page{Answer: summary.Producers(r.Cluster)}
 	if len(r.Cluster.Producers) == 0 {
-		page.Body = view.WayOut("Go to data sources", r.SectionLink(ui.Sources))
+		page.Body = ui.LinkButton("Go to data sources", r.SectionLink(ui.Sources))
 		return page, nil
 	}
 	t, err := view.ProducerTable(r.Scope).Apply(r.URL, r.Cluster.Producers)
@@ -33,6 +33,6 @@ func producer(r *request) (ui.Page, error) {
 		return ui.Page{}, &notFoundError{"There is no producer " + format.Name(id), "Its source may have gone quiet. A producer is listed only while its metrics arrive."}
 	}
 	c := &r.Whole.Producers[i]
-	sent, err := view.SentTable(r.Scope, c).Apply(r.URL, view.SentBy(c))
+	sent, err := view.BrokerBytesTable(r.Scope, c).Apply(r.URL, view.BytesByBroker(c))
 	return ui.Page{Subject: summary.ClientName(c), Answer: summary.Producer(c, r.Whole.ProblemsOf(c)), Body: view.ProducerPage(r.Scope, c, sent)}, err
 }

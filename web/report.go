@@ -19,8 +19,8 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// report serves a report outside the frame: it is a document, which neither
-// refreshes nor goes stale. Only a failure is shown in the frame.
+// report serves a report without the frame, because a report neither refreshes nor goes
+// stale. Errors are shown in the frame.
 func (s *server) report(w http.ResponseWriter, req *http.Request) {
 	err := s.writeReport(w, s.newRequest(req))
 	if err == nil {
@@ -29,7 +29,7 @@ func (s *server) report(w http.ResponseWriter, req *http.Request) {
 	if missing, ok := errors.AsType[*report.MissingError](err); ok {
 		err = &notFoundError{"There is no such report", format.Sentence(missing.Reason)}
 	} else if bad, ok := errors.AsType[*report.RequestError](err); ok {
-		err = &query.Error{Name: format.Capital(bad.Name), Value: bad.Value, Want: bad.Want}
+		err = &query.Error{Name: format.Capitalize(bad.Name), Value: bad.Value, Want: bad.Want}
 	}
 	s.serveError(w, req, ui.Reports, err)
 }
@@ -57,7 +57,7 @@ func (s *server) writeReport(w http.ResponseWriter, r *request) error {
 	if download {
 		body, err = format.Write(found)
 	} else {
-		body, err = s.onScreen(r, found)
+		body, err = s.renderWithToolbar(r, found)
 	}
 	if err != nil {
 		return err
@@ -68,11 +68,11 @@ func (s *server) writeReport(w http.ResponseWriter, r *request) error {
 	}
 	h.Set("Content-Type", cmp.Or(format.MediaType, form.HTML.MediaType))
 	h.Set("Content-Security-Policy", page.Policy+"; frame-ancestors 'none'")
-	_, _ = w.Write(body) // fails only once the reader has gone
+	_, _ = w.Write(body) // fails only if the client has disconnected
 	return nil
 }
 
-func (s *server) onScreen(r *request, found *report.Report) ([]byte, error) {
+func (s *server) renderWithToolbar(r *request, found *report.Report) ([]byte, error) {
 	tools := &page.Toolbar{Back: page.Link{Label: ui.Reports.Title, Path: r.SectionLink(ui.Reports)}, Demo: s.Demo}
 	for _, format := range []string{"CSV", "JSON"} {
 		tools.Downloads = append(tools.Downloads, page.Link{Label: format, Path: query.With(r.URL, "format", strings.ToLower(format))})

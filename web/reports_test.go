@@ -15,13 +15,13 @@ import (
 	"github.com/rackpulse/rackpulse/web"
 )
 
-// shelf holds two revisions of one week.
-type shelf struct {
+// fakeArchive holds two revisions of one week.
+type fakeArchive struct {
 	*reporttest.Archive
 	week *report.Report
 }
 
-func (s shelf) Reports(context.Context, string) ([]report.Entry, error) {
+func (s fakeArchive) Reports(context.Context, string) ([]report.Entry, error) {
 	first := report.Entry{Period: s.week.Period, Revision: 1, Superseded: true, Withheld: "no price was chosen", Currency: "USD"}
 	return []report.Entry{{
 		Period: s.week.Period, Revision: 2, Reason: "<i>late</i>", Cost: &s.week.Total.Cost, Currency: "USD",
@@ -29,7 +29,7 @@ func (s shelf) Reports(context.Context, string) ([]report.Entry, error) {
 	}, first}, nil
 }
 
-func (s shelf) Report(_ context.Context, _ string, _ report.Date, revision int) (*report.Report, error) {
+func (s fakeArchive) Report(_ context.Context, _ string, _ report.Date, revision int) (*report.Report, error) {
 	r := *s.week
 	r.Revision = revision
 	return &r, nil
@@ -37,34 +37,34 @@ func (s shelf) Report(_ context.Context, _ string, _ report.Date, revision int) 
 
 func reportGenerator(t *testing.T, name string) *report.Generator {
 	return &report.Generator{
-		Archive:  shelf{&reporttest.Archive{Names: []string{name}}, reporttest.Sample(t, name)},
+		Archive:  fakeArchive{&reporttest.Archive{Names: []string{name}}, reporttest.Sample(t, name)},
 		Schedule: report.DefaultSchedule,
 	}
 }
 
-func reportSite(t *testing.T) http.Handler {
-	opts := options(&insight.Cluster{Name: "prod"}, &past{})
+func handlerWithReports(t *testing.T) http.Handler {
+	opts := options(&insight.Cluster{Name: "prod"}, &fakePast{})
 	opts.Now = func() time.Time { return reporttest.Monday.AddDate(0, 0, 9) }
 	opts.Reports = reportGenerator(t, "<b>")
 	return web.New(opts)
 }
 
 func TestTheArchiveLeadsToEachRevision(t *testing.T) {
-	h := reportSite(t)
+	h := handlerWithReports(t)
 	archive := get(t, h, "/clusters/prod/reports", http.StatusOK)
-	archive.says("The latest week cost $3.36", "9 to 15 March 2026", "that of AWS is assumed", "Revision 2: <i>late</i>", "Mail retrying", "550 <nobody>", "Not sent: no price was chosen")
+	archive.wantText("The latest week cost $3.36", "9 to 15 March 2026", "that of AWS is assumed", "Revision 2: <i>late</i>", "Mail retrying", "550 <nobody>", "Not sent: no price was chosen")
 
 	latest := get(t, h, archive.link("Open the report"), http.StatusOK)
-	latest.says("Revision 2, issued", "Set client.rack on <b>")
-	latest.omits("Superseded")
+	latest.wantText("Revision 2, issued", "Set client.rack on <b>")
+	latest.wantNoText("Superseded")
 	first := get(t, h, "/clusters/prod/reports/2026-03-09?revision=1", http.StatusOK)
-	first.says("Superseded")
-	get(t, h, first.link("a later revision"), http.StatusOK).says("Revision 2, issued")
-	get(t, h, archive.link("Week so far"), http.StatusOK).says("$0.96 so far this week", "Provisional")
+	first.wantText("Superseded")
+	get(t, h, first.link("a later revision"), http.StatusOK).wantText("Revision 2, issued")
+	get(t, h, archive.link("Week so far"), http.StatusOK).wantText("$0.96 so far this week", "Provisional")
 }
 
 func TestReportRequests(t *testing.T) {
-	h := reportSite(t)
+	h := handlerWithReports(t)
 	const pages, api = "/clusters/prod/reports", "/api/v1/clusters/prod/reports"
 	for _, c := range []struct {
 		path   string
@@ -84,9 +84,9 @@ func TestReportRequests(t *testing.T) {
 	} {
 		w := httptest.NewRecorder()
 		h.ServeHTTP(w, httptest.NewRequest(http.MethodGet, c.path, nil))
-		said := []string{w.Body.String(), w.Header().Get("Content-Disposition")}
-		if w.Code != c.status || !slices.ContainsFunc(said, func(s string) bool { return strings.Contains(s, c.want) }) {
-			t.Errorf("%s: got %d, want %d and %q in %q", c.path, w.Code, c.status, c.want, said)
+		texts := []string{w.Body.String(), w.Header().Get("Content-Disposition")}
+		if w.Code != c.status || !slices.ContainsFunc(texts, func(s string) bool { return strings.Contains(s, c.want) }) {
+			t.Errorf("%s: got %d, want %d and %q in %q", c.path, w.Code, c.status, c.want, texts)
 		}
 	}
 }

@@ -29,16 +29,17 @@ func TestNoRouteIsLeftOpen(t *testing.T) {
 	settings := withUsers()
 	settings.OIDC = oidctest.Start(t, oidctest.Script{}).Settings()
 	const base = "http://" + ownHost
-	site := gatedSite(t, "orders", base, settings)
-	stranger, viewer, operator := newVisit(t, site, base), newVisit(t, site, base), newVisit(t, site, base)
-	viewer.signIn("viewer", password, "").leadsTo("/")
-	operator.signIn("operator", password, "").leadsTo("/")
+	handler := handlerWithSignIn(t, "orders", base, settings)
+	anonymous, viewer, operator := newTestClient(t, handler, base), newTestClient(t, handler, base), newTestClient(t, handler, base)
+	viewer.signIn("viewer", password, "").wantRedirect("/")
+	operator.signIn("operator", password, "").wantRedirect("/")
 
 	var walked []string
 	parameter := regexp.MustCompile(`\{[^}]*\}|\*`)
-	err := chi.Walk(site.(chi.Routes), func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+	err := chi.Walk(handler.(chi.Routes), func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		route, path := method+" "+pattern, parameter.ReplaceAllString(pattern, "shop")
-		if walked = append(walked, route); slices.Contains(openToAll, route) || method == http.MethodConnect {
+		walked = append(walked, route)
+		if slices.Contains(openToAll, route) || method == http.MethodConnect {
 			return nil
 		}
 		want := func(who string, d *document, refused bool) {
@@ -49,13 +50,13 @@ func TestNoRouteIsLeftOpen(t *testing.T) {
 		}
 		pushes := slices.Contains(pushRoutes, pattern)
 		reads := method == http.MethodGet || method == http.MethodHead || slices.Contains(viewersMayPost, pattern)
-		want("a stranger", stranger.send(method, path, nil), true)
-		want("a wrong token", stranger.send(method, path, nil, "Authorization", "Bearer wrong"), true)
-		want("an ingest token", stranger.send(method, path, nil, "Authorization", "Bearer "+ingestToken), !pushes)
-		want("a read token", stranger.send(method, path, nil, "Authorization", "Bearer "+readToken), pushes || !reads)
+		want("an anonymous user", anonymous.send(method, path, nil), true)
+		want("a wrong token", anonymous.send(method, path, nil, "Authorization", "Bearer wrong"), true)
+		want("an ingest token", anonymous.send(method, path, nil, "Authorization", "Bearer "+ingestToken), !pushes)
+		want("a read token", anonymous.send(method, path, nil, "Authorization", "Bearer "+readToken), pushes || !reads)
 		if method != http.MethodGet || pushes {
 			want("a viewer", viewer.send(method, path, nil), pushes || !reads)
-			want("an operate token", stranger.send(method, path, nil, "Authorization", "Bearer "+operateToken), pushes)
+			want("an operate token", anonymous.send(method, path, nil, "Authorization", "Bearer "+operateToken), pushes)
 			want("an operator", operator.send(method, path, nil), pushes)
 		}
 		if method == http.MethodPost {
@@ -75,8 +76,8 @@ func TestNoRouteIsLeftOpen(t *testing.T) {
 		}
 	}
 
-	// Not even whether a thing exists.
+	// An anonymous user cannot even learn whether a path exists.
 	for _, path := range []string{"/nothing", "/clusters/other", "/api/v1/nothing", "/static/../clusters/shop", "/healthz/", "/static/%61pp.js"} {
-		stranger.send(http.MethodGet, path, nil).is(http.StatusUnauthorized)
+		anonymous.send(http.MethodGet, path, nil).wantStatus(http.StatusUnauthorized)
 	}
 }

@@ -10,9 +10,9 @@ import (
 )
 
 func TestSearch(t *testing.T) {
-	c, p := shop("orders")
+	c, p := shopCluster("orders")
 	c.Group("steady").Members = []insight.Member{{Name: "worker-1", ClientID: "Till-7", Host: "10.0.0.9"}}
-	h := site(c, p)
+	h := newHandler(c, p)
 	for typed, want := range map[string][]string{
 		"+STEADY+": {link.Group("shop", "steady")},
 		"10.0.0.9": {link.Group("shop", "steady")},
@@ -34,8 +34,8 @@ func TestSearch(t *testing.T) {
 }
 
 func TestSearchFindsMembersThatCannotBeDescribed(t *testing.T) {
-	c, p := shop("orders")
+	c, p := shopCluster("orders")
 	g := c.Group("steady")
 	g.Members, g.LastMembers = nil, g.Members
-	get(t, site(c, p), root+"/search?q=10.0.0.1", http.StatusOK).says("1 result", "when last seen", "in steady")
+	get(t, newHandler(c, p), root+"/search?q=10.0.0.1", http.StatusOK).wantText("1 result", "when last seen", "in steady")
 }

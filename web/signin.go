@@ -21,13 +21,13 @@ import (
 
 const (
 	sessionCookie = "rackpulse_session"
-	// maxReturnBytes keeps the page to come back to within a cookie's 4 KiB, once escaped.
+	// maxReturnBytes keeps the escaped return path within a cookie's 4 KiB.
 	maxReturnBytes = 1200
 	maxFormBytes   = 8 << 10
 )
 
 func (s *server) signInRoutes(r chi.Router) {
-	r.Get(ui.SignInPath, s.offerSignIn)
+	r.Get(ui.SignInPath, s.signInForm)
 	r.Post(ui.SignInPath, s.signInByPassword)
 	r.Post(ui.SignOutPath, s.signOut)
 	if s.Gate.OIDC != nil {
@@ -37,8 +37,8 @@ func (s *server) signInRoutes(r chi.Router) {
 	}
 }
 
-func (s *server) offerSignIn(w http.ResponseWriter, r *http.Request) {
-	page := ui.SignIn{Next: ownPath(r.URL.Query().Get("next"))}
+func (s *server) signInForm(w http.ResponseWriter, r *http.Request) {
+	page := ui.SignIn{Next: localPath(r.URL.Query().Get("next"))}
 	if s.visitor(r).Role != auth.Nobody {
 		redirect(w, r, page.Next, http.StatusSeeOther)
 		return
@@ -54,7 +54,8 @@ func (s *server) offerSignIn(w http.ResponseWriter, r *http.Request) {
 func (s *server) showSignIn(w http.ResponseWriter, r *http.Request, status int, page ui.SignIn) {
 	page.Passwords = len(s.Gate.Users) > 0
 	if provider := s.Gate.OIDC; provider != nil {
-		// At the public URL, so that the attempt's cookie is set where the provider comes back to.
+		// The link uses the public URL, so that the attempt's cookie is set on the host that the
+		// provider redirects to.
 		page.Provider, page.ProviderLink = provider.Label, ui.SignInLink(s.PublicURL+providerPath, page.Next)
 	}
 	w.Header().Set("Cache-Control", "no-store")
@@ -63,11 +64,12 @@ func (s *server) showSignIn(w http.ResponseWriter, r *http.Request, status int, 
 
 func (s *server) signInByPassword(w http.ResponseWriter, r *http.Request) {
 	page := ui.SignIn{Next: "/", Status: format.Critical, Notice: "The form could not be read."}
-	if r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes); r.ParseForm() != nil {
+	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
+	if r.ParseForm() != nil {
 		s.showSignIn(w, r, http.StatusBadRequest, page)
 		return
 	}
-	page.Next, page.Name = ownPath(r.PostForm.Get("next")), r.PostForm.Get("name")
+	page.Next, page.Name = localPath(r.PostForm.Get("next")), r.PostForm.Get("name")
 	ticket, err := s.Gate.SignInByPassword(r, page.Name, r.PostForm.Get("password"))
 	if throttled, ok := errors.AsType[*auth.ThrottledError](err); ok {
 		w.Header().Set("Retry-After", strconv.Itoa(int(throttled.Wait.Seconds())))
@@ -80,10 +82,10 @@ func (s *server) signInByPassword(w http.ResponseWriter, r *http.Request) {
 		s.showSignIn(w, r, http.StatusForbidden, page)
 		return
 	}
-	s.welcome(w, r, ticket, page.Next)
+	s.startSession(w, r, ticket, page.Next)
 }
 
-func (s *server) welcome(w http.ResponseWriter, r *http.Request, ticket auth.Ticket, next string) {
+func (s *server) startSession(w http.ResponseWriter, r *http.Request, ticket auth.Ticket, next string) {
 	s.endSessions(r)
 	setCookie(w, r, sessionCookie, ticket.Key, "", ticket.Lasts)
 	redirect(w, r, next, http.StatusSeeOther)
@@ -101,30 +103,31 @@ func (s *server) endSessions(r *http.Request) {
 	}
 }
 
-// setCookie sets a cookie for the routes below one, or removes it if lasts is
-// negative. It is Lax, so that a link in an alert opens signed in.
-func setCookie(w http.ResponseWriter, r *http.Request, name, value, below string, lasts time.Duration) {
-	// A form names the page that it is on, which may be a port forwarded past the proxy.
-	page := r.Header.Get("Origin")
-	if !strings.HasPrefix(page, "http://") && !strings.HasPrefix(page, "https://") {
-		page = query.BaseURL(r)
+// setCookie sets a cookie for the routes under subPath, or removes it if maxAge is
+// negative. SameSite is Lax, so that a link in an alert opens signed in.
+func setCookie(w http.ResponseWriter, r *http.Request, name, value, subPath string, maxAge time.Duration) {
+	// Prefer the Origin header: the form may have been opened on a forwarded port that
+	// bypasses the proxy.
+	origin := r.Header.Get("Origin")
+	if !strings.HasPrefix(origin, "http://") && !strings.HasPrefix(origin, "https://") {
+		origin = query.BaseURL(r)
 	}
 	http.SetCookie(w, &http.Cookie{
-		Name: name, Value: value, Path: path.Join("/", query.Prefix(r.Context()), below), MaxAge: int(lasts.Seconds()),
-		HttpOnly: true, Secure: strings.HasPrefix(page, "https://"), SameSite: http.SameSiteLaxMode,
+		Name: name, Value: value, Path: path.Join("/", query.Prefix(r.Context()), subPath), MaxAge: int(maxAge.Seconds()),
+		HttpOnly: true, Secure: strings.HasPrefix(origin, "https://"), SameSite: http.SameSiteLaxMode,
 	})
 }
 
-// returnTo is where to go after signing in. A form cannot be sent again.
+// returnTo returns the path to open after signing in. Only a GET can be repeated.
 func returnTo(r *http.Request) string {
 	if r.Method != http.MethodGet {
 		return "/"
 	}
-	return ownPath(r.URL.RequestURI())
+	return localPath(r.URL.RequestURI())
 }
 
-// ownPath returns next if it can lead only to a page of ours, and otherwise the start.
-func ownPath(next string) string {
+// localPath returns next if it can lead only to one of Rackpulse's pages, and otherwise "/".
+func localPath(next string) string {
 	u, err := url.ParseRequestURI(next)
 	if err != nil || len(next) > maxReturnBytes || next[0] != '/' || strings.Contains(u.Path, `\`) ||
 		u.Path != path.Clean(u.Path) && u.Path != path.Clean(u.Path)+"/" || strings.HasPrefix(u.Path, "//") {

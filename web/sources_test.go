@@ -9,18 +9,18 @@ import (
 	"github.com/rackpulse/rackpulse/internal/link"
 )
 
-func TestSourcesSayWhoIsMeasuredAndHowToReachTheRest(t *testing.T) {
-	c, p := shop("orders")
+func TestSourcesShowCoverageAndHowToExtendIt(t *testing.T) {
+	c, p := shopCluster("orders")
 	c.Brokers[0].Address, c.Sources[0].Remedy = "kafka-1:9092", "Grant the Read ACL."
 	c.Group("orders").Members[0].Metrics = "a target"
 	c.Group("steady").Members[0].Library = cluster.Sarama
-	h := site(c, p)
+	h := newHandler(c, p)
 
 	d := get(t, h, root+"/sources", http.StatusOK)
-	d.says("1 of 2 members is measured (50%)", "steady sarama 0 of 1", "Addresses shared through NAT", "Feeds of client metrics",
+	d.wantText("1 of 2 members is measured (50%)", "steady sarama 0 of 1", "Addresses shared through NAT", "Feeds of client metrics",
 		"kafka-acls.sh --bootstrap-server kafka-1:9092 --add", "--operation Read --topic __consumer_offsets",
 		`startRackpulse(ctx, "http://example.com/ingest/shop"`)
-	d.omits("JMX")
+	d.wantNoText("JMX")
 
 	for path, want := range map[string]string{
 		"/sources":           `--operation Read --topic __consumer_offsets"`,
@@ -30,13 +30,13 @@ func TestSourcesSayWhoIsMeasuredAndHowToReachTheRest(t *testing.T) {
 		"/shared-addresses":  `{"host":"orders","member_count":1,"groups":["orders"]}`,
 		"/group?name=orders": `"labels":{"pod":"orders","namespace":"orders","zone":"orders"},"shared_address":true,"measured":true`,
 	} {
-		get(t, h, "/api/v1"+root+path, http.StatusOK).says(want)
+		get(t, h, "/api/v1"+root+path, http.StatusOK).wantText(want)
 	}
-	get(t, h, root+"/group?name=orders", http.StatusOK).says("Shared address", "orders/orders")
+	get(t, h, root+"/group?name=orders", http.StatusOK).wantText("Shared address", "orders/orders")
 }
 
 func TestProducersThatShareAnIDHaveTheirOwnPages(t *testing.T) {
-	c, p := shop("orders")
+	c, p := shopCluster("orders")
 	c.Producers = []cluster.Client{
 		{ID: "checkout", Source: "http://a/metrics?x=1", BatchBytesAvg: cluster.Some(100.0)},
 		{ID: "checkout", Source: "b", Library: cluster.Java, BufferUsed: cluster.Some(0.95), BytesOutByBroker: map[int32]int64{1: 2048}},
@@ -44,14 +44,14 @@ func TestProducersThatShareAnIDHaveTheirOwnPages(t *testing.T) {
 	c.ProducerProblems = map[insight.ProducerKey][]insight.BatchProblem{
 		insight.KeyOf(&c.Producers[1]): {{Cause: insight.FullBuffer, Snippets: []insight.Snippet{{Library: cluster.Java, Text: "buffer.memory=1"}}}},
 	}
-	h := site(c, p)
-	get(t, h, root+"/producers", http.StatusOK).says("1 of 2 producers shows a problem", "Full buffer")
+	h := newHandler(c, p)
+	get(t, h, root+"/producers", http.StatusOK).wantText("1 of 2 producers shows a problem", "Full buffer")
 	get(t, h, get(t, h, root+"/batching", http.StatusOK).link("checkout"), http.StatusOK).
-		says("buffer.memory", "Buffer used 95%", "Batch size unknown", "Broker 1 orders 2 KiB")
+		wantText("buffer.memory", "Buffer used 95%", "Batch size unknown", "Broker 1 orders 2 KiB")
 
 	first := link.Producer("shop", "http://a/metrics?x=1", "checkout")
-	get(t, h, first, http.StatusOK).says("batches of 100 B", "Errors unknown")
-	get(t, h, "/api/v1"+first, http.StatusOK).says(`"batch_bytes_avg":100`, `"error_count":null`)
-	get(t, h, link.Producer("shop", "c", "checkout"), http.StatusNotFound).says("There is no producer checkout")
+	get(t, h, first, http.StatusOK).wantText("batches of 100 B", "Errors unknown")
+	get(t, h, "/api/v1"+first, http.StatusOK).wantText(`"batch_bytes_avg":100`, `"error_count":null`)
+	get(t, h, link.Producer("shop", "c", "checkout"), http.StatusNotFound).wantText("There is no producer checkout")
 	get(t, h, "/api/v1"+link.Producer("shop", "c", "checkout"), http.StatusNotFound)
 }

@@ -26,7 +26,7 @@ func TestUnknownIsNeverZeroOrGreen(t *testing.T) {
 		Producers: []cluster.Client{{ID: "writer"}},
 	}
 	unsized := insight.Traffic{Route: insight.Route{Group: "orders", Topic: "orders"}, Volume: insight.Volume{Unsized: 500}}
-	h := site(c, &past{traffic: history.Traffic{Observed: time.Hour, Routes: []insight.Traffic{unsized}}})
+	h := newHandler(c, &fakePast{traffic: history.Traffic{Observed: time.Hour, Routes: []insight.Traffic{unsized}}})
 
 	for _, path := range []string{"", "/groups", "/group?name=orders", "/heartbeats", "/polls", "/topics", "/topic?name=orders", "/batching", "/cost"} {
 		main := find(get(t, h, root+path, http.StatusOK).root, "main")[0]
@@ -44,11 +44,11 @@ func TestUnknownIsNeverZeroOrGreen(t *testing.T) {
 			t.Errorf("%s shows something unknown as good", path)
 		}
 	}
-	get(t, h, root+"/group?name=orders", http.StatusOK).says("Unknown: allow Describe on the group", "no commit", "No data in this range")
+	get(t, h, root+"/group?name=orders", http.StatusOK).wantText("Unknown: allow Describe on the group", "no commit", "No data in this range")
 }
 
 func TestUpperBoundAtTheLimitIsNoAlarm(t *testing.T) {
-	main := find(get(t, site(shop("orders")), root+"/heartbeats", http.StatusOK).root, "main")[0]
+	main := find(get(t, newHandler(shopCluster("orders")), root+"/heartbeats", http.StatusOK).root, "main")[0]
 	for _, timer := range find(main, ".timer") {
 		if len(find(timer, ".warning"))+len(find(timer, ".critical")) > 0 {
 			t.Errorf("%q is shown as trouble", textOf(timer))
@@ -57,60 +57,60 @@ func TestUpperBoundAtTheLimitIsNoAlarm(t *testing.T) {
 }
 
 func TestBeforeTheFirstCollection(t *testing.T) {
-	_, p := shop("orders")
+	_, p := shopCluster("orders")
 	c := &insight.Cluster{Name: "shop", Interval: time.Second}
-	h := site(c, p)
+	h := newHandler(c, p)
 	get(t, h, "/healthz", http.StatusOK)
 	get(t, h, "/readyz", http.StatusServiceUnavailable)
-	get(t, h, root+"/groups", http.StatusOK).says("Waiting for the first collection", "No data yet")
+	get(t, h, root+"/groups", http.StatusOK).wantText("Waiting for the first collection", "No data yet")
 
 	c.Outage = &insight.Outage{Since: now.Add(-time.Minute), Cause: "dial tcp: connection refused"}
 	for _, path := range slices.DeleteFunc(pages("orders"), func(path string) bool { return strings.HasSuffix(path, "open1") }) {
-		get(t, h, path, http.StatusOK).says("Kafka cannot be seen since 11:59:00 UTC", "connection refused")
+		get(t, h, path, http.StatusOK).wantText("Kafka cannot be seen since 11:59:00 UTC", "connection refused")
 	}
-	get(t, h, root+"/triage", http.StatusOK).says("Open findings are not known yet", "orders polls slowly.")
-	get(t, h, root+"/findings/ended1", http.StatusOK).says("It lasted 5 min")
+	get(t, h, root+"/triage", http.StatusOK).wantText("Open findings are not known yet", "orders polls slowly.")
+	get(t, h, root+"/findings/ended1", http.StatusOK).wantText("It lasted 5 min")
 }
 
 func TestStaleDataSaysSo(t *testing.T) {
 	for name, outage := range map[string]*insight.Outage{"silent": nil, "outage": {Since: now, Cause: "no broker answers"}} {
 		t.Run(name, func(t *testing.T) {
-			c, p := shop("orders")
-			if len(find(get(t, site(c, p), root, http.StatusOK).root, ".stale")) > 0 {
+			c, p := shopCluster("orders")
+			if len(find(get(t, newHandler(c, p), root, http.StatusOK).root, ".stale")) > 0 {
 				t.Error("fresh data is marked stale")
 			}
 			c.At, c.Outage = now.Add(-20*time.Minute), outage
 			for _, path := range pages("orders") {
-				d := get(t, site(c, p), path, http.StatusOK)
-				d.says("Every figure here is stale", "Stale: collected 20 min ago")
+				d := get(t, newHandler(c, p), path, http.StatusOK)
+				d.wantText("Every figure here is stale", "Stale: collected 20 min ago")
 				if len(find(d.root, ".stale")) == 0 {
 					t.Errorf("%s keeps its colours", path)
 				}
 			}
-			get(t, site(c, p), root+"/findings/open1/summary.md", http.StatusOK).says("Nothing newer is known.")
+			get(t, newHandler(c, p), root+"/findings/open1/summary.md", http.StatusOK).wantText("Nothing newer is known.")
 		})
 	}
 }
 
-func TestStoreFailsAlone(t *testing.T) {
-	c, _ := shop("orders")
+func TestPagesSurviveAStoreFailure(t *testing.T) {
+	c, _ := shopCluster("orders")
 	c.StoreFailure = "disk is full"
-	h := site(c, &past{err: errors.New("database is locked")})
+	h := newHandler(c, &fakePast{err: errors.New("database is locked")})
 
-	get(t, h, root+"/groups", http.StatusOK).says("History is not being saved.", "disk is full")
+	get(t, h, root+"/groups", http.StatusOK).wantText("History is not being saved.", "disk is full")
 	for _, path := range []string{"", "/triage", "/group?name=orders", "/findings/open1"} {
 		d := get(t, h, root+path, http.StatusOK)
-		d.says("orders polls slowly.", "History cannot be read.", "database is locked")
-		d.omits("No change was recorded")
-		d.omits("No finding ended")
+		d.wantText("orders polls slowly.", "History cannot be read.", "database is locked")
+		d.wantNoText("No change was recorded")
+		d.wantNoText("No finding ended")
 	}
 	for _, path := range []string{"/cost", "/timeline", "/findings/ended1", "/findings/ended1/summary.md"} {
-		get(t, h, root+path, http.StatusServiceUnavailable).says("History cannot be read", "database is locked")
+		get(t, h, root+path, http.StatusServiceUnavailable).wantText("History cannot be read", "database is locked")
 	}
 }
 
 func TestNotFound(t *testing.T) {
-	h := site(shop("orders"))
+	h := newHandler(shopCluster("orders"))
 	for path, phrase := range map[string]string{
 		"/nowhere":                              "no such page",
 		root + "/nowhere":                       "no such page",
@@ -121,12 +121,12 @@ func TestNotFound(t *testing.T) {
 		root + "/findings/gone":                 "no such finding",
 		root + "/findings/gone/summary.md":      "no such finding",
 	} {
-		get(t, h, path, http.StatusNotFound).says(phrase)
+		get(t, h, path, http.StatusNotFound).wantText(phrase)
 	}
 }
 
-func TestBadParametersNameThemselves(t *testing.T) {
-	h := site(shop("orders"))
+func TestErrorsNameTheBadParameter(t *testing.T) {
+	h := newHandler(shopCluster("orders"))
 	for path, phrase := range map[string]string{
 		"?range=soon":                   `range is "soon", but must be one of 15m, 1h`,
 		"/cost?from=yesterday":          `from is "yesterday", but must be a time`,
@@ -142,6 +142,6 @@ func TestBadParametersNameThemselves(t *testing.T) {
 		"/group?name=orders&members-sort=x":     `members-sort is "x"`,
 		"/findings/open1?group=steady":          "a group that the finding affects",
 	} {
-		get(t, h, root+path, http.StatusBadRequest).says(phrase)
+		get(t, h, root+path, http.StatusBadRequest).wantText(phrase)
 	}
 }

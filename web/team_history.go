@@ -11,12 +11,12 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
 
-// teamStrips is how many of a team's groups, and of its topics, its dashboard charts.
-const teamStrips = 6
+// teamChartRows is how many groups, and how many topics, a team's dashboard charts.
+const teamChartRows = 6
 
-// teamHistory reads the lag of the team's worst groups and the traffic of its
-// busiest topics, each keyed by name. The store has no series for a team, whose
-// patterns may change, and the cluster's own would not be the team's.
+// teamHistory reads the lag of the team's worst groups and the traffic of its busiest
+// topics, keyed by name. The store has no series for a team, because a team's patterns
+// may change.
 func (s *server) teamHistory(r *request) view.History {
 	var (
 		lags, rates     []history.Series
@@ -26,7 +26,7 @@ func (s *server) teamHistory(r *request) view.History {
 	reading.Go(func() { lags, lagErr = s.seriesOfEach(r, worstGroups(r.Cluster), history.GroupLag) })
 	rates, rateErr = s.seriesOfEach(r, busiestTopics(r.Cluster), history.TopicProduceRate)
 	reading.Wait()
-	s.tolerate(r, cmp.Or(lagErr, rateErr))
+	s.checkHistory(r, cmp.Or(lagErr, rateErr))
 	return view.History{Range: r.Window.Range, Series: append(lags, rates...)}
 }
 
@@ -49,7 +49,7 @@ func worstGroups(c *insight.Cluster) (names []string) {
 	slices.SortStableFunc(groups, func(a, b *insight.Group) int {
 		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Records.Value, a.Records.Value))
 	})
-	for _, g := range groups[:min(len(groups), teamStrips)] {
+	for _, g := range groups[:min(len(groups), teamChartRows)] {
 		names = append(names, g.Name)
 	}
 	return names
@@ -63,7 +63,7 @@ func busiestTopics(c *insight.Cluster) (names []string) {
 		}
 	}
 	slices.SortStableFunc(topics, func(a, b *insight.Topic) int { return cmp.Compare(b.RecordsPerSecond.Value, a.RecordsPerSecond.Value) })
-	for _, t := range topics[:min(len(topics), teamStrips)] {
+	for _, t := range topics[:min(len(topics), teamChartRows)] {
 		names = append(names, t.Name)
 	}
 	return names

@@ -7,12 +7,12 @@ import (
 )
 
 func teams(r *request) (ui.Page, error) {
-	standings := summary.AllTeams(r.Whole)
-	page := ui.Page{Answer: summary.Teams(standings)}
-	if len(standings) == 0 {
+	summaries := summary.AllTeams(r.Whole)
+	page := ui.Page{Answer: summary.Teams(summaries)}
+	if len(summaries) == 0 {
 		return page, nil
 	}
-	t, err := view.TeamTable(r.Scope).Apply(r.URL, standings)
+	t, err := view.TeamTable(r.Scope).Apply(r.URL, summaries)
 	page.Body = ui.Table("Teams", "Worst first. Each leads to its own dashboard; what no pattern matches is unattributed.", t)
 	return page, err
 }

@@ -17,8 +17,9 @@ import (
 
 func (s *server) timeline(r *request) (ui.Page, error) {
 	listing, err := table.ParseListing(r.URL, "")
-	by, kinds, kindErr := r.filter(query.EventKinds)
-	if err = cmp.Or(err, kindErr, r.readWindow(query.LastDay)); err != nil {
+	by, kinds, kindErr := r.kindFilter(query.EventKinds)
+	err = cmp.Or(err, kindErr, r.readWindow(query.LastDay))
+	if err != nil {
 		return ui.Page{}, err
 	}
 	events := &view.Events{Listing: listing}
@@ -26,13 +27,13 @@ func (s *server) timeline(r *request) (ui.Page, error) {
 		return ui.Page{}, err
 	}
 
-	reply := summary.Answer{Text: human.Count(events.Total, "change") + " recorded", Detail: format.Span(r.Window.Range, r.Zone()) + "."}
+	answer := summary.Answer{Text: human.Count(events.Total, "change") + " recorded", Detail: format.TimeRange(r.Window.Range, r.Zone()) + "."}
 	if events.Search != "" {
-		reply.Text = human.Count(events.Total, "change") + format.Verb(events.Total, " matches", " match") + " the search"
+		answer.Text = human.Count(events.Total, "change") + format.Verb(events.Total, " matches", " match") + " the search"
 	}
 	if events.Truncated {
-		reply.Text = "At least " + reply.Text
+		answer.Text = "At least " + answer.Text
 	}
 	const note = "Rebalances, offset resets, leader and coordinator moves, topic changes and traffic jumps."
-	return ui.Page{Answer: reply, Ranged: true, Body: templ.Join(ui.Choices("Kind", kinds), view.Timeline(r.Scope, note, events))}, nil
+	return ui.Page{Answer: answer, HasRange: true, Body: templ.Join(ui.Choices("Kind", kinds), view.Timeline(r.Scope, note, events))}, nil
 }

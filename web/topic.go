@@ -25,14 +25,14 @@ func (s *server) topic(r *request) (ui.Page, error) {
 	})
 	readers, readersErr := view.GroupTable(r.Scope, "groups").ApplyTo(r.URL, rows)
 	placement, placementErr := view.PlacementTable(r.Cluster).Apply(r.URL, t.Partitions)
-	events, eventsErr := s.changes(r, history.EventQuery{Topics: []string{name}})
+	events, eventsErr := s.pageEvents(r, history.EventQuery{Topics: []string{name}})
 	if err := cmp.Or(readersErr, placementErr, eventsErr); err != nil {
 		return ui.Page{}, err
 	}
 	v := &view.Topic{Topic: t, Placement: placement, Readers: readers, Events: events}
 	v.History = s.history(r, name, history.TopicProduceRate, history.TopicByteRate)
 
-	return ui.Page{Subject: name, Answer: summary.Topic(t), Ranged: true, Body: view.TopicPage(r.Scope, v)}, nil
+	return ui.Page{Subject: name, Answer: summary.Topic(t), HasRange: true, Body: view.TopicPage(r.Scope, v)}, nil
 }
 
 func namedTopic(r *request) (*insight.Topic, error) {

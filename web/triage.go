@@ -2,8 +2,6 @@ package web
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -17,7 +15,7 @@ import (
 func (s *server) triage(r *request) (ui.Page, error) {
 	openListing, openErr := table.ParseListing(r.URL, "")
 	endedListing, endedErr := table.ParseListing(r.URL, "ended")
-	by, kinds, kindErr := r.filter(query.FindingKinds)
+	by, kinds, kindErr := r.kindFilter(query.FindingKinds)
 	if err := cmp.Or(r.readWindow(query.LastWeek), openErr, endedErr, kindErr); err != nil {
 		return ui.Page{}, err
 	}
@@ -27,13 +25,7 @@ func (s *server) triage(r *request) (ui.Page, error) {
 	}
 
 	open := &view.Findings{Listing: openListing}
-	needle := strings.ToLower(open.Search)
-	matches := slices.DeleteFunc(slices.Clone(r.Cluster.Findings), func(f insight.Finding) bool {
-		return !strings.Contains(strings.ToLower(f.Title+"\n"+f.Summary), needle)
-	})
-	open.SetTotal(len(matches))
-	_, last := open.Shown()
-	open.Items = matches[open.Page().Offset:last]
+	open.Items = table.SearchPage(&open.Listing, r.Cluster.Findings, func(f insight.Finding) string { return f.Title + "\n" + f.Summary })
 
 	ended := &view.Findings{Listing: endedListing}
 	var err error
@@ -42,7 +34,7 @@ func (s *server) triage(r *request) (ui.Page, error) {
 			Cluster: r.Cluster.Name, Range: r.Window.Range, Search: ended.Search, EndedOnly: true, Page: page,
 		})
 	})
-	s.tolerate(r, err)
+	s.checkHistory(r, err)
 
-	return ui.Page{Answer: summary.Triage(r.Cluster), Ranged: true, Body: view.Triage(r.Scope, open, ended, kinds)}, nil
+	return ui.Page{Answer: summary.Triage(r.Cluster), HasRange: true, Body: view.Triage(r.Scope, open, ended, kinds)}, nil
 }

@@ -1,5 +1,5 @@
-// Package web serves Rackpulse's pages, its JSON API and its metrics. It reads
-// the present from memory and the past from the store, and never calls Kafka.
+// Package web serves Rackpulse's pages, its JSON API and its metrics. It reads the
+// current state from memory and history from the store, and never calls Kafka.
 package web
 
 import (
@@ -24,11 +24,10 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// Present is the latest outcome of analysis. Its methods are called from many
-// goroutines.
+// Present provides the latest analysis. Its methods must be safe for concurrent use.
 type Present interface {
-	// Clusters returns every configured cluster, collected yet or not. Nothing
-	// changes the values afterwards.
+	// Clusters returns every configured cluster, collected yet or not. The values must not
+	// be modified afterwards.
 	Clusters() []*insight.Cluster
 	// Ready reports whether a first collection has been stored.
 	Ready() bool
@@ -87,7 +86,7 @@ func New(opts Options) http.Handler {
 
 	r.Get("/", s.home)
 	r.Route(link.Cluster("{cluster}"), func(r chi.Router) {
-		r.Get("/", s.page(collected(ui.Overview, s.overview)))
+		r.Get("/", s.page(afterCollection(ui.Overview, s.overview)))
 		for section, h := range map[ui.Section]handler{
 			ui.Groups:       groups,
 			ui.Heartbeats:   heartbeats,
@@ -102,28 +101,28 @@ func New(opts Options) http.Handler {
 			ui.Sources:      sources,
 			ui.Search:       search,
 		} {
-			r.Get(section.Path, s.page(collected(section, h)))
+			r.Get(section.Path, s.page(afterCollection(section, h)))
 		}
-		r.Get("/group", s.page(collected(ui.Groups, s.group)))
-		r.Get("/producer", s.page(collected(ui.Producers, producer)))
-		r.Get("/batching/topic", s.page(collected(ui.Batching, s.topicBatching)))
-		r.Get(ui.ConfigCheck.Path, s.page(in(ui.ConfigCheck, configForm)))
-		r.With(noStore).Post(ui.ConfigCheck.Path, s.page(in(ui.ConfigCheck, checkConfig)))
-		r.Get("/topic", s.page(collected(ui.Topics, s.topic)))
+		r.Get("/group", s.page(afterCollection(ui.Groups, s.group)))
+		r.Get("/producer", s.page(afterCollection(ui.Producers, producer)))
+		r.Get("/batching/topic", s.page(afterCollection(ui.Batching, s.topicBatching)))
+		r.Get(ui.ConfigCheck.Path, s.page(inSection(ui.ConfigCheck, configForm)))
+		r.With(noStore).Post(ui.ConfigCheck.Path, s.page(inSection(ui.ConfigCheck, checkConfig)))
+		r.Get("/topic", s.page(afterCollection(ui.Topics, s.topic)))
 
-		// These read the past, so they work even if Kafka has never answered.
-		r.Get(ui.Triage.Path, s.page(in(ui.Triage, s.triage)))
-		r.Get(ui.Timeline.Path, s.page(in(ui.Timeline, s.timeline)))
-		r.Get(ui.Cost.Path, s.page(in(ui.Cost, s.cost)))
-		r.Get("/manual/{file}", s.page(in(ui.Manual, manualPage)))
-		r.Get("/findings/{id}", s.page(in(ui.Triage, s.finding)))
+		// These pages read history, so they work even if Kafka has never answered.
+		r.Get(ui.Triage.Path, s.page(inSection(ui.Triage, s.triage)))
+		r.Get(ui.Timeline.Path, s.page(inSection(ui.Timeline, s.timeline)))
+		r.Get(ui.Cost.Path, s.page(inSection(ui.Cost, s.cost)))
+		r.Get("/manual/{file}", s.page(inSection(ui.Manual, manualPage)))
+		r.Get("/findings/{id}", s.page(inSection(ui.Triage, s.finding)))
 		r.Get("/findings/{id}/summary.md", s.findingSummary)
-		r.Get(ui.Alerts.Path, s.page(in(ui.Alerts, s.alerts)))
-		r.With(s.operatorsOnly).Post(ui.Alerts.Path, s.operate)
+		r.Get(ui.Alerts.Path, s.page(inSection(ui.Alerts, s.alerts)))
+		r.With(s.operatorsOnly).Post(ui.Alerts.Path, s.handleAlertForm)
 		if opts.Reports != nil {
-			r.Get(ui.Reports.Path, s.page(in(ui.Reports, s.reportArchive)))
+			r.Get(ui.Reports.Path, s.page(inSection(ui.Reports, s.reportArchive)))
 			r.Get(ui.Reports.Path+"/{which}", s.report)
 		}
 	})
-	return s.guard(r)
+	return s.withAccessControl(r)
 }

@@ -7,10 +7,10 @@ import (
 )
 
 func TestTimeZone(t *testing.T) {
-	h := site(shop("orders"))
+	h := newHandler(shopCluster("orders"))
 	const finding = root + "/findings/open1"
 	chosen := get(t, h, finding+"?tz=Asia/Kolkata", http.StatusOK)
-	remembering := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	withCookie := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r.AddCookie(chosen.Result().Cookies()[0])
 		h.ServeHTTP(w, r)
 	})
@@ -19,15 +19,15 @@ func TestTimeZone(t *testing.T) {
 		t.Errorf("the onset is not in the chosen zone: %s", text)
 	}
 	for _, path := range pages("orders") {
-		if page := get(t, remembering, path, http.StatusOK).Body.String(); strings.Contains(page, " UTC") {
+		if page := get(t, withCookie, path, http.StatusOK).Body.String(); strings.Contains(page, " UTC") {
 			t.Errorf("%s still has a time in UTC", path)
 		}
 	}
-	if ticks := textOf(get(t, remembering, root+"?range=24h", http.StatusOK).root); !strings.Contains(ticks, "04:00") || strings.Contains(ticks, "05:30") {
-		t.Errorf("the ticks are not on the reader's round hours: %s", ticks)
+	if ticks := textOf(get(t, withCookie, root+"?range=24h", http.StatusOK).root); !strings.Contains(ticks, "04:00") || strings.Contains(ticks, "05:30") {
+		t.Errorf("the ticks are not on round hours of the chosen zone: %s", ticks)
 	}
 
-	typed := get(t, remembering, root+"/timeline?carried=q%3Da&from=2026-03-09T09:00&to=", http.StatusSeeOther)
+	typed := get(t, withCookie, root+"/timeline?carried=q%3Da&from=2026-03-09T09:00&to=", http.StatusSeeOther)
 	if got, want := typed.Header().Get("Location"), root+"/timeline?from=2026-03-09T03%3A30%3A00Z&q=a"; got != want {
 		t.Errorf("a typed range leads to %s, want %s", got, want)
 	}

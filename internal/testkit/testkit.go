@@ -1,4 +1,4 @@
-// Package testkit holds what the tests of many packages need.
+// Package testkit holds helpers that the tests of many packages share.
 package testkit
 
 import (
@@ -15,8 +15,8 @@ func Must(tb testing.TB, err error) {
 	}
 }
 
-// CPUTime is what the process has used so far, which a busy machine disturbs less
-// than the time that passes.
+// CPUTime returns the CPU time that the process has used. A busy machine affects it less
+// than elapsed time.
 func CPUTime(tb testing.TB) time.Duration {
 	tb.Helper()
 	var usage syscall.Rusage

@@ -107,7 +107,7 @@ func (u user) onCall(t *testing.T) {
 		if cause, fix := u.text(t, ".answer p"), u.text(t, ".advice p"); !strings.HasSuffix(cause, want.Summary) || fix != want.Fix {
 			t.Errorf("%s: the cause is %q, and the fix %q; want %+v", kind, cause, fix, want)
 		}
-		if !u.IsVisible(t, ".sequels h2, .advice p") { // open follow-up findings come before the fix
+		if !u.IsVisible(t, ".follow-ups h2, .advice p") { // open follow-up findings come before the fix
 			t.Errorf("%s: the fix is not on the first screen", kind)
 		}
 		if i == 0 {

@@ -1,5 +1,5 @@
-// Package openapitest holds responses to an OpenAPI document. It judges with
-// kin-openapi, which shares no code with what wrote either.
+// Package openapitest validates responses against an OpenAPI document. It uses
+// kin-openapi, which shares no code with what produced the document or the responses.
 package openapitest
 
 import (
@@ -45,7 +45,7 @@ func Load(ctx context.Context, document []byte) (*Contract, error) {
 // Paths returns the described routes, sorted.
 func (c *Contract) Paths() []string { return slices.Sorted(maps.Keys(c.doc.Paths.Map())) }
 
-// Check says how the answer to a GET of path, with no query, differs from its description.
+// Check returns how the response to a GET of path differs from its description. path has no query.
 func (c *Contract) Check(path string, status int, body []byte) error {
 	return c.CheckMethod(http.MethodGet, path, status, body)
 }

@@ -12,10 +12,10 @@ import (
 var alertStates = []alert.State{alert.Pending, alert.Firing, alert.Acknowledged, alert.Silenced, alert.Recovering, alert.Resolved}
 
 func (a api) alertRoutes() []route {
-	alertID, silenceID, channel := segment("id", "The alert's id"), segment("id", "The silence's id"), segment("id", "The channel's name")
+	alertID, silenceID, channel := pathParam("id", "The alert's id"), pathParam("id", "The silence's id"), pathParam("id", "The channel's name")
 	return []route{
 		get("/clusters/{cluster}/alerts", "Alerts: the open ones worst first, then those resolved in the last week", a.alerts,
-			choice("state", "Keeps the alerts in this state", alertStates)),
+			enumParam("state", "Keeps the alerts in this state", alertStates)),
 		post("/clusters/{cluster}/alerts/{id}/acknowledge", "Says that someone has an alert in hand", a.acknowledge, alertID),
 		get("/clusters/{cluster}/silences", "Silences in force and of the last week, newest first", a.silences),
 		post("/clusters/{cluster}/silences", "Keeps alerts from being sent", a.silence),
@@ -60,7 +60,7 @@ type note struct {
 	Until time.Time `json:"until"`
 }
 
-func noteOf(n *alert.Note) note { return note{n.By, n.Why, n.At.UTC(), n.Until.UTC()} }
+func newNote(n *alert.Note) note { return note{n.By, n.Why, n.At.UTC(), n.Until.UTC()} }
 
 func (a api) alerts(_ context.Context, r request) (alertsResponse, error) {
 	status := a.Alerts.Status(r.cluster.Name)
@@ -71,19 +71,19 @@ func (a api) alerts(_ context.Context, r request) (alertsResponse, error) {
 	shown := slices.DeleteFunc(status.Shown(r.now), func(one *alert.Alert) bool {
 		return !one.Concerns(r.Team) || state != "" && status.State(one, r.now) != state
 	})
-	entries := each(window(r, shown), func(one **alert.Alert) alertEntry { return r.newAlertEntry(&status.Tracker, *one) })
-	return alertsResponse{r.paging(len(shown)), text(status.StoreFailure), entries}, nil
+	entries := mapSlice(pageItems(r, shown), func(one **alert.Alert) alertEntry { return r.newAlertEntry(&status.Tracker, *one) })
+	return alertsResponse{r.paging(len(shown)), nullString(status.StoreFailure), entries}, nil
 }
 
 func (r request) newAlertEntry(tracker *alert.Tracker, a *alert.Alert) alertEntry {
 	e := alertEntry{
 		ID: a.ID, State: tracker.State(a, r.now), Title: a.Title, Kind: a.Kind, Severity: a.Severity.String(), Summary: a.Summary,
-		Teams: list(a.Teams), Groups: list(a.Groups), Since: a.Since.UTC(),
-		FiredAt: instant(a.Fired), EndedAt: instant(a.Calm), ResolvedAt: instant(a.Resolved), Waiting: text(a.Waiting),
-		Channels: each(a.Notified, func(t *alert.Told) string { return t.Channel }), FindingID: text(a.FindingID), URL: r.prefix + a.Path,
+		Teams: nonNil(a.Teams), Groups: nonNil(a.Groups), Since: a.Since.UTC(),
+		FiredAt: nullTime(a.Fired), EndedAt: nullTime(a.Calm), ResolvedAt: nullTime(a.Resolved), Waiting: nullString(a.Waiting),
+		Channels: mapSlice(a.Notified, func(t *alert.Told) string { return t.Channel }), FindingID: nullString(a.FindingID), URL: r.prefix + a.Path,
 	}
 	if a.Ack != nil {
-		e.Acknowledgement = new(noteOf(a.Ack))
+		e.Acknowledgement = new(newNote(a.Ack))
 	}
 	if s := tracker.SilenceOf(a, r.now); s != nil && a.Open() {
 		e.SilenceID = &s.ID
@@ -106,15 +106,15 @@ type silence struct {
 	EndedBy *string `json:"ended_by"`
 }
 
-func silenceOf(s *alert.Silence, now time.Time) silence {
-	return silence{s.ID, noteOf(&s.Note), s.EndedBy == "" && s.Holds(now), text(s.Title), text(s.Groups), text(s.Team), text(s.EndedBy)}
+func newSilence(s *alert.Silence, now time.Time) silence {
+	return silence{s.ID, newNote(&s.Note), s.EndedBy == "" && s.Holds(now), nullString(s.Title), nullString(s.Groups), nullString(s.Team), nullString(s.EndedBy)}
 }
 
 func (a api) silences(_ context.Context, r request) (silencesResponse, error) {
 	status := a.Alerts.Status(r.cluster.Name)
 	all := slices.DeleteFunc(status.Silences, func(s alert.Silence) bool { return r.Team != "" && s.Team != "" && s.Team != r.Team })
 	slices.Reverse(all)
-	return silencesResponse{r.paging(len(all)), each(window(r, all), func(s *alert.Silence) silence { return silenceOf(s, r.now) })}, nil
+	return silencesResponse{r.paging(len(all)), mapSlice(pageItems(r, all), func(s *alert.Silence) silence { return newSilence(s, r.now) })}, nil
 }
 
 type channelsResponse struct {
@@ -146,14 +146,14 @@ type deadMan struct {
 func (a api) channels(_ context.Context, r request) (channelsResponse, error) {
 	status := a.Alerts.Status(r.cluster.Name)
 	response := channelsResponse{paging: r.paging(len(status.Channels))}
-	response.Channels = each(window(r, status.Channels), func(c *dispatch.ChannelStatus) channel {
-		routes := each(status.Policy.RoutesTo(c.Channel, r.cluster.Name), func(route *alert.Route) channelRoute {
-			return channelRoute{list(route.Teams), route.Least(c.Channel).String()}
+	response.Channels = mapSlice(pageItems(r, status.Channels), func(c *dispatch.ChannelStatus) channel {
+		routes := mapSlice(status.Policy.RoutesTo(c.Channel, r.cluster.Name), func(route *alert.Route) channelRoute {
+			return channelRoute{nonNil(route.Teams), route.Least(c.Channel).String()}
 		})
-		return channel{c.Name, c.Service, routes, c.Queued, instant(c.Tried), text(c.Failure)}
+		return channel{c.Name, c.Service, routes, c.Queued, nullTime(c.Tried), nullString(c.Failure)}
 	})
 	if ping := status.DeadMan; ping != nil {
-		response.DeadMan = &deadMan{ping.Every.Seconds(), instant(ping.Tried), text(ping.Failure)}
+		response.DeadMan = &deadMan{ping.Every.Seconds(), nullTime(ping.Tried), nullString(ping.Failure)}
 	}
 	return response, nil
 }
@@ -177,13 +177,13 @@ type message struct {
 	Failure   *string       `json:"failure"`
 }
 
-func messageOf(d *alert.Delivery) message {
+func newMessage(d *alert.Delivery) message {
 	n := &d.Notice
-	return message{n.AlertID, n.Title, n.State, n.Test, n.Told.Channel, n.At.UTC(), d.Outcome, d.Attempts, instant(d.Tried), instant(d.Due), text(d.Failure)}
+	return message{n.AlertID, n.Title, n.State, n.Test, n.Told.Channel, n.At.UTC(), d.Outcome, d.Attempts, nullTime(d.Tried), nullTime(d.Due), nullString(d.Failure)}
 }
 
 func (a api) messages(_ context.Context, r request) (messagesResponse, error) {
 	status := a.Alerts.Status(r.cluster.Name)
 	all := slices.DeleteFunc(status.Deliveries, func(d alert.Delivery) bool { return !d.Notice.Concerns(r.Team) })
-	return messagesResponse{r.paging(len(all)), each(window(r, all), messageOf)}, nil
+	return messagesResponse{r.paging(len(all)), mapSlice(pageItems(r, all), newMessage)}, nil
 }

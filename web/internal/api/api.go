@@ -1,5 +1,6 @@
-// Package api serves the JSON API. Its responses are structs of its own, so that
-// a change inside Rackpulse cannot rename a field that scripts rely on.
+// Package api serves the JSON API. Responses are structs of this package, so that a
+// change elsewhere cannot rename a field that scripts rely on. A struct's name is its
+// released OpenAPI schema name, which cmd/server's TestReleasedNamesRemain checks.
 package api
 
 import (
@@ -24,18 +25,16 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
-// Present gives the latest insight into each cluster.
+// Present provides the latest analysis of each cluster.
 type Present interface {
 	Clusters() []*insight.Cluster
 }
 
-// Past answers questions about stored history.
+// Past is the stored history.
 type Past interface {
 	Series(context.Context, history.SeriesQuery) ([]history.Series, error)
 	FindingSeries(ctx context.Context, cluster, id, group string, maxPoints int, metrics ...history.Metric) ([]history.Series, error)
-	Events(context.Context, history.EventQuery) ([]insight.Event, int, error)
-	Findings(context.Context, history.FindingQuery) ([]insight.Finding, int, error)
-	Finding(ctx context.Context, cluster, id string) (insight.Finding, error)
+	query.Past
 	pricing.Past
 }
 
@@ -63,14 +62,14 @@ func New(opts Options) http.Handler {
 		r.Method(route.method, route.path, a.serve(route))
 	}
 	r.NotFound(func(w http.ResponseWriter, r *http.Request) {
-		fail(w, notFound("there is no route %q; start at /api/v1/clusters", r.URL.Path))
+		writeError(w, notFound("there is no route %q; start at /api/v1/clusters", r.URL.Path))
 	})
 	r.MethodNotAllowed(func(w http.ResponseWriter, req *http.Request) {
 		allowed := slices.DeleteFunc([]string{http.MethodGet, http.MethodPost}, func(method string) bool {
 			return !r.Match(chi.NewRouteContext(), method, strings.TrimPrefix(req.URL.Path, mountedAt))
 		})
 		w.Header().Set("Allow", strings.Join(allowed, ", "))
-		fail(w, &refusal{http.StatusMethodNotAllowed, "use " + strings.Join(allowed, " or ") + ", not " + req.Method})
+		writeError(w, &statusError{http.StatusMethodNotAllowed, "use " + strings.Join(allowed, " or ") + ", not " + req.Method})
 	})
 	return r
 }
@@ -79,29 +78,30 @@ func (a api) serve(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		req, err := a.read(route, r)
 		if err != nil {
-			fail(w, err)
+			writeError(w, err)
 			return
 		}
-		response, err := route.answer(r.Context(), req)
+		response, err := route.handle(r.Context(), req)
 		if err != nil {
-			fail(w, err)
+			writeError(w, err)
 			return
 		}
-		write(w, http.StatusOK, response)
+		writeJSON(w, http.StatusOK, response)
 	}
 }
 
 func (a api) read(route route, r *http.Request) (request, error) {
-	if err := route.permit(r.Context()); err != nil {
+	if err := route.authorize(r.Context()); err != nil {
 		return request{}, err
 	}
 	values, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		return request{}, badRequest("the query cannot be read (%v); percent-encode its values", err)
 	}
-	maps.DeleteFunc(values, func(name string, _ []string) bool { return !route.takes(name) })
+	maps.DeleteFunc(values, func(name string, _ []string) bool { return !route.hasParam(name) })
 	req := request{query: values, body: r.Body, baseURL: query.BaseURL(r), prefix: query.Prefix(r.Context()), id: chi.URLParam(r, "id"), now: a.Now()}
-	if req.page, err = pageOf(values); err != nil {
+	req.page, err = parsePage(values)
+	if err != nil {
 		return request{}, err
 	}
 	if !route.inCluster() {
@@ -125,43 +125,43 @@ func (a api) cluster(name string) (*insight.Cluster, error) {
 	return nil, notFound("there is no cluster %q; the clusters are: %s", name, strings.Join(names, ", "))
 }
 
-// refusal is an error that is the caller's to fix.
-type refusal struct {
+// statusError is an error that the caller caused, with its HTTP status.
+type statusError struct {
 	status  int
 	message string
 }
 
-func (r *refusal) Error() string { return r.message }
+func (e *statusError) Error() string { return e.message }
 
 func badRequest(format string, args ...any) error {
-	return &refusal{http.StatusBadRequest, fmt.Sprintf(format, args...)}
+	return &statusError{http.StatusBadRequest, fmt.Sprintf(format, args...)}
 }
 
 func notFound(format string, args ...any) error {
-	return &refusal{http.StatusNotFound, fmt.Sprintf(format, args...)}
+	return &statusError{http.StatusNotFound, fmt.Sprintf(format, args...)}
 }
 
 type errorResponse struct {
 	Error string `json:"error"`
 }
 
-func fail(w http.ResponseWriter, err error) {
+func writeError(w http.ResponseWriter, err error) {
 	status := http.StatusInternalServerError
-	if r, ok := errors.AsType[*refusal](err); ok {
+	if r, ok := errors.AsType[*statusError](err); ok {
 		status = r.status
 	}
-	write(w, status, errorResponse{err.Error()})
+	writeJSON(w, status, errorResponse{err.Error()})
 }
 
-func write(w http.ResponseWriter, status int, response any) {
+func writeJSON(w http.ResponseWriter, status int, response any) {
 	body, err := json.Marshal(response)
 	if err != nil {
-		fail(w, fmt.Errorf("the response cannot be written as JSON: %w", err))
+		writeError(w, fmt.Errorf("the response cannot be written as JSON: %w", err))
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
-	_, _ = w.Write(append(body, '\n')) // fails only once the caller has gone
+	_, _ = w.Write(append(body, '\n')) // fails only if the client has disconnected
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func TestClusters(t *testing.T) {
-	newWorld().get(t, "/clusters").want(`
+	newBackend().get(t, "/clusters").want(`
 		total 2
 		clusters.0.name "prod"
 		clusters.0.collected_at "2026-03-01T12:00:00Z"
@@ -30,8 +30,8 @@ func TestClusters(t *testing.T) {
 }
 
 func TestGroups(t *testing.T) {
-	w := newWorld()
-	w.get(t, "/clusters/prod/groups").want(`
+	b := newBackend()
+	b.get(t, "/clusters/prod/groups").want(`
 		total 2
 		groups.0.name "billing"
 		groups.0.url "/clusters/prod/group?name=billing"
@@ -49,11 +49,11 @@ func TestGroups(t *testing.T) {
 		groups.1.expired_records null
 		groups.1.marker_offsets null
 		groups.1.poll.worst_seconds null`)
-	w.get(t, "/clusters/down/groups").want("groups []\ncollected_at null\nstale true")
+	b.get(t, "/clusters/down/groups").want("groups []\ncollected_at null\nstale true")
 }
 
 func TestGroup(t *testing.T) {
-	newWorld().get(t, "/clusters/prod/group?name=billing").want(`
+	newBackend().get(t, "/clusters/prod/group?name=billing").want(`
 		severity "warning"
 		since "2026-03-01T11:00:00Z"
 		facts [{"evidence":"measured","text":"281 s of 300 s"}]
@@ -94,14 +94,14 @@ func TestGroup(t *testing.T) {
 func TestAnyNameLeadsToItsOwnGroup(t *testing.T) {
 	names := []string{"", "a/b", "a#b", "a%2Fb", `a"b`, "..", "=1+1", "<b>", " a b ", "a;b&c", "注文", "a\xfe", "a\xff"}
 	slices.Sort(names)
-	w := newWorld()
-	w.clusters[0].Groups = nil
+	b := newBackend()
+	b.clusters[0].Groups = nil
 	for i, name := range names {
-		w.clusters[0].Groups = append(w.clusters[0].Groups, insight.Group{Name: name, MemberCount: cluster.Some(i)})
+		b.clusters[0].Groups = append(b.clusters[0].Groups, insight.Group{Name: name, MemberCount: cluster.Some(i)})
 	}
-	rows := w.get(t, "/clusters/prod/groups").at("groups").([]any)
+	rows := b.get(t, "/clusters/prod/groups").at("groups").([]any)
 	for i, name := range names {
-		group := w.get(t, rows[i].(map[string]any)["url"].(string))
+		group := b.get(t, rows[i].(map[string]any)["url"].(string))
 		if group.at("member_count") != float64(i) || group.at("name") != strings.ToValidUTF8(name, "\ufffd") {
 			t.Errorf("the url of %q led to %q", name, group.at("name"))
 		}
@@ -109,25 +109,25 @@ func TestAnyNameLeadsToItsOwnGroup(t *testing.T) {
 }
 
 func TestBrokersTopicsAndSources(t *testing.T) {
-	w := newWorld()
-	w.get(t, "/clusters/prod/brokers").want(`
+	b := newBackend()
+	b.get(t, "/clusters/prod/brokers").want(`
 		brokers.0.rack "az1"
 		brokers.0.rack_aware null
 		brokers.0.leader_count 2
 		brokers.1.rack null
 		brokers.1.failure "gone"`)
-	w.get(t, "/clusters/prod/topics").want(`
+	b.get(t, "/clusters/prod/topics").want(`
 		total 3
 		topics.1.offline_count 1
 		topics.1.partitions [{"end":null,"in_sync":[],"leader":null,"partition":0,"replicas":[1],"size_bytes":null,"start":null}]`)
-	w.get(t, "/clusters/prod/sources").want(`
+	b.get(t, "/clusters/prod/sources").want(`
 		sources.0.name "batch-headers"
 		sources.0.remedy "Grant Read."
 		sources.0.state "failed"`)
 }
 
 func TestBatching(t *testing.T) {
-	newWorld().get(t, "/clusters/prod/batching").want(`
+	newBackend().get(t, "/clusters/prod/batching").want(`
 		total 2
 		topics.0.topic "orders"
 		topics.0.records_per_batch 12.5
@@ -139,20 +139,20 @@ func TestBatching(t *testing.T) {
 
 func TestCost(t *testing.T) {
 	const gib = 1 << 30
-	w := newWorld()
-	w.get(t, "/clusters/prod/cost").want("groups []\nsum.cost null\nobserved_seconds 0")
-	if want := (history.Range{From: now.Add(-24 * time.Hour), To: now}); w.trafficRange != want {
-		t.Errorf("default range = %v, want %v", w.trafficRange, want)
+	b := newBackend()
+	b.get(t, "/clusters/prod/cost").want("groups []\nsum.cost null\nobserved_seconds 0")
+	if want := (history.Range{From: now.Add(-24 * time.Hour), To: now}); b.trafficRange != want {
+		t.Errorf("default range = %v, want %v", b.trafficRange, want)
 	}
 
-	w.traffic = history.Traffic{Observed: time.Hour, Routes: []insight.Traffic{
+	b.traffic = history.Traffic{Observed: time.Hour, Routes: []insight.Traffic{
 		{Route: insight.Route{Group: "blind"}, Volume: insight.Volume{Unsized: 7}},
 		{
 			Route:  insight.Route{Group: "billing", FromZone: "az1", ToZone: "az2", Evidence: cluster.Inferred},
 			Volume: insight.Volume{Bytes: 150 * gib, CrossZone: 100 * gib},
 		},
 	}}
-	w.get(t, "/clusters/prod/cost").want(`
+	b.get(t, "/clusters/prod/cost").want(`
 		total 2
 		price.currency "USD"
 		sum.evidence "unknown"
@@ -170,31 +170,31 @@ func TestCost(t *testing.T) {
 }
 
 func TestFindings(t *testing.T) {
-	w := newWorld()
-	w.get(t, "/clusters/prod/findings?group=hidden").want("total 0\nfindings []")
-	w.get(t, "/clusters/prod/findings").want(`
+	b := newBackend()
+	b.get(t, "/clusters/prod/findings?group=hidden").want("total 0\nfindings []")
+	b.get(t, "/clusters/prod/findings").want(`
 		total 1
 		findings.0.url "/clusters/prod/findings/open-1"
 		findings.0.verdict "slow-poll"
 		findings.0.ended_at null`)
-	w.get(t, "/clusters/prod/findings/open-1").want(`groups ["billing"]`)
-	w.get(t, "/clusters/prod/findings/ended-1").want("broker 1\nverdict null")
+	b.get(t, "/clusters/prod/findings/open-1").want(`groups ["billing"]`)
+	b.get(t, "/clusters/prod/findings/ended-1").want("broker 1\nverdict null")
 
-	w.get(t, "/clusters/prod/findings?state=all&group=g&offset=5&from=2026-03-01T10:00:00+01:00").want(`
+	b.get(t, "/clusters/prod/findings?state=all&group=g&offset=5&from=2026-03-01T10:00:00+01:00").want(`
 		total 6
 		findings.0.ended_at "2026-03-01T12:00:00Z"`)
 	want := history.FindingQuery{
 		Cluster: "prod", Group: "g",
 		Range: history.Range{From: now.Add(-3 * time.Hour), To: now}, Page: history.Page{Limit: 100, Offset: 5},
 	}
-	if diff := cmp.Diff(want, w.findingQuery); diff != "" {
+	if diff := cmp.Diff(want, b.findingQuery); diff != "" {
 		t.Errorf("query (-want +got):\n%s", diff)
 	}
 }
 
 func TestEvents(t *testing.T) {
-	w := newWorld()
-	w.get(t, "/clusters/prod/events?group=g&topic=a&topic=b&limit=1000&to=2026-03-01T11:00:00Z").want(`
+	b := newBackend()
+	b.get(t, "/clusters/prod/events?group=g&topic=a&topic=b&limit=1000&to=2026-03-01T11:00:00Z").want(`
 		events.0.kind "rebalance"
 		events.0.topic null
 		events.0.rebalance.rounds 3
@@ -204,24 +204,24 @@ func TestEvents(t *testing.T) {
 		Cluster: "prod", Group: "g", Topics: []string{"a", "b"},
 		Range: history.Range{From: now.Add(-25 * time.Hour), To: now.Add(-time.Hour)}, Page: history.Page{Limit: 1000},
 	}
-	if diff := cmp.Diff(want, w.eventQuery); diff != "" {
+	if diff := cmp.Diff(want, b.eventQuery); diff != "" {
 		t.Errorf("query (-want +got):\n%s", diff)
 	}
 }
 
 func TestPaging(t *testing.T) {
-	w := newWorld()
-	page := w.get(t, "/clusters/prod/topics?limit=1&offset=1")
+	b := newBackend()
+	page := b.get(t, "/clusters/prod/topics?limit=1&offset=1")
 	page.want("total 3\nlimit 1\noffset 1\ntopics.0.name \"orders\"")
 	if got := len(page.at("topics").([]any)); got != 1 {
 		t.Errorf("the page has %d topics, want 1", got)
 	}
-	w.get(t, "/clusters/prod/topics?offset=2147483647").want("total 3\ntopics []")
+	b.get(t, "/clusters/prod/topics?offset=2147483647").want("total 3\ntopics []")
 }
 
 func TestErrorsNameTheCause(t *testing.T) {
-	w := newWorld()
-	w.err = errors.New("disk I/O error")
+	b := newBackend()
+	b.err = errors.New("disk I/O error")
 	for _, c := range []struct {
 		method, path string
 		status       int
@@ -246,7 +246,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{"POST", "/clusters", 405, "use GET"},
 		{"GET", "/clusters/prod/cost", 500, "disk I/O error"},
 	} {
-		if got := w.call(t, c.method, c.path, c.status).at("error").(string); !strings.Contains(got, c.want) {
+		if got := b.call(t, c.method, c.path, c.status).at("error").(string); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %q, want %q", c.path, got, c.want)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 type batchingResponse struct {
-	age
+	dataAge
 	paging
 	Currency string          `json:"currency"`
 	Waste    totalWaste      `json:"waste" doc:"Of all the topics that have a problem, on any page"`
@@ -20,7 +20,7 @@ type batchingResponse struct {
 }
 
 type topicBatchingResponse struct {
-	age
+	dataAge
 	Currency string `json:"currency"`
 	topicBatching
 	Producers []producerBatching `json:"producers"`
@@ -114,7 +114,8 @@ type batchSnippet struct {
 	Text    string `json:"text"`
 }
 
-// prices leaves money unknown while the store cannot be read: the rest is in memory.
+// prices ignores a store error: amounts of money are then unknown, and the rest of the
+// response comes from memory.
 func (a api) prices(ctx context.Context, r request) savings.Prices {
 	prices, _ := savings.ReadPrices(ctx, a.Past, a.Price, r.Whole, r.now)
 	return prices
@@ -125,9 +126,9 @@ func (a api) batching(ctx context.Context, r request) (batchingResponse, error) 
 	ranked := prices.Rank(r.cluster)
 	total := savings.Sum(ranked)
 	return batchingResponse{
-		age: r.age(), paging: r.paging(len(ranked)), Currency: prices.Currency,
+		dataAge: r.age(), paging: r.paging(len(ranked)), Currency: prices.Currency,
 		Waste:  totalWaste{total.Topics, nullable(total.BytesPerSecond.Get()), total.RequestsPerSecond, nullable(newWorth(total.Monthly.Value), total.Monthly.Known), total.Unpriced},
-		Topics: each(window(r, ranked), func(t *savings.Topic) topicBatching { return r.newTopicBatching(t.Topic, prices) }),
+		Topics: mapSlice(pageItems(r, ranked), func(t *savings.Topic) topicBatching { return r.newTopicBatching(t.Topic, prices) }),
 	}, nil
 }
 
@@ -138,12 +139,12 @@ func (a api) topicBatching(ctx context.Context, r request) (topicBatchingRespons
 	}
 	prices, name := a.prices(ctx, r), s.Topic.Name
 	return topicBatchingResponse{
-		age: r.age(), Currency: prices.Currency, topicBatching: r.newTopicBatching(s.Topic, prices),
-		Producers: each(s.Producers, func(p *insight.ProducerBatching) producerBatching {
+		dataAge: r.age(), Currency: prices.Currency, topicBatching: r.newTopicBatching(s.Topic, prices),
+		Producers: mapSlice(s.Producers, func(p *insight.ProducerBatching) producerBatching {
 			url := r.prefix + link.ProducerBatching(r.Whole.Name, name, query.ProducerKey(p.ID))
 			return producerBatching{nullable(p.ID.Get()), url, p.RecordShare, p.Partitions, newBatches(name, &p.Batching, prices)}
 		}),
-		Clients: each(savings.Writers(r.Whole, name), r.newProducer),
+		Clients: mapSlice(savings.Writers(r.Whole, name), r.newProducer),
 	}, nil
 }
 
@@ -192,12 +193,12 @@ func newBatches(topic string, b *insight.Batching, prices savings.Prices) batche
 		IdempotentShareEvidence:    evidenceOf(b.IdempotentShare),
 		TransactionalShare:         nullable(b.TransactionalShare.Get()),
 		TransactionalShareEvidence: evidenceOf(b.TransactionalShare),
-		RecordsDistribution:        each(b.Records, newBucket),
-		BytesDistribution:          each(b.Bytes, newBucket),
+		RecordsDistribution:        mapSlice(b.Records, newBucket),
+		BytesDistribution:          mapSlice(b.Bytes, newBucket),
 		Codecs:                     codecs,
 		SampledBatches:             b.Sampled,
-		SampledAt:                  instant(b.SampledAt),
-		Problems:                   each(b.Problems, newBatchProblem),
+		SampledAt:                  nullTime(b.SampledAt),
+		Problems:                   mapSlice(b.Problems, newBatchProblem),
 		Suggested:                  nullable(newBatchPlan(b.Suggested.Value), b.Suggested.Known),
 		Waste: waste{
 			nullable(b.Waste.BytesPerSecond.Get()), evidenceOf(b.Waste.BytesPerSecond),
@@ -208,7 +209,7 @@ func newBatches(topic string, b *insight.Batching, prices savings.Prices) batche
 }
 
 func newBatchProblem(p *insight.BatchProblem) batchProblem {
-	return batchProblem{string(p.Cause), p.Summary, list(p.Producers), each(p.Facts, newFact), each(p.Advice, newAdvice), each(p.Snippets, newBatchSnippet)}
+	return batchProblem{string(p.Cause), p.Summary, nonNil(p.Producers), mapSlice(p.Facts, newFact), mapSlice(p.Advice, newAdvice), mapSlice(p.Snippets, newBatchSnippet)}
 }
 
 func newBatchSnippet(s *insight.Snippet) batchSnippet { return batchSnippet{string(s.Library), s.Text} }

@@ -7,7 +7,7 @@ import (
 )
 
 type brokersResponse struct {
-	age
+	dataAge
 	paging
 	Brokers []broker `json:"brokers"`
 }
@@ -32,16 +32,16 @@ type broker struct {
 
 func (api) brokers(_ context.Context, r request) (brokersResponse, error) {
 	all := r.cluster.Brokers
-	return brokersResponse{r.age(), r.paging(len(all)), each(window(r, all), newBroker)}, nil
+	return brokersResponse{r.age(), r.paging(len(all)), mapSlice(pageItems(r, all), newBroker)}, nil
 }
 
 func newBroker(b *insight.Broker) broker {
 	return broker{
 		ID:                 b.ID,
-		Address:            text(b.Address),
-		Rack:               text(b.Rack),
+		Address:            nullString(b.Address),
+		Rack:               nullString(b.Rack),
 		RackAware:          nullable(b.RackAware.Get()),
-		Failure:            text(b.Failure),
+		Failure:            nullString(b.Failure),
 		LeaderCount:        b.Leaders,
 		ReplicaCount:       b.Replicas,
 		OutOfSyncCount:     b.OutOfSync,

@@ -21,25 +21,25 @@ type producer struct {
 }
 
 type producersResponse struct {
-	age
+	dataAge
 	paging
 	Producers []producer `json:"producers"`
 }
 
 type producerResponse struct {
-	age
+	dataAge
 	producer
 }
 
 type unmatchedResponse struct {
-	age
+	dataAge
 	paging
 	Clients []client `json:"clients"`
 }
 
 func (api) producers(_ context.Context, r request) (producersResponse, error) {
 	all := r.cluster.Producers
-	return producersResponse{r.age(), r.paging(len(all)), each(window(r, all), r.newProducer)}, nil
+	return producersResponse{r.age(), r.paging(len(all)), mapSlice(pageItems(r, all), r.newProducer)}, nil
 }
 
 func (api) producer(_ context.Context, r request) (producerResponse, error) {
@@ -56,7 +56,7 @@ func (api) producer(_ context.Context, r request) (producerResponse, error) {
 
 func (api) unmatched(_ context.Context, r request) (unmatchedResponse, error) {
 	all := r.cluster.Unmatched
-	return unmatchedResponse{r.age(), r.paging(len(all)), each(window(r, all), r.newClient)}, nil
+	return unmatchedResponse{r.age(), r.paging(len(all)), mapSlice(pageItems(r, all), r.newClient)}, nil
 }
 
 func (r request) newClient(c *cluster.Client) client {
@@ -64,5 +64,5 @@ func (r request) newClient(c *cluster.Client) client {
 }
 
 func (r request) newProducer(c *cluster.Client) producer {
-	return producer{r.newClient(c), r.prefix + link.Producer(r.Whole.Name, c.Source, c.ID), each(r.Whole.ProblemsOf(c), newBatchProblem)}
+	return producer{r.newClient(c), r.prefix + link.Producer(r.Whole.Name, c.Source, c.ID), mapSlice(r.Whole.ProblemsOf(c), newBatchProblem)}
 }

@@ -17,7 +17,7 @@ type clustersResponse struct {
 type clusterRow struct {
 	Name string `json:"name"`
 	URL  string `json:"url"`
-	age
+	dataAge
 	State            string  `json:"state"`
 	NeedsAttention   bool    `json:"needs_attention"`
 	Summary          string  `json:"summary"`
@@ -48,20 +48,20 @@ type cycle struct {
 
 func (a api) clusters(_ context.Context, r request) (clustersResponse, error) {
 	all := a.Present.Clusters()
-	return clustersResponse{r.paging(len(all)), each(window(r, all), func(c **insight.Cluster) clusterRow { return r.newClusterRow(*c) })}, nil
+	return clustersResponse{r.paging(len(all)), mapSlice(pageItems(r, all), func(c **insight.Cluster) clusterRow { return r.newClusterRow(*c) })}, nil
 }
 
 func (r request) newClusterRow(c *insight.Cluster) clusterRow {
-	standing := summary.OfCluster(c, r.now)
-	counts, known := standing.Counts.Get()
+	overall := summary.OfCluster(c, r.now)
+	counts, known := overall.Counts.Get()
 	row := clusterRow{
 		Name:             c.Name,
 		URL:              r.prefix + link.Cluster(c.Name),
-		age:              ageOf(c, r.now),
-		State:            standing.Status.String(),
-		NeedsAttention:   standing.NeedsAttention(),
-		Summary:          standing.Text,
-		Detail:           text(standing.Detail),
+		dataAge:          ageOf(c, r.now),
+		State:            overall.Status.String(),
+		NeedsAttention:   overall.NeedsAttention(),
+		Summary:          overall.Text,
+		Detail:           nullString(overall.Detail),
 		GroupCount:       nullable(counts.Groups, known),
 		TroubledCount:    nullable(counts.TroubledGroups, known),
 		BrokerCount:      nullable(counts.Brokers, known),
@@ -69,9 +69,9 @@ func (r request) newClusterRow(c *insight.Cluster) clusterRow {
 		OpenFindingCount: nullable(counts.Findings, known),
 
 		IntervalSeconds: c.Interval.Seconds(),
-		StoreFailure:    text(c.StoreFailure),
+		StoreFailure:    nullString(c.StoreFailure),
 		Cycle:           nullable(cycle{c.Took.Seconds(), c.Requests, c.BytesRead}, !c.At.IsZero()),
-		Zones:           list(c.Zones),
+		Zones:           nonNil(c.Zones),
 	}
 	if c.Outage != nil {
 		row.Outage = &outage{Since: c.Outage.Since.UTC(), Cause: c.Outage.Cause}

@@ -12,7 +12,7 @@ import (
 )
 
 type configCheckResponse struct {
-	age
+	dataAge
 	Severity string          `json:"severity" doc:"That of the worst problem: none, notice, warning or critical"`
 	Library  string          `json:"library"`
 	Version  string          `json:"version" doc:"The version whose defaults were used"`
@@ -56,7 +56,7 @@ func (api) checkConfig(_ context.Context, r request) (configCheckResponse, error
 		Cluster: r.Whole,
 	})
 	if errors.Is(err, configcheck.ErrTooLarge) {
-		return configCheckResponse{}, &refusal{http.StatusRequestEntityTooLarge, err.Error()}
+		return configCheckResponse{}, &statusError{http.StatusRequestEntityTooLarge, err.Error()}
 	} else if err != nil {
 		return configCheckResponse{}, badRequest("%v", err)
 	}
@@ -68,19 +68,19 @@ func (api) checkConfig(_ context.Context, r request) (configCheckResponse, error
 		}
 	}
 	return configCheckResponse{
-		age: r.age(), Severity: worst.String(),
-		Library: string(report.Library), Version: report.Version, Spring: report.Spring, Notes: list(report.Notes),
-		Clients: each(report.Clients, func(c *configcheck.Client) checkedClient {
-			return checkedClient{string(c.Role), each(c.Settings, newCheckedSetting), each(c.Defaults, newCheckedSetting)}
+		dataAge: r.age(), Severity: worst.String(),
+		Library: string(report.Library), Version: report.Version, Spring: report.Spring, Notes: nonNil(report.Notes),
+		Clients: mapSlice(report.Clients, func(c *configcheck.Client) checkedClient {
+			return checkedClient{string(c.Role), mapSlice(c.Settings, newCheckedSetting), mapSlice(c.Defaults, newCheckedSetting)}
 		}),
 	}, nil
 }
 
 func newCheckedSetting(s *configcheck.Setting) checkedSetting {
 	return checkedSetting{
-		Line: nullable(s.Line, s.Line > 0), Key: text(s.Key), Name: text(s.Name),
-		Value: nullable(s.Value.Get()), Default: nullable(s.Default.Get()), IsDefault: s.IsDefault, About: text(s.About),
-		Problems: each(s.Problems, func(p *configcheck.Problem) settingProblem {
+		Line: nullable(s.Line, s.Line > 0), Key: nullString(s.Key), Name: nullString(s.Name),
+		Value: nullable(s.Value.Get()), Default: nullable(s.Default.Get()), IsDefault: s.IsDefault, About: nullString(s.About),
+		Problems: mapSlice(s.Problems, func(p *configcheck.Problem) settingProblem {
 			return settingProblem{string(p.Kind), p.Severity.String(), p.Text}
 		}),
 	}

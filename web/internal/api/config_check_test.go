@@ -13,11 +13,11 @@ import (
 
 func TestConfigCheck(t *testing.T) {
 	const path = "/clusters/prod/config-check"
-	send := func(query, config string, status int) answer {
+	send := func(query, config string, status int) jsonBody {
 		t.Helper()
 		response := httptest.NewRecorder()
-		api.New(api.Options{Present: newWorld()}).ServeHTTP(response, httptest.NewRequest(http.MethodPost, path+query, strings.NewReader(config)))
-		a := answer{t: t}
+		api.New(api.Options{Present: newBackend()}).ServeHTTP(response, httptest.NewRequest(http.MethodPost, path+query, strings.NewReader(config)))
+		a := jsonBody{t: t}
 		if err := json.Unmarshal(response.Body.Bytes(), &a.body); err != nil || response.Code != status {
 			t.Fatalf("status %d, want %d; error %v: %s", response.Code, status, err, response.Body)
 		}

@@ -44,7 +44,7 @@ type period struct {
 	To   *time.Time `json:"to"`
 }
 
-func newPeriod(r *history.Range) period { return period{instant(r.From), instant(r.To)} }
+func newPeriod(r *history.Range) period { return period{nullTime(r.From), nullTime(r.To)} }
 
 type price struct {
 	PerGiB          float64 `json:"per_gib"`
@@ -113,7 +113,7 @@ func (a api) cost(ctx context.Context, r request) (costResponse, error) {
 	}
 
 	owned := func(lines []pricing.Line, url func(cluster, name string) string) []ownedCost {
-		return each(window(r, lines), func(l *pricing.Line) ownedCost {
+		return mapSlice(pageItems(r, lines), func(l *pricing.Line) ownedCost {
 			return ownedCost{newNamedCost(l), l.Team, r.prefix + url(r.cluster.Name, l.Name)}
 		})
 	}
@@ -122,9 +122,9 @@ func (a api) cost(ctx context.Context, r request) (costResponse, error) {
 		period:            newPeriod(&s.Range),
 		ObservedSeconds:   s.Observed.Seconds(),
 		UnobservedSeconds: s.Unobserved.Seconds(),
-		Gaps:              each(s.Gaps, newPeriod),
-		Team:              text(r.Team),
-		Price:             price{p.PerGiB, p.Currency, p.FreeReplication, text(p.Preset), text(p.Direction), text(p.AsOf), text(p.Source), text(p.Assumed)},
+		Gaps:              mapSlice(s.Gaps, newPeriod),
+		Team:              nullString(r.Team),
+		Price:             price{p.PerGiB, p.Currency, p.FreeReplication, nullString(p.Preset), nullString(p.Direction), nullString(p.AsOf), nullString(p.Source), nullString(p.Assumed)},
 
 		Sum:          newCostLine(&s.Total),
 		Shares:       shares{share(cluster.Measured), share(cluster.Inferred), share(cluster.Unknown)},
@@ -133,12 +133,12 @@ func (a api) cost(ctx context.Context, r request) (costResponse, error) {
 		Undetermined: newCostLine(&s.Undetermined),
 
 		costAdvice: newCostAdvice(r, s),
-		Trend: each(s.Trend, func(t *pricing.Period) trendPeriod {
-			return trendPeriod{period{instant(t.Start), instant(t.Start.Add(t.Length))}, t.Observed.Seconds(), nullable(t.Cost.Get())}
+		Trend: mapSlice(s.Trend, func(t *pricing.Period) trendPeriod {
+			return trendPeriod{period{nullTime(t.Start), nullTime(t.Start.Add(t.Length))}, t.Observed.Seconds(), nullable(t.Cost.Get())}
 		}),
-		Teams: each(s.Teams, newNamedCost),
-		Kinds: each(s.Kinds, newNamedCost),
-		Flows: each(s.Flows, func(f *pricing.Flow) flow { return flow{text(f.From), text(f.To), newCostLine(&f.Line)} }),
+		Teams: mapSlice(s.Teams, newNamedCost),
+		Kinds: mapSlice(s.Kinds, newNamedCost),
+		Flows: mapSlice(s.Flows, func(f *pricing.Flow) flow { return flow{nullString(f.From), nullString(f.To), newCostLine(&f.Line)} }),
 
 		paging:      r.paging(len(s.Groups)),
 		Groups:      owned(s.Groups, link.Group),

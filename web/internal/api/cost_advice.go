@@ -56,9 +56,9 @@ func newCostAdvice(r request, s *pricing.Statement) costAdvice {
 		SavingPerMonthCents:   nullable(s.ToSave.Monthly, s.Total.Sized()),
 		PossiblePerMonthCents: nullable(s.ToSave.Possible, s.Total.Sized()),
 		SavingsTotal:          len(s.ToSave.Items),
-		Savings:               each(window(r, s.ToSave.Items), newSaving),
+		Savings:               mapSlice(pageItems(r, s.ToSave.Items), newSaving),
 		AchievedTotal:         len(s.Achieved),
-		Achieved: each(window(r, s.Achieved), func(a *pricing.Achievement) achievement {
+		Achieved: mapSlice(pageItems(r, s.Achieved), func(a *pricing.Achievement) achievement {
 			return achievement{a.Group, a.Team, a.Before, a.After, a.Saved, a.Monthly}
 		}),
 		Change: nullable(costChange{newPeriod(&s.Earlier), change.Total, change.Coverage, change.Volume, change.Placement, change.Price}, compared),
@@ -67,9 +67,9 @@ func newCostAdvice(r request, s *pricing.Statement) costAdvice {
 
 func newSaving(s *pricing.Saving) saving {
 	return saving{
-		Link: string(s.Link), Group: text(s.Group), Topic: text(s.Topic), Owner: s.Owner, Groups: s.Groups,
+		Link: string(s.Link), Group: nullString(s.Group), Topic: nullString(s.Topic), Owner: s.Owner, Groups: s.Groups,
 		SavingPerMonthCents: s.Monthly, PossiblePerMonthCents: s.Possible, AddedPerMonthCents: s.Added,
 		Evidence: s.Known.Evidence.String(),
-		Title:    s.Title, Problem: s.Problem, Advice: each(s.Steps, newAdvice), Latency: s.Latency, BrokerLoad: s.Load,
+		Title:    s.Title, Problem: s.Problem, Advice: mapSlice(s.Steps, newAdvice), Latency: s.Latency, BrokerLoad: s.Load,
 	}
 }

@@ -17,16 +17,16 @@ func TestCostCutsAndSavings(t *testing.T) {
 			Volume: insight.Volume{Bytes: gib << 30, CrossZone: gib << 30},
 		}
 	}
-	w := newWorld()
-	w.clusters[0].Teams = attribution.Teams{{Name: "payments", Groups: []string{"billing"}}}
-	w.traffic = history.Traffic{
+	b := newBackend()
+	b.clusters[0].Teams = attribution.Teams{{Name: "payments", Groups: []string{"billing"}}}
+	b.traffic = history.Traffic{
 		Range: history.Range{From: now.Add(-3 * time.Hour), To: now}, Observed: time.Hour,
 		Routes:  []insight.Traffic{crossing(insight.Fetch, "billing", 100), crossing(insight.Replay, "billing", 50), crossing(insight.Produce, "", 25)},
 		Buckets: []history.TrafficBucket{{Start: now.Add(-time.Hour), Length: time.Hour, Observed: time.Hour, Volume: insight.Volume{CrossZone: 175 << 30}}},
 	}
-	w.traffic.Routes[0].Link = insight.NoSelector
+	b.traffic.Routes[0].Link = insight.NoSelector
 
-	w.get(t, "/clusters/prod/cost").want(`
+	b.get(t, "/clusters/prod/cost").want(`
 		price.preset "aws"
 		price.direction "both-ends"
 		unobserved_seconds 7200
@@ -48,9 +48,9 @@ func TestCostCutsAndSavings(t *testing.T) {
 		savings.0.advice.0.settings.0.name "replica.selector.class"
 		achieved []
 		change.total_cents 0`)
-	w.get(t, "/clusters/prod/cost?team=payments").want("team \"payments\"\nsum.cost_cents 300\ntrend.0.cost 3\nsavings_total 1")
-	w.get(t, "/clusters/prod/cost?team=unattributed").want("sum.cost_cents 50\ngroups []\nsavings []")
+	b.get(t, "/clusters/prod/cost?team=payments").want("team \"payments\"\nsum.cost_cents 300\ntrend.0.cost 3\nsavings_total 1")
+	b.get(t, "/clusters/prod/cost?team=unattributed").want("sum.cost_cents 50\ngroups []\nsavings []")
 
-	w.traffic = history.Traffic{}
-	w.get(t, "/clusters/prod/cost").want("sum.cost_cents null\nsaving_per_month_cents null\nevidence_shares.unknown null\nchange null")
+	b.traffic = history.Traffic{}
+	b.get(t, "/clusters/prod/cost").want("sum.cost_cents null\nsaving_per_month_cents null\nevidence_shares.unknown null\nchange null")
 }

@@ -6,7 +6,7 @@ import (
 )
 
 type departuresResponse struct {
-	age
+	dataAge
 	paging
 	Departures []groupDeparture `json:"departures"`
 }
@@ -20,10 +20,10 @@ func (api) departures(_ context.Context, r request) (departuresResponse, error) 
 	all := []groupDeparture{}
 	for i := range r.cluster.Groups {
 		g := &r.cluster.Groups[i]
-		for _, d := range each(g.Departures, newDeparture) {
+		for _, d := range mapSlice(g.Departures, newDeparture) {
 			all = append(all, groupDeparture{g.Name, d})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b groupDeparture) int { return b.At.Compare(a.At) })
-	return departuresResponse{r.age(), r.paging(len(all)), window(r, all)}, nil
+	return departuresResponse{r.age(), r.paging(len(all)), pageItems(r, all)}, nil
 }

@@ -14,7 +14,7 @@ type headline struct {
 	Summary  string     `json:"summary"`
 }
 
-// reasoning is the rest of a diagnosis.
+// reasoning is the part of a diagnosis that lists leave out.
 type reasoning struct {
 	Facts   []fact   `json:"facts"`
 	Advice  []advice `json:"advice"`
@@ -36,7 +36,7 @@ type setting struct {
 	Value string `json:"value"`
 }
 
-// trouble says where the trouble sits.
+// trouble locates the problem.
 type trouble struct {
 	Member    *string `json:"member"`
 	Host      *string `json:"host"`
@@ -46,17 +46,17 @@ type trouble struct {
 }
 
 func newHeadline(d *insight.Diagnosis) headline {
-	return headline{Verdict: text(d.Verdict), Severity: d.Severity.String(), Since: instant(d.Since), Summary: d.Summary}
+	return headline{Verdict: nullString(d.Verdict), Severity: d.Severity.String(), Since: nullTime(d.Since), Summary: d.Summary}
 }
 
 func newReasoning(d *insight.Diagnosis) reasoning {
 	tp, located := d.Partition.Get()
 	return reasoning{
-		Facts:  each(d.Facts, newFact),
-		Advice: each(d.Advice, newAdvice),
+		Facts:  mapSlice(d.Facts, newFact),
+		Advice: mapSlice(d.Advice, newAdvice),
 		Trouble: trouble{
-			Member:    text(d.Member),
-			Host:      text(d.Host),
+			Member:    nullString(d.Member),
+			Host:      nullString(d.Host),
 			Topic:     nullable(tp.Topic, located),
 			Partition: nullable(tp.Partition, located),
 			Offset:    nullable(d.Offset.Get()),
@@ -67,5 +67,5 @@ func newReasoning(d *insight.Diagnosis) reasoning {
 func newFact(f *insight.Fact) fact { return fact{f.Text, f.Evidence.String()} }
 
 func newAdvice(a *insight.Advice) advice {
-	return advice{Text: a.Text, Settings: each(a.Settings, func(s *insight.Setting) setting { return setting(*s) })}
+	return advice{Text: a.Text, Settings: mapSlice(a.Settings, func(s *insight.Setting) setting { return setting(*s) })}
 }

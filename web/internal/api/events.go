@@ -57,7 +57,7 @@ func (a api) events(ctx context.Context, r request) (eventsResponse, error) {
 	if err != nil {
 		return eventsResponse{}, fmt.Errorf("the stored events cannot be read: %w", err)
 	}
-	return eventsResponse{r.paging(found.Total), found.Truncated, each(found.Items, newEvent)}, nil
+	return eventsResponse{r.paging(found.Total), found.Truncated, mapSlice(found.Items, newEvent)}, nil
 }
 
 func newEvent(e *insight.Event) event {
@@ -66,8 +66,8 @@ func newEvent(e *insight.Event) event {
 		Kind:    string(e.Kind),
 		At:      e.At.UTC(),
 		Until:   e.End.UTC(),
-		Group:   text(e.Group),
-		Topic:   text(e.Topic),
+		Group:   nullString(e.Group),
+		Topic:   nullString(e.Topic),
 		Summary: e.Summary,
 	}
 	if r := e.Rebalance; r != nil {
@@ -75,10 +75,10 @@ func newEvent(e *insight.Event) event {
 			Rounds:          r.Rounds,
 			JoinCount:       r.Joins,
 			LeaveCount:      r.Leaves,
-			Joined:          list(r.Joined),
-			Left:            each(r.Left, newDeparture),
+			Joined:          nonNil(r.Joined),
+			Left:            mapSlice(r.Left, newDeparture),
 			TimeLostSeconds: r.TimeLost.Seconds(),
-			HeldUpBy:        text(r.HeldUpBy),
+			HeldUpBy:        nullString(r.HeldUpBy),
 		}
 	}
 	return converted

@@ -15,7 +15,7 @@ import (
 )
 
 type findingsResponse struct {
-	age
+	dataAge
 	paging
 	Truncated bool      `json:"truncated"`
 	Findings  []finding `json:"findings"`
@@ -59,10 +59,10 @@ func (a api) findings(ctx context.Context, r request) (findingsResponse, error) 
 		err = badRequest("state must be open or all, not %q", state)
 	}
 	return findingsResponse{
-		age:       r.age(),
+		dataAge:   r.age(),
 		paging:    r.paging(found.Total),
 		Truncated: found.Truncated,
-		Findings:  each(found.Items, r.newFinding),
+		Findings:  mapSlice(found.Items, r.newFinding),
 	}, err
 }
 
@@ -75,7 +75,7 @@ func openFindings(r request, by query.Filter) (found query.Filtered[insight.Find
 		return !by.KeepsFinding(&f) || group != "" && !slices.Contains(f.Groups, group) ||
 			!strings.Contains(strings.ToLower(f.Title+"\n"+f.Summary), search)
 	})
-	found.Items, found.Total = window(r, open), len(open)
+	found.Items, found.Total = pageItems(r, open), len(open)
 	return found, nil
 }
 
@@ -84,8 +84,9 @@ func (a api) storedFindings(ctx context.Context, r request, by query.Filter) (fo
 	if err != nil {
 		return found, err
 	}
-	query := history.FindingQuery{Cluster: r.cluster.Name, Range: span, Group: r.query.Get("group"), Search: r.query.Get("search"), Page: r.page}
-	if found, err = by.Findings(ctx, a.Past, query); err != nil {
+	q := history.FindingQuery{Cluster: r.cluster.Name, Range: span, Group: r.query.Get("group"), Search: r.query.Get("search"), Page: r.page}
+	found, err = by.Findings(ctx, a.Past, q)
+	if err != nil {
 		return found, fmt.Errorf("the stored findings cannot be read: %w", err)
 	}
 	return found, nil
@@ -113,19 +114,19 @@ func (r request) newFinding(f *insight.Finding) finding {
 		Cause:             string(f.Cause),
 		Title:             f.Title,
 		headline:          newHeadline(&f.Diagnosis),
-		OpenedAt:          instant(f.Opened),
-		EndedAt:           instant(f.End),
+		OpenedAt:          nullTime(f.Opened),
+		EndedAt:           nullTime(f.End),
 		reasoning:         newReasoning(&f.Diagnosis),
-		Groups:            list(f.Groups),
+		Groups:            nonNil(f.Groups),
 		Teams:             r.Whole.TeamsOfFinding(f),
 		Broker:            nullable(f.Broker.Get()),
 		Lag:               nullable(f.Lag.Get()),
 		LagEvidence:       evidenceOf(f.Lag),
-		BehindSeconds:     seconds(f.Behind.Get()),
+		BehindSeconds:     nullSeconds(f.Behind.Get()),
 		BehindEvidence:    evidenceOf(f.Behind),
-		CatchUpSeconds:    seconds(f.CatchUp.Get()),
+		CatchUpSeconds:    nullSeconds(f.CatchUp.Get()),
 		CatchUpEvidence:   evidenceOf(f.CatchUp),
-		UntilLossSeconds:  seconds(f.UntilLoss.Get()),
+		UntilLossSeconds:  nullSeconds(f.UntilLoss.Get()),
 		UntilLossEvidence: evidenceOf(f.UntilLoss),
 	}
 }

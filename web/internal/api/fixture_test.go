@@ -19,11 +19,11 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/api"
 )
 
-// now is not in UTC, as answers must be.
+// now is not in UTC, to show that responses convert it.
 var now = time.Date(2026, 3, 1, 13, 0, 0, 0, time.FixedZone("CET", 3600))
 
-// world is the present and the past behind the API. It records what it is asked.
-type world struct {
+// backend is a fake Present and Past. It records the queries that it gets.
+type backend struct {
 	clusters []*insight.Cluster
 	events   []insight.Event
 	ended    []insight.Finding
@@ -36,20 +36,20 @@ type world struct {
 	trafficRange history.Range
 }
 
-func (w *world) Clusters() []*insight.Cluster { return w.clusters }
+func (b *backend) Clusters() []*insight.Cluster { return b.clusters }
 
-func (w *world) Events(_ context.Context, q history.EventQuery) ([]insight.Event, int, error) {
-	w.eventQuery = q
-	return w.events, q.Offset + len(w.events), w.err
+func (b *backend) Events(_ context.Context, q history.EventQuery) ([]insight.Event, int, error) {
+	b.eventQuery = q
+	return b.events, q.Offset + len(b.events), b.err
 }
 
-func (w *world) Findings(_ context.Context, q history.FindingQuery) ([]insight.Finding, int, error) {
-	w.findingQuery = q
-	return w.ended, q.Offset + len(w.ended), w.err
+func (b *backend) Findings(_ context.Context, q history.FindingQuery) ([]insight.Finding, int, error) {
+	b.findingQuery = q
+	return b.ended, q.Offset + len(b.ended), b.err
 }
 
-func (w *world) Finding(_ context.Context, _, id string) (insight.Finding, error) {
-	for _, f := range w.ended {
+func (b *backend) Finding(_ context.Context, _, id string) (insight.Finding, error) {
+	for _, f := range b.ended {
 		if f.ID == id {
 			return f, nil
 		}
@@ -57,22 +57,22 @@ func (w *world) Finding(_ context.Context, _, id string) (insight.Finding, error
 	return insight.Finding{}, history.ErrNotFound
 }
 
-func (w *world) Traffic(_ context.Context, _ string, r history.Range) (history.Traffic, error) {
-	w.trafficRange = r
-	return w.traffic, w.err
+func (b *backend) Traffic(_ context.Context, _ string, r history.Range) (history.Traffic, error) {
+	b.trafficRange = r
+	return b.traffic, b.err
 }
 
-func (w *world) Volumes(_ context.Context, _ string, ranges []history.Range, keep func(insight.Route) bool) ([]insight.Volume, error) {
+func (b *backend) Volumes(_ context.Context, _ string, ranges []history.Range, keep func(insight.Route) bool) ([]insight.Volume, error) {
 	volumes := make([]insight.Volume, len(ranges))
-	for _, t := range w.traffic.Routes {
+	for _, t := range b.traffic.Routes {
 		if keep(t.Route) {
-			volumes[0].Add(t.Volume) // the world has one bucket
+			volumes[0].Add(t.Volume) // the fixture has one bucket
 		}
 	}
-	return volumes, w.err
+	return volumes, b.err
 }
 
-func newWorld() *world {
+func newBackend() *backend {
 	orders3 := cluster.TopicPartition{Topic: "orders", Partition: 3}
 	slow := insight.Diagnosis{
 		Verdict: insight.SlowPoll, Severity: insight.Warning, Since: now.Add(-time.Hour), Summary: "It polls slowly.",
@@ -123,7 +123,7 @@ func newWorld() *world {
 		Findings: []insight.Finding{{ID: "open-1", Cause: insight.GroupCause, Diagnosis: slow, Groups: []string{"billing"}}},
 	}
 	down := &insight.Cluster{Name: "down", Outage: &insight.Outage{Since: now, Cause: "refused"}}
-	return &world{
+	return &backend{
 		clusters: []*insight.Cluster{prod, down},
 		ended:    []insight.Finding{{ID: "ended-1", Cause: insight.BrokerDown, End: now, Broker: cluster.Some[int32](1)}},
 		events: []insight.Event{{
@@ -133,16 +133,16 @@ func newWorld() *world {
 	}
 }
 
-// answer is a decoded response.
-type answer struct {
+// jsonBody is a decoded response.
+type jsonBody struct {
 	t    *testing.T
 	body any
 }
 
-func (w *world) call(t *testing.T, method, path string, status int) answer {
+func (b *backend) call(t *testing.T, method, path string, status int) jsonBody {
 	t.Helper()
 	router := chi.NewRouter()
-	router.Mount("/api/v1", api.New(api.Options{Present: w, Past: w, Price: pricing.Default, Now: func() time.Time { return now }}))
+	router.Mount("/api/v1", api.New(api.Options{Present: b, Past: b, Price: pricing.Default, Now: func() time.Time { return now }}))
 	response := httptest.NewRecorder()
 	request := httptest.NewRequest(method, "/api/v1"+path, nil)
 	router.ServeHTTP(response, request)
@@ -152,20 +152,20 @@ func (w *world) call(t *testing.T, method, path string, status int) answer {
 	if err := contract(t).Check(request.URL.Path, status, response.Body.Bytes()); err != nil {
 		t.Error(err)
 	}
-	a := answer{t: t}
+	a := jsonBody{t: t}
 	if err := json.Unmarshal(response.Body.Bytes(), &a.body); err != nil {
 		t.Fatal(err)
 	}
 	return a
 }
 
-func (w *world) get(t *testing.T, path string) answer {
+func (b *backend) get(t *testing.T, path string) jsonBody {
 	t.Helper()
-	return w.call(t, http.MethodGet, path, http.StatusOK)
+	return b.call(t, http.MethodGet, path, http.StatusOK)
 }
 
 // at returns the value at a dotted path, which must exist even if it is null.
-func (a answer) at(path string) any {
+func (a jsonBody) at(path string) any {
 	a.t.Helper()
 	value := a.body
 	for step := range strings.SplitSeq(path, ".") {
@@ -185,8 +185,8 @@ func (a answer) at(path string) any {
 	return value
 }
 
-// want checks lines of a dotted path and the JSON that stands there.
-func (a answer) want(lines string) {
+// want checks lines that each hold a dotted path and the JSON expected there.
+func (a jsonBody) want(lines string) {
 	a.t.Helper()
 	for line := range strings.Lines(strings.TrimSpace(lines)) {
 		path, want, _ := strings.Cut(strings.TrimSpace(line), " ")

@@ -7,7 +7,7 @@ import (
 )
 
 type groupResponse struct {
-	age
+	dataAge
 	groupRow
 	reasoning
 	ProtocolType *string `json:"protocol_type"`
@@ -73,26 +73,26 @@ func (api) group(_ context.Context, r request) (groupResponse, error) {
 		return groupResponse{}, notFound("cluster %q has no group %q", r.cluster.Name, name)
 	}
 	return groupResponse{
-		age:                     r.age(),
+		dataAge:                 r.age(),
 		groupRow:                r.newGroupRow(g),
 		reasoning:               newReasoning(&g.Diagnosis),
-		ProtocolType:            text(g.ProtocolType),
-		Assignor:                text(g.Assignor),
+		ProtocolType:            nullString(g.ProtocolType),
+		Assignor:                nullString(g.Assignor),
 		Epoch:                   nullable(g.Epoch.Get()),
 		ProducedPerSecond:       nullable(g.ProduceRate.Get()),
 		ProducedEvidence:        evidenceOf(g.ProduceRate),
 		ConsumedPerSecond:       nullable(g.ConsumeRate.Get()),
 		ConsumedEvidence:        evidenceOf(g.ConsumeRate),
-		CatchUpSeconds:          seconds(g.CatchUp.Get()),
+		CatchUpSeconds:          nullSeconds(g.CatchUp.Get()),
 		CatchUpEvidence:         evidenceOf(g.CatchUp),
-		UntilLossSeconds:        seconds(g.UntilLoss.Get()),
+		UntilLossSeconds:        nullSeconds(g.UntilLoss.Get()),
 		UntilLossEvidence:       evidenceOf(g.UntilLoss),
 		Hotspot:                 nullable(newHotspot(g.Hotspot.Value), g.Hotspot.Known),
 		SpareConsumers:          nullable(g.SpareConsumers.Get()),
 		CommitResolutionSeconds: g.Resolution.Seconds(),
-		Members:                 each(g.Members, newMember),
-		Departures:              each(g.Departures, newDeparture),
-		Partitions:              each(g.Partitions, newGroupPartition),
+		Members:                 mapSlice(g.Members, newMember),
+		Departures:              mapSlice(g.Departures, newDeparture),
+		Partitions:              mapSlice(g.Partitions, newGroupPartition),
 	}, nil
 }
 
@@ -101,7 +101,7 @@ func newHotspot(h insight.Hotspot) hotspot {
 		Topic:          h.Partition.Topic,
 		Partition:      h.Partition.Partition,
 		PartitionShare: h.PartitionShare,
-		Member:         text(h.Member),
+		Member:         nullString(h.Member),
 		MemberShare:    nullable(h.MemberShare, h.Member != ""),
 	}
 }
@@ -111,16 +111,16 @@ func newGroupPartition(p *insight.Partition) groupPartition {
 	return groupPartition{
 		Topic:           p.Topic,
 		Partition:       p.Partition,
-		Owner:           text(p.Owner),
+		Owner:           nullString(p.Owner),
 		Commit:          nullable(p.Commit.Get()),
 		End:             nullable(p.End.Get()),
 		Lag:             nullable(p.Lag.Get()),
 		LagEvidence:     evidenceOf(p.Lag),
 		ExpiredRecords:  nullable(p.Expired, known),
 		MarkerOffsets:   nullable(p.Markers, known),
-		BehindSeconds:   seconds(p.Behind.Get()),
+		BehindSeconds:   nullSeconds(p.Behind.Get()),
 		BehindEvidence:  evidenceOf(p.Behind),
-		WaitingSeconds:  seconds(p.Waiting, known),
+		WaitingSeconds:  nullSeconds(p.Waiting, known),
 		Unsubscribed:    p.Unsubscribed,
 		BeyondEnd:       p.BeyondEnd,
 		OpenTransaction: p.OpenTransaction,

@@ -11,7 +11,7 @@ import (
 )
 
 type groupsResponse struct {
-	age
+	dataAge
 	paging
 	Groups []groupRow `json:"groups"`
 }
@@ -60,7 +60,7 @@ func (api) groups(_ context.Context, r request) (groupsResponse, error) {
 		return groupsResponse{}, badRequest("verdict must be one of %q, not %.80q", insight.Verdicts, verdict)
 	}
 	const anyBroker = -1
-	coordinator, err := wholeNumber(r.query, "coordinator", anyBroker, 0, math.MaxInt32)
+	coordinator, err := parseInt(r.query, "coordinator", anyBroker, 0, math.MaxInt32)
 	if err != nil {
 		return groupsResponse{}, err
 	}
@@ -72,9 +72,9 @@ func (api) groups(_ context.Context, r request) (groupsResponse, error) {
 		}
 	}
 	return groupsResponse{
-		age:    r.age(),
-		paging: r.paging(len(kept)),
-		Groups: each(window(r, kept), func(g **insight.Group) groupRow { return r.newGroupRow(*g) }),
+		dataAge: r.age(),
+		paging:  r.paging(len(kept)),
+		Groups:  mapSlice(pageItems(r, kept), func(g **insight.Group) groupRow { return r.newGroupRow(*g) }),
 	}, nil
 }
 
@@ -83,31 +83,31 @@ func (r request) newGroupRow(g *insight.Group) groupRow {
 		Name:                   g.Name,
 		URL:                    r.prefix + link.Group(r.Whole.Name, g.Name),
 		Team:                   r.Whole.TeamOfGroup(g.Name),
-		Type:                   text(g.Type),
-		State:                  text(g.State),
+		Type:                   nullString(g.Type),
+		State:                  nullString(g.State),
 		Coordinator:            nullable(g.Coordinator.Get()),
 		MemberCount:            nullable(g.MemberCount.Get()),
 		headline:               newHeadline(&g.Diagnosis),
-		FindingID:              text(g.FindingID),
+		FindingID:              nullString(g.FindingID),
 		Lag:                    nullable(g.Records.Get()),
 		LagEvidence:            evidenceOf(g.Records),
 		ExpiredRecords:         nullable(g.Expired.Get()),
 		ExpiredRecordsEvidence: evidenceOf(g.Expired),
 		MarkerOffsets:          nullable(g.Markers, g.Records.Known()),
-		BehindSeconds:          seconds(g.Behind.Get()),
+		BehindSeconds:          nullSeconds(g.Behind.Get()),
 		BehindEvidence:         evidenceOf(g.Behind),
-		Heartbeat:              groupTimer{text(g.Heartbeat.Member), newTimer(g.Heartbeat)},
-		Poll:                   groupTimer{text(g.Poll.Member), newTimer(g.Poll)},
+		Heartbeat:              groupTimer{nullString(g.Heartbeat.Member), newTimer(g.Heartbeat)},
+		Poll:                   groupTimer{nullString(g.Poll.Member), newTimer(g.Poll)},
 	}
 }
 
 func newTimer(t insight.Timer) timer {
 	return timer{
-		CurrentSeconds:  seconds(t.Current.Get()),
+		CurrentSeconds:  nullSeconds(t.Current.Get()),
 		CurrentEvidence: evidenceOf(t.Current),
-		WorstSeconds:    seconds(t.Worst.Get()),
+		WorstSeconds:    nullSeconds(t.Worst.Get()),
 		WorstEvidence:   evidenceOf(t.Worst),
-		LimitSeconds:    seconds(t.Limit.Get()),
+		LimitSeconds:    nullSeconds(t.Limit.Get()),
 		LimitEvidence:   evidenceOf(t.Limit),
 	}
 }

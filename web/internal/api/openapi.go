@@ -24,10 +24,10 @@ const about = "Why Kafka consumers are in trouble, and what they cost. Answers c
 func (a api) serveDocument(w http.ResponseWriter, _ *http.Request) {
 	document, err := describe(a.routes())
 	if err != nil {
-		fail(w, err)
+		writeError(w, err)
 		return
 	}
-	write(w, http.StatusOK, document)
+	writeJSON(w, http.StatusOK, document)
 }
 
 func describe(routes []route) (*openapi.Document, error) {
@@ -46,14 +46,14 @@ func describe(routes []route) (*openapi.Document, error) {
 		operation := &openapi.Operation{
 			ID:         operationID(r.method, r.path),
 			Summary:    r.summary,
-			Parameters: each(r.parameters, func(p *parameter) openapi.Parameter { return openapi.Parameter(*p) }),
+			Parameters: mapSlice(r.parameters, func(p *parameter) openapi.Parameter { return openapi.Parameter(*p) }),
 			Responses:  map[string]openapi.Response{"200": openapi.JSON("The answer", types.Of(r.response)), "default": failure},
 		}
 		path := paths[mountedAt+r.path]
 		switch {
 		case r.method == http.MethodGet:
 			path.Get = operation
-		case !r.changes():
+		case !r.mutates():
 			text := map[string]openapi.Body{"text/plain": {Schema: &openapi.Schema{Type: "string"}}}
 			path.Post, operation.Request = operation, &openapi.Response{Description: "The text to inspect", Content: text}
 		default:

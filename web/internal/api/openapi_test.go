@@ -29,7 +29,7 @@ func served() []byte {
 
 var loadContract = sync.OnceValues(func() (*openapitest.Contract, error) { return openapitest.Load(context.Background(), served()) })
 
-// contract is the served document. Every answer in these tests is held to it.
+// contract is the served OpenAPI document. Every response in these tests is validated against it.
 func contract(t *testing.T) *openapitest.Contract {
 	t.Helper()
 	c, err := loadContract()

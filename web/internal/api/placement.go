@@ -8,7 +8,7 @@ import (
 )
 
 type placementResponse struct {
-	age
+	dataAge
 	PartitionCount  *int                     `json:"partition_count"`
 	Faults          map[placement.Fault]*int `json:"faults"`
 	RacklessBrokers []int32                  `json:"rackless_brokers"`
@@ -69,21 +69,21 @@ func (api) placement(_ context.Context, r request) (placementResponse, error) {
 	}
 	selected := report.Select(fault, zone)
 	return placementResponse{
-		age:             r.age(),
+		dataAge:         r.age(),
 		PartitionCount:  nullable(report.Total, collected),
 		Faults:          faults,
-		RacklessBrokers: list(report.Rackless),
-		Zones: each(report.Zones, func(z *placement.Zone) zoneLoss {
+		RacklessBrokers: nonNil(report.Rackless),
+		Zones: mapSlice(report.Zones, func(z *placement.Zone) zoneLoss {
 			n := z.Outcomes
 			return zoneLoss{z.Name, z.Brokers, z.Leaders,
 				outcomeCount{n[placement.GoesOffline], n[placement.GoesUnderMin], n[placement.Unknown], n[placement.Survives]}}
 		}),
 		LeaderSkew: nullable(report.Skew.Get()),
-		Brokers: each(report.Leaders, func(l *placement.Leader) leadingBroker {
-			return leadingBroker{l.ID, text(l.Rack), l.Partitions, l.Overloaded}
+		Brokers: mapSlice(report.Leaders, func(l *placement.Leader) leadingBroker {
+			return leadingBroker{l.ID, nullString(l.Rack), l.Partitions, l.Overloaded}
 		}),
 		paging:     r.paging(len(selected)),
-		Partitions: each(window(r, selected), func(p *placement.Partition) placedPartition { return newPlacedPartition(p, report.Zones) }),
+		Partitions: mapSlice(pageItems(r, selected), func(p *placement.Partition) placedPartition { return newPlacedPartition(p, report.Zones) }),
 	}, nil
 }
 
@@ -93,8 +93,8 @@ func newPlacedPartition(p *placement.Partition, zones []placement.Zone) placedPa
 		ifLost[zones[i].Name] = outcome.String()
 	}
 	return placedPartition{
-		Topic: p.Topic, Partition: p.ID, Team: text(p.Team), Leader: nullable(p.Leader.Get()),
-		Replicas: list(p.Replicas), InSync: list(p.InSync), MinInSync: nullable(p.MinInSync.Get()),
-		Faults: list(p.Faults), IfLost: ifLost,
+		Topic: p.Topic, Partition: p.ID, Team: nullString(p.Team), Leader: nullable(p.Leader.Get()),
+		Replicas: nonNil(p.Replicas), InSync: nonNil(p.InSync), MinInSync: nullable(p.MinInSync.Get()),
+		Faults: nonNil(p.Faults), IfLost: ifLost,
 	}
 }

@@ -8,10 +8,10 @@ import (
 )
 
 func TestPlacement(t *testing.T) {
-	w := newWorld()
-	orders := w.clusters[0].Topic("orders")
+	b := newBackend()
+	orders := b.clusters[0].Topic("orders")
 	orders.Partitions = append(orders.Partitions, cluster.Partition{ID: 1, Leader: cluster.Some[int32](0), Replicas: []int32{0, 1}, InSync: []int32{0}})
-	w.get(t, "/clusters/prod/placement").want(`
+	b.get(t, "/clusters/prod/placement").want(`
 		partition_count 2
 		faults.offline 1
 		faults.under-replicated 1
@@ -25,9 +25,9 @@ func TestPlacement(t *testing.T) {
 		partitions.0.leader null
 		partitions.1.min_in_sync null
 		partitions.1.if_lost {"az1":"offline"}`)
-	w.get(t, "/clusters/prod/placement?zone=az1").want("total 1\npartitions.0.partition 1")
-	w.get(t, "/clusters/prod/placement?fault=offline").want("total 1\npartitions.0.partition 0")
-	w.get(t, "/clusters/down/placement").want("partition_count null\nfaults.offline null\nleader_skew null\nzones []")
-	w.call(t, http.MethodGet, "/clusters/prod/placement?zone=az9", http.StatusBadRequest)
-	w.call(t, http.MethodGet, "/clusters/prod/placement?fault=sad", http.StatusBadRequest)
+	b.get(t, "/clusters/prod/placement?zone=az1").want("total 1\npartitions.0.partition 1")
+	b.get(t, "/clusters/prod/placement?fault=offline").want("total 1\npartitions.0.partition 0")
+	b.get(t, "/clusters/down/placement").want("partition_count null\nfaults.offline null\nleader_skew null\nzones []")
+	b.call(t, http.MethodGet, "/clusters/prod/placement?zone=az9", http.StatusBadRequest)
+	b.call(t, http.MethodGet, "/clusters/prod/placement?fault=sad", http.StatusBadRequest)
 }

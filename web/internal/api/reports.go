@@ -24,14 +24,14 @@ func (a api) reports(ctx context.Context, r request) (reportsResponse, error) {
 		return reportsResponse{}, errNoReports
 	}
 	entries, err := a.Reports.Reports(ctx, r.cluster.Name)
-	return reportsResponse{r.paging(len(entries)), each(window(r, entries), func(e *report.Entry) archivedReport {
+	return reportsResponse{r.paging(len(entries)), mapSlice(pageItems(r, entries), func(e *report.Entry) archivedReport {
 		entry := archivedReport{*e, r.prefix + report.Path(r.cluster.Name, e.Period.FirstDay, e.Revision)}
-		entry.Deliveries = list(e.Deliveries)
+		entry.Deliveries = nonNil(e.Deliveries)
 		return entry
 	})}, err
 }
 
-// report answers in the archive's own format, which is fixed already.
+// report responds with the archive's own JSON format, which is already stable.
 func (a api) report(ctx context.Context, r request) (*report.Report, error) {
 	if a.Reports == nil {
 		return nil, errNoReports

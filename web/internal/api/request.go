@@ -22,7 +22,7 @@ const (
 	defaultRange = 24 * time.Hour
 )
 
-// request is a call with its common parameters checked.
+// request is an API request whose common parameters have been checked.
 type request struct {
 	// View holds the whole cluster, and the team that the query names, if any.
 	query.View
@@ -36,7 +36,7 @@ type request struct {
 	now     time.Time
 }
 
-// narrow sets the request's cluster, as the team in the query sees it.
+// narrow sets the request's cluster, filtered by the team in the query.
 func (r *request) narrow(whole *insight.Cluster) error {
 	name, ok := query.ChooseTeam(whole, r.query.Get("team"))
 	if !ok {
@@ -47,13 +47,13 @@ func (r *request) narrow(whole *insight.Cluster) error {
 	return nil
 }
 
-func pageOf(query url.Values) (history.Page, error) {
-	limit, limitErr := wholeNumber(query, "limit", defaultLimit, 1, maxLimit)
-	offset, offsetErr := wholeNumber(query, "offset", 0, 0, maxOffset)
+func parsePage(query url.Values) (history.Page, error) {
+	limit, limitErr := parseInt(query, "limit", defaultLimit, 1, maxLimit)
+	offset, offsetErr := parseInt(query, "offset", 0, 0, maxOffset)
 	return history.Page{Limit: limit, Offset: offset}, cmp.Or(limitErr, offsetErr)
 }
 
-func wholeNumber(query url.Values, name string, fallback, least, most int) (int, error) {
+func parseInt(query url.Values, name string, fallback, least, most int) (int, error) {
 	text := query.Get(name)
 	if text == "" {
 		return fallback, nil
@@ -117,7 +117,7 @@ func (r request) time(name string, fallback time.Time) (time.Time, error) {
 	return t, nil
 }
 
-// paging heads every list.
+// paging is embedded in every list response.
 type paging struct {
 	Total  int `json:"total"`
 	Limit  int `json:"limit"`
@@ -128,20 +128,20 @@ func (r request) paging(total int) paging {
 	return paging{Total: total, Limit: r.page.Limit, Offset: r.page.Offset}
 }
 
-// window returns the items on the requested page.
-func window[T any](r request, items []T) []T {
+// pageItems returns the items on the requested page.
+func pageItems[T any](r request, items []T) []T {
 	items = items[min(r.page.Offset, len(items)):]
 	return items[:min(r.page.Limit, len(items))]
 }
 
-// age heads every answer about the present.
-type age struct {
+// dataAge is embedded in every response about the current state.
+type dataAge struct {
 	CollectedAt *time.Time `json:"collected_at"`
 	Stale       bool       `json:"stale" doc:"The figures are the last ones seen, and too old to take as the present"`
 }
 
-func ageOf(c *insight.Cluster, now time.Time) age {
-	return age{CollectedAt: instant(c.At), Stale: c.Stale(now)}
+func ageOf(c *insight.Cluster, now time.Time) dataAge {
+	return dataAge{CollectedAt: nullTime(c.At), Stale: c.Stale(now)}
 }
 
-func (r request) age() age { return ageOf(r.cluster, r.now) }
+func (r request) age() dataAge { return ageOf(r.cluster, r.now) }

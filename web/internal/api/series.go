@@ -14,7 +14,7 @@ import (
 const (
 	defaultPoints = 360
 	maxPoints     = 5000
-	// maxKeyedPoints bounds an answer that has a series for each member or partition.
+	// maxKeyedPoints is the limit for a metric that has a series for each member or partition.
 	maxKeyedPoints = 1000
 )
 
@@ -78,7 +78,7 @@ var metrics = []metric{
 }
 
 func metricNames() []string {
-	return slices.Compact(slices.Sorted(slices.Values(each(metrics, func(m *metric) string { return m.name }))))
+	return slices.Compact(slices.Sorted(slices.Values(mapSlice(metrics, func(m *metric) string { return m.name }))))
 }
 
 func (a api) series(ctx context.Context, r request) (seriesResponse, error) {
@@ -98,7 +98,7 @@ func (a api) series(ctx context.Context, r request) (seriesResponse, error) {
 	if slices.ContainsFunc(wanted, func(m metric) bool { return m.keyed }) {
 		most = maxKeyedPoints
 	}
-	points, pointsErr := wholeNumber(r.query, "points", defaultPoints, 1, most)
+	points, pointsErr := parseInt(r.query, "points", defaultPoints, 1, most)
 	span, spanErr := r.timeRange()
 	if err := cmp.Or(metricsErr, pointsErr, spanErr); err != nil {
 		return seriesResponse{}, err
@@ -106,19 +106,19 @@ func (a api) series(ctx context.Context, r request) (seriesResponse, error) {
 
 	found, err := a.Past.Series(ctx, history.SeriesQuery{
 		Cluster: r.cluster.Name, Subject: r.query.Get(subject), Range: span, MaxPoints: points,
-		Metrics: each(wanted, func(m *metric) history.Metric { return m.id }),
+		Metrics: mapSlice(wanted, func(m *metric) history.Metric { return m.id }),
 	})
 	if err != nil {
 		return seriesResponse{}, fmt.Errorf("the stored history cannot be read: %w", err)
 	}
-	return seriesResponse{newPeriod(&span), r.paging(len(found)), each(window(r, found), newSeries)}, nil
+	return seriesResponse{newPeriod(&span), r.paging(len(found)), mapSlice(pageItems(r, found), newSeries)}, nil
 }
 
 // metricsOf returns the named metrics of a subject, or without names those that
 // have a single series.
 func metricsOf(subject string, names []string) ([]metric, error) {
 	own := slices.DeleteFunc(slices.Clone(metrics), func(m metric) bool { return m.subject != subject })
-	known := each(own, func(m *metric) string { return m.name })
+	known := mapSlice(own, func(m *metric) string { return m.name })
 	for _, name := range names {
 		if !slices.Contains(known, name) {
 			return nil, badRequest("a %s's metric must be one of %s, not %.80q", subject, strings.Join(known, ", "), name)
@@ -130,7 +130,7 @@ func metricsOf(subject string, names []string) ([]metric, error) {
 }
 
 func (a api) findingSeries(ctx context.Context, r request) (evidenceResponse, error) {
-	points, err := wholeNumber(r.query, "points", defaultPoints, 1, maxPoints)
+	points, err := parseInt(r.query, "points", defaultPoints, 1, maxPoints)
 	if err != nil {
 		return evidenceResponse{}, err
 	}
@@ -146,11 +146,11 @@ func (a api) findingSeries(ctx context.Context, r request) (evidenceResponse, er
 	if err != nil {
 		return evidenceResponse{}, fmt.Errorf("the stored evidence cannot be read: %w", err)
 	}
-	return evidenceResponse{&group, r.paging(len(found)), each(window(r, found), newSeries)}, nil
+	return evidenceResponse{&group, r.paging(len(found)), mapSlice(pageItems(r, found), newSeries)}, nil
 }
 
 func newSeries(s *history.Series) series {
-	converted := series{Key: text(s.Key), Points: each(s.Points, func(p *history.Point) point {
+	converted := series{Key: nullString(s.Key), Points: mapSlice(s.Points, func(p *history.Point) point {
 		return point{p.At.UTC(), p.Span.Seconds(), p.Min, p.Mean, p.Max}
 	})}
 	for _, m := range metrics {

@@ -11,7 +11,7 @@ import (
 )
 
 type sourcesResponse struct {
-	age
+	dataAge
 	paging
 	Sources []source `json:"sources"`
 }
@@ -31,15 +31,15 @@ type step struct {
 
 func (api) sources(_ context.Context, r request) (sourcesResponse, error) {
 	all, site := r.cluster.Sources, setup.SiteOf(r.Whole, r.baseURL)
-	return sourcesResponse{r.age(), r.paging(len(all)), each(window(r, all), func(s *cluster.SourceStatus) source {
-		return source{string(s.Source), string(s.State), s.Detail, text(s.Remedy), each(site.ForSource(s), newStep)}
+	return sourcesResponse{r.age(), r.paging(len(all)), mapSlice(pageItems(r, all), func(s *cluster.SourceStatus) source {
+		return source{string(s.Source), string(s.State), s.Detail, nullString(s.Remedy), mapSlice(site.ForSource(s), newStep)}
 	})}, nil
 }
 
 func newStep(s *setup.Step) step { return step{Text: s.Text, Code: s.Code} }
 
 type feedsResponse struct {
-	age
+	dataAge
 	paging
 	Feeds []feed `json:"feeds"`
 }
@@ -63,13 +63,13 @@ func (api) feeds(_ context.Context, r request) (feedsResponse, error) {
 	all := slices.DeleteFunc(slices.Clone(r.cluster.Feeds), func(f cluster.Feed) bool {
 		return len(kinds) > 0 && !slices.Contains(kinds, string(f.Kind))
 	})
-	return feedsResponse{r.age(), r.paging(len(all)), each(window(r, all), func(f *cluster.Feed) feed {
-		return feed{f.Name, string(f.Kind), string(f.State), f.Detail, f.Clients, instant(f.LastOK)}
+	return feedsResponse{r.age(), r.paging(len(all)), mapSlice(pageItems(r, all), func(f *cluster.Feed) feed {
+		return feed{f.Name, string(f.Kind), string(f.State), f.Detail, f.Clients, nullTime(f.LastOK)}
 	})}, err
 }
 
 type coverageResponse struct {
-	age
+	dataAge
 	MemberCount   *int     `json:"member_count"`
 	MeasuredCount *int     `json:"measured_count"`
 	MeasuredShare *float64 `json:"measured_share"`
@@ -95,21 +95,21 @@ func (api) coverage(_ context.Context, r request) (coverageResponse, error) {
 	c := r.cluster
 	all, collected := setup.CoverageOf(c), !c.At.IsZero()
 	return coverageResponse{
-		age:           r.age(),
+		dataAge:       r.age(),
 		MemberCount:   nullable(all.Members, collected),
 		MeasuredCount: nullable(all.Measured, collected),
 		MeasuredShare: nullable(float64(all.Measured)/float64(all.Members), all.Members > 0),
-		Ways:          each(setup.SiteOf(r.Whole, r.baseURL).Ways(all), func(w *setup.Way) way { return way{w.Title, each(w.Steps, newStep)} }),
+		Ways:          mapSlice(setup.SiteOf(r.Whole, r.baseURL).Ways(all), func(w *setup.Way) way { return way{w.Title, mapSlice(w.Steps, newStep)} }),
 		paging:        r.paging(len(all.Gaps)),
-		Groups: each(window(r, all.Gaps), func(g *setup.Gap) gap {
-			libraries := each(g.Libraries, func(l *cluster.Library) *string { return text(*l) })
+		Groups: mapSlice(pageItems(r, all.Gaps), func(g *setup.Gap) gap {
+			libraries := mapSlice(g.Libraries, func(l *cluster.Library) *string { return nullString(*l) })
 			return gap{g.Group, r.prefix + link.Group(c.Name, g.Group), g.Members, g.Measured, libraries}
 		}),
 	}, nil
 }
 
 type sharedAddressesResponse struct {
-	age
+	dataAge
 	paging
 	Addresses []sharedAddress `json:"addresses"`
 }
@@ -122,7 +122,7 @@ type sharedAddress struct {
 
 func (api) sharedAddresses(_ context.Context, r request) (sharedAddressesResponse, error) {
 	all := setup.Gateways(r.cluster)
-	return sharedAddressesResponse{r.age(), r.paging(len(all)), each(window(r, all), func(g *setup.Gateway) sharedAddress {
+	return sharedAddressesResponse{r.age(), r.paging(len(all)), mapSlice(pageItems(r, all), func(g *setup.Gateway) sharedAddress {
 		return sharedAddress{g.Host, g.Members, g.Groups}
 	})}, nil
 }

@@ -9,7 +9,7 @@ import (
 )
 
 type teamsResponse struct {
-	age
+	dataAge
 	paging
 	Teams []teamRow `json:"teams"`
 }
@@ -28,11 +28,11 @@ type teamRow struct {
 }
 
 func (api) teams(_ context.Context, r request) (teamsResponse, error) {
-	all := slices.DeleteFunc(summary.AllTeams(r.Whole), func(s summary.Team) bool { return r.Team != "" && s.Team != r.Team })
-	return teamsResponse{r.age(), r.paging(len(all)), each(window(r, all), func(s *summary.Team) teamRow {
+	all := slices.DeleteFunc(summary.AllTeams(r.Whole), func(s summary.Team) bool { return r.Team != "" && s.Name != r.Team })
+	return teamsResponse{r.age(), r.paging(len(all)), mapSlice(pageItems(r, all), func(s *summary.Team) teamRow {
 		return teamRow{
-			Name: s.Team, URL: r.prefix + link.Team(r.Whole.Name, s.Team), Severity: s.Severity.String(),
-			GroupCount: s.Groups, TroubledCount: s.Troubled, UnknownCount: s.Unknown, OpenFindingCount: s.Open,
+			Name: s.Name, URL: r.prefix + link.Team(r.Whole.Name, s.Name), Severity: s.Severity.String(),
+			GroupCount: s.Groups, TroubledCount: s.Troubled, UnknownCount: s.Unknown, OpenFindingCount: s.OpenFindings,
 			TopicCount: s.Topics, Lag: nullable(s.Lag.Get()), LagEvidence: evidenceOf(s.Lag),
 		}
 	})}, nil

@@ -9,7 +9,7 @@ import (
 )
 
 type topicsResponse struct {
-	age
+	dataAge
 	paging
 	Topics []topic `json:"topics"`
 }
@@ -34,7 +34,7 @@ type topic struct {
 }
 
 type topicResponse struct {
-	age
+	dataAge
 	topic
 }
 
@@ -58,7 +58,7 @@ type topicPartition struct {
 
 func (api) topics(_ context.Context, r request) (topicsResponse, error) {
 	all := r.cluster.Topics
-	return topicsResponse{r.age(), r.paging(len(all)), each(window(r, all), r.newTopic)}, nil
+	return topicsResponse{r.age(), r.paging(len(all)), mapSlice(pageItems(r, all), r.newTopic)}, nil
 }
 
 func (api) topic(_ context.Context, r request) (topicResponse, error) {
@@ -85,9 +85,9 @@ func (r request) newTopic(t *insight.Topic) topic {
 		Name:                 t.Name,
 		URL:                  r.prefix + link.Topic(r.Whole.Name, t.Name),
 		Team:                 r.Whole.TeamOfTopic(t.Name),
-		ID:                   text(t.ID),
+		ID:                   nullString(t.ID),
 		Internal:             t.Internal,
-		Groups:               list(t.Groups),
+		Groups:               nonNil(t.Groups),
 		Config:               nullable(newTopicConfig(t.Config.Value), t.Config.Known),
 		RecordsPerSecond:     nullable(t.RecordsPerSecond.Get()),
 		RecordsEvidence:      evidenceOf(t.RecordsPerSecond),
@@ -95,14 +95,14 @@ func (r request) newTopic(t *insight.Topic) topic {
 		BytesEvidence:        evidenceOf(t.BytesPerSecond),
 		UnderReplicatedCount: t.UnderReplicated,
 		OfflineCount:         t.Offline,
-		Partitions:           each(t.Partitions, newTopicPartition),
+		Partitions:           mapSlice(t.Partitions, newTopicPartition),
 	}
 }
 
 func newTopicConfig(c cluster.TopicConfig) topicConfig {
 	return topicConfig{
 		Compacted:        c.Compacted,
-		RetentionSeconds: seconds(c.Retention, c.Retention > 0),
+		RetentionSeconds: nullSeconds(c.Retention, c.Retention > 0),
 		RetentionBytes:   nullable(c.RetentionBytes, c.RetentionBytes > 0),
 		MinInSync:        nullable(c.MinInSync, c.MinInSync > 0),
 		MaxMessageBytes:  nullable(c.MaxMessageBytes, c.MaxMessageBytes > 0),
@@ -113,8 +113,8 @@ func newTopicPartition(p *cluster.Partition) topicPartition {
 	return topicPartition{
 		Partition: p.ID,
 		Leader:    nullable(p.Leader.Get()),
-		Replicas:  list(p.Replicas),
-		InSync:    list(p.InSync),
+		Replicas:  nonNil(p.Replicas),
+		InSync:    nonNil(p.InSync),
 		Start:     nullable(p.Start.Get()),
 		End:       nullable(p.End.Get()),
 		SizeBytes: nullable(p.Size.Value.Bytes, p.Size.Known),

@@ -10,7 +10,7 @@ import (
 )
 
 type whatIfResponse struct {
-	age
+	dataAge
 	Topic      string         `json:"topic"`
 	Currency   string         `json:"currency"`
 	Plan       batchPlan      `json:"plan"`
@@ -74,8 +74,8 @@ func (a api) whatIf(ctx context.Context, r request) (whatIfResponse, error) {
 		return whatIfResponse{}, badRequest("%v", err)
 	}
 	return whatIfResponse{
-		age: r.age(), Topic: s.Topic.Name, Currency: prices.Currency,
-		Plan: newBatchPlan(t.Plan), Snippets: each(t.Snippets, newBatchSnippet), Missing: text(t.Missing),
+		dataAge: r.age(), Topic: s.Topic.Name, Currency: prices.Currency,
+		Plan: newBatchPlan(t.Plan), Snippets: mapSlice(t.Snippets, newBatchSnippet), Missing: nullString(t.Missing),
 		Prediction: nullable(prediction{
 			Now:                 batchesNow(t.Now),
 			RecordsPerBatch:     estimate(t.RecordsPerBatch),
@@ -86,7 +86,7 @@ func (a api) whatIf(ctx context.Context, r request) (whatIfResponse, error) {
 			SavingPerMonth:      newGain(t.Gain),
 			Compression:         t.Compression,
 			SampledBatches:      t.Sampled,
-			Notes:               list(t.Notes),
+			Notes:               nonNil(t.Notes),
 		}, t.Missing == ""),
 	}, nil
 }

@@ -1,6 +1,6 @@
-// Package chart draws history as SVG. Shapes live in a square of side 1000 that
-// stretches to the page, and text is placed by percentages outside it, so a chart
-// fits any width with no script and no stretched letters.
+// Package chart draws history as SVG. Shapes are drawn in a 1000 by 1000 square that
+// stretches to fit the page. Text is placed outside that square by percentages, so a
+// chart fits any width without a script or distorted letters.
 package chart
 
 import (
@@ -24,8 +24,8 @@ type Tick struct {
 	Label string
 }
 
-// Stretch is a part of the time axis, from 0 to side.
-type Stretch struct{ From, To float64 }
+// Interval is a part of the time axis, from 0 to side.
+type Interval struct{ From, To float64 }
 
 // axis is the time axis. Charts of the same range line up.
 type axis history.Range
@@ -37,12 +37,12 @@ func (a axis) x(t time.Time) float64 {
 	return min(max(side*between(a.From, t)/between(a.From, a.To), 0), side)
 }
 
-// between returns the nanoseconds from one time to another, in less time than Sub.
+// between returns the nanoseconds from one time to another. It is faster than Time.Sub.
 func between(from, to time.Time) float64 {
 	return float64(to.Unix()-from.Unix())*1e9 + float64(to.Nanosecond()-from.Nanosecond())
 }
 
-func (a axis) stretch(from, to time.Time) Stretch { return Stretch{a.x(from), a.x(to)} }
+func (a axis) interval(from, to time.Time) Interval { return Interval{a.x(from), a.x(to)} }
 
 // visible keeps the points that overlap the axis and hold numbers.
 func (a axis) visible(points []history.Point) []history.Point {
@@ -76,8 +76,8 @@ func stepFor(d time.Duration) time.Duration {
 	return d.Truncate(100*day) + 100*day
 }
 
-// ticks falls on round times in the zone of the axis, and keeps clear of the
-// edges, where a label would be cut.
+// ticks returns ticks at round times in the axis's time zone. It leaves out those near
+// the edges, whose labels would be cut off.
 func (a axis) ticks() []Tick {
 	const margin = 25
 	step := stepFor(a.To.Sub(a.From) / maxTicks)
@@ -85,7 +85,7 @@ func (a axis) ticks() []Tick {
 	for wall := wallClock(a.From.In(a.To.Location())).Truncate(step); wall.Before(wallClock(a.To)); wall = wall.Add(step) {
 		_, offset := a.To.Zone()
 		t := wall.Add(-time.Duration(offset) * time.Second).In(a.To.Location())
-		if step >= day { // midnight stays midnight when the clocks change
+		if step >= day { // keep ticks at midnight across daylight saving changes
 			t = time.Date(wall.Year(), wall.Month(), wall.Day(), 0, 0, 0, 0, a.To.Location())
 		}
 		layout := "15:04"
@@ -102,25 +102,27 @@ func (a axis) ticks() []Tick {
 	return ticks
 }
 
-// wallClock returns the UTC time that reads as t does, which rounds as t looks.
+// wallClock returns the UTC time with the same clock reading as t, so that Truncate
+// rounds in t's zone.
 func wallClock(t time.Time) time.Time {
 	_, offset := t.Zone()
 	return t.UTC().Add(time.Duration(offset) * time.Second)
 }
 
-// coord spells a position in the square.
+// coord formats a position in the square.
 func coord(v float64) string { return string(appendCoord(nil, v)) }
 
-// appendCoord keeps one decimal, of a position that is not negative.
+// appendCoord appends v to one decimal place. v must not be negative.
 func appendCoord(path []byte, v float64) []byte {
 	tenths := int64(math.Round(v * 10))
-	if path = strconv.AppendInt(path, tenths/10, 10); tenths%10 > 0 {
+	path = strconv.AppendInt(path, tenths/10, 10)
+	if tenths%10 > 0 {
 		path = append(path, '.', byte('0'+tenths%10))
 	}
 	return path
 }
 
-// percent spells a position outside the square.
+// percent formats a position as a percentage of the square's side.
 func percent(v float64) string { return strconv.FormatFloat(math.Round(v*10)/100, 'f', -1, 64) + "%" }
 
 func millis(t time.Time) string { return strconv.FormatInt(t.UnixMilli(), 10) }

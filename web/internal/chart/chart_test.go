@@ -42,7 +42,7 @@ func TestLineBreaksAtAGap(t *testing.T) {
 	if want := "M0 1000L50 1000L150 0H200M400 500L450 500H500"; d.Shapes[0].Stroke != want {
 		t.Errorf("the line is %s, want %s", d.Shapes[0].Stroke, want)
 	}
-	if want := []Stretch{{200, 400}, {500, 1000}}; !slices.Equal(d.Gaps, want) {
+	if want := []Interval{{200, 400}, {500, 1000}}; !slices.Equal(d.Gaps, want) {
 		t.Errorf("the gaps are %v, want %v", d.Gaps, want)
 	}
 	want := `{"x":[1000,2000,4000,5000,10000],"v":["0","10","–","5","–"]}`
@@ -62,7 +62,7 @@ func TestLateCollectionIsNoGap(t *testing.T) {
 
 func TestNoDataIsAllGapAndNoZero(t *testing.T) {
 	d := Plot{Range: span, Unit: Seconds, Limit: 300, Lines: []Line{{Points: []history.Point{{At: start, Span: time.Minute, Max: math.NaN()}}}}}.draw()
-	if d.HasData || d.Values != nil || d.Shapes[0].Stroke != "" || !slices.Equal(d.Gaps, []Stretch{{0, side}}) {
+	if d.HasData || d.Values != nil || d.Shapes[0].Stroke != "" || !slices.Equal(d.Gaps, []Interval{{0, side}}) {
 		t.Errorf("drew %+v", d)
 	}
 }
@@ -100,7 +100,7 @@ func TestHeatMapPutsTheWorstOnTop(t *testing.T) {
 	h.Series = append(h.Series, history.Series{Key: "slow", Points: minutes(1, 2, 80, 120, -1, 40)})
 
 	rows, omitted, _ := h.strips()
-	want := []cell{{Stretch{0, 200}, "shade-0"}, {Stretch{200, 300}, "warning"}, {Stretch{300, 400}, "critical"}, {Stretch{500, 600}, "shade-2"}}
+	want := []cell{{Interval{0, 200}, "shade-0"}, {Interval{200, 300}, "warning"}, {Interval{300, 400}, "critical"}, {Interval{500, 600}, "shade-2"}}
 	if rows[0].Label != "slow" || !slices.Equal(rows[0].Cells, want) || omitted != 2 {
 		t.Errorf("the top row is %+v, with %d left out", rows[0], omitted)
 	}
@@ -147,7 +147,7 @@ func TestGapsLieExactlyWhereDataDoesNot(t *testing.T) {
 		p := anyPlot(t)
 		a, points, gaps := axis(p.Range), p.Lines[0].Points, p.draw().Gaps
 		inGap := func(at time.Time) bool {
-			return slices.ContainsFunc(gaps, func(g Stretch) bool { return g.From < a.x(at) && a.x(at) < g.To })
+			return slices.ContainsFunc(gaps, func(g Interval) bool { return g.From < a.x(at) && a.x(at) < g.To })
 		}
 		for i, point := range points {
 			if inGap(point.At.Add(point.Span / 2)) {

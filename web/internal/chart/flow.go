@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// Flow is a picture of amounts that move from a column of sources to one of
-// targets, as ribbons as thick as their amounts.
+// Flow is a Sankey diagram: ribbons from a column of sources to a column of targets,
+// each as thick as its amount.
 type Flow struct {
-	Label            string   // for those who cannot see it
+	Label            string   // for screen readers
 	Sources, Targets []string // top to bottom
 	Ribbons          []Ribbon
 }
@@ -31,8 +31,8 @@ type tracedRibbon struct {
 	Path string
 }
 
-// The height that the gaps between nodes take, of side. They keep the labels of
-// thin nodes apart.
+// The height of one gap between nodes, and the most that all gaps may take. Gaps keep
+// the labels of thin nodes apart.
 const (
 	nodeGap     = 0.08 * side
 	allNodeGaps = 0.5 * side
@@ -82,5 +82,3 @@ func (f Flow) layout() (sources, targets []node, ribbons []tracedRibbon) {
 	}
 	return sources, targets, ribbons
 }
-
-func ofSide(v float64) string { return fmt.Sprintf("%.2f%%", 100*v/side) }

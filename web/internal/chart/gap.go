@@ -9,11 +9,11 @@ import (
 
 func end(p history.Point) time.Time { return p.At.Add(p.Span) }
 
-// follows reports whether t comes straight after p. Collections are never quite
-// evenly spaced, so a wait of under half a span is no gap.
+// follows reports whether t comes straight after p. Collections are not evenly spaced,
+// so a delay of up to half a span does not count as a gap.
 func follows(p history.Point, t time.Time) bool { return between(p.At, t) <= float64(p.Span+p.Span/2) }
 
-// runs cuts points at their gaps.
+// runs splits points at their gaps.
 func runs(points []history.Point) [][]history.Point {
 	var all [][]history.Point
 	start := 0
@@ -25,31 +25,31 @@ func runs(points []history.Point) [][]history.Point {
 	return all
 }
 
-// gaps returns the stretches that none of the points covers. They may come from
-// several series, in any order.
-func (a axis) gaps(points []history.Point) []Stretch {
+// gaps returns the intervals that no point covers. The points may come from several
+// series, in any order.
+func (a axis) gaps(points []history.Point) []Interval {
 	if len(points) == 0 {
-		return []Stretch{{0, side}}
+		return []Interval{{0, side}}
 	}
 	if byTime := func(p, q history.Point) int { return p.At.Compare(q.At) }; !slices.IsSortedFunc(points, byTime) {
 		points = slices.Clone(points)
 		slices.SortFunc(points, byTime)
 	}
-	var gaps []Stretch
+	var gaps []Interval
 	latest := points[0]
 	if latest.At.Sub(a.From) > latest.Span {
-		gaps = append(gaps, a.stretch(a.From, latest.At))
+		gaps = append(gaps, a.interval(a.From, latest.At))
 	}
 	for _, p := range points[1:] {
 		if !follows(latest, p.At) {
-			gaps = append(gaps, a.stretch(end(latest), p.At))
+			gaps = append(gaps, a.interval(end(latest), p.At))
 		}
 		if end(p).After(end(latest)) {
 			latest = p
 		}
 	}
 	if !follows(latest, a.To) {
-		gaps = append(gaps, a.stretch(end(latest), a.To))
+		gaps = append(gaps, a.interval(end(latest), a.To))
 	}
 	return gaps
 }

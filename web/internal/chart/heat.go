@@ -20,8 +20,8 @@ type HeatMap struct {
 	Range       history.Range
 	Unit        Unit
 	Series      []history.Series // labelled by their keys
-	// Limit gives values near it the colours of trouble. With zero, shades run up
-	// to the highest value and imply nothing.
+	// Values near or past Limit get the warning and critical colours. If Limit is zero, the
+	// shades run up to the highest value and imply no status.
 	Limit float64
 }
 
@@ -29,12 +29,12 @@ type HeatMap struct {
 type strip struct {
 	Label            string
 	Cells            []cell
-	Gaps             []Stretch
+	Gaps             []Interval
 	Latest, Readings string
 }
 
 type cell struct {
-	Stretch
+	Interval
 	Class string
 }
 
@@ -48,7 +48,8 @@ func (h HeatMap) strips() (rows []strip, omitted int, full float64) {
 	a := axis(h.Range)
 	var all []ranked
 	for _, s := range h.Series {
-		if s.Points = a.visible(s.Points); len(s.Points) > 0 {
+		s.Points = a.visible(s.Points)
+		if len(s.Points) > 0 {
 			worst := slices.MaxFunc(s.Points, func(p, q history.Point) int { return cmp.Compare(p.Max, q.Max) })
 			all, full = append(all, ranked{s, worst.Max}), max(full, worst.Max)
 		}
@@ -59,7 +60,7 @@ func (h HeatMap) strips() (rows []strip, omitted int, full float64) {
 	slices.SortFunc(all, func(r, s ranked) int { return cmp.Or(cmp.Compare(s.peak, r.peak), cmp.Compare(r.Key, s.Key)) })
 	for _, s := range all[:min(len(all), maxHeatRows)] {
 		class := func(v float64) string { return h.class(v, full) }
-		rows = append(rows, newStrip(a, format.Name(s.Key), s.Points, class, h.Unit.spell))
+		rows = append(rows, newStrip(a, format.Name(s.Key), s.Points, class, h.Unit.text))
 	}
 	return rows, len(all) - len(rows), full
 }
@@ -85,7 +86,7 @@ func newStrip(a axis, label string, points []history.Point, class, text func(flo
 	s := strip{Label: label, Gaps: a.gaps(points)}
 	for _, run := range runs(points) {
 		for i, p := range run {
-			next := cell{a.stretch(p.At, end(p)), class(p.Max)}
+			next := cell{a.interval(p.At, end(p)), class(p.Max)}
 			if i > 0 {
 				last := &s.Cells[len(s.Cells)-1]
 				if last.Class == next.Class {
@@ -109,7 +110,7 @@ func conditionStrip(r history.Range, points []history.Point) strip {
 		if severity(v) == insight.None {
 			return "Nothing wrong"
 		}
-		return format.Capital(severity(v).String())
+		return format.Capitalize(severity(v).String())
 	}
 	return newStrip(axis(r), "Condition", axis(r).visible(points), class, text)
 }

@@ -11,18 +11,16 @@ import (
 // Style is how a line is drawn. It is also the line's CSS class.
 type Style string
 
-// The styles.
 const (
 	Area   Style = "area"
 	Dashed Style = "dashed"
 	Bars   Style = "bars"
 )
 
-// Pick says which of a point's values to draw. An extreme keeps a long range from
-// smoothing away the moment that mattered.
+// Pick says which of a point's values to draw. Highest and Lowest keep a short spike
+// visible in a long range.
 type Pick uint8
 
-// The picks.
 const (
 	Mean Pick = iota
 	Highest
@@ -41,7 +39,7 @@ func (l Line) value(p history.Point) float64 {
 	return max([...]float64{Mean: p.Mean, Highest: p.Max, Lowest: p.Min}[l.Pick], 0)
 }
 
-// Mark is something that happened, drawn across a plot.
+// Mark is an event, drawn as a vertical line.
 type Mark struct {
 	At, End time.Time
 	Label   string
@@ -62,7 +60,7 @@ type Plot struct {
 type drawing struct {
 	Values  []Tick
 	Shapes  []shape
-	Gaps    []Stretch
+	Gaps    []Interval
 	Limit   *Tick
 	HasData bool
 }
@@ -89,7 +87,7 @@ func (p Plot) draw() drawing {
 	}
 	d.Gaps, d.HasData = a.gaps(all), len(all) > 0
 
-	// Scaled to its limit, a timer's ordinary jitter looks as calm as it is.
+	// The scale includes the limit, so that a timer's normal jitter looks small.
 	top, ticks := p.Unit.scale(max(highest, p.Limit))
 	y := func(v float64) float64 { return side - side*v/top }
 	if d.HasData {
@@ -105,13 +103,13 @@ func (p Plot) draw() drawing {
 		} else {
 			s.trace(a, y)
 		}
-		s.Latest, s.Readings = readings(a, s.Points, func(point history.Point) string { return p.Unit.spell(s.value(point)) })
+		s.Latest, s.Readings = readings(a, s.Points, func(point history.Point) string { return p.Unit.text(s.value(point)) })
 	}
 	return d
 }
 
-// trace joins the middles of the points, and carries each run out to its edges,
-// so that a lone point shows too.
+// trace joins the midpoints of the points. It extends each run to its edges, so that a
+// single point is visible too.
 func (s *shape) trace(a axis, y func(float64) float64) {
 	var stroke, fill []byte
 	draw := func(command byte, x, value float64) {
@@ -134,7 +132,7 @@ func (s *shape) trace(a axis, y func(float64) float64) {
 func (s *shape) traceBars(a axis, y func(float64) float64) {
 	var fill strings.Builder
 	for _, p := range s.Points {
-		bar := a.stretch(p.At, end(p))
+		bar := a.interval(p.At, end(p))
 		inset := min((bar.To-bar.From)*0.12, 4)
 		fmt.Fprintf(&fill, "M%s %sV%sH%sV%sZ",
 			coord(bar.From+inset), coord(side), coord(y(s.value(p))), coord(bar.To-inset), coord(side))

@@ -7,10 +7,11 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 )
 
-// readingList holds the values under the crosshair. The server spells them, so the
-// script knows nothing of units. They are most of a chart's bytes, hence two lists.
+// readingList holds the values that the crosshair shows. The server formats them, so the
+// script needs no units. They are most of a chart's bytes, and two parallel lists are
+// smaller than a list of objects.
 type readingList struct {
-	Until []int    `json:"x"` // in tenths of a position; a text holds from the one before to here
+	Until []int    `json:"x"` // where each text stops applying, in tenths of a position
 	Texts []string `json:"v"`
 }
 

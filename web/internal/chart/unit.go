@@ -3,24 +3,22 @@ package chart
 import (
 	"math"
 	"strconv"
-	"time"
 
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/web/internal/format"
 )
 
-// Unit says how values are spelled, and which ones are round.
+// Unit says how values are formatted, and which ones are round.
 type Unit struct {
-	spell func(float64) string
+	text  func(float64) string
 	tick  func(float64) string
 	round func(float64) float64 // up to the next round value
 }
 
-// The units.
 var (
 	Count    = Unit{human.Number, compact, func(v float64) float64 { return roundDecimal(max(v, 1)) }}
 	Rate     = Unit{format.Rate, compact, roundDecimal}
-	Seconds  = Unit{spellSeconds, spellSeconds, roundSeconds}
+	Seconds  = Unit{format.Seconds, format.Seconds, roundSeconds}
 	Bytes    = Unit{human.Bytes, human.Bytes, roundBinary}
 	ByteRate = Unit{format.ByteRate, human.Bytes, roundBinary}
 	Share    = Unit{human.Percent, human.Percent, roundDecimal}
@@ -48,7 +46,8 @@ func (u Unit) scale(highest float64) (float64, []Tick) {
 	return steps * step, ticks
 }
 
-// roundDecimal stops at a hundredth, the least that a label can spell.
+// roundDecimal rounds up to 1, 2 or 5 times a power of ten. The minimum is 0.01, the
+// least that a label can show.
 func roundDecimal(v float64) float64 {
 	v = max(v, 0.01)
 	power := math.Pow(10, math.Floor(math.Log10(v)))
@@ -62,19 +61,12 @@ func roundDecimal(v float64) float64 {
 
 func roundBinary(v float64) float64 { return math.Exp2(math.Ceil(math.Log2(max(v, 1)))) }
 
-// roundSeconds is decimal for as long as human.Duration counts in seconds.
+// roundSeconds uses decimal steps up to 100 s, while human.Duration still shows seconds.
 func roundSeconds(v float64) float64 {
 	if v <= 100 {
 		return roundDecimal(v)
 	}
-	return stepFor(duration(v)).Seconds()
-}
-
-func spellSeconds(v float64) string { return human.Duration(duration(v)) }
-
-func duration(seconds float64) time.Duration {
-	const century = 100 * 365 * 24 * 3600
-	return time.Duration(min(seconds, century) * float64(time.Second))
+	return stepFor(format.ToDuration(v)).Seconds()
 }
 
 // compact keeps a tick's label short: "1.5k", "20M".

@@ -1,5 +1,5 @@
-// Package format puts figures, times and names into the words that pages and
-// incident summaries share.
+// Package format turns figures, times and names into the text that pages and incident
+// summaries show, and maps verdicts and timers to a display Status.
 package format
 
 import (
@@ -15,7 +15,7 @@ import (
 // UnknownText stands in place of a value that is not known.
 const UnknownText = "unknown"
 
-// Figure is a value in words, with how it is known.
+// Figure is a formatted value with its evidence.
 type Figure struct {
 	Text     string // with its bound: "≤ 45 s"
 	Evidence cluster.Evidence
@@ -25,8 +25,8 @@ type Figure struct {
 // Known reports whether Text is a value.
 func (f Figure) Known() bool { return f.Text != UnknownText }
 
-// Words is Text for a sentence, with no signs.
-func (f Figure) Words() string {
+// InWords is Text with its sign written out, for use in a sentence.
+func (f Figure) InWords() string {
 	return strings.NewReplacer("≈ ", "about ", "≥ ", "at least ", "≤ ", "at most ", "<", "under ").Replace(f.Text)
 }
 
@@ -38,9 +38,9 @@ func (f Figure) Labelled() string {
 	return f.Text + " (" + f.Evidence.String() + ")"
 }
 
-// Help says how the figure is known, or what would make it so.
+// Help says how the figure is known, or how to make it known.
 func (f Figure) Help() string {
-	how := Capital(f.Evidence.String())
+	how := Capitalize(f.Evidence.String())
 	if f.Known() && f.Evidence == cluster.Unknown {
 		how = "Partly unknown"
 	}
@@ -50,7 +50,7 @@ func (f Figure) Help() string {
 	return how + ": " + f.Basis
 }
 
-// Of spells a figure with format. It never formats an unknown one.
+// Of formats a figure. It does not call format for an unknown one.
 func Of[T any](f cluster.Figure[T], format func(T) string) Figure {
 	if !f.Known() {
 		return Figure{Text: UnknownText, Basis: f.Basis}
@@ -59,7 +59,8 @@ func Of[T any](f cluster.Figure[T], format func(T) string) Figure {
 	return Figure{Text: bound + format(f.Value), Evidence: f.Evidence, Basis: f.Basis}
 }
 
-// Observed turns a fact into a figure: measured from source, or else missing.
+// Observed returns a figure measured from source or, if fact is unknown, one whose basis
+// is missing.
 func Observed[T any](fact cluster.Maybe[T], source, missing string) cluster.Figure[T] {
 	if v, ok := fact.Get(); ok {
 		return cluster.Measure(v, source)
@@ -67,11 +68,11 @@ func Observed[T any](fact cluster.Maybe[T], source, missing string) cluster.Figu
 	return cluster.Missing[T](missing)
 }
 
-// Duration spells a figure of time.
+// Duration formats a duration figure.
 func Duration(f cluster.Figure[time.Duration]) Figure { return Of(f, human.Duration) }
 
-// Forecast spells the time until something happens. Analysis gives "never" as an
-// unknown time whose basis starts with that word.
+// Forecast formats the time until something happens. Analysis represents "never" as an
+// unknown duration whose basis starts with that word.
 func Forecast(f cluster.Figure[time.Duration]) Figure {
 	if !f.Known() && strings.HasPrefix(f.Basis, "never") {
 		return Figure{Text: "never", Evidence: cluster.Inferred, Basis: f.Basis}
@@ -79,22 +80,37 @@ func Forecast(f cluster.Figure[time.Duration]) Figure {
 	return Duration(f)
 }
 
-// Records spells a figure that counts records.
+// Records formats a count of records.
 func Records(f cluster.Figure[int64]) Figure { return Of(f, human.Int) }
 
-// Int spells a count of any integer type.
+// Int formats a count of any integer type.
 func Int[N ~int | ~int32 | ~int64](n N) string { return human.Int(int64(n)) }
 
-// Rate spells a number a second.
+// Rate formats a number per second.
 func Rate(v float64) string { return human.Number(v) + "/s" }
 
-// ByteRate spells bytes a second.
+// ByteRate formats bytes per second.
 func ByteRate(v float64) string { return human.Bytes(v) + "/s" }
 
-// Bytes spells a whole number of bytes.
+// Bytes formats a whole number of bytes.
 func Bytes(n int64) string { return human.Bytes(float64(n)) }
 
-// Money keeps cents only below a hundred, and never rounds a cost down to zero.
+// Bound names a bound as the API and the metrics do.
+func Bound(b cluster.Bound) string {
+	return [...]string{cluster.Exact: "exact", cluster.AtMost: "at-most", cluster.AtLeast: "at-least"}[b]
+}
+
+// Signed extends a format to negative values.
+func Signed(format func(float64) string) func(float64) string {
+	return func(v float64) string {
+		if v < 0 {
+			return "−" + format(-v)
+		}
+		return format(v)
+	}
+}
+
+// Money shows cents only below 100, and never rounds a cost down to zero.
 func Money(amount float64, currency string) string {
 	sign, ok := map[string]string{"USD": "$", "EUR": "€", "GBP": "£"}[currency]
 	if !ok {

@@ -2,13 +2,11 @@ package format
 
 import "github.com/rackpulse/rackpulse/internal/insight"
 
-// Status is a state as it is shown. A tone that is more worth a look compares
-// greater.
+// Status selects a colour and an icon. A more urgent status compares greater.
 type Status uint8
 
-// The tones.
 const (
-	Plain Status = iota // a statement that is neither good nor bad
+	Plain Status = iota // neither good nor bad
 	Good
 	Unknown
 	Notice
@@ -16,18 +14,18 @@ const (
 	Critical
 )
 
-// String returns the tone's CSS class, which is also the name of its icon.
-func (t Status) String() string {
-	return [...]string{"plain", "good", "unknown", "notice", "warning", "critical"}[t]
+// String returns the status's CSS class, which is also the name of its icon.
+func (s Status) String() string {
+	return [...]string{"plain", "good", "unknown", "notice", "warning", "critical"}[s]
 }
 
-// SeverityStatus returns the tone of a known condition.
+// SeverityStatus returns the status of a severity. None is Good.
 func SeverityStatus(s insight.Severity) Status {
 	return [...]Status{Good, Notice, Warning, Critical}[min(s, insight.Critical)]
 }
 
-// StatusOf returns the tone of a diagnosis. Only a healthy one is green.
-func StatusOf(d *insight.Diagnosis) Status {
+// DiagnosisStatus returns the status of a diagnosis. Only a healthy one is Good.
+func DiagnosisStatus(d *insight.Diagnosis) Status {
 	switch {
 	case d.Severity != insight.None:
 		return SeverityStatus(d.Severity)
@@ -39,14 +37,14 @@ func StatusOf(d *insight.Diagnosis) Status {
 	return Plain
 }
 
-// The shares of a limit from which a timer stands out. The first is where the
-// slow-poll verdict begins.
+// The shares of its limit at which a timer is highlighted. WarningShare is also where
+// the slow-poll verdict begins.
 const (
 	WarningShare  = 2.0 / 3
 	CriticalShare = 1.0
 )
 
-// ShareStatus returns the tone of a timer that has used that share of its limit.
+// ShareStatus returns the status of a timer that has used this share of its limit.
 func ShareStatus(used float64) Status {
 	switch {
 	case used >= CriticalShare:
@@ -57,7 +55,7 @@ func ShareStatus(used float64) Status {
 	return Plain
 }
 
-// TimerStatus returns the tone of a timer's worst reading.
+// TimerStatus returns the status of a timer's worst reading.
 func TimerStatus(t insight.Timer) Status {
 	if !t.Worst.Known() {
 		return Unknown
@@ -66,7 +64,7 @@ func TimerStatus(t insight.Timer) Status {
 	return ShareStatus(used)
 }
 
-// TopicStatus returns the tone of a topic's replicas.
+// TopicStatus returns the status of a topic's replicas.
 func TopicStatus(t *insight.Topic) Status {
 	switch {
 	case len(t.Partitions) == 0:

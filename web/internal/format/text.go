@@ -11,7 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Name is Text for a name, which may be blank and must still be seen.
+// Name is human.Text for a name. It quotes a blank name, so that it can be seen.
 func Name(name string) string {
 	if strings.TrimSpace(name) == "" {
 		return `"` + human.Text(name) + `"`
@@ -19,8 +19,8 @@ func Name(name string) string {
 	return human.Text(name)
 }
 
-// Capital raises the first letter of one of our own phrases.
-func Capital(s string) string {
+// Capitalize upper-cases the first letter. It is not for names from Kafka.
+func Capitalize(s string) string {
 	r, size := utf8.DecodeRuneInString(s)
 	if size == 0 {
 		return s
@@ -33,12 +33,12 @@ func Sentence(phrase string) string {
 	if phrase == "" {
 		return ""
 	}
-	return Capital(strings.TrimSuffix(phrase, ".")) + "."
+	return Capitalize(strings.TrimSuffix(phrase, ".")) + "."
 }
 
-// Label spells one of our hyphenated constants: "slow-poll" is "Slow poll".
+// Label formats a hyphenated constant: "slow-poll" is "Slow poll".
 func Label[S ~string](constant S) string {
-	return Capital(strings.ReplaceAll(string(constant), "-", " "))
+	return Capitalize(strings.ReplaceAll(string(constant), "-", " "))
 }
 
 // Verdict labels a group's verdict. A group that has no offsets to judge is
@@ -49,22 +49,22 @@ func Verdict(g *insight.Group) string {
 		protocol = string(g.Type)
 	}
 	if !g.Kind.Has(cluster.Offsets) && g.Verdict == insight.Unknown && protocol != "" {
-		return Capital(human.Text(protocol)) + " group"
+		return Capitalize(human.Text(protocol)) + " group"
 	}
 	return Label(g.Verdict)
 }
 
-// Kind names what sort of trouble a finding is.
-func Kind(f *insight.Finding) string {
+// FindingKind labels a finding's verdict, or else its shared cause.
+func FindingKind(f *insight.Finding) string {
 	if f.Verdict != "" {
 		return Label(f.Verdict)
 	}
 	return Label(f.Cause)
 }
 
-// Headline names a finding. The title of a shared cause is a phrase of our own,
-// which already says some of its kind.
-func Headline(f *insight.Finding) string {
+// FindingTitle names a finding. A shared cause's title already describes the cause, so
+// it gets no kind in front.
+func FindingTitle(f *insight.Finding) string {
 	switch f.Cause {
 	case insight.BrokerDown:
 		return Name(f.Title) + " is down"
@@ -73,7 +73,7 @@ func Headline(f *insight.Finding) string {
 	case insight.OpenTransaction:
 		return Name(f.Title)
 	default:
-		return Kind(f) + ": " + Name(f.Title)
+		return FindingKind(f) + ": " + Name(f.Title)
 	}
 }
 
@@ -85,7 +85,7 @@ func Verb(n int, one, many string) string {
 	return many
 }
 
-// Part starts a sentence about some of a whole: "3 of 412 groups need".
+// Part starts a sentence about part of a total: "3 of 412 groups need".
 func Part(n, total int, noun, one, many string) string {
 	return fmt.Sprintf("%s of %s %s", Int(n), human.Count(total, noun), Verb(n, one, many))
 }

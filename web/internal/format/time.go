@@ -7,29 +7,28 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 )
 
-// A time names its zone, so that a pasted one reads the same everywhere.
-
-// Stamp spells a moment in full.
-func Stamp(t time.Time, zone *time.Location) string {
+// Timestamp formats a date and time. It names the zone, so that pasted text is unambiguous.
+func Timestamp(t time.Time, zone *time.Location) string {
 	return t.In(zone).Format("2006-01-02 15:04:05 MST")
 }
 
-// Clock spells the time of day.
-func Clock(t time.Time, zone *time.Location) string { return t.In(zone).Format("15:04:05") }
+// TimeOfDay formats a time without its date or zone.
+func TimeOfDay(t time.Time, zone *time.Location) string { return t.In(zone).Format("15:04:05") }
 
-// Day spells the date.
+// Day formats a date.
 func Day(t time.Time, zone *time.Location) string { return t.In(zone).Format("Mon 2 Jan") }
 
-// Moment spells a time in the zone of now, with its date unless that is today.
-func Moment(t, now time.Time) string {
-	if t = t.In(now.Location()); sameDay(t, now) {
+// ShortTime formats t in the zone of now, with its date unless that is today.
+func ShortTime(t, now time.Time) string {
+	t = t.In(now.Location())
+	if sameDay(t, now) {
 		return t.Format("15:04:05 MST")
 	}
 	return t.Format("2 Jan 15:04 MST")
 }
 
-// Span spells a range.
-func Span(r history.Range, zone *time.Location) string {
+// TimeRange formats a range. The end has no date if it is on the same day.
+func TimeRange(r history.Range, zone *time.Location) string {
 	r, end := r.In(zone), "2 Jan 15:04 MST"
 	if sameDay(r.From, r.To) {
 		end = "15:04 MST"
@@ -37,7 +36,7 @@ func Span(r history.Range, zone *time.Location) string {
 	return r.From.Format("2 Jan 15:04") + " to " + r.To.Format(end)
 }
 
-// Elapsed spells the time from t to now, in whole seconds at the finest.
+// Elapsed formats the time from t to now, truncated to seconds.
 func Elapsed(t, now time.Time) string {
 	d := max(now.Sub(t), 0).Truncate(time.Second)
 	if d >= 2*time.Minute && d < 10*time.Minute {
@@ -46,12 +45,21 @@ func Elapsed(t, now time.Time) string {
 	return human.Duration(d)
 }
 
-// Ago spells how long before now t was.
+// Ago formats how long before now t was.
 func Ago(t, now time.Time) string {
 	if now.Sub(t) < time.Second {
 		return "just now"
 	}
 	return Elapsed(t, now) + " ago"
+}
+
+// Seconds formats a number of seconds.
+func Seconds(v float64) string { return human.Duration(ToDuration(v)) }
+
+// ToDuration converts seconds. It caps them at a century, to avoid overflow.
+func ToDuration(seconds float64) time.Duration {
+	const century = 100 * 365 * 24 * 3600
+	return time.Duration(min(seconds, century) * float64(time.Second))
 }
 
 func sameDay(a, b time.Time) bool {

@@ -1,5 +1,5 @@
-// Package metrics serves the latest insight as Prometheus metrics, under
-// Rackpulse's own names and under kafka_exporter's. What is unknown has no series.
+// Package metrics serves the latest analysis as Prometheus metrics, under Rackpulse's
+// own names and under kafka_exporter's. An unknown figure has no series.
 package metrics
 
 import (
@@ -14,21 +14,21 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Present gives the latest insight into each cluster.
+// Present provides the latest analysis of each cluster.
 type Present interface {
 	Clusters() []*insight.Cluster
 }
 
-// Handler serves the metrics, and those of more. A scrape reads memory and never
-// calls Kafka.
-func Handler(present Present, version string, more ...prometheus.Collector) http.Handler {
+// Handler serves the clusters' metrics and those of the extra collectors. A scrape reads
+// memory and never calls Kafka.
+func Handler(present Present, version string, extra ...prometheus.Collector) http.Handler {
 	build := prometheus.NewGauge(prometheus.GaugeOpts{
 		Name: "rackpulse_build_info", Help: "1, for the running version.", ConstLabels: prometheus.Labels{"version": version},
 	})
 	build.Set(1)
 	process := prometheus.NewRegistry()
 	process.MustRegister(build, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	process.MustRegister(more...)
+	process.MustRegister(extra...)
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		views, err := selectViews(present.Clusters(), r.URL.RawQuery, time.Now())
@@ -43,7 +43,7 @@ func Handler(present Present, version string, more ...prometheus.Collector) http
 		w.Header().Set("Content-Type", string(expfmt.NewFormat(expfmt.TypeTextPlain)))
 		out := bufio.NewWriterSize(w, 32<<10)
 		for _, family := range families {
-			_, _ = expfmt.MetricFamilyToText(out, family) // fails only once the scraper has gone
+			_, _ = expfmt.MetricFamilyToText(out, family) // fails only if the scraper has disconnected
 		}
 		writeKafkaExporter(out, views)
 		out.Flush()

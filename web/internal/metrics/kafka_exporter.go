@@ -13,8 +13,8 @@ import (
 // The names and labels in this file are those of github.com/danielqsj/kafka_exporter,
 // so that dashboards and rules written for it keep working.
 
-// logFamilies have a series for each partition.
-var logFamilies = []struct {
+// partitionFamilies have a series for each partition.
+var partitionFamilies = []struct {
 	name, help string
 	value      func(*cluster.Partition) (int64, bool)
 }{
@@ -26,14 +26,16 @@ var logFamilies = []struct {
 		func(p *cluster.Partition) (int64, bool) { return int64(p.Leader.Value), p.Leader.Known }},
 	{"kafka_topic_partition_leader_is_preferred", "1 if the partition's first replica leads, else 0.",
 		func(p *cluster.Partition) (int64, bool) {
-			return truth[int64](len(p.Replicas) > 0 && p.Leader == cluster.Some(p.Replicas[0])), true
+			return boolValue[int64](len(p.Replicas) > 0 && p.Leader == cluster.Some(p.Replicas[0])), true
 		}},
 	{"kafka_topic_partition_replicas", "The partition's replicas.",
 		func(p *cluster.Partition) (int64, bool) { return int64(len(p.Replicas)), true }},
 	{"kafka_topic_partition_in_sync_replica", "The partition's replicas that are in sync.",
 		func(p *cluster.Partition) (int64, bool) { return int64(len(p.InSync)), true }},
 	{"kafka_topic_partition_under_replicated_partition", "1 if a replica of the partition is out of sync, else 0.",
-		func(p *cluster.Partition) (int64, bool) { return truth[int64](len(p.InSync) < len(p.Replicas)), true }},
+		func(p *cluster.Partition) (int64, bool) {
+			return boolValue[int64](len(p.InSync) < len(p.Replicas)), true
+		}},
 }
 
 // commitFamilies have a series for each commit of each group, and a family of
@@ -51,78 +53,78 @@ var commitFamilies = []struct {
 }
 
 func writeKafkaExporter(out *bufio.Writer, views []view) {
-	page := page{out: out, views: slices.DeleteFunc(slices.Clone(views), func(v view) bool { return !v.current })}
-	page.brokers()
-	page.topics()
-	page.groups()
+	w := textWriter{out: out, views: slices.DeleteFunc(slices.Clone(views), func(v view) bool { return !v.current })}
+	w.brokers()
+	w.topics()
+	w.groups()
 }
 
-func (p *page) brokers() {
-	for v := range p.family("kafka_brokers", "Brokers that the cluster lists as alive.") {
+func (w *textWriter) brokers() {
+	for v := range w.family("kafka_brokers", "Brokers that the cluster lists as alive.") {
 		var alive int64
 		for i := range v.Brokers {
-			alive += truth[int64](!v.Brokers[i].Absent)
+			alive += boolValue[int64](!v.Brokers[i].Absent)
 		}
-		p.sample(alive)
+		w.sample(alive)
 	}
-	for v := range p.family("kafka_broker_info", "1 for each broker that the cluster lists as alive.") {
+	for v := range w.family("kafka_broker_info", "1 for each broker that the cluster lists as alive.") {
 		for i := range v.Brokers {
 			if b := &v.Brokers[i]; !b.Absent {
-				p.sample(1, "address", b.Address, "id", decimal(b.ID))
+				w.sample(1, "address", b.Address, "id", decimal(b.ID))
 			}
 		}
 	}
 }
 
-func (p *page) topics() {
-	for v := range p.family("kafka_topic_partitions", "The topic's partitions.") {
+func (w *textWriter) topics() {
+	for v := range w.family("kafka_topic_partitions", "The topic's partitions.") {
 		for i := range v.Topics {
 			if t := &v.Topics[i]; len(t.Partitions) > 0 {
-				p.sample(int64(len(t.Partitions)), "topic", t.Name)
+				w.sample(int64(len(t.Partitions)), "topic", t.Name)
 			}
 		}
 	}
-	for _, f := range logFamilies {
-		for v := range p.family(f.name, f.help) {
-			for t, partition := range v.logs() {
+	for _, f := range partitionFamilies {
+		for v := range w.family(f.name, f.help) {
+			for t, partition := range v.detailedPartitions() {
 				if value, known := f.value(partition); known {
-					p.sample(value, "partition", decimal(partition.ID), "topic", t.Name)
+					w.sample(value, "partition", decimal(partition.ID), "topic", t.Name)
 				}
 			}
 		}
 	}
 }
 
-func (p *page) groups() {
-	for v := range p.family("kafka_consumergroup_members", "The group's members.") {
+func (w *textWriter) groups() {
+	for v := range w.family("kafka_consumergroup_members", "The group's members.") {
 		for i := range v.Groups {
 			if count, known := v.Groups[i].MemberCount.Get(); known {
-				p.sample(int64(count), "consumergroup", v.Groups[i].Name)
+				w.sample(int64(count), "consumergroup", v.Groups[i].Name)
 			}
 		}
 	}
 	for _, f := range commitFamilies {
-		for v := range p.family(f.name, f.help+".") {
-			for group, partitions := range v.readings() {
+		for v := range w.family(f.name, f.help+".") {
+			for group, partitions := range v.partitionsByTopic() {
 				for i := range partitions {
 					if value, known := f.value(&partitions[i]); known && v.detailed[partitions[i].Topic] {
-						p.sample(value, "consumergroup", group, "partition", decimal(partitions[i].Partition), "topic", partitions[i].Topic)
+						w.sample(value, "consumergroup", group, "partition", decimal(partitions[i].Partition), "topic", partitions[i].Topic)
 					}
 				}
 			}
 		}
-		for v := range p.family(f.name+"_sum", f.help+", summed over the topic's partitions.") {
-			for group, partitions := range v.readings() {
+		for v := range w.family(f.name+"_sum", f.help+", summed over the topic's partitions.") {
+			for group, partitions := range v.partitionsByTopic() {
 				if sum, known := sumOf(partitions, f.value); known {
-					p.sample(sum, "consumergroup", group, "topic", partitions[0].Topic)
+					w.sample(sum, "consumergroup", group, "topic", partitions[0].Topic)
 				}
 			}
 		}
 	}
 }
 
-// logs yields the partitions of the detailed topics.
-func (v *view) logs() iter.Seq2[*insight.Topic, *cluster.Partition] {
+// detailedPartitions yields the partitions of the topics that get a series for each.
+func (v *view) detailedPartitions() iter.Seq2[*insight.Topic, *cluster.Partition] {
 	return func(yield func(*insight.Topic, *cluster.Partition) bool) {
 		for i := range v.Topics {
 			t := &v.Topics[i]
@@ -135,8 +137,8 @@ func (v *view) logs() iter.Seq2[*insight.Topic, *cluster.Partition] {
 	}
 }
 
-// readings yields each group's name with its partitions, a topic at a time.
-func (v *view) readings() iter.Seq2[string, []insight.Partition] {
+// partitionsByTopic yields each group's name and partitions, one topic at a time.
+func (v *view) partitionsByTopic() iter.Seq2[string, []insight.Partition] {
 	return func(yield func(string, []insight.Partition) bool) {
 		for i := range v.Groups {
 			for rest := v.Groups[i].Partitions; len(rest) > 0; {
@@ -153,7 +155,7 @@ func (v *view) readings() iter.Seq2[string, []insight.Partition] {
 	}
 }
 
-// sumOf adds up the values that are known, and is known if any is.
+// sumOf adds up the known values. The sum is known if any value is.
 func sumOf(partitions []insight.Partition, value func(*insight.Partition) (int64, bool)) (sum int64, known bool) {
 	for i := range partitions {
 		if n, ok := value(&partitions[i]); ok {

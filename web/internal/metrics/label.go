@@ -6,9 +6,9 @@ import (
 	"unicode/utf8"
 )
 
-// label makes a name from Kafka valid UTF-8, as label values must be, and keeps
-// different names apart: each bad byte becomes U+FFFD and its hex code. So do
-// the bytes of a real U+FFFD, or a name could pose as another's escape.
+// label makes a name valid UTF-8, as label values must be, and keeps different names
+// distinct: each invalid byte becomes U+FFFD and its hex code. The bytes of a real
+// U+FFFD are escaped too, so that no name can equal another's escaped form.
 func label(name string) string {
 	if !strings.ContainsRune(name, utf8.RuneError) {
 		return name

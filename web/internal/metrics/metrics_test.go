@@ -113,7 +113,7 @@ rackpulse_traffic_bytes_total{cluster="prod",evidence="inferred",group="billing"
 	})
 }
 
-func TestStaleConclusionsAreWithheld(t *testing.T) {
+func TestStaleFiguresHaveNoSeries(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := collected()
 		c.StoreFailure = "the disk is full"
@@ -130,7 +130,7 @@ rackpulse_store_up{cluster="prod"} 0
 	})
 }
 
-func TestHostileNamesStayInertAndApart(t *testing.T) {
+func TestHostileNamesAreEscapedAndStayDistinct(t *testing.T) {
 	want := map[string]string{
 		"a\xff":     "a\ufffdff",
 		"a\xfe":     "a\ufffdfe",
@@ -162,20 +162,20 @@ func TestHostileNamesStayInertAndApart(t *testing.T) {
 	}
 }
 
-func TestLabelCanBeUndone(t *testing.T) {
+func TestLabelEscapingIsReversible(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"\xff", "\xef", "\xbf", "\xbd", "\ufffd", "ff", "é", "a"})
 	rapid.Check(t, func(t *rapid.T) {
 		name := strings.Join(rapid.SliceOf(piece).Draw(t, "pieces"), "")
 		parts := strings.Split(label(name), "\ufffd")
-		undone := parts[0]
+		decoded := parts[0]
 		for _, part := range parts[1:] {
 			var b []byte
 			if _, err := fmt.Sscanf(part[:2], "%x", &b); err != nil {
 				t.Fatal(err)
 			}
-			undone += string(b) + part[2:]
+			decoded += string(b) + part[2:]
 		}
-		if undone != name || !utf8.ValidString(label(name)) {
+		if decoded != name || !utf8.ValidString(label(name)) {
 			t.Fatalf("label(%q) = %q", name, label(name))
 		}
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 )
 
 var (
@@ -52,7 +53,7 @@ func describeFigure(name, help string) *prometheus.Desc {
 	return describe(name, help, "group", "evidence", "bound")
 }
 
-// ownMetrics collects the metrics that bear Rackpulse's name.
+// ownMetrics collects the rackpulse_* metrics.
 type ownMetrics []view
 
 // Describe is empty because which series exist depends on what is known.
@@ -61,7 +62,7 @@ func (ownMetrics) Describe(chan<- *prometheus.Desc) {}
 func (views ownMetrics) Collect(out chan<- prometheus.Metric) {
 	for _, v := range views {
 		s := series{out: out, cluster: v.Name}
-		s.gauge(clusterUp, truth[float64](v.current))
+		s.gauge(clusterUp, boolValue[float64](v.current))
 		if !v.At.IsZero() {
 			s.collection(v.Cluster)
 		}
@@ -70,20 +71,20 @@ func (views ownMetrics) Collect(out chan<- prometheus.Metric) {
 		}
 		if v.current {
 			s.gauge(overLimit, float64(v.overLimit))
-			s.conclusions(v.Cluster)
+			s.analysis(v.Cluster)
 		}
 	}
 }
 
 func (s series) collection(c *insight.Cluster) {
-	s.gauge(storeUp, truth[float64](c.StoreFailure == ""))
+	s.gauge(storeUp, boolValue[float64](c.StoreFailure == ""))
 	s.gauge(collectedAt, float64(c.At.UnixMilli())/1000)
 	s.gauge(collectionTook, c.Took.Seconds())
 	s.gauge(collectionRequests, float64(c.Requests))
 	s.gauge(collectionBytes, float64(c.BytesRead))
 }
 
-func (s series) conclusions(c *insight.Cluster) {
+func (s series) analysis(c *insight.Cluster) {
 	for _, source := range c.Sources {
 		s.gauge(sourceState, 1, string(source.Source), string(source.State))
 	}
@@ -154,15 +155,13 @@ func (s series) send(desc *prometheus.Desc, kind prometheus.ValueType, value flo
 	s.out <- prometheus.MustNewConstMetric(desc, kind, value, values...)
 }
 
-var boundNames = [...]string{cluster.Exact: "exact", cluster.AtMost: "at-most", cluster.AtLeast: "at-least"}
-
 func figure[T ~int64 | ~float64](s series, desc *prometheus.Desc, subject string, f cluster.Figure[T], unit T) {
 	if f.Known() {
-		s.gauge(desc, float64(f.Value)/float64(unit), subject, f.Evidence.String(), boundNames[f.Bound])
+		s.gauge(desc, float64(f.Value)/float64(unit), subject, f.Evidence.String(), format.Bound(f.Bound))
 	}
 }
 
-func truth[T int64 | float64](b bool) T {
+func boolValue[T int64 | float64](b bool) T {
 	if b {
 		return 1
 	}

@@ -13,15 +13,15 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// view is a cluster as one scrape has asked for it.
+// view is a cluster with the options of one scrape.
 type view struct {
 	*insight.Cluster
-	// current is false in an outage, when a figure from before would show green
-	// for as long as it lasts.
+	// current is false while the figures are stale. They are then left out, or an old
+	// healthy value would show for the whole outage.
 	current bool
 	// detailed holds the topics that get a series for each partition.
 	detailed map[string]bool
-	// overLimit counts the topics that would, but for max_partition_series.
+	// overLimit counts the topics that max_partition_series kept out of detailed.
 	overLimit int
 }
 
@@ -32,7 +32,8 @@ func selectViews(clusters []*insight.Cluster, rawQuery string, now time.Time) ([
 	}
 	limit := math.MaxInt
 	if text := query.Get("max_partition_series"); text != "" {
-		if limit, err = strconv.Atoi(text); err != nil || limit < 0 {
+		limit, err = strconv.Atoi(text)
+		if err != nil || limit < 0 {
 			return nil, fmt.Errorf("max_partition_series must be a whole number from 0, not %.80q", text)
 		}
 	}
@@ -55,8 +56,8 @@ func selectViews(clusters []*insight.Cluster, rawQuery string, now time.Time) ([
 	return views, nil
 }
 
-// chooseDetail takes the matching topics by name, each only if it fits whole: a
-// sum over some of a topic's partitions would pass for the topic's.
+// chooseDetail takes the matching topics in order of name. It takes a topic only if all
+// its series fit, because a sum over some partitions would be mistaken for the topic's.
 func (v *view) chooseDetail(patterns []string, limit int) {
 	commits := map[string]int{}
 	for i := range v.Groups {
@@ -69,7 +70,7 @@ func (v *view) chooseDetail(patterns []string, limit int) {
 	v.detailed = map[string]bool{}
 	for i := range v.Topics {
 		t := &v.Topics[i]
-		switch series := len(t.Partitions)*len(logFamilies) + commits[t.Name]*len(commitFamilies); {
+		switch series := len(t.Partitions)*len(partitionFamilies) + commits[t.Name]*len(commitFamilies); {
 		case len(patterns) > 0 && !attribution.MatchesAny(patterns, t.Name):
 		case series > limit:
 			v.overLimit++

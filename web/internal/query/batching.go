@@ -17,18 +17,12 @@ import (
 	"github.com/rackpulse/rackpulse/internal/pricing/savings"
 )
 
-// The query's parameters.
+// The parameters of the batching pages and routes.
 const (
 	ProducerParam = "producer_id"
 	LingerParam   = "linger_ms"
 	BatchParam    = "batch_bytes"
 	CodecParam    = "codec"
-)
-
-// The bounds of a plan.
-const (
-	MaxLingerMillis = whatif.MaxLingerMillis
-	MaxBatchBytes   = whatif.MaxBatchBytes
 )
 
 // KeepCodec is the codec parameter that leaves the codec as it is.
@@ -43,7 +37,7 @@ func Codecs() []string {
 	return names
 }
 
-// ProducerKey spells a producer id for a URL. All producers without one are "none".
+// ProducerKey formats a producer id for a URL. All producers without one are "none".
 func ProducerKey(id cluster.Maybe[int64]) string {
 	if !id.Known {
 		return "none"
@@ -51,10 +45,8 @@ func ProducerKey(id cluster.Maybe[int64]) string {
 	return strconv.FormatInt(id.Value, 10)
 }
 
-// ErrNoProducer is a producer id that is not in the topic's sample.
-var ErrNoProducer = errors.New("no sampled batch has that producer id")
-
-// ChooseProducer picks the part of a topic that the query names. Its error is ErrNoProducer.
+// ChooseProducer selects the batches of the producer id in the query, or all of the
+// topic's. It fails if that id is not in the sample.
 func ChooseProducer(t *insight.Topic, values url.Values) (savings.Subject, error) {
 	s := savings.Subject{Batching: &t.Batching, Topic: t, Producers: batching.ByProducer(t)}
 	key := values.Get(ProducerParam)
@@ -63,14 +55,14 @@ func ChooseProducer(t *insight.Topic, values url.Values) (savings.Subject, error
 	}
 	i := slices.IndexFunc(s.Producers, func(p insight.ProducerBatching) bool { return ProducerKey(p.ID) == key })
 	if i < 0 {
-		return s, ErrNoProducer
+		return s, errors.New("no sampled batch has that producer id")
 	}
 	s.Producer, s.Batching = &s.Producers[i], &s.Producers[i].Batching
 	return s, nil
 }
 
-// TryPlan predicts the plan in the query. Settings that the query leaves out are
-// as advised. Its error is an *Error.
+// TryPlan predicts the effect of the settings in the query. Those left out take their
+// suggested values. Its error is an *Error.
 func TryPlan(s savings.Subject, values url.Values, prices savings.Prices) (savings.Trial, error) {
 	plan := s.StartingPlan()
 	if err := readPlan(values, &plan); err != nil {
@@ -80,12 +72,13 @@ func TryPlan(s savings.Subject, values url.Values, prices savings.Prices) (savin
 }
 
 func readPlan(values url.Values, plan *insight.BatchPlan) error {
-	millis, err := whole(values, LingerParam, plan.Linger.Milliseconds(), 0, MaxLingerMillis)
+	millis, err := parseInteger(values, LingerParam, plan.Linger.Milliseconds(), 0, whatif.MaxLingerMillis)
 	if err != nil {
 		return err
 	}
 	plan.Linger = time.Duration(millis) * time.Millisecond
-	if plan.BatchBytes, err = whole(values, BatchParam, plan.BatchBytes, 1, MaxBatchBytes); err != nil {
+	plan.BatchBytes, err = parseInteger(values, BatchParam, plan.BatchBytes, 1, whatif.MaxBatchBytes)
+	if err != nil {
 		return err
 	}
 	name := strings.ToLower(strings.TrimSpace(values.Get(CodecParam)))
@@ -100,8 +93,8 @@ func readPlan(values url.Values, plan *insight.BatchPlan) error {
 	return nil
 }
 
-// whole also reads 1e3 and 5.0, which a browser's number field lets through.
-func whole(values url.Values, name string, fallback, least, most int64) (int64, error) {
+// parseInteger also accepts 1e3 and 5.0, which a browser's number field allows.
+func parseInteger(values url.Values, name string, fallback, least, most int64) (int64, error) {
 	text := strings.TrimSpace(values.Get(name))
 	if text == "" {
 		return fallback, nil
@@ -113,7 +106,7 @@ func whole(values url.Values, name string, fallback, least, most int64) (int64, 
 	return int64(n), nil
 }
 
-// CodecKey spells a plan's codec for a URL.
+// CodecKey formats a plan's codec for a URL.
 func CodecKey(plan insight.BatchPlan) string {
 	if !plan.Codec.Known {
 		return KeepCodec

@@ -18,12 +18,12 @@ type Past interface {
 	Finding(ctx context.Context, cluster, id string) (insight.Finding, error)
 }
 
-// Filtered is one page of the items that passed.
+// Filtered is one page of the items that a filter kept.
 type Filtered[T any] struct {
 	Items []T
 	Total int
-	// Truncated means that the range holds more than FilterDepth items, so older ones
-	// that would pass are missing from Total.
+	// Truncated means that the range holds more than FilterDepth items, so Total may miss
+	// older matches.
 	Truncated bool
 }
 
@@ -72,7 +72,7 @@ func (by Filter) Events(ctx context.Context, past Past, q history.EventQuery) (F
 
 // Findings returns q's page of the findings that pass.
 func (by Filter) Findings(ctx context.Context, past Past, q history.FindingQuery) (Filtered[insight.Finding], error) {
-	q.Brief = !by.keepsAll() // only the page's own are worth reading whole
+	q.Brief = !by.keepsAll() // scan brief findings, then read only this page's in full
 	found, err := filter(by, q.Page, by.KeepsFinding, func(page history.Page) ([]insight.Finding, int, error) {
 		q.Page = page
 		return past.Findings(ctx, q)

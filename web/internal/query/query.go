@@ -1,4 +1,6 @@
-// Package query reads and writes the part of a URL that holds a page's state.
+// Package query reads and writes the state that a URL holds: the public URL's prefix,
+// the team, the time range and zone, batching parameters and form fields. It also
+// applies the team and kind filters to a cluster and to stored history.
 package query
 
 import (
@@ -8,7 +10,7 @@ import (
 	"time"
 )
 
-// Error is a parameter that a page cannot use.
+// Error describes a bad parameter.
 type Error struct {
 	Name, Value string
 	Want        string // what it should have been
@@ -31,9 +33,9 @@ func With(u *url.URL, pairs ...string) string {
 	return (&url.URL{Path: u.Path, RawQuery: values.Encode()}).String()
 }
 
-// Carried names the one hidden field in which a form carries the rest of the
-// query, still encoded. A field for each parameter would not do: browsers rewrite
-// the invalid UTF-8 and line breaks that a group's name may hold.
+// Carried is the name of the hidden field in which a GET form keeps the rest of the
+// query, still encoded. One field for each parameter would not work, because browsers
+// rewrite the invalid UTF-8 and line breaks that a group's name may hold.
 const Carried = "carried"
 
 // Carry returns the value of a form's Carried field: u's query without drop.
@@ -45,8 +47,8 @@ func Carry(u *url.URL, drop ...string) string {
 	return values.Encode()
 }
 
-// Unpack returns the plain link for a URL that a form has submitted, and false
-// for any other URL. Times typed in zone become ones that mean the same to everyone.
+// Unpack turns the URL that such a form submitted into an ordinary link. It returns
+// false for any other URL. It converts times typed in zone to UTC.
 func Unpack(u *url.URL, zone *time.Location) (string, bool) {
 	fields := u.Query()
 	if !fields.Has(Carried) {

@@ -5,11 +5,69 @@ import (
 	"strings"
 
 	"github.com/rackpulse/rackpulse/internal/attribution"
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// ChooseTeam returns the team that a URL names, as the config spells it. Blank text
-// chooses no team, which stands for all of them.
+// View filters a cluster by team. With no team, it keeps everything.
+type View struct {
+	Whole *insight.Cluster
+	Team  string
+}
+
+// Narrow returns the cluster with only the team's groups, topics, clients and
+// findings. Brokers and sources are everyone's, and stay whole.
+func (v View) Narrow() *insight.Cluster {
+	if v.Team == "" {
+		return v.Whole
+	}
+	c := *v.Whole
+	c.Groups = keep(c.Groups, func(g *insight.Group) bool { return v.Whole.TeamOfGroup(g.Name) == v.Team })
+	c.Topics = keep(c.Topics, func(t *insight.Topic) bool { return v.Whole.TeamOfTopic(t.Name) == v.Team })
+	c.Producers, c.Unmatched = keep(c.Producers, v.hasClient), keep(c.Unmatched, v.hasClient)
+	c.Findings = keep(c.Findings, v.HasFinding)
+	return &c
+}
+
+// HasFinding reports whether a finding affects one of the team's groups. One that
+// affects no group, such as a broker that is down, concerns every team.
+func (v View) HasFinding(f *insight.Finding) bool {
+	return v.Team == "" || len(f.Groups) == 0 ||
+		slices.ContainsFunc(f.Groups, func(group string) bool { return v.Whole.TeamOfGroup(group) == v.Team })
+}
+
+// HasEvent reports whether a change is to the team's group, to its topic or to
+// the whole cluster.
+func (v View) HasEvent(e *insight.Event) bool {
+	switch {
+	case v.Team == "":
+		return true
+	case e.Group != "":
+		return v.Whole.TeamOfGroup(e.Group) == v.Team
+	case e.Topic != "":
+		return v.Whole.TeamOfTopic(e.Topic) == v.Team
+	}
+	return true
+}
+
+func (v View) hasClient(c *cluster.Client) bool { return v.Whole.TeamOfClient(c) == v.Team }
+
+func keep[T any](items []T, wanted func(*T) bool) []T {
+	var indexes []int // so that the items, which are large, are copied once
+	for i := range items {
+		if wanted(&items[i]) {
+			indexes = append(indexes, i)
+		}
+	}
+	kept := slices.Grow([]T(nil), len(indexes))
+	for _, i := range indexes {
+		kept = append(kept, items[i])
+	}
+	return kept
+}
+
+// ChooseTeam returns the configured team that text names, ignoring case. Blank text
+// gives "", which means all teams.
 func ChooseTeam(c *insight.Cluster, text string) (name string, ok bool) {
 	text = strings.TrimSpace(text)
 	choices := append(c.TeamNames(), attribution.Unattributed, "")
@@ -22,7 +80,7 @@ func ChooseTeam(c *insight.Cluster, text string) (name string, ok bool) {
 	return "", false
 }
 
-// TeamChoices says what ChooseTeam accepts, to follow "must be".
+// TeamChoices describes what ChooseTeam accepts, to follow "must be" in an error.
 func TeamChoices(c *insight.Cluster) string {
 	if len(c.Teams) == 0 {
 		return "left out, as no team is configured"

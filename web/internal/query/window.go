@@ -10,8 +10,8 @@ import (
 
 const (
 	day = 24 * time.Hour
-	// longest is a little more than the store keeps of anything by default.
-	longest = 732 * day
+	// maxWindow is a little more than the store's longest default retention.
+	maxWindow = 732 * day
 )
 
 // WallClock is the layout of a form's time field, which has no zone.
@@ -23,7 +23,7 @@ type Preset struct {
 	Length time.Duration
 }
 
-// The presets that pages fall back on.
+// The default ranges of pages.
 var (
 	LastHour = Preset{"1h", time.Hour}
 	LastDay  = Preset{"24h", day}
@@ -37,8 +37,8 @@ var Presets = []Preset{{"15m", 15 * time.Minute}, LastHour, {"6h", 6 * time.Hour
 type Window struct {
 	history.Range
 	Preset string // empty for a fixed range
-	// Chosen is the encoded query that selects this window on another page. It is
-	// empty when the page fell back on its default.
+	// Chosen is the encoded query that selects this window on another page. It is empty when
+	// the page uses its default.
 	Chosen string
 }
 
@@ -73,12 +73,13 @@ func fixedWindow(values url.Values, now time.Time) (Window, error) {
 	}
 	to, chosen := now, url.Values{"from": {from.UTC().Format(time.RFC3339)}}
 	if values.Has("to") {
-		if to, err = parseTime(values, "to", now.Location()); err != nil {
+		to, err = parseTime(values, "to", now.Location())
+		if err != nil {
 			return Window{}, err
 		}
 		chosen.Set("to", to.UTC().Format(time.RFC3339))
 	}
-	if length := to.Sub(from); length < time.Second || length > longest {
+	if length := to.Sub(from); length < time.Second || length > maxWindow {
 		return Window{}, &Error{"from", values.Get("from"), "between a second and two years before the end of the range"}
 	}
 	return Window{Range: history.Range{From: from, To: to}, Chosen: chosen.Encode()}, nil

@@ -9,13 +9,13 @@ import (
 )
 
 const (
-	// ZoneParam chooses the time zone of a page, and of this browser's later ones.
+	// ZoneParam sets the time zone of this page and, through a cookie, of later ones.
 	ZoneParam  = "tz"
 	zoneCookie = "rackpulse_tz"
 )
 
-// Zone returns the reader's time zone: the URL's, else the one remembered, else
-// UTC, which it also returns with an error.
+// Zone returns the time zone in the URL, else the one in the cookie, else UTC. With an
+// error it returns UTC.
 func Zone(r *http.Request) (*time.Location, error) {
 	if name := r.URL.Query().Get(ZoneParam); name != "" {
 		return parseZone(name)
@@ -27,7 +27,7 @@ func Zone(r *http.Request) (*time.Location, error) {
 	return time.UTC, nil
 }
 
-// RememberZone keeps the zone that the URL chooses, if it chooses one.
+// RememberZone stores the URL's time zone, if it has a valid one, in a cookie.
 func RememberZone(w http.ResponseWriter, r *http.Request) {
 	if zone, err := parseZone(r.URL.Query().Get(ZoneParam)); err == nil {
 		http.SetCookie(w, &http.Cookie{

@@ -1,5 +1,6 @@
-// Package summary writes the sentence at the top of each page. The overview shows
-// the same sentences, so the two never disagree.
+// Package summary sums up clusters, teams, groups, costs and incidents, as counts and as
+// the sentence at the top of each page. The pages, the overview and the API share it, so
+// that they agree.
 package summary
 
 import (
@@ -12,17 +13,17 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/format"
 )
 
-// Answer is a page's reply to its question.
+// Answer is the sentence at the top of a page, with its status and detail.
 type Answer struct {
 	Status format.Status
 	Text   string // a headline, with no full stop
 	Detail string // whole sentences
 }
 
-// Headline is an answer to one of the overview's four questions.
+// Headline is an Answer for a tile of the overview.
 type Headline struct {
 	Answer
-	Brief string // two or three words, to be read across a room
+	Brief string // two or three words, shown in large type
 }
 
 // Groups says how many groups need attention.
@@ -34,7 +35,7 @@ func Groups(c *insight.Cluster) Answer {
 		switch {
 		case g.Severity.NeedsAttention():
 			troubled++
-			worst = max(worst, format.StatusOf(&g.Diagnosis))
+			worst = max(worst, format.DiagnosisStatus(&g.Diagnosis))
 		case g.Verdict == insight.Unknown && g.Kind.Has(cluster.Offsets):
 			unknown++
 		case g.Verdict == insight.Healthy:
@@ -48,15 +49,15 @@ func Groups(c *insight.Cluster) Answer {
 		}
 	}
 	total := len(c.Groups)
-	detail := tally(part{healthy, "healthy"}, part{idle, "idle"}, part{noticed, "with a notice"}, part{unknown, "unknown"}, part{unjudged, "of a type that is not judged"})
+	detail := joinCounts(labelledCount{healthy, "healthy"}, labelledCount{idle, "idle"}, labelledCount{noticed, "with a notice"}, labelledCount{unknown, "unknown"}, labelledCount{unjudged, "of a type that is not judged"})
 	switch {
 	case total == 0:
 		return Answer{format.Unknown, "No consumer groups to be seen", "They appear here once they join or commit. Data sources says whether these credentials may list them."}
 	case troubled > 0:
 		return Answer{worst, format.Part(troubled, total, "group", "needs", "need") + " attention", detail}
 	case len(c.Findings) > 0:
-		worst := &c.Findings[0] // a broker, say, whose groups cannot be judged
-		return Answer{format.SeverityStatus(worst.Severity), format.Headline(worst), "Groups: " + detail}
+		worst := &c.Findings[0] // for example, a broker that is down, whose groups have no verdict
+		return Answer{format.SeverityStatus(worst.Severity), format.FindingTitle(worst), "Groups: " + detail}
 	case unknown > 0:
 		return Answer{format.Unknown, format.Part(unknown, total, "group", "has", "have") + " no verdict yet", detail}
 	}
@@ -89,18 +90,18 @@ func Triage(c *insight.Cluster) Answer {
 	return Answer{
 		Status: format.SeverityStatus(c.Findings[0].Severity),
 		Text:   human.Count(open, "finding") + format.Verb(open, " is", " are") + " open",
-		Detail: tally(part{critical, "critical"}, part{open - critical, "less urgent"}) +
+		Detail: joinCounts(labelledCount{critical, "critical"}, labelledCount{open - critical, "less urgent"}) +
 			fmt.Sprintf(" %s affected.", human.Count(len(affected), "group")),
 	}
 }
 
-type part struct {
+type labelledCount struct {
 	n    int
 	what string
 }
 
-// tally lists the parts that are not empty: "3 healthy, 1 unknown."
-func tally(parts ...part) string {
+// joinCounts lists the counts that are not zero: "3 healthy, 1 unknown."
+func joinCounts(parts ...labelledCount) string {
 	var words []string
 	for _, p := range parts {
 		if p.n > 0 {

@@ -13,8 +13,8 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
-// Batching says how many topics are written wastefully.
-func Batching(c *insight.Cluster) Headline {
+// Batching says how many topics are written wastefully. c is narrowed to team, if there is one.
+func Batching(c *insight.Cluster, team string) Headline {
 	var sampled, unsampled, unjudged, wasteful int
 	for i := range c.Topics {
 		switch t := &c.Topics[i]; {
@@ -35,6 +35,8 @@ func Batching(c *insight.Cluster) Headline {
 		detail += fmt.Sprintf(" %s no sample yet.", format.Int(unsampled)+format.Verb(unsampled, " more has", " more have"))
 	}
 	switch {
+	case team != "" && sampled+unsampled == 0:
+		return Headline{NoneOfTeam(team, "topic"), "No topics"}
 	case sampled == 0:
 		return Headline{Answer{format.Unknown, "No batches have been sampled", "Sampling needs Read on a topic, and records in it."}, "Unknown"}
 	case wasteful > 0:
@@ -81,12 +83,12 @@ func ProducerID(id cluster.Maybe[int64]) string {
 	return "Producer " + query.ProducerKey(id)
 }
 
-// Worth spells a monthly saving.
-func Worth(w cluster.Maybe[pricing.Worth], currency string) format.Figure {
+// MonthlySaving formats a monthly saving.
+func MonthlySaving(w cluster.Maybe[pricing.Worth], currency string) format.Figure {
 	if !w.Known {
 		return format.Figure{Text: format.UnknownText, Basis: "it needs a sample, and stored traffic of the topic"}
 	}
-	money := Signed(func(amount float64) string { return format.Money(amount, currency) })
+	money := format.Signed(func(amount float64) string { return format.Money(amount, currency) })
 	f := format.Figure{Text: money(w.Value.Expected), Evidence: w.Value.Evidence, Basis: "today's rate, kept up for 730 hours"}
 	switch low, high := money(w.Value.Low), money(w.Value.High); {
 	case w.Value.AtLeast:
@@ -98,14 +100,4 @@ func Worth(w cluster.Maybe[pricing.Worth], currency string) format.Figure {
 		}
 	}
 	return f
-}
-
-// Signed extends a format to negative values.
-func Signed(format func(float64) string) func(float64) string {
-	return func(v float64) string {
-		if v < 0 {
-			return "−" + format(-v)
-		}
-		return format(v)
-	}
 }

@@ -20,14 +20,14 @@ type Cluster struct {
 	Counts cluster.Maybe[Counts]
 }
 
-// Counts are the size of a cluster and of its trouble.
+// Counts are a cluster's totals, and how many of each have a problem.
 type Counts struct {
 	Groups, TroubledGroups int
 	Brokers, DownBrokers   int
 	Findings               int
 }
 
-// NeedsAttention reports whether someone should look.
+// NeedsAttention reports whether the status is a warning or worse.
 func (s *Cluster) NeedsAttention() bool { return s.Status >= format.Warning }
 
 // OfCluster sums up a cluster.
@@ -35,9 +35,9 @@ func OfCluster(c *insight.Cluster, now time.Time) Cluster {
 	s := Cluster{Cluster: c}
 	switch {
 	case c.Outage != nil:
-		s.Answer = Answer{Status: format.Critical, Text: "Cannot be seen since " + format.Moment(c.Outage.Since, now), Detail: c.Outage.Cause}
+		s.Answer = Answer{Status: format.Critical, Text: "Cannot be seen since " + format.ShortTime(c.Outage.Since, now), Detail: c.Outage.Cause}
 	case c.At.IsZero():
-		s.Answer = Waiting(c)
+		s.Answer = NotCollected(c)
 	case c.Stale(now):
 		s.Answer = Answer{Status: format.Critical, Text: "Its figures are stale", Detail: "Rackpulse's log may say what holds up the next collection."}
 	default:
@@ -46,7 +46,8 @@ func OfCluster(c *insight.Cluster, now time.Time) Cluster {
 	return s
 }
 
-// worstAnswer leads with the gravest trouble, causes before symptoms, and lists the rest.
+// worstAnswer returns the most severe problem, with the others as its detail. Among
+// equals, brokers and topics come before the groups that they affect.
 func worstAnswer(c *insight.Cluster) Answer {
 	groups := Groups(c)
 	all := []Answer{Brokers(c), Topics(c), groups}
@@ -74,7 +75,7 @@ func worstAnswer(c *insight.Cluster) Answer {
 
 func countsOf(c *insight.Cluster) Counts {
 	whole := OfTeam("", c)
-	counts := Counts{Groups: whole.Groups, TroubledGroups: whole.Troubled, Brokers: len(c.Brokers), Findings: whole.Open}
+	counts := Counts{Groups: whole.Groups, TroubledGroups: whole.Troubled, Brokers: len(c.Brokers), Findings: whole.OpenFindings}
 	for i := range c.Brokers {
 		if c.Brokers[i].Down() {
 			counts.DownBrokers++
@@ -83,14 +84,14 @@ func countsOf(c *insight.Cluster) Counts {
 	return counts
 }
 
-// AllClusters sums up the clusters, worst first. Among equals, one that is out of
-// sight leads, since anything may be wrong there.
+// AllClusters sums up the clusters, worst first. Among equals, one with no current
+// figures comes first, since anything may be wrong there.
 func AllClusters(clusters []*insight.Cluster, now time.Time) []Cluster {
 	all := make([]Cluster, len(clusters))
 	for i, c := range clusters {
 		all[i] = OfCluster(c, now)
 	}
-	seen := func(s Cluster) int {
+	current := func(s Cluster) int {
 		if s.Counts.Known {
 			return 1
 		}
@@ -98,14 +99,13 @@ func AllClusters(clusters []*insight.Cluster, now time.Time) []Cluster {
 	}
 	slices.SortStableFunc(all, func(a, b Cluster) int {
 		x, y := a.Counts.Value, b.Counts.Value
-		return cmp.Or(cmp.Compare(b.Status, a.Status), seen(a)-seen(b), y.DownBrokers-x.DownBrokers, y.TroubledGroups-x.TroubledGroups)
+		return cmp.Or(cmp.Compare(b.Status, a.Status), current(a)-current(b), y.DownBrokers-x.DownBrokers, y.TroubledGroups-x.TroubledGroups)
 	})
 	return all
 }
 
-// OfClusters says how many clusters need attention, and where to begin. The standings
-// are worst first.
-func OfClusters(all []Cluster) Answer {
+// Clusters says how many clusters need attention, and names the worst. all comes from AllClusters.
+func Clusters(all []Cluster) Answer {
 	var troubled, unknown int
 	for i := range all {
 		if all[i].NeedsAttention() {
@@ -131,7 +131,8 @@ type ClusterFinding struct {
 	*insight.Finding
 }
 
-// ClusterFindings returns those of the clusters that are in sight: worst first, then newest.
+// ClusterFindings returns the open findings of the clusters that have current figures:
+// worst first, then newest.
 func ClusterFindings(all []Cluster) (open []ClusterFinding) {
 	for _, s := range all {
 		for i := range s.Counts.Value.Findings {
@@ -142,4 +143,12 @@ func ClusterFindings(all []Cluster) (open []ClusterFinding) {
 		return cmp.Or(cmp.Compare(b.Severity, a.Severity), b.Since.Compare(a.Since))
 	})
 	return open
+}
+
+// NotCollected says why a cluster has no figures yet.
+func NotCollected(c *insight.Cluster) Answer {
+	if c.Outage != nil {
+		return Answer{format.Critical, "Rackpulse cannot reach this cluster", "It keeps trying, and this page fills in by itself once Kafka answers. The notice above names the cause."}
+	}
+	return Answer{format.Unknown, "Waiting for the first collection", "This page fills in by itself, usually within seconds."}
 }

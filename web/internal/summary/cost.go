@@ -30,14 +30,14 @@ func (c *Costs) Answer() Answer {
 	case len(c.Routes) == 0:
 		return Answer{format.Plain, "No traffic was seen", "Observed for " + human.Duration(c.Observed) + "."}
 	case !total.Sized():
-		return Answer{format.Unknown, "The cost is unknown", format.Sentence(unsized)}
+		return Answer{format.Unknown, "The cost is unknown", format.Sentence(unsizedBasis)}
 	case c.Price.PerGiB == 0:
 		return Answer{format.Plain, "Cross-zone transfers are free at this price",
-			fmt.Sprintf("In the %s observed, %s crossed zones.", human.Duration(c.Observed), c.CrossZone(total).Words())}
+			fmt.Sprintf("In the %s observed, %s crossed zones.", human.Duration(c.Observed), c.CrossZone(total).InWords())}
 	}
 	a := Answer{
-		Text:   "Cross-zone transfers cost " + c.Monthly(total).Words() + " a month",
-		Detail: fmt.Sprintf("At the pace of the %s observed, which cost %s", human.Duration(c.Observed), c.Cost(total).Words()),
+		Text:   "Cross-zone transfers cost " + c.Monthly(total).InWords() + " a month",
+		Detail: fmt.Sprintf("At the pace of the %s observed, which cost %s", human.Duration(c.Observed), c.Cost(total).InWords()),
 	}
 	if extremes, differ := c.extremes(total); differ {
 		a.Detail += " (" + extremes + " at the extremes)"
@@ -55,19 +55,18 @@ func (c *Costs) WithSavings(savings pricing.Savings) Answer {
 	return a
 }
 
-// Money spells an amount in the price's currency.
+// Money formats an amount in the price's currency.
 func (c *Costs) Money(amount float64) string { return format.Money(amount, c.Price.Currency) }
 
-// exact spells an amount to the cent, as in a column that must add up. It never
-// rounds a cost down to zero.
-func (c *Costs) exact(cents pricing.Cents, unrounded float64) string {
+// toTheCent formats an amount for a column that must add up. It never rounds a cost down to zero.
+func (c *Costs) toTheCent(cents pricing.Cents, unrounded float64) string {
 	if cents == 0 && unrounded > 0 {
 		return "<" + pricing.Cents(1).In(c.Price.Currency)
 	}
 	return cents.In(c.Price.Currency)
 }
 
-// extremes spells the least and the most that a line may have cost.
+// extremes formats the least and the most that a line may have cost.
 func (c *Costs) extremes(l *pricing.Line) (text string, differ bool) {
 	low, high := c.Money(l.CostLow), c.Money(l.CostHigh)
 	return low + " to " + high, low != high
@@ -75,19 +74,19 @@ func (c *Costs) extremes(l *pricing.Line) (text string, differ bool) {
 
 // Cost is what a line cost in the observed time.
 func (c *Costs) Cost(l *pricing.Line) format.Figure {
-	f := c.figure(l, c.exact(l.Cents, l.Cost))
+	f := c.figure(l, c.toTheCent(l.Cents, l.Cost))
 	if extremes, differ := c.extremes(l); f.Known() && differ {
 		f.Basis = "an expected value, in a range from " + extremes
 	}
 	return f
 }
 
-// Monthly is a line's cost kept up for a month. A projection is never measured.
+// Monthly projects a line's cost over a month. A projection is never measured.
 func (c *Costs) Monthly(l *pricing.Line) format.Figure { return c.projected(l, c.Money(l.Monthly)) }
 
 // MonthlyToTheCent is Monthly for a column that must add up.
 func (c *Costs) MonthlyToTheCent(l *pricing.Line) format.Figure {
-	return c.projected(l, c.exact(l.MonthlyCents, l.Monthly))
+	return c.projected(l, c.toTheCent(l.MonthlyCents, l.Monthly))
 }
 
 func (c *Costs) projected(l *pricing.Line, text string) format.Figure {
@@ -106,14 +105,14 @@ func (c *Costs) CrossZone(l *pricing.Line) format.Figure {
 	return c.figure(l, format.Bytes(l.CrossZone))
 }
 
-// Moved is the whole volume of a line.
-func (c *Costs) Moved(l *pricing.Line) format.Figure {
+// AllTraffic is the whole volume of a line, whether or not it left its zone.
+func (c *Costs) AllTraffic(l *pricing.Line) format.Figure {
 	if !l.Sized() {
 		return c.figure(l, "")
 	}
 	moved := cluster.Infer(l.Bytes, cluster.Exact, "records, times their sampled size")
 	if l.Evidence == cluster.Measured {
-		moved = cluster.Measure(l.Bytes, counted)
+		moved = cluster.Measure(l.Bytes, measuredBasis)
 	}
 	if l.Unsized > 0 {
 		moved.Bound = cluster.AtLeast
@@ -122,20 +121,20 @@ func (c *Costs) Moved(l *pricing.Line) format.Figure {
 }
 
 const (
-	counted = "clients count their own bytes to and from each broker"
-	unsized = "no record size is known; allow Read on the topics, or DescribeLogDirs"
+	measuredBasis = "clients count their own bytes to and from each broker"
+	unsizedBasis  = "no record size is known; allow Read on the topics, or DescribeLogDirs"
 )
 
-// figure qualifies text, which is derived from a line's cross-zone volume.
+// figure adds a line's evidence and basis to text, a value derived from its cross-zone volume.
 func (c *Costs) figure(l *pricing.Line, text string) format.Figure {
 	f := format.Figure{Text: text, Evidence: l.Evidence}
 	switch {
 	case !l.Sized() && l.Unsized == 0:
 		return format.Figure{Text: format.UnknownText, Basis: "no traffic was observed in this range"}
 	case !l.Sized():
-		return format.Figure{Text: format.UnknownText, Basis: unsized}
+		return format.Figure{Text: format.UnknownText, Basis: unsizedBasis}
 	case l.Evidence == cluster.Measured:
-		f.Basis = counted
+		f.Basis = measuredBasis
 	case l.Evidence == cluster.Inferred:
 		f.Basis = "from offsets, record sizes and the zones of brokers and clients"
 	case l.CrossZoneLow == l.CrossZoneHigh && l.Unsized > 0:
@@ -152,8 +151,8 @@ func (c *Costs) figure(l *pricing.Line, text string) format.Figure {
 	return f
 }
 
-// Terms says which price is in use, and where it comes from.
-func (c *Costs) Terms() string {
+// PriceTerms says which price is in use, and where it comes from.
+func (c *Costs) PriceTerms() string {
 	p := c.Price
 	terms := fmt.Sprintf("%.6g %s for each GiB that crosses zones", p.PerGiB, p.Currency)
 	if direction := p.Direction.Words(); direction != "" {

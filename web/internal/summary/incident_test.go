@@ -18,8 +18,8 @@ func TestOutlook(t *testing.T) {
 	atLeast := func(d time.Duration) forecast { return cluster.Infer(d, cluster.AtLeast, "") }
 	for _, c := range []struct {
 		catchUp, untilLoss forecast
-		tone               format.Status
-		says               string
+		status             format.Status
+		text               string
 	}{
 		{exactly(time.Minute), atLeast(time.Hour), format.Good, "catches up in 60 s, and records expire in at least 60 min"},
 		{exactly(time.Hour), exactly(time.Minute), format.Critical, "Not at this pace"},
@@ -31,27 +31,27 @@ func TestOutlook(t *testing.T) {
 		{forecast{}, atLeast(72 * time.Hour), format.Plain, "safe for at least 3 days"},
 		{forecast{}, forecast{}, format.Unknown, "Neither"},
 	} {
-		in := Incident{Finding: insight.Finding{CatchUp: c.catchUp, UntilLoss: c.untilLoss}}
-		if got := in.Outlook(); got.Status != c.tone || !strings.Contains(got.Text, c.says) {
-			t.Errorf("got %s %q, want %s %q", got.Status, got.Text, c.tone, c.says)
+		inc := Incident{Finding: insight.Finding{CatchUp: c.catchUp, UntilLoss: c.untilLoss}}
+		if got := inc.Outlook(); got.Status != c.status || !strings.Contains(got.Text, c.text) {
+			t.Errorf("got %s %q, want %s %q", got.Status, got.Text, c.status, c.text)
 		}
 	}
 }
 
 func TestNoRecoveryIsPromisedFromPartOfTheBacklog(t *testing.T) {
-	in := Incident{Finding: insight.Finding{
+	inc := Incident{Finding: insight.Finding{
 		Lag: cluster.Infer[int64](0, cluster.AtLeast, ""), CatchUp: cluster.Infer[time.Duration](0, cluster.Exact, ""),
 	}}
-	if got := in.Outlook(); got.Status != format.Unknown {
+	if got := inc.Outlook(); got.Status != format.Unknown {
 		t.Errorf("got %s %q", got.Status, got.Text)
 	}
-	in.UntilLoss = cluster.Infer(5*time.Minute, cluster.AtLeast, "")
-	if got := in.Outlook(); got.Status != format.Warning || !strings.Contains(got.Text, "expire in 300 s") {
+	inc.UntilLoss = cluster.Infer(5*time.Minute, cluster.AtLeast, "")
+	if got := inc.Outlook(); got.Status != format.Warning || !strings.Contains(got.Text, "expire in 300 s") {
 		t.Errorf("near expiry, got %s %q", got.Status, got.Text)
 	}
 }
 
-func TestProseIsInert(t *testing.T) {
+func TestMarkdownIsEscaped(t *testing.T) {
 	for text, want := range map[string]string{
 		"worker@10.0.0.1 took 2.5 s.": "worker@10.0.0.1 took 2.5 s.",
 		"2.5 s is long":               "2.5 s is long",
@@ -62,30 +62,30 @@ func TestProseIsInert(t *testing.T) {
 		"1. item":                     `1\. item`,
 		"a\n# b\xff":                  `a\\u000a\# b\\xff`,
 	} {
-		if got := prose(text); got != want {
-			t.Errorf("prose(%q) = %s, want %s", text, got, want)
+		if got := escapeMarkdown(text); got != want {
+			t.Errorf("escapeMarkdown(%q) = %s, want %s", text, got, want)
 		}
 	}
 }
 
 func TestNoNameClosesItsCodeSpan(t *testing.T) {
 	for name, want := range map[string]string{"a/b": "`a/b`", "": "`\"\"`", "`a": "`` `a ``", "a```b`": "```` a```b` ````"} {
-		if got := code(name); got != want {
-			t.Errorf("code(%q) = %s, want %s", name, got, want)
+		if got := codeSpan(name); got != want {
+			t.Errorf("codeSpan(%q) = %s, want %s", name, got, want)
 		}
 	}
 }
 
 func TestNoNameAddsALineToTheSummary(t *testing.T) {
 	lines := func(name string) int {
-		in := Incident{Changes: []insight.Event{{Summary: name}}, Finding: insight.Finding{
+		inc := Incident{Changes: []insight.Event{{Summary: name}}, Finding: insight.Finding{
 			Title: name, Groups: []string{name},
 			Diagnosis: insight.Diagnosis{
 				Summary: name, Member: name, Host: name, Facts: []insight.Fact{{Text: name}},
 				Advice: []insight.Advice{{Text: name, Settings: []insight.Setting{{Name: "client.rack", Value: name}}}},
 			},
 		}}
-		return len(strings.FieldsFunc(in.Markdown("http://example.com"), func(r rune) bool { return r == '\n' || r == '\r' }))
+		return len(strings.FieldsFunc(inc.Markdown("http://example.com"), func(r rune) bool { return r == '\n' || r == '\r' }))
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		name := "x" + rapid.StringOf(rapid.RuneFrom([]rune("a\n\r`#- "))).Draw(t, "name")

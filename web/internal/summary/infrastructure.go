@@ -12,33 +12,33 @@ import (
 
 // Coordinators says whether the groups in trouble share a coordinator.
 func Coordinators(c *insight.Cluster) Answer {
-	var troubled, hosts, coordinating int
-	var host *insight.Broker
+	var troubled, withTrouble, coordinators int
+	var coordinator *insight.Broker
 	for i := range c.Brokers {
 		b := &c.Brokers[i]
 		if b.Groups > 0 {
-			coordinating++
+			coordinators++
 		}
 		if b.GroupsInTrouble > 0 {
-			troubled, hosts, host = troubled+b.GroupsInTrouble, hosts+1, b
+			troubled, withTrouble, coordinator = troubled+b.GroupsInTrouble, withTrouble+1, b
 		}
 	}
-	var unplaced int
+	var noCoordinator int
 	for i := range c.Groups {
 		if !c.Groups[i].Coordinator.Known {
-			unplaced++
+			noCoordinator++
 		}
 	}
-	load := fmt.Sprintf("%s over %s.", human.Count(len(c.Groups)-unplaced, "group"), human.Count(coordinating, "coordinator"))
+	load := fmt.Sprintf("%s over %s.", human.Count(len(c.Groups)-noCoordinator, "group"), human.Count(coordinators, "coordinator"))
 	switch {
-	case hosts > 1:
-		return Answer{format.Plain, "The groups in trouble do not share a coordinator", fmt.Sprintf("%s are spread over %d brokers, so no one coordinator explains them all.", human.Count(troubled, "group"), hosts)}
-	case troubled > 1 && coordinating > 1:
-		return Answer{format.Warning, fmt.Sprintf("All %s groups in trouble share broker %d", format.Int(troubled), host.ID), fmt.Sprintf("It coordinates %s in all. The larger the share of them in trouble, the likelier it is the cause.", human.Count(host.Groups, "group"))}
+	case withTrouble > 1:
+		return Answer{format.Plain, "The groups in trouble do not share a coordinator", fmt.Sprintf("%s are spread over %d brokers, so no one coordinator explains them all.", human.Count(troubled, "group"), withTrouble)}
+	case troubled > 1 && coordinators > 1:
+		return Answer{format.Warning, fmt.Sprintf("All %s groups in trouble share broker %d", format.Int(troubled), coordinator.ID), fmt.Sprintf("It coordinates %s in all. The larger the share of them in trouble, the likelier it is the cause.", human.Count(coordinator.Groups, "group"))}
 	case troubled > 0:
-		return Answer{format.Plain, "Nothing points at a coordinator", fmt.Sprintf("%s in trouble, on broker %d. %s", human.Count(troubled, "group"), host.ID, load)}
-	case unplaced > 0:
-		return Answer{format.Unknown, format.Part(unplaced, len(c.Groups), "group", "has", "have") + " no known coordinator", load}
+		return Answer{format.Plain, "Nothing points at a coordinator", fmt.Sprintf("%s in trouble, on broker %d. %s", human.Count(troubled, "group"), coordinator.ID, load)}
+	case noCoordinator > 0:
+		return Answer{format.Unknown, format.Part(noCoordinator, len(c.Groups), "group", "has", "have") + " no known coordinator", load}
 	}
 	return Answer{format.Good, "No coordinator has a group in trouble", load}
 }
@@ -85,15 +85,15 @@ func Topics(c *insight.Cluster) Answer {
 		partitions += len(t.Partitions)
 		count[format.TopicStatus(t)]++
 	}
-	total, offline, thin, unknown := len(c.Topics), count[format.Critical], count[format.Warning], count[format.Unknown]
+	total, offline, underReplicated, unknown := len(c.Topics), count[format.Critical], count[format.Warning], count[format.Unknown]
 	detail := fmt.Sprintf("%s in %s.", human.Count(partitions, "partition"), human.Count(total, "topic"))
 	switch {
 	case total == 0:
 		return Answer{format.Unknown, "No topics to be seen", "The cluster has none, or these credentials may not describe them."}
 	case offline > 0:
 		return Answer{format.Critical, format.Part(offline, total, "topic", "has", "have") + " partitions offline", detail}
-	case thin > 0:
-		return Answer{format.Warning, format.Part(thin, total, "topic", "is", "are") + " under-replicated", detail}
+	case underReplicated > 0:
+		return Answer{format.Warning, format.Part(underReplicated, total, "topic", "is", "are") + " under-replicated", detail}
 	case unknown > 0:
 		return Answer{format.Unknown, format.Part(unknown, total, "topic", "has", "have") + " no known partitions", detail}
 	}

@@ -13,56 +13,56 @@ const listedGroups = 20
 
 // Markdown returns a summary to paste into a ticket or a chat. address is that of
 // the finding's page.
-func (in *Incident) Markdown(address string) string {
+func (inc *Incident) Markdown(address string) string {
 	var b strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&b, format+"\n", args...) }
-	section := func(question, reply string) { line("\n**%s** %s\n", question, reply) }
+	section := func(question, answer string) { line("\n**%s** %s\n", question, answer) }
 
-	line("### %s: %s (%s)\n", format.Kind(&in.Finding), code(in.Title), in.Severity)
-	line("%s", prose(in.Summary))
-	if in.Demo {
+	line("### %s: %s (%s)\n", format.FindingKind(&inc.Finding), codeSpan(inc.Title), inc.Severity)
+	line("%s", escapeMarkdown(inc.Summary))
+	if inc.Demo {
 		line("\nThis is from the Rackpulse demo, not from a real cluster.")
 	}
 
-	section("What kind, and what now?", in.Kind())
-	for _, advice := range in.Advice {
-		line("- %s", prose(advice.Text))
+	section("What kind, and what now?", inc.KindText())
+	for _, advice := range inc.Advice {
+		line("- %s", escapeMarkdown(advice.Text))
 		for _, setting := range advice.Settings {
-			line("  - %s", code(setting.Name+"="+setting.Value))
+			line("  - %s", codeSpan(setting.Name+"="+setting.Value))
 		}
 	}
 
-	section("Is it real?", in.Reality())
-	for _, fact := range in.Facts {
-		line("- %s (%s)", prose(fact.Text), fact.Evidence)
+	section("Is it real?", inc.DurationText())
+	for _, fact := range inc.Facts {
+		line("- %s (%s)", escapeMarkdown(fact.Text), fact.Evidence)
 	}
 
-	section("How wide, and whose?", in.Width())
-	line("- Cluster: %s", code(in.Cluster))
-	for _, name := range in.Teams {
-		line("- Team: %s", code(name))
+	section("How wide, and whose?", inc.ExtentText())
+	line("- Cluster: %s", codeSpan(inc.Cluster))
+	for _, name := range inc.Teams {
+		line("- Team: %s", codeSpan(name))
 	}
-	for _, name := range in.Groups[:min(len(in.Groups), listedGroups)] {
-		line("- Group: %s", code(name))
+	for _, name := range inc.Groups[:min(len(inc.Groups), listedGroups)] {
+		line("- Group: %s", codeSpan(name))
 	}
-	if more := len(in.Groups) - listedGroups; more > 0 {
+	if more := len(inc.Groups) - listedGroups; more > 0 {
 		line("- and %s more", format.Int(more))
 	}
-	for _, place := range in.Places() {
-		line("- %s: %s", place.Label, code(place.Value))
+	for _, location := range inc.Locations() {
+		line("- %s: %s", location.Label, codeSpan(location.Value))
 	}
 
-	section("What changed just before?", in.Changed())
-	for _, event := range in.Changes {
-		line("- %s: %s", format.Stamp(event.At, in.AsOf.Location()), prose(event.Summary))
+	section("What changed just before?", inc.ChangesText())
+	for _, event := range inc.Changes {
+		line("- %s: %s", format.Timestamp(event.At, inc.AsOf.Location()), escapeMarkdown(event.Summary))
 	}
 
-	section("Will it recover before data expires?", in.Outlook().Text)
-	for _, m := range in.Measures() {
+	section("Will it recover before data expires?", inc.Outlook().Text)
+	for _, m := range inc.Measures() {
 		if m.Known() {
-			line("- %s: %s (%s)", m.Label, prose(m.Text), m.Evidence)
+			line("- %s: %s (%s)", m.Label, escapeMarkdown(m.Text), m.Evidence)
 		} else {
-			line("- %s: %s", m.Label, prose(m.Help()))
+			line("- %s: %s", m.Label, escapeMarkdown(m.Help()))
 		}
 	}
 
@@ -71,23 +71,23 @@ func (in *Incident) Markdown(address string) string {
 }
 
 var (
-	// markup matches what could start formatting, a link or a mention anywhere in a
-	// line, and leader what could start a block at its head.
-	markup    = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#$]|\\B@")
-	autolink  = regexp.MustCompile(`(?i)(://)|(www)(\.)`)
-	leader    = regexp.MustCompile(`^(\d*)([-+=.)])(\D|$)`)
-	backticks = regexp.MustCompile("`+")
+	// markup matches what could start formatting, a link or a mention anywhere in a line.
+	// blockStart matches what could start a list or heading at its beginning.
+	markup     = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#$]|\\B@")
+	autolink   = regexp.MustCompile(`(?i)(://)|(www)(\.)`)
+	blockStart = regexp.MustCompile(`^(\d*)([-+=.)])(\D|$)`)
+	backticks  = regexp.MustCompile("`+")
 )
 
-// prose escapes a sentence that may quote untrusted names.
-func prose(text string) string {
+// escapeMarkdown escapes a sentence that may quote untrusted names.
+func escapeMarkdown(text string) string {
 	text = markup.ReplaceAllString(strings.TrimSpace(human.Text(text)), `\$0`)
 	text = autolink.ReplaceAllString(text, `$2\$1$3`)
-	return leader.ReplaceAllString(text, `$1\$2$3`)
+	return blockStart.ReplaceAllString(text, `$1\$2$3`)
 }
 
-// code sets a name in a code span that nothing in the name can close.
-func code(name string) string {
+// codeSpan puts a name in a code span that nothing in the name can close.
+func codeSpan(name string) string {
 	name = format.Name(name)
 	fence, pad := "`", ""
 	for _, run := range backticks.FindAllString(name, -1) {

@@ -16,16 +16,16 @@ func Placement(r *placement.Report) Answer {
 	}
 	risk := zoneRisk(r)
 	for _, now := range []struct {
-		fault placement.Fault
-		tone  format.Status
-		state string
+		fault  placement.Fault
+		status format.Status
+		state  string
 	}{
 		{placement.Offline, format.Critical, " offline"},
 		{placement.UnderMinInSync, format.Critical, " under min.insync.replicas"},
 		{placement.UnderReplicated, format.Warning, " under-replicated"},
 	} {
 		if n := r.Faults[now.fault]; n > 0 {
-			return Answer{now.tone, format.Part(n, r.Total, "partition", "is", "are") + now.state, risk.Text + ". " + risk.Detail}
+			return Answer{now.status, format.Part(n, r.Total, "partition", "is", "are") + now.state, risk.Text + ". " + risk.Detail}
 		}
 	}
 	return risk
@@ -55,7 +55,7 @@ func zoneRisk(r *placement.Report) Answer {
 		}
 		return a
 	case unknown > 0:
-		return Answer{format.Unknown, "The effect of losing a zone is unknown for " + human.Count(unknown, "partition"), PlacementBlindSpot(r)}
+		return Answer{format.Unknown, "The effect of losing a zone is unknown for " + human.Count(unknown, "partition"), PlacementMissingData(r)}
 	case r.Faults[placement.Offline] > 0:
 		return Answer{format.Plain, "The rest would survive the loss of any one zone", ""}
 	}
@@ -63,9 +63,9 @@ func zoneRisk(r *placement.Report) Answer {
 		fmt.Sprintf("%s over %s.", human.Count(r.Total, "partition"), human.Count(len(r.Zones), "zone"))}
 }
 
-// PlacementBlindSpot says what would make all of a report known. It is empty if
-// all is.
-func PlacementBlindSpot(r *placement.Report) string {
+// PlacementMissingData says which missing setting or permission leaves part of the
+// report unknown. It is empty if there is none.
+func PlacementMissingData(r *placement.Report) string {
 	switch {
 	case len(r.Rackless) > 0:
 		return "broker.rack is not set on " + human.Count(len(r.Rackless), "broker") + ". Set it to each broker's zone."

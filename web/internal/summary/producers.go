@@ -19,7 +19,7 @@ func Producers(c *insight.Cluster) Answer {
 	worst := format.Plain
 	for i := range c.Producers {
 		p := &c.Producers[i]
-		if t := ToneOfProblems(c.ProblemsOf(p)); t != format.Plain {
+		if t := ProblemsStatus(c.ProblemsOf(p)); t != format.Plain {
 			troubled, worst = troubled+1, max(worst, t)
 		}
 		if !p.BufferUsed.Known && !p.BufferWaitRatio.Known {
@@ -42,25 +42,26 @@ func Producers(c *insight.Cluster) Answer {
 
 // Producer sums up how one producer is sending.
 func Producer(c *cluster.Client, problems []insight.BatchProblem) Answer {
-	a := Answer{Status: ToneOfProblems(problems), Text: format.Name(ClientName(c)), Detail: "It does not report the size of its batches."}
+	a := Answer{Status: ProblemsStatus(problems), Text: format.Name(ClientName(c)), Detail: "It does not report the size of its batches."}
 	if size, known := c.BatchBytesAvg.Get(); known {
 		a.Detail = "It sends batches of " + human.Bytes(size) + " on average."
 	}
 	return a
 }
 
-// ToneOfCause tells what can block or corrupt from what only wastes.
-func ToneOfCause(cause insight.BatchCause) format.Status {
+// CauseStatus is Warning for a cause that can block sends or corrupt data, and Notice
+// for one that only wastes.
+func CauseStatus(cause insight.BatchCause) format.Status {
 	if cause == insight.FullBuffer || cause == insight.UnsafeRetries {
 		return format.Warning
 	}
 	return format.Notice
 }
 
-// ToneOfProblems is that of the worst cause, and plain if there is none.
-func ToneOfProblems(problems []insight.BatchProblem) (worst format.Status) {
+// ProblemsStatus is the status of the worst cause, or Plain if there is none.
+func ProblemsStatus(problems []insight.BatchProblem) (worst format.Status) {
 	for i := range problems {
-		worst = max(worst, ToneOfCause(problems[i].Cause))
+		worst = max(worst, CauseStatus(problems[i].Cause))
 	}
 	return worst
 }

@@ -4,18 +4,21 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 // Team sums up one team.
 type Team struct {
-	Team                    string
-	Groups, Topics          int
-	Troubled, Unknown, Open int // groups that need attention, groups with no verdict, findings
-	Severity                insight.Severity
-	Lag                     cluster.Figure[int64]
+	Name              string
+	Groups, Topics    int
+	Troubled, Unknown int // groups that need attention, and groups with no verdict
+	OpenFindings      int
+	Severity          insight.Severity
+	Lag               cluster.Figure[int64]
 }
 
 // AllTeams sums up each team, worst first.
@@ -33,7 +36,7 @@ func AllTeams(c *insight.Cluster) []Team {
 
 // OfTeam sums up a cluster that has been narrowed to a team.
 func OfTeam(name string, part *insight.Cluster) Team {
-	s := Team{Team: name, Groups: len(part.Groups), Topics: len(part.Topics), Open: len(part.Findings), Lag: totalLag(part.Groups)}
+	s := Team{Name: name, Groups: len(part.Groups), Topics: len(part.Topics), OpenFindings: len(part.Findings), Lag: totalLag(part.Groups)}
 	for i := range part.Groups {
 		switch g := &part.Groups[i]; {
 		case g.Severity.NeedsAttention():
@@ -57,4 +60,57 @@ func totalLag(groups []insight.Group) cluster.Figure[int64] {
 		}
 	}
 	return sum.Total("the sum over the team's groups", "the lag of some of the team's groups is unknown")
+}
+
+// Status is Good only for a team that has groups, each with a verdict.
+func (s *Team) Status() format.Status {
+	switch {
+	case s.Severity.NeedsAttention():
+		return format.SeverityStatus(s.Severity)
+	case s.Unknown > 0:
+		return format.Unknown
+	case s.Groups == 0:
+		return format.Plain
+	}
+	return format.Good
+}
+
+// Teams says how many teams need attention.
+func Teams(teams []Team) Answer {
+	if len(teams) == 0 {
+		return Answer{format.Plain, "No team is configured", "List teams in the config file, with the groups, topics and clients of each. Every page can then show one team's part."}
+	}
+	var troubled int
+	var a Answer
+	var unattributedTrouble bool
+	for i := range teams {
+		s := &teams[i]
+		a.Status = max(a.Status, s.Status())
+		switch {
+		case s.Name == attribution.Unattributed:
+			unattributedTrouble = s.Troubled > 0
+			if s.Groups > 0 {
+				a.Detail = format.Int(s.Groups) + format.Verb(s.Groups, " group belongs", " groups belong") + " to no team."
+			}
+		case s.Severity.NeedsAttention():
+			troubled++
+		}
+	}
+	switch {
+	case troubled > 0:
+		a.Text = format.Part(troubled, len(teams)-1, "team", "needs", "need") + " attention"
+	case unattributedTrouble:
+		a.Text = "Only groups that belong to no team need attention"
+	default:
+		a.Text = "No team is known to need attention"
+	}
+	return a
+}
+
+// NoneOfTeam is the answer for a list that is empty for the chosen team.
+func NoneOfTeam(name, noun string) Answer {
+	if name == attribution.Unattributed {
+		return Answer{format.Plain, "No " + noun + " is unattributed", ""}
+	}
+	return Answer{format.Plain, name + " has no " + noun + "s", "None matches the team's patterns in the config."}
 }

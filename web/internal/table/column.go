@@ -16,7 +16,7 @@ type Column[T any] struct {
 	Cell   func(*T) templ.Component
 	Text   func(*T) string          // also searched
 	Number func(*T) (float64, bool) // false for unknown, which sorts last either way
-	Right  bool                     // aligned as figures are
+	Right  bool                     // right-aligned
 	// A CSV file gets the first of Fields, Value and Text that is set. One must be.
 	Fields []Field[T]
 	Value  func(*T) string // plain text, which may be untrusted
@@ -27,11 +27,10 @@ func (c *Column[T]) key() string { return strings.ReplaceAll(strings.ToLower(c.T
 
 func (c *Column[T]) sortable() bool { return c.Text != nil || c.Number != nil }
 
-// Header is the head of a column.
 type Header struct {
 	Title  string
 	Right  bool
-	Link   string // sorts by the column, or turns its order round; may be empty
+	Link   string // sorts by the column, or reverses its order; may be empty
 	Sorted string // "ascending", "descending" or empty
 }
 
@@ -88,7 +87,7 @@ func (s Spec[T]) headers(l *Listing, by sorting[T]) []Header {
 		if !column.sortable() {
 			continue
 		}
-		descendNext := column.Number != nil // the biggest figure is the one to see first
+		descendNext := column.Number != nil // numbers sort largest first
 		if column == by.column {
 			descendNext, headers[i].Sorted = !by.descending, "ascending"
 			if by.descending {

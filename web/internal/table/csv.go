@@ -17,7 +17,7 @@ func (t *Table) Download() string {
 	return query.With(t.url, t.param("page"), "", DownloadParam, t.Anchor())
 }
 
-// Number is what a column can hold as a figure.
+// Number is the type of a numeric figure.
 type Number interface {
 	~int | ~int32 | ~int64 | ~float64
 }

@@ -2,6 +2,7 @@ package table
 
 import (
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,10 +17,10 @@ const (
 	maxSearch = 500
 )
 
-// Listing is the search and page of one list, as the URL gives them. It serves
-// tables, and lists that the store searches and pages itself.
+// Listing is the search and page number of one list, read from the URL. Tables use it,
+// and so do lists that the store searches and pages.
 type Listing struct {
-	// ID tells apart the lists of one page. It prefixes their parameters, and is
+	// ID distinguishes the lists of one page. It prefixes their parameters, and is
 	// empty for a page's main list.
 	ID     string
 	Search string
@@ -62,10 +63,22 @@ func (l *Listing) SetTotal(total int) (moved bool) {
 	return moved
 }
 
-// Shown returns the positions of the page's first and last rows, from 1.
+// Shown returns the positions of the page's first and last rows, counting from 1.
 func (l *Listing) Shown() (first, last int) {
 	offset := l.Page().Offset
 	return min(offset+1, l.Total), min(offset+PageSize, l.Total)
+}
+
+// Visible reports whether the list has rows, or a search that the user must be able to clear.
+func (l *Listing) Visible() bool { return l.Total > 0 || l.Search != "" }
+
+// SearchPage returns l's page of the items whose text matches its search, and sets its total.
+func SearchPage[T any](l *Listing, items []T, text func(T) string) []T {
+	needle := strings.ToLower(l.Search)
+	items = slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !strings.Contains(strings.ToLower(text(item)), needle) })
+	l.SetTotal(len(items))
+	_, last := l.Shown()
+	return items[l.Page().Offset:last]
 }
 
 // Previous links to the page before, or is empty.
@@ -93,7 +106,7 @@ func (l *Listing) SearchParam() string { return l.param("q") }
 // SearchAction is where the search form submits.
 func (l *Listing) SearchAction() string { return l.url.EscapedPath() + l.fragment() }
 
-// Carried is the rest of the page's state, for the search form to carry.
+// Carried is the value of the search form's query.Carried field.
 func (l *Listing) Carried() string { return query.Carry(l.url, l.SearchParam(), l.param("page")) }
 
 // link changes one of the list's parameters, and starts again from page one.

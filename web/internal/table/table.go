@@ -1,5 +1,5 @@
-// Package table searches, sorts, folds and pages rows by what a URL asks for.
-// Only the rows of one page ever become cells.
+// Package table searches, sorts, folds and pages rows as a URL asks, and exports them as
+// CSV. Only the rows of one page are rendered.
 package table
 
 import (
@@ -10,24 +10,23 @@ import (
 	"github.com/a-h/templ"
 )
 
-// unfolded is how many rows show even when all is well, so that a calm table
-// still has figures in it.
-const unfolded = 12
+// minUnfolded is how many rows always show, so that a healthy table is not empty.
+const minUnfolded = 12
 
 // Spec describes a table of Ts.
 type Spec[T any] struct {
 	ID      string // see Listing.ID
-	Noun    string // one row, with a plural in s
+	Noun    string // names one row; adding "s" must give its plural
 	Columns []Column[T]
-	// Words returns what a search looks in besides the text columns. It may be nil.
-	Words func(*T) []string
-	// Order is the order until a column is chosen: worst first. Ties, and all rows
-	// if it is nil, stay as they were given.
+	// SearchText returns what a search matches besides the text columns. It may be nil.
+	SearchText func(*T) []string
+	// Order is the default order, worst first. Ties keep their given order, as do all rows
+	// if it is nil.
 	Order func(a, b *T) int
-	// Calm picks the rows that may fold into a count, and CalmAs says what they
-	// are: "with nothing wrong". It may be nil.
-	Calm   func(*T) bool
-	CalmAs string
+	// Foldable picks the rows that may be replaced by a count. It may be nil. FoldedAs
+	// describes them: "with nothing wrong".
+	Foldable func(*T) bool
+	FoldedAs string
 }
 
 // Table is one page of rows, ready to render.
@@ -37,9 +36,9 @@ type Table struct {
 	Headers []Header
 	Rows    [][]templ.Component
 
-	Folded   int // rows left out as calm
+	Folded   int // rows replaced by a count
 	FoldedAs string
-	Unfold   string // links to the table with them in
+	Unfold   string // links to the table with all rows
 
 	// CSV holds the headings and every matching row, of all pages. It is set only if the URL
 	// asks for this table's Download.
@@ -62,7 +61,7 @@ func (s Spec[T]) ApplyTo(u *url.URL, rows []*T) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{Listing: listing, Noun: s.Noun, FoldedAs: s.CalmAs}
+	t := &Table{Listing: listing, Noun: s.Noun, FoldedAs: s.FoldedAs}
 	by, err := s.parseSort(t.param("sort"), u.Query().Get(t.param("sort")))
 	if err != nil {
 		return nil, err
@@ -81,9 +80,9 @@ func (s Spec[T]) ApplyTo(u *url.URL, rows []*T) (*Table, error) {
 	if u.Query().Get(DownloadParam) == t.Anchor() {
 		t.CSV = s.csv(rows)
 	}
-	// Whoever searches or sorts is asking about every row.
-	if s.Calm != nil && t.Search == "" && by.column == nil && !u.Query().Has(t.param("all")) && len(rows) > unfolded {
-		kept := unfolded + len(slices.DeleteFunc(rows[unfolded:], s.Calm))
+	// A search or a chosen order shows every row.
+	if s.Foldable != nil && t.Search == "" && by.column == nil && !u.Query().Has(t.param("all")) && len(rows) > minUnfolded {
+		kept := minUnfolded + len(slices.DeleteFunc(rows[minUnfolded:], s.Foldable))
 		t.Folded, t.Unfold = len(rows)-kept, t.link("all", "1")
 		rows = rows[:kept]
 	}
@@ -102,11 +101,11 @@ func (s Spec[T]) ApplyTo(u *url.URL, rows []*T) (*Table, error) {
 }
 
 func (s Spec[T]) matches(row *T, needle string) bool {
-	holds := func(text string) bool { return strings.Contains(strings.ToLower(text), needle) }
+	contains := func(text string) bool { return strings.Contains(strings.ToLower(text), needle) }
 	for _, column := range s.Columns {
-		if column.Text != nil && holds(column.Text(row)) {
+		if column.Text != nil && contains(column.Text(row)) {
 			return true
 		}
 	}
-	return s.Words != nil && slices.ContainsFunc(s.Words(row), holds)
+	return s.SearchText != nil && slices.ContainsFunc(s.SearchText(row), contains)
 }

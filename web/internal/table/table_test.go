@@ -29,7 +29,7 @@ var spec = table.Spec[row]{
 		Number: func(r *row) (float64, bool) { return float64(r.Value), r.Value >= 0 },
 		Cell:   func(r *row) templ.Component { return cell{row: *r} },
 	}},
-	Calm: func(r *row) bool { return r.Value%2 == 0 },
+	Foldable: func(r *row) bool { return r.Value%2 == 0 },
 }
 
 func anyRows(t *rapid.T) []row {
@@ -76,7 +76,7 @@ func TestPagesShowEachRowOnceInOrder(t *testing.T) {
 	})
 }
 
-func TestFoldingHidesOnlyCalmRowsAndCountsThem(t *testing.T) {
+func TestFoldingHidesOnlyFoldableRowsAndCountsThem(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rows := anyRows(t)
 		shown, page := walk(t, "/", rows)
@@ -84,7 +84,7 @@ func TestFoldingHidesOnlyCalmRowsAndCountsThem(t *testing.T) {
 			t.Fatalf("%d shown and %d folded of %d", len(shown), page.Folded, len(rows))
 		}
 		for _, r := range rows {
-			if !spec.Calm(&r) && !slices.Contains(shown, r) {
+			if !spec.Foldable(&r) && !slices.Contains(shown, r) {
 				t.Fatalf("%v is hidden", r)
 			}
 		}

@@ -9,17 +9,16 @@ import (
 
 type downloadKey struct{}
 
-// Downloaded returns the table of the page that its URL asks for as CSV, or nil.
-// Looking for it in the rendered page lets every table be had that way, with
-// nothing to do in its handler.
-func (p Page) Downloaded(ctx context.Context) (found *table.Table, err error) {
+// FindDownload returns the table that the URL asks for as CSV, or nil. It finds the
+// table by rendering the page, so that handlers need no code for downloads.
+func (p Page) FindDownload(ctx context.Context) (found *table.Table, err error) {
 	if p.Body != nil {
 		err = p.Body.Render(context.WithValue(ctx, downloadKey{}, &found), io.Discard)
 	}
 	return found, err
 }
 
-func offer(ctx context.Context, t *table.Table) {
+func recordDownload(ctx context.Context, t *table.Table) {
 	if found, wanted := ctx.Value(downloadKey{}).(**table.Table); wanted && t.CSV != nil {
 		*found = t
 	}

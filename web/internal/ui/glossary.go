@@ -1,7 +1,7 @@
 package ui
 
-// glossary says what a figure is, by its heading, so that one word means one
-// thing on every page. The figure itself says how it is known.
+// glossary holds the tooltip of each column heading and stat label, so that a term means
+// the same on every page.
 var glossary = map[string]string{
 	"A month":                 "The observed cost, kept up for 730 hours",
 	"Age now":                 "Time since the member that has gone longest without one sent a heartbeat",

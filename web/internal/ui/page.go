@@ -14,17 +14,17 @@ import (
 
 // Page is what a handler returns.
 type Page struct {
-	Section Section
-	Subject string // the group, topic or finding, on a page about one
-	Answer  summary.Answer
-	Ranged  bool            // the page follows the time range, and offers to change it
-	Still   bool            // it is not refreshed, as it holds what a form was given
-	Status  int             // 200 if zero
-	Actions templ.Component // beside the answer; may be nil
-	Body    templ.Component // may be nil
+	Section   Section
+	Subject   string // the group, topic or finding, on a page about one
+	Answer    summary.Answer
+	HasRange  bool            // the page follows the time range, and offers to change it
+	NoRefresh bool            // a refresh would wipe the form or its result
+	Status    int             // 200 if zero
+	Actions   templ.Component // beside the answer; may be nil
+	Body      templ.Component // may be nil
 }
 
-// Frame is a page with all that surrounds it.
+// Frame is a page with the data of its sidebar, top bar and footer.
 type Frame struct {
 	Page
 	*Scope
@@ -34,17 +34,17 @@ type Frame struct {
 	Version    string
 }
 
-// offers reports whether a section has a place in the navigation.
-func (f Frame) offers(section Section) bool {
+// inNavigation reports whether the sidebar links to a section.
+func (f Frame) inNavigation(section Section) bool {
 	return (section != Teams || len(f.Whole.Teams) > 0) && (section != Reports || f.HasReports)
 }
 
-// outdated reports whether there are figures, and they are stale.
-func (f Frame) outdated() bool { return f.Stale() && !f.Cluster.At.IsZero() }
+// showsStale reports whether there are figures, and they are stale.
+func (f Frame) showsStale() bool { return f.Stale() && !f.Cluster.At.IsZero() }
 
 func (f Frame) title() string {
 	var parts []string
-	if f.outdated() {
+	if f.showsStale() {
 		parts = append(parts, "Stale")
 	}
 	switch {
@@ -62,8 +62,8 @@ func (f Frame) title() string {
 	return strings.Join(append(parts, "Rackpulse"), " · ")
 }
 
-// switchTeam links to this page for another team. A page about one thing looks
-// the same to every team, so from there it leads to the list.
+// switchTeam links to this page for another team. A page about one group or topic is the
+// same for every team, so from there it links to the section's list.
 func (f Frame) switchTeam(name string) string {
 	switch {
 	case f.Section == Teams && name != "":
@@ -76,16 +76,16 @@ func (f Frame) switchTeam(name string) string {
 	return other.SectionLink(f.Section)
 }
 
-// refresh is how often the script fetches the page again. Zero is never.
+// refresh is how often the script reloads the page. Zero means never.
 func (f Frame) refresh() time.Duration {
-	const quickest, slowest = 2 * time.Second, 30 * time.Second
+	const shortest, longest = 2 * time.Second, 30 * time.Second
 	switch {
-	case f.Still:
+	case f.NoRefresh:
 		return 0
 	case f.Cluster == nil:
-		return slowest / 3
+		return longest / 3
 	case f.Cluster.At.IsZero():
-		return quickest
+		return shortest
 	}
-	return min(max(f.Cluster.Interval, quickest), slowest)
+	return min(max(f.Cluster.Interval, shortest), longest)
 }

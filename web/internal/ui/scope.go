@@ -1,5 +1,5 @@
-// Package ui holds the frame around every page and the parts that pages are
-// built from.
+// Package ui holds the frame around every page, the components that pages are built
+// from, and the style sheet, script and icon that they load.
 package ui
 
 import (
@@ -12,7 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
-// Scope is what one request is about.
+// Scope is the cluster, team, time range and URL of one request.
 type Scope struct {
 	// View holds the whole cluster, and the team that the URL names, if any.
 	query.View
@@ -21,13 +21,13 @@ type Scope struct {
 	// Prefix is the public URL's path. URL and every link that a Scope returns begin with it.
 	Prefix string
 	URL    *url.URL
-	Now    time.Time // in the reader's time zone
+	Now    time.Time // in the user's time zone
 	Window query.Window
-	// HistoryFailure says why some of the past could not be read for this page.
+	// HistoryFailure is the error from reading history for this page, if any.
 	HistoryFailure string
 }
 
-// Zone is the reader's time zone.
+// Zone is the user's time zone.
 func (s *Scope) Zone() *time.Location { return s.Now.Location() }
 
 // Stale reports whether the page shows figures that are too old to trust.
@@ -46,7 +46,7 @@ func (s *Scope) ClusterLink(name string) string { return s.Link(link.Cluster(nam
 
 // SectionLink links to a section, keeping the chosen team and time range.
 func (s *Scope) SectionLink(section Section) string {
-	return s.Keep(link.Cluster(s.Cluster.Name) + section.Path)
+	return s.ScopedLink(link.Cluster(s.Cluster.Name) + section.Path)
 }
 
 // GroupLink links to a group. It is empty if the group no longer exists.
@@ -54,7 +54,7 @@ func (s *Scope) GroupLink(name string) string {
 	if s.Whole.Group(name) == nil {
 		return ""
 	}
-	return s.Keep(link.Group(s.Cluster.Name, name))
+	return s.ScopedLink(link.Group(s.Cluster.Name, name))
 }
 
 // TopicLink links to a topic. It is empty if the topic no longer exists.
@@ -62,12 +62,12 @@ func (s *Scope) TopicLink(name string) string {
 	if s.Whole.Topic(name) == nil {
 		return ""
 	}
-	return s.Keep(link.Topic(s.Cluster.Name, name))
+	return s.ScopedLink(link.Topic(s.Cluster.Name, name))
 }
 
 // FilterLink links to the groups with one parameter set.
 func (s *Scope) FilterLink(name, value string) string {
-	return s.Keep(link.Cluster(s.Cluster.Name) + Groups.Path + "?" + url.Values{name: {value}}.Encode())
+	return s.ScopedLink(link.Cluster(s.Cluster.Name) + Groups.Path + "?" + url.Values{name: {value}}.Encode())
 }
 
 // FindingLink links to a finding, which has a time range of its own.
@@ -85,8 +85,8 @@ func (s *Scope) PresetLink(name string) string {
 	return query.With(s.URL, "range", name, "from", "", "to", "")
 }
 
-// Keep is Link with the chosen team and time range in the query.
-func (s *Scope) Keep(path string) string {
+// ScopedLink is Link with the chosen team and time range in the query.
+func (s *Scope) ScopedLink(path string) string {
 	return withQuery(withQuery(s.Link(path), teamQuery(s.Team)), s.Window.Chosen)
 }
 

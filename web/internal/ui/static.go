@@ -13,20 +13,17 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
-// StaticPrefix is the path under which the files are served.
-const StaticPrefix = "/static/"
-
 //go:embed static
 var staticFiles embed.FS
 
-// StaticFile is one file to serve.
+// StaticFile is an embedded file, served by its ServeHTTP.
 type StaticFile struct {
 	name    string
 	content []byte
 	digest  string
 }
 
-// The files. The style sheets and scripts are joined in the order of their names.
+// The static files. Style sheets and scripts are concatenated in order of name.
 var (
 	StyleSheet = joinFiles("app.css", "css/*.css")
 	Script     = joinFiles("app.js", "js/*.js")
@@ -45,7 +42,7 @@ func joinFiles(name, pattern string) *StaticFile {
 }
 
 // Path is the file's route.
-func (f *StaticFile) Path() string { return StaticPrefix + f.name }
+func (f *StaticFile) Path() string { return "/static/" + f.name }
 
 // url links to the file. It changes with the content, so a browser may cache the file for good.
 func (f *StaticFile) url(ctx context.Context) string {

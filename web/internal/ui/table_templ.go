@@ -16,8 +16,8 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/table"
 )
 
-// searchFrom is the length from which a list is worth a search box.
-const searchFrom = 6
+// minRowsForSearch is the length from which a list gets a search box.
+const minRowsForSearch = 6
 
 // Table renders a table under its title, with its search and pages.
 func Table(title, note string, t *table.Table) templ.Component {
@@ -37,7 +37,7 @@ func Table(title, note string, t *table.Table) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		offer(ctx, t)
+		recordDownload(ctx, t)
 		templ_7745c5c3_Var2 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -430,7 +430,7 @@ func list(title, note, noun string, l *table.Listing, download string) templ.Com
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if l.Total >= searchFrom || l.Search != "" {
+		if l.Total >= minRowsForSearch || l.Search != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 28, "<form role=\"search\" action=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -648,11 +648,11 @@ func pager(l *table.Listing) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = step("Previous", "prev", l.Previous()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = pagerLink("Previous", "prev", l.Previous()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = step("Next", "next", l.Next()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = pagerLink("Next", "next", l.Next()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -664,7 +664,7 @@ func pager(l *table.Listing) templ.Component {
 	})
 }
 
-func step(label, rel, href string) templ.Component {
+func pagerLink(label, rel, href string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

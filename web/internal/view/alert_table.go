@@ -17,11 +17,11 @@ import (
 // SilenceSpec lists silences, those in force first.
 func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
 	type silence = alert.Silence
-	now := a.scope.Now
+	now := a.Scope.Now
 	until := func(s *silence) (text, note string) {
 		switch {
 		case s.Holds(now):
-			return format.Moment(s.Until, now), ""
+			return format.ShortTime(s.Until, now), ""
 		case s.EndedBy != "":
 			return "Ended " + format.Ago(s.Until, now), "by " + s.EndedBy
 		}
@@ -29,14 +29,14 @@ func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
 	}
 	spec := table.Spec[silence]{
 		ID: "silences", Noun: "silence",
-		Order: func(x, y *silence) int { return y.Until.Compare(x.Until) },
-		Calm:  func(s *silence) bool { return !s.Holds(now) }, CalmAs: "that are over",
+		Order:    func(x, y *silence) int { return y.Until.Compare(x.Until) },
+		Foldable: func(s *silence) bool { return !s.Holds(now) }, FoldedAs: "that are over",
 		Columns: []table.Column[silence]{
-			nameColumn("Covers", coverage, noLink),
+			nameColumn("Covers", silenceScope, noLink),
 			textColumn("Why", func(s *silence) string { return s.Why }, ui.Prose),
 			{
 				Title: "Who",
-				Cell:  func(s *silence) templ.Component { return ui.Noted(ui.Name(s.By, ""), format.Ago(s.At, now)) },
+				Cell:  func(s *silence) templ.Component { return ui.WithNote(ui.Name(s.By, ""), format.Ago(s.At, now)) },
 				Text:  func(s *silence) string { return s.By },
 			},
 			{
@@ -47,7 +47,7 @@ func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
 					if s.Holds(now) {
 						return ui.Text(text)
 					}
-					return ui.Noted(ui.Quiet(text), note)
+					return ui.WithNote(ui.Muted(text), note)
 				},
 				Number: func(s *silence) (float64, bool) { return float64(s.Until.Unix()), true },
 			},
@@ -68,7 +68,7 @@ func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
 	return spec
 }
 
-func coverage(s *alert.Silence) string {
+func silenceScope(s *alert.Silence) string {
 	var parts []string
 	if s.Title != "" {
 		parts = append(parts, s.Title)
@@ -88,13 +88,13 @@ func (a *Alerts) ResolvedSpec() table.Spec[alert.Alert] {
 	kind := func(one *row) string { return format.Label(one.Kind) }
 	return table.Spec[row]{
 		ID: "resolved", Noun: "alert",
-		Calm: func(*row) bool { return true }, CalmAs: "from before",
+		Foldable: func(*row) bool { return true }, FoldedAs: "from before",
 		Columns: []table.Column[row]{
-			{Title: "Alert", Cell: func(one *row) templ.Component { return ui.Name(one.Title, a.scope.Link(one.Path)) }, Text: func(one *row) string { return one.Title }},
-			{Title: "Kind", Cell: func(one *row) templ.Component { return ui.Noted(ui.Text(kind(one)), one.Severity.String()) }, Text: kind},
+			{Title: "Alert", Cell: func(one *row) templ.Component { return ui.Name(one.Title, a.Scope.Link(one.Path)) }, Text: func(one *row) string { return one.Title }},
+			{Title: "Kind", Cell: func(one *row) templ.Component { return ui.WithNote(ui.Text(kind(one)), one.Severity.String()) }, Text: kind},
 			numberColumn("Lasted", func(one *row) string { return format.Elapsed(one.Since, one.Calm) },
 				func(one *row) (float64, bool) { return one.Calm.Sub(one.Since).Seconds(), true }),
-			agoColumn("Resolved", a.scope.Now, func(one *row) time.Time { return one.Resolved }),
+			agoColumn("Resolved", a.Scope.Now, func(one *row) time.Time { return one.Resolved }),
 		},
 	}
 }
@@ -103,7 +103,7 @@ func (a *Alerts) ResolvedSpec() table.Spec[alert.Alert] {
 func (a *Alerts) MessageSpec() table.Spec[alert.Delivery] {
 	type row = alert.Delivery
 
-	news := func(d *row) string {
+	messageKind := func(d *row) string {
 		switch n := &d.Notice; {
 		case n.Test:
 			return "Test"
@@ -114,20 +114,20 @@ func (a *Alerts) MessageSpec() table.Spec[alert.Delivery] {
 	}
 	return table.Spec[row]{
 		ID: "messages", Noun: "message",
-		Calm: func(d *row) bool { return d.Outcome == alert.Sent }, CalmAs: "that were sent",
+		Foldable: func(d *row) bool { return d.Outcome == alert.Sent }, FoldedAs: "that were sent",
 		Columns: []table.Column[row]{
-			{Title: "About", Cell: func(d *row) templ.Component { return ui.Name(d.Notice.Title, a.scope.Link(d.Notice.Path)) }, Text: func(d *row) string { return d.Notice.Title }},
-			textColumn("News", news, ui.Text),
+			{Title: "About", Cell: func(d *row) templ.Component { return ui.Name(d.Notice.Title, a.Scope.Link(d.Notice.Path)) }, Text: func(d *row) string { return d.Notice.Title }},
+			textColumn("News", messageKind, ui.Text),
 			textColumn("Channel", func(d *row) string { return d.Notice.Told.Channel }, ui.Text),
 			{Title: "Delivery", Cell: a.delivery, Text: func(d *row) string { return string(d.Outcome) }},
-			agoColumn("When", a.scope.Now, func(d *row) time.Time { return d.Notice.At }),
+			agoColumn("When", a.Scope.Now, func(d *row) time.Time { return d.Notice.At }),
 		},
 	}
 }
 
 func (a *Alerts) delivery(d *alert.Delivery) templ.Component {
 	if d.Outcome == alert.Queued && d.Attempts > 0 {
-		return ui.Noted(ui.Badge(format.Warning, fmt.Sprintf("Attempt %d in %s", d.Attempts+1, format.Elapsed(a.scope.Now, d.Due))), d.Failure)
+		return ui.WithNote(ui.Badge(format.Warning, fmt.Sprintf("Attempt %d in %s", d.Attempts+1, format.Elapsed(a.Scope.Now, d.Due))), d.Failure)
 	}
-	return ui.Noted(ui.Badge(outcomeTones[d.Outcome], format.Label(d.Outcome)), d.Failure)
+	return ui.WithNote(ui.Badge(outcomeStatuses[d.Outcome], format.Label(d.Outcome)), d.Failure)
 }

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/rackpulse/rackpulse/internal/alert"
@@ -18,36 +17,21 @@ import (
 // Alerts is the data of the page of alerts, and of a finding's alert.
 type Alerts struct {
 	*dispatch.Status
-	scope *ui.Scope
-	demo  bool
+	Scope *ui.Scope
+	Demo  bool
 
 	Open                                      []*alert.Alert
 	Listing                                   table.Listing // of Open
 	SilenceTable, ResolvedTable, MessageTable *table.Table
 }
 
-// NewAlerts returns the data with no lists yet.
-func NewAlerts(s *ui.Scope, status *dispatch.Status, demo bool) *Alerts {
-	return &Alerts{Status: status, scope: s, demo: demo}
-}
-
-// PageOpen cuts Open down to what Listing asks for.
-func (a *Alerts) PageOpen() {
-	needle := strings.ToLower(a.Listing.Search)
-	a.Open = slices.DeleteFunc(a.Open, func(one *alert.Alert) bool {
-		return !strings.Contains(strings.ToLower(one.Title+"\n"+one.Summary), needle)
-	})
-	a.Listing.SetTotal(len(a.Open))
-	_, last := a.Listing.Shown()
-	a.Open = a.Open[a.Listing.Page().Offset:last]
-}
-
-// Answer says how many of the open alerts are firing, and whether anyone hears of them.
+// Answer says how many open alerts are firing, and whether the channels work.
 func (a *Alerts) Answer() summary.Answer {
 	counts, worst := map[alert.State]int{}, format.Good
 	for _, one := range a.Open {
 		state := a.state(one)
-		if counts[state]++; state == alert.Firing {
+		counts[state]++
+		if state == alert.Firing {
 			worst = max(worst, format.SeverityStatus(one.Severity))
 		}
 	}
@@ -57,17 +41,17 @@ func (a *Alerts) Answer() summary.Answer {
 			others = append(others, format.Int(n)+" "+string(state))
 		}
 	}
-	reply := summary.Answer{Status: worst, Text: "No alert is firing"}
+	answer := summary.Answer{Status: worst, Text: "No alert is firing"}
 	if len(others) > 0 {
 		details = append(details, strings.Join(others, ", ")+".")
 	}
 	switch n := counts[alert.Firing]; {
 	case n > 0:
-		reply.Text = human.Count(n, "alert") + format.Verb(n, " is", " are") + " firing"
-	case a.scope.Stale():
-		reply.Status = format.Unknown
+		answer.Text = human.Count(n, "alert") + format.Verb(n, " is", " are") + " firing"
+	case a.Scope.Stale():
+		answer.Status = format.Unknown
 	case len(others) > 0 || len(a.Channels) == 0:
-		reply.Status = format.Plain
+		answer.Status = format.Plain
 	}
 
 	if len(a.Channels) == 0 {
@@ -75,16 +59,16 @@ func (a *Alerts) Answer() summary.Answer {
 	}
 	for _, c := range a.Channels {
 		if c.Failure != "" {
-			reply.Status, details = max(reply.Status, format.Warning), append(details, "The channel "+c.Name+" is failing.")
+			answer.Status, details = max(answer.Status, format.Warning), append(details, "The channel "+c.Name+" is failing.")
 		}
 	}
-	reply.Detail = strings.Join(details, " ")
-	return reply
+	answer.Detail = strings.Join(details, " ")
+	return answer
 }
 
-func (a *Alerts) state(one *alert.Alert) alert.State { return a.State(one, a.scope.Now) }
+func (a *Alerts) state(one *alert.Alert) alert.State { return a.State(one, a.Scope.Now) }
 
-func (a *Alerts) stateTone(one *alert.Alert) format.Status {
+func (a *Alerts) stateStatus(one *alert.Alert) format.Status {
 	switch a.state(one) {
 	case alert.Firing:
 		return format.SeverityStatus(one.Severity)
@@ -96,12 +80,12 @@ func (a *Alerts) stateTone(one *alert.Alert) format.Status {
 	return format.Plain
 }
 
-// standing says in a sentence why an alert is in its state. It is empty for one
-// that fires and has been sent.
-func (a *Alerts) standing(one *alert.Alert) string {
-	now := a.scope.Now
+// stateReason says why an alert is in its state. It is empty for a firing alert that has
+// been sent.
+func (a *Alerts) stateReason(one *alert.Alert) string {
+	now := a.Scope.Now
 	noted := func(n *alert.Note) string {
-		return fmt.Sprintf("By %s, until %s: %s", n.By, format.Moment(n.Until, now), n.Why)
+		return fmt.Sprintf("By %s, until %s: %s", n.By, format.ShortTime(n.Until, now), n.Why)
 	}
 	switch state := a.state(one); {
 	case state == alert.Silenced:
@@ -122,19 +106,19 @@ func (a *Alerts) standing(one *alert.Alert) string {
 	return ""
 }
 
-// outcome returns what became of the message that told a channel of an alert.
+// outcome returns the outcome of the message that notified a channel that an alert fired.
 func (a *Alerts) outcome(one *alert.Alert, channel string) alert.Outcome {
 	for i := range a.Deliveries {
 		if n := &a.Deliveries[i].Notice; n.AlertID == one.ID && n.Told.Channel == channel && n.State == alert.Firing {
 			return a.Deliveries[i].Outcome
 		}
 	}
-	return alert.Sent // only what is finished leaves the outbox
+	return alert.Sent // only finished messages leave the outbox
 }
 
-var outcomeTones = map[alert.Outcome]format.Status{alert.Sent: format.Good, alert.Queued: format.Notice, alert.Failed: format.Warning}
+var outcomeStatuses = map[alert.Outcome]format.Status{alert.Sent: format.Good, alert.Queued: format.Notice, alert.Failed: format.Warning}
 
-// routing says what a channel is sent, a line for each route.
+// routing describes which alerts a channel receives, one line for each route.
 func (a *Alerts) routing(c alert.Channel) (lines []string) {
 	for _, r := range a.Policy.RoutesTo(c, a.Cluster) {
 		line := "All alerts"
@@ -160,7 +144,7 @@ func serviceName(s alert.Service) string {
 }
 
 func (a *Alerts) channelsNote() string {
-	if a.demo {
+	if a.Demo {
 		return "In the demo these are stand-ins: nothing leaves this machine."
 	}
 	return "Channels and routes are set in the config. A test is sent at once, and may page someone."

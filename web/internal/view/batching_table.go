@@ -29,9 +29,9 @@ func BatchingTable(s *ui.Scope, prices savings.Prices) table.Spec[savings.Topic]
 			append([]table.Column[topic]{nameColumn("Topic", func(t *topic) string { return t.Name }, func(name string) string { return batchingLink(s, name) })},
 				wasteColumns(prices, func(t *topic) (string, *insight.Batching) { return t.Name, &t.Batching })...),
 			batchColumns(s, func(t *topic) *insight.Batching { return &t.Batching })...),
-		Words:  func(t *topic) []string { return causeLabels(t.Batching.Problems) },
-		Calm:   func(t *topic) bool { return len(t.Batching.Problems) == 0 },
-		CalmAs: "with nothing to advise",
+		SearchText: func(t *topic) []string { return causeLabels(t.Batching.Problems) },
+		Foldable:   func(t *topic) bool { return len(t.Batching.Problems) == 0 },
+		FoldedAs:   "with nothing to advise",
 	}
 }
 
@@ -46,14 +46,14 @@ func ProducerIDTable(s *ui.Scope, b *TopicBatching) table.Spec[insight.ProducerB
 				Title: "Producer",
 				Text:  func(p *producer) string { return summary.ProducerID(p.ID) },
 				Cell: func(p *producer) templ.Component {
-					return causedName(summary.ProducerID(p.ID), producerIDLink(s, b.Topic.Name, p.ID), p.Problems)
+					return nameWithProblems(summary.ProducerID(p.ID), producerIDLink(s, b.Topic.Name, p.ID), p.Problems)
 				},
 			},
 			figureColumn("Of records", func(p *producer) measure { return cluster.Measure(p.RecordShare, "sampled batch headers") }, human.Percent),
 			countColumn("Partitions", func(p *producer) int { return p.Partitions }),
 		}, batchColumns(s, func(p *producer) *insight.Batching { return &p.Batching })...),
-		Calm:   func(p *producer) bool { return len(p.Problems) == 0 },
-		CalmAs: "with nothing to advise",
+		Foldable: func(p *producer) bool { return len(p.Problems) == 0 },
+		FoldedAs: "with nothing to advise",
 	}
 }
 
@@ -69,10 +69,10 @@ func wasteColumns[T any](prices savings.Prices, of func(*T) (topic string, b *in
 				if none(row) {
 					return "none"
 				}
-				return summary.Worth(worth(row), prices.Currency).Labelled()
+				return summary.MonthlySaving(worth(row), prices.Currency).Labelled()
 			},
 			Number: func(row *T) (float64, bool) { return worth(row).Value.Expected, worth(row).Known },
-			Cell:   func(row *T) templ.Component { return ui.Figure(summary.Worth(worth(row), prices.Currency)) },
+			Cell:   func(row *T) templ.Component { return ui.Figure(summary.MonthlySaving(worth(row), prices.Currency)) },
 		},
 		figureColumn("In bytes", func(row *T) measure { return waste(row).BytesPerSecond }, format.ByteRate),
 		figureColumn("In requests", func(row *T) measure { return waste(row).RequestsPerSecond }, format.Rate),
@@ -80,7 +80,7 @@ func wasteColumns[T any](prices savings.Prices, of func(*T) (topic string, b *in
 	for i, column := range columns {
 		columns[i].Cell = func(row *T) templ.Component {
 			if none(row) {
-				return ui.Quiet("none")
+				return ui.Muted("none")
 			}
 			return column.Cell(row)
 		}
@@ -104,11 +104,11 @@ func totalOf(gain cluster.Maybe[pricing.Gain]) cluster.Maybe[pricing.Worth] {
 }
 
 func batchingLink(s *ui.Scope, topic string) string {
-	return s.Keep(link.Batching(s.Cluster.Name, topic))
+	return s.ScopedLink(link.Batching(s.Cluster.Name, topic))
 }
 
 func producerIDLink(s *ui.Scope, topic string, id cluster.Maybe[int64]) string {
-	return s.Keep(link.ProducerBatching(s.Cluster.Name, topic, query.ProducerKey(id)))
+	return s.ScopedLink(link.ProducerBatching(s.Cluster.Name, topic, query.ProducerKey(id)))
 }
 
 func causeLabels(problems []insight.BatchProblem) []string {
@@ -118,6 +118,3 @@ func causeLabels(problems []insight.BatchProblem) []string {
 	}
 	return labels
 }
-
-// ByBatching ranks topics as the batching page does, but without their prices.
-func ByBatching(c *insight.Cluster) []savings.Topic { return savings.Prices{}.Rank(c) }

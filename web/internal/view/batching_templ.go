@@ -19,7 +19,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// mostWasteful is how many topics are told of in words, above the table of all.
+// mostWasteful is how many topics get a summary above the table.
 const mostWasteful = 5
 
 // Batching is the data of the batching page.
@@ -64,7 +64,7 @@ func BatchingPage(s *ui.Scope, b *Batching) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ui.Stat("Wasted a month", summary.Worth(total.Monthly, b.Prices.Currency)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Wasted a month", summary.MonthlySaving(total.Monthly, b.Prices.Currency)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -91,7 +91,7 @@ func BatchingPage(s *ui.Scope, b *Batching) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = wasteGist(s, t, b.Prices).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = wasteSummary(s, t, b.Prices).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -105,9 +105,9 @@ func BatchingPage(s *ui.Scope, b *Batching) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var3 string
-			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(priceRemark(b.Prices))
+			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(priceNote(b.Prices))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/batching.templ`, Line: 40, Col: 74}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/batching.templ`, Line: 40, Col: 72}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -153,7 +153,7 @@ func BatchingPage(s *ui.Scope, b *Batching) templ.Component {
 	})
 }
 
-func wasteGist(s *ui.Scope, t savings.Topic, prices savings.Prices) templ.Component {
+func wasteSummary(s *ui.Scope, t savings.Topic, prices savings.Prices) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -170,14 +170,14 @@ func wasteGist(s *ui.Scope, t savings.Topic, prices savings.Prices) templ.Compon
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<a class=\"gist\" href=\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<a class=\"row-summary\" href=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var6 string
 		templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(batchingLink(s, t.Name)).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/batching.templ`, Line: 52, Col: 47}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/batching.templ`, Line: 52, Col: 54}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 		if templ_7745c5c3_Err != nil {
@@ -187,7 +187,7 @@ func wasteGist(s *ui.Scope, t savings.Topic, prices savings.Prices) templ.Compon
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = causedName(t.Name, "", t.Batching.Problems).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = nameWithProblems(t.Name, "", t.Batching.Problems).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -204,11 +204,11 @@ func wasteGist(s *ui.Scope, t savings.Topic, prices savings.Prices) templ.Compon
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "</span></div><div class=\"worth\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "</span></div><div class=\"amount\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Figure(summary.Worth(totalOf(t.Gain), prices.Currency)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Figure(summary.MonthlySaving(totalOf(t.Gain), prices.Currency)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -237,7 +237,7 @@ func clientsBlock(s *ui.Scope, title, none string, clients *table.Table) templ.C
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if clients.Total > 0 || clients.Search != "" {
+		if clients.Visible() {
 			templ_7745c5c3_Err = ui.Table(title, "As they report themselves. Each leads to its own page.", clients).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -296,7 +296,7 @@ func clientsBlock(s *ui.Scope, title, none string, clients *table.Table) templ.C
 	})
 }
 
-func priceRemark(p savings.Prices) string {
+func priceNote(p savings.Prices) string {
 	remark := "Money counts only transfers between zones, as often as the topic's bytes crossed in the last day."
 	if !p.Chosen() {
 		remark += " The price is assumed."

@@ -27,7 +27,7 @@ func BrokerTable() table.Spec[insight.Broker] {
 			countColumn("Replicas", func(b *broker) int { return b.Replicas }),
 			countColumn("Out of sync", func(b *broker) int { return b.OutOfSync }),
 		},
-		Order: func(a, b *broker) int { return cmp.Compare(brokerTone(b), brokerTone(a)) },
+		Order: func(a, b *broker) int { return cmp.Compare(brokerStatus(b), brokerStatus(a)) },
 	}
 }
 
@@ -36,7 +36,7 @@ func CoordinatorTable(s *ui.Scope) table.Spec[insight.Broker] {
 	type broker = insight.Broker
 	groups := countColumn("Groups", func(b *broker) int { return b.Groups })
 	groups.Cell = func(b *broker) templ.Component {
-		return share(ui.Text(format.Int(b.Groups)), float64(b.Groups), float64(len(s.Whole.Groups)))
+		return withMeter(ui.Text(format.Int(b.Groups)), float64(b.Groups), float64(len(s.Whole.Groups)))
 	}
 	troubled := countColumn("In trouble", func(b *broker) int { return b.GroupsInTrouble })
 	return table.Spec[broker]{
@@ -77,7 +77,7 @@ func brokerName(href func(*insight.Broker) string) brokerColumn {
 		Text:   func(b *insight.Broker) string { return format.Broker(b.ID) + " " + b.Address },
 		Number: func(b *insight.Broker) (float64, bool) { return float64(b.ID), true },
 		Cell: func(b *insight.Broker) templ.Component {
-			return ui.Noted(ui.Name(format.Broker(b.ID), href(b)), b.Address)
+			return ui.WithNote(ui.Name(format.Broker(b.ID), href(b)), b.Address)
 		},
 	}
 }
@@ -85,18 +85,20 @@ func brokerName(href func(*insight.Broker) string) brokerColumn {
 var (
 	brokerState = brokerColumn{
 		Title:  "State",
-		Number: func(b *insight.Broker) (float64, bool) { return float64(brokerTone(b)), true },
+		Number: func(b *insight.Broker) (float64, bool) { return float64(brokerStatus(b)), true },
 		Value: func(b *insight.Broker) string {
-			return joinWords(brokerLabels[brokerTone(b)], format.Capital(b.Failure))
+			return joinWords(brokerLabels[brokerStatus(b)], format.Capitalize(b.Failure))
 		},
-		Cell: func(b *insight.Broker) templ.Component { return ui.Noted(brokerBadge(b), format.Capital(b.Failure)) },
+		Cell: func(b *insight.Broker) templ.Component {
+			return ui.WithNote(brokerBadge(b), format.Capitalize(b.Failure))
+		},
 	}
 	brokerZone = wordColumn("Zone", func(b *insight.Broker) cluster.Figure[string] {
 		return format.Observed(cluster.Maybe[string]{Value: b.Rack, Known: b.Rack != ""}, "broker.rack", "set broker.rack")
 	})
 )
 
-func brokerTone(b *insight.Broker) format.Status {
+func brokerStatus(b *insight.Broker) format.Status {
 	switch {
 	case b.Down():
 		return format.Critical
@@ -109,7 +111,7 @@ func brokerTone(b *insight.Broker) format.Status {
 var brokerLabels = map[format.Status]string{format.Critical: "Down", format.Warning: "Out of sync", format.Good: "Up"}
 
 func brokerBadge(b *insight.Broker) templ.Component {
-	return ui.Badge(brokerTone(b), brokerLabels[brokerTone(b)])
+	return ui.Badge(brokerStatus(b), brokerLabels[brokerStatus(b)])
 }
 
 func followerReads(b *insight.Broker) cluster.Figure[string] {

@@ -15,23 +15,23 @@ import (
 
 // ClusterTable lists the clusters that summary.AllClusters has put in order.
 func ClusterTable(scope *ui.Scope) table.Spec[summary.Cluster] {
-	type standing = summary.Cluster
-	return table.Spec[standing]{
+	type row = summary.Cluster
+	return table.Spec[row]{
 		Noun: "cluster",
-		Columns: []table.Column[standing]{
-			nameColumn("Cluster", func(s *standing) string { return s.Cluster.Name }, scope.ClusterLink),
+		Columns: []table.Column[row]{
+			nameColumn("Cluster", func(s *row) string { return s.Cluster.Name }, scope.ClusterLink),
 			{
 				Title:  "State",
-				Text:   func(s *standing) string { return s.Text },
-				Number: func(s *standing) (float64, bool) { return float64(s.Status), true },
+				Text:   func(s *row) string { return s.Text },
+				Number: func(s *row) (float64, bool) { return float64(s.Status), true },
 				Cell:   clusterState,
 			},
 			partColumn("Groups in trouble", func(c summary.Counts) (int, int) { return c.TroubledGroups, c.Groups }),
 			partColumn("Brokers down", func(c summary.Counts) (int, int) { return c.DownBrokers, c.Brokers }),
-			agoColumn("Collected", scope.Now, func(s *standing) time.Time { return s.Cluster.At }),
+			agoColumn("Collected", scope.Now, func(s *row) time.Time { return s.Cluster.At }),
 		},
-		Calm:   func(s *standing) bool { return s.Status == format.Good },
-		CalmAs: "with nothing wrong",
+		Foldable: func(s *row) bool { return s.Status == format.Good },
+		FoldedAs: "with nothing wrong",
 	}
 }
 
@@ -56,8 +56,8 @@ func partColumn(title string, of func(summary.Counts) (part, whole int)) table.C
 	}
 }
 
-// FleetFindingTable lists the open findings of several clusters.
-func FleetFindingTable(scope *ui.Scope) table.Spec[summary.ClusterFinding] {
+// OpenFindingTable lists the open findings of several clusters.
+func OpenFindingTable(scope *ui.Scope) table.Spec[summary.ClusterFinding] {
 	type finding = summary.ClusterFinding
 	return table.Spec[finding]{
 		ID:   "findings",
@@ -71,10 +71,10 @@ func FleetFindingTable(scope *ui.Scope) table.Spec[summary.ClusterFinding] {
 			nameColumn("Cluster", func(f *finding) string { return f.Cluster }, scope.ClusterLink),
 			{
 				Title:  "State",
-				Text:   func(f *finding) string { return format.Kind(f.Finding) },
+				Text:   func(f *finding) string { return format.FindingKind(f.Finding) },
 				Number: func(f *finding) (float64, bool) { return float64(f.Severity), true },
 				Cell: func(f *finding) templ.Component {
-					return stateWithReason(format.SeverityStatus(f.Severity), format.Kind(f.Finding), f.Summary)
+					return stateWithReason(format.SeverityStatus(f.Severity), format.FindingKind(f.Finding), f.Summary)
 				},
 			},
 			durationColumn("Behind", func(f *finding) cluster.Figure[time.Duration] { return f.Behind }),

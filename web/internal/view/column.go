@@ -16,9 +16,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-type number = table.Number
-
-// nameColumn links each name to wherever href says, if anywhere.
+// nameColumn links each name to href(name), unless that is empty.
 func nameColumn[T any](title string, name func(*T) string, href func(string) string) table.Column[T] {
 	return table.Column[T]{
 		Title: title,
@@ -68,14 +66,14 @@ func countColumn[T any](title string, count func(*T) int) table.Column[T] {
 		Fields: []table.Field[T]{{Title: title, Value: func(row *T) string { return strconv.Itoa(count(row)) }}},
 		Cell: func(row *T) templ.Component {
 			if count(row) == 0 {
-				return ui.Quiet("0")
+				return ui.Muted("0")
 			}
 			return ui.Text(format.Int(count(row)))
 		},
 	}
 }
 
-func figureColumn[T any, N number](title string, figure func(*T) cluster.Figure[N], text func(N) string) table.Column[T] {
+func figureColumn[T any, N table.Number](title string, figure func(*T) cluster.Figure[N], text func(N) string) table.Column[T] {
 	return table.Column[T]{
 		Title: title,
 		Right: true,
@@ -121,7 +119,7 @@ func agoColumn[T any](title string, now time.Time, at func(*T) time.Time) table.
 		Number: func(row *T) (float64, bool) { return float64(at(row).UnixMilli()), !at(row).IsZero() },
 		Cell: func(row *T) templ.Component {
 			if at(row).IsZero() {
-				return ui.Quiet("never")
+				return ui.Muted("never")
 			}
 			return ui.Ago(at(row), now)
 		},
@@ -129,8 +127,8 @@ func agoColumn[T any](title string, now time.Time, at func(*T) time.Time) table.
 	}
 }
 
-// knownOr lets unknown figures sort after every known one in a descending order.
-func knownOr[N number](f cluster.Figure[N]) N {
+// sortValue is -1 for an unknown figure, so that it sorts last in descending order.
+func sortValue[N table.Number](f cluster.Figure[N]) N {
 	if !f.Known() {
 		return -1
 	}

@@ -23,7 +23,7 @@ import (
 
 const exampleConfig = "bootstrap.servers=kafka:9092\nacks=all\nlinger.ms=20"
 
-// ConfigForm takes a config. It never holds the last one, which may have secrets.
+// ConfigForm takes a config. It is never filled with the previous one, which may hold secrets.
 func ConfigForm(s *ui.Scope, opts configcheck.Options) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -23,27 +23,31 @@ type Cost struct {
 	statement *pricing.Statement
 	zone      *time.Location
 
-	savings                                    savingList
+	savings                                    []pricing.Saving // one page of them
+	savingList                                 table.Listing
 	achieved, byTeam, byKind, byGroup, byTopic *table.Table
 }
 
-// NewCost lays out a statement as the scope's URL asks. Its error is a bad parameter.
+// NewCost builds the page's tables as the scope's URL asks. Its error is a bad parameter.
 func NewCost(s *ui.Scope, statement *pricing.Statement) (*Cost, error) {
 	c := &Cost{Costs: &summary.Costs{Bill: statement.Bill}, statement: statement, zone: s.Zone()}
 	var errs [6]error
-	c.savings, errs[0] = newSavingList(s, statement.ToSave.Items)
+	c.savingList, errs[0] = table.ParseListing(s.URL, "savings")
+	c.savings = table.SearchPage(&c.savingList, statement.ToSave.Items, func(s pricing.Saving) string {
+		return strings.Join(append([]string{s.Title, s.Owner}, s.Groups...), "\n")
+	})
 	c.achieved, errs[1] = c.achievedTable(s).Apply(s.URL, statement.Achieved)
 	c.byTeam, errs[2] = c.teamTable(s).Apply(s.URL, c.Teams)
 	c.byKind, errs[3] = c.kindTable().Apply(s.URL, c.Kinds)
-	c.byGroup, errs[4] = c.ownedTable(s, "group", s.GroupLink).Apply(s.URL, c.Groups)
-	c.byTopic, errs[5] = c.ownedTable(s, "topic", s.TopicLink).Apply(s.URL, c.Topics)
+	c.byGroup, errs[4] = c.teamOwnedTable(s, "group", s.GroupLink).Apply(s.URL, c.Groups)
+	c.byTopic, errs[5] = c.teamOwnedTable(s, "topic", s.TopicLink).Apply(s.URL, c.Topics)
 	return c, cmp.Or(errs[:]...)
 }
 
 func (c *Cost) cents(amount pricing.Cents) string { return amount.In(c.Price.Currency) }
 
 func (c *Cost) observed() format.Figure {
-	return format.Figure{Text: human.Duration(c.Observed), Evidence: cluster.Measured, Basis: "of " + format.Span(c.Range, c.zone)}
+	return format.Figure{Text: human.Duration(c.Observed), Evidence: cluster.Measured, Basis: "of " + format.TimeRange(c.Range, c.zone)}
 }
 
 func (c *Cost) toSave() format.Figure {
@@ -54,7 +58,7 @@ func (c *Cost) toSave() format.Figure {
 	return format.Figure{Text: c.cents(savings.Monthly), Evidence: cluster.Inferred, Basis: "from traffic whose zones are known"}
 }
 
-// gapNote is empty when the breaks in observation are too short to mention.
+// gapNote lists the unobserved periods. It is empty if they total less than a minute.
 func (c *Cost) gapNote() string {
 	const shown = 3
 	if c.Unobserved < time.Minute {
@@ -62,7 +66,7 @@ func (c *Cost) gapNote() string {
 	}
 	var gaps []string
 	for _, gap := range c.Gaps[:min(shown, len(c.Gaps))] {
-		gaps = append(gaps, format.Span(gap, c.zone))
+		gaps = append(gaps, format.TimeRange(gap, c.zone))
 	}
 	if len(c.Gaps) > shown {
 		gaps = append(gaps, human.Count(len(c.Gaps)-shown, "more gap"))
@@ -74,8 +78,7 @@ func (c *Cost) gapNote() string {
 	return note
 }
 
-// trend plots the rate and not the sum, so that an hour which was only partly
-// observed does not look cheap.
+// trend plots the rate and not the sum, so that a partly observed hour does not look cheap.
 func (c *Cost) trend(asked history.Range) chart.Plot {
 	var points []history.Point
 	for _, p := range c.statement.Trend {
@@ -104,36 +107,36 @@ func (c *Cost) changeParts() []changePart {
 		}
 		return changePart{label, text, help}
 	}
-	// Both ranges are at today's price, so that term is always nothing.
+	// Both ranges use today's price, so the price term is always zero and is left out.
 	change := c.statement.Change.Value
 	return []changePart{
-		part("Since last range", change.Total, "Against "+format.Span(c.statement.Earlier, c.zone)),
+		part("Since last range", change.Total, "Against "+format.TimeRange(c.statement.Earlier, c.zone)),
 		part("From volume", change.Volume, "More or fewer bytes"),
 		part("From placement", change.Placement, "A larger or smaller share of them crossing zones"),
 		part("From time observed", change.Coverage, "The two ranges were not observed for equally long"),
 	}
 }
 
-func (c *Cost) evidenceShares() (shares []ui.Slice) {
+func (c *Cost) evidenceShares() (shares []ui.Segment) {
 	for _, e := range []cluster.Evidence{cluster.Measured, cluster.Inferred, cluster.Unknown} {
 		part, _ := c.Total.Share(e)
-		shares = append(shares, ui.Slice{Label: format.Capital(e.String()), Text: human.Percent(part), Class: "by-" + e.String(), Share: part})
+		shares = append(shares, ui.Segment{Label: format.Capitalize(e.String()), Text: human.Percent(part), Class: "by-" + e.String(), Share: part})
 	}
 	return shares
 }
 
-func (c *Cost) avoidableShares() []ui.Slice {
-	slice := func(label, class string, l *pricing.Line) ui.Slice {
-		return ui.Slice{Label: label, Text: c.cents(l.MonthlyCents), Class: class, Share: float64(l.Billed) / float64(c.Total.Billed)}
+func (c *Cost) avoidableShares() []ui.Segment {
+	slice := func(label, class string, l *pricing.Line) ui.Segment {
+		return ui.Segment{Label: label, Text: c.cents(l.MonthlyCents), Class: class, Share: float64(l.Billed) / float64(c.Total.Billed)}
 	}
-	return []ui.Slice{
+	return []ui.Segment{
 		slice("Avoidable", "shade-3", &c.Avoidable),
 		slice("Unavoidable", "shade-1", &c.Unavoidable),
 		slice("Undetermined", "by-unknown", &c.Undetermined),
 	}
 }
 
-// restNote accounts for the part of the total that a table has no row for.
+// restNote describes the part of the total that a table has no row for.
 func (c *Cost) restNote(rest *pricing.Line, what string) string {
 	if rest.MonthlyCents == 0 {
 		return ""

@@ -26,7 +26,7 @@ func (c *Cost) flow(from, to string) *pricing.Line {
 	return &c.Flows[i].Line
 }
 
-// flowShade is darker for a dearer flow. Flows has the dearest first.
+// flowShade is darker for a more expensive flow. Flows has the most expensive first.
 func (c *Cost) flowShade(l *pricing.Line) string {
 	if l.Billed == 0 {
 		return "free"
@@ -34,7 +34,7 @@ func (c *Cost) flowShade(l *pricing.Line) string {
 	return fmt.Sprintf("tint-%d", min(3*l.Billed/c.Flows[0].Billed, 2))
 }
 
-// flowChart draws the dearest flows last, and so on top.
+// flowChart draws the most expensive flows last, so that they are on top.
 func (c *Cost) flowChart() chart.Flow {
 	from, to := c.flowZones()
 	f := chart.Flow{Label: "Bytes from zone to zone; the table beside it has the figures", Sources: zoneLabels(from), Targets: zoneLabels(to)}
@@ -42,13 +42,13 @@ func (c *Cost) flowChart() chart.Flow {
 		class := "crosses"
 		switch {
 		case flow.From == "" || flow.To == "":
-			class = "unplaced"
+			class = "zone-unknown"
 		case flow.From == flow.To:
 			class = "stays"
 		}
 		f.Ribbons = append(f.Ribbons, chart.Ribbon{
 			Source: slices.Index(from, flow.From), Target: slices.Index(to, flow.To), Amount: float64(flow.Bytes), Class: class,
-			Title: fmt.Sprintf("%s to %s: %s, %s", zoneLabel(flow.From), zoneLabel(flow.To), c.Moved(&flow.Line).Text, c.Cost(&flow.Line).Text),
+			Title: fmt.Sprintf("%s to %s: %s, %s", zoneLabel(flow.From), zoneLabel(flow.To), c.AllTraffic(&flow.Line).Text, c.Cost(&flow.Line).Text),
 		})
 	}
 	return f

@@ -21,7 +21,7 @@ type costColumn = table.Column[pricing.Line]
 
 func lineName(l *pricing.Line) string { return l.Name }
 
-// costTable lists the lines of one cut of a bill, which has the dearest first.
+// costTable lists one breakdown of a bill, whose lines come most expensive first.
 func (c *Cost) costTable(noun string, leading ...costColumn) table.Spec[pricing.Line] {
 	column := func(title string, figure func(*pricing.Line) format.Figure, value func(*pricing.Line) float64) costColumn {
 		return costColumn{
@@ -29,7 +29,7 @@ func (c *Cost) costTable(noun string, leading ...costColumn) table.Spec[pricing.
 			Right:  true,
 			Number: func(l *pricing.Line) (float64, bool) { return value(l), l.Sized() },
 			Cell:   func(l *pricing.Line) templ.Component { return ui.Figure(figure(l)) },
-			// An expected value is unknown, and must still be there for the rows to add up.
+			// An expected value has unknown evidence, but is exported so that the rows add up.
 			Fields: []table.Field[pricing.Line]{
 				table.NumberField(title, func(l *pricing.Line) (float64, bool) { return value(l), l.Sized() }),
 				{Title: title + " evidence", Value: func(l *pricing.Line) string { return figure(l).Evidence.String() }},
@@ -38,7 +38,7 @@ func (c *Cost) costTable(noun string, leading ...costColumn) table.Spec[pricing.
 	}
 	monthly := column("A month", c.MonthlyToTheCent, func(l *pricing.Line) float64 { return l.MonthlyCents.Amount() })
 	monthly.Cell = func(l *pricing.Line) templ.Component {
-		return share(ui.Figure(c.MonthlyToTheCent(l)), l.Cost, c.Total.Cost)
+		return withMeter(ui.Figure(c.MonthlyToTheCent(l)), l.Cost, c.Total.Cost)
 	}
 	return table.Spec[pricing.Line]{
 		ID:   noun + "s",
@@ -47,9 +47,9 @@ func (c *Cost) costTable(noun string, leading ...costColumn) table.Spec[pricing.
 			monthly,
 			column("In this range", c.Cost, func(l *pricing.Line) float64 { return l.Cents.Amount() }),
 			column("Cross-zone", c.CrossZone, func(l *pricing.Line) float64 { return float64(l.CrossZone) }),
-			column("All traffic", c.Moved, func(l *pricing.Line) float64 { return float64(l.Bytes) })),
-		Calm:   func(l *pricing.Line) bool { return l.Sized() && l.CrossZoneHigh == 0 },
-		CalmAs: "with no cross-zone traffic",
+			column("All traffic", c.AllTraffic, func(l *pricing.Line) float64 { return float64(l.Bytes) })),
+		Foldable: func(l *pricing.Line) bool { return l.Sized() && l.CrossZoneHigh == 0 },
+		FoldedAs: "with no cross-zone traffic",
 	}
 }
 
@@ -67,10 +67,10 @@ func (c *Cost) showsTeams(s *ui.Scope) bool {
 	return s.Team == "" && slices.ContainsFunc(c.Teams, func(l pricing.Line) bool { return l.Name != attribution.Unattributed })
 }
 
-func (c *Cost) ownedTable(s *ui.Scope, noun string, href func(name string) string) table.Spec[pricing.Line] {
-	columns := []costColumn{nameColumn(format.Capital(noun), lineName, href)}
+func (c *Cost) teamOwnedTable(s *ui.Scope, noun string, href func(name string) string) table.Spec[pricing.Line] {
+	columns := []costColumn{nameColumn(format.Capitalize(noun), lineName, href)}
 	if c.showsTeams(s) {
-		columns = append(columns, textColumn("Team", func(l *pricing.Line) string { return l.Team }, ui.Quiet))
+		columns = append(columns, textColumn("Team", func(l *pricing.Line) string { return l.Team }, ui.Muted))
 	}
 	return c.costTable(noun, columns...)
 }
@@ -92,9 +92,9 @@ func (c *Cost) kindTable() table.Spec[pricing.Line] {
 		Cell: func(l *pricing.Line) templ.Component {
 			kind := insight.TrafficKind(l.Name)
 			if !c.Price.Bills(kind) {
-				return ui.Noted(ui.Name(label(l), ""), "Not billed at this price")
+				return ui.WithNote(ui.Name(label(l), ""), "Not billed at this price")
 			}
-			return ui.Noted(ui.Name(label(l), ""), trafficKinds[kind].meaning)
+			return ui.WithNote(ui.Name(label(l), ""), trafficKinds[kind].meaning)
 		},
 	})
 }
@@ -110,7 +110,7 @@ func (c *Cost) achievedTable(s *ui.Scope) table.Spec[pricing.Achievement] {
 		Noun: "group",
 		Columns: []table.Column[row]{
 			nameColumn("Group", func(a *row) string { return a.Group }, s.GroupLink),
-			textColumn("Team", func(a *row) string { return a.Team }, ui.Quiet),
+			textColumn("Team", func(a *row) string { return a.Team }, ui.Muted),
 			column("Crossed before", func(a *row) float64 { return a.Before }, human.Percent, crossed),
 			column("Crossed since", func(a *row) float64 { return a.After }, human.Percent, crossed),
 			column("Saved in this range", func(a *row) float64 { return a.Saved }, c.Money, "the fall in share, at this range's volume"),

@@ -20,7 +20,7 @@ type Group struct {
 	Findings                                    []insight.Finding // the latest that have ended
 }
 
-// lagNotes says in words what the lag figures cannot.
+// lagNotes describes the hotspot, the room for more consumers, and transaction markers.
 func (g *Group) lagNotes() []string {
 	var notes []string
 	if h, ok := g.Hotspot.Get(); ok {

@@ -30,41 +30,41 @@ func GroupTable(s *ui.Scope, id string) table.Spec[insight.Group] {
 			timerColumn("Worst poll gap", summary.Polls.Timer),
 			timerColumn("Worst heartbeat", summary.Heartbeats.Timer),
 		}),
-		Words: groupWords,
+		SearchText: groupWords,
 		Order: func(a, b *insight.Group) int {
-			return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(knownOr(b.Records), knownOr(a.Records)))
+			return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(sortValue(b.Records), sortValue(a.Records)))
 		},
-		Calm:   func(g *insight.Group) bool { return format.StatusOf(&g.Diagnosis) <= format.Good },
-		CalmAs: "with nothing wrong",
+		Foldable: func(g *insight.Group) bool { return format.DiagnosisStatus(&g.Diagnosis) <= format.Good },
+		FoldedAs: "with nothing wrong",
 	}
 }
 
 // HeartbeatTable lists the groups that summary.Heartbeats has put in order.
 func HeartbeatTable(s *ui.Scope) table.Spec[insight.Group] {
-	return watchTable(s, summary.Heartbeats, "Age now", groupMembers,
-		countColumn("Unsteady", unsteadyMembers),
+	return timerTable(s, summary.Heartbeats, "Age now", groupMembers,
+		countColumn("Unsteady", summary.UnsteadyMembers),
 		countColumn("Left in 1 h", func(g *insight.Group) int { return len(g.Departures) }))
 }
 
 // PollTable lists the groups that summary.Polls has put in order.
 func PollTable(s *ui.Scope) table.Spec[insight.Group] {
-	return watchTable(s, summary.Polls, "Gap now", figureColumn("Records a poll", recordsPerPoll, human.Number), groupLag)
+	return timerTable(s, summary.Polls, "Gap now", figureColumn("Records a poll", recordsPerPoll, human.Number), groupLag)
 }
 
-func watchTable(s *ui.Scope, w summary.Watch, current string, more ...groupColumn) table.Spec[insight.Group] {
-	verdict, worst := groupVerdict, timerColumn("Recent worst", w.Timer)
-	verdict.Cell = func(g *insight.Group) templ.Component { return ui.Noted(ui.Verdict(g), w.Blamed(g)) }
-	verdict.Value = func(g *insight.Group) string { return joinWords(format.Verdict(g), w.Blamed(g)) }
-	worst.Cell = func(g *insight.Group) templ.Component { return ui.Noted(ui.Timer(w.Timer(g)), w.Timer(g).Member) }
+func timerTable(s *ui.Scope, k summary.TimerKind, current string, more ...groupColumn) table.Spec[insight.Group] {
+	verdict, worst := groupVerdict, timerColumn("Recent worst", k.Timer)
+	verdict.Cell = func(g *insight.Group) templ.Component { return ui.WithNote(ui.Verdict(g), k.VerdictMember(g)) }
+	verdict.Value = func(g *insight.Group) string { return joinWords(format.Verdict(g), k.VerdictMember(g)) }
+	worst.Cell = func(g *insight.Group) templ.Component { return ui.WithNote(ui.Timer(k.Timer(g)), k.Timer(g).Member) }
 	return table.Spec[insight.Group]{
 		Noun: "group",
 		Columns: withTeam(s, groupTeam(s), append([]groupColumn{
 			groupName(s), verdict, worst,
-			durationColumn(current, func(g *insight.Group) cluster.Figure[time.Duration] { return w.Timer(g).Current }),
+			durationColumn(current, func(g *insight.Group) cluster.Figure[time.Duration] { return k.Timer(g).Current }),
 		}, more...)),
-		Words:  groupWords,
-		Calm:   func(g *insight.Group) bool { return w.Status(g) < format.Warning },
-		CalmAs: "with no sign of trouble",
+		SearchText: groupWords,
+		Foldable:   func(g *insight.Group) bool { return k.Status(g) < format.Warning },
+		FoldedAs:   "with no sign of trouble",
 	}
 }
 
@@ -87,12 +87,12 @@ var (
 	groupMembers = figureColumn("Members", memberCount, format.Int)
 )
 
-// urgency ranks last the groups that are never judged.
+// urgency ranks groups by status. Those with no offsets to judge come last.
 func urgency(g *insight.Group) int {
 	if !g.Kind.Has(cluster.Offsets) {
 		return -1
 	}
-	return int(format.StatusOf(&g.Diagnosis))
+	return int(format.DiagnosisStatus(&g.Diagnosis))
 }
 
 // groupWords lets a search find a group by its verdict, or by a member's name, host
@@ -107,16 +107,6 @@ func groupWords(g *insight.Group) []string {
 
 func memberCount(g *insight.Group) cluster.Figure[int] {
 	return format.Observed(g.MemberCount, "the coordinator's list of members", "the coordinator did not describe the group")
-}
-
-func unsteadyMembers(g *insight.Group) int {
-	var n int
-	for i := range g.Members {
-		if g.Members[i].Flapping || g.Members[i].Gone {
-			n++
-		}
-	}
-	return n
 }
 
 func recordsPerPoll(g *insight.Group) cluster.Figure[float64] {

@@ -11,7 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/format"
 )
 
-// History is some series on one time axis.
+// History is a set of series on one time axis.
 type History struct {
 	Range     history.Range
 	Series    []history.Series
@@ -27,10 +27,10 @@ func (h *History) SetLimits(g *insight.Group) {
 	if g == nil {
 		return
 	}
-	h.pollLimit = max(knownOr(g.Poll.Limit), 0).Seconds()
-	h.sessionTimeout = max(knownOr(g.Heartbeat.Limit), 0).Seconds()
+	h.pollLimit = max(sortValue(g.Poll.Limit), 0).Seconds()
+	h.sessionTimeout = max(sortValue(g.Heartbeat.Limit), 0).Seconds()
 	if g.Poll.Worst.Bound == cluster.AtMost {
-		// A bound that is near the limit does not mean that the gap is.
+		// Draw no limit: an upper bound near it does not mean that the gap is near it.
 		h.pollLimit, h.pollNote = 0, "an upper bound"
 	}
 }
@@ -79,7 +79,7 @@ func (h *History) heat(title, note string, unit chart.Unit, metric history.Metri
 	return chart.HeatMap{Title: title, Note: note, Range: h.Range, Unit: unit, Series: h.keyed(metric), Limit: limit}
 }
 
-// groupPlots puts the symptom above its possible causes.
+// groupPlots returns a group's charts, with lag above its possible causes.
 func (h *History) groupPlots() []chart.Plot {
 	produced := chart.Line{Label: "Produced", Style: chart.Dashed, Points: h.points(history.GroupProduceRate)}
 	fewest := chart.Line{Label: "Fewest", Style: chart.Area, Pick: chart.Lowest, Points: h.points(history.GroupMembers)}
@@ -89,7 +89,7 @@ func (h *History) groupPlots() []chart.Plot {
 	members := h.plot("Members", "ticks mark rebalances and other changes", chart.Count, fewest)
 	poll.Limit, heartbeat.Limit = h.pollLimit, h.sessionTimeout
 	for _, e := range h.Events {
-		members.Marks = append(members.Marks, chart.Mark{At: e.At, End: e.End, Label: format.Clock(e.At, h.Range.To.Location()) + " " + human.Text(e.Summary)})
+		members.Marks = append(members.Marks, chart.Mark{At: e.At, End: e.End, Label: format.TimeOfDay(e.At, h.Range.To.Location()) + " " + human.Text(e.Summary)})
 	}
 	lag.Marks = members.Marks
 	return []chart.Plot{
@@ -100,7 +100,7 @@ func (h *History) groupPlots() []chart.Plot {
 	}
 }
 
-// groupHeatMaps returns those that there is detail for.
+// groupHeatMaps returns the heat maps that have data.
 func (h *History) groupHeatMaps() []chart.HeatMap {
 	return slices.DeleteFunc([]chart.HeatMap{
 		h.heat("Poll gap by member", h.pollNote, chart.Seconds, history.MemberPollGap, h.pollLimit),

@@ -18,9 +18,9 @@ import (
 
 // ManualEntry is one page of the manual.
 type ManualEntry struct {
-	File  string // by which the pages link to each other
+	File  string // pages link to each other by this relative name, so they need no prefix
 	Title string
-	HTML  string // all below the title
+	HTML  string // everything below the title
 }
 
 // ManualPages returns the manual, in the order of its titles.
@@ -31,7 +31,8 @@ var ManualPages = sync.OnceValues(func() ([]ManualEntry, error) {
 	}
 	pages := make([]ManualEntry, len(files))
 	for i, file := range files {
-		if pages[i], err = renderManual(file, files); err != nil {
+		pages[i], err = renderManual(file, files)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -45,7 +46,7 @@ var markdown = goldmark.New(
 	goldmark.WithParserOptions(parser.WithAutoHeadingID()),
 )
 
-// Wide tables and code scroll, which a keyboard must be able to do too.
+// Wide tables and code blocks scroll, so they must take the keyboard's focus.
 var focusable = strings.NewReplacer("<table>", `<table tabindex="0">`, "<pre>", `<pre tabindex="0">`)
 
 func renderManual(file string, files []string) (ManualEntry, error) {
@@ -55,19 +56,19 @@ func renderManual(file string, files []string) (ManualEntry, error) {
 	}
 	title, body, _ := bytes.Cut(source, []byte("\n"))
 	document := markdown.Parser().Parse(text.NewReader(body))
-	keepWithin(document, files)
+	unlinkMissingFiles(document, files)
 	var html strings.Builder
 	err = markdown.Renderer().Render(&html, body, document)
 	return ManualEntry{File: file, Title: strings.Trim(string(title), "# \r"), HTML: focusable.Replace(html.String())}, err
 }
 
-// keepWithin turns into plain text each link to a file of the repository that
-// the binary does not hold.
-func keepWithin(node ast.Node, files []string) {
+// unlinkMissingFiles replaces each link to a repository file that is not embedded with
+// the link's text.
+func unlinkMissingFiles(node ast.Node, files []string) {
 	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
 		link, ok := child.(*ast.Link)
 		if !ok {
-			keepWithin(child, files)
+			unlinkMissingFiles(child, files)
 			continue
 		}
 		target, _, _ := strings.Cut(string(link.Destination), "#")

@@ -41,16 +41,16 @@ func MemberTable(g *insight.Group) table.Spec[insight.Member] {
 			figureColumn("Per poll", func(m *member) cluster.Figure[float64] { return m.RecordsPerPoll }, human.Number),
 			durationColumn("Commit age", func(m *member) cluster.Figure[time.Duration] { return m.LastCommit }),
 		},
-		Words: func(m *member) []string {
+		SearchText: func(m *member) []string {
 			return []string{m.ID, m.ClientID, m.Host, string(m.Library), m.Labels.PodName()}
 		},
-		Order:  func(a, b *member) int { return cmp.Compare(trouble(b), trouble(a)) },
-		Calm:   func(m *member) bool { return trouble(m) < format.WarningShare },
-		CalmAs: "with no sign of trouble",
+		Order:    func(a, b *member) int { return cmp.Compare(trouble(b), trouble(a)) },
+		Foldable: func(m *member) bool { return trouble(m) < format.WarningShare },
+		FoldedAs: "with no sign of trouble",
 	}
 }
 
-// memberNote says what a member's name does not.
+// memberNote lists the details that a member's name does not include.
 func memberNote(m *insight.Member) string {
 	parts := []string{cmp.Or(string(m.Library), "unidentified client")}
 	if zone := m.Labels.Zone; zone != "" && zone != m.Zone.Value {
@@ -90,7 +90,7 @@ func PartitionTable(s *ui.Scope) table.Spec[insight.Partition] {
 				Text:  func(p *partition) string { return p.Label() },
 				Cell:  func(p *partition) templ.Component { return partitionCell(s, p) },
 			},
-			textColumn("Owner", func(p *partition) string { return cmp.Or(p.Owner, "unassigned") }, ui.Quiet),
+			textColumn("Owner", func(p *partition) string { return cmp.Or(p.Owner, "unassigned") }, ui.Muted),
 			figureColumn("Lag", func(p *partition) cluster.Figure[int64] { return p.Lag }, human.Int),
 			durationColumn("Behind", func(p *partition) cluster.Figure[time.Duration] { return p.Behind }),
 			durationColumn("Waiting", waiting),
@@ -98,10 +98,10 @@ func PartitionTable(s *ui.Scope) table.Spec[insight.Partition] {
 			offsetColumn("End", format.UnknownText, func(p *partition) cluster.Maybe[int64] { return p.End }),
 		},
 		Order: func(a, b *partition) int {
-			return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(knownOr(b.Lag), knownOr(a.Lag)))
+			return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(sortValue(b.Lag), sortValue(a.Lag)))
 		},
-		Calm:   func(p *partition) bool { return !flagged(p) && p.Lag.Known() && p.Waiting == 0 },
-		CalmAs: "moving or caught up",
+		Foldable: func(p *partition) bool { return !flagged(p) && p.Lag.Known() && p.Waiting == 0 },
+		FoldedAs: "moving or caught up",
 	}
 }
 
@@ -122,7 +122,7 @@ func offsetColumn[T any](title, absent string, offset func(*T) cluster.Maybe[int
 			if v, known := offset(row).Get(); known {
 				return ui.Text(human.Int(v))
 			}
-			return ui.Quiet(absent)
+			return ui.Muted(absent)
 		},
 	}
 }
@@ -153,20 +153,20 @@ func DepartureTable(s *ui.Scope, withGroup bool) table.Spec[Departure] {
 			Text:  func(d *Departure) string { return format.Label(d.Cause) },
 			Cell:  func(d *Departure) templ.Component { return departureCause(d.Cause) },
 		},
-		textColumn("Inferred from", func(d *Departure) string { return format.Capital(d.Basis) }, ui.Prose),
+		textColumn("Inferred from", func(d *Departure) string { return format.Capitalize(d.Basis) }, ui.Prose),
 		agoColumn("Left", s.Now, func(d *Departure) time.Time { return d.At }),
 	}
 	if withGroup {
 		columns = slices.Insert(columns, 0, nameColumn("Group", func(d *Departure) string { return d.Group }, s.GroupLink))
 	}
 	return table.Spec[Departure]{
-		ID:      "departures",
-		Noun:    "departure",
-		Columns: columns,
-		Words:   func(d *Departure) []string { return []string{d.Host} },
-		Order:   func(a, b *Departure) int { return b.At.Compare(a.At) },
-		Calm:    func(d *Departure) bool { return d.Cause == insight.CleanClose },
-		CalmAs:  "by a clean close",
+		ID:         "departures",
+		Noun:       "departure",
+		Columns:    columns,
+		SearchText: func(d *Departure) []string { return []string{d.Host} },
+		Order:      func(a, b *Departure) int { return b.At.Compare(a.At) },
+		Foldable:   func(d *Departure) bool { return d.Cause == insight.CleanClose },
+		FoldedAs:   "by a clean close",
 	}
 }
 

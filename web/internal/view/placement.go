@@ -1,132 +1,156 @@
 package view
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/a-h/templ"
 
-	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/analysis/placement"
 	"github.com/rackpulse/rackpulse/internal/human"
-	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// zones lists the brokers' racks, with an empty one last if a broker has none.
-func zones(c *insight.Cluster) []string {
-	var names []string
-	for i := range c.Brokers {
-		names = append(names, c.Brokers[i].Rack)
-	}
-	slices.SortFunc(names, compareZones)
-	return slices.Compact(names)
+// Placement is the data of the placement page.
+type Placement struct {
+	*placement.Report
+	// Fault and LostZone filter the table. Either may be empty.
+	Fault    placement.Fault
+	LostZone string
+	Table    *table.Table
 }
 
-func compareZones(a, b string) int {
-	if a == "" || b == "" {
-		return cmp.Compare(b, a)
-	}
-	return cmp.Compare(a, b)
+const atRiskID = "partitions"
+
+type statusLabel struct {
+	status      format.Status
+	label, step string
 }
 
-func zoneLabel(zone string) string { return cmp.Or(human.Text(zone), "Unknown zone") }
-
-func zoneOf(c *insight.Cluster, broker int32) string {
-	if b := c.Broker(broker); b != nil {
-		return b.Rack
-	}
-	return ""
+var faultLabels = map[placement.Fault]statusLabel{
+	placement.Offline:                {format.Critical, "Offline", "Bring back a broker that held an in-sync replica."},
+	placement.UnderMinInSync:         {format.Critical, "Under min.insync.replicas", "Writes with acks=all fail until a replica catches up."},
+	placement.UnderReplicated:        {format.Warning, "Under-replicated", "Look at the brokers whose replicas are out of sync."},
+	placement.InSyncMissZone:         {format.Warning, "ISR misses a zone", "Readers there cross zones until its replica catches up."},
+	placement.ReplicasShareZone:      {format.Warning, "Replicas share a zone", "Spread them with kafka-reassign-partitions.sh."},
+	placement.FewerReplicasThanZones: {format.Notice, "Fewer replicas than zones", "Add replicas with kafka-reassign-partitions.sh, if it is not meant."},
+	placement.NotPreferredLeader:     {format.Notice, "Leader not preferred", "Run kafka-leader-election.sh --election-type preferred."},
 }
 
-type zoneCount struct {
-	Zone  string
-	Count int
+var outcomeLabels = map[placement.Outcome]statusLabel{
+	placement.GoesOffline:  {status: format.Critical, label: "Offline"},
+	placement.GoesUnderMin: {status: format.Warning, label: "Under min.insync.replicas"},
+	placement.Unknown:      {status: format.Unknown, label: "Unknown"},
+	placement.Survives:     {status: format.Good, label: "No worse off"},
 }
 
-func leadersByZone(c *insight.Cluster, t *insight.Topic) []zoneCount {
-	led := map[string]int{}
-	for i := range t.Partitions {
-		if leader, ok := t.Partitions[i].Leader.Get(); ok {
-			led[zoneOf(c, leader)]++
+var worstOutcomeFirst = []placement.Outcome{placement.GoesOffline, placement.GoesUnderMin, placement.Unknown, placement.Survives}
+
+// placementLink links to the table, filtered by a fault or a lost zone.
+func placementLink(s *ui.Scope, fault placement.Fault, zone string) string {
+	return query.With(s.URL, "fault", string(fault), "zone", zone, "page", "") + "#" + atRiskID
+}
+
+func (p *Placement) choices(s *ui.Scope) []ui.Choice {
+	choices := []ui.Choice{{Label: "All", Link: placementLink(s, "", ""), Count: len(p.Partitions), Chosen: p.Fault == "" && p.LostZone == ""}}
+	for _, z := range p.Zones {
+		if n := z.Outcomes[placement.GoesOffline] + z.Outcomes[placement.GoesUnderMin] + z.Outcomes[placement.Unknown]; n > 0 {
+			choices = append(choices, ui.Choice{Label: "At risk in " + zoneLabel(z.Name), Link: placementLink(s, "", z.Name), Count: n, Chosen: p.LostZone == z.Name})
 		}
 	}
-	var counts []zoneCount
-	for _, zone := range zones(c) {
-		if led[zone] > 0 {
-			counts = append(counts, zoneCount{zone, led[zone]})
+	for _, f := range placement.Faults {
+		if p.Faults[f] > 0 {
+			choices = append(choices, ui.Choice{Label: faultLabels[f].label, Link: placementLink(s, f, ""), Count: p.Faults[f], Chosen: p.Fault == f})
 		}
 	}
-	return counts
+	return choices
 }
 
-// replica is the state of one replica of a partition.
-type replica struct {
-	status format.Status
-	label  string
-	leader bool
+func (p *Placement) faultStatus(f placement.Fault) format.Status {
+	switch {
+	case p.Faults[f] > 0:
+		return faultLabels[f].status
+	case p.Checked(f):
+		return format.Good
+	}
+	return format.Unknown
 }
 
-func replicasIn(c *insight.Cluster, zone string, p *cluster.Partition) (replicas []replica) {
-	for _, id := range p.Replicas {
-		switch name := format.Broker(id); {
-		case zoneOf(c, id) != zone:
-		case p.Leader == cluster.Some(id):
-			replicas = append(replicas, replica{format.Good, name + " leads", true})
-		case slices.Contains(p.InSync, id):
-			replicas = append(replicas, replica{format.Good, name, false})
-		case c.Broker(id) != nil && c.Broker(id).Down():
-			replicas = append(replicas, replica{format.Critical, name + " is down", false})
-		default:
-			replicas = append(replicas, replica{format.Warning, name + " out of sync", false})
+func (p *Placement) skew() (format.Status, string) {
+	switch skew, known := p.Skew.Get(); {
+	case !known:
+		return format.Unknown, "No partition has a leader"
+	case slices.ContainsFunc(p.Leaders, func(l placement.Leader) bool { return l.Overloaded }):
+		return format.Notice, "The busiest broker leads " + human.Percent(skew) + " more than its share"
+	}
+	return format.Good, "Leadership is evenly spread"
+}
+
+func (p *Placement) mostLed() (most int) {
+	for _, l := range p.Leaders {
+		most = max(most, l.Partitions)
+	}
+	return most
+}
+
+// AtRiskTable lists partitions, with their replicas and what each zone's loss
+// would do to them.
+func AtRiskTable(s *ui.Scope, r *placement.Report) table.Spec[placement.Partition] {
+	type row = placement.Partition
+	now := badgeColumn("Now", worstFault)
+	now.Number = nil // the rows come worst first
+	inSync := func(p *row) (count, minimum string) {
+		return fmt.Sprintf("%d of %d", len(p.InSync), len(p.Replicas)), "minimum " + format.Of(format.Observed(p.MinInSync, "", ""), format.Int).Text
+	}
+	columns := []table.Column[row]{
+		{
+			Title: "Partition",
+			Text:  (*row).Label,
+			Cell:  func(p *row) templ.Component { return ui.WithNote(ui.Name(p.Label(), s.TopicLink(p.Topic)), p.Team) },
+		},
+		now,
+		{
+			Title:  "In sync",
+			Right:  true,
+			Number: func(p *row) (float64, bool) { return float64(len(p.InSync)), true },
+			Value:  func(p *row) string { return joinWords(inSync(p)) },
+			Cell: func(p *row) templ.Component {
+				count, minimum := inSync(p)
+				return ui.WithNote(ui.Text(count), minimum)
+			},
+		},
+	}
+	for _, zone := range zones(s.Cluster) {
+		lost := r.Zone(zone)
+		ifLost := func(p *row) (format.Status, string) {
+			if lost < 0 || p.IfLost == nil || p.IfLost[lost] == placement.Survives {
+				return format.Good, ""
+			}
+			outcome := outcomeLabels[p.IfLost[lost]]
+			return outcome.status, "If lost: " + strings.ToLower(outcome.label)
 		}
-	}
-	return replicas
-}
-
-func replicaText(replicas []replica) (text string) {
-	for _, r := range replicas {
-		text = joinWords(text, r.label)
-	}
-	return text
-}
-
-// PlacementTable lists a topic's partitions, with a column of replicas for each zone.
-func PlacementTable(c *insight.Cluster) table.Spec[cluster.Partition] {
-	type partition = cluster.Partition
-	faults := func(p *partition) int {
-		if !p.Leader.Known {
-			return len(p.Replicas) + 1
-		}
-		return len(p.Replicas) - len(p.InSync)
-	}
-	columns := []table.Column[partition]{{
-		Title:  "Partition",
-		Text:   func(p *partition) string { return format.Int(p.ID) },
-		Number: func(p *partition) (float64, bool) { return float64(p.ID), true },
-		Cell:   placedPartition,
-	}}
-	for _, zone := range zones(c) {
-		columns = append(columns, table.Column[partition]{
+		columns = append(columns, table.Column[row]{
 			Title: zoneLabel(zone),
-			Value: func(p *partition) string { return replicaText(replicasIn(c, zone, p)) },
-			Cell:  func(p *partition) templ.Component { return replicaChips(replicasIn(c, zone, p)) },
+			Value: func(p *row) string {
+				_, note := ifLost(p)
+				return joinWords(replicaText(replicasIn(s.Cluster, zone, p.Partition)), note)
+			},
+			Cell: func(p *row) templ.Component {
+				status, note := ifLost(p)
+				return zoneCell(replicasIn(s.Cluster, zone, p.Partition), status, note)
+			},
 		})
 	}
-	return table.Spec[partition]{
-		ID:   "partitions",
-		Noun: "partition",
-		Columns: append(columns,
-			offsetColumn("Start", format.UnknownText, func(p *partition) cluster.Maybe[int64] { return p.Start }),
-			offsetColumn("End", format.UnknownText, func(p *partition) cluster.Maybe[int64] { return p.End }),
-			figureColumn("Size", logSize, format.Bytes)),
-		Order:  func(a, b *partition) int { return cmp.Compare(faults(b), faults(a)) },
-		Calm:   func(p *partition) bool { return faults(p) == 0 },
-		CalmAs: "in sync",
-	}
+	return table.Spec[row]{Noun: "partition", Columns: columns, SearchText: func(p *row) []string { return []string{p.Team} }}
 }
 
-func logSize(p *cluster.Partition) cluster.Figure[int64] {
-	bytes := cluster.Maybe[int64]{Value: p.Size.Value.Bytes, Known: p.Size.Known}
-	return format.Observed(bytes, "the leader's log on disk", "log sizes need Describe on the cluster")
+func worstFault(p *placement.Partition) (format.Status, string) {
+	if len(p.Faults) == 0 {
+		return format.Plain, "In sync"
+	}
+	return faultLabels[p.Faults[0]].status, faultLabels[p.Faults[0]].label
 }

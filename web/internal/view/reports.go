@@ -42,14 +42,16 @@ func ReportTable(s *ui.Scope) table.Spec[report.Entry] {
 		Columns: []table.Column[entry]{
 			{
 				Title: "Week",
-				Cell:  func(e *entry) templ.Component { return ui.Noted(ui.Name(e.Period.String(), path(e)), revisionNote(e)) },
-				Text:  func(e *entry) string { return string(e.Period.FirstDay) },
+				Cell: func(e *entry) templ.Component {
+					return ui.WithNote(ui.Name(e.Period.String(), path(e)), revisionNote(e))
+				},
+				Text: func(e *entry) string { return string(e.Period.FirstDay) },
 			},
 			{
 				Title: "Cost", Right: true, Value: (*entry).Total,
 				Cell: func(e *entry) templ.Component {
 					if e.Cost == nil || e.Superseded {
-						return ui.Quiet(e.Total())
+						return ui.Muted(e.Total())
 					}
 					return ui.Text(e.Total())
 				},
@@ -61,11 +63,11 @@ func ReportTable(s *ui.Scope) table.Spec[report.Entry] {
 				},
 			},
 			numberColumn("Observed", func(e *entry) string { return report.Percent(e.Observed) }, func(e *entry) (float64, bool) { return e.Observed, true }),
-			unsortedColumn("Issued", func(e *entry) string { return e.MadeAt.Format("2 Jan 2006, 15:04") }, ui.Quiet),
+			unsortedColumn("Issued", func(e *entry) string { return e.MadeAt.Format("2 Jan 2006, 15:04") }, ui.Muted),
 			{Title: "Delivery", Value: deliveryText, Cell: deliveries},
 			{Title: "Download", Value: func(*entry) string { return "CSV JSON HTML" }, Cell: func(e *entry) templ.Component { return downloads(path(e)) }},
 		},
-		Words: func(e *entry) []string { return []string{e.Period.String(), string(e.Reason)} },
+		SearchText: func(e *entry) []string { return []string{e.Period.String(), string(e.Reason)} },
 	}
 }
 
@@ -87,12 +89,12 @@ func deliveryBadge(d *report.Delivery) templ.Component {
 }
 
 func deliveryLabel(d *report.Delivery) string {
-	return format.Capital(d.Channel) + " " + string(d.State)
+	return format.Capitalize(d.Channel) + " " + string(d.State)
 }
 
 func deliveryText(e *report.Entry) (text string) {
 	for _, d := range e.Deliveries {
 		text = joinWords(text, deliveryLabel(&d), d.Failure.String())
 	}
-	return cmp.Or(text, format.Capital(e.Delivery()))
+	return cmp.Or(text, format.Capitalize(e.Delivery()))
 }

@@ -13,24 +13,24 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// Found is something that a search can find.
-type Found struct {
+// SearchItem is something that a search can find.
+type SearchItem struct {
 	kind, name, team string
 	group            string   // of a consumer
 	places           []string // its hosts, pod and rack
 	link             func() string
 }
 
-// Findable lists all that has a name, in the order in which results are shown.
-func Findable(s *ui.Scope) []Found {
+// SearchItems lists everything that has a name, in the order of the results.
+func SearchItems(s *ui.Scope) []SearchItem {
 	c := s.Whole
-	var all, consumers []Found
+	var all, consumers []SearchItem
 	for _, name := range c.TeamNames() {
-		all = append(all, Found{kind: "Team", name: name, link: func() string { return s.TeamLink(name) }})
+		all = append(all, SearchItem{kind: "Team", name: name, link: func() string { return s.TeamLink(name) }})
 	}
 	for i := range c.Groups {
 		g := &c.Groups[i]
-		group := Found{kind: "Group", name: g.Name, team: c.TeamOfGroup(g.Name), link: func() string { return s.GroupLink(g.Name) }}
+		group := SearchItem{kind: "Group", name: g.Name, team: c.TeamOfGroup(g.Name), link: func() string { return s.GroupLink(g.Name) }}
 		all = append(all, group)
 		kind, members := "Consumer", g.Members
 		if len(members) == 0 {
@@ -38,55 +38,55 @@ func Findable(s *ui.Scope) []Found {
 		}
 		for j := range members {
 			m := &members[j]
-			consumers = append(consumers, Found{kind, m.Name, group.team, g.Name, []string{m.ClientID, m.Host, m.Labels.PodName()}, group.link})
+			consumers = append(consumers, SearchItem{kind, m.Name, group.team, g.Name, []string{m.ClientID, m.Host, m.Labels.PodName()}, group.link})
 		}
 	}
 	for i := range c.Topics {
 		name := c.Topics[i].Name
-		all = append(all, Found{kind: "Topic", name: name, team: c.TeamOfTopic(name), link: func() string { return s.TopicLink(name) }})
+		all = append(all, SearchItem{kind: "Topic", name: name, team: c.TeamOfTopic(name), link: func() string { return s.TopicLink(name) }})
 	}
 	all = append(all, consumers...)
 	for i := range c.Producers {
 		p := &c.Producers[i]
-		all = append(all, foundClient(s, "Producer", p, func() string { return s.Keep(link.Producer(c.Name, p.Source, p.ID)) }))
+		all = append(all, clientItem(s, "Producer", p, func() string { return s.ScopedLink(link.Producer(c.Name, p.Source, p.ID)) }))
 	}
 	for i := range c.Unmatched {
-		all = append(all, foundClient(s, "Unmatched client", &c.Unmatched[i], func() string { return s.SectionLink(ui.Sources) }))
+		all = append(all, clientItem(s, "Unmatched client", &c.Unmatched[i], func() string { return s.SectionLink(ui.Sources) }))
 	}
 	for _, b := range c.Brokers {
-		all = append(all, Found{kind: "Broker", name: format.Broker(b.ID), places: []string{b.Address, b.Rack}, link: func() string { return s.SectionLink(ui.Brokers) }})
+		all = append(all, SearchItem{kind: "Broker", name: format.Broker(b.ID), places: []string{b.Address, b.Rack}, link: func() string { return s.SectionLink(ui.Brokers) }})
 	}
 	return all
 }
 
-func foundClient(s *ui.Scope, kind string, c *cluster.Client, link func() string) Found {
+func clientItem(s *ui.Scope, kind string, c *cluster.Client, link func() string) SearchItem {
 	places := append([]string{c.Source, c.Labels.PodName()}, c.Hosts...)
-	return Found{kind: kind, name: cmp.Or(c.ID, c.Source), team: s.Whole.TeamOfClient(c), places: places, link: link}
+	return SearchItem{kind: kind, name: cmp.Or(c.ID, c.Source), team: s.Whole.TeamOfClient(c), places: places, link: link}
 }
 
 // SearchTable lists what was found. A name that is typed in full comes first.
-func SearchTable(s *ui.Scope) table.Spec[Found] {
+func SearchTable(s *ui.Scope) table.Spec[SearchItem] {
 	typed := strings.TrimSpace(s.URL.Query().Get("q"))
-	rank := func(f *Found) int {
+	rank := func(f *SearchItem) int {
 		if strings.EqualFold(f.name, typed) {
 			return 0
 		}
 		return 1
 	}
-	return table.Spec[Found]{
+	return table.Spec[SearchItem]{
 		Noun: "result",
-		Columns: withTeam(s, func(f *Found) string { return f.team }, []table.Column[Found]{
-			{Title: "Name", Text: func(f *Found) string { return f.name }, Cell: func(f *Found) templ.Component { return ui.Name(f.name, f.link()) }},
-			unsortedColumn("Kind", func(f *Found) string { return f.kind }, ui.Text),
-			unsortedColumn("Where", (*Found).where, ui.Prose),
+		Columns: withTeam(s, func(f *SearchItem) string { return f.team }, []table.Column[SearchItem]{
+			{Title: "Name", Text: func(f *SearchItem) string { return f.name }, Cell: func(f *SearchItem) templ.Component { return ui.Name(f.name, f.link()) }},
+			unsortedColumn("Kind", func(f *SearchItem) string { return f.kind }, ui.Text),
+			unsortedColumn("Where", (*SearchItem).where, ui.Prose),
 		}),
-		Words: func(f *Found) []string { return f.places },
-		Order: func(a, b *Found) int { return rank(a) - rank(b) },
+		SearchText: func(f *SearchItem) []string { return f.places },
+		Order:      func(a, b *SearchItem) int { return rank(a) - rank(b) },
 	}
 }
 
-// where leaves out what the name already says.
-func (f *Found) where() string {
+// where lists the item's group and places, except those that its name includes.
+func (f *SearchItem) where() string {
 	var parts []string
 	if f.group != "" {
 		parts = append(parts, "in "+f.group)

@@ -14,7 +14,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-var sourceTones = map[cluster.SourceState]format.Status{
+var sourceStatuses = map[cluster.SourceState]format.Status{
 	cluster.SourceOK:      format.Good,
 	cluster.SourcePartial: format.Notice,
 	cluster.SourceFailed:  format.Warning,
@@ -25,7 +25,7 @@ func sourceBadge(state cluster.SourceState) (format.Status, string) {
 	if state == cluster.SourceOK {
 		return format.Good, "Working"
 	}
-	return cmp.Or(sourceTones[state], format.Unknown), format.Label(state)
+	return cmp.Or(sourceStatuses[state], format.Unknown), format.Label(state)
 }
 
 // FeedTable lists the ways in which client metrics arrive, failing ones first
@@ -39,19 +39,19 @@ func FeedTable(s *ui.Scope) table.Spec[cluster.Feed] {
 			{
 				Title: "Feed",
 				Text:  func(f *feed) string { return f.Name },
-				Cell:  func(f *feed) templ.Component { return ui.Noted(ui.Name(f.Name, ""), string(f.Kind)) },
+				Cell:  func(f *feed) templ.Component { return ui.WithNote(ui.Name(f.Name, ""), string(f.Kind)) },
 			},
 			badgeColumn("State", func(f *feed) (format.Status, string) { return sourceBadge(f.State) }),
 			textColumn("Detail", func(f *feed) string { return f.Detail }, ui.Prose),
 			countColumn("Clients", func(f *feed) int { return f.Clients }),
 			agoColumn("Last read", s.Now, func(f *feed) time.Time { return f.LastOK }),
 		},
-		Words: func(f *feed) []string { return []string{string(f.Kind), string(f.State)} },
+		SearchText: func(f *feed) []string { return []string{string(f.Kind), string(f.State)} },
 		Order: func(a, b *feed) int {
-			return cmp.Or(cmp.Compare(sourceTones[b.State], sourceTones[a.State]), cmp.Compare(b.Clients, a.Clients))
+			return cmp.Or(cmp.Compare(sourceStatuses[b.State], sourceStatuses[a.State]), cmp.Compare(b.Clients, a.Clients))
 		},
-		Calm:   func(f *feed) bool { return f.State == cluster.SourceOK },
-		CalmAs: "in working order",
+		Foldable: func(f *feed) bool { return f.State == cluster.SourceOK },
+		FoldedAs: "in working order",
 	}
 }
 
@@ -60,18 +60,18 @@ func GapTable(s *ui.Scope) table.Spec[setup.Gap] {
 	type gap = setup.Gap
 	measured := countColumn("Measured", func(g *gap) int { return g.Measured })
 	measured.Cell = func(g *gap) templ.Component {
-		return share(ui.Text(format.Int(g.Measured)+" of "+format.Int(g.Members)), float64(g.Measured), float64(g.Members))
+		return withMeter(ui.Text(format.Int(g.Measured)+" of "+format.Int(g.Members)), float64(g.Measured), float64(g.Members))
 	}
 	return table.Spec[gap]{
 		ID:   "unmeasured",
 		Noun: "group",
 		Columns: withTeam(s, func(g *gap) string { return s.Whole.TeamOfGroup(g.Group) }, []table.Column[gap]{
 			nameColumn("Group", func(g *gap) string { return g.Group }, s.GroupLink),
-			textColumn("Library", (*gap).LibraryNames, ui.Quiet),
+			textColumn("Library", (*gap).LibraryNames, ui.Muted),
 			measured,
 		}),
-		Calm:   func(*gap) bool { return true },
-		CalmAs: "not fully measured",
+		Foldable: func(*gap) bool { return true },
+		FoldedAs: "not fully measured",
 	}
 }
 
@@ -80,7 +80,7 @@ func GatewayTable() table.Spec[setup.Gateway] {
 	type gateway = setup.Gateway
 	groups := func(g *gateway) string {
 		text := strings.Join(firstFew(g.Groups), ", ")
-		if more := len(g.Groups) - glance; more > 0 {
+		if more := len(g.Groups) - shortListLen; more > 0 {
 			text += " and " + format.Int(more) + " more"
 		}
 		return text
@@ -93,7 +93,7 @@ func GatewayTable() table.Spec[setup.Gateway] {
 			textColumn("Groups", groups, ui.Prose),
 			countColumn("Members", func(g *gateway) int { return g.Members }),
 		},
-		Words: func(g *gateway) []string { return g.Groups },
-		Order: func(a, b *gateway) int { return cmp.Compare(b.Members, a.Members) },
+		SearchText: func(g *gateway) []string { return g.Groups },
+		Order:      func(a, b *gateway) int { return cmp.Compare(b.Members, a.Members) },
 	}
 }

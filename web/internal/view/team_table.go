@@ -15,22 +15,22 @@ import (
 
 // TeamTable lists the teams that summary.AllTeams has put in order.
 func TeamTable(s *ui.Scope) table.Spec[summary.Team] {
-	type standing = summary.Team
-	return table.Spec[standing]{
+	type team = summary.Team
+	return table.Spec[team]{
 		Noun: "team",
-		Columns: []table.Column[standing]{
-			nameColumn("Team", func(t *standing) string { return t.Team }, s.TeamLink),
+		Columns: []table.Column[team]{
+			nameColumn("Team", func(t *team) string { return t.Name }, s.TeamLink),
 			badgeColumn("State", teamBadge),
-			countColumn("Open findings", func(t *standing) int { return t.Open }),
-			countColumn("Groups", func(t *standing) int { return t.Groups }),
-			figureColumn("Lag", func(t *standing) cluster.Figure[int64] { return t.Lag }, human.Int),
-			countColumn("Topics", func(t *standing) int { return t.Topics }),
+			countColumn("Open findings", func(t *team) int { return t.OpenFindings }),
+			countColumn("Groups", func(t *team) int { return t.Groups }),
+			figureColumn("Lag", func(t *team) cluster.Figure[int64] { return t.Lag }, human.Int),
+			countColumn("Topics", func(t *team) int { return t.Topics }),
 		},
 	}
 }
 
 func teamBadge(t *summary.Team) (format.Status, string) {
-	state, words := summary.TeamTone(t), "Nothing wrong"
+	state, words := t.Status(), "Nothing wrong"
 	switch {
 	case t.Troubled > 0:
 		words = human.Count(t.Troubled, "group") + format.Verb(t.Troubled, " needs", " need") + " attention"

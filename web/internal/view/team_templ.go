@@ -68,7 +68,7 @@ func teamName(s *ui.Scope, name string) templ.Component {
 	})
 }
 
-// teamProperty says whose a page's subject is, where teams are configured.
+// teamProperty names the teams that own a page's subject, if teams are configured.
 func teamProperty(s *ui.Scope, names ...string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

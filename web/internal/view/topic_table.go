@@ -36,10 +36,10 @@ func TopicTable(s *ui.Scope) table.Spec[insight.Topic] {
 			countColumn("Groups", func(t *topic) int { return len(t.Groups) }),
 		}),
 		Order: func(a, b *topic) int {
-			return cmp.Or(cmp.Compare(format.TopicStatus(b), format.TopicStatus(a)), cmp.Compare(knownOr(b.RecordsPerSecond), knownOr(a.RecordsPerSecond)))
+			return cmp.Or(cmp.Compare(format.TopicStatus(b), format.TopicStatus(a)), cmp.Compare(sortValue(b.RecordsPerSecond), sortValue(a.RecordsPerSecond)))
 		},
-		Calm:   func(t *topic) bool { return format.TopicStatus(t) == format.Good },
-		CalmAs: "in sync",
+		Foldable: func(t *topic) bool { return format.TopicStatus(t) == format.Good },
+		FoldedAs: "in sync",
 	}
 }
 

@@ -11,8 +11,8 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"strconv"
-	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/whatif"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -80,11 +80,11 @@ func whatIf(s *ui.Scope, b *TopicBatching) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = forecast("Added latency", t.AddedLatencySeconds, summary.Signed(spellSeconds), "a record's mean wait").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = forecast("Added latency", t.AddedLatencySeconds, format.Signed(format.Seconds), "a record's mean wait").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Saved a month", summary.Worth(totalOf(t.Gain), b.Prices.Currency)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Saved a month", summary.MonthlySaving(totalOf(t.Gain), b.Prices.Currency)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -103,15 +103,15 @@ func whatIf(s *ui.Scope, b *TopicBatching) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = worthProperty("Saved on produce", gain.Produce, b.Prices).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = savingProperty("Saved on produce", gain.Produce, b.Prices).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = worthProperty("On replication", gain.Replication, b.Prices).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = savingProperty("On replication", gain.Replication, b.Prices).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = worthProperty("On fetch", gain.Fetch, b.Prices).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = savingProperty("On fetch", gain.Fetch, b.Prices).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -151,9 +151,9 @@ func whatIf(s *ui.Scope, b *TopicBatching) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var5 string
-			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(priceRemark(b.Prices))
+			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(priceNote(b.Prices))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/whatif.templ`, Line: 47, Col: 121}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/whatif.templ`, Line: 47, Col: 119}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 			if templ_7745c5c3_Err != nil {
@@ -263,11 +263,11 @@ func planForm(s *ui.Scope, plan insight.BatchPlan) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = numberField("linger.ms", query.LingerParam, plan.Linger.Milliseconds(), 0, query.MaxLingerMillis).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = numberField("linger.ms", query.LingerParam, plan.Linger.Milliseconds(), 0, whatif.MaxLingerMillis).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = numberField("batch.size", query.BatchParam, plan.BatchBytes, 1, query.MaxBatchBytes).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = numberField("batch.size", query.BatchParam, plan.BatchBytes, 1, whatif.MaxBatchBytes).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -429,7 +429,7 @@ func forecast(label string, r insight.Range, text func(float64) string, note str
 	})
 }
 
-func worthProperty(label string, w pricing.Worth, prices savings.Prices) templ.Component {
+func savingProperty(label string, w pricing.Worth, prices savings.Prices) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -446,16 +446,12 @@ func worthProperty(label string, w pricing.Worth, prices savings.Prices) templ.C
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = figureProperty(label, summary.Worth(cluster.Some(w), prices.Currency)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = figureProperty(label, summary.MonthlySaving(cluster.Some(w), prices.Currency)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		return nil
 	})
-}
-
-func spellSeconds(seconds float64) string {
-	return human.Duration(time.Duration(seconds * float64(time.Second)))
 }
 
 var _ = templruntime.GeneratedTemplate

@@ -2,10 +2,10 @@
 // so that a description cannot drift from what encoding/json sends.
 package openapi
 
-// Version is the newest OpenAPI that client generators all read.
+// Version is the newest OpenAPI version that all common client generators read.
 const Version = "3.0.3"
 
-// Document describes an API.
+// Document and the types below are the OpenAPI objects of the same names.
 type Document struct {
 	OpenAPI    string                `json:"openapi"`
 	Info       Info                  `json:"info"`
@@ -14,29 +14,25 @@ type Document struct {
 	Components Components            `json:"components"`
 }
 
-// Info introduces the API.
 type Info struct {
 	Title       string `json:"title"`
 	Version     string `json:"version"`
 	Description string `json:"description"`
 }
 
-// Path holds a route's operations.
 type Path struct {
 	Get  *Operation `json:"get,omitempty"`
 	Post *Operation `json:"post,omitempty"`
 }
 
-// Operation is one call.
 type Operation struct {
 	ID         string              `json:"operationId"`
 	Summary    string              `json:"summary"`
 	Parameters []Parameter         `json:"parameters,omitempty"`
-	Request    *Response           `json:"requestBody,omitempty"` // described as a response is
+	Request    *Response           `json:"requestBody,omitempty"` // it has the same shape as a response
 	Responses  map[string]Response `json:"responses"`             // by status, or "default"
 }
 
-// Parameter is a part of the path or the query.
 type Parameter struct {
 	Name        string  `json:"name"`
 	In          string  `json:"in"`
@@ -45,13 +41,11 @@ type Parameter struct {
 	Schema      *Schema `json:"schema"`
 }
 
-// Response is one outcome of an operation.
 type Response struct {
 	Description string          `json:"description"`
 	Content     map[string]Body `json:"content"` // by media type
 }
 
-// Body is a response in one media type.
 type Body struct {
 	Schema *Schema `json:"schema"`
 }
@@ -61,20 +55,17 @@ func JSON(description string, schema *Schema) Response {
 	return Response{description, map[string]Body{"application/json": {schema}}}
 }
 
-// Components is what the rest refers to by name.
 type Components struct {
 	SecuritySchemes map[string]SecurityScheme `json:"securitySchemes,omitempty"`
 	Schemas         map[string]*Schema        `json:"schemas"`
 }
 
-// SecurityScheme is a way to authenticate.
 type SecurityScheme struct {
 	Type        string `json:"type"`
 	Scheme      string `json:"scheme"`
 	Description string `json:"description"`
 }
 
-// Schema describes a JSON value.
 type Schema struct {
 	Ref         string    `json:"$ref,omitempty"`
 	Description string    `json:"description,omitempty"`

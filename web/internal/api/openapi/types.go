@@ -17,16 +17,16 @@ import (
 // map may be null, and so may a value with a method Get() (T, bool), which stands
 // for a T. A slice may not. A field's `doc` tag is its description.
 type Types struct {
-	home    string
-	schemas map[string]*Schema
-	named   map[string]reflect.Type
-	errs    []error
+	localPkg string
+	schemas  map[string]*Schema
+	named    map[string]reflect.Type
+	errs     []error
 }
 
-// NewTypes returns an empty set. The name of a type from outside the package at
-// the import path home begins with its own package's, less any "json" at its end.
-func NewTypes(home string) *Types {
-	return &Types{home: home, schemas: map[string]*Schema{}, named: map[string]reflect.Type{}}
+// NewTypes returns an empty set. A type from a package other than localPkg gets its
+// package's name as a prefix, without any "json" suffix: report.Line is ReportLine.
+func NewTypes(localPkg string) *Types {
+	return &Types{localPkg: localPkg, schemas: map[string]*Schema{}, named: map[string]reflect.Type{}}
 }
 
 // Define gives the schema of a type that writes its own JSON.
@@ -35,12 +35,12 @@ func (ts *Types) Define(t reflect.Type, schema *Schema) {
 	ts.named[name], ts.schemas[name] = t, schema
 }
 
-// Schemas returns the named schemas, and what could not be described.
+// Schemas returns the named schemas, and an error for each type that has no schema.
 func (ts *Types) Schemas() (map[string]*Schema, error) { return ts.schemas, errors.Join(ts.errs...) }
 
 // Of returns the schema of t's JSON.
 func (ts *Types) Of(t reflect.Type) *Schema {
-	switch value, optional := maybe(t); {
+	switch value, optional := optionalValue(t); {
 	case ts.named[ts.name(t)] == t:
 		return ts.ref(t)
 	case t.Kind() == reflect.Pointer:
@@ -50,7 +50,7 @@ func (ts *Types) Of(t reflect.Type) *Schema {
 	case t == reflect.TypeFor[time.Time]():
 		return &Schema{Type: "string", Format: "date-time"}
 	case t.Implements(reflect.TypeFor[json.Marshaler]()):
-		return ts.refuse("%v writes its own JSON, so its schema must be defined", t)
+		return ts.fail("%v writes its own JSON, so its schema must be defined", t)
 	case t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
 		return &Schema{Type: "string"}
 	}
@@ -72,20 +72,20 @@ func (ts *Types) Of(t reflect.Type) *Schema {
 	case reflect.Struct:
 		return ts.object(t)
 	default:
-		return ts.refuse("%v has no schema", t)
+		return ts.fail("%v has no schema", t)
 	}
 }
 
 func (ts *Types) object(t reflect.Type) *Schema {
 	if other, taken := ts.named[ts.name(t)]; taken {
-		return ts.refuse("%v and %v would share the name %s", t, other, ts.name(t))
+		return ts.fail("%v and %v would share the name %s", t, other, ts.name(t))
 	}
 	object := &Schema{Type: "object", Properties: map[string]*Schema{}}
 	if t.Name() == "" {
 		ts.addFields(object, t)
 		return object
 	}
-	ts.Define(t, object) // first, in case it holds itself
+	ts.Define(t, object) // before its fields, in case the type is recursive
 	ts.addFields(object, t)
 	return ts.ref(t)
 }
@@ -101,11 +101,11 @@ func (ts *Types) addFields(object *Schema, t reflect.Type) {
 		case !field.IsExported() || name == "-":
 			continue
 		case object.Properties[name] != nil:
-			ts.refuse("%v has a field %q that hides or is hidden by another", t, name)
+			ts.fail("%v has a field %q that hides or is hidden by another", t, name)
 		}
 		property := ts.Of(field.Type)
 		if doc := field.Tag.Get("doc"); doc != "" {
-			property = beside(property)
+			property = extensible(property)
 			property.Description = doc
 		}
 		object.Properties[name] = property
@@ -123,20 +123,20 @@ func (ts *Types) name(t reflect.Type) string {
 	if t.Name() == "" {
 		return ""
 	}
-	name, prefix := capital(t.Name()), capital(strings.TrimSuffix(path.Base(t.PkgPath()), "json"))
-	if t.PkgPath() == ts.home || strings.HasPrefix(name, prefix) {
+	name, prefix := capitalize(t.Name()), capitalize(strings.TrimSuffix(path.Base(t.PkgPath()), "json"))
+	if t.PkgPath() == ts.localPkg || strings.HasPrefix(name, prefix) {
 		return name
 	}
 	return prefix + name
 }
 
-func (ts *Types) refuse(format string, args ...any) *Schema {
+func (ts *Types) fail(format string, args ...any) *Schema {
 	ts.errs = append(ts.errs, fmt.Errorf(format, args...))
 	return &Schema{}
 }
 
-// maybe returns the T of a type that is written as a T or null.
-func maybe(t reflect.Type) (reflect.Type, bool) {
+// optionalValue returns the T of a type that is encoded as a T or null.
+func optionalValue(t reflect.Type) (reflect.Type, bool) {
 	get, ok := t.MethodByName("Get")
 	if !ok || get.Type.NumOut() != 2 || !t.Implements(reflect.TypeFor[json.Marshaler]()) {
 		return nil, false
@@ -145,17 +145,17 @@ func maybe(t reflect.Type) (reflect.Type, bool) {
 }
 
 func nullable(s *Schema) *Schema {
-	s = beside(s)
+	s = extensible(s)
 	s.Nullable = true
 	return s
 }
 
-// beside returns s in a form that takes more keys, which a reference does not.
-func beside(s *Schema) *Schema {
+// extensible wraps a reference in allOf, because OpenAPI ignores keys beside $ref.
+func extensible(s *Schema) *Schema {
 	if s.Ref == "" {
 		return s
 	}
 	return &Schema{AllOf: []*Schema{s}}
 }
 
-func capital(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
+func capitalize(word string) string { return strings.ToUpper(word[:1]) + word[1:] }

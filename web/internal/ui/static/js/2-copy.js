@@ -1,13 +1,13 @@
-// Messages, copying, and help for those who cannot point.
+// Toast messages, copy buttons, and tooltips for touch screens.
 
-// It sits beside the body, where a refresh leaves it alone.
+// The toast is outside the body, so that live refresh does not remove it.
 const toast = document.documentElement.appendChild(document.createElement("div"));
 toast.className = "toast";
 toast.role = "status";
 let toastTimer = 0;
 
 /** @param {string} message */
-function say(message) {
+function showToast(message) {
   toast.textContent = message;
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => (toast.textContent = ""), 2000 + 40 * message.length);
@@ -34,9 +34,9 @@ function copyWithoutClipboardAPI(text) {
 async function copy(text) {
   try {
     await navigator.clipboard.writeText(text);
-    say("Copied");
+    showToast("Copied");
   } catch {
-    say(copyWithoutClipboardAPI(text) ? "Copied" : "The browser refused to copy");
+    showToast(copyWithoutClipboardAPI(text) ? "Copied" : "The browser refused to copy");
   }
 }
 
@@ -44,5 +44,5 @@ document.addEventListener("click", (event) => {
   const text = closest(event, "[data-copy]")?.dataset.copy;
   if (text !== undefined) copy(text);
   const help = closest(event, ".figure, dt")?.title;
-  if (help) say(help);
+  if (help) showToast(help);
 });

@@ -14,19 +14,20 @@ function closeMenus(except) {
 document.addEventListener("keydown", (event) => {
   const modified = event.ctrlKey || event.metaKey;
   const wanted = modified ? event.key === "k" : event.key === "/" && !closest(event, "input, textarea, select");
-  const [finder] = all(".finder input");
-  if (!wanted || !finder) return;
-  finder.focus();
+  const [searchBox] = all(".search-box input");
+  if (!wanted || !searchBox) return;
+  searchBox.focus();
   event.preventDefault();
 });
 
-// It sits beside the body, where a refresh leaves it alone. The reader's own zone comes first.
+// The list is outside the body, so that live refresh does not remove it. The browser's
+// own zone comes first.
 const zones = document.documentElement.appendChild(document.createElement("datalist"));
 zones.id = "time-zones";
 for (const zone of new Set([Intl.DateTimeFormat().resolvedOptions().timeZone, "UTC", ...Intl.supportedValuesOf("timeZone")])) {
   zones.append(new Option(zone));
 }
 
-// A phone's navigation opens at the current page.
+// On a phone, scroll the navigation to the current page's link.
 const [currentLink] = all(".sidebar [aria-current]");
 currentLink?.parentElement?.scrollTo({ left: currentLink.offsetLeft - 64 });

@@ -1,6 +1,6 @@
 // Crosshair and zoom. A position is a share of a chart's width, from 0 to 1.
 
-/** @typedef {{x: number[], v: string[]}} Readings each v holds up to its x, in ten-thousandths of the width */
+/** @typedef {{x: number[], v: string[]}} Readings each v applies up to its x, in ten-thousandths of the width */
 
 /** @type {{track: HTMLElement, at: number, anchor: number | null} | null} anchor is where a drag began */
 let cursor = null;
@@ -34,7 +34,7 @@ function timeAt(track, at) {
   return new Date(from + at * (Number(track.dataset.to) - from)).toISOString().slice(0, 19) + "Z";
 }
 
-const readersClock = new Intl.DateTimeFormat("en-GB", {
+const cursorTimeFormat = new Intl.DateTimeFormat("en-GB", {
   timeZone: document.body.dataset.zone, day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", second: "2-digit",
 });
 
@@ -42,7 +42,7 @@ function drawCursor() {
   const at = cursor?.at ?? 1;
   const anchor = cursor?.anchor ?? at;
   for (const track of all(".track")) {
-    if (cursor) track.dataset.cursor = readersClock.format(new Date(timeAt(track, at)));
+    if (cursor) track.dataset.cursor = cursorTimeFormat.format(new Date(timeAt(track, at)));
     else delete track.dataset.cursor;
     track.style.setProperty("--at", `${100 * at}%`);
     track.style.setProperty("--anchor", `${100 * anchor}%`);
@@ -76,7 +76,7 @@ function positionOf(track, event) {
   return (event.clientX - box.left) / box.width;
 }
 
-/** Opens the dragged stretch, unless it is so short that it was a click. */
+/** Opens the selected time range, unless the drag was so short that it was a click. */
 function zoom() {
   if (!cursor || cursor.anchor === null) return;
   const { track, at, anchor } = cursor;
@@ -99,7 +99,7 @@ document.addEventListener("pointerdown", (event) => {
   const track = closest(event, ".track");
   if (!track || event.button !== 0) return;
   const at = Math.min(Math.max(positionOf(track, event), 0), 1);
-  // A finger reads values as it slides; it does not zoom.
+  // Touch moves the crosshair, but does not zoom.
   moveCursor(track, at, event.pointerType === "touch" ? null : at);
 });
 
@@ -123,6 +123,6 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-// A zoom opens where the last page was.
+// After a zoom, restore the scroll position.
 if (sessionStorage.getItem("scroll")) scrollTo(0, Number(sessionStorage.getItem("scroll")));
 sessionStorage.removeItem("scroll");

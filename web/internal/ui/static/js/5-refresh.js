@@ -1,7 +1,7 @@
 // Live refresh.
 
 /**
- * Makes a node like its fresh copy, in place, so that scroll positions, focus,
+ * Updates a node in place to match its fresh copy, so that scroll positions, focus,
  * half-typed searches and opened details all survive.
  * @param {Element} node
  * @param {Element} fresh
@@ -29,8 +29,8 @@ function morph(node, fresh) {
 }
 
 /**
- * Nodes with one key can be made into each other. The parts of a page differ by
- * their class too, so that one which comes or goes does not displace the rest.
+ * A node can be morphed only into one with the same key. Children of main are also
+ * keyed by class, so that one that appears or disappears does not displace the rest.
  * @param {Node} node
  * @returns {string}
  */
@@ -39,7 +39,7 @@ function keyOf(node) {
   return `${node.nodeName}#${node.id}.${node.parentElement?.id === "main" ? node.className : ""}`;
 }
 
-/** @returns {Promise<Document | "offline" | "signed-out">} one of our pages, or the id of the banner that says why not */
+/** @returns {Promise<Document | "offline" | "signed-out">} the fresh page, or the id of the banner to show instead */
 async function fetchPage() {
   try {
     const response = await fetch(location.href, { signal: AbortSignal.timeout(20_000) });
@@ -62,9 +62,9 @@ async function refresh() {
   if (document.hidden || document.body.dataset.refresh === "0") return;
   const page = await fetchPage();
   if (page === "signed-out" && !document.getElementById(page)) {
-    location.reload(); // Rackpulse has been given a sign-in
+    location.reload(); // sign-in was turned on after this page loaded
   } else if (typeof page === "string") {
-    // The last figures stay, greyed. Signing in from another tab brings this one back.
+    // Keep the last figures, in grey. Signing in from another tab revives this one.
     if (!document.body.classList.contains("stale")) document.title = `Stale · ${document.title}`;
     document.body.classList.add("stale");
     for (const banner of all("#offline, #signed-out")) banner.hidden = banner.id !== page;

@@ -1,10 +1,15 @@
 package web
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
 
@@ -20,14 +25,15 @@ func (s *server) series(r *request, subject string, metrics ...history.Metric) (
 	})
 }
 
-// history is series for a page that can do without them.
+// history is like series, but an error only adds a banner to the page.
 func (s *server) history(r *request, subject string, metrics ...history.Metric) view.History {
 	series, err := s.series(r, subject, metrics...)
-	s.tolerate(r, err)
+	s.checkHistory(r, err)
 	return view.History{Range: r.Window.Range, Series: series}
 }
 
-// readPage reads the page of a stored list that l asks for, or the last one.
+// readPage reads the page of a stored list that l asks for, or the last page if that one
+// is past the end.
 func readPage[T any](l *table.Listing, read func(history.Page) (query.Filtered[T], error)) ([]T, bool, error) {
 	found, err := read(l.Page())
 	if err == nil && l.SetTotal(found.Total) {
@@ -46,22 +52,39 @@ func (s *server) readEvents(r *request, events *view.Events, q history.EventQuer
 	return err
 }
 
-// changes is the timeline at the foot of a page. Only a bad parameter fails it.
-func (s *server) changes(r *request, q history.EventQuery) (*view.Events, error) {
+// pageEvents reads the timeline at the bottom of a page. It fails only for a bad parameter.
+func (s *server) pageEvents(r *request, q history.EventQuery) (*view.Events, error) {
 	listing, err := table.ParseListing(r.URL, "changes")
 	if err != nil {
 		return nil, err
 	}
 	events := &view.Events{Listing: listing}
-	s.tolerate(r, s.readEvents(r, events, q, query.Filter{}))
+	s.checkHistory(r, s.readEvents(r, events, q, query.Filter{}))
 	return events, nil
 }
 
-// marks reads the changes to draw on a group's charts.
-func (s *server) marks(r *request, group string, over history.Range) []insight.Event {
+// chartEvents reads the events to mark on a group's charts.
+func (s *server) chartEvents(r *request, group string, over history.Range) []insight.Event {
 	events, _, err := s.Past.Events(r.context(), history.EventQuery{
 		Cluster: r.Cluster.Name, Range: over, Group: group, Page: history.Page{Limit: chartMarks},
 	})
-	s.tolerate(r, err)
+	s.checkHistory(r, err)
 	return events
+}
+
+// kindFilter reads the kind parameter. It returns the filter, and a link for each of kinds.
+func (r *request) kindFilter(kinds []string) (query.Filter, []ui.Choice, error) {
+	chosen := r.URL.Query().Get("kind")
+	if chosen != "" && !slices.Contains(kinds, chosen) {
+		return query.Filter{}, nil, &query.Error{Name: "kind", Value: chosen, Want: "one of " + strings.Join(kinds, ", ")}
+	}
+	choice := func(label, kind string) ui.Choice {
+		link := query.With(r.URL, "kind", kind, "page", "", "ended-page", "")
+		return ui.Choice{Label: label, Link: link, Chosen: kind == chosen, Uncounted: true}
+	}
+	choices := []ui.Choice{choice("All", "")}
+	for _, kind := range kinds {
+		choices = append(choices, choice(format.Label(kind), kind))
+	}
+	return query.Filter{View: r.View, Kind: chosen}, choices, nil
 }

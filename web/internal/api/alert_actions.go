@@ -38,12 +38,12 @@ type silenceRequest struct {
 
 func (a api) acknowledge(ctx context.Context, r request, body noteRequest) (alertEntry, error) {
 	if err := a.Alerts.Acknowledge(r.cluster.Name, r.id, body.note(ctx)); err != nil {
-		return alertEntry{}, refused(err)
+		return alertEntry{}, alertError(err)
 	}
 	status := a.Alerts.Status(r.cluster.Name)
 	one, err := status.Find(r.id)
 	if err != nil {
-		return alertEntry{}, refused(err)
+		return alertEntry{}, alertError(err)
 	}
 	return r.newAlertEntry(&status.Tracker, one), nil
 }
@@ -54,21 +54,21 @@ func (a api) silence(ctx context.Context, r request, body silenceRequest) (silen
 		return silence{}, badRequest("team must be %s, not %.80q", query.TeamChoices(r.Whole), body.Team)
 	}
 	s, err := a.Alerts.Silence(r.cluster.Name, alert.Silence{Note: body.note(ctx), Groups: body.Groups, Team: team}, body.AlertID)
-	return silenceOf(&s, r.now), refused(err)
+	return newSilence(&s, r.now), alertError(err)
 }
 
 func (a api) endSilence(ctx context.Context, r request, body signature) (silence, error) {
 	s, err := a.Alerts.EndSilence(r.cluster.Name, r.id, body.nameOrRole(ctx))
-	return silenceOf(&s, r.now), refused(err)
+	return newSilence(&s, r.now), alertError(err)
 }
 
 func (a api) testChannel(ctx context.Context, r request, body signature) (message, error) {
 	d, err := a.Alerts.Test(ctx, r.cluster.Name, r.id, body.nameOrRole(ctx))
-	return messageOf(&d), refused(err)
+	return newMessage(&d), alertError(err)
 }
 
-// refused gives an error that the caller can mend its status.
-func refused(err error) error {
+// alertError gives an alert.RequestError its HTTP status.
+func alertError(err error) error {
 	switch bad, ok := errors.AsType[*alert.RequestError](err); {
 	case !ok:
 		return err

@@ -41,9 +41,9 @@ func withUsers() auth.Settings {
 	}
 }
 
-// gatedSite serves shop(name) with every optional route.
-func gatedSite(t *testing.T, name, publicURL string, settings auth.Settings) http.Handler {
-	opts := options(shop(name))
+// handlerWithSignIn serves shopCluster(name) with every optional route.
+func handlerWithSignIn(t *testing.T, name, publicURL string, settings auth.Settings) http.Handler {
+	opts := options(shopCluster(name))
 	opts.Reports = reportGenerator(t, name)
 	return withGate(t, opts, publicURL, settings)
 }
@@ -60,62 +60,63 @@ func withGate(t *testing.T, opts web.Options, publicURL string, settings auth.Se
 	return web.New(opts)
 }
 
-// visit keeps cookies as a browser does, but calls the handler directly, and
-// follows no redirect.
-type visit struct {
-	t    *testing.T
-	site http.Handler
-	base *url.URL
-	jar  http.CookieJar
+// testClient keeps cookies as a browser does, but calls the handler directly and follows
+// no redirects.
+type testClient struct {
+	t       *testing.T
+	handler http.Handler
+	base    *url.URL
+	jar     http.CookieJar
 }
 
-func newVisit(t *testing.T, site http.Handler, base string) *visit {
+func newTestClient(t *testing.T, handler http.Handler, base string) *testClient {
 	u, err := url.Parse(base)
 	if err != nil {
 		t.Fatal(err)
 	}
 	jar, _ := cookiejar.New(nil)
-	return &visit{t, site, u, jar}
+	return &testClient{t, handler, u, jar}
 }
 
-// send takes a path from the host's root, and headers as names and values in turn.
-func (v *visit) send(method, path string, form url.Values, headers ...string) *document {
-	v.t.Helper()
-	target, err := v.base.Parse(path)
+// send takes a path from the host's root. headers alternates names and values.
+func (client *testClient) send(method, path string, form url.Values, headers ...string) *document {
+	client.t.Helper()
+	target, err := client.base.Parse(path)
 	if err != nil {
-		v.t.Fatal(err)
+		client.t.Fatal(err)
 	}
-	r := httptest.NewRequestWithContext(v.t.Context(), method, target.RequestURI(), strings.NewReader(form.Encode()))
+	r := httptest.NewRequestWithContext(client.t.Context(), method, target.RequestURI(), strings.NewReader(form.Encode()))
 	r.Host = target.Host
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	for pair := range slices.Chunk(headers, 2) {
 		r.Header.Set(pair[0], pair[1])
 	}
-	for _, cookie := range v.jar.Cookies(target) {
+	for _, cookie := range client.jar.Cookies(target) {
 		r.AddCookie(cookie)
 	}
-	d := &document{ResponseRecorder: httptest.NewRecorder(), t: v.t, path: method + " " + path}
-	v.site.ServeHTTP(d, r)
+	d := &document{ResponseRecorder: httptest.NewRecorder(), t: client.t, path: method + " " + path}
+	client.handler.ServeHTTP(d, r)
 	response := d.Result()
 	defer response.Body.Close()
-	v.jar.SetCookies(target, response.Cookies())
-	if d.root, err = html.Parse(response.Body); err != nil {
-		v.t.Fatal(err)
+	client.jar.SetCookies(target, response.Cookies())
+	d.root, err = html.Parse(response.Body)
+	if err != nil {
+		client.t.Fatal(err)
 	}
 	return d
 }
 
-func (v *visit) open(path string) *document {
-	v.t.Helper()
-	return v.send(http.MethodGet, path, nil, "Accept", "text/html")
+func (client *testClient) open(path string) *document {
+	client.t.Helper()
+	return client.send(http.MethodGet, path, nil, "Accept", "text/html")
 }
 
-func (v *visit) signIn(name, password, next string) *document {
-	v.t.Helper()
-	return v.send(http.MethodPost, v.base.Path+"/sign-in", url.Values{"name": {name}, "password": {password}, "next": {next}})
+func (client *testClient) signIn(name, password, next string) *document {
+	client.t.Helper()
+	return client.send(http.MethodPost, client.base.Path+"/sign-in", url.Values{"name": {name}, "password": {password}, "next": {next}})
 }
 
-func (d *document) is(status int) *document {
+func (d *document) wantStatus(status int) *document {
 	d.t.Helper()
 	if d.Code != status {
 		d.t.Fatalf("%s: status %d, want %d: %s", d.path, d.Code, status, textOf(d.root))
@@ -123,9 +124,9 @@ func (d *document) is(status int) *document {
 	return d
 }
 
-func (d *document) leadsTo(location string) {
+func (d *document) wantRedirect(location string) {
 	d.t.Helper()
 	if got := d.Header().Get("Location"); got != location {
-		d.t.Fatalf("%s (%d) leads to %q, want %q", d.path, d.Code, got, location)
+		d.t.Fatalf("%s (%d) redirects to %q, want %q", d.path, d.Code, got, location)
 	}
 }

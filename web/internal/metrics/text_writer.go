@@ -9,10 +9,10 @@ import (
 	"unicode/utf8"
 )
 
-// page streams gauges in Prometheus's text format. A registry would first build
-// and sort them all in memory, which a series for each partition makes dear: see
+// textWriter streams gauges in Prometheus's text format. A registry would first build
+// and sort them all in memory, which is slow with a series for each partition: see
 // BenchmarkScrape.
-type page struct {
+type textWriter struct {
 	out   *bufio.Writer
 	views []view
 
@@ -20,12 +20,12 @@ type page struct {
 }
 
 // family begins a metric, and yields each cluster for its samples.
-func (p *page) family(name, help string) iter.Seq[*view] {
+func (w *textWriter) family(name, help string) iter.Seq[*view] {
 	return func(yield func(*view) bool) {
-		fmt.Fprintf(p.out, "# HELP %s %s\n# TYPE %[1]s gauge\n", name, help)
-		for i := range p.views {
-			p.name, p.cluster = name, p.views[i].Name
-			if !yield(&p.views[i]) {
+		fmt.Fprintf(w.out, "# HELP %s %s\n# TYPE %[1]s gauge\n", name, help)
+		for i := range w.views {
+			w.name, w.cluster = name, w.views[i].Name
+			if !yield(&w.views[i]) {
 				return
 			}
 		}
@@ -33,28 +33,28 @@ func (p *page) family(name, help string) iter.Seq[*view] {
 }
 
 // sample writes one line. Its labels are pairs of a name and any text.
-func (p *page) sample(value int64, labels ...string) {
-	line := append(p.out.AvailableBuffer(), p.name...)
-	line = appendLabel(append(line, '{'), "cluster", p.cluster)
+func (w *textWriter) sample(value int64, labels ...string) {
+	line := append(w.out.AvailableBuffer(), w.name...)
+	line = appendLabel(append(line, '{'), "cluster", w.cluster)
 	for i := 0; i < len(labels); i += 2 {
 		line = appendLabel(append(line, ','), labels[i], labels[i+1])
 	}
 	line = strconv.AppendInt(append(line, "} "...), value, 10)
-	_, _ = p.out.Write(append(line, '\n')) // fails only once the scraper has gone
+	_, _ = w.out.Write(append(line, '\n')) // fails only if the scraper has disconnected
 }
 
 var escapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
 func appendLabel(line []byte, name, value string) []byte {
 	line = append(append(line, name...), `="`...)
-	if !plain(value) {
+	if !needsNoEscape(value) {
 		value = escapes.Replace(label(value))
 	}
 	return append(append(line, value...), '"')
 }
 
-// plain reports whether text is sure to need no escape, as nearly all does not.
-func plain(text string) bool {
+// needsNoEscape is the fast check that nearly all label values pass.
+func needsNoEscape(text string) bool {
 	for _, c := range []byte(text) {
 		if c >= utf8.RuneSelf || c == '\\' || c == '"' || c == '\n' {
 			return false

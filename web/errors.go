@@ -9,7 +9,6 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
-	"github.com/rackpulse/rackpulse/web/internal/view"
 )
 
 // notFoundError says what does not exist, and why that may be.
@@ -23,12 +22,12 @@ func (*server) notFound(*request) (ui.Page, error) {
 	return ui.Page{}, &notFoundError{"There is no such page", "The link may be mistyped, or cut short."}
 }
 
-// explain turns a handler's error into a status and a page. What is neither a
-// bad parameter nor a missing thing has come from the store.
-func (s *server) explain(r *request, section ui.Section, err error) (int, ui.Page) {
-	page := ui.Page{Section: section, Body: view.WayOut("Go to the start", r.Link("/"))}
+// errorPage turns a handler's error into a status and a page. An error of no known type
+// is taken to come from the store.
+func (s *server) errorPage(r *request, section ui.Section, err error) (int, ui.Page) {
+	page := ui.Page{Section: section, Body: ui.LinkButton("Go to the start", r.Link("/"))}
 	if section.Path != "" {
-		page.Body = view.WayOut("Go to "+section.Title, r.SectionLink(section))
+		page.Body = ui.LinkButton("Go to "+section.Title, r.SectionLink(section))
 	}
 	if missing, ok := errors.AsType[*notFoundError](err); ok {
 		page.Answer = summary.Answer{Status: format.Unknown, Text: missing.what, Detail: missing.why}
@@ -39,23 +38,23 @@ func (s *server) explain(r *request, section ui.Section, err error) (int, ui.Pag
 		return http.StatusBadRequest, page
 	}
 	if bad, ok := errors.AsType[*alert.RequestError](err); ok {
-		page.Answer = summary.Answer{Status: format.Notice, Text: "That was not done", Detail: format.Capital(bad.Text) + "."}
+		page.Answer = summary.Answer{Status: format.Notice, Text: "That was not done", Detail: format.Capitalize(bad.Text) + "."}
 		return http.StatusBadRequest, page
 	}
 	s.log(r, "reading history", err)
 	page.Answer = summary.Answer{Status: format.Warning, Text: "History cannot be read", Detail: err.Error()}
-	page.Body = view.WayOut("See the present", r.SectionLink(ui.Overview))
+	page.Body = ui.LinkButton("See the present", r.SectionLink(ui.Overview))
 	return http.StatusServiceUnavailable, page
 }
 
 // serveError serves the error page of a section, for a route that is not a page itself.
 func (s *server) serveError(w http.ResponseWriter, req *http.Request, section ui.Section, err error) {
-	s.page(in(section, func(*request) (ui.Page, error) { return ui.Page{}, err }))(w, req)
+	s.page(inSection(section, func(*request) (ui.Page, error) { return ui.Page{}, err }))(w, req)
 }
 
-// tolerate lets a page go on without some of the past, and say so. It reports
-// whether there was no error.
-func (s *server) tolerate(r *request, err error) bool {
+// checkHistory reports whether a read of history succeeded. It logs the first failure
+// and records it for a banner, so that the page can be served without that history.
+func (s *server) checkHistory(r *request, err error) bool {
 	if err != nil && r.HistoryFailure == "" {
 		s.log(r, "reading history", err)
 		r.HistoryFailure = err.Error()

@@ -11,9 +11,9 @@ import (
 
 // Group gives a group's diagnosis.
 func Group(g *insight.Group, now time.Time) Answer {
-	a := Answer{Status: format.StatusOf(&g.Diagnosis), Text: format.Name(g.Name), Detail: g.Summary}
+	a := Answer{Status: format.DiagnosisStatus(&g.Diagnosis), Text: format.Name(g.Name), Detail: g.Summary}
 	if g.Severity > insight.None && !g.Since.IsZero() {
-		a.Detail += " Since " + format.Moment(g.Since, now) + "."
+		a.Detail += " Since " + format.ShortTime(g.Since, now) + "."
 	}
 	return a
 }

@@ -1,0 +1,132 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/a-h/templ"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/table"
+)
+
+// zones lists the brokers' racks, with an empty one last if a broker has none.
+func zones(c *insight.Cluster) []string {
+	var names []string
+	for i := range c.Brokers {
+		names = append(names, c.Brokers[i].Rack)
+	}
+	slices.SortFunc(names, compareZones)
+	return slices.Compact(names)
+}
+
+func compareZones(a, b string) int {
+	if a == "" || b == "" {
+		return cmp.Compare(b, a)
+	}
+	return cmp.Compare(a, b)
+}
+
+func zoneLabel(zone string) string { return cmp.Or(human.Text(zone), "Unknown zone") }
+
+func zoneOf(c *insight.Cluster, broker int32) string {
+	if b := c.Broker(broker); b != nil {
+		return b.Rack
+	}
+	return ""
+}
+
+type zoneCount struct {
+	Zone  string
+	Count int
+}
+
+func leadersByZone(c *insight.Cluster, t *insight.Topic) []zoneCount {
+	led := map[string]int{}
+	for i := range t.Partitions {
+		if leader, ok := t.Partitions[i].Leader.Get(); ok {
+			led[zoneOf(c, leader)]++
+		}
+	}
+	var counts []zoneCount
+	for _, zone := range zones(c) {
+		if led[zone] > 0 {
+			counts = append(counts, zoneCount{zone, led[zone]})
+		}
+	}
+	return counts
+}
+
+// replica is the state of one replica of a partition.
+type replica struct {
+	status format.Status
+	label  string
+	leader bool
+}
+
+func replicasIn(c *insight.Cluster, zone string, p *cluster.Partition) (replicas []replica) {
+	for _, id := range p.Replicas {
+		switch name := format.Broker(id); {
+		case zoneOf(c, id) != zone:
+		case p.Leader == cluster.Some(id):
+			replicas = append(replicas, replica{format.Good, name + " leads", true})
+		case slices.Contains(p.InSync, id):
+			replicas = append(replicas, replica{format.Good, name, false})
+		case c.Broker(id) != nil && c.Broker(id).Down():
+			replicas = append(replicas, replica{format.Critical, name + " is down", false})
+		default:
+			replicas = append(replicas, replica{format.Warning, name + " out of sync", false})
+		}
+	}
+	return replicas
+}
+
+func replicaText(replicas []replica) (text string) {
+	for _, r := range replicas {
+		text = joinWords(text, r.label)
+	}
+	return text
+}
+
+// PlacementTable lists a topic's partitions, with a column of replicas for each zone.
+func PlacementTable(c *insight.Cluster) table.Spec[cluster.Partition] {
+	type partition = cluster.Partition
+	faults := func(p *partition) int {
+		if !p.Leader.Known {
+			return len(p.Replicas) + 1
+		}
+		return len(p.Replicas) - len(p.InSync)
+	}
+	columns := []table.Column[partition]{{
+		Title:  "Partition",
+		Text:   func(p *partition) string { return format.Int(p.ID) },
+		Number: func(p *partition) (float64, bool) { return float64(p.ID), true },
+		Cell:   placedPartition,
+	}}
+	for _, zone := range zones(c) {
+		columns = append(columns, table.Column[partition]{
+			Title: zoneLabel(zone),
+			Value: func(p *partition) string { return replicaText(replicasIn(c, zone, p)) },
+			Cell:  func(p *partition) templ.Component { return replicaChips(replicasIn(c, zone, p)) },
+		})
+	}
+	return table.Spec[partition]{
+		ID:   "partitions",
+		Noun: "partition",
+		Columns: append(columns,
+			offsetColumn("Start", format.UnknownText, func(p *partition) cluster.Maybe[int64] { return p.Start }),
+			offsetColumn("End", format.UnknownText, func(p *partition) cluster.Maybe[int64] { return p.End }),
+			figureColumn("Size", logSize, format.Bytes)),
+		Order:    func(a, b *partition) int { return cmp.Compare(faults(b), faults(a)) },
+		Foldable: func(p *partition) bool { return faults(p) == 0 },
+		FoldedAs: "in sync",
+	}
+}
+
+func logSize(p *cluster.Partition) cluster.Figure[int64] {
+	bytes := cluster.Maybe[int64]{Value: p.Size.Value.Bytes, Known: p.Size.Known}
+	return format.Observed(bytes, "the leader's log on disk", "log sizes need Describe on the cluster")
+}
