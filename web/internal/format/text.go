@@ -28,7 +28,7 @@ func Capitalize(s string) string {
 	return string(unicode.ToUpper(r)) + s[size:]
 }
 
-// Sentence turns a phrase into a sentence.
+// Sentence capitalizes a phrase and ends it with a full stop.
 func Sentence(phrase string) string {
 	if phrase == "" {
 		return ""
@@ -90,5 +90,4 @@ func Part(n, total int, noun, one, many string) string {
 	return fmt.Sprintf("%s of %s %s", Int(n), human.Count(total, noun), Verb(n, one, many))
 }
 
-// Broker names a broker.
 func Broker(id int32) string { return fmt.Sprintf("Broker %d", id) }

@@ -18,7 +18,7 @@ func Group(g *insight.Group, now time.Time) Answer {
 	return a
 }
 
-// Topic says whether a topic's partitions are led and replicated.
+// Topic says whether a topic's partitions have leaders and all their replicas in sync.
 func Topic(t *insight.Topic) Answer {
 	a := Answer{Status: format.TopicStatus(t), Text: format.Name(t.Name)}
 	switch total := len(t.Partitions); {

@@ -76,7 +76,7 @@ func Brokers(c *insight.Cluster) Answer {
 	return Answer{format.Good, text, detail}
 }
 
-// Topics says whether every partition is led and replicated.
+// Topics says whether every partition has a leader and all its replicas in sync.
 func Topics(c *insight.Cluster) Answer {
 	var partitions int
 	count := map[format.Status]int{}
@@ -100,7 +100,7 @@ func Topics(c *insight.Cluster) Answer {
 	return Answer{format.Good, "Every partition has a leader, and its replicas in sync", detail}
 }
 
-// Sources says how many sources of facts are working.
+// Sources says how many data sources are working.
 func Sources(c *insight.Cluster, members setup.Share) Answer {
 	count := map[cluster.SourceState]int{}
 	for _, s := range c.Sources {

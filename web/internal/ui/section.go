@@ -7,7 +7,6 @@ type Section struct {
 	icon  string // path data, in a square of 16
 }
 
-// The sections.
 var (
 	Overview     = Section{"Overview", "", "M2.5 2.5h4.5v4.5h-4.5zM9.5 2.5h4v4.5h-4zM2.5 9.5h4.5v4h-4.5zM9.5 9.5h4v4h-4z"}
 	Triage       = Section{"Triage", "/triage", "M3.5 14V2.5h9l-2 3.2 2 3.3h-9"}

@@ -14,7 +14,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// Alerts is the data of the page of alerts, and of a finding's alert.
+// Alerts is the data of the alerts page, and of the alert on a finding's page.
 type Alerts struct {
 	*dispatch.Status
 	Scope *ui.Scope

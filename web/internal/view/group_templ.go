@@ -68,7 +68,7 @@ func GroupActions(s *ui.Scope, g *insight.Group) templ.Component {
 	})
 }
 
-// GroupPage is all that is known of one group.
+// GroupPage shows a group's diagnosis, lag, members, partitions and history.
 func GroupPage(s *ui.Scope, g *Group) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -27,7 +27,7 @@ type Topic struct {
 	Events             *Events
 }
 
-// TopicPage is all that is known of one topic.
+// TopicPage shows a topic's traffic, settings, placement, groups and history.
 func TopicPage(s *ui.Scope, t *Topic) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
