@@ -45,6 +45,7 @@ func TestSignInInABrowser(t *testing.T) {
 				t.Errorf("%s opens off the screen, or under something", menu)
 			}
 		}
+		b.Do(t, chromedp.KeyEvent(kb.Escape)) // an open menu could cover a link that the next step clicks
 	})
 
 	// The 401 and the visit to the provider are expected, so the tab's errors are not checked.
