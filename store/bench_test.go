@@ -65,7 +65,7 @@ func (w *workload) next(interval time.Duration) *insight.Cluster {
 		g.Records = measured[int64](0)
 		for j := range g.Partitions {
 			p := &g.Partitions[j]
-			p.Lag = measured(int64(noise(1000)))
+			p.Lag = partitionLag(int64(noise(1000)))
 			p.Commit.Value += int64(noise(1000))
 			g.Records.Value += p.Lag.Value
 		}

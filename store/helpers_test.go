@@ -120,7 +120,7 @@ func cycle(at time.Time, interval time.Duration, lag int64) *insight.Cluster {
 		Name: "billing",
 		Lag:  insight.Lag{Records: measured(lag)},
 		Partitions: []insight.Partition{
-			{TopicPartition: cluster.TopicPartition{Topic: "orders", Partition: 3}, Lag: measured(lag)},
+			{TopicPartition: cluster.TopicPartition{Topic: "orders", Partition: 3}, Lag: partitionLag(lag)},
 		},
 	}}}
 }
@@ -148,4 +148,8 @@ func gaps(points []history.Point) []history.Range {
 		}
 	}
 	return found
+}
+
+func partitionLag(records int64) insight.CompactFigure[int64] {
+	return insight.CompactFigure[int64]{Value: records, Basis: insight.FromOffsets}
 }

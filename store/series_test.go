@@ -46,7 +46,7 @@ func TestEveryMetricIsSampled(t *testing.T) {
 				MemberCount: cluster.Some(2), Heartbeat: exact, Poll: atMost,
 				Members: []insight.Member{{Name: awkward, Heartbeat: exact, Poll: exact}, {Name: "b", Heartbeat: atMost, Poll: atMost}},
 				Partitions: []insight.Partition{
-					{TopicPartition: cluster.TopicPartition{Topic: "t", Partition: 9}, Lag: measured[int64](70), Commit: cluster.Some[int64](1 << 52)},
+					{TopicPartition: cluster.TopicPartition{Topic: "t", Partition: 9}, Lag: partitionLag(70), Commit: cluster.Some[int64](1 << 52)},
 					{TopicPartition: cluster.TopicPartition{Topic: "t", Partition: 10}},
 				},
 			},

@@ -25,7 +25,7 @@ func TestSizeCapDropsOldestDetailFirstAndNeverCost(t *testing.T) {
 			c := cycle(at, interval, random.Int64N(1<<40))
 			for p := range int32(100) {
 				c.Groups[0].Partitions = append(c.Groups[0].Partitions, insight.Partition{
-					TopicPartition: cluster.TopicPartition{Topic: "wide", Partition: p}, Lag: measured(random.Int64N(1 << 40)),
+					TopicPartition: cluster.TopicPartition{Topic: "wide", Partition: p}, Lag: partitionLag(random.Int64N(1 << 40)),
 				})
 			}
 			c.Name, c.Traffic, c.Observed = name, []insight.Traffic{fetch("billing", 420)}, interval

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rackpulse/rackpulse/internal/pricing/savings"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
@@ -22,7 +23,11 @@ func (s *server) cost(r *request) (ui.Page, error) {
 	if len(statement.Routes) == 0 {
 		return page, nil
 	}
-	data, err := view.NewCost(r.Scope, statement)
+	var prices savings.Prices
+	if !r.Whole.Stale(r.Now) && !r.Window.Range.To.Before(r.Now) { // batching is sampled only in the present
+		prices = s.prices(r)
+	}
+	data, err := view.NewCost(r.Scope, statement, prices.Actions(r.Whole, statement.ToSave, r.Team))
 	page.Body = view.CostPage(r.Scope, data)
 	return page, err
 }

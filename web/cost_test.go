@@ -46,6 +46,14 @@ func TestCostPageLeadsWithTheFix(t *testing.T) {
 	fixed.wantNoText("would save")
 }
 
+func TestCostPageRanksBatchingButDoesNotAddIt(t *testing.T) {
+	c, p := clusterWithTraffic()
+	c.Topics[0].Batching.Waste.BytesPerSecond = cluster.Infer(float64(1<<20), cluster.Exact, "a prediction")
+	h := newHandler(c, p)
+	get(t, h, root+"/cost", http.StatusOK).wantText("would save $146 a month", "Batch the writes to orders", "Set client.rack on orders", "they are not in the total")
+	get(t, h, root+"/cost?from=2026-03-08T12:00:00Z&to=2026-03-09T06:00:00Z", http.StatusOK).wantNoText("Batch the writes")
+}
+
 func TestCostOfOneTeam(t *testing.T) {
 	page := get(t, newHandler(clusterWithTraffic()), root+"/cost?team=platform", http.StatusOK)
 	page.wantText("cost $438 a month")

@@ -59,7 +59,11 @@ func shopCluster(name string) (*insight.Cluster, *fakePast) {
 	g.Members = []insight.Member{{Name: name, ID: name, Host: name, Zone: cluster.Measure(name, name), Poll: g.Poll, Heartbeat: g.Heartbeat}}
 	labels := cluster.Labels{Pod: name, Namespace: name, Zone: name}
 	g.Members[0].Labels, g.Members[0].SharedAddress = labels, true
-	g.Partitions = []insight.Partition{{TopicPartition: tp, Owner: name, Commit: cluster.Some[int64](5), Lag: g.Records}}
+	g.Partitions = []insight.Partition{{TopicPartition: tp, Owner: name, Commit: cluster.Some[int64](5), Lag: insight.CompactFigure[int64]{Value: 1200, Basis: insight.FromOffsets}}}
+	g.Symptoms = []insight.Symptom{
+		{Verdict: g.Verdict, Severity: g.Severity, Since: g.Since, Summary: g.Summary},
+		{Verdict: insight.FallingBehind, Severity: insight.Notice, Since: now.Add(-3 * time.Minute), Summary: name + " is outpaced."},
+	}
 
 	finding := insight.Finding{ID: "open1", Cause: insight.GroupCause, Title: name, Diagnosis: g.Diagnosis, Opened: now, Groups: []string{name}, Lag: g.Records}
 	ended := finding
@@ -90,6 +94,7 @@ func shopCluster(name string) (*insight.Cluster, *fakePast) {
 	volume := insight.Volume{Bytes: 150 << 30, CrossZone: 100 << 30, CrossZoneLow: 100 << 30, CrossZoneHigh: 100 << 30}
 	return c, &fakePast{
 		findings: []insight.Finding{ended},
+		members:  []history.Membership{{Name: name + "-old", Host: name, Labels: labels, Since: now.Add(-time.Hour), Ended: now.Add(-20 * time.Minute)}},
 		series:   []history.Series{{Metric: history.GroupLag, Points: points}, {Metric: history.MemberPollGap, Key: name, Points: points}},
 		events: []insight.Event{{
 			ID: "e1", Kind: insight.RebalanceEvent, At: now.Add(-11 * time.Minute), End: now.Add(-11 * time.Minute), Group: name, Summary: name + " left.",
@@ -123,6 +128,7 @@ type fakePast struct {
 	series   []history.Series
 	events   []insight.Event
 	findings []insight.Finding
+	members  []history.Membership
 	traffic  history.Traffic
 	err      error
 
@@ -142,6 +148,10 @@ func (p *fakePast) Events(_ context.Context, q history.EventQuery) ([]insight.Ev
 	p.eventQuery = q
 	rest := p.events[min(q.Offset, len(p.events)):]
 	return rest[:min(q.Limit, len(rest))], len(p.events), p.err
+}
+
+func (p *fakePast) PastMemberships(context.Context, history.MembershipQuery) ([]history.Membership, int, error) {
+	return p.members, len(p.members), p.err
 }
 
 func (p *fakePast) Findings(context.Context, history.FindingQuery) ([]insight.Finding, int, error) {

@@ -35,10 +35,16 @@ func (s *server) group(r *request) (ui.Page, error) {
 	partitions, partitionsErr := view.PartitionTable(r.Scope).Apply(r.URL, g.Partitions)
 	departures, departuresErr := view.DepartureTable(r.Scope, false).Apply(r.URL, view.Departures(*g))
 	events, eventsErr := s.pageEvents(r, history.EventQuery{Group: name, Topics: topicsOf(g)})
-	if err := cmp.Or(membersErr, partitionsErr, departuresErr, eventsErr); err != nil {
+	past, pastTotal, err := s.Past.PastMemberships(r.context(), history.MembershipQuery{
+		Cluster: r.Cluster.Name, Group: name, Range: r.Window.Range, Page: history.Page{Limit: view.MaxPastMembers},
+	})
+	s.checkHistory(r, err)
+	pastMembers, pastErr := view.PastMemberTable(r.Scope).Apply(r.URL, past)
+	if err := cmp.Or(membersErr, partitionsErr, departuresErr, eventsErr, pastErr); err != nil {
 		return ui.Page{}, err
 	}
 	v := &view.Group{Group: g, MemberTable: members, PartitionTable: partitions, DepartureTable: departures, Events: events}
+	v.PastMemberTable, v.PastMembers = pastMembers, pastTotal
 
 	v.History = s.history(r, name, groupMetrics...)
 	v.History.Events = s.chartEvents(r, name, r.Window.Range)

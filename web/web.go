@@ -38,6 +38,7 @@ type Past interface {
 	Series(ctx context.Context, q history.SeriesQuery) ([]history.Series, error)
 	Events(ctx context.Context, q history.EventQuery) ([]insight.Event, int, error)
 	Findings(ctx context.Context, q history.FindingQuery) ([]insight.Finding, int, error)
+	PastMemberships(ctx context.Context, q history.MembershipQuery) ([]history.Membership, int, error)
 	// Finding returns history.ErrNotFound for an id that is not stored.
 	Finding(ctx context.Context, cluster, id string) (insight.Finding, error)
 	// FindingSeries returns the evidence that a finding keeps of one group.

@@ -95,7 +95,7 @@ func (p *Policy) groupCondition(c *insight.Cluster, g *insight.Group, f *insight
 		if f != nil && (f.Verdict == insight.LosingData || f.Severity == insight.Critical && !mayBeADeploy(f)) {
 			s.wait = 0 // a limit must not delay what would fire at once without it
 		}
-	case g.Verdict == insight.Unknown, g.Settling:
+	case g.Verdict == insight.Unknown, g.Visibility == insight.Recovering && g.Severity == insight.Notice:
 		return nil, false
 	case f == nil:
 		return nil, g.FindingID == "" // otherwise the group is part of a shared cause's finding

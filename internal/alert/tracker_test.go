@@ -412,13 +412,13 @@ func TestResolvedAlertsAreBounded(t *testing.T) {
 	}
 }
 
-func TestSettlingAfterAnOutageResolvesNothing(t *testing.T) {
+func TestTheGraceAfterAnOutageResolvesNothing(t *testing.T) {
 	f := newFixture(t, chat)
 	f.runWith(time.Hour, slow("billing"))
 	f.runWith(4 * time.Minute)
-	settling := slow("billing")
-	settling.Severity, settling.Settling = insight.Notice, true
-	f.runWith(90*time.Second, settling)
+	recovering := slow("billing")
+	recovering.Severity, recovering.Visibility = insight.Notice, insight.Recovering
+	f.runWith(90*time.Second, recovering)
 	f.runWith(time.Hour, slow("billing"))
 	f.wantNotices("1m0s chat firing billing")
 }

@@ -1,5 +1,5 @@
-// Package analysis turns snapshots into verdicts, findings and figures. It is a
-// fold over a bounded state, and uses no clock, context, logger or database.
+// Package analysis turns snapshots into verdicts, findings and figures. Each step
+// updates a bounded state, and uses no clock, context, logger or database.
 //
 // Each subpackage answers one question. This package runs them in order, and
 // hands each the answers that it needs from the others.
@@ -44,7 +44,7 @@ func newMemory() memory {
 	return memory{Brokers: brokers{}, Logs: growth.Logs{}, Samples: batching.Samples{}, Groups: map[string]*group{}}
 }
 
-// cycle is one Step under way.
+// cycle holds the inputs and the output of one Step.
 type cycle struct {
 	*State
 	snap     *cluster.Snapshot
@@ -55,7 +55,7 @@ type cycle struct {
 	out      *insight.Cluster
 }
 
-// Step folds one snapshot into the state. Snapshots come in time order.
+// Step updates the state with one snapshot, and returns what follows from it. Snapshots come in time order.
 func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster {
 	m := &s.memory
 	c := cycle{
@@ -70,7 +70,7 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 
 	c.followBrokers()
 	c.resolver = attribution.Resolver{Teams: settings.Teams, Zones: settings.Zones, Racks: c.out.Zones}
-	c.tell(m.Logs.Observe(snap, c.tick)...)
+	c.addEvents(m.Logs.Observe(snap, c.tick)...)
 	m.Samples.Observe(snap, m.Logs, settings.Interval)
 	c.describeTopics()
 	c.followGroups()
@@ -86,7 +86,7 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 	return c.out
 }
 
-func (c *cycle) tell(events ...insight.Event) { c.out.Events = append(c.out.Events, events...) }
+func (c *cycle) addEvents(events ...insight.Event) { c.out.Events = append(c.out.Events, events...) }
 
 func (c *cycle) describeTopics() {
 	c.out.Topics = make([]insight.Topic, len(c.snap.Topics))

@@ -17,7 +17,7 @@ type brokers map[int32]*broker
 type broker struct {
 	Address, Rack string
 	FailingSince  time.Time
-	// Down is set once it has left the cluster, or failed to answer twice running.
+	// Down is set once it has left the cluster, or failed to answer twice in a row.
 	Down bool
 }
 
@@ -52,7 +52,8 @@ func (c *cycle) followBrokers() {
 
 func (c *cycle) followBroker(b *insight.Broker, known *broker) {
 	absent := c.snap.Broker(b.ID) == nil
-	if b.Absent = absent; absent {
+	b.Absent = absent
+	if absent {
 		b.Address, b.Rack, b.Failure = known.Address, known.Rack, "the cluster no longer lists it as alive."
 	}
 	was := *known
@@ -69,7 +70,7 @@ func (c *cycle) followBroker(b *insight.Broker, known *broker) {
 		if known.Down {
 			summary = fmt.Sprintf("Broker %d went down.", b.ID)
 		}
-		c.tell(timeseries.Instant(c.tick.Now, insight.Event{Kind: insight.BrokerChange, Summary: summary}))
+		c.addEvents(timeseries.Instant(c.tick.Now, insight.Event{Kind: insight.BrokerChange, Summary: summary}))
 	}
 }
 

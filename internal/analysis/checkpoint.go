@@ -14,23 +14,29 @@ import (
 	"github.com/rackpulse/rackpulse/internal/analysis/batching"
 	"github.com/rackpulse/rackpulse/internal/analysis/cost"
 	"github.com/rackpulse/rackpulse/internal/analysis/growth"
+	"github.com/rackpulse/rackpulse/internal/analysis/lag"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// checkpointVersion leads each encoded part. Gob copes with fields that come and
-// go; raise this when one changes its meaning. Older state is then dropped, which
-// costs a few minutes of learning and nothing that is stored.
-const checkpointVersion = 1
+// Each encoded part begins with its version. Gob matches fields by name, so renaming a
+// field loses its value. Raise a version when a field changes its name or meaning, and
+// keep reading the released versions: a dropped ledger leaves a gap in the cost.
+const (
+	ledgerVersion = 1
+	memoryVersion = 2
+)
 
 const frameBytes = 64 << 10
 
 // Ledger encodes the offsets up to which traffic has been counted. It is small,
 // and must be stored in one transaction with the traffic of the latest Step.
-func (s *State) Ledger() ([]byte, error) { return encode(slices.Values([]*cost.Ledger{&s.ledger})) }
+func (s *State) Ledger() ([]byte, error) {
+	return encode(ledgerVersion, slices.Values([]*cost.Ledger{&s.ledger}))
+}
 
 // Memory encodes the rest of the state. It is larger, and may be stored less
 // often.
-func (s *State) Memory() ([]byte, error) { return encode(s.memory.pieces) }
+func (s *State) Memory() ([]byte, error) { return encode(memoryVersion, s.memory.pieces) }
 
 // Restore returns the state that Ledger and Memory encoded; either may be empty.
 // open lists the findings that the store holds as open, so that each goes on
@@ -38,16 +44,28 @@ func (s *State) Memory() ([]byte, error) { return encode(s.memory.pieces) }
 // lacks the part that could not be read.
 func Restore(ledger, memory []byte, open []insight.Finding) (*State, error) {
 	s := New()
-	ledgerErr := decode("cost ledger", ledger, &s.ledger)
+	ledgerErr := decode("cost ledger", ledgerVersion, ledger, &s.ledger)
 	if ledgerErr != nil {
 		s.ledger = cost.Ledger{}
 	}
-	memoryErr := decode("analysis state", memory, &s.memory)
+	memoryErr := decode("analysis state", memoryVersion, memory, &s.memory)
 	if memoryErr != nil {
 		s.memory = newMemory()
+	} else if len(memory) > 0 && memory[0] == 1 {
+		s.memory.upgradeFromVersion1()
 	}
 	s.memory.Findings.Resume(open)
 	return s, errors.Join(ledgerErr, memoryErr)
+}
+
+// upgradeFromVersion1 drops what depends on the partitions' progress and on the members,
+// which version 1 kept under other names. Until that is learned again, a group with a
+// backlog is unknown and keeps its finding. Active stays, or a stopped group would read
+// as abandoned.
+func (m *memory) upgradeFromVersion1() {
+	for _, g := range m.Groups {
+		g.Backlog = lag.Tracker{Subscribed: g.Backlog.Subscribed, Unattended: g.Backlog.Unattended}
+	}
 }
 
 // pieces yields parts of m that add up to it when they are decoded into one value.
@@ -72,10 +90,10 @@ func (m *memory) pieces(yield func(*memory) bool) {
 }
 
 // encode writes the version, and then a gob stream in S2's checksummed frames.
-func encode[T any](pieces iter.Seq[*T]) ([]byte, error) {
-	encoded := bytes.NewBuffer([]byte{checkpointVersion})
+func encode[T any](version byte, pieces iter.Seq[*T]) ([]byte, error) {
+	encoded := bytes.NewBuffer([]byte{version})
 	frames := s2.NewWriter(encoded, s2.WriterConcurrency(1), s2.WriterBlockSize(frameBytes))
-	defer frames.Reset(nil) // its pool outlives it, and would keep the bytes alive
+	defer frames.Reset(nil) // otherwise its buffer pool keeps the encoded bytes in memory
 	encoder := gob.NewEncoder(frames)
 	for piece := range pieces {
 		if err := encoder.Encode(piece); err != nil {
@@ -86,12 +104,12 @@ func encode[T any](pieces iter.Seq[*T]) ([]byte, error) {
 	return encoded.Bytes(), err
 }
 
-func decode[T any](name string, encoded []byte, part *T) (err error) {
+func decode[T any](name string, newest byte, encoded []byte, part *T) (err error) {
 	if len(encoded) == 0 {
 		return nil
 	}
-	if encoded[0] != checkpointVersion {
-		return fmt.Errorf("restore %s: it has version %d, not %d", name, encoded[0], checkpointVersion)
+	if encoded[0] < 1 || encoded[0] > newest {
+		return fmt.Errorf("restore %s: it has version %d, and this release reads versions up to %d", name, encoded[0], newest)
 	}
 	decoder := gob.NewDecoder(s2.NewReader(bytes.NewReader(encoded[1:]), s2.ReaderAllocBlock(frameBytes)))
 	for err == nil {

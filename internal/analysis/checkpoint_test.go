@@ -13,8 +13,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// A state that is encoded and restored before every step must conclude what an
-// unbroken one does, whatever happens to the groups.
+// A state that is encoded and restored before every step must give the same result as
+// one that is not, whatever happens to the groups.
 func TestARestoredStateGoesOnAsBefore(t *testing.T) {
 	s, rng := newSim(), rand.New(rand.NewPCG(7, 8))
 	names := []string{"a/b", "\xff\x00", "..", "g3", "g4", "g5", "g6", "g7"}
@@ -22,7 +22,7 @@ func TestARestoredStateGoesOnAsBefore(t *testing.T) {
 		addHealthyGroup(s, rng, name)
 	}
 
-	// Recent batches are not worth storing, nor then is what is read from them.
+	// Recent batches are not checkpointed, so the figures from them may differ.
 	resampled := cmpopts.IgnoreFields(insight.Batching{}, "Sample", "Problems", "Suggested", "Waste")
 	restored := analysis.New()
 	for step := range 60 {
@@ -36,7 +36,7 @@ func TestARestoredStateGoesOnAsBefore(t *testing.T) {
 		snap := s.snapshot()
 		want, got := s.state.Step(snap, s.settings), restored.Step(snap, s.settings)
 		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), resampled); diff != "" {
-			t.Fatalf("step %d (-unbroken +restored):\n%s", step, diff)
+			t.Fatalf("step %d (-never restored +restored):\n%s", step, diff)
 		}
 
 		ledger, ledgerErr := restored.Ledger()

@@ -77,7 +77,7 @@ func (r *runner) view(subject []string) view {
 	for _, p := range g.Partitions {
 		if p.Label() == subject[1] {
 			return view{
-				"lag": show(p.Lag), "owner": p.Owner, "says": p.Lag.Basis,
+				"lag": show(p.Lag.Figure()), "owner": p.Owner, "says": p.Lag.Basis,
 				"unsubscribed": p.Unsubscribed, "beyond-end": p.BeyondEnd,
 			}
 		}
@@ -94,9 +94,11 @@ func (r *runner) view(subject []string) view {
 	return nil
 }
 
+var boundNames = [...]string{cluster.Exact: "none", cluster.AtMost: "at-most", cluster.AtLeast: "at-least"}
+
 func viewGroup(g *insight.Group) view {
 	v := view{
-		"verdict": g.Verdict, "severity": g.Severity, "alarm": g.Severity.NeedsAttention(), "says": say(g.Diagnosis),
+		"verdict": g.Verdict, "severity": g.Severity, "alarm": g.Severity.NeedsAttention(), "says": allText(g.Diagnosis),
 		"host": g.Host, "partition": g.Partition.Value.Label(), "offset": g.Offset.Value, "type": g.Type,
 		"lag": show(g.Records), "expired": show(g.Expired), "markers": g.Markers, "behind": show(g.Behind),
 		"produce-rate": show(g.ProduceRate), "consume-rate": show(g.ConsumeRate),
@@ -105,7 +107,13 @@ func viewGroup(g *insight.Group) view {
 		"gap": show(g.Poll.Current), "worst-gap": show(g.Poll.Worst), "gap-evidence": g.Poll.Current.Evidence,
 		"gap-is-bound": g.Poll.Current.Bound == cluster.AtMost,
 		"poll-limit":   show(g.Poll.Limit), "heartbeat": show(g.Heartbeat.Current), "resolution": g.Resolution, "departure": "none",
+		"lag-bound": boundNames[g.Records.Bound], "lag-evidence": g.Records.Evidence,
 	}
+	var symptoms []string
+	for _, s := range g.Symptoms {
+		symptoms = append(symptoms, string(s.Verdict))
+	}
+	v["symptoms"] = strings.Join(symptoms, ",")
 	if len(g.Departures) > 0 {
 		v["departure"], v["departure-basis"] = g.Departures[0].Cause, g.Departures[0].Basis
 	}
@@ -121,7 +129,8 @@ func (r *runner) viewFindings() view {
 	v["ever"] = len(ids)
 	if len(r.latest.Findings) > 0 {
 		f := r.latest.Findings[0]
-		v["cause"], v["groups"], v["severity"], v["says"] = f.Cause, len(f.Groups), f.Severity, say(f.Diagnosis)
+		v["cause"], v["groups"], v["severity"], v["says"] = f.Cause, len(f.Groups), f.Severity, allText(f.Diagnosis)
+		v["lag-bound"] = boundNames[f.Lag.Bound]
 	}
 	return v
 }
@@ -153,7 +162,7 @@ func (r *runner) viewTraffic(group string) view {
 	}
 }
 
-func say(d insight.Diagnosis) string {
+func allText(d insight.Diagnosis) string {
 	texts := []string{d.Summary}
 	for _, f := range d.Facts {
 		texts = append(texts, f.Text)

@@ -3,10 +3,13 @@ package analysis
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/commits"
 	"github.com/rackpulse/rackpulse/internal/analysis/lag"
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/analysis/verdict"
 	"github.com/rackpulse/rackpulse/internal/attribution"
@@ -22,33 +25,33 @@ type group struct {
 	Coordinator            int32
 	Team                   string
 	Clients                []attribution.Client // its last members
-	// When it was last listed, and when its commits and members were last read.
-	Listed, CommitsSeen, MembersSeen time.Time
-	Deleted                          bool
+	Listed                 time.Time            // when a broker last listed it
+	Deleted                bool
 
-	Backlog lag.Tracker
-	Roster  membership.Tracker
+	Visibility visibility
+	Partitions commits.Table
+	Backlog    lag.Tracker
+	Membership membership.Tracker
 
 	Active   bool      // it has been seen with a member or making progress
-	LastTurn time.Time // when it last made progress or had nothing to read
+	LastTurn time.Time // when it last made progress or had nothing to read: a job's last run
+	// The primary verdict with its onset, and the symptoms, of the previous cycle.
 	Verdict  insight.Verdict
 	Since    time.Time
+	Symptoms []insight.Symptom
 
 	// skipped is set when its commits last moved forward without anyone reading.
-	skipped  bool
-	comeback comeback
+	skipped bool
 }
 
 // observe judges a listed group into out.
 func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
-	now := c.tick.Now
 	g.Type, g.ProtocolType, g.Coordinator = seen.Type, seen.ProtocolType, seen.Coordinator
 	g.Assignor = cmp.Or(seen.Assignor, g.Assignor) // Kafka shows none during a rebalance
-	g.Listed, g.Deleted = now, false
-
+	g.Listed, g.Deleted = c.tick.Now, false
 	g.Team = c.settings.Teams.OfGroup(seen.Name, g.Clients...)
 
-	*out = g.outline(seen.Name)
+	*out = g.withoutFigures(seen.Name)
 	out.State, out.Epoch = seen.State, seen.Epoch
 	if seen.MembersKnown {
 		out.MemberCount = cluster.Some(len(seen.Members))
@@ -56,42 +59,82 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 	if seen.Log == nil {
 		out.Resolution = c.tick.Interval
 	}
-	if !seen.Kind().Has(cluster.Offsets) {
-		g.conclude(out, verdict.Unseen(fmt.Sprintf("This is a %s group, not a group of consumers, so it is listed but not judged.", kind(seen))), now)
+	in := verdict.Input{Now: c.tick.Now, Interval: c.tick.Interval, Group: out}
+	if !out.Kind.Has(cluster.Offsets) {
+		g.judge(&in)
 		return
 	}
 
-	facts := verdict.Case{Now: now, Interval: c.tick.Interval, Group: out, Previous: g.Verdict}
+	job, isJob := c.settings.job(seen.Name)
 	if seen.CommitsKnown {
-		facts.Backlog = g.followBacklog(seen, c)
-		out.Lag, out.Partitions = facts.Backlog.Lag, facts.Backlog.Partitions
+		in.Backlog = g.followBacklog(seen, isJob, c)
+		out.Lag, out.Partitions = in.Backlog.Lag, in.Backlog.Partitions
+	}
+	if in.Backlog.SelfAssigned {
+		out.Kind = cluster.KindSelfAssigned
 	}
 	if seen.MembersKnown {
-		facts.Membership = g.followMembers(seen, out.Partitions, c)
-		describeMembers(out, facts.Membership)
+		in.Membership = g.followMembers(seen, isJob, out.Partitions, c)
+		describeMembers(out, in.Membership)
 		g.followTeam(out, c.settings.Teams)
 	} else {
-		out.LastMembers = g.Roster.LastSeen()
+		out.LastMembers = g.Membership.LastSeen()
 	}
 	out.Hotspot, out.SpareConsumers = lag.Hotspot(out), lag.SpareConsumers(out)
 
-	g.Active = g.Active || len(seen.Members) > 0 || g.Backlog.Unattended > 1
-	facts.Active = g.Active
-	if job, ok := c.settings.job(seen.Name); ok {
-		facts.Job = cluster.Some(verdict.Job{Every: job.Every, LastTurn: g.LastTurn})
+	g.Active = g.Active || len(seen.Members) > 0 || g.Backlog.Unattended >= thresholds.SelfAssignedAdvances
+	in.Active = g.Active
+	if isJob {
+		in.Job = cluster.Some(verdict.Job{Every: job.Every, LastRun: g.LastTurn})
 	}
-
-	switch {
-	case !seen.MembersKnown:
-		g.conclude(out, verdict.Unseen("The group's coordinator did not describe it."), now)
-	case !seen.CommitsKnown:
-		g.conclude(out, verdict.Unseen("The group's commits could not be read."), now)
-	default:
-		g.conclude(out, g.comeback.temper(verdict.Judge(&facts), out, c.tick), now)
-	}
+	in.Visibility = g.Visibility.observe(seen, c.tick)
+	in.ResumedAt = g.Visibility.graceBegan
+	g.judge(&in)
 }
 
-// followTeam keeps a team that its members told while they are away.
+// unlisted describes a group whose coordinator has not answered.
+func (g *group) unlisted(name string, now time.Time) insight.Group {
+	out := g.withoutFigures(name)
+	out.LastMembers = g.Membership.LastSeen()
+	g.judge(&verdict.Input{Now: now, Group: &out, Visibility: insight.Unobserved, Unlisted: true})
+	return out
+}
+
+// judge sets the group's diagnosis. Each verdict keeps the onset that it began with.
+func (g *group) judge(in *verdict.Input) {
+	in.WasFallingBehind = g.symptom(insight.FallingBehind) != nil
+	r := verdict.Judge(in)
+	if in.Visibility != insight.Unobserved {
+		g.Visibility.troubled = r.Troubled
+	}
+	if r.Verdict != g.Verdict {
+		g.Verdict, g.Since = r.Verdict, cmp.Or(r.Since, in.Now)
+	}
+	r.Since = g.Since
+	for i := range r.Symptoms {
+		switch s, was := &r.Symptoms[i], g.symptom(r.Symptoms[i].Verdict); {
+		case s.Verdict == r.Verdict:
+			s.Since = r.Since
+		case was != nil:
+			s.Since = was.Since
+		default:
+			s.Since = cmp.Or(s.Since, in.Now)
+		}
+	}
+	g.Symptoms = r.Symptoms
+	in.Group.Diagnosis, in.Group.Symptoms, in.Group.Visibility = r.Diagnosis, r.Symptoms, r.Visibility
+}
+
+// symptom returns the previous cycle's symptom with that verdict, or nil.
+func (g *group) symptom(v insight.Verdict) *insight.Symptom {
+	if i := slices.IndexFunc(g.Symptoms, func(s insight.Symptom) bool { return s.Verdict == v }); i >= 0 {
+		return &g.Symptoms[i]
+	}
+	return nil
+}
+
+// followTeam remembers the members, so that a team that matched them still does
+// while the group is empty.
 func (g *group) followTeam(out *insight.Group, teams attribution.Teams) {
 	if len(out.Members) == 0 {
 		return
@@ -104,73 +147,48 @@ func (g *group) followTeam(out *insight.Group, teams attribution.Teams) {
 	out.Team = g.Team
 }
 
-func (g *group) followBacklog(seen *cluster.Group, c *cycle) lag.Report {
-	tick := c.tick
-	tick.Previous, g.CommitsSeen = g.CommitsSeen, tick.Now
-
-	// A job's whole turn can fit between two looks.
-	_, isJob := c.settings.job(seen.Name)
-	attended := !seen.MembersKnown || g.Roster.Attended(seen) || isJob
-	report := g.Backlog.Observe(seen, attended, lag.World{Snapshot: c.snap, Logs: c.memory.Logs}, tick)
-	if report.AdvancedAt.Equal(tick.Now) || report.Records.Known() && report.Records.Value == 0 {
-		g.LastTurn = tick.Now
+func (g *group) followBacklog(seen *cluster.Group, isJob bool, c *cycle) lag.Report {
+	report := g.Backlog.Observe(lag.Input{
+		Group: seen, Snapshot: c.snap, Logs: c.memory.Logs, Tick: g.Visibility.readCommits(c.tick),
+		// A whole run of a job can fit between two cycles.
+		HadMembers: !seen.MembersKnown || g.Membership.HadMembers(seen) || isJob,
+	}, &g.Partitions)
+	if report.AdvancedAt.Equal(c.tick.Now) || report.Records.Known() && report.Records.Value == 0 {
+		g.LastTurn = c.tick.Now
 	}
 
-	tell := func(format string, n int64) {
+	addReset := func(format string, n int64) {
 		summary := fmt.Sprintf(format, seen.Name, human.Count(n, "record"))
-		c.tell(timeseries.Instant(tick.Now, insight.Event{Kind: insight.OffsetReset, Group: seen.Name, Summary: summary}))
+		c.addEvents(timeseries.Instant(c.tick.Now, insight.Event{Kind: insight.OffsetReset, Group: seen.Name, Summary: summary}))
 	}
 	if report.Replayed > 0 {
-		tell("The offsets of %s were moved back by %s.", report.Replayed)
+		addReset("The offsets of %s were moved back by %s.", report.Replayed)
 	}
-	if g.skipped = report.Skipped > 0; g.skipped {
-		tell("The offsets of %s moved forward by %s while it had no members.", report.Skipped)
-	}
-	return report
-}
-
-func (g *group) followMembers(seen *cluster.Group, partitions []insight.Partition, c *cycle) membership.Report {
-	tick := c.tick
-	tick.Previous, g.MembersSeen = g.MembersSeen, tick.Now
-	report := g.Roster.Observe(seen, partitions, membership.World{Clients: c.clients, Resolver: &c.resolver}, tick)
-	// A job comes and goes at every turn, which is no news.
-	if _, isJob := c.settings.job(seen.Name); report.Event != nil && !isJob {
-		c.tell(*report.Event)
+	g.skipped = report.Skipped > 0
+	if g.skipped {
+		addReset("The offsets of %s moved forward by %s while it had no members.", report.Skipped)
 	}
 	return report
 }
 
-// unlisted shows a group whose coordinator has not answered.
-func (g *group) unlisted(name string, now time.Time) insight.Group {
-	out := g.outline(name)
-	out.LastMembers = g.Roster.LastSeen()
-	g.conclude(&out, verdict.Unseen(fmt.Sprintf("The group's coordinator, last seen on broker %d, did not answer.", g.Coordinator)), now)
-	return out
+func (g *group) followMembers(seen *cluster.Group, isJob bool, partitions []insight.Partition, c *cycle) membership.Report {
+	tick := g.Visibility.readMembers(c.tick)
+	report := g.Membership.Observe(membership.Input{
+		Group: seen, Tick: tick, ResumedAt: g.Visibility.MembersResumed, Clients: c.clients, Resolver: &c.resolver,
+	}, &g.Partitions, partitions)
+	if report.Event != nil && !isJob { // a job joins and leaves in every run
+		c.addEvents(*report.Event)
+	}
+	return report
 }
 
-// outline is the group with every figure unknown.
-func (g *group) outline(name string) insight.Group {
+// withoutFigures returns the group with every figure unknown.
+func (g *group) withoutFigures(name string) insight.Group {
 	const notRead = "not read from its coordinator"
-	kind := cluster.Group{Type: g.Type, ProtocolType: g.ProtocolType, Assignor: g.Assignor}
+	described := cluster.Group{Type: g.Type, ProtocolType: g.ProtocolType, Assignor: g.Assignor}
 	return insight.Group{
-		Name: name, Team: g.Team, Type: g.Type, ProtocolType: g.ProtocolType, Kind: kind.Kind(), Assignor: g.Assignor,
+		Name: name, Team: g.Team, Type: g.Type, ProtocolType: g.ProtocolType, Kind: described.Kind(), Assignor: g.Assignor,
 		Coordinator: cluster.Some(g.Coordinator), Lag: lag.Unknown(notRead),
 		Heartbeat: noTimer(notRead), Poll: noTimer(notRead),
 	}
-}
-
-// conclude sets the diagnosis. A verdict keeps the onset that it began with.
-func (g *group) conclude(out *insight.Group, d insight.Diagnosis, now time.Time) {
-	if d.Verdict != g.Verdict {
-		g.Verdict, g.Since = d.Verdict, cmp.Or(d.Since, now)
-	}
-	d.Since = g.Since
-	out.Diagnosis = d
-}
-
-func kind(g *cluster.Group) string {
-	if g.Type == cluster.ClassicGroup {
-		return g.ProtocolType
-	}
-	return string(g.Type)
 }

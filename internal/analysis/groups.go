@@ -5,19 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
-)
-
-const (
-	// A group can miss one listing while it moves between coordinators, so its
-	// state is not dropped at once.
-	deletedGroupMemory = 5 * time.Minute
-	// unlistedGroupMemory is how long a group is shown while its coordinator is silent.
-	unlistedGroupMemory = 24 * time.Hour
 )
 
 // followGroups judges every group.
@@ -40,7 +32,7 @@ func (c *cycle) followGroups() {
 		g.observe(seen, c, &c.out.Groups[i])
 		c.listAsReader(&c.out.Groups[i])
 	}
-	c.tellMoves(moves)
+	c.addMoveEvents(moves)
 	c.followUnlistedGroups()
 }
 
@@ -58,7 +50,7 @@ func (c *cycle) followUnlistedGroups() {
 	for name, g := range c.memory.Groups {
 		switch absent := c.tick.Now.Sub(g.Listed); {
 		case absent == 0:
-		case absent > unlistedGroupMemory, c.snap.GroupsComplete && absent.Abs() > deletedGroupMemory:
+		case absent > thresholds.UnlistedGroupMemory, c.snap.GroupsComplete && absent.Abs() > thresholds.DeletedGroupMemory:
 			delete(c.memory.Groups, name)
 		case c.snap.GroupsComplete:
 			g.Deleted = true
@@ -73,18 +65,18 @@ func (c *cycle) followUnlistedGroups() {
 
 type coordinatorMove struct{ from, to int32 }
 
-func (c *cycle) tellMoves(moves map[coordinatorMove][]string) {
+func (c *cycle) addMoveEvents(moves map[coordinatorMove][]string) {
 	byBrokers := func(a, b coordinatorMove) int { return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(a.to, b.to)) }
 	for _, move := range slices.SortedFunc(maps.Keys(moves), byBrokers) {
-		tell := func(group, whose string) {
-			summary := fmt.Sprintf("The coordinator of %s moved from broker %d to broker %d.", whose, move.from, move.to)
-			c.tell(timeseries.Instant(c.tick.Now, insight.Event{Kind: insight.CoordinatorMove, Group: group, Summary: summary}))
+		add := func(group, subject string) {
+			summary := fmt.Sprintf("The coordinator of %s moved from broker %d to broker %d.", subject, move.from, move.to)
+			c.addEvents(timeseries.Instant(c.tick.Now, insight.Event{Kind: insight.CoordinatorMove, Group: group, Summary: summary}))
 		}
 		if names := moves[move]; len(names) > timeseries.MaxEventsPerKind {
-			tell("", human.Count(len(names), "group"))
+			add("", human.Count(len(names), "group"))
 		} else {
 			for _, name := range names {
-				tell(name, name)
+				add(name, name)
 			}
 		}
 	}

@@ -27,7 +27,7 @@ func traffic(rng *rand.Rand, base float64) func(time.Time) float64 {
 		func(now time.Time) float64 { // a daily swing
 			return base * (1 + math.Sin(2*math.Pi*float64(now.Unix()+phase)/86400))
 		},
-		func(now time.Time) float64 { // bursts out of silence, at up to three times what a consumer can take
+		func(now time.Time) float64 { // bursts on an idle topic, at up to three times what a consumer can read
 			if (now.Unix()+phase)%period < burst {
 				return 30 * base * min(1, float64(period)/float64(6*burst))
 			}
@@ -89,13 +89,13 @@ func TestHealthyGroupsRaiseNoAlarm(t *testing.T) {
 				alarmed[g.Name] = true
 				c := s.groups[g.Name].clients[g.Name+"-0"]
 				t.Errorf("%s at %s (%s, commits every %s, poll limit %s, metrics %t): %s",
-					g.Name, s.now.Format(time.TimeOnly), c.library, c.commitEvery, c.pollLimit, c.metrics, say(g.Diagnosis))
+					g.Name, s.now.Format(time.TimeOnly), c.library, c.commitEvery, c.pollLimit, c.metrics, allText(g.Diagnosis))
 			}
 		}
 	}
 	t.Logf("%d groups for %s; verdicts by group and cycle: %v", groups, span, verdicts)
 
-	// Silence must come from judging the groups well, not from not judging them.
+	// Calling every group unknown would raise no alarm either.
 	if well, all := verdicts[insight.Healthy]+verdicts[insight.Idle], groups*int(span/s.settings.Interval); well < all*9/10 {
 		t.Errorf("only %d of %d verdicts were healthy or idle", well, all)
 	}

@@ -36,7 +36,7 @@ func describeMembers(g *insight.Group, report membership.Report) {
 	}
 }
 
-// compareTimers orders by nearness to the limit, then by what is known at all.
+// compareTimers orders by the share of the limit, then by evidence, then by value.
 func compareTimers(a, b insight.Timer) int {
 	usedA, _ := a.Used()
 	usedB, _ := b.Used()

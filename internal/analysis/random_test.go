@@ -84,17 +84,17 @@ func randomSnapshot(r *rand.Rand, now time.Time, step int64) *cluster.Snapshot {
 	return snap
 }
 
-// Kafka can answer nearly anything in a bad moment, and the clock can step.
+// During a fault Kafka can answer nearly anything, and the clock can step.
 func TestOddSnapshotsBreakNoInvariant(t *testing.T) {
-	told := map[string]bool{}
+	reported := map[string]bool{}
 	for seed := range uint64(20) {
 		r, state, now := rand.New(rand.NewPCG(seed, 1)), analysis.New(), time.Unix(1_800_000_000, 0)
 		var last *insight.Cluster
 		var was []byte
 		for step := range int64(80) {
 			check := func(ok bool, what string, detail any) {
-				if !ok && !told[what] {
-					told[what] = true
+				if !ok && !reported[what] {
+					reported[what] = true
 					t.Errorf("seed %d step %d: %s: %+v", seed, step, what, detail)
 				}
 			}
@@ -114,6 +114,16 @@ func TestOddSnapshotsBreakNoInvariant(t *testing.T) {
 				check(g.ProduceRate.Value >= 0 && g.ConsumeRate.Value >= 0, "negative rate", g.ProduceRate)
 				check(g.Verdict != insight.Healthy || g.Records.Known(), "healthy with unknown lag", g.Summary)
 				check(!g.Severity.NeedsAttention() || g.FindingID != "", "trouble without a finding", g.Summary)
+				check(len(g.Symptoms) > 0 == (g.Severity > insight.None), "a severity without a symptom, or the reverse", g.Symptoms)
+				verdicts := map[insight.Verdict]bool{}
+				for i, s := range g.Symptoms {
+					primary := insight.Symptom{Verdict: g.Verdict, Severity: g.Severity, Since: g.Since, Summary: g.Summary}
+					check(i > 0 || s == primary, "the first symptom is not the diagnosis", s)
+					check(!s.Severity.NeedsAttention() || g.Severity.NeedsAttention(), "a symptom needs attention, but its group does not", s)
+					check(!s.Severity.NeedsAttention() || s.Verdict.Traits().OpensFinding, "a verdict that opens no finding needs attention", s)
+					check(s.Summary != "" && !s.Since.IsZero() && !verdicts[s.Verdict], "a symptom is incomplete or repeated", s)
+					verdicts[s.Verdict] = true
+				}
 			}
 			for _, f := range out.Ended {
 				check(!f.End.Before(f.Since), "a finding ends before it begins", f.Summary)

@@ -144,7 +144,7 @@ func (r *runner) do() {
 	case "start", "set", "close", "kill", "hang", "sleep", "pause", "resume":
 		r.changeClient(verb, args[0], args[1], args[2:])
 	default:
-		r.changeWorld(verb, args)
+		r.changeCluster(verb, args)
 	}
 }
 
@@ -161,7 +161,7 @@ func (r *runner) run(span string, done func() bool) bool {
 	return false
 }
 
-func (r *runner) changeWorld(verb string, args []string) {
+func (r *runner) changeCluster(verb string, args []string) {
 	switch verb {
 	case "interval":
 		r.settings.Interval = r.duration(args[0])
@@ -178,7 +178,7 @@ func (r *runner) changeWorld(verb string, args []string) {
 		r.now = r.now.Add(r.duration(args[0]))
 		for _, g := range r.groups {
 			for _, c := range g.clients {
-				c.lastBeat, c.lastPoll, c.pollBegan = r.now, r.now, r.now
+				c.lastHeartbeat, c.lastPoll, c.pollBegan = r.now, r.now, r.now
 			}
 		}
 	case "meanwhile": // time passes within a cycle

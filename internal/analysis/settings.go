@@ -16,7 +16,7 @@ type Settings struct {
 	Zones    attribution.Zones
 }
 
-// Job declares that a group drains its topics once Every, and rests in between.
+// Job declares that a group reads its topics once Every, and is stopped in between.
 type Job struct {
 	Group string
 	Every time.Duration

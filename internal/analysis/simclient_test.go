@@ -29,14 +29,14 @@ type simClient struct {
 	busyUntil time.Time
 	memberID  string
 	assigned  []cluster.TopicPartition
-	// done holds the positions that may be committed; inHand, those of the batch at work.
-	done, inHand                              map[cluster.TopicPartition]int64
-	turn                                      int
-	fetchedTo                                 int64 // the end of what it fetched of the partition whose turn it is
-	lastBeat, lastPoll, pollBegan, lastCommit time.Time
-	inPoll                                    bool
-	longestGap                                time.Duration
-	longestGapAt                              time.Time
+	// done holds the positions that may be committed, and processing those after the current batch.
+	done, processing                               map[cluster.TopicPartition]int64
+	partitionIndex                                 int
+	fetchedTo                                      int64 // the end of what it fetched of the partition at partitionIndex
+	lastHeartbeat, lastPoll, pollBegan, lastCommit time.Time
+	inPoll                                         bool
+	longestGap                                     time.Duration
+	longestGapAt                                   time.Time
 }
 
 func newSimClient(group, name, library string) *simClient {
@@ -58,17 +58,17 @@ func newSimClient(group, name, library string) *simClient {
 
 func (c *simClient) second(g *simGroup, s *sim) {
 	now := s.now
-	if c.running && now.Sub(c.lastBeat) >= min(3*time.Second, c.session/3) {
-		c.lastBeat = now
+	if c.running && now.Sub(c.lastHeartbeat) >= min(3*time.Second, c.session/3) {
+		c.lastHeartbeat = now
 	}
 	overran := c.running && c.library != "sarama" && now.Sub(c.lastPoll) > c.pollLimit
-	if c.memberID != "" && (overran || now.Sub(c.lastBeat) > c.session) {
+	if c.memberID != "" && (overran || now.Sub(c.lastHeartbeat) > c.session) {
 		g.remove(c, now)
 	}
 	if !c.running {
 		return
 	}
-	if background := c.library == "librdkafka" || c.library == "sarama"; background && !g.waiting() {
+	if background := c.library == "librdkafka" || c.library == "sarama"; background && !g.inClassicRebalance() {
 		c.commitIfDue(g, now)
 	}
 	if !now.Before(c.busyUntil) {
@@ -85,7 +85,7 @@ func (c *simClient) poll(g *simGroup, s *sim) {
 		c.pollBegan = now
 	}
 	c.lastPoll = now
-	maps.Copy(c.done, c.inHand)
+	maps.Copy(c.done, c.processing)
 
 	switch {
 	case c.library == "flink" && c.assigned == nil:
@@ -93,8 +93,8 @@ func (c *simClient) poll(g *simGroup, s *sim) {
 	case c.library != "flink" && c.memberID == "":
 		g.join(c, now)
 	}
-	if g.waiting() {
-		c.commitEvenIfNotDue(g, now, false)
+	if g.inClassicRebalance() {
+		c.commitNow(g, now, false)
 		return
 	}
 	c.commitIfDue(g, now)
@@ -103,31 +103,31 @@ func (c *simClient) poll(g *simGroup, s *sim) {
 	c.busyUntil = now.Add(time.Duration(taken) * c.recordTime)
 }
 
-// take drains what it fetched of one partition before it turns to the next.
+// take reads all that it fetched of one partition before it goes on to the next.
 func (c *simClient) take(s *sim) (taken int64) {
 	const fetched, maxPollRecords = 10_000, 500
-	room := c.speed
+	budget := c.speed
 	if c.recordTime > 0 {
-		room = maxPollRecords
+		budget = maxPollRecords
 	}
-	c.inHand = map[cluster.TopicPartition]int64{}
+	c.processing = map[cluster.TopicPartition]int64{}
 	for range 2 * len(c.assigned) {
-		tp := c.assigned[c.turn%len(c.assigned)]
+		tp := c.assigned[c.partitionIndex%len(c.assigned)]
 		log := s.partition(tp)
-		from, to := max(c.done[tp], c.inHand[tp], log.start), log.readable()
+		from, to := max(c.done[tp], c.processing[tp], log.start), log.readable()
 		for log.markers[to-1] { // a client commits the last record's offset plus one
 			to--
 		}
 		if c.fetchedTo <= from {
-			c.fetchedTo = min(to, from+max(fetched, room))
+			c.fetchedTo = min(to, from+max(fetched, budget))
 		}
-		if n := min(c.fetchedTo-from, room-taken); n > 0 && !c.paused[tp] {
-			c.inHand[tp], taken = from+n, taken+n
+		if n := min(c.fetchedTo-from, budget-taken); n > 0 && !c.paused[tp] {
+			c.processing[tp], taken = from+n, taken+n
 			if from+n < c.fetchedTo {
 				break
 			}
 		}
-		c.turn, c.fetchedTo = c.turn+1, 0
+		c.partitionIndex, c.fetchedTo = c.partitionIndex+1, 0
 	}
 	return taken
 }
@@ -135,11 +135,11 @@ func (c *simClient) take(s *sim) (taken int64) {
 func (c *simClient) commitIfDue(g *simGroup, now time.Time) {
 	if now.Sub(c.lastCommit) >= c.commitEvery {
 		c.lastCommit = now
-		c.commitEvenIfNotDue(g, now, c.library == "java")
+		c.commitNow(g, now, c.library == "java")
 	}
 }
 
-func (c *simClient) commitEvenIfNotDue(g *simGroup, now time.Time, unchangedToo bool) {
+func (c *simClient) commitNow(g *simGroup, now time.Time, unchangedToo bool) {
 	for _, tp := range c.assigned {
 		if unchangedToo || c.done[tp] != g.commits[tp] {
 			g.commit(tp, c.done[tp], now.Add(-2*time.Millisecond))
@@ -149,7 +149,7 @@ func (c *simClient) commitEvenIfNotDue(g *simGroup, now time.Time, unchangedToo 
 
 func (c *simClient) assign(index, of int, g *simGroup, s *sim) {
 	c.fetchedTo = 0
-	c.assigned, c.done, c.inHand = nil, map[cluster.TopicPartition]int64{}, nil
+	c.assigned, c.done, c.processing = nil, map[cluster.TopicPartition]int64{}, nil
 	for _, topic := range c.topics {
 		for p := index; p < len(s.topics[topic].partitions); p += of {
 			tp := cluster.TopicPartition{Topic: topic, Partition: int32(p)}
@@ -160,7 +160,7 @@ func (c *simClient) assign(index, of int, g *simGroup, s *sim) {
 }
 
 func (c *simClient) close(g *simGroup, now time.Time) {
-	c.commitEvenIfNotDue(g, now, c.library == "java")
+	c.commitNow(g, now, c.library == "java")
 	c.running = false
 	if c.instance == "" && c.memberID != "" {
 		g.remove(c, now)
@@ -169,7 +169,7 @@ func (c *simClient) close(g *simGroup, now time.Time) {
 
 func (c *simClient) describe(g *simGroup, s *sim) cluster.Member {
 	m := cluster.Member{ID: c.memberID, InstanceID: c.instance, ClientID: c.clientID, Host: c.host}
-	if !g.waiting() {
+	if !g.inClassicRebalance() {
 		m.Topics, m.Assigned = c.topics, c.assigned
 		if c.library != "sarama" {
 			m.Rack, m.SubscriptionVersion = c.rack, cluster.Some[int16](3)
@@ -190,7 +190,7 @@ func (c *simClient) describe(g *simGroup, s *sim) cluster.Member {
 func (c *simClient) report(now time.Time) cluster.Client {
 	client := cluster.Client{
 		Source: c.host, ID: c.clientID, Role: cluster.Consumer, Hosts: []string{c.host}, At: now,
-		LastHeartbeat: cluster.Some(now.Sub(c.lastBeat)), LastPoll: cluster.Some(now.Sub(c.pollBegan)),
+		LastHeartbeat: cluster.Some(now.Sub(c.lastHeartbeat)), LastPoll: cluster.Some(now.Sub(c.pollBegan)),
 	}
 	if now.Sub(c.longestGapAt) <= time.Minute {
 		client.PollGapMax = cluster.Some(c.longestGap)

@@ -35,7 +35,7 @@ type simTopic struct {
 	replicas   int
 	config     cluster.TopicConfig
 	rate       func(now time.Time) float64 // records a second, over all partitions
-	owed       float64
+	unwritten  float64
 	next       int
 }
 
@@ -98,9 +98,9 @@ func (s *sim) partition(tp cluster.TopicPartition) *simPartition {
 func (s *sim) second() {
 	s.now = s.now.Add(time.Second)
 	for _, t := range s.topics {
-		t.owed += t.rate(s.now)
-		t.write(int(t.owed))
-		t.owed -= float64(int(t.owed))
+		t.unwritten += t.rate(s.now)
+		t.write(int(t.unwritten))
+		t.unwritten -= float64(int(t.unwritten))
 	}
 	for _, g := range s.groups {
 		g.second(s)

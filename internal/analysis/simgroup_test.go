@@ -84,7 +84,9 @@ func (g *simGroup) nextEpoch(now time.Time) {
 	g.generations = append(g.generations, cluster.Generation{Epoch: g.epoch, At: now.Add(-time.Millisecond)})
 }
 
-func (g *simGroup) waiting() bool { return g.kind == cluster.ClassicGroup && !g.rebalancing.IsZero() }
+func (g *simGroup) inClassicRebalance() bool {
+	return g.kind == cluster.ClassicGroup && !g.rebalancing.IsZero()
+}
 
 func (g *simGroup) describe(name string, s *sim, snap *cluster.Snapshot) {
 	out := cluster.Group{
@@ -95,7 +97,7 @@ func (g *simGroup) describe(name string, s *sim, snap *cluster.Snapshot) {
 		out.Members = append(out.Members, c.describe(g, s))
 	}
 	switch {
-	case g.waiting():
+	case g.inClassicRebalance():
 		out.State, out.Assignor = cluster.StatePreparing, ""
 	case !g.rebalancing.IsZero():
 		out.State = cluster.StateReconciling
@@ -139,12 +141,12 @@ func (s *sim) probe(tp cluster.TopicPartition, offset int64) cluster.Commit {
 
 func (g *simGroup) join(c *simClient, now time.Time) {
 	c.memberID = fmt.Sprint(c.name, "-", now.Unix())
-	c.lastBeat, c.lastCommit, c.assigned = now, now, nil
+	c.lastHeartbeat, c.lastCommit, c.assigned = now, now, nil
 	g.protocolType = "consumer"
 	g.rebalance(now)
 }
 
 func (g *simGroup) remove(c *simClient, now time.Time) {
-	c.memberID, c.assigned, c.done, c.inHand = "", nil, nil, nil
+	c.memberID, c.assigned, c.done, c.processing = "", nil, nil, nil
 	g.rebalance(now)
 }

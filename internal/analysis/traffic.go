@@ -15,7 +15,7 @@ func (c *cycle) countTraffic() {
 		seen := &c.snap.Groups[i]
 		if g := c.memory.Groups[seen.Name]; seen.Kind().Has(cluster.Offsets) {
 			world.Readings = append(world.Readings, cost.Reading{
-				Group: seen, Team: g.Team, Holder: g.holder, Metered: g.Roster.HasMetrics(), Skipped: g.skipped,
+				Group: seen, Team: g.Team, Holder: g.holder, Metered: g.Membership.HasMetrics(), Skipped: g.skipped,
 			})
 		}
 	}
@@ -23,9 +23,11 @@ func (c *cycle) countTraffic() {
 }
 
 func (g *group) holder(tp cluster.TopicPartition) cost.Holder {
-	h := g.Roster.Holder(tp)
-	return cost.Holder{
-		Reader:   cost.Reader{Zone: h.Zone, Rack: h.Rack, MayHideRack: h.MayHideRack},
-		MemberID: h.MemberID, Metrics: h.Metrics,
+	row := g.Partitions.Find(tp)
+	if row == nil || row.Owner == nil {
+		return cost.Holder{}
 	}
+	holder := cost.Holder{Reader: cost.Reader(row.Owner.Placement)}
+	holder.MemberID, holder.Metrics = g.Membership.Lookup(row.Owner)
+	return holder
 }

@@ -40,7 +40,7 @@ func TestAReleasedCheckpointGoesOnCounting(t *testing.T) {
 			counted += traffic.Bytes
 		}
 		if stopped := got.Group("stopped"); stopped.Verdict != insight.NoMembers || !stopped.Severity.NeedsAttention() {
-			t.Fatalf("step %d: the stopped group reads as abandoned: %s", step, say(stopped.Diagnosis))
+			t.Fatalf("step %d: the stopped group reads as abandoned: %s", step, allText(stopped.Diagnosis))
 		}
 		if len(got.Ended) > 0 || len(got.Findings) != len(r.latest.Findings) {
 			t.Fatalf("step %d: the findings changed: %d ended, %d open", step, len(got.Ended), len(got.Findings))

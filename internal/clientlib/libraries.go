@@ -53,9 +53,9 @@ var All = []*Library{
 		producer: producerSettings{
 			linger: "Producer.Flush.Frequency", batchBytes: "Producer.Flush.Bytes", batchBytesNeedLinger: true, codec: "Producer.Compression",
 			codecs: [...]string{"sarama.CompressionNone", "sarama.CompressionGZIP", "sarama.CompressionSnappy", "sarama.CompressionLZ4", "sarama.CompressionZSTD"},
-			buffer: func(int64) insight.Setting { return setting("ChannelBufferSize", 4096) },
+			buffer: func(int64) insight.Setting { return Setting("ChannelBufferSize", 4096) },
 			idempotence: []insight.Setting{
-				setting("Producer.Idempotent", true), setting("Producer.RequiredAcks", "sarama.WaitForAll"), setting("Net.MaxOpenRequests", 1),
+				Setting("Producer.Idempotent", true), Setting("Producer.RequiredAcks", "sarama.WaitForAll"), Setting("Net.MaxOpenRequests", 1),
 			},
 		},
 	},
@@ -73,7 +73,7 @@ var All = []*Library{
 		producer: producerSettings{
 			linger: "kgo.ProducerLinger", batchBytes: "kgo.ProducerBatchMaxBytes", codec: "kgo.ProducerBatchCompression",
 			codecs: [...]string{"kgo.NoCompression()", "kgo.GzipCompression()", "kgo.SnappyCompression()", "kgo.Lz4Compression()", "kgo.ZstdCompression()"},
-			buffer: bufferInRecords("kgo.MaxBufferedRecords"), idempotence: []insight.Setting{setting("kgo.RequiredAcks", "kgo.AllISRAcks()")},
+			buffer: bufferInRecords("kgo.MaxBufferedRecords"), idempotence: []insight.Setting{Setting("kgo.RequiredAcks", "kgo.AllISRAcks()")},
 			comments: map[string]string{
 				"kgo.ProducerBatchMaxBytes": " // also the limit for one record",
 				"kgo.RequiredAcks":          " // and remove kgo.DisableIdempotentWrite()",
@@ -96,9 +96,9 @@ var java = Library{
 	},
 	producer: producerSettings{
 		linger: "linger.ms", batchBytes: "batch.size", codec: "compression.type", codecs: [...]string{"none", "gzip", "snappy", "lz4", "zstd"},
-		buffer: func(bytes int64) insight.Setting { return setting("buffer.memory", bytes) },
+		buffer: func(bytes int64) insight.Setting { return Setting("buffer.memory", bytes) },
 		idempotence: []insight.Setting{
-			setting("enable.idempotence", true), setting("acks", "all"), setting("max.in.flight.requests.per.connection", 5),
+			Setting("enable.idempotence", true), Setting("acks", "all"), Setting("max.in.flight.requests.per.connection", 5),
 		},
 	},
 }

@@ -74,13 +74,14 @@ func ByClientID(clientID, instanceID string) *Library {
 func (l *Library) Duration(name string, d time.Duration) insight.Setting {
 	switch {
 	case !l.syntax.goDurations:
-		return setting(name, d.Milliseconds())
+		return Setting(name, d.Milliseconds())
 	case d > 0 && d%time.Second == 0:
-		return setting(name, fmt.Sprintf("%d * time.Second", d/time.Second))
+		return Setting(name, fmt.Sprintf("%d * time.Second", d/time.Second))
 	}
-	return setting(name, fmt.Sprintf("%d * time.Millisecond", d.Milliseconds()))
+	return Setting(name, fmt.Sprintf("%d * time.Millisecond", d.Milliseconds()))
 }
 
-func setting[T any](name string, value T) insight.Setting {
+// Setting returns a setting with its value as text.
+func Setting[T any](name string, value T) insight.Setting {
 	return insight.Setting{Name: name, Value: fmt.Sprint(value)}
 }

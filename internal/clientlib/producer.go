@@ -23,7 +23,7 @@ type producerSettings struct {
 
 func bufferInRecords(name string) func(bytes int64) insight.Setting {
 	const usualRecordBytes = 256
-	return func(bytes int64) insight.Setting { return setting(name, bytes/usualRecordBytes) }
+	return func(bytes int64) insight.Setting { return Setting(name, bytes/usualRecordBytes) }
 }
 
 // ProducerChange is settings to give a producer. Those left at zero stay as they are.
@@ -64,10 +64,10 @@ func (c ProducerChange) settings(l *Library) (settings []insight.Setting) {
 		settings = append(settings, l.Duration(p.linger, c.Linger.Value))
 	}
 	if c.BatchBytes > 0 && (c.Linger.Value > 0 || !p.batchBytesNeedLinger) {
-		settings = append(settings, setting(p.batchBytes, c.BatchBytes))
+		settings = append(settings, Setting(p.batchBytes, c.BatchBytes))
 	}
 	if c.Codec.Known {
-		settings = append(settings, setting(p.codec, p.codecs[c.Codec.Value]))
+		settings = append(settings, Setting(p.codec, p.codecs[c.Codec.Value]))
 	}
 	if c.BufferBytes > 0 {
 		settings = append(settings, p.buffer(c.BufferBytes))

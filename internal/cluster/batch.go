@@ -19,7 +19,7 @@ var codecNames = [...]string{"none", "gzip", "snappy", "lz4", "zstd"}
 // Codecs is the number of codecs that Kafka defines.
 const Codecs = len(codecNames)
 
-// String spells the codec as compression.type does.
+// String returns the codec's value of compression.type.
 func (c Codec) String() string {
 	if int(c) >= Codecs {
 		return "unknown"
@@ -50,7 +50,7 @@ type Batch struct {
 	MaxTime   time.Time // zero if the batch has no timestamp
 }
 
-// BatchRun is a stretch of consecutive batches from one partition. It starts at
+// BatchRun is a series of consecutive batches from one partition. It starts at
 // a batch boundary that was chosen without regard to that batch's size, so big
 // batches are no likelier to be in it than small ones.
 type BatchRun struct {
@@ -60,8 +60,8 @@ type BatchRun struct {
 	Compression CompressionTrial
 }
 
-// CompressionTrial says what some of a topic's records weigh when they are
-// batched and compressed anew. It holds only sizes. Its steps rise.
+// CompressionTrial gives the size of some of a topic's records when they are batched
+// and compressed again. It holds only sizes. Its steps go from small batches to large.
 type CompressionTrial []CompressionStep
 
 // CompressionStep is the outcome for batches of one size.

@@ -14,7 +14,8 @@ const (
 	Producer Role = "producer"
 )
 
-// Library is a family of Kafka clients that share settings and commit habits.
+// Library is a family of Kafka clients that share settings and commit behaviour.
+// Package clientlib describes each.
 type Library string
 
 // The libraries that can be recognised. The zero value is an unidentified one.
@@ -42,7 +43,7 @@ type Client struct {
 	// Period is how often its source reports, where that is not once a cycle.
 	Period time.Duration
 
-	// What it says of itself, where it does.
+	// These are set if its metrics report them.
 	Library                           Library
 	Group, MemberID, InstanceID, Rack string
 	Labels                            Labels
@@ -70,7 +71,7 @@ type Client struct {
 	BufferWaitRatio   Maybe[float64] // the share of time that sends wait for room in it
 
 	// The rest are running totals. They count from the client's start or, where it
-	// pushes deltas, from the first that arrived. One that falls has begun again.
+	// pushes deltas, from the first that arrived. A total that falls was reset.
 
 	// BytesInByBroker and BytesOutByBroker are wire bytes on each broker's data
 	// connection, without those to bootstrap servers and coordinators.

@@ -1,4 +1,4 @@
-// Package cluster holds the nouns of a Kafka cluster as an outside observer
-// sees them. Every name in it comes from Kafka or a client and is untrusted: it
-// may hold any bytes, invalid UTF-8 included.
+// Package cluster describes a Kafka cluster as a client can observe it. Every name in
+// it comes from Kafka or a client and is untrusted: it may hold any bytes, invalid
+// UTF-8 included.
 package cluster

@@ -33,12 +33,12 @@ func (e *Evidence) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Bound says which side of a figure's value the truth lies on.
+// Bound says whether a figure's value is an upper or a lower bound.
 type Bound uint8
 
 // The bounds.
 const (
-	Exact Bound = iota
+	Exact Bound = iota // no bound is claimed; an inferred value may still be an estimate
 	AtMost
 	AtLeast
 )
@@ -66,7 +66,7 @@ func Infer[T any](v T, bound Bound, rule string) Figure[T] {
 // Missing returns an unknown figure, with the step that would supply it.
 func Missing[T any](step string) Figure[T] { return Figure[T]{Basis: step} }
 
-// Known reports whether Value means anything.
+// Known reports whether the figure has a value.
 func (f Figure[T]) Known() bool { return f.Evidence != Unknown }
 
 // Get returns the value and whether it is known.

@@ -13,7 +13,7 @@ const (
 	StreamsGroup  GroupType = "streams"
 )
 
-// GroupState is the coordinator's state of a group, as Kafka spells it.
+// GroupState is the coordinator's state of a group, under Kafka's name.
 type GroupState string
 
 // The group states.
@@ -26,7 +26,7 @@ const (
 	StateReconciling GroupState = "Reconciling"
 )
 
-// Rebalancing reports whether partitions are being handed out.
+// Rebalancing reports whether partitions are being assigned.
 func (s GroupState) Rebalancing() bool {
 	return s == StatePreparing || s == StateCompleting || s == StateAssigning || s == StateReconciling
 }
@@ -91,7 +91,7 @@ type Commit struct {
 
 // Unread describes the log just after a commit.
 type Unread struct {
-	// Markers counts the offsets from the commit on that no consumer is handed
+	// Markers counts the offsets from the commit on that no consumer receives
 	// (transaction markers), up to the first record or the end that the probe saw.
 	Markers int64
 	// Written is the timestamp of the first unread batch, by its writer's clock.
@@ -102,7 +102,7 @@ type Unread struct {
 // GroupLog is what the offsets topic adds to a group.
 type GroupLog struct {
 	// Every commit made between Since and ReadTo has been reported, in this
-	// snapshot or an earlier one. Silence outside that span says nothing.
+	// snapshot or an earlier one. Outside that span, commits may have been missed.
 	Since, ReadTo time.Time
 	// Commits and Generations were written since the previous snapshot, oldest
 	// first.

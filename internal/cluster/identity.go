@@ -1,6 +1,6 @@
 package cluster
 
-// Identity is who Rackpulse is to the brokers, and so whom a permission must
+// Identity is who Rackpulse is to the brokers, and so the principal that an ACL must
 // name. The zero value is an anonymous client of a plaintext listener.
 type Identity struct {
 	Kind    IdentityKind

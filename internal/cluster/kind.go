@@ -37,8 +37,14 @@ var capabilities = [...]Capabilities{
 	KindSelfAssigned:    Offsets,
 }
 
-// Has reports whether groups of this kind have all of those capabilities.
-func (k GroupKind) Has(needed Capabilities) bool { return capabilities[k]&needed == needed }
+// Has reports whether the set holds all of needed.
+func (c Capabilities) Has(needed Capabilities) bool { return c&needed == needed }
+
+// Capabilities returns what can be observed in groups of this kind.
+func (k GroupKind) Capabilities() Capabilities { return capabilities[k] }
+
+// Has reports whether groups of this kind have all of needed.
+func (k GroupKind) Has(needed Capabilities) bool { return capabilities[k].Has(needed) }
 
 // Kind returns the kind that the coordinator's description shows. It is never
 // KindSelfAssigned, which only commits that move without members can show.

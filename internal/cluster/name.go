@@ -23,7 +23,7 @@ func MarshalName(s string) ([]byte, error) {
 // UnmarshalName reads one JSON value that MarshalName wrote.
 func UnmarshalName(data []byte, s *string) error {
 	if data[0] == '"' && bytes.IndexByte(data, '\\') < 0 && utf8.Valid(data) {
-		*s = string(data[1 : len(data)-1]) // a report holds thousands, which this spares a decoder each
+		*s = string(data[1 : len(data)-1]) // avoids a decoder for each of the thousands in a report
 		return nil
 	}
 	if data[0] != '{' {

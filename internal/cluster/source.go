@@ -2,7 +2,7 @@ package cluster
 
 import "time"
 
-// Source is a kind of fact that can be missing on its own.
+// Source is a kind of data that can fail without the others.
 type Source string
 
 // The sources.

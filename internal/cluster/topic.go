@@ -20,7 +20,7 @@ func (tp TopicPartition) Compare(other TopicPartition) int {
 	return cmp.Compare(tp.Partition, other.Partition)
 }
 
-// Label spells the partition as Kafka's logs do: orders-3.
+// Label writes the partition as Kafka's logs do: orders-3.
 func (tp TopicPartition) Label() string { return tp.Topic + "-" + strconv.Itoa(int(tp.Partition)) }
 
 // Topic is a topic with its partitions.
@@ -62,13 +62,13 @@ type Partition struct {
 	Start Maybe[int64]
 	End   Maybe[int64] // the high watermark
 	// LastStable is where a read_committed consumer must stop. It is read before
-	// End and never exceeds it, so only a value that stays put below End shows an
+	// End and never exceeds it, so only a value that stays unchanged below End shows an
 	// open transaction.
 	LastStable Maybe[int64]
 	Size       Maybe[LogSize]
 }
 
-// LogSize is the leader's log on disk, read on the slow beat.
+// LogSize is the leader's log on disk, which is read less often than offsets.
 type LogSize struct {
 	Bytes   int64
 	Offsets int64 // End - Start when Bytes was read

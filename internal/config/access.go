@@ -115,8 +115,8 @@ func (c *Config) completeAccess(o options, env environment) error {
 		addToken(&a.Tokens, auth.Read, env.option("RACKPULSE_READ_TOKEN")),
 		addToken(&a.Tokens, auth.Operate, env.option("RACKPULSE_OPERATE_TOKEN")),
 		addToken(&a.Tokens, auth.Ingest, env.option("RACKPULSE_INGEST_TOKEN")))
-	if a.OIDC != nil {
-		err = errors.Join(err, override(&a.OIDC.ClientSecret, env.option("RACKPULSE_OIDC_CLIENT_SECRET"), parsePassword))
+	if clientSecret := env.option("RACKPULSE_OIDC_CLIENT_SECRET"); a.OIDC != nil {
+		err = errors.Join(err, override(&a.OIDC.ClientSecret, clientSecret, parsePassword))
 	}
 	hasTwoScopes := func(t auth.Token) bool {
 		return slices.ContainsFunc(a.Tokens, func(other auth.Token) bool { return other.Secret == t.Secret && other.Scope != t.Scope })

@@ -1,4 +1,4 @@
-// Package insight holds what analysis concludes about a cluster: the present
+// Package insight holds what analysis concludes about a cluster: the current state
 // that pages show and the store records. Nothing changes a value once analysis
 // has returned it, so any goroutine may read it.
 package insight
@@ -42,7 +42,7 @@ type Cluster struct {
 	Findings []Finding // the open ones, worst first
 	Spent    []Spend   // running totals of Traffic
 
-	// The rest covers this cycle alone, for the store to add to the past.
+	// The rest covers this cycle alone, for the store to add to its history.
 
 	Ended    []Finding
 	Events   []Event // new, or changed under the same ID
@@ -50,13 +50,13 @@ type Cluster struct {
 	Observed time.Duration // the span, ending at At, that Traffic covers
 }
 
-// Outage says why and since when a cluster cannot be seen.
+// Outage says why and since when a cluster cannot be read.
 type Outage struct {
 	Since time.Time
 	Cause string
 }
 
-// Stale reports whether the figures are too old to be taken as the present.
+// Stale reports whether the figures are too old to be shown as current.
 func (c *Cluster) Stale(now time.Time) bool {
 	return c.Outage != nil || now.Sub(c.At) > 3*c.Interval+c.Took
 }

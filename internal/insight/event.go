@@ -2,7 +2,7 @@ package insight
 
 import "time"
 
-// EventKind is a sort of change.
+// EventKind is a kind of change.
 type EventKind string
 
 // The kinds of event.
@@ -27,7 +27,7 @@ type Event struct {
 	Rebalance    *Rebalance // set for RebalanceEvent
 }
 
-// Rebalance is one rebalance, or a storm of them folded into one.
+// Rebalance is one rebalance, or a series of them that followed each other closely.
 type Rebalance struct {
 	Rounds        int
 	Joins, Leaves int
@@ -39,7 +39,7 @@ type Rebalance struct {
 	HeldUpBy string // a member name, where one stands out
 }
 
-// DepartureCause is the likely reason why a member left. Kafka tells the real
+// DepartureCause is the likely reason why a member left. Kafka writes the real
 // one only to its own log, so this is always inferred.
 type DepartureCause string
 

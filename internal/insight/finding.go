@@ -16,7 +16,7 @@ type Diagnosis struct {
 	Facts    []Fact
 	Advice   []Advice
 
-	// Where the trouble sits, as far as it is known.
+	// Where the trouble is, as far as it is known.
 	Member    string // a Member.Name
 	Host      string
 	Partition cluster.Maybe[cluster.TopicPartition]
@@ -32,7 +32,7 @@ type Fact struct {
 // Advice is one next step.
 type Advice struct {
 	Text     string
-	Settings []Setting // spelled as the member's library spells them
+	Settings []Setting // under the names of the member's library
 }
 
 // Setting is a client setting with the value to give it.
@@ -41,7 +41,7 @@ type Setting struct{ Name, Value string }
 // Cause says what a finding is about.
 type Cause string
 
-// The causes. All but GroupCause hide the findings of the groups they affect.
+// The causes. All but GroupCause replace the findings of the groups they affect.
 const (
 	GroupCause        Cause = "group"
 	BrokerDown        Cause = "broker-down"
@@ -49,9 +49,9 @@ const (
 	OpenTransaction   Cause = "open-transaction"
 )
 
-// Finding is one spell of trouble, from Since to End.
+// Finding is one period of trouble, from Since to End.
 type Finding struct {
-	ID    string // URL-safe, and the same in every cycle of the spell
+	ID    string // URL-safe, and the same for as long as the finding lasts
 	Cause Cause
 	// Title names the subject in a few words: a group, "Broker 2".
 	Title string

@@ -17,18 +17,20 @@ type Group struct {
 	Coordinator  cluster.Maybe[int32]
 	Epoch        cluster.Maybe[int32]
 
+	// Diagnosis describes the primary symptom. Findings and alerts follow only that.
 	Diagnosis
+	// Symptoms has one entry for each verdict that is at least a notice, the primary one first.
+	Symptoms []Symptom
 	// FindingID names the open finding that covers the group: its own, or that of
 	// a cause which it shares with others. It is empty when nothing is wrong.
-	FindingID string
-	// Settling is set while trouble is only a notice, because an outage may explain it.
-	Settling bool
+	FindingID  string
+	Visibility Visibility
 
 	Lag
 	MemberCount cluster.Maybe[int]
 	Members     []Member    // by Name
 	Partitions  []Partition // sorted
-	// LastMembers stands in for Members while the coordinator does not describe them.
+	// LastMembers replaces Members while the coordinator does not describe them.
 	LastMembers []Member
 
 	// Heartbeat and Poll are those of the member that is nearest its limit.
@@ -38,6 +40,28 @@ type Group struct {
 	Resolution time.Duration
 	Departures []Departure // of the last hour, newest first; at most 20
 }
+
+// Symptom is one thing that is wrong with a group.
+type Symptom struct {
+	Verdict  Verdict
+	Severity Severity
+	Since    time.Time
+	Summary  string // one sentence
+}
+
+// Visibility says whether Rackpulse sees enough of a group to judge it.
+type Visibility uint8
+
+// The visibilities.
+const (
+	Observed Visibility = iota
+	// Unobserved means that Rackpulse could not read what a verdict needs. Earlier
+	// trouble may well go on.
+	Unobserved
+	// Recovering means that the group was well before a recent gap in observation.
+	// Trouble that an outage can explain is only a notice.
+	Recovering
+)
 
 // Lag explains a group's backlog. Sums cover the subscribed partitions that have
 // a commit.
@@ -60,31 +84,12 @@ type Lag struct {
 	SpareConsumers cluster.Maybe[int]
 }
 
-// Hotspot says where most of a backlog sits. Shares run from 0 to 1.
+// Hotspot says where most of a backlog is. Shares run from 0 to 1.
 type Hotspot struct {
 	Partition      cluster.TopicPartition
 	PartitionShare float64
 	Member         string // a Member.Name; empty when nobody owns the backlog
 	MemberShare    float64
-}
-
-// Partition is a group's standing in one partition that it has a commit for, is
-// assigned or subscribes to.
-type Partition struct {
-	cluster.TopicPartition
-	Owner  string               // a Member.Name; empty when unassigned
-	Commit cluster.Maybe[int64] // unknown means "no commit"
-	End    cluster.Maybe[int64]
-
-	Lag              cluster.Figure[int64]
-	Expired, Markers int64
-	Behind           cluster.Figure[time.Duration]
-	// Waiting is how long the commit has stood still with records to read.
-	Waiting time.Duration
-
-	Unsubscribed    bool // the group has moved on from this topic; left out of sums
-	BeyondEnd       bool // the commit has stayed past the end of the log
-	OpenTransaction bool // the commit stands at a transaction that is still open
 }
 
 // Member is a consumer with its timers.
@@ -116,7 +121,7 @@ type Member struct {
 	Gone     bool // a static member that has left but still holds its partitions
 }
 
-// Timer is a running time beside the limit at which the member is evicted.
+// Timer is a running time, with the limit at which the member is evicted.
 type Timer struct {
 	Current cluster.Figure[time.Duration]
 	Worst   cluster.Figure[time.Duration] // of the last few minutes, Current included

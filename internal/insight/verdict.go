@@ -2,7 +2,7 @@ package insight
 
 import "slices"
 
-// Verdict is the one word for a group's condition.
+// Verdict names a group's condition.
 type Verdict string
 
 // The verdicts.

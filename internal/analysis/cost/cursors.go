@@ -1,24 +1,25 @@
 package cost
 
-import "github.com/rackpulse/rackpulse/internal/cluster"
-
-const (
-	// uncounted marks a partition with no position to count from.
-	uncounted = -1
-	// smallestRewind tells a reset from members that commit out of order.
-	smallestRewind = 10
+import (
+	"github.com/rackpulse/rackpulse/internal/analysis/commits"
+	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// cursors are positions in the partitions of one topic.
+// uncounted marks a partition with no position to count from.
+const uncounted = -1
+
+// cursors holds the offsets up to which the partitions of one topic have been counted.
+// They are apart from the commits.Table because the ledger is saved in every cycle and
+// the table only once a minute, so after a crash the table is older.
 type cursors struct {
 	TopicID string
 	Offsets []int64 // by partition
-	// Furthest is where a partition's cursor stood before it went back, until it is
-	// there again.
+	// Furthest is a partition's offset before a rewind. It is kept until the group has
+	// read that far again.
 	Furthest map[int32]int64
 }
 
-// carry returns cursors that fit topic, keeping c's if it is still that topic.
+// carry returns cursors that fit topic, reusing c unless the topic was recreated.
 func (c *cursors) carry(topic *cluster.Topic) *cursors {
 	if c == nil || c.TopicID != topic.ID {
 		c = &cursors{TopicID: topic.ID}
@@ -35,7 +36,8 @@ func (c *cursors) grow(p *cluster.Partition) int64 {
 	if !p.End.Known {
 		return 0
 	}
-	if c.Offsets[p.ID] = p.End.Value; from == uncounted {
+	c.Offsets[p.ID] = p.End.Value
+	if from == uncounted {
 		return 0
 	}
 	return max(p.End.Value-from, 0)
@@ -46,12 +48,12 @@ func (c *cursors) grow(p *cluster.Partition) int64 {
 // a reset follows it, and is not traffic.
 func (c *cursors) advance(p *cluster.Partition, commit int64) (fetched, replayed int64) {
 	from := c.Offsets[p.ID]
-	switch {
-	case p.End.Known && commit > p.End.Value, p.Start.Known && commit < p.Start.Value:
+	switch move := commits.Classify(from, commit); {
+	case !commits.InLog(p, commit):
 		c.Offsets[p.ID] = uncounted
 		delete(c.Furthest, p.ID)
 		return 0, 0
-	case commit <= from && from-commit < smallestRewind:
+	case move == commits.Unchanged, move == commits.SteppedBack:
 		return 0, 0
 	}
 

@@ -5,39 +5,33 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-const (
-	// Trouble that begins this close to another's is taken to be related.
-	together = 2 * time.Minute
-	// Clients are over the loss of a broker by now, so trouble that lasts is their own.
-	failover = 5 * time.Minute
-)
+// unexplained lists the groups that are in trouble or unobserved and in no finding yet, by name.
+type unexplained []*insight.Group
 
-// suspects are the groups whose trouble no finding has claimed yet, by name.
-type suspects []*insight.Group
-
-// claim removes the groups that belong, and returns their names.
-func (s *suspects) claim(belongs func(*insight.Group) bool) []string {
+// take removes the groups that belong, and returns their names.
+func (groups *unexplained) take(belongs func(*insight.Group) bool) []string {
 	var names []string
-	*s = slices.DeleteFunc(*s, func(g *insight.Group) bool {
-		claimed := belongs(g)
-		if claimed {
+	*groups = slices.DeleteFunc(*groups, func(g *insight.Group) bool {
+		taken := belongs(g)
+		if taken {
 			names = append(names, g.Name)
 		}
-		return claimed
+		return taken
 	})
 	return names
 }
 
-// gather returns this cycle's findings, without their identity or size.
-func gather(c *insight.Cluster, downSince map[int32]time.Time, open map[subject]insight.Finding) []insight.Finding {
-	var troubled suspects
+// collect returns this cycle's findings, without their identity or size.
+func collect(c *insight.Cluster, downSince map[int32]time.Time, open map[subject]insight.Finding) []insight.Finding {
+	var troubled unexplained
 	for i := range c.Groups {
-		if g := &c.Groups[i]; g.Severity.NeedsAttention() || unseen(g) {
+		if g := &c.Groups[i]; g.Severity.NeedsAttention() || unobserved(g) {
 			troubled = append(troubled, g)
 		}
 	}
@@ -49,13 +43,13 @@ func gather(c *insight.Cluster, downSince map[int32]time.Time, open map[subject]
 		if !down {
 			continue
 		}
-		affected := troubled.claim(func(g *insight.Group) bool {
+		affected := troubled.take(func(g *insight.Group) bool {
 			own, hasOwn := open[subject{insight.GroupCause, g.Name, g.Verdict}]
-			return (!hasOwn || !own.Opened.Before(since)) && hurtBy(b.ID, since, g, c)
+			return (!hasOwn || !own.Opened.Before(since)) && affectedBy(b.ID, since, g, c)
 		})
 		found = append(found, brokerDown(b, since, affected, c))
 	}
-	troubled.claim(unseen)
+	troubled.take(unobserved)
 	found = append(found, openTransactions(&troubled)...)
 	found = append(found, sharedCoordinators(&troubled, c)...)
 
@@ -65,12 +59,12 @@ func gather(c *insight.Cluster, downSince map[int32]time.Time, open map[subject]
 	return found
 }
 
-// hurtBy reports whether a broker that went down at since explains a group's trouble.
-func hurtBy(broker int32, since time.Time, g *insight.Group, c *insight.Cluster) bool {
+// affectedBy reports whether a broker that went down at since explains a group's trouble.
+func affectedBy(broker int32, since time.Time, g *insight.Group, c *insight.Cluster) bool {
 	if !g.Verdict.Traits().ClearsAfterOutage {
 		return false
 	}
-	coincides := g.Since.Sub(since).Abs() <= together && c.At.Sub(since) <= failover
+	coincides := g.Since.Sub(since).Abs() <= thresholds.RelatedOnsets && c.At.Sub(since) <= thresholds.Failover
 	if g.Coordinator == cluster.Some(broker) {
 		return true
 	}
@@ -116,7 +110,7 @@ func brokerDown(b *insight.Broker, since time.Time, affected []string, c *insigh
 
 // openTransactions makes one finding of all groups that wait on one topic's
 // transactions.
-func openTransactions(troubled *suspects) []insight.Finding {
+func openTransactions(troubled *unexplained) []insight.Finding {
 	var found []insight.Finding
 	for {
 		i := slices.IndexFunc(*troubled, func(g *insight.Group) bool { return blockedOn(g) != "" })
@@ -126,7 +120,7 @@ func openTransactions(troubled *suspects) []insight.Finding {
 		first := (*troubled)[i]
 		topic := blockedOn(first)
 		f := insight.Finding{Cause: insight.OpenTransaction, Title: "Open transaction on " + topic, Diagnosis: first.Diagnosis}
-		f.Verdict, f.Groups = "", troubled.claim(func(g *insight.Group) bool { return blockedOn(g) == topic })
+		f.Verdict, f.Groups = "", troubled.take(func(g *insight.Group) bool { return blockedOn(g) == topic })
 		found = append(found, f)
 	}
 }
@@ -142,10 +136,9 @@ func blockedOn(g *insight.Group) string {
 	return ""
 }
 
-// sharedCoordinators blames a broker when most of the groups that it coordinates
-// lose touch at once, and few others do.
-func sharedCoordinators(troubled *suspects, c *insight.Cluster) []insight.Finding {
-	const fewest = 3
+// sharedCoordinators blames a broker when most of the groups that it coordinates get
+// into trouble at once, and few others do.
+func sharedCoordinators(troubled *unexplained, c *insight.Cluster) []insight.Finding {
 	running := map[int32]int{}
 	for i := range c.Groups {
 		if g := &c.Groups[i]; g.MemberCount.Value > 0 || g.Severity.NeedsAttention() {
@@ -153,6 +146,7 @@ func sharedCoordinators(troubled *suspects, c *insight.Cluster) []insight.Findin
 		}
 	}
 
+	severalCoordinators := len(running) > 1
 	var found []insight.Finding
 	for i := range c.Brokers {
 		id := c.Brokers[i].ID
@@ -169,16 +163,17 @@ func sharedCoordinators(troubled *suspects, c *insight.Cluster) []insight.Findin
 			}
 		}
 		n := len(onsets)
-		if n < fewest || 2*n <= running[id] || fewest*elsewhere >= n || len(running) < 2 {
+		if n < thresholds.CoordinatorGroups || float64(n) <= thresholds.CoordinatorShare*float64(running[id]) ||
+			n <= thresholds.CoordinatorLead*elsewhere || !severalCoordinators {
 			continue
 		}
 		since := slices.MinFunc(onsets, time.Time.Compare)
-		if slices.MaxFunc(onsets, time.Time.Compare).Sub(since) > together {
+		if slices.MaxFunc(onsets, time.Time.Compare).Sub(since) > thresholds.RelatedOnsets {
 			continue
 		}
 		found = append(found, insight.Finding{
 			Cause: insight.SharedCoordinator, Title: fmt.Sprintf("Coordinator on broker %d", id),
-			Broker: cluster.Some(id), Groups: troubled.claim(shares),
+			Broker: cluster.Some(id), Groups: troubled.take(shares),
 			Diagnosis: insight.Diagnosis{
 				Severity: insight.Critical, Since: since, Host: c.Brokers[i].Address,
 				Summary: fmt.Sprintf("%d of the %d running groups that broker %d coordinates got into trouble together.", n, running[id], id),

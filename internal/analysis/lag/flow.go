@@ -3,34 +3,33 @@ package lag
 import (
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
-)
-
-const (
-	// A backlog younger than this is not called growing, whatever it does.
-	youngBacklog = 15 * time.Second
-	oldBacklog   = 5 * time.Minute
-	longestTrend = 30 * time.Minute
+	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
 // totals counts the records that were written to a group's partitions and read
 // from them. Unlike lag, it does not jump with a reset or a new partition.
 type totals struct{ Produced, Consumed int64 }
 
-// followFlow adds a cycle's movement, and fills in the report's rates and trend.
+// followFlow records a cycle's movement, and fills in the report's rates and trend.
 func (t *Tracker) followFlow(r *Report, moved totals, tick timeseries.Tick) {
 	if !r.Records.Known() {
 		return
 	}
 	t.addFlow(moved, tick.Now)
 
-	// Rates must span a few commits, or they show when the group commits and not
-	// how fast it reads.
-	sawtooth := max(t.Rhythm.Sawtooth.Value(tick.Now), tick.Interval)
-	window := min(max(tick.RateWindow(), 3*sawtooth), t.Flow.Span())
+	commitInterval := max(t.Stats.Interval.Value(tick.Now), tick.Interval)
+	window := max(tick.RateWindow(), thresholds.RateCommits*commitInterval)
+	// A slow reader also commits rarely. Until its wait is a stall, the window reaches back
+	// over its last commit, or it would seem to read nothing in between.
+	if wait := tick.Now.Sub(t.AdvancedAt); t.Outpaced && window <= wait && wait < r.StallTimeout.Usual {
+		window = wait + t.Stats.Wait.Value(tick.Now)
+	}
+	window = min(window, t.Flow.Span())
 	if window == 0 {
-		const step = "needs a second collection"
+		step := insight.NeedsSecondCollection.String()
 		r.ProduceRate, r.ConsumeRate = cluster.Missing[float64](step), cluster.Missing[float64](step)
 		r.CatchUp = cluster.Missing[time.Duration](step)
 		return
@@ -38,20 +37,21 @@ func (t *Tracker) followFlow(r *Report, moved totals, tick timeseries.Tick) {
 	produced, consumed := t.between(tick.Now.Add(-window), tick.Now)
 	r.ProduceRate = cluster.Measure(produced/window.Seconds(), "growth of the end offsets")
 	r.ConsumeRate = cluster.Measure(consumed/window.Seconds(), "advance of the commits")
-	if t.AdvancedAt.IsZero() && r.Records.Value > 0 && window < leastPatience {
+	if t.AdvancedAt.IsZero() && r.Records.Value > 0 && window < thresholds.ZeroRateWindow {
 		r.ConsumeRate = cluster.Missing[float64]("no commit has been seen yet")
 	}
 
-	// noise is the swing in lag that the timing of commits explains.
-	noise := r.ProduceRate.Value * sawtooth.Seconds()
+	// noise is the change in lag that the timing of commits explains.
+	noise := r.ProduceRate.Value * commitInterval.Seconds()
 	shrinking := consumed-produced > noise
-	t.Outpaced = !shrinking && t.Rhythm.learned() && t.growing(r.Behind.Value, sawtooth, noise, tick.Now)
+	t.Outpaced = !shrinking && r.StallTimeout.Learned && t.growing(r.Behind.Value, commitInterval, noise, tick.Now)
 	r.Outpaced = t.Outpaced
 
+	normalAge := max(thresholds.YoungBacklog, thresholds.NormalBacklogCommits*commitInterval)
 	switch {
-	case r.Records.Bound == cluster.AtLeast:
+	case r.Incomplete:
 		r.CatchUp = cluster.Missing[time.Duration](partlyUnread)
-	case r.Behind.Known() && r.Behind.Bound == cluster.Exact && r.Behind.Value <= max(youngBacklog, 2*sawtooth) && !t.Outpaced:
+	case r.Behind.Known() && r.Behind.Bound == cluster.Exact && r.Behind.Value <= normalAge && !t.Outpaced:
 		r.CatchUp = cluster.Infer[time.Duration](0, cluster.Exact, "no further behind than the time between its commits")
 	case shrinking:
 		gain := r.ConsumeRate.Value - r.ProduceRate.Value
@@ -73,28 +73,27 @@ func (t *Tracker) addFlow(moved totals, now time.Time) {
 	}
 }
 
-// growing looks back as far as the backlog is old. A burst is then seen only
-// draining, and a steady shortfall only growing. It takes growth in each third of
-// that time to begin, and growth overall to go on.
-func (t *Tracker) growing(behind, sawtooth time.Duration, noise float64, now time.Time) bool {
-	shortest := max(2*youngBacklog, 3*sawtooth)
-	if behind < shortest/2 || behind < 2*sawtooth || t.Flow.Span() < shortest {
+// growing reports whether the backlog keeps growing. It looks back as far as the
+// backlog is old, so that a single burst is seen only while it drains. Growth is first
+// reported when every part of that window shows it, and then for as long as the whole does.
+func (t *Tracker) growing(behind, commitInterval time.Duration, noise float64, now time.Time) bool {
+	shortest := max(thresholds.MinTrendWindow, thresholds.TrendCommits*commitInterval)
+	if behind < shortest/2 || behind < thresholds.NormalBacklogCommits*commitInterval || t.Flow.Span() < shortest {
 		return false
 	}
-	window := min(max(behind, shortest), t.Flow.Span())
-	smallestShortfall := 0.02
-	if behind >= oldBacklog { // a slow drift, or one hot partition among many
-		window, smallestShortfall = min(longestTrend, t.Flow.Span()), 0
+	window, shortfall := min(max(behind, shortest), t.Flow.Span()), thresholds.MinShortfall
+	if behind >= thresholds.OldBacklog {
+		window, shortfall = min(thresholds.LongTrendWindow, t.Flow.Span()), 0
 	}
-	if produced, consumed := t.between(now.Add(-window), now); produced-consumed <= noise+smallestShortfall*produced {
+	if produced, consumed := t.between(now.Add(-window), now); produced-consumed <= noise+shortfall*produced {
 		return false
 	}
 	if t.Outpaced {
 		return true
 	}
-	for third := range 3 {
-		end := now.Add(time.Duration(-third) * window / 3)
-		if produced, consumed := t.between(end.Add(-window/3), end); produced <= consumed {
+	for part := range thresholds.TrendParts {
+		end := now.Add(time.Duration(-part) * window / thresholds.TrendParts)
+		if produced, consumed := t.between(end.Add(-window/thresholds.TrendParts), end); produced <= consumed {
 			return false
 		}
 	}

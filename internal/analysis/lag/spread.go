@@ -28,7 +28,7 @@ func Hotspot(g *insight.Group) cluster.Maybe[insight.Hotspot] {
 }
 
 // SpareConsumers returns how many more members would get a partition. The range
-// assignor deals out each topic on its own, so only the widest one counts there.
+// assignor assigns each topic separately, so there only the topic with most partitions counts.
 func SpareConsumers(g *insight.Group) cluster.Maybe[int] {
 	var total, widest int
 	for i := range g.Partitions {

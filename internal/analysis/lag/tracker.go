@@ -1,25 +1,27 @@
-// Package lag follows a group's commits against the logs that it reads: how far
-// behind it is, which way that is going, and what has stopped moving.
+// Package lag compares a group's commits with the logs that it reads: how far
+// behind it is, whether that grows or shrinks, and which commits have stopped.
 package lag
 
 import (
 	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/commits"
 	"github.com/rackpulse/rackpulse/internal/analysis/growth"
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Tracker is what is remembered of one group's commits.
+// Tracker is what is remembered of one group's backlog as a whole. Its partitions
+// are in a commits.Table.
 type Tracker struct {
-	Topics map[string]*topicCursors
 	// Subscribed lists the topics of the last stable membership, sorted. It is
 	// empty if the group has never been seen with members.
 	Subscribed []string
 	Flow       timeseries.Series[totals]
-	Rhythm     commitStats
+	Stats      commitStats
 	Outpaced   bool
 	Rewind     Rewind
 	Loss       Loss
@@ -29,21 +31,12 @@ type Tracker struct {
 	AdvancedAt time.Time
 }
 
-type topicCursors struct {
-	Born    time.Time // of the log that the cursors point into
-	Cursors []cursor  // by partition
-}
-
 // Report is a group's backlog in one cycle.
 type Report struct {
 	insight.Lag
 	Partitions []insight.Partition
 
-	// Patience is how long a commit may stand still with records to read before
-	// that is unusual for this group. Until Learned it is only a floor, and until
-	// Sure it may still be too short.
-	Patience      time.Duration
-	Learned, Sure bool
+	StallTimeout StallTimeout
 	// AdvancedAt is when a commit last moved forward, or zero if none was seen to.
 	AdvancedAt time.Time
 	// Outpaced is set while the backlog keeps growing.
@@ -67,98 +60,110 @@ type Rewind struct {
 	Remaining int64 // still to be read again
 }
 
-// Loss is the latest sight of records that expired unread.
+// Loss is the latest observation of records that were deleted unread.
 type Loss struct {
 	At        time.Time
 	Records   int64
 	Partition cluster.TopicPartition // where most were lost
 }
 
-// World is all that a group's commits are measured against.
-type World struct {
-	Snapshot *cluster.Snapshot
-	Logs     growth.Logs
+// Input is one cycle's view of a group whose commits are known.
+type Input struct {
+	Group *cluster.Group
+	// HadMembers is set if it has had a member at any time since the previous cycle.
+	HadMembers bool
+	Snapshot   *cluster.Snapshot
+	Logs       growth.Logs
+	Tick       timeseries.Tick
 }
 
-func (w World) countPartitions(topics []string) (n int) {
-	for _, name := range topics {
-		if log := w.Logs[name]; log != nil {
-			n += len(log.Partitions)
+// Observe measures a group's backlog. It leaves table with a row for each of the
+// report's partitions and no other.
+func (t *Tracker) Observe(in Input, table *commits.Table) Report {
+	t.followSubscription(in.Group)
+	scan := partitionScan{tick: in.Tick, stallTimeout: t.Stats.stallTimeout(in.Tick).Usual, hadMembers: in.HadMembers}
+
+	var topics []*cluster.Topic
+	for _, name := range t.topicNames(in.Group) {
+		if topic := in.Snapshot.Topic(name); topic != nil {
+			topics = append(topics, topic)
+		} else if assigned(in.Group, name) { // it exists, but an ACL hides it from us
+			scan.countUnreadable()
 		}
 	}
-	return n
-}
+	fitTable(table, topics)
 
-// Observe takes in a group whose commits are known. attended says whether it has
-// had a member at any time since the previous look.
-func (t *Tracker) Observe(g *cluster.Group, attended bool, world World, tick timeseries.Tick) Report {
-	t.followSubscription(g)
-	sweep := partitionScan{tick: tick, patience: t.Rhythm.patience(tick), empty: true}
-	previous := t.Topics
-	t.Topics = make(map[string]*topicCursors, len(previous))
-
-	names, commits := t.topicNames(g), g.Commits
-	sweep.partitions = slices.Grow(sweep.partitions, world.countPartitions(names))
-	for _, name := range names {
-		topic, log := world.Snapshot.Topic(name), world.Logs[name]
-		if topic == nil {
-			if assigned(g, name) { // it exists, but is hidden from us
-				sweep.unreadable++
-			}
-			continue
-		}
-		state := previous[name].carry(topic, log)
-		t.Topics[name] = state
-		_, subscribed := slices.BinarySearch(t.Subscribed, name)
+	scan.partitions = slices.Grow(scan.partitions, len(table.Rows))
+	unvisited := in.Group.Commits
+	for _, topic := range topics {
+		_, subscribed := slices.BinarySearch(t.Subscribed, topic.Name)
+		at := position{topic: topic, log: in.Logs[topic.Name]}
 		for i := range topic.Partitions {
-			at := position{topic: topic, partition: &topic.Partitions[i], log: log}
-			at.commit, commits = seek(commits, at.name())
-			sweep.visit(at, &state.Cursors[i], subscribed || len(t.Subscribed) == 0)
+			at.partition = &topic.Partitions[i]
+			at.commit, unvisited = seek(unvisited, at.name())
+			scan.visit(at, &table.Find(at.name()).Progress, subscribed || len(t.Subscribed) == 0)
 		}
 	}
-	return t.conclude(g, attended, &sweep)
+	return t.report(in.Group, &scan)
 }
 
-func (t *Tracker) conclude(g *cluster.Group, attended bool, s *partitionScan) Report {
+// fitTable gives table exactly the partitions of topics, which are sorted.
+func fitTable(table *commits.Table, topics []*cluster.Topic) {
+	var partitions int
+	table.Add(func(yield func(cluster.TopicPartition) bool) {
+		for _, topic := range topics {
+			partitions += len(topic.Partitions)
+			for i := range topic.Partitions {
+				if !yield(cluster.TopicPartition{Topic: topic.Name, Partition: topic.Partitions[i].ID}) {
+					return
+				}
+			}
+		}
+	})
+	if len(table.Rows) > partitions {
+		table.Keep(func(tp cluster.TopicPartition) bool {
+			topic := cluster.Find(topics, tp.Topic, func(t **cluster.Topic) string { return (*t).Name })
+			return topic != nil && (*topic).Partition(tp.Partition) != nil
+		})
+	}
+}
+
+func (t *Tracker) report(g *cluster.Group, s *partitionScan) Report {
 	now := s.tick.Now
-	r := Report{Lag: s.sum(), Partitions: s.partitions, Incomplete: s.unreadable > 0, Empty: s.empty}
+	r := Report{Lag: s.sum(), Partitions: s.partitions, Incomplete: s.unreadable > 0, Empty: !s.hasRecords, Replayed: s.rewound}
 
 	switch {
-	case attended:
+	case s.hadMembers:
 		t.Unattended = 0
 	case s.moved.Consumed > 0:
 		t.Unattended++
 	}
-	// A group that members once ran is likelier to have been reset than to have
-	// turned to assigning itself. A second move settles it.
-	r.SelfAssigned = t.Unattended > 1 || t.Unattended == 1 && g.ProtocolType == ""
-	if !attended && !r.SelfAssigned {
+	neverHadMembers := g.ProtocolType == ""
+	r.SelfAssigned = t.Unattended >= thresholds.SelfAssignedAdvances || t.Unattended > 0 && neverHadMembers
+	if !s.hadMembers && !r.SelfAssigned {
 		r.Skipped, s.moved.Consumed = s.moved.Consumed, 0
 	}
 	if s.moved.Consumed > 0 {
 		t.AdvancedAt = now
-		t.Rhythm.learn(s)
+		t.Stats.learn(s)
 	}
 
-	// Members that commit out of order step back by a few records.
-	const smallestRewind = 10
-	if s.rewound >= smallestRewind || s.rewound > 0 && !attended {
-		t.Rewind, r.Replayed = Rewind{At: now, Records: s.rewound}, s.rewound
+	if s.rewound > 0 {
+		t.Rewind = Rewind{At: now, Records: s.rewound}
 	}
-	if t.Rewind.Remaining > 0 || r.Replayed > 0 {
+	if t.Rewind.Remaining > 0 || s.rewound > 0 {
 		t.Rewind.Remaining = s.toReplay
 	}
 	if s.lost > 0 {
 		t.Loss = Loss{At: now, Records: s.lost, Partition: s.mostLost.TopicPartition}
 	}
 
+	r.StallTimeout, r.AdvancedAt, r.Rewind, r.Loss = t.Stats.stallTimeout(s.tick), t.AdvancedAt, t.Rewind, t.Loss
 	t.followFlow(&r, s.moved, s.tick)
-	r.Patience, r.Learned, r.Sure = t.Rhythm.patience(s.tick), t.Rhythm.learned(), t.Rhythm.sure()
-	r.AdvancedAt, r.Rewind, r.Loss = t.AdvancedAt, t.Rewind, t.Loss
 	return r
 }
 
-// followSubscription keeps the last list through rebalances and empty spells,
+// followSubscription keeps the last list while the group rebalances or is empty,
 // when Kafka shows none.
 func (t *Tracker) followSubscription(g *cluster.Group) {
 	if g.State != cluster.StateStable {
@@ -196,24 +201,13 @@ func assigned(g *cluster.Group, topic string) bool {
 	})
 }
 
-// carry returns cursors that fit topic, keeping c's if they point into its log.
-func (c *topicCursors) carry(topic *cluster.Topic, log *growth.Log) *topicCursors {
-	if c == nil || !c.Born.Equal(log.Born) {
-		c = &topicCursors{Born: log.Born}
+// seek returns the commit for tp, if any, and the commits after it.
+func seek(sorted []cluster.Commit, tp cluster.TopicPartition) (*cluster.Commit, []cluster.Commit) {
+	for len(sorted) > 0 && sorted[0].Compare(tp) < 0 {
+		sorted = sorted[1:]
 	}
-	if missing := len(topic.Partitions) - len(c.Cursors); missing > 0 {
-		c.Cursors = append(c.Cursors, make([]cursor, missing)...)
+	if len(sorted) == 0 || sorted[0].TopicPartition != tp {
+		return nil, sorted
 	}
-	return c
-}
-
-// seek returns the commit for tp, if any, and the sorted commits after it.
-func seek(commits []cluster.Commit, tp cluster.TopicPartition) (*cluster.Commit, []cluster.Commit) {
-	for len(commits) > 0 && commits[0].Compare(tp) < 0 {
-		commits = commits[1:]
-	}
-	if len(commits) == 0 || commits[0].TopicPartition != tp {
-		return nil, commits
-	}
-	return &commits[0], commits[1:]
+	return &sorted[0], sorted[1:]
 }

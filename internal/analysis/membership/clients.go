@@ -3,8 +3,8 @@ package membership
 import (
 	"net/netip"
 	"slices"
-	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -12,9 +12,9 @@ import (
 
 // Clients joins the consumers that report metrics to the members of groups.
 type Clients struct {
-	byID     map[string][]*cluster.Client
-	byMember map[*cluster.Member]*cluster.Client
-	shared   map[string]bool // addresses
+	byID            map[string][]*cluster.Client
+	byMember        map[*cluster.Member]*cluster.Client
+	sharedAddresses map[string]bool
 	// Unmatched lists the consumers that fit no member, or more than one.
 	Unmatched []cluster.Client
 }
@@ -36,15 +36,15 @@ func Join(snap *cluster.Snapshot) *Clients {
 	}
 
 	members := indexMembers(snap)
-	claims := map[*cluster.Member][]*cluster.Client{}
+	matches := map[*cluster.Member][]*cluster.Client{}
 	for _, client := range consumers {
 		if m := members.of(client, len(c.byID[client.ID]) == 1); m != nil {
-			claims[m] = append(claims[m], client)
+			matches[m] = append(matches[m], client)
 		}
 	}
 	matched := map[*cluster.Client]bool{}
-	for m, claimants := range claims {
-		if client := settle(m, claimants); client != nil {
+	for m, clients := range matches {
+		if client := chooseClient(m, clients); client != nil {
 			c.byMember[m], matched[client] = client, true
 		}
 	}
@@ -53,28 +53,28 @@ func Join(snap *cluster.Snapshot) *Clients {
 			c.Unmatched = append(c.Unmatched, *client)
 		}
 	}
-	c.shared = attribution.SharedAddresses(c.byMember)
+	c.sharedAddresses = attribution.SharedAddresses(c.byMember)
 	return c
 }
 
-type seat struct {
+type groupMember struct {
 	group  string
 	member *cluster.Member
 }
 
 // memberIndex finds members without a scan, as thousands may share a client id.
 type memberIndex struct {
-	byID, byClientID   map[string][]seat
-	byHost, byInstance map[[2]string][]seat // with the client id first
+	byID, byClientID   map[string][]groupMember
+	byHost, byInstance map[[2]string][]groupMember // with the client id first
 }
 
 func indexMembers(snap *cluster.Snapshot) memberIndex {
-	index := memberIndex{map[string][]seat{}, map[string][]seat{}, map[[2]string][]seat{}, map[[2]string][]seat{}}
+	index := memberIndex{map[string][]groupMember{}, map[string][]groupMember{}, map[[2]string][]groupMember{}, map[[2]string][]groupMember{}}
 	for i := range snap.Groups {
 		g := &snap.Groups[i]
 		for j := range g.Members {
 			m := &g.Members[j]
-			s, host, instance := seat{g.Name, m}, [2]string{m.ClientID, m.Host}, [2]string{m.ClientID, m.InstanceID}
+			s, host, instance := groupMember{g.Name, m}, [2]string{m.ClientID, m.Host}, [2]string{m.ClientID, m.InstanceID}
 			index.byID[m.ID] = append(index.byID[m.ID], s)
 			index.byClientID[m.ClientID] = append(index.byClientID[m.ClientID], s)
 			index.byHost[host] = append(index.byHost[host], s)
@@ -84,33 +84,33 @@ func indexMembers(snap *cluster.Snapshot) memberIndex {
 	return index
 }
 
-// of returns the one member that a client can be. alone says that no other
-// client reports under its id.
-func (index memberIndex) of(client *cluster.Client, alone bool) *cluster.Member {
-	// A member id is only the sender's word, so its client id must bear it out.
+// of returns the one member that a client can be. uniqueID says that no other
+// client reports under its client id.
+func (index memberIndex) of(client *cluster.Client, uniqueID bool) *cluster.Member {
+	// A sender can report any member id, so the client id must match too.
 	if m := only(index.byID[client.MemberID], client.Group); m != nil && m.ClientID == client.ID {
 		return m
 	}
 
-	// A member id that no group lists is out of date, which is no bar to the rest.
+	// A member id that no group lists is out of date, so the other fields are tried.
 	if client.InstanceID != "" {
 		return only(index.byInstance[[2]string{client.ID, client.InstanceID}], client.Group)
 	}
-	var onHost []seat
+	var onHost []groupMember
 	for _, host := range client.Hosts {
 		onHost = append(onHost, index.byHost[[2]string{client.ID, host}]...)
 	}
-	if len(onHost) == 0 && alone && client.MemberID == "" && addressSaysNothing(client) {
+	if len(onHost) == 0 && uniqueID && client.MemberID == "" && addressMayDiffer(client) {
 		return only(index.byClientID[client.ID], client.Group)
 	}
 	return only(onHost, client.Group)
 }
 
-// only returns the member of that group among seats, if there is just one. An
+// only returns the member of that group among candidates, if there is just one. An
 // empty group stands for any.
-func only(seats []seat, group string) *cluster.Member {
+func only(candidates []groupMember, group string) *cluster.Member {
 	var found *cluster.Member
-	for _, s := range seats {
+	for _, s := range candidates {
 		if group != "" && group != s.group {
 			continue
 		}
@@ -122,15 +122,15 @@ func only(seats []seat, group string) *cluster.Member {
 	return found
 }
 
-// settle picks among the clients that claim one member. One that names the
-// member's id outranks the rest; between such, as when a process reports in two
-// ways, the latest report wins. Others are ambiguous.
-func settle(m *cluster.Member, claimants []*cluster.Client) *cluster.Client {
-	if len(claimants) == 1 {
-		return claimants[0]
+// chooseClient picks among the clients that match one member. Only one that reports the
+// member's id can be chosen. If several do, as when a process reports in two ways,
+// the latest report wins.
+func chooseClient(m *cluster.Member, matches []*cluster.Client) *cluster.Client {
+	if len(matches) == 1 {
+		return matches[0]
 	}
 	var best *cluster.Client
-	for _, client := range claimants {
+	for _, client := range matches {
 		if client.MemberID == m.ID && (best == nil || client.At.After(best.At)) {
 			best = client
 		}
@@ -138,12 +138,11 @@ func settle(m *cluster.Member, claimants []*cluster.Client) *cluster.Client {
 	return best
 }
 
-// addressSaysNothing reports whether a client's address may differ from its
-// member's. One that is scraped on loopback has another address outside, and one
-// that heartbeats is some member, so its address must have been translated.
-func addressSaysNothing(client *cluster.Client) bool {
-	const longestHeartbeatInterval = 15 * time.Second
-	if age, ok := client.LastHeartbeat.Get(); ok && age <= longestHeartbeatInterval {
+// addressMayDiffer reports whether a client's address may differ from its
+// member's. A client that is scraped on loopback has another address outside. One that
+// heartbeats is a member of some group, so its address must have been translated.
+func addressMayDiffer(client *cluster.Client) bool {
+	if age, ok := client.LastHeartbeat.Get(); ok && age <= thresholds.LiveHeartbeatAge {
 		return true
 	}
 	return slices.ContainsFunc(client.Hosts, func(host string) bool {
@@ -152,9 +151,7 @@ func addressSaysNothing(client *cluster.Client) bool {
 	})
 }
 
-func (c *Clients) of(m *cluster.Member) *cluster.Client { return c.byMember[m] }
-
-// current returns a client's fresh report, member or not, or nil.
+// current returns a client's fresh metrics, whether or not it is a member, or nil.
 func (c *Clients) current(source, id string, tick timeseries.Tick) *cluster.Client {
 	for _, client := range c.byID[id] {
 		if client.Source == source {
@@ -167,7 +164,6 @@ func (c *Clients) current(source, id string, tick timeseries.Tick) *cluster.Clie
 	return nil
 }
 
-// fresh allows for one report that came late.
 func fresh(client *cluster.Client, tick timeseries.Tick) bool {
-	return tick.Now.Sub(client.At) <= 2*max(tick.Interval, client.Period)+time.Second
+	return tick.Now.Sub(client.At) <= thresholds.FreshReports*max(tick.Interval, client.Period)+thresholds.FreshSlack
 }

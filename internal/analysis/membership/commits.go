@@ -1,107 +1,95 @@
 package membership
 
 import (
-	"iter"
-	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/commits"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// round is one commit request of one member.
-type round struct {
+// commitRequest is the offsets that one member committed together.
+type commitRequest struct {
 	at              time.Time
 	advance         int64
 	moved, repeated bool // whether any of its offsets changed, and any did not
 }
 
-// attribute gives each commit to the member that held its partition, as commits
-// carry no member id. former holds the partitions of the members that just left.
-func (r *Tracker) attribute(l *observation, former map[cluster.TopicPartition]*member) {
-	rounds := map[*member][]round{}
-	for commit := range r.commitsSince(l) {
-		h := r.Holdings.of(commit.TopicPartition)
-		if h == nil {
-			continue
+// creditCommits gives each commit since the previous observation to the member that
+// held its partition, as commits carry no member id. former holds the partitions of
+// the members that just left.
+func (t *Tracker) creditCommits(o *observation, table *commits.Table, former map[cluster.TopicPartition]*member) {
+	requests := map[*member][]commitRequest{}
+	credit := func(row *commits.Row, commit cluster.CommitEvent) {
+		before := row.CreditedOffset
+		row.CreditedOffset = cluster.Some(commit.Offset)
+		m := t.Members[row.Owner.Key]
+		if left := former[row.Partition]; left != nil && left.heldUntil(o).After(commit.At) {
+			m = left
 		}
-		before := h.Offset
-		h.Offset = cluster.Some(commit.Offset)
-
-		m := r.Members[h.Claim.Owner]
-		if gone := former[commit.TopicPartition]; gone != nil && gone.heldUntil(l).After(commit.At) {
-			m = gone
-		}
-		// After a rebalance that the group's description does not show yet, the
-		// owner is not known.
-		if m == nil || l.lastRound.After(l.Now) && commit.At.After(l.lastRound) {
-			continue
-		}
-		rounds[m] = addTo(rounds[m], commit, before)
-	}
-	for m, its := range rounds {
-		for _, round := range its {
-			m.hear(round, l)
+		// After a rebalance that the group's description does not show yet, the owner is not known.
+		ownerUnknown := o.lastRebalance.After(o.Now) && commit.At.After(o.lastRebalance)
+		if m != nil && !ownerUnknown {
+			requests[m] = addToRequest(requests[m], commit, before)
 		}
 	}
 
-	for _, m := range r.Members {
-		// To finish a classic rebalance every member must have polled.
-		if l.stopsTheWorld() && !l.paused() && !l.lastRound.After(l.Now) && (l.rounds > 0 || r.Churn.underway()) {
-			m.Pulse.interrupt(l.lastRound)
-		}
-		if m.Pulse.gained {
-			m.Pulse.interrupt(l.lastRound)
-			m.Pulse.gained = false
+	if o.Log != nil {
+		for _, commit := range o.Log.Commits {
+			if row := table.Find(commit.TopicPartition); row != nil && row.Owner != nil {
+				credit(row, commit)
+			}
 		}
 	}
-	for _, commit := range l.Commits {
-		if h := r.Holdings.of(commit.TopicPartition); h != nil && !h.Offset.Known {
-			h.Offset = cluster.Some(commit.Offset)
+	for i := range o.Commits {
+		commit := &o.Commits[i]
+		switch row := table.Find(commit.TopicPartition); {
+		case row == nil || row.Owner == nil:
+		case !row.CreditedOffset.Known:
+			row.CreditedOffset = cluster.Some(commit.Offset)
+		// Without the offsets topic, a commit shows only if it moved, and only to the nearest cycle.
+		case o.Log == nil && row.CreditedOffset.Value != commit.Offset:
+			credit(row, cluster.CommitEvent{TopicPartition: commit.TopicPartition, Offset: commit.Offset, At: o.Now})
 		}
+	}
+	for m, its := range requests {
+		for _, request := range its {
+			m.recordCommit(request, o)
+		}
+	}
+
+	// To finish a classic rebalance, every member must have polled.
+	allPolled := o.classic() && !o.inClassicRebalance() && !o.lastRebalance.After(o.Now) && (o.rebalances > 0 || t.Rebalances.underway())
+	for _, m := range t.Members {
+		if allPolled || m.gainedPartition {
+			m.Timing.markActive(o.lastRebalance)
+		}
+		m.gainedPartition = false
 	}
 }
 
 // heldUntil returns the latest time at which a member that has left could still
 // commit. Of several rebalances it is taken to have caused the first, unless that
-// came too soon after its last sign for any timeout.
-func (m *member) heldUntil(l *observation) time.Time {
-	if l.firstRound.Sub(m.Pulse.Sign) < m.shortestExpiry() {
-		return l.lastRound
+// came too soon after its last activity for any timeout.
+func (m *member) heldUntil(o *observation) time.Time {
+	if o.firstRebalance.Sub(m.Timing.LastActive) < m.shortestExpiry() {
+		return o.lastRebalance
 	}
-	return l.firstRound
+	return o.firstRebalance
 }
 
-// commitsSince returns the commits since the previous look. Without the offsets
-// topic it sees only those that moved an offset, and only to the nearest cycle.
-func (r *Tracker) commitsSince(l *observation) iter.Seq[cluster.CommitEvent] {
-	if l.Log != nil {
-		return slices.Values(l.Log.Commits)
+// addToRequest adds a commit to its request. The offsets of one request share a timestamp.
+func addToRequest(requests []commitRequest, commit cluster.CommitEvent, before cluster.Maybe[int64]) []commitRequest {
+	if len(requests) == 0 || commit.At.After(requests[len(requests)-1].at) {
+		requests = append(requests, commitRequest{at: commit.At})
 	}
-	return func(yield func(cluster.CommitEvent) bool) {
-		for i := range l.Commits {
-			commit := &l.Commits[i]
-			h := r.Holdings.of(commit.TopicPartition)
-			moved := h != nil && h.Offset.Known && h.Offset.Value != commit.Offset
-			if moved && !yield(cluster.CommitEvent{TopicPartition: commit.TopicPartition, Offset: commit.Offset, At: l.Now}) {
-				return
-			}
-		}
-	}
-}
-
-// addTo adds a commit to its round. The offsets of one request share a timestamp.
-func addTo(rounds []round, commit cluster.CommitEvent, before cluster.Maybe[int64]) []round {
-	if len(rounds) == 0 || commit.At.After(rounds[len(rounds)-1].at) {
-		rounds = append(rounds, round{at: commit.At})
-	}
-	last := &rounds[len(rounds)-1]
+	last := &requests[len(requests)-1]
 	if before == cluster.Some(commit.Offset) {
 		last.repeated = true
-		return rounds
+		return requests
 	}
 	last.moved = true
 	if before.Known {
 		last.advance += max(commit.Offset-before.Value, 0)
 	}
-	return rounds
+	return requests
 }

@@ -1,24 +1,26 @@
 package timeseries
 
-import "time"
+import (
+	"time"
 
-// DecayingMax learns how long something usually takes at worst. It follows a longer
-// time at once and forgets it slowly.
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+)
+
+// DecayingMax is the longest recent duration. It rises at once and falls slowly.
 type DecayingMax struct {
 	Longest time.Duration
 	At      time.Time
 }
 
-// Value returns the longest time that is still remembered.
-func (h DecayingMax) Value(now time.Time) time.Duration {
-	// Something that happens once a day must be remembered for days.
-	halfLife := max(time.Hour, 10*h.Longest)
-	return Scale(h.Longest, Decay(now.Sub(h.At), halfLife))
+// Value returns the maximum as it has decayed by now.
+func (m DecayingMax) Value(now time.Time) time.Duration {
+	halfLife := max(thresholds.MinHalfLife, thresholds.HalfLifeFactor*m.Longest)
+	return Scale(m.Longest, Decay(now.Sub(m.At), halfLife))
 }
 
-// Add takes in one more occurrence.
-func (h *DecayingMax) Add(took time.Duration, now time.Time) {
-	if took >= h.Value(now) {
-		*h = DecayingMax{Longest: took, At: now}
+// Add records one more duration.
+func (m *DecayingMax) Add(took time.Duration, now time.Time) {
+	if took >= m.Value(now) {
+		*m = DecayingMax{Longest: took, At: now}
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// MaxPoints bounds a Trail. It spaces a week of marks about a third of their
-// age apart.
+// MaxPoints bounds a Series. Over a week of history, neighbouring points are then
+// about a third of their age apart.
 const MaxPoints = 48
 
 // Point is a value at a time.
@@ -20,68 +20,69 @@ type Point[T any] struct {
 // sparser before it.
 type Series[T any] []Point[T]
 
-// Add appends a mark, and forgets any that a clock stepping back left ahead of it.
-func (t *Series[T]) Add(at time.Time, value T) {
-	marks := *t
-	for len(marks) > 0 && !marks[len(marks)-1].At.Before(at) {
-		marks = marks[:len(marks)-1]
+// Add appends a point, and drops any later ones, which a clock that stepped back leaves.
+func (s *Series[T]) Add(at time.Time, value T) {
+	points := *s
+	for len(points) > 0 && !points[len(points)-1].At.Before(at) {
+		points = points[:len(points)-1]
 	}
-	if n := len(marks); n == cap(marks) && 2*n > MaxPoints { // append would leave much room unused for good
-		marks = append(make(Series[T], 0, MaxPoints+1), marks...)
+	if n := len(points); n == cap(points) && 2*n > MaxPoints { // append would allocate far more than MaxPoints
+		points = append(make(Series[T], 0, MaxPoints+1), points...)
 	}
-	marks = append(marks, Point[T]{at, value})
-	if len(marks) > MaxPoints {
-		i := marks.leastMissed()
-		marks = slices.Delete(marks, i, i+1)
+	points = append(points, Point[T]{at, value})
+	if len(points) > MaxPoints {
+		i := points.leastUseful()
+		points = slices.Delete(points, i, i+1)
 	}
-	*t = marks
+	*s = points
 }
 
-// Extend is Add for a value that has not changed. Two marks describe any such stretch.
-func (t *Series[T]) Extend(at time.Time, same func(a, b T) bool) {
-	last := t.Last().Value
-	if n := len(*t); n >= 2 && same((*t)[n-2].Value, last) {
-		*t = (*t)[:n-1]
+// Extend is Add for a value that has not changed. It keeps only the first and
+// last point of such a stretch.
+func (s *Series[T]) Extend(at time.Time, same func(a, b T) bool) {
+	last := s.Last().Value
+	if n := len(*s); n >= 2 && same((*s)[n-2].Value, last) {
+		*s = (*s)[:n-1]
 	}
-	t.Add(at, last)
+	s.Add(at, last)
 }
 
-// leastMissed returns the inner mark whose loss leaves the smallest hole for its age.
-func (t Series[T]) leastMissed() int {
-	now := t.Last().At
+// leastUseful returns the inner point whose removal leaves the smallest gap for its age.
+func (s Series[T]) leastUseful() int {
+	now := s.Last().At
 	least, smallest := 1, math.Inf(1)
-	for i := 1; i < len(t)-2; i++ {
-		hole := float64(t[i+1].At.Sub(t[i-1].At)) / float64(now.Sub(t[i+1].At))
-		if hole < smallest {
-			least, smallest = i, hole
+	for i := 1; i < len(s)-2; i++ {
+		gap := float64(s[i+1].At.Sub(s[i-1].At)) / float64(now.Sub(s[i+1].At))
+		if gap < smallest {
+			least, smallest = i, gap
 		}
 	}
 	return least
 }
 
-// Last returns the newest mark of a trail that is not empty.
-func (t Series[T]) Last() Point[T] { return t[len(t)-1] }
+// Last returns the newest point of a series that is not empty.
+func (s Series[T]) Last() Point[T] { return s[len(s)-1] }
 
-// Span returns the time from the oldest mark to the newest.
-func (t Series[T]) Span() time.Duration {
-	if len(t) == 0 {
+// Span returns the time from the oldest point to the newest.
+func (s Series[T]) Span() time.Duration {
+	if len(s) == 0 {
 		return 0
 	}
-	return t.Last().At.Sub(t[0].At)
+	return s.Last().At.Sub(s[0].At)
 }
 
-// Around returns the marks on either side of a time, and how far it lies from
-// the first to the second. A time outside the trail gives its nearest end twice.
-func (t Series[T]) Around(at time.Time) (before, after T, fraction float64) {
-	i := len(t) - 1
-	for i > 0 && t[i].At.After(at) {
+// Around returns the points on either side of a time, and how far it lies from
+// the first to the second. A time outside the series gives its nearest end twice.
+func (s Series[T]) Around(at time.Time) (before, after T, fraction float64) {
+	i := len(s) - 1
+	for i > 0 && s[i].At.After(at) {
 		i--
 	}
-	if i == len(t)-1 || t[i].At.After(at) {
-		return t[i].Value, t[i].Value, 0
+	if i == len(s)-1 || s[i].At.After(at) {
+		return s[i].Value, s[i].Value, 0
 	}
-	return t[i].Value, t[i+1].Value, float64(at.Sub(t[i].At)) / float64(t[i+1].At.Sub(t[i].At))
+	return s[i].Value, s[i+1].Value, float64(at.Sub(s[i].At)) / float64(s[i+1].At.Sub(s[i].At))
 }
 
-// Interpolate interpolates from a to b.
+// Interpolate returns the value that lies that fraction of the way from a to b.
 func Interpolate(a, b int64, fraction float64) float64 { return float64(a) + float64(b-a)*fraction }

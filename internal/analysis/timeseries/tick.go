@@ -1,32 +1,30 @@
-// Package timeseries holds what every part of analysis needs to carry state from one
-// snapshot to the next.
+// Package timeseries holds the bounded histories and the time arithmetic with which
+// analysis carries state from one snapshot to the next.
 package timeseries
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"math"
 	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 )
 
-// Tick is the step from one look at something to the next.
+// Tick is the step from one observation of something to the next.
 type Tick struct {
 	Now      time.Time
-	Previous time.Time // zero on the first look
+	Previous time.Time // zero at the first observation
 	Interval time.Duration
 }
 
-// Continuous reports whether Now follows Previous closely enough that nothing
-// much can have been missed. It is false after a restart, an outage or a clock
-// that stepped.
+// Continuous reports whether Now follows Previous without a gap. It is false after
+// a restart, an outage or a step of the clock.
 func (t Tick) Continuous() bool {
 	gap := t.Now.Sub(t.Previous)
-	return gap > 0 && gap <= 3*t.Interval+10*time.Second
+	return gap > 0 && gap <= thresholds.GapIntervals*t.Interval+thresholds.GapSlack
 }
 
-// Observed returns the time since Previous, or zero if it was not watched. Clocks
-// that add it up do not run while the cluster is out of sight.
+// Observed returns the time since Previous, or zero after a gap. A duration that is
+// summed from it therefore leaves out the time in which nothing was observed.
 func (t Tick) Observed() time.Duration {
 	if !t.Continuous() {
 		return 0
@@ -35,7 +33,9 @@ func (t Tick) Observed() time.Duration {
 }
 
 // RateWindow is the span that rates are averaged over.
-func (t Tick) RateWindow() time.Duration { return max(time.Minute, 3*t.Interval) }
+func (t Tick) RateWindow() time.Duration {
+	return max(thresholds.MinRateWindow, thresholds.RateIntervals*t.Interval)
+}
 
 // Decay returns the weight that is left after age.
 func Decay(age, halfLife time.Duration) float64 {
@@ -49,10 +49,4 @@ func Scale(d time.Duration, by float64) time.Duration { return time.Duration(flo
 func Seconds(s float64) time.Duration {
 	const century = 100 * 365 * 24 * 3600
 	return time.Duration(min(s, century) * float64(time.Second))
-}
-
-// ID names something that began at a time, the same way on every run.
-func ID(at time.Time, parts ...string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d%q", at.UnixMilli(), parts))
-	return hex.EncodeToString(sum[:8])
 }

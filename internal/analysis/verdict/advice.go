@@ -6,38 +6,122 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-func advice(text string, settings ...insight.Setting) []insight.Advice {
-	return []insight.Advice{{Text: text, Settings: settings}}
+// steps is a list of advice under construction.
+type steps []insight.Advice
+
+func (list *steps) add(text string, settings ...insight.Setting) {
+	*list = append(*list, insight.Advice{Text: text, Settings: settings})
 }
 
-// pollAdvice brings a member that took gap between polls back within its limit.
-func pollAdvice(m *membership.Member, gap time.Duration) []insight.Advice {
-	limit, spelling := m.Poll.Limit, spellingOf(m)
-	steps := advice("Take a thread dump of " + m.Name + " to see what its handler waits for, and give that call a timeout.")
-
-	// A poll should use under a third of the limit, to leave room for a bad day.
-	if each, ok := m.RecordTime.Get(); ok && each > 0 && spelling.pollRecords != "" {
-		if fits := roundDown(float64(limit.Value/3) / float64(each)); fits >= 1 && float64(fits) < m.RecordsPerPoll.Value {
-			steps = advice(fmt.Sprintf("%s a record × %s is too near the %s limit: set %s to %d.",
-				human.Duration(each), records(int64(m.RecordsPerPoll.Value)), membership.Limit(limit), spelling.pollRecords, fits),
-				insight.Setting{Name: spelling.pollRecords, Value: fmt.Sprint(fits)})
+// advise returns the next steps for the primary symptom.
+func (s *Signals) advise(sym *symptom) (list steps) {
+	if sym.inGrace {
+		list.add("Wait: after an outage, members rejoin and producers send what they held back. " +
+			"This needs attention if it lasts another " + human.Duration(thresholds.OutageGrace-s.since(s.ResumedAt)) + ".")
+		return list
+	}
+	switch m, tp := sym.member, sym.partition.Value; sym.reason {
+	case recordsDeleted:
+		list.add("Raise retention.ms or retention.bytes on " + tp.Topic + " until the group has caught up.")
+		list.add("With the assumed default, a consumer whose offset has expired jumps to the end and skips what is left as well. Have it resume from the oldest record.",
+			libraryOf(s.anyMember()).Settings.ResetToEarliest)
+	case heartbeatLate, staticMemberGone, memberGone:
+		list.forCrash(m)
+	case crashed:
+		list.forCrash(m)
+		list.forDuplicates(m)
+	case stoppedOrCrashed:
+		list.add("If " + m.Name + " was not stopped on purpose, check the process on " + m.Host + ".")
+		list.forDuplicates(m)
+	case pollTimedOut:
+		list.forPollGap(m, max(m.Poll.Worst.Value, sym.exit.At.Sub(sym.exit.LastActive)))
+		list.forDuplicates(m)
+	case notPolling, longPollGap:
+		list.forPollGap(m, m.Poll.Worst.Value)
+	case stillHung:
+		list.add("Take a thread dump on " + m.Host + " to see where it is stuck, then restart it.")
+	case slowRebalance:
+		if m == nil {
+			list.add("Look for a member that is not polling: a rebalance waits for each one, up to its poll limit. Client metrics would name it.")
+		} else {
+			list.add("Take a thread dump of " + m.Name + ", or restart it. The rebalance ends when it polls again or times out.")
 		}
-	} else if spelling.pollRecords != "" {
-		steps = append(steps, advice("If it is slow rather than hung, lower "+spelling.pollRecords+" (500 by default), so that each poll has less to do.")...)
+	case rebalanceStorm:
+		list.forStorm(s, sym)
+	case missedRun:
+		list.add("Check the job's scheduler and its last run.")
+	case abandoned:
+		list.add("If it is abandoned, delete it with kafka-consumer-groups.sh --delete. If it runs on a schedule, declare it under jobs in the config.")
+	case stopped:
+		list.add("Start its consumers, or find out why they stopped. If it runs on a schedule, declare it under jobs in the config.")
+	case openTransaction, topicDropped, selfAssignedStuck, unassigned, ownerRestarts, pausedOrRetrying, ownerSilent:
+		list.add(stallAdvice(sym.reason, sym.stall))
+	case resetWhileStopped, rereading:
+		list.add("If nobody reset the offsets on purpose, look for a seek() in the application, or an offset out of range with auto.offset.reset=earliest. " +
+			"The records will be handled twice.")
+	case hotPartition:
+		list.add("More consumers will not help, as one member reads each partition. Look for a hot key in " + tp.Label() + ", or a slow host under " + m.Name + ".")
+	case slowMember:
+		list.add("The others keep up, so compare " + m.Name + " with them: its host, and the traffic on its partitions.")
+	case nearRetention:
+		list.add("Raise the topic's retention now, to buy time.")
+		list.add(s.scalingAdvice())
+	case outpaced:
+		list.add(s.scalingAdvice())
+	case partitionNeverCommitted:
+		list.add("Check that " + m.Name + " has not paused it, and is not stuck on its first record.")
+	case commitPastEnd:
+		list.add("Stop the group and reset that offset. Left alone, it falls back on auto.offset.reset, or skips records once the log has grown that far.")
+	}
+	if s.Visibility != insight.Unobserved {
+		list.forSmallFetches(s.Membership.Members)
+	}
+	return list
+}
+
+// libraryOf returns the library whose setting names to advise. m may be nil.
+func libraryOf(m *membership.Member) *clientlib.Library {
+	if m == nil {
+		return clientlib.Of(cluster.Java)
+	}
+	return clientlib.Of(m.Library)
+}
+
+// forPollGap brings a member that took gap between polls back within its limit.
+func (list *steps) forPollGap(m *membership.Member, gap time.Duration) {
+	limit, library := m.Poll.Limit, libraryOf(m)
+	pollRecords := library.Settings.PollRecords
+	if library.ID == "" && !m.AutoCommits { // nothing suggests Java, the only library with this setting
+		pollRecords = ""
 	}
 
-	if spelling.pollLimit != "" && share(cluster.Measure(gap, ""), limit) >= nearLimit {
-		raised := (2 * max(gap, limit.Value)).Round(10 * time.Second)
-		steps = append(steps, advice(
-			fmt.Sprintf("If the work must take that long, raise the limit to %s. A member that really hangs then holds its partitions that long.", human.Duration(raised)),
-			spelling.duration(spelling.pollLimit, raised))...)
+	each, safeRecords := m.RecordTime.Value, int64(0)
+	if each > 0 {
+		safeRecords = roundDown(float64(thresholds.Of(thresholds.SafePollShare, limit.Value)) / float64(each))
 	}
-	return steps
+	if pollRecords != "" && safeRecords >= 1 && float64(safeRecords) < m.RecordsPerPoll.Value {
+		list.add(fmt.Sprintf("%s a record × %s is too near the %s limit: set %s to %d.",
+			human.Duration(each), records(int64(m.RecordsPerPoll.Value)), membership.FormatLimit(limit), pollRecords, safeRecords),
+			clientlib.Setting(pollRecords, safeRecords))
+	} else {
+		list.add("Take a thread dump of " + m.Name + " to see what its handler waits for, and give that call a timeout.")
+	}
+	if pollRecords != "" && each <= 0 {
+		list.add("If it is slow rather than hung, lower " + pollRecords + " (500 by default), so that each poll has less to do.")
+	}
+
+	if name := library.Settings.PollLimit; name != "" && reaches(gap, thresholds.NearPollLimitShare, limit) {
+		raised := (thresholds.RaisedLimitFactor * max(gap, limit.Value)).Round(10 * time.Second)
+		list.add("If the work must take that long, raise the limit to "+human.Duration(raised)+". A member that really hangs then holds its partitions that long.",
+			library.Duration(name, raised))
+	}
 }
 
 // roundDown keeps one significant digit: 242 becomes 200.
@@ -49,82 +133,113 @@ func roundDown(v float64) int64 {
 	return int64(math.Floor(v/unit) * unit)
 }
 
-// crashAdvice is for a member whose heartbeats stopped.
-func crashAdvice(m *membership.Member) []insight.Advice {
-	steps := advice("Check the process on " + m.Host + " for a crash, an out-of-memory kill, a long pause or a network fault.")
+// forCrash is for a member whose heartbeats stopped.
+func (list *steps) forCrash(m *membership.Member) {
+	list.add("Check the process on " + m.Host + " for a crash, an out-of-memory kill, a long pause or a network fault.")
 
-	const roomySession = 45 * time.Second
-	session, spelling := m.Heartbeat.Limit, spellingOf(m)
-	if session.Evidence == cluster.Measured && session.Value < roomySession {
-		text := fmt.Sprintf("If it was only a pause, the %s session timeout is short. A longer one rides that out, and notices a real crash later.", human.Duration(session.Value))
-		if m.NextGen {
-			steps = append(steps, advice(text+" Under this protocol it is a config of the group, on the broker.",
-				insight.Setting{Name: "consumer.session.timeout.ms", Value: fmt.Sprint(roomySession.Milliseconds())})...)
+	session, library := m.Heartbeat.Limit, libraryOf(m)
+	if session.Evidence == cluster.Measured && session.Value < clientlib.DefaultSession {
+		text := "If it was only a pause, the " + human.Duration(session.Value) + " session timeout is short. A longer one rides that out, and notices a real crash later."
+		if m.ConsumerProtocol {
+			list.add(text+" Under this protocol it is a config of the group, on the broker.",
+				clientlib.Setting("consumer.session.timeout.ms", clientlib.DefaultSession.Milliseconds()))
 		} else {
-			steps = append(steps, advice(text+" Keep heartbeats under a third of it.",
-				spelling.duration(spelling.session, roomySession), spelling.duration(spelling.heartbeat, 3*time.Second))...)
+			list.add(text+" Keep heartbeats under a third of it.",
+				library.Duration(library.Settings.Session, clientlib.DefaultSession), library.Duration(library.Settings.Heartbeat, clientlib.DefaultHeartbeat))
 		}
 	}
 
-	const manyPartitions, smallerFetch = 100, 256 << 10
-	if m.Partitions >= manyPartitions && m.Lag.Value > 0 {
-		steps = append(steps, advice(fmt.Sprintf(
+	if m.Partitions >= thresholds.ManyPartitions && m.Lag.Value > 0 {
+		const defaultPartitionFetch = 1 << 20
+		list.add(fmt.Sprintf(
 			"If it ran out of memory: with %d partitions behind, the assumed defaults let it fetch up to %s at once, at most 50 MiB from each broker, before decompression.",
-			m.Partitions, human.Bytes(float64(m.Partitions<<20))),
-			insight.Setting{Name: spelling.partitionFetch, Value: fmt.Sprint(smallerFetch)},
-			insight.Setting{Name: spelling.fetchMax, Value: fmt.Sprint(40 * smallerFetch)})...)
+			m.Partitions, human.Bytes(float64(m.Partitions*defaultPartitionFetch))),
+			clientlib.Setting(library.Settings.PartitionFetch, thresholds.SmallerPartitionFetch), clientlib.Setting(library.Settings.FetchMax, thresholds.SmallerFetch))
 	}
-	return steps
 }
 
-// duplicatesAdvice is for a member that left without its last commit.
-func duplicatesAdvice(m *membership.Member) []insight.Advice {
-	if !m.AutoCommits {
-		return nil
+// forDuplicates is for a member that left without its last commit.
+func (list *steps) forDuplicates(m *membership.Member) {
+	if m.AutoCommits {
+		list.add("It commits on the auto-commit timer, so what it handled since its last commit will be handled again. "+
+			"If duplicates matter, commit after each batch instead.", clientlib.Setting("enable.auto.commit", false))
 	}
-	return advice("It commits on the auto-commit timer, so what it handled since its last commit will be handled again. "+
-		"If duplicates matter, commit after each batch instead.", insight.Setting{Name: "enable.auto.commit", Value: "false"})
 }
 
-// churnAdvice makes restarts cheaper for the rest of the group.
-func churnAdvice(m *membership.Member, eager bool) []insight.Advice {
-	var steps []insight.Advice
-	spelling := spellingOf(m)
+// forStorm makes restarts cheaper for the rest of the group.
+func (list *steps) forStorm(s *Signals, sym *symptom) {
+	if sym.member != nil {
+		list.add("Find out why " + sym.member.Name + " keeps restarting: its logs, and its supervisor's.")
+	}
+	m := s.anyMember()
+	if sym.exit != nil {
+		m = &sym.exit.Last
+	}
+	if m == nil || s.Group.Kind == cluster.KindStreams { // Streams picks its own assignor and protocol
+		return
+	}
+	names := &libraryOf(m).Settings
 	if m.InstanceID == "" {
-		steps = advice("Give each member a name that survives a restart, such as its pod's in a StatefulSet. A restart within the session timeout then causes no rebalance.",
-			insight.Setting{Name: spelling.instance, Value: "<unique and stable>"})
+		list.add("Give each member a name that survives a restart, such as its pod's in a StatefulSet. A restart within the session timeout then causes no rebalance.",
+			clientlib.Setting(names.InstanceID, "<unique and stable>"))
 	}
-	if eager && spelling.cooperative.Name != "" {
-		steps = append(steps, advice("Use cooperative rebalancing, so that the other members keep reading.", spelling.cooperative)...)
+	if s.eager && names.Cooperative.Name != "" {
+		list.add("Use cooperative rebalancing, so that the other members keep reading.", names.Cooperative)
 	}
-	if !m.NextGen && spelling.nextGen.Name != "" {
-		steps = append(steps, advice("With Kafka 4 brokers and clients, the consumer protocol needs no group-wide pause at all.", spelling.nextGen)...)
-	}
-	return steps
-}
-
-// resetAdvice is for a commit that is no longer in the log. m may be nil.
-func resetAdvice(m *membership.Member) insight.Advice {
-	return insight.Advice{
-		Text:     "With the assumed default, a consumer whose offset has expired jumps to the end and skips what is left as well. Have it resume from the oldest record.",
-		Settings: []insight.Setting{spellingOf(m).earliest},
+	if !m.ConsumerProtocol && names.ConsumerProtocol.Name != "" {
+		list.add("With Kafka 4 brokers and clients, the consumer protocol needs no group-wide pause at all.", names.ConsumerProtocol)
 	}
 }
 
-// tuning is advice that a member's own metrics support, whatever the verdict.
-func (c *Case) tuning() []insight.Advice {
-	const chattyRate, tinyFetch = 50, 4 << 10
-	for i := range c.Membership.Members {
-		m := &c.Membership.Members[i]
+func stallAdvice(why reason, p *stall) string {
+	record := fmt.Sprintf("a record at or just after offset %d of %s", p.Commit.Value, p.Label())
+	switch why {
+	case openTransaction:
+		return fmt.Sprintf("Find the producer with kafka-transactions.sh describe-producers --topic %s --partition %d, and have it commit or abort. "+
+			"The broker aborts it by itself after the producer's transaction.timeout.ms.", p.Topic, p.Partition.Partition)
+	case topicDropped:
+		return "It commits for other topics but not for " + p.Topic + ". If it has dropped that topic, remove the old commits with kafka-consumer-groups.sh --delete-offsets."
+	case selfAssignedStuck:
+		return "Look in the job's logs for " + record + " that it keeps retrying."
+	case unassigned:
+		return "Check that every member subscribes to the same topics, then restart one to force a rebalance."
+	case ownerRestarts:
+		return "Look in the logs of " + p.Owner + " for " + record + " that kills it."
+	case pausedOrRetrying:
+		return "Look in the logs of " + p.Owner + " for " + record + " that keeps failing, and send it to a dead-letter topic; or for a pause() with no resume()."
+	}
+	return "Take a thread dump of " + p.Owner + " to see what it waits for, and look in its logs for " + record + "."
+}
+
+func (s *Signals) scalingAdvice() string {
+	members, spare := len(s.Membership.Members), s.Group.SpareConsumers.Value
+	shortfall := max(s.Backlog.ProduceRate.Value/s.Backlog.ConsumeRate.Value, thresholds.CatchUpHeadroom)
+	needed := max(int(math.Ceil(float64(members)*shortfall))-members, 1)
+	switch {
+	case members == 0:
+		return fmt.Sprintf("The job must read %s times as fast to keep up: raise its parallelism or speed up its work.", human.Number(shortfall))
+	case needed <= spare:
+		return fmt.Sprintf("Add at least %s; up to %d more would each get a partition.", human.Count(needed, "consumer"), spare)
+	case spare > 0:
+		return fmt.Sprintf("Keeping up takes %s more, but only %d would get a partition. Add those, and add partitions or speed up the handler.",
+			human.Count(needed, "consumer"), spare)
+	}
+	return fmt.Sprintf("More consumers would get no partition. Make the handler %s times as fast, or add partitions and then consumers.", human.Number(shortfall))
+}
+
+// forSmallFetches comes from a member's own metrics, whatever the verdict.
+func (list *steps) forSmallFetches(members []membership.Member) {
+	for i := range members {
+		m := &members[i]
 		if m.Client == nil || !m.Client.FetchBytesAvg.Known {
 			continue
 		}
-		if rate, size := m.Client.FetchesPerSecond.Value, m.Client.FetchBytesAvg.Value; rate >= chattyRate && size < tinyFetch {
-			spelling := spellingOf(m)
-			return advice(fmt.Sprintf("%s sends %s fetches a second for %s each. Let the broker gather more per fetch, at up to 100 ms more delay.",
-				m.Name, human.Number(rate), human.Bytes(size)),
-				insight.Setting{Name: spelling.fetchMin, Value: "65536"}, spelling.duration(spelling.fetchWait, 100*time.Millisecond))
+		if rate, size := m.Client.FetchesPerSecond.Value, m.Client.FetchBytesAvg.Value; rate >= thresholds.FrequentFetches && size < thresholds.SmallFetchBytes {
+			library := libraryOf(m)
+			list.add(fmt.Sprintf("%s sends %s fetches a second for %s each. Let the broker gather more per fetch, at up to %s more delay.",
+				m.Name, human.Number(rate), human.Bytes(size), human.Duration(thresholds.LargerFetchWait)),
+				clientlib.Setting(library.Settings.FetchMin, thresholds.LargerFetchBytes), library.Duration(library.Settings.FetchWait, thresholds.LargerFetchWait))
+			return
 		}
 	}
-	return nil
 }

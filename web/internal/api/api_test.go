@@ -38,6 +38,9 @@ func TestGroups(t *testing.T) {
 		groups.0.state "Stable"
 		groups.0.member_count 1
 		groups.0.verdict "slow-poll"
+		groups.0.symptoms.0.verdict "slow-poll"
+		groups.0.symptoms.1 {"severity":"notice","since":"2026-03-01T11:00:00Z","summary":"It is outpaced.","verdict":"falling-behind"}
+		groups.1.symptoms []
 		groups.0.lag 20
 		groups.0.lag_evidence {"basis":"offsets","bound":"exact","kind":"measured"}
 		groups.0.expired_records 9

@@ -14,6 +14,13 @@ type headline struct {
 	Summary  string     `json:"summary"`
 }
 
+type symptom struct {
+	Verdict  string    `json:"verdict"`
+	Severity string    `json:"severity"`
+	Since    time.Time `json:"since"`
+	Summary  string    `json:"summary"`
+}
+
 // reasoning is the part of a diagnosis that lists leave out.
 type reasoning struct {
 	Facts   []fact   `json:"facts"`
@@ -47,6 +54,10 @@ type trouble struct {
 
 func newHeadline(d *insight.Diagnosis) headline {
 	return headline{Verdict: nullString(d.Verdict), Severity: d.Severity.String(), Since: nullTime(d.Since), Summary: d.Summary}
+}
+
+func newSymptom(s *insight.Symptom) symptom {
+	return symptom{string(s.Verdict), s.Severity.String(), s.Since.UTC(), s.Summary}
 }
 
 func newReasoning(d *insight.Diagnosis) reasoning {

@@ -96,11 +96,15 @@ func newBackend() *backend {
 			ProduceRate: cluster.Measure(5.0, ""), ConsumeRate: cluster.Measure(4.0, ""),
 			CatchUp: cluster.Missing[time.Duration]("it is not catching up"),
 		},
+		Symptoms: []insight.Symptom{
+			{Verdict: slow.Verdict, Severity: slow.Severity, Since: slow.Since, Summary: slow.Summary},
+			{Verdict: insight.FallingBehind, Severity: insight.Notice, Since: slow.Since, Summary: "It is outpaced."},
+		},
 		Members: []insight.Member{{Name: "b-1", Rack: "az1", Zone: cluster.Measure("az2", "subnet"), Library: cluster.Java, Poll: poll}},
 		Partitions: []insight.Partition{
 			{
 				TopicPartition: orders3, Owner: "b-1", Commit: cluster.Some[int64](70), End: cluster.Some[int64](100),
-				Lag: cluster.Measure[int64](20, "offsets"), Expired: 9, Markers: 1, OpenTransaction: true,
+				Lag: insight.CompactFigure[int64]{Value: 20, Basis: insight.FromOffsets}, Expired: 9, Markers: 1, OpenTransaction: true,
 			},
 			{TopicPartition: cluster.TopicPartition{Topic: "orders", Partition: 4}},
 		},

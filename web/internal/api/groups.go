@@ -25,7 +25,8 @@ type groupRow struct {
 	Coordinator *int32  `json:"coordinator"`
 	MemberCount *int    `json:"member_count"`
 	headline
-	FindingID *string `json:"finding_id"`
+	Symptoms  []symptom `json:"symptoms" doc:"Every verdict that is at least a notice, the primary one first"`
+	FindingID *string   `json:"finding_id"`
 
 	Lag                    *int64   `json:"lag"`
 	LagEvidence            evidence `json:"lag_evidence"`
@@ -88,6 +89,7 @@ func (r request) newGroupRow(g *insight.Group) groupRow {
 		Coordinator:            nullable(g.Coordinator.Get()),
 		MemberCount:            nullable(g.MemberCount.Get()),
 		headline:               newHeadline(&g.Diagnosis),
+		Symptoms:               mapSlice(g.Symptoms, newSymptom),
 		FindingID:              nullString(g.FindingID),
 		Lag:                    nullable(g.Records.Get()),
 		LagEvidence:            evidenceOf(g.Records),

@@ -38,7 +38,7 @@ func degraded(name string) *insight.Cluster {
 		},
 		Groups: []insight.Group{
 			{Name: "billing", MemberCount: cluster.Some(2), Partitions: []insight.Partition{
-				{TopicPartition: at("orders", 0), Commit: offset(1<<53 - 29), End: offset(1<<53 + 1), Lag: cluster.Measure[int64](20, ""), Expired: 10},
+				{TopicPartition: at("orders", 0), Commit: offset(1<<53 - 29), End: offset(1<<53 + 1), Lag: insight.CompactFigure[int64]{Value: 20, Basis: insight.FromOffsets}, Expired: 10},
 				{TopicPartition: at("orders", 1), Commit: offset(7)},
 				{TopicPartition: at("refunds", 0), End: offset(5)},
 			}},

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/pricing/savings"
 	"github.com/rackpulse/rackpulse/web/internal/chart"
 	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
@@ -20,20 +22,22 @@ import (
 // Cost is the data of the cost page.
 type Cost struct {
 	*summary.Costs
-	statement *pricing.Statement
-	zone      *time.Location
+	statement   *pricing.Statement
+	zone        *time.Location
+	hasBatching bool // some saving is from batching or compression
 
-	savings                                    []pricing.Saving // one page of them
+	savings                                    []savings.Action // one page of them
 	savingList                                 table.Listing
 	achieved, byTeam, byKind, byGroup, byTopic *table.Table
 }
 
 // NewCost builds the page's tables as the scope's URL asks. Its error is a bad parameter.
-func NewCost(s *ui.Scope, statement *pricing.Statement) (*Cost, error) {
+func NewCost(s *ui.Scope, statement *pricing.Statement, actions []savings.Action) (*Cost, error) {
 	c := &Cost{Costs: &summary.Costs{Bill: statement.Bill}, statement: statement, zone: s.Zone()}
+	c.hasBatching = slices.ContainsFunc(actions, func(a savings.Action) bool { return a.Kind == savings.Batching })
 	var errs [6]error
 	c.savingList, errs[0] = table.ParseListing(s.URL, "savings")
-	c.savings = table.SearchPage(&c.savingList, statement.ToSave.Items, func(s pricing.Saving) string {
+	c.savings = table.SearchPage(&c.savingList, actions, func(s savings.Action) string {
 		return strings.Join(append([]string{s.Title, s.Owner}, s.Groups...), "\n")
 	})
 	c.achieved, errs[1] = c.achievedTable(s).Apply(s.URL, statement.Achieved)
@@ -51,11 +55,11 @@ func (c *Cost) observed() format.Figure {
 }
 
 func (c *Cost) toSave() format.Figure {
-	savings := c.statement.ToSave
-	if !c.Total.Sized() || savings.Monthly == 0 && c.Undetermined.Billed > 0 {
+	monthly := c.statement.ToSave.Monthly
+	if !c.Total.Sized() || monthly == 0 && c.Undetermined.Billed > 0 {
 		return format.Figure{Text: format.UnknownText, Basis: "no broken link is certain; set client.rack, or map subnets to zones"}
 	}
-	return format.Figure{Text: c.cents(savings.Monthly), Evidence: cluster.Inferred, Basis: "from traffic whose zones are known"}
+	return format.Figure{Text: c.cents(monthly), Evidence: cluster.Inferred, Basis: "from traffic whose zones are known"}
 }
 
 // gapNote lists the unobserved periods. It is empty if they total less than a minute.

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
-	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/pricing/savings"
 	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
@@ -21,15 +21,29 @@ import (
 const unfoldedSavings = 5
 
 // savingAmount returns a saving's monthly amount, with a note on any uncertain part.
-func (c *Cost) savingAmount(s *pricing.Saving) (format.Figure, string) {
+func (c *Cost) savingAmount(s *savings.Action) (format.Figure, string) {
 	if s.Monthly == 0 {
 		return format.Figure{Text: "≈ " + c.cents(s.Possible), Basis: "an expected value, as a zone is not known"}, "a month; not counted"
 	}
 	f := format.Figure{Text: c.cents(s.Monthly), Evidence: cluster.Inferred, Basis: "what crossed for this reason, kept up for 730 hours"}
+	if s.Kind == savings.Batching {
+		f.Basis = "from the present sample of batches, at this rate for a month"
+	}
+	if s.AtLeast {
+		f.Text = "≥ " + f.Text
+	}
 	if s.Possible > 0 {
 		return f, "a month; perhaps " + c.Money(s.Possible.Amount()) + " more"
 	}
 	return f, "a month"
+}
+
+func (c *Cost) savingsNote() string {
+	const note = "Largest first. A setting that has since been fixed is left out. "
+	if c.hasBatching {
+		return note + "Batching and compression savings come from the present sample. They overlap with the others, so they are not in the total."
+	}
+	return note + "No byte is in two of them."
 }
 
 func savingsCard(s *ui.Scope, c *Cost) templ.Component {
@@ -61,7 +75,7 @@ func savingsCard(s *ui.Scope, c *Cost) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if len(c.statement.ToSave.Items) == 0 {
+			if len(c.savings) == 0 && c.savingList.Search == "" {
 				templ_7745c5c3_Err = ui.Empty("No fix is known that would lower this bill.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -94,7 +108,7 @@ func savingsCard(s *ui.Scope, c *Cost) templ.Component {
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(human.Count(len(items)-unfoldedSavings, "smaller saving"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/cost_savings.templ`, Line: 37, Col: 87}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/cost_savings.templ`, Line: 49, Col: 87}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 				if templ_7745c5c3_Err != nil {
@@ -115,7 +129,7 @@ func savingsCard(s *ui.Scope, c *Cost) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.List("Savings", "Largest first. No byte is in two of them, and a link that is already mended is left out.", "saving", &c.savingList).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.List("Savings", c.savingsNote(), "saving", &c.savingList).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -123,7 +137,7 @@ func savingsCard(s *ui.Scope, c *Cost) templ.Component {
 	})
 }
 
-func savingRows(s *ui.Scope, c *Cost, items []pricing.Saving, firstInFull bool) templ.Component {
+func savingRows(s *ui.Scope, c *Cost, items []savings.Action, firstInFull bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -201,7 +215,7 @@ func savingRows(s *ui.Scope, c *Cost, items []pricing.Saving, firstInFull bool) 
 	})
 }
 
-func savingSummary(c *Cost, s *pricing.Saving) templ.Component {
+func savingSummary(c *Cost, s *savings.Action) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -234,7 +248,7 @@ func savingSummary(c *Cost, s *pricing.Saving) templ.Component {
 		var templ_7745c5c3_Var6 string
 		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(human.Text(s.Owner))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/cost_savings.templ`, Line: 71, Col: 61}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/cost_savings.templ`, Line: 83, Col: 61}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 		if templ_7745c5c3_Err != nil {
@@ -247,7 +261,7 @@ func savingSummary(c *Cost, s *pricing.Saving) templ.Component {
 		var templ_7745c5c3_Var7 string
 		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(human.Text(s.Problem))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/cost_savings.templ`, Line: 73, Col: 47}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/cost_savings.templ`, Line: 85, Col: 47}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 		if templ_7745c5c3_Err != nil {
@@ -268,7 +282,7 @@ func savingSummary(c *Cost, s *pricing.Saving) templ.Component {
 		var templ_7745c5c3_Var8 string
 		templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(note)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/cost_savings.templ`, Line: 77, Col: 15}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/cost_savings.templ`, Line: 89, Col: 15}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 		if templ_7745c5c3_Err != nil {
@@ -282,7 +296,7 @@ func savingSummary(c *Cost, s *pricing.Saving) templ.Component {
 	})
 }
 
-func savingFix(s *ui.Scope, saving *pricing.Saving) templ.Component {
+func savingFix(s *ui.Scope, saving *savings.Action) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -315,13 +329,20 @@ func savingFix(s *ui.Scope, saving *pricing.Saving) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = property("Broker load", ui.Text(saving.Load)).Render(ctx, templ_7745c5c3_Buffer)
-		if templ_7745c5c3_Err != nil {
-			return templ_7745c5c3_Err
-		}
-		templ_7745c5c3_Err = property("Groups", someGroups(s, saving.Groups)).Render(ctx, templ_7745c5c3_Buffer)
-		if templ_7745c5c3_Err != nil {
-			return templ_7745c5c3_Err
+		if saving.Kind == savings.Batching {
+			templ_7745c5c3_Err = property("Topic", ui.Name(saving.Topic, batchingLink(s, saving.Topic))).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		} else {
+			templ_7745c5c3_Err = property("Broker load", ui.Text(saving.Load)).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = property("Groups", someGroups(s, saving.Groups)).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 		}
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "</dl></div>")
 		if templ_7745c5c3_Err != nil {

@@ -11,13 +11,19 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/table"
 )
 
+// MaxPastMembers is how many past members a group's page reads.
+const MaxPastMembers = 1000
+
 // Group is the data of a group's page.
 type Group struct {
 	*insight.Group
 	MemberTable, PartitionTable, DepartureTable *table.Table
-	History                                     History
-	Events                                      *Events
-	Findings                                    []insight.Finding // the latest that have ended
+	// PastMemberTable holds the latest of the PastMembers that the range has in all.
+	PastMemberTable *table.Table
+	PastMembers     int
+	History         History
+	Events          *Events
+	Findings        []insight.Finding // the latest that have ended
 }
 
 // lagNotes describes the hotspot, the room for more consumers, and transaction markers.
@@ -40,6 +46,14 @@ func (g *Group) lagNotes() []string {
 		notes = append(notes, fmt.Sprintf("Kafka's own tool also counts %s, which nobody reads.", human.Count(g.Markers, "transaction marker")))
 	}
 	return notes
+}
+
+// pastMembersNote says so if the table does not hold all of them.
+func (g *Group) pastMembersNote() string {
+	if g.PastMembers > MaxPastMembers {
+		return fmt.Sprintf("The latest %s of the %s in this range. Choose a shorter range to see the others.", format.Int(MaxPastMembers), format.Int(g.PastMembers))
+	}
+	return "Members that were in the group during this range, and have left."
 }
 
 func (g *Group) state() cluster.Figure[cluster.GroupState] {

@@ -9,6 +9,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/format"
@@ -91,14 +92,14 @@ func PartitionTable(s *ui.Scope) table.Spec[insight.Partition] {
 				Cell:  func(p *partition) templ.Component { return partitionCell(s, p) },
 			},
 			textColumn("Owner", func(p *partition) string { return cmp.Or(p.Owner, "unassigned") }, ui.Muted),
-			figureColumn("Lag", func(p *partition) cluster.Figure[int64] { return p.Lag }, human.Int),
-			durationColumn("Behind", func(p *partition) cluster.Figure[time.Duration] { return p.Behind }),
+			figureColumn("Lag", func(p *partition) cluster.Figure[int64] { return p.Lag.Figure() }, human.Int),
+			durationColumn("Behind", func(p *partition) cluster.Figure[time.Duration] { return p.Behind.Figure() }),
 			durationColumn("Waiting", waiting),
 			offsetColumn("Commit", "no commit", func(p *partition) cluster.Maybe[int64] { return p.Commit }),
 			offsetColumn("End", format.UnknownText, func(p *partition) cluster.Maybe[int64] { return p.End }),
 		},
 		Order: func(a, b *partition) int {
-			return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(sortValue(b.Lag), sortValue(a.Lag)))
+			return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(sortValue(b.Lag.Figure()), sortValue(a.Lag.Figure())))
 		},
 		Foldable: func(p *partition) bool { return !flagged(p) && p.Lag.Known() && p.Waiting == 0 },
 		FoldedAs: "moving or caught up",
@@ -107,7 +108,7 @@ func PartitionTable(s *ui.Scope) table.Spec[insight.Partition] {
 
 func waiting(p *insight.Partition) cluster.Figure[time.Duration] {
 	if !p.Lag.Known() {
-		return cluster.Missing[time.Duration](p.Lag.Basis)
+		return cluster.Missing[time.Duration](p.Lag.Basis.String())
 	}
 	return cluster.Infer(p.Waiting, cluster.Exact, "how long the commit has stood still with records to read")
 }
@@ -124,6 +125,25 @@ func offsetColumn[T any](title, absent string, offset func(*T) cluster.Maybe[int
 			}
 			return ui.Muted(absent)
 		},
+	}
+}
+
+// PastMemberTable lists the members that have left a group, in the order given.
+func PastMemberTable(s *ui.Scope) table.Spec[history.Membership] {
+	type member = history.Membership
+	return table.Spec[member]{
+		ID:   "past-members",
+		Noun: "past member",
+		Columns: []table.Column[member]{
+			nameColumn("Member", func(m *member) string { return m.Name }, noLink),
+			textColumn("Host", func(m *member) string { return m.Host }, ui.Muted),
+			textColumn("Pod", func(m *member) string { return cmp.Or(m.PodName(), format.UnknownText) }, ui.Muted),
+			agoColumn("First seen", s.Now, func(m *member) time.Time { return m.Since }),
+			agoColumn("Left", s.Now, func(m *member) time.Time { return m.Ended }),
+		},
+		SearchText: func(m *member) []string { return []string{m.MemberID, m.ClientID, m.Zone} },
+		Foldable:   func(*member) bool { return true },
+		FoldedAs:   "from earlier",
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package findings turns verdicts into spells of trouble with a start and an
-// end. A cause hides its consequences: a dead broker is one finding.
+// Package findings turns verdicts into findings with a start and an end. A common
+// cause replaces the findings of the groups that it affects: a dead broker is one finding.
 package findings
 
 import (
@@ -8,13 +8,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
-
-// relapse is how soon the same trouble must return to be the same finding.
-const relapse = 5 * time.Minute
 
 // subject is what makes two findings the same trouble.
 type subject struct {
@@ -25,7 +23,7 @@ type subject struct {
 
 func subjectOf(f *insight.Finding) subject { return subject{f.Cause, f.Title, f.Verdict} }
 
-// endedFinding is the identity of a finding that has ended.
+// endedFinding holds what a finding keeps if it opens again.
 type endedFinding struct {
 	ID                 string
 	Since, Opened, End time.Time
@@ -34,7 +32,7 @@ type endedFinding struct {
 // Tracker holds the open findings, and those that may yet open again.
 type Tracker struct {
 	Recent map[subject]endedFinding
-	// open is not encoded with the rest, as the store is its record.
+	// open is not encoded with the rest, as the store holds the open findings.
 	open map[subject]insight.Finding
 	// Worst holds each open finding as it was at its worst, which is how it is
 	// remembered once it has ended.
@@ -42,53 +40,53 @@ type Tracker struct {
 }
 
 // Resume takes over findings that were open before a restart.
-func (b *Tracker) Resume(open []insight.Finding) {
-	b.open = make(map[subject]insight.Finding, len(open))
+func (t *Tracker) Resume(open []insight.Finding) {
+	t.open = make(map[subject]insight.Finding, len(open))
 	for i := range open {
-		b.open[subjectOf(&open[i])] = open[i]
+		t.open[subjectOf(&open[i])] = open[i]
 	}
 }
 
 // Observe fills in c's open and ended findings, and each group's FindingID.
 // downSince lists the brokers that are down.
-func (b *Tracker) Observe(c *insight.Cluster, downSince map[int32]time.Time) {
-	previous := b.open
-	b.open = map[subject]insight.Finding{}
-	if b.Worst == nil {
-		b.Worst = map[subject]insight.Finding{}
+func (t *Tracker) Observe(c *insight.Cluster, downSince map[int32]time.Time) {
+	previous := t.open
+	t.open = map[subject]insight.Finding{}
+	if t.Worst == nil {
+		t.Worst = map[subject]insight.Finding{}
 	}
-	for _, f := range gather(c, downSince, previous) {
-		b.identify(&f, previous, c.Name, c.At)
+	for _, f := range collect(c, downSince, previous) {
+		t.identify(&f, previous, c.Name, c.At)
 		measure(&f, c)
 		key := subjectOf(&f)
-		b.open[key] = f
-		if was, ok := b.Worst[key]; !ok || worstFirst(f, was) <= 0 {
-			b.Worst[key] = f
+		t.open[key] = f
+		if was, ok := t.Worst[key]; !ok || worstFirst(f, was) <= 0 {
+			t.Worst[key] = f
 		}
 	}
 
-	maps.DeleteFunc(b.Recent, func(_ subject, s endedFinding) bool { return c.At.Sub(s.End) > relapse })
+	maps.DeleteFunc(t.Recent, func(_ subject, s endedFinding) bool { return c.At.Sub(s.End) > thresholds.ReopenWindow })
 	for key, f := range previous {
-		if _, goesOn := b.open[key]; goesOn {
+		if _, stillOpen := t.open[key]; stillOpen {
 			continue
 		}
-		if outOfSight(&f, c) {
-			b.open[key] = f
+		if hasUnobservedGroup(&f, c) {
+			t.open[key] = f
 			continue
 		}
-		if worst, ok := b.Worst[key]; ok {
+		if worst, ok := t.Worst[key]; ok {
 			f = worst
-			delete(b.Worst, key)
+			delete(t.Worst, key)
 		}
 		f.End = slices.MaxFunc([]time.Time{c.At, f.Since, f.Opened}, time.Time.Compare) // the clock may have stepped back
 		c.Ended = append(c.Ended, f)
-		if b.Recent == nil {
-			b.Recent = map[subject]endedFinding{}
+		if t.Recent == nil {
+			t.Recent = map[subject]endedFinding{}
 		}
-		b.Recent[key] = endedFinding{f.ID, f.Since, f.Opened, f.End}
+		t.Recent[key] = endedFinding{f.ID, f.Since, f.Opened, f.End}
 	}
 
-	c.Findings = slices.SortedFunc(maps.Values(b.open), worstFirst)
+	c.Findings = slices.SortedFunc(maps.Values(t.open), worstFirst)
 	slices.SortFunc(c.Ended, worstFirst)
 	for i := range c.Findings {
 		for _, name := range c.Findings[i].Groups {
@@ -99,29 +97,27 @@ func (b *Tracker) Observe(c *insight.Cluster, downSince map[int32]time.Time) {
 	}
 }
 
-func (b *Tracker) identify(f *insight.Finding, previous map[subject]insight.Finding, clusterName string, now time.Time) {
+func (t *Tracker) identify(f *insight.Finding, previous map[subject]insight.Finding, clusterName string, now time.Time) {
 	key := subjectOf(f)
 	if was, ok := previous[key]; ok {
 		f.ID, f.Since, f.Opened = was.ID, was.Since, was.Opened
-	} else if was, ok := b.Recent[key]; ok && now.Sub(was.End) <= relapse {
+	} else if was, ok := t.Recent[key]; ok && now.Sub(was.End) <= thresholds.ReopenWindow {
 		f.ID, f.Since, f.Opened = was.ID, was.Since, was.Opened
 	} else {
 		f.ID, f.Opened = timeseries.ID(now, clusterName, string(f.Cause), f.Title, string(f.Verdict)), now
 	}
 }
 
-// outOfSight reports whether a finding's groups can no longer be judged. Losing
-// sight of trouble does not end it.
-func outOfSight(f *insight.Finding, c *insight.Cluster) bool {
+// hasUnobservedGroup reports whether some group of a finding cannot be judged. The
+// finding then stays open, as nothing shows that the trouble is over.
+func hasUnobservedGroup(f *insight.Finding, c *insight.Cluster) bool {
 	return f.Cause != insight.BrokerDown && slices.ContainsFunc(f.Groups, func(name string) bool {
 		g := c.Group(name)
-		return g != nil && unseen(g)
+		return g != nil && unobserved(g)
 	})
 }
 
-func unseen(g *insight.Group) bool {
-	return g.Kind.Has(cluster.Offsets) && g.Verdict == insight.Unknown && g.Severity == insight.None
-}
+func unobserved(g *insight.Group) bool { return g.Visibility == insight.Unobserved }
 
 // measure sums a finding's size over its groups, taking the worst of each time.
 func measure(f *insight.Finding, c *insight.Cluster) {
@@ -132,16 +128,13 @@ func measure(f *insight.Finding, c *insight.Cluster) {
 	}
 	first := c.Group(f.Groups[0])
 	f.Lag, f.Behind, f.CatchUp, f.UntilLoss = first.Records, first.Behind, first.CatchUp, first.UntilLoss
-	for _, name := range f.Groups[1:] {
+	if len(f.Groups) == 1 {
+		return
+	}
+	var lag cluster.Sum[int64]
+	for _, name := range f.Groups {
 		g := c.Group(name)
-		sum := f.Lag.Value + g.Records.Value
-		switch {
-		case f.Lag.Known() != g.Records.Known():
-			f.Lag = cluster.Infer(sum, cluster.AtLeast, "the lag of some groups is unknown")
-		case g.Records.Bound != cluster.Exact:
-			f.Lag = g.Records
-		}
-		f.Lag.Value = sum
+		lag.Add(g.Records)
 		if g.Behind.Value > f.Behind.Value {
 			f.Behind = g.Behind
 		}
@@ -152,6 +145,7 @@ func measure(f *insight.Finding, c *insight.Cluster) {
 			f.UntilLoss = g.UntilLoss
 		}
 	}
+	f.Lag = lag.Total("the sum over the groups", "the lag of some groups is unknown")
 }
 
 func worstFirst(a, b insight.Finding) int {

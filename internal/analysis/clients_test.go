@@ -47,9 +47,9 @@ func TestClientsJoinTheirMembers(t *testing.T) {
 		"by host": {
 			[]string{"10.0.0.1", "10.0.0.2"}, []cluster.Client{at("b", "10.0.0.2"), at("a", "10.0.0.1")}, map[string]string{"m0": "a", "m1": "b"},
 		},
-		"not between two members on a host": {[]string{"10.0.0.1", "10.0.0.1"}, []cluster.Client{at("a", "10.0.0.1")}, nil},
-		"not between two clients on a host": {[]string{"10.0.0.1"}, []cluster.Client{at("a", "10.0.0.1"), at("b", "10.0.0.1")}, nil},
-		"not to a namesake elsewhere":       {[]string{"10.0.0.1"}, []cluster.Client{at("a", "10.0.0.2")}, nil},
+		"not between two members on a host":   {[]string{"10.0.0.1", "10.0.0.1"}, []cluster.Client{at("a", "10.0.0.1")}, nil},
+		"not between two clients on a host":   {[]string{"10.0.0.1"}, []cluster.Client{at("a", "10.0.0.1"), at("b", "10.0.0.1")}, nil},
+		"not to the same client id elsewhere": {[]string{"10.0.0.1"}, []cluster.Client{at("a", "10.0.0.2")}, nil},
 		"not to a member of another group": {
 			[]string{"10.0.0.1"}, []cluster.Client{with(at("a", "10.0.0.1"), func(c *cluster.Client) { c.Group = "other" })}, nil,
 		},
@@ -100,7 +100,7 @@ func TestAnAddressSharedThroughNATNamesNoZone(t *testing.T) {
 	}
 }
 
-func TestAQuietSourceLosesItsFiguresButNotItsLabels(t *testing.T) {
+func TestASourceThatStopsReportingLosesItsFiguresButNotItsLabels(t *testing.T) {
 	state, start, hosts := analysis.New(), time.Unix(1000, 0), []string{"10.0.0.1"}
 	client := cluster.Client{Source: "a", Hosts: hosts, LastPoll: cluster.Some(time.Second), Labels: cluster.Labels{Pod: "pod-0"}}
 	if m := withClients(state, start, hosts, client).Groups[0].Members[0]; m.Poll.Current.Evidence != cluster.Measured {
@@ -123,7 +123,7 @@ func TestAPodNamesTheTeamEvenOnceItsMembersHaveLeft(t *testing.T) {
 
 func TestAHeartbeatFromBeforeAMemberJoinedIsNoAlarm(t *testing.T) {
 	state := analysis.New()
-	see := func(second int64, members ...cluster.Member) insight.Group {
+	step := func(second int64, members ...cluster.Member) insight.Group {
 		at := time.Unix(second, 0)
 		return state.Step(&cluster.Snapshot{
 			At:      at,
@@ -132,11 +132,11 @@ func TestAHeartbeatFromBeforeAMemberJoinedIsNoAlarm(t *testing.T) {
 		}, analysis.Settings{Interval: 10 * time.Second}).Groups[0]
 	}
 	back := cluster.Member{ID: "m", ClientID: "app", Host: "10.0.0.1"}
-	see(1000)
-	if g := see(1010, back); g.Verdict == insight.HeartbeatLost || g.Heartbeat.Worst.Value > time.Minute {
+	step(1000)
+	if g := step(1010, back); g.Verdict == insight.HeartbeatLost || g.Heartbeat.Worst.Value > time.Minute {
 		t.Errorf("the verdict is %s, with a heartbeat of %s", g.Verdict, g.Heartbeat.Worst.Value)
 	}
-	if g := see(1020, back); g.Verdict != insight.HeartbeatLost {
+	if g := step(1020, back); g.Verdict != insight.HeartbeatLost {
 		t.Errorf("once a later report says the same, the verdict is %s", g.Verdict)
 	}
 }
@@ -164,7 +164,7 @@ func TestMetricsSupportVerdictsAndAdvice(t *testing.T) {
 		for i := range int64(5) {
 			withClients(state, time.Unix(1010+10*i, 0), hosts)
 		}
-		if got := say(withClients(state, time.Unix(1060, 0), hosts, client).Groups[0].Diagnosis); !strings.Contains(got, want) {
+		if got := allText(withClients(state, time.Unix(1060, 0), hosts, client).Groups[0].Diagnosis); !strings.Contains(got, want) {
 			t.Errorf("%q lacks %q", got, want)
 		}
 	}

@@ -54,6 +54,6 @@ func TestAnAssignedTopicThatIsHiddenMakesLagABound(t *testing.T) {
 		s.latest = s.state.Step(snap, s.settings)
 	}
 	if g := s.latest.Group("g"); g.Verdict != insight.Unknown || g.Records.Bound != cluster.AtLeast {
-		t.Errorf("assigned a topic that cannot be seen: %s, lag %+v, %q", g.Verdict, g.Records, say(g.Diagnosis))
+		t.Errorf("assigned a topic that cannot be seen: %s, lag %+v, %q", g.Verdict, g.Records, allText(g.Diagnosis))
 	}
 }

@@ -1,0 +1,116 @@
+package commits
+
+import (
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// Table has a row for each partition that a group reads. It is a sorted slice and
+// not a map, because each cycle passes over it several times in order.
+type Table struct {
+	Rows []Row
+	last int // the index that Find returned last
+}
+
+// Row is what is remembered of one group in one partition.
+type Row struct {
+	Partition cluster.TopicPartition
+	// Progress is kept by the lag package.
+	Progress Progress
+	// Owner and CreditedOffset are kept by the membership package. Owner is nil until the
+	// partition is first assigned. CreditedOffset is that of the last commit that was
+	// credited to a member; the offsets topic may be read ahead of Progress or behind it.
+	Owner          *Owner
+	CreditedOffset cluster.Maybe[int64]
+}
+
+// Progress is a commit as it was last compared with its log.
+type Progress struct {
+	LogCreated  int64 // in Unix milliseconds; it differs once the topic is recreated
+	Offset, End int64
+	// Behind is the age of the oldest unread record, and Waiting how long Offset has
+	// been unchanged with records to read.
+	Behind, Waiting time.Duration
+	Markers         int64 // transaction markers that were seen to follow Offset
+	RewoundFrom     int64 // the highest commit before a rewind
+	// EndWithoutCommit is the end offset when the partition was first seen with no commit.
+	EndWithoutCommit cluster.Maybe[int64]
+
+	Move                     Move // in the latest cycle
+	Known                    bool // Offset and End are set
+	InLog, HasLag, IsExpired bool
+	// LastWaitStalled is set if the last wait that ended had passed the stall timeout.
+	LastWaitStalled bool
+}
+
+// Next returns the progress of a new commit, with its move from p.
+func (p *Progress) Next(log *cluster.Partition, offset int64) Progress {
+	next := Progress{
+		LogCreated: p.LogCreated, Known: true, Offset: offset, End: log.End.Value, InLog: InLog(log, offset),
+		RewoundFrom: p.RewoundFrom, LastWaitStalled: p.LastWaitStalled,
+	}
+	switch {
+	case p.InLog, p.Known && offset == p.Offset:
+		next.Move = Classify(p.Offset, offset)
+	case p.Known:
+		next.Move = FromOutsideLog
+	}
+	return next
+}
+
+// Owner is the last member that held a partition. It outlives a rebalance and the
+// member's departure. Rows share it, so it never changes.
+type Owner struct {
+	Key string // of the member; empty once it has left
+	Placement
+}
+
+// Placement is where a member runs, and what it tells brokers about that.
+type Placement struct {
+	Zone string // empty if unknown
+	Rack string
+	// MayHideRack is set for a client that can fetch with a rack without telling
+	// its group, as sarama and Java 4.0 under KIP-848 do.
+	MayHideRack bool
+}
+
+// Find returns a partition's row, or nil. The pointer is valid until the next Add or
+// Keep. Finding rows in their order takes constant time.
+func (t *Table) Find(tp cluster.TopicPartition) *Row {
+	for _, at := range [...]int{t.last + 1, t.last, 0} {
+		if at < len(t.Rows) && t.Rows[at].Partition == tp {
+			t.last = at
+			return &t.Rows[at]
+		}
+	}
+	at, found := slices.BinarySearchFunc(t.Rows, tp, func(r Row, tp cluster.TopicPartition) int { return r.Partition.Compare(tp) })
+	if !found {
+		return nil
+	}
+	t.last = at
+	return &t.Rows[at]
+}
+
+// Add adds a row for each of the partitions that has none.
+func (t *Table) Add(partitions iter.Seq[cluster.TopicPartition]) {
+	var added []Row
+	for tp := range partitions {
+		if t.Find(tp) == nil {
+			added = append(added, Row{Partition: tp})
+		}
+	}
+	if len(added) == 0 {
+		return
+	}
+	all := slices.Concat(t.Rows, added)
+	slices.SortFunc(all, func(a, b Row) int { return a.Partition.Compare(b.Partition) })
+	t.Rows = slices.CompactFunc(all, func(a, b Row) bool { return a.Partition == b.Partition })
+}
+
+// Keep drops the rows of all other partitions.
+func (t *Table) Keep(wanted func(cluster.TopicPartition) bool) {
+	t.Rows = slices.DeleteFunc(t.Rows, func(r Row) bool { return !wanted(r.Partition) })
+}

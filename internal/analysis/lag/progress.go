@@ -1,0 +1,81 @@
+package lag
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/commits"
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// follow compares a commit with its saved progress, and updates that.
+func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits.Progress) {
+	was, now := *saved, saved
+	*now = was.Next(at.partition, p.Commit.Value)
+	now.HasLag, now.Behind, now.IsExpired, now.Markers = p.Lag.Value > 0, p.Behind.Value, p.Expired > 0, p.Markers
+	if !was.Known {
+		return
+	}
+	s.moved.Produced += max(now.End-was.End, 0)
+	p.BeyondEnd = now.Offset > now.End && was.Offset > was.End
+
+	var waited time.Duration
+	if was.HasLag {
+		waited = was.Waiting + s.tick.Observed()
+	}
+	switch {
+	case now.Move == commits.Unchanged:
+		now.Markers = max(now.Markers, was.Markers)
+		if now.HasLag {
+			now.Waiting, p.Waiting = waited, waited
+		}
+	case now.Move == commits.Advanced:
+		s.moved.Consumed += max(min(now.Offset, now.End)-was.Offset, 0)
+		s.advancedAgain = s.advancedAgain || was.Move == commits.Advanced
+		now.LastWaitStalled = was.Waiting >= s.stallTimeout
+		// Do not learn the commit interval from an isolated stall. Two in a row, with no
+		// ordinary commit between them, are the commit interval.
+		if !now.LastWaitStalled || was.LastWaitStalled {
+			s.advancedNormally, s.longestWait = true, max(s.longestWait, was.Waiting)
+			if p.Behind.Known() && p.Behind.Value <= max(thresholds.Of(thresholds.CaughtUpShare, waited), s.tick.Interval) {
+				s.longestInterval = max(s.longestInterval, waited)
+			}
+		}
+	// With no member to commit out of order, even a small step back is a reset.
+	case now.Move == commits.Rewound, now.Move == commits.SteppedBack && !s.hadMembers:
+		s.rewound += was.Offset - now.Offset
+		now.RewoundFrom = max(was.RewoundFrom, was.Offset)
+	}
+	s.toReplay += max(now.RewoundFrom-now.Offset, 0)
+}
+
+// awaitFirstCommit times a partition that has grown since it was first seen with
+// no commit. Older records may have been skipped on purpose.
+func (s *partitionScan) awaitFirstCommit(p *insight.Partition, saved *commits.Progress) {
+	switch {
+	case !saved.EndWithoutCommit.Known:
+		*saved = commits.Progress{LogCreated: saved.LogCreated, EndWithoutCommit: p.End}
+	case p.End.Value > saved.EndWithoutCommit.Value:
+		saved.Waiting += s.tick.Observed()
+		p.Waiting = saved.Waiting
+	}
+}
+
+// countLoss decides whether a commit before the start of its log means lost
+// records. It takes the progress of the previous cycle.
+func (s *partitionScan) countLoss(at position, p *insight.Partition, was *commits.Progress) {
+	// A single offset may be a transaction marker, which nobody would have read.
+	if p.Expired <= max(was.Markers, 1) {
+		return
+	}
+	// Kafka Streams commits and then deletes records, and both can happen between our
+	// reads of the commit and of the start offset. So a loss must be seen in two cycles,
+	// unless the backlog was already near the retention time.
+	retention := at.topic.Config.Value.Retention
+	if was.IsExpired || retention > 0 && was.Behind >= thresholds.Of(thresholds.NearRetentionShare, retention) {
+		s.lost += p.Expired
+		if p.Expired > s.mostLost.Expired {
+			s.mostLost = *p
+		}
+	}
+}

@@ -1,0 +1,135 @@
+package lag
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/commits"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// partitionScan collects the results of one pass over a group's partitions.
+type partitionScan struct {
+	tick         timeseries.Tick
+	stallTimeout time.Duration
+	hadMembers   bool
+
+	partitions        []insight.Partition
+	records           cluster.Sum[int64]
+	markers, expired  int64
+	behind, untilLoss cluster.Figure[time.Duration]
+	// counted partitions are in the sums; unreadable ones should have been.
+	counted, unreadable int
+	hasRecords          bool
+	configMissing       bool
+	lost                int64
+	mostLost            insight.Partition
+
+	moved             totals
+	rewound, toReplay int64
+	// longestWait is the longest wait for a commit that ended in this cycle, and
+	// longestInterval the longest of those after which little was unread.
+	longestWait, longestInterval time.Duration
+	advancedAgain                bool // some commit advanced in this cycle and the last
+	advancedNormally             bool // some commit advanced, and not after an isolated stall
+}
+
+func (s *partitionScan) visit(at position, saved *commits.Progress, subscribed bool) {
+	s.partitions = append(s.partitions, insight.Partition{})
+	p := &s.partitions[len(s.partitions)-1]
+	at.measure(p, s.tick.Now)
+	p.Unsubscribed = !subscribed
+
+	created := at.log.Born.UnixMilli()
+	if !subscribed || saved.LogCreated != created {
+		*saved = commits.Progress{LogCreated: created}
+	}
+	switch {
+	case !subscribed:
+		return
+	case p.Lag.Known():
+		s.countLoss(at, p, saved)
+		s.follow(at, p, saved)
+		if p.Lag.Value == 1 && !at.commit.Unread.Known && p.Waiting >= s.stallTimeout {
+			p.Lag.Basis = insight.MayBeMarker
+		}
+		s.count(at, p)
+	case p.Commit.Known:
+		saved.Move = commits.NotCompared
+		s.countUnreadable()
+	case p.End.Known:
+		s.awaitFirstCommit(p, saved)
+	}
+	s.hasRecords = s.hasRecords || !p.End.Known || p.End != at.partition.Start
+}
+
+func (s *partitionScan) countUnreadable() {
+	s.unreadable++
+	s.records.Add(cluster.Figure[int64]{})
+}
+
+func (s *partitionScan) count(at position, p *insight.Partition) {
+	s.counted++
+	s.records.Add(p.Lag.Figure())
+	s.markers += p.Markers
+	s.expired += p.Expired
+	if s.counted == 1 || s.behind.Known() && (!p.Behind.Known() || p.Behind.Value > s.behind.Value) {
+		s.behind = p.Behind.Figure()
+	}
+
+	if p.Lag.Value == 0 {
+		return
+	}
+	s.configMissing = s.configMissing || !at.topic.Config.Known
+	if left, limited := at.untilLoss(p); limited && (!s.untilLoss.Known() || left < s.untilLoss.Value) {
+		s.untilLoss = cluster.Infer(left, cluster.AtLeast, "the topic's retention, less what the oldest unread record has used of it")
+		if p.Behind.Basis == insight.WrittenBeforeStart {
+			s.untilLoss = cluster.Infer(left, cluster.AtMost, "the topic's retention, less the time that the backlog has been watched")
+		}
+	}
+}
+
+const partlyUnread = "some partitions could not be read"
+
+// sum returns the group's figures that need no history.
+func (s *partitionScan) sum() insight.Lag {
+	if s.counted == 0 && s.unreadable > 0 {
+		return Unknown("the end offsets could not be read")
+	}
+	if s.counted == 0 {
+		return Unknown("the group has no commit")
+	}
+
+	sum := insight.Lag{
+		Records: s.records.Total(insight.FromOffsets.String(), partlyUnread),
+		Expired: cluster.Measure(s.expired, "start offset less commit"),
+		Markers: s.markers, Behind: s.behind, UntilLoss: s.untilLoss,
+	}
+	if s.unreadable > 0 && sum.Behind.Known() {
+		sum.Behind = cluster.Infer(sum.Behind.Value, cluster.AtLeast, partlyUnread)
+	}
+	switch {
+	case sum.UntilLoss.Known():
+	case s.unreadable > 0:
+		sum.UntilLoss.Basis = partlyUnread
+	case sum.Records.Value == 0:
+		sum.UntilLoss.Basis = insight.NothingUnread.String()
+	case s.configMissing:
+		sum.UntilLoss.Basis = "needs DescribeConfigs on the topic"
+	case !sum.Behind.Known():
+		sum.UntilLoss = sum.Behind
+	default:
+		sum.UntilLoss.Basis = "never: retention deletes nothing from these topics"
+	}
+	return sum
+}
+
+// Unknown returns a backlog of which nothing is known, for that reason.
+func Unknown(why string) insight.Lag {
+	records, rate, span := cluster.Missing[int64](why), cluster.Missing[float64](why), cluster.Missing[time.Duration](why)
+	return insight.Lag{
+		Records: records, Expired: records, ProduceRate: rate, ConsumeRate: rate,
+		Behind: span, CatchUp: span, UntilLoss: span,
+	}
+}

@@ -1,0 +1,76 @@
+package lag
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
+)
+
+// StallTimeout is how long a group's commit may stay unchanged, with records to
+// read, before that is a stall.
+type StallTimeout struct {
+	// Usual comes from the group's own commits. Until Learned it is only a lower bound,
+	// and until Confirmed it may still be too short.
+	Usual              time.Duration
+	Learned, Confirmed bool
+}
+
+// StallCase says what else is known about a commit that stays unchanged.
+type StallCase uint8
+
+// The cases.
+const (
+	// CommitExpected needs no history: the owner commits every few seconds, or an open
+	// transaction explains the wait.
+	CommitExpected StallCase = iota
+	WithMembers
+	SelfAssigned
+	OwnerBusy // with old records of another partition
+	NeverCommitted
+)
+
+// For returns the timeout in one case.
+func (t StallTimeout) For(c StallCase) time.Duration {
+	switch {
+	case c == OwnerBusy:
+		return max(t.Usual, thresholds.BusyOwnerStallTimeout)
+	case c == NeverCommitted:
+		return max(t.Usual, thresholds.FirstCommitTimeout)
+	case c == WithMembers && !t.Learned:
+		return max(t.Usual, thresholds.UnlearnedStallTimeout)
+	case c == SelfAssigned && !t.Learned:
+		return max(t.Usual, thresholds.SelfAssignedStallTimeout)
+	}
+	return t.Usual
+}
+
+// commitStats records how often a group commits.
+type commitStats struct {
+	Advances   int                    // cycles in which a commit advanced without a stall
+	EveryCycle bool                   // it has committed in two consecutive cycles
+	Wait       timeseries.DecayingMax // how long a commit stays unchanged with records to read
+	// Interval is the time between commits while the group keeps up. It is zero for a
+	// group that commits in every cycle.
+	Interval timeseries.DecayingMax
+}
+
+func (c *commitStats) stallTimeout(tick timeseries.Tick) StallTimeout {
+	learned := c.Advances >= thresholds.AdvancesToLearn
+	return StallTimeout{
+		Usual:   max(thresholds.MinStallTimeout, thresholds.StallIntervals*tick.Interval, thresholds.StallWaitFactor*c.Wait.Value(tick.Now)),
+		Learned: learned, Confirmed: learned && (c.EveryCycle || c.Advances == thresholds.AdvancesToConfirm),
+	}
+}
+
+// learn records a cycle in which commits advanced.
+func (c *commitStats) learn(s *partitionScan) {
+	c.Wait.Add(s.longestWait, s.tick.Now)
+	c.Interval.Add(s.longestInterval, s.tick.Now)
+	if s.advancedNormally {
+		c.Advances = min(c.Advances+1, thresholds.AdvancesToConfirm)
+	}
+	if s.advancedAgain {
+		c.Interval, c.EveryCycle = timeseries.DecayingMax{}, true
+	}
+}

@@ -1,0 +1,51 @@
+package membership
+
+import (
+	"github.com/rackpulse/rackpulse/internal/analysis/commits"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// syncAssignments records in table the owners that the group shows. It returns the
+// members that left, by the partitions that they held.
+func (t *Tracker) syncAssignments(o *observation, table *commits.Table, left []*member) map[cluster.TopicPartition]*member {
+	former := release(table, left)
+	table.Add(func(yield func(cluster.TopicPartition) bool) {
+		for i := range o.Members {
+			for _, tp := range o.Members[i].Assigned {
+				if !yield(tp) {
+					return
+				}
+			}
+		}
+	})
+	for i := range o.Members {
+		m := t.Members[key(&o.Members[i])]
+		owner := &commits.Owner{Key: m.Key, Placement: m.Placement}
+		for _, tp := range o.Members[i].Assigned {
+			row := table.Find(tp)
+			m.gainedPartition = m.gainedPartition || row.Owner == nil || row.Owner.Key != m.Key
+			row.Owner = owner
+		}
+	}
+	return former
+}
+
+// release takes their partitions from the members that left. Each partition keeps its
+// owner's placement, since that member's last commit may not have been counted yet.
+func release(table *commits.Table, left []*member) map[cluster.TopicPartition]*member {
+	if len(left) == 0 {
+		return nil
+	}
+	byKey := make(map[string]*member, len(left))
+	for _, m := range left {
+		byKey[m.Key] = m
+	}
+	former := map[cluster.TopicPartition]*member{}
+	for i := range table.Rows {
+		if row := &table.Rows[i]; row.Owner != nil && byKey[row.Owner.Key] != nil {
+			former[row.Partition] = byKey[row.Owner.Key]
+			row.Owner = &commits.Owner{Placement: row.Owner.Placement}
+		}
+	}
+	return former
+}

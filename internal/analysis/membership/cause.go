@@ -1,0 +1,131 @@
+package membership
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/clientlib"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// departureCause explains why a member left: by its metrics if it had any, and
+// otherwise by how long it was silent before it left.
+func (m *member) departureCause(o *observation) (cause insight.DepartureCause, basis string) {
+	if !o.Continuous() {
+		return insight.UnknownCause, "it left while Rackpulse could not read the group"
+	}
+	// A coordinator that comes back gives each member that it remembers one more session,
+	// even if that client dropped its id during the outage and joined again.
+	silentSinceGap := m.Since.Before(o.ResumedAt) && !m.IDSince.After(o.ResumedAt) && m.Timing.LastCommit.Before(o.ResumedAt)
+	if silentSinceGap && o.lastRebalance.Sub(o.ResumedAt) <= thresholds.SessionsAfterGap*m.sessionLimit().Value {
+		return insight.UnknownCause, "it committed nothing after Rackpulse could read the group again"
+	}
+	if cause, basis := m.causeByMetrics(o); cause != "" {
+		return cause, basis
+	}
+	return m.causeBySilence(o)
+}
+
+func (m *member) causeByMetrics(o *observation) (insight.DepartureCause, string) {
+	if !m.Metrics.Known {
+		return "", ""
+	}
+	client := o.Clients.current(m.Metrics.Value.Source, m.Metrics.Value.ID, o.Tick)
+	if client == nil {
+		if m.Last.GoneBecause != "" && !m.leaving {
+			return insight.Crash, m.Last.GoneBecause
+		}
+		return "", ""
+	}
+
+	// The metrics may have been read just before the member left.
+	gap := max(client.LastPoll.Value+max(o.Now.Sub(client.At), 0)+thresholds.DepartureSlack, client.PollGapMax.Value)
+	limit := cmp.Or(m.RebalanceTimeout, cluster.Some(thresholds.ShortestAssumedPollLimit)).Value
+	switch {
+	case gap >= limit && m.HasLag && (client.LastPoll.Value > clientlib.AutoCommitInterval || client.PollGapMax.Value >= limit):
+		return insight.PollTimeout, "its own metrics show a poll gap of " + human.Duration(max(client.LastPoll.Value, client.PollGapMax.Value))
+	case client.LastHeartbeat.Value >= m.sessionLimit().Value:
+		return insight.Crash, "its own metrics show no heartbeat for " + human.Duration(client.LastHeartbeat.Value)
+	}
+	return "", ""
+}
+
+type durationRange struct{ low, high time.Duration }
+
+// candidateCause is a cause, with the silence before a departure that it would produce.
+type candidateCause struct {
+	cause   insight.DepartureCause
+	silence durationRange
+	because string
+}
+
+// fit says how well the cause explains the silence that was seen: it is the share of
+// the cause's range that overlaps seen.
+func (c candidateCause) fit(seen durationRange) float64 {
+	low, high := c.silence.low-thresholds.DepartureSlack, c.silence.high+thresholds.DepartureSlack
+	return float64(max(min(high, seen.high)-max(low, seen.low), 0)) / float64(high-low)
+}
+
+func (m *member) causeBySilence(o *observation) (insight.DepartureCause, string) {
+	if o.commitsReadTo().Before(o.Previous) {
+		return insight.UnknownCause, "the offsets topic had not been read that far"
+	}
+	// It left after the previous observation, and by the end of the rebalance.
+	active := m.Timing.LastActive
+	seen := durationRange{max(o.Previous.Sub(active), 0), max(o.lastRebalance.Sub(active), 0)}
+	if o.Log == nil {
+		seen.high += o.Interval
+	}
+	seen.high = max(seen.high, seen.low+time.Millisecond) // an empty range would overlap nothing
+
+	candidates := m.candidateCauses(o)
+	slices.SortStableFunc(candidates, func(a, b candidateCause) int { return cmp.Compare(b.fit(seen), a.fit(seen)) })
+	best, next := candidates[0], candidates[1]
+	silence := "it left " + human.Duration((seen.low+seen.high)/2) + " after its last commit or join"
+	switch {
+	case best.fit(seen) <= thresholds.CauseLead*next.fit(seen):
+		return insight.UnknownCause, silence + ", which fits no one cause"
+	case best.cause != insight.CleanClose && seen.high-seen.low > thresholds.UntimedSessions*m.sessionLimit().Value+thresholds.DepartureSlack:
+		return insight.UnknownCause, "collections are too far apart to time its silence"
+	case best.cause != insight.CleanClose && !m.HasLag && m.Timing.ShowsPolls != always:
+		return insight.UnknownCause, "it had nothing to commit, so its silence says nothing"
+	}
+	return best.cause, silence + ", " + best.because
+}
+
+// shortestExpiry is how soon after it dies a member can be evicted: its session
+// runs from its last heartbeat.
+func (m *member) shortestExpiry() time.Duration {
+	session := m.sessionLimit().Value
+	return session - min(thresholds.Of(thresholds.HeartbeatIntervalShare, session), thresholds.MaxHeartbeatInterval)
+}
+
+func (m *member) candidateCauses(o *observation) []candidateCause {
+	commitGap, session := m.commitGap(o), m.sessionLimit()
+	// It may have stopped as late as the last time that it had nothing to commit.
+	idle := m.commitDueSince(o).Sub(m.Timing.LastActive)
+
+	closing := durationRange{0, thresholds.CleanCloseSilence}
+	if o.Log == nil { // the commit that it makes on closing cannot be told from the next owner's
+		closing.high = commitGap + o.Interval
+	}
+	candidates := []candidateCause{
+		{insight.CleanClose, closing, "as a client does when it is closed"},
+		{insight.Crash, durationRange{m.shortestExpiry(), session.Value + commitGap + idle}, "which fits its " + FormatLimit(session) + " session timeout"},
+	}
+	if limit := m.pollLimit(); limit.Known() {
+		timeout := durationRange{limit.Value, limit.Value + min(commitGap, clientlib.AutoCommitInterval) + idle}
+		if !m.library().CommitsInPoll && m.Timing.ShowsPolls == never { // a timer may commit once more after the last poll
+			timeout.low -= clientlib.AutoCommitInterval
+		}
+		if m.InstanceID != "" { // a static member does not leave: it stops heartbeating
+			timeout = durationRange{timeout.low + session.Value - clientlib.DefaultHeartbeat, timeout.high + session.Value}
+		}
+		candidates = append(candidates, candidateCause{insight.PollTimeout, timeout, "which fits its " + FormatLimit(limit) + " poll limit"})
+	}
+	return candidates
+}

@@ -1,0 +1,229 @@
+// Package membership follows a group's members: their heartbeats and polls, who
+// joined and left, and why.
+package membership
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/commits"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
+	"github.com/rackpulse/rackpulse/internal/attribution"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// Tracker is what is remembered of one group's members. Which partitions they hold
+// is in a commits.Table.
+type Tracker struct {
+	Members    map[string]*member // by key
+	Epoch      cluster.Maybe[int32]
+	Rebalances rebalanceTracker
+	Exits      []Exit // oldest first
+}
+
+// Input is one cycle's view of a group whose members are known.
+type Input struct {
+	*cluster.Group
+	timeseries.Tick
+	// ResumedAt is when the members were first read after the latest gap.
+	ResumedAt time.Time
+	Clients   *Clients
+	Resolver  *attribution.Resolver
+}
+
+// Report is a group's membership in one cycle.
+type Report struct {
+	Members    []Member // by name
+	Exits      []Exit   // of the last hour, oldest first
+	Rebalances RebalanceSeries
+	// Event is the series of rebalances, if it began or changed in this cycle.
+	Event *insight.Event
+}
+
+// HadMembers reports whether g has had a member at any time since the previous
+// observation. Call it before Observe.
+func (t *Tracker) HadMembers(g *cluster.Group) bool {
+	return len(g.Members) > 0 || len(t.Members) > 0 || t.newRebalances(g) > 0
+}
+
+// Observe follows a group's members, and sets the Owner of each of its partitions.
+// If the group's commits are known, lag.Tracker must have updated table first.
+func (t *Tracker) Observe(in Input, table *commits.Table, partitions []insight.Partition) Report {
+	o := t.newObservation(in)
+	joined, left := t.syncMembers(o)
+	formerOwners := t.syncAssignments(o, table, left)
+	t.creditCommits(o, table, formerOwners)
+
+	exits := make([]Exit, len(left))
+	for i, m := range left {
+		exits[i] = m.exit(o)
+		if exits[i].Cause == insight.CleanClose && t.sharesIdentity(m, o.Now) {
+			exits[i].Identity = ""
+		}
+	}
+	t.recordExits(exits, o)
+
+	members := t.describe(o, table, partitions)
+	event := t.Rebalances.observe(o, joined, exits, members)
+	if o.Epoch.Known {
+		t.Epoch = o.Epoch
+	}
+	return Report{Members: members, Exits: t.Exits, Rebalances: t.Rebalances.current(o), Event: event}
+}
+
+// Lookup returns the member id and the latest metrics, however old, of a partition's
+// owner. They are empty and nil once it has left.
+func (t *Tracker) Lookup(owner *commits.Owner) (memberID string, metrics *cluster.Client) {
+	m := t.Members[owner.Key]
+	switch {
+	case m == nil:
+		return "", nil
+	case m.Metrics.Known:
+		return m.ID, &m.Metrics.Value
+	}
+	return m.ID, nil
+}
+
+// HasMetrics reports whether any member has ever reported its own metrics.
+func (t *Tracker) HasMetrics() bool {
+	for _, m := range t.Members {
+		if m.Metrics.Known {
+			return true
+		}
+	}
+	return false
+}
+
+// LastSeen returns the members as they were at the latest observation, by name.
+func (t *Tracker) LastSeen() []insight.Member {
+	var members []insight.Member
+	for _, m := range t.Members {
+		members = append(members, m.Last.Member)
+	}
+	slices.SortFunc(members, func(a, b insight.Member) int { return cmp.Compare(a.Name, b.Name) })
+	return members
+}
+
+// observation is an Input with the rebalances that finished since the previous one.
+type observation struct {
+	Input
+	rebalances int
+	// When the first and last of them finished, or Now where the offsets topic does not say.
+	firstRebalance, lastRebalance time.Time
+}
+
+func (t *Tracker) newObservation(in Input) *observation {
+	o := &observation{Input: in, rebalances: t.newRebalances(in.Group), firstRebalance: in.Now, lastRebalance: in.Now}
+	if log := in.Log; log != nil && len(log.Generations) > 0 {
+		o.firstRebalance, o.lastRebalance = log.Generations[0].At, log.Generations[len(log.Generations)-1].At
+	}
+	return o
+}
+
+func (t *Tracker) newRebalances(g *cluster.Group) int {
+	switch {
+	case g.Epoch.Known && t.Epoch.Known:
+		return int(max(g.Epoch.Value-t.Epoch.Value, 0))
+	case g.Log != nil:
+		return len(g.Log.Generations)
+	}
+	return 0
+}
+
+// classic reports whether the group uses the classic protocol, in whose rebalances
+// members neither commit nor heartbeat.
+func (o *observation) classic() bool { return o.Type == cluster.ClassicGroup }
+
+func (o *observation) inClassicRebalance() bool { return o.classic() && o.State.Rebalancing() }
+
+// commitsReadTo is the time up to which no commit can have been missed.
+func (o *observation) commitsReadTo() time.Time {
+	if o.Log != nil {
+		return o.Log.ReadTo
+	}
+	return o.Now
+}
+
+// key stays the same when a static member restarts under a new member id.
+func key(m *cluster.Member) string {
+	if m.InstanceID != "" {
+		return "static " + m.InstanceID
+	}
+	return m.ID
+}
+
+// syncMembers updates Members, and returns those that joined and those that left.
+func (t *Tracker) syncMembers(o *observation) (joined, left []*member) {
+	absent := t.Members
+	t.Members = make(map[string]*member, len(o.Members))
+	for i := range o.Members {
+		k := key(&o.Members[i])
+		m := absent[k]
+		if m == nil {
+			m = &member{Key: k}
+			joined = append(joined, m)
+		}
+		delete(absent, k)
+		m.update(&o.Members[i], o)
+		t.Members[k] = m
+	}
+	t.name(joined)
+	if len(absent) > 0 {
+		left = slices.SortedFunc(maps.Values(absent), func(a, b *member) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	return joined, left
+}
+
+// name gives each new member the first free name for its identity.
+func (t *Tracker) name(joined []*member) {
+	if len(joined) == 0 {
+		return
+	}
+	taken := make(map[string]bool, len(t.Members))
+	for _, m := range t.Members {
+		taken[m.Name] = true
+	}
+	for _, m := range joined {
+		m.Name = m.identity()
+		for n := 2; taken[m.Name]; n++ {
+			m.Name = fmt.Sprintf("%s (%d)", m.identity(), n)
+		}
+		taken[m.Name] = true
+	}
+}
+
+// describe reports on every member, and gives each assigned partition its owner.
+func (t *Tracker) describe(o *observation, table *commits.Table, partitions []insight.Partition) []Member {
+	var m *member
+	for i := range partitions {
+		p := &partitions[i]
+		owner := table.Find(p.TopicPartition).Owner
+		if owner == nil {
+			continue
+		}
+		if m == nil || m.Key != owner.Key {
+			m = t.Members[owner.Key]
+		}
+		switch {
+		case m == nil:
+		case m.isAssigned(p.TopicPartition):
+			p.Owner = m.Name
+			m.backlog.add(p)
+		case o.inClassicRebalance(): // Kafka may show no assignment, so the last owner keeps the backlog
+			m.backlog.add(p)
+		}
+	}
+
+	members := make([]Member, 0, len(t.Members))
+	for _, m := range t.Members {
+		report := m.report(o)
+		report.Flapping = len(t.Exits) > 0 && t.flaps(m.identity(), o.Now) || m.restartsOften(o.Now)
+		members = append(members, report)
+	}
+	slices.SortFunc(members, func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })
+	return members
+}

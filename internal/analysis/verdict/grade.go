@@ -1,0 +1,199 @@
+package verdict
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// priorities has a row for each verdict and reason, with causes before their effects.
+// The primary symptom is the first that needs attention, or else the first notice, or
+// else the first of all.
+var priorities = []priority{
+	{insight.LosingData, recordsDeleted, lossSeverity, always},
+	{insight.HeartbeatLost, heartbeatLate, warning, always},
+	{insight.HeartbeatLost, staticMemberGone, byBacklogAge, always},
+	{insight.HeartbeatLost, memberGone, warning, always},
+	{insight.HeartbeatLost, crashed, evictionSeverity, always},
+	{insight.HeartbeatLost, stoppedOrCrashed, evictionSeverity, always},
+	{insight.SlowPoll, pollTimedOut, evictionSeverity, always},
+	{insight.Rebalancing, slowRebalance, slowRebalanceSeverity, always},
+	{insight.Rebalancing, rebalanceStorm, stormSeverity, unlessJob},
+	{insight.SlowPoll, notPolling, openGapSeverity, always},
+	{insight.SlowPoll, longPollGap, warning, always},
+
+	{insight.NoMembers, missedRun, warning, always},
+	{insight.Stalled, missedRun, warning, always},
+	{insight.Healthy, jobRunning, none, always},
+	{insight.Idle, jobBetweenRuns, none, always},
+
+	{insight.Rewound, resetWhileStopped, rewindSeverity, unlessOnSchedule},
+	{insight.NoMembers, stopped, byBacklogAge, unlessOnSchedule},
+	{insight.NoMembers, abandoned, notice, unlessOnSchedule},
+	{insight.Stalled, openTransaction, stallSeverity, unlessOnSchedule},
+	{insight.Stalled, topicDropped, notice, unlessOnSchedule},
+	{insight.Stalled, selfAssignedStuck, stallSeverity, unlessOnSchedule},
+	{insight.Stalled, unassigned, stallSeverity, unlessOnSchedule},
+	{insight.Stalled, ownerRestarts, stallSeverity, unlessOnSchedule},
+	{insight.Stalled, pausedOrRetrying, stallSeverity, unlessOnSchedule},
+	{insight.Stalled, ownerSilent, stallSeverity, unlessOnSchedule},
+	{insight.Rewound, rereading, rewindSeverity, unlessOnSchedule},
+	{insight.FallingBehind, hotPartition, outpacedSeverity, unlessOnSchedule},
+	{insight.FallingBehind, slowMember, outpacedSeverity, unlessOnSchedule},
+	{insight.FallingBehind, outpaced, outpacedSeverity, unlessOnSchedule},
+	{insight.FallingBehind, nearRetention, critical, unlessOnSchedule},
+	{insight.SlowPoll, stillHung, warning, unlessOnSchedule},
+	{insight.Rebalancing, briefRebalance, notice, unlessOnSchedule},
+
+	{insight.Unknown, partitionNeverCommitted, notice, unlessOnSchedule},
+	{insight.Unknown, commitPastEnd, notice, unlessOnSchedule},
+	{insight.Unknown, noCommits, notice, unlessOnSchedule},
+	{insight.Unknown, partitionsUnreadable, none, unlessOnSchedule},
+	{insight.Unknown, notSeenToMove, none, unlessOnSchedule},
+	{insight.Unknown, coordinatorSilent, none, always},
+	{insight.Unknown, notAConsumerGroup, none, always},
+	{insight.Unknown, notDescribed, none, always},
+	{insight.Unknown, commitsUnreadable, none, always},
+	{insight.Idle, nothingToRead, none, always},
+	{insight.Healthy, keepingUp, none, always},
+}
+
+type priority struct {
+	verdict  insight.Verdict
+	reason   reason
+	severity func(*Signals, *symptom) insight.Severity
+	// applies says when the symptom counts. Otherwise it is suppressed: it is not even listed.
+	applies func(*Signals) bool
+}
+
+func always(*Signals) bool { return true }
+
+// unlessJob suppresses what a declared job does in every run.
+func unlessJob(s *Signals) bool { return !s.Job.Known }
+
+// unlessOnSchedule suppresses what is normal for a job that has not missed a run, such as
+// having no members and a backlog.
+func unlessOnSchedule(s *Signals) bool { return s.job != running && s.job != betweenRuns }
+
+// grade returns the symptoms that count, at most one for each verdict, the primary one first.
+func grade(s *Signals, found []symptom) []symptom {
+	graded := found[:0]
+	for _, sym := range found {
+		sym.priority = slices.IndexFunc(priorities, func(p priority) bool { return p.verdict == sym.verdict && p.reason == sym.reason })
+		if row := &priorities[sym.priority]; row.applies(s) {
+			graded = append(graded, sym)
+			last := &graded[len(graded)-1]
+			last.severity = row.severity(s, last)
+		}
+	}
+	// Warning and critical rank alike here, so that a cause is not hidden by its worse effect.
+	slices.SortFunc(graded, func(a, b symptom) int {
+		return cmp.Or(cmp.Compare(min(b.severity, insight.Warning), min(a.severity, insight.Warning)), cmp.Compare(a.priority, b.priority))
+	})
+	graded = firstOfEachVerdict(graded)
+
+	inGrace := s.Visibility == insight.Recovering && graded[0].verdict.Traits().ClearsAfterOutage && !s.lossIsNear
+	for i := range graded {
+		switch sym := &graded[i]; {
+		case !sym.severity.NeedsAttention():
+		case inGrace:
+			sym.severity, sym.inGrace = insight.Notice, true
+		case s.lossIsNear && !s.catchesUpInTime:
+			sym.severity = insight.Critical
+		}
+	}
+	return graded
+}
+
+func firstOfEachVerdict(symptoms []symptom) []symptom {
+	kept := symptoms[:0]
+	for _, sym := range symptoms {
+		if !slices.ContainsFunc(kept, func(k symptom) bool { return k.verdict == sym.verdict }) {
+			kept = append(kept, sym)
+		}
+	}
+	return kept
+}
+
+func none(*Signals, *symptom) insight.Severity     { return insight.None }
+func notice(*Signals, *symptom) insight.Severity   { return insight.Notice }
+func warning(*Signals, *symptom) insight.Severity  { return insight.Warning }
+func critical(*Signals, *symptom) insight.Severity { return insight.Critical }
+
+func warningIf(condition bool) insight.Severity {
+	if condition {
+		return insight.Warning
+	}
+	return insight.Notice
+}
+
+func byBacklogAge(s *Signals, _ *symptom) insight.Severity {
+	if s.Backlog.Behind.Value >= thresholds.BacklogCriticalAge {
+		return insight.Critical
+	}
+	return warningIf(s.Backlog.Behind.Value >= thresholds.BacklogWarningAge)
+}
+
+func lossSeverity(s *Signals, _ *symptom) insight.Severity {
+	if !s.Active { // it may be abandoned
+		return insight.Notice
+	}
+	return insight.Critical
+}
+
+func evictionSeverity(s *Signals, sym *symptom) insight.Severity {
+	switch {
+	case sym.exit != s.latestEviction: // only the latest needs attention
+		return insight.Notice
+	case sym.exit.Flapping, s.backlogWithoutMembers():
+		return insight.Critical
+	case sym.reason == stoppedOrCrashed:
+		return byBacklogAge(s, sym)
+	}
+	return insight.Warning
+}
+
+func slowRebalanceSeverity(s *Signals, sym *symptom) insight.Severity {
+	if s.since(sym.onset) < thresholds.StuckRebalance {
+		return insight.Notice
+	}
+	return max(insight.Warning, byBacklogAge(s, sym))
+}
+
+func stormSeverity(s *Signals, sym *symptom) insight.Severity {
+	series, flapping := &s.Membership.Rebalances, sym.member != nil
+	return warningIf(flapping || s.eager && max(series.Rounds, series.Leaves) >= thresholds.CostlyStorm)
+}
+
+func openGapSeverity(_ *Signals, sym *symptom) insight.Severity {
+	gap, limit := sym.member.Poll.Current.Value, sym.member.Poll.Limit
+	return warningIf(reaches(gap, thresholds.OpenGapWarningShare, limit) || gap >= thresholds.OpenGapWarning ||
+		!limit.Known() && gap >= thresholds.UnlimitedGapWarning)
+}
+
+func rewindSeverity(s *Signals, _ *symptom) insight.Severity {
+	return warningIf(s.Backlog.Rewind.Remaining > 0 && s.Backlog.Behind.Value >= thresholds.BacklogWarningAge)
+}
+
+// outpacedSeverity stops at a warning, as the group still reads.
+func outpacedSeverity(s *Signals, sym *symptom) insight.Severity {
+	return min(byBacklogAge(s, sym), insight.Warning)
+}
+
+func stallSeverity(s *Signals, sym *symptom) insight.Severity {
+	p, m, timeout := sym.stall, sym.stall.owner, s.Backlog.StallTimeout
+	certain := timeout.Confirmed || timeout.Learned && p.Waiting >= thresholds.CertainStallWait ||
+		p.OpenTransaction || m != nil && m.RepeatsCommits || p.Behind.Value >= thresholds.CertainStallAge
+	// A member that commits on no partition may be in one long poll, which its limit
+	// allows, or dead, which its session timeout will soon show.
+	mayBeInPoll := m != nil && !p.moving && !m.Polling && !p.OpenTransaction &&
+		p.Waiting < min(max(thresholds.Of(thresholds.LongPollShare, m.Poll.Limit.Value), m.Heartbeat.Limit.Value), thresholds.LongestExcusedPoll)
+	mayBeMarker := p.Lag.Value == 1 && p.Lag.Figure().Bound == cluster.AtMost
+	if !certain || mayBeInPoll || mayBeMarker {
+		return insight.Notice
+	}
+	return max(insight.Warning, byBacklogAge(s, sym))
+}

@@ -1,0 +1,350 @@
+package verdict
+
+import (
+	"slices"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/lag"
+	"github.com/rackpulse/rackpulse/internal/analysis/membership"
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// rules has one rule for each verdict. Every rule runs whose needs the group meets, and
+// their order means nothing. A rule reports each symptom that it finds.
+var rules = []struct {
+	verdict insight.Verdict
+	needs   cluster.Capabilities
+	detect  func(s *Signals, report func(symptom))
+}{
+	{insight.LosingData, cluster.Offsets, losingData},
+	{insight.HeartbeatLost, cluster.Members, heartbeatLost},
+	{insight.SlowPoll, cluster.Polls, slowPoll},
+	{insight.Rebalancing, cluster.Members, rebalancing},
+	{insight.NoMembers, cluster.Offsets, noMembers},
+	{insight.Stalled, cluster.Offsets, stalled},
+	{insight.Rewound, cluster.Offsets, rewound},
+	{insight.FallingBehind, cluster.Offsets, fallingBehind},
+	{insight.Unknown, 0, unknown},
+	{insight.Idle, cluster.Offsets, idle},
+	{insight.Healthy, cluster.Offsets, healthy},
+}
+
+// detect returns at least one symptom, as either unknown or healthy always reports one.
+func detect(s *Signals) (found []symptom) {
+	var verdict insight.Verdict
+	report := func(sym symptom) {
+		sym.verdict = verdict
+		found = append(found, sym)
+	}
+	for _, rule := range rules {
+		if s.capabilities.Has(rule.needs) {
+			verdict = rule.verdict
+			rule.detect(s, report)
+		}
+	}
+	return found
+}
+
+const recordsDeleted reason = "records deleted"
+
+func losingData(s *Signals, report func(symptom)) {
+	if loss := s.Backlog.Loss; !loss.At.IsZero() && s.since(loss.At) <= thresholds.HoldAfterEvent {
+		report(symptom{reason: recordsDeleted, partition: cluster.Some(loss.Partition)})
+	}
+}
+
+const (
+	heartbeatLate    reason = "heartbeat late"
+	staticMemberGone reason = "static member gone"
+	memberGone       reason = "member gone"
+	crashed          reason = "crashed"
+	// Static members and Kafka Streams never tell their group that they are leaving, so a
+	// clean stop looks like a crash.
+	stoppedOrCrashed reason = "stopped or crashed"
+)
+
+// heartbeatLost reports the first member that is about to be evicted for sending no
+// heartbeats, and the latest that was.
+func heartbeatLost(s *Signals, report func(symptom)) {
+	members := s.Membership.Members
+	if i := slices.IndexFunc(members, func(m membership.Member) bool { return heartbeatIsLate(&m) || m.GoneBecause != "" }); i >= 0 {
+		switch m := &members[i]; {
+		case heartbeatIsLate(m):
+			report(symptom{reason: heartbeatLate, onset: s.Now.Add(-m.Heartbeat.Current.Value), member: m})
+		case m.Gone:
+			report(symptom{reason: staticMemberGone, onset: s.Now.Add(-m.Silence), member: m})
+		default:
+			report(symptom{reason: memberGone, onset: s.Now.Add(-m.Silence), member: m})
+		}
+	}
+	switch exit := s.crash; {
+	case exit == nil:
+	case exit.Last.InstanceID != "" || s.Group.Kind == cluster.KindStreams:
+		report(exitSymptom(stoppedOrCrashed, exit))
+	default:
+		report(exitSymptom(crashed, exit))
+	}
+}
+
+func exitSymptom(why reason, exit *membership.Exit) symptom {
+	return symptom{reason: why, onset: exit.LastActive, member: &exit.Last, exit: exit}
+}
+
+const (
+	pollTimedOut reason = "poll timed out"
+	notPolling   reason = "not polling"
+	longPollGap  reason = "long poll gap"
+	stillHung    reason = "still hung"
+)
+
+// slowPoll reports the member that is nearest its poll limit, the latest that was
+// evicted for passing it, and the first evicted one that still does not poll.
+func slowPoll(s *Signals, report func(symptom)) {
+	var worst symptom
+	var worstUsed float64
+	for i := range s.Membership.Members {
+		m := &s.Membership.Members[i]
+		used, _ := m.Poll.Used()
+		if worst.member != nil && used <= worstUsed {
+			continue
+		}
+		gap, longest, limit := m.Poll.Current, m.Poll.Worst, m.Poll.Limit
+		unusual := gap.Value > max(thresholds.UnusualGap, thresholds.UnusualGapFactor*m.UsualGap)
+		switch {
+		case inHandler(m) && (unusual || nearPollLimit(gap, limit)):
+			worst, worstUsed = symptom{reason: notPolling, onset: s.Now.Add(-gap.Value), member: m}, used
+		case longest != gap && longest.Bound == cluster.Exact && nearPollLimit(longest, limit):
+			worst, worstUsed = symptom{reason: longPollGap, onset: m.WorstAt.Add(-longest.Value), member: m}, used
+		}
+	}
+	if worst.member != nil {
+		report(worst)
+	}
+	if s.pollTimeout != nil {
+		report(exitSymptom(pollTimedOut, s.pollTimeout))
+	}
+	exits := s.Membership.Exits
+	if i := slices.IndexFunc(exits, func(e membership.Exit) bool { return e.Hung > 0 }); i >= 0 {
+		report(exitSymptom(stillHung, &exits[i]))
+	}
+}
+
+const (
+	briefRebalance reason = "brief rebalance"
+	slowRebalance  reason = "slow rebalance"
+	rebalanceStorm reason = "rebalance storm"
+)
+
+func rebalancing(s *Signals, report func(symptom)) {
+	series := &s.Membership.Rebalances
+	switch {
+	case series.Underway.IsZero():
+	case s.since(series.Underway) < thresholds.SlowRebalance:
+		report(symptom{reason: briefRebalance, onset: series.Underway})
+	default:
+		report(symptom{reason: slowRebalance, onset: series.Underway, member: s.member(series.HeldUpBy)})
+	}
+	if !series.Storm() {
+		return
+	}
+	storm := symptom{reason: rebalanceStorm, onset: series.Began}
+	for i := range s.Membership.Exits {
+		if exit := &s.Membership.Exits[i]; !exit.At.Before(series.Began) {
+			storm.exit = exit
+			if exit.Flapping {
+				storm.member = &exit.Last
+			}
+		}
+	}
+	report(storm)
+}
+
+const (
+	missedRun reason = "missed run" // a declared job: no-members without members, and stalled with them
+	stopped   reason = "stopped"
+	abandoned reason = "abandoned"
+)
+
+func noMembers(s *Signals, report func(symptom)) {
+	if s.hasMembers {
+		return
+	}
+	if s.job == overdue {
+		report(symptom{reason: missedRun, onset: s.Job.Value.LastRun.Add(s.Job.Value.Every)})
+	}
+	switch exits := s.Membership.Exits; {
+	case s.selfAssigned() && !s.selfAssignedStopped():
+	case !s.Active:
+		report(symptom{reason: abandoned})
+	case len(exits) > 0:
+		last := &exits[len(exits)-1]
+		report(symptom{reason: stopped, onset: last.At, member: &last.Last, exit: last})
+	case s.selfAssigned():
+		report(symptom{reason: stopped, onset: s.Backlog.AdvancedAt})
+	default:
+		report(symptom{reason: stopped})
+	}
+}
+
+const (
+	openTransaction   reason = "open transaction"
+	topicDropped      reason = "topic dropped"
+	selfAssignedStuck reason = "self-assigned reader stuck"
+	unassigned        reason = "partition unassigned"
+	ownerRestarts     reason = "owner restarts"
+	pausedOrRetrying  reason = "paused or retrying"
+	ownerSilent       reason = "owner silent"
+)
+
+// stalled reports the stall that is likeliest to be the cause of any others.
+func stalled(s *Signals, report func(symptom)) {
+	if s.job == overdue && s.hasMembers {
+		report(symptom{reason: missedRun, onset: s.Job.Value.LastRun.Add(s.Job.Value.Every)})
+	}
+	if len(s.stalls) == 0 {
+		return
+	}
+	p := &s.stalls[0]
+	sym := symptom{onset: s.Now.Add(-p.Waiting), member: p.owner, stall: p, partition: cluster.Some(p.TopicPartition), offset: p.Commit}
+	switch {
+	case p.OpenTransaction:
+		sym.reason, sym.member = openTransaction, nil
+	case s.selfAssigned() && s.readsOnlyOtherTopics(p.Topic):
+		sym.reason = topicDropped
+	case s.selfAssigned():
+		sym.reason = selfAssignedStuck
+	case p.owner == nil:
+		sym.reason = unassigned
+	case p.owner.Flapping:
+		sym.reason = ownerRestarts
+	case p.moving || p.owner.Polling:
+		sym.reason = pausedOrRetrying
+	default:
+		sym.reason = ownerSilent
+	}
+	report(sym)
+}
+
+const (
+	resetWhileStopped reason = "reset while stopped"
+	rereading         reason = "rereading"
+)
+
+// rewound reports commits that moved backwards, until they are back where they were.
+func rewound(s *Signals, report func(symptom)) {
+	switch rewind := s.Backlog.Rewind; {
+	case rewind.At.IsZero(), rewind.Remaining == 0 && s.since(rewind.At) > thresholds.HoldAfterRewind:
+	case !s.hasMembers && s.since(rewind.At) <= thresholds.ResetExplainsEmptyGroup:
+		report(symptom{reason: resetWhileStopped, onset: rewind.At})
+	default:
+		report(symptom{reason: rereading, onset: rewind.At})
+	}
+}
+
+const (
+	outpaced      reason = "outpaced"
+	hotPartition  reason = "hot partition"
+	slowMember    reason = "slow member"
+	nearRetention reason = "near retention"
+)
+
+// fallingBehind reports a group that reads, but more slowly than its topics grow, or so
+// far back that its oldest unread record has used more than half of its retention.
+func fallingBehind(s *Signals, report func(symptom)) {
+	b := &s.Backlog
+	if b.ConsumeRate.Value == 0 {
+		return
+	}
+	// The start of a stall is left to that rule, unless the group was falling behind before.
+	if b.Outpaced && (s.WasFallingBehind || !s.stallBeginning()) {
+		sym, spot := symptom{reason: outpaced, onset: s.Now.Add(-b.Behind.Value)}, s.Group.Hotspot.Value
+		switch m := s.member(spot.Member); {
+		case m == nil:
+		case len(b.Partitions) >= thresholds.HotspotPeers && spot.PartitionShare >= thresholds.HotspotShare && m.Partitions == 1:
+			sym.reason, sym.member, sym.partition = hotPartition, m, cluster.Some(spot.Partition)
+		case len(s.Membership.Members) >= thresholds.HotspotPeers && spot.MemberShare >= thresholds.HotspotShare:
+			sym.reason, sym.member = slowMember, m
+		}
+		report(sym)
+	}
+	// With partitions unreadable, the time to catch up is unknown even while it gains on the rest.
+	gaining := s.catchesUpInTime || b.Incomplete && b.ConsumeRate.Value > b.ProduceRate.Value
+	if s.lossIsNear && b.UntilLoss.Value < b.Behind.Value && b.Behind.Value >= thresholds.NearRetentionAge && !gaining {
+		report(symptom{reason: nearRetention})
+	}
+}
+
+const (
+	coordinatorSilent       reason = "coordinator silent"
+	notAConsumerGroup       reason = "not a consumer group"
+	notDescribed            reason = "not described"
+	commitsUnreadable       reason = "commits unreadable"
+	partitionNeverCommitted reason = "partition never committed"
+	commitPastEnd           reason = "commit past end"
+	partitionsUnreadable    reason = "partitions unreadable"
+	noCommits               reason = "no commits"
+	notSeenToMove           reason = "not seen to move"
+)
+
+// unknown keeps a group from being called healthy without evidence.
+func unknown(s *Signals, report func(symptom)) {
+	b := &s.Backlog
+	neverCommitted := func(p *insight.Partition) bool {
+		return !p.Commit.Known && p.Owner != "" && b.Records.Known() && p.Waiting >= b.StallTimeout.For(lag.NeverCommitted)
+	}
+	odd := slices.IndexFunc(b.Partitions, func(p insight.Partition) bool { return p.BeyondEnd || neverCommitted(&p) })
+	switch {
+	case s.Unlisted:
+		report(symptom{reason: coordinatorSilent})
+	case !s.Group.Kind.Has(cluster.Offsets):
+		report(symptom{reason: notAConsumerGroup})
+	case !s.Group.MemberCount.Known:
+		report(symptom{reason: notDescribed})
+	case s.Visibility == insight.Unobserved:
+		report(symptom{reason: commitsUnreadable})
+	case odd >= 0 && b.Partitions[odd].BeyondEnd:
+		p := &b.Partitions[odd]
+		report(symptom{reason: commitPastEnd, partition: cluster.Some(p.TopicPartition), offset: p.Commit})
+	case odd >= 0:
+		p := &b.Partitions[odd]
+		report(symptom{reason: partitionNeverCommitted, onset: s.Now.Add(-p.Waiting), member: s.member(p.Owner), partition: cluster.Some(p.TopicPartition)})
+	case b.Incomplete:
+		report(symptom{reason: partitionsUnreadable})
+	case !b.Records.Known() && (!b.Empty || len(b.Partitions) == 0):
+		report(symptom{reason: noCommits})
+	case b.Records.Value > 0 && b.AdvancedAt.IsZero() &&
+		(!b.Behind.Known() || b.Behind.Bound == cluster.AtLeast || b.Behind.Value >= b.StallTimeout.Usual):
+		report(symptom{reason: notSeenToMove})
+	}
+}
+
+const (
+	jobBetweenRuns reason = "job between runs"
+	nothingToRead  reason = "nothing to read"
+)
+
+func idle(s *Signals, report func(symptom)) {
+	b := &s.Backlog
+	noTraffic := b.ProduceRate.Known() && b.ProduceRate.Value == 0 && b.ConsumeRate.Value == 0
+	switch {
+	case s.job == betweenRuns:
+		report(symptom{reason: jobBetweenRuns})
+	case !b.Records.Known(), b.Records.Value == 0 && noTraffic:
+		report(symptom{reason: nothingToRead})
+	}
+}
+
+const (
+	jobRunning reason = "job running"
+	keepingUp  reason = "keeping up"
+)
+
+// healthy always reports. Grading makes it the verdict only if nothing else was found.
+func healthy(s *Signals, report func(symptom)) {
+	if s.job == running {
+		report(symptom{reason: jobRunning})
+	} else {
+		report(symptom{reason: keepingUp})
+	}
+}

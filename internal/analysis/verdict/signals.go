@@ -1,0 +1,280 @@
+package verdict
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/lag"
+	"github.com/rackpulse/rackpulse/internal/analysis/membership"
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/clientlib"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// Input is all that is known of one group in one cycle.
+type Input struct {
+	Now      time.Time
+	Interval time.Duration  // between collections
+	Group    *insight.Group // its figures, without a diagnosis
+	// Visibility is Unobserved if the group's members or commits could not be read.
+	// While it is Recovering, ResumedAt is when the gap ended.
+	Visibility insight.Visibility
+	ResumedAt  time.Time
+	// Unlisted is set if no broker listed the group, because its coordinator did not answer.
+	Unlisted bool
+
+	Backlog    lag.Report
+	Membership membership.Report
+	// WasFallingBehind is set if that was one of its symptoms in the previous cycle.
+	WasFallingBehind bool
+	// Active is set once the group has been seen with a member or making progress.
+	Active bool
+	Job    cluster.Maybe[Job]
+}
+
+// Job is the schedule of a group that is declared to run periodically.
+type Job struct {
+	Every time.Duration
+	// LastRun is when it last made progress or had nothing to read.
+	LastRun time.Time
+}
+
+// Signals is an Input with the facts that are derived from it.
+type Signals struct {
+	*Input
+	// capabilities is what the rules may rely on: the kind's, or none while the group is unobserved.
+	capabilities cluster.Capabilities
+	hasMembers   bool
+	eager        bool // every member stops reading in a rebalance
+	// catchesUpInTime is set if it will catch up before retention deletes unread records.
+	catchesUpInTime bool
+	lossIsNear      bool
+	job             jobState
+
+	// owners is by member name. It is nil if no commit is waiting.
+	owners map[string]ownerActivity
+	stalls []stall // the likeliest cause first
+	// The latest exits with a crash and with a poll timeout that are still symptoms, and
+	// the later of the two. Each may be nil.
+	crash, pollTimeout, latestEviction *membership.Exit
+}
+
+// jobState says where a group stands in its declared schedule.
+type jobState uint8
+
+const (
+	noSchedule jobState = iota // or its progress is not known
+	running
+	betweenRuns
+	overdue
+)
+
+// ownerActivity is what one member's partitions are doing.
+type ownerActivity struct {
+	moving bool // some commit has moved recently
+	busy   bool // and that partition still has old records
+}
+
+// stall is a partition whose commit has been unchanged for longer than its stall timeout.
+type stall struct {
+	*insight.Partition
+	owner *membership.Member // nil if it has none
+	ownerActivity
+}
+
+func newSignals(in *Input) *Signals {
+	s := &Signals{Input: in, hasMembers: len(in.Membership.Members) > 0}
+	if in.Visibility == insight.Unobserved {
+		return s
+	}
+	s.capabilities = in.Group.Kind.Capabilities()
+	s.eager = in.Group.Kind.Has(cluster.EagerRebalances) && in.Group.Assignor != "cooperative-sticky"
+
+	b := &in.Backlog
+	s.catchesUpInTime = b.CatchUp.Known() && b.CatchUp.Value < b.UntilLoss.Value
+	s.lossIsNear = b.UntilLoss.Known() && b.UntilLoss.Value < thresholds.ImminentLoss
+	s.job = s.jobState()
+	s.findEvictions()
+	if slices.ContainsFunc(b.Partitions, func(p insight.Partition) bool { return p.Waiting > 0 }) {
+		s.owners = s.ownerActivities()
+		s.stalls = s.findStalls()
+	}
+	return s
+}
+
+func (s *Signals) since(t time.Time) time.Duration { return s.Now.Sub(t) }
+
+// member returns the member of that name, or nil.
+func (s *Signals) member(name string) *membership.Member {
+	return cluster.Find(s.Membership.Members, name, func(m *membership.Member) string { return m.Name })
+}
+
+// anyMember returns a member from which to take the group's client library, or nil.
+func (s *Signals) anyMember() *membership.Member {
+	if !s.hasMembers {
+		return nil
+	}
+	return &s.Membership.Members[0]
+}
+
+func (s *Signals) partition(tp cluster.TopicPartition) *insight.Partition {
+	partitions := s.Backlog.Partitions
+	return &partitions[slices.IndexFunc(partitions, func(p insight.Partition) bool { return p.TopicPartition == tp })]
+}
+
+func (s *Signals) selfAssigned() bool { return s.Group.Kind == cluster.KindSelfAssigned }
+
+func (s *Signals) backlogWithoutMembers() bool { return !s.hasMembers && s.Backlog.Records.Value > 0 }
+
+func (s *Signals) jobState() jobState {
+	switch job := s.Job.Value; {
+	case !s.Job.Known || !s.Backlog.Records.Known():
+		return noSchedule
+	case s.since(job.LastRun) > job.Every+thresholds.Of(thresholds.JobLateShare, job.Every):
+		return overdue
+	case s.since(s.Backlog.AdvancedAt) < thresholds.JobRunning:
+		return running
+	}
+	return betweenRuns
+}
+
+func (s *Signals) findEvictions() {
+	for i := range s.Membership.Exits {
+		exit := &s.Membership.Exits[i]
+		// A member that overruns every poll is evicted again within this time.
+		repeat := min(exit.Last.Poll.Limit.Value, exit.At.Sub(exit.LastActive))
+		switch age := s.since(exit.At); {
+		case exit.Cause == insight.Crash && age <= thresholds.HoldAfterEvent:
+			s.crash, s.latestEviction = exit, exit
+		case exit.Cause == insight.PollTimeout && age <= thresholds.HoldAfterEvent+repeat:
+			s.pollTimeout, s.latestEviction = exit, exit
+		}
+	}
+}
+
+func (s *Signals) ownerActivities() map[string]ownerActivity {
+	owners, recent := map[string]ownerActivity{}, thresholds.Of(thresholds.MovingShare, s.Backlog.StallTimeout.Usual)
+	for i := range s.Backlog.Partitions {
+		p := &s.Backlog.Partitions[i]
+		if !p.Commit.Known || p.Unsubscribed || p.Waiting >= recent {
+			continue
+		}
+		a, m := owners[p.Owner], s.member(p.Owner)
+		a.moving = m == nil || m.LastCommit.Known() && m.LastCommit.Value < recent
+		// If the last commit had caught up, no unread record is older than that commit.
+		a.busy = a.busy || a.moving && p.Behind.Value-p.Waiting > s.Interval+clientlib.AutoCommitInterval
+		owners[p.Owner] = a
+	}
+	return owners
+}
+
+func (s *Signals) findStalls() []stall {
+	if !s.hasMembers && !s.selfAssigned() {
+		return nil
+	}
+	var stalls []stall
+	rebalancing := !s.Membership.Rebalances.Underway.IsZero()
+	for i := range s.Backlog.Partitions {
+		p := &s.Backlog.Partitions[i]
+		if p.Waiting == 0 || !p.Commit.Known || rebalancing && p.Owner == "" {
+			continue
+		}
+		candidate := stall{p, s.member(p.Owner), s.owners[p.Owner]}
+		waited, timeout := p.Waiting, s.Backlog.StallTimeout.For(s.stallCase(&candidate))
+		if m := candidate.owner; m != nil {
+			timeout = max(timeout, thresholds.StallCommitIntervals*m.CommitInterval)
+			if !m.Since.After(s.Now) { // the time before it joined does not count
+				waited = min(waited, s.since(m.Since))
+			}
+		}
+		if waited >= timeout {
+			stalls = append(stalls, candidate)
+		}
+	}
+	slices.SortStableFunc(stalls, likeliestCauseFirst)
+	return stalls
+}
+
+func (s *Signals) stallCase(p *stall) lag.StallCase {
+	switch {
+	case p.OpenTransaction:
+		return lag.CommitExpected
+	case p.busy:
+		return lag.OwnerBusy
+	case p.owner != nil && p.owner.RepeatsCommits && p.owner.Polling:
+		return lag.CommitExpected
+	case s.selfAssigned():
+		return lag.SelfAssigned
+	}
+	return lag.WithMembers
+}
+
+// likeliestCauseFirst puts the consumer's own stalls before those behind a transaction,
+// and then the longest first, since the other partitions may only be waiting for it.
+func likeliestCauseFirst(a, b stall) int {
+	if a.OpenTransaction != b.OpenTransaction {
+		if a.OpenTransaction {
+			return 1
+		}
+		return -1
+	}
+	return cmp.Or(cmp.Compare(b.Waiting, a.Waiting), cmp.Compare(b.Behind.Value, a.Behind.Value))
+}
+
+// selfAssignedStopped reports whether no commit of a self-assigned group has moved
+// within its stall timeout, though there are records to read.
+func (s *Signals) selfAssignedStopped() bool {
+	timeout := s.Backlog.StallTimeout.For(lag.SelfAssigned)
+	return s.since(s.Backlog.AdvancedAt) >= timeout && slices.ContainsFunc(s.Backlog.Partitions, func(p insight.Partition) bool {
+		return p.Commit.Known && p.Waiting >= timeout && !p.OpenTransaction
+	})
+}
+
+// readsOnlyOtherTopics reports whether the group's commits move, but in no partition of topic.
+func (s *Signals) readsOnlyOtherTopics(topic string) bool {
+	timeout := s.Backlog.StallTimeout.Usual
+	return s.since(s.Backlog.AdvancedAt) < timeout && !slices.ContainsFunc(s.Backlog.Partitions, func(p insight.Partition) bool {
+		return p.Topic == topic && p.Commit.Known && p.Waiting < timeout
+	})
+}
+
+// stallBeginning reports whether the largest backlog grows because its commits have
+// just stopped, and not because they are slow.
+func (s *Signals) stallBeginning() bool {
+	if !s.Group.Hotspot.Known {
+		return false
+	}
+	p := s.partition(s.Group.Hotspot.Value.Partition)
+	return p.Waiting >= thresholds.Of(thresholds.StoppingShare, s.Backlog.StallTimeout.Usual) && !s.owners[p.Owner].busy
+}
+
+// heartbeatIsLate is false for a member past its poll limit, which stops heartbeating on purpose.
+func heartbeatIsLate(m *membership.Member) bool {
+	age, session, gap := m.Heartbeat.Current, m.Heartbeat.Limit.Value, m.Poll.Current
+	slack := min(thresholds.Of(thresholds.HeartbeatSlackShare, session), thresholds.MaxHeartbeatSlack)
+	pastPollLimit := gap.Bound == cluster.Exact && m.Poll.Limit.Known() && gap.Value >= m.Poll.Limit.Value
+	return age.Evidence == cluster.Measured && age.Value > thresholds.Of(thresholds.LateHeartbeatShare, session)+slack && !pastPollLimit
+}
+
+// inHandler reports whether a member's open poll gap is known to be its handler's.
+// Without metrics a dead process looks the same, until the gap has outlasted its
+// session. Where the poll limit would end the gap sooner, that is not waited for.
+func inHandler(m *membership.Member) bool {
+	gap, pastSession := m.Poll.Current, m.Heartbeat.Limit.Value+clientlib.AutoCommitInterval
+	return gap.Known() && gap.Bound == cluster.Exact &&
+		(gap.Evidence == cluster.Measured || gap.Value > pastSession || m.Poll.Limit.Value <= pastSession)
+}
+
+func nearPollLimit(gap, limit cluster.Figure[time.Duration]) bool {
+	if gap.Evidence != cluster.Measured && gap.Value-clientlib.AutoCommitInterval < thresholds.Of(thresholds.InferredGapShare, limit.Value) {
+		return false
+	}
+	return reaches(gap.Value, thresholds.NearPollLimitShare, limit)
+}
+
+// reaches reports whether d is at least that share of a known limit.
+func reaches(d time.Duration, share float64, limit cluster.Figure[time.Duration]) bool {
+	return limit.Value > 0 && d >= thresholds.Of(share, limit.Value)
+}

@@ -1,0 +1,68 @@
+// Package verdict diagnoses one group in one cycle, in four pure stages:
+//
+//  1. Signals (signals.go) are facts about the group, its members and its partitions.
+//  2. Rules (rules.go) turn signals into symptoms, which have no text and no severity.
+//  3. Grading (grade.go) gives each symptom its severity, and picks the primary one.
+//  4. Wording (wording.go, advice.go) describes the result, and decides nothing.
+//
+// Every number that they compare with is in package thresholds.
+package verdict
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/membership"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// Result is the diagnosis of a group. A Since is zero where the rule knows no onset.
+type Result struct {
+	// Diagnosis describes the primary symptom.
+	insight.Diagnosis
+	// Symptoms has one entry for each verdict that is at least a notice, the primary one first.
+	Symptoms []insight.Symptom
+	// Visibility is the input's, or Unobserved if too little was seen for a verdict.
+	Visibility insight.Visibility
+	// Troubled is set if the group needs attention, or would but for the grace after an outage.
+	Troubled bool
+}
+
+// Judge runs the four stages.
+func Judge(in *Input) Result {
+	s := newSignals(in)
+	graded := grade(s, detect(s))
+	primary := &graded[0]
+
+	r := Result{Diagnosis: s.describe(primary), Visibility: in.Visibility, Troubled: primary.severity.NeedsAttention() || primary.inGrace}
+	if primary.verdict == insight.Unknown && primary.severity == insight.None && in.Group.Kind.Has(cluster.Offsets) {
+		r.Visibility = insight.Unobserved
+	}
+	for i := range graded {
+		if sym := &graded[i]; sym.severity > insight.None {
+			r.Symptoms = append(r.Symptoms, insight.Symptom{Verdict: sym.verdict, Severity: sym.severity, Since: sym.onset, Summary: s.word(sym).summary})
+		}
+	}
+	return r
+}
+
+// symptom is one thing that a rule found. The fields that do not apply are zero.
+type symptom struct {
+	verdict insight.Verdict
+	reason  reason
+	onset   time.Time
+
+	member    *membership.Member // the one at fault; for an exit, as it was last seen
+	exit      *membership.Exit
+	stall     *stall
+	partition cluster.Maybe[cluster.TopicPartition]
+	offset    cluster.Maybe[int64]
+
+	// Grading sets these.
+	priority int
+	severity insight.Severity
+	inGrace  bool // it is a notice only because an outage may explain it
+}
+
+// reason says which of its verdict's conditions a symptom meets.
+type reason string

@@ -1,0 +1,349 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/membership"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// wording is the text of one symptom.
+type wording struct {
+	summary string
+	facts   []insight.Fact
+}
+
+func (w *wording) say(format string, args ...any) { w.summary = fmt.Sprintf(format, args...) }
+
+func (w *wording) fact(e cluster.Evidence, format string, args ...any) {
+	w.facts = append(w.facts, insight.Fact{Text: fmt.Sprintf(format, args...), Evidence: e})
+}
+
+// describe words the primary symptom in full.
+func (s *Signals) describe(sym *symptom) insight.Diagnosis {
+	w := s.word(sym)
+	if sym.severity > insight.None {
+		s.addBacklogFacts(&w)
+	}
+	if s.capabilities.Has(cluster.Offsets) {
+		s.addLagNotes(&w)
+	}
+	if sym.inGrace {
+		w.fact(cluster.Measured, "Rackpulse could not read the group until %s ago.", human.Duration(s.since(s.ResumedAt)))
+	}
+	d := insight.Diagnosis{
+		Verdict: sym.verdict, Severity: sym.severity, Since: sym.onset, Summary: w.summary, Facts: w.facts, Advice: s.advise(sym),
+		Partition: sym.partition, Offset: sym.offset,
+	}
+	if sym.member != nil {
+		d.Member, d.Host = sym.member.Name, sym.member.Host
+	}
+	return d
+}
+
+// word falls back on the verdict's description for a symptom that has no summary of its own.
+func (s *Signals) word(sym *symptom) (w wording) {
+	switch {
+	case sym.reason == missedRun:
+		w.say("The job has missed a run: it runs every %s, and has read nothing for %s.", human.Duration(s.Job.Value.Every), s.ago(s.Job.Value.LastRun))
+	case sym.verdict == insight.LosingData:
+		s.wordLoss(&w)
+	case sym.verdict == insight.HeartbeatLost:
+		s.wordHeartbeat(&w, sym)
+	case sym.verdict == insight.SlowPoll:
+		s.wordPoll(&w, sym)
+	case sym.verdict == insight.Rebalancing:
+		s.wordRebalance(&w, sym)
+	case sym.verdict == insight.NoMembers:
+		s.wordNoMembers(&w, sym)
+	case sym.verdict == insight.Stalled:
+		s.wordStall(&w, sym)
+	case sym.verdict == insight.Rewound:
+		w.say("The group's offsets were moved back by %s; %s still to read again.", records(s.Backlog.Rewind.Records), human.Int(s.Backlog.Rewind.Remaining))
+	case sym.verdict == insight.FallingBehind:
+		s.wordFallingBehind(&w, sym)
+	case sym.verdict == insight.Unknown:
+		s.wordUnknown(&w, sym)
+	case sym.reason == jobBetweenRuns:
+		w.say("The job, which runs every %s, is between runs.", human.Duration(s.Job.Value.Every))
+	case sym.reason == jobRunning:
+		w.say("The job, which runs every %s, is running.", human.Duration(s.Job.Value.Every))
+	case sym.reason == keepingUp:
+		w.summary = s.keepingUpSummary()
+	default:
+		w.summary = sym.verdict.Traits().Description
+	}
+	return w
+}
+
+func (s *Signals) wordLoss(w *wording) {
+	w.say("Kafka deleted %s before the group read them, most in %s.", records(s.Backlog.Loss.Records), s.Backlog.Loss.Partition.Label())
+	w.fact(cluster.Measured, "Its commit lay before the start of the log.")
+	if !s.Active {
+		w.fact(cluster.Measured, "It has had no member and no progress since Rackpulse first saw it, so it may be abandoned.")
+	}
+}
+
+func (s *Signals) wordHeartbeat(w *wording, sym *symptom) {
+	m := sym.member
+	session := membership.FormatLimit(m.Heartbeat.Limit)
+	switch sym.reason {
+	case heartbeatLate:
+		w.say("%s has sent no heartbeat for %s of its %s session timeout.", m.Name, human.Duration(m.Heartbeat.Current.Value), session)
+		w.fact(cluster.Measured, "The process still serves its metrics, so it is running but cut off from its coordinator, or starved.")
+	case staticMemberGone:
+		w.say("Static member %s is gone but still holds %s.", m.Name, human.Count(m.Partitions, "partition"))
+	case memberGone:
+		w.say("%s seems to have crashed or frozen while holding %s.", m.Name, human.Count(m.Partitions, "partition"))
+	case stoppedOrCrashed:
+		w.say("%s stopped or crashed, and its session has run out.", m.Name)
+	case crashed:
+		w.say("%s stopped heartbeating and was evicted: it crashed, froze or lost the network.", m.Name)
+	}
+	if sym.exit != nil {
+		s.addEvictionFacts(w, sym.exit)
+	} else if m.GoneBecause != "" {
+		w.fact(cluster.Inferred, "Nobody reads them until it is back or its %s session timeout ends: %s.", session, m.GoneBecause)
+	}
+}
+
+func (s *Signals) addEvictionFacts(w *wording, exit *membership.Exit) {
+	w.fact(cluster.Inferred, "Kafka does not say why a member left, but %s.", exit.Basis)
+	if exit.Flapping {
+		w.fact(cluster.Measured, "It keeps leaving and coming back, and the group rebalances each time.")
+	}
+	if s.backlogWithoutMembers() {
+		w.fact(cluster.Measured, "No member is left, so nothing is being read.")
+	}
+}
+
+func (s *Signals) wordPoll(w *wording, sym *symptom) {
+	m := sym.member
+	gap, worst, limit := m.Poll.Current, m.Poll.Worst, m.Poll.Limit
+	switch sym.reason {
+	case pollTimedOut:
+		w.say("%s did not poll within its limit and left the group.", m.Name)
+		s.addEvictionFacts(w, sym.exit)
+	case stillHung:
+		w.say("%s was evicted for not polling, and is still hung.", m.Name)
+		w.fact(cluster.Measured, "Its own metrics show no poll for %s.", human.Duration(sym.exit.Hung))
+	case longPollGap:
+		w.say("%s took %s between polls, against its %s limit.", m.Name, human.Duration(worst.Value), membership.FormatLimit(limit))
+		w.fact(worst.Evidence, "The gap comes from %s.", worst.Basis)
+	case notPolling:
+		if limit.Known() {
+			w.say("%s has not polled for %s of its %s limit.", m.Name, human.Duration(gap.Value), membership.FormatLimit(limit))
+		} else {
+			w.say("%s has been in its handler for %s, and its library will wait for ever.", m.Name, human.Duration(gap.Value))
+		}
+		w.fact(gap.Evidence, "The gap comes from %s.", gap.Basis)
+		if age := m.Heartbeat.Current; age.Evidence == cluster.Measured {
+			w.fact(cluster.Measured, "Its last heartbeat was %s ago. Those come from a background thread, and say nothing of the handler.", human.Duration(age.Value))
+		}
+	}
+}
+
+func (s *Signals) wordRebalance(w *wording, sym *symptom) {
+	switch m, series := sym.member, &s.Membership.Rebalances; {
+	case sym.reason == briefRebalance:
+		w.say("The group is rebalancing, which should take a few seconds.")
+	case sym.reason == rebalanceStorm:
+		w.say("%s in %s: %d joined and %d left.", human.Count(max(series.Rounds, 1), "rebalance"), s.ago(series.Began), series.Joins, series.Leaves)
+		if s.eager {
+			w.fact(cluster.Measured, "Its rebalances are eager: every member stops reading in each one.")
+		}
+		if series.TimeLost > 0 {
+			w.fact(cluster.Inferred, "At least %s was spent rebalancing.", human.Duration(series.TimeLost))
+		}
+		if m != nil {
+			w.fact(cluster.Measured, "%s keeps leaving and coming back.", m.Name)
+		}
+	case m == nil:
+		w.say("The group has been rebalancing for %s.", s.ago(sym.onset))
+	default:
+		w.say("The group has been rebalancing for %s, held up by %s.", s.ago(sym.onset), m.Name)
+		if m.Revoking {
+			w.fact(cluster.Measured, "It has not given up the partitions that the coordinator asked for.")
+		} else {
+			w.fact(cluster.Inferred, "Of the members that were there before, it has gone longest without a sign of polling.")
+		}
+	}
+}
+
+func (s *Signals) wordNoMembers(w *wording, sym *symptom) {
+	w.summary = "The group has no members."
+	if n := s.Backlog.Records; n.Value > 0 {
+		w.say("The group has no members, and a backlog of %s.", bounded(n, records))
+	}
+	switch {
+	case sym.reason == abandoned:
+		w.fact(cluster.Measured, "It has had no member and no progress since Rackpulse first saw it.")
+	case sym.exit != nil:
+		w.fact(cluster.Inferred, "The last member, %s, is gone: %s.", sym.exit.Member, sym.exit.Basis)
+	case s.selfAssigned():
+		w.fact(cluster.Measured, "Its commits last moved %s ago.", s.ago(s.Backlog.AdvancedAt))
+	}
+}
+
+func (s *Signals) wordStall(w *wording, sym *symptom) {
+	p := sym.stall
+	if others := s.stalls[1:]; len(others) > 0 {
+		w.fact(cluster.Measured, "Also stuck: %s.", listStalls(others))
+	}
+	if sym.reason == openTransaction {
+		w.say("A transaction left open at offset %d of %s has held the group back for %s.", p.Commit.Value+p.Markers, p.Label(), human.Duration(p.Waiting))
+		w.fact(cluster.Measured,
+			"The commit stands at the partition's last stable offset, past which read_committed consumers are given nothing. The consumer is not at fault.")
+		return
+	}
+
+	w.say("%s has been stuck at offset %d for %s, with %s to read.", p.Label(), p.Commit.Value, human.Duration(p.Waiting), bounded(p.Lag.Figure(), records))
+	if timeout := s.Backlog.StallTimeout; timeout.Learned {
+		w.fact(cluster.Inferred, "This group's commits normally move well within %s.", human.Duration(timeout.Usual))
+	} else {
+		w.fact(cluster.Unknown, "How often this group normally commits is not known yet.")
+	}
+	switch sym.reason {
+	case unassigned:
+		w.fact(cluster.Measured, "The partition is assigned to no member.")
+	case ownerRestarts:
+		w.fact(cluster.Measured, "Its owner, %s, keeps restarting.", p.Owner)
+	case pausedOrRetrying:
+		w.fact(cluster.Inferred, "Its owner, %s, is still at work, so it has paused the partition or keeps retrying a record.", p.Owner)
+	case ownerSilent:
+		w.fact(cluster.Inferred, "Its owner, %s, is still a member but commits nothing: its handler hangs, or keeps retrying a record.", p.Owner)
+	}
+}
+
+func listStalls(stalls []stall) string {
+	const listed = 3
+	var places []string
+	for _, p := range stalls[:min(len(stalls), listed)] {
+		places = append(places, fmt.Sprintf("%s at offset %d", p.Label(), p.Commit.Value))
+	}
+	if more := len(stalls) - listed; more > 0 {
+		places = append(places, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(places, ", ")
+}
+
+func (s *Signals) wordFallingBehind(w *wording, sym *symptom) {
+	b, spot := &s.Backlog, s.Group.Hotspot.Value
+	switch {
+	case sym.reason == nearRetention:
+		w.say("The group is %s behind, and retention may delete unread records in %s.", human.Duration(b.Behind.Value), human.Duration(b.UntilLoss.Value))
+	case b.ConsumeRate.Value >= b.ProduceRate.Value:
+		w.say("The group has fallen %s behind. It has stopped losing ground, but is not clearly catching up yet.", bounded(b.Behind, human.Duration))
+	default:
+		w.say("Records arrive at %s a second and are read at %s, so the group is %s behind and losing ground.",
+			human.Number(b.ProduceRate.Value), human.Number(b.ConsumeRate.Value), bounded(b.Behind, human.Duration))
+	}
+	switch sym.reason {
+	case hotPartition:
+		w.fact(cluster.Measured, "%s alone holds %s of the backlog.", spot.Partition.Label(), human.Percent(spot.PartitionShare))
+	case slowMember:
+		w.fact(cluster.Measured, "%s holds %s of the backlog.", spot.Member, human.Percent(spot.MemberShare))
+	}
+}
+
+func (s *Signals) wordUnknown(w *wording, sym *symptom) {
+	switch g, tp := s.Group, sym.partition.Value; sym.reason {
+	case coordinatorSilent:
+		w.say("The group's coordinator, last seen on broker %d, did not answer.", g.Coordinator.Value)
+	case notAConsumerGroup:
+		kind := string(g.Type)
+		if g.Type == cluster.ClassicGroup {
+			kind = cmp.Or(g.ProtocolType, kind)
+		}
+		w.say("This is a %s group, not a group of consumers, so it is listed but not judged.", kind)
+	case notDescribed:
+		w.say("The group's coordinator did not describe it.")
+	case commitsUnreadable:
+		w.say("The group's commits could not be read.")
+	case partitionNeverCommitted:
+		w.say("%s has been growing for %s with no commit, though the group commits elsewhere.", tp.Label(), human.Duration(s.since(sym.onset)))
+	case commitPastEnd:
+		w.say("The commit for %s is offset %d, past the end of the log at %d.", tp.Label(), sym.offset.Value, s.partition(tp).End.Value)
+	case partitionsUnreadable:
+		w.say("Some of the group's partitions cannot be read, so its lag is not known.")
+	case noCommits:
+		w.say("The group has committed nothing, so its progress cannot be seen.")
+	case notSeenToMove:
+		w.say("The group has a backlog of %s, and has not been seen to move yet.", bounded(s.Backlog.Records, records))
+	}
+}
+
+func (s *Signals) keepingUpSummary() string {
+	switch b := &s.Backlog; {
+	case b.Records.Value == 0:
+		return "The group is caught up."
+	case b.CatchUp.Value > 0:
+		return "The group is " + bounded(b.Records, records) + " behind, and should catch up in " + human.Duration(b.CatchUp.Value) + "."
+	case b.CatchUp.Known():
+		return "The group is keeping up, " + bounded(b.Records, records) + " behind."
+	case b.ConsumeRate.Value == 0:
+		return "The group is " + bounded(b.Records, records) + " behind, and its next commit is not overdue."
+	}
+	return "The group is reading, " + bounded(s.Backlog.Records, records) + " behind."
+}
+
+// addBacklogFacts says how large the backlog is, and whether it will be read in time.
+func (s *Signals) addBacklogFacts(w *wording) {
+	b := &s.Backlog
+	switch {
+	case b.Records.Value == 0:
+		return
+	case b.Behind.Known():
+		w.fact(min(b.Records.Evidence, b.Behind.Evidence), "The backlog is %s, the oldest written %s ago.", bounded(b.Records, records), bounded(b.Behind, human.Duration))
+	default:
+		w.fact(b.Records.Evidence, "The backlog is %s.", bounded(b.Records, records))
+	}
+	if b.CatchUp.Value > 0 {
+		w.fact(cluster.Inferred, "At this pace it catches up in %s.", human.Duration(b.CatchUp.Value))
+	}
+	if b.UntilLoss.Known() && b.Expired.Value == 0 && !s.catchesUpInTime {
+		w.fact(cluster.Inferred, "Retention leaves %s before unread records are deleted.", bounded(b.UntilLoss, human.Duration))
+	}
+}
+
+// addLagNotes explains what the group's figures leave out, whatever the verdict.
+func (s *Signals) addLagNotes(w *wording) {
+	var uncommitted int
+	var unsubscribed []string
+	for i := range s.Backlog.Partitions {
+		switch p := &s.Backlog.Partitions[i]; {
+		case p.Unsubscribed:
+			unsubscribed = append(unsubscribed, p.Topic)
+		case !p.Commit.Known:
+			uncommitted++
+		}
+	}
+	if s.selfAssigned() {
+		w.fact(cluster.Inferred, "It commits without members, as Flink, Spark and other users of assign() do.")
+	}
+	if uncommitted > 0 && s.Backlog.Records.Known() {
+		w.fact(cluster.Measured, "The sums leave out %s with no commit.", human.Count(uncommitted, "partition"))
+	}
+	for _, topic := range slices.Compact(unsubscribed) {
+		w.fact(cluster.Measured, "It has commits for %s but no longer subscribes to it, so that lag is not counted.", topic)
+	}
+}
+
+func (s *Signals) ago(t time.Time) string {
+	return human.Duration(max(s.since(t), 0).Round(time.Second))
+}
+
+var boundWords = [...]string{cluster.Exact: "", cluster.AtMost: "at most ", cluster.AtLeast: "at least "}
+
+// bounded writes a known figure with its bound.
+func bounded[T any](f cluster.Figure[T], unit func(T) string) string {
+	return boundWords[f.Bound] + unit(f.Value)
+}
+
+func records(n int64) string { return human.Count(n, "record") }

@@ -1,0 +1,77 @@
+package insight
+
+import (
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// Partition is a group's position in one partition that it has a commit for, is
+// assigned or subscribes to. Every cycle builds one for each, so its size matters.
+type Partition struct {
+	cluster.TopicPartition
+	Owner  string               // a Member.Name; empty when unassigned
+	Commit cluster.Maybe[int64] // unknown means "no commit"
+	End    cluster.Maybe[int64]
+
+	Lag              CompactFigure[int64]
+	Expired, Markers int64
+	Behind           CompactFigure[time.Duration]
+	// Waiting is how long the commit has been unchanged with records to read.
+	Waiting time.Duration
+
+	Unsubscribed    bool // the group no longer reads this topic; left out of sums
+	BeyondEnd       bool // the commit has stayed past the end of the log
+	OpenTransaction bool // the commit is at a transaction that is still open
+}
+
+// CompactFigure is a cluster.Figure in half the space. Its zero value is unknown.
+type CompactFigure[T any] struct {
+	Value T
+	Basis Basis
+}
+
+// Figure returns the value with its evidence, bound and basis.
+func (f CompactFigure[T]) Figure() cluster.Figure[T] {
+	b := &bases[f.Basis]
+	return cluster.Figure[T]{Value: f.Value, Evidence: b.evidence, Bound: b.bound, Basis: b.text}
+}
+
+// Known reports whether the figure has a value.
+func (f CompactFigure[T]) Known() bool { return bases[f.Basis].evidence != cluster.Unknown }
+
+// Basis is a code for how a partition's lag or age is known, or why it is not.
+type Basis uint8
+
+// The bases.
+const (
+	NoCommit Basis = iota
+	EndUnreadable
+	NeedsSecondCollection
+	FromOffsets
+	MayBeCompacted
+	MayBeMarker
+	NothingUnread
+	FromTimestamp
+	FromLogGrowth
+	WrittenBeforeStart
+)
+
+var bases = [...]struct {
+	evidence cluster.Evidence
+	bound    cluster.Bound
+	text     string
+}{
+	NoCommit:              {cluster.Unknown, cluster.Exact, "no commit"},
+	EndUnreadable:         {cluster.Unknown, cluster.Exact, "the partition's end offset could not be read"},
+	NeedsSecondCollection: {cluster.Unknown, cluster.Exact, "needs a second collection"},
+	FromOffsets:           {cluster.Measured, cluster.Exact, "end offset minus committed offset"},
+	MayBeCompacted:        {cluster.Inferred, cluster.AtMost, "compaction may have removed some of these offsets"},
+	MayBeMarker:           {cluster.Inferred, cluster.AtMost, "may be a transaction marker: Read on the topic would tell"},
+	NothingUnread:         {cluster.Measured, cluster.Exact, "nothing is unread"},
+	FromTimestamp:         {cluster.Measured, cluster.Exact, "the timestamp of the first unread batch"},
+	FromLogGrowth:         {cluster.Inferred, cluster.Exact, "when the end offset passed the commit"},
+	WrittenBeforeStart:    {cluster.Inferred, cluster.AtLeast, "written before Rackpulse began to watch"},
+}
+
+func (b Basis) String() string { return bases[b].text }
