@@ -10,13 +10,13 @@ import (
 )
 
 // SaveAlerts replaces the stored alerts, silences and outbox with the ledger's.
-func (s *Store) SaveAlerts(ctx context.Context, ledger alert.Ledger) error {
+func (s *Store) SaveAlerts(ctx context.Context, ledger alert.SavedState) error {
 	return wrap("store alerts", s.write(ctx, func(t txn) error {
 		if err := t.exec(`DELETE FROM alerts; DELETE FROM alert_silences`); err != nil {
 			return err
 		}
-		for i := range ledger.Books {
-			if err := saveTracker(t, &ledger.Books[i]); err != nil {
+		for i := range ledger.Trackers {
+			if err := saveTracker(t, &ledger.Trackers[i]); err != nil {
 				return err
 			}
 		}
@@ -62,7 +62,7 @@ func saveOutbox(t txn, outbox []alert.Delivery) error {
 			continue
 		}
 		err := t.exec(`INSERT OR REPLACE INTO alert_outbox VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-			d.ID, d.Notice.Told.Channel, d.Outcome, d.Attempts, optionalTime(d.Tried), optionalTime(d.Due), d.Failure, asJSON{d.Notice})
+			d.ID, d.Notice.Notified.Channel, d.Outcome, d.Attempts, optionalTime(d.Tried), optionalTime(d.Due), d.Failure, asJSON{d.Notice})
 		if err != nil {
 			return err
 		}
@@ -76,15 +76,15 @@ func saveOutbox(t txn, outbox []alert.Delivery) error {
 }
 
 // Alerts returns the stored ledger, and the number of damaged rows that it leaves out.
-func (s *Store) Alerts(ctx context.Context) (ledger alert.Ledger, damaged int, err error) {
+func (s *Store) Alerts(ctx context.Context) (ledger alert.SavedState, damaged int, err error) {
 	var cluster string
 	var body []byte
 	trackerOfRow := func() *alert.Tracker {
-		i := slices.IndexFunc(ledger.Books, func(tracker alert.Tracker) bool { return tracker.Cluster == cluster })
+		i := slices.IndexFunc(ledger.Trackers, func(tracker alert.Tracker) bool { return tracker.Cluster == cluster })
 		if i < 0 {
-			i, ledger.Books = len(ledger.Books), append(ledger.Books, alert.Tracker{Cluster: cluster})
+			i, ledger.Trackers = len(ledger.Trackers), append(ledger.Trackers, alert.Tracker{Cluster: cluster})
 		}
-		return &ledger.Books[i]
+		return &ledger.Trackers[i]
 	}
 	decode := func(into any) bool {
 		ok := json.Unmarshal(body, into) == nil

@@ -23,7 +23,7 @@ func TestAlertsReadBackAsTheyWereLastSaved(t *testing.T) {
 	testkit.Must(t, err)
 	_, err = tracker.Acknowledge(policy, tracker.Alerts[0].ID, record, now)
 	testkit.Must(t, err)
-	ledger := alert.Ledger{Books: []alert.Tracker{tracker}}
+	ledger := alert.SavedState{Trackers: []alert.Tracker{tracker}}
 	for i, n := range notices {
 		ledger.Outbox = append(ledger.Outbox, alert.Delivery{ID: int64(i + 1), Notice: n, Outcome: alert.Queued})
 	}
@@ -43,7 +43,7 @@ func TestAlertsReadBackAsTheyWereLastSaved(t *testing.T) {
 	testkit.Must(t, db.SaveAlerts(t.Context(), ledger))
 	check(0)
 
-	ledger.Books[0].Alerts, ledger.Outbox = tracker.Alerts[1:], ledger.Outbox[1:]
+	ledger.Trackers[0].Alerts, ledger.Outbox = tracker.Alerts[1:], ledger.Outbox[1:]
 	d := &ledger.Outbox[1]
 	d.Attempts, d.Tried, d.Due, d.Failure = 1, now, now.Add(time.Minute), "refused"
 	testkit.Must(t, db.SaveAlerts(t.Context(), ledger))

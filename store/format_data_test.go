@@ -54,7 +54,7 @@ func (f *fixture) saveFormatData() {
 	f.ok(f.SaveReport(ctx, issued, ""))
 	f.ok(f.SaveDelivery(ctx, issued.Cluster, issued.Period.FirstDay, 1, filled[report.Delivery]()))
 	f.ok(f.SaveSession(ctx, filled[auth.Session]()))
-	f.ok(f.SaveAlerts(ctx, filled[alert.Ledger]()))
+	f.ok(f.SaveAlerts(ctx, filled[alert.SavedState]()))
 }
 
 // answers reads the fixture's data back, as JSON. A question may be added here, but none

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"crypto/sha256"
 	"encoding/json"
@@ -123,6 +124,10 @@ func writeFixture(t *testing.T, dir, sums string) {
 	}
 }
 
+// renamedFields maps the Go names of fields in a fixture's answers to their present
+// names. The database does not hold these names.
+var renamedFields = map[string]string{"Books": "Trackers", "Link": "Cause", "Also": "OtherCauses"}
+
 // wantSubset compares two JSON values. got may have extra fields.
 func wantSubset(t *testing.T, path string, got, want any) {
 	t.Helper()
@@ -130,7 +135,7 @@ func wantSubset(t *testing.T, path string, got, want any) {
 	case map[string]any:
 		fields, _ := got.(map[string]any)
 		for name := range want {
-			wantSubset(t, path+"."+name, fields[name], want[name])
+			wantSubset(t, path+"."+name, fields[cmp.Or(renamedFields[name], name)], want[name])
 		}
 		return
 	case []any:

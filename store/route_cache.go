@@ -74,10 +74,10 @@ func (l *routeList) readNewer(t txn, cluster, day int64) (*routeList, error) {
 	err := t.each(`SELECT id, `+routeColumns+` FROM routes NOT INDEXED WHERE id > ? AND cluster_id = ? AND last_day >= ? ORDER BY id`,
 		args{last, cluster, day}, func() {
 			r.Evidence = record.Evidence(evidence)
-			r.Kind, r.Link = intern(r.Kind), intern(r.Link)
+			r.Kind, r.Cause = intern(r.Kind), intern(r.Cause)
 			r.Group, r.Topic, r.Team, r.FromZone, r.ToZone = intern(r.Group), intern(r.Topic), intern(r.Team), intern(r.FromZone), intern(r.ToZone)
 			ids, routes = append(ids, id), append(routes, r)
-		}, &id, &r.Kind, &r.Group, &r.Topic, &r.FromZone, &r.ToZone, &r.Team, &r.Link, &r.Also, &r.Unchecked, &evidence)
+		}, &id, &r.Kind, &r.Group, &r.Topic, &r.FromZone, &r.ToZone, &r.Team, &r.Cause, &r.OtherCauses, &r.Unchecked, &evidence)
 
 	list := &routeList{slices.Concat(l.ids, ids), slices.Concat(l.routes, routes), slices.Clone(l.order), l.added + len(ids)}
 	for i := len(l.ids); i < len(list.ids); i++ {
@@ -92,7 +92,7 @@ func compareRoutes(a, b *insight.Route) int {
 		return order
 	}
 	return cmp.Or(cmp.Compare(a.FromZone, b.FromZone), cmp.Compare(a.ToZone, b.ToZone), cmp.Compare(a.Team, b.Team),
-		cmp.Compare(a.Link, b.Link), cmp.Compare(a.Also, b.Also), cmp.Compare(a.Unchecked, b.Unchecked), cmp.Compare(a.Evidence, b.Evidence))
+		cmp.Compare(a.Cause, b.Cause), cmp.Compare(a.OtherCauses, b.OtherCauses), cmp.Compare(a.Unchecked, b.Unchecked), cmp.Compare(a.Evidence, b.Evidence))
 }
 
 // intern makes equal names share memory, which also makes them fast to compare.

@@ -75,9 +75,11 @@ func TestRoutesThatDifferInOneFieldStayApart(t *testing.T) {
 	var want []insight.Traffic
 	for i, change := range []func(*insight.Route){ // in the order that they are read
 		func(*insight.Route) {},
-		func(r *insight.Route) { r.Unchecked = insight.LinksOf(insight.NoSelector) },
-		func(r *insight.Route) { r.Also = insight.LinksOf(insight.NoClientRack, insight.NoLocalReplica) },
-		func(r *insight.Route) { r.Link = insight.NoSelector },
+		func(r *insight.Route) { r.Unchecked = insight.CrossZoneCausesOf(insight.NoSelector) },
+		func(r *insight.Route) {
+			r.OtherCauses = insight.CrossZoneCausesOf(insight.NoClientRack, insight.NoLocalReplica)
+		},
+		func(r *insight.Route) { r.Cause = insight.NoSelector },
 		func(r *insight.Route) { r.Team = awkward },
 		func(r *insight.Route) { r.Kind = insight.Monitoring },
 		func(r *insight.Route) { r.Kind = insight.Produce },

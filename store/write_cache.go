@@ -115,7 +115,7 @@ func (cache *writeCache) routeID(t txn, r insight.Route) (int64, error) {
 		ON CONFLICT DO UPDATE SET last_day = max(last_day, excluded.last_day) RETURNING id`,
 		args{
 			cache.cluster, string(r.Kind), r.Group, r.Topic, r.FromZone, r.ToZone,
-			r.Team, string(r.Link), int64(r.Also), int64(r.Unchecked), int64(r.Evidence), cache.day,
+			r.Team, string(r.Cause), int64(r.OtherCauses), int64(r.Unchecked), int64(r.Evidence), cache.day,
 		}, &row.id)
 	cache.routes[r] = row
 	return row.id, err

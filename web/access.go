@@ -49,7 +49,7 @@ func (s *server) signInRequired() bool { return s.Gate != nil && s.Gate.Required
 // name, because an attacker's page has no token.
 func (s *server) knownHostsOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.Gate == nil || s.Gate.KnowsHost(r.Host) || s.Gate.TokenRole(r) != auth.Nobody {
+		if s.Gate == nil || s.Gate.AllowsHost(r.Host) || s.Gate.TokenRole(r) != auth.Nobody {
 			next.ServeHTTP(w, r)
 			return
 		}
@@ -96,8 +96,8 @@ func (s *server) authenticate(next http.Handler) http.Handler {
 
 func (s *server) visitor(r *http.Request) auth.Visitor {
 	for _, cookie := range r.CookiesNamed(sessionCookie) {
-		if holder, ok := s.Gate.Holder(cookie.Value); ok {
-			return holder
+		if visitor, ok := s.Gate.VisitorOf(cookie.Value); ok {
+			return visitor
 		}
 	}
 	return auth.Visitor{Role: s.Gate.TokenRole(r)}

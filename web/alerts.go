@@ -18,7 +18,7 @@ import (
 func (s *server) alerts(r *request) (page ui.Page, err error) {
 	a := s.alertsView(r)
 	var resolved []*alert.Alert
-	for _, one := range a.Shown(r.Now) {
+	for _, one := range a.Visible(r.Now) {
 		switch {
 		case !one.Concerns(r.Team):
 		case one.Open():

@@ -38,7 +38,7 @@ func handlerWithAlert(name string) (http.Handler, string) {
 	queued := alert.Delivery{ID: 1, Notice: tracker.Step(&settings.Policy, c, c.At)[0], Outcome: alert.Queued}
 	opts := options(c, fakePast)
 	opts.Now = time.Now
-	opts.Alerts = dispatch.New(nil, nil, alert.Ledger{Books: []alert.Tracker{tracker}, Outbox: []alert.Delivery{queued}}, settings, slog.Default())
+	opts.Alerts = dispatch.New(nil, nil, alert.SavedState{Trackers: []alert.Tracker{tracker}, Outbox: []alert.Delivery{queued}}, settings, slog.Default())
 	return web.New(opts), tracker.Alerts[0].ID
 }
 

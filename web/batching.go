@@ -13,7 +13,7 @@ import (
 
 func (s *server) batching(r *request) (ui.Page, error) {
 	prices := s.prices(r)
-	b := &view.Batching{Prices: prices, Ranked: prices.Rank(r.Cluster)}
+	b := &view.Batching{Prices: prices, Ranked: prices.RankTopics(r.Cluster)}
 	var topicsErr, producersErr error
 	b.Topics, topicsErr = view.BatchingTable(r.Scope, prices).Apply(r.URL, b.Ranked)
 	b.Producers, producersErr = view.ProducerTable(r.Scope).Apply(r.URL, r.Cluster.Producers)

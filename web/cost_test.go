@@ -21,7 +21,7 @@ func clusterWithTraffic() (*insight.Cluster, *fakePast) {
 	c, p := shopCluster("orders")
 	c.Teams = attribution.Teams{{Name: "checkout", Groups: []string{"orders"}}, {Name: "platform", Topics: []string{"*"}}}
 	fetch := &p.traffic.Routes[0]
-	fetch.Kind, fetch.Link = insight.Fetch, insight.NoClientRack
+	fetch.Kind, fetch.Cause = insight.Fetch, insight.NoClientRack
 	replication := insight.Traffic{
 		Route:  insight.Route{Kind: insight.Replication, Topic: "orders", FromZone: "orders", ToZone: "b", Evidence: cluster.Inferred},
 		Volume: insight.Volume{Bytes: 300 << 30, CrossZone: 300 << 30, CrossZoneLow: 300 << 30, CrossZoneHigh: 300 << 30},
@@ -49,6 +49,8 @@ func TestCostPageLeadsWithTheFix(t *testing.T) {
 func TestCostPageRanksBatchingButDoesNotAddIt(t *testing.T) {
 	c, p := clusterWithTraffic()
 	c.Topics[0].Batching.Waste.BytesPerSecond = cluster.Infer(float64(1<<20), cluster.Exact, "a prediction")
+	written := insight.Route{Kind: insight.Produce, Topic: "orders", FromZone: "b", ToZone: "b", Evidence: cluster.Inferred}
+	p.traffic.Routes = append(p.traffic.Routes, insight.Traffic{Route: written, Volume: insight.Volume{Bytes: 150 << 30}})
 	h := newHandler(c, p)
 	get(t, h, root+"/cost", http.StatusOK).wantText("would save $146 a month", "Batch the writes to orders", "Set client.rack on orders", "they are not in the total")
 	get(t, h, root+"/cost?from=2026-03-08T12:00:00Z&to=2026-03-09T06:00:00Z", http.StatusOK).wantNoText("Batch the writes")

@@ -25,7 +25,7 @@ func (s *server) overview(r *request) (ui.Page, error) {
 		return ui.Page{}, err
 	}
 	if traffic, err := s.Past.Traffic(r.context(), r.Cluster.Name, window.Range); s.checkHistory(r, err) {
-		o.Costs = &summary.Costs{Bill: s.Price.For(r.Whole).Brief(r.Whole, traffic, r.Team)}
+		o.Costs = &summary.Costs{Bill: s.Price.For(r.Whole).BillByTeamAndGroup(r.Whole, traffic, r.Team)}
 	}
 	return ui.Page{Answer: answer, HasRange: true, Body: view.OverviewPage(r.Scope, o)}, nil
 }

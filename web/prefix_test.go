@@ -77,7 +77,7 @@ func fullOptions(t *testing.T, name string) web.Options {
 	resolved.ID, resolved.Resolved = "resolved", now
 	tracker.Alerts = append(tracker.Alerts, resolved)
 	tracker.Silences = []alert.Silence{{ID: "s1", Groups: "other", Note: alert.Note{At: now, Until: now.Add(time.Hour)}}}
-	opts.Alerts = dispatch.New(nil, nil, alert.Ledger{Books: []alert.Tracker{tracker}, Outbox: []alert.Delivery{queued}}, settings, opts.Logger)
+	opts.Alerts = dispatch.New(nil, nil, alert.SavedState{Trackers: []alert.Tracker{tracker}, Outbox: []alert.Delivery{queued}}, settings, opts.Logger)
 	return opts
 }
 

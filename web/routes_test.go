@@ -27,7 +27,7 @@ var (
 func TestNoRouteIsLeftOpen(t *testing.T) {
 	t.Parallel()
 	settings := withUsers()
-	settings.OIDC = oidctest.Start(t, oidctest.Script{}).Settings()
+	settings.OIDC = oidctest.Start(t, oidctest.Behavior{}).Settings()
 	const base = "http://" + ownHost
 	handler := handlerWithSignIn(t, "orders", base, settings)
 	anonymous, viewer, operator := newTestClient(t, handler, base), newTestClient(t, handler, base), newTestClient(t, handler, base)

@@ -85,9 +85,9 @@ func (s *server) signInByPassword(w http.ResponseWriter, r *http.Request) {
 	s.startSession(w, r, ticket, page.Next)
 }
 
-func (s *server) startSession(w http.ResponseWriter, r *http.Request, ticket auth.Ticket, next string) {
+func (s *server) startSession(w http.ResponseWriter, r *http.Request, ticket auth.SessionCookie, next string) {
 	s.endSessions(r)
-	setCookie(w, r, sessionCookie, ticket.Key, "", ticket.Lasts)
+	setCookie(w, r, sessionCookie, ticket.Key, "", ticket.Lifetime)
 	redirect(w, r, next, http.StatusSeeOther)
 }
 

@@ -16,7 +16,7 @@ import (
 
 func TestSignInInABrowser(t *testing.T) {
 	settings := withUsers()
-	settings.OIDC = oidctest.Start(t, oidctest.Script{}).Settings()
+	settings.OIDC = oidctest.Start(t, oidctest.Behavior{}).Settings()
 	server := httptest.NewUnstartedServer(nil)
 	origin := "http://" + server.Listener.Addr().String()
 	server.Config.Handler = handlerWithSignIn(t, "orders", origin+prefix, settings)

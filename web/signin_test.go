@@ -93,7 +93,7 @@ func (client *testClient) throughProvider(next string) string {
 }
 
 func TestSigningInThroughAProvider(t *testing.T) {
-	provider := oidctest.Start(t, oidctest.Script{Down: true})
+	provider := oidctest.Start(t, oidctest.Behavior{Down: true})
 	settings := withUsers()
 	settings.OIDC = provider.Settings()
 	handler := handlerWithSignIn(t, "orders", publicURL, settings)
@@ -102,7 +102,7 @@ func TestSigningInThroughAProvider(t *testing.T) {
 	client.open(prefix + "/sign-in/oidc").wantStatus(http.StatusServiceUnavailable).wantText("cannot be reached")
 	client.signIn("operator", password, "").wantRedirect(prefix + "/")
 
-	provider.Follow(oidctest.Script{})
+	provider.SetBehavior(oidctest.Behavior{})
 	client = newTestClient(t, handler, publicURL)
 	const group = root + "/group?name=a%2Fb;%FF"
 	first, second := client.throughProvider(group), client.throughProvider(root) // two tabs
@@ -116,7 +116,7 @@ func TestSigningInThroughAProvider(t *testing.T) {
 		"<b> is in no group":       {"groups": []string{"chess"}, "preferred_username": "<b>"},
 		"answer could not be used": {"aud": "other"},
 	} {
-		provider.Follow(oidctest.Script{IDToken: claims})
+		provider.SetBehavior(oidctest.Behavior{IDToken: claims})
 		client = newTestClient(t, handler, publicURL)
 		client.open(client.throughProvider(root)).wantText(want)
 		client.open(prefix + "/").wantRedirect(prefix + "/sign-in")

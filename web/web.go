@@ -43,7 +43,7 @@ type Past interface {
 	Finding(ctx context.Context, cluster, id string) (insight.Finding, error)
 	// FindingSeries returns the evidence that a finding keeps of one group.
 	FindingSeries(ctx context.Context, cluster, id, group string, maxPoints int, metrics ...history.Metric) ([]history.Series, error)
-	pricing.Past
+	pricing.TrafficStore
 }
 
 // Options is what the handler needs. Present, Past and Price are required.
@@ -59,9 +59,9 @@ type Options struct {
 	Now     func() time.Time       // time.Now if nil
 	Logger  *slog.Logger           // slog.Default() if nil
 
-	Gate      *auth.Gate   // nil lets anyone in, under any host name
-	Ingest    http.Handler // the push routes, which check their own tokens; nil leaves them out
-	PublicURL string       // may be empty, and has no trailing slash
+	Gate      *auth.Authenticator // nil lets anyone in, under any host name
+	Ingest    http.Handler        // the push routes, which check their own tokens; nil leaves them out
+	PublicURL string              // may be empty, and has no trailing slash
 }
 
 type server struct{ Options }
@@ -75,7 +75,7 @@ func New(opts Options) http.Handler {
 		opts.Logger = slog.Default()
 	}
 	if opts.Alerts == nil {
-		opts.Alerts = dispatch.New(nil, nil, alert.Ledger{}, dispatch.Settings{}, opts.Logger) // never run
+		opts.Alerts = dispatch.New(nil, nil, alert.SavedState{}, dispatch.Settings{}, opts.Logger) // never run
 	}
 	s := &server{opts}
 

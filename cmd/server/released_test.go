@@ -121,7 +121,7 @@ func (c fixedClusters) Clusters() []*insight.Cluster { return c }
 func (fixedClusters) Ready() bool                    { return false }
 
 func (s *surface) routes() {
-	gate := &auth.Gate{Settings: auth.Settings{OIDC: &auth.OIDC{}}}
+	gate := &auth.Authenticator{Settings: auth.Settings{OIDC: &auth.OIDC{}}}
 	site := web.New(web.Options{Present: fixedClusters{}, Reports: &report.Generator{}, Ingest: http.NotFoundHandler(), Gate: gate})
 	testkit.Must(s, chi.Walk(site.(chi.Routes), func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		pushes := strings.HasPrefix(route, "/ingest/") || route == "/v1/metrics" // routed for every method

@@ -24,7 +24,7 @@ func serve(ctx context.Context, flags config.Flags, getenv func(string) string, 
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
 
-	written := flags.Written(getenv)
+	written := flags.Digests(getenv)
 	running, err := app.Start(ctx, cfg, app.Options{Version: version(), Written: written, Logger: slog.New(slog.NewTextHandler(stderr, nil))})
 	if err != nil {
 		return err
@@ -36,7 +36,7 @@ func serve(ctx context.Context, flags config.Flags, getenv func(string) string, 
 			if cfg, err := flags.Load(getenv); err != nil {
 				running.RefuseReload(err)
 			} else {
-				running.Reload(cfg, flags.Written(getenv))
+				running.Reload(cfg, flags.Digests(getenv))
 			}
 		case <-ctx.Done():
 			return running.Stop()

@@ -50,19 +50,19 @@ type Alert struct {
 	// Content is the latest description. Its severity never falls once the alert has fired.
 	Content `json:"story"`
 
-	Fired    time.Time `json:"fired,omitzero"`    // zero while pending
-	Calm     time.Time `json:"calm,omitzero"`     // when the problem stopped; zero while it lasts
-	Resolved time.Time `json:"resolved,omitzero"` // zero while open
-	Waiting  string    `json:"waiting,omitempty"` // why it has not fired yet
-	Ack      *Note     `json:"ack,omitempty"`
-	Notified []Told    `json:"told,omitempty"`
+	Fired    time.Time  `json:"fired,omitzero"`    // zero while pending
+	Ended    time.Time  `json:"calm,omitzero"`     // when the problem stopped; zero while it lasts
+	Resolved time.Time  `json:"resolved,omitzero"` // zero while open
+	Waiting  string     `json:"waiting,omitempty"` // why it has not fired yet
+	Ack      *Note      `json:"ack,omitempty"`
+	Notified []Notified `json:"told,omitempty"`
 
 	Timers timers `json:"watch"`
 }
 
-// Told records that an alert was sent to a channel, and under which key. The record never changes,
+// Notified records that an alert was sent to a channel, and under which key. The record never changes,
 // so the service can match the resolution to the alert.
-type Told struct {
+type Notified struct {
 	Channel     string           `json:"channel"`
 	Fingerprint string           `json:"fingerprint,omitempty"` // the channel's
 	At          time.Time        `json:"at"`
@@ -87,23 +87,23 @@ const (
 
 // Notice is one change of an alert's state, addressed to one channel.
 type Notice struct {
-	AlertID string    `json:"alert_id"`
-	State   State     `json:"state"` // Firing, Acknowledged or Resolved
-	At      time.Time `json:"at"`
-	Ended   time.Time `json:"ended,omitzero"` // when the problem stopped
-	Test    bool      `json:"test,omitempty"`
-	Told    Told      `json:"told"`
+	AlertID  string    `json:"alert_id"`
+	State    State     `json:"state"` // Firing, Acknowledged or Resolved
+	At       time.Time `json:"at"`
+	Ended    time.Time `json:"ended,omitzero"` // when the problem stopped
+	Test     bool      `json:"test,omitempty"`
+	Notified Notified  `json:"told"`
 	// Content lists only the first few groups. GroupCount counts all of them.
 	Content    `json:"story"`
 	GroupCount int `json:"group_count"`
 }
 
-func (a *Alert) notice(state State, sent Told, now time.Time) Notice {
+func (a *Alert) notice(state State, sent Notified, now time.Time) Notice {
 	const listed = 20
-	n := Notice{AlertID: a.ID, State: state, At: now, Told: sent, Content: a.Content, GroupCount: len(a.Groups)}
+	n := Notice{AlertID: a.ID, State: state, At: now, Notified: sent, Content: a.Content, GroupCount: len(a.Groups)}
 	n.Groups = a.Groups[:min(len(a.Groups), listed)]
 	if state == Resolved {
-		n.Ended = a.Calm
+		n.Ended = a.Ended
 	}
 	return n
 }
@@ -113,7 +113,7 @@ func TestNotice(cluster, channel, by string, now time.Time) Notice {
 	id := digest(cluster, channel, fmt.Sprint(now.UnixNano()))
 	return Notice{
 		AlertID: id, State: Firing, At: now, Test: true,
-		Told: Told{Channel: channel, At: now, Key: "rackpulse-test-" + id, Severity: insight.Notice},
+		Notified: Notified{Channel: channel, At: now, Key: "rackpulse-test-" + id, Severity: insight.Notice},
 		Content: Content{
 			Cluster: cluster, Title: "Test message", Kind: "test", Severity: insight.Notice, Since: now, Path: PagePath(cluster),
 			Summary: fmt.Sprintf("Nothing is wrong. The channel %s is being tested by %s.", channel, shortName(by)),

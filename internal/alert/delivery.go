@@ -22,8 +22,8 @@ const (
 	Failed Outcome = "failed" // will not be retried
 )
 
-// Ledger is the alerting state that must survive a restart.
-type Ledger struct {
-	Books  []Tracker  `json:"Books"` // the store's fixtures of released formats record this name
-	Outbox []Delivery // by ID
+// SavedState is the alerting state that must survive a restart.
+type SavedState struct {
+	Trackers []Tracker
+	Outbox   []Delivery // by ID
 }

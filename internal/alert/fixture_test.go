@@ -66,7 +66,7 @@ func (f *fixture) wantNotices(want ...string) {
 	f.t.Helper()
 	var got []string
 	for _, n := range f.notices[f.checked:] {
-		got = append(got, fmt.Sprintf("%v %s %s %s", n.At.Sub(start), n.Told.Channel, n.State, n.Title))
+		got = append(got, fmt.Sprintf("%v %s %s %s", n.At.Sub(start), n.Notified.Channel, n.State, n.Title))
 	}
 	f.checked = len(f.notices)
 	if diff := cmp.Diff(strings.Join(want, "\n"), strings.Join(got, "\n")); diff != "" {

@@ -52,7 +52,7 @@ func (t *Tracker) notifyChannel(c Channel, alerts []*Alert, now time.Time) (noti
 	}
 	for _, a := range alerts {
 		// The key depends only on subject and severity, so the service merges a repeat after a crash.
-		sent := Told{Channel: c.Name, Fingerprint: c.Fingerprint, At: now, Key: t.key(a.Subject, a.Severity), Severity: a.Severity, Teams: a.Teams}
+		sent := Notified{Channel: c.Name, Fingerprint: c.Fingerprint, At: now, Key: t.key(a.Subject, a.Severity), Severity: a.Severity, Teams: a.Teams}
 		if !storm.IsZero() && a.Cause == insight.GroupCause { // a shared cause keeps its own incident
 			sent.Key, sent.Storm = t.key(fmt.Sprint("storm/", storm.UnixNano()), a.Severity), storm
 		}
@@ -60,7 +60,7 @@ func (t *Tracker) notifyChannel(c Channel, alerts []*Alert, now time.Time) (noti
 		notices = append(notices, a.notice(Firing, sent, now))
 	}
 	// Keep a storm's notices adjacent, so that they are sent as one message.
-	slices.SortStableFunc(notices, func(x, y Notice) int { return x.Told.Storm.Compare(y.Told.Storm) })
+	slices.SortStableFunc(notices, func(x, y Notice) int { return x.Notified.Storm.Compare(y.Notified.Storm) })
 	return notices
 }
 
@@ -93,7 +93,7 @@ func (t *Tracker) key(subject string, severity insight.Severity) string {
 }
 
 func (a *Alert) notifiedIndex(channel string) int {
-	return slices.IndexFunc(a.Notified, func(t Told) bool { return t.Channel == channel })
+	return slices.IndexFunc(a.Notified, func(t Notified) bool { return t.Channel == channel })
 }
 
 // resolve ends the open alerts that over selects. Every channel that was sent an alert gets its
@@ -104,7 +104,7 @@ func (t *Tracker) resolve(p *Policy, over func(*Alert) bool, now time.Time) (not
 		if !a.Open() || !over(a) {
 			continue
 		}
-		a.Calm, a.Resolved = cmp.Or(a.Calm, now), now
+		a.Ended, a.Resolved = cmp.Or(a.Ended, now), now
 		for _, sent := range a.Notified {
 			if _, exists := p.channel(sent.Channel); exists {
 				notices = append(notices, t.resolution(a, sent, now)...)
@@ -116,7 +116,7 @@ func (t *Tracker) resolve(p *Policy, over func(*Alert) bool, now time.Time) (not
 
 // resolution returns the notice that resolves an alert on one channel, or none while another open
 // alert of the same storm shares its key.
-func (t *Tracker) resolution(a *Alert, sent Told, now time.Time) []Notice {
+func (t *Tracker) resolution(a *Alert, sent Notified, now time.Time) []Notice {
 	for i := range t.Alerts {
 		other := &t.Alerts[i]
 		if at := other.notifiedIndex(sent.Channel); at >= 0 && other.Open() && other.Notified[at].Key == sent.Key {
@@ -126,8 +126,8 @@ func (t *Tracker) resolution(a *Alert, sent Told, now time.Time) []Notice {
 	return []Notice{a.notice(Resolved, sent, now)}
 }
 
-// Standing returns an up-to-date notice for each open alert that was sent to a channel.
-func (t *Tracker) Standing(channel string, now time.Time) (notices []Notice) {
+// OpenNotices returns an up-to-date notice for each open alert that was sent to a channel.
+func (t *Tracker) OpenNotices(channel string, now time.Time) (notices []Notice) {
 	for i := range t.Alerts {
 		if a := &t.Alerts[i]; a.Open() {
 			if at := a.notifiedIndex(channel); at >= 0 {

@@ -85,9 +85,9 @@ type Route struct {
 	To              []string
 }
 
-// Least returns the lowest severity that the route sends to a channel. By default, PagerDuty gets
+// MinSeverity returns the lowest severity that the route sends to a channel. By default, PagerDuty gets
 // only critical alerts.
-func (r *Route) Least(c Channel) insight.Severity {
+func (r *Route) MinSeverity(c Channel) insight.Severity {
 	if c.Service == PagerDuty {
 		return cmp.Or(r.Severity, insight.Critical)
 	}
@@ -107,7 +107,7 @@ func (p *Policy) RoutesTo(c Channel, cluster string) []Route {
 func (p *Policy) channelsFor(s *Content) []Channel {
 	matching := func(wanted func(*Route) bool) []Channel {
 		return slices.DeleteFunc(slices.Clone(p.Channels), func(c Channel) bool {
-			return !slices.ContainsFunc(p.RoutesTo(c, s.Cluster), func(r Route) bool { return s.Severity >= r.Least(c) && wanted(&r) })
+			return !slices.ContainsFunc(p.RoutesTo(c, s.Cluster), func(r Route) bool { return s.Severity >= r.MinSeverity(c) && wanted(&r) })
 		})
 	}
 	channels := matching(func(r *Route) bool {

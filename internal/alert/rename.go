@@ -7,7 +7,7 @@ import "slices"
 func Fingerprint(routingKey string) string { return digest("routing key", routingKey) }
 
 // FollowRename updates the record's channel name if the channel has been renamed.
-func (p *Policy) FollowRename(sent *Told) {
+func (p *Policy) FollowRename(sent *Notified) {
 	same := func(c Channel) bool { return c.Fingerprint != "" && c.Fingerprint == sent.Fingerprint }
 	if named, _ := p.channel(sent.Channel); same(named) {
 		return

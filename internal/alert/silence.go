@@ -36,8 +36,8 @@ type Note struct {
 	Until time.Time `json:"until"`
 }
 
-// Holds reports whether the note has not yet expired.
-func (n *Note) Holds(now time.Time) bool { return now.Before(n.Until) }
+// Active reports whether the note has not yet expired.
+func (n *Note) Active(now time.Time) bool { return now.Before(n.Until) }
 
 // validate checks and normalizes a note, and sets its time to now.
 func (n *Note) validate(now time.Time) error {
@@ -49,7 +49,7 @@ func (n *Note) validate(now time.Time) error {
 		return badRequest("say why, for whoever looks next")
 	case utf8.RuneCountInString(n.By) > maxNameLength || utf8.RuneCountInString(n.Why) > maxSentenceLength:
 		return badRequest("a name has at most %d characters, and a reason %d", maxNameLength, maxSentenceLength)
-	case !n.Holds(now):
+	case !n.Active(now):
 		return badRequest("say until when, with a time in the future")
 	case n.Until.Sub(now) > maxNoteDuration:
 		return badRequest("the end must be within 90 days; to mute a group for good, use a rule in the config")
@@ -87,7 +87,7 @@ func (s *Silence) covers(a *Alert) bool {
 // SilenceOf returns the covering silence that expires last, or nil.
 func (t *Tracker) SilenceOf(a *Alert, now time.Time) (longest *Silence) {
 	for i := range t.Silences {
-		if s := &t.Silences[i]; s.Holds(now) && s.covers(a) && (longest == nil || s.Until.After(longest.Until)) {
+		if s := &t.Silences[i]; s.Active(now) && s.covers(a) && (longest == nil || s.Until.After(longest.Until)) {
 			longest = s
 		}
 	}
@@ -110,7 +110,7 @@ func (t *Tracker) Silence(s Silence, alertID string, now time.Time) (Silence, er
 	if utf8.RuneCountInString(s.Groups) > maxNameLength {
 		return s, badRequest("a pattern has at most %d characters", maxNameLength)
 	}
-	if active := slices.DeleteFunc(slices.Clone(t.Silences), func(s Silence) bool { return !s.Holds(now) }); len(active) >= maxSilences {
+	if active := slices.DeleteFunc(slices.Clone(t.Silences), func(s Silence) bool { return !s.Active(now) }); len(active) >= maxSilences {
 		return s, badRequest("%d silences are in force already: end some, or cover many groups with one pattern", maxSilences)
 	}
 	s.ID, s.Groups = digest(t.Cluster, fmt.Sprint(now.UnixNano(), len(t.Silences))), shortName(strings.TrimSpace(s.Groups))
@@ -124,7 +124,7 @@ func (t *Tracker) EndSilence(id, by string, now time.Time) (Silence, error) {
 	if i < 0 {
 		return Silence{}, &RequestError{"there is no such silence", true}
 	}
-	if s := &t.Silences[i]; s.Holds(now) {
+	if s := &t.Silences[i]; s.Active(now) {
 		s.Until, s.EndedBy = now, shortName(by)
 	}
 	return t.Silences[i], nil
@@ -161,12 +161,12 @@ func (t *Tracker) Find(id string) (*Alert, error) {
 	return nil, &RequestError{"there is no such alert; it may have passed without firing", true}
 }
 
-// Of returns the alert that a finding is part of, or nil.
-func (t *Tracker) Of(f *insight.Finding) *Alert {
+// ForFinding returns the alert that a finding is part of, or nil.
+func (t *Tracker) ForFinding(f *insight.Finding) *Alert {
 	subject := subjectOf(f.Cause, f.Title)
 	for i := range slices.Backward(t.Alerts) {
 		a := &t.Alerts[i]
-		overlaps := (f.End.IsZero() || a.Since.Before(f.End)) && (a.Calm.IsZero() || f.Opened.Before(a.Calm))
+		overlaps := (f.End.IsZero() || a.Since.Before(f.End)) && (a.Ended.IsZero() || f.Opened.Before(a.Ended))
 		if a.Subject == subject && overlaps {
 			return a
 		}

@@ -51,7 +51,7 @@ func (t *Tracker) Step(p *Policy, c *insight.Cluster, now time.Time) []Notice {
 		t.observe(p.conditions(c), func(subject string) bool { return subject != clusterSubject }, span, now)
 	}
 
-	notices := t.resolve(p, func(a *Alert) bool { return !a.Calm.IsZero() && a.Timers.Healthy >= p.ResolveAfter }, now)
+	notices := t.resolve(p, func(a *Alert) bool { return !a.Ended.IsZero() && a.Timers.Healthy >= p.ResolveAfter }, now)
 	notices = append(notices, t.notify(p, now)...)
 	t.prune(now)
 	return notices
@@ -85,8 +85,8 @@ func (t *Tracker) observe(conditions map[string]*condition, covers func(subject 
 		case s != nil:
 			a.update(s, span, now)
 		case listed: // the subject's state is unknown, so its alert stays as it is
-		case a.Calm.IsZero():
-			a.Calm = now
+		case a.Ended.IsZero():
+			a.Ended = now
 		default:
 			a.Timers.Healthy += span
 		}
@@ -104,7 +104,7 @@ func (t *Tracker) observe(conditions map[string]*condition, covers func(subject 
 func (a *Alert) update(s *condition, span time.Duration, now time.Time) {
 	previous := a.Content
 	waiting := a.Timers.add(s, span)
-	a.Content, a.Calm = s.Content, time.Time{}
+	a.Content, a.Ended = s.Content, time.Time{}
 	a.Since = previous.Since
 	if a.FindingID == "" && previous.FindingID == "" && !a.Fired.IsZero() {
 		a.Path = previous.Path // keep linking to the time when it fired
@@ -130,11 +130,11 @@ func (t *Tracker) State(a *Alert, now time.Time) State {
 	switch {
 	case !a.Open():
 		return Resolved
-	case !a.Calm.IsZero():
+	case !a.Ended.IsZero():
 		return Recovering
 	case t.SilenceOf(a, now) != nil:
 		return Silenced
-	case a.Ack != nil && a.Ack.Holds(now):
+	case a.Ack != nil && a.Ack.Active(now):
 		return Acknowledged
 	case a.Fired.IsZero():
 		return Pending
@@ -142,13 +142,13 @@ func (t *Tracker) State(a *Alert, now time.Time) State {
 	return Firing
 }
 
-// Shown returns the alerts to display: open ones worst first, then resolved ones newest first. It
+// Visible returns the alerts to display: open ones worst first, then resolved ones newest first. It
 // omits alerts that ended without firing.
-func (t *Tracker) Shown(now time.Time) []*Alert {
+func (t *Tracker) Visible(now time.Time) []*Alert {
 	var shown []*Alert
 	rank := map[*Alert]int{}
 	for i := range t.Alerts {
-		if a := &t.Alerts[i]; !a.Fired.IsZero() || a.Calm.IsZero() {
+		if a := &t.Alerts[i]; !a.Fired.IsZero() || a.Ended.IsZero() {
 			shown = append(shown, a)
 			rank[a] = slices.Index([]State{Firing, Acknowledged, Pending, Recovering, Silenced, Resolved}, t.State(a, now))
 		}
@@ -162,7 +162,7 @@ func (t *Tracker) Shown(now time.Time) []*Alert {
 func (t *Tracker) prune(now time.Time) {
 	t.Alerts = slices.DeleteFunc(t.Alerts, func(a Alert) bool { return !a.Open() && a.Fired.IsZero() })
 	t.Alerts = keepLatest(t.Alerts, now, func(a *Alert) (time.Time, bool) { return a.Resolved, !a.Open() })
-	t.Silences = keepLatest(t.Silences, now, func(s *Silence) (time.Time, bool) { return s.Until, !s.Holds(now) })
+	t.Silences = keepLatest(t.Silences, now, func(s *Silence) (time.Time, bool) { return s.Until, !s.Active(now) })
 }
 
 // keepLatest drops the items that ended more than keepFor ago, and the oldest ended items beyond

@@ -57,7 +57,7 @@ func TestTurningCriticalNotifiesOnce(t *testing.T) {
 	f.wantNotices("1m0s chat firing billing", "1m0s manager firing billing")
 	f.runWith(5*time.Minute, stalled("billing"))
 	f.wantNotices("5m0s chat firing billing", "5m0s pager firing billing", "5m0s manager firing billing", "5m0s manager resolved billing")
-	if ended := f.notices[5].Told; ended.Key != f.notices[1].Told.Key || ended.Key == f.notices[4].Told.Key {
+	if ended := f.notices[5].Notified; ended.Key != f.notices[1].Notified.Key || ended.Key == f.notices[4].Notified.Key {
 		t.Errorf("the warning was not the one to end: %+v", ended)
 	}
 	f.runWith(5*time.Minute, slow("billing"))
@@ -266,7 +266,7 @@ func TestAStormIsOneIncidentThatEndsWithItsLastAlert(t *testing.T) {
 		}
 	}
 	for _, n := range f.notices {
-		if n.Told.Key != f.notices[0].Told.Key {
+		if n.Notified.Key != f.notices[0].Notified.Key {
 			t.Fatalf("%s has an incident of its own", n.Title)
 		}
 	}
@@ -276,7 +276,7 @@ func TestAStormIsOneIncidentThatEndsWithItsLastAlert(t *testing.T) {
 	f.runWith(time.Minute, groups[0], stalled("later"))
 	f.runWith(time.Hour, stalled("later"))
 	f.wantNotices("14m0s pager firing later", "20m0s pager resolved g0")
-	if f.notices[40].Told.Key == f.notices[0].Told.Key || f.notices[41].Told.Key != f.notices[0].Told.Key {
+	if f.notices[40].Notified.Key == f.notices[0].Notified.Key || f.notices[41].Notified.Key != f.notices[0].Notified.Key {
 		t.Error("later trouble joined the storm, or the storm did not end")
 	}
 }
@@ -374,17 +374,17 @@ func TestRandomProblemsResolveOnceAndNeverFlap(t *testing.T) {
 
 		open, worst := map[string]time.Time{}, map[string]insight.Severity{}
 		for _, n := range f.notices {
-			key := n.Told.Channel + n.Told.Key
-			if n.Told.Channel == "chat" {
+			key := n.Notified.Channel + n.Notified.Key
+			if n.Notified.Channel == "chat" {
 				key = n.Title
 			}
 			since, isOpen := open[key]
 			switch {
-			case n.State == alert.Firing && (!isOpen || !n.Told.Storm.IsZero()):
+			case n.State == alert.Firing && (!isOpen || !n.Notified.Storm.IsZero()):
 				open[key], worst[key] = n.At, n.Severity
-			case n.State == alert.Firing && n.Told.Channel == "chat" && n.Severity > worst[key]:
+			case n.State == alert.Firing && n.Notified.Channel == "chat" && n.Severity > worst[key]:
 				worst[key] = n.Severity
-			case n.State == alert.Resolved && isOpen && (n.Told.Channel != "chat" || n.At.Sub(since) >= 4*time.Minute):
+			case n.State == alert.Resolved && isOpen && (n.Notified.Channel != "chat" || n.At.Sub(since) >= 4*time.Minute):
 				delete(open, key)
 			default:
 				t.Fatalf("seed %d: unexpected notice: %+v", seed, n)

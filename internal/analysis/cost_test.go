@@ -62,8 +62,8 @@ func TestCausesOfCrossZoneFetches(t *testing.T) {
 			}
 			found := map[string]bool{}
 			for _, line := range f.traffic {
-				if line.Link != "" {
-					found[fmt.Sprint(line.Link, " ", line.Also.List(), line.Unchecked.List(), line.Evidence)] = true
+				if line.Cause != "" {
+					found[fmt.Sprint(line.Cause, " ", line.OtherCauses.List(), line.Unchecked.List(), line.Evidence)] = true
 					if line.CrossZone == 0 {
 						t.Errorf("a local fetch has a cause: %+v", line)
 					}

@@ -7,27 +7,27 @@ import (
 
 // countTraffic adds the cycle's bytes, once every group has been followed.
 func (c *cycle) countTraffic() {
-	world := cost.World{
+	world := cost.Input{
 		Snapshot: c.snap, Interval: c.settings.Interval, Sizes: c.memory.Samples,
-		Placement: cost.NewPlacement(c.out.Brokers, c.settings.Zones), Resolver: &c.resolver,
+		Topology: cost.NewTopology(c.out.Brokers, c.settings.Zones), Resolver: &c.resolver,
 	}
 	for i := range c.snap.Groups {
 		seen := &c.snap.Groups[i]
 		if g := c.memory.Groups[seen.Name]; seen.Kind().Has(cluster.Offsets) {
-			world.Readings = append(world.Readings, cost.Reading{
-				Group: seen, Team: g.Team, Holder: g.holder, Metered: g.Membership.HasMetrics(), Skipped: g.skipped,
+			world.ConsumerGroups = append(world.ConsumerGroups, cost.ConsumerGroup{
+				Group: seen, Team: g.Team, Assignee: g.assignee, HasMetrics: g.Membership.HasMetrics(), Skipped: g.skipped,
 			})
 		}
 	}
 	c.out.Traffic, c.out.Observed = c.ledger.Count(&world)
 }
 
-func (g *group) holder(tp cluster.TopicPartition) cost.Holder {
+func (g *group) assignee(tp cluster.TopicPartition) cost.Assignee {
 	row := g.Partitions.Find(tp)
 	if row == nil || row.Owner == nil {
-		return cost.Holder{}
+		return cost.Assignee{}
 	}
-	holder := cost.Holder{Reader: cost.Reader(row.Owner.Placement)}
-	holder.MemberID, holder.Metrics = g.Membership.Lookup(row.Owner)
-	return holder
+	assignee := cost.Assignee{Location: cost.Location(row.Owner.Placement)}
+	assignee.MemberID, assignee.Metrics = g.Membership.Lookup(row.Owner)
+	return assignee
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// Gate authenticates requests according to the settings. It is safe for concurrent use.
-type Gate struct {
+// Authenticator authenticates requests according to the settings. It is safe for concurrent use.
+type Authenticator struct {
 	Settings
 	log      *slog.Logger
 	sessions *sessions
@@ -23,9 +23,9 @@ type Gate struct {
 }
 
 // Open loads the stored sessions, and keeps those that the settings still allow.
-func Open(ctx context.Context, settings Settings, store Archive, log *slog.Logger) *Gate {
+func Open(ctx context.Context, settings Settings, store SessionStore, log *slog.Logger) *Authenticator {
 	settings.Session = cmp.Or(settings.Session, DefaultSession)
-	g := &Gate{Settings: settings, log: log, passwordLock: make(chan struct{}, 1), failures: throttle{}}
+	g := &Authenticator{Settings: settings, log: log, passwordLock: make(chan struct{}, 1), failures: throttle{}}
 	stored, err := store.Sessions(ctx)
 	if err != nil {
 		log.WarnContext(ctx, "the stored sessions cannot be read, so everyone must sign in again", "error", err)
@@ -39,10 +39,10 @@ func Open(ctx context.Context, settings Settings, store Archive, log *slog.Logge
 	return g
 }
 
-// KnowsHost reports whether a Host header names this server. It prevents DNS rebinding,
+// AllowsHost reports whether a Host header names this server. It prevents DNS rebinding,
 // where a site points its own name at our address to read our pages. IP addresses and
 // localhost cannot be rebound, so they are always accepted.
-func (g *Gate) KnowsHost(host string) bool {
+func (g *Authenticator) AllowsHost(host string) bool {
 	if name, _, err := net.SplitHostPort(host); err == nil {
 		host = name
 	}

@@ -58,7 +58,7 @@ func (s memoryStore) DeleteSessions(_ context.Context, ids []string) error {
 	return nil
 }
 
-func open(t *testing.T, settings Settings, store memoryStore) *Gate {
+func open(t *testing.T, settings Settings, store memoryStore) *Authenticator {
 	return Open(t.Context(), settings, store, slog.New(slog.DiscardHandler))
 }
 
@@ -72,9 +72,9 @@ func requestFrom(address string, headers ...string) *http.Request {
 }
 
 // signIn uses the provider if there are groups.
-func signIn(t *testing.T, g *Gate, name string, groups ...string) string {
+func signIn(t *testing.T, g *Authenticator, name string, groups ...string) string {
 	t.Helper()
-	var ticket Ticket
+	var ticket SessionCookie
 	var err error
 	if groups == nil {
 		ticket, err = g.SignInByPassword(requestFrom("192.0.2.200:1"), name, password)
@@ -87,10 +87,10 @@ func signIn(t *testing.T, g *Gate, name string, groups ...string) string {
 	return ticket.Key
 }
 
-func wantRoles(t *testing.T, g *Gate, keys []string, want ...Role) {
+func wantRoles(t *testing.T, g *Authenticator, keys []string, want ...Role) {
 	t.Helper()
 	for i, key := range keys {
-		if v, ok := g.Holder(key); v.Role != want[i] || ok != (want[i] != Nobody) {
+		if v, ok := g.VisitorOf(key); v.Role != want[i] || ok != (want[i] != Nobody) {
 			t.Errorf("key %d belongs to %+v, want the role %v", i, v, want[i])
 		}
 	}
@@ -166,7 +166,7 @@ func TestTheOldestSessionIsEvicted(t *testing.T) {
 }
 
 // guess sends n wrong passwords at once, and returns how many were checked.
-func guess(g *Gate, n int, each func(i int) (address, name string)) int {
+func guess(g *Authenticator, n int, each func(i int) (address, name string)) int {
 	var checked atomic.Int64
 	var guesses sync.WaitGroup
 	for i := range n {
@@ -232,7 +232,7 @@ func TestKnownHosts(t *testing.T) {
 		"127.0.0.1:8080": true, "[::1]:8080": true, "[::1]": true, "10.1.2.3": true, "LOCALHOST:1": true, "a.localhost": true, "Rackpulse.example.:443": true,
 		"other.example:8080": false, "localhost.example": false, "127.0.0.1.example": false, "a.rackpulse.example": false, "": false,
 	} {
-		if g.KnowsHost(host) != want {
+		if g.AllowsHost(host) != want {
 			t.Errorf("%q: want %v", host, want)
 		}
 	}

@@ -63,15 +63,15 @@ func ParseHash(text string) (credentials.Redacted, error) {
 
 // SignInByPassword starts a session for the sender of r. It fails with
 // [ErrWrongPassword] or a [*ThrottledError].
-func (g *Gate) SignInByPassword(r *http.Request, name, password string) (Ticket, error) {
+func (g *Authenticator) SignInByPassword(r *http.Request, name, password string) (SessionCookie, error) {
 	user, err := g.checkPassword(r.Context(), g.clientOf(r), strings.TrimSpace(name), password)
 	if err != nil {
-		return Ticket{}, err
+		return SessionCookie{}, err
 	}
 	return g.start(r, Session{Name: user.Name, Proof: user.proof()}), nil
 }
 
-func (g *Gate) checkPassword(ctx context.Context, from client, name, password string) (*User, error) {
+func (g *Authenticator) checkPassword(ctx context.Context, from client, name, password string) (*User, error) {
 	if len(g.Users) == 0 {
 		return nil, ErrWrongPassword
 	}

@@ -22,10 +22,10 @@ type Session struct {
 	Started time.Time
 }
 
-// Ticket is the session key that a browser keeps, and its lifetime.
-type Ticket struct {
-	Key   string
-	Lasts time.Duration
+// SessionCookie is the session key that a browser keeps, and its lifetime.
+type SessionCookie struct {
+	Key      string
+	Lifetime time.Duration
 }
 
 // Identity is a user whom the OIDC provider has authenticated.
@@ -38,27 +38,27 @@ type Identity struct {
 var ErrNoRole = errors.New("none of their groups has a role")
 
 // SignInByProvider starts a session for the sender of r, or fails with [ErrNoRole].
-func (g *Gate) SignInByProvider(r *http.Request, who Identity) (Ticket, error) {
+func (g *Authenticator) SignInByProvider(r *http.Request, who Identity) (SessionCookie, error) {
 	if g.OIDC.roleOf(who.Groups) == Nobody {
 		g.log.WarnContext(r.Context(), "a sign-in was refused: "+ErrNoRole.Error(), "name", who.Name, "claim", g.OIDC.GroupsClaim, "groups", who.Groups)
-		return Ticket{}, ErrNoRole
+		return SessionCookie{}, ErrNoRole
 	}
 	groups := slices.DeleteFunc(slices.Concat(g.OIDC.Viewers, g.OIDC.Operators), func(group string) bool { return !slices.Contains(who.Groups, group) })
 	return g.start(r, Session{Name: who.Name, Proof: g.OIDC.proof(), Groups: groups}), nil
 }
 
-func (g *Gate) start(r *http.Request, s Session) Ticket {
+func (g *Authenticator) start(r *http.Request, s Session) SessionCookie {
 	key := rand.Text()
 	s.ID, s.Started = digest(key), time.Now()
 	g.sessions.remove(r.Context(), g.expired)
 	g.sessions.add(r.Context(), s)
 	role, lifetime := g.roleAndLifetime(s)
 	g.log.InfoContext(r.Context(), "signed in", "name", s.Name, "role", role.String(), "from", g.clientOf(r).String())
-	return Ticket{key, lifetime}
+	return SessionCookie{key, lifetime}
 }
 
-// Holder returns the user of a key's session, or false if it is unknown or has expired.
-func (g *Gate) Holder(key string) (Visitor, bool) {
+// VisitorOf returns the user of a key's session, or false if it is unknown or has expired.
+func (g *Authenticator) VisitorOf(key string) (Visitor, bool) {
 	s, found := g.sessions.find(digest(key))
 	if !found || g.expired(s) {
 		return Visitor{}, false
@@ -68,13 +68,13 @@ func (g *Gate) Holder(key string) (Visitor, bool) {
 }
 
 // SignOut ends the key's session, if there is one.
-func (g *Gate) SignOut(ctx context.Context, key string) {
+func (g *Authenticator) SignOut(ctx context.Context, key string) {
 	id := digest(key)
 	g.sessions.remove(ctx, func(s Session) bool { return s.ID == id })
 }
 
 // roleAndLifetime returns a session's role, and how long it lasts from its start.
-func (g *Gate) roleAndLifetime(s Session) (Role, time.Duration) {
+func (g *Authenticator) roleAndLifetime(s Session) (Role, time.Duration) {
 	if g.OIDC != nil && s.Proof == g.OIDC.proof() {
 		return g.OIDC.roleOf(s.Groups), g.Session
 	}
@@ -84,7 +84,7 @@ func (g *Gate) roleAndLifetime(s Session) (Role, time.Duration) {
 	return Nobody, 0
 }
 
-func (g *Gate) expired(s Session) bool {
+func (g *Authenticator) expired(s Session) bool {
 	role, lifetime := g.roleAndLifetime(s)
 	return role == Nobody || time.Since(s.Started) >= lifetime
 }

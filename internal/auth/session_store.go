@@ -16,8 +16,8 @@ const (
 	storeTimeout = 5 * time.Second
 )
 
-// Archive keeps sessions across restarts.
-type Archive interface {
+// SessionStore keeps sessions across restarts.
+type SessionStore interface {
 	Sessions(ctx context.Context) ([]Session, error)
 	SaveSession(ctx context.Context, s Session) error
 	DeleteSessions(ctx context.Context, ids []string) error
@@ -26,7 +26,7 @@ type Archive interface {
 // sessions are served from memory and only copied to the store, so that people can
 // still sign in when the disk is full.
 type sessions struct {
-	store Archive
+	store SessionStore
 	log   *slog.Logger
 
 	mu   sync.RWMutex

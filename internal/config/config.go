@@ -48,7 +48,7 @@ type Cluster struct {
 	Brokers          []string
 	Credentials      credentials.Credentials
 	CommandConfig    string // the client.properties that Credentials are read from, if any
-	Missing          error  // why a credentials file could not be read; see WithCredentials
+	CredentialsErr   error  // why a credentials file could not be read; see WithCredentials
 	ScrapeTargets    []string
 	ScrapeFiles      []string // patterns of file_sd files
 	Federate         []string // base URLs of Prometheus servers

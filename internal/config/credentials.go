@@ -23,12 +23,12 @@ func readCredentials(clusters []Cluster) error {
 		case err == nil:
 			clusters[i] = c
 		case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
-			clusters[i].Missing = err
+			clusters[i].CredentialsErr = err
 		default:
 			return fmt.Errorf("cluster %s: %w", c.Name, err)
 		}
 	}
-	if slices.ContainsFunc(clusters, func(c Cluster) bool { return c.Missing == nil }) {
+	if slices.ContainsFunc(clusters, func(c Cluster) bool { return c.CredentialsErr == nil }) {
 		return nil
 	}
 	return (&Config{Clusters: clusters}).MissingCredentials()
@@ -37,8 +37,8 @@ func readCredentials(clusters []Cluster) error {
 // MissingCredentials returns an error for each cluster with an unreadable credentials file.
 func (c *Config) MissingCredentials() (err error) {
 	for _, cluster := range c.Clusters {
-		if cluster.Missing != nil {
-			err = errors.Join(err, fmt.Errorf("cluster %s: %w", cluster.Name, cluster.Missing))
+		if cluster.CredentialsErr != nil {
+			err = errors.Join(err, fmt.Errorf("cluster %s: %w", cluster.Name, cluster.CredentialsErr))
 		}
 	}
 	return err
@@ -46,10 +46,10 @@ func (c *Config) MissingCredentials() (err error) {
 
 // WithCredentials reads the credentials again if a file was missing.
 func (c Cluster) WithCredentials() (Cluster, error) {
-	if c.Missing != nil {
-		c.Missing = c.readCredentials()
+	if c.CredentialsErr != nil {
+		c.CredentialsErr = c.readCredentials()
 	}
-	return c, c.Missing
+	return c, c.CredentialsErr
 }
 
 func (c *Cluster) readCredentials() error {

@@ -13,15 +13,15 @@ import (
 	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
-// Written holds a digest of each value in a config file, by key as the file writes
+// Digests holds a digest of each value in a config file, by key as the file writes
 // it. Comparing two shows which keys have changed.
-type Written map[string][sha256.Size]byte
+type Digests map[string][sha256.Size]byte
 
-// Written reads the config file, if there is one. The digest of a key that names a
+// Digests reads the config file, if there is one. The digest of a key that names a
 // file includes that file's contents, so that a new secret counts as a change.
 // Anything unreadable is left out, since Load reports it.
-func (f Flags) Written(getenv func(string) string) Written {
-	name, written := f.options(getenv).file, Written{}
+func (f Flags) Digests(getenv func(string) string) Digests {
+	name, written := f.options(getenv).file, Digests{}
 	if info, err := os.Stat(name.text); err != nil || !info.Mode().IsRegular() {
 		return written // a pipe can be read only once
 	}
@@ -29,7 +29,7 @@ func (f Flags) Written(getenv func(string) string) Written {
 	return written
 }
 
-func (w Written) add(n node) error {
+func (w Digests) add(n node) error {
 	switch n.Kind {
 	case yaml.MappingNode:
 		return n.entries(normalizeKey, func(_, value node) error { return value.read(w.add) })
@@ -46,7 +46,7 @@ func (w Written) add(n node) error {
 
 // Changed returns the keys that differ in later, sorted. It omits those under the
 // top-level keys in except.
-func (w Written) Changed(later Written, except ...string) []string {
+func (w Digests) Changed(later Digests, except ...string) []string {
 	keys := slices.Concat(slices.Collect(maps.Keys(w)), slices.Collect(maps.Keys(later)))
 	slices.Sort(keys)
 	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool {

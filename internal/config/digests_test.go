@@ -10,13 +10,13 @@ import (
 
 func TestChangedKeys(t *testing.T) {
 	dir := t.TempDir()
-	written := func(text, token string) Written {
+	written := func(text, token string) Digests {
 		for name, contents := range map[string]string{"r.yaml": text, "token": strings.Repeat(token, 8)} {
 			if err := os.WriteFile(filepath.Join(dir, name), []byte(contents), 0o600); err != nil {
 				t.Fatal(err)
 			}
 		}
-		return Flags{Config: filepath.Join(dir, "r.yaml")}.Written(func(string) string { return "" })
+		return Flags{Config: filepath.Join(dir, "r.yaml")}.Digests(func(string) string { return "" })
 	}
 	const rest = "tokens: {scope: ingest, token_file: token}\nclusters: [{brokers: [a:1]}]\n"
 	before := written("db: a.db\n"+rest, "one")

@@ -22,29 +22,29 @@ const (
 	Unexplained TrafficKind = "unexplained"
 )
 
-// BrokenLink says why a fetch left its zone: the first thing to fix for it to stay
+// CrossZoneCause says why a fetch left its zone: the first thing to fix for it to stay
 // there. It is empty if the fetch stayed, or if the reason is unknown. On a route of
 // unknown evidence it is a cause that applies wherever the consumer runs, so fixing it
 // may save nothing. A fetch that no setting could keep local is NoLocalReplica,
 // whatever else is wrong.
-type BrokenLink string
+type CrossZoneCause string
 
 // The causes, in the order that they must be fixed.
 const (
-	NoBrokerRack    BrokenLink = "no-broker-rack"
-	NoSelector      BrokenLink = "no-replica-selector"
-	NoClientRack    BrokenLink = "no-client-rack"
-	WrongClientRack BrokenLink = "wrong-client-rack" // no broker's rack, or another zone's
-	NoLocalReplica  BrokenLink = "no-local-replica"  // none in sync in the member's zone
+	NoBrokerRack    CrossZoneCause = "no-broker-rack"
+	NoSelector      CrossZoneCause = "no-replica-selector"
+	NoClientRack    CrossZoneCause = "no-client-rack"
+	WrongClientRack CrossZoneCause = "wrong-client-rack" // no broker's rack, or another zone's
+	NoLocalReplica  CrossZoneCause = "no-local-replica"  // none in sync in the member's zone
 )
 
-// Links is a set of causes. Its bits are stored, so their order must not change.
-type Links uint8
+// CrossZoneCauses is a set of causes. Its bits are stored, so their order must not change.
+type CrossZoneCauses uint8
 
-var fixOrder = []BrokenLink{NoBrokerRack, NoSelector, NoClientRack, WrongClientRack, NoLocalReplica}
+var fixOrder = []CrossZoneCause{NoBrokerRack, NoSelector, NoClientRack, WrongClientRack, NoLocalReplica}
 
-// LinksOf returns the set of those causes.
-func LinksOf(causes ...BrokenLink) (set Links) {
+// CrossZoneCausesOf returns the set of those causes.
+func CrossZoneCausesOf(causes ...CrossZoneCause) (set CrossZoneCauses) {
 	for _, cause := range causes {
 		if i := slices.Index(fixOrder, cause); i >= 0 {
 			set |= 1 << i
@@ -54,12 +54,12 @@ func LinksOf(causes ...BrokenLink) (set Links) {
 }
 
 // List returns the causes in the order that they must be fixed.
-func (set Links) List() []BrokenLink {
-	return slices.DeleteFunc(slices.Clone(fixOrder), func(cause BrokenLink) bool { return set&LinksOf(cause) == 0 })
+func (set CrossZoneCauses) List() []CrossZoneCause {
+	return slices.DeleteFunc(slices.Clone(fixOrder), func(cause CrossZoneCause) bool { return set&CrossZoneCausesOf(cause) == 0 })
 }
 
 // First returns the cause to fix first. The set must not be empty.
-func (set Links) First() BrokenLink { return fixOrder[bits.TrailingZeros8(uint8(set))] }
+func (set CrossZoneCauses) First() CrossZoneCause { return fixOrder[bits.TrailingZeros8(uint8(set))] }
 
 // Route identifies what some traffic is counted under. A zone is empty where it is unknown.
 type Route struct {
@@ -67,10 +67,10 @@ type Route struct {
 	Group, Topic     string
 	FromZone, ToZone string // the sender's, and the receiver's
 	Team             string // the group's at the time, or else the topic's
-	Link             BrokenLink
-	// Also holds the other causes that were found, and Unchecked those that could not be
+	Cause            CrossZoneCause
+	// OtherCauses holds the other causes that were found, and Unchecked those that could not be
 	// checked. Fixing the first cause saves nothing while any of these applies.
-	Also, Unchecked Links
+	OtherCauses, Unchecked CrossZoneCauses
 	// Evidence is that of the cross-zone volume. It is unknown where a zone or the
 	// record size is, and the volume is then an expected value within a range.
 	Evidence cluster.Evidence

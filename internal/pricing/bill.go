@@ -44,7 +44,7 @@ type Flow struct {
 // it had at the time; one that had none gets its current team from c. A team's total equals its
 // line in the whole bill, to the cent.
 func (p Price) BillFor(c *insight.Cluster, traffic history.Traffic, team string) Bill {
-	b := p.Brief(c, traffic, team)
+	b := p.BillByTeamAndGroup(c, traffic, team)
 	b.Kinds, _ = b.groupBy(func(r *insight.Route) (string, bool) { return string(r.Kind), true })
 	b.Topics, b.NoTopic = b.groupBy(func(r *insight.Route) (string, bool) { return r.Topic, r.Topic != "" })
 	b.groupByZones()
@@ -52,8 +52,8 @@ func (p Price) BillFor(c *insight.Cluster, traffic history.Traffic, team string)
 	return b
 }
 
-// Brief is BillFor with only the breakdowns by team and by group, for half the work.
-func (p Price) Brief(c *insight.Cluster, traffic history.Traffic, team string) Bill {
+// BillByTeamAndGroup is BillFor with only the breakdowns by team and by group, for half the work.
+func (p Price) BillByTeamAndGroup(c *insight.Cluster, traffic history.Traffic, team string) Bill {
 	b := Bill{Price: p, Coverage: coverageOf(traffic), Routes: withTeams(c, traffic.Routes)}
 	b.allRoutes = b.Routes
 	for i := range b.Routes {

@@ -19,13 +19,13 @@ var (
 )
 
 // crossing is a group's fetch of orders from zone a to b.
-func crossing(group string, bytes int64, links ...insight.BrokenLink) insight.Traffic {
+func crossing(group string, bytes int64, links ...insight.CrossZoneCause) insight.Traffic {
 	t := insight.Traffic{
 		Route:  insight.Route{Kind: insight.Fetch, Group: group, Topic: "orders", FromZone: "a", ToZone: "b", Evidence: cluster.Inferred},
 		Volume: insight.Volume{Bytes: bytes, CrossZone: bytes, CrossZoneLow: bytes, CrossZoneHigh: bytes},
 	}
 	if len(links) > 0 {
-		t.Link, t.Also = links[0], insight.LinksOf(links[1:]...)
+		t.Cause, t.OtherCauses = links[0], insight.CrossZoneCausesOf(links[1:]...)
 	}
 	return t
 }

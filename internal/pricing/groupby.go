@@ -91,7 +91,7 @@ func (b *Bill) groupByZones() {
 func (b *Bill) groupByAvoidability() {
 	for i := range b.Routes {
 		switch t := &b.Routes[i]; {
-		case isRead(&t.Route) && t.Link != "" && t.Evidence != cluster.Unknown:
+		case isRead(&t.Route) && t.Cause != "" && t.Evidence != cluster.Unknown:
 			b.Avoidable.add(t, &b.Price)
 		case isRead(&t.Route) || t.Kind == insight.Unexplained:
 			b.Undetermined.add(t, &b.Price)

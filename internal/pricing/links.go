@@ -20,16 +20,16 @@ func newLinkChecker(c *insight.Cluster) *linkChecker {
 }
 
 // stillBroken returns the links that keep a route from staying in its zone today.
-func (c *linkChecker) stillBroken(r *insight.Route) []insight.BrokenLink {
-	if r.Link == "" || c.deleted(r) {
+func (c *linkChecker) stillBroken(r *insight.Route) []insight.CrossZoneCause {
+	if r.Cause == "" || c.deleted(r) {
 		return nil
 	}
-	links := append([]insight.BrokenLink{r.Link}, r.Also.List()...)
+	links := append([]insight.CrossZoneCause{r.Cause}, r.OtherCauses.List()...)
 	// A rack that was set since then may be wrong, which saves nothing.
 	if i := slices.Index(links, insight.NoClientRack); i >= 0 && len(c.Zones) > 0 && c.fixed(targetOf(links[i], r)) {
 		links[i] = insight.WrongClientRack
 	}
-	return slices.DeleteFunc(links, func(link insight.BrokenLink) bool {
+	return slices.DeleteFunc(links, func(link insight.CrossZoneCause) bool {
 		if link == insight.NoLocalReplica {
 			return c.hasLocalBroker(r) && c.inSyncThroughout(r.Topic, r.ToZone)
 		}
@@ -78,7 +78,7 @@ func (c *linkChecker) brokersWith(fault func(*insight.Broker) bool) (ids []int32
 
 // membersWith returns the members that may have that broken link. One that
 // advertises no rack may be fetching with a wrong one. g may be nil.
-func (c *linkChecker) membersWith(g *insight.Group, link insight.BrokenLink) (members []*insight.Member) {
+func (c *linkChecker) membersWith(g *insight.Group, link insight.CrossZoneCause) (members []*insight.Member) {
 	if g == nil {
 		return nil
 	}

@@ -46,8 +46,8 @@ const (
 	NeitherEnd Direction = "neither-end"
 )
 
-// Words describes the direction for use in a sentence. It is empty if none is set.
-func (d Direction) Words() string {
+// Description describes the direction for use in a sentence. It is empty if none is set.
+func (d Direction) Description() string {
 	return map[Direction]string{
 		BothEnds:   "charged half at each end",
 		Sender:     "charged to the sender",

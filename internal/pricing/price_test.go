@@ -120,7 +120,7 @@ func TestPresetsStateTheirTerms(t *testing.T) {
 	want := map[string]float64{"aws": 0.02, "msk": 0.02, "gcp": 0.01, "azure": 0, "confluent-cloud": 0.01}
 	for _, name := range pricing.PresetNames() {
 		p := preset(t, name)
-		if !p.Chosen() || p.PerGiB != want[name] || p.AsOf == "" || p.Source == "" || p.Direction.Words() == "" || p.Provider() == "" {
+		if !p.Chosen() || p.PerGiB != want[name] || p.AsOf == "" || p.Source == "" || p.Direction.Description() == "" || p.Provider() == "" {
 			t.Errorf("%s is %+v", name, p)
 		}
 		delete(want, name)

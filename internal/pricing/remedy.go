@@ -67,7 +67,7 @@ var (
 // furtherSteps returns the steps that fix the other links that a saving needs, and that check the
 // links that Rackpulse cannot see.
 func (c *linkChecker) furtherSteps(s *Saving, groups map[string]*blockers) (steps []insight.Advice) {
-	clientRack := insight.LinksOf(insight.NoClientRack, insight.WrongClientRack)
+	clientRack := insight.CrossZoneCausesOf(insight.NoClientRack, insight.WrongClientRack)
 	var all blockers
 	var rackless, unchecked []string
 	for _, name := range s.Groups {
@@ -76,15 +76,15 @@ func (c *linkChecker) furtherSteps(s *Saving, groups map[string]*blockers) (step
 		switch {
 		case h.broken&clientRack != 0:
 			rackless = append(rackless, name)
-		case h.unchecked&clientRack != 0 && insight.LinksOf(s.Link)&clientRack == 0:
+		case h.unchecked&clientRack != 0 && insight.CrossZoneCausesOf(s.Link)&clientRack == 0:
 			unchecked = append(unchecked, name)
 		}
 	}
 
-	if all.broken&insight.LinksOf(insight.NoBrokerRack) != 0 {
+	if all.broken&insight.CrossZoneCausesOf(insight.NoBrokerRack) != 0 {
 		steps = append(steps, brokerRackStep)
 	}
-	switch selector := insight.LinksOf(insight.NoSelector); {
+	switch selector := insight.CrossZoneCausesOf(insight.NoSelector); {
 	case all.broken&selector != 0:
 		steps = append(steps, selectorStep)
 	case all.unchecked&selector != 0 && s.Link != insight.NoSelector:
@@ -96,7 +96,7 @@ func (c *linkChecker) furtherSteps(s *Saving, groups map[string]*blockers) (step
 	if len(unchecked) > 0 {
 		steps = append(steps, c.rackStep("Check that the consumers of "+joinNames(unchecked)+" name the rack of their zone: their library does not say.", unchecked))
 	}
-	if all.unchecked&insight.LinksOf(insight.NoLocalReplica) != 0 {
+	if all.unchecked&insight.CrossZoneCausesOf(insight.NoLocalReplica) != 0 {
 		steps = append(steps, insight.Advice{Text: "Once the racks show, check that each partition has a replica in every zone."})
 	}
 	return steps

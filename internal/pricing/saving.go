@@ -23,7 +23,7 @@ type Savings struct {
 
 // Saving is one broken link, and what fixing it would save.
 type Saving struct {
-	Link insight.BrokenLink
+	Link insight.CrossZoneCause
 	// Group is set for a client's link, and Topic for a missing replica. With neither, the link belongs
 	// to the whole cluster.
 	Group, Topic string
@@ -73,11 +73,11 @@ func (b *Bill) Savings(c *insight.Cluster) Savings {
 
 // target is the one thing that a fix changes.
 type target struct {
-	link         insight.BrokenLink
+	link         insight.CrossZoneCause
 	group, topic string
 }
 
-func targetOf(link insight.BrokenLink, r *insight.Route) target {
+func targetOf(link insight.CrossZoneCause, r *insight.Route) target {
 	switch link {
 	case insight.NoClientRack, insight.WrongClientRack:
 		return target{link: link, group: r.Group}
@@ -96,7 +96,7 @@ type candidate struct {
 }
 
 // blockers are the other links that must also work before a group saves anything.
-type blockers struct{ broken, unchecked insight.Links }
+type blockers struct{ broken, unchecked insight.CrossZoneCauses }
 
 func (b *Bill) candidates(links *linkChecker) (candidates []*candidate) {
 	byTarget := map[target]*candidate{}
@@ -119,9 +119,9 @@ func (b *Bill) candidates(links *linkChecker) (candidates []*candidate) {
 	return candidates
 }
 
-func (c *candidate) add(t *insight.Traffic, alsoBroken []insight.BrokenLink, p *Price) {
+func (c *candidate) add(t *insight.Traffic, alsoBroken []insight.CrossZoneCause, p *Price) {
 	h := getOrCreate(c.groups, t.Group)
-	h.broken |= insight.LinksOf(alsoBroken...)
+	h.broken |= insight.CrossZoneCausesOf(alsoBroken...)
 	h.unchecked |= t.Unchecked
 	if t.Evidence == cluster.Unknown {
 		c.unknown.add(t, p)

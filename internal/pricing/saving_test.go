@@ -136,7 +136,7 @@ func TestNoByteIsSavedTwice(t *testing.T) {
 	for range 200 {
 		traffic := randomTraffic(rng)
 		for i := range traffic.Routes {
-			traffic.Routes[i].Also = insight.LinksOf(insight.NoClientRack, insight.NoSelector) &^ insight.LinksOf(traffic.Routes[i].Link)
+			traffic.Routes[i].OtherCauses = insight.CrossZoneCausesOf(insight.NoClientRack, insight.NoSelector) &^ insight.CrossZoneCausesOf(traffic.Routes[i].Cause)
 		}
 		c := newCluster("", "g", "h", "i")
 		bill := dollar.BillFor(c, traffic, "")

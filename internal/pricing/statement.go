@@ -9,8 +9,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Past is the stored traffic.
-type Past interface {
+// TrafficStore is the stored traffic.
+type TrafficStore interface {
 	Traffic(ctx context.Context, cluster string, r history.Range) (history.Traffic, error)
 	// Volumes returns, for each range, the sum of the routes that keep selects.
 	Volumes(ctx context.Context, cluster string, ranges []history.Range, keep func(insight.Route) bool) ([]insight.Volume, error)
@@ -37,7 +37,7 @@ type Period struct {
 }
 
 // Statement prices a range for one team, or for all if team is empty.
-func (p Price) Statement(ctx context.Context, past Past, c *insight.Cluster, requested history.Range, team string) (*Statement, error) {
+func (p Price) Statement(ctx context.Context, past TrafficStore, c *insight.Cluster, requested history.Range, team string) (*Statement, error) {
 	traffic, err := past.Traffic(ctx, c.Name, requested)
 	if err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func (p Price) Statement(ctx context.Context, past Past, c *insight.Cluster, req
 	if err != nil {
 		return nil, err
 	}
-	earlier := p.Brief(c, before, team)
+	earlier := p.BillByTeamAndGroup(c, before, team)
 	s.Earlier = before.Range
 	s.Change.Value, s.Change.Known = s.ChangeSince(&earlier)
 	s.Achieved = s.AchievedSince(&earlier)

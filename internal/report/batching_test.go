@@ -18,7 +18,7 @@ func TestBatchingIsRankedWithZoneSavingsButNotAddedToThem(t *testing.T) {
 	// The zone savings are $14.60 and $1.46 a month. Each byte written to clicks crosses
 	// once, so the 500 GiB a month that compression would save are worth $10.
 	writing := reading("", "web", 700, 700)
-	writing.Kind, writing.Topic, writing.Link = insight.Produce, "clicks", ""
+	writing.Kind, writing.Topic, writing.Cause = insight.Produce, "clicks", ""
 	small := reading("search", "b", 0, 0)
 	small.Volume = insight.Volume{Bytes: 168 * pricing.GiB / 10, CrossZone: 168 * pricing.GiB / 10}
 	f := newFixture(t)

@@ -31,7 +31,7 @@ func (p *Publisher) deliverAll(ctx context.Context) error {
 		return nil
 	}
 	cluster := p.Cluster().Name
-	entries, err := p.Desk.Reports(ctx, cluster)
+	entries, err := p.Generator.Reports(ctx, cluster)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (p *Publisher) deliver(ctx context.Context, cluster string, e *Entry, chann
 		d = e.Deliveries[i]
 	}
 	record := func(ctx context.Context) error {
-		return p.Desk.SaveDelivery(ctx, cluster, e.Period.FirstDay, e.Revision, d)
+		return p.Generator.SaveDelivery(ctx, cluster, e.Period.FirstDay, e.Revision, d)
 	}
 	wanted := e.Withheld == "" && !e.Superseded && time.Since(e.MadeAt) < maxSendAge
 	switch {
@@ -62,7 +62,7 @@ func (p *Publisher) deliver(ctx context.Context, cluster string, e *Entry, chann
 		return nil
 	}
 
-	r, err := p.Desk.Report(ctx, cluster, e.Period.FirstDay, e.Revision)
+	r, err := p.Generator.Report(ctx, cluster, e.Period.FirstDay, e.Revision)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (p *Publisher) deliver(ctx context.Context, cluster string, e *Entry, chann
 	if err = channel.Send(limited, r); err != nil {
 		d.Failure = Text(Text(err.Error()).Short(maxFailureLength))
 	}
-	if send.Arrived(err) {
+	if send.Delivered(err) {
 		d.State = Sent
 		log.Info("sent the weekly report")
 	} else {

@@ -63,7 +63,7 @@ func (f *fixture) open() {
 func reading(group, team string, gib, crossing int64) insight.Traffic {
 	crossing *= pricing.GiB
 	return insight.Traffic{
-		Route:  insight.Route{Kind: insight.Fetch, Group: group, Topic: "orders", Team: team, Link: insight.NoClientRack, Evidence: cluster.Inferred},
+		Route:  insight.Route{Kind: insight.Fetch, Group: group, Topic: "orders", Team: team, Cause: insight.NoClientRack, Evidence: cluster.Inferred},
 		Volume: insight.Volume{Bytes: gib * pricing.GiB, CrossZone: crossing, CrossZoneLow: crossing, CrossZoneHigh: crossing},
 	}
 }
@@ -80,7 +80,7 @@ func (f *fixture) run(from time.Time, length time.Duration, others ...report.Cha
 	ctx, stop := context.WithTimeout(f.t.Context(), length+2*time.Second)
 	defer stop()
 	publisher := report.Publisher{
-		Desk: &f.Generator, Cluster: func() *insight.Cluster { return prod },
+		Generator: &f.Generator, Cluster: func() *insight.Cluster { return prod },
 		Channels: append(others, f.mail), Log: slog.New(slog.DiscardHandler),
 	}
 	publisher.Run(ctx)

@@ -24,10 +24,10 @@ const (
 // Publisher issues and delivers one cluster's weekly reports as they fall due. It keeps all its
 // state in the archive.
 type Publisher struct {
-	Desk     *Generator
-	Cluster  func() *insight.Cluster // returns the latest collection
-	Channels []Channel
-	Log      *slog.Logger
+	Generator *Generator
+	Cluster   func() *insight.Cluster // returns the latest collection
+	Channels  []Channel
+	Log       *slog.Logger
 }
 
 // Run issues and delivers reports until ctx ends. It lets a delivery in progress finish.
@@ -65,18 +65,18 @@ func sleep(ctx context.Context, d time.Duration) bool {
 
 // issueDue issues every week that is due, oldest first.
 func (p *Publisher) issueDue(ctx context.Context, started time.Time) error {
-	c, schedule, now := p.Cluster(), p.Desk.Schedule, time.Now()
-	week, first, err := p.Desk.nextWeek(ctx, c.Name, now)
+	c, schedule, now := p.Cluster(), p.Generator.Schedule, time.Now()
+	week, first, err := p.Generator.nextWeek(ctx, c.Name, now)
 	if err != nil {
 		return err
 	}
 	for ; !now.Before(schedule.due(week)); week = schedule.weekAfter(week.To) {
 		if now.Before(latest(schedule.due(week), started).Add(maxCollectionWait)) {
-			if complete, err := p.Desk.weekComplete(ctx, c.Name, week); !complete {
+			if complete, err := p.Generator.weekComplete(ctx, c.Name, week); !complete {
 				return err
 			}
 		}
-		r, err := p.Desk.Draft(ctx, c, week, "", now)
+		r, err := p.Generator.Draft(ctx, c, week, "", now)
 		if err != nil {
 			return fmt.Errorf("make the week of %s: %w", week.FirstDay, err)
 		}
@@ -86,7 +86,7 @@ func (p *Publisher) issueDue(ctx context.Context, started time.Time) error {
 		first = false
 		r.Revision = 1
 		newest := now.Before(schedule.due(schedule.weekAfter(week.To)))
-		if err := p.Desk.SaveReport(ctx, r, withholdReason(r, newest)); err != nil {
+		if err := p.Generator.SaveReport(ctx, r, withholdReason(r, newest)); err != nil {
 			return err
 		}
 		p.Log.Info("issued the weekly report", "week", string(week.FirstDay))

@@ -123,7 +123,7 @@ func TestEachChannelIsRetriedAloneAndAcrossRestarts(t *testing.T) {
 
 func TestAMailThatMissesAReaderIsNotRepeatedToTheRest(t *testing.T) {
 	inWeek(t, func(t *testing.T, f *fixture) {
-		f.mail.fail = func(int) error { return &send.Partial{Missed: "nobody@example.com"} }
+		f.mail.fail = func(int) error { return &send.PartialError{Missed: "nobody@example.com"} }
 		f.run(due, time.Hour)
 		expect(t, f.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail sent (sent, but not to nobody@example.com)")
 		expect(t, f.mail.attempts, "2026-03-02 r1 at 03-09 08:00")

@@ -160,7 +160,7 @@ func (a *Action) PlainText() (what, effort string) {
 	if a.Kind == savings.Batching {
 		return a.Title.Short(2 * maxNameLength), "A change in the applications that write it, and a restart."
 	}
-	switch insight.BrokenLink(a.Link) {
+	switch insight.CrossZoneCause(a.Link) {
 	case insight.NoClientRack, insight.WrongClientRack:
 		return "Have " + a.Group.Short(maxNameLength) + " read within its own zone", "One setting in that application, and a restart."
 	case insight.NoLocalReplica:

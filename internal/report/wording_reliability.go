@@ -52,7 +52,7 @@ func evidenceShares(c *Coverage) (measured, inferred, unknown int) {
 // Rate states the price.
 func (p Price) Rate() string {
 	rate := fmt.Sprintf("The price is %s %s for each GiB (about a gigabyte) that crosses", p.Currency, strconv.FormatFloat(math.Round(p.PerGiB*1e6)/1e6, 'f', -1, 64))
-	if words := pricing.Direction(p.Direction).Words(); words != "" {
+	if words := pricing.Direction(p.Direction).Description(); words != "" {
 		rate += ", " + words
 	}
 	if p.FreeReplication {

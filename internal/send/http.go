@@ -22,14 +22,14 @@ type Endpoint struct {
 	Token string // sent as a bearer token unless empty
 }
 
-// Refusal is an HTTP response with a status other than 2xx.
-type Refusal struct {
+// StatusError is an HTTP response with a status other than 2xx.
+type StatusError struct {
 	Status     int
 	Code       string        // the service's error code, if it gave one
 	RetryAfter time.Duration // zero if the response has no Retry-After
 }
 
-func (r *Refusal) Error() string {
+func (r *StatusError) Error() string {
 	text := fmt.Sprintf("the service answered %d %s", r.Status, http.StatusText(r.Status))
 	if r.Code != "" {
 		text += ": " + r.Code
@@ -37,9 +37,9 @@ func (r *Refusal) Error() string {
 	return text
 }
 
-// Final reports whether the message itself was refused, so that no retry and no
+// Permanent reports whether the message itself was refused, so that no retry and no
 // change of settings would get it through.
-func (r *Refusal) Final() bool {
+func (r *StatusError) Permanent() bool {
 	return r.Status == http.StatusBadRequest || r.Status == http.StatusRequestEntityTooLarge || r.Status == http.StatusUnprocessableEntity
 }
 
@@ -85,7 +85,7 @@ func (e Endpoint) call(ctx context.Context, method string, body []byte) error {
 		return nil
 	}
 
-	refusal := &Refusal{Status: response.StatusCode, RetryAfter: retryAfter(response.Header)}
+	refusal := &StatusError{Status: response.StatusCode, RetryAfter: retryAfter(response.Header)}
 	answer, err := io.ReadAll(io.LimitReader(response.Body, 64))
 	if err == nil && errorCode.Match(answer) && !bytes.Contains([]byte(e.URL+e.Token), answer) {
 		refusal.Code = string(answer)

@@ -34,39 +34,39 @@ type Mailer struct {
 	TLS                *tls.Config // nil trusts the system's roots
 }
 
-// Letter is one mail.
-type Letter struct {
+// Mail is one mail.
+type Mail struct {
 	// ID is the same on every attempt, so that a mailbox can drop a repeat.
-	ID         string
-	To         []string
-	Subject    string
-	Text, HTML string // HTML may be empty
-	Files      []File
+	ID          string
+	To          []string
+	Subject     string
+	Text, HTML  string // HTML may be empty
+	Attachments []Attachment
 }
 
-// File is an attachment.
-type File struct {
+// Attachment is an attachment.
+type Attachment struct {
 	Name, MediaType string
 	Content         []byte
 }
 
-// Partial is the error for a mail that reached only some of its recipients. Sending it
+// PartialError is the error for a mail that reached only some of its recipients. Sending it
 // again would give those a duplicate.
-type Partial struct {
+type PartialError struct {
 	Missed string // the refused recipients, with the server's reasons
 }
 
-func (p *Partial) Error() string { return "sent, but not to " + p.Missed }
+func (p *PartialError) Error() string { return "sent, but not to " + p.Missed }
 
-// Arrived reports whether a message reached anyone, given the error of sending it.
-func Arrived(err error) bool {
-	_, partial := errors.AsType[*Partial](err)
+// Delivered reports whether a message reached anyone, given the error of sending it.
+func Delivered(err error) bool {
+	_, partial := errors.AsType[*PartialError](err)
 	return err == nil || partial
 }
 
 // Send delivers to each recipient that the server accepts. If it accepts only some,
 // the error is a [*Partial].
-func (m *Mailer) Send(ctx context.Context, l *Letter) error {
+func (m *Mailer) Send(ctx context.Context, l *Mail) error {
 	message, err := m.compose(l)
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (m *Mailer) Send(ctx context.Context, l *Letter) error {
 	case err != nil:
 		return fmt.Errorf("%s:%d: %s", m.Host, m.Port, m.redact(err.Error()))
 	case refused != "":
-		return &Partial{m.redact(refused)}
+		return &PartialError{m.redact(refused)}
 	}
 	return nil
 }
@@ -89,7 +89,7 @@ func (m *Mailer) redact(text string) string {
 	return strings.ReplaceAll(text, m.Password, "[secret]")
 }
 
-func (m *Mailer) compose(l *Letter) (*gomail.Msg, error) {
+func (m *Mailer) compose(l *Mail) (*gomail.Msg, error) {
 	message := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
 	err := errors.Join(message.From(m.From), message.To(l.To...))
 	message.Subject(l.Subject)
@@ -99,7 +99,7 @@ func (m *Mailer) compose(l *Letter) (*gomail.Msg, error) {
 	if l.HTML != "" {
 		message.AddAlternativeString(gomail.TypeTextHTML, l.HTML)
 	}
-	for _, f := range l.Files {
+	for _, f := range l.Attachments {
 		err = errors.Join(err, message.AttachReader(f.Name, bytes.NewReader(f.Content), gomail.WithFileContentType(gomail.ContentType(f.MediaType))))
 	}
 	return message, err

@@ -16,8 +16,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/send/sendtest"
 )
 
-func testMail() *send.Letter {
-	return &send.Letter{ID: "1", To: []string{"finance@example.com", "Équipe <ops@example.com>"}, Subject: "Заказы", Text: "x\r\n.\r\ny"}
+func testMail() *send.Mail {
+	return &send.Mail{ID: "1", To: []string{"finance@example.com", "Équipe <ops@example.com>"}, Subject: "Заказы", Text: "x\r\n.\r\ny"}
 }
 
 func TestMailUnderEachSecurity(t *testing.T) {
@@ -27,7 +27,7 @@ func TestMailUnderEachSecurity(t *testing.T) {
 			t.Fatalf("%s: %v", security, err)
 		}
 		got := <-received
-		subject, parts := got.Open(t)
+		subject, parts := got.Parse(t)
 		if subject != "Заказы" || !strings.HasPrefix(parts["text/plain"], "x\r\n.\r\ny") || !slices.Equal(got.To, []string{"finance@example.com", "ops@example.com"}) {
 			t.Errorf("%s: %q went to %q with %q", security, subject, got.To, parts)
 		}
@@ -37,12 +37,12 @@ func TestMailUnderEachSecurity(t *testing.T) {
 func TestMailFailuresSendNothingAndHideThePassword(t *testing.T) {
 	for want, c := range map[string]struct {
 		server send.Security
-		change func(*send.Mailer, *send.Letter)
+		change func(*send.Mailer, *send.Mail)
 	}{
-		"[secret] is the wrong": {send.StartTLS, func(m *send.Mailer, _ *send.Letter) { m.Password = "hunter3" }},
-		"no such user":          {send.StartTLS, func(_ *send.Mailer, l *send.Letter) { l.To = []string{"nobody@example.com"} }},
-		"certificate":           {send.StartTLS, func(m *send.Mailer, _ *send.Letter) { m.TLS = nil }},
-		"STARTTLS":              {send.None, func(m *send.Mailer, _ *send.Letter) { m.Security = send.StartTLS }},
+		"[secret] is the wrong": {send.StartTLS, func(m *send.Mailer, _ *send.Mail) { m.Password = "hunter3" }},
+		"no such user":          {send.StartTLS, func(_ *send.Mailer, l *send.Mail) { l.To = []string{"nobody@example.com"} }},
+		"certificate":           {send.StartTLS, func(m *send.Mailer, _ *send.Mail) { m.TLS = nil }},
+		"STARTTLS":              {send.None, func(m *send.Mailer, _ *send.Mail) { m.Security = send.StartTLS }},
 	} {
 		mailer, received := sendtest.SMTP(t, c.server, false)
 		l := testMail()
@@ -59,7 +59,7 @@ func TestOneRefusedRecipientDoesNotStopTheOthers(t *testing.T) {
 	l := testMail()
 	l.To = slices.Insert(l.To, 1, "nobody@example.com")
 	err := mailer.Send(t.Context(), l)
-	if _, partial := errors.AsType[*send.Partial](err); !partial || !strings.Contains(err.Error(), "not to nobody@example.com (550") {
+	if _, partial := errors.AsType[*send.PartialError](err); !partial || !strings.Contains(err.Error(), "not to nobody@example.com (550") {
 		t.Fatalf("got %v", err)
 	}
 	if got := (<-received).To; !slices.Equal(got, []string{"finance@example.com", "ops@example.com"}) {
@@ -72,7 +72,7 @@ func TestADeferredRecipientFailsTheAttempt(t *testing.T) {
 	l := testMail()
 	l.To = append(l.To, "later@example.com")
 	err := mailer.Send(t.Context(), l)
-	if _, partial := errors.AsType[*send.Partial](err); partial || err == nil || !strings.Contains(err.Error(), "later@example.com (451") || len(received) > 0 {
+	if _, partial := errors.AsType[*send.PartialError](err); partial || err == nil || !strings.Contains(err.Error(), "later@example.com (451") || len(received) > 0 {
 		t.Errorf("got %v and %d messages", err, len(received))
 	}
 }
@@ -137,7 +137,7 @@ func TestRetryAfter(t *testing.T) {
 			w.Header().Set("Retry-After", header)
 			w.WriteHeader(http.StatusTooManyRequests)
 		})
-		if refusal, ok := errors.AsType[*send.Refusal](err); !ok || refusal.RetryAfter != want || refusal.Final() {
+		if refusal, ok := errors.AsType[*send.StatusError](err); !ok || refusal.RetryAfter != want || refusal.Permanent() {
 			t.Errorf("%q gave %#v, want %v", header, err, want)
 		}
 	}

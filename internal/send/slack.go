@@ -64,8 +64,8 @@ func (m *Slack) Plain(lines ...string) {
 	}
 }
 
-// Marked adds trusted text in Slack's markup.
-func (m *Slack) Marked(text string) { m.marked(escape(text)) }
+// Markdown adds trusted text in Slack's markup.
+func (m *Slack) Markdown(text string) { m.marked(escape(text)) }
 
 // Link adds a link with a trusted label, unless url is empty or too long.
 func (m *Slack) Link(url, label string) {

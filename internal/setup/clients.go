@@ -39,8 +39,8 @@ func (s Site) Ways(coverage Coverage) []Way {
 	return ways
 }
 
-// Subscribed holds the prefixes of the KIP-714 metrics that Rackpulse reads.
-var Subscribed = []string{
+// SubscribedMetrics holds the prefixes of the KIP-714 metrics that Rackpulse reads.
+var SubscribedMetrics = []string{
 	"org.apache.kafka.consumer.last.poll",
 	"org.apache.kafka.consumer.time.between.poll",
 	"org.apache.kafka.consumer.coordinator",
@@ -67,7 +67,7 @@ func (s Site) Plugin() Way {
 		{
 			"Then subscribe. A running client takes up to five minutes to notice.",
 			s.tool("kafka-client-metrics.sh") + " --alter --name rackpulse --interval 10000 --metrics \\\n" +
-				strings.Join(Subscribed, ",\\\n"),
+				strings.Join(SubscribedMetrics, ",\\\n"),
 		},
 	}}
 }

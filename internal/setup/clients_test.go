@@ -13,7 +13,7 @@ func TestTheManualSubscribesAsThePagesDo(t *testing.T) {
 		t.Fatal(err)
 	}
 	documented := regexp.MustCompile(`org\.apache\.kafka\.(consumer|producer)[a-z.]*`).FindAllString(string(manual), -1)
-	if !slices.Equal(documented, Subscribed) {
-		t.Errorf("the manual has %q, want %q", documented, Subscribed)
+	if !slices.Equal(documented, SubscribedMetrics) {
+		t.Errorf("the manual has %q, want %q", documented, SubscribedMetrics)
 	}
 }

@@ -134,7 +134,7 @@ func TestAlertLifecycleInAlertmanager(t *testing.T) {
 	moved := alerttest.Group(name, insight.FallingBehind, insight.Warning, time.Minute)
 	moved.Team = "Search"
 	step(moved)
-	post(tracker.Standing("manager", time.Now())...)
+	post(tracker.OpenNotices("manager", time.Now())...)
 	if n := countActive(t, address); n != 1 {
 		t.Errorf("Alertmanager holds %d alerts", n)
 	}

@@ -35,7 +35,7 @@ func (r *Report) Client() cluster.Client {
 		MemberID:   r.labels.MemberID,
 		InstanceID: r.labels.GroupInstanceID,
 		Rack:       r.labels.Rack,
-		Labels:     r.labels.Where,
+		Labels:     r.labels.Location,
 
 		LastHeartbeat:    duration(f.overall[LastHeartbeatSeconds], time.Second),
 		LastPoll:         duration(f.overall[LastPollSeconds], time.Second),

@@ -21,7 +21,7 @@ type Labels struct {
 
 	Library                                cluster.Library
 	Group, MemberID, GroupInstanceID, Rack string
-	Where                                  cluster.Labels
+	Location                               cluster.Labels
 
 	pluginInstance, pluginBroker string
 	serviceInstance, host, pid   string
@@ -103,16 +103,16 @@ func (l *Labels) field(name, value []byte) (field *string, overrides bool) {
 		return &l.plainRack, false
 
 	case "pod", "podname", "kubernetespod", "kubernetespodname", "metakubernetespodname":
-		return &l.Where.Pod, false
+		return &l.Location.Pod, false
 	case "k8spodname", "exportedpod":
-		return &l.Where.Pod, true
+		return &l.Location.Pod, true
 	case "namespace", "kubernetesnamespace", "kubernetesnamespacename", "metakubernetesnamespace":
-		return &l.Where.Namespace, false
+		return &l.Location.Namespace, false
 	case "k8snamespacename", "exportednamespace":
-		return &l.Where.Namespace, true
+		return &l.Location.Namespace, true
 	case "zone", "az", "availabilityzone", "cloudavailabilityzone", "topologykubernetesiozone",
 		"labeltopologykubernetesiozone", "failuredomainbetakubernetesiozone", "metaec2availabilityzone":
-		return &l.Where.Zone, false
+		return &l.Location.Zone, false
 
 	case "library":
 		l.recipe, l.Library = true, cmp.Or(libraries[string(normalizeName(buffer[:0], value))], l.Library)
@@ -181,8 +181,8 @@ func (l *Labels) process() string {
 	if named := cmp.Or(l.pluginInstance, l.Instance, l.serviceInstance); named != "" {
 		return named
 	}
-	if l.Where.Pod != "" {
-		return Path(l.Where.Namespace, l.Where.Pod, l.pid)
+	if l.Location.Pod != "" {
+		return Path(l.Location.Namespace, l.Location.Pod, l.pid)
 	}
 	return Path(l.host, l.pid)
 }
@@ -200,9 +200,9 @@ func (l *Labels) fill(other *Labels) {
 	l.MemberID = cmp.Or(l.MemberID, other.MemberID)
 	l.GroupInstanceID = cmp.Or(l.GroupInstanceID, other.GroupInstanceID)
 	l.Rack = cmp.Or(l.Rack, other.Rack)
-	l.Where.Pod = cmp.Or(l.Where.Pod, other.Where.Pod)
-	l.Where.Namespace = cmp.Or(l.Where.Namespace, other.Where.Namespace)
-	l.Where.Zone = cmp.Or(l.Where.Zone, other.Where.Zone)
+	l.Location.Pod = cmp.Or(l.Location.Pod, other.Location.Pod)
+	l.Location.Namespace = cmp.Or(l.Location.Namespace, other.Location.Namespace)
+	l.Location.Zone = cmp.Or(l.Location.Zone, other.Location.Zone)
 }
 
 // brokerOf returns the broker id of a data connection's node label, and false for

@@ -69,14 +69,14 @@ func (a *Alertmanager) Send(ctx context.Context, notices []alert.Notice) error {
 func (a *Alertmanager) postable(n *alert.Notice, now time.Time) postableAlert {
 	p := postableAlert{
 		Labels: labels{
-			Name: alertNames[n.Cause], Cluster: n.Cluster, Severity: n.Told.Severity.String(),
-			Team: strings.Join(n.Told.Teams, ","), Key: n.Told.Key,
+			Name: alertNames[n.Cause], Cluster: n.Cluster, Severity: n.Notified.Severity.String(),
+			Team: strings.Join(n.Notified.Teams, ","), Key: n.Notified.Key,
 		},
 		Annotations: annotations{
 			Summary: headline(n), Description: strings.Join(append([]string{n.Summary}, facts(n)...), "\n"),
 			Kind: n.Kind, Advice: strings.Join(n.Advice, "\n"), RunbookURL: manualURL(a.BaseURL, n),
 		},
-		StartsAt: n.Told.At.UTC(), EndsAt: now.Add(alertLease).UTC(), GeneratorURL: a.BaseURL + n.Path,
+		StartsAt: n.Notified.At.UTC(), EndsAt: now.Add(alertLease).UTC(), GeneratorURL: a.BaseURL + n.Path,
 	}
 	if n.Cause == insight.GroupCause {
 		p.Labels.Group = n.Title

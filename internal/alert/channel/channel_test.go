@@ -97,7 +97,7 @@ func TestMail(t *testing.T) {
 			t.Fatal(err)
 		}
 		envelope := <-received
-		subject, parts := envelope.Open(t)
+		subject, parts := envelope.Parse(t)
 		if strings.Contains(string(envelope.Data), "\nBcc") || !slices.Equal(envelope.To, []string{"ops@example.com"}) {
 			t.Errorf("went to %q as:\n%s", envelope.To, envelope.Data)
 		}

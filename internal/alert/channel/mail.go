@@ -19,7 +19,7 @@ type Mail struct {
 // Send mails the worst of the notices in full, and counts the rest.
 func (m *Mail) Send(ctx context.Context, notices []alert.Notice) error {
 	last := &notices[len(notices)-1]
-	id := fmt.Sprintf("%s.%s.%s.%s.%d", last.AlertID, last.State, last.Severity, last.Told.Channel, len(notices))
+	id := fmt.Sprintf("%s.%s.%s.%s.%d", last.AlertID, last.State, last.Severity, last.Notified.Channel, len(notices))
 
 	notices = lastPerAlert(notices)
 	listed, rest := worstFirst(notices, 50)
@@ -30,7 +30,7 @@ func (m *Mail) Send(ctx context.Context, notices []alert.Notice) error {
 	if rest > 0 {
 		parts = append(parts, fmt.Sprintf("And %d more: %s", rest, m.BaseURL+alert.PagePath(listed[0].Cluster)))
 	}
-	return m.Mailer.Send(ctx, &send.Letter{ID: id, To: m.To, Subject: title(notices), Text: strings.Join(parts, "\n\n----\n\n") + "\n"})
+	return m.Mailer.Send(ctx, &send.Mail{ID: id, To: m.To, Subject: title(notices), Text: strings.Join(parts, "\n\n----\n\n") + "\n"})
 }
 
 func (m *Mail) describe(n *alert.Notice) string {

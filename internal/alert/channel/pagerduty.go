@@ -60,11 +60,11 @@ var (
 // Send posts one event. The notices share their state and their key.
 func (p *PagerDuty) Send(ctx context.Context, notices []alert.Notice) error {
 	n := &notices[0]
-	event := pagerEvent{RoutingKey: p.RoutingKey, Action: pagerActions[n.State], DedupKey: n.Told.Key}
+	event := pagerEvent{RoutingKey: p.RoutingKey, Action: pagerActions[n.State], DedupKey: n.Notified.Key}
 	if n.State == alert.Firing {
 		path := n.Path
-		event.Payload = &pagerPayload{Source: n.Cluster, Severity: pagerSeverities[n.Told.Severity], Timestamp: n.Since.UTC()}
-		if n.Told.Storm.IsZero() {
+		event.Payload = &pagerPayload{Source: n.Cluster, Severity: pagerSeverities[n.Notified.Severity], Timestamp: n.Since.UTC()}
+		if n.Notified.Storm.IsZero() {
 			event.Payload.describe(n)
 		} else {
 			event.Payload.describeStorm(notices)
@@ -72,7 +72,7 @@ func (p *PagerDuty) Send(ctx context.Context, notices []alert.Notice) error {
 		}
 		event.Client, event.ClientURL = "Rackpulse", p.BaseURL+path
 		event.Links = []pagerLink{{event.ClientURL, "Open in Rackpulse"}}
-		if url := manualURL(p.BaseURL, n); url != "" && n.Told.Storm.IsZero() {
+		if url := manualURL(p.BaseURL, n); url != "" && n.Notified.Storm.IsZero() {
 			event.Links = append(event.Links, pagerLink{url, manualLabel})
 		}
 	}

@@ -30,7 +30,7 @@ func (s *Slack) single(n *alert.Notice) *send.Slack {
 	if n.State != alert.Resolved {
 		m.Plain(bulleted("• ", facts(n))...)
 		if len(n.Advice) > 0 {
-			m.Marked("*What to do*")
+			m.Markdown("*What to do*")
 			m.Plain(n.Advice...)
 		}
 	}

@@ -54,7 +54,7 @@ func (d *Dispatcher) nextSend(c alert.Channel, now time.Time) job {
 		// New notices do not delay the repeat, or a steady trickle of them would let older alerts expire.
 		state.lastRepeat = now
 		for _, t := range d.trackers {
-			notices = append(notices, t.Standing(c.Name, now)...)
+			notices = append(notices, t.OpenNotices(c.Name, now)...)
 		}
 	}
 	if len(notices) == 0 {
@@ -85,7 +85,7 @@ func batch(service alert.Service, queue []*alert.Delivery) []*alert.Delivery {
 	end := slices.IndexFunc(queue, func(d *alert.Delivery) bool {
 		switch service {
 		case alert.PagerDuty:
-			return d.Notice.State != first.State || d.Notice.Told.Key != first.Told.Key
+			return d.Notice.State != first.State || d.Notice.Notified.Key != first.Notified.Key
 		case alert.Alertmanager: // Alertmanager keeps no order within a request
 			return d.Notice.State != first.State
 		}

@@ -35,7 +35,7 @@ type Settings struct {
 // Archive stores the alerting state across restarts.
 type Archive interface {
 	// SaveAlerts replaces the stored state atomically.
-	SaveAlerts(context.Context, alert.Ledger) error
+	SaveAlerts(context.Context, alert.SavedState) error
 }
 
 // Dispatcher evaluates and delivers the alerts of all clusters. It is safe for concurrent use.
@@ -55,10 +55,10 @@ type Dispatcher struct {
 }
 
 // New resumes from saved state. Nothing is evaluated or sent before Run.
-func New(clusters func() []*insight.Cluster, archive Archive, saved alert.Ledger, settings Settings, log *slog.Logger) *Dispatcher {
+func New(clusters func() []*insight.Cluster, archive Archive, saved alert.SavedState, settings Settings, log *slog.Logger) *Dispatcher {
 	d := &Dispatcher{clusters: clusters, archive: archive, log: log, outbox: saved.Outbox, channels: map[string]*channelState{}}
-	for i := range saved.Books {
-		d.trackers = append(d.trackers, &saved.Books[i])
+	for i := range saved.Trackers {
+		d.trackers = append(d.trackers, &saved.Trackers[i])
 	}
 	d.Apply(settings)
 	return d
@@ -79,7 +79,7 @@ func (d *Dispatcher) followRenames() {
 		t.FollowRenames(&d.settings.Policy)
 	}
 	for i := range d.outbox {
-		d.settings.FollowRename(&d.outbox[i].Notice.Told)
+		d.settings.FollowRename(&d.outbox[i].Notice.Notified)
 	}
 }
 

@@ -34,7 +34,7 @@ func TestBackoffKeepsTheOrder(t *testing.T) {
 
 func TestRetryAfterHoldsTheWholeChannelAcrossARestart(t *testing.T) {
 	run(t, func(f *fixture) {
-		f.setError("webhook", &send.Refusal{Status: http.StatusTooManyRequests, RetryAfter: 10 * time.Minute})
+		f.setError("webhook", &send.StatusError{Status: http.StatusTooManyRequests, RetryAfter: 10 * time.Minute})
 		f.stall(1)
 		f.wait(time.Minute)
 		f.setError("webhook", nil)
@@ -55,7 +55,7 @@ func TestRetryAfterHoldsTheWholeChannelAcrossARestart(t *testing.T) {
 
 func TestGivingUp(t *testing.T) {
 	run(t, func(f *fixture) {
-		f.setError("webhook", &send.Refusal{Status: http.StatusBadRequest})
+		f.setError("webhook", &send.StatusError{Status: http.StatusBadRequest})
 		f.stall(1)
 		f.wait(time.Minute)
 		f.wantAttempts("1s webhook firing x1")
@@ -73,7 +73,7 @@ func TestGivingUp(t *testing.T) {
 
 	for age, want := range map[time.Duration]alert.Outcome{23 * time.Hour: alert.Queued, 25 * time.Hour: alert.Failed} {
 		run(t, func(f *fixture) {
-			f.setError("webhook", &send.Refusal{Status: http.StatusForbidden})
+			f.setError("webhook", &send.StatusError{Status: http.StatusForbidden})
 			f.stall(1)
 			f.wait(time.Minute)
 			f.stop()
@@ -142,7 +142,7 @@ func TestAlertsSurviveADiskFailureAndSavingResumes(t *testing.T) {
 
 			f.setError("disk", nil)
 			f.wait(time.Minute)
-			if f.Status("prod").StoreFailure != "" || len(f.saved.Outbox) != 2 || f.saved.Books[0].Alerts[0].Ack == nil {
+			if f.Status("prod").StoreFailure != "" || len(f.saved.Outbox) != 2 || f.saved.Trackers[0].Alerts[0].Ack == nil {
 				f.t.Errorf("saved %+v", f.saved)
 			}
 		}, alert.PagerDuty)
@@ -160,7 +160,7 @@ func TestAChannelThatHangsHoldsUpNoOtherAndCanBeReplaced(t *testing.T) {
 		f.wait(5 * time.Minute)
 		f.wantAttempts("1s slack firing x1", "1s webhook firing x1", "3s webhook firing x1", "5s mail firing x2")
 		for _, d := range f.Status("prod").Deliveries {
-			if (d.Outcome == alert.Failed) != (d.Notice.Told.Channel == "slack") {
+			if (d.Outcome == alert.Failed) != (d.Notice.Notified.Channel == "slack") {
 				f.t.Errorf("%+v", d)
 			}
 		}
@@ -172,7 +172,7 @@ func TestAClusterThatLeavesTheConfigIsResolved(t *testing.T) {
 		f.stall(1)
 		f.wait(time.Minute)
 		f.stop()
-		f.saved.Books[0].Cluster = "retired"
+		f.saved.Trackers[0].Cluster = "retired"
 		f.stall(0)
 		f.restart()
 		f.wait(time.Minute)
@@ -212,7 +212,7 @@ func TestTheDeadManIsPingedWhileAlertsRun(t *testing.T) {
 func TestThePingsStopWhileAChannelStaysDown(t *testing.T) {
 	run(t, func(f *fixture) {
 		f.enableDeadMan(2 * time.Minute)
-		f.setError("pagerduty", &send.Refusal{Status: http.StatusBadRequest}) // as for a wrong routing key
+		f.setError("pagerduty", &send.StatusError{Status: http.StatusBadRequest}) // as for a wrong routing key
 		f.stall(1)
 		f.wait(8 * time.Minute)
 		f.wantAttempts("1s slack firing x1", "1s pagerduty firing x1", "1s watchdog ping x1", "2m1s watchdog ping x1", "4m1s watchdog ping x1")
@@ -232,7 +232,7 @@ func TestThePingsStopWhileAChannelStaysDown(t *testing.T) {
 func TestAMailThatMissesAReaderIsSentAndSaysSo(t *testing.T) {
 	run(t, func(f *fixture) {
 		f.enableDeadMan(6 * time.Minute)
-		f.setError("mail", &send.Partial{})
+		f.setError("mail", &send.PartialError{})
 		f.stall(1)
 		f.wait(7 * time.Minute)
 		f.wantAttempts("1s mail firing x1", "1s watchdog ping x1", "6m1s watchdog ping x1")
@@ -244,7 +244,7 @@ func TestAMailThatMissesAReaderIsSentAndSaysSo(t *testing.T) {
 
 func TestARateLimitWithoutRetryAfterWaits30Seconds(t *testing.T) {
 	run(t, func(f *fixture) {
-		f.setError("pagerduty", &send.Refusal{Status: http.StatusTooManyRequests})
+		f.setError("pagerduty", &send.StatusError{Status: http.StatusTooManyRequests})
 		f.stall(1)
 		f.wait(70 * time.Second)
 		f.wantAttempts("1s pagerduty firing x1", "31s pagerduty firing x1", "1m1s pagerduty firing x1")
@@ -270,7 +270,7 @@ func TestARenamedPagerDutyChannelResolvesWhatItOpened(t *testing.T) {
 		f.restart()
 		f.wait(time.Minute)
 		f.wantAttempts("1s first firing x5", "6m1s second resolved x1", "6m6s third resolved x1")
-		if all := f.Status("prod").Deliveries; all[0].Notice.Told.Key != all[len(all)-1].Notice.Told.Key {
+		if all := f.Status("prod").Deliveries; all[0].Notice.Notified.Key != all[len(all)-1].Notice.Notified.Key {
 			f.t.Errorf("another incident was resolved: %+v", all)
 		}
 	})
@@ -286,10 +286,10 @@ func TestMetricsCountDeliveries(t *testing.T) {
 		f.wantMetrics("channel_up webhook webhook 1", "dead_man_up 1", "failed_attempts_total webhook webhook 0",
 			"messages_total webhook failed webhook 0", "messages_total webhook sent webhook 2", "queued_messages webhook webhook 0")
 
-		f.setError("webhook", &send.Refusal{Status: http.StatusBadRequest})
+		f.setError("webhook", &send.StatusError{Status: http.StatusBadRequest})
 		f.stall(3)
 		f.wait(2 * time.Second)
-		f.setError("webhook", &send.Refusal{Status: http.StatusServiceUnavailable, RetryAfter: time.Hour})
+		f.setError("webhook", &send.StatusError{Status: http.StatusServiceUnavailable, RetryAfter: time.Hour})
 		f.stall(6)
 		f.wait(7 * time.Minute)
 		f.wantMetrics("channel_up webhook webhook 0", "dead_man_up 0", "failed_attempts_total webhook webhook 2",

@@ -32,7 +32,7 @@ type fixture struct {
 	mu       sync.Mutex
 	groups   []insight.Group
 	errs     map[string]error // by channel; "disk" for the archive
-	saved    alert.Ledger
+	saved    alert.SavedState
 	attempts []string
 }
 
@@ -85,7 +85,7 @@ func (f *fixture) respond(ctx context.Context, name string, record func(error)) 
 	return err
 }
 
-func (f *fixture) SaveAlerts(ctx context.Context, state alert.Ledger) error {
+func (f *fixture) SaveAlerts(ctx context.Context, state alert.SavedState) error {
 	return f.respond(ctx, "disk", func(err error) {
 		if err == nil {
 			f.saved = state
@@ -95,8 +95,8 @@ func (f *fixture) SaveAlerts(ctx context.Context, state alert.Ledger) error {
 
 func (f *fixture) Send(ctx context.Context, notices []alert.Notice) error {
 	n := notices[0]
-	return f.respond(ctx, n.Told.Channel, func(error) {
-		f.attempts = append(f.attempts, fmt.Sprintf("%v %s %s x%d", time.Since(f.start).Truncate(time.Second), n.Told.Channel, n.State, len(notices)))
+	return f.respond(ctx, n.Notified.Channel, func(error) {
+		f.attempts = append(f.attempts, fmt.Sprintf("%v %s %s x%d", time.Since(f.start).Truncate(time.Second), n.Notified.Channel, n.State, len(notices)))
 	})
 }
 
@@ -136,7 +136,7 @@ func (f *fixture) latest() alert.Delivery { return f.Status("prod").Deliveries[0
 // enableDeadMan sets a dead man's switch, whose pings are recorded as attempts.
 func (f *fixture) enableDeadMan(every time.Duration) {
 	f.settings.PingEvery, f.settings.Ping = every, func(ctx context.Context) error {
-		return f.Send(ctx, []alert.Notice{{State: "ping", Told: alert.Told{Channel: "watchdog"}}})
+		return f.Send(ctx, []alert.Notice{{State: "ping", Notified: alert.Notified{Channel: "watchdog"}}})
 	}
 	f.Apply(f.settings)
 }

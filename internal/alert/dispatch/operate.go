@@ -52,7 +52,7 @@ func (d *Dispatcher) Test(ctx context.Context, cluster, channel, by string) (ale
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if send.Arrived(err) {
+	if send.Delivered(err) {
 		delivery.Outcome = alert.Sent
 		state := d.channel(channel)
 		state.ran, state.downSince = true, time.Time{}

@@ -28,7 +28,7 @@ func (o *outbox) add(d alert.Delivery) int64 {
 // or trim.
 func (o *outbox) queue(channel string) (queue []*alert.Delivery) {
 	for i := range *o {
-		if d := &(*o)[i]; d.Outcome == alert.Queued && d.Notice.Told.Channel == channel {
+		if d := &(*o)[i]; d.Outcome == alert.Queued && d.Notice.Notified.Channel == channel {
 			queue = append(queue, d)
 		}
 	}

@@ -26,14 +26,14 @@ func (d *Dispatcher) recordAttempt(channel string, lastID int64, err error) {
 	defer d.mu.Unlock()
 	state, now := d.channel(channel), time.Now()
 	state.finish(err, d.log.With("channel", channel), "an alert has not reached all its readers", "alerts are being sent again")
-	if send.Arrived(err) {
+	if send.Delivered(err) {
 		state.downSince = time.Time{}
 	} else {
 		state.downSince = cmp.Or(state.downSince, now)
 		state.failedAttempts++
 	}
 
-	refusal, _ := errors.AsType[*send.Refusal](err)
+	refusal, _ := errors.AsType[*send.StatusError](err)
 	for _, delivery := range d.outbox.queue(channel) {
 		if delivery.ID > lastID {
 			break
@@ -41,9 +41,9 @@ func (d *Dispatcher) recordAttempt(channel string, lastID int64, err error) {
 		delivery.Attempts++
 		delivery.Tried, delivery.Failure, d.unsaved = now, errorText(err), true
 		switch {
-		case send.Arrived(err):
+		case send.Delivered(err):
 			d.finishDelivery(delivery, alert.Sent)
-		case refusal != nil && refusal.Final():
+		case refusal != nil && refusal.Permanent():
 			d.finishDelivery(delivery, alert.Failed)
 		default:
 			delivery.Due = now.Add(backoff(delivery.Attempts, refusal))
@@ -53,11 +53,11 @@ func (d *Dispatcher) recordAttempt(channel string, lastID int64, err error) {
 
 func (d *Dispatcher) finishDelivery(delivery *alert.Delivery, outcome alert.Outcome) {
 	delivery.Outcome, delivery.Due, d.unsaved = outcome, time.Time{}, true
-	d.channel(delivery.Notice.Told.Channel).finished[outcome]++
+	d.channel(delivery.Notice.Notified.Channel).finished[outcome]++
 }
 
 // backoff returns the wait after a failed attempt. refusal is nil if no service answered.
-func backoff(attempts int, refusal *send.Refusal) time.Duration {
+func backoff(attempts int, refusal *send.StatusError) time.Duration {
 	wait := min(firstRetry<<min(attempts-1, 10), maxRetry)
 	switch {
 	case refusal == nil:
@@ -78,7 +78,7 @@ func (d *Dispatcher) abandon(now time.Time) {
 		if delivery.Outcome != alert.Queued {
 			continue
 		}
-		channel := delivery.Notice.Told.Channel
+		channel := delivery.Notice.Notified.Channel
 		waiting[channel]++
 		switch {
 		case d.settings.Senders[channel] == nil:
@@ -102,12 +102,12 @@ func (d *Dispatcher) abandon(now time.Time) {
 func (d *Dispatcher) requeueFailed() {
 	for i := range d.outbox {
 		delivery := &d.outbox[i]
-		sent := delivery.Notice.Told
+		sent := delivery.Notice.Notified
 		if delivery.Outcome != alert.Failed || delivery.Notice.State != alert.Firing || d.settings.Senders[sent.Channel] == nil {
 			continue
 		}
-		same := func(n alert.Notice) bool { return n.Told.Key == sent.Key && n.Told.At.Equal(sent.At) }
-		if slices.ContainsFunc(d.tracker(delivery.Notice.Cluster).Standing(sent.Channel, sent.At), same) {
+		same := func(n alert.Notice) bool { return n.Notified.Key == sent.Key && n.Notified.At.Equal(sent.At) }
+		if slices.ContainsFunc(d.tracker(delivery.Notice.Cluster).OpenNotices(sent.Channel, sent.At), same) {
 			delivery.Outcome, delivery.Attempts, d.unsaved = alert.Queued, 0, true
 		}
 	}

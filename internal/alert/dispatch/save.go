@@ -25,21 +25,21 @@ func (d *Dispatcher) saveIsDue(now time.Time) bool {
 	return d.saving.ready(now, saveEvery)
 }
 
-func (d *Dispatcher) snapshot() alert.Ledger {
-	state := alert.Ledger{Outbox: slices.Clone(d.outbox)}
+func (d *Dispatcher) snapshot() alert.SavedState {
+	state := alert.SavedState{Outbox: slices.Clone(d.outbox)}
 	for _, t := range d.trackers {
-		state.Books = append(state.Books, t.Clone())
+		state.Trackers = append(state.Trackers, t.Clone())
 	}
 	return state
 }
 
-// Adopt merges state that was saved before New but could only be read later, and returns the
+// Merge merges state that was saved before New but could only be read later, and returns the
 // result. Its queued messages get new ids. Its alerts are dropped where the subject already has
 // one.
-func (d *Dispatcher) Adopt(stored alert.Ledger) alert.Ledger {
+func (d *Dispatcher) Merge(stored alert.SavedState) alert.SavedState {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, old := range stored.Books {
+	for _, old := range stored.Trackers {
 		t := d.tracker(old.Cluster)
 		superseded := func(a alert.Alert) bool {
 			return slices.ContainsFunc(t.Alerts, func(newer alert.Alert) bool { return newer.Subject == a.Subject })

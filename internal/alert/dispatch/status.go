@@ -61,7 +61,7 @@ func (d *Dispatcher) channelStatus(c alert.Channel) ChannelStatus {
 	}
 	// The outbox also records test messages, and attempts from before a restart.
 	for i := range d.outbox {
-		if delivery := &d.outbox[i]; delivery.Notice.Told.Channel == c.Name && delivery.Tried.After(s.Tried) {
+		if delivery := &d.outbox[i]; delivery.Notice.Notified.Channel == c.Name && delivery.Tried.After(s.Tried) {
 			s.Tried, s.Failure = delivery.Tried, delivery.Failure
 		}
 	}

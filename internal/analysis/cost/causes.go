@@ -8,31 +8,31 @@ import (
 )
 
 // causes holds the reasons why a fetch crosses zones, and those that could not be checked.
-type causes struct{ found, unchecked insight.Links }
+type causes struct{ found, unchecked insight.CrossZoneCauses }
 
 // first returns the cause to report. A missing local replica comes before the
 // others, because no setting helps without one.
-func (c causes) first() insight.BrokenLink {
+func (c causes) first() insight.CrossZoneCause {
 	switch {
 	case c.found == 0:
 		return ""
-	case c.found&insight.LinksOf(insight.NoLocalReplica) != 0:
+	case c.found&insight.CrossZoneCausesOf(insight.NoLocalReplica) != 0:
 		return insight.NoLocalReplica
 	}
 	return c.found.First()
 }
 
 // check records a cause as found if ok is false, and as unchecked if ok is unknown.
-func (c *causes) check(cause insight.BrokenLink, ok cluster.Maybe[bool]) {
+func (c *causes) check(cause insight.CrossZoneCause, ok cluster.Maybe[bool]) {
 	if !ok.Known {
-		c.unchecked |= insight.LinksOf(cause)
+		c.unchecked |= insight.CrossZoneCausesOf(cause)
 	} else if !ok.Value {
-		c.found |= insight.LinksOf(cause)
+		c.found |= insight.CrossZoneCausesOf(cause)
 	}
 }
 
 // withCauses adds its causes to the path of a fetch that is expected to cross zones.
-func (t *Placement) withCauses(path zonePath, p *cluster.Partition, location Reader) zonePath {
+func (t *Topology) withCauses(path zonePath, p *cluster.Partition, location Location) zonePath {
 	if path.expected == 0 || !t.leader(p).seen {
 		return path
 	}
@@ -54,7 +54,7 @@ func (t *Placement) withCauses(path zonePath, p *cluster.Partition, location Rea
 
 // localReplica reports whether the brokers that may hold a zone's replica have
 // racks, and whether the zone has an in-sync replica.
-func (t *Placement) localReplica(p *cluster.Partition, zone string) (hasRack, hasReplica cluster.Maybe[bool]) {
+func (t *Topology) localReplica(p *cluster.Partition, zone string) (hasRack, hasReplica cluster.Maybe[bool]) {
 	anyInSync := func(matches func(*broker) bool) bool { return t.findInSync(p, matches) != nil }
 	switch {
 	case zone == "":
@@ -73,7 +73,7 @@ func (t *Placement) localReplica(p *cluster.Partition, zone string) (hasRack, ha
 }
 
 // rackMatchesZone reports whether a client's rack is exactly that of a broker in its zone.
-func (t *Placement) rackMatchesZone(rack, zone string) cluster.Maybe[bool] {
+func (t *Topology) rackMatchesZone(rack, zone string) cluster.Maybe[bool] {
 	if i := slices.IndexFunc(t.brokers, func(b broker) bool { return b.Rack == rack }); i >= 0 {
 		return cluster.Maybe[bool]{Value: t.brokers[i].zone == zone, Known: zone != ""}
 	}

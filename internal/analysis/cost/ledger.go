@@ -30,19 +30,19 @@ type Ledger struct {
 	writes     []transfer
 }
 
-// World is everything that one cycle's traffic is counted from.
-type World struct {
+// Input is everything that one cycle's traffic is counted from.
+type Input struct {
 	*cluster.Snapshot
-	Interval  time.Duration
-	Resolver  *attribution.Resolver
-	Placement *Placement
-	Sizes     batching.Samples
-	Readings  []Reading
+	Interval       time.Duration
+	Resolver       *attribution.Resolver
+	Topology       *Topology
+	Sizes          batching.Samples
+	ConsumerGroups []ConsumerGroup
 }
 
 // cycle is the working state of one call of Count.
 type cycle struct {
-	*World
+	*Input
 	elapsed time.Duration // since the previous cycle; zero after a gap
 	logs    map[string]*topicLog
 	volumes volumes
@@ -62,8 +62,8 @@ func (c *cycle) Topic(name string) *cluster.Topic {
 }
 
 // Count returns the traffic since the previous call, and the time that it covers.
-func (l *Ledger) Count(in *World) ([]insight.Traffic, time.Duration) {
-	c := &cycle{World: in, elapsed: in.At.Sub(l.At), volumes: make(volumes, 0, l.routeCount+l.routeCount/8)}
+func (l *Ledger) Count(in *Input) ([]insight.Traffic, time.Duration) {
+	c := &cycle{Input: in, elapsed: in.At.Sub(l.At), volumes: make(volumes, 0, l.routeCount+l.routeCount/8)}
 	if c.elapsed <= 0 || c.isGap(c.elapsed) {
 		*l, c.elapsed = Ledger{}, 0
 	}
@@ -72,7 +72,7 @@ func (l *Ledger) Count(in *World) ([]insight.Traffic, time.Duration) {
 	l.countWrites(c)
 	l.countReads(c)
 	if c.elapsed > 0 {
-		path := c.Placement.fromAllBrokers(c.Placement.Name(c.Placement.Own))
+		path := c.Topology.fromAllBrokers(c.Topology.Name(c.Topology.Own))
 		c.add(insight.Route{Kind: insight.Monitoring, Team: attribution.Unattributed}, path, float64(c.BytesRead), oneByte)
 	}
 	l.Brokers.countUnexplained(c)
@@ -98,8 +98,8 @@ var oneByte = batching.Size{Low: 1, Expected: 1, High: 1}
 // counted as unsized records.
 func (c *cycle) add(route insight.Route, path zonePath, n float64, size batching.Size) {
 	route.FromZone, route.ToZone, route.Evidence = path.from, path.to, path.evidence
-	route.Link = path.causes.first()
-	route.Also, route.Unchecked = path.causes.found&^insight.LinksOf(route.Link), path.causes.unchecked
+	route.Cause = path.causes.first()
+	route.OtherCauses, route.Unchecked = path.causes.found&^insight.CrossZoneCausesOf(route.Cause), path.causes.unchecked
 	volume := path.volume(n, size)
 	if size.Expected <= 0 {
 		route.Evidence, volume = cluster.Unknown, insight.Volume{Unsized: round(n)}

@@ -23,20 +23,20 @@ type weightedRead struct {
 // returns their sum. Clients do not count wire bytes by topic, so a broker's bytes
 // are split over the partitions that it serves: in proportion to the committed
 // reads, or else to the assumed ones.
-func (c *cycle) countMeasured(g *Reading, location Reader, received map[int32]int64, committed, assumed []transfer) (total float64) {
+func (c *cycle) countMeasured(g *ConsumerGroup, location Location, received map[int32]int64, committed, assumed []transfer) (total float64) {
 	byCommits, byWrites := c.weigh(committed), c.weigh(assumed)
 	best := byCommits
 	if len(best) == 0 {
 		best = byWrites
 	}
-	location, rack := c.Placement.inferRack(location, best, received)
+	location, rack := c.Topology.inferRack(location, best, received)
 
 	for _, id := range slices.Sorted(maps.Keys(received)) {
 		bytes := float64(received[id])
 		total += bytes
-		reads, weight := c.Placement.readsServedBy(id, rack, byCommits, byWrites)
+		reads, weight := c.Topology.readsServedBy(id, rack, byCommits, byWrites)
 		for _, r := range reads {
-			c.add(g.route(r.transfer), c.Placement.measuredFetch(r.partition, id, location), bytes*r.weight/weight, oneByte)
+			c.add(g.route(r.transfer), c.Topology.measuredFetch(r.partition, id, location), bytes*r.weight/weight, oneByte)
 		}
 	}
 	return total
@@ -55,7 +55,7 @@ func (c *cycle) weigh(reads []transfer) []weightedRead {
 // readsServedBy returns the reads that best explain bytes from a broker, and their
 // total weight. Bytes that no read explains are an idle client's empty responses.
 // They all go to one read, so that they do not create a route for every topic.
-func (t *Placement) readsServedBy(brokerID int32, rack string, byCommits, byWrites []weightedRead) (reads []weightedRead, weight float64) {
+func (t *Topology) readsServedBy(brokerID int32, rack string, byCommits, byWrites []weightedRead) (reads []weightedRead, weight float64) {
 	serves := func(r weightedRead) bool {
 		return r.partition.Leader.Known && t.servingReplica(r.partition, rack).ID == brokerID
 	}
@@ -84,7 +84,7 @@ func (t *Placement) readsServedBy(brokerID int32, rack string, byCommits, byWrit
 // inferRack returns the rack by which a member's fetches are in fact routed, or ""
 // if its bytes fit reading from leaders better. In that case, if every leader's
 // selector is known, it also clears MayHideRack: the client has no rack that works.
-func (t *Placement) inferRack(location Reader, reads []weightedRead, received map[int32]int64) (Reader, string) {
+func (t *Topology) inferRack(location Location, reads []weightedRead, received map[int32]int64) (Location, string) {
 	rack := location.Rack
 	if location.rackHidden() {
 		rack = t.rackIn(t.Name(location.Zone))
@@ -100,7 +100,7 @@ func (t *Placement) inferRack(location Reader, reads []weightedRead, received ma
 
 // splitError returns how far each broker's share of the received bytes is from the
 // share that a client with this rack would get, summed over the brokers.
-func (t *Placement) splitError(reads []weightedRead, rack string, received map[int32]int64) (distance float64) {
+func (t *Topology) splitError(reads []weightedRead, rack string, received map[int32]int64) (distance float64) {
 	var weight float64
 	var bytes int64
 	predicted := map[int32]float64{}

@@ -12,7 +12,7 @@ import (
 // fetches, so the two are reconciled whenever counting switches between them.
 type meter struct {
 	Counters byteCounters
-	Reader   Reader
+	Reader   Location
 	// Live is set while the counters are in use. The member's committed reads then wait
 	// in Held, until the next report replaces them. If none comes, they are estimated.
 	Live bool

@@ -10,23 +10,23 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Reading is one group, with what is known of its members.
-type Reading struct {
+// ConsumerGroup is one group, with what is known of its members.
+type ConsumerGroup struct {
 	Group *cluster.Group
 	Team  string
-	// Holder returns the member that a partition was last assigned to, or the zero value.
-	Holder  func(cluster.TopicPartition) Holder
-	Metered bool // must be set if any member has client metrics
-	Skipped bool // the commits moved, but nobody read the records
+	// Assignee returns the member that a partition was last assigned to, or the zero value.
+	Assignee   func(cluster.TopicPartition) Assignee
+	HasMetrics bool // must be set if any member has client metrics
+	Skipped    bool // the commits moved, but nobody read the records
 }
 
-func (g *Reading) route(read transfer) insight.Route {
+func (g *ConsumerGroup) route(read transfer) insight.Route {
 	return insight.Route{Kind: read.Kind, Group: g.Group.Name, Topic: read.Topic, Team: g.Team}
 }
 
-// Holder is the member that reads a partition.
-type Holder struct {
-	Reader   Reader
+// Assignee is the member that reads a partition.
+type Assignee struct {
+	Location Location
 	MemberID string          // empty once the member has left
 	Metrics  *cluster.Client // its latest report, however old; or nil
 }
@@ -45,7 +45,7 @@ type groupLedger struct {
 // estimate is a read that no meter covers, so its bytes come from its offsets.
 type estimate struct {
 	transfer
-	location Reader
+	location Location
 }
 
 func (l *Ledger) countReads(c *cycle) {
@@ -53,8 +53,8 @@ func (l *Ledger) countReads(c *cycle) {
 		l.Groups = map[string]*groupLedger{}
 	}
 	maps.DeleteFunc(l.Groups, func(name string, _ *groupLedger) bool { return c.GroupsComplete && c.Group(name) == nil })
-	for i := range c.Readings {
-		g := &c.Readings[i]
+	for i := range c.ConsumerGroups {
+		g := &c.ConsumerGroups[i]
 		if l.Groups[g.Group.Name] == nil {
 			l.Groups[g.Group.Name] = new(groupLedger)
 		}
@@ -64,15 +64,15 @@ func (l *Ledger) countReads(c *cycle) {
 
 // count adds a group's traffic. Each read is either measured by its member's meter
 // or estimated, never both.
-func (l *groupLedger) count(c *cycle, g *Reading) {
+func (l *groupLedger) count(c *cycle, g *ConsumerGroup) {
 	afterGap := !l.At.IsZero() && c.isGap(c.At.Sub(l.At))
 	c.estimates = c.estimates[:0]
 	for _, read := range l.observeCommits(c, g) {
-		assignee := g.Holder(read.TopicPartition)
+		assignee := g.Assignee(read.TopicPartition)
 		if m := l.Meters[assignee.MemberID]; m != nil && m.Live {
 			m.hold(read)
 		} else {
-			c.estimates = append(c.estimates, estimate{read, assignee.Reader})
+			c.estimates = append(c.estimates, estimate{read, assignee.Location})
 		}
 	}
 	l.observeMeters(c, g)
@@ -87,12 +87,12 @@ func (l *groupLedger) count(c *cycle, g *Reading) {
 		if !afterGap { // after a gap the bytes belong to earlier hours, so only records are counted
 			size = c.sizeOf(e.TopicPartition)
 		}
-		c.add(g.route(e.transfer), c.Placement.estimatedFetch(p, e.location), e.Offsets*remaining, size)
+		c.add(g.route(e.transfer), c.Topology.estimatedFetch(p, e.location), e.Offsets*remaining, size)
 	}
 }
 
 // observeCommits returns the reads that the group has committed since the previous cycle.
-func (l *groupLedger) observeCommits(c *cycle, g *Reading) []transfer {
+func (l *groupLedger) observeCommits(c *cycle, g *ConsumerGroup) []transfer {
 	if !g.Group.CommitsKnown {
 		return nil
 	}
@@ -125,8 +125,8 @@ func (l *groupLedger) observeCommits(c *cycle, g *Reading) []transfer {
 
 // observeMeters counts the bytes that members report, and adds to c.estimates the
 // held reads that those reports do not cover.
-func (l *groupLedger) observeMeters(c *cycle, g *Reading) {
-	if len(l.Meters) == 0 && !g.Metered {
+func (l *groupLedger) observeMeters(c *cycle, g *ConsumerGroup) {
+	if len(l.Meters) == 0 && !g.HasMetrics {
 		return
 	}
 	assigned, anyLeft := meteredPartitions(g), false
@@ -145,13 +145,13 @@ func (l *groupLedger) observeMeters(c *cycle, g *Reading) {
 		if l.Meters[id] == nil {
 			l.Meters[id] = new(meter)
 		}
-		m, member := l.Meters[id], g.Holder(assigned[id][0])
-		m.Reader = member.Reader
+		m, member := l.Meters[id], g.Assignee(assigned[id][0])
+		m.Reader = member.Location
 		m.InArrears = m.InArrears || anyLeft // the last commit of a member that left may be credited to this one
 		received, change := m.Counters.observe(c, member.Metrics, member.Metrics.BytesInByBroker)
 		switch {
 		case change == countersRose && m.Live:
-			m.reconcile(c, c.countMeasured(g, member.Reader, received, m.Held, l.assumedReads(c, assigned[id])))
+			m.reconcile(c, c.countMeasured(g, member.Location, received, m.Held, l.assumedReads(c, assigned[id])))
 		case change != countersUnchanged:
 			l.stopMeter(c, m)
 			m.Live, m.InArrears = !m.Counters.stale(c), c.elapsed > 0
@@ -163,10 +163,10 @@ func (l *groupLedger) observeMeters(c *cycle, g *Reading) {
 
 // meteredPartitions returns the partitions of each member that reports its bytes,
 // by member id.
-func meteredPartitions(g *Reading) map[string][]cluster.TopicPartition {
+func meteredPartitions(g *ConsumerGroup) map[string][]cluster.TopicPartition {
 	assigned := map[string][]cluster.TopicPartition{}
 	add := func(tp cluster.TopicPartition) {
-		if member := g.Holder(tp); member.Metrics != nil && len(member.Metrics.BytesInByBroker) > 0 {
+		if member := g.Assignee(tp); member.Metrics != nil && len(member.Metrics.BytesInByBroker) > 0 {
 			assigned[member.MemberID] = append(assigned[member.MemberID], tp)
 		}
 	}

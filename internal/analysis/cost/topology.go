@@ -11,17 +11,17 @@ import (
 // defaultZoneCount is assumed when no broker is in a known zone.
 const defaultZoneCount = 3
 
-// Reader says where a consumer runs, and which rack it fetches with.
-type Reader struct {
+// Location says where a consumer runs, and which rack it fetches with.
+type Location struct {
 	Zone        string // empty if unknown
 	Rack        string // as advertised to its group
 	MayHideRack bool   // its library can fetch with a rack that it does not advertise
 }
 
-func (r Reader) rackHidden() bool { return r.Rack == "" && r.MayHideRack }
+func (r Location) rackHidden() bool { return r.Rack == "" && r.MayHideRack }
 
-// Placement knows each broker's zone, and so which zones a fetch moves between.
-type Placement struct {
+// Topology knows each broker's zone, and so which zones a fetch moves between.
+type Topology struct {
 	attribution.Zones
 	brokers   []broker // sorted by id
 	zoneCount int      // how many zones the brokers span
@@ -36,9 +36,9 @@ type broker struct {
 
 func (b *broker) lacksRack() bool { return b.seen && b.Rack == "" }
 
-// NewPlacement gives each broker the zone of its rack, or else of its address.
-func NewPlacement(brokers []insight.Broker, zones attribution.Zones) *Placement {
-	t := &Placement{Zones: zones}
+// NewTopology gives each broker the zone of its rack, or else of its address.
+func NewTopology(brokers []insight.Broker, zones attribution.Zones) *Topology {
+	t := &Topology{Zones: zones}
 	spanned := map[string]bool{}
 	for i := range brokers {
 		b := brokers[i].Broker
@@ -52,11 +52,11 @@ func NewPlacement(brokers []insight.Broker, zones attribution.Zones) *Placement 
 
 var unknownBroker broker
 
-func (t *Placement) broker(id int32) *broker {
+func (t *Topology) broker(id int32) *broker {
 	return cmp.Or(cluster.Find(t.brokers, id, func(b *broker) int32 { return b.ID }), &unknownBroker)
 }
 
-func (t *Placement) leader(p *cluster.Partition) *broker {
+func (t *Topology) leader(p *cluster.Partition) *broker {
 	if !p.Leader.Known {
 		return &unknownBroker
 	}
@@ -64,7 +64,7 @@ func (t *Placement) leader(p *cluster.Partition) *broker {
 }
 
 // findInSync returns the first in-sync replica that matches, or nil.
-func (t *Placement) findInSync(p *cluster.Partition, matches func(*broker) bool) *broker {
+func (t *Topology) findInSync(p *cluster.Partition, matches func(*broker) bool) *broker {
 	for _, id := range p.InSync {
 		if b := t.broker(id); matches(b) {
 			return b
@@ -74,14 +74,14 @@ func (t *Placement) findInSync(p *cluster.Partition, matches func(*broker) bool)
 }
 
 // hasRackedReplica reports whether an in-sync replica in the zone has a rack.
-func (t *Placement) hasRackedReplica(p *cluster.Partition, zone string) bool {
+func (t *Topology) hasRackedReplica(p *cluster.Partition, zone string) bool {
 	return t.findInSync(p, func(b *broker) bool { return b.zone == zone && b.Rack != "" }) != nil
 }
 
 // servingReplica follows Kafka's rack-aware selector: the leader serves a fetch,
 // unless it has the selector and an in-sync follower's rack is exactly the client's.
 // A leader whose config cannot be read is assumed to have the selector.
-func (t *Placement) servingReplica(p *cluster.Partition, rack string) *broker {
+func (t *Topology) servingReplica(p *cluster.Partition, rack string) *broker {
 	leader := t.leader(p)
 	if rack == "" || rack == leader.Rack || leader.RackAware == cluster.Some(false) {
 		return leader
@@ -90,7 +90,7 @@ func (t *Placement) servingReplica(p *cluster.Partition, rack string) *broker {
 }
 
 // estimatedFetch returns the path of a fetch whose serving broker was not measured.
-func (t *Placement) estimatedFetch(p *cluster.Partition, location Reader) zonePath {
+func (t *Topology) estimatedFetch(p *cluster.Partition, location Location) zonePath {
 	leader, zone := t.leader(p), t.Name(location.Zone)
 	path := t.between(t.servingReplica(p, location.Rack).zone, zone)
 	if !leader.RackAware.Known {
@@ -103,13 +103,13 @@ func (t *Placement) estimatedFetch(p *cluster.Partition, location Reader) zonePa
 }
 
 // measuredFetch returns the path of bytes that a consumer reports receiving from a broker.
-func (t *Placement) measuredFetch(p *cluster.Partition, brokerID int32, location Reader) zonePath {
+func (t *Topology) measuredFetch(p *cluster.Partition, brokerID int32, location Location) zonePath {
 	return t.withCauses(t.between(t.broker(brokerID).zone, t.Name(location.Zone)).measured(), p, location)
 }
 
 // between returns the path from one zone to another. If either is unknown, it
 // assumes that clients and brokers are spread evenly over the brokers' zones.
-func (t *Placement) between(from, to string) zonePath {
+func (t *Topology) between(from, to string) zonePath {
 	switch {
 	case from == "" || to == "":
 		return zonePath{from: from, to: to, expected: float64(t.zoneCount-1) / float64(t.zoneCount), high: 1}
@@ -120,7 +120,7 @@ func (t *Placement) between(from, to string) zonePath {
 }
 
 // fromAllBrokers returns the path of measured bytes that came evenly from all brokers.
-func (t *Placement) fromAllBrokers(to string) zonePath {
+func (t *Topology) fromAllBrokers(to string) zonePath {
 	path := t.between("", to)
 	inZone := map[string]int{}
 	for _, b := range t.brokers {
@@ -139,7 +139,7 @@ func (t *Placement) fromAllBrokers(to string) zonePath {
 }
 
 // rackIn returns the rack of some broker in a zone, or the empty string.
-func (t *Placement) rackIn(zone string) string {
+func (t *Topology) rackIn(zone string) string {
 	for _, b := range t.brokers {
 		if b.zone == zone && b.Rack != "" {
 			return b.Rack

@@ -75,7 +75,7 @@ func (b *brokerTotals) countUnexplained(c *cycle) {
 	if window := c.At.Sub(b.Since); window >= unexplainedWindow {
 		b.Since = c.At
 		bytes := b.In.endWindow(window) + b.Out.endWindow(window)
-		c.add(insight.Route{Kind: insight.Unexplained, Team: attribution.Unattributed}, c.Placement.between("", ""), float64(bytes), oneByte)
+		c.add(insight.Route{Kind: insight.Unexplained, Team: attribution.Unattributed}, c.Topology.between("", ""), float64(bytes), oneByte)
 	}
 }
 

@@ -52,5 +52,5 @@ func compareRoutes(a, b *insight.Route) int {
 		return strings.Compare(a.Topic, b.Topic)
 	}
 	return cmp.Or(strings.Compare(a.FromZone, b.FromZone), strings.Compare(a.ToZone, b.ToZone), cmp.Compare(a.Evidence, b.Evidence),
-		cmp.Compare(a.Link, b.Link), cmp.Compare(a.Also, b.Also), cmp.Compare(a.Unchecked, b.Unchecked))
+		cmp.Compare(a.Cause, b.Cause), cmp.Compare(a.OtherCauses, b.OtherCauses), cmp.Compare(a.Unchecked, b.Unchecked))
 }

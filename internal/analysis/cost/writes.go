@@ -24,7 +24,7 @@ func (l *Ledger) countWrites(c *cycle) {
 		sharesByLeader[id] = splitByZone(bytes, reported[id])
 	}
 
-	topology := c.Placement
+	topology := c.Topology
 	var route insight.Route
 	var configuredZone string // of the topic's producers
 	for _, w := range writes {
@@ -70,7 +70,7 @@ func (l *Ledger) observeProducers(c *cycle) map[int32]map[string]float64 {
 		if client.Role != cluster.Producer || len(client.BytesOutByBroker) == 0 {
 			continue
 		}
-		zone, key := c.Placement.Name(c.Resolver.Resolve(attribution.HintsOf(client)).Zone.Value), client.Source+" "+client.ID
+		zone, key := c.Topology.Name(c.Resolver.Resolve(attribution.HintsOf(client)).Zone.Value), client.Source+" "+client.ID
 		if zone == "" {
 			continue
 		}

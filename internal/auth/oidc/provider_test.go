@@ -14,7 +14,7 @@ import (
 )
 
 type (
-	script = oidctest.Script
+	script = oidctest.Behavior
 	claims = oidctest.Claims
 )
 
@@ -135,7 +135,7 @@ func TestDiscovery(t *testing.T) {
 		{script{Discovery: claims{"token_endpoint": strings.Replace(provider.URL, "127.0.0.1", "localhost", 1)}}, "is not https"},
 		{script{Discovery: claims{"scopes_supported": []string{"openid", "groups"}}}, "scope=openid+profile+email+groups&"},
 	} {
-		provider.Follow(c.script)
+		provider.SetBehavior(c.script)
 		if got := fmt.Sprint(p.Begin(t.Context(), oidc.NewAttempt())); !strings.Contains(got, c.want) {
 			t.Errorf("got %s, want %s", got, c.want)
 		}

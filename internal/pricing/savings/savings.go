@@ -56,9 +56,9 @@ type Topic struct {
 	Gain cluster.Maybe[pricing.Gain]
 }
 
-// Rank lists the topics that are not internal: those with a problem first, then by the money, bytes
+// RankTopics lists the topics that are not internal: those with a problem first, then by the money, bytes
 // and requests that they waste, then the busiest.
-func (p Prices) Rank(c *insight.Cluster) []Topic {
+func (p Prices) RankTopics(c *insight.Cluster) []Topic {
 	type ranked struct {
 		topic  int
 		weight [6]float64

@@ -17,7 +17,7 @@ func TestSend(t *testing.T) {
 	if err := c.Send(t.Context(), r); err != nil {
 		t.Fatal(err)
 	}
-	subject, found := (<-received).Open(t)
+	subject, found := (<-received).Parse(t)
 	if subject != "Kafka cross-zone cost, prod, 9 to 15 March 2026" {
 		t.Errorf("the subject is %q", subject)
 	}

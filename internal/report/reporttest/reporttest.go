@@ -48,7 +48,7 @@ func (a *Archive) Traffic(_ context.Context, _ string, r history.Range) (history
 		t.Routes = append(t.Routes, insight.Traffic{
 			Route: insight.Route{
 				Kind: insight.Fetch, Group: name, Topic: name, Team: name, FromZone: "a", ToZone: "b",
-				Link: insight.NoClientRack, Evidence: cluster.Inferred,
+				Cause: insight.NoClientRack, Evidence: cluster.Inferred,
 			},
 			Volume: insight.Volume{Bytes: bytes, CrossZone: bytes, CrossZoneLow: bytes, CrossZoneHigh: bytes},
 		})

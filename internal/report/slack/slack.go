@@ -32,7 +32,7 @@ func compose(r *report.Report, link string) *send.Slack {
 	m := send.NewSlack(r.Title() + ". " + r.Headline())
 	list := func(title string, lines []string) {
 		if len(lines) > 0 {
-			m.Marked("*" + title + "*")
+			m.Markdown("*" + title + "*")
 			m.Plain(lines...)
 		}
 	}
@@ -41,7 +41,7 @@ func compose(r *report.Report, link string) *send.Slack {
 	if r.Reason != "" {
 		m.Plain("Corrected: " + r.Reason.Short(500))
 	}
-	m.Marked("*" + r.Headline() + "*\n" + r.Outlook())
+	m.Markdown("*" + r.Headline() + "*\n" + r.Outlook())
 	list("Why it changed", lines(r.Parts(), 4, func(p *report.Part) string {
 		return fmt.Sprintf("%s  %s: %s", r.Signed(p.Amount), p.Name, p.Meaning)
 	}))

@@ -113,8 +113,8 @@ func SMTP(t *testing.T, security send.Security, hangUp bool) (*send.Mailer, <-ch
 	return m, received
 }
 
-// Open returns a mail's subject, and each part by its file name or else its media type.
-func (e Envelope) Open(t *testing.T) (subject string, parts map[string]string) {
+// Parse returns a mail's subject, and each part by its file name or else its media type.
+func (e Envelope) Parse(t *testing.T) (subject string, parts map[string]string) {
 	t.Helper()
 	message, err := mail.ReadMessage(bytes.NewReader(e.Data))
 	if err == nil {

@@ -92,7 +92,7 @@ func Subscribe(ctx context.Context, c *kafka.Cluster, name string, interval time
 	_, err := c.Tool(ctx, "org.apache.kafka.tools.ClientMetricsCommand",
 		"--bootstrap-server", c.Bootstrap(), "--alter", "--name", name,
 		"--interval", strconv.FormatInt(interval.Milliseconds(), 10),
-		"--metrics", strings.Join(setup.Subscribed, ","),
+		"--metrics", strings.Join(setup.SubscribedMetrics, ","),
 		"--match", "client_id="+name+".*")
 	return err
 }

@@ -68,7 +68,7 @@ func (a api) alerts(_ context.Context, r request) (alertsResponse, error) {
 	if state != "" && !slices.Contains(alertStates, state) {
 		return alertsResponse{}, badRequest("state must be one of %v, not %.80q", alertStates, state)
 	}
-	shown := slices.DeleteFunc(status.Shown(r.now), func(one *alert.Alert) bool {
+	shown := slices.DeleteFunc(status.Visible(r.now), func(one *alert.Alert) bool {
 		return !one.Concerns(r.Team) || state != "" && status.State(one, r.now) != state
 	})
 	entries := mapSlice(pageItems(r, shown), func(one **alert.Alert) alertEntry { return r.newAlertEntry(&status.Tracker, *one) })
@@ -79,8 +79,8 @@ func (r request) newAlertEntry(tracker *alert.Tracker, a *alert.Alert) alertEntr
 	e := alertEntry{
 		ID: a.ID, State: tracker.State(a, r.now), Title: a.Title, Kind: a.Kind, Severity: a.Severity.String(), Summary: a.Summary,
 		Teams: nonNil(a.Teams), Groups: nonNil(a.Groups), Since: a.Since.UTC(),
-		FiredAt: nullTime(a.Fired), EndedAt: nullTime(a.Calm), ResolvedAt: nullTime(a.Resolved), Waiting: nullString(a.Waiting),
-		Channels: mapSlice(a.Notified, func(t *alert.Told) string { return t.Channel }), FindingID: nullString(a.FindingID), URL: r.prefix + a.Path,
+		FiredAt: nullTime(a.Fired), EndedAt: nullTime(a.Ended), ResolvedAt: nullTime(a.Resolved), Waiting: nullString(a.Waiting),
+		Channels: mapSlice(a.Notified, func(t *alert.Notified) string { return t.Channel }), FindingID: nullString(a.FindingID), URL: r.prefix + a.Path,
 	}
 	if a.Ack != nil {
 		e.Acknowledgement = new(newNote(a.Ack))
@@ -107,7 +107,7 @@ type silence struct {
 }
 
 func newSilence(s *alert.Silence, now time.Time) silence {
-	return silence{s.ID, newNote(&s.Note), s.EndedBy == "" && s.Holds(now), nullString(s.Title), nullString(s.Groups), nullString(s.Team), nullString(s.EndedBy)}
+	return silence{s.ID, newNote(&s.Note), s.EndedBy == "" && s.Active(now), nullString(s.Title), nullString(s.Groups), nullString(s.Team), nullString(s.EndedBy)}
 }
 
 func (a api) silences(_ context.Context, r request) (silencesResponse, error) {
@@ -148,7 +148,7 @@ func (a api) channels(_ context.Context, r request) (channelsResponse, error) {
 	response := channelsResponse{paging: r.paging(len(status.Channels))}
 	response.Channels = mapSlice(pageItems(r, status.Channels), func(c *dispatch.ChannelStatus) channel {
 		routes := mapSlice(status.Policy.RoutesTo(c.Channel, r.cluster.Name), func(route *alert.Route) channelRoute {
-			return channelRoute{nonNil(route.Teams), route.Least(c.Channel).String()}
+			return channelRoute{nonNil(route.Teams), route.MinSeverity(c.Channel).String()}
 		})
 		return channel{c.Name, c.Service, routes, c.Queued, nullTime(c.Tried), nullString(c.Failure)}
 	})
@@ -179,7 +179,7 @@ type message struct {
 
 func newMessage(d *alert.Delivery) message {
 	n := &d.Notice
-	return message{n.AlertID, n.Title, n.State, n.Test, n.Told.Channel, n.At.UTC(), d.Outcome, d.Attempts, nullTime(d.Tried), nullTime(d.Due), nullString(d.Failure)}
+	return message{n.AlertID, n.Title, n.State, n.Test, n.Notified.Channel, n.At.UTC(), d.Outcome, d.Attempts, nullTime(d.Tried), nullTime(d.Due), nullString(d.Failure)}
 }
 
 func (a api) messages(_ context.Context, r request) (messagesResponse, error) {

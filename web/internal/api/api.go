@@ -35,7 +35,7 @@ type Past interface {
 	Series(context.Context, history.SeriesQuery) ([]history.Series, error)
 	FindingSeries(ctx context.Context, cluster, id, group string, maxPoints int, metrics ...history.Metric) ([]history.Series, error)
 	query.Past
-	pricing.Past
+	pricing.TrafficStore
 }
 
 // Options is what the API reads from.

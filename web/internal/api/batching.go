@@ -123,7 +123,7 @@ func (a api) prices(ctx context.Context, r request) savings.Prices {
 
 func (a api) batching(ctx context.Context, r request) (batchingResponse, error) {
 	prices := a.prices(ctx, r)
-	ranked := prices.Rank(r.cluster)
+	ranked := prices.RankTopics(r.cluster)
 	total := savings.Sum(ranked)
 	return batchingResponse{
 		dataAge: r.age(), paging: r.paging(len(ranked)), Currency: prices.Currency,

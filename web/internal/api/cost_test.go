@@ -24,7 +24,7 @@ func TestCostCutsAndSavings(t *testing.T) {
 		Routes:  []insight.Traffic{crossing(insight.Fetch, "billing", 100), crossing(insight.Replay, "billing", 50), crossing(insight.Produce, "", 25)},
 		Buckets: []history.TrafficBucket{{Start: now.Add(-time.Hour), Length: time.Hour, Observed: time.Hour, Volume: insight.Volume{CrossZone: 175 << 30}}},
 	}
-	b.traffic.Routes[0].Link = insight.NoSelector
+	b.traffic.Routes[0].Cause = insight.NoSelector
 
 	b.get(t, "/clusters/prod/cost").want(`
 		price.preset "aws"

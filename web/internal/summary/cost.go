@@ -155,7 +155,7 @@ func (c *Costs) figure(l *pricing.Line, text string) format.Figure {
 func (c *Costs) PriceTerms() string {
 	p := c.Price
 	terms := fmt.Sprintf("%.6g %s for each GiB that crosses zones", p.PerGiB, p.Currency)
-	if direction := p.Direction.Words(); direction != "" {
+	if direction := p.Direction.Description(); direction != "" {
 		terms += ", " + direction
 	}
 	if p.FreeReplication {

@@ -20,7 +20,7 @@ func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
 	now := a.Scope.Now
 	until := func(s *silence) (text, note string) {
 		switch {
-		case s.Holds(now):
+		case s.Active(now):
 			return format.ShortTime(s.Until, now), ""
 		case s.EndedBy != "":
 			return "Ended " + format.Ago(s.Until, now), "by " + s.EndedBy
@@ -30,7 +30,7 @@ func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
 	spec := table.Spec[silence]{
 		ID: "silences", Noun: "silence",
 		Order:    func(x, y *silence) int { return y.Until.Compare(x.Until) },
-		Foldable: func(s *silence) bool { return !s.Holds(now) }, FoldedAs: "that are over",
+		Foldable: func(s *silence) bool { return !s.Active(now) }, FoldedAs: "that are over",
 		Columns: []table.Column[silence]{
 			nameColumn("Covers", silenceScope, noLink),
 			textColumn("Why", func(s *silence) string { return s.Why }, ui.Prose),
@@ -44,7 +44,7 @@ func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
 				Value: func(s *silence) string { return joinWords(until(s)) },
 				Cell: func(s *silence) templ.Component {
 					text, note := until(s)
-					if s.Holds(now) {
+					if s.Active(now) {
 						return ui.Text(text)
 					}
 					return ui.WithNote(ui.Muted(text), note)
@@ -58,7 +58,7 @@ func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
 			Title: "Action",
 			Cell:  func(s *silence) templ.Component { return endSilence(a, s, "") },
 			Value: func(s *silence) string {
-				if s.Holds(now) {
+				if s.Active(now) {
 					return "End silence"
 				}
 				return ""
@@ -92,8 +92,8 @@ func (a *Alerts) ResolvedSpec() table.Spec[alert.Alert] {
 		Columns: []table.Column[row]{
 			{Title: "Alert", Cell: func(one *row) templ.Component { return ui.Name(one.Title, a.Scope.Link(one.Path)) }, Text: func(one *row) string { return one.Title }},
 			{Title: "Kind", Cell: func(one *row) templ.Component { return ui.WithNote(ui.Text(kind(one)), one.Severity.String()) }, Text: kind},
-			numberColumn("Lasted", func(one *row) string { return format.Elapsed(one.Since, one.Calm) },
-				func(one *row) (float64, bool) { return one.Calm.Sub(one.Since).Seconds(), true }),
+			numberColumn("Lasted", func(one *row) string { return format.Elapsed(one.Since, one.Ended) },
+				func(one *row) (float64, bool) { return one.Ended.Sub(one.Since).Seconds(), true }),
 			agoColumn("Resolved", a.Scope.Now, func(one *row) time.Time { return one.Resolved }),
 		},
 	}
@@ -118,7 +118,7 @@ func (a *Alerts) MessageSpec() table.Spec[alert.Delivery] {
 		Columns: []table.Column[row]{
 			{Title: "About", Cell: func(d *row) templ.Component { return ui.Name(d.Notice.Title, a.Scope.Link(d.Notice.Path)) }, Text: func(d *row) string { return d.Notice.Title }},
 			textColumn("News", messageKind, ui.Text),
-			textColumn("Channel", func(d *row) string { return d.Notice.Told.Channel }, ui.Text),
+			textColumn("Channel", func(d *row) string { return d.Notice.Notified.Channel }, ui.Text),
 			{Title: "Delivery", Cell: a.delivery, Text: func(d *row) string { return string(d.Outcome) }},
 			agoColumn("When", a.Scope.Now, func(d *row) time.Time { return d.Notice.At }),
 		},

@@ -95,7 +95,7 @@ func (a *Alerts) stateReason(one *alert.Alert) string {
 	case state == alert.Pending:
 		return one.Waiting
 	case state == alert.Recovering:
-		return "Well for " + format.Elapsed(one.Calm, now) + ". It resolves after " + human.Duration(a.Policy.ResolveAfter) + "."
+		return "Well for " + format.Elapsed(one.Ended, now) + ". It resolves after " + human.Duration(a.Policy.ResolveAfter) + "."
 	case state == alert.Resolved:
 		return "Resolved " + format.Ago(one.Resolved, now) + "."
 	case len(a.Channels) == 0:
@@ -109,7 +109,7 @@ func (a *Alerts) stateReason(one *alert.Alert) string {
 // outcome returns the outcome of the message that notified a channel that an alert fired.
 func (a *Alerts) outcome(one *alert.Alert, channel string) alert.Outcome {
 	for i := range a.Deliveries {
-		if n := &a.Deliveries[i].Notice; n.AlertID == one.ID && n.Told.Channel == channel && n.State == alert.Firing {
+		if n := &a.Deliveries[i].Notice; n.AlertID == one.ID && n.Notified.Channel == channel && n.State == alert.Firing {
 			return a.Deliveries[i].Outcome
 		}
 	}
@@ -122,7 +122,7 @@ var outcomeStatuses = map[alert.Outcome]format.Status{alert.Sent: format.Good, a
 func (a *Alerts) routing(c alert.Channel) (lines []string) {
 	for _, r := range a.Policy.RoutesTo(c, a.Cluster) {
 		line := "All alerts"
-		if r.Least(c) == insight.Critical {
+		if r.MinSeverity(c) == insight.Critical {
 			line = "Critical alerts"
 		}
 		if len(r.Teams) > 0 {

@@ -270,7 +270,7 @@ func FindingAlert(a *Alerts, f *insight.Finding) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if one := a.Of(f); one != nil && (one.Calm.IsZero() || !one.Fired.IsZero()) {
+		if one := a.ForFinding(f); one != nil && (one.Ended.IsZero() || !one.Fired.IsZero()) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<ol class=\"card flush alerts\" id=\"alert\"><li id=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

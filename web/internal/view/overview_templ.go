@@ -446,7 +446,7 @@ func batchingTile(s *ui.Scope) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			for _, t := range firstFew(savings.Prices{}.Rank(s.Cluster)) {
+			for _, t := range firstFew(savings.Prices{}.RankTopics(s.Cluster)) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<li>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

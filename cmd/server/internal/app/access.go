@@ -49,7 +49,7 @@ func (a *App) isLocal(cfg config.Config) bool {
 }
 
 // openAuth also allows the public URL's host, the listen host and this machine's name.
-func (a *App) openAuth(ctx context.Context, cfg config.Config) *auth.Gate {
+func (a *App) openAuth(ctx context.Context, cfg config.Config) *auth.Authenticator {
 	listening, _, _ := net.SplitHostPort(cfg.Listen)
 	machine, _ := os.Hostname()
 	access := cfg.Access

@@ -49,7 +49,7 @@ func TestLoopbackAnswersOnlyToItsOwnNames(t *testing.T) {
 
 func TestSessionsSurviveARestartWithTheProviderDown(t *testing.T) {
 	t.Parallel()
-	provider := oidctest.Start(t, oidctest.Script{})
+	provider := oidctest.Start(t, oidctest.Behavior{})
 	cfg := testConfig(t, startKafka(t).addr)
 	cfg.PublicURL, cfg.Access.OIDC = "http://localhost", provider.Settings()
 	cfg.Access.Users = []auth.User{{Name: "wall", Role: auth.Viewer, Hash: config.Secret(must(bcrypt.GenerateFromPassword([]byte("pass"), bcrypt.MinCost)))}}
@@ -75,7 +75,7 @@ func TestSessionsSurviveARestartWithTheProviderDown(t *testing.T) {
 	statusOf(signedOut.PostForm(cfg.PublicURL+"/sign-out", nil))
 
 	s.stop()
-	provider.Follow(oidctest.Script{Down: true})
+	provider.SetBehavior(oidctest.Behavior{Down: true})
 	s = start(t, cfg)
 	if got := fmt.Sprint(before, statusOf(sso.Get(clusters)), statusOf(wall.Get(clusters)), statusOf(copied.Get(clusters))); got != "200 200 200 401" {
 		t.Errorf("a copied cookie before, and the three sessions after, got %s", got)

@@ -11,7 +11,7 @@ import (
 
 type alertStore interface {
 	dispatch.Archive
-	Alerts(context.Context) (ledger alert.Ledger, damaged int, err error)
+	Alerts(context.Context) (ledger alert.SavedState, damaged int, err error)
 }
 
 // resumeAlerts returns a dispatcher that continues from the stored alerts.
@@ -25,7 +25,7 @@ func resumeAlerts(ctx context.Context, present func() []*insight.Cluster, db ale
 	}
 	log.Warn("saved alerts are unreadable and start afresh; they come back once they can be read", "error", err)
 	recovering := &recoveringAlertStore{alertStore: db}
-	recovering.alerts = dispatch.New(present, recovering, alert.Ledger{}, settings, log)
+	recovering.alerts = dispatch.New(present, recovering, alert.SavedState{}, settings, log)
 	return recovering.alerts
 }
 
@@ -37,17 +37,17 @@ type recoveringAlertStore struct {
 	adopted, cleared bool
 }
 
-func (r *recoveringAlertStore) SaveAlerts(ctx context.Context, ledger alert.Ledger) error {
+func (r *recoveringAlertStore) SaveAlerts(ctx context.Context, ledger alert.SavedState) error {
 	if !r.adopted {
 		stored, _, err := r.Alerts(ctx)
 		if err != nil {
 			return err
 		}
-		ledger, r.adopted = r.alerts.Adopt(stored), true
+		ledger, r.adopted = r.alerts.Merge(stored), true
 	}
 	// This run's messages reuse the ids of the stored ones, so those are deleted first.
 	if !r.cleared {
-		if err := r.alertStore.SaveAlerts(ctx, alert.Ledger{Books: ledger.Books}); err != nil {
+		if err := r.alertStore.SaveAlerts(ctx, alert.SavedState{Trackers: ledger.Trackers}); err != nil {
 			return err
 		}
 		r.cleared = true

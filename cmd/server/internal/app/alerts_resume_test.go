@@ -15,18 +15,18 @@ import (
 
 // failingReads is a store whose writes always succeed, and whose reads fail until a given time.
 type failingReads struct {
-	ledger alert.Ledger
+	ledger alert.SavedState
 	until  time.Time
 }
 
-func (f *failingReads) Alerts(context.Context) (alert.Ledger, int, error) {
+func (f *failingReads) Alerts(context.Context) (alert.SavedState, int, error) {
 	if time.Now().Before(f.until) {
-		return alert.Ledger{}, 0, errors.New("disk I/O error")
+		return alert.SavedState{}, 0, errors.New("disk I/O error")
 	}
 	return f.ledger, 0, nil
 }
 
-func (f *failingReads) SaveAlerts(_ context.Context, ledger alert.Ledger) error {
+func (f *failingReads) SaveAlerts(_ context.Context, ledger alert.SavedState) error {
 	f.ledger = ledger
 	return nil
 }
@@ -36,7 +36,7 @@ func TestAlertsAndSilencesThatWereUnreadableAtTheStartComeBack(t *testing.T) {
 		silence := func(why string, lasts time.Duration) alert.Silence {
 			return alert.Silence{ID: why, Note: alert.Note{By: "ops", Why: why, Until: time.Now().Add(lasts)}}
 		}
-		db := &failingReads{until: time.Now().Add(time.Minute), ledger: alert.Ledger{Books: []alert.Tracker{
+		db := &failingReads{until: time.Now().Add(time.Minute), ledger: alert.SavedState{Trackers: []alert.Tracker{
 			{Cluster: "main", Silences: []alert.Silence{silence("stored", time.Hour)}, Alerts: []alert.Alert{{ID: "open", Fired: time.Now()}}},
 		}, Outbox: []alert.Delivery{{ID: 7, Outcome: alert.Queued, Notice: alert.Notice{AlertID: "open"}}}}}
 		alerts := resumeAlerts(t.Context(), monitorList{}.Clusters, db, dispatch.Settings{}, slog.New(slog.DiscardHandler))
@@ -46,7 +46,7 @@ func TestAlertsAndSilencesThatWereUnreadableAtTheStartComeBack(t *testing.T) {
 		defer cancel()
 		alerts.Run(ctx)
 
-		for what, tracker := range map[string]alert.Tracker{"in memory": alerts.Status("main").Tracker, "stored": db.ledger.Books[0]} {
+		for what, tracker := range map[string]alert.Tracker{"in memory": alerts.Status("main").Tracker, "stored": db.ledger.Trackers[0]} {
 			var reasons []string
 			for _, s := range tracker.Silences {
 				reasons = append(reasons, s.Why)

@@ -47,7 +47,7 @@ func TestAnAlertReachesAChannelAddedByReloadAndIsResolvedAfterARestart(t *testin
 	secret := config.Secret(receiver.URL + "/s3cr3t")
 	cfg.Alerts.Channels = []config.AlertChannel{{Channel: alert.Channel{Name: "hook", Service: alert.Webhook}, URL: secret}}
 	cfg.Alerts.DeadManURL = secret
-	s.Reload(cfg, config.Written{})
+	s.Reload(cfg, config.Digests{})
 	receive(pinged)
 	fired := receive(messages)
 	if path, ok := strings.CutPrefix(fired.URL, s.URL()); fired.State != "firing" || fired.Kind != alert.LostSight || !ok || s.status(path) != http.StatusOK {

@@ -24,7 +24,7 @@ import (
 // Options holds the settings that do not come from the config.
 type Options struct {
 	Version string
-	Written config.Written // the file that the config came from, for Reload
+	Written config.Digests // the file that the config came from, for Reload
 	Logger  *slog.Logger   // slog.Default() if nil
 }
 
@@ -150,7 +150,7 @@ func (a *App) watch(ctx context.Context, past simulatedHistory, reportChannels [
 	}
 	var work sync.WaitGroup
 	for _, m := range a.monitors {
-		publisher := report.Publisher{Desk: a.reports, Cluster: m.latest.Load, Channels: reportChannels, Log: m.log}
+		publisher := report.Publisher{Generator: a.reports, Cluster: m.latest.Load, Channels: reportChannels, Log: m.log}
 		work.Go(func() { m.run(ctx) })
 		work.Go(func() { publisher.Run(ctx) })
 	}

@@ -30,7 +30,7 @@ func (a *App) newCollector(cfg config.Config, c config.Cluster, log *slog.Logger
 		settings.CheckPush, settings.Logger = checkPush, log
 		return collector.New(settings)
 	}
-	if c.Missing == nil {
+	if c.CredentialsErr == nil {
 		return open()
 	}
 	return &lazyCollector{open: open, noPush: collector.StrayPushHandler(checkPush, "the cluster is not watched yet, as its credentials are missing")}, nil

@@ -169,7 +169,7 @@ func TestFullDiskAfterACrash(t *testing.T) {
 	s.stop()
 	silence := alert.Silence{ID: "1", Note: alert.Note{By: "ops", Why: "planned work", Until: time.Now().Add(time.Hour)}}
 	db := must(store.Open(t.Context(), k.config.DB, store.Retention{}))
-	testkit.Must(t, db.SaveAlerts(t.Context(), alert.Ledger{Books: []alert.Tracker{{Cluster: "default", Silences: []alert.Silence{silence}}}}))
+	testkit.Must(t, db.SaveAlerts(t.Context(), alert.SavedState{Trackers: []alert.Tracker{{Cluster: "default", Silences: []alert.Silence{silence}}}}))
 	crashed := filepath.Join(t.TempDir(), "crashed.db")
 	for _, suffix := range []string{"", "-wal"} {
 		testkit.Must(t, os.WriteFile(crashed+suffix, must(os.ReadFile(k.config.DB+suffix)), 0o600))

@@ -23,7 +23,7 @@ func (a *App) RefuseReload(cause error) {
 
 // Reload puts cfg's reloadable settings into effect, and logs any other key of its
 // file that differs from Options.Written. Calls must not overlap.
-func (a *App) Reload(cfg config.Config, written config.Written) {
+func (a *App) Reload(cfg config.Config, written config.Digests) {
 	if cfg.Demo {
 		a.log.Info("the demo has no config to reload")
 		return
@@ -40,13 +40,13 @@ func (a *App) Reload(cfg config.Config, written config.Written) {
 
 // liveConfig holds the settings that may change while Rackpulse runs. It is a pricing.Source.
 type liveConfig struct {
-	started config.Written
+	started config.Digests
 	latest  atomic.Pointer[config.Config]
 
 	succeeded, loadedAt, pending prometheus.Gauge
 }
 
-func newLiveConfig(cfg config.Config, written config.Written) *liveConfig {
+func newLiveConfig(cfg config.Config, written config.Digests) *liveConfig {
 	gauge := func(name, help string) prometheus.Gauge {
 		return prometheus.NewGauge(prometheus.GaugeOpts{Name: "rackpulse_config_" + name, Help: help})
 	}

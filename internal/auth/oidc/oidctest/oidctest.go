@@ -28,8 +28,8 @@ const clientID, clientSecret, accessToken = "rackpulse", "client-secret", "acces
 // Claims override the correct ones. A nil value removes its claim.
 type Claims map[string]any
 
-// Script is how the provider behaves.
-type Script struct {
+// Behavior is how the provider behaves.
+type Behavior struct {
 	Down      bool
 	Public    bool // the client has no secret
 	ForgedKey bool // the ID token is signed with a key that is not published
@@ -44,12 +44,12 @@ type Provider struct {
 	key *ecdsa.PrivateKey
 
 	mu     sync.Mutex
-	script Script
+	script Behavior
 	codes  map[string]url.Values // the authorization request of each code
 }
 
 // Start serves on loopback until the test ends.
-func Start(t testing.TB, script Script) *Provider {
+func Start(t testing.TB, script Behavior) *Provider {
 	p := &Provider{key: newKey(), script: script, codes: map[string]url.Values{}}
 	server := httptest.NewServer(http.HandlerFunc(p.serve))
 	t.Cleanup(server.Close)
@@ -57,8 +57,8 @@ func Start(t testing.TB, script Script) *Provider {
 	return p
 }
 
-// Follow changes how the provider behaves.
-func (p *Provider) Follow(script Script) {
+// SetBehavior changes how the provider behaves.
+func (p *Provider) SetBehavior(script Behavior) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.script = script
