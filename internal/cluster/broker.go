@@ -22,9 +22,6 @@ type ClientLimits struct {
 	MaxTransaction         Maybe[time.Duration]
 }
 
-// SourceBrokerMetrics supplies BrokerBytes.
-const SourceBrokerMetrics Source = "broker-metrics"
-
 // BrokerBytes is one broker's own count of the record bytes that it exchanged
 // with clients since it started. Replication is not in it.
 type BrokerBytes struct {

@@ -36,6 +36,21 @@ type Snapshot struct {
 	BytesRead int64
 }
 
+// Source is a kind of data that can fail without the others.
+type Source string
+
+// The sources of a Snapshot.
+const (
+	SourceGroups        Source = "groups"
+	SourceOffsets       Source = "offsets"
+	SourceConfigs       Source = "configs"
+	SourceLogDirs       Source = "log-dirs"
+	SourceOffsetsTopic  Source = "offsets-topic"
+	SourceBatchHeaders  Source = "batch-headers"
+	SourceClientMetrics Source = "client-metrics"
+	SourceBrokerMetrics Source = "broker-metrics"
+)
+
 // Broker returns the live broker with that id, or nil.
 func (s *Snapshot) Broker(id int32) *Broker {
 	return Find(s.Brokers, id, func(b *Broker) int32 { return b.ID })

@@ -2,20 +2,6 @@ package cluster
 
 import "time"
 
-// Source is a kind of data that can fail without the others.
-type Source string
-
-// The sources.
-const (
-	SourceGroups        Source = "groups"
-	SourceOffsets       Source = "offsets"
-	SourceConfigs       Source = "configs"
-	SourceLogDirs       Source = "log-dirs"
-	SourceOffsetsTopic  Source = "offsets-topic"
-	SourceBatchHeaders  Source = "batch-headers"
-	SourceClientMetrics Source = "client-metrics"
-)
-
 // SourceState says how much of a source was available.
 type SourceState string
 

@@ -68,7 +68,7 @@ func (t *table) cycles(r Result, usual *CycleCosts, limits targets) {
 	if usual != nil {
 		compareToTarget(t, "  times the usual size", float64(c.FullCycle())/float64(usual.FullCycle()), maxGrowthRatio, ratio)
 	}
-	compareToTarget(t, "Requests of the dearest cycle", c.AllFeatures.MaxRequests, maxRequests, human.Int)
+	compareToTarget(t, "Requests of the cycle with the most", c.AllFeatures.MaxRequests, maxRequests, human.Int)
 	t.row("  of the floor", human.Int(c.Floor.MaxRequests))
 	compareToTarget(t, "Peak RSS with an hour of history", c.Hour.PeakMemory, limits.memory, mebibytes)
 	t.row("  of which the program's own file", mebibytes(c.Hour.Mapped))
