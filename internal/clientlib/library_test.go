@@ -20,19 +20,16 @@ func TestDefaultClientIDs(t *testing.T) {
 	}
 }
 
-// Advice uses these names without checking that they are set.
-func TestEveryLibraryNamesTheSettingsThatAreAlwaysAdvised(t *testing.T) {
+func TestEveryRowIsConsistent(t *testing.T) {
 	for _, l := range clientlib.All {
-		s := l.Settings
-		for i, name := range []string{
-			l.Name, s.Session, s.Heartbeat, s.FetchMin, s.FetchWait, s.PartitionFetch, s.FetchMax, s.InstanceID, s.Rack, s.ResetToEarliest.Name,
-		} {
-			if name == "" {
-				t.Errorf("%s lacks name %d of the list", l.ID, i)
-			}
+		if l.Name == "" || l.Session == 0 || l.Settings.Rack == "" {
+			t.Errorf("%s lacks its name, its session timeout or its rack setting", l.ID)
 		}
-		if l.Session == 0 || (l.PollLimit == 0) != (s.PollLimit == "") || clientlib.Of(l.ID) != l {
-			t.Errorf("%s has no session timeout, a poll limit without its name, or another library's id", l.ID)
+		if (l.PollLimit == 0) != (l.Settings.PollLimit == "") {
+			t.Errorf("%s has a poll limit without its setting, or the reverse", l.ID)
+		}
+		if clientlib.Of(l.ID) != l {
+			t.Errorf("%s has two rows", l.ID)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package verdict
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
@@ -16,7 +17,9 @@ import (
 // steps is a list of advice under construction.
 type steps []insight.Advice
 
+// add leaves out the settings that have no name, because the member's library lacks them.
 func (list *steps) add(text string, settings ...insight.Setting) {
+	settings = slices.DeleteFunc(settings, func(s insight.Setting) bool { return s.Name == "" })
 	*list = append(*list, insight.Advice{Text: text, Settings: settings})
 }
 
@@ -179,7 +182,7 @@ func (list *steps) forStorm(s *Signals, sym *symptom) {
 		return
 	}
 	names := &libraryOf(m).Settings
-	if m.InstanceID == "" {
+	if m.InstanceID == "" && names.InstanceID != "" {
 		list.add("Give each member a name that survives a restart, such as its pod's in a StatefulSet. A restart within the session timeout then causes no rebalance.",
 			clientlib.Setting(names.InstanceID, "<unique and stable>"))
 	}
