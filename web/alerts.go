@@ -84,9 +84,9 @@ func (s *server) applyAlertForm(r *request) (back string, err error) {
 	case "acknowledge":
 		err = s.Alerts.Acknowledge(cluster, form.Get("alert"), note)
 	case "silence":
-		team, known := query.ChooseTeam(r.Whole, form.Get("team"))
-		if !known {
-			return "", &alert.RequestError{Text: "the team must be " + query.TeamChoices(r.Whole)}
+		team, teamErr := query.ChooseTeam(r.Whole, form.Get("team"))
+		if teamErr != nil {
+			return "", &alert.RequestError{Text: "the " + teamErr.Error()}
 		}
 		_, err = s.Alerts.Silence(cluster, alert.Silence{Note: note, Groups: form.Get("groups"), Team: team}, form.Get("alert"))
 	case "end":

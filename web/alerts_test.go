@@ -86,7 +86,7 @@ func TestOperatingAlertsInTheBrowser(t *testing.T) {
 	for form, want := range map[string]string{
 		"do=silence&by=x&for=1h":              "Say why",
 		"do=silence&by=x&why=y&for=soon":      "Say until when",
-		"do=silence&team=nobody" + note:       "The team must be",
+		"do=silence&team=nobody" + note:       "but must be left out",
 		"do=acknowledge&alert=gone" + note:    "no such alert",
 		"why=" + strings.Repeat("x", 100_000): "too large",
 	} {

@@ -31,15 +31,10 @@ func (r *request) readWindow(fallback query.Preset) (err error) {
 }
 
 // readTeam narrows the cluster to the team that the URL names, if it names one.
-func (r *request) readTeam() error {
-	text := r.URL.Query().Get("team")
-	name, ok := query.ChooseTeam(r.Whole, text)
-	if !ok {
-		return &query.Error{Name: "team", Value: text, Want: query.TeamChoices(r.Whole)}
-	}
-	r.Team = name
+func (r *request) readTeam() (err error) {
+	r.Team, err = query.ChooseTeam(r.Whole, r.URL.Query().Get("team"))
 	r.Cluster = r.Narrow()
-	return nil
+	return err
 }
 
 // handler builds a page. errorPage turns its error into a page too.

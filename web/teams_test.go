@@ -130,5 +130,5 @@ func TestTheAPIFiltersByTeam(t *testing.T) {
 	} {
 		get(t, h, "/api/v1"+root+path, http.StatusOK).wantText(want)
 	}
-	get(t, h, "/api/v1"+root+"/groups?team=nobody", http.StatusBadRequest).wantText("team must be one of ops")
+	get(t, h, "/api/v1"+root+"/groups?team=nobody", http.StatusBadRequest).wantText("but must be one of ops")
 }

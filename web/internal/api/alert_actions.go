@@ -2,8 +2,6 @@ package api
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/alert"
@@ -11,13 +9,14 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
+// signature is the part of a request's body that says who sent it.
 type signature struct {
 	By string `json:"by,omitempty" doc:"Who asks. In a session, it is whoever is signed in"`
 }
 
-func (s signature) name(ctx context.Context) string { return cmp.Or(auth.From(ctx).Name, s.By) }
+func (s signature) name(r request) string { return cmp.Or(auth.From(r.http.Context()).Name, s.By) }
 
-func (s signature) nameOrRole(ctx context.Context) string { return cmp.Or(s.name(ctx), "an operator") }
+func (s signature) nameOrRole(r request) string { return cmp.Or(s.name(r), "an operator") }
 
 type noteRequest struct {
 	signature
@@ -25,8 +24,8 @@ type noteRequest struct {
 	Until time.Time `json:"until" doc:"Within 90 days"`
 }
 
-func (n noteRequest) note(ctx context.Context) alert.Note {
-	return alert.Note{By: n.name(ctx), Why: n.Why, Until: n.Until}
+func (n noteRequest) note(r request) alert.Note {
+	return alert.Note{By: n.name(r), Why: n.Why, Until: n.Until}
 }
 
 type silenceRequest struct {
@@ -36,44 +35,33 @@ type silenceRequest struct {
 	Team    string `json:"team,omitempty" doc:"Covers this team. With none of the three, the whole cluster is covered"`
 }
 
-func (a api) acknowledge(ctx context.Context, r request, body noteRequest) (alertEntry, error) {
-	if err := a.Alerts.Acknowledge(r.cluster.Name, r.id, body.note(ctx)); err != nil {
-		return alertEntry{}, alertError(err)
+func (r request) acknowledge(body noteRequest) (alertEntry, error) {
+	if err := r.Alerts.Acknowledge(r.cluster.Name, r.id, body.note(r)); err != nil {
+		return alertEntry{}, err
 	}
-	status := a.Alerts.Status(r.cluster.Name)
+	status := r.Alerts.Status(r.cluster.Name)
 	one, err := status.Find(r.id)
 	if err != nil {
-		return alertEntry{}, alertError(err)
+		return alertEntry{}, err
 	}
 	return r.newAlertEntry(&status.Tracker, one), nil
 }
 
-func (a api) silence(ctx context.Context, r request, body silenceRequest) (silence, error) {
-	team, known := query.ChooseTeam(r.Whole, body.Team)
-	if !known {
-		return silence{}, badRequest("team must be %s, not %.80q", query.TeamChoices(r.Whole), body.Team)
+func (r request) silence(body silenceRequest) (silence, error) {
+	team, err := query.ChooseTeam(r.Whole, body.Team)
+	if err != nil {
+		return silence{}, err
 	}
-	s, err := a.Alerts.Silence(r.cluster.Name, alert.Silence{Note: body.note(ctx), Groups: body.Groups, Team: team}, body.AlertID)
-	return newSilence(&s, r.now), alertError(err)
+	s, err := r.Alerts.Silence(r.cluster.Name, alert.Silence{Note: body.note(r), Groups: body.Groups, Team: team}, body.AlertID)
+	return newSilence(&s, r.now), err
 }
 
-func (a api) endSilence(ctx context.Context, r request, body signature) (silence, error) {
-	s, err := a.Alerts.EndSilence(r.cluster.Name, r.id, body.nameOrRole(ctx))
-	return newSilence(&s, r.now), alertError(err)
+func (r request) endSilence(body signature) (silence, error) {
+	s, err := r.Alerts.EndSilence(r.cluster.Name, r.id, body.nameOrRole(r))
+	return newSilence(&s, r.now), err
 }
 
-func (a api) testChannel(ctx context.Context, r request, body signature) (message, error) {
-	d, err := a.Alerts.Test(ctx, r.cluster.Name, r.id, body.nameOrRole(ctx))
-	return newMessage(&d), alertError(err)
-}
-
-// alertError gives an alert.RequestError its HTTP status.
-func alertError(err error) error {
-	switch bad, ok := errors.AsType[*alert.RequestError](err); {
-	case !ok:
-		return err
-	case bad.Missing:
-		return notFound("%v", err)
-	}
-	return badRequest("%v", err)
+func (r request) testChannel(body signature) (message, error) {
+	d, err := r.Alerts.Test(r.http.Context(), r.cluster.Name, r.id, body.nameOrRole(r))
+	return newMessage(&d), err
 }

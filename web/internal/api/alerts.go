@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -11,18 +10,18 @@ import (
 
 var alertStates = []alert.State{alert.Pending, alert.Firing, alert.Acknowledged, alert.Silenced, alert.Recovering, alert.Resolved}
 
-func (a api) alertRoutes() []route {
+func alertRoutes() []route {
 	alertID, silenceID, channel := pathParam("id", "The alert's id"), pathParam("id", "The silence's id"), pathParam("id", "The channel's name")
 	return []route{
-		get("/clusters/{cluster}/alerts", "Alerts: the open ones worst first, then those resolved in the last week", a.alerts,
+		get("/clusters/{cluster}/alerts", "Alerts: the open ones worst first, then those resolved in the last week", request.alerts,
 			enumParam("state", "Keeps the alerts in this state", alertStates)),
-		post("/clusters/{cluster}/alerts/{id}/acknowledge", "Says that someone has an alert in hand", a.acknowledge, alertID),
-		get("/clusters/{cluster}/silences", "Silences in force and of the last week, newest first", a.silences),
-		post("/clusters/{cluster}/silences", "Keeps alerts from being sent", a.silence),
-		post("/clusters/{cluster}/silences/{id}/end", "Cuts a silence short", a.endSilence, silenceID),
-		get("/clusters/{cluster}/channels", "Where alerts go, and how that is going", a.channels),
-		post("/clusters/{cluster}/channels/{id}/test", "Sends a test message, and says how that went", a.testChannel, channel),
-		get("/clusters/{cluster}/messages", "The outbox of alerts, newest first", a.messages),
+		post("/clusters/{cluster}/alerts/{id}/acknowledge", "Says that someone has an alert in hand", request.acknowledge, alertID),
+		get("/clusters/{cluster}/silences", "Silences in force and of the last week, newest first", request.silences),
+		post("/clusters/{cluster}/silences", "Keeps alerts from being sent", request.silence),
+		post("/clusters/{cluster}/silences/{id}/end", "Cuts a silence short", request.endSilence, silenceID),
+		get("/clusters/{cluster}/channels", "Where alerts go, and how that is going", request.channels),
+		post("/clusters/{cluster}/channels/{id}/test", "Sends a test message, and says how that went", request.testChannel, channel),
+		get("/clusters/{cluster}/messages", "The outbox of alerts, newest first", request.messages),
 	}
 }
 
@@ -62,16 +61,13 @@ type note struct {
 
 func newNote(n *alert.Note) note { return note{n.By, n.Why, n.At.UTC(), n.Until.UTC()} }
 
-func (a api) alerts(_ context.Context, r request) (alertsResponse, error) {
-	status := a.Alerts.Status(r.cluster.Name)
+func (r request) alerts() (alertsResponse, error) {
+	status := r.Alerts.Status(r.cluster.Name)
 	state := alert.State(r.query.Get("state"))
-	if state != "" && !slices.Contains(alertStates, state) {
-		return alertsResponse{}, badRequest("state must be one of %v, not %.80q", alertStates, state)
-	}
 	shown := slices.DeleteFunc(status.Visible(r.now), func(one *alert.Alert) bool {
 		return !one.Concerns(r.Team) || state != "" && status.State(one, r.now) != state
 	})
-	entries := mapSlice(pageItems(r, shown), func(one **alert.Alert) alertEntry { return r.newAlertEntry(&status.Tracker, *one) })
+	entries := mapPage(r, shown, func(one **alert.Alert) alertEntry { return r.newAlertEntry(&status.Tracker, *one) })
 	return alertsResponse{r.paging(len(shown)), nullString(status.StoreFailure), entries}, nil
 }
 
@@ -110,11 +106,11 @@ func newSilence(s *alert.Silence, now time.Time) silence {
 	return silence{s.ID, newNote(&s.Note), s.EndedBy == "" && s.Active(now), nullString(s.Title), nullString(s.Groups), nullString(s.Team), nullString(s.EndedBy)}
 }
 
-func (a api) silences(_ context.Context, r request) (silencesResponse, error) {
-	status := a.Alerts.Status(r.cluster.Name)
+func (r request) silences() (silencesResponse, error) {
+	status := r.Alerts.Status(r.cluster.Name)
 	all := slices.DeleteFunc(status.Silences, func(s alert.Silence) bool { return r.Team != "" && s.Team != "" && s.Team != r.Team })
 	slices.Reverse(all)
-	return silencesResponse{r.paging(len(all)), mapSlice(pageItems(r, all), func(s *alert.Silence) silence { return newSilence(s, r.now) })}, nil
+	return silencesResponse{r.paging(len(all)), mapPage(r, all, func(s *alert.Silence) silence { return newSilence(s, r.now) })}, nil
 }
 
 type channelsResponse struct {
@@ -143,10 +139,10 @@ type deadMan struct {
 	Failure      *string    `json:"failure"`
 }
 
-func (a api) channels(_ context.Context, r request) (channelsResponse, error) {
-	status := a.Alerts.Status(r.cluster.Name)
+func (r request) channels() (channelsResponse, error) {
+	status := r.Alerts.Status(r.cluster.Name)
 	response := channelsResponse{paging: r.paging(len(status.Channels))}
-	response.Channels = mapSlice(pageItems(r, status.Channels), func(c *dispatch.ChannelStatus) channel {
+	response.Channels = mapPage(r, status.Channels, func(c *dispatch.ChannelStatus) channel {
 		routes := mapSlice(status.Policy.RoutesTo(c.Channel, r.cluster.Name), func(route *alert.Route) channelRoute {
 			return channelRoute{nonNil(route.Teams), route.MinSeverity(c.Channel).String()}
 		})
@@ -182,8 +178,8 @@ func newMessage(d *alert.Delivery) message {
 	return message{n.AlertID, n.Title, n.State, n.Test, n.Notified.Channel, n.At.UTC(), d.Outcome, d.Attempts, nullTime(d.Tried), nullTime(d.Due), nullString(d.Failure)}
 }
 
-func (a api) messages(_ context.Context, r request) (messagesResponse, error) {
-	status := a.Alerts.Status(r.cluster.Name)
+func (r request) messages() (messagesResponse, error) {
+	status := r.Alerts.Status(r.cluster.Name)
 	all := slices.DeleteFunc(status.Deliveries, func(d alert.Delivery) bool { return !d.Notice.Concerns(r.Team) })
-	return messagesResponse{r.paging(len(all)), mapSlice(pageItems(r, all), newMessage)}, nil
+	return messagesResponse{r.paging(len(all)), mapPage(r, all, newMessage)}, nil
 }

@@ -8,15 +8,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -48,81 +47,33 @@ type Options struct {
 	Now     func() time.Time  // time.Now if nil
 }
 
-type api struct{ Options }
-
 // New returns the API, to be mounted at /api/v1.
 func New(opts Options) http.Handler {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	a := api{opts}
-	r := chi.NewRouter()
-	r.Get(documentPath, a.serveDocument)
-	for _, route := range a.routes() {
-		r.Method(route.method, route.path, a.serve(route))
-	}
-	r.NotFound(func(w http.ResponseWriter, r *http.Request) {
-		writeError(w, notFound("there is no route %q; start at /api/v1/clusters", r.URL.Path))
+	router := chi.NewRouter()
+	router.Get(documentPath, func(w http.ResponseWriter, _ *http.Request) {
+		document, err := describe(routes())
+		respond(w, document, err)
 	})
-	r.MethodNotAllowed(func(w http.ResponseWriter, req *http.Request) {
+	for _, route := range routes() {
+		router.MethodFunc(route.method, route.path, func(w http.ResponseWriter, r *http.Request) {
+			response, err := route.serve(&opts, r)
+			respond(w, response, err)
+		})
+	}
+	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
+		respond(w, nil, notFound("there is no route %q; start at /api/v1/clusters", r.URL.Path))
+	})
+	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
 		allowed := slices.DeleteFunc([]string{http.MethodGet, http.MethodPost}, func(method string) bool {
-			return !r.Match(chi.NewRouteContext(), method, strings.TrimPrefix(req.URL.Path, mountedAt))
+			return !router.Match(chi.NewRouteContext(), method, strings.TrimPrefix(r.URL.Path, mountedAt))
 		})
 		w.Header().Set("Allow", strings.Join(allowed, ", "))
-		writeError(w, &statusError{http.StatusMethodNotAllowed, "use " + strings.Join(allowed, " or ") + ", not " + req.Method})
+		respond(w, nil, &statusError{http.StatusMethodNotAllowed, "use " + strings.Join(allowed, " or ") + ", not " + r.Method})
 	})
-	return r
-}
-
-func (a api) serve(route route) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		req, err := a.read(route, r)
-		if err != nil {
-			writeError(w, err)
-			return
-		}
-		response, err := route.handle(r.Context(), req)
-		if err != nil {
-			writeError(w, err)
-			return
-		}
-		writeJSON(w, http.StatusOK, response)
-	}
-}
-
-func (a api) read(route route, r *http.Request) (request, error) {
-	if err := route.authorize(r.Context()); err != nil {
-		return request{}, err
-	}
-	values, err := url.ParseQuery(r.URL.RawQuery)
-	if err != nil {
-		return request{}, badRequest("the query cannot be read (%v); percent-encode its values", err)
-	}
-	maps.DeleteFunc(values, func(name string, _ []string) bool { return !route.hasParam(name) })
-	req := request{query: values, body: r.Body, baseURL: query.BaseURL(r), prefix: query.Prefix(r.Context()), id: chi.URLParam(r, "id"), now: a.Now()}
-	req.page, err = parsePage(values)
-	if err != nil {
-		return request{}, err
-	}
-	if !route.inCluster() {
-		return req, nil
-	}
-	whole, err := a.cluster(chi.URLParam(r, "cluster"))
-	if err == nil {
-		err = req.narrow(whole)
-	}
-	return req, err
-}
-
-func (a api) cluster(name string) (*insight.Cluster, error) {
-	var names []string
-	for _, c := range a.Present.Clusters() {
-		if c.Name == name {
-			return c, nil
-		}
-		names = append(names, c.Name)
-	}
-	return nil, notFound("there is no cluster %q; the clusters are: %s", name, strings.Join(names, ", "))
+	return router
 }
 
 // statusError is an error that the caller caused, with its HTTP status.
@@ -141,22 +92,33 @@ func notFound(format string, args ...any) error {
 	return &statusError{http.StatusNotFound, fmt.Sprintf(format, args...)}
 }
 
+// statusOf returns the HTTP status for an endpoint's error.
+func statusOf(err error) int {
+	if e, ok := errors.AsType[*statusError](err); ok {
+		return e.status
+	}
+	switch alertErr, aboutAlert := errors.AsType[*alert.RequestError](err); {
+	case aboutAlert && alertErr.Missing, errors.As(err, new(*report.MissingError)):
+		return http.StatusNotFound
+	case aboutAlert, errors.As(err, new(*report.RequestError)), errors.As(err, new(*query.Error)):
+		return http.StatusBadRequest
+	}
+	return http.StatusInternalServerError
+}
+
 type errorResponse struct {
 	Error string `json:"error"`
 }
 
-func writeError(w http.ResponseWriter, err error) {
-	status := http.StatusInternalServerError
-	if r, ok := errors.AsType[*statusError](err); ok {
-		status = r.status
+// respond writes err as JSON or, if it is nil, response.
+func respond(w http.ResponseWriter, response any, err error) {
+	status := http.StatusOK
+	if err != nil {
+		status, response = statusOf(err), errorResponse{err.Error()}
 	}
-	writeJSON(w, status, errorResponse{err.Error()})
-}
-
-func writeJSON(w http.ResponseWriter, status int, response any) {
 	body, err := json.Marshal(response)
 	if err != nil {
-		writeError(w, fmt.Errorf("the response cannot be written as JSON: %w", err))
+		respond(w, nil, fmt.Errorf("the response cannot be written as JSON: %w", err))
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")

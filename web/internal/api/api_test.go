@@ -230,15 +230,15 @@ func TestErrorsNameTheCause(t *testing.T) {
 		status       int
 		want         string
 	}{
-		{"GET", "/clusters/prod/groups?limit=1001", 400, "limit must be a whole number from 1 to 1000"},
-		{"GET", "/clusters/prod/groups?limit=0", 400, "limit must be"},
-		{"GET", "/clusters/prod/groups?limit=ten", 400, `not "ten"`},
-		{"GET", "/clusters?offset=-1", 400, "offset must be"},
+		{"GET", "/clusters/prod/groups?limit=1001", 400, `limit is "1001", but must be a whole number from 1 to 1000`},
+		{"GET", "/clusters/prod/groups?limit=0", 400, `limit is "0", but must be`},
+		{"GET", "/clusters/prod/groups?limit=ten", 400, `limit is "ten"`},
+		{"GET", "/clusters?offset=-1", 400, `offset is "-1", but must be`},
 		{"GET", "/clusters/prod/group", 400, "name the group"},
 		{"GET", "/clusters/prod/group?name=100%", 400, "percent-encode"},
 		{"GET", "/clusters/prod/cost?from=yesterday", 400, "from must be an RFC 3339 time"},
 		{"GET", "/clusters/prod/cost?from=2026-02-02T00:00:00Z&to=2026-02-01T00:00:00Z", 400, "is after to"},
-		{"GET", "/clusters/prod/findings?state=closed", 400, "open or all"},
+		{"GET", "/clusters/prod/findings?state=closed", 400, "one of open, all"},
 		{"GET", "/clusters/prod/findings?from=2026-02-02T00:00:00Z", 400, "add state=all"},
 		{"GET", "/clusters/prd/groups", 404, `no cluster "prd"; the clusters are: prod, down`},
 		{"GET", "/clusters//groups", 404, "there is no"},

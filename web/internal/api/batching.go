@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -116,28 +115,28 @@ type batchSnippet struct {
 
 // prices ignores a store error: amounts of money are then unknown, and the rest of the
 // response comes from memory.
-func (a api) prices(ctx context.Context, r request) savings.Prices {
-	prices, _ := savings.ReadPrices(ctx, a.Past, a.Price, r.Whole, r.now)
+func (r request) prices() savings.Prices {
+	prices, _ := savings.ReadPrices(r.http.Context(), r.Past, r.Price, r.Whole, r.now)
 	return prices
 }
 
-func (a api) batching(ctx context.Context, r request) (batchingResponse, error) {
-	prices := a.prices(ctx, r)
+func (r request) batching() (batchingResponse, error) {
+	prices := r.prices()
 	ranked := prices.RankTopics(r.cluster)
 	total := savings.Sum(ranked)
 	return batchingResponse{
 		dataAge: r.age(), paging: r.paging(len(ranked)), Currency: prices.Currency,
 		Waste:  totalWaste{total.Topics, nullable(total.BytesPerSecond.Get()), total.RequestsPerSecond, nullable(newWorth(total.Monthly.Value), total.Monthly.Known), total.Unpriced},
-		Topics: mapSlice(pageItems(r, ranked), func(t *savings.Topic) topicBatching { return r.newTopicBatching(t.Topic, prices) }),
+		Topics: mapPage(r, ranked, func(t *savings.Topic) topicBatching { return r.newTopicBatching(t.Topic, prices) }),
 	}, nil
 }
 
-func (a api) topicBatching(ctx context.Context, r request) (topicBatchingResponse, error) {
+func (r request) topicBatching() (topicBatchingResponse, error) {
 	s, err := r.batchingSubject()
 	if err != nil {
 		return topicBatchingResponse{}, err
 	}
-	prices, name := a.prices(ctx, r), s.Topic.Name
+	prices, name := r.prices(), s.Topic.Name
 	return topicBatchingResponse{
 		dataAge: r.age(), Currency: prices.Currency, topicBatching: r.newTopicBatching(s.Topic, prices),
 		Producers: mapSlice(s.Producers, func(p *insight.ProducerBatching) producerBatching {

@@ -1,8 +1,6 @@
 package api
 
 import (
-	"context"
-
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
@@ -30,9 +28,9 @@ type broker struct {
 	CommitsEvidence    evidence `json:"commits_evidence"`
 }
 
-func (api) brokers(_ context.Context, r request) (brokersResponse, error) {
+func (r request) brokers() (brokersResponse, error) {
 	all := r.cluster.Brokers
-	return brokersResponse{r.age(), r.paging(len(all)), mapSlice(pageItems(r, all), newBroker)}, nil
+	return brokersResponse{r.age(), r.paging(len(all)), mapPage(r, all, newBroker)}, nil
 }
 
 func newBroker(b *insight.Broker) broker {

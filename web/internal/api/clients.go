@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/clientjson"
@@ -37,12 +36,12 @@ type unmatchedResponse struct {
 	Clients []client `json:"clients"`
 }
 
-func (api) producers(_ context.Context, r request) (producersResponse, error) {
+func (r request) producers() (producersResponse, error) {
 	all := r.cluster.Producers
-	return producersResponse{r.age(), r.paging(len(all)), mapSlice(pageItems(r, all), r.newProducer)}, nil
+	return producersResponse{r.age(), r.paging(len(all)), mapPage(r, all, r.newProducer)}, nil
 }
 
-func (api) producer(_ context.Context, r request) (producerResponse, error) {
+func (r request) producer() (producerResponse, error) {
 	if !r.query.Has("id") {
 		return producerResponse{}, badRequest("give the producer's id and source in the query, as in the url of each of /producers")
 	}
@@ -54,9 +53,9 @@ func (api) producer(_ context.Context, r request) (producerResponse, error) {
 	return producerResponse{r.age(), r.newProducer(&r.Whole.Producers[i])}, nil
 }
 
-func (api) unmatched(_ context.Context, r request) (unmatchedResponse, error) {
+func (r request) unmatched() (unmatchedResponse, error) {
 	all := r.cluster.Unmatched
-	return unmatchedResponse{r.age(), r.paging(len(all)), mapSlice(pageItems(r, all), r.newClient)}, nil
+	return unmatchedResponse{r.age(), r.paging(len(all)), mapPage(r, all, r.newClient)}, nil
 }
 
 func (r request) newClient(c *cluster.Client) client {

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -46,9 +45,9 @@ type cycle struct {
 	ReadBytes       int64   `json:"read_bytes"`
 }
 
-func (a api) clusters(_ context.Context, r request) (clustersResponse, error) {
-	all := a.Present.Clusters()
-	return clustersResponse{r.paging(len(all)), mapSlice(pageItems(r, all), func(c **insight.Cluster) clusterRow { return r.newClusterRow(*c) })}, nil
+func (r request) clusters() (clustersResponse, error) {
+	all := r.Present.Clusters()
+	return clustersResponse{r.paging(len(all)), mapPage(r, all, func(c **insight.Cluster) clusterRow { return r.newClusterRow(*c) })}, nil
 }
 
 func (r request) newClusterRow(c *insight.Cluster) clusterRow {

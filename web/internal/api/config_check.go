@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -44,8 +43,8 @@ type settingProblem struct {
 	Text     string `json:"text"`
 }
 
-func (api) checkConfig(_ context.Context, r request) (configCheckResponse, error) {
-	config, err := io.ReadAll(io.LimitReader(r.body, configcheck.MaxBytes+1))
+func (r request) checkConfig() (configCheckResponse, error) {
+	config, err := io.ReadAll(io.LimitReader(r.http.Body, configcheck.MaxBytes+1))
 	if err != nil {
 		return configCheckResponse{}, badRequest("the body was cut short")
 	}

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"fmt"
 	"time"
 
@@ -101,19 +100,19 @@ type trendPeriod struct {
 	Cost            *float64 `json:"cost"`
 }
 
-func (a api) cost(ctx context.Context, r request) (costResponse, error) {
+func (r request) cost() (costResponse, error) {
 	span, err := r.timeRange()
 	if err != nil {
 		return costResponse{}, err
 	}
-	p := a.Price.For(r.Whole)
-	s, err := p.Statement(ctx, a.Past, r.Whole, span, r.Team)
+	p := r.Price.For(r.Whole)
+	s, err := p.Statement(r.http.Context(), r.Past, r.Whole, span, r.Team)
 	if err != nil {
 		return costResponse{}, fmt.Errorf("the stored traffic cannot be read: %w", err)
 	}
 
 	owned := func(lines []pricing.Line, url func(cluster, name string) string) []ownedCost {
-		return mapSlice(pageItems(r, lines), func(l *pricing.Line) ownedCost {
+		return mapPage(r, lines, func(l *pricing.Line) ownedCost {
 			return ownedCost{newNamedCost(l), l.Team, r.prefix + url(r.cluster.Name, l.Name)}
 		})
 	}

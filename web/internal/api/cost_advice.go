@@ -56,9 +56,9 @@ func newCostAdvice(r request, s *pricing.Statement) costAdvice {
 		SavingPerMonthCents:   nullable(s.ToSave.Monthly, s.Total.Sized()),
 		PossiblePerMonthCents: nullable(s.ToSave.Possible, s.Total.Sized()),
 		SavingsTotal:          len(s.ToSave.Items),
-		Savings:               mapSlice(pageItems(r, s.ToSave.Items), newSaving),
+		Savings:               mapPage(r, s.ToSave.Items, newSaving),
 		AchievedTotal:         len(s.Achieved),
-		Achieved: mapSlice(pageItems(r, s.Achieved), func(a *pricing.Achievement) achievement {
+		Achieved: mapPage(r, s.Achieved, func(a *pricing.Achievement) achievement {
 			return achievement{a.Group, a.Team, a.Before, a.After, a.Saved, a.Monthly}
 		}),
 		Change: nullable(costChange{newPeriod(&s.Earlier), change.Total, change.Coverage, change.Volume, change.Placement, change.Price}, compared),

@@ -1,8 +1,9 @@
 package api
 
 import (
-	"context"
 	"slices"
+
+	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 type departuresResponse struct {
@@ -16,7 +17,7 @@ type groupDeparture struct {
 	departure
 }
 
-func (api) departures(_ context.Context, r request) (departuresResponse, error) {
+func (r request) departures() (departuresResponse, error) {
 	all := []groupDeparture{}
 	for i := range r.cluster.Groups {
 		g := &r.cluster.Groups[i]
@@ -25,5 +26,5 @@ func (api) departures(_ context.Context, r request) (departuresResponse, error) 
 		}
 	}
 	slices.SortStableFunc(all, func(a, b groupDeparture) int { return b.At.Compare(a.At) })
-	return departuresResponse{r.age(), r.paging(len(all)), pageItems(r, all)}, nil
+	return departuresResponse{r.age(), r.paging(len(all)), query.OnPage(r.page, all)}, nil
 }

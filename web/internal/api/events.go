@@ -1,13 +1,12 @@
 package api
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 type eventsResponse struct {
@@ -37,16 +36,13 @@ type rebalance struct {
 	HeldUpBy        *string     `json:"held_up_by"`
 }
 
-func (a api) events(ctx context.Context, r request) (eventsResponse, error) {
-	span, err := r.timeRange()
-	if err != nil {
+func (r request) events() (eventsResponse, error) {
+	span, spanErr := r.timeRange()
+	by, filterErr := r.filter()
+	if err := cmp.Or(spanErr, filterErr); err != nil {
 		return eventsResponse{}, err
 	}
-	by, err := r.filter(query.EventKinds)
-	if err != nil {
-		return eventsResponse{}, err
-	}
-	found, err := by.Events(ctx, a.Past, history.EventQuery{
+	found, err := by.Events(r.http.Context(), r.Past, history.EventQuery{
 		Cluster: r.cluster.Name,
 		Range:   span,
 		Group:   r.query.Get("group"),

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -44,29 +43,20 @@ type finding struct {
 	UntilLossEvidence evidence `json:"until_loss_evidence"`
 }
 
-func (a api) findings(ctx context.Context, r request) (findingsResponse, error) {
-	by, err := r.filter(query.FindingKinds)
+func (r request) findings() (findingsResponse, error) {
+	by, err := r.filter()
 	if err != nil {
 		return findingsResponse{}, err
 	}
-	var found query.Filtered[insight.Finding]
-	switch state := r.query.Get("state"); state {
-	case "", "open":
-		found, err = openFindings(r, by)
-	case "all":
-		found, err = a.storedFindings(ctx, r, by)
-	default:
-		err = badRequest("state must be open or all, not %q", state)
+	find := r.openFindings
+	if r.query.Get("state") == "all" {
+		find = r.storedFindings
 	}
-	return findingsResponse{
-		dataAge:   r.age(),
-		paging:    r.paging(found.Total),
-		Truncated: found.Truncated,
-		Findings:  mapSlice(found.Items, r.newFinding),
-	}, err
+	found, err := find(by)
+	return findingsResponse{r.age(), r.paging(found.Total), found.Truncated, mapSlice(found.Items, r.newFinding)}, err
 }
 
-func openFindings(r request, by query.Filter) (found query.Filtered[insight.Finding], err error) {
+func (r request) openFindings(by query.Filter) (found query.Filtered[insight.Finding], err error) {
 	if r.query.Has("from") || r.query.Has("to") {
 		return found, badRequest("from and to select among past findings: add state=all")
 	}
@@ -75,29 +65,29 @@ func openFindings(r request, by query.Filter) (found query.Filtered[insight.Find
 		return !by.KeepsFinding(&f) || group != "" && !slices.Contains(f.Groups, group) ||
 			!strings.Contains(strings.ToLower(f.Title+"\n"+f.Summary), search)
 	})
-	found.Items, found.Total = pageItems(r, open), len(open)
+	found.Items, found.Total = query.OnPage(r.page, open), len(open)
 	return found, nil
 }
 
-func (a api) storedFindings(ctx context.Context, r request, by query.Filter) (found query.Filtered[insight.Finding], err error) {
+func (r request) storedFindings(by query.Filter) (found query.Filtered[insight.Finding], err error) {
 	span, err := r.timeRange()
 	if err != nil {
 		return found, err
 	}
 	q := history.FindingQuery{Cluster: r.cluster.Name, Range: span, Group: r.query.Get("group"), Search: r.query.Get("search"), Page: r.page}
-	found, err = by.Findings(ctx, a.Past, q)
+	found, err = by.Findings(r.http.Context(), r.Past, q)
 	if err != nil {
 		return found, fmt.Errorf("the stored findings cannot be read: %w", err)
 	}
 	return found, nil
 }
 
-func (a api) finding(ctx context.Context, r request) (finding, error) {
+func (r request) finding() (finding, error) {
 	c := r.Whole
 	if i := slices.IndexFunc(c.Findings, func(f insight.Finding) bool { return f.ID == r.id }); i >= 0 {
 		return r.newFinding(&c.Findings[i]), nil
 	}
-	stored, err := a.Past.Finding(ctx, c.Name, r.id)
+	stored, err := r.Past.Finding(r.http.Context(), c.Name, r.id)
 	switch {
 	case errors.Is(err, history.ErrNotFound):
 		return finding{}, notFound("cluster %q has no finding %q; it may be past retention", c.Name, r.id)

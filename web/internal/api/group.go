@@ -1,8 +1,6 @@
 package api
 
 import (
-	"context"
-
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
@@ -60,7 +58,7 @@ type groupPartition struct {
 	OpenTransaction bool `json:"open_transaction"`
 }
 
-func (api) group(_ context.Context, r request) (groupResponse, error) {
+func (r request) group() (groupResponse, error) {
 	if !r.query.Has("name") {
 		return groupResponse{}, badRequest("name the group in the query, as in group?name=billing")
 	}

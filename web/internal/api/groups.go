@@ -1,13 +1,12 @@
 package api
 
 import (
-	"context"
 	"math"
-	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 type groupsResponse struct {
@@ -55,13 +54,10 @@ type groupTimer struct {
 	timer
 }
 
-func (api) groups(_ context.Context, r request) (groupsResponse, error) {
+func (r request) groups() (groupsResponse, error) {
 	verdict := insight.Verdict(r.query.Get("verdict"))
-	if verdict != "" && !slices.Contains(insight.Verdicts, verdict) {
-		return groupsResponse{}, badRequest("verdict must be one of %q, not %.80q", insight.Verdicts, verdict)
-	}
 	const anyBroker = -1
-	coordinator, err := parseInt(r.query, "coordinator", anyBroker, 0, math.MaxInt32)
+	coordinator, err := query.Int(r.query, "coordinator", anyBroker, 0, math.MaxInt32)
 	if err != nil {
 		return groupsResponse{}, err
 	}
@@ -75,7 +71,7 @@ func (api) groups(_ context.Context, r request) (groupsResponse, error) {
 	return groupsResponse{
 		dataAge: r.age(),
 		paging:  r.paging(len(kept)),
-		Groups:  mapSlice(pageItems(r, kept), func(g **insight.Group) groupRow { return r.newGroupRow(*g) }),
+		Groups:  mapPage(r, kept, func(g **insight.Group) groupRow { return r.newGroupRow(*g) }),
 	}, nil
 }
 

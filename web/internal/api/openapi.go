@@ -21,17 +21,8 @@ const about = "Why Kafka consumers are in trouble, and what they cost. Answers c
 	"from a call to Kafka. Unknown is null, never 0 or -1, and a figure's evidence stands beside it. " +
 	"Later versions add routes, fields and values of a field, and take none away."
 
-func (a api) serveDocument(w http.ResponseWriter, _ *http.Request) {
-	document, err := describe(a.routes())
-	if err != nil {
-		writeError(w, err)
-		return
-	}
-	writeJSON(w, http.StatusOK, document)
-}
-
 func describe(routes []route) (*openapi.Document, error) {
-	types := openapi.NewTypes(reflect.TypeFor[api]().PkgPath())
+	types := openapi.NewTypes(reflect.TypeFor[route]().PkgPath())
 	types.Define(reflect.TypeFor[report.Text](), &openapi.Schema{
 		Description: "Text, or the bytes of a name that is not UTF-8",
 		OneOf: []*openapi.Schema{
@@ -46,7 +37,7 @@ func describe(routes []route) (*openapi.Document, error) {
 		operation := &openapi.Operation{
 			ID:         operationID(r.method, r.path),
 			Summary:    r.summary,
-			Parameters: mapSlice(r.parameters, func(p *parameter) openapi.Parameter { return openapi.Parameter(*p) }),
+			Parameters: mapSlice(r.parameters, func(p *parameter) openapi.Parameter { return p.Parameter }),
 			Responses:  map[string]openapi.Response{"200": openapi.JSON("The answer", types.Of(r.response)), "default": failure},
 		}
 		path := paths[mountedAt+r.path]

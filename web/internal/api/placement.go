@@ -1,9 +1,6 @@
 package api
 
 import (
-	"context"
-	"slices"
-
 	"github.com/rackpulse/rackpulse/internal/analysis/placement"
 )
 
@@ -52,12 +49,9 @@ type placedPartition struct {
 	IfLost    map[string]string `json:"if_lost"` // by zone
 }
 
-func (api) placement(_ context.Context, r request) (placementResponse, error) {
+func (r request) placement() (placementResponse, error) {
 	report := placement.Of(r.Whole, r.Team)
 	fault, zone := placement.Fault(r.query.Get("fault")), r.query.Get("zone")
-	if fault != "" && !slices.Contains(placement.Faults, fault) {
-		return placementResponse{}, badRequest("fault must be one of %q, not %q", placement.Faults, fault)
-	}
 	if zone != "" && report.Zone(zone) < 0 {
 		return placementResponse{}, badRequest("zone must be one of the brokers' racks %q, not %q", r.cluster.Zones, zone)
 	}
@@ -83,7 +77,7 @@ func (api) placement(_ context.Context, r request) (placementResponse, error) {
 			return leadingBroker{l.ID, nullString(l.Rack), l.Partitions, l.Overloaded}
 		}),
 		paging:     r.paging(len(selected)),
-		Partitions: mapSlice(pageItems(r, selected), func(p *placement.Partition) placedPartition { return newPlacedPartition(p, report.Zones) }),
+		Partitions: mapPage(r, selected, func(p *placement.Partition) placedPartition { return newPlacedPartition(p, report.Zones) }),
 	}, nil
 }
 

@@ -1,39 +1,28 @@
 package api
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"reflect"
 	"slices"
-
-	"github.com/rackpulse/rackpulse/internal/auth"
 )
 
 const maxBodyBytes = 16 << 10
 
 // post declares a route that changes something, and so is for operators only.
-func post[B, T any](path, summary string, endpoint func(context.Context, request, B) (T, error), parameters ...parameter) route {
-	r := get(path, summary, func(ctx context.Context, req request) (response T, err error) {
+func post[B, T any](path, summary string, endpoint func(request, B) (T, error), parameters ...parameter) route {
+	r := get(path, summary, func(req request) (response T, err error) {
 		var body B
-		if err := decode(req.body, &body); err != nil {
+		if err := decode(req.http.Body, &body); err != nil {
 			return response, err
 		}
-		return endpoint(ctx, req, body)
+		return endpoint(req, body)
 	}, parameters...)
 	r.method, r.body = http.MethodPost, reflect.TypeFor[B]()
 	r.parameters = slices.DeleteFunc(r.parameters, func(p parameter) bool { return p.In == "query" })
 	return r
-}
-
-// authorize rejects a change by anyone but an operator.
-func (r route) authorize(ctx context.Context) error {
-	if r.mutates() && !auth.From(ctx).CanOperate() {
-		return &statusError{http.StatusForbidden, "only an operator may do this"}
-	}
-	return nil
 }
 
 // decode treats an empty body as an empty object. It rejects unknown fields, because a

@@ -2,14 +2,16 @@ package api
 
 import (
 	"cmp"
-	"io"
 	"math"
+	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/go-chi/chi/v5"
+
+	"github.com/rackpulse/rackpulse/internal/auth"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/query"
@@ -22,67 +24,94 @@ const (
 	defaultRange = 24 * time.Hour
 )
 
-// request is an API request whose common parameters have been checked.
+// request is an API request whose common parameters have been checked. Its methods that
+// routes lists are the endpoints.
 type request struct {
+	*Options
 	// View holds the whole cluster, and the team that the query names, if any.
 	query.View
 	cluster *insight.Cluster // that team's part of it; nil on a route that names none
-	id      string           // the {id} of the route
-	query   url.Values
-	body    io.ReadCloser
-	baseURL string // see query.BaseURL
-	prefix  string // goes before every path in a response
+	http    *http.Request
+	id      string     // the {id} of the route
+	query   url.Values // only the parameters that the route declares
+	prefix  string     // goes before every path in a response
 	page    history.Page
 	now     time.Time
 }
 
-// narrow sets the request's cluster, filtered by the team in the query.
-func (r *request) narrow(whole *insight.Cluster) error {
-	name, ok := query.ChooseTeam(whole, r.query.Get("team"))
-	if !ok {
-		return badRequest("team must be %s, not %.80q", query.TeamChoices(whole), r.query.Get("team"))
+// serve checks a request against the route's declaration, and calls its endpoint.
+func (rt route) serve(opts *Options, req *http.Request) (any, error) {
+	if rt.mutates() && !auth.From(req.Context()).CanOperate() {
+		return nil, &statusError{http.StatusForbidden, "only an operator may do this"}
 	}
-	r.View = query.View{Whole: whole, Team: name}
-	r.cluster = r.Narrow()
-	return nil
-}
-
-func parsePage(query url.Values) (history.Page, error) {
-	limit, limitErr := parseInt(query, "limit", defaultLimit, 1, maxLimit)
-	offset, offsetErr := parseInt(query, "offset", 0, 0, maxOffset)
-	return history.Page{Limit: limit, Offset: offset}, cmp.Or(limitErr, offsetErr)
-}
-
-func parseInt(query url.Values, name string, fallback, least, most int) (int, error) {
-	text := query.Get(name)
-	if text == "" {
-		return fallback, nil
+	values, err := rt.readQuery(req.URL.RawQuery)
+	if err != nil {
+		return nil, err
 	}
-	n, err := strconv.Atoi(text)
-	if err != nil || n < least || n > most {
-		return 0, badRequest("%s must be a whole number from %d to %d, not %.80q", name, least, most, text)
+	limit, limitErr := query.Int(values, "limit", defaultLimit, 1, maxLimit)
+	offset, offsetErr := query.Int(values, "offset", 0, 0, maxOffset)
+	if err := cmp.Or(limitErr, offsetErr); err != nil {
+		return nil, err
 	}
-	return n, nil
-}
-
-// kinds reads the kind parameter, which may repeat.
-func (r request) kinds(known []string) ([]string, error) {
-	kinds := slices.DeleteFunc(slices.Clone(r.query["kind"]), func(kind string) bool { return kind == "" })
-	for _, kind := range kinds {
-		if !slices.Contains(known, kind) {
-			return nil, badRequest("kind must be one of %s, not %.80q", strings.Join(known, ", "), kind)
+	r := request{
+		Options: opts, http: req, id: chi.URLParam(req, "id"), query: values, prefix: query.Prefix(req.Context()),
+		page: history.Page{Limit: limit, Offset: offset}, now: opts.Now(),
+	}
+	if rt.inCluster() {
+		if err := r.selectCluster(chi.URLParam(req, "cluster")); err != nil {
+			return nil, err
 		}
 	}
-	return kinds, nil
+	return rt.handle(r)
 }
 
-// filter selects stored items by the team, and by one of the known kinds.
-func (r request) filter(known []string) (query.Filter, error) {
-	kinds, err := r.kinds(known)
-	if len(kinds) > 1 {
-		err = badRequest("kind may be given only once here")
+// readQuery returns the parameters that the route declares, and checks those with choices.
+func (rt route) readQuery(raw string) (url.Values, error) {
+	given, err := url.ParseQuery(raw)
+	if err != nil {
+		return nil, badRequest("the query cannot be read (%v); percent-encode its values", err)
 	}
-	return query.Filter{View: r.View, Kind: strings.Join(kinds, "")}, err
+	declared := url.Values{}
+	for _, p := range rt.parameters {
+		if p.In != "query" {
+			continue
+		}
+		for _, value := range given[p.Name] {
+			if value != "" && p.choices != nil && !slices.Contains(p.choices, value) {
+				return nil, query.NotOneOf(p.Name, value, p.choices)
+			}
+			declared.Add(p.Name, value)
+		}
+	}
+	return declared, nil
+}
+
+// selectCluster sets the request's cluster, filtered by the team in the query.
+func (r *request) selectCluster(name string) (err error) {
+	var names []string
+	for _, c := range r.Present.Clusters() {
+		if c.Name == name {
+			r.Whole = c
+			r.Team, err = query.ChooseTeam(c, r.query.Get("team"))
+			r.cluster = r.Narrow()
+			return err
+		}
+		names = append(names, c.Name)
+	}
+	return notFound("there is no cluster %q; the clusters are: %s", name, strings.Join(names, ", "))
+}
+
+// kinds returns the values of the kind parameter that are not blank.
+func (r request) kinds() []string {
+	return slices.DeleteFunc(slices.Clone(r.query["kind"]), func(kind string) bool { return kind == "" })
+}
+
+// filter selects stored items by the team and by one kind.
+func (r request) filter() (query.Filter, error) {
+	if len(r.kinds()) > 1 {
+		return query.Filter{}, badRequest("kind may be given only once here")
+	}
+	return query.Filter{View: r.View, Kind: cmp.Or(r.kinds()...)}, nil
 }
 
 // timeRange reads from and to. Without them it is the day that ends now.
@@ -128,10 +157,9 @@ func (r request) paging(total int) paging {
 	return paging{Total: total, Limit: r.page.Limit, Offset: r.page.Offset}
 }
 
-// pageItems returns the items on the requested page.
-func pageItems[T any](r request, items []T) []T {
-	items = items[min(r.page.Offset, len(items)):]
-	return items[:min(r.page.Limit, len(items))]
+// mapPage converts the items on the requested page.
+func mapPage[T, U any](r request, items []T, convert func(*T) U) []U {
+	return mapSlice(query.OnPage(r.page, items), convert)
 }
 
 // dataAge is embedded in every response about the current state.

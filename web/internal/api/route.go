@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"net/http"
 	"reflect"
 	"slices"
@@ -17,14 +16,14 @@ type route struct {
 	parameters []parameter
 	body       reflect.Type // nil unless it takes JSON
 	response   reflect.Type
-	handle     func(context.Context, request) (any, error)
+	handle     func(request) (any, error)
 }
 
 // get declares a GET route, whose endpoint turns a request into a response struct. A
 // route under a cluster also takes team, and a list also takes limit and offset.
-func get[T any](path, summary string, endpoint func(context.Context, request) (T, error), parameters ...parameter) route {
+func get[T any](path, summary string, endpoint func(request) (T, error), parameters ...parameter) route {
 	r := route{method: http.MethodGet, path: path, summary: summary, parameters: parameters, response: reflect.TypeFor[T]()}
-	r.handle = func(ctx context.Context, req request) (any, error) { return endpoint(ctx, req) }
+	r.handle = func(req request) (any, error) { return endpoint(req) }
 	if r.response.Kind() == reflect.Pointer {
 		r.response = r.response.Elem()
 	}
@@ -41,7 +40,7 @@ func get[T any](path, summary string, endpoint func(context.Context, request) (T
 }
 
 // postText declares a POST of plain text. It changes nothing, so a viewer may send it.
-func postText[T any](path, summary string, endpoint func(context.Context, request) (T, error), parameters ...parameter) route {
+func postText[T any](path, summary string, endpoint func(request) (T, error), parameters ...parameter) route {
 	r := get(path, summary, endpoint, parameters...)
 	r.method = http.MethodPost
 	return r
@@ -52,14 +51,14 @@ func (r route) mutates() bool { return r.body != nil }
 
 func (r route) inCluster() bool { return strings.Contains(r.path, "{cluster}") }
 
-func (r route) hasParam(name string) bool {
-	return slices.ContainsFunc(r.parameters, func(p parameter) bool { return p.In == "query" && p.Name == name })
+// parameter is a path or query parameter with its OpenAPI description.
+type parameter struct {
+	openapi.Parameter
+	choices []string // unless nil, any other value is refused before the endpoint is called
 }
 
-type parameter openapi.Parameter
-
 func stringParam(name, description string) parameter {
-	return parameter{Name: name, In: "query", Description: description, Schema: &openapi.Schema{Type: "string"}}
+	return parameter{Parameter: openapi.Parameter{Name: name, In: "query", Description: description, Schema: &openapi.Schema{Type: "string"}}}
 }
 
 func pathParam(name, description string) parameter {
@@ -77,6 +76,7 @@ func timeParam(name, description string) parameter {
 func enumParam[S ~string](name, description string, among []S) parameter {
 	p := stringParam(name, description)
 	p.Schema.Enum = mapSlice(among, func(s *S) string { return string(*s) })
+	p.choices = p.Schema.Enum
 	return p
 }
 
@@ -94,6 +94,12 @@ func intParamWithDefault(name, description string, fallback, least, most int) pa
 
 func (p parameter) required() parameter {
 	p.Required = true
+	return p
+}
+
+// checkedByEndpoint leaves the check of an enumParam to an endpoint that has its own rules.
+func (p parameter) checkedByEndpoint() parameter {
+	p.choices = nil
 	return p
 }
 

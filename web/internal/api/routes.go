@@ -10,7 +10,7 @@ import (
 
 // routes is the whole API. The router and the OpenAPI document are both made from
 // it; after a change here or to a response, run go generate ./web/internal/api.
-func (a api) routes() []route {
+func routes() []route {
 	var (
 		from, to = timeParam("from", "The start of the range; 24 hours before its end by default"), timeParam("to", "The end of the range; now by default")
 		search   = stringParam("search", "Keeps those whose text contains this, in any case")
@@ -18,65 +18,65 @@ func (a api) routes() []route {
 		id       = pathParam("id", "The finding's id")
 	)
 	return append([]route{
-		get("/clusters", "The clusters, and the health of their collection", a.clusters),
+		get("/clusters", "The clusters, and the health of their collection", request.clusters),
 
-		get("/clusters/{cluster}/groups", "Consumer groups, by name", a.groups,
+		get("/clusters/{cluster}/groups", "Consumer groups, by name", request.groups,
 			enumParam("verdict", "Keeps the groups with this verdict", insight.Verdicts),
 			stringParam("coordinator", "Keeps the groups that the broker with this id coordinates")),
-		get("/clusters/{cluster}/group", "One group with its diagnosis, members and partitions", a.group, stringParam("name", "The group").required()),
-		get("/clusters/{cluster}/departures", "Members that left a group in the last hour, newest first", a.departures),
-		get("/clusters/{cluster}/teams", "Teams, worst first", a.teams),
+		get("/clusters/{cluster}/group", "One group with its diagnosis, members and partitions", request.group, stringParam("name", "The group").required()),
+		get("/clusters/{cluster}/departures", "Members that left a group in the last hour, newest first", request.departures),
+		get("/clusters/{cluster}/teams", "Teams, worst first", request.teams),
 
-		get("/clusters/{cluster}/brokers", "Brokers by id, with their load as coordinators", a.brokers),
-		get("/clusters/{cluster}/topics", "Topics, by name", a.topics),
-		get("/clusters/{cluster}/topic", "One topic", a.topic, stringParam("name", "The topic").required()),
-		get("/clusters/{cluster}/placement", "Replica placement, and what the loss of each zone would stop", a.placement,
+		get("/clusters/{cluster}/brokers", "Brokers by id, with their load as coordinators", request.brokers),
+		get("/clusters/{cluster}/topics", "Topics, by name", request.topics),
+		get("/clusters/{cluster}/topic", "One topic", request.topic, stringParam("name", "The topic").required()),
+		get("/clusters/{cluster}/placement", "Replica placement, and what the loss of each zone would stop", request.placement,
 			enumParam("fault", "Keeps the partitions with this fault", placement.Faults),
 			stringParam("zone", "Keeps the partitions that the loss of this zone would harm")),
 
-		get("/clusters/{cluster}/batching", "What each topic's batches look like, the most wasteful first", a.batching),
-		get("/clusters/{cluster}/batching/topic", "One topic's batches, in all and by producer id", a.topicBatching, stringParam("name", "The topic").required()),
-		get("/clusters/{cluster}/batching/what-if", "What other producer settings would do to a topic's batches", a.whatIf,
+		get("/clusters/{cluster}/batching", "What each topic's batches look like, the most wasteful first", request.batching),
+		get("/clusters/{cluster}/batching/topic", "One topic's batches, in all and by producer id", request.topicBatching, stringParam("name", "The topic").required()),
+		get("/clusters/{cluster}/batching/what-if", "What other producer settings would do to a topic's batches", request.whatIf,
 			stringParam("name", "The topic").required(),
 			stringParam(query.ProducerParam, "Keeps the batches of this producer id, or with none those that have no id"),
 			intParam(query.LingerParam, "As suggested by default", 0, whatif.MaxLingerMillis),
 			intParam(query.BatchParam, "As suggested by default", 1, whatif.MaxBatchBytes),
-			enumParam(query.CodecParam, "As suggested by default", query.Codecs())),
-		postText("/clusters/{cluster}/config-check", "Explains and checks the client config in the body, and stores nothing", a.checkConfig,
-			enumParam("library", "Told from the keys by default", []cluster.Library{cluster.Java, cluster.Librdkafka}),
+			enumParam(query.CodecParam, "As suggested by default", query.Codecs()).checkedByEndpoint()),
+		postText("/clusters/{cluster}/config-check", "Explains and checks the client config in the body, and stores nothing", request.checkConfig,
+			enumParam("library", "Told from the keys by default", []cluster.Library{cluster.Java, cluster.Librdkafka}).checkedByEndpoint(),
 			stringParam("version", "The client's, such as 3.7; the newest known by default"),
-			enumParam("role", "Told from the keys by default", []cluster.Role{cluster.Producer, cluster.Consumer})),
-		get("/clusters/{cluster}/producers", "Producers, as they report themselves", a.producers),
-		get("/clusters/{cluster}/producer", "One producer", a.producer,
+			enumParam("role", "Told from the keys by default", []cluster.Role{cluster.Producer, cluster.Consumer}).checkedByEndpoint()),
+		get("/clusters/{cluster}/producers", "Producers, as they report themselves", request.producers),
+		get("/clusters/{cluster}/producer", "One producer", request.producer,
 			stringParam("id", "Its client id").required(), stringParam("source", "The process that reports it")),
 
-		get("/clusters/{cluster}/cost", "Cross-zone cost, and what would save it", a.cost, from, to),
-		get("/clusters/{cluster}/reports", "The archive of weekly reports, newest first", a.reports),
-		get("/clusters/{cluster}/reports/{id}", "One report", a.report,
+		get("/clusters/{cluster}/cost", "Cross-zone cost, and what would save it", request.cost, from, to),
+		get("/clusters/{cluster}/reports", "The archive of weekly reports, newest first", request.reports),
+		get("/clusters/{cluster}/reports/{id}", "One report", request.report,
 			pathParam("id", "latest, so-far, range, or any day of an issued week, such as 2026-03-31"),
 			stringParam("revision", "Of an issued week; its latest by default"),
 			stringParam("first_day", "The first day of a range"), stringParam("last_day", "The last day of a range; today by default")),
 
-		get("/clusters/{cluster}/sources", "Each source of facts, and what would unlock it", a.sources),
-		get("/clusters/{cluster}/feeds", "Scrape targets and push routes of client metrics", a.feeds,
+		get("/clusters/{cluster}/sources", "Each source of facts, and what would unlock it", request.sources),
+		get("/clusters/{cluster}/feeds", "Scrape targets and push routes of client metrics", request.feeds,
 			enumParam("kind", "Keeps the feeds of these kinds", feedKinds).repeated()),
-		get("/clusters/{cluster}/coverage", "How many members are measured, and how to measure the rest", a.coverage),
-		get("/clusters/{cluster}/unmatched", "Consumers whose metrics fit no single member", a.unmatched),
-		get("/clusters/{cluster}/shared-addresses", "Addresses that members seem to share through NAT", a.sharedAddresses),
+		get("/clusters/{cluster}/coverage", "How many members are measured, and how to measure the rest", request.coverage),
+		get("/clusters/{cluster}/unmatched", "Consumers whose metrics fit no single member", request.unmatched),
+		get("/clusters/{cluster}/shared-addresses", "Addresses that members seem to share through NAT", request.sharedAddresses),
 
-		get("/clusters/{cluster}/findings", "Findings: the open ones worst first, or all of a range newest first", a.findings,
+		get("/clusters/{cluster}/findings", "Findings: the open ones worst first, or all of a range newest first", request.findings,
 			enumParam("state", "open by default; from and to need all", []string{"open", "all"}),
 			stringParam("group", "Keeps the findings that affect this group"),
 			enumParam("kind", "Keeps the findings of this verdict or shared cause", query.FindingKinds), search, from, to),
-		get("/clusters/{cluster}/findings/{id}", "One finding, open or ended", a.finding, id),
-		get("/clusters/{cluster}/findings/{id}/series", "The history that a finding keeps as evidence", a.findingSeries, id,
+		get("/clusters/{cluster}/findings/{id}", "One finding, open or ended", request.finding, id),
+		get("/clusters/{cluster}/findings/{id}/series", "The history that a finding keeps as evidence", request.findingSeries, id,
 			stringParam("group", "One of the groups that it affects; the first by default"), points),
-		get("/clusters/{cluster}/events", "Rebalances and other changes, newest first", a.events,
+		get("/clusters/{cluster}/events", "Rebalances and other changes, newest first", request.events,
 			stringParam("group", "Keeps the events of this group and of the whole cluster"),
 			stringParam("topic", "Keeps the events of these topics and of the whole cluster").repeated(),
 			enumParam("kind", "Keeps the events of this kind", query.EventKinds), search, from, to),
-		get("/clusters/{cluster}/series", "The history of the cluster, a group or a topic", a.series,
+		get("/clusters/{cluster}/series", "The history of the cluster, a group or a topic", request.series,
 			stringParam("group", "The group to chart"), stringParam("topic", "The topic to chart"),
-			enumParam("metric", "Those wanted; by default, all that have a single series", metricNames()).repeated(), points, from, to),
-	}, a.alertRoutes()...)
+			enumParam("metric", "Those wanted; by default, all that have a single series", metricNames()).checkedByEndpoint().repeated(), points, from, to),
+	}, alertRoutes()...)
 }

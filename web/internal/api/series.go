@@ -2,13 +2,12 @@ package api
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 const (
@@ -81,7 +80,7 @@ func metricNames() []string {
 	return slices.Compact(slices.Sorted(slices.Values(mapSlice(metrics, func(m *metric) string { return m.name }))))
 }
 
-func (a api) series(ctx context.Context, r request) (seriesResponse, error) {
+func (r request) series() (seriesResponse, error) {
 	subject := "cluster"
 	switch group, topic := r.query.Has("group"), r.query.Has("topic"); {
 	case group && topic:
@@ -98,20 +97,20 @@ func (a api) series(ctx context.Context, r request) (seriesResponse, error) {
 	if slices.ContainsFunc(wanted, func(m metric) bool { return m.keyed }) {
 		most = maxKeyedPoints
 	}
-	points, pointsErr := parseInt(r.query, "points", defaultPoints, 1, most)
+	points, pointsErr := query.Int(r.query, "points", defaultPoints, 1, most)
 	span, spanErr := r.timeRange()
 	if err := cmp.Or(metricsErr, pointsErr, spanErr); err != nil {
 		return seriesResponse{}, err
 	}
 
-	found, err := a.Past.Series(ctx, history.SeriesQuery{
+	found, err := r.Past.Series(r.http.Context(), history.SeriesQuery{
 		Cluster: r.cluster.Name, Subject: r.query.Get(subject), Range: span, MaxPoints: points,
 		Metrics: mapSlice(wanted, func(m *metric) history.Metric { return m.id }),
 	})
 	if err != nil {
 		return seriesResponse{}, fmt.Errorf("the stored history cannot be read: %w", err)
 	}
-	return seriesResponse{newPeriod(&span), r.paging(len(found)), mapSlice(pageItems(r, found), newSeries)}, nil
+	return seriesResponse{newPeriod(&span), r.paging(len(found)), mapPage(r, found, newSeries)}, nil
 }
 
 // metricsOf returns the named metrics of a subject, or without names those that
@@ -121,7 +120,7 @@ func metricsOf(subject string, names []string) ([]metric, error) {
 	known := mapSlice(own, func(m *metric) string { return m.name })
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			return nil, badRequest("a %s's metric must be one of %s, not %.80q", subject, strings.Join(known, ", "), name)
+			return nil, query.NotOneOf("a "+subject+"'s metric", name, known)
 		}
 	}
 	return slices.DeleteFunc(own, func(m metric) bool {
@@ -129,12 +128,12 @@ func metricsOf(subject string, names []string) ([]metric, error) {
 	}), nil
 }
 
-func (a api) findingSeries(ctx context.Context, r request) (evidenceResponse, error) {
-	points, err := parseInt(r.query, "points", defaultPoints, 1, maxPoints)
+func (r request) findingSeries() (evidenceResponse, error) {
+	points, err := query.Int(r.query, "points", defaultPoints, 1, maxPoints)
 	if err != nil {
 		return evidenceResponse{}, err
 	}
-	f, err := a.finding(ctx, r)
+	f, err := r.finding()
 	if err != nil || len(f.Groups) == 0 {
 		return evidenceResponse{paging: r.paging(0), Series: []series{}}, err
 	}
@@ -142,11 +141,11 @@ func (a api) findingSeries(ctx context.Context, r request) (evidenceResponse, er
 	if !slices.Contains(f.Groups, group) {
 		return evidenceResponse{}, badRequest("group must be one that the finding affects, not %.80q", group)
 	}
-	found, err := a.Past.FindingSeries(ctx, r.cluster.Name, f.ID, group, points)
+	found, err := r.Past.FindingSeries(r.http.Context(), r.cluster.Name, f.ID, group, points)
 	if err != nil {
 		return evidenceResponse{}, fmt.Errorf("the stored evidence cannot be read: %w", err)
 	}
-	return evidenceResponse{&group, r.paging(len(found)), mapSlice(pageItems(r, found), newSeries)}, nil
+	return evidenceResponse{&group, r.paging(len(found)), mapPage(r, found, newSeries)}, nil
 }
 
 func newSeries(s *history.Series) series {

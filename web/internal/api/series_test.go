@@ -76,12 +76,14 @@ func TestFiltersAndDetails(t *testing.T) {
 func TestBadSelectionsNameTheCause(t *testing.T) {
 	for path, want := range map[string]string{
 		"/series?group=a&topic=b":                          "not both",
-		"/series?metric=partition_lag":                     "a cluster's metric must be one of lag, ",
-		"/series?points=5001":                              "points must be a whole number from 1 to 5000",
+		"/series?metric=partition_lag":                     `a cluster's metric is "partition_lag", but must be one of lag, `,
+		"/series?points=5001":                              `points is "5001", but must be a whole number from 1 to 5000`,
 		"/series?group=a&metric=partition_lag&points=1001": "from 1 to 1000",
 		"/findings/open-1/series?group=hidden":             "one that the finding affects",
-		"/groups?verdict=bad":                              "verdict must be one of",
-		"/groups?coordinator=one":                          "coordinator must be a whole number",
+		"/groups?verdict=bad":                              `verdict is "bad", but must be one of`,
+		"/feeds?kind=&kind=bad":                            `kind is "bad", but must be one of`,
+		"/events?kind=rebalance&kind=rebalance":            "only once",
+		"/groups?coordinator=one":                          `coordinator is "one", but must be a whole number`,
 		"/topic":                                           "name the topic",
 	} {
 		if got := newBackend().call(t, http.MethodGet, "/clusters/prod"+path, http.StatusBadRequest).at("error").(string); !strings.Contains(got, want) {

@@ -1,13 +1,13 @@
 package api
 
 import (
-	"context"
 	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/internal/setup"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 type sourcesResponse struct {
@@ -29,9 +29,9 @@ type step struct {
 	Code string `json:"code"`
 }
 
-func (api) sources(_ context.Context, r request) (sourcesResponse, error) {
-	all, site := r.cluster.Sources, setup.SiteOf(r.Whole, r.baseURL)
-	return sourcesResponse{r.age(), r.paging(len(all)), mapSlice(pageItems(r, all), func(s *cluster.SourceStatus) source {
+func (r request) sources() (sourcesResponse, error) {
+	all, site := r.cluster.Sources, setup.SiteOf(r.Whole, query.BaseURL(r.http))
+	return sourcesResponse{r.age(), r.paging(len(all)), mapPage(r, all, func(s *cluster.SourceStatus) source {
 		return source{string(s.Source), string(s.State), s.Detail, nullString(s.Remedy), mapSlice(site.ForSource(s), newStep)}
 	})}, nil
 }
@@ -58,14 +58,14 @@ var feedKinds = []string{
 	string(cluster.PluginFeed), string(cluster.LibrdkafkaFeed), string(cluster.TextFeed),
 }
 
-func (api) feeds(_ context.Context, r request) (feedsResponse, error) {
-	kinds, err := r.kinds(feedKinds)
+func (r request) feeds() (feedsResponse, error) {
+	kinds := r.kinds()
 	all := slices.DeleteFunc(slices.Clone(r.cluster.Feeds), func(f cluster.Feed) bool {
 		return len(kinds) > 0 && !slices.Contains(kinds, string(f.Kind))
 	})
-	return feedsResponse{r.age(), r.paging(len(all)), mapSlice(pageItems(r, all), func(f *cluster.Feed) feed {
+	return feedsResponse{r.age(), r.paging(len(all)), mapPage(r, all, func(f *cluster.Feed) feed {
 		return feed{f.Name, string(f.Kind), string(f.State), f.Detail, f.Clients, nullTime(f.LastOK)}
-	})}, err
+	})}, nil
 }
 
 type coverageResponse struct {
@@ -91,7 +91,7 @@ type gap struct {
 	Libraries     []*string `json:"libraries"`
 }
 
-func (api) coverage(_ context.Context, r request) (coverageResponse, error) {
+func (r request) coverage() (coverageResponse, error) {
 	c := r.cluster
 	all, collected := setup.CoverageOf(c), !c.At.IsZero()
 	return coverageResponse{
@@ -99,9 +99,9 @@ func (api) coverage(_ context.Context, r request) (coverageResponse, error) {
 		MemberCount:   nullable(all.Members, collected),
 		MeasuredCount: nullable(all.Measured, collected),
 		MeasuredShare: nullable(float64(all.Measured)/float64(all.Members), all.Members > 0),
-		Ways:          mapSlice(setup.SiteOf(r.Whole, r.baseURL).Ways(all), func(w *setup.Way) way { return way{w.Title, mapSlice(w.Steps, newStep)} }),
+		Ways:          mapSlice(setup.SiteOf(r.Whole, query.BaseURL(r.http)).Ways(all), func(w *setup.Way) way { return way{w.Title, mapSlice(w.Steps, newStep)} }),
 		paging:        r.paging(len(all.Gaps)),
-		Groups: mapSlice(pageItems(r, all.Gaps), func(g *setup.Gap) gap {
+		Groups: mapPage(r, all.Gaps, func(g *setup.Gap) gap {
 			libraries := mapSlice(g.Libraries, func(l *cluster.Library) *string { return nullString(*l) })
 			return gap{g.Group, r.prefix + link.Group(c.Name, g.Group), g.Members, g.Measured, libraries}
 		}),
@@ -120,9 +120,9 @@ type sharedAddress struct {
 	Groups      []string `json:"groups"`
 }
 
-func (api) sharedAddresses(_ context.Context, r request) (sharedAddressesResponse, error) {
+func (r request) sharedAddresses() (sharedAddressesResponse, error) {
 	all := setup.Gateways(r.cluster)
-	return sharedAddressesResponse{r.age(), r.paging(len(all)), mapSlice(pageItems(r, all), func(g *setup.Gateway) sharedAddress {
+	return sharedAddressesResponse{r.age(), r.paging(len(all)), mapPage(r, all, func(g *setup.Gateway) sharedAddress {
 		return sharedAddress{g.Host, g.Members, g.Groups}
 	})}, nil
 }

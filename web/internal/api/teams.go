@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/link"
@@ -27,9 +26,9 @@ type teamRow struct {
 	LagEvidence      evidence `json:"lag_evidence"`
 }
 
-func (api) teams(_ context.Context, r request) (teamsResponse, error) {
+func (r request) teams() (teamsResponse, error) {
 	all := slices.DeleteFunc(summary.AllTeams(r.Whole), func(s summary.Team) bool { return r.Team != "" && s.Name != r.Team })
-	return teamsResponse{r.age(), r.paging(len(all)), mapSlice(pageItems(r, all), func(s *summary.Team) teamRow {
+	return teamsResponse{r.age(), r.paging(len(all)), mapPage(r, all, func(s *summary.Team) teamRow {
 		return teamRow{
 			Name: s.Name, URL: r.prefix + link.Team(r.Whole.Name, s.Name), Severity: s.Severity.String(),
 			GroupCount: s.Groups, TroubledCount: s.Troubled, UnknownCount: s.Unknown, OpenFindingCount: s.OpenFindings,

@@ -1,8 +1,6 @@
 package api
 
 import (
-	"context"
-
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
@@ -56,12 +54,12 @@ type topicPartition struct {
 	SizeBytes *int64  `json:"size_bytes"`
 }
 
-func (api) topics(_ context.Context, r request) (topicsResponse, error) {
+func (r request) topics() (topicsResponse, error) {
 	all := r.cluster.Topics
-	return topicsResponse{r.age(), r.paging(len(all)), mapSlice(pageItems(r, all), r.newTopic)}, nil
+	return topicsResponse{r.age(), r.paging(len(all)), mapPage(r, all, r.newTopic)}, nil
 }
 
-func (api) topic(_ context.Context, r request) (topicResponse, error) {
+func (r request) topic() (topicResponse, error) {
 	t, err := r.namedTopic()
 	if err != nil {
 		return topicResponse{}, err

@@ -1,8 +1,6 @@
 package api
 
 import (
-	"context"
-
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
@@ -63,15 +61,15 @@ type worth struct {
 	AtLeast  bool   `json:"at_least" doc:"True where part of the saving is not known, and is left out even of high"`
 }
 
-func (a api) whatIf(ctx context.Context, r request) (whatIfResponse, error) {
+func (r request) whatIf() (whatIfResponse, error) {
 	s, err := r.batchingSubject()
 	if err != nil {
 		return whatIfResponse{}, err
 	}
-	prices := a.prices(ctx, r)
+	prices := r.prices()
 	t, err := query.TryPlan(s, r.query, prices)
 	if err != nil {
-		return whatIfResponse{}, badRequest("%v", err)
+		return whatIfResponse{}, err
 	}
 	return whatIfResponse{
 		dataAge: r.age(), Topic: s.Topic.Name, Currency: prices.Currency,

@@ -1,9 +1,8 @@
 package query
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
-	"math"
 	"net/url"
 	"slices"
 	"strconv"
@@ -65,22 +64,12 @@ func ChooseProducer(t *insight.Topic, values url.Values) (savings.Subject, error
 // suggested values. Its error is an *Error.
 func TryPlan(s savings.Subject, values url.Values, prices savings.Prices) (savings.Trial, error) {
 	plan := s.StartingPlan()
-	if err := readPlan(values, &plan); err != nil {
+	millis, lingerErr := Int(values, LingerParam, plan.Linger.Milliseconds(), 0, whatif.MaxLingerMillis)
+	size, sizeErr := Int(values, BatchParam, plan.BatchBytes, 1, whatif.MaxBatchBytes)
+	if err := cmp.Or(lingerErr, sizeErr); err != nil {
 		return savings.Trial{}, err
 	}
-	return s.Try(plan, prices), nil
-}
-
-func readPlan(values url.Values, plan *insight.BatchPlan) error {
-	millis, err := parseInteger(values, LingerParam, plan.Linger.Milliseconds(), 0, whatif.MaxLingerMillis)
-	if err != nil {
-		return err
-	}
-	plan.Linger = time.Duration(millis) * time.Millisecond
-	plan.BatchBytes, err = parseInteger(values, BatchParam, plan.BatchBytes, 1, whatif.MaxBatchBytes)
-	if err != nil {
-		return err
-	}
+	plan.Linger, plan.BatchBytes = time.Duration(millis)*time.Millisecond, size
 	name := strings.ToLower(strings.TrimSpace(values.Get(CodecParam)))
 	switch i := slices.Index(Codecs(), name); {
 	case name == KeepCodec:
@@ -88,22 +77,9 @@ func readPlan(values url.Values, plan *insight.BatchPlan) error {
 	case i > 0:
 		plan.Codec = cluster.Some(cluster.Codec(i - 1))
 	case name != "":
-		return &Error{Name: CodecParam, Value: name, Want: "one of " + strings.Join(Codecs(), ", ")}
+		return savings.Trial{}, NotOneOf(CodecParam, name, Codecs())
 	}
-	return nil
-}
-
-// parseInteger also accepts 1e3 and 5.0, which a browser's number field allows.
-func parseInteger(values url.Values, name string, fallback, least, most int64) (int64, error) {
-	text := strings.TrimSpace(values.Get(name))
-	if text == "" {
-		return fallback, nil
-	}
-	n, err := strconv.ParseFloat(text, 64)
-	if err != nil || n != math.Trunc(n) || n < float64(least) || n > float64(most) {
-		return 0, &Error{Name: name, Value: text, Want: fmt.Sprintf("a whole number from %d to %d", least, most)}
-	}
-	return int64(n), nil
+	return s.Try(plan, prices), nil
 }
 
 // CodecKey formats a plan's codec for a URL.

@@ -11,7 +11,7 @@ import (
 // FilterDepth is how many of a range's newest items a filter looks through.
 const FilterDepth = 10_000
 
-// Past is the stored lists. The int is the total before paging.
+// Past reads stored events and findings. The int is the total before paging.
 type Past interface {
 	Events(context.Context, history.EventQuery) ([]insight.Event, int, error)
 	Findings(context.Context, history.FindingQuery) ([]insight.Finding, int, error)
@@ -92,12 +92,12 @@ func filter[T any](by Filter, page history.Page, keeps func(*T) bool, read func(
 		return Filtered[T]{Items: items, Total: total}, err
 	}
 	newest, stored, err := read(history.Page{Limit: FilterDepth})
-	var kept []T
-	for i := range newest {
-		if keeps(&newest[i]) {
-			kept = append(kept, newest[i])
-		}
-	}
-	rest := kept[min(page.Offset, len(kept)):]
-	return Filtered[T]{Items: rest[:min(page.Limit, len(rest))], Total: len(kept), Truncated: stored > len(newest)}, err
+	kept := keep(newest, keeps)
+	return Filtered[T]{Items: OnPage(page, kept), Total: len(kept), Truncated: stored > len(newest)}, err
+}
+
+// OnPage returns the items on a page.
+func OnPage[T any](page history.Page, items []T) []T {
+	items = items[min(page.Offset, len(items)):]
+	return items[:min(page.Limit, len(items))]
 }

@@ -67,23 +67,18 @@ func keep[T any](items []T, wanted func(*T) bool) []T {
 }
 
 // ChooseTeam returns the configured team that text names, ignoring case. Blank text
-// gives "", which means all teams.
-func ChooseTeam(c *insight.Cluster, text string) (name string, ok bool) {
-	text = strings.TrimSpace(text)
+// gives "", which means all teams. Its error is an *Error.
+func ChooseTeam(c *insight.Cluster, text string) (string, error) {
+	wanted := strings.TrimSpace(text)
 	choices := append(c.TeamNames(), attribution.Unattributed, "")
-	if slices.Contains(choices, text) {
-		return text, true
+	if slices.Contains(choices, wanted) {
+		return wanted, nil
 	}
-	if i := slices.IndexFunc(choices, func(name string) bool { return strings.EqualFold(name, text) }); i >= 0 {
-		return choices[i], true
+	if i := slices.IndexFunc(choices, func(name string) bool { return strings.EqualFold(name, wanted) }); i >= 0 {
+		return choices[i], nil
 	}
-	return "", false
-}
-
-// TeamChoices describes what ChooseTeam accepts, to follow "must be" in an error.
-func TeamChoices(c *insight.Cluster) string {
 	if len(c.Teams) == 0 {
-		return "left out, as no team is configured"
+		return "", &Error{"team", text, "left out, as no team is configured"}
 	}
-	return "one of " + strings.Join(c.TeamNames(), ", ")
+	return "", NotOneOf("team", text, c.TeamNames())
 }

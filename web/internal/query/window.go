@@ -59,7 +59,7 @@ func ParseWindow(values url.Values, now time.Time, fallback Preset) (Window, err
 		}
 		names[i] = p.Name
 	}
-	return Window{}, &Error{"range", values.Get("range"), "one of " + strings.Join(names, ", ")}
+	return Window{}, NotOneOf("range", values.Get("range"), names)
 }
 
 func (p Preset) ending(now time.Time, chosen string) Window {

@@ -55,7 +55,7 @@ func (c *Cost) costTable(noun string, leading ...costColumn) table.Spec[pricing.
 
 func (c *Cost) teamTable(s *ui.Scope) table.Spec[pricing.Line] {
 	return c.costTable("team", nameColumn("Team", lineName, func(name string) string {
-		if _, exists := query.ChooseTeam(s.Whole, name); !exists {
+		if _, err := query.ChooseTeam(s.Whole, name); err != nil {
 			return ""
 		}
 		return query.With(s.URL, "team", name)
