@@ -63,40 +63,40 @@ func ParseHash(text string) (credentials.Redacted, error) {
 
 // SignInByPassword starts a session for the sender of r. It fails with
 // [ErrWrongPassword] or a [*ThrottledError].
-func (g *Authenticator) SignInByPassword(r *http.Request, name, password string) (SessionCookie, error) {
-	user, err := g.checkPassword(r.Context(), g.clientOf(r), strings.TrimSpace(name), password)
+func (a *Authenticator) SignInByPassword(r *http.Request, name, password string) (SessionCookie, error) {
+	user, err := a.checkPassword(r.Context(), a.clientOf(r), strings.TrimSpace(name), password)
 	if err != nil {
 		return SessionCookie{}, err
 	}
-	return g.start(r, Session{Name: user.Name, Proof: user.proof()}), nil
+	return a.start(r, Session{Name: user.Name, Proof: user.proof()}), nil
 }
 
-func (g *Authenticator) checkPassword(ctx context.Context, from client, name, password string) (*User, error) {
-	if len(g.Users) == 0 {
+func (a *Authenticator) checkPassword(ctx context.Context, from client, name, password string) (*User, error) {
+	if len(a.Users) == 0 {
 		return nil, ErrWrongPassword
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxQueueing)
 	defer cancel()
 	select {
-	case g.passwordLock <- struct{}{}:
-		defer func() { <-g.passwordLock }()
+	case a.passwordLock <- struct{}{}:
+		defer func() { <-a.passwordLock }()
 	case <-ctx.Done():
 		return nil, &ThrottledError{maxQueueing}
 	}
 
 	limits := limitsFor(from, name)
-	if wait := g.failures.wait(limits); wait > 0 {
+	if wait := a.failures.wait(limits); wait > 0 {
 		return nil, &ThrottledError{wait}
 	}
 	// An unknown name is checked against a real hash, so that it takes as long as a known
 	// one. It is not logged, since people type passwords into that field.
-	user, hash, logged := g.User(name), g.Users[0].Hash, "(unknown)"
+	user, hash, logged := a.User(name), a.Users[0].Hash, "(unknown)"
 	if user != nil {
 		hash, logged = user.Hash, user.Name
 	}
 	if bcrypt.CompareHashAndPassword([]byte(hash), []byte(password)) != nil || user == nil || len(password) > maxPassword {
-		g.failures.count(limits)
-		g.log.WarnContext(ctx, "a sign-in failed", "name", logged, "from", from.String())
+		a.failures.count(limits)
+		a.log.WarnContext(ctx, "a sign-in failed", "name", logged, "from", from.String())
 		return nil, ErrWrongPassword
 	}
 	return user, nil

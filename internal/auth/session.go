@@ -38,54 +38,54 @@ type Identity struct {
 var ErrNoRole = errors.New("none of their groups has a role")
 
 // SignInByProvider starts a session for the sender of r, or fails with [ErrNoRole].
-func (g *Authenticator) SignInByProvider(r *http.Request, who Identity) (SessionCookie, error) {
-	if g.OIDC.roleOf(who.Groups) == Nobody {
-		g.log.WarnContext(r.Context(), "a sign-in was refused: "+ErrNoRole.Error(), "name", who.Name, "claim", g.OIDC.GroupsClaim, "groups", who.Groups)
+func (a *Authenticator) SignInByProvider(r *http.Request, who Identity) (SessionCookie, error) {
+	if a.OIDC.roleOf(who.Groups) == Nobody {
+		a.log.WarnContext(r.Context(), "a sign-in was refused: "+ErrNoRole.Error(), "name", who.Name, "claim", a.OIDC.GroupsClaim, "groups", who.Groups)
 		return SessionCookie{}, ErrNoRole
 	}
-	groups := slices.DeleteFunc(slices.Concat(g.OIDC.Viewers, g.OIDC.Operators), func(group string) bool { return !slices.Contains(who.Groups, group) })
-	return g.start(r, Session{Name: who.Name, Proof: g.OIDC.proof(), Groups: groups}), nil
+	groups := slices.DeleteFunc(slices.Concat(a.OIDC.Viewers, a.OIDC.Operators), func(group string) bool { return !slices.Contains(who.Groups, group) })
+	return a.start(r, Session{Name: who.Name, Proof: a.OIDC.proof(), Groups: groups}), nil
 }
 
-func (g *Authenticator) start(r *http.Request, s Session) SessionCookie {
+func (a *Authenticator) start(r *http.Request, s Session) SessionCookie {
 	key := rand.Text()
 	s.ID, s.Started = digest(key), time.Now()
-	g.sessions.remove(r.Context(), g.expired)
-	g.sessions.add(r.Context(), s)
-	role, lifetime := g.roleAndLifetime(s)
-	g.log.InfoContext(r.Context(), "signed in", "name", s.Name, "role", role.String(), "from", g.clientOf(r).String())
+	a.sessions.remove(r.Context(), a.expired)
+	a.sessions.add(r.Context(), s)
+	role, lifetime := a.roleAndLifetime(s)
+	a.log.InfoContext(r.Context(), "signed in", "name", s.Name, "role", role.String(), "from", a.clientOf(r).String())
 	return SessionCookie{key, lifetime}
 }
 
 // VisitorOf returns the user of a key's session, or false if it is unknown or has expired.
-func (g *Authenticator) VisitorOf(key string) (Visitor, bool) {
-	s, found := g.sessions.find(digest(key))
-	if !found || g.expired(s) {
+func (a *Authenticator) VisitorOf(key string) (Visitor, bool) {
+	s, found := a.sessions.find(digest(key))
+	if !found || a.expired(s) {
 		return Visitor{}, false
 	}
-	role, _ := g.roleAndLifetime(s)
+	role, _ := a.roleAndLifetime(s)
 	return Visitor{Name: s.Name, Role: role}, true
 }
 
 // SignOut ends the key's session, if there is one.
-func (g *Authenticator) SignOut(ctx context.Context, key string) {
+func (a *Authenticator) SignOut(ctx context.Context, key string) {
 	id := digest(key)
-	g.sessions.remove(ctx, func(s Session) bool { return s.ID == id })
+	a.sessions.remove(ctx, func(s Session) bool { return s.ID == id })
 }
 
 // roleAndLifetime returns a session's role, and how long it lasts from its start.
-func (g *Authenticator) roleAndLifetime(s Session) (Role, time.Duration) {
-	if g.OIDC != nil && s.Proof == g.OIDC.proof() {
-		return g.OIDC.roleOf(s.Groups), g.Session
+func (a *Authenticator) roleAndLifetime(s Session) (Role, time.Duration) {
+	if a.OIDC != nil && s.Proof == a.OIDC.proof() {
+		return a.OIDC.roleOf(s.Groups), a.Session
 	}
-	if user := g.User(s.Name); user != nil && s.Proof == user.proof() {
-		return user.Role, cmp.Or(user.Session, g.Session)
+	if user := a.User(s.Name); user != nil && s.Proof == user.proof() {
+		return user.Role, cmp.Or(user.Session, a.Session)
 	}
 	return Nobody, 0
 }
 
-func (g *Authenticator) expired(s Session) bool {
-	role, lifetime := g.roleAndLifetime(s)
+func (a *Authenticator) expired(s Session) bool {
+	role, lifetime := a.roleAndLifetime(s)
 	return role == Nobody || time.Since(s.Started) >= lifetime
 }
 

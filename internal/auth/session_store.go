@@ -33,52 +33,52 @@ type sessions struct {
 	byID map[string]Session
 }
 
-func (all *sessions) find(id string) (Session, bool) {
-	all.mu.RLock()
-	defer all.mu.RUnlock()
-	s, found := all.byID[id]
+func (ss *sessions) find(id string) (Session, bool) {
+	ss.mu.RLock()
+	defer ss.mu.RUnlock()
+	s, found := ss.byID[id]
 	return s, found
 }
 
-func (all *sessions) add(ctx context.Context, s Session) {
-	all.mu.Lock()
+func (ss *sessions) add(ctx context.Context, s Session) {
+	ss.mu.Lock()
 	// Compare Proof too: a name chosen at the provider must not evict a local user's sessions.
-	others := slices.DeleteFunc(slices.Collect(maps.Values(all.byID)), func(other Session) bool { return other.Name != s.Name || other.Proof != s.Proof })
-	all.byID[s.ID] = s
-	all.mu.Unlock()
+	others := slices.DeleteFunc(slices.Collect(maps.Values(ss.byID)), func(other Session) bool { return other.Name != s.Name || other.Proof != s.Proof })
+	ss.byID[s.ID] = s
+	ss.mu.Unlock()
 
-	all.write(ctx, "a session could not be stored, and will end at the next restart", func(ctx context.Context) error {
-		return all.store.SaveSession(ctx, s)
+	ss.write(ctx, "a session could not be stored, and will end at the next restart", func(ctx context.Context) error {
+		return ss.store.SaveSession(ctx, s)
 	})
 	if len(others) >= maxSessions {
 		oldest := slices.MinFunc(others, func(a, b Session) int { return a.Started.Compare(b.Started) })
-		all.remove(ctx, func(other Session) bool { return other.ID == oldest.ID })
+		ss.remove(ctx, func(other Session) bool { return other.ID == oldest.ID })
 	}
 }
 
-func (all *sessions) remove(ctx context.Context, ended func(Session) bool) {
+func (ss *sessions) remove(ctx context.Context, ended func(Session) bool) {
 	var ids []string
-	all.mu.Lock()
-	for id, s := range all.byID {
+	ss.mu.Lock()
+	for id, s := range ss.byID {
 		if ended(s) {
 			ids = append(ids, id)
-			delete(all.byID, id)
+			delete(ss.byID, id)
 		}
 	}
-	all.mu.Unlock()
+	ss.mu.Unlock()
 
 	if len(ids) > 0 {
-		all.write(ctx, "an ended session is still stored, and may be back after a restart", func(ctx context.Context) error {
-			return all.store.DeleteSessions(ctx, ids)
+		ss.write(ctx, "an ended session is still stored, and may be back after a restart", func(ctx context.Context) error {
+			return ss.store.DeleteSessions(ctx, ids)
 		})
 	}
 }
 
 // write changes the store even if the request is cancelled, and logs a failure.
-func (all *sessions) write(ctx context.Context, consequence string, change func(context.Context) error) {
+func (ss *sessions) write(ctx context.Context, consequence string, change func(context.Context) error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
 	defer cancel()
 	if err := change(ctx); err != nil {
-		all.log.WarnContext(ctx, consequence, "error", err)
+		ss.log.WarnContext(ctx, consequence, "error", err)
 	}
 }

@@ -60,10 +60,10 @@ type client = netip.Prefix
 
 // clientOf follows X-Forwarded-For back through the trusted proxies. It ignores entries
 // before the first untrusted address, because that sender could have forged them.
-func (g *Authenticator) clientOf(r *http.Request) client {
+func (a *Authenticator) clientOf(r *http.Request) client {
 	addr := parseHop(r.RemoteAddr)
 	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
-		trusted := slices.ContainsFunc(g.TrustedProxies, func(p netip.Prefix) bool { return p.Contains(addr) })
+		trusted := slices.ContainsFunc(a.TrustedProxies, func(p netip.Prefix) bool { return p.Contains(addr) })
 		sender := parseHop(strings.TrimSpace(hop))
 		if !trusted || !sender.IsValid() {
 			break

@@ -16,7 +16,7 @@ func signIn(dst *auth.Settings) reader {
 	return keys{
 		"session": value(&dst.Session, parseSession),
 		"users":   list(user(dst)),
-		"oidc":    identityProvider(&dst.OIDC),
+		"oidc":    into(&dst.OIDC, identityProvider),
 	}.read
 }
 
@@ -55,33 +55,29 @@ func parseRole(text string) (auth.Role, error) {
 	return auth.Viewer, err
 }
 
-func identityProvider(dst **auth.OIDC) reader {
-	return func(n node) error {
-		o := auth.OIDC{GroupsClaim: "groups"}
-		err := keys{
-			"issuer":             value(&o.Issuer, parseIssuer),
-			"client_id":          value(&o.ClientID, parseText),
-			"client_secret_file": path(&o.ClientSecret, secretFile(parsePassword)),
-			"client_secret":      refuseSecret("client_secret_file", "RACKPULSE_OIDC_CLIENT_SECRET"),
-			"label":              value(&o.Label, parseText),
-			"scopes":             values(&o.Scopes, each(parseText)),
-			"groups_claim":       value(&o.GroupsClaim, parseText),
-			"viewers":            values(&o.Viewers, parseName), // an LDAP group's name has commas
-			"operators":          values(&o.Operators, parseName),
-		}.read(n)
-		switch {
-		case err != nil:
-			return err
-		case o.Issuer == "":
-			return n.errorf("issuer is missing: give the provider's URL, such as https://login.example.com")
-		case o.ClientID == "":
-			return n.errorf("client_id is missing: give the one that the provider has for Rackpulse")
-		case o.Viewers == nil && o.Operators == nil:
-			return n.errorf(`nobody could sign in: list groups under viewers or operators, or "*" for all whom the provider knows`)
-		}
-		*dst = &o
-		return nil
+func identityProvider(n node) (*auth.OIDC, error) {
+	o := auth.OIDC{GroupsClaim: "groups"}
+	err := keys{
+		"issuer":             value(&o.Issuer, parseIssuer),
+		"client_id":          value(&o.ClientID, parseText),
+		"client_secret_file": path(&o.ClientSecret, secretFile(parsePassword)),
+		"client_secret":      refuseSecret("client_secret_file", "RACKPULSE_OIDC_CLIENT_SECRET"),
+		"label":              value(&o.Label, parseText),
+		"scopes":             values(&o.Scopes, each(parseText)),
+		"groups_claim":       value(&o.GroupsClaim, parseText),
+		"viewers":            values(&o.Viewers, parseName), // an LDAP group's name has commas
+		"operators":          values(&o.Operators, parseName),
+	}.read(n)
+	switch {
+	case err != nil:
+	case o.Issuer == "":
+		err = n.errorf("issuer is missing: give the provider's URL, such as https://login.example.com")
+	case o.ClientID == "":
+		err = n.errorf("client_id is missing: give the one that the provider has for Rackpulse")
+	case o.Viewers == nil && o.Operators == nil:
+		err = n.errorf(`nobody could sign in: list groups under viewers or operators, or "*" for all whom the provider knows`)
 	}
+	return &o, err
 }
 
 // parseIssuer keeps a trailing slash, since an issuer must match exactly.

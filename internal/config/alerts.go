@@ -48,7 +48,7 @@ func alerts(dst *Alerts) reader {
 			"lost_sight_after": value(&dst.LostSightAfter, parsePositive),
 			"channels":         list(alertChannel(&dst.Channels)),
 			"routes":           list(alertRoute(&dst.Routes, &targets)),
-			"overrides":        list(alertRule(&dst.Rules)),
+			"overrides":        items(&dst.Rules, alertRule),
 			"dead_man": keys{
 				"url_file": path(&dst.DeadManURL, secretFile(parseServiceURL)),
 				"url":      refuseSecret("url_file", deadManVariable),
@@ -92,24 +92,20 @@ func alertRoute(dst *[]alert.Route, targets *[]node) reader {
 	}
 }
 
-func alertRule(dst *[]alert.Rule) reader {
-	return func(n node) error {
-		var r alert.Rule
-		err := keys{
-			"groups":     patterns(&r.Groups),
-			"clusters":   values(&r.Clusters, parseName),
-			"mute":       value(&r.Mute, parseSwitch),
-			"max_behind": value(&r.MaxBehind, parsePositive),
-			"severity":   value(&r.Severity, parseSeverity),
-			"wait":       value(&r.Wait, optional(parseWait)),
-			"grace":      value(&r.Grace, optional(parseWait)),
-		}.read(n)
-		if err == nil && len(r.Groups) == 0 {
-			return n.errorf(`groups is missing: list names or patterns, or "*" for all`)
-		}
-		*dst = append(*dst, r)
-		return err
+func alertRule(n node) (r alert.Rule, err error) {
+	err = keys{
+		"groups":     items(&r.Groups, pattern),
+		"clusters":   values(&r.Clusters, parseName),
+		"mute":       value(&r.Mute, parseSwitch),
+		"max_behind": value(&r.MaxBehind, parsePositive),
+		"severity":   value(&r.Severity, parseSeverity),
+		"wait":       value(&r.Wait, optional(parseWait)),
+		"grace":      value(&r.Grace, optional(parseWait)),
+	}.read(n)
+	if err == nil && len(r.Groups) == 0 {
+		err = n.errorf(`groups is missing: list names or patterns, or "*" for all`)
 	}
+	return r, err
 }
 
 func parseWait(text string) (time.Duration, error) {
@@ -141,7 +137,7 @@ const deadManVariable = "RACKPULSE_DEAD_MAN_URL"
 // and checks those settings against the other sections.
 func (c *Config) completeMessaging(env environment) error {
 	err := cmp.Or(
-		c.SMTP.applyPassword(env.option("RACKPULSE_SMTP_PASSWORD")),
+		applySMTPPassword(c.SMTP, env.option("RACKPULSE_SMTP_PASSWORD")),
 		override(&c.Report.SlackWebhook, env.option("RACKPULSE_REPORT_SLACK_WEBHOOK"), parseWebhook),
 		override(&c.Alerts.DeadManURL, env.option(deadManVariable), parseServiceURL),
 		c.checkAlertNames(),

@@ -12,6 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/credentials"
 	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/report"
+	"github.com/rackpulse/rackpulse/internal/send"
 )
 
 // Config is a complete, checked set of settings.
@@ -31,7 +32,7 @@ type Config struct {
 	Teams     attribution.Teams
 	Report    Report
 	Alerts    Alerts
-	SMTP      *SMTP // nil if there is none
+	SMTP      *send.Mailer // nil if there is none
 	Clusters  []Cluster
 	Access    auth.Settings
 }

@@ -76,84 +76,74 @@ func (c *Cluster) readCredentials() error {
 }
 
 // tlsSettings reads either a boolean, or keys that imply "true".
-func tlsSettings(dst **credentials.TLS) reader {
-	return func(n node) error {
-		var (
-			t                       credentials.TLS
-			ca, cert, key           string
-			caPassword, keyPassword credentials.Secret
-			enabled, verifyHostname = true, true
-		)
-		read := value(&enabled, parseSwitch)
-		if n.Kind != yaml.ScalarNode {
-			read = keys{
-				"enabled":         read,
-				"ca_file":         path(&ca, parseText),
-				"cert_file":       path(&cert, parseText),
-				"key_file":        path(&key, parseText),
-				"server_name":     value(&t.ServerName, parseText),
-				"verify_hostname": value(&verifyHostname, parseSwitch),
-			}.withSecret("ca_password", &caPassword).withSecret("key_password", &keyPassword).read
-		}
-		if err := read(n); err != nil || !enabled {
-			return err
-		}
-		t.CA, t.Certificate, t.Key = credentials.StoreFile(ca, caPassword), credentials.StoreFile(cert, keyPassword), credentials.StoreFile(key, keyPassword)
-		t.AnyHostname = !verifyHostname
-		*dst = &t
-		return nil
+func tlsSettings(n node) (*credentials.TLS, error) {
+	var (
+		t                       credentials.TLS
+		ca, cert, key           string
+		caPassword, keyPassword credentials.Secret
+		enabled, verifyHostname = true, true
+	)
+	read := value(&enabled, parseSwitch)
+	if n.Kind != yaml.ScalarNode {
+		read = keys{
+			"enabled":         read,
+			"ca_file":         path(&ca, parseText),
+			"cert_file":       path(&cert, parseText),
+			"key_file":        path(&key, parseText),
+			"server_name":     value(&t.ServerName, parseText),
+			"verify_hostname": value(&verifyHostname, parseSwitch),
+		}.withSecret("ca_password", &caPassword).withSecret("key_password", &keyPassword).read
 	}
+	if err := read(n); err != nil || !enabled {
+		return nil, err
+	}
+	t.CA, t.Certificate, t.Key = credentials.StoreFile(ca, caPassword), credentials.StoreFile(cert, keyPassword), credentials.StoreFile(key, keyPassword)
+	t.AnyHostname = !verifyHostname
+	return &t, nil
 }
 
-func saslSettings(dst **credentials.SASL) reader {
-	return func(n node) error {
-		var s credentials.SASL
-		err := keys{
-			"mechanism": value(&s.Mechanism, credentials.ParseMechanism),
-			"username":  value(&s.Username, parseText),
-			"oauth":     oauthSettings(&s.OAuth),
-			"aws": keys{
-				"profile":      value(&s.AWS.Profile, parseText),
-				"role_arn":     value(&s.AWS.RoleARN, parseText),
-				"session_name": value(&s.AWS.SessionName, parseText),
-				"external_id":  value(&s.AWS.ExternalID, parseText),
-				"sts_region":   value(&s.AWS.STSRegion, parseText),
-			}.read,
-		}.withSecret("password", &s.Password).read(n)
-		if err == nil && s.Mechanism == "" {
-			err = n.errorf("mechanism is missing: name one, such as SCRAM-SHA-512")
-		}
-		*dst = &s
-		return err
+func saslSettings(n node) (*credentials.SASL, error) {
+	var s credentials.SASL
+	err := keys{
+		"mechanism": value(&s.Mechanism, credentials.ParseMechanism),
+		"username":  value(&s.Username, parseText),
+		"oauth":     into(&s.OAuth, oauthSettings),
+		"aws": keys{
+			"profile":      value(&s.AWS.Profile, parseText),
+			"role_arn":     value(&s.AWS.RoleARN, parseText),
+			"session_name": value(&s.AWS.SessionName, parseText),
+			"external_id":  value(&s.AWS.ExternalID, parseText),
+			"sts_region":   value(&s.AWS.STSRegion, parseText),
+		}.read,
+	}.withSecret("password", &s.Password).read(n)
+	if err == nil && s.Mechanism == "" {
+		err = n.errorf("mechanism is missing: name one, such as SCRAM-SHA-512")
 	}
+	return &s, err
 }
 
-func oauthSettings(o *credentials.OAuth) reader {
-	return func(n node) error {
-		var ca string
-		err := keys{
-			"token_url":  value(&o.TokenURL, parseText),
-			"client_id":  value(&o.ClientID, parseText),
-			"scopes":     values(&o.Scopes, func(text string) ([]string, error) { return strings.Fields(text), nil }),
-			"audience":   value(&o.Audience, parseText),
-			"ca_file":    path(&ca, parseText),
-			"extensions": extensions(&o.Extensions),
-		}.withSecret("client_secret", &o.ClientSecret).withSecret("token", &o.Token).read(n)
-		o.CA = credentials.StoreFile(ca, nil)
-		return err
-	}
+func oauthSettings(n node) (o credentials.OAuth, err error) {
+	var ca string
+	err = keys{
+		"token_url":  value(&o.TokenURL, parseText),
+		"client_id":  value(&o.ClientID, parseText),
+		"scopes":     values(&o.Scopes, func(text string) ([]string, error) { return strings.Fields(text), nil }),
+		"audience":   value(&o.Audience, parseText),
+		"ca_file":    path(&ca, parseText),
+		"extensions": into(&o.Extensions, extensions),
+	}.withSecret("client_secret", &o.ClientSecret).withSecret("token", &o.Token).read(n)
+	o.CA = credentials.StoreFile(ca, nil)
+	return o, err
 }
 
-func extensions(dst *map[string]string) reader {
-	return func(n node) error {
-		if n.Kind != yaml.MappingNode {
-			return n.errorf(`extensions belong here, each written as "name: value"`)
-		}
-		*dst = map[string]string{}
-		return n.entries(strings.TrimSpace, func(name, text node) error {
-			return text.read(func(text node) (err error) { (*dst)[name.Value], err = text.text(); return err })
-		})
+func extensions(n node) (map[string]string, error) {
+	if n.Kind != yaml.MappingNode {
+		return nil, n.errorf(`extensions belong here, each written as "name: value"`)
 	}
+	byName := map[string]string{}
+	return byName, n.entries(strings.TrimSpace, func(name, text node) error {
+		return text.read(func(text node) (err error) { byName[name.Value], err = text.text(); return err })
+	})
 }
 
 var upperCaseVariable = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)

@@ -21,36 +21,36 @@ type Digests map[string][sha256.Size]byte
 // file includes that file's contents, so that a new secret counts as a change.
 // Anything unreadable is left out, since Load reports it.
 func (f Flags) Digests(getenv func(string) string) Digests {
-	name, written := f.options(getenv).file, Digests{}
+	name, digests := f.options(getenv).file, Digests{}
 	if info, err := os.Stat(name.text); err != nil || !info.Mode().IsRegular() {
-		return written // a pipe can be read only once
+		return digests // a pipe can be read only once
 	}
-	_ = walkFile(name.text, written.add)
-	return written
+	_ = walkFile(name.text, digests.add)
+	return digests
 }
 
-func (w Digests) add(n node) error {
+func (d Digests) add(n node) error {
 	switch n.Kind {
 	case yaml.MappingNode:
-		return n.entries(normalizeKey, func(_, value node) error { return value.read(w.add) })
+		return n.entries(normalizeKey, func(_, value node) error { return value.read(d.add) })
 	case yaml.SequenceNode:
-		return list(w.add)(n)
+		return list(d.add)(n)
 	}
 	var contents []byte
 	if strings.HasSuffix(normalizeKey(n.key), "file") {
 		_ = path(&contents, textfile.ReadBytes)(n)
 	}
-	w[n.key] = sha256.Sum256(fmt.Appendf(nil, "%q %s", n.Value, contents))
+	d[n.key] = sha256.Sum256(fmt.Appendf(nil, "%q %s", n.Value, contents))
 	return nil
 }
 
 // Changed returns the keys that differ in later, sorted. It omits those under the
 // top-level keys in except.
-func (w Digests) Changed(later Digests, except ...string) []string {
-	keys := slices.Concat(slices.Collect(maps.Keys(w)), slices.Collect(maps.Keys(later)))
+func (d Digests) Changed(later Digests, except ...string) []string {
+	keys := slices.Concat(slices.Collect(maps.Keys(d)), slices.Collect(maps.Keys(later)))
 	slices.Sort(keys)
 	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool {
 		top := key[:strings.IndexAny(key+".", ".[")]
-		return w[key] == later[key] || slices.ContainsFunc(except, func(name string) bool { return normalizeKey(name) == normalizeKey(top) })
+		return d[key] == later[key] || slices.ContainsFunc(except, func(name string) bool { return normalizeKey(name) == normalizeKey(top) })
 	})
 }

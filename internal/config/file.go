@@ -13,9 +13,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
-// readFile applies the YAML file at path to cfg. Absent keys leave cfg as it is.
-func readFile(path string, cfg *Config) error { return walkFile(path, settings(cfg)) }
-
+// walkFile gives read the one YAML document in the file at path, unless it is empty.
 func walkFile(path string, read reader) error {
 	data, err := textfile.ReadBytes(path)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/analysis"
 	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/pricing"
+	"github.com/rackpulse/rackpulse/internal/send"
 	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
@@ -74,7 +75,7 @@ func TestATypicalFile(t *testing.T) {
 	want.Report.Schedule.Zone, _ = time.LoadLocation("Europe/Berlin")
 	want.PublicURL = "https://rackpulse.example.com"
 	want.Report.MailTo = []string{"finance@example.com", "platform@example.com"}
-	want.SMTP = &SMTP{Host: "smtp.example.com", Port: 587, Security: "starttls", From: `"Rackpulse" <rackpulse@example.com>`}
+	want.SMTP = &send.Mailer{Host: "smtp.example.com", Port: 587, Security: "starttls", From: `"Rackpulse" <rackpulse@example.com>`}
 	want.Clusters = []Cluster{{
 		Name:          "production",
 		Brokers:       []string{"kafka-1:9092", "kafka-2:9092"},
@@ -219,7 +220,7 @@ func TestUnreadableFiles(t *testing.T) {
 		t.TempDir():                  "is a directory",
 		writeFile(t, strings.Repeat("#", textfile.MaxBytes+1)): "larger than the limit of 1 MiB",
 	} {
-		err := readFile(path, new(Config))
+		err := walkFile(path, settings(new(Config)))
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
 			t.Errorf("%s: got %v, want %q", path, err, want)
 		}

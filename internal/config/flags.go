@@ -149,7 +149,7 @@ func (o options) wantDemo() (bool, error) {
 // loadFile applies the config file, if there is one, and then the db option.
 func (o options) loadFile(cfg *Config) (err error) {
 	if o.file.set() {
-		err = readFile(o.file.text, cfg)
+		err = walkFile(o.file.text, settings(cfg))
 	}
 	cfg.DB = cmp.Or(o.db.text, cfg.DB)
 	return err

@@ -84,6 +84,23 @@ func value[T any](dst *T, parse parser[T]) reader {
 	}
 }
 
+// into stores in dst what decode makes of a node.
+func into[T any](dst *T, decode func(node) (T, error)) reader {
+	return func(n node) (err error) {
+		*dst, err = decode(n)
+		return err
+	}
+}
+
+// items appends to dst what decode makes of each item of a list.
+func items[T any](dst *[]T, decode func(node) (T, error)) reader {
+	return list(func(n node) error {
+		item, err := decode(n)
+		*dst = append(*dst, item)
+		return err
+	})
+}
+
 // values appends a list to dst. One item may parse to several values.
 func values[T any](dst *[]T, parse parser[[]T]) reader {
 	return list(func(n node) error {

@@ -29,7 +29,7 @@ func weeklyReport(dst *Report) reader {
 			return err
 		},
 		"time_zone": value(&s.Zone, parseTimeZone),
-		"mail":      mailRecipients(&dst.MailTo),
+		"mail":      into(&dst.MailTo, mailRecipients),
 		"slack": keys{
 			"webhook_file": path(&dst.SlackWebhook, secretFile(parseWebhook)),
 			"webhook":      refuseSecret("webhook_file", "RACKPULSE_REPORT_SLACK_WEBHOOK"),
@@ -37,17 +37,15 @@ func weeklyReport(dst *Report) reader {
 	}.read
 }
 
-func mailRecipients(dst *[]string) reader {
-	return func(n node) error {
-		err := keys{
-			"to":     values(dst, parseMailboxes),
-			"server": func(n node) error { return n.errorf("the mail server is set once for all mail, under smtp") },
-		}.read(n)
-		if err == nil && len(*dst) == 0 {
-			return n.errorf("to is missing: list at least one address")
-		}
-		return err
+func mailRecipients(n node) (to []string, err error) {
+	err = keys{
+		"to":     values(&to, parseMailboxes),
+		"server": func(n node) error { return n.errorf("the mail server is set once for all mail, under smtp") },
+	}.read(n)
+	if err == nil && len(to) == 0 {
+		err = n.errorf("to is missing: list at least one address")
 	}
+	return to, err
 }
 
 func refuseSecret(key, variable string) reader {

@@ -31,9 +31,9 @@ var topicPattern = regexp.MustCompile(`^[A-Za-z0-9._*-]+$`)
 
 // parseTopicPattern refuses a pattern that cannot match a topic, such as a regular
 // expression. Otherwise a topic that the user meant to exclude would be read.
-func parseTopicPattern(pattern string) (string, error) {
-	if !topicPattern.MatchString(pattern) {
-		return "", fmt.Errorf("%q can match no topic: write a name, with * for any characters", pattern)
+func parseTopicPattern(text string) (string, error) {
+	if !topicPattern.MatchString(text) {
+		return "", fmt.Errorf("%q can match no topic: write a name, with * for any characters", text)
 	}
-	return pattern, nil
+	return text, nil
 }

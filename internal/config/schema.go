@@ -9,7 +9,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/analysis"
 )
 
-// settings returns the reader of the whole file.
+// settings returns the reader of the whole file. Absent keys leave cfg as it is.
 func settings(cfg *Config) reader {
 	return keys{
 		"listen":     value(&cfg.Listen, parseListen),
@@ -29,9 +29,9 @@ func settings(cfg *Config) reader {
 		"teams":           teams(&cfg.Teams),
 		"report":          weeklyReport(&cfg.Report),
 		"alerts":          alerts(&cfg.Alerts),
-		"smtp":            smtpServer(&cfg.SMTP),
+		"smtp":            into(&cfg.SMTP, smtpServer),
 		"sign_in":         signIn(&cfg.Access),
-		"tokens":          list(bearerToken(&cfg.Access.Tokens)),
+		"tokens":          items(&cfg.Access.Tokens, bearerToken),
 		"allow_anonymous": value(&cfg.Access.AllowAnonymous, parseSwitch),
 		"allowed_hosts":   values(&cfg.Access.Hosts, each(parseHost)),
 		"trusted_proxies": values(&cfg.Access.TrustedProxies, each(parseSubnet)),
@@ -46,12 +46,12 @@ func cluster(dst *[]Cluster) reader {
 		err := keys{
 			"name":           value(&c.Name, parseClusterName),
 			"brokers":        values(&c.Brokers, parseBrokers),
-			"tls":            tlsSettings(&c.Credentials.TLS),
-			"sasl":           saslSettings(&c.Credentials.SASL),
+			"tls":            into(&c.Credentials.TLS, tlsSettings),
+			"sasl":           into(&c.Credentials.SASL, saslSettings),
 			"command_config": path(&c.CommandConfig, parseText),
 			"scrape": keys{
 				"targets":  values(&c.ScrapeTargets, parseTargets),
-				"files":    list(filePattern(&c.ScrapeFiles)),
+				"files":    items(&c.ScrapeFiles, filePattern),
 				"federate": values(&c.Federate, parseTargets),
 			}.read,
 			"sampling":       sampling(&c),
@@ -95,18 +95,14 @@ func path[T any](dst *T, parse parser[T]) reader {
 	}
 }
 
-func filePattern(dst *[]string) reader {
-	return func(n node) error {
-		var glob string
-		err := path(&glob, func(name string) (string, error) {
-			if _, err := filepath.Match(name, ""); err != nil {
-				return "", fmt.Errorf("%q is not a file's name or a pattern such as targets/*.json", n.Value)
-			}
-			return name, nil
-		})(n)
-		*dst = append(*dst, glob)
-		return err
-	}
+func filePattern(n node) (glob string, err error) {
+	err = path(&glob, func(name string) (string, error) {
+		if _, err := filepath.Match(name, ""); err != nil {
+			return "", fmt.Errorf("%q is not a file's name or a pattern such as targets/*.json", n.Value)
+		}
+		return name, nil
+	})(n)
+	return glob, err
 }
 
 func job(dst *[]analysis.Job) reader {
@@ -115,7 +111,7 @@ func job(dst *[]analysis.Job) reader {
 		var j analysis.Job
 		err := keys{
 			// Not trimmed: a quoted group name may begin or end with a space.
-			"group": func(n node) (err error) { j.Group, err = n.text(); return err },
+			"group": into(&j.Group, node.text),
 			"every": value(&j.Every, durationWithin("1s", "366d")),
 		}.read(n)
 		switch line, taken := lines[j.Group]; {

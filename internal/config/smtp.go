@@ -10,58 +10,44 @@ import (
 	"github.com/rackpulse/rackpulse/internal/send"
 )
 
-// SMTP is the server that reports and alerts are mailed through.
-type SMTP struct {
-	Host     string
-	Port     int
-	Security send.Security
-	Username string
-	Password Secret
-	From     string
-}
-
-func smtpServer(dst **SMTP) reader {
-	return func(n node) error {
-		var m SMTP
-		err := keys{
-			"server": value(&m.Host, func(text string) (string, error) {
-				host, port, ok := splitAddress(text)
-				if !ok || host == "" || port == 0 {
-					return "", fmt.Errorf("%q is not a server's address: write HOST:PORT, such as smtp.example.com:587", redacted(text))
-				}
-				m.Port = int(port)
-				return host, nil
-			}),
-			"security":      value(&m.Security, oneOf(send.StartTLS, send.TLS, send.None)),
-			"username":      value(&m.Username, parseText),
-			"password_file": path(&m.Password, secretFile(parsePassword)),
-			"password":      refuseSecret("password_file", "RACKPULSE_SMTP_PASSWORD"),
-			"from":          value(&m.From, parseSender),
-		}.read(n)
-		switch {
-		case err != nil:
-			return err
-		case m.Host == "":
-			return n.errorf("server is missing: write HOST:PORT, such as smtp.example.com:587")
-		case m.From == "":
-			return n.errorf("from is missing: give the sender's address")
-		case m.Username == "" && m.Password != "":
-			return n.errorf("username is missing, though there is a password")
-		case m.Username != "" && m.Security == send.None:
-			return n.errorf("a password is never sent unencrypted: set security to starttls or tls, or remove username")
-		}
-		const implicitTLSPort = 465
-		if m.Port == implicitTLSPort {
-			m.Security = cmp.Or(m.Security, send.TLS)
-		}
-		m.Security = cmp.Or(m.Security, send.StartTLS)
-		*dst = &m
-		return nil
+func smtpServer(n node) (*send.Mailer, error) {
+	var m send.Mailer
+	err := keys{
+		"server": value(&m.Host, func(text string) (string, error) {
+			host, port, ok := splitAddress(text)
+			if !ok || host == "" || port == 0 {
+				return "", fmt.Errorf("%q is not a server's address: write HOST:PORT, such as smtp.example.com:587", redacted(text))
+			}
+			m.Port = int(port)
+			return host, nil
+		}),
+		"security":      value(&m.Security, oneOf(send.StartTLS, send.TLS, send.None)),
+		"username":      value(&m.Username, parseText),
+		"password_file": path(&m.Password, secretFile(parsePassword)),
+		"password":      refuseSecret("password_file", "RACKPULSE_SMTP_PASSWORD"),
+		"from":          value(&m.From, parseSender),
+	}.read(n)
+	switch {
+	case err != nil:
+	case m.Host == "":
+		err = n.errorf("server is missing: write HOST:PORT, such as smtp.example.com:587")
+	case m.From == "":
+		err = n.errorf("from is missing: give the sender's address")
+	case m.Username == "" && m.Password != "":
+		err = n.errorf("username is missing, though there is a password")
+	case m.Username != "" && m.Security == send.None:
+		err = n.errorf("a password is never sent unencrypted: set security to starttls or tls, or remove username")
 	}
+	const implicitTLSPort = 465
+	if m.Port == implicitTLSPort {
+		m.Security = cmp.Or(m.Security, send.TLS)
+	}
+	m.Security = cmp.Or(m.Security, send.StartTLS)
+	return &m, err
 }
 
-// applyPassword overrides the password from the environment, and checks that there is one.
-func (s *SMTP) applyPassword(password option) error {
+// applySMTPPassword overrides the password from the environment, and checks that there is one.
+func applySMTPPassword(s *send.Mailer, password option) error {
 	if s == nil || s.Username == "" {
 		return nil
 	}
@@ -97,7 +83,7 @@ func parseSender(text string) (string, error) {
 }
 
 func parsePassword(text string) (Secret, error) {
-	if text == "" || strings.Contains(text, "\n") {
+	if strings.Contains(text, "\n") {
 		return "", errors.New("it must hold the password alone, on one line")
 	}
 	return Secret(text), nil

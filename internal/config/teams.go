@@ -16,10 +16,10 @@ func teams(dst *attribution.Teams) reader {
 		var t attribution.Team
 		err := keys{
 			"name":    value(&t.Name, parseTeamName),
-			"groups":  patterns(&t.Groups),
-			"topics":  patterns(&t.Topics),
-			"clients": patterns(&t.Clients),
-			"pods":    patterns(&t.Pods),
+			"groups":  items(&t.Groups, pattern),
+			"topics":  items(&t.Topics, pattern),
+			"clients": items(&t.Clients, pattern),
+			"pods":    items(&t.Pods, pattern),
 		}.read(n)
 		switch line, taken := lines[strings.ToLower(t.Name)]; {
 		case err != nil:
@@ -48,19 +48,15 @@ func parseTeamName(text string) (string, error) {
 	return text, nil
 }
 
-// patterns does not trim or split, because a group's name may hold spaces and commas.
-func patterns(dst *[]string) reader {
-	return list(func(n node) error {
-		text, err := n.text()
-		switch {
-		case err != nil:
-			return err
-		case text == "":
-			return n.errorf("this cannot be empty")
-		case n.Style == 0 && strings.Contains(text, ","):
-			return n.errorf("write several patterns as a list in [brackets], or quote one that holds a comma")
-		}
-		*dst = append(*dst, text)
-		return nil
-	})
+// pattern does not trim or split, because a group's name may hold spaces and commas.
+func pattern(n node) (string, error) {
+	text, err := n.text()
+	switch {
+	case err != nil:
+	case text == "":
+		err = n.errorf("this cannot be empty")
+	case n.Style == 0 && strings.Contains(text, ","):
+		err = n.errorf("write several patterns as a list in [brackets], or quote one that holds a comma")
+	}
+	return text, err
 }

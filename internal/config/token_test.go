@@ -44,9 +44,9 @@ func TestTokenAndTargetFilesAreRelativeToTheConfig(t *testing.T) {
 
 func TestBadTokensAndPatterns(t *testing.T) {
 	for want, flags := range map[string]Flags{
-		"the token is empty": withToken(t, "\n"),
-		"one word":           withToken(t, "Bearer hunter2-hunter2"),
-		"at least 16":        withToken(t, "hunter2"),
+		"is empty":    withToken(t, "\n"),
+		"one word":    withToken(t, "Bearer hunter2-hunter2"),
+		"at least 16": withToken(t, "hunter2"),
 		"token cannot be read: line 1 is not valid text": withToken(t, "hunter2-hunter2-caf\xe9"),
 		"tokens.token_file":       {Config: writeFile(t, "tokens: {token_file: absent}")},
 		"token_file is missing":   {Config: writeFile(t, "tokens: {scope: read}")},

@@ -40,9 +40,9 @@ func (z zoneReader) zone(key, body node) error {
 	err := body.read(keys{
 		"subnets": values(&z.Zones.Subnets, each(z.subnet(rule.Zone))),
 		"aliases": values(&aliases, each(func(alias string) (string, error) { return alias, z.addName(alias, rule.Zone) })),
-		"groups":  patterns(&rule.Groups),
-		"clients": patterns(&rule.Clients),
-		"topics":  patterns(&rule.Topics),
+		"groups":  items(&rule.Groups, pattern),
+		"clients": items(&rule.Clients, pattern),
+		"topics":  items(&rule.Topics, pattern),
 	}.read)
 	if len(rule.Groups)+len(rule.Clients)+len(rule.Topics) > 0 {
 		z.Zones.Rules = append(z.Zones.Rules, rule)

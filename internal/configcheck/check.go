@@ -131,7 +131,7 @@ func (r *Report) chooseRelease(entries []entry, opts Options) (release, error) {
 		r.Library = cluster.Java
 	case r.Library == "":
 		r.Library = cluster.Java
-		switch n := lead(entries, catalogs()[cluster.Java].has, catalogs()[cluster.Librdkafka].has); {
+		switch n := countDifference(entries, catalogs()[cluster.Java].has, catalogs()[cluster.Librdkafka].has); {
 		case n < 0:
 			r.Library = cluster.Librdkafka
 		case n == 0:
@@ -175,7 +175,7 @@ func (r *Report) chooseRoles(entries []entry, rel release, given cluster.Role) [
 	of := func(role cluster.Role) func(string) bool {
 		return func(name string) bool { return rel.onlyFor(name, role) }
 	}
-	switch n := lead(entries, of(cluster.Producer), of(cluster.Consumer)); {
+	switch n := countDifference(entries, of(cluster.Producer), of(cluster.Consumer)); {
 	case n < 0:
 		return both[1:]
 	case n == 0:
@@ -184,8 +184,8 @@ func (r *Report) chooseRoles(entries []entry, rel release, given cluster.Role) [
 	return both[:1]
 }
 
-// lead returns how many more of the entries match a than match b.
-func lead(entries []entry, a, b func(name string) bool) (n int) {
+// countDifference returns how many more of the entries match a than match b.
+func countDifference(entries []entry, a, b func(name string) bool) (n int) {
 	for _, e := range entries {
 		if a(e.name) {
 			n++

@@ -15,7 +15,7 @@ import (
 type brokerLimit struct {
 	setting, key string
 	isMinimum    bool
-	kafkaDefault time.Duration // Kafka's default
+	kafkaDefault time.Duration
 	of           func(cluster.ClientLimits) cluster.Maybe[time.Duration]
 }
 
@@ -43,8 +43,9 @@ func (c *client) checkAgainst(in *insight.Cluster) {
 	c.checkRack(in)
 }
 
-// checkLimit flags the setting, or the one named otherwise if the default breaks the limit.
-func (c *client) checkLimit(in *insight.Cluster, l brokerLimit, otherwise string) {
+// checkLimit flags a setting that is past the brokers' limit. If only its default is,
+// the problem goes on the setting called fallback.
+func (c *client) checkLimit(in *insight.Cluster, l brokerLimit, fallback string) {
 	value, read := c.amount(l.setting), false
 	breaks := func(limit time.Duration) bool {
 		ms := amount(limit.Milliseconds())
@@ -54,7 +55,7 @@ func (c *client) checkLimit(in *insight.Cluster, l brokerLimit, otherwise string
 		limit, known := l.of(in.Brokers[i].Limits).Get()
 		read = read || known
 		if known && breaks(limit) {
-			c.firstSet(l.setting, otherwise).flag(Cluster, insight.Critical,
+			c.firstSet(l.setting, fallback).flag(Cluster, insight.Critical,
 				"This cluster refuses a %s of %s: its %s is %d.", l.setting, value, l.key, limit.Milliseconds())
 			return
 		}

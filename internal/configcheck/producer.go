@@ -68,12 +68,12 @@ func (c *client) checkIdempotence() {
 		return
 	}
 
-	for _, o := range c.idempotenceConflicts() {
+	for _, conflict := range c.idempotenceConflicts() {
 		// From 4.0, too many requests in flight no longer turn the default off.
-		if on == "true" && c.has("enable.idempotence") || transactional || on == "true" && c.atLeast("4.0") && o.name == inFlight {
-			c.firstSet(o.name).flag(Conflict, insight.Critical, "Idempotence needs %s, so the producer will not start.", o.needed)
+		if on == "true" && c.has("enable.idempotence") || transactional || on == "true" && c.atLeast("4.0") && conflict.name == inFlight {
+			c.firstSet(conflict.name).flag(Conflict, insight.Critical, "Idempotence needs %s, so the producer will not start.", conflict.needed)
 		} else if on == "true" {
-			c.firstSet(o.name).flag(Conflict, insight.Warning, "This silently turns idempotence off, which needs %s. Without it a retry can write a record twice, or out of order.", o.needed)
+			c.firstSet(conflict.name).flag(Conflict, insight.Warning, "This silently turns idempotence off, which needs %s. Without it a retry can write a record twice, or out of order.", conflict.needed)
 		}
 	}
 }

@@ -18,11 +18,8 @@ import (
 type entry struct {
 	textfile.Property
 	name string // the client's name for the key; the key itself unless Spring maps it
-	spring
-}
 
-// spring says how Spring Boot binds a key. It is zero outside a Spring config.
-type spring struct {
+	// The rest says how Spring Boot binds the key. It is zero outside a Spring config.
 	origin     origin
 	role       cluster.Role // empty for a key that applies to both roles
 	precedence int          // of two keys for one setting, the higher wins

@@ -81,7 +81,7 @@ func (r *Report) bindSpring(pairs []textfile.Property) (entries []entry) {
 
 func bind(p textfile.Property) entry {
 	parts := springKey.FindStringSubmatch(p.Key)
-	e := entry{Property: p, spring: spring{role: cluster.Role(strings.ToLower(parts[1]))}}
+	e := entry{Property: p, role: cluster.Role(strings.ToLower(parts[1]))}
 	if e.role != "" {
 		e.precedence = 2
 	}

@@ -68,7 +68,8 @@ func (c *client) explainUnknownKey(e *entry, s *Setting) {
 	} else if !c.isJava() {
 		consequence, severity = "As it stands, librdkafka refuses to start.", insight.Critical
 	}
-	known := func(kind Kind, format string, args ...any) {
+	// flagKnown is for a key that is recognised, and so is safe to show.
+	flagKnown := func(kind Kind, format string, args ...any) {
 		s.Key = e.Key
 		s.flag(kind, severity, format+" %s", append(args, consequence)...)
 	}
@@ -80,24 +81,24 @@ func (c *client) explainUnknownKey(e *entry, s *Setting) {
 	case pluginKey.MatchString(name) && e.origin != springUnbound:
 		s.About = "A serializer or a wrapper reads this, not the client. It is not checked."
 	case e.origin == springUnbound && meant != "":
-		known(Misspelt, "Spring has no such property: write %s.", springKeyFor(meant, role))
+		flagKnown(Misspelt, "Spring has no such property: write %s.", springKeyFor(meant, role))
 	case name == "rack.id" || name == "broker.rack":
-		known(Misspelt, "A client names its zone with client.rack, and a broker with broker.rack.")
+		flagKnown(Misspelt, "A client names its zone with client.rack, and a broker with broker.rack.")
 	case c.find(name, opposite(c.role)) != nil:
 		s.Key = e.Key
 		s.flag(Misplaced, insight.Warning, "It is a %s's setting, and does nothing in a %s.", opposite(c.role), c.role)
 	case c.catalog.has(name) && c.definitions[name][0].first > c.version:
-		known(Misplaced, "It needs %s or later.", release{c.catalog, c.definitions[name][0].first})
+		flagKnown(Misplaced, "It needs %s or later.", release{c.catalog, c.definitions[name][0].first})
 	case c.catalog.has(name):
-		known(Obsolete, "%s no longer has it.", c.release)
+		flagKnown(Obsolete, "%s no longer has it.", c.release)
 	case retired[name] != "":
-		known(Obsolete, "It went with Kafka's old clients. In its place use %s.", retired[name])
+		flagKnown(Obsolete, "It went with Kafka's old clients. In its place use %s.", retired[name])
 	case c.otherLibrary().has(name):
-		known(Misplaced, "It is a setting of %s.%s", c.otherLibrary().displayName, c.counterpart(name))
+		flagKnown(Misplaced, "It is a setting of %s.%s", c.otherLibrary().displayName, c.counterpart(name))
 	case brokerKey.MatchString(name) && s.Key != "":
-		known(Misplaced, "It is a setting of a broker or a topic.")
+		flagKnown(Misplaced, "It is a setting of a broker or a topic.")
 	case meant != "" && (s.Key != "" || len(name) <= len(meant)+maxTypos):
-		known(Misspelt, "Did you mean %s?", meant)
+		flagKnown(Misspelt, "Did you mean %s?", meant)
 	case s.Key == "":
 		s.flag(Unknown, severity, "This line sets nothing that is known, and is not shown because it may be part of a secret. "+
 			"If it belongs to the line above, end that line with a backslash.")
@@ -121,7 +122,8 @@ func (c *client) counterpart(name string) string {
 			ours = append(ours, pair[1-i])
 		}
 	}
-	if ours = slices.DeleteFunc(ours, func(name string) bool { return !c.catalog.has(name) }); len(ours) == 0 {
+	ours = slices.DeleteFunc(ours, func(name string) bool { return !c.catalog.has(name) })
+	if len(ours) == 0 {
 		return ""
 	}
 	return " Here, use " + strings.Join(ours, " and ") + "."

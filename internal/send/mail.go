@@ -12,6 +12,8 @@ import (
 
 	gomail "github.com/wneessen/go-mail"
 	"github.com/wneessen/go-mail/smtp"
+
+	"github.com/rackpulse/rackpulse/internal/credentials"
 )
 
 // Security says how the connection to a mail server is protected.
@@ -26,12 +28,13 @@ const (
 
 // Mailer is an SMTP server and the sender's address.
 type Mailer struct {
-	Host               string
-	Port               int
-	Security           Security
-	Username, Password string // no sign-in without a Username
-	From               string
-	TLS                *tls.Config // nil trusts the system's roots
+	Host     string
+	Port     int
+	Security Security
+	Username string // empty for no sign-in
+	Password credentials.Redacted
+	From     string
+	TLS      *tls.Config // nil trusts the system's roots
 }
 
 // Mail is one mail.
@@ -65,7 +68,7 @@ func Delivered(err error) bool {
 }
 
 // Send delivers to each recipient that the server accepts. If it accepts only some,
-// the error is a [*Partial].
+// the error is a [*PartialError].
 func (m *Mailer) Send(ctx context.Context, l *Mail) error {
 	message, err := m.compose(l)
 	if err != nil {
@@ -86,7 +89,7 @@ func (m *Mailer) redact(text string) string {
 	if m.Password == "" {
 		return text
 	}
-	return strings.ReplaceAll(text, m.Password, "[secret]")
+	return strings.ReplaceAll(text, string(m.Password), "[secret]")
 }
 
 func (m *Mailer) compose(l *Mail) (*gomail.Msg, error) {
@@ -167,7 +170,7 @@ func (m *Mailer) dial(ctx context.Context) (*smtp.Client, error) {
 		options = append(options, gomail.WithTLSConfig(m.TLS))
 	}
 	if m.Username != "" {
-		options = append(options, gomail.WithSMTPAuth(gomail.SMTPAuthAutoDiscover), gomail.WithUsername(m.Username), gomail.WithPassword(m.Password))
+		options = append(options, gomail.WithSMTPAuth(gomail.SMTPAuthAutoDiscover), gomail.WithUsername(m.Username), gomail.WithPassword(string(m.Password)))
 	}
 	client, err := gomail.NewClient(m.Host, options...)
 	if err != nil {

@@ -2,7 +2,6 @@ package setup
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -50,14 +49,6 @@ var Tiers = []Tier{
 		"--operation Read --topic '*'",
 		[]statement{{[]string{"ReadData"}, "topic", "*"}},
 	},
-}
-
-func tierOf(source cluster.Source) (Tier, bool) {
-	at := slices.IndexFunc(Tiers, func(t Tier) bool { return slices.Contains(t.Sources, source) })
-	if at < 0 {
-		return Tier{}, false
-	}
-	return Tiers[at], true
 }
 
 const (

@@ -5,6 +5,7 @@ package setup
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -58,12 +59,12 @@ const aboutHiddenGroups = "Kafka hides, with no error, the groups and topics tha
 // ForSource returns the steps that carry out a source's remedy. There are none if no
 // command would help, as when a broker is down.
 func (s Site) ForSource(source *cluster.SourceStatus) []Step {
-	tier, needsPermission := tierOf(source.Source)
+	tier := slices.IndexFunc(Tiers, func(t Tier) bool { return slices.Contains(t.Sources, source.Source) })
 	switch key := configKeys[source.Source]; {
-	case needsPermission && strings.Contains(strings.ToLower(source.Remedy), "grant "):
-		return []Step{s.Grant(tier)}
+	case tier >= 0 && strings.Contains(strings.ToLower(source.Remedy), "grant "):
+		return []Step{s.Grant(Tiers[tier])}
 	case source.Source == cluster.SourceGroups && source.State == cluster.SourceOK && s.NoGroups:
-		step := s.Grant(tier)
+		step := s.Grant(Tiers[tier])
 		return []Step{{aboutHiddenGroups + step.Text, step.Code}}
 	case key != "" && source.State == cluster.SourceOff:
 		return []Step{{"In the config file, under this cluster:", key + ":\n  enabled: true"}}

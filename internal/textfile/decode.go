@@ -58,17 +58,12 @@ var normalizer = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "
 
 func decode(data []byte, withoutBOM transform.Transformer) (string, error) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(withoutBOM), data)
-	var text strings.Builder
-	number := 0
-	for line := range strings.SplitSeq(normalizer.Replace(string(decoded)), "\n") {
-		number++
-		if number > 1 {
-			text.WriteByte('\n')
-		}
-		text.WriteString(strings.TrimRight(line, " \t"))
+	lines := strings.Split(normalizer.Replace(string(decoded)), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " \t")
 		if err == nil && (!utf8.ValidString(line) || strings.Contains(line, "\x00")) {
-			err = fmt.Errorf("line %d is not valid text: save the file as UTF-8", number)
+			err = fmt.Errorf("line %d is not valid text: save the file as UTF-8", i+1)
 		}
 	}
-	return text.String(), err
+	return strings.Join(lines, "\n"), err
 }

@@ -97,7 +97,7 @@ func (s *producerSample) spreadThin() finding {
 	}
 	return s.withMaxSaving(s.problem(insight.SpreadThin, "Traffic is spread too thinly over partitions or producers for batches to fill.",
 		inferred("%s records a second go to a topic of %s, from %s.", human.Number(s.rate.Records), human.Count(len(s.topic.Partitions), "partition"), producers),
-		inferred("A batch holds one producer's records for one partition, so even a linger of %s would not halve the batches.", human.Duration(advisedLingers[len(advisedLingers)-1])),
+		inferred("A batch holds one producer's records for one partition, so even a linger of %s would not halve the batches.", human.Duration(slices.Max(advisedLingers))),
 	), insight.Advice{Text: "Share one producer within each process, and send records that need no order without a key or a partition, " +
 		"so that the library fills one partition at a time. Otherwise it takes fewer partitions, or a linger of seconds."})
 }

@@ -9,8 +9,8 @@ import (
 const uncounted = -1
 
 // cursors holds the offsets up to which the partitions of one topic have been counted.
-// They are apart from the commits.Table because the ledger is saved in every cycle and
-// the table only once a minute, so after a crash the table is older.
+// They are kept separately from the commits.Table because the ledger is saved in every
+// cycle and the table only once a minute, so after a crash the table is older.
 type cursors struct {
 	TopicID string
 	Offsets []int64 // by partition
@@ -19,8 +19,8 @@ type cursors struct {
 	Furthest map[int32]int64
 }
 
-// carry returns cursors that fit topic, reusing c unless the topic was recreated.
-func (c *cursors) carry(topic *cluster.Topic) *cursors {
+// fit returns a cursor for each partition of topic, reusing c unless the topic was recreated.
+func (c *cursors) fit(topic *cluster.Topic) *cursors {
 	if c == nil || c.TopicID != topic.ID {
 		c = &cursors{TopicID: topic.ID}
 	}

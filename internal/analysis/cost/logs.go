@@ -55,7 +55,7 @@ func (l *Ledger) observeLogs(c *cycle) []transfer {
 
 // observe records the topic's end offsets and leaders, and appends its new writes.
 func (l *topicLog) observe(c *cycle, topic *cluster.Topic, writes []transfer) []transfer {
-	l.Ends = l.Ends.carry(topic)
+	l.Ends = l.Ends.fit(topic)
 	for len(l.Leaders) < len(topic.Partitions) {
 		l.Leaders = append(l.Leaders, noLeader)
 	}

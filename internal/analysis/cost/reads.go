@@ -109,7 +109,7 @@ func (l *groupLedger) observeCommits(c *cycle, g *ConsumerGroup) []transfer {
 			continue
 		}
 		if topic != current { // commits are sorted by topic
-			current, positions = topic, previous[topic.Name].carry(topic)
+			current, positions = topic, previous[topic.Name].fit(topic)
 			l.Topics[topic.Name] = positions
 		}
 		fetched, replayed := positions.advance(partition, commit.Offset)

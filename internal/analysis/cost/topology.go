@@ -18,7 +18,7 @@ type Location struct {
 	MayHideRack bool   // its library can fetch with a rack that it does not advertise
 }
 
-func (r Location) rackHidden() bool { return r.Rack == "" && r.MayHideRack }
+func (l Location) rackHidden() bool { return l.Rack == "" && l.MayHideRack }
 
 // Topology knows each broker's zone, and so which zones a fetch moves between.
 type Topology struct {

@@ -19,7 +19,7 @@ const (
 	// maxBytesInDrop is how far a broker's In can fall without a restart. In is the
 	// difference of two counters that are not read at the same instant.
 	maxBytesInDrop = 1 << 20
-	// cyclesPerReading is how often the brokers' counters are read.
+	// The collector reads the brokers' counters once in cyclesPerReading cycles.
 	cyclesPerReading = 3
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// unknownEnd stands in Log.Ends for an end offset that has never been read.
+// unknownEnd is the value in Log.Ends of an end offset that has never been read.
 const unknownEnd = -1
 
 // Log is the history of one topic. Gob stores it by field name, so never rename an

@@ -44,7 +44,7 @@ func (a *App) alertSettings(cfg config.Config) dispatch.Settings {
 	return s
 }
 
-func sender(c config.AlertChannel, smtp *config.SMTP, baseURL string) dispatch.Sender {
+func sender(c config.AlertChannel, smtp *send.Mailer, baseURL string) dispatch.Sender {
 	endpoint := send.Endpoint{URL: string(c.URL), Token: string(c.Token)}
 	switch c.Service {
 	case alert.Slack:
@@ -52,7 +52,7 @@ func sender(c config.AlertChannel, smtp *config.SMTP, baseURL string) dispatch.S
 	case alert.PagerDuty:
 		return &channel.PagerDuty{API: send.Endpoint{URL: endpoint.URL}, RoutingKey: endpoint.Token, BaseURL: baseURL}
 	case alert.Mail:
-		return &channel.Mail{Mailer: mailer(smtp), To: c.To, BaseURL: baseURL}
+		return &channel.Mail{Mailer: smtp, To: c.To, BaseURL: baseURL}
 	case alert.Alertmanager:
 		return &channel.Alertmanager{API: endpoint, BaseURL: baseURL}
 	}

@@ -28,7 +28,7 @@ const clientID, clientSecret, accessToken = "rackpulse", "client-secret", "acces
 // Claims override the correct ones. A nil value removes its claim.
 type Claims map[string]any
 
-// Behavior is how the provider behaves.
+// Behavior sets how the provider departs from a correct one with a confidential client.
 type Behavior struct {
 	Down      bool
 	Public    bool // the client has no secret
@@ -43,14 +43,14 @@ type Provider struct {
 	URL string
 	key *ecdsa.PrivateKey
 
-	mu     sync.Mutex
-	script Behavior
-	codes  map[string]url.Values // the authorization request of each code
+	mu       sync.Mutex
+	behavior Behavior
+	codes    map[string]url.Values // the authorization request of each code
 }
 
 // Start serves on loopback until the test ends.
-func Start(t testing.TB, script Behavior) *Provider {
-	p := &Provider{key: newKey(), script: script, codes: map[string]url.Values{}}
+func Start(t testing.TB, behavior Behavior) *Provider {
+	p := &Provider{key: newKey(), behavior: behavior, codes: map[string]url.Values{}}
 	server := httptest.NewServer(http.HandlerFunc(p.serve))
 	t.Cleanup(server.Close)
 	p.URL = server.URL
@@ -58,10 +58,10 @@ func Start(t testing.TB, script Behavior) *Provider {
 }
 
 // SetBehavior changes how the provider behaves.
-func (p *Provider) SetBehavior(script Behavior) {
+func (p *Provider) SetBehavior(behavior Behavior) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.script = script
+	p.behavior = behavior
 }
 
 // Settings returns client settings in which group "staff" views and "sre" operates.
@@ -76,10 +76,10 @@ func (p *Provider) serve(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch path := r.URL.Path; {
-	case p.script.Down:
+	case p.behavior.Down:
 		http.Error(w, "down", http.StatusServiceUnavailable)
 	case path == "/.well-known/openid-configuration":
-		reply(w, http.StatusOK, p.script.Discovery.over(Claims{
+		reply(w, http.StatusOK, p.behavior.Discovery.over(Claims{
 			"issuer": p.URL, "authorization_endpoint": p.URL + "/authorize", "token_endpoint": p.URL + "/token",
 			"userinfo_endpoint": p.URL + "/userinfo", "jwks_uri": p.URL + "/keys",
 			"id_token_signing_alg_values_supported": []string{"ES256"}, "authorization_response_iss_parameter_supported": true,
@@ -91,7 +91,7 @@ func (p *Provider) serve(w http.ResponseWriter, r *http.Request) {
 	case path == "/token":
 		p.redeem(w, r)
 	case path == "/userinfo" && r.Header.Get("Authorization") == "Bearer "+accessToken:
-		reply(w, http.StatusOK, p.script.UserInfo.over(Claims{"sub": "u1"}))
+		reply(w, http.StatusOK, p.behavior.UserInfo.over(Claims{"sub": "u1"}))
 	default:
 		http.NotFound(w, r)
 	}
@@ -123,10 +123,10 @@ func (p *Provider) redeem(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	key := p.key
-	if p.script.ForgedKey {
+	if p.behavior.ForgedKey {
 		key = newKey()
 	}
-	payload, _ := json.Marshal(p.script.IDToken.over(Claims{
+	payload, _ := json.Marshal(p.behavior.IDToken.over(Claims{
 		"iss": p.URL, "sub": "u1", "aud": clientID, "nonce": asked.Get("nonce"), "iat": time.Now().Unix(), "exp": time.Now().Add(time.Hour).Unix(),
 		"preferred_username": "on-call", "groups": []string{"staff", "sre", "chess"},
 	}))
@@ -136,8 +136,8 @@ func (p *Provider) redeem(w http.ResponseWriter, r *http.Request) {
 // authenticatesClient expects the secret in the form only if discovery lists auth methods.
 func (p *Provider) authenticatesClient(r *http.Request) bool {
 	id, secret, basic := r.BasicAuth()
-	if p.script.Public || p.script.Discovery["token_endpoint_auth_methods_supported"] != nil {
-		return !basic && r.PostFormValue("client_id") == clientID && (p.script.Public || r.PostFormValue("client_secret") == clientSecret)
+	if p.behavior.Public || p.behavior.Discovery["token_endpoint_auth_methods_supported"] != nil {
+		return !basic && r.PostFormValue("client_id") == clientID && (p.behavior.Public || r.PostFormValue("client_secret") == clientSecret)
 	}
 	return id == clientID && secret == clientSecret
 }

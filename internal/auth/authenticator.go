@@ -25,28 +25,28 @@ type Authenticator struct {
 // Open loads the stored sessions, and keeps those that the settings still allow.
 func Open(ctx context.Context, settings Settings, store SessionStore, log *slog.Logger) *Authenticator {
 	settings.Session = cmp.Or(settings.Session, DefaultSession)
-	g := &Authenticator{Settings: settings, log: log, passwordLock: make(chan struct{}, 1), failures: throttle{}}
+	a := &Authenticator{Settings: settings, log: log, passwordLock: make(chan struct{}, 1), failures: throttle{}}
 	stored, err := store.Sessions(ctx)
 	if err != nil {
 		log.WarnContext(ctx, "the stored sessions cannot be read, so everyone must sign in again", "error", err)
 	}
-	g.sessions = &sessions{store: store, log: log, byID: map[string]Session{}}
+	a.sessions = &sessions{store: store, log: log, byID: map[string]Session{}}
 	for _, s := range stored {
-		g.sessions.byID[s.ID] = s
+		a.sessions.byID[s.ID] = s
 	}
 	// Delete them permanently, so that restoring a user does not restore a stolen session.
-	g.sessions.remove(ctx, g.expired)
-	return g
+	a.sessions.remove(ctx, a.expired)
+	return a
 }
 
 // AllowsHost reports whether a Host header names this server. It prevents DNS rebinding,
 // where a site points its own name at our address to read our pages. IP addresses and
 // localhost cannot be rebound, so they are always accepted.
-func (g *Authenticator) AllowsHost(host string) bool {
+func (a *Authenticator) AllowsHost(host string) bool {
 	if name, _, err := net.SplitHostPort(host); err == nil {
 		host = name
 	}
 	host = strings.TrimSuffix(strings.ToLower(host), ".")
 	_, err := netip.ParseAddr(strings.Trim(host, "[]"))
-	return err == nil || host == "localhost" || strings.HasSuffix(host, ".localhost") || slices.Contains(g.Hosts, host)
+	return err == nil || host == "localhost" || strings.HasSuffix(host, ".localhost") || slices.Contains(a.Hosts, host)
 }
