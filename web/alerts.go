@@ -4,45 +4,27 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
-	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/auth"
 	"github.com/rackpulse/rackpulse/web/internal/query"
-	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
 
-func (s *server) alerts(r *request) (page ui.Page, err error) {
+func (s *server) alerts(r *request) (ui.Page, error) {
 	a := s.alertsView(r)
-	var resolved []*alert.Alert
 	for _, one := range a.Visible(r.Now) {
 		switch {
 		case !one.Concerns(r.Team):
 		case one.Open():
 			a.Open = append(a.Open, one)
 		default:
-			resolved = append(resolved, one)
+			a.Resolved = append(a.Resolved, one)
 		}
 	}
-	page = ui.Page{Answer: a.Answer(), Body: view.AlertsPage(a)}
-
-	a.Listing, err = table.ParseListing(r.URL, "")
-	if err != nil {
-		return ui.Page{}, err
-	}
-	a.Open = table.SearchPage(&a.Listing, a.Open, func(one *alert.Alert) string { return one.Title + "\n" + one.Summary })
-	deliveries := slices.DeleteFunc(slices.Clone(a.Deliveries), func(d alert.Delivery) bool { return !d.Notice.Concerns(r.Team) })
-	var errs [3]error
-	a.SilenceTable, errs[0] = a.SilenceSpec(auth.From(r.context()).CanOperate()).Apply(r.URL, a.Silences)
-	a.ResolvedTable, errs[1] = a.ResolvedSpec().ApplyTo(r.URL, resolved)
-	a.MessageTable, errs[2] = a.MessageSpec().Apply(r.URL, deliveries)
-	if err := cmp.Or(errs[:]...); err != nil {
-		return ui.Page{}, err
-	}
-	return page, nil
+	return ui.Page{Answer: a.Answer(), Body: view.AlertsPage(a)}, nil
 }
 
 func (s *server) alertsView(r *request) *view.Alerts {

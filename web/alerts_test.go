@@ -28,7 +28,7 @@ func (brokenChannel) Send(context.Context, []alert.Notice) error { return errors
 // handlerWithAlert serves shopCluster with its finding's alert firing. It also returns
 // the alert's id.
 func handlerWithAlert(name string) (http.Handler, string) {
-	c, fakePast := shopCluster(name)
+	c, past := shopCluster(name)
 	c.At = time.Now() // acknowledgements and silences use the real clock
 	settings := dispatch.Settings{
 		Policy:  alert.Policy{Channels: []alert.Channel{{Name: "chat", Service: alert.Slack}}},
@@ -36,7 +36,7 @@ func handlerWithAlert(name string) (http.Handler, string) {
 	}
 	tracker := alert.Tracker{Cluster: c.Name}
 	queued := alert.Delivery{ID: 1, Notice: tracker.Step(&settings.Policy, c, c.At)[0], Outcome: alert.Queued}
-	opts := options(c, fakePast)
+	opts := options(c, past)
 	opts.Now = time.Now
 	opts.Alerts = dispatch.New(nil, nil, alert.SavedState{Trackers: []alert.Tracker{tracker}, Outbox: []alert.Delivery{queued}}, settings, slog.Default())
 	return web.New(opts), tracker.Alerts[0].ID
@@ -49,7 +49,7 @@ func asVisitor(v auth.Visitor, h http.Handler) http.Handler {
 func submit(t *testing.T, h http.Handler, path, body string, status int) *httptest.ResponseRecorder {
 	t.Helper()
 	request, response := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)), httptest.NewRecorder()
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded") // asVisitor curl -d does for JSON too
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded") // as curl -d does for JSON too
 	h.ServeHTTP(response, request)
 	if response.Code != status {
 		t.Fatalf("%s with %.80s: status %d, want %d: %s", path, body, response.Code, status, response.Body)

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"cmp"
-
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/pricing/savings"
 	"github.com/rackpulse/rackpulse/web/internal/query"
@@ -12,12 +10,7 @@ import (
 )
 
 func (s *server) batching(r *request) (ui.Page, error) {
-	prices := s.prices(r)
-	b := &view.Batching{Prices: prices, Ranked: prices.RankTopics(r.Cluster)}
-	var topicsErr, producersErr error
-	b.Topics, topicsErr = view.BatchingTable(r.Scope, prices).Apply(r.URL, b.Ranked)
-	b.Producers, producersErr = view.ProducerTable(r.Scope).Apply(r.URL, r.Cluster.Producers)
-	return ui.Page{Answer: summary.Batching(r.Cluster, r.Team).Answer, Body: view.BatchingPage(r.Scope, b)}, cmp.Or(topicsErr, producersErr)
+	return ui.Page{Answer: summary.Batching(r.Cluster, r.Team).Answer, Body: view.BatchingPage(r.Scope, s.prices(r))}, nil
 }
 
 func (s *server) topicBatching(r *request) (ui.Page, error) {
@@ -34,9 +27,6 @@ func (s *server) topicBatching(r *request) (ui.Page, error) {
 	if err != nil {
 		return ui.Page{}, err
 	}
-	var idsErr, clientsErr error
-	b.IDs, idsErr = view.ProducerIDTable(r.Scope, b).Apply(r.URL, subject.Producers)
-	b.Clients, clientsErr = view.ProducerTable(r.Scope).Apply(r.URL, savings.Writers(r.Whole, t.Name))
 	wholeTopic := subject.Producer == nil // a producer id changes at every restart, so it has no history
 	if wholeTopic {
 		b.History = s.history(r, t.Name, history.TopicRecordsPerBatch, history.TopicBytesPerBatch, history.TopicBatchRate, history.TopicSingleRecordShare)
@@ -44,7 +34,7 @@ func (s *server) topicBatching(r *request) (ui.Page, error) {
 	return ui.Page{
 		Subject: t.Name, Answer: summary.BatchingOf(subject), HasRange: wholeTopic,
 		Actions: view.TopicBatchingActions(r.Scope, b), Body: view.TopicBatchingPage(r.Scope, b),
-	}, cmp.Or(idsErr, clientsErr)
+	}, nil
 }
 
 func (s *server) prices(r *request) savings.Prices {

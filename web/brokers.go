@@ -7,6 +7,5 @@ import (
 )
 
 func brokers(r *request) (ui.Page, error) {
-	t, err := view.BrokerTable().Apply(r.URL, r.Cluster.Brokers)
-	return ui.Page{Answer: summary.Brokers(r.Cluster), Body: view.BrokersPage(r.Scope, t)}, err
+	return ui.Page{Answer: summary.Brokers(r.Cluster), Body: view.BrokersPage(r.Scope)}, nil
 }

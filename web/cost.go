@@ -27,7 +27,6 @@ func (s *server) cost(r *request) (ui.Page, error) {
 	if !r.Whole.Stale(r.Now) && !r.Window.Range.To.Before(r.Now) { // batching is sampled only in the present
 		prices = s.prices(r)
 	}
-	data, err := view.NewCost(r.Scope, statement, prices.Actions(r.Whole, statement.ToSave, r.Team))
-	page.Body = view.CostPage(r.Scope, data)
-	return page, err
+	page.Body = view.CostPage(r.Scope, view.NewCost(r.Scope, statement, prices.Actions(r.Whole, statement.ToSave, r.Team)))
+	return page, nil
 }

@@ -7,16 +7,11 @@ import (
 	"github.com/rackpulse/rackpulse/internal/textfile"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// download serves, as CSV, the table of page that the URL names. It writes nothing if it
-// returns an error.
-func download(w http.ResponseWriter, r *request, page ui.Page) error {
-	t, err := page.FindDownload(r.context())
-	if err != nil {
-		return err
-	}
+// download serves t as CSV. t is nil if the page has no table that the URL names. download
+// writes nothing if it returns an error.
+func download(w http.ResponseWriter, r *request, t *table.Table) error {
 	if t == nil {
 		return &query.Error{Name: table.DownloadParam, Value: r.URL.Query().Get(table.DownloadParam), Want: "a table that this page now shows"}
 	}

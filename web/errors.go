@@ -18,33 +18,33 @@ func (e *notFoundError) Error() string { return e.what }
 
 var errNoCluster = &notFoundError{"There is no such cluster", "It may have been renamed in the config."}
 
-func (*server) notFound(*request) (ui.Page, error) {
+func notFound(*request) (ui.Page, error) {
 	return ui.Page{}, &notFoundError{"There is no such page", "The link may be mistyped, or cut short."}
 }
 
-// errorPage turns a handler's error into a status and a page. An error of no known type
-// is taken to come from the store.
-func (s *server) errorPage(r *request, section ui.Section, err error) (int, ui.Page) {
+// errorPage turns a handler's error into a page. An error of no known type is taken
+// to come from the store.
+func (s *server) errorPage(r *request, section ui.Section, err error) ui.Page {
 	page := ui.Page{Section: section, Body: ui.LinkButton("Go to the start", r.Link("/"))}
 	if section.Path != "" {
 		page.Body = ui.LinkButton("Go to "+section.Title, r.SectionLink(section))
 	}
 	if missing, ok := errors.AsType[*notFoundError](err); ok {
+		page.Status = http.StatusNotFound
 		page.Answer = summary.Answer{Status: format.Unknown, Text: missing.what, Detail: missing.why}
-		return http.StatusNotFound, page
-	}
-	if bad, ok := errors.AsType[*query.Error](err); ok {
+	} else if bad, ok := errors.AsType[*query.Error](err); ok {
+		page.Status = http.StatusBadRequest
 		page.Answer = summary.Answer{Status: format.Notice, Text: "This link has a bad parameter", Detail: bad.Error() + "."}
-		return http.StatusBadRequest, page
-	}
-	if bad, ok := errors.AsType[*alert.RequestError](err); ok {
+	} else if bad, ok := errors.AsType[*alert.RequestError](err); ok {
+		page.Status = http.StatusBadRequest
 		page.Answer = summary.Answer{Status: format.Notice, Text: "That was not done", Detail: format.Capitalize(bad.Text) + "."}
-		return http.StatusBadRequest, page
+	} else {
+		s.log(r.http, "reading history", err)
+		page.Status = http.StatusServiceUnavailable
+		page.Answer = summary.Answer{Status: format.Warning, Text: "History cannot be read", Detail: err.Error()}
+		page.Body = ui.LinkButton("See the present", r.SectionLink(ui.Overview))
 	}
-	s.log(r, "reading history", err)
-	page.Answer = summary.Answer{Status: format.Warning, Text: "History cannot be read", Detail: err.Error()}
-	page.Body = ui.LinkButton("See the present", r.SectionLink(ui.Overview))
-	return http.StatusServiceUnavailable, page
+	return page
 }
 
 // serveError serves the error page of a section, for a route that is not a page itself.
@@ -56,7 +56,7 @@ func (s *server) serveError(w http.ResponseWriter, req *http.Request, section ui
 // and records it for a banner, so that the page can be served without that history.
 func (s *server) checkHistory(r *request, err error) bool {
 	if err != nil && r.HistoryFailure == "" {
-		s.log(r, "reading history", err)
+		s.log(r.http, "reading history", err)
 		r.HistoryFailure = err.Error()
 	}
 	return err == nil

@@ -37,10 +37,6 @@ func (s *server) finding(r *request) (ui.Page, error) {
 		return ui.Page{}, err
 	}
 	f := &view.Finding{Incident: inc, Summary: inc.Markdown(findingURL(r, inc.ID))}
-	f.Affected, err = view.AffectedTable(r.Scope).Apply(r.URL, inc.Groups)
-	if err != nil {
-		return ui.Page{}, err
-	}
 	if len(inc.Groups) > 0 {
 		f.EvidenceGroup = cmp.Or(r.URL.Query().Get("group"), inc.Groups[0])
 		if !slices.Contains(inc.Groups, f.EvidenceGroup) {
@@ -61,8 +57,8 @@ func (s *server) findingSummary(w http.ResponseWriter, req *http.Request) {
 	r := s.newRequest(req)
 	inc, err := s.incident(r)
 	if err != nil {
-		status, page := s.errorPage(r, ui.Section{}, err)
-		http.Error(w, page.Answer.Text+": "+page.Answer.Detail, status)
+		page := s.errorPage(r, ui.Section{}, err)
+		http.Error(w, page.Answer.Text+": "+page.Answer.Detail, page.Status)
 		return
 	}
 	writeText(w, inc.Markdown(findingURL(r, inc.ID)))

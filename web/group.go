@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/history"
@@ -22,7 +21,7 @@ var groupMetrics = []history.Metric{
 }
 
 func (s *server) group(r *request) (ui.Page, error) {
-	name, err := subjectName(r)
+	name, err := r.required("name")
 	if err != nil {
 		return ui.Page{}, err
 	}
@@ -31,21 +30,13 @@ func (s *server) group(r *request) (ui.Page, error) {
 		return ui.Page{}, &notFoundError{"There is no group " + format.Name(name), "It may have been deleted, or its offsets may have expired. Its findings stay in triage."}
 	}
 
-	members, membersErr := view.MemberTable(g).Apply(r.URL, g.Members)
-	partitions, partitionsErr := view.PartitionTable(r.Scope).Apply(r.URL, g.Partitions)
-	departures, departuresErr := view.DepartureTable(r.Scope, false).Apply(r.URL, view.Departures(*g))
-	events, eventsErr := s.pageEvents(r, history.EventQuery{Group: name, Topics: topicsOf(g)})
-	past, pastTotal, err := s.Past.PastMemberships(r.context(), history.MembershipQuery{
+	v := &view.Group{Group: g}
+	v.Events, err = s.events(r, "changes", history.EventQuery{Group: name, Topics: topicsOf(g)}, query.Filter{})
+	s.checkHistory(r, err)
+	v.PastMembers, v.PastTotal, err = s.Past.PastMemberships(r.context(), history.MembershipQuery{
 		Cluster: r.Cluster.Name, Group: name, Range: r.Window.Range, Page: history.Page{Limit: view.MaxPastMembers},
 	})
 	s.checkHistory(r, err)
-	pastMembers, pastErr := view.PastMemberTable(r.Scope).Apply(r.URL, past)
-	if err := cmp.Or(membersErr, partitionsErr, departuresErr, eventsErr, pastErr); err != nil {
-		return ui.Page{}, err
-	}
-	v := &view.Group{Group: g, MemberTable: members, PartitionTable: partitions, DepartureTable: departures, Events: events}
-	v.PastMemberTable, v.PastMembers = pastMembers, pastTotal
-
 	v.History = s.history(r, name, groupMetrics...)
 	v.History.Events = s.chartEvents(r, name, r.Window.Range)
 	v.History.SetLimits(g)
@@ -61,15 +52,6 @@ func (s *server) group(r *request) (ui.Page, error) {
 		Actions:  view.GroupActions(r.Scope, g),
 		Body:     view.GroupPage(r.Scope, v),
 	}, nil
-}
-
-// subjectName reads the name of the group or topic that a page is about.
-func subjectName(r *request) (string, error) {
-	values := r.URL.Query()
-	if !values.Has("name") {
-		return "", &query.Error{Name: "name", Want: "given"}
-	}
-	return values.Get("name"), nil
 }
 
 // topicsOf lists a group's topics. g may be nil.

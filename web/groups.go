@@ -21,22 +21,22 @@ func groups(r *request) (ui.Page, error) {
 	if err != nil {
 		return ui.Page{}, err
 	}
-	verdict := insight.Verdict(r.URL.Query().Get("verdict"))
-	if verdict != "" && !slices.Contains(insight.Verdicts, verdict) {
-		return ui.Page{}, &query.Error{Name: "verdict", Value: string(verdict), Want: fmt.Sprint("one of ", insight.Verdicts)}
+	verdict, err := oneOf(r, "verdict", insight.Verdicts)
+	if err != nil {
+		return ui.Page{}, err
 	}
 	choices := verdictChoices(r, rows, verdict)
 
-	spec := view.GroupTable(r.Scope, "")
+	spec := view.GroupSpec(r.Scope, "")
 	if verdict != "" {
 		rows = slices.DeleteFunc(rows, func(g *insight.Group) bool { return g.Verdict != verdict })
 		spec.Foldable = nil
 	}
-	t, err := spec.ApplyTo(r.URL, rows)
+	t := spec.ApplyTo(r.URL, rows)
 	return ui.Page{
 		Answer: groupsAnswer(r),
 		Body:   templ.Join(ui.Choices("Verdict", choices), ui.Table(title, "Worst first. A search also finds members, hosts and pods.", t)),
-	}, err
+	}, nil
 }
 
 func groupsAnswer(r *request) summary.Answer {

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"cmp"
-
 	"github.com/a-h/templ"
 
 	"github.com/rackpulse/rackpulse/web/internal/summary"
@@ -13,10 +11,9 @@ import (
 func heartbeats(r *request) (ui.Page, error) {
 	rows := summary.Heartbeats.Groups(r.Cluster)
 	answer := summary.Heartbeats.Headline(rows).Answer
-	ages, agesErr := view.HeartbeatTable(r.Scope).ApplyTo(r.URL, rows)
-	departures, departuresErr := view.DepartureTable(r.Scope, true).Apply(r.URL, view.Departures(r.Cluster.Groups...))
+	ages, departures := view.HeartbeatTable(r.Scope, rows), view.DepartureTable(r.Scope, true, r.Cluster.Groups...)
 	return ui.Page{Answer: answer, Body: templ.Join(
 		ui.Table("Heartbeat age against the session timeout", "Each group's worst member. Without client metrics, membership gives only a bound (≤).", ages),
 		ui.Table("Departures", "Of the last hour. Kafka tells the real cause only to its own log.", departures),
-	)}, cmp.Or(agesErr, departuresErr)
+	)}, nil
 }

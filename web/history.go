@@ -1,9 +1,6 @@
 package web
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/format"
@@ -32,35 +29,13 @@ func (s *server) history(r *request, subject string, metrics ...history.Metric) 
 	return view.History{Range: r.Window.Range, Series: series}
 }
 
-// readPage reads the page of a stored list that l asks for, or the last page if that one
-// is past the end.
-func readPage[T any](l *table.Listing, read func(history.Page) (query.Filtered[T], error)) ([]T, bool, error) {
-	found, err := read(l.Page())
-	if err == nil && l.SetTotal(found.Total) {
-		found, err = read(l.Page())
-	}
-	return found.Items, found.Truncated, err
-}
-
-// readEvents fills in one page of the changes that q and by select in the page's range.
-func (s *server) readEvents(r *request, events *view.Events, q history.EventQuery, by query.Filter) (err error) {
-	q.Cluster, q.Range, q.Search = r.Cluster.Name, r.Window.Range, events.Search
-	events.Items, events.Truncated, err = readPage(&events.Listing, func(page history.Page) (query.Filtered[insight.Event], error) {
-		q.Page = page
+// events reads one page of the changes that q and by select in the page's range. id is
+// that of the list.
+func (s *server) events(r *request, id string, q history.EventQuery, by query.Filter) (*table.List[insight.Event], error) {
+	return table.Read(r.URL, id, func(search string, page history.Page) (query.Filtered[insight.Event], error) {
+		q.Cluster, q.Range, q.Search, q.Page = r.Cluster.Name, r.Window.Range, search, page
 		return by.Events(r.context(), s.Past, q)
 	})
-	return err
-}
-
-// pageEvents reads the timeline at the bottom of a page. It fails only for a bad parameter.
-func (s *server) pageEvents(r *request, q history.EventQuery) (*view.Events, error) {
-	listing, err := table.ParseListing(r.URL, "changes")
-	if err != nil {
-		return nil, err
-	}
-	events := &view.Events{Listing: listing}
-	s.checkHistory(r, s.readEvents(r, events, q, query.Filter{}))
-	return events, nil
 }
 
 // chartEvents reads the events to mark on a group's charts.
@@ -74,9 +49,9 @@ func (s *server) chartEvents(r *request, group string, over history.Range) []ins
 
 // kindFilter reads the kind parameter. It returns the filter, and a link for each of kinds.
 func (r *request) kindFilter(kinds []string) (query.Filter, []ui.Choice, error) {
-	chosen := r.URL.Query().Get("kind")
-	if chosen != "" && !slices.Contains(kinds, chosen) {
-		return query.Filter{}, nil, &query.Error{Name: "kind", Value: chosen, Want: "one of " + strings.Join(kinds, ", ")}
+	chosen, err := oneOf(r, "kind", kinds)
+	if err != nil {
+		return query.Filter{}, nil, err
 	}
 	choice := func(label, kind string) ui.Choice {
 		link := query.With(r.URL, "kind", kind, "page", "", "ended-page", "")

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"net/http"
 
 	"github.com/rackpulse/rackpulse/internal/link"
@@ -18,8 +17,6 @@ func (s *server) home(w http.ResponseWriter, req *http.Request) {
 	}
 	s.page(func(r *request) (ui.Page, error) {
 		summaries := summary.AllClusters(clusters, r.Now)
-		clusterTable, clustersErr := view.ClusterTable(r.Scope).Apply(r.URL, summaries)
-		findingTable, findingsErr := view.OpenFindingTable(r.Scope).Apply(r.URL, summary.ClusterFindings(summaries))
-		return ui.Page{Answer: summary.Clusters(summaries), Body: view.ClustersPage(clusterTable, findingTable)}, cmp.Or(clustersErr, findingsErr)
+		return ui.Page{Answer: summary.Clusters(summaries), Body: view.ClustersPage(r.Scope, summaries)}, nil
 	})(w, req)
 }

@@ -9,11 +9,12 @@ import (
 )
 
 func (s *server) overview(r *request) (ui.Page, error) {
-	o, answer := &view.Overview{}, groupsAnswer(r)
+	answer := groupsAnswer(r)
+	var charts view.History
 	if r.Team == "" {
-		o.History = s.history(r, "", history.ClusterLag, history.ClusterProduceRate)
+		charts = s.history(r, "", history.ClusterLag, history.ClusterProduceRate)
 	} else {
-		o.History = s.teamHistory(r)
+		charts = s.teamHistory(r)
 		if len(r.Cluster.Groups) > 0 {
 			answer.Text = r.Team + ": " + answer.Text
 		}
@@ -24,8 +25,9 @@ func (s *server) overview(r *request) (ui.Page, error) {
 	if err != nil {
 		return ui.Page{}, err
 	}
+	var costs *summary.Costs
 	if traffic, err := s.Past.Traffic(r.context(), r.Cluster.Name, window.Range); s.checkHistory(r, err) {
-		o.Costs = &summary.Costs{Bill: s.Price.For(r.Whole).BillByTeamAndGroup(r.Whole, traffic, r.Team)}
+		costs = &summary.Costs{Bill: s.Price.For(r.Whole).BillByTeamAndGroup(r.Whole, traffic, r.Team)}
 	}
-	return ui.Page{Answer: answer, HasRange: true, Body: view.OverviewPage(r.Scope, o)}, nil
+	return ui.Page{Answer: answer, HasRange: true, Body: view.OverviewPage(r.Scope, costs, charts)}, nil
 }

@@ -6,6 +6,8 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/go-chi/chi/v5"
@@ -16,6 +18,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
+// request is a request for a page, with the scope that its URL selects.
 type request struct {
 	*ui.Scope
 	http    *http.Request
@@ -28,6 +31,28 @@ func (r *request) context() context.Context { return r.http.Context() }
 func (r *request) readWindow(fallback query.Preset) (err error) {
 	r.Window, err = query.ParseWindow(r.URL.Query(), r.Now, fallback)
 	return err
+}
+
+// required reads a parameter that must be given, though it may be empty.
+func (r *request) required(name string) (string, error) {
+	values := r.URL.Query()
+	if !values.Has(name) {
+		return "", &query.Error{Name: name, Want: "given"}
+	}
+	return values.Get(name), nil
+}
+
+// oneOf reads a parameter that is empty or one of choices.
+func oneOf[S ~string](r *request, name string, choices []S) (S, error) {
+	chosen := S(r.URL.Query().Get(name))
+	if chosen == "" || slices.Contains(choices, chosen) {
+		return chosen, nil
+	}
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = string(choice)
+	}
+	return "", &query.Error{Name: name, Value: string(chosen), Want: "one of " + strings.Join(names, ", ")}
 }
 
 // readTeam narrows the cluster to the team that the URL names, if it names one.
@@ -88,26 +113,29 @@ func (s *server) page(h handler) http.HandlerFunc {
 		}
 		query.RememberZone(w, req)
 		page, err := h(r)
-		status := cmp.Or(page.Status, http.StatusOK)
+		var csv *table.Table
+		if err == nil {
+			csv, err = page.RenderBody(r.context())
+		}
 		if err == nil && req.URL.Query().Has(table.DownloadParam) {
-			err = download(w, r, page)
+			err = download(w, r, csv)
 			if err == nil {
 				return
 			}
 		}
 		if err != nil {
-			status, page = s.errorPage(r, page.Section, err)
+			page = s.errorPage(r, page.Section, err)
 		}
 
 		frame := ui.Frame{Page: page, Scope: r.Scope, Clusters: s.Present.Clusters(), Demo: s.Demo, HasReports: s.Reports != nil, Version: s.Version}
-		s.render(w, req, status, ui.Document(frame))
+		s.render(w, req, cmp.Or(page.Status, http.StatusOK), ui.Document(frame))
 	}
 }
 
 func (s *server) render(w http.ResponseWriter, req *http.Request, status int, document templ.Component) {
 	var body bytes.Buffer
 	if err := document.Render(req.Context(), &body); err != nil {
-		s.log(s.newRequest(req), "rendering a page", err)
+		s.log(req, "rendering a page", err)
 		http.Error(w, "the page could not be rendered", http.StatusInternalServerError)
 		return
 	}
@@ -122,8 +150,8 @@ func redirect(w http.ResponseWriter, r *http.Request, path string, status int) {
 }
 
 // log logs a failure, unless the client has disconnected.
-func (s *server) log(r *request, doing string, err error) {
-	if r.context().Err() == nil {
-		s.Logger.ErrorContext(r.context(), doing, "path", r.http.URL.Path, "error", err)
+func (s *server) log(r *http.Request, doing string, err error) {
+	if r.Context().Err() == nil {
+		s.Logger.ErrorContext(r.Context(), doing, "path", r.URL.Path, "error", err)
 	}
 }

@@ -1,9 +1,6 @@
 package web
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/rackpulse/rackpulse/internal/analysis/placement"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
@@ -12,22 +9,19 @@ import (
 )
 
 func (*server) placement(r *request) (ui.Page, error) {
-	values := r.URL.Query()
-	report := placement.Of(r.Whole, r.Team)
-	p := &view.Placement{Report: &report, Fault: placement.Fault(values.Get("fault")), LostZone: values.Get("zone")}
-	if p.Fault != "" && !slices.Contains(placement.Faults, p.Fault) {
-		return ui.Page{}, &query.Error{Name: "fault", Value: string(p.Fault), Want: fmt.Sprintf("one of %s", placement.Faults)}
+	fault, err := oneOf(r, "fault", placement.Faults)
+	if err != nil {
+		return ui.Page{}, err
 	}
+	report := placement.Of(r.Whole, r.Team)
+	p := &view.Placement{Report: &report, Fault: fault, LostZone: r.URL.Query().Get("zone")}
 	if p.LostZone != "" && report.Zone(p.LostZone) < 0 {
 		return ui.Page{}, &query.Error{Name: "zone", Value: p.LostZone, Want: "the rack of a broker"}
 	}
 
 	page := ui.Page{Answer: summary.Placement(&report)}
-	if report.Total == 0 {
-		return page, nil
+	if report.Total > 0 {
+		page.Body = view.PlacementPage(r.Scope, p)
 	}
-	var err error
-	p.Table, err = view.AtRiskTable(r.Scope, &report).Apply(r.URL, report.Select(p.Fault, p.LostZone))
-	page.Body = view.PlacementPage(r.Scope, p)
-	return page, err
+	return page, nil
 }

@@ -12,18 +12,14 @@ func (s *server) reportArchive(r *request) (ui.Page, error) {
 	if err != nil {
 		return ui.Page{}, err
 	}
-	archive := &view.ReportArchive{
-		ThisWeek: s.Reports.Schedule.SoFar(r.Now),
-		Warning:  report.PriceOf(s.Reports.PriceFor(r.Whole)).Warning(),
-	}
+	priceWarning := report.PriceOf(s.Reports.PriceFor(r.Whole)).Warning()
 	page := ui.Page{
 		Answer:  summary.Answer{Text: "No week has been issued yet", Detail: "A report is issued " + s.Reports.Schedule.String() + "."},
 		Actions: view.ReportActions(r.Scope, len(entries) > 0),
-		Body:    view.ReportsPage(r.Scope, archive),
+		Body:    view.ReportsPage(r.Scope, entries, s.Reports.Schedule.SoFar(r.Now), priceWarning),
 	}
 	if len(entries) > 0 {
 		page.Answer.Text = view.LatestReport(&entries[0])
 	}
-	archive.Table, err = view.ReportTable(r.Scope).Apply(r.URL, entries)
-	return page, err
+	return page, nil
 }

@@ -9,10 +9,7 @@ import (
 
 // search covers the whole cluster, whichever team is chosen.
 func search(r *request) (ui.Page, error) {
-	t, err := view.SearchTable(r.Scope).Apply(r.URL, view.SearchItems(r.Scope))
-	if err != nil {
-		return ui.Page{}, err
-	}
+	t := view.SearchTable(r.Scope)
 	answer := summary.Answer{Text: "Find anything by its name", Detail: "A group, topic, client, host, pod, broker or team, or any part of one."}
 	if t.Search != "" {
 		answer.Text = human.Count(t.Total, "result") + " for “" + t.Search + "”"

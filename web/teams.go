@@ -9,10 +9,8 @@ import (
 func teams(r *request) (ui.Page, error) {
 	summaries := summary.AllTeams(r.Whole)
 	page := ui.Page{Answer: summary.Teams(summaries)}
-	if len(summaries) == 0 {
-		return page, nil
+	if len(summaries) > 0 {
+		page.Body = ui.Table("Teams", "Worst first. Each leads to its own dashboard; what no pattern matches is unattributed.", view.TeamTable(r.Scope, summaries))
 	}
-	t, err := view.TeamTable(r.Scope).Apply(r.URL, summaries)
-	page.Body = ui.Table("Teams", "Worst first. Each leads to its own dashboard; what no pattern matches is unattributed.", t)
-	return page, err
+	return page, nil
 }

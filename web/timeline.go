@@ -10,20 +10,17 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
-	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
 
 func (s *server) timeline(r *request) (ui.Page, error) {
-	listing, err := table.ParseListing(r.URL, "")
-	by, kinds, kindErr := r.kindFilter(query.EventKinds)
-	err = cmp.Or(err, kindErr, r.readWindow(query.LastDay))
-	if err != nil {
+	by, kinds, err := r.kindFilter(query.EventKinds)
+	if err := cmp.Or(err, r.readWindow(query.LastDay)); err != nil {
 		return ui.Page{}, err
 	}
-	events := &view.Events{Listing: listing}
-	if err := s.readEvents(r, events, history.EventQuery{}, by); err != nil {
+	events, err := s.events(r, "", history.EventQuery{}, by)
+	if err != nil {
 		return ui.Page{}, err
 	}
 

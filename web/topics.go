@@ -10,6 +10,5 @@ func topics(r *request) (ui.Page, error) {
 	if r.Team != "" && len(r.Cluster.Topics) == 0 {
 		return ui.Page{Answer: summary.NoneOfTeam(r.Team, "topic")}, nil
 	}
-	t, err := view.TopicTable(r.Scope).Apply(r.URL, r.Cluster.Topics)
-	return ui.Page{Answer: summary.Topics(r.Cluster), Body: ui.Table("Topics", "Faults first, then the busiest.", t)}, err
+	return ui.Page{Answer: summary.Topics(r.Cluster), Body: ui.Table("Topics", "Faults first, then the busiest.", view.TopicTable(r.Scope))}, nil
 }

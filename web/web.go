@@ -80,7 +80,7 @@ func New(opts Options) http.Handler {
 	s := &server{opts}
 
 	r := chi.NewRouter()
-	r.NotFound(s.page(s.notFound))
+	r.NotFound(s.page(notFound))
 
 	r.Method(http.MethodGet, "/metrics", metrics.Handler(opts.Present, opts.Version, opts.Metrics...))
 	r.Mount("/api/v1", api.New(api.Options{Present: opts.Present, Past: opts.Past, Price: opts.Price, Reports: opts.Reports, Alerts: opts.Alerts, Now: opts.Now}))

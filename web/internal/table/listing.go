@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strconv"
@@ -17,45 +18,87 @@ const (
 	maxSearch = 500
 )
 
-// Listing is the search and page number of one list, read from the URL. Tables use it,
-// and so do lists that the store searches and pages.
+// Listing is the search and page number of one list, read from the URL. It is part of
+// every Table and List.
 type Listing struct {
 	// ID distinguishes the lists of one page. It prefixes their parameters, and is
 	// empty for a page's main list.
 	ID     string
 	Search string
 	Total  int // of rows over all pages
+	// Err is a *query.Error if one of the list's parameters is bad. The list is then empty,
+	// and rendering it returns this error.
+	Err error
 
 	url  *url.URL
 	page int // from 1
 }
 
-// ParseListing reads the state of the list with that id.
-func ParseListing(u *url.URL, id string) (Listing, error) {
+func parseListing(u *url.URL, id string) Listing {
 	l := Listing{ID: id, url: u, page: 1}
 	values := u.Query()
 	l.Search = strings.TrimSpace(values.Get(l.SearchParam()))
-	if len(l.Search) > maxSearch {
-		return l, &query.Error{Name: l.SearchParam(), Value: l.Search, Want: "at most 500 bytes long"}
-	}
-	if text := values.Get(l.param("page")); text != "" {
-		page, err := strconv.Atoi(text)
-		if err != nil || page < 1 || page > lastPage {
-			return l, &query.Error{Name: l.param("page"), Value: text, Want: "a page number from 1 to a million"}
-		}
+	text := cmp.Or(values.Get(l.param("page")), "1")
+	page, err := strconv.Atoi(text)
+	switch {
+	case len(l.Search) > maxSearch:
+		l.Err = &query.Error{Name: l.SearchParam(), Value: l.Search, Want: "at most 500 bytes long"}
+	case err != nil || page < 1 || page > lastPage:
+		l.Err = &query.Error{Name: l.param("page"), Value: text, Want: "a page number from 1 to a million"}
+	default:
 		l.page = page
 	}
-	return l, nil
+	return l
 }
 
-// Page returns the part of the list to show.
-func (l *Listing) Page() history.Page {
+// List is one page of items that are not shown as a table.
+type List[T any] struct {
+	Listing
+	Items     []T
+	Truncated bool // see query.Filtered
+}
+
+// Search returns the page of items that u asks for. A search matches their text.
+func Search[T any](u *url.URL, id string, items []T, text func(T) string) *List[T] {
+	l := &List[T]{Listing: parseListing(u, id)}
+	if l.Err != nil {
+		return l
+	}
+	needle := strings.ToLower(l.Search)
+	items = slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !strings.Contains(strings.ToLower(text(item)), needle) })
+	l.Items = pageOf(&l.Listing, items)
+	return l
+}
+
+// Read returns the page of a stored list that u asks for, or the last page if that one is
+// past the end. Its error is from read, and the list can still be rendered.
+func Read[T any](u *url.URL, id string, read func(search string, page history.Page) (query.Filtered[T], error)) (*List[T], error) {
+	l := &List[T]{Listing: parseListing(u, id)}
+	if l.Err != nil {
+		return l, nil
+	}
+	found, err := read(l.Search, l.bounds())
+	if err == nil && l.setTotal(found.Total) {
+		found, err = read(l.Search, l.bounds())
+	}
+	l.Items, l.Truncated = found.Items, found.Truncated
+	return l, err
+}
+
+// pageOf sets l's total, and returns l's page of items.
+func pageOf[T any](l *Listing, items []T) []T {
+	l.setTotal(len(items))
+	_, last := l.Shown()
+	return items[l.bounds().Offset:last]
+}
+
+func (l *Listing) bounds() history.Page {
 	return history.Page{Limit: PageSize, Offset: (l.page - 1) * PageSize}
 }
 
-// SetTotal records the length of the list. It reports whether the page had to
+// setTotal records the length of the list. It reports whether the page had to
 // move back, as when a list has shrunk under an old link.
-func (l *Listing) SetTotal(total int) (moved bool) {
+func (l *Listing) setTotal(total int) (moved bool) {
 	l.Total = total
 	last := max(1, (total+PageSize-1)/PageSize)
 	moved = l.page > last
@@ -65,21 +108,13 @@ func (l *Listing) SetTotal(total int) (moved bool) {
 
 // Shown returns the positions of the page's first and last rows, counting from 1.
 func (l *Listing) Shown() (first, last int) {
-	offset := l.Page().Offset
+	offset := l.bounds().Offset
 	return min(offset+1, l.Total), min(offset+PageSize, l.Total)
 }
 
-// Visible reports whether the list has rows, or a search that the user must be able to clear.
-func (l *Listing) Visible() bool { return l.Total > 0 || l.Search != "" }
-
-// SearchPage returns l's page of the items whose text matches its search, and sets its total.
-func SearchPage[T any](l *Listing, items []T, text func(T) string) []T {
-	needle := strings.ToLower(l.Search)
-	items = slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !strings.Contains(strings.ToLower(text(item)), needle) })
-	l.SetTotal(len(items))
-	_, last := l.Shown()
-	return items[l.Page().Offset:last]
-}
+// Visible reports whether the list has rows, an error, or a search that the user must be
+// able to clear.
+func (l *Listing) Visible() bool { return l.Total > 0 || l.Err != nil || l.Search != "" }
 
 // Previous links to the page before, or is empty.
 func (l *Listing) Previous() string {

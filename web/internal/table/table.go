@@ -3,6 +3,7 @@
 package table
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -46,7 +47,7 @@ type Table struct {
 }
 
 // Apply returns the page of items that u asks for. It leaves items as they are.
-func (s Spec[T]) Apply(u *url.URL, items []T) (*Table, error) {
+func (s Spec[T]) Apply(u *url.URL, items []T) *Table {
 	rows := make([]*T, len(items))
 	for i := range items {
 		rows[i] = &items[i]
@@ -56,15 +57,12 @@ func (s Spec[T]) Apply(u *url.URL, items []T) (*Table, error) {
 
 // ApplyTo is Apply for rows that were picked from a larger list. It overwrites
 // the slice, but not what it points to.
-func (s Spec[T]) ApplyTo(u *url.URL, rows []*T) (*Table, error) {
-	listing, err := ParseListing(u, s.ID)
-	if err != nil {
-		return nil, err
-	}
-	t := &Table{Listing: listing, Noun: s.Noun, FoldedAs: s.FoldedAs}
+func (s Spec[T]) ApplyTo(u *url.URL, rows []*T) *Table {
+	t := &Table{Listing: parseListing(u, s.ID), Noun: s.Noun, FoldedAs: s.FoldedAs}
 	by, err := s.parseSort(t.param("sort"), u.Query().Get(t.param("sort")))
-	if err != nil {
-		return nil, err
+	t.Err = cmp.Or(t.Err, err)
+	if t.Err != nil {
+		return t
 	}
 
 	if t.Search != "" {
@@ -87,17 +85,15 @@ func (s Spec[T]) ApplyTo(u *url.URL, rows []*T) (*Table, error) {
 		rows = rows[:kept]
 	}
 
-	t.SetTotal(len(rows))
 	t.Headers = s.headers(&t.Listing, by)
-	_, last := t.Shown()
-	for _, row := range rows[t.Page().Offset:last] {
+	for _, row := range pageOf(&t.Listing, rows) {
 		cells := make([]templ.Component, len(s.Columns))
 		for i, column := range s.Columns {
 			cells[i] = column.Cell(row)
 		}
 		t.Rows = append(t.Rows, cells)
 	}
-	return t, nil
+	return t
 }
 
 func (s Spec[T]) matches(row *T, needle string) bool {

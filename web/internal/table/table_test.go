@@ -44,11 +44,12 @@ func anyRows(t *rapid.T) []row {
 func walk(t *rapid.T, link string, rows []row) (shown []row, page *table.Table) {
 	for ; link != ""; link = page.Next() {
 		u, err := url.Parse(link)
-		if err == nil {
-			page, err = spec.Apply(u, rows)
-		}
 		if err != nil {
 			t.Fatal(err)
+		}
+		page = spec.Apply(u, rows)
+		if page.Err != nil {
+			t.Fatal(page.Err)
 		}
 		for _, cells := range page.Rows {
 			shown = append(shown, cells[0].(cell).row)

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"context"
 	"strings"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
+	"github.com/rackpulse/rackpulse/web/internal/table"
 )
 
 // Page is what a handler returns.
@@ -22,6 +24,26 @@ type Page struct {
 	Status    int             // 200 if zero
 	Actions   templ.Component // beside the answer; may be nil
 	Body      templ.Component // may be nil
+}
+
+type downloadKey struct{}
+
+// RenderBody replaces the body with its HTML. A body builds its tables as it renders, so
+// handlers need no code for a table's bad parameter, which is the error, or for downloads:
+// download is the table that the URL asks for as CSV, or nil.
+func (p *Page) RenderBody(ctx context.Context) (download *table.Table, err error) {
+	if p.Body == nil {
+		return nil, nil
+	}
+	html, err := templ.ToGoHTML(context.WithValue(ctx, downloadKey{}, &download), p.Body)
+	p.Body = templ.Raw(html)
+	return download, err
+}
+
+func recordDownload(ctx context.Context, t *table.Table) {
+	if found, ok := ctx.Value(downloadKey{}).(**table.Table); ok && t.CSV != nil {
+		*found = t
+	}
 }
 
 // Frame is a page with the data of its sidebar, top bar and footer.

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,8 +15,8 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// SilenceSpec lists silences, those in force first.
-func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
+// silenceTable lists silences, those in force first.
+func (a *Alerts) silenceTable(operator bool) *table.Table {
 	type silence = alert.Silence
 	now := a.Scope.Now
 	until := func(s *silence) (text, note string) {
@@ -34,11 +35,7 @@ func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
 		Columns: []table.Column[silence]{
 			nameColumn("Covers", silenceScope, noLink),
 			textColumn("Why", func(s *silence) string { return s.Why }, ui.Prose),
-			{
-				Title: "Who",
-				Cell:  func(s *silence) templ.Component { return ui.WithNote(ui.Name(s.By, ""), format.Ago(s.At, now)) },
-				Text:  func(s *silence) string { return s.By },
-			},
+			withNote(nameColumn("Who", func(s *silence) string { return s.By }, noLink), func(s *silence) string { return format.Ago(s.At, now) }),
 			{
 				Title: "Until",
 				Value: func(s *silence) string { return joinWords(until(s)) },
@@ -65,7 +62,7 @@ func (a *Alerts) SilenceSpec(operator bool) table.Spec[alert.Silence] {
 			},
 		})
 	}
-	return spec
+	return spec.Apply(a.Scope.URL, a.Silences)
 }
 
 func silenceScope(s *alert.Silence) string {
@@ -82,27 +79,27 @@ func silenceScope(s *alert.Silence) string {
 	return cmp.Or(strings.Join(parts, ", "), "The whole cluster")
 }
 
-// ResolvedSpec lists the alerts that are over.
-func (a *Alerts) ResolvedSpec() table.Spec[alert.Alert] {
+// resolvedTable lists the alerts that are over.
+func (a *Alerts) resolvedTable() *table.Table {
 	type row = alert.Alert
 	kind := func(one *row) string { return format.Label(one.Kind) }
 	return table.Spec[row]{
 		ID: "resolved", Noun: "alert",
 		Foldable: func(*row) bool { return true }, FoldedAs: "from before",
 		Columns: []table.Column[row]{
-			{Title: "Alert", Cell: func(one *row) templ.Component { return ui.Name(one.Title, a.Scope.Link(one.Path)) }, Text: func(one *row) string { return one.Title }},
-			{Title: "Kind", Cell: func(one *row) templ.Component { return ui.WithNote(ui.Text(kind(one)), one.Severity.String()) }, Text: kind},
+			linkColumn("Alert", func(one *row) string { return one.Title }, func(one *row) string { return a.Scope.Link(one.Path) }),
+			withNote(textColumn("Kind", kind, ui.Text), func(one *row) string { return one.Severity.String() }),
 			numberColumn("Lasted", func(one *row) string { return format.Elapsed(one.Since, one.Ended) },
 				func(one *row) (float64, bool) { return one.Ended.Sub(one.Since).Seconds(), true }),
 			agoColumn("Resolved", a.Scope.Now, func(one *row) time.Time { return one.Resolved }),
 		},
-	}
+	}.ApplyTo(a.Scope.URL, slices.Clone(a.Resolved))
 }
 
-// MessageSpec lists the outbox.
-func (a *Alerts) MessageSpec() table.Spec[alert.Delivery] {
+// messageTable lists the messages of the outbox that concern the chosen team.
+func (a *Alerts) messageTable() *table.Table {
 	type row = alert.Delivery
-
+	deliveries := slices.DeleteFunc(slices.Clone(a.Deliveries), func(d row) bool { return !d.Notice.Concerns(a.Scope.Team) })
 	messageKind := func(d *row) string {
 		switch n := &d.Notice; {
 		case n.Test:
@@ -116,13 +113,13 @@ func (a *Alerts) MessageSpec() table.Spec[alert.Delivery] {
 		ID: "messages", Noun: "message",
 		Foldable: func(d *row) bool { return d.Outcome == alert.Sent }, FoldedAs: "that were sent",
 		Columns: []table.Column[row]{
-			{Title: "About", Cell: func(d *row) templ.Component { return ui.Name(d.Notice.Title, a.Scope.Link(d.Notice.Path)) }, Text: func(d *row) string { return d.Notice.Title }},
+			linkColumn("About", func(d *row) string { return d.Notice.Title }, func(d *row) string { return a.Scope.Link(d.Notice.Path) }),
 			textColumn("News", messageKind, ui.Text),
 			textColumn("Channel", func(d *row) string { return d.Notice.Notified.Channel }, ui.Text),
 			{Title: "Delivery", Cell: a.delivery, Text: func(d *row) string { return string(d.Outcome) }},
 			agoColumn("When", a.Scope.Now, func(d *row) time.Time { return d.Notice.At }),
 		},
-	}
+	}.Apply(a.Scope.URL, deliveries)
 }
 
 func (a *Alerts) delivery(d *alert.Delivery) templ.Component {

@@ -20,9 +20,7 @@ type Alerts struct {
 	Scope *ui.Scope
 	Demo  bool
 
-	Open                                      []*alert.Alert
-	Listing                                   table.Listing // of Open
-	SilenceTable, ResolvedTable, MessageTable *table.Table
+	Open, Resolved []*alert.Alert // those that concern the chosen team
 }
 
 // Answer says how many open alerts are firing, and whether the channels work.
@@ -64,6 +62,10 @@ func (a *Alerts) Answer() summary.Answer {
 	}
 	answer.Detail = strings.Join(details, " ")
 	return answer
+}
+
+func (a *Alerts) openList() *table.List[*alert.Alert] {
+	return table.Search(a.Scope.URL, "", a.Open, func(one *alert.Alert) string { return one.Title + "\n" + one.Summary })
 }
 
 func (a *Alerts) state(one *alert.Alert) alert.State { return a.State(one, a.Scope.Now) }

@@ -62,7 +62,7 @@ func AlertsPage(a *Alerts) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if a.Listing.Visible() {
+		if open := a.openList(); open.Visible() {
 			templ_7745c5c3_Var3 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -79,7 +79,7 @@ func AlertsPage(a *Alerts) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				for _, one := range a.Open {
+				for _, one := range open.Items {
 					templ_7745c5c3_Err = alertRow(a, one).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -91,7 +91,7 @@ func AlertsPage(a *Alerts) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.List("Open", "Each channel hears when an alert fires, turns critical and resolves.", "alert", &a.Listing).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.List("Open", "Each channel hears when an alert fires, turns critical and resolves.", "alert", &open.Listing).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -108,8 +108,8 @@ func AlertsPage(a *Alerts) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if a.SilenceTable.Visible() {
-			templ_7745c5c3_Err = ui.Table("Silences", "What a silence covers is not sent. If it still fires when the silence ends, it is sent then.", a.SilenceTable).Render(ctx, templ_7745c5c3_Buffer)
+		if t := a.silenceTable(auth.From(ctx).CanOperate()); t.Visible() {
+			templ_7745c5c3_Err = ui.Table("Silences", "What a silence covers is not sent. If it still fires when the silence ends, it is sent then.", t).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -124,14 +124,14 @@ func AlertsPage(a *Alerts) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if a.MessageTable.Visible() {
-			templ_7745c5c3_Err = ui.Table("Messages", "Latest first. One that fails is tried again for a day, also after a restart.", a.MessageTable).Render(ctx, templ_7745c5c3_Buffer)
+		if t := a.messageTable(); t.Visible() {
+			templ_7745c5c3_Err = ui.Table("Messages", "Latest first. One that fails is tried again for a day, also after a restart.", t).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		if a.ResolvedTable.Visible() {
-			templ_7745c5c3_Err = ui.Table("Resolved", "The last week, latest first. Triage keeps the findings behind them for longer.", a.ResolvedTable).Render(ctx, templ_7745c5c3_Buffer)
+		if t := a.resolvedTable(); t.Visible() {
+			templ_7745c5c3_Err = ui.Table("Resolved", "The last week, latest first. Triage keeps the findings behind them for longer.", t).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -20,8 +20,8 @@ import (
 
 type measure = cluster.Figure[float64]
 
-// BatchingTable lists topics that are already ranked.
-func BatchingTable(s *ui.Scope, prices savings.Prices) table.Spec[savings.Topic] {
+// batchingTable lists topics that are already ranked.
+func batchingTable(s *ui.Scope, prices savings.Prices, ranked []savings.Topic) *table.Table {
 	type topic = savings.Topic
 	return table.Spec[topic]{
 		Noun: "topic",
@@ -32,11 +32,11 @@ func BatchingTable(s *ui.Scope, prices savings.Prices) table.Spec[savings.Topic]
 		SearchText: func(t *topic) []string { return causeLabels(t.Batching.Problems) },
 		Foldable:   func(t *topic) bool { return len(t.Batching.Problems) == 0 },
 		FoldedAs:   "with nothing to advise",
-	}
+	}.Apply(s.URL, ranked)
 }
 
-// ProducerIDTable lists the producer ids in a topic's sample.
-func ProducerIDTable(s *ui.Scope, b *TopicBatching) table.Spec[insight.ProducerBatching] {
+// producerIDTable lists the producer ids in a topic's sample.
+func producerIDTable(s *ui.Scope, b *TopicBatching) *table.Table {
 	type producer = insight.ProducerBatching
 	return table.Spec[producer]{
 		ID:   "ids",
@@ -54,7 +54,7 @@ func ProducerIDTable(s *ui.Scope, b *TopicBatching) table.Spec[insight.ProducerB
 		}, batchColumns(s, func(p *producer) *insight.Batching { return &p.Batching })...),
 		Foldable: func(p *producer) bool { return len(p.Problems) == 0 },
 		FoldedAs: "with nothing to advise",
-	}
+	}.Apply(s.URL, b.Producers)
 }
 
 func wasteColumns[T any](prices savings.Prices, of func(*T) (topic string, b *insight.Batching)) []table.Column[T] {

@@ -15,9 +15,10 @@ import (
 
 type brokerColumn = table.Column[insight.Broker]
 
-// BrokerTable lists brokers with what they hold.
-func BrokerTable() table.Spec[insight.Broker] {
+// brokerTable lists brokers with what they hold.
+func brokerTable(s *ui.Scope) *table.Table {
 	type broker = insight.Broker
+	status := func(b *broker) format.Status { status, _ := brokerBadge(b); return status }
 	return table.Spec[broker]{
 		Noun: "broker",
 		Columns: []brokerColumn{
@@ -27,12 +28,12 @@ func BrokerTable() table.Spec[insight.Broker] {
 			countColumn("Replicas", func(b *broker) int { return b.Replicas }),
 			countColumn("Out of sync", func(b *broker) int { return b.OutOfSync }),
 		},
-		Order: func(a, b *broker) int { return cmp.Compare(brokerStatus(b), brokerStatus(a)) },
-	}
+		Order: func(a, b *broker) int { return cmp.Compare(status(b), status(a)) },
+	}.Apply(s.URL, s.Cluster.Brokers)
 }
 
 // CoordinatorTable lists brokers with their load as coordinators.
-func CoordinatorTable(s *ui.Scope) table.Spec[insight.Broker] {
+func CoordinatorTable(s *ui.Scope) *table.Table {
 	type broker = insight.Broker
 	groups := countColumn("Groups", func(b *broker) int { return b.Groups })
 	groups.Cell = func(b *broker) templ.Component {
@@ -49,18 +50,18 @@ func CoordinatorTable(s *ui.Scope) table.Spec[insight.Broker] {
 		Order: func(a, b *broker) int {
 			return cmp.Or(cmp.Compare(b.GroupsInTrouble, a.GroupsInTrouble), cmp.Compare(b.Groups, a.Groups))
 		},
-	}
+	}.Apply(s.URL, s.Cluster.Brokers)
 }
 
 // TroubledGroupTable lists groups in trouble beside their coordinators.
-func TroubledGroupTable(s *ui.Scope) table.Spec[insight.Group] {
-	spec := GroupTable(s, "troubled")
+func TroubledGroupTable(s *ui.Scope, groups []*insight.Group) *table.Table {
+	spec := GroupSpec(s, "troubled")
 	spec.Columns = []groupColumn{
 		groupName(s), groupVerdict,
 		textColumn("Why", func(g *insight.Group) string { return g.Summary }, ui.Prose),
 		figureColumn("Coordinator", coordinator, format.Broker),
 	}
-	return spec
+	return spec.ApplyTo(s.URL, groups)
 }
 
 func coordinator(g *insight.Group) cluster.Figure[int32] {
@@ -83,35 +84,20 @@ func brokerName(href func(*insight.Broker) string) brokerColumn {
 }
 
 var (
-	brokerState = brokerColumn{
-		Title:  "State",
-		Number: func(b *insight.Broker) (float64, bool) { return float64(brokerStatus(b)), true },
-		Value: func(b *insight.Broker) string {
-			return joinWords(brokerLabels[brokerStatus(b)], format.Capitalize(b.Failure))
-		},
-		Cell: func(b *insight.Broker) templ.Component {
-			return ui.WithNote(brokerBadge(b), format.Capitalize(b.Failure))
-		},
-	}
-	brokerZone = wordColumn("Zone", func(b *insight.Broker) cluster.Figure[string] {
+	brokerState = withExportedNote(badgeColumn("State", brokerBadge), func(b *insight.Broker) string { return format.Capitalize(b.Failure) })
+	brokerZone  = wordColumn("Zone", func(b *insight.Broker) cluster.Figure[string] {
 		return format.Observed(cluster.Maybe[string]{Value: b.Rack, Known: b.Rack != ""}, "broker.rack", "set broker.rack")
 	})
 )
 
-func brokerStatus(b *insight.Broker) format.Status {
+func brokerBadge(b *insight.Broker) (format.Status, string) {
 	switch {
 	case b.Down():
-		return format.Critical
+		return format.Critical, "Down"
 	case b.OutOfSync > 0:
-		return format.Warning
+		return format.Warning, "Out of sync"
 	}
-	return format.Good
-}
-
-var brokerLabels = map[format.Status]string{format.Critical: "Down", format.Warning: "Out of sync", format.Good: "Up"}
-
-func brokerBadge(b *insight.Broker) templ.Component {
-	return ui.Badge(brokerStatus(b), brokerLabels[brokerStatus(b)])
+	return format.Good, "Up"
 }
 
 func followerReads(b *insight.Broker) cluster.Figure[string] {

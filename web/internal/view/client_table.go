@@ -22,8 +22,8 @@ import (
 type client = cluster.Client
 
 // ProducerTable lists producers with their own batching metrics.
-func ProducerTable(s *ui.Scope) table.Spec[cluster.Client] {
-	spec := clientTable(s, "producer",
+func ProducerTable(s *ui.Scope, producers []cluster.Client) *table.Table {
+	spec := clientSpec(s, "producer",
 		metricColumn("Batch size", func(c *client) cluster.Maybe[float64] { return c.BatchBytesAvg }, human.Bytes),
 		metricColumn("Records a request", func(c *client) cluster.Maybe[float64] { return c.RecordsPerRequest }, human.Number),
 		metricColumn("Queue time", func(c *client) cluster.Maybe[time.Duration] { return c.QueueTimeAvg }, human.Duration),
@@ -38,23 +38,19 @@ func ProducerTable(s *ui.Scope) table.Spec[cluster.Client] {
 		return cmp.Or(cmp.Compare(trouble(b), trouble(a)), cmp.Compare(size(a), size(b)))
 	}
 	spec.Foldable, spec.FoldedAs = func(c *client) bool { return trouble(c) == format.Plain }, "with no sign of trouble"
-	return spec
+	return spec.Apply(s.URL, producers)
 }
 
-// UnmatchedTable lists consumers whose metrics fit no single member.
-func UnmatchedTable(s *ui.Scope) table.Spec[cluster.Client] {
-	return clientTable(s, "client",
+// unmatchedTable lists consumers whose metrics fit no single member.
+func unmatchedTable(s *ui.Scope) *table.Table {
+	return clientSpec(s, "client",
 		metricColumn("Heartbeat age", func(c *client) cluster.Maybe[time.Duration] { return c.LastHeartbeat }, human.Duration),
 		metricColumn("Gap now", func(c *client) cluster.Maybe[time.Duration] { return c.LastPoll }, human.Duration),
-		metricColumn("Worst poll gap", func(c *client) cluster.Maybe[time.Duration] { return c.PollGapMax }, human.Duration))
+		metricColumn("Worst poll gap", func(c *client) cluster.Maybe[time.Duration] { return c.PollGapMax }, human.Duration)).Apply(s.URL, s.Cluster.Unmatched)
 }
 
-func clientTable(s *ui.Scope, noun string, metrics ...table.Column[client]) table.Spec[client] {
-	columns := append([]table.Column[client]{{
-		Title: "Client",
-		Text:  summary.ClientName,
-		Cell:  func(c *client) templ.Component { return ui.WithNote(ui.Name(summary.ClientName(c), ""), clientNote(c)) },
-	}}, metrics...)
+func clientSpec(s *ui.Scope, noun string, metrics ...table.Column[client]) table.Spec[client] {
+	columns := append([]table.Column[client]{withNote(nameColumn("Client", summary.ClientName, noLink), clientNote)}, metrics...)
 	columns = append(columns, agoColumn("Last read", s.Now, func(c *client) time.Time { return c.At }))
 	return table.Spec[client]{
 		ID:      noun + "s",
@@ -83,41 +79,26 @@ func clientMetric[N table.Number](metric cluster.Maybe[N]) cluster.Figure[N] {
 	return format.Observed(metric, "the client's own metric", "the client reports no value")
 }
 
-// BrokerBytes is the wire bytes that a producer has sent to one broker.
-type BrokerBytes struct {
-	Broker int32
-	Bytes  int64
-}
-
-// BytesByBroker lists a producer's bytes by broker id.
-func BytesByBroker(c *cluster.Client) []BrokerBytes {
-	var all []BrokerBytes
-	for _, id := range slices.Sorted(maps.Keys(c.BytesOutByBroker)) {
-		all = append(all, BrokerBytes{id, c.BytesOutByBroker[id]})
-	}
-	return all
-}
-
-// BrokerBytesTable shows where a producer's bytes go.
-func BrokerBytesTable(s *ui.Scope, c *cluster.Client) table.Spec[BrokerBytes] {
+// brokerBytesTable shows where a producer's bytes go. Its rows are broker ids.
+func brokerBytesTable(s *ui.Scope, c *cluster.Client) *table.Table {
 	var total float64
 	for _, bytes := range c.BytesOutByBroker {
 		total += float64(bytes)
 	}
-	sent := figureColumn("Sent", func(b *BrokerBytes) cluster.Figure[int64] { return clientMetric(cluster.Some(b.Bytes)) }, format.Bytes)
+	sent := figureColumn("Sent", func(id *int32) cluster.Figure[int64] { return clientMetric(cluster.Some(c.BytesOutByBroker[*id])) }, format.Bytes)
 	figure := sent.Cell
-	sent.Cell = func(b *BrokerBytes) templ.Component { return withMeter(figure(b), float64(b.Bytes), total) }
-	return table.Spec[BrokerBytes]{
+	sent.Cell = func(id *int32) templ.Component { return withMeter(figure(id), float64(c.BytesOutByBroker[*id]), total) }
+	return table.Spec[int32]{
 		Noun: "broker",
-		Columns: []table.Column[BrokerBytes]{
-			nameColumn("Broker", func(b *BrokerBytes) string { return format.Broker(b.Broker) }, noLink),
-			wordColumn("Zone", func(b *BrokerBytes) cluster.Figure[string] {
-				if broker := s.Whole.Broker(b.Broker); broker != nil && broker.Rack != "" {
-					return cluster.Measure(broker.Rack, "broker.rack")
+		Columns: []table.Column[int32]{
+			nameColumn("Broker", func(id *int32) string { return format.Broker(*id) }, noLink),
+			wordColumn("Zone", func(id *int32) cluster.Figure[string] {
+				if zone := zoneOf(s.Whole, *id); zone != "" {
+					return cluster.Measure(zone, "broker.rack")
 				}
 				return cluster.Missing[string]("the broker is not listed, or has no broker.rack")
 			}),
 			sent,
 		},
-	}
+	}.Apply(s.URL, slices.Sorted(maps.Keys(c.BytesOutByBroker)))
 }

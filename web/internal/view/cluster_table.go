@@ -13,8 +13,8 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// ClusterTable lists the clusters that summary.AllClusters has put in order.
-func ClusterTable(scope *ui.Scope) table.Spec[summary.Cluster] {
+// clusterTable lists the clusters that summary.AllClusters has put in order.
+func clusterTable(scope *ui.Scope, clusters []summary.Cluster) *table.Table {
 	type row = summary.Cluster
 	return table.Spec[row]{
 		Noun: "cluster",
@@ -32,7 +32,7 @@ func ClusterTable(scope *ui.Scope) table.Spec[summary.Cluster] {
 		},
 		Foldable: func(s *row) bool { return s.Status == format.Good },
 		FoldedAs: "with nothing wrong",
-	}
+	}.Apply(scope.URL, clusters)
 }
 
 // partColumn shows "2 of 40", and sorts by the 2.
@@ -56,18 +56,14 @@ func partColumn(title string, of func(summary.Counts) (part, whole int)) table.C
 	}
 }
 
-// OpenFindingTable lists the open findings of several clusters.
-func OpenFindingTable(scope *ui.Scope) table.Spec[summary.ClusterFinding] {
+// openFindingTable lists the open findings of several clusters.
+func openFindingTable(scope *ui.Scope, clusters []summary.Cluster) *table.Table {
 	type finding = summary.ClusterFinding
 	return table.Spec[finding]{
 		ID:   "findings",
 		Noun: "open finding",
 		Columns: []table.Column[finding]{
-			{
-				Title: "Finding",
-				Text:  func(f *finding) string { return f.Title },
-				Cell:  func(f *finding) templ.Component { return ui.Name(f.Title, scope.Link(link.Finding(f.Cluster, f.ID))) },
-			},
+			linkColumn("Finding", func(f *finding) string { return f.Title }, func(f *finding) string { return scope.Link(link.Finding(f.Cluster, f.ID)) }),
 			nameColumn("Cluster", func(f *finding) string { return f.Cluster }, scope.ClusterLink),
 			{
 				Title:  "State",
@@ -80,7 +76,7 @@ func OpenFindingTable(scope *ui.Scope) table.Spec[summary.ClusterFinding] {
 			durationColumn("Behind", func(f *finding) cluster.Figure[time.Duration] { return f.Behind }),
 			agoColumn("Began", scope.Now, func(f *finding) time.Time { return f.Since }),
 		},
-	}
+	}.Apply(scope.URL, summary.ClusterFindings(clusters))
 }
 
 func clusterState(s *summary.Cluster) templ.Component {

@@ -12,12 +12,12 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/web/internal/format"
-	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
 // ClustersPage lists the clusters, then what is open in any of them.
-func ClustersPage(clusters, findings *table.Table) templ.Component {
+func ClustersPage(s *ui.Scope, clusters []summary.Cluster) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -34,12 +34,12 @@ func ClustersPage(clusters, findings *table.Table) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = ui.Table("Clusters", "Worst first. Each is collected, and fails, on its own.", clusters).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Table("Clusters", "Worst first. Each is collected, and fails, on its own.", clusterTable(s, clusters)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if findings.Visible() {
-			templ_7745c5c3_Err = ui.Table("Open findings", "Of every cluster that can be seen now.", findings).Render(ctx, templ_7745c5c3_Buffer)
+		if t := openFindingTable(s, clusters); t.Visible() {
+			templ_7745c5c3_Err = ui.Table("Open findings", "Of every cluster that can be seen now.", t).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -18,11 +18,26 @@ import (
 
 // nameColumn links each name to href(name), unless that is empty.
 func nameColumn[T any](title string, name func(*T) string, href func(string) string) table.Column[T] {
-	return table.Column[T]{
-		Title: title,
-		Text:  name,
-		Cell:  func(row *T) templ.Component { return ui.Name(name(row), href(name(row))) },
-	}
+	return linkColumn(title, name, func(row *T) string { return href(name(row)) })
+}
+
+// linkColumn is nameColumn for a link that needs more of the row than its name.
+func linkColumn[T any](title string, name, href func(*T) string) table.Column[T] {
+	return table.Column[T]{Title: title, Text: name, Cell: func(row *T) templ.Component { return ui.Name(name(row), href(row)) }}
+}
+
+// withNote puts a line of small text under each cell of a column.
+func withNote[T any](column table.Column[T], note func(*T) string) table.Column[T] {
+	cell := column.Cell
+	column.Cell = func(row *T) templ.Component { return ui.WithNote(cell(row), note(row)) }
+	return column
+}
+
+// withExportedNote is withNote, with the note in the CSV file too. The column must have a Value.
+func withExportedNote[T any](column table.Column[T], note func(*T) string) table.Column[T] {
+	value := column.Value
+	column.Value = func(row *T) string { return joinWords(value(row), note(row)) }
+	return withNote(column, note)
 }
 
 func noLink(string) string { return "" }

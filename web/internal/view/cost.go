@@ -1,9 +1,7 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,37 +13,20 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/chart"
 	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
-	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
 // Cost is the data of the cost page.
 type Cost struct {
 	*summary.Costs
-	statement   *pricing.Statement
-	zone        *time.Location
-	hasBatching bool // some saving is from batching or compression
-
-	savings                                    []savings.Action // one page of them
-	savingList                                 table.Listing
-	achieved, byTeam, byKind, byGroup, byTopic *table.Table
+	statement *pricing.Statement
+	actions   []savings.Action
+	zone      *time.Location
 }
 
-// NewCost builds the page's tables as the scope's URL asks. Its error is a bad parameter.
-func NewCost(s *ui.Scope, statement *pricing.Statement, actions []savings.Action) (*Cost, error) {
-	c := &Cost{Costs: &summary.Costs{Bill: statement.Bill}, statement: statement, zone: s.Zone()}
-	c.hasBatching = slices.ContainsFunc(actions, func(a savings.Action) bool { return a.Kind == savings.Batching })
-	var errs [6]error
-	c.savingList, errs[0] = table.ParseListing(s.URL, "savings")
-	c.savings = table.SearchPage(&c.savingList, actions, func(s savings.Action) string {
-		return strings.Join(append([]string{s.Title, s.Owner}, s.Groups...), "\n")
-	})
-	c.achieved, errs[1] = c.achievedTable(s).Apply(s.URL, statement.Achieved)
-	c.byTeam, errs[2] = c.teamTable(s).Apply(s.URL, c.Teams)
-	c.byKind, errs[3] = c.kindTable().Apply(s.URL, c.Kinds)
-	c.byGroup, errs[4] = c.teamOwnedTable(s, "group", s.GroupLink).Apply(s.URL, c.Groups)
-	c.byTopic, errs[5] = c.teamOwnedTable(s, "topic", s.TopicLink).Apply(s.URL, c.Topics)
-	return c, cmp.Or(errs[:]...)
+// NewCost returns the data for a statement and the savings to list with it.
+func NewCost(s *ui.Scope, statement *pricing.Statement, actions []savings.Action) *Cost {
+	return &Cost{&summary.Costs{Bill: statement.Bill}, statement, actions, s.Zone()}
 }
 
 func (c *Cost) cents(amount pricing.Cents) string { return amount.In(c.Price.Currency) }

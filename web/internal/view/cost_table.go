@@ -22,7 +22,7 @@ type costColumn = table.Column[pricing.Line]
 func lineName(l *pricing.Line) string { return l.Name }
 
 // costTable lists one breakdown of a bill, whose lines come most expensive first.
-func (c *Cost) costTable(noun string, leading ...costColumn) table.Spec[pricing.Line] {
+func (c *Cost) costTable(s *ui.Scope, noun string, lines []pricing.Line, leading ...costColumn) *table.Table {
 	column := func(title string, figure func(*pricing.Line) format.Figure, value func(*pricing.Line) float64) costColumn {
 		return costColumn{
 			Title:  title,
@@ -50,11 +50,11 @@ func (c *Cost) costTable(noun string, leading ...costColumn) table.Spec[pricing.
 			column("All traffic", c.AllTraffic, func(l *pricing.Line) float64 { return float64(l.Bytes) })),
 		Foldable: func(l *pricing.Line) bool { return l.Sized() && l.CrossZoneHigh == 0 },
 		FoldedAs: "with no cross-zone traffic",
-	}
+	}.Apply(s.URL, lines)
 }
 
-func (c *Cost) teamTable(s *ui.Scope) table.Spec[pricing.Line] {
-	return c.costTable("team", nameColumn("Team", lineName, func(name string) string {
+func (c *Cost) teamTable(s *ui.Scope) *table.Table {
+	return c.costTable(s, "team", c.Teams, nameColumn("Team", lineName, func(name string) string {
 		if _, err := query.ChooseTeam(s.Whole, name); err != nil {
 			return ""
 		}
@@ -67,12 +67,12 @@ func (c *Cost) showsTeams(s *ui.Scope) bool {
 	return s.Team == "" && slices.ContainsFunc(c.Teams, func(l pricing.Line) bool { return l.Name != attribution.Unattributed })
 }
 
-func (c *Cost) teamOwnedTable(s *ui.Scope, noun string, href func(name string) string) table.Spec[pricing.Line] {
+func (c *Cost) teamOwnedTable(s *ui.Scope, noun string, lines []pricing.Line, href func(name string) string) *table.Table {
 	columns := []costColumn{nameColumn(format.Capitalize(noun), lineName, href)}
 	if c.showsTeams(s) {
 		columns = append(columns, textColumn("Team", func(l *pricing.Line) string { return l.Team }, ui.Muted))
 	}
-	return c.costTable(noun, columns...)
+	return c.costTable(s, noun, lines, columns...)
 }
 
 var trafficKinds = map[insight.TrafficKind]struct{ label, meaning string }{
@@ -84,22 +84,17 @@ var trafficKinds = map[insight.TrafficKind]struct{ label, meaning string }{
 	insight.Unexplained: {"Unexplained", "Served to readers that never commit, for one"},
 }
 
-func (c *Cost) kindTable() table.Spec[pricing.Line] {
+func (c *Cost) kindTable(s *ui.Scope) *table.Table {
 	label := func(l *pricing.Line) string { return cmp.Or(trafficKinds[insight.TrafficKind(l.Name)].label, l.Name) }
-	return c.costTable("kind", costColumn{
-		Title: "Kind",
-		Text:  label,
-		Cell: func(l *pricing.Line) templ.Component {
-			kind := insight.TrafficKind(l.Name)
-			if !c.Price.Bills(kind) {
-				return ui.WithNote(ui.Name(label(l), ""), "Not billed at this price")
-			}
-			return ui.WithNote(ui.Name(label(l), ""), trafficKinds[kind].meaning)
-		},
-	})
+	return c.costTable(s, "kind", c.Kinds, withNote(nameColumn("Kind", label, noLink), func(l *pricing.Line) string {
+		if kind := insight.TrafficKind(l.Name); c.Price.Bills(kind) {
+			return trafficKinds[kind].meaning
+		}
+		return "Not billed at this price"
+	}))
 }
 
-func (c *Cost) achievedTable(s *ui.Scope) table.Spec[pricing.Achievement] {
+func (c *Cost) achievedTable(s *ui.Scope) *table.Table {
 	type row = pricing.Achievement
 	column := func(title string, value func(*row) float64, format func(float64) string, rule string) table.Column[row] {
 		return figureColumn(title, func(a *row) cluster.Figure[float64] { return cluster.Infer(value(a), cluster.Exact, rule) }, format)
@@ -116,5 +111,5 @@ func (c *Cost) achievedTable(s *ui.Scope) table.Spec[pricing.Achievement] {
 			column("Saved in this range", func(a *row) float64 { return a.Saved }, c.Money, "the fall in share, at this range's volume"),
 			column("A month", func(a *row) float64 { return a.Monthly }, c.Money, "that saving, kept up for 730 hours"),
 		},
-	}
+	}.Apply(s.URL, c.statement.Achieved)
 }

@@ -43,7 +43,7 @@ func CostPage(s *ui.Scope, c *Cost) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if len(c.statement.Achieved) > 0 {
-			templ_7745c5c3_Err = ui.Table("Savings achieved", "Groups that keep more of their reading in its zone than from "+format.TimeRange(c.statement.Earlier, c.zone)+".", c.achieved).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Savings achieved", "Groups that keep more of their reading in its zone than from "+format.TimeRange(c.statement.Earlier, c.zone)+".", c.achievedTable(s)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -91,7 +91,7 @@ func CostPage(s *ui.Scope, c *Cost) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if c.showsTeams(s) {
-			templ_7745c5c3_Err = ui.Table("By team", "Reading is charged to the group's team, and writes and replication to the topic's.", c.byTeam).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("By team", "Reading is charged to the group's team, and writes and replication to the topic's.", c.teamTable(s)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -119,15 +119,15 @@ func CostPage(s *ui.Scope, c *Cost) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = ui.Table("By kind", "", c.byKind).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Table("By kind", "", c.kindTable(s)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Table("By group", c.restNote(&c.NoGroup, "is no group's reading: see the kinds above"), c.byGroup).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Table("By group", c.restNote(&c.NoGroup, "is no group's reading: see the kinds above"), c.teamOwnedTable(s, "group", c.Groups, s.GroupLink)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Table("By topic", c.restNote(&c.NoTopic, "belongs to no topic"), c.byTopic).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Table("By topic", c.restNote(&c.NoTopic, "belongs to no topic"), c.teamOwnedTable(s, "topic", c.Topics, s.TopicLink)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

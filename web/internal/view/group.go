@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/format"
@@ -17,13 +18,11 @@ const MaxPastMembers = 1000
 // Group is the data of a group's page.
 type Group struct {
 	*insight.Group
-	MemberTable, PartitionTable, DepartureTable *table.Table
-	// PastMemberTable holds the latest of the PastMembers that the range has in all.
-	PastMemberTable *table.Table
-	PastMembers     int
-	History         History
-	Events          *Events
-	Findings        []insight.Finding // the latest that have ended
+	PastMembers []history.Membership // the latest of the PastTotal that the range has
+	PastTotal   int
+	History     History
+	Events      *table.List[insight.Event]
+	Findings    []insight.Finding // the latest that have ended
 }
 
 // lagNotes describes the hotspot, the room for more consumers, and transaction markers.
@@ -50,8 +49,8 @@ func (g *Group) lagNotes() []string {
 
 // pastMembersNote says so if the table does not hold all of them.
 func (g *Group) pastMembersNote() string {
-	if g.PastMembers > MaxPastMembers {
-		return fmt.Sprintf("The latest %s of the %s in this range. Choose a shorter range to see the others.", format.Int(MaxPastMembers), format.Int(g.PastMembers))
+	if g.PastTotal > MaxPastMembers {
+		return fmt.Sprintf("The latest %s of the %s in this range. Choose a shorter range to see the others.", format.Int(MaxPastMembers), format.Int(g.PastTotal))
 	}
 	return "Members that were in the group during this range, and have left."
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/a-h/templ"
-
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -18,8 +16,8 @@ import (
 
 type groupColumn = table.Column[insight.Group]
 
-// GroupTable lists groups, worst first.
-func GroupTable(s *ui.Scope, id string) table.Spec[insight.Group] {
+// GroupSpec describes a table of groups, worst first.
+func GroupSpec(s *ui.Scope, id string) table.Spec[insight.Group] {
 	return table.Spec[insight.Group]{
 		ID:   id,
 		Noun: "group",
@@ -40,26 +38,23 @@ func GroupTable(s *ui.Scope, id string) table.Spec[insight.Group] {
 }
 
 // HeartbeatTable lists the groups that summary.Heartbeats has put in order.
-func HeartbeatTable(s *ui.Scope) table.Spec[insight.Group] {
-	return timerTable(s, summary.Heartbeats, "Age now", groupMembers,
+func HeartbeatTable(s *ui.Scope, groups []*insight.Group) *table.Table {
+	return timerSpec(s, summary.Heartbeats, "Age now", groupMembers,
 		countColumn("Unsteady", summary.UnsteadyMembers),
-		countColumn("Left in 1 h", func(g *insight.Group) int { return len(g.Departures) }))
+		countColumn("Left in 1 h", func(g *insight.Group) int { return len(g.Departures) })).ApplyTo(s.URL, groups)
 }
 
 // PollTable lists the groups that summary.Polls has put in order.
-func PollTable(s *ui.Scope) table.Spec[insight.Group] {
-	return timerTable(s, summary.Polls, "Gap now", figureColumn("Records a poll", recordsPerPoll, human.Number), groupLag)
+func PollTable(s *ui.Scope, groups []*insight.Group) *table.Table {
+	return timerSpec(s, summary.Polls, "Gap now", figureColumn("Records a poll", recordsPerPoll, human.Number), groupLag).ApplyTo(s.URL, groups)
 }
 
-func timerTable(s *ui.Scope, k summary.TimerKind, current string, more ...groupColumn) table.Spec[insight.Group] {
-	verdict, worst := groupVerdict, timerColumn("Recent worst", k.Timer)
-	verdict.Cell = func(g *insight.Group) templ.Component { return ui.WithNote(ui.Verdict(g), k.VerdictMember(g)) }
-	verdict.Value = func(g *insight.Group) string { return joinWords(format.Verdict(g), k.VerdictMember(g)) }
-	worst.Cell = func(g *insight.Group) templ.Component { return ui.WithNote(ui.Timer(k.Timer(g)), k.Timer(g).Member) }
+func timerSpec(s *ui.Scope, k summary.TimerKind, current string, more ...groupColumn) table.Spec[insight.Group] {
+	worst := withNote(timerColumn("Recent worst", k.Timer), func(g *insight.Group) string { return k.Timer(g).Member })
 	return table.Spec[insight.Group]{
 		Noun: "group",
 		Columns: withTeam(s, groupTeam(s), append([]groupColumn{
-			groupName(s), verdict, worst,
+			groupName(s), withExportedNote(groupVerdict, k.VerdictMember), worst,
 			durationColumn(current, func(g *insight.Group) cluster.Figure[time.Duration] { return k.Timer(g).Current }),
 		}, more...)),
 		SearchText: groupWords,

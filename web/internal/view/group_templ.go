@@ -177,7 +177,7 @@ func GroupPage(s *ui.Scope, g *Group) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Table("Members", "The worst of the last few minutes, beside the limit at which a member is evicted.", g.MemberTable).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Table("Members", "The worst of the last few minutes, beside the limit at which a member is evicted.", memberTable(s, g.Group)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -204,19 +204,19 @@ func GroupPage(s *ui.Scope, g *Group) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Table("Partitions", "", g.PartitionTable).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Partitions", "", partitionTable(s, g.Group)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if len(g.Departures) > 0 {
-			templ_7745c5c3_Err = ui.Table("Departures", "Of the last hour. Kafka tells the real cause only to its own log.", g.DepartureTable).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Departures", "Of the last hour. Kafka tells the real cause only to its own log.", DepartureTable(s, false, *g.Group)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		if g.PastMembers > 0 {
-			templ_7745c5c3_Err = ui.Table("Past members", g.pastMembersNote(), g.PastMemberTable).Render(ctx, templ_7745c5c3_Buffer)
+		if g.PastTotal > 0 {
+			templ_7745c5c3_Err = ui.Table("Past members", g.pastMembersNote(), pastMemberTable(s, g.PastMembers)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -17,8 +17,8 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// MemberTable lists a group's members, the one in trouble first.
-func MemberTable(g *insight.Group) table.Spec[insight.Member] {
+// memberTable lists a group's members, the one in trouble first.
+func memberTable(s *ui.Scope, g *insight.Group) *table.Table {
 	type member = insight.Member
 	trouble := func(m *member) float64 {
 		poll, _ := m.Poll.Used()
@@ -48,7 +48,7 @@ func MemberTable(g *insight.Group) table.Spec[insight.Member] {
 		Order:    func(a, b *member) int { return cmp.Compare(trouble(b), trouble(a)) },
 		Foldable: func(m *member) bool { return trouble(m) < format.WarningShare },
 		FoldedAs: "with no sign of trouble",
-	}
+	}.Apply(s.URL, g.Members)
 }
 
 // memberNote lists the details that a member's name does not include.
@@ -69,8 +69,8 @@ func memberNote(m *insight.Member) string {
 	return strings.Join(parts, " · ")
 }
 
-// PartitionTable lists a group's partitions, the furthest behind first.
-func PartitionTable(s *ui.Scope) table.Spec[insight.Partition] {
+// partitionTable lists a group's partitions, the furthest behind first.
+func partitionTable(s *ui.Scope, g *insight.Group) *table.Table {
 	type partition = insight.Partition
 	flagged := func(p *partition) bool { return p.Expired > 0 || p.BeyondEnd || p.OpenTransaction }
 	rank := func(p *partition) int {
@@ -103,7 +103,7 @@ func PartitionTable(s *ui.Scope) table.Spec[insight.Partition] {
 		},
 		Foldable: func(p *partition) bool { return !flagged(p) && p.Lag.Known() && p.Waiting == 0 },
 		FoldedAs: "moving or caught up",
-	}
+	}.Apply(s.URL, g.Partitions)
 }
 
 func waiting(p *insight.Partition) cluster.Figure[time.Duration] {
@@ -114,22 +114,18 @@ func waiting(p *insight.Partition) cluster.Figure[time.Duration] {
 }
 
 func offsetColumn[T any](title, absent string, offset func(*T) cluster.Maybe[int64]) table.Column[T] {
-	return table.Column[T]{
-		Title:  title,
-		Right:  true,
-		Number: func(row *T) (float64, bool) { return float64(offset(row).Value), offset(row).Known },
-		Fields: table.FigureFields(title, func(row *T) cluster.Figure[int64] { return format.Observed(offset(row), "", "") }),
-		Cell: func(row *T) templ.Component {
-			if v, known := offset(row).Get(); known {
-				return ui.Text(human.Int(v))
-			}
-			return ui.Muted(absent)
-		},
+	column := figureColumn(title, func(row *T) cluster.Figure[int64] { return format.Observed(offset(row), "", "") }, human.Int)
+	column.Cell = func(row *T) templ.Component {
+		if v, known := offset(row).Get(); known {
+			return ui.Text(human.Int(v))
+		}
+		return ui.Muted(absent)
 	}
+	return column
 }
 
-// PastMemberTable lists the members that have left a group, in the order given.
-func PastMemberTable(s *ui.Scope) table.Spec[history.Membership] {
+// pastMemberTable lists the members that have left a group, in the order given.
+func pastMemberTable(s *ui.Scope, members []history.Membership) *table.Table {
 	type member = history.Membership
 	return table.Spec[member]{
 		ID:   "past-members",
@@ -144,50 +140,43 @@ func PastMemberTable(s *ui.Scope) table.Spec[history.Membership] {
 		SearchText: func(m *member) []string { return []string{m.MemberID, m.ClientID, m.Zone} },
 		Foldable:   func(*member) bool { return true },
 		FoldedAs:   "from earlier",
+	}.Apply(s.URL, members)
+}
+
+// DepartureTable lists the recent departures from some groups, newest first.
+func DepartureTable(s *ui.Scope, withGroup bool, groups ...insight.Group) *table.Table {
+	type departure struct {
+		Group string
+		insight.Departure
 	}
-}
-
-// Departure is a member that left, with its group.
-type Departure struct {
-	Group string
-	insight.Departure
-}
-
-// Departures gathers the recent departures of some groups.
-func Departures(groups ...insight.Group) []Departure {
-	var all []Departure
+	var all []departure
 	for i := range groups {
 		for _, d := range groups[i].Departures {
-			all = append(all, Departure{groups[i].Name, d})
+			all = append(all, departure{groups[i].Name, d})
 		}
 	}
-	return all
-}
-
-// DepartureTable lists departures, newest first.
-func DepartureTable(s *ui.Scope, withGroup bool) table.Spec[Departure] {
-	columns := []table.Column[Departure]{
-		nameColumn("Member", func(d *Departure) string { return d.Member }, noLink),
+	columns := []table.Column[departure]{
+		nameColumn("Member", func(d *departure) string { return d.Member }, noLink),
 		{
 			Title: "Likely cause",
-			Text:  func(d *Departure) string { return format.Label(d.Cause) },
-			Cell:  func(d *Departure) templ.Component { return departureCause(d.Cause) },
+			Text:  func(d *departure) string { return format.Label(d.Cause) },
+			Cell:  func(d *departure) templ.Component { return departureCause(d.Cause) },
 		},
-		textColumn("Inferred from", func(d *Departure) string { return format.Capitalize(d.Basis) }, ui.Prose),
-		agoColumn("Left", s.Now, func(d *Departure) time.Time { return d.At }),
+		textColumn("Inferred from", func(d *departure) string { return format.Capitalize(d.Basis) }, ui.Prose),
+		agoColumn("Left", s.Now, func(d *departure) time.Time { return d.At }),
 	}
 	if withGroup {
-		columns = slices.Insert(columns, 0, nameColumn("Group", func(d *Departure) string { return d.Group }, s.GroupLink))
+		columns = slices.Insert(columns, 0, nameColumn("Group", func(d *departure) string { return d.Group }, s.GroupLink))
 	}
-	return table.Spec[Departure]{
+	return table.Spec[departure]{
 		ID:         "departures",
 		Noun:       "departure",
 		Columns:    columns,
-		SearchText: func(d *Departure) []string { return []string{d.Host} },
-		Order:      func(a, b *Departure) int { return b.At.Compare(a.At) },
-		Foldable:   func(d *Departure) bool { return d.Cause == insight.CleanClose },
+		SearchText: func(d *departure) []string { return []string{d.Host} },
+		Order:      func(a, b *departure) int { return b.At.Compare(a.At) },
+		Foldable:   func(d *departure) bool { return d.Cause == insight.CleanClose },
 		FoldedAs:   "by a clean close",
-	}
+	}.Apply(s.URL, all)
 }
 
 func departureCause(cause insight.DepartureCause) templ.Component {

@@ -21,7 +21,6 @@ type Placement struct {
 	// Fault and LostZone filter the table. Either may be empty.
 	Fault    placement.Fault
 	LostZone string
-	Table    *table.Table
 }
 
 const atRiskID = "partitions"
@@ -97,32 +96,21 @@ func (p *Placement) mostLed() (most int) {
 	return most
 }
 
-// AtRiskTable lists partitions, with their replicas and what each zone's loss
+// atRiskTable lists partitions, with their replicas and what each zone's loss
 // would do to them.
-func AtRiskTable(s *ui.Scope, r *placement.Report) table.Spec[placement.Partition] {
+func atRiskTable(s *ui.Scope, r *Placement) *table.Table {
 	type row = placement.Partition
 	now := badgeColumn("Now", worstFault)
 	now.Number = nil // the rows come worst first
-	inSync := func(p *row) (count, minimum string) {
-		return fmt.Sprintf("%d of %d", len(p.InSync), len(p.Replicas)), "minimum " + format.Of(format.Observed(p.MinInSync, "", ""), format.Int).Text
+	inSync := numberColumn("In sync", func(p *row) string { return fmt.Sprintf("%d of %d", len(p.InSync), len(p.Replicas)) },
+		func(p *row) (float64, bool) { return float64(len(p.InSync)), true })
+	minimum := func(p *row) string {
+		return "minimum " + format.Of(format.Observed(p.MinInSync, "", ""), format.Int).Text
 	}
 	columns := []table.Column[row]{
-		{
-			Title: "Partition",
-			Text:  (*row).Label,
-			Cell:  func(p *row) templ.Component { return ui.WithNote(ui.Name(p.Label(), s.TopicLink(p.Topic)), p.Team) },
-		},
+		withNote(linkColumn("Partition", (*row).Label, func(p *row) string { return s.TopicLink(p.Topic) }), func(p *row) string { return p.Team }),
 		now,
-		{
-			Title:  "In sync",
-			Right:  true,
-			Number: func(p *row) (float64, bool) { return float64(len(p.InSync)), true },
-			Value:  func(p *row) string { return joinWords(inSync(p)) },
-			Cell: func(p *row) templ.Component {
-				count, minimum := inSync(p)
-				return ui.WithNote(ui.Text(count), minimum)
-			},
-		},
+		withExportedNote(inSync, minimum),
 	}
 	for _, zone := range zones(s.Cluster) {
 		lost := r.Zone(zone)
@@ -145,7 +133,7 @@ func AtRiskTable(s *ui.Scope, r *placement.Report) table.Spec[placement.Partitio
 			},
 		})
 	}
-	return table.Spec[row]{Noun: "partition", Columns: columns, SearchText: func(p *row) []string { return []string{p.Team} }}
+	return table.Spec[row]{Noun: "partition", Columns: columns, SearchText: func(p *row) []string { return []string{p.Team} }}.Apply(s.URL, r.Select(r.Fault, r.LostZone))
 }
 
 func worstFault(p *placement.Partition) (format.Status, string) {

@@ -89,7 +89,7 @@ func PlacementPage(s *ui.Scope, p *Placement) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Table("Partitions to look at", "To survive a zone, keep a replica in each of three, and min.insync.replicas below the number of replicas.", p.Table).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Partitions to look at", "To survive a zone, keep a replica in each of three, and min.insync.replicas below the number of replicas.", atRiskTable(s, p)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

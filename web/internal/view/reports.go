@@ -13,19 +13,12 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// ReportArchive is the page that lists the issued reports.
-type ReportArchive struct {
-	ThisWeek report.Period
-	Warning  string // of an assumed price
-	Table    *table.Table
-}
-
-// reportPath returns the route of a report: report.SoFar, Latest or Between.
+// reportPath returns the route of a report. which is report.SoFar, Latest or Between.
 func reportPath(s *ui.Scope, which string) string {
 	return link.Cluster(s.Cluster.Name) + ui.Reports.Path + "/" + which
 }
 
-// LatestReport sums up the newest entry.
+// LatestReport says what the newest issued week cost.
 func LatestReport(e *report.Entry) string {
 	if e.Cost == nil {
 		return "The cost of the latest week is unknown"
@@ -33,8 +26,8 @@ func LatestReport(e *report.Entry) string {
 	return "The latest week cost " + e.Total() + " in all"
 }
 
-// ReportTable lists every revision of every week.
-func ReportTable(s *ui.Scope) table.Spec[report.Entry] {
+// reportTable lists every revision of every week.
+func reportTable(s *ui.Scope, entries []report.Entry) *table.Table {
 	type entry = report.Entry
 	path := func(e *entry) string { return s.Link(report.Path(s.Cluster.Name, e.Period.FirstDay, e.Revision)) }
 	return table.Spec[entry]{
@@ -68,7 +61,7 @@ func ReportTable(s *ui.Scope) table.Spec[report.Entry] {
 			{Title: "Download", Value: func(*entry) string { return "CSV JSON HTML" }, Cell: func(e *entry) templ.Component { return downloads(path(e)) }},
 		},
 		SearchText: func(e *entry) []string { return []string{e.Period.String(), string(e.Reason)} },
-	}
+	}.Apply(s.URL, entries)
 }
 
 func revisionNote(e *report.Entry) string {
@@ -81,20 +74,18 @@ func revisionNote(e *report.Entry) string {
 	return ""
 }
 
-func deliveryBadge(d *report.Delivery) templ.Component {
+func deliveryBadge(d *report.Delivery) (format.Status, string) {
+	label := format.Capitalize(d.Channel) + " " + string(d.State)
 	if d.State == report.Sent {
-		return ui.Badge(format.Good, deliveryLabel(d))
+		return format.Good, label
 	}
-	return ui.Badge(format.Warning, deliveryLabel(d))
-}
-
-func deliveryLabel(d *report.Delivery) string {
-	return format.Capitalize(d.Channel) + " " + string(d.State)
+	return format.Warning, label
 }
 
 func deliveryText(e *report.Entry) (text string) {
 	for _, d := range e.Deliveries {
-		text = joinWords(text, deliveryLabel(&d), d.Failure.String())
+		_, label := deliveryBadge(&d)
+		text = joinWords(text, label, d.Failure.String())
 	}
 	return cmp.Or(text, format.Capitalize(e.Delivery()))
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/a-h/templ"
-
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/web/internal/format"
@@ -13,24 +11,24 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// SearchItem is something that a search can find.
-type SearchItem struct {
+// searchItem is something that a search can find.
+type searchItem struct {
 	kind, name, team string
 	group            string   // of a consumer
 	places           []string // its hosts, pod and rack
 	link             func() string
 }
 
-// SearchItems lists everything that has a name, in the order of the results.
-func SearchItems(s *ui.Scope) []SearchItem {
+// searchItems lists everything that has a name, in the order of the results.
+func searchItems(s *ui.Scope) []searchItem {
 	c := s.Whole
-	var all, consumers []SearchItem
+	var all, consumers []searchItem
 	for _, name := range c.TeamNames() {
-		all = append(all, SearchItem{kind: "Team", name: name, link: func() string { return s.TeamLink(name) }})
+		all = append(all, searchItem{kind: "Team", name: name, link: func() string { return s.TeamLink(name) }})
 	}
 	for i := range c.Groups {
 		g := &c.Groups[i]
-		group := SearchItem{kind: "Group", name: g.Name, team: c.TeamOfGroup(g.Name), link: func() string { return s.GroupLink(g.Name) }}
+		group := searchItem{kind: "Group", name: g.Name, team: c.TeamOfGroup(g.Name), link: func() string { return s.GroupLink(g.Name) }}
 		all = append(all, group)
 		kind, members := "Consumer", g.Members
 		if len(members) == 0 {
@@ -38,12 +36,12 @@ func SearchItems(s *ui.Scope) []SearchItem {
 		}
 		for j := range members {
 			m := &members[j]
-			consumers = append(consumers, SearchItem{kind, m.Name, group.team, g.Name, []string{m.ClientID, m.Host, m.Labels.PodName()}, group.link})
+			consumers = append(consumers, searchItem{kind, m.Name, group.team, g.Name, []string{m.ClientID, m.Host, m.Labels.PodName()}, group.link})
 		}
 	}
 	for i := range c.Topics {
 		name := c.Topics[i].Name
-		all = append(all, SearchItem{kind: "Topic", name: name, team: c.TeamOfTopic(name), link: func() string { return s.TopicLink(name) }})
+		all = append(all, searchItem{kind: "Topic", name: name, team: c.TeamOfTopic(name), link: func() string { return s.TopicLink(name) }})
 	}
 	all = append(all, consumers...)
 	for i := range c.Producers {
@@ -54,39 +52,39 @@ func SearchItems(s *ui.Scope) []SearchItem {
 		all = append(all, clientItem(s, "Unmatched client", &c.Unmatched[i], func() string { return s.SectionLink(ui.Sources) }))
 	}
 	for _, b := range c.Brokers {
-		all = append(all, SearchItem{kind: "Broker", name: format.Broker(b.ID), places: []string{b.Address, b.Rack}, link: func() string { return s.SectionLink(ui.Brokers) }})
+		all = append(all, searchItem{kind: "Broker", name: format.Broker(b.ID), places: []string{b.Address, b.Rack}, link: func() string { return s.SectionLink(ui.Brokers) }})
 	}
 	return all
 }
 
-func clientItem(s *ui.Scope, kind string, c *cluster.Client, link func() string) SearchItem {
+func clientItem(s *ui.Scope, kind string, c *cluster.Client, link func() string) searchItem {
 	places := append([]string{c.Source, c.Labels.PodName()}, c.Hosts...)
-	return SearchItem{kind: kind, name: cmp.Or(c.ID, c.Source), team: s.Whole.TeamOfClient(c), places: places, link: link}
+	return searchItem{kind: kind, name: cmp.Or(c.ID, c.Source), team: s.Whole.TeamOfClient(c), places: places, link: link}
 }
 
 // SearchTable lists what was found. A name that is typed in full comes first.
-func SearchTable(s *ui.Scope) table.Spec[SearchItem] {
+func SearchTable(s *ui.Scope) *table.Table {
 	typed := strings.TrimSpace(s.URL.Query().Get("q"))
-	rank := func(f *SearchItem) int {
+	rank := func(f *searchItem) int {
 		if strings.EqualFold(f.name, typed) {
 			return 0
 		}
 		return 1
 	}
-	return table.Spec[SearchItem]{
+	return table.Spec[searchItem]{
 		Noun: "result",
-		Columns: withTeam(s, func(f *SearchItem) string { return f.team }, []table.Column[SearchItem]{
-			{Title: "Name", Text: func(f *SearchItem) string { return f.name }, Cell: func(f *SearchItem) templ.Component { return ui.Name(f.name, f.link()) }},
-			unsortedColumn("Kind", func(f *SearchItem) string { return f.kind }, ui.Text),
-			unsortedColumn("Where", (*SearchItem).where, ui.Prose),
+		Columns: withTeam(s, func(f *searchItem) string { return f.team }, []table.Column[searchItem]{
+			linkColumn("Name", func(f *searchItem) string { return f.name }, func(f *searchItem) string { return f.link() }),
+			unsortedColumn("Kind", func(f *searchItem) string { return f.kind }, ui.Text),
+			unsortedColumn("Where", (*searchItem).where, ui.Prose),
 		}),
-		SearchText: func(f *SearchItem) []string { return f.places },
-		Order:      func(a, b *SearchItem) int { return rank(a) - rank(b) },
-	}
+		SearchText: func(f *searchItem) []string { return f.places },
+		Order:      func(a, b *searchItem) int { return rank(a) - rank(b) },
+	}.Apply(s.URL, searchItems(s))
 }
 
 // where lists the item's group and places, except those that its name includes.
-func (f *SearchItem) where() string {
+func (f *searchItem) where() string {
 	var parts []string
 	if f.group != "" {
 		parts = append(parts, "in "+f.group)

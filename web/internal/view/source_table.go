@@ -28,19 +28,15 @@ func sourceBadge(state cluster.SourceState) (format.Status, string) {
 	return cmp.Or(sourceStatuses[state], format.Unknown), format.Label(state)
 }
 
-// FeedTable lists the ways in which client metrics arrive, failing ones first
+// feedTable lists the ways in which client metrics arrive, failing ones first
 // and then those that carry the most.
-func FeedTable(s *ui.Scope) table.Spec[cluster.Feed] {
+func feedTable(s *ui.Scope) *table.Table {
 	type feed = cluster.Feed
 	return table.Spec[feed]{
 		ID:   "feeds",
 		Noun: "feed",
 		Columns: []table.Column[feed]{
-			{
-				Title: "Feed",
-				Text:  func(f *feed) string { return f.Name },
-				Cell:  func(f *feed) templ.Component { return ui.WithNote(ui.Name(f.Name, ""), string(f.Kind)) },
-			},
+			withNote(nameColumn("Feed", func(f *feed) string { return f.Name }, noLink), func(f *feed) string { return string(f.Kind) }),
 			badgeColumn("State", func(f *feed) (format.Status, string) { return sourceBadge(f.State) }),
 			textColumn("Detail", func(f *feed) string { return f.Detail }, ui.Prose),
 			countColumn("Clients", func(f *feed) int { return f.Clients }),
@@ -52,11 +48,11 @@ func FeedTable(s *ui.Scope) table.Spec[cluster.Feed] {
 		},
 		Foldable: func(f *feed) bool { return f.State == cluster.SourceOK },
 		FoldedAs: "in working order",
-	}
+	}.Apply(s.URL, s.Cluster.Feeds)
 }
 
-// GapTable lists the groups that have members without metrics.
-func GapTable(s *ui.Scope) table.Spec[setup.Gap] {
+// gapTable lists the groups that have members without metrics.
+func gapTable(s *ui.Scope, gaps []setup.Gap) *table.Table {
 	type gap = setup.Gap
 	measured := countColumn("Measured", func(g *gap) int { return g.Measured })
 	measured.Cell = func(g *gap) templ.Component {
@@ -72,11 +68,11 @@ func GapTable(s *ui.Scope) table.Spec[setup.Gap] {
 		}),
 		Foldable: func(*gap) bool { return true },
 		FoldedAs: "not fully measured",
-	}
+	}.Apply(s.URL, gaps)
 }
 
-// GatewayTable lists the addresses that many members share.
-func GatewayTable() table.Spec[setup.Gateway] {
+// gatewayTable lists the addresses that many members share.
+func gatewayTable(s *ui.Scope) *table.Table {
 	type gateway = setup.Gateway
 	groups := func(g *gateway) string {
 		text := strings.Join(firstFew(g.Groups), ", ")
@@ -95,5 +91,5 @@ func GatewayTable() table.Spec[setup.Gateway] {
 		},
 		SearchText: func(g *gateway) []string { return g.Groups },
 		Order:      func(a, b *gateway) int { return cmp.Compare(b.Members, a.Members) },
-	}
+	}.Apply(s.URL, setup.Gateways(s.Cluster))
 }

@@ -14,16 +14,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/setup"
 	"github.com/rackpulse/rackpulse/web/internal/format"
-	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
-
-// Sources is the data of the data-sources page.
-type Sources struct {
-	Site                             setup.Site
-	Coverage                         setup.Coverage
-	Gaps, Feeds, Unmatched, Gateways *table.Table
-}
 
 var sourceUses = map[cluster.Source]string{
 	cluster.SourceGroups:        "Members, assignments and coordinators",
@@ -37,7 +29,7 @@ var sourceUses = map[cluster.Source]string{
 }
 
 // SourcesPage shows the state of each data source, and how to enable the missing ones.
-func SourcesPage(s *ui.Scope, v *Sources) templ.Component {
+func SourcesPage(s *ui.Scope, site setup.Site, coverage setup.Coverage) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -59,7 +51,7 @@ func SourcesPage(s *ui.Scope, v *Sources) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for i := range s.Cluster.Sources {
-			templ_7745c5c3_Err = sourceRow(v.Site, &s.Cluster.Sources[i]).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = sourceRow(site, &s.Cluster.Sources[i]).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -68,8 +60,8 @@ func SourcesPage(s *ui.Scope, v *Sources) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if len(v.Coverage.Gaps) > 0 {
-			templ_7745c5c3_Err = ui.Table("Groups that are not fully measured", "Without a member's own metrics, its poll gap and heartbeat age are inferred or unknown.", v.Gaps).Render(ctx, templ_7745c5c3_Buffer)
+		if len(coverage.Gaps) > 0 {
+			templ_7745c5c3_Err = ui.Table("Groups that are not fully measured", "Without a member's own metrics, its poll gap and heartbeat age are inferred or unknown.", gapTable(s, coverage.Gaps)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -89,7 +81,7 @@ func SourcesPage(s *ui.Scope, v *Sources) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				for _, way := range v.Site.Ways(v.Coverage) {
+				for _, way := range site.Ways(coverage) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<details class=\"disclosure\"><summary>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -97,7 +89,7 @@ func SourcesPage(s *ui.Scope, v *Sources) templ.Component {
 					var templ_7745c5c3_Var3 string
 					templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(way.Title)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/sources.templ`, Line: 43, Col: 26}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/sources.templ`, Line: 35, Col: 26}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 					if templ_7745c5c3_Err != nil {
@@ -128,19 +120,19 @@ func SourcesPage(s *ui.Scope, v *Sources) templ.Component {
 			}
 		}
 		if len(s.Cluster.Unmatched) > 0 {
-			templ_7745c5c3_Err = ui.Table("Unmatched clients", setup.ForUnmatched, v.Unmatched).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Unmatched clients", setup.ForUnmatched, unmatchedTable(s)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		if v.Gateways.Visible() {
-			templ_7745c5c3_Err = ui.Table("Addresses shared through NAT", setup.ForGateway, v.Gateways).Render(ctx, templ_7745c5c3_Buffer)
+		if t := gatewayTable(s); t.Visible() {
+			templ_7745c5c3_Err = ui.Table("Addresses shared through NAT", setup.ForGateway, t).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if len(s.Cluster.Feeds) > 0 {
-			templ_7745c5c3_Err = ui.Table("Feeds of client metrics", "Each scrape target, target file and push route, whoever's clients it carries.", v.Feeds).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Feeds of client metrics", "Each scrape target, target file and push route, whoever's clients it carries.", feedTable(s)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -233,7 +225,7 @@ func sourceRow(site setup.Site, source *cluster.SourceStatus) templ.Component {
 		var templ_7745c5c3_Var7 string
 		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(format.Label(source.Source))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/sources.templ`, Line: 74, Col: 32}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/sources.templ`, Line: 66, Col: 32}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 		if templ_7745c5c3_Err != nil {
@@ -246,7 +238,7 @@ func sourceRow(site setup.Site, source *cluster.SourceStatus) templ.Component {
 		var templ_7745c5c3_Var8 string
 		templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(sourceUses[source.Source])
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/sources.templ`, Line: 75, Col: 50}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/sources.templ`, Line: 67, Col: 50}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 		if templ_7745c5c3_Err != nil {
@@ -267,7 +259,7 @@ func sourceRow(site setup.Site, source *cluster.SourceStatus) templ.Component {
 		var templ_7745c5c3_Var9 string
 		templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(human.Text(source.Detail))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/sources.templ`, Line: 80, Col: 37}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/sources.templ`, Line: 72, Col: 37}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 		if templ_7745c5c3_Err != nil {
@@ -285,7 +277,7 @@ func sourceRow(site setup.Site, source *cluster.SourceStatus) templ.Component {
 			var templ_7745c5c3_Var10 string
 			templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(human.Text(source.Remedy))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/sources.templ`, Line: 83, Col: 66}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/sources.templ`, Line: 75, Col: 66}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 			if templ_7745c5c3_Err != nil {
@@ -337,7 +329,7 @@ func stepList(steps []setup.Step) templ.Component {
 			var templ_7745c5c3_Var12 string
 			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(step.Text)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/sources.templ`, Line: 94, Col: 18}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/sources.templ`, Line: 86, Col: 18}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 			if templ_7745c5c3_Err != nil {

@@ -14,7 +14,7 @@ import (
 )
 
 // TeamTable lists the teams that summary.AllTeams has put in order.
-func TeamTable(s *ui.Scope) table.Spec[summary.Team] {
+func TeamTable(s *ui.Scope, teams []summary.Team) *table.Table {
 	type team = summary.Team
 	return table.Spec[team]{
 		Noun: "team",
@@ -26,7 +26,7 @@ func TeamTable(s *ui.Scope) table.Spec[summary.Team] {
 			figureColumn("Lag", func(t *team) cluster.Figure[int64] { return t.Lag }, human.Int),
 			countColumn("Topics", func(t *team) int { return t.Topics }),
 		},
-	}
+	}.Apply(s.URL, teams)
 }
 
 func teamBadge(t *summary.Team) (format.Status, string) {

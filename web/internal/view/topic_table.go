@@ -13,7 +13,7 @@ import (
 )
 
 // TopicTable lists topics: those with a fault, then the busiest.
-func TopicTable(s *ui.Scope) table.Spec[insight.Topic] {
+func TopicTable(s *ui.Scope) *table.Table {
 	type topic = insight.Topic
 	return table.Spec[topic]{
 		Noun: "topic",
@@ -40,7 +40,7 @@ func TopicTable(s *ui.Scope) table.Spec[insight.Topic] {
 		},
 		Foldable: func(t *topic) bool { return format.TopicStatus(t) == format.Good },
 		FoldedAs: "in sync",
-	}
+	}.Apply(s.URL, s.Cluster.Topics)
 }
 
 func replication(t *insight.Topic) string {

@@ -11,6 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
 // zones lists the brokers' racks, with an empty one last if a broker has none.
@@ -91,8 +92,8 @@ func replicaText(replicas []replica) (text string) {
 	return text
 }
 
-// PlacementTable lists a topic's partitions, with a column of replicas for each zone.
-func PlacementTable(c *insight.Cluster) table.Spec[cluster.Partition] {
+// placementTable lists a topic's partitions, with a column of replicas for each zone.
+func placementTable(s *ui.Scope, t *insight.Topic) *table.Table {
 	type partition = cluster.Partition
 	faults := func(p *partition) int {
 		if !p.Leader.Known {
@@ -106,11 +107,11 @@ func PlacementTable(c *insight.Cluster) table.Spec[cluster.Partition] {
 		Number: func(p *partition) (float64, bool) { return float64(p.ID), true },
 		Cell:   placedPartition,
 	}}
-	for _, zone := range zones(c) {
+	for _, zone := range zones(s.Cluster) {
 		columns = append(columns, table.Column[partition]{
 			Title: zoneLabel(zone),
-			Value: func(p *partition) string { return replicaText(replicasIn(c, zone, p)) },
-			Cell:  func(p *partition) templ.Component { return replicaChips(replicasIn(c, zone, p)) },
+			Value: func(p *partition) string { return replicaText(replicasIn(s.Cluster, zone, p)) },
+			Cell:  func(p *partition) templ.Component { return replicaChips(replicasIn(s.Cluster, zone, p)) },
 		})
 	}
 	return table.Spec[partition]{
@@ -123,7 +124,7 @@ func PlacementTable(c *insight.Cluster) table.Spec[cluster.Partition] {
 		Order:    func(a, b *partition) int { return cmp.Compare(faults(b), faults(a)) },
 		Foldable: func(p *partition) bool { return faults(p) == 0 },
 		FoldedAs: "in sync",
-	}
+	}.Apply(s.URL, t.Partitions)
 }
 
 func logSize(p *cluster.Partition) cluster.Figure[int64] {
