@@ -3,6 +3,7 @@ package web
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -130,4 +131,19 @@ func (s *server) refuse(w http.ResponseWriter, r *http.Request, status int, what
 	default:
 		http.Error(w, what+". "+why, status)
 	}
+}
+
+func (*server) healthz(w http.ResponseWriter, _ *http.Request) { writeText(w, "ok\n") }
+
+func (s *server) readyz(w http.ResponseWriter, _ *http.Request) {
+	if !s.Present.Ready() {
+		http.Error(w, "not ready", http.StatusServiceUnavailable)
+		return
+	}
+	writeText(w, "ok\n")
+}
+
+func writeText(w http.ResponseWriter, text string) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(w, text) // fails only if the client has disconnected
 }

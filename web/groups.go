@@ -87,3 +87,35 @@ func verdictChoices(r *request, rows []*insight.Group, chosen insight.Verdict) [
 	}
 	return choices
 }
+
+func heartbeats(r *request) (ui.Page, error) {
+	rows := summary.Heartbeats.Groups(r.Cluster)
+	answer := summary.Heartbeats.Headline(rows).Answer
+	ages, departures := view.HeartbeatTable(r.Scope, rows), view.DepartureTable(r.Scope, true, r.Cluster.Groups...)
+	return ui.Page{Answer: answer, Body: templ.Join(
+		ui.Table("Heartbeat age against the session timeout", "Each group's worst member. Without client metrics, membership gives only a bound (≤).", ages),
+		ui.Table("Departures", "Of the last hour. Kafka tells the real cause only to its own log.", departures),
+	)}, nil
+}
+
+func polls(r *request) (ui.Page, error) {
+	rows := summary.Polls.Groups(r.Cluster)
+	return ui.Page{
+		Answer: summary.Polls.Headline(rows).Answer,
+		Body:   ui.Table("Poll gap against max.poll.interval.ms", "Each group's worst member. One that reaches the limit is evicted.", view.PollTable(r.Scope, rows)),
+	}, nil
+}
+
+func coordinators(r *request) (ui.Page, error) {
+	note := "A coordinator takes its groups' heartbeats and commits."
+	if r.Team != "" {
+		note += " Its load, and the answer above, count every team's."
+	}
+	body := ui.Table("Load on each coordinator", note, view.CoordinatorTable(r.Scope))
+
+	rows := groupsWhere(r.Cluster, func(g *insight.Group) bool { return g.Severity.NeedsAttention() })
+	if len(rows) > 0 {
+		body = templ.Join(body, ui.Table("Groups in trouble", "", view.TroubledGroupTable(r.Scope, rows)))
+	}
+	return ui.Page{Answer: summary.Coordinators(r.Whole), Body: body}, nil
+}

@@ -3,10 +3,8 @@ package web
 import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/table"
-	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
 
@@ -45,21 +43,4 @@ func (s *server) chartEvents(r *request, group string, over history.Range) []ins
 	})
 	s.checkHistory(r, err)
 	return events
-}
-
-// kindFilter reads the kind parameter. It returns the filter, and a link for each of kinds.
-func (r *request) kindFilter(kinds []string) (query.Filter, []ui.Choice, error) {
-	chosen, err := oneOf(r, "kind", kinds)
-	if err != nil {
-		return query.Filter{}, nil, err
-	}
-	choice := func(label, kind string) ui.Choice {
-		link := query.With(r.URL, "kind", kind, "page", "", "ended-page", "")
-		return ui.Choice{Label: label, Link: link, Chosen: kind == chosen, Uncounted: true}
-	}
-	choices := []ui.Choice{choice("All", "")}
-	for _, kind := range kinds {
-		choices = append(choices, choice(format.Label(kind), kind))
-	}
-	return query.Filter{View: r.View, Kind: chosen}, choices, nil
 }

@@ -6,6 +6,7 @@ package summary
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
@@ -62,6 +63,15 @@ func Groups(c *insight.Cluster) Answer {
 		return Answer{format.Unknown, format.Part(unknown, total, "group", "has", "have") + " no verdict yet", detail}
 	}
 	return Answer{format.Good, "No group needs attention", detail}
+}
+
+// Group gives a group's diagnosis.
+func Group(g *insight.Group, now time.Time) Answer {
+	a := Answer{Status: format.DiagnosisStatus(&g.Diagnosis), Text: format.Name(g.Name), Detail: g.Summary}
+	if g.Severity > insight.None && !g.Since.IsZero() {
+		a.Detail += " Since " + format.ShortTime(g.Since, now) + "."
+	}
+	return a
 }
 
 // Triage says how many findings are open.

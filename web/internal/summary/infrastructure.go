@@ -100,6 +100,22 @@ func Topics(c *insight.Cluster) Answer {
 	return Answer{format.Good, "Every partition has a leader, and its replicas in sync", detail}
 }
 
+// Topic says whether a topic's partitions have leaders and all their replicas in sync.
+func Topic(t *insight.Topic) Answer {
+	a := Answer{Status: format.TopicStatus(t), Text: format.Name(t.Name)}
+	switch total := len(t.Partitions); {
+	case total == 0:
+		a.Detail = "Its partitions are not known."
+	case t.Offline > 0:
+		a.Detail = format.Part(t.Offline, total, "partition", "has", "have") + " no leader, and cannot be read or written."
+	case t.UnderReplicated > 0:
+		a.Detail = format.Part(t.UnderReplicated, total, "partition", "has", "have") + " a replica out of sync."
+	default:
+		a.Detail = fmt.Sprintf("%s with every replica in sync, read by %s.", human.Count(total, "partition"), human.Count(len(t.Groups), "group"))
+	}
+	return a
+}
+
 // Sources says how many data sources are working.
 func Sources(c *insight.Cluster, members setup.Share) Answer {
 	count := map[cluster.SourceState]int{}
