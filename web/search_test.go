@@ -39,3 +39,16 @@ func TestSearchFindsMembersThatCannotBeDescribed(t *testing.T) {
 	g.Members, g.LastMembers = nil, g.Members
 	get(t, newHandler(c, p), root+"/search?q=10.0.0.1", http.StatusOK).wantText("1 result", "when last seen", "in steady")
 }
+
+func TestSearchNamesATeamOnlyForWhatHasOne(t *testing.T) {
+	h := newHandler(clusterWithTeams())
+	for typed, want := range map[string][]string{"steady": {"ops"}, "broker": nil, "ops": {"ops", "ops"}} {
+		var got []string
+		for _, team := range find(get(t, h, root+"/search?q="+typed, http.StatusOK).root, ".team") {
+			got = append(got, textOf(team))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("the results for %q have the teams %q, want %q", typed, got, want)
+		}
+	}
+}
