@@ -8,6 +8,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
 
+// costRange is the default range of the cost page, and of the cost on the overview.
 var costRange = query.LastDay
 
 func (s *server) cost(r *request) (ui.Page, error) {

@@ -21,12 +21,13 @@ import (
 )
 
 const (
+	// maxChangesBefore is how many of the events before a finding its page lists.
 	maxChangesBefore = 8
 	// chartsAfterEnd is how far the charts extend past a finding's end.
 	chartsAfterEnd = time.Minute
 )
 
-// evidenceMetrics are those that a finding's page draws.
+// evidenceMetrics are the metrics that a finding's page draws.
 var evidenceMetrics = slices.Concat(groupMetrics, []history.Metric{history.MemberHeartbeatAge, history.PartitionLag})
 
 var errNoFinding = &notFoundError{"There is no such finding", "It may be older than history is kept."}

@@ -12,9 +12,10 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
 
+// earlierFindings is how many ended findings a group's page lists.
 const earlierFindings = 5
 
-// groupMetrics are those that a group's page draws.
+// groupMetrics are the metrics that a group's page draws.
 var groupMetrics = []history.Metric{
 	history.GroupSeverity, history.GroupLag, history.GroupBehind, history.GroupProduceRate, history.GroupConsumeRate,
 	history.GroupPollGap, history.GroupHeartbeatAge, history.GroupMembers, history.MemberPollGap,

@@ -35,7 +35,7 @@ func (s *server) overview(r *request) (ui.Page, error) {
 		}
 	}
 
-	// Unless a range was chosen, the cost is the one that its own page opens with.
+	// Unless a range was chosen, use the cost page's default range, so that the two agree.
 	window, err := query.ParseWindow(r.URL.Query(), r.Now, costRange)
 	if err != nil {
 		return ui.Page{}, err

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/go-chi/chi/v5"
@@ -54,7 +53,7 @@ func oneOf[S ~string](r *request, name string, choices []S) (S, error) {
 	for i, choice := range choices {
 		names[i] = string(choice)
 	}
-	return "", &query.Error{Name: name, Value: string(chosen), Want: "one of " + strings.Join(names, ", ")}
+	return "", query.NotOneOf(name, string(chosen), names)
 }
 
 // readTeam narrows the cluster to the team that the URL names, if it names one.
@@ -146,7 +145,7 @@ func (s *server) render(w http.ResponseWriter, req *http.Request, status int, do
 	_, _ = w.Write(bytes.ToValidUTF8(body.Bytes(), []byte("\uFFFD")))
 }
 
-// redirect sends the browser to one of Rackpulse's own routes.
+// redirect sends the browser to one of Rackpulse's own routes, under the public URL's prefix.
 func redirect(w http.ResponseWriter, r *http.Request, path string, status int) {
 	http.Redirect(w, r, query.Prefix(r.Context())+path, status)
 }

@@ -70,7 +70,7 @@ func (s *server) signInByPassword(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	page.Next, page.Name = localPath(r.PostForm.Get("next")), r.PostForm.Get("name")
-	ticket, err := s.Gate.SignInByPassword(r, page.Name, r.PostForm.Get("password"))
+	session, err := s.Gate.SignInByPassword(r, page.Name, r.PostForm.Get("password"))
 	if throttled, ok := errors.AsType[*auth.ThrottledError](err); ok {
 		w.Header().Set("Retry-After", strconv.Itoa(int(throttled.Wait.Seconds())))
 		page.Status, page.Notice = format.Warning, "Too many attempts. Try again in "+human.Duration(throttled.Wait)+"."
@@ -82,12 +82,12 @@ func (s *server) signInByPassword(w http.ResponseWriter, r *http.Request) {
 		s.showSignIn(w, r, http.StatusForbidden, page)
 		return
 	}
-	s.startSession(w, r, ticket, page.Next)
+	s.startSession(w, r, session, page.Next)
 }
 
-func (s *server) startSession(w http.ResponseWriter, r *http.Request, ticket auth.SessionCookie, next string) {
+func (s *server) startSession(w http.ResponseWriter, r *http.Request, session auth.SessionCookie, next string) {
 	s.endSessions(r)
-	setCookie(w, r, sessionCookie, ticket.Key, "", ticket.Lifetime)
+	setCookie(w, r, sessionCookie, session.Key, "", session.Lifetime)
 	redirect(w, r, next, http.StatusSeeOther)
 }
 

@@ -61,12 +61,12 @@ func (s singleSignOn) finish(w http.ResponseWriter, r *http.Request) {
 		s.showFailure(w, r, status, next, notice+" Rackpulse's log says why.")
 		return
 	}
-	ticket, err := s.Gate.SignInByProvider(r, who)
+	session, err := s.Gate.SignInByProvider(r, who)
 	if err != nil {
 		s.showFailure(w, r, http.StatusForbidden, next, who.Name+" is in no group that may use Rackpulse. Ask whoever runs it for access.")
 		return
 	}
-	s.startSession(w, r, ticket, next)
+	s.startSession(w, r, session, next)
 }
 
 func (s singleSignOn) showFailure(w http.ResponseWriter, r *http.Request, status int, next, notice string) {

@@ -24,7 +24,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// Present provides the latest analysis. Its methods must be safe for concurrent use.
+// Present provides the latest analysis of each cluster. Its methods must be safe for concurrent use.
 type Present interface {
 	// Clusters returns every configured cluster, collected yet or not. The values must not
 	// be modified afterwards.
@@ -55,7 +55,7 @@ type Options struct {
 	Reports *report.Generator    // nil leaves the reports out
 	Demo    bool                 // every page says that it shows the demo
 	Version string
-	Metrics []prometheus.Collector // served at /metrics beside the clusters' own
+	Metrics []prometheus.Collector // served at /metrics with the clusters' metrics
 	Now     func() time.Time       // time.Now if nil
 	Logger  *slog.Logger           // slog.Default() if nil
 

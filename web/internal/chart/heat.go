@@ -67,8 +67,8 @@ func (h HeatMap) strips() (rows []strip, omitted int, full float64) {
 
 func (h HeatMap) class(v, full float64) string {
 	if h.Limit > 0 {
-		if t := format.ShareStatus(v / h.Limit); t != format.Plain {
-			return t.String()
+		if status := format.ShareStatus(v / h.Limit); status != format.Plain {
+			return status.String()
 		}
 	}
 	if full <= 0 || v <= 0 {

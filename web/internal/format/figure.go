@@ -59,8 +59,8 @@ func Of[T any](f cluster.Figure[T], format func(T) string) Figure {
 	return Figure{Text: bound + format(f.Value), Evidence: f.Evidence, Basis: f.Basis}
 }
 
-// Observed returns a figure measured from source or, if fact is unknown, one whose basis
-// is missing.
+// Observed turns fact into a figure. Its basis is source if fact is known, and the reason
+// in missing if not.
 func Observed[T any](fact cluster.Maybe[T], source, missing string) cluster.Figure[T] {
 	if v, ok := fact.Get(); ok {
 		return cluster.Measure(v, source)

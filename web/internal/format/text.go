@@ -90,4 +90,5 @@ func Part(n, total int, noun, one, many string) string {
 	return fmt.Sprintf("%s of %s %s", Int(n), human.Count(total, noun), Verb(n, one, many))
 }
 
+// Broker names a broker by its id.
 func Broker(id int32) string { return fmt.Sprintf("Broker %d", id) }

@@ -12,7 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/format"
 )
 
-// Cluster sums up one cluster. Its answer is the worst that any page would give.
+// Cluster sums up one cluster. Its Answer is the worst of its pages' answers.
 type Cluster struct {
 	Cluster *insight.Cluster
 	Answer

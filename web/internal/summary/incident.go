@@ -12,7 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/format"
 )
 
-// LeadUp is how long before its onset a finding keeps evidence.
+// LeadUp is how far before a finding's start its charts and its list of changes go.
 const LeadUp = 30 * time.Minute
 
 // Incident is a finding with its context, for the finding's page and its Markdown summary.
@@ -170,7 +170,7 @@ func (inc *Incident) Outlook() Answer {
 // Location is a member, host, partition, offset or broker at fault. Its value is untrusted.
 type Location struct{ Label, Value string }
 
-// Locations lists those that are known.
+// Locations lists the locations that the finding names.
 func (inc *Incident) Locations() []Location {
 	var locations []Location
 	add := func(label, value string, known bool) {

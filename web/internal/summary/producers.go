@@ -19,8 +19,8 @@ func Producers(c *insight.Cluster) Answer {
 	worst := format.Plain
 	for i := range c.Producers {
 		p := &c.Producers[i]
-		if t := ProblemsStatus(c.ProblemsOf(p)); t != format.Plain {
-			troubled, worst = troubled+1, max(worst, t)
+		if status := ProblemsStatus(c.ProblemsOf(p)); status != format.Plain {
+			troubled, worst = troubled+1, max(worst, status)
 		}
 		if !p.BufferUsed.Known && !p.BufferWaitRatio.Known {
 			silent++

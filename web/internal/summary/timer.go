@@ -48,9 +48,8 @@ func UnsteadyMembers(g *insight.Group) (n int) {
 	return n
 }
 
-// VerdictMember names the member that the group's verdict is about, if that verdict is
-// this timer's but the timer shown is another member's. That happens when the first has
-// left.
+// VerdictMember names the member that caused this timer's verdict, if the group's timer
+// now shows another member. That happens after the member has left the group.
 func (k TimerKind) VerdictMember(g *insight.Group) string {
 	if g.Verdict != k.verdict || g.Member == k.Timer(g).Member {
 		return ""
@@ -75,7 +74,7 @@ func (k TimerKind) Groups(c *insight.Cluster) []*insight.Group {
 	type ranked struct {
 		group  int
 		status format.Status // Plain for all that are not in trouble
-		used   float64       // share of the limit; -1 if only that is unknown, -2 if the reading is too
+		used   float64       // share of the limit; -1 if the limit is unknown, -2 if the reading is
 	}
 	all := make([]ranked, 0, len(c.Groups))
 	for i := range c.Groups {

@@ -27,6 +27,7 @@ func (c *Column[T]) key() string { return strings.ReplaceAll(strings.ToLower(c.T
 
 func (c *Column[T]) sortable() bool { return c.Text != nil || c.Number != nil }
 
+// Header is the heading of a column.
 type Header struct {
 	Title  string
 	Right  bool
@@ -55,7 +56,7 @@ func (s Spec[T]) parseSort(param, value string) (sorting[T], error) {
 			keys = append(keys, column.key())
 		}
 	}
-	return sorting[T]{}, &query.Error{Name: param, Value: value, Want: "one of " + strings.Join(keys, ", ")}
+	return sorting[T]{}, query.NotOneOf(param, value, keys)
 }
 
 func (by sorting[T]) compare(a, b *T) int {

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"net/url"
 	"slices"
 	"strconv"
@@ -35,18 +34,12 @@ type Listing struct {
 }
 
 func parseListing(u *url.URL, id string) Listing {
-	l := Listing{ID: id, url: u, page: 1}
+	l := Listing{ID: id, url: u}
 	values := u.Query()
+	l.page, l.Err = query.Int(values, l.param("page"), 1, 1, lastPage)
 	l.Search = strings.TrimSpace(values.Get(l.SearchParam()))
-	text := cmp.Or(values.Get(l.param("page")), "1")
-	page, err := strconv.Atoi(text)
-	switch {
-	case len(l.Search) > maxSearch:
+	if len(l.Search) > maxSearch {
 		l.Err = &query.Error{Name: l.SearchParam(), Value: l.Search, Want: "at most 500 bytes long"}
-	case err != nil || page < 1 || page > lastPage:
-		l.Err = &query.Error{Name: l.param("page"), Value: text, Want: "a page number from 1 to a million"}
-	default:
-		l.page = page
 	}
 	return l
 }
@@ -88,8 +81,7 @@ func Read[T any](u *url.URL, id string, read func(search string, page history.Pa
 // pageOf sets l's total, and returns l's page of items.
 func pageOf[T any](l *Listing, items []T) []T {
 	l.setTotal(len(items))
-	_, last := l.Shown()
-	return items[l.bounds().Offset:last]
+	return query.OnPage(l.bounds(), items)
 }
 
 func (l *Listing) bounds() history.Page {

@@ -540,7 +540,7 @@ func Property(label string) templ.Component {
 	})
 }
 
-// LinkButton is a button that leads to another page.
+// LinkButton is a link that looks like a button.
 func LinkButton(label, href string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -597,7 +597,7 @@ type Choice struct {
 	Label, Link string
 	Count       int
 	Chosen      bool
-	Uncounted   bool // a count would need another query
+	Uncounted   bool // hides Count, where counting would need another query
 }
 
 // Choices is a row of filters.

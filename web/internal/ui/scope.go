@@ -16,7 +16,7 @@ import (
 type Scope struct {
 	// View holds the whole cluster, and the team that the URL names, if any.
 	query.View
-	// Cluster is that team's part of it. It is nil on a page that belongs to none.
+	// Cluster is that team's part of the cluster. It is nil on a page that is not about one cluster.
 	Cluster *insight.Cluster
 	// Prefix is the public URL's path. URL and every link that a Scope returns begin with it.
 	Prefix string
@@ -65,7 +65,7 @@ func (s *Scope) TopicLink(name string) string {
 	return s.ScopedLink(link.Topic(s.Cluster.Name, name))
 }
 
-// FilterLink links to the groups with one parameter set.
+// FilterLink links to the list of groups, filtered by one parameter.
 func (s *Scope) FilterLink(name, value string) string {
 	return s.ScopedLink(link.Cluster(s.Cluster.Name) + Groups.Path + "?" + url.Values{name: {value}}.Encode())
 }

@@ -3,8 +3,8 @@ package ui
 // Section is an entry of the navigation.
 type Section struct {
 	Title string
-	Path  string // below the cluster's
-	icon  string // path data, in a square of 16
+	Path  string // relative to the cluster's path
+	icon  string // SVG path data, 16 by 16
 }
 
 var (

@@ -31,8 +31,8 @@ type SignIn struct {
 	Next         string // the path to open after signing in, without the prefix
 	Passwords    bool
 	Name         string // as last typed
-	Provider     string // may be empty even where there is one
-	ProviderLink string // empty if there is none
+	Provider     string // the identity provider's label, which may be empty
+	ProviderLink string // empty if there is no identity provider
 	Status       format.Status
 	Notice       string // may be empty
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-type measure = cluster.Figure[float64]
+type floatFigure = cluster.Figure[float64]
 
 // batchingTable lists topics that are already ranked.
 func batchingTable(s *ui.Scope, prices savings.Prices, ranked []savings.Topic) *table.Table {
@@ -49,7 +49,7 @@ func producerIDTable(s *ui.Scope, b *TopicBatching) *table.Table {
 					return nameWithProblems(summary.ProducerID(p.ID), producerIDLink(s, b.Topic.Name, p.ID), p.Problems)
 				},
 			},
-			figureColumn("Of records", func(p *producer) measure { return cluster.Measure(p.RecordShare, "sampled batch headers") }, human.Percent),
+			figureColumn("Of records", func(p *producer) floatFigure { return cluster.Measure(p.RecordShare, "sampled batch headers") }, human.Percent),
 			countColumn("Partitions", func(p *producer) int { return p.Partitions }),
 		}, batchColumns(s, func(p *producer) *insight.Batching { return &p.Batching })...),
 		Foldable: func(p *producer) bool { return len(p.Problems) == 0 },
@@ -74,8 +74,8 @@ func wasteColumns[T any](prices savings.Prices, of func(*T) (topic string, b *in
 			Number: func(row *T) (float64, bool) { return worth(row).Value.Expected, worth(row).Known },
 			Cell:   func(row *T) templ.Component { return ui.Figure(summary.MonthlySaving(worth(row), prices.Currency)) },
 		},
-		figureColumn("In bytes", func(row *T) measure { return waste(row).BytesPerSecond }, format.ByteRate),
-		figureColumn("In requests", func(row *T) measure { return waste(row).RequestsPerSecond }, format.Rate),
+		figureColumn("In bytes", func(row *T) floatFigure { return waste(row).BytesPerSecond }, format.ByteRate),
+		figureColumn("In requests", func(row *T) floatFigure { return waste(row).RequestsPerSecond }, format.Rate),
 	}
 	for i, column := range columns {
 		columns[i].Cell = func(row *T) templ.Component {
@@ -90,9 +90,9 @@ func wasteColumns[T any](prices savings.Prices, of func(*T) (topic string, b *in
 
 func batchColumns[T any](s *ui.Scope, of func(*T) *insight.Batching) []table.Column[T] {
 	return []table.Column[T]{
-		figureColumn("Records a batch", func(row *T) measure { return of(row).RecordsPerBatch }, human.Number),
-		figureColumn("Batch size", func(row *T) measure { return of(row).BytesPerBatch }, human.Bytes),
-		figureColumn("Batches", func(row *T) measure { return of(row).BatchesPerSecond }, format.Rate),
+		figureColumn("Records a batch", func(row *T) floatFigure { return of(row).RecordsPerBatch }, human.Number),
+		figureColumn("Batch size", func(row *T) floatFigure { return of(row).BytesPerBatch }, human.Bytes),
+		figureColumn("Batches", func(row *T) floatFigure { return of(row).BatchesPerSecond }, format.Rate),
 		wordColumn("Codec", func(row *T) cluster.Figure[string] { return of(row).Codec }),
 		countColumn("Sample", func(row *T) int { return of(row).Sampled }),
 		agoColumn("Sampled", s.Now, func(row *T) time.Time { return of(row).SampledAt }),

@@ -126,7 +126,7 @@ func memberCell(m *insight.Member) templ.Component {
 	})
 }
 
-// someGroups names the first few, and counts the rest.
+// someGroups names the first few groups, and counts the rest.
 func someGroups(s *ui.Scope, names []string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

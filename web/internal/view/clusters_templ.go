@@ -16,7 +16,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// ClustersPage lists the clusters, then what is open in any of them.
+// ClustersPage lists the clusters, then their open findings.
 func ClustersPage(s *ui.Scope, clusters []summary.Cluster) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

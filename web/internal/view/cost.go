@@ -112,13 +112,13 @@ func (c *Cost) evidenceShares() (shares []ui.Segment) {
 }
 
 func (c *Cost) avoidableShares() []ui.Segment {
-	slice := func(label, class string, l *pricing.Line) ui.Segment {
+	segment := func(label, class string, l *pricing.Line) ui.Segment {
 		return ui.Segment{Label: label, Text: c.cents(l.MonthlyCents), Class: class, Share: float64(l.Billed) / float64(c.Total.Billed)}
 	}
 	return []ui.Segment{
-		slice("Avoidable", "shade-3", &c.Avoidable),
-		slice("Unavoidable", "shade-1", &c.Unavoidable),
-		slice("Undetermined", "by-unknown", &c.Undetermined),
+		segment("Avoidable", "shade-3", &c.Avoidable),
+		segment("Unavoidable", "shade-1", &c.Unavoidable),
+		segment("Undetermined", "by-unknown", &c.Undetermined),
 	}
 }
 

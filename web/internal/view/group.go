@@ -47,7 +47,7 @@ func (g *Group) lagNotes() []string {
 	return notes
 }
 
-// pastMembersNote says so if the table does not hold all of them.
+// pastMembersNote describes the table of past members, and says if some are left out.
 func (g *Group) pastMembersNote() string {
 	if g.PastTotal > MaxPastMembers {
 		return fmt.Sprintf("The latest %s of the %s in this range. Choose a shorter range to see the others.", format.Int(MaxPastMembers), format.Int(g.PastTotal))

@@ -28,7 +28,7 @@ func GroupSpec(s *ui.Scope, id string) table.Spec[insight.Group] {
 			timerColumn("Worst poll gap", summary.Polls.Timer),
 			timerColumn("Worst heartbeat", summary.Heartbeats.Timer),
 		}),
-		SearchText: groupWords,
+		SearchText: groupSearchText,
 		Order: func(a, b *insight.Group) int {
 			return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(sortValue(b.Records), sortValue(a.Records)))
 		},
@@ -57,7 +57,7 @@ func timerSpec(s *ui.Scope, k summary.TimerKind, current string, more ...groupCo
 			groupName(s), withExportedNote(groupVerdict, k.VerdictMember), worst,
 			durationColumn(current, func(g *insight.Group) cluster.Figure[time.Duration] { return k.Timer(g).Current }),
 		}, more...)),
-		SearchText: groupWords,
+		SearchText: groupSearchText,
 		Foldable:   func(g *insight.Group) bool { return k.Status(g) < format.Warning },
 		FoldedAs:   "with no sign of trouble",
 	}
@@ -90,9 +90,9 @@ func urgency(g *insight.Group) int {
 	return int(format.DiagnosisStatus(&g.Diagnosis))
 }
 
-// groupWords lets a search find a group by its verdict, or by a member's name, host
+// groupSearchText lets a search find a group by its verdict, or by a member's name, host
 // or pod.
-func groupWords(g *insight.Group) []string {
+func groupSearchText(g *insight.Group) []string {
 	words := []string{string(g.Verdict), format.Label(g.Verdict)}
 	for i := range g.Members {
 		words = append(words, g.Members[i].Name, g.Members[i].Host, g.Members[i].Labels.PodName())

@@ -19,7 +19,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// GroupActions leads from a group to its open finding.
+// GroupActions shows a group's verdict, with links to the manual and to its open finding.
 func GroupActions(s *ui.Scope, g *insight.Group) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -26,8 +26,8 @@ type Placement struct {
 const atRiskID = "partitions"
 
 type statusLabel struct {
-	status      format.Status
-	label, step string
+	status     format.Status
+	label, fix string
 }
 
 var faultLabels = map[placement.Fault]statusLabel{

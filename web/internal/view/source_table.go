@@ -28,8 +28,8 @@ func sourceBadge(state cluster.SourceState) (format.Status, string) {
 	return cmp.Or(sourceStatuses[state], format.Unknown), format.Label(state)
 }
 
-// feedTable lists the ways in which client metrics arrive, failing ones first
-// and then those that carry the most.
+// feedTable lists the feeds of client metrics: failing ones first, then those with the
+// most clients.
 func feedTable(s *ui.Scope) *table.Table {
 	type feed = cluster.Feed
 	return table.Spec[feed]{

@@ -30,18 +30,18 @@ func TeamTable(s *ui.Scope, teams []summary.Team) *table.Table {
 }
 
 func teamBadge(t *summary.Team) (format.Status, string) {
-	state, words := t.Status(), "Nothing wrong"
+	status, label := t.Status(), "Nothing wrong"
 	switch {
 	case t.Troubled > 0:
-		words = human.Count(t.Troubled, "group") + format.Verb(t.Troubled, " needs", " need") + " attention"
-	case state >= format.Warning:
-		words = "A finding is open"
+		label = human.Count(t.Troubled, "group") + format.Verb(t.Troubled, " needs", " need") + " attention"
+	case status >= format.Warning:
+		label = "A finding is open"
 	case t.Unknown > 0:
-		words = human.Count(t.Unknown, "group") + " with no verdict"
+		label = human.Count(t.Unknown, "group") + " with no verdict"
 	case t.Groups == 0:
-		words = "No groups"
+		label = "No groups"
 	}
-	return state, words
+	return status, label
 }
 
 // showsTeams reports whether rows may differ in their team.

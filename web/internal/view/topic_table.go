@@ -43,6 +43,7 @@ func TopicTable(s *ui.Scope) *table.Table {
 	}.Apply(s.URL, s.Cluster.Topics)
 }
 
+// replication describes the state of a topic's replicas.
 func replication(t *insight.Topic) string {
 	switch {
 	case len(t.Partitions) == 0:

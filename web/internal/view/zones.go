@@ -24,6 +24,7 @@ func zones(c *insight.Cluster) []string {
 	return slices.Compact(names)
 }
 
+// compareZones sorts by name, with the unknown zone last.
 func compareZones(a, b string) int {
 	if a == "" || b == "" {
 		return cmp.Compare(b, a)
