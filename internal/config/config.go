@@ -74,3 +74,33 @@ func Default() Config {
 func DefaultCluster(brokers ...string) Cluster {
 	return Cluster{Name: "default", Brokers: brokers, SampleBytes: 1 << 20}
 }
+
+// settings returns the reader of the whole file. Absent keys leave cfg as it is.
+func settings(cfg *Config) reader {
+	return keys{
+		"listen":     value(&cfg.Listen, parseListen),
+		"public_url": value(&cfg.PublicURL, parsePublicURL),
+		"db":         value(&cfg.DB, parseText),
+		"interval":   value(&cfg.Interval, parseInterval),
+		"retention": keys{
+			"detail":         value(&cfg.Retention.Detail, parseRetention),
+			"five_minute":    value(&cfg.Retention.FiveMinute, parseRetention),
+			"hourly_cost":    value(&cfg.Retention.HourlyCost, parseRetention),
+			"findings":       value(&cfg.Retention.Findings, parseRetention),
+			"long_term":      value(&cfg.Retention.LongTerm, parseRetention),
+			"evidence_bytes": value(&cfg.Retention.EvidenceBytes, sizeWithin("1MiB", "1TiB")),
+			"database_bytes": value(&cfg.Retention.DatabaseBytes, sizeWithin("16MiB", "16TiB")),
+		}.read,
+		"price":           price(&cfg.Price),
+		"teams":           teams(&cfg.Teams),
+		"report":          weeklyReport(&cfg.Report),
+		"alerts":          alerts(&cfg.Alerts),
+		"smtp":            into(&cfg.SMTP, smtpServer),
+		"sign_in":         signIn(&cfg.Access),
+		"tokens":          items(&cfg.Access.Tokens, bearerToken),
+		"allow_anonymous": value(&cfg.Access.AllowAnonymous, parseSwitch),
+		"allowed_hosts":   values(&cfg.Access.Hosts, each(parseHost)),
+		"trusted_proxies": values(&cfg.Access.TrustedProxies, each(parseSubnet)),
+		"clusters":        list(cluster(&cfg.Clusters)),
+	}.read
+}

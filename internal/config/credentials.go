@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -144,31 +142,4 @@ func extensions(n node) (map[string]string, error) {
 	return byName, n.entries(strings.TrimSpace, func(name, text node) error {
 		return text.read(func(text node) (err error) { byName[name.Value], err = text.text(); return err })
 	})
-}
-
-var upperCaseVariable = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
-
-// withSecret adds the keys NAME_file and NAME_env, and refuses NAME itself.
-func (k keys) withSecret(name string, dst *credentials.Secret) keys {
-	once := func(read reader) reader {
-		return func(n node) error {
-			if *dst != nil {
-				return n.errorf("give either %s_file or %s_env", name, name)
-			}
-			return read(n)
-		}
-	}
-	maps.Copy(k, keys{
-		name: func(n node) error {
-			return n.errorf("a secret does not belong in this file: use %s_file or %s_env", name, name)
-		},
-		name + "_file": once(path(dst, func(path string) (credentials.Secret, error) { return credentials.FromFile(path), nil })),
-		name + "_env": once(value(dst, func(variable string) (credentials.Secret, error) {
-			if !upperCaseVariable.MatchString(variable) {
-				return nil, errors.New("the name of a variable belongs here, in capitals, such as KAFKA_PASSWORD")
-			}
-			return credentials.FromVariable(variable), nil
-		})),
-	})
-	return k
 }

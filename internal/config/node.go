@@ -1,8 +1,10 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -207,4 +209,22 @@ func suggest(wrong string, names []string) string {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
 	return "the keys here are " + strings.Join(names, ", ")
+}
+
+// path resolves a file name against the config file's directory, and parses it.
+func path[T any](dst *T, parse parser[T]) reader {
+	return func(n node) error {
+		return value(dst, func(name string) (parsed T, err error) {
+			if _, err := parseText(name); err != nil {
+				return parsed, err
+			}
+			if strings.Contains(name, "://") {
+				return parsed, errors.New("a file's name belongs here, not a URL") // which may be a secret
+			}
+			if !filepath.IsAbs(name) {
+				name = filepath.Join(filepath.Dir(n.file.path), name)
+			}
+			return parse(name)
+		})(n)
+	}
 }

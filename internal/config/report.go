@@ -48,12 +48,6 @@ func mailRecipients(n node) (to []string, err error) {
 	return to, err
 }
 
-func refuseSecret(key, variable string) reader {
-	return func(n node) error {
-		return n.errorf("a secret does not belong in the config file: use %s, or set %s", key, variable)
-	}
-}
-
 func parseWeekday(text string) (time.Weekday, error) {
 	for weekday := range time.Weekday(7) {
 		if len(text) >= 3 && strings.HasPrefix(normalizeKey(weekday.String()), normalizeKey(text)) {

@@ -81,10 +81,3 @@ func parseSender(text string) (string, error) {
 	}
 	return mailboxes[0], nil
 }
-
-func parsePassword(text string) (Secret, error) {
-	if strings.Contains(text, "\n") {
-		return "", errors.New("it must hold the password alone, on one line")
-	}
-	return Secret(text), nil
-}

@@ -5,10 +5,14 @@ package credentials
 
 import (
 	"cmp"
+	"crypto/x509/pkix"
+	"encoding/asn1"
 	"errors"
 	"fmt"
 	"net/url"
 	"strings"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
 // Credentials say how to connect to one cluster. The zero value is anonymous plaintext.
@@ -111,4 +115,33 @@ func (o OAuth) check() error {
 	}
 	_, err := o.CA.Roots()
 	return cmp.Or(err, o.ClientSecret.check("OAUTHBEARER needs a client secret"))
+}
+
+// Identity returns Rackpulse's principal under Kafka's default naming rules.
+func (c Credentials) Identity() cluster.Identity {
+	switch {
+	case c.SASL == nil && (c.TLS == nil || c.TLS.Certificate == nil):
+		return cluster.Identity{Secured: c.TLS != nil}
+	case c.SASL == nil:
+		return cluster.Identity{Secured: true, Kind: cluster.NamedUser, User: c.TLS.subject()}
+	case c.SASL.Mechanism == MSKIAM:
+		return cluster.Identity{Secured: true, Kind: cluster.IAMRole}
+	case c.SASL.Mechanism == OAuthBearer: // the broker chooses a claim of the token
+		return cluster.Identity{Secured: true, Kind: cluster.NamedUser}
+	}
+	return cluster.Identity{Secured: true, Kind: cluster.NamedUser, User: c.SASL.Username}
+}
+
+// subject keeps the order of the certificate's own names, as Java does and
+// pkix.Name does not.
+func (t *TLS) subject() string {
+	identity, err := t.identity()
+	if err != nil {
+		return ""
+	}
+	var names pkix.RDNSequence
+	if _, err := asn1.Unmarshal(identity.Leaf.RawSubject, &names); err != nil {
+		return ""
+	}
+	return names.String()
 }
