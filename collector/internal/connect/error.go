@@ -9,27 +9,32 @@ import (
 	"syscall"
 )
 
-// Error explains to a user why an address did not respond.
-type Error struct {
-	Address string
-	Cause   string // a phrase that follows the address
-	phase   phase
-	err     error
+// noResponseError explains to a user why an address did not respond.
+type noResponseError struct {
+	address    string
+	cause      string // a phrase that follows the address
+	connecting bool   // the handshake had not finished
+	err        error
 }
 
-func (e *Error) Error() string { return e.Address + " " + e.Cause }
-func (e *Error) Unwrap() error { return e.err }
+func (e *noResponseError) Error() string { return e.address + " " + e.cause }
+func (e *noResponseError) Unwrap() error { return e.err }
 
-// IsNoResponse reports whether err is an [*Error].
+// connectError returns the error for a connection that could not be opened.
+func connectError(address, cause string, err error) error {
+	return &noResponseError{address: address, cause: cause, connecting: true, err: err}
+}
+
+// IsNoResponse reports whether err means that a broker did not respond.
 func IsNoResponse(err error) bool {
-	_, ok := errors.AsType[*Error](err)
+	_, ok := errors.AsType[*noResponseError](err)
 	return ok
 }
 
-// IsConnectFailure reports whether err is an [*Error] from opening a connection.
+// IsConnectFailure reports whether err means that a connection could not be opened.
 func IsConnectFailure(err error) bool {
-	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.phase < afterHandshake
+	failure, ok := errors.AsType[*noResponseError](err)
+	return ok && failure.connecting
 }
 
 // IsAuthFailure reports whether err is a SASL failure rather than a network one.
@@ -38,22 +43,14 @@ func IsAuthFailure(err error) bool {
 	return ok
 }
 
-// phase is how far a connection had progressed when it failed.
-type phase int
-
-const (
-	dialing phase = iota
-	inTLS
-	inHandshake
-	afterHandshake
-)
-
-func (l *Link) diagnose(err error, at phase) string {
+// diagnose describes a failure of the link's connection, as a phrase that follows the
+// address.
+func (l *Link) diagnose(err error) string {
 	refused, isAuth := errors.AsType[authError](err)
 	switch {
 	case isAuth:
 		return string(refused)
-	case at == inHandshake:
+	case !l.ready:
 		return l.handshakeCause(err)
 	case timedOut(err):
 		return "timed out before it answered"

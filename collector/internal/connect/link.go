@@ -17,6 +17,7 @@ type Link struct {
 
 	socket   *socket        // nil while closed
 	broker   *sarama.Broker // nil while closed
+	ready    bool           // the open connection has finished its handshake
 	answered bool           // the open connection has answered a call
 	opens    int
 	// renewAt is shortly before the broker ends the SASL session; zero if it never does.
@@ -33,7 +34,7 @@ func (l *Link) Address() string { return l.address }
 func (l *Link) Opens() int { return l.opens }
 
 // Call sends one request with a method of [sarama.Broker], and returns as soon as ctx
-// ends. The error is an [*Error] if the broker did not respond. Any other error means
+// ends. An error means either that the broker did not respond (see [IsNoResponse]), or
 // that the request was not sent, because the broker is too old for it.
 func Call[Request, Response any](
 	ctx context.Context, l *Link, method func(*sarama.Broker, Request) (Response, error), request Request,
@@ -63,7 +64,7 @@ func (l *Link) try(ctx context.Context, send func() error) error {
 	if err == nil || notSent(err) {
 		return err
 	}
-	return l.fail(ctx, err, afterHandshake)
+	return l.fail(ctx, err)
 }
 
 func notSent(err error) bool {
@@ -83,7 +84,7 @@ func (l *Link) open(ctx context.Context) error {
 	l.socket, l.broker = socket, sarama.NewBroker(l.address)
 	l.opens++
 	if err := l.authenticate(ctx); err != nil {
-		return l.fail(ctx, err, inHandshake)
+		return l.fail(ctx, err)
 	}
 	config := l.settings.saramaConfig(socket)
 	err = l.broker.Open(config)
@@ -94,9 +95,10 @@ func (l *Link) open(ctx context.Context) error {
 		})
 	}
 	if err != nil {
-		return l.fail(ctx, err, inHandshake)
+		return l.fail(ctx, err)
 	}
 	config.Version = sarama.MaxVersion // each request is lowered to the broker's version
+	l.ready = true
 	return nil
 }
 
@@ -125,11 +127,12 @@ func (l *Link) runCancelable(ctx context.Context, call func() error) error {
 	return err
 }
 
-func (l *Link) fail(ctx context.Context, err error, at phase) error {
+// fail closes the connection, and returns an error that explains err.
+func (l *Link) fail(ctx context.Context, err error) error {
 	if ctx.Err() != nil && !IsAuthFailure(err) {
 		err = ctx.Err()
 	}
-	failure := &Error{Address: l.address, Cause: l.diagnose(err, at), phase: at, err: err}
+	failure := &noResponseError{address: l.address, cause: l.diagnose(err), connecting: !l.ready, err: err}
 	l.Close()
 	return failure
 }
@@ -139,7 +142,8 @@ func (l *Link) Close() {
 	if l.broker != nil {
 		closeConnection(l.socket, l.broker)
 	}
-	l.socket, l.broker, l.answered, l.renewAt = nil, nil, false, time.Time{}
+	l.socket, l.broker, l.renewAt = nil, nil, time.Time{}
+	l.ready, l.answered = false, false
 }
 
 // closeConnection closes the socket first, because sarama's Close waits for calls in

@@ -18,7 +18,7 @@ import (
 // authError is a SASL failure, as a phrase that follows the address.
 type authError string
 
-func (r authError) Error() string { return string(r) }
+func (e authError) Error() string { return string(e) }
 
 // authenticate runs SASL on a socket before sarama uses it. Sarama lacks AWS_MSK_IAM,
 // and this way both libraries share one mechanism. It returns the session's lifetime,
@@ -36,7 +36,8 @@ func (s *socket) authenticate(ctx context.Context, m *saslauth.Mechanism, addres
 	refused := fmt.Sprintf("refused the %s sign-in: %s", m.Name(), m.RejectionHint)
 	for {
 		response := kmsg.SASLAuthenticateResponse{Version: version}
-		switch err := s.roundTrip(&kmsg.SASLAuthenticateRequest{Version: version, SASLAuthBytes: message}, &response); {
+		err := s.roundTrip(&kmsg.SASLAuthenticateRequest{Version: version, SASLAuthBytes: message}, &response)
+		switch {
 		case closedByPeer(err):
 			return 0, authError(fmt.Sprintf("closed the connection during the %s sign-in, so likely %s", m.Name(), m.RejectionHint))
 		case err != nil:

@@ -108,13 +108,13 @@ func (s *Settings) FranzClient() (*kgo.Client, error) {
 // than any deadline that the collector sets.
 const fallbackTimeout = time.Minute
 
-// dial connects, with TLS if that is set. Its error is an [*Error].
+// dial connects, with TLS if that is set.
 func (s *Settings) dial(ctx context.Context, address string) (*socket, error) {
 	ctx, cancel := context.WithTimeout(ctx, fallbackTimeout)
 	defer cancel()
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {
-		return nil, &Error{address, DialCause(err), dialing, err}
+		return nil, connectError(address, DialCause(err), err)
 	}
 	socket := &socket{Conn: conn, meter: &s.meter}
 	if s.tls == nil {
@@ -124,11 +124,11 @@ func (s *Settings) dial(ctx context.Context, address string) (*socket, error) {
 	config, err := s.tls.Config(host)
 	if err != nil {
 		_ = conn.Close()
-		return nil, &Error{address, "cannot be offered TLS: " + err.Error(), inTLS, err}
+		return nil, connectError(address, "cannot be offered TLS: "+err.Error(), err)
 	}
 	if err := socket.startTLS(ctx, config); err != nil {
 		_ = conn.Close()
-		return nil, &Error{address, tlsCause(err, socket), inTLS, err}
+		return nil, connectError(address, tlsCause(err, socket), err)
 	}
 	return socket, nil
 }

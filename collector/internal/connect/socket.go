@@ -18,7 +18,6 @@ type meter struct {
 type socket struct {
 	net.Conn
 	meter      *meter
-	sent       frameCounter
 	firstBytes atomic.Pointer[string]
 	// clientCert is the certificate sent to the broker: nil if none was requested, and
 	// empty if none is configured.
@@ -36,36 +35,11 @@ func (s *socket) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// Write counts one request, because both libraries send each request in one call.
 func (s *socket) Write(p []byte) (int, error) {
 	n, err := s.Conn.Write(p)
-	s.meter.requests.Add(s.sent.count(p[:n]))
-	return n, err
-}
-
-// frameCounter counts the frames in a stream, each a 4-byte length and a body.
-type frameCounter struct {
-	lengthBytes int // how much of the length has been seen
-	remaining   int // the length so far, then what is left of the body
-}
-
-// count consumes p, and returns how many length prefixes end in it.
-func (f *frameCounter) count(p []byte) (frames int64) {
-	for len(p) > 0 {
-		if f.lengthBytes < 4 {
-			f.remaining = f.remaining<<8 | int(p[0])
-			p = p[1:]
-			f.lengthBytes++
-			if f.lengthBytes < 4 {
-				continue
-			}
-			frames++
-		}
-		body := min(f.remaining, len(p))
-		p = p[body:]
-		f.remaining -= body
-		if f.remaining == 0 {
-			f.lengthBytes = 0
-		}
+	if n > 0 {
+		s.meter.requests.Add(1)
 	}
-	return frames
+	return n, err
 }

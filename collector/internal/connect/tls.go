@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// startTLS adds TLS below the socket, which must count plaintext Kafka frames.
+// startTLS adds TLS below the socket, so that the socket counts only Kafka's traffic.
 func (s *socket) startTLS(ctx context.Context, config *tls.Config) error {
 	// By default Go sends no certificate unless the broker lists its issuer.
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
