@@ -48,9 +48,13 @@ func Inspect(ctx context.Context, r io.Reader) (Inspection, error) {
 
 // InspectURL inspects what a URL serves, fetched as a scrape target would be.
 func InspectURL(ctx context.Context, url string) (Inspection, error) {
+	endpoints, err := scrape.ParseEndpoints(cluster.ScrapeFeed, []string{url})
+	if err != nil {
+		return Inspection{}, err
+	}
 	limited, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
-	content, err := scrape.Download(limited, url)
+	content, err := endpoints[0].Download(limited)
 	if err != nil {
 		return Inspection{}, err
 	}

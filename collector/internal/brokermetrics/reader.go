@@ -6,9 +6,7 @@ package brokermetrics
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -25,17 +23,12 @@ const (
 
 // Reader reads all targets together, in rounds. One goroutine at a time may use it.
 type Reader struct {
-	targets []target
+	targets []scrape.Endpoint
 
 	cyclesLeft int           // cycles until the next round
 	inProgress chan []result // nil between rounds
 	stop       context.CancelFunc
 	latest     []result
-}
-
-type target struct {
-	url  string // may hold secrets, so it is never printed
-	name string
 }
 
 type result struct {
@@ -45,26 +38,11 @@ type result struct {
 
 // New returns a reader of those URLs, one for each broker. It does not connect.
 func New(urls []string) (*Reader, error) {
-	r, nameCounts := &Reader{}, map[string]int{}
-	for i, raw := range urls {
-		raw = strings.TrimSpace(raw)
-		u, err := url.Parse(raw)
-		// An @ after the host is part of a password that was not escaped.
-		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" ||
-			strings.Contains(u.EscapedPath()+u.RawQuery+u.EscapedFragment(), "@") {
-			return nil, fmt.Errorf("broker target %d is not a URL such as http://kafka-1:9404/metrics", i+1)
-		}
-		if slices.ContainsFunc(r.targets, func(t target) bool { return t.url == raw }) {
-			continue
-		}
-		name := u.Scheme + "://" + u.Host + u.EscapedPath()
-		nameCounts[name]++
-		if nameCounts[name] > 1 {
-			name = fmt.Sprintf("%s#%d", name, nameCounts[name])
-		}
-		r.targets = append(r.targets, target{raw, name})
+	targets, err := scrape.ParseEndpoints("broker", urls)
+	if err != nil {
+		return nil, err
 	}
-	return r, nil
+	return &Reader{targets: targets}, nil
 }
 
 // Read does not block. It sets snap.BrokerBytes if a round has finished since the last
@@ -99,23 +77,23 @@ func (r *Reader) begin(ctx context.Context) {
 		results := make([]result, len(r.targets))
 		var running sync.WaitGroup
 		for i, t := range r.targets {
-			running.Go(func() { results[i] = t.read(ctx) })
+			running.Go(func() { results[i] = readTarget(ctx, &t) })
 		}
 		running.Wait()
 		done <- results
 	}()
 }
 
-func (t target) read(ctx context.Context) result {
-	page, err := scrape.Download(ctx, t.url)
+func readTarget(ctx context.Context, t *scrape.Endpoint) result {
+	page, err := t.Download(ctx)
 	if err != nil {
 		return result{err: err}
 	}
 	in, out, err := parse(page)
 	if err != nil {
-		return result{err: fmt.Errorf("%s %w", t.name, err)}
+		return result{err: fmt.Errorf("%s %w", t.Name, err)}
 	}
-	return result{BrokerBytes: cluster.BrokerBytes{Source: t.name, In: in, Out: out}}
+	return result{BrokerBytes: cluster.BrokerBytes{Source: t.Name, In: in, Out: out}}
 }
 
 func (r *Reader) status(brokers int) cluster.SourceStatus {

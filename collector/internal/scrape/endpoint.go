@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -22,50 +23,67 @@ const (
 	maxRedirects       = 5
 )
 
-// endpoint is one URL to scrape. Equal endpoints are the same target.
-type endpoint struct {
+// Endpoint is one URL to scrape. Equal endpoints are the same target.
+type Endpoint struct {
+	Name string // the URL without its user, password and query
+
 	kind   cluster.FeedKind
 	url    string // may hold secrets, so it is never printed
-	name   string // without the user, password and query
 	labels clientmetrics.Labels
 }
 
-// parseEndpoints parses URLs and drops duplicates. Its errors name a target by
+// ParseEndpoints parses URLs and drops duplicates. Its errors name a target by kind and
 // position, because any part of a malformed URL could be a password.
-func parseEndpoints(kind cluster.FeedKind, urls []string) ([]endpoint, error) {
-	var endpoints []endpoint
-	seen, names := map[string]bool{}, namer{}
+func ParseEndpoints(kind cluster.FeedKind, urls []string) ([]Endpoint, error) {
+	list := newEndpointList(kind)
 	for i, raw := range urls {
-		raw = strings.TrimSpace(raw)
-		u, err := url.Parse(raw)
-		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-			return nil, fmt.Errorf("%s target %d is not a URL such as http://app:9404/metrics", kind, i+1)
+		u, err := parseURL(raw)
+		if err != nil {
+			return nil, fmt.Errorf("%s target %d %w", kind, i+1, err)
 		}
-		if strings.Contains(u.EscapedPath()+u.RawQuery+u.EscapedFragment(), "@") {
-			return nil, fmt.Errorf("%s target %d has an @ after its host: percent-encode it, and any / ? or # in the password", kind, i+1)
-		}
-		if seen[raw] {
-			continue
-		}
-		seen[raw] = true
 		if kind == cluster.FederationFeed {
 			federate(u)
 		}
-		endpoints = append(endpoints, endpoint{kind: kind, url: u.String(), name: names.of(u)})
+		list.add(u, clientmetrics.Labels{})
 	}
-	return endpoints, nil
+	return list.endpoints, nil
 }
 
-// namer gives URLs display names without credentials or query, and numbers duplicates.
-type namer map[string]int
-
-func (n namer) of(u *url.URL) string {
-	name := u.Scheme + "://" + u.Host + u.EscapedPath()
-	n[name]++
-	if n[name] > 1 {
-		return fmt.Sprintf("%s#%d", name, n[name])
+// parseURL accepts an http or https URL. Its error is a phrase that omits the URL.
+func parseURL(raw string) (*url.URL, error) {
+	u, err := url.Parse(strings.TrimSpace(raw))
+	switch {
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
+		return nil, errors.New("is not a URL such as http://HOST:9404/metrics")
+	case strings.Contains(u.EscapedPath()+u.RawQuery+u.EscapedFragment(), "@"):
+		return nil, errors.New("has an @ after its host: percent-encode it, and any / ? or # in the password")
 	}
-	return name
+	return u, nil
+}
+
+// endpointList drops repeated URLs, and numbers the endpoints that share a name.
+type endpointList struct {
+	kind      cluster.FeedKind
+	endpoints []Endpoint
+	urls      map[string]bool
+	names     map[string]int
+}
+
+func newEndpointList(kind cluster.FeedKind) *endpointList {
+	return &endpointList{kind: kind, urls: map[string]bool{}, names: map[string]int{}}
+}
+
+func (l *endpointList) add(u *url.URL, labels clientmetrics.Labels) {
+	e := Endpoint{Name: u.Scheme + "://" + u.Host + u.EscapedPath(), kind: l.kind, url: u.String(), labels: labels}
+	if l.urls[e.url] {
+		return
+	}
+	l.urls[e.url] = true
+	l.names[e.Name]++
+	if n := l.names[e.Name]; n > 1 {
+		e.Name = fmt.Sprintf("%s#%d", e.Name, n)
+	}
+	l.endpoints = append(l.endpoints, e)
 }
 
 // federate turns a Prometheus base URL into a federation request for the known
@@ -97,6 +115,51 @@ func newHTTPClient() *http.Client {
 			return nil
 		},
 	}
+}
+
+// Download returns what the endpoint serves. Its errors hold no credentials.
+func (e *Endpoint) Download(ctx context.Context) (content []byte, err error) {
+	client := newHTTPClient()
+	defer client.CloseIdleConnections()
+	response, err := e.get(ctx, client)
+	if err == nil {
+		defer response.Body.Close()
+		content, err = io.ReadAll(response.Body)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s %s", e.Name, cause(err))
+	}
+	return content, nil
+}
+
+// get returns a 200 response, whose body fails past the size limit. Use [cause] to show
+// its error.
+func (e *Endpoint) get(ctx context.Context, client *http.Client) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.url, http.NoBody)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", "text/plain;version=0.0.4,application/openmetrics-text;q=0.5,*/*;q=0.1")
+	request.Header.Set("User-Agent", "rackpulse")
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	limit := int64(maxPageBytes)
+	if e.kind == cluster.FederationFeed {
+		limit = maxFederationBytes
+	}
+	switch {
+	case response.StatusCode != http.StatusOK:
+		err = statusError(response.StatusCode)
+	case response.ContentLength > limit:
+		err = &http.MaxBytesError{Limit: limit}
+	default:
+		response.Body = http.MaxBytesReader(nil, response.Body, limit)
+		return response, nil
+	}
+	_ = response.Body.Close()
+	return nil, err
 }
 
 // statusError is a response other than 200.

@@ -23,7 +23,7 @@ const (
 // files follows the file_sd files that match some patterns.
 type files struct {
 	patterns  []string
-	matched   []*file
+	matched   []file   // sorted by path
 	unmatched []string // patterns that match nothing
 }
 
@@ -31,7 +31,7 @@ type files struct {
 type file struct {
 	path      string
 	content   []byte
-	endpoints []endpoint
+	endpoints []Endpoint
 	skipped   []string
 	err       error
 	lastOK    time.Time
@@ -48,10 +48,7 @@ func newFiles(patterns []string) (*files, error) {
 
 // refresh reports whether the endpoints may have changed.
 func (f *files) refresh() (changed bool) {
-	old := map[string]*file{}
-	for _, known := range f.matched {
-		old[known.path] = known
-	}
+	old := f.matched
 	f.matched, f.unmatched = nil, nil
 	var paths []string
 	for _, pattern := range f.patterns {
@@ -64,16 +61,15 @@ func (f *files) refresh() (changed bool) {
 	slices.Sort(paths)
 	targetsLeft := maxFileTargets
 	for _, path := range slices.Compact(paths) {
-		current := old[path]
-		delete(old, path)
-		if current == nil {
-			current = &file{path: path}
+		current := file{path: path}
+		if known := cluster.Find(old, path, func(known *file) string { return known.path }); known != nil {
+			current = *known
 		}
 		changed = current.refresh(targetsLeft) || changed
 		targetsLeft -= len(current.endpoints)
 		f.matched = append(f.matched, current)
 	}
-	return changed || len(old) > 0
+	return changed || !slices.EqualFunc(old, f.matched, func(a, b file) bool { return a.path == b.path })
 }
 
 // refresh rereads the file. It compares content, because a file can change twice
@@ -84,7 +80,7 @@ func (f *file) refresh(targetsLeft int) (changed bool) {
 		f.lastOK = time.Now()
 		return false
 	}
-	var endpoints []endpoint
+	var endpoints []Endpoint
 	var skipped []string
 	if err == nil {
 		endpoints, skipped, err = parseTargetFile(content)
@@ -118,7 +114,7 @@ func readRegular(path string) (content []byte, err error) {
 	return content, err
 }
 
-func (f *files) endpoints() (all []endpoint) {
+func (f *files) endpoints() (all []Endpoint) {
 	for _, file := range f.matched {
 		all = append(all, file.endpoints...)
 	}
@@ -140,7 +136,7 @@ func (f *files) feeds(clients map[string]int) (feeds []cluster.Feed) {
 func (f *file) feed(clients map[string]int) cluster.Feed {
 	feed := cluster.Feed{Kind: cluster.ScrapeFeed, Name: f.path, State: cluster.SourceOK, LastOK: f.lastOK}
 	for _, e := range f.endpoints {
-		feed.Clients += clients[e.name]
+		feed.Clients += clients[e.Name]
 	}
 	targets := human.Count(len(f.endpoints), "target")
 	switch {

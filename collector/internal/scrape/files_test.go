@@ -23,7 +23,7 @@ func TestTargetFileForms(t *testing.T) {
 		utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 		for _, text := range []string{clean, "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"), utf16} {
 			got, skipped, err := parseTargetFile([]byte(text))
-			if err != nil || skipped != nil || len(got) != 2 || got[0].url != "https://a:1/m?x=1" || got[1].name != "https://[::1]:2/m" || got[1].labels.Location.Zone != "z" {
+			if err != nil || skipped != nil || len(got) != 2 || got[0].url != "https://a:1/m?x=1" || got[1].Name != "https://[::1]:2/m" || got[1].labels.Location.Zone != "z" {
 				t.Errorf("%q gave %+v, skipped %q, error %v", text, got, skipped, err)
 			}
 		}
@@ -112,7 +112,7 @@ func FuzzParseTargetFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		endpoints, _, _ := parseTargetFile([]byte(text))
 		for _, e := range endpoints {
-			if !strings.HasPrefix(e.url, "http://") && !strings.HasPrefix(e.url, "https://") || strings.Contains(e.name, "?") {
+			if !strings.HasPrefix(e.url, "http://") && !strings.HasPrefix(e.url, "https://") || strings.Contains(e.Name, "?") {
 				t.Errorf("gave %+v", e)
 			}
 		}

@@ -27,12 +27,12 @@ const targetFileShape = `a list such as [{"targets": ["app-1:9404"], "labels": {
 
 // parseTargetFile reads Prometheus's file_sd format, in JSON or YAML, and drops repeats.
 // It names a bad target by position, since it may hold a password.
-func parseTargetFile(content []byte) (endpoints []endpoint, skipped []string, err error) {
+func parseTargetFile(content []byte) (endpoints []Endpoint, skipped []string, err error) {
 	groups, err := decodeGroups(content)
 	if err != nil {
 		return nil, nil, err
 	}
-	seen, names := map[string]bool{}, namer{}
+	list := newEndpointList(cluster.ScrapeFeed)
 	for i, group := range groups {
 		if group.Targets == nil {
 			skipped = append(skipped, fmt.Sprintf(`Skipped item %d: it has no "targets".`, i+1))
@@ -42,19 +42,14 @@ func parseTargetFile(content []byte) (endpoints []endpoint, skipped []string, er
 			labels.Set([]byte(name), []byte(strings.TrimSpace(group.Labels[name])))
 		}
 		for j, address := range group.Targets {
-			u, ok := group.url(strings.TrimSpace(address))
-			if !ok {
+			if u, ok := group.url(strings.TrimSpace(address)); ok {
+				list.add(u, labels)
+			} else {
 				skipped = append(skipped, fmt.Sprintf("Skipped target %d of item %d: it is not HOST:PORT, reached by http or https.", j+1, i+1))
-				continue
-			}
-			address = u.String()
-			if !seen[address] {
-				seen[address] = true
-				endpoints = append(endpoints, endpoint{kind: cluster.ScrapeFeed, url: address, name: names.of(u), labels: labels})
 			}
 		}
 	}
-	return endpoints, skipped, nil
+	return list.endpoints, skipped, nil
 }
 
 // decodeGroups tries JSON first: YAML covers most of it, but not every escape.
@@ -89,8 +84,8 @@ func (g targetGroup) url(address string) (*url.URL, bool) {
 	if !strings.Contains(address, "://") {
 		address = cmp.Or(strings.TrimSpace(g.Labels["__scheme__"]), "http") + "://" + address
 	}
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+	u, err := parseURL(address)
+	if err != nil {
 		return nil, false
 	}
 	if u.Path == "" {

@@ -71,10 +71,8 @@ func (c hostCache) refreshed(ctx context.Context, names []string) hostCache {
 	}
 	slices.SortFunc(due, func(a, b string) int { return c[a].at.Compare(c[b].at) })
 
-	var (
-		mu      sync.Mutex
-		lookups errgroup.Group
-	)
+	var mu sync.Mutex // guards next
+	var lookups errgroup.Group
 	lookups.SetLimit(maxConcurrentLookups)
 	for _, name := range due {
 		if ctx.Err() != nil {

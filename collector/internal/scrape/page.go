@@ -3,7 +3,6 @@ package scrape
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -14,7 +13,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 )
 
-// page is the result of one scrape.
+// page is what one scrape read.
 type page struct {
 	clients []cluster.Client
 	stale   int // clients left out because their samples are old
@@ -22,73 +21,22 @@ type page struct {
 	at      time.Time
 }
 
-// Download returns what a URL serves, fetched as a target would be. Its errors
-// hold no credentials.
-func Download(ctx context.Context, url string) ([]byte, error) {
-	endpoints, err := parseEndpoints(cluster.ScrapeFeed, []string{url})
-	if err != nil {
-		return nil, err
-	}
-	client := newHTTPClient()
-	defer client.CloseIdleConnections()
-	var content []byte
-	err = endpoints[0].get(ctx, client, func(_ http.Header, body io.Reader) (err error) {
-		content, err = io.ReadAll(body)
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("%s %s", endpoints[0].name, cause(err))
-	}
-	return content, nil
-}
-
-// get requests the endpoint, and passes a 200 response to read. Use [cause] to show
-// its error.
-func (e *endpoint) get(ctx context.Context, client *http.Client, read func(http.Header, io.Reader) error) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.url, http.NoBody)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Accept", "text/plain;version=0.0.4,application/openmetrics-text;q=0.5,*/*;q=0.1")
-	request.Header.Set("User-Agent", "rackpulse")
-	response, err := client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = response.Body.Close() }()
-
-	limit := int64(maxPageBytes)
-	if e.kind == cluster.FederationFeed {
-		limit = maxFederationBytes
-	}
-	switch {
-	case response.StatusCode != http.StatusOK:
-		return statusError(response.StatusCode)
-	case response.ContentLength > limit:
-		return &http.MaxBytesError{Limit: limit}
-	}
-	return read(response.Header, http.MaxBytesReader(nil, response.Body, limit))
-}
-
 // fetch scrapes the target once.
 func (t *target) fetch(ctx context.Context, client *http.Client) (page, error) {
-	var (
-		found   page
-		reading clientmetrics.Reading
-		ahead   time.Duration
-	)
-	err := t.get(ctx, client, func(header http.Header, body io.Reader) error {
-		// Exporters read their values just before they respond.
-		found.at = time.Now()
-		ahead = clockSkew(header, found.at)
-		text, err := promtext.Read(body, &reading)
-		found.skipped = append(text.Skipped(), reading.Skipped()...)
-		return err
-	})
+	response, err := t.get(ctx, client)
 	if err != nil {
 		return page{}, err
 	}
+	defer response.Body.Close()
+	found := page{at: time.Now()} // exporters read their values just before they respond
+	var reading clientmetrics.Reading
+	text, err := promtext.Read(response.Body, &reading)
+	if err != nil {
+		return page{}, err
+	}
+	found.skipped = append(text.Skipped(), reading.Skipped()...)
 
+	skew := clockSkew(response.Header, found.at)
 	reports := reading.Reports()
 	hosts := t.hostsOf(ctx, reports)
 	cadences := map[string]clientmetrics.Cadence{}
@@ -100,7 +48,7 @@ func (t *target) fetch(ctx context.Context, client *http.Client) (page, error) {
 			cadence := t.cadences[c.Source]
 			cadence.Observe(report.At)
 			cadences[c.Source] = cadence
-			age := max(found.at.Add(ahead).Sub(report.At), 0)
+			age := max(found.at.Add(skew).Sub(report.At), 0)
 			if age > cadence.StaleAfter() {
 				found.stale++
 				continue
@@ -131,11 +79,11 @@ func (t *target) sourceOf(report *clientmetrics.Report) string {
 	if t.kind == cluster.FederationFeed && report.Process != "" {
 		return within
 	}
-	return strings.TrimSpace(t.name + " " + within)
+	return strings.TrimSpace(t.Name + " " + within)
 }
 
-func (t *target) feed(last result, recent bool) cluster.Feed {
-	feed := cluster.Feed{Kind: t.kind, Name: t.name, State: cluster.SourceFailed, LastOK: last.lastOK}
+func (t *target) feed(last *result, recent bool) cluster.Feed {
+	feed := cluster.Feed{Kind: t.kind, Name: t.Name, State: cluster.SourceFailed, LastOK: last.lastOK}
 	var sentences []string
 	switch {
 	case last.err != nil:

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
@@ -37,7 +38,7 @@ type Config struct {
 type Scraper struct {
 	interval time.Duration
 	client   *http.Client
-	fixed    []endpoint
+	fixed    []Endpoint
 	files    *files
 	targets  []*target
 
@@ -48,7 +49,7 @@ type Scraper struct {
 
 // target is an endpoint with a goroutine that scrapes it.
 type target struct {
-	endpoint
+	Endpoint
 	timeout time.Duration
 	stop    context.CancelFunc
 	// cycles tells the goroutine that a cycle has begun. The goroutine closes the
@@ -59,11 +60,11 @@ type target struct {
 	hosts    hostCache
 	cadences map[string]clientmetrics.Cadence // by source
 
-	mu   sync.Mutex
-	last result
-	busy bool
+	last atomic.Pointer[result] // never nil
+	busy atomic.Bool            // a scrape is in progress
 }
 
+// result is the outcome of a target's latest scrape.
 type result struct {
 	page
 	err    error
@@ -74,11 +75,11 @@ type result struct {
 // New returns a scraper for a collector that cycles every interval. It starts
 // nothing until [Scraper.Begin].
 func New(config Config, interval time.Duration) (*Scraper, error) {
-	listed, err := parseEndpoints(cluster.ScrapeFeed, config.Targets)
+	listed, err := ParseEndpoints(cluster.ScrapeFeed, config.Targets)
 	if err != nil {
 		return nil, err
 	}
-	servers, err := parseEndpoints(cluster.FederationFeed, config.Federate)
+	servers, err := ParseEndpoints(cluster.FederationFeed, config.Federate)
 	if err != nil {
 		return nil, err
 	}
@@ -91,18 +92,18 @@ func New(config Config, interval time.Duration) (*Scraper, error) {
 
 // setTargets starts and stops goroutines to match the endpoints. If several have the
 // same name, the first is used.
-func (s *Scraper) setTargets(endpoints []endpoint) {
-	old := map[endpoint]*target{}
+func (s *Scraper) setTargets(endpoints []Endpoint) {
+	old := map[Endpoint]*target{}
 	for _, t := range s.targets {
-		old[t.endpoint] = t
+		old[t.Endpoint] = t
 	}
 	s.targets = nil
 	named := map[string]bool{}
 	for _, e := range endpoints {
-		if named[e.name] {
+		if named[e.Name] {
 			continue
 		}
-		named[e.name] = true
+		named[e.Name] = true
 		t := old[e]
 		delete(old, e)
 		if t == nil {
@@ -115,28 +116,29 @@ func (s *Scraper) setTargets(endpoints []endpoint) {
 	}
 }
 
-func (s *Scraper) start(e endpoint) *target {
+func (s *Scraper) start(e Endpoint) *target {
 	ctx, stop := context.WithCancel(context.Background())
-	t := &target{endpoint: e, timeout: max(s.interval, minTimeout), stop: stop, cycles: make(chan chan struct{}, 1)}
+	t := &target{Endpoint: e, timeout: max(s.interval, minTimeout), stop: stop, cycles: make(chan chan struct{}, 1)}
 	if e.kind == cluster.FederationFeed {
 		t.timeout = max(t.timeout, minFederationTimeout)
 	}
+	t.last.Store(&result{})
 	s.running.Go(func() { s.run(ctx, t) })
 	return t
 }
 
 // Begin marks the start of a cycle, and waits for no target.
 func (s *Scraper) Begin() {
-	if changed := s.files.refresh(); changed || s.began.IsZero() {
+	changed := s.files.refresh()
+	if changed || s.began.IsZero() {
 		s.setTargets(slices.Concat(s.fixed, s.files.endpoints()))
 	}
 	s.began, s.awaited = time.Now(), s.awaited[:0]
 	for _, t := range s.targets {
-		last, busy := t.state()
-		if busy {
+		if t.busy.Load() {
 			continue
 		}
-		done := make(chan struct{})
+		last, done := t.last.Load(), make(chan struct{})
 		select {
 		case t.cycles <- done:
 			if last.took <= maxWait {
@@ -162,12 +164,12 @@ func (s *Scraper) run(ctx context.Context, t *target) {
 			early, ahead = nil, true
 		case done := <-t.cycles:
 			next := time.Now().Add(s.interval)
-			if last, _ := t.state(); !ahead || last.took <= maxWait || time.Since(last.at) > s.interval/2 {
+			if last := t.last.Load(); !ahead || last.took <= maxWait || time.Since(last.at) > s.interval/2 {
 				s.scrape(ctx, t)
 			}
 			close(done)
 			early, ahead = nil, false
-			if last, _ := t.state(); last.took > maxWait {
+			if last := t.last.Load(); last.took > maxWait {
 				if wait := time.Until(next) - last.took*3/2; wait > 0 {
 					early = time.After(wait)
 				}
@@ -179,26 +181,16 @@ func (s *Scraper) run(ctx context.Context, t *target) {
 func (s *Scraper) scrape(ctx context.Context, t *target) {
 	ctx, cancel := context.WithTimeout(ctx, t.timeout)
 	defer cancel()
-	t.mu.Lock()
-	t.busy = true
-	t.mu.Unlock()
+	t.busy.Store(true)
+	defer t.busy.Store(false)
 
 	began := time.Now()
 	found, err := t.fetch(ctx, s.client)
-
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	lastOK := t.last.lastOK
+	lastOK := t.last.Load().lastOK
 	if err == nil {
 		lastOK = found.at
 	}
-	t.last, t.busy = result{page: found, err: err, took: max(time.Since(began), 1), lastOK: lastOK}, false
-}
-
-func (t *target) state() (last result, busy bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.last, t.busy
+	t.last.Store(&result{page: found, err: err, took: time.Since(began), lastOK: lastOK})
 }
 
 // Clients ends a cycle. It returns the clients of every target whose latest
@@ -216,12 +208,12 @@ func (s *Scraper) Clients(ctx context.Context) (clients []cluster.Client, feeds 
 
 	counts := map[string]int{}
 	for _, t := range s.targets {
-		last, _ := t.state()
+		last := t.last.Load()
 		feed := t.feed(last, time.Since(last.at) <= 2*s.interval+t.timeout)
 		if feed.Clients > 0 {
 			clients = append(clients, last.clients...)
 		}
-		feeds, counts[t.name] = append(feeds, feed), feed.Clients
+		feeds, counts[t.Name] = append(feeds, feed), feed.Clients
 	}
 	return dedupeClients(clients), append(s.files.feeds(counts), feeds...)
 }
