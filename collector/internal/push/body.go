@@ -87,10 +87,11 @@ func (b *body) fill(w http.ResponseWriter, r *http.Request) (err error) {
 func (b *body) Read(p []byte) (int, error) {
 	n, err := b.source.Read(p)
 	b.held += int64(n)
-	switch all := b.inFlight.Add(int64(n)); {
+	inFlight := b.inFlight.Add(int64(n))
+	switch {
 	case b.held > maxDecompressedBytes:
 		return n, errDecompressedTooLarge
-	case all > maxBytesInFlight:
+	case inFlight > maxBytesInFlight:
 		return n, errBusy
 	}
 	return n, err

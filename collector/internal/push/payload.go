@@ -14,20 +14,24 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// payload is one push request and the reports decoded from it.
+// payload is one push request, the reports decoded from it, and what became of them.
 type payload struct {
 	kind    cluster.FeedKind
 	route   string
 	sender  string // an IP address
 	at      time.Time
 	dropped string // the plugin's Rackpulse-Dropped header
+	// otlpType is the media type of an OTLP request and its response. It is empty for
+	// other requests, which are answered in text.
+	otlpType string
 
-	reports        []*clientmetrics.Report
-	skipped        []string
-	skippedSamples int // samples that belong to no report
+	reports  []*clientmetrics.Report
+	accepted int      // reports that were stored
+	rejected int      // samples that were not
+	skipped  []string // sentences that say what was left out
 }
 
-func (p *payload) decode(content []byte, otlpType string) (err error) {
+func (p *payload) decode(content []byte) (err error) {
 	var reading clientmetrics.Reading
 	switch {
 	case p.kind == cluster.LibrdkafkaFeed:
@@ -39,15 +43,15 @@ func (p *payload) decode(content []byte, otlpType string) (err error) {
 		if err == nil && page.Samples == 0 && page.Malformed > 0 {
 			err = errors.New("no line of it is Prometheus text")
 		}
-	case otlpType == otlp.JSON:
+	case p.otlpType == otlp.JSON:
 		err = otlp.ReadJSON(content, &reading)
-	case otlpType == otlp.Protobuf:
+	case p.otlpType == otlp.Protobuf:
 		err = otlp.ReadProtobuf(content, &reading)
 	default:
 		err = refuse(http.StatusUnsupportedMediaType, "OTLP needs a Content-Type of %s or %s", otlp.Protobuf, otlp.JSON)
 	}
 	p.reports, p.skipped = reading.Reports(), append(p.skipped, reading.Skipped()...)
-	p.skippedSamples = reading.SkippedSamples()
+	p.rejected = reading.SkippedSamples()
 	if len(p.reports) > 0 && p.kind == cluster.OTLPFeed && p.reports[0].Forwarded() {
 		p.kind = cluster.PluginFeed
 	}

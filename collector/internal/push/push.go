@@ -27,10 +27,10 @@ type Access func(*http.Request) error
 
 // Receiver serves one cluster's push routes. It is safe for concurrent use.
 type Receiver struct {
+	*registry
 	access   Access
 	limiter  *rate.Limiter
 	inFlight atomic.Int64
-	registry *registry
 	notFound string // if set, authorized pushes get a 404 with this message
 }
 
@@ -48,17 +48,12 @@ func NotFoundHandler(access Access, advice string) http.Handler {
 	return rc
 }
 
-// Clients returns the clients that are not stale, and a feed for each route that has
-// been used.
-func (rc *Receiver) Clients() ([]cluster.Client, []cluster.Feed) { return rc.registry.read(time.Now()) }
-
 // ServeHTTP takes a push to a path that ends in /v1/metrics, /librdkafka or /text.
 func (rc *Receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	respond := responder{w: w}
 	p := payload{route: r.URL.Path, sender: senderOf(r), at: time.Now(), dropped: r.Header.Get("Rackpulse-Dropped")}
 	switch {
 	case strings.HasSuffix(p.route, "/v1/metrics"):
-		p.kind, respond.otlpType = cluster.OTLPFeed, otlpTypeOf(r)
+		p.kind, p.otlpType = cluster.OTLPFeed, otlpTypeOf(r)
 		if p.dropped != "" {
 			p.kind = cluster.PluginFeed
 		}
@@ -67,36 +62,35 @@ func (rc *Receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case strings.HasSuffix(p.route, "/text"):
 		p.kind = cluster.TextFeed
 	default:
-		respond.refuse(refuse(http.StatusNotFound, "the push routes end in /v1/metrics, /librdkafka and /text"))
+		writeRefusal(w, p.otlpType, refuse(http.StatusNotFound, "the push routes end in /v1/metrics, /librdkafka and /text"))
 		return
 	}
 	if r.Method != http.MethodPost {
-		respond.refuse(refuse(http.StatusMethodNotAllowed, "this route takes metrics by POST"))
+		writeRefusal(w, p.otlpType, refuse(http.StatusMethodNotAllowed, "this route takes metrics by POST"))
 		return
 	}
-	got, err := rc.receive(respond, r, &p)
-	if err != nil {
+	if err := rc.receive(w, r, &p); err != nil {
 		why := asRefusal(err)
-		rc.registry.recordRefusal(&p, why.reason)
-		respond.refuse(why)
+		rc.recordRefusal(&p, why.reason)
+		writeRefusal(w, p.otlpType, why)
 		return
 	}
-	respond.accept(got)
+	writeSuccess(w, &p)
 }
 
-func (rc *Receiver) receive(respond responder, r *http.Request, p *payload) (result, error) {
+func (rc *Receiver) receive(w http.ResponseWriter, r *http.Request, p *payload) error {
 	if err := rc.admit(r); err != nil {
-		return result{}, err
+		return err
 	}
 	body := newBody(&rc.inFlight)
 	defer body.release()
-	if err := body.fill(respond.w, r); err != nil {
-		return result{}, err
+	if err := body.fill(w, r); err != nil {
+		return err
 	}
-	if err := p.decode(body.content.Bytes(), respond.otlpType); err != nil {
-		return result{}, err
+	if err := p.decode(body.content.Bytes()); err != nil {
+		return err
 	}
-	return rc.registry.add(p)
+	return rc.add(p)
 }
 
 // admit checks access first, so that an unauthorized sender learns nothing and does

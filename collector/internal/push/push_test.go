@@ -163,8 +163,8 @@ func TestClientsGoStaleAfterThreeOfTheirOwnPeriods(t *testing.T) {
 				t.Errorf("then they are %+v from %+v", clients, feeds)
 			}
 			time.Sleep(time.Hour)
-			if _, feeds := rc.Clients(); feeds[0].State != cluster.SourceOff || len(rc.registry.entries)+rc.registry.series != 0 {
-				t.Errorf("an hour on, feeds are %+v with %d series held", feeds, rc.registry.series)
+			if _, feeds := rc.Clients(); feeds[0].State != cluster.SourceOff || len(rc.entries)+rc.series != 0 {
+				t.Errorf("an hour on, feeds are %+v with %d series held", feeds, rc.series)
 			}
 		})
 	}

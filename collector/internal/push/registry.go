@@ -35,13 +35,6 @@ type entryKey struct {
 	kind       cluster.FeedKind
 }
 
-// result summarizes an accepted push for the response.
-type result struct {
-	clients  int
-	rejected int // data points
-	skipped  []string
-}
-
 func newRegistry() *registry {
 	return &registry{
 		maxClients: clientmetrics.MaxClients,
@@ -52,28 +45,28 @@ func newRegistry() *registry {
 }
 
 // add stores a push's reports. A full registry still updates the clients that it has.
-func (reg *registry) add(p *payload) (result, error) {
+func (reg *registry) add(p *payload) error {
 	reg.mu.Lock()
 	defer reg.mu.Unlock()
-	got := result{rejected: p.skippedSamples, skipped: p.skipped}
 	for _, report := range p.reports {
 		if reg.addReport(p, report) {
-			got.clients++
+			p.accepted++
 		} else {
-			got.rejected += report.Series()
+			p.rejected += report.Series()
 		}
 	}
-	if refused := len(p.reports) - got.clients; refused > 0 {
+	if refused := len(p.reports) - p.accepted; refused > 0 {
 		full := fmt.Sprintf("the cluster is at its limit of %s pushing clients or %s series", human.Int(int64(reg.maxClients)), human.Int(int64(reg.maxSeries)))
-		if got.clients == 0 {
-			return got, refuse(http.StatusTooManyRequests, "%s", full)
+		if p.accepted == 0 {
+			return refuse(http.StatusTooManyRequests, "%s", full)
 		}
-		got.skipped = append(got.skipped, fmt.Sprintf("Skipped %s: %s.", human.Count(refused, "client"), full))
+		p.skipped = append(p.skipped, fmt.Sprintf("Skipped %s: %s.", human.Count(refused, "client"), full))
 	}
-	reg.route(p).recordAccepted(p, got)
-	return got, nil
+	reg.route(p).recordAccepted(p)
+	return nil
 }
 
+// addReport stores one report, and returns false if there is no room for it.
 func (reg *registry) addReport(p *payload, report *clientmetrics.Report) bool {
 	host, isAddress := report.Host()
 	if !isAddress && !report.Forwarded() { // a broker's address is not its client's
@@ -134,7 +127,10 @@ func (reg *registry) route(p *payload) *route {
 	return reg.routes[p.kind]
 }
 
-func (reg *registry) read(now time.Time) (clients []cluster.Client, feeds []cluster.Feed) {
+// Clients returns the clients that are not stale, and a feed for each route that has
+// been used.
+func (reg *registry) Clients() (clients []cluster.Client, feeds []cluster.Feed) {
+	now := time.Now()
 	reg.mu.Lock()
 	defer reg.mu.Unlock()
 	reg.evictStale(now, retention)
@@ -160,4 +156,41 @@ func (reg *registry) read(now time.Time) (clients []cluster.Client, feeds []clus
 		feeds = append(feeds, reg.routes[kind].feed(kind, counts[kind], now))
 	}
 	return clients, feeds
+}
+
+// delaysKept spans a brief network delay, but still follows clock drift.
+const delaysKept = 4
+
+// entry is one client in the registry.
+type entry struct {
+	report   *clientmetrics.Report
+	host     string
+	cadence  clientmetrics.Cadence
+	at       time.Time // the report's time on the local clock
+	senderAt time.Time // the report's time on the sender's clock
+	// delays holds the arrival time minus the sender's time for the latest reports.
+	// The smallest is taken as the clock offset, and any excess as transit time.
+	delays []time.Duration
+}
+
+// updateTime converts the report's time to the local clock, if the report is new.
+func (e *entry) updateTime(arrived time.Time) {
+	switch senderAt := e.report.At; {
+	case senderAt.IsZero():
+		e.at = arrived
+		e.cadence.Observe(arrived)
+	case senderAt.After(e.senderAt):
+		delay := arrived.Sub(senderAt)
+		if len(e.delays) == delaysKept {
+			e.delays = slices.Delete(e.delays, 0, 1)
+		}
+		e.delays = append(e.delays, delay)
+		e.at, e.senderAt = arrived.Add(slices.Min(e.delays)-delay), senderAt
+		e.cadence.Observe(senderAt)
+	}
+}
+
+// staleFor returns how long the client has been stale; negative if it is not.
+func (e *entry) staleFor(now time.Time) time.Duration {
+	return now.Sub(e.at.Add(e.cadence.StaleAfter()))
 }

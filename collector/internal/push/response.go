@@ -35,12 +35,6 @@ func asRefusal(err error) *refusal {
 	return refuse(http.StatusBadRequest, "the body cannot be read: %v", err)
 }
 
-// responder answers in one of OTLP's media types or, if it has none, in text.
-type responder struct {
-	w        http.ResponseWriter
-	otlpType string
-}
-
 func otlpTypeOf(r *http.Request) string {
 	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
 	if mediaType == otlp.Protobuf || mediaType == otlp.JSON {
@@ -49,38 +43,37 @@ func otlpTypeOf(r *http.Request) string {
 	return ""
 }
 
-func (r responder) accept(got result) {
-	warning := strings.Join(got.skipped, " ")
-	if r.otlpType != "" {
-		r.write(http.StatusOK, r.otlpType, otlp.Success(r.otlpType, got.rejected, warning))
+// writeSuccess answers a push that was accepted, in whole or in part.
+func writeSuccess(w http.ResponseWriter, p *payload) {
+	warning := strings.Join(p.skipped, " ")
+	if p.otlpType != "" {
+		write(w, http.StatusOK, p.otlpType, otlp.Success(p.otlpType, p.rejected, warning))
 		return
 	}
-	r.text(http.StatusOK, strings.TrimSpace(fmt.Sprintf("Read %s. %s", human.Count(got.clients, "client"), warning)))
+	line := strings.TrimSpace(fmt.Sprintf("Read %s. %s", human.Count(p.accepted, "client"), warning))
+	write(w, http.StatusOK, "text/plain; charset=utf-8", []byte(line+"\n"))
 }
 
-func (r responder) refuse(why *refusal) {
+// writeRefusal answers in that OTLP media type or, if it is empty, in text.
+func writeRefusal(w http.ResponseWriter, otlpType string, why *refusal) {
 	switch why.status {
 	case http.StatusUnauthorized:
-		r.w.Header().Set("WWW-Authenticate", "Bearer")
+		w.Header().Set("WWW-Authenticate", "Bearer")
 	case http.StatusMethodNotAllowed:
-		r.w.Header().Set("Allow", http.MethodPost)
+		w.Header().Set("Allow", http.MethodPost)
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		r.w.Header().Set("Retry-After", "5")
+		w.Header().Set("Retry-After", "5")
 	}
-	if r.otlpType != "" {
-		r.write(why.status, r.otlpType, otlp.Failure(r.otlpType, why.reason))
+	if otlpType != "" {
+		write(w, why.status, otlpType, otlp.Failure(otlpType, why.reason))
 		return
 	}
-	r.text(why.status, why.reason)
+	http.Error(w, why.reason, why.status)
 }
 
-func (r responder) text(status int, line string) {
-	r.write(status, "text/plain; charset=utf-8", []byte(line+"\n"))
-}
-
-func (r responder) write(status int, contentType string, content []byte) {
-	r.w.Header().Set("Content-Type", contentType)
-	r.w.Header().Set("X-Content-Type-Options", "nosniff")
-	r.w.WriteHeader(status)
-	_, _ = r.w.Write(content) // fails only if the sender has disconnected
+func write(w http.ResponseWriter, status int, contentType string, content []byte) {
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_, _ = w.Write(content) // fails only if the sender has disconnected
 }

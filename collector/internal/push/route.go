@@ -34,13 +34,13 @@ type drops struct {
 	increasedAt, updatedAt time.Time
 }
 
-func (r *route) recordAccepted(p *payload, got result) {
+func (r *route) recordAccepted(p *payload) {
 	r.path, r.lastOK = p.route, p.at
-	if got.clients > 0 {
+	if p.accepted > 0 {
 		r.lastUsed = p.at
 	}
-	if len(got.skipped) > 0 {
-		r.setProblem(p.at, fmt.Sprintf("From %s: %s", p.sender, strings.Join(got.skipped[:min(len(got.skipped), 3)], " ")))
+	if len(p.skipped) > 0 {
+		r.setProblem(p.at, fmt.Sprintf("From %s: %s", p.sender, strings.Join(p.skipped[:min(len(p.skipped), 3)], " ")))
 	}
 	r.recordDrops(p)
 }
