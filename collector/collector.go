@@ -68,15 +68,16 @@ const (
 
 // Collector observes one cluster. One goroutine at a time may use it.
 type Collector struct {
-	settings *connect.Settings
-	identity cluster.Identity
-	admin    *admin.Reader
-	logs     *logSources
-	scraper  *scrape.Scraper
-	receiver *push.Receiver
-	counters *brokermetrics.Reader
-	changes  changeLog
-	closed   bool
+	settings   *connect.Settings
+	identity   cluster.Identity
+	admin      *admin.Reader
+	logs       *logSources
+	scraper    *scrape.Scraper
+	receiver   *push.Receiver
+	counters   *brokermetrics.Reader
+	logger     *slog.Logger
+	incomplete map[cluster.Source]cluster.SourceState // as last logged
+	closed     bool
 }
 
 // New checks config and returns a collector. It does not connect.
@@ -106,14 +107,15 @@ func New(config Config) (*Collector, error) {
 		return nil, err
 	}
 	return &Collector{
-		settings: settings,
-		identity: config.Credentials.Identity(),
-		admin:    admin.NewReader(settings, timeout),
-		logs:     logs,
-		scraper:  scraper,
-		receiver: push.New(config.CheckPush),
-		counters: counters,
-		changes:  changeLog{cmp.Or(config.Logger, slog.New(slog.DiscardHandler)), map[cluster.Source]cluster.SourceState{}},
+		settings:   settings,
+		identity:   config.Credentials.Identity(),
+		admin:      admin.NewReader(settings, timeout),
+		logs:       logs,
+		scraper:    scraper,
+		receiver:   push.New(config.CheckPush),
+		counters:   counters,
+		logger:     cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
+		incomplete: map[cluster.Source]cluster.SourceState{},
 	}, nil
 }
 
@@ -130,16 +132,31 @@ func (c *Collector) Collect(ctx context.Context) (*cluster.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	logStatuses := c.logs.read(ctx, snap)
+	offsetsStatus, samplesStatus := c.logs.read(ctx, snap)
 	clientsStatus := c.readClients(ctx, snap)
-
-	snap.Sources = append(append(snap.Sources, logStatuses...), clientsStatus)
+	snap.Sources = append(snap.Sources, offsetsStatus, samplesStatus, clientsStatus)
 	c.counters.Read(ctx, snap)
 	snap.Requests, snap.BytesRead = c.settings.TakeTraffic()
 	snap.Identity = c.identity
 	snap.Took = time.Since(began)
-	c.changes.record(ctx, snap.Sources)
+	c.logChanges(ctx, snap.Sources)
 	return snap, nil
+}
+
+// logChanges logs a source when its state changes, not on every cycle.
+func (c *Collector) logChanges(ctx context.Context, sources []cluster.SourceStatus) {
+	for _, s := range sources {
+		before, wasIncomplete := c.incomplete[s.Source]
+		incomplete := s.State == cluster.SourcePartial || s.State == cluster.SourceFailed
+		switch {
+		case incomplete && s.State != before:
+			c.incomplete[s.Source] = s.State
+			c.logger.WarnContext(ctx, "source is incomplete", "source", s.Source, "state", s.State, "detail", s.Detail, "remedy", s.Remedy)
+		case !incomplete && wasIncomplete:
+			delete(c.incomplete, s.Source)
+			c.logger.InfoContext(ctx, "source recovered", "source", s.Source)
+		}
+	}
 }
 
 // Close ends every connection and scrape. Call it once Collect has returned.

@@ -17,56 +17,43 @@ import (
 
 // logSources runs the sources that fetch from Kafka's logs, and owns their client.
 type logSources struct {
-	client  *kgo.Client // nil when every source is off
+	client  *kgo.Client        // nil when both sources are off
+	offsets *offsetslog.Reader // nil when it is off
+	sampler *headers.Sampler
 	timeout time.Duration
-	sources []logSource
 	brokers []cluster.Broker // in the previous cycle
 }
 
-// A logSource adds to a snapshot. Each writes different fields, so they can run
-// concurrently.
-type logSource func(context.Context, *cluster.Snapshot) cluster.SourceStatus
-
-func newLogSources(config Config, settings *connect.Settings, timeout time.Duration) (*logSources, error) {
-	l := &logSources{timeout: timeout}
+func newLogSources(config Config, settings *connect.Settings, timeout time.Duration) (l *logSources, err error) {
+	l = &logSources{timeout: timeout}
 	if !config.SkipOffsetsTopic || config.SampleBytes > 0 {
-		var err error
 		l.client, err = settings.FranzClient()
 		if err != nil {
 			return nil, fmt.Errorf("set up the Kafka client: %w", err)
 		}
 	}
-	offsetsTopic := offsetsTopicOff
 	if !config.SkipOffsetsTopic {
-		offsetsTopic = offsetslog.NewReader(l.client).Read
+		l.offsets = offsetslog.NewReader(l.client)
 	}
-	sampler := headers.NewSampler(l.client, headers.Config{
+	l.sampler = headers.NewSampler(l.client, headers.Config{
 		BytesPerCycle: config.SampleBytes, Exclude: config.SampleExclude, Rack: config.Rack, TrialBytes: config.CompressionBytes,
 	})
-	l.sources = []logSource{offsetsTopic, sampler.Sample}
 	return l, nil
 }
 
-func offsetsTopicOff(context.Context, *cluster.Snapshot) cluster.SourceStatus {
-	return cluster.SourceStatus{
-		Source: cluster.SourceOffsetsTopic,
-		State:  cluster.SourceOff,
-		Detail: "The offsets topic is not read, so commit times and classic members' timeouts are unknown.",
-		Remedy: "Set offsets_topic.enabled to true.",
-	}
-}
-
-func (l *logSources) read(ctx context.Context, snap *cluster.Snapshot) []cluster.SourceStatus {
+// read runs both sources at once, which is safe because they write different fields of snap.
+func (l *logSources) read(ctx context.Context, snap *cluster.Snapshot) (offsets, samples cluster.SourceStatus) {
 	l.refreshIfBrokersMoved(snap.Brokers)
 	ctx, cancel := context.WithTimeout(ctx, l.timeout)
 	defer cancel()
-	statuses := make([]cluster.SourceStatus, len(l.sources))
+	offsets = offsetslog.StatusOff
 	var reading sync.WaitGroup
-	for i, source := range l.sources {
-		reading.Go(func() { statuses[i] = source(ctx, snap) })
+	if l.offsets != nil {
+		reading.Go(func() { offsets = l.offsets.Read(ctx, snap) })
 	}
+	samples = l.sampler.Sample(ctx, snap)
 	reading.Wait()
-	return statuses
+	return offsets, samples
 }
 
 // refreshIfBrokersMoved refreshes the client's metadata when the brokers have changed.

@@ -44,15 +44,15 @@ func (r *Reader) unlistedGroups(snap *cluster.Snapshot) (reasons problems) {
 // accept reports whether an error-free listing is complete, and stores it if so. After
 // one coordinator unloads a group and before the next starts to load it, no broker
 // lists the group and none reports an error.
-func (c *lastListing) accept(snap *cluster.Snapshot, leaders []cluster.Maybe[int32]) bool {
+func (l *lastListing) accept(snap *cluster.Snapshot, leaders []cluster.Maybe[int32]) bool {
 	missing := func(name string) bool { return snap.Group(name) == nil }
-	if c.waited < coordinatorMoveCycles && !slices.Equal(leaders, c.leaders) && slices.ContainsFunc(c.groups, missing) {
-		c.waited++
+	if l.waited < coordinatorMoveCycles && !slices.Equal(leaders, l.leaders) && slices.ContainsFunc(l.groups, missing) {
+		l.waited++
 		return false
 	}
-	c.leaders, c.groups, c.waited = leaders, c.groups[:0], 0
+	l.leaders, l.groups, l.waited = leaders, l.groups[:0], 0
 	for i := range snap.Groups {
-		c.groups = append(c.groups, snap.Groups[i].Name)
+		l.groups = append(l.groups, snap.Groups[i].Name)
 	}
 	return true
 }

@@ -24,8 +24,8 @@ const (
 func (b *broker) readGroups(ctx context.Context) {
 	b.listGroups(ctx)
 	classic := b.groupNames(cluster.ClassicGroup)
-	if modern := b.groupNames(cluster.ConsumerGroup); len(modern) > 0 {
-		classic = append(classic, b.describeConsumerGroups(ctx, modern)...)
+	if kip848 := b.groupNames(cluster.ConsumerGroup); len(kip848) > 0 {
+		classic = append(classic, b.describeConsumerGroups(ctx, kip848)...)
 	}
 	if len(classic) > 0 {
 		b.describeClassicGroups(ctx, classic)

@@ -43,8 +43,12 @@ func (b *broker) readLogDirs(ctx context.Context, cycle int) {
 		request.DescribeTopics = append(request.DescribeTopics, sarama.DescribeLogDirsRequestTopic{Topic: topic.Name, PartitionIDs: topic.ids})
 	}
 	response, err := connect.Call(ctx, b.link, (*sarama.Broker).DescribeLogDirs, request)
-	if err == nil {
-		err = logDirsError(response)
+	switch {
+	case err != nil:
+	case response.ErrorCode != sarama.ErrNoError:
+		err = response.ErrorCode
+	case response.Version < 3 && len(response.LogDirs) == 0: // these versions deny access with an empty list
+		err = sarama.ErrClusterAuthorizationFailed
 	}
 	if err != nil {
 		b.logDirs.problems.add(describeLogDirs.problem(b, err))
@@ -59,17 +63,6 @@ func (b *broker) readLogDirs(ctx context.Context, cycle int) {
 		for _, topic := range dir.Topics {
 			b.recordLogSizes(topic)
 		}
-	}
-}
-
-func logDirsError(response *sarama.DescribeLogDirsResponse) error {
-	switch {
-	case response.ErrorCode != sarama.ErrNoError:
-		return response.ErrorCode
-	case response.Version < 3 && len(response.LogDirs) == 0: // these versions deny access with an empty list
-		return sarama.ErrClusterAuthorizationFailed
-	default:
-		return nil
 	}
 }
 

@@ -22,10 +22,10 @@ type problem struct {
 // problems is a set, in insertion order.
 type problems []problem
 
-func (g *problems) add(more ...problem) {
+func (ps *problems) add(more ...problem) {
 	for _, one := range more {
-		if one != (problem{}) && !slices.Contains(*g, one) {
-			*g = append(*g, one)
+		if one != (problem{}) && !slices.Contains(*ps, one) {
+			*ps = append(*ps, one)
 		}
 	}
 }
@@ -33,20 +33,20 @@ func (g *problems) add(more ...problem) {
 // maxCauses is how many causes a message spells out.
 const maxCauses = 3
 
-func (g problems) causes() string {
+func (ps problems) causes() string {
 	var text strings.Builder
-	for _, one := range g[:min(len(g), maxCauses)] {
+	for _, one := range ps[:min(len(ps), maxCauses)] {
 		text.WriteString(" " + one.cause + ".")
 	}
-	if rest := len(g) - maxCauses; rest > 0 {
+	if rest := len(ps) - maxCauses; rest > 0 {
 		fmt.Fprintf(&text, " And %d more.", rest)
 	}
 	return text.String()
 }
 
-func (g problems) remedies() string {
+func (ps problems) remedies() string {
 	var remedies []string
-	for _, one := range g {
+	for _, one := range ps {
 		if one.remedy != "" && !slices.Contains(remedies, one.remedy) {
 			remedies = append(remedies, one.remedy)
 		}

@@ -12,21 +12,21 @@ import (
 // coverage counts how many items of one kind were read.
 type coverage struct{ known, total int }
 
-func (t *coverage) add(known bool) {
-	t.total++
+func (c *coverage) add(known bool) {
+	c.total++
 	if known {
-		t.known++
+		c.known++
 	}
 }
 
-func (t coverage) complete() bool { return t.known == t.total }
+func (c coverage) complete() bool { return c.known == c.total }
 
 // describe returns text such as "12 groups" or "9 of 12 groups".
-func (t coverage) describe(noun string) string {
-	if t.complete() {
-		return human.Count(t.total, noun)
+func (c coverage) describe(noun string) string {
+	if c.complete() {
+		return human.Count(c.total, noun)
 	}
-	return human.Int(int64(t.known)) + " of " + human.Count(t.total, noun)
+	return human.Int(int64(c.known)) + " of " + human.Count(c.total, noun)
 }
 
 // status is OK if everything was read without problems, partial if something was read,
@@ -34,9 +34,9 @@ func (t coverage) describe(noun string) string {
 func status(source cluster.Source, summary string, missing problems, coverages ...coverage) cluster.SourceStatus {
 	state := cluster.SourceFailed
 	switch {
-	case len(missing) == 0 && !slices.ContainsFunc(coverages, func(t coverage) bool { return !t.complete() }):
+	case len(missing) == 0 && !slices.ContainsFunc(coverages, func(c coverage) bool { return !c.complete() }):
 		state = cluster.SourceOK
-	case slices.ContainsFunc(coverages, func(t coverage) bool { return t.known > 0 }):
+	case slices.ContainsFunc(coverages, func(c coverage) bool { return c.known > 0 }):
 		state = cluster.SourcePartial
 	}
 	return cluster.SourceStatus{Source: source, State: state, Detail: summary + missing.causes(), Remedy: missing.remedies()}

@@ -17,14 +17,14 @@ type number = cluster.Maybe[float64]
 
 // Client converts the report. The caller sets Source, Hosts, At and Period.
 func (r *Report) Client() cluster.Client {
-	f := r.values()
-	library, batchBytes, batchRecords := r.labels.Library, f.overall[BatchSizeAvg], f.overall[RecordsPerBatch]
+	v := r.values()
+	library, batchBytes, batchRecords := r.labels.Library, v.overall[BatchSizeAvg], v.overall[RecordsPerBatch]
 	if library == cluster.Librdkafka || library == "" && r.labels.pythonType {
-		batchBytes, batchRecords = f.overall[BatchBytesAvg], cmp.Or(batchRecords, f.overall[BatchSizeAvg])
+		batchBytes, batchRecords = v.overall[BatchBytesAvg], cmp.Or(batchRecords, v.overall[BatchSizeAvg])
 	}
-	batches, compressed := f.total(SentBatches), f.total(SentCompressedBytes)
-	bufferUsed := f.overall[BufferUsed]
-	if free := ratio(f.overall[BufferFreeBytes], f.overall[BufferBytes]); free.Known {
+	batches, compressed := v.total(SentBatches), v.total(SentCompressedBytes)
+	bufferUsed := v.overall[BufferUsed]
+	if free := ratio(v.overall[BufferFreeBytes], v.overall[BufferBytes]); free.Known {
 		bufferUsed = cluster.Some(max(1-free.Value, 0))
 	}
 	return cluster.Client{
@@ -37,34 +37,34 @@ func (r *Report) Client() cluster.Client {
 		Rack:       r.labels.Rack,
 		Labels:     r.labels.Location,
 
-		LastHeartbeat:    duration(f.overall[LastHeartbeatSeconds], time.Second),
-		LastPoll:         duration(f.overall[LastPollSeconds], time.Second),
-		PollGapMax:       duration(f.overall[PollGapMaxMillis], time.Millisecond),
-		PollGapAvg:       duration(f.overall[PollGapAvgMillis], time.Millisecond),
-		FetchesPerSecond: f.overall[FetchesPerSecond],
-		FetchBytesAvg:    f.average(FetchBytesAvg),
-		LastRebalance:    duration(f.overall[LastRebalanceSeconds], time.Second),
-		Partitions:       count(f.overall[Partitions]),
+		LastHeartbeat:    duration(v.overall[LastHeartbeatSeconds], time.Second),
+		LastPoll:         duration(v.overall[LastPollSeconds], time.Second),
+		PollGapMax:       duration(v.overall[PollGapMaxMillis], time.Millisecond),
+		PollGapAvg:       duration(v.overall[PollGapAvgMillis], time.Millisecond),
+		FetchesPerSecond: v.overall[FetchesPerSecond],
+		FetchBytesAvg:    v.average(FetchBytesAvg),
+		LastRebalance:    duration(v.overall[LastRebalanceSeconds], time.Second),
+		Partitions:       count(v.overall[Partitions]),
 
-		Topics:            f.topicsWritten(r.Role),
+		Topics:            v.topicsWritten(r.Role),
 		BatchBytesAvg:     positive(cmp.Or(batchBytes, ratio(compressed, batches))),
-		RecordsPerBatch:   positive(cmp.Or(batchRecords, ratio(f.total(SentRecords), batches))),
-		RecordsPerRequest: positive(f.overall[RecordsPerRequest]),
-		QueueTimeAvg:      duration(f.overall[QueueTimeAvgMillis], time.Millisecond),
-		RequestLatencyAvg: duration(f.overall[RequestLatencyAvgMillis], time.Millisecond),
-		RecordsPerSecond:  f.total(RecordsPerSecond),
-		CompressionRatio:  positive(cmp.Or(f.overall[CompressionRatio], ratio(compressed, f.total(SentUncompressedBytes)))),
+		RecordsPerBatch:   positive(cmp.Or(batchRecords, ratio(v.total(SentRecords), batches))),
+		RecordsPerRequest: positive(v.overall[RecordsPerRequest]),
+		QueueTimeAvg:      duration(v.overall[QueueTimeAvgMillis], time.Millisecond),
+		RequestLatencyAvg: duration(v.overall[RequestLatencyAvgMillis], time.Millisecond),
+		RecordsPerSecond:  v.total(RecordsPerSecond),
+		CompressionRatio:  positive(cmp.Or(v.overall[CompressionRatio], ratio(compressed, v.total(SentUncompressedBytes)))),
 		BufferUsed:        bufferUsed,
-		BufferWaitRatio:   f.overall[BufferWaitRatio],
+		BufferWaitRatio:   v.overall[BufferWaitRatio],
 
-		BytesInByBroker:  f.byBroker(NodeBytesIn),
-		BytesOutByBroker: f.byBroker(NodeBytesOut),
-		RecordBytesIn:    count(f.total(RecordBytesIn)),
-		Heartbeats:       count(f.overall[Heartbeats]),
-		Rebalances:       count(f.overall[Rebalances]),
-		Retries:          count(f.total(Retries)),
-		Errors:           count(f.total(Errors)),
-		Splits:           count(f.overall[Splits]),
+		BytesInByBroker:  v.byBroker(NodeBytesIn),
+		BytesOutByBroker: v.byBroker(NodeBytesOut),
+		RecordBytesIn:    count(v.total(RecordBytesIn)),
+		Heartbeats:       count(v.overall[Heartbeats]),
+		Rebalances:       count(v.overall[Rebalances]),
+		Retries:          count(v.total(Retries)),
+		Errors:           count(v.total(Errors)),
+		Splits:           count(v.overall[Splits]),
 	}
 }
 
@@ -80,27 +80,27 @@ type part struct {
 }
 
 func (r *Report) values() *values {
-	var f values
+	var v values
 	for s, sample := range r.series {
 		switch {
 		case !usable(sample.Value) || r.outdated(sample):
 		case s.node == "" && s.topic == "":
-			f.overall[s.measure] = cluster.Some(sample.Value)
+			v.overall[s.measure] = cluster.Some(sample.Value)
 		default:
 			// Kafka 4.1 reports topic a.b a second time, as a_b.
 			s.topic = strings.ReplaceAll(s.topic, ".", "_")
-			f.parts = append(f.parts, part{s, sample.Value})
+			v.parts = append(v.parts, part{s, sample.Value})
 		}
 	}
-	slices.SortFunc(f.parts, func(a, b part) int {
+	slices.SortFunc(v.parts, func(a, b part) int {
 		return cmp.Or(cmp.Compare(a.measure, b.measure), cmp.Compare(a.node, b.node), cmp.Compare(a.topic, b.topic), cmp.Compare(b.value, a.value))
 	})
-	f.parts = slices.CompactFunc(f.parts, func(a, b part) bool { return a.series == b.series })
-	return &f
+	v.parts = slices.CompactFunc(v.parts, func(a, b part) bool { return a.series == b.series })
+	return &v
 }
 
-func (f *values) sumOfParts(m Measure) (sum float64, parts int) {
-	for _, p := range f.parts {
+func (v *values) sumOfParts(m Measure) (sum float64, parts int) {
+	for _, p := range v.parts {
 		if p.measure == m {
 			sum, parts = sum+p.value, parts+1
 		}
@@ -110,24 +110,24 @@ func (f *values) sumOfParts(m Measure) (sum float64, parts int) {
 
 // total returns the client's overall value if it reports one, and otherwise the sum
 // over its nodes or topics.
-func (f *values) total(m Measure) number {
-	if sum, parts := f.sumOfParts(m); parts > 0 && !f.overall[m].Known {
+func (v *values) total(m Measure) number {
+	if sum, parts := v.sumOfParts(m); parts > 0 && !v.overall[m].Known {
 		return cluster.Some(sum)
 	}
-	return f.overall[m]
+	return v.overall[m]
 }
 
 // average returns the client's overall average if it reports one. Micrometer reports
 // only per-topic averages, which can be used when there is just one topic.
-func (f *values) average(m Measure) number {
-	if only, parts := f.sumOfParts(m); parts == 1 && !f.overall[m].Known {
+func (v *values) average(m Measure) number {
+	if only, parts := v.sumOfParts(m); parts == 1 && !v.overall[m].Known {
 		return cluster.Some(only)
 	}
-	return f.overall[m]
+	return v.overall[m]
 }
 
-func (f *values) byBroker(m Measure) (bytes map[int32]int64) {
-	for _, p := range f.parts {
+func (v *values) byBroker(m Measure) (bytes map[int32]int64) {
+	for _, p := range v.parts {
 		if p.measure != m || p.value > maxExactInt {
 			continue
 		}
@@ -141,8 +141,8 @@ func (f *values) byBroker(m Measure) (bytes map[int32]int64) {
 	return bytes
 }
 
-func (f *values) topicsWritten(role cluster.Role) (topics []string) {
-	for _, p := range f.parts {
+func (v *values) topicsWritten(role cluster.Role) (topics []string) {
+	for _, p := range v.parts {
 		if role == cluster.Producer && p.topic != "" && (p.measure == RecordsPerSecond || p.measure == Presence) {
 			topics = append(topics, p.topic)
 		}

@@ -1,7 +1,13 @@
 package clientmetrics
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/rackpulse/rackpulse/internal/human"
 )
@@ -23,4 +29,22 @@ type LimitError struct {
 
 func (e *LimitError) Error() string {
 	return fmt.Sprintf("more than the limit of %s %s", human.Int(int64(e.Limit)), e.Of)
+}
+
+// DecodeJSON unmarshals text, which should be in the named format. It limits the
+// number of values, because tiny ones take many times their size in memory. It uses
+// the successor to encoding/json, which skips unused fields several times faster.
+// options may be nil.
+func DecodeJSON(text []byte, into any, format string, options json.Options) error {
+	if bytes.Count(text, []byte(",")) > MaxJSONValues {
+		return &LimitError{MaxJSONValues, "JSON values"}
+	}
+	err := json.Unmarshal(text, into, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), options)
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
+		return fmt.Errorf("it is not %s: %.100q has the wrong type", format, cmp.Or(wrong.JSONPointer, "/"))
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("it is not JSON, from byte %d", syntax.ByteOffset)
+	}
+	return err
 }

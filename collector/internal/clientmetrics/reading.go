@@ -76,7 +76,8 @@ func (r *Reading) Add(m Metric, labels Labels, sample Sample) error {
 		labels.Node = ""
 	}
 	r.series -= len(report.series)
-	report.add(series{m.Measure, labels.Node, labels.Topic}, &labels, sample)
+	report.relabel(&labels, sample.At)
+	report.put(series{m.Measure, labels.Node, labels.Topic}, sample)
 	r.series += len(report.series)
 	switch {
 	case len(report.series) > MaxSeriesPerClient:

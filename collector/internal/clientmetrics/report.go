@@ -27,11 +27,6 @@ type series struct {
 	node, topic string
 }
 
-func (r *Report) add(s series, labels *Labels, sample Sample) {
-	r.relabel(labels, sample.At)
-	r.put(s, sample)
-}
-
 // relabel prefers the labels of the newest samples, since a member id can change.
 func (r *Report) relabel(labels *Labels, at time.Time) {
 	switch {

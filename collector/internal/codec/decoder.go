@@ -40,34 +40,22 @@ func (d *Decoder) Decompress(codec cluster.Codec, body []byte, limit int) ([]byt
 }
 
 // inflate decompresses at most limit+1 bytes.
-func (d *Decoder) inflate(codec cluster.Codec, body []byte, limit int) ([]byte, error) {
+func (d *Decoder) inflate(codec cluster.Codec, body []byte, limit int) (_ []byte, err error) {
 	d.plain.Reset()
+	var stream io.Reader
 	switch codec {
 	case cluster.Uncompressed:
 		return body, nil
 	case cluster.Snappy:
 		return d.decodeSnappy(body, limit)
-	}
-	stream, err := d.open(codec, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	if _, err := d.plain.ReadFrom(io.LimitReader(stream, int64(limit)+1)); err != nil {
-		return nil, err
-	}
-	return d.plain.Bytes(), nil
-}
-
-func (d *Decoder) open(codec cluster.Codec, body io.Reader) (_ io.Reader, err error) {
-	switch codec {
 	case cluster.Gzip:
-		return &d.gzip, d.gzip.Reset(body)
+		stream, err = &d.gzip, d.gzip.Reset(bytes.NewReader(body))
 	case cluster.LZ4:
 		if d.lz4 == nil {
 			d.lz4 = lz4.NewReader(nil)
 		}
-		d.lz4.Reset(body)
-		return d.lz4, nil
+		d.lz4.Reset(bytes.NewReader(body))
+		stream = d.lz4
 	case cluster.Zstd:
 		if d.zstd == nil {
 			// At a concurrency of one it starts no goroutine, and needs no Close.
@@ -76,10 +64,17 @@ func (d *Decoder) open(codec cluster.Codec, body io.Reader) (_ io.Reader, err er
 				return nil, err
 			}
 		}
-		return d.zstd, d.zstd.Reset(body)
+		stream, err = d.zstd, d.zstd.Reset(bytes.NewReader(body))
 	default:
-		return nil, fetch.ErrDamaged
+		err = fetch.ErrDamaged
 	}
+	if err != nil {
+		return nil, err
+	}
+	if _, err := d.plain.ReadFrom(io.LimitReader(stream, int64(limit)+1)); err != nil {
+		return nil, err
+	}
+	return d.plain.Bytes(), nil
 }
 
 // decodeSnappy retries with larger buffers, since the total size is not stored.

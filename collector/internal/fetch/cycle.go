@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -57,6 +58,10 @@ type Result struct {
 // skipped in later rounds, so a hung broker affects only its own partitions. A Cycle
 // is for one goroutine.
 type Cycle struct {
+	Bytes        int    // of records fetched so far
+	Failures     int    // calls of Fail
+	FirstFailure string // the partition and error of the first, without a full stop
+
 	client *kgo.Client
 	snap   *cluster.Snapshot
 	failed map[int32]error
@@ -80,6 +85,14 @@ func (c *Cycle) Leader(tp cluster.TopicPartition) (int32, error) {
 		return 0, errNoLeader
 	}
 	return p.Leader.Value, c.failed[p.Leader.Value]
+}
+
+// Fail records that a partition could not be read, for the source's status.
+func (c *Cycle) Fail(tp cluster.TopicPartition, err error) {
+	c.Failures++
+	if c.Failures == 1 {
+		c.FirstFailure = tp.Label() + ": " + strings.TrimSuffix(err.Error(), ".")
+	}
 }
 
 // route chooses the broker for a read.
@@ -141,6 +154,9 @@ func (c *Cycle) round(ctx context.Context, reads []Read, send requestFunc) []Res
 		})
 	}
 	wg.Wait()
+	for i := range results {
+		c.Bytes += len(results[i].Records)
+	}
 	return results
 }
 

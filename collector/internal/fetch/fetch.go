@@ -31,10 +31,7 @@ func (c *Cycle) Fetch(ctx context.Context, reads []Read, brokerBytes int32) []Re
 		if err != nil {
 			return err
 		}
-		resp, ok := raw.(*kmsg.FetchResponse)
-		if !ok {
-			return fmt.Errorf("a fetch was answered with %T", raw)
-		}
+		resp := raw.(*kmsg.FetchResponse) // kgo decodes into req.ResponseKind()
 		fillResults(results, resp, names)
 		return kerr.ErrorForCode(resp.ErrorCode)
 	})
@@ -97,3 +94,42 @@ func fillResults(results []*Result, resp *kmsg.FetchResponse, names map[[16]byte
 
 // Denied reports whether the principal lacks an ACL for the topic.
 func (r *Result) Denied() bool { return errors.Is(r.Err, kerr.TopicAuthorizationFailed) }
+
+// latest is the ListOffsets timestamp that requests the high watermark.
+const latest = -1
+
+// Ends runs one round of ListOffsets, which sets each result's End.
+func (c *Cycle) Ends(ctx context.Context, partitions []cluster.TopicPartition) []Result {
+	reads := make([]Read, len(partitions))
+	for i, tp := range partitions {
+		reads[i].TopicPartition = tp
+	}
+	return c.round(ctx, reads, listEnds)
+}
+
+func listEnds(ctx context.Context, broker kmsg.Requestor, results []*Result) error {
+	req := kmsg.NewPtrListOffsetsRequest()
+	for _, subset := range byTopic(results) {
+		topic := kmsg.NewListOffsetsRequestTopic()
+		topic.Topic = subset[0].Topic
+		for _, r := range subset {
+			p := kmsg.NewListOffsetsRequestTopicPartition()
+			p.Partition, p.Timestamp = r.Partition, latest
+			topic.Partitions = append(topic.Partitions, p)
+		}
+		req.Topics = append(req.Topics, topic)
+	}
+	resp, err := req.RequestWith(ctx, broker)
+	if err != nil {
+		return err
+	}
+	index := byPartition(results)
+	for _, topic := range resp.Topics {
+		for _, p := range topic.Partitions {
+			if r := index[cluster.TopicPartition{Topic: topic.Topic, Partition: p.Partition}]; r != nil {
+				r.End, r.Err = p.Offset, kerr.ErrorForCode(p.ErrorCode)
+			}
+		}
+	}
+	return nil
+}

@@ -1,12 +1,13 @@
 package fetch
 
 import (
-	"encoding/binary"
 	"errors"
 	"hash/crc32"
 	"iter"
 	"math"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
@@ -14,18 +15,11 @@ import (
 // HeaderBytes is the size of a record batch's header.
 const HeaderBytes = cluster.BatchHeaderBytes
 
-// Byte offsets of the header's fields.
+// Byte offsets in a batch's header.
 const (
-	atLength          = 8
-	afterLength       = 12 // the length counts from here
-	atMagic           = 16 // the same in every message format
-	atChecksum        = 17
-	atAttributes      = 21 // the checksum covers from here on
-	atLastOffsetDelta = 23
-	atFirstTimestamp  = 27
-	atMaxTimestamp    = 35
-	atProducerID      = 43
-	atRecordCount     = 57
+	afterLength  = 12 // the length counts from here
+	atMagic      = 16 // the same in every message format
+	atAttributes = 21 // the checksum covers from here on
 )
 
 const (
@@ -54,8 +48,8 @@ type Batch struct {
 	Body  []byte // the records, still compressed
 }
 
-// Next returns the offset after the batch.
-func (b *Batch) Next() int64 { return b.BaseOffset + int64(b.Offsets) }
+// NextOffset returns the offset after a batch.
+func NextOffset(b cluster.Batch) int64 { return b.BaseOffset + int64(b.Offsets) }
 
 // Walk yields each batch that has a complete header. At the first invalid batch it
 // yields ErrOldFormat or ErrDamaged, and stops.
@@ -78,39 +72,33 @@ func Walk(records []byte) iter.Seq2[Batch, error] {
 			if !yield(b, nil) || !b.Whole {
 				return
 			}
-			next, rest = b.Next(), rest[b.Bytes:]
+			next, rest = NextOffset(b.Batch), rest[b.Bytes:]
 		}
 	}
 }
 
+// parseBatch reads the batch that data begins with. data must hold a whole header.
 func parseBatch(data []byte) (b Batch, ok bool) {
-	attributes := binary.BigEndian.Uint16(data[atAttributes:])
+	var raw kmsg.RecordBatch
+	b.Whole = raw.ReadFrom(data) == nil // the header's fields are set even if the records are cut off
+	b.Body = raw.Records
 	// The two sums may overflow, to negative numbers that are refused below.
-	b.Bytes = int32At(data, atLength) + afterLength
-	b.Offsets = int32At(data, atLastOffsetDelta) + 1
-	b.BaseOffset = int64At(data, 0)
-	b.Records = int32At(data, atRecordCount)
-	b.Codec = cluster.Codec(attributes & codecMask)
-	b.Control = attributes&controlBit != 0
-	b.Transactional = attributes&transactionalBit != 0
-	b.ProducerID = max(int64At(data, atProducerID), cluster.NoProducer)
-	if millis := int64At(data, atMaxTimestamp); millis >= 0 {
-		b.MaxTime = time.UnixMilli(millis)
-		if first := int64At(data, atFirstTimestamp); first >= 0 && first <= millis && attributes&(logAppendTimeBit|deleteHorizonBit) == 0 {
-			b.FirstTime = time.UnixMilli(first)
-		}
+	b.Bytes, b.Offsets = raw.Length+afterLength, raw.LastOffsetDelta+1
+	b.BaseOffset, b.Records = raw.FirstOffset, raw.NumRecords
+	b.Codec = cluster.Codec(raw.Attributes & codecMask)
+	b.Control = raw.Attributes&controlBit != 0
+	b.Transactional = raw.Attributes&transactionalBit != 0
+	b.ProducerID = max(raw.ProducerID, cluster.NoProducer)
+	if raw.MaxTimestamp >= 0 {
+		b.MaxTime = time.UnixMilli(raw.MaxTimestamp)
+	}
+	if first := raw.FirstTimestamp; first >= 0 && first <= raw.MaxTimestamp && raw.Attributes&(logAppendTimeBit|deleteHorizonBit) == 0 {
+		b.FirstTime = time.UnixMilli(first)
 	}
 
-	if data[atMagic] != batchMagic || b.Bytes < HeaderBytes || int(b.Codec) >= cluster.Codecs ||
+	if raw.Magic != batchMagic || b.Bytes < HeaderBytes || int(b.Codec) >= cluster.Codecs ||
 		b.Offsets < 1 || b.Records < 0 || b.Records > b.Offsets || b.BaseOffset > math.MaxInt64-math.MaxInt32 {
 		return b, false
 	}
-	if int(b.Bytes) > len(data) {
-		return b, true
-	}
-	b.Whole, b.Body = true, data[HeaderBytes:b.Bytes]
-	return b, crc32.Checksum(data[atAttributes:b.Bytes], castagnoli) == binary.BigEndian.Uint32(data[atChecksum:])
+	return b, !b.Whole || crc32.Checksum(data[atAttributes:b.Bytes], castagnoli) == uint32(raw.CRC)
 }
-
-func int32At(data []byte, at int) int32 { return int32(binary.BigEndian.Uint32(data[at:])) }
-func int64At(data []byte, at int) int64 { return int64(binary.BigEndian.Uint64(data[at:])) }

@@ -100,16 +100,13 @@ func FuzzWalk(f *testing.F) {
 			if err != nil {
 				return
 			}
-			if b.BaseOffset < next || b.Next() <= b.BaseOffset || b.Records < 0 || b.Records > b.Offsets || b.Bytes < HeaderBytes {
+			if b.BaseOffset < next || NextOffset(b.Batch) <= b.BaseOffset || b.Records < 0 || b.Records > b.Offsets || b.Bytes < HeaderBytes {
 				t.Fatalf("impossible batch %+v", b)
 			}
-			if b.Whole {
-				var want kmsg.RecordBatch
-				if err := want.ReadFrom(data[at:]); err != nil || want.NumRecords != b.Records || !slices.Equal(want.Records, b.Body) {
-					t.Fatalf("got %+v; kmsg reads %+v, %v", b, want, err)
-				}
+			if b.Whole && !slices.Equal(b.Body, data[at+HeaderBytes:at+int(b.Bytes)]) {
+				t.Fatalf("the batch at byte %d has the wrong body: %+v", at, b)
 			}
-			at, next = at+int(b.Bytes), b.Next()
+			at, next = at+int(b.Bytes), NextOffset(b.Batch)
 		}
 	})
 }

@@ -199,16 +199,18 @@ func (p *pass) recordSample(s sampleRead, r *fetch.Result) {
 	}
 	batches, err := headersBefore(r, s.end)
 	if err != nil {
-		p.fail(s.TopicPartition, err)
+		p.brokers.Fail(s.TopicPartition, err)
 	}
 	t.sampled, t.batches = true, t.batches+len(batches)
 	t.batchSizes.update(batches)
-	if n := len(batches); n > 0 {
-		t.partitions[s.Partition].perBatch = (nextOffset(batches[n-1]) - batches[0].BaseOffset) / int64(n)
+	if len(batches) == 0 {
+		return
 	}
+	first, last := batches[0], batches[len(batches)-1]
+	t.partitions[s.Partition].perBatch = (fetch.NextOffset(last) - first.BaseOffset) / int64(len(batches))
 	if run := s.unbiased(batches); len(run) > 0 {
 		p.snap.Batches = append(p.snap.Batches, cluster.BatchRun{TopicPartition: s.TopicPartition, Batches: run})
-	} else if len(batches) > 0 && nextOffset(batches[0]) > s.Offset && nextOffset(batches[0]) < s.end {
-		t.retries = append(t.retries, t.sampleRead(position{s.Partition, nextOffset(batches[0])}, s.end, int64(s.MaxBytes)))
+	} else if next := fetch.NextOffset(first); next > s.Offset && next < s.end {
+		t.retries = append(t.retries, t.sampleRead(position{s.Partition, next}, s.end, int64(s.MaxBytes)))
 	}
 }

@@ -37,7 +37,8 @@ type probe struct {
 	abandoned bool
 
 	end        int64 // the partition's end offset in this cycle
-	retryBytes int32 // the byte limit for the next read, if the last was too small
+	maxBytes   int32 // the byte limit in the current round
+	retryBytes int32 // the least maxBytes, once a read has been too small
 	misses     int
 	firstCycle int // when the probe was created
 	lastCycle  int // when a commit was last at this offset
@@ -55,7 +56,7 @@ func (pr *probe) pending() bool { return !pr.abandoned && !pr.answered() }
 func (pr *probe) advance(batches []cluster.Batch) {
 	for _, b := range batches {
 		if b.Control || b.Records == 0 { // compaction leaves empty batches
-			pr.unread.Markers = max(pr.unread.Markers, nextOffset(b)-pr.offset)
+			pr.unread.Markers = max(pr.unread.Markers, fetch.NextOffset(b)-pr.offset)
 			continue
 		}
 		pr.unread.Markers = max(pr.unread.Markers, b.BaseOffset-pr.offset)
@@ -98,16 +99,29 @@ type probedCommit struct {
 	probe  *probe
 }
 
+// earlierCommits are a group's commits in the previous cycle, sorted by partition.
+type earlierCommits []cluster.Commit
+
+// moved reports whether c's offset differs from the previous cycle's. It discards the
+// commits that sort before c, so it must be called in partition order.
+func (e *earlierCommits) moved(c *cluster.Commit) bool {
+	for len(*e) > 0 && (*e)[0].Compare(c.TopicPartition) < 0 {
+		*e = (*e)[1:]
+	}
+	return len(*e) > 0 && (*e)[0].TopicPartition == c.TopicPartition && (*e)[0].Offset != c.Offset
+}
+
 // findProbes returns the distinct probes for this cycle's commits, and the commits
 // paired with their probes. It also records where groups are reading a backlog.
 func (p *pass) findProbes() (probes []*probe, commits []probedCommit) {
-	history := p.commits
-	p.commits = commitsOf(p.snap.Groups)
+	previous := p.commits
+	p.commits = make(map[string]earlierCommits, len(p.snap.Groups))
 	var t *topic
 	var listed *cluster.Topic
 	for i := range p.snap.Groups {
 		g := &p.snap.Groups[i]
-		earlier := history[g.Name]
+		earlier := previous[g.Name]
+		p.commits[g.Name] = g.Commits
 		for j := range g.Commits {
 			c := &g.Commits[j]
 			if j == 0 || c.Topic != g.Commits[j-1].Topic {
@@ -142,14 +156,14 @@ func (p *pass) findProbes() (probes []*probe, commits []probedCommit) {
 func (p *pass) probeRound(ctx context.Context, pending []*probe) {
 	chosen := p.chooseProbes(pending)
 	// Only the first read in a request is guaranteed a batch, so retries go first.
-	slices.SortStableFunc(chosen, func(a, b probeRead) int { return cmp.Compare(b.probe.misses, a.probe.misses) })
+	slices.SortStableFunc(chosen, func(a, b *probe) int { return cmp.Compare(b.misses, a.misses) })
 	reads := make([]fetch.Read, len(chosen))
-	for i, c := range chosen {
-		reads[i] = c.read
+	for i, pr := range chosen {
+		reads[i] = fetch.Read{TopicPartition: pr.TopicPartition, Offset: pr.scannedTo(), MaxBytes: pr.maxBytes}
 	}
 	results := p.read(ctx, reads)
 	for i := range results {
-		r, pr := &results[i], chosen[i].probe
+		r, pr := &results[i], chosen[i]
 		p.probeBudget.left -= int64(len(r.Records))
 		if r.Err != nil {
 			continue
@@ -162,7 +176,7 @@ func (p *pass) probeRound(ctx context.Context, pending []*probe) {
 		case !pr.pending():
 		case err != nil:
 			pr.abandoned = true
-			p.fail(pr.TopicPartition, err)
+			p.brokers.Fail(pr.TopicPartition, err)
 		case pr.scannedTo() == before:
 			pr.retryBytes, pr.misses = largerLimit(r.MaxBytes), pr.misses+1
 			pr.abandoned = pr.misses > 2*maxMisses
@@ -170,16 +184,11 @@ func (p *pass) probeRound(ctx context.Context, pending []*probe) {
 	}
 }
 
-type probeRead struct {
-	probe *probe
-	read  fetch.Read
-}
-
-// chooseProbes takes probes in order, one per partition, while the budget lasts.
-func (p *pass) chooseProbes(pending []*probe) []probeRead {
+// chooseProbes takes probes in order, one per partition, while the budget lasts. It sets
+// their maxBytes.
+func (p *pass) chooseProbes(pending []*probe) (chosen []*probe) {
 	left := min(p.budget.left, p.probeBudget.left)
 	share := max(left/int64(max(len(pending), 1)), minProbeBytes)
-	var chosen []probeRead
 	taken := map[cluster.TopicPartition]bool{}
 	for _, pr := range pending {
 		if left <= 0 {
@@ -194,9 +203,9 @@ func (p *pass) chooseProbes(pending []*probe) []probeRead {
 		if pr.misses == 0 && pr.end-pr.offset < smallLag {
 			bytes = min(bytes, share) // markers are small, and there may be thousands of these probes
 		}
-		bytes = max(bytes, int64(pr.retryBytes))
-		left -= bytes
-		chosen = append(chosen, probeRead{pr, fetch.Read{TopicPartition: pr.TopicPartition, Offset: pr.scannedTo(), MaxBytes: int32(bytes)}})
+		pr.maxBytes = max(int32(bytes), pr.retryBytes)
+		left -= int64(pr.maxBytes)
+		chosen = append(chosen, pr)
 	}
 	return chosen
 }

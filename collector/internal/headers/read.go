@@ -10,7 +10,8 @@ const (
 	// larger limit, up to Kafka's default maximum batch size. A still larger batch is
 	// returned once the read is first in its request.
 	maxRetryBytes = 1<<20 + 1<<10
-	maxMisses     = 8
+	// maxMisses is how many empty reads of one offset a sample retries.
+	maxMisses = 8
 )
 
 func largerLimit(bytes int32) int32 { return max(bytes, min(bytes, maxRetryBytes/4)*4) }
@@ -38,8 +39,6 @@ func headersBefore(r *fetch.Result, end int64) ([]cluster.Batch, error) {
 	return batches, nil
 }
 
-func nextOffset(b cluster.Batch) int64 { return b.BaseOffset + int64(b.Offsets) }
-
 // A sampleRead is a range of a log to sample.
 type sampleRead struct {
 	fetch.Read
@@ -52,9 +51,10 @@ type sampleRead struct {
 
 // unbiased drops the first batch if Offset is inside it, because an arbitrary offset
 // is more likely to fall in a big batch. A tail that was read to its end keeps that
-// batch: counting back from the end, it is the one that crosses the limit.
+// batch: counting back from the end, it is the one that crosses the limit. batches
+// must not be empty.
 func (s *sampleRead) unbiased(batches []cluster.Batch) []cluster.Batch {
-	if len(batches) == 0 || batches[0].BaseOffset >= s.Offset || s.tail && nextOffset(batches[len(batches)-1]) >= s.end {
+	if batches[0].BaseOffset >= s.Offset || s.tail && fetch.NextOffset(batches[len(batches)-1]) >= s.end {
 		return batches
 	}
 	return batches[1:]

@@ -33,7 +33,7 @@ type Config struct {
 	TrialBytes int64
 }
 
-// Sampler samples one cluster. It is for one goroutine at a time.
+// Sampler samples one cluster. One goroutine at a time may use it.
 type Sampler struct {
 	client *kgo.Client
 	config Config
@@ -44,7 +44,7 @@ type Sampler struct {
 
 	cycle   int
 	topics  map[string]*topic
-	commits commitHistory
+	commits map[string]earlierCommits // by group
 	random  *rand.Rand
 }
 
@@ -83,13 +83,9 @@ func (s *Sampler) Sample(ctx context.Context, snap *cluster.Snapshot) cluster.So
 // A pass is one call of Sample.
 type pass struct {
 	*Sampler
-	snap    *cluster.Snapshot
-	brokers *fetch.Cycle
-
-	bytes    int64
-	answered int
-	failed   int
-	failure  error // the first
+	snap     *cluster.Snapshot
+	brokers  *fetch.Cycle
+	answered bool // some read has succeeded
 }
 
 // read runs one round of reads, charges it to the budget and records failures.
@@ -97,7 +93,6 @@ func (p *pass) read(ctx context.Context, reads []fetch.Read) []fetch.Result {
 	results := p.brokers.Fetch(ctx, reads, responseBytes)
 	for i := range results {
 		r := &results[i]
-		p.bytes += int64(len(r.Records))
 		p.budget.left -= int64(len(r.Records))
 		switch t := p.topics[r.Topic]; {
 		case r.Denied():
@@ -105,10 +100,9 @@ func (p *pass) read(ctx context.Context, reads []fetch.Read) []fetch.Result {
 		case r.Err != nil && r.Follower:
 			t.followerRetryAt = p.cycle + deniedBackoffCycles
 		case r.Err != nil:
-			p.fail(r.TopicPartition, r.Err)
+			p.brokers.Fail(r.TopicPartition, r.Err)
 		default:
-			t.denied = false
-			p.answered++
+			t.denied, p.answered = false, true
 		}
 	}
 	return results

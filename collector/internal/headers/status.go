@@ -19,13 +19,6 @@ var statusOff = cluster.SourceStatus{
 	Remedy: "Set sampling.enabled to true.",
 }
 
-func (p *pass) fail(tp cluster.TopicPartition, err error) {
-	p.failed++
-	if p.failure == nil {
-		p.failure = fmt.Errorf("%s: %w", tp.Label(), err)
-	}
-}
-
 func (p *pass) status() cluster.SourceStatus {
 	var batches int
 	for _, run := range p.snap.Batches {
@@ -42,13 +35,13 @@ func (p *pass) status() cluster.SourceStatus {
 	}
 
 	status := cluster.SourceStatus{Source: cluster.SourceBatchHeaders, State: cluster.SourceOK}
-	status.Detail = fmt.Sprintf("Sampled %s, reading %s.", human.Count(batches, "batch header"), human.Bytes(float64(p.bytes)))
-	if p.budget.left < 0 && p.bytes == 0 {
+	status.Detail = fmt.Sprintf("Sampled %s, reading %s.", human.Count(batches, "batch header"), human.Bytes(float64(p.brokers.Bytes)))
+	if p.budget.left < 0 && p.brokers.Bytes == 0 {
 		status.Detail = "Sampling is paused while the budget pays for an earlier, larger read."
 	}
-	if p.failed > 0 {
+	if p.brokers.Failures > 0 {
 		status.State = cluster.SourcePartial
-		status.Detail += fmt.Sprintf(" %s failed, such as %v.", human.Count(p.failed, "read"), strings.TrimSuffix(p.failure.Error(), "."))
+		status.Detail += fmt.Sprintf(" %s failed, such as %s.", human.Count(p.brokers.Failures, "read"), p.brokers.FirstFailure)
 	}
 	if len(denied) > 0 {
 		status.State = cluster.SourcePartial
@@ -56,7 +49,7 @@ func (p *pass) status() cluster.SourceStatus {
 		status.Remedy = "Grant the Read ACL on those topics (kafka-acls --add --operation Read --topic NAME). " +
 			"It also exposes their records, of which Rackpulse looks only at batch headers unless compression trials are on."
 	}
-	if status.State == cluster.SourcePartial && p.answered == 0 && !readable {
+	if status.State == cluster.SourcePartial && !p.answered && !readable {
 		status.State = cluster.SourceFailed
 	}
 	return status

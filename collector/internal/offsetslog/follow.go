@@ -37,7 +37,9 @@ func (p *pass) follow(ctx context.Context) {
 		for i := range results {
 			r := &results[i]
 			left -= len(r.Records)
-			if part := p.partitions[r.Partition]; p.advance(part, r) {
+			part := p.partitions[r.Partition]
+			more := p.advance(part, r)
+			if more {
 				behind = append(behind, part)
 			}
 		}
@@ -78,15 +80,15 @@ func (p *pass) advance(part *partition, r *fetch.Result) (more bool) {
 	part.readable, part.start = true, r.Start
 	events, missed, err := p.readEvents(part, r.Records)
 	if err != nil {
-		p.fail(part.TopicPartition, err)
+		p.brokers.Fail(part.TopicPartition, err)
 		p.restart(part)
 		return false
 	}
 
-	ahead := p.skews[r.Broker].adjust(events, part.caughtUp, r.Received)
-	p.skews[r.Broker] = ahead
+	skew := p.skews[r.Broker].adjust(events, part.caughtUp, r.Received)
+	p.skews[r.Broker] = skew
 	for i := range events {
-		part.record(&events[i], ahead.toLocalTime(events[i].millis), r.Received)
+		part.record(&events[i], skew.toLocalTime(events[i].millis), r.Received)
 	}
 	if part.next == r.End {
 		part.caughtUp, part.readTo = r.Sent, later(part.readTo, r.Sent)
@@ -138,30 +140,35 @@ func (p *pass) readEvents(part *partition, records []byte) (events []event, miss
 			missed = !part.transactions.hold(b.ProducerID, events[first:]) || missed
 			events = events[:first]
 		}
-		part.next = max(part.next, b.Next())
+		part.next = max(part.next, fetch.NextOffset(b.Batch))
 	}
 	return events, missed || p.malformed > malformed, nil
 }
 
 // readEvent processes one new record, and returns its event if it has one.
 func (p *pass) readEvent(part *partition, rec record, written time.Time) (event, bool) {
-	switch kind := p.classify(rec); kind {
+	kind := p.classify(rec)
+	switch kind {
 	case offsetCommit:
 		if rec.value == nil {
 			return event{}, false
 		}
 		e, err := p.decoder.commit(rec)
-		return e, p.decoded(err)
+		if err != nil {
+			p.malformed++
+		}
+		return e, err == nil
 	case classicGroup, consumerGroup, consumerMember:
-		key, f, err := decodeMetadata(kind, rec)
-		if !p.decoded(err) {
+		key, meta, err := decodeMetadata(kind, rec)
+		if err != nil {
+			p.malformed++
 			return event{}, false
 		}
 		previous := part.metadata[key]
-		part.metadata.put(key, f)
+		part.metadata.put(key, meta)
 		// A static member's rejoin rewrites the record in the same generation.
-		isNew := f.epoch > 0 && (previous == nil || previous.epoch != f.epoch)
-		return event{kind: kind, group: key.group, epoch: f.epoch, millis: written.UnixMilli()}, isNew
+		isNew := meta.epoch > 0 && (previous == nil || previous.epoch != meta.epoch)
+		return event{kind: kind, group: key.group, epoch: meta.epoch, millis: written.UnixMilli()}, isNew
 	default:
 		return event{}, false
 	}

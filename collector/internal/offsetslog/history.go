@@ -52,15 +52,16 @@ func (p *pass) searchHistory(ctx context.Context) {
 		}
 		if err := p.readHistory(part, r); err != nil {
 			part.history.exhausted = true
-			p.fail(part.TopicPartition, err)
+			p.brokers.Fail(part.TopicPartition, err)
 		}
 	}
 }
 
+// searching returns the partitions whose search has more to find.
 func (p *pass) searching() []*partition {
 	var parts []*partition
 	for id, part := range p.partitions {
-		if part != nil && part.readable && !part.history.exhausted && part.metadata.missesMember(p.groups[id], part.history.readFrom) {
+		if part != nil && part.readable && !part.history.exhausted && part.metadata.lacksMember(p.groups[id], part.history.readFrom) {
 			parts = append(parts, part)
 		}
 	}
@@ -83,7 +84,7 @@ func (p *pass) readHistory(part *partition, r *fetch.Result) error {
 				return err
 			}
 		}
-		h.next, h.lastReadCycle = b.Next(), p.cycle
+		h.next, h.lastReadCycle = fetch.NextOffset(b.Batch), p.cycle
 	}
 	if h.next >= h.readFrom {
 		h.stepBack(r.Start)
@@ -92,9 +93,13 @@ func (p *pass) readHistory(part *partition, r *fetch.Result) error {
 }
 
 func (p *pass) readOldRecord(part *partition, rec record) {
-	if kind := p.classify(rec); kind != offsetCommit && kind != irrelevant {
-		if key, f, err := decodeMetadata(kind, rec); p.decoded(err) {
-			part.metadata.put(key, f)
-		}
+	kind := p.classify(rec)
+	if kind == offsetCommit || kind == irrelevant {
+		return
+	}
+	if key, meta, err := decodeMetadata(kind, rec); err != nil {
+		p.malformed++
+	} else {
+		part.metadata.put(key, meta)
 	}
 }

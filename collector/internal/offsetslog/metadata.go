@@ -59,8 +59,8 @@ func memberKey(g *cluster.Group, m *cluster.Member) (metadataKey, bool) {
 	return metadataKey{kind: classicGroup, group: g.Name}, g.Type == cluster.ClassicGroup
 }
 
-// missesMember reports whether some member's record has not been found yet.
-func (c metadataCache) missesMember(groups []*cluster.Group, readFrom int64) bool {
+// lacksMember reports whether some member's record has not been found yet.
+func (c metadataCache) lacksMember(groups []*cluster.Group, readFrom int64) bool {
 	for _, g := range groups {
 		for i := range g.Members {
 			if key, ok := memberKey(g, &g.Members[i]); ok && c.current(key, readFrom) == nil {

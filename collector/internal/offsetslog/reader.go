@@ -32,7 +32,7 @@ type limits struct {
 
 var defaultLimits = limits{tailBytes: 16 << 20, historyBytes: 4 << 20, maxBehind: 2 * time.Minute, firstWindow: 10_000}
 
-// Reader follows one cluster's offsets topic. It is for one goroutine at a time.
+// Reader follows one cluster's offsets topic. One goroutine at a time may use it.
 type Reader struct {
 	client  *kgo.Client
 	limits  limits
@@ -92,7 +92,12 @@ type pass struct {
 	brokers        *fetch.Cycle
 	groups         [][]*cluster.Group // by partition
 	groupsComplete bool
-	passStats
+
+	// What has happened so far, for the status.
+	commits            int
+	unknown, malformed int // records
+	behind, restarted  int // partitions
+	answered, denied   bool
 }
 
 func newPass(r *Reader, snap *cluster.Snapshot) *pass {

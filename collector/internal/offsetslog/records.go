@@ -3,12 +3,15 @@ package offsetslog
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/rackpulse/rackpulse/collector/internal/codec"
+	"github.com/rackpulse/rackpulse/collector/internal/fetch"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -35,12 +38,13 @@ const (
 
 var errVersion = errors.New("a record's value has an unknown version")
 
-// kindOf returns false for a type that Kafka 4.4 does not define.
-func kindOf(key []byte) (recordKind, bool) {
-	if len(key) < 2 || int(binary.BigEndian.Uint16(key)) >= len(kinds) {
-		return irrelevant, false
+// classify returns a record's kind, and counts the types that Kafka 4.4 does not define.
+func (p *pass) classify(rec record) recordKind {
+	if len(rec.key) < 2 || int(binary.BigEndian.Uint16(rec.key)) >= len(kinds) {
+		p.unknown++
+		return irrelevant
 	}
-	return kinds[binary.BigEndian.Uint16(key)], true
+	return kinds[binary.BigEndian.Uint16(rec.key)]
 }
 
 func hasVersion(value []byte, newest uint16) bool {
@@ -91,26 +95,26 @@ func decodeMetadata(kind recordKind, rec record) (metadataKey, *metadataRecord, 
 	if kind == consumerMember {
 		key.member = r.String()
 	}
-	f := &metadataRecord{offset: rec.offset, deleted: rec.value == nil}
+	meta := &metadataRecord{offset: rec.offset, deleted: rec.value == nil}
 	switch {
-	case !r.Ok() || f.deleted:
-		return key, f, r.Complete()
+	case !r.Ok() || meta.deleted:
+		return key, meta, r.Complete()
 	case kind == classicGroup:
-		return key, f, f.readClassicGroup(rec.value)
+		return key, meta, meta.readClassicGroup(rec.value)
 	case !hasVersion(rec.value, maxConsumerVersion):
-		return key, f, errVersion
+		return key, meta, errVersion
 	case kind == consumerGroup:
 		r = kbin.Reader{Src: rec.value[2:]}
-		f.epoch = r.Int32()
-		return key, f, r.Complete()
+		meta.epoch = r.Int32()
+		return key, meta, r.Complete()
 	default:
 		t, err := readConsumerMember(rec.value[2:])
-		f.members = map[string]timeouts{key.member: t}
-		return key, f, err
+		meta.members = map[string]timeouts{key.member: t}
+		return key, meta, err
 	}
 }
 
-func (f *metadataRecord) readClassicGroup(value []byte) error {
+func (meta *metadataRecord) readClassicGroup(value []byte) error {
 	if !hasVersion(value, maxClassicVersion) {
 		return errVersion
 	}
@@ -118,11 +122,11 @@ func (f *metadataRecord) readClassicGroup(value []byte) error {
 	if err := group.UnsafeReadFrom(value); err != nil {
 		return err
 	}
-	f.epoch = group.Generation
-	f.members = make(map[string]timeouts, len(group.Members))
+	meta.epoch = group.Generation
+	meta.members = make(map[string]timeouts, len(group.Members))
 	for i := range group.Members {
 		m := &group.Members[i]
-		f.members[strings.Clone(m.MemberID)] = timeouts{
+		meta.members[strings.Clone(m.MemberID)] = timeouts{
 			session:   duration(m.SessionTimeoutMillis),
 			rebalance: duration(m.RebalanceTimeoutMillis),
 		}
@@ -160,3 +164,43 @@ func skipStrings(r *kbin.Reader, count int) {
 
 // duration reads -1, Kafka's "not given", as zero.
 func duration(millis int32) time.Duration { return time.Duration(max(millis, 0)) * time.Millisecond }
+
+// maxBatchBytes caps a batch once decompressed. Kafka's default cap is 1 MiB.
+const maxBatchBytes = 16 << 20
+
+// A record points into its batch, so only copies of its parts may be kept.
+type record struct {
+	offset     int64
+	key, value []byte // value is nil in a tombstone
+}
+
+// decoder reuses its buffers between batches.
+type decoder struct {
+	bytesLeft int // how much more the current step of the pass may decompress
+
+	codec.Decoder
+	events []event
+	// The names in the latest commit, reused to avoid allocating them for the next.
+	group, topic string
+}
+
+// eachRecord visits the records of a whole batch.
+func (d *decoder) eachRecord(b *fetch.Batch, visit func(record)) error {
+	body, err := d.Decompress(b.Codec, b.Body, maxBatchBytes)
+	if err != nil {
+		return fmt.Errorf("the %s batch at offset %d: %w", b.Codec, b.BaseOffset, err)
+	}
+	d.bytesLeft -= len(body)
+	all := kbin.Reader{Src: body}
+	for range b.Records {
+		r := kbin.Reader{Src: all.Span(int(all.Varint()))}
+		r.Int8()    // attributes
+		r.Varlong() // timestamp delta
+		rec := record{offset: b.BaseOffset + int64(r.Varint()), key: r.VarintBytes(), value: r.VarintBytes()}
+		if !all.Ok() || !r.Ok() {
+			return fetch.ErrDamaged
+		}
+		visit(rec)
+	}
+	return nil
+}

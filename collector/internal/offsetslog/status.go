@@ -2,7 +2,6 @@ package offsetslog
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/rackpulse/rackpulse/collector/internal/fetch"
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -15,6 +14,13 @@ const (
 )
 
 var (
+	// StatusOff is the status when the user has turned this source off.
+	StatusOff = cluster.SourceStatus{
+		Source: cluster.SourceOffsetsTopic,
+		State:  cluster.SourceOff,
+		Detail: "The offsets topic is not read, so commit times and classic members' timeouts are unknown.",
+		Remedy: "Set offsets_topic.enabled to true.",
+	}
 	statusAbsent = cluster.SourceStatus{
 		Source: cluster.SourceOffsetsTopic,
 		State:  cluster.SourceOff,
@@ -29,52 +35,20 @@ var (
 	}
 )
 
-// passStats counts what happened in a pass.
-type passStats struct {
-	bytes, commits     int
-	unknown, malformed int // records
-	behind, restarted  int // partitions
-	answered, denied   bool
-	failure            error // the first
-}
-
-// succeeded counts a result, and reports whether it can be used.
-func (t *passStats) succeeded(r *fetch.Result) bool {
-	t.bytes += len(r.Records)
-	t.denied = t.denied || r.Denied()
+// succeeded reports whether a result can be used, and records it for the status.
+func (p *pass) succeeded(r *fetch.Result) bool {
 	if r.Err != nil {
-		t.fail(r.TopicPartition, r.Err)
+		p.denied = p.denied || r.Denied()
+		p.brokers.Fail(r.TopicPartition, r.Err)
+		return false
 	}
-	t.answered = t.answered || r.Err == nil
-	return r.Err == nil
-}
-
-func (t *passStats) fail(tp cluster.TopicPartition, err error) {
-	if t.failure == nil {
-		t.failure = fmt.Errorf("%s: %w", tp.Label(), err)
-	}
-}
-
-// classify returns a record's kind, counting those of unknown types.
-func (t *passStats) classify(rec record) recordKind {
-	kind, known := kindOf(rec.key)
-	if !known {
-		t.unknown++
-	}
-	return kind
-}
-
-// decoded reports whether err is nil, counting the record as malformed if not.
-func (t *passStats) decoded(err error) bool {
-	if err != nil {
-		t.malformed++
-	}
-	return err == nil
+	p.answered = true
+	return true
 }
 
 func (p *pass) status() cluster.SourceStatus {
 	status := cluster.SourceStatus{Source: cluster.SourceOffsetsTopic, State: cluster.SourceOK}
-	status.Detail = fmt.Sprintf("Read %s in %s.", human.Count(p.commits, "commit"), human.Bytes(float64(p.bytes)))
+	status.Detail = fmt.Sprintf("Read %s in %s.", human.Count(p.commits, "commit"), human.Bytes(float64(p.brokers.Bytes)))
 	note := func(count int, noun, sentence string) {
 		if count > 0 {
 			status.Detail += " " + fmt.Sprintf(sentence, human.Count(count, noun))
@@ -85,14 +59,14 @@ func (p *pass) status() cluster.SourceStatus {
 	note(p.malformed, "record", "Could not decode %s.")
 	note(p.behind, "partition", "Reading is behind in %s.")
 	note(p.restarted, "partition", "Skipping to the end of %s, which leaves a gap in commit times.")
-	if p.failure != nil {
-		status.Detail += " Could not read " + strings.TrimSuffix(p.failure.Error(), ".") + "."
+	if p.brokers.Failures > 0 {
+		status.Detail += " Could not read " + p.brokers.FirstFailure + "."
 	}
 	switch {
 	case !p.answered:
 		status.State = cluster.SourceFailed
 		status.Detail += " " + consequence
-	case p.failure != nil || p.malformed+p.behind+p.restarted > 0:
+	case p.brokers.Failures+p.malformed+p.behind+p.restarted > 0:
 		status.State = cluster.SourcePartial
 	}
 	return status

@@ -2,6 +2,7 @@
 package metricstest
 
 import (
+	"embed"
 	"math"
 	"reflect"
 	"testing"
@@ -49,4 +50,17 @@ func sane(v reflect.Value) bool {
 		}
 	}
 	return ok
+}
+
+//go:embed testdata
+var captures embed.FS
+
+// Capture returns metrics captured from a real client in the lab, just after it
+// stalled for ten seconds on Kafka 4.4. Some captures are trimmed.
+func Capture(name string) []byte {
+	content, err := captures.ReadFile("testdata/" + name)
+	if err != nil {
+		panic(err)
+	}
+	return content
 }
