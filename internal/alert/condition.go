@@ -129,7 +129,9 @@ func expectedToRead(g *insight.Group) bool {
 	return g.MemberCount.Value > 0 || g.Severity.NeedsAttention()
 }
 
-func mayBeADeploy(f *insight.Finding) bool { return f.Severity <= f.Verdict.Traits().ResemblesDeploy }
+func mayBeADeploy(f *insight.Finding) bool {
+	return f.Severity <= f.Verdict.Traits().ResemblesDeployUpTo
+}
 
 // timers measure an alert's progress towards firing and resolving. They add up observed time, so a
 // gap in collection or a clock change fires and resolves nothing.

@@ -100,11 +100,11 @@ func replicaLoad(snap *cluster.Snapshot) map[int32]*insight.Broker {
 }
 
 func (c *cycle) countCoordinatorLoad() {
-	watched := c.tick.Observed().Seconds()
+	observed := c.tick.Observed().Seconds()
 	for i := range c.out.Brokers {
 		b := &c.out.Brokers[i]
 		b.CommitsPerSecond = cluster.Measure(0.0, "offsets written to the offsets topic in the last cycle")
-		if watched == 0 || b.Down() {
+		if observed == 0 || b.Down() {
 			b.CommitsPerSecond = cluster.Missing[float64]("needs two collections in a row from this broker")
 		}
 	}
@@ -122,7 +122,7 @@ func (c *cycle) countCoordinatorLoad() {
 		if seen := c.snap.Group(g.Name); seen == nil || seen.Log == nil {
 			b.CommitsPerSecond = cluster.Missing[float64]("needs Read on __consumer_offsets")
 		} else if b.CommitsPerSecond.Known() {
-			b.CommitsPerSecond.Value += float64(len(seen.Log.Commits)) / watched
+			b.CommitsPerSecond.Value += float64(len(seen.Log.Commits)) / observed
 		}
 	}
 }

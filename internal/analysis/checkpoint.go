@@ -14,7 +14,6 @@ import (
 	"github.com/rackpulse/rackpulse/internal/analysis/batching"
 	"github.com/rackpulse/rackpulse/internal/analysis/cost"
 	"github.com/rackpulse/rackpulse/internal/analysis/growth"
-	"github.com/rackpulse/rackpulse/internal/analysis/lag"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
@@ -49,23 +48,14 @@ func Restore(ledger, memory []byte, open []insight.Finding) (*State, error) {
 		s.ledger = cost.Ledger{}
 	}
 	memoryErr := decode("analysis state", memoryVersion, memory, &s.memory)
+	if memoryErr == nil && len(memory) > 0 && memory[0] == 1 {
+		memoryErr = s.memory.readRenamedFields(memory)
+	}
 	if memoryErr != nil {
 		s.memory = newMemory()
-	} else if len(memory) > 0 && memory[0] == 1 {
-		s.memory.upgradeFromVersion1()
 	}
 	s.memory.Findings.Resume(open)
 	return s, errors.Join(ledgerErr, memoryErr)
-}
-
-// upgradeFromVersion1 drops what depends on the partitions' progress and on the members,
-// which version 1 kept under other names. Until that is learned again, a group with a
-// backlog is unknown and keeps its finding. Active stays, or a stopped group would read
-// as abandoned.
-func (m *memory) upgradeFromVersion1() {
-	for _, g := range m.Groups {
-		g.Backlog = lag.Tracker{Subscribed: g.Backlog.Subscribed, Unattended: g.Backlog.Unattended}
-	}
 }
 
 // pieces yields parts of m that add up to it when they are decoded into one value.

@@ -34,7 +34,7 @@ type group struct {
 	Membership membership.Tracker
 
 	Active   bool      // it has been seen with a member or making progress
-	LastTurn time.Time // when it last made progress or had nothing to read: a job's last run
+	LastTurn time.Time // when it last made progress or had nothing to read; checkpoints fix its name
 	// The primary verdict with its onset, and the symptoms, of the previous cycle.
 	Verdict  insight.Verdict
 	Since    time.Time
@@ -100,12 +100,13 @@ func (g *group) unlisted(name string, now time.Time) insight.Group {
 	return out
 }
 
-// judge sets the group's diagnosis. Each verdict keeps the onset that it began with.
+// judge sets the group's diagnosis. A symptom keeps its onset for as long as it lasts,
+// except that it takes its rule's latest one on becoming the primary symptom.
 func (g *group) judge(in *verdict.Input) {
 	in.WasFallingBehind = g.symptom(insight.FallingBehind) != nil
 	r := verdict.Judge(in)
 	if in.Visibility != insight.Unobserved {
-		g.Visibility.troubled = r.Troubled
+		g.Visibility.neededAttention = r.NeedsAttention
 	}
 	if r.Verdict != g.Verdict {
 		g.Verdict, g.Since = r.Verdict, cmp.Or(r.Since, in.Now)

@@ -1,8 +1,11 @@
 package analysis_test
 
 import (
+	"fmt"
 	"os"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -11,8 +14,9 @@ import (
 	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
-// The files in testdata/format-4 were written by the release of that format, at
-// the end of its scenario. Never write them again.
+// The files in testdata/format-4 were written by the release of that format, at the end
+// of their scenario. Never write them again. After a minute of downtime, the upgraded
+// state must count the same bytes and keep the same findings as one that only restarted.
 func TestAReleasedCheckpointGoesOnCounting(t *testing.T) {
 	read := func(name string) []byte {
 		data, err := os.ReadFile("testdata/format-4/" + name)
@@ -23,27 +27,39 @@ func TestAReleasedCheckpointGoesOnCounting(t *testing.T) {
 	for _, r.line = range readScenarios(t, "testdata/format-4/before.scenario")[0].lines {
 		r.do()
 	}
+	open := map[insight.Verdict]bool{}
+	for _, f := range r.latest.Findings {
+		open[f.Verdict] = true
+	}
+	if len(open) != 7 {
+		t.Fatalf("the scenario should end with findings of seven verdicts, not %v", open)
+	}
 	upgraded, err := analysis.Restore(read("ledger"), read("memory"), r.latest.Findings)
 	testkit.Must(t, err)
+	for range 50 {
+		r.second()
+	}
+	r.restart()
 
+	diagnoses := func(c *insight.Cluster) (lines []string) {
+		for _, g := range c.Groups {
+			sameFinding := slices.ContainsFunc(r.latest.Findings, func(f insight.Finding) bool { return f.ID == g.FindingID })
+			lines = append(lines, fmt.Sprintln(g.Name, g.Verdict, g.Severity, g.Since.Format(time.TimeOnly), sameFinding))
+		}
+		return lines
+	}
 	var counted int64
-	for step := range 30 {
+	for step := range 60 {
 		for range 10 {
 			r.second()
 		}
 		snap := r.snapshot()
 		want, got := r.state.Step(snap, r.settings), upgraded.Step(snap, r.settings)
-		if diff := cmp.Diff(want.Traffic, got.Traffic); diff != "" {
-			t.Fatalf("step %d: traffic (-never restarted +upgraded):\n%s", step, diff)
+		if diff := cmp.Diff(want.Traffic, got.Traffic) + cmp.Diff(diagnoses(want), diagnoses(got)); diff != "" {
+			t.Fatalf("step %d (-restarted +upgraded):\n%s", step, diff)
 		}
 		for _, traffic := range got.Traffic {
 			counted += traffic.Bytes
-		}
-		if stopped := got.Group("stopped"); stopped.Verdict != insight.NoMembers || !stopped.Severity.NeedsAttention() {
-			t.Fatalf("step %d: the stopped group reads as abandoned: %s", step, allText(stopped.Diagnosis))
-		}
-		if len(got.Ended) > 0 || len(got.Findings) != len(r.latest.Findings) {
-			t.Fatalf("step %d: the findings changed: %d ended, %d open", step, len(got.Ended), len(got.Findings))
 		}
 	}
 	if counted == 0 {

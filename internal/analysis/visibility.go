@@ -17,7 +17,7 @@ type visibility struct {
 
 	// These are not checkpointed, as a restart of Rackpulse is no outage of Kafka.
 	bothRead, graceBegan time.Time
-	troubled             bool // when both were last read
+	neededAttention      bool // when both were last read
 }
 
 // readCommits returns the step from the previous reading of the commits to this one.
@@ -42,7 +42,7 @@ func (v *visibility) observe(seen *cluster.Group, tick timeseries.Tick) insight.
 		return insight.Unobserved
 	}
 	tick.Previous, v.bothRead = v.bothRead, tick.Now
-	if !tick.Previous.IsZero() && !tick.Continuous() && !v.troubled {
+	if !tick.Previous.IsZero() && !tick.Continuous() && !v.neededAttention {
 		v.graceBegan = tick.Now
 	}
 	if since := tick.Now.Sub(v.graceBegan); 0 <= since && since < thresholds.OutageGrace {

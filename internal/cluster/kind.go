@@ -15,21 +15,23 @@ const (
 	KindSelfAssigned // readers that commit without joining, as Flink does
 )
 
-// Capabilities is a set of things that Rackpulse can observe in a kind of group.
+// Capabilities is a set of things that a kind of group does.
 type Capabilities uint8
 
 // The capabilities.
 const (
-	Offsets         Capabilities = 1 << iota // it commits offsets that Rackpulse reads
-	Members                                  // its readers join the group and heartbeat
-	Polls                                    // its members call a poll loop, which may have a time limit
-	EagerRebalances                          // a rebalance stops every member, unless the assignor is cooperative
+	Offsets           Capabilities = 1 << iota // it commits offsets that Rackpulse reads
+	Members                                    // its readers join the group and heartbeat
+	Polls                                      // its members call a poll loop, which may have a time limit
+	EagerRebalances                            // a rebalance stops every member, unless the assignor is cooperative
+	LeaveRequests                              // a member that is closed tells the coordinator, unless it is static
+	RebalanceSettings                          // the application chooses its assignor and its protocol
 )
 
 var capabilities = [...]Capabilities{
 	KindOther:           Members,
-	KindClassic:         Offsets | Members | Polls | EagerRebalances,
-	KindConsumer:        Offsets | Members | Polls,
+	KindClassic:         Offsets | Members | Polls | EagerRebalances | LeaveRequests | RebalanceSettings,
+	KindConsumer:        Offsets | Members | Polls | LeaveRequests | RebalanceSettings,
 	KindStreams:         Offsets | Members | Polls,
 	KindStreamsProtocol: Members,
 	KindShare:           Members,
@@ -40,7 +42,7 @@ var capabilities = [...]Capabilities{
 // Has reports whether the set holds all of needed.
 func (c Capabilities) Has(needed Capabilities) bool { return c&needed == needed }
 
-// Capabilities returns what can be observed in groups of this kind.
+// Capabilities returns the capabilities of groups of this kind.
 func (k GroupKind) Capabilities() Capabilities { return capabilities[k] }
 
 // Has reports whether groups of this kind have all of needed.

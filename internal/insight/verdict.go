@@ -31,9 +31,9 @@ type Traits struct {
 	ClearsAfterOutage bool
 	// CoordinatorCanCause is set if a slow or failing coordinator can cause it.
 	CoordinatorCanCause bool
-	// ResemblesDeploy is the highest severity at which a deploy or a scale to zero
-	// looks the same. It is None if they never do.
-	ResemblesDeploy Severity
+	// ResemblesDeployUpTo is the highest severity at which a deploy or a scale to zero
+	// could be the cause. It is None if they never could.
+	ResemblesDeployUpTo Severity
 }
 
 // traits has a row for each verdict, in the order in which filters list them. The
@@ -57,15 +57,15 @@ var traits = []Traits{
 	{
 		// A deploy may kill a member, but does not make one flap, which is critical.
 		Verdict: HeartbeatLost, Description: "Heartbeat lost: a member stopped sending heartbeats.",
-		OpensFinding: true, ClearsAfterOutage: true, CoordinatorCanCause: true, ResemblesDeploy: Warning,
+		OpensFinding: true, ClearsAfterOutage: true, CoordinatorCanCause: true, ResemblesDeployUpTo: Warning,
 	},
 	{
 		Verdict: Rebalancing, Description: "Rebalancing: partitions are not read while they are being reassigned.",
-		OpensFinding: true, ClearsAfterOutage: true, CoordinatorCanCause: true, ResemblesDeploy: Critical,
+		OpensFinding: true, ClearsAfterOutage: true, CoordinatorCanCause: true, ResemblesDeployUpTo: Critical,
 	},
 	{
 		Verdict: NoMembers, Description: "No members: no consumer of the group is running.",
-		OpensFinding: true, ClearsAfterOutage: true, ResemblesDeploy: Critical,
+		OpensFinding: true, ClearsAfterOutage: true, ResemblesDeployUpTo: Critical,
 	},
 	{Verdict: Rewound, Description: "Rewound: the committed offsets moved back, so records are read again.", OpensFinding: true},
 	{Verdict: LosingData, Description: "Losing data: retention deletes records before the group reads them.", OpensFinding: true},

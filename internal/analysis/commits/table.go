@@ -39,9 +39,9 @@ type Progress struct {
 	// EndWithoutCommit is the end offset when the partition was first seen with no commit.
 	EndWithoutCommit cluster.Maybe[int64]
 
-	Move                     Move // in the latest cycle
-	Known                    bool // Offset and End are set
-	InLog, HasLag, IsExpired bool
+	Move                           Move // in the latest cycle
+	Known                          bool // Offset and End are set
+	WithinLog, HasLag, BeforeStart bool
 	// LastWaitStalled is set if the last wait that ended had passed the stall timeout.
 	LastWaitStalled bool
 }
@@ -49,11 +49,11 @@ type Progress struct {
 // Next returns the progress of a new commit, with its move from p.
 func (p *Progress) Next(log *cluster.Partition, offset int64) Progress {
 	next := Progress{
-		LogCreated: p.LogCreated, Known: true, Offset: offset, End: log.End.Value, InLog: InLog(log, offset),
+		LogCreated: p.LogCreated, Known: true, Offset: offset, End: log.End.Value, WithinLog: InLog(log, offset),
 		RewoundFrom: p.RewoundFrom, LastWaitStalled: p.LastWaitStalled,
 	}
 	switch {
-	case p.InLog, p.Known && offset == p.Offset:
+	case p.WithinLog, p.Known && offset == p.Offset:
 		next.Move = Classify(p.Offset, offset)
 	case p.Known:
 		next.Move = FromOutsideLog

@@ -164,7 +164,7 @@ func sharedCoordinators(troubled *unexplained, c *insight.Cluster) []insight.Fin
 		}
 		n := len(onsets)
 		if n < thresholds.CoordinatorGroups || float64(n) <= thresholds.CoordinatorShare*float64(running[id]) ||
-			n <= thresholds.CoordinatorLead*elsewhere || !severalCoordinators {
+			n <= thresholds.CoordinatorMargin*elsewhere || !severalCoordinators {
 			continue
 		}
 		since := slices.MinFunc(onsets, time.Time.Compare)

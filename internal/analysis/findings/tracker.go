@@ -117,7 +117,10 @@ func hasUnobservedGroup(f *insight.Finding, c *insight.Cluster) bool {
 	})
 }
 
-func unobserved(g *insight.Group) bool { return g.Visibility == insight.Unobserved }
+// unobserved leaves out the kinds of group that are never judged.
+func unobserved(g *insight.Group) bool {
+	return g.Visibility == insight.Unobserved && g.Kind.Has(cluster.Offsets)
+}
 
 // measure sums a finding's size over its groups, taking the worst of each time.
 func measure(f *insight.Finding, c *insight.Cluster) {

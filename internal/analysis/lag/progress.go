@@ -12,7 +12,7 @@ import (
 func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits.Progress) {
 	was, now := *saved, saved
 	*now = was.Next(at.partition, p.Commit.Value)
-	now.HasLag, now.Behind, now.IsExpired, now.Markers = p.Lag.Value > 0, p.Behind.Value, p.Expired > 0, p.Markers
+	now.HasLag, now.Behind, now.BeforeStart, now.Markers = p.Lag.Value > 0, p.Behind.Value, p.Expired > 0, p.Markers
 	if !was.Known {
 		return
 	}
@@ -37,7 +37,7 @@ func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits
 		// ordinary commit between them, are the commit interval.
 		if !now.LastWaitStalled || was.LastWaitStalled {
 			s.advancedNormally, s.longestWait = true, max(s.longestWait, was.Waiting)
-			if p.Behind.Known() && p.Behind.Value <= max(thresholds.Of(thresholds.CaughtUpShare, waited), s.tick.Interval) {
+			if p.Behind.Known() && p.Behind.Value <= max(thresholds.ShareOf(thresholds.CaughtUpShare, waited), s.tick.Interval) {
 				s.longestInterval = max(s.longestInterval, waited)
 			}
 		}
@@ -64,15 +64,15 @@ func (s *partitionScan) awaitFirstCommit(p *insight.Partition, saved *commits.Pr
 // countLoss decides whether a commit before the start of its log means lost
 // records. It takes the progress of the previous cycle.
 func (s *partitionScan) countLoss(at position, p *insight.Partition, was *commits.Progress) {
-	// A single offset may be a transaction marker, which nobody would have read.
-	if p.Expired <= max(was.Markers, 1) {
+	// Nobody would have read transaction markers.
+	if p.Expired <= max(was.Markers, thresholds.PossibleMarkers) {
 		return
 	}
 	// Kafka Streams commits and then deletes records, and both can happen between our
 	// reads of the commit and of the start offset. So a loss must be seen in two cycles,
 	// unless the backlog was already near the retention time.
 	retention := at.topic.Config.Value.Retention
-	if was.IsExpired || retention > 0 && was.Behind >= thresholds.Of(thresholds.NearRetentionShare, retention) {
+	if was.BeforeStart || retention > 0 && was.Behind >= thresholds.ShareOf(thresholds.NearRetentionShare, retention) {
 		s.lost += p.Expired
 		if p.Expired > s.mostLost.Expired {
 			s.mostLost = *p

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/commits"
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -51,7 +52,7 @@ func (s *partitionScan) visit(at position, saved *commits.Progress, subscribed b
 	case p.Lag.Known():
 		s.countLoss(at, p, saved)
 		s.follow(at, p, saved)
-		if p.Lag.Value == 1 && !at.commit.Unread.Known && p.Waiting >= s.stallTimeout {
+		if p.Lag.Value == thresholds.PossibleMarkers && !at.commit.Unread.Known && p.Waiting >= s.stallTimeout {
 			p.Lag.Basis = insight.MayBeMarker
 		}
 		s.count(at, p)
@@ -103,7 +104,7 @@ func (s *partitionScan) sum() insight.Lag {
 
 	sum := insight.Lag{
 		Records: s.records.Total(insight.FromOffsets.String(), partlyUnread),
-		Expired: cluster.Measure(s.expired, "start offset less commit"),
+		Expired: cluster.Measure(s.expired, "start offset minus committed offset"),
 		Markers: s.markers, Behind: s.behind, UntilLoss: s.untilLoss,
 	}
 	if s.unreadable > 0 && sum.Behind.Known() {

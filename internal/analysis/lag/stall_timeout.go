@@ -30,6 +30,12 @@ const (
 	NeverCommitted
 )
 
+// WithOwner returns the timeout for a partition whose owner commits at that interval.
+func (t StallTimeout) WithOwner(commitInterval time.Duration) StallTimeout {
+	t.Usual = max(t.Usual, thresholds.StallCommitIntervals*commitInterval)
+	return t
+}
+
 // For returns the timeout in one case.
 func (t StallTimeout) For(c StallCase) time.Duration {
 	switch {

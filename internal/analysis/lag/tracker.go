@@ -26,7 +26,7 @@ type Tracker struct {
 	Rewind     Rewind
 	Loss       Loss
 	// Unattended counts the cycles in which commits advanced with no member, since
-	// the group last had one.
+	// the group last had one. Checkpoints fix its name.
 	Unattended int
 	AdvancedAt time.Time
 }

@@ -87,11 +87,11 @@ func (m *member) causeBySilence(o *observation) (insight.DepartureCause, string)
 	best, next := candidates[0], candidates[1]
 	silence := "it left " + human.Duration((seen.low+seen.high)/2) + " after its last commit or join"
 	switch {
-	case best.fit(seen) <= thresholds.CauseLead*next.fit(seen):
+	case best.fit(seen) <= thresholds.CauseMargin*next.fit(seen):
 		return insight.UnknownCause, silence + ", which fits no one cause"
-	case best.cause != insight.CleanClose && seen.high-seen.low > thresholds.UntimedSessions*m.sessionLimit().Value+thresholds.DepartureSlack:
+	case best.cause != insight.CleanClose && seen.high-seen.low > thresholds.MaxUncertainSessions*m.sessionLimit().Value+thresholds.DepartureSlack:
 		return insight.UnknownCause, "collections are too far apart to time its silence"
-	case best.cause != insight.CleanClose && !m.HasLag && m.Timing.ShowsPolls != always:
+	case best.cause != insight.CleanClose && !m.HasLag && m.Timing.ShowsPolls != showsAllPolls:
 		return insight.UnknownCause, "it had nothing to commit, so its silence says nothing"
 	}
 	return best.cause, silence + ", " + best.because
@@ -101,7 +101,7 @@ func (m *member) causeBySilence(o *observation) (insight.DepartureCause, string)
 // runs from its last heartbeat.
 func (m *member) shortestExpiry() time.Duration {
 	session := m.sessionLimit().Value
-	return session - min(thresholds.Of(thresholds.HeartbeatIntervalShare, session), thresholds.MaxHeartbeatInterval)
+	return session - min(thresholds.ShareOf(thresholds.HeartbeatIntervalShare, session), thresholds.MaxHeartbeatInterval)
 }
 
 func (m *member) candidateCauses(o *observation) []candidateCause {
@@ -119,7 +119,7 @@ func (m *member) candidateCauses(o *observation) []candidateCause {
 	}
 	if limit := m.pollLimit(); limit.Known() {
 		timeout := durationRange{limit.Value, limit.Value + min(commitGap, clientlib.AutoCommitInterval) + idle}
-		if !m.library().CommitsInPoll && m.Timing.ShowsPolls == never { // a timer may commit once more after the last poll
+		if !m.library().CommitsInPoll && m.Timing.ShowsPolls == showsNoPolls { // a timer may commit once more after the last poll
 			timeout.low -= clientlib.AutoCommitInterval
 		}
 		if m.InstanceID != "" { // a static member does not leave: it stops heartbeating

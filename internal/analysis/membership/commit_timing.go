@@ -12,9 +12,9 @@ import (
 type pollEvidence uint8
 
 const (
-	never       pollEvidence = iota
-	withRecords              // it commits from its poll loop, at least when it has read records
-	always                   // it commits from its poll loop even when no offset has changed
+	showsNoPolls   pollEvidence = iota
+	showsBusyPolls              // it commits from its poll loop, at least when it has read records
+	showsAllPolls               // it commits from its poll loop even when no offset has changed
 )
 
 // longestDefaultInterval is the longest time between commits that the default timer explains.
@@ -79,9 +79,9 @@ func (m *member) recordCommit(r commitRequest, o *observation) {
 	t.OnDefaultTimer = t.OnDefaultTimer || t.OnTime >= thresholds.PatternCommits
 	switch {
 	case t.IdleRepeats >= thresholds.PatternCommits:
-		t.ShowsPolls = always
+		t.ShowsPolls = showsAllPolls
 	case t.Repeats >= thresholds.PatternCommits, t.OnDefaultTimer && library.CommitsInPoll:
-		t.ShowsPolls = max(t.ShowsPolls, withRecords)
+		t.ShowsPolls = max(t.ShowsPolls, showsBusyPolls)
 	}
 
 	// A KIP-848 member keeps its id when it is evicted, so only the epoch shows that it stayed.
@@ -97,13 +97,13 @@ func extendRun(length int, continues bool) int {
 	return 0
 }
 
-func (t *commitTiming) ruleOutPollLoop() { t.ShowsPolls, t.NotFromPollLoop = never, true }
+func (t *commitTiming) ruleOutPollLoop() { t.ShowsPolls, t.NotFromPollLoop = showsNoPolls, true }
 
 // finishCycle learns Interval from the gaps that ended in this cycle, and returns the
 // longest of them. behind is the age of the member's oldest unread record.
 func (t *commitTiming) finishCycle(behind time.Duration) (longest time.Duration, ended bool) {
 	gap := t.shortest.Value
-	keptUp := behind < thresholds.Of(thresholds.KeptUpShare, gap) || gap <= longestDefaultInterval
+	keptUp := behind < thresholds.ShareOf(thresholds.KeptUpShare, gap) || gap <= longestDefaultInterval
 	if gap > 0 && keptUp && (t.Interval == 0 || gap < t.Interval) {
 		t.Interval = gap
 	}
@@ -125,7 +125,7 @@ func (m *member) commitDueSince(o *observation) time.Time {
 	if o.Log != nil {
 		since = latest(since, o.Log.Since)
 	}
-	if m.Timing.ShowsPolls != always {
+	if m.Timing.ShowsPolls != showsAllPolls {
 		since = latest(since, m.CaughtUp)
 	}
 	return since
@@ -134,7 +134,7 @@ func (m *member) commitDueSince(o *observation) time.Time {
 // silence returns how long a commit has been due. It ends where our reading of the
 // offsets topic does, so that our own lag there is not counted against the member.
 func (m *member) silence(o *observation) time.Duration {
-	if !m.HasLag && m.Timing.ShowsPolls != always || len(m.assigned) == 0 && !o.inClassicRebalance() {
+	if !m.HasLag && m.Timing.ShowsPolls != showsAllPolls || len(m.assigned) == 0 && !o.inClassicRebalance() {
 		return 0
 	}
 	return max(o.commitsReadTo().Sub(m.commitDueSince(o)), 0)

@@ -51,8 +51,8 @@ func (t *Tracker) creditCommits(o *observation, table *commits.Table, former map
 			credit(row, cluster.CommitEvent{TopicPartition: commit.TopicPartition, Offset: commit.Offset, At: o.Now})
 		}
 	}
-	for m, its := range requests {
-		for _, request := range its {
+	for m, inOrder := range requests {
+		for _, request := range inOrder {
 			m.recordCommit(request, o)
 		}
 	}

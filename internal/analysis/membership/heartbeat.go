@@ -16,13 +16,13 @@ func (m *member) timeHeartbeat(r *Member, o *observation) {
 	switch {
 	case r.Client != nil && r.Client.LastHeartbeat.Known && !m.awaitsRebalance(r.Client, o) && !m.joinedSinceHeartbeat(r.Client):
 		current = cluster.Measure(r.Client.LastHeartbeat.Value, "the client's own metric: time since it sent one")
-		m.Timers.WorstHeartbeat.add(current, o.Now)
+		m.History.WorstHeartbeat.add(current, o.Now)
 	case o.classic() && r.LastCommit.Evidence == cluster.Measured && r.LastCommit.Value < session.Value:
 		current = cluster.Infer(r.LastCommit.Value, cluster.AtMost,
 			"its last commit renewed its session; the true age "+needMetrics)
 	}
 	r.Heartbeat = insight.Timer{Current: current, Cycle: current, Limit: session, Member: m.Name}
-	r.Heartbeat.Worst, _ = m.Timers.WorstHeartbeat.worst(current, o.Now)
+	r.Heartbeat.Worst, _ = m.History.WorstHeartbeat.worst(current, o.Now)
 
 	r.GoneBecause = m.goneBecause(r, o)
 	r.Gone = r.GoneBecause != "" && m.InstanceID != ""
@@ -52,10 +52,10 @@ func (m *member) goneBecause(r *Member, o *observation) string {
 		return "it has left the group for now, and its partitions are kept for it"
 	case o.inClassicRebalance() || r.Client != nil:
 		return ""
-	case m.Metrics.Known && r.Silence > max(thresholds.GoneCommitGaps*commitGap, thresholds.Of(thresholds.GoneSessionShare, session)) &&
+	case m.Metrics.Known && r.Silence > max(thresholds.GoneCommitGaps*commitGap, thresholds.ShareOf(thresholds.GoneSessionShare, session)) &&
 		(metricsAge-r.Silence).Abs() <= commitGap+thresholds.GoneIntervals*o.Interval:
 		return "its metrics and its commits both stopped about " + human.Duration(r.Silence) + " ago"
-	case m.Timing.ShowsPolls != never && m.RebalanceTimeout.Known && m.InstanceID == "" &&
+	case m.Timing.ShowsPolls != showsNoPolls && m.RebalanceTimeout.Known && m.InstanceID == "" &&
 		r.Silence > m.RebalanceTimeout.Value+longestDefaultInterval && r.Silence < session+commitGap:
 		return "it has been silent past its poll limit, at which a running client would have left the group"
 	}

@@ -15,7 +15,7 @@ func (m *member) library() *clientlib.Library {
 	switch metrics := &m.Metrics.Value; {
 	case metrics.Library != "":
 		return clientlib.Of(metrics.Library)
-	case metrics.LastPoll.Known: // no other library's exporter has this metric without naming itself
+	case metrics.LastPoll.Known: // other libraries' exporters that have this metric name their library
 		return clientlib.Of(cluster.Java)
 	}
 	return clientlib.ByClientID(m.ClientID, m.InstanceID)
@@ -37,7 +37,7 @@ func (m *member) pollLimit() cluster.Figure[time.Duration] {
 		return cluster.Missing[time.Duration](string(library.ID) + " has no poll limit")
 	case !m.RebalanceTimeout.Known:
 		return cluster.Infer(library.PollLimit, cluster.Exact, assumed)
-	case library.ID == "" && m.Timing.ShowsPolls == never:
+	case library.ID == "" && m.Timing.ShowsPolls == showsNoPolls:
 		return cluster.Infer(m.RebalanceTimeout.Value, cluster.Exact,
 			"its rebalance timeout, which is max.poll.interval.ms in Java and librdkafka")
 	}

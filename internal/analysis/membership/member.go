@@ -56,8 +56,8 @@ type member struct {
 	// Restarts holds the latest times at which a static member came back under a new id.
 	Restarts []time.Time
 
-	Timing commitTiming
-	Timers timerHistory
+	Timing  commitTiming
+	History timerHistory
 	// CaughtUp is when it was last seen with nothing to read.
 	CaughtUp time.Time
 	HasLag   bool
@@ -123,7 +123,7 @@ func (m *member) update(seen *cluster.Member, o *observation) {
 	})
 }
 
-// isAssigned must be called with partitions in their order, and once for each observation.
+// isAssigned consumes unvisited, so it must be called with partitions in their order.
 func (m *member) isAssigned(tp cluster.TopicPartition) bool {
 	for len(m.unvisited) > 0 && m.unvisited[0].Compare(tp) < 0 {
 		m.unvisited = m.unvisited[1:]
@@ -149,8 +149,8 @@ func (b *memberBacklog) add(p *insight.Partition) {
 }
 
 func (m *member) report(o *observation) Member {
-	lag := m.backlog.lag.Total(insight.FromOffsets.String(), "some of its partitions have no commit, or could not be read")
-	showsPolls := m.Timing.ShowsPolls != never
+	lag := m.backlog.lag.Total(insight.FromOffsets.String(), "some of its partitions could not be read")
+	showsPolls := m.Timing.ShowsPolls != showsNoPolls
 	r := Member{
 		Member: insight.Member{
 			Name: m.Name, ID: m.ID, InstanceID: m.InstanceID, ClientID: m.ClientID, Host: m.Host,
@@ -162,7 +162,7 @@ func (m *member) report(o *observation) Member {
 		RepeatsCommits: showsPolls && m.Timing.Interval <= longestDefaultInterval, CommitInterval: m.Timing.Interval,
 		Revoking: m.revoking,
 	}
-	if !lag.Known() {
+	if m.backlog.lag == (cluster.Sum[int64]{}) {
 		r.Lag.Basis = "it has no partition with a commit"
 	}
 	if m.Metrics.Known && fresh(&m.Metrics.Value, o.Tick) {

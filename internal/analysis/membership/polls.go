@@ -62,18 +62,18 @@ func (h *timerHistory) addGap(gap cluster.Figure[time.Duration], at time.Time) {
 
 // timePolls fills in the poll gap, from the best source that the member has.
 func (m *member) timePolls(r *Member, o *observation) {
-	timing, history := &m.Timing, &m.Timers
+	timing, history := &m.Timing, &m.History
 	r.Silence = m.silence(o)
 	limit := m.pollLimit()
 	limitsKnown := m.RebalanceTimeout.Known && (m.SessionTimeout.Known || m.DefaultSession.Known)
-	if limitsKnown && !o.inClassicRebalance() && timing.ShowsPolls != never &&
-		r.Silence > limit.Value+m.sessionLimit().Value+thresholds.PollingSilence {
+	if limitsKnown && !o.inClassicRebalance() && timing.ShowsPolls != showsNoPolls &&
+		r.Silence > limit.Value+m.sessionLimit().Value+thresholds.EvictionSlack {
 		timing.ruleOutPollLoop() // a hung or dead member would have been evicted by now
 	}
 
 	measured := r.Client != nil && r.Client.LastPoll.Known
 	gap, ended := timing.finishCycle(m.backlog.behind)
-	if ended && !measured && timing.ShowsPolls != never && !timing.withinInterval(gap) {
+	if ended && !measured && timing.ShowsPolls != showsNoPolls && !timing.withinInterval(gap) {
 		history.addGap(cluster.Infer(gap, cluster.Exact, fromCommits), timing.LastCommit)
 	}
 
@@ -86,7 +86,7 @@ func (m *member) timePolls(r *Member, o *observation) {
 		}
 	case o.inClassicRebalance():
 		current.Basis = "members do not commit during a rebalance; " + needMetrics
-	case timing.ShowsPolls == always, timing.ShowsPolls == withRecords && m.HasLag:
+	case timing.ShowsPolls == showsAllPolls, timing.ShowsPolls == showsBusyPolls && m.HasLag:
 		current = cluster.Infer(r.Silence, cluster.Exact, fromCommits)
 		if timing.withinInterval(r.Silence) {
 			current = cluster.Infer(r.Silence, cluster.AtMost, "it commits only every "+human.Duration(timing.Interval)+"; the true gap "+needMetrics)
@@ -113,7 +113,7 @@ func (m *member) timePolls(r *Member, o *observation) {
 // poll, so they are true gaps only as far as there was something to read.
 func (m *member) measureGap(r *Member, o *observation) cluster.Figure[time.Duration] {
 	const source = "the client's own poll metrics"
-	timing, history := &m.Timing, &m.Timers
+	timing, history := &m.Timing, &m.History
 	busyFor := o.Now.Sub(m.CaughtUp.Add(-o.Interval))
 	// Records that it has read look unread until its timer commits them.
 	awaitsTimer := func(gap time.Duration) bool { return history.IdleGap > 0 && timing.withinInterval(gap) }
@@ -121,7 +121,7 @@ func (m *member) measureGap(r *Member, o *observation) cluster.Figure[time.Durat
 	// The client repeats its maximum for a minute, so a long one is judged only once.
 	if gap, ok := r.Client.PollGapMax.Get(); ok && gap != history.IdleGap {
 		hadLag := m.HasLag || m.CaughtUp.Before(o.Previous) && m.Since.Before(o.Now)
-		if gap <= thresholds.PollingGap || hadLag && gap <= busyFor && !awaitsTimer(gap) {
+		if gap <= thresholds.ShortGap || hadLag && gap <= busyFor && !awaitsTimer(gap) {
 			history.addGap(cluster.Measure(gap, source), r.Client.At)
 		} else if gap != history.WorstGap.Value.Value {
 			history.IdleGap = gap
@@ -131,13 +131,13 @@ func (m *member) measureGap(r *Member, o *observation) cluster.Figure[time.Durat
 	gap := r.Client.LastPoll.Value
 	r.Polling = gap <= thresholds.PollingGap
 	blocked := !m.HasLag || gap > busyFor
-	if timing.ShowsPolls == always { // it commits while it is blocked in poll, and not while its handler runs
+	if timing.ShowsPolls == showsAllPolls { // it commits while it is blocked in poll, and not while its handler runs
 		began := r.Client.At.Add(-gap)
 		blocked = timing.LastCommit.After(began.Add(thresholds.CommitSlack))
 		if blocked && r.Silence > max(timing.Interval, clientlib.AutoCommitInterval)+clientlib.AutoCommitInterval {
 			return cluster.Infer(r.Silence, cluster.Exact, fromCommits)
 		}
-		blocked = blocked || !m.HasLag && gap <= thresholds.PollingSilence
+		blocked = blocked || !m.HasLag && gap <= thresholds.IdlePollGap
 	}
 	if !r.Polling && (blocked || awaitsTimer(gap)) {
 		return cluster.Figure[time.Duration]{

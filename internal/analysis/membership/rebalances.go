@@ -106,7 +106,7 @@ func blockingMember(members []Member, since time.Time) string {
 			name, longest = m.Name, silence
 		}
 	}
-	if candidates > 1 && longest < secondLongest+thresholds.BlockerLead {
+	if candidates > 1 && longest < secondLongest+thresholds.BlockerMargin {
 		return ""
 	}
 	return name

@@ -1,6 +1,7 @@
 // Package thresholds holds every number that decides a verdict, a severity or a
-// finding. Each has one meaning, even where two have the same value. None is a
-// setting: a group is compared with its own timeouts and its own commit history.
+// finding, apart from client libraries' defaults, which are in clientlib. Each has one
+// meaning, even where two have the same value. None is a setting: a group is compared
+// with its own timeouts and its own commit history.
 package thresholds
 
 import "time"
@@ -15,8 +16,8 @@ const (
 	// default sessions: one for the coordinator to expire the members that it
 	// remembers, and one for their replacements to start.
 	OutageGrace = 90 * time.Second
-	// SessionsAfterGap is for how many session timeouts after a gap a member that has
-	// not committed since may expire without being called crashed.
+	// A member that has not committed since a gap is not called crashed if it leaves within
+	// SessionsAfterGap session timeouts of the gap's end.
 	SessionsAfterGap = 2
 	// A client's metrics are fresh for FreshReports reporting periods plus FreshSlack,
 	// which allows for one late report.
@@ -40,8 +41,8 @@ const (
 
 // How long something that happened once remains a symptom.
 const (
-	// HoldAfterEvent applies to an eviction and to lost records.
-	HoldAfterEvent = 2 * time.Minute
+	HoldAfterEviction = 2 * time.Minute
+	HoldAfterLoss     = 2 * time.Minute
 	// HoldAfterRewind applies to a rewind, even if the group has already read the records again.
 	HoldAfterRewind = time.Minute
 	// ResetExplainsEmptyGroup is how long an offset reset ranks above having no members.
@@ -56,6 +57,8 @@ const (
 	// SelfAssignedAdvances is how often commits must advance without members before a
 	// group that once had members counts as self-assigned. One move is likelier a reset.
 	SelfAssignedAdvances = 2
+	// PossibleMarkers is how many unread offsets may be only a transaction marker.
+	PossibleMarkers = 1
 	// NearRetentionShare is the share of a topic's retention time from which a backlog is
 	// so old that one sighting of a commit before the log's start proves a loss.
 	NearRetentionShare = 0.5
@@ -100,9 +103,9 @@ const (
 
 	// MovingShare is the share of the stall timeout within which a commit counts as moving.
 	MovingShare = 1.0 / 2
-	// StoppingShare is the share of the stall timeout from which a growing backlog is put
+	// StallBeginsShare is the share of the stall timeout from which a growing backlog is put
 	// down to the start of a stall, and not to slow reading.
-	StoppingShare = 1.0 / 3
+	StallBeginsShare = 1.0 / 3
 
 	// A stall is only a notice until its timeout is confirmed, it has lasted
 	// CertainStallWait with a learned timeout, or its records are CertainStallAge old.
@@ -112,8 +115,8 @@ const (
 	// LongPollShare of its poll limit or for its session timeout, up to LongestExcusedPoll.
 	LongPollShare      = 1.0 / 2
 	LongestExcusedPoll = 5 * time.Minute
-	// CaughtUpShare: a commit shows the commit interval of a consumer that keeps up if
-	// the oldest record that it leaves unread is younger than this share of its wait.
+	// The wait for a commit is learned as the group's commit interval if, after that commit,
+	// the oldest unread record is younger than CaughtUpShare of the wait.
 	CaughtUpShare = 1.0 / 2
 )
 
@@ -133,7 +136,8 @@ const (
 	NormalBacklogCommits = 2
 	// To be falling behind, a backlog must have grown in each of TrendParts parts of a
 	// window of at least MinTrendWindow and TrendCommits commit intervals, and in all by
-	// MinShortfall of the records written. It must be half as old as the shortest window.
+	// MinShortfall of the records written. Its age must be MinAgeShare of the shortest window.
+	MinAgeShare    = 1.0 / 2
 	MinTrendWindow = 30 * time.Second
 	TrendCommits   = 3
 	TrendParts     = 3
@@ -142,8 +146,8 @@ const (
 	// slow drift, or one hot partition among many.
 	OldBacklog      = 5 * time.Minute
 	LongTrendWindow = 30 * time.Minute
-	// NearRetentionAge is the age from which a backlog that has used more than half of its
-	// retention, and has less than ImminentLoss left, is a symptom whatever its trend.
+	// From NearRetentionAge, a backlog is a symptom whatever its trend if the time until its
+	// records are deleted is less than its age and than ImminentLoss.
 	NearRetentionAge = time.Minute
 	// One partition or member is named as the cause if it holds HotspotShare of the
 	// backlog, and the group has at least HotspotPeers of them.
@@ -155,8 +159,8 @@ const (
 const (
 	// JobLateShare is by what share of its period a job may be late.
 	JobLateShare = 1.0 / 4
-	// JobRunning is how long after its last progress a job counts as running.
-	JobRunning = time.Minute
+	// JobRunningAfterProgress is how long after its last progress a job counts as running.
+	JobRunningAfterProgress = time.Minute
 )
 
 // Heartbeats.
@@ -203,6 +207,12 @@ const (
 	PeakMemoryFactor = 2
 	// PollingGap is the longest measured gap at which a member counts as polling.
 	PollingGap = 5 * time.Second
+	// ShortGap is the longest reported gap that is accepted without asking whether the client
+	// was only blocked in poll, and IdlePollGap the longest open one that is put down to that.
+	ShortGap    = 5 * time.Second
+	IdlePollGap = 10 * time.Second
+	// EvictionSlack is how long after its poll limit and its session a member must be gone.
+	EvictionSlack = 10 * time.Second
 	// PollingSilence is the longest silence in which a member that auto-commits counts as
 	// polling. It is two default auto-commit intervals.
 	PollingSilence = 10 * time.Second
@@ -222,7 +232,8 @@ const (
 	// CommitSlack allows for the delay between a poll and the timestamp of its commit.
 	CommitSlack = 2 * time.Second
 	// KeptUpShare: a member kept up between two commits if its oldest unread record is
-	// younger than this share of the time between them. After a slow poll it is as old.
+	// younger than this share of the time between them. After a slow poll, that record is
+	// as old as the poll was long.
 	KeptUpShare = 4.0 / 5
 	// MinCommitGap is the shortest gap between commits that is assumed of any member.
 	MinCommitGap = time.Second
@@ -239,11 +250,11 @@ const (
 	CleanCloseSilence = time.Second
 	// DepartureSlack allows for error in the times of a departure and of a client's metrics.
 	DepartureSlack = time.Second
-	// CauseLead is by what factor one cause must fit a member's silence better than the next.
-	CauseLead = 1.2
-	// UntimedSessions is the uncertainty about a silence, in session timeouts, beyond
+	// CauseMargin is by what factor one cause must fit a member's silence better than the next.
+	CauseMargin = 1.2
+	// MaxUncertainSessions is the uncertainty about a silence, in session timeouts, beyond
 	// which a crash cannot be told from a poll timeout.
-	UntimedSessions = 2
+	MaxUncertainSessions = 2
 )
 
 // Rebalances.
@@ -264,9 +275,9 @@ const (
 	// CostlyStorm is the number of eager rebalances or departures that makes a storm a
 	// warning. One process's restart causes fewer.
 	CostlyStorm = 5
-	// BlockerLead is by how much one member's silence must exceed the others' to name it
+	// BlockerMargin is by how much one member's silence must exceed the others' to name it
 	// as the one that a rebalance waits for.
-	BlockerLead = time.Second
+	BlockerMargin = time.Second
 )
 
 // Findings.
@@ -279,18 +290,19 @@ const (
 	Failover = 5 * time.Minute
 	// A coordinator is named as the cause if at least CoordinatorGroups of its groups,
 	// and more than CoordinatorShare of them, are in trouble, and those are more than
-	// CoordinatorLead times as many as on all other brokers.
+	// CoordinatorMargin times as many as on all other brokers.
 	CoordinatorGroups = 3
 	CoordinatorShare  = 1.0 / 2
-	CoordinatorLead   = 3
+	CoordinatorMargin = 3
 )
 
 // When advice is given, and the values that it suggests.
 const (
 	// SafePollShare is the share of the poll limit that one poll should take at most.
 	SafePollShare = 1.0 / 3
-	// RaisedLimitFactor gives the advised poll limit from the longest gap.
+	// The advised poll limit is RaisedLimitFactor times the longest gap, rounded to RaisedLimitStep.
 	RaisedLimitFactor = 2
+	RaisedLimitStep   = 10 * time.Second
 	// CatchUpHeadroom is how much faster than its producers a group should be able to read.
 	CatchUpHeadroom = 1.1
 	// A crashed member with ManyPartitions and a backlog may have run out of memory.
@@ -306,5 +318,7 @@ const (
 	LargerFetchWait  = 100 * time.Millisecond
 )
 
-// Of returns a share of a duration, to the nearest nanosecond.
-func Of(share float64, d time.Duration) time.Duration { return time.Duration(share*float64(d) + 0.5) }
+// ShareOf returns a share of a duration, to the nearest nanosecond.
+func ShareOf(share float64, d time.Duration) time.Duration {
+	return time.Duration(share*float64(d) + 0.5)
+}

@@ -107,7 +107,7 @@ func (list *steps) forPollGap(m *membership.Member, gap time.Duration) {
 
 	each, safeRecords := m.RecordTime.Value, int64(0)
 	if each > 0 {
-		safeRecords = roundDown(float64(thresholds.Of(thresholds.SafePollShare, limit.Value)) / float64(each))
+		safeRecords = roundDown(float64(thresholds.ShareOf(thresholds.SafePollShare, limit.Value)) / float64(each))
 	}
 	if pollRecords != "" && safeRecords >= 1 && float64(safeRecords) < m.RecordsPerPoll.Value {
 		list.add(fmt.Sprintf("%s a record × %s is too near the %s limit: set %s to %d.",
@@ -121,7 +121,7 @@ func (list *steps) forPollGap(m *membership.Member, gap time.Duration) {
 	}
 
 	if name := library.Settings.PollLimit; name != "" && reaches(gap, thresholds.NearPollLimitShare, limit) {
-		raised := (thresholds.RaisedLimitFactor * max(gap, limit.Value)).Round(10 * time.Second)
+		raised := (thresholds.RaisedLimitFactor * max(gap, limit.Value)).Round(thresholds.RaisedLimitStep)
 		list.add("If the work must take that long, raise the limit to "+human.Duration(raised)+". A member that really hangs then holds its partitions that long.",
 			library.Duration(name, raised))
 	}
@@ -178,7 +178,7 @@ func (list *steps) forStorm(s *Signals, sym *symptom) {
 	if sym.exit != nil {
 		m = &sym.exit.Last
 	}
-	if m == nil || s.Group.Kind == cluster.KindStreams { // Streams picks its own assignor and protocol
+	if m == nil || !s.Group.Kind.Has(cluster.RebalanceSettings) {
 		return
 	}
 	names := &libraryOf(m).Settings

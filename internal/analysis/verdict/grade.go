@@ -81,31 +81,40 @@ func unlessOnSchedule(s *Signals) bool { return s.job != running && s.job != bet
 // grade returns the symptoms that count, at most one for each verdict, the primary one first.
 func grade(s *Signals, found []symptom) []symptom {
 	graded := found[:0]
-	for _, sym := range found {
+	for i := range found {
+		sym := &found[i]
 		sym.priority = slices.IndexFunc(priorities, func(p priority) bool { return p.verdict == sym.verdict && p.reason == sym.reason })
-		if row := &priorities[sym.priority]; row.applies(s) {
-			graded = append(graded, sym)
-			last := &graded[len(graded)-1]
-			last.severity = row.severity(s, last)
+		row := &priorities[sym.priority]
+		if !row.applies(s) {
+			continue
 		}
-	}
-	// Warning and critical rank alike here, so that a cause is not hidden by its worse effect.
-	slices.SortFunc(graded, func(a, b symptom) int {
-		return cmp.Or(cmp.Compare(min(b.severity, insight.Warning), min(a.severity, insight.Warning)), cmp.Compare(a.priority, b.priority))
-	})
-	graded = firstOfEachVerdict(graded)
-
-	inGrace := s.Visibility == insight.Recovering && graded[0].verdict.Traits().ClearsAfterOutage && !s.lossIsNear
-	for i := range graded {
-		switch sym := &graded[i]; {
+		sym.severity = row.severity(s, sym)
+		switch {
 		case !sym.severity.NeedsAttention():
-		case inGrace:
-			sym.severity, sym.inGrace = insight.Notice, true
 		case s.lossIsNear && !s.catchesUpInTime:
 			sym.severity = insight.Critical
+		case s.Visibility == insight.Recovering && sym.verdict.Traits().ClearsAfterOutage && !s.lossIsNear:
+			sym.severity, sym.inGrace = insight.Notice, true
 		}
+		graded = append(graded, *sym)
 	}
-	return graded
+	slices.SortFunc(graded, func(a, b symptom) int {
+		return cmp.Or(cmp.Compare(b.rank(), a.rank()), cmp.Compare(a.priority, b.priority))
+	})
+	return firstOfEachVerdict(graded)
+}
+
+// rank treats warning and critical alike, so that a cause is not hidden by its worse effect.
+func (sym *symptom) rank() int {
+	switch {
+	case sym.severity.NeedsAttention():
+		return 3
+	case sym.inGrace:
+		return 2
+	case sym.severity == insight.Notice:
+		return 1
+	}
+	return 0
 }
 
 func firstOfEachVerdict(symptoms []symptom) []symptom {
@@ -146,7 +155,7 @@ func lossSeverity(s *Signals, _ *symptom) insight.Severity {
 
 func evictionSeverity(s *Signals, sym *symptom) insight.Severity {
 	switch {
-	case sym.exit != s.latestEviction: // only the latest needs attention
+	case sym.exit != s.latestEviction: // only the latest eviction needs attention
 		return insight.Notice
 	case sym.exit.Flapping, s.backlogWithoutMembers():
 		return insight.Critical
@@ -190,8 +199,8 @@ func stallSeverity(s *Signals, sym *symptom) insight.Severity {
 	// A member that commits on no partition may be in one long poll, which its limit
 	// allows, or dead, which its session timeout will soon show.
 	mayBeInPoll := m != nil && !p.moving && !m.Polling && !p.OpenTransaction &&
-		p.Waiting < min(max(thresholds.Of(thresholds.LongPollShare, m.Poll.Limit.Value), m.Heartbeat.Limit.Value), thresholds.LongestExcusedPoll)
-	mayBeMarker := p.Lag.Value == 1 && p.Lag.Figure().Bound == cluster.AtMost
+		p.Waiting < min(max(thresholds.ShareOf(thresholds.LongPollShare, m.Poll.Limit.Value), m.Heartbeat.Limit.Value), thresholds.LongestExcusedPoll)
+	mayBeMarker := p.Lag.Value == thresholds.PossibleMarkers && p.Lag.Figure().Bound == cluster.AtMost
 	if !certain || mayBeInPoll || mayBeMarker {
 		return insight.Notice
 	}

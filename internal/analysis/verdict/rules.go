@@ -49,7 +49,7 @@ func detect(s *Signals) (found []symptom) {
 const recordsDeleted reason = "records deleted"
 
 func losingData(s *Signals, report func(symptom)) {
-	if loss := s.Backlog.Loss; !loss.At.IsZero() && s.since(loss.At) <= thresholds.HoldAfterEvent {
+	if loss := s.Backlog.Loss; !loss.At.IsZero() && s.since(loss.At) <= thresholds.HoldAfterLoss {
 		report(symptom{reason: recordsDeleted, partition: cluster.Some(loss.Partition)})
 	}
 }
@@ -80,7 +80,7 @@ func heartbeatLost(s *Signals, report func(symptom)) {
 	}
 	switch exit := s.crash; {
 	case exit == nil:
-	case exit.Last.InstanceID != "" || s.Group.Kind == cluster.KindStreams:
+	case exit.Last.InstanceID != "" || !s.Group.Kind.Has(cluster.LeaveRequests):
 		report(exitSymptom(stoppedOrCrashed, exit))
 	default:
 		report(exitSymptom(crashed, exit))
@@ -293,7 +293,7 @@ func unknown(s *Signals, report func(symptom)) {
 	neverCommitted := func(p *insight.Partition) bool {
 		return !p.Commit.Known && p.Owner != "" && b.Records.Known() && p.Waiting >= b.StallTimeout.For(lag.NeverCommitted)
 	}
-	odd := slices.IndexFunc(b.Partitions, func(p insight.Partition) bool { return p.BeyondEnd || neverCommitted(&p) })
+	first := slices.IndexFunc(b.Partitions, func(p insight.Partition) bool { return p.BeyondEnd || neverCommitted(&p) })
 	switch {
 	case s.Unlisted:
 		report(symptom{reason: coordinatorSilent})
@@ -303,11 +303,11 @@ func unknown(s *Signals, report func(symptom)) {
 		report(symptom{reason: notDescribed})
 	case s.Visibility == insight.Unobserved:
 		report(symptom{reason: commitsUnreadable})
-	case odd >= 0 && b.Partitions[odd].BeyondEnd:
-		p := &b.Partitions[odd]
+	case first >= 0 && b.Partitions[first].BeyondEnd:
+		p := &b.Partitions[first]
 		report(symptom{reason: commitPastEnd, partition: cluster.Some(p.TopicPartition), offset: p.Commit})
-	case odd >= 0:
-		p := &b.Partitions[odd]
+	case first >= 0:
+		p := &b.Partitions[first]
 		report(symptom{reason: partitionNeverCommitted, onset: s.Now.Add(-p.Waiting), member: s.member(p.Owner), partition: cluster.Some(p.TopicPartition)})
 	case b.Incomplete:
 		report(symptom{reason: partitionsUnreadable})

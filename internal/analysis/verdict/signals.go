@@ -132,9 +132,9 @@ func (s *Signals) jobState() jobState {
 	switch job := s.Job.Value; {
 	case !s.Job.Known || !s.Backlog.Records.Known():
 		return noSchedule
-	case s.since(job.LastRun) > job.Every+thresholds.Of(thresholds.JobLateShare, job.Every):
+	case s.since(job.LastRun) > job.Every+thresholds.ShareOf(thresholds.JobLateShare, job.Every):
 		return overdue
-	case s.since(s.Backlog.AdvancedAt) < thresholds.JobRunning:
+	case s.since(s.Backlog.AdvancedAt) < thresholds.JobRunningAfterProgress:
 		return running
 	}
 	return betweenRuns
@@ -146,16 +146,16 @@ func (s *Signals) findEvictions() {
 		// A member that overruns every poll is evicted again within this time.
 		repeat := min(exit.Last.Poll.Limit.Value, exit.At.Sub(exit.LastActive))
 		switch age := s.since(exit.At); {
-		case exit.Cause == insight.Crash && age <= thresholds.HoldAfterEvent:
+		case exit.Cause == insight.Crash && age <= thresholds.HoldAfterEviction:
 			s.crash, s.latestEviction = exit, exit
-		case exit.Cause == insight.PollTimeout && age <= thresholds.HoldAfterEvent+repeat:
+		case exit.Cause == insight.PollTimeout && age <= thresholds.HoldAfterEviction+repeat:
 			s.pollTimeout, s.latestEviction = exit, exit
 		}
 	}
 }
 
 func (s *Signals) ownerActivities() map[string]ownerActivity {
-	owners, recent := map[string]ownerActivity{}, thresholds.Of(thresholds.MovingShare, s.Backlog.StallTimeout.Usual)
+	owners, recent := map[string]ownerActivity{}, thresholds.ShareOf(thresholds.MovingShare, s.Backlog.StallTimeout.Usual)
 	for i := range s.Backlog.Partitions {
 		p := &s.Backlog.Partitions[i]
 		if !p.Commit.Known || p.Unsubscribed || p.Waiting >= recent {
@@ -163,7 +163,7 @@ func (s *Signals) ownerActivities() map[string]ownerActivity {
 		}
 		a, m := owners[p.Owner], s.member(p.Owner)
 		a.moving = m == nil || m.LastCommit.Known() && m.LastCommit.Value < recent
-		// If the last commit had caught up, no unread record is older than that commit.
+		// Unread records that were written well before the last commit mean that it is still catching up.
 		a.busy = a.busy || a.moving && p.Behind.Value-p.Waiting > s.Interval+clientlib.AutoCommitInterval
 		owners[p.Owner] = a
 	}
@@ -182,14 +182,14 @@ func (s *Signals) findStalls() []stall {
 			continue
 		}
 		candidate := stall{p, s.member(p.Owner), s.owners[p.Owner]}
-		waited, timeout := p.Waiting, s.Backlog.StallTimeout.For(s.stallCase(&candidate))
+		waited, timeout := p.Waiting, s.Backlog.StallTimeout
 		if m := candidate.owner; m != nil {
-			timeout = max(timeout, thresholds.StallCommitIntervals*m.CommitInterval)
+			timeout = timeout.WithOwner(m.CommitInterval)
 			if !m.Since.After(s.Now) { // the time before it joined does not count
 				waited = min(waited, s.since(m.Since))
 			}
 		}
-		if waited >= timeout {
+		if waited >= timeout.For(s.stallCase(&candidate)) {
 			stalls = append(stalls, candidate)
 		}
 	}
@@ -247,20 +247,20 @@ func (s *Signals) stallBeginning() bool {
 		return false
 	}
 	p := s.partition(s.Group.Hotspot.Value.Partition)
-	return p.Waiting >= thresholds.Of(thresholds.StoppingShare, s.Backlog.StallTimeout.Usual) && !s.owners[p.Owner].busy
+	return p.Waiting >= thresholds.ShareOf(thresholds.StallBeginsShare, s.Backlog.StallTimeout.Usual) && !s.owners[p.Owner].busy
 }
 
 // heartbeatIsLate is false for a member past its poll limit, which stops heartbeating on purpose.
 func heartbeatIsLate(m *membership.Member) bool {
 	age, session, gap := m.Heartbeat.Current, m.Heartbeat.Limit.Value, m.Poll.Current
-	slack := min(thresholds.Of(thresholds.HeartbeatSlackShare, session), thresholds.MaxHeartbeatSlack)
+	slack := min(thresholds.ShareOf(thresholds.HeartbeatSlackShare, session), thresholds.MaxHeartbeatSlack)
 	pastPollLimit := gap.Bound == cluster.Exact && m.Poll.Limit.Known() && gap.Value >= m.Poll.Limit.Value
-	return age.Evidence == cluster.Measured && age.Value > thresholds.Of(thresholds.LateHeartbeatShare, session)+slack && !pastPollLimit
+	return age.Evidence == cluster.Measured && age.Value > thresholds.ShareOf(thresholds.LateHeartbeatShare, session)+slack && !pastPollLimit
 }
 
 // inHandler reports whether a member's open poll gap is known to be its handler's.
 // Without metrics a dead process looks the same, until the gap has outlasted its
-// session. Where the poll limit would end the gap sooner, that is not waited for.
+// session. If the poll limit is shorter than that, every gap is put down to the handler.
 func inHandler(m *membership.Member) bool {
 	gap, pastSession := m.Poll.Current, m.Heartbeat.Limit.Value+clientlib.AutoCommitInterval
 	return gap.Known() && gap.Bound == cluster.Exact &&
@@ -268,7 +268,7 @@ func inHandler(m *membership.Member) bool {
 }
 
 func nearPollLimit(gap, limit cluster.Figure[time.Duration]) bool {
-	if gap.Evidence != cluster.Measured && gap.Value-clientlib.AutoCommitInterval < thresholds.Of(thresholds.InferredGapShare, limit.Value) {
+	if gap.Evidence != cluster.Measured && gap.Value-clientlib.AutoCommitInterval < thresholds.ShareOf(thresholds.InferredGapShare, limit.Value) {
 		return false
 	}
 	return reaches(gap.Value, thresholds.NearPollLimitShare, limit)
@@ -276,5 +276,5 @@ func nearPollLimit(gap, limit cluster.Figure[time.Duration]) bool {
 
 // reaches reports whether d is at least that share of a known limit.
 func reaches(d time.Duration, share float64, limit cluster.Figure[time.Duration]) bool {
-	return limit.Value > 0 && d >= thresholds.Of(share, limit.Value)
+	return limit.Value > 0 && d >= thresholds.ShareOf(share, limit.Value)
 }

@@ -24,8 +24,8 @@ type Result struct {
 	Symptoms []insight.Symptom
 	// Visibility is the input's, or Unobserved if too little was seen for a verdict.
 	Visibility insight.Visibility
-	// Troubled is set if the group needs attention, or would but for the grace after an outage.
-	Troubled bool
+	// NeedsAttention is set if the group does, or would but for the grace after an outage.
+	NeedsAttention bool
 }
 
 // Judge runs the four stages.
@@ -34,8 +34,8 @@ func Judge(in *Input) Result {
 	graded := grade(s, detect(s))
 	primary := &graded[0]
 
-	r := Result{Diagnosis: s.describe(primary), Visibility: in.Visibility, Troubled: primary.severity.NeedsAttention() || primary.inGrace}
-	if primary.verdict == insight.Unknown && primary.severity == insight.None && in.Group.Kind.Has(cluster.Offsets) {
+	r := Result{Diagnosis: s.describe(primary), Visibility: in.Visibility, NeedsAttention: primary.severity.NeedsAttention() || primary.inGrace}
+	if primary.verdict == insight.Unknown && primary.severity == insight.None {
 		r.Visibility = insight.Unobserved
 	}
 	for i := range graded {
