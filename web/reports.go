@@ -26,7 +26,7 @@ func (s *server) reportArchive(r *request) (ui.Page, error) {
 	if err != nil {
 		return ui.Page{}, err
 	}
-	priceWarning := report.PriceOf(s.Reports.PriceFor(r.Whole)).Warning()
+	priceWarning := report.PriceOf(s.Reports.Price.For(r.Whole)).Warning()
 	archive := ui.Page{
 		Answer:  summary.Answer{Text: "No week has been issued yet", Detail: "A report is issued " + s.Reports.Schedule.String() + "."},
 		Actions: view.ReportActions(r.Scope, len(entries) > 0),

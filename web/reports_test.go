@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/internal/report/reporttest"
 	"github.com/rackpulse/rackpulse/web"
@@ -39,6 +40,7 @@ func reportGenerator(t *testing.T, name string) *report.Generator {
 	return &report.Generator{
 		Archive:  fakeArchive{&reporttest.Archive{Names: []string{name}}, reporttest.Sample(t, name)},
 		Schedule: report.DefaultSchedule,
+		Price:    pricing.Price{},
 	}
 }
 

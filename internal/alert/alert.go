@@ -36,7 +36,7 @@ type Content struct {
 	FindingID string `json:"finding_id,omitempty"`
 }
 
-// Fact is one sentence of evidence.
+// Fact is one sentence of evidence. Webhooks receive it in this form too.
 type Fact struct {
 	Text     string           `json:"text"`
 	Evidence cluster.Evidence `json:"evidence"`

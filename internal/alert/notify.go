@@ -9,8 +9,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// More than maxPages alerts within stormSpan are a storm, and share one PagerDuty incident.
-const maxPages, stormSpan = 3, 5 * time.Minute
+// More than maxIncidents alerts within stormSpan are a storm, and share one PagerDuty incident.
+const maxIncidents, stormSpan = 3, 5 * time.Minute
 
 // notify sends each firing alert to the channels that have not had it, or had it at a lower
 // severity. It compares current state only, so it also handles expired silences and new routes.
@@ -23,13 +23,14 @@ func (t *Tracker) notify(p *Policy, now time.Time) []Notice {
 			continue
 		}
 		for _, c := range p.channelsFor(&a.Content) {
-			if at := a.notifiedIndex(c.Name); at < 0 {
-				unsent[c] = append(unsent[c], a)
-			} else if sent := a.Notified[at]; sent.Severity < a.Severity {
-				a.Notified, unsent[c] = slices.Delete(slices.Clone(a.Notified), at, at+1), append(unsent[c], a)
-				if c.Service.keepsState() { // the service routes by severity, so resolve the earlier warning
-					superseded = append(superseded, t.resolution(a, sent, now)...)
-				}
+			sent, ok := a.openOn(c.Name)
+			if ok && sent.Severity >= a.Severity {
+				continue
+			}
+			unsent[c] = append(unsent[c], a)
+			a.Notified = slices.DeleteFunc(slices.Clone(a.Notified), func(n Notified) bool { return n.Channel == c.Name })
+			if ok && c.Service.keepsState() { // the service routes by severity, so resolve the earlier warning
+				superseded = append(superseded, t.resolution(a, sent, now)...)
 			}
 		}
 	}
@@ -69,12 +70,10 @@ func (t *Tracker) notifyChannel(c Channel, alerts []*Alert, now time.Time) (noti
 func (t *Tracker) stormStart(c Channel, alerts []*Alert, now time.Time) time.Time {
 	count := len(alerts)
 	for i := range t.Alerts {
-		a := &t.Alerts[i]
-		at := a.notifiedIndex(c.Name)
-		if at < 0 || !a.Open() || a.Notified[at].Severity != alerts[0].Severity {
+		sent, ok := t.Alerts[i].openOn(c.Name)
+		if !ok || sent.Severity != alerts[0].Severity {
 			continue
 		}
-		sent := &a.Notified[at]
 		if !sent.Storm.IsZero() && now.Sub(sent.Storm).Abs() < stormSpan {
 			return sent.Storm
 		}
@@ -82,7 +81,7 @@ func (t *Tracker) stormStart(c Channel, alerts []*Alert, now time.Time) time.Tim
 			count++
 		}
 	}
-	if count > maxPages {
+	if count > maxIncidents {
 		return now
 	}
 	return time.Time{}
@@ -92,8 +91,15 @@ func (t *Tracker) key(subject string, severity insight.Severity) string {
 	return "rackpulse-" + digest(t.Cluster, subject) + "-" + severity.String()
 }
 
-func (a *Alert) notifiedIndex(channel string) int {
-	return slices.IndexFunc(a.Notified, func(t Notified) bool { return t.Channel == channel })
+// openOn returns the record of the alert's message to a channel, unless none was sent or the
+// alert is resolved.
+func (a *Alert) openOn(channel string) (Notified, bool) {
+	for _, sent := range a.Notified {
+		if sent.Channel == channel && a.Open() {
+			return sent, true
+		}
+	}
+	return Notified{}, false
 }
 
 // resolve ends the open alerts that over selects. Every channel that was sent an alert gets its
@@ -118,8 +124,7 @@ func (t *Tracker) resolve(p *Policy, over func(*Alert) bool, now time.Time) (not
 // alert of the same storm shares its key.
 func (t *Tracker) resolution(a *Alert, sent Notified, now time.Time) []Notice {
 	for i := range t.Alerts {
-		other := &t.Alerts[i]
-		if at := other.notifiedIndex(sent.Channel); at >= 0 && other.Open() && other.Notified[at].Key == sent.Key {
+		if other, ok := t.Alerts[i].openOn(sent.Channel); ok && other.Key == sent.Key {
 			return nil
 		}
 	}
@@ -129,10 +134,8 @@ func (t *Tracker) resolution(a *Alert, sent Notified, now time.Time) []Notice {
 // OpenNotices returns an up-to-date notice for each open alert that was sent to a channel.
 func (t *Tracker) OpenNotices(channel string, now time.Time) (notices []Notice) {
 	for i := range t.Alerts {
-		if a := &t.Alerts[i]; a.Open() {
-			if at := a.notifiedIndex(channel); at >= 0 {
-				notices = append(notices, a.notice(Firing, a.Notified[at], now))
-			}
+		if sent, ok := t.Alerts[i].openOn(channel); ok {
+			notices = append(notices, t.Alerts[i].notice(Firing, sent, now))
 		}
 	}
 	return notices

@@ -68,6 +68,10 @@ func (p Price) BillByTeamAndGroup(c *insight.Cluster, traffic history.Traffic, t
 	return b
 }
 
+// Known reports whether the total is known: some time was observed and, if there was any traffic,
+// the size of some of it is known.
+func (b *Bill) Known() bool { return b.Observed > 0 && (b.Total.Routes == 0 || b.Total.Sized()) }
+
 func (b *Bill) filterTeam(team string) {
 	b.Teams = slices.DeleteFunc(b.Teams, func(l Line) bool { return l.Name != team })
 	b.Total = Line{}

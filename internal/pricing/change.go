@@ -22,7 +22,7 @@ type Change struct {
 // ChangeSince compares b with an earlier bill. That cannot be done across
 // currencies, or where either was not observed.
 func (b *Bill) ChangeSince(earlier *Bill) (Change, bool) {
-	if !observed(earlier, b) || earlier.Price.Currency != b.Price.Currency {
+	if !earlier.Known() || !b.Known() || earlier.Price.Currency != b.Price.Currency {
 		return Change{}, false
 	}
 	scale := float64(b.Observed) / float64(earlier.Observed)
@@ -53,12 +53,6 @@ func (b *Bill) ChangeSince(earlier *Bill) (Change, bool) {
 	rounding := c.Total - c.Coverage - c.Volume - c.Placement - c.Price
 	*largest += rounding
 	return c, true
-}
-
-func observed(bills ...*Bill) bool {
-	return !slices.ContainsFunc(bills, func(b *Bill) bool {
-		return b.Observed <= 0 || b.Total.Routes > 0 && !b.Total.Sized()
-	})
 }
 
 // stream is one kind of traffic of a group and topic, in two bills.
@@ -115,7 +109,7 @@ type Achievement struct {
 // first. Traffic of unknown evidence is taken to have stayed in its zone before
 // and to have crossed since, so it is never a saving.
 func (b *Bill) AchievedSince(earlier *Bill) []Achievement {
-	if !observed(earlier, b) {
+	if !earlier.Known() || !b.Known() {
 		return nil
 	}
 	before := earlier.crossingShares(func(insight.Volume) int64 { return 0 })

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/pricing/savings"
@@ -29,7 +30,7 @@ func compose(c *insight.Cluster, this, earlier *periodBill, prices savings.Price
 		Movers: []Mover{}, Actions: []Action{}, Achieved: []Achievement{},
 	}
 	r.Method = method(r, len(c.Brokers) > 0)
-	if this.Observed <= 0 || this.Total.Routes > 0 && !this.Total.Sized() {
+	if !this.Known() {
 		return r
 	}
 
@@ -68,15 +69,12 @@ func (p Price) pricing() pricing.Price {
 }
 
 func coverageOf(b *pricing.Bill) Coverage {
-	c := Coverage{
-		Counted: Span(b.Range), ObservedSeconds: b.Observed.Seconds(), Gaps: []Span{},
+	return Coverage{
+		Counted: Span(b.Range), ObservedSeconds: b.Observed.Seconds(),
+		Gaps:          each(b.Gaps, func(gap *history.Range) Span { return Span(*gap) }),
 		MeasuredBytes: b.Total.ByEvidence[cluster.Measured], InferredBytes: b.Total.ByEvidence[cluster.Inferred],
 		UnknownBytes: b.Total.ByEvidence[cluster.Unknown], UnsizedRecords: b.Total.Unsized,
 	}
-	for _, gap := range b.Gaps {
-		c.Gaps = append(c.Gaps, Span(gap))
-	}
-	return c
 }
 
 func breakdowns(b *pricing.Bill) (teams, kinds, groups, topics []Line) {

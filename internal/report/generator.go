@@ -19,20 +19,12 @@ import (
 type Generator struct {
 	Archive
 	Schedule Schedule
-	Price    pricing.Source // nil if none was chosen
-}
-
-// PriceFor returns the price of a report that is made now.
-func (g *Generator) PriceFor(c *insight.Cluster) pricing.Price {
-	if g.Price == nil {
-		return pricing.Price{}.For(c)
-	}
-	return g.Price.For(c)
+	Price    pricing.Source
 }
 
 // Draft makes a report without archiving it. If team is set, it counts only that team's traffic.
 func (g *Generator) Draft(ctx context.Context, c *insight.Cluster, p Period, team string, now time.Time) (*Report, error) {
-	price := g.PriceFor(c)
+	price := g.Price.For(c)
 	this, err := g.bill(ctx, c, p, price, team, now)
 	if err != nil {
 		return nil, err
@@ -109,7 +101,7 @@ func (g *Generator) Revise(ctx context.Context, c *insight.Cluster, week Date, r
 	if err != nil {
 		return nil, err
 	}
-	if last.Price.Assumed == "" && !g.PriceFor(c).Chosen() {
+	if last.Price.Assumed == "" && !g.Price.For(c).Chosen() {
 		return nil, errors.New("that week was issued with a chosen price, and none is chosen now: give the config file")
 	}
 	r, err := g.Draft(ctx, c, last.Period, "", now)

@@ -22,28 +22,23 @@ type webhookBody struct {
 }
 
 type webhookAlert struct {
-	ID         string        `json:"id"`
-	State      string        `json:"state"`
-	Test       bool          `json:"test"`
-	Cluster    string        `json:"cluster"`
-	Title      string        `json:"title"`
-	Kind       string        `json:"kind"`
-	Severity   string        `json:"severity"`
-	Summary    string        `json:"summary"`
-	Facts      []webhookFact `json:"facts"`
-	Advice     []string      `json:"advice"`
-	Teams      []string      `json:"teams"`
-	Groups     []string      `json:"groups"`
-	GroupCount int           `json:"group_count"`
-	Since      time.Time     `json:"since"`
-	EndedAt    *time.Time    `json:"ended_at"`
-	URL        string        `json:"url"`
-	ManualURL  *string       `json:"manual_url"`
-}
-
-type webhookFact struct {
-	Text     string `json:"text"`
-	Evidence string `json:"evidence"`
+	ID         string       `json:"id"`
+	State      string       `json:"state"`
+	Test       bool         `json:"test"`
+	Cluster    string       `json:"cluster"`
+	Title      string       `json:"title"`
+	Kind       string       `json:"kind"`
+	Severity   string       `json:"severity"`
+	Summary    string       `json:"summary"`
+	Facts      []alert.Fact `json:"facts"`
+	Advice     []string     `json:"advice"`
+	Teams      []string     `json:"teams"`
+	Groups     []string     `json:"groups"`
+	GroupCount int          `json:"group_count"`
+	Since      time.Time    `json:"since"`
+	EndedAt    *time.Time   `json:"ended_at"`
+	URL        string       `json:"url"`
+	ManualURL  *string      `json:"manual_url"`
 }
 
 // Send posts every notice, in order.
@@ -53,11 +48,8 @@ func (w *Webhook) Send(ctx context.Context, notices []alert.Notice) error {
 		n := &notices[i]
 		a := webhookAlert{
 			ID: n.AlertID, State: string(n.State), Test: n.Test, Cluster: n.Cluster, Title: n.Title, Kind: n.Kind,
-			Severity: n.Severity.String(), Summary: n.Summary, Facts: []webhookFact{}, Advice: nonNil(n.Advice),
+			Severity: n.Severity.String(), Summary: n.Summary, Facts: nonNil(n.Facts), Advice: nonNil(n.Advice),
 			Teams: nonNil(n.Teams), Groups: nonNil(n.Groups), GroupCount: n.GroupCount, Since: n.Since.UTC(), URL: w.BaseURL + n.Path,
-		}
-		for _, f := range n.Facts {
-			a.Facts = append(a.Facts, webhookFact{f.Text, f.Evidence.String()})
 		}
 		if !n.Ended.IsZero() {
 			a.EndedAt = new(n.Ended.UTC())
@@ -71,4 +63,4 @@ func (w *Webhook) Send(ctx context.Context, notices []alert.Notice) error {
 }
 
 // nonNil makes an empty list encode as [] instead of null.
-func nonNil(items []string) []string { return append([]string{}, items...) }
+func nonNil[T any](items []T) []T { return append([]T{}, items...) }

@@ -5,19 +5,15 @@ import (
 	"bytes"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
-	"mime"
-	"mime/multipart"
-	"mime/quotedprintable"
 	"net"
 	"net/http/httptest"
-	"net/mail"
 	"strings"
 	"testing"
 
+	"github.com/emersion/go-message/mail"
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
 
@@ -116,47 +112,31 @@ func SMTP(t *testing.T, security send.Security, hangUp bool) (*send.Mailer, <-ch
 // Parse returns a mail's subject, and each part by its file name or else its media type.
 func (e Envelope) Parse(t *testing.T) (subject string, parts map[string]string) {
 	t.Helper()
-	message, err := mail.ReadMessage(bytes.NewReader(e.Data))
+	message, err := mail.CreateReader(bytes.NewReader(e.Data))
 	if err == nil {
-		subject, err = new(mime.WordDecoder).DecodeHeader(message.Header.Get("Subject"))
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	body := message.Body
-	if message.Header.Get("Content-Transfer-Encoding") == "quoted-printable" {
-		body = quotedprintable.NewReader(body)
+		subject, err = message.Header.Subject()
 	}
 	parts = map[string]string{}
-	if err := readParts(message.Header.Get("Content-Type"), "", body, parts); err != nil {
+	for err == nil {
+		err = readPart(message, parts)
+	}
+	if !errors.Is(err, io.EOF) {
 		t.Fatal(err)
 	}
 	return subject, parts
 }
 
-func readParts(contentType, fileName string, body io.Reader, into map[string]string) error {
-	kind, params, err := mime.ParseMediaType(contentType)
+// readPart decodes the next part. It returns io.EOF after the last.
+func readPart(message *mail.Reader, into map[string]string) error {
+	part, err := message.NextPart()
 	if err != nil {
 		return err
 	}
-	if !strings.HasPrefix(kind, "multipart/") {
-		if fileName != "" {
-			kind, body = fileName, base64.NewDecoder(base64.StdEncoding, body)
-		}
-		data, err := io.ReadAll(body)
-		into[kind] = string(data)
-		return err
+	name, _, _ := strings.Cut(part.Header.Get("Content-Type"), ";")
+	if attachment, ok := part.Header.(*mail.AttachmentHeader); ok {
+		name, _ = attachment.Filename() // a bad name shows as a missing part
 	}
-	for reader := multipart.NewReader(body, params["boundary"]); ; {
-		part, err := reader.NextPart()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = readParts(part.Header.Get("Content-Type"), part.FileName(), part, into)
-		}
-		if err != nil {
-			return err
-		}
-	}
+	data, err := io.ReadAll(part.Body)
+	into[name] = string(data)
+	return err
 }

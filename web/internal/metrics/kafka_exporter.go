@@ -86,9 +86,15 @@ func (w *textWriter) topics() {
 	}
 	for _, f := range partitionFamilies {
 		for v := range w.family(f.name, f.help) {
-			for t, partition := range v.detailedPartitions() {
-				if value, known := f.value(partition); known {
-					w.sample(value, "partition", decimal(partition.ID), "topic", t.Name)
+			for i := range v.Topics {
+				t := &v.Topics[i]
+				if !v.detailed[t.Name] {
+					continue
+				}
+				for j := range t.Partitions {
+					if value, known := f.value(&t.Partitions[j]); known {
+						w.sample(value, "partition", decimal(t.Partitions[j].ID), "topic", t.Name)
+					}
 				}
 			}
 		}
@@ -117,20 +123,6 @@ func (w *textWriter) groups() {
 			for group, partitions := range v.partitionsByTopic() {
 				if sum, known := sumOf(partitions, f.value); known {
 					w.sample(sum, "consumergroup", group, "topic", partitions[0].Topic)
-				}
-			}
-		}
-	}
-}
-
-// detailedPartitions yields the partitions of the topics that get a series for each.
-func (v *view) detailedPartitions() iter.Seq2[*insight.Topic, *cluster.Partition] {
-	return func(yield func(*insight.Topic, *cluster.Partition) bool) {
-		for i := range v.Topics {
-			t := &v.Topics[i]
-			for j := 0; j < len(t.Partitions) && v.detailed[t.Name]; j++ {
-				if !yield(t, &t.Partitions[j]) {
-					return
 				}
 			}
 		}
