@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/internal/pricing"
 )
 
@@ -86,4 +88,17 @@ func (e *Entry) Delivery() string {
 		outcomes = append(outcomes, outcome)
 	}
 	return cmp.Or(strings.Join(outcomes, ", "), "not sent")
+}
+
+// Path returns the path of a revision's page.
+func Path(cluster string, week Date, revision int) string {
+	return fmt.Sprintf("%s/reports/%s?revision=%d", link.Cluster(cluster), week, revision)
+}
+
+// URL returns the address of an issued report's page, or "" if base is empty.
+func (r *Report) URL(base string) string {
+	if base == "" {
+		return ""
+	}
+	return base + Path(r.Cluster, r.Period.FirstDay, r.Revision)
 }

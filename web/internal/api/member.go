@@ -1,11 +1,13 @@
 package api
 
 import (
+	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/clientjson"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/setup"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 type member struct {
@@ -80,4 +82,27 @@ func newMember(m *insight.Member) member {
 
 func newDeparture(d *insight.Departure) departure {
 	return departure{Member: d.Member, Host: d.Host, At: d.At.UTC(), Cause: string(d.Cause), Basis: d.Basis}
+}
+
+type departuresResponse struct {
+	dataAge
+	paging
+	Departures []groupDeparture `json:"departures"`
+}
+
+type groupDeparture struct {
+	Group string `json:"group"`
+	departure
+}
+
+func (r request) departures() (departuresResponse, error) {
+	all := []groupDeparture{}
+	for i := range r.cluster.Groups {
+		g := &r.cluster.Groups[i]
+		for _, d := range mapSlice(g.Departures, newDeparture) {
+			all = append(all, groupDeparture{g.Name, d})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b groupDeparture) int { return b.At.Compare(a.At) })
+	return departuresResponse{r.age(), r.paging(len(all)), query.OnPage(r.page, all)}, nil
 }
