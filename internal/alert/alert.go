@@ -60,11 +60,11 @@ type Alert struct {
 	Timers timers `json:"watch"`
 }
 
-// Notified records that an alert was sent to a channel, and under which key. The record never changes,
-// so the service can match the resolution to the alert.
+// Notified records that an alert was sent to a channel, and under which key. Its key, severity and
+// teams never change, so the service can match the resolution to the alert.
 type Notified struct {
 	Channel     string           `json:"channel"`
-	Fingerprint string           `json:"fingerprint,omitempty"` // the channel's
+	Fingerprint string           `json:"fingerprint,omitempty"` // see Channel.Fingerprint
 	At          time.Time        `json:"at"`
 	Key         string           `json:"key"`
 	Severity    insight.Severity `json:"severity"`

@@ -51,8 +51,8 @@ func (p *Policy) conditions(c *insight.Cluster) map[string]*condition {
 	byGroup := map[string]*insight.Finding{}
 	for i := range c.Findings {
 		if f := &c.Findings[i]; f.Cause != insight.GroupCause {
-			if s := p.causeCondition(c, f); s != nil {
-				found[subjectOf(f.Cause, f.Title)] = s
+			if cond := p.causeCondition(c, f); cond != nil {
+				found[subjectOf(f.Cause, f.Title)] = cond
 			}
 		} else if byGroup[f.Title] == nil { // findings are sorted worst first
 			byGroup[f.Title] = f
@@ -60,8 +60,8 @@ func (p *Policy) conditions(c *insight.Cluster) map[string]*condition {
 	}
 	for i := range c.Groups {
 		g := &c.Groups[i]
-		if s, healthy := p.groupCondition(c, g, byGroup[g.Name]); !healthy {
-			found[subjectOf(insight.GroupCause, g.Name)] = s
+		if cond, healthy := p.groupCondition(c, g, byGroup[g.Name]); !healthy {
+			found[subjectOf(insight.GroupCause, g.Name)] = cond
 		}
 	}
 	return found
@@ -71,29 +71,29 @@ func (p *Policy) causeCondition(c *insight.Cluster, f *insight.Finding) *conditi
 	if f.Cause != insight.BrokerDown && !slices.ContainsFunc(f.Groups, func(g string) bool { return !p.rule(c.Name, g).Mute }) {
 		return nil
 	}
-	s := &condition{Content: findingContent(c, f)}
+	cond := &condition{Content: findingContent(c, f)}
 	switch {
 	case f.Severity == insight.Critical:
 	case f.Cause == insight.BrokerDown: // a rolling restart looks the same
-		s.wait = p.Grace
+		cond.wait = p.Grace
 	default:
-		s.wait = p.Wait
+		cond.wait = p.Wait
 	}
-	return s
+	return cond
 }
 
 // groupCondition evaluates a group, whose own finding f may be nil. A nil condition with healthy
 // false leaves the group's alert as it is.
-func (p *Policy) groupCondition(c *insight.Cluster, g *insight.Group, f *insight.Finding) (s *condition, healthy bool) {
+func (p *Policy) groupCondition(c *insight.Cluster, g *insight.Group, f *insight.Finding) (cond *condition, healthy bool) {
 	rule := p.rule(c.Name, g.Name)
 	wait, grace := *cmp.Or(rule.Wait, &p.Wait), *cmp.Or(rule.Grace, &p.Grace)
 	switch {
 	case rule.Mute || !g.Kind.Has(cluster.Offsets):
 		return nil, true
 	case rule.MaxBehind > 0 && g.Behind.Value > rule.MaxBehind && expectedToRead(g):
-		s = &condition{Content: overLimitContent(c, g, f, rule.MaxBehind), wait: wait}
+		cond = &condition{Content: overLimitContent(c, g, f, rule.MaxBehind), wait: wait}
 		if f != nil && (f.Verdict == insight.LosingData || f.Severity == insight.Critical && !mayBeADeploy(f)) {
-			s.wait = 0 // a limit must not delay what would fire at once without it
+			cond.wait = 0 // a limit must not delay what would fire at once without it
 		}
 	case g.Verdict == insight.Unknown, g.Visibility == insight.Recovering && g.Severity == insight.Notice:
 		return nil, false
@@ -102,19 +102,19 @@ func (p *Policy) groupCondition(c *insight.Cluster, g *insight.Group, f *insight
 	case rule.MaxBehind > 0 && f.Verdict == insight.FallingBehind && f.Severity == insight.Warning:
 		return nil, true
 	default:
-		s = &condition{Content: findingContent(c, f)}
+		cond = &condition{Content: findingContent(c, f)}
 		if f.Severity < insight.Critical {
-			s.wait = wait
+			cond.wait = wait
 		}
 		if mayBeADeploy(f) {
-			s.grace = grace
+			cond.grace = grace
 		}
 		if f.Verdict == insight.NoMembers {
-			s.aged = min(g.Behind.Value, c.At.Sub(f.Since))
+			cond.aged = min(g.Behind.Value, c.At.Sub(f.Since))
 		}
 	}
-	s.Severity, s.behind = cmp.Or(rule.Severity, s.Severity), g.Behind
-	return s, false
+	cond.Severity, cond.behind = cmp.Or(rule.Severity, cond.Severity), g.Behind
+	return cond, false
 }
 
 // expectedToRead is false for a group that was already abandoned when first seen, and for a batch
@@ -144,23 +144,23 @@ type timers struct {
 
 // add counts span as time with the problem. It returns why the alert does not fire yet, or "" if it
 // does.
-func (w *timers) add(s *condition, span time.Duration) (waiting string) {
-	behind, known := s.behind.Get()
-	if known && w.Behind.Known {
+func (t *timers) add(cond *condition, span time.Duration) (waiting string) {
+	behind, known := cond.behind.Get()
+	if known && t.Behind.Known {
 		// A backlog cannot age faster than time passes, though its estimate may jump.
-		w.Aged = max(w.Aged+min(behind-w.Behind.Value, span), 0)
+		t.Aged = max(t.Aged+min(behind-t.Behind.Value, span), 0)
 	}
-	w.Behind, w.Healthy = cluster.Maybe[time.Duration]{Value: behind, Known: known}, 0
+	t.Behind, t.Healthy = cluster.Maybe[time.Duration]{Value: behind, Known: known}, 0
 
-	if s.grace > 0 {
-		if w.Aged < s.grace {
-			return "This may be a deploy. It fires if the backlog ages by " + human.Duration(s.grace) + "."
+	if cond.grace > 0 {
+		if t.Aged < cond.grace {
+			return "This may be a deploy. It fires if the backlog ages by " + human.Duration(cond.grace) + "."
 		}
 		return ""
 	}
-	w.Lasted += span
-	if w.Lasted < s.wait {
-		return "It fires if it lasts " + human.Duration(s.wait) + "."
+	t.Lasted += span
+	if t.Lasted < cond.wait {
+		return "It fires if it lasts " + human.Duration(cond.wait) + "."
 	}
 	return ""
 }

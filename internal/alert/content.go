@@ -27,25 +27,25 @@ func shortSentence(text string) string { return human.Short(text, maxSentenceLen
 func PagePath(cluster string) string { return link.Cluster(cluster) + "/alerts" }
 
 func findingContent(c *insight.Cluster, f *insight.Finding) Content {
-	s := Content{
+	content := Content{
 		Cluster: c.Name, Title: shortName(f.Title), Kind: cmp.Or(string(f.Verdict), string(f.Cause)), Cause: f.Cause,
 		Severity: f.Severity, Since: f.Since, Summary: shortSentence(f.Summary),
 		Teams: c.TeamsOfFinding(f), Path: link.Finding(c.Name, f.ID), FindingID: f.ID,
 	}
 	for _, fact := range f.Facts[:min(len(f.Facts), maxFacts)] {
-		s.Facts = append(s.Facts, Fact{shortSentence(fact.Text), fact.Evidence})
+		content.Facts = append(content.Facts, Fact{shortSentence(fact.Text), fact.Evidence})
 	}
 	for _, advice := range f.Advice[:min(len(f.Advice), maxAdvice)] {
 		text := advice.Text
 		for _, setting := range advice.Settings {
 			text += " " + setting.Name + "=" + setting.Value
 		}
-		s.Advice = append(s.Advice, shortSentence(text))
+		content.Advice = append(content.Advice, shortSentence(text))
 	}
 	for _, group := range f.Groups {
-		s.Groups = append(s.Groups, shortName(group))
+		content.Groups = append(content.Groups, shortName(group))
 	}
-	return s
+	return content
 }
 
 // overLimitContent describes a group that is further behind than limit. It builds on the group's
@@ -53,19 +53,19 @@ func findingContent(c *insight.Cluster, f *insight.Finding) Content {
 func overLimitContent(c *insight.Cluster, g *insight.Group, f *insight.Finding, limit time.Duration) Content {
 	over := fmt.Sprintf("The group is %s behind, over its limit of %s.", human.Duration(g.Behind.Value), human.Duration(limit))
 	if f != nil {
-		s := findingContent(c, f)
-		s.Severity, s.Summary = insight.Critical, s.Summary+" "+over
-		return s
+		content := findingContent(c, f)
+		content.Severity, content.Summary = insight.Critical, content.Summary+" "+over
+		return content
 	}
-	s := findingContent(c, &insight.Finding{Cause: insight.GroupCause, Title: g.Name, Diagnosis: g.Diagnosis, Groups: []string{g.Name}})
-	s.Facts = slices.Insert(s.Facts, 0, Fact{s.Summary, cluster.Inferred})
-	s.Kind, s.Severity, s.Since, s.Summary = OverLimit, insight.Critical, c.At, over
-	s.Path = link.Group(c.Name, g.Name) + "&" + rangeQuery(c.At)
-	return s
+	content := findingContent(c, &insight.Finding{Cause: insight.GroupCause, Title: g.Name, Diagnosis: g.Diagnosis, Groups: []string{g.Name}})
+	content.Facts = slices.Insert(content.Facts, 0, Fact{content.Summary, cluster.Inferred})
+	content.Kind, content.Severity, content.Since, content.Summary = OverLimit, insight.Critical, c.At, over
+	content.Path = link.Group(c.Name, g.Name) + "&" + rangeQuery(c.At)
+	return content
 }
 
 func lostSightContent(c *insight.Cluster, reason string, now time.Time) Content {
-	s := Content{
+	content := Content{
 		Cluster: c.Name, Title: "Cluster " + c.Name, Kind: LostSight, Severity: insight.Critical, Since: now,
 		Summary: "Rackpulse cannot read the cluster, so new trouble goes unseen. Open alerts stay open.",
 		Facts:   []Fact{{"No collection has finished in time.", cluster.Measured}},
@@ -73,11 +73,11 @@ func lostSightContent(c *insight.Cluster, reason string, now time.Time) Content 
 		Path:    link.Cluster(c.Name) + "?" + rangeQuery(now),
 	}
 	if c.Outage != nil {
-		s.Since, s.Facts[0].Text = c.Outage.Since, shortSentence(c.Outage.Cause)
+		content.Since, content.Facts[0].Text = c.Outage.Since, shortSentence(c.Outage.Cause)
 	} else if !c.Stale(now) {
-		s.Facts[0].Text = shortSentence(reason)
+		content.Facts[0].Text = shortSentence(reason)
 	}
-	return s
+	return content
 }
 
 // rangeQuery returns the URL query for the 45 minutes before t and the 15 after.

@@ -74,7 +74,7 @@ func (s Service) keepsState() bool { return s == PagerDuty || s == Alertmanager 
 type Channel struct {
 	Name    string
 	Service Service
-	// Fingerprint, unless empty, stays the same when the channel is renamed.
+	// Fingerprint identifies the channel across a rename. It is empty without a routing key.
 	Fingerprint string
 }
 
@@ -104,16 +104,16 @@ func (p *Policy) RoutesTo(c Channel, cluster string) []Route {
 
 // channelsFor returns the channels that an alert is routed to. If no route matches an alert that
 // belongs to no team, such as a lost broker or cluster, every team's routes apply.
-func (p *Policy) channelsFor(s *Content) []Channel {
+func (p *Policy) channelsFor(content *Content) []Channel {
 	matching := func(wanted func(*Route) bool) []Channel {
 		return slices.DeleteFunc(slices.Clone(p.Channels), func(c Channel) bool {
-			return !slices.ContainsFunc(p.RoutesTo(c, s.Cluster), func(r Route) bool { return s.Severity >= r.MinSeverity(c) && wanted(&r) })
+			return !slices.ContainsFunc(p.RoutesTo(c, content.Cluster), func(r Route) bool { return content.Severity >= r.MinSeverity(c) && wanted(&r) })
 		})
 	}
 	channels := matching(func(r *Route) bool {
-		return len(r.Teams) == 0 || slices.ContainsFunc(s.Teams, func(name string) bool { return matchesFilter(r.Teams, name) })
+		return len(r.Teams) == 0 || slices.ContainsFunc(content.Teams, func(name string) bool { return matchesFilter(r.Teams, name) })
 	})
-	if len(channels) == 0 && (len(s.Teams) == 0 || s.Cause == insight.BrokerDown) {
+	if len(channels) == 0 && (len(content.Teams) == 0 || content.Cause == insight.BrokerDown) {
 		return matching(func(*Route) bool { return true })
 	}
 	return channels

@@ -63,7 +63,7 @@ func (n *Note) validate(now time.Time) error {
 type Silence struct {
 	ID      string `json:"id"`
 	Note    `json:"note"`
-	Subject string `json:"subject,omitempty"` // an Alert's
+	Subject string `json:"subject,omitempty"` // see Alert.Subject
 	Title   string `json:"title,omitempty"`   // of that subject
 	Groups  string `json:"groups,omitempty"`  // a pattern
 	Team    string `json:"team,omitempty"`

@@ -81,9 +81,9 @@ func (t *Tracker) observe(conditions map[string]*condition, covers func(subject 
 		if !a.Open() || !covers(a.Subject) {
 			continue
 		}
-		switch s, listed := conditions[a.Subject]; {
-		case s != nil:
-			a.update(s, span, now)
+		switch cond, listed := conditions[a.Subject]; {
+		case cond != nil:
+			a.update(cond, span, now)
 		case listed: // the subject's state is unknown, so its alert stays as it is
 		case a.Ended.IsZero():
 			a.Ended = now
@@ -93,18 +93,18 @@ func (t *Tracker) observe(conditions map[string]*condition, covers func(subject 
 		delete(conditions, a.Subject)
 	}
 	for _, subject := range slices.Sorted(maps.Keys(conditions)) {
-		if s := conditions[subject]; s != nil {
-			a := Alert{ID: digest(t.Cluster, subject, fmt.Sprint(now.UnixNano())), Subject: subject, Content: s.Content, Timers: timers{Aged: s.aged}}
-			a.update(s, 0, now)
+		if cond := conditions[subject]; cond != nil {
+			a := Alert{ID: digest(t.Cluster, subject, fmt.Sprint(now.UnixNano())), Subject: subject, Content: cond.Content, Timers: timers{Aged: cond.aged}}
+			a.update(cond, 0, now)
 			t.Alerts = append(t.Alerts, a)
 		}
 	}
 }
 
-func (a *Alert) update(s *condition, span time.Duration, now time.Time) {
+func (a *Alert) update(cond *condition, span time.Duration, now time.Time) {
 	previous := a.Content
-	waiting := a.Timers.add(s, span)
-	a.Content, a.Ended = s.Content, time.Time{}
+	waiting := a.Timers.add(cond, span)
+	a.Content, a.Ended = cond.Content, time.Time{}
 	a.Since = previous.Since
 	if a.FindingID == "" && previous.FindingID == "" && !a.Fired.IsZero() {
 		a.Path = previous.Path // keep linking to the time when it fired

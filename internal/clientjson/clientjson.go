@@ -64,11 +64,12 @@ type Client struct {
 	SplitCount       count           `json:"split_count"`
 }
 
+// Of converts a client's metrics.
 func Of(c *cluster.Client) Client {
 	converted := Client{
-		ClientID: c.ID, Role: string(c.Role), Source: text(c.Source), Hosts: append([]string{}, c.Hosts...),
-		Library: text(string(c.Library)), Group: text(c.Group), MemberID: text(c.MemberID),
-		InstanceID: text(c.InstanceID), Rack: text(c.Rack), Labels: LabelsOf(c.Labels),
+		ClientID: c.ID, Role: string(c.Role), Source: nullString(c.Source), Hosts: append([]string{}, c.Hosts...),
+		Library: nullString(string(c.Library)), Group: nullString(c.Group), MemberID: nullString(c.MemberID),
+		InstanceID: nullString(c.InstanceID), Rack: nullString(c.Rack), Labels: LabelsOf(c.Labels),
 
 		LastHeartbeatSeconds: seconds(c.LastHeartbeat), LastPollSeconds: seconds(c.LastPoll),
 		PollGapMaxSeconds: seconds(c.PollGapMax), PollGapAvgSeconds: seconds(c.PollGapAvg),
@@ -90,9 +91,12 @@ func Of(c *cluster.Client) Client {
 	return converted
 }
 
-func LabelsOf(l cluster.Labels) Labels { return Labels{text(l.Pod), text(l.Namespace), text(l.Zone)} }
+// LabelsOf converts labels. An empty one becomes null.
+func LabelsOf(l cluster.Labels) Labels {
+	return Labels{nullString(l.Pod), nullString(l.Namespace), nullString(l.Zone)}
+}
 
-func text(s string) *string {
+func nullString(s string) *string {
 	if s == "" {
 		return nil
 	}

@@ -40,8 +40,7 @@ func ProducerBatching(cluster, topic, id string) string {
 	return Batching(cluster, topic) + "&producer_id=" + url.QueryEscape(id)
 }
 
-// Explanation returns the path of what the manual says of a verdict, or of the
-// cause of a finding.
+// Explanation returns the path of the manual's section on a verdict or on a finding's cause.
 func Explanation(cluster, subject string) string {
 	return Cluster(cluster) + "/manual/verdicts.md#" + subject
 }

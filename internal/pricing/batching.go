@@ -9,7 +9,7 @@ import (
 // produced, replicated and fetched, and is assumed to cross zones as often as the topic's past
 // bytes did. A nil Tariff prices nothing.
 type Tariff struct {
-	written                     int64
+	written                     int64 // bytes produced to the topic
 	produce, replication, fetch Line
 }
 
@@ -79,11 +79,11 @@ func (t *Tariff) Gain(saved insight.Range) cluster.Maybe[Gain] {
 }
 
 func (t *Tariff) worth(l *Line, saved insight.Range) Worth {
-	times := Month.Seconds() / float64(t.written)
+	scale := Month.Seconds() / float64(t.written)
 	w := Worth{Evidence: cluster.Inferred, Range: insight.Range{
-		Low:      times * min(saved.Low*l.CostLow, saved.Low*l.CostHigh),
-		Expected: times * saved.Expected * l.Cost,
-		High:     times * max(saved.High*l.CostLow, saved.High*l.CostHigh),
+		Low:      scale * min(saved.Low*l.CostLow, saved.Low*l.CostHigh),
+		Expected: scale * saved.Expected * l.Cost,
+		High:     scale * max(saved.High*l.CostLow, saved.High*l.CostHigh),
 	}}
 	if l.CostLow != l.CostHigh && l.Evidence == cluster.Unknown {
 		w.Evidence = cluster.Unknown

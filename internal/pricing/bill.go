@@ -26,7 +26,7 @@ type Bill struct {
 	Topics  []Line
 	NoTopic Line // traffic with no topic
 
-	// Avoidable is reading that is known to have crossed zones because of a broken link. Unavoidable is
+	// Avoidable is reading that is known to have crossed zones for a named cause. Unavoidable is
 	// what no consumer setting keeps in its zone: producing, replication and monitoring. Undetermined
 	// is the rest.
 	Avoidable, Unavoidable, Undetermined Line

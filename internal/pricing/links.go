@@ -7,6 +7,10 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
+// Reading within a zone needs a chain of settings: broker racks, the replica selector, the client's
+// rack and a local replica. A broken link is one of these that is missing or wrong, and is named by
+// an insight.CrossZoneCause.
+
 // linkChecker checks a bill's broken links against the current cluster. A link that it cannot check
 // counts as still broken.
 type linkChecker struct {
@@ -31,7 +35,7 @@ func (c *linkChecker) stillBroken(r *insight.Route) []insight.CrossZoneCause {
 	}
 	return slices.DeleteFunc(links, func(link insight.CrossZoneCause) bool {
 		if link == insight.NoLocalReplica {
-			return c.hasLocalBroker(r) && c.inSyncThroughout(r.Topic, r.ToZone)
+			return c.hasLocalBroker(r) && c.inSyncInZone(r.Topic, r.ToZone)
 		}
 		return c.fixed(targetOf(link, r))
 	})
@@ -55,7 +59,7 @@ func (c *linkChecker) checkFixed(t target) bool {
 	case insight.NoBrokerRack:
 		return len(c.Brokers) > 0 && len(c.brokersWith(noRack)) == 0
 	case insight.NoSelector:
-		return len(c.Brokers) > 0 && len(c.brokersWith(selectorUnseen)) == 0
+		return len(c.Brokers) > 0 && len(c.brokersWith(selectorUnconfirmed)) == 0
 	case insight.NoClientRack, insight.WrongClientRack:
 		g := c.Group(t.group)
 		return g != nil && len(g.Members) > 0 && (len(c.membersWith(g, t.link)) == 0 || c.local[g.Name])
@@ -63,9 +67,9 @@ func (c *linkChecker) checkFixed(t target) bool {
 	return false
 }
 
-func noRack(b *insight.Broker) bool         { return b.Rack == "" }
-func noSelector(b *insight.Broker) bool     { return b.RackAware == cluster.Some(false) }
-func selectorUnseen(b *insight.Broker) bool { return b.RackAware != cluster.Some(true) }
+func noRack(b *insight.Broker) bool              { return b.Rack == "" }
+func noSelector(b *insight.Broker) bool          { return b.RackAware == cluster.Some(false) }
+func selectorUnconfirmed(b *insight.Broker) bool { return b.RackAware != cluster.Some(true) }
 
 func (c *linkChecker) brokersWith(fault func(*insight.Broker) bool) (ids []int32) {
 	for i := range c.Brokers {
@@ -117,9 +121,9 @@ func (c *linkChecker) hasLocalBroker(r *insight.Route) bool {
 	return c.isRack(r.ToZone) || !c.isRack(r.FromZone)
 }
 
-// inSyncThroughout reports whether every partition of a topic has an in-sync
+// inSyncInZone reports whether every partition of a topic has an in-sync
 // replica in a zone. A zone that is no rack's name may be an alias of any.
-func (c *linkChecker) inSyncThroughout(topic, zone string) bool {
+func (c *linkChecker) inSyncInZone(topic, zone string) bool {
 	t, racks := c.Topic(topic), []string{zone}
 	if !c.isRack(zone) {
 		racks = c.Zones

@@ -34,7 +34,7 @@ type Price struct {
 	Assumed string
 }
 
-// Source gives a cluster's price, which may change between calls. A Price is one.
+// Source gives a cluster's price, which may change between calls. Price implements it.
 type Source interface {
 	For(*insight.Cluster) Price
 }

@@ -71,12 +71,12 @@ func (c *linkChecker) furtherSteps(s *Saving, groups map[string]*blockers) (step
 	var all blockers
 	var rackless, unchecked []string
 	for _, name := range s.Groups {
-		h := groups[name]
-		all.broken, all.unchecked = all.broken|h.broken, all.unchecked|h.unchecked
+		group := groups[name]
+		all.broken, all.unchecked = all.broken|group.broken, all.unchecked|group.unchecked
 		switch {
-		case h.broken&clientRack != 0:
+		case group.broken&clientRack != 0:
 			rackless = append(rackless, name)
-		case h.unchecked&clientRack != 0 && insight.CrossZoneCausesOf(s.Link)&clientRack == 0:
+		case group.unchecked&clientRack != 0 && insight.CrossZoneCausesOf(s.Link)&clientRack == 0:
 			unchecked = append(unchecked, name)
 		}
 	}
@@ -104,21 +104,21 @@ func (c *linkChecker) furtherSteps(s *Saving, groups map[string]*blockers) (step
 
 // rackStep returns advice with the rack setting's name in each library that the groups use.
 func (c *linkChecker) rackStep(text string, groups []string) insight.Advice {
-	fix := insight.Advice{Text: text}
+	step := insight.Advice{Text: text}
 	if len(c.Zones) > 0 {
-		fix.Text += " Kafka matches the name exactly: " + strings.Join(c.Zones, ", ") + "."
+		step.Text += " Kafka matches the name exactly: " + strings.Join(c.Zones, ", ") + "."
 	}
 	for _, name := range groups {
 		for _, m := range c.membersWith(c.Group(name), insight.WrongClientRack) {
-			if setting := rackSetting(m.Library); !slices.Contains(fix.Settings, setting) {
-				fix.Settings = append(fix.Settings, setting)
+			if setting := rackSetting(m.Library); !slices.Contains(step.Settings, setting) {
+				step.Settings = append(step.Settings, setting)
 			}
 		}
 	}
-	if len(fix.Settings) == 0 {
-		fix.Settings = []insight.Setting{rackSetting(cluster.Java)}
+	if len(step.Settings) == 0 {
+		step.Settings = []insight.Setting{rackSetting(cluster.Java)}
 	}
-	return fix
+	return step
 }
 
 func rackSetting(library cluster.Library) insight.Setting {

@@ -21,7 +21,7 @@ type Savings struct {
 	Monthly, Possible Cents
 }
 
-// Saving is one broken link, and what fixing it would save.
+// Saving is one broken link (see links.go), and what fixing it would save.
 type Saving struct {
 	Link insight.CrossZoneCause
 	// Group is set for a client's link, and Topic for a missing replica. With neither, the link belongs
@@ -120,9 +120,9 @@ func (b *Bill) candidates(links *linkChecker) (candidates []*candidate) {
 }
 
 func (c *candidate) add(t *insight.Traffic, alsoBroken []insight.CrossZoneCause, p *Price) {
-	h := getOrCreate(c.groups, t.Group)
-	h.broken |= insight.CrossZoneCausesOf(alsoBroken...)
-	h.unchecked |= t.Unchecked
+	group := getOrCreate(c.groups, t.Group)
+	group.broken |= insight.CrossZoneCausesOf(alsoBroken...)
+	group.unchecked |= t.Unchecked
 	if t.Evidence == cluster.Unknown {
 		c.unknown.add(t, p)
 	} else {
@@ -130,6 +130,7 @@ func (c *candidate) add(t *insight.Traffic, alsoBroken []insight.CrossZoneCause,
 	}
 }
 
+// saving prices a candidate and adds its remedy. writes returns the bytes produced to each topic.
 func (b *Bill) saving(c *candidate, links *linkChecker, writes func() map[string]int64) Saving {
 	s := Saving{
 		Link: c.link, Group: c.group, Topic: c.topic, Owner: Operators,

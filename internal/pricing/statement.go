@@ -94,18 +94,18 @@ func trendStep(r history.Range) time.Duration {
 }
 
 // mergeBuckets merges the observed buckets into ones at least step long.
-func mergeBuckets(buckets []history.TrafficBucket, step time.Duration) (joined []history.TrafficBucket) {
+func mergeBuckets(buckets []history.TrafficBucket, step time.Duration) (merged []history.TrafficBucket) {
 	for _, b := range buckets {
 		if b.Observed == 0 {
 			continue
 		}
-		if start := b.Start.Truncate(step); len(joined) == 0 || !joined[len(joined)-1].Start.Equal(start) {
-			joined = append(joined, history.TrafficBucket{Start: start, Length: max(step, b.Length)})
+		if start := b.Start.Truncate(step); len(merged) == 0 || !merged[len(merged)-1].Start.Equal(start) {
+			merged = append(merged, history.TrafficBucket{Start: start, Length: max(step, b.Length)})
 		}
-		joined[len(joined)-1].Observed += b.Observed
-		joined[len(joined)-1].Add(b.Volume)
+		merged[len(merged)-1].Observed += b.Observed
+		merged[len(merged)-1].Add(b.Volume)
 	}
-	return joined
+	return merged
 }
 
 func overlap(a, b history.Range) history.Range {

@@ -54,11 +54,12 @@ func (p *Publisher) deliver(ctx context.Context, cluster string, e *Entry, chann
 		return p.Generator.SaveDelivery(ctx, cluster, e.Period.FirstDay, e.Revision, d)
 	}
 	wanted := e.Withheld == "" && !e.Superseded && time.Since(e.MadeAt) < maxSendAge
+	due := d.Attempts == 0 || d.State == Retrying && time.Since(d.At.Truncate(pollInterval)) >= backoff(d.Attempts)
 	switch {
 	case d.State == Retrying && !wanted:
 		d.State = Failed
 		return record(ctx)
-	case !wanted, d.Attempts > 0 && (d.State != Retrying || time.Since(d.At.Truncate(pollInterval)) < backoff(d.Attempts)):
+	case !wanted, !due:
 		return nil
 	}
 

@@ -56,7 +56,7 @@ type Period struct {
 	Span
 }
 
-func days(kind Kind, first, last Date, zone *time.Location) Period {
+func periodOf(kind Kind, first, last Date, zone *time.Location) Period {
 	return Period{kind, first, last, zone.String(), Span{first.start(zone), last.plus(1).start(zone)}}
 }
 
@@ -74,7 +74,7 @@ func (p Period) before() Period {
 	if p.Kind == Range {
 		length = int(p.LastDay.utc().Sub(p.FirstDay.utc())/day) + 1
 	}
-	earlier := days(p.Kind, p.FirstDay.plus(-length), p.LastDay.plus(-length), p.zone())
+	earlier := periodOf(p.Kind, p.FirstDay.plus(-length), p.LastDay.plus(-length), p.zone())
 	switch p.Kind {
 	case WeekSoFar:
 		earlier.To = earlier.From.Add(p.To.Sub(p.From))
@@ -123,7 +123,7 @@ func (s Schedule) String() string {
 func (s Schedule) WeekOf(t time.Time) Period {
 	local := t.Truncate(time.Hour).In(s.zone())
 	first := dateOf(local).plus(-int(local.Weekday()-s.Weekday+7) % 7)
-	return days(Week, first, first.plus(6), s.zone())
+	return periodOf(Week, first, first.plus(6), s.zone())
 }
 
 // SoFar returns the week that holds now, up to now.

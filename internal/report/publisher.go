@@ -41,7 +41,8 @@ func (p *Publisher) Run(ctx context.Context) {
 		}
 	}
 	for lastFailure := ""; ; {
-		switch err := errors.Join(p.issueDue(ctx, started), p.deliverAll(ctx)); {
+		err := errors.Join(p.issueDue(ctx, started), p.deliverAll(ctx))
+		switch {
 		case err == nil:
 			lastFailure = ""
 		case ctx.Err() == nil && err.Error() != lastFailure:
@@ -54,6 +55,7 @@ func (p *Publisher) Run(ctx context.Context) {
 	}
 }
 
+// sleep returns false if ctx ends first.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):

@@ -60,8 +60,8 @@ type Price struct {
 
 // Coverage says how much of the period was observed, and with what evidence.
 type Coverage struct {
-	// Counted is the period as far as it has passed, widened to whole UTC days
-	// where its hours are no longer kept.
+	// Counted is the elapsed part of the period. It is widened to whole UTC days where hourly
+	// traffic is no longer stored.
 	Counted         Span    `json:"counted"`
 	ObservedSeconds float64 `json:"observed_seconds"`
 	Gaps            []Span  `json:"gaps"`

@@ -11,7 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// The words that a Request takes in place of a date.
+// The values of Request.Which other than a date.
 const (
 	Latest  = "latest"
 	SoFar   = "so-far"
@@ -41,8 +41,8 @@ func (e *MissingError) Error() string { return e.Reason }
 func missing(format string, args ...any) error { return &MissingError{fmt.Sprintf(format, args...)} }
 
 const (
-	aDate = "a date such as 2026-03-31"
-	// maxRangeDays bounds a report on demand, in days.
+	wantDate = "a date such as 2026-03-31"
+	// maxRangeDays is the longest range of a report made on demand.
 	maxRangeDays = 400
 )
 
@@ -65,23 +65,23 @@ func (g *Generator) Find(ctx context.Context, c *insight.Cluster, q Request, now
 	today := dateOf(now.In(g.Schedule.zone()))
 	first, ok := parseDate(q.From)
 	if !ok || first > today {
-		return nil, &RequestError{"the first day", q.From, aDate + ", up to today"}
+		return nil, &RequestError{"the first day", q.From, wantDate + ", up to today"}
 	}
 	last, ok := parseDate(cmp.Or(q.To, string(today)))
 	last = min(last, today)
 	if !ok || last < first {
-		return nil, &RequestError{"the last day", q.To, aDate + ", from the first day on"}
+		return nil, &RequestError{"the last day", q.To, wantDate + ", from the first day on"}
 	}
 	if last >= first.plus(maxRangeDays) {
 		return nil, &RequestError{"the first day", q.From, fmt.Sprintf("within %d days of the last", maxRangeDays)}
 	}
-	return g.Draft(ctx, c, days(Range, first, last, g.Schedule.zone()), q.Team, now)
+	return g.Draft(ctx, c, periodOf(Range, first, last, g.Schedule.zone()), q.Team, now)
 }
 
 func (g *Generator) findIssued(ctx context.Context, cluster string, q Request) (*Report, error) {
 	date, ok := parseDate(q.Which)
 	if !ok && q.Which != Latest {
-		return nil, &RequestError{"the week", q.Which, Latest + ", " + SoFar + " or " + aDate}
+		return nil, &RequestError{"the week", q.Which, Latest + ", " + SoFar + " or " + wantDate}
 	}
 	revision, err := strconv.Atoi(cmp.Or(q.Revision, "1"))
 	if err != nil || revision < 1 {

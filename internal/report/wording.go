@@ -75,9 +75,8 @@ func (r *Report) PreviousLabel() string {
 	return "Week before"
 }
 
-// minQuietCoverage is the observed share of a period below which the headline states the observed
-// time.
-const minQuietCoverage = 0.9
+// lowCoverage is the observed share of a period below which the headline states the observed time.
+const lowCoverage = 0.9
 
 // Headline states the cost and its change in one sentence.
 func (r *Report) Headline() string {
@@ -92,7 +91,7 @@ func (r *Report) Headline() string {
 		return "The cost " + when + " is unknown, because the size of the records is."
 	}
 	headline := fmt.Sprintf("Traffic between zones cost %s %s", r.Money(r.Total.Cost), when)
-	if r.Coverage.Observed() < minQuietCoverage {
+	if r.Coverage.Observed() < lowCoverage {
 		headline += " (" + human.Duration(time.Duration(r.Coverage.ObservedSeconds)*time.Second) + " observed)"
 	}
 	growth, ok := r.Growth(r.Total)

@@ -29,18 +29,18 @@ type StatusError struct {
 	RetryAfter time.Duration // zero if the response has no Retry-After
 }
 
-func (r *StatusError) Error() string {
-	text := fmt.Sprintf("the service answered %d %s", r.Status, http.StatusText(r.Status))
-	if r.Code != "" {
-		text += ": " + r.Code
+func (e *StatusError) Error() string {
+	text := fmt.Sprintf("the service answered %d %s", e.Status, http.StatusText(e.Status))
+	if e.Code != "" {
+		text += ": " + e.Code
 	}
 	return text
 }
 
 // Permanent reports whether the message itself was refused, so that no retry and no
 // change of settings would get it through.
-func (r *StatusError) Permanent() bool {
-	return r.Status == http.StatusBadRequest || r.Status == http.StatusRequestEntityTooLarge || r.Status == http.StatusUnprocessableEntity
+func (e *StatusError) Permanent() bool {
+	return e.Status == http.StatusBadRequest || e.Status == http.StatusRequestEntityTooLarge || e.Status == http.StatusUnprocessableEntity
 }
 
 // client follows no redirect, which would turn a POST into a GET that delivers nothing.
@@ -85,12 +85,12 @@ func (e Endpoint) call(ctx context.Context, method string, body []byte) error {
 		return nil
 	}
 
-	refusal := &StatusError{Status: response.StatusCode, RetryAfter: retryAfter(response.Header)}
+	statusErr := &StatusError{Status: response.StatusCode, RetryAfter: retryAfter(response.Header)}
 	answer, err := io.ReadAll(io.LimitReader(response.Body, 64))
 	if err == nil && errorCode.Match(answer) && !bytes.Contains([]byte(e.URL+e.Token), answer) {
-		refusal.Code = string(answer)
+		statusErr.Code = string(answer)
 	}
-	return refusal
+	return statusErr
 }
 
 // retryAfter reads seconds or a date. A date is compared with the response's Date header.

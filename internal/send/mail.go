@@ -19,7 +19,7 @@ import (
 // Security says how the connection to a mail server is protected.
 type Security string
 
-// StartTLS refuses a server that does not offer it.
+// With StartTLS, a server that does not offer it is refused.
 const (
 	StartTLS Security = "starttls"
 	TLS      Security = "tls"
@@ -37,7 +37,7 @@ type Mailer struct {
 	TLS      *tls.Config // nil trusts the system's roots
 }
 
-// Mail is one mail.
+// Mail is one message with its recipients.
 type Mail struct {
 	// ID is the same on every attempt, so that a mailbox can drop a repeat.
 	ID          string
@@ -47,7 +47,7 @@ type Mail struct {
 	Attachments []Attachment
 }
 
-// Attachment is an attachment.
+// Attachment is a file that goes with a mail.
 type Attachment struct {
 	Name, MediaType string
 	Content         []byte
@@ -69,8 +69,8 @@ func Delivered(err error) bool {
 
 // Send delivers to each recipient that the server accepts. If it accepts only some,
 // the error is a [*PartialError].
-func (m *Mailer) Send(ctx context.Context, l *Mail) error {
-	message, err := m.compose(l)
+func (m *Mailer) Send(ctx context.Context, mail *Mail) error {
+	message, err := m.compose(mail)
 	if err != nil {
 		return err
 	}
@@ -92,17 +92,17 @@ func (m *Mailer) redact(text string) string {
 	return strings.ReplaceAll(text, string(m.Password), "[secret]")
 }
 
-func (m *Mailer) compose(l *Mail) (*gomail.Msg, error) {
+func (m *Mailer) compose(mail *Mail) (*gomail.Msg, error) {
 	message := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
-	err := errors.Join(message.From(m.From), message.To(l.To...))
-	message.Subject(l.Subject)
+	err := errors.Join(message.From(m.From), message.To(mail.To...))
+	message.Subject(mail.Subject)
 	message.SetGenHeader("Auto-Submitted", "auto-generated")
-	message.SetMessageIDWithValue(l.ID + "@rackpulse.invalid")
-	message.SetBodyString(gomail.TypeTextPlain, l.Text)
-	if l.HTML != "" {
-		message.AddAlternativeString(gomail.TypeTextHTML, l.HTML)
+	message.SetMessageIDWithValue(mail.ID + "@rackpulse.invalid")
+	message.SetBodyString(gomail.TypeTextPlain, mail.Text)
+	if mail.HTML != "" {
+		message.AddAlternativeString(gomail.TypeTextHTML, mail.HTML)
 	}
-	for _, f := range l.Attachments {
+	for _, f := range mail.Attachments {
 		err = errors.Join(err, message.AttachReader(f.Name, bytes.NewReader(f.Content), gomail.WithFileContentType(gomail.ContentType(f.MediaType))))
 	}
 	return message, err
@@ -111,9 +111,9 @@ func (m *Mailer) compose(l *Mail) (*gomail.Msg, error) {
 // deliver returns the recipients that were permanently refused, with the server's reasons.
 // It issues the SMTP commands itself, because the library sends to all recipients or none.
 func (m *Mailer) deliver(ctx context.Context, message *gomail.Msg) (refused string, err error) {
-	from, noSender := message.GetSender(false)
-	recipients, noRecipients := message.GetRecipients()
-	if err := errors.Join(noSender, noRecipients); err != nil {
+	from, senderErr := message.GetSender(false)
+	recipients, recipientsErr := message.GetRecipients()
+	if err := errors.Join(senderErr, recipientsErr); err != nil {
 		return "", err
 	}
 	server, err := m.dial(ctx)

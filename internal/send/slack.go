@@ -65,12 +65,12 @@ func (m *Slack) Plain(lines ...string) {
 }
 
 // Markdown adds trusted text in Slack's markup.
-func (m *Slack) Markdown(text string) { m.marked(escape(text)) }
+func (m *Slack) Markdown(text string) { m.markup(escape(text)) }
 
 // Link adds a link with a trusted label, unless url is empty or too long.
 func (m *Slack) Link(url, label string) {
 	if text := "<" + escape(url) + "|" + escape(label) + ">"; url != "" && len(text) <= maxSection {
-		m.marked(text)
+		m.markup(text)
 	}
 }
 
@@ -78,6 +78,6 @@ func (m *Slack) plain(kind, text string) {
 	m.Blocks = append(m.Blocks, slackBlock{kind, slackText{Type: "plain_text", Text: text, Emoji: new(false)}})
 }
 
-func (m *Slack) marked(text string) {
+func (m *Slack) markup(text string) {
 	m.Blocks = append(m.Blocks, slackBlock{"section", slackText{Type: "mrkdwn", Text: text, Verbatim: true}})
 }

@@ -28,7 +28,8 @@ func (d *Dispatcher) ping(now time.Time) job {
 	return func(ctx context.Context) {
 		limited, cancel := context.WithTimeout(ctx, sendTimeout)
 		defer cancel()
-		if err := ping(limited); ctx.Err() == nil {
+		err := ping(limited)
+		if ctx.Err() == nil { // a ping that shutdown interrupts has not failed
 			d.mu.Lock()
 			defer d.mu.Unlock()
 			d.deadMan.finish(err, d.log, "the dead-man ping fails", "the dead-man ping works again")

@@ -20,7 +20,7 @@ const (
 	maxBatch    = 500
 )
 
-// channelState is a channel's send slot and its counters since start-up.
+// channelState holds a channel's send in progress, and its counters since start-up.
 type channelState struct {
 	jobSlot
 	lastRepeat time.Time // when open alerts were last due to be repeated to Alertmanager
@@ -30,11 +30,11 @@ type channelState struct {
 	finished       map[alert.Outcome]int // deliveries
 }
 
-func (d *Dispatcher) channel(channel string) *channelState {
-	if d.channels[channel] == nil {
-		d.channels[channel] = &channelState{finished: map[alert.Outcome]int{}}
+func (d *Dispatcher) channel(name string) *channelState {
+	if d.channels[name] == nil {
+		d.channels[name] = &channelState{finished: map[alert.Outcome]int{}}
 	}
-	return d.channels[channel]
+	return d.channels[name]
 }
 
 // nextSend returns the job that sends a channel's next message, or nil. A channel's notices go in
@@ -75,6 +75,7 @@ func (d *Dispatcher) nextSend(c alert.Channel, now time.Time) job {
 	}
 }
 
+// minInterval returns the least time between two messages. A retry follows its own backoff.
 func minInterval(service alert.Service, first *alert.Delivery) time.Duration {
 	if (service == alert.Slack || service == alert.Mail) && first.Attempts == 0 {
 		return digestEvery
@@ -123,7 +124,7 @@ func (d *Dispatcher) recordAttempt(channel string, lastID int64, err error) {
 		state.failedAttempts++
 	}
 
-	refusal, _ := errors.AsType[*send.StatusError](err)
+	statusErr, _ := errors.AsType[*send.StatusError](err)
 	for _, delivery := range d.outbox.queue(channel) {
 		if delivery.ID > lastID {
 			break
@@ -133,10 +134,10 @@ func (d *Dispatcher) recordAttempt(channel string, lastID int64, err error) {
 		switch {
 		case send.Delivered(err):
 			d.finishDelivery(delivery, alert.Sent)
-		case refusal != nil && refusal.Permanent():
+		case statusErr != nil && statusErr.Permanent():
 			d.finishDelivery(delivery, alert.Failed)
 		default:
-			delivery.Due = now.Add(backoff(delivery.Attempts, refusal))
+			delivery.Due = now.Add(backoff(delivery.Attempts, statusErr))
 		}
 	}
 }
@@ -146,16 +147,16 @@ func (d *Dispatcher) finishDelivery(delivery *alert.Delivery, outcome alert.Outc
 	d.channel(delivery.Notice.Notified.Channel).finished[outcome]++
 }
 
-// backoff returns the wait after a failed attempt. refusal is nil if no service answered.
-func backoff(attempts int, refusal *send.StatusError) time.Duration {
+// backoff returns the wait after a failed attempt. statusErr is nil if no service answered.
+func backoff(attempts int, statusErr *send.StatusError) time.Duration {
 	wait := min(firstRetry<<min(attempts-1, 10), maxRetry)
 	switch {
-	case refusal == nil:
+	case statusErr == nil:
 		return wait
-	case refusal.Status == http.StatusTooManyRequests && refusal.RetryAfter == 0:
+	case statusErr.Status == http.StatusTooManyRequests && statusErr.RetryAfter == 0:
 		return max(wait, defaultRetryAfter)
 	}
-	return max(wait, min(refusal.RetryAfter, maxRetryAfter))
+	return max(wait, min(statusErr.RetryAfter, maxRetryAfter))
 }
 
 // abandon fails the queued deliveries whose channel is gone, that are too old, or that overflow

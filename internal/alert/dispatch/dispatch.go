@@ -49,10 +49,10 @@ type Dispatcher struct {
 	settings Settings
 	trackers []*alert.Tracker
 	outbox   outbox
-	channels map[string]*channelState // by channel
+	channels map[string]*channelState // by name
 	deadMan  jobSlot
 	saving   jobSlot
-	unsaved  bool
+	unsaved  bool // something other than a timer has changed since the last save
 }
 
 // New resumes from saved state. Nothing is evaluated or sent before Run.

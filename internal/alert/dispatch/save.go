@@ -33,8 +33,8 @@ func (d *Dispatcher) snapshot() alert.SavedState {
 	return state
 }
 
-// Merge merges state that was saved before New but could only be read later, and returns the
-// result. Its queued messages get new ids. Its alerts are dropped where the subject already has
+// Merge adds saved state that could not be read at start-up, and returns the combined
+// state. Its queued messages get new ids. Its alerts are dropped where the subject already has
 // one.
 func (d *Dispatcher) Merge(stored alert.SavedState) alert.SavedState {
 	d.mu.Lock()

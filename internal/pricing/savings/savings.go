@@ -140,7 +140,7 @@ func writesTo(producer *cluster.Client, topic string) bool {
 	return found
 }
 
-// Subject is the batches of a topic, or of one producer id in it.
+// Subject holds the batches that a what-if is about: those of a topic, or of one producer id in it.
 type Subject struct {
 	*insight.Batching
 	Topic     *insight.Topic

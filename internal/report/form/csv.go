@@ -17,7 +17,7 @@ var columns = []string{
 	"cost", "cost_low", "cost_high", "previous_cost", "per_month", "bytes", "cross_zone_bytes", "evidence", "note",
 }
 
-// row is a line of the one table that holds the whole report. An empty cell is
+// row is one CSV record. The whole report is one table. An empty cell is
 // unknown, or does not apply.
 type row struct {
 	section                            string

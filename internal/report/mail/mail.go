@@ -37,7 +37,7 @@ func (c *Channel) Send(ctx context.Context, r *report.Report) error {
 		return err
 	}
 
-	l := &send.Mail{
+	m := &send.Mail{
 		ID: fmt.Sprintf("%s.%d", r.FileName(), r.MadeAt.Unix()),
 		To: c.To, Subject: r.Title(), Text: string(text), HTML: html.String(),
 	}
@@ -46,7 +46,7 @@ func (c *Channel) Send(ctx context.Context, r *report.Report) error {
 		if err != nil {
 			return err
 		}
-		l.Attachments = append(l.Attachments, send.Attachment{Name: f.FileName(r), MediaType: f.MediaType, Content: content})
+		m.Attachments = append(m.Attachments, send.Attachment{Name: f.FileName(r), MediaType: f.MediaType, Content: content})
 	}
-	return c.Mailer.Send(ctx, l)
+	return c.Mailer.Send(ctx, m)
 }

@@ -67,10 +67,10 @@ func newNote(n *alert.Note) note { return note{n.By, n.Why, n.At.UTC(), n.Until.
 func (r request) alerts() (alertsResponse, error) {
 	status := r.Alerts.Status(r.cluster.Name)
 	state := alert.State(r.query.Get("state"))
-	shown := slices.DeleteFunc(status.Visible(r.now), func(one *alert.Alert) bool {
-		return !one.Concerns(r.Team) || state != "" && status.State(one, r.now) != state
+	shown := slices.DeleteFunc(status.Visible(r.now), func(a *alert.Alert) bool {
+		return !a.Concerns(r.Team) || state != "" && status.State(a, r.now) != state
 	})
-	entries := mapPage(r, shown, func(one **alert.Alert) alertEntry { return r.newAlertEntry(&status.Tracker, *one) })
+	entries := mapPage(r, shown, func(a **alert.Alert) alertEntry { return r.newAlertEntry(&status.Tracker, *a) })
 	return alertsResponse{r.paging(len(shown)), nullString(status.StoreFailure), entries}, nil
 }
 
@@ -79,7 +79,7 @@ func (r request) newAlertEntry(tracker *alert.Tracker, a *alert.Alert) alertEntr
 		ID: a.ID, State: tracker.State(a, r.now), Title: a.Title, Kind: a.Kind, Severity: a.Severity.String(), Summary: a.Summary,
 		Teams: nonNil(a.Teams), Groups: nonNil(a.Groups), Since: a.Since.UTC(),
 		FiredAt: nullTime(a.Fired), EndedAt: nullTime(a.Ended), ResolvedAt: nullTime(a.Resolved), Waiting: nullString(a.Waiting),
-		Channels: mapSlice(a.Notified, func(t *alert.Notified) string { return t.Channel }), FindingID: nullString(a.FindingID), URL: r.prefix + a.Path,
+		Channels: mapSlice(a.Notified, func(n *alert.Notified) string { return n.Channel }), FindingID: nullString(a.FindingID), URL: r.prefix + a.Path,
 	}
 	if a.Ack != nil {
 		e.Acknowledgement = new(newNote(a.Ack))
@@ -218,11 +218,11 @@ func (r request) acknowledge(body noteRequest) (alertEntry, error) {
 		return alertEntry{}, err
 	}
 	status := r.Alerts.Status(r.cluster.Name)
-	one, err := status.Find(r.id)
+	acknowledged, err := status.Find(r.id)
 	if err != nil {
 		return alertEntry{}, err
 	}
-	return r.newAlertEntry(&status.Tracker, one), nil
+	return r.newAlertEntry(&status.Tracker, acknowledged), nil
 }
 
 func (r request) silence(body silenceRequest) (silence, error) {

@@ -37,7 +37,7 @@ type Past interface {
 	pricing.TrafficStore
 }
 
-// Options is what the API reads from.
+// Options holds the API's dependencies.
 type Options struct {
 	Present Present
 	Past    Past

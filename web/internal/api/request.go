@@ -24,8 +24,8 @@ const (
 	defaultRange = 24 * time.Hour
 )
 
-// request is an API request whose common parameters have been checked. Its methods that
-// routes lists are the endpoints.
+// request is an API request whose common parameters have been checked. Every endpoint is
+// one of its methods.
 type request struct {
 	*Options
 	// View holds the whole cluster, and the team that the query names, if any.

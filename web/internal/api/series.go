@@ -23,6 +23,7 @@ type seriesResponse struct {
 	Series []series `json:"series"`
 }
 
+// evidenceResponse is the history that was saved with a finding.
 type evidenceResponse struct {
 	Group *string `json:"group"`
 	paging

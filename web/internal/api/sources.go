@@ -78,11 +78,13 @@ type coverageResponse struct {
 	Groups []gap `json:"groups"`
 }
 
+// way is one method of collecting client metrics.
 type way struct {
 	Title string `json:"title"`
 	Steps []step `json:"steps"`
 }
 
+// gap is a group with members that report no metrics.
 type gap struct {
 	Name          string    `json:"name"`
 	URL           string    `json:"url"`

@@ -47,20 +47,20 @@ var escapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
 func appendLabel(line []byte, name, value string) []byte {
 	line = append(append(line, name...), `="`...)
-	if !needsNoEscape(value) {
+	if mayNeedEscape(value) {
 		value = escapes.Replace(label(value))
 	}
 	return append(append(line, value...), '"')
 }
 
-// needsNoEscape is the fast check that nearly all label values pass.
-func needsNoEscape(text string) bool {
+// mayNeedEscape is a fast check, which is false for nearly all label values.
+func mayNeedEscape(text string) bool {
 	for _, c := range []byte(text) {
 		if c >= utf8.RuneSelf || c == '\\' || c == '"' || c == '\n' {
-			return false
+			return true
 		}
 	}
-	return true
+	return false
 }
 
 // label makes a name valid UTF-8, as label values must be, and keeps different names
