@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/store/internal/series"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // A clock that is years ahead would expire everything, and issue reports for weeks
@@ -16,32 +17,28 @@ const (
 )
 
 // clockTrustedFrom returns the time from which the clock, now showing now, is trusted.
-func clockTrustedFrom(t txn, now int64) (until int64, err error) {
-	var last int64
-	_, err = t.get(`SELECT maintained, doubt_until FROM upkeep`, nil, &last, &until)
+func clockTrustedFrom(t *txn.Tx, now int64) int64 {
+	var last, until int64
+	t.Get(`SELECT maintained, doubt_until FROM upkeep`, nil, &last, &until)
 	switch {
 	case last != 0 && now-last > maxClockJump:
-		until = now + clockJumpDelay
+		return now + clockJumpDelay
 	case until-now > maxClockJump:
-		until = 0 // the clock has been set back again
+		return 0 // the clock has been set back again
 	}
-	return until, err
+	return until
 }
 
 // recordClock stores the time, and reports whether it follows too soon after a jump.
-func recordClock(t txn, now int64) (afterJump bool, err error) {
-	until, err := clockTrustedFrom(t, now)
-	if err != nil {
-		return false, err
-	}
-	return now < until, t.exec(`UPDATE upkeep SET maintained = ?, doubt_until = ?`, now, until)
+func recordClock(t *txn.Tx, now int64) (afterJump bool) {
+	until := clockTrustedFrom(t, now)
+	t.Exec(`UPDATE upkeep SET maintained = ?, doubt_until = ?`, now, until)
+	return now < until
 }
 
-func refuseAfterClockJump(t txn, now time.Time) error {
-	until, err := clockTrustedFrom(t, series.Floor(now.UnixMilli(), series.Hour))
-	if err != nil || now.UnixMilli() >= until {
-		return err
+func refuseAfterClockJump(t *txn.Tx, now time.Time) {
+	if until := clockTrustedFrom(t, series.Floor(now.UnixMilli(), series.Hour)); now.UnixMilli() < until {
+		t.Fail(fmt.Errorf("the clock has leapt by over a week, or Rackpulse was stopped that long; if the time is right, this resumes at %s",
+			timeOf(until).Format(time.RFC3339)))
 	}
-	return fmt.Errorf("the clock has leapt by over a week, or Rackpulse was stopped that long; if the time is right, this resumes at %s",
-		timeOf(until).Format(time.RFC3339))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/store/internal/series"
 	"github.com/rackpulse/rackpulse/store/internal/tally"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // costBucket is an hour or a day.
@@ -57,7 +58,7 @@ func spanOf(r history.Range) costSpan {
 func (s costSpan) contains(at int64) bool { return s.from <= at && at < s.before }
 
 // readCostDays reads the days that a span touches.
-func readCostDays(t txn, cluster int64, span costSpan) (costDays, error) {
+func readCostDays(t *txn.Tx, cluster int64, span costSpan) costDays {
 	from, before := series.Floor(span.from, series.Day), series.Floor(span.before-1, series.Day)+series.Day
 	days := costDays{}
 	dayOf := func(at int64) *costDay {
@@ -70,23 +71,22 @@ func readCostDays(t txn, cluster int64, span costSpan) (costDays, error) {
 
 	var b costBucket
 	var v costTotal
-	err := t.each(`SELECT step, start, observed_ns, bytes, cross_zone, cross_zone_low, cross_zone_high, unsized
+	for range t.Rows(`SELECT step, start, observed_ns, bytes, cross_zone, cross_zone_low, cross_zone_high, unsized
 		FROM cost_totals WHERE cluster_id = ? AND step IN (?, ?) AND start >= ? AND start < ?`,
-		args{cluster, series.Hour, series.Day, from, before}, func() {
-			if b.step == series.Day {
-				dayOf(b.start).total = v
-			} else {
-				dayOf(b.start).hours[b.start] = v
-			}
-		}, &b.step, &b.start, &v.observed, &v.Bytes, &v.CrossZone, &v.CrossZoneLow, &v.CrossZoneHigh, &v.Unsized)
-	if err != nil {
-		return nil, err
+		args{cluster, series.Hour, series.Day, from, before},
+		&b.step, &b.start, &v.observed, &v.Bytes, &v.CrossZone, &v.CrossZoneLow, &v.CrossZoneHigh, &v.Unsized) {
+		if b.step == series.Day {
+			dayOf(b.start).total = v
+		} else {
+			dayOf(b.start).hours[b.start] = v
+		}
 	}
 
 	var blob sql.RawBytes
-	err = t.each(`SELECT hour, data FROM open_cost WHERE cluster_id = ? AND hour >= ? AND hour < ?`,
-		args{cluster, from, before}, func() { dayOf(b.start).open[b.start] = tally.Decode(blob) }, &b.start, &blob)
-	return days, err
+	for range t.Rows(`SELECT hour, data FROM open_cost WHERE cluster_id = ? AND hour >= ? AND hour < ?`, args{cluster, from, before}, &b.start, &blob) {
+		dayOf(b.start).open[b.start] = tally.Decode(blob)
+	}
+	return days
 }
 
 // widen returns the span of the buckets that s touches.

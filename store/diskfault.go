@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/mattn/go-sqlite3"
+
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // isDiskFault reports whether err can clear up without any change to the database.
@@ -33,7 +35,7 @@ func (s *Store) reconnectIfReadOnly(err error) {
 }
 
 // snapshot runs view in a transaction, also on a disk that cannot be written.
-func (s *Store) snapshot(ctx context.Context, view func(txn) error) error {
+func (s *Store) snapshot(ctx context.Context, view func(*txn.Tx)) error {
 	// Connections share the WAL index in the mode in which the first of them opened it,
 	// so until the writer has opened it, only one connects at a time.
 	if !s.prepared.Load() {
@@ -43,12 +45,15 @@ func (s *Store) snapshot(ctx context.Context, view func(txn) error) error {
 		defer s.unlockWrites()
 	}
 	began := false
-	err := transact(ctx, s.readers, func(t txn) error { began = true; return view(t) })
+	err := txn.Run(ctx, s.readers, func(t *txn.Tx) {
+		began = true
+		view(t)
+	})
 	if began || !isDiskFault(err) {
 		return err
 	}
 	db := connectWithoutWriting(s.path)
-	return errors.Join(transact(ctx, db, view), db.Close())
+	return errors.Join(txn.Run(ctx, db, view), db.Close())
 }
 
 // connectWithoutWriting avoids creating the WAL index file, which even a read-only

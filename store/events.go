@@ -8,31 +8,28 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/store/internal/record"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
-func saveEvents(t txn, cache *writeCache, c *insight.Cluster) error {
-	for i := range c.Events {
-		e := &c.Events[i]
+func saveEvents(t *txn.Tx, cluster int64, events []insight.Event) {
+	for i := range events {
+		e := &events[i]
 		body, err := record.EncodeEvent(e)
 		if err != nil {
-			return fmt.Errorf("event %q: %w", e.ID, err)
+			t.Fail(fmt.Errorf("event %q: %w", e.ID, err))
 		}
 		since := e.At.UnixMilli()
-		err = t.exec(`INSERT OR REPLACE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			cache.cluster, e.ID, string(e.Kind), since, max(since, e.End.UnixMilli()),
+		t.Exec(`INSERT OR REPLACE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			cluster, e.ID, string(e.Kind), since, max(since, e.End.UnixMilli()),
 			e.Group, e.Topic, e.Summary, record.Searchable(e.Summary, e.Group, e.Topic), body)
-		if err != nil {
-			return err
-		}
 	}
-	return nil
 }
 
 // Events returns a page of the events that match q, and how many match in all.
 // A Limit of zero means 1,000. An event that names both a group and a topic matches
 // only that group, unless q asks for topics and no group.
 func (s *Store) Events(ctx context.Context, q history.EventQuery) (page []insight.Event, total int, err error) {
-	err = s.readCluster(ctx, q.Cluster, func(t txn, c storedCluster) error {
+	err = s.readCluster(ctx, q.Cluster, func(t *txn.Tx, c storedCluster) {
 		l := newListQuery("events", c, q.Range, q.Search)
 		if q.Group != "" || len(q.Topics) > 0 {
 			// Hex lets names of any bytes pass through JSON. The empty topic has the cluster's events.
@@ -42,18 +39,19 @@ func (s *Store) Events(ctx context.Context, q history.EventQuery) (page []insigh
 			}
 			l.restrictTo(eventsOfSubject, q.Group, asJSON{topics})
 		}
-		var (
-			row          insight.Event
-			since, ended int64
-			body         []byte
-		)
-		total, err = l.read(t, q.Page, `id, kind, since, ended, group_name, topic, summary, body`, func() {
+		total = l.count(t)
+		if total == 0 {
+			return
+		}
+		from, values := l.page(q.Page)
+		var row insight.Event
+		var body []byte
+		for range t.Rows(`SELECT id, kind, since, ended, group_name, topic, summary, body `+from, values,
+			&row.ID, &row.Kind, asTime{&row.At}, asTime{&row.End}, &row.Group, &row.Topic, &row.Summary, &body) {
 			e := row
-			e.At, e.End = timeOf(since), timeOf(ended)
 			record.FillEvent(&e, body)
 			page = append(page, e)
-		}, &row.ID, &row.Kind, &since, &ended, &row.Group, &row.Topic, &row.Summary, &body)
-		return err
+		}
 	})
 	return page, total, wrap("read events", err)
 }

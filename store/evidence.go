@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/store/internal/sample"
 	"github.com/rackpulse/rackpulse/store/internal/series"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 const (
@@ -40,32 +40,26 @@ func (s *Store) FindingSeries(ctx context.Context, cluster, id, group string, ma
 	}
 	var all []history.Series
 	var found bool
-	err := s.readCluster(ctx, cluster, func(t txn, c storedCluster) (err error) {
+	err := s.readCluster(ctx, cluster, func(t *txn.Tx, c storedCluster) {
 		var since int64
 		var ended sql.NullInt64
-		found, err = t.get(`SELECT since, ended FROM findings WHERE cluster_id = ? AND id = ?`, args{c.id, id}, &since, &ended)
+		found = t.Get(`SELECT since, ended FROM findings WHERE cluster_id = ? AND id = ?`, args{c.id, id}, &since, &ended)
 		if !found {
-			return err
+			return
 		}
 		from, to := evidenceRange(since, ended)
 		r := newSeriesReader(t, c, history.Range{From: timeOf(from)}, maxPoints)
 		r.view.To = min(r.view.To, to)
 
 		set := series.NewSet(series.Exact)
-		err = r.addDetail(set, keep,
+		r.addDetail(set, keep,
 			`SELECT data, NULL FROM evidence WHERE cluster_id = ? AND finding_id = ? AND group_name = ? ORDER BY hour`,
 			args{c.id, id, group})
-		if err != nil {
-			return err
-		}
-		live, err := r.find(sample.GroupKind, group)
-		if live {
-			unsealed, unsealedErr := r.unsealed(series.Exact, keep)
-			err = cmp.Or(unsealedErr, r.addSealed(set, series.Exact, keep))
-			set.AddDetail(unsealed, keep)
+		if r.find(sample.GroupKind, group) {
+			r.addSealed(set, series.Exact, keep)
+			set.AddDetail(r.unsealed(series.Exact, keep), keep)
 		}
 		all = set.Series(r.view)
-		return err
 	})
 	if err == nil && !found {
 		err = history.ErrNotFound
@@ -83,10 +77,10 @@ type evidenceSource struct {
 
 // keepEvidence copies what findings need from the batch of detail that is about
 // to expire. Batches come oldest first, so a finding's onset is the first to be kept.
-func (s *Store) keepEvidence(t txn, cluster, before int64) error {
+func (s *Store) keepEvidence(t *txn.Tx, cluster, before int64) {
 	var sources []evidenceSource
 	var c evidenceSource
-	err := t.each(`
+	for range t.Rows(`
 		SELECT f.id, g.group_name, f.since, f.ended, d.hour, d.id,
 			(SELECT count(*) FROM finding_groups WHERE cluster_id = ?1 AND finding_id = f.id AND position < ?3)
 		FROM (`+expiredDetail+`) d
@@ -97,34 +91,28 @@ func (s *Store) keepEvidence(t txn, cluster, before int64) error {
 		WHERE f.since - ?4 < d.hour + ?6 AND (f.ended IS NULL OR f.ended + ?5 >= d.hour)
 		ORDER BY d.hour, g.position`,
 		args{cluster, before, evidenceGroups, leadIn, leadOut, series.Hour},
-		func() { sources = append(sources, c) }, &c.finding, &c.group, &c.since, &c.ended, &c.hour, &c.rowID, &c.groups)
-	if err != nil || len(sources) == 0 {
-		return err
+		&c.finding, &c.group, &c.since, &c.ended, &c.hour, &c.rowID, &c.groups) {
+		sources = append(sources, c)
 	}
 	for _, c := range sources {
-		if err := c.save(t, cluster, s.retention.EvidenceBytes/findingsPerCap); err != nil {
-			return err
-		}
+		c.save(t, cluster, s.retention.EvidenceBytes/findingsPerCap)
 	}
-	return s.capEvidence(t)
+	if len(sources) > 0 {
+		s.capEvidence(t)
+	}
 }
 
 // save copies the samples into evidence, if the finding has room for them.
-func (c evidenceSource) save(t txn, cluster, limit int64) error {
+func (c evidenceSource) save(t *txn.Tx, cluster, limit int64) {
 	var hour sealedHour
 	var used int64
-	_, err := t.get(`
+	t.Get(`
 		SELECT data, partitions, (SELECT coalesce(sum(length(data)), 0) FROM evidence WHERE cluster_id = ? AND finding_id = ?)
 		FROM detail WHERE id = ?`, args{cluster, c.finding, c.rowID}, &hour.data, &hour.partitions, &used)
-	if err != nil {
-		return err
+	if blob := c.excerpt(hour, limit); blob != nil && used+int64(len(blob)) <= limit {
+		t.Exec(`INSERT INTO evidence (cluster_id, finding_id, group_name, hour, data) VALUES (?, ?, ?, ?, ?)`,
+			cluster, c.finding, c.group, c.hour, blob)
 	}
-	blob := c.excerpt(hour, limit)
-	if blob == nil || used+int64(len(blob)) > limit {
-		return nil
-	}
-	return t.exec(`INSERT INTO evidence (cluster_id, finding_id, group_name, hour, data) VALUES (?, ?, ?, ?, ?)`,
-		cluster, c.finding, c.group, c.hour, blob)
 }
 
 // excerpt returns the finding's part of an hour, or nil. Up to two hours of each group
@@ -149,13 +137,13 @@ func (c evidenceSource) excerpt(hour sealedHour, limit int64) []byte {
 
 // capEvidence deletes evidence until it fits its cap. The oldest finding's goes first,
 // from its last hour back to its onset. The onsets of open findings go last.
-func (s *Store) capEvidence(t txn) error {
+func (s *Store) capEvidence(t *txn.Tx) {
 	var used int64
-	_, err := t.get(`SELECT coalesce(sum(length(data)), 0) FROM evidence`, nil, &used)
-	if err != nil || used <= s.retention.EvidenceBytes {
-		return err
+	t.Get(`SELECT coalesce(sum(length(data)), 0) FROM evidence`, nil, &used)
+	if used <= s.retention.EvidenceBytes {
+		return
 	}
-	return t.exec(`
+	t.Exec(`
 		DELETE FROM evidence WHERE id IN (
 			SELECT id FROM (
 				SELECT e.id, sum(length(e.data)) OVER (

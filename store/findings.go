@@ -10,24 +10,27 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/store/internal/record"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // Findings returns a page of the findings that match q, by onset, and how many
 // match in all. A Limit of zero means 1,000.
 func (s *Store) Findings(ctx context.Context, q history.FindingQuery) (page []insight.Finding, total int, err error) {
-	err = s.readCluster(ctx, q.Cluster, func(t txn, c storedCluster) error {
+	read := readFindings
+	if q.Brief {
+		read = readBriefFindings
+	}
+	err = s.readCluster(ctx, q.Cluster, func(t *txn.Tx, c storedCluster) {
 		l := newListQuery("findings", c, q.Range, q.Search)
 		l.withOpen = !q.EndedOnly
 		if q.Group != "" {
 			l.restrictTo(findingsOfGroup, q.Group)
 		}
-		if q.Brief {
-			page, total, err = readBrief(t, l, q.Page)
-			return err
+		total = l.count(t)
+		if total > 0 {
+			from, values := l.page(q.Page)
+			page = read(t, from, values)
 		}
-		visit, into := scanFindings(&page)
-		total, err = l.read(t, q.Page, findingColumnNames, visit, into...)
-		return err
 	})
 	return page, total, wrap("read findings", err)
 }
@@ -37,28 +40,10 @@ const findingsOfGroup = `
 	CROSS JOIN findings f ON f.cluster_id = ?1 AND f.id = g.finding_id
 	WHERE g.cluster_id = ?1 AND g.group_name = ?5`
 
-func readBrief(t txn, l *listQuery, page history.Page) (found []insight.Finding, total int, err error) {
-	const columns = `id, cause, verdict, (
-		SELECT group_concat(hex(group_name)) FROM finding_groups WHERE cluster_id = ?1 AND finding_id = id)`
-	var row insight.Finding
-	var groups sql.NullString
-	total, err = l.read(t, page, columns, func() {
-		f := row
-		for digits := range strings.SplitSeq(groups.String, ",") {
-			if name, _ := hex.DecodeString(digits); groups.Valid {
-				f.Groups = append(f.Groups, string(name))
-			}
-		}
-		found = append(found, f)
-	}, &row.ID, &row.Cause, &row.Verdict, &groups)
-	return found, total, err
-}
-
 // OpenFindings returns the findings that have not ended, worst first.
 func (s *Store) OpenFindings(ctx context.Context, cluster string) (open []insight.Finding, err error) {
-	err = s.readCluster(ctx, cluster, func(t txn, c storedCluster) error {
-		open, err = selectFindings(t, `cluster_id = ? AND ended IS NULL ORDER BY severity DESC, since, id`, args{c.id})
-		return err
+	err = s.readCluster(ctx, cluster, func(t *txn.Tx, c storedCluster) {
+		open = readFindings(t, `FROM findings WHERE cluster_id = ? AND ended IS NULL ORDER BY severity DESC, since, id`, args{c.id})
 	})
 	return open, wrap("read open findings", err)
 }
@@ -66,9 +51,8 @@ func (s *Store) OpenFindings(ctx context.Context, cluster string) (open []insigh
 // Finding returns one finding, or history.ErrNotFound.
 func (s *Store) Finding(ctx context.Context, cluster, id string) (insight.Finding, error) {
 	var found []insight.Finding
-	err := s.readCluster(ctx, cluster, func(t txn, c storedCluster) (err error) {
-		found, err = selectFindings(t, `cluster_id = ? AND id = ?`, args{c.id, id})
-		return err
+	err := s.readCluster(ctx, cluster, func(t *txn.Tx, c storedCluster) {
+		found = readFindings(t, `FROM findings WHERE cluster_id = ? AND id = ?`, args{c.id, id})
 	})
 	if err == nil && len(found) == 0 {
 		err = history.ErrNotFound
@@ -79,27 +63,34 @@ func (s *Store) Finding(ctx context.Context, cluster, id string) (insight.Findin
 	return found[0], nil
 }
 
-func selectFindings(t txn, where string, values args) (found []insight.Finding, err error) {
-	visit, into := scanFindings(&found)
-	err = t.each(`SELECT `+findingColumnNames+` FROM findings WHERE `+where, values, visit, into...)
-	return found, err
+// readFindings runs a query of findings, which is given from its FROM clause on.
+func readFindings(t *txn.Tx, from string, values args) (found []insight.Finding) {
+	var row insight.Finding
+	var body []byte
+	for range t.Rows(`SELECT id, cause, verdict, severity, since, ended, title, summary, body `+from, values,
+		&row.ID, &row.Cause, &row.Verdict, &row.Severity, asTime{&row.Since}, asTime{&row.End}, &row.Title, &row.Summary, &body) {
+		f := row
+		f.Severity = min(f.Severity, insight.Critical)
+		record.FillFinding(&f, body)
+		found = append(found, f)
+	}
+	return found
 }
 
-const findingColumnNames = `id, cause, verdict, severity, since, ended, title, summary, body`
-
-// scanFindings returns the arguments of txn.each that append each row of
-// findingColumnNames to found.
-func scanFindings(found *[]insight.Finding) (visit func(), into []any) {
-	var (
-		row   insight.Finding
-		since int64
-		ended sql.NullInt64
-		body  []byte
-	)
-	return func() {
+// readBriefFindings is readFindings for a history.FindingQuery with Brief set.
+func readBriefFindings(t *txn.Tx, from string, values args) (found []insight.Finding) {
+	const columns = `id, cause, verdict, (
+		SELECT group_concat(hex(group_name)) FROM finding_groups WHERE cluster_id = ?1 AND finding_id = id) `
+	var row insight.Finding
+	var groups sql.NullString
+	for range t.Rows(`SELECT `+columns+from, values, &row.ID, &row.Cause, &row.Verdict, &groups) {
 		f := row
-		f.Severity, f.Since, f.End = min(f.Severity, insight.Critical), timeOf(since), timeOrZero(ended)
-		record.FillFinding(&f, body)
-		*found = append(*found, f)
-	}, []any{&row.ID, &row.Cause, &row.Verdict, &row.Severity, &since, &ended, &row.Title, &row.Summary, &body}
+		for digits := range strings.SplitSeq(groups.String, ",") {
+			if name, _ := hex.DecodeString(digits); groups.Valid {
+				f.Groups = append(f.Groups, string(name))
+			}
+		}
+		found = append(found, f)
+	}
+	return found
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/store/internal/record"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // findingRow is what was last written of a finding.
@@ -23,52 +24,43 @@ type findingColumns struct {
 }
 
 // loadOpenFindings returns empty rows, so that each finding is rewritten once.
-func loadOpenFindings(t txn, cluster int64) (map[string]findingRow, error) {
+func loadOpenFindings(t *txn.Tx, cluster int64) map[string]findingRow {
 	open := map[string]findingRow{}
 	var id string
-	err := t.each(`SELECT id FROM findings WHERE cluster_id = ? AND ended IS NULL`,
-		args{cluster}, func() { open[id] = findingRow{} }, &id)
-	return open, err
+	for range t.Rows(`SELECT id FROM findings WHERE cluster_id = ? AND ended IS NULL`, args{cluster}, &id) {
+		open[id] = findingRow{}
+	}
+	return open
 }
 
-func saveFindings(t txn, cache *writeCache, c *insight.Cluster) error {
+func saveFindings(t *txn.Tx, cache *writeCache, c *insight.Cluster) {
 	for _, f := range c.Ended {
 		if f.End.IsZero() {
 			f.End = c.At
 		}
-		if _, err := saveFinding(t, cache, &f); err != nil {
-			return err
-		}
+		saveFinding(t, cache, &f)
 		delete(cache.findings, f.ID)
 	}
 
 	open := make(map[string]findingRow, len(c.Findings))
 	for i := range c.Findings {
 		f := &c.Findings[i]
-		row, err := saveFinding(t, cache, f)
-		if err != nil {
-			return err
-		}
-		open[f.ID] = row
+		open[f.ID] = saveFinding(t, cache, f)
 		delete(cache.findings, f.ID)
 	}
 
 	// Any that remain ended in a cycle that could not be saved.
 	for id := range cache.findings {
-		err := t.exec(`UPDATE findings SET ended = max(since, ?) WHERE cluster_id = ? AND id = ?`,
-			c.At.UnixMilli(), cache.cluster, id)
-		if err != nil {
-			return err
-		}
+		t.Exec(`UPDATE findings SET ended = max(since, ?) WHERE cluster_id = ? AND id = ?`, c.At.UnixMilli(), cache.cluster, id)
 	}
 	cache.findings = open
-	return nil
 }
 
-func saveFinding(t txn, cache *writeCache, f *insight.Finding) (findingRow, error) {
+// saveFinding writes what differs from the cached row, and returns the new row.
+func saveFinding(t *txn.Tx, cache *writeCache, f *insight.Finding) findingRow {
 	body, err := record.EncodeFinding(f)
 	if err != nil {
-		return findingRow{}, fmt.Errorf("finding %q: %w", f.ID, err)
+		t.Fail(fmt.Errorf("finding %q: %w", f.ID, err))
 	}
 	since := f.Since.UnixMilli()
 	row := findingRow{findingColumns{
@@ -79,28 +71,19 @@ func saveFinding(t txn, cache *writeCache, f *insight.Finding) (findingRow, erro
 
 	stored := cache.findings[f.ID]
 	if row.findingColumns == stored.findingColumns {
-		return row, nil
+		return row
 	}
-	err = t.exec(`
+	t.Exec(`
 		INSERT INTO findings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
 		ON CONFLICT DO UPDATE SET (cause, verdict, severity, since, ended, title, summary, search, body) =
 			(?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)`,
 		cache.cluster, f.ID, row.cause, row.verdict, row.severity, row.since, row.ended,
 		row.title, row.summary, record.Searchable(row.title, row.summary), row.body)
-	if err != nil || stored.groups != nil && slices.Equal(row.groups, stored.groups) {
-		return row, err
-	}
-	return row, saveFindingGroups(t, cache.cluster, f)
-}
-
-func saveFindingGroups(t txn, cluster int64, f *insight.Finding) error {
-	if err := t.exec(`DELETE FROM finding_groups WHERE cluster_id = ? AND finding_id = ?`, cluster, f.ID); err != nil {
-		return err
-	}
-	for position, group := range f.Groups {
-		if err := t.exec(`INSERT INTO finding_groups VALUES (?, ?, ?, ?)`, cluster, f.ID, position, group); err != nil {
-			return err
+	if stored.groups == nil || !slices.Equal(row.groups, stored.groups) {
+		t.Exec(`DELETE FROM finding_groups WHERE cluster_id = ? AND finding_id = ?`, cache.cluster, f.ID)
+		for position, group := range f.Groups {
+			t.Exec(`INSERT INTO finding_groups VALUES (?, ?, ?, ?)`, cache.cluster, f.ID, position, group)
 		}
 	}
-	return nil
+	return row
 }

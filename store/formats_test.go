@@ -19,6 +19,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/testkit"
 	"github.com/rackpulse/rackpulse/migrations"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 var makeFixture = flag.Bool("fixture", false, "write the newest format's fixture; never once that format is released")
@@ -100,9 +101,11 @@ func writeFixture(t *testing.T, dir, sums string) {
 	f := newFixture(t, Retention{})
 	f.saveFormatData()
 	var tables []string
-	f.ok(f.read(t.Context(), func(t txn) error {
+	f.ok(f.read(t.Context(), func(t *txn.Tx) {
 		var name string
-		return t.each(`SELECT name FROM sqlite_schema WHERE type = 'table'`, nil, func() { tables = append(tables, name) }, &name)
+		for range t.Rows(`SELECT name FROM sqlite_schema WHERE type = 'table'`, nil, &name) {
+			tables = append(tables, name)
+		}
 	}))
 	for _, table := range tables {
 		if f.number(`SELECT count(*) FROM `+table) == 0 {

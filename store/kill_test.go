@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/migrations"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 var kills = flag.Int("kills", len(killPoints)+1, "how many times TestKilledProcessLosesNothing kills the writer")
@@ -149,12 +149,12 @@ func (f *fixture) rewindToFirstMigration() {
 	first, err := migrations.Files.ReadFile("00001_initial.sql")
 	f.ok(err)
 	f.start(Retention{})
-	f.ok(f.write(f.tb.Context(), func(t txn) error {
+	f.ok(f.write(f.tb.Context(), func(t *txn.Tx) {
 		var drops string
-		_, err := t.get(`SELECT group_concat('DROP TABLE ' || name, ';') FROM sqlite_schema
+		t.Get(`SELECT group_concat('DROP TABLE ' || name, ';') FROM sqlite_schema
 			WHERE type = 'table' AND name NOT IN ('goose_db_version', 'sqlite_sequence') AND NOT instr(?, 'TABLE ' || name || ' ')`,
 			args{string(first)}, &drops)
-		return errors.Join(err, t.exec(drops+`; DELETE FROM goose_db_version WHERE version_id > 1`))
+		t.Exec(drops + `; DELETE FROM goose_db_version WHERE version_id > 1`)
 	}))
 	f.ok(f.Close())
 }

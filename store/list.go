@@ -6,6 +6,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/store/internal/record"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // listQuery selects the events or findings that overlap a range. Its SQL names each
@@ -15,6 +16,7 @@ type listQuery struct {
 	withOpen bool   // include rows that have not ended
 	rowIDs   string // a subquery for the rowids of one group or topic; empty for all
 	values   args
+	earliest sql.NullInt64 // the first onset that count found, at which page stops scanning
 }
 
 // newListQuery sets ?1 to the cluster, ?2 and ?3 to the range, and ?4 to the search.
@@ -28,28 +30,32 @@ func (l *listQuery) restrictTo(rowIDs string, values ...any) {
 	l.rowIDs, l.values = rowIDs, append(l.values, values...)
 }
 
-// read scans one page, newest first, as txn.each does. It returns how many rows
-// match in all.
-func (l *listQuery) read(t txn, page history.Page, columns string, visit func(), into ...any) (total int, err error) {
-	count := l.from("end", `ended >= ?2`)
-	endCondition := `ended >= ?2`
-	if l.withOpen {
-		count, endCondition = count+` UNION ALL SELECT since `+l.from("end", `ended IS NULL`), `(ended >= ?2 OR ended IS NULL)`
-	}
-	var earliest sql.NullInt64
-	if _, err := t.get(`SELECT count(*), min(since) FROM (SELECT since `+count+`)`, l.values, &total, &earliest); total == 0 {
-		return 0, err
-	}
-	n := len(l.values)
-	return total, t.each(fmt.Sprintf(`SELECT %s %s AND since >= ?%d ORDER BY since DESC, id LIMIT ?%d OFFSET ?%d`,
-		columns, l.from("onset", endCondition), n+1, n+2, n+3),
-		append(l.values, earliest, limitOrDefault(page.Limit), page.Offset), visit, into...)
-}
-
 func (l *listQuery) from(index, endCondition string) string {
 	match := `cluster_id = ?1 AND ` + endCondition + ` AND since <= ?3 AND (length(?4) = 0 OR instr(search, ?4))`
 	if l.rowIDs != "" {
 		return fmt.Sprintf(`FROM %s NOT INDEXED WHERE rowid IN (%s) AND %s`, l.table, l.rowIDs, match)
 	}
 	return fmt.Sprintf(`FROM %[1]s INDEXED BY %[1]s_by_%s WHERE %s`, l.table, index, match)
+}
+
+// count returns the number of rows that match.
+func (l *listQuery) count(t *txn.Tx) (total int) {
+	matches := `SELECT since ` + l.from("end", `ended >= ?2`)
+	if l.withOpen {
+		matches += ` UNION ALL SELECT since ` + l.from("end", `ended IS NULL`)
+	}
+	t.Get(`SELECT count(*), min(since) FROM (`+matches+`)`, l.values, &total, &l.earliest)
+	return total
+}
+
+// page returns the query for one page, newest first, from its FROM clause on. It must
+// be called after count.
+func (l *listQuery) page(p history.Page) (from string, values args) {
+	endCondition := `ended >= ?2`
+	if l.withOpen {
+		endCondition = `(ended >= ?2 OR ended IS NULL)`
+	}
+	n := len(l.values)
+	from = fmt.Sprintf(`%s AND since >= ?%d ORDER BY since DESC, id LIMIT ?%d OFFSET ?%d`, l.from("onset", endCondition), n+1, n+2, n+3)
+	return from, append(l.values, l.earliest, limitOrDefault(p.Limit), p.Offset)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/store/internal/series"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // Maintain seals the hours that ended by now, rolls them up, deletes what has expired
@@ -27,12 +28,13 @@ func (s *Store) closeHours(ctx context.Context, hour int64) error {
 		id                int64
 		unsealed, anyWork bool
 	)
-	err := s.read(ctx, func(t txn) error {
-		return t.each(`
+	err := s.read(ctx, func(t *txn.Tx) {
+		for range t.Rows(`
 			SELECT id, EXISTS (SELECT 1 FROM ticks WHERE cluster_id = c.id AND minute < ?1 / 60000)
 				OR EXISTS (SELECT 1 FROM open_cost WHERE cluster_id = c.id AND hour < ?1)
-			FROM clusters c`, args{hour},
-			func() { clusters, anyWork = append(clusters, id), anyWork || unsealed }, &id, &unsealed)
+			FROM clusters c`, args{hour}, &id, &unsealed) {
+			clusters, anyWork = append(clusters, id), anyWork || unsealed
+		}
 	})
 	if err != nil || !anyWork && hour == s.expiredAt {
 		return wrap("find finished hours", err)
@@ -40,7 +42,7 @@ func (s *Store) closeHours(ctx context.Context, hour int64) error {
 
 	s.expiredAt = 0
 	var afterJump bool
-	if err := s.write(ctx, func(t txn) (err error) { afterJump, err = recordClock(t, hour); return err }); err != nil {
+	if err := s.write(ctx, func(t *txn.Tx) { afterJump = recordClock(t, hour) }); err != nil {
 		return wrap("note the time", err)
 	}
 	// A failed step does not stop the others: expiry may free the space that sealing needs.
@@ -51,34 +53,24 @@ func (s *Store) closeHours(ctx context.Context, hour int64) error {
 		}
 	}
 	// The cap may have been lowered since the evidence was kept.
-	if err = errors.Join(err, wrap("cap evidence", s.write(ctx, s.capEvidence))); err == nil {
+	err = errors.Join(err, wrap("cap evidence", s.write(ctx, s.capEvidence)))
+	if err == nil {
 		s.expiredAt = hour
 	}
 	return err
 }
 
 func (s *Store) sealCluster(ctx context.Context, cluster, hour int64) error {
-	if err := repeat(func() (bool, error) { return s.sealShard(ctx, cluster, hour) }); err != nil {
+	if err := s.sealTicks(ctx, cluster, hour); err != nil {
 		return wrap("seal ticks", err)
 	}
-	return wrap("close an hour's cost", s.inSteps(ctx, func(t txn) (bool, error) { return closeCost(t, cluster, hour) }))
+	return wrap("close an hour's cost", s.inSteps(ctx, func(t *txn.Tx) bool { return closeCost(t, cluster, hour) }))
 }
 
 // inSteps runs step in one transaction after another, until it reports no more work.
-func (s *Store) inSteps(ctx context.Context, step func(txn) (more bool, err error)) error {
-	return repeat(func() (more bool, err error) {
-		err = s.write(ctx, func(t txn) (err error) {
-			more, err = step(t)
-			return err
-		})
-		return more, err
-	})
-}
-
-func repeat(step func() (more bool, err error)) error {
-	for {
-		if more, err := step(); !more || err != nil {
-			return err
-		}
+func (s *Store) inSteps(ctx context.Context, step func(*txn.Tx) (more bool)) (err error) {
+	for more := true; more && err == nil; {
+		err = s.write(ctx, func(t *txn.Tx) { more = step(t) })
 	}
+	return err
 }

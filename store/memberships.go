@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // endedMemberships selects those of cluster ?1 and group ?4 that overlap ?2 to ?3.
@@ -18,18 +19,18 @@ const membershipPage = `SELECT name, member_id, instance_id, client_id, host, po
 // PastMemberships returns a page of the ended memberships that match q, and how
 // many match in all. A Limit of zero means 1,000.
 func (s *Store) PastMemberships(ctx context.Context, q history.MembershipQuery) (page []history.Membership, total int, err error) {
-	err = s.readCluster(ctx, q.Cluster, func(t txn, c storedCluster) error {
+	err = s.readCluster(ctx, q.Cluster, func(t *txn.Tx, c storedCluster) {
 		from, to := bounds(q.Range)
 		values := args{c.id, from, to, q.Group}
-		if _, err := t.get(`SELECT count(*) `+endedMemberships, values, &total); total == 0 {
-			return err
+		t.Get(`SELECT count(*) `+endedMemberships, values, &total)
+		if total == 0 {
+			return
 		}
 		var m history.Membership
-		var since, ended int64
-		return t.each(membershipPage, append(values, limitOrDefault(q.Limit), q.Offset), func() {
-			m.Since, m.Ended = timeOf(since), timeOf(ended)
+		for range t.Rows(membershipPage, append(values, limitOrDefault(q.Limit), q.Offset), &m.Name, &m.MemberID, &m.InstanceID,
+			&m.ClientID, &m.Host, &m.Pod, &m.Namespace, &m.Zone, &m.SharedAddress, asTime{&m.Since}, asTime{&m.Ended}) {
 			page = append(page, m)
-		}, &m.Name, &m.MemberID, &m.InstanceID, &m.ClientID, &m.Host, &m.Pod, &m.Namespace, &m.Zone, &m.SharedAddress, &since, &ended)
+		}
 	})
 	return page, total, wrap("read past members", err)
 }

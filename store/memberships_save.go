@@ -5,6 +5,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // membershipKey identifies a member of a group, until it leaves or gets a new member id.
@@ -25,32 +26,32 @@ type memberLocation struct {
 
 // updateLocation stores what is new in m. Metrics often start after a member joins
 // and may stop before it leaves, so a known value is never cleared.
-func (s *openMembership) updateLocation(t txn, m *insight.Member) error {
+func (s *openMembership) updateLocation(t *txn.Tx, m *insight.Member) {
 	location := memberLocation{cluster.Labels{
 		Pod:       cmp.Or(m.Labels.Pod, s.location.Pod),
 		Namespace: cmp.Or(m.Labels.Namespace, s.location.Namespace),
 		Zone:      cmp.Or(m.Labels.Zone, s.location.Zone),
 	}, m.SharedAddress || s.location.sharedAddress}
-	if location == s.location {
-		return nil
+	if location != s.location {
+		s.location = location
+		t.Exec(`UPDATE memberships SET (pod, namespace, zone, shared_address) = (?, ?, ?, ?) WHERE id = ?`,
+			location.Pod, location.Namespace, location.Zone, location.sharedAddress, s.row)
 	}
-	s.location = location
-	return t.exec(`UPDATE memberships SET (pod, namespace, zone, shared_address) = (?, ?, ?, ?) WHERE id = ?`,
-		location.Pod, location.Namespace, location.Zone, location.sharedAddress, s.row)
 }
 
-func loadMembers(t txn, clusterID int64) (map[membershipKey]*openMembership, error) {
+func loadMembers(t *txn.Tx, clusterID int64) map[membershipKey]*openMembership {
 	members := map[membershipKey]*openMembership{}
 	var m membershipKey
 	var s openMembership
-	err := t.each(`SELECT id, group_name, name, member_id, pod, namespace, zone, shared_address
-		FROM memberships WHERE cluster_id = ? AND ended IS NULL`,
-		args{clusterID}, func() { members[m] = new(s) },
-		&s.row, &m.group, &m.name, &m.memberID, &s.location.Pod, &s.location.Namespace, &s.location.Zone, &s.location.sharedAddress)
-	return members, err
+	for range t.Rows(`SELECT id, group_name, name, member_id, pod, namespace, zone, shared_address
+		FROM memberships WHERE cluster_id = ? AND ended IS NULL`, args{clusterID},
+		&s.row, &m.group, &m.name, &m.memberID, &s.location.Pod, &s.location.Namespace, &s.location.Zone, &s.location.sharedAddress) {
+		members[m] = new(s)
+	}
+	return members
 }
 
-func saveMemberships(t txn, cache *writeCache, c *insight.Cluster) error {
+func saveMemberships(t *txn.Tx, cache *writeCache, c *insight.Cluster) {
 	for i := range c.Groups {
 		g := &c.Groups[i]
 		for j := range g.Members {
@@ -59,18 +60,13 @@ func saveMemberships(t txn, cache *writeCache, c *insight.Cluster) error {
 			current := cache.members[key]
 			if current == nil {
 				current = &openMembership{}
-				_, err := t.get(`INSERT INTO memberships (cluster_id, group_name, name, member_id, instance_id, client_id, host, since)
+				t.Get(`INSERT INTO memberships (cluster_id, group_name, name, member_id, instance_id, client_id, host, since)
 					VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
 					args{cache.cluster, g.Name, m.Name, m.ID, m.InstanceID, m.ClientID, m.Host, cmp.Or(m.Since, c.At).UnixMilli()}, &current.row)
-				if err != nil {
-					return err
-				}
 				cache.members[key] = current
 			}
 			current.seen = true
-			if err := current.updateLocation(t, m); err != nil {
-				return err
-			}
+			current.updateLocation(t, m)
 		}
 	}
 
@@ -83,9 +79,6 @@ func saveMemberships(t txn, cache *writeCache, c *insight.Cluster) error {
 			continue // its members are unknown, as its coordinator did not answer
 		}
 		delete(cache.members, key)
-		if err := t.exec(`UPDATE memberships SET ended = max(since, ?) WHERE id = ?`, c.At.UnixMilli(), current.row); err != nil {
-			return err
-		}
+		t.Exec(`UPDATE memberships SET ended = max(since, ?) WHERE id = ?`, c.At.UnixMilli(), current.row)
 	}
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 func TestMembershipKeepsEveryLabelItLearned(t *testing.T) {
@@ -83,9 +84,11 @@ func TestMembershipQueries(t *testing.T) {
 func TestMembershipPageIsAnIndexRangeWithNoSort(t *testing.T) {
 	f := newFixture(t, Retention{})
 	var plan []string
-	f.ok(f.read(t.Context(), func(t txn) error {
+	f.ok(f.read(t.Context(), func(t *txn.Tx) {
 		var step string
-		return t.each(`EXPLAIN QUERY PLAN `+membershipPage, args{1, 0, 0, "", 1, 0}, func() { plan = append(plan, step) }, new(int), new(int), new(int), &step)
+		for range t.Rows(`EXPLAIN QUERY PLAN `+membershipPage, args{1, 0, 0, "", 1, 0}, new(int), new(int), new(int), &step) {
+			plan = append(plan, step)
+		}
 	}))
 	equal(t, "plan", plan, []string{"SEARCH memberships USING INDEX memberships_by_end (cluster_id=? AND ended>?)"})
 }

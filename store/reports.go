@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/store/internal/series"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // SaveReport archives a revision of a week, or returns report.ErrIssued if it exists.
@@ -22,42 +22,35 @@ func (s *Store) SaveReport(ctx context.Context, r *report.Report, withheld strin
 	if r.Total != nil {
 		cost = &r.Total.Cost
 	}
-	return wrap(operation, s.write(ctx, func(t txn) error {
-		if err := refuseAfterClockJump(t, r.MadeAt); err != nil && r.Revision == 1 {
-			return err
+	return wrap(operation, s.write(ctx, func(t *txn.Tx) {
+		if r.Revision == 1 {
+			refuseAfterClockJump(t, r.MadeAt)
 		}
-		cluster, _, err := addCluster(t, r.Cluster)
-		if err != nil {
-			return err
-		}
-		added, err := t.change(`INSERT INTO reports VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+		cluster, _ := addCluster(t, r.Cluster)
+		added := t.Exec(`INSERT INTO reports VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
 			cluster, p.FirstDay, p.LastDay, p.TimeZone, p.From.UnixMilli(), p.To.UnixMilli(), r.Revision, string(r.Reason),
 			r.MadeAt.UnixMilli(), cost, r.Price.Currency, r.Coverage.Observed(), withheld, asJSON{r})
-		switch {
-		case err != nil:
-			return err
-		case added == 0:
-			return report.ErrIssued
-		case r.Revision > 1:
-			return nil
+		if added == 0 {
+			t.Fail(report.ErrIssued)
+		} else if r.Revision <= 1 {
+			t.Exec(`DELETE FROM reports WHERE cluster_id = ? AND ended < ?`, cluster, p.To.Add(-s.retention.LongTerm).UnixMilli())
 		}
-		return t.exec(`DELETE FROM reports WHERE cluster_id = ? AND ended < ?`, cluster, p.To.Add(-s.retention.LongTerm).UnixMilli())
 	}))
 }
 
 // Report returns a revision of a week, or its latest for 0.
 func (s *Store) Report(ctx context.Context, cluster string, week report.Date, revision int) (r *report.Report, err error) {
-	err = s.readCluster(ctx, cluster, func(t txn, c storedCluster) error {
-		var body []byte
-		found, err := t.get(`SELECT body FROM reports WHERE cluster_id = ? AND first_day = ? AND ? IN (revision, 0) ORDER BY revision DESC`,
+	var body []byte
+	var found bool
+	err = s.readCluster(ctx, cluster, func(t *txn.Tx, c storedCluster) {
+		found = t.Get(`SELECT body FROM reports WHERE cluster_id = ? AND first_day = ? AND ? IN (revision, 0) ORDER BY revision DESC`,
 			args{c.id, week, revision}, &body)
-		if found {
-			r, err = report.Decode(body)
-		}
-		return err
 	})
-	if err == nil && r == nil {
+	if err == nil && !found {
 		err = history.ErrNotFound
+	}
+	if err == nil {
+		r, err = report.Decode(body)
 	}
 	return r, wrap("read the report of the week of "+string(week), err)
 }
@@ -65,68 +58,64 @@ func (s *Store) Report(ctx context.Context, cluster string, week report.Date, re
 // Reports lists the archive, the latest week and its latest revision first.
 func (s *Store) Reports(ctx context.Context, cluster string) ([]report.Entry, error) {
 	var entries []report.Entry
-	err := s.readCluster(ctx, cluster, func(t txn, c storedCluster) error {
-		deliveries, err := readDeliveries(t, c.id)
-		if err != nil {
-			return err
-		}
-		var id, since, ended, madeAt int64
+	err := s.readCluster(ctx, cluster, func(t *txn.Tx, c storedCluster) {
+		deliveries := readDeliveries(t, c.id)
+		var id int64
 		e := report.Entry{Period: report.Period{Kind: report.Week}}
 		p := &e.Period
-		return t.each(`SELECT id, first_day, last_day, time_zone, since, ended, revision, reason, made_at, cost_cents, currency, observed, withheld
-			FROM reports WHERE cluster_id = ? ORDER BY first_day DESC, revision DESC`, args{c.id}, func() {
-			p.From, p.To, e.MadeAt = timeOf(since), timeOf(ended), timeOf(madeAt)
+		for range t.Rows(`SELECT id, first_day, last_day, time_zone, since, ended, revision, reason, made_at, cost_cents, currency, observed, withheld
+			FROM reports WHERE cluster_id = ? ORDER BY first_day DESC, revision DESC`, args{c.id},
+			&id, &p.FirstDay, &p.LastDay, &p.TimeZone, asTime{&p.From}, asTime{&p.To},
+			&e.Revision, &e.Reason, asTime{&e.MadeAt}, &e.Cost, &e.Currency, &e.Observed, &e.Withheld) {
 			e.Superseded = len(entries) > 0 && entries[len(entries)-1].Period.FirstDay == p.FirstDay
 			e.Deliveries = append([]report.Delivery{}, deliveries[id]...)
 			entries = append(entries, e)
-		}, &id, &p.FirstDay, &p.LastDay, &p.TimeZone, &since, &ended, &e.Revision, &e.Reason, &madeAt, &e.Cost, &e.Currency, &e.Observed, &e.Withheld)
+		}
 	})
 	return entries, wrap("list reports", err)
 }
 
-func readDeliveries(t txn, cluster int64) (map[int64][]report.Delivery, error) {
+func readDeliveries(t *txn.Tx, cluster int64) map[int64][]report.Delivery {
 	byReport := map[int64][]report.Delivery{}
-	var id, at int64
+	var id int64
 	var d report.Delivery
-	return byReport, t.each(`SELECT report_id, channel, state, attempts, at, failure
-		FROM report_deliveries JOIN reports ON id = report_id WHERE cluster_id = ? ORDER BY channel`, args{cluster}, func() {
-		d.At = timeOf(at)
+	for range t.Rows(`SELECT report_id, channel, state, attempts, at, failure
+		FROM report_deliveries JOIN reports ON id = report_id WHERE cluster_id = ? ORDER BY channel`, args{cluster},
+		&id, &d.Channel, &d.State, &d.Attempts, asTime{&d.At}, &d.Failure) {
 		byReport[id] = append(byReport[id], d)
-	}, &id, &d.Channel, &d.State, &d.Attempts, &at, &d.Failure)
+	}
+	return byReport
 }
 
 // SaveDelivery replaces the state of a report's delivery on one channel.
 func (s *Store) SaveDelivery(ctx context.Context, cluster string, week report.Date, revision int, d report.Delivery) error {
-	err := s.write(ctx, func(t txn) error {
-		saved, err := t.change(`INSERT OR REPLACE INTO report_deliveries
+	return wrap("record a delivery", s.write(ctx, func(t *txn.Tx) {
+		saved := t.Exec(`INSERT OR REPLACE INTO report_deliveries
 			SELECT r.id, ?, ?, ?, ?, ? FROM reports r JOIN clusters c ON c.id = cluster_id WHERE name = ? AND first_day = ? AND revision = ?`,
 			d.Channel, d.State, d.Attempts, d.At.UnixMilli(), string(d.Failure), cluster, week, revision)
-		if err == nil && saved == 0 {
-			return history.ErrNotFound
+		if saved == 0 {
+			t.Fail(history.ErrNotFound)
 		}
-		return err
-	})
-	return wrap("record a delivery", err)
+	}))
 }
 
 // TrafficBegan returns the start of the first UTC day or hour with traffic, or zero.
 func (s *Store) TrafficBegan(ctx context.Context, cluster string) (began time.Time, err error) {
-	err = s.readCluster(ctx, cluster, func(t txn, c storedCluster) error {
-		var first sql.NullInt64
-		_, err := t.get(`SELECT min(at) FROM (
+	err = s.readCluster(ctx, cluster, func(t *txn.Tx, c storedCluster) {
+		t.Get(`SELECT min(at) FROM (
 			SELECT min(start) AS at FROM cost_totals WHERE cluster_id = ?1 AND step = ?2
-			UNION ALL SELECT min(hour) FROM open_cost WHERE cluster_id = ?1)`, args{c.id, series.Day}, &first)
-		began = timeOrZero(first)
-		return err
+			UNION ALL SELECT min(hour) FROM open_cost WHERE cluster_id = ?1)`, args{c.id, series.Day}, asTime{&began})
 	})
 	return began, wrap("find the first traffic", err)
 }
 
 // ReportedClusters returns the names of the clusters that have anything stored.
 func (s *Store) ReportedClusters(ctx context.Context) (names []string, err error) {
-	err = s.read(ctx, func(t txn) error {
+	err = s.read(ctx, func(t *txn.Tx) {
 		var name string
-		return t.each(`SELECT name FROM clusters ORDER BY name`, nil, func() { names = append(names, name) }, &name)
+		for range t.Rows(`SELECT name FROM clusters ORDER BY name`, nil, &name) {
+			names = append(names, name)
+		}
 	})
 	return names, wrap("list clusters", err)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/store/internal/series"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // Retention says how long history is kept, at least. A zero field takes its default.
@@ -88,7 +89,7 @@ func (r Retention) rules(now int64) []retentionRule {
 }
 
 func (s *Store) expire(ctx context.Context, cluster, now int64) error {
-	err := s.inSteps(ctx, func(t txn) (bool, error) {
+	err := s.inSteps(ctx, func(t *txn.Tx) bool {
 		return s.expireDetail(t, cluster, cutoff(now, s.retention.Detail, series.Hour))
 	})
 	if err != nil {
@@ -97,26 +98,26 @@ func (s *Store) expire(ctx context.Context, cluster, now int64) error {
 
 	// Rules that find nothing, as most do, share a transaction.
 	rules := s.retention.rules(now)
-	return s.inSteps(ctx, func(t txn) (bool, error) {
+	return s.inSteps(ctx, func(t *txn.Tx) bool {
 		for len(rules) > 0 {
 			rule := rules[0]
-			deleted, err := rule.apply(t, cluster)
+			deleted := rule.apply(t, cluster)
 			if deleted < int64(rule.batch) {
 				rules = rules[1:]
 			}
-			if deleted > 0 && (rule.table == "entities" || rule.table == "routes") {
-				clear(s.caches)
-			}
-			if deleted > 0 || err != nil {
-				return true, err
+			if deleted > 0 {
+				if rule.table == "entities" || rule.table == "routes" {
+					clear(s.caches)
+				}
+				return true
 			}
 		}
-		return false, nil
+		return false
 	})
 }
 
-func (e retentionRule) apply(t txn, cluster int64) (deleted int64, err error) {
-	return t.change(fmt.Sprintf(
+func (e retentionRule) apply(t *txn.Tx, cluster int64) (deleted int64) {
+	return t.Exec(fmt.Sprintf(
 		`DELETE FROM %[1]s WHERE (%[2]s) IN (SELECT %[2]s FROM %[1]s WHERE cluster_id = ? AND %[3]s < ? LIMIT %[4]d)`,
 		e.table, e.key, e.where, e.batch), cluster, e.before)
 }
@@ -124,10 +125,7 @@ func (e retentionRule) apply(t txn, cluster int64) (deleted int64, err error) {
 // expiredDetail selects the next batch of the detail of cluster ?1 from before ?2.
 const expiredDetail = `SELECT id, entity_id, hour FROM detail WHERE cluster_id = ?1 AND hour < ?2 ORDER BY hour, id LIMIT 100`
 
-func (s *Store) expireDetail(t txn, cluster, before int64) (more bool, err error) {
-	if err := s.keepEvidence(t, cluster, before); err != nil {
-		return false, err
-	}
-	deleted, err := t.change(`DELETE FROM detail WHERE id IN (SELECT id FROM (`+expiredDetail+`))`, cluster, before)
-	return deleted > 0, err
+func (s *Store) expireDetail(t *txn.Tx, cluster, before int64) (more bool) {
+	s.keepEvidence(t, cluster, before)
+	return t.Exec(`DELETE FROM detail WHERE id IN (SELECT id FROM (`+expiredDetail+`))`, cluster, before) > 0
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/store/internal/record"
 	"github.com/rackpulse/rackpulse/store/internal/tally"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 const routeColumns = `kind, group_name, topic, from_zone, to_zone, team, link, also, unchecked, evidence`
@@ -31,36 +32,29 @@ type routeList struct {
 // listFor returns a list that has the routes of all entries, none of which is older
 // than day. A route never changes and its id is never reused, so any list that has
 // the ids is valid. Routes last used before day are not read.
-func (n *routeCache) listFor(t txn, cluster, day int64, entries []tally.Entry) (list *routeList, err error) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	list = cmp.Or(n.byCluster[cluster], &routeList{})
+func (c *routeCache) listFor(t *txn.Tx, cluster, day int64, entries []tally.Entry) *routeList {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	list := cmp.Or(c.byCluster[cluster], &routeList{})
 	if list.has(entries) {
-		return list, nil
+		return list
 	}
 	// Usually only new routes are missing. An occasional full read drops the unused ones.
 	if 2*list.added < len(list.ids) {
-		list, err = list.readNewer(t, cluster, day)
-		if err != nil {
-			return nil, err
-		}
+		list = list.readNewer(t, cluster, day)
 	}
 	if !list.has(entries) {
-		list, err = new(routeList).readNewer(t, cluster, day)
-		if err != nil {
-			return nil, err
-		}
+		list = new(routeList).readNewer(t, cluster, day)
 		list.added = 0
 	}
-	if n.byCluster == nil {
-		n.byCluster = map[int64]*routeList{}
+	if t.Err() == nil {
+		c.byCluster[cluster] = list
 	}
-	n.byCluster[cluster] = list
-	return list, nil
+	return list
 }
 
 // readNewer returns a list that also has the routes whose ids come after l's.
-func (l *routeList) readNewer(t txn, cluster, day int64) (*routeList, error) {
+func (l *routeList) readNewer(t *txn.Tx, cluster, day int64) *routeList {
 	var (
 		id, last int64
 		ids      []int64
@@ -71,20 +65,20 @@ func (l *routeList) readNewer(t txn, cluster, day int64) (*routeList, error) {
 	if len(l.ids) > 0 {
 		last = l.ids[len(l.ids)-1]
 	}
-	err := t.each(`SELECT id, `+routeColumns+` FROM routes NOT INDEXED WHERE id > ? AND cluster_id = ? AND last_day >= ? ORDER BY id`,
-		args{last, cluster, day}, func() {
-			r.Evidence = record.Evidence(evidence)
-			r.Kind, r.Cause = intern(r.Kind), intern(r.Cause)
-			r.Group, r.Topic, r.Team, r.FromZone, r.ToZone = intern(r.Group), intern(r.Topic), intern(r.Team), intern(r.FromZone), intern(r.ToZone)
-			ids, routes = append(ids, id), append(routes, r)
-		}, &id, &r.Kind, &r.Group, &r.Topic, &r.FromZone, &r.ToZone, &r.Team, &r.Cause, &r.OtherCauses, &r.Unchecked, &evidence)
+	for range t.Rows(`SELECT id, `+routeColumns+` FROM routes NOT INDEXED WHERE id > ? AND cluster_id = ? AND last_day >= ? ORDER BY id`,
+		args{last, cluster, day}, &id, &r.Kind, &r.Group, &r.Topic, &r.FromZone, &r.ToZone, &r.Team, &r.Cause, &r.OtherCauses, &r.Unchecked, &evidence) {
+		r.Evidence = record.Evidence(evidence)
+		r.Kind, r.Cause = intern(r.Kind), intern(r.Cause)
+		r.Group, r.Topic, r.Team, r.FromZone, r.ToZone = intern(r.Group), intern(r.Topic), intern(r.Team), intern(r.FromZone), intern(r.ToZone)
+		ids, routes = append(ids, id), append(routes, r)
+	}
 
 	list := &routeList{slices.Concat(l.ids, ids), slices.Concat(l.routes, routes), slices.Clone(l.order), l.added + len(ids)}
 	for i := len(l.ids); i < len(list.ids); i++ {
 		list.order = append(list.order, int32(i))
 	}
 	slices.SortFunc(list.order, func(a, b int32) int { return compareRoutes(&list.routes[a], &list.routes[b]) })
-	return list, err
+	return list
 }
 
 func compareRoutes(a, b *insight.Route) int {

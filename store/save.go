@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // Save stores one cycle and its checkpoint atomically. A cycle is identified by its
@@ -13,30 +14,21 @@ func (s *Store) Save(ctx context.Context, c *insight.Cluster, cp Checkpoint) err
 	if c.At.IsZero() {
 		return nil // nothing has been collected yet
 	}
-	return wrap("save cycle", s.write(ctx, func(t txn) error {
-		cache, err := s.cacheOf(t, c)
-		if err != nil {
-			return err
-		}
-		at := c.At.UnixNano()
-		if at == cache.latest {
-			return saveCheckpoint(t, cache.cluster, cp)
-		}
-		// Skip a repeat of an older cycle: its checkpoint would make later traffic count twice.
-		if added, err := t.change(`INSERT OR IGNORE INTO cycles VALUES (?, ?)`, cache.cluster, at); added == 0 {
-			return err
-		}
-		for _, save := range []func(txn, *writeCache, *insight.Cluster) error{
-			s.ticks.save, saveMemberships, saveFindings, saveEvents, saveTraffic,
-		} {
-			if err := save(t, cache, c); err != nil {
-				return err
+	return wrap("save cycle", s.write(ctx, func(t *txn.Tx) {
+		cache := s.cacheOf(t, c)
+		if at := c.At.UnixNano(); at != cache.latest {
+			added := t.Exec(`INSERT OR IGNORE INTO cycles VALUES (?, ?)`, cache.cluster, at)
+			if added == 0 {
+				return // a repeat of an older cycle, whose checkpoint would make later traffic count twice
 			}
+			s.ticks.save(t, cache, c)
+			saveMemberships(t, cache, c)
+			saveFindings(t, cache, c)
+			saveEvents(t, cache.cluster, c.Events)
+			saveTraffic(t, cache, c)
+			cache.latest = at
+			t.Exec(`UPDATE clusters SET latest_ns = ? WHERE id = ?`, at, cache.cluster)
 		}
-		cache.latest = at
-		if err := t.exec(`UPDATE clusters SET latest_ns = ? WHERE id = ?`, at, cache.cluster); err != nil {
-			return err
-		}
-		return saveCheckpoint(t, cache.cluster, cp)
+		saveCheckpoint(t, cache.cluster, cp)
 	}))
 }

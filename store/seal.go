@@ -7,6 +7,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/store/internal/sample"
 	"github.com/rackpulse/rackpulse/store/internal/series"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // sealBatchBytes is the size of ticks at which a transaction stops taking more. An hour is never split.
@@ -30,39 +31,38 @@ type sealedEntity struct {
 // sealedHour is the blobs of a row of detail.
 type sealedHour struct{ data, partitions []byte }
 
-// sealShard turns the oldest ticks from before that hour into detail and rollups.
-// It reports whether it found any. The packing is done without blocking Save.
-func (s *Store) sealShard(ctx context.Context, cluster, before int64) (bool, error) {
-	var batch *tickBatch
-	err := s.read(ctx, func(t txn) (err error) {
-		batch, err = oldestTicks(t, cluster, before)
-		return err
-	})
-	if batch == nil || err != nil {
-		return false, err
-	}
-	var sealed []sealedEntity
-	var scratch series.Detail
-	for _, id := range slices.Sorted(maps.Keys(batch.entities)) {
-		sealed = append(sealed, seal(id, batch.entities[id], &scratch))
-	}
-	return true, s.write(ctx, func(t txn) error {
-		for _, e := range sealed {
-			if err := e.write(t, cluster, series.Floor(batch.from, series.Day)); err != nil {
-				return err
-			}
+// sealTicks turns the ticks from before that hour into detail and rollups, one batch in
+// each transaction. The packing is done without blocking Save.
+func (s *Store) sealTicks(ctx context.Context, cluster, before int64) error {
+	for {
+		var batch *tickBatch
+		err := s.read(ctx, func(t *txn.Tx) { batch = oldestTicks(t, cluster, before) })
+		if batch == nil || err != nil {
+			return err
 		}
-		return t.exec(`DELETE FROM ticks WHERE id IN (SELECT id FROM `+ticksOfShard+` AND id <= ?5)`,
-			cluster, batch.from, batch.before, batch.shard, batch.lastRow)
-	})
+		var sealed []sealedEntity
+		var scratch series.Detail
+		for _, id := range slices.Sorted(maps.Keys(batch.entities)) {
+			sealed = append(sealed, seal(id, batch.entities[id], &scratch))
+		}
+		err = s.write(ctx, func(t *txn.Tx) {
+			for _, e := range sealed {
+				e.write(t, cluster, series.Floor(batch.from, series.Day))
+			}
+			t.Exec(`DELETE FROM ticks WHERE id IN (SELECT id FROM `+ticksOfShard+` AND id <= ?5)`,
+				cluster, batch.from, batch.before, batch.shard, batch.lastRow)
+		})
+		if err != nil {
+			return err
+		}
+	}
 }
 
-func oldestTicks(t txn, cluster, before int64) (*tickBatch, error) {
+func oldestTicks(t *txn.Tx, cluster, before int64) *tickBatch {
 	b := &tickBatch{entities: map[int64][]series.Tick{}}
-	found, err := t.get(`SELECT at, shard FROM ticks WHERE cluster_id = ? AND minute < ? / 60000 ORDER BY minute, shard LIMIT 1`,
-		args{cluster, before}, &b.from, &b.shard)
-	if !found {
-		return nil, err
+	if !t.Get(`SELECT at, shard FROM ticks WHERE cluster_id = ? AND minute < ? / 60000 ORDER BY minute, shard LIMIT 1`,
+		args{cluster, before}, &b.from, &b.shard) {
+		return nil
 	}
 	b.from = series.Floor(b.from, series.Hour)
 	before = min(before, series.Floor(b.from, series.Day)+series.Day)
@@ -72,19 +72,17 @@ func oldestTicks(t txn, cluster, before int64) (*tickBatch, error) {
 		data, partitions []byte
 		size             int
 	)
-	addPart := func(entity int64, tick series.Tick) { b.entities[entity] = append(b.entities[entity], tick) }
-	addRow := func() {
-		b.lastRow, size = max(b.lastRow, row), size+len(data)+len(partitions)
-		_ = series.SplitTick(at, data, partitions, addPart) // a damaged tick becomes a gap
-	}
 	for b.before = b.from; b.before < before && size < sealBatchBytes; b.before += series.Hour {
-		err := t.each(`SELECT id, at, data, partitions FROM `+ticksOfShard,
-			args{cluster, b.before, b.before + series.Hour, b.shard}, addRow, &row, &at, &data, &partitions)
-		if err != nil {
-			return nil, err
+		for range t.Rows(`SELECT id, at, data, partitions FROM `+ticksOfShard,
+			args{cluster, b.before, b.before + series.Hour, b.shard}, &row, &at, &data, &partitions) {
+			b.lastRow, size = max(b.lastRow, row), size+len(data)+len(partitions)
+			// A damaged tick becomes a gap.
+			_ = series.SplitTick(at, data, partitions, func(entity int64, tick series.Tick) {
+				b.entities[entity] = append(b.entities[entity], tick)
+			})
 		}
 	}
-	return b, nil
+	return b
 }
 
 // seal packs an entity's ticks, which are in time order.
@@ -112,26 +110,20 @@ func seal(id int64, ticks []series.Tick, detail *series.Detail) sealedEntity {
 	return e
 }
 
-func (e sealedEntity) write(t txn, cluster, day int64) error {
+func (e sealedEntity) write(t *txn.Tx, cluster, day int64) {
 	for _, hour := range slices.Sorted(maps.Keys(e.hours)) {
-		err := t.exec(`INSERT INTO detail (cluster_id, entity_id, hour, data, partitions) VALUES (?, ?, ?, ?, ?)`,
+		t.Exec(`INSERT INTO detail (cluster_id, entity_id, hour, data, partitions) VALUES (?, ?, ?, ?, ?)`,
 			cluster, e.id, hour, e.hours[hour].data, e.hours[hour].partitions)
-		if err != nil {
-			return err
-		}
 	}
 	for step, set := range e.rollups {
 		if set.Empty() {
 			continue
 		}
-		if err := eachRollup(t, cluster, e.id, step, day, day, func(blob []byte) { _ = set.AddRollup(blob, series.All) }); err != nil {
-			return err
+		var stored []byte
+		if t.Get(selectRollups, args{cluster, e.id, step, day, day}, &stored) {
+			_ = set.AddRollup(stored, series.All) // a damaged rollup becomes a gap
 		}
-		err := t.exec(`INSERT INTO rollups (cluster_id, entity_id, step, day, data) VALUES (?, ?, ?, ?, ?)
+		t.Exec(`INSERT INTO rollups (cluster_id, entity_id, step, day, data) VALUES (?, ?, ?, ?, ?)
 			ON CONFLICT DO UPDATE SET data = excluded.data`, cluster, e.id, step, day, set.Encode())
-		if err != nil {
-			return err
-		}
 	}
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/store/internal/sample"
 	"github.com/rackpulse/rackpulse/store/internal/series"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // Series returns the series that have a point in q's range, in the order of
@@ -25,15 +26,12 @@ func (s *Store) Series(ctx context.Context, q history.SeriesQuery) ([]history.Se
 	}
 
 	var all []history.Series
-	err := s.readCluster(ctx, q.Cluster, func(t txn, c storedCluster) error {
+	err := s.readCluster(ctx, q.Cluster, func(t *txn.Tx, c storedCluster) {
 		r := newSeriesReader(t, c, q.Range, q.MaxPoints)
-		if found, err := r.find(kind, q.Subject); !found {
-			return err
+		if !r.find(kind, q.Subject) {
+			return
 		}
-		rolledUp, err := s.stepFor(t, r.view)
-		if err != nil {
-			return err
-		}
+		rolledUp := s.stepFor(t, r.view)
 		// Member and partition metrics exist only as detail, whatever the range.
 		byStep := map[int64][]history.Metric{}
 		for _, m := range q.Metrics {
@@ -43,19 +41,13 @@ func (s *Store) Series(ctx context.Context, q history.SeriesQuery) ([]history.Se
 			}
 			byStep[step] = append(byStep[step], m)
 		}
-		unsealed, err := r.unsealed(rolledUp, series.Only(q.Metrics))
-		if err != nil {
-			return err
-		}
+		unsealed := r.unsealed(rolledUp, series.Only(q.Metrics))
 		for step, metrics := range byStep {
 			set, keep := series.NewSet(step), series.Only(metrics)
-			if err := r.addSealed(set, step, keep); err != nil {
-				return err
-			}
+			r.addSealed(set, step, keep)
 			set.AddDetail(unsealed, keep)
 			all = append(all, set.Series(r.view)...)
 		}
-		return nil
 	})
 	slices.SortStableFunc(all, func(a, b history.Series) int {
 		return slices.Index(q.Metrics, a.Metric) - slices.Index(q.Metrics, b.Metric)
@@ -65,18 +57,18 @@ func (s *Store) Series(ctx context.Context, q history.SeriesQuery) ([]history.Se
 
 // stepFor picks the coarsest step that gives the view enough points, or else the
 // finest whose retention reaches back to the view's start.
-func (s *Store) stepFor(t txn, v series.View) (int64, error) {
+func (s *Store) stepFor(t *txn.Tx, v series.View) int64 {
 	var detailFrom, fiveMinuteFrom int64
-	_, err := t.get(`SELECT detail_from, five_minute_from FROM upkeep`, nil, &detailFrom, &fiveMinuteFrom)
+	t.Get(`SELECT detail_from, five_minute_from FROM upkeep`, nil, &detailFrom, &fiveMinuteFrom)
 	now := max(v.Latest, s.maintained.Load())
 	perPoint := (min(v.To, now) - v.From) / int64(v.MaxPoints)
 	switch {
 	case perPoint < series.FiveMinutes && v.From >= max(detailFrom, cutoff(now, s.retention.Detail, series.Hour)):
-		return series.Exact, err
+		return series.Exact
 	case perPoint < series.Hour && v.From >= max(fiveMinuteFrom, cutoff(now, s.retention.FiveMinute, series.Day)):
-		return series.FiveMinutes, err
+		return series.FiveMinutes
 	}
-	return series.Hour, err
+	return series.Hour
 }
 
 // cutoff returns the start of the oldest blob or bucket that is still kept.

@@ -6,49 +6,55 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/store/internal/sample"
 	"github.com/rackpulse/rackpulse/store/internal/series"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // seriesReader reads one entity's samples. It skips a damaged blob, which then
 // shows as a gap.
 type seriesReader struct {
-	txn
+	t               *txn.Tx
 	cluster, entity int64
 	view            series.View
 }
 
-func newSeriesReader(t txn, c storedCluster, r history.Range, maxPoints int) *seriesReader {
+func newSeriesReader(t *txn.Tx, c storedCluster, r history.Range, maxPoints int) *seriesReader {
 	from, to := bounds(r)
-	return &seriesReader{txn: t, cluster: c.id, view: series.View{
+	return &seriesReader{t: t, cluster: c.id, view: series.View{
 		From: from, To: to, Latest: c.latest.UnixMilli(), MaxPoints: limitOrDefault(maxPoints), Scale: sample.Scale,
 	}}
 }
 
-func (r *seriesReader) find(kind sample.Kind, name string) (bool, error) {
-	return r.get(`SELECT id FROM entities WHERE cluster_id = ? AND kind = ? AND name = ? AND NOT replaced`,
+func (r *seriesReader) find(kind sample.Kind, name string) bool {
+	return r.t.Get(`SELECT id FROM entities WHERE cluster_id = ? AND kind = ? AND name = ? AND NOT replaced`,
 		args{r.cluster, string(kind), name}, &r.entity)
 }
 
+const selectRollups = `SELECT data FROM rollups
+	WHERE cluster_id = ? AND entity_id = ? AND step = ? AND day BETWEEN ? AND ? ORDER BY day`
+
 // addSealed adds detail or rollups, depending on the set's step.
-func (r *seriesReader) addSealed(set *series.Set, step int64, keep series.Filter) error {
+func (r *seriesReader) addSealed(set *series.Set, step int64, keep series.Filter) {
 	if step == series.Exact {
-		return r.addDetail(set, keep, `SELECT `+blobsFor(keep)+`
+		r.addDetail(set, keep, `SELECT `+blobsFor(keep)+`
 			FROM detail WHERE cluster_id = ? AND entity_id = ? AND hour BETWEEN ? AND ? ORDER BY hour`,
 			args{r.cluster, r.entity, series.Floor(r.view.From, series.Hour), r.view.To})
+		return
 	}
-	return eachRollup(r.txn, r.cluster, r.entity, step, r.view.From, r.view.To, func(blob []byte) {
+	var blob sql.RawBytes
+	for range r.t.Rows(selectRollups, args{r.cluster, r.entity, step, series.Floor(r.view.From, series.Day), r.view.To}, &blob) {
 		_ = set.AddRollup(blob, keep)
 		set.Condense(r.view)
-	})
+	}
 }
 
-func (r *seriesReader) addDetail(set *series.Set, keep series.Filter, query string, values args) error {
+func (r *seriesReader) addDetail(set *series.Set, keep series.Filter, query string, values args) {
 	var data, partitions sql.RawBytes
-	return r.each(query, values, func() {
+	for range r.t.Rows(query, values, &data, &partitions) {
 		if detail, err := series.DecodeDetail(data, partitions, keep); err == nil {
 			set.AddDetail(detail, keep)
 			set.Condense(r.view)
 		}
-	}, &data, &partitions)
+	}
 }
 
 // blobsFor returns the blob columns of ticks or detail, without partitions if keep needs none.
@@ -59,27 +65,21 @@ func blobsFor(keep series.Filter) string {
 	return `data, NULL`
 }
 
-func eachRollup(t txn, cluster, entity, step, from, to int64, visit func(blob []byte)) error {
-	var blob sql.RawBytes
-	return t.each(`SELECT data FROM rollups
-		WHERE cluster_id = ? AND entity_id = ? AND step = ? AND day BETWEEN ? AND ? ORDER BY day`,
-		args{cluster, entity, step, series.Floor(from, series.Day), to}, func() { visit(blob) }, &blob)
-}
-
 // unsealed returns the ticks of the view. It takes whole buckets of that step, so
 // that a point is the same before and after it is sealed.
-func (r *seriesReader) unsealed(step int64, keep series.Filter) (*series.Detail, error) {
+func (r *seriesReader) unsealed(step int64, keep series.Filter) *series.Detail {
 	var (
 		detail           series.Detail
 		at               int64
 		data, partitions sql.RawBytes
 	)
-	add := func(entity int64, tick series.Tick) {
-		if entity == r.entity {
-			detail.Add(tick, keep)
-		}
+	from, before := series.Floor(r.view.From, step), series.Floor(r.view.To, step)+step
+	for range r.t.Rows(`SELECT at, `+blobsFor(keep)+` FROM `+ticksOfShard, args{r.cluster, from, before, r.entity / shardSize}, &at, &data, &partitions) {
+		_ = series.SplitTick(at, data, partitions, func(entity int64, tick series.Tick) {
+			if entity == r.entity {
+				detail.Add(tick, keep)
+			}
+		})
 	}
-	return &detail, r.each(`SELECT at, `+blobsFor(keep)+` FROM `+ticksOfShard,
-		args{r.cluster, series.Floor(r.view.From, step), series.Floor(r.view.To, step) + step, r.entity / shardSize},
-		func() { _ = series.SplitTick(at, data, partitions, add) }, &at, &data, &partitions)
+	return &detail
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/report/reporttest"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 func TestSizeCapDropsOldestDetailFirstAndNeverCost(t *testing.T) {
@@ -82,7 +83,7 @@ func TestSizeCapDropsFineRollupsBeforeCoarse(t *testing.T) {
 	f.maintain(midnight.Add(2 * day))
 	var left []int64
 	for more := true; more; {
-		f.ok(f.write(t.Context(), func(t txn) (err error) { more, err = f.dropOldest(t); return err }))
+		f.ok(f.write(t.Context(), func(t *txn.Tx) { more = f.dropOldest(t) }))
 		if f.number(`SELECT count(*) FROM detail`) == 0 {
 			left = append(left, int64(len(f.lag(midnight, midnight.Add(2*day), 10_000))))
 		}

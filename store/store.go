@@ -1,5 +1,8 @@
 // Package store keeps Rackpulse's history in one SQLite file, whose format is
 // described in docs/storage.md. The times that it returns are in UTC.
+//
+// Functions that take a *txn.Tx return no error. The transaction keeps its first one,
+// and Store.read or Store.write returns it.
 package store
 
 import (
@@ -54,6 +57,7 @@ func newStore(ctx context.Context, path string, keep Retention, open func(*Store
 		return nil, err
 	}
 	s := &Store{retention: keep, writeLock: make(chan struct{}, 1), caches: map[string]*writeCache{}}
+	s.routes.byCluster = map[int64]*routeList{}
 	if err := open(s, ctx, path); err != nil {
 		return nil, errors.Join(fmt.Errorf("open database %q: %w", path, err), s.Close())
 	}

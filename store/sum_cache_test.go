@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/store/internal/tally"
 )
@@ -35,6 +36,21 @@ func TestCachedSumIsNeverStale(t *testing.T) {
 	check("by the day", fetch("audit", 420), fetch("billing", 1260))
 	f.maintain(at.Add(500 * day))
 	check("expired")
+}
+
+func TestAFailedReadIsNotCached(t *testing.T) {
+	for _, table := range []string{"cost_totals", "open_cost", "cost", "routes"} {
+		f := newFixture(t, Retention{})
+		at := midnight.Add(2 * time.Hour)
+		f.save(trafficCycle(at, 2*time.Hour, fetch("billing", 840)))
+		f.maintain(at)
+
+		f.sql(`ALTER TABLE ` + table + ` RENAME TO hidden`)
+		_, err := f.Traffic(t.Context(), "main", history.Range{From: midnight, To: at})
+		equal(t, "the error without "+table, fmt.Sprint(err), "read traffic: no such table: "+table)
+		f.sql(`ALTER TABLE hidden RENAME TO ` + table)
+		equal(t, "routes once "+table+" is back", f.traffic(midnight, at).Routes, []insight.Traffic{fetch("billing", 840)})
+	}
 }
 
 func TestSumCacheIsBounded(t *testing.T) {

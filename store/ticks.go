@@ -8,6 +8,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/store/internal/sample"
 	"github.com/rackpulse/rackpulse/store/internal/series"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 const (
@@ -33,10 +34,8 @@ type subject struct {
 	index int
 }
 
-func (e *tickEncoder) save(t txn, cache *writeCache, c *insight.Cluster) error {
-	if err := e.listSubjects(t, cache, c); err != nil {
-		return err
-	}
+func (e *tickEncoder) save(t *txn.Tx, cache *writeCache, c *insight.Cluster) {
+	e.listSubjects(t, cache, c)
 	// A cycle that overruns its interval delays the next, which must not show as a gap.
 	interval := max(cmp.Or(c.Interval, defaultInterval), c.Took).Milliseconds()
 	for rest := e.subjects; len(rest) > 0; {
@@ -46,38 +45,25 @@ func (e *tickEncoder) save(t txn, cache *writeCache, c *insight.Cluster) error {
 			e.row.Add(rest[0].id, e.samples(c, rest[0]))
 		}
 		data, partitions := e.row.Finish()
-		err := t.exec(`INSERT INTO ticks (cluster_id, at, shard, data, partitions) VALUES (?, ?, ?, ?, ?)`,
+		t.Exec(`INSERT INTO ticks (cluster_id, at, shard, data, partitions) VALUES (?, ?, ?, ?, ?)`,
 			cache.cluster, c.At.UnixMilli(), shard, data, partitions)
-		if err != nil {
-			return err
-		}
 	}
-	return nil
 }
 
 // listSubjects fills e.subjects, in the order of their ids.
-func (e *tickEncoder) listSubjects(t txn, cache *writeCache, c *insight.Cluster) error {
+func (e *tickEncoder) listSubjects(t *txn.Tx, cache *writeCache, c *insight.Cluster) {
 	e.subjects = e.subjects[:0]
-	add := func(kind sample.Kind, index int, name, topicID string) error {
-		id, err := cache.entityID(t, kind, name, topicID)
-		e.subjects = append(e.subjects, subject{id, kind, index})
-		return err
+	add := func(kind sample.Kind, index int, name, topicID string) {
+		e.subjects = append(e.subjects, subject{cache.entityID(t, kind, name, topicID), kind, index})
 	}
-	if err := add(sample.ClusterKind, 0, "", ""); err != nil {
-		return err
-	}
+	add(sample.ClusterKind, 0, "", "")
 	for i := range c.Topics {
-		if err := add(sample.TopicKind, i, c.Topics[i].Name, c.Topics[i].ID); err != nil {
-			return err
-		}
+		add(sample.TopicKind, i, c.Topics[i].Name, c.Topics[i].ID)
 	}
 	for i := range c.Groups {
-		if err := add(sample.GroupKind, i, c.Groups[i].Name, ""); err != nil {
-			return err
-		}
+		add(sample.GroupKind, i, c.Groups[i].Name, "")
 	}
 	slices.SortFunc(e.subjects, func(a, b subject) int { return cmp.Compare(a.id, b.id) })
-	return nil
 }
 
 func (e *tickEncoder) samples(c *insight.Cluster, of subject) *series.Samples {

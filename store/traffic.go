@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/store/internal/series"
 	"github.com/rackpulse/rackpulse/store/internal/tally"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // Traffic returns the traffic of a range, with its routes by group and topic. A range
@@ -22,22 +22,15 @@ func (s *Store) Traffic(ctx context.Context, cluster string, r history.Range) (h
 	if from, to := bounds(r); from > to {
 		return traffic, nil
 	}
-	err := s.readCluster(ctx, cluster, func(t txn, c storedCluster) error {
-		all, err := readCostDays(t, c.id, spanOf(r))
-		if err != nil {
-			return err
-		}
+	err := s.readCluster(ctx, cluster, func(t *txn.Tx, c storedCluster) {
+		all := readCostDays(t, c.id, spanOf(r))
 		span := all.widen(spanOf(r))
 		days := all.within(span)
-		closed, err := s.sumClosed(t, c.id, days, span)
-		if err != nil {
-			return err
-		}
 
 		sum := tallyPool.Get().(*tally.Tally)
 		defer tallyPool.Put(sum)
 		sum.Reset()
-		sum.Add(closed)
+		sum.Add(s.sumClosed(t, c.id, days, span))
 		for _, day := range days {
 			day.eachOpen(span, sum.Add)
 			traffic.Buckets = append(traffic.Buckets, day.buckets(span)...)
@@ -50,11 +43,8 @@ func (s *Store) Traffic(ctx context.Context, cluster string, r history.Range) (h
 		if end.Before(traffic.Range.From) {
 			traffic.Range.From = end
 		}
-		routes, err := s.routes.listFor(t, c.id, series.Floor(span.from, series.Day), sum.Entries)
-		if err == nil {
-			traffic.Routes = routes.traffic(sum.Entries)
-		}
-		return err
+		routes := s.routes.listFor(t, c.id, series.Floor(span.from, series.Day), sum.Entries)
+		traffic.Routes = routes.traffic(sum.Entries)
 	})
 	return traffic, wrap("read traffic", err)
 }
@@ -67,58 +57,45 @@ func (s *Store) Volumes(ctx context.Context, cluster string, ranges []history.Ra
 		return volumes, nil
 	}
 	overall := spanOf(history.Range{From: ranges[0].From, To: ranges[len(ranges)-1].To})
-	err := s.readCluster(ctx, cluster, func(t txn, c storedCluster) error {
-		days, err := readCostDays(t, c.id, overall)
-		if err != nil {
-			return err
-		}
-		var (
-			filtered *routeList
-			kept     []int64
-			listErr  error
-		)
+	err := s.readCluster(ctx, cluster, func(t *txn.Tx, c storedCluster) {
+		days := readCostDays(t, c.id, overall)
+		var filtered *routeList
+		var kept []int64
 		for i, r := range ranges {
 			add := func(bucket *tally.Tally) {
-				list, err := s.routes.listFor(t, c.id, series.Floor(overall.from, series.Day), bucket.Entries)
-				listErr = cmp.Or(listErr, err)
-				if err == nil && list != filtered {
+				if list := s.routes.listFor(t, c.id, series.Floor(overall.from, series.Day), bucket.Entries); list != filtered {
 					filtered, kept = list, list.where(keep)
 				}
 				volumes[i].Add(bucket.TotalOf(kept))
 			}
-			span, closed := days.widen(spanOf(r)), closedReader{txn: t, cluster: c.id, visit: add}
+			span, closed := days.widen(spanOf(r)), closedReader{t: t, cluster: c.id, visit: add}
 			for _, day := range days.within(span) {
-				if err := closed.readDay(day, span); err != nil {
-					return err
-				}
+				closed.readDay(day, span)
 				day.eachOpen(span, add)
 			}
 		}
-		return listErr
 	})
 	return volumes, wrap("read traffic", err)
 }
 
 // sumClosed adds up the closed buckets of a span by route. The sum must not be changed.
-func (s *Store) sumClosed(t txn, cluster int64, days []*costDay, span costSpan) (*tally.Tally, error) {
+func (s *Store) sumClosed(t *txn.Tx, cluster int64, days []*costDay, span costSpan) *tally.Tally {
 	key := sumKey{cluster: cluster, span: span}
 	for _, day := range days {
 		key.total = key.total.plus(day.closedWithin(span))
 	}
 	if sum := s.sums.get(key); sum != nil {
-		return sum, nil
+		return sum
 	}
 	sum := new(tally.Tally)
-	closed := closedReader{txn: t, cluster: cluster, visit: sum.Add}
+	closed := closedReader{t: t, cluster: cluster, visit: sum.Add}
 	for _, day := range days {
-		if err := closed.readDay(day, span); err != nil {
-			return nil, err
-		}
+		closed.readDay(day, span)
 	}
-	if !closed.damaged { // a cached sum would hide the gap from the next reader
+	if !closed.damaged && t.Err() == nil { // a cached sum would hide the gap from the next reader
 		s.sums.put(key, sum)
 	}
-	return sum, nil
+	return sum
 }
 
 // tallyPool reuses tallies, which take megabytes for a large cluster.
@@ -126,7 +103,7 @@ var tallyPool = sync.Pool{New: func() any { return new(tally.Tally) }}
 
 // closedReader reads the routes of closed buckets.
 type closedReader struct {
-	txn
+	t       *txn.Tx
 	cluster int64
 	visit   func(*tally.Tally) // must not retain its argument
 	damaged bool
@@ -135,45 +112,37 @@ type closedReader struct {
 // readDay visits the day's part of a span. If that is the whole day, it reads the daily
 // blob in place of the hourly ones. A bucket whose routes are damaged is removed from
 // d, and so becomes a gap.
-func (r *closedReader) readDay(d *costDay, span costSpan) error {
+func (r *closedReader) readDay(d *costDay, span costSpan) {
 	if d.total == (costTotal{}) {
-		return nil
+		return
 	}
 	if d.closedWithin(span) == d.total {
-		if intact, err := r.readBucket(costBucket{d.start, series.Day}, d.total); intact || err != nil {
-			return err
+		if r.readBucket(costBucket{d.start, series.Day}, d.total) {
+			return
 		}
 		if d.step() == series.Day {
 			clear(d.hours)
 		}
 	}
 	for hour, total := range d.hours {
-		if !span.contains(hour) {
-			continue
-		}
-		intact, err := r.readBucket(costBucket{hour, series.Hour}, total)
-		if err != nil {
-			return err
-		}
-		if !intact {
+		if span.contains(hour) && !r.readBucket(costBucket{hour, series.Hour}, total) {
 			delete(d.hours, hour)
 		}
 	}
 	d.total = d.hoursWithin(d.span())
-	return nil
 }
 
 // readBucket visits a bucket, unless its routes do not add up to its total.
-func (r *closedReader) readBucket(b costBucket, total costTotal) (intact bool, err error) {
+func (r *closedReader) readBucket(b costBucket, total costTotal) (intact bool) {
 	bucket := tallyPool.Get().(*tally.Tally)
 	defer tallyPool.Put(bucket)
 	var blob sql.RawBytes
-	err = r.each(`SELECT data FROM cost WHERE cluster_id = ? AND step = ? AND start = ?`, args{r.cluster, b.step, b.start}, func() {
+	for range r.t.Rows(`SELECT data FROM cost WHERE cluster_id = ? AND step = ? AND start = ?`, args{r.cluster, b.step, b.start}, &blob) {
 		intact = bucket.Load(blob) && total == costTotal{bucket.Observed, bucket.Total()}
-	}, &blob)
+	}
 	r.damaged = r.damaged || !intact
 	if intact {
 		r.visit(bucket)
 	}
-	return intact, err
+	return intact
 }

@@ -1,12 +1,12 @@
 package store
 
 import (
-	"cmp"
 	"maps"
 
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/store/internal/sample"
 	"github.com/rackpulse/rackpulse/store/internal/series"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // writeCache holds what the writer knows of one cluster's rows, so that a cycle
@@ -35,27 +35,21 @@ type cachedRow struct {
 	hour    int64  // when it was last used
 }
 
-func (s *Store) cacheOf(t txn, c *insight.Cluster) (*writeCache, error) {
+// cacheOf returns the cache for c's cluster and time. If the transaction fails, write
+// discards it.
+func (s *Store) cacheOf(t *txn.Tx, c *insight.Cluster) *writeCache {
 	day, hour := series.Floor(c.At.UnixMilli(), series.Day), series.Floor(c.At.UnixMilli(), series.Hour)
 	if cache := s.caches[c.Name]; cache != nil && cache.day == day {
 		cache.startHour(hour)
-		return cache, nil
+		return cache
 	}
-	cluster, latest, err := addCluster(t, c.Name)
-	if err != nil {
-		return nil, err
-	}
-	members, membersErr := loadMembers(t, cluster)
-	findings, findingsErr := loadOpenFindings(t, cluster)
-	if err := cmp.Or(membersErr, findingsErr); err != nil {
-		return nil, err
-	}
-	cache := &writeCache{
-		cluster: cluster, latest: latest, day: day, hour: hour, members: members, findings: findings,
+	cluster, latest := addCluster(t, c.Name)
+	s.caches[c.Name] = &writeCache{
+		cluster: cluster, latest: latest, day: day, hour: hour,
+		members: loadMembers(t, cluster), findings: loadOpenFindings(t, cluster),
 		entities: map[entityName]*cachedRow{}, routes: map[insight.Route]*cachedRow{},
 	}
-	s.caches[c.Name] = cache
-	return cache, nil
+	return s.caches[c.Name]
 }
 
 // startHour evicts the names that the previous hour did not use.
@@ -68,48 +62,45 @@ func (cache *writeCache) startHour(hour int64) {
 	cache.hour = hour
 }
 
-func addCluster(t txn, name string) (id, latest int64, err error) {
-	_, err = t.get(`INSERT INTO clusters (name) VALUES (?) ON CONFLICT DO UPDATE SET name = name RETURNING id, latest_ns`,
+func addCluster(t *txn.Tx, name string) (id, latest int64) {
+	t.Get(`INSERT INTO clusters (name) VALUES (?) ON CONFLICT DO UPDATE SET name = name RETURNING id, latest_ns`,
 		args{name}, &id, &latest)
-	return id, latest, err
+	return id, latest
 }
 
 // entityID returns the id under which a name's series are stored. A topic with a
 // different topic id gets a new entity; one that gains or loses its id keeps the old.
-func (cache *writeCache) entityID(t txn, kind sample.Kind, name, topicID string) (int64, error) {
+func (cache *writeCache) entityID(t *txn.Tx, kind sample.Kind, name, topicID string) int64 {
 	key := entityName{kind, name}
 	if e, ok := cache.entities[key]; ok && (topicID == "" || topicID == e.topicID) {
 		e.hour = cache.hour
-		return e.id, nil
+		return e.id
 	}
 
 	e, values := &cachedRow{hour: cache.hour}, args{cache.cluster, string(kind), name, topicID, cache.day}
-	found, err := t.get(`
+	found := t.Get(`
 		UPDATE entities SET last_day = max(last_day, ?5), topic_id = iif(?4 = '', topic_id, ?4)
 		WHERE cluster_id = ?1 AND kind = ?2 AND name = ?3 AND iif(?4 = '', NOT replaced, topic_id IN (?4, ''))
 		RETURNING id, topic_id`, values, &e.id, &e.topicID)
-	if !found && err == nil {
-		_, err = t.get(`INSERT INTO entities (cluster_id, kind, name, topic_id, last_day) VALUES (?, ?, ?, ?, ?)
+	if !found {
+		t.Get(`INSERT INTO entities (cluster_id, kind, name, topic_id, last_day) VALUES (?, ?, ?, ?, ?)
 			RETURNING id, topic_id`, values, &e.id, &e.topicID)
 	}
-	if err != nil {
-		return 0, err
+	if topicID != "" {
+		t.Exec(`UPDATE entities SET replaced = id <> ? WHERE cluster_id = ? AND kind = ? AND name = ?`,
+			e.id, cache.cluster, string(kind), name)
 	}
 	cache.entities[key] = e
-	if topicID == "" {
-		return e.id, nil
-	}
-	return e.id, t.exec(`UPDATE entities SET replaced = id <> ? WHERE cluster_id = ? AND kind = ? AND name = ?`,
-		e.id, cache.cluster, string(kind), name)
+	return e.id
 }
 
-func (cache *writeCache) routeID(t txn, r insight.Route) (int64, error) {
+func (cache *writeCache) routeID(t *txn.Tx, r insight.Route) int64 {
 	if row := cache.routes[r]; row != nil {
 		row.hour = cache.hour
-		return row.id, nil
+		return row.id
 	}
 	row := &cachedRow{hour: cache.hour}
-	_, err := t.get(`
+	t.Get(`
 		INSERT INTO routes (cluster_id, `+routeColumns+`, last_day)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET last_day = max(last_day, excluded.last_day) RETURNING id`,
@@ -118,5 +109,5 @@ func (cache *writeCache) routeID(t txn, r insight.Route) (int64, error) {
 			r.Team, string(r.Cause), int64(r.OtherCauses), int64(r.Unchecked), int64(r.Evidence), cache.day,
 		}, &row.id)
 	cache.routes[r] = row
-	return row.id, err
+	return row.id
 }

@@ -1,25 +1,23 @@
 package main
 
 import (
-	"cmp"
-	"database/sql"
 	"errors"
 
 	"github.com/rackpulse/rackpulse/store/internal/series"
 	"github.com/rackpulse/rackpulse/store/internal/tally"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // The default retention, in days.
 const detailDays, fiveMinuteDays, hourlyCostDays, longDays = 2, 30, 35, 400
 
-// filler writes the repeated rows. It stops writing after its first error.
+// filler writes the repeated rows.
 type filler struct {
-	tx            *sql.Tx
+	*txn.Tx
 	source, until int64
 	subjects      int
 
 	result
-	err error
 }
 
 // blob is a row of detail, rollups or cost.
@@ -33,8 +31,12 @@ func (f *filler) fill() {
 	detail := f.blobs(`data, partitions FROM detail WHERE hour = ?2`, f.source)
 	rollups := f.blobs(`data, NULL FROM rollups WHERE day = ?2 AND step = 300000`, series.Floor(f.source, series.Day))
 	var cost blob
-	f.err = cmp.Or(f.err, f.tx.QueryRow(`SELECT cluster_id, data FROM cost WHERE step = ? AND start = ?`, series.Hour, f.source).Scan(&cost.cluster, &cost.data))
-	f.exec(`DELETE FROM detail; DELETE FROM rollups; DELETE FROM cost; DELETE FROM cost_totals; DELETE FROM open_cost`)
+	found := f.Get(`SELECT cluster_id, data FROM cost WHERE step = ? AND start = ?`, []any{series.Hour, f.source}, &cost.cluster, &cost.data)
+	if !found || len(detail) == 0 || len(rollups) == 0 {
+		f.Fail(errors.New("that hour has not been sealed"))
+		return
+	}
+	f.Exec(`DELETE FROM detail; DELETE FROM rollups; DELETE FROM cost; DELETE FROM cost_totals; DELETE FROM open_cost`)
 
 	f.DetailBytes = f.growth(func() { f.fillDetail(detail) })
 	f.RollupBytes = f.growth(func() { f.fillRollups(rollups) })
@@ -45,8 +47,8 @@ func (f *filler) fillDetail(hour []blob) {
 	for at := f.until - detailDays*series.Day; at < f.until; at += series.Hour {
 		for _, b := range hour {
 			moved, err := shiftDetail(b.data, at-f.source)
-			f.err = cmp.Or(f.err, err)
-			f.exec(`INSERT INTO detail (cluster_id, entity_id, hour, data, partitions) VALUES (?, ?, ?, ?, ?)`,
+			f.Fail(err)
+			f.Exec(`INSERT INTO detail (cluster_id, entity_id, hour, data, partitions) VALUES (?, ?, ?, ?, ?)`,
 				b.cluster, b.entity, at, moved, b.partitions)
 		}
 	}
@@ -60,8 +62,8 @@ func (f *filler) fillRollups(hour []blob) {
 		for _, b := range hour {
 			write := func(step int64) {
 				tiled, err := tileRollup(b.data, day, hours, step)
-				f.err = cmp.Or(f.err, err)
-				f.exec(`INSERT INTO rollups (cluster_id, entity_id, step, day, data) VALUES (?, ?, ?, ?, ?)`, b.cluster, b.entity, step, day, tiled)
+				f.Fail(err)
+				f.Exec(`INSERT INTO rollups (cluster_id, entity_id, step, day, data) VALUES (?, ?, ?, ?, ?)`, b.cluster, b.entity, step, day, tiled)
 			}
 			write(series.Hour)
 			if day >= f.firstDay(fiveMinuteDays) {
@@ -79,8 +81,8 @@ func (f *filler) fillCost(hour blob) {
 			sum.Add(source)
 		}
 		v := sum.Total()
-		f.exec(`INSERT INTO cost VALUES (?, ?, ?, ?)`, hour.cluster, step, start, sum.Encode())
-		f.exec(`INSERT INTO cost_totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		f.Exec(`INSERT INTO cost VALUES (?, ?, ?, ?)`, hour.cluster, step, start, sum.Encode())
+		f.Exec(`INSERT INTO cost_totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 			hour.cluster, step, start, int64(sum.Observed), v.Bytes, v.CrossZone, v.CrossZoneLow, v.CrossZoneHigh, v.Unsized)
 	}
 	f.eachDay(longDays, func(day, hours int64) { write(series.Day, day, hours) })
@@ -102,40 +104,21 @@ func (f *filler) eachDay(kept int64, visit func(day, hours int64)) {
 
 // blobs reads the rows of the first subjects, by name, of each kind.
 func (f *filler) blobs(from string, at int64) (found []blob) {
-	rows, err := f.tx.Query(`SELECT cluster_id, entity_id, `+from+` AND entity_id IN (
+	var b blob
+	for range f.Rows(`SELECT cluster_id, entity_id, `+from+` AND entity_id IN (
 		SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY kind ORDER BY name) AS nth FROM entities) WHERE nth <= ?1)`,
-		f.subjects, at)
-	if err != nil {
-		f.err = cmp.Or(f.err, err)
-		return nil
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var b blob
-		f.err = cmp.Or(f.err, rows.Scan(&b.cluster, &b.entity, &b.data, &b.partitions))
+		[]any{f.subjects, at}, &b.cluster, &b.entity, &b.data, &b.partitions) {
 		found = append(found, b)
-	}
-	f.err = cmp.Or(f.err, rows.Err())
-	if len(found) == 0 {
-		f.err = cmp.Or(f.err, errors.New("that hour has not been sealed"))
 	}
 	return found
 }
 
-func (f *filler) exec(query string, values ...any) {
-	if f.err == nil {
-		_, f.err = f.tx.Exec(query, values...)
-	}
-}
-
 // growth returns the bytes that write adds to the pages in use.
 func (f *filler) growth(write func()) int64 {
-	used := func() (bytes int64) {
-		const query = `SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size`
-		f.err = cmp.Or(f.err, f.tx.QueryRow(query).Scan(&bytes))
-		return bytes
-	}
-	before := used()
+	const used = `SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size`
+	var before, after int64
+	f.Get(used, nil, &before)
 	write()
-	return used() - before
+	f.Get(used, nil, &after)
+	return after - before
 }

@@ -4,6 +4,7 @@
 package main
 
 import (
+	"context"
 	"database/sql"
 	"encoding/json"
 	"flag"
@@ -12,6 +13,8 @@ import (
 	"time"
 
 	_ "github.com/mattn/go-sqlite3"
+
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 func main() {
@@ -44,16 +47,10 @@ func run(path string, hour, until int64, subjects int) (result, error) {
 		return result{}, err
 	}
 	defer db.Close()
-	tx, err := db.Begin()
-	if err != nil {
-		return result{}, err
-	}
-	defer tx.Rollback()
-
-	f := &filler{tx: tx, source: hour, until: until, subjects: subjects}
-	f.fill()
-	if f.err != nil {
-		return result{}, f.err
-	}
-	return f.result, tx.Commit()
+	f := &filler{source: hour, until: until, subjects: subjects}
+	err = txn.Run(context.Background(), db, func(t *txn.Tx) {
+		f.Tx = t
+		f.fill()
+	})
+	return f.result, err
 }
