@@ -79,7 +79,7 @@ type evidenceSource struct {
 // to expire. Batches come oldest first, so a finding's onset is the first to be kept.
 func (s *Store) keepEvidence(t *txn.Tx, cluster, before int64) {
 	var sources []evidenceSource
-	var c evidenceSource
+	var src evidenceSource
 	for range t.Rows(`
 		SELECT f.id, g.group_name, f.since, f.ended, d.hour, d.id,
 			(SELECT count(*) FROM finding_groups WHERE cluster_id = ?1 AND finding_id = f.id AND position < ?3)
@@ -91,11 +91,11 @@ func (s *Store) keepEvidence(t *txn.Tx, cluster, before int64) {
 		WHERE f.since - ?4 < d.hour + ?6 AND (f.ended IS NULL OR f.ended + ?5 >= d.hour)
 		ORDER BY d.hour, g.position`,
 		args{cluster, before, evidenceGroups, leadIn, leadOut, series.Hour},
-		&c.finding, &c.group, &c.since, &c.ended, &c.hour, &c.rowID, &c.groups) {
-		sources = append(sources, c)
+		&src.finding, &src.group, &src.since, &src.ended, &src.hour, &src.rowID, &src.groups) {
+		sources = append(sources, src)
 	}
-	for _, c := range sources {
-		c.save(t, cluster, s.retention.EvidenceBytes/findingsPerCap)
+	for _, src := range sources {
+		src.save(t, cluster, s.retention.EvidenceBytes/findingsPerCap)
 	}
 	if len(sources) > 0 {
 		s.capEvidence(t)
@@ -103,33 +103,33 @@ func (s *Store) keepEvidence(t *txn.Tx, cluster, before int64) {
 }
 
 // save copies the samples into evidence, if the finding has room for them.
-func (c evidenceSource) save(t *txn.Tx, cluster, limit int64) {
+func (src evidenceSource) save(t *txn.Tx, cluster, limit int64) {
 	var hour sealedHour
 	var used int64
 	t.Get(`
 		SELECT data, partitions, (SELECT coalesce(sum(length(data)), 0) FROM evidence WHERE cluster_id = ? AND finding_id = ?)
-		FROM detail WHERE id = ?`, args{cluster, c.finding, c.rowID}, &hour.data, &hour.partitions, &used)
-	if blob := c.excerpt(hour, limit); blob != nil && used+int64(len(blob)) <= limit {
+		FROM detail WHERE id = ?`, args{cluster, src.finding, src.rowID}, &hour.data, &hour.partitions, &used)
+	if blob := src.excerpt(hour, limit); blob != nil && used+int64(len(blob)) <= limit {
 		t.Exec(`INSERT INTO evidence (cluster_id, finding_id, group_name, hour, data) VALUES (?, ?, ?, ?, ?)`,
-			cluster, c.finding, c.group, c.hour, blob)
+			cluster, src.finding, src.group, src.hour, blob)
 	}
 }
 
 // excerpt returns the finding's part of an hour, or nil. Up to two hours of each group
 // lead up to the onset, and those are downsampled until all of them fit in limit.
-func (c evidenceSource) excerpt(hour sealedHour, limit int64) []byte {
+func (src evidenceSource) excerpt(hour sealedHour, limit int64) []byte {
 	detail, err := series.DecodeDetail(hour.data, hour.partitions, series.All)
 	if err != nil {
 		return nil
 	}
-	from, to := evidenceRange(c.since, c.ended)
+	from, to := evidenceRange(src.since, src.ended)
 	for nth := 1; ; nth *= 2 {
 		part := detail.Excerpt(from, to, nth)
 		if part.Empty() {
 			return nil
 		}
 		blob := part.Encode()
-		if c.hour > c.since || int64(len(blob)) <= limit/(2*c.groups) || part.Ticks() == 1 {
+		if src.hour > src.since || int64(len(blob)) <= limit/(2*src.groups) || part.Ticks() == 1 {
 			return blob
 		}
 	}

@@ -43,7 +43,7 @@ func (s *Store) closeHours(ctx context.Context, hour int64) error {
 	s.expiredAt = 0
 	var afterJump bool
 	if err := s.write(ctx, func(t *txn.Tx) { afterJump = recordClock(t, hour) }); err != nil {
-		return wrap("note the time", err)
+		return wrap("record the time", err)
 	}
 	// A failed step does not stop the others: expiry may free the space that sealing needs.
 	for _, cluster := range clusters {

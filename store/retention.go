@@ -43,8 +43,8 @@ func (r Retention) withDefaults() (Retention, error) {
 	}, nil
 }
 
-// retentionRule deletes a cluster's rows in which the column that ends where is less
-// than before.
+// retentionRule deletes a cluster's rows that match "<where> < before". So where ends
+// with a time column. key lists the columns that identify a row.
 type retentionRule struct {
 	table, key, where string
 	before            int64
@@ -116,10 +116,10 @@ func (s *Store) expire(ctx context.Context, cluster, now int64) error {
 	})
 }
 
-func (e retentionRule) apply(t *txn.Tx, cluster int64) (deleted int64) {
+func (r retentionRule) apply(t *txn.Tx, cluster int64) (deleted int64) {
 	return t.Exec(fmt.Sprintf(
 		`DELETE FROM %[1]s WHERE (%[2]s) IN (SELECT %[2]s FROM %[1]s WHERE cluster_id = ? AND %[3]s < ? LIMIT %[4]d)`,
-		e.table, e.key, e.where, e.batch), cluster, e.before)
+		r.table, r.key, r.where, r.batch), cluster, r.before)
 }
 
 // expiredDetail selects the next batch of the detail of cluster ?1 from before ?2.

@@ -32,3 +32,40 @@ func (s *Store) Save(ctx context.Context, c *insight.Cluster, cp Checkpoint) err
 		saveCheckpoint(t, cache.cluster, cp)
 	}))
 }
+
+// Checkpoint is the state that analysis resumes from. The store does not decode it.
+type Checkpoint struct {
+	Ledger []byte
+	Memory []byte // nil keeps the stored one
+}
+
+const saveCheckpointPart = `INSERT INTO checkpoints VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data`
+
+func saveCheckpoint(t *txn.Tx, cluster int64, cp Checkpoint) {
+	t.Exec(saveCheckpointPart, cluster, "ledger", cp.Ledger)
+	saveMemory(t, cluster, cp.Memory)
+}
+
+func saveMemory(t *txn.Tx, cluster int64, memory []byte) {
+	if memory != nil {
+		t.Exec(saveCheckpointPart, cluster, "memory", memory)
+	}
+}
+
+// SaveMemory replaces the Memory of a cluster's checkpoint, and keeps its Ledger.
+func (s *Store) SaveMemory(ctx context.Context, cluster string, memory []byte) error {
+	return wrap("save memory", s.write(ctx, func(t *txn.Tx) {
+		id, _ := addCluster(t, cluster)
+		saveMemory(t, id, memory)
+	}))
+}
+
+// Checkpoint returns a cluster's checkpoint, which is empty before the first Save.
+func (s *Store) Checkpoint(ctx context.Context, cluster string) (Checkpoint, error) {
+	var cp Checkpoint
+	err := s.readCluster(ctx, cluster, func(t *txn.Tx, c storedCluster) {
+		const part = `SELECT data FROM checkpoints WHERE cluster_id = ?1 AND part = `
+		t.Get(`SELECT (`+part+`'ledger'), (`+part+`'memory')`, args{c.id}, &cp.Ledger, &cp.Memory)
+	})
+	return cp, wrap("read checkpoint", err)
+}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/rackpulse/rackpulse/internal/auth"
 )
@@ -56,10 +58,11 @@ func askPassword(terminal *os.File, prompts io.Writer) (string, error) {
 	return typed[0], nil
 }
 
-// readPassword strips a BOM and the line ending, and keeps spaces.
+// readPassword reads UTF-8, or UTF-16 with a BOM, and strips the line ending. Unlike
+// textfile.Decode it keeps spaces and invisible characters, which a password may have.
 func readPassword(stdin io.Reader) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(stdin, 1<<10))
-	password := strings.TrimRight(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n")
+	data, err := io.ReadAll(transform.NewReader(io.LimitReader(stdin, 1<<10), unicode.BOMOverride(transform.Nop)))
+	password := strings.TrimRight(string(data), "\r\n")
 	if err == nil && strings.ContainsAny(password, "\r\n\x00") {
 		err = errors.New("standard input must hold the password alone, on one line of UTF-8")
 	}

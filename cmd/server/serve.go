@@ -24,8 +24,8 @@ func serve(ctx context.Context, flags config.Flags, getenv func(string) string, 
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
 
-	written := flags.Digests(getenv)
-	running, err := app.Start(ctx, cfg, app.Options{Version: version(), Written: written, Logger: slog.New(slog.NewTextHandler(stderr, nil))})
+	log := slog.New(slog.NewTextHandler(stderr, nil))
+	running, err := app.Start(ctx, cfg, app.Options{Version: version(), Digests: flags.Digests(getenv), Logger: log})
 	if err != nil {
 		return err
 	}

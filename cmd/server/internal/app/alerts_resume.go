@@ -11,21 +11,21 @@ import (
 
 type alertStore interface {
 	dispatch.Archive
-	Alerts(context.Context) (ledger alert.SavedState, damaged int, err error)
+	Alerts(context.Context) (state alert.SavedState, damaged int, err error)
 }
 
 // resumeAlerts returns a dispatcher that continues from the stored alerts.
-func resumeAlerts(ctx context.Context, present func() []*insight.Cluster, db alertStore, settings dispatch.Settings, log *slog.Logger) *dispatch.Dispatcher {
-	ledger, damaged, err := db.Alerts(ctx)
+func resumeAlerts(ctx context.Context, clusters func() []*insight.Cluster, db alertStore, settings dispatch.Settings, log *slog.Logger) *dispatch.Dispatcher {
+	state, damaged, err := db.Alerts(ctx)
 	if damaged > 0 {
 		log.Warn("some saved alerts are unreadable, and may be sent again", "rows", damaged)
 	}
 	if err == nil {
-		return dispatch.New(present, db, ledger, settings, log)
+		return dispatch.New(clusters, db, state, settings, log)
 	}
 	log.Warn("saved alerts are unreadable and start afresh; they come back once they can be read", "error", err)
 	recovering := &recoveringAlertStore{alertStore: db}
-	recovering.alerts = dispatch.New(present, recovering, alert.SavedState{}, settings, log)
+	recovering.alerts = dispatch.New(clusters, recovering, alert.SavedState{}, settings, log)
 	return recovering.alerts
 }
 
@@ -33,24 +33,24 @@ func resumeAlerts(ctx context.Context, present func() []*insight.Cluster, db ale
 // overwrites nothing until they have been read and merged into the dispatcher.
 type recoveringAlertStore struct {
 	alertStore
-	alerts           *dispatch.Dispatcher
-	adopted, cleared bool
+	alerts          *dispatch.Dispatcher
+	merged, cleared bool
 }
 
-func (r *recoveringAlertStore) SaveAlerts(ctx context.Context, ledger alert.SavedState) error {
-	if !r.adopted {
+func (r *recoveringAlertStore) SaveAlerts(ctx context.Context, state alert.SavedState) error {
+	if !r.merged {
 		stored, _, err := r.Alerts(ctx)
 		if err != nil {
 			return err
 		}
-		ledger, r.adopted = r.alerts.Merge(stored), true
+		state, r.merged = r.alerts.Merge(stored), true
 	}
 	// This run's messages reuse the ids of the stored ones, so those are deleted first.
 	if !r.cleared {
-		if err := r.alertStore.SaveAlerts(ctx, alert.SavedState{Trackers: ledger.Trackers}); err != nil {
+		if err := r.alertStore.SaveAlerts(ctx, alert.SavedState{Trackers: state.Trackers}); err != nil {
 			return err
 		}
 		r.cleared = true
 	}
-	return r.alertStore.SaveAlerts(ctx, ledger)
+	return r.alertStore.SaveAlerts(ctx, state)
 }

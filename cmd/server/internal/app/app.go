@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/rackpulse/rackpulse/cmd/server/internal/wiring"
@@ -24,7 +24,7 @@ import (
 // Options holds the settings that do not come from the config.
 type Options struct {
 	Version string
-	Written config.Digests // the file that the config came from, for Reload
+	Digests config.Digests // of the config file's keys at startup, so that Reload can tell which have changed
 	Logger  *slog.Logger   // slog.Default() if nil
 }
 
@@ -56,7 +56,13 @@ func Start(ctx context.Context, cfg config.Config, opts Options) (*App, error) {
 }
 
 // URL returns where the server can be reached, with no trailing slash.
-func (a *App) URL() string { return urlOf(a.listener) }
+func (a *App) URL() string {
+	addr := a.listener.Addr().(*net.TCPAddr)
+	if addr.IP.IsUnspecified() {
+		return "http://localhost:" + strconv.Itoa(addr.Port)
+	}
+	return "http://" + addr.String()
+}
 
 // Failed delivers an error that has stopped the app from working. Stop is still needed.
 func (a *App) Failed() <-chan error { return a.failed }
@@ -87,7 +93,7 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 			return err
 		}
 	}
-	a.config = newLiveConfig(cfg, opts.Written)
+	a.config = newLiveConfig(cfg, opts.Digests)
 	a.store, err = store.Open(ctx, cfg.DB, store.Retention(cfg.Retention))
 	if err != nil {
 		return err
@@ -131,7 +137,7 @@ func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluste
 		return err
 	}
 	a.onStop(kafka.Close)
-	a.ingest[c.Name] = kafka.PushHandler()
+	a.ingest[c.Name] = kafka
 	a.monitors = append(a.monitors, newMonitor(kafka, &liveAnalyzer{State: state, config: a.config}, a.store, wiring.Analysis(cfg, c), log))
 	return nil
 }
@@ -168,16 +174,6 @@ func (a *App) runUntilStop(ctx context.Context, run func(context.Context)) {
 		work.Wait()
 		return nil
 	})
-}
-
-func (a *App) serve(handler http.Handler) {
-	server := newServer(handler, a.log)
-	go func() {
-		if err := server.Serve(a.listener); !errors.Is(err, http.ErrServerClosed) {
-			a.fail(fmt.Errorf("the web server stopped: %w", err))
-		}
-	}()
-	a.onStop(func() error { return shutDown(server) })
 }
 
 func (a *App) fail(err error) {

@@ -21,7 +21,8 @@ func maintain(ctx context.Context, db maintainer, log *slog.Logger) {
 		case <-ctx.Done():
 			return
 		}
-		switch err := db.Maintain(ctx, time.Now()); {
+		err := db.Maintain(ctx, time.Now())
+		switch {
 		case err == nil:
 			lastFailure = ""
 		case ctx.Err() == nil && err.Error() != lastFailure:

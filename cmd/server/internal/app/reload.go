@@ -22,14 +22,14 @@ func (a *App) RefuseReload(cause error) {
 }
 
 // Reload puts cfg's reloadable settings into effect, and logs any other key of its
-// file that differs from Options.Written. Calls must not overlap.
-func (a *App) Reload(cfg config.Config, written config.Digests) {
+// file that differs from Options.Digests. Calls must not overlap.
+func (a *App) Reload(cfg config.Config, digests config.Digests) {
 	if cfg.Demo {
 		a.log.Info("the demo has no config to reload")
 		return
 	}
 	cfg.PublicURL = a.config.latest.Load().PublicURL // alerts must link to where pages are still served
-	pending := a.config.started.Changed(written, reloadable...)
+	pending := a.config.started.Changed(digests, reloadable...)
 	a.config.set(cfg, len(pending))
 	a.alerts.Apply(a.alertSettings(cfg))
 	a.log.Info("the config is reloaded")
@@ -46,12 +46,12 @@ type liveConfig struct {
 	succeeded, loadedAt, pending prometheus.Gauge
 }
 
-func newLiveConfig(cfg config.Config, written config.Digests) *liveConfig {
+func newLiveConfig(cfg config.Config, digests config.Digests) *liveConfig {
 	gauge := func(name, help string) prometheus.Gauge {
 		return prometheus.NewGauge(prometheus.GaugeOpts{Name: "rackpulse_config_" + name, Help: help})
 	}
 	l := &liveConfig{
-		started:   written,
+		started:   digests,
 		succeeded: gauge("last_reload_successful", "0 if the latest reload was refused and the old settings stay, else 1."),
 		loadedAt:  gauge("last_reload_success_timestamp_seconds", "When the settings in use were loaded."),
 		pending:   gauge("keys_awaiting_restart", "Keys that the latest reload found changed and could not put into effect."),

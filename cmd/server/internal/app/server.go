@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"strconv"
 	"syscall"
 	"time"
 )
@@ -26,26 +25,25 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 	return listener, err
 }
 
-func urlOf(listener net.Listener) string {
-	addr := listener.Addr().(*net.TCPAddr)
-	if addr.IP.IsUnspecified() {
-		return "http://localhost:" + strconv.Itoa(addr.Port)
-	}
-	return "http://" + addr.String()
-}
-
 func onLoopback(listener net.Listener) bool { return listener.Addr().(*net.TCPAddr).IP.IsLoopback() }
 
-func newServer(handler http.Handler, log *slog.Logger) *http.Server {
-	return &http.Server{
+// serve answers requests on the listener until Stop.
+func (a *App) serve(handler http.Handler) {
+	server := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,
 		WriteTimeout:      time.Minute,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    128 << 10, // fits Kafka's longest group name, percent-encoded
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ErrorLog:          slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
 	}
+	go func() {
+		if err := server.Serve(a.listener); !errors.Is(err, http.ErrServerClosed) {
+			a.fail(fmt.Errorf("the web server stopped: %w", err))
+		}
+	}()
+	a.onStop(func() error { return shutDown(server) })
 }
 
 func shutDown(server *http.Server) error {

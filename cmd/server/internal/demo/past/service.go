@@ -51,9 +51,9 @@ func (s *simulation) service(group *company.Group) service {
 
 // latest returns the latest incident that has begun, if any.
 func (v service) latest(at time.Time) (period, bool) {
-	for _, s := range slices.Backward(v.periods) {
-		if !at.Before(s.from) {
-			return s, true
+	for _, p := range slices.Backward(v.periods) {
+		if !at.Before(p.from) {
+			return p, true
 		}
 	}
 	return period{}, false
@@ -61,11 +61,11 @@ func (v service) latest(at time.Time) (period, bool) {
 
 // faultDuration is how long the member has had that fault, if it has it.
 func (v service) faultDuration(fault company.Fault, member int, at time.Time) (time.Duration, bool) {
-	s, begun := v.latest(at)
-	if !begun || !at.Before(s.to) || v.group.Faults.Fault != fault || !v.group.IsFaultyMember(member) {
+	p, begun := v.latest(at)
+	if !begun || !at.Before(p.to) || v.group.Faults.Fault != fault || !v.group.IsFaultyMember(member) {
 		return 0, false
 	}
-	return at.Sub(s.from), true
+	return at.Sub(p.from), true
 }
 
 // busyFor is how long the member has been handling a slow poll, if it is.
@@ -83,8 +83,8 @@ func (v service) downFor(member int, at time.Time) (time.Duration, bool) {
 
 // stoppedFor is how long ago the group was scaled to zero, if it still is.
 func (v service) stoppedFor(at time.Time) (time.Duration, bool) {
-	s, begun := v.latest(at)
-	return at.Sub(s.from), begun && at.Before(s.to) && v.group.Faults.Fault == company.NoFault
+	p, begun := v.latest(at)
+	return at.Sub(p.from), begun && at.Before(p.to) && v.group.Faults.Fault == company.NoFault
 }
 
 // sinceRunStart is how long ago a job's latest run began.
@@ -108,8 +108,8 @@ func (v service) present(member int, at time.Time) bool {
 // rebalances lists when members came or went, oldest first, in the span (from, to].
 func (v service) rebalances(from, to time.Time) []time.Time {
 	var times []time.Time
-	for _, s := range v.periods {
-		for crash := s.from; v.group.Faults.Fault == company.CrashLoop && crash.Before(s.to); crash = crash.Add(company.CrashEvery) {
+	for _, p := range v.periods {
+		for crash := p.from; v.group.Faults.Fault == company.CrashLoop && crash.Before(p.to); crash = crash.Add(company.CrashEvery) {
 			for _, t := range []time.Time{crash.Add(v.group.SessionTimeout), crash.Add(company.CrashDown)} {
 				if t.After(from) && !t.After(to) {
 					times = append(times, t)
@@ -171,19 +171,42 @@ func (v service) sincePeriodic(member int, every time.Duration, at time.Time) ti
 // readTo is the write time of the last record that had been read from a partition.
 func (v service) readTo(partition int, at time.Time) time.Time {
 	const inFlight = 500 * time.Millisecond
-	s, begun := v.latest(at)
+	p, begun := v.latest(at)
 	var behind time.Duration
-	switch fault, lasting := v.group.Faults.Fault, at.Before(s.to); {
+	switch fault, lasting := v.group.Faults.Fault, at.Before(p.to); {
 	case !begun:
 	case fault == company.SlowGroup && lasting:
-		behind = seconds((1 - company.SlowGroupPace) * at.Sub(s.from).Seconds())
+		behind = seconds((1 - company.SlowGroupPace) * at.Sub(p.from).Seconds())
 	case fault == company.SlowGroup:
-		peak := (1 - company.SlowGroupPace) * s.to.Sub(s.from).Seconds()
-		behind = seconds(max(0, peak-(company.RecoveryPace-1)*at.Sub(s.to).Seconds()))
+		peak := (1 - company.SlowGroupPace) * p.to.Sub(p.from).Seconds()
+		behind = seconds(max(0, peak-(company.RecoveryPace-1)*at.Sub(p.to).Seconds()))
 	case fault == company.StuckPartition && lasting && partition == company.StuckPartitionID:
-		behind = at.Sub(s.from)
+		behind = at.Sub(p.from)
 	case fault == company.SlowHandler && lasting && v.group.IsFaultyMember(v.owner(partition, at)):
-		behind = min(at.Sub(s.from), company.SlowPollGap)
+		behind = min(at.Sub(p.from), company.SlowPollGap)
 	}
 	return at.Add(-behind - inFlight)
+}
+
+// rackSetTime returns when a service's members got their client.rack, or zero if it never
+// changed. One change falls in last week, for its report, and one in the last day, for
+// the cost page.
+func (s *simulation) rackSetTime(group string) time.Time {
+	const week = 7 * day
+	switch group {
+	case "recommendations":
+		lastMonday := s.until.Truncate(week).Add(-week) // the zero time is a Monday in UTC
+		return lastMonday.Add(day + 10*time.Hour)
+	case "fraud-scoring":
+		return s.until.Add(-22 * time.Hour)
+	}
+	return time.Time{}
+}
+
+// rack is the member's client.rack at that moment.
+func (v service) rack(member int, at time.Time) string {
+	if at.Before(v.rackSetAt) {
+		return ""
+	}
+	return v.group.Members[member].Rack
 }

@@ -1,3 +1,6 @@
+// Package workload runs the company's services as franz-go clients. Most imitate Java
+// clients: they commit from the poll loop, and export real measurements under
+// Micrometer's metric names.
 package workload
 
 import (
@@ -9,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/company"
+	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/kafka"
 )
 
 const pollTimeout = time.Second
@@ -30,7 +34,7 @@ func NewConsumer(group *company.Group, member int, started time.Time) *Consumer 
 }
 
 // Run runs the member until ctx ends.
-func (c *Consumer) Run(ctx context.Context, cluster Cluster) error {
+func (c *Consumer) Run(ctx context.Context, cluster *kafka.Cluster) error {
 	for ctx.Err() == nil {
 		if c.crashed() || c.betweenRuns() {
 			sleep(ctx, pollTimeout)
@@ -39,6 +43,14 @@ func (c *Consumer) Run(ctx context.Context, cluster Cluster) error {
 		}
 	}
 	return nil
+}
+
+// sleep waits for d, or until ctx ends.
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
 }
 
 func (c *Consumer) fault() (company.Fault, time.Duration) {
@@ -55,7 +67,7 @@ func (c *Consumer) betweenRuns() bool {
 }
 
 // runProcess runs the member's process once, until it crashes or its job run ends.
-func (c *Consumer) runProcess(ctx context.Context, cluster Cluster) error {
+func (c *Consumer) runProcess(ctx context.Context, cluster *kafka.Cluster) error {
 	ctx, kill := context.WithCancel(ctx)
 	defer kill()
 	c.Meter.restart()

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/company"
+	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/kafka"
 )
 
 // Producer is the service that writes one topic.
@@ -22,7 +23,7 @@ type Producer struct {
 }
 
 // NewProducer returns the topic's producer, which the caller must close.
-func NewProducer(cluster Cluster, topic *company.Topic) (*Producer, error) {
+func NewProducer(cluster *kafka.Cluster, topic *company.Topic) (*Producer, error) {
 	codecs := map[string]kgo.CompressionCodec{"none": kgo.NoCompression(), "snappy": kgo.SnappyCompression()}
 	meter := newProducerMeter(topic.Producer, topic.Name)
 	client, err := cluster.NewClient("127.0.0.1",
