@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // Store is an open database. It is safe for concurrent use.
@@ -21,8 +23,8 @@ type Store struct {
 	writer, readers *sql.DB
 
 	// writeLock is held during every write, and guards the fields below it. It is a
-	// channel so that it is fair: a Save waits for at most one step of Maintain.
-	writeLock chan struct{}
+	// semaphore so that it is fair: a Save waits for at most one step of Maintain.
+	writeLock *semaphore.Weighted
 	fileLock  *sql.DB
 	prepared  atomic.Bool            // the file is locked and migrated; may be read without writeLock
 	caches    map[string]*writeCache // by cluster name
@@ -56,7 +58,7 @@ func newStore(ctx context.Context, path string, keep Retention, open func(*Store
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{retention: keep, writeLock: make(chan struct{}, 1), caches: map[string]*writeCache{}}
+	s := &Store{retention: keep, writeLock: semaphore.NewWeighted(1), caches: map[string]*writeCache{}}
 	s.routes.byCluster = map[int64]*routeList{}
 	if err := open(s, ctx, path); err != nil {
 		return nil, errors.Join(fmt.Errorf("open database %q: %w", path, err), s.Close())
@@ -66,7 +68,7 @@ func newStore(ctx context.Context, path string, keep Retention, open func(*Store
 
 // Close waits for the write in progress, and releases the file.
 func (s *Store) Close() error {
-	s.writeLock <- struct{}{}
+	_ = s.lockWrites(context.Background()) // fails only if its context ends
 	defer s.unlockWrites()
 
 	var err error

@@ -40,19 +40,8 @@ func (s *Store) write(ctx context.Context, change func(*txn.Tx)) error {
 	return err
 }
 
-func (s *Store) lockWrites(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case s.writeLock <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (s *Store) unlockWrites() { <-s.writeLock }
+func (s *Store) lockWrites(ctx context.Context) error { return s.writeLock.Acquire(ctx, 1) }
+func (s *Store) unlockWrites()                        { s.writeLock.Release(1) }
 
 // read runs view on one snapshot of the database.
 func (s *Store) read(ctx context.Context, view func(*txn.Tx)) error {
