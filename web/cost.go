@@ -25,7 +25,7 @@ func (s *server) cost(r *request) (ui.Page, error) {
 		return page, nil
 	}
 	var prices savings.Prices
-	if !r.Whole.Stale(r.Now) && !r.Window.Range.To.Before(r.Now) { // batching is sampled only in the present
+	if !r.Whole.Stale(r.Now) && !r.Window.To.Before(r.Now) { // batching is sampled only in the present
 		prices = s.prices(r)
 	}
 	page.Body = view.CostPage(r.Scope, view.NewCost(r.Scope, statement, prices.Actions(r.Whole, statement.ToSave, r.Team)))

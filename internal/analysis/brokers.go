@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -59,10 +60,7 @@ func (c *cycle) followBroker(b *insight.Broker, known *broker) {
 	was := *known
 	*known = broker{Address: b.Address, Rack: b.Rack}
 	if b.Down() {
-		known.FailingSince, known.Down = was.FailingSince, true
-		if was.FailingSince.IsZero() {
-			known.FailingSince, known.Down = c.tick.Now, absent
-		}
+		known.FailingSince, known.Down = cmp.Or(was.FailingSince, c.tick.Now), absent || !was.FailingSince.IsZero()
 	}
 
 	if known.Down != was.Down {

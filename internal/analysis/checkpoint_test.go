@@ -42,7 +42,8 @@ func TestARestoredStateGoesOnAsBefore(t *testing.T) {
 		ledger, ledgerErr := restored.Ledger()
 		memory, memoryErr := restored.Memory()
 		var err error
-		if restored, err = analysis.Restore(ledger, memory, got.Findings); err != nil || ledgerErr != nil || memoryErr != nil {
+		restored, err = analysis.Restore(ledger, memory, got.Findings)
+		if err != nil || ledgerErr != nil || memoryErr != nil {
 			t.Fatal(err, ledgerErr, memoryErr)
 		}
 	}

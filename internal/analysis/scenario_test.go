@@ -201,7 +201,8 @@ func (r *runner) restart() {
 	if err != nil {
 		r.fail("%v", err)
 	}
-	if r.state, err = analysis.Restore(ledger, memory, r.latest.Findings); err != nil {
+	r.state, err = analysis.Restore(ledger, memory, r.latest.Findings)
+	if err != nil {
 		r.fail("%v", err)
 	}
 	r.logSince = r.now

@@ -75,10 +75,12 @@ func matches(pattern, name string) bool {
 		return ok && name == ""
 	}
 	for {
-		if literal, pattern, wild = strings.Cut(pattern, "*"); !wild {
+		literal, pattern, wild = strings.Cut(pattern, "*")
+		if !wild {
 			return strings.HasSuffix(name, literal)
 		}
-		if _, name, ok = strings.Cut(name, literal); !ok {
+		_, name, ok = strings.Cut(name, literal)
+		if !ok {
 			return false
 		}
 	}

@@ -91,3 +91,15 @@ type Broker struct {
 
 // Down reports whether the broker is gone or did not answer.
 func (b *Broker) Down() bool { return b.Failure != "" }
+
+// Topic is a topic with its traffic and batching.
+type Topic struct {
+	cluster.Topic
+	Team                     string
+	Groups                   []string // those with a commit or an assignment here, sorted
+	UnderReplicated, Offline int      // counts of partitions
+
+	RecordsPerSecond cluster.Figure[float64]
+	BytesPerSecond   cluster.Figure[float64]
+	Batching         Batching
+}

@@ -102,3 +102,18 @@ type Traffic struct {
 	Route
 	Volume
 }
+
+// Account identifies a running total of traffic.
+type Account struct {
+	Kind        TrafficKind
+	Group, Team string
+	Evidence    cluster.Evidence
+	Currency    string
+}
+
+// Spend is an account's traffic since Rackpulse started.
+type Spend struct {
+	Account
+	Bytes, CrossZone int64
+	Cost             float64 // at the prices that applied when the bytes moved
+}

@@ -6,8 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
-
-	"github.com/rackpulse/rackpulse/internal/testkit/chromium"
 )
 
 const axeVersion = "4.14.1"
@@ -28,7 +26,7 @@ func fetchAxe(t *testing.T) string {
 // violations returns axe-core's serious and critical findings on the open page.
 func (u user) violations(t *testing.T) []string {
 	t.Helper()
-	return chromium.Eval[[]string](t, u.Tab, u.axe+`;
+	return eval[[]string](t, u.Tab, u.axe+`;
 		axe.run({resultTypes: ["violations"], preload: false}).then(result => result.violations
 			.filter(v => ["serious", "critical"].includes(v.impact))
 			.map(v => location.pathname + ": " + v.id + ", " + v.nodes.length + " times, as at " + v.nodes[0].html.slice(0, 200) + ": " + v.nodes[0].failureSummary))`)

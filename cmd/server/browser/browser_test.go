@@ -21,22 +21,21 @@ import (
 
 	"github.com/rackpulse/rackpulse/cmd/server/internal/app"
 	"github.com/rackpulse/rackpulse/internal/config"
-	"github.com/rackpulse/rackpulse/internal/testkit/chromium"
 )
 
 func TestDemoInABrowser(t *testing.T) {
-	demo := startDemo(t)
-	b := chromium.Start(t, demo.URL())
+	demo := startDemo(t, config.Default())
+	b := startBrowser(t, demo.URL())
 	const overview = "/clusters/demo"
 
 	b.Step(t, "an open finding's summary is copied", func(t *testing.T) {
 		b.Open(t, overview+"/triage")
 		b.Await(t, `document.querySelector("#list .findings a")`) // put there by live refresh
-		finding := chromium.Eval[string](t, b, `document.querySelector("#list .findings a").pathname`)
+		finding := eval[string](t, b, `document.querySelector("#list .findings a").pathname`)
 		b.Open(t, finding)
 		b.Do(t, chromedp.Click(chromedp.CSS("#copy-summary")))
 		b.Await(t, `document.querySelector(".toast").textContent === "Copied"`)
-		copied := chromium.Eval[string](t, b, `navigator.clipboard.readText()`)
+		copied := eval[string](t, b, `navigator.clipboard.readText()`)
 		if !strings.Contains(copied, "**Is it real?**") || !strings.Contains(copied, demo.URL()+finding) {
 			t.Errorf("the clipboard holds:\n%s", copied)
 		}
@@ -44,7 +43,7 @@ func TestDemoInABrowser(t *testing.T) {
 
 	b.Step(t, "every page opens, and fits a phone", func(t *testing.T) {
 		b.Do(t, chromedp.EmulateViewport(360, 740))
-		defer b.Do(t, chromedp.EmulateViewport(chromium.Width, chromium.Height))
+		defer b.Do(t, chromedp.EmulateViewport(viewportWidth, viewportHeight))
 		kinds := crawl(t, b)
 		// The search page is absent: a form leads there, which teamLead tests.
 		for _, path := range []string{
@@ -60,7 +59,7 @@ func TestDemoInABrowser(t *testing.T) {
 
 	b.Step(t, "the team menu fits a phone, and links keep the chosen team", func(t *testing.T) {
 		b.Do(t, chromedp.EmulateViewport(360, 740))
-		defer b.Do(t, chromedp.EmulateViewport(chromium.Width, chromium.Height))
+		defer b.Do(t, chromedp.EmulateViewport(viewportWidth, viewportHeight))
 		b.Open(t, overview+"/groups")
 		b.Do(t, chromedp.Click(chromedp.CSS("#team-picker summary")), chromedp.KeyEvent(kb.Escape))
 		b.Await(t, `!document.querySelector("#team-picker").open`)
@@ -69,10 +68,10 @@ func TestDemoInABrowser(t *testing.T) {
 		if !b.IsVisible(t, "#team-picker a") {
 			t.Error("the menu leaves the screen")
 		}
-		team := chromium.Eval[string](t, b, `document.querySelector("#team-picker a:nth-child(2)").textContent`)
+		team := eval[string](t, b, `document.querySelector("#team-picker a:nth-child(2)").textContent`)
 		b.Do(t, chromedp.Click(chromedp.CSS("#team-picker a:nth-child(2)")))
 		b.Await(t, `location.search.includes("team=")`)
-		if shown := chromium.Eval[[]string](t, b, `[...new Set([...document.querySelectorAll("td .team")].map(a => a.textContent))]`); !slices.Equal(shown, []string{team}) {
+		if shown := eval[[]string](t, b, `[...new Set([...document.querySelectorAll("td .team")].map(a => a.textContent))]`); !slices.Equal(shown, []string{team}) {
 			t.Errorf("the groups of %s belong to %v", team, shown)
 		}
 		b.Do(t, chromedp.Click(chromedp.CSS(".sidebar nav a")))
@@ -80,14 +79,14 @@ func TestDemoInABrowser(t *testing.T) {
 	})
 
 	b.Step(t, "refresh keeps scroll, focus and typing", func(t *testing.T) {
-		b.Do(t, chromedp.EmulateViewport(chromium.Width, chromium.Height/2)) // so that there is room to scroll
-		defer b.Do(t, chromedp.EmulateViewport(chromium.Width, chromium.Height))
+		b.Do(t, chromedp.EmulateViewport(viewportWidth, viewportHeight/2)) // so that there is room to scroll
+		defer b.Do(t, chromedp.EmulateViewport(viewportWidth, viewportHeight))
 		b.Open(t, overview+"/timeline?q=r&range=7d") // a short list has a search box only while searched
 		b.Await(t, `(document.querySelector("main input[type=search]").value = "") === ""`)
 		b.Do(t, chromedp.Click(chromedp.CSS(".events summary")), chromedp.SendKeys(chromedp.CSS("main input[type=search]"), "rebal"))
-		rendered := chromium.Eval[string](t, b, `scrollTo(0, 120), document.body.dataset.rendered`)
+		rendered := eval[string](t, b, `scrollTo(0, 120), document.body.dataset.rendered`)
 		b.Await(t, `document.body.dataset.rendered > `+rendered)
-		state := chromium.Eval[string](t, b, `[scrollY, document.activeElement.value, document.querySelectorAll("details[open]").length].join()`)
+		state := eval[string](t, b, `[scrollY, document.activeElement.value, document.querySelectorAll("details[open]").length].join()`)
 		if state != "120,rebal,1" {
 			t.Errorf("scroll, typing and open details are %s", state)
 		}
@@ -98,7 +97,7 @@ func TestDemoInABrowser(t *testing.T) {
 
 	b.Step(t, "charts share a crosshair, and a drag zooms", func(t *testing.T) {
 		b.Open(t, overview)
-		track := chromium.Eval[struct{ Left, Width, Y, From, To float64 }](t, b, `{
+		track := eval[struct{ Left, Width, Y, From, To float64 }](t, b, `{
 			const track = document.querySelector(".track");
 			track.scrollIntoView({block: "center"});
 			const box = track.getBoundingClientRect();
@@ -114,7 +113,7 @@ func TestDemoInABrowser(t *testing.T) {
 			chromedp.MouseEvent("mouseMoved", at(0.75), track.Y, chromedp.ButtonLeft),
 			chromedp.MouseEvent("mouseReleased", at(0.75), track.Y, chromedp.ButtonLeft))
 		b.Await(t, `location.search.includes("from=") && document.querySelector(".track")`)
-		zoomed := chromium.Eval[float64](t, b, `document.querySelector(".track").dataset.to - document.querySelector(".track").dataset.from`)
+		zoomed := eval[float64](t, b, `document.querySelector(".track").dataset.to - document.querySelector(".track").dataset.from`)
 		if share := zoomed / (track.To - track.From); math.Abs(share-0.5) > 0.01 {
 			t.Errorf("a drag over half the chart shows %.2f of it", share)
 		}
@@ -122,13 +121,13 @@ func TestDemoInABrowser(t *testing.T) {
 
 	b.Step(t, "charts and their labels share one time axis", func(t *testing.T) {
 		b.Open(t, overview)
-		if !chromium.Eval[bool](t, b, `[...document.querySelectorAll(".chart")].map(chart => [".track", ".times"].map(part => chart.querySelector(part).getBoundingClientRect()))
+		if !eval[bool](t, b, `[...document.querySelectorAll(".chart")].map(chart => [".track", ".times"].map(part => chart.querySelector(part).getBoundingClientRect()))
 			.every(([plot, labels]) => plot.left === labels.left && plot.right === labels.right)`) {
 			t.Error("the overview's labels are not under their plots")
 		}
 		b.Open(t, overview+"/groups")
-		b.Open(t, chromium.Eval[string](t, b, `document.querySelector("td a").getAttribute("href")`))
-		edges := chromium.Eval[[]string](t, b, `[...document.querySelectorAll(".track, .times")].map(e => e.getBoundingClientRect()).map(box => box.left + " to " + box.right)`)
+		b.Open(t, eval[string](t, b, `document.querySelector("td a").getAttribute("href")`))
+		edges := eval[[]string](t, b, `[...document.querySelectorAll(".track, .times")].map(e => e.getBoundingClientRect()).map(box => box.left + " to " + box.right)`)
 		if len(edges) < 4 || len(slices.Compact(slices.Clone(edges))) != 1 {
 			t.Errorf("they run from %v", edges)
 		}
@@ -153,10 +152,10 @@ func TestDemoInABrowser(t *testing.T) {
 		b.Do(t, chromedp.Click(chromedp.CSS("#time-picker summary")))
 		from := time.Now().Add(-3 * time.Hour).Truncate(time.Minute)
 		typed := from.In(time.FixedZone("", 9*3600)).Format("2006-01-02T15:04")
-		chromium.Eval[string](t, b, fmt.Sprintf(`document.querySelector("#time-picker [name=from]").value = %q`, typed))
+		eval[string](t, b, fmt.Sprintf(`document.querySelector("#time-picker [name=from]").value = %q`, typed))
 		b.Do(t, chromedp.Click(chromedp.CSS("#time-picker .primary")))
 		b.Await(t, `location.search.includes("from=")`)
-		if got := chromium.Eval[int64](t, b, `+document.querySelector(".track").dataset.from`); got != from.UnixMilli() {
+		if got := eval[int64](t, b, `+document.querySelector(".track").dataset.from`); got != from.UnixMilli() {
 			t.Errorf("the chart begins at %v, want %v", time.UnixMilli(got), from)
 		}
 	})
@@ -175,7 +174,7 @@ func TestDemoInABrowser(t *testing.T) {
 
 // crawl follows links from the home page. It opens every group and topic, and one of
 // each other kind of link. It returns the routes of the pages that it opened.
-func crawl(t *testing.T, b *chromium.Tab) map[string]bool {
+func crawl(t *testing.T, b *Tab) map[string]bool {
 	const perKind = 1
 	// The manual may cite other sites, and a table may be gone by the time that its CSV is asked for.
 	const links = `[...document.links].filter(a => !a.matches(".manual a[href^='https:'], .toolbar [download]")).map(a => a.href)`
@@ -185,15 +184,15 @@ func crawl(t *testing.T, b *chromium.Tab) map[string]bool {
 			continue
 		}
 		b.Open(t, queue[0])
-		kinds[routeOf(chromium.Eval[string](t, b, `location.pathname`))] = true
-		if extra := chromium.Eval[int](t, b, `document.documentElement.scrollWidth - document.documentElement.clientWidth`); extra > 0 {
+		kinds[routeOf(eval[string](t, b, `location.pathname`))] = true
+		if extra := eval[int](t, b, `document.documentElement.scrollWidth - document.documentElement.clientWidth`); extra > 0 {
 			t.Errorf("%s scrolls sideways by %d px", queue[0], extra)
 		}
-		if text := chromium.Eval[string](t, b, `document.body.innerText`); !strings.Contains(text, "This is the demo.") || strings.Contains(text, "History cannot be read") {
+		if text := eval[string](t, b, `document.body.innerText`); !strings.Contains(text, "This is the demo.") || strings.Contains(text, "History cannot be read") {
 			t.Errorf("%s reads:\n%s", queue[0], text)
 		}
 
-		for _, href := range chromium.Eval[[]string](t, b, links) {
+		for _, href := range eval[[]string](t, b, links) {
 			path, ours := strings.CutPrefix(href, b.Origin)
 			u, err := url.Parse(path)
 			if !ours || err != nil {
@@ -234,8 +233,7 @@ func routeOf(path string) string {
 	return regexp.MustCompile(`/findings/[^/]+`).ReplaceAllString(path, "/findings/{id}")
 }
 
-func startDemo(t *testing.T) *app.App {
-	cfg := config.Default()
+func startDemo(t *testing.T, cfg config.Config) *app.App {
 	cfg.Demo, cfg.Listen, cfg.Interval = true, "127.0.0.1:0", 2*time.Second
 	demo, err := app.Start(t.Context(), cfg, app.Options{Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {

@@ -12,14 +12,12 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
-
-	"github.com/rackpulse/rackpulse/internal/testkit/chromium"
 )
 
 // user carries out typical tasks in the demo, and audits the accessibility of each page
 // on the way.
 type user struct {
-	*chromium.Tab
+	*Tab
 	axe string
 }
 
@@ -35,13 +33,13 @@ func (u user) follow(t *testing.T, within, words string) {
 	t.Helper()
 	link := fmt.Sprintf(`[...document.querySelectorAll(%q)].find(a => a.textContent.includes(%q))`, within+" a", words)
 	u.Await(t, link)
-	chromium.Eval[bool](t, u.Tab, `window.left = true, `+link+`.click(), true`)
+	eval[bool](t, u.Tab, `window.left = true, `+link+`.click(), true`)
 	u.Await(t, `!window.left`)
 }
 
 func (u user) text(t *testing.T, selector string) string {
 	t.Helper()
-	return chromium.Eval[string](t, u.Tab, fmt.Sprintf(`document.querySelector(%q)?.innerText.trim() ?? ""`, selector))
+	return eval[string](t, u.Tab, fmt.Sprintf(`document.querySelector(%q)?.innerText.trim() ?? ""`, selector))
 }
 
 func (u user) setColorScheme(t *testing.T, scheme string) {
@@ -59,7 +57,7 @@ func (u user) teamLead(t *testing.T) {
 	defer u.setColorScheme(t, "light")
 	u.Open(t, "/")
 	// KeyEvent would type the slash even though the page prevents that.
-	chromium.Eval[bool](t, u.Tab, `document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "/", bubbles: true}))`)
+	eval[bool](t, u.Tab, `document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "/", bubbles: true}))`)
 	u.Do(t, chromedp.KeyEvent("payments"+kb.Enter))
 	u.Await(t, `location.search === "?q=payments"`)
 	u.audit(t)
@@ -69,18 +67,18 @@ func (u user) teamLead(t *testing.T) {
 	}
 	u.audit(t)
 
-	named := chromium.Eval[[]string](t, u.Tab, `[...document.querySelectorAll("main a[href*='/group?']")].map(a => a.innerText)`)
-	owned := chromium.Eval[[]string](t, u.Tab, `fetch("/api/v1/clusters/demo/groups").then(r => r.json())
+	named := eval[[]string](t, u.Tab, `[...document.querySelectorAll("main a[href*='/group?']")].map(a => a.innerText)`)
+	owned := eval[[]string](t, u.Tab, `fetch("/api/v1/clusters/demo/groups").then(r => r.json())
 		.then(r => r.groups.filter(g => g.team === "Payments").map(g => g.name))`)
 	if len(named) == 0 || slices.ContainsFunc(named, func(name string) bool { return !slices.Contains(owned, name) }) {
 		t.Errorf("the dashboard names %q, and the team owns %q", named, owned)
 	}
 
-	chromium.Eval[bool](t, u.Tab, `window.notReloaded = true`)
+	eval[bool](t, u.Tab, `window.notReloaded = true`)
 	for range 2 {
-		u.Await(t, `document.body.dataset.rendered > `+chromium.Eval[string](t, u.Tab, `document.body.dataset.rendered`))
+		u.Await(t, `document.body.dataset.rendered > `+eval[string](t, u.Tab, `document.body.dataset.rendered`))
 	}
-	if !chromium.Eval[bool](t, u.Tab, `window.notReloaded === true`) || !strings.HasPrefix(u.text(t, "h1"), "Payments:") {
+	if !eval[bool](t, u.Tab, `window.notReloaded === true`) || !strings.HasPrefix(u.text(t, "h1"), "Payments:") {
 		t.Error("the wall screen was reloaded, or lost its team")
 	}
 }
@@ -97,7 +95,7 @@ func (u user) onCall(t *testing.T) {
 			.map(f => [f.verdict ?? f.cause, {URL: f.url, Summary: f.summary, Fix: f.advice[0].text}])))`
 	u.Open(t, "/")
 	u.Await(t, `document.querySelector(".age")`) // the demo's history is stored before its first collection
-	byKind := chromium.Eval[map[string]finding](t, u.Tab, endedFindings)
+	byKind := eval[map[string]finding](t, u.Tab, endedFindings)
 	if len(byKind) < 5 {
 		t.Fatalf("the demo has only these findings: %v", byKind)
 	}
@@ -129,7 +127,7 @@ func (u user) finance(t *testing.T) {
 	u.audit(t)
 	u.follow(t, ".actions", "Open the report")
 	u.audit(t)
-	first := chromium.Eval[[]string](t, u.Tab, `[...document.querySelector("td.wide").parentElement.cells].map(cell => cell.innerText)`)
+	first := eval[[]string](t, u.Tab, `[...document.querySelector("td.wide").parentElement.cells].map(cell => cell.innerText)`)
 	// The demo's archiver reads its busiest topic with no rack.
 	if len(first) != 3 || !strings.Contains(first[0], "clickstream-archiver") || first[1] != "Data Platform" || !strings.HasPrefix(first[2], "$") {
 		t.Errorf("the largest saving is %q", first)
@@ -137,7 +135,7 @@ func (u user) finance(t *testing.T) {
 	if !u.IsVisible(t, "td.wide") {
 		t.Error("the largest saving is not on the first screen")
 	}
-	cents := chromium.Eval[[]int](t, u.Tab, `[...document.querySelectorAll(".actions h3 span")]
+	cents := eval[[]int](t, u.Tab, `[...document.querySelectorAll(".actions h3 span")]
 		.filter(worth => worth.innerText.startsWith("$")).map(worth => +worth.innerText.replace(/\D/g, ""))`)
 	if len(cents) < 2 || fmt.Sprintf("$%.2f", float64(slices.Max(cents))/100) != first[2] {
 		t.Errorf("the first saving is %s, of these in cents: %v", first[2], cents)
@@ -147,15 +145,15 @@ func (u user) finance(t *testing.T) {
 // auditAllPages audits each page of the navigation, after showing that an audit can fail.
 func (u user) auditAllPages(t *testing.T) {
 	u.Open(t, "/")
-	paths := chromium.Eval[[]string](t, u.Tab, `[...document.querySelectorAll(".sidebar nav a")].map(a => a.pathname)`)
-	chromium.Eval[bool](t, u.Tab, `document.querySelector("html").removeAttribute("lang"), true`)
+	paths := eval[[]string](t, u.Tab, `[...document.querySelectorAll(".sidebar nav a")].map(a => a.pathname)`)
+	eval[bool](t, u.Tab, `document.querySelector("html").removeAttribute("lang"), true`)
 	if len(u.violations(t)) == 0 {
 		t.Error("a page with no language passes the audit")
 	}
 	for _, path := range append(paths, "/clusters/demo/group?name=invoice-renderer", "/clusters/demo/topic?name=inventory-changes") {
 		u.Open(t, path)
 		u.audit(t)
-		if bare := chromium.Eval[[]string](t, u.Tab, `[...document.querySelectorAll("table:not(.matrix) th.right, .stats dt")].filter(e => !e.title).map(e => e.innerText)`); len(bare) > 0 {
+		if bare := eval[[]string](t, u.Tab, `[...document.querySelectorAll("table:not(.matrix) th.right, .stats dt")].filter(e => !e.title).map(e => e.innerText)`); len(bare) > 0 {
 			t.Errorf("%s has figures with no help: %q", path, bare)
 		}
 	}

@@ -78,7 +78,7 @@ func (t *Tracker) addFlow(moved totals, now time.Time) {
 // reported when every part of that window shows it, and then for as long as the whole does.
 func (t *Tracker) growing(behind, commitInterval time.Duration, noise float64, now time.Time) bool {
 	shortest := max(thresholds.MinTrendWindow, thresholds.TrendCommits*commitInterval)
-	if behind < thresholds.ShareOf(thresholds.MinAgeShare, shortest) || behind < thresholds.NormalBacklogCommits*commitInterval || t.Flow.Span() < shortest {
+	if behind < timeseries.Scale(shortest, thresholds.MinAgeShare) || behind < thresholds.NormalBacklogCommits*commitInterval || t.Flow.Span() < shortest {
 		return false
 	}
 	window, shortfall := min(max(behind, shortest), t.Flow.Span()), thresholds.MinShortfall

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/analysis/commits"
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
@@ -37,7 +38,7 @@ func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits
 		// ordinary commit between them, are the commit interval.
 		if !now.LastWaitStalled || was.LastWaitStalled {
 			s.advancedNormally, s.longestWait = true, max(s.longestWait, was.Waiting)
-			if p.Behind.Known() && p.Behind.Value <= max(thresholds.ShareOf(thresholds.CaughtUpShare, waited), s.tick.Interval) {
+			if p.Behind.Known() && p.Behind.Value <= max(timeseries.Scale(waited, thresholds.CaughtUpShare), s.tick.Interval) {
 				s.longestInterval = max(s.longestInterval, waited)
 			}
 		}
@@ -72,7 +73,7 @@ func (s *partitionScan) countLoss(at position, p *insight.Partition, was *commit
 	// reads of the commit and of the start offset. So a loss must be seen in two cycles,
 	// unless the backlog was already near the retention time.
 	retention := at.topic.Config.Value.Retention
-	if was.BeforeStart || retention > 0 && was.Behind >= thresholds.ShareOf(thresholds.NearRetentionShare, retention) {
+	if was.BeforeStart || retention > 0 && was.Behind >= timeseries.Scale(retention, thresholds.NearRetentionShare) {
 		s.lost += p.Expired
 		if p.Expired > s.mostLost.Expired {
 			s.mostLost = *p

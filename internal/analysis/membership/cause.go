@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
@@ -101,7 +102,7 @@ func (m *member) causeBySilence(o *observation) (insight.DepartureCause, string)
 // runs from its last heartbeat.
 func (m *member) shortestExpiry() time.Duration {
 	session := m.sessionLimit().Value
-	return session - min(thresholds.ShareOf(thresholds.HeartbeatIntervalShare, session), thresholds.MaxHeartbeatInterval)
+	return session - min(timeseries.Scale(session, thresholds.HeartbeatIntervalShare), thresholds.MaxHeartbeatInterval)
 }
 
 func (m *member) candidateCauses(o *observation) []candidateCause {

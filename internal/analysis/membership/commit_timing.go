@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
@@ -103,7 +104,7 @@ func (t *commitTiming) ruleOutPollLoop() { t.ShowsPolls, t.NotFromPollLoop = sho
 // longest of them. behind is the age of the member's oldest unread record.
 func (t *commitTiming) finishCycle(behind time.Duration) (longest time.Duration, ended bool) {
 	gap := t.shortest.Value
-	keptUp := behind < thresholds.ShareOf(thresholds.KeptUpShare, gap) || gap <= longestDefaultInterval
+	keptUp := behind < timeseries.Scale(gap, thresholds.KeptUpShare) || gap <= longestDefaultInterval
 	if gap > 0 && keptUp && (t.Interval == 0 || gap < t.Interval) {
 		t.Interval = gap
 	}

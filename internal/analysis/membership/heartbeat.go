@@ -2,6 +2,7 @@ package membership
 
 import (
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
@@ -52,7 +53,7 @@ func (m *member) goneBecause(r *Member, o *observation) string {
 		return "it has left the group for now, and its partitions are kept for it"
 	case o.inClassicRebalance() || r.Client != nil:
 		return ""
-	case m.Metrics.Known && r.Silence > max(thresholds.GoneCommitGaps*commitGap, thresholds.ShareOf(thresholds.GoneSessionShare, session)) &&
+	case m.Metrics.Known && r.Silence > max(thresholds.GoneCommitGaps*commitGap, timeseries.Scale(session, thresholds.GoneSessionShare)) &&
 		(metricsAge-r.Silence).Abs() <= commitGap+thresholds.GoneIntervals*o.Interval:
 		return "its metrics and its commits both stopped about " + human.Duration(r.Silence) + " ago"
 	case m.Timing.ShowsPolls != showsNoPolls && m.RebalanceTimeout.Known && m.InstanceID == "" &&

@@ -317,8 +317,3 @@ const (
 	LargerFetchBytes = 64 << 10
 	LargerFetchWait  = 100 * time.Millisecond
 )
-
-// ShareOf returns a share of a duration, to the nearest nanosecond.
-func ShareOf(share float64, d time.Duration) time.Duration {
-	return time.Duration(share*float64(d) + 0.5)
-}

@@ -42,8 +42,10 @@ func Decay(age, halfLife time.Duration) float64 {
 	return math.Exp2(-float64(max(age, 0)) / float64(halfLife))
 }
 
-// Scale multiplies a duration by a fraction.
-func Scale(d time.Duration, by float64) time.Duration { return time.Duration(float64(d) * by) }
+// Scale multiplies a duration by a fraction, to the nearest nanosecond.
+func Scale(d time.Duration, by float64) time.Duration {
+	return time.Duration(math.Round(float64(d) * by))
+}
 
 // Seconds converts to a duration, stopping at a century so that it cannot overflow.
 func Seconds(s float64) time.Duration {

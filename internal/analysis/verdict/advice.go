@@ -8,6 +8,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
@@ -107,7 +108,7 @@ func (list *steps) forPollGap(m *membership.Member, gap time.Duration) {
 
 	each, safeRecords := m.RecordTime.Value, int64(0)
 	if each > 0 {
-		safeRecords = roundDown(float64(thresholds.ShareOf(thresholds.SafePollShare, limit.Value)) / float64(each))
+		safeRecords = roundDown(float64(timeseries.Scale(limit.Value, thresholds.SafePollShare)) / float64(each))
 	}
 	if pollRecords != "" && safeRecords >= 1 && float64(safeRecords) < m.RecordsPerPoll.Value {
 		list.add(fmt.Sprintf("%s a record × %s is too near the %s limit: set %s to %d.",

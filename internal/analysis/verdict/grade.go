@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -199,7 +200,7 @@ func stallSeverity(s *Signals, sym *symptom) insight.Severity {
 	// A member that commits on no partition may be in one long poll, which its limit
 	// allows, or dead, which its session timeout will soon show.
 	mayBeInPoll := m != nil && !p.moving && !m.Polling && !p.OpenTransaction &&
-		p.Waiting < min(max(thresholds.ShareOf(thresholds.LongPollShare, m.Poll.Limit.Value), m.Heartbeat.Limit.Value), thresholds.LongestExcusedPoll)
+		p.Waiting < min(max(timeseries.Scale(m.Poll.Limit.Value, thresholds.LongPollShare), m.Heartbeat.Limit.Value), thresholds.LongestExcusedPoll)
 	mayBeMarker := p.Lag.Value == thresholds.PossibleMarkers && p.Lag.Figure().Bound == cluster.AtMost
 	if !certain || mayBeInPoll || mayBeMarker {
 		return insight.Notice

@@ -8,6 +8,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/analysis/lag"
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -132,7 +133,7 @@ func (s *Signals) jobState() jobState {
 	switch job := s.Job.Value; {
 	case !s.Job.Known || !s.Backlog.Records.Known():
 		return noSchedule
-	case s.since(job.LastRun) > job.Every+thresholds.ShareOf(thresholds.JobLateShare, job.Every):
+	case s.since(job.LastRun) > job.Every+timeseries.Scale(job.Every, thresholds.JobLateShare):
 		return overdue
 	case s.since(s.Backlog.AdvancedAt) < thresholds.JobRunningAfterProgress:
 		return running
@@ -155,7 +156,7 @@ func (s *Signals) findEvictions() {
 }
 
 func (s *Signals) ownerActivities() map[string]ownerActivity {
-	owners, recent := map[string]ownerActivity{}, thresholds.ShareOf(thresholds.MovingShare, s.Backlog.StallTimeout.Usual)
+	owners, recent := map[string]ownerActivity{}, timeseries.Scale(s.Backlog.StallTimeout.Usual, thresholds.MovingShare)
 	for i := range s.Backlog.Partitions {
 		p := &s.Backlog.Partitions[i]
 		if !p.Commit.Known || p.Unsubscribed || p.Waiting >= recent {
@@ -247,15 +248,15 @@ func (s *Signals) stallBeginning() bool {
 		return false
 	}
 	p := s.partition(s.Group.Hotspot.Value.Partition)
-	return p.Waiting >= thresholds.ShareOf(thresholds.StallBeginsShare, s.Backlog.StallTimeout.Usual) && !s.owners[p.Owner].busy
+	return p.Waiting >= timeseries.Scale(s.Backlog.StallTimeout.Usual, thresholds.StallBeginsShare) && !s.owners[p.Owner].busy
 }
 
 // heartbeatIsLate is false for a member past its poll limit, which stops heartbeating on purpose.
 func heartbeatIsLate(m *membership.Member) bool {
 	age, session, gap := m.Heartbeat.Current, m.Heartbeat.Limit.Value, m.Poll.Current
-	slack := min(thresholds.ShareOf(thresholds.HeartbeatSlackShare, session), thresholds.MaxHeartbeatSlack)
+	slack := min(timeseries.Scale(session, thresholds.HeartbeatSlackShare), thresholds.MaxHeartbeatSlack)
 	pastPollLimit := gap.Bound == cluster.Exact && m.Poll.Limit.Known() && gap.Value >= m.Poll.Limit.Value
-	return age.Evidence == cluster.Measured && age.Value > thresholds.ShareOf(thresholds.LateHeartbeatShare, session)+slack && !pastPollLimit
+	return age.Evidence == cluster.Measured && age.Value > timeseries.Scale(session, thresholds.LateHeartbeatShare)+slack && !pastPollLimit
 }
 
 // inHandler reports whether a member's open poll gap is known to be its handler's.
@@ -268,7 +269,7 @@ func inHandler(m *membership.Member) bool {
 }
 
 func nearPollLimit(gap, limit cluster.Figure[time.Duration]) bool {
-	if gap.Evidence != cluster.Measured && gap.Value-clientlib.AutoCommitInterval < thresholds.ShareOf(thresholds.InferredGapShare, limit.Value) {
+	if gap.Evidence != cluster.Measured && gap.Value-clientlib.AutoCommitInterval < timeseries.Scale(limit.Value, thresholds.InferredGapShare) {
 		return false
 	}
 	return reaches(gap.Value, thresholds.NearPollLimitShare, limit)
@@ -276,5 +277,5 @@ func nearPollLimit(gap, limit cluster.Figure[time.Duration]) bool {
 
 // reaches reports whether d is at least that share of a known limit.
 func reaches(d time.Duration, share float64, limit cluster.Figure[time.Duration]) bool {
-	return limit.Value > 0 && d >= thresholds.ShareOf(share, limit.Value)
+	return limit.Value > 0 && d >= timeseries.Scale(limit.Value, share)
 }

@@ -50,7 +50,7 @@ func (c *Costs) Answer() Answer {
 func (c *Costs) WithSavings(savings pricing.Savings) Answer {
 	a := c.Answer()
 	if savings.Monthly > 0 {
-		a.Detail += " The fixes below would save " + c.Money(savings.Monthly.Amount()) + " a month."
+		a.Detail += " Reading within zones, as advised below, would save " + c.Money(savings.Monthly.Amount()) + " a month."
 	}
 	return a
 }

@@ -48,6 +48,7 @@ var glossary = map[string]string{
 	"Last read":               "When its metrics last arrived",
 	"Lasted":                  "From the onset to the end",
 	"Leaders":                 "Partitions whose reads and writes this broker leads",
+	"First seen":              "When Rackpulse first saw the member in this group. It may have joined earlier",
 	"Left":                    "When the member left the group",
 	"Left in 1 h":             "Members that left in the last hour",
 	"Measured":                "Members whose own metrics reach Rackpulse",

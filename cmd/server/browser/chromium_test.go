@@ -1,7 +1,6 @@
 //go:build browser
 
-// Package chromium drives a headless Chromium for the browser tests.
-package chromium
+package browser_test
 
 import (
 	"context"
@@ -22,7 +21,7 @@ import (
 )
 
 // The size of the window, in CSS pixels.
-const Width, Height = 1280, 720
+const viewportWidth, viewportHeight = 1280, 720
 
 // timeout bounds an action or a wait. It is long because the demo must write its
 // history and then develop a problem.
@@ -52,9 +51,9 @@ func findExecutable(t *testing.T) string {
 	return ""
 }
 
-// Start opens a tab for the server at origin, and closes it when the test ends.
-func Start(t *testing.T, origin string) *Tab {
-	opts := []chromedp.ExecAllocatorOption{chromedp.ExecPath(findExecutable(t)), chromedp.WindowSize(Width, Height)}
+// startBrowser opens a tab for the server at origin, and closes it when the test ends.
+func startBrowser(t *testing.T, origin string) *Tab {
+	opts := []chromedp.ExecAllocatorOption{chromedp.ExecPath(findExecutable(t)), chromedp.WindowSize(viewportWidth, viewportHeight)}
 	for _, flag := range []string{
 		"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-dev-shm-usage",
 		"disable-background-networking", "disable-component-update", "disable-sync",
@@ -148,8 +147,8 @@ func (tab *Tab) Open(t *testing.T, path string) {
 	tab.Do(t, chromedp.Navigate(tab.Origin+path))
 }
 
-// Eval returns the value of a script, which may be a promise.
-func Eval[T any](t *testing.T, tab *Tab, script string) T {
+// eval returns the value of a script, which may be a promise.
+func eval[T any](t *testing.T, tab *Tab, script string) T {
 	t.Helper()
 	value, err := chromedp.Run(tab.Context, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
 	if err != nil {
@@ -161,7 +160,7 @@ func Eval[T any](t *testing.T, tab *Tab, script string) T {
 // IsVisible reports whether both ends of an element's first line are on screen and uncovered.
 func (tab *Tab) IsVisible(t *testing.T, selector string) bool {
 	t.Helper()
-	return Eval[bool](t, tab, fmt.Sprintf(`{
+	return eval[bool](t, tab, fmt.Sprintf(`{
 		const element = document.querySelector(%q), box = element.getBoundingClientRect();
 		[box.left + 8, box.right - 8].every(x => element.contains(document.elementFromPoint(x, box.top + 8)))
 	}`, selector))

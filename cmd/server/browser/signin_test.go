@@ -1,30 +1,54 @@
 //go:build browser
 
-package web_test
+package browser_test
 
 import (
 	"fmt"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+	"golang.org/x/crypto/bcrypt"
 
+	"github.com/rackpulse/rackpulse/internal/auth"
 	"github.com/rackpulse/rackpulse/internal/auth/oidc/oidctest"
-	"github.com/rackpulse/rackpulse/internal/testkit/chromium"
+	"github.com/rackpulse/rackpulse/internal/config"
+	"github.com/rackpulse/rackpulse/internal/credentials"
+	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
-func TestSignInInABrowser(t *testing.T) {
-	settings := withUsers()
-	settings.OIDC = oidctest.Start(t, oidctest.Behavior{}).Settings()
-	server := httptest.NewUnstartedServer(nil)
-	origin := "http://" + server.Listener.Addr().String()
-	server.Config.Handler = handlerWithSignIn(t, "orders", origin+prefix, settings)
-	server.Start()
-	t.Cleanup(server.Close)
-	b := chromium.Start(t, origin)
+const prefix, password = "/tools/rackpulse", "correct horse"
 
-	const page = prefix + root + "/groups?range=6h"
+// startDemoWithSignIn serves the demo behind a proxy, under prefix, and returns the
+// proxy's origin. There is a user named after each role, and an OpenID Connect provider.
+func startDemoWithSignIn(t *testing.T) string {
+	proxy := httptest.NewUnstartedServer(nil)
+	t.Cleanup(proxy.Close)
+	origin := "http://" + proxy.Listener.Addr().String()
+	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost)
+	testkit.Must(t, err)
+
+	cfg := config.Default()
+	cfg.PublicURL = origin + prefix
+	cfg.Access.OIDC = oidctest.Start(t, oidctest.Behavior{}).Settings()
+	cfg.Access.Users = []auth.User{
+		{Name: "viewer", Role: auth.Viewer, Hash: credentials.Redacted(hash)},
+		{Name: "operator", Role: auth.Operator, Hash: credentials.Redacted(hash)},
+	}
+	demo, err := url.Parse(startDemo(t, cfg).URL())
+	testkit.Must(t, err)
+	proxy.Config.Handler = httputil.NewSingleHostReverseProxy(demo)
+	proxy.Start()
+	return origin
+}
+
+func TestSignInInABrowser(t *testing.T) {
+	b := startBrowser(t, startDemoWithSignIn(t))
+
+	const page = prefix + "/clusters/demo/groups?range=6h"
 	const refresh = `document.dispatchEvent(new Event("visibilitychange"))`
 	arrivedAs := func(name string) string {
 		return fmt.Sprintf(`location.pathname + location.search === %q && document.querySelector(".account bdi").textContent === %q`, page, name)
@@ -32,11 +56,11 @@ func TestSignInInABrowser(t *testing.T) {
 
 	b.Step(t, "a link leads through the form to its page, which fits a phone", func(t *testing.T) {
 		b.Do(t, chromedp.EmulateViewport(360, 740))
-		defer b.Do(t, chromedp.EmulateViewport(chromium.Width, chromium.Height))
+		defer b.Do(t, chromedp.EmulateViewport(viewportWidth, viewportHeight))
 		b.Open(t, page)
 		b.Do(t, chromedp.SendKeys(chromedp.CSS("[name=name]"), "viewer"), chromedp.SendKeys(chromedp.CSS("[name=password]"), password+kb.Enter))
 		b.Await(t, arrivedAs("viewer"))
-		if !chromium.Eval[bool](t, b, `document.documentElement.scrollWidth === innerWidth && document.cookie === ""`) {
+		if !eval[bool](t, b, `document.documentElement.scrollWidth === innerWidth && document.cookie === ""`) {
 			t.Error("the page scrolls sideways, or a script can read the session")
 		}
 		for _, menu := range []string{"#account", "#time-picker"} {
@@ -51,7 +75,7 @@ func TestSignInInABrowser(t *testing.T) {
 	// The 401 and the visit to the provider are expected, so the tab's errors are not checked.
 	t.Run("a page says when its session has ended, and recovers", func(t *testing.T) {
 		post := func(path, form string) {
-			chromium.Eval[string](t, b, fmt.Sprintf(`fetch(%q, {method: "POST", redirect: "manual", body: new URLSearchParams(%q)}).then(() => String(%s))`, prefix+path, form, refresh))
+			eval[string](t, b, fmt.Sprintf(`fetch(%q, {method: "POST", redirect: "manual", body: new URLSearchParams(%q)}).then(() => String(%s))`, prefix+path, form, refresh))
 		}
 		const ended = `document.body.classList.contains("stale") && !document.querySelector("#signed-out").hidden && document.querySelector("#offline").hidden`
 		post("/sign-out", "")
