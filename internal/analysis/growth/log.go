@@ -116,20 +116,16 @@ func (l *Log) Rate(partition int32) cluster.Maybe[float64] { return l.Partitions
 
 // TotalRate sums Rate over the topic.
 func (l *Log) TotalRate() cluster.Figure[float64] {
-	total, known := cluster.Measure(0.0, "growth of the end offsets"), 0
+	const basis = "growth of the end offsets"
+	var sum cluster.Sum[float64]
 	for _, p := range l.Partitions {
 		if p.Rate.Known {
-			total.Value += p.Rate.Value
-			known++
+			sum.Add(cluster.Measure(p.Rate.Value, basis))
+		} else {
+			sum.Add(cluster.Figure[float64]{})
 		}
 	}
-	switch known {
-	case 0:
-		return cluster.Missing[float64]("needs the end offsets of two collections")
-	case len(l.Partitions):
-		return total
-	}
-	return cluster.Infer(total.Value, cluster.AtLeast, "some partitions could not be read")
+	return sum.Total(basis, "needs the end offsets of every partition from two collections")
 }
 
 // OpenTransaction returns the offset at which a transaction holds back a
