@@ -12,7 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 )
 
-// maxNamedFeeds is how many feeds' problems a status spells out.
+// maxNamedFeeds is how many feeds' problems a status lists.
 const maxNamedFeeds = 3
 
 // PushHandler accepts client metrics by POST, on paths that end in /v1/metrics (OTLP),

@@ -49,7 +49,7 @@ func (r *runner) mismatch(subject []string) string {
 
 func (r *runner) matches(key, got, want string) bool {
 	if low, high, isRange := strings.Cut(want, ".."); isRange {
-		n := strings.TrimLeft(got, "<>")
+		n := strings.TrimLeft(got, "<>~")
 		return got != "unknown" && r.number(low) <= r.number(n) && r.number(n) <= r.number(high)
 	}
 	if key == "says" || key == "omits" {
@@ -94,7 +94,7 @@ func (r *runner) view(subject []string) view {
 	return nil
 }
 
-var boundNames = [...]string{cluster.Exact: "none", cluster.AtMost: "at-most", cluster.AtLeast: "at-least"}
+var boundNames = [...]string{cluster.Exact: "none", cluster.AtMost: "at-most", cluster.AtLeast: "at-least", cluster.Estimate: "estimate"}
 
 func viewGroup(g *insight.Group) view {
 	v := view{
@@ -181,7 +181,7 @@ func show[T any](f cluster.Figure[T]) string {
 	if !f.Known() {
 		return "unknown"
 	}
-	bound := [...]string{cluster.Exact: "", cluster.AtMost: "<", cluster.AtLeast: ">"}[f.Bound]
+	bound := [...]string{cluster.Exact: "", cluster.AtMost: "<", cluster.AtLeast: ">", cluster.Estimate: "~"}[f.Bound]
 	if d, ok := any(f.Value).(time.Duration); ok {
 		return fmt.Sprint(bound, d.Round(time.Second).Seconds())
 	}

@@ -39,9 +39,10 @@ type Bound uint8
 
 // The bounds.
 const (
-	Exact Bound = iota // no bound is claimed; an inferred value may still be an estimate
+	Exact Bound = iota
 	AtMost
 	AtLeast
+	Estimate // a sum of parts with opposite bounds: the truth may lie on either side
 )
 
 // Figure is a derived value with its evidence. Its zero value is unknown.

@@ -19,24 +19,24 @@ func (s *Sum[T]) Add(part Figure[T]) {
 	}
 	s.value += part.Value
 	s.evidence = min(cmp.Or(s.evidence, part.Evidence), part.Evidence)
-	switch part.Bound {
-	case AtMost:
+	if part.Bound == AtMost || part.Bound == Estimate {
 		s.atMost = cmp.Or(s.atMost, Some(part.Basis))
-	case AtLeast:
+	}
+	if part.Bound == AtLeast || part.Bound == Estimate {
 		s.atLeast = cmp.Or(s.atLeast, Some(part.Basis))
 	}
 }
 
 // Total returns the sum, with the weakest evidence of its parts. It is unknown if no
 // part is known, and a lower bound if some part is unknown; its basis is then
-// ifMissing. Parts with opposite bounds give an estimate that claims neither bound.
+// ifMissing. Parts with opposite bounds give an Estimate.
 func (s *Sum[T]) Total(basis, ifMissing string) Figure[T] {
 	total := Figure[T]{Value: s.value, Evidence: s.evidence, Basis: basis}
 	switch {
 	case s.evidence == Unknown:
 		return Missing[T](ifMissing)
 	case s.atMost.Known && (s.missing || s.atLeast.Known):
-		return Infer(s.value, Exact, "an estimate: some parts are upper bounds, and others are lower bounds or unknown")
+		return Infer(s.value, Estimate, "some parts are upper bounds, and others are lower bounds or unknown")
 	case s.missing:
 		return Infer(s.value, AtLeast, ifMissing)
 	case s.atMost.Known:

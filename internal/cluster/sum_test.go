@@ -32,9 +32,9 @@ func TestSum(t *testing.T) {
 			t.Errorf("%s: got %+v, want %+v", name, c.got, c.want)
 		}
 	}
-	for _, got := range []figure{total(atMost, atLeast), total(atLeast, atMost), total(atMost, figure{})} {
-		if got.Bound != cluster.Exact || got.Evidence != cluster.Inferred {
-			t.Errorf("opposite bounds gave %+v, want an inferred figure with no bound", got)
+	for _, got := range []figure{total(atMost, atLeast), total(atLeast, atMost), total(atMost, figure{}), total(total(atMost, atLeast), atLeast)} {
+		if got.Bound != cluster.Estimate || got.Evidence != cluster.Inferred {
+			t.Errorf("opposite bounds gave %+v, want an inferred estimate", got)
 		}
 	}
 }
@@ -53,7 +53,7 @@ func TestSumNeverClaimsMoreThanIsTrue(t *testing.T) {
 		}
 		got := total(parts...)
 		if got.Bound == cluster.AtMost && got.Value < truth || got.Bound == cluster.AtLeast && got.Value > truth ||
-			got.Evidence == cluster.Measured && got.Value != truth {
+			got.Known() && got.Bound == cluster.Exact && got.Value != truth {
 			t.Fatalf("%+v sum to %+v, but the truth is %d", parts, got, truth)
 		}
 	}

@@ -91,8 +91,8 @@ var franzGo = Way{"Go with franz-go", []Step{{
 func (s Site) sarama() Way {
 	return Way{"Go with sarama", []Step{{
 		"Copy recipes/sarama/rackpulse.go into your package, and call it:",
-		fmt.Sprintf("pulse := startRackpulse(ctx, %q, token, group, config)\n", s.ingest()) +
-			"pulse.joined(session) // in Setup\ndone := pulse.begin() // in ConsumeClaim, before the work; call done() after it",
+		fmt.Sprintf("reporter := startRackpulse(ctx, %q, token, group, config)\n", s.ingest()) +
+			"reporter.joined(session) // in Setup\ndone := reporter.begin() // in ConsumeClaim, before the work; call done() after it",
 	}}}
 }
 

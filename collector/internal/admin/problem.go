@@ -30,7 +30,7 @@ func (ps *problems) add(more ...problem) {
 	}
 }
 
-// maxCauses is how many causes a message spells out.
+// maxCauses is how many causes a message lists.
 const maxCauses = 3
 
 func (ps problems) causes() string {

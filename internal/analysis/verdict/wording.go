@@ -339,7 +339,7 @@ func (s *Signals) ago(t time.Time) string {
 	return human.Duration(max(s.since(t), 0).Round(time.Second))
 }
 
-var boundWords = [...]string{cluster.Exact: "", cluster.AtMost: "at most ", cluster.AtLeast: "at least "}
+var boundWords = [...]string{cluster.Exact: "", cluster.AtMost: "at most ", cluster.AtLeast: "at least ", cluster.Estimate: "about "}
 
 // bounded writes a known figure with its bound.
 func bounded[T any](f cluster.Figure[T], unit func(T) string) string {

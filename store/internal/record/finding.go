@@ -54,8 +54,8 @@ type figure struct {
 }
 
 var (
-	boundNames   = map[cluster.Bound]string{cluster.AtMost: "at-most", cluster.AtLeast: "at-least"}
-	boundsByName = map[string]cluster.Bound{"at-most": cluster.AtMost, "at-least": cluster.AtLeast}
+	boundNames   = map[cluster.Bound]string{cluster.AtMost: "at-most", cluster.AtLeast: "at-least", cluster.Estimate: "estimate"}
+	boundsByName = map[string]cluster.Bound{"at-most": cluster.AtMost, "at-least": cluster.AtLeast, "estimate": cluster.Estimate}
 )
 
 // EncodeFinding returns the part of f that has no column of its own.

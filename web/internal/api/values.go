@@ -10,7 +10,7 @@ import (
 // evidence says how the figure next to it is known.
 type evidence struct {
 	Kind  string  `json:"kind" doc:"measured (read directly), inferred (derived by a rule) or unknown"`
-	Bound *string `json:"bound" doc:"exact, or at-most or at-least where the truth lies to one side of the value"`
+	Bound *string `json:"bound" doc:"exact, or at-most or at-least where the truth lies to one side of the value, or estimate where it may lie to either"`
 	Basis string  `json:"basis" doc:"For a person: the source or rule, or the step that would supply the figure"`
 }
 

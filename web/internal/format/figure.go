@@ -55,7 +55,7 @@ func Of[T any](f cluster.Figure[T], format func(T) string) Figure {
 	if !f.Known() {
 		return Figure{Text: UnknownText, Basis: f.Basis}
 	}
-	bound := map[cluster.Bound]string{cluster.AtMost: "≤ ", cluster.AtLeast: "≥ "}[f.Bound]
+	bound := map[cluster.Bound]string{cluster.AtMost: "≤ ", cluster.AtLeast: "≥ ", cluster.Estimate: "≈ "}[f.Bound]
 	return Figure{Text: bound + format(f.Value), Evidence: f.Evidence, Basis: f.Basis}
 }
 
@@ -97,7 +97,7 @@ func Bytes(n int64) string { return human.Bytes(float64(n)) }
 
 // Bound names a bound as the API and the metrics do.
 func Bound(b cluster.Bound) string {
-	return [...]string{cluster.Exact: "exact", cluster.AtMost: "at-most", cluster.AtLeast: "at-least"}[b]
+	return [...]string{cluster.Exact: "exact", cluster.AtMost: "at-most", cluster.AtLeast: "at-least", cluster.Estimate: "estimate"}[b]
 }
 
 // Signed extends a format to negative values.

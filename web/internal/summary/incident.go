@@ -131,7 +131,7 @@ const distantExpiry = 24 * time.Hour
 func (inc *Incident) Outlook() Answer {
 	catchUp, recovers := inc.CatchUp.Get()
 	untilLoss, expires := inc.UntilLoss.Get()
-	partial := inc.Lag.Known() && inc.Lag.Bound == cluster.AtLeast
+	partial := inc.Lag.Bound == cluster.AtLeast || inc.Lag.Bound == cluster.Estimate
 	read, lost := format.Duration(inc.CatchUp).InWords(), format.Duration(inc.UntilLoss).InWords()
 	answer := func(status format.Status, text string, args ...any) Answer {
 		return Answer{Status: status, Text: fmt.Sprintf(text, args...)}

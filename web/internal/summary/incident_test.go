@@ -45,6 +45,10 @@ func TestNoRecoveryIsPromisedFromPartOfTheBacklog(t *testing.T) {
 	if got := inc.Outlook(); got.Status != format.Unknown {
 		t.Errorf("got %s %q", got.Status, got.Text)
 	}
+	inc.Lag.Bound = cluster.Estimate
+	if got := inc.Outlook(); got.Status != format.Unknown {
+		t.Errorf("for an estimate, got %s %q", got.Status, got.Text)
+	}
 	inc.UntilLoss = cluster.Infer(5*time.Minute, cluster.AtLeast, "")
 	if got := inc.Outlook(); got.Status != format.Warning || !strings.Contains(got.Text, "expire in 300 s") {
 		t.Errorf("near expiry, got %s %q", got.Status, got.Text)

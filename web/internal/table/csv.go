@@ -56,7 +56,7 @@ func FigureFields[T any, N Number](title string, figure func(*T) cluster.Figure[
 	if _, ok := any(N(0)).(time.Duration); ok {
 		heading, unit = title+" (s)", float64(time.Second)
 	}
-	bounds := map[cluster.Bound]string{cluster.AtMost: ", at most", cluster.AtLeast: ", at least"}
+	bounds := map[cluster.Bound]string{cluster.AtMost: ", at most", cluster.AtLeast: ", at least", cluster.Estimate: ", an estimate"}
 	return []Field[T]{
 		NumberField(heading, func(row *T) (float64, bool) {
 			value, known := figure(row).Get()

@@ -56,7 +56,7 @@ var glossary = map[string]string{
 	"Monthly run rate":        "The observed cost, kept up for 730 hours",
 	"Observed":                "How much of the time Rackpulse was watching",
 	"Of records":              "This producer's share of the topic's records",
-	"Open findings":           "Spells of trouble that have not ended",
+	"Open findings":           "Periods of trouble that have not ended",
 	"Out of sync":             "This broker's replicas that have fallen behind their leader",
 	"Partitions":              "How many partitions it has, or is assigned",
 	"Per poll":                "Records that one poll hands to the application",
