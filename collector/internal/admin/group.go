@@ -121,8 +121,9 @@ func (b *broker) describeConsumerGroups(ctx context.Context, names []string) (le
 	return left
 }
 
-// mergeGroups returns all brokers' groups, sorted by name. While a coordinator moves,
-// two brokers can list the same group; the more complete copy is kept.
+// mergeGroups returns all brokers' groups, sorted by name. A former coordinator may
+// go on listing a group as it last knew it. Of two copies, the more complete one is kept,
+// then the one with members, and then the one whose commits are further on.
 func (r *Reader) mergeGroups() []cluster.Group {
 	var listed []*cluster.Group
 	for _, b := range r.brokers {
@@ -131,7 +132,10 @@ func (r *Reader) mergeGroups() []cluster.Group {
 		}
 	}
 	slices.SortFunc(listed, func(a, b *cluster.Group) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(knownParts(b), knownParts(a)))
+		if a.Name != b.Name {
+			return cmp.Compare(a.Name, b.Name)
+		}
+		return slices.Compare(freshness(b), freshness(a))
 	})
 	listed = slices.CompactFunc(listed, func(a, b *cluster.Group) bool { return a.Name == b.Name })
 	groups := make([]cluster.Group, len(listed))
@@ -141,12 +145,17 @@ func (r *Reader) mergeGroups() []cluster.Group {
 	return groups
 }
 
-func knownParts(g *cluster.Group) (parts int) {
+// freshness orders the copies of one group: the best compares greatest.
+func freshness(g *cluster.Group) []int64 {
+	var knownParts, offsets int64
 	if g.MembersKnown {
-		parts++
+		knownParts++
 	}
 	if g.CommitsKnown {
-		parts++
+		knownParts++
 	}
-	return parts
+	for _, commit := range g.Commits {
+		offsets += commit.Offset
+	}
+	return []int64{knownParts, int64(min(len(g.Members), 1)), offsets}
 }
