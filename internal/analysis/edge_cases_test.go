@@ -2,6 +2,7 @@ package analysis_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -55,5 +56,22 @@ func TestAnAssignedTopicThatIsHiddenMakesLagABound(t *testing.T) {
 	}
 	if g := s.latest.Group("g"); g.Verdict != insight.Unknown || g.Records.Bound != cluster.AtLeast {
 		t.Errorf("assigned a topic that cannot be seen: %s, lag %+v, %q", g.Verdict, g.Records, allText(g.Diagnosis))
+	}
+}
+
+func TestAStallWithAnUnreadableAssignmentHasAnUnknownOwner(t *testing.T) {
+	s, c := oneConsumer("orders")
+	for step := range 30 {
+		c.paused[cluster.TopicPartition{Topic: "orders"}] = step >= 12
+		for range 10 {
+			s.second()
+		}
+		snap := s.snapshot()
+		snap.Groups[0].Members[0].Assigned, snap.Groups[0].Members[0].AssignmentUnreadable = nil, true
+		s.latest = s.state.Step(snap, s.settings)
+	}
+	g := s.latest.Group("g")
+	if text := allText(g.Diagnosis); g.Verdict != insight.Stalled || !strings.Contains(text, "owner is unknown") || strings.Contains(text, "no member") {
+		t.Errorf("%s: %s", g.Verdict, text)
 	}
 }

@@ -64,6 +64,8 @@ type Member struct {
 	// newer brokers, those of the last generation.
 	Topics   []string
 	Assigned []TopicPartition // sorted
+	// AssignmentUnreadable is set if its library wrote an assignment that cannot be decoded.
+	AssignmentUnreadable bool
 	// SubscriptionVersion is that of a classic member's metadata. It helps to tell
 	// client libraries apart.
 	SubscriptionVersion Maybe[int16]

@@ -24,7 +24,7 @@ func classicMembers(group *sarama.GroupDescription) []cluster.Member {
 		// Connect and others put their own formats in the same fields.
 		if group.ProtocolType == consumerProtocol {
 			decodeSubscription(&member, described.MemberMetadata)
-			member.Assigned = decodeAssignment(described.MemberAssignment)
+			decodeAssignment(&member, described.MemberAssignment)
 		}
 		members = append(members, member)
 	}
@@ -45,12 +45,13 @@ func decodeSubscription(member *cluster.Member, encoded []byte) {
 	member.SubscriptionVersion = cluster.Some(subscription.Version)
 }
 
-func decodeAssignment(encoded []byte) []cluster.TopicPartition {
+func decodeAssignment(member *cluster.Member, encoded []byte) {
 	var assignment kmsg.ConsumerMemberAssignment
-	if len(encoded) == 0 || assignment.ReadFrom(encoded) != nil {
-		return nil
+	if err := assignment.ReadFrom(encoded); err != nil {
+		member.AssignmentUnreadable = len(encoded) > 0 // it is empty until the first assignment
+		return
 	}
-	return flatten(assignment.Topics, func(t kmsg.ConsumerMemberAssignmentTopic) (string, []int32) {
+	member.Assigned = flatten(assignment.Topics, func(t kmsg.ConsumerMemberAssignmentTopic) (string, []int32) {
 		return t.Topic, t.Partitions
 	})
 }

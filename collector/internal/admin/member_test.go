@@ -45,6 +45,21 @@ func TestSubscriptionDecodesFutureVersionsAndIgnoresTruncatedOnes(t *testing.T) 
 	}
 }
 
+func TestAnUnreadableAssignmentIsToldFromAnEmptyOne(t *testing.T) {
+	whole := (&kmsg.ConsumerMemberAssignment{Topics: []kmsg.ConsumerMemberAssignmentTopic{{Topic: "a", Partitions: []int32{0, 1}}}}).AppendTo(nil)
+	for _, c := range []struct {
+		encoded    []byte
+		partitions int
+		unreadable bool
+	}{{whole, 2, false}, {nil, 0, false}, {new(kmsg.ConsumerMemberAssignment).AppendTo(nil), 0, false}, {whole[:9], 0, true}} {
+		var member cluster.Member
+		decodeAssignment(&member, c.encoded)
+		if len(member.Assigned) != c.partitions || member.AssignmentUnreadable != c.unreadable {
+			t.Errorf("decoded %+v from %x", member, c.encoded)
+		}
+	}
+}
+
 func TestPatternSubscriberReadsTheTopicsOfItsTarget(t *testing.T) {
 	member := consumerMember(&sarama.ConsumerGroupMemberDescription{
 		SubscribedTopicRegex: new("orders.*"),

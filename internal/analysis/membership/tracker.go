@@ -40,6 +40,8 @@ type Report struct {
 	Members    []Member // by name
 	Exits      []Exit   // of the last hour, oldest first
 	Rebalances RebalanceSeries
+	// OwnersUnknown is set if some assignment is unreadable, so a partition with no Owner may have one.
+	OwnersUnknown bool
 	// Event is the series of rebalances, if it began or changed in this cycle.
 	Event *insight.Event
 }
@@ -72,7 +74,8 @@ func (t *Tracker) Observe(in Input, table *commits.Table, partitions []insight.P
 	if o.Epoch.Known {
 		t.Epoch = o.Epoch
 	}
-	return Report{Members: members, Exits: t.Exits, Rebalances: t.Rebalances.current(o), Event: event}
+	unreadable := slices.ContainsFunc(o.Members, func(m cluster.Member) bool { return m.AssignmentUnreadable })
+	return Report{Members: members, Exits: t.Exits, Rebalances: t.Rebalances.current(o), OwnersUnknown: unreadable, Event: event}
 }
 
 // Lookup returns the member id and the latest metrics, however old, of a partition's

@@ -65,7 +65,7 @@ func (s *Signals) advise(sym *symptom) (list steps) {
 		list.add("If it is abandoned, delete it with kafka-consumer-groups.sh --delete. If it runs on a schedule, declare it under jobs in the config.")
 	case stopped:
 		list.add("Start its consumers, or find out why they stopped. If it runs on a schedule, declare it under jobs in the config.")
-	case openTransaction, topicDropped, selfAssignedStuck, unassigned, ownerRestarts, pausedOrRetrying, ownerSilent:
+	case openTransaction, topicDropped, selfAssignedStuck, unassigned, ownerUnknown, ownerRestarts, pausedOrRetrying, ownerSilent:
 		list.add(stallAdvice(sym.reason, sym.stall))
 	case resetWhileStopped, rereading:
 		list.add("If nobody reset the offsets on purpose, look for a seek() in the application, or an offset out of range with auto.offset.reset=earliest. " +
@@ -207,6 +207,8 @@ func stallAdvice(why reason, p *stall) string {
 		return "Look in the job's logs for " + record + " that it keeps retrying."
 	case unassigned:
 		return "Check that every member subscribes to the same topics, then restart one to force a rebalance."
+	case ownerUnknown:
+		return "Look in the members' logs for " + record + ", and for a handler that hangs."
 	case ownerRestarts:
 		return "Look in the logs of " + p.Owner + " for " + record + " that kills it."
 	case pausedOrRetrying:

@@ -38,6 +38,7 @@ var priorities = []priority{
 	{insight.Stalled, topicDropped, notice, unlessOnSchedule},
 	{insight.Stalled, selfAssignedStuck, stallSeverity, unlessOnSchedule},
 	{insight.Stalled, unassigned, stallSeverity, unlessOnSchedule},
+	{insight.Stalled, ownerUnknown, stallSeverity, unlessOnSchedule},
 	{insight.Stalled, ownerRestarts, stallSeverity, unlessOnSchedule},
 	{insight.Stalled, pausedOrRetrying, stallSeverity, unlessOnSchedule},
 	{insight.Stalled, ownerSilent, stallSeverity, unlessOnSchedule},

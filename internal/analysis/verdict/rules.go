@@ -192,6 +192,7 @@ const (
 	topicDropped      reason = "topic dropped"
 	selfAssignedStuck reason = "self-assigned reader stuck"
 	unassigned        reason = "partition unassigned"
+	ownerUnknown      reason = "owner unknown"
 	ownerRestarts     reason = "owner restarts"
 	pausedOrRetrying  reason = "paused or retrying"
 	ownerSilent       reason = "owner silent"
@@ -214,6 +215,8 @@ func stalled(s *Signals, report func(symptom)) {
 		sym.reason = topicDropped
 	case s.selfAssigned():
 		sym.reason = selfAssignedStuck
+	case p.owner == nil && s.Membership.OwnersUnknown:
+		sym.reason = ownerUnknown
 	case p.owner == nil:
 		sym.reason = unassigned
 	case p.owner.Flapping:

@@ -212,6 +212,8 @@ func (s *Signals) wordStall(w *wording, sym *symptom) {
 	switch sym.reason {
 	case unassigned:
 		w.fact(cluster.Measured, "The partition is assigned to no member.")
+	case ownerUnknown:
+		w.fact(cluster.Unknown, "Its owner is unknown: a member's client library wrote an assignment that cannot be decoded.")
 	case ownerRestarts:
 		w.fact(cluster.Measured, "Its owner, %s, keeps restarting.", p.Owner)
 	case pausedOrRetrying:
