@@ -32,14 +32,25 @@ type ConsumerSpec struct {
 	HandlerTime time.Duration
 	// Properties use the library's own names, and override the fields above.
 	Properties map[string]string
+	// DefaultClientID makes the client send its library's default client id.
+	// ClientID then only names it within its host.
+	DefaultClientID bool
+	// Settings go to the library last, spelled as its users spell them. The consumer
+	// fails if the library does not know a name. The Go libraries refuse them all.
+	Settings []Setting
 }
+
+// Setting is a library's name for a setting, and a value.
+type Setting = wire.Setting
 
 func (s ConsumerSpec) properties(bootstrap string) properties {
 	p := properties{
 		"bootstrap.servers": bootstrap,
-		"client.id":         s.ClientID,
 		"group.id":          s.Group,
 		"auto.offset.reset": "earliest",
+	}
+	if !s.DefaultClientID {
+		p["client.id"] = s.ClientID
 	}
 	p.setText("client.rack", s.Rack)
 	p.setText("group.instance.id", s.InstanceID)
@@ -80,6 +91,7 @@ func (h *Host) StartConsumer(ctx context.Context, spec ConsumerSpec) (*Consumer,
 		Op:         wire.StartConsumer,
 		Kind:       string(spec.Kind),
 		Properties: spec.properties(h.spec.Bootstrap),
+		Settings:   spec.Settings,
 		Topics:     spec.Topics,
 		Millis:     millis(spec.HandlerTime),
 	})

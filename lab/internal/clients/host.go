@@ -114,6 +114,8 @@ func (h *Host) command(ctx context.Context, dir string) (*exec.Cmd, error) {
 		return javaCommand(ctx, h.spec, dir, h.metricsAddr)
 	case Python:
 		return pythonCommand(ctx)
+	case Node:
+		return nodeCommand(ctx)
 	case Go:
 		return goCommand(ctx)
 	}

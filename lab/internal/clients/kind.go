@@ -8,6 +8,7 @@ const (
 	JVM    Runtime = "jvm"
 	Python Runtime = "python"
 	Go     Runtime = "go"
+	Node   Runtime = "node"
 )
 
 // Kind is a consumer library, used in one particular way.
@@ -20,20 +21,36 @@ const (
 	Spring      Kind = "spring"
 	Librdkafka  Kind = "librdkafka"
 	Sarama      Kind = "sarama"
+
+	JavaShare       Kind = "java-share"
+	JavaAssigned    Kind = "java-assigned"    // calls assign(), and never commits
+	JavaNoCommit    Kind = "java-no-commit"   // subscribes, and never commits
+	Streams         Kind = "streams"          // under the classic protocol
+	StreamsProtocol Kind = "streams-protocol" // under KIP-1071
+	ConnectSink     Kind = "connect-sink"
+	Flink           Kind = "flink"
+
+	KafkaJS     Kind = "kafkajs"
+	KafkaPython Kind = "kafka-python"
+	Aiokafka    Kind = "aiokafka"
+	FranzGo     Kind = "franz-go"
+	KafkaGo     Kind = "kafka-go"
 )
 
-// Kinds lists every kind of consumer.
+// Kinds lists the kinds that take Java's property names and commit as members of a consumer group.
 func Kinds() []Kind { return []Kind{JavaClassic, JavaKIP848, Spring, Librdkafka, Sarama} }
 
 // Runtime returns the host that the kind needs, or "" for an unknown kind.
 func (k Kind) Runtime() Runtime {
 	switch k {
-	case JavaClassic, JavaKIP848, Spring:
+	case JavaClassic, JavaKIP848, Spring, JavaShare, JavaAssigned, JavaNoCommit, Streams, StreamsProtocol, ConnectSink, Flink:
 		return JVM
-	case Librdkafka:
+	case Librdkafka, KafkaPython, Aiokafka:
 		return Python
-	case Sarama:
+	case Sarama, FranzGo, KafkaGo:
 		return Go
+	case KafkaJS:
+		return Node
 	}
 	return ""
 }

@@ -21,6 +21,7 @@ const (
 	javaHeapMiB    = 512
 	jmxAgent       = "jmx_prometheus_javaagent"
 	confluentKafka = "confluent-kafka==2.15.0"
+	kafkaJS        = "kafkajs@2.2.4"
 	saramaHostEnv  = "RACKPULSE_LAB_SARAMA_HOST"
 )
 
@@ -122,6 +123,16 @@ func pythonCommand(ctx context.Context) (*exec.Cmd, error) {
 		return nil, err
 	}
 	return exec.CommandContext(context.WithoutCancel(ctx), python, filepath.Join(scripts, "host.py")), nil
+}
+
+func nodeCommand(ctx context.Context) (*exec.Cmd, error) {
+	scripts, err := unpack("node", []string{kafkaJS}, func(dir string, _ []string) error {
+		return cache.Run(ctx, dir, "npm", "install", "--prefix=.", "--no-save", "--no-audit", "--no-fund", "--ignore-scripts", kafkaJS)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return exec.CommandContext(context.WithoutCancel(ctx), "node", filepath.Join(scripts, "host.mjs")), nil
 }
 
 // unpack caches a directory of embedded sources, after running build on them.

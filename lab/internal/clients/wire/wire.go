@@ -1,5 +1,5 @@
 // Package wire defines the JSON lines that pass between the lab and a process
-// that hosts clients. The Java and Python hosts mirror these types.
+// that hosts clients. The Java, Python and Node hosts mirror these types.
 package wire
 
 // Op names what a Command asks for.
@@ -8,7 +8,7 @@ type Op string
 // Each comment lists the fields of Command that the operation reads.
 const (
 	Ping          Op = "ping"
-	StartConsumer Op = "start_consumer" // Kind, Properties, Topics, Millis
+	StartConsumer Op = "start_consumer" // Kind, Properties, Settings, Topics, Millis
 	StartProducer Op = "start_producer" // Properties, Load
 	Close         Op = "close"
 
@@ -34,7 +34,8 @@ type Command struct {
 	Client string `json:"client"`
 
 	Kind       string            `json:"kind,omitempty"`
-	Properties map[string]string `json:"properties,omitempty"`
+	Properties map[string]string `json:"properties,omitempty"` // without client.id, the library's default applies
+	Settings   []Setting         `json:"settings,omitempty"`
 	Topics     []string          `json:"topics,omitempty"`
 	Load       Load              `json:"load,omitzero"`
 	Millis     float64           `json:"millis"`
@@ -42,6 +43,12 @@ type Command struct {
 	Offset     int64             `json:"offset"`
 	Rate       float64           `json:"rate"`
 	Count      int64             `json:"count"`
+}
+
+// Setting is a library's name for a setting, and a value.
+type Setting struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
 }
 
 // Load is what a producer sends.
