@@ -65,7 +65,7 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 		return
 	}
 
-	job, isJob := c.settings.job(seen.Name)
+	isJob := g.isJob(seen.Name, c)
 	if seen.CommitsKnown {
 		in.Backlog = g.followBacklog(seen, isJob, c)
 		out.Lag, out.Partitions = in.Backlog.Lag, in.Backlog.Partitions
@@ -84,11 +84,9 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 
 	g.Active = g.Active || len(seen.Members) > 0 || g.Backlog.Unattended >= thresholds.SelfAssignedAdvances
 	in.Active = g.Active
-	if isJob {
-		in.Job = cluster.Some(verdict.Job{Every: job.Every, LastRun: g.LastTurn})
-	}
 	in.Visibility = g.Visibility.observe(seen, c.tick)
 	in.ResumedAt = g.Visibility.graceBegan
+	g.followJob(&in, c)
 	g.judge(&in)
 }
 
@@ -154,9 +152,6 @@ func (g *group) followBacklog(seen *cluster.Group, isJob bool, c *cycle) lag.Rep
 		// A whole run of a job can fit between two cycles.
 		HadMembers: !seen.MembersKnown || g.Membership.HadMembers(seen) || isJob,
 	}, &g.Partitions)
-	if report.AdvancedAt.Equal(c.tick.Now) || report.Records.Known() && report.Records.Value == 0 {
-		g.LastTurn = c.tick.Now
-	}
 
 	addReset := func(format string, n int64) {
 		summary := fmt.Sprintf(format, seen.Name, human.Count(n, "record"))

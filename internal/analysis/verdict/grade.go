@@ -73,13 +73,6 @@ type priority struct {
 
 func always(*Signals) bool { return true }
 
-// unlessJob suppresses what a declared job does in every run.
-func unlessJob(s *Signals) bool { return !s.Job.Known }
-
-// unlessOnSchedule suppresses what is normal for a job that has not missed a run, such as
-// having no members and a backlog.
-func unlessOnSchedule(s *Signals) bool { return s.job != running && s.job != betweenRuns }
-
 // grade returns the symptoms that count, at most one for each verdict, the primary one first.
 func grade(s *Signals, found []symptom) []symptom {
 	graded := found[:0]

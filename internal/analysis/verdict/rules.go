@@ -161,7 +161,6 @@ func rebalancing(s *Signals, report func(symptom)) {
 }
 
 const (
-	missedRun reason = "missed run" // a declared job: no-members without members, and stalled with them
 	stopped   reason = "stopped"
 	abandoned reason = "abandoned"
 )
@@ -171,7 +170,7 @@ func noMembers(s *Signals, report func(symptom)) {
 		return
 	}
 	if s.job == overdue {
-		report(symptom{reason: missedRun, onset: s.Job.Value.LastRun.Add(s.Job.Value.Every)})
+		report(s.missedRunSymptom())
 	}
 	switch exits := s.Membership.Exits; {
 	case s.selfAssigned() && !s.selfAssignedStopped():
@@ -201,7 +200,7 @@ const (
 // stalled reports the stall that is likeliest to be the cause of any others.
 func stalled(s *Signals, report func(symptom)) {
 	if s.job == overdue && s.hasMembers {
-		report(symptom{reason: missedRun, onset: s.Job.Value.LastRun.Add(s.Job.Value.Every)})
+		report(s.missedRunSymptom())
 	}
 	if len(s.stalls) == 0 {
 		return
@@ -322,10 +321,7 @@ func unknown(s *Signals, report func(symptom)) {
 	}
 }
 
-const (
-	jobBetweenRuns reason = "job between runs"
-	nothingToRead  reason = "nothing to read"
-)
+const nothingToRead reason = "nothing to read"
 
 func idle(s *Signals, report func(symptom)) {
 	b := &s.Backlog
@@ -338,10 +334,7 @@ func idle(s *Signals, report func(symptom)) {
 	}
 }
 
-const (
-	jobRunning reason = "job running"
-	keepingUp  reason = "keeping up"
-)
+const keepingUp reason = "keeping up"
 
 // healthy always reports. Grading makes it the verdict only if nothing else was found.
 func healthy(s *Signals, report func(symptom)) {

@@ -35,13 +35,6 @@ type Input struct {
 	Job    cluster.Maybe[Job]
 }
 
-// Job is the schedule of a group that is declared to run periodically.
-type Job struct {
-	Every time.Duration
-	// LastRun is when it last made progress or had nothing to read.
-	LastRun time.Time
-}
-
 // Signals is an Input with the facts that are derived from it.
 type Signals struct {
 	*Input
@@ -61,16 +54,6 @@ type Signals struct {
 	// the later of the two. Each may be nil.
 	crash, pollTimeout, latestEviction *membership.Exit
 }
-
-// jobState says where a group stands in its declared schedule.
-type jobState uint8
-
-const (
-	noSchedule jobState = iota // or its progress is not known
-	running
-	betweenRuns
-	overdue
-)
 
 // ownerActivity is what one member's partitions are doing.
 type ownerActivity struct {
@@ -128,18 +111,6 @@ func (s *Signals) partition(tp cluster.TopicPartition) *insight.Partition {
 func (s *Signals) selfAssigned() bool { return s.Group.Kind == cluster.KindSelfAssigned }
 
 func (s *Signals) backlogWithoutMembers() bool { return !s.hasMembers && s.Backlog.Records.Value > 0 }
-
-func (s *Signals) jobState() jobState {
-	switch job := s.Job.Value; {
-	case !s.Job.Known || !s.Backlog.Records.Known():
-		return noSchedule
-	case s.since(job.LastRun) > job.Every+timeseries.Scale(job.Every, thresholds.JobLateShare):
-		return overdue
-	case s.since(s.Backlog.AdvancedAt) < thresholds.JobRunningAfterProgress:
-		return running
-	}
-	return betweenRuns
-}
 
 func (s *Signals) findEvictions() {
 	for i := range s.Membership.Exits {

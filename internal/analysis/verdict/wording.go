@@ -50,8 +50,8 @@ func (s *Signals) describe(sym *symptom) insight.Diagnosis {
 // word falls back on the verdict's description for a symptom that has no summary of its own.
 func (s *Signals) word(sym *symptom) (w wording) {
 	switch {
-	case sym.reason == missedRun:
-		w.say("The job has missed a run: it runs every %s, and has read nothing for %s.", human.Duration(s.Job.Value.Every), s.ago(s.Job.Value.LastRun))
+	case sym.aboutJob():
+		s.wordJob(&w, sym)
 	case sym.verdict == insight.LosingData:
 		s.wordLoss(&w)
 	case sym.verdict == insight.HeartbeatLost:
@@ -70,10 +70,6 @@ func (s *Signals) word(sym *symptom) (w wording) {
 		s.wordFallingBehind(&w, sym)
 	case sym.verdict == insight.Unknown:
 		s.wordUnknown(&w, sym)
-	case sym.reason == jobBetweenRuns:
-		w.say("The job, which runs every %s, is between runs.", human.Duration(s.Job.Value.Every))
-	case sym.reason == jobRunning:
-		w.say("The job, which runs every %s, is running.", human.Duration(s.Job.Value.Every))
 	case sym.reason == keepingUp:
 		w.summary = s.keepingUpSummary()
 	default:
