@@ -66,6 +66,10 @@ clusters:
     #broker_metrics:
       #targets: [http://kafka-1:9404/metrics, http://kafka-2:9404/metrics]
 
+    # Kafka Connect's REST API, for the states of sink connectors and their tasks.
+    #connect:
+      #urls: [http://connect-1:8083, http://connect-2:8083] # one or more workers of each Connect cluster
+
     # Assigns members to zones by address or by pattern. Spell each zone as broker.rack does.
     #zones:
       #us-east-1a:

@@ -14,6 +14,7 @@ import (
 	"github.com/rackpulse/rackpulse/collector/internal/admin"
 	"github.com/rackpulse/rackpulse/collector/internal/brokermetrics"
 	"github.com/rackpulse/rackpulse/collector/internal/connect"
+	"github.com/rackpulse/rackpulse/collector/internal/connectors"
 	"github.com/rackpulse/rackpulse/collector/internal/push"
 	"github.com/rackpulse/rackpulse/collector/internal/scrape"
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -43,6 +44,9 @@ type Config struct {
 	// BrokerTargets are the URLs of the brokers' JMX exporters, one per broker. Their
 	// byte counts reveal traffic that no other source accounts for.
 	BrokerTargets []string
+	// ConnectURLs are base URLs of Kafka Connect workers, of any number of Connect
+	// clusters. Only the states of connectors and tasks are read from them.
+	ConnectURLs []string
 	// SampleBytes is a cycle's budget for reading batch headers. Zero turns
 	// sampling and probes off.
 	SampleBytes int64
@@ -75,6 +79,7 @@ type Collector struct {
 	scraper    *scrape.Scraper
 	receiver   *push.Receiver
 	counters   *brokermetrics.Reader
+	connectors *connectors.Reader
 	logger     *slog.Logger
 	incomplete map[cluster.Source]cluster.SourceState // as last logged
 	closed     bool
@@ -101,6 +106,10 @@ func New(config Config) (*Collector, error) {
 	if err != nil {
 		return nil, err
 	}
+	workers, err := connectors.New(config.ConnectURLs, interval)
+	if err != nil {
+		return nil, err
+	}
 	timeout := min(max(interval/3, minPhaseTimeout), maxPhaseTimeout)
 	logs, err := newLogSources(config, settings, timeout)
 	if err != nil {
@@ -114,6 +123,7 @@ func New(config Config) (*Collector, error) {
 		scraper:    scraper,
 		receiver:   push.New(config.CheckPush),
 		counters:   counters,
+		connectors: workers,
 		logger:     cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
 		incomplete: map[cluster.Source]cluster.SourceState{},
 	}, nil
@@ -132,10 +142,12 @@ func (c *Collector) Collect(ctx context.Context) (*cluster.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.connectors.Begin(ctx) // after the groups, so that a task whose consumer has left already has its new state
 	offsetsStatus, samplesStatus := c.logs.read(ctx, snap)
 	clientsStatus := c.readClients(ctx, snap)
 	snap.Sources = append(snap.Sources, offsetsStatus, samplesStatus, clientsStatus)
 	c.counters.Read(ctx, snap)
+	c.connectors.Read(ctx, snap)
 	snap.Requests, snap.BytesRead = c.settings.TakeTraffic()
 	snap.Identity = c.identity
 	snap.Took = time.Since(began)
@@ -165,6 +177,7 @@ func (c *Collector) Close() error {
 		c.closed = true
 		c.scraper.Close()
 		c.counters.Close()
+		c.connectors.Close()
 		c.admin.Close()
 		c.logs.close()
 	}

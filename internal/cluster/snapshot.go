@@ -33,6 +33,8 @@ type Snapshot struct {
 
 	BrokerBytes []BrokerBytes // of the brokers whose metrics were just read
 
+	Connect Connect
+
 	// Requests and BytesRead are what the collector asked of Kafka since the
 	// previous snapshot.
 	Requests  int
@@ -52,6 +54,7 @@ const (
 	SourceBatchHeaders  Source = "batch-headers"
 	SourceClientMetrics Source = "client-metrics"
 	SourceBrokerMetrics Source = "broker-metrics"
+	SourceConnect       Source = "connect"
 )
 
 // Broker returns the live broker with that id, or nil.

@@ -68,11 +68,19 @@ func isSecure(u *url.URL) bool {
 var nextURL = regexp.MustCompile(`(?i)[,\s]+(https?://)`)
 
 func parseTargets(text string) ([]string, error) {
+	return parseURLs(text, "a URL to scrape", "http://app-1:9404/metrics")
+}
+
+func parseConnectURLs(text string) ([]string, error) {
+	return parseURLs(text, "the URL of a Connect worker", "http://connect-1:8083")
+}
+
+func parseURLs(text, what, example string) ([]string, error) {
 	targets := strings.Split(nextURL.ReplaceAllString(strings.Trim(text, ", "), "\n$1"), "\n")
 	for i, target := range targets {
 		u, ok := httpURL(target)
 		if !ok {
-			return nil, fmt.Errorf("%q is not a URL to scrape: write it in full, such as http://app-1:9404/metrics", redacted(target))
+			return nil, fmt.Errorf("%q is not %s: write it in full, such as %s", redacted(target), what, example)
 		}
 		targets[i] = u.String()
 	}

@@ -33,6 +33,7 @@ func cluster(dst *[]Cluster) reader {
 			"zones":          zones(&c),
 			"own_zone":       value(&c.Zones.Own, parseText),
 			"broker_metrics": keys{"targets": values(&c.BrokerTargets, parseTargets)}.read,
+			"connect":        keys{"urls": values(&c.ConnectURLs, parseConnectURLs)}.read,
 			"jobs":           list(job(&c.Jobs)),
 		}.read(n)
 		if err != nil {

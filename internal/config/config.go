@@ -60,6 +60,7 @@ type Cluster struct {
 	Zones            attribution.Zones
 	Jobs             []analysis.Job
 	BrokerTargets    []string // the brokers' own Prometheus endpoints
+	ConnectURLs      []string // base URLs of Kafka Connect workers
 }
 
 // Default returns the default settings.

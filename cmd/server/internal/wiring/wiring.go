@@ -19,6 +19,7 @@ func Collector(cfg config.Config, c config.Cluster) collector.Config {
 		ScrapeFiles:      c.ScrapeFiles,
 		Federate:         c.Federate,
 		BrokerTargets:    c.BrokerTargets,
+		ConnectURLs:      c.ConnectURLs,
 		SampleBytes:      c.SampleBytes,
 		SampleExclude:    c.SampleExclude,
 		CompressionBytes: c.CompressionBytes,
