@@ -1,15 +1,15 @@
 package clientlib
 
 import (
-	"strings"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Defaults that Java, librdkafka and franz-go share.
+// Java's defaults, which several other libraries share.
 const (
+	DefaultPollLimit   = 5 * time.Minute
 	DefaultSession     = 45 * time.Second
 	DefaultHeartbeat   = 3 * time.Second
 	AutoCommitInterval = 5 * time.Second
@@ -19,8 +19,9 @@ const (
 var All = []*Library{
 	&java,
 	{
-		ID: cluster.Librdkafka, Name: "librdkafka", isDefaultID: hasPrefix("rdkafka"),
-		Session: DefaultSession, PollLimit: 5 * time.Minute, BackgroundCommitInterval: AutoCommitInterval,
+		ID: cluster.Librdkafka, Name: "librdkafka",
+		Session: DefaultSession, PollLimit: DefaultPollLimit, SendsPollLimit: true,
+		CommitInterval: AutoCommitInterval, BackgroundCommitInterval: AutoCommitInterval,
 		syntax: properties,
 		Settings: SettingNames{
 			Session: "session.timeout.ms", Heartbeat: "heartbeat.interval.ms", PollLimit: "max.poll.interval.ms",
@@ -37,8 +38,8 @@ var All = []*Library{
 		},
 	},
 	{
-		ID: cluster.Sarama, Name: "Sarama", isDefaultID: hasPrefix("sarama"),
-		Session: 10 * time.Second, BackgroundCommitInterval: time.Second,
+		ID: cluster.Sarama, Name: "Sarama",
+		Session: 10 * time.Second, CommitInterval: time.Second, BackgroundCommitInterval: time.Second,
 		syntax: goFields,
 		Settings: SettingNames{
 			Session: "Consumer.Group.Session.Timeout", Heartbeat: "Consumer.Group.Heartbeat.Interval",
@@ -60,8 +61,8 @@ var All = []*Library{
 		},
 	},
 	{
-		ID: cluster.FranzGo, Name: "franz-go", isDefaultID: func(clientID, _ string) bool { return clientID == "kgo" },
-		Session: DefaultSession, BackgroundCommitInterval: AutoCommitInterval,
+		ID: cluster.FranzGo, Name: "franz-go",
+		Session: DefaultSession, CommitInterval: AutoCommitInterval, BackgroundCommitInterval: AutoCommitInterval,
 		syntax: goOptions,
 		Settings: SettingNames{
 			Session: "kgo.SessionTimeout", Heartbeat: "kgo.HeartbeatInterval",
@@ -80,11 +81,77 @@ var All = []*Library{
 			},
 		},
 	},
+	{
+		ID: cluster.KafkaGo, Name: "kafka-go",
+		Session:  30 * time.Second,
+		syntax:   goFields,
+		Settings: SettingNames{Session: "SessionTimeout", Heartbeat: "HeartbeatInterval"},
+	},
+	{
+		ID: cluster.KafkaJS, Name: "KafkaJS",
+		Session: 30 * time.Second, HandlerStopsHeartbeats: true,
+		syntax: jsFields,
+		Settings: SettingNames{
+			Session: "sessionTimeout", Heartbeat: "heartbeatInterval",
+			FetchMin: "minBytes", FetchWait: "maxWaitTimeInMs", PartitionFetch: "maxBytesPerPartition", FetchMax: "maxBytes",
+			Rack: "rackId", ResetToEarliest: Setting("fromBeginning", true),
+		},
+	},
+	{
+		ID: cluster.KafkaPython, Name: "kafka-python",
+		Session: DefaultSession, PollLimit: DefaultPollLimit, SendsPollLimit: true, PollRecordsDefault: 500,
+		CommitInterval: AutoCommitInterval, CommitsInPoll: true,
+		syntax: keywords, Settings: pythonSettings,
+	},
+	{
+		ID: cluster.Aiokafka, Name: "aiokafka",
+		Session: 10 * time.Second, PollLimit: DefaultPollLimit, HandlerStopsHeartbeats: true,
+		CommitInterval: AutoCommitInterval, BackgroundCommitInterval: AutoCommitInterval,
+		syntax: keywords, Settings: pythonSettings,
+	},
+	{
+		ID: cluster.Streams, Name: "Kafka Streams", OnJava: true,
+		Session: DefaultSession, PollLimit: DefaultPollLimit, SendsPollLimit: true, PollRecordsDefault: 1000,
+		CommitInterval: 30 * time.Second, CommitsInPoll: true,
+		syntax: properties, Settings: memberSettings("consumer."),
+	},
+	{
+		ID: cluster.Connect, Name: "Kafka Connect", OnJava: true,
+		Session: DefaultSession, PollLimit: DefaultPollLimit, SendsPollLimit: true, PollRecordsDefault: 500,
+		CommitInterval: time.Minute, CommitsInPoll: true,
+		syntax: properties, Settings: memberSettings("consumer.override."),
+	},
+	{ID: cluster.Flink, Name: "Flink", OnJava: true, PollRecordsDefault: 500, syntax: properties, Settings: fetchSettings("")},
+	{ID: cluster.Spark, Name: "Spark", OnJava: true, PollRecordsDefault: 500, syntax: properties, Settings: fetchSettings("kafka.")},
+}
+
+var pythonSettings = SettingNames{
+	Session: "session_timeout_ms", Heartbeat: "heartbeat_interval_ms", PollLimit: "max_poll_interval_ms", PollRecords: "max_poll_records",
+	FetchMin: "fetch_min_bytes", FetchWait: "fetch_max_wait_ms", PartitionFetch: "max_partition_fetch_bytes", FetchMax: "fetch_max_bytes",
+	InstanceID: "group_instance_id", Rack: "client_rack", ResetToEarliest: Setting("auto_offset_reset", `"earliest"`),
+}
+
+// fetchSettings names Java's fetch settings under a framework's prefix.
+func fetchSettings(prefix string) SettingNames {
+	j := &java.Settings
+	return SettingNames{
+		FetchMin: prefix + j.FetchMin, FetchWait: prefix + j.FetchWait, PartitionFetch: prefix + j.PartitionFetch, FetchMax: prefix + j.FetchMax,
+		Rack: prefix + j.Rack,
+	}
+}
+
+// memberSettings adds the settings of a framework that joins a group.
+func memberSettings(prefix string) SettingNames {
+	j, names := &java.Settings, fetchSettings(prefix)
+	names.Session, names.Heartbeat = prefix+j.Session, prefix+j.Heartbeat
+	names.PollLimit, names.PollRecords = prefix+j.PollLimit, prefix+j.PollRecords
+	return names
 }
 
 var java = Library{
-	ID: cluster.Java, Name: "Java", isDefaultID: isJavaDefaultID,
-	Session: DefaultSession, PollLimit: 5 * time.Minute, CommitsInPoll: true,
+	ID: cluster.Java, Name: "Java",
+	Session: DefaultSession, PollLimit: DefaultPollLimit, SendsPollLimit: true, PollRecordsDefault: 500,
+	CommitInterval: AutoCommitInterval, CommitsInPoll: true,
 	syntax: properties,
 	Settings: SettingNames{
 		Session: "session.timeout.ms", Heartbeat: "heartbeat.interval.ms", PollLimit: "max.poll.interval.ms", PollRecords: "max.poll.records",
@@ -103,17 +170,5 @@ var java = Library{
 	},
 }
 
-// unidentified has Java's defaults and setting names, which Kafka's own docs use.
-var unidentified = Library{Session: java.Session, PollLimit: java.PollLimit, Settings: java.Settings, syntax: java.syntax}
-
-func hasPrefix(prefix string) func(clientID, instanceID string) bool {
-	return func(clientID, _ string) bool { return strings.HasPrefix(clientID, prefix) }
-}
-
-// isJavaDefaultID matches consumer-<group>-<n>, consumer-<group>-<instance id>, and
-// consumer-<n> from old clients.
-func isJavaDefaultID(clientID, instanceID string) bool {
-	stem := strings.TrimRight(clientID, "0123456789")
-	numbered := stem != clientID && strings.HasSuffix(stem, "-")
-	return strings.HasPrefix(clientID, "consumer-") && (numbered || instanceID != "" && strings.HasSuffix(clientID, instanceID))
-}
+// unidentified has no library's defaults.
+var unidentified = Library{Settings: java.Settings, syntax: java.syntax}

@@ -1,5 +1,5 @@
 // Package clientlib describes Kafka client libraries: how to recognise each, its
-// defaults, and how its settings are written. libraries.go has a row for each.
+// defaults, and how its settings are written. Each has a row in All.
 package clientlib
 
 import (
@@ -15,8 +15,21 @@ type Library struct {
 	ID   cluster.Library
 	Name string // as its makers write it
 
-	Session   time.Duration // the default session timeout
+	// OnJava is set for a framework that reads through Java's consumer, and so has its metrics.
+	OnJava bool
+
+	Session   time.Duration // the default session timeout; zero if it never joins a group
 	PollLimit time.Duration // the default limit on the time between polls; zero if it has none
+	// SendsPollLimit is set if the rebalance timeout that it sends is its poll limit.
+	SendsPollLimit bool
+	// PollRecordsDefault is the most records that a poll returns; zero if it sets no limit.
+	PollRecordsDefault int
+	// HandlerStopsHeartbeats is set if a handler that runs long can stop its heartbeats.
+	HandlerStopsHeartbeats bool
+
+	// CommitInterval is the default time between commits while it reads. It is zero if it
+	// commits after each batch or record, or has no default.
+	CommitInterval time.Duration
 	// CommitsInPoll is set if auto-commit runs in the poll loop, so that commits show polls.
 	CommitsInPoll bool
 	// BackgroundCommitInterval is the default interval of a library that commits from
@@ -25,9 +38,8 @@ type Library struct {
 
 	Settings SettingNames
 
-	isDefaultID func(clientID, instanceID string) bool
-	syntax      syntax
-	producer    producerSettings
+	syntax   syntax
+	producer producerSettings
 }
 
 // SettingNames names a library's consumer settings. One that it lacks is empty.
@@ -46,6 +58,8 @@ type syntax struct {
 
 var (
 	properties = syntax{line: "%s=%s"}
+	keywords   = syntax{line: "%s=%s,"}
+	jsFields   = syntax{line: "%s: %s,"}
 	goFields   = syntax{line: "config.%s = %s", goDurations: true}
 	goOptions  = syntax{line: "%s(%s),", goDurations: true}
 )
@@ -54,16 +68,6 @@ var (
 func Of(id cluster.Library) *Library {
 	for _, l := range All {
 		if l.ID == id {
-			return l
-		}
-	}
-	return &unidentified
-}
-
-// ByClientID recognises a library by its default client id.
-func ByClientID(clientID, instanceID string) *Library {
-	for _, l := range All {
-		if l.isDefaultID(clientID, instanceID) {
 			return l
 		}
 	}

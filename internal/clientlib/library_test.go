@@ -8,22 +8,10 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-func TestDefaultClientIDs(t *testing.T) {
-	for clientID, want := range map[string]cluster.Library{
-		"consumer-billing-1": cluster.Java, "consumer-7": cluster.Java, "consumer-billing-pod-a": cluster.Java,
-		"rdkafka": cluster.Librdkafka, "sarama": cluster.Sarama, "kgo": cluster.FranzGo,
-		"consumer-billing": "", "consumer-v2": "", "kgo-tool": "", "": "",
-	} {
-		if got := clientlib.ByClientID(clientID, "pod-a").ID; got != want {
-			t.Errorf("%q is taken for %q, want %q", clientID, got, want)
-		}
-	}
-}
-
 func TestEveryRowIsConsistent(t *testing.T) {
 	for _, l := range clientlib.All {
-		if l.Name == "" || l.Session == 0 || l.Settings.Rack == "" {
-			t.Errorf("%s lacks its name, its session timeout or its rack setting", l.ID)
+		if l.Name == "" || (l.Session == 0) != (l.Settings.Session == "") {
+			t.Errorf("%s lacks its name, or has a session timeout without its setting, or the reverse", l.ID)
 		}
 		if (l.PollLimit == 0) != (l.Settings.PollLimit == "") {
 			t.Errorf("%s has a poll limit without its setting, or the reverse", l.ID)

@@ -20,10 +20,18 @@ type Library string
 
 // The libraries that can be recognised. The zero value is an unidentified one.
 const (
-	Java       Library = "java"
-	Librdkafka Library = "librdkafka"
-	Sarama     Library = "sarama"
-	FranzGo    Library = "franz-go"
+	Java        Library = "java"
+	Librdkafka  Library = "librdkafka"
+	Sarama      Library = "sarama"
+	FranzGo     Library = "franz-go"
+	KafkaJS     Library = "kafkajs"
+	KafkaPython Library = "kafka-python"
+	Aiokafka    Library = "aiokafka"
+	KafkaGo     Library = "kafka-go"
+	Streams     Library = "kafka-streams"
+	Connect     Library = "kafka-connect"
+	Flink       Library = "flink"
+	Spark       Library = "spark"
 )
 
 // Labels say where a client runs, as its metrics name it. Any may be empty.

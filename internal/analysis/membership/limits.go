@@ -1,26 +1,46 @@
 package membership
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 )
 
-const assumed = "assumed: the library's default; Read on __consumer_offsets would show the real one"
+// The bases of limits that were not read from Kafka.
+const (
+	assumed        = "assumed: "
+	needOffsets    = "Read on __consumer_offsets would show the real one"
+	libraryDefault = assumed + "the library's default; " + needOffsets
+	usualSessions  = assumed + "its library is not known, and libraries default to between 10 s and 45 s; " + needOffsets
+)
 
-// library recognises a client by its metrics or its default client id.
-func (m *member) library() *clientlib.Library {
-	switch metrics := &m.Metrics.Value; {
-	case metrics.Library != "":
-		return clientlib.Of(metrics.Library)
-	case metrics.LastPoll.Known: // other libraries' exporters that have this metric name their library
-		return clientlib.Of(cluster.Java)
-	}
-	return clientlib.ByClientID(m.ClientID, m.InstanceID)
+// noteTraits keeps what shows the member's library, as Kafka hides some of it during a rebalance.
+func (m *member) noteTraits(seen *cluster.Member, o *observation) {
+	t, timing := &m.Traits, &m.Timing
+	t.Group, t.ClientID, t.InstanceID, t.GroupType = o.Name, m.ClientID, m.InstanceID, o.Type
+	t.Assignor = cmp.Or(o.Assignor, t.Assignor)
+	t.SubscriptionVersion = cmp.Or(seen.SubscriptionVersion, t.SubscriptionVersion)
+	t.Session, t.Rebalance = m.SessionTimeout.Value, m.RebalanceTimeout.Value
+	t.Reported = cmp.Or(clientlib.TraitsOf(&m.Metrics.Value).Reported, t.Reported)
+
+	fullPoll := timing.Advance == int64(clientlib.Of(cluster.Java).PollRecordsDefault)
+	t.RepeatsOffsets = t.RepeatsOffsets || timing.Repeats >= thresholds.PatternCommits && (timing.OnDefaultTimer || fullPoll)
 }
 
+func (m *member) library() *clientlib.Library {
+	if m.Traits.Group == "" { // restored from a checkpoint that has no traits
+		return clientlib.Of(m.Last.Library)
+	}
+	return clientlib.Recognise(&m.Traits)
+}
+
+// sessionLimit always has a value. It is an upper bound where neither the timeout nor
+// the library is known.
 func (m *member) sessionLimit() cluster.Figure[time.Duration] {
 	if m.SessionTimeout.Known {
 		return cluster.Measure(m.SessionTimeout.Value, "the session timeout that its coordinator holds")
@@ -28,25 +48,47 @@ func (m *member) sessionLimit() cluster.Figure[time.Duration] {
 	if m.DefaultSession.Known {
 		return cluster.Infer(m.DefaultSession.Value, cluster.Exact, "the broker's default; DescribeConfigs on the group would show if it has its own")
 	}
-	return cluster.Infer(m.library().Session, cluster.Exact, assumed)
+	if session := m.library().Session; session > 0 {
+		return cluster.Infer(session, cluster.Exact, libraryDefault)
+	}
+	return cluster.Infer(clientlib.DefaultSession, cluster.AtMost, usualSessions)
 }
 
+// pollLimit is unknown where the library has no such limit, or may have none.
 func (m *member) pollLimit() cluster.Figure[time.Duration] {
 	switch library := m.library(); {
+	case library.ID == "":
+		return m.unidentifiedPollLimit()
 	case library.PollLimit == 0:
 		return cluster.Missing[time.Duration](string(library.ID) + " has no poll limit")
+	case !library.SendsPollLimit:
+		return cluster.Infer(library.PollLimit, cluster.Exact, assumed+"the default of "+library.Settings.PollLimit+", which it does not send to Kafka")
 	case !m.RebalanceTimeout.Known:
-		return cluster.Infer(library.PollLimit, cluster.Exact, assumed)
-	case library.ID == "" && m.Timing.ShowsPolls == showsNoPolls:
-		return cluster.Infer(m.RebalanceTimeout.Value, cluster.Exact,
-			"its rebalance timeout, which is max.poll.interval.ms in Java and librdkafka")
+		return cluster.Infer(library.PollLimit, cluster.Exact, libraryDefault)
+	default:
+		return cluster.Measure(m.RebalanceTimeout.Value, library.Settings.PollLimit+", as it told its coordinator")
 	}
-	return cluster.Measure(m.RebalanceTimeout.Value, "max.poll.interval.ms, as it told its coordinator")
+}
+
+// unidentifiedPollLimit offers the rebalance timeout, unless it looks like that of a
+// library in which it is no poll limit. Those default to 60 s or to the session timeout.
+func (m *member) unidentifiedPollLimit() cluster.Figure[time.Duration] {
+	switch timeout, known := m.RebalanceTimeout.Get(); {
+	case !known:
+		return cluster.Missing[time.Duration]("its library is not known, and not every library has a poll limit")
+	case timeout == m.SessionTimeout.Value, timeout == time.Minute && m.Timing.ShowsPolls == showsNoPolls:
+		return cluster.Missing[time.Duration]("its library is not known, and its " + human.Duration(timeout) + " rebalance timeout is usual in libraries that have no poll limit")
+	default:
+		return cluster.Infer(timeout, cluster.Exact, "its rebalance timeout, which is the poll limit in some libraries, such as Java's; its own library is not known")
+	}
 }
 
 // FormatLimit writes a limit, and says so if it is an assumed default.
 func FormatLimit(limit cluster.Figure[time.Duration]) string {
-	if limit.Basis == assumed {
+	switch {
+	case limit.Basis == usualSessions:
+		return "assumed 10 s to 45 s"
+	case strings.HasPrefix(limit.Basis, assumed):
 		return "assumed " + human.Duration(limit.Value)
 	}
 	return human.Duration(limit.Value)

@@ -8,6 +8,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/analysis/commits"
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/attribution"
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -56,6 +57,7 @@ type member struct {
 	// Restarts holds the latest times at which a static member came back under a new id.
 	Restarts []time.Time
 
+	Traits  clientlib.Traits
 	Timing  commitTiming
 	History timerHistory
 	// CaughtUp is when it was last seen with nothing to read.
@@ -103,6 +105,7 @@ func (m *member) update(seen *cluster.Member, o *observation) {
 	if client := o.Clients.byMember[seen]; client != nil {
 		m.Metrics = cluster.Some(*client)
 	}
+	m.noteTraits(seen, o)
 
 	if !o.inClassicRebalance() {
 		const firstVersionWithRack = 3
