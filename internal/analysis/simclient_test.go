@@ -4,29 +4,25 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// simClient is a consumer. Its library decides how it commits:
-//
-//	java        from its poll loop on a timer, every offset, changed or not
-//	manual      from its poll loop after each batch, only what changed
-//	librdkafka  from a background timer, only what changed
-//	sarama      the same, and it has no poll limit
-//	flink       on a timer, without joining the group
+// simClient is a consumer. It starts with its library's defaults, which a test may change.
 type simClient struct {
-	name, library, clientID, host, rack, instance string
-	topics                                        []string
-	session, pollLimit, commitEvery               time.Duration
-	speed                                         int64         // records a second
-	recordTime                                    time.Duration // if set, polls take 500 records at this cost each
-	metrics, blocks                               bool          // blocks: it stays inside poll while there is nothing to read
-	paused                                        map[cluster.TopicPartition]bool
+	simLibrary
+	name, library, host, rack, instance string
+	topics                              []string
+	speed                               int64         // records a second
+	recordTime                          time.Duration // if set, each record takes this long
+	metrics, blocks                     bool          // blocks: it stays inside poll while there is nothing to read
+	paused                              map[cluster.TopicPartition]bool
 
 	running   bool
 	busyUntil time.Time
+	batchEnds time.Time // before busyUntil if it hangs or sleeps
 	memberID  string
 	assigned  []cluster.TopicPartition
 	// done holds the positions that may be committed, and processing those after the current batch.
@@ -41,39 +37,41 @@ type simClient struct {
 
 func newSimClient(group, name, library string) *simClient {
 	c := &simClient{
-		name: name, library: library, clientID: "consumer-" + group + "-1", host: name, running: true,
-		session: 45 * time.Second, pollLimit: 5 * time.Minute, commitEvery: 5 * time.Second, speed: 1 << 40,
+		simLibrary: simLibraries[library], name: name, library: library, host: name, running: true, speed: 1 << 40,
 		paused: map[cluster.TopicPartition]bool{},
 	}
-	switch library {
-	case "manual":
-		c.commitEvery = 0
-	case "librdkafka":
-		c.clientID = "rdkafka"
-	case "sarama":
-		c.clientID, c.commitEvery, c.session, c.pollLimit = "sarama", time.Second, 10*time.Second, time.Minute
-	}
+	c.clientID = strings.ReplaceAll(c.clientID, "GROUP", group)
 	return c
 }
 
 func (c *simClient) second(g *simGroup, s *sim) {
 	now := s.now
-	if c.running && now.Sub(c.lastHeartbeat) >= min(3*time.Second, c.session/3) {
+	if c.running && now.Sub(c.lastHeartbeat) >= min(3*time.Second, c.session/3) && c.canHeartbeat(now) {
 		c.lastHeartbeat = now
 	}
-	overran := c.running && c.library != "sarama" && now.Sub(c.lastPoll) > c.pollLimit
-	if c.memberID != "" && (overran || now.Sub(c.lastHeartbeat) > c.session) {
+	overran := c.running && c.pollLimit > 0 && now.Sub(c.lastPoll) > c.pollLimit
+	missedRebalance := g.inClassicRebalance() && now.Sub(g.rebalancing) > c.sentTimeout() && !c.lastPoll.After(g.rebalancing)
+	if c.memberID != "" && (overran || missedRebalance || now.Sub(c.lastHeartbeat) > c.session) {
 		g.remove(c, now)
 	}
 	if !c.running {
 		return
 	}
-	if background := c.library == "librdkafka" || c.library == "sarama"; background && !g.inClassicRebalance() {
+	if c.ownTimer && !g.inClassicRebalance() {
 		c.commitIfDue(g, now)
 	}
 	if !now.Before(c.busyUntil) {
 		c.poll(g, s)
 	}
+}
+
+func (c *simClient) sentTimeout() time.Duration { return cmp.Or(c.rebalanceTimeout, c.pollLimit) }
+
+func (c *simClient) canHeartbeat(now time.Time) bool {
+	if !c.heartbeatsBetweenRecords || !now.Before(c.busyUntil) {
+		return true
+	}
+	return c.busyUntil.Equal(c.batchEnds) && now.Sub(c.lastPoll)%max(c.recordTime, time.Second) < time.Second
 }
 
 func (c *simClient) poll(g *simGroup, s *sim) {
@@ -88,9 +86,9 @@ func (c *simClient) poll(g *simGroup, s *sim) {
 	maps.Copy(c.done, c.processing)
 
 	switch {
-	case c.library == "flink" && c.assigned == nil:
+	case c.selfAssigned && c.assigned == nil:
 		c.assign(0, 1, g, s)
-	case c.library != "flink" && c.memberID == "":
+	case !c.selfAssigned && c.memberID == "":
 		g.join(c, now)
 	}
 	if g.inClassicRebalance() {
@@ -101,14 +99,18 @@ func (c *simClient) poll(g *simGroup, s *sim) {
 	taken := c.take(s)
 	c.inPoll = c.blocks && taken == 0
 	c.busyUntil = now.Add(time.Duration(taken) * c.recordTime)
+	c.batchEnds = c.busyUntil
 }
 
 // take reads all that it fetched of one partition before it goes on to the next.
 func (c *simClient) take(s *sim) (taken int64) {
-	const fetched, maxPollRecords = 10_000, 500
+	const fetched = 10_000
 	budget := c.speed
 	if c.recordTime > 0 {
-		budget = maxPollRecords
+		budget = cmp.Or(c.pollRecords, fetched)
+		if c.pollRecords == 1 { // a second holds many such polls
+			budget = max(int64(time.Second/c.recordTime), 1)
+		}
 	}
 	c.processing = map[cluster.TopicPartition]int64{}
 	for range 2 * len(c.assigned) {
@@ -135,14 +137,18 @@ func (c *simClient) take(s *sim) (taken int64) {
 func (c *simClient) commitIfDue(g *simGroup, now time.Time) {
 	if now.Sub(c.lastCommit) >= c.commitEvery {
 		c.lastCommit = now
-		c.commitNow(g, now, c.library == "java")
+		c.commitNow(g, now, c.repeatsOffsets)
 	}
 }
 
 func (c *simClient) commitNow(g *simGroup, now time.Time, unchangedToo bool) {
 	for _, tp := range c.assigned {
-		if unchangedToo || c.done[tp] != g.commits[tp] {
-			g.commit(tp, c.done[tp], now.Add(-2*time.Millisecond))
+		offset := c.done[tp]
+		if c.oneShort && offset > g.commits[tp] {
+			offset--
+		}
+		if !c.neverCommits && (unchangedToo || offset != g.commits[tp]) {
+			g.commit(tp, offset, now.Add(-2*time.Millisecond))
 		}
 	}
 }
@@ -160,7 +166,7 @@ func (c *simClient) assign(index, of int, g *simGroup, s *sim) {
 }
 
 func (c *simClient) close(g *simGroup, now time.Time) {
-	c.commitNow(g, now, c.library == "java")
+	c.commitNow(g, now, c.repeatsOffsets)
 	c.running = false
 	if c.instance == "" && c.memberID != "" {
 		g.remove(c, now)
@@ -182,7 +188,7 @@ func (c *simClient) describe(g *simGroup, s *sim) cluster.Member {
 		}
 	}
 	if !s.without["offsets-topic"] {
-		m.SessionTimeout, m.RebalanceTimeout = cluster.Some(c.session), cluster.Some(c.pollLimit)
+		m.SessionTimeout, m.RebalanceTimeout = cluster.Some(c.session), cluster.Some(c.sentTimeout())
 	}
 	return m
 }

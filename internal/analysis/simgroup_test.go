@@ -114,11 +114,14 @@ func (g *simGroup) describe(name string, s *sim, snap *cluster.Snapshot) {
 	}
 
 	readTo := s.now.Add(-s.logDelay)
-	log := &cluster.GroupLog{Since: s.logSince, ReadTo: readTo, Generations: g.generations}
+	log := &cluster.GroupLog{Since: s.logSince, ReadTo: readTo}
 	for len(g.log) > 0 && !g.log[0].At.After(readTo) {
 		log.Commits, g.log = append(log.Commits, g.log[0]), g.log[1:]
 	}
-	g.generations = nil
+	for len(g.generations) > 0 && !g.generations[0].At.After(readTo) {
+		log.Generations, g.generations = append(log.Generations, g.generations[0]), g.generations[1:]
+	}
+	log.Commits = slices.DeleteFunc(log.Commits, func(c cluster.CommitEvent) bool { return c.At.Before(s.logSince) })
 	if !s.without["offsets-topic"] {
 		out.Log = log
 	}
