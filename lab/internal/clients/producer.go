@@ -136,3 +136,8 @@ func (p *Producer) HoldTransaction(ctx context.Context) error {
 func (p *Producer) CommitTransaction(ctx context.Context) error {
 	return p.do(ctx, wire.Command{Op: wire.CommitTransaction})
 }
+
+// AbortTransaction aborts the open transaction, and undoes HoldTransaction.
+func (p *Producer) AbortTransaction(ctx context.Context) error {
+	return p.do(ctx, wire.Command{Op: wire.AbortTransaction})
+}

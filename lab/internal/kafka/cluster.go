@@ -139,6 +139,9 @@ func (c *Cluster) Addrs() []string {
 // Bootstrap returns Addrs as a value for bootstrap.servers.
 func (c *Cluster) Bootstrap() string { return strings.Join(c.Addrs(), ",") }
 
+// DirectBootstrap is like Bootstrap, but bypasses the proxy. Brokers see such a client at 127.0.0.1.
+func (c *Cluster) DirectBootstrap() string { return strings.Join(c.internalAddrs(), ",") }
+
 // HasConsumerProtocol reports whether the brokers accept KIP-848 members.
 func (c *Cluster) HasConsumerProtocol() bool { return c.atLeast("4.0") }
 

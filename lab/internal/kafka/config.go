@@ -37,6 +37,9 @@ type Config struct {
 	Listeners []Listener
 	// JavaOptions are passed to each broker's JVM.
 	JavaOptions []string
+	// Defaults leaves every timeout, count and feature as Kafka ships it, so there is no
+	// replica selector either. Only two buffers are made smaller.
+	Defaults bool
 	// LeaderOnly leaves out the rack-aware replica selector.
 	LeaderOnly bool
 	// Properties are added to each broker's, and override the lab's own.
@@ -57,15 +60,27 @@ func (c Config) Release() string {
 	return version
 }
 
-// sharedProperties make a broker small and quick to react. Versions that do
-// not know a key ignore it.
+// sharedProperties give a broker its roles, and save memory and disk.
 func sharedProperties() map[string]string {
-	consumerSession := strconv.FormatInt(ConsumerSessionTimeout.Milliseconds(), 10)
 	return map[string]string{
 		"process.roles":                  "broker,controller",
 		"controller.listener.names":      "CONTROLLER",
 		"inter.broker.listener.name":     "INTERNAL",
 		"listener.security.protocol.map": "CLIENT:PLAINTEXT,INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT",
+
+		"log.cleaner.dedupe.buffer.size": "8388608",
+		"log.index.size.max.bytes":       "1048576",
+	}
+}
+
+// quickProperties make a broker small and quick to react. Versions that do
+// not know a key ignore it.
+func quickProperties(brokers int) map[string]string {
+	consumerSession := strconv.FormatInt(ConsumerSessionTimeout.Milliseconds(), 10)
+	replicas := strconv.Itoa(min(brokers, defaultBrokers))
+	return map[string]string{
+		"default.replication.factor":       replicas,
+		"offsets.topic.replication.factor": replicas,
 
 		"num.network.threads":                  "1",
 		"num.io.threads":                       "4",
@@ -73,8 +88,6 @@ func sharedProperties() map[string]string {
 		"group.coordinator.threads":            "1",
 		"offsets.topic.num.partitions":         "6",
 		"transaction.state.log.num.partitions": "3",
-		"log.cleaner.dedupe.buffer.size":       "8388608",
-		"log.index.size.max.bytes":             "1048576",
 		"metadata.max.idle.interval.ms":        "5000",
 
 		"share.coordinator.state.topic.num.partitions": "1",
@@ -117,11 +130,11 @@ func (b *Broker) writeProperties(config Config, quorum []*Broker) error {
 		"listeners":                fmt.Sprintf("CLIENT://%s,INTERNAL://%s,CONTROLLER://%s", b.clientAddr, b.internalAddr, b.controllerAddr),
 		"advertised.listeners":     fmt.Sprintf("CLIENT://%s,INTERNAL://%s", b.Addr, b.internalAddr),
 	})
-	for _, key := range []string{"default.replication.factor", "offsets.topic.replication.factor"} {
-		properties[key] = strconv.Itoa(min(len(quorum), defaultBrokers))
+	if !config.Defaults {
+		maps.Copy(properties, quickProperties(len(quorum)))
 	}
 	b.addListeners(properties, config.Listeners)
-	if !config.LeaderOnly {
+	if !config.LeaderOnly && !config.Defaults {
 		properties["replica.selector.class"] = "org.apache.kafka.common.replica.RackAwareReplicaSelector"
 	}
 	maps.Copy(properties, config.Properties)

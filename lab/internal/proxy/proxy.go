@@ -12,6 +12,9 @@ import (
 	"time"
 )
 
+// Hosts holds the addresses that the proxy gives to client ids.
+var Hosts = netip.MustParsePrefix("127.100.0.0/16")
+
 // Proxy holds the counts and client addresses of one cluster. It is safe for
 // concurrent use.
 type Proxy struct {
@@ -27,13 +30,13 @@ func New() *Proxy {
 	return &Proxy{
 		traffic:  Traffic{},
 		hosts:    map[string]netip.Addr{},
-		lastHost: netip.AddrFrom4([4]byte{127, 100, 0, 0}),
+		lastHost: Hosts.Addr(),
 		delays:   map[route]time.Duration{},
 	}
 }
 
 // Host returns the address that brokers see for a client id. Unless SetHost
-// chose one, each id gets its own from 127.100.0.0/16.
+// chose one, each id gets its own from Hosts.
 func (p *Proxy) Host(clientID string) netip.Addr {
 	p.mu.Lock()
 	defer p.mu.Unlock()

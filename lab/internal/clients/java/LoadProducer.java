@@ -148,6 +148,15 @@ final class LoadProducer implements Client {
         holding = false;
     }
 
+    private void abort() {
+        if (inTransaction > 0) {
+            producer.flush(); // an abort fails the records that are still unsent
+            producer.abortTransaction();
+        }
+        inTransaction = 0;
+        holding = false;
+    }
+
     @Override
     public void execute(Wire.Command command) throws Exception {
         if (command.op().endsWith("_transaction") && load.transaction() == 0) {
@@ -163,6 +172,7 @@ final class LoadProducer implements Client {
                 }
                 case "hold_transaction" -> holding = true;
                 case "commit_transaction" -> commit();
+                case "abort_transaction" -> abort();
                 default -> throw command.unsupported();
             }
             return fatal;

@@ -24,6 +24,7 @@ const (
 	Send              Op = "send"     // Count
 	HoldTransaction   Op = "hold_transaction"
 	CommitTransaction Op = "commit_transaction"
+	AbortTransaction  Op = "abort_transaction"
 )
 
 // Command is a line of the host's standard input. A host closes its clients
