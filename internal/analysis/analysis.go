@@ -34,6 +34,7 @@ type memory struct {
 	Samples  batching.Samples
 	Senders  batching.Clients
 	Groups   map[string]*group
+	Sinks    map[string]*sink // by group
 	Findings findings.Tracker
 }
 
@@ -41,7 +42,7 @@ type memory struct {
 func New() *State { return &State{memory: newMemory()} }
 
 func newMemory() memory {
-	return memory{Brokers: brokers{}, Logs: growth.Logs{}, Samples: batching.Samples{}, Groups: map[string]*group{}}
+	return memory{Brokers: brokers{}, Logs: growth.Logs{}, Samples: batching.Samples{}, Groups: map[string]*group{}, Sinks: map[string]*sink{}}
 }
 
 // cycle holds the inputs and the output of one Step.
@@ -73,7 +74,9 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 	c.addEvents(m.Logs.Observe(snap, c.tick)...)
 	m.Samples.Observe(snap, m.Logs, settings.Interval)
 	c.describeTopics()
+	c.followSinks()
 	c.followGroups()
+	c.describeStreams()
 	c.countTraffic()
 	c.countCoordinatorLoad()
 	m.Findings.Observe(c.out, m.Brokers.downSince())

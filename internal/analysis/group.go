@@ -60,6 +60,7 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 		out.Resolution = c.tick.Interval
 	}
 	in := verdict.Input{Now: c.tick.Now, Interval: c.tick.Interval, Group: out}
+	out.Sink, in.SinkSuspended = c.sinkOf(seen.Name)
 	if !out.Kind.Has(cluster.Offsets) {
 		g.judge(&in)
 		return
@@ -148,7 +149,7 @@ func (g *group) followTeam(out *insight.Group, teams attribution.Teams) {
 
 func (g *group) followBacklog(seen *cluster.Group, isJob bool, c *cycle) lag.Report {
 	report := g.Backlog.Observe(lag.Input{
-		Group: seen, Snapshot: c.snap, Logs: c.memory.Logs, Tick: g.Visibility.readCommits(c.tick),
+		Group: withPurges(seen, c.snap), Snapshot: c.snap, Logs: c.memory.Logs, Tick: g.Visibility.readCommits(c.tick),
 		// A whole run of a job can fit between two cycles.
 		HadMembers: !seen.MembersKnown || g.Membership.HadMembers(seen) || isJob,
 	}, &g.Partitions)

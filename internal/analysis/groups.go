@@ -55,7 +55,9 @@ func (c *cycle) followUnlistedGroups() {
 		case c.snap.GroupsComplete:
 			g.Deleted = true
 		case !g.Deleted:
-			c.out.Groups = append(c.out.Groups, g.unlisted(name, c.tick.Now))
+			out := g.unlisted(name, c.tick.Now)
+			out.Sink, _ = c.sinkOf(name)
+			c.out.Groups = append(c.out.Groups, out)
 		}
 	}
 	if len(c.out.Groups) > listed {

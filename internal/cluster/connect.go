@@ -7,16 +7,15 @@ import (
 	"time"
 )
 
-// Connect is what Kafka Connect's REST API says. The zero value means that no worker is configured.
-type Connect struct {
-	Configured bool
-	// Complete is set if every worker answered, so none of them has a sink that is absent here.
-	Complete bool
+// ConnectReport is what Kafka Connect's REST API says. The zero value means that no worker is configured.
+type ConnectReport struct {
+	Workers  int         // how many are asked
+	Answered []string    // the URLs of those that answered, without credentials
 	Sinks    []Connector // by name
 }
 
 // Sink returns the sink connector of that name, or nil.
-func (c *Connect) Sink(name string) *Connector {
+func (c *ConnectReport) Sink(name string) *Connector {
 	return Find(c.Sinks, name, func(s *Connector) string { return s.Name })
 }
 

@@ -33,7 +33,7 @@ type Snapshot struct {
 
 	BrokerBytes []BrokerBytes // of the brokers whose metrics were just read
 
-	Connect Connect
+	Connect ConnectReport
 
 	// Requests and BytesRead are what the collector asked of Kafka since the
 	// previous snapshot.

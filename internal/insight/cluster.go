@@ -33,6 +33,8 @@ type Cluster struct {
 	Brokers []Broker // by ID
 	Topics  []Topic  // by name
 	Groups  []Group  // by name
+	// Connectors are the sinks that Connect's REST API lists, by name.
+	Connectors []Connector
 	// Producers, and consumers that match no single member, as they report
 	// themselves.
 	Producers, Unmatched []cluster.Client
@@ -98,6 +100,8 @@ type Topic struct {
 	Team                     string
 	Groups                   []string // those with a commit or an assignment here, sorted
 	UnderReplicated, Offline int      // counts of partitions
+	// Owner is known for an internal topic of a Kafka Streams application.
+	Owner cluster.Maybe[StreamsOwner]
 
 	RecordsPerSecond cluster.Figure[float64]
 	BytesPerSecond   cluster.Figure[float64]

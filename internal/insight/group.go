@@ -16,6 +16,8 @@ type Group struct {
 	Assignor     string
 	Coordinator  cluster.Maybe[int32]
 	Epoch        cluster.Maybe[int32]
+	Sink         *Sink    // nil unless it belongs to a Connect sink
+	Streams      *Streams // nil unless it is a Kafka Streams application
 
 	// Diagnosis describes the primary symptom. Findings and alerts follow only that.
 	Diagnosis

@@ -17,6 +17,7 @@ const (
 	NoMembers     Verdict = "no-members"
 	Rewound       Verdict = "rewound"
 	LosingData    Verdict = "losing-data"
+	Paused        Verdict = "paused"
 	Unknown       Verdict = "unknown"
 )
 
@@ -69,6 +70,7 @@ var traits = []Traits{
 	},
 	{Verdict: Rewound, Description: "Rewound: the committed offsets moved back, so records are read again.", OpensFinding: true},
 	{Verdict: LosingData, Description: "Losing data: retention deletes records before the group reads them.", OpensFinding: true},
+	{Verdict: Paused, Description: "Paused: someone has paused or stopped the Connect sink.", OpensFinding: true},
 }
 
 // Verdicts lists every verdict.

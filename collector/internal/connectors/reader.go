@@ -156,7 +156,7 @@ func (r *Reader) Read(ctx context.Context, snap *cluster.Snapshot) {
 	ctx, cancel := context.WithDeadline(ctx, r.began.Add(maxWait))
 	defer cancel()
 	var sinks []cluster.Connector
-	var problems []string
+	var answered, problems []string
 	failed := 0
 	for _, w := range r.workers {
 		w.await(ctx)
@@ -167,10 +167,11 @@ func (r *Reader) Read(ctx context.Context, snap *cluster.Snapshot) {
 			failed++
 			problems = append(problems, w.latest.err.Error()+".")
 		default:
+			answered = append(answered, w.url)
 			sinks = append(sinks, w.latest.sinks...)
 		}
 	}
-	snap.Connect = cluster.Connect{Configured: true, Complete: len(problems) == 0, Sinks: merge(sinks)}
+	snap.Connect = cluster.ConnectReport{Workers: len(r.workers), Answered: answered, Sinks: merge(sinks)}
 	snap.Sources = append(snap.Sources, r.status(len(snap.Connect.Sinks), failed, problems))
 }
 

@@ -16,6 +16,9 @@ const (
 	// default sessions: one for the coordinator to expire the members that it
 	// remembers, and one for their replacements to start.
 	OutageGrace = 90 * time.Second
+	// CommitAfterResume is how long a resumed Connect sink has to commit again: one and a
+	// half of the default offset.flush.interval.ms.
+	CommitAfterResume = 90 * time.Second
 	// A member that has not committed since a gap is not called crashed if it leaves within
 	// SessionsAfterGap session timeouts of the gap's end.
 	SessionsAfterGap = 2

@@ -31,6 +31,11 @@ func (s *Signals) advise(sym *symptom) (list steps) {
 			"This needs attention if it lasts another " + human.Duration(thresholds.OutageGrace-s.since(s.ResumedAt)) + ".")
 		return list
 	}
+	if s.aboutSink(sym) {
+		list.forSink(s, sym)
+		return list
+	}
+	list.forUnknownTasks(s, sym)
 	switch m, tp := sym.member, sym.partition.Value; sym.reason {
 	case recordsDeleted:
 		list.add("Raise retention.ms or retention.bytes on " + tp.Topic + " until the group has caught up.")

@@ -15,6 +15,8 @@ import (
 // else the first of all.
 var priorities = []priority{
 	{insight.LosingData, recordsDeleted, lossSeverity, always},
+	{insight.Stalled, taskFailed, failedTaskSeverity, always},
+	{insight.Paused, connectorSuspended, pauseSeverity, always},
 	{insight.HeartbeatLost, heartbeatLate, warning, always},
 	{insight.HeartbeatLost, staticMemberGone, byBacklogAge, always},
 	{insight.HeartbeatLost, memberGone, warning, always},
@@ -50,6 +52,7 @@ var priorities = []priority{
 	{insight.SlowPoll, stillHung, warning, unlessOnSchedule},
 	{insight.Rebalancing, briefRebalance, notice, unlessOnSchedule},
 
+	{insight.Unknown, connectorResumed, notice, always},
 	{insight.Unknown, partitionNeverCommitted, notice, unlessOnSchedule},
 	{insight.Unknown, commitPastEnd, notice, unlessOnSchedule},
 	{insight.Unknown, noCommits, notice, unlessOnSchedule},
@@ -88,7 +91,7 @@ func grade(s *Signals, found []symptom) []symptom {
 		case !sym.severity.NeedsAttention():
 		case s.lossIsNear && !s.catchesUpInTime:
 			sym.severity = insight.Critical
-		case s.Visibility == insight.Recovering && sym.verdict.Traits().ClearsAfterOutage && !s.lossIsNear:
+		case s.Visibility == insight.Recovering && sym.verdict.Traits().ClearsAfterOutage && !s.lossIsNear && sym.reason != taskFailed:
 			sym.severity, sym.inGrace = insight.Notice, true
 		}
 		graded = append(graded, *sym)

@@ -25,6 +25,7 @@ var rules = []struct {
 	{insight.Stalled, cluster.Offsets, stalled},
 	{insight.Rewound, cluster.Offsets, rewound},
 	{insight.FallingBehind, cluster.Offsets, fallingBehind},
+	{insight.Paused, cluster.Offsets, paused},
 	{insight.Unknown, 0, unknown},
 	{insight.Idle, cluster.Offsets, idle},
 	{insight.Healthy, cluster.Offsets, healthy},
@@ -199,6 +200,7 @@ const (
 
 // stalled reports the stall that is likeliest to be the cause of any others.
 func stalled(s *Signals, report func(symptom)) {
+	failedTask(s, report)
 	if s.job == overdue && s.hasMembers {
 		report(s.missedRunSymptom())
 	}

@@ -30,6 +30,8 @@ type Input struct {
 	Membership membership.Report
 	// WasFallingBehind is set if that was one of its symptoms in the previous cycle.
 	WasFallingBehind bool
+	// SinkSuspended is when its Connect sink was last seen paused or stopped, or zero.
+	SinkSuspended time.Time
 	// Active is set once the group has been seen with a member or making progress.
 	Active bool
 	Job    cluster.Maybe[Job]

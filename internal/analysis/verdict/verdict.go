@@ -31,7 +31,7 @@ type Result struct {
 // Judge runs the four stages.
 func Judge(in *Input) Result {
 	s := newSignals(in)
-	graded := grade(s, detect(s))
+	graded := grade(s, s.withoutSinkEffects(detect(s)))
 	primary := &graded[0]
 
 	r := Result{Diagnosis: s.describe(primary), Visibility: in.Visibility, NeedsAttention: primary.severity.NeedsAttention() || primary.inGrace}

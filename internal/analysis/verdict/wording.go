@@ -28,6 +28,7 @@ func (w *wording) fact(e cluster.Evidence, format string, args ...any) {
 // describe words the primary symptom in full.
 func (s *Signals) describe(sym *symptom) insight.Diagnosis {
 	w := s.word(sym)
+	s.addSinkFacts(&w, sym)
 	if sym.severity > insight.None {
 		s.addBacklogFacts(&w)
 	}
@@ -50,6 +51,8 @@ func (s *Signals) describe(sym *symptom) insight.Diagnosis {
 // word falls back on the verdict's description for a symptom that has no summary of its own.
 func (s *Signals) word(sym *symptom) (w wording) {
 	switch {
+	case s.aboutSink(sym):
+		s.wordSink(&w, sym)
 	case sym.aboutJob():
 		s.wordJob(&w, sym)
 	case sym.verdict == insight.LosingData:
@@ -258,6 +261,10 @@ func (s *Signals) wordUnknown(w *wording, sym *symptom) {
 		kind := string(g.Type)
 		if g.Type == cluster.ClassicGroup {
 			kind = cmp.Or(g.ProtocolType, kind)
+		}
+		if g.Kind == cluster.KindConnect {
+			w.say("Kafka Connect's workers use this group to share out their tasks. It reads no topic, so it is not judged.")
+			return
 		}
 		w.say("This is a %s group, not a group of consumers, so it is listed but not judged.", kind)
 	case notDescribed:
