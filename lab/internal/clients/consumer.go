@@ -21,16 +21,17 @@ type ConsumerSpec struct {
 	// SessionTimeout also sets the heartbeat, to a third of it. It does not
 	// apply under KIP-848, where the broker decides both.
 	SessionTimeout time.Duration
-	// MaxPollInterval does not apply to sarama, which has no poll loop.
+	// MaxPollInterval does not apply to kafkajs or the Go libraries, which have no such limit.
 	// librdkafka refuses one below the session timeout.
 	MaxPollInterval time.Duration
-	// MaxPollRecords does not apply to sarama. For librdkafka it is the size
+	// MaxPollRecords does not apply to them either. For librdkafka it is the size
 	// of each consume() call, by default one record.
 	MaxPollRecords int
 	ReadCommitted  bool
 	// HandlerTime is how long the handler sleeps for each record.
 	HandlerTime time.Duration
-	// Properties use the library's own names, and override the fields above.
+	// Properties override the fields above. They have librdkafka's names for
+	// librdkafka, and Java's for every other library.
 	Properties map[string]string
 	// DefaultClientID makes the client send its library's default client id.
 	// ClientID then only names it within its host.
@@ -63,7 +64,7 @@ func (s ConsumerSpec) properties(bootstrap string) properties {
 		p.setMillis("session.timeout.ms", s.SessionTimeout)
 		p.setMillis("heartbeat.interval.ms", s.SessionTimeout/3)
 	}
-	if s.Kind != Sarama {
+	if s.Kind.Runtime() != Go && s.Kind != KafkaJS {
 		p.setMillis("max.poll.interval.ms", s.MaxPollInterval)
 		p.setNumber("max.poll.records", s.MaxPollRecords)
 	}
@@ -107,7 +108,8 @@ func (c *Consumer) SetHandlerTime(ctx context.Context, d time.Duration) error {
 	return c.do(ctx, wire.Command{Op: wire.SetHandlerTime, Millis: millis(d)})
 }
 
-// SleepOnce delays the next poll, even if there are no records. It fails for sarama.
+// SleepOnce delays the next poll, even if there are no records. It fails for
+// kafkajs and the Go libraries.
 func (c *Consumer) SleepOnce(ctx context.Context, d time.Duration) error {
 	return c.do(ctx, wire.Command{Op: wire.SleepOnce, Millis: millis(d)})
 }
@@ -118,7 +120,8 @@ func (c *Consumer) Hang(ctx context.Context) error {
 }
 
 // Poison makes the handler fail on the record at an offset until Heal. The consumer
-// retries it every half second. The offset must not have been handled yet.
+// retries it about every half second, but kafkajs as its library decides. The offset
+// must not have been handled yet.
 func (c *Consumer) Poison(ctx context.Context, partition Partition, offset int64) error {
 	return c.do(ctx, wire.Command{Op: wire.Poison, Partition: partition, Offset: offset})
 }
@@ -128,7 +131,7 @@ func (c *Consumer) Heal(ctx context.Context) error {
 	return c.do(ctx, wire.Command{Op: wire.Heal})
 }
 
-// Pause stops fetching a partition whenever this consumer holds it.
+// Pause stops fetching a partition whenever this consumer holds it. It fails for kafka-go.
 func (c *Consumer) Pause(ctx context.Context, partition Partition) error {
 	return c.do(ctx, wire.Command{Op: wire.Pause, Partition: partition})
 }

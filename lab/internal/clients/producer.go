@@ -72,7 +72,7 @@ func (s ProducerSpec) check(runtime Runtime) error {
 	switch {
 	case s.ClientID == "" || s.Topic == "":
 		return errors.New("it needs ClientID and Topic")
-	case runtime == Go:
+	case runtime == Go || runtime == Node:
 		return errors.New("it needs a JVM or Python host")
 	case s.Transaction > 0 && runtime != JVM:
 		return errors.New("transactions need a JVM host")

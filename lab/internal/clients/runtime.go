@@ -13,17 +13,18 @@ import (
 	"strings"
 
 	"github.com/rackpulse/rackpulse/lab/internal/cache"
-	"github.com/rackpulse/rackpulse/lab/internal/clients/saramahost"
+	"github.com/rackpulse/rackpulse/lab/internal/clients/gohost"
 	"github.com/rackpulse/rackpulse/lab/internal/proc"
 )
 
 const (
-	javaHeapMiB    = 512
-	jmxAgent       = "jmx_prometheus_javaagent"
-	confluentKafka = "confluent-kafka==2.15.0"
-	kafkaJS        = "kafkajs@2.2.4"
-	saramaHostEnv  = "RACKPULSE_LAB_SARAMA_HOST"
+	javaHeapMiB = 512
+	jmxAgent    = "jmx_prometheus_javaagent"
+	kafkaJS     = "kafkajs@2.2.4"
+	goHostEnv   = "RACKPULSE_LAB_GO_HOST"
 )
+
+var pythonLibraries = []string{"confluent-kafka==2.15.0", "kafka-python==3.0.13", "aiokafka==0.15.0"}
 
 var javaLibraries = []cache.Artifact{
 	{Group: "org.apache.kafka", Name: "kafka-clients", Version: "4.4.0"},
@@ -33,7 +34,7 @@ var javaLibraries = []cache.Artifact{
 	{Group: "io.prometheus.jmx", Name: jmxAgent, Version: "1.0.1"},
 }
 
-//go:embed java/*.java java/*.yaml python/*.py
+//go:embed java/*.java java/*.yaml python/*.py node/*.mjs
 var sources embed.FS
 
 var initCalled bool
@@ -42,10 +43,10 @@ var initCalled bool
 // the same executable, in which Init runs the clients and never returns.
 func Init() {
 	initCalled = true
-	if os.Getenv(saramaHostEnv) == "" {
+	if os.Getenv(goHostEnv) == "" {
 		return
 	}
-	if err := saramahost.Serve(os.Stdin, os.Stdout); err != nil {
+	if err := gohost.Serve(os.Stdin, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -61,7 +62,7 @@ func goCommand(ctx context.Context) (*exec.Cmd, error) {
 		return nil, err
 	}
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), self)
-	cmd.Env = append(os.Environ(), saramaHostEnv+"=1")
+	cmd.Env = append(os.Environ(), goHostEnv+"=1")
 	return cmd, nil
 }
 
@@ -100,15 +101,16 @@ func javaCommand(ctx context.Context, spec HostSpec, dir, metricsAddr string) (*
 	return proc.Java(context.WithoutCancel(ctx), javaHeapMiB, slices.Concat([]string{classes}, jars, spec.Classpath), args...), nil
 }
 
-// PythonInterpreter returns the path of a Python that has confluent-kafka.
+// PythonInterpreter returns the path of a Python that has the Kafka libraries.
 func PythonInterpreter(ctx context.Context) (string, error) {
 	// The cache renames a finished entry. That breaks a venv's scripts, but not its interpreter.
 	python := filepath.Join("bin", "python")
-	venv, err := cache.Ensure("venv", []string{confluentKafka}, func(dir string) error {
+	venv, err := cache.Ensure("venv", pythonLibraries, func(dir string) error {
 		if err := cache.Run(ctx, dir, "python3", "-m", "venv", "."); err != nil {
 			return err
 		}
-		return cache.Run(ctx, dir, filepath.Join(dir, python), "-m", "pip", "install", "--quiet", "--only-binary=:all:", confluentKafka)
+		install := []string{"-m", "pip", "install", "--quiet", "--only-binary=:all:"}
+		return cache.Run(ctx, dir, filepath.Join(dir, python), slices.Concat(install, pythonLibraries)...)
 	})
 	return filepath.Join(venv, python), err
 }

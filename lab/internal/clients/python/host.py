@@ -1,4 +1,4 @@
-"""Runs librdkafka clients, and executes commands from standard input until EOF."""
+"""Runs Python clients, and executes commands from standard input until EOF."""
 
 import json
 import sys

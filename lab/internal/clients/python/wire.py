@@ -1,7 +1,7 @@
 """The JSON lines that the Go package wire defines."""
 
 from dataclasses import dataclass
-from typing import Protocol, TypedDict
+from typing import NotRequired, Protocol, TypedDict
 
 
 @dataclass(frozen=True, order=True)
@@ -28,11 +28,18 @@ class Load(TypedDict):
     sync: bool
 
 
+class Setting(TypedDict):
+    name: str
+    value: str
+
+
 class Command(TypedDict):
     seq: int
     op: str
     client: str
+    kind: str
     properties: dict[str, str]
+    settings: NotRequired[list[Setting]]
     topics: list[str]
     load: Load
     millis: float
@@ -73,6 +80,10 @@ class Client(Protocol):
     def execute(self, command: Command) -> None: ...
 
     def close(self) -> None: ...
+
+
+def settings(start: Command) -> dict[str, str]:
+    return {setting["name"]: setting["value"] for setting in start.get("settings", [])}
 
 
 def unsupported(command: Command) -> ValueError:

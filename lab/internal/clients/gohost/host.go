@@ -1,5 +1,5 @@
-// Package saramahost is the process that runs the lab's sarama consumers.
-package saramahost
+// Package gohost is the process that runs the lab's sarama, franz-go and kafka-go consumers.
+package gohost
 
 import (
 	"encoding/json"
@@ -96,7 +96,7 @@ func (h *host) report() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for id, c := range h.consumers {
-		if state := c.currentState(); !reflect.DeepEqual(state, h.reported[id]) {
+		if state := c.handler.currentState(); !reflect.DeepEqual(state, h.reported[id]) {
 			h.reported[id] = state
 			_ = h.out.Encode(wire.Event{Client: id, State: &state})
 		}

@@ -1,0 +1,22 @@
+"""A kafka-python consumer: iterate over the records, and let the library commit."""
+
+from collections.abc import Callable
+
+from handler import POLL_TIMEOUT_S, Handler
+from iterating import Partitions, arguments
+from kafka import KafkaConsumer, TopicPartition
+from wire import Command
+
+
+def consume(start: Command, handler: Handler, started: Callable[[], None]) -> None:
+    # Without a timeout, an idle iterator would never return to see a command.
+    config = {"consumer_timeout_ms": POLL_TIMEOUT_S * 1000, **arguments(start)}
+    with KafkaConsumer(*start["topics"], **config) as consumer:
+        started()
+        partitions = Partitions(consumer, handler, TopicPartition)
+        while not handler.closing:
+            partitions.update()
+            handler.sleep_if_requested()
+            record = next(consumer, None)
+            if record is not None and partitions.accept(record):
+                handler.handle()
