@@ -30,6 +30,8 @@ type ConsumerSpec struct {
 	ReadCommitted  bool
 	// HandlerTime is how long the handler sleeps for each record.
 	HandlerTime time.Duration
+	// Tasks is how many tasks a ConnectSink or Flink runs, by default one.
+	Tasks int
 	// Properties override the fields above. They have librdkafka's names for
 	// librdkafka, and Java's for every other library.
 	Properties map[string]string
@@ -94,6 +96,7 @@ func (h *Host) StartConsumer(ctx context.Context, spec ConsumerSpec) (*Consumer,
 		Properties: spec.properties(h.spec.Bootstrap),
 		Settings:   spec.Settings,
 		Topics:     spec.Topics,
+		Count:      int64(spec.Tasks),
 		Millis:     millis(spec.HandlerTime),
 	})
 	if err != nil {
@@ -126,7 +129,13 @@ func (c *Consumer) Poison(ctx context.Context, partition Partition, offset int64
 	return c.do(ctx, wire.Command{Op: wire.Poison, Partition: partition, Offset: offset})
 }
 
-// Heal undoes Hang, SleepOnce and Poison.
+// Fail makes the handler throw an exception with this message on its next record. That
+// ends a Connect task or a Streams instance, until Heal. The other kinds refuse it.
+func (c *Consumer) Fail(ctx context.Context, message string) error {
+	return c.do(ctx, wire.Command{Op: wire.Fail, Message: message})
+}
+
+// Heal undoes Hang, SleepOnce, Poison and Fail.
 func (c *Consumer) Heal(ctx context.Context) error {
 	return c.do(ctx, wire.Command{Op: wire.Heal})
 }

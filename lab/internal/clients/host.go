@@ -48,6 +48,7 @@ type Host struct {
 
 	spec        HostSpec
 	metricsAddr string
+	connectAddr string
 	conn        *hostConn
 }
 
@@ -61,9 +62,9 @@ func StartHost(ctx context.Context, spec HostSpec) (*Host, error) {
 	return h, nil
 }
 
-// Respawn starts an empty host in place of a dead one, at the same MetricsURL.
+// Respawn starts an empty host in place of a dead one, at the same MetricsURL and ConnectURL.
 func (h *Host) Respawn(ctx context.Context) (*Host, error) {
-	next := &Host{MetricsURL: h.MetricsURL, spec: h.spec, metricsAddr: h.metricsAddr}
+	next := &Host{MetricsURL: h.MetricsURL, spec: h.spec, metricsAddr: h.metricsAddr, connectAddr: h.connectAddr}
 	if err := next.start(ctx); err != nil {
 		return nil, fmt.Errorf("respawn %s host: %w", h.spec.Runtime, err)
 	}
@@ -74,7 +75,7 @@ func (h *Host) start(ctx context.Context) error {
 	if h.spec.Bootstrap == "" || h.spec.Dir == "" {
 		return errors.New("the spec needs Bootstrap and Dir")
 	}
-	if h.spec.Metrics && h.spec.Runtime != JVM {
+	if h.spec.Metrics && !h.spec.Runtime.IsJVM() {
 		return errors.New("only a JVM can run the JMX exporter")
 	}
 	dir, err := os.MkdirTemp(h.spec.Dir, "host-")
@@ -102,16 +103,8 @@ func (h *Host) start(ctx context.Context) error {
 
 func (h *Host) command(ctx context.Context, dir string) (*exec.Cmd, error) {
 	switch h.spec.Runtime {
-	case JVM:
-		if h.spec.Metrics && h.metricsAddr == "" {
-			var err error
-			h.metricsAddr, err = proc.FreeAddr(ctx)
-			if err != nil {
-				return nil, err
-			}
-			h.MetricsURL = "http://" + h.metricsAddr + "/metrics"
-		}
-		return javaCommand(ctx, h.spec, dir, h.metricsAddr)
+	case JVM, FlinkJVM:
+		return h.javaCommand(ctx, dir)
 	case Python:
 		return pythonCommand(ctx)
 	case Node:

@@ -9,7 +9,12 @@ const (
 	Python Runtime = "python"
 	Go     Runtime = "go"
 	Node   Runtime = "node"
+	// FlinkJVM has Flink's class path, with the Kafka client that its connector asks for.
+	FlinkJVM Runtime = "flink"
 )
+
+// IsJVM reports whether the runtime takes a HostSpec's JVM fields.
+func (r Runtime) IsJVM() bool { return r == JVM || r == FlinkJVM }
 
 // Kind is a consumer library, used in one particular way.
 type Kind string
@@ -43,8 +48,10 @@ func Kinds() []Kind { return []Kind{JavaClassic, JavaKIP848, Spring, Librdkafka,
 // Runtime returns the host that the kind needs, or "" for an unknown kind.
 func (k Kind) Runtime() Runtime {
 	switch k {
-	case JavaClassic, JavaKIP848, Spring, JavaShare, JavaAssigned, JavaNoCommit, Streams, StreamsProtocol, ConnectSink, Flink:
+	case JavaClassic, JavaKIP848, Spring, JavaShare, JavaAssigned, JavaNoCommit, Streams, StreamsProtocol, ConnectSink:
 		return JVM
+	case Flink:
+		return FlinkJVM
 	case Librdkafka, KafkaPython, Aiokafka:
 		return Python
 	case Sarama, FranzGo, KafkaGo:

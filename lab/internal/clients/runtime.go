@@ -10,29 +10,17 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/rackpulse/rackpulse/lab/internal/cache"
 	"github.com/rackpulse/rackpulse/lab/internal/clients/gohost"
-	"github.com/rackpulse/rackpulse/lab/internal/proc"
 )
 
 const (
-	javaHeapMiB = 512
-	jmxAgent    = "jmx_prometheus_javaagent"
-	kafkaJS     = "kafkajs@2.2.4"
-	goHostEnv   = "RACKPULSE_LAB_GO_HOST"
+	kafkaJS   = "kafkajs@2.2.4"
+	goHostEnv = "RACKPULSE_LAB_GO_HOST"
 )
 
 var pythonLibraries = []string{"confluent-kafka==2.15.0", "kafka-python==3.0.13", "aiokafka==0.15.0"}
-
-var javaLibraries = []cache.Artifact{
-	{Group: "org.apache.kafka", Name: "kafka-clients", Version: "4.4.0"},
-	{Group: "org.springframework.kafka", Name: "spring-kafka", Version: "4.2.0"},
-	{Group: "com.google.code.gson", Name: "gson", Version: "2.13.2"},
-	{Group: "org.slf4j", Name: "slf4j-simple", Version: "1.7.36"},
-	{Group: "io.prometheus.jmx", Name: jmxAgent, Version: "1.0.1"},
-}
 
 //go:embed java/*.java java/*.yaml python/*.py node/*.mjs
 var sources embed.FS
@@ -64,41 +52,6 @@ func goCommand(ctx context.Context) (*exec.Cmd, error) {
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), self)
 	cmd.Env = append(os.Environ(), goHostEnv+"=1")
 	return cmd, nil
-}
-
-// javaCommand returns the command for a JVM host. The host runs the JMX exporter on
-// metricsAddr, unless that is empty.
-func javaCommand(ctx context.Context, spec HostSpec, dir, metricsAddr string) (*exec.Cmd, error) {
-	jars, err := cache.Jars(ctx, "java-libraries", javaLibraries...)
-	if err != nil {
-		return nil, err
-	}
-	at := slices.IndexFunc(jars, func(jar string) bool { return strings.HasPrefix(filepath.Base(jar), jmxAgent) })
-	if at < 0 {
-		return nil, fmt.Errorf("%s is missing from the lab's cache", jmxAgent)
-	}
-	agent := jars[at]
-	jars = slices.Delete(jars, at, at+1)
-
-	classes, err := unpack("java", jars, func(dir string, files []string) error {
-		args := []string{"-J-XX:TieredStopAtLevel=1", "--release", "17", "-proc:none", "-d", ".", "-cp", strings.Join(jars, string(os.PathListSeparator))}
-		files = slices.DeleteFunc(files, func(file string) bool { return filepath.Ext(file) != ".java" })
-		return cache.Run(ctx, dir, "javac", append(args, files...)...)
-	})
-	if err != nil {
-		return nil, err
-	}
-
-	args := []string{"-Djava.io.tmpdir=" + dir}
-	if metricsAddr != "" {
-		rules := "jmx.yaml"
-		if spec.LeanMetrics {
-			rules = "jmx-lean.yaml"
-		}
-		args = append(args, fmt.Sprintf("-javaagent:%s=%s:%s", agent, metricsAddr, filepath.Join(classes, rules)))
-	}
-	args = slices.Concat(args, spec.JVMArgs, []string{"lab.Host"})
-	return proc.Java(context.WithoutCancel(ctx), javaHeapMiB, slices.Concat([]string{classes}, jars, spec.Classpath), args...), nil
 }
 
 // PythonInterpreter returns the path of a Python that has the Kafka libraries.

@@ -20,6 +20,12 @@ final class FaultInjector implements ConsumerRebalanceListener {
         }
     }
 
+    static final class InjectedException extends RuntimeException {
+        InjectedException(String message) {
+            super(message);
+        }
+    }
+
     private final Set<TopicPartition> assigned = new HashSet<>();
     private Set<TopicPartition> paused = Set.of();
     private double handlerMillis;
@@ -27,6 +33,8 @@ final class FaultInjector implements ConsumerRebalanceListener {
     private boolean hang;
     private TopicPartition poisonPartition;
     private long poisonOffset;
+    private String failMessage;
+    private boolean thrown;
     private boolean closing;
     private boolean blocked;
     private long consumed;
@@ -50,15 +58,32 @@ final class FaultInjector implements ConsumerRebalanceListener {
                 hang = false;
                 sleepMillis = 0;
                 poisonPartition = null;
+                failMessage = null;
             }
             default -> throw command.unsupported();
         }
         notifyAll();
     }
 
+    /** Makes the handler throw until it is healed. */
+    synchronized void throwOnNextRecord(String message) {
+        failMessage = message;
+    }
+
+    /** Reports whether throwOnNextRecord took effect since the last call, so that the client needs a restart. */
+    synchronized boolean takeThrown() {
+        boolean was = thrown;
+        thrown = false;
+        return was;
+    }
+
     /** Runs on the polling thread before each poll. */
-    synchronized void beforePoll(Consumer<?, ?> consumer) {
-        paused = consumer.paused();
+    void beforePoll(Consumer<?, ?> consumer) {
+        beforePoll(consumer.paused());
+    }
+
+    synchronized void beforePoll(Set<TopicPartition> nowPaused) {
+        paused = nowPaused;
         if (sleepMillis > 0) {
             blocked = true;
             long began = System.nanoTime();
@@ -68,14 +93,37 @@ final class FaultInjector implements ConsumerRebalanceListener {
         }
     }
 
-    synchronized void handle(ConsumerRecord<?, ?> record) {
+    void handle(ConsumerRecord<?, ?> record) {
+        handle(new TopicPartition(record.topic(), record.partition()), record.offset());
+    }
+
+    /** Retries a poison record without returning, and gives up only when the consumer closes. */
+    synchronized void handleWithRetries(TopicPartition partition, long offset) {
+        while (true) {
+            try {
+                handle(partition, offset);
+                return;
+            } catch (PoisonException e) {
+                if (closing) {
+                    throw e;
+                }
+                waitRemaining(System.nanoTime(), RETRY_BACKOFF_MS);
+            }
+        }
+    }
+
+    synchronized void handle(TopicPartition partition, long offset) {
         while (hang && !closing) {
             blocked = true;
             waitRemaining(System.nanoTime(), TimeUnit.HOURS.toMillis(1));
         }
         blocked = false;
-        if (record.offset() == poisonOffset
-                && new TopicPartition(record.topic(), record.partition()).equals(poisonPartition)) {
+        if (failMessage != null) {
+            failures++;
+            thrown = true;
+            throw new InjectedException(failMessage);
+        }
+        if (offset == poisonOffset && partition.equals(poisonPartition)) {
             failures++;
             throw new PoisonException();
         }
@@ -115,6 +163,11 @@ final class FaultInjector implements ConsumerRebalanceListener {
     synchronized Wire.State state() {
         List<Wire.Partition> assignment = Wire.Partition.of(assigned);
         return new Wire.State(assignment, Wire.Partition.of(paused), consumed, failures, blocked, 0, fatal);
+    }
+
+    synchronized void setAssigned(Collection<TopicPartition> partitions) {
+        assigned.clear();
+        assigned.addAll(partitions);
     }
 
     @Override

@@ -17,17 +17,26 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 
 /** Runs Java clients, and executes commands from standard input until EOF. */
-public final class Host {
+final class Host {
+    interface Starter {
+        Client start(Wire.Command command) throws Exception;
+    }
+
     private final Gson json =
             new GsonBuilder().setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES).create();
     private final PrintStream out = new PrintStream(System.out, true, StandardCharsets.UTF_8);
     private final ExecutorService workers = Executors.newCachedThreadPool();
     private final Map<String, Client> clients = new ConcurrentHashMap<>();
     private final Map<String, Wire.State> reported = new HashMap<>();
+    private final Starter starter;
 
-    public static void main(String[] args) {
+    private Host(Starter starter) {
+        this.starter = starter;
+    }
+
+    static void run(Starter starter) {
         try {
-            new Host().serve();
+            new Host(starter).serve();
             System.exit(0);
         } catch (Exception e) {
             e.printStackTrace();
@@ -56,7 +65,7 @@ public final class Host {
         String error = null;
         try {
             execute(command);
-        } catch (Exception e) {
+        } catch (Exception | LinkageError e) {
             error = describe(e);
         }
         report();
@@ -72,19 +81,11 @@ public final class Host {
         }
     }
 
-    private void start(Wire.Command command) {
+    private void start(Wire.Command command) throws Exception {
         if (clients.containsKey(command.client())) {
             throw new IllegalArgumentException("the client id is in use");
         }
-        Client client;
-        if (command.op().equals("start_producer")) {
-            client = new LoadProducer(command);
-        } else if (command.kind().equals("spring")) {
-            client = new SpringConsumer(command);
-        } else {
-            client = new PlainConsumer(command);
-        }
-        clients.put(command.client(), client);
+        clients.put(command.client(), starter.start(command));
     }
 
     private void close(String id) throws Exception {
@@ -94,15 +95,25 @@ public final class Host {
     }
 
     private Client find(String id) {
-        var client = clients.get(id);
+        var client = clientsAndTasks().get(id);
         if (client == null) {
             throw new IllegalArgumentException("no such client");
         }
         return client;
     }
 
-    private synchronized void report() {
+    private Map<String, Client> clientsAndTasks() {
+        var all = new HashMap<>(clients);
         clients.forEach((id, client) -> {
+            for (int n = 0; n < client.tasks().size(); n++) {
+                all.put(id + "/" + n, client.tasks().get(n));
+            }
+        });
+        return all;
+    }
+
+    private synchronized void report() {
+        clientsAndTasks().forEach((id, client) -> {
             var state = client.state();
             if (!state.equals(reported.put(id, state))) {
                 out.println(json.toJson(new Wire.Report(id, state)));

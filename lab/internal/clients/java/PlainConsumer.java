@@ -2,6 +2,7 @@ package lab;
 
 import java.time.Duration;
 import java.util.Collection;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
@@ -10,21 +11,41 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
-/** A standard poll loop with auto-commit, under either group protocol. */
+/** A standard poll loop, under either group protocol or with partitions that it assigns to itself. */
 final class PlainConsumer implements Client, ConsumerRebalanceListener {
-    private static final Duration POLL_TIMEOUT = Duration.ofSeconds(1);
+    /** Only AUTO_COMMIT commits. */
+    enum Mode { AUTO_COMMIT, NO_COMMIT, ASSIGN }
+
+    static final Duration POLL_TIMEOUT = Duration.ofSeconds(1);
 
     private final Set<TopicPartition> toPause = ConcurrentHashMap.newKeySet();
     private final FaultInjector faults;
     private final KafkaConsumer<byte[], byte[]> consumer;
     private final Thread thread;
 
-    PlainConsumer(Wire.Command start) {
+    PlainConsumer(Wire.Command start, Mode mode) {
         faults = new FaultInjector(start.millis());
-        consumer = new KafkaConsumer<>(start.properties(), new ByteArrayDeserializer(), new ByteArrayDeserializer());
-        consumer.subscribe(start.topics(), this);
+        var config = start.consumerConfig();
+        if (mode != Mode.AUTO_COMMIT) {
+            config.putIfAbsent("enable.auto.commit", "false");
+        }
+        consumer = new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+        if (mode == Mode.ASSIGN) {
+            assignAll(start.topics());
+        } else {
+            consumer.subscribe(start.topics(), this);
+        }
         thread = new Thread(this::run, start.client());
         thread.start();
+    }
+
+    private void assignAll(List<String> topics) {
+        var partitions = topics.stream()
+                .flatMap(topic -> consumer.partitionsFor(topic).stream())
+                .map(p -> new TopicPartition(p.topic(), p.partition()))
+                .toList();
+        consumer.assign(partitions);
+        faults.onPartitionsAssigned(partitions);
     }
 
     private void run() {

@@ -27,7 +27,7 @@ final class SpringConsumer implements Client {
         properties.setConsumerRebalanceListener(faults);
         properties.setListenerTaskExecutor(pollingThread(start.client()));
         var factory = new DefaultKafkaConsumerFactory<>(
-                start.properties(), new ByteArrayDeserializer(), new ByteArrayDeserializer());
+                start.consumerConfig(), new ByteArrayDeserializer(), new ByteArrayDeserializer());
 
         container = new KafkaMessageListenerContainer<>(factory, properties);
         container.setBeanName(start.client());

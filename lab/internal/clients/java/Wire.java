@@ -1,8 +1,11 @@
 package lab;
 
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.common.TopicPartition;
 
 /** The JSON lines that the Go package wire defines. */
@@ -10,12 +13,37 @@ final class Wire {
     private Wire() {}
 
     record Command(long seq, String op, String client, String kind, Map<String, Object> properties,
-            List<String> topics, Load load, double millis, Partition partition, long offset, double rate,
-            long count) {
+            List<Setting> settings, List<String> topics, Load load, double millis, Partition partition, long offset,
+            double rate, long count, String message) {
+        int tasks() {
+            return (int) Math.max(count, 1);
+        }
+
+        /** Returns the settings by name, and throws if the library does not know one. */
+        Map<String, String> knownSettings(Predicate<String> known) {
+            var byName = new HashMap<String, String>();
+            for (var setting : settings == null ? List.<Setting>of() : settings) {
+                if (!known.test(setting.name())) {
+                    throw new IllegalArgumentException(kind + " has no setting " + setting.name());
+                }
+                byName.put(setting.name(), setting.value());
+            }
+            return byName;
+        }
+
+        /** Returns the properties of a Java consumer, with the settings applied. */
+        Map<String, Object> consumerConfig() {
+            var config = new HashMap<>(properties);
+            config.putAll(knownSettings(ConsumerConfig.configNames()::contains));
+            return config;
+        }
+
         IllegalArgumentException unsupported() {
             return new IllegalArgumentException("this client cannot " + op);
         }
     }
+
+    record Setting(String name, String value) {}
 
     record Load(String topic, List<Integer> partitions, int keys, int recordBytes, double rate, int burst,
             boolean random, boolean json, long count, boolean sync, int transaction) {}

@@ -8,7 +8,7 @@ type Op string
 // Each comment lists the fields of Command that the operation reads.
 const (
 	Ping          Op = "ping"
-	StartConsumer Op = "start_consumer" // Kind, Properties, Settings, Topics, Millis
+	StartConsumer Op = "start_consumer" // Kind, Properties, Settings, Topics, Millis, Count of tasks
 	StartProducer Op = "start_producer" // Properties, Load
 	Close         Op = "close"
 
@@ -16,6 +16,7 @@ const (
 	SleepOnce      Op = "sleep_once"       // Millis
 	Hang           Op = "hang"
 	Poison         Op = "poison" // Partition, Offset
+	Fail           Op = "fail"   // Message
 	Heal           Op = "heal"
 	Pause          Op = "pause"  // Partition
 	Resume         Op = "resume" // Partition
@@ -44,6 +45,7 @@ type Command struct {
 	Offset     int64             `json:"offset"`
 	Rate       float64           `json:"rate"`
 	Count      int64             `json:"count"`
+	Message    string            `json:"message,omitempty"`
 }
 
 // Setting is a library's name for a setting, and a value.
@@ -89,7 +91,7 @@ type State struct {
 	Paused   []Partition `json:"paused"`
 	// Consumed counts the records that the handler finished.
 	Consumed int64 `json:"consumed"`
-	// Failures counts the attempts at a poison record.
+	// Failures counts the attempts at a poison record, and the exceptions that Fail caused.
 	Failures int64 `json:"failures"`
 	// Blocked is true during a hang or a one-off sleep.
 	Blocked bool `json:"blocked"`
