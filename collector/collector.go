@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/rackpulse/rackpulse/collector/internal/admin"
 	"github.com/rackpulse/rackpulse/collector/internal/brokermetrics"
 	"github.com/rackpulse/rackpulse/collector/internal/connect"
@@ -74,6 +76,7 @@ const (
 type Collector struct {
 	settings   *connect.Settings
 	identity   cluster.Identity
+	franz      *kgo.Client // shared by admin and logs
 	admin      *admin.Reader
 	logs       *logSources
 	scraper    *scrape.Scraper
@@ -111,15 +114,16 @@ func New(config Config) (*Collector, error) {
 		return nil, err
 	}
 	timeout := min(max(interval/3, minPhaseTimeout), maxPhaseTimeout)
-	logs, err := newLogSources(config, settings, timeout)
+	franz, err := settings.FranzClient()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("set up the Kafka client: %w", err)
 	}
 	return &Collector{
 		settings:   settings,
 		identity:   config.Credentials.Identity(),
-		admin:      admin.NewReader(settings, timeout),
-		logs:       logs,
+		admin:      admin.NewReader(settings, franz, timeout),
+		franz:      franz,
+		logs:       newLogSources(config, franz, timeout),
 		scraper:    scraper,
 		receiver:   push.New(config.CheckPush),
 		counters:   counters,
@@ -128,6 +132,10 @@ func New(config Config) (*Collector, error) {
 		incomplete: map[cluster.Source]cluster.SourceState{},
 	}, nil
 }
+
+// Remember names groups that existed before this collector did. Like those that it has
+// seen itself, they are asked for until they have no offsets, even if no broker lists them.
+func (c *Collector) Remember(groups []cluster.Group) { c.admin.Remember(groups) }
 
 // Collect runs one cycle. If a broker or source fails, only its data is missing, and
 // the snapshot says so. An error means that ctx ended or that the whole cluster is
@@ -179,7 +187,7 @@ func (c *Collector) Close() error {
 		c.counters.Close()
 		c.connectors.Close()
 		c.admin.Close()
-		c.logs.close()
+		c.franz.Close()
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/rackpulse/rackpulse/collector"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -94,8 +95,7 @@ func TestOtherKindsOfGroupAreListedButNotDecoded(t *testing.T) {
 	f := newFake(t)
 	f.setGroupListings(map[int32][]kmsg.ListGroupsResponseGroup{0: {
 		{Group: "connect", ProtocolType: "connect", GroupState: "Stable", GroupType: "Classic"},
-		{Group: "share", ProtocolType: "share", GroupState: "Stable", GroupType: "Share"},
-		{Group: "streams", ProtocolType: "streams", GroupState: "Empty", GroupType: "streams"},
+		{Group: "future", ProtocolType: "future", GroupState: "Stable", GroupType: "Future"},
 	}})
 	looksLikeASubscription := (&kmsg.ConsumerMemberMetadata{Topics: []string{"decoy"}}).AppendTo(nil)
 	f.intercept(kmsg.DescribeGroups, func(_ int32, request kmsg.Request) kmsg.Response {
@@ -114,8 +114,7 @@ func TestOtherKindsOfGroupAreListedButNotDecoded(t *testing.T) {
 			Name: "connect", Type: cluster.ClassicGroup, ProtocolType: "connect", State: cluster.StateStable, Assignor: "sessioned",
 			Members: []cluster.Member{{ID: "w", Host: "10.0.0.7"}}, MembersKnown: true,
 		},
-		{Name: "share", Type: cluster.ShareGroup, ProtocolType: "share", State: cluster.StateStable},
-		{Name: "streams", Type: cluster.StreamsGroup, ProtocolType: "streams", State: cluster.StateEmpty},
+		{Name: "future", Type: "future", ProtocolType: "future", State: cluster.StateStable},
 	})
 	wantSource(t, snap, cluster.SourceGroups, cluster.SourceOK)
 	wantSource(t, snap, cluster.SourceOffsets, cluster.SourceOK)
@@ -156,38 +155,6 @@ func TestLoadingCoordinatorMakesGroupsIncomplete(t *testing.T) {
 
 	loaded()
 	want(t, "complete once loaded", collect(t, c).GroupsComplete, true)
-}
-
-func TestGroupBetweenCoordinatorsIsNotTakenForDeleted(t *testing.T) {
-	t.Parallel()
-	f := newFake(t)
-	f.topic("__consumer_offsets", 1, nil)
-	f.commit("billing", "__consumer_offsets", 0, 0)
-	c := f.adminOnly()
-	want(t, "groups", len(collect(t, c).Groups), 1)
-
-	// The old coordinator dies, and the new one has yet to start loading.
-	f.setGroupListings(nil)
-	f.listeners[0].kill()
-	want(t, "complete with a dead broker", collect(t, c).GroupsComplete, false)
-	f.listeners[0].revive()
-	must(t, f.MoveTopicPartition("__consumer_offsets", 0, 1))
-	wantSource(t, collect(t, c), cluster.SourceGroups, cluster.SourcePartial, "moving")
-
-	// A group that stays missing is eventually treated as deleted.
-	collectUntil(t, c, func(s *cluster.Snapshot) bool { return s.GroupsComplete })
-}
-
-func TestDeletedGroupLeavesTheListComplete(t *testing.T) {
-	t.Parallel()
-	f := newFake(t)
-	f.topic("__consumer_offsets", 1, nil)
-	f.commit("billing", "__consumer_offsets", 0, 0)
-	c := f.adminOnly()
-	want(t, "groups", len(collect(t, c).Groups), 1)
-
-	f.setGroupListings(nil)
-	want(t, "complete", collect(t, c).GroupsComplete, true)
 }
 
 func TestDeniedGroupLosesOnlyItself(t *testing.T) {
@@ -249,30 +216,25 @@ func TestKIP848GroupThatCannotBeDescribedIsUnknownNotDead(t *testing.T) {
 	want(t, "members known", group.MembersKnown, false)
 }
 
-func TestSingleGroupFetchesAreLimitedAndRotate(t *testing.T) {
+func TestOldBrokerGivesEveryGroupsCommitsInEachCycle(t *testing.T) {
 	t.Parallel()
-	const groups, limit = 130, 100
+	const groups = 300
 	f := newFake(t, withVersions(map[kmsg.Key]int16{kmsg.OffsetFetch: 7}))
 	f.topic("orders", 1, nil)
-	unseen := map[string]int64{}
+	commits := map[string][]cluster.Commit{}
 	for i := range int64(groups) {
 		name := f.groupOn(0, fmt.Sprint("group-", i))
 		f.commit(name, "orders", 0, i)
-		unseen[name] = i
+		commits[name] = []cluster.Commit{{TopicPartition: tp("orders", 0), Offset: i}}
 	}
-	take := f.recordRequests()
+	// The interval sets only the deadlines, which a busy machine must not miss.
+	c := newCollector(t, collector.Config{Brokers: f.ListenAddrs(), SkipOffsetsTopic: true, Interval: time.Hour})
 
-	collectUntil(t, f.adminOnly(), func(snap *cluster.Snapshot) bool {
-		if n := count(take(), kmsg.OffsetFetch); n > limit {
-			t.Fatalf("%d fetches in a cycle", n)
+	for range 2 {
+		snap := collect(t, c)
+		for name, wanted := range commits {
+			want(t, name, snap.Group(name).Commits, wanted)
 		}
-		wantSource(t, snap, cluster.SourceOffsets, cluster.SourcePartial, "take turns")
-		for _, g := range snap.Groups {
-			if offset, ok := unseen[g.Name]; ok && g.CommitsKnown {
-				want(t, g.Name, g.Commits[0].Offset, offset)
-				delete(unseen, g.Name)
-			}
-		}
-		return len(unseen) == 0
-	})
+		wantSource(t, snap, cluster.SourceOffsets, cluster.SourceOK, "300 groups")
+	}
 }

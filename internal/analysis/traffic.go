@@ -15,19 +15,27 @@ func (c *cycle) countTraffic() {
 		seen := &c.snap.Groups[i]
 		if g := c.memory.Groups[seen.Name]; seen.Kind().Has(cluster.Offsets) {
 			input.ConsumerGroups = append(input.ConsumerGroups, cost.ConsumerGroup{
-				Group: seen, Team: g.Team, Assignee: g.assignee, HasMetrics: g.Membership.HasMetrics(), Skipped: g.skipped,
+				Group: seen, Team: g.Team, HasMetrics: g.Membership.HasMetrics(), Skipped: g.skipped,
+				Assignee: func(tp cluster.TopicPartition) cost.Assignee { return g.assignee(seen.Kind(), tp) },
 			})
 		}
 	}
 	c.out.Traffic, c.out.Observed = c.ledger.Count(&input)
 }
 
-func (g *group) assignee(tp cluster.TopicPartition) cost.Assignee {
+func (g *group) assignee(kind cluster.GroupKind, tp cluster.TopicPartition) cost.Assignee {
 	row := g.Partitions.Find(tp)
+	assignee := cost.Assignee{Location: cost.Location{LeaderOnly: kind.Has(cluster.LeaderFetches)}}
 	if row == nil || row.Owner == nil {
-		return cost.Assignee{}
+		return assignee
 	}
-	assignee := cost.Assignee{Location: cost.Location(row.Owner.Placement)}
-	assignee.MemberID, assignee.Metrics = g.Membership.Lookup(row.Owner)
+	assignee.Location.Zone = row.Owner.Zone
+	if !assignee.Location.LeaderOnly {
+		assignee.Location.Rack, assignee.Location.MayHideRack = row.Owner.Rack, row.Owner.MayHideRack
+	}
+	// A member's own byte count would overlap the estimate for the partitions that it shares.
+	if !kind.Has(cluster.SharedPartitions) {
+		assignee.MemberID, assignee.Metrics = g.Membership.Lookup(row.Owner)
+	}
 	return assignee
 }

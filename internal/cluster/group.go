@@ -9,8 +9,8 @@ type GroupType string
 const (
 	ClassicGroup  GroupType = "classic"
 	ConsumerGroup GroupType = "consumer" // KIP-848
-	ShareGroup    GroupType = "share"
-	StreamsGroup  GroupType = "streams"
+	ShareGroup    GroupType = "share"    // KIP-932
+	StreamsGroup  GroupType = "streams"  // KIP-1071
 )
 
 // GroupState is the coordinator's state of a group, under Kafka's name.
@@ -39,8 +39,8 @@ type Group struct {
 	State        GroupState
 	Assignor     string
 	Coordinator  int32
-	// Epoch is a KIP-848 group's epoch, or a classic group's generation where the
-	// offsets topic gives it.
+	// Epoch is the group's epoch, or a classic group's generation where the offsets
+	// topic gives it.
 	Epoch Maybe[int32]
 
 	Members      []Member // by ID
@@ -48,7 +48,7 @@ type Group struct {
 	Commits      []Commit // by partition; only partitions that have one
 	CommitsKnown bool
 
-	// Log is nil where the offsets topic cannot be read.
+	// Log is nil where the offsets topic cannot be read, and for a kind with Acknowledgements.
 	Log *GroupLog
 }
 
@@ -70,31 +70,36 @@ type Member struct {
 	// client libraries apart.
 	SubscriptionVersion Maybe[int16]
 
-	// Epoch and Target exist only in KIP-848 groups.
+	// Epoch and Target do not exist in classic groups.
 	Epoch  Maybe[int32]
 	Target []TopicPartition // sorted
 
 	// SessionTimeout comes from the offsets topic for a classic member and from
-	// the group's config for a KIP-848 one. RebalanceTimeout comes from the
+	// the group's config for any other. RebalanceTimeout comes from the
 	// offsets topic.
 	SessionTimeout   Maybe[time.Duration]
 	RebalanceTimeout Maybe[time.Duration]
-	// DefaultSession is the broker's, where a KIP-848 group's config is not known.
+	// DefaultSession is the broker's, where the group's config is not known.
 	DefaultSession Maybe[time.Duration]
 }
 
-// Commit is a group's position in one partition: the next offset to read.
+// Commit is a group's position in one partition: the next offset to read, or a share
+// group's start offset.
 type Commit struct {
 	TopicPartition
 	Offset int64
+	// Lag is the broker's count of the offsets that a share group has yet to acknowledge.
+	// It leaves out those past Offset that are acknowledged already.
+	Lag Maybe[int64]
 	// Unread is known once a probe has read the batch headers at Offset.
 	Unread Maybe[Unread]
 }
 
 // Unread describes the log just after a commit.
 type Unread struct {
-	// Markers counts the offsets from the commit on that no consumer receives
-	// (transaction markers), up to the first record or the end that the probe saw.
+	// Markers counts the offsets from the commit on that a read_committed consumer never
+	// receives (transaction markers and aborted records), up to the first other record
+	// or the end that the probe saw.
 	Markers int64
 	// Written is the timestamp of the first unread batch, by its writer's clock.
 	// It is zero when only markers follow.
@@ -103,8 +108,9 @@ type Unread struct {
 
 // GroupLog is what the offsets topic adds to a group.
 type GroupLog struct {
-	// Every commit made between Since and ReadTo has been reported, in this
-	// snapshot or an earlier one. Outside that span, commits may have been missed.
+	// Every commit made after Since and before ReadTo has been reported, in this
+	// snapshot or an earlier one. Outside that span, commits may have been missed. ReadTo
+	// trails the snapshot while the reader is behind, and Since moves up when it skips.
 	Since, ReadTo time.Time
 	// Commits and Generations were written since the previous snapshot, oldest
 	// first.
@@ -119,7 +125,7 @@ type CommitEvent struct {
 	At     time.Time
 }
 
-// Generation marks a classic group's finished rebalance, or a rise of a KIP-848
+// Generation marks a classic group's finished rebalance, or a rise of another
 // group's epoch.
 type Generation struct {
 	Epoch int32

@@ -16,7 +16,7 @@ const (
 )
 
 // Capabilities is a set of things that a kind of group does.
-type Capabilities uint8
+type Capabilities uint16
 
 // The capabilities.
 const (
@@ -26,6 +26,11 @@ const (
 	EagerRebalances                            // a rebalance stops every member, unless the assignor is cooperative
 	LeaveRequests                              // a member that is closed tells the coordinator, unless it is static
 	RebalanceSettings                          // the application chooses its assignor and its protocol
+	// Acknowledgements means that members acknowledge single records, and the broker derives
+	// a start offset from them. That stands for the commit, and is not in the offsets topic.
+	Acknowledgements
+	SharedPartitions // several members may read one partition, so more members than partitions help
+	LeaderFetches    // it fetches from leaders, whatever its members' racks
 )
 
 var capabilities = [...]Capabilities{
@@ -33,8 +38,8 @@ var capabilities = [...]Capabilities{
 	KindClassic:         Offsets | Members | Polls | EagerRebalances | LeaveRequests | RebalanceSettings,
 	KindConsumer:        Offsets | Members | Polls | LeaveRequests | RebalanceSettings,
 	KindStreams:         Offsets | Members | Polls,
-	KindStreamsProtocol: Members,
-	KindShare:           Members,
+	KindStreamsProtocol: Offsets | Members | Polls | LeaveRequests,
+	KindShare:           Offsets | Members | LeaveRequests | Acknowledgements | SharedPartitions | LeaderFetches,
 	KindConnect:         Members,
 	KindSelfAssigned:    Offsets,
 }

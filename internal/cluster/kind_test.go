@@ -18,8 +18,8 @@ func TestGroupKinds(t *testing.T) {
 		{cluster.Group{Type: cluster.ConsumerGroup, ProtocolType: "consumer"}, cluster.KindConsumer, true, false},
 		{cluster.Group{Type: cluster.ClassicGroup, ProtocolType: "connect"}, cluster.KindConnect, false, false},
 		{cluster.Group{Type: cluster.ClassicGroup, ProtocolType: "sr"}, cluster.KindOther, false, false},
-		{cluster.Group{Type: cluster.ShareGroup, ProtocolType: "share"}, cluster.KindShare, false, false},
-		{cluster.Group{Type: cluster.StreamsGroup, ProtocolType: "streams"}, cluster.KindStreamsProtocol, false, false},
+		{cluster.Group{Type: cluster.ShareGroup, ProtocolType: "share"}, cluster.KindShare, true, false},
+		{cluster.Group{Type: cluster.StreamsGroup, ProtocolType: "streams"}, cluster.KindStreamsProtocol, true, false},
 		{cluster.Group{Type: "future"}, cluster.KindOther, false, false},
 	} {
 		if got := c.group.Kind(); got != c.want || got.Has(cluster.Offsets) != c.offsets || got.Has(cluster.EagerRebalances) != c.eager {

@@ -55,6 +55,8 @@ const (
 	FromTimestamp
 	FromLogGrowth
 	WrittenBeforeStart
+	FromBroker
+	MayBeAcknowledged
 )
 
 var bases = [...]struct {
@@ -72,6 +74,8 @@ var bases = [...]struct {
 	FromTimestamp:         {cluster.Measured, cluster.Exact, "the timestamp of the first unread batch"},
 	FromLogGrowth:         {cluster.Inferred, cluster.Exact, "when the end offset passed the commit"},
 	WrittenBeforeStart:    {cluster.Inferred, cluster.AtLeast, "written before Rackpulse began to watch"},
+	FromBroker:            {cluster.Measured, cluster.Exact, "the broker's count of unacknowledged records"},
+	MayBeAcknowledged:     {cluster.Inferred, cluster.AtMost, "the broker gives no lag, and records past the start offset may be acknowledged"},
 }
 
 func (b Basis) String() string { return bases[b].text }

@@ -27,8 +27,8 @@ type Bill struct {
 	NoTopic Line // traffic with no topic
 
 	// Avoidable is reading that is known to have crossed zones for a named cause. Unavoidable is
-	// what no consumer setting keeps in its zone: producing, replication and monitoring. Undetermined
-	// is the rest.
+	// what no consumer setting keeps in its zone: producing, replication, monitoring and share
+	// groups' reading. Undetermined is the rest.
 	Avoidable, Unavoidable, Undetermined Line
 
 	allRoutes []insight.Traffic // Routes, before the bill was narrowed to one team
@@ -48,7 +48,7 @@ func (p Price) BillFor(c *insight.Cluster, traffic history.Traffic, team string)
 	b.Kinds, _ = b.groupBy(func(r *insight.Route) (string, bool) { return string(r.Kind), true })
 	b.Topics, b.NoTopic = b.groupBy(func(r *insight.Route) (string, bool) { return r.Topic, r.Topic != "" })
 	b.groupByZones()
-	b.groupByAvoidability()
+	b.groupByAvoidability(c)
 	return b
 }
 

@@ -88,12 +88,16 @@ func (b *Bill) groupByZones() {
 	b.priceLines(parts...)
 }
 
-func (b *Bill) groupByAvoidability() {
+func (b *Bill) groupByAvoidability(c *insight.Cluster) {
+	fromLeaders := func(r *insight.Route) bool {
+		g := c.Group(r.Group)
+		return g != nil && g.Kind.Has(cluster.LeaderFetches)
+	}
 	for i := range b.Routes {
 		switch t := &b.Routes[i]; {
 		case isRead(&t.Route) && t.Cause != "" && t.Evidence != cluster.Unknown:
 			b.Avoidable.add(t, &b.Price)
-		case isRead(&t.Route) || t.Kind == insight.Unexplained:
+		case isRead(&t.Route) && !fromLeaders(&t.Route) || t.Kind == insight.Unexplained:
 			b.Undetermined.add(t, &b.Price)
 		default:
 			b.Unavoidable.add(t, &b.Price)

@@ -1,8 +1,9 @@
 // Package admin reads a cluster through Kafka's admin APIs.
 //
 // Requests are batched per broker, so their number does not depend on how many groups
-// or partitions there are: two per cycle, plus [requestsPerBroker] for each broker.
-// Only retries and the per-group OffsetFetch for old brokers exceed that.
+// or partitions there are: two per cycle, plus [requestsPerBroker] for each broker,
+// and three more for a broker that coordinates share and streams groups. Only retries
+// and the per-group OffsetFetch for old brokers exceed that.
 package admin
 
 import (
@@ -10,6 +11,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/rackpulse/rackpulse/collector/internal/connect"
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -22,20 +25,25 @@ const requestsPerBroker = 8
 // Reader polls one cluster. One goroutine at a time may use it.
 type Reader struct {
 	settings *connect.Settings
+	franz    *kgo.Client
 	timeout  time.Duration
 
 	cycle        int
 	links        map[string]*connect.Link // by address, seeds included
 	metadataLink *connect.Link            // the link that last returned metadata
 	brokers      []*broker                // by id
-	lastListing  lastListing
+	known        map[string]knownGroup    // by name
 	topicConfigs topicConfigs
 }
 
 // NewReader returns a reader that allows each broker timeout for each phase of a
-// cycle. A broker that times out is skipped for the rest of that cycle.
-func NewReader(settings *connect.Settings, timeout time.Duration) *Reader {
-	return &Reader{settings: settings, timeout: timeout, links: map[string]*connect.Link{}, topicConfigs: topicConfigs{}}
+// cycle. A broker that times out is skipped for the rest of that cycle. franz sends
+// the requests that sarama lacks, and those that must not wait for each other.
+func NewReader(settings *connect.Settings, franz *kgo.Client, timeout time.Duration) *Reader {
+	return &Reader{
+		settings: settings, franz: franz, timeout: timeout,
+		links: map[string]*connect.Link{}, known: map[string]knownGroup{}, topicConfigs: topicConfigs{},
+	}
 }
 
 // Read runs one cycle. It fails only when ctx ends or no broker can be reached.
@@ -45,13 +53,13 @@ func (r *Reader) Read(ctx context.Context) (*cluster.Snapshot, error) {
 		return nil, err
 	}
 	r.cycle++
-	r.trackBrokers(metadata)
 	snap := &cluster.Snapshot{Topics: topicsOf(metadata)}
+	r.trackBrokers(metadata, snap.Topics)
 	r.assignPartitions(snap.Topics)
 
 	// Groups have their own phase, before any offsets, so that a hung broker times out
 	// here. A delay between reading commits and end offsets would look like lag.
-	r.phase(ctx, (*broker).readGroups)
+	r.phase(ctx, func(b *broker, ctx context.Context) { b.readGroups(ctx, r.known) })
 	if err := cmp.Or(ctx.Err(), r.checkAdvertised()); err != nil {
 		return nil, err
 	}
@@ -104,14 +112,15 @@ func (r *Reader) assemble(snap *cluster.Snapshot) {
 	r.topicConfigs.apply(snap.Topics)
 	for _, b := range r.brokers {
 		b.applySessionTimeouts()
+		b.dropAbsentGroups(r.known)
 		b.applyLogSizes(snap)
 		snap.Brokers = append(snap.Brokers, b.describe())
 	}
 	snap.Groups = r.mergeGroups()
-	unlisted := r.unlistedGroups(snap)
-	snap.GroupsComplete = len(unlisted) == 0
+	missing := r.missingGroups(snap)
+	snap.GroupsComplete = len(missing) == 0
 	snap.Sources = []cluster.SourceStatus{
-		r.groupsStatus(snap, unlisted), r.offsetsStatus(snap), r.configsStatus(snap), r.logDirsStatus(snap),
+		r.groupsStatus(snap, missing), r.offsetsStatus(snap), r.configsStatus(snap), r.logDirsStatus(snap),
 	}
 	for _, b := range r.brokers {
 		b.endCycle()

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/rackpulse/rackpulse/collector/internal/connect"
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -14,14 +15,15 @@ import (
 // broker is the reader's state for one live broker. During a phase, only the broker's
 // goroutine touches it, its groups and the partitions that it leads.
 type broker struct {
-	id   int32
-	rack string
-	link *connect.Link
+	id    int32
+	rack  string
+	link  *connect.Link
+	franz kmsg.Requestor
 
 	config        brokerConfig
 	sessions      groupSessions
 	logDirs       logDirs
-	lastFetched   string // the last group that readCommitsSingly requested
+	lastFetched   string // the last group that fetchOffsetsSingly requested
 	previousOpens int    // link.Opens() at the end of the previous cycle
 
 	cycleState
@@ -29,9 +31,12 @@ type broker struct {
 
 // cycleState is the part of a broker's state that is reset every cycle.
 type cycleState struct {
-	topicNames   topicNames // shared between brokers; read-only
+	// topics and topicNames are shared between brokers, and read-only but for led.
+	topics       []cluster.Topic
+	topicNames   topicNames
 	led          []ledTopic
 	groups       []cluster.Group // sorted by name
+	unlisted     map[string]bool // the groups that b did not list, but is asked for
 	timedMembers []timedMember   // a group's members are adjacent
 	calls        int
 	failure      error // why the broker stopped responding
@@ -41,22 +46,26 @@ type cycleState struct {
 
 // trackBrokers updates r.brokers from the metadata, and closes the links that no
 // broker uses any more.
-func (r *Reader) trackBrokers(metadata *sarama.MetadataResponse) {
+func (r *Reader) trackBrokers(metadata *sarama.MetadataResponse, topics []cluster.Topic) {
 	live, names := metadata.Brokers, topicNamesOf(metadata)
 	brokers := make([]*broker, len(live))
 	wanted := make(map[*connect.Link]bool, len(live))
 	for i, listed := range live {
 		b := r.broker(listed.ID())
 		if b == nil || b.link.Address() != listed.Addr() {
-			b = &broker{id: listed.ID(), link: r.link(listed.Addr())}
+			b = &broker{id: listed.ID(), link: r.link(listed.Addr()), franz: r.franz.Broker(int(listed.ID()))}
 		}
 		if wanted[b.link] { // two brokers advertise one address, and must not share a link
 			b.link = r.dedicatedLink(b)
 		}
-		b.rack, b.cycleState = listed.Rack(), cycleState{topicNames: names}
+		b.rack, b.cycleState = listed.Rack(), cycleState{topics: topics, topicNames: names}
 		brokers[i], wanted[b.link] = b, true
 	}
 	slices.SortFunc(brokers, func(a, b *broker) int { return cmp.Compare(a.id, b.id) })
+	// The franz-go client caches brokers' addresses, and would dial an old one for minutes.
+	if r.brokers != nil && !slices.Equal(r.brokers, brokers) {
+		r.franz.ForceMetadataRefresh()
+	}
 	r.brokers = brokers
 
 	for key, link := range r.links {

@@ -23,7 +23,6 @@ const (
 
 const (
 	selectorKey       = "replica.selector.class"
-	sessionTimeoutKey = "group.consumer.session.timeout.ms"
 	minSessionKey     = "group.min.session.timeout.ms"
 	maxSessionKey     = "group.max.session.timeout.ms"
 	maxTransactionKey = "transaction.max.timeout.ms"
@@ -39,8 +38,11 @@ const (
 
 // Only these keys are requested, so responses are small and hold no secrets.
 var (
-	brokerKeys = []string{selectorKey, sessionTimeoutKey, minSessionKey, maxSessionKey, maxTransactionKey}
-	topicKeys  = []string{cleanupPolicyKey, retentionKey, retentionBytesKey, minInSyncKey, maxMessageBytesKey, compressionKey}
+	brokerKeys = []string{
+		selectorKey, minSessionKey, maxSessionKey, maxTransactionKey,
+		brokerSessionKey(cluster.ConsumerGroup), brokerSessionKey(cluster.ShareGroup), brokerSessionKey(cluster.StreamsGroup),
+	}
+	topicKeys = []string{cleanupPolicyKey, retentionKey, retentionBytesKey, minInSyncKey, maxMessageBytesKey, compressionKey}
 )
 
 // configReply is one broker's response to DescribeConfigs.
@@ -130,12 +132,12 @@ func (c configValues) millis(key string) cluster.Maybe[time.Duration] {
 
 // brokerConfig holds one broker's settings as last read.
 type brokerConfig struct {
-	rackAware      cluster.Maybe[bool]
-	sessionTimeout cluster.Maybe[time.Duration] // of KIP-848 members
-	limits         cluster.ClientLimits
-	known          bool
-	problem        problem // why the last read failed
-	due            int     // the cycle of the next read
+	rackAware       cluster.Maybe[bool]
+	sessionTimeouts map[cluster.GroupType]cluster.Maybe[time.Duration] // of timedTypes
+	limits          cluster.ClientLimits
+	known           bool
+	problem         problem // why the last read failed
+	due             int     // the cycle of the next read
 }
 
 func (b *broker) recordConfig(values configValues, err error, cycle int) {
@@ -150,7 +152,10 @@ func (b *broker) recordConfig(values configValues, err error, cycle int) {
 	if selector, ok := values.text(selectorKey); ok && (selector == "" || selector == rackAwareSelector) {
 		b.config.rackAware = cluster.Some(selector == rackAwareSelector)
 	}
-	b.config.sessionTimeout = values.millis(sessionTimeoutKey)
+	b.config.sessionTimeouts = map[cluster.GroupType]cluster.Maybe[time.Duration]{}
+	for _, t := range timedTypes {
+		b.config.sessionTimeouts[t] = values.millis(brokerSessionKey(t))
+	}
 	b.config.limits = cluster.ClientLimits{
 		MinSession:     values.millis(minSessionKey),
 		MaxSession:     values.millis(maxSessionKey),

@@ -19,16 +19,24 @@ const (
 	stateDead = "Dead"
 )
 
-// readGroups lists and describes the groups that b coordinates. Share and
-// streams groups are only listed.
-func (b *broker) readGroups(ctx context.Context) {
+// readGroups lists and describes the groups that b coordinates. It only reads known.
+func (b *broker) readGroups(ctx context.Context, known map[string]knownGroup) {
 	b.listGroups(ctx)
+	if len(b.listProblems) == 0 {
+		b.addUnlistedGroups(known)
+	}
 	classic := b.groupNames(cluster.ClassicGroup)
 	if kip848 := b.groupNames(cluster.ConsumerGroup); len(kip848) > 0 {
 		classic = append(classic, b.describeConsumerGroups(ctx, kip848)...)
 	}
 	if len(classic) > 0 {
 		b.describeClassicGroups(ctx, classic)
+	}
+	if share := b.groupNames(cluster.ShareGroup); len(share) > 0 && b.failure == nil {
+		b.describeShareGroups(ctx, share)
+	}
+	if streams := b.groupNames(cluster.StreamsGroup); len(streams) > 0 && b.failure == nil {
+		b.describeStreamsGroups(ctx, streams)
 	}
 }
 
@@ -55,8 +63,10 @@ func (b *broker) listGroups(ctx context.Context) {
 			Coordinator:  b.id,
 		})
 	}
-	slices.SortFunc(b.groups, func(x, y cluster.Group) int { return cmp.Compare(x.Name, y.Name) })
+	slices.SortFunc(b.groups, byName)
 }
+
+func byName(x, y cluster.Group) int { return cmp.Compare(x.Name, y.Name) }
 
 func (b *broker) groupNames(kind cluster.GroupType) (names []string) {
 	for i := range b.groups {
@@ -71,6 +81,20 @@ func (b *broker) group(name string) *cluster.Group {
 	return cluster.Find(b.groups, name, func(g *cluster.Group) string { return g.Name })
 }
 
+// describedGroup returns the group to fill in from a description. If the description
+// has an error, it records that and returns nil.
+func (b *broker) describedGroup(name string, from api, code sarama.KError) *cluster.Group {
+	switch group := b.group(name); {
+	case group == nil, code == sarama.ErrNoError:
+		return group
+	case !b.unlisted[name]:
+		b.memberProblems.add(from.problem(b, code))
+	case code == sarama.ErrGroupIDNotFound:
+		group.State, group.MembersKnown = cluster.StateEmpty, true
+	}
+	return nil
+}
+
 func (b *broker) describeClassicGroups(ctx context.Context, names []string) {
 	response, err := call(ctx, b, (*sarama.Broker).DescribeGroups, &sarama.DescribeGroupsRequest{Version: 5, Groups: names})
 	if err != nil {
@@ -78,13 +102,11 @@ func (b *broker) describeClassicGroups(ctx context.Context, names []string) {
 		return
 	}
 	for _, described := range response.Groups {
-		switch group := b.group(described.GroupId); {
-		case group == nil:
-		case described.Err != sarama.ErrNoError:
-			b.memberProblems.add(describeGroups.problem(b, described.Err))
-		case described.State == stateDead:
-			b.memberProblems.add(describeGroups.problem(b, sarama.ErrGroupIDNotFound))
-		default:
+		code := described.Err
+		if described.State == stateDead {
+			code = cmp.Or(code, sarama.ErrGroupIDNotFound)
+		}
+		if group := b.describedGroup(described.GroupId, describeGroups, code); group != nil {
 			group.State = cluster.GroupState(described.State)
 			group.ProtocolType, group.Assignor = described.ProtocolType, described.Protocol
 			group.Members, group.MembersKnown = classicMembers(described), true
@@ -106,13 +128,9 @@ func (b *broker) describeConsumerGroups(ctx context.Context, names []string) (le
 	}
 	for i := range response.Groups {
 		described := &response.Groups[i]
-		switch group := b.group(described.GroupID); {
-		case group == nil:
-		case described.ErrorCode == sarama.ErrUnsupportedVersion:
-			left = append(left, group.Name)
-		case described.ErrorCode != sarama.ErrNoError:
-			b.memberProblems.add(describeConsumerGroups.problem(b, described.ErrorCode))
-		default:
+		if described.ErrorCode == sarama.ErrUnsupportedVersion {
+			left = append(left, described.GroupID)
+		} else if group := b.describedGroup(described.GroupID, describeConsumerGroups, described.ErrorCode); group != nil {
 			group.State, group.ProtocolType = cluster.GroupState(described.GroupState), consumerProtocol
 			group.Assignor, group.Epoch = described.AssignorName, cluster.Some(described.GroupEpoch)
 			group.Members, group.MembersKnown = b.consumerMembers(described, request.Version), true

@@ -69,7 +69,7 @@ func (b *broker) consumerMembers(group *sarama.ConsumerGroupDescription, version
 		described := &group.Members[i]
 		members[i] = consumerMember(described, b.topicNames)
 		if version == 0 || described.MemberType != classicMemberType {
-			b.timedMembers = append(b.timedMembers, timedMember{&members[i], group.GroupID})
+			b.timedMembers = append(b.timedMembers, timedMember{&members[i], group.GroupID, cluster.ConsumerGroup})
 		}
 	}
 	return members

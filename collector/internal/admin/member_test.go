@@ -73,7 +73,7 @@ func TestPatternSubscriberReadsTheTopicsOfItsTarget(t *testing.T) {
 }
 
 func TestClassicMemberOfAMigratingGroupKeepsItsOwnTimeout(t *testing.T) {
-	b := &broker{config: brokerConfig{sessionTimeout: cluster.Some(45 * time.Second)}}
+	b := &broker{config: brokerConfig{sessionTimeouts: map[cluster.GroupType]cluster.Maybe[time.Duration]{cluster.ConsumerGroup: cluster.Some(45 * time.Second)}}}
 	members := b.consumerMembers(&sarama.ConsumerGroupDescription{Members: []sarama.ConsumerGroupMemberDescription{
 		{MemberID: "old", MemberType: 0}, {MemberID: "new", MemberType: 1},
 	}}, 1)

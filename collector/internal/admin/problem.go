@@ -61,6 +61,9 @@ var (
 	listGroups             = api{"ListGroups", "Describe on the cluster"}
 	describeGroups         = api{"DescribeGroups", "Describe on every group"}
 	describeConsumerGroups = api{"ConsumerGroupDescribe", "Describe on every group and topic"}
+	describeShareGroups    = api{"ShareGroupDescribe", "Describe on every group and topic"}
+	describeStreamsGroups  = api{"StreamsGroupDescribe", "Describe on every group and topic"}
+	describeShareOffsets   = api{"DescribeShareGroupOffsets", "Describe on every group and topic"}
 	offsetFetch            = api{"OffsetFetch", "Describe on every group and topic"}
 	listOffsets            = api{"ListOffsets", "Describe on every topic"}
 	describeBrokerConfigs  = api{"DescribeConfigs for brokers", "DescribeConfigs on the cluster"}

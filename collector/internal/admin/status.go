@@ -51,7 +51,7 @@ func (r *Reader) groupsStatus(snap *cluster.Snapshot, missing problems) cluster.
 		filtered = filtered || b.logDirs.denied
 	}
 	for i := range snap.Groups {
-		if g := &snap.Groups[i]; g.Type == cluster.ClassicGroup || g.Type == cluster.ConsumerGroup {
+		if g := &snap.Groups[i]; g.Type == cluster.ClassicGroup || slices.Contains(timedTypes, g.Type) {
 			members.add(g.MembersKnown)
 		}
 	}

@@ -158,7 +158,7 @@ func (p *pass) readEvent(part *partition, rec record, written time.Time) (event,
 			p.malformed++
 		}
 		return e, err == nil
-	case classicGroup, consumerGroup, consumerMember:
+	case classicGroup, groupEpoch, consumerMember, streamsMember:
 		key, meta, err := decodeMetadata(kind, rec)
 		if err != nil {
 			p.malformed++

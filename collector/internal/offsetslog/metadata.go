@@ -19,7 +19,7 @@ type metadataCache map[metadataKey]*metadataRecord
 
 type metadataKey struct {
 	kind          recordKind
-	group, member string // member only for a consumerMember
+	group, member string // member only for a member's record
 }
 
 // A metadataRecord is a decoded group or member record. Tombstones are kept too, so
@@ -51,12 +51,16 @@ func (c metadataCache) current(key metadataKey, readFrom int64) *metadataRecord 
 }
 
 // memberKey returns the key of the record that holds a member's timeouts. It returns
-// false for share and streams groups, whose records are not read.
+// false for a type of group whose records are not read.
 func memberKey(g *cluster.Group, m *cluster.Member) (metadataKey, bool) {
-	if g.Type == cluster.ConsumerGroup {
+	switch g.Type {
+	case cluster.ConsumerGroup:
 		return metadataKey{consumerMember, g.Name, m.ID}, true
+	case cluster.StreamsGroup:
+		return metadataKey{streamsMember, g.Name, m.ID}, true
+	default:
+		return metadataKey{kind: classicGroup, group: g.Name}, g.Type == cluster.ClassicGroup
 	}
-	return metadataKey{kind: classicGroup, group: g.Name}, g.Type == cluster.ClassicGroup
 }
 
 // lacksMember reports whether some member's record has not been found yet.
@@ -110,9 +114,9 @@ func (c metadataCache) expire(groups []*cluster.Group, complete bool) {
 		limit := goneTTLCycles
 		found := cluster.Find(groups, key.group, func(g **cluster.Group) string { return (*g).Name })
 		switch {
-		case found == nil && !complete, found != nil && key.kind == consumerMember && !(*found).MembersKnown:
+		case found == nil && !complete, found != nil && key.kind.ofMember() && !(*found).MembersKnown:
 			limit = unlistedTTLCycles
-		case found != nil && (key.kind != consumerMember || hasMember(*found, key.member)):
+		case found != nil && (!key.kind.ofMember() || hasMember(*found, key.member)):
 			rec.absent = 0
 			continue
 		}

@@ -108,8 +108,10 @@ func newPass(r *Reader, snap *cluster.Snapshot) *pass {
 		groupsComplete: snap.GroupsComplete,
 	}
 	for i := range snap.Groups {
-		id := partitionOf(snap.Groups[i].Name, len(r.partitions))
-		p.groups[id] = append(p.groups[id], &snap.Groups[i])
+		if g := &snap.Groups[i]; !g.Kind().Has(cluster.Acknowledgements) {
+			id := partitionOf(g.Name, len(r.partitions))
+			p.groups[id] = append(p.groups[id], g)
+		}
 	}
 	return p
 }

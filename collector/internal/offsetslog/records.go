@@ -22,12 +22,16 @@ const (
 	irrelevant recordKind = iota
 	offsetCommit
 	classicGroup
-	consumerGroup  // KIP-848
+	groupEpoch     // of a KIP-848 or streams group
 	consumerMember // KIP-848
+	streamsMember
 )
 
 // kinds is indexed by the type that starts a key, for all types in Kafka 4.4.
-var kinds = [24]recordKind{0: offsetCommit, 1: offsetCommit, 2: classicGroup, 3: consumerGroup, 5: consumerMember}
+var kinds = [24]recordKind{0: offsetCommit, 1: offsetCommit, 2: classicGroup, 3: groupEpoch, 5: consumerMember, 17: groupEpoch, 19: streamsMember}
+
+// ofMember reports whether records of this kind describe one member.
+func (k recordKind) ofMember() bool { return k == consumerMember || k == streamsMember }
 
 // The newest value versions that are understood.
 const (
@@ -92,7 +96,7 @@ func decodeMetadata(kind recordKind, rec record) (metadataKey, *metadataRecord, 
 	r := kbin.Reader{Src: rec.key}
 	r.Int16() // type
 	key := metadataKey{kind: kind, group: r.String()}
-	if kind == consumerMember {
+	if kind.ofMember() {
 		key.member = r.String()
 	}
 	meta := &metadataRecord{offset: rec.offset, deleted: rec.value == nil}
@@ -103,9 +107,14 @@ func decodeMetadata(kind recordKind, rec record) (metadataKey, *metadataRecord, 
 		return key, meta, meta.readClassicGroup(rec.value)
 	case !hasVersion(rec.value, maxConsumerVersion):
 		return key, meta, errVersion
-	case kind == consumerGroup:
+	case kind == groupEpoch:
 		r = kbin.Reader{Src: rec.value[2:]}
 		meta.epoch = r.Int32()
+		return key, meta, r.Complete()
+	case kind == streamsMember:
+		r = kbin.Reader{Src: rec.value[2:]}
+		skipStrings(&r, 4) // instance id, rack, client id, host
+		meta.members = map[string]timeouts{key.member: {rebalance: duration(r.Int32())}}
 		return key, meta, r.Complete()
 	default:
 		t, err := readConsumerMember(rec.value[2:])

@@ -33,7 +33,7 @@ func (c *causes) check(cause insight.CrossZoneCause, ok cluster.Maybe[bool]) {
 
 // withCauses adds its causes to the path of a fetch that is expected to cross zones.
 func (t *Topology) withCauses(path zonePath, p *cluster.Partition, location Location) zonePath {
-	if path.expected == 0 || !t.leader(p).seen {
+	if path.expected == 0 || !t.leader(p).seen || location.LeaderOnly {
 		return path
 	}
 	var c causes

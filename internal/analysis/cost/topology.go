@@ -18,6 +18,7 @@ type Location struct {
 	Zone        string // empty if unknown
 	Rack        string // as advertised to its group
 	MayHideRack bool   // its library can fetch with a rack that it does not advertise
+	LeaderOnly  bool   // no setting lets it fetch from a follower
 }
 
 func (l Location) rackHidden() bool { return l.Rack == "" && l.MayHideRack }

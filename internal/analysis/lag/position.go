@@ -15,6 +15,7 @@ type position struct {
 	partition *cluster.Partition
 	log       *growth.Log
 	commit    *cluster.Commit // nil for "no commit"
+	kind      cluster.GroupKind
 }
 
 func (at position) name() cluster.TopicPartition {
@@ -35,7 +36,7 @@ func (at position) measure(p *insight.Partition, now time.Time) {
 		return
 	}
 
-	next := min(at.commit.Offset, end)
+	next, basis := at.firstUnread(end)
 	if start := at.partition.Start; start.Known && start.Value > next {
 		p.Expired = min(start.Value, end) - next
 	} else {
@@ -43,12 +44,12 @@ func (at position) measure(p *insight.Partition, now time.Time) {
 	}
 	next += p.Expired + p.Markers
 
-	p.Lag.Value, p.Lag.Basis = end-next, insight.FromOffsets
+	p.Lag.Value, p.Lag.Basis = end-next, basis
 	if next == end {
 		p.Behind.Basis = insight.NothingUnread
 		return
 	}
-	if at.topic.Config.Value.Compacted {
+	if at.topic.Config.Value.Compacted && basis != insight.MayBeAcknowledged {
 		p.Lag.Basis = insight.MayBeCompacted
 	}
 	p.Behind.Value, p.Behind.Basis = at.age(next, now)

@@ -65,8 +65,8 @@ func (s *partitionScan) awaitFirstCommit(p *insight.Partition, saved *commits.Pr
 // countLoss decides whether a commit before the start of its log means lost
 // records. It takes the progress of the previous cycle.
 func (s *partitionScan) countLoss(at position, p *insight.Partition, was *commits.Progress) {
-	// Nobody would have read transaction markers.
-	if p.Expired <= max(was.Markers, thresholds.PossibleMarkers) {
+	// Nobody would have read transaction markers, or records that are acknowledged already.
+	if p.Expired <= max(was.Markers, thresholds.PossibleMarkers) || p.Lag.Basis == insight.MayBeAcknowledged && p.Expired <= thresholds.ShareRecordLocks {
 		return
 	}
 	// Kafka Streams commits and then deletes records, and both can happen between our

@@ -18,6 +18,7 @@ type partitionScan struct {
 
 	partitions        []insight.Partition
 	records           cluster.Sum[int64]
+	recordsBasis      insight.Basis // of the last partition in records
 	markers, expired  int64
 	behind, untilLoss cluster.Figure[time.Duration]
 	// counted partitions are in the sums; unreadable ones should have been.
@@ -73,6 +74,7 @@ func (s *partitionScan) countUnreadable() {
 func (s *partitionScan) count(at position, p *insight.Partition) {
 	s.counted++
 	s.records.Add(p.Lag.Figure())
+	s.recordsBasis = p.Lag.Basis
 	s.markers += p.Markers
 	s.expired += p.Expired
 	if s.counted == 1 || s.behind.Known() && (!p.Behind.Known() || p.Behind.Value > s.behind.Value) {
@@ -103,7 +105,7 @@ func (s *partitionScan) sum() insight.Lag {
 	}
 
 	sum := insight.Lag{
-		Records: s.records.Total(insight.FromOffsets.String(), partlyUnread),
+		Records: s.records.Total(s.recordsBasis.String(), partlyUnread),
 		Expired: cluster.Measure(s.expired, "start offset minus committed offset"),
 		Markers: s.markers, Behind: s.behind, UntilLoss: s.untilLoss,
 	}

@@ -29,6 +29,7 @@ func Hotspot(g *insight.Group) cluster.Maybe[insight.Hotspot] {
 
 // SpareConsumers returns how many more members would get a partition. The range
 // assignor assigns each topic separately, so there only the topic with most partitions counts.
+// It is unknown where members share partitions, as there is no limit.
 func SpareConsumers(g *insight.Group) cluster.Maybe[int] {
 	var total, widest int
 	for i := range g.Partitions {
@@ -37,7 +38,7 @@ func SpareConsumers(g *insight.Group) cluster.Maybe[int] {
 			widest = max(widest, int(p.Partition)+1)
 		}
 	}
-	if total == 0 || !g.MemberCount.Known {
+	if total == 0 || !g.MemberCount.Known || g.Kind.Has(cluster.SharedPartitions) {
 		return cluster.Maybe[int]{}
 	}
 	if g.Assignor == "range" {

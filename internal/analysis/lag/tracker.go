@@ -97,7 +97,7 @@ func (t *Tracker) Observe(in Input, table *commits.Table) Report {
 	unvisited := in.Group.Commits
 	for _, topic := range topics {
 		_, subscribed := slices.BinarySearch(t.Subscribed, topic.Name)
-		at := position{topic: topic, log: in.Logs[topic.Name]}
+		at := position{topic: topic, log: in.Logs[topic.Name], kind: in.Group.Kind()}
 		for i := range topic.Partitions {
 			at.partition = &topic.Partitions[i]
 			at.commit, unvisited = seek(unvisited, at.name())

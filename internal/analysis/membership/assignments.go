@@ -18,16 +18,44 @@ func (t *Tracker) syncAssignments(o *observation, table *commits.Table, left []*
 			}
 		}
 	})
+	shared := t.sharedOwners(o)
 	for i := range o.Members {
 		m := t.Members[key(&o.Members[i])]
 		owner := &commits.Owner{Key: m.Key, Placement: m.Placement}
 		for _, tp := range o.Members[i].Assigned {
 			row := table.Find(tp)
+			if shared[tp] != nil {
+				row.Owner = shared[tp]
+				continue
+			}
 			m.gainedPartition = m.gainedPartition || row.Owner == nil || row.Owner.Key != m.Key
 			row.Owner = owner
 		}
 	}
 	return former
+}
+
+// sharedOwners returns an owner for each partition that several members read at once. It
+// names no member, as nothing shows which of them made progress, and has a zone only if
+// they are all in the same one.
+func (t *Tracker) sharedOwners(o *observation) map[cluster.TopicPartition]*commits.Owner {
+	if !o.Kind().Has(cluster.SharedPartitions) {
+		return nil
+	}
+	zones, shared := map[cluster.TopicPartition]string{}, map[cluster.TopicPartition]*commits.Owner{}
+	for i := range o.Members {
+		for _, tp := range o.Members[i].Assigned {
+			zone := t.Members[key(&o.Members[i])].Placement.Zone
+			if earlier, assigned := zones[tp]; assigned {
+				if earlier != zone {
+					zone = ""
+				}
+				shared[tp] = &commits.Owner{Placement: commits.Placement{Zone: zone}}
+			}
+			zones[tp] = zone
+		}
+	}
+	return shared
 }
 
 // release takes their partitions from the members that left. Each partition keeps its

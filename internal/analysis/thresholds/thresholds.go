@@ -62,6 +62,9 @@ const (
 	SelfAssignedAdvances = 2
 	// PossibleMarkers is how many unread offsets may be only a transaction marker.
 	PossibleMarkers = 1
+	// ShareRecordLocks is how many records past a share group's start offset may be
+	// acknowledged already: the default of group.share.partition.max.record.locks.
+	ShareRecordLocks = 2000
 	// NearRetentionShare is the share of a topic's retention time from which a backlog is
 	// so old that one sighting of a commit before the log's start proves a loss.
 	NearRetentionShare = 0.5

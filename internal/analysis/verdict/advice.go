@@ -36,6 +36,9 @@ func (s *Signals) advise(sym *symptom) (list steps) {
 		return list
 	}
 	list.forUnknownTasks(s, sym)
+	if share := s.adviseShareGroup(sym); share != nil {
+		return share
+	}
 	switch m, tp := sym.member, sym.partition.Value; sym.reason {
 	case recordsDeleted:
 		list.add("Raise retention.ms or retention.bytes on " + tp.Topic + " until the group has caught up.")

@@ -37,6 +37,7 @@ var priorities = []priority{
 	{insight.NoMembers, stopped, byBacklogAge, unlessOnSchedule},
 	{insight.NoMembers, abandoned, notice, unlessOnSchedule},
 	{insight.Stalled, openTransaction, stallSeverity, unlessOnSchedule},
+	{insight.Stalled, notAcknowledged, notAcknowledgedSeverity, unlessOnSchedule},
 	{insight.Stalled, topicDropped, notice, unlessOnSchedule},
 	{insight.Stalled, selfAssignedStuck, stallSeverity, unlessOnSchedule},
 	{insight.Stalled, unassigned, stallSeverity, unlessOnSchedule},

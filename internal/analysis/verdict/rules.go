@@ -212,6 +212,8 @@ func stalled(s *Signals, report func(symptom)) {
 	switch {
 	case p.OpenTransaction:
 		sym.reason, sym.member = openTransaction, nil
+	case s.Group.Kind.Has(cluster.Acknowledgements):
+		sym.reason = notAcknowledged
 	case s.selfAssigned() && s.readsOnlyOtherTopics(p.Topic):
 		sym.reason = topicDropped
 	case s.selfAssigned():

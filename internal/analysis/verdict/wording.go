@@ -55,6 +55,8 @@ func (s *Signals) word(sym *symptom) (w wording) {
 		s.wordSink(&w, sym)
 	case sym.aboutJob():
 		s.wordJob(&w, sym)
+	case sym.reason == notAcknowledged:
+		s.wordNotAcknowledged(&w, sym)
 	case sym.verdict == insight.LosingData:
 		s.wordLoss(&w)
 	case sym.verdict == insight.HeartbeatLost:
