@@ -36,7 +36,7 @@ func TestCostPageLeadsWithTheFix(t *testing.T) {
 	c, p := clusterWithTraffic()
 	get(t, newHandler(c, p), root+"/cost", http.StatusOK).wantText(
 		"cost $584 a month", "would save $146 a month",
-		"Set client.rack on orders checkout", "client.rack=<the consumer's zone>", "500 ms",
+		"Set the consumers' rack on orders checkout", "client.rack=<the consumer's zone>", "500 ms",
 		"Avoidable $146.00", "Unavoidable $438.00", "platform $438.00", "The other $438.00 a month", "Rackpulse Its own requests",
 		"14 h not observed", "Missing: 8 Mar 12:00 to 9 Mar 02:00 UTC")
 
@@ -52,14 +52,14 @@ func TestCostPageRanksBatchingButDoesNotAddIt(t *testing.T) {
 	written := insight.Route{Kind: insight.Produce, Topic: "orders", FromZone: "b", ToZone: "b", Evidence: cluster.Inferred}
 	p.traffic.Routes = append(p.traffic.Routes, insight.Traffic{Route: written, Volume: insight.Volume{Bytes: 150 << 30}})
 	h := newHandler(c, p)
-	get(t, h, root+"/cost", http.StatusOK).wantText("would save $146 a month", "Batch the writes to orders", "Set client.rack on orders", "they are not in the total")
+	get(t, h, root+"/cost", http.StatusOK).wantText("would save $146 a month", "Batch the writes to orders", "Set the consumers' rack on orders", "they are not in the total")
 	get(t, h, root+"/cost?from=2026-03-08T12:00:00Z&to=2026-03-09T06:00:00Z", http.StatusOK).wantNoText("Batch the writes")
 }
 
 func TestCostOfOneTeam(t *testing.T) {
 	page := get(t, newHandler(clusterWithTraffic()), root+"/cost?team=platform", http.StatusOK)
 	page.wantText("cost $438 a month")
-	page.wantNoText("Set client.rack on")
+	page.wantNoText("Set the consumers' rack on")
 }
 
 func TestCostFollowsThePrice(t *testing.T) {

@@ -102,7 +102,7 @@ func polls(r *request) (ui.Page, error) {
 	rows := summary.Polls.Groups(r.Cluster)
 	return ui.Page{
 		Answer: summary.Polls.Headline(rows).Answer,
-		Body:   ui.Table("Poll gap against max.poll.interval.ms", "Each group's worst member. One that reaches the limit is evicted.", view.PollTable(r.Scope, rows)),
+		Body:   ui.Table("Poll gap against the poll limit", "Each group's worst member. One that reaches its limit, such as Java's max.poll.interval.ms, is evicted. Some libraries have no limit.", view.PollTable(r.Scope, rows)),
 	}, nil
 }
 

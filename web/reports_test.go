@@ -57,7 +57,7 @@ func TestTheArchiveLeadsToEachRevision(t *testing.T) {
 	archive.wantText("The latest week cost $3.36", "9 to 15 March 2026", "that of AWS is assumed", "Revision 2: <i>late</i>", "Mail retrying", "550 <nobody>", "Not sent: no price was chosen")
 
 	latest := get(t, h, archive.link("Open the report"), http.StatusOK)
-	latest.wantText("Revision 2, issued", "Set client.rack on <b>")
+	latest.wantText("Revision 2, issued", "Set the consumers' rack on <b>")
 	latest.wantNoText("Superseded")
 	first := get(t, h, "/clusters/prod/reports/2026-03-09?revision=1", http.StatusOK)
 	first.wantText("Superseded")

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -38,7 +39,7 @@ func findingContent(c *insight.Cluster, f *insight.Finding) Content {
 	for _, advice := range f.Advice[:min(len(f.Advice), maxAdvice)] {
 		text := advice.Text
 		for _, setting := range advice.Settings {
-			text += " " + setting.Name + "=" + setting.Value
+			text += " " + clientlib.Line(setting)
 		}
 		content.Advice = append(content.Advice, shortSentence(text))
 	}

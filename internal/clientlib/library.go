@@ -3,7 +3,6 @@
 package clientlib
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -14,7 +13,6 @@ import (
 type Library struct {
 	ID   cluster.Library
 	Name string // as its makers write it
-
 	// OnJava is set for a framework that reads through Java's consumer, and so has its metrics.
 	OnJava bool
 
@@ -22,10 +20,14 @@ type Library struct {
 	PollLimit time.Duration // the default limit on the time between polls; zero if it has none
 	// SendsPollLimit is set if the rebalance timeout that it sends is its poll limit.
 	SendsPollLimit bool
+	// SessionWithinPollLimit is set if it refuses a session timeout above its poll limit.
+	SessionWithinPollLimit bool
 	// PollRecordsDefault is the most records that a poll returns; zero if it sets no limit.
 	PollRecordsDefault int
 	// HandlerStopsHeartbeats is set if a handler that runs long can stop its heartbeats.
+	// HeartbeatAdvice then says how, and what to do about it.
 	HandlerStopsHeartbeats bool
+	HeartbeatAdvice        string
 
 	// CommitInterval is the default time between commits while it reads. It is zero if it
 	// commits after each batch or record, or has no default.
@@ -37,34 +39,29 @@ type Library struct {
 	BackgroundCommitInterval time.Duration
 
 	Settings SettingNames
+	// CooperativeSteps says how a running group changes to cooperative rebalancing. It is
+	// empty if the library cannot.
+	CooperativeSteps string
 
+	// untested is set if no lab test gives it settings, so advice has them only in its text.
+	untested bool
 	syntax   syntax
 	producer producerSettings
 }
 
 // SettingNames names a library's consumer settings. One that it lacks is empty.
 type SettingNames struct {
-	Session, Heartbeat, PollLimit, PollRecords     string
-	FetchMin, FetchWait, PartitionFetch, FetchMax  string
-	InstanceID, Rack                               string
-	Cooperative, ConsumerProtocol, ResetToEarliest insight.Setting
+	Session, Heartbeat, PollLimit, PollRecords    string
+	FetchMin, FetchWait, PartitionFetch, FetchMax string
+	InstanceID, Rack                              string
+	// ResetToEarliest is empty too where that is the default.
+	Cooperative, ConsumerProtocol, ResetToEarliest, NoAutoCommit insight.Setting
 }
 
-// syntax is how a library's settings are written.
-type syntax struct {
-	line        string // a format for the name and the value
-	goDurations bool   // otherwise a duration is a number of milliseconds
-}
+// unidentified has no defaults and no settings.
+var unidentified Library
 
-var (
-	properties = syntax{line: "%s=%s"}
-	keywords   = syntax{line: "%s=%s,"}
-	jsFields   = syntax{line: "%s: %s,"}
-	goFields   = syntax{line: "config.%s = %s", goDurations: true}
-	goOptions  = syntax{line: "%s(%s),", goDurations: true}
-)
-
-// Of returns a library's row. Any other id gets a row with an empty ID and Name.
+// Of returns a library's row. Any other id gets an empty row.
 func Of(id cluster.Library) *Library {
 	for _, l := range All {
 		if l.ID == id {
@@ -72,20 +69,4 @@ func Of(id cluster.Library) *Library {
 		}
 	}
 	return &unidentified
-}
-
-// Duration gives a setting a duration in the library's syntax.
-func (l *Library) Duration(name string, d time.Duration) insight.Setting {
-	switch {
-	case !l.syntax.goDurations:
-		return Setting(name, d.Milliseconds())
-	case d > 0 && d%time.Second == 0:
-		return Setting(name, fmt.Sprintf("%d * time.Second", d/time.Second))
-	}
-	return Setting(name, fmt.Sprintf("%d * time.Millisecond", d.Milliseconds()))
-}
-
-// Setting returns a setting with its value as text.
-func Setting[T any](name string, value T) insight.Setting {
-	return insight.Setting{Name: name, Value: fmt.Sprint(value)}
 }

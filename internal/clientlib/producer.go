@@ -1,7 +1,6 @@
 package clientlib
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -23,7 +22,7 @@ type producerSettings struct {
 
 func bufferInRecords(name string) func(bytes int64) insight.Setting {
 	const usualRecordBytes = 256
-	return func(bytes int64) insight.Setting { return Setting(name, bytes/usualRecordBytes) }
+	return func(bytes int64) insight.Setting { return setting(name, bytes/usualRecordBytes) }
 }
 
 // ProducerChange is settings to give a producer. Those left at zero stay as they are.
@@ -41,7 +40,7 @@ func ChangeTo(plan insight.BatchPlan) ProducerChange {
 }
 
 // JavaSettings returns the change under Java's names.
-func (c ProducerChange) JavaSettings() []insight.Setting { return c.settings(&java) }
+func (c ProducerChange) JavaSettings() []insight.Setting { return c.forLibrary(&java) }
 
 // Snippets returns the change for each library, ready to paste.
 func (c ProducerChange) Snippets() (snippets []insight.Snippet) {
@@ -50,24 +49,24 @@ func (c ProducerChange) Snippets() (snippets []insight.Snippet) {
 			continue
 		}
 		var lines []string
-		for _, s := range c.settings(l) {
-			lines = append(lines, fmt.Sprintf(l.syntax.line, s.Name, s.Value)+l.producer.comments[s.Name])
+		for _, s := range c.forLibrary(l) {
+			lines = append(lines, l.line(s)+l.producer.comments[s.Name])
 		}
 		snippets = append(snippets, insight.Snippet{Library: l.ID, Text: strings.Join(lines, "\n")})
 	}
 	return snippets
 }
 
-func (c ProducerChange) settings(l *Library) (settings []insight.Setting) {
+func (c ProducerChange) forLibrary(l *Library) (settings []insight.Setting) {
 	p := &l.producer
 	if c.Linger.Known {
-		settings = append(settings, l.Duration(p.linger, c.Linger.Value))
+		settings = append(settings, l.duration(p.linger, c.Linger.Value))
 	}
 	if c.BatchBytes > 0 && (c.Linger.Value > 0 || !p.batchBytesNeedLinger) {
-		settings = append(settings, Setting(p.batchBytes, c.BatchBytes))
+		settings = append(settings, setting(p.batchBytes, c.BatchBytes))
 	}
 	if c.Codec.Known {
-		settings = append(settings, Setting(p.codec, p.codecs[c.Codec.Value]))
+		settings = append(settings, setting(p.codec, p.codecs[c.Codec.Value]))
 	}
 	if c.BufferBytes > 0 {
 		settings = append(settings, p.buffer(c.BufferBytes))

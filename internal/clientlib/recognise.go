@@ -48,11 +48,12 @@ func Recognise(t *Traits) *Library {
 
 // byFramework comes first, because a framework's metrics are Java's.
 func byFramework(t *Traits) cluster.Library {
+	_, _, isSinkTask := cluster.SinkTaskOf(t.ClientID)
 	switch id := t.ClientID; {
 	case t.GroupType == cluster.StreamsGroup, t.Assignor == "stream",
 		strings.HasSuffix(id, "-consumer") && strings.Contains(id, "-StreamThread-"):
 		return cluster.Streams
-	case strings.HasPrefix(id, "connector-consumer-") && isNumber(id[strings.LastIndex(id, "-")+1:]):
+	case isSinkTask:
 		return cluster.Connect
 	case strings.HasPrefix(t.Group, "spark-kafka-source"), strings.HasPrefix(id, "consumer-spark-kafka-source"):
 		return cluster.Spark

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/rackpulse/rackpulse/internal/clientlib"
-	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -40,11 +39,11 @@ func (c *linkChecker) remedy(s *Saving, currency string) Remedy {
 		r.Problem = "No rack-aware replica selector is set on " + brokerList(c.brokersWith(noSelector)) + ", so the leader serves every fetch, whatever a client's rack."
 		r.Steps = []insight.Advice{selectorStep}
 	case insight.NoClientRack:
-		r.Title = "Set client.rack on " + s.Group
+		r.Title = "Set " + c.rackName(s.Groups) + " on " + s.Group
 		r.Problem = "Its consumers name no rack, so each reads from the leader, wherever that is."
 		r.Steps = []insight.Advice{c.rackStep(setClientRack, s.Groups)}
 	case insight.WrongClientRack:
-		r.Title = "Correct client.rack on " + s.Group
+		r.Title = "Correct " + c.rackName(s.Groups) + " on " + s.Group
 		r.Problem = c.rackMismatch(s.Group)
 		r.Steps = []insight.Advice{c.rackStep(setClientRack, s.Groups)}
 	case insight.NoLocalReplica:
@@ -102,27 +101,52 @@ func (c *linkChecker) furtherSteps(s *Saving, groups map[string]*blockers) (step
 	return steps
 }
 
-// rackStep returns advice with the rack setting's name in each library that the groups use.
+// rackStep returns advice with the rack setting of each library that the groups use.
 func (c *linkChecker) rackStep(text string, groups []string) insight.Advice {
 	step := insight.Advice{Text: text}
 	if len(c.Zones) > 0 {
 		step.Text += " Kafka matches the name exactly: " + strings.Join(c.Zones, ", ") + "."
 	}
-	for _, name := range groups {
-		for _, m := range c.membersWith(c.Group(name), insight.WrongClientRack) {
-			if setting := rackSetting(m.Library); !slices.Contains(step.Settings, setting) {
+	for _, library := range c.racklessLibraries(groups) {
+		if !library.Allows(clientlib.Rack) {
+			step.Text += " " + library.Name + " cannot read from followers, so its consumers need another library."
+			continue
+		}
+		advice := library.Advise(step.Text, clientlib.Rack)
+		step.Text = advice.Text
+		for _, setting := range advice.Settings {
+			if !slices.Contains(step.Settings, setting) {
 				step.Settings = append(step.Settings, setting)
 			}
 		}
 	}
-	if len(step.Settings) == 0 {
-		step.Settings = []insight.Setting{rackSetting(cluster.Java)}
-	}
 	return step
 }
 
-func rackSetting(library cluster.Library) insight.Setting {
-	return insight.Setting{Name: clientlib.Of(library).Settings.Rack, Value: "<the consumer's zone>"}
+// racklessLibraries returns the libraries of the members with no rack or a wrong one, or
+// the unidentified library if no such member is known.
+func (c *linkChecker) racklessLibraries(groups []string) (libraries []*clientlib.Library) {
+	for _, name := range groups {
+		for _, m := range c.membersWith(c.Group(name), insight.WrongClientRack) {
+			if library := clientlib.Of(m.Library); !slices.Contains(libraries, library) {
+				libraries = append(libraries, library)
+			}
+		}
+	}
+	if len(libraries) == 0 {
+		libraries = append(libraries, clientlib.Of(""))
+	}
+	return libraries
+}
+
+// rackName returns the name of the rack setting if the groups' libraries agree on one.
+func (c *linkChecker) rackName(groups []string) string {
+	libraries := c.racklessLibraries(groups)
+	name := libraries[0].Settings.Rack
+	if name == "" || slices.ContainsFunc(libraries, func(l *clientlib.Library) bool { return l.Settings.Rack != name }) {
+		return "the consumers' rack"
+	}
+	return name
 }
 
 // rackMismatch describes a group's wrong rack, and quotes it if a member advertises it.

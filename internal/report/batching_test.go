@@ -48,7 +48,7 @@ func TestBatchingIsRankedWithZoneSavingsButNotAddedToThem(t *testing.T) {
 	expect(t, actions, "zone a $14.60 inferred", "zone b $1.46 inferred")
 	expect(t, []string{with.Outlook()}, without.Outlook())
 
-	inRank := regexp.MustCompile(`(?s)client\.rack on billing.*Compress the writes to clicks.*client\.rack on search`)
+	inRank := regexp.MustCompile(`(?s)rack on billing.*Compress the writes to clicks.*rack on search`)
 	for name, format := range form.ByName {
 		write := func(r *report.Report) string {
 			file, err := format.Write(r)

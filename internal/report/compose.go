@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -184,7 +185,7 @@ func actionOf(s *savings.Action) Action {
 		Title: Text(s.Title), Owner: Text(s.Owner), Link: string(s.Link), Group: Text(s.Group), Topic: Text(s.Topic),
 		Problem: Text(s.Problem), Latency: Text(s.Latency), Load: Text(s.Load), Monthly: s.Monthly, Possible: s.Possible,
 		Steps: each(s.Steps, func(a *insight.Advice) Step {
-			return Step{Text(a.Text), each(a.Settings, func(s *insight.Setting) Text { return Text(s.Name + "=" + s.Value) })}
+			return Step{Text(a.Text), each(a.Settings, func(s *insight.Setting) Text { return Text(clientlib.Line(*s)) })}
 		}),
 	}
 }

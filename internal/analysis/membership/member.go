@@ -60,6 +60,7 @@ type member struct {
 	Traits  clientlib.Traits
 	Timing  commitTiming
 	History timerHistory
+	Polls   pollSamples
 	// CaughtUp is when it was last seen with nothing to read.
 	CaughtUp time.Time
 	HasLag   bool

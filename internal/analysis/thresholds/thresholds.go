@@ -304,6 +304,10 @@ const (
 
 // When advice is given, and the values that it suggests.
 const (
+	// More consumers are not advised while one of several holds LoneBacklogShare of the backlog.
+	LoneBacklogShare = 0.9
+	// Two polls are alike if neither their times nor their records differ by more than SimilarPollFactor.
+	SimilarPollFactor = 1.25
 	// SafePollShare is the share of the poll limit that one poll should take at most.
 	SafePollShare = 1.0 / 3
 	// The advised poll limit is RaisedLimitFactor times the longest gap, rounded to RaisedLimitStep.

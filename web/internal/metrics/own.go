@@ -28,7 +28,7 @@ var (
 	groupExpired   = describeFigure("group_expired_records", "Records deleted before the group read them.")
 	groupBehind    = describeFigure("group_behind_seconds", "Age of the group's oldest unread record.")
 	pollGap        = describeFigure("group_poll_gap_seconds", "Longest recent poll gap of the member nearest its limit.")
-	pollLimit      = describeFigure("group_poll_gap_limit_seconds", "The max.poll.interval.ms of the member nearest it.")
+	pollLimit      = describeFigure("group_poll_gap_limit_seconds", "The poll limit, such as Java's max.poll.interval.ms, of the member nearest it.")
 	heartbeatAge   = describeFigure("group_heartbeat_age_seconds", "Greatest recent heartbeat age of the member nearest its limit.")
 	heartbeatLimit = describeFigure("group_heartbeat_age_limit_seconds", "The session timeout of the member nearest it.")
 	groupUntilLoss = describeFigure("group_until_loss_seconds", "Time until retention deletes records that the group has not read.")

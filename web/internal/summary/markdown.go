@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/web/internal/format"
 )
@@ -28,7 +29,7 @@ func (inc *Incident) Markdown(address string) string {
 	for _, advice := range inc.Advice {
 		line("- %s", escapeMarkdown(advice.Text))
 		for _, setting := range advice.Settings {
-			line("  - %s", codeSpan(setting.Name+"="+setting.Value))
+			line("  - %s", codeSpan(clientlib.Line(setting)))
 		}
 	}
 

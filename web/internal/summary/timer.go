@@ -28,7 +28,7 @@ var Heartbeats = TimerKind{
 	unknownText: "No heartbeats can be seen",
 }
 
-// Polls is the poll gap against max.poll.interval.ms.
+// Polls is the poll gap against the poll limit.
 var Polls = TimerKind{
 	Timer:       func(g *insight.Group) insight.Timer { return g.Poll },
 	verdict:     insight.SlowPoll,

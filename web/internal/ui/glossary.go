@@ -60,7 +60,7 @@ var glossary = map[string]string{
 	"Out of sync":             "This broker's replicas that have fallen behind their leader",
 	"Partitions":              "How many partitions it has, or is assigned",
 	"Per poll":                "Records that one poll hands to the application",
-	"Poll gap":                "Time between two polls, against max.poll.interval.ms",
+	"Poll gap":                "Time between two polls, against the library's limit if it has one, such as Java's max.poll.interval.ms",
 	"Produced":                "Records written a second",
 	"Queue time":              "How long a batch waits in the producer before it is sent",
 	"Read":                    "Bytes that Rackpulse read from Kafka in the last collection",
@@ -94,5 +94,5 @@ var glossary = map[string]string{
 	"Wasted a month":          "What the advised settings would save over produce, replication and fetch",
 	"When":                    "When the message was queued",
 	"Worst heartbeat":         "The longest recent time without a heartbeat, against the session timeout",
-	"Worst poll gap":          "The longest recent time between polls, against max.poll.interval.ms",
+	"Worst poll gap":          "The longest recent time between polls, against the library's limit if it has one, such as Java's max.poll.interval.ms",
 }
