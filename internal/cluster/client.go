@@ -66,6 +66,7 @@ type Client struct {
 	FetchBytesAvg    Maybe[float64]
 	LastRebalance    Maybe[time.Duration]
 	Partitions       Maybe[int64] // assigned to it
+	Positions        []Position   // by topic, then partition
 
 	Topics            []string // those it has written to, sorted, with _ for each dot
 	BatchBytesAvg     Maybe[float64]
@@ -91,4 +92,17 @@ type Client struct {
 	Retries          Maybe[int64] // records in Java, requests in librdkafka
 	Errors           Maybe[int64] // records that could not be sent
 	Splits           Maybe[int64] // batches that a broker refused as too large
+}
+
+// Position is how far a consumer has read one partition, whatever it has committed.
+// Records that it has fetched but not yet handed to the application count as unread.
+type Position struct {
+	// Topic has _ for each dot, as Java's metrics have before Kafka 4.1.
+	TopicPartition
+	// Offset is the next to read. librdkafka reports it.
+	Offset Maybe[int64]
+	// Lead and Lag are the distances from the log's start and to its end, as of the fetch
+	// that the consumer last took records from. Java reports them, and updates them only
+	// in a poll, so they stand still while it hangs or has paused the partition.
+	Lead, Lag Maybe[int64]
 }

@@ -45,6 +45,8 @@ var SubscribedMetrics = []string{
 	"org.apache.kafka.consumer.time.between.poll",
 	"org.apache.kafka.consumer.coordinator",
 	"org.apache.kafka.consumer.fetch.manager.fetch",
+	"org.apache.kafka.consumer.fetch.manager.records.lag",
+	"org.apache.kafka.consumer.fetch.manager.records.lead",
 	"org.apache.kafka.consumer.node.incoming.byte.total",
 	"org.apache.kafka.producer.batch",
 	"org.apache.kafka.producer.record",

@@ -45,6 +45,7 @@ func (r *Report) Client() cluster.Client {
 		FetchBytesAvg:    v.average(FetchBytesAvg),
 		LastRebalance:    duration(v.overall[LastRebalanceSeconds], time.Second),
 		Partitions:       count(v.overall[Partitions]),
+		Positions:        r.positions(),
 
 		Topics:            v.topicsWritten(r.Role),
 		BatchBytesAvg:     positive(cmp.Or(batchBytes, ratio(compressed, batches))),
@@ -83,7 +84,7 @@ func (r *Report) values() *values {
 	var v values
 	for s, sample := range r.series {
 		switch {
-		case !usable(sample.Value) || r.outdated(sample):
+		case !usable(sample.Value) || r.outdated(sample) || s.measure.ofPartition():
 		case s.node == "" && s.topic == "":
 			v.overall[s.measure] = cluster.Some(sample.Value)
 		default:

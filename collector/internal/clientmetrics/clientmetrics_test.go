@@ -114,7 +114,7 @@ func TestSelectorsCoverTheTableAndLittleElse(t *testing.T) {
 			t.Errorf("%s is not selected", name)
 		}
 	}
-	for _, name := range []string{"up", "kafka_consumer_fetch_manager_records_lag", "kafka_consumer_node_incoming_byte_rate"} {
+	for _, name := range []string{"up", "kafka_consumer_fetch_manager_records_lag_max", "kafka_consumer_node_incoming_byte_rate"} {
 		if selected(name) {
 			t.Errorf("%s is selected", name)
 		}

@@ -15,6 +15,7 @@ import (
 type Labels struct {
 	ClientID    string
 	Topic, Node string
+	Partition   string
 	Instance    string // the process
 	Handle      string // distinguishes clients with the same process and id
 	Address     string
@@ -63,6 +64,8 @@ func (l *Labels) field(name, value []byte) (field *string, overrides bool) {
 		return &l.ClientID, false
 	case "topic":
 		return &l.Topic, true
+	case "partition":
+		return &l.Partition, true
 	case "nodeid":
 		return &l.Node, true
 
@@ -158,6 +161,9 @@ func (l *Labels) clean() {
 	}
 	if client, topic, ok := strings.Cut(l.ClientID, ", topic="); ok {
 		l.ClientID, l.Topic = client, topic
+	}
+	if topic, partition, ok := strings.Cut(l.Topic, ", partition="); ok {
+		l.Topic, l.Partition = topic, partition
 	}
 	l.ClientID, l.Node = unquote(l.ClientID), unquote(l.Node)
 	if l.recipe {

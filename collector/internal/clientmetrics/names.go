@@ -27,6 +27,9 @@ const (
 	Rebalances
 	LastRebalanceSeconds
 	Partitions
+	PartitionLag
+	PartitionLead
+	PartitionOffset
 
 	BatchSizeAvg // bytes in Java, but messages in the Python exporter
 	BatchBytesAvg
@@ -81,6 +84,8 @@ var javaNames = []nameRow{
 	{cluster.Consumer, "fetch-manager", "fetch-rate", FetchesPerSecond},
 	{cluster.Consumer, "fetch-manager", "fetch-size-avg", FetchBytesAvg},
 	{cluster.Consumer, "fetch-manager", "bytes-consumed", RecordBytesIn},
+	{cluster.Consumer, "fetch-manager", "records-lag", PartitionLag},
+	{cluster.Consumer, "fetch-manager", "records-lead", PartitionLead},
 	{cluster.Consumer, "node", "incoming-byte", NodeBytesIn},
 	{cluster.Producer, "", "batch-size-avg", BatchSizeAvg},
 	{cluster.Producer, "", "records-per-request-avg", RecordsPerRequest},

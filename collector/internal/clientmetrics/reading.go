@@ -41,6 +41,7 @@ func (r *Reading) Add(m Metric, labels Labels, sample Sample) error {
 	labels.clean()
 	labels.Library = cmp.Or(labels.Library, m.Library)
 	kprom := m.Library == cluster.FranzGo
+	partition, hasPartition := labels.partitionOf(m.Measure)
 	switch {
 	case m.Measure == processLabels:
 		r.addProcess(labels)
@@ -49,6 +50,8 @@ func (r *Reading) Add(m Metric, labels Labels, sample Sample) error {
 		return nil // an unrelated metric with a similar name
 	case m.Measure == RequestLatencyAvgMillis && labels.Node != "":
 		return nil // some exporters give the per-broker latency the overall one's name
+	case m.Measure.ofPartition() && !hasPartition:
+		return nil
 	case labels.oversized:
 		r.oversized++
 		return nil
@@ -77,7 +80,7 @@ func (r *Reading) Add(m Metric, labels Labels, sample Sample) error {
 	}
 	r.series -= len(report.series)
 	report.relabel(&labels, sample.At)
-	report.put(series{m.Measure, labels.Node, labels.Topic}, sample)
+	report.put(series{m.Measure, partition, labels.Node, labels.Topic}, sample)
 	r.series += len(report.series)
 	switch {
 	case len(report.series) > MaxSeriesPerClient:

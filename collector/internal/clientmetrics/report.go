@@ -24,6 +24,7 @@ type Report struct {
 
 type series struct {
 	measure     Measure
+	partition   int32 // only for a measure of one partition
 	node, topic string
 }
 

@@ -57,8 +57,29 @@ type broker struct {
 }
 
 type topic struct {
-	BatchBytes   window `json:"batchsize"`
-	BatchRecords window `json:"batchcnt"`
+	BatchBytes   window               `json:"batchsize"`
+	BatchRecords window               `json:"batchcnt"`
+	Partitions   map[string]partition `json:"partitions"`
+}
+
+type partition struct {
+	Assigned   bool     `json:"desired"`
+	FetchState string   `json:"fetch_state"`
+	Queued     float64  `json:"fetchq_cnt"`
+	NextFetch  *float64 `json:"next_offset"`
+	Position   *float64 `json:"app_offset"`
+}
+
+// position is the next offset to read, or NaN. The library has none until it has handed
+// over a record, but with nothing queued that is the offset that it fetches next.
+func (p *partition) position() float64 {
+	switch {
+	case orNaN(p.Position) >= 0:
+		return *p.Position
+	case p.FetchState == "active" && p.Queued == 0:
+		return orNaN(p.NextFetch)
+	}
+	return math.NaN()
 }
 
 // window holds statistics since the previous report. Its "avg" field is not used,
@@ -138,6 +159,20 @@ func (s *statistics) consumer(out *sink) {
 		out.put(clientmetrics.Heartbeats, heartbeats)
 	}
 	s.byNode(out, clientmetrics.NodeBytesIn, func(b broker) *float64 { return b.BytesIn })
+	s.positions(out)
+}
+
+func (s *statistics) positions(out *sink) {
+	for name, t := range s.Topics {
+		out.labels.Set([]byte("topic"), []byte(name))
+		for id, p := range t.Partitions {
+			if p.Assigned {
+				out.labels.Partition = id
+				out.put(clientmetrics.PartitionOffset, p.position())
+			}
+		}
+		out.labels.Topic, out.labels.Partition = "", ""
+	}
 }
 
 func (s *statistics) producer(out *sink) {

@@ -19,7 +19,12 @@ const (
 		"a:9092/bootstrap": {"nodeid": -1, "source": "configured", "rxbytes": 3},
 		"a:9092/1": {"nodeid": 1, "source": "learned", "rxbytes": 500, "req": {"Heartbeat": 0}},
 		"GroupCoordinator": {"nodeid": 1, "source": "logical", "rxbytes": 70, "req": {"Heartbeat": 4}}},
-	"topics": {"t": {"batchsize": {"sum": 10, "cnt": 1}}},
+	"topics": {"t.u": {"batchsize": {"sum": 10, "cnt": 1}, "partitions": {
+		"0": {"desired": true, "fetch_state": "active", "fetchq_cnt": 30, "next_offset": 100, "app_offset": 70},
+		"1": {"desired": true, "fetch_state": "active", "fetchq_cnt": 0, "next_offset": 8, "app_offset": -1001},
+		"2": {"desired": true, "fetch_state": "active", "fetchq_cnt": 8, "next_offset": 8, "app_offset": -1001},
+		"3": {"desired": false, "fetch_state": "stopped", "app_offset": 5},
+		"-1": {"desired": true, "app_offset": -1001}}}},
 	"cgrp": {"rebalance_cnt": 2, "rebalance_age": 1500, "assignment_size": 3},
 	"rackpulse": {"instance": "i", "group": "g", "member_id": "m", "rack": "r", "last_poll_seconds": 1.5, "poll_gap_max_seconds": 12}}`
 
@@ -39,6 +44,11 @@ func TestRead(t *testing.T) {
 			LastPoll: cluster.Some(1500 * time.Millisecond), PollGapMax: cluster.Some(12 * time.Second),
 			LastRebalance: cluster.Some(1500 * time.Millisecond), Rebalances: cluster.Some[int64](2), Partitions: cluster.Some[int64](3),
 			BytesInByBroker: map[int32]int64{1: 500}, RecordBytesIn: cluster.Some[int64](900), Heartbeats: cluster.Some[int64](4),
+			Positions: []cluster.Position{
+				{TopicPartition: cluster.TopicPartition{Topic: "t_u"}, Offset: cluster.Some[int64](70)},
+				{TopicPartition: cluster.TopicPartition{Topic: "t_u", Partition: 1}, Offset: cluster.Some[int64](8)},
+				{TopicPartition: cluster.TopicPartition{Topic: "t_u", Partition: 2}},
+			},
 		},
 		producer: {
 			Role: cluster.Producer, BatchBytesAvg: cluster.Some(250.0), RecordsPerBatch: cluster.Some(2.25),
