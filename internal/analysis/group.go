@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/commits"
+	"github.com/rackpulse/rackpulse/internal/analysis/jobs"
 	"github.com/rackpulse/rackpulse/internal/analysis/lag"
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
@@ -32,6 +33,7 @@ type group struct {
 	Partitions commits.Table
 	Backlog    lag.Tracker
 	Membership membership.Tracker
+	Runs       jobs.Tracker
 
 	Active   bool      // it has been seen with a member or making progress
 	LastTurn time.Time // when it last made progress or had nothing to read; checkpoints fix its name

@@ -28,10 +28,11 @@ func TestChangedKeys(t *testing.T) {
 		{"# Only the layout differs.\r\n" + rest + "db:   'a.db'\r\nlisten:\r\n", "one", nil},
 		{"db: a.db\nTeams: [{name: a}]\n" + rest, "one", nil},
 		{"db: a.db\n" + rest, "two", []string{"tokens.token_file"}},
+		{"db: a.db\ntokens: {scope: ingest, token_file: token}\nclusters: [{brokers: [a:1], Jobs: [{group: g, every: 1h}]}]", "one", nil},
 		{"interval: 5s\n" + rest, "one", []string{"db", "interval"}},
 		{"db: a.db\ntokens: {scope: ingest, token_file: token}\nclusters: [{brokers: [a:1, b:1]}]", "one", []string{"clusters[0].brokers[1]"}},
 	} {
-		if got := before.Changed(written(c.text, c.token), "teams"); !slices.Equal(got, c.want) {
+		if got := before.Changed(written(c.text, c.token), "teams", "clusters.jobs"); !slices.Equal(got, c.want) {
 			t.Errorf("%q with token %s: got %q, want %q", c.text, c.token, got, c.want)
 		}
 	}

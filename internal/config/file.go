@@ -120,12 +120,18 @@ func (d Digests) add(n node) error {
 }
 
 // Changed returns the keys that differ in later, sorted. It omits those under the
-// top-level keys in except.
+// keys in except, which are written without list indexes, as in clusters.jobs.
 func (d Digests) Changed(later Digests, except ...string) []string {
 	keys := slices.Concat(slices.Collect(maps.Keys(d)), slices.Collect(maps.Keys(later)))
 	slices.Sort(keys)
 	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool {
-		top := key[:strings.IndexAny(key+".", ".[")]
-		return d[key] == later[key] || slices.ContainsFunc(except, func(name string) bool { return normalizeKey(name) == normalizeKey(top) })
+		parts := strings.Split(key, ".")
+		for i, part := range parts {
+			name, _, _ := strings.Cut(part, "[")
+			parts[i] = normalizeKey(name)
+		}
+		return d[key] == later[key] || slices.ContainsFunc(except, func(name string) bool {
+			return strings.HasPrefix(strings.Join(parts, ".")+".", name+".")
+		})
 	})
 }

@@ -18,6 +18,7 @@ type Group struct {
 	Epoch        cluster.Maybe[int32]
 	Sink         *Sink    // nil unless it belongs to a Connect sink
 	Streams      *Streams // nil unless it is a Kafka Streams application
+	Job          cluster.Maybe[Job]
 
 	// Diagnosis describes the primary symptom. Findings and alerts follow only that.
 	Diagnosis

@@ -1,19 +1,11 @@
 package verdict
 
 import (
-	"time"
-
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 )
-
-// Job is the schedule of a group that runs periodically.
-type Job struct {
-	Every time.Duration
-	// LastRun is when it last made progress or had nothing to read.
-	LastRun time.Time
-}
 
 // jobState says where a group stands in its schedule.
 type jobState uint8
@@ -32,23 +24,29 @@ const (
 )
 
 func (s *Signals) jobState() jobState {
-	switch job := s.Job.Value; {
-	case !s.Job.Known || !s.Backlog.Records.Known():
+	job, isJob := s.Group.Job.Get()
+	every := job.Every.Value
+	late := max(timeseries.Scale(every, thresholds.JobLateShare), thresholds.JobLateIntervals*s.Interval)
+	switch {
+	case !isJob || !s.Backlog.Records.Known():
 		return noSchedule
-	case s.since(job.LastRun) > job.Every+timeseries.Scale(job.Every, thresholds.JobLateShare):
+	case s.since(job.LastRun) > every+late:
 		return overdue
-	case s.since(s.Backlog.AdvancedAt) < thresholds.JobRunningAfterProgress:
+	case s.Backlog.Behind.Value > thresholds.JobBacklogPeriods*every+late: // it runs, but does not catch up
+		return noSchedule
+	case s.since(s.Backlog.AdvancedAt) < min(thresholds.JobRunningAfterProgress, every/2), s.hasMembers && job.Learned():
 		return running
 	}
 	return betweenRuns
 }
 
 func (s *Signals) missedRunSymptom() symptom {
-	return symptom{reason: missedRun, onset: s.Job.Value.LastRun.Add(s.Job.Value.Every)}
+	job := &s.Group.Job.Value
+	return symptom{reason: missedRun, onset: job.LastRun.Add(job.Every.Value)}
 }
 
 // unlessJob suppresses what a job does in every run.
-func unlessJob(s *Signals) bool { return !s.Job.Known }
+func unlessJob(s *Signals) bool { return !s.Group.Job.Known }
 
 // unlessOnSchedule suppresses what is normal for a job that has not missed a run, such as
 // having no members and a backlog.
@@ -59,9 +57,13 @@ func (sym *symptom) aboutJob() bool {
 }
 
 func (s *Signals) wordJob(w *wording, sym *symptom) {
-	switch every := human.Duration(s.Job.Value.Every); sym.reason {
+	job := &s.Group.Job.Value
+	if job.Learned() {
+		w.fact(cluster.Inferred, "Its period was %s. Declare it under jobs in the config to set another.", job.Every.Basis)
+	}
+	switch every := human.Duration(job.Every.Value); sym.reason {
 	case missedRun:
-		w.say("The job has missed a run: it runs every %s, and has read nothing for %s.", every, s.ago(s.Job.Value.LastRun))
+		w.say("The job has missed a run: it runs every %s, and has read nothing for %s.", every, s.ago(job.LastRun))
 	case jobBetweenRuns:
 		w.say("The job, which runs every %s, is between runs.", every)
 	case jobRunning:

@@ -34,7 +34,6 @@ type Input struct {
 	SinkSuspended time.Time
 	// Active is set once the group has been seen with a member or making progress.
 	Active bool
-	Job    cluster.Maybe[Job]
 }
 
 // Signals is an Input with the facts that are derived from it.

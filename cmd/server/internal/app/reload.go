@@ -1,6 +1,7 @@
 package app
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -12,8 +13,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/pricing"
 )
 
-// reloadable lists the top-level keys whose changes Reload puts into effect.
-var reloadable = []string{"teams", "price", "alerts"}
+// reloadable lists the keys whose changes Reload puts into effect.
+var reloadable = []string{"teams", "price", "alerts", "clusters.jobs"}
 
 // RefuseReload logs and exports that a reload failed. The old settings stay.
 func (a *App) RefuseReload(cause error) {
@@ -73,7 +74,7 @@ func (l *liveConfig) collectors() []prometheus.Collector {
 
 func (l *liveConfig) For(c *insight.Cluster) pricing.Price { return l.latest.Load().Price.For(c) }
 
-// liveAnalyzer analyses each cycle with the current teams, and adds its cost to the
+// liveAnalyzer analyses each cycle with the current teams and jobs, and adds its cost to the
 // running totals at the current price.
 type liveAnalyzer struct {
 	*analysis.State
@@ -82,7 +83,11 @@ type liveAnalyzer struct {
 }
 
 func (a *liveAnalyzer) Step(snap *cluster.Snapshot, settings analysis.Settings) *insight.Cluster {
-	settings.Teams = a.config.latest.Load().Teams
+	cfg := a.config.latest.Load()
+	settings.Teams = cfg.Teams
+	if i := slices.IndexFunc(cfg.Clusters, func(c config.Cluster) bool { return c.Name == settings.Cluster }); i >= 0 {
+		settings.Jobs = cfg.Clusters[i].Jobs
+	}
 	current := *a.State.Step(snap, settings)
 	current.Spent = a.totals.Add(&current, a.config.For(&current))
 	return &current
