@@ -33,9 +33,9 @@ const (
 	ConnectOther      ConnectState = "OTHER" // a state that Rackpulse does not know
 )
 
-// ConnectStates lists every state.
+// ConnectStates lists every state, the worst first.
 var ConnectStates = []ConnectState{
-	ConnectRunning, ConnectPaused, ConnectStopped, ConnectFailed, ConnectUnassigned, ConnectRestarting, ConnectOther,
+	ConnectFailed, ConnectUnassigned, ConnectRestarting, ConnectOther, ConnectStopped, ConnectPaused, ConnectRunning,
 }
 
 // Connector is a sink connector with its tasks. It never holds its config or an exception's message.
@@ -71,6 +71,11 @@ func (c *Connector) TasksIn(state ConnectState) []Task {
 // Failed reports whether the connector or any of its tasks is FAILED.
 func (c *Connector) Failed() bool {
 	return c.State == ConnectFailed || slices.ContainsFunc(c.Tasks, func(t Task) bool { return t.State == ConnectFailed })
+}
+
+// Running reports whether the connector has tasks, and it and all of them are RUNNING.
+func (c *Connector) Running() bool {
+	return c.State == ConnectRunning && len(c.Tasks) > 0 && len(c.TasksIn(ConnectRunning)) == len(c.Tasks)
 }
 
 // Suspended reports whether someone has paused or stopped the connector.

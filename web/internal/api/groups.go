@@ -19,6 +19,7 @@ type groupRow struct {
 	Name        string  `json:"name"`
 	URL         string  `json:"url"`
 	Team        string  `json:"team"`
+	Kind        string  `json:"kind" doc:"What runs as the group: consumer-group, streams-application, connect-sink, connect-workers, share-group, self-assigned or other"`
 	Type        *string `json:"type"`
 	State       *string `json:"state"`
 	Coordinator *int32  `json:"coordinator"`
@@ -37,6 +38,9 @@ type groupRow struct {
 
 	Heartbeat groupTimer `json:"heartbeat"`
 	Poll      groupTimer `json:"poll"`
+
+	Connector *groupConnector `json:"connector" doc:"null unless it is a Connect sink"`
+	Streams   *streams        `json:"streams" doc:"null unless it is a Kafka Streams application"`
 }
 
 type timer struct {
@@ -80,6 +84,7 @@ func (r request) newGroupRow(g *insight.Group) groupRow {
 		Name:                   g.Name,
 		URL:                    r.prefix + link.Group(r.Whole.Name, g.Name),
 		Team:                   r.Whole.TeamOfGroup(g.Name),
+		Kind:                   string(g.ReaderKind()),
 		Type:                   nullString(g.Type),
 		State:                  nullString(g.State),
 		Coordinator:            nullable(g.Coordinator.Get()),
@@ -96,6 +101,8 @@ func (r request) newGroupRow(g *insight.Group) groupRow {
 		BehindEvidence:         evidenceOf(g.Behind),
 		Heartbeat:              groupTimer{nullString(g.Heartbeat.Member), newTimer(g.Heartbeat)},
 		Poll:                   groupTimer{nullString(g.Poll.Member), newTimer(g.Poll)},
+		Connector:              newGroupConnector(g.Sink),
+		Streams:                newStreams(g.Streams),
 	}
 }
 

@@ -15,6 +15,7 @@ type member struct {
 	ID            string     `json:"id"`
 	InstanceID    *string    `json:"instance_id"`
 	ClientID      string     `json:"client_id"`
+	Task          *int       `json:"task" doc:"Its number, if it is a task of a Connect sink"`
 	Host          string     `json:"host"`
 	Library       *string    `json:"library"`
 	Rack          *string    `json:"rack"`
@@ -56,6 +57,7 @@ func newMember(m *insight.Member) member {
 		ID:                     m.ID,
 		InstanceID:             nullString(m.InstanceID),
 		ClientID:               m.ClientID,
+		Task:                   nullable(m.Task().Get()),
 		Host:                   m.Host,
 		Library:                nullString(m.Library),
 		Rack:                   nullString(m.Rack),

@@ -25,6 +25,7 @@ func routes() []route {
 			stringParam("coordinator", "Keeps the groups that the broker with this id coordinates")),
 		get("/clusters/{cluster}/group", "One group with its diagnosis, members and partitions", request.group, stringParam("name", "The group").required()),
 		get("/clusters/{cluster}/departures", "Members that left a group in the last hour, newest first", request.departures),
+		get("/clusters/{cluster}/connectors", "Sink connectors by name, as Connect's REST API lists them", request.connectors),
 		get("/clusters/{cluster}/teams", "Teams, worst first", request.teams),
 
 		get("/clusters/{cluster}/brokers", "Brokers by id, with their load as coordinators", request.brokers),

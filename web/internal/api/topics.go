@@ -21,6 +21,8 @@ type topic struct {
 	Groups   []string     `json:"groups"`
 	Config   *topicConfig `json:"config" doc:"null without DescribeConfigs on the topic"`
 
+	Streams *streamsOwner `json:"streams" doc:"null unless it is an internal topic of a Kafka Streams application"`
+
 	RecordsPerSecond *float64 `json:"records_per_second"`
 	RecordsEvidence  evidence `json:"records_evidence"`
 	BytesPerSecond   *float64 `json:"bytes_per_second"`
@@ -87,6 +89,7 @@ func (r request) newTopic(t *insight.Topic) topic {
 		Internal:             t.Internal,
 		Groups:               nonNil(t.Groups),
 		Config:               nullable(newTopicConfig(t.Config.Value), t.Config.Known),
+		Streams:              newStreamsOwner(t),
 		RecordsPerSecond:     nullable(t.RecordsPerSecond.Get()),
 		RecordsEvidence:      evidenceOf(t.RecordsPerSecond),
 		BytesPerSecond:       nullable(t.BytesPerSecond.Get()),

@@ -1,6 +1,9 @@
 package format
 
-import "github.com/rackpulse/rackpulse/internal/insight"
+import (
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
 
 // Status selects a colour and an icon. A more urgent status compares greater.
 type Status uint8
@@ -35,6 +38,15 @@ func DiagnosisStatus(d *insight.Diagnosis) Status {
 		return Unknown
 	}
 	return Plain
+}
+
+// GroupStatus returns the status of a group. One that reads no topic, such as that of
+// Connect's workers, is neither good nor in doubt.
+func GroupStatus(g *insight.Group) Status {
+	if !g.Kind.Has(cluster.Offsets) && g.Severity == insight.None {
+		return Plain
+	}
+	return DiagnosisStatus(&g.Diagnosis)
 }
 
 // The shares of its limit at which a timer is highlighted. WarningShare is also where

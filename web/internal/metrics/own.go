@@ -98,6 +98,9 @@ func (s series) analysis(c *insight.Cluster) {
 	for i := range c.Groups {
 		s.group(&c.Groups[i], c.TeamOfGroup(c.Groups[i].Name))
 	}
+	for i := range c.Connectors {
+		s.connector(&c.Connectors[i])
+	}
 	for i := range c.Topics {
 		s.topic(&c.Topics[i], c.TeamOfTopic(c.Topics[i].Name))
 	}

@@ -25,6 +25,7 @@ func (v View) Narrow() *insight.Cluster {
 	c.Groups = keep(c.Groups, func(g *insight.Group) bool { return v.Whole.TeamOfGroup(g.Name) == v.Team })
 	c.Topics = keep(c.Topics, func(t *insight.Topic) bool { return v.Whole.TeamOfTopic(t.Name) == v.Team })
 	c.Producers, c.Unmatched = keep(c.Producers, v.hasClient), keep(c.Unmatched, v.hasClient)
+	c.Connectors = keep(c.Connectors, func(sink *insight.Connector) bool { return v.Whole.TeamOfGroup(sink.Group) == v.Team })
 	c.Findings = keep(c.Findings, v.HasFinding)
 	return &c
 }

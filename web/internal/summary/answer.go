@@ -67,7 +67,7 @@ func Groups(c *insight.Cluster) Answer {
 
 // Group gives a group's diagnosis.
 func Group(g *insight.Group, now time.Time) Answer {
-	a := Answer{Status: format.DiagnosisStatus(&g.Diagnosis), Text: format.Name(g.Name), Detail: g.Summary}
+	a := Answer{Status: format.GroupStatus(g), Text: format.Name(g.Name), Detail: g.Summary}
 	if g.Severity > insight.None && !g.Since.IsZero() {
 		a.Detail += " Since " + format.ShortTime(g.Since, now) + "."
 	}

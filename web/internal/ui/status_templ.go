@@ -215,7 +215,7 @@ func Badge(status format.Status, word string) templ.Component {
 
 // Verdict is a group's badge.
 func Verdict(g *insight.Group) templ.Component {
-	return Badge(format.DiagnosisStatus(&g.Diagnosis), format.Verdict(g))
+	return Badge(format.GroupStatus(g), format.Verdict(g))
 }
 
 // DataAge says how old a cluster's figures are.

@@ -32,7 +32,7 @@ func GroupSpec(s *ui.Scope, id string) table.Spec[insight.Group] {
 		Order: func(a, b *insight.Group) int {
 			return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(sortValue(b.Records), sortValue(a.Records)))
 		},
-		Foldable: func(g *insight.Group) bool { return format.DiagnosisStatus(&g.Diagnosis) <= format.Good },
+		Foldable: func(g *insight.Group) bool { return format.GroupStatus(g) <= format.Good },
 		FoldedAs: "with nothing wrong",
 	}
 }
@@ -64,7 +64,19 @@ func timerSpec(s *ui.Scope, k summary.TimerKind, current string, more ...groupCo
 }
 
 func groupName(s *ui.Scope) groupColumn {
-	return nameColumn("Group", func(g *insight.Group) string { return g.Name }, s.GroupLink)
+	return withNote(nameColumn("Group", func(g *insight.Group) string { return g.Name }, s.GroupLink), kindNote)
+}
+
+// kindNote says what runs as a group, with a sink's connector. It is empty for plain consumers.
+func kindNote(g *insight.Group) string {
+	switch kind := g.ReaderKind(); kind {
+	case insight.ConsumerGroup:
+		return ""
+	case insight.ConnectSink:
+		return kind.Label() + " " + g.Sink.Connector.Value
+	default:
+		return kind.Label()
+	}
 }
 
 func groupTeam(s *ui.Scope) func(*insight.Group) string {
@@ -90,10 +102,10 @@ func urgency(g *insight.Group) int {
 	return int(format.DiagnosisStatus(&g.Diagnosis))
 }
 
-// groupSearchText lets a search find a group by its verdict, or by a member's name, host
+// groupSearchText lets a search find a group by its verdict or kind, or by a member's name, host
 // or pod.
 func groupSearchText(g *insight.Group) []string {
-	words := []string{string(g.Verdict), format.Label(g.Verdict)}
+	words := []string{string(g.Verdict), format.Label(g.Verdict), kindNote(g)}
 	for i := range g.Members {
 		words = append(words, g.Members[i].Name, g.Members[i].Host, g.Members[i].Labels.PodName())
 	}

@@ -43,7 +43,7 @@ func memberTable(s *ui.Scope, g *insight.Group) *table.Table {
 			durationColumn("Commit age", func(m *member) cluster.Figure[time.Duration] { return m.LastCommit }),
 		},
 		SearchText: func(m *member) []string {
-			return []string{m.ID, m.ClientID, m.Host, string(m.Library), m.Labels.PodName()}
+			return []string{m.ID, m.ClientID, m.Host, string(m.Library), m.Labels.PodName(), memberTitle(m)}
 		},
 		Order:    func(a, b *member) int { return cmp.Compare(trouble(b), trouble(a)) },
 		Foldable: func(m *member) bool { return trouble(m) < format.WarningShare },
@@ -57,7 +57,7 @@ func memberNote(m *insight.Member) string {
 	if zone := m.Labels.Zone; zone != "" && zone != m.Zone.Value {
 		parts = append(parts, "labelled "+zone)
 	}
-	if !strings.Contains(m.Name, m.Host) {
+	if !strings.Contains(memberTitle(m), m.Host) {
 		parts = append(parts, m.Host)
 	}
 	if m.InstanceID != "" {

@@ -16,6 +16,7 @@ func (p *printer) report(c *insight.Cluster, s server, status *serverStatus) {
 	p.linef("Saw %s, %s and %s.", human.Count(len(c.Brokers), "broker"), human.Count(len(c.Topics), "topic"), human.Count(len(c.Groups), "group"))
 	coverage, site := setup.CoverageOf(c), setup.SiteOf(c, s.public)
 	p.sources(c)
+	p.connectors(c)
 	p.members(c, coverage)
 	p.pushes(s, status)
 
