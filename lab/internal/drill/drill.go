@@ -1,6 +1,7 @@
 // Package drill injects faults into real clients while two Rackpulse processes
 // watch, one with client metrics and one without, and scores their verdicts
-// against the answers in expect.go.
+// against an answer key: expect.go for Run, which shortens the timeouts, and
+// defaults_key.go for RunDefaults.
 package drill
 
 import (
@@ -48,12 +49,30 @@ func Run(ctx context.Context, cluster *kafka.Cluster, options Options) (Result, 
 	err := d.run(ctx, fail)
 	fail(nil)
 
+	err = errors.Join(err, d.close())
+	result := d.result()
+	return result, errors.Join(err, d.writeTrace(result.Report(), traceHeading))
+}
+
+// close stops the watchers and the clients. Cancel their context first.
+func (d *drill) close() (err error) {
 	for _, w := range d.watchers {
 		err = errors.Join(err, w.close())
 	}
 	d.env.close()
-	result := d.result()
-	return result, errors.Join(err, d.writeTrace(result))
+	return err
+}
+
+func (d *drill) startWatchers(ctx context.Context, fail context.CancelCauseFunc) error {
+	for _, metrics := range []bool{true, false} {
+		w, err := startWatcher(ctx, d.env, metrics, fail)
+		if err != nil {
+			return err
+		}
+		d.watchers = append(d.watchers, w)
+		d.Log.Info("watching", "watcher", watcherName(w.metrics), "url", w.server.URL)
+	}
+	return nil
 }
 
 type drill struct {
@@ -109,13 +128,8 @@ func (d *drill) run(ctx context.Context, fail context.CancelCauseFunc) error {
 	if err := withStepTimeout(ctx, d.env.start); err != nil {
 		return fmt.Errorf("start the clients: %w", err)
 	}
-	for _, metrics := range []bool{true, false} {
-		w, err := startWatcher(ctx, d.env, metrics, fail)
-		if err != nil {
-			return err
-		}
-		d.watchers = append(d.watchers, w)
-		d.Log.Info("watching", "watcher", watcherName(w.metrics), "url", w.server.URL)
+	if err := d.startWatchers(ctx, fail); err != nil {
+		return err
 	}
 	began := time.Now()
 	if err := sleep(ctx, warmUp); err != nil {
@@ -126,7 +140,7 @@ func (d *drill) run(ctx context.Context, fail context.CancelCauseFunc) error {
 	if err := d.injectFaults(ctx, d.faults); err != nil {
 		return err
 	}
-	if err := d.writeTrace(d.result()); err != nil {
+	if err := d.writeTrace(d.result().Report(), traceHeading); err != nil {
 		return err
 	}
 	err := withStepTimeout(ctx, func(ctx context.Context) error { return forEach(ctx, d.faults, tearDown) })
@@ -148,9 +162,9 @@ func (d *drill) run(ctx context.Context, fail context.CancelCauseFunc) error {
 	return d.injectFaults(ctx, []*scenario{d.brokerLoss})
 }
 
-// injectFaults injects the scenarios' faults, and returns when their scores are final.
-func (d *drill) injectFaults(ctx context.Context, scenarios []*scenario) error {
-	err := withStepTimeout(ctx, func(ctx context.Context) error {
+// injectAll returns when the scenarios' faults are in place.
+func injectAll(ctx context.Context, scenarios []*scenario) error {
+	return withStepTimeout(ctx, func(ctx context.Context) error {
 		return forEach(ctx, scenarios, func(ctx context.Context, s *scenario) error {
 			// Inject a second apart, so that the faults start at different points of a cycle.
 			if err := sleep(ctx, time.Duration(slices.Index(scenarios, s))*time.Second); err != nil {
@@ -162,7 +176,11 @@ func (d *drill) injectFaults(ctx context.Context, scenarios []*scenario) error {
 			return nil
 		})
 	})
-	if err != nil {
+}
+
+// injectFaults injects the scenarios' faults, and returns when their scores are final.
+func (d *drill) injectFaults(ctx context.Context, scenarios []*scenario) error {
+	if err := injectAll(ctx, scenarios); err != nil {
 		return err
 	}
 	for _, in := range injections(scenarios) {
@@ -205,11 +223,9 @@ func (d *drill) result() Result {
 // injections returns the faults that are in place.
 func injections(scenarios []*scenario) []injection {
 	var all []injection
-	for _, s := range scenarios {
-		for _, g := range s.groups {
-			if !g.injection.inPlace.IsZero() {
-				all = append(all, g.injection)
-			}
+	for _, g := range groupsOf(scenarios) {
+		if !g.injection.inPlace.IsZero() {
+			all = append(all, g.injection)
 		}
 	}
 	return all

@@ -32,10 +32,10 @@ func faultSpec(fault Fault) scenarioSpec {
 		HungHandler:    {members: 2, inject: perGroup(hang)},
 		Poison:         {inject: perGroup(poison)},
 		Paused:         {inject: perGroup(pause)},
-		Outpaced:       {consumer: limitThroughput, inject: raiseRate},
+		Outpaced:       {consumer: handlePerSecond(handledPerSecond), inject: raiseRate},
 		RollingRestart: {members: 3, inject: perGroup(rollingRestart)},
 		CrashLoop:      {members: 2, isolated: true, inject: perHost(crashRepeatedly)},
-		OffsetReset:    {consumer: limitThroughput, inject: perGroup(resetOffsets)},
+		OffsetReset:    {consumer: handlePerSecond(handledPerSecond), inject: perGroup(resetOffsets)},
 		Expiry:         {inject: expire},
 		BrokerLoss:     {replicas: [][]int32{{1}, {lostBroker}}, inject: loseBroker},
 	}[fault]
@@ -84,16 +84,21 @@ func hang(ctx context.Context, g *group) error {
 	return g.awaitInPlace(ctx, clients.Blocked)
 }
 
-func poison(ctx context.Context, g *group) error {
+func poison(ctx context.Context, g *group) error { return poisonPartition(ctx, g, faultyPartition) }
+
+// poisonPartition poisons a record of a partition that the victim holds, for every member.
+func poisonPartition(ctx context.Context, g *group, partition int32) error {
 	const ahead = 3 // records ahead of the consumer, in case the command arrives late
-	end, err := g.scenario.endOffset(ctx)
+	end, err := g.scenario.endOffset(ctx, partition)
 	if err != nil {
 		return err
 	}
-	g.begin(fmt.Sprintf("offset %d of partition %d will fail for ever", end+ahead, faultyPartition))
-	g.injection.offset = end + ahead
-	if err := g.victim().Poison(ctx, g.scenario.topicPartition(), g.injection.offset); err != nil {
-		return err
+	g.begin(fmt.Sprintf("offset %d of partition %d will fail for ever", end+ahead, partition))
+	g.injection.partition, g.injection.offset = partition, end+ahead
+	for _, member := range g.members {
+		if err := member.Poison(ctx, clients.Partition{Topic: g.scenario.topic, Partition: partition}, end+ahead); err != nil {
+			return err
+		}
 	}
 	if err := g.awaitInPlace(ctx, clients.Failed(1)); err != nil {
 		return err
@@ -110,10 +115,12 @@ func pause(ctx context.Context, g *group) error {
 	return g.awaitInPlace(ctx, clients.Paused(1))
 }
 
-func limitThroughput(c *clients.ConsumerSpec) {
-	c.HandlerTime = time.Second / handledPerSecond
-	if c.Kind == clients.Sarama { // sarama handles both partitions concurrently
-		c.HandlerTime *= 2
+func handlePerSecond(records int) func(*clients.ConsumerSpec) {
+	return func(c *clients.ConsumerSpec) {
+		c.HandlerTime = time.Second / time.Duration(records)
+		if c.Kind == clients.Sarama { // sarama handles both partitions concurrently
+			c.HandlerTime *= 2
+		}
 	}
 }
 
@@ -214,7 +221,7 @@ func expire(ctx context.Context, s *scenario) error {
 	if err := sleep(ctx, 2*cycle); err != nil {
 		return err
 	}
-	end, err := s.endOffset(ctx)
+	end, err := s.endOffset(ctx, faultyPartition)
 	if err != nil {
 		return err
 	}
@@ -263,8 +270,7 @@ func (s *scenario) topicPartition() clients.Partition {
 	return clients.Partition{Topic: s.topic, Partition: faultyPartition}
 }
 
-// endOffset returns the end offset of the faulty partition.
-func (s *scenario) endOffset(ctx context.Context) (int64, error) {
+func (s *scenario) endOffset(ctx context.Context, partition int32) (int64, error) {
 	ends, err := s.env.cluster.Admin.ListEndOffsets(ctx, s.topic)
-	return ends[s.topic][faultyPartition].Offset, cmp.Or(err, ends.Error())
+	return ends[s.topic][partition].Offset, cmp.Or(err, ends.Error())
 }

@@ -4,11 +4,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/rackpulse/rackpulse/lab/internal/clients"
 )
+
+const connectGroupPrefix = "connect-"
 
 // group is a scenario's consumer group for one kind of client. The fault is injected
 // into its first member, the victim.
@@ -16,11 +19,15 @@ type group struct {
 	scenario  *scenario
 	kind      clients.Kind
 	name      string
+	size      int
 	members   []*clients.Consumer
+	connector *clients.Consumer // of a Connect sink, whose members are its tasks
 	injection injection
+	err       error // what went wrong in injecting or healing its fault
 
-	mu    sync.Mutex
-	notes []note
+	mu      sync.Mutex
+	notes   []note
+	excused time.Time
 }
 
 func (g *group) victim() *clients.Consumer { return g.members[0] }
@@ -40,21 +47,63 @@ func (g *group) clientID(member int) string {
 	return fmt.Sprintf("%s-%s-%d", prefix, g.name, member+1)
 }
 
+// memberSpec describes a member. At default settings members may share a client id, so
+// only a victim goes through the proxy, which gives it a host of its own.
+func (g *group) memberSpec(i int) clients.ConsumerSpec {
+	s := g.scenario
+	spec := clients.ConsumerSpec{Kind: g.kind, ClientID: g.clientID(i), Group: g.name, Topics: []string{s.topic}}
+	if s.env.defaults {
+		spec.ClientID, spec.DefaultClientID = fmt.Sprintf("%s-%d", g.name, i+1), true
+		if g.kind == clients.ConnectSink {
+			spec.Tasks = g.size
+		} else if i == 0 && s.inject != nil {
+			spec.Properties = map[string]string{"bootstrap.servers": s.env.cluster.Bootstrap()}
+		}
+	} else {
+		spec.SessionTimeout, spec.MaxPollInterval = sessionTimeout, pollLimit
+	}
+	if s.consumer != nil {
+		s.consumer(&spec)
+	}
+	return spec
+}
+
 // startMember starts a member on a host that has not run it before.
 func (g *group) startMember(ctx context.Context, i int, host *clients.Host) (err error) {
-	spec := clients.ConsumerSpec{
-		Kind: g.kind, ClientID: g.clientID(i), Group: g.name, Topics: []string{g.scenario.topic},
-		SessionTimeout: sessionTimeout, MaxPollInterval: pollLimit,
+	env, spec := g.scenario.env, g.memberSpec(i)
+	switch {
+	case g.kind != clients.ConnectSink:
+		g.members[i], err = host.StartConsumer(ctx, spec)
+	case i == 0:
+		g.connector, err = host.StartConsumer(ctx, spec)
+		env.addConnectURL(host.ConnectURL())
 	}
-	if g.scenario.consumer != nil {
-		g.scenario.consumer(&spec)
-	}
-	g.members[i], err = host.StartConsumer(ctx, spec)
 	if err != nil {
 		return err
 	}
-	g.note("drill", "started %s on %s", spec.ClientID, g.scenario.env.cluster.Proxy.Host(spec.ClientID))
-	go g.traceClient(g.scenario.env.lifetime, g.members[i], host)
+	if g.connector != nil {
+		g.members[i] = g.connector.Task(i)
+	}
+	if env.defaults {
+		g.note("drill", "started %s, which logs to %s", g.members[i].ID(), host.LogPath)
+	} else {
+		g.note("drill", "started %s on %s", spec.ClientID, env.cluster.Proxy.Host(spec.ClientID))
+	}
+	go g.traceClient(env.lifetime, g.members[i], host)
+	return nil
+}
+
+// closeMembers closes the members from the first on.
+func (g *group) closeMembers(ctx context.Context, first int) error {
+	members := g.members[first:]
+	if g.connector != nil && len(members) > 0 {
+		return g.connector.Close(ctx)
+	}
+	for _, member := range members {
+		if err := member.Close(ctx); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -82,6 +131,9 @@ func (g *group) begin(what string) {
 		injected: time.Now(),
 		host:     g.scenario.env.cluster.Proxy.Host(g.victim().ID()).String(),
 		topic:    g.scenario.topic,
+	}
+	if g.connector != nil {
+		g.injection.clientID = fmt.Sprintf("connector-consumer-%s-0", strings.TrimPrefix(g.name, connectGroupPrefix))
 	}
 	g.note("drill", "INJECT %s", what)
 }

@@ -21,7 +21,7 @@ func (r Result) Report() string {
 	for _, card := range r.Scorecards {
 		card.writeCells(w)
 		card.writeMatrix(w)
-		card.writeHealthy(w)
+		writeHealthy(w, card.Name(), card.Healthy)
 	}
 	for cell, reason := range r.NotApplicable {
 		fmt.Fprintf(w, "Not applicable: %s: %s.\n", cell, reason)
@@ -99,12 +99,12 @@ func (s Scorecard) writeMatrix(w io.Writer) {
 	fmt.Fprintln(w)
 }
 
-func (s Scorecard) writeHealthy(w io.Writer) {
-	notAlwaysHealthy := slices.DeleteFunc(slices.Clone(s.Healthy), func(c HealthyOutcome) bool { return len(c.Alarms)+len(c.OtherVerdicts) == 0 })
+func writeHealthy(w io.Writer, watcher string, outcomes []HealthyOutcome) {
+	notAlwaysHealthy := slices.DeleteFunc(slices.Clone(outcomes), func(c HealthyOutcome) bool { return len(c.Alarms)+len(c.OtherVerdicts) == 0 })
 	if len(notAlwaysHealthy) == 0 {
 		return
 	}
-	fmt.Fprintf(w, "Healthy groups that were ever called anything else %s, in polls.\n\n", s.Name())
+	fmt.Fprintf(w, "Healthy groups that were ever called anything else %s, in polls.\n\n", watcher)
 	fmt.Fprintln(w, "GROUP\tHEALTHY OR IDLE\tALARMS\tOTHER VERDICTS")
 	for _, c := range notAlwaysHealthy {
 		fmt.Fprintf(w, "%s\t%d\t%s\t%s\n", c.Group, c.HealthyOrIdle, formatCounts(c.Alarms), formatCounts(c.OtherVerdicts))

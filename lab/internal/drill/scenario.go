@@ -3,8 +3,11 @@ package drill
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/rackpulse/rackpulse/lab/internal/clients"
 	"github.com/rackpulse/rackpulse/lab/internal/kafka"
@@ -14,6 +17,8 @@ import (
 type scenarioSpec struct {
 	name    string
 	members int // of each group; one by default
+	// size overrides members, with one or two for each kind of client.
+	size func(clients.Kind) int
 	// isolated runs each group's first member in a process that only this scenario uses.
 	isolated bool
 	// replicas places the partitions. By default they have three replicas and
@@ -23,6 +28,9 @@ type scenarioSpec struct {
 	load     clients.ProducerSpec
 	consumer func(*clients.ConsumerSpec)
 	inject   func(context.Context, *scenario) error // nil for a healthy scenario
+	heal     func(context.Context, *scenario) error // only at default settings
+	// drive changes a healthy scenario's load or members until ctx ends.
+	drive func(context.Context, *scenario) error
 }
 
 // scenario is a topic, its producer, and a group for each kind of client. All the
@@ -52,7 +60,14 @@ func (env *environment) addScenario(spec scenarioSpec, kinds []clients.Kind) *sc
 	}
 	s := &scenario{scenarioSpec: spec, env: env, topic: env.prefix + spec.name}
 	for _, kind := range kinds {
-		s.groups = append(s.groups, &group{scenario: s, kind: kind, name: s.topic + "." + string(kind)})
+		g := &group{scenario: s, kind: kind, name: s.topic + "." + string(kind), size: spec.members}
+		if spec.size != nil {
+			g.size = spec.size(kind)
+		}
+		if kind == clients.ConnectSink {
+			g.name = connectGroupPrefix + g.name
+		}
+		s.groups = append(s.groups, g)
 	}
 	env.scenarios = append(env.scenarios, s)
 	return s
@@ -80,7 +95,7 @@ func startGroups(ctx context.Context, s *scenario) error {
 		for _, g := range s.groups {
 			runtime := g.kind.Runtime()
 			if own[runtime] == nil {
-				host, err := s.env.startHost(ctx, runtime)
+				host, err := s.env.startHost(ctx, runtime, s.env.cluster.Bootstrap())
 				if err != nil {
 					return err
 				}
@@ -92,7 +107,7 @@ func startGroups(ctx context.Context, s *scenario) error {
 	}
 
 	return forEach(ctx, s.groups, func(ctx context.Context, g *group) error {
-		g.members = make([]*clients.Consumer, s.members)
+		g.members = make([]*clients.Consumer, g.size)
 		for i := range g.members {
 			host := g.sharedHost()
 			if i == 0 && s.isolated {
@@ -117,17 +132,16 @@ func tearDown(ctx context.Context, s *scenario) error {
 	}
 	return forEach(ctx, s.groups, func(ctx context.Context, g *group) error {
 		g.note("drill", "the fault is over; closing and deleting the group")
-		members := g.members
+		first := 0
 		if s.isolated {
-			members = members[1:]
+			first = 1
 		}
-		for _, member := range members {
-			if err := member.Close(ctx); err != nil {
-				return err
-			}
+		if err := g.closeMembers(ctx, first); err != nil {
+			return err
 		}
 		return retry(ctx, func() error { // a killed member stays until its session ends
-			if _, err := s.env.cluster.Admin.DeleteGroup(ctx, g.name); err != nil {
+			// Kafka has no group for a reader that neither joins nor commits.
+			if _, err := s.env.cluster.Admin.DeleteGroup(ctx, g.name); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
 				return fmt.Errorf("delete group %s: %w", g.name, err)
 			}
 			return nil

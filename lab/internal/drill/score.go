@@ -45,6 +45,11 @@ type injection struct {
 	offset int64 // of a poison record
 	// healthyGroups are the fault-free groups of the same client. Only broker loss sets it.
 	healthyGroups []string
+
+	// Only the drill at default settings reads the rest.
+	healed    time.Time
+	partition int32  // of a poison record
+	clientID  string // of a victim that shares its host with another member
 }
 
 func (in injection) deadline() time.Time { return in.inPlace.Add(in.expectation().deadline()) }
@@ -76,7 +81,7 @@ func (in injection) score(polls []poll) Outcome {
 		}
 	}
 
-	polls = polls[len(pollsUntil(polls, in.inPlace)):]
+	polls = pollsAfter(polls, in.inPlace)
 	for _, p := range polls {
 		if in.answer(p) != o.Expected {
 			continue
@@ -173,7 +178,7 @@ func scoreHealthy(group string, polls []poll) HealthyOutcome {
 		switch verdict := p.verdict(group); {
 		case isAlarm(p.groups[group].Headline):
 			c.Alarms[verdict]++
-		case verdict == "healthy" || verdict == "idle":
+		case isGreen(verdict):
 			c.HealthyOrIdle++
 		default:
 			c.OtherVerdicts[verdict]++

@@ -19,16 +19,25 @@ type note struct {
 	source, text string
 }
 
+// headingFunc returns the first line of a fault's trace, and the times to mark in it.
+type headingFunc func(in injection, polls []poll, metrics bool) (string, []note)
+
+// writeFile writes a file of the trace, if there is one.
+func (d *drill) writeFile(name, text string) error {
+	if d.TraceDir == "" {
+		return nil
+	}
+	return os.WriteFile(filepath.Join(d.TraceDir, name), []byte(text), 0o600)
+}
+
 // writeTrace writes the report, a file for each watcher, and one for each group and watcher.
-func (d *drill) writeTrace(result Result) error {
+func (d *drill) writeTrace(report string, heading headingFunc) error {
 	if d.TraceDir == "" {
 		return nil
 	}
 	var errs []error
-	write := func(name, text string) {
-		errs = append(errs, os.WriteFile(filepath.Join(d.TraceDir, name+".txt"), []byte(text), 0o600))
-	}
-	write("report", result.Report())
+	write := func(name, text string) { errs = append(errs, d.writeFile(name+".txt", text)) }
+	write("report", report)
 	for _, w := range d.watchers {
 		polls := w.polls()
 		if len(polls) == 0 {
@@ -36,28 +45,29 @@ func (d *drill) writeTrace(result Result) error {
 		}
 		suffix := "." + strings.ReplaceAll(watcherName(w.metrics), " ", "-")
 		write("watcher"+suffix, "Log: "+w.server.LogPath()+"\n"+timeline(polls[0].at, watcherNotes(polls)))
-		for _, s := range d.env.scenarios {
-			for _, g := range s.groups {
-				write(g.name+suffix, g.trace(polls))
-			}
+		for _, g := range groupsOf(d.env.scenarios) {
+			write(g.name+suffix, g.trace(polls, w.metrics, heading))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (g *group) trace(polls []poll) string {
+func (g *group) trace(polls []poll, metrics bool, heading headingFunc) string {
 	notes := append(g.notesSoFar(), groupNotes(g.name, polls)...)
-	in := g.injection
-	if in.inPlace.IsZero() {
+	if g.injection.inPlace.IsZero() {
 		return timeline(polls[0].at, notes)
 	}
+	line, marks := heading(g.injection, polls, metrics)
+	return line + "\n" + timeline(g.injection.injected, append(notes, marks...))
+}
+
+func traceHeading(in injection, polls []poll, _ bool) (string, []note) {
 	o := in.score(polls)
-	notes = append(notes, note{in.deadline(), "drill", "DEADLINE"})
+	marks := []note{{in.deadline(), "drill", "DEADLINE"}}
 	if o.Found {
-		notes = append(notes, note{in.injected.Add(o.After), "drill", "FOUND"})
+		marks = append(marks, note{in.injected.Add(o.After), "drill", "FOUND"})
 	}
-	heading := fmt.Sprintf("%s: expected %s within %s; the victim is on %s. %s\n", o.grade(), o.Expected, seconds(o.Deadline), in.host, o.Flaw)
-	return heading + timeline(in.injected, notes)
+	return fmt.Sprintf("%s: expected %s within %s; the victim is on %s. %s", o.grade(), o.Expected, seconds(o.Deadline), in.host, o.Flaw), marks
 }
 
 // timeline formats notes in time order. Each has the time of day, to match against
@@ -98,6 +108,9 @@ func groupNotes(name string, polls []poll) []note {
 			continue
 		}
 		c.add("VERDICT", "%s (%s) %s%s", g.Verdict, g.Severity, g.Summary, troubleLocation(g.Trouble))
+		for _, symptom := range g.Symptoms {
+			c.add("symptom", "%s (%s)", symptom.Verdict, symptom.Severity)
+		}
 		for _, fact := range g.Facts {
 			c.add("fact", "%s (%s)", fact.Text, fact.Evidence)
 		}

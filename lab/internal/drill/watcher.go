@@ -32,9 +32,15 @@ func watcherName(metrics bool) string {
 // startWatcher starts Rackpulse and reads its API until ctx ends. It calls fail if a
 // read fails.
 func startWatcher(ctx context.Context, env *environment, metrics bool, fail context.CancelCauseFunc) (*watcher, error) {
-	yaml := fmt.Sprintf("interval: %s\nclusters:\n  - name: drill\n    brokers: [%s]\n", cycle, env.cluster.Bootstrap())
+	yaml := fmt.Sprintf("clusters:\n  - name: drill\n    brokers: [%s]\n", env.bootstrap())
 	if metrics {
 		yaml += fmt.Sprintf("    scrape:\n      targets: [%s]\n", strings.Join(env.metricsURLs(), ", "))
+	}
+	if metrics && len(env.connectURLs) > 0 {
+		yaml += fmt.Sprintf("    connect:\n      urls: [%s]\n", strings.Join(env.connectURLs, ", "))
+	}
+	if !env.defaults {
+		yaml += fmt.Sprintf("interval: %s\n", cycle)
 	}
 	server, err := product.Start(ctx, product.Config{YAML: yaml, Dir: env.cluster.Dir})
 	if err != nil {
@@ -79,7 +85,7 @@ func (w *watcher) groups(ctx context.Context, prefix string) (map[string]product
 	}
 	groups := map[string]product.Group{}
 	for _, row := range rows {
-		if !strings.HasPrefix(row.Name, prefix) {
+		if !strings.HasPrefix(strings.TrimPrefix(row.Name, connectGroupPrefix), prefix) {
 			continue
 		}
 		group, err := w.server.Group(ctx, row.Name)

@@ -27,6 +27,7 @@ type Group struct {
 	GroupRow
 	Reasoning
 	CollectedAt              time.Time      `json:"collected_at"`
+	Symptoms                 []Headline     `json:"symptoms"`
 	Stale                    bool           `json:"stale"`
 	ProtocolType             string         `json:"protocol_type"`
 	Assignor                 string         `json:"assignor"`
