@@ -53,6 +53,8 @@ func TestConnectsWorkersAreNoProblem(t *testing.T) {
 		Name: "workers", Type: cluster.ClassicGroup, ProtocolType: "connect", Kind: cluster.KindConnect, Diagnosis: insight.Diagnosis{Verdict: insight.Unknown},
 	})
 	h := newHandler(c, &fakePast{})
-	get(t, h, root+"/groups", http.StatusOK).wantText("No group needs attention", "19 more groups with nothing wrong")
+	d := get(t, h, root+"/groups", http.StatusOK)
+	d.wantText("No group needs attention", "19 more groups with nothing wrong")
+	d.wantNoText("Unknown 1")
 	get(t, h, link.Group("shop", "workers"), http.StatusOK).wantText("Kind Connect workers")
 }

@@ -29,7 +29,7 @@ func groups(r *request) (ui.Page, error) {
 
 	spec := view.GroupSpec(r.Scope, "")
 	if verdict != "" {
-		rows = slices.DeleteFunc(rows, func(g *insight.Group) bool { return g.Verdict != verdict })
+		rows = slices.DeleteFunc(rows, func(g *insight.Group) bool { return !hasVerdict(g, verdict) })
 		spec.Foldable = nil
 	}
 	t := spec.ApplyTo(r.URL, rows)
@@ -37,6 +37,11 @@ func groups(r *request) (ui.Page, error) {
 		Answer: groupsAnswer(r),
 		Body:   templ.Join(ui.Choices("Verdict", choices), ui.Table(title, "Worst first. A search also finds members, hosts and pods.", t)),
 	}, nil
+}
+
+// hasVerdict is false for a group that reads no topic, so that it is not listed as unknown.
+func hasVerdict(g *insight.Group, verdict insight.Verdict) bool {
+	return g.Verdict == verdict && g.Kind.Has(cluster.Offsets)
 }
 
 func groupsAnswer(r *request) summary.Answer {
@@ -74,7 +79,9 @@ func groupsWhere(c *insight.Cluster, keep func(*insight.Group) bool) []*insight.
 func verdictChoices(r *request, rows []*insight.Group, chosen insight.Verdict) []ui.Choice {
 	counts := map[insight.Verdict]int{}
 	for _, g := range rows {
-		counts[g.Verdict]++
+		if g.Kind.Has(cluster.Offsets) {
+			counts[g.Verdict]++
+		}
 	}
 	choice := func(label string, v insight.Verdict, count int) ui.Choice {
 		return ui.Choice{Label: label, Count: count, Chosen: v == chosen, Link: query.With(r.URL, "verdict", string(v), "page", "")}

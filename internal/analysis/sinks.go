@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -41,20 +42,24 @@ func (c *cycle) followSinks() {
 	}
 
 	groupOf := map[string]string{}
-	for i := range c.snap.Groups {
-		seen := &c.snap.Groups[i]
-		s := c.memory.Sinks[seen.Name]
-		if s == nil {
-			continue
+	for _, name := range slices.Sorted(maps.Keys(c.memory.Sinks)) {
+		s := c.memory.Sinks[name]
+		switch seen := c.snap.Group(name); {
+		case seen != nil:
+			s.report = s.match(seen, &c.snap.Connect)
+		case c.snap.GroupsComplete:
+			s.report = nil
+		default: // its coordinator did not answer
+			g := c.memory.Groups[name]
+			s.report = s.match(&cluster.Group{Name: name, Type: g.Type, ProtocolType: g.ProtocolType}, &c.snap.Connect)
 		}
-		s.report = s.match(seen, &c.snap.Connect)
 		// A connector whose group id was changed has left its old group behind.
 		if s.report == nil || latest[s.report.Connector.Value].After(s.MembersSeen) {
 			s.report, s.Status = nil, cluster.Maybe[cluster.Connector]{}
 			continue
 		}
 		s.followStatus(&c.snap.Connect, c.tick.Now)
-		groupOf[s.report.Connector.Value] = seen.Name
+		groupOf[s.report.Connector.Value] = name
 	}
 	for _, connector := range c.snap.Connect.Sinks {
 		c.out.Connectors = append(c.out.Connectors, insight.Connector{Connector: connector, Group: groupOf[connector.Name]})

@@ -73,7 +73,7 @@ var (
 	outermost = regexp.MustCompile(`^` + className)
 	// Java prints a cause straight after a stack frame, which sets it apart from the
 	// same words in a message of several lines.
-	cause = regexp.MustCompile(`\n\t(?:at |\.\.\. )[^\n]*\nCaused by: ` + className)
+	cause = regexp.MustCompile(`\n\t+(?:at |\.\.\. )[^\n]*\nCaused by: ` + className)
 )
 
 // exceptionClasses takes the outermost and the innermost class from a Java stack trace.

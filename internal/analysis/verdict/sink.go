@@ -106,7 +106,7 @@ func (s *Signals) withoutSinkEffects(found []symptom) []symptom {
 	}
 	suspended, failed := s.suspended(), s.failedTasks()
 	resuming := !suspended && s.since(s.SinkSuspended) < max(thresholds.CommitAfterResume, s.Backlog.StallTimeout.Usual)
-	var unproven bool
+	unproven := resuming && s.Backlog.Records.Value > 0 && !s.Backlog.AdvancedAt.After(s.SinkSuspended)
 	found = slices.DeleteFunc(found, func(sym symptom) bool {
 		switch {
 		case sym.reason == taskFailed, sym.verdict == insight.LosingData, sym.verdict == insight.Paused, !sym.verdict.Traits().OpensFinding:

@@ -162,7 +162,8 @@ func (list *steps) forSink(s *Signals, sym *symptom) {
 	case sink.Source == insight.SinkUnlisted:
 		list.add("If the connector was deleted, delete its group with kafka-consumer-groups.sh --delete. If it runs in another Connect cluster, add a worker of that to connect.urls.")
 	case sink.Source == insight.SinkCurrent:
-		list.add("Check that the workers of its tasks are running, and read their logs. " +
+		list.add("Take a thread dump of its workers: a task that hangs leaves its group at the poll limit, and stays RUNNING.")
+		list.add("Check that its workers are alive. " +
 			"Connect gives a lost worker's tasks to others only after scheduled.rebalance.max.delay.ms, 5 min by default.")
 	default:
 		list.askConnect(s)
