@@ -72,7 +72,7 @@ type Lag struct {
 	Records cluster.Figure[int64] // an upper bound on a compacted topic
 	// Records + Expired + Markers is the figure of Kafka's own tool.
 	Expired cluster.Figure[int64] // deleted before they were read
-	Markers int64                 // transaction markers, which nobody reads
+	Markers int64                 // transaction markers and aborted records that follow the commits
 
 	Behind                   cluster.Figure[time.Duration] // the age of the oldest unread record
 	ProduceRate, ConsumeRate cluster.Figure[float64]       // records a second

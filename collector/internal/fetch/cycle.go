@@ -49,6 +49,9 @@ type Result struct {
 	Follower   bool   // Broker is not the leader
 	Records    []byte // points into the whole response; copy anything that is kept
 	Start, End int64  // of the log; End is the high watermark
+	LastStable cluster.Maybe[int64]
+	// Aborted lists the aborted transactions that overlap Records, in a ReadCommitted fetch.
+	Aborted []kmsg.FetchResponseTopicPartitionAbortedTransaction
 	// The broker answered at some time between Sent and Received.
 	Sent, Received time.Time
 }

@@ -20,13 +20,21 @@ type topicNameRequest struct{ *kmsg.FetchRequest }
 
 func (topicNameRequest) MaxVersion() int16 { return lastVersionByName }
 
+// Isolation is a fetch's isolation level.
+type Isolation int8
+
+// The isolation levels. Both return the records of aborted transactions.
+const (
+	ReadUncommitted Isolation = iota // up to the high watermark
+	ReadCommitted                    // up to the last stable offset
+)
+
 // Fetch makes one round of reads and returns their results in the same order. A
 // partition may appear once. Each broker serves its earliest read first, and
-// returns at most brokerBytes, or one batch if that is larger. Records of open
-// and aborted transactions are included.
-func (c *Cycle) Fetch(ctx context.Context, reads []Read, brokerBytes int32) []Result {
+// returns at most brokerBytes, or one batch if that is larger.
+func (c *Cycle) Fetch(ctx context.Context, reads []Read, brokerBytes int32, isolation Isolation) []Result {
 	return c.round(ctx, reads, func(ctx context.Context, broker kmsg.Requestor, results []*Result) error {
-		req, names := c.fetchRequest(results, brokerBytes)
+		req, names := c.fetchRequest(results, brokerBytes, isolation)
 		raw, err := broker.Request(ctx, req)
 		if err != nil {
 			return err
@@ -39,9 +47,9 @@ func (c *Cycle) Fetch(ctx context.Context, reads []Read, brokerBytes int32) []Re
 
 // fetchRequest sets both the name and the id of each topic, because the version is
 // chosen only when the request is sent. It also returns the names by id.
-func (c *Cycle) fetchRequest(results []*Result, maxBytes int32) (kmsg.Request, map[[16]byte]string) {
+func (c *Cycle) fetchRequest(results []*Result, maxBytes int32, isolation Isolation) (kmsg.Request, map[[16]byte]string) {
 	req := kmsg.NewPtrFetchRequest()
-	req.MaxBytes = maxBytes
+	req.MaxBytes, req.IsolationLevel = maxBytes, int8(isolation)
 	names := map[[16]byte]string{}
 	for _, subset := range byTopic(results) {
 		topic := kmsg.NewFetchRequestTopic()
@@ -84,7 +92,10 @@ func fillResults(results []*Result, resp *kmsg.FetchResponse, names map[[16]byte
 				continue
 			}
 			r.Records, r.Start, r.End = p.RecordBatches, max(p.LogStartOffset, 0), p.HighWatermark
-			r.Err = kerr.ErrorForCode(p.ErrorCode)
+			r.Aborted, r.Err = p.AbortedTransactions, kerr.ErrorForCode(p.ErrorCode)
+			if p.LastStableOffset >= 0 {
+				r.LastStable = cluster.Some(p.LastStableOffset)
+			}
 			if r.Err == nil && p.PreferredReadReplica >= 0 && len(r.Records) == 0 {
 				r.Err = fmt.Errorf("the leader's replica selector sends readers to broker %d", p.PreferredReadReplica)
 			}

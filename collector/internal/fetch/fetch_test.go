@@ -39,7 +39,7 @@ func TestFetchByIDOrName(t *testing.T) {
 			if tc.hideID {
 				snap.Topics[0].ID = ""
 			}
-			for i, r := range NewCycle(c.Client, snap).Fetch(t.Context(), reads, 1<<20) {
+			for i, r := range NewCycle(c.Client, snap).Fetch(t.Context(), reads, 1<<20, ReadUncommitted) {
 				batches, _ := walkAll(r.Records)
 				if r.Err != nil || r.End != int64(i+1) || len(batches) != 1 || batches[0].Records != int32(i+1) {
 					t.Errorf("%s: got %v up to %d, %v", r.Label(), batches, r.End, r.Err)
@@ -66,7 +66,7 @@ func TestHungBrokerIsTriedOnceAndDoesNotAffectOthers(t *testing.T) {
 
 	cycle := NewCycle(c.Client, snap)
 	for round, ctx := range []context.Context{short, t.Context()} {
-		got := cycle.Fetch(ctx, []Read{readOf("a", 0), readOf("a", 1), readOf("a", 2)}, 1<<20)
+		got := cycle.Fetch(ctx, []Read{readOf("a", 0), readOf("a", 1), readOf("a", 2)}, 1<<20, ReadUncommitted)
 		if !errors.Is(got[0].Err, context.DeadlineExceeded) || got[1].Err != nil || !errors.Is(got[2].Err, errNoLeader) {
 			t.Errorf("round %d: errors are %v, %v, %v", round, got[0].Err, got[1].Err, got[2].Err)
 		}

@@ -42,7 +42,7 @@ func (p *pass) sample(ctx context.Context) {
 			reads[i].Rack = p.config.Rack
 		}
 	}
-	results := p.read(ctx, reads)
+	results := p.read(ctx, reads, fetch.ReadUncommitted)
 	for i, s := range planned {
 		switch r, t := &results[i], p.topics[s.Topic]; {
 		case r.Follower && !r.Denied() && (r.Err != nil || r.End <= s.Offset):

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/rackpulse/rackpulse/collector/internal/fetch"
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -25,20 +26,24 @@ const (
 	probeTTLCycles = 6
 )
 
-// A probe looks for the first record at or after one committed offset.
+// A probe looks for the first record at or after one committed offset that is not aborted.
 //
-// Records of an aborted transaction count as unread. A read_uncommitted consumer
-// receives them, and Kafka does not report a group's isolation level.
+// Kafka does not report a group's isolation level. A read_committed consumer may never
+// commit past aborted records, and one that does receive them soon does. So they are
+// skipped for both.
 type probe struct {
 	cluster.TopicPartition
 	offset int64
 	unread cluster.Unread // the result so far
 	// abandoned is set if the log is unreadable at the offset, or has no timestamps.
 	abandoned bool
+	// inTransaction is set if the record that was found may still be aborted.
+	inTransaction bool
 
-	end        int64 // the partition's end offset in this cycle
-	maxBytes   int32 // the byte limit in the current round
-	retryBytes int32 // the least maxBytes, once a read has been too small
+	end        int64                // the partition's end offset in this cycle
+	lastStable cluster.Maybe[int64] // the latest that is known
+	maxBytes   int32                // the byte limit in the current round
+	retryBytes int32                // the least maxBytes, once a read has been too small
 	misses     int
 	firstCycle int // when the probe was created
 	lastCycle  int // when a commit was last at this offset
@@ -52,15 +57,35 @@ func (pr *probe) answered() bool { return !pr.unread.Written.IsZero() || pr.scan
 
 func (pr *probe) pending() bool { return !pr.abandoned && !pr.answered() }
 
+// isolation returns the level for the next read. Only ReadCommitted names the aborted
+// transactions, but it returns nothing from the last stable offset on.
+func (pr *probe) isolation() fetch.Isolation {
+	if pr.lastStable.Known && pr.scannedTo() >= pr.lastStable.Value {
+		return fetch.ReadUncommitted
+	}
+	return fetch.ReadCommitted
+}
+
+// setLastStable has a record read again once its transaction has ended.
+func (pr *probe) setLastStable(offset cluster.Maybe[int64]) {
+	pr.lastStable = cmp.Or(offset, pr.lastStable)
+	if pr.inTransaction && pr.isolation() == fetch.ReadCommitted {
+		pr.unread.Written, pr.inTransaction = time.Time{}, false
+	}
+}
+
 // advance updates the probe with the headers that were read at pr.scannedTo().
-func (pr *probe) advance(batches []cluster.Batch) {
+func (pr *probe) advance(batches []cluster.Batch, r *fetch.Result, isolation fetch.Isolation) {
+	aborted := newAbortedTransactions(r)
 	for _, b := range batches {
-		if b.Control || b.Records == 0 { // compaction leaves empty batches
+		aborted.advance(b)
+		if aborted.contain(b) || b.Control || b.Records == 0 { // compaction leaves empty batches
 			pr.unread.Markers = max(pr.unread.Markers, fetch.NextOffset(b)-pr.offset)
 			continue
 		}
 		pr.unread.Markers = max(pr.unread.Markers, b.BaseOffset-pr.offset)
 		pr.unread.Written, pr.abandoned = b.MaxTime, b.MaxTime.IsZero()
+		pr.inTransaction = b.Transactional && isolation == fetch.ReadUncommitted
 		return
 	}
 }
@@ -70,9 +95,9 @@ func (p *pass) probe(ctx context.Context) {
 	probes, commits := p.findProbes()
 	slices.SortStableFunc(probes, byUrgency)
 	for range probeRounds {
-		probes = slices.DeleteFunc(probes, func(pr *probe) bool { return !pr.pending() })
-		p.probeRound(ctx, probes)
+		p.probeRound(ctx, probes, fetch.ReadCommitted)
 	}
+	p.probeRound(ctx, probes, fetch.ReadUncommitted)
 	for _, c := range commits {
 		if c.probe.answered() {
 			c.commit.Unread = cluster.Some(c.probe.unread)
@@ -120,7 +145,7 @@ func (p *pass) findProbes() (probes []*probe, commits []probedCommit) {
 	var listed *cluster.Topic
 	for i := range p.snap.Groups {
 		g := &p.snap.Groups[i]
-		earlier := previous[g.Name]
+		earlier, acknowledges := previous[g.Name], g.Kind().Has(cluster.Acknowledgements)
 		p.commits[g.Name] = g.Commits
 		for j := range g.Commits {
 			c := &g.Commits[j]
@@ -135,6 +160,9 @@ func (p *pass) findProbes() (probes []*probe, commits []probedCommit) {
 			if moved && !t.backlogSampled && c.Offset < t.partitions[c.Partition].first-tailOffsets {
 				t.backlog = cluster.Some(at)
 			}
+			if acknowledges { // its start offset is not where its unread records begin
+				continue
+			}
 			pr := t.probes[at]
 			if pr == nil {
 				if moved {
@@ -145,6 +173,7 @@ func (p *pass) findProbes() (probes []*probe, commits []probedCommit) {
 			}
 			if pr.lastCycle != p.cycle {
 				pr.lastCycle, pr.end = p.cycle, part.End.Value
+				pr.setLastStable(part.LastStable)
 				probes = append(probes, pr)
 			}
 			commits = append(commits, probedCommit{c, pr})
@@ -153,7 +182,14 @@ func (p *pass) findProbes() (probes []*probe, commits []probedCommit) {
 	return probes, commits
 }
 
-func (p *pass) probeRound(ctx context.Context, pending []*probe) {
+// probeRound reads once for the pending probes that need that isolation level.
+func (p *pass) probeRound(ctx context.Context, probes []*probe, isolation fetch.Isolation) {
+	var pending []*probe
+	for _, pr := range probes {
+		if pr.pending() && pr.isolation() == isolation {
+			pending = append(pending, pr)
+		}
+	}
 	chosen := p.chooseProbes(pending)
 	// Only the first read in a request is guaranteed a batch, so retries go first.
 	slices.SortStableFunc(chosen, func(a, b *probe) int { return cmp.Compare(b.misses, a.misses) })
@@ -161,7 +197,7 @@ func (p *pass) probeRound(ctx context.Context, pending []*probe) {
 	for i, pr := range chosen {
 		reads[i] = fetch.Read{TopicPartition: pr.TopicPartition, Offset: pr.scannedTo(), MaxBytes: pr.maxBytes}
 	}
-	results := p.read(ctx, reads)
+	results := p.read(ctx, reads, isolation)
 	for i := range results {
 		r, pr := &results[i], chosen[i]
 		p.probeBudget.left -= int64(len(r.Records))
@@ -171,13 +207,17 @@ func (p *pass) probeRound(ctx context.Context, pending []*probe) {
 		before := pr.scannedTo()
 		batches, err := headersBefore(r, pr.end)
 		p.topics[pr.Topic].batchSizes.update(batches)
-		pr.advance(batches)
+		pr.setLastStable(r.LastStable)
+		pr.advance(batches, r, isolation)
 		switch {
 		case !pr.pending():
 		case err != nil:
 			pr.abandoned = true
 			p.brokers.Fail(pr.TopicPartition, err)
-		case pr.scannedTo() == before:
+		case pr.isolation() != isolation:
+		case pr.scannedTo() > before: // an aborted transaction may be long
+			pr.retryBytes = largerLimit(r.MaxBytes)
+		default:
 			pr.retryBytes, pr.misses = largerLimit(r.MaxBytes), pr.misses+1
 			pr.abandoned = pr.misses > 2*maxMisses
 		}

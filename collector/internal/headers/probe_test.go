@@ -45,10 +45,69 @@ func TestProbeDistinguishesMarkersFromRecords(t *testing.T) {
 	wantUnread(t, f.cycle(groupAt("done", 1)).Groups[0].Commits[0], 1, next)
 }
 
-func TestAbortedRecordsCountAsUnread(t *testing.T) {
+func recordAt(at time.Time) *kgo.Record { return &kgo.Record{Topic: "a", Timestamp: at} }
+
+func TestAbortedRecordsAreNotUnread(t *testing.T) {
 	f := start(t, 1<<20, 1, "a")
-	f.Transact("tx", &kgo.Record{Topic: "a", Timestamp: written})(kgo.TryAbort)
-	wantUnread(t, f.cycle(groupAt("g", 0)).Groups[0].Commits[0], 0, written)
+	f.Transact("tx", recordAt(written), recordAt(written))(kgo.TryAbort)
+	f.Transact("tx", recordAt(written))(kgo.TryAbort)
+	wantUnread(t, f.cycle(groupAt("g", 0)).Groups[0].Commits[0], 5, time.Time{})
+
+	// The same producer's next transaction is committed, and the one after it is not.
+	next := written.Add(time.Hour)
+	f.Transact("tx", recordAt(next))(kgo.TryCommit)
+	f.Transact("tx", recordAt(next))(kgo.TryAbort)
+	wantUnread(t, f.cycle(groupAt("g", 0)).Groups[0].Commits[0], 5, next)
+	wantUnread(t, f.cycle(groupAt("inside", 1)).Groups[0].Commits[0], 4, next)
+	wantUnread(t, f.cycle(groupAt("past", 6)).Groups[0].Commits[0], 3, time.Time{})
+}
+
+func TestAnotherProducersRecordInsideAnAbortedTransactionIsUnread(t *testing.T) {
+	f := start(t, 1<<20, 1, "a")
+	next := written.Add(time.Hour)
+	bad, good := f.Transact("bad", recordAt(written)), f.Transact("good", recordAt(next))
+	bad(kgo.TryAbort)
+	good(kgo.TryCommit)
+	wantUnread(t, f.cycle(groupAt("g", 0)).Groups[0].Commits[0], 1, next)
+}
+
+func TestOpenTransactionIsUnreadUntilItIsAborted(t *testing.T) {
+	for _, lastStableKnown := range []bool{true, false} {
+		f := start(t, 1<<20, 1, "a")
+		end := f.Transact("tx", recordAt(written))
+		snap := f.Snapshot(groupAt("g", 0))
+		snap.Topics[0].Partitions[0].LastStable.Known = lastStableKnown
+		f.sampler.Sample(t.Context(), snap)
+		wantUnread(t, snap.Groups[0].Commits[0], 0, written)
+
+		end(kgo.TryAbort)
+		wantUnread(t, f.cycle(groupAt("g", 0)).Groups[0].Commits[0], 2, time.Time{})
+	}
+}
+
+func TestLongRunOfAbortedTransactionsIsReadInGrowingSteps(t *testing.T) {
+	const transactions = 200
+	f := start(t, 1<<20, 1, "a")
+	producer := f.NewClient(kgo.TransactionalID("tx"), kgo.ProducerLinger(0))
+	for range transactions {
+		f.Must(producer.BeginTransaction())
+		f.Must(producer.ProduceSync(t.Context(), recordAt(written)).FirstErr())
+		f.Must(producer.EndTransaction(t.Context(), kgo.TryAbort))
+	}
+	f.sampler.Sample(t.Context(), f.Snapshot()) // it learns that batches are small
+	f.cycle(groupAt("g", 0))
+	f.cycle(groupAt("g", 0))
+	wantUnread(t, f.cycle(groupAt("g", 0)).Groups[0].Commits[0], 2*transactions, time.Time{})
+}
+
+func TestShareGroupIsNotProbed(t *testing.T) {
+	f := start(t, 1<<20, 1, "a")
+	f.Append("a", 0, batchOf(10, 100))
+	g := groupAt("g", 0)
+	g.Type = cluster.ShareGroup
+	if got := f.cycle(g).Groups[0].Commits[0].Unread; got.Known {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestOnlyUnchangedCommitsInsideTheLogAreProbed(t *testing.T) {

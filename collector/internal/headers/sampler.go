@@ -61,7 +61,7 @@ func NewSampler(client *kgo.Client, config Config) *Sampler {
 
 // Sample fills snap.Batches, and Commit.Unread where it is known. Call it once per
 // cycle, when snap holds brokers, topics, offsets and commits. It sends each broker at
-// most one request for samples and two for probes.
+// most one request for samples and three for probes.
 //
 // It writes nothing else and reads nothing that offsetslog.Reader writes, so the
 // two may run concurrently on one snapshot.
@@ -89,8 +89,8 @@ type pass struct {
 }
 
 // read runs one round of reads, charges it to the budget and records failures.
-func (p *pass) read(ctx context.Context, reads []fetch.Read) []fetch.Result {
-	results := p.brokers.Fetch(ctx, reads, responseBytes)
+func (p *pass) read(ctx context.Context, reads []fetch.Read, isolation fetch.Isolation) []fetch.Result {
+	results := p.brokers.Fetch(ctx, reads, responseBytes, isolation)
 	for i := range results {
 		r := &results[i]
 		p.budget.left -= int64(len(r.Records))

@@ -71,7 +71,7 @@ func TestDamagedBatchLeavesAGap(t *testing.T) {
 	f.cycle()
 	f.Append(topicName, 0, fetchtest.Batch(2, fetchtest.Body(commitNow(1)), time.Now()))
 	damaged := time.Now()
-	if log := f.cycle(classic()).Log; log != nil {
+	if log := f.cycle(classic()).Log; log.ReadTo.After(damaged) || len(log.Commits) > 0 {
 		t.Errorf("got %+v", log)
 	}
 	f.wantState(cluster.SourcePartial)

@@ -12,9 +12,11 @@ import (
 )
 
 const (
-	// The first round shares the budget evenly between brokers. Later rounds give the
-	// remainder to partitions that are still behind, or stopped at a segment's end.
-	followRounds = 3
+	// A round shares its bytes evenly between brokers. Later rounds are for partitions
+	// that are still behind, or stopped at a segment's end.
+	followRounds = 6
+	// roundBytes bounds the responses that are held at once.
+	roundBytes = 16 << 20
 	// decompressionFactor is how many times its byte budget a pass may decompress.
 	decompressionFactor = 4
 )
@@ -23,16 +25,21 @@ const (
 func (p *pass) follow(ctx context.Context) {
 	var behind []*partition
 	for id, part := range p.partitions {
-		if part != nil {
-			part.trackGroups(p.groups[id])
+		if part == nil {
+			continue
+		}
+		part.trackGroups(p.groups[id])
+		if !part.skipping {
 			behind = append(behind, part)
 		}
 	}
 	left := p.limits.tailBytes
 	p.decoder.bytesLeft = decompressionFactor * left
-	for round := 0; round < followRounds && len(behind) > 0 && left > 0 && p.decoder.bytesLeft > 0; round++ {
+	var took time.Duration // by the previous round
+	for round := 0; round < followRounds && len(behind) > 0 && left > 0 && p.decoder.bytesLeft > 0 && hasTime(ctx, took); round++ {
+		began := time.Now()
 		slices.SortStableFunc(behind, func(a, b *partition) int { return a.readTo.Compare(b.readTo) })
-		results := p.fetch(ctx, behind, left, func(part *partition) int64 { return part.next })
+		results := p.fetch(ctx, behind, min(left, roundBytes), func(part *partition) int64 { return part.next })
 		behind = behind[:0]
 		for i := range results {
 			r := &results[i]
@@ -43,6 +50,7 @@ func (p *pass) follow(ctx context.Context) {
 				behind = append(behind, part)
 			}
 		}
+		took = time.Since(began)
 	}
 	for _, part := range behind {
 		if time.Since(part.readTo) > p.limits.maxBehind {
@@ -51,6 +59,13 @@ func (p *pass) follow(ctx context.Context) {
 			p.behind++
 		}
 	}
+}
+
+// hasTime reports whether a round that takes so long would succeed. A round may use
+// half of the time that is left.
+func hasTime(ctx context.Context, round time.Duration) bool {
+	deadline, limited := ctx.Deadline()
+	return !limited || time.Until(deadline) > 2*round
 }
 
 // fetch reads each partition from its offset, sharing bytes between the brokers.
@@ -66,7 +81,7 @@ func (p *pass) fetch(ctx context.Context, parts []*partition, bytes int, offset 
 	for i, part := range parts {
 		reads[i] = fetch.Read{TopicPartition: part.TopicPartition, Offset: offset(part), MaxBytes: share}
 	}
-	return p.brokers.Fetch(ctx, reads, share)
+	return p.brokers.Fetch(ctx, reads, share, fetch.ReadUncommitted)
 }
 
 // advance processes r, and reports whether the partition has more to read.
@@ -88,6 +103,9 @@ func (p *pass) advance(part *partition, r *fetch.Result) (more bool) {
 	skew := p.skews[r.Broker].adjust(events, part.caughtUp, r.Received)
 	p.skews[r.Broker] = skew
 	for i := range events {
+		if part.logs[events[i].group] == nil {
+			p.placement.observe(events[i].group, part.Partition)
+		}
 		part.record(&events[i], skew.toLocalTime(events[i].millis), r.Received)
 	}
 	if part.next == r.End {
@@ -99,9 +117,9 @@ func (p *pass) advance(part *partition, r *fetch.Result) (more bool) {
 	return part.next < r.End
 }
 
-// restart discards a partition's state. The next cycle starts again from its end.
+// restart stops reading a partition. The next cycle starts again from its end.
 func (p *pass) restart(part *partition) {
-	p.partitions[part.Partition] = nil
+	part.skipping = true
 	p.restarted++
 }
 

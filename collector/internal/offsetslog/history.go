@@ -61,7 +61,7 @@ func (p *pass) searchHistory(ctx context.Context) {
 func (p *pass) searching() []*partition {
 	var parts []*partition
 	for id, part := range p.partitions {
-		if part != nil && part.readable && !part.history.exhausted && part.metadata.lacksMember(p.groups[id], part.history.readFrom) {
+		if part != nil && part.readable && !part.skipping && !part.history.exhausted && part.metadata.lacksMember(p.groups[id], part.history.readFrom) {
 			parts = append(parts, part)
 		}
 	}

@@ -15,6 +15,9 @@ type partition struct {
 	start    int64 // the log start offset
 	next     int64
 	readable bool // a fetch has succeeded
+	// skipping is set once it is to be replaced. Until then it reports how far it read,
+	// since a group without a log would seem to have been watched up to the present.
+	skipping bool
 
 	// Every commit between since and readTo has been read.
 	since, readTo time.Time

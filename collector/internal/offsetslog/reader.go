@@ -4,9 +4,7 @@ package offsetslog
 
 import (
 	"context"
-	"math"
 	"time"
-	"unicode/utf16"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -30,7 +28,7 @@ type limits struct {
 	firstWindow int64
 }
 
-var defaultLimits = limits{tailBytes: 16 << 20, historyBytes: 4 << 20, maxBehind: 2 * time.Minute, firstWindow: 10_000}
+var defaultLimits = limits{tailBytes: 64 << 20, historyBytes: 4 << 20, maxBehind: 2 * time.Minute, firstWindow: 10_000}
 
 // Reader follows one cluster's offsets topic. One goroutine at a time may use it.
 type Reader struct {
@@ -42,6 +40,7 @@ type Reader struct {
 	retryAt    int // the cycle in which a denied topic is tried again
 	topicID    string
 	partitions []*partition // by id; nil where the end has yet to be found
+	placement  placement
 	skews      map[int32]clockSkew
 }
 
@@ -55,7 +54,7 @@ func NewReader(client *kgo.Client) *Reader {
 // internal ones. Each commit is reported only once, so the caller must not drop the
 // snapshot afterwards.
 //
-// It sends each broker one request while it keeps up, up to three while it is behind,
+// It sends each broker one request while it keeps up, up to six while it is behind,
 // and one more while it searches older records.
 //
 // It writes nothing else and reads nothing that headers.Sampler writes, so the
@@ -72,7 +71,9 @@ func (r *Reader) Read(ctx context.Context, snap *cluster.Snapshot) cluster.Sourc
 	}
 	if topic.ID != r.topicID || len(topic.Partitions) != len(r.partitions) {
 		r.topicID, r.partitions = topic.ID, make([]*partition, len(topic.Partitions))
+		r.placement = placement{partitions: len(topic.Partitions)}
 	}
+	r.placement.forgetDeleted(snap)
 
 	p := newPass(r, snap)
 	p.findEnds(ctx)
@@ -108,32 +109,19 @@ func newPass(r *Reader, snap *cluster.Snapshot) *pass {
 		groupsComplete: snap.GroupsComplete,
 	}
 	for i := range snap.Groups {
-		if g := &snap.Groups[i]; !g.Kind().Has(cluster.Acknowledgements) {
-			id := partitionOf(g.Name, len(r.partitions))
+		g := &snap.Groups[i]
+		if id, known := r.placement.of(g.Name); known && !g.Kind().Has(cluster.Acknowledgements) {
 			p.groups[id] = append(p.groups[id], g)
 		}
 	}
 	return p
 }
 
-// partitionOf returns the partition that holds a group's records. Kafka takes
-// Java's hash of the name, which runs over UTF-16.
-func partitionOf(group string, partitions int) int {
-	var hash int32
-	for _, unit := range utf16.Encode([]rune(group)) {
-		hash = 31*hash + int32(unit)
-	}
-	if hash == math.MinInt32 {
-		return 0
-	}
-	return int(max(hash, -hash)) % partitions
-}
-
 // findEnds starts each partition that is not being read at its end.
 func (p *pass) findEnds(ctx context.Context) {
 	var missing []cluster.TopicPartition
 	for id, part := range p.partitions {
-		if part == nil {
+		if part == nil || part.skipping {
 			missing = append(missing, cluster.TopicPartition{Topic: topicName, Partition: int32(id)})
 		}
 	}
@@ -152,8 +140,13 @@ func (p *pass) report() {
 			continue
 		}
 		for _, g := range p.groups[id] {
+			if found, known := p.placement.of(g.Name); !known || found != part.Partition {
+				continue // this pass has shown that its records are elsewhere
+			}
 			g.Log = part.takeLog(g.Name)
-			part.metadata.apply(g, part.history.readFrom, part.origin)
+			if !part.skipping { // otherwise newer records may be unread
+				part.metadata.apply(g, part.history.readFrom, part.origin)
+			}
 			p.commits += len(g.Log.Commits)
 		}
 		part.metadata.expire(p.groups[id], p.groupsComplete)

@@ -1,13 +1,16 @@
 package offsetslog
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -104,12 +107,93 @@ func TestBacklogPastMaxBehindIsSkipped(t *testing.T) {
 	f.write(classicRecord(3, 1, "m"))
 	f.write(classicRecord(3, 2, "m"), commitNow(1))
 	skipped := time.Now()
-	if g := f.cycle(classic("m")); g.Log != nil || g.Epoch.Known {
+	if g := f.cycle(classic("m")); g.Log == nil || g.Log.ReadTo.After(skipped) || g.Epoch.Known {
 		t.Errorf("while skipping, the group is %+v", g)
 	}
 	f.wantState(cluster.SourcePartial)
 	if g := f.cycle(classic("m")); g.Log.Since.Before(skipped) || len(g.Log.Commits) > 0 || g.Epoch != cluster.Some[int32](2) {
 		t.Errorf("after skipping, the epoch is %v and the log %+v", g.Epoch, g.Log)
+	}
+}
+
+// Whatever the budget, and however often it skips, the reader has reported every commit
+// in the span that it claims, and every group has a log in every cycle.
+func TestEveryCommitInTheSpanIsReported(t *testing.T) {
+	f := start(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	f.cycle(classic())
+	var written []time.Time // by offset
+	reported, checked := map[int64]bool{}, 0
+	for cycle := range 100 {
+		for range random.IntN(5) {
+			now := time.Now()
+			f.write(commitRecord(4, "g", 0, int64(len(written)), now))
+			written = append(written, now.Truncate(time.Millisecond))
+		}
+		f.reader.limits.tailBytes = 1 + random.IntN(400)
+		f.reader.limits.maxBehind = time.Duration(random.IntN(4)) * time.Hour
+		log := f.cycle(classic()).Log
+		if log == nil {
+			t.Fatalf("cycle %d has no log", cycle)
+		}
+		for _, offset := range offsetsOf(log) {
+			reported[offset] = true
+		}
+		for offset, at := range written {
+			// A timestamp is rounded down, and taken before its record is in the log.
+			if !at.After(log.Since) || !at.Add(time.Millisecond).Before(log.ReadTo) {
+				continue
+			}
+			checked++
+			if !reported[int64(offset)] {
+				t.Fatalf("cycle %d claims %v to %v, but missed the commit at %v", cycle, log.Since, log.ReadTo, at)
+			}
+		}
+	}
+	if checked == 0 || len(reported) == len(written) {
+		t.Errorf("checked %d commits and skipped %d, so the test shows nothing", checked, len(written)-len(reported))
+	}
+}
+
+func TestMoreThanOneRoundsBytesAreReadInACycle(t *testing.T) {
+	const batches = roundBytes>>19 + 8
+	f := start(t)
+	f.cycle(classic())
+	padding := kmsg.Record{Key: keyOf(4, "g"), Value: make([]byte, 1<<19)}
+	for offset := range int64(batches) {
+		f.write(padding, commitNow(offset))
+	}
+	if got := len(f.cycle(classic()).Log.Commits); got != batches {
+		t.Errorf("read %d of %d commits", got, batches)
+	}
+	f.wantState(cluster.SourceOK)
+}
+
+func TestGroupIsFoundInAPartitionThatKafkaWouldNotChoose(t *testing.T) {
+	c := fetchtest.Start(t, kfake.NumBrokers(1), kfake.SeedTopics(2, topicName))
+	f := &fixture{Cluster: c, t: t, reader: NewReader(c.Client)}
+	if partitionOf("g", 2) != 1 {
+		t.Fatal("Kafka's rule puts the group where this test writes")
+	}
+	f.cycle(classic())
+	f.write(commitNow(1))
+	if log := f.cycle(classic()).Log; log != nil {
+		t.Errorf("a commit was missed, but the log is %+v", log)
+	}
+	f.write(commitNow(2))
+	if log := f.cycle(classic()).Log; log == nil || !slices.Equal(offsetsOf(log), []int64{2}) {
+		t.Errorf("once its partition is known, the log is %+v", log)
+	}
+}
+
+func TestStreamsMemberHasItsRebalanceTimeoutAndShareGroupNoLog(t *testing.T) {
+	f := start(t)
+	value := kbin.AppendInt32([]byte{0, 0, 0, 0, 2, 'c', 2, 'h'}, 170_000)
+	f.write(kmsg.Record{Key: keyOf(19, "app", "m"), Value: value})
+	groups := []cluster.Group{groupOf(cluster.StreamsGroup, "app", "m"), groupOf(cluster.ShareGroup, "work", "m")}
+	f.cycle(groups...)
+	if got := groups[0].Members[0].RebalanceTimeout; got != cluster.Some(170*time.Second) || groups[0].Log == nil || groups[1].Log != nil {
+		t.Errorf("the groups are %+v", groups)
 	}
 }
 

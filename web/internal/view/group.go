@@ -36,13 +36,15 @@ func (g *Group) lagNotes() []string {
 		notes = append(notes, note+".")
 	}
 	switch spare, known := g.SpareConsumers.Get(); {
+	case g.Kind.Has(cluster.SharedPartitions):
+		notes = append(notes, "Its members share partitions, so more consumers than partitions can read.")
 	case known && spare == 0:
 		notes = append(notes, "Another consumer would get no partition.")
 	case known:
 		notes = append(notes, fmt.Sprintf("Up to %s would get a partition.", human.Count(spare, "more consumer")))
 	}
 	if g.Markers > 0 {
-		notes = append(notes, fmt.Sprintf("Kafka's own tool also counts %s, which nobody reads.", human.Count(g.Markers, "transaction marker")))
+		notes = append(notes, fmt.Sprintf("Kafka's own tool also counts %s of transaction markers or aborted records.", human.Count(g.Markers, "offset")))
 	}
 	return notes
 }
@@ -72,6 +74,9 @@ func (g *Group) protocol() string {
 }
 
 func (g *Group) commitTiming() string {
+	if g.Kind.Has(cluster.Acknowledgements) {
+		return "None: members acknowledge records, and the start offset stands for the commit"
+	}
 	if g.Resolution == 0 {
 		return "Exact, from the offsets topic"
 	}

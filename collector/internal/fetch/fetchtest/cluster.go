@@ -111,6 +111,7 @@ func (c *Cluster) Snapshot(groups ...cluster.Group) *cluster.Snapshot {
 			p := c.PartitionInfo(name, i)
 			topic.Partitions = append(topic.Partitions, cluster.Partition{
 				ID: i, Leader: cluster.Some(p.Leader), Start: cluster.Some(p.LogStartOffset), End: cluster.Some(p.HighWatermark),
+				LastStable: cluster.Some(p.LastStableOffset),
 			})
 		}
 		snap.Topics = append(snap.Topics, topic)

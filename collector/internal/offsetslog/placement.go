@@ -1,0 +1,54 @@
+package offsetslog
+
+import (
+	"maps"
+	"math"
+	"unicode/utf16"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+)
+
+// placement knows which partition holds each group's records. It follows Kafka's rule
+// until a record contradicts it, as Redpanda's do, and then goes by the records alone.
+type placement struct {
+	partitions int
+	seen       map[string]int32 // nil while Kafka's rule holds
+}
+
+// of returns false for a group whose partition is not known yet.
+func (p *placement) of(group string) (partition int32, known bool) {
+	if p.seen == nil {
+		return int32(partitionOf(group, p.partitions)), true
+	}
+	partition, known = p.seen[group]
+	return partition, known
+}
+
+// observe notes that a record of the group was found in that partition.
+func (p *placement) observe(group string, partition int32) {
+	if expected, known := p.of(group); known && expected == partition {
+		return
+	}
+	if p.seen == nil {
+		p.seen = map[string]int32{}
+	}
+	p.seen[group] = partition
+}
+
+// forgetDeleted drops the groups that no longer exist.
+func (p *placement) forgetDeleted(snap *cluster.Snapshot) {
+	maps.DeleteFunc(p.seen, func(group string, _ int32) bool { return snap.GroupsComplete && snap.Group(group) == nil })
+}
+
+// partitionOf returns the partition that holds a group's records. Kafka takes
+// Java's hash of the name, which runs over UTF-16.
+func partitionOf(group string, partitions int) int {
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(group)) {
+		hash = 31*hash + int32(unit)
+	}
+	if hash == math.MinInt32 {
+		return 0
+	}
+	return int(max(hash, -hash)) % partitions
+}
