@@ -8,6 +8,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -63,6 +64,17 @@ func (c *cycle) followUnlistedGroups() {
 	if len(c.out.Groups) > listed {
 		slices.SortFunc(c.out.Groups, func(a, b insight.Group) int { return cmp.Compare(a.Name, b.Name) })
 	}
+}
+
+// KnownGroups returns the groups that existed when they were last looked for, with only
+// their Name, Type, ProtocolType and Coordinator.
+func (s *State) KnownGroups() (groups []cluster.Group) {
+	for name, g := range s.memory.Groups {
+		if !g.Deleted {
+			groups = append(groups, cluster.Group{Name: name, Type: g.Type, ProtocolType: g.ProtocolType, Coordinator: g.Coordinator})
+		}
+	}
+	return groups
 }
 
 type coordinatorMove struct{ from, to int32 }

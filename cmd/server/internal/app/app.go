@@ -132,7 +132,7 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluster) error {
 	log := a.log.With("cluster", c.Name)
 	state := restore(ctx, a.store, c.Name, log)
-	kafka, err := a.newCollector(cfg, c, log)
+	kafka, err := a.newCollector(cfg, c, state.KnownGroups(), log)
 	if err != nil {
 		return err
 	}

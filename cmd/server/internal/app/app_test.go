@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/rackpulse/rackpulse/cmd/server/internal/app"
 	"github.com/rackpulse/rackpulse/internal/config"
@@ -45,6 +46,26 @@ func TestFromKafkaToTheAPIAndAcrossARestart(t *testing.T) {
 	k.produce()
 	k.commit("a/b", 23)
 	start(t, cfg).wantCounted(2)
+}
+
+func TestUnlistedGroupIsStillAskedForAfterARestart(t *testing.T) {
+	t.Parallel()
+	k := startKafka(t)
+	k.produce()
+	k.commit("billing", 3)
+	cfg := testConfig(t, k.addr)
+	s := start(t, cfg)
+	s.awaitStoredCycle()
+	s.stop()
+
+	k.fake.ControlKey(kmsg.ListGroups.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		k.fake.KeepControl()
+		return request.ResponseKind(), nil, true
+	})
+	k.produce()
+	start(t, cfg).await("/default/groups", func(a apiResponse) bool {
+		return len(a.Groups) == 1 && a.Groups[0].Lag != nil && *a.Groups[0].Lag == 17
+	})
 }
 
 // gatedListener closes every connection until open is set.

@@ -20,7 +20,8 @@ type lazyCollector struct {
 	opened atomic.Pointer[collector.Collector]
 }
 
-func (a *App) newCollector(cfg config.Config, c config.Cluster, log *slog.Logger) (*lazyCollector, error) {
+// newCollector takes the groups that existed before a restart.
+func (a *App) newCollector(cfg config.Config, c config.Cluster, known []cluster.Group, log *slog.Logger) (*lazyCollector, error) {
 	checkPush := cfg.Access.PushCheck(a.isLocal(cfg))
 	l := &lazyCollector{noPush: collector.StrayPushHandler(checkPush, "the cluster is not watched yet, as its credentials are missing")}
 	l.open = func() error {
@@ -32,6 +33,7 @@ func (a *App) newCollector(cfg config.Config, c config.Cluster, log *slog.Logger
 		settings.CheckPush, settings.Logger = checkPush, log
 		kafka, err := collector.New(settings)
 		if err == nil {
+			kafka.Remember(known)
 			l.opened.Store(kafka)
 		}
 		return err

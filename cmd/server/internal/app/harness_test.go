@@ -31,6 +31,7 @@ type kafka struct {
 	t      *testing.T
 	addr   string
 	client *kgo.Client
+	fake   *kfake.Cluster
 }
 
 func startKafka(t *testing.T, opts ...kfake.Opt) *kafka {
@@ -39,7 +40,7 @@ func startKafka(t *testing.T, opts ...kfake.Opt) *kafka {
 	addr := fake.ListenAddrs()[0]
 	client := must(kgo.NewClient(kgo.SeedBrokers(addr), kgo.ManualFlushing(), kgo.ProducerBatchCompression(kgo.NoCompression())))
 	t.Cleanup(client.Close)
-	return &kafka{t, addr, client}
+	return &kafka{t, addr, client, fake}
 }
 
 // produce writes one batch of ten records, each with a value of 100 bytes.
