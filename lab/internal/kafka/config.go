@@ -37,8 +37,8 @@ type Config struct {
 	Listeners []Listener
 	// JavaOptions are passed to each broker's JVM.
 	JavaOptions []string
-	// Defaults leaves every timeout, count and feature as Kafka ships it, so there is no
-	// replica selector either. Only two buffers are made smaller.
+	// Defaults leaves every timeout, partition count and feature as Kafka ships it, so there is no
+	// replica selector either. Only thread pools and two buffers are smaller.
 	Defaults bool
 	// LeaderOnly leaves out the rack-aware replica selector.
 	LeaderOnly bool
@@ -60,7 +60,7 @@ func (c Config) Release() string {
 	return version
 }
 
-// sharedProperties give a broker its roles, and save memory and disk.
+// sharedProperties give a broker its roles, and size its threads and buffers for a small machine.
 func sharedProperties() map[string]string {
 	return map[string]string{
 		"process.roles":                  "broker,controller",
@@ -68,12 +68,16 @@ func sharedProperties() map[string]string {
 		"inter.broker.listener.name":     "INTERNAL",
 		"listener.security.protocol.map": "CLIENT:PLAINTEXT,INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT",
 
+		"num.network.threads":            "1",
+		"num.io.threads":                 "4",
+		"background.threads":             "2",
+		"group.coordinator.threads":      "1",
 		"log.cleaner.dedupe.buffer.size": "8388608",
 		"log.index.size.max.bytes":       "1048576",
 	}
 }
 
-// quickProperties make a broker small and quick to react. Versions that do
+// quickProperties make a broker quick to react. Versions that do
 // not know a key ignore it.
 func quickProperties(brokers int) map[string]string {
 	consumerSession := strconv.FormatInt(ConsumerSessionTimeout.Milliseconds(), 10)
@@ -82,10 +86,6 @@ func quickProperties(brokers int) map[string]string {
 		"default.replication.factor":       replicas,
 		"offsets.topic.replication.factor": replicas,
 
-		"num.network.threads":                  "1",
-		"num.io.threads":                       "4",
-		"background.threads":                   "2",
-		"group.coordinator.threads":            "1",
 		"offsets.topic.num.partitions":         "6",
 		"transaction.state.log.num.partitions": "3",
 		"metadata.max.idle.interval.ms":        "5000",
