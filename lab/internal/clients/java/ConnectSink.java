@@ -143,6 +143,9 @@ final class ConnectSink implements Client {
     public void close() throws Exception {
         tasks.forEach(task -> task.faults.beginClose());
         worker.call("DELETE", path(), Map.of());
+        for (var task : tasks) {
+            task.faults.awaitUnassigned(); // the worker answers before it stops the tasks
+        }
         BY_NAME.remove(name);
     }
 }

@@ -168,6 +168,13 @@ final class FaultInjector implements ConsumerRebalanceListener {
     synchronized void setAssigned(Collection<TopicPartition> partitions) {
         assigned.clear();
         assigned.addAll(partitions);
+        notifyAll();
+    }
+
+    synchronized void awaitUnassigned() throws InterruptedException {
+        while (!assigned.isEmpty()) {
+            wait();
+        }
     }
 
     @Override
@@ -178,5 +185,6 @@ final class FaultInjector implements ConsumerRebalanceListener {
     @Override
     public synchronized void onPartitionsRevoked(Collection<TopicPartition> partitions) {
         assigned.removeAll(partitions);
+        notifyAll();
     }
 }
