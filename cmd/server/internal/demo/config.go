@@ -17,6 +17,7 @@ const interval = 5 * time.Second
 func (d *Demo) Configure(cfg config.Config) config.Config {
 	c := config.DefaultCluster(d.kafka.Addrs()...)
 	c.Name, c.ScrapeTargets = "demo", d.targets
+	c.ConnectURLs = []string{d.metricsURL + connectPath}
 	c.CompressionBytes = 256 << 10 // so that a what-if can predict compression
 	for _, zone := range company.Zones {
 		c.Zones.Subnets = append(c.Zones.Subnets, attribution.Subnet{Prefix: zone.Subnet, Zone: zone.Name})
@@ -46,9 +47,9 @@ var teams = attribution.Teams{
 	},
 	{
 		Name:    "Fulfilment",
-		Groups:  []string{"order-fulfilment", "shipment-*", "stock-*"},
-		Topics:  []string{"shipments", "inventory-*"},
-		Clients: []string{"warehouse-*", "carrier-*"},
+		Groups:  []string{"order-fulfilment", "shipment-*", "stock-*", "delivery-*"},
+		Topics:  []string{"shipments", "inventory-*", "delivery-*"},
+		Clients: []string{"warehouse-*", "carrier-*", "delivery-*"},
 	},
 	{
 		Name:    "Discovery",
@@ -58,13 +59,13 @@ var teams = attribution.Teams{
 	},
 	{
 		Name:    "Marketing",
-		Groups:  []string{"ad-*", "email-*"},
+		Groups:  []string{"ad-*", "email-*", "push-*"},
 		Topics:  []string{"notifications"},
 		Clients: []string{"notification-*"},
 	},
 	{
 		Name:    "Data Platform",
-		Groups:  []string{"clickstream-*", "privacy-*"},
+		Groups:  []string{"clickstream-*", "privacy-*", "connect-*"},
 		Topics:  []string{"clickstream", "account-deletions"},
 		Clients: []string{"web-tracker*"},
 	},

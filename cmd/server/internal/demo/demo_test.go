@@ -18,8 +18,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/rackpulse/rackpulse/cmd/server/internal/demo"
+	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/company"
+	"github.com/rackpulse/rackpulse/collector"
+	"github.com/rackpulse/rackpulse/internal/analysis"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/config"
+	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
@@ -50,6 +54,7 @@ func TestDemo(t *testing.T) {
 	t.Run("batches are those of the history", s.testBatches)
 	t.Run("only a rack keeps fetches in one zone", s.testFetchSources)
 	t.Run("only the abandoned group has an old backlog", s.testBacklogs)
+	t.Run("the recent services are seen for what they are", s.testRecent)
 	t.Run("logs are trimmed", s.testTrimming)
 }
 
@@ -65,9 +70,6 @@ func TestStartGivesUpWithItsContext(t *testing.T) {
 func (s shop) testGroups(t *testing.T) {
 	listed, err := s.admin.ListGroups(t.Context())
 	must(t, err)
-	if len(listed) != len(s.past.Groups) {
-		t.Errorf("live groups %v, but %d in the history", listed.Groups(), len(s.past.Groups))
-	}
 	for _, group := range s.past.Groups {
 		if got := listed[group.Name].Coordinator; got != group.Coordinator {
 			t.Errorf("%s: coordinator %d, was %d", group.Name, got, group.Coordinator)
@@ -118,6 +120,7 @@ func (s shop) members(t *testing.T, group cluster.Group) []string {
 }
 
 func (s shop) testPlacement(t *testing.T) {
+	recentTopics := len(company.LiveTopics) - len(company.Topics)
 	metadata, err := kmsg.NewPtrMetadataRequest().RequestWith(t.Context(), s.client)
 	must(t, err)
 	for _, b := range metadata.Brokers {
@@ -125,11 +128,14 @@ func (s shop) testPlacement(t *testing.T) {
 			t.Errorf("broker %d is in %s, was in %s", b.NodeID, *b.Rack, was.Rack)
 		}
 	}
-	if len(metadata.Brokers) != 3 || len(metadata.Topics) != len(s.past.Topics) {
-		t.Fatalf("%d brokers and %d topics, want 3 and %d", len(metadata.Brokers), len(metadata.Topics), len(s.past.Topics))
+	if len(metadata.Brokers) != 3 || len(metadata.Topics) != len(s.past.Topics)+recentTopics {
+		t.Fatalf("%d brokers and %d topics, want 3 and %d", len(metadata.Brokers), len(metadata.Topics), len(s.past.Topics)+recentTopics)
 	}
 	for _, topic := range metadata.Topics {
 		was := s.past.Topic(*topic.Topic)
+		if was == nil && strings.HasPrefix(*topic.Topic, "delivery-eta-") {
+			continue
+		}
 		id := strings.NewReplacer("+", "-", "/", "_", "=", "").Replace(kadm.TopicID(topic.TopicID).String())
 		if id != was.ID || topic.IsInternal != was.Internal || len(topic.Partitions) != len(was.Partitions) {
 			t.Fatalf("topic %+v, was %+v", topic, was)
@@ -279,6 +285,28 @@ func (s shop) testBacklogs(t *testing.T) {
 		default:
 			eventually(t, group.Name+" to commit", func() bool { return s.committed(t, group.Name, topic) > 0 })
 		}
+	}
+}
+
+func (s shop) testRecent(t *testing.T) {
+	reader, err := collector.New(collector.Config{Brokers: s.config.Brokers, ConnectURLs: s.config.ConnectURLs})
+	must(t, err)
+	defer reader.Close()
+	state := analysis.New()
+	var seen *insight.Cluster
+	for name, kind := range map[string]insight.ReaderKind{
+		"connect-warehouse": insight.ConnectSink, "delivery-eta": insight.StreamsApplication, "push-notifier": insight.ShareGroup,
+	} {
+		eventually(t, name+" to have lag as a "+string(kind), func() bool {
+			snap, err := reader.Collect(t.Context())
+			must(t, err)
+			seen = state.Step(snap, analysis.Settings{Interval: time.Second})
+			g := seen.Group(name)
+			return g != nil && g.ReaderKind() == kind && g.Records.Known() && (g.Sink == nil || g.Sink.Failed())
+		})
+	}
+	if len(seen.Groups) != len(company.LiveGroups) || len(seen.Group("delivery-eta").Streams.Topics) != 3 {
+		t.Errorf("%d groups; delivery-eta has %+v", len(seen.Groups), seen.Group("delivery-eta").Streams)
 	}
 }
 

@@ -14,9 +14,12 @@ import (
 	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/workload"
 )
 
+// connectPath is where the demo's HTTP server stands in for a Connect worker.
+const connectPath = "/connect"
+
 // setUp creates the topics and groups, and starts every client.
 func (d *Demo) setUp(ctx context.Context) error {
-	for _, topic := range company.Topics {
+	for _, topic := range company.LiveTopics {
 		if err := d.kafka.CreateTopic(topic.Name, topic.Partitions, topic.Retention); err != nil {
 			return err
 		}
@@ -25,8 +28,8 @@ func (d *Demo) setUp(ctx context.Context) error {
 		return err
 	}
 	d.topology = d.describe()
-	for i := range company.Topics {
-		if err := d.startProducer(ctx, &company.Topics[i]); err != nil {
+	for i := range company.LiveTopics {
+		if err := d.startProducer(ctx, &company.LiveTopics[i]); err != nil {
 			return err
 		}
 	}
@@ -38,7 +41,7 @@ func (d *Demo) setUp(ctx context.Context) error {
 // createGroups commits every group at the start of its topic, so that all exist
 // from the first collection on, and the idle and abandoned ones have a position.
 func (d *Demo) createGroups(ctx context.Context) error {
-	for _, group := range company.Groups {
+	for _, group := range company.LiveGroups {
 		if err := d.kafka.PrepareGroup(group.Name, group.SessionTimeout); err != nil {
 			return err
 		}
@@ -49,10 +52,15 @@ func (d *Demo) createGroups(ctx context.Context) error {
 	}
 	defer client.Close()
 	admin := kadm.NewClient(client)
-	for _, group := range company.Groups {
+	for _, group := range company.LiveGroups {
+		if group.Framework == company.ShareConsumers { // a commit would make it a consumer group
+			continue
+		}
 		var offsets kadm.Offsets
-		for p := range int32(group.Topic.Partitions) {
-			offsets.AddOffset(group.Topic.Name, p, 0, -1)
+		for _, topic := range group.Reads() {
+			for p := range int32(topic.Partitions) {
+				offsets.AddOffset(topic.Name, p, 0, -1)
+			}
 		}
 		if err := admin.CommitAllOffsets(ctx, group.Name, offsets); err != nil {
 			return fmt.Errorf("create group %s: %w", group.Name, err)
@@ -69,8 +77,8 @@ func (d *Demo) startProducer(ctx context.Context, topic *company.Topic) error {
 	if err != nil {
 		return err
 	}
-	for _, group := range company.Groups {
-		if group.Topic == topic && group.Abandoned() {
+	for _, group := range company.LiveGroups {
+		if group.Topic.Name == topic.Name && group.Abandoned() {
 			if err := producer.Backfill(ctx, company.AbandonedFor); err != nil {
 				producer.Close()
 				return err
@@ -87,8 +95,9 @@ func (d *Demo) startProducer(ctx context.Context, topic *company.Topic) error {
 
 func (d *Demo) startConsumers(ctx context.Context) {
 	started := time.Now()
-	for i := range company.Groups {
-		group := &company.Groups[i]
+	d.metrics.Handle("GET "+connectPath+"/connectors", workload.ConnectStatus(started))
+	for i := range company.LiveGroups {
+		group := &company.LiveGroups[i]
 		for n, member := range group.Members {
 			consumer := workload.NewConsumer(group, n, started)
 			if group.Library == company.JavaWithMetrics {

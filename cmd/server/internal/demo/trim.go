@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/cmd/server/internal/demo/company"
@@ -30,10 +31,11 @@ func (d *Demo) trimLoop(ctx context.Context) error {
 }
 
 func (d *Demo) trim() error {
-	for _, topic := range company.Topics {
+	for _, topic := range company.LiveTopics {
 		var readers []string
-		for _, group := range company.Groups {
-			if group.Topic.Name == topic.Name && !group.Abandoned() {
+		for _, group := range company.LiveGroups {
+			reads := slices.ContainsFunc(group.Reads(), func(t *company.Topic) bool { return t.Name == topic.Name })
+			if reads && !group.Abandoned() && group.Framework != company.ShareConsumers {
 				readers = append(readers, group.Name)
 			}
 		}

@@ -18,6 +18,8 @@ const (
 	SlowGroup
 	// StuckPartition stops StuckPartitionID from being read.
 	StuckPartition
+	// FailedTask makes one task of a sink fail and leave its group. The others take over.
+	FailedTask
 )
 
 // The parameters of the faults.

@@ -40,13 +40,16 @@ const (
 	AbandonedFor = 16 * day
 )
 
-// Group is a service that reads one topic.
+// Group is a service that reads one input topic.
 type Group struct {
 	Name     string
 	Topic    *Topic
 	Protocol Protocol
 	Library  Library
 	Members  []Member
+
+	Framework   Framework
+	Repartition *Topic // which a Streams application reads too
 
 	SessionTimeout, MaxPollInterval time.Duration
 	// Every is set for a job, which drains its topic that often and leaves.
@@ -67,7 +70,7 @@ type Member struct {
 }
 
 // Groups is sorted by name.
-var Groups = withMembers([]Group{
+var Groups = withMembers(0, []Group{
 	{Name: "ad-attribution", Topic: topic("clickstream"), size: 2, Library: FranzGo, Protocol: Cooperative, unmapped: true},
 	{Name: "clickstream-archiver", Topic: topic("clickstream"), size: 3},
 	{
@@ -98,8 +101,8 @@ var Groups = withMembers([]Group{
 })
 
 // withMembers fills in default timeouts, creates the members, and spreads them over the zones.
-func withMembers(groups []Group) []Group {
-	serial := 0
+// serial is how many hosts are taken already.
+func withMembers(serial int, groups []Group) []Group {
 	for i := range groups {
 		g := &groups[i]
 		g.SessionTimeout = cmp.Or(g.SessionTimeout, 45*time.Second)
@@ -113,13 +116,10 @@ func withMembers(groups []Group) []Group {
 }
 
 func (g *Group) newMember(n, serial int) Member {
-	m := Member{ClientID: fmt.Sprintf("consumer-%s-%d", g.Name, n), Zone: (serial + 1) % len(Zones)}
+	m := Member{ClientID: g.clientID(n), Zone: (serial + 1) % len(Zones)}
 	m.Host = host(Zones[m.Zone].Subnet, serial)
 	if g.unmapped {
 		m.Host = host(unmapped, serial)
-	}
-	if g.Library == FranzGo {
-		m.ClientID = "kgo"
 	}
 	if g.static {
 		m.InstanceID = fmt.Sprintf("%s-%d", g.Name, n-1)
@@ -133,5 +133,5 @@ func (g *Group) newMember(n, serial int) Member {
 // Abandoned reports whether the service is gone and only its commits remain.
 func (g *Group) Abandoned() bool { return len(g.Members) == 0 }
 
-// IsFaultyMember reports whether a slow handler or a crash loop affects that member.
+// IsFaultyMember reports whether a slow handler, a crash loop or a failed task affects that member.
 func (g *Group) IsFaultyMember(member int) bool { return member == len(g.Members)-1 }

@@ -36,7 +36,7 @@ func NewConsumer(group *company.Group, member int, started time.Time) *Consumer 
 // Run runs the member until ctx ends.
 func (c *Consumer) Run(ctx context.Context, cluster *kafka.Cluster) error {
 	for ctx.Err() == nil {
-		if c.crashed() || c.betweenRuns() {
+		if c.crashed() || c.stopped() {
 			sleep(ctx, pollTimeout)
 		} else if err := c.runProcess(ctx, cluster); err != nil {
 			return fmt.Errorf("consume as %s: %w", c.group.Name, err)
@@ -62,11 +62,13 @@ func (c *Consumer) crashed() bool {
 	return fault == company.CrashLoop && c.faulty && into%company.CrashEvery < company.CrashDown
 }
 
-func (c *Consumer) betweenRuns() bool {
-	return c.group.Every > 0 && time.Since(c.started)%c.group.Every >= company.JobRun
+// stopped reports whether the member has closed its consumer: as a failed task, or between a job's runs.
+func (c *Consumer) stopped() bool {
+	fault, _ := c.fault()
+	return fault == company.FailedTask && c.faulty || c.group.Every > 0 && time.Since(c.started)%c.group.Every >= company.JobRun
 }
 
-// runProcess runs the member's process once, until it crashes or its job run ends.
+// runProcess runs the member's process once, until it crashes or stops.
 func (c *Consumer) runProcess(ctx context.Context, cluster *kafka.Cluster) error {
 	ctx, kill := context.WithCancel(ctx)
 	defer kill()
@@ -78,13 +80,13 @@ func (c *Consumer) runProcess(ctx context.Context, cluster *kafka.Cluster) error
 	defer client.CloseAllowingRebalance()
 
 	committed := time.Now()
-	for ctx.Err() == nil && !c.betweenRuns() {
+	for ctx.Err() == nil && !c.stopped() {
 		if c.crashed() {
 			kill() // so that closing sends no LeaveGroup
 			break
 		}
 		c.Meter.polled()
-		if c.group.Library != company.FranzGo && time.Since(committed) >= company.CommitEvery {
+		if c.commitsFromPollLoop() && time.Since(committed) >= company.CommitEvery {
 			committed = time.Now()
 			commitPositions(ctx, client)
 		}
@@ -92,6 +94,10 @@ func (c *Consumer) runProcess(ctx context.Context, cluster *kafka.Cluster) error
 		sleep(ctx, c.handlingTime(c.poll(ctx, client)))
 	}
 	return nil
+}
+
+func (c *Consumer) commitsFromPollLoop() bool {
+	return c.group.Library != company.FranzGo && c.group.Framework != company.ShareConsumers
 }
 
 // poll returns how many records it took. Errors are left to the client to retry.
@@ -145,19 +151,24 @@ func commitPositions(ctx context.Context, client *kgo.Client) {
 }
 
 func (c *Consumer) options(ctx context.Context) []kgo.Opt {
+	var topics []string
+	for _, topic := range c.group.Reads() {
+		topics = append(topics, topic.Name)
+	}
 	opts := []kgo.Opt{
 		kgo.WithContext(ctx),
 		kgo.WithHooks(c.Meter),
 		kgo.ClientID(c.member.ClientID),
 		kgo.Rack(c.member.Rack),
-		kgo.ConsumerGroup(c.group.Name),
-		kgo.ConsumeTopics(c.group.Topic.Name),
-		kgo.SessionTimeout(c.group.SessionTimeout),
-		kgo.HeartbeatInterval(company.HeartbeatEvery),
+		kgo.ConsumeTopics(topics...),
 		// Few, full fetches keep the demo's share of the CPU small.
 		kgo.FetchMinBytes(1 << 20),
 		kgo.FetchMaxWait(time.Second),
 	}
+	if c.group.Framework == company.ShareConsumers {
+		return append(opts, kgo.ShareGroup(c.group.Name))
+	}
+	opts = append(opts, kgo.ConsumerGroup(c.group.Name), kgo.SessionTimeout(c.group.SessionTimeout), kgo.HeartbeatInterval(company.HeartbeatEvery))
 	if c.member.InstanceID != "" {
 		opts = append(opts, kgo.InstanceID(c.member.InstanceID))
 	}
@@ -165,15 +176,17 @@ func (c *Consumer) options(ctx context.Context) []kgo.Opt {
 		// Small fetches make a backlog grow on all partitions alike.
 		opts = append(opts, kgo.FetchMaxPartitionBytes(12<<10))
 	}
-	switch c.group.Protocol {
-	case company.Eager:
+	switch {
+	case c.group.Framework == company.KafkaStreams:
+		opts = append(opts, kgo.Balancers(streamsBalancer{kgo.RangeBalancer()}))
+	case c.group.Protocol == company.Eager:
 		opts = append(opts, kgo.Balancers(kgo.RangeBalancer()))
-	case company.Cooperative:
+	case c.group.Protocol == company.Cooperative:
 		opts = append(opts, kgo.Balancers(kgo.CooperativeStickyBalancer()))
-	case company.KIP848:
+	case c.group.Protocol == company.KIP848:
 		opts = append(opts, kgo.ServerSideBalancer())
 	}
-	if c.group.Library != company.FranzGo {
+	if c.commitsFromPollLoop() {
 		opts = append(opts,
 			kgo.RebalanceTimeout(c.group.MaxPollInterval),
 			kgo.DisableAutoCommit(),
@@ -185,3 +198,8 @@ func (c *Consumer) options(ctx context.Context) []kgo.Opt {
 	}
 	return opts
 }
+
+// streamsBalancer goes by the name of Kafka Streams' assignor.
+type streamsBalancer struct{ kgo.GroupBalancer }
+
+func (streamsBalancer) ProtocolName() string { return "stream" }
