@@ -16,9 +16,6 @@ const (
 	OtherGroup         ReaderKind = "other"
 )
 
-// ReaderKinds lists every kind.
-var ReaderKinds = []ReaderKind{ConsumerGroup, StreamsApplication, ConnectSink, ConnectWorkers, ShareGroup, SelfAssigned, OtherGroup}
-
 var readerKindLabels = map[ReaderKind]string{
 	ConsumerGroup:      "Consumer group",
 	StreamsApplication: "Streams application",

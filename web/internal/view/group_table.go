@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -67,12 +68,13 @@ func groupName(s *ui.Scope) groupColumn {
 	return withNote(nameColumn("Group", func(g *insight.Group) string { return g.Name }, s.GroupLink), kindNote)
 }
 
-// kindNote says what runs as a group, with a sink's connector. It is empty for plain consumers.
+// kindNote says what runs as a group, with a sink's connector unless the group's name has
+// that. It is empty for plain consumers.
 func kindNote(g *insight.Group) string {
-	switch kind := g.ReaderKind(); kind {
-	case insight.ConsumerGroup:
+	switch kind := g.ReaderKind(); {
+	case kind == insight.ConsumerGroup:
 		return ""
-	case insight.ConnectSink:
+	case kind == insight.ConnectSink && !strings.HasSuffix(g.Name, g.Sink.Connector.Value):
 		return kind.Label() + " " + g.Sink.Connector.Value
 	default:
 		return kind.Label()
