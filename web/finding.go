@@ -12,7 +12,6 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
-	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
@@ -73,8 +72,11 @@ func (s *server) incident(r *request) (*summary.Incident, error) {
 	}
 	id := chi.URLParam(r.http, "id")
 	inc := &summary.Incident{Cluster: r.Cluster.Name, AsOf: r.Cluster.At.In(r.Zone()), Demo: s.Demo}
-	if i := slices.IndexFunc(r.Whole.Findings, func(f insight.Finding) bool { return f.ID == id }); i >= 0 {
-		inc.Finding, inc.Stale = r.Whole.Findings[i], r.Stale()
+	if open := r.Whole.Finding(id); open != nil {
+		inc.Finding, inc.Stale = *open, r.Stale()
+		if r.Cluster.At.IsZero() { // it is from before a restart
+			inc.AsOf = inc.Opened.In(r.Zone())
+		}
 	} else {
 		var err error
 		inc.Finding, err = s.Past.Finding(r.context(), inc.Cluster, id)

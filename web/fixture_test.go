@@ -65,7 +65,8 @@ func shopCluster(name string) (*insight.Cluster, *fakePast) {
 		{Verdict: insight.FallingBehind, Severity: insight.Notice, Since: now.Add(-3 * time.Minute), Summary: name + " is outpaced."},
 	}
 
-	finding := insight.Finding{ID: "open1", Cause: insight.GroupCause, Title: name, Diagnosis: g.Diagnosis, Opened: now, Groups: []string{name}, Lag: g.Records}
+	finding := insight.Finding{ID: "open1", Cause: insight.GroupCause, Title: name, Diagnosis: g.Diagnosis, Opened: now,
+		Latest: insight.Symptom{Verdict: g.Verdict, Severity: g.Severity, Summary: g.Summary}, Groups: []string{name}, Lag: g.Records}
 	ended := finding
 	ended.ID, ended.End, ended.Groups = "ended1", now.Add(-5*time.Minute), []string{name, "steady"}
 

@@ -11,18 +11,15 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// Alert kinds that do not come from a finding.
-const (
-	LostSight = "lost-sight" // the cluster cannot be read
-	OverLimit = "over-limit" // a group is further behind than its rule allows
-)
+// LostSight is the kind of the alert that the cluster cannot be read. It has no finding.
+const LostSight = "lost-sight"
 
 // Content is what a message says about an alert. Each text is escaped, on one line and limited in
 // length, and may quote untrusted names.
 type Content struct {
 	Cluster  string           `json:"cluster"`
 	Title    string           `json:"title"`
-	Kind     string           `json:"kind"`  // a verdict, a cause, LostSight or OverLimit
+	Kind     string           `json:"kind"`  // a verdict, a cause or LostSight
 	Cause    insight.Cause    `json:"cause"` // empty for LostSight
 	Severity insight.Severity `json:"severity"`
 	Since    time.Time        `json:"since"`
@@ -34,6 +31,10 @@ type Content struct {
 	// Path links to the finding's page or, without a finding, to a page at the time of the alert.
 	Path      string `json:"path"`
 	FindingID string `json:"finding_id,omitempty"`
+	// Continues is the finding's list of those that it took over from.
+	Continues []string `json:"continues,omitempty"`
+	// Deleted is set if the alert ended because its group was deleted.
+	Deleted bool `json:"deleted,omitempty"`
 }
 
 // Fact is one sentence of evidence. Webhooks receive it in this form too.
@@ -42,8 +43,8 @@ type Fact struct {
 	Evidence cluster.Evidence `json:"evidence"`
 }
 
-// Alert is one continuous problem of a group, a shared cause or the cluster. A group's alert stays
-// open when its verdict changes, so it can span several findings.
+// Alert is one continuous problem of a group, a shared cause or the cluster. It follows its
+// subject's finding, and stays open while another finding carries the same trouble on.
 type Alert struct {
 	ID      string `json:"id"`
 	Subject string `json:"subject"` // identifies the group, cause or cluster across its alerts
@@ -54,8 +55,12 @@ type Alert struct {
 	Ended    time.Time  `json:"calm,omitzero"`     // when the problem stopped; zero while it lasts
 	Resolved time.Time  `json:"resolved,omitzero"` // zero while open
 	Waiting  string     `json:"waiting,omitempty"` // why it has not fired yet
+	Held     string     `json:"held,omitempty"`    // why it stays as it is, though its problem is not seen
 	Ack      *Note      `json:"ack,omitempty"`
 	Notified []Notified `json:"told,omitempty"`
+
+	// Continued is set while its finding has ended, and others carry the trouble on.
+	Continued bool `json:"continued,omitempty"`
 
 	Timers timers `json:"watch"`
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -18,6 +19,13 @@ func subjectOf(cause insight.Cause, title string) string {
 	return string(cause) + "/" + url.PathEscape(title)
 }
 
+// groupOf returns the group that a subject is about, if it is about one.
+func groupOf(subject string) (name string, ok bool) {
+	escaped, ok := strings.CutPrefix(subject, subjectOf(insight.GroupCause, ""))
+	name, err := url.PathUnescape(escaped)
+	return name, ok && err == nil
+}
+
 // condition is a subject's problem in one collection, with what it takes to fire an alert.
 type condition struct {
 	Content
@@ -26,6 +34,14 @@ type condition struct {
 	grace  time.Duration
 	behind cluster.Figure[time.Duration]
 	aged   time.Duration // how much the backlog had already aged when the problem was found
+
+	// held, if set, says why the problem is neither seen nor seen to be over. The subject's
+	// alert then stays as it is, and none opens.
+	held string
+	// continued is set if it is held because other findings carry on its alert's trouble.
+	continued bool
+	// inTrouble is set if it is held although the subject needs attention.
+	inTrouble bool
 }
 
 // whyGroupsUnreadable says why no group can be judged although the brokers answer, for example
@@ -44,37 +60,54 @@ func whyGroupsUnreadable(c *insight.Cluster) string {
 	return ""
 }
 
-// conditions returns each subject's problem. Healthy subjects are absent. A nil entry means that
-// the subject is not known to be healthy or unhealthy.
+// conditions returns the problem of each subject that is not seen to be well, nor muted.
 func (p *Policy) conditions(c *insight.Cluster) map[string]*condition {
 	found := map[string]*condition{}
-	byGroup := map[string]*insight.Finding{}
 	for i := range c.Findings {
-		if f := &c.Findings[i]; f.Cause != insight.GroupCause {
-			if cond := p.causeCondition(c, f); cond != nil {
-				found[subjectOf(f.Cause, f.Title)] = cond
-			}
-		} else if byGroup[f.Title] == nil { // findings are sorted worst first
-			byGroup[f.Title] = f
+		f := &c.Findings[i]
+		switch subject := subjectOf(f.Cause, f.Title); {
+		case p.mutes(c.Name, f):
+		case f.Cause == insight.GroupCause:
+			found[subject] = p.groupCondition(c, f)
+		default:
+			found[subject] = p.causeCondition(c, f)
 		}
 	}
 	for i := range c.Groups {
 		g := &c.Groups[i]
-		if cond, healthy := p.groupCondition(c, g, byGroup[g.Name]); !healthy {
-			found[subjectOf(insight.GroupCause, g.Name)] = cond
+		subject, cond := subjectOf(insight.GroupCause, g.Name), withoutOwnFinding(g)
+		if cond != nil && found[subject] == nil && !p.rule(c.Name, g.Name).Mute {
+			found[subject] = cond
 		}
 	}
 	return found
 }
 
-func (p *Policy) causeCondition(c *insight.Cluster, f *insight.Finding) *condition {
-	if f.Cause != insight.BrokerDown && !slices.ContainsFunc(f.Groups, func(g string) bool { return !p.rule(c.Name, g).Mute }) {
-		return nil
+func (p *Policy) mutes(cluster string, f *insight.Finding) bool {
+	return f.Cause != insight.BrokerDown && !slices.ContainsFunc(f.Groups, func(g string) bool { return !p.rule(cluster, g).Mute })
+}
+
+const noRecoverySeen = "No recovery has been seen yet. "
+
+// withoutOwnFinding returns nil for a group that is well. Its finding ends at the first
+// sight of that, but its alert needs it to last.
+func withoutOwnFinding(g *insight.Group) *condition {
+	switch {
+	case g.FindingID != "":
+		return &condition{held: "The group is now part of a finding with a shared cause.", inTrouble: g.Severity.NeedsAttention()}
+	case g.Verdict == insight.Unknown && g.Severity == insight.None, g.Visibility == insight.Recovering && g.Severity == insight.Notice:
+		return &condition{held: shortSentence(noRecoverySeen + g.Summary)}
 	}
+	return nil
+}
+
+func (p *Policy) causeCondition(c *insight.Cluster, f *insight.Finding) *condition {
 	cond := &condition{Content: findingContent(c, f)}
 	switch {
-	case f.Severity == insight.Critical:
-	case f.Cause == insight.BrokerDown: // a rolling restart looks the same
+	case f.CauseGone:
+		cond.held, cond.inTrouble = cond.Summary, true
+	case f.Latest.Severity == insight.Critical:
+	case f.Cause == insight.BrokerDown && f.Severity < insight.Critical: // a rolling restart looks the same
 		cond.wait = p.Grace
 	default:
 		cond.wait = p.Wait
@@ -82,55 +115,30 @@ func (p *Policy) causeCondition(c *insight.Cluster, f *insight.Finding) *conditi
 	return cond
 }
 
-// groupCondition evaluates a group, whose own finding f may be nil. A nil condition with healthy
-// false leaves the group's alert as it is.
-func (p *Policy) groupCondition(c *insight.Cluster, g *insight.Group, f *insight.Finding) (cond *condition, healthy bool) {
-	rule := p.rule(c.Name, g.Name)
-	wait, grace := *cmp.Or(rule.Wait, &p.Wait), *cmp.Or(rule.Grace, &p.Grace)
+// groupCondition takes what it says from a group's finding, and when to fire from the
+// latest collection alone.
+func (p *Policy) groupCondition(c *insight.Cluster, f *insight.Finding) *condition {
+	rule, latest := p.rule(c.Name, f.Title), f.Latest
+	cond := &condition{Content: findingContent(c, f), behind: f.Behind}
+	mayBeADeploy := latest.Severity <= latest.Verdict.Traits().ResemblesDeployUpTo
+	if latest.Severity < insight.Critical {
+		cond.wait = *cmp.Or(rule.Wait, &p.Wait)
+	}
 	switch {
-	case rule.Mute || !g.Kind.Has(cluster.Offsets):
-		return nil, true
-	case rule.MaxBehind > 0 && g.Behind.Value > rule.MaxBehind && expectedToRead(g):
-		cond = &condition{Content: overLimitContent(c, g, f, rule.MaxBehind), wait: wait}
-		if f != nil && (f.Verdict == insight.LosingData || f.Severity == insight.Critical && !mayBeADeploy(f)) {
-			cond.wait = 0 // a limit must not delay what would fire at once without it
-		}
-	case g.Verdict == insight.Unknown, g.Visibility == insight.Recovering && g.Severity == insight.Notice:
-		return nil, false
-	case f == nil:
-		return nil, g.FindingID == "" // otherwise the group is part of a shared cause's finding
-	case rule.MaxBehind > 0 && f.Verdict == insight.FallingBehind && f.Severity == insight.Warning:
-		return nil, true
-	default:
-		cond = &condition{Content: findingContent(c, f)}
-		if f.Severity < insight.Critical {
-			cond.wait = wait
-		}
-		if mayBeADeploy(f) {
-			cond.grace = grace
-		}
-		if f.Verdict == insight.NoMembers {
-			cond.aged = min(g.Behind.Value, c.At.Sub(f.Since))
+	case f.OverLimit && mayBeADeploy:
+		cond.wait = *cmp.Or(rule.Wait, &p.Wait)
+	case f.OverLimit:
+	case !latest.Severity.NeedsAttention():
+		cond.held, cond.inTrouble = shortSentence(noRecoverySeen+latest.Summary), true
+	case rule.MaxBehind > 0 && latest.Verdict == insight.FallingBehind && latest.Severity == insight.Warning:
+		cond.held, cond.inTrouble = "The group is within its limit, but is still falling behind.", true
+	case mayBeADeploy:
+		cond.grace = *cmp.Or(rule.Grace, &p.Grace)
+		if latest.Verdict == insight.NoMembers {
+			cond.aged = min(f.Behind.Value, c.At.Sub(latest.Since))
 		}
 	}
-	cond.Severity, cond.behind = cmp.Or(rule.Severity, cond.Severity), g.Behind
-	return cond, false
-}
-
-// expectedToRead is false for a group that was already abandoned when first seen, and for a batch
-// job between runs.
-func expectedToRead(g *insight.Group) bool {
-	switch g.Verdict {
-	case insight.Idle:
-		return false
-	case insight.Healthy, insight.FallingBehind:
-		return true
-	}
-	return g.MemberCount.Value > 0 || g.Severity.NeedsAttention()
-}
-
-func mayBeADeploy(f *insight.Finding) bool {
-	return f.Severity <= f.Verdict.Traits().ResemblesDeployUpTo
+	return cond
 }
 
 // timers measure an alert's progress towards firing and resolving. They add up observed time, so a
@@ -154,13 +162,14 @@ func (t *timers) add(cond *condition, span time.Duration) (waiting string) {
 
 	if cond.grace > 0 {
 		if t.Aged < cond.grace {
-			return "This may be a deploy. It fires if the backlog ages by " + human.Duration(cond.grace) + "."
+			return "This looks like a deploy, so nobody has been notified. The alert fires if the group falls another " +
+				human.Duration(cond.grace-t.Aged) + " behind."
 		}
 		return ""
 	}
 	t.Lasted += span
 	if t.Lasted < cond.wait {
-		return "It fires if it lasts " + human.Duration(cond.wait) + "."
+		return "The alert fires if the trouble lasts " + human.Duration(cond.wait) + "."
 	}
 	return ""
 }

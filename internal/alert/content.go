@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/clientlib"
@@ -31,9 +30,10 @@ func findingContent(c *insight.Cluster, f *insight.Finding) Content {
 	content := Content{
 		Cluster: c.Name, Title: shortName(f.Title), Kind: cmp.Or(string(f.Verdict), string(f.Cause)), Cause: f.Cause,
 		Severity: f.Severity, Since: f.Since, Summary: shortSentence(f.Summary),
-		Teams: c.TeamsOfFinding(f), Path: link.Finding(c.Name, f.ID), FindingID: f.ID,
+		Teams: c.TeamsOfFinding(f), Path: link.Finding(c.Name, f.ID), FindingID: f.ID, Continues: f.Continues,
 	}
-	for _, fact := range f.Facts[:min(len(f.Facts), maxFacts)] {
+	facts := f.AllFacts()
+	for _, fact := range facts[:min(len(facts), maxFacts)] {
 		content.Facts = append(content.Facts, Fact{shortSentence(fact.Text), fact.Evidence})
 	}
 	for _, advice := range f.Advice[:min(len(f.Advice), maxAdvice)] {
@@ -46,22 +46,6 @@ func findingContent(c *insight.Cluster, f *insight.Finding) Content {
 	for _, group := range f.Groups {
 		content.Groups = append(content.Groups, shortName(group))
 	}
-	return content
-}
-
-// overLimitContent describes a group that is further behind than limit. It builds on the group's
-// finding, or on its diagnosis if f is nil.
-func overLimitContent(c *insight.Cluster, g *insight.Group, f *insight.Finding, limit time.Duration) Content {
-	over := fmt.Sprintf("The group is %s behind, over its limit of %s.", human.Duration(g.Behind.Value), human.Duration(limit))
-	if f != nil {
-		content := findingContent(c, f)
-		content.Severity, content.Summary = insight.Critical, content.Summary+" "+over
-		return content
-	}
-	content := findingContent(c, &insight.Finding{Cause: insight.GroupCause, Title: g.Name, Diagnosis: g.Diagnosis, Groups: []string{g.Name}})
-	content.Facts = slices.Insert(content.Facts, 0, Fact{content.Summary, cluster.Inferred})
-	content.Kind, content.Severity, content.Since, content.Summary = OverLimit, insight.Critical, c.At, over
-	content.Path = link.Group(c.Name, g.Name) + "&" + rangeQuery(c.At)
 	return content
 }
 

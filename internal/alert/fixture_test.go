@@ -1,15 +1,20 @@
 package alert_test
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/alert/alerttest"
+	"github.com/rackpulse/rackpulse/internal/analysis/findings"
+	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
@@ -32,6 +37,9 @@ type fixture struct {
 	latest  *insight.Cluster
 	notices []alert.Notice
 	checked int
+
+	findings findings.Tracker
+	groups   map[string]insight.Group // as they last were
 }
 
 func newFixture(t *testing.T, channels ...alert.Channel) *fixture {
@@ -47,12 +55,38 @@ func (f *fixture) run(d time.Duration, clusterAt func(time.Duration) *insight.Cl
 	}
 }
 
+// cluster returns a collection with its findings. Earlier groups that are not given are healthy.
+func (f *fixture) cluster(groups ...insight.Group) *insight.Cluster {
+	all := map[string]insight.Group{}
+	for _, g := range slices.Concat(alerttest.Well(slices.Collect(maps.Values(f.groups))...), groups) {
+		if was := f.groups[g.Name]; was.Verdict == g.Verdict {
+			g.Since = cmp.Or(g.Since, was.Since)
+		}
+		g.Since = cmp.Or(g.Since, f.now)
+		if g.Severity > insight.None {
+			g.Symptoms = []insight.Symptom{{Verdict: g.Verdict, Severity: g.Severity, Since: g.Since, Summary: g.Summary}}
+		}
+		all[g.Name] = g
+	}
+	f.groups = all
+
+	c := &insight.Cluster{Name: "prod", At: f.now, Interval: cycle}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		c.Groups = append(c.Groups, all[name])
+	}
+	f.findings.Observe(c, findings.Input{
+		Tick: timeseries.Tick{Now: f.now, Previous: f.now.Add(-cycle), Interval: cycle}, GroupsComplete: true,
+		Override: func(group string) insight.Override { return f.policy.Override("prod", group) },
+	})
+	return c
+}
+
 func (f *fixture) runWith(d time.Duration, groups ...insight.Group) {
-	f.run(d, func(time.Duration) *insight.Cluster { return alerttest.Cluster(f.now, groups...) })
+	f.run(d, func(time.Duration) *insight.Cluster { return f.cluster(groups...) })
 }
 
 func (f *fixture) runChanging(d time.Duration, g func(time.Duration) insight.Group) {
-	f.run(d, func(passed time.Duration) *insight.Cluster { return alerttest.Cluster(f.now, g(passed)) })
+	f.run(d, func(passed time.Duration) *insight.Cluster { return f.cluster(g(passed)) })
 }
 
 func (f *fixture) runOutage(d time.Duration) {
@@ -69,7 +103,7 @@ func (f *fixture) wantNotices(want ...string) {
 		got = append(got, fmt.Sprintf("%v %s %s %s", n.At.Sub(start), n.Notified.Channel, n.State, n.Title))
 	}
 	f.checked = len(f.notices)
-	if diff := cmp.Diff(strings.Join(want, "\n"), strings.Join(got, "\n")); diff != "" {
+	if diff := gocmp.Diff(strings.Join(want, "\n"), strings.Join(got, "\n")); diff != "" {
 		f.t.Errorf("notices (-want +got):\n%s", diff)
 	}
 }

@@ -17,6 +17,7 @@ const maxIncidents, stormSpan = 3, 5 * time.Minute
 func (t *Tracker) notify(p *Policy, now time.Time) []Notice {
 	unsent := map[Channel][]*Alert{}
 	var superseded []Notice
+	told := t.told()
 	for i := range t.Alerts {
 		a := &t.Alerts[i]
 		if t.State(a, now) != Firing {
@@ -24,7 +25,7 @@ func (t *Tracker) notify(p *Policy, now time.Time) []Notice {
 		}
 		for _, c := range p.channelsFor(&a.Content) {
 			sent, ok := a.openOn(c.Name)
-			if ok && sent.Severity >= a.Severity {
+			if ok && sent.Severity >= a.Severity || told.knows(c.Name, a) {
 				continue
 			}
 			unsent[c] = append(unsent[c], a)

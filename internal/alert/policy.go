@@ -42,8 +42,18 @@ type Rule struct {
 	// MaxBehind, if set, is the backlog age above which any verdict is critical. Below it, a
 	// falling-behind warning does not alert.
 	MaxBehind   time.Duration
-	Severity    insight.Severity // replaces that of the group's alerts, unless None
+	Severity    insight.Severity // replaces that of the group's findings, unless None
 	Wait, Grace *time.Duration
+}
+
+// Override returns the part of a group's rule that sets its severity. Analysis applies it, so
+// that pages and messages agree.
+func (p *Policy) Override(cluster, group string) insight.Override {
+	rule := p.rule(cluster, group)
+	if rule.Mute {
+		return insight.Override{}
+	}
+	return insight.Override{MaxBehind: rule.MaxBehind, Severity: rule.Severity}
 }
 
 func (p *Policy) rule(cluster, group string) Rule {

@@ -45,13 +45,18 @@ func (t *Tracker) Step(p *Policy, c *insight.Cluster, now time.Time) []Notice {
 	}
 	t.observe(unreadable, func(subject string) bool { return subject == clusterSubject }, advance(&t.lastStep, now, maxStep), now)
 
+	var notices []Notice
 	// Other alerts change only on a new collection, so an unreadable cluster resolves none of them.
 	if c.Outage == nil && reason == "" && !c.At.IsZero() && !c.At.Equal(t.lastCollection) {
 		span := advance(&t.lastCollection, c.At, 3*c.Interval+c.Took)
-		t.observe(p.conditions(c), func(subject string) bool { return subject != clusterSubject }, span, now)
+		conditions := p.conditions(c)
+		superseded := t.followHandovers(conditions)
+		t.markDeleted(c, conditions)
+		notices = t.resolve(p, func(a *Alert) bool { return a.Deleted || slices.Contains(superseded, a.ID) }, now)
+		t.observe(conditions, func(subject string) bool { return subject != clusterSubject }, span, now)
 	}
 
-	notices := t.resolve(p, func(a *Alert) bool { return !a.Ended.IsZero() && a.Timers.Healthy >= p.ResolveAfter }, now)
+	notices = append(notices, t.resolve(p, func(a *Alert) bool { return !a.Ended.IsZero() && a.Timers.Healthy >= p.ResolveAfter }, now)...)
 	notices = append(notices, t.notify(p, now)...)
 	t.prune(now)
 	return notices
@@ -81,10 +86,12 @@ func (t *Tracker) observe(conditions map[string]*condition, covers func(subject 
 		if !a.Open() || !covers(a.Subject) {
 			continue
 		}
-		switch cond, listed := conditions[a.Subject]; {
+		a.Held, a.Continued = "", false
+		switch cond := conditions[a.Subject]; {
+		case cond != nil && cond.held != "":
+			a.hold(cond)
 		case cond != nil:
 			a.update(cond, span, now)
-		case listed: // the subject's state is unknown, so its alert stays as it is
 		case a.Ended.IsZero():
 			a.Ended = now
 		default:
@@ -93,7 +100,7 @@ func (t *Tracker) observe(conditions map[string]*condition, covers func(subject 
 		delete(conditions, a.Subject)
 	}
 	for _, subject := range slices.Sorted(maps.Keys(conditions)) {
-		if cond := conditions[subject]; cond != nil {
+		if cond := conditions[subject]; cond.held == "" {
 			a := Alert{ID: digest(t.Cluster, subject, fmt.Sprint(now.UnixNano())), Subject: subject, Content: cond.Content, Timers: timers{Aged: cond.aged}}
 			a.update(cond, 0, now)
 			t.Alerts = append(t.Alerts, a)
@@ -109,17 +116,45 @@ func (a *Alert) update(cond *condition, span time.Duration, now time.Time) {
 	if a.FindingID == "" && previous.FindingID == "" && !a.Fired.IsZero() {
 		a.Path = previous.Path // keep linking to the time when it fired
 	}
-	switch {
-	case a.Fired.IsZero():
-		a.Waiting = waiting
-		if waiting == "" {
-			a.Fired = now
-		}
-	case waiting != "": // a condition too recent to fire cannot raise the severity either
-		a.Severity = previous.Severity
-	default:
+	if !a.Fired.IsZero() {
 		a.Severity = max(a.Severity, previous.Severity)
+		return
 	}
+	a.Waiting = waiting
+	if waiting == "" {
+		a.Fired = now
+	}
+}
+
+// hold keeps an alert from firing and from resolving.
+func (a *Alert) hold(cond *condition) {
+	a.Held, a.Continued, a.Severity = cond.held, cond.continued, max(a.Severity, cond.Severity)
+	if cond.inTrouble {
+		a.Ended, a.Timers.Healthy = time.Time{}, 0
+	}
+}
+
+// markDeleted marks the alerts of groups that are gone. A finding outlasts a group's
+// absence from a listing or two, so a group with neither has been deleted.
+func (t *Tracker) markDeleted(c *insight.Cluster, conditions map[string]*condition) {
+	for i := range t.Alerts {
+		a := &t.Alerts[i]
+		name, isGroup := groupOf(a.Subject)
+		switch {
+		case !a.Open() || !isGroup || conditions[a.Subject] != nil || c.Group(name) != nil:
+		case inFinding(c, name):
+			conditions[a.Subject] = &condition{held: "No broker lists the group."}
+		case a.Ended.IsZero(): // one that had recovered resolves as usual
+			a.Deleted = true
+		}
+	}
+}
+
+func inFinding(c *insight.Cluster, group string) bool {
+	return slices.ContainsFunc(c.Findings, func(f insight.Finding) bool {
+		_, found := slices.BinarySearch(f.Groups, group)
+		return found
+	})
 }
 
 // Open reports whether the alert has not been resolved.

@@ -21,7 +21,7 @@ func TestOneMessageOpensAndOneResolves(t *testing.T) {
 	f.wantNotices("1h5m0s chat resolved billing")
 
 	opened, resolved := f.notices[0], f.notices[1]
-	if opened.Path != "/clusters/prod/findings/f1" || opened.Summary != "The group billing is slow-poll." ||
+	if opened.Path != "/clusters/prod/findings/"+opened.FindingID || opened.FindingID == "" || opened.Summary != "The group billing is slow-poll." ||
 		opened.Advice[0] != "Take a thread dump. max.poll.records=100" || resolved.Path != opened.Path || resolved.Ended.Sub(resolved.Since) != time.Hour {
 		t.Errorf("%+v\n%+v", opened, resolved)
 	}
@@ -132,7 +132,7 @@ func TestOverrides(t *testing.T) {
 		group("fraud", insight.Healthy, insight.None, 40*time.Second), group("within", insight.Healthy, insight.None, 30*time.Second))
 	f.wantNotices("0s pager firing ledger", "1m0s pager firing fraud")
 	if n := f.notices[1]; n.Summary != "The group is 40 s behind, over its limit of 30 s." ||
-		n.Path != "/clusters/prod/group?name=fraud&from=2026-03-09T11:16:00Z&to=2026-03-09T12:16:00Z" {
+		n.Kind != "over-limit" || n.FindingID != f.latest.Group("fraud").FindingID {
 		t.Errorf("%+v", n)
 	}
 
@@ -207,6 +207,7 @@ func TestAClockChangeNeitherFiresNorResolves(t *testing.T) {
 
 func brokerDown(at time.Time, severity insight.Severity, groups ...insight.Group) *insight.Cluster {
 	f := insight.Finding{ID: "b2", Cause: insight.BrokerDown, Title: "Broker 2", Diagnosis: insight.Diagnosis{Severity: severity}}
+	f.Latest.Severity = severity
 	for i := range groups {
 		groups[i].FindingID, f.Groups = f.ID, append(f.Groups, groups[i].Name)
 	}

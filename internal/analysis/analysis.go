@@ -54,6 +54,8 @@ type cycle struct {
 	clients  *membership.Clients
 	resolver attribution.Resolver
 	out      *insight.Cluster
+
+	brokerWentDown bool
 }
 
 // Step updates the state with one snapshot, and returns what follows from it. Snapshots come in time order.
@@ -78,8 +80,11 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 	c.followGroups()
 	c.describeStreams()
 	c.countTraffic()
+	m.Findings.Observe(c.out, findings.Input{
+		Tick: c.tick, DownSince: m.Brokers.downSince(), FormerCoordinators: c.formerCoordinators(),
+		GroupsComplete: snap.GroupsComplete, Override: settings.Override,
+	})
 	c.countCoordinatorLoad()
-	m.Findings.Observe(c.out, m.Brokers.downSince())
 
 	c.out.Unmatched = c.clients.Unmatched
 	c.out.Producers = slices.DeleteFunc(slices.Clone(snap.Clients), func(client cluster.Client) bool {
@@ -119,4 +124,6 @@ type Settings struct {
 	Jobs     []Job
 	Teams    attribution.Teams
 	Zones    attribution.Zones
+	// Override returns what is set for a group's severity. It may be nil.
+	Override func(group string) insight.Override
 }

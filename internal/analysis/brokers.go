@@ -18,6 +18,7 @@ type brokers map[int32]*broker
 type broker struct {
 	Address, Rack string
 	FailingSince  time.Time
+	LastFailed    time.Time // kept once it is back
 	// Down is set once it has left the cluster, or failed to answer twice in a row.
 	Down bool
 }
@@ -58,8 +59,9 @@ func (c *cycle) followBroker(b *insight.Broker, known *broker) {
 		b.Address, b.Rack, b.Failure = known.Address, known.Rack, "the cluster no longer lists it as alive."
 	}
 	was := *known
-	*known = broker{Address: b.Address, Rack: b.Rack}
+	*known = broker{Address: b.Address, Rack: b.Rack, LastFailed: was.LastFailed}
 	if b.Down() {
+		known.LastFailed = c.tick.Now
 		known.FailingSince, known.Down = cmp.Or(was.FailingSince, c.tick.Now), absent || !was.FailingSince.IsZero()
 	}
 
@@ -67,6 +69,7 @@ func (c *cycle) followBroker(b *insight.Broker, known *broker) {
 		summary := fmt.Sprintf("Broker %d is back.", b.ID)
 		if known.Down {
 			summary = fmt.Sprintf("Broker %d went down.", b.ID)
+			c.brokerWentDown = true
 		}
 		c.addEvents(timeseries.Instant(c.tick.Now, insight.Event{Kind: insight.BrokerChange, Summary: summary}))
 	}

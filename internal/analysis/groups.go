@@ -30,6 +30,7 @@ func (c *cycle) followGroups() {
 			moves[move] = append(moves[move], seen.Name)
 		}
 
+		c.followCoordinator(g, seen)
 		g.observe(seen, c, &c.out.Groups[i])
 		c.listAsReader(&c.out.Groups[i])
 	}

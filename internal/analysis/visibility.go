@@ -14,6 +14,7 @@ type visibility struct {
 	// When its commits and members were last read, and when the members were first read
 	// after the latest gap.
 	CommitsRead, MembersRead, MembersResumed time.Time
+	Failover                                 failover
 
 	// These are not checkpointed, as a restart of Rackpulse is no outage of Kafka.
 	bothRead, graceBegan time.Time
@@ -33,6 +34,14 @@ func (v *visibility) readMembers(tick timeseries.Tick) timeseries.Tick {
 		v.MembersResumed = tick.Now
 	}
 	return tick
+}
+
+// interrupt has the effects of a gap that ends now, though no reading need have been missed.
+func (v *visibility) interrupt(now time.Time) {
+	v.MembersResumed = now
+	if !v.neededAttention {
+		v.graceBegan = now
+	}
 }
 
 // observe returns the group's visibility in this cycle. A group that was already in

@@ -21,6 +21,10 @@ const (
 	Unknown       Verdict = "unknown"
 )
 
+// OverLimit is the verdict of a group whose only trouble is that it is further behind than its
+// Override allows. No rule reports it.
+const OverLimit = Verdict("over-limit")
+
 // Traits is what the rest of Rackpulse needs to know about a verdict.
 type Traits struct {
 	Verdict     Verdict
@@ -32,6 +36,8 @@ type Traits struct {
 	ClearsAfterOutage bool
 	// CoordinatorCanCause is set if a slow or failing coordinator can cause it.
 	CoordinatorCanCause bool
+	// IsEffect is set if it does not say why: it can follow from any other trouble.
+	IsEffect bool
 	// ResemblesDeployUpTo is the highest severity at which a deploy or a scale to zero
 	// could be the cause. It is None if they never could.
 	ResemblesDeployUpTo Severity
@@ -45,7 +51,7 @@ var traits = []Traits{
 	{Verdict: Idle, Description: "The group has nothing to read."},
 	{
 		Verdict: FallingBehind, Description: "Falling behind: the consumers read, but more slowly than records arrive.",
-		OpensFinding: true, ClearsAfterOutage: true,
+		OpensFinding: true, IsEffect: true, ClearsAfterOutage: true,
 	},
 	{
 		Verdict: Stalled, Description: "Stalled: there are records to read, and the committed offset does not move.",
@@ -62,12 +68,13 @@ var traits = []Traits{
 	},
 	{
 		Verdict: Rebalancing, Description: "Rebalancing: partitions are not read while they are being reassigned.",
-		OpensFinding: true, ClearsAfterOutage: true, CoordinatorCanCause: true, ResemblesDeployUpTo: Critical,
+		OpensFinding: true, IsEffect: true, ClearsAfterOutage: true, CoordinatorCanCause: true, ResemblesDeployUpTo: Critical,
 	},
 	{
 		Verdict: NoMembers, Description: "No members: no consumer of the group is running.",
-		OpensFinding: true, ClearsAfterOutage: true, ResemblesDeployUpTo: Critical,
+		OpensFinding: true, IsEffect: true, ClearsAfterOutage: true, ResemblesDeployUpTo: Critical,
 	},
+	{Verdict: OverLimit, Description: "Over limit: the group is further behind than its max_behind.", OpensFinding: true, IsEffect: true},
 	{Verdict: Rewound, Description: "Rewound: the committed offsets moved back, so records are read again.", OpensFinding: true},
 	{Verdict: LosingData, Description: "Losing data: retention deletes records before the group reads them.", OpensFinding: true},
 	{Verdict: Paused, Description: "Paused: someone has paused or stopped the Connect sink.", OpensFinding: true},

@@ -32,6 +32,14 @@ func Stalled(name string) insight.Group {
 	return Group(name, insight.Stalled, insight.Critical, 6*time.Minute)
 }
 
+// Well returns groups as they are once they have recovered.
+func Well(groups ...insight.Group) (well []insight.Group) {
+	for i := range groups {
+		well = append(well, Group(groups[i].Name, insight.Healthy, insight.None, 0))
+	}
+	return well
+}
+
 // Cluster returns "prod", with a finding "f1" for each group that needs attention.
 func Cluster(at time.Time, groups ...insight.Group) *insight.Cluster {
 	c := &insight.Cluster{Name: "prod", At: at, Interval: 10 * time.Second, Groups: slices.Clone(groups)}
@@ -41,6 +49,7 @@ func Cluster(at time.Time, groups ...insight.Group) *insight.Cluster {
 			g.FindingID, g.Since = "f1", cmp.Or(g.Since, at)
 			c.Findings = append(c.Findings, insight.Finding{
 				ID: g.FindingID, Cause: insight.GroupCause, Title: g.Name, Diagnosis: g.Diagnosis, Opened: at, Groups: []string{g.Name},
+				Latest: insight.Symptom{Verdict: g.Verdict, Severity: g.Severity, Since: g.Since, Summary: g.Summary}, Behind: g.Behind,
 			})
 		}
 	}

@@ -44,7 +44,7 @@ func stallAndRecover(service alert.Service, names ...string) (fired, resolved []
 	}
 	tracker, end := &alert.Tracker{Cluster: "prod"}, time.Now()
 	start := end.Add(-20 * time.Minute)
-	return tracker.Step(policy, alerttest.Cluster(start, groups...), start), tracker.Step(policy, alerttest.Cluster(end), end)
+	return tracker.Step(policy, alerttest.Cluster(start, groups...), start), tracker.Step(policy, alerttest.Cluster(end, alerttest.Well(groups...)...), end)
 }
 
 func wantContains(t *testing.T, text string, wants ...string) {

@@ -55,6 +55,9 @@ func title(notices []alert.Notice) string {
 
 // diagnosis returns a notice's summary and, once it is resolved, how long the problem lasted.
 func diagnosis(n *alert.Notice) string {
+	if n.Deleted {
+		return "The group was deleted before any recovery was seen. It was: " + n.Summary
+	}
 	if n.State == alert.Resolved {
 		return fmt.Sprintf("Over after %s. It was: %s", human.Duration(max(n.Ended.Sub(n.Since), 0).Round(time.Second)), n.Summary)
 	}

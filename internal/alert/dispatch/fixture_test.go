@@ -109,10 +109,12 @@ func (f *fixture) setError(name string, err error) {
 func (f *fixture) stall(n int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	recovered := alerttest.Well(f.groups[min(n, len(f.groups)):]...)
 	f.groups = nil
 	for i := range n {
 		f.groups = append(f.groups, alerttest.Stalled(fmt.Sprint("g", i)))
 	}
+	f.groups = append(f.groups, recovered...)
 }
 
 func (f *fixture) wait(d time.Duration) {

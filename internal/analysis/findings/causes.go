@@ -27,49 +27,41 @@ func (groups *unexplained) take(belongs func(*insight.Group) bool) []string {
 	return names
 }
 
-// collect returns this cycle's findings, without their identity or size.
-func collect(c *insight.Cluster, downSince map[int32]time.Time, open map[subject]insight.Finding) []insight.Finding {
+// commonCauses returns a finding for each common cause that can be seen in this cycle.
+func (cy *cycle) commonCauses() []insight.Finding {
 	var troubled unexplained
-	for i := range c.Groups {
-		if g := &c.Groups[i]; g.Severity.NeedsAttention() || unobserved(g) {
+	for i := range cy.Groups {
+		if g := &cy.Groups[i]; cy.inTrouble(g) || unobserved(g) || disturbed(g) {
 			troubled = append(troubled, g)
 		}
 	}
 
 	var found []insight.Finding
-	for i := range c.Brokers {
-		b := &c.Brokers[i]
-		since, down := downSince[b.ID]
-		if !down {
-			continue
+	for i := range cy.Brokers {
+		b := &cy.Brokers[i]
+		if since, down := cy.DownSince[b.ID]; down {
+			affected := troubled.take(func(g *insight.Group) bool { return cy.affectedBy(b.ID, since, g) })
+			found = append(found, brokerDown(b, since, affected, cy.Cluster))
 		}
-		affected := troubled.take(func(g *insight.Group) bool {
-			own, hasOwn := open[subject{insight.GroupCause, g.Name, g.Verdict}]
-			return (!hasOwn || !own.Opened.Before(since)) && affectedBy(b.ID, since, g, c)
-		})
-		found = append(found, brokerDown(b, since, affected, c))
 	}
-	troubled.take(unobserved)
+	troubled.take(func(g *insight.Group) bool { return !cy.inTrouble(g) })
 	found = append(found, openTransactions(&troubled)...)
-	found = append(found, sharedCoordinators(&troubled, c)...)
-
-	for _, g := range troubled {
-		found = append(found, insight.Finding{Cause: insight.GroupCause, Title: g.Name, Diagnosis: g.Diagnosis, Groups: []string{g.Name}})
-	}
-	return found
+	return append(found, cy.sharedCoordinators(&troubled)...)
 }
 
 // affectedBy reports whether a broker that went down at since explains a group's trouble.
-func affectedBy(broker int32, since time.Time, g *insight.Group, c *insight.Cluster) bool {
-	if !g.Verdict.Traits().ClearsAfterOutage {
+func (cy *cycle) affectedBy(broker int32, since time.Time, g *insight.Group) bool {
+	f := cy.holders[g.Name]
+	troubleCameFirst := f != nil && f.Cause != insight.BrokerDown && f.Opened.Before(since)
+	if troubleCameFirst || !g.Verdict.Traits().ClearsAfterOutage {
 		return false
 	}
-	coincides := g.Since.Sub(since).Abs() <= thresholds.RelatedOnsets && c.At.Sub(since) <= thresholds.Failover
-	if g.Coordinator == cluster.Some(broker) {
+	if former, failedOver := cy.FormerCoordinators[g.Name]; g.Coordinator == cluster.Some(broker) || failedOver && former == broker {
 		return true
 	}
+	coincides := g.Since.Sub(since).Abs() <= thresholds.RelatedOnsets && cy.At.Sub(since) <= thresholds.Failover
 	return slices.ContainsFunc(g.Partitions, func(p insight.Partition) bool {
-		topic := c.Topic(p.Topic)
+		topic := cy.Topic(p.Topic)
 		return !p.Unsubscribed && (coincides || !p.End.Known) && slices.Contains(topic.Partitions[p.Partition].Replicas, broker)
 	})
 }
@@ -120,7 +112,8 @@ func openTransactions(troubled *unexplained) []insight.Finding {
 		first := (*troubled)[i]
 		topic := blockedOn(first)
 		f := insight.Finding{Cause: insight.OpenTransaction, Title: "Open transaction on " + topic, Diagnosis: first.Diagnosis}
-		f.Verdict, f.Groups = "", troubled.take(func(g *insight.Group) bool { return blockedOn(g) == topic })
+		f.Verdict, f.Severity = "", max(f.Severity, insight.Warning)
+		f.Groups = troubled.take(func(g *insight.Group) bool { return blockedOn(g) == topic })
 		found = append(found, f)
 	}
 }
@@ -138,7 +131,8 @@ func blockedOn(g *insight.Group) string {
 
 // sharedCoordinators blames a broker when most of the groups that it coordinates get
 // into trouble at once, and few others do.
-func sharedCoordinators(troubled *unexplained, c *insight.Cluster) []insight.Finding {
+func (cy *cycle) sharedCoordinators(troubled *unexplained) []insight.Finding {
+	c := cy.Cluster
 	running := map[int32]int{}
 	for i := range c.Groups {
 		if g := &c.Groups[i]; g.MemberCount.Value > 0 || g.Severity.NeedsAttention() {
@@ -151,7 +145,7 @@ func sharedCoordinators(troubled *unexplained, c *insight.Cluster) []insight.Fin
 	for i := range c.Brokers {
 		id := c.Brokers[i].ID
 		shares := func(g *insight.Group) bool {
-			return g.Verdict.Traits().CoordinatorCanCause && g.Coordinator == cluster.Some(id)
+			return g.Verdict.Traits().CoordinatorCanCause && g.Coordinator == cluster.Some(id) && !cy.hasOtherCause(g)
 		}
 		var onsets []time.Time
 		var elsewhere int
@@ -187,6 +181,16 @@ func sharedCoordinators(troubled *unexplained, c *insight.Cluster) []insight.Fin
 		})
 	}
 	return found
+}
+
+// hasOtherCause reports whether a group's trouble is known to come from somewhere other than
+// its present coordinator.
+func (cy *cycle) hasOtherCause(g *insight.Group) bool {
+	if former, failedOver := cy.FormerCoordinators[g.Name]; failedOver && former != g.Coordinator.Value {
+		return true
+	}
+	f := cy.holders[g.Name]
+	return f != nil && (f.Cause == insight.BrokerDown || f.Cause == insight.OpenTransaction)
 }
 
 func countIs(n int, noun string) string {

@@ -1,5 +1,7 @@
-// Package findings turns verdicts into findings with a start and an end. A common
-// cause replaces the findings of the groups that it affects: a dead broker is one finding.
+// Package findings turns verdicts into findings, one for each incident. A group is in
+// at most one finding: its own, or that of a cause which it shares with other groups. It
+// leaves that finding only by being seen to recover, by passing to another finding, or by
+// being deleted.
 package findings
 
 import (
@@ -10,145 +12,184 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
-	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// subject is what makes two findings the same trouble.
+// subject is what makes two findings the same incident.
 type subject struct {
-	Cause   insight.Cause
-	Title   string
-	Verdict insight.Verdict
+	Cause insight.Cause
+	Title string
 }
 
-func subjectOf(f *insight.Finding) subject { return subject{f.Cause, f.Title, f.Verdict} }
+func subjectOf(f *insight.Finding) subject { return subject{f.Cause, f.Title} }
 
-// endedFinding holds what a finding keeps if it opens again.
-type endedFinding struct {
-	ID                 string
-	Since, Opened, End time.Time
-}
+// endedFinding must be a type of its own. Released checkpoints hold fewer fields of it than
+// of a Finding, and gob cannot decode two layouts into one type.
+type endedFinding insight.Finding
 
-// Tracker holds the open findings, and those that may yet open again.
+// Tracker holds the open findings, and those that may yet open again. Its exported
+// fields may be restored from a checkpoint that is older than the open findings.
 type Tracker struct {
-	Recent map[subject]endedFinding
 	// open is not encoded with the rest, as the store holds the open findings.
 	open map[subject]insight.Finding
-	// Worst holds each open finding as it was at its worst, which is how it is
-	// remembered once it has ended.
+	// Worst holds each open finding as it will be remembered once it has ended.
 	Worst map[subject]insight.Finding
+	// Recent holds the findings that ended within thresholds.ReopenWindow.
+	Recent map[subject]endedFinding
+	// Groups has an entry for each group of an open finding.
+	Groups map[string]groupState
 }
 
-// Resume takes over findings that were open before a restart.
+// Input is what the tracker needs besides the verdicts.
+type Input struct {
+	Tick timeseries.Tick
+	// DownSince lists the brokers that are down.
+	DownSince map[int32]time.Time
+	// FormerCoordinators lists the groups whose coordinator has lately failed or moved.
+	FormerCoordinators map[string]int32
+	// GroupsComplete is set if every broker listed its groups.
+	GroupsComplete bool
+	// Override may be nil.
+	Override func(group string) insight.Override
+}
+
+// Resume takes over findings that were open before a restart. Of two on one subject, which
+// an earlier release could leave, the worse goes on.
 func (t *Tracker) Resume(open []insight.Finding) {
 	t.open = make(map[subject]insight.Finding, len(open))
-	for i := range open {
-		t.open[subjectOf(&open[i])] = open[i]
+	for _, f := range slices.Backward(slices.SortedFunc(slices.Values(open), worstFirst)) {
+		t.open[subjectOf(&f)] = f
 	}
 }
 
-// Observe fills in c's open and ended findings, and each group's FindingID.
-// downSince lists the brokers that are down.
-func (t *Tracker) Observe(c *insight.Cluster, downSince map[int32]time.Time) {
-	previous := t.open
-	t.open = map[subject]insight.Finding{}
-	if t.Worst == nil {
-		t.Worst = map[subject]insight.Finding{}
-	}
-	for _, f := range collect(c, downSince, previous) {
-		t.identify(&f, previous, c.Name, c.At)
-		measure(&f, c)
-		key := subjectOf(&f)
-		t.open[key] = f
-		if was, ok := t.Worst[key]; !ok || worstFirst(f, was) <= 0 {
-			t.Worst[key] = f
-		}
-	}
+// cycle holds the inputs and the working state of one Observe.
+type cycle struct {
+	*insight.Cluster
+	Input
+	previous map[subject]insight.Finding
+	// holders has the finding that each group was in after the previous cycle.
+	holders map[string]*insight.Finding
+	// before and after are Tracker.Groups on either side of this cycle.
+	before, after map[string]groupState
+}
 
-	maps.DeleteFunc(t.Recent, func(_ subject, s endedFinding) bool { return c.At.Sub(s.End) > thresholds.ReopenWindow })
-	for key, f := range previous {
-		if _, stillOpen := t.open[key]; stillOpen {
-			continue
-		}
-		if hasUnobservedGroup(&f, c) {
-			t.open[key] = f
-			continue
-		}
-		if worst, ok := t.Worst[key]; ok {
-			f = worst
-			delete(t.Worst, key)
-		}
-		f.End = slices.MaxFunc([]time.Time{c.At, f.Since, f.Opened}, time.Time.Compare) // the clock may have stepped back
-		c.Ended = append(c.Ended, f)
-		if t.Recent == nil {
-			t.Recent = map[subject]endedFinding{}
-		}
-		t.Recent[key] = endedFinding{f.ID, f.Since, f.Opened, f.End}
-	}
+// Observe fills in c's open and ended findings. It gives each group its FindingID, and
+// the severity of its own finding while it needs attention.
+func (t *Tracker) Observe(c *insight.Cluster, in Input) {
+	cy := &cycle{Cluster: c, Input: in, previous: t.open, holders: holders(t.open), before: t.Groups, after: map[string]groupState{}}
+	maps.DeleteFunc(t.Recent, func(_ subject, f endedFinding) bool { return c.At.Sub(f.End) > thresholds.ReopenWindow })
 
+	found := cy.collect()
+	t.open = make(map[subject]insight.Finding, len(found))
+	for i := range found {
+		f := &found[i]
+		key := subjectOf(f)
+		was, ok := cy.previous[key]
+		if !ok {
+			was = insight.Finding(t.Recent[key])
+		}
+		cy.complete(f, &was)
+		t.open[key] = *f
+	}
+	t.Groups = cy.after
+
+	t.end(cy)
+	t.rememberWorst()
 	c.Findings = slices.SortedFunc(maps.Values(t.open), worstFirst)
 	slices.SortFunc(c.Ended, worstFirst)
-	for i := range c.Findings {
-		for _, name := range c.Findings[i].Groups {
-			if g := c.Group(name); g != nil && g.FindingID == "" {
-				g.FindingID = c.Findings[i].ID
+}
+
+// holders prefers a group's own finding, as an earlier release could list it in two.
+func holders(open map[subject]insight.Finding) map[string]*insight.Finding {
+	byGroup := map[string]*insight.Finding{}
+	for _, f := range slices.SortedFunc(maps.Values(open), worstFirst) {
+		for _, name := range f.Groups {
+			if byGroup[name] == nil || f.Cause == insight.GroupCause {
+				byGroup[name] = &f
 			}
 		}
 	}
+	return byGroup
 }
 
-func (t *Tracker) identify(f *insight.Finding, previous map[subject]insight.Finding, clusterName string, now time.Time) {
-	key := subjectOf(f)
-	if was, ok := previous[key]; ok {
-		f.ID, f.Since, f.Opened = was.ID, was.Since, was.Opened
-	} else if was, ok := t.Recent[key]; ok && now.Sub(was.End) <= thresholds.ReopenWindow {
-		f.ID, f.Since, f.Opened = was.ID, was.Since, was.Opened
+// complete joins what this cycle found to the finding as it was, which is zero for a new one.
+func (cy *cycle) complete(f, was *insight.Finding) {
+	if was.ID == "" {
+		f.ID, f.Opened = timeseries.ID(cy.At, cy.Name, string(f.Cause), f.Title), cy.At
 	} else {
-		f.ID, f.Opened = timeseries.ID(now, clusterName, string(f.Cause), f.Title, string(f.Verdict)), now
+		f.ID, f.Opened, f.Continues = was.ID, was.Opened, was.Continues
 	}
-}
-
-// hasUnobservedGroup reports whether some group of a finding cannot be judged. The
-// finding then stays open, as nothing shows that the trouble is over.
-func hasUnobservedGroup(f *insight.Finding, c *insight.Cluster) bool {
-	return f.Cause != insight.BrokerDown && slices.ContainsFunc(f.Groups, func(name string) bool {
-		g := c.Group(name)
-		return g != nil && unobserved(g)
-	})
-}
-
-// unobserved leaves out the kinds of group that are never judged.
-func unobserved(g *insight.Group) bool {
-	return g.Visibility == insight.Unobserved && g.Kind.Has(cluster.Offsets)
-}
-
-// measure sums a finding's size over its groups, taking the worst of each time.
-func measure(f *insight.Finding, c *insight.Cluster) {
-	if len(f.Groups) == 0 {
-		const none = "no group is affected"
-		f.Lag.Basis, f.Behind.Basis, f.CatchUp.Basis, f.UntilLoss.Basis = none, none, none, none
-		return
+	if f.Cause == insight.GroupCause {
+		cy.diagnoseGroup(f, was)
+	} else {
+		cy.diagnoseCause(f, was)
 	}
-	first := c.Group(f.Groups[0])
-	f.Lag, f.Behind, f.CatchUp, f.UntilLoss = first.Records, first.Behind, first.CatchUp, first.UntilLoss
-	if len(f.Groups) == 1 {
-		return
-	}
-	var lag cluster.Sum[int64]
+	f.Since = cmp.Or(was.Since, f.Since)
+	cy.measure(f)
+
 	for _, name := range f.Groups {
-		g := c.Group(name)
-		lag.Add(g.Records)
-		if g.Behind.Value > f.Behind.Value {
-			f.Behind = g.Behind
+		if g := cy.Group(name); g != nil {
+			g.FindingID = f.ID
 		}
-		if f.CatchUp.Known() && (!g.CatchUp.Known() || g.CatchUp.Value > f.CatchUp.Value) {
-			f.CatchUp = g.CatchUp
-		}
-		if g.UntilLoss.Known() && (!f.UntilLoss.Known() || g.UntilLoss.Value < f.UntilLoss.Value) {
-			f.UntilLoss = g.UntilLoss
+		if from := cy.holders[name]; from != nil && from.Cause != insight.GroupCause && cy.after[name].Troubled {
+			f.Continues = addIDs(f.Continues, f.ID, append([]string{from.ID}, from.Continues...))
 		}
 	}
-	f.Lag = lag.Total("the sum over the groups", "the lag of some groups is unknown")
+}
+
+// addIDs returns ids with those of more that are neither among them nor own.
+func addIDs(ids []string, own string, more []string) []string {
+	for _, id := range more {
+		if id != own && !slices.Contains(ids, id) {
+			ids = append(slices.Clip(ids), id)
+		}
+	}
+	return ids
+}
+
+// end lists the findings that were open, and no longer are.
+func (t *Tracker) end(cy *cycle) {
+	for key, last := range cy.previous {
+		if _, open := t.open[key]; open {
+			continue
+		}
+		f := last
+		if worst := t.Worst[key]; worst.ID == last.ID && tellsMore(&worst, &last) {
+			f = worst
+			f.Severity, f.Seen, f.Continues = last.Severity, last.Seen, last.Continues
+		}
+		f.Latest, f.CauseGone, f.Outcome = insight.Symptom{}, false, cy.outcome(&last)
+		f.End = slices.MaxFunc([]time.Time{cy.At, f.Since, f.Opened}, time.Time.Compare) // the clock may have stepped back
+		cy.Ended = append(cy.Ended, f)
+		if t.Recent == nil {
+			t.Recent = map[subject]endedFinding{}
+		}
+		t.Recent[key] = endedFinding(f)
+	}
+}
+
+func (cy *cycle) outcome(f *insight.Finding) insight.Outcome {
+	switch {
+	case slices.ContainsFunc(f.Groups, func(name string) bool { return cy.after[name].Troubled }):
+		return insight.Continued
+	case f.Cause == insight.GroupCause && cy.Group(f.Title) == nil:
+		return insight.GroupDeleted
+	}
+	return insight.Recovered
+}
+
+func (t *Tracker) rememberWorst() {
+	worst := make(map[subject]insight.Finding, len(t.open))
+	for key, f := range t.open {
+		worst[key] = f
+		for _, was := range []insight.Finding{t.Worst[key], insight.Finding(t.Recent[key])} {
+			if best := worst[key]; was.ID == f.ID && tellsMore(&was, &best) {
+				worst[key] = was
+			}
+		}
+		delete(t.Recent, key)
+	}
+	t.Worst = worst
 }
 
 func worstFirst(a, b insight.Finding) int {

@@ -290,6 +290,9 @@ const (
 const (
 	// ReopenWindow is how soon the same trouble must return to be the same finding.
 	ReopenWindow = 5 * time.Minute
+	// DeletedAfter is how long every broker must list its groups without a finding's group
+	// for that group to count as deleted.
+	DeletedAfter = time.Minute
 	// RelatedOnsets is how close together two troubles must begin to be taken as related.
 	RelatedOnsets = 2 * time.Minute
 	// Failover is the time in which clients recover from the loss of a broker.

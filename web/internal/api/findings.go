@@ -28,6 +28,7 @@ type finding struct {
 	headline
 	OpenedAt *time.Time `json:"opened_at"`
 	EndedAt  *time.Time `json:"ended_at"`
+	Outcome  *string    `json:"outcome"`
 	reasoning
 	Groups []string `json:"groups"`
 	Teams  []string `json:"teams"`
@@ -84,8 +85,8 @@ func (r request) storedFindings(by query.Filter) (found query.Filtered[insight.F
 
 func (r request) finding() (finding, error) {
 	c := r.Whole
-	if i := slices.IndexFunc(c.Findings, func(f insight.Finding) bool { return f.ID == r.id }); i >= 0 {
-		return r.newFinding(&c.Findings[i]), nil
+	if open := c.Finding(r.id); open != nil {
+		return r.newFinding(open), nil
 	}
 	stored, err := r.Past.Finding(r.http.Context(), c.Name, r.id)
 	switch {
@@ -98,6 +99,8 @@ func (r request) finding() (finding, error) {
 }
 
 func (r request) newFinding(f *insight.Finding) finding {
+	diagnosis := f.Diagnosis
+	diagnosis.Facts = f.AllFacts()
 	return finding{
 		ID:                f.ID,
 		URL:               r.prefix + link.Finding(r.Whole.Name, f.ID),
@@ -106,7 +109,8 @@ func (r request) newFinding(f *insight.Finding) finding {
 		headline:          newHeadline(&f.Diagnosis),
 		OpenedAt:          nullTime(f.Opened),
 		EndedAt:           nullTime(f.End),
-		reasoning:         newReasoning(&f.Diagnosis),
+		reasoning:         newReasoning(&diagnosis),
+		Outcome:           nullString(f.Outcome),
 		Groups:            nonNil(f.Groups),
 		Teams:             r.Whole.TeamsOfFinding(f),
 		Broker:            nullable(f.Broker.Get()),

@@ -67,6 +67,9 @@ func FindingKind(f *insight.Finding) string {
 func FindingTitle(f *insight.Finding) string {
 	switch f.Cause {
 	case insight.BrokerDown:
+		if f.CauseGone {
+			return Name(f.Title) + " was down"
+		}
 		return Name(f.Title) + " is down"
 	case insight.SharedCoordinator:
 		return Name(f.Title) + " is suspect"
@@ -75,6 +78,17 @@ func FindingTitle(f *insight.Finding) string {
 	default:
 		return FindingKind(f) + ": " + Name(f.Title)
 	}
+}
+
+// FindingOutcome says how a finding ended, if that was not by recovering.
+func FindingOutcome(f *insight.Finding) string {
+	switch f.Outcome {
+	case insight.Continued:
+		return "The trouble went on under another finding."
+	case insight.GroupDeleted:
+		return "The group was deleted before any recovery was seen."
+	}
+	return ""
 }
 
 // Verb picks the form of a verb that agrees with n.

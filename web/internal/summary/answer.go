@@ -76,6 +76,10 @@ func Group(g *insight.Group, now time.Time) Answer {
 
 // Triage says how many findings are open.
 func Triage(c *insight.Cluster) Answer {
+	if n := len(c.Findings); c.At.IsZero() && n > 0 {
+		text := human.Count(n, "finding") + format.Verb(n, " was", " were") + " open when Rackpulse stopped"
+		return Answer{format.SeverityStatus(c.Findings[0].Severity), text, "Nothing has been collected since it started again, so no recovery has been seen."}
+	}
 	if c.At.IsZero() {
 		return Answer{format.Unknown, "Open findings are not known yet", "Nothing has been collected since Rackpulse started."}
 	}

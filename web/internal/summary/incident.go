@@ -31,7 +31,7 @@ type Incident struct {
 	Changes     []insight.Event
 	ChangeCount cluster.Maybe[int]
 	// FollowUps are the open findings on the groups of an ended one. An alert stays open
-	// when the verdict changes, but the link that it sent leads to the ended finding.
+	// when another finding carries its trouble on, but the link that it sent leads to the ended one.
 	FollowUps []insight.Finding
 }
 
@@ -62,8 +62,13 @@ func (inc *Incident) Period() history.Range {
 // Answer is the headline of the finding's page.
 func (inc *Incident) Answer() Answer {
 	a := Answer{Status: format.SeverityStatus(inc.Severity), Text: format.FindingTitle(&inc.Finding), Detail: inc.Summary}
-	if !inc.Open() {
+	switch {
+	case inc.Outcome == insight.Continued:
+		a.Status, a.Text, a.Detail = format.Plain, a.Text+" (continued in another finding)", "At its worst: "+a.Detail
+	case !inc.Open():
 		a.Status, a.Text, a.Detail = format.Plain, a.Text+" (ended)", "At its worst: "+a.Detail
+	case inc.Update() != "":
+		a.Detail = "Earlier: " + a.Detail + " Now: " + inc.Update()
 	}
 	return a
 }
@@ -76,6 +81,8 @@ func (inc *Incident) DurationText() string {
 		return fmt.Sprintf("It began at %s and was still open at %s. Nothing newer is known.", format.Timestamp(inc.Since, zone), format.Timestamp(inc.AsOf, zone))
 	case inc.Open():
 		return fmt.Sprintf("It has gone on for %s, since %s.", lasted, format.Timestamp(inc.Since, zone))
+	case format.FindingOutcome(&inc.Finding) != "":
+		return fmt.Sprintf("It was open for %s, from %s. %s", lasted, format.Timestamp(inc.Since, zone), format.FindingOutcome(&inc.Finding))
 	case len(inc.FollowUps) > 0:
 		return fmt.Sprintf("It lasted %s, from %s. Other trouble has followed, and goes on.", lasted, format.Timestamp(inc.Since, zone))
 	}
@@ -138,7 +145,7 @@ func (inc *Incident) Outlook() Answer {
 	}
 	switch {
 	case !inc.Open():
-		return answer(format.Plain, "It has ended. These are the figures at its worst.")
+		return answer(format.Plain, "The finding is closed. These are the figures at its worst.")
 	case expires && untilLoss <= 0 && inc.UntilLoss.Bound != cluster.AtLeast:
 		return answer(format.Critical, "No: unread records are expiring now.")
 	case inc.Verdict == insight.LosingData && !expires:

@@ -34,7 +34,7 @@ func (inc *Incident) Markdown(address string) string {
 	}
 
 	section("Is it real?", inc.DurationText())
-	for _, fact := range inc.Facts {
+	for _, fact := range inc.AllFacts() {
 		line("- %s (%s)", escapeMarkdown(fact.Text), fact.Evidence)
 	}
 

@@ -83,12 +83,18 @@ func silenceScope(s *alert.Silence) string {
 func (a *Alerts) resolvedTable() *table.Table {
 	type row = alert.Alert
 	kind := func(one *row) string { return format.Label(one.Kind) }
+	note := func(one *row) string {
+		if one.Deleted {
+			return one.Severity.String() + ", until the group was deleted"
+		}
+		return one.Severity.String()
+	}
 	return table.Spec[row]{
 		ID: "resolved", Noun: "alert",
 		Foldable: func(*row) bool { return true }, FoldedAs: "from before",
 		Columns: []table.Column[row]{
 			linkColumn("Alert", func(one *row) string { return one.Title }, func(one *row) string { return a.Scope.Link(one.Path) }),
-			withNote(textColumn("Kind", kind, ui.Text), func(one *row) string { return one.Severity.String() }),
+			withNote(textColumn("Kind", kind, ui.Text), note),
 			numberColumn("Lasted", func(one *row) string { return format.Elapsed(one.Since, one.Ended) },
 				func(one *row) (float64, bool) { return one.Ended.Sub(one.Since).Seconds(), true }),
 			agoColumn("Resolved", a.Scope.Now, func(one *row) time.Time { return one.Resolved }),

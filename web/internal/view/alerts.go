@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
@@ -94,14 +95,20 @@ func (a *Alerts) stateReason(one *alert.Alert) string {
 		return noted(&a.SilenceOf(one, now).Note)
 	case state == alert.Acknowledged:
 		return noted(one.Ack)
+	case one.Held != "" && state != alert.Resolved:
+		return one.Held
 	case state == alert.Pending:
 		return one.Waiting
 	case state == alert.Recovering:
-		return "Well for " + format.Elapsed(one.Ended, now) + ". It resolves after " + human.Duration(a.Policy.ResolveAfter) + "."
+		return "Healthy for " + human.Duration(one.Timers.Healthy.Round(time.Second)) + ". The alert resolves after " + human.Duration(a.Policy.ResolveAfter) + " without trouble."
+	case one.Deleted:
+		return "The group was deleted, so the alert was resolved " + format.Ago(one.Resolved, now) + "."
 	case state == alert.Resolved:
 		return "Resolved " + format.Ago(one.Resolved, now) + "."
 	case len(a.Channels) == 0:
 		return "Nobody was told: no channel is set up."
+	case len(one.Notified) == 0 && a.SentAsAnother(&a.Policy, one):
+		return "Not sent: its channels already have an open alert about the same trouble."
 	case len(one.Notified) == 0:
 		return "Nobody was told: no route takes it."
 	}

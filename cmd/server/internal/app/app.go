@@ -131,14 +131,16 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 
 func (a *App) addMonitor(ctx context.Context, cfg config.Config, c config.Cluster) error {
 	log := a.log.With("cluster", c.Name)
-	state := restore(ctx, a.store, c.Name, log)
+	state, open := restore(ctx, a.store, c.Name, log)
 	kafka, err := a.newCollector(cfg, c, state.KnownGroups(), log)
 	if err != nil {
 		return err
 	}
 	a.onStop(kafka.Close)
 	a.ingest[c.Name] = kafka
-	a.monitors = append(a.monitors, newMonitor(kafka, &liveAnalyzer{State: state, config: a.config}, a.store, wiring.Analysis(cfg, c), log))
+	m := newMonitor(kafka, &liveAnalyzer{State: state, config: a.config}, a.store, wiring.Analysis(cfg, c), log)
+	m.showUntilCollected(open)
+	a.monitors = append(a.monitors, m)
 	return nil
 }
 

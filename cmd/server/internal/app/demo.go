@@ -40,6 +40,7 @@ func (a *App) startDemo(ctx context.Context, cfg config.Config) (config.Config, 
 	cfg.Price, _ = pricing.Preset("aws")
 	// Due at midnight, so that last week is in the archive whenever the demo starts.
 	cfg.Report = config.Report{Schedule: report.Schedule{Weekday: time.Monday}}
+	cfg.Alerts.Rules = demoAlerts().Rules
 	cfg.DB = filepath.Join(dir, "demo.db")
 	return cfg, shop.History(time.Now()), nil
 }

@@ -52,6 +52,14 @@ func newMonitor(source source, analyzer analyzer, db cycleStore, settings analys
 	return m
 }
 
+// showUntilCollected publishes the findings that were open before a restart, since Kafka
+// may be unreadable for as long as they last. Call it before run.
+func (m *monitor) showUntilCollected(open []insight.Finding) {
+	c := *m.latest.Load()
+	c.Findings, c.Teams = open, m.settings.Teams
+	m.publish(c)
+}
+
 // run collects at once and then every interval, until ctx ends.
 func (m *monitor) run(ctx context.Context) {
 	for ctx.Err() == nil {

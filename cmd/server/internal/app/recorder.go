@@ -41,6 +41,8 @@ type recorder struct {
 
 	unsaved     *insight.Cluster
 	memorySaved time.Time
+	// evictionSaved is the time of the latest eviction that the saved memory holds.
+	evictionSaved time.Time
 }
 
 func (r *recorder) record(ctx context.Context, cycle insight.Cluster) error {
@@ -48,7 +50,20 @@ func (r *recorder) record(ctx context.Context, cycle insight.Cluster) error {
 		mergeUnsaved(r.unsaved, &cycle)
 	}
 	r.unsaved = &cycle
-	return r.save(ctx, time.Since(r.memorySaved) >= memoryEvery)
+	return r.save(ctx, time.Since(r.memorySaved) >= memoryEvery || latestEviction(&cycle).After(r.evictionSaved))
+}
+
+// latestEviction returns when a member last crashed or ran out of its poll limit. Unlike
+// a backlog, why a member left cannot be learned again after a restart.
+func latestEviction(c *insight.Cluster) (latest time.Time) {
+	for i := range c.Groups {
+		for _, d := range c.Groups[i].Departures {
+			if (d.Cause == insight.Crash || d.Cause == insight.PollTimeout) && d.At.After(latest) {
+				latest = d.At
+			}
+		}
+	}
+	return latest
 }
 
 // flush stores what a restart would otherwise lose.
@@ -85,23 +100,23 @@ func (r *recorder) save(ctx context.Context, withMemory bool) (err error) {
 	if err := r.db.Save(ctx, r.unsaved, checkpoint); err != nil {
 		return err
 	}
-	r.unsaved = nil
 	if withMemory {
-		r.memorySaved = time.Now()
+		r.memorySaved, r.evictionSaved = time.Now(), latestEviction(r.unsaved)
 	}
+	r.unsaved = nil
 	return nil
 }
 
-// restore loads the analysis state of the previous run. Without a ledger, traffic
-// is counted from the present offsets, so that none is counted twice.
-func restore(ctx context.Context, db *store.Store, cluster string, log *slog.Logger) *analysis.State {
+// restore loads the analysis state and the open findings of the previous run. Without a
+// ledger, traffic is counted from the present offsets, so that none is counted twice.
+func restore(ctx context.Context, db *store.Store, cluster string, log *slog.Logger) (*analysis.State, []insight.Finding) {
 	checkpoint, checkpointErr := db.Checkpoint(ctx, cluster)
 	open, findingsErr := db.OpenFindings(ctx, cluster)
 	state, err := analysis.Restore(checkpoint.Ledger, checkpoint.Memory, open)
 	if err := errors.Join(checkpointErr, findingsErr, err); err != nil {
 		log.Warn("part of the saved analysis is unreadable and will be learned again", "error", err)
 	}
-	return state
+	return state, open
 }
 
 // saveContext lets a save finish while the app stops.

@@ -74,7 +74,7 @@ func (l *liveConfig) collectors() []prometheus.Collector {
 
 func (l *liveConfig) For(c *insight.Cluster) pricing.Price { return l.latest.Load().Price.For(c) }
 
-// liveAnalyzer analyses each cycle with the current teams and jobs, and adds its cost to the
+// liveAnalyzer analyses each cycle with the current teams, jobs and overrides, and adds its cost to the
 // running totals at the current price.
 type liveAnalyzer struct {
 	*analysis.State
@@ -88,6 +88,8 @@ func (a *liveAnalyzer) Step(snap *cluster.Snapshot, settings analysis.Settings) 
 	if i := slices.IndexFunc(cfg.Clusters, func(c config.Cluster) bool { return c.Name == settings.Cluster }); i >= 0 {
 		settings.Jobs = cfg.Clusters[i].Jobs
 	}
+	policy := cfg.Alerts.Policy()
+	settings.Override = func(group string) insight.Override { return policy.Override(settings.Cluster, group) }
 	current := *a.State.Step(snap, settings)
 	current.Spent = a.totals.Add(&current, a.config.For(&current))
 	return &current
