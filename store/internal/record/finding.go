@@ -24,15 +24,16 @@ type finding struct {
 	Behind    figure               `json:"behind_ns,omitzero"`
 	CatchUp   figure               `json:"catch_up_ns,omitzero"`
 	UntilLoss figure               `json:"until_loss_ns,omitzero"`
-	Outcome   insight.Outcome      `json:"outcome,omitempty"`
+	Outcome   text                 `json:"outcome,omitempty"`
 	Seen      []symptom            `json:"seen,omitempty"`
 	Latest    symptom              `json:"latest,omitzero"`
+	OverLimit bool                 `json:"over_limit,omitempty"`
 	CauseGone bool                 `json:"cause_gone,omitempty"`
-	Continues []string             `json:"continues,omitempty"`
+	Continues []text               `json:"continues,omitempty"`
 }
 
 type symptom struct {
-	Verdict  insight.Verdict  `json:"verdict"`
+	Verdict  text             `json:"verdict"`
 	Severity insight.Severity `json:"severity"`
 	Since    time.Time        `json:"since,omitzero"`
 	Summary  text             `json:"summary"`
@@ -80,7 +81,8 @@ func EncodeFinding(f *insight.Finding) (string, error) {
 		Member: text(f.Member), Host: text(f.Host),
 		Offset: f.Offset, Broker: f.Broker,
 		Lag: toFigure(f.Lag), Behind: toFigure(f.Behind), CatchUp: toFigure(f.CatchUp), UntilLoss: toFigure(f.UntilLoss),
-		Outcome: f.Outcome, Seen: mapSlice(f.Seen, toSymptom), Latest: toSymptom(f.Latest), CauseGone: f.CauseGone, Continues: f.Continues,
+		Outcome: text(f.Outcome), Seen: mapSlice(f.Seen, toSymptom), Latest: toSymptom(f.Latest),
+		OverLimit: f.OverLimit, CauseGone: f.CauseGone, Continues: toTexts(f.Continues),
 	}
 	if p, ok := f.Partition.Get(); ok {
 		stored.Partition = &partition{text(p.Topic), p.Partition}
@@ -113,16 +115,17 @@ func FillFinding(f *insight.Finding, body []byte) {
 	f.Behind = fromFigure[time.Duration](stored.Behind)
 	f.CatchUp = fromFigure[time.Duration](stored.CatchUp)
 	f.UntilLoss = fromFigure[time.Duration](stored.UntilLoss)
-	f.Outcome, f.CauseGone, f.Continues = stored.Outcome, stored.CauseGone, stored.Continues
+	f.Outcome, f.Continues = insight.Outcome(stored.Outcome), fromTexts(stored.Continues)
+	f.OverLimit, f.CauseGone = stored.OverLimit, stored.CauseGone
 	f.Seen, f.Latest = mapSlice(stored.Seen, fromSymptom), fromSymptom(stored.Latest)
 }
 
 func toSymptom(s insight.Symptom) symptom {
-	return symptom{s.Verdict, s.Severity, s.Since.UTC(), text(s.Summary)}
+	return symptom{text(s.Verdict), s.Severity, s.Since.UTC(), text(s.Summary)}
 }
 
 func fromSymptom(s symptom) insight.Symptom {
-	return insight.Symptom{Verdict: s.Verdict, Severity: min(s.Severity, insight.Critical), Since: s.Since, Summary: string(s.Summary)}
+	return insight.Symptom{Verdict: insight.Verdict(s.Verdict), Severity: min(s.Severity, insight.Critical), Since: s.Since, Summary: string(s.Summary)}
 }
 
 // Evidence reads a stored kind of evidence. A number that is out of range reads as unknown.
