@@ -15,6 +15,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/alert/alerttest"
 	"github.com/rackpulse/rackpulse/internal/analysis/findings"
 	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
@@ -40,6 +41,7 @@ type fixture struct {
 
 	findings findings.Tracker
 	groups   map[string]insight.Group // as they last were
+	down     map[int32]time.Time
 }
 
 func newFixture(t *testing.T, channels ...alert.Channel) *fixture {
@@ -70,12 +72,12 @@ func (f *fixture) cluster(groups ...insight.Group) *insight.Cluster {
 	}
 	f.groups = all
 
-	c := &insight.Cluster{Name: "prod", At: f.now, Interval: cycle}
+	c := &insight.Cluster{Name: "prod", At: f.now, Interval: cycle, Brokers: []insight.Broker{{Broker: cluster.Broker{ID: 2}}}}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		c.Groups = append(c.Groups, all[name])
 	}
 	f.findings.Observe(c, findings.Input{
-		Tick: timeseries.Tick{Now: f.now, Previous: f.now.Add(-cycle), Interval: cycle}, GroupsComplete: true,
+		Tick: timeseries.Tick{Now: f.now, Previous: f.now.Add(-cycle), Interval: cycle}, GroupsComplete: true, DownSince: f.down,
 		Override: func(group string) insight.Override { return f.policy.Override("prod", group) },
 	})
 	return c

@@ -20,7 +20,8 @@ func (t *Tracker) notify(p *Policy, now time.Time) []Notice {
 	told := t.told()
 	for i := range t.Alerts {
 		a := &t.Alerts[i]
-		if t.State(a, now) != Firing {
+		causeGone := a.Held != "" && a.Cause != insight.GroupCause // its groups get alerts of their own if they need them
+		if t.State(a, now) != Firing || causeGone {
 			continue
 		}
 		for _, c := range p.channelsFor(&a.Content) {

@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -20,6 +21,8 @@ type groupState struct {
 	Unexplained time.Duration
 	// Unlisted is how long complete listings have lacked it.
 	Unlisted time.Duration
+	// Behind is the age of its backlog when it entered the finding.
+	Behind time.Duration
 }
 
 // collect puts each group in its finding. The findings have no identity or size yet, and
@@ -30,7 +33,7 @@ func (cy *cycle) collect() []insight.Finding {
 	for i := range found {
 		index[subjectOf(&found[i])] = i
 		for _, name := range found[i].Groups {
-			cy.after[name] = groupState{Troubled: cy.wasTroubled(name) || cy.inTrouble(cy.Group(name))}
+			cy.after[name] = groupState{Troubled: cy.wasTroubled(name) || cy.inTrouble(cy.Group(name)), Behind: cy.firstBehind(name)}
 		}
 	}
 	add := func(key subject, group string, state groupState) {
@@ -53,7 +56,7 @@ func (cy *cycle) collect() []insight.Finding {
 	for i := range cy.Groups {
 		g := &cy.Groups[i]
 		if _, placed := cy.after[g.Name]; !placed && cy.inTrouble(g) {
-			add(subject{insight.GroupCause, g.Name}, g.Name, groupState{Troubled: true})
+			add(subject{insight.GroupCause, g.Name}, g.Name, groupState{Troubled: true, Behind: cy.firstBehind(g.Name)})
 		}
 	}
 	for i := range found {
@@ -71,10 +74,15 @@ func (cy *cycle) wasTroubled(group string) bool {
 	return f != nil && (f.Cause != insight.BrokerDown || cy.before[group].Troubled)
 }
 
+func (cy *cycle) firstBehind(group string) time.Duration {
+	return cmp.Or(cy.before[group].Behind, cy.lagOf(group).Behind.Value)
+}
+
 // advance returns the state of a group of a finding, which no common cause explains in this cycle.
 func (cy *cycle) advance(group string) groupState {
 	was, g := cy.before[group], cy.Group(group)
-	state := groupState{Troubled: cy.wasTroubled(group) || g != nil && cy.inTrouble(g), Unexplained: was.Unexplained + cy.Tick.Observed()}
+	state := groupState{Troubled: cy.wasTroubled(group) || g != nil && cy.inTrouble(g), Behind: cy.firstBehind(group)}
+	state.Unexplained = was.Unexplained + cy.Tick.Observed()
 	if g == nil && cy.GroupsComplete {
 		state.Unlisted = was.Unlisted + cy.Tick.Observed()
 	}
@@ -92,7 +100,7 @@ func (cy *cycle) stays(group string, state groupState) bool {
 	switch {
 	case cy.inTrouble(g):
 		return f.Cause == insight.GroupCause || inGrace && (g.Verdict.Traits().ClearsAfterOutage || !g.Severity.NeedsAttention())
-	case recovered(g, f):
+	case recovered(g, f, state):
 		return false
 	}
 	return state.Troubled || inGrace && (unobserved(g) || disturbed(g))
@@ -100,7 +108,7 @@ func (cy *cycle) stays(group string, state groupState) bool {
 
 // recovered reports whether a group that does not need attention is seen to be over the
 // trouble of its finding.
-func recovered(g *insight.Group, f *insight.Finding) bool {
+func recovered(g *insight.Group, f *insight.Finding, state groupState) bool {
 	if g.Severity == insight.None {
 		return g.Verdict == insight.Idle || g.Verdict == insight.Healthy && !losesGround(g)
 	}
@@ -117,7 +125,9 @@ func recovered(g *insight.Group, f *insight.Finding) bool {
 	case !commits: // its members are all that can ever be seen of it
 		return g.MemberCount.Value > 0
 	}
-	return caughtUp || reads && g.CatchUp.Known()
+	// Some groups always read well after records are written.
+	backAsBefore := g.Behind.Known() && g.Behind.Value < state.Behind && !losesGround(g) && !hasVerdict(f.Seen, insight.FallingBehind)
+	return caughtUp || reads && (g.CatchUp.Known() && g.CatchUp.Value == 0 || backAsBefore)
 }
 
 // losesGround reports whether a group has an old backlog that its commits do not reduce.

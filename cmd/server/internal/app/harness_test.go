@@ -125,9 +125,9 @@ type apiResponse struct {
 		FetchedBytes int64 `json:"fetched_bytes"`
 	}
 	Findings []struct {
-		ID       string
-		OpenedAt time.Time  `json:"opened_at"`
-		EndedAt  *time.Time `json:"ended_at"`
+		ID, Verdict, Severity string
+		OpenedAt              time.Time  `json:"opened_at"`
+		EndedAt               *time.Time `json:"ended_at"`
 	}
 	Reports []struct{ Period struct{ To time.Time } }
 	Topics  []struct {

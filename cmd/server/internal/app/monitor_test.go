@@ -30,6 +30,7 @@ type monitorTest struct {
 
 	mu                 sync.Mutex
 	kafkaErr, storeErr error
+	departures         []insight.Departure
 	collectTakes       time.Duration
 	collections        []int // the second at which each began
 	steps              int
@@ -78,8 +79,13 @@ func (m *monitorTest) Collect(ctx context.Context) (*cluster.Snapshot, error) {
 }
 
 func (m *monitorTest) Step(snap *cluster.Snapshot, settings analysis.Settings) *insight.Cluster {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	m.steps++
-	return &insight.Cluster{Name: settings.Cluster, At: snap.At, Traffic: []insight.Traffic{{Volume: insight.Volume{Bytes: 1}}}}
+	return &insight.Cluster{
+		Name: settings.Cluster, At: snap.At, Traffic: []insight.Traffic{{Volume: insight.Volume{Bytes: 1}}},
+		Groups: []insight.Group{{Departures: m.departures}},
+	}
 }
 
 func (m *monitorTest) Ledger() ([]byte, error) { return []byte(strconv.Itoa(m.steps)), nil }
@@ -143,6 +149,20 @@ func TestMemoryIsSavedEachMinuteAndAtStop(t *testing.T) {
 		m.until(85)
 		m.stop()
 		equal(t, "steps whose memory was saved", m.memories, []string{"1", "8", "10"})
+	})
+}
+
+func TestMemoryIsSavedWithTheCycleThatSawAnEviction(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := startMonitor(t, 10*time.Second, healthy)
+		for i, cause := range []insight.DepartureCause{insight.CleanClose, insight.Crash} {
+			m.until(5 + 20*i)
+			m.mu.Lock()
+			m.departures = []insight.Departure{{At: time.Now(), Cause: cause}}
+			m.mu.Unlock()
+		}
+		m.until(55)
+		equal(t, "steps whose memory was saved", m.memories, []string{"1", "5"})
 	})
 }
 
