@@ -135,6 +135,14 @@ func TestSharesAndAvoidability(t *testing.T) {
 	}
 }
 
+func TestShareGroupsReadingIsUnavoidable(t *testing.T) {
+	c := newCluster("work")
+	c.Groups[0].Kind = cluster.KindShare
+	if bill := dollar.BillFor(c, month(crossing("work", gib)), ""); bill.Unavoidable.Cents != 100 {
+		t.Errorf("the unavoidable line is %+v", bill.Unavoidable)
+	}
+}
+
 func TestUnobservedHoursAreGaps(t *testing.T) {
 	hour := func(h int) time.Time { return time.Date(2026, 3, 1, h, 0, 0, 0, time.UTC) }
 	bill := billAll(dollar, history.Traffic{

@@ -73,6 +73,12 @@ func memberNote(m *insight.Member) string {
 func partitionTable(s *ui.Scope, g *insight.Group) *table.Table {
 	type partition = insight.Partition
 	flagged := func(p *partition) bool { return p.Expired > 0 || p.BeyondEnd || p.OpenTransaction }
+	owner := func(p *partition) string {
+		if g.Kind.Has(cluster.SharedPartitions) && len(g.Members) > 0 && !p.Unsubscribed {
+			return cmp.Or(p.Owner, "shared")
+		}
+		return cmp.Or(p.Owner, "unassigned")
+	}
 	rank := func(p *partition) int {
 		switch {
 		case p.Unsubscribed:
@@ -91,7 +97,7 @@ func partitionTable(s *ui.Scope, g *insight.Group) *table.Table {
 				Text:  func(p *partition) string { return p.Label() },
 				Cell:  func(p *partition) templ.Component { return partitionCell(s, p) },
 			},
-			textColumn("Owner", func(p *partition) string { return cmp.Or(p.Owner, "unassigned") }, ui.Muted),
+			textColumn("Owner", owner, ui.Muted),
 			figureColumn("Lag", func(p *partition) cluster.Figure[int64] { return p.Lag.Figure() }, human.Int),
 			durationColumn("Behind", func(p *partition) cluster.Figure[time.Duration] { return p.Behind.Figure() }),
 			durationColumn("Waiting", waiting),
