@@ -155,8 +155,8 @@ func TestMetricsSupportVerdictsAndAdvice(t *testing.T) {
 	hosts := []string{"10.0.0.1"}
 	for want, client := range map[string]cluster.Client{
 		"has sent no heartbeat for 40 s of its assumed 10 s to 45 s": {LastHeartbeat: cluster.Some(40 * time.Second)},
-		"fetch.min.bytes=65536 and fetch.max.wait.ms=100":        {FetchesPerSecond: cluster.Some(200.0), FetchBytesAvg: cluster.Some(300.0)},
-		"Consumer.MaxWaitTime=100 * time.Millisecond":        {Library: cluster.Sarama, FetchesPerSecond: cluster.Some(200.0), FetchBytesAvg: cluster.Some(300.0)},
+		"fetch.min.bytes=65536 and fetch.max.wait.ms=100":            {FetchesPerSecond: cluster.Some(200.0), FetchBytesAvg: cluster.Some(300.0)},
+		"Consumer.MaxWaitTime=100 * time.Millisecond":                {Library: cluster.Sarama, FetchesPerSecond: cluster.Some(200.0), FetchBytesAvg: cluster.Some(300.0)},
 	} {
 		state := analysis.New()
 		client.Hosts = hosts

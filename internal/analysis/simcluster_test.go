@@ -35,8 +35,10 @@ type simTopic struct {
 	replicas   int
 	config     cluster.TopicConfig
 	rate       func(now time.Time) float64 // records a second, over all partitions
-	unwritten  float64
-	next       int
+	// transactional ends every write with a marker.
+	transactional bool
+	unwritten     float64
+	next          int
 }
 
 func (t *simTopic) write(n int) {
@@ -50,6 +52,15 @@ func (t *simTopic) write(n int) {
 	}
 }
 
+func (t *simTopic) endTransaction() {
+	for _, p := range t.partitions {
+		if p.end > 0 && !p.markers[p.end-1] {
+			p.markers[p.end] = true
+			p.end++
+		}
+	}
+}
+
 type sim struct {
 	now      time.Time
 	settings analysis.Settings
@@ -59,6 +70,8 @@ type sim struct {
 	without  map[string]bool // the sources and settings that this cluster lacks
 	logSince time.Time
 	logDelay time.Duration // how far the reader of the offsets topic is behind
+	// everySecond, if set, runs after the clients have had their turn.
+	everySecond func()
 
 	state   *analysis.State
 	latest  *insight.Cluster
@@ -100,10 +113,16 @@ func (s *sim) second() {
 	for _, t := range s.topics {
 		t.unwritten += t.rate(s.now)
 		t.write(int(t.unwritten))
+		if t.transactional {
+			t.endTransaction()
+		}
 		t.unwritten -= float64(int(t.unwritten))
 	}
 	for _, g := range s.groups {
 		g.second(s)
+	}
+	if s.everySecond != nil {
+		s.everySecond()
 	}
 }
 

@@ -44,6 +44,8 @@ func TestAReleasedCheckpointGoesOnCounting(t *testing.T) {
 	diagnoses := func(c *insight.Cluster) (lines []string) {
 		for _, g := range c.Groups {
 			sameFinding := slices.ContainsFunc(r.latest.Findings, func(f insight.Finding) bool { return f.ID == g.FindingID })
+			// That checkpoint lacks how far behind a group was at first, so a finding may end later.
+			sameFinding = sameFinding && g.Severity.NeedsAttention()
 			lines = append(lines, fmt.Sprintln(g.Name, g.Verdict, g.Severity, g.Since.Format(time.TimeOnly), sameFinding))
 		}
 		return lines

@@ -23,7 +23,20 @@ type Partition struct {
 	Unsubscribed    bool // the group no longer reads this topic; left out of sums
 	BeyondEnd       bool // the commit has stayed past the end of the log
 	OpenTransaction bool // the commit is at a transaction that is still open
+	// SlowCommits is set if its last commit took long and left it behind, and at that pace
+	// the next is not overdue.
+	SlowCommits bool
+	// CommittedLate is set if its last commit left old records unread.
+	CommittedLate bool
+	// OwnersLeft counts the members that left while they held it, since its commit last moved.
+	OwnersLeft uint8
 }
+
+// AgeIsExact reports whether Behind is known, and is more than a lower bound.
+func (p *Partition) AgeIsExact() bool { return p.Behind.Known() && p.Behind.Basis != WrittenUnwatched }
+
+// HasBacklog reports whether the partition is known to hold records that the group has not read.
+func (p *Partition) HasBacklog() bool { return p.Lag.Value > 0 && p.Behind.Basis != CommitsOneShort }
 
 // CompactFigure is a cluster.Figure in half the space. Its zero value is unknown.
 type CompactFigure[T any] struct {
@@ -54,7 +67,8 @@ const (
 	NothingUnread
 	FromTimestamp
 	FromLogGrowth
-	WrittenBeforeStart
+	WrittenUnwatched
+	CommitsOneShort
 	FromBroker
 	MayBeAcknowledged
 )
@@ -73,7 +87,8 @@ var bases = [...]struct {
 	NothingUnread:         {cluster.Measured, cluster.Exact, "nothing is unread"},
 	FromTimestamp:         {cluster.Measured, cluster.Exact, "the timestamp of the first unread batch"},
 	FromLogGrowth:         {cluster.Inferred, cluster.Exact, "when the end offset passed the commit"},
-	WrittenBeforeStart:    {cluster.Inferred, cluster.AtLeast, "written before Rackpulse began to watch"},
+	WrittenUnwatched:      {cluster.Inferred, cluster.AtLeast, "written while Rackpulse was not watching"},
+	CommitsOneShort:       {cluster.Inferred, cluster.Exact, "nothing is unread: the group commits the offset of its last record, not the next"},
 	FromBroker:            {cluster.Measured, cluster.Exact, "the broker's count of unacknowledged records"},
 	MayBeAcknowledged:     {cluster.Inferred, cluster.AtMost, "the broker gives no lag, and records past the start offset may be acknowledged"},
 }

@@ -9,6 +9,7 @@ type Verdict string
 const (
 	Healthy       Verdict = "healthy"
 	Idle          Verdict = "idle"
+	Lagging       Verdict = "lagging"
 	FallingBehind Verdict = "falling-behind"
 	Stalled       Verdict = "stalled"
 	SlowPoll      Verdict = "slow-poll"
@@ -49,6 +50,7 @@ var traits = []Traits{
 	{Verdict: Unknown, Description: "Rackpulse cannot judge the group.", ClearsAfterOutage: true},
 	{Verdict: Healthy, Description: "The group keeps up."},
 	{Verdict: Idle, Description: "The group has nothing to read."},
+	{Verdict: Lagging, Description: "Lagging: the oldest unread record is older than the time between commits explains."},
 	{
 		Verdict: FallingBehind, Description: "Falling behind: the consumers read, but more slowly than records arrive.",
 		OpensFinding: true, IsEffect: true, ClearsAfterOutage: true,

@@ -31,11 +31,15 @@ type Row struct {
 type Progress struct {
 	LogCreated  int64 // in Unix milliseconds; it differs once the topic is recreated
 	Offset, End int64
+	Written     int64 // by how much End grew in the latest cycle
 	// Behind is the age of the oldest unread record, and Waiting how long Offset has
 	// been unchanged with records to read.
 	Behind, Waiting time.Duration
 	Markers         int64 // transaction markers that were seen to follow Offset
 	RewoundFrom     int64 // the highest commit before a rewind
+	EndAtCommit     int64 // End when Offset last moved, or had nothing to read
+	MovedAt         int64 // when EndAtCommit was read, in Unix milliseconds
+	Slow            SlowCommit
 	// EndWithoutCommit is the end offset when the partition was first seen with no commit.
 	EndWithoutCommit cluster.Maybe[int64]
 
@@ -44,6 +48,17 @@ type Progress struct {
 	WithinLog, HasLag, BeforeStart bool
 	// LastWaitStalled is set if the last wait that ended had passed the stall timeout.
 	LastWaitStalled bool
+	// CommittedLate is as in insight.Partition.
+	CommittedLate bool
+	// OwnersLeft is raised by the membership package, and cleared when Offset moves.
+	OwnersLeft uint8
+}
+
+// SlowCommit describes the last move of a commit if it took longer than the group's
+// commit interval and left the partition behind. Otherwise it is zero.
+type SlowCommit struct {
+	Took             time.Duration
+	Records, Written int64 // read and written in that time
 }
 
 // Next returns the progress of a new commit, with its move from p.
@@ -51,6 +66,9 @@ func (p *Progress) Next(log *cluster.Partition, offset int64) Progress {
 	next := Progress{
 		LogCreated: p.LogCreated, Known: true, Offset: offset, End: log.End.Value, WithinLog: InLog(log, offset),
 		RewoundFrom: p.RewoundFrom, LastWaitStalled: p.LastWaitStalled,
+	}
+	if p.Known {
+		next.Written = max(next.End-p.End, 0)
 	}
 	switch {
 	case p.WithinLog, p.Known && offset == p.Offset:

@@ -190,6 +190,9 @@ func (cy *cycle) hasOtherCause(g *insight.Group) bool {
 		return true
 	}
 	f := cy.holders[g.Name]
+	if f != nil && f.Cause == insight.GroupCause { // the coordinator would have been named by now
+		return cy.At.Sub(f.Opened) > thresholds.RelatedOnsets
+	}
 	return f != nil && (f.Cause == insight.BrokerDown || f.Cause == insight.OpenTransaction)
 }
 

@@ -59,6 +59,7 @@ func (l *Log) observe(topic *cluster.Topic, tick timeseries.Tick) (leadersMoved 
 		l.Ends = nil
 	}
 	l.recordEnds(topic, tick.Now)
+	l.Ends[len(l.Ends)-1].AfterGap = !tick.Continuous()
 
 	window := min(tick.RateWindow(), l.Ends.Span())
 	before, after, fraction := l.Ends.Around(tick.Now.Add(-window))
@@ -136,13 +137,14 @@ func (l *Log) OpenTransaction(partition int32) (offset int64, open bool) {
 }
 
 // WrittenAt returns when an offset below the end was written. If that was before
-// the partition was first seen, it returns that time and false.
+// the partition was first seen, or in a gap in observation, it returns the latest time
+// that it can have been, and false.
 func (l *Log) WrittenAt(partition int32, offset int64) (at time.Time, observed bool) {
 	for i := len(l.Ends) - 1; i > 0; i-- {
 		earlier, later := l.Ends[i-1], l.Ends[i]
 		from, to := endOf(earlier.Value, partition), endOf(later.Value, partition)
 		switch {
-		case from == unknownEnd:
+		case from == unknownEnd, from <= offset && later.AfterGap:
 			return later.At, false
 		case from <= offset:
 			fraction := min(float64(offset+1-from)/float64(to-from), 1)

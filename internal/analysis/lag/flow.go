@@ -14,20 +14,18 @@ import (
 type totals struct{ Produced, Consumed int64 }
 
 // followFlow records a cycle's movement, and fills in the report's rates and trend.
-func (t *Tracker) followFlow(r *Report, moved totals, tick timeseries.Tick) {
+func (t *Tracker) followFlow(r *Report, moved totals, slow slowCommits, tick timeseries.Tick) {
 	if !r.Records.Known() {
 		return
 	}
 	t.addFlow(moved, tick.Now)
 
-	commitInterval := max(t.Stats.Interval.Value(tick.Now), tick.Interval)
-	window := max(tick.RateWindow(), thresholds.RateCommits*commitInterval)
-	// A slow reader also commits rarely. Until its wait is a stall, the window reaches back
-	// over its last commit, or it would seem to read nothing in between.
-	if wait := tick.Now.Sub(t.AdvancedAt); t.Outpaced && window <= wait && wait < r.StallTimeout.Usual {
-		window = wait + t.Stats.Wait.Value(tick.Now)
+	commitInterval := t.Stats.interval(tick)
+	if !t.Outpaced && !slow.outpaced { // a member that drains its partitions in turn also commits slowly
+		slow = slowCommits{}
 	}
-	window = min(window, t.Flow.Span())
+	// The window reaches back over a slow commit, or the group would seem to read nothing in between.
+	window := min(max(tick.RateWindow(), thresholds.RateCommits*commitInterval, slow.span), t.Flow.Span())
 	if window == 0 {
 		step := insight.NeedsSecondCollection.String()
 		r.ProduceRate, r.ConsumeRate = cluster.Missing[float64](step), cluster.Missing[float64](step)
@@ -43,15 +41,17 @@ func (t *Tracker) followFlow(r *Report, moved totals, tick timeseries.Tick) {
 
 	// noise is the change in lag that the timing of commits explains.
 	noise := r.ProduceRate.Value * commitInterval.Seconds()
-	shrinking := consumed-produced > noise
-	t.Outpaced = !shrinking && r.StallTimeout.Learned && t.growing(r.Behind.Value, commitInterval, noise, tick.Now)
+	shrinking := consumed-produced > noise && !slow.lagGrew
+	old := r.Behind.Value > r.NormalAge
+	caughtUp := r.Behind.Known() && r.Behind.Bound == cluster.Exact && !old
+	t.Outpaced = !shrinking && (t.Outpaced && !caughtUp || old && slow.outpaced ||
+		r.StallTimeout.Learned && t.growing(r.Behind.Value, commitInterval, noise, tick.Now))
 	r.Outpaced = t.Outpaced
 
-	normalAge := max(thresholds.YoungBacklog, thresholds.NormalBacklogCommits*commitInterval)
 	switch {
 	case r.Incomplete:
 		r.CatchUp = cluster.Missing[time.Duration](partlyUnread)
-	case r.Behind.Known() && r.Behind.Bound == cluster.Exact && r.Behind.Value <= normalAge && !t.Outpaced:
+	case caughtUp && !t.Outpaced:
 		r.CatchUp = cluster.Infer[time.Duration](0, cluster.Exact, "no further behind than the time between its commits")
 	case shrinking:
 		gain := r.ConsumeRate.Value - r.ProduceRate.Value
@@ -78,13 +78,14 @@ func (t *Tracker) addFlow(moved totals, now time.Time) {
 // reported when every part of that window shows it, and then for as long as the whole does.
 func (t *Tracker) growing(behind, commitInterval time.Duration, noise float64, now time.Time) bool {
 	shortest := max(thresholds.MinTrendWindow, thresholds.TrendCommits*commitInterval)
-	if behind < timeseries.Scale(shortest, thresholds.MinAgeShare) || behind < thresholds.NormalBacklogCommits*commitInterval || t.Flow.Span() < shortest {
+	if behind < timeseries.Scale(shortest, thresholds.MinAgeShare) || behind < thresholds.MinAgeCommits*commitInterval || t.Flow.Span() < shortest {
 		return false
 	}
-	window, shortfall := min(max(behind, shortest), t.Flow.Span()), thresholds.MinShortfall
-	if behind >= thresholds.OldBacklog {
-		window, shortfall = min(thresholds.LongTrendWindow, t.Flow.Span()), 0
-	}
+	return t.grewOver(min(max(behind, shortest), t.Flow.Span()), noise, thresholds.MinShortfall, now) ||
+		behind >= thresholds.OldBacklog && t.grewOver(min(thresholds.LongTrendWindow, t.Flow.Span()), noise, 0, now)
+}
+
+func (t *Tracker) grewOver(window time.Duration, noise, shortfall float64, now time.Time) bool {
 	if produced, consumed := t.between(now.Add(-window), now); produced-consumed <= noise+shortfall*produced {
 		return false
 	}

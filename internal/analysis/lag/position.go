@@ -16,6 +16,7 @@ type position struct {
 	log       *growth.Log
 	commit    *cluster.Commit // nil for "no commit"
 	kind      cluster.GroupKind
+	oneShort  bool // the record at the commit has been read
 }
 
 func (at position) name() cluster.TopicPartition {
@@ -52,6 +53,13 @@ func (at position) measure(p *insight.Partition, now time.Time) {
 	if at.topic.Config.Value.Compacted && basis != insight.MayBeAcknowledged {
 		p.Lag.Basis = insight.MayBeCompacted
 	}
+	if at.oneShort {
+		next++
+	}
+	if next == end {
+		p.Behind.Basis = insight.CommitsOneShort
+		return
+	}
 	p.Behind.Value, p.Behind.Basis = at.age(next, now)
 	openAt, open := at.log.OpenTransaction(at.partition.ID)
 	p.OpenTransaction = open && openAt == next
@@ -68,7 +76,7 @@ func (at position) age(offset int64, now time.Time) (time.Duration, insight.Basi
 	case timestamp.Unix() > 0 && !timestamp.After(written):
 		return now.Sub(timestamp), insight.FromTimestamp
 	case written.Before(now):
-		return now.Sub(written), insight.WrittenBeforeStart
+		return now.Sub(written), insight.WrittenUnwatched
 	}
 	return 0, insight.NeedsSecondCollection
 }

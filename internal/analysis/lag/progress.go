@@ -13,11 +13,13 @@ import (
 func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits.Progress) {
 	was, now := *saved, saved
 	*now = was.Next(at.partition, p.Commit.Value)
-	now.HasLag, now.Behind, now.BeforeStart, now.Markers = p.Lag.Value > 0, p.Behind.Value, p.Expired > 0, p.Markers
+	now.HasLag, now.Behind, now.BeforeStart, now.Markers = p.HasBacklog(), p.Behind.Value, p.Expired > 0, p.Markers
+	now.EndAtCommit, now.MovedAt = now.End, s.tick.Now.UnixMilli()
+	s.ends.note(p, now.Move)
 	if !was.Known {
 		return
 	}
-	s.moved.Produced += max(now.End-was.End, 0)
+	s.moved.Produced += now.Written
 	p.BeyondEnd = now.Offset > now.End && was.Offset > was.End
 
 	var waited time.Duration
@@ -29,16 +31,31 @@ func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits
 		now.Markers = max(now.Markers, was.Markers)
 		if now.HasLag {
 			now.Waiting, p.Waiting = waited, waited
+			now.EndAtCommit, now.MovedAt = was.EndAtCommit, was.MovedAt
+			now.Slow, now.CommittedLate, now.OwnersLeft = was.Slow, was.CommittedLate, was.OwnersLeft
 		}
 	case now.Move == commits.Advanced:
 		s.moved.Consumed += max(min(now.Offset, now.End)-was.Offset, 0)
 		s.advancedAgain = s.advancedAgain || was.Move == commits.Advanced
+		caughtUp := p.AgeIsExact() && p.Behind.Value <= max(timeseries.Scale(waited, thresholds.CaughtUpShare), s.tick.Interval) &&
+			(!now.HasLag || p.Lag.Value < now.Offset-was.Offset)
+		if !caughtUp && waited > timeseries.Scale(s.commitInterval, thresholds.SlowCommitFactor) {
+			took := waited
+			if was.MovedAt > 0 { // gaps in observation count too
+				took = max(took, time.Duration(now.MovedAt-was.MovedAt)*time.Millisecond)
+			}
+			now.Slow = commits.SlowCommit{Took: took, Records: now.Offset - was.Offset, Written: now.End - was.EndAtCommit}
+		}
+		if !s.tick.Continuous() { // it may have moved at the very start of the gap
+			now.EndAtCommit, now.MovedAt = max(was.End, now.Offset), s.tick.Previous.UnixMilli()
+		}
+		now.CommittedLate = p.Behind.Value > normalAge(timeseries.Scale(s.commitInterval, thresholds.CaughtUpShare), s.tick)
 		now.LastWaitStalled = was.Waiting >= s.stallTimeout
 		// Do not learn the commit interval from an isolated stall. Two in a row, with no
 		// ordinary commit between them, are the commit interval.
 		if !now.LastWaitStalled || was.LastWaitStalled {
 			s.advancedNormally, s.longestWait = true, max(s.longestWait, was.Waiting)
-			if p.Behind.Known() && p.Behind.Value <= max(timeseries.Scale(waited, thresholds.CaughtUpShare), s.tick.Interval) {
+			if caughtUp {
 				s.longestInterval = max(s.longestInterval, waited)
 			}
 		}
@@ -47,16 +64,18 @@ func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits
 		s.rewound += was.Offset - now.Offset
 		now.RewoundFrom = max(was.RewoundFrom, was.Offset)
 	}
+	p.CommittedLate, s.committedLate = now.CommittedLate, s.committedLate || now.CommittedLate
+	s.slow.note(p, now)
 	s.toReplay += max(now.RewoundFrom-now.Offset, 0)
 }
 
 // awaitFirstCommit times a partition that has grown since it was first seen with
-// no commit. Older records may have been skipped on purpose.
+// no commit, while the group had members. Older records may have been skipped on purpose.
 func (s *partitionScan) awaitFirstCommit(p *insight.Partition, saved *commits.Progress) {
 	switch {
-	case !saved.EndWithoutCommit.Known:
+	case !saved.EndWithoutCommit.Known, !s.hadMembers:
 		*saved = commits.Progress{LogCreated: saved.LogCreated, EndWithoutCommit: p.End}
-	case p.End.Value > saved.EndWithoutCommit.Value:
+	case p.End.Value > saved.EndWithoutCommit.Value+thresholds.PossibleMarkers:
 		saved.Waiting += s.tick.Observed()
 		p.Waiting = saved.Waiting
 	}

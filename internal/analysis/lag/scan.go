@@ -12,9 +12,11 @@ import (
 
 // partitionScan collects the results of one pass over a group's partitions.
 type partitionScan struct {
-	tick         timeseries.Tick
-	stallTimeout time.Duration
-	hadMembers   bool
+	tick           timeseries.Tick
+	stallTimeout   time.Duration
+	commitInterval time.Duration // at least the collection interval
+	ends           *endCommits
+	hadMembers     bool
 
 	partitions        []insight.Partition
 	records           cluster.Sum[int64]
@@ -22,17 +24,20 @@ type partitionScan struct {
 	markers, expired  int64
 	behind, untilLoss cluster.Figure[time.Duration]
 	// counted partitions are in the sums; unreadable ones should have been.
-	counted, unreadable int
-	hasRecords          bool
-	configMissing       bool
-	lost                int64
-	mostLost            insight.Partition
+	counted, unreadable    int
+	hasRecords, hasBacklog bool
+	ageIsBound             bool // in some partition
+	configMissing          bool
+	lost                   int64
+	mostLost               insight.Partition
 
 	moved             totals
+	slow              slowCommits
 	rewound, toReplay int64
 	// longestWait is the longest wait for a commit that ended in this cycle, and
 	// longestInterval the longest of those after which little was unread.
 	longestWait, longestInterval time.Duration
+	committedLate                bool // the last commit of some partition left old records unread
 	advancedAgain                bool // some commit advanced in this cycle and the last
 	advancedNormally             bool // some commit advanced, and not after an isolated stall
 }
@@ -77,17 +82,19 @@ func (s *partitionScan) count(at position, p *insight.Partition) {
 	s.recordsBasis = p.Lag.Basis
 	s.markers += p.Markers
 	s.expired += p.Expired
-	if s.counted == 1 || s.behind.Known() && (!p.Behind.Known() || p.Behind.Value > s.behind.Value) {
+	if s.counted == 1 || p.Behind.Value > s.behind.Value || s.behind.Value == 0 && !p.Behind.Known() {
 		s.behind = p.Behind.Figure()
 	}
+	s.ageIsBound = s.ageIsBound || !p.AgeIsExact()
 
-	if p.Lag.Value == 0 {
+	if !p.HasBacklog() {
 		return
 	}
+	s.hasBacklog = true
 	s.configMissing = s.configMissing || !at.topic.Config.Known
 	if left, limited := at.untilLoss(p); limited && (!s.untilLoss.Known() || left < s.untilLoss.Value) {
 		s.untilLoss = cluster.Infer(left, cluster.AtLeast, "the topic's retention, less what the oldest unread record has used of it")
-		if p.Behind.Basis == insight.WrittenBeforeStart {
+		if p.Behind.Basis == insight.WrittenUnwatched {
 			s.untilLoss = cluster.Infer(left, cluster.AtMost, "the topic's retention, less the time that the backlog has been watched")
 		}
 	}
@@ -109,14 +116,18 @@ func (s *partitionScan) sum() insight.Lag {
 		Expired: cluster.Measure(s.expired, "start offset minus committed offset"),
 		Markers: s.markers, Behind: s.behind, UntilLoss: s.untilLoss,
 	}
-	if s.unreadable > 0 && sum.Behind.Known() {
+	switch {
+	case !sum.Behind.Known():
+	case s.unreadable > 0:
 		sum.Behind = cluster.Infer(sum.Behind.Value, cluster.AtLeast, partlyUnread)
+	case s.ageIsBound:
+		sum.Behind = cluster.Infer(sum.Behind.Value, cluster.AtLeast, insight.WrittenUnwatched.String())
 	}
 	switch {
 	case sum.UntilLoss.Known():
 	case s.unreadable > 0:
 		sum.UntilLoss.Basis = partlyUnread
-	case sum.Records.Value == 0:
+	case !s.hasBacklog:
 		sum.UntilLoss.Basis = insight.NothingUnread.String()
 	case s.configMissing:
 		sum.UntilLoss.Basis = "needs DescribeConfigs on the topic"

@@ -27,7 +27,6 @@ const (
 	WithMembers
 	SelfAssigned
 	OwnerBusy // with old records of another partition
-	NeverCommitted
 )
 
 // WithOwner returns the timeout for a partition whose owner commits at that interval.
@@ -41,8 +40,6 @@ func (t StallTimeout) For(c StallCase) time.Duration {
 	switch {
 	case c == OwnerBusy:
 		return max(t.Usual, thresholds.BusyOwnerStallTimeout)
-	case c == NeverCommitted:
-		return max(t.Usual, thresholds.FirstCommitTimeout)
 	case c == WithMembers && !t.Learned:
 		return max(t.Usual, thresholds.UnlearnedStallTimeout)
 	case c == SelfAssigned && !t.Learned:
@@ -59,6 +56,7 @@ type commitStats struct {
 	// Interval is the time between commits while the group keeps up. It is zero for a
 	// group that commits in every cycle.
 	Interval timeseries.DecayingMax
+	LateAt   time.Time // when a commit last left old records unread
 }
 
 func (c *commitStats) stallTimeout(tick timeseries.Tick) StallTimeout {
@@ -69,10 +67,26 @@ func (c *commitStats) stallTimeout(tick timeseries.Tick) StallTimeout {
 	}
 }
 
+// interval returns the time between commits, or between collections if that is longer.
+func (c *commitStats) interval(tick timeseries.Tick) time.Duration {
+	return max(c.Interval.Value(tick.Now), tick.Interval)
+}
+
+// normalAge returns how old a backlog may be that has waited that long for a commit.
+func normalAge(wait time.Duration, tick timeseries.Tick) time.Duration {
+	return max(thresholds.YoungBacklog, wait+tick.Interval)
+}
+
 // learn records a cycle in which commits advanced.
 func (c *commitStats) learn(s *partitionScan) {
 	c.Wait.Add(s.longestWait, s.tick.Now)
-	c.Interval.Add(s.longestInterval, s.tick.Now)
+	if s.committedLate {
+		c.LateAt = s.tick.Now
+	}
+	// While the group was behind, a partition may have waited for its owner to finish another.
+	if s.tick.Now.Sub(c.LateAt).Abs() > s.longestInterval {
+		c.Interval.Add(s.longestInterval, s.tick.Now)
+	}
 	if s.advancedNormally {
 		c.Advances = min(c.Advances+1, thresholds.AdvancesToConfirm)
 	}

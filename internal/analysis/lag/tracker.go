@@ -22,6 +22,7 @@ type Tracker struct {
 	Subscribed []string
 	Flow       timeseries.Series[totals]
 	Stats      commitStats
+	Ends       endCommits
 	Outpaced   bool
 	Rewind     Rewind
 	Loss       Loss
@@ -39,8 +40,15 @@ type Report struct {
 	StallTimeout StallTimeout
 	// AdvancedAt is when a commit last moved forward, or zero if none was seen to.
 	AdvancedAt time.Time
-	// Outpaced is set while the backlog keeps growing.
+	// NormalAge is the age up to which the time between commits explains a backlog.
+	NormalAge time.Duration
+	// Outpaced is set from when the backlog keeps growing until it is seen to shrink.
 	Outpaced bool
+	// HasBacklog is set if some partition has one.
+	HasBacklog bool
+	// OneShort is set if the group commits the offset of its last record, and MayBeOneShort
+	// if it has never been seen to commit the end of a log.
+	OneShort, MayBeOneShort bool
 	// SelfAssigned is set for a group that commits without members, as Flink does.
 	SelfAssigned bool
 	// Skipped counts the offsets that a reset jumped over in this cycle, and
@@ -81,7 +89,11 @@ type Input struct {
 // report's partitions and no other.
 func (t *Tracker) Observe(in Input, table *commits.Table) Report {
 	t.followSubscription(in.Group)
-	scan := partitionScan{tick: in.Tick, stallTimeout: t.Stats.stallTimeout(in.Tick).Usual, hadMembers: in.HadMembers}
+	scan := partitionScan{
+		tick: in.Tick, stallTimeout: t.Stats.stallTimeout(in.Tick).Usual, commitInterval: t.Stats.interval(in.Tick),
+		ends: &t.Ends, hadMembers: in.HadMembers,
+	}
+	oneShort := t.Ends.oneShort()
 
 	var topics []*cluster.Topic
 	for _, name := range t.topicNames(in.Group) {
@@ -97,7 +109,7 @@ func (t *Tracker) Observe(in Input, table *commits.Table) Report {
 	unvisited := in.Group.Commits
 	for _, topic := range topics {
 		_, subscribed := slices.BinarySearch(t.Subscribed, topic.Name)
-		at := position{topic: topic, log: in.Logs[topic.Name], kind: in.Group.Kind()}
+		at := position{topic: topic, log: in.Logs[topic.Name], kind: in.Group.Kind(), oneShort: oneShort}
 		for i := range topic.Partitions {
 			at.partition = &topic.Partitions[i]
 			at.commit, unvisited = seek(unvisited, at.name())
@@ -159,7 +171,9 @@ func (t *Tracker) report(g *cluster.Group, s *partitionScan) Report {
 	}
 
 	r.StallTimeout, r.AdvancedAt, r.Rewind, r.Loss = t.Stats.stallTimeout(s.tick), t.AdvancedAt, t.Rewind, t.Loss
-	t.followFlow(&r, s.moved, s.tick)
+	r.HasBacklog, r.OneShort, r.MayBeOneShort = s.hasBacklog, t.Ends.oneShort(), !t.Ends.Reached
+	r.NormalAge = normalAge(timeseries.Scale(t.Stats.interval(s.tick), thresholds.SlowCommitFactor), s.tick)
+	t.followFlow(&r, s.moved, s.slow, s.tick)
 	return r
 }
 

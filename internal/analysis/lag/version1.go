@@ -34,7 +34,7 @@ func (t *Tracker) Upgrade(old Version1, table *commits.Table) {
 	for _, name := range slices.Sorted(maps.Keys(old.Topics)) {
 		for i, c := range old.Topics[name].Cursors {
 			table.Rows = append(table.Rows, commits.Row{Partition: cluster.TopicPartition{Topic: name, Partition: int32(i)}, Progress: commits.Progress{
-				LogCreated: old.Topics[name].Born.UnixMilli(), Known: c.Seen, Offset: c.Offset, End: c.End, Behind: c.Behind, Waiting: c.Waiting,
+				LogCreated: old.Topics[name].Born.UnixMilli(), Known: c.Seen, Offset: c.Offset, End: c.End, EndAtCommit: c.End, Behind: c.Behind, Waiting: c.Waiting,
 				Markers: c.Markers, RewoundFrom: c.ReplayTo, EndWithoutCommit: c.Uncommitted, LastWaitStalled: c.Overran,
 				WithinLog: c.Seen && c.Offset <= c.End && !c.Expired, HasLag: c.Backlog, BeforeStart: c.Expired,
 			}})

@@ -2,6 +2,7 @@ package membership
 
 import (
 	"github.com/rackpulse/rackpulse/internal/analysis/commits"
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -72,6 +73,9 @@ func release(table *commits.Table, left []*member) map[cluster.TopicPartition]*m
 	for i := range table.Rows {
 		if row := &table.Rows[i]; row.Owner != nil && byKey[row.Owner.Key] != nil {
 			former[row.Partition] = byKey[row.Owner.Key]
+			if row.Progress.HasLag {
+				row.Progress.OwnersLeft = min(row.Progress.OwnersLeft+1, thresholds.PoisonDepartures)
+			}
 			row.Owner = &commits.Owner{Placement: row.Owner.Placement}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/commits"
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/clientlib"
@@ -15,7 +16,7 @@ import (
 
 // departureCause explains why a member left: by its metrics if it had any, and
 // otherwise by how long it was silent before it left.
-func (m *member) departureCause(o *observation) (cause insight.DepartureCause, basis string) {
+func (m *member) departureCause(o *observation, left window, hadRecords bool) (cause insight.DepartureCause, basis string) {
 	if !o.Continuous() {
 		return insight.UnknownCause, "it left while Rackpulse could not read the group"
 	}
@@ -28,7 +29,7 @@ func (m *member) departureCause(o *observation) (cause insight.DepartureCause, b
 	if cause, basis := m.causeByMetrics(o); cause != "" {
 		return cause, basis
 	}
-	return m.causeBySilence(o)
+	return m.causeBySilence(o, left, hadRecords)
 }
 
 func (m *member) causeByMetrics(o *observation) (insight.DepartureCause, string) {
@@ -46,6 +47,9 @@ func (m *member) causeByMetrics(o *observation) (insight.DepartureCause, string)
 	// The metrics may have been read just before the member left.
 	gap := max(client.LastPoll.Value+max(o.Now.Sub(client.At), 0)+thresholds.DepartureSlack, client.PollGapMax.Value)
 	limit := cmp.Or(m.RebalanceTimeout, cluster.Some(thresholds.ShortestAssumedPollLimit)).Value
+	if library := m.library(); library.PollLimit > 0 && !library.SendsPollLimit {
+		limit = library.PollLimit
+	}
 	switch {
 	case gap >= limit && m.HasLag && (client.LastPoll.Value > clientlib.AutoCommitInterval || client.PollGapMax.Value >= limit):
 		return insight.PollTimeout, "its own metrics show a poll gap of " + human.Duration(max(client.LastPoll.Value, client.PollGapMax.Value))
@@ -71,13 +75,51 @@ func (c candidateCause) fit(seen durationRange) float64 {
 	return float64(max(min(high, seen.high)-max(low, seen.low), 0)) / float64(high-low)
 }
 
-func (m *member) causeBySilence(o *observation) (insight.DepartureCause, string) {
+// window is the span in which something happened.
+type window struct{ from, to time.Time }
+
+// departureWindow returns when the members that are gone can have left. The offsets topic
+// records the rebalance that followed: at once, or in a classic group when each
+// remaining member has heard of it and has finished its poll.
+func (t *Tracker) departureWindow(o *observation) window {
+	if o.Log == nil || len(o.Log.Generations) == 0 {
+		return window{o.Previous, o.lastRebalance}
+	}
+	var rejoin time.Duration
+	for _, m := range t.Members {
+		if !o.classic() {
+			break
+		}
+		poll := m.Last.Poll.Current.Value
+		if m.library().BackgroundCommitInterval == 0 {
+			poll = max(poll, m.Timing.Gap)
+		} else if poll <= longestDefaultInterval {
+			poll = 0
+		}
+		rejoin = max(rejoin, clientlib.DefaultHeartbeat+poll)
+	}
+	return window{latest(o.Previous, o.firstRebalance.Add(-rejoin-thresholds.DepartureSlack)), o.lastRebalance}
+}
+
+// hadRecords reports whether a member that left would have committed, had it been well:
+// it had a backlog, or it was committing when last seen and records have kept coming.
+func hadRecords(m *member, owners map[cluster.TopicPartition]*member, table *commits.Table) bool {
+	var written int64
+	for tp, owner := range owners {
+		if owner == m {
+			written += table.Find(tp).Progress.Written
+		}
+	}
+	wasBusy := m.CaughtUp.Sub(m.Timing.LastActive) <= m.Timing.Gap+thresholds.CommitSlack
+	return m.HasLag || wasBusy && written > thresholds.PossibleMarkers
+}
+
+func (m *member) causeBySilence(o *observation, left window, hadRecords bool) (insight.DepartureCause, string) {
 	if o.commitsReadTo().Before(o.Previous) {
 		return insight.UnknownCause, "the offsets topic had not been read that far"
 	}
-	// It left after the previous observation, and by the end of the rebalance.
 	active := m.Timing.LastActive
-	seen := durationRange{max(o.Previous.Sub(active), 0), max(o.lastRebalance.Sub(active), 0)}
+	seen := durationRange{max(left.from.Sub(active), 0), max(left.to.Sub(active), 0)}
 	if o.Log == nil {
 		seen.high += o.Interval
 	}
@@ -92,7 +134,7 @@ func (m *member) causeBySilence(o *observation) (insight.DepartureCause, string)
 		return insight.UnknownCause, silence + ", which fits no one cause"
 	case best.cause != insight.CleanClose && seen.high-seen.low > thresholds.MaxUncertainSessions*m.sessionLimit().Value+thresholds.DepartureSlack:
 		return insight.UnknownCause, "collections are too far apart to time its silence"
-	case best.cause != insight.CleanClose && !m.HasLag && m.Timing.ShowsPolls != showsAllPolls:
+	case best.cause != insight.CleanClose && !hadRecords && m.Timing.ShowsPolls != showsAllPolls:
 		return insight.UnknownCause, "it had nothing to commit, so its silence says nothing"
 	}
 	return best.cause, silence + ", " + best.because
@@ -119,7 +161,7 @@ func (m *member) candidateCauses(o *observation) []candidateCause {
 		{insight.Crash, durationRange{m.shortestExpiry(), session.Value + commitGap + idle}, "which fits its " + FormatLimit(session) + " session timeout"},
 	}
 	if limit := m.pollLimit(); limit.Known() {
-		timeout := durationRange{limit.Value, limit.Value + min(commitGap, clientlib.AutoCommitInterval) + idle}
+		timeout := durationRange{limit.Value, limit.Value + min(commitGap, max(m.library().CommitInterval, clientlib.AutoCommitInterval)) + idle}
 		if !m.library().CommitsInPoll && m.Timing.ShowsPolls == showsNoPolls { // a timer may commit once more after the last poll
 			timeout.low -= clientlib.AutoCommitInterval
 		}

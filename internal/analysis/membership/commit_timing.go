@@ -53,8 +53,11 @@ type commitTiming struct {
 func (t *commitTiming) markActive(at time.Time) { t.LastActive = latest(t.LastActive, at) }
 
 func (m *member) recordCommit(r commitRequest, o *observation) {
-	t := &m.Timing
-	interrupted := t.LastActive.After(t.LastCommit) || o.Log != nil && o.Log.Since.After(t.LastCommit) ||
+	t, library := &m.Timing, m.library()
+	if library.BackgroundCommitInterval > 0 && !r.moved { // its timer goes on while its handler hangs
+		return
+	}
+	interrupted := t.LastActive.After(t.LastCommit) || !t.LastCommit.After(o.watchedSince()) ||
 		o.classic() && (o.rebalances > 0 || o.inClassicRebalance())
 	sinceCommit, due := r.at.Sub(t.LastCommit), m.commitDueSince(o)
 	sameEpoch := t.Epoch == o.Epoch
@@ -68,7 +71,6 @@ func (m *member) recordCommit(r commitRequest, o *observation) {
 	if !t.shortest.Known || sinceCommit < t.shortest.Value {
 		t.shortest = cluster.Some(sinceCommit)
 	}
-	library := m.library()
 	if o.Log == nil || t.NotFromPollLoop || library.BackgroundCommitInterval > 0 {
 		return
 	}
@@ -98,6 +100,11 @@ func extendRun(length int, continues bool) int {
 	return 0
 }
 
+// forgetPollEvidence is for when commits that repeat an offset cannot be seen.
+func (t *commitTiming) forgetPollEvidence() {
+	t.ShowsPolls, t.Repeats, t.IdleRepeats, t.OnTime = showsNoPolls, 0, 0, 0
+}
+
 func (t *commitTiming) ruleOutPollLoop() { t.ShowsPolls, t.NotFromPollLoop = showsNoPolls, true }
 
 // finishCycle learns Interval from the gaps that ended in this cycle, and returns the
@@ -122,10 +129,7 @@ func (t *commitTiming) withinInterval(gap time.Duration) bool {
 // commitDueSince returns the time since which the member has had a reason to commit,
 // and we would have seen it do so.
 func (m *member) commitDueSince(o *observation) time.Time {
-	since := m.Timing.LastActive
-	if o.Log != nil {
-		since = latest(since, o.Log.Since)
-	}
+	since := latest(m.Timing.LastActive, o.watchedSince())
 	if m.Timing.ShowsPolls != showsAllPolls {
 		since = latest(since, m.CaughtUp)
 	}
@@ -146,17 +150,17 @@ func (t *commitTiming) sinceLastCommit(o *observation) cluster.Figure[time.Durat
 	switch {
 	case t.LastCommit.IsZero():
 		return cluster.Missing[time.Duration]("none seen since it joined or Rackpulse began to watch")
+	case t.LastCommit.Before(o.watchedSince()):
+		return cluster.Infer(ago, cluster.AtMost, "Rackpulse may have missed later commits")
 	case o.Log == nil:
 		return cluster.Infer(ago, cluster.Exact, "when an offset was last seen to move, to the nearest collection")
-	case o.Now.Sub(o.Log.ReadTo) > o.Interval:
-		return cluster.Infer(ago, cluster.AtMost, "the offsets topic has not been read to its end")
 	}
 	return cluster.Measure(ago, "its latest commit in the offsets topic")
 }
 
 // commitGap is how long the member can work without a commit showing it.
 func (m *member) commitGap(o *observation) time.Duration {
-	gap := max(m.Timing.Gap, thresholds.MinCommitGap, m.library().BackgroundCommitInterval)
+	gap := max(m.Timing.Gap, thresholds.MinCommitGap, m.library().CommitInterval)
 	if m.Timing.Gap == 0 {
 		gap = max(gap, clientlib.AutoCommitInterval)
 	}

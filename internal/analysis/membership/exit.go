@@ -1,10 +1,12 @@
 package membership
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
@@ -19,14 +21,16 @@ type Exit struct {
 	Flapping bool
 	// Hung is how long it has not polled, while its metrics show no poll since its eviction.
 	Hung time.Duration
+	// Over is set once it or a replacement has joined, or its metrics no longer show it hung.
+	Over bool
 }
 
-func (m *member) exit(o *observation) Exit {
+func (m *member) exit(o *observation, left window, hadRecords bool) Exit {
 	e := Exit{
 		Departure: insight.Departure{Member: m.Name, Host: m.Host, At: o.lastRebalance},
 		Identity:  m.identity(), LastActive: m.Timing.LastActive, Last: m.Last,
 	}
-	e.Cause, e.Basis = m.departureCause(o)
+	e.Cause, e.Basis = m.departureCause(o, left, hadRecords)
 	return e
 }
 
@@ -47,6 +51,27 @@ func (t *Tracker) recordExits(exits []Exit, o *observation) {
 		client := o.Clients.current(e.Last.Metrics, e.Last.ClientID, o.Tick)
 		if client != nil && client.LastPoll.Known && client.At.Add(-client.LastPoll.Value).Before(e.At) {
 			e.Hung = client.LastPoll.Value
+		}
+		e.Over = e.Over || e.Last.Poll.Current.Evidence == cluster.Measured && e.Hung == 0 && o.Now.Sub(e.At) > o.Interval
+	}
+}
+
+// matchReplacements pairs each departure with one member that joined after the one that
+// left was last active. A supervisor often starts it before the old session has run out.
+func (t *Tracker) matchReplacements() {
+	for i := range slices.Backward(t.Exits) {
+		e := &t.Exits[i]
+		if e.Over {
+			continue
+		}
+		var first *member
+		for _, m := range t.Members {
+			if !m.Replaces && m.Since.After(e.LastActive) && (first == nil || cmp.Or(m.Since.Compare(first.Since), cmp.Compare(m.Key, first.Key)) < 0) {
+				first = m
+			}
+		}
+		if first != nil {
+			first.Replaces, e.Over = true, true
 		}
 	}
 }

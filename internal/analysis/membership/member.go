@@ -56,6 +56,8 @@ type member struct {
 
 	// Restarts holds the latest times at which a static member came back under a new id.
 	Restarts []time.Time
+	// Replaces is set once it has been counted as the replacement of one that left.
+	Replaces bool
 
 	Traits  clientlib.Traits
 	Timing  commitTiming
@@ -92,7 +94,7 @@ func (m *member) update(seen *cluster.Member, o *observation) {
 			restarts = append(restarts[max(len(restarts)+1-thresholds.FlapCount, 0):], o.Now)
 		}
 		*m = member{
-			Key: m.Key, Name: m.Name, Since: cmp.Or(m.Since, o.Now), IDSince: o.Now, Restarts: restarts,
+			Key: m.Key, Name: m.Name, Since: cmp.Or(m.Since, o.Now), IDSince: o.Now, Restarts: restarts, Replaces: m.Replaces,
 			Timing: commitTiming{LastActive: o.lastRebalance}, Placement: commits.Placement{MayHideRack: true},
 		}
 	}
@@ -141,10 +143,11 @@ type memberBacklog struct {
 	behind time.Duration
 	// uncommitted is set when it has a partition with records but no commit.
 	uncommitted bool
+	unread      bool // some partition has a backlog
 }
 
 func (b *memberBacklog) add(p *insight.Partition) {
-	b.behind = max(b.behind, p.Behind.Value)
+	b.behind, b.unread = max(b.behind, p.Behind.Value), b.unread || p.HasBacklog()
 	if p.Commit.Known {
 		b.lag.Add(p.Lag.Figure())
 	} else if p.End.Value > 0 {
@@ -175,7 +178,7 @@ func (m *member) report(o *observation) Member {
 
 	// A partition with no commit may hold only records from before the member joined, so
 	// it counts as a backlog only where the member has no commit at all.
-	m.HasLag = lag.Value > 0 || m.backlog.uncommitted && !lag.Known()
+	m.HasLag = m.backlog.unread || m.backlog.uncommitted && !lag.Known()
 	m.timePolls(&r, o)
 	m.timeHeartbeat(&r, o)
 	if !m.HasLag {

@@ -63,6 +63,9 @@ func (h *timerHistory) addGap(gap cluster.Figure[time.Duration], at time.Time) {
 // timePolls fills in the poll gap, from the best source that the member has.
 func (m *member) timePolls(r *Member, o *observation) {
 	timing, history := &m.Timing, &m.History
+	if o.Log == nil {
+		timing.forgetPollEvidence()
+	}
 	r.Silence = m.silence(o)
 	limit := m.pollLimit()
 	limitsKnown := m.RebalanceTimeout.Known && (m.SessionTimeout.Known || m.DefaultSession.Known)
@@ -87,11 +90,9 @@ func (m *member) timePolls(r *Member, o *observation) {
 	case o.inClassicRebalance():
 		current.Basis = "members do not commit during a rebalance; " + needMetrics
 	case timing.ShowsPolls == showsAllPolls, timing.ShowsPolls == showsBusyPolls && m.HasLag:
-		current = cluster.Infer(r.Silence, cluster.Exact, fromCommits)
-		if timing.withinInterval(r.Silence) {
-			current = cluster.Infer(r.Silence, cluster.AtMost, "it commits only every "+human.Duration(timing.Interval)+"; the true gap "+needMetrics)
-		}
-		r.Polling = r.Silence <= thresholds.PollingSilence || timing.withinInterval(r.Silence)
+		current, r.Polling = m.inferGap(r.Silence, o)
+	case m.unseenSinceGap(o):
+		current.Basis = "it has not been seen to commit since Rackpulse began or resumed watching; the gap " + needMetrics
 	case !timing.LastCommit.IsZero() && (m.HasLag || o.Now.Sub(timing.LastCommit) <= o.Interval+clientlib.AutoCommitInterval):
 		bound := max(o.commitsReadTo().Sub(timing.LastCommit), timing.Gap)
 		current = cluster.Infer(bound, cluster.AtMost, "its commits show progress only; the true gap "+needMetrics)
@@ -107,6 +108,22 @@ func (m *member) timePolls(r *Member, o *observation) {
 	r.Poll.Worst, r.WorstAt = history.WorstGap.worst(current, o.Now)
 	r.UsualGap = history.UsualGap.Value(o.Now)
 	m.countRecordsPerPoll(r)
+}
+
+// unseenSinceGap reports whether the member has done nothing since we last may have missed a commit.
+func (m *member) unseenSinceGap(o *observation) bool {
+	return !m.Timing.LastActive.After(o.watchedSince())
+}
+
+// inferGap takes the silence of a member that commits from its poll loop for its open poll gap.
+func (m *member) inferGap(silence time.Duration, o *observation) (gap cluster.Figure[time.Duration], polling bool) {
+	switch timing := &m.Timing; {
+	case timing.withinInterval(silence):
+		return cluster.Infer(silence, cluster.AtMost, "it commits only every "+human.Duration(timing.Interval)+"; the true gap "+needMetrics), true
+	case m.unseenSinceGap(o):
+		return cluster.Infer(silence, cluster.AtLeast, "it commits from its poll loop, and has not since Rackpulse resumed watching"), false
+	}
+	return cluster.Infer(silence, cluster.Exact, fromCommits), silence <= thresholds.PollingSilence
 }
 
 // measureGap reads the client's own figures. They include time blocked inside
@@ -131,7 +148,8 @@ func (m *member) measureGap(r *Member, o *observation) cluster.Figure[time.Durat
 	gap := r.Client.LastPoll.Value
 	r.Polling = gap <= thresholds.PollingGap
 	blocked := !m.HasLag || gap > busyFor
-	if timing.ShowsPolls == showsAllPolls { // it commits while it is blocked in poll, and not while its handler runs
+	commitMayBeMissed := m.unseenSinceGap(o) && r.Silence <= max(timing.Interval, thresholds.PollingSilence)
+	if timing.ShowsPolls == showsAllPolls && !commitMayBeMissed { // it commits while it is blocked in poll, and not while its handler runs
 		began := r.Client.At.Add(-gap)
 		blocked = timing.LastCommit.After(began.Add(thresholds.CommitSlack))
 		if blocked && r.Silence > max(timing.Interval, clientlib.AutoCommitInterval)+clientlib.AutoCommitInterval {

@@ -23,6 +23,8 @@ type Tracker struct {
 	Epoch      cluster.Maybe[int32]
 	Rebalances rebalanceTracker
 	Exits      []Exit // oldest first
+	// LogMissed is the latest observation at which the offsets topic was of no use.
+	LogMissed time.Time
 }
 
 // Input is one cycle's view of a group whose members are known.
@@ -62,12 +64,13 @@ func (t *Tracker) Observe(in Input, table *commits.Table, partitions []insight.P
 
 	exits := make([]Exit, len(left))
 	for i, m := range left {
-		exits[i] = m.exit(o)
+		exits[i] = m.exit(o, t.departureWindow(o), hadRecords(m, formerOwners, table))
 		if exits[i].Cause == insight.CleanClose && t.sharesIdentity(m, o.Now) {
 			exits[i].Identity = ""
 		}
 	}
 	t.recordExits(exits, o)
+	t.matchReplacements()
 
 	members := t.describe(o, table, partitions)
 	event := t.Rebalances.observe(o, joined, exits, members)
@@ -109,46 +112,6 @@ func (t *Tracker) LastSeen() []insight.Member {
 	}
 	slices.SortFunc(members, func(a, b insight.Member) int { return cmp.Compare(a.Name, b.Name) })
 	return members
-}
-
-// observation is an Input with the rebalances that finished since the previous one.
-type observation struct {
-	Input
-	rebalances int
-	// When the first and last of them finished, or Now where the offsets topic does not say.
-	firstRebalance, lastRebalance time.Time
-}
-
-func (t *Tracker) newObservation(in Input) *observation {
-	o := &observation{Input: in, rebalances: t.newRebalances(in.Group), firstRebalance: in.Now, lastRebalance: in.Now}
-	if log := in.Log; log != nil && len(log.Generations) > 0 {
-		o.firstRebalance, o.lastRebalance = log.Generations[0].At, log.Generations[len(log.Generations)-1].At
-	}
-	return o
-}
-
-func (t *Tracker) newRebalances(g *cluster.Group) int {
-	switch {
-	case g.Epoch.Known && t.Epoch.Known:
-		return int(max(g.Epoch.Value-t.Epoch.Value, 0))
-	case g.Log != nil:
-		return len(g.Log.Generations)
-	}
-	return 0
-}
-
-// classic reports whether the group uses the classic protocol, in whose rebalances
-// members neither commit nor heartbeat.
-func (o *observation) classic() bool { return o.Type == cluster.ClassicGroup }
-
-func (o *observation) inClassicRebalance() bool { return o.classic() && o.State.Rebalancing() }
-
-// commitsReadTo is the time up to which no commit can have been missed.
-func (o *observation) commitsReadTo() time.Time {
-	if o.Log != nil {
-		return o.Log.ReadTo
-	}
-	return o.Now
 }
 
 // key stays the same when a static member restarts under a new member id.
@@ -204,7 +167,9 @@ func (t *Tracker) describe(o *observation, table *commits.Table, partitions []in
 	var m *member
 	for i := range partitions {
 		p := &partitions[i]
-		owner := table.Find(p.TopicPartition).Owner
+		row := table.Find(p.TopicPartition)
+		owner := row.Owner
+		p.OwnersLeft = row.Progress.OwnersLeft
 		if owner == nil {
 			continue
 		}

@@ -12,6 +12,9 @@ const (
 	// GapSlack lie between them. Anything longer is a gap.
 	GapIntervals = 3
 	GapSlack     = 10 * time.Second
+	// OffsetsTopicLag is how far, or one collection interval if that is more, the reader of
+	// the offsets topic may be behind before commits are timed from committed offsets instead.
+	OffsetsTopicLag = 5 * time.Second
 	// OutageGrace is how long new trouble is only a notice after a gap. It is two
 	// default sessions: one for the coordinator to expire the members that it
 	// remembers, and one for their replacements to start.
@@ -44,6 +47,8 @@ const (
 
 // How long something that happened once remains a symptom.
 const (
+	// HoldAfterEviction applies even if the member is back. One that is not stays a
+	// symptom for DepartureMemory.
 	HoldAfterEviction = 2 * time.Minute
 	HoldAfterLoss     = 2 * time.Minute
 	// HoldAfterRewind applies to a rewind, even if the group has already read the records again.
@@ -65,6 +70,9 @@ const (
 	// ShareRecordLocks is how many records past a share group's start offset may be
 	// acknowledged already: the default of group.share.partition.max.record.locks.
 	ShareRecordLocks = 2000
+	// OneShortCommits is how many commits must stop one offset short of the end, with none
+	// reaching it, before the record at a group's commit counts as read.
+	OneShortCommits = 5
 	// NearRetentionShare is the share of a topic's retention time from which a backlog is
 	// so old that one sighting of a commit before the log's start proves a loss.
 	NearRetentionShare = 0.5
@@ -104,8 +112,9 @@ const (
 	// BusyOwnerStallTimeout applies while the owner works through old records of another
 	// partition: a consumer finishes what it fetched from one before it starts the next.
 	BusyOwnerStallTimeout = 30 * time.Minute
-	// FirstCommitTimeout applies to a partition that grows and has never had a commit.
-	FirstCommitTimeout = 5 * time.Minute
+	// PoisonDepartures is how many members must leave while they hold a stalled partition
+	// for a record in it to be named as the cause.
+	PoisonDepartures = 2
 
 	// MovingShare is the share of the stall timeout within which a commit counts as moving.
 	MovingShare = 1.0 / 2
@@ -122,7 +131,7 @@ const (
 	LongPollShare      = 1.0 / 2
 	LongestExcusedPoll = 5 * time.Minute
 	// The wait for a commit is learned as the group's commit interval if, after that commit,
-	// the oldest unread record is younger than CaughtUpShare of the wait.
+	// fewer records are unread than it covered, and the oldest is younger than CaughtUpShare of the wait.
 	CaughtUpShare = 1.0 / 2
 )
 
@@ -137,12 +146,19 @@ const (
 	// ZeroRateWindow is how long a group with a backlog must be observed without a commit
 	// before its consume rate is zero and not unknown.
 	ZeroRateWindow = 30 * time.Second
-	// A backlog is normal up to an age of YoungBacklog or NormalBacklogCommits commit intervals.
-	YoungBacklog         = 15 * time.Second
-	NormalBacklogCommits = 2
+	// A backlog is normal up to an age of YoungBacklog, or of SlowCommitFactor commit
+	// intervals (CaughtUpShare just after a commit) and one collection interval. An older
+	// one is never healthy.
+	YoungBacklog = 30 * time.Second
+	// A commit is slow if it took SlowCommitFactor commit intervals and left its partition
+	// behind. Its pace is compared with that of at least RecordsForRate later records.
+	SlowCommitFactor = 1.5
+	RecordsForRate   = 3
 	// To be falling behind, a backlog must have grown in each of TrendParts parts of a
 	// window of at least MinTrendWindow and TrendCommits commit intervals, and in all by
-	// MinShortfall of the records written. Its age must be MinAgeShare of the shortest window.
+	// MinShortfall of the records written. Its age must be MinAgeShare of the shortest
+	// window, and MinAgeCommits commit intervals.
+	MinAgeCommits  = 2
 	MinAgeShare    = 1.0 / 2
 	MinTrendWindow = 30 * time.Second
 	TrendCommits   = 3

@@ -14,6 +14,8 @@ const MaxPoints = 48
 type Point[T any] struct {
 	At    time.Time
 	Value T
+	// AfterGap is set if observation stopped for a while between the previous point and this one.
+	AfterGap bool
 }
 
 // Series is a bounded history, oldest first: dense in the recent past and ever
@@ -29,9 +31,10 @@ func (s *Series[T]) Add(at time.Time, value T) {
 	if n := len(points); n == cap(points) && 2*n > MaxPoints { // append would allocate far more than MaxPoints
 		points = append(make(Series[T], 0, MaxPoints+1), points...)
 	}
-	points = append(points, Point[T]{at, value})
+	points = append(points, Point[T]{At: at, Value: value})
 	if len(points) > MaxPoints {
 		i := points.leastUseful()
+		points[i+1].AfterGap = points[i+1].AfterGap || points[i].AfterGap
 		points = slices.Delete(points, i, i+1)
 	}
 	*s = points

@@ -62,7 +62,7 @@ func (s *Signals) advise(sym *symptom) (list steps) {
 		list.add("If it is abandoned, delete it with kafka-consumer-groups.sh --delete. If it runs on a schedule, declare it under jobs in the config.")
 	case stopped:
 		list.add("Start its consumers, or find out why they stopped. If it runs on a schedule, declare it under jobs in the config.")
-	case openTransaction, topicDropped, selfAssignedStuck, unassigned, ownerUnknown, ownerRestarts, pausedOrRetrying, ownerSilent:
+	case openTransaction, topicDropped, selfAssignedStuck, unassigned, ownerUnknown, ownerRestarts, pausedOrRetrying, ownerSilent, poisonRecord:
 		list.add(stallAdvice(sym.reason, sym.stall))
 	case resetWhileStopped, rereading:
 		list.add("If nobody reset the offsets on purpose, look for a seek() in the application, or for an offset out of range that sent it back to the oldest record. " +
@@ -76,7 +76,7 @@ func (s *Signals) advise(sym *symptom) (list steps) {
 		list.add(s.scalingAdvice())
 	case outpaced:
 		list.add(s.scalingAdvice())
-	case partitionNeverCommitted:
+	case neverCommitted:
 		list.add("Check that " + m.Name + " has not paused it, and is not stuck on its first record.")
 	case commitPastEnd:
 		list.add("Stop the group and reset that offset. Left alone, it jumps to the start or the end of the log, or skips records once the log has grown that far.")
@@ -88,7 +88,7 @@ func (s *Signals) advise(sym *symptom) (list steps) {
 }
 
 func stallAdvice(why reason, p *stall) string {
-	record := fmt.Sprintf("a record at or just after offset %d of %s", p.Commit.Value, p.Label())
+	record := fmt.Sprintf("a record at or near offset %d of %s", p.Commit.Value, p.Label())
 	switch why {
 	case openTransaction:
 		return fmt.Sprintf("Find the producer with kafka-transactions.sh describe-producers --topic %s --partition %d, and have it commit or abort. "+
@@ -103,6 +103,8 @@ func stallAdvice(why reason, p *stall) string {
 		return "Look in the members' logs for " + record + ", and for a handler that hangs."
 	case ownerRestarts:
 		return "Look in the logs of " + p.Owner + " for " + record + " that kills it."
+	case poisonRecord:
+		return "Look in the members' logs for an exception on " + record + ". Catch it in the handler, and send the record to a dead-letter topic."
 	case pausedOrRetrying:
 		return "Look in the logs of " + p.Owner + " for " + record + " that keeps failing, and send it to a dead-letter topic; or for a pause() with no resume()."
 	}
@@ -110,6 +112,9 @@ func stallAdvice(why reason, p *stall) string {
 }
 
 func (s *Signals) scalingAdvice() string {
+	if s.Backlog.ConsumeRate.Value == 0 {
+		return "Its commits have become too rare to show how fast it reads. Speed up the handler, or add consumers if there are partitions for them."
+	}
 	members, spare := len(s.Membership.Members), s.Group.SpareConsumers.Value
 	shortfall := max(s.Backlog.ProduceRate.Value/s.Backlog.ConsumeRate.Value, thresholds.CatchUpHeadroom)
 	needed := max(int(math.Ceil(float64(members)*shortfall))-members, 1)

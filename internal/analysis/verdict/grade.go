@@ -17,6 +17,7 @@ var priorities = []priority{
 	{insight.LosingData, recordsDeleted, lossSeverity, always},
 	{insight.Stalled, taskFailed, failedTaskSeverity, always},
 	{insight.Paused, connectorSuspended, pauseSeverity, always},
+	{insight.Stalled, poisonRecord, poisonSeverity, always},
 	{insight.HeartbeatLost, heartbeatLate, warning, always},
 	{insight.HeartbeatLost, staticMemberGone, byBacklogAge, always},
 	{insight.HeartbeatLost, memberGone, warning, always},
@@ -43,22 +44,23 @@ var priorities = []priority{
 	{insight.Stalled, unassigned, stallSeverity, unlessOnSchedule},
 	{insight.Stalled, ownerUnknown, stallSeverity, unlessOnSchedule},
 	{insight.Stalled, ownerRestarts, stallSeverity, unlessOnSchedule},
+	{insight.Stalled, neverCommitted, stallSeverity, unlessOnSchedule},
 	{insight.Stalled, pausedOrRetrying, stallSeverity, unlessOnSchedule},
 	{insight.Stalled, ownerSilent, stallSeverity, unlessOnSchedule},
 	{insight.Rewound, rereading, rewindSeverity, unlessOnSchedule},
+	{insight.FallingBehind, nearRetention, critical, unlessOnSchedule},
 	{insight.FallingBehind, hotPartition, outpacedSeverity, unlessOnSchedule},
 	{insight.FallingBehind, slowMember, outpacedSeverity, unlessOnSchedule},
 	{insight.FallingBehind, outpaced, outpacedSeverity, unlessOnSchedule},
-	{insight.FallingBehind, nearRetention, critical, unlessOnSchedule},
 	{insight.SlowPoll, stillHung, warning, unlessOnSchedule},
 	{insight.Rebalancing, briefRebalance, notice, unlessOnSchedule},
 
 	{insight.Unknown, connectorResumed, notice, always},
-	{insight.Unknown, partitionNeverCommitted, notice, unlessOnSchedule},
+	{insight.Lagging, oldBacklog, notice, unlessOnSchedule},
 	{insight.Unknown, commitPastEnd, notice, unlessOnSchedule},
 	{insight.Unknown, noCommits, notice, unlessOnSchedule},
 	{insight.Unknown, partitionsUnreadable, none, unlessOnSchedule},
-	{insight.Unknown, notSeenToMove, none, unlessOnSchedule},
+	{insight.Unknown, notSeenToKeepUp, none, unlessOnSchedule},
 	{insight.Unknown, coordinatorSilent, none, always},
 	{insight.Unknown, notAConsumerGroup, none, always},
 	{insight.Unknown, notDescribed, none, always},
@@ -119,11 +121,18 @@ func (sym *symptom) rank() int {
 func firstOfEachVerdict(symptoms []symptom) []symptom {
 	kept := symptoms[:0]
 	for _, sym := range symptoms {
-		if !slices.ContainsFunc(kept, func(k symptom) bool { return k.verdict == sym.verdict }) {
+		if !slices.ContainsFunc(kept, func(k symptom) bool {
+			return k.verdict == sym.verdict || sym.verdict == insight.Lagging && k.explainsBacklog()
+		}) {
 			kept = append(kept, sym)
 		}
 	}
 	return kept
+}
+
+// explainsBacklog is true of the symptoms beside which lagging would say nothing new.
+func (sym *symptom) explainsBacklog() bool {
+	return sym.severity.NeedsAttention() || slices.Contains([]insight.Verdict{insight.Stalled, insight.FallingBehind, insight.NoMembers, insight.Rewound, insight.Paused}, sym.verdict)
 }
 
 func none(*Signals, *symptom) insight.Severity     { return insight.None }
@@ -156,7 +165,11 @@ func evictionSeverity(s *Signals, sym *symptom) insight.Severity {
 	switch {
 	case sym.exit != s.latestEviction: // only the latest eviction needs attention
 		return insight.Notice
-	case sym.exit.Flapping, s.backlogWithoutMembers():
+	case s.backlogWithoutMembers():
+		return insight.Critical
+	case sym.verdict == insight.HeartbeatLost && s.since(sym.exit.At) > thresholds.HoldAfterEviction: // the others have taken over
+		return insight.Notice
+	case sym.exit.Flapping:
 		return insight.Critical
 	case sym.reason == stoppedOrCrashed:
 		return byBacklogAge(s, sym)
@@ -187,20 +200,27 @@ func rewindSeverity(s *Signals, _ *symptom) insight.Severity {
 }
 
 // outpacedSeverity stops at a warning, as the group still reads.
-func outpacedSeverity(s *Signals, sym *symptom) insight.Severity {
-	return min(byBacklogAge(s, sym), insight.Warning)
+func outpacedSeverity(s *Signals, _ *symptom) insight.Severity {
+	return warningIf(s.backlogAge() >= thresholds.BacklogWarningAge)
+}
+
+func poisonSeverity(s *Signals, sym *symptom) insight.Severity {
+	if !s.hasMembers {
+		return insight.Critical
+	}
+	return max(insight.Warning, byBacklogAge(s, sym))
 }
 
 func stallSeverity(s *Signals, sym *symptom) insight.Severity {
 	p, m, timeout := sym.stall, sym.stall.owner, s.Backlog.StallTimeout
 	certain := timeout.Confirmed || timeout.Learned && p.Waiting >= thresholds.CertainStallWait ||
-		p.OpenTransaction || m != nil && m.RepeatsCommits || p.Behind.Value >= thresholds.CertainStallAge
+		p.OpenTransaction || m != nil && m.RepeatsCommits || max(p.Behind.Value, p.Waiting) >= thresholds.CertainStallAge
 	// A member that commits on no partition may be in one long poll, which its limit
 	// allows, or dead, which its session timeout will soon show.
 	mayBeInPoll := m != nil && !p.moving && !m.Polling && !p.OpenTransaction &&
 		p.Waiting < min(max(timeseries.Scale(m.Poll.Limit.Value, thresholds.LongPollShare), m.Heartbeat.Limit.Value), thresholds.LongestExcusedPoll)
 	mayBeMarker := p.Lag.Value == thresholds.PossibleMarkers && p.Lag.Figure().Bound == cluster.AtMost
-	if !certain || mayBeInPoll || mayBeMarker {
+	if !certain || mayBeInPoll || mayBeMarker || s.mayBeOneShort(p) {
 		return insight.Notice
 	}
 	return max(insight.Warning, byBacklogAge(s, sym))

@@ -3,7 +3,6 @@ package verdict
 import (
 	"slices"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/lag"
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -26,16 +25,18 @@ var rules = []struct {
 	{insight.Rewound, cluster.Offsets, rewound},
 	{insight.FallingBehind, cluster.Offsets, fallingBehind},
 	{insight.Paused, cluster.Offsets, paused},
+	{insight.Lagging, cluster.Offsets, lagging},
 	{insight.Unknown, 0, unknown},
 	{insight.Idle, cluster.Offsets, idle},
 	{insight.Healthy, cluster.Offsets, healthy},
 }
 
-// detect returns at least one symptom, as either unknown or healthy always reports one.
+// detect returns at least one symptom, as unknown reports one whenever healthy does not.
 func detect(s *Signals) (found []symptom) {
 	var verdict insight.Verdict
 	report := func(sym symptom) {
 		sym.verdict = verdict
+		s.locate(&sym)
 		found = append(found, sym)
 	}
 	for _, rule := range rules {
@@ -100,7 +101,7 @@ const (
 )
 
 // slowPoll reports the member that is nearest its poll limit, the latest that was
-// evicted for passing it, and the first evicted one that still does not poll.
+// evicted for passing it, and one that has not come back since.
 func slowPoll(s *Signals, report func(symptom)) {
 	var worst symptom
 	var worstUsed float64
@@ -125,9 +126,8 @@ func slowPoll(s *Signals, report func(symptom)) {
 	if s.pollTimeout != nil {
 		report(exitSymptom(pollTimedOut, s.pollTimeout))
 	}
-	exits := s.Membership.Exits
-	if i := slices.IndexFunc(exits, func(e membership.Exit) bool { return e.Hung > 0 }); i >= 0 {
-		report(exitSymptom(stillHung, &exits[i]))
+	if s.notBack != nil {
+		report(exitSymptom(stillHung, s.notBack))
 	}
 }
 
@@ -196,6 +196,9 @@ const (
 	ownerRestarts     reason = "owner restarts"
 	pausedOrRetrying  reason = "paused or retrying"
 	ownerSilent       reason = "owner silent"
+	neverCommitted    reason = "never committed"
+	// poisonRecord is a partition on which one member after another fails.
+	poisonRecord reason = "poison record"
 )
 
 // stalled reports the stall that is likeliest to be the cause of any others.
@@ -214,6 +217,10 @@ func stalled(s *Signals, report func(symptom)) {
 		sym.reason, sym.member = openTransaction, nil
 	case s.Group.Kind.Has(cluster.Acknowledgements):
 		sym.reason = notAcknowledged
+	case !p.Commit.Known:
+		sym.reason = neverCommitted
+	case p.poisoned:
+		sym.reason = poisonRecord
 	case s.selfAssigned() && s.readsOnlyOtherTopics(p.Topic):
 		sym.reason = topicDropped
 	case s.selfAssigned():
@@ -259,17 +266,19 @@ const (
 // far back that its oldest unread record has used more than half of its retention.
 func fallingBehind(s *Signals, report func(symptom)) {
 	b := &s.Backlog
-	if b.ConsumeRate.Value == 0 {
+	// Commits that have stopped are left to the rule for stalls, unless the group was falling
+	// behind before, or its backlog is old and that rule finds nothing.
+	anyPace := (s.hasMembers || s.selfAssigned()) && (s.WasFallingBehind || len(s.stalls) == 0 && s.backlogAge() >= thresholds.OldBacklog)
+	if b.ConsumeRate.Value == 0 && !anyPace {
 		return
 	}
-	// The start of a stall is left to that rule, unless the group was falling behind before.
-	if b.Outpaced && (s.WasFallingBehind || !s.stallBeginning()) {
+	if b.Outpaced && (anyPace || !s.stallBeginning()) {
 		sym, spot := symptom{reason: outpaced, onset: s.Now.Add(-b.Behind.Value)}, s.Group.Hotspot.Value
 		switch m := s.member(spot.Member); {
 		case m == nil:
 		case len(b.Partitions) >= thresholds.HotspotPeers && spot.PartitionShare >= thresholds.HotspotShare && m.Partitions == 1:
 			sym.reason, sym.member, sym.partition = hotPartition, m, cluster.Some(spot.Partition)
-		case len(s.Membership.Members) >= thresholds.HotspotPeers && spot.MemberShare >= thresholds.HotspotShare:
+		case len(s.Membership.Members) >= thresholds.HotspotPeers && spot.MemberShare >= thresholds.HotspotShare, s.othersKeepUp(m):
 			sym.reason, sym.member = slowMember, m
 		}
 		report(sym)
@@ -282,24 +291,19 @@ func fallingBehind(s *Signals, report func(symptom)) {
 }
 
 const (
-	coordinatorSilent       reason = "coordinator silent"
-	notAConsumerGroup       reason = "not a consumer group"
-	notDescribed            reason = "not described"
-	commitsUnreadable       reason = "commits unreadable"
-	partitionNeverCommitted reason = "partition never committed"
-	commitPastEnd           reason = "commit past end"
-	partitionsUnreadable    reason = "partitions unreadable"
-	noCommits               reason = "no commits"
-	notSeenToMove           reason = "not seen to move"
+	coordinatorSilent    reason = "coordinator silent"
+	notAConsumerGroup    reason = "not a consumer group"
+	notDescribed         reason = "not described"
+	commitsUnreadable    reason = "commits unreadable"
+	commitPastEnd        reason = "commit past end"
+	partitionsUnreadable reason = "partitions unreadable"
+	noCommits            reason = "no commits"
 )
 
 // unknown keeps a group from being called healthy without evidence.
 func unknown(s *Signals, report func(symptom)) {
 	b := &s.Backlog
-	neverCommitted := func(p *insight.Partition) bool {
-		return !p.Commit.Known && p.Owner != "" && b.Records.Known() && p.Waiting >= b.StallTimeout.For(lag.NeverCommitted)
-	}
-	first := slices.IndexFunc(b.Partitions, func(p insight.Partition) bool { return p.BeyondEnd || neverCommitted(&p) })
+	pastEnd := slices.IndexFunc(b.Partitions, func(p insight.Partition) bool { return p.BeyondEnd })
 	switch {
 	case s.Unlisted:
 		report(symptom{reason: coordinatorSilent})
@@ -309,42 +313,14 @@ func unknown(s *Signals, report func(symptom)) {
 		report(symptom{reason: notDescribed})
 	case s.Visibility == insight.Unobserved:
 		report(symptom{reason: commitsUnreadable})
-	case first >= 0 && b.Partitions[first].BeyondEnd:
-		p := &b.Partitions[first]
+	case pastEnd >= 0:
+		p := &b.Partitions[pastEnd]
 		report(symptom{reason: commitPastEnd, partition: cluster.Some(p.TopicPartition), offset: p.Commit})
-	case first >= 0:
-		p := &b.Partitions[first]
-		report(symptom{reason: partitionNeverCommitted, onset: s.Now.Add(-p.Waiting), member: s.member(p.Owner), partition: cluster.Some(p.TopicPartition)})
 	case b.Incomplete:
 		report(symptom{reason: partitionsUnreadable})
 	case !b.Records.Known() && (!b.Empty || len(b.Partitions) == 0):
 		report(symptom{reason: noCommits})
-	case b.Records.Value > 0 && b.AdvancedAt.IsZero() &&
-		(!b.Behind.Known() || b.Behind.Bound == cluster.AtLeast || b.Behind.Value >= b.StallTimeout.Usual):
-		report(symptom{reason: notSeenToMove})
-	}
-}
-
-const nothingToRead reason = "nothing to read"
-
-func idle(s *Signals, report func(symptom)) {
-	b := &s.Backlog
-	noTraffic := b.ProduceRate.Known() && b.ProduceRate.Value == 0 && b.ConsumeRate.Value == 0
-	switch {
-	case s.job == betweenRuns:
-		report(symptom{reason: jobBetweenRuns})
-	case !b.Records.Known(), b.Records.Value == 0 && noTraffic:
-		report(symptom{reason: nothingToRead})
-	}
-}
-
-const keepingUp reason = "keeping up"
-
-// healthy always reports. Grading makes it the verdict only if nothing else was found.
-func healthy(s *Signals, report func(symptom)) {
-	if s.job == running {
-		report(symptom{reason: jobRunning})
-	} else {
-		report(symptom{reason: keepingUp})
+	case !s.ages.keepsUp():
+		report(symptom{reason: notSeenToKeepUp})
 	}
 }

@@ -51,9 +51,12 @@ type Signals struct {
 	// owners is by member name. It is nil if no commit is waiting.
 	owners map[string]ownerActivity
 	stalls []stall // the likeliest cause first
+	ages   backlogAges
 	// The latest exits with a crash and with a poll timeout that are still symptoms, and
 	// the later of the two. Each may be nil.
 	crash, pollTimeout, latestEviction *membership.Exit
+	// notBack is the latest exit with a poll timeout whose member may still be hung, or nil.
+	notBack *membership.Exit
 }
 
 // ownerActivity is what one member's partitions are doing.
@@ -67,6 +70,7 @@ type stall struct {
 	*insight.Partition
 	owner *membership.Member // nil if it has none
 	ownerActivity
+	poisoned bool
 }
 
 func newSignals(in *Input) *Signals {
@@ -81,6 +85,7 @@ func newSignals(in *Input) *Signals {
 	s.catchesUpInTime = b.CatchUp.Known() && b.CatchUp.Value < b.UntilLoss.Value
 	s.lossIsNear = b.UntilLoss.Known() && b.UntilLoss.Value < thresholds.ImminentLoss
 	s.job = s.jobState()
+	s.ages = s.backlogAges()
 	s.findEvictions()
 	if slices.ContainsFunc(b.Partitions, func(p insight.Partition) bool { return p.Waiting > 0 }) {
 		s.owners = s.ownerActivities()
@@ -109,20 +114,33 @@ func (s *Signals) partition(tp cluster.TopicPartition) *insight.Partition {
 	return &partitions[slices.IndexFunc(partitions, func(p insight.Partition) bool { return p.TopicPartition == tp })]
 }
 
+// backlogAge estimates from the backlog's size an age that is not known exactly.
+func (s *Signals) backlogAge() time.Duration {
+	b := &s.Backlog
+	if exact := b.Behind.Known() && b.Behind.Bound == cluster.Exact; exact || b.ProduceRate.Value == 0 {
+		return b.Behind.Value
+	}
+	return max(b.Behind.Value, timeseries.Seconds(float64(b.Records.Value)/b.ProduceRate.Value))
+}
+
 func (s *Signals) selfAssigned() bool { return s.Group.Kind == cluster.KindSelfAssigned }
 
-func (s *Signals) backlogWithoutMembers() bool { return !s.hasMembers && s.Backlog.Records.Value > 0 }
+func (s *Signals) backlogWithoutMembers() bool { return !s.hasMembers && s.Backlog.HasBacklog }
 
 func (s *Signals) findEvictions() {
 	for i := range s.Membership.Exits {
 		exit := &s.Membership.Exits[i]
 		// A member that overruns every poll is evicted again within this time.
 		repeat := min(exit.Last.Poll.Limit.Value, exit.At.Sub(exit.LastActive))
+		missing := !exit.Over && unlessJob(s) // a job's members are not expected back
 		switch age := s.since(exit.At); {
-		case exit.Cause == insight.Crash && age <= thresholds.HoldAfterEviction:
+		case exit.Cause == insight.Crash && (age <= thresholds.HoldAfterEviction || missing):
 			s.crash, s.latestEviction = exit, exit
-		case exit.Cause == insight.PollTimeout && age <= thresholds.HoldAfterEviction+repeat:
+		case exit.Cause != insight.PollTimeout:
+		case age <= thresholds.HoldAfterEviction+repeat || missing && !s.hasMembers:
 			s.pollTimeout, s.latestEviction = exit, exit
+		case missing || exit.Hung > 0:
+			s.notBack = exit
 		}
 	}
 }
@@ -131,34 +149,43 @@ func (s *Signals) ownerActivities() map[string]ownerActivity {
 	owners, recent := map[string]ownerActivity{}, timeseries.Scale(s.Backlog.StallTimeout.Usual, thresholds.MovingShare)
 	for i := range s.Backlog.Partitions {
 		p := &s.Backlog.Partitions[i]
+		if p.SlowCommits {
+			owners[p.Owner] = ownerActivity{moving: true, busy: true}
+		}
 		if !p.Commit.Known || p.Unsubscribed || p.Waiting >= recent {
 			continue
 		}
 		a, m := owners[p.Owner], s.member(p.Owner)
-		a.moving = m == nil || m.LastCommit.Known() && m.LastCommit.Value < recent
+		a.moving = a.moving || m == nil || m.LastCommit.Known() && m.LastCommit.Value < recent
 		// Unread records that were written well before the last commit mean that it is still catching up.
-		a.busy = a.busy || a.moving && p.Behind.Value-p.Waiting > s.Interval+clientlib.AutoCommitInterval
+		a.busy = a.busy || a.moving && (p.Behind.Value-p.Waiting > s.Interval+clientlib.AutoCommitInterval || s.WasFallingBehind && !p.AgeIsExact())
 		owners[p.Owner] = a
 	}
 	return owners
 }
 
 func (s *Signals) findStalls() []stall {
-	if !s.hasMembers && !s.selfAssigned() {
-		return nil
-	}
 	var stalls []stall
 	rebalancing := !s.Membership.Rebalances.Underway.IsZero()
 	for i := range s.Backlog.Partitions {
 		p := &s.Backlog.Partitions[i]
-		if p.Waiting == 0 || !p.Commit.Known || rebalancing && p.Owner == "" {
+		if p.Waiting == 0 {
 			continue
 		}
-		candidate := stall{p, s.member(p.Owner), s.owners[p.Owner]}
+		candidate := stall{p, s.member(p.Owner), s.owners[p.Owner], s.poisoned(p)}
+		if candidate.poisoned {
+			stalls = append(stalls, candidate)
+			continue
+		}
+		unowned := p.Owner == "" && (rebalancing || !p.Commit.Known)
+		if unowned || !s.hasMembers && !s.selfAssigned() || !s.Backlog.Records.Known() {
+			continue
+		}
 		waited, timeout := p.Waiting, s.Backlog.StallTimeout
 		if m := candidate.owner; m != nil {
 			timeout = timeout.WithOwner(m.CommitInterval)
-			if !m.Since.After(s.Now) { // the time before it joined does not count
+			// The time before it joined does not count, unless it keeps leaving.
+			if !m.Since.After(s.Now) && p.OwnersLeft < thresholds.PoisonDepartures {
 				waited = min(waited, s.since(m.Since))
 			}
 		}
@@ -168,6 +195,31 @@ func (s *Signals) findStalls() []stall {
 	}
 	slices.SortStableFunc(stalls, likeliestCauseFirst)
 	return stalls
+}
+
+// poisoned reports whether one member after another has left while it held p, and made
+// progress only on other partitions. Members that time out in poll may be merely slow.
+func (s *Signals) poisoned(p *insight.Partition) bool {
+	return p.OwnersLeft >= thresholds.PoisonDepartures && p.Waiting >= thresholds.MinStallTimeout && !p.OpenTransaction &&
+		s.since(s.Backlog.AdvancedAt)+s.Interval < p.Waiting && s.pollTimeout == nil && (s.hasMembers || s.crash != nil)
+}
+
+// mayBeOneShort reports whether the only unread record may have been read by a group
+// that commits the offset of its last record.
+func (s *Signals) mayBeOneShort(p *stall) bool { return p.Lag.Value == 1 && s.Backlog.MayBeOneShort }
+
+// othersKeepUp reports whether the group has other members with partitions, and only m is behind.
+func (s *Signals) othersKeepUp(m *membership.Member) bool {
+	var others bool
+	for i := range s.Backlog.Partitions {
+		if p := &s.Backlog.Partitions[i]; p.Owner != "" && p.Owner != m.Name {
+			if p.Behind.Value > s.Backlog.NormalAge || p.Behind.Value > s.Backlog.Behind.Value/2 {
+				return false
+			}
+			others = true
+		}
+	}
+	return others
 }
 
 func (s *Signals) stallCase(p *stall) lag.StallCase {
@@ -187,13 +239,16 @@ func (s *Signals) stallCase(p *stall) lag.StallCase {
 // likeliestCauseFirst puts the consumer's own stalls before those behind a transaction,
 // and then the longest first, since the other partitions may only be waiting for it.
 func likeliestCauseFirst(a, b stall) int {
-	if a.OpenTransaction != b.OpenTransaction {
-		if a.OpenTransaction {
-			return 1
+	rank := func(p stall) int {
+		switch {
+		case p.poisoned:
+			return 0
+		case p.OpenTransaction:
+			return 2
 		}
-		return -1
+		return 1
 	}
-	return cmp.Or(cmp.Compare(b.Waiting, a.Waiting), cmp.Compare(b.Behind.Value, a.Behind.Value))
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Waiting, a.Waiting), cmp.Compare(b.Behind.Value, a.Behind.Value))
 }
 
 // selfAssignedStopped reports whether no commit of a self-assigned group has moved
@@ -201,7 +256,7 @@ func likeliestCauseFirst(a, b stall) int {
 func (s *Signals) selfAssignedStopped() bool {
 	timeout := s.Backlog.StallTimeout.For(lag.SelfAssigned)
 	return s.since(s.Backlog.AdvancedAt) >= timeout && slices.ContainsFunc(s.Backlog.Partitions, func(p insight.Partition) bool {
-		return p.Commit.Known && p.Waiting >= timeout && !p.OpenTransaction
+		return p.Commit.Known && p.Waiting >= timeout && !p.OpenTransaction && !s.owners[p.Owner].busy
 	})
 }
 
@@ -236,7 +291,7 @@ func heartbeatIsLate(m *membership.Member) bool {
 // session. If the poll limit is shorter than that, every gap is put down to the handler.
 func inHandler(m *membership.Member) bool {
 	gap, pastSession := m.Poll.Current, m.Heartbeat.Limit.Value+clientlib.AutoCommitInterval
-	return gap.Known() && gap.Bound == cluster.Exact &&
+	return gap.Known() && gap.Bound != cluster.AtMost &&
 		(gap.Evidence == cluster.Measured || gap.Value > pastSession || m.Poll.Limit.Value <= pastSession)
 }
 

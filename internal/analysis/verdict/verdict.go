@@ -55,6 +55,7 @@ type symptom struct {
 	member    *membership.Member // the one at fault; for an exit, as it was last seen
 	exit      *membership.Exit
 	stall     *stall
+	stoppedAt []stall // the longest waiting first
 	partition cluster.Maybe[cluster.TopicPartition]
 	offset    cluster.Maybe[int64]
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -29,6 +30,9 @@ func (w *wording) fact(e cluster.Evidence, format string, args ...any) {
 func (s *Signals) describe(sym *symptom) insight.Diagnosis {
 	w := s.word(sym)
 	s.addSinkFacts(&w, sym)
+	if len(sym.stoppedAt) > 0 {
+		w.fact(cluster.Measured, "Commits stopped in %s. If a record is the cause, it is at or near that offset.", listStalls(sym.stoppedAt))
+	}
 	if sym.severity > insight.None {
 		s.addBacklogFacts(&w)
 	}
@@ -73,6 +77,8 @@ func (s *Signals) word(sym *symptom) (w wording) {
 		w.say("The group's offsets were moved back by %s; %s still to read again.", records(s.Backlog.Rewind.Records), human.Int(s.Backlog.Rewind.Remaining))
 	case sym.verdict == insight.FallingBehind:
 		s.wordFallingBehind(&w, sym)
+	case sym.verdict == insight.Lagging:
+		s.wordLagging(&w)
 	case sym.verdict == insight.Unknown:
 		s.wordUnknown(&w, sym)
 	case sym.reason == keepingUp:
@@ -119,6 +125,9 @@ func (s *Signals) addEvictionFacts(w *wording, exit *membership.Exit) {
 	if exit.Flapping {
 		w.fact(cluster.Measured, "It keeps leaving and coming back, and the group rebalances each time.")
 	}
+	if !exit.Over && s.since(exit.At) > thresholds.HoldAfterEviction {
+		w.fact(cluster.Measured, "That was %s ago, and no member has joined in its place.", s.ago(exit.At))
+	}
 	if s.backlogWithoutMembers() {
 		w.fact(cluster.Measured, "No member is left, so nothing is being read.")
 	}
@@ -132,6 +141,11 @@ func (s *Signals) wordPoll(w *wording, sym *symptom) {
 		w.say("%s did not poll within its limit and left the group.", m.Name)
 		s.addEvictionFacts(w, sym.exit)
 	case stillHung:
+		if sym.exit.Hung == 0 {
+			w.say("%s was evicted for not polling %s ago, and has not come back.", m.Name, s.ago(sym.exit.At))
+			w.fact(cluster.Inferred, "No member has joined since, so it is still hung or has been stopped.")
+			return
+		}
 		w.say("%s was evicted for not polling, and is still hung.", m.Name)
 		w.fact(cluster.Measured, "Its own metrics show no poll for %s.", human.Duration(sym.exit.Hung))
 	case longPollGap:
@@ -139,7 +153,9 @@ func (s *Signals) wordPoll(w *wording, sym *symptom) {
 		w.fact(worst.Evidence, "The gap comes from %s.", worst.Basis)
 	case notPolling:
 		if limit.Known() {
-			w.say("%s has not polled for %s of its %s limit.", m.Name, human.Duration(gap.Value), membership.FormatLimit(limit))
+			w.say("%s has not polled for %s of its %s limit.", m.Name, bounded(gap, human.Duration), membership.FormatLimit(limit))
+		} else if m.Library == "" {
+			w.say("%s has not polled for %s.", m.Name, bounded(gap, human.Duration))
 		} else {
 			w.say("%s has been in its handler for %s, and its library will wait for ever.", m.Name, human.Duration(gap.Value))
 		}
@@ -204,13 +220,23 @@ func (s *Signals) wordStall(w *wording, sym *symptom) {
 		return
 	}
 
+	if sym.reason == neverCommitted {
+		w.say("%s has been growing for %s with no commit, though the group commits elsewhere.", p.Label(), human.Duration(p.Waiting))
+		return
+	}
+
 	w.say("%s has been stuck at offset %d for %s, with %s to read.", p.Label(), p.Commit.Value, human.Duration(p.Waiting), bounded(p.Lag.Figure(), records))
 	if timeout := s.Backlog.StallTimeout; timeout.Learned {
 		w.fact(cluster.Inferred, "This group's commits normally move well within %s.", human.Duration(timeout.Usual))
 	} else {
 		w.fact(cluster.Unknown, "How often this group normally commits is not known yet.")
 	}
+	if s.mayBeOneShort(p) {
+		w.fact(cluster.Unknown, "The group has never been seen to commit the end of a log. It may commit one short: the offset of its last record, not the next.")
+	}
 	switch sym.reason {
+	case poisonRecord:
+		w.fact(cluster.Inferred, "One member after another has left while it held this partition, and others were read meanwhile, so a record in it makes them fail.")
 	case unassigned:
 		w.fact(cluster.Measured, "The partition is assigned to no member.")
 	case ownerUnknown:
@@ -228,7 +254,11 @@ func listStalls(stalls []stall) string {
 	const listed = 3
 	var places []string
 	for _, p := range stalls[:min(len(stalls), listed)] {
-		places = append(places, fmt.Sprintf("%s at offset %d", p.Label(), p.Commit.Value))
+		place := p.Label()
+		if p.Commit.Known {
+			place += fmt.Sprintf(" at offset %d", p.Commit.Value)
+		}
+		places = append(places, place)
 	}
 	if more := len(stalls) - listed; more > 0 {
 		places = append(places, fmt.Sprintf("and %d more", more))
@@ -242,10 +272,10 @@ func (s *Signals) wordFallingBehind(w *wording, sym *symptom) {
 	case sym.reason == nearRetention:
 		w.say("The group is %s behind, and retention may delete unread records in %s.", human.Duration(b.Behind.Value), human.Duration(b.UntilLoss.Value))
 	case b.ConsumeRate.Value >= b.ProduceRate.Value:
-		w.say("The group has fallen %s behind. It has stopped losing ground, but is not clearly catching up yet.", bounded(b.Behind, human.Duration))
+		w.say("The group has fallen %s behind. It has stopped losing ground, but is not clearly catching up yet.", s.howFarBehind())
 	default:
 		w.say("Records arrive at %s a second and are read at %s, so the group is %s behind and losing ground.",
-			human.Number(b.ProduceRate.Value), human.Number(b.ConsumeRate.Value), bounded(b.Behind, human.Duration))
+			human.Number(b.ProduceRate.Value), human.Number(b.ConsumeRate.Value), s.howFarBehind())
 	}
 	switch sym.reason {
 	case hotPartition:
@@ -273,31 +303,15 @@ func (s *Signals) wordUnknown(w *wording, sym *symptom) {
 		w.say("The group's coordinator did not describe it.")
 	case commitsUnreadable:
 		w.say("The group's commits could not be read.")
-	case partitionNeverCommitted:
-		w.say("%s has been growing for %s with no commit, though the group commits elsewhere.", tp.Label(), human.Duration(s.since(sym.onset)))
 	case commitPastEnd:
 		w.say("The commit for %s is offset %d, past the end of the log at %d.", tp.Label(), sym.offset.Value, s.partition(tp).End.Value)
 	case partitionsUnreadable:
 		w.say("Some of the group's partitions cannot be read, so its lag is not known.")
 	case noCommits:
 		w.say("The group has committed nothing, so its progress cannot be seen.")
-	case notSeenToMove:
-		w.say("The group has a backlog of %s, and has not been seen to move yet.", bounded(s.Backlog.Records, records))
+	case notSeenToKeepUp:
+		w.say("The group has a backlog of %s, and has not been watched long enough to tell whether it keeps up.", bounded(s.Backlog.Records, records))
 	}
-}
-
-func (s *Signals) keepingUpSummary() string {
-	switch b := &s.Backlog; {
-	case b.Records.Value == 0:
-		return "The group is caught up."
-	case b.CatchUp.Value > 0:
-		return "The group is " + bounded(b.Records, records) + " behind, and should catch up in " + human.Duration(b.CatchUp.Value) + "."
-	case b.CatchUp.Known():
-		return "The group is keeping up, " + bounded(b.Records, records) + " behind."
-	case b.ConsumeRate.Value == 0:
-		return "The group is " + bounded(b.Records, records) + " behind, and its next commit is not overdue."
-	}
-	return "The group is reading, " + bounded(s.Backlog.Records, records) + " behind."
 }
 
 // addBacklogFacts says how large the backlog is, and whether it will be read in time.
@@ -334,12 +348,23 @@ func (s *Signals) addLagNotes(w *wording) {
 	if s.selfAssigned() {
 		w.fact(cluster.Inferred, "It commits without members, as Flink, Spark and other users of assign() do.")
 	}
+	if s.Backlog.OneShort {
+		w.fact(cluster.Inferred, "It commits one short: the offset of its last record, not the next. So its lag never reaches zero, and it reads that record again after a restart.")
+	}
 	if uncommitted > 0 && s.Backlog.Records.Known() {
 		w.fact(cluster.Measured, "The sums leave out %s with no commit.", human.Count(uncommitted, "partition"))
 	}
 	for _, topic := range slices.Compact(unsubscribed) {
 		w.fact(cluster.Measured, "It has commits for %s but no longer subscribes to it, so that lag is not counted.", topic)
 	}
+}
+
+// howFarBehind gives the backlog's age, or its size if that is not known.
+func (s *Signals) howFarBehind() string {
+	if b := &s.Backlog; b.Behind.Value == 0 {
+		return bounded(b.Records, records)
+	}
+	return bounded(s.Backlog.Behind, human.Duration)
 }
 
 func (s *Signals) ago(t time.Time) string {
