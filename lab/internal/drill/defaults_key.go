@@ -74,7 +74,7 @@ type library struct {
 var libraries = map[clients.Kind]library{
 	clients.JavaClassic: {session: 45 * time.Second, commitEvery: 5 * time.Second, leaves: true, commitsInPoll: true},
 	clients.JavaKIP848:  {session: 45 * time.Second, commitEvery: 5 * time.Second, leaves: true, commitsInPoll: true},
-	clients.Spring:      {session: 45 * time.Second, leaves: true},
+	clients.Spring:      {session: 45 * time.Second, leaves: true, retryBlocks: true},
 	clients.Librdkafka:  {session: 45 * time.Second, commitEvery: 5 * time.Second, leaves: true, oneByOne: true, readsCommitted: true},
 	clients.Sarama:      {session: 10 * time.Second, commitEvery: time.Second, oneByOne: true},
 	// kafkajs runs a fetcher for each broker, and one with nothing to hand over sends
