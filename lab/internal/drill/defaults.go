@@ -53,7 +53,7 @@ func RunDefaults(ctx context.Context, cluster *kafka.Cluster, options DefaultsOp
 	fail(nil)
 	d.driving.Wait()
 
-	err = errors.Join(err, d.close())
+	err = errors.Join(err, d.lateErr, d.close())
 	for _, g := range groupsOf(d.faults) {
 		err = errors.Join(err, g.err)
 	}
@@ -68,6 +68,7 @@ type defaultsDrill struct {
 	driving sync.WaitGroup
 	// faultsUntil is when scoring of the faults ends, before their groups are deleted.
 	faultsUntil time.Time
+	lateErr     error // from healing the faults or stopping their clients
 }
 
 func (d *defaultsDrill) plan() {
@@ -119,16 +120,7 @@ func (d *defaultsDrill) run(ctx context.Context, fail context.CancelCauseFunc) e
 		return err
 	}
 	d.Log.Info("stopping the clients that had faults")
-	var stopping sync.WaitGroup
-	for _, s := range d.faults {
-		stopping.Go(func() {
-			// They are scored, so one that will not stop only wastes CPU.
-			if err := withStepTimeout(ctx, func(ctx context.Context) error { return tearDown(ctx, s) }); err != nil {
-				d.Log.Warn("could not stop a scenario", "scenario", s.name, "error", err)
-			}
-		})
-	}
-	stopping.Wait()
+	d.finishFaults(ctx, "stop", tearDown)
 	left := d.Watch - time.Since(began)
 	d.Log.Info("watching the healthy groups", "for", left.Round(time.Second))
 	return sleep(ctx, left)
@@ -189,15 +181,27 @@ func (d *defaultsDrill) runFaults(ctx context.Context) error {
 		return err
 	}
 	recovered := time.Now().Add(d.Recovery)
-	err := withStepTimeout(ctx, func(ctx context.Context) error {
-		return forEach(ctx, d.faults, func(ctx context.Context, s *scenario) error { return s.heal(ctx, s) })
-	})
-	if err != nil {
-		return fmt.Errorf("heal the faults: %w", err)
-	}
-	err = sleep(ctx, time.Until(recovered))
+	d.finishFaults(ctx, "heal", func(ctx context.Context, s *scenario) error { return s.heal(ctx, s) })
+	err := sleep(ctx, time.Until(recovered))
 	d.faultsUntil = time.Now()
 	return err
+}
+
+// finishFaults runs a step on every fault's scenario. The cells are scored by then, so
+// an error is kept for the end and the healthy groups are still watched.
+func (d *defaultsDrill) finishFaults(ctx context.Context, step string, do func(context.Context, *scenario) error) {
+	errs := make([]error, len(d.faults))
+	var running sync.WaitGroup
+	for i, s := range d.faults {
+		running.Go(func() {
+			if err := withStepTimeout(ctx, func(ctx context.Context) error { return do(ctx, s) }); err != nil {
+				errs[i] = fmt.Errorf("%s %s: %w", step, s.name, err)
+				d.Log.Warn("going on after an error", "error", errs[i])
+			}
+		})
+	}
+	running.Wait()
+	d.lateErr = errors.Join(append(errs, d.lateErr)...)
 }
 
 func (d *defaultsDrill) allNamed() bool {
