@@ -14,6 +14,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/analysis/findings"
 	"github.com/rackpulse/rackpulse/internal/analysis/growth"
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
+	"github.com/rackpulse/rackpulse/internal/analysis/readers"
 	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -32,6 +33,7 @@ type memory struct {
 	Brokers  brokers
 	Logs     growth.Logs
 	Samples  batching.Samples
+	Readers  readers.Tracker
 	Senders  batching.Clients
 	Groups   map[string]*group
 	Sinks    map[string]*sink // by group
@@ -76,6 +78,7 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 	c.addEvents(m.Logs.Observe(snap, c.tick)...)
 	m.Samples.Observe(snap, m.Logs, settings.Interval)
 	c.describeTopics()
+	c.addReaders()
 	c.followSinks()
 	c.followGroups()
 	c.describeStreams()
@@ -86,7 +89,7 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 	})
 	c.countCoordinatorLoad()
 
-	c.out.Unmatched = c.clients.Unmatched
+	c.out.Unmatched = c.clients.Unmatched()
 	c.out.Producers = slices.DeleteFunc(slices.Clone(snap.Clients), func(client cluster.Client) bool {
 		return client.Role != cluster.Producer
 	})

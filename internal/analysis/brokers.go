@@ -120,6 +120,9 @@ func (c *cycle) countCoordinatorLoad() {
 		if g.Severity.NeedsAttention() {
 			b.GroupsInTrouble++
 		}
+		if g.FromMetrics.Commits {
+			continue
+		}
 		if seen := c.snap.Group(g.Name); seen == nil || seen.Log == nil {
 			b.CommitsPerSecond = cluster.Missing[float64]("needs Read on __consumer_offsets")
 		} else if b.CommitsPerSecond.Known() {

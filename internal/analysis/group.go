@@ -28,6 +28,7 @@ type group struct {
 	Clients                []attribution.Client // its last members
 	Listed                 time.Time            // when a broker last listed it
 	Deleted                bool
+	FromMetrics            cluster.FromMetrics
 
 	Visibility visibility
 	Partitions commits.Table
@@ -84,6 +85,8 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 		out.LastMembers = g.Membership.LastSeen()
 	}
 	out.Hotspot, out.SpareConsumers = lag.Hotspot(out), lag.SpareConsumers(out)
+	describeSources(seen, out)
+	in.Backlog.Lag = out.Lag
 
 	g.Active = g.Active || len(seen.Members) > 0 || g.Backlog.Unattended >= thresholds.SelfAssignedAdvances
 	in.Active = g.Active

@@ -47,7 +47,7 @@ func (g *group) followJob(in *verdict.Input, c *cycle) {
 		g.LastTurn = c.tick.Now
 	}
 	// In a group that has never had a member, each commit would look like a run.
-	joins := g.ProtocolType != ""
+	joins := g.ProtocolType != "" && !in.Group.FromMetrics.Members
 	if joins && in.Visibility != insight.Unobserved {
 		g.Runs.Observe(jobs.Input{
 			Now: c.tick.Now, Interval: c.tick.Interval, Backlog: &in.Backlog, Membership: &in.Membership, TimedCommits: in.Group.Resolution == 0,

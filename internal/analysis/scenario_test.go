@@ -300,6 +300,7 @@ func (r *runner) changeClient(verb, group, name string, args []string) {
 
 func (r *runner) configureClient(c *simClient, flags []string) {
 	c.metrics = c.metrics || slices.Contains(flags, "metrics")
+	c.configureExporter(flags)
 	c.blocks = c.blocks || slices.Contains(flags, "blocks")
 	durations := map[string]*time.Duration{
 		"session": &c.session, "poll-limit": &c.pollLimit, "commit-every": &c.commitEvery, "record-time": &c.recordTime,

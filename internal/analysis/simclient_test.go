@@ -13,6 +13,7 @@ import (
 // simClient is a consumer. It starts with its library's defaults, which a test may change.
 type simClient struct {
 	simLibrary
+	simExporter
 	name, library, host, rack, instance string
 	topics                              []string
 	speed                               int64         // records a second
@@ -97,6 +98,7 @@ func (c *simClient) poll(g *simGroup, s *sim) {
 	}
 	c.commitIfDue(g, now)
 	taken := c.take(s)
+	c.recordPositions(s)
 	c.inPoll = c.blocks && taken == 0
 	c.busyUntil = now.Add(time.Duration(taken) * c.recordTime)
 	c.batchEnds = c.busyUntil

@@ -105,8 +105,8 @@ func (g *simGroup) describe(name string, s *sim, snap *cluster.Snapshot) {
 		out.State = cluster.StateEmpty
 	}
 	for _, id := range slices.Sorted(maps.Keys(g.clients)) {
-		if c := g.clients[id]; c.metrics && c.running {
-			snap.Clients = append(snap.Clients, c.report(s.now))
+		if c := g.clients[id]; c.metrics && c.running && !c.unreachable {
+			snap.Clients = append(snap.Clients, c.withPositions(c.report(s.now)))
 		}
 	}
 	for _, tp := range slices.SortedFunc(maps.Keys(g.commits), cluster.TopicPartition.Compare) {
@@ -128,7 +128,9 @@ func (g *simGroup) describe(name string, s *sim, snap *cluster.Snapshot) {
 	if out.Log != nil || g.kind == cluster.ConsumerGroup {
 		out.Epoch = cluster.Some(g.epoch)
 	}
-	snap.Groups = append(snap.Groups, out)
+	if g.listed() {
+		snap.Groups = append(snap.Groups, out)
+	}
 }
 
 func (s *sim) probe(tp cluster.TopicPartition, offset int64) cluster.Commit {

@@ -35,7 +35,8 @@ var simLibraries = map[string]simLibrary{
 	"no-commit": {
 		clientID: simJavaID, session: simSession, pollLimit: simPollLimit, pollRecords: 500, neverCommits: true,
 	},
-	"flink": {clientID: simJavaID, session: simSession, pollLimit: simPollLimit, pollRecords: 500, commitEvery: simAutoCommit, selfAssigned: true},
+	"flink":    {clientID: simJavaID, session: simSession, pollLimit: simPollLimit, pollRecords: 500, commitEvery: simAutoCommit, selfAssigned: true},
+	"assigned": {clientID: "consumer-null-1", pollRecords: 500, selfAssigned: true, neverCommits: true},
 	"streams": {
 		clientID: "GROUP-3f2a9c1e-7b4d-4e8a-9c55-0d1e2f3a4b5c-StreamThread-1-consumer",
 		session:  simSession, pollLimit: simPollLimit, pollRecords: 1, commitEvery: 30 * time.Second,

@@ -11,6 +11,7 @@ const (
 	ConsumerGroup GroupType = "consumer" // KIP-848
 	ShareGroup    GroupType = "share"    // KIP-932
 	StreamsGroup  GroupType = "streams"  // KIP-1071
+	NoGroup       GroupType = "none"     // readers that Kafka does not list, known from their own metrics
 )
 
 // GroupState is the coordinator's state of a group, under Kafka's name.
@@ -50,6 +51,15 @@ type Group struct {
 
 	// Log is nil where the offsets topic cannot be read, and for a kind with Acknowledgements.
 	Log *GroupLog
+
+	FromMetrics FromMetrics
+}
+
+// FromMetrics says which parts of a group analysis has taken from its clients' own
+// metrics, because Kafka has none. A collector sets neither.
+type FromMetrics struct {
+	Members bool // they assign themselves
+	Commits bool // these are positions, as nothing is committed
 }
 
 // Member is one consumer in a group.

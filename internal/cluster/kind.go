@@ -13,6 +13,7 @@ const (
 	KindShare
 	KindConnect      // Connect workers; a sink's tasks form a consumer group of their own
 	KindSelfAssigned // readers that commit without joining, as Flink does
+	KindUncommitted  // readers that neither join nor commit, as Spark does
 )
 
 // Capabilities is a set of things that a kind of group does.
@@ -41,7 +42,8 @@ var capabilities = [...]Capabilities{
 	KindStreamsProtocol: Offsets | Members | Polls | LeaveRequests,
 	KindShare:           Offsets | Members | LeaveRequests | Acknowledgements | SharedPartitions | LeaderFetches,
 	KindConnect:         Members,
-	KindSelfAssigned:    Offsets,
+	KindSelfAssigned:    Offsets | Polls,
+	KindUncommitted:     Offsets | Polls,
 }
 
 // Has reports whether the set holds all of needed.
@@ -53,10 +55,14 @@ func (k GroupKind) Capabilities() Capabilities { return capabilities[k] }
 // Has reports whether groups of this kind have all of needed.
 func (k GroupKind) Has(needed Capabilities) bool { return capabilities[k].Has(needed) }
 
-// Kind returns the kind that the coordinator's description shows. It is never
-// KindSelfAssigned, which only commits that move without members can show.
+// Kind returns the kind that the group's description shows. Without client metrics it is
+// never KindSelfAssigned, which then only commits that move without members can show.
 func (g *Group) Kind() GroupKind {
 	switch {
+	case g.FromMetrics.Members && g.FromMetrics.Commits, g.Type == NoGroup:
+		return KindUncommitted
+	case g.FromMetrics.Members:
+		return KindSelfAssigned
 	case g.Type == ShareGroup:
 		return KindShare
 	case g.Type == StreamsGroup:

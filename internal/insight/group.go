@@ -19,6 +19,7 @@ type Group struct {
 	Sink         *Sink    // nil unless it belongs to a Connect sink
 	Streams      *Streams // nil unless it is a Kafka Streams application
 	Job          cluster.Maybe[Job]
+	FromMetrics  cluster.FromMetrics
 
 	// Diagnosis describes the primary symptom. Findings and alerts follow only that.
 	Diagnosis

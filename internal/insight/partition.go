@@ -71,6 +71,8 @@ const (
 	CommitsOneShort
 	FromBroker
 	MayBeAcknowledged
+	FromPosition
+	NoPosition
 )
 
 var bases = [...]struct {
@@ -91,6 +93,8 @@ var bases = [...]struct {
 	CommitsOneShort:       {cluster.Inferred, cluster.Exact, "nothing is unread: the group commits the offset of its last record, not the next"},
 	FromBroker:            {cluster.Measured, cluster.Exact, "the broker's count of unacknowledged records"},
 	MayBeAcknowledged:     {cluster.Inferred, cluster.AtMost, "the broker gives no lag, and records past the start offset may be acknowledged"},
+	FromPosition:          {cluster.Inferred, cluster.Exact, "end offset minus the position in the client's own metrics"},
+	NoPosition:            {cluster.Unknown, cluster.Exact, "no commit, and no position in current client metrics"},
 }
 
 func (b Basis) String() string { return bases[b].text }

@@ -3,6 +3,7 @@ package membership
 import (
 	"net/netip"
 	"slices"
+	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
@@ -15,46 +16,60 @@ type Clients struct {
 	byID            map[string][]*cluster.Client
 	byMember        map[*cluster.Member]*cluster.Client
 	sharedAddresses map[string]bool
-	// Unmatched lists the consumers that fit no member, or more than one.
-	Unmatched []cluster.Client
+	consumers       []*cluster.Client
+	matched         map[*cluster.Client]bool
 }
 
 // Join matches by client id, with the member id or else the host. It never guesses
 // between candidates.
 func Join(snap *cluster.Snapshot) *Clients {
-	c := &Clients{byID: map[string][]*cluster.Client{}, byMember: map[*cluster.Member]*cluster.Client{}}
-	var consumers []*cluster.Client
+	c := &Clients{byID: map[string][]*cluster.Client{}, byMember: map[*cluster.Member]*cluster.Client{}, matched: map[*cluster.Client]bool{}}
 	for i := range snap.Clients {
 		if client := &snap.Clients[i]; client.Role == cluster.Consumer {
-			consumers = append(consumers, client)
+			c.consumers = append(c.consumers, client)
 			c.byID[client.ID] = append(c.byID[client.ID], client)
 		}
 	}
 
-	if len(consumers) == 0 {
+	if len(c.consumers) == 0 {
 		return c
 	}
 
 	members := indexMembers(snap)
 	matches := map[*cluster.Member][]*cluster.Client{}
-	for _, client := range consumers {
+	for _, client := range c.consumers {
 		if m := members.of(client, len(c.byID[client.ID]) == 1); m != nil {
 			matches[m] = append(matches[m], client)
 		}
 	}
-	matched := map[*cluster.Client]bool{}
 	for m, clients := range matches {
 		if client := chooseClient(m, clients); client != nil {
-			c.byMember[m], matched[client] = client, true
-		}
-	}
-	for _, client := range consumers {
-		if !matched[client] {
-			c.Unmatched = append(c.Unmatched, *client)
+			c.Attach(m, client)
 		}
 	}
 	c.sharedAddresses = attribution.SharedAddresses(c.byMember)
 	return c
+}
+
+// Attach records that client is the member m.
+func (c *Clients) Attach(m *cluster.Member, client *cluster.Client) {
+	c.byMember[m], c.matched[client] = client, true
+}
+
+// Of returns a member's client, or nil.
+func (c *Clients) Of(m *cluster.Member) *cluster.Client { return c.byMember[m] }
+
+// Matched reports whether a client of the snapshot is some member's.
+func (c *Clients) Matched(client *cluster.Client) bool { return c.matched[client] }
+
+// Unmatched lists the consumers that fit no member, or more than one.
+func (c *Clients) Unmatched() (clients []cluster.Client) {
+	for _, client := range c.consumers {
+		if !c.matched[client] {
+			clients = append(clients, *client)
+		}
+	}
+	return clients
 }
 
 type groupMember struct {
@@ -165,5 +180,10 @@ func (c *Clients) current(source, id string, tick timeseries.Tick) *cluster.Clie
 }
 
 func fresh(client *cluster.Client, tick timeseries.Tick) bool {
-	return tick.Now.Sub(client.At) <= thresholds.FreshReports*max(tick.Interval, client.Period)+thresholds.FreshSlack
+	return Fresh(client.At, client.Period, tick)
+}
+
+// Fresh reports whether a report that was read at that time, from a source with that period, is still current.
+func Fresh(at time.Time, period time.Duration, tick timeseries.Tick) bool {
+	return tick.Now.Sub(at) <= thresholds.FreshReports*max(tick.Interval, period)+thresholds.FreshSlack
 }

@@ -53,6 +53,8 @@ func (m *member) goneBecause(r *Member, o *observation) string {
 		return "it has left the group for now, and its partitions are kept for it"
 	case o.inClassicRebalance() || r.Client != nil:
 		return ""
+	case o.FromMetrics.Commits: // its positions stop with its metrics, as after a failed scrape
+		return ""
 	case m.Metrics.Known && r.Silence > max(thresholds.GoneCommitGaps*commitGap, timeseries.Scale(session, thresholds.GoneSessionShare)) &&
 		(metricsAge-r.Silence).Abs() <= commitGap+thresholds.GoneIntervals*o.Interval:
 		return "its metrics and its commits both stopped about " + human.Duration(r.Silence) + " ago"

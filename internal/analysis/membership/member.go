@@ -107,6 +107,7 @@ func (m *member) update(seen *cluster.Member, o *observation) {
 	m.RebalanceTimeout = cmp.Or(seen.RebalanceTimeout, m.RebalanceTimeout)
 	if client := o.Clients.byMember[seen]; client != nil {
 		m.Metrics = cluster.Some(*client)
+		m.Metrics.Value.Positions = nil // they would only swell the checkpoint
 	}
 	m.noteTraits(seen, o)
 

@@ -51,6 +51,9 @@ type Report struct {
 // HadMembers reports whether g has had a member at any time since the previous
 // observation. Call it before Observe.
 func (t *Tracker) HadMembers(g *cluster.Group) bool {
+	if g.FromMetrics.Members && !g.FromMetrics.Commits {
+		return false // it commits without any
+	}
 	return len(g.Members) > 0 || len(t.Members) > 0 || t.newRebalances(g) > 0
 }
 
@@ -58,6 +61,9 @@ func (t *Tracker) HadMembers(g *cluster.Group) bool {
 // If the group's commits are known, lag.Tracker must have updated table first.
 func (t *Tracker) Observe(in Input, table *commits.Table, partitions []insight.Partition) Report {
 	o := t.newObservation(in)
+	if in.FromMetrics.Members {
+		return t.observeReaders(o, table, partitions)
+	}
 	joined, left := t.syncMembers(o)
 	formerOwners := t.syncAssignments(o, table, left)
 	t.creditCommits(o, table, formerOwners)

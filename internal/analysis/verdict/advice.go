@@ -78,6 +78,8 @@ func (s *Signals) advise(sym *symptom) (list steps) {
 		list.add(s.scalingAdvice())
 	case neverCommitted:
 		list.add("Check that " + m.Name + " has not paused it, and is not stuck on its first record.")
+	case positionUnknown:
+		list.forMissingPosition()
 	case commitPastEnd:
 		list.add("Stop the group and reset that offset. Left alone, it jumps to the start or the end of the log, or skips records once the log has grown that far.")
 	}

@@ -60,6 +60,7 @@ var priorities = []priority{
 	{insight.Unknown, commitPastEnd, notice, unlessOnSchedule},
 	{insight.Unknown, noCommits, notice, unlessOnSchedule},
 	{insight.Unknown, partitionsUnreadable, none, unlessOnSchedule},
+	{insight.Unknown, positionUnknown, none, always},
 	{insight.Unknown, notSeenToKeepUp, none, unlessOnSchedule},
 	{insight.Unknown, coordinatorSilent, none, always},
 	{insight.Unknown, notAConsumerGroup, none, always},

@@ -304,7 +304,10 @@ const (
 func unknown(s *Signals, report func(symptom)) {
 	b := &s.Backlog
 	pastEnd := slices.IndexFunc(b.Partitions, func(p insight.Partition) bool { return p.BeyondEnd })
+	unseen, positionMissing := s.missingPosition()
 	switch {
+	case positionMissing:
+		report(unseen)
 	case s.Unlisted:
 		report(symptom{reason: coordinatorSilent})
 	case !s.Group.Kind.Has(cluster.Offsets):

@@ -287,6 +287,8 @@ func (s *Signals) wordFallingBehind(w *wording, sym *symptom) {
 
 func (s *Signals) wordUnknown(w *wording, sym *symptom) {
 	switch g, tp := s.Group, sym.partition.Value; sym.reason {
+	case positionUnknown:
+		s.wordMissingPosition(w, sym)
 	case coordinatorSilent:
 		w.say("The group's coordinator, last seen on broker %d, did not answer.", g.Coordinator.Value)
 	case notAConsumerGroup:
@@ -345,6 +347,7 @@ func (s *Signals) addLagNotes(w *wording) {
 			uncommitted++
 		}
 	}
+	s.addMetricsNote(w)
 	if s.selfAssigned() {
 		w.fact(cluster.Inferred, "It commits without members, as Flink, Spark and other users of assign() do.")
 	}

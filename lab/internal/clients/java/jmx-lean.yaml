@@ -6,5 +6,5 @@ includeObjectNames:
   - "kafka.consumer:type=consumer-fetch-manager-metrics,client-id=*,topic=*,partition=*"
   - "kafka.consumer:type=consumer-share-*,client-id=*"
 rules:
-  - pattern: "<>(last-[a-z]+-seconds-ago|time-between-poll-(avg|max)|fetch-rate|fetch-size-avg|records-per-request-avg|records-lag(-max)?|records-consumed-(total|rate)):"
+  - pattern: "<>(last-[a-z]+-seconds-ago|time-between-poll-(avg|max)|fetch-rate|fetch-size-avg|records-per-request-avg|records-lag(-max)?|records-lead|records-consumed-(total|rate)):"
     cache: true
