@@ -62,6 +62,14 @@ func TestReadersKnownFromMetrics(t *testing.T) {
 			start(t, clients.ConsumerSpec{Kind: clients.JavaAssigned, Properties: map[string]string{"group.protocol": "consumer"}})
 		},
 		"no-commit": hang(clients.ConsumerSpec{Kind: clients.JavaNoCommit}),
+		"poison": func(t *testing.T) {
+			r := start(t, clients.ConsumerSpec{Kind: clients.JavaAssigned})
+			must(t, r.Poison(ctx, clients.Partition{Topic: r.topic}, 20))
+			r.write(ctx, t, 5)
+			w.awaitGroup(ctx, t, r.name, hasVerdict("stalled"))
+			must(t, r.Heal(ctx))
+			w.awaitGroup(ctx, t, r.name, hasCommits(r.topic, 25), raisesNoAlarm)
+		},
 		"closed": func(t *testing.T) {
 			r := start(t, clients.ConsumerSpec{Kind: clients.JavaAssigned})
 			must(t, r.Close(ctx))

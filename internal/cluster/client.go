@@ -87,6 +87,7 @@ type Client struct {
 	BytesInByBroker  map[int32]int64
 	BytesOutByBroker map[int32]int64
 	RecordBytesIn    Maybe[int64] // decompressed, so not what the network carried
+	RecordsIn        Maybe[int64] // given to the application, each time that they were
 	Heartbeats       Maybe[int64]
 	Rebalances       Maybe[int64]
 	Retries          Maybe[int64] // records in Java, requests in librdkafka

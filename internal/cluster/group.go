@@ -56,10 +56,14 @@ type Group struct {
 }
 
 // FromMetrics says which parts of a group analysis has taken from its clients' own
-// metrics, because Kafka has none. A collector sets neither.
+// metrics, because Kafka has none. A collector leaves it empty.
 type FromMetrics struct {
 	Members bool // they assign themselves
 	Commits bool // these are positions, as nothing is committed
+	// Rereader is the id of a member that has been given the same records again and again
+	// since RereadsSince. Its positions may move on meanwhile.
+	Rereader     string
+	RereadsSince time.Time
 }
 
 // Member is one consumer in a group.

@@ -45,6 +45,7 @@ var SubscribedMetrics = []string{
 	"org.apache.kafka.consumer.time.between.poll",
 	"org.apache.kafka.consumer.coordinator",
 	"org.apache.kafka.consumer.fetch.manager.fetch",
+	"org.apache.kafka.consumer.fetch.manager.records.consumed.total",
 	"org.apache.kafka.consumer.fetch.manager.records.lag",
 	"org.apache.kafka.consumer.fetch.manager.records.lead",
 	"org.apache.kafka.consumer.node.incoming.byte.total",

@@ -61,6 +61,7 @@ func (r *Report) Client() cluster.Client {
 		BytesInByBroker:  v.byBroker(NodeBytesIn),
 		BytesOutByBroker: v.byBroker(NodeBytesOut),
 		RecordBytesIn:    count(v.total(RecordBytesIn)),
+		RecordsIn:        count(v.total(RecordsIn)),
 		Heartbeats:       count(v.overall[Heartbeats]),
 		Rebalances:       count(v.overall[Rebalances]),
 		Retries:          count(v.total(Retries)),

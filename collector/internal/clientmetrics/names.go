@@ -22,6 +22,7 @@ const (
 	FetchesPerSecond
 	FetchBytesAvg
 	RecordBytesIn
+	RecordsIn
 	NodeBytesIn
 	Heartbeats
 	Rebalances
@@ -84,6 +85,7 @@ var javaNames = []nameRow{
 	{cluster.Consumer, "fetch-manager", "fetch-rate", FetchesPerSecond},
 	{cluster.Consumer, "fetch-manager", "fetch-size-avg", FetchBytesAvg},
 	{cluster.Consumer, "fetch-manager", "bytes-consumed", RecordBytesIn},
+	{cluster.Consumer, "fetch-manager", "records-consumed", RecordsIn},
 	{cluster.Consumer, "fetch-manager", "records-lag", PartitionLag},
 	{cluster.Consumer, "fetch-manager", "records-lead", PartitionLead},
 	{cluster.Consumer, "node", "incoming-byte", NodeBytesIn},

@@ -107,6 +107,9 @@ func (c *cycle) fill(g *cluster.Group, readers []*reader) {
 			continue
 		}
 		g.Members = append(g.Members, cluster.Member{ID: r.ID, ClientID: r.ClientID, Host: r.Host, Assigned: assigned[r]})
+		if !commits {
+			r.noteRereads(g, r.ID)
+		}
 		if r.client != nil {
 			c.Clients.Attach(&g.Members[len(g.Members)-1], r.client)
 		}

@@ -27,17 +27,18 @@ type Tracker struct {
 type reader struct {
 	ID, ClientID, Host string
 	Positions          []position // sorted
+	Rereads            rereads
 	// Joined is set once it has been a member of a group. It then never counts as self-assigned.
-	Joined bool
+	Joined   bool
 	MemberID string // its latest
 	// Group is where a self-assigned client is shown, if anywhere. Listed is set if Kafka lists that group.
 	Group  string
 	Listed bool
 
-	Since  time.Time      // when it first reported a position
-	At time.Time // when it last did
+	Since  time.Time     // when it first reported a position
+	At     time.Time     // when it last did
 	Period time.Duration // between its reports
-	Absent time.Duration  // how long Rackpulse has collected without a fresh report
+	Absent time.Duration // how long Rackpulse has collected without a fresh report
 
 	client *cluster.Client // its fresh report in this cycle, or nil
 }
@@ -121,7 +122,7 @@ func (c *cycle) followMembers() {
 			}
 			r.Joined, r.MemberID, r.Group = true, g.Members[j].ID, ""
 			if len(g.Commits) == 0 {
-				r.Positions = followPositions(r.Positions, client, &c.topics)
+				r.read(&c.topics)
 			}
 		}
 	}
@@ -141,7 +142,7 @@ func (c *cycle) followUnmatched() {
 			continue
 		}
 		if r := c.follow(client); r != nil {
-			r.Positions = followPositions(r.Positions, client, &c.topics)
+			r.read(&c.topics)
 		}
 	}
 }
@@ -211,6 +212,7 @@ func addPositions(g *cluster.Group, byMember map[string]*reader) {
 		}
 		// The offsets topic says nothing of positions, so their moves are timed by collection.
 		g.FromMetrics.Commits, g.Log = true, nil
+		r.noteRereads(g, m.ID)
 		for _, p := range r.Positions {
 			_, assigned := slices.BinarySearchFunc(m.Assigned, p.Partition, cluster.TopicPartition.Compare)
 			if r.client != nil && p.Offset.Known && (assigned || len(m.Assigned) == 0 && g.State.Rebalancing()) {
@@ -218,6 +220,8 @@ func addPositions(g *cluster.Group, byMember map[string]*reader) {
 			}
 		}
 	}
-	slices.SortFunc(g.Commits, func(a, b cluster.Commit) int { return cmp.Or(a.Compare(b.TopicPartition), cmp.Compare(b.Offset, a.Offset)) })
+	slices.SortFunc(g.Commits, func(a, b cluster.Commit) int {
+		return cmp.Or(a.Compare(b.TopicPartition), cmp.Compare(b.Offset, a.Offset))
+	})
 	g.Commits = slices.CompactFunc(g.Commits, func(a, b cluster.Commit) bool { return a.TopicPartition == b.TopicPartition })
 }

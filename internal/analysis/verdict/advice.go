@@ -78,6 +78,8 @@ func (s *Signals) advise(sym *symptom) (list steps) {
 		list.add(s.scalingAdvice())
 	case neverCommitted:
 		list.add("Check that " + m.Name + " has not paused it, and is not stuck on its first record.")
+	case retriesRecords:
+		list.forRereader(sym.member)
 	case positionUnknown:
 		list.forMissingPosition()
 	case commitPastEnd:

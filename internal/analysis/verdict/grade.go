@@ -47,6 +47,7 @@ var priorities = []priority{
 	{insight.Stalled, neverCommitted, stallSeverity, unlessOnSchedule},
 	{insight.Stalled, pausedOrRetrying, stallSeverity, unlessOnSchedule},
 	{insight.Stalled, ownerSilent, stallSeverity, unlessOnSchedule},
+	{insight.Stalled, retriesRecords, warning, unlessOnSchedule},
 	{insight.Rewound, rereading, rewindSeverity, unlessOnSchedule},
 	{insight.FallingBehind, nearRetention, critical, unlessOnSchedule},
 	{insight.FallingBehind, hotPartition, outpacedSeverity, unlessOnSchedule},

@@ -3,11 +3,33 @@ package verdict
 import (
 	"slices"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/membership"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-const positionUnknown reason = "position unknown"
+const (
+	positionUnknown reason = "position unknown"
+	retriesRecords  reason = "retries records"
+)
+
+// rereader reports a stall that only a client's count of records shows.
+func rereader(s *Signals, report func(symptom)) {
+	from, members := &s.Group.FromMetrics, s.Membership.Members
+	if i := slices.IndexFunc(members, func(m membership.Member) bool { return m.ID == from.Rereader }); i >= 0 && from.Rereader != "" {
+		report(symptom{reason: retriesRecords, onset: from.RereadsSince, member: &members[i]})
+	}
+}
+
+func (s *Signals) wordRereader(w *wording, sym *symptom) {
+	w.say("%s has been reading the same records again and again for %s.", sym.member.Name, s.ago(sym.onset))
+	w.fact(cluster.Inferred, "Its own metrics count far more records than its positions advance by, as when it seeks back to one that fails. "+
+		"Its lag leaves out the batch that it retries.")
+}
+
+func (list *steps) forRereader(m *membership.Member) {
+	list.add("Look in the logs of " + m.Name + " for a record that keeps failing, and send it to a dead-letter topic.")
+}
 
 // missingPosition reports whether a group that commits nothing reads some partition for
 // which no client reports a position.

@@ -204,6 +204,7 @@ const (
 // stalled reports the stall that is likeliest to be the cause of any others.
 func stalled(s *Signals, report func(symptom)) {
 	failedTask(s, report)
+	rereader(s, report)
 	if s.job == overdue && s.hasMembers {
 		report(s.missedRunSymptom())
 	}

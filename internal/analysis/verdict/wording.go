@@ -59,6 +59,8 @@ func (s *Signals) word(sym *symptom) (w wording) {
 		s.wordSink(&w, sym)
 	case sym.aboutJob():
 		s.wordJob(&w, sym)
+	case sym.reason == retriesRecords:
+		s.wordRereader(&w, sym)
 	case sym.reason == notAcknowledged:
 		s.wordNotAcknowledged(&w, sym)
 	case sym.verdict == insight.LosingData:
