@@ -4,7 +4,7 @@
 # the keys above it. Relative names of files start from this file's folder, except db.
 #
 #   rackpulse doctor --config rackpulse.yaml --config-only    checks the file
-#   kill -HUP PID                                             reloads teams, price and alerts
+#   kill -HUP PID                                             reloads teams, jobs, price and alerts
 
 # These show their defaults.
 #listen: 127.0.0.1:8080
@@ -80,9 +80,9 @@ clusters:
         #aliases: [use1-az4] # other names of it, for pricing only
     #own_zone: us-east-1a # where Rackpulse runs, to sample nearby and price its own traffic
 
-    # Groups that run on a schedule, and are idle in between.
+    # Groups that run on a schedule, and are idle in between. Others are learned from three runs.
     #jobs:
-      #- group: nightly-export
+      #- group: nightly-* # a pattern, as in a team
         #every: 24h
 
   # Kafka's own client.properties gives TLS and SASL, and the brokers if none are listed.

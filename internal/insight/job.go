@@ -16,3 +16,11 @@ type Job struct {
 
 // Learned reports whether the period comes from the group's runs, and not from the config.
 func (j *Job) Learned() bool { return j.Every.Evidence == cluster.Inferred }
+
+// Origin returns "learned" or "declared".
+func (j *Job) Origin() string {
+	if j.Learned() {
+		return "learned"
+	}
+	return "declared"
+}

@@ -41,6 +41,10 @@ type groupRow struct {
 
 	Connector *groupConnector `json:"connector" doc:"null unless it is a Connect sink"`
 	Streams   *streams        `json:"streams" doc:"null unless it is a Kafka Streams application"`
+	Job       *job            `json:"job" doc:"null unless it runs on a schedule"`
+
+	MembersFromMetrics bool `json:"members_from_metrics" doc:"Its clients assign themselves, and are known from their own metrics"`
+	OffsetsFromMetrics bool `json:"offsets_from_metrics" doc:"It commits nothing, so each partition's commit is the position in its client's own metrics"`
 }
 
 type timer struct {
@@ -103,6 +107,9 @@ func (r request) newGroupRow(g *insight.Group) groupRow {
 		Poll:                   groupTimer{nullString(g.Poll.Member), newTimer(g.Poll)},
 		Connector:              newGroupConnector(g.Sink),
 		Streams:                newStreams(g.Streams),
+		Job:                    newJob(g.Job),
+		MembersFromMetrics:     g.FromMetrics.Members,
+		OffsetsFromMetrics:     g.FromMetrics.Commits,
 	}
 }
 

@@ -24,6 +24,7 @@ var (
 	groupInfo      = describe("group_info", "1, for the group's team.", "group", "team")
 	groupVerdict   = describe("group_verdict", "1 for the group's present verdict and severity.", "group", "verdict", "severity")
 	groupMembers   = describe("group_members", "Members of the group.", "group")
+	jobPeriod      = describe("group_job_period_seconds", "The period of a group that runs on a schedule.", "group", "origin")
 	groupLag       = describeFigure("group_lag_records", "Records that the group has yet to read.")
 	groupExpired   = describeFigure("group_expired_records", "Records deleted before the group read them.")
 	groupBehind    = describeFigure("group_behind_seconds", "Age of the group's oldest unread record.")
@@ -112,6 +113,9 @@ func (s series) group(g *insight.Group, team string) {
 	s.gauge(groupVerdict, 1, name, string(g.Verdict), g.Severity.String())
 	if count, known := g.MemberCount.Get(); known {
 		s.gauge(groupMembers, float64(count), name)
+	}
+	if job, isJob := g.Job.Get(); isJob {
+		s.gauge(jobPeriod, job.Every.Value.Seconds(), name, job.Origin())
 	}
 	figure(s, groupLag, name, g.Records, 1)
 	figure(s, groupExpired, name, g.Expired, 1)

@@ -23,13 +23,17 @@ func Coordinators(c *insight.Cluster) Answer {
 			troubled, withTrouble, coordinator = troubled+b.GroupsInTrouble, withTrouble+1, b
 		}
 	}
-	var noCoordinator int
+	var groups, noCoordinator int
 	for i := range c.Groups {
+		if c.Groups[i].Type == cluster.NoGroup {
+			continue
+		}
+		groups++
 		if !c.Groups[i].Coordinator.Known {
 			noCoordinator++
 		}
 	}
-	load := fmt.Sprintf("%s over %s.", human.Count(len(c.Groups)-noCoordinator, "group"), human.Count(coordinators, "coordinator"))
+	load := fmt.Sprintf("%s over %s.", human.Count(groups-noCoordinator, "group"), human.Count(coordinators, "coordinator"))
 	switch {
 	case withTrouble > 1:
 		return Answer{format.Plain, "The groups in trouble do not share a coordinator", fmt.Sprintf("%s are spread over %d brokers, so no one coordinator explains them all.", human.Count(troubled, "group"), withTrouble)}
@@ -38,7 +42,7 @@ func Coordinators(c *insight.Cluster) Answer {
 	case troubled > 0:
 		return Answer{format.Plain, "Nothing points at a coordinator", fmt.Sprintf("%s in trouble, on broker %d. %s", human.Count(troubled, "group"), coordinator.ID, load)}
 	case noCoordinator > 0:
-		return Answer{format.Unknown, format.Part(noCoordinator, len(c.Groups), "group", "has", "have") + " no known coordinator", load}
+		return Answer{format.Unknown, format.Part(noCoordinator, groups, "group", "has", "have") + " no known coordinator", load}
 	}
 	return Answer{format.Good, "No coordinator has a group in trouble", load}
 }

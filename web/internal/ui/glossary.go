@@ -64,6 +64,7 @@ var glossary = map[string]string{
 	"Partitions":              "How many partitions it has, or is assigned",
 	"Per poll":                "Records that one poll hands to the application",
 	"Poll gap":                "Time between two polls, against the library's limit if it has one, such as Java's max.poll.interval.ms",
+	"Position":                "The next offset that the client will give its application, from its own metrics",
 	"Produced":                "Records written a second",
 	"Queue time":              "How long a batch waits in the producer before it is sent",
 	"Read":                    "Bytes that Rackpulse read from Kafka in the last collection",

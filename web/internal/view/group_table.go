@@ -115,6 +115,9 @@ func groupSearchText(g *insight.Group) []string {
 }
 
 func memberCount(g *insight.Group) cluster.Figure[int] {
+	if g.FromMetrics.Members {
+		return format.Observed(g.MemberCount, "the clients whose own metrics show them reading", "its client metrics have stopped")
+	}
 	return format.Observed(g.MemberCount, "the coordinator's list of members", "the coordinator did not describe the group")
 }
 

@@ -88,6 +88,10 @@ func partitionTable(s *ui.Scope, g *insight.Group) *table.Table {
 		}
 		return 1
 	}
+	offsetTitle, noOffset := "Commit", "no commit"
+	if g.FromMetrics.Commits {
+		offsetTitle, noOffset = "Position", format.UnknownText
+	}
 	return table.Spec[partition]{
 		ID:   "partitions",
 		Noun: "partition",
@@ -101,7 +105,7 @@ func partitionTable(s *ui.Scope, g *insight.Group) *table.Table {
 			figureColumn("Lag", func(p *partition) cluster.Figure[int64] { return p.Lag.Figure() }, human.Int),
 			durationColumn("Behind", func(p *partition) cluster.Figure[time.Duration] { return p.Behind.Figure() }),
 			durationColumn("Waiting", waiting),
-			offsetColumn("Commit", "no commit", func(p *partition) cluster.Maybe[int64] { return p.Commit }),
+			offsetColumn(offsetTitle, noOffset, func(p *partition) cluster.Maybe[int64] { return p.Commit }),
 			offsetColumn("End", format.UnknownText, func(p *partition) cluster.Maybe[int64] { return p.End }),
 		},
 		Order: func(a, b *partition) int {
