@@ -80,7 +80,8 @@ func (k TimerKind) Groups(c *insight.Cluster) []*insight.Group {
 	for i := range c.Groups {
 		g := &c.Groups[i]
 		empty := g.MemberCount.Known && g.MemberCount.Value == 0
-		if !g.Kind.Has(cluster.Offsets) || empty && g.Verdict != k.verdict {
+		noHeartbeats := k.verdict == insight.HeartbeatLost && g.FromMetrics.Members
+		if !g.Kind.Has(cluster.Offsets) || noHeartbeats || empty && g.Verdict != k.verdict {
 			continue
 		}
 		r := ranked{group: i, used: -2}
