@@ -81,7 +81,8 @@ func describeSources(seen *cluster.Group, out *insight.Group) {
 		case insight.FromOffsets:
 			p.Lag.Basis = insight.FromPosition
 		case insight.NoCommit:
-			p.Lag.Basis, p.Behind.Basis = insight.NoPosition, insight.NoPosition
+			// No first commit is awaited: the wait is for metrics, which may be our fault.
+			p.Lag.Basis, p.Behind.Basis, p.Waiting = insight.NoPosition, insight.NoPosition, 0
 			if p.Owner != "" && out.Records.Known() {
 				out.Records = cluster.Infer(out.Records.Value, cluster.AtLeast, "some of its clients report no position")
 			}

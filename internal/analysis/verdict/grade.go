@@ -222,7 +222,7 @@ func stallSeverity(s *Signals, sym *symptom) insight.Severity {
 	mayBeInPoll := m != nil && !p.moving && !m.Polling && !p.OpenTransaction &&
 		p.Waiting < min(max(timeseries.Scale(m.Poll.Limit.Value, thresholds.LongPollShare), m.Heartbeat.Limit.Value), thresholds.LongestExcusedPoll)
 	mayBeMarker := p.Lag.Value == thresholds.PossibleMarkers && p.Lag.Figure().Bound == cluster.AtMost
-	if !certain || mayBeInPoll || mayBeMarker || s.mayBeOneShort(p) {
+	if !certain || mayBeInPoll || s.readerMayBeInPoll(p) || mayBeMarker || s.mayBeOneShort(p) {
 		return insight.Notice
 	}
 	return max(insight.Warning, byBacklogAge(s, sym))

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -29,6 +30,13 @@ func (s *Signals) wordRereader(w *wording, sym *symptom) {
 
 func (list *steps) forRereader(m *membership.Member) {
 	list.add("Look in the logs of " + m.Name + " for a record that keeps failing, and send it to a dead-letter topic.")
+}
+
+// readerMayBeInPoll leaves the stall of a self-assigned client that is not polling to the
+// slow-poll rule, which names the cause. It has no limit or session to excuse a long poll.
+func (s *Signals) readerMayBeInPoll(p *stall) bool {
+	return s.Group.FromMetrics.Members && p.owner != nil && inHandler(p.owner) && !p.owner.Polling && !p.OpenTransaction &&
+		p.owner.Poll.Current.Value < thresholds.UnlimitedGapWarning
 }
 
 // missingPosition reports whether a group that commits nothing reads some partition for
