@@ -115,10 +115,13 @@ func (f *Finding) Update() string {
 // verdicts of the incident after them.
 func (f *Finding) AllFacts() []Fact {
 	var facts []Fact
+	var when string
 	if update := f.Update(); update != "" {
-		facts = append(facts, Fact{"Now: " + update, cluster.Inferred})
+		facts, when = append(facts, Fact{"Now: " + update, cluster.Inferred}), "Earlier: "
 	}
-	facts = append(facts, f.Facts...)
+	for _, fact := range f.Facts {
+		facts = append(facts, Fact{when + fact.Text, fact.Evidence})
+	}
 	for _, s := range f.Seen {
 		if s.Verdict != f.Verdict && s.Summary != f.Latest.Summary {
 			facts = append(facts, Fact{"Also seen in this incident: " + s.Summary, cluster.Inferred})

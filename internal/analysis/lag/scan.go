@@ -45,13 +45,18 @@ type partitionScan struct {
 func (s *partitionScan) visit(at position, saved *commits.Progress, subscribed bool) {
 	s.partitions = append(s.partitions, insight.Partition{})
 	p := &s.partitions[len(s.partitions)-1]
-	at.measure(p, s.tick.Now)
-	p.Unsubscribed = !subscribed
-
 	created := at.log.Born.UnixMilli()
 	if !subscribed || saved.LogCreated != created {
 		*saved = commits.Progress{LogCreated: created}
 	}
+	// The markers after a commit are still there when it has not been probed, as after a restart.
+	if at.commit != nil && !at.commit.Unread.Known && saved.Markers > 0 && saved.Offset == at.commit.Offset {
+		at.commit = new(*at.commit)
+		at.commit.Unread.Value.Markers = saved.Markers
+	}
+	at.measure(p, s.tick.Now)
+	p.Unsubscribed = !subscribed
+
 	switch {
 	case !subscribed:
 		return

@@ -24,7 +24,7 @@ func (m *member) departureCause(o *observation, left window, hadRecords bool) (c
 	// even if that client dropped its id during the outage and joined again.
 	silentSinceGap := m.Since.Before(o.ResumedAt) && !m.IDSince.After(o.ResumedAt) && m.Timing.LastCommit.Before(o.ResumedAt)
 	if silentSinceGap && o.lastRebalance.Sub(o.ResumedAt) <= thresholds.SessionsAfterGap*m.sessionLimit().Value {
-		return insight.UnknownCause, "it committed nothing after Rackpulse could read the group again"
+		return insight.UnknownCause, "it committed nothing after a broker failed, its coordinator moved or Rackpulse could read it again"
 	}
 	if cause, basis := m.causeByMetrics(o); cause != "" {
 		return cause, basis

@@ -104,7 +104,7 @@ func Triage(c *insight.Cluster) Answer {
 	return Answer{
 		Status: format.SeverityStatus(c.Findings[0].Severity),
 		Text:   human.Count(open, "finding") + format.Verb(open, " is", " are") + " open",
-		Detail: joinCounts(labelledCount{critical, "critical"}, labelledCount{open - critical, "less urgent"}) +
+		Detail: joinCounts(labelledCount{critical, "critical"}, labelledCount{open - critical, format.Verb(open-critical, "warning", "warnings")}) +
 			fmt.Sprintf(" %s affected.", human.Count(len(affected), "group")),
 	}
 }

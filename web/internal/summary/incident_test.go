@@ -98,3 +98,27 @@ func TestNoNameAddsALineToTheSummary(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyARecoveryIsCalledOver(t *testing.T) {
+	for outcome, want := range map[insight.Outcome]string{
+		insight.Recovered: "is over", insight.Continued: "went on under another finding", insight.GroupDeleted: "was deleted",
+	} {
+		inc := Incident{Finding: insight.Finding{End: time.Now(), Outcome: outcome}}
+		if got := inc.DurationText(); !strings.Contains(got, want) || strings.Contains(got, "is over") != (outcome == insight.Recovered) {
+			t.Errorf("%s: %q", outcome, got)
+		}
+	}
+}
+
+func TestKeptEvidenceIsNotShownAsThePresent(t *testing.T) {
+	inc := Incident{Finding: insight.Finding{
+		Diagnosis: insight.Diagnosis{Verdict: insight.Stalled, Summary: "Stuck.", Facts: []insight.Fact{{Text: "Its owner polls."}}},
+		Latest:    insight.Symptom{Summary: "No members."},
+		Seen:      []insight.Symptom{{Verdict: insight.Stalled, Summary: "Stuck."}, {Verdict: insight.HeartbeatLost, Summary: "It crashed."}},
+	}}
+	for _, want := range []string{"Now: No members.", "Earlier: Its owner polls.", "Also seen in this incident: It crashed."} {
+		if got := inc.Markdown(""); !strings.Contains(got, want) {
+			t.Errorf("%q is not in:\n%s", want, got)
+		}
+	}
+}
