@@ -107,7 +107,9 @@ func (g *group) unlisted(name string, now time.Time) insight.Group {
 // judge sets the group's diagnosis. A symptom keeps its onset for as long as it lasts,
 // except that it takes its rule's latest one on becoming the primary symptom.
 func (g *group) judge(in *verdict.Input) {
-	in.WasFallingBehind = g.symptom(insight.FallingBehind) != nil
+	if was := g.symptom(insight.FallingBehind); was != nil {
+		in.FellBehind = was.Severity
+	}
 	r := verdict.Judge(in)
 	if in.Visibility != insight.Unobserved {
 		g.Visibility.neededAttention = r.NeedsAttention

@@ -59,6 +59,8 @@ func newTrial(s *sim, rng *rand.Rand, name string) *trial {
 	switch library {
 	case "flink":
 		members, c.commitEvery = 1, pick(rng, 10*time.Second, time.Minute)
+	case "assigned": // only its metrics show it, under its client id
+		members, c.clientID, c.metrics, c.reportsPositions = 1, name, true, true
 	case "java", "manual":
 		g.kind = pick(rng, cluster.ClassicGroup, cluster.ConsumerGroup)
 		c.metrics, c.pollLimit = rng.IntN(2) == 0, pick(rng, time.Minute, simPollLimit, simPollLimit)
@@ -202,11 +204,15 @@ func TestRulesOfTrust(t *testing.T) {
 		for end, resumed := s.now.Add(25*time.Minute), s.now; s.now.Before(end); {
 			s.cycle()
 			for _, tr := range trials {
-				if g := s.latest.Group(tr.name); tr.name == *traceGroup {
+				g := s.latest.Group(tr.name)
+				if g == nil && tr.client.library == "assigned" {
+					continue
+				}
+				if tr.name == *traceGroup {
 					t.Logf("%s in truth %s behind; %s, %s: %s", s.now.Format(time.TimeOnly), tr.behind(s), g.Verdict, g.Severity, g.Summary)
 				}
 				for name, rule := range rules {
-					c := collection{tr, s, s.latest.Group(tr.name), s.now.Sub(resumed)}
+					c := collection{tr, s, g, s.now.Sub(resumed)}
 					if problem := rule(c); problem != "" && !broken[[2]string{name, tr.name}] {
 						broken[[2]string{name, tr.name}] = true
 						t.Errorf("%s: seed %d, %s, %v: %s: %s: %s", name, seed, s.now.Format(time.TimeOnly), tr, problem, c.group.Verdict, c.group.Summary)

@@ -35,30 +35,7 @@ func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits
 			now.Slow, now.CommittedLate, now.OwnersLeft = was.Slow, was.CommittedLate, was.OwnersLeft
 		}
 	case now.Move == commits.Advanced:
-		s.moved.Consumed += max(min(now.Offset, now.End)-was.Offset, 0)
-		s.advancedAgain = s.advancedAgain || was.Move == commits.Advanced
-		caughtUp := p.AgeIsExact() && p.Behind.Value <= max(timeseries.Scale(waited, thresholds.CaughtUpShare), s.tick.Interval) &&
-			(!now.HasLag || p.Lag.Value < now.Offset-was.Offset)
-		if !caughtUp && waited > timeseries.Scale(s.commitInterval, thresholds.SlowCommitFactor) {
-			took := waited
-			if was.MovedAt > 0 { // gaps in observation count too
-				took = max(took, time.Duration(now.MovedAt-was.MovedAt)*time.Millisecond)
-			}
-			now.Slow = commits.SlowCommit{Took: took, Records: now.Offset - was.Offset, Written: now.End - was.EndAtCommit}
-		}
-		if !s.tick.Continuous() { // it may have moved at the very start of the gap
-			now.EndAtCommit, now.MovedAt = max(was.End, now.Offset), s.tick.Previous.UnixMilli()
-		}
-		now.CommittedLate = p.Behind.Value > normalAge(timeseries.Scale(s.commitInterval, thresholds.CaughtUpShare), s.tick)
-		now.LastWaitStalled = was.Waiting >= s.stallTimeout
-		// Do not learn the commit interval from an isolated stall. Two in a row, with no
-		// ordinary commit between them, are the commit interval.
-		if !now.LastWaitStalled || was.LastWaitStalled {
-			s.advancedNormally, s.longestWait = true, max(s.longestWait, was.Waiting)
-			if caughtUp {
-				s.longestInterval = max(s.longestInterval, waited)
-			}
-		}
+		s.followAdvance(p, &was, now, waited)
 	// With no member to commit out of order, even a small step back is a reset.
 	case now.Move == commits.Rewound, now.Move == commits.SteppedBack && !s.hadMembers:
 		s.rewound += was.Offset - now.Offset
@@ -67,6 +44,37 @@ func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits
 	p.CommittedLate, s.committedLate = now.CommittedLate, s.committedLate || now.CommittedLate
 	s.slow.note(p, now)
 	s.toReplay += max(now.RewoundFrom-now.Offset, 0)
+}
+
+// followAdvance learns from a commit that moved forward after that long a wait.
+func (s *partitionScan) followAdvance(p *insight.Partition, was, now *commits.Progress, waited time.Duration) {
+	s.moved.Consumed += max(min(now.Offset, now.End)-was.Offset, 0)
+	s.advancedAgain = s.advancedAgain || was.Move == commits.Advanced
+
+	records := now.Offset - was.Offset
+	caughtUp := p.AgeIsExact() && p.Behind.Value <= max(timeseries.Scale(waited, thresholds.CaughtUpShare), s.tick.Interval) &&
+		(!now.HasLag || p.Lag.Value < records)
+	now.CommittedLate = p.Behind.Value > normalAge(timeseries.Scale(s.commitInterval, thresholds.CaughtUpShare), s.tick)
+	lateAgain := was.CommittedLate && now.CommittedLate && was.Waiting > 0
+	if !caughtUp && (lateAgain || waited > timeseries.Scale(s.commitInterval, thresholds.SlowCommitFactor)) {
+		now.Slow = commits.SlowCommit{Took: waited, Records: records, Written: now.End - was.EndAtCommit}
+		if was.MovedAt > 0 { // gaps in observation count too
+			now.Slow.Took = max(waited, time.Duration(now.MovedAt-was.MovedAt)*time.Millisecond)
+		}
+	}
+	if !s.tick.Continuous() { // it may have moved at the very start of the gap
+		now.EndAtCommit, now.MovedAt = max(was.End, now.Offset), s.tick.Previous.UnixMilli()
+	}
+
+	// Do not learn the commit interval from an isolated stall. Two in a row, with no
+	// ordinary commit between them, are the commit interval.
+	now.LastWaitStalled = was.Waiting >= s.stallTimeout
+	if !now.LastWaitStalled || was.LastWaitStalled {
+		s.advancedNormally, s.longestWait = true, max(s.longestWait, was.Waiting)
+		if caughtUp {
+			s.longestInterval = max(s.longestInterval, waited)
+		}
+	}
 }
 
 // awaitFirstCommit times a partition that has grown since it was first seen with

@@ -201,9 +201,10 @@ func rewindSeverity(s *Signals, _ *symptom) insight.Severity {
 	return warningIf(s.Backlog.Rewind.Remaining > 0 && s.Backlog.Behind.Value >= thresholds.BacklogWarningAge)
 }
 
-// outpacedSeverity stops at a warning, as the group still reads.
+// outpacedSeverity stops at a warning, as the group still reads. It stays one when a rare
+// commit makes the backlog younger for a while.
 func outpacedSeverity(s *Signals, _ *symptom) insight.Severity {
-	return warningIf(s.backlogAge() >= thresholds.BacklogWarningAge)
+	return warningIf(s.backlogAge() >= thresholds.BacklogWarningAge || s.FellBehind.NeedsAttention())
 }
 
 func poisonSeverity(s *Signals, sym *symptom) insight.Severity {

@@ -28,8 +28,8 @@ type Input struct {
 
 	Backlog    lag.Report
 	Membership membership.Report
-	// WasFallingBehind is set if that was one of its symptoms in the previous cycle.
-	WasFallingBehind bool
+	// FellBehind is the severity of that symptom in the previous cycle, or None.
+	FellBehind insight.Severity
 	// SinkSuspended is when its Connect sink was last seen paused or stopped, or zero.
 	SinkSuspended time.Time
 	// Active is set once the group has been seen with a member or making progress.
@@ -158,7 +158,7 @@ func (s *Signals) ownerActivities() map[string]ownerActivity {
 		a, m := owners[p.Owner], s.member(p.Owner)
 		a.moving = a.moving || m == nil || m.LastCommit.Known() && m.LastCommit.Value < recent
 		// Unread records that were written well before the last commit mean that it is still catching up.
-		a.busy = a.busy || a.moving && (p.Behind.Value-p.Waiting > s.Interval+clientlib.AutoCommitInterval || s.WasFallingBehind && !p.AgeIsExact())
+		a.busy = a.busy || a.moving && (p.Behind.Value-p.Waiting > s.Interval+clientlib.AutoCommitInterval || s.FellBehind > insight.None && !p.AgeIsExact())
 		owners[p.Owner] = a
 	}
 	return owners
