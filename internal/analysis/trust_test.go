@@ -230,7 +230,11 @@ func green(g *insight.Group) bool { return g.Verdict == insight.Healthy || g.Ver
 
 // Offsets cannot show trouble sooner than a couple of commits and collections after it begins.
 func greenIsEarned(c collection) string {
-	if behind := c.behind(c.sim); green(c.group) && behind > 45*time.Second+2*c.client.commitEvery {
+	allowed := 45*time.Second + 2*c.client.commitEvery
+	if c.client.reportsPositions { // a position moves when a poll returns, before its records are handled
+		allowed *= 2
+	}
+	if behind := c.behind(c.sim); green(c.group) && behind > allowed {
 		return fmt.Sprintf("green while %s behind", behind)
 	}
 	return ""
