@@ -15,7 +15,10 @@ import (
 	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
-const incidentSeeds = 40
+const incidentSeeds = 30
+
+// handoverSeeds pass a group from a transaction to its own finding, and on to a dead broker.
+var handoverSeeds = []uint64{1037, 1064, 1133}
 
 // incidentRun is one round of faults in a simulated cluster, watched by a Rackpulse that
 // misses collections and is killed. Every group has one fault, during which it cannot keep up.
@@ -190,7 +193,11 @@ func (r *incidentRun) failf(group, format string, args ...any) {
 }
 
 func forEachIncidentSeed(t *testing.T, test func(*incidentRun)) {
+	seeds := slices.Clone(handoverSeeds)
 	for seed := range uint64(incidentSeeds) {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { test(newIncidentRun(t, seed)) })
 	}
 }

@@ -131,14 +131,19 @@ func (cy *cycle) complete(f, was *insight.Finding) {
 		if g := cy.Group(name); g != nil {
 			g.FindingID = f.ID
 		}
-		if from := cy.holders[name]; from != nil && from.Cause != insight.GroupCause && cy.after[name].Troubled {
-			f.Continues = addIDs(f.Continues, f.ID, append([]string{from.ID}, from.Continues...))
+		from := cy.holders[name]
+		if from == nil || from.ID == f.ID || !cy.after[name].Troubled {
+			continue
+		}
+		f.Continues = addIDs(f.Continues, f.ID, from.Continues...)
+		if from.Cause != insight.GroupCause { // a group's own alert follows the group, and needs no id
+			f.Continues = addIDs(f.Continues, f.ID, from.ID)
 		}
 	}
 }
 
 // addIDs returns ids with those of more that are neither among them nor own.
-func addIDs(ids []string, own string, more []string) []string {
+func addIDs(ids []string, own string, more ...string) []string {
 	for _, id := range more {
 		if id != own && !slices.Contains(ids, id) {
 			ids = append(slices.Clip(ids), id)
