@@ -40,7 +40,7 @@ func (s *Signals) describe(sym *symptom) insight.Diagnosis {
 		s.addLagNotes(&w)
 	}
 	if sym.inGrace {
-		w.fact(cluster.Measured, "Rackpulse could not read the group until %s ago.", human.Duration(s.since(s.ResumedAt)))
+		w.fact(cluster.Measured, "Rackpulse could not read the group, or its coordinator was changing, until %s ago.", human.Duration(s.since(s.ResumedAt)))
 	}
 	d := insight.Diagnosis{
 		Verdict: sym.verdict, Severity: sym.severity, Since: sym.onset, Summary: w.summary, Facts: w.facts, Advice: s.advise(sym),
