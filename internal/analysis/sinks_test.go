@@ -29,6 +29,7 @@ type sinkSim struct {
 	unreachable bool
 	deleted     bool
 	retention   time.Duration
+	brokerDown  bool
 	others      []cluster.Group // whose names sort before group
 	latest      *insight.Cluster
 }
@@ -73,6 +74,10 @@ func (s *sinkSim) step() *insight.Group {
 		Topics: []cluster.Topic{{Name: "orders", Config: cluster.Some(cluster.TopicConfig{Retention: s.retention}), Partitions: []cluster.Partition{{
 			Leader: cluster.Some[int32](0), Start: cluster.Some[int64](0), End: end, LastStable: end,
 		}}}},
+	}
+	snap.Topics[0].Partitions[0].Replicas = []int32{0, 1}
+	if !s.brokerDown {
+		snap.Brokers = append(snap.Brokers, cluster.Broker{ID: 1})
 	}
 	if s.workers > 0 && !s.unreachable {
 		snap.Connect.Answered = []string{url}
@@ -143,6 +148,18 @@ func TestAFailedTaskIsNamedUntilItIsRestarted(t *testing.T) {
 				s.run(time.Minute, needsNoAttention)
 			})
 		}
+	}
+}
+
+func TestAFailedTaskIsNotPutDownToABroker(t *testing.T) {
+	s := newSinkSim(t, "connect-orders-sink", 1, 1)
+	s.brokerDown = true
+	s.run(20*time.Second, nil)
+	s.tasks[0] = cluster.ConnectFailed
+	g := s.run(time.Minute, namesTheFailure)
+	own := func(f insight.Finding) bool { return f.ID == g.FindingID && f.Cause == insight.GroupCause }
+	if open := s.latest.Findings; len(open) != 2 || !slices.ContainsFunc(open, own) {
+		t.Errorf("want the broker's finding and the sink's own, got %+v", open)
 	}
 }
 

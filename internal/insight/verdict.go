@@ -56,7 +56,7 @@ var traits = []Traits{
 		OpensFinding: true, IsEffect: true, ClearsAfterOutage: true,
 	},
 	{
-		Verdict: Stalled, Description: "Stalled: there are records to read, and the committed offset does not move.",
+		Verdict: Stalled, Description: "Stalled: there are records to read, and the committed offset does not move; or a Connect task has failed.",
 		OpensFinding: true, ClearsAfterOutage: true, CoordinatorCanCause: true,
 	},
 	{

@@ -31,7 +31,11 @@ func (groups *unexplained) take(belongs func(*insight.Group) bool) []string {
 func (cy *cycle) commonCauses() []insight.Finding {
 	var troubled unexplained
 	for i := range cy.Groups {
-		if g := &cy.Groups[i]; cy.inTrouble(g) || unobserved(g) || disturbed(g) {
+		g := &cy.Groups[i]
+		if g.Sink.Failed() && !unobserved(g) { // it stays FAILED when any common cause is over
+			continue
+		}
+		if cy.inTrouble(g) || unobserved(g) || disturbed(g) {
 			troubled = append(troubled, g)
 		}
 	}

@@ -98,6 +98,8 @@ func paused(s *Signals, report func(symptom)) {
 	}
 }
 
+var notExplainedBySink = []insight.Verdict{insight.LosingData, insight.Paused, insight.Unknown, insight.Idle, insight.Healthy}
+
 // withoutSinkEffects drops the symptoms that Connect's states explain. Just after a pause
 // they give way to unknown, since the first commit can take a whole flush interval.
 func (s *Signals) withoutSinkEffects(found []symptom) []symptom {
@@ -109,7 +111,7 @@ func (s *Signals) withoutSinkEffects(found []symptom) []symptom {
 	unproven := resuming && s.Backlog.Records.Value > 0 && !s.Backlog.AdvancedAt.After(s.SinkSuspended)
 	found = slices.DeleteFunc(found, func(sym symptom) bool {
 		switch {
-		case sym.reason == taskFailed, sym.verdict == insight.LosingData, sym.verdict == insight.Paused, !sym.verdict.Traits().OpensFinding:
+		case sym.reason == taskFailed, slices.Contains(notExplainedBySink, sym.verdict):
 			return false
 		case suspended:
 			return true
