@@ -63,7 +63,9 @@ func (s *partitionScan) visit(at position, saved *commits.Progress, subscribed b
 	case p.Lag.Known():
 		s.countLoss(at, p, saved)
 		s.follow(at, p, saved)
-		if p.Lag.Value == thresholds.PossibleMarkers && !at.commit.Unread.Known && p.Waiting >= s.stallTimeout {
+		// A share group's members acknowledge markers too.
+		mayBeMarker := !at.commit.Unread.Known && !at.kind.Has(cluster.Acknowledgements)
+		if p.Lag.Value == thresholds.PossibleMarkers && mayBeMarker && p.Waiting >= s.stallTimeout {
 			p.Lag.Basis = insight.MayBeMarker
 		}
 		s.count(at, p)

@@ -172,6 +172,9 @@ func (m *member) report(o *observation) Member {
 	}
 	if m.backlog.lag == (cluster.Sum[int64]{}) {
 		r.Lag.Basis = "it has no partition with a commit"
+		if o.Kind().Has(cluster.SharedPartitions) {
+			r.Lag.Basis = "it has no partition of its own with a start offset"
+		}
 	}
 	if m.Metrics.Known && fresh(&m.Metrics.Value, o.Tick) {
 		r.Client, r.Metrics = new(m.Metrics.Value), m.Metrics.Value.Source
