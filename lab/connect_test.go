@@ -74,7 +74,7 @@ func testSink(t *testing.T, w watcher, host *clients.Host, password string) {
 	askConnect(ctx, t, http.MethodPut, connector+"/stop")
 	stopped := w.awaitGroup(ctx, t, group, hasMembers(0), hasVerdict("paused"), raisesNoAlarm, mentions("is STOPPED on purpose"))
 	followAdvice(ctx, t, stopped, http.MethodPut)
-	w.awaitGroup(ctx, t, group, hasMembers(2), hasVerdict("healthy"))
+	w.awaitGroup(ctx, t, group, hasMembers(2), hasVerdict("healthy", "unknown"), raisesNoAlarm) // it may be unknown for 90 s
 	must(t, sink.Close(ctx))
 }
 
