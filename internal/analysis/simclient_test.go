@@ -179,7 +179,8 @@ func (c *simClient) describe(g *simGroup, s *sim) cluster.Member {
 	m := cluster.Member{ID: c.memberID, InstanceID: c.instance, ClientID: c.clientID, Host: c.host}
 	if !g.inClassicRebalance() {
 		m.Topics, m.Assigned = c.topics, c.assigned
-		if c.library != "sarama" {
+		m.SubscriptionVersion = cluster.Some(simOldSubscriptions[c.library])
+		if _, old := simOldSubscriptions[c.library]; !old {
 			m.Rack, m.SubscriptionVersion = c.rack, cluster.Some[int16](3)
 		}
 	}

@@ -26,6 +26,9 @@ const (
 	simJavaID     = "consumer-GROUP-1"
 )
 
+// simOldSubscriptions holds the libraries' subscription versions that are too old to name a rack.
+var simOldSubscriptions = map[string]int16{"sarama": 1, "kafka-go": 1, "kafkajs": 0, "kafka-python": 0, "aiokafka": 0}
+
 var simLibraries = map[string]simLibrary{
 	"java":   {clientID: simJavaID, session: simSession, pollLimit: simPollLimit, pollRecords: 500, commitEvery: simAutoCommit, repeatsOffsets: true},
 	"manual": {clientID: simJavaID, session: simSession, pollLimit: simPollLimit, pollRecords: 500},
