@@ -75,11 +75,11 @@ func (r *Resolver) zone(h Hints, host cluster.Figure[string]) cluster.Figure[str
 	case configured != "":
 		return cluster.Missing[string]("no zone in the config is a broker's rack: spell " + configured + " as the brokers do, or give it an alias")
 	case !host.Known():
-		return cluster.Missing[string](host.Basis + ": set client.rack, or label its metrics with a zone")
+		return cluster.Missing[string](host.Basis + ": give it a rack (Java's client.rack), or label its metrics with a zone")
 	case h.Rack != "":
-		return cluster.Missing[string]("its rack matches no broker's: correct client.rack, or list its subnet under zones in the config")
+		return cluster.Missing[string]("its rack matches no broker's: correct it, or list its subnet under zones in the config")
 	}
-	return cluster.Missing[string]("set client.rack, or list its subnet under zones in the config")
+	return cluster.Missing[string]("give it a rack (Java's client.rack), or list its subnet under zones in the config")
 }
 
 // knownZone accepts a broker's rack, or a zone from the config. The config's zones

@@ -39,7 +39,7 @@ func (c *Cost) observed() format.Figure {
 func (c *Cost) toSave() format.Figure {
 	monthly := c.statement.ToSave.Monthly
 	if !c.Total.Sized() || monthly == 0 && c.Undetermined.Billed > 0 {
-		return format.Figure{Text: format.UnknownText, Basis: "no broken link is certain; set client.rack, or map subnets to zones"}
+		return format.Figure{Text: format.UnknownText, Basis: "no broken link is certain; give its consumers a rack (Java's client.rack), or map subnets to zones"}
 	}
 	return format.Figure{Text: c.cents(monthly), Evidence: cluster.Inferred, Basis: "from traffic whose zones are known"}
 }
