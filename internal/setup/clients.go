@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -20,6 +21,7 @@ func (s Site) Ways(coverage Coverage) []Way {
 	for _, gap := range coverage.Gaps {
 		for _, library := range gap.Libraries {
 			uses[library] = true
+			uses[cluster.Java] = uses[cluster.Java] || clientlib.Of(library).OnJava
 		}
 	}
 	unidentified := uses[""]
@@ -35,6 +37,9 @@ func (s Site) Ways(coverage Coverage) []Way {
 	}
 	if uses[cluster.FranzGo] {
 		ways = append(ways, franzGo)
+	}
+	if uses[cluster.KafkaJS] || uses[cluster.KafkaPython] || uses[cluster.Aiokafka] || uses[cluster.KafkaGo] {
+		ways = append(ways, s.withoutRecipe())
 	}
 	return ways
 }
@@ -103,6 +108,14 @@ func (s Site) python() Way {
 	return Way{"Python with confluent-kafka", []Step{{
 		"Copy recipes/python/rackpulse.py beside your code, and make the consumer with it:",
 		fmt.Sprintf("consumer = rackpulse.Consumer(config, %q, token)", s.ingest()),
+	}}}
+}
+
+func (s Site) withoutRecipe() Way {
+	return Way{"KafkaJS, kafka-python, aiokafka and kafka-go", []Step{{
+		"Rackpulse has no recipe for these, so their polls and heartbeats stay inferred. " +
+			"To write one, follow recipes/sarama/rackpulse.go, which posts Prometheus text to:",
+		s.ingest() + "/text",
 	}}}
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/setup"
@@ -69,5 +70,14 @@ func TestCoverageCountsMembersWhoseTimersAreMeasured(t *testing.T) {
 	}
 	if got := (setup.Share{Members: 1000, Measured: 999}).Sentence(); got != "999 of 1,000 members are measured (99%)" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestEveryLibraryHasAWayToBeMeasured(t *testing.T) {
+	for _, library := range clientlib.All {
+		ways := (setup.Site{}).Ways(setup.Coverage{Gaps: []setup.Gap{{Libraries: []cluster.Library{library.ID}}}})
+		if len(ways) == 0 || library.OnJava && !strings.Contains(ways[0].Title, "Java") {
+			t.Errorf("%s is offered %v", library.Name, ways)
+		}
 	}
 }
