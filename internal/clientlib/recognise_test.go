@@ -25,10 +25,10 @@ func TestDefaultClientIDs(t *testing.T) {
 }
 
 func TestClientsWithTheirOwnID(t *testing.T) {
-	classic := func(version int16, assignor string, session, rebalance time.Duration, repeats bool) clientlib.Traits {
+	classic := func(version int16, assignor string, session, rebalance int, repeats bool) clientlib.Traits {
 		return clientlib.Traits{
 			GroupType: cluster.ClassicGroup, SubscriptionVersion: cluster.Some(version), Assignor: assignor,
-			Session: session * time.Second, Rebalance: rebalance * time.Second, RepeatsOffsets: repeats,
+			Session: time.Duration(session) * time.Second, Rebalance: time.Duration(rebalance) * time.Second, RepeatsOffsets: repeats,
 		}
 	}
 	for name, c := range map[string]struct {
