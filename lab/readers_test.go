@@ -15,13 +15,14 @@ import (
 	"github.com/rackpulse/rackpulse/lab/internal/product"
 )
 
-// TestReadersKnownFromMetrics checks the lag and verdicts of consumers that never commit
+// TestReadersKnownFromMetrics checks the lag and verdicts of consumers that never join or never commit
 // against the records that the test has written.
 func TestReadersKnownFromMetrics(t *testing.T) {
 	t.Parallel()
 	ctx := testContext(t)
 	host := startHost(ctx, t, clients.HostSpec{Runtime: clients.JVM, Metrics: true, LeanMetrics: true})
-	w := startWatcher(ctx, t, watchInterval, fmt.Sprintf("scrape: {targets: [%s]}", host.MetricsURL))
+	flink := startHost(ctx, t, clients.HostSpec{Runtime: clients.FlinkJVM, Metrics: true, LeanMetrics: true})
+	w := startWatcher(ctx, t, watchInterval, fmt.Sprintf("scrape: {targets: [%s, %s]}", host.MetricsURL, flink.MetricsURL))
 
 	// start returns a reader that has read the 20 records of a topic with a dot in its name.
 	start := func(t *testing.T, spec clients.ConsumerSpec) *metricsReader {
@@ -62,6 +63,17 @@ func TestReadersKnownFromMetrics(t *testing.T) {
 			start(t, clients.ConsumerSpec{Kind: clients.JavaAssigned, Properties: map[string]string{"group.protocol": "consumer"}})
 		},
 		"no-commit": hang(clients.ConsumerSpec{Kind: clients.JavaNoCommit}),
+		"flink": func(t *testing.T) {
+			r := &metricsReader{name: uniqueName(t), topic: newTopic(ctx, t, 1)}
+			r.Consumer = startConsumer(ctx, t, flink, clients.ConsumerSpec{
+				Kind: clients.Flink, ClientID: r.name, DefaultClientID: true, Group: r.name, Topics: []string{r.topic},
+			})
+			r.write(ctx, t, 20)
+			w.awaitGroup(ctx, t, r.name, hasCommits(r.topic, 20), hasMembers(1), raisesNoAlarm, func(g product.Group) error {
+				subtask := memberOf(g, r.name+"-0")
+				return errors.Join(expectEqual("type", g.Type, "classic"), expectEqual("the subtask's partitions", subtask.PartitionCount, 1))
+			})
+		},
 		"poison": func(t *testing.T) {
 			r := start(t, clients.ConsumerSpec{Kind: clients.JavaAssigned})
 			must(t, r.Poison(ctx, clients.Partition{Topic: r.topic}, 20))

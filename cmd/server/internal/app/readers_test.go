@@ -53,7 +53,10 @@ func (s server) pushPosition(clientID string, lead, lastPoll int) {
 kafka_consumer_fetch_manager_records_lag{client_id=%[1]q,topic="orders",partition="0"} 0
 kafka_consumer_fetch_manager_records_lead{client_id=%[1]q,topic="orders",partition="0"} %[2]d
 `, clientID, lead, lastPoll)
-	response := must(http.Post(s.URL()+"/ingest/default/text", "text/plain", strings.NewReader(text)))
+	response, err := http.Post(s.URL()+"/ingest/default/text", "text/plain", strings.NewReader(text))
+	if err != nil {
+		s.t.Fatal(err)
+	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {
 		s.t.Fatalf("the push got %s", response.Status)
