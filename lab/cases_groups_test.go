@@ -58,21 +58,6 @@ func (c *cases) testConnectGroup(t *testing.T) {
 	c.awaitSources(ctx, t, "groups", "offsets-topic")
 }
 
-func (c *cases) testShareGroup(t *testing.T) {
-	if !shared.HasShareGroups() {
-		t.Skipf("Kafka %s has no share groups", shared.Version)
-	}
-	ctx := testContext(t)
-	name := newTopic(ctx, t, 1)
-	newKgoClient(t, kgo.ShareGroup(name), kgo.ConsumeTopics(name))
-
-	c.awaitGroup(ctx, t, name, isNotDiagnosed, func(g product.Group) error {
-		return errors.Join(expectEqual("type", g.Type, "share"), expectEqual("state", g.State, "Stable"),
-			expect(!g.MemberCount.Is(0), "it has a member, so the count may be unknown but not 0"))
-	})
-	c.awaitSources(ctx, t, "groups", "offsets-topic")
-}
-
 func (c *cases) testHostileNames(t *testing.T) {
 	const (
 		markup = `<b onclick="x">`

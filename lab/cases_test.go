@@ -54,6 +54,8 @@ func TestCases(t *testing.T) {
 		"short-pause":          c.testShortPause,
 		"connect-group":        c.testConnectGroup,
 		"share-group":          c.testShareGroup,
+		"streams-group":        c.testStreamsGroup,
+		"aborted-transaction":  c.testAbortedTransaction,
 		"hostile-names":        c.testHostileNames,
 		"classic-generations":  c.testClassicGenerations,
 		"consumer-epochs":      c.testConsumerEpochs,
