@@ -90,6 +90,9 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 
 	g.Active = g.Active || len(seen.Members) > 0 || g.Backlog.Unattended >= thresholds.SelfAssignedAdvances
 	in.Active = g.Active
+	if isStreams(out) {
+		in.InternalTopic = func(topic string) bool { return readsBack(streamsRole(seen.Name, topic)) }
+	}
 	in.Visibility = g.Visibility.observe(seen, c.tick)
 	in.ResumedAt = g.Visibility.graceBegan
 	g.followJob(&in, c)

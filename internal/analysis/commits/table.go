@@ -38,6 +38,7 @@ type Progress struct {
 	Markers         int64 // transaction markers that were seen to follow Offset
 	RewoundFrom     int64 // the highest commit before a rewind
 	EndAtCommit     int64 // End when Offset last moved, or had nothing to read
+	Advance         int64 // of that move
 	MovedAt         int64 // when EndAtCommit was read, in Unix milliseconds
 	Slow            SlowCommit
 	// EndWithoutCommit is the end offset when the partition was first seen with no commit.
@@ -54,8 +55,8 @@ type Progress struct {
 	OwnersLeft uint8
 }
 
-// SlowCommit describes the last move of a commit if it took longer than the group's
-// commit interval and left the partition behind. Otherwise it is zero.
+// SlowCommit describes the last move of a commit if it left the partition behind,
+// and shows the pace at which the group can read. Otherwise it is zero.
 type SlowCommit struct {
 	Took             time.Duration
 	Records, Written int64 // read and written in that time

@@ -44,7 +44,7 @@ func (t *Tracker) followFlow(r *Report, moved totals, slow slowCommits, tick tim
 	shrinking := consumed-produced > noise && !slow.lagGrew
 	old := r.Behind.Value > r.NormalAge
 	caughtUp := r.Behind.Known() && r.Behind.Bound == cluster.Exact && !old
-	t.Outpaced = !shrinking && (t.Outpaced && !caughtUp || old && slow.outpaced ||
+	t.Outpaced = !shrinking && (t.Outpaced && !caughtUp || slow.outpaced && r.Behind.Value > timeseries.Scale(commitInterval, thresholds.SlowCommitFactor) ||
 		r.StallTimeout.Learned && t.growing(r.Behind.Value, commitInterval, noise, tick.Now))
 	r.Outpaced = t.Outpaced
 

@@ -15,6 +15,7 @@ func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits
 	*now = was.Next(at.partition, p.Commit.Value)
 	now.HasLag, now.Behind, now.BeforeStart, now.Markers = p.HasBacklog(), p.Behind.Value, p.Expired > 0, p.Markers
 	now.EndAtCommit, now.MovedAt = now.End, s.tick.Now.UnixMilli()
+	now.Advance = was.Advance
 	s.ends.note(p, now.Move)
 	if !was.Known {
 		return
@@ -42,7 +43,7 @@ func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits
 		now.RewoundFrom = max(was.RewoundFrom, was.Offset)
 	}
 	p.CommittedLate, s.committedLate = now.CommittedLate, s.committedLate || now.CommittedLate
-	s.slow.note(p, now)
+	s.slow.note(p, now, s.tick.Observed())
 	s.toReplay += max(now.RewoundFrom-now.Offset, 0)
 }
 
@@ -55,8 +56,11 @@ func (s *partitionScan) followAdvance(p *insight.Partition, was, now *commits.Pr
 	caughtUp := p.AgeIsExact() && p.Behind.Value <= max(timeseries.Scale(waited, thresholds.CaughtUpShare), s.tick.Interval) &&
 		(!now.HasLag || p.Lag.Value < records)
 	now.CommittedLate = p.Behind.Value > normalAge(timeseries.Scale(s.commitInterval, thresholds.CaughtUpShare), s.tick)
-	lateAgain := was.CommittedLate && now.CommittedLate && was.Waiting > 0
-	if !caughtUp && (lateAgain || waited > timeseries.Scale(s.commitInterval, thresholds.SlowCommitFactor)) {
+	// One small commit that came on time does not show a pace: the reader may have stopped partway.
+	showsPace := was.Waiting > 0 && (records >= was.Advance || was.CommittedLate && now.CommittedLate) ||
+		waited > timeseries.Scale(s.commitInterval, thresholds.SlowCommitFactor)
+	now.Advance = records
+	if !caughtUp && showsPace {
 		now.Slow = commits.SlowCommit{Took: waited, Records: records, Written: now.End - was.EndAtCommit}
 		if was.MovedAt > 0 { // gaps in observation count too
 			now.Slow.Took = max(waited, time.Duration(now.MovedAt-was.MovedAt)*time.Millisecond)

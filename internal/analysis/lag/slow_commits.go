@@ -21,7 +21,7 @@ type slowCommits struct {
 	outpaced bool
 }
 
-func (s *slowCommits) note(p *insight.Partition, now *commits.Progress) {
+func (s *slowCommits) note(p *insight.Partition, now *commits.Progress, cycle time.Duration) {
 	slow := now.Slow
 	if slow.Took == 0 {
 		return
@@ -35,7 +35,10 @@ func (s *slowCommits) note(p *insight.Partition, now *commits.Progress) {
 	s.span = max(s.span, slow.Took+now.Waiting)
 	if slow.Written > slow.Records {
 		s.lagGrew = true
-		written := now.End - now.EndAtCommit
-		s.outpaced = s.outpaced || written >= thresholds.RecordsForRate && perRecord*float64(written) > now.Waiting.Seconds()
+		written, span := now.End-now.EndAtCommit, now.Waiting
+		if span == 0 {
+			written, span = now.Written, cycle
+		}
+		s.outpaced = s.outpaced || span > 0 && written >= thresholds.RecordsForRate && perRecord*float64(written) > span.Seconds()
 	}
 }

@@ -26,7 +26,7 @@ type Tracker struct {
 	Outpaced   bool
 	Rewind     Rewind
 	Loss       Loss
-	// Unattended counts the cycles in which commits advanced with no member, since
+	// Unattended counts the cycles in which it committed with no member, since
 	// the group last had one. Checkpoints fix its name.
 	Unattended int
 	AdvancedAt time.Time
@@ -147,11 +147,11 @@ func (t *Tracker) report(g *cluster.Group, s *partitionScan) Report {
 	switch {
 	case s.hadMembers:
 		t.Unattended = 0
-	case s.moved.Consumed > 0:
+	case s.moved.Consumed > 0, s.rewound == 0 && g.Log != nil && len(g.Log.Commits) > 0: // Flink repeats its offsets while idle
 		t.Unattended++
 	}
 	neverHadMembers := g.ProtocolType == ""
-	r.SelfAssigned = t.Unattended >= thresholds.SelfAssignedAdvances || t.Unattended > 0 && neverHadMembers
+	r.SelfAssigned = t.Unattended >= thresholds.SelfAssignedAdvances || t.Unattended > 0 && neverHadMembers && (s.moved.Consumed > 0 || !t.AdvancedAt.IsZero())
 	if !s.hadMembers && !r.SelfAssigned {
 		r.Skipped, s.moved.Consumed = s.moved.Consumed, 0
 	}

@@ -82,7 +82,7 @@ type window struct{ from, to time.Time }
 // records the rebalance that followed: at once, or in a classic group when each
 // remaining member has heard of it and has finished its poll.
 func (t *Tracker) departureWindow(o *observation) window {
-	if o.Log == nil || len(o.Log.Generations) == 0 {
+	if !o.rebalanceTimed {
 		return window{o.Previous, o.lastRebalance}
 	}
 	var rejoin time.Duration
@@ -98,7 +98,7 @@ func (t *Tracker) departureWindow(o *observation) window {
 		}
 		rejoin = max(rejoin, clientlib.DefaultHeartbeat+poll)
 	}
-	return window{latest(o.Previous, o.firstRebalance.Add(-rejoin-thresholds.DepartureSlack)), o.lastRebalance}
+	return window{latest(o.Previous.Add(-thresholds.CommitSlack), o.firstRebalance.Add(-rejoin-thresholds.DepartureSlack)), o.lastRebalance}
 }
 
 // hadRecords reports whether a member that left would have committed, had it been well:
@@ -152,7 +152,7 @@ func (m *member) candidateCauses(o *observation) []candidateCause {
 	// It may have stopped as late as the last time that it had nothing to commit.
 	idle := m.commitDueSince(o).Sub(m.Timing.LastActive)
 
-	closing := durationRange{0, thresholds.CleanCloseSilence}
+	closing := durationRange{0, min(thresholds.CleanCloseSilence, timeseries.Scale(session.Value, thresholds.CleanCloseShare))}
 	if o.Log == nil { // the commit that it makes on closing cannot be told from the next owner's
 		closing.high = commitGap + o.Interval
 	}

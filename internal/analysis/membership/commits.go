@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/commits"
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -30,6 +31,9 @@ func (t *Tracker) creditCommits(o *observation, table *commits.Table, former map
 		ownerUnknown := o.lastRebalance.After(o.Now) && commit.At.After(o.lastRebalance)
 		if m != nil && !ownerUnknown {
 			requests[m] = addToRequest(requests[m], commit, before)
+			if commit.Offset < before.Value && o.rebalances == 0 && m.IDSince.Before(o.Previous) && !m.gainedPartition {
+				t.Return.note(commit, before.Value)
+			}
 		}
 	}
 
@@ -44,7 +48,8 @@ func (t *Tracker) creditCommits(o *observation, table *commits.Table, former map
 		commit := &o.Commits[i]
 		switch row := table.Find(commit.TopicPartition); {
 		case row == nil || row.Owner == nil:
-		case !row.CreditedOffset.Known:
+		// A share group's start offset also moves a little when the locks of a dead member expire.
+		case !row.CreditedOffset.Known, o.Kind().Has(cluster.Acknowledgements) && row.Progress.Slow.Written > thresholds.ExpiredLockFactor*row.Progress.Slow.Records:
 			row.CreditedOffset = cluster.Some(commit.Offset)
 		// Without the offsets topic, a commit shows only if it moved, and only to the nearest cycle.
 		case o.Log == nil && row.CreditedOffset.Value != commit.Offset:

@@ -17,12 +17,19 @@ type observation struct {
 	rebalances int
 	// When the first and last of them finished, or Now where the offsets topic does not say.
 	firstRebalance, lastRebalance time.Time
+	rebalanceTimed                bool // the offsets topic does say
 }
 
 func (t *Tracker) newObservation(in Input) *observation {
 	o := &observation{Input: in, Log: t.currentLog(in), rebalances: t.newRebalances(in.Group), firstRebalance: in.Now, lastRebalance: in.Now}
-	if log := o.Log; log != nil && len(log.Generations) > 0 {
-		o.firstRebalance, o.lastRebalance = log.Generations[0].At, log.Generations[len(log.Generations)-1].At
+	switch log := o.Log; {
+	case log == nil:
+	case len(log.Generations) > 0:
+		o.firstRebalance, o.lastRebalance, o.rebalanceTimed = log.Generations[0].At, log.Generations[len(log.Generations)-1].At, true
+		t.Rebalanced = o.lastRebalance
+	// The offsets topic is read after the members, so it can show a rebalance a cycle before they do.
+	case t.Rebalanced.After(o.Previous.Add(-thresholds.CommitSlack)) && t.Rebalanced.Before(o.Now) && !o.State.Rebalancing():
+		o.firstRebalance, o.lastRebalance, o.rebalanceTimed = t.Rebalanced, t.Rebalanced, true
 	}
 	return o
 }

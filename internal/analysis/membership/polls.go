@@ -45,6 +45,8 @@ func (p *peak) worst(current cluster.Figure[time.Duration], now time.Time) (clus
 type timerHistory struct {
 	WorstGap, WorstHeartbeat peak
 	UsualGap                 timeseries.DecayingMax
+	// Unusual counts the gaps that were left out of UsualGap.
+	Unusual int
 	// IdleGap is the last maximum that the client reported which was time blocked in
 	// poll with nothing to read.
 	IdleGap time.Duration
@@ -53,10 +55,24 @@ type timerHistory struct {
 	isNew   bool
 }
 
+// UnusualGap reports whether a poll gap is long, and far longer than the member's usual one.
+func UnusualGap(gap, usual time.Duration) bool {
+	return gap > max(thresholds.UnusualGap, thresholds.UnusualGapFactor*usual)
+}
+
 // addGap records a gap that has ended.
 func (h *timerHistory) addGap(gap cluster.Figure[time.Duration], at time.Time) {
 	h.LastGap, h.isNew = gap, gap != h.LastGap // a client repeats its maximum
 	h.WorstGap.add(gap, at)
+	if UnusualGap(gap.Value, h.UsualGap.Value(at)) {
+		if h.isNew {
+			h.Unusual++
+		}
+		if h.Unusual < thresholds.UnusualGapsToLearn {
+			return
+		}
+		h.Unusual = 0
+	}
 	h.UsualGap.Add(gap.Value, at)
 }
 

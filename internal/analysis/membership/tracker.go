@@ -25,6 +25,9 @@ type Tracker struct {
 	Exits      []Exit // oldest first
 	// LogMissed is the latest observation at which the offsets topic was of no use.
 	LogMissed time.Time
+	// Rebalanced is the time of the latest generation in the offsets topic.
+	Rebalanced time.Time
+	Return     CommitReturn
 }
 
 // Input is one cycle's view of a group whose members are known.
@@ -42,6 +45,7 @@ type Report struct {
 	Members    []Member // by name
 	Exits      []Exit   // of the last hour, oldest first
 	Rebalances RebalanceSeries
+	Return     CommitReturn
 	// OwnersUnknown is set if some assignment is unreadable, so a partition with no Owner may have one.
 	OwnersUnknown bool
 	// Event is the series of rebalances, if it began or changed in this cycle.
@@ -84,7 +88,7 @@ func (t *Tracker) Observe(in Input, table *commits.Table, partitions []insight.P
 		t.Epoch = o.Epoch
 	}
 	unreadable := slices.ContainsFunc(o.Members, func(m cluster.Member) bool { return m.AssignmentUnreadable })
-	return Report{Members: members, Exits: t.Exits, Rebalances: t.Rebalances.current(o), OwnersUnknown: unreadable, Event: event}
+	return Report{Members: members, Exits: t.Exits, Rebalances: t.Rebalances.current(o), Return: t.Return, OwnersUnknown: unreadable, Event: event}
 }
 
 // Lookup returns the member id and the latest metrics, however old, of a partition's

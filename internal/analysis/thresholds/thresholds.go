@@ -50,7 +50,9 @@ const (
 	// HoldAfterEviction applies even if the member is back. One that is not stays a
 	// symptom for DepartureMemory.
 	HoldAfterEviction = 2 * time.Minute
-	HoldAfterLoss     = 2 * time.Minute
+	// HoldAfterReturn applies to a commit that goes back to one offset, which only some commits show.
+	HoldAfterReturn = 2 * time.Minute
+	HoldAfterLoss   = 2 * time.Minute
 	// HoldAfterRewind applies to a rewind, even if the group has already read the records again.
 	HoldAfterRewind = time.Minute
 	// ResetExplainsEmptyGroup is how long an offset reset ranks above having no members.
@@ -112,6 +114,9 @@ const (
 	// BusyOwnerStallTimeout applies while the owner works through old records of another
 	// partition: a consumer finishes what it fetched from one before it starts the next.
 	BusyOwnerStallTimeout = 30 * time.Minute
+	// MissedCommitFactor is after how many of its owner's commit intervals an old backlog is
+	// already a stall. It is only a notice until the stall timeout.
+	MissedCommitFactor = 1.25
 	// PoisonDepartures is how many members must leave while they hold a stalled partition
 	// for a record in it to be named as the cause.
 	PoisonDepartures = 2
@@ -218,6 +223,8 @@ const (
 	// UnusualGapFactor times the member's longest usual gap.
 	UnusualGap       = 30 * time.Second
 	UnusualGapFactor = 3
+	// UnusualGapsToLearn is how many such gaps must end before they count as usual.
+	UnusualGapsToLearn = 3
 	// An open gap is a warning from OpenGapWarningShare of the limit or from
 	// OpenGapWarning, and from UnlimitedGapWarning in a library that has no limit.
 	OpenGapWarningShare = 1.0 / 2
@@ -257,6 +264,9 @@ const (
 	// younger than this share of the time between them. After a slow poll, that record is
 	// as old as the poll was long.
 	KeptUpShare = 4.0 / 5
+	// A slow move of a share group's start offset is no sign of life if ExpiredLockFactor
+	// times as many records were written meanwhile.
+	ExpiredLockFactor = 4
 	// MinCommitGap is the shortest gap between commits that is assumed of any member.
 	MinCommitGap = time.Second
 )
@@ -268,8 +278,10 @@ const (
 	// A member flaps if it has left or restarted FlapCount times within FlapWindow.
 	FlapCount  = 3
 	FlapWindow = 15 * time.Minute
-	// CleanCloseSilence is the longest time from the last commit of a closing client to its departure.
-	CleanCloseSilence = time.Second
+	// A closing client leaves within CleanCloseSilence of its last commit, as it may wait for
+	// a fetch to end. Only CleanCloseShare of a short session timeout is allowed for that.
+	CleanCloseSilence = 6 * time.Second
+	CleanCloseShare   = 1.0 / 5
 	// DepartureSlack allows for error in the times of a departure and of a client's metrics.
 	DepartureSlack = time.Second
 	// CauseMargin is by what factor one cause must fit a member's silence better than the next.

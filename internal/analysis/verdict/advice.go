@@ -76,6 +76,9 @@ func (s *Signals) advise(sym *symptom) (list steps) {
 		list.add(s.scalingAdvice())
 	case outpaced:
 		list.add(s.scalingAdvice())
+	case commitReturns:
+		list.add(fmt.Sprintf("Look in the members' logs for a record at offset %d of %s that keeps failing, and send it to a dead-letter topic.", sym.offset.Value, tp.Label()))
+		list.add("Commit by hand if the application seeks back. With auto-commit, a restart now would skip the records that it has not handled.")
 	case neverCommitted:
 		list.add("Check that " + m.Name + " has not paused it, and is not stuck on its first record.")
 	case retriesRecords:

@@ -37,6 +37,7 @@ var priorities = []priority{
 	{insight.Rewound, resetWhileStopped, rewindSeverity, unlessOnSchedule},
 	{insight.NoMembers, stopped, byBacklogAge, unlessOnSchedule},
 	{insight.NoMembers, abandoned, notice, unlessOnSchedule},
+	{insight.Stalled, commitReturns, returnSeverity, unlessOnSchedule},
 	{insight.Stalled, openTransaction, stallSeverity, unlessOnSchedule},
 	{insight.Stalled, notAcknowledged, notAcknowledgedSeverity, unlessOnSchedule},
 	{insight.Stalled, topicDropped, notice, unlessOnSchedule},
@@ -101,10 +102,24 @@ func grade(s *Signals, found []symptom) []symptom {
 		}
 		graded = append(graded, *sym)
 	}
+	raiseCause(graded)
 	slices.SortFunc(graded, func(a, b symptom) int {
 		return cmp.Or(cmp.Compare(b.rank(), a.rank()), cmp.Compare(a.priority, b.priority))
 	})
 	return firstOfEachVerdict(graded)
+}
+
+// raiseCause makes an unusual poll gap a warning once the member falls behind through it,
+// so that the effect does not hide the cause.
+func raiseCause(graded []symptom) {
+	for i := range graded {
+		cause := &graded[i]
+		if cause.reason == notPolling && !cause.inGrace && slices.ContainsFunc(graded, func(effect symptom) bool {
+			return effect.verdict == insight.FallingBehind && effect.severity.NeedsAttention() && (effect.member == nil || effect.member == cause.member)
+		}) {
+			cause.severity = max(cause.severity, insight.Warning)
+		}
+	}
 }
 
 // rank treats warning and critical alike, so that a cause is not hidden by its worse effect.
@@ -207,13 +222,6 @@ func outpacedSeverity(s *Signals, _ *symptom) insight.Severity {
 	return warningIf(s.backlogAge() >= thresholds.BacklogWarningAge || s.FellBehind.NeedsAttention())
 }
 
-func poisonSeverity(s *Signals, sym *symptom) insight.Severity {
-	if !s.hasMembers {
-		return insight.Critical
-	}
-	return max(insight.Warning, byBacklogAge(s, sym))
-}
-
 func stallSeverity(s *Signals, sym *symptom) insight.Severity {
 	p, m, timeout := sym.stall, sym.stall.owner, s.Backlog.StallTimeout
 	certain := timeout.Confirmed || timeout.Learned && p.Waiting >= thresholds.CertainStallWait ||
@@ -223,7 +231,7 @@ func stallSeverity(s *Signals, sym *symptom) insight.Severity {
 	mayBeInPoll := m != nil && !p.moving && !m.Polling && !p.OpenTransaction &&
 		p.Waiting < min(max(timeseries.Scale(m.Poll.Limit.Value, thresholds.LongPollShare), m.Heartbeat.Limit.Value), thresholds.LongestExcusedPoll)
 	mayBeMarker := p.Lag.Value == thresholds.PossibleMarkers && p.Lag.Figure().Bound == cluster.AtMost
-	if !certain || mayBeInPoll || s.readerMayBeInPoll(p) || mayBeMarker || s.mayBeOneShort(p) {
+	if !certain || p.early || mayBeInPoll || s.readerMayBeInPoll(p) || mayBeMarker || s.mayBeOneShort(p) {
 		return insight.Notice
 	}
 	return max(insight.Warning, byBacklogAge(s, sym))

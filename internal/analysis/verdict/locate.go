@@ -18,7 +18,7 @@ func (s *Signals) locate(sym *symptom) {
 		p := &s.Backlog.Partitions[i]
 		held := p.OwnersLeft > 0 || sym.exit == nil && sym.member != nil && p.Owner == sym.member.Name
 		if held && p.Commit.Known && p.Waiting > 0 {
-			sym.stoppedAt = append(sym.stoppedAt, stall{Partition: p})
+			sym.stoppedAt = append(sym.stoppedAt, stall{Partition: p, internal: s.internal(p)})
 		}
 	}
 	slices.SortStableFunc(sym.stoppedAt, likeliestCauseFirst)

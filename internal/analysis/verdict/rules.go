@@ -112,7 +112,7 @@ func slowPoll(s *Signals, report func(symptom)) {
 			continue
 		}
 		gap, longest, limit := m.Poll.Current, m.Poll.Worst, m.Poll.Limit
-		unusual := gap.Value > max(thresholds.UnusualGap, thresholds.UnusualGapFactor*m.UsualGap)
+		unusual := membership.UnusualGap(gap.Value, m.UsualGap)
 		switch {
 		case inHandler(m) && (unusual || nearPollLimit(gap, limit)):
 			worst, worstUsed = symptom{reason: notPolling, onset: s.Now.Add(-gap.Value), member: m}, used
@@ -197,13 +197,12 @@ const (
 	pausedOrRetrying  reason = "paused or retrying"
 	ownerSilent       reason = "owner silent"
 	neverCommitted    reason = "never committed"
-	// poisonRecord is a partition on which one member after another fails.
-	poisonRecord reason = "poison record"
 )
 
 // stalled reports the stall that is likeliest to be the cause of any others.
 func stalled(s *Signals, report func(symptom)) {
 	failedTask(s, report)
+	returningCommit(s, report)
 	rereader(s, report)
 	if s.job == overdue && s.hasMembers {
 		report(s.missedRunSymptom())
@@ -248,7 +247,7 @@ const (
 // rewound reports commits that moved backwards, until they are back where they were.
 func rewound(s *Signals, report func(symptom)) {
 	switch rewind := s.Backlog.Rewind; {
-	case rewind.At.IsZero(), rewind.Remaining == 0 && s.since(rewind.At) > thresholds.HoldAfterRewind:
+	case rewind.At.IsZero(), rewind.Remaining == 0 && s.since(rewind.At) > thresholds.HoldAfterRewind, s.keepsReturning():
 	case !s.hasMembers && s.since(rewind.At) <= thresholds.ResetExplainsEmptyGroup:
 		report(symptom{reason: resetWhileStopped, onset: rewind.At})
 	default:

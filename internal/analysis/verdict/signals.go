@@ -28,6 +28,8 @@ type Input struct {
 
 	Backlog    lag.Report
 	Membership membership.Report
+	// InternalTopic, if set, tells a Streams application's own topics from its inputs.
+	InternalTopic func(topic string) bool
 	// FellBehind is the severity of that symptom in the previous cycle, or None.
 	FellBehind insight.Severity
 	// SinkSuspended is when its Connect sink was last seen paused or stopped, or zero.
@@ -71,6 +73,8 @@ type stall struct {
 	owner *membership.Member // nil if it has none
 	ownerActivity
 	poisoned bool
+	internal bool // of a Streams application, which stops reading it whenever it stops on an input
+	early    bool // its owner has missed a commit, but its stall timeout has not passed
 }
 
 func newSignals(in *Input) *Signals {
@@ -172,7 +176,7 @@ func (s *Signals) findStalls() []stall {
 		if p.Waiting == 0 {
 			continue
 		}
-		candidate := stall{p, s.member(p.Owner), s.owners[p.Owner], s.poisoned(p)}
+		candidate := stall{Partition: p, owner: s.member(p.Owner), ownerActivity: s.owners[p.Owner], poisoned: s.poisoned(p), internal: s.internal(p)}
 		if candidate.poisoned {
 			stalls = append(stalls, candidate)
 			continue
@@ -184,12 +188,13 @@ func (s *Signals) findStalls() []stall {
 		waited, timeout := p.Waiting, s.Backlog.StallTimeout
 		if m := candidate.owner; m != nil {
 			timeout = timeout.WithOwner(m.CommitInterval)
-			// The time before it joined does not count, unless it keeps leaving.
-			if !m.Since.After(s.Now) && p.OwnersLeft < thresholds.PoisonDepartures {
+			// The time before it joined does not count, unless it keeps leaving or reads elsewhere.
+			if !m.Since.After(s.Now) && p.OwnersLeft < thresholds.PoisonDepartures && (p.OwnersLeft == 0 || !candidate.moving) {
 				waited = min(waited, s.since(m.Since))
 			}
 		}
-		if waited >= timeout.For(s.stallCase(&candidate)) {
+		candidate.early = waited < timeout.For(s.stallCase(&candidate))
+		if !candidate.early || s.missedCommit(&candidate, waited) {
 			stalls = append(stalls, candidate)
 		}
 	}
@@ -197,11 +202,16 @@ func (s *Signals) findStalls() []stall {
 	return stalls
 }
 
-// poisoned reports whether one member after another has left while it held p, and made
-// progress only on other partitions. Members that time out in poll may be merely slow.
-func (s *Signals) poisoned(p *insight.Partition) bool {
-	return p.OwnersLeft >= thresholds.PoisonDepartures && p.Waiting >= thresholds.MinStallTimeout && !p.OpenTransaction &&
-		s.since(s.Backlog.AdvancedAt)+s.Interval < p.Waiting && s.pollTimeout == nil && (s.hasMembers || s.crash != nil)
+func (s *Signals) internal(p *insight.Partition) bool {
+	return s.InternalTopic != nil && s.InternalTopic(p.Topic)
+}
+
+// missedCommit reports whether an owner that was keeping up, and commits at a steady
+// interval, has let a backlog grow old since its commit was due.
+func (s *Signals) missedCommit(p *stall, waited time.Duration) bool {
+	m := p.owner
+	return m != nil && m.CommitInterval > 0 && s.Backlog.StallTimeout.Learned && !p.busy && !p.CommittedLate && s.FellBehind == insight.None &&
+		p.Behind.Value > s.Backlog.NormalAge && waited >= max(thresholds.MinStallTimeout, timeseries.Scale(m.CommitInterval, thresholds.MissedCommitFactor))
 }
 
 // mayBeOneShort reports whether the only unread record may have been read by a group
@@ -244,6 +254,10 @@ func likeliestCauseFirst(a, b stall) int {
 		case p.poisoned:
 			return 0
 		case p.OpenTransaction:
+			return 4
+		case p.internal:
+			return 3
+		case p.early:
 			return 2
 		}
 		return 1

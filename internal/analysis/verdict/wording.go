@@ -61,6 +61,8 @@ func (s *Signals) word(sym *symptom) (w wording) {
 		s.wordJob(&w, sym)
 	case sym.reason == retriesRecords:
 		s.wordRereader(&w, sym)
+	case sym.reason == commitReturns:
+		s.wordReturn(&w)
 	case sym.reason == notAcknowledged:
 		s.wordNotAcknowledged(&w, sym)
 	case sym.verdict == insight.LosingData:
