@@ -128,11 +128,11 @@ var All = []*Library{
 		syntax: properties, Settings: memberSettings("consumer.override."),
 	},
 	{
-		ID: cluster.Flink, Name: "Flink", OnJava: true, PollRecordsDefault: 500,
+		ID: cluster.Flink, Name: "Flink", OnJava: true, PollsOnDemand: true, PollRecordsDefault: 500,
 		untested: true, syntax: flinkBuilder, Settings: fetchSettings("", "setRackIdSupplier"),
 	},
 	{
-		ID: cluster.Spark, Name: "Spark", OnJava: true, PollRecordsDefault: 500,
+		ID: cluster.Spark, Name: "Spark", OnJava: true, PollsOnDemand: true, PollRecordsDefault: 500,
 		untested: true, syntax: sparkOptions, Settings: fetchSettings("kafka.", "client.rack"),
 	},
 }

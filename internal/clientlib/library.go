@@ -24,6 +24,8 @@ type Library struct {
 	SessionWithinPollLimit bool
 	// PollRecordsDefault is the most records that a poll returns; zero if it sets no limit.
 	PollRecordsDefault int
+	// PollsOnDemand is set for a framework that stops polling by design, under back pressure or between triggers.
+	PollsOnDemand bool
 	// HandlerStopsHeartbeats is set if a handler that runs long can stop its heartbeats.
 	// HeartbeatAdvice then says how, and what to do about it.
 	HandlerStopsHeartbeats bool

@@ -40,7 +40,7 @@ var capabilities = [...]Capabilities{
 	KindConsumer:        Offsets | Members | Polls | LeaveRequests | RebalanceSettings,
 	KindStreams:         Offsets | Members | Polls,
 	KindStreamsProtocol: Offsets | Members | Polls | LeaveRequests,
-	KindShare:           Offsets | Members | LeaveRequests | Acknowledgements | SharedPartitions | LeaderFetches,
+	KindShare:           Offsets | Members | Polls | LeaveRequests | Acknowledgements | SharedPartitions | LeaderFetches,
 	KindConnect:         Members,
 	KindSelfAssigned:    Offsets | Polls,
 	KindUncommitted:     Offsets | Polls,

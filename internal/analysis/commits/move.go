@@ -18,6 +18,7 @@ const (
 	SteppedBack // by a few offsets, as when a member commits out of order
 	Rewound
 	FromOutsideLog // the commit was outside the log, so the distance is not a number of records
+	LocksExpired   // a share group's start offset moved a little, as it does when nobody acknowledges
 )
 
 // Classify compares two commits, of which the first was within the log.

@@ -14,11 +14,12 @@ import (
 type totals struct{ Produced, Consumed int64 }
 
 // followFlow records a cycle's movement, and fills in the report's rates and trend.
-func (t *Tracker) followFlow(r *Report, moved totals, slow slowCommits, tick timeseries.Tick) {
+func (t *Tracker) followFlow(r *Report, s *partitionScan) {
 	if !r.Records.Known() {
 		return
 	}
-	t.addFlow(moved, tick.Now)
+	tick, slow := s.tick, s.slow
+	t.addFlow(s.moved, tick.Now)
 
 	commitInterval := t.Stats.interval(tick)
 	if !t.Outpaced && !slow.outpaced { // a member that drains its partitions in turn also commits slowly
@@ -42,9 +43,9 @@ func (t *Tracker) followFlow(r *Report, moved totals, slow slowCommits, tick tim
 	// noise is the change in lag that the timing of commits explains.
 	noise := r.ProduceRate.Value * commitInterval.Seconds()
 	shrinking := consumed-produced > noise && !slow.lagGrew
-	old := r.Behind.Value > r.NormalAge
+	old := r.Behind.Value > r.NormalAge || s.committedLate
 	caughtUp := r.Behind.Known() && r.Behind.Bound == cluster.Exact && !old
-	t.Outpaced = !shrinking && (t.Outpaced && !caughtUp || slow.outpaced && r.Behind.Value > timeseries.Scale(commitInterval, thresholds.SlowCommitFactor) ||
+	t.Outpaced = !shrinking && (t.Outpaced && !caughtUp || slow.outpaced && (old || r.Behind.Value > timeseries.Scale(commitInterval, thresholds.SlowCommitFactor)) ||
 		r.StallTimeout.Learned && t.growing(r.Behind.Value, commitInterval, noise, tick.Now))
 	r.Outpaced = t.Outpaced
 

@@ -16,6 +16,7 @@ func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits
 	now.HasLag, now.Behind, now.BeforeStart, now.Markers = p.HasBacklog(), p.Behind.Value, p.Expired > 0, p.Markers
 	now.EndAtCommit, now.MovedAt = now.End, s.tick.Now.UnixMilli()
 	now.Advance = was.Advance
+	s.changed = s.changed || now.Move != commits.Unchanged
 	s.ends.note(p, now.Move)
 	if !was.Known {
 		return
@@ -27,8 +28,11 @@ func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits
 	if was.HasLag {
 		waited = was.Waiting + s.tick.Observed()
 	}
+	if now.Move == commits.Advanced && at.onlyLocksExpired(&was, now) {
+		now.Move = commits.LocksExpired
+	}
 	switch {
-	case now.Move == commits.Unchanged:
+	case now.Move == commits.Unchanged, now.Move == commits.LocksExpired:
 		now.Markers = max(now.Markers, was.Markers)
 		if now.HasLag {
 			now.Waiting, p.Waiting = waited, waited
@@ -43,7 +47,7 @@ func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits
 		now.RewoundFrom = max(was.RewoundFrom, was.Offset)
 	}
 	p.CommittedLate, s.committedLate = now.CommittedLate, s.committedLate || now.CommittedLate
-	s.slow.note(p, now, s.tick.Observed())
+	s.noteSlowCommit(p, now)
 	s.toReplay += max(now.RewoundFrom-now.Offset, 0)
 }
 

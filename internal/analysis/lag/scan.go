@@ -38,6 +38,8 @@ type partitionScan struct {
 	// longestInterval the longest of those after which little was unread.
 	longestWait, longestInterval time.Duration
 	committedLate                bool // the last commit of some partition left old records unread
+	changed                      bool // some commit is new or has moved
+	advancedLastCycle            bool
 	advancedAgain                bool // some commit advanced in this cycle and the last
 	advancedNormally             bool // some commit advanced, and not after an isolated stall
 }

@@ -1,6 +1,8 @@
 package lag
 
 import (
+	"github.com/rackpulse/rackpulse/internal/analysis/commits"
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -18,4 +20,11 @@ func (at position) firstUnread(end int64) (int64, insight.Basis) {
 		return offset, insight.MayBeAcknowledged
 	}
 	return offset, insight.FromOffsets
+}
+
+// onlyLocksExpired reports whether a share group's start offset moved without any record
+// being read. The broker stores it again when the locks of a silent member expire.
+func (at position) onlyLocksExpired(was, now *commits.Progress) bool {
+	moved, written := now.Offset-was.Offset, now.End-was.EndAtCommit
+	return at.kind.Has(cluster.Acknowledgements) && was.Waiting > 0 && now.Behind >= was.Behind && written > thresholds.ExpiredLockFactor*moved
 }

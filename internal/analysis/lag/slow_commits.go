@@ -21,7 +21,7 @@ type slowCommits struct {
 	outpaced bool
 }
 
-func (s *slowCommits) note(p *insight.Partition, now *commits.Progress, cycle time.Duration) {
+func (s *partitionScan) noteSlowCommit(p *insight.Partition, now *commits.Progress) {
 	slow := now.Slow
 	if slow.Took == 0 {
 		return
@@ -32,13 +32,14 @@ func (s *slowCommits) note(p *insight.Partition, now *commits.Progress, cycle ti
 	if !p.SlowCommits {
 		return
 	}
-	s.span = max(s.span, slow.Took+now.Waiting)
+	s.slow.span = max(s.slow.span, slow.Took+now.Waiting)
 	if slow.Written > slow.Records {
-		s.lagGrew = true
+		s.slow.lagGrew = true
 		written, span := now.End-now.EndAtCommit, now.Waiting
-		if span == 0 {
-			written, span = now.Written, cycle
+		// In a group that commits all the time, a member may only have turned to this partition just now.
+		if span == 0 && !s.advancedLastCycle {
+			written, span = now.Written, s.tick.Observed()
 		}
-		s.outpaced = s.outpaced || span > 0 && written >= thresholds.RecordsForRate && perRecord*float64(written) > span.Seconds()
+		s.slow.outpaced = s.slow.outpaced || span > 0 && written >= thresholds.RecordsForRate && perRecord*float64(written) > span.Seconds()
 	}
 }

@@ -91,7 +91,7 @@ func (t *Tracker) Observe(in Input, table *commits.Table) Report {
 	t.followSubscription(in.Group)
 	scan := partitionScan{
 		tick: in.Tick, stallTimeout: t.Stats.stallTimeout(in.Tick).Usual, commitInterval: t.Stats.interval(in.Tick),
-		ends: &t.Ends, hadMembers: in.HadMembers,
+		ends: &t.Ends, advancedLastCycle: t.AdvancedAt.Equal(in.Tick.Previous), hadMembers: in.HadMembers,
 	}
 	oneShort := t.Ends.oneShort()
 
@@ -147,7 +147,7 @@ func (t *Tracker) report(g *cluster.Group, s *partitionScan) Report {
 	switch {
 	case s.hadMembers:
 		t.Unattended = 0
-	case s.moved.Consumed > 0, s.rewound == 0 && g.Log != nil && len(g.Log.Commits) > 0: // Flink repeats its offsets while idle
+	case s.moved.Consumed > 0, !s.changed && repeatsOffsets(g): // as Flink does while idle
 		t.Unattended++
 	}
 	neverHadMembers := g.ProtocolType == ""
@@ -173,8 +173,16 @@ func (t *Tracker) report(g *cluster.Group, s *partitionScan) Report {
 	r.StallTimeout, r.AdvancedAt, r.Rewind, r.Loss = t.Stats.stallTimeout(s.tick), t.AdvancedAt, t.Rewind, t.Loss
 	r.HasBacklog, r.OneShort, r.MayBeOneShort = s.hasBacklog, t.Ends.oneShort(), !t.Ends.Reached
 	r.NormalAge = normalAge(timeseries.Scale(t.Stats.interval(s.tick), thresholds.SlowCommitFactor), s.tick)
-	t.followFlow(&r, s.moved, s.slow, s.tick)
+	t.followFlow(&r, s)
 	return r
+}
+
+// repeatsOffsets reports whether the group has just committed, and only offsets that it already has.
+func repeatsOffsets(g *cluster.Group) bool {
+	return g.Log != nil && len(g.Log.Commits) > 0 && !slices.ContainsFunc(g.Log.Commits, func(e cluster.CommitEvent) bool {
+		commit, _ := seek(g.Commits, e.TopicPartition)
+		return commit == nil || commit.Offset != e.Offset
+	})
 }
 
 // followSubscription keeps the last list while the group rebalances or is empty,

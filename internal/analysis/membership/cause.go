@@ -150,7 +150,7 @@ func (m *member) shortestExpiry() time.Duration {
 func (m *member) candidateCauses(o *observation) []candidateCause {
 	commitGap, session := m.commitGap(o), m.sessionLimit()
 	// It may have stopped as late as the last time that it had nothing to commit.
-	idle := m.commitDueSince(o).Sub(m.Timing.LastActive)
+	idle := latest(m.commitDueSince(o), m.Timing.MaybeActive).Sub(m.Timing.LastActive)
 
 	closing := durationRange{0, min(thresholds.CleanCloseSilence, timeseries.Scale(session.Value, thresholds.CleanCloseShare))}
 	if o.Log == nil { // the commit that it makes on closing cannot be told from the next owner's

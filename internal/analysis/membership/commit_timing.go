@@ -25,8 +25,10 @@ const longestDefaultInterval = clientlib.AutoCommitInterval + thresholds.CommitS
 type commitTiming struct {
 	// LastActive is the last evidence that it polls: a commit, a join or a rebalance.
 	LastActive time.Time
-	LastCommit time.Time
-	Epoch      cluster.Maybe[int32] // the group's, at LastCommit
+	// MaybeActive is the last move of an offset that it may or may not have caused.
+	MaybeActive time.Time
+	LastCommit  time.Time
+	Epoch       cluster.Maybe[int32] // the group's, at LastCommit
 	// Gap and Advance are the time and records between its last two commits. Gap
 	// leaves out time in which it had nothing to commit.
 	Gap     time.Duration

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/commits"
-	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -48,9 +47,13 @@ func (t *Tracker) creditCommits(o *observation, table *commits.Table, former map
 		commit := &o.Commits[i]
 		switch row := table.Find(commit.TopicPartition); {
 		case row == nil || row.Owner == nil:
-		// A share group's start offset also moves a little when the locks of a dead member expire.
-		case !row.CreditedOffset.Known, o.Kind().Has(cluster.Acknowledgements) && row.Progress.Slow.Written > thresholds.ExpiredLockFactor*row.Progress.Slow.Records:
+		case !row.CreditedOffset.Known:
 			row.CreditedOffset = cluster.Some(commit.Offset)
+		case row.Progress.Move == commits.LocksExpired:
+			row.CreditedOffset = cluster.Some(commit.Offset)
+			if m := t.Members[row.Owner.Key]; m != nil { // it may also have acknowledged a record
+				m.Timing.MaybeActive = o.Now
+			}
 		// Without the offsets topic, a commit shows only if it moved, and only to the nearest cycle.
 		case o.Log == nil && row.CreditedOffset.Value != commit.Offset:
 			credit(row, cluster.CommitEvent{TopicPartition: commit.TopicPartition, Offset: commit.Offset, At: o.Now})

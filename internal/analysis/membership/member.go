@@ -25,7 +25,8 @@ type Member struct {
 	AutoCommits bool
 	// RepeatsCommits is set where it commits every few seconds, whether or not offsets moved.
 	RepeatsCommits bool
-	// CommitInterval is the shortest time between commits with which it has kept up.
+	// CommitInterval is the shortest time between commits with which it has kept up, or else
+	// its library's default.
 	CommitInterval time.Duration
 	// Polling is set while metrics or repeated commits show that it still polls.
 	Polling bool
@@ -167,7 +168,7 @@ func (m *member) report(o *observation) Member {
 			Partitions: len(m.assigned), Lag: lag, LastCommit: m.Timing.sinceLastCommit(o),
 		},
 		ConsumerProtocol: !o.classic(), AutoCommits: showsPolls && m.Timing.OnDefaultTimer,
-		RepeatsCommits: showsPolls && m.Timing.Interval <= longestDefaultInterval, CommitInterval: m.Timing.Interval,
+		RepeatsCommits: showsPolls && m.Timing.Interval <= longestDefaultInterval, CommitInterval: cmp.Or(m.Timing.Interval, m.library().CommitInterval),
 		Revoking: m.revoking,
 	}
 	if m.backlog.lag == (cluster.Sum[int64]{}) {

@@ -46,7 +46,8 @@ type timerHistory struct {
 	WorstGap, WorstHeartbeat peak
 	UsualGap                 timeseries.DecayingMax
 	// Unusual counts the gaps that were left out of UsualGap.
-	Unusual int
+	Unusual   int
+	UnusualAt time.Time
 	// IdleGap is the last maximum that the client reported which was time blocked in
 	// poll with nothing to read.
 	IdleGap time.Duration
@@ -65,8 +66,8 @@ func (h *timerHistory) addGap(gap cluster.Figure[time.Duration], at time.Time) {
 	h.LastGap, h.isNew = gap, gap != h.LastGap // a client repeats its maximum
 	h.WorstGap.add(gap, at)
 	if UnusualGap(gap.Value, h.UsualGap.Value(at)) {
-		if h.isNew {
-			h.Unusual++
+		if h.isNew || gap.Evidence != cluster.Measured || at.Sub(h.UnusualAt) > max(gap.Value, thresholds.PeakMemory) {
+			h.Unusual, h.UnusualAt = h.Unusual+1, at
 		}
 		if h.Unusual < thresholds.UnusualGapsToLearn {
 			return

@@ -55,7 +55,7 @@ func (c *cycle) nameFor(r *reader) string {
 // takesReaders is false for a group that has members or is only without them for now,
 // whose trouble a self-assigned client beside them would hide.
 func (c *cycle) takesReaders(g *cluster.Group) bool {
-	return g.MembersKnown && g.CommitsKnown && len(g.Members) == 0 && g.Kind().Has(cluster.Offsets|cluster.Polls) &&
+	return g.MembersKnown && g.CommitsKnown && len(g.Members) == 0 && readsByPosition(g) &&
 		(g.Type == cluster.ClassicGroup && g.ProtocolType == "" || c.SelfAssigned(g.Name))
 }
 

@@ -97,7 +97,7 @@ func (t *Tracker) Apply(in Input) *cluster.Snapshot {
 }
 
 func neverCommits(g *cluster.Group) bool {
-	return g.CommitsKnown && len(g.Commits) == 0 && len(g.Members) > 0 && g.Kind().Has(cluster.Offsets|cluster.Polls)
+	return g.CommitsKnown && len(g.Commits) == 0 && len(g.Members) > 0 && readsByPosition(g)
 }
 
 // showsMembership reports whether a client's own metrics show that it has joined a group.
@@ -224,4 +224,9 @@ func addPositions(g *cluster.Group, byMember map[string]*reader) {
 		return cmp.Or(a.Compare(b.TopicPartition), cmp.Compare(b.Offset, a.Offset))
 	})
 	g.Commits = slices.CompactFunc(g.Commits, func(a, b cluster.Commit) bool { return a.TopicPartition == b.TopicPartition })
+}
+
+// readsByPosition reports whether a group's clients each have a position in their partitions.
+func readsByPosition(g *cluster.Group) bool {
+	return g.Kind().Has(cluster.Offsets|cluster.Polls) && !g.Kind().Has(cluster.Acknowledgements)
 }

@@ -72,6 +72,9 @@ const (
 	// ShareRecordLocks is how many records past a share group's start offset may be
 	// acknowledged already: the default of group.share.partition.max.record.locks.
 	ShareRecordLocks = 2000
+	// A late move of a share group's start offset is no progress if ExpiredLockFactor times
+	// as many records were written meanwhile.
+	ExpiredLockFactor = 4
 	// OneShortCommits is how many commits must stop one offset short of the end, with none
 	// reaching it, before the record at a group's commit counts as read.
 	OneShortCommits = 5
@@ -120,6 +123,8 @@ const (
 	// PoisonDepartures is how many members must leave while they hold a stalled partition
 	// for a record in it to be named as the cause.
 	PoisonDepartures = 2
+	// An empty group is only between restarts while its last two departures lie within RestartLoop.
+	RestartLoop = 3 * time.Minute
 
 	// MovingShare is the share of the stall timeout within which a commit counts as moving.
 	MovingShare = 1.0 / 2
@@ -264,9 +269,6 @@ const (
 	// younger than this share of the time between them. After a slow poll, that record is
 	// as old as the poll was long.
 	KeptUpShare = 4.0 / 5
-	// A slow move of a share group's start offset is no sign of life if ExpiredLockFactor
-	// times as many records were written meanwhile.
-	ExpiredLockFactor = 4
 	// MinCommitGap is the shortest gap between commits that is assumed of any member.
 	MinCommitGap = time.Second
 )

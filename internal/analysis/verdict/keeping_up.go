@@ -1,8 +1,11 @@
 package verdict
 
 import (
+	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/membership"
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -43,6 +46,10 @@ func (s *Signals) backlogAges() (a backlogAges) {
 			oldest, a.late = age, p
 		}
 	}
+	// A position moves when a poll returns, so a slow reader's whole batch counts as read.
+	a.unproven = a.unproven || s.Group.FromMetrics.Commits && slices.ContainsFunc(s.Membership.Members, func(m membership.Member) bool {
+		return m.Poll.Worst.Bound == cluster.Exact && m.Poll.Worst.Value > s.Backlog.NormalAge && !clientlib.Of(m.Library).PollsOnDemand
+	})
 	return a
 }
 

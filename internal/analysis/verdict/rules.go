@@ -5,6 +5,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
 	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -108,15 +109,16 @@ func slowPoll(s *Signals, report func(symptom)) {
 	for i := range s.Membership.Members {
 		m := &s.Membership.Members[i]
 		used, _ := m.Poll.Used()
-		if worst.member != nil && used <= worstUsed {
+		if worst.member != nil && used <= worstUsed || clientlib.Of(m.Library).PollsOnDemand {
 			continue
 		}
 		gap, longest, limit := m.Poll.Current, m.Poll.Worst, m.Poll.Limit
 		unusual := membership.UnusualGap(gap.Value, m.UsualGap)
+		endedNearLimit := longest != gap && longest.Bound == cluster.Exact && nearPollLimit(longest, limit)
 		switch {
-		case inHandler(m) && (unusual || nearPollLimit(gap, limit)):
+		case inHandler(m) && (nearPollLimit(gap, limit) || unusual && !endedNearLimit):
 			worst, worstUsed = symptom{reason: notPolling, onset: s.Now.Add(-gap.Value), member: m}, used
-		case longest != gap && longest.Bound == cluster.Exact && nearPollLimit(longest, limit):
+		case endedNearLimit:
 			worst, worstUsed = symptom{reason: longPollGap, onset: m.WorstAt.Add(-longest.Value), member: m}, used
 		}
 	}

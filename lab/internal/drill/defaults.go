@@ -137,6 +137,9 @@ func (d *defaultsDrill) start(ctx context.Context, fail context.CancelCauseFunc)
 	if err := d.env.start(starting); err != nil {
 		return fmt.Errorf("start the clients: %w", err)
 	}
+	if err := forEach(starting, d.env.scenarios, awaitCaughtUp); err != nil {
+		return fmt.Errorf("wait for the groups to catch up: %w", err)
+	}
 	lines := func(all []string) string { return strings.Join(append(slices.Clone(all), ""), "\n") }
 	if err := errors.Join(d.writeFile("connect", lines(d.env.connectURLs)), d.writeFile("scrape", lines(d.env.metricsURLs()))); err != nil {
 		return err

@@ -2,6 +2,7 @@ package drill
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/rackpulse/rackpulse/lab/internal/clients"
@@ -11,8 +12,9 @@ const (
 	transactingTime = 2 * time.Minute
 	quietTime       = 8 * time.Minute // longer than any wait that Rackpulse could explain
 
-	jobPeriod = 2 * time.Minute
-	jobRun    = 25 * time.Second
+	jobPeriod     = 2 * time.Minute
+	jobRun        = 25 * time.Second
+	caughtUpSlack = 10 // records
 	// learningRuns is how many runs of a job pass before its alarms count.
 	learningRuns = 3
 )
@@ -89,6 +91,7 @@ func runInTurns(ctx context.Context, g *group) error {
 	if err := g.closeMembers(ctx, 0); err != nil {
 		return err
 	}
+	handled := g.consumed()
 	first := time.Now().Add(3 * defaultCycle) // by then the watchers have started
 	for run := 1; ; run++ {
 		if err := sleep(ctx, time.Until(first.Add(time.Duration(run-1)*jobPeriod))); err != nil {
@@ -97,12 +100,17 @@ func runInTurns(ctx context.Context, g *group) error {
 		if err := startAgain(ctx, g); err != nil {
 			return err
 		}
+		backlog := g.scenario.producer.State().Produced - handled
 		if err := sleep(ctx, jobRun); err != nil {
+			return err
+		}
+		if err := g.victim().Await(ctx, clients.Consumed(backlog)); err != nil { // a job that stops sooner is not healthy
 			return err
 		}
 		if err := g.closeMembers(ctx, 0); err != nil {
 			return err
 		}
+		handled += g.consumed()
 		g.note("drill", "run %d is over, and handled %d records", run, g.victim().State().Consumed)
 		if run == learningRuns {
 			g.excuseUntil(time.Now().Add(defaultCycle))
@@ -122,4 +130,30 @@ func (g *group) scoredPolls(polls []poll) []poll {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return pollsAfter(polls, g.excused)
+}
+
+// awaitCaughtUp returns once every group has handled as many records as had been produced
+// a moment before. Until then a group that started slowly is not healthy.
+func awaitCaughtUp(ctx context.Context, s *scenario) error {
+	if s.producer.Spec.Rate == 0 {
+		return nil
+	}
+	return forEach(ctx, s.groups, func(ctx context.Context, g *group) error {
+		for {
+			produced := s.producer.State().Produced
+			if err := sleep(ctx, 2*recordInterval); err != nil {
+				return fmt.Errorf("%s: %w", g.name, err)
+			}
+			if g.consumed() >= produced-caughtUpSlack {
+				return nil
+			}
+		}
+	})
+}
+
+func (g *group) consumed() (records int64) {
+	for _, member := range g.members {
+		records += member.State().Consumed
+	}
+	return records
 }
