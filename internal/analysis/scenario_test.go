@@ -174,6 +174,8 @@ func (r *runner) changeCluster(verb string, args []string) {
 		r.down[int32(r.number(args[0]))] = args[1] == "down"
 	case "reader-behind":
 		r.logDelay = r.duration(args[0])
+	case "reader-ahead":
+		r.logLead = r.duration(args[0])
 	case "outage": // nothing runs, and nothing is seen
 		r.now = r.now.Add(r.duration(args[0]))
 		for _, g := range r.groups {

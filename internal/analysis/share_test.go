@@ -122,3 +122,15 @@ func TestPartitionSharedAcrossZonesHasNoReadersZone(t *testing.T) {
 	f.run(11, f.write, f.acknowledge(100))
 	f.wantCycles("reading into an unknown zone", f.sum(insight.Fetch, func(r insight.Route) bool { return r.ToZone == "" }).Bytes, 10)
 }
+
+// Kafka moves the start offset a little when the locks of a silent member expire.
+func TestExpiredLocksAreNoProgress(t *testing.T) {
+	f := newShareFixture(t, "10.1.0.7")
+	f.run(12, f.write, f.acknowledge(100))
+	f.run(2, f.write, f.acknowledge(0))
+	f.run(1, f.write, func() { f.commitAt(f.acknowledged - 9) }, f.acknowledge(0))
+	f.run(1, f.write, f.acknowledge(0))
+	if g := f.judged(); g.Verdict != insight.Stalled {
+		t.Errorf("a hung member reads %+v", g.Diagnosis)
+	}
+}

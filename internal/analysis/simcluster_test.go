@@ -70,6 +70,7 @@ type sim struct {
 	without  map[string]bool // the sources and settings that this cluster lacks
 	logSince time.Time
 	logDelay time.Duration // how far the reader of the offsets topic is behind
+	logLead  time.Duration // how long after the groups it is read
 	// everySecond, if set, runs after the clients have had their turn.
 	everySecond func()
 
@@ -131,11 +132,28 @@ func (s *sim) cycle() {
 	for s.second(); s.now.Unix()%int64(s.settings.Interval.Seconds()) != 0; {
 		s.second()
 	}
-	s.latest = s.state.Step(s.snapshot(), s.settings)
+	s.latest = s.state.Step(s.readAhead(s.snapshot()), s.settings)
 	for _, e := range s.latest.Events {
 		s.events[e.ID] = e
 	}
 	s.ended = append(s.ended, s.latest.Ended...)
+}
+
+// readAhead lets time pass before the offsets topic is read, as the collector does.
+func (s *sim) readAhead(snap *cluster.Snapshot) *cluster.Snapshot {
+	if s.logLead == 0 {
+		return snap
+	}
+	for range s.logLead / time.Second {
+		s.second()
+	}
+	for _, later := range s.snapshot().Groups {
+		if g := snap.Group(later.Name); g != nil && g.Log != nil {
+			g.Epoch, g.Log.ReadTo = later.Epoch, later.Log.ReadTo
+			g.Log.Commits, g.Log.Generations = append(g.Log.Commits, later.Log.Commits...), append(g.Log.Generations, later.Log.Generations...)
+		}
+	}
+	return snap
 }
 
 func (s *sim) snapshot() *cluster.Snapshot {

@@ -190,6 +190,7 @@ func TestRulesOfTrust(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*trustSeeds; seed++ {
 		s, rng := newSim(), rand.New(rand.NewPCG(seed, 14))
 		s.without["offsets-topic"] = seed%4 == 3
+		s.logLead = time.Duration(seed%3) * time.Second
 		var trials []*trial
 		for i := range 10 {
 			trials = append(trials, newTrial(s, rng, fmt.Sprint("g", i)))
@@ -263,7 +264,7 @@ func figuresHoldTheTruth(c collection) string {
 		return "a poll gap of " + show(gap)
 	}
 	commits := c.sim.groups[c.name].commits
-	if !g.Behind.Known() || c.client.oneShort || len(commits) < len(c.ends) {
+	if !g.Behind.Known() || c.sim.logLead > 0 || c.client.oneShort || len(commits) < len(c.ends) {
 		return ""
 	}
 	truth := c.age(c.sim, func(partition int) int64 {

@@ -219,7 +219,7 @@ func rewindSeverity(s *Signals, _ *symptom) insight.Severity {
 // outpacedSeverity stops at a warning, as the group still reads. It stays one when a rare
 // commit makes the backlog younger for a while.
 func outpacedSeverity(s *Signals, _ *symptom) insight.Severity {
-	return warningIf(s.backlogAge() >= thresholds.BacklogWarningAge || s.FellBehind.NeedsAttention())
+	return warningIf(s.Backlog.Behind.Value >= thresholds.BacklogWarningAge || s.FellBehind.NeedsAttention())
 }
 
 func stallSeverity(s *Signals, sym *symptom) insight.Severity {

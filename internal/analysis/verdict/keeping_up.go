@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/membership"
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/clientlib"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
@@ -48,7 +49,7 @@ func (s *Signals) backlogAges() (a backlogAges) {
 	}
 	// A position moves when a poll returns, so a slow reader's whole batch counts as read.
 	a.unproven = a.unproven || s.Group.FromMetrics.Commits && slices.ContainsFunc(s.Membership.Members, func(m membership.Member) bool {
-		return m.Poll.Worst.Bound == cluster.Exact && m.Poll.Worst.Value > s.Backlog.NormalAge && !clientlib.Of(m.Library).PollsOnDemand
+		return m.Poll.Worst.Bound == cluster.Exact && m.Poll.Worst.Value > thresholds.YoungBacklog && !clientlib.Of(m.Library).PollsOnDemand
 	})
 	return a
 }

@@ -270,7 +270,7 @@ func fallingBehind(s *Signals, report func(symptom)) {
 	b := &s.Backlog
 	// Commits that have stopped are left to the rule for stalls, unless the group was falling
 	// behind before, or its backlog is old and that rule finds nothing.
-	anyPace := (s.hasMembers || s.selfAssigned()) && (s.FellBehind > insight.None || len(s.stalls) == 0 && s.backlogAge() >= thresholds.OldBacklog)
+	anyPace := (s.hasMembers || s.selfAssigned()) && (s.FellBehind > insight.None || len(s.stalls) == 0 && b.Behind.Value >= thresholds.OldBacklog)
 	if b.ConsumeRate.Value == 0 && !anyPace {
 		return
 	}

@@ -118,15 +118,6 @@ func (s *Signals) partition(tp cluster.TopicPartition) *insight.Partition {
 	return &partitions[slices.IndexFunc(partitions, func(p insight.Partition) bool { return p.TopicPartition == tp })]
 }
 
-// backlogAge estimates from the backlog's size an age that is not known exactly.
-func (s *Signals) backlogAge() time.Duration {
-	b := &s.Backlog
-	if exact := b.Behind.Known() && b.Behind.Bound == cluster.Exact; exact || b.ProduceRate.Value == 0 {
-		return b.Behind.Value
-	}
-	return max(b.Behind.Value, timeseries.Seconds(float64(b.Records.Value)/b.ProduceRate.Value))
-}
-
 func (s *Signals) selfAssigned() bool { return s.Group.Kind == cluster.KindSelfAssigned }
 
 func (s *Signals) backlogWithoutMembers() bool { return !s.hasMembers && s.Backlog.HasBacklog }

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 
-from handler import POLL_TIMEOUT_S, Handler
+from handler import Handler
 from iterating import Partitions, arguments
 from kafka import KafkaConsumer, TopicPartition
 from wire import Command
 
 
 def consume(start: Command, handler: Handler, started: Callable[[], None]) -> None:
-    # Without a timeout, an idle iterator would never return to see a command.
-    config = {"consumer_timeout_ms": POLL_TIMEOUT_S * 1000, **arguments(start)}
+    # Without a timeout, an idle iterator would never return to see a command. One
+    # that ends during a join can leave the consumer without heartbeats, so it is long.
+    config = {"consumer_timeout_ms": 5000, **arguments(start)}
     with KafkaConsumer(*start["topics"], **config) as consumer:
         started()
         partitions = Partitions(consumer, handler, TopicPartition)
