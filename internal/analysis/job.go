@@ -43,7 +43,9 @@ func (g *group) isJob(name string, c *cycle) bool { return g.period(name, c).Kno
 
 // followJob sets the group's Job. Call it once in has its backlog, members and visibility.
 func (g *group) followJob(in *verdict.Input, c *cycle) {
-	if b := &in.Backlog; b.AdvancedAt.Equal(c.tick.Now) || b.Records.Known() && b.Records.Value == 0 {
+	b := &in.Backlog
+	nothingToRead := !b.HasBacklog || b.MayBeOneShort && b.Records.Value <= int64(len(b.Partitions))
+	if b.AdvancedAt.Equal(c.tick.Now) || b.Records.Known() && nothingToRead {
 		g.LastTurn = c.tick.Now
 	}
 	// In a group that has never had a member, each commit would look like a run.

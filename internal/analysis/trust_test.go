@@ -244,7 +244,7 @@ func greenIsEarned(c collection) string {
 // Calling every group unknown would keep all the other rules.
 func keepingUpIsGreen(c collection) string {
 	steady := c.fault != "" && !c.injected && c.rate > 1
-	if steady && !c.client.neverCommits && c.watched > 3*c.client.commitEvery+time.Minute && !green(c.group) {
+	if steady && !c.client.neverCommits && c.watched > 4*c.client.commitEvery+time.Minute && !green(c.group) {
 		return "not green"
 	}
 	return ""

@@ -126,7 +126,7 @@ func recovered(g *insight.Group, f *insight.Finding, state groupState) bool {
 		return g.MemberCount.Value > 0
 	}
 	// Some groups always read well after records are written.
-	backAsBefore := g.Behind.Known() && g.Behind.Value < state.Behind && !losesGround(g) && !hasVerdict(f.Seen, insight.FallingBehind)
+	backAsBefore := g.Behind.Known() && g.Behind.Bound == cluster.Exact && g.Behind.Value < state.Behind && !losesGround(g) && !hasVerdict(f.Seen, insight.FallingBehind)
 	return caughtUp || reads && (g.CatchUp.Known() && g.CatchUp.Value == 0 || backAsBefore)
 }
 

@@ -68,7 +68,7 @@ func (t *Tracker) Observe(in Input) {
 	if r.Length > t.Every { // it has begun to run all the time
 		t.Every, t.Longest = 0, 0
 	}
-	if !hasMembers && in.Backlog.Records.Known() {
+	if !hasMembers && in.Backlog.Records.Known() && tick.Continuous() { // how a run ended in a gap is not known
 		t.Failed = !r.caughtUp(in) || r.leftBy(insight.Crash, in) || r.leftBy(insight.PollTimeout, in)
 		r.Succeeded = !t.Failed && !r.mayHaveCrashed(in)
 		t.learn(in.Interval)
@@ -92,7 +92,7 @@ func (t *Tracker) currentRun(tick timeseries.Tick) *run {
 // caughtUp reports whether the run has read all that was written before it began.
 func (r *run) caughtUp(in Input) bool {
 	b := in.Backlog
-	return b.Records.Value == 0 || r.Read && b.Behind.Known() && b.Behind.Value <= in.Now.Sub(r.After)+in.Interval
+	return !b.HasBacklog || r.Read && b.Behind.Known() && b.Behind.Value <= in.Now.Sub(r.After)+in.Interval
 }
 
 func (r *run) leftBy(cause insight.DepartureCause, in Input) bool {
@@ -104,7 +104,7 @@ func (r *run) leftBy(cause insight.DepartureCause, in Input) bool {
 // silent, as a dead member is until its session ends.
 func (r *run) mayHaveCrashed(in Input) bool {
 	silent := in.Now.Sub(in.Backlog.AdvancedAt) > thresholds.JobSilenceIntervals*in.Interval+thresholds.JobSilenceSlack
-	return r.leftBy(insight.UnknownCause, in) && in.Backlog.Records.Value > 0 && (in.TimedCommits || silent)
+	return r.leftBy(insight.UnknownCause, in) && in.Backlog.HasBacklog && (in.TimedCommits || silent)
 }
 
 // learn takes the period from the latest runs, if they are those of a job. Otherwise it

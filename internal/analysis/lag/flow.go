@@ -43,10 +43,12 @@ func (t *Tracker) followFlow(r *Report, s *partitionScan) {
 	// noise is the change in lag that the timing of commits explains.
 	noise := r.ProduceRate.Value * commitInterval.Seconds()
 	shrinking := consumed-produced > noise && !slow.lagGrew
-	old := r.Behind.Value > r.NormalAge || s.committedLate
+	old := r.Behind.Value > NormalAge(commitInterval, tick.Interval) || s.committedLate
 	caughtUp := r.Behind.Known() && r.Behind.Bound == cluster.Exact && !old
-	t.Outpaced = !shrinking && (t.Outpaced && !caughtUp || slow.outpaced && (old || r.Behind.Value > timeseries.Scale(commitInterval, thresholds.SlowCommitFactor)) ||
-		r.StallTimeout.Learned && t.growing(r.Behind.Value, commitInterval, noise, tick.Now))
+	steady := t.Outpaced && t.Flow.Span() >= thresholds.LongTrendWindow && !slow.lagGrew && !t.grewOver(thresholds.LongTrendWindow, noise, 0, tick.Now)
+	stillOutpaced := t.Outpaced && !caughtUp && !steady
+	growsByCommit := slow.outpaced && (old || r.Behind.Value > timeseries.Scale(commitInterval, thresholds.SlowCommitFactor))
+	t.Outpaced = !shrinking && (stillOutpaced || growsByCommit || r.StallTimeout.Learned && t.growing(r.Behind.Value, commitInterval, noise, tick.Now))
 	r.Outpaced = t.Outpaced
 
 	switch {

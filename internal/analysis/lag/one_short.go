@@ -11,17 +11,20 @@ import (
 type endCommits struct {
 	// Reached is set once a commit has been seen at the end of a log.
 	Reached bool
-	// Short counts the commits that stopped one short of the end, since one last reached it.
+	// Short counts the commits that stopped one short of the end and stayed there, since one last reached it.
 	Short int
 }
 
-func (e *endCommits) note(p *insight.Partition, move commits.Move) {
-	switch advanced := move == commits.Advanced; {
-	case p.Lag.Value == 0 && advanced:
+func (s *partitionScan) noteEnd(p *insight.Partition, was, now *commits.Progress) {
+	e, due := s.ends, max(thresholds.YoungBacklog, s.commitInterval+s.tick.Interval)
+	// A lag of one may also be a record that has just come, so the commit must stay there.
+	stoppedShort := p.Lag.Value == 1 && p.Lag.Basis == insight.FromOffsets && now.Advance > 0 && now.EndAtCommit-now.Offset-p.Markers == 1
+	switch {
+	case p.Lag.Value == 0 && now.Move == commits.Advanced:
 		*e = endCommits{Reached: true}
 	case p.Lag.Value == 0:
 		e.Reached = e.Reached || p.Commit.Value > 0
-	case p.Lag.Value == 1 && advanced && p.Lag.Basis == insight.FromOffsets && p.Markers == 0:
+	case stoppedShort && was.Waiting < due && due <= now.Waiting:
 		e.Short = min(e.Short+1, thresholds.OneShortCommits)
 	}
 }

@@ -17,8 +17,8 @@ func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits
 	now.EndAtCommit, now.MovedAt = now.End, s.tick.Now.UnixMilli()
 	now.Advance = was.Advance
 	s.changed = s.changed || now.Move != commits.Unchanged
-	s.ends.note(p, now.Move)
 	if !was.Known {
+		s.noteEnd(p, &was, now)
 		return
 	}
 	s.moved.Produced += now.Written
@@ -47,6 +47,7 @@ func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits
 		now.RewoundFrom = max(was.RewoundFrom, was.Offset)
 	}
 	p.CommittedLate, s.committedLate = now.CommittedLate, s.committedLate || now.CommittedLate
+	s.noteEnd(p, &was, now)
 	s.noteSlowCommit(p, now)
 	s.toReplay += max(now.RewoundFrom-now.Offset, 0)
 }
@@ -59,7 +60,7 @@ func (s *partitionScan) followAdvance(p *insight.Partition, was, now *commits.Pr
 	records := now.Offset - was.Offset
 	caughtUp := p.AgeIsExact() && p.Behind.Value <= max(timeseries.Scale(waited, thresholds.CaughtUpShare), s.tick.Interval) &&
 		(!now.HasLag || p.Lag.Value < records)
-	now.CommittedLate = p.Behind.Value > normalAge(timeseries.Scale(s.commitInterval, thresholds.CaughtUpShare), s.tick)
+	now.CommittedLate = p.Behind.Value > max(thresholds.YoungBacklog, timeseries.Scale(s.commitInterval, thresholds.CaughtUpShare)+s.tick.Interval)
 	// One small commit that came on time does not show a pace: the reader may have stopped partway.
 	showsPace := was.Waiting > 0 && (records >= was.Advance || was.CommittedLate && now.CommittedLate) ||
 		waited > timeseries.Scale(s.commitInterval, thresholds.SlowCommitFactor)

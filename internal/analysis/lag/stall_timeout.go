@@ -56,7 +56,11 @@ type commitStats struct {
 	// Interval is the time between commits while the group keeps up. It is zero for a
 	// group that commits in every cycle.
 	Interval timeseries.DecayingMax
-	LateAt   time.Time // when a commit last left old records unread
+	// Regular is the longest Interval that came twice in a row, and so is a timer's and
+	// not the time that one large batch took. Last is the latest.
+	Regular timeseries.DecayingMax
+	Last    time.Duration
+	LateAt  time.Time // when a commit last left old records unread
 }
 
 func (c *commitStats) stallTimeout(tick timeseries.Tick) StallTimeout {
@@ -72,9 +76,19 @@ func (c *commitStats) interval(tick timeseries.Tick) time.Duration {
 	return max(c.Interval.Value(tick.Now), tick.Interval)
 }
 
-// normalAge returns how old a backlog may be that has waited that long for a commit.
-func normalAge(wait time.Duration, tick timeseries.Tick) time.Duration {
-	return max(thresholds.YoungBacklog, wait+tick.Interval)
+func (c *commitStats) learnRegular(interval time.Duration, tick timeseries.Tick) {
+	if interval == 0 {
+		return
+	}
+	if (interval - c.Last).Abs() <= timeseries.Scale(tick.Interval, thresholds.SlowCommitFactor) {
+		c.Regular.Add(interval, tick.Now)
+	}
+	c.Last = interval
+}
+
+// NormalAge returns how old a backlog may be in a group that commits at that interval.
+func NormalAge(commitInterval, collectionInterval time.Duration) time.Duration {
+	return max(thresholds.YoungBacklog, timeseries.Scale(max(commitInterval, collectionInterval), thresholds.SlowCommitFactor)+collectionInterval)
 }
 
 // learn records a cycle in which commits advanced.
@@ -86,11 +100,12 @@ func (c *commitStats) learn(s *partitionScan) {
 	// While the group was behind, a partition may have waited for its owner to finish another.
 	if s.tick.Now.Sub(c.LateAt).Abs() > s.longestInterval {
 		c.Interval.Add(s.longestInterval, s.tick.Now)
+		c.learnRegular(s.longestInterval, s.tick)
 	}
 	if s.advancedNormally {
 		c.Advances = min(c.Advances+1, thresholds.AdvancesToConfirm)
 	}
 	if s.advancedAgain {
-		c.Interval, c.EveryCycle = timeseries.DecayingMax{}, true
+		c.Interval, c.Regular, c.EveryCycle = timeseries.DecayingMax{}, timeseries.DecayingMax{}, true
 	}
 }

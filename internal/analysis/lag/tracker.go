@@ -147,7 +147,7 @@ func (t *Tracker) report(g *cluster.Group, s *partitionScan) Report {
 	switch {
 	case s.hadMembers:
 		t.Unattended = 0
-	case s.moved.Consumed > 0, !s.changed && repeatsOffsets(g): // as Flink does while idle
+	case s.moved.Consumed > 0, !s.changed && !s.hasBacklog && repeatsOffsets(g): // as Flink does while idle
 		t.Unattended++
 	}
 	neverHadMembers := g.ProtocolType == ""
@@ -172,7 +172,7 @@ func (t *Tracker) report(g *cluster.Group, s *partitionScan) Report {
 
 	r.StallTimeout, r.AdvancedAt, r.Rewind, r.Loss = t.Stats.stallTimeout(s.tick), t.AdvancedAt, t.Rewind, t.Loss
 	r.HasBacklog, r.OneShort, r.MayBeOneShort = s.hasBacklog, t.Ends.oneShort(), !t.Ends.Reached
-	r.NormalAge = normalAge(timeseries.Scale(t.Stats.interval(s.tick), thresholds.SlowCommitFactor), s.tick)
+	r.NormalAge = NormalAge(t.Stats.Regular.Value(now), s.tick.Interval)
 	t.followFlow(&r, s)
 	return r
 }

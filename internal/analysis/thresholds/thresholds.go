@@ -77,7 +77,7 @@ const (
 	ExpiredLockFactor = 4
 	// OneShortCommits is how many commits must stop one offset short of the end, with none
 	// reaching it, before the record at a group's commit counts as read.
-	OneShortCommits = 5
+	OneShortCommits = 3
 	// NearRetentionShare is the share of a topic's retention time from which a backlog is
 	// so old that one sighting of a commit before the log's start proves a loss.
 	NearRetentionShare = 0.5

@@ -46,7 +46,7 @@ var priorities = []priority{
 	{insight.Stalled, ownerUnknown, stallSeverity, unlessOnSchedule},
 	{insight.Stalled, ownerRestarts, stallSeverity, unlessOnSchedule},
 	{insight.Stalled, neverCommitted, stallSeverity, unlessOnSchedule},
-	{insight.Stalled, pausedOrRetrying, stallSeverity, unlessOnSchedule},
+	{insight.Stalled, pausedOrRetrying, stallSeverity, unlessBetweenRuns},
 	{insight.Stalled, ownerSilent, stallSeverity, unlessOnSchedule},
 	{insight.Stalled, retriesRecords, warning, unlessOnSchedule},
 	{insight.Rewound, rereading, rewindSeverity, unlessOnSchedule},

@@ -70,3 +70,6 @@ func (s *Signals) wordJob(w *wording, sym *symptom) {
 		w.say("The job, which runs every %s, is running.", every)
 	}
 }
+
+// unlessBetweenRuns is for trouble that a run cannot explain.
+func unlessBetweenRuns(s *Signals) bool { return s.job != betweenRuns }

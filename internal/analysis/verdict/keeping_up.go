@@ -43,7 +43,7 @@ func (s *Signals) backlogAges() (a backlogAges) {
 		case !p.Commit.Known && p.Owner != "":
 			age = p.Waiting
 		}
-		if age > oldest && (age > s.Backlog.NormalAge || p.CommittedLate) {
+		if age > oldest && (age > s.normalAge || p.CommittedLate) {
 			oldest, a.late = age, p
 		}
 	}
@@ -89,16 +89,16 @@ func (s *Signals) wordLagging(w *wording) {
 		w.say("%s has been growing for %s with no commit.", p.Label(), human.Duration(p.Waiting))
 	case b.CatchUp.Value > 0:
 		w.say("The group is %s behind, and should catch up in %s.", behind, human.Duration(b.CatchUp.Value))
-	case p.Waiting > b.NormalAge:
+	case p.Waiting > s.normalAge:
 		w.say("The group is %s behind. The commit for %s has not moved for %s, which is not yet long enough to call it stalled.",
 			behind, p.Label(), human.Duration(p.Waiting))
 	default:
-		w.say("The group is reading, but is %s behind and has not been seen to catch up.", behind)
+		w.say("The group is %s behind, and has not been seen to catch up.", behind)
 	}
 	if p.CommittedLate {
 		w.fact(cluster.Inferred, "Its last commit for %s left old records unread.", p.Label())
 	} else {
-		w.fact(cluster.Inferred, "The time between its commits explains a delay of up to %s.", human.Duration(b.NormalAge))
+		w.fact(cluster.Inferred, "The time between its commits explains a delay of up to %s.", human.Duration(s.normalAge))
 	}
 }
 

@@ -23,7 +23,7 @@ func (s *Signals) poisoned(p *insight.Partition) bool {
 	exits := s.Membership.Exits
 	restarting := len(exits) > 1 && s.since(exits[len(exits)-2].At) <= thresholds.RestartLoop
 	return p.OwnersLeft >= thresholds.PoisonDepartures && p.Waiting >= thresholds.MinStallTimeout && !p.OpenTransaction &&
-		s.since(s.Backlog.AdvancedAt)+s.Interval < p.Waiting && s.pollTimeout == nil && (s.hasMembers || restarting || s.crash != nil)
+		s.since(s.Backlog.AdvancedAt) < p.Waiting-s.Interval && s.pollTimeout == nil && (s.hasMembers || restarting || s.crash != nil)
 }
 
 func poisonSeverity(s *Signals, sym *symptom) insight.Severity {

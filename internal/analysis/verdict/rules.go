@@ -33,6 +33,7 @@ var rules = []struct {
 }
 
 // detect returns at least one symptom, as unknown reports one whenever healthy does not.
+// Grading suppresses that one only for a job, which has a symptom of its own.
 func detect(s *Signals) (found []symptom) {
 	var verdict insight.Verdict
 	report := func(sym symptom) {

@@ -51,9 +51,10 @@ type Signals struct {
 	job             jobState
 
 	// owners is by member name. It is nil if no commit is waiting.
-	owners map[string]ownerActivity
-	stalls []stall // the likeliest cause first
-	ages   backlogAges
+	owners    map[string]ownerActivity
+	stalls    []stall       // the likeliest cause first
+	normalAge time.Duration // of a backlog, by the group's commits or its library's default
+	ages      backlogAges
 	// The latest exits with a crash and with a poll timeout that are still symptoms, and
 	// the later of the two. Each may be nil.
 	crash, pollTimeout, latestEviction *membership.Exit
@@ -89,6 +90,7 @@ func newSignals(in *Input) *Signals {
 	s.catchesUpInTime = b.CatchUp.Known() && b.CatchUp.Value < b.UntilLoss.Value
 	s.lossIsNear = b.UntilLoss.Known() && b.UntilLoss.Value < thresholds.ImminentLoss
 	s.job = s.jobState()
+	s.normalAge = max(b.NormalAge, lag.NormalAge(libraryOf(s.anyMember()).CommitInterval, s.Interval))
 	s.ages = s.backlogAges()
 	s.findEvictions()
 	if slices.ContainsFunc(b.Partitions, func(p insight.Partition) bool { return p.Waiting > 0 }) {
@@ -202,7 +204,7 @@ func (s *Signals) internal(p *insight.Partition) bool {
 func (s *Signals) missedCommit(p *stall, waited time.Duration) bool {
 	m := p.owner
 	return m != nil && m.CommitInterval > 0 && s.Backlog.StallTimeout.Learned && !p.busy && !p.CommittedLate && s.FellBehind == insight.None &&
-		p.Behind.Value > s.Backlog.NormalAge && waited >= max(thresholds.MinStallTimeout, timeseries.Scale(m.CommitInterval, thresholds.MissedCommitFactor))
+		p.Behind.Value > s.normalAge && waited >= max(thresholds.MinStallTimeout, timeseries.Scale(m.CommitInterval, thresholds.MissedCommitFactor))
 }
 
 // mayBeOneShort reports whether the only unread record may have been read by a group
@@ -214,7 +216,7 @@ func (s *Signals) othersKeepUp(m *membership.Member) bool {
 	var others bool
 	for i := range s.Backlog.Partitions {
 		if p := &s.Backlog.Partitions[i]; p.Owner != "" && p.Owner != m.Name {
-			if p.Behind.Value > s.Backlog.NormalAge || p.Behind.Value > s.Backlog.Behind.Value/2 {
+			if p.Behind.Value > s.normalAge || p.Behind.Value > s.Backlog.Behind.Value/2 {
 				return false
 			}
 			others = true

@@ -240,7 +240,7 @@ func (s *Signals) wordStall(w *wording, sym *symptom) {
 	}
 	switch sym.reason {
 	case poisonRecord:
-		w.fact(cluster.Inferred, "One member after another has left while it held this partition, and others were read meanwhile, so a record in it makes them fail.")
+		w.fact(cluster.Inferred, "One member after another has left while it held this partition, and other partitions were read meanwhile, so a record in it makes them fail.")
 	case unassigned:
 		w.fact(cluster.Measured, "The partition is assigned to no member.")
 	case ownerUnknown:
@@ -250,7 +250,7 @@ func (s *Signals) wordStall(w *wording, sym *symptom) {
 	case pausedOrRetrying:
 		w.fact(cluster.Inferred, "Its owner, %s, is still at work, so it has paused the partition or keeps retrying a record.", p.Owner)
 	case ownerSilent:
-		w.fact(cluster.Inferred, "Its owner, %s, is still a member but commits nothing: its handler hangs, or keeps retrying a record.", p.Owner)
+		w.fact(cluster.Inferred, "Its owner, %s, is still a member but commits nothing: its handler hangs, keeps retrying a record, or is working through a large batch.", p.Owner)
 	}
 }
 
@@ -276,7 +276,7 @@ func (s *Signals) wordFallingBehind(w *wording, sym *symptom) {
 	case sym.reason == nearRetention:
 		w.say("The group is %s behind, and retention may delete unread records in %s.", human.Duration(b.Behind.Value), human.Duration(b.UntilLoss.Value))
 	case b.ConsumeRate.Value >= b.ProduceRate.Value:
-		w.say("The group has fallen %s behind. It has stopped losing ground, but is not clearly catching up yet.", s.howFarBehind())
+		w.say("The group has fallen %s behind. Its lag has stopped growing, but it is not clearly catching up yet.", s.howFarBehind())
 	default:
 		w.say("Records arrive at %s a second and are read at %s, so the group is %s behind and losing ground.",
 			human.Number(b.ProduceRate.Value), human.Number(b.ConsumeRate.Value), s.howFarBehind())
@@ -324,7 +324,7 @@ func (s *Signals) wordUnknown(w *wording, sym *symptom) {
 func (s *Signals) addBacklogFacts(w *wording) {
 	b := &s.Backlog
 	switch {
-	case b.Records.Value == 0:
+	case !b.HasBacklog:
 		return
 	case b.Behind.Known():
 		w.fact(min(b.Records.Evidence, b.Behind.Evidence), "The backlog is %s, the oldest written %s ago.", bounded(b.Records, records), bounded(b.Behind, human.Duration))
