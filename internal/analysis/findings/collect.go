@@ -145,8 +145,10 @@ func unobserved(g *insight.Group) bool {
 	return g.Visibility == insight.Unobserved && g.Kind.Has(cluster.Offsets)
 }
 
-// disturbed reports whether a group that was running has a notice in the grace after an
-// outage, where it may stand for worse.
+// disturbed reports whether a group that was running has a notice that may stand for worse:
+// in the grace after an outage, or while its backlog's age is not known.
 func disturbed(g *insight.Group) bool {
-	return g.Visibility == insight.Recovering && g.Severity == insight.Notice && (g.MemberCount.Value > 0 || len(g.Departures) > 0)
+	ageUnknown := !g.Behind.Known() || g.Behind.Bound != cluster.Exact
+	mayBeWorse := g.Visibility == insight.Recovering || ageUnknown && g.Verdict.Traits().OpensFinding
+	return mayBeWorse && g.Severity == insight.Notice && (g.MemberCount.Value > 0 || len(g.Departures) > 0)
 }
