@@ -178,6 +178,9 @@ func checkOwners(ctx context.Context, t *testing.T, group product.Group) {
 	}
 }
 
+// javaClientID is in Java's default form. Only a known library's poll limit is measured.
+func javaClientID(group string, n int) string { return fmt.Sprintf("consumer-%s-%d", group, n) }
+
 // hasTimeouts checks limits that only the offsets topic or a broker's config can supply.
 func hasTimeouts(clientID string, session, poll time.Duration) groupCheck {
 	return func(g product.Group) error {
@@ -210,7 +213,7 @@ func (c *cases) testClassicGenerations(t *testing.T) {
 	first := c.awaitGroup(ctx, t, name, hasMembers(1), hasCurrentGeneration)
 
 	spec := javaMember(t, clients.JavaClassic, name, name)
-	spec.SessionTimeout, spec.MaxPollInterval = 17*time.Second, 41*time.Second
+	spec.ClientID, spec.SessionTimeout, spec.MaxPollInterval = javaClientID(name, 1), 17*time.Second, 41*time.Second
 	consumer := startConsumer(ctx, t, c.host, spec)
 	second := c.awaitGroup(ctx, t, name, hasMembers(2), hasCurrentGeneration,
 		hasTimeouts(spec.ClientID, spec.SessionTimeout, spec.MaxPollInterval), hasRecentCommit(spec.ClientID))
@@ -234,7 +237,7 @@ func (c *cases) testConsumerEpochs(t *testing.T) {
 	setGroupConfig(ctx, t, name, "consumer.session.timeout.ms", fmt.Sprint(session.Milliseconds()))
 	for i, pollLimit := range []time.Duration{41 * time.Second, 53 * time.Second} {
 		spec := javaMember(t, clients.JavaKIP848, name, name)
-		spec.MaxPollInterval = pollLimit
+		spec.ClientID, spec.MaxPollInterval = javaClientID(name, i+1), pollLimit
 		consumer := startConsumer(ctx, t, c.host, spec)
 		defer func() { must(t, consumer.Close(ctx)) }()
 		c.awaitGroup(ctx, t, name, hasMembers(i+1), hasCurrentEpoch, hasVerdict("healthy", "idle"),

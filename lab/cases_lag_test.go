@@ -317,6 +317,7 @@ func (c *cases) testConstantSmallLag(t *testing.T) {
 	ctx := testContext(t)
 	name := c.newGroup(ctx, t, 1)
 	member := joinGroup(ctx, t, name, name)
+	c.awaitGroup(ctx, t, name, hasMembers(1)) // a backlog of unknown age is not healthy
 	must(t, writeRecords(ctx, member, name, 0, 20))
 	var commit int64
 	defer runRepeatedly(t, time.Second, func() error {
@@ -331,6 +332,7 @@ func (c *cases) testShortPause(t *testing.T) {
 	ctx := testContext(t)
 	name := c.newGroup(ctx, t, 1)
 	member := joinGroup(ctx, t, name, name)
+	c.awaitGroup(ctx, t, name, hasMembers(1)) // a backlog of unknown age is not healthy
 	must(t, writeRecords(ctx, member, name, 0, 5000))
 	var commit int64
 	stop := runRepeatedly(t, 10*time.Millisecond, func() error {
