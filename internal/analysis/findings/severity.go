@@ -43,7 +43,7 @@ func expectedToRead(g *insight.Group) bool {
 	switch g.Verdict {
 	case insight.Idle:
 		return false
-	case insight.Healthy, insight.FallingBehind:
+	case insight.Healthy, insight.Lagging, insight.FallingBehind: // it reads, even if it has no members
 		return true
 	}
 	return g.MemberCount.Value > 0 || g.Severity.NeedsAttention()
