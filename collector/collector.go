@@ -134,7 +134,8 @@ func New(config Config) (*Collector, error) {
 }
 
 // Remember names groups that existed before this collector did. Like those that it has
-// seen itself, they are asked for until they have no offsets, even if no broker lists them.
+// seen itself, they are asked for until they have no members or offsets, even if no broker
+// lists them. It must not run at the same time as Collect.
 func (c *Collector) Remember(groups []cluster.Group) { c.admin.Remember(groups) }
 
 // Collect runs one cycle. If a broker or source fails, only its data is missing, and

@@ -37,5 +37,5 @@ func (m *Member) Task() cluster.Maybe[int] {
 // Connector is a sink connector that the REST API lists now.
 type Connector struct {
 	cluster.Connector
-	Group string // empty if no group is known to be its
+	Group string // empty if its consumer group is not known
 }

@@ -65,7 +65,7 @@ type Finding struct {
 	Outcome Outcome
 
 	// Latest is what the latest collection showed, with its severity before any override.
-	// It need not need attention. It is zero once the finding has ended.
+	// It may be less than a warning. It is zero once the finding has ended.
 	Latest Symptom
 	// Seen has the last sighting of each verdict that the group has had, oldest first.
 	Seen []Symptom

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -102,7 +103,8 @@ func (cy *cycle) diagnoseCause(f, was *insight.Finding) {
 	if f.CauseGone {
 		f.Diagnosis, f.Broker = was.Diagnosis, was.Broker
 		f.Summary, f.Facts, f.Advice = goneSummary(f), nil, []insight.Advice{{
-			Text: "Wait for the groups to recover. One that is still in trouble in two minutes gets a finding of its own.",
+			Text: "Wait for the groups to recover. One that is still in trouble " + human.Duration(thresholds.OutageGrace) +
+				" after the cause has gone gets a finding of its own.",
 		}}
 	}
 	f.Latest = symptomOf(&f.Diagnosis)

@@ -38,7 +38,7 @@ type alertEntry struct {
 	ID              string      `json:"id"`
 	State           alert.State `json:"state"`
 	Title           string      `json:"title"`
-	Kind            string      `json:"kind" doc:"A verdict, a shared cause, over-limit or lost-sight"`
+	Kind            string      `json:"kind" doc:"A verdict, a shared cause or lost-sight"`
 	Severity        string      `json:"severity"`
 	Summary         string      `json:"summary"`
 	Teams           []string    `json:"teams"`

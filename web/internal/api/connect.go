@@ -60,7 +60,7 @@ type connectorsResponse struct {
 
 type connector struct {
 	Name  string  `json:"name"`
-	Group *string `json:"group" doc:"null if no group is known to be its"`
+	Group *string `json:"group" doc:"null if its consumer group is not known"`
 	connectorStatus
 }
 

@@ -48,7 +48,7 @@ var commitFamilies = []struct {
 		func(p *insight.Partition) (int64, bool) { return p.Commit.Get() }},
 	{"kafka_consumergroup_lag", "The high watermark less the group's committed offset",
 		func(p *insight.Partition) (int64, bool) {
-			// This is the same sum, except that it is the broker's own for a share group.
+			// These add up to the end minus the commit, or to the broker's lag for a share group.
 			if p.Lag.Known() && p.Commit.Value <= p.End.Value {
 				return p.Lag.Value + p.Expired + p.Markers, true
 			}

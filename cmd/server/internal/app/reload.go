@@ -74,8 +74,8 @@ func (l *liveConfig) collectors() []prometheus.Collector {
 
 func (l *liveConfig) For(c *insight.Cluster) pricing.Price { return l.latest.Load().Price.For(c) }
 
-// liveAnalyzer analyses each cycle with the current teams, jobs and overrides, and adds its cost to the
-// running totals at the current price.
+// liveAnalyzer analyses each cycle with the current teams, jobs and overrides, and adds
+// its cost to the running totals at the current price.
 type liveAnalyzer struct {
 	*analysis.State
 	config *liveConfig

@@ -32,8 +32,8 @@ var recentTopics = []Topic{
 	},
 }
 
-// recentGroups were deployed as the demo started. They have no history, since every
-// group in that makes the demo slower to start.
+// recentGroups were deployed as the demo started. They have no history, since each
+// group with a history makes the demo slower to start.
 var recentGroups = withMembers(len(members(Groups)), []Group{
 	{
 		Name: "connect-warehouse", Topic: topic("invoices"), size: 2, Library: Java, Framework: ConnectSink,
