@@ -264,6 +264,8 @@ func (r *runner) configureGroup(name string) {
 			g.protocolType = value
 		case "assignor":
 			g.assignor = value
+		case "rejoin":
+			g.rejoin = r.duration(value)
 		case "coordinator":
 			g.coordinator = int32(r.number(value))
 		case "job":

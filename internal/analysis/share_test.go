@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -132,5 +133,17 @@ func TestExpiredLocksAreNoProgress(t *testing.T) {
 	f.run(1, f.write, f.acknowledge(0))
 	if g := f.judged(); g.Verdict != insight.Stalled {
 		t.Errorf("a hung member reads %+v", g.Diagnosis)
+	}
+}
+
+func TestAShareMemberThatLeavesAfterSlowPollsTimedOut(t *testing.T) {
+	f := newShareFixture(t, "10.1.0.7")
+	f.group().Members[0].ClientID = "consumer-billing-1"
+	f.run(12, f.write, f.acknowledge(100))
+	f.run(int(380*time.Second/costInterval), f.write, f.acknowledge(0))
+	f.group().Members, f.group().State = nil, cluster.StateEmpty
+	f.run(1, f.write, f.acknowledge(0))
+	if g := f.judged(); g.Verdict != insight.SlowPoll {
+		t.Errorf("it reads %+v, after %+v", g.Diagnosis, g.Departures)
 	}
 }

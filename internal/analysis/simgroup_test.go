@@ -19,7 +19,8 @@ type simGroup struct {
 	clients     map[string]*simClient
 	commits     map[cluster.TopicPartition]int64
 	epoch       int32
-	rebalancing time.Time // since when; zero if stable
+	rejoin      time.Duration // how long its members take to hear of a rebalance
+	rebalancing time.Time     // since when; zero if stable
 
 	log         []cluster.CommitEvent
 	generations []cluster.Generation
@@ -55,7 +56,7 @@ func (g *simGroup) second(s *sim) {
 	for _, name := range slices.Sorted(maps.Keys(g.clients)) {
 		g.clients[name].second(g, s)
 	}
-	if g.rebalancing.IsZero() {
+	if g.rebalancing.IsZero() || s.now.Sub(g.rebalancing) < g.rejoin {
 		return
 	}
 	members := g.members()

@@ -56,6 +56,7 @@ func newTrial(s *sim, rng *rand.Rand, name string) *trial {
 	tr.ends, tr.handled = make([][]int64, len(topic.partitions)), make([]int64, len(topic.partitions))
 
 	members := pick(rng, 1, 2)
+	g.rejoin = time.Duration(rng.IntN(4)) * time.Second
 	switch library {
 	case "flink":
 		members, c.commitEvery = 1, pick(rng, 10*time.Second, time.Minute)
@@ -175,6 +176,8 @@ type collection struct {
 	group *insight.Group
 	// watched is the time since Rackpulse was last stopped or paused.
 	watched time.Duration
+	// undisturbed is set if Rackpulse reads the offsets topic, and misses nothing.
+	undisturbed bool
 }
 
 // TestRulesOfTrust checks each rule at every collection of random clusters. A rule
@@ -186,6 +189,7 @@ func TestRulesOfTrust(t *testing.T) {
 		"our gaps raise no alarm":               gapsRaiseNoAlarm,
 		"our gaps leave figures true or bounds": figuresHoldTheTruth,
 		"what offsets prove is still said":      oldBacklogAlarms,
+		"a crash or a stop stays named":         departureIsNamed,
 	}
 	for seed := *firstSeed; seed < *firstSeed+*trustSeeds; seed++ {
 		s, rng := newSim(), rand.New(rand.NewPCG(seed, 14))
@@ -213,7 +217,7 @@ func TestRulesOfTrust(t *testing.T) {
 					t.Logf("%s in truth %s behind; %s, %s: %s", s.now.Format(time.TimeOnly), tr.behind(s), g.Verdict, g.Severity, g.Summary)
 				}
 				for name, rule := range rules {
-					c := collection{tr, s, g, s.now.Sub(resumed)}
+					c := collection{tr, s, g, s.now.Sub(resumed), seed%2 == 0}
 					if problem := rule(c); problem != "" && !broken[[2]string{name, tr.name}] {
 						broken[[2]string{name, tr.name}] = true
 						t.Errorf("%s: seed %d, %s, %v: %s: %s: %s", name, seed, s.now.Format(time.TimeOnly), tr, problem, c.group.Verdict, c.group.Summary)
@@ -285,6 +289,16 @@ func oldBacklogAlarms(c collection) string {
 	}
 	if c.fault != "" && behind > watch+2*time.Minute && c.watched > watch && !c.client.neverCommits && !c.group.Severity.NeedsAttention() {
 		return fmt.Sprintf("no alarm while %s behind", behind)
+	}
+	return ""
+}
+
+// A member's silence tells a crash from a close only if it had records to commit.
+func departureIsNamed(c collection) string {
+	want := map[string]insight.Verdict{"kill": insight.HeartbeatLost, "stop": insight.NoMembers}[c.fault]
+	visible := c.undisturbed && c.rate > 1 && !c.client.neverCommits && !c.client.selfAssigned
+	if due := c.faultAt.Add(c.client.session + 30*time.Second); want != "" && visible && c.sim.now.After(due) && c.group.Verdict != want {
+		return fmt.Sprintf("not %s, after %+v", want, c.group.Departures)
 	}
 	return ""
 }

@@ -80,9 +80,11 @@ type window struct{ from, to time.Time }
 
 // departureWindow returns when the members that are gone can have left. The offsets topic
 // records the rebalance that followed: at once, or in a classic group when each
-// remaining member has heard of it and has finished its poll.
+// remaining member has heard of it and has finished its poll. One that is still running
+// began no longer ago than that takes.
 func (t *Tracker) departureWindow(o *observation) window {
-	if !o.rebalanceTimed {
+	justBegan := o.Log != nil && o.inClassicRebalance() && !t.Rebalances.underway()
+	if !o.rebalanceTimed && !justBegan {
 		return window{o.Previous, o.lastRebalance}
 	}
 	var rejoin time.Duration
@@ -164,6 +166,9 @@ func (m *member) candidateCauses(o *observation) []candidateCause {
 		timeout := durationRange{limit.Value, limit.Value + min(commitGap, max(m.library().CommitInterval, clientlib.AutoCommitInterval)) + idle}
 		if !m.library().CommitsInPoll && m.Timing.ShowsPolls == showsNoPolls { // a timer may commit once more after the last poll
 			timeout.low -= clientlib.AutoCommitInterval
+		}
+		if o.Kind().Has(cluster.Acknowledgements) { // a poll whose locks expired leaves no trace
+			timeout.high += limit.Value
 		}
 		if m.InstanceID != "" { // a static member does not leave: it stops heartbeating
 			timeout = durationRange{timeout.low + session.Value - clientlib.DefaultHeartbeat, timeout.high + session.Value}

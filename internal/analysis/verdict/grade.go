@@ -109,13 +109,13 @@ func grade(s *Signals, found []symptom) []symptom {
 	return firstOfEachVerdict(graded)
 }
 
-// raiseCause makes an unusual poll gap a warning once the member falls behind through it,
+// raiseCause makes an unusual poll gap a warning once the member stalls or falls behind,
 // so that the effect does not hide the cause.
 func raiseCause(graded []symptom) {
 	for i := range graded {
 		cause := &graded[i]
 		if cause.reason == notPolling && !cause.inGrace && slices.ContainsFunc(graded, func(effect symptom) bool {
-			return effect.verdict == insight.FallingBehind && effect.severity.NeedsAttention() && (effect.member == nil || effect.member == cause.member)
+			return (effect.verdict == insight.FallingBehind || effect.reason == ownerSilent) && effect.severity.NeedsAttention() && (effect.member == nil || effect.member == cause.member)
 		}) {
 			cause.severity = max(cause.severity, insight.Warning)
 		}
