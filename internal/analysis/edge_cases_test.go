@@ -75,3 +75,19 @@ func TestAStallWithAnUnreadableAssignmentHasAnUnknownOwner(t *testing.T) {
 		t.Errorf("%s: %s", g.Verdict, text)
 	}
 }
+
+func TestKafkaIsNotAskedForAReaderThatOnlyMetricsShow(t *testing.T) {
+	s := newSim()
+	s.createTopic("orders", 1).rate = func(time.Time) float64 { return 1 }
+	for group, library := range map[string]string{"billing": "java", "cache": "assigned"} {
+		c := newSimClient(group, group, library)
+		c.topics, c.clientID, c.metrics, c.reportsPositions = []string{"orders"}, group, true, true
+		s.group(group).clients[group] = c
+	}
+	for range 6 {
+		s.cycle()
+	}
+	if known := s.state.KnownGroups(); len(s.latest.Groups) != 2 || len(known) != 1 {
+		t.Errorf("of %d groups, Kafka is asked for %v", len(s.latest.Groups), known)
+	}
+}

@@ -71,7 +71,7 @@ func (c *cycle) followUnlistedGroups() {
 // their Name, Type, ProtocolType and Coordinator.
 func (s *State) KnownGroups() (groups []cluster.Group) {
 	for name, g := range s.memory.Groups {
-		if !g.Deleted {
+		if !g.Deleted && g.Type != cluster.NoGroup {
 			groups = append(groups, cluster.Group{Name: name, Type: g.Type, ProtocolType: g.ProtocolType, Coordinator: g.Coordinator})
 		}
 	}

@@ -56,7 +56,7 @@ func (g *simGroup) second(s *sim) {
 	for _, name := range slices.Sorted(maps.Keys(g.clients)) {
 		g.clients[name].second(g, s)
 	}
-	if g.rebalancing.IsZero() || s.now.Sub(g.rebalancing) < g.rejoin {
+	if g.rebalancing.IsZero() || s.now.Sub(g.rebalancing) < g.rejoin && len(g.members()) > 0 {
 		return
 	}
 	members := g.members()

@@ -160,7 +160,7 @@ func (m *member) candidateCauses(o *observation) []candidateCause {
 	}
 	candidates := []candidateCause{
 		{insight.CleanClose, closing, "as a client does when it is closed"},
-		{insight.Crash, durationRange{m.shortestExpiry(), session.Value + commitGap + idle}, "which fits its " + FormatLimit(session) + " session timeout"},
+		{insight.Crash, durationRange{m.shortestExpiry(), session.Value + commitGap + idle + thresholds.ExpiryDelay}, "which fits its " + FormatLimit(session) + " session timeout"},
 	}
 	if limit := m.pollLimit(); limit.Known() {
 		timeout := durationRange{limit.Value, limit.Value + min(commitGap, max(m.library().CommitInterval, clientlib.AutoCommitInterval)) + idle}

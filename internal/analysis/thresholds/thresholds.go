@@ -284,6 +284,8 @@ const (
 	// a fetch to end. Only CleanCloseShare of a short session timeout is allowed for that.
 	CleanCloseSilence = 6 * time.Second
 	CleanCloseShare   = 1.0 / 5
+	// ExpiryDelay is how late a busy coordinator may expire a session.
+	ExpiryDelay = 2 * time.Second
 	// DepartureSlack allows for error in the times of a departure and of a client's metrics.
 	DepartureSlack = time.Second
 	// CauseMargin is by what factor one cause must fit a member's silence better than the next.
