@@ -150,7 +150,7 @@ func (r adviceRun) joinForPause(ctx context.Context, settings []insight.Setting)
 	}
 	without := r.start(ctx, spec, nil)
 	awaitMemberID(ctx, r.t, without.Spec.Group) // only now, as a busy machine may evict it before the pause does
-	if r.kind.Runtime() == clients.Go { // the host sets the same two fields
+	if r.kind.Runtime() == clients.Go {         // the host sets the same two fields
 		spec.Properties, settings = map[string]string{"session.timeout.ms": "45000", "heartbeat.interval.ms": "3000"}, nil
 	}
 	with := r.start(ctx, spec, settings)

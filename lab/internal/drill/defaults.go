@@ -204,7 +204,7 @@ func (d *defaultsDrill) finishFaults(ctx context.Context, step string, do func(c
 		})
 	}
 	running.Wait()
-	d.lateErr = errors.Join(append(errs, d.lateErr)...)
+	d.lateErr = errors.Join(errors.Join(errs...), d.lateErr)
 }
 
 func (d *defaultsDrill) allNamed() bool {
