@@ -1,6 +1,6 @@
 // Package verdict diagnoses one group in one cycle, in four pure stages:
 //
-//  1. Signals (signals.go) are facts about the group, its members and its partitions.
+//  1. Signals (signals.go, stalls.go) are facts about the group, its members and its partitions.
 //  2. Rules (rules.go) turn signals into symptoms, which have no text and no severity.
 //  3. Grading (grade.go) gives each symptom its severity, and picks the primary one.
 //  4. Wording (wording.go, advice.go) describes the result, and decides nothing.
