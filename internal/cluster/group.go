@@ -48,8 +48,12 @@ type Group struct {
 	MembersKnown bool
 	Commits      []Commit // by partition; only partitions that have one
 	CommitsKnown bool
+	// CommitsAsOf is zero if Commits are as current as the snapshot. Otherwise the group has
+	// long been without members or commits, and was last asked for them at this time.
+	CommitsAsOf time.Time
 
 	// Log is nil where the offsets topic cannot be read, and for a kind with Acknowledgements.
+	// Groups without events may share one.
 	Log *GroupLog
 
 	FromMetrics FromMetrics

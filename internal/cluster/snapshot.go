@@ -10,8 +10,8 @@ import (
 )
 
 // Snapshot is what one collection cycle learned. Nothing changes it once it is
-// returned. All its times are on the collector's clock, unless a field says
-// otherwise.
+// returned, so it may share slices with the previous one: see [Same]. All its times
+// are on the collector's clock, unless a field says otherwise.
 type Snapshot struct {
 	// At is when the cycle began to read commits. End offsets are read after.
 	At   time.Time
