@@ -147,7 +147,7 @@ func (r *run) configuration(broker string, enabled features) string {
 		fmt.Fprintf(&y, "    scrape: {federate: [%q]}\n", r.metrics.URL)
 	}
 	fmt.Fprintf(&y, "    own_zone: %s\n    zones:\n", synthetic.Zone(0))
-	for zone := range synthetic.Brokers {
+	for zone := range synthetic.Zones {
 		fmt.Fprintf(&y, "      %s: {subnets: [%s]}\n", synthetic.Zone(zone), synthetic.Subnet(zone))
 	}
 	return y.String()

@@ -117,7 +117,7 @@ func (r *run) advance(snap *cluster.Snapshot, cycle int) {
 			p.End = cluster.Some(r.cluster.End(topic, p.ID, at))
 			p.LastStable = p.End
 		}
-		if cycle < 0 || synthetic.Busy(topic) && (topic/2-cycle)%samplingPeriod == 0 {
+		if cycle < 0 || r.cluster.Busy(topic) && (topic/2-cycle)%samplingPeriod == 0 {
 			snap.Batches = append(snap.Batches, r.sample(topic, t))
 		}
 	}

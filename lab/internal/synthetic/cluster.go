@@ -12,11 +12,10 @@ import (
 	"time"
 )
 
-// The shape of every cluster.
+// Every cluster has these.
 const (
-	Brokers            = 3
-	PartitionsPerTopic = 20
-	Teams              = 10
+	Zones = 3
+	Teams = 10
 )
 
 const (
@@ -28,10 +27,10 @@ const (
 	stalledEvery = 100
 )
 
-// Cluster has as many topics as groups. Each group has one member, which reads
-// two topics. Topics with even numbers are busy, and so are their groups.
+// Cluster describes a cluster. Serve runs it.
 type Cluster struct {
-	Groups int
+	Groups int // that have members
+	Shape
 	// Offsets move once a Step, from Origin on.
 	Origin time.Time
 	Step   time.Duration
@@ -49,18 +48,13 @@ func Number(name string) (n int, ok bool) {
 	return n, err == nil
 }
 
-// Zone returns the name of a zone, which is the rack of the broker with that id.
-func Zone(id int) string { return fmt.Sprintf("az-%d", id) }
+// Zone returns the rack of the broker with that id.
+func Zone(id int) string { return fmt.Sprintf("az-%d", id%Zones) }
 
 // Subnet returns the addresses of a zone's clients.
 func Subnet(zone int) string { return fmt.Sprintf("10.%d.0.0/16", zone) }
 
-// Busy reports whether the offsets of the topic or group with that number advance.
-func Busy(n int) bool { return n%2 == 0 }
-
 func stalled(group int) bool { return group%stalledEvery == 0 }
-
-func (c Cluster) topicsOf(group int) []int { return []int{group, (group + 2) % c.Groups} }
 
 func (c Cluster) stepAt(t time.Time) int64 { return int64(t.Sub(c.Origin) / c.Step) }
 
@@ -68,7 +62,7 @@ func (c Cluster) timeOf(step int64) time.Time { return c.Origin.Add(time.Duratio
 
 // End returns a partition's end offset.
 func (c Cluster) End(topic int, partition int32, at time.Time) int64 {
-	if !Busy(topic) {
+	if !c.Busy(topic) {
 		return offsetsPerStep
 	}
 	step := c.stepAt(at)
@@ -77,7 +71,7 @@ func (c Cluster) End(topic int, partition int32, at time.Time) int64 {
 
 // Commit returns a group's commit. A busy group's lag is random, and below 1,000.
 func (c Cluster) Commit(group, topic int, partition int32, at time.Time) int64 {
-	if !Busy(group) || stalled(group) {
+	if !c.Busy(topic) || stalled(group) || c.abandoned(group) {
 		return c.End(topic, partition, c.Origin)
 	}
 	step := c.stepAt(at)
@@ -98,8 +92,6 @@ func (c Cluster) BatchAt(topic int, offset int64) Batch {
 	return Batch{base, batchRecords, int32(usual/2 + noise(usual, int64(topic), base)), c.timeOf(base / offsetsPerStep)}
 }
 
-func leaderOf(topic int, partition int32) int32 { return (int32(topic) + partition) % Brokers }
-
 // topicID is never zero, which would mean none.
 func topicID(topic int) (id [16]byte) {
 	id[0] = 1
@@ -109,17 +101,16 @@ func topicID(topic int) (id [16]byte) {
 
 func topicWithID(id [16]byte) int { return int(binary.BigEndian.Uint64(id[8:])) }
 
-// member is the one member of a group.
 type member struct {
 	id, clientID, host string
 	zone               int
 	rack               *string // every second busy group has none
 }
 
-func memberOf(group int) member {
-	m := member{clientID: "consumer-" + GroupName(group) + "-1", zone: group % Brokers}
+func memberOf(group, nth int) member {
+	m := member{clientID: fmt.Sprint("consumer-", GroupName(group), "-", nth+1), zone: (group + nth) % Zones}
 	m.id = m.clientID + "-7f3c2a9e-51b4-4d08-9a6e-0c2d8b1f4e75"
-	m.host = fmt.Sprintf("/10.%d.%d.%d", m.zone, group/250, 1+group%250)
+	m.host = fmt.Sprintf("/10.%d.%d.%d", m.zone, (group/250+nth)%250, 1+group%250)
 	if group%4 != 0 {
 		m.rack = new(Zone(m.zone))
 	}

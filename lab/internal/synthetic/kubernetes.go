@@ -47,7 +47,7 @@ func (c Cluster) Pod(n int) *corev1.Pod {
 	app, hash := fmt.Sprintf("order-service-%04d", n/podsPerDeployment), templateHash(n, 0)
 	address := fmt.Sprintf("10.%d.%d.%d", 100+n>>16, n>>8&255, n&255)
 	if n < c.Groups {
-		address = strings.TrimPrefix(memberOf(n).host, "/")
+		address = strings.TrimPrefix(memberOf(n, 0).host, "/")
 	}
 	pod := &corev1.Pod{
 		ObjectMeta: metadata(fmt.Sprintf("department-%03d", n/podsPerNamespace), fmt.Sprintf("%s-%s-%05x", app, hash, n)),
@@ -97,7 +97,7 @@ func metadata(namespace, name string) metav1.ObjectMeta {
 
 func node(n int) *corev1.Node {
 	node := &corev1.Node{ObjectMeta: metadata("", nodeName(n))}
-	node.Labels[corev1.LabelTopologyZone] = Zone(n % Brokers)
+	node.Labels[corev1.LabelTopologyZone] = Zone(n)
 	node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: fmt.Sprintf("10.99.%d.%d", n>>8, n&255)}}
 	return node
 }

@@ -29,7 +29,7 @@ type Server struct {
 // a client requests the metadata of all topics, which is how a cycle begins.
 func (c Cluster) Serve(onCycle func(requests int64)) (*Server, error) {
 	s := &Server{Cluster: c, offsets: newOffsetsLog(c, time.Now()), onCycle: onCycle}
-	for range Brokers {
+	for range c.brokers() {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			s.Close()

@@ -9,8 +9,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-var allBrokers = []int32{0, 1, 2}
-
 func (s *Server) metadata(request *kmsg.MetadataRequest) kmsg.Response {
 	response := kmsg.NewPtrMetadataResponse()
 	response.ClusterID = new("synthetic")
@@ -26,15 +24,16 @@ func (s *Server) metadata(request *kmsg.MetadataRequest) kmsg.Response {
 	add := func(topic int, name string, partitions int32) {
 		t := kmsg.MetadataResponseTopic{Topic: &name, TopicID: topicID(topic), IsInternal: topic == offsetsTopic}
 		for p := range partitions {
+			replicas := s.replicasOf(topic, p)
 			t.Partitions = append(t.Partitions, kmsg.MetadataResponseTopicPartition{
-				Partition: p, Leader: leaderOf(topic, p), Replicas: allBrokers, ISR: allBrokers,
+				Partition: p, Leader: s.leaderOf(topic, p), Replicas: replicas, ISR: replicas,
 			})
 		}
 		response.Topics = append(response.Topics, t)
 	}
 	add(offsetsTopic, offsetsTopicName, offsetsPartitions)
-	for topic := range s.Groups {
-		add(topic, TopicName(topic), PartitionsPerTopic)
+	for topic := range s.topics() {
+		add(topic, TopicName(topic), s.partitions())
 	}
 	return response
 }
