@@ -57,7 +57,9 @@ func (s *Store) FindingSeries(ctx context.Context, cluster, id, group string, ma
 			args{c.id, id, group})
 		if r.find(sample.GroupKind, group) {
 			r.addSealed(set, series.Exact, keep)
-			set.AddDetail(r.unsealed(series.Exact, keep), keep)
+			for _, detail := range r.unsealed(series.Exact, keep) {
+				set.AddDetail(detail, keep)
+			}
 		}
 		all = set.Series(r.view)
 	})
@@ -73,6 +75,7 @@ type evidenceSource struct {
 	since               int64
 	ended               sql.NullInt64
 	groups, hour, rowID int64
+	blocks              int64 // of the group in that hour
 }
 
 // keepEvidence copies what findings need from the batch of detail that is about
@@ -82,7 +85,8 @@ func (s *Store) keepEvidence(t *txn.Tx, cluster, before int64) {
 	var src evidenceSource
 	for range t.Rows(`
 		SELECT f.id, g.group_name, f.since, f.ended, d.hour, d.id,
-			(SELECT count(*) FROM finding_groups WHERE cluster_id = ?1 AND finding_id = f.id AND position < ?3)
+			(SELECT count(*) FROM finding_groups WHERE cluster_id = ?1 AND finding_id = f.id AND position < ?3),
+			(SELECT max(block) + 1 FROM detail WHERE cluster_id = ?1 AND entity_id = e.id AND hour = d.hour)
 		FROM (`+expiredDetail+`) d
 		CROSS JOIN entities e ON e.id = d.entity_id AND e.kind = 'group'
 		CROSS JOIN finding_groups g INDEXED BY finding_groups_by_name
@@ -91,7 +95,7 @@ func (s *Store) keepEvidence(t *txn.Tx, cluster, before int64) {
 		WHERE f.since - ?4 < d.hour + ?6 AND (f.ended IS NULL OR f.ended + ?5 >= d.hour)
 		ORDER BY d.hour, g.position`,
 		args{cluster, before, evidenceGroups, leadIn, leadOut, series.Hour},
-		&src.finding, &src.group, &src.since, &src.ended, &src.hour, &src.rowID, &src.groups) {
+		&src.finding, &src.group, &src.since, &src.ended, &src.hour, &src.rowID, &src.groups, &src.blocks) {
 		sources = append(sources, src)
 	}
 	for _, src := range sources {
@@ -129,7 +133,7 @@ func (src evidenceSource) excerpt(hour sealedHour, limit int64) []byte {
 			return nil
 		}
 		blob := part.Encode()
-		if src.hour > src.since || int64(len(blob)) <= limit/(2*src.groups) || part.Ticks() == 1 {
+		if src.hour > src.since || int64(len(blob)) <= limit/(2*src.groups*src.blocks) || part.Ticks() == 1 {
 			return blob
 		}
 	}

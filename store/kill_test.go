@@ -155,6 +155,8 @@ func (f *fixture) rewindToFirstMigration() {
 			WHERE type = 'table' AND name NOT IN ('goose_db_version', 'sqlite_sequence') AND NOT instr(?, 'TABLE ' || name || ' ')`,
 			args{string(first)}, &drops)
 		t.Exec(drops + `; ALTER TABLE memberships DROP COLUMN workload; ALTER TABLE memberships DROP COLUMN node;
+			DROP INDEX ticks_by_minute; ALTER TABLE ticks DROP COLUMN block; CREATE INDEX ticks_by_minute ON ticks (at);
+			DROP INDEX detail_by_entity; ALTER TABLE detail DROP COLUMN block; CREATE INDEX detail_by_entity ON detail (hour);
 			DELETE FROM goose_db_version WHERE version_id > 1`)
 	}))
 	f.ok(f.Close())

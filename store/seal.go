@@ -13,9 +13,9 @@ import (
 // sealBatchBytes is the size of ticks at which a transaction stops taking more. An hour is never split.
 const sealBatchBytes = 1 << 20
 
-// tickBatch is the ticks of one shard over whole hours of one day.
+// tickBatch is the ticks of one shard and block over whole hours of one day.
 type tickBatch struct {
-	shard        int64
+	shard, block int64
 	from, before int64
 	lastRow      int64 // rows that are saved meanwhile have higher ids
 	entities     map[int64][]series.Tick
@@ -32,8 +32,12 @@ type sealedEntity struct {
 type sealedHour struct{ data, partitions []byte }
 
 // sealTicks turns the ticks from before that hour into detail and rollups, one batch in
-// each transaction. The packing is done without blocking Save.
+// each transaction. The packing is done without blocking Save. Only one batch is in memory,
+// and its size does not depend on that of the cluster or of any group.
 func (s *Store) sealTicks(ctx context.Context, cluster, before int64) error {
+	if err := s.divideTicks(ctx, cluster, before); err != nil {
+		return err
+	}
 	for {
 		var batch *tickBatch
 		err := s.read(ctx, func(t *txn.Tx) { batch = oldestTicks(t, cluster, before) })
@@ -47,10 +51,10 @@ func (s *Store) sealTicks(ctx context.Context, cluster, before int64) error {
 		}
 		err = s.write(ctx, func(t *txn.Tx) {
 			for _, e := range sealed {
-				e.write(t, cluster, series.Floor(batch.from, series.Day))
+				e.write(t, cluster, batch.block, series.Floor(batch.from, series.Day))
 			}
-			t.Exec(`DELETE FROM ticks WHERE id IN (SELECT id FROM `+ticksOfShard+` AND id <= ?5)`,
-				cluster, batch.from, batch.before, batch.shard, batch.lastRow)
+			t.Exec(`DELETE FROM ticks WHERE id IN (SELECT id FROM `+ticksOfShard+` AND id <= ?7)`,
+				cluster, batch.from, batch.before, batch.shard, batch.block, batch.block, batch.lastRow)
 		})
 		if err != nil {
 			return err
@@ -60,8 +64,8 @@ func (s *Store) sealTicks(ctx context.Context, cluster, before int64) error {
 
 func oldestTicks(t *txn.Tx, cluster, before int64) *tickBatch {
 	b := &tickBatch{entities: map[int64][]series.Tick{}}
-	if !t.Get(`SELECT at, shard FROM ticks WHERE cluster_id = ? AND minute < ? / 60000 ORDER BY minute, shard LIMIT 1`,
-		args{cluster, before}, &b.from, &b.shard) {
+	if !t.Get(`SELECT at, shard, block FROM ticks WHERE cluster_id = ? AND minute < ? / 60000 ORDER BY minute, shard, block LIMIT 1`,
+		args{cluster, before}, &b.from, &b.shard, &b.block) {
 		return nil
 	}
 	b.from = series.Floor(b.from, series.Hour)
@@ -74,7 +78,7 @@ func oldestTicks(t *txn.Tx, cluster, before int64) *tickBatch {
 	)
 	for b.before = b.from; b.before < before && size < sealBatchBytes; b.before += series.Hour {
 		for range t.Rows(`SELECT id, at, data, partitions FROM `+ticksOfShard,
-			args{cluster, b.before, b.before + series.Hour, b.shard}, &row, &at, &data, &partitions) {
+			args{cluster, b.before, b.before + series.Hour, b.shard, b.block, b.block}, &row, &at, &data, &partitions) {
 			b.lastRow, size = max(b.lastRow, row), size+len(data)+len(partitions)
 			// A damaged tick becomes a gap.
 			_ = series.SplitTick(at, data, partitions, func(entity int64, tick series.Tick) {
@@ -110,10 +114,10 @@ func seal(id int64, ticks []series.Tick, detail *series.Detail) sealedEntity {
 	return e
 }
 
-func (e sealedEntity) write(t *txn.Tx, cluster, day int64) {
+func (e sealedEntity) write(t *txn.Tx, cluster, block, day int64) {
 	for _, hour := range slices.Sorted(maps.Keys(e.hours)) {
-		t.Exec(`INSERT INTO detail (cluster_id, entity_id, hour, data, partitions) VALUES (?, ?, ?, ?, ?)`,
-			cluster, e.id, hour, e.hours[hour].data, e.hours[hour].partitions)
+		t.Exec(`INSERT INTO detail (cluster_id, entity_id, block, hour, data, partitions) VALUES (?, ?, ?, ?, ?, ?)`,
+			cluster, e.id, block, hour, e.hours[hour].data, e.hours[hour].partitions)
 	}
 	for step, set := range e.rollups {
 		if set.Empty() {

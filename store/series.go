@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -46,7 +47,9 @@ func (s *Store) Series(ctx context.Context, q history.SeriesQuery) ([]history.Se
 		for step, metrics := range byStep {
 			set, keep := series.NewSet(step), series.Only(metrics)
 			r.addSealed(set, step, keep)
-			set.AddDetail(unsealed, keep)
+			for _, detail := range unsealed {
+				set.AddDetail(detail, keep)
+			}
 			all = append(all, set.Series(r.view)...)
 		}
 	})
@@ -104,8 +107,8 @@ const selectRollups = `SELECT data FROM rollups
 func (r *seriesReader) addSealed(set *series.Set, step int64, keep series.Filter) {
 	if step == series.Exact {
 		r.addDetail(set, keep, `SELECT `+blobsFor(keep)+`
-			FROM detail WHERE cluster_id = ? AND entity_id = ? AND hour BETWEEN ? AND ? ORDER BY hour`,
-			args{r.cluster, r.entity, series.Floor(r.view.From, series.Hour), r.view.To})
+			FROM detail WHERE cluster_id = ? AND entity_id = ? AND block <= ? AND hour BETWEEN ? AND ? ORDER BY block, hour`,
+			args{r.cluster, r.entity, lastBlockFor(keep), series.Floor(r.view.From, series.Hour), r.view.To})
 		return
 	}
 	var blob sql.RawBytes
@@ -133,21 +136,34 @@ func blobsFor(keep series.Filter) string {
 	return `data, NULL`
 }
 
-// unsealed returns the ticks of the view. It takes whole buckets of that step, so
+// lastBlockFor returns the last block that can have a series that keep selects.
+func lastBlockFor(keep series.Filter) int64 {
+	if sample.AnyKeyed(keep) {
+		return math.MaxInt64
+	}
+	return 0
+}
+
+// unsealed returns the ticks of the view, by block. It takes whole buckets of that step, so
 // that a point is the same before and after it is sealed.
-func (r *seriesReader) unsealed(step int64, keep series.Filter) *series.Detail {
+func (r *seriesReader) unsealed(step int64, keep series.Filter) map[int64]*series.Detail {
 	var (
-		detail           series.Detail
-		at               int64
+		blocks           = map[int64]*series.Detail{}
+		at, block        int64
 		data, partitions sql.RawBytes
 	)
 	from, before := series.Floor(r.view.From, step), series.Floor(r.view.To, step)+step
-	for range r.t.Rows(`SELECT at, `+blobsFor(keep)+` FROM `+ticksOfShard, args{r.cluster, from, before, r.entity / shardSize}, &at, &data, &partitions) {
+	for range r.t.Rows(`SELECT at, block, `+blobsFor(keep)+` FROM `+ticksOfShard,
+		args{r.cluster, from, before, r.entity / shardSize, undivided, lastBlockFor(keep)}, &at, &block, &data, &partitions) {
 		_ = series.SplitTick(at, data, partitions, func(entity int64, tick series.Tick) {
-			if entity == r.entity {
-				detail.Add(tick, keep)
+			if entity != r.entity {
+				return
 			}
+			if blocks[block] == nil {
+				blocks[block] = &series.Detail{}
+			}
+			blocks[block].Add(tick, keep)
 		})
 	}
-	return &detail
+	return blocks
 }

@@ -44,9 +44,14 @@ func (e *tickEncoder) save(t *txn.Tx, cache *writeCache, c *insight.Cluster) {
 		for ; len(rest) > 0 && rest[0].id/shardSize == shard; rest = rest[1:] {
 			e.row.Add(rest[0].id, e.samples(c, rest[0]))
 		}
-		data, partitions := e.row.Finish()
-		t.Exec(`INSERT INTO ticks (cluster_id, at, shard, data, partitions) VALUES (?, ?, ?, ?, ?)`,
-			cache.cluster, c.At.UnixMilli(), shard, data, partitions)
+		insertTicks(t, cache.cluster, c.At.UnixMilli(), shard, e.row.Finish())
+	}
+}
+
+func insertTicks(t *txn.Tx, cluster, at, shard int64, blocks []series.Blobs) {
+	for block, b := range blocks {
+		t.Exec(`INSERT INTO ticks (cluster_id, at, shard, block, data, partitions) VALUES (?, ?, ?, ?, ?, ?)`,
+			cluster, at, shard, block, b.Main, b.Partitions)
 	}
 }
 
@@ -77,8 +82,8 @@ func (e *tickEncoder) samples(c *insight.Cluster, of subject) *series.Samples {
 	}
 }
 
-// ticksOfShard selects cluster ?1's ticks in [?2, ?3) of shard ?4, in time order. It
-// seeks the index minute by minute, as a range scan would pass over every shard.
+// ticksOfShard selects cluster ?1's ticks in [?2, ?3) of shard ?4 and blocks ?5 to ?6. Those of one block
+// are in time order. It seeks the index minute by minute, as a range scan would pass over every shard.
 const ticksOfShard = `(
 	WITH RECURSIVE minutes (minute) AS (
 		SELECT min(minute) FROM ticks WHERE cluster_id = ?1 AND minute BETWEEN ?2 / 60000 AND ?3 / 60000
@@ -86,4 +91,5 @@ const ticksOfShard = `(
 		SELECT (SELECT min(minute) FROM ticks WHERE cluster_id = ?1 AND minute > minutes.minute AND minute <= ?3 / 60000)
 		FROM minutes WHERE minute IS NOT NULL
 	)
-	SELECT minute FROM minutes) CROSS JOIN ticks USING (minute) WHERE cluster_id = ?1 AND shard = ?4 AND at >= ?2 AND at < ?3`
+	SELECT minute FROM minutes) CROSS JOIN ticks USING (minute)
+	WHERE cluster_id = ?1 AND shard = ?4 AND block BETWEEN ?5 AND ?6 AND at >= ?2 AND at < ?3`

@@ -29,6 +29,16 @@ func RolledUp(m history.Metric) bool {
 	return m < history.MemberPollGap || m >= history.TopicProduceRate
 }
 
+// AnyKeyed reports whether keep selects a metric that has a series for each member or partition.
+func AnyKeyed(keep func(history.Metric) bool) bool {
+	for m := history.MemberPollGap; m < history.TopicProduceRate; m++ {
+		if keep(m) {
+			return true
+		}
+	}
+	return false
+}
+
 // Scale returns what a metric is multiplied by to store it as an integer. It is
 // part of the format: a metric's scale must never change.
 func Scale(m history.Metric) float64 {

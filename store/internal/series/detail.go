@@ -3,7 +3,6 @@ package series
 import (
 	"bytes"
 	"math/bits"
-	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/store/internal/pack"
@@ -103,11 +102,7 @@ func (d *Detail) columnIndexes(indexes []int, layout []byte, keep Filter) []int 
 	var taken bitmap
 	key, wanted := []byte(nil), 0
 	for r := pack.NewReader(layout); r.More(); {
-		head := r.Int()
-		metric += history.Metric(head >> 1)
-		if head&1 != 0 {
-			key = r.Key(key)
-		}
+		metric, key = readName(&r, metric, key)
 		indexes = append(indexes, skipped)
 		if r.Err() != nil || !keep(metric) {
 			continue
@@ -130,8 +125,7 @@ func (d *Detail) find(metric history.Metric, key []byte) int {
 		d.index = map[ID]int{}
 	}
 	at := len(d.columns)
-	// Reslicing reuses the buffers of a column that Clear removed.
-	d.columns = slices.Grow(d.columns, 1)[:at+1]
+	d.columns = extend(d.columns)
 	d.columns[at].ID = ID{metric, string(key)}
 	d.index[d.columns[at].ID] = at
 	return at

@@ -38,8 +38,8 @@ func randomDetail(t *testing.T, random *rand.Rand) (*Detail, map[sampleKey]int64
 		var w TickWriter
 		w.Reset(10_000)
 		w.Add(7, &samples)
-		main, partitions := w.Finish()
-		if err := SplitTick(at, main, partitions, func(_ int64, tick Tick) { detail.Add(tick, All) }); err != nil {
+		row := w.Finish()[0]
+		if err := SplitTick(at, row.Main, row.Partitions, func(_ int64, tick Tick) { detail.Add(tick, All) }); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -177,7 +177,8 @@ func TestLayoutsAreFixed(t *testing.T) {
 		var w TickWriter
 		w.Reset(10)
 		w.Add(7, &samples)
-		tick, partitions = w.Finish()
+		row := w.Finish()[0]
+		tick, partitions = row.Main, row.Partitions
 		if err := SplitTick(int64(i)*10, tick, partitions, func(_ int64, tick Tick) { detail.Add(tick, All) }); err != nil {
 			t.Fatal(err)
 		}

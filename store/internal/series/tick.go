@@ -2,6 +2,7 @@ package series
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/store/internal/pack"
@@ -24,11 +25,39 @@ func (p *part) appendTo(buf []byte) []byte {
 
 func readPart(r *pack.Reader) part { return part{r.Bytes(r.Uint()), r.Bytes(r.Uint())} }
 
+// each passes the part's samples to visit, up to any damage. The key is valid during the call.
+func (p *part) each(visit func(metric history.Metric, key []byte, value int64)) {
+	var metric history.Metric
+	var key []byte
+	for layout, values := pack.NewReader(p.layout), pack.NewReader(p.values); layout.More(); {
+		metric, key = readName(&layout, metric, key)
+		value := values.Int()
+		if layout.Err() != nil || values.Err() != nil {
+			return
+		}
+		visit(metric, key, value)
+	}
+}
+
+// readName reads the metric and key that follow those in a layout.
+func readName(layout *pack.Reader, metric history.Metric, key []byte) (history.Metric, []byte) {
+	head := layout.Int()
+	if head&1 != 0 {
+		key = layout.Key(key)
+	}
+	return metric + history.Metric(head>>1), key
+}
+
+// BlockKeys is the most members, and the most partitions, that a block has of one entity.
+// Each block is stored and sealed apart, so this bounds the memory of a seal.
+const BlockKeys = 128
+
 // Samples encodes one entity's samples of one cycle. The zero value is empty.
 type Samples struct{ parts [partCount]partWriter }
 
 type partWriter struct {
-	part
+	blocks []part
+	keys   int // in the last block
 	metric history.Metric
 	key    []byte
 }
@@ -36,46 +65,87 @@ type partWriter struct {
 // Reset empties s and keeps its memory.
 func (s *Samples) Reset() {
 	for i := range s.parts {
-		p := &s.parts[i]
-		*p = partWriter{part: part{p.layout[:0], p.values[:0]}, key: p.key[:0]}
+		s.parts[i].blocks = s.parts[i].blocks[:0]
 	}
 }
 
-// Add adds a sample. It takes least space when its key equals the previous one's.
+// Add adds a sample. Those without a key must come first, and those of one key together.
 func (s *Samples) Add(metric history.Metric, key []byte, value int64) {
-	p := &s.parts[mainPart]
+	w := &s.parts[mainPart]
 	if ofPartitions(metric) {
-		p = &s.parts[partitionPart]
+		w = &s.parts[partitionPart]
 	}
-	head := (int64(metric) - int64(p.metric)) << 1
-	if bytes.Equal(key, p.key) {
+	if len(w.blocks) == 0 || w.keys == BlockKeys && !bytes.Equal(key, w.key) {
+		w.startBlock()
+	}
+	p := &w.blocks[len(w.blocks)-1]
+	head := (int64(metric) - int64(w.metric)) << 1
+	if bytes.Equal(key, w.key) {
 		p.layout = pack.AppendInt(p.layout, head)
 	} else {
-		p.layout = pack.AppendKey(pack.AppendInt(p.layout, head|1), p.key, key)
-		p.key = append(p.key[:0], key...)
+		p.layout = pack.AppendKey(pack.AppendInt(p.layout, head|1), w.key, key)
+		w.key = append(w.key[:0], key...)
+		w.keys++
 	}
-	p.values, p.metric = pack.AppendInt(p.values, value), metric
+	p.values, w.metric = pack.AppendInt(p.values, value), metric
 }
+
+func (w *partWriter) startBlock() {
+	*w = partWriter{blocks: extend(w.blocks), key: w.key[:0]}
+	p := &w.blocks[len(w.blocks)-1]
+	p.layout, p.values = p.layout[:0], p.values[:0]
+}
+
+// extend lengthens a list by one. The item may be one that was cut off earlier, with its buffers.
+func extend[T any](list []T) []T { return slices.Grow(list, 1)[:len(list)+1] }
+
+// AddTick adds the samples of a tick.
+func (s *Samples) AddTick(t Tick) {
+	for _, p := range t.parts {
+		p.each(s.Add)
+	}
+}
+
+func (w *partWriter) block(n int) *part {
+	if n < len(w.blocks) {
+		return &w.blocks[n]
+	}
+	return &part{}
+}
+
+// Blobs are the two blobs of a row of ticks or detail.
+type Blobs struct{ Main, Partitions []byte }
 
 // TickWriter encodes the samples of several entities in one cycle.
-type TickWriter struct{ main, partitions []byte }
+type TickWriter struct {
+	interval int64
+	blocks   []Blobs
+}
 
 // Reset starts a tick, after which the next is due in interval.
-func (w *TickWriter) Reset(interval int64) {
-	w.main = pack.AppendInt(pack.Begin(w.main, pack.Tick), interval)
-	w.partitions = pack.Begin(w.partitions, pack.TickPartitions)
-}
+func (w *TickWriter) Reset(interval int64) { w.interval, w.blocks = interval, w.blocks[:0] }
 
 // Add adds an entity.
 func (w *TickWriter) Add(entity int64, s *Samples) {
-	w.main = s.parts[mainPart].appendTo(pack.AppendInt(w.main, entity))
-	w.partitions = s.parts[partitionPart].appendTo(w.partitions)
+	main, partitions := &s.parts[mainPart], &s.parts[partitionPart]
+	for n := range max(1, len(main.blocks), len(partitions.blocks)) {
+		if n == len(w.blocks) {
+			w.blocks = extend(w.blocks)
+			w.blocks[n].Main = pack.AppendInt(pack.Begin(w.blocks[n].Main, pack.Tick), w.interval)
+			w.blocks[n].Partitions = pack.Begin(w.blocks[n].Partitions, pack.TickPartitions)
+		}
+		b := &w.blocks[n]
+		b.Main = main.block(n).appendTo(pack.AppendInt(b.Main, entity))
+		b.Partitions = partitions.block(n).appendTo(b.Partitions)
+	}
 }
 
-// Finish returns the blobs, which are valid until Reset.
-func (w *TickWriter) Finish() (main, partitions []byte) {
-	w.main, w.partitions = pack.Finish(w.main), pack.Finish(w.partitions)
-	return w.main, w.partitions
+// Finish returns the blobs of each block, which are valid until Reset.
+func (w *TickWriter) Finish() []Blobs {
+	for n, b := range w.blocks {
+		w.blocks[n] = Blobs{pack.Finish(b.Main), pack.Finish(b.Partitions)}
+	}
+	return w.blocks
 }
 
 // Tick is one entity's samples of one cycle, still encoded.

@@ -22,14 +22,14 @@ type filler struct {
 
 // blob is a row of detail, rollups or cost.
 type blob struct {
-	cluster, entity  int64
-	data, partitions []byte
+	cluster, entity, block int64
+	data, partitions       []byte
 }
 
 func (f *filler) fill() {
 	f.until = series.Floor(f.until, series.Hour)
-	detail := f.blobs(`data, partitions FROM detail WHERE hour = ?2`, f.source)
-	rollups := f.blobs(`data, NULL FROM rollups WHERE day = ?2 AND step = 300000`, series.Floor(f.source, series.Day))
+	detail := f.blobs(`block, data, partitions FROM detail WHERE hour = ?2`, f.source)
+	rollups := f.blobs(`0, data, NULL FROM rollups WHERE day = ?2 AND step = 300000`, series.Floor(f.source, series.Day))
 	var cost blob
 	found := f.Get(`SELECT cluster_id, data FROM cost WHERE step = ? AND start = ?`, []any{series.Hour, f.source}, &cost.cluster, &cost.data)
 	if !found || len(detail) == 0 || len(rollups) == 0 {
@@ -48,8 +48,8 @@ func (f *filler) fillDetail(hour []blob) {
 		for _, b := range hour {
 			moved, err := shiftDetail(b.data, at-f.source)
 			f.Fail(err)
-			f.Exec(`INSERT INTO detail (cluster_id, entity_id, hour, data, partitions) VALUES (?, ?, ?, ?, ?)`,
-				b.cluster, b.entity, at, moved, b.partitions)
+			f.Exec(`INSERT INTO detail (cluster_id, entity_id, block, hour, data, partitions) VALUES (?, ?, ?, ?, ?, ?)`,
+				b.cluster, b.entity, b.block, at, moved, b.partitions)
 		}
 	}
 	for _, b := range hour {
@@ -107,7 +107,7 @@ func (f *filler) blobs(from string, at int64) (found []blob) {
 	var b blob
 	for range f.Rows(`SELECT cluster_id, entity_id, `+from+` AND entity_id IN (
 		SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY kind ORDER BY name) AS nth FROM entities) WHERE nth <= ?1)`,
-		[]any{f.subjects, at}, &b.cluster, &b.entity, &b.data, &b.partitions) {
+		[]any{f.subjects, at}, &b.cluster, &b.entity, &b.block, &b.data, &b.partitions) {
 		found = append(found, b)
 	}
 	return found

@@ -1,0 +1,94 @@
+package store
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/store/internal/pack"
+	"github.com/rackpulse/rackpulse/store/internal/series"
+)
+
+// wideCycle is a cycle whose group reads partitions [first, end). Each has its number plus lag as its lag.
+func wideCycle(at time.Time, first, end int32, lag int64) *insight.Cluster {
+	c := cycle(at, time.Minute, lag)
+	g := &c.Groups[0]
+	g.Partitions = nil
+	for p := first; p < end; p++ {
+		g.Partitions = append(g.Partitions, insight.Partition{
+			TopicPartition: cluster.TopicPartition{Topic: "t", Partition: p}, Lag: partitionLag(lag + int64(p)),
+		})
+		g.Members = append(g.Members, insight.Member{Name: fmt.Sprint("t-", p), Poll: insight.Timer{Cycle: measured(time.Duration(lag+int64(p)) * time.Second)}})
+	}
+	return c
+}
+
+// means returns the mean of each point of billing's series of one metric, by key.
+func (f *fixture) means(metric history.Metric) map[string][]float64 {
+	all := map[string][]float64{}
+	for _, s := range f.series("billing", midnight, midnight.Add(time.Hour), 100, metric) {
+		for _, p := range s.Points {
+			all[s.Key] = append(all[s.Key], p.Mean)
+		}
+	}
+	return all
+}
+
+func TestWideGroupIsSealedInBlocks(t *testing.T) {
+	const width = 3 * series.BlockKeys
+	f := newFixture(t, Retention{})
+	want := map[string][]float64{}
+	// A first partition that comes and goes moves others from block to block.
+	for i, first := range []int32{0, 1, 1, 0} {
+		f.save(wideCycle(midnight.Add(time.Duration(i)*time.Minute), first, width, int64(i)))
+		for p := first; p < width; p++ {
+			key := fmt.Sprint("t-", p)
+			want[key] = append(want[key], float64(i)+float64(p))
+		}
+	}
+	for _, now := range []time.Time{midnight, midnight.Add(time.Hour)} {
+		f.maintain(now)
+		equal(t, "partitions", f.means(history.PartitionLag), want)
+		equal(t, "members", f.means(history.MemberPollGap), want)
+		equal(t, "group", f.means(history.GroupLag), map[string][]float64{"": {0, 1, 2, 3}})
+	}
+	equal(t, "blocks", f.number(`SELECT count(DISTINCT block) FROM detail`), 3)
+}
+
+// undividedTick returns the blobs that format 4 wrote for a group with that many partitions.
+func undividedTick(entity int64, partitions int, lag int64) (main, wide []byte) {
+	main = pack.AppendInt(pack.AppendInt(pack.Begin(nil, pack.Tick), time.Minute.Milliseconds()), entity)
+	main = pack.AppendSection(pack.AppendSection(main, pack.AppendInt(nil, 2*int64(history.GroupLag))), pack.AppendInt(nil, lag))
+	var layout, values []byte
+	head := 2*int64(history.PartitionLag) + 1
+	for p := range partitions {
+		layout = pack.AppendKey(pack.AppendInt(layout, head), "", fmt.Sprint("t-", p))
+		values, head = pack.AppendInt(values, lag+int64(p)), 1
+	}
+	return pack.Finish(main), pack.Finish(pack.AppendSection(pack.AppendSection(pack.Begin(nil, pack.TickPartitions), layout), values))
+}
+
+func TestUndividedTicksAreReadAndSealedInBlocks(t *testing.T) {
+	const width = 2*series.BlockKeys + 1
+	f := newFixture(t, Retention{})
+	f.save(wideCycle(midnight.Add(2*time.Minute), 0, width, 2))
+	entity := f.number(`SELECT id FROM entities WHERE name = 'billing'`)
+	for i := range int64(2) {
+		main, partitions := undividedTick(entity, width, i)
+		f.sql(`INSERT INTO ticks (cluster_id, at, shard, data, partitions) VALUES (1, ?, 0, ?, ?)`, midnight.UnixMilli()+i*60_000, main, partitions)
+	}
+	want := map[string][]float64{}
+	for p := range width {
+		want[fmt.Sprint("t-", p)] = []float64{float64(p), float64(p + 1), float64(p + 2)}
+	}
+	for _, now := range []time.Time{midnight, midnight.Add(time.Hour)} {
+		f.maintain(now)
+		equal(t, "partitions", f.means(history.PartitionLag), want)
+		equal(t, "group", f.means(history.GroupLag), map[string][]float64{"": {0, 1, 2}})
+	}
+	equal(t, "blocks", f.number(`SELECT count(DISTINCT block) FROM detail`), 3)
+	equal(t, "ticks left", f.number(`SELECT count(*) FROM ticks`), 0)
+}
