@@ -23,6 +23,7 @@ const (
 	GroupHeartbeatAge                     // seconds; the worst member's, where it is more than an upper bound
 	GroupMembers                          // members
 	GroupSeverity                         // an insight.Severity; absent while the verdict is unknown
+	GroupVerdict                          // see EncodeVerdict; absent while the verdict is unknown
 )
 
 // Metrics of a group that have a series for each member or partition, keyed by

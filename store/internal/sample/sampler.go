@@ -57,6 +57,7 @@ func (s *Sampler) Group(g *insight.Group) *series.Samples {
 	s.heartbeat(history.GroupHeartbeatAge, g.Heartbeat.Current)
 	s.integer(history.GroupMembers, int64(g.MemberCount.Value), g.MemberCount.Known)
 	s.integer(history.GroupSeverity, int64(g.Severity), hasVerdict(g))
+	s.integer(history.GroupVerdict, history.EncodeVerdict(g.Verdict, g.Severity), hasVerdict(g))
 
 	for i := range g.Members {
 		m := &g.Members[i]
