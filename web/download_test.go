@@ -93,7 +93,7 @@ func TestReleasedColumnsKeepTheirNamesAndOrder(t *testing.T) {
 func TestADownloadHasPlainValuesForBadges(t *testing.T) {
 	h := newHandler(unevenCluster())
 	for path, want := range map[string][]string{
-		"/placement?csv=list": {"orders-1", "Replicas share a zone", "3 of 3 minimum 2", "Broker 0 leads Broker 1 If lost: under min.insync.replicas", "Broker 2", ""},
+		"/placement?csv=list": {"orders-1", "Replicas share a zone", "3", "Broker 0 leads Broker 1 If lost: under min.insync.replicas", "Broker 2", ""},
 		"/topics?csv=list":    {"orders", "3 in sync", "3", "a 2 c 1"},
 	} {
 		if got := get(t, h, root+path, http.StatusOK).csvRows()[1]; !slices.Equal(got[:len(want)], want) {

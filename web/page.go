@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"mime"
 	"net/http"
 	"net/url"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"github.com/a-h/templ"
 	"github.com/go-chi/chi/v5"
 
-	"github.com/rackpulse/rackpulse/internal/textfile"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/table"
@@ -124,7 +122,7 @@ func (s *server) page(h handler) http.HandlerFunc {
 			csv, err = page.RenderBody(r.context())
 		}
 		if err == nil && req.URL.Query().Has(table.DownloadParam) {
-			err = download(w, r, csv)
+			err = download(w, r, &page, csv)
 			if err == nil {
 				return
 			}
@@ -160,21 +158,4 @@ func (s *server) log(r *http.Request, doing string, err error) {
 	if r.Context().Err() == nil {
 		s.Logger.ErrorContext(r.Context(), doing, "path", r.URL.Path, "error", err)
 	}
-}
-
-// download serves t as CSV. t is nil if the page has no table that the URL names. download
-// writes nothing if it returns an error.
-func download(w http.ResponseWriter, r *request, t *table.Table) error {
-	if t == nil {
-		return &query.Error{Name: table.DownloadParam, Value: r.URL.Query().Get(table.DownloadParam), Want: "a table that this page now shows"}
-	}
-	file, err := textfile.CSV(t.CSV)
-	if err != nil {
-		return err
-	}
-	name := "rackpulse-" + t.Noun + "s-" + r.Now.Format("2006-01-02-1504") + ".csv"
-	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	_, _ = w.Write(file)
-	return nil
 }

@@ -14,7 +14,7 @@ func TestSearch(t *testing.T) {
 	c.Group("steady").Members = []insight.Member{{Name: "worker-1", ClientID: "Till-7", Host: "10.0.0.9"}}
 	h := newHandler(c, p)
 	for typed, want := range map[string][]string{
-		"+STEADY+": {link.Group("shop", "steady")},
+		"+STEADY+": {link.Group("shop", "steady"), link.Group("shop", "steady")}, // the group, and its member
 		"10.0.0.9": {link.Group("shop", "steady")},
 		"till-":    {link.Group("shop", "steady")},
 		"nothing":  nil,
@@ -42,7 +42,7 @@ func TestSearchFindsMembersThatCannotBeDescribed(t *testing.T) {
 
 func TestSearchNamesATeamOnlyForWhatHasOne(t *testing.T) {
 	h := newHandler(clusterWithTeams())
-	for typed, want := range map[string][]string{"steady": {"ops"}, "broker": nil, "ops": {"ops", "ops"}} {
+	for typed, want := range map[string][]string{"steady": {"ops", "ops"}, "broker": nil, "ops": {"ops", "ops"}} {
 		var got []string
 		for _, team := range find(get(t, h, root+"/search?q="+typed, http.StatusOK).root, ".team") {
 			got = append(got, textOf(team))

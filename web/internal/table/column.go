@@ -14,10 +14,11 @@ import (
 type Column[T any] struct {
 	Title  string
 	Cell   func(*T) templ.Component
-	Text   func(*T) string          // also searched
+	Text   func(*T) string
 	Number func(*T) (float64, bool) // false for unknown, which sorts last either way
 	Right  bool                     // right-aligned
-	// A CSV file gets the first of Fields, Value and Text that is set. One must be.
+	// A CSV file gets the first of Fields, Value and Text that is set. A column of buttons
+	// sets none. A search looks at Text, and at all the text that the file gets.
 	Fields []Field[T]
 	Value  func(*T) string // plain text, which may be untrusted
 	// Appended follow the fields of every column, so that those of a released table keep their places.

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -27,16 +28,17 @@ type Number interface {
 type Field[T any] struct {
 	Title string
 	Value func(*T) string
+	text  func(*T) string // what a search looks at; nil for a number or a time
 }
 
 // TextField holds text that may be untrusted.
 func TextField[T any](title string, text func(*T) string) Field[T] {
-	return Field[T]{title, func(row *T) string { return textfile.CSVText(text(row)) }}
+	return Field[T]{Title: title, Value: func(row *T) string { return textfile.CSVText(text(row)) }, text: text}
 }
 
 // NumberField is empty where the number is unknown.
 func NumberField[T any](title string, number func(*T) (float64, bool)) Field[T] {
-	return Field[T]{title, func(row *T) string {
+	return Field[T]{Title: title, Value: func(row *T) string {
 		if n, known := number(row); known {
 			return strconv.FormatFloat(n, 'f', -1, 64)
 		}
@@ -46,7 +48,7 @@ func NumberField[T any](title string, number func(*T) (float64, bool)) Field[T] 
 
 // TimeField is in RFC 3339, and empty for the zero time.
 func TimeField[T any](title string, at func(*T) time.Time) Field[T] {
-	return Field[T]{title, func(row *T) string {
+	return Field[T]{Title: title, Value: func(row *T) string {
 		if at(row).IsZero() {
 			return ""
 		}
@@ -67,7 +69,7 @@ func FigureFields[T any, N Number](title string, figure func(*T) cluster.Figure[
 			value, known := figure(row).Get()
 			return float64(value) / unit, known
 		}),
-		{title + " evidence", func(row *T) string {
+		{Title: title + " evidence", Value: func(row *T) string {
 			f := figure(row)
 			return f.Evidence.String() + bounds[f.Bound]
 		}},
@@ -76,18 +78,14 @@ func FigureFields[T any, N Number](title string, figure func(*T) cluster.Figure[
 
 // AppendedInCSV moves a column's fields to the end of a CSV file.
 func AppendedInCSV[T any](c Column[T]) Column[T] {
-	c.Fields, c.Appended = []Field[T]{}, c.fields()
+	c.Fields, c.Appended = []Field[T]{}, slices.Concat(c.fields(), c.Appended)
 	return c
 }
 
 // csv returns the headings and one line for each row.
 func (s Spec[T]) csv(rows []*T) [][]string {
-	var fields, appended []Field[T]
-	for _, column := range s.Columns {
-		fields, appended = append(fields, column.fields()...), append(appended, column.Appended...)
-	}
 	lines := make([][]string, 1+len(rows))
-	for _, field := range append(fields, appended...) {
+	for _, field := range s.fields() {
 		lines[0] = append(lines[0], textfile.CSVText(field.Title))
 		for i, row := range rows {
 			lines[1+i] = append(lines[1+i], field.Value(row))
@@ -96,13 +94,23 @@ func (s Spec[T]) csv(rows []*T) [][]string {
 	return lines
 }
 
+// fields lists the columns of the CSV file.
+func (s Spec[T]) fields() []Field[T] {
+	var fields, appended []Field[T]
+	for _, column := range s.Columns {
+		fields, appended = append(fields, column.fields()...), append(appended, column.Appended...)
+	}
+	return append(fields, appended...)
+}
+
 func (c *Column[T]) fields() []Field[T] {
-	if c.Fields != nil {
+	switch {
+	case c.Fields != nil:
 		return c.Fields
+	case c.Value != nil:
+		return []Field[T]{TextField(c.Title, c.Value)}
+	case c.Text != nil:
+		return []Field[T]{TextField(c.Title, c.Text)}
 	}
-	text := c.Value
-	if text == nil {
-		text = c.Text
-	}
-	return []Field[T]{TextField(c.Title, text)}
+	return nil
 }

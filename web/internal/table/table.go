@@ -19,7 +19,7 @@ type Spec[T any] struct {
 	ID      string // see Listing.ID
 	Noun    string // names one row; adding "s" must give its plural
 	Columns []Column[T]
-	// SearchText returns what a search matches besides the text columns. It may be nil.
+	// SearchText returns what a search matches besides the text of the columns. It may be nil.
 	SearchText func(*T) []string
 	// Order is the default order, worst first. Ties keep their given order, as do all rows
 	// if it is nil.
@@ -66,8 +66,8 @@ func (s Spec[T]) ApplyTo(u *url.URL, rows []*T) *Table {
 	}
 
 	if t.Search != "" {
-		needle := strings.ToLower(t.Search)
-		rows = slices.DeleteFunc(rows, func(row *T) bool { return !s.matches(row, needle) })
+		matches := s.matcher(t.Search)
+		rows = slices.DeleteFunc(rows, func(row *T) bool { return !matches(row) })
 	}
 	switch {
 	case by.column != nil:
@@ -96,12 +96,23 @@ func (s Spec[T]) ApplyTo(u *url.URL, rows []*T) *Table {
 	return t
 }
 
-func (s Spec[T]) matches(row *T, needle string) bool {
-	contains := func(text string) bool { return strings.Contains(strings.ToLower(text), needle) }
+// matcher returns a function that reports whether a search finds a row.
+func (s Spec[T]) matcher(search string) func(*T) bool {
+	var texts []func(*T) string
 	for _, column := range s.Columns {
-		if column.Text != nil && contains(column.Text(row)) {
-			return true
+		if column.Text != nil && (column.Fields != nil || column.Value != nil) { // or else a field has it
+			texts = append(texts, column.Text)
 		}
 	}
-	return s.SearchText != nil && slices.ContainsFunc(s.SearchText(row), contains)
+	for _, field := range s.fields() {
+		if field.text != nil {
+			texts = append(texts, field.text)
+		}
+	}
+	needle := strings.ToLower(search)
+	contains := func(text string) bool { return strings.Contains(strings.ToLower(text), needle) }
+	return func(row *T) bool {
+		return slices.ContainsFunc(texts, func(text func(*T) string) bool { return contains(text(row)) }) ||
+			s.SearchText != nil && slices.ContainsFunc(s.SearchText(row), contains)
+	}
 }

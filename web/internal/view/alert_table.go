@@ -35,10 +35,12 @@ func (a *Alerts) silenceTable(operator bool) *table.Table {
 		Columns: []table.Column[silence]{
 			nameColumn("Covers", silenceScope, noLink),
 			textColumn("Why", func(s *silence) string { return s.Why }, ui.Prose),
-			withNote(nameColumn("Who", func(s *silence) string { return s.By }, noLink), func(s *silence) string { return format.Ago(s.At, now) }),
+			withFields(withNote(nameColumn("Who", func(s *silence) string { return s.By }, noLink), func(s *silence) string { return format.Ago(s.At, now) }),
+				table.TimeField("Since", func(s *silence) time.Time { return s.At })),
 			{
-				Title: "Until",
-				Value: func(s *silence) string { return joinWords(until(s)) },
+				Title:    "Until",
+				Fields:   []table.Field[silence]{table.TimeField("Until", func(s *silence) time.Time { return s.Until })},
+				Appended: []table.Field[silence]{table.TextField("Ended by", func(s *silence) string { return s.EndedBy })},
 				Cell: func(s *silence) templ.Component {
 					text, note := until(s)
 					if s.Active(now) {
@@ -54,12 +56,6 @@ func (a *Alerts) silenceTable(operator bool) *table.Table {
 		spec.Columns = append(spec.Columns, table.Column[silence]{
 			Title: "Action",
 			Cell:  func(s *silence) templ.Component { return endSilence(a, s, "") },
-			Value: func(s *silence) string {
-				if s.Active(now) {
-					return "End silence"
-				}
-				return ""
-			},
 		})
 	}
 	return spec.Apply(a.Scope.URL, a.Silences)
@@ -94,7 +90,7 @@ func (a *Alerts) resolvedTable() *table.Table {
 		Foldable: func(*row) bool { return true }, FoldedAs: "from before",
 		Columns: []table.Column[row]{
 			linkColumn("Alert", func(one *row) string { return one.Title }, func(one *row) string { return a.Scope.Link(one.Path) }),
-			withNote(textColumn("Kind", kind, ui.Text), note),
+			withDetail(textColumn("Kind", kind, ui.Text), "Severity", note),
 			numberColumn("Lasted", func(one *row) string { return format.Elapsed(one.Since, one.Ended) },
 				func(one *row) (float64, bool) { return one.Ended.Sub(one.Since).Seconds(), true }),
 			agoColumn("Resolved", a.Scope.Now, func(one *row) time.Time { return one.Resolved }),
@@ -122,7 +118,8 @@ func (a *Alerts) messageTable() *table.Table {
 			linkColumn("About", func(d *row) string { return d.Notice.Title }, func(d *row) string { return a.Scope.Link(d.Notice.Path) }),
 			textColumn("News", messageKind, ui.Text),
 			textColumn("Channel", func(d *row) string { return joinWords(d.Notice.Notified.Channel, d.Notice.Mailbox) }, ui.Text),
-			{Title: "Delivery", Cell: a.delivery, Text: func(d *row) string { return string(d.Outcome) }},
+			withFields(table.Column[row]{Title: "Delivery", Cell: a.delivery, Text: func(d *row) string { return string(d.Outcome) }},
+				countField("Attempts", func(d *row) int { return d.Attempts }), table.TextField("Failure", func(d *row) string { return d.Failure })),
 			agoColumn("When", a.Scope.Now, func(d *row) time.Time { return d.Notice.At }),
 		},
 	}.Apply(a.Scope.URL, deliveries)

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"strings"
 	"time"
 
 	"github.com/a-h/templ"
@@ -48,6 +49,7 @@ func producerIDTable(s *ui.Scope, b *TopicBatching) *table.Table {
 				Cell: func(p *producer) templ.Component {
 					return nameWithProblems(summary.ProducerID(p.ID), producerIDLink(s, b.Topic.Name, p.ID), p.Problems)
 				},
+				Appended: []table.Field[producer]{problemsField(func(p *producer) []insight.BatchProblem { return p.Problems })},
 			},
 			figureColumn("Of records", func(p *producer) floatFigure { return cluster.Measure(p.RecordShare, "sampled batch headers") }, human.Percent),
 			countColumn("Partitions", func(p *producer) int { return p.Partitions }),
@@ -64,18 +66,15 @@ func wasteColumns[T any](prices savings.Prices, of func(*T) (topic string, b *in
 		_, b := of(row)
 		return len(b.Problems) == 0 && b.Waste.BytesPerSecond.Known() && b.Waste.BytesPerSecond.Value == 0
 	}
+	wasted := func(row *T) (float64, bool) { return worth(row).Value.Expected, worth(row).Known || none(row) }
 	columns := []table.Column[T]{
 		{
-			Title: "Wasted a month",
-			Right: true,
-			Value: func(row *T) string {
-				if none(row) {
-					return "none"
-				}
-				return summary.MonthlySaving(worth(row), prices.Currency).Labelled()
-			},
-			Number: func(row *T) (float64, bool) { return worth(row).Value.Expected, worth(row).Known },
-			Cell:   func(row *T) templ.Component { return ui.Figure(summary.MonthlySaving(worth(row), prices.Currency)) },
+			Title:    "Wasted a month",
+			Right:    true,
+			Fields:   []table.Field[T]{table.NumberField("Wasted a month", wasted)},
+			Appended: []table.Field[T]{{Title: "Wasted a month evidence", Value: func(row *T) string { return worth(row).Value.Evidence.String() }}},
+			Number:   wasted,
+			Cell:     func(row *T) templ.Component { return ui.Figure(summary.MonthlySaving(worth(row), prices.Currency)) },
 		},
 		figureColumn("In bytes", func(row *T) floatFigure { return waste(row).BytesPerSecond }, format.ByteRate),
 		figureColumn("In requests", func(row *T) floatFigure { return waste(row).RequestsPerSecond }, format.Rate),
@@ -119,6 +118,10 @@ func causeLabel(p *insight.BatchProblem) string {
 		return "No linger or synchronous send" // the only causes that look alike
 	}
 	return format.Label(p.Cause)
+}
+
+func problemsField[T any](problems func(*T) []insight.BatchProblem) table.Field[T] {
+	return table.TextField("Problems", func(row *T) string { return strings.Join(causeLabels(problems(row)), ", ") })
 }
 
 func causeLabels(problems []insight.BatchProblem) []string {

@@ -62,6 +62,9 @@ func TroubledGroupTable(s *ui.Scope, groups []*insight.Group) *table.Table {
 		textColumn("Why", func(g *insight.Group) string { return human.InZone(g.Summary, s.Now) }, ui.Prose),
 		figureColumn("Coordinator", coordinator, format.Broker),
 	}
+	spec.SearchText = func(g *insight.Group) []string {
+		return append(groupSearchText(g), format.Of(coordinator(g), format.Broker).Text)
+	}
 	return spec.ApplyTo(s.URL, groups)
 }
 
@@ -88,7 +91,7 @@ func brokerName(href func(*insight.Broker) string) brokerColumn {
 }
 
 var (
-	brokerState = withExportedNote(badgeColumn("State", brokerBadge), func(b *insight.Broker) string { return format.Capitalize(b.Failure) })
+	brokerState = withDetail(badgeColumn("State", brokerBadge), "Failure", func(b *insight.Broker) string { return format.Capitalize(b.Failure) })
 	brokerZone  = wordColumn("Zone", func(b *insight.Broker) cluster.Figure[string] {
 		return format.Observed(cluster.Maybe[string]{Value: b.Rack, Known: b.Rack != ""}, "broker.rack", "set broker.rack")
 	})

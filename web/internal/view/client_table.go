@@ -32,6 +32,7 @@ func ProducerTable(s *ui.Scope, producers []cluster.Client) *table.Table {
 	spec.Columns[0].Cell = func(c *client) templ.Component {
 		return ui.WithNote(nameWithProblems(summary.ClientName(c), s.ScopedLink(link.Producer(s.Cluster.Name, c.Source, c.ID)), s.Whole.ProblemsOf(c)), clientNote(c))
 	}
+	spec.Columns[0] = withFields(spec.Columns[0], problemsField(s.Whole.ProblemsOf))
 	trouble := func(c *client) format.Status { return summary.ProblemsStatus(s.Whole.ProblemsOf(c)) }
 	size := func(c *client) float64 { return cmp.Or(c.BatchBytesAvg.Value, math.Inf(1)) }
 	spec.Order = func(a, b *client) int {
@@ -50,7 +51,7 @@ func unmatchedTable(s *ui.Scope) *table.Table {
 }
 
 func clientSpec(s *ui.Scope, noun string, metrics ...table.Column[client]) table.Spec[client] {
-	columns := append([]table.Column[client]{withNote(nameColumn("Client", summary.ClientName, noLink), clientNote)}, metrics...)
+	columns := append([]table.Column[client]{withDetail(nameColumn("Client", summary.ClientName, noLink), "Where", clientNote)}, metrics...)
 	columns = append(columns, agoColumn("Last read", s.Now, func(c *client) time.Time { return c.At }))
 	return table.Spec[client]{
 		ID:      noun + "s",

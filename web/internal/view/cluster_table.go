@@ -22,13 +22,14 @@ func clusterTable(scope *ui.Scope, clusters []summary.Cluster) *table.Table {
 		Columns: []table.Column[row]{
 			nameColumn("Cluster", func(s *row) string { return s.Cluster.Name }, scope.ClusterLink),
 			{
-				Title:  "State",
-				Text:   func(s *row) string { return s.Text },
-				Number: func(s *row) (float64, bool) { return float64(s.Status), true },
-				Cell:   clusterState,
+				Title:    "State",
+				Text:     func(s *row) string { return s.Text },
+				Number:   func(s *row) (float64, bool) { return float64(s.Status), true },
+				Cell:     clusterState,
+				Appended: []table.Field[row]{table.TextField("Detail", func(s *row) string { return s.Detail })},
 			},
-			partColumn("Groups in trouble", func(c summary.Counts) (int, int) { return c.TroubledGroups, c.Groups }),
-			partColumn("Brokers down", func(c summary.Counts) (int, int) { return c.DownBrokers, c.Brokers }),
+			partColumn("Groups in trouble", "Groups", func(c summary.Counts) (int, int) { return c.TroubledGroups, c.Groups }),
+			partColumn("Brokers down", "Brokers", func(c summary.Counts) (int, int) { return c.DownBrokers, c.Brokers }),
 			agoColumn("Collected", scope.Now, func(s *row) time.Time { return s.Cluster.At }),
 		},
 		Foldable: func(s *row) bool { return s.Status == format.Good },
@@ -36,8 +37,8 @@ func clusterTable(scope *ui.Scope, clusters []summary.Cluster) *table.Table {
 	}.Apply(scope.URL, clusters)
 }
 
-// partColumn shows "2 of 40", and sorts by the 2.
-func partColumn(title string, of func(summary.Counts) (part, whole int)) table.Column[summary.Cluster] {
+// partColumn shows "2 of 40", and sorts by the 2. The CSV file has the 40 under wholeTitle.
+func partColumn(title, wholeTitle string, of func(summary.Counts) (part, whole int)) table.Column[summary.Cluster] {
 	figure := func(s *summary.Cluster) format.Figure {
 		counts := format.Observed(s.Counts, "the latest collection", "the cluster has no recent collection")
 		return format.Of(counts, func(c summary.Counts) string {
@@ -45,21 +46,28 @@ func partColumn(title string, of func(summary.Counts) (part, whole int)) table.C
 			return format.Int(part) + " of " + format.Int(whole)
 		})
 	}
+	part := func(s *summary.Cluster) (float64, bool) {
+		n, _ := of(s.Counts.Value)
+		return float64(n), s.Counts.Known
+	}
+	whole := func(s *summary.Cluster) (float64, bool) {
+		_, n := of(s.Counts.Value)
+		return float64(n), s.Counts.Known
+	}
 	return table.Column[summary.Cluster]{
-		Title: title,
-		Right: true,
-		Number: func(s *summary.Cluster) (float64, bool) {
-			part, _ := of(s.Counts.Value)
-			return float64(part), s.Counts.Known
-		},
-		Value: func(s *summary.Cluster) string { return figure(s).Text },
-		Cell:  func(s *summary.Cluster) templ.Component { return ui.Figure(figure(s)) },
+		Title:    title,
+		Right:    true,
+		Number:   part,
+		Fields:   []table.Field[summary.Cluster]{table.NumberField(title, part)},
+		Appended: []table.Field[summary.Cluster]{table.NumberField(wholeTitle, whole)},
+		Cell:     func(s *summary.Cluster) templ.Component { return ui.Figure(figure(s)) },
 	}
 }
 
 // openFindingTable lists the open findings of several clusters.
 func openFindingTable(scope *ui.Scope, clusters []summary.Cluster) *table.Table {
 	type finding = summary.ClusterFinding
+	why := func(f *finding) string { return human.InZone(f.Summary, scope.Now) }
 	return table.Spec[finding]{
 		ID:   "findings",
 		Noun: "open finding",
@@ -71,7 +79,10 @@ func openFindingTable(scope *ui.Scope, clusters []summary.Cluster) *table.Table 
 				Text:   func(f *finding) string { return format.FindingKind(f.Finding) },
 				Number: func(f *finding) (float64, bool) { return float64(f.Severity), true },
 				Cell: func(f *finding) templ.Component {
-					return stateWithReason(format.SeverityStatus(f.Severity), format.FindingKind(f.Finding), human.InZone(f.Summary, scope.Now))
+					return stateWithReason(format.SeverityStatus(f.Severity), format.FindingKind(f.Finding), why(f))
+				},
+				Appended: []table.Field[finding]{
+					table.TextField("Severity", func(f *finding) string { return f.Severity.String() }), table.TextField("Summary", why),
 				},
 			},
 			durationColumn("Behind", func(f *finding) cluster.Figure[time.Duration] { return f.Behind }),

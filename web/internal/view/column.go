@@ -2,7 +2,7 @@ package view
 
 import (
 	"cmp"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,6 +33,17 @@ func withNote[T any](column table.Column[T], note func(*T) string) table.Column[
 	return column
 }
 
+// withDetail is withNote, and adds the note to the CSV file under title. A search finds it too.
+func withDetail[T any](column table.Column[T], title string, note func(*T) string) table.Column[T] {
+	return withFields(withNote(column, note), table.TextField(title, note))
+}
+
+// withFields adds what else a column's cells show to the end of the CSV file.
+func withFields[T any](column table.Column[T], fields ...table.Field[T]) table.Column[T] {
+	column.Appended = slices.Concat(column.Appended, fields)
+	return column
+}
+
 // withExportedNote is withNote, with the note in the CSV file too. The column must have a Value.
 func withExportedNote[T any](column table.Column[T], note func(*T) string) table.Column[T] {
 	value := column.Value
@@ -46,15 +57,15 @@ func textColumn[T any](title string, text func(*T) string, show func(string) tem
 	return table.Column[T]{Title: title, Text: text, Cell: func(row *T) templ.Component { return show(text(row)) }}
 }
 
-// unsortedColumn is textColumn for text that is neither sorted nor searched.
+// unsortedColumn is textColumn for text that is not sorted.
 func unsortedColumn[T any](title string, text func(*T) string, show func(string) templ.Component) table.Column[T] {
 	return table.Column[T]{Title: title, Value: text, Cell: func(row *T) templ.Component { return show(text(row)) }}
 }
 
-// numberColumn shows text, and sorts by number.
+// numberColumn shows text. It sorts by number, which the CSV file holds.
 func numberColumn[T any](title string, text func(*T) string, number func(*T) (float64, bool)) table.Column[T] {
 	column := unsortedColumn(title, text, ui.Text)
-	column.Right, column.Number = true, number
+	column.Right, column.Number, column.Fields = true, number, []table.Field[T]{table.NumberField(title, number)}
 	return column
 }
 
@@ -78,7 +89,7 @@ func countColumn[T any](title string, count func(*T) int) table.Column[T] {
 		Title:  title,
 		Right:  true,
 		Number: func(row *T) (float64, bool) { return float64(count(row)), true },
-		Fields: []table.Field[T]{{Title: title, Value: func(row *T) string { return strconv.Itoa(count(row)) }}},
+		Fields: []table.Field[T]{countField(title, count)},
 		Cell: func(row *T) templ.Component {
 			if count(row) == 0 {
 				return ui.Muted("0")
@@ -86,6 +97,25 @@ func countColumn[T any](title string, count func(*T) int) table.Column[T] {
 			return ui.Text(format.Int(count(row)))
 		},
 	}
+}
+
+func countField[T any](title string, count func(*T) int) table.Field[T] {
+	return table.NumberField(title, func(row *T) (float64, bool) { return float64(count(row)), true })
+}
+
+// flags returns the labels of badges as one text, for a CSV file.
+func flags(badges []badge) string {
+	labels := make([]string, len(badges))
+	for i, b := range badges {
+		labels[i] = b.label
+	}
+	return strings.Join(labels, ", ")
+}
+
+// badge is a status with its label.
+type badge struct {
+	status format.Status
+	label  string
 }
 
 func figureColumn[T any, N table.Number](title string, figure func(*T) cluster.Figure[N], text func(N) string) table.Column[T] {

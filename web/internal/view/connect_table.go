@@ -50,7 +50,7 @@ func taskTable(s *ui.Scope, c *cluster.Connector) *table.Table {
 			nameColumn("Task", func(t *task) string { return taskName(t.ID) }, noLink),
 			badgeColumn("State", func(t *task) (format.Status, string) { return connectBadge(t.State) }),
 			textColumn("Worker", func(t *task) string { return t.Worker }, ui.Muted),
-			withNote(textColumn("Exception", func(t *task) string { return t.RootCause }, ui.Text), wrapper),
+			withDetail(textColumn("Exception", func(t *task) string { return t.RootCause }, ui.Text), "Outer exception", wrapper),
 		},
 		Order:    func(a, b *task) int { return cmp.Compare(status(b), status(a)) },
 		Foldable: func(t *task) bool { return t.State == cluster.ConnectRunning },

@@ -12,7 +12,6 @@ import (
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/pricing/plan"
-	"github.com/rackpulse/rackpulse/internal/textfile"
 	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
@@ -68,18 +67,14 @@ func (c *Cost) avoidableNote(s *ui.Scope) string {
 // planTable has one cell for each action, and a row of fields for its CSV file.
 func planTable(s *ui.Scope, p *plan.Plan, address string) *table.Table {
 	type action = plan.Action
-	text := func(title string, value func(*action) string) table.Field[action] {
-		return table.Field[action]{Title: title, Value: func(a *action) string { return textfile.CSVText(value(a)) }}
-	}
+	text := table.TextField[action]
 	number := func(title string, value func(*action) float64) table.Field[action] {
 		return table.NumberField(title, func(a *action) (float64, bool) { return value(a), true })
 	}
 	first := slices.IndexFunc(p.Actions, func(a action) bool { return a.Monthly+a.Possible > 0 })
 	return table.Spec[action]{
 		ID: "savings", Noun: "step",
-		SearchText: func(a *action) []string {
-			return append([]string{a.Title, a.Owner, a.Service.String(), string(a.Kind)}, a.Groups...)
-		},
+		SearchText: func(a *action) []string { return a.Groups },
 		Columns: []table.Column[action]{{
 			Cell: func(a *action) templ.Component { return planStep(s, p, a, address, a == &p.Actions[max(first, 0)]) },
 			Fields: []table.Field[action]{

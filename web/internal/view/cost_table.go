@@ -92,7 +92,7 @@ var trafficKinds = map[insight.TrafficKind]struct{ label, meaning string }{
 
 func (c *Cost) kindTable(s *ui.Scope) *table.Table {
 	label := func(l *pricing.Line) string { return cmp.Or(trafficKinds[insight.TrafficKind(l.Name)].label, l.Name) }
-	return c.costTable(s, "kind", c.Kinds, withNote(nameColumn("Kind", label, noLink), func(l *pricing.Line) string {
+	return c.costTable(s, "kind", c.Kinds, withDetail(nameColumn("Kind", label, noLink), "Meaning", func(l *pricing.Line) string {
 		if kind := insight.TrafficKind(l.Name); c.Price.Bills(kind) {
 			return trafficKinds[kind].meaning
 		}

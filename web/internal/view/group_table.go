@@ -67,10 +67,10 @@ func timerSpec(s *ui.Scope, k summary.TimerKind, current string, more ...groupCo
 }
 
 func groupName(s *ui.Scope) groupColumn {
-	column := withNote(nameColumn("Group", func(g *insight.Group) string { return g.Name }, s.GroupLink), kindNote)
+	column := withDetail(nameColumn("Group", func(g *insight.Group) string { return g.Name }, s.GroupLink), "Kind", kindNote)
 	name := column.Cell
 	column.Cell = func(g *insight.Group) templ.Component { return templ.Join(name(g), serviceNote(s, g.Service)) }
-	return column
+	return withFields(column, table.TextField("Service", func(g *insight.Group) string { return g.Service.String() }))
 }
 
 // kindNote says what runs as a group, with a sink's connector unless the group's name has
@@ -109,10 +109,10 @@ func urgency(g *insight.Group) int {
 	return int(format.DiagnosisStatus(&g.Diagnosis))
 }
 
-// groupSearchText lets a search find a group by its verdict, kind or service, or by a member's
-// name, host, pod or node.
+// groupSearchText lets a search find a group by its verdict as the API names it, or by a
+// member's name, host, pod or node.
 func groupSearchText(g *insight.Group) []string {
-	words := []string{string(g.Verdict), format.Label(g.Verdict), kindNote(g), g.Service.String()}
+	words := []string{string(g.Verdict)}
 	for i := range g.Members {
 		words = append(words, g.Members[i].Name, g.Members[i].Host, g.Members[i].Labels.PodName(), g.Members[i].Labels.Node)
 	}

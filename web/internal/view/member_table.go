@@ -62,8 +62,26 @@ func memberColumn[T any](member func(*T) *insight.Member) table.Column[T] {
 		Appended: []table.Field[T]{
 			table.TextField("Pod", func(row *T) string { return member(row).Labels.PodName() }),
 			table.TextField("Node", func(row *T) string { return member(row).Labels.Node }),
+			table.TextField("Details", func(row *T) string { return memberNote(member(row)) }),
+			table.TextField("Flags", func(row *T) string {
+				all := memberBadges(member(row))
+				if member(row).SharedAddress {
+					all = append(all, badge{label: "Shared address"})
+				}
+				return flags(all)
+			}),
 		},
 	}
+}
+
+func memberBadges(m *insight.Member) (all []badge) {
+	if m.Gone {
+		all = append(all, badge{format.Critical, "Gone"})
+	}
+	if m.Flapping {
+		all = append(all, badge{format.Warning, "Flapping"})
+	}
+	return all
 }
 
 // zoneColumn shows a member's zone, with its node as a note.
@@ -120,6 +138,7 @@ func partitionTable(s *ui.Scope, g *insight.Group) *table.Table {
 	}
 	ownerColumn := textColumn("Owner", func(p *partition) string { return cmp.Or(pods[p.Owner], owner(p)) }, ui.Muted)
 	ownerColumn.Value = owner
+	ownerColumn = withFields(ownerColumn, table.TextField("Pod", func(p *partition) string { return pods[p.Owner] }))
 	rank := func(p *partition) int {
 		switch {
 		case p.Unsubscribed:
@@ -138,9 +157,10 @@ func partitionTable(s *ui.Scope, g *insight.Group) *table.Table {
 		Noun: "partition",
 		Columns: []table.Column[partition]{
 			{
-				Title: "Partition",
-				Text:  func(p *partition) string { return p.Label() },
-				Cell:  func(p *partition) templ.Component { return partitionCell(s, p) },
+				Title:    "Partition",
+				Text:     func(p *partition) string { return p.Label() },
+				Cell:     func(p *partition) templ.Component { return partitionCell(s, p) },
+				Appended: []table.Field[partition]{table.TextField("Flags", func(p *partition) string { return flags(partitionBadges(p)) })},
 			},
 			ownerColumn,
 			figureColumn("Lag", func(p *partition) cluster.Figure[int64] { return p.Lag.Figure() }, human.Int),
@@ -155,6 +175,20 @@ func partitionTable(s *ui.Scope, g *insight.Group) *table.Table {
 		Foldable: func(p *partition) bool { return !flagged(p) && p.Lag.Known() && p.Waiting == 0 },
 		FoldedAs: "moving or caught up",
 	}.Apply(s.URL, g.Partitions)
+}
+
+func partitionBadges(p *insight.Partition) (all []badge) {
+	add := func(applies bool, status format.Status, label string) {
+		if applies {
+			all = append(all, badge{status, label})
+		}
+	}
+	add(p.Expired > 0, format.Critical, human.Int(p.Expired)+" expired unread")
+	add(p.BeyondEnd, format.Warning, "Commit beyond the end")
+	add(p.OpenTransaction, format.Warning, "Open transaction")
+	add(p.Remote.Value, format.Notice, "Remote storage")
+	add(p.Unsubscribed, format.Plain, "Unsubscribed")
+	return all
 }
 
 func waiting(p *insight.Partition) cluster.Figure[time.Duration] {
@@ -201,8 +235,8 @@ func pastMemberTable(s *ui.Scope, members []history.Membership) *table.Table {
 				Value: func(m *member) string { return m.Name },
 			},
 			host,
-			table.AppendedInCSV(withNote(workload, func(m *member) string { return m.Namespace })),
-			table.AppendedInCSV(withNote(node, func(m *member) string { return m.Zone })),
+			table.AppendedInCSV(withDetail(workload, "Namespace", func(m *member) string { return m.Namespace })),
+			table.AppendedInCSV(withDetail(node, "Zone", func(m *member) string { return m.Zone })),
 			agoColumn("First seen", s.Now, func(m *member) time.Time { return m.Since }),
 			agoColumn("Left", s.Now, func(m *member) time.Time { return m.Ended }),
 		},

@@ -117,9 +117,11 @@ func atRiskTable(s *ui.Scope, r *Placement) *table.Table {
 		return "minimum " + format.Of(format.Observed(p.MinInSync, "", ""), format.Int).Text
 	}
 	columns := []table.Column[row]{
-		withNote(linkColumn("Partition", (*row).Label, func(p *row) string { return s.TopicLink(p.Topic) }), func(p *row) string { return p.Team }),
+		withDetail(linkColumn("Partition", (*row).Label, func(p *row) string { return s.TopicLink(p.Topic) }), "Team", func(p *row) string { return p.Team }),
 		now,
-		withExportedNote(inSync, minimum),
+		withFields(withNote(inSync, minimum),
+			countField("Replicas", func(p *row) int { return len(p.Replicas) }),
+			table.NumberField("Minimum in sync", func(p *row) (float64, bool) { return float64(p.MinInSync.Value), p.MinInSync.Known })),
 	}
 	for _, zone := range zones(s.Cluster) {
 		lost := r.Zone(zone)
@@ -142,7 +144,7 @@ func atRiskTable(s *ui.Scope, r *Placement) *table.Table {
 			},
 		})
 	}
-	return table.Spec[row]{Noun: "partition", Columns: columns, SearchText: func(p *row) []string { return []string{p.Team} }}.Apply(s.URL, r.Select(r.Fault, r.LostZone))
+	return table.Spec[row]{Noun: "partition", Columns: columns}.Apply(s.URL, r.Select(r.Fault, r.LostZone))
 }
 
 func worstFault(p *placement.Partition) (format.Status, string) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/a-h/templ"
 
@@ -33,6 +34,14 @@ func reportTable(s *ui.Scope, entries []report.Entry) *table.Table {
 	path := func(e *entry) string {
 		return s.Link(report.Path(s.Cluster.Name, e.Period.FirstDay, e.Revision, s.Team))
 	}
+	cost := func(e *entry) (float64, bool) {
+		if e.Cost == nil {
+			return 0, false
+		}
+		return e.Cost.Amount(), true
+	}
+	issued := unsortedColumn("Issued", func(e *entry) string { return e.MadeAt.In(s.Zone()).Format("2 Jan 2006, 15:04") }, ui.Muted)
+	issued.Fields = []table.Field[entry]{table.TimeField("Issued", func(e *entry) time.Time { return e.MadeAt })}
 	return table.Spec[entry]{
 		Noun: "report",
 		Columns: []table.Column[entry]{
@@ -41,27 +50,24 @@ func reportTable(s *ui.Scope, entries []report.Entry) *table.Table {
 				Cell: func(e *entry) templ.Component {
 					return ui.WithNote(ui.Name(e.Period.String(), path(e)), revisionNote(e))
 				},
-				Text: func(e *entry) string { return string(e.Period.FirstDay) },
+				Text:     func(e *entry) string { return string(e.Period.FirstDay) },
+				Appended: []table.Field[entry]{countField("Revision", func(e *entry) int { return e.Revision }), table.TextField("Note", revisionNote)},
 			},
 			{
-				Title: "Cost", Right: true, Value: (*entry).Total,
+				Title: "Cost", Right: true, Number: cost,
+				Fields:   []table.Field[entry]{table.NumberField("Cost", cost)},
+				Appended: []table.Field[entry]{table.TextField("Currency", func(e *entry) string { return e.Currency })},
 				Cell: func(e *entry) templ.Component {
 					if e.Cost == nil || e.Superseded {
 						return ui.Muted(e.Total())
 					}
 					return ui.Text(e.Total())
 				},
-				Number: func(e *entry) (float64, bool) {
-					if e.Cost == nil {
-						return 0, false
-					}
-					return e.Cost.Amount(), true
-				},
 			},
 			numberColumn("Observed", func(e *entry) string { return report.Percent(e.Observed) }, func(e *entry) (float64, bool) { return e.Observed, true }),
-			unsortedColumn("Issued", func(e *entry) string { return e.MadeAt.Format("2 Jan 2006, 15:04") }, ui.Muted),
+			issued,
 			{Title: "Delivery", Value: deliveryText, Cell: func(e *entry) templ.Component { return deliveries(e, s.Team) }},
-			{Title: "Download", Value: func(*entry) string { return "CSV JSON HTML" }, Cell: func(e *entry) templ.Component { return downloads(path(e)) }},
+			{Title: "Download", Cell: func(e *entry) templ.Component { return downloads(path(e)) }},
 		},
 		SearchText: func(e *entry) []string { return []string{e.Period.String(), string(e.Reason)} },
 	}.Apply(s.URL, entries)

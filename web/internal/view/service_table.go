@@ -112,23 +112,31 @@ func podTable(s *ui.Scope, pods []summary.Pod) *table.Table {
 		table.TextField("Node", func(p *pod) string { return p.Node }),
 		table.TextField("Zone", func(p *pod) string { return p.Zone }),
 	}
+	note := func(p *pod) string {
+		reason, at := stateReason(p)
+		if at.IsZero() {
+			return reason
+		}
+		return joinWords(reason, format.Ago(at, s.Now))
+	}
 	rank := func(p *pod) int { return slices.Index(summary.PodStates, p.State) }
 	return table.Spec[pod]{
 		ID:   "pods",
 		Noun: "pod",
 		Columns: []table.Column[pod]{
-			withNote(nameColumn("Pod", func(p *pod) string { return p.Name }, noLink), func(p *pod) string { return podAddress(s, p) }),
-			withExportedNote(state, func(p *pod) string { return stateNote(p, s.Now) }),
+			withDetail(nameColumn("Pod", func(p *pod) string { return p.Name }, noLink), "Address", func(p *pod) string { return podAddress(s, p) }),
+			withFields(withNote(state, note),
+				table.TextField("Reason", func(p *pod) string { reason, _ := stateReason(p); return reason }),
+				table.TimeField("Stopped", func(p *pod) time.Time { _, at := stateReason(p); return at })),
 			countColumn("Restarts", func(p *pod) int { return p.Restarts }),
 			countColumn("Members", func(p *pod) int { return p.Members }),
 			withNote(node, func(p *pod) string { return cmp.Or(p.Zone, "zone unknown") }),
 			{Title: "Image", Text: func(p *pod) string { return strings.Join(p.Images, " ") }, Cell: imageCell},
 			agoColumn("Started", s.Now, func(p *pod) time.Time { return p.Started }),
 		},
-		SearchText: func(p *pod) []string { return []string{podAddress(s, p), p.Zone, format.Label(p.State)} },
-		Order:      func(a, b *pod) int { return cmp.Or(rank(a)-rank(b), b.Restarts-a.Restarts) },
-		Foldable:   func(p *pod) bool { return p.State.Status() == format.Plain && p.Restarts == 0 },
-		FoldedAs:   "with no sign of trouble",
+		Order:    func(a, b *pod) int { return cmp.Or(rank(a)-rank(b), b.Restarts-a.Restarts) },
+		Foldable: func(p *pod) bool { return p.State.Status() == format.Plain && p.Restarts == 0 },
+		FoldedAs: "with no sign of trouble",
 	}.Apply(s.URL, pods)
 }
 
@@ -152,19 +160,19 @@ func podAddress(s *ui.Scope, p *summary.Pod) (text string) {
 	return text
 }
 
-// stateNote says why a pod has not started, why Kubernetes stopped it, or why one of its
-// containers last ended.
-func stateNote(p *summary.Pod, now time.Time) string {
+// stateReason says why a pod has not started, why Kubernetes stopped it, or why one of its
+// containers last ended. at is when it stopped, or zero.
+func stateReason(p *summary.Pod) (reason string, at time.Time) {
 	if p.State == summary.PodPending || p.State == summary.PodCannotStart {
-		return p.Waiting
+		return p.Waiting, time.Time{}
 	}
 	if disruption, known := p.Disruption.Get(); known {
-		return disruption.Reason + " " + format.Ago(disruption.At, now)
+		return disruption.Reason, disruption.At
 	}
 	if exit, known := p.LastExit.Get(); known {
-		return joinWords(exit.Reason, fmt.Sprintf("(exit %d)", exit.Code), format.Ago(exit.At, now))
+		return joinWords(exit.Reason, fmt.Sprintf("(exit %d)", exit.Code)), exit.At
 	}
-	return ""
+	return "", time.Time{}
 }
 
 // imageCell shows the first container's image without its registry, and the others as a note.

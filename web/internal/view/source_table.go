@@ -36,13 +36,13 @@ func feedTable(s *ui.Scope) *table.Table {
 		ID:   "feeds",
 		Noun: "feed",
 		Columns: []table.Column[feed]{
-			withNote(nameColumn("Feed", func(f *feed) string { return f.Name }, noLink), func(f *feed) string { return string(f.Kind) }),
+			withDetail(nameColumn("Feed", func(f *feed) string { return f.Name }, noLink), "Kind", func(f *feed) string { return string(f.Kind) }),
 			badgeColumn("State", func(f *feed) (format.Status, string) { return sourceBadge(f.State) }),
 			textColumn("Detail", func(f *feed) string { return f.Detail }, ui.Prose),
 			countColumn("Clients", func(f *feed) int { return f.Clients }),
 			agoColumn("Last read", s.Now, func(f *feed) time.Time { return f.LastOK }),
 		},
-		SearchText: func(f *feed) []string { return []string{string(f.Kind), string(f.State)} },
+		SearchText: func(f *feed) []string { return []string{string(f.State)} },
 		Order: func(a, b *feed) int {
 			return cmp.Or(cmp.Compare(sourceStatuses[b.State], sourceStatuses[a.State]), cmp.Compare(b.Clients, a.Clients))
 		},
@@ -64,7 +64,7 @@ func gapTable(s *ui.Scope, gaps []setup.Gap) *table.Table {
 		Columns: withTeam(s, func(g *gap) string { return s.Whole.TeamOfGroup(g.Group) }, []table.Column[gap]{
 			nameColumn("Group", func(g *gap) string { return g.Group }, s.GroupLink),
 			textColumn("Library", (*gap).LibraryNames, ui.Muted),
-			measured,
+			withFields(measured, countField("Members", func(g *gap) int { return g.Members })),
 		}),
 		Foldable: func(*gap) bool { return true },
 		FoldedAs: "not fully measured",

@@ -18,7 +18,7 @@ func TopicTable(s *ui.Scope) *table.Table {
 	return table.Spec[topic]{
 		Noun: "topic",
 		Columns: withTeam(s, func(t *topic) string { return s.Whole.TeamOfTopic(t.Name) }, []table.Column[topic]{
-			withNote(nameColumn("Topic", func(t *topic) string { return t.Name }, s.TopicLink), ownerNote),
+			withDetail(nameColumn("Topic", func(t *topic) string { return t.Name }, s.TopicLink), "Role", ownerNote),
 			badgeColumn("Replicas", func(t *topic) (format.Status, string) { return format.TopicStatus(t), replication(t) }),
 			countColumn("Partitions", func(t *topic) int { return len(t.Partitions) }),
 			{

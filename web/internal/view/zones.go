@@ -105,8 +105,15 @@ func placementTable(s *ui.Scope, t *insight.Topic) *table.Table {
 	columns := []table.Column[partition]{{
 		Title:  "Partition",
 		Text:   func(p *partition) string { return format.Int(p.ID) },
+		Fields: []table.Field[partition]{countField("Partition", func(p *partition) int { return int(p.ID) })},
 		Number: func(p *partition) (float64, bool) { return float64(p.ID), true },
 		Cell:   placedPartition,
+		Appended: []table.Field[partition]{table.TextField("Flags", func(p *partition) string {
+			if p.Leader.Known {
+				return ""
+			}
+			return "Offline"
+		})},
 	}}
 	for _, zone := range zones(s.Cluster) {
 		columns = append(columns, table.Column[partition]{
