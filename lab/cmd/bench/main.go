@@ -18,8 +18,8 @@ import (
 )
 
 func main() {
-	results, err := run(parseOptions())
-	text, missed := bench.Report(results)
+	results, shapes, err := run(parseOptions())
+	text, missed := bench.Report(results, shapes)
 	fmt.Print(text)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench: the run is incomplete:", err)
@@ -31,10 +31,19 @@ func main() {
 }
 
 // parseOptions prints the usage and exits if an argument is invalid.
-func parseOptions() (o bench.Options, sizes []int) {
-	o.Log, sizes = slog.Default(), []int{bench.UsualGroups, 10 * bench.UsualGroups}
-	flag.Func("groups", "the `sizes` to measure, with commas between (default 500,5000)", func(value string) error {
-		sizes = nil
+func parseOptions() (o bench.Options, sizes []int, shapes []bench.Shape) {
+	o.Log = slog.Default()
+	flag.Func("shapes", "the `names` of other shapes to measure, with commas between: "+bench.ShapeNames(), func(value string) error {
+		for name := range strings.SplitSeq(value, ",") {
+			shape, err := bench.ShapeNamed(strings.TrimSpace(name))
+			if err != nil {
+				return err
+			}
+			shapes = append(shapes, shape)
+		}
+		return nil
+	})
+	flag.Func("groups", "the `sizes` to measure, with commas between (default 500,5000 without -shapes)", func(value string) error {
 		for word := range strings.SplitSeq(value, ",") {
 			groups, err := strconv.Atoi(strings.TrimSpace(word))
 			if err != nil || groups < 4 || groups > 50_000 || groups%2 != 0 {
@@ -57,19 +66,29 @@ func parseOptions() (o bench.Options, sizes []int) {
 		flag.Usage()
 		os.Exit(2)
 	}
-	return o, sizes
+	if len(sizes)+len(shapes) == 0 {
+		sizes = []int{bench.UsualGroups, 10 * bench.UsualGroups}
+	}
+	return o, sizes, shapes
 }
 
-func run(o bench.Options, sizes []int) (results []bench.Result, err error) {
+func run(o bench.Options, sizes []int, shapes []bench.Shape) (results []bench.Result, shapeResults []bench.ShapeResult, err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	for _, o.Groups = range sizes {
 		result, err := bench.Run(ctx, o)
 		results = append(results, result)
 		if err != nil {
-			return results, err
+			return results, nil, err
 		}
 		o.Pods = 0
 	}
-	return results, nil
+	for _, shape := range shapes {
+		result, err := bench.RunShape(ctx, shape, o.Cycles, o.Log)
+		if err != nil {
+			return results, shapeResults, fmt.Errorf("%s: %w", shape.Name, err)
+		}
+		shapeResults = append(shapeResults, result)
+	}
+	return results, shapeResults, nil
 }

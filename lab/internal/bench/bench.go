@@ -27,6 +27,7 @@ const UsualGroups = 500
 // Options says what to measure.
 type Options struct {
 	Groups   int
+	Shape    synthetic.Shape
 	Interval time.Duration
 	Cycles   int // how many to measure; 0 skips CPU, requests and memory
 	// HistoryGroups is how many groups and topics get series for the full retention
@@ -51,6 +52,7 @@ type Result struct {
 	Cycles     *CycleCosts
 	History    *HistoryCosts
 	Kubernetes *PodCosts
+	Pushes     *PushCosts
 }
 
 // run holds the state of the benchmark for one cluster size.
@@ -60,30 +62,42 @@ type run struct {
 	cluster synthetic.Cluster
 	hour    time.Time // the start of the simulated hour
 	metrics *httptest.Server
+	webhook *httptest.Server
+	// checkEachCycle counts incomplete cycles. That costs Rackpulse two API calls a cycle.
+	checkEachCycle bool
+}
+
+// newRun builds the programs in a temporary directory, which close removes.
+func newRun(ctx context.Context, o Options) (*run, error) {
+	dir, err := os.MkdirTemp("", "rackpulse-bench-")
+	if err != nil {
+		return nil, err
+	}
+	r := &run{Options: o, dir: dir, hour: time.Now().Add(-3 * time.Hour).Truncate(time.Hour)}
+	r.cluster = synthetic.Cluster{Groups: o.Groups, Shape: o.Shape, Origin: r.hour.Add(-time.Hour), Step: o.Interval}
+	r.metrics = httptest.NewServer(http.HandlerFunc(r.cluster.ClientMetrics))
+	r.webhook = httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	r.Log.Info("building")
+	if err := errors.Join(os.WriteFile(r.path("webhook"), []byte(r.webhook.URL), 0o600), r.build(ctx)); err != nil {
+		return nil, errors.Join(err, r.close())
+	}
+	return r, nil
+}
+
+func (r *run) close() error {
+	r.metrics.Close()
+	r.webhook.Close()
+	return os.RemoveAll(r.dir)
 }
 
 // Run measures one size, in a temporary directory.
 func Run(ctx context.Context, o Options) (result Result, err error) {
 	result.Options = o
-	r := &run{Options: o, hour: time.Now().Add(-3 * time.Hour).Truncate(time.Hour)}
-	r.cluster = synthetic.Cluster{Groups: o.Groups, Origin: r.hour.Add(-time.Hour), Step: o.Interval}
-	r.dir, err = os.MkdirTemp("", "rackpulse-bench-")
+	r, err := newRun(ctx, o)
 	if err != nil {
 		return result, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(r.dir)) }()
-	r.metrics = httptest.NewServer(http.HandlerFunc(r.cluster.ClientMetrics))
-	defer r.metrics.Close()
-	webhook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-	defer webhook.Close()
-	if err := os.WriteFile(r.path("webhook"), []byte(webhook.URL), 0o600); err != nil {
-		return result, err
-	}
-
-	r.Log.Info("building")
-	if err := r.build(ctx); err != nil {
-		return result, err
-	}
+	defer func() { err = errors.Join(err, r.close()) }()
 	if o.Pods > 0 {
 		r.Log.Info("watching pods", "count", o.Pods)
 		result.Kubernetes, err = r.measurePods(ctx)
@@ -95,7 +109,8 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 		return result, nil
 	}
 	r.Log.Info("simulating an hour", "groups", o.Groups)
-	hour, err := r.simulateHour(ctx)
+	// Above the usual size, analyse only every few cycles. That keeps the simulation to about a minute.
+	hour, err := r.simulateHour(ctx, storedInterval, max(o.Groups/UsualGroups, 1))
 	if err != nil {
 		return result, fmt.Errorf("simulate an hour: %w", err)
 	}
@@ -104,6 +119,10 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 		result.Cycles, err = r.measureCycles(ctx, hour)
 		if err != nil {
 			return result, fmt.Errorf("measure cycles: %w", err)
+		}
+		result.Pushes, err = r.measurePushes(ctx)
+		if err != nil {
+			return result, fmt.Errorf("measure pushes: %w", err)
 		}
 	}
 	if o.HistoryGroups > 0 {
@@ -173,6 +192,18 @@ func (r *run) awaitFullCollection(ctx context.Context, server *product.Server, e
 }
 
 func (r *run) checkFullCollection(ctx context.Context, server *product.Server, enabled features) error {
+	if err := checkLastCycle(ctx, server, enabled); err != nil {
+		return err
+	}
+	groups, err := server.Groups(ctx)
+	if err == nil && len(groups) != r.cluster.AllGroups() {
+		return fmt.Errorf("%d groups are listed, of %d", len(groups), r.cluster.AllGroups())
+	}
+	return err
+}
+
+// checkLastCycle fails unless the last cycle read every source in time, and was stored.
+func checkLastCycle(ctx context.Context, server *product.Server, enabled features) error {
 	sources, err := server.Sources(ctx)
 	if err != nil {
 		return err
@@ -190,11 +221,7 @@ func (r *run) checkFullCollection(ctx context.Context, server *product.Server, e
 	if failure := clusters[0].StoreFailure; failure != "" {
 		return errors.New("a cycle was not stored: " + failure)
 	}
-	groups, err := server.Groups(ctx)
-	if err == nil && len(groups) != r.Groups {
-		return fmt.Errorf("%d groups are listed, of %d", len(groups), r.Groups)
-	}
-	return err
+	return nil
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

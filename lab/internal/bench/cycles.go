@@ -23,6 +23,7 @@ type CycleCosts struct {
 	// plus client metrics.
 	Core, Hour, Offsets, AllFeatures Cost
 	Seal                             time.Duration // CPU time to seal one hour
+	SealLeft                         time.Duration // the part of it that Hour had not done when the run ended
 	Load                             float64
 }
 
@@ -30,6 +31,10 @@ type CycleCosts struct {
 type Cost struct {
 	CPU         time.Duration // mean per cycle
 	MaxRequests int64         // in one cycle, counted by the brokers
+	// Longest is the longest time from the start of one cycle to the start of the next.
+	Longest time.Duration
+	// Incomplete counts the cycles that missed a source or were not stored, if each was checked.
+	Incomplete int64
 	Memory
 }
 
@@ -40,19 +45,26 @@ func (c *CycleCosts) FullCycle() time.Duration {
 
 func (r *run) measureCycles(ctx context.Context, hour *simulatedHour) (*CycleCosts, error) {
 	var c CycleCosts
-	resumed := func(name string, enabled features) (Cost, error) {
-		if err := hour.writeCheckpoint(ctx, r.path(name)); err != nil {
-			return Cost{}, err
-		}
-		return r.measureRackpulse(ctx, r.path(name), enabled)
-	}
-	measurements := []func() error{
+	resumed := func(name string, enabled features) (Cost, error) { return r.measureResumed(ctx, hour, name, enabled) }
+	load, err := r.sideBySide(ctx,
 		func() (err error) { c.Hour, err = r.measureRackpulse(ctx, hour.db, features{}); return },
 		func() (err error) { c.Floor, err = r.measureFloor(ctx); return },
 		func() (err error) { c.Core, err = resumed("core.db", features{}); return },
 		func() (err error) { c.Offsets, err = resumed("offsets.db", features{offsetsTopic: true}); return },
 		func() (err error) { c.AllFeatures, err = resumed("everything.db", allFeatures); return },
+	)
+	if err != nil {
+		return nil, err
 	}
+
+	// Rackpulse seals a minute after it starts. If the run ended sooner, seal the hour here.
+	c.SealLeft, err = hour.seal(ctx)
+	c.Seal, c.Load = max(c.Hour.CPU-c.Core.CPU, 0)*time.Duration(r.Cycles)+c.SealLeft, load
+	return &c, err
+}
+
+// sideBySide runs the measurements at the same time, and returns the machine's load.
+func (r *run) sideBySide(ctx context.Context, measurements ...func() error) (float64, error) {
 	errs := make([]error, len(measurements))
 	var running sync.WaitGroup
 	for i, measure := range measurements {
@@ -66,14 +78,15 @@ func (r *run) measureCycles(ctx context.Context, hour *simulatedHour) (*CycleCos
 	}
 	running.Wait()
 	load, err := machineLoad()
-	if err := errors.Join(errors.Join(errs...), err); err != nil {
-		return nil, err
-	}
+	return load, errors.Join(errors.Join(errs...), err)
+}
 
-	// Rackpulse seals a minute after it starts. If the run ended sooner, seal the hour here.
-	left, err := hour.seal(ctx)
-	c.Seal, c.Load = max(c.Hour.CPU-c.Core.CPU, 0)*time.Duration(r.Cycles)+left, load
-	return &c, err
+// measureResumed starts from the hour's checkpoint, without its history.
+func (r *run) measureResumed(ctx context.Context, hour *simulatedHour, name string, enabled features) (Cost, error) {
+	if err := hour.writeCheckpoint(ctx, r.path(name)); err != nil {
+		return Cost{}, err
+	}
+	return r.measureRackpulse(ctx, r.path(name), enabled)
 }
 
 func (r *run) measureRackpulse(ctx context.Context, db string, enabled features) (cost Cost, err error) {
@@ -87,7 +100,7 @@ func (r *run) measureRackpulse(ctx context.Context, db string, enabled features)
 		return cost, err
 	}
 	defer func() { err = errors.Join(err, server.Close()) }()
-	cost, err = r.meter(ctx, kafka, server.PID())
+	cost, err = r.meter(ctx, kafka, server.PID(), func() error { return checkLastCycle(ctx, server, enabled) })
 	if err != nil {
 		return cost, err
 	}
@@ -105,7 +118,7 @@ func (r *run) measureFloor(ctx context.Context) (Cost, error) {
 		return Cost{}, err
 	}
 	defer floor.Kill()
-	cost, err := r.meter(ctx, kafka, floor.PID())
+	cost, err := r.meter(ctx, kafka, floor.PID(), floor.Exited)
 	return cost, errors.Join(err, floor.Exited())
 }
 
@@ -127,17 +140,19 @@ func (r *run) serveMetered() (k meteredKafka, err error) {
 }
 
 // meter measures a process over whole intervals, so work between cycles counts too.
-func (r *run) meter(ctx context.Context, kafka meteredKafka, pid int) (cost Cost, err error) {
+func (r *run) meter(ctx context.Context, kafka meteredKafka, pid int, check func() error) (cost Cost, err error) {
 	timeout := time.Minute + 3*r.Interval
 	var first, last time.Duration
 	var before int64
+	var began time.Time
 	for cycle := -warmUpCycles; cycle <= r.Cycles; cycle++ {
 		select {
 		case requests := <-kafka.cycles:
 			if cycle > 0 {
 				cost.MaxRequests = max(cost.MaxRequests, requests-before)
+				cost.Longest = max(cost.Longest, time.Since(began))
 			}
-			before = requests
+			before, began = requests, time.Now()
 		case <-time.After(timeout):
 			return cost, fmt.Errorf("no cycle began in %v", timeout)
 		case <-ctx.Done():
@@ -149,6 +164,12 @@ func (r *run) meter(ctx context.Context, kafka meteredKafka, pid int) (cost Cost
 		}
 		if cycle == 0 {
 			first = last
+		}
+		if cycle > 0 && r.checkEachCycle {
+			if err := check(); err != nil {
+				r.Log.Warn("a cycle was incomplete", "error", err)
+				cost.Incomplete++
+			}
 		}
 	}
 	cost.CPU = (last - first) / time.Duration(r.Cycles)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/collector"
@@ -30,28 +31,28 @@ type simulatedHour struct {
 	checkpoint store.Checkpoint
 }
 
-func (r *run) simulateHour(ctx context.Context) (*simulatedHour, error) {
+// simulateHour stores a cycle each interval. It analyses one cycle in every stride, and
+// stores the last result again in between.
+func (r *run) simulateHour(ctx context.Context, interval time.Duration, stride int) (*simulatedHour, error) {
 	snap, settings, err := r.firstSnapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// Above the usual size, analyse only every few cycles and store the last result
-	// again in between. That keeps the simulation to about a minute.
-	stride := max(r.Groups/UsualGroups, 1)
-	settings.Interval *= time.Duration(stride)
+	settings.Interval = interval * time.Duration(stride)
 	h, state := &simulatedHour{db: r.path("hour.db")}, analysis.New()
 	return h, withStore(ctx, h.db, func(db *store.Store) error {
 		// The cycles before the hour are not stored. They only warm up the analysis, so that
 		// no figure in the hour is unknown.
-		for cycle := -3 * stride; cycle < cyclesPerHour; cycle++ {
+		for cycle := -3 * stride; cycle < int(time.Hour/interval); cycle++ {
+			at := r.timeOf(cycle, interval)
 			if cycle%stride == 0 {
-				r.advance(snap, cycle)
+				snap = r.advance(*snap, cycle, at)
 				h.last = state.Step(snap, settings)
 			}
 			if cycle < 0 {
 				continue
 			}
-			h.last.At, h.last.Interval, h.last.Observed = r.timeOf(cycle), storedInterval, storedInterval
+			h.last.At, h.last.Interval, h.last.Observed = at, interval, interval
 			if err := db.Save(ctx, h.last, store.Checkpoint{}); err != nil {
 				return err
 			}
@@ -86,7 +87,7 @@ func (r *run) firstSnapshot(ctx context.Context) (*cluster.Snapshot, analysis.Se
 		return nil, settings, err
 	}
 	c := cfg.Clusters[0]
-	settings = analysis.Settings{Cluster: c.Name, Interval: storedInterval, Teams: cfg.Teams, Zones: c.Zones}
+	settings = analysis.Settings{Cluster: c.Name, Teams: cfg.Teams, Zones: c.Zones}
 
 	source, err := collector.New(collector.Config{Brokers: c.Brokers, Interval: time.Minute, SkipOffsetsTopic: true})
 	if err != nil {
@@ -96,39 +97,49 @@ func (r *run) firstSnapshot(ctx context.Context) (*cluster.Snapshot, analysis.Se
 	return snap, settings, errors.Join(err, source.Close())
 }
 
-func (r *run) timeOf(cycle int) time.Time {
+func (r *run) timeOf(cycle int, interval time.Duration) time.Time {
 	const jitter = 37 // milliseconds, so that timestamps compress no better than real ones
-	return r.hour.Add(time.Duration(cycle)*storedInterval + time.Duration(1+cycle*cycle%jitter)*time.Millisecond)
+	return r.hour.Add(time.Duration(cycle)*interval + time.Duration(1+cycle*cycle%jitter)*time.Millisecond)
 }
 
-// advance updates snap to what a collection would find in that cycle of the hour.
-func (r *run) advance(snap *cluster.Snapshot, cycle int) {
-	at := r.timeOf(cycle)
+// advance returns what the collection after snap would find. As in the collector,
+// the two share the slices that have not changed.
+func (r *run) advance(snap cluster.Snapshot, cycle int, at time.Time) *cluster.Snapshot {
 	snap.At, snap.Batches = at, nil
-	samplingPeriod := 1 + r.Groups/2/sampledTopics
+	snap.Topics, snap.Groups = slices.Clone(snap.Topics), slices.Clone(snap.Groups)
+	samplingPeriod := 1 + len(snap.Topics)/2/sampledTopics
 	for i := range snap.Topics {
 		t := &snap.Topics[i]
 		topic, ok := synthetic.Number(t.Name)
 		if !ok {
 			continue
 		}
-		for j := range t.Partitions {
-			p := &t.Partitions[j]
-			p.End = cluster.Some(r.cluster.End(topic, p.ID, at))
-			p.LastStable = p.End
+		if r.cluster.Busy(topic) {
+			t.Partitions = slices.Clone(t.Partitions)
+			for j := range t.Partitions {
+				p := &t.Partitions[j]
+				p.End = cluster.Some(r.cluster.End(topic, p.ID, at))
+				p.LastStable = p.End
+			}
 		}
 		if cycle < 0 || r.cluster.Busy(topic) && (topic/2-cycle)%samplingPeriod == 0 {
 			snap.Batches = append(snap.Batches, r.sample(topic, t))
 		}
 	}
 	for i := range snap.Groups {
-		group, _ := synthetic.Number(snap.Groups[i].Name)
-		for j := range snap.Groups[i].Commits {
-			c := &snap.Groups[i].Commits[j]
+		g := &snap.Groups[i]
+		group, _ := synthetic.Number(g.Name)
+		if !r.cluster.Moves(group) {
+			continue
+		}
+		g.Commits = slices.Clone(g.Commits)
+		for j := range g.Commits {
+			c := &g.Commits[j]
 			topic, _ := synthetic.Number(c.Topic)
 			c.Offset = r.cluster.Commit(group, topic, c.Partition, at)
 		}
 	}
+	return &snap
 }
 
 func (r *run) sample(topic int, t *cluster.Topic) cluster.BatchRun {

@@ -91,7 +91,7 @@ func (r *run) measureFresh(ctx context.Context, binary, kubeconfig string) (cost
 			<-kafka.cycles
 		}
 	}
-	cost, err = r.meter(ctx, kafka, server.PID())
+	cost, err = r.meter(ctx, kafka, server.PID(), nil)
 	if err != nil {
 		return cost, err
 	}

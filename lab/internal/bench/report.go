@@ -11,24 +11,25 @@ import (
 
 // targets holds the limits for one cluster size.
 type targets struct {
-	memory, database           int64
-	page, chart, week, restart time.Duration
+	memory, database                   int64
+	page, chart, week, restart, scrape time.Duration
 }
 
 const (
 	maxFloorRatio, maxGrowthRatio       = 2.5, 12 // CPU: the usual size over the floor, and ten times that size over the usual
 	maxRequests                         = 40
 	maxBytesPerSample                   = 1
+	maxSealRatio, maxPushMemory         = 1.25, 150 << 20
 	maxPodMemory, maxGrowthOverBaseline = 40 << 20, 10 << 20
 )
 
 var targetsBySize = map[int]targets{
-	UsualGroups:      {100 << 20, 1.5e9, 50 * time.Millisecond, 100 * time.Millisecond, time.Second, time.Second},
-	10 * UsualGroups: {600 << 20, 15e9, 250 * time.Millisecond, 250 * time.Millisecond, 5 * time.Second, 5 * time.Second},
+	UsualGroups:      {100 << 20, 1.5e9, 30 * time.Millisecond, 100 * time.Millisecond, time.Second, time.Second, 50 * time.Millisecond},
+	10 * UsualGroups: {600 << 20, 15e9, 150 * time.Millisecond, 250 * time.Millisecond, 5 * time.Second, 5 * time.Second, 0},
 }
 
 // Report formats the results as a table, and counts the missed targets.
-func Report(results []Result) (text string, missed int) {
+func Report(results []Result, shapes []ShapeResult) (text string, missed int) {
 	var out strings.Builder
 	t := table{Writer: tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)}
 	var usual *CycleCosts
@@ -39,6 +40,9 @@ func Report(results []Result) (text string, missed int) {
 		if r.Cycles != nil {
 			t.cycles(r, usual, limits)
 		}
+		if r.Pushes != nil {
+			t.pushes(r.Pushes)
+		}
 		if r.Kubernetes != nil {
 			t.pods(r)
 		}
@@ -48,6 +52,11 @@ func Report(results []Result) (text string, missed int) {
 		if r.Groups == UsualGroups {
 			usual = r.Cycles
 		}
+	}
+	t.hasTargets = true
+	for _, s := range shapes {
+		fmt.Fprintf(t, "\n%s\tFigure\tTarget\t\n", s.Title)
+		t.shape(s)
 	}
 	t.Flush()
 	return out.String(), t.missed
@@ -76,9 +85,41 @@ func (t *table) cycles(r Result, usual *CycleCosts, limits targets) {
 	t.row("  of the floor", human.Int(c.Floor.MaxRequests))
 	compareToTarget(t, "Peak RSS with an hour of history", c.Hour.PeakMemory, limits.memory, mebibytes)
 	t.row("  of which the program's own file", mebibytes(c.Hour.Mapped))
+	t.seal(c.Hour, c.Core, c.SealLeft)
 	t.added("The offsets topic adds", c.Offsets, c.Core)
 	t.added("Client metrics add", c.AllFeatures, c.Offsets)
 	t.row("Load of the machine", ratio(c.Load))
+}
+
+func (t *table) seal(with, without Cost, left time.Duration) {
+	compareToTarget(t, "Peak RSS with a seal, over that without", float64(with.PeakMemory)/float64(without.PeakMemory), maxSealRatio, ratio)
+	t.row("  CPU that the seal still needed after the run", millis(left))
+}
+
+func (t *table) pushes(c *PushCosts) {
+	name := fmt.Sprintf("%d pushes of %s add", pushes, human.Bytes(float64(c.BodyBytes)))
+	compareToTarget(t, name, c.AddedMemory, maxPushMemory, mebibytes)
+	t.row("  their statuses", fmt.Sprint(c.Statuses))
+}
+
+func (t *table) shape(s ShapeResult) {
+	c := s.Rackpulse
+	t.row("CPU of the floor", millis(s.Floor.CPU))
+	t.row("CPU of a cycle", millis(c.CPU))
+	compareToTarget(t, "  times the floor", float64(c.CPU)/float64(s.Floor.CPU), s.maxFloorRatio, ratio)
+	if s.Cluster.Abandoned > 0 {
+		compareToTarget(t, "  times that of the live groups alone", float64(c.CPU)/float64(s.LiveOnly.CPU), maxAbandonedRatio, ratio)
+	}
+	if s.deadline {
+		compareToTarget(t, "Longest time between cycles", c.Longest, s.Interval+s.Interval/20, millis)
+		t.judge("Incomplete cycles", human.Int(c.Incomplete), "0", c.Incomplete == 0)
+	}
+	t.row("Requests of the cycle with the most", fmt.Sprintf("%d (the floor: %d)", c.MaxRequests, s.Floor.MaxRequests))
+	compareToTarget(t, "Peak RSS", max(c.PeakMemory, s.Sealing.PeakMemory), s.maxMemory, mebibytes)
+	if s.seals {
+		t.seal(s.Sealing, c, s.SealLeft)
+	}
+	t.row("Load of the machine", ratio(s.Load))
 }
 
 func (t *table) pods(r Result) {
@@ -112,7 +153,7 @@ func (t *table) history(r Result, limits targets) {
 	compareToTarget(t, "A 400-day chart", h.Chart, limits.chart, millis)
 	compareToTarget(t, "A weekly report", h.Week, limits.week, millis)
 	t.row("400 days of cost", millis(h.Costs))
-	t.row("A scrape of /metrics", millis(h.Scrape))
+	compareToTarget(t, "A scrape of /metrics", h.Scrape, limits.scrape, millis)
 	compareToTarget(t, fmt.Sprintf("The slowest page with %d readers, p95", r.Readers), h.Pages[0].P95, limits.page, millis)
 	for _, page := range h.Pages {
 		t.row("  "+page.Path, fmt.Sprintf("%s (median %s)", millis(page.P95), millis(page.Median)))
@@ -123,17 +164,22 @@ func (t *table) history(r Result, limits targets) {
 
 func (t *table) row(name, figure string) { fmt.Fprintf(t, "%s\t%s\t\t\n", name, figure) }
 
+// compareToTarget takes a target of zero for none.
 func compareToTarget[N ~int64 | ~float64](t *table, name string, figure, target N, format func(N) string) {
-	if !t.hasTargets {
+	if !t.hasTargets || target == 0 {
 		t.row(name, format(figure))
 		return
 	}
+	t.judge(name, format(figure), format(target), figure <= target)
+}
+
+func (t *table) judge(name, figure, target string, met bool) {
 	verdict := "met"
-	if figure > target {
+	if !met {
 		verdict = "MISSED"
 		t.missed++
 	}
-	fmt.Fprintf(t, "%s\t%s\t%s\t%s\n", name, format(figure), format(target), verdict)
+	fmt.Fprintf(t, "%s\t%s\t%s\t%s\n", name, figure, target, verdict)
 }
 
 func millis(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }

@@ -71,7 +71,7 @@ func (c Cluster) End(topic int, partition int32, at time.Time) int64 {
 
 // Commit returns a group's commit. A busy group's lag is random, and below 1,000.
 func (c Cluster) Commit(group, topic int, partition int32, at time.Time) int64 {
-	if !c.Busy(topic) || stalled(group) || c.abandoned(group) {
+	if !c.Moves(group) {
 		return c.End(topic, partition, c.Origin)
 	}
 	step := c.stepAt(at)

@@ -26,14 +26,16 @@ func (c Cluster) reads() int        { return cmp.Or(c.Reads, 2) }
 func (c Cluster) members() int      { return cmp.Or(c.Members, 1) }
 func (c Cluster) busyEvery() int    { return cmp.Or(c.BusyEvery, 2) }
 
-// Busy reports whether a topic grows. The group with the same number commits if it does.
+// Busy reports whether a topic grows.
 func (c Cluster) Busy(topic int) bool { return !c.AtRest && topic%c.busyEvery() == 0 }
+
+// Moves reports whether a group commits new offsets.
+func (c Cluster) Moves(group int) bool {
+	return c.Busy(group) && !stalled(group) && !c.abandoned(group)
+}
 
 // AllGroups counts the abandoned groups too, whose numbers follow the others'.
 func (c Cluster) AllGroups() int { return c.Groups + c.Abandoned }
-
-// Commits returns how many committed offsets the groups that have members hold.
-func (c Cluster) Commits() int { return c.Groups * c.commitsPerGroup() }
 
 func (c Cluster) commitsPerGroup() int { return c.reads() * int(c.partitions()) }
 
