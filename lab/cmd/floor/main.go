@@ -93,7 +93,9 @@ func readLogs(broker *sarama.Broker, id int32, topics []*sarama.TopicMetadata) e
 				led.PartitionIDs = append(led.PartitionIDs, p.ID)
 			}
 		}
-		sizes.DescribeTopics = append(sizes.DescribeTopics, led)
+		if len(led.PartitionIDs) > 0 {
+			sizes.DescribeTopics = append(sizes.DescribeTopics, led)
+		}
 	}
 	_, startsErr := broker.GetAvailableOffsets(starts)
 	_, endsErr := broker.GetAvailableOffsets(ends)
