@@ -7,18 +7,29 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// proxyImages holds parts of the names of images that pass on other pods' connections or metrics.
-var proxyImages = []string{
-	"envoyproxy/", "istio/proxyv2", "haproxy", "nginx", "traefik", "kroxylicious", "kafka-proxy", "conduktor-gateway",
-	"opentelemetry-collector", "otel-collector", "grafana/alloy", "pushgateway",
+// proxyNames holds the owners and names of images that pass on other pods' connections or metrics.
+var proxyNames = []string{
+	"envoy", "envoyproxy", "proxyv2", "haproxy", "haproxytech", "nginx", "nginxinc", "ingress-nginx", "traefik",
+	"kroxylicious", "kafka-proxy", "conduktor-gateway", "alloy", "pushgateway", "otel-collector", "aws-otel-collector",
+	"opentelemetry-collector", "opentelemetry-collector-contrib", "opentelemetry-collector-k8s", "splunk-otel-collector",
 }
 
 // onlyProxies reports whether a pod runs nothing but proxies, so that what comes from its
 // address belongs to other pods. An application with a proxy as its sidecar does not count.
 func onlyProxies(pod *cluster.Pod) bool {
-	return len(pod.Images) > 0 && !slices.ContainsFunc(pod.Images, func(image string) bool {
-		return !slices.ContainsFunc(proxyImages, func(part string) bool { return strings.Contains(image, part) })
-	})
+	return len(pod.Images) > 0 && !slices.ContainsFunc(pod.Images, func(image string) bool { return !isProxy(image) })
+}
+
+// isProxy compares whole parts of the image's path, since "nginx-log-reader" is an application.
+func isProxy(image string) bool {
+	path, _, _ := strings.Cut(image, "@")
+	for part := range strings.SplitSeq(path, "/") {
+		name, _, _ := strings.Cut(part, ":")
+		if slices.Contains(proxyNames, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // SharedAddresses finds the addresses of NAT gateways and proxies: those that Kafka
