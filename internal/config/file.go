@@ -32,6 +32,7 @@ func walkText(path string, data []byte, read reader) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var documents []*yaml.Node
 	for found := false; ; {
 		var doc yaml.Node
 		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
@@ -39,6 +40,7 @@ func walkText(path string, data []byte, read reader) error {
 		} else if err != nil {
 			return syntaxError(path, text, err)
 		}
+		documents = append(documents, &doc) // an alias may name an anchor of an earlier one
 		root := node{Node: doc.Content[0], file: &file{path: path}}
 		switch {
 		case root.empty():
@@ -47,6 +49,9 @@ func walkText(path string, data []byte, read reader) error {
 			return root.errorf(`a second YAML document begins here: remove the "---" above it`)
 		}
 		found = true
+		if err := textfile.CheckAliases(maxExpandedBytes, documents...); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
 		if err := root.read(read); err != nil {
 			return err
 		}

@@ -193,7 +193,7 @@ func TestFileErrorsNameTheLineAndKey(t *testing.T) {
 		"db: *other":                       `r.yaml: unknown anchor 'other'`,
 		"db: a\n---\ndb: b":                `r.yaml:3: a second YAML document`,
 		"SQLite format 3\x00\x10":          `r.yaml: line 1 is not valid text`,
-		"&a {<<: *a}":                      `more than 100000 values`,
+		"&a {<<: *a}":                      `r.yaml: the alias on line 1 is inside its own anchor`,
 
 		one + "    name: ..":                                              `r.yaml:3: clusters[0].name: ".." cannot be part of a URL`,
 		one + "    name: a/b":                                             `r.yaml:3: clusters[0].name: "a/b" cannot be part of a URL`,

@@ -13,8 +13,13 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxValues limits how far YAML aliases can expand a small file.
-const maxValues = 100_000
+// These limit how far a small file can expand: through its aliases, and through a key, which is
+// repeated in the path of each value below it.
+const (
+	maxValues        = 100_000
+	maxExpandedBytes = 4 << 20
+	maxPathBytes     = 1000
+)
 
 type file struct {
 	path   string
@@ -51,6 +56,9 @@ func (n node) read(read reader) error {
 	n.file.values++
 	if n.file.values > maxValues {
 		return n.errorf("the file holds more than %d values", maxValues)
+	}
+	if len(n.key) > maxPathBytes {
+		return fmt.Errorf("%s:%d: this key and those above it are longer than the limit of %d bytes", n.file.path, n.Line, maxPathBytes)
 	}
 	if n.Kind == yaml.AliasNode {
 		n.Node = n.Alias

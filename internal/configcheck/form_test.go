@@ -302,8 +302,8 @@ func TestRefusals(t *testing.T) {
 		manyProfiles():               "too many keys",
 		"spring:\n\tkafka: x":        "line 2, or one in the block below it, is not valid YAML",
 		"{\"a\": [}":                 "not valid JSON",
-		"a: &a\n  b: *a\nc:\n  d: e": "too deep",
-		"m: &m {<<: *m}\nc:\n  d: e": "too deep",
+		"a: &a\n  b: *a\nc:\n  d: e": "inside its own anchor",
+		"m: &m {<<: *m}\nc:\n  d: e": "inside its own anchor",
 
 		"<beans>\n<entry key=\"acks\" value=\"1\"/>":                 "XML",
 		"props.put(\"acks\", \"all\");":                              "source code",

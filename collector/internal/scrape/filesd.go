@@ -62,7 +62,14 @@ func decodeGroups(content []byte) ([]targetGroup, error) {
 	if json.Unmarshal([]byte(text), &fromJSON) == nil {
 		return fromJSON, nil
 	}
-	err = yaml.Unmarshal([]byte(text), &fromYAML)
+	var document yaml.Node
+	err = yaml.Unmarshal([]byte(text), &document)
+	if err == nil {
+		if err := textfile.CheckAliases(maxFileBytes, &document); err != nil {
+			return nil, err
+		}
+		err = document.Decode(&fromYAML)
+	}
 	if wrong, ok := errors.AsType[*yaml.TypeError](err); ok {
 		line, _, _ := strings.Cut(wrong.Errors[0], ":")
 		return nil, fmt.Errorf("%s does not fit %s", line, targetFileShape)

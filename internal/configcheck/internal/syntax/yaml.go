@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/rackpulse/rackpulse/internal/textfile"
 )
 
 // jsonComment also matches strings, so that a URL in one is not taken for a comment.
@@ -76,10 +78,11 @@ func readTree(syntax Syntax, text, hint string) (File, error) {
 	}
 }
 
-// These limit YAML aliases, which can nest or refer to their own parent.
+// These limit YAML aliases, which can nest, and repeat long text.
 const (
-	maxNodes    = 100_000
-	maxKeyBytes = 500
+	maxExpandedBytes = 4 << 20
+	maxNodes         = 100_000
+	maxKeyBytes      = 500
 )
 
 // flattener turns YAML trees into dotted keys, as Spring does. It puts each set of
@@ -93,6 +96,9 @@ type flattener struct {
 }
 
 func flatten(syntax Syntax, roots []*yaml.Node) (File, error) {
+	if err := textfile.CheckAliases(maxExpandedBytes, roots...); err != nil {
+		return File{Syntax: syntax}, err
+	}
 	f := &flattener{budget: maxNodes, configMaps: map[string][]Pair{}, used: map[string]bool{}}
 	roots = slices.DeleteFunc(f.withoutLists(roots), func(root *yaml.Node) bool {
 		isConfigMap := f.readConfigMap(root)
@@ -125,7 +131,7 @@ func flatten(syntax Syntax, roots []*yaml.Node) (File, error) {
 // walk adds the pairs at and below n. owner names the nearest container or service.
 func (f *flattener) walk(n *yaml.Node, key, owner string, line int) {
 	n = resolve(n)
-	f.budget -= 1 + len(n.Value)/100
+	f.budget--
 	if len(key) > maxKeyBytes {
 		f.budget = -1
 	}
@@ -162,7 +168,7 @@ func (f *flattener) walkSequence(n *yaml.Node, key, owner string, line int) {
 	for i, item := range n.Content {
 		item = resolve(item)
 		if item.Kind == yaml.ScalarNode {
-			f.budget -= 1 + len(item.Value)/100
+			f.budget--
 			values = append(values, item.Value)
 		} else {
 			f.walk(item, fmt.Sprintf("%s[%d]", key, i), owner, item.Line)
