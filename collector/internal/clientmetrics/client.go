@@ -87,27 +87,27 @@ type values struct {
 }
 
 type part struct {
-	series
-	value float64
+	place
+	measure Measure
+	value   float64
 }
 
 func (r *Report) values() *values {
 	var v values
-	for s, sample := range r.series {
+	for _, p := range r.points {
 		switch {
-		case !usable(sample.Value) || r.outdated(sample) || s.measure.ofPartition():
-		case s.node == "" && s.topic == "":
-			v.overall[s.measure] = cluster.Some(sample.Value)
+		case !usable(p.value) || r.outdated(p) || p.measure.ofPartition():
+		case p.place == wholeClient:
+			v.overall[p.measure] = cluster.Some(p.value)
 		default:
 			// Kafka 4.1 reports topic a.b a second time, as a_b.
-			s.topic = strings.ReplaceAll(s.topic, ".", "_")
-			v.parts = append(v.parts, part{s, sample.Value})
+			v.parts = append(v.parts, part{place{p.node, strings.ReplaceAll(p.topic, ".", "_")}, p.measure, p.value})
 		}
 	}
 	slices.SortFunc(v.parts, func(a, b part) int {
 		return cmp.Or(cmp.Compare(a.measure, b.measure), cmp.Compare(a.node, b.node), cmp.Compare(a.topic, b.topic), cmp.Compare(b.value, a.value))
 	})
-	v.parts = slices.CompactFunc(v.parts, func(a, b part) bool { return a.series == b.series })
+	v.parts = slices.CompactFunc(v.parts, func(a, b part) bool { return a.measure == b.measure && a.place == b.place })
 	return &v
 }
 

@@ -295,7 +295,7 @@ func TestMergingPushes(t *testing.T) {
 	} {
 		held := reports(t, c.pushes[0])[0]
 		for _, push := range c.pushes[1:] {
-			held.Merge(reports(t, push)[0])
+			held = held.Merged(reports(t, push)[0])
 		}
 		c.want.ID, c.want.Role = "c", cluster.Consumer
 		if diff := cmp.Diff(c.want, held.Client()); diff != "" {

@@ -12,7 +12,7 @@ const keptSeparator = "\xff"
 func (r *Reading) SetLabel(l *Labels, name, value []byte) {
 	l.Set(name, value)
 	for _, wanted := range r.Keep {
-		if wanted == string(name) && len(value) <= MaxLabelBytes {
+		if wanted == string(name) && len(value) > 0 && len(value) <= MaxLabelBytes && keptValue(l.kept, wanted) == "" {
 			l.kept += wanted + keptSeparator + strings.ToValidUTF8(string(value), "\ufffd") + keptSeparator
 		}
 	}
@@ -21,15 +21,7 @@ func (r *Reading) SetLabel(l *Labels, name, value []byte) {
 // Label returns the value of a label in [Reading.Keep], or "". Namespace, pod and zone
 // also come from the other spellings of those labels, and from the process's labels.
 func (r *Report) Label(name string) string {
-	var value string
-	for rest := r.kept; rest != "" && value == ""; {
-		var key, text string
-		key, rest, _ = strings.Cut(rest, keptSeparator)
-		text, rest, _ = strings.Cut(rest, keptSeparator)
-		if key == name {
-			value = text
-		}
-	}
+	value := keptValue(r.kept, name)
 	switch at := r.labels.Location; name {
 	case "namespace":
 		return cmp.Or(at.Namespace, value)
@@ -39,4 +31,16 @@ func (r *Report) Label(name string) string {
 		return cmp.Or(at.Zone, value)
 	}
 	return value
+}
+
+func keptValue(kept, name string) string {
+	for kept != "" {
+		var key, value string
+		key, kept, _ = strings.Cut(kept, keptSeparator)
+		value, kept, _ = strings.Cut(kept, keptSeparator)
+		if key == name {
+			return value
+		}
+	}
+	return ""
 }

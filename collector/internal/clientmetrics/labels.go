@@ -13,28 +13,35 @@ import (
 
 // Labels holds the recognized labels or attributes of a sample.
 type Labels struct {
+	clientLabels
 	ClientID    string
 	Topic, Node string
 	Partition   string
-	Instance    string // the process
-	Handle      string // distinguishes clients with the same process and id
-	Address     string
+
+	serviceInstance, host, pid string
+	broker, scope              string // used only for names that follow a namespace
+	statistic                  statistic
+	kept                       string // see [Reading.SetLabel]
+	// The "group" and "rack" labels are used only from a recipe, which is recognized
+	// by its "library" label. Other exporters use those names for other things.
+	recipe                bool
+	plainGroup, plainRack string
+	oversized             bool
+	identityLocked        bool
+}
+
+// clientLabels are the labels that a [Report] keeps.
+type clientLabels struct {
+	Instance string // the process
+	Handle   string // distinguishes clients with the same process and id
+	Address  string
 
 	Library                                cluster.Library
 	Group, MemberID, GroupInstanceID, Rack string
 	Location                               cluster.Labels
 
 	pluginInstance, pluginBroker string
-	serviceInstance, host, pid   string
-	broker, scope                string // used only for names that follow a namespace
-	statistic                    statistic
-	kept                         string // see [Reading.SetLabel]
-	// The "group" and "rack" labels are used only from a recipe, which is recognized
-	// by its "library" label. Other exporters use those names for other things.
-	recipe                bool
-	plainGroup, plainRack string
-	pythonType, oversized bool
-	identityLocked        bool
+	pythonType                   bool
 }
 
 // Set stores one label, whichever way its name is written: client_id, clientId,
@@ -208,7 +215,7 @@ func Path(parts ...string) string {
 }
 
 // fill copies from other the identity and location fields that are empty in l.
-func (l *Labels) fill(other *Labels) {
+func (l *clientLabels) fill(other *clientLabels) {
 	l.Address = cmp.Or(l.Address, other.Address)
 	l.Library = cmp.Or(l.Library, other.Library)
 	l.Group = cmp.Or(l.Group, other.Group)

@@ -25,19 +25,21 @@ func (l *Labels) partitionOf(m Measure) (partition int32, ok bool) {
 // positions lists the partitions for which the client reports an offset or a lead. A
 // lag alone gives no position, as it says nothing of how old it is.
 func (r *Report) positions() []cluster.Position {
-	value := func(s series, m Measure) cluster.Maybe[int64] {
-		s.measure = m
-		sample, held := r.series[s]
-		return count(number{Value: sample.Value, Known: held && usable(sample.Value) && !r.outdated(sample)})
+	value := func(p point, m Measure) cluster.Maybe[int64] {
+		i, held := search(r.points, series{p.place, p.partition, m})
+		if !held || r.outdated(r.points[i]) {
+			return cluster.Maybe[int64]{}
+		}
+		return count(number{Value: r.points[i].value, Known: usable(r.points[i].value)})
 	}
 	var positions []cluster.Position
-	for s, sample := range r.series {
-		if s.measure != PartitionLead && s.measure != PartitionOffset || r.outdated(sample) {
+	for _, p := range r.points {
+		if p.measure != PartitionLead && p.measure != PartitionOffset || r.outdated(p) {
 			continue
 		}
 		positions = append(positions, cluster.Position{
-			TopicPartition: cluster.TopicPartition{Topic: strings.ReplaceAll(s.topic, ".", "_"), Partition: s.partition},
-			Offset:         value(s, PartitionOffset), Lead: value(s, PartitionLead), Lag: value(s, PartitionLag),
+			TopicPartition: cluster.TopicPartition{Topic: strings.ReplaceAll(p.topic, ".", "_"), Partition: p.partition},
+			Offset:         value(p, PartitionOffset), Lead: value(p, PartitionLead), Lag: value(p, PartitionLag),
 		})
 	}
 	// Kafka 4.1 reports topic a.b a second time, as a_b. The two are read moments apart.

@@ -35,9 +35,15 @@ type Reading struct {
 	// of different clients.
 	Keep []string
 
+	// MaxBytes limits the memory that the reading holds. It is MaxReadingBytes if zero.
+	MaxBytes int
+	// Budget, if set, is charged for that memory too.
+	Budget *Budget
+
 	reports   map[Key]*Report
-	processes map[string]Labels // by instance
-	series    int
+	processes map[string]clientLabels // by instance
+	places    map[place]*place
+	bytes     int
 
 	withoutID, oversized int // samples skipped
 }
@@ -53,8 +59,7 @@ func (r *Reading) Add(m Metric, labels Labels, sample Sample) error {
 	partition, hasPartition := labels.partitionOf(m.Measure)
 	switch {
 	case m.Measure == processLabels:
-		r.addProcess(labels)
-		return nil
+		return r.addProcess(&labels.clientLabels)
 	case !used:
 		return nil
 	case m.namespaced() && m.Measure.ofNode() && labels.Node == "":
@@ -75,41 +80,62 @@ func (r *Reading) Add(m Metric, labels Labels, sample Sample) error {
 	if m.namespaced() {
 		key.Handle = Path(labels.Handle, labels.scope, m.namespace)
 	}
-	report := r.reports[key]
-	if report == nil {
+	report, before := r.reports[key], 0
+	if report != nil {
+		before = report.bytesWithoutPlaces()
+	} else {
 		if len(r.reports) >= MaxClients {
 			return &LimitError{MaxClients, "clients"}
 		}
 		if r.reports == nil {
 			r.reports = map[Key]*Report{}
 		}
-		report = &Report{Key: key, labels: labels, series: make(map[series]Sample, 16)}
+		report = &Report{Key: key, labels: labels.clientLabels}
 		r.reports[key] = report
 	}
 	report.evidence.add(&m, &labels, sample.Value)
 	if !m.Measure.ofNode() && !m.namespaced() {
 		labels.Node = ""
 	}
-	r.series -= len(report.series)
-	report.relabel(&labels, sample.At)
-	report.put(series{m.Measure, partition, labels.Node, labels.Topic}, sample)
-	r.series += len(report.series)
-	switch {
-	case len(report.series) > MaxSeriesPerClient:
+	at, placeGrowth := r.placeOf(&labels)
+	report.relabel(&labels.clientLabels, sample.At)
+	report.put(newPoint(series{at, partition, m.Measure}, sample))
+	if len(report.points) > MaxSeriesPerClient {
 		return &LimitError{MaxSeriesPerClient, "series for one client"}
-	case r.series > MaxSeries:
-		return &LimitError{MaxSeries, "series"}
 	}
-	return nil
+	return r.grow(report.bytesWithoutPlaces() - before + placeGrowth)
 }
 
-func (r *Reading) addProcess(process Labels) {
+// placeOf returns the reading's one copy of a sample's place, and the memory that this added.
+func (r *Reading) placeOf(labels *Labels) (shared *place, growth int) {
+	at := place{labels.Node, labels.Topic}
+	if at == *wholeClient {
+		return wholeClient, 0
+	}
+	if known := r.places[at]; known != nil {
+		return known, 0
+	}
+	if r.places == nil {
+		r.places = map[place]*place{}
+	}
+	shared = new(at)
+	r.places[at] = shared
+	return shared, shared.bytes() + 2*placeBytes
+}
+
+func (r *Reading) addProcess(process *clientLabels) error {
 	if r.processes == nil {
-		r.processes = map[string]Labels{}
+		r.processes = map[string]clientLabels{}
 	}
-	if len(r.processes) < MaxClients {
-		r.processes[process.Instance] = process
+	if len(r.processes) >= MaxClients {
+		return nil
 	}
+	growth := processBytes + process.textBytes()
+	if earlier, known := r.processes[process.Instance]; known {
+		growth -= processBytes + earlier.textBytes()
+	}
+	r.processes[process.Instance] = *process
+	return r.grow(growth)
 }
 
 // Reports returns a report for each client, in the order of their keys.
@@ -120,6 +146,8 @@ func (r *Reading) Reports() []*Report {
 			report.labels.fill(&process)
 		}
 		if r.hasRole(report) {
+			sortPoints(report.points)
+			report.index = nil
 			reports = append(reports, report)
 		}
 	}

@@ -1,10 +1,10 @@
 package clientmetrics
 
 import (
-	"maps"
 	"math"
 	"net"
 	"net/netip"
+	"slices"
 	"time"
 )
 
@@ -17,19 +17,16 @@ type Report struct {
 	// At is the time of the newest sample on the sender's clock, or zero.
 	At time.Time
 
-	labels   Labels
-	series   map[series]Sample
+	labels clientLabels
+	// points are sorted once [Reading.Reports] has returned the report. Until then, index
+	// finds them if they are many.
+	points   []point
+	index    map[series]int
 	evidence roleEvidence
 }
 
-type series struct {
-	measure     Measure
-	partition   int32 // only for a measure of one partition
-	node, topic string
-}
-
 // relabel prefers the labels of the newest samples, since a member id can change.
-func (r *Report) relabel(labels *Labels, at time.Time) {
+func (r *Report) relabel(labels *clientLabels, at time.Time) {
 	switch {
 	case at.Sub(r.At) > collectionSpread:
 		r.labels, r.At = *labels, at
@@ -42,63 +39,75 @@ func (r *Report) relabel(labels *Labels, at time.Time) {
 	}
 }
 
-// put keeps a series' newest value, and sums deltas. A delta with the same timestamp
-// as the previous one is a retry, and is ignored.
-func (r *Report) put(s series, sample Sample) {
-	held, seen := r.series[s]
-	if seen && sample.At.Before(held.At) {
+// put adds a point to a report that is still being read.
+func (r *Report) put(p point) {
+	if p.delta && !usable(p.value) {
 		return
 	}
-	if sample.Delta {
-		if !usable(sample.Value) || seen && !sample.At.IsZero() && sample.At.Equal(held.At) {
-			return
-		}
-		if held.Delta {
-			sample.Value += held.Value
-		}
+	if i, found := r.find(p.series()); found {
+		r.points[i].update(p)
+		return
 	}
-	r.series[s] = sample
+	if r.index != nil {
+		r.index[p.series()] = len(r.points)
+	}
+	r.points = append(r.points, p)
 }
 
-// Merge adds a later report of the same client. A report with timestamps may be
-// partial, because pipelines split and repeat what they forward. A report without them
-// replaces everything except the sums of deltas.
-func (r *Report) Merge(later *Report) {
+// maxUnindexed is the number of points up to which a scan is as fast as a map.
+const maxUnindexed = 64
+
+func (r *Report) find(s series) (i int, found bool) {
+	if len(r.points) <= maxUnindexed {
+		i = slices.IndexFunc(r.points, func(p point) bool { return p.series() == s })
+		return i, i >= 0
+	}
+	if r.index == nil {
+		r.index = make(map[series]int, len(r.points))
+		for i, p := range r.points {
+			r.index[p.series()] = i
+		}
+	}
+	i, found = r.index[s]
+	return i, found
+}
+
+// Merged returns the report with a later one of the same client added. A report with
+// timestamps may be partial, because pipelines split and repeat what they forward. A report
+// without them replaces everything except the sums of deltas.
+func (r *Report) Merged(later *Report) *Report {
+	merged := *r
+	held := slices.Clone(r.points)
 	if later.At.IsZero() {
-		r.labels, r.At = later.labels, later.At
-		maps.DeleteFunc(r.series, func(_ series, held Sample) bool { return !held.Delta })
+		merged.labels, merged.At = later.labels, later.At
+		held = slices.DeleteFunc(held, func(p point) bool { return !p.delta })
 	}
-	r.relabel(&later.labels, later.At)
-	for s, sample := range later.series {
-		if _, held := r.series[s]; held || len(r.series) < MaxSeriesPerClient {
-			r.put(s, sample)
+	merged.relabel(&later.labels, later.At)
+	var added []point
+	for _, p := range later.points {
+		if i, found := search(held, p.series()); found {
+			held[i].update(p)
+		} else if len(held)+len(added) < MaxSeriesPerClient {
+			added = append(added, p)
 		}
 	}
-	maps.DeleteFunc(r.series, func(_ series, held Sample) bool { return r.outdated(held) })
+	merged.points = slices.Concat(slices.DeleteFunc(held, merged.outdated), slices.DeleteFunc(added, merged.outdated))
+	sortPoints(merged.points)
+	return &merged
 }
 
-// outdated reports whether the client has since reported without the sample's series,
+// outdated reports whether the client has since reported without the point's series,
 // as OpenTelemetry does once a value is NaN. Deltas are never outdated, because a
 // delta of zero may be omitted.
-func (r *Report) outdated(sample Sample) bool {
-	return !sample.Delta && !sample.At.IsZero() && r.At.Sub(sample.At) > collectionSpread
+func (r *Report) outdated(p point) bool {
+	return !p.delta && p.micros != 0 && unixMicros(r.At)-p.micros > collectionSpread.Microseconds()
 }
 
 // AddProcessLabels fills missing labels from a process's, such as a scrape target's.
-func (r *Report) AddProcessLabels(process *Labels) { r.labels.fill(process) }
+func (r *Report) AddProcessLabels(process *Labels) { r.labels.fill(&process.clientLabels) }
 
 // Series returns how many series the report holds.
-func (r *Report) Series() int { return len(r.series) }
-
-// Covers reports whether merging other would add no series.
-func (r *Report) Covers(other *Report) bool {
-	for s := range other.series {
-		if _, held := r.series[s]; !held {
-			return false
-		}
-	}
-	return true
-}
+func (r *Report) Series() int { return len(r.points) }
 
 // Forwarded reports whether the report came through the broker plugin.
 func (r *Report) Forwarded() bool { return r.labels.pluginInstance != "" }

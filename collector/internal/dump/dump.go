@@ -67,7 +67,7 @@ func Read(r io.Reader) (Contents, error) {
 	case notText != nil:
 		err = notText
 	case saramaKey.Match(text):
-		found.Format, err = expvarJSON, expvar.Read(text, &reading)
+		found.Format, err = expvarJSON, expvar.Read(bytes.NewReader(text), &reading)
 	case jsonKey.Match(text) && !hasClientSamples(text):
 		found, err = readJSON(text, &reading)
 	default:

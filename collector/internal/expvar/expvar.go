@@ -3,8 +3,8 @@
 package expvar
 
 import (
-	"maps"
-	"slices"
+	"errors"
+	"io"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,38 +13,70 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// maxDepth allows for a variable, a metric within it and a statistic within that.
-const maxDepth = 3
+const (
+	// maxDepth allows for a variable, a metric within it and a statistic within that.
+	maxDepth = 3
+	// maxTokenBytes limits a name or a string, which the decoder must hold whole.
+	maxTokenBytes = 1 << 20
+)
 
-// Read adds the samples of sarama's metrics to reading.
-func Read(text []byte, reading *clientmetrics.Reading) error { return read("", text, 1, reading) }
+// Read streams text, and adds the samples of sarama's metrics to reading.
+func Read(text io.Reader, reading *clientmetrics.Reading) error {
+	d := &decoder{source: text, reading: reading}
+	d.json = jsontext.NewDecoder(d, clientmetrics.LenientJSON)
+	if kind := d.json.PeekKind(); kind != '{' && kind != 0 {
+		return errors.New("it is not expvar's JSON, which is an object")
+	}
+	return clientmetrics.JSONError(d.object("", 1), "expvar's JSON")
+}
 
-func read(prefix string, object []byte, depth int, reading *clientmetrics.Reading) error {
-	var values map[string]jsontext.Value
-	if err := clientmetrics.DecodeJSON(object, &values, "expvar's JSON", nil); err != nil {
+type decoder struct {
+	source  io.Reader
+	read    int64
+	json    *jsontext.Decoder
+	reading *clientmetrics.Reading
+}
+
+// Read gives the JSON decoder its input, and enforces maxTokenBytes.
+func (d *decoder) Read(p []byte) (int, error) {
+	if d.read-d.json.InputOffset() > maxTokenBytes {
+		return 0, &clientmetrics.LimitError{Limit: maxTokenBytes, Of: "bytes in one JSON value"}
+	}
+	n, err := d.source.Read(p)
+	d.read += int64(n)
+	return n, err
+}
+
+func (d *decoder) object(prefix string, depth int) error {
+	if _, err := d.json.ReadToken(); err != nil {
 		return err
 	}
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		var err error
-		switch name, value := prefix+key, values[key]; {
-		case len(name) > clientmetrics.MaxNameBytes:
-		case value.Kind() == '{' && depth < maxDepth:
-			err = read(name+".", value, depth+1, reading)
-		case value.Kind() == '0':
-			err = add(name, string(value), reading)
+	for {
+		key, err := d.json.ReadToken()
+		if err != nil || key.Kind() == '}' {
+			return err
+		}
+		name := prefix + key.String()
+		switch kind := d.json.PeekKind(); {
+		case len(name) <= clientmetrics.MaxNameBytes && kind == '{' && depth < maxDepth:
+			err = d.object(name+".", depth+1)
+		case kind == '0':
+			err = d.number(name)
+		default:
+			err = d.json.SkipValue()
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
-func add(name, number string, reading *clientmetrics.Reading) error {
+func (d *decoder) number(name string) error {
+	number, err := d.json.ReadValue()
 	m, known := clientmetrics.Lookup([]byte(name))
-	if !known || m.Library != cluster.Sarama {
-		return nil
+	if err != nil || !known || m.Library != cluster.Sarama {
+		return err
 	}
-	value, _ := strconv.ParseFloat(number, 64) // one out of range is infinite, and so unknown
-	return reading.Add(m, clientmetrics.Labels{}, clientmetrics.Sample{Value: value})
+	value, _ := strconv.ParseFloat(string(number), 64) // one out of range is infinite, and so unknown
+	return d.reading.Add(m, clientmetrics.Labels{}, clientmetrics.Sample{Value: value})
 }

@@ -24,16 +24,21 @@ func ReadProtobuf(request []byte, reading *clientmetrics.Reading) error {
 	return d.err
 }
 
+// maxPoints is more data points of known metrics than fit in a real request.
+const maxPoints = 500_000
+
+var errTooManyPoints = &clientmetrics.LimitError{Limit: maxPoints, Of: "data points"}
+
 // scopeLabel is the label in which Prometheus exporters put the name of a metric's scope.
 var scopeLabel = []byte("otel_scope_name")
 
 type decoder struct {
 	reading *clientmetrics.Reading
 	err     error // the first
+	points  int   // of known metrics
 
 	resource []byte // the encoded resource that labels came from
 	labels   clientmetrics.Labels
-	scope    []byte // the name of the current metric's scope
 }
 
 func (d *decoder) resourceMetrics(message []byte) {
@@ -42,7 +47,7 @@ func (d *decoder) resourceMetrics(message []byte) {
 		if t != resourceMetricsScopes {
 			continue
 		}
-		d.scope = d.last(d.last(scope.bytes, scopeScope).bytes, scopeName).bytes
+		name := d.last(d.last(scope.bytes, scopeScope).bytes, scopeName).bytes
 		for t, metric := range d.fields(scope.bytes) {
 			if t != scopeMetrics {
 				continue
@@ -52,7 +57,9 @@ func (d *decoder) resourceMetrics(message []byte) {
 					d.readResource(message)
 					labelsRead = true
 				}
-				d.metric(m, metric.bytes)
+				labels := d.labels
+				labels.Set(scopeLabel, name)
+				d.metric(m, &labels, metric.bytes)
 			}
 		}
 	}
@@ -79,26 +86,38 @@ func (d *decoder) readResource(resourceMetrics []byte) {
 	d.labels.LockIdentity()
 }
 
-func (d *decoder) metric(m clientmetrics.Metric, message []byte) {
+func (d *decoder) metric(m clientmetrics.Metric, labels *clientmetrics.Labels, message []byte) {
 	for kind, data := range d.fields(message) {
 		if kind != metricGauge && kind != metricSum {
 			continue
 		}
+		d.countPoints(data.bytes)
 		delta := kind == metricSum && d.last(data.bytes, sumTemporality).number == temporalityDelta
 		if kind == metricSum && d.last(data.bytes, sumMonotonic).number != 0 {
 			m = m.AsCounter()
 		}
 		for t, point := range d.fields(data.bytes) {
 			if t == dataPoints {
-				d.point(m, point.bytes, delta)
+				d.point(m, *labels, point.bytes, delta)
 			}
 		}
 	}
 }
 
-func (d *decoder) point(m clientmetrics.Metric, message []byte, delta bool) {
-	labels, sample, absent := d.labels, clientmetrics.Sample{Value: math.NaN(), Delta: delta}, false
-	labels.Set(scopeLabel, d.scope)
+// countPoints fails past the limit, which takes far less time than reading the points.
+func (d *decoder) countPoints(data []byte) {
+	for t := range d.fields(data) {
+		if t == dataPoints {
+			d.points++
+		}
+		if d.points > maxPoints {
+			d.err = errTooManyPoints
+		}
+	}
+}
+
+func (d *decoder) point(m clientmetrics.Metric, labels clientmetrics.Labels, message []byte, delta bool) {
+	sample, absent := clientmetrics.Sample{Value: math.NaN(), Delta: delta}, false
 	for t, v := range d.fields(message) {
 		switch t {
 		case pointAttributes:

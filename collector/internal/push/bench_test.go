@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"runtime"
 	"testing"
 	"time"
 
@@ -158,12 +157,4 @@ func withPartitions(b *testing.B, statistics []byte, count int) []byte {
 		b.Fatal(err)
 	}
 	return larger
-}
-
-func liveBytes() float64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.GC() // the first only ages the pools
-	runtime.ReadMemStats(&stats)
-	return float64(stats.HeapAlloc)
 }

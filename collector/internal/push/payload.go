@@ -14,6 +14,9 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
+// maxLines limits the time that a push of text takes, as others may be waiting for it.
+const maxLines = 1_000_000
+
 // payload is one push request, the reports decoded from it, and what became of them.
 type payload struct {
 	kind    cluster.FeedKind
@@ -36,6 +39,8 @@ func (p *payload) decode(content []byte) (err error) {
 	switch {
 	case p.kind == cluster.LibrdkafkaFeed:
 		err = rdkafka.Read(content, &reading)
+	case p.kind == cluster.TextFeed && bytes.Count(content, []byte("\n")) > maxLines:
+		err = &clientmetrics.LimitError{Limit: maxLines, Of: "lines"}
 	case p.kind == cluster.TextFeed:
 		var page promtext.Page
 		page, err = promtext.Check(bytes.NewReader(content), &reading)
@@ -50,12 +55,15 @@ func (p *payload) decode(content []byte) (err error) {
 	default:
 		err = refuse(http.StatusUnsupportedMediaType, "OTLP needs a Content-Type of %s or %s", otlp.Protobuf, otlp.JSON)
 	}
+	if err != nil {
+		return err
+	}
 	p.reports, p.skipped = reading.Reports(), append(p.skipped, reading.Skipped()...)
 	p.rejected = reading.SkippedSamples()
 	if len(p.reports) > 0 && p.kind == cluster.OTLPFeed && p.reports[0].Forwarded() {
 		p.kind = cluster.PluginFeed
 	}
-	return err
+	return nil
 }
 
 func senderOf(r *http.Request) string {

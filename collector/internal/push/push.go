@@ -87,10 +87,12 @@ func (rc *Receiver) receive(w http.ResponseWriter, r *http.Request, p *payload) 
 	if err := body.fill(w, r); err != nil {
 		return err
 	}
-	if err := p.decode(body.content.Bytes()); err != nil {
-		return err
-	}
-	return rc.add(p)
+	return body.unpack(r.Context(), func(content []byte) error {
+		if err := p.decode(content); err != nil {
+			return err
+		}
+		return rc.add(p)
+	})
 }
 
 // admit checks access first, so that an unauthorized sender learns nothing and does

@@ -163,8 +163,8 @@ func TestClientsGoStaleAfterThreeOfTheirOwnPeriods(t *testing.T) {
 				t.Errorf("then they are %+v from %+v", clients, feeds)
 			}
 			time.Sleep(time.Hour)
-			if _, feeds := rc.Clients(); feeds[0].State != cluster.SourceOff || len(rc.entries)+rc.series != 0 {
-				t.Errorf("an hour on, feeds are %+v with %d series held", feeds, rc.series)
+			if _, feeds := rc.Clients(); feeds[0].State != cluster.SourceOff || len(rc.entries)+rc.bytes != 0 {
+				t.Errorf("an hour on, feeds are %+v with %d bytes held", feeds, rc.bytes)
 			}
 		})
 	}
@@ -252,7 +252,7 @@ func TestBusyReceiverAsksToWait(t *testing.T) {
 }
 
 func TestFullRegistryKeepsLiveClientsAndEvictsStaleOnes(t *testing.T) {
-	for _, limit := range []func(*registry){func(reg *registry) { reg.maxClients = 2 }, func(reg *registry) { reg.maxSeries = 2 }} {
+	for _, limit := range []func(*registry){func(reg *registry) { reg.maxClients = 2 }, func(reg *registry) { reg.maxBytes = 2200 }} {
 		synctest.Test(t, func(t *testing.T) {
 			rc := newLocal()
 			limit(rc.registry)

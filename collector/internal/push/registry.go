@@ -18,13 +18,17 @@ import (
 // pushes at KIP-714's default interval of five minutes.
 const retention = 15 * time.Minute
 
+// maxHeldBytes is the memory up to which a registry takes new clients. The clients that it
+// has may grow to take a quarter more, so that they keep updating when it is full.
+const maxHeldBytes = 128 << 20
+
 // registry holds each pushing client's latest report, and is goroutine-safe.
 type registry struct {
-	maxClients, maxSeries int
+	maxClients, maxBytes int
 
 	mu           sync.Mutex
 	entries      map[entryKey]*entry
-	series       int
+	bytes        int
 	lastEviction time.Time
 	routes       map[cluster.FeedKind]*route
 }
@@ -38,7 +42,7 @@ type entryKey struct {
 func newRegistry() *registry {
 	return &registry{
 		maxClients: clientmetrics.MaxClients,
-		maxSeries:  clientmetrics.MaxSeries,
+		maxBytes:   maxHeldBytes,
 		entries:    map[entryKey]*entry{},
 		routes:     map[cluster.FeedKind]*route{},
 	}
@@ -56,7 +60,7 @@ func (reg *registry) add(p *payload) error {
 		}
 	}
 	if refused := len(p.reports) - p.accepted; refused > 0 {
-		full := fmt.Sprintf("the cluster is at its limit of %s pushing clients or %s series", human.Int(int64(reg.maxClients)), human.Int(int64(reg.maxSeries)))
+		full := fmt.Sprintf("the cluster is at its limit of %s pushing clients or %d MiB of their series", human.Int(int64(reg.maxClients)), reg.maxBytes>>20)
 		if p.accepted == 0 {
 			return refuse(http.StatusTooManyRequests, "%s", full)
 		}
@@ -73,34 +77,40 @@ func (reg *registry) addReport(p *payload, report *clientmetrics.Report) bool {
 		host = p.sender
 	}
 	key := entryKey{clientmetrics.Path(cmp.Or(report.Process, host), report.Handle), report.ID, report.Role, p.kind}
-	if !reg.hasRoom(key, report) && p.at.Sub(reg.lastEviction) > time.Second {
-		reg.evictStale(p.at, 0)
+	if reg.store(key, host, report, p.at) {
+		return true
 	}
-	if !reg.hasRoom(key, report) {
+	if p.at.Sub(reg.lastEviction) <= time.Second {
 		return false
 	}
-	e := reg.entries[key]
-	if e != nil {
-		reg.series -= e.report.Series()
-	}
-	// A stale client whose timestamps go backwards has had its clock set back.
-	if e == nil || e.staleFor(p.at) > 0 && report.At.Before(e.report.At) {
-		e = &entry{report: report}
-		reg.entries[key] = e
-	} else {
-		e.report.Merge(report)
-	}
-	e.host = host
-	e.updateTime(p.at)
-	reg.series += e.report.Series()
-	return true
+	reg.evictStale(p.at, 0)
+	return reg.store(key, host, report, p.at)
 }
 
-func (reg *registry) hasRoom(key entryKey, report *clientmetrics.Report) bool {
-	if e := reg.entries[key]; e != nil {
-		return reg.series <= reg.maxSeries || e.report.Covers(report)
+// store changes nothing if it returns false.
+func (reg *registry) store(key entryKey, host string, report *clientmetrics.Report, arrived time.Time) bool {
+	e := reg.entries[key]
+	others, limit := reg.bytes, reg.maxBytes
+	switch {
+	case e != nil:
+		others, limit = others-e.bytes, limit+limit/4
+	case len(reg.entries) >= reg.maxClients:
+		return false
 	}
-	return len(reg.entries) < reg.maxClients && reg.series+report.Series() <= reg.maxSeries
+	// A stale client whose timestamps go backwards has had its clock set back.
+	if e == nil || e.staleFor(arrived) > 0 && report.At.Before(e.report.At) {
+		e = &entry{}
+	} else {
+		report = e.report.Merged(report)
+	}
+	bytes := entryBytes + len(key.source) + len(host) + report.Bytes()
+	if others+bytes > limit {
+		return false
+	}
+	e.report, e.bytes, e.host = report, bytes, host
+	e.updateTime(arrived)
+	reg.entries[key], reg.bytes = e, others+bytes
+	return true
 }
 
 // evictStale drops the clients that have been stale for longer than keep.
@@ -108,7 +118,7 @@ func (reg *registry) evictStale(now time.Time, keep time.Duration) {
 	reg.lastEviction = now
 	for key, e := range reg.entries {
 		if e.staleFor(now) > keep {
-			reg.series -= e.report.Series()
+			reg.bytes -= e.bytes
 			delete(reg.entries, key)
 		}
 	}
@@ -161,9 +171,13 @@ func (reg *registry) Clients() (clients []cluster.Client, feeds []cluster.Feed) 
 // delaysKept spans a brief network delay, but still follows clock drift.
 const delaysKept = 4
 
+// entryBytes is the memory of an entry and its key, apart from the report and their text.
+const entryBytes = 320
+
 // entry is one client in the registry.
 type entry struct {
 	report   *clientmetrics.Report
+	bytes    int // of memory
 	host     string
 	cadence  clientmetrics.Cadence
 	at       time.Time // the report's time on the local clock

@@ -98,8 +98,15 @@ func (w *window) add(other window) {
 // mean is NaN for an empty window.
 func (w window) mean() float64 { return w.Sum / w.Count }
 
+// maxObjects limits the brokers, topics and partitions that are decoded, as an empty one takes
+// many times its size in memory. Real statistics pass the limit on JSON values first.
+const maxObjects = 100_000
+
 // Read adds one statistics object to reading.
 func Read(object []byte, reading *clientmetrics.Reading) error {
+	if bytes.Count(object, []byte("{"))+bytes.Count(object, []byte("null")) > maxObjects {
+		return &clientmetrics.LimitError{Limit: maxObjects, Of: "JSON objects"}
+	}
 	var stats statistics
 	if err := clientmetrics.DecodeJSON(bytes.TrimPrefix(object, []byte("\uFEFF")), &stats, "librdkafka's statistics", nil); err != nil {
 		return err
@@ -133,7 +140,8 @@ func (s *statistics) labels() clientmetrics.Labels {
 		// Processes on one host may share names, so add the client's start time.
 		handle += "@" + strconv.FormatInt(int64(s.ClockMicros-*s.AgeMicros), 36)
 	}
-	labels := clientmetrics.Labels{Library: cluster.Librdkafka}
+	var labels clientmetrics.Labels
+	labels.Library = cluster.Librdkafka
 	for _, label := range [...][2]string{
 		{"client_id", cmp.Or(s.ClientID, id)},
 		{"instance", s.Recipe.Instance},

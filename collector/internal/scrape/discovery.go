@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 )
@@ -143,7 +142,7 @@ func (p *annotatedPod) endpoint() Endpoint {
 	name, _, _ := strings.Cut(p.MetricsURL, "?")
 	e := Endpoint{Name: name, kind: cluster.ScrapeFeed, url: p.MetricsURL, source: podsSource, discovered: true}
 	if !p.stale {
-		e.labels = clientmetrics.Labels{Location: cluster.Labels{Pod: p.Name, Namespace: p.Namespace}}
+		e.labels.Location = cluster.Labels{Pod: p.Name, Namespace: p.Namespace}
 	}
 	return e
 }

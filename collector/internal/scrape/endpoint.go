@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// These limits apply after decompression. Only a page of JSON is buffered whole.
+	// These limits apply after decompression. Pages are streamed.
 	maxPageBytes       = 32 << 20
 	maxFederationBytes = 512 << 20
 	maxRedirects       = 5

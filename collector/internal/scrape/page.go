@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -27,15 +26,21 @@ type page struct {
 
 // fetch scrapes the target once.
 func (t *target) fetch(ctx context.Context, client *http.Client) (page, error) {
+	t.returnMemory() // the last page is about to be replaced
 	response, err := t.get(ctx, client)
 	if err != nil {
 		return page{}, err
 	}
 	defer response.Body.Close()
 	found := page{at: time.Now()} // exporters read their values just before they respond
-	reading := clientmetrics.Reading{Keep: t.labelNames}
+	reading := clientmetrics.Reading{Keep: t.labelNames, Budget: t.memory}
+	if t.kind == cluster.FederationFeed {
+		reading.MaxBytes = maxScrapedBytes
+	}
 	skipped, err := readPage(response, &reading)
+	t.heldBytes = reading.Bytes()
 	if err != nil {
+		t.returnMemory()
 		return page{}, err
 	}
 	found.skipped = append(skipped, reading.Skipped()...)
@@ -65,6 +70,12 @@ func (t *target) fetch(ctx context.Context, client *http.Client) (page, error) {
 	return found, nil
 }
 
+// returnMemory ends the charge for the target's latest page.
+func (t *target) returnMemory() {
+	t.memory.Return(t.heldBytes)
+	t.heldBytes = 0
+}
+
 // readPage reads Prometheus text, or expvar's JSON, and says which lines it skipped.
 func readPage(response *http.Response, reading *clientmetrics.Reading) (skipped []string, err error) {
 	body := bufio.NewReader(response.Body)
@@ -73,11 +84,7 @@ func readPage(response *http.Response, reading *clientmetrics.Reading) (skipped 
 		text, err := promtext.Read(body, reading)
 		return text.Skipped(), err
 	}
-	content, err := io.ReadAll(body)
-	if err != nil {
-		return nil, err
-	}
-	return nil, expvar.Read(content, reading)
+	return nil, expvar.Read(body, reading)
 }
 
 // clockSkew returns how far the server's clock is ahead of the local one. The Date

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+
+	"github.com/rackpulse/rackpulse/collector/internal/clientmetrics"
 )
 
 const maxConcurrentProbes = 16
@@ -12,6 +14,7 @@ const maxConcurrentProbes = 16
 // prober scrapes endpoints once each, a few at a time, in the background.
 type prober struct {
 	client  *http.Client
+	memory  *clientmetrics.Budget
 	ctx     context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -34,8 +37,8 @@ type probeResult struct {
 	failure string // as from cause; empty if a page was read
 }
 
-func newProber() *prober {
-	p := &prober{client: newHTTPClient(), begun: map[string]bool{}}
+func newProber(memory *clientmetrics.Budget) *prober {
+	p := &prober{client: newHTTPClient(), memory: memory, begun: map[string]bool{}}
 	p.client.Transport.(*http.Transport).DisableKeepAlives = true // or thousands of pods would each keep a connection
 	p.ctx, p.stop = context.WithCancel(context.Background())
 	return p
@@ -69,7 +72,9 @@ func (p *prober) work() {
 func (p *prober) ask(next probe) probeResult {
 	ctx, cancel := context.WithTimeout(p.ctx, minTimeout)
 	defer cancel()
-	found, err := (&target{Endpoint: next.endpoint}).fetch(ctx, p.client)
+	t := &target{Endpoint: next.endpoint, memory: p.memory}
+	defer t.returnMemory()
+	found, err := t.fetch(ctx, p.client)
 	if err != nil {
 		return probeResult{uid: next.uid, failure: cause(err)}
 	}

@@ -27,6 +27,9 @@ const (
 
 	minTimeout           = 10 * time.Second
 	minFederationTimeout = 30 * time.Second
+
+	// maxScrapedBytes limits the memory for the clients and series of all targets together.
+	maxScrapedBytes = 256 << 20
 )
 
 // Config says what to scrape.
@@ -43,6 +46,7 @@ type Config struct {
 type Scraper struct {
 	interval time.Duration
 	client   *http.Client
+	memory   *clientmetrics.Budget
 	fixed    []Endpoint
 	files    *files
 	targets  []*target
@@ -63,14 +67,16 @@ type target struct {
 	Endpoint
 	timeout    time.Duration
 	labelNames []string // those that decide a client's cluster
+	memory     *clientmetrics.Budget
 	stop       context.CancelFunc
 	// cycles tells the goroutine that a cycle has begun. The goroutine closes the
 	// received channel once it has a result for that cycle.
 	cycles chan chan struct{}
 
 	// Only the goroutine uses these.
-	hosts    hostCache
-	cadences map[string]clientmetrics.Cadence // by source
+	heldBytes int // of memory
+	hosts     hostCache
+	cadences  map[string]clientmetrics.Cadence // by source
 
 	last atomic.Pointer[result] // never nil
 	busy atomic.Bool            // a scrape is in progress
@@ -100,12 +106,13 @@ func New(config Config, interval time.Duration) (*Scraper, error) {
 		return nil, err
 	}
 	s := &Scraper{interval: interval, client: newHTTPClient(), fixed: append(listed, servers...), files: files, filesSource: config.filesSource(), router: config.Router}
+	s.memory = &clientmetrics.Budget{Limit: maxScrapedBytes}
 	if s.router == nil {
 		alone := &routing.Cluster{Sources: config.Sources()}
 		s.router = routing.NewRouter(alone, []*routing.Cluster{alone})
 	}
 	if config.Discover {
-		s.discovery = &discovery{prober: newProber(), pods: map[string]*annotatedPod{}}
+		s.discovery = &discovery{prober: newProber(s.memory), pods: map[string]*annotatedPod{}}
 	}
 	return s, nil
 }
@@ -166,7 +173,7 @@ func (s *Scraper) setTargets(endpoints []Endpoint) {
 
 func (s *Scraper) start(e Endpoint) *target {
 	ctx, stop := context.WithCancel(context.Background())
-	t := &target{Endpoint: e, labelNames: s.router.LabelNames(), timeout: max(s.interval, minTimeout), stop: stop, cycles: make(chan chan struct{}, 1)}
+	t := &target{Endpoint: e, labelNames: s.router.LabelNames(), memory: s.memory, timeout: max(s.interval, minTimeout), stop: stop, cycles: make(chan chan struct{}, 1)}
 	if e.kind == cluster.FederationFeed {
 		t.timeout = max(t.timeout, minFederationTimeout)
 	}
@@ -199,6 +206,7 @@ func (s *Scraper) Begin() {
 
 // run scrapes t until ctx ends.
 func (s *Scraper) run(ctx context.Context, t *target) {
+	defer t.returnMemory()
 	var (
 		early <-chan time.Time // when to start for the next cycle
 		ahead bool             // the early scrape has run
