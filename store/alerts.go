@@ -9,20 +9,70 @@ import (
 	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
-// SaveAlerts replaces the stored alerts, silences and outbox.
+// SaveAlerts replaces the stored alerts, silences and outbox. It writes only the rows that changed.
 func (s *Store) SaveAlerts(ctx context.Context, state alert.SavedState) error {
-	return wrap("store alerts", s.write(ctx, func(t *txn.Tx) {
-		t.Exec(`DELETE FROM alerts; DELETE FROM alert_silences`)
-		for _, tracker := range state.Trackers {
-			for _, a := range tracker.Alerts {
-				t.Exec(`INSERT INTO alerts VALUES (NULL, ?, ?, ?, ?, ?)`, tracker.Cluster, a.Title, optionalTime(a.Fired), optionalTime(a.Resolved), asJSON{&a})
-			}
-			for _, silence := range tracker.Silences {
-				t.Exec(`INSERT INTO alert_silences VALUES (NULL, ?, ?, ?, ?, ?)`, tracker.Cluster, silence.By, silence.Why, silence.Until.UnixMilli(), asJSON{&silence})
-			}
+	type alertBody struct {
+		*alert.Alert
+		Version string `json:"version"`
+	}
+	type silenceBody struct {
+		*alert.Silence
+		Version string `json:"version"`
+	}
+	var alerts, silences []versionedRow
+	for _, tracker := range state.Trackers {
+		for i := range tracker.Alerts {
+			a := alertBody{&tracker.Alerts[i], tracker.Alerts[i].Version()}
+			alerts = append(alerts, versionedRow{rowKey{tracker.Cluster, a.ID}, a.Version, []any{a.Title, optionalTime(a.Fired), optionalTime(a.Resolved), asJSON{a}}})
 		}
+		for i := range tracker.Silences {
+			b := silenceBody{&tracker.Silences[i], tracker.Silences[i].Version()}
+			silences = append(silences, versionedRow{rowKey{tracker.Cluster, b.ID}, b.Version, []any{b.By, b.Why, b.Until.UnixMilli(), asJSON{b}}})
+		}
+	}
+	return wrap("store alerts", s.write(ctx, func(t *txn.Tx) {
+		saveChangedRows(t, "alerts", alerts)
+		saveChangedRows(t, "alert_silences", silences)
 		saveOutbox(t, state.Outbox)
 	}))
+}
+
+type rowKey struct{ cluster, id string }
+
+// versionedRow is an alert or a silence. Its body holds its id and version.
+type versionedRow struct {
+	rowKey
+	version string
+	columns []any // those after position and cluster
+}
+
+// saveChangedRows makes a table hold rows. A stored row keeps its position, and new ones go last.
+func saveChangedRows(t *txn.Tx, table string, rows []versionedRow) {
+	type storedRow struct {
+		position int64
+		version  string
+	}
+	stored, unwanted := map[rowKey]storedRow{}, map[int64]bool{}
+	var key rowKey
+	var row storedRow
+	for range t.Rows(`SELECT position, cluster, ifnull(valid ->> 'id', ''), ifnull(valid ->> 'version', '')
+		FROM (SELECT position, cluster, iif(json_valid(body), body, NULL) AS valid FROM `+table+`)`, nil, &row.position, &key.cluster, &key.id, &row.version) {
+		stored[key], unwanted[row.position] = row, true
+	}
+	for _, r := range rows {
+		var position any // nil takes the next one
+		old, found := stored[r.rowKey]
+		if found {
+			position = old.position
+			delete(unwanted, old.position)
+		}
+		if old.version != r.version {
+			t.Exec(`INSERT OR REPLACE INTO `+table+` VALUES (?, ?, ?, ?, ?, ?)`, append([]any{position, r.cluster}, r.columns...)...)
+		}
+	}
+	for position := range unwanted {
+		t.Exec(`DELETE FROM `+table+` WHERE position = ?`, position)
+	}
 }
 
 // saveOutbox writes only the rows that differ, as the outbox may be long.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/alert/alerttest"
+	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
@@ -53,4 +54,49 @@ func TestAlertsReadBackAsTheyWereLastSaved(t *testing.T) {
 	testkit.Must(t, err)
 	ledger.Outbox = ledger.Outbox[1:]
 	check(1)
+}
+
+func TestOnlyAlertsThatChangedAreWritten(t *testing.T) {
+	db, err := Open(t.Context(), filepath.Join(t.TempDir(), "r.db"), Retention{})
+	testkit.Must(t, err)
+	defer db.Close()
+	changes := func() (rows int) {
+		testkit.Must(t, db.writer.QueryRow(`SELECT total_changes()`).Scan(&rows))
+		return rows
+	}
+	now := time.Date(2026, 3, 9, 12, 0, 0, 0, time.UTC)
+	policy, tracker := &alert.Policy{Timing: alert.DefaultTiming}, alert.Tracker{Cluster: "prod"}
+	groups := []insight.Group{alerttest.Stalled("a"), alerttest.Stalled("b"), alerttest.Stalled("c")}
+	wantWritten := func(what string, want int) {
+		t.Helper()
+		now = now.Add(10 * time.Second)
+		tracker.Step(policy, alerttest.Cluster(now, groups...), now)
+		before := changes()
+		testkit.Must(t, db.SaveAlerts(t.Context(), alert.SavedState{Trackers: []alert.Tracker{tracker}}))
+		if got := changes() - before; got != want {
+			t.Errorf("%s wrote %d rows, want %d", what, got, want)
+		}
+	}
+	wantWritten("three new alerts", 3)
+	groups[0].Summary = "The backlog has grown."
+	wantWritten("a new figure", 0)
+
+	note := alert.Note{By: "on-call", Why: "a release", Until: now.Add(time.Hour)}
+	_, err = tracker.Acknowledge(policy, tracker.Alerts[0].ID, note, now)
+	testkit.Must(t, err)
+	_, err = tracker.Silence(alert.Silence{Note: note, Groups: "x"}, "", now)
+	testkit.Must(t, err)
+	wantWritten("an acknowledgement and a silence", 2)
+	groups[1] = alerttest.Well(groups[1])[0]
+	wantWritten("a recovery", 1)
+	wantWritten("the recovery's timer", 1)
+
+	_, err = db.writer.Exec(`UPDATE alerts SET body = '{' WHERE title = 'c'`)
+	testkit.Must(t, err)
+	wantWritten("that timer, and replacing a damaged row", 3)
+	got, damaged, err := db.Alerts(t.Context())
+	testkit.Must(t, err)
+	if diff := cmp.Diff(tracker.Alerts[1], got.Trackers[0].Alerts[1]); diff != "" || damaged > 0 {
+		t.Errorf("%d rows are damaged; (-want +got):\n%s", damaged, diff)
+	}
 }

@@ -4,23 +4,28 @@
 package alert
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// LostSight is the kind of the alert that the cluster cannot be read. It has no finding.
-const LostSight = "lost-sight"
+// The kinds of the alerts about Rackpulse itself. They have no finding.
+const (
+	LostSight    = "lost-sight"    // the cluster cannot be read
+	StoreFailing = "store-failing" // the database cannot be written, maintained or replicated
+)
 
 // Content is what a message says about an alert. Each text is escaped, on one line and limited in
 // length, and may quote untrusted names.
 type Content struct {
 	Cluster  string           `json:"cluster"`
 	Title    string           `json:"title"`
-	Kind     string           `json:"kind"`  // a verdict, a cause or LostSight
-	Cause    insight.Cause    `json:"cause"` // empty for LostSight
+	Kind     string           `json:"kind"`  // a verdict, a cause, LostSight or StoreFailing
+	Cause    insight.Cause    `json:"cause"` // empty without a finding
 	Severity insight.Severity `json:"severity"`
 	Since    time.Time        `json:"since"`
 	Summary  string           `json:"summary"`
@@ -31,10 +36,21 @@ type Content struct {
 	// Path links to the finding's page or, without a finding, to a page at the time of the alert.
 	Path      string `json:"path"`
 	FindingID string `json:"finding_id,omitempty"`
-	// Continues is the finding's list of those that it took over from.
+	// Continues lists the ids of the earlier findings whose trouble this one continues.
 	Continues []string `json:"continues,omitempty"`
 	// Deleted is set if the alert ended because its group was deleted.
 	Deleted bool `json:"deleted,omitempty"`
+}
+
+// KindInWords returns the kind as a message or page shows it, in lower case.
+func (c *Content) KindInWords() string {
+	switch c.Kind {
+	case LostSight:
+		return "cannot be read"
+	case StoreFailing:
+		return "failing"
+	}
+	return strings.ReplaceAll(c.Kind, "-", " ")
 }
 
 // Fact is one sentence of evidence. Webhooks receive it in this form too.
@@ -44,7 +60,7 @@ type Fact struct {
 }
 
 // Alert is one continuous problem of a group, a shared cause or the cluster. It follows its
-// subject's finding, and stays open while another finding carries the same trouble on.
+// subject's finding, and stays open while the same trouble continues in another finding.
 type Alert struct {
 	ID      string `json:"id"`
 	Subject string `json:"subject"` // identifies the group, cause or cluster across its alerts
@@ -55,11 +71,14 @@ type Alert struct {
 	Ended    time.Time  `json:"calm,omitzero"`     // when the problem stopped; zero while it lasts
 	Resolved time.Time  `json:"resolved,omitzero"` // zero while open
 	Waiting  string     `json:"waiting,omitempty"` // why it has not fired yet
-	Held     string     `json:"held,omitempty"`    // why it stays as it is, though its problem is not seen
+	Held     string     `json:"held,omitempty"`    // why it neither fires nor resolves for now
 	Ack      *Note      `json:"ack,omitempty"`
 	Notified []Notified `json:"told,omitempty"`
 
-	// Continued is set while its finding has ended, and others carry the trouble on.
+	// Resolution says what was true when the alert resolved.
+	Resolution string `json:"resolution,omitempty"`
+
+	// Continued is set if its finding has ended, but the trouble continues in other findings.
 	Continued bool `json:"continued,omitempty"`
 
 	Timers timers `json:"watch"`
@@ -98,19 +117,23 @@ type Notice struct {
 	Ended    time.Time `json:"ended,omitzero"` // when the problem stopped
 	Test     bool      `json:"test,omitempty"`
 	Notified Notified  `json:"told"`
-	// Mailbox is set on the copy for one reader of a mail channel, whom the server has put off.
+	// Escalated is set if the alert was addressed to the channel before, as a warning.
+	Escalated bool `json:"escalated,omitempty"`
+	// FiringInCluster is how many of the cluster's alerts are firing on the channel at the time of sending.
+	FiringInCluster int `json:"-"`
+	// Mailbox is set on the copy for one recipient whose mail the server has deferred.
 	Mailbox string `json:"mailbox,omitempty"`
-	// Content lists only the first few groups. GroupCount counts all of them.
+	// Content lists only the first few groups, and GroupCount counts all of them. In a resolution,
+	// the summary says what is true now, and there are no facts or advice.
 	Content    `json:"story"`
 	GroupCount int `json:"group_count"`
 }
 
 func (a *Alert) notice(state State, sent Notified, now time.Time) Notice {
-	const listed = 20
-	n := Notice{AlertID: a.ID, State: state, At: now, Notified: sent, Content: a.Content, GroupCount: len(a.Groups)}
-	n.Groups = a.Groups[:min(len(a.Groups), listed)]
+	n := Notice{AlertID: a.ID, State: state, At: now, Notified: sent}
+	n.Describe(a)
 	if state == Resolved {
-		n.Ended = a.Ended
+		n.Ended, n.Summary, n.Facts, n.Advice = a.Ended, cmp.Or(a.Resolution, nowCritical), nil, nil
 	}
 	return n
 }
@@ -123,7 +146,7 @@ func TestNotice(cluster, channel, by string, now time.Time) Notice {
 		Notified: Notified{Channel: channel, At: now, Key: "rackpulse-test-" + id, Severity: insight.Notice},
 		Content: Content{
 			Cluster: cluster, Title: "Test message", Kind: "test", Severity: insight.Notice, Since: now, Path: PagePath(cluster),
-			Summary: fmt.Sprintf("Nothing is wrong. The channel %s is being tested by %s.", channel, shortName(by)),
+			Summary: fmt.Sprintf("Nothing is wrong. This is a test of the channel %s, sent by %s.", channel, shortName(by)),
 		},
 	}
 }
@@ -134,7 +157,7 @@ func (c *Content) Concerns(team string) bool { return team == "" || matchesFilte
 
 // Delivery is a notice in the outbox.
 type Delivery struct {
-	ID       int64 // increases in the order of sending
+	ID       int64 // increases in the order of queueing
 	Notice   Notice
 	Outcome  Outcome
 	Attempts int
@@ -147,9 +170,10 @@ type Delivery struct {
 type Outcome string
 
 const (
-	Queued Outcome = "queued"
-	Sent   Outcome = "sent"
-	Failed Outcome = "failed" // will not be retried
+	Queued  Outcome = "queued"
+	Sent    Outcome = "sent"
+	Failed  Outcome = "failed"  // will not be retried
+	Dropped Outcome = "dropped" // was out of date before it could be sent
 )
 
 // SavedState is the alerting state that must survive a restart.

@@ -13,8 +13,10 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// clusterSubject is the subject of the alert that the cluster cannot be read.
-const clusterSubject = "cluster"
+// The subjects of the LostSight and StoreFailing alerts.
+const clusterSubject, storeSubject = "cluster", "store"
+
+func aboutRackpulse(subject string) bool { return subject == clusterSubject || subject == storeSubject }
 
 func subjectOf(cause insight.Cause, title string) string {
 	return string(cause) + "/" + url.PathEscape(title)
@@ -36,10 +38,10 @@ type condition struct {
 	behind cluster.Figure[time.Duration]
 	aged   time.Duration // how much the backlog had already aged when the problem was found
 
-	// held, if set, says why the problem is neither seen nor seen to be over. The subject's
-	// alert then stays as it is, and none opens.
+	// held, if set, says why the subject's alert can neither fire nor resolve for now. No new
+	// alert opens either.
 	held string
-	// continued is set if it is held because other findings carry on its alert's trouble.
+	// continued is set if it is held because its alert's trouble continues in other findings.
 	continued bool
 	// inTrouble is set if it is held although the subject needs attention.
 	inTrouble bool
@@ -56,18 +58,30 @@ func whyGroupsUnreadable(c *insight.Cluster) string {
 	consumes := func(g insight.Group) bool { return g.Kind.Has(cluster.Offsets) }
 	described := func(g insight.Group) bool { return g.Kind.Has(cluster.Offsets) && g.MemberCount.Known }
 	if slices.ContainsFunc(c.Groups, consumes) && !slices.ContainsFunc(c.Groups, described) {
-		return "The brokers answer, but describe none of the groups."
+		return "The brokers answer, but no consumer group can be described."
 	}
 	return ""
 }
 
-// conditions returns the problem of each subject that is not seen to be well, nor muted.
+// ownConditions returns Rackpulse's own problems with a cluster. unreadable is from whyGroupsUnreadable.
+func (p *Policy) ownConditions(c *insight.Cluster, unreadable string, now time.Time) map[string]*condition {
+	found := map[string]*condition{}
+	if c.Stale(now) || unreadable != "" {
+		found[clusterSubject] = &condition{Content: lostSightContent(c, unreadable, now), wait: p.LostSightAfter}
+	}
+	if c.StoreFailure != "" {
+		found[storeSubject] = &condition{Content: storeFailingContent(c, now), wait: p.Wait}
+	}
+	return found
+}
+
+// conditions returns the problem of each subject that is neither known to be healthy nor muted.
 func (p *Policy) conditions(c *insight.Cluster) map[string]*condition {
 	found := map[string]*condition{}
 	for i := range c.Findings {
 		f := &c.Findings[i]
 		switch subject := subjectOf(f.Cause, f.Title); {
-		case p.mutes(c.Name, f):
+		case p.mutes(c.Name, f.Cause, f.Groups):
 		case f.Cause == insight.GroupCause:
 			found[subject] = p.groupCondition(c, f)
 		default:
@@ -84,18 +98,18 @@ func (p *Policy) conditions(c *insight.Cluster) map[string]*condition {
 	return found
 }
 
-func (p *Policy) mutes(cluster string, f *insight.Finding) bool {
-	return f.Cause != insight.BrokerDown && !slices.ContainsFunc(f.Groups, func(g string) bool { return !p.rule(cluster, g).Mute })
+func (p *Policy) mutes(cluster string, cause insight.Cause, groups []string) bool {
+	return cause != insight.BrokerDown && !slices.ContainsFunc(groups, func(g string) bool { return !p.rule(cluster, g).Mute })
 }
 
 const noRecoverySeen = "No recovery has been seen yet. "
 
-// withoutOwnFinding returns nil for a group that is well. Its finding ends at the first
-// sight of that, but its alert needs it to last.
+// withoutOwnFinding returns the condition that keeps a group's alert open after the group's own
+// finding has ended. It returns nil for a healthy group.
 func withoutOwnFinding(g *insight.Group) *condition {
 	switch {
 	case g.FindingID != "":
-		return &condition{held: "The group is now part of a finding with a shared cause.", inTrouble: g.Severity.NeedsAttention()}
+		return &condition{held: "The group's trouble now has a cause that it shares with other groups. This alert stays open until the group recovers.", inTrouble: g.Severity.NeedsAttention()}
 	case g.Verdict == insight.Unknown && g.Severity == insight.None, g.Visibility == insight.Recovering && g.Severity == insight.Notice:
 		return &condition{held: shortSentence(noRecoverySeen + g.Summary)}
 	}
@@ -116,8 +130,8 @@ func (p *Policy) causeCondition(c *insight.Cluster, f *insight.Finding) *conditi
 	return cond
 }
 
-// groupCondition takes what it says from a group's finding, and when to fire from the
-// latest collection alone.
+// groupCondition takes its content from a group's finding. Only the latest collection decides
+// when it fires.
 func (p *Policy) groupCondition(c *insight.Cluster, f *insight.Finding) *condition {
 	rule, latest := p.rule(c.Name, f.Title), f.Latest
 	cond := &condition{Content: findingContent(c, f), behind: f.Behind}
@@ -135,7 +149,7 @@ func (p *Policy) groupCondition(c *insight.Cluster, f *insight.Finding) *conditi
 	case !latest.Severity.NeedsAttention():
 		cond.held, cond.inTrouble = shortSentence(noRecoverySeen+latest.Summary), true
 	case rule.MaxBehind > 0 && latest.Verdict == insight.FallingBehind && latest.Severity == insight.Warning:
-		cond.held, cond.inTrouble = "The group is within its limit, but is still falling behind.", true
+		cond.held, cond.inTrouble = "The group is within its max_behind limit, but is still falling behind.", true
 	case mayBeADeploy:
 		cond.grace = *cmp.Or(rule.Grace, &p.Grace)
 		if latest.Verdict == insight.NoMembers {
@@ -145,7 +159,7 @@ func (p *Policy) groupCondition(c *insight.Cluster, f *insight.Finding) *conditi
 	return cond
 }
 
-// podFailed reports whether Kubernetes says that a finding's present trouble is no deploy.
+// podFailed reports whether Kubernetes says that a finding's present trouble is not a deploy.
 func podFailed(f *insight.Finding) bool {
 	return f.Stop != nil && !f.Stop.Reason.Planned() && f.Latest.Verdict == f.Verdict
 }
@@ -190,7 +204,7 @@ func (t *timers) add(cond *condition, span time.Duration) (waiting string) {
 	}
 	t.Lasted += span
 	if t.Lasted < cond.wait {
-		return "The alert fires if the trouble lasts " + human.Duration(cond.wait) + "."
+		return "Nobody has been notified yet. The alert fires once the trouble has lasted " + human.Duration(cond.wait) + "."
 	}
 	return ""
 }

@@ -56,9 +56,9 @@ func findingContent(c *insight.Cluster, f *insight.Finding) Content {
 func lostSightContent(c *insight.Cluster, reason string, now time.Time) Content {
 	content := Content{
 		Cluster: c.Name, Title: "Cluster " + c.Name, Kind: LostSight, Severity: insight.Critical, Since: now,
-		Summary: "Rackpulse cannot read the cluster, so new trouble goes unseen. Open alerts stay open.",
-		Facts:   []Fact{{"No collection has finished in time.", cluster.Measured}},
-		Advice:  []string{"Check the brokers and the network to them. rackpulse doctor names the cause."},
+		Summary: "Rackpulse cannot read the cluster. Until it can, no other alert about the cluster fires or resolves.",
+		Facts:   []Fact{{"Reading the cluster takes too long, or has hung.", cluster.Measured}},
+		Advice:  []string{"Check the brokers and the network to them. Run rackpulse doctor to find the cause."},
 		Path:    link.Cluster(c.Name) + "?" + rangeQuery(now),
 	}
 	if c.Outage != nil {
@@ -67,6 +67,15 @@ func lostSightContent(c *insight.Cluster, reason string, now time.Time) Content 
 		content.Facts[0].Text = shortSentence(reason)
 	}
 	return content
+}
+
+func storeFailingContent(c *insight.Cluster, now time.Time) Content {
+	return Content{
+		Cluster: c.Name, Title: "Rackpulse's database", Kind: StoreFailing, Severity: insight.Warning, Since: now,
+		Summary: shortSentence("History may be lost, but live pages and alerts still work. The error: " + c.StoreFailure),
+		Advice:  []string{"Fix what the error names, such as a full or unresponsive disk. Rackpulse resumes without a restart."},
+		Path:    link.Cluster(c.Name),
+	}
 }
 
 // rangeQuery returns the URL query for the 45 minutes before t and the 15 after.

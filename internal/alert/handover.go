@@ -10,7 +10,7 @@ import (
 // was sent first stays open until the trouble is over, and the other is not sent to the
 // same channels.
 
-// followHandovers holds the fired alerts whose findings others carry on. If such an alert's
+// followHandovers keeps a fired alert open while its trouble continues in other findings. If its
 // subject gets into trouble again, that is a new incident, and the alert's id is returned.
 func (t *Tracker) followHandovers(conditions map[string]*condition) (superseded []string) {
 	continued := map[string]bool{}
@@ -34,14 +34,14 @@ func (t *Tracker) followHandovers(conditions map[string]*condition) (superseded 
 	return superseded
 }
 
-// sentAlerts has the severity at which each channel was told of each trouble that goes on.
+// sentAlerts holds the severity at which each alert whose trouble lasts was sent to each channel.
 type sentAlerts map[sentKey]insight.Severity
 
 // sentKey has the id of a shared cause's finding, or the title of a group.
 type sentKey struct{ channel, findingID, group string }
 
-func (t *Tracker) told() sentAlerts {
-	told := sentAlerts{}
+func (t *Tracker) sentAlerts() sentAlerts {
+	severities := sentAlerts{}
 	for i := range t.Alerts {
 		a := &t.Alerts[i]
 		if !a.Open() || !a.Ended.IsZero() {
@@ -49,32 +49,32 @@ func (t *Tracker) told() sentAlerts {
 		}
 		for _, sent := range a.Notified {
 			if a.Cause == insight.GroupCause {
-				told[sentKey{channel: sent.Channel, group: a.Title}] = sent.Severity
+				severities[sentKey{channel: sent.Channel, group: a.Title}] = sent.Severity
 			} else {
-				told[sentKey{channel: sent.Channel, findingID: a.FindingID}] = sent.Severity
+				severities[sentKey{channel: sent.Channel, findingID: a.FindingID}] = sent.Severity
 			}
 		}
 	}
-	return told
+	return severities
 }
 
-// knows reports whether other alerts have told a channel of all of a's trouble, at its
-// severity. A dead broker is always news.
-func (told sentAlerts) knows(channel string, a *Alert) bool {
+// cover reports whether a channel has been sent other alerts about all of a's trouble, at its
+// severity. It is never true of a dead broker.
+func (severities sentAlerts) cover(channel string, a *Alert) bool {
 	switch {
 	case a.Cause == insight.BrokerDown:
 		return false
-	case slices.ContainsFunc(a.Continues, func(id string) bool { return told[sentKey{channel: channel, findingID: id}] >= a.Severity }):
+	case slices.ContainsFunc(a.Continues, func(id string) bool { return severities[sentKey{channel: channel, findingID: id}] >= a.Severity }):
 		return true
 	case a.Cause == insight.GroupCause || len(a.Groups) == 0:
 		return false
 	}
-	return !slices.ContainsFunc(a.Groups, func(group string) bool { return told[sentKey{channel: channel, group: group}] < a.Severity })
+	return !slices.ContainsFunc(a.Groups, func(group string) bool { return severities[sentKey{channel: channel, group: group}] < a.Severity })
 }
 
 // SentAsAnother reports whether some channel was not sent an alert because it has an open
 // alert about the same trouble.
 func (t *Tracker) SentAsAnother(p *Policy, a *Alert) bool {
-	told := t.told()
-	return slices.ContainsFunc(p.channelsFor(&a.Content), func(c Channel) bool { return told.knows(c.Name, a) })
+	severities := t.sentAlerts()
+	return slices.ContainsFunc(p.channelsFor(&a.Content), func(c Channel) bool { return severities.cover(c.Name, a) })
 }

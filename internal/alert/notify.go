@@ -17,7 +17,8 @@ const maxIncidents, stormSpan = 3, 5 * time.Minute
 func (t *Tracker) notify(p *Policy, now time.Time) []Notice {
 	unsent := map[Channel][]*Alert{}
 	var superseded []Notice
-	told := t.told()
+	escalated := map[[2]string]bool{} // by channel and alert
+	sentAlerts := t.sentAlerts()
 	for i := range t.Alerts {
 		a := &t.Alerts[i]
 		causeGone := a.Held != "" && a.Cause != insight.GroupCause // its groups get alerts of their own if they need them
@@ -26,10 +27,10 @@ func (t *Tracker) notify(p *Policy, now time.Time) []Notice {
 		}
 		for _, c := range p.channelsFor(&a.Content) {
 			sent, ok := a.openOn(c.Name)
-			if ok && sent.Severity >= a.Severity || told.knows(c.Name, a) {
+			if ok && sent.Severity >= a.Severity || sentAlerts.cover(c.Name, a) {
 				continue
 			}
-			unsent[c] = append(unsent[c], a)
+			unsent[c], escalated[[2]string{c.Name, a.ID}] = append(unsent[c], a), ok
 			a.Notified = slices.DeleteFunc(slices.Clone(a.Notified), func(n Notified) bool { return n.Channel == c.Name })
 			if ok && c.Service.keepsState() { // the service routes by severity, so resolve the earlier warning
 				superseded = append(superseded, t.resolution(a, sent, now)...)
@@ -43,6 +44,10 @@ func (t *Tracker) notify(p *Policy, now time.Time) []Notice {
 			sameSeverity := slices.DeleteFunc(slices.Clone(unsent[c]), func(a *Alert) bool { return a.Severity != severity })
 			notices = append(notices, t.notifyChannel(c, sameSeverity, now)...)
 		}
+	}
+	for i := range notices {
+		n := &notices[i]
+		n.Escalated = escalated[[2]string{n.Notified.Channel, n.AlertID}]
 	}
 	return append(notices, superseded...)
 }
@@ -104,12 +109,16 @@ func (a *Alert) openOn(channel string) (Notified, bool) {
 	return Notified{}, false
 }
 
-// resolve ends the open alerts that over selects. Every channel that was sent an alert gets its
-// resolution, even if silences or routes have changed since.
-func (t *Tracker) resolve(p *Policy, over func(*Alert) bool, now time.Time) (notices []Notice) {
+// resolve ends the open alerts for which why returns a reason. Every channel that was sent an alert
+// gets its resolution, even if silences or routes have changed since.
+func (t *Tracker) resolve(p *Policy, now time.Time, why func(*Alert) string) (notices []Notice) {
 	for i := range t.Alerts {
 		a := &t.Alerts[i]
-		if !a.Open() || !over(a) {
+		if !a.Open() {
+			continue
+		}
+		a.Resolution = why(a)
+		if a.Resolution == "" {
 			continue
 		}
 		a.Ended, a.Resolved = cmp.Or(a.Ended, now), now
@@ -125,9 +134,11 @@ func (t *Tracker) resolve(p *Policy, over func(*Alert) bool, now time.Time) (not
 // resolution returns the notice that resolves an alert on one channel, or none while another open
 // alert of the same storm shares its key.
 func (t *Tracker) resolution(a *Alert, sent Notified, now time.Time) []Notice {
-	for i := range t.Alerts {
-		if other, ok := t.Alerts[i].openOn(sent.Channel); ok && other.Key == sent.Key {
-			return nil
+	if !sent.Storm.IsZero() {
+		for i := range slices.Backward(t.Alerts) { // alerts resolve oldest first, so this soon finds an open one
+			if other, ok := t.Alerts[i].openOn(sent.Channel); ok && other.Key == sent.Key {
+				return nil
+			}
 		}
 	}
 	return []Notice{a.notice(Resolved, sent, now)}

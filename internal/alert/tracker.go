@@ -38,25 +38,34 @@ func (t *Tracker) Clone() Tracker {
 // Step updates the alerts from the latest collection and returns the notices to send. Call it every
 // few seconds, even if the collection is the same as last time.
 func (t *Tracker) Step(p *Policy, c *insight.Cluster, now time.Time) []Notice {
-	unreadable := map[string]*condition{}
-	reason := whyGroupsUnreadable(c)
-	if c.Stale(now) || reason != "" {
-		unreadable[clusterSubject] = &condition{Content: lostSightContent(c, reason, now), wait: p.LostSightAfter}
-	}
-	t.observe(unreadable, func(subject string) bool { return subject == clusterSubject }, advance(&t.lastStep, now, maxStep), now)
+	unreadable := whyGroupsUnreadable(c)
+	t.observe(p.ownConditions(c, unreadable, now), aboutRackpulse, advance(&t.lastStep, now, maxStep), now)
 
 	var notices []Notice
 	// Other alerts change only on a new collection, so an unreadable cluster resolves none of them.
-	if c.Outage == nil && reason == "" && !c.At.IsZero() && !c.At.Equal(t.lastCollection) {
+	if c.Outage == nil && unreadable == "" && !c.At.IsZero() && !c.At.Equal(t.lastCollection) {
 		span := advance(&t.lastCollection, c.At, 3*c.Interval+c.Took)
 		conditions := p.conditions(c)
 		superseded := t.followHandovers(conditions)
 		t.markDeleted(c, conditions)
-		notices = t.resolve(p, func(a *Alert) bool { return a.Deleted || slices.Contains(superseded, a.ID) }, now)
-		t.observe(conditions, func(subject string) bool { return subject != clusterSubject }, span, now)
+		notices = t.resolve(p, now, func(a *Alert) string {
+			switch {
+			case a.Deleted:
+				return groupDeleted
+			case slices.Contains(superseded, a.ID):
+				return newIncident
+			}
+			return ""
+		})
+		t.observe(conditions, func(subject string) bool { return !aboutRackpulse(subject) }, span, now)
 	}
 
-	notices = append(notices, t.resolve(p, func(a *Alert) bool { return !a.Ended.IsZero() && a.Timers.Healthy >= p.ResolveAfter }, now)...)
+	notices = append(notices, t.resolve(p, now, func(a *Alert) string {
+		if a.Ended.IsZero() || a.Timers.Healthy < p.ResolveAfter {
+			return ""
+		}
+		return p.recovery(c, a)
+	})...)
 	notices = append(notices, t.notify(p, now)...)
 	t.prune(now)
 	return notices
@@ -64,7 +73,7 @@ func (t *Tracker) Step(p *Policy, c *insight.Cluster, now time.Time) []Notice {
 
 // Close resolves every alert, for a cluster that is no longer watched.
 func (t *Tracker) Close(p *Policy, now time.Time) []Notice {
-	notices := t.resolve(p, func(*Alert) bool { return true }, now)
+	notices := t.resolve(p, now, func(*Alert) string { return clusterRemoved })
 	t.prune(now)
 	return notices
 }
@@ -134,8 +143,8 @@ func (a *Alert) hold(cond *condition) {
 	}
 }
 
-// markDeleted marks the alerts of groups that are gone. A finding outlasts a group's
-// absence from a listing or two, so a group with neither has been deleted.
+// markDeleted marks the alerts of groups that are gone. A finding stays open while its group
+// is missing from a listing or two, so a group that is in no listing and no finding was deleted.
 func (t *Tracker) markDeleted(c *insight.Cluster, conditions map[string]*condition) {
 	for i := range t.Alerts {
 		a := &t.Alerts[i]

@@ -74,13 +74,16 @@ func (a *Alertmanager) postable(n *alert.Notice, now time.Time) postableAlert {
 			Team: strings.Join(n.Notified.Teams, ","), Key: n.Notified.Key,
 		},
 		Annotations: annotations{
-			Summary: headline(n), Description: strings.Join(append([]string{n.Summary}, facts(n)...), "\n"),
+			Summary: headline(n), Description: strings.Join(append([]string{diagnosis(n)}, facts(n)...), "\n"),
 			Kind: n.Kind, Advice: strings.Join(n.Advice, "\n"), RunbookURL: manualURL(a.BaseURL, n),
 		},
 		StartsAt: n.Notified.At.UTC(), EndsAt: now.Add(alertLease).UTC(), GeneratorURL: a.BaseURL + n.Path,
 	}
-	if n.Cause == insight.GroupCause {
+	switch {
+	case n.Cause == insight.GroupCause:
 		p.Labels.Group = n.Title
+	case n.Kind == alert.StoreFailing:
+		p.Labels.Name = "RackpulseStoreFailing"
 	}
 	switch {
 	case n.Test:

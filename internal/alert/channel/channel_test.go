@@ -69,12 +69,8 @@ func TestSlack(t *testing.T) {
 	wantContains(t, plain, "Critical: billing, stalled (prod)", "The group billing is stalled.", "billing has a backlog. (measured)", "max.poll.records=100", "Team: Payments.")
 	wantContains(t, marked, "<"+finding+"|")
 
-	// After a delay, both are in one message.
-	plain, marked = sendToSlack(t, slices.Concat(fired, resolved))
-	wantContains(t, plain+marked, "Resolved: billing, stalled (prod)", "Over after 20 min. It was: The group billing is stalled.", finding)
-	if strings.Contains(plain, "Critical") {
-		t.Error(plain)
-	}
+	plain, marked = sendToSlack(t, resolved)
+	wantContains(t, plain+marked, "Resolved: billing (prod)", "Before that: stalled, for 20 min.", finding)
 
 	fired, _ = stallAndRecover(alert.Slack, manyNames()...)
 	plain, marked = sendToSlack(t, fired)
@@ -105,11 +101,11 @@ func TestMail(t *testing.T) {
 	}
 	fired, resolved := stallAndRecover(alert.Mail, "заказы")
 	wantContains(t, mail(fired), "Subject: Critical: заказы, stalled (prod)\n", "- заказы has a backlog. (measured)", "- Take a thread dump.", finding, "What this means: "+manualURL)
-	wantContains(t, mail(resolved), "Subject: Resolved: заказы, stalled (prod)\n", finding)
+	wantContains(t, mail(resolved), "Subject: Resolved: заказы (prod)\n", finding)
 	fired, _ = stallAndRecover(alert.Mail, hostileNames[1])
 	wantContains(t, mail(fired), `Subject: Critical: x\u000d\u000aBcc`)
 	fired, _ = stallAndRecover(alert.Mail, manyNames()...)
-	wantContains(t, mail(fired), "Subject: 500 alerts firing (prod)\n", "And 450 more: "+base+"/clusters/prod/alerts")
+	wantContains(t, mail(fired), "Subject: Critical: 500 alerts firing (prod)\n", "And 450 more: "+base+"/clusters/prod/alerts")
 }
 
 func TestMessageIDChangesWithSeverityButNotOnARepeat(t *testing.T) {
@@ -239,14 +235,60 @@ func TestWebhook(t *testing.T) {
 		return (&channel.Webhook{Endpoint: send.Endpoint{URL: url, Token: "t0ken"}, BaseURL: base}).Send(t.Context(), slices.Concat(fired, resolved))
 	})
 	stamp := func(t time.Time) string { return `"` + t.UTC().Format(time.RFC3339Nano) + `"` }
-	item := func(state, ended string) string {
+	item := func(state, text, ended string) string {
 		return `{"id":"` + fired[0].AlertID + `","state":"` + state + `","test":false,"cluster":"prod","title":"billing","kind":"stalled","severity":"critical",` +
-			`"summary":"The group billing is stalled.","facts":[{"text":"billing has a backlog.","evidence":"measured"}],` +
-			`"advice":["Take a thread dump. max.poll.records=100"],"teams":["Payments"],"groups":["billing"],"group_count":1,` +
+			text + `,"teams":["Payments"],"groups":["billing"],"group_count":1,` +
 			`"since":` + stamp(fired[0].At) + `,"ended_at":` + ended + `,"url":"` + finding + `","manual_url":"` + manualURL + `"}`
 	}
-	want := `{"version":1,"text":"Resolved: billing, stalled (prod)","alerts":[` + item("firing", "null") + "," + item("resolved", stamp(resolved[0].At)) + "]}"
+	const trouble = `"summary":"The group billing is stalled.","facts":[{"text":"billing has a backlog.","evidence":"measured"}],"advice":["Take a thread dump. max.poll.records=100"]`
+	const recovery = `"summary":"The group has recovered. The group billing is healthy.","facts":[],"advice":[]`
+	want := `{"version":1,"text":"Resolved: billing (prod)","alerts":[` + item("firing", trouble, "null") + "," + item("resolved", recovery, stamp(resolved[0].At)) + "]}"
 	if string(body) != want || header.Get("Authorization") != "Bearer t0ken" || header.Get("Content-Type") != "application/json" {
 		t.Errorf("got %v\n%s\nwant\n%s", header, body, want)
+	}
+}
+
+func TestAResolutionSaysWhatIsTrueNowOnEveryChannel(t *testing.T) {
+	_, resolved := stallAndRecover(alert.Webhook, "billing")
+	plain, marked := sendToSlack(t, resolved)
+	mailer, received := sendtest.SMTP(t, false)
+	if err := (&channel.Mail{Mailer: mailer, To: []string{"ops@example.com"}}).Send(t.Context(), resolved); err != nil {
+		t.Fatal(err)
+	}
+	_, mail := (<-received).Parse(t)
+	_, webhook := posted(t, func(url string) error {
+		return (&channel.Webhook{Endpoint: send.Endpoint{URL: url}}).Send(t.Context(), resolved)
+	})
+	_, alertmanager := posted(t, func(url string) error {
+		return (&channel.Alertmanager{API: send.Endpoint{URL: url}}).Send(t.Context(), resolved)
+	})
+	for _, text := range []string{plain + marked, mail["text/plain"], string(webhook), string(alertmanager)} {
+		wantContains(t, text, "The group has recovered. The group billing is healthy.")
+		if trouble := regexp.MustCompile(`is stalled|has a backlog|thread dump`).FindString(text); trouble != "" {
+			t.Errorf("%q is in:\n%s", trouble, text)
+		}
+	}
+}
+
+func TestADigestsTitle(t *testing.T) {
+	notices := func(count, firingInAll int, n alert.Notice) []alert.Notice {
+		n.Cluster, n.FiringInCluster, n.Path = "prod", firingInAll, "/"
+		return slices.Repeat([]alert.Notice{n}, count)
+	}
+	warning := alert.Notice{State: alert.Firing, Content: alert.Content{Title: "billing", Cause: insight.GroupCause, Severity: insight.Warning}}
+	critical, escalated, resolved := warning, warning, warning
+	critical.Severity, escalated.Severity, escalated.Escalated, resolved.State = insight.Critical, insight.Critical, true, alert.Resolved
+	lostSight := alert.Notice{State: alert.Firing, Content: alert.Content{Title: "Cluster prod", Kind: alert.LostSight, Severity: insight.Critical}}
+	for want, digest := range map[string][]alert.Notice{
+		"2,000 alerts firing (prod)":                          notices(2000, 2000, warning),
+		"300 new alerts firing, 2,000 firing in total (prod)": notices(300, 2000, warning),
+		"2,000 alerts now critical (prod)":                    notices(2000, 2000, escalated),
+		"5 alerts resolved, 20 firing in total (prod)":        notices(5, 20, resolved),
+
+		"Critical: Cluster prod, cannot be read (prod)": slices.Concat(notices(20, 21, critical), notices(1, 21, lostSight)), // listed, though it came last
+		"21 alerts firing, 1 of them critical (prod)":   slices.Concat(notices(20, 21, warning), notices(1, 21, critical)),
+	} {
+		plain, _ := sendToSlack(t, digest)
+		wantContains(t, plain, want)
 	}
 }

@@ -26,14 +26,13 @@ func (m *Mail) SendToSome(ctx context.Context, notices []alert.Notice, only, exc
 	last := &notices[len(notices)-1]
 	id := fmt.Sprintf("%s.%s.%s.%s.%d", last.AlertID, last.State, last.Severity, last.Notified.Channel, len(notices))
 
-	notices = lastPerAlert(notices)
 	listed, rest := worstFirst(notices, 50)
 	var parts []string
 	for i := range listed {
 		parts = append(parts, m.describe(&listed[i]))
 	}
 	if rest > 0 {
-		parts = append(parts, fmt.Sprintf("And %d more: %s", rest, m.BaseURL+alert.PagePath(listed[0].Cluster)))
+		parts = append(parts, andMore(rest)+": "+m.BaseURL+alert.PagePath(listed[0].Cluster))
 	}
 	return m.Mailer.Send(ctx, &send.Mail{
 		ID: id, To: m.To, Only: only, Except: except, Subject: title(notices), Text: strings.Join(parts, "\n\n----\n\n") + "\n",
@@ -43,7 +42,7 @@ func (m *Mail) SendToSome(ctx context.Context, notices []alert.Notice, only, exc
 func (m *Mail) describe(n *alert.Notice) string {
 	paragraphs := []string{headline(n), diagnosis(n) + "\n" + details(n)}
 	list := func(heading string, lines []string) {
-		if len(lines) > 0 && n.State != alert.Resolved {
+		if len(lines) > 0 {
 			paragraphs = append(paragraphs, heading+"\n"+strings.Join(bulleted("- ", lines), "\n"))
 		}
 	}

@@ -3,7 +3,6 @@ package channel
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"strings"
 	"time"
 
@@ -114,7 +113,7 @@ func (p *pagerPayload) describeStorm(notices []alert.Notice) {
 		p.Details.Alerts = append(p.Details.Alerts, headline(&listed[i])+". "+listed[i].Summary)
 	}
 	if rest > 0 {
-		p.Details.Alerts = append(p.Details.Alerts, fmt.Sprintf("And %d more", rest))
+		p.Details.Alerts = append(p.Details.Alerts, andMore(rest))
 	}
 }
 

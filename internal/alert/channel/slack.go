@@ -2,7 +2,6 @@ package channel
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/send"
@@ -16,7 +15,6 @@ type Slack struct {
 
 // Send posts one alert in full, or a digest of several.
 func (s *Slack) Send(ctx context.Context, notices []alert.Notice) error {
-	notices = lastPerAlert(notices)
 	if len(notices) == 1 {
 		return s.Webhook.Post(ctx, s.single(&notices[0]))
 	}
@@ -27,12 +25,12 @@ func (s *Slack) single(n *alert.Notice) *send.Slack {
 	m := send.NewSlack(headline(n) + ". " + diagnosis(n))
 	m.Header(headline(n))
 	m.Plain(diagnosis(n))
-	if n.State != alert.Resolved {
+	if len(n.Facts) > 0 {
 		m.Plain(bulleted("• ", facts(n))...)
-		if len(n.Advice) > 0 {
-			m.Markdown("*What to do*")
-			m.Plain(n.Advice...)
-		}
+	}
+	if len(n.Advice) > 0 {
+		m.Markdown("*What to do*")
+		m.Plain(n.Advice...)
 	}
 	m.Plain(details(n))
 	m.Link(s.BaseURL+n.Path, "Open in Rackpulse")
@@ -51,7 +49,7 @@ func (s *Slack) digest(notices []alert.Notice) *send.Slack {
 		m.Link(s.BaseURL+listed[i].Path, "Open in Rackpulse")
 	}
 	if rest > 0 {
-		m.Link(s.BaseURL+alert.PagePath(listed[0].Cluster), fmt.Sprintf("And %d more", rest))
+		m.Link(s.BaseURL+alert.PagePath(listed[0].Cluster), andMore(rest))
 	}
 	return m
 }

@@ -5,6 +5,7 @@ package channel
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -22,46 +23,69 @@ func headline(n *alert.Notice) string {
 	case n.Test:
 		return fmt.Sprintf("Test message from Rackpulse (%s)", n.Cluster)
 	case n.State == alert.Resolved:
-		return fmt.Sprintf("Resolved: %s, %s (%s)", title, kind(n), n.Cluster)
+		return fmt.Sprintf("Resolved: %s (%s)", title, n.Cluster)
 	}
 	severity := n.Severity.String()
-	return fmt.Sprintf("%s: %s, %s (%s)", strings.ToUpper(severity[:1])+severity[1:], title, kind(n), n.Cluster)
+	return fmt.Sprintf("%s: %s, %s (%s)", strings.ToUpper(severity[:1])+severity[1:], title, n.KindInWords(), n.Cluster)
 }
 
-func kind(n *alert.Notice) string { return strings.ReplaceAll(n.Kind, "-", " ") }
-
-// title is the headline of a whole message.
+// title is the headline of a whole message: "300 alerts firing, 2 of them critical (prod)".
 func title(notices []alert.Notice) string {
 	if len(notices) == 1 {
 		return headline(&notices[0])
 	}
-	var resolved int
-	var clusters, parts []string
+	var firing, critical, escalated, inAll int
+	inCluster := map[string]int{}
 	for i := range notices {
-		clusters = append(clusters, notices[i].Cluster)
-		if notices[i].State == alert.Resolved {
-			resolved++
+		n := &notices[i]
+		inCluster[n.Cluster] = n.FiringInCluster
+		if n.State != alert.Resolved {
+			firing++
+		}
+		if n.Urgency() > alert.Routine {
+			critical++
+		}
+		if n.Escalated {
+			escalated++
 		}
 	}
-	if firing := len(notices) - resolved; firing > 0 {
+	for _, count := range inCluster {
+		inAll += count
+	}
+
+	var parts []string
+	switch {
+	case firing == 0:
+	case escalated == firing:
+		parts = append(parts, human.Count(firing, "alert")+" now critical")
+	case inAll > firing:
+		parts = append(parts, human.Count(firing, "new alert")+" firing")
+	default:
 		parts = append(parts, human.Count(firing, "alert")+" firing")
 	}
-	if resolved > 0 {
+	if critical > 0 && critical < firing {
+		parts = append(parts, human.Int(int64(critical))+" of them critical")
+	}
+	if resolved := len(notices) - firing; resolved > 0 {
 		parts = append(parts, human.Count(resolved, "alert")+" resolved")
 	}
-	slices.Sort(clusters)
-	return fmt.Sprintf("%s (%s)", strings.Join(parts, ", "), human.Short(strings.Join(slices.Compact(clusters), ", "), 100))
+	if inAll > firing {
+		parts = append(parts, human.Int(int64(inAll))+" firing in total")
+	}
+	text := fmt.Sprintf("%s (%s)", strings.Join(parts, ", "), human.Short(strings.Join(slices.Sorted(maps.Keys(inCluster)), ", "), 100))
+	if critical == firing && escalated < firing {
+		return "Critical: " + text
+	}
+	return text
 }
 
-// diagnosis returns a notice's summary and, once it is resolved, how long the problem lasted.
+// diagnosis returns a notice's summary and, once its trouble is over, what that was and how long it lasted.
 func diagnosis(n *alert.Notice) string {
-	if n.Deleted {
-		return "The group was deleted before any recovery was seen. It was: " + n.Summary
+	if n.Ended.IsZero() {
+		return n.Summary
 	}
-	if n.State == alert.Resolved {
-		return fmt.Sprintf("Over after %s. It was: %s", human.Duration(max(n.Ended.Sub(n.Since), 0).Round(time.Second)), n.Summary)
-	}
-	return n.Summary
+	lasted := max(n.Ended.Sub(n.Since), 0).Round(time.Second)
+	return fmt.Sprintf("%s Before that: %s, for %s.", n.Summary, n.KindInWords(), human.Duration(lasted))
 }
 
 // details says when the problem began, and which teams and how many groups it affects.
@@ -70,7 +94,7 @@ func details(n *alert.Notice) string {
 	if len(n.Teams) > 0 && !slices.Equal(n.Teams, []string{attribution.Unattributed}) {
 		text += " Team: " + human.Short(strings.Join(n.Teams, ", "), 200) + "."
 	}
-	if n.GroupCount > 1 {
+	if n.GroupCount > 1 && n.State != alert.Resolved {
 		text += " Affects " + human.Count(n.GroupCount, "group") + "."
 	}
 	return text
@@ -109,14 +133,16 @@ func worstFirst(notices []alert.Notice, limit int) (listed []alert.Notice, rest 
 		if n.State == alert.Resolved {
 			return 0
 		}
-		return int(n.Severity)
+		return 1 + int(n.Urgency())
 	}
 	slices.SortStableFunc(listed, func(a, b alert.Notice) int { return cmp.Compare(rank(&b), rank(&a)) })
 	return listed[:min(limit, len(listed))], max(len(listed)-limit, 0)
 }
 
-// lastPerAlert keeps the last notice of each alert, so that a delayed message does not show a
-// resolved alert as firing.
+func andMore(rest int) string { return "And " + human.Int(int64(rest)) + " more" }
+
+// lastPerAlert keeps the last notice of each alert, so that a title does not count a resolved alert
+// as firing.
 func lastPerAlert(notices []alert.Notice) []alert.Notice {
 	last := map[string]int{}
 	for i := range notices {

@@ -20,7 +20,7 @@ func (d *Dispatcher) ping(now time.Time) job {
 	for _, c := range d.settings.Channels {
 		if since := d.channel(c.Name).downSince; !since.IsZero() && now.Sub(since) >= maxChannelOutage {
 			ping = func(context.Context) error {
-				return fmt.Errorf("held back, as the channel %s has failed for over %s: mend it, and send it a test", c.Name, human.Duration(maxChannelOutage))
+				return fmt.Errorf("no ping was sent, because the channel %s has failed for over %s: fix the channel, then send it a test", c.Name, human.Duration(maxChannelOutage))
 			}
 			break
 		}

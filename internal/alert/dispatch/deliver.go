@@ -13,19 +13,19 @@ import (
 )
 
 const (
-	// Slack and mail get at most one message in this time, with every notice since the last.
+	// Slack and mail get at most one message of each urgency in this time.
 	digestEvery = time.Minute
 	// Alertmanager forgets an alert that is not repeated.
 	repeatEvery = time.Minute
-	maxBatch    = 500
 )
 
 // channelState holds a channel's send in progress, and its counters since start-up.
 type channelState struct {
 	jobSlot
-	mailboxRetry jobSlot   // apart, so that it never delays the other readers
-	lastRepeat   time.Time // when open alerts were last due to be repeated to Alertmanager
-	downSince    time.Time // start of the current run of attempts that reached nobody, or zero
+	mailboxRetry jobSlot                     // separate, so that it never delays the other recipients
+	lastSent     map[alert.Urgency]time.Time // when the latest message of each urgency began
+	lastRepeat   time.Time                   // when open alerts were last due to be repeated to Alertmanager
+	downSince    time.Time                   // start of the current run of attempts that reached nobody, or zero
 
 	failedAttempts int
 	finished       map[alert.Outcome]int // deliveries
@@ -33,40 +33,47 @@ type channelState struct {
 
 func (d *Dispatcher) channel(name string) *channelState {
 	if d.channels[name] == nil {
-		d.channels[name] = &channelState{finished: map[alert.Outcome]int{}}
+		d.channels[name] = &channelState{lastSent: map[alert.Urgency]time.Time{}, finished: map[alert.Outcome]int{}}
 	}
 	return d.channels[name]
 }
 
-// nextSend returns the job that sends a channel's next message, or nil. A channel's notices go in
-// order, so a resolution never overtakes its alert.
+// digestIsDue reports whether a digest may go now. A critical alert waits only after another of
+// its urgency, and a retry follows its own backoff.
+func (s *channelState) digestIsDue(m message, now time.Time) bool {
+	if m.retry || now.Sub(s.began) >= digestEvery {
+		return true
+	}
+	return slices.ContainsFunc(m.notices, func(n alert.Notice) bool {
+		return n.Urgency() > alert.Routine && now.Sub(s.lastSent[n.Urgency()]) >= digestEvery
+	})
+}
+
+// nextSend returns the job that sends a channel's next message, or nil.
 func (d *Dispatcher) nextSend(c alert.Channel, now time.Time) job {
 	state := d.channel(c.Name)
-	queue := d.outbox.queue(c.Name, "")
-	var notices []alert.Notice
-	var lastID int64
-
-	switch {
-	case len(queue) > 0:
-		if !isDue(queue[0], now) || !state.ready(now, minInterval(c.Service, queue[0])) {
-			return nil
-		}
-		notices, lastID = noticesOf(batch(c.Service, queue))
-	case c.Service == alert.Alertmanager && !state.busy && now.Sub(state.lastRepeat) >= repeatEvery:
-		// New notices do not delay the repeat, or a steady trickle of them would let older alerts expire.
+	if state.busy {
+		return nil
+	}
+	m := d.nextMessage(c, "", now)
+	// New notices do not restart the minute, or a steady trickle of them would let older alerts expire.
+	if c.Service == alert.Alertmanager && now.Sub(state.lastRepeat) >= repeatEvery && len(d.outbox.queued(c.Name)) == 0 {
 		state.lastRepeat = now
 		for _, t := range d.trackers {
-			notices = append(notices, t.OpenNotices(c.Name, now)...)
+			m.notices = append(m.notices, t.OpenNotices(c.Name, now)...)
 		}
 	}
-	if len(notices) == 0 {
+	if len(m.notices) == 0 || takesDigests(c.Service) && !state.digestIsDue(m, now) {
 		return nil
 	}
 
 	state.begin(now)
-	sender, behind := d.settings.Senders[c.Name], d.outbox.mailboxes(c.Name)
+	for i := range m.notices {
+		state.lastSent[m.notices[i].Urgency()] = now
+	}
+	sender, deferred := d.settings.Senders[c.Name], d.outbox.mailboxes(c.Name)
 	return func(ctx context.Context) {
-		d.recordAttempt(c.Name, lastID, behind, attempt(ctx, sender, notices, nil, behind))
+		d.recordAttempt(c.Name, m, deferred, attempt(ctx, sender, m.notices, nil, deferred))
 	}
 }
 
@@ -81,46 +88,6 @@ func attempt(ctx context.Context, sender Sender, notices []alert.Notice, only, e
 	return sender.Send(ctx, notices)
 }
 
-// isDue ignores a due time beyond the longest backoff, which means that the clock went back.
-func isDue(d *alert.Delivery, now time.Time) bool {
-	left := d.Due.Sub(now)
-	return left <= 0 || left > maxRetryAfter
-}
-
-func noticesOf(deliveries []*alert.Delivery) (notices []alert.Notice, lastID int64) {
-	for _, delivery := range deliveries {
-		notices, lastID = append(notices, delivery.Notice), delivery.ID
-	}
-	return notices, lastID
-}
-
-// minInterval returns the least time between two messages. A retry follows its own backoff.
-func minInterval(service alert.Service, first *alert.Delivery) time.Duration {
-	if (service == alert.Slack || service == alert.Mail) && first.Attempts == 0 {
-		return digestEvery
-	}
-	return 0
-}
-
-// batch returns the start of the queue that one message can hold.
-func batch(service alert.Service, queue []*alert.Delivery) []*alert.Delivery {
-	queue = queue[:min(len(queue), maxBatch)]
-	first := &queue[0].Notice
-	end := slices.IndexFunc(queue, func(d *alert.Delivery) bool {
-		switch service {
-		case alert.PagerDuty:
-			return d.Notice.State != first.State || d.Notice.Notified.Key != first.Notified.Key
-		case alert.Alertmanager: // Alertmanager keeps no order within a request
-			return d.Notice.State != first.State
-		}
-		return false
-	})
-	if end < 0 {
-		return queue
-	}
-	return queue[:end]
-}
-
 const (
 	// A failed message is retried after 5 s, with the delay doubling up to 5 min, for a day.
 	firstRetry, maxRetry = 5 * time.Second, 5 * time.Minute
@@ -130,13 +97,13 @@ const (
 	maxRetryAfter     = time.Hour
 )
 
-// recordAttempt records the result of sending a channel's queued deliveries up to lastID. behind
-// holds the mailboxes that were left out, as earlier messages still wait for them.
-func (d *Dispatcher) recordAttempt(channel string, lastID int64, behind []string, err error) {
+// recordAttempt records the result of sending a message. deferred holds the mailboxes that were
+// left out, because earlier messages are still queued for them.
+func (d *Dispatcher) recordAttempt(channel string, m message, deferred []string, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	state, now := d.channel(channel), time.Now()
-	state.finish(err, d.log.With("channel", channel), "an alert has not reached all its readers", "alerts are being sent again")
+	state.finish(err, d.log.With("channel", channel), "an alert has not reached all its recipients", "alerts are being sent again")
 	if send.Delivered(err) {
 		state.downSince = time.Time{}
 	} else {
@@ -147,8 +114,8 @@ func (d *Dispatcher) recordAttempt(channel string, lastID int64, behind []string
 	statusErr, _ := errors.AsType[*send.StatusError](err)
 	var sent []alert.Delivery
 	for _, delivery := range d.outbox.queue(channel, "") {
-		if delivery.ID > lastID {
-			break
+		if !m.ids[delivery.ID] {
+			continue
 		}
 		delivery.Attempts++
 		delivery.Tried, delivery.Failure, d.unsaved = now, errorText(err), true
@@ -163,9 +130,9 @@ func (d *Dispatcher) recordAttempt(channel string, lastID int64, behind []string
 		}
 	}
 	if partial, ok := errors.AsType[*send.PartialError](err); ok && partial.Temporary {
-		behind = append(behind, partial.Addresses...)
+		deferred = append(deferred, partial.Addresses...)
 	}
-	d.queueForMailboxes(sent, behind, now)
+	d.queueForMailboxes(sent, deferred, now)
 }
 
 func (d *Dispatcher) finishDelivery(delivery *alert.Delivery, outcome alert.Outcome) {
@@ -186,7 +153,7 @@ func backoff(attempts int, statusErr *send.StatusError) time.Duration {
 }
 
 // abandon fails the queued deliveries whose channel is gone, that are too old, or that overflow
-// their channel's queue.
+// the queue of a failing channel or mailbox. A critical alert never overflows.
 func (d *Dispatcher) abandon(now time.Time) {
 	waiting := map[[2]string]int{} // by channel and mailbox
 	var abandoned int
@@ -198,11 +165,12 @@ func (d *Dispatcher) abandon(now time.Time) {
 		channel := delivery.Notice.Notified.Channel
 		queue := [2]string{channel, delivery.Notice.Mailbox}
 		waiting[queue]++
+		failing := delivery.Notice.Mailbox != "" || !d.channel(channel).downSince.IsZero()
 		switch {
 		case d.settings.Senders[channel] == nil:
 			delivery.Failure = "the channel is no longer in the config"
-		case waiting[queue] > maxQueued:
-			delivery.Failure = "too many later messages wait for the channel"
+		case failing && waiting[queue] > maxQueued && delivery.Notice.Urgency() == alert.Routine:
+			delivery.Failure = "the channel is failing, and too many newer messages are queued for it"
 		case delivery.Attempts == 0 || now.Sub(delivery.Notice.At) < giveUpAfter:
 			continue
 		}
@@ -210,7 +178,7 @@ func (d *Dispatcher) abandon(now time.Time) {
 		abandoned++
 	}
 	if abandoned > 0 {
-		d.log.Error("some alert messages were given up on; the Alerts page says why", "count", abandoned)
+		d.log.Error("some alert messages will not be sent; the Alerts page says why", "count", abandoned)
 	}
 	d.outbox.trim()
 }

@@ -24,7 +24,7 @@ type Sender interface {
 	Send(context.Context, []alert.Notice) error
 }
 
-// MailSender is a Sender that can send to only some of its readers, or to all except some.
+// MailSender is a Sender that can send to only some of its recipients, or to all except some.
 type MailSender interface {
 	SendToSome(ctx context.Context, notices []alert.Notice, only, except []string) error
 }
@@ -50,6 +50,8 @@ type Dispatcher struct {
 	archive  Archive
 	log      *slog.Logger
 
+	storeFailure func(cluster string) error // may be nil
+
 	mu       sync.Mutex // never held across a send or a save
 	settings Settings
 	trackers []*alert.Tracker
@@ -68,6 +70,25 @@ func New(clusters func() []*insight.Cluster, archive Archive, saved alert.SavedS
 	}
 	d.Apply(settings)
 	return d
+}
+
+// WatchStore makes an error from failure raise the StoreFailing alert, as a cluster's own
+// StoreFailure does. Call it before Run. failure is called every second, and must not block.
+func (d *Dispatcher) WatchStore(failure func(cluster string) error) { d.storeFailure = failure }
+
+// latestClusters returns the latest collections, with the error from WatchStore.
+func (d *Dispatcher) latestClusters() []*insight.Cluster {
+	clusters := slices.Clone(d.clusters())
+	if d.storeFailure == nil {
+		return clusters
+	}
+	for i, c := range clusters {
+		if err := d.storeFailure(c.Name); err != nil {
+			failing := *c
+			failing.StoreFailure, clusters[i] = err.Error(), &failing
+		}
+	}
+	return clusters
 }
 
 // Apply replaces the settings. Open alerts stay open, and are sent to any new channel that they are
@@ -104,6 +125,10 @@ func (d *Dispatcher) Run(ctx context.Context) {
 	work.Wait()
 
 	d.mu.Lock()
+	if d.saving.busy { // the disk hangs
+		d.mu.Unlock()
+		return
+	}
 	save := d.save()
 	d.mu.Unlock()
 	save(ctx)
@@ -114,7 +139,7 @@ type job func(context.Context)
 
 // step evaluates every cluster and returns the jobs that are due.
 func (d *Dispatcher) step(now time.Time) (jobs []job) {
-	clusters := d.clusters()
+	clusters := d.latestClusters()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 
@@ -177,11 +202,16 @@ func (s *jobSlot) ready(now time.Time, interval time.Duration) bool {
 	return !s.busy && now.Sub(s.began) >= interval
 }
 
-// finish frees the slot. It logs only when the result changes, so an outage logs one failure and
-// one recovery.
+// finish frees the slot, and records the job's result.
 func (s *jobSlot) finish(err error, log *slog.Logger, failed, recovered string) {
+	s.busy, s.ran = false, true
+	s.record(err, log, failed, recovered)
+}
+
+// record logs only when the result changes, so an outage logs one failure and one recovery.
+func (s *jobSlot) record(err error, log *slog.Logger, failed, recovered string) {
 	previous := s.failure
-	s.busy, s.ran, s.failure = false, true, errorText(err)
+	s.failure = errorText(err)
 	switch s.failure {
 	case previous:
 	case "":

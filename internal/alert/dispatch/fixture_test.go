@@ -31,16 +31,19 @@ type fixture struct {
 
 	mu       sync.Mutex
 	groups   []insight.Group
-	errs     map[string]error // by channel; "disk" for the archive
+	errs     map[string]error // by channel; "disk" for the archive, and "history" for WatchStore
 	saved    alert.SavedState
 	attempts []string
+	sent     map[string][]alert.Notice // the latest attempt, by channel
+	outage   *insight.Outage
+	stuck    chan struct{} // if set, a save waits for it, whatever its context says
 }
 
 var errHangs = errors.New("hangs")
 
 func run(t *testing.T, test func(*fixture), services ...alert.Service) {
 	synctest.Test(t, func(t *testing.T) {
-		f := &fixture{t: t, start: time.Now(), errs: map[string]error{}}
+		f := &fixture{t: t, start: time.Now(), errs: map[string]error{}, sent: map[string][]alert.Notice{}}
 		f.settings = f.settingsFor(services...)
 		f.restart()
 		defer func() { f.stop() }()
@@ -62,6 +65,10 @@ func (f *fixture) restart() {
 		f.stop()
 	}
 	f.Dispatcher = dispatch.New(f.clusters, f, f.saved, f.settings, slog.New(slog.DiscardHandler))
+	f.WatchStore(func(string) (err error) {
+		f.change(func() { err = f.errs["history"] })
+		return err
+	})
 	ctx, cancel := context.WithCancel(f.t.Context())
 	var work sync.WaitGroup
 	work.Go(func() { f.Run(ctx) })
@@ -71,7 +78,9 @@ func (f *fixture) restart() {
 func (f *fixture) clusters() []*insight.Cluster {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return []*insight.Cluster{alerttest.Cluster(time.Now(), f.groups...)}
+	c := alerttest.Cluster(time.Now(), f.groups...)
+	c.Outage = f.outage
+	return []*insight.Cluster{c}
 }
 
 func (f *fixture) respond(ctx context.Context, name string, record func(error)) error {
@@ -86,6 +95,11 @@ func (f *fixture) respond(ctx context.Context, name string, record func(error)) 
 }
 
 func (f *fixture) SaveAlerts(ctx context.Context, state alert.SavedState) error {
+	var stuck chan struct{}
+	f.change(func() { stuck = f.stuck })
+	if stuck != nil {
+		<-stuck
+	}
 	return f.respond(ctx, "disk", func(err error) {
 		if err == nil {
 			f.saved = state
@@ -96,15 +110,18 @@ func (f *fixture) SaveAlerts(ctx context.Context, state alert.SavedState) error 
 func (f *fixture) Send(ctx context.Context, notices []alert.Notice) error {
 	n := notices[0]
 	return f.respond(ctx, n.Notified.Channel, func(error) {
+		f.sent[n.Notified.Channel] = notices
 		f.attempts = append(f.attempts, fmt.Sprintf("%v %s %s x%d", time.Since(f.start).Truncate(time.Second), n.Notified.Channel, n.State, len(notices)))
 	})
 }
 
-func (f *fixture) setError(name string, err error) {
+func (f *fixture) change(change func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.errs[name] = err
+	change()
 }
+
+func (f *fixture) setError(name string, err error) { f.change(func() { f.errs[name] = err }) }
 
 func (f *fixture) stall(n int) {
 	f.mu.Lock()

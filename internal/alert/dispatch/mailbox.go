@@ -9,10 +9,10 @@ import (
 	"github.com/rackpulse/rackpulse/internal/send"
 )
 
-// A mailbox that the server puts off gets a queue of its own. The channel's later messages join
-// that queue until it is empty, so the mailbox gets them in order and delays no other reader.
+// A mailbox whose mail the server defers gets a queue of its own. The channel's later messages join
+// that queue until it is empty, so the mailbox gets them in order and delays no other recipient.
 
-// queueForMailboxes copies deliveries that have reached the other readers.
+// queueForMailboxes copies deliveries that have reached the other recipients.
 func (d *Dispatcher) queueForMailboxes(sent []alert.Delivery, mailboxes []string, now time.Time) {
 	for _, mailbox := range mailboxes {
 		for _, delivery := range sent {
@@ -29,22 +29,21 @@ func (d *Dispatcher) nextMailboxRetry(c alert.Channel, now time.Time) job {
 		return nil
 	}
 	for _, mailbox := range d.outbox.mailboxes(c.Name) {
-		queue := d.outbox.queue(c.Name, mailbox)
-		if !isDue(queue[0], now) {
+		m := d.nextMessage(c, mailbox, now)
+		if len(m.notices) == 0 {
 			continue
 		}
 		slot.begin(now)
 		sender := d.settings.Senders[c.Name]
-		notices, lastID := noticesOf(batch(c.Service, queue))
 		return func(ctx context.Context) {
-			d.recordMailboxRetry(c.Name, mailbox, lastID, attempt(ctx, sender, notices, []string{mailbox}, nil))
+			d.recordMailboxRetry(c.Name, mailbox, m, attempt(ctx, sender, m.notices, []string{mailbox}, nil))
 		}
 	}
 	return nil
 }
 
 // recordMailboxRetry leaves the channel's own state alone: one mailbox does not make it up or down.
-func (d *Dispatcher) recordMailboxRetry(channel, mailbox string, lastID int64, err error) {
+func (d *Dispatcher) recordMailboxRetry(channel, mailbox string, m message, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	now := time.Now()
@@ -54,8 +53,8 @@ func (d *Dispatcher) recordMailboxRetry(channel, mailbox string, lastID int64, e
 		err = errors.New("not accepted: " + partial.Missed)
 	}
 	for _, delivery := range d.outbox.queue(channel, mailbox) {
-		if delivery.ID > lastID {
-			break
+		if !m.ids[delivery.ID] {
+			continue
 		}
 		delivery.Attempts++
 		delivery.Tried, delivery.Failure, d.unsaved = now, errorText(err), true

@@ -66,22 +66,23 @@ func (m *mailboxes) want(t *testing.T, want string) {
 
 var mailboxFull = &send.PartialError{Missed: "lead (452)", Addresses: []string{"lead"}, Temporary: true}
 
-func TestAMailboxThatIsPutOffGetsEveryMessageOnceAndInOrder(t *testing.T) {
+func TestADeferredMailboxGetsEachMessageOnceAndInOrder(t *testing.T) {
 	run(t, func(f *fixture) {
 		mail := f.mailWith(mailboxFull)
 		f.stall(1)
 		f.wait(11 * time.Minute)
 		f.restart()
 		f.wait(time.Second / 2)
-		f.stall(0)
-		f.wait(270 * time.Second)
 
-		// The mailbox has room again, and the resolution comes before its next retry.
+		// The mailbox has room again, and a second alert comes before its next retry.
 		mail.answer(nil)
-		f.wait(2 * time.Minute)
-		mail.want(f.t, "map[ops:[firing resolved]]")
+		f.stall(2)
+		f.wait(time.Minute)
+		mail.want(f.t, "map[ops:[firing firing]]")
+		f.wait(5 * time.Minute)
+		f.stall(0)
 		f.wait(10 * time.Minute)
-		mail.want(f.t, "map[lead:[firing resolved] ops:[firing resolved]]")
+		mail.want(f.t, "map[lead:[firing firing resolved resolved] ops:[firing firing resolved resolved]]")
 		if queued := f.Status("prod").Channels[0].Queued; queued != 0 {
 			f.t.Errorf("%d messages still wait", queued)
 		}

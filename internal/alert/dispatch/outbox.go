@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	maxQueued   = 5000 // for each channel
+	maxQueued   = 5000 // for each channel that is failing
 	maxFinished = 500
 )
 
@@ -40,7 +40,7 @@ func (o *outbox) queue(channel, mailbox string) []*alert.Delivery {
 	return slices.DeleteFunc(o.queued(channel), func(d *alert.Delivery) bool { return d.Notice.Mailbox != mailbox })
 }
 
-// mailboxes returns a channel's readers that have a queue of their own.
+// mailboxes returns a channel's recipients that have a queue of their own.
 func (o *outbox) mailboxes(channel string) (mailboxes []string) {
 	for _, d := range o.queued(channel) {
 		if mailbox := d.Notice.Mailbox; mailbox != "" && !slices.Contains(mailboxes, mailbox) {

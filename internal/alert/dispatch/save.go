@@ -2,10 +2,13 @@ package dispatch
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/human"
 )
 
 const (
@@ -56,17 +59,29 @@ func (d *Dispatcher) Merge(stored alert.SavedState) alert.SavedState {
 	return d.snapshot()
 }
 
-// save returns the job that stores the current state.
+var errSaveHangs = fmt.Errorf("the database has not answered for %s", human.Duration(saveTimeout))
+
+// save returns the job that stores the current state. A write to a hanging disk cannot be
+// cancelled, so the job ends after saveTimeout, and the slot stays busy until the write returns.
 func (d *Dispatcher) save() job {
 	state := d.snapshot()
 	d.saving.begin(time.Now())
 	d.unsaved = false
+	const failed, recovered = "alerts cannot be stored; they are still sent", "alerts are being stored again"
 	return func(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
-		defer cancel()
-		err := d.archive.SaveAlerts(ctx, state)
+		go func() {
+			defer cancel()
+			err := d.archive.SaveAlerts(ctx, state)
+			d.mu.Lock()
+			defer d.mu.Unlock()
+			d.saving.finish(err, d.log, failed, recovered)
+		}()
+		<-ctx.Done()
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.saving.finish(err, d.log, "alerts cannot be stored; they are still sent", "alerts are being stored again")
+		if d.saving.busy && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			d.saving.record(errSaveHangs, d.log, failed, recovered)
+		}
 	}
 }

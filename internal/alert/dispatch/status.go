@@ -71,11 +71,11 @@ func (d *Dispatcher) channelStatus(c alert.Channel) ChannelStatus {
 }
 
 var (
-	channelUp      = metric("channel_up", "1 if the latest attempt at the channel reached anyone, else 0.", "channel", "type")
-	failedAttempts = metric("failed_attempts_total", "Attempts at the channel that reached nobody.", "channel", "type")
-	queued         = metric("queued_messages", "Messages that wait for the channel.", "channel", "type")
-	finished       = metric("messages_total", "Messages that were sent, or failed for good.", "channel", "type", "outcome")
-	deadManUp      = metric("dead_man_up", "1 if the latest dead-man ping was sent and taken, else 0.")
+	channelUp      = metric("channel_up", "1 if the latest attempt to send to the channel reached anyone, else 0.", "channel", "type")
+	failedAttempts = metric("failed_attempts_total", "Attempts to send to the channel that reached nobody.", "channel", "type")
+	queued         = metric("queued_messages", "Messages queued for the channel.", "channel", "type")
+	finished       = metric("messages_total", "Messages that were sent, or that failed and will not be retried.", "channel", "type", "outcome")
+	deadManUp      = metric("dead_man_up", "1 if the latest dead-man ping was sent and accepted, else 0.")
 )
 
 func metric(name, help string, labels ...string) *prometheus.Desc {
