@@ -97,7 +97,7 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 	in.Backlog.Lag = out.Lag
 
 	g.Active = g.Active || len(seen.Members) > 0 || g.Backlog.Unattended >= thresholds.SelfAssignedAdvances
-	in.Active = g.Active
+	in.Active, out.Abandoned = g.Active, !g.Active
 	if isStreams(out) {
 		in.InternalTopic = func(topic string) bool { return readsBack(streamsRole(seen.Name, topic)) }
 	}

@@ -31,6 +31,8 @@ type Group struct {
 	// a cause which it shares with others. It is empty when nothing is wrong.
 	FindingID  string
 	Visibility Visibility
+	// Abandoned means that it has had no member and made no progress since it was first seen.
+	Abandoned bool
 
 	Lag
 	MemberCount cluster.Maybe[int]
