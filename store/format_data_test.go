@@ -46,6 +46,7 @@ func (f *fixture) saveFormatData() {
 			c.Traffic[0].Service = attribution.Service{Namespace: "payments", Name: "billing"}
 			c.Findings = []insight.Finding{finding("open", midnight, "billing")}
 			c.Ended, c.Events = []insight.Finding{filled[insight.Finding]()}, []insight.Event{filled[insight.Event]()}
+			c.Groups = append(c.Groups, evictedGroup("evicted", began.Add(formatInterval)))
 			f.save(c)
 		}
 	}
@@ -74,6 +75,9 @@ func (f *fixture) answers() []byte {
 		all[fmt.Sprint("group in run ", run)] = f.series("billing", began, end, 100,
 			history.GroupLag, history.MemberPollGap, history.PartitionLag, history.PartitionCommit)
 		all[fmt.Sprint("topic in run ", run)] = f.series("orders", began, end, 100, history.TopicProduceRate)
+		for _, g := range f.polls(began, end).Groups {
+			all[fmt.Sprint("polls of ", g.Name, " in run ", run)] = g.Total
+		}
 		traffic := f.traffic(began, end)
 		all[fmt.Sprint("traffic in run ", run)] = []any{traffic.Routes, traffic.Buckets}
 	}
@@ -83,6 +87,7 @@ func (f *fixture) answers() []byte {
 	during := history.Range{From: midnight, To: formatEnd}
 	events, _, err := f.Events(ctx, history.EventQuery{Cluster: "main", Range: during})
 	record("events")(events, err)
+	record("evictions")(f.Evictions(ctx, history.EvictionQuery{Cluster: "main", Kind: insight.PollTimer, Range: during}))
 	findings, _, err := f.Findings(ctx, history.FindingQuery{Cluster: "main", Range: history.Range{From: midnight, To: midnight.Add(time.Hour)}})
 	for i := range findings {
 		if findings[i].ID == "open" {

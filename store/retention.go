@@ -71,7 +71,7 @@ func (r Retention) rules(now int64) []retentionRule {
 	names := cutoff(now, max(r.Detail, r.FiveMinute, r.HourlyCost, r.Findings, r.LongTerm), series.Day)
 	const totalKey = "cluster_id, step, start"
 
-	return []retentionRule{
+	return append(r.timerRules(now), []retentionRule{
 		{"cycles", "cluster_id, at_ns", "at_ns", cutoff(now, r.Detail, series.Hour) * int64(time.Millisecond), smallRowBatch},
 		rollupRule(series.FiveMinutes, cutoff(now, r.FiveMinute, series.Day)),
 		rollupRule(series.Hour, long),
@@ -85,7 +85,7 @@ func (r Retention) rules(now int64) []retentionRule {
 		{"memberships", "id", "ended", findings, smallRowBatch},
 		{"entities", "id", "last_day", names, smallRowBatch},
 		{"routes", "id", "last_day", names, smallRowBatch},
-	}
+	}...)
 }
 
 func (s *Store) expire(ctx context.Context, cluster, now int64) error {

@@ -22,6 +22,7 @@ func (s *Store) Save(ctx context.Context, c *insight.Cluster, cp Checkpoint) err
 				return // a repeat of an older cycle, whose checkpoint would make later traffic count twice
 			}
 			s.ticks.save(t, cache, c)
+			s.timers.save(t, cache, c)
 			saveMemberships(t, cache, c)
 			saveFindings(t, cache, c)
 			saveEvents(t, cache.cluster, c.Events)

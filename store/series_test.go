@@ -65,10 +65,10 @@ func TestEveryMetricIsSampled(t *testing.T) {
 		read := func(subject string, m ...history.Metric) map[string]float64 {
 			return firstValues(f.series(subject, midnight, midnight.Add(time.Hour), 100, m...))
 		}
-		ofGroup := append(metrics(history.GroupLag, history.GroupSeverity), metrics(history.MemberPollGap, history.PartitionCommit)...)
+		ofGroup := append(metrics(history.GroupLag, history.GroupSeverity), metrics(history.MemberPollGap, history.MemberHeartbeatBound)...)
 		equal(t, stage+" group", read(awkward, ofGroup...), map[string]float64{
-			"100 ": 70, "101 ": 1.5, "102 ": 0.125, "103 ": 0, "104 ": 45, "105 ": 1.25, "106 ": 2, "107 ": 2,
-			"200 " + awkward: 1.25, "200 b": 45, "201 " + awkward: 1.25, "202 t-9": 70, "203 t-9": 1 << 52,
+			"100 ": 70, "101 ": 1.5, "102 ": 0.125, "103 ": 0, "105 ": 1.25, "106 ": 2, "107 ": 2,
+			"200 " + awkward: 1.25, "204 b": 45, "205 b": 45, "201 " + awkward: 1.25, "202 t-9": 70, "203 t-9": 1 << 52,
 		})
 		equal(t, stage+" unknown group", read("unknown", ofGroup...), map[string]float64{})
 		equal(t, stage+" name cut at its NUL", read("a", ofGroup...), map[string]float64{})

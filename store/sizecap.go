@@ -59,6 +59,9 @@ func (s *Store) dropOldest(t *txn.Tx) bool {
 	for _, step := range []int64{series.FiveMinutes, series.Hour} {
 		if findOldest(`SELECT min(day) FROM rollups WHERE cluster_id = c.id AND step = ?`, step) {
 			rollupRule(step, start+series.Day).apply(t, cluster)
+			if step == series.Hour {
+				t.Exec(`DELETE FROM timers WHERE cluster_id = ? AND start < ?`, cluster, start+series.Day)
+			}
 			t.Exec(`UPDATE upkeep SET five_minute_from = max(five_minute_from, ?)`, start+series.Day)
 			return true
 		}

@@ -29,6 +29,7 @@ type Store struct {
 	prepared  atomic.Bool            // the file is locked and migrated; may be read without writeLock
 	caches    map[string]*writeCache // by cluster name
 	ticks     tickEncoder
+	timers    timerWriter
 
 	routes routeCache
 	sums   sumCache

@@ -108,7 +108,7 @@ func viewGroup(g *insight.Group) view {
 		"gap": show(g.Poll.Current), "worst-gap": show(g.Poll.Worst), "gap-evidence": g.Poll.Current.Evidence,
 		"gap-is-bound": g.Poll.Current.Bound == cluster.AtMost,
 		"poll-limit":   show(g.Poll.Limit), "heartbeat": show(g.Heartbeat.Current), "resolution": g.Resolution, "departure": "none",
-		"lag-bound": boundNames[g.Records.Bound], "lag-evidence": g.Records.Evidence,
+		"lag-bound": boundNames[g.Records.Bound], "lag-evidence": g.Records.Evidence, "worst-heartbeat": show(g.Heartbeat.Worst),
 	}
 	var symptoms []string
 	for _, s := range g.Symptoms {

@@ -87,6 +87,7 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 	if seen.MembersKnown {
 		in.Membership = g.followMembers(seen, isJob, out.Partitions, c)
 		describeMembers(out, in.Membership)
+		countEvictions(out, in.Membership.Exits, c.tick.Now)
 		g.followOwner(out, c)
 		in.Workloads = g.Pods.Assess(podMembers(in.Membership.Members), g.Workloads, &c.kubernetes)
 	} else {

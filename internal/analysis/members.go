@@ -28,7 +28,8 @@ func describeMembers(g *insight.Group, report membership.Report) {
 	}
 	// History keeps the longest gap of all, not that of the member nearest its limit.
 	for i := range g.Members {
-		if gap := g.Members[i].Poll.Cycle; gap.Bound == g.Poll.Cycle.Bound && gap.Value > g.Poll.Cycle.Value {
+		gap, longest := g.Members[i].Poll.Cycle, g.Poll.Cycle
+		if reached(gap) && !reached(longest) || reached(gap) == reached(longest) && gap.Value > longest.Value {
 			g.Poll.Cycle = gap
 		}
 	}
@@ -53,6 +54,9 @@ func compareTimers(a, b insight.Timer) int {
 	usedB, _ := b.Used()
 	return cmp.Or(cmp.Compare(usedA, usedB), cmp.Compare(a.Worst.Evidence, b.Worst.Evidence), cmp.Compare(a.Worst.Value, b.Worst.Value))
 }
+
+// reached reports whether a timer really got to that value.
+func reached(f cluster.Figure[time.Duration]) bool { return f.Known() && f.Bound != cluster.AtMost }
 
 func noTimer(why string) insight.Timer {
 	none := cluster.Missing[time.Duration](why)

@@ -19,8 +19,8 @@ const (
 	GroupBehind                           // seconds
 	GroupProduceRate                      // records a second
 	GroupConsumeRate                      // records a second
-	GroupPollGap                          // seconds; the longest of the cycle
-	GroupHeartbeatAge                     // seconds; the worst member's, where it is more than an upper bound
+	GroupPollGap                          // seconds; the longest of the cycle, unless that is only an upper bound
+	GroupHeartbeatAge                     // seconds; the worst member's, unless that is only an upper bound
 	GroupMembers                          // members
 	GroupSeverity                         // an insight.Severity; absent while the verdict is unknown
 	GroupVerdict                          // see EncodeVerdict; absent while the verdict is unknown
@@ -29,10 +29,12 @@ const (
 // Metrics of a group that have a series for each member or partition, keyed by
 // its name or label. They are kept only as detail, and as a finding's evidence.
 const (
-	MemberPollGap      Metric = 200 + iota // seconds
-	MemberHeartbeatAge                     // seconds; as GroupHeartbeatAge
-	PartitionLag                           // records
-	PartitionCommit                        // offset
+	MemberPollGap        Metric = 200 + iota // seconds; as GroupPollGap
+	MemberHeartbeatAge                       // seconds; as GroupHeartbeatAge
+	PartitionLag                             // records
+	PartitionCommit                          // offset
+	MemberPollBound                          // whole seconds; an upper bound, where that is all that is known and is below the limit
+	MemberHeartbeatBound                     // as MemberPollBound
 )
 
 // Metrics of a topic. The subject is its name; the history is that of the latest

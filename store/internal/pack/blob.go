@@ -22,6 +22,7 @@ const (
 	Tally
 	TickPartitions
 	DetailPartitions
+	Timers
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

@@ -53,8 +53,8 @@ func (s *Sampler) Group(g *insight.Group) *series.Samples {
 	s.seconds(history.GroupBehind, g.Behind)
 	s.float(history.GroupProduceRate, g.ProduceRate)
 	s.float(history.GroupConsumeRate, g.ConsumeRate)
-	s.seconds(history.GroupPollGap, g.Poll.Cycle)
-	s.heartbeat(history.GroupHeartbeatAge, g.Heartbeat.Current)
+	s.reached(history.GroupPollGap, g.Poll.Cycle)
+	s.reached(history.GroupHeartbeatAge, g.Heartbeat.Current)
 	s.integer(history.GroupMembers, int64(g.MemberCount.Value), g.MemberCount.Known)
 	s.integer(history.GroupSeverity, int64(g.Severity), hasVerdict(g))
 	s.integer(history.GroupVerdict, history.EncodeVerdict(g.Verdict, g.Severity), hasVerdict(g))
@@ -62,8 +62,10 @@ func (s *Sampler) Group(g *insight.Group) *series.Samples {
 	for i := range g.Members {
 		m := &g.Members[i]
 		s.key = append(s.key[:0], m.Name...)
-		s.seconds(history.MemberPollGap, m.Poll.Cycle)
-		s.heartbeat(history.MemberHeartbeatAge, m.Heartbeat.Current)
+		s.reached(history.MemberPollGap, m.Poll.Cycle)
+		s.reached(history.MemberHeartbeatAge, m.Heartbeat.Current)
+		s.bound(history.MemberPollBound, &m.Poll)
+		s.bound(history.MemberHeartbeatBound, &m.Heartbeat)
 	}
 	for i := range g.Partitions {
 		p := &g.Partitions[i]
@@ -112,11 +114,4 @@ func (s *Sampler) float(m history.Metric, f cluster.Figure[float64]) {
 
 func (s *Sampler) seconds(m history.Metric, f cluster.Figure[time.Duration]) {
 	s.scaled(m, f.Value.Seconds(), f.Known())
-}
-
-// heartbeat leaves out an upper bound, which would only chart the session timeout.
-func (s *Sampler) heartbeat(m history.Metric, f cluster.Figure[time.Duration]) {
-	if f.Bound != cluster.AtMost {
-		s.seconds(m, f)
-	}
 }

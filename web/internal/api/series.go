@@ -66,6 +66,8 @@ var metrics = []metric{
 	{history.GroupSeverity, "group", "severity", false},
 	{history.MemberPollGap, "group", "member_poll_gap_seconds", true},
 	{history.MemberHeartbeatAge, "group", "member_heartbeat_age_seconds", true},
+	{history.MemberPollBound, "group", "member_poll_gap_bound_seconds", true},
+	{history.MemberHeartbeatBound, "group", "member_heartbeat_age_bound_seconds", true},
 	{history.PartitionLag, "group", "partition_lag", true},
 	{history.PartitionCommit, "group", "partition_commit", true},
 
