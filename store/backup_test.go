@@ -73,7 +73,7 @@ func TestBackupRestoredOverACrashIsRefusedUntilItsWALIsGone(t *testing.T) {
 func TestBackupOfADamagedFileFailsAndLeavesNothing(t *testing.T) {
 	f, dir := newFixture(t, Retention{}), t.TempDir()
 	f.saveAndMaintain(3, func() {})
-	page := f.number(`SELECT rootpage FROM sqlite_schema WHERE name = 'ticks'`)
+	page := f.number(`SELECT rootpage FROM sqlite_schema WHERE name = 'changes'`)
 	size := f.number(`PRAGMA page_size`)
 	f.ok(f.Close())
 	data, err := os.ReadFile(f.path)

@@ -57,7 +57,7 @@ func TestClockJumpIsTrustedAfterADay(t *testing.T) {
 	f.runAt(later.Add(23 * time.Hour))
 	wantRefused(later.Add(23 * time.Hour))
 	equal(t, "old routes while the clock is not trusted", len(f.traffic(midnight, midnight.Add(day)).Routes), 1)
-	equal(t, "unsealed cycles while the clock is not trusted", f.number(`SELECT count(*) FROM ticks`), 1)
+	equal(t, "unsealed cycles while the clock is not trusted", f.number(`SELECT count(*) FROM chains`), 1)
 
 	f.runAt(later.Add(day))
 	f.ok(issue(later.Add(day)))

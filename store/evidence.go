@@ -57,7 +57,7 @@ func (s *Store) FindingSeries(ctx context.Context, cluster, id, group string, ma
 			args{c.id, id, group})
 		if r.find(sample.GroupKind, group) {
 			r.addSealed(set, series.Exact, keep)
-			for _, detail := range r.unsealed(series.Exact, keep) {
+			for _, detail := range r.unsealed(keep) {
 				set.AddDetail(detail, keep)
 			}
 		}

@@ -112,10 +112,10 @@ func migrationSums(t *testing.T) (names []string, sums string) {
 func writeFixture(t *testing.T, dir, sums string) {
 	f := newFixture(t, Retention{})
 	f.saveFormatData()
-	var tables []string
+	var tables []string // but ticks, which only older formats write
 	f.ok(f.read(t.Context(), func(t *txn.Tx) {
 		var name string
-		for range t.Rows(`SELECT name FROM sqlite_schema WHERE type = 'table'`, nil, &name) {
+		for range t.Rows(`SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> 'ticks'`, nil, &name) {
 			tables = append(tables, name)
 		}
 	}))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -46,8 +47,9 @@ const inserted, updated, deleted = sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE,
 
 var killPoints = []killPoint{
 	{"migrating", []change{{inserted, "goose_db_version"}}, 3},
-	{"saving", []change{{inserted, "ticks"}, {updated, "checkpoints"}}, 40},
-	{"sealing", []change{{inserted, "detail"}, {deleted, "ticks"}}, 20},
+	{"saving", []change{{inserted, "changes"}, {updated, "checkpoints"}}, 40},
+	{"sealing", []change{{inserted, "detail"}, {updated, "rollups"}}, 20},
+	{"deleting what is sealed", []change{{deleted, "changes"}, {deleted, "chains"}}, 20},
 	{"rolling up", []change{{updated, "rollups"}}, 10},
 	{"closing cost", []change{{deleted, "open_cost"}, {updated, "cost"}}, 10},
 	{"expiring", []change{{deleted, "detail"}}, 10},
@@ -149,13 +151,13 @@ func (f *fixture) rewindToFirstMigration() {
 	first, err := migrations.Files.ReadFile("00001_initial.sql")
 	f.ok(err)
 	f.start(Retention{})
+	f.ok(f.sealChains(f.tb.Context(), 1, math.MaxInt64))
 	f.ok(f.write(f.tb.Context(), func(t *txn.Tx) {
 		var drops string
 		t.Get(`SELECT group_concat('DROP TABLE ' || name, ';') FROM sqlite_schema
 			WHERE type = 'table' AND name NOT IN ('goose_db_version', 'sqlite_sequence') AND NOT instr(?, 'TABLE ' || name || ' ')`,
 			args{string(first)}, &drops)
 		t.Exec(drops + `; ALTER TABLE memberships DROP COLUMN workload; ALTER TABLE memberships DROP COLUMN node;
-			DROP INDEX ticks_by_minute; ALTER TABLE ticks DROP COLUMN block; CREATE INDEX ticks_by_minute ON ticks (at);
 			DROP INDEX detail_by_entity; ALTER TABLE detail DROP COLUMN block; CREATE INDEX detail_by_entity ON detail (hour);
 			DELETE FROM goose_db_version WHERE version_id > 1`)
 	}))
@@ -192,7 +194,7 @@ func (f *fixture) checkWritten(cycles int) {
 	// A sample that is sealed twice changes no mean.
 	equal(f.tb, "hours sealed twice, or sealed and still open", f.number(`SELECT count(*) FROM detail d
 		WHERE EXISTS (SELECT 1 FROM detail WHERE entity_id = d.entity_id AND hour = d.hour AND id <> d.id)
-			OR EXISTS (SELECT 1 FROM ticks WHERE at BETWEEN d.hour AND d.hour + 3599999)`), 0)
+			OR EXISTS (SELECT 1 FROM chains WHERE hour = d.hour AND sealed_shard < 0)`), 0)
 	equal(f.tb, "samples by the hour", checkPoints(f.tb.(*testing.T), f.lag(midnight, end, max(cycles/3, 1)), raw, end), cycles)
 	recent := min(cycles, int(writerDetail/writerInterval))
 	equal(f.tb, "samples of detail", len(f.lag(writerTime(cycles-recent+1), end, 1_000_000)), recent)

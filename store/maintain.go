@@ -31,6 +31,7 @@ func (s *Store) closeHours(ctx context.Context, hour int64) error {
 	err := s.read(ctx, func(t *txn.Tx) {
 		for range t.Rows(`
 			SELECT id, EXISTS (SELECT 1 FROM ticks WHERE cluster_id = c.id AND minute < ?1 / 60000)
+				OR EXISTS (SELECT 1 FROM chains WHERE cluster_id = c.id AND hour < ?1)
 				OR EXISTS (SELECT 1 FROM open_cost WHERE cluster_id = c.id AND hour < ?1)
 			FROM clusters c`, args{hour}, &id, &unsealed) {
 			clusters, anyWork = append(clusters, id), anyWork || unsealed
@@ -61,8 +62,11 @@ func (s *Store) closeHours(ctx context.Context, hour int64) error {
 }
 
 func (s *Store) sealCluster(ctx context.Context, cluster, hour int64) error {
-	if err := s.sealTicks(ctx, cluster, hour); err != nil {
-		return wrap("seal ticks", err)
+	if err := s.convertTicks(ctx, cluster, hour); err != nil {
+		return wrap("convert the samples of an older format", err)
+	}
+	if err := s.sealChains(ctx, cluster, hour); err != nil {
+		return wrap("seal samples", err)
 	}
 	return wrap("close an hour's cost", s.inSteps(ctx, func(t *txn.Tx) bool { return closeCost(t, cluster, hour) }))
 }

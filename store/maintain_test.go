@@ -16,6 +16,6 @@ func TestOneFailureDoesNotStopOtherMaintenance(t *testing.T) {
 	if err := f.Maintain(t.Context(), midnight.Add(3*day)); err == nil {
 		t.Error("no error")
 	}
-	equal(t, "unsealed cycles", f.number(`SELECT count(*) FROM ticks`), 1)
+	equal(t, "unsealed cycles", f.number(`SELECT count(*) FROM chains`), 1)
 	equal(t, "rows that are due to expire", f.number(`SELECT count(*) FROM cycles`), 0)
 }

@@ -9,7 +9,8 @@ import (
 
 // Save stores one cycle and its checkpoint atomically. A cycle is identified by its
 // cluster and time, and saving it again adds nothing. A finding that is stored as
-// open, and is not among c.Findings, is ended.
+// open, and is not among c.Findings, is ended. The groups must not be changed afterwards,
+// as the next cycle is compared with them.
 func (s *Store) Save(ctx context.Context, c *insight.Cluster, cp Checkpoint) error {
 	if c.At.IsZero() {
 		return nil // nothing has been collected yet
@@ -21,7 +22,7 @@ func (s *Store) Save(ctx context.Context, c *insight.Cluster, cp Checkpoint) err
 			if added == 0 {
 				return // a repeat of an older cycle, whose checkpoint would make later traffic count twice
 			}
-			s.ticks.save(t, cache, c)
+			saveSamples(t, cache, &s.sampler, c)
 			s.timers.save(t, cache, c)
 			saveMemberships(t, cache, c)
 			saveFindings(t, cache, c)

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/rackpulse/rackpulse/store/internal/sample"
@@ -10,18 +12,93 @@ import (
 	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
-// sealBatchBytes is the size of ticks at which a transaction stops taking more. An hour is never split.
-const sealBatchBytes = 1 << 20
-
-// tickBatch is the ticks of one shard and block over whole hours of one day.
-type tickBatch struct {
-	shard, block int64
-	from, before int64
-	lastRow      int64 // rows that are saved meanwhile have higher ids
-	entities     map[int64][]series.Tick
+// sealChains turns the chains from before that hour into detail and rollups. One place of a few
+// chains is in memory at a time, and its size does not depend on that of the cluster or of any group.
+func (s *Store) sealChains(ctx context.Context, cluster, before int64) error {
+	var chains []*storedChain
+	err := s.write(ctx, func(t *txn.Tx) {
+		for _, cache := range s.caches {
+			if cache.cluster == cluster && cache.chain != nil && cache.chain.Hour() < before {
+				cache.chain = nil // a cycle that comes late starts another
+			}
+		}
+		chains = readChains(t, cluster, math.MinInt64, before)
+	})
+	for len(chains) > 0 && err == nil {
+		batch := firstBatch(chains)
+		err = s.sealBatch(ctx, cluster, batch)
+		chains = chains[len(batch):]
+	}
+	return err
 }
 
-// sealedEntity is one entity's part of a batch, ready to be written.
+// firstBatch returns the first chains, as many of one day as have the cycles of one full chain.
+func firstBatch(chains []*storedChain) []*storedChain {
+	day, cycles := series.Floor(chains[0].hour, series.Day), 0
+	for i, c := range chains {
+		cycles += c.Len()
+		if i > 0 && (cycles > series.MaxChain || c.hour >= day+series.Day) {
+			return chains[:i]
+		}
+	}
+	return chains
+}
+
+// sealBatch seals one place in each transaction, which also marks it as sealed. The changes
+// are deleted at the end: a place's rows are spread over all of the table's pages.
+func (s *Store) sealBatch(ctx context.Context, cluster int64, chains []*storedChain) error {
+	places, err := s.unsealedPlaces(ctx, chains)
+	if err != nil {
+		return err
+	}
+	sealer := placeSealer{cluster: cluster, chains: chains, changes: make([][]series.Changes, len(chains))}
+	for _, place := range places {
+		if err := s.read(ctx, func(t *txn.Tx) { sealer.read(t, place) }); err != nil {
+			return err
+		}
+		sealed := sealer.pack() // without blocking Save
+		if err := s.write(ctx, func(t *txn.Tx) { sealer.write(t, sealed) }); err != nil {
+			return err
+		}
+	}
+	return s.inSteps(ctx, func(t *txn.Tx) (more bool) {
+		for ; len(chains) > 0; chains = chains[1:] {
+			if t.Exec(`DELETE FROM changes WHERE id IN (SELECT id FROM changes WHERE chain_id = ? LIMIT ?)`, chains[0].id, smallRowBatch) == smallRowBatch {
+				return true
+			}
+			t.Exec(`DELETE FROM chains WHERE id = ?`, chains[0].id)
+		}
+		return false
+	})
+}
+
+// unsealedPlaces returns the places that any of the chains has yet to seal, in order.
+func (s *Store) unsealedPlaces(ctx context.Context, chains []*storedChain) ([]series.Place, error) {
+	places := map[series.Place]bool{}
+	err := s.read(ctx, func(t *txn.Tx) {
+		var p series.Place
+		for _, c := range chains {
+			for range t.Rows(`SELECT DISTINCT shard, block FROM changes WHERE chain_id = ?`, args{c.id}, &p.Shard, &p.Block) {
+				if !c.isSealed(p) {
+					places[p] = true
+				}
+			}
+		}
+	})
+	return slices.SortedFunc(maps.Keys(places), series.Place.Compare), err
+}
+
+// placeSealer seals one place after another of some chains of one day.
+type placeSealer struct {
+	cluster int64
+	chains  []*storedChain
+
+	place   series.Place
+	changes [][]series.Changes // by chain
+	detail  series.Detail
+}
+
+// sealedEntity is one entity's part of a place, ready to be written.
 type sealedEntity struct {
 	id      int64
 	hours   map[int64]sealedHour
@@ -31,87 +108,61 @@ type sealedEntity struct {
 // sealedHour is the blobs of a row of detail.
 type sealedHour struct{ data, partitions []byte }
 
-// sealTicks turns the ticks from before that hour into detail and rollups, one batch in
-// each transaction. The packing is done without blocking Save. Only one batch is in memory,
-// and its size does not depend on that of the cluster or of any group.
-func (s *Store) sealTicks(ctx context.Context, cluster, before int64) error {
-	if err := s.divideTicks(ctx, cluster, before); err != nil {
-		return err
-	}
-	for {
-		var batch *tickBatch
-		err := s.read(ctx, func(t *txn.Tx) { batch = oldestTicks(t, cluster, before) })
-		if batch == nil || err != nil {
-			return err
+func (s *placeSealer) read(t *txn.Tx, place series.Place) {
+	s.place = place
+	for i, c := range s.chains {
+		s.changes[i] = nil
+		if c.isSealed(place) {
+			continue
 		}
-		var sealed []sealedEntity
-		var scratch series.Detail
-		for _, id := range slices.Sorted(maps.Keys(batch.entities)) {
-			sealed = append(sealed, seal(id, batch.entities[id], &scratch))
-		}
-		err = s.write(ctx, func(t *txn.Tx) {
-			for _, e := range sealed {
-				e.write(t, cluster, batch.block, series.Floor(batch.from, series.Day))
-			}
-			t.Exec(`DELETE FROM ticks WHERE id IN (SELECT id FROM `+ticksOfShard+` AND id <= ?7)`,
-				cluster, batch.from, batch.before, batch.shard, batch.block, batch.block, batch.lastRow)
+		c.eachRow(t, place, series.All, func(nth int, blobs series.Blobs) {
+			s.changes[i] = append(s.changes[i], series.OpenChanges(nth, series.Blobs{bytes.Clone(blobs[0]), bytes.Clone(blobs[1])}))
 		})
-		if err != nil {
-			return err
-		}
 	}
 }
 
-func oldestTicks(t *txn.Tx, cluster, before int64) *tickBatch {
-	b := &tickBatch{entities: map[int64][]series.Tick{}}
-	if !t.Get(`SELECT at, shard, block FROM ticks WHERE cluster_id = ? AND minute < ? / 60000 ORDER BY minute, shard, block LIMIT 1`,
-		args{cluster, before}, &b.from, &b.shard, &b.block) {
-		return nil
+func (s *placeSealer) pack() []sealedEntity {
+	sealed := make([]sealedEntity, series.ShardSize)
+	for i := range sealed {
+		sealed[i] = s.packEntity(s.place.Shard*series.ShardSize + int64(i))
 	}
-	b.from = series.Floor(b.from, series.Hour)
-	before = min(before, series.Floor(b.from, series.Day)+series.Day)
-
-	var (
-		row, at          int64
-		data, partitions []byte
-		size             int
-	)
-	for b.before = b.from; b.before < before && size < sealBatchBytes; b.before += series.Hour {
-		for range t.Rows(`SELECT id, at, data, partitions FROM `+ticksOfShard,
-			args{cluster, b.before, b.before + series.Hour, b.shard, b.block, b.block}, &row, &at, &data, &partitions) {
-			b.lastRow, size = max(b.lastRow, row), size+len(data)+len(partitions)
-			// A damaged tick becomes a gap.
-			_ = series.SplitTick(at, data, partitions, func(entity int64, tick series.Tick) {
-				b.entities[entity] = append(b.entities[entity], tick)
-			})
-		}
-	}
-	return b
+	return sealed
 }
 
-// seal packs an entity's ticks, which are in time order.
-func seal(id int64, ticks []series.Tick, detail *series.Detail) sealedEntity {
+func (s *placeSealer) packEntity(id int64) sealedEntity {
 	e := sealedEntity{id: id, hours: map[int64]sealedHour{}, rollups: map[int64]*series.Set{
 		series.FiveMinutes: series.NewSet(series.FiveMinutes),
 		series.Hour:        series.NewSet(series.Hour),
 	}}
-	detail.Clear()
-	for len(ticks) > 0 {
-		hour := series.Floor(ticks[0].At, series.Hour)
-		detail.Reset()
-		for ; len(ticks) > 0 && ticks[0].At < hour+series.Hour; ticks = ticks[1:] {
-			detail.Add(ticks[0], series.All)
+	s.detail.Clear()
+	for i, c := range s.chains {
+		replay := s.detail.Replay(&c.Chain, id, series.All)
+		for j := range s.changes[i] {
+			replay.Add(&s.changes[i][j])
 		}
-		if detail.Empty() {
+		replay.Finish()
+		if i+1 < len(s.chains) && s.chains[i+1].hour == c.hour || s.detail.Empty() {
 			continue
 		}
-		data, partitions := detail.EncodeSplit()
-		e.hours[hour] = sealedHour{data, partitions}
+		data, partitions := s.detail.EncodeSplit()
+		e.hours[c.hour] = sealedHour{data, partitions}
 		for _, set := range e.rollups {
-			set.AddDetail(detail, sample.RolledUp)
+			set.AddDetail(&s.detail, sample.RolledUp)
 		}
+		s.detail.Reset()
 	}
 	return e
+}
+
+func (s *placeSealer) write(t *txn.Tx, entities []sealedEntity) {
+	for _, e := range entities {
+		e.write(t, s.cluster, s.place.Block, series.Floor(s.chains[0].hour, series.Day))
+	}
+	for _, c := range s.chains {
+		if !c.isSealed(s.place) {
+			t.Exec(`UPDATE chains SET sealed_shard = ?, sealed_block = ? WHERE id = ?`, s.place.Shard, s.place.Block, c.id)
+		}
+	}
 }
 
 func (e sealedEntity) write(t *txn.Tx, cluster, block, day int64) {

@@ -58,8 +58,8 @@ func TestWideGroupIsSealedInBlocks(t *testing.T) {
 	equal(t, "blocks", f.number(`SELECT count(DISTINCT block) FROM detail`), 3)
 }
 
-// undividedTick returns the blobs that format 4 wrote for a group with that many partitions.
-func undividedTick(entity int64, partitions int, lag int64) (main, wide []byte) {
+// oldTick returns the blobs that format 4 wrote for a group with that many partitions.
+func oldTick(entity int64, partitions int, lag int64) (main, wide []byte) {
 	main = pack.AppendInt(pack.AppendInt(pack.Begin(nil, pack.Tick), time.Minute.Milliseconds()), entity)
 	main = pack.AppendSection(pack.AppendSection(main, pack.AppendInt(nil, 2*int64(history.GroupLag))), pack.AppendInt(nil, lag))
 	var layout, values []byte
@@ -71,13 +71,13 @@ func undividedTick(entity int64, partitions int, lag int64) (main, wide []byte) 
 	return pack.Finish(main), pack.Finish(pack.AppendSection(pack.AppendSection(pack.Begin(nil, pack.TickPartitions), layout), values))
 }
 
-func TestUndividedTicksAreReadAndSealedInBlocks(t *testing.T) {
+func TestTicksOfAnOlderFormatAreReadAndSealedInBlocks(t *testing.T) {
 	const width = 2*series.BlockKeys + 1
 	f := newFixture(t, Retention{})
 	f.save(wideCycle(midnight.Add(2*time.Minute), 0, width, 2))
 	entity := f.number(`SELECT id FROM entities WHERE name = 'billing'`)
 	for i := range int64(2) {
-		main, partitions := undividedTick(entity, width, i)
+		main, partitions := oldTick(entity, width, i)
 		f.sql(`INSERT INTO ticks (cluster_id, at, shard, data, partitions) VALUES (1, ?, 0, ?, ?)`, midnight.UnixMilli()+i*60_000, main, partitions)
 	}
 	want := map[string][]float64{}

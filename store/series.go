@@ -43,7 +43,7 @@ func (s *Store) Series(ctx context.Context, q history.SeriesQuery) ([]history.Se
 			}
 			byStep[step] = append(byStep[step], m)
 		}
-		unsealed := r.unsealed(rolledUp, series.Only(q.Metrics))
+		unsealed := r.unsealed(series.Only(q.Metrics))
 		for step, metrics := range byStep {
 			set, keep := series.NewSet(step), series.Only(metrics)
 			r.addSealed(set, step, keep)
@@ -128,7 +128,7 @@ func (r *seriesReader) addDetail(set *series.Set, keep series.Filter, query stri
 	}
 }
 
-// blobsFor returns the blob columns of ticks or detail, without partitions if keep needs none.
+// blobsFor returns the blob columns of changes, ticks or detail, without partitions if keep needs none.
 func blobsFor(keep series.Filter) string {
 	if keep.NeedsPartitions() {
 		return `data, partitions`
@@ -144,26 +144,21 @@ func lastBlockFor(keep series.Filter) int64 {
 	return 0
 }
 
-// unsealed returns the ticks of the view, by block. It takes whole buckets of that step, so
-// that a point is the same before and after it is sealed.
-func (r *seriesReader) unsealed(step int64, keep series.Filter) map[int64]*series.Detail {
-	var (
-		blocks           = map[int64]*series.Detail{}
-		at, block        int64
-		data, partitions sql.RawBytes
-	)
-	from, before := series.Floor(r.view.From, step), series.Floor(r.view.To, step)+step
-	for range r.t.Rows(`SELECT at, block, `+blobsFor(keep)+` FROM `+ticksOfShard,
-		args{r.cluster, from, before, r.entity / shardSize, undivided, lastBlockFor(keep)}, &at, &block, &data, &partitions) {
-		_ = series.SplitTick(at, data, partitions, func(entity int64, tick series.Tick) {
-			if entity != r.entity {
-				return
-			}
-			if blocks[block] == nil {
-				blocks[block] = &series.Detail{}
-			}
-			blocks[block].Add(tick, keep)
-		})
+// unsealed returns the samples that are not sealed yet, in the hours of the view.
+func (r *seriesReader) unsealed(keep series.Filter) []*series.Detail {
+	from, before := series.Floor(r.view.From, series.Hour), series.Floor(r.view.To, series.Hour)+series.Hour
+	all := []*series.Detail{readTicks(r.t, r.cluster, r.entity, from, before, keep)}
+	for _, chain := range readChains(r.t, r.cluster, from, before) {
+		for _, block := range chain.unsealedBlocks(r.t, r.entity/series.ShardSize, lastBlockFor(keep)) {
+			detail := new(series.Detail)
+			replay := detail.Replay(&chain.Chain, r.entity, keep)
+			chain.eachRow(r.t, block, keep, func(nth int, blobs series.Blobs) {
+				row := series.OpenChanges(nth, blobs)
+				replay.Add(&row)
+			})
+			replay.Finish()
+			all = append(all, detail)
+		}
 	}
-	return blocks
+	return all
 }

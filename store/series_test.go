@@ -79,7 +79,7 @@ func TestEveryMetricIsSampled(t *testing.T) {
 	}
 	check("unsealed")
 	f.maintain(midnight.Add(time.Hour))
-	equal(t, "ticks left", f.number(`SELECT count(*) FROM ticks`), 0)
+	equal(t, "chains left", f.number(`SELECT count(*) FROM chains`), 0)
 	f.restart()
 	check("sealed")
 }
@@ -243,19 +243,19 @@ func TestDamagedBlobIsAGap(t *testing.T) {
 		f.sql(fmt.Sprintf(`UPDATE %s SET data = CAST(substr(data, 1, 4) || x'5a' || substr(data, 6) AS BLOB) WHERE %s = ?`,
 			table, column), at.UnixMilli())
 	}
-	tick := history.Range{From: end.Add(-time.Hour), To: end.Add(-50 * time.Minute)}
-	damage("ticks", "at", tick.From)
+	tick := history.Range{From: end.Add(-2 * time.Hour), To: end.Add(-time.Hour)}
+	damage("changes", "(SELECT hour FROM chains WHERE id = chain_id)", tick.From)
 	equal(t, "tick", gaps(f.lag(end.Add(-day), end, 1000)), []history.Range{tick})
 
 	f.maintain(end)
-	f.sql(`UPDATE detail SET partitions = x'00' WHERE hour = ?`, end.Add(-2*time.Hour).UnixMilli())
+	f.sql(`UPDATE detail SET partitions = x'00' WHERE hour = ?`, end.Add(-3*time.Hour).UnixMilli())
 	equal(t, "partitions alone", gaps(f.series("billing", end.Add(-day), end, 1000, history.PartitionLag)[0].Points),
-		[]history.Range{{From: end.Add(-2 * time.Hour), To: tick.To}})
+		[]history.Range{{From: end.Add(-3 * time.Hour), To: tick.From}})
 
 	hour := history.Range{From: end.Add(-5 * time.Hour), To: end.Add(-4 * time.Hour)}
 	damage("detail", "hour", hour.From)
 	equal(t, "detail", gaps(f.lag(end.Add(-day), end, 1000)), []history.Range{hour, tick})
 
 	damage("rollups", "day", midnight.Add(day))
-	equal(t, "rollup", gaps(f.lag(midnight, end, 72)), []history.Range{{From: midnight.Add(day), To: midnight.Add(2 * day)}})
+	equal(t, "rollup", gaps(f.lag(midnight, end, 72)), []history.Range{{From: midnight.Add(day), To: midnight.Add(2 * day)}, tick})
 }

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/rackpulse/rackpulse/store/internal/sample"
 )
 
 // Store is an open database. It is safe for concurrent use.
@@ -28,8 +30,8 @@ type Store struct {
 	fileLock  *sql.DB
 	prepared  atomic.Bool            // the file is locked and migrated; may be read without writeLock
 	caches    map[string]*writeCache // by cluster name
-	ticks     tickEncoder
 	timers    timerWriter
+	sampler   sample.Sampler
 
 	routes routeCache
 	sums   sumCache

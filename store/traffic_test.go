@@ -139,7 +139,7 @@ func TestFailedSaveLeavesNothing(t *testing.T) {
 	if err := f.Save(t.Context(), c, Checkpoint{}); err == nil {
 		t.Fatal("no error")
 	}
-	equal(t, "rows", f.number(`SELECT (SELECT count(*) FROM ticks) + (SELECT count(*) FROM open_cost)`), 0)
+	equal(t, "rows", f.number(`SELECT (SELECT count(*) FROM chains) + (SELECT count(*) FROM open_cost)`), 0)
 
 	f.sql(`DROP TRIGGER full`)
 	f.save(c)

@@ -17,7 +17,8 @@ type writeCache struct {
 	latest    int64 // in nanoseconds
 	day, hour int64
 
-	entities map[entityName]*cachedRow
+	chain    *openChain // nil until a cycle starts one
+	entities map[entityName]*cachedEntity
 	routes   map[insight.Route]*cachedRow
 	members  map[membershipKey]*openMembership
 	findings map[string]findingRow // the open ones, by id
@@ -30,9 +31,13 @@ type entityName struct {
 
 // cachedRow is the cached row of an entity or a route.
 type cachedRow struct {
-	id      int64
-	topicID string // of an entity
-	hour    int64  // when it was last used
+	id   int64
+	hour int64 // when it was last used
+}
+
+type cachedEntity struct {
+	cachedRow
+	topicID string
 }
 
 // cacheOf returns the cache for c's cluster and time. If the transaction fails, write
@@ -47,7 +52,7 @@ func (s *Store) cacheOf(t *txn.Tx, c *insight.Cluster) *writeCache {
 	s.caches[c.Name] = &writeCache{
 		cluster: cluster, latest: latest, day: day, hour: hour,
 		members: loadMembers(t, cluster), findings: loadOpenFindings(t, cluster),
-		entities: map[entityName]*cachedRow{}, routes: map[insight.Route]*cachedRow{},
+		entities: map[entityName]*cachedEntity{}, routes: map[insight.Route]*cachedRow{},
 	}
 	return s.caches[c.Name]
 }
@@ -57,7 +62,7 @@ func (cache *writeCache) startHour(hour int64) {
 	if hour == cache.hour {
 		return
 	}
-	maps.DeleteFunc(cache.entities, func(_ entityName, row *cachedRow) bool { return row.hour != cache.hour })
+	maps.DeleteFunc(cache.entities, func(_ entityName, row *cachedEntity) bool { return row.hour != cache.hour })
 	maps.DeleteFunc(cache.routes, func(_ insight.Route, row *cachedRow) bool { return row.hour != cache.hour })
 	cache.hour = hour
 }
@@ -77,7 +82,7 @@ func (cache *writeCache) entityID(t *txn.Tx, kind sample.Kind, name, topicID str
 		return e.id
 	}
 
-	e, values := &cachedRow{hour: cache.hour}, args{cache.cluster, string(kind), name, topicID, cache.day}
+	e, values := &cachedEntity{cachedRow: cachedRow{hour: cache.hour}}, args{cache.cluster, string(kind), name, topicID, cache.day}
 	found := t.Get(`
 		UPDATE entities SET last_day = max(last_day, ?5), topic_id = iif(?4 = '', topic_id, ?4)
 		WHERE cluster_id = ?1 AND kind = ?2 AND name = ?3 AND iif(?4 = '', NOT replaced, topic_id IN (?4, ''))

@@ -23,6 +23,9 @@ const (
 	TickPartitions
 	DetailPartitions
 	Timers
+	Chain
+	Changes
+	RepeatedDetail
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

@@ -46,8 +46,8 @@ func (s *Sampler) Cluster(c *insight.Cluster) *series.Samples {
 	return &s.samples
 }
 
-// Group samples a group with its members and partitions.
-func (s *Sampler) Group(g *insight.Group) *series.Samples {
+// group samples a group with its members.
+func (s *Sampler) group(g *insight.Group) *series.Samples {
 	s.reset()
 	s.integer(history.GroupLag, g.Records.Value, g.Records.Known())
 	s.seconds(history.GroupBehind, g.Behind)
@@ -67,8 +67,13 @@ func (s *Sampler) Group(g *insight.Group) *series.Samples {
 		s.bound(history.MemberPollBound, &m.Poll)
 		s.bound(history.MemberHeartbeatBound, &m.Heartbeat)
 	}
-	for i := range g.Partitions {
-		p := &g.Partitions[i]
+	return &s.samples
+}
+
+func (s *Sampler) partitions(partitions []insight.Partition) *series.Samples {
+	s.reset()
+	for i := range partitions {
+		p := &partitions[i]
 		// The partition's Label, built without allocating a string.
 		s.key = strconv.AppendInt(append(append(s.key[:0], p.Topic...), '-'), int64(p.Partition), 10)
 		s.integer(history.PartitionLag, p.Lag.Value, p.Lag.Known())

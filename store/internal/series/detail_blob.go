@@ -2,6 +2,7 @@ package series
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/store/internal/pack"
@@ -10,14 +11,52 @@ import (
 // Encode returns d as one blob.
 func (d *Detail) Encode() []byte { return d.finish(d.begin(), All) }
 
-// EncodeSplit returns d as two blobs, like a tick.
+// EncodeSplit returns d as two blobs, by Part.
 func (d *Detail) EncodeSplit() (main, partitions []byte) {
 	return d.finish(d.begin(), func(m history.Metric) bool { return !ofPartitions(m) }),
 		d.finish(pack.Begin(nil, pack.DetailPartitions), ofPartitions)
 }
 
+// fields returns the numbers of a tick, in the order of their lists in a blob. Version 2 has only the first two.
+func (t *tick) fields() [4]*int64 { return [...]*int64{&t.at, &t.interval, &t.repeats, &t.span} }
+
 func (d *Detail) begin() []byte {
-	return pack.AppendInts(pack.AppendInts(pack.Begin(nil, pack.Detail), d.times), d.intervals)
+	blob, list := pack.Begin(nil, pack.RepeatedDetail), make([]int64, len(d.ticks))
+	for field := range new(tick).fields() {
+		for i := range d.ticks {
+			list[i] = *d.ticks[i].fields()[field]
+		}
+		blob = pack.AppendInts(blob, list)
+	}
+	return blob
+}
+
+// readTicks opens a blob of either version, and returns the reader at its first series.
+func readTicks(blob []byte) ([]tick, pack.Reader, error) {
+	lists := len(new(tick).fields())
+	r, err := pack.Open(blob, pack.RepeatedDetail)
+	if err != nil {
+		lists = 2
+		r, err = pack.Open(blob, pack.Detail)
+	}
+	var ticks []tick
+	var list []int64
+	for field := range lists {
+		list = r.Ints(list)
+		if field == 0 {
+			ticks = make([]tick, len(list))
+		}
+		if err != nil || len(list) != len(ticks) {
+			return nil, r, pack.ErrDamaged
+		}
+		for i, n := range list {
+			*ticks[i].fields()[field] = n
+		}
+	}
+	if slices.ContainsFunc(ticks, func(t tick) bool { return t.repeats < 0 || t.repeats >= MaxChain }) {
+		return nil, r, pack.ErrDamaged
+	}
+	return ticks, r, nil
 }
 
 // finish ends a blob with the series that keep selects.
@@ -29,7 +68,7 @@ func (d *Detail) finish(blob []byte, keep Filter) []byte {
 			continue
 		}
 		present := c.present
-		if len(c.values) == len(d.times) {
+		if len(c.values) == len(d.ticks) {
 			present = nil
 		}
 		body = pack.AppendInts(pack.AppendSection(body[:0], present), c.values)
@@ -40,16 +79,13 @@ func (d *Detail) finish(blob []byte, keep Filter) []byte {
 }
 
 // DecodeDetail reads what Encode or EncodeSplit wrote. If partitions is nil or
-// damaged, the result lacks its series. Add must not be called on it.
+// damaged, the result lacks its series. Nothing may be added to it.
 func DecodeDetail(main, partitions []byte, keep Filter) (*Detail, error) {
-	r, err := pack.Open(main, pack.Detail)
+	ticks, r, err := readTicks(main)
 	if err != nil {
 		return nil, err
 	}
-	d := &Detail{times: r.Ints(nil), intervals: r.Ints(nil)}
-	if len(d.times) != len(d.intervals) {
-		return nil, pack.ErrDamaged
-	}
+	d := &Detail{ticks: ticks}
 	if err := d.readColumns(r, keep); err != nil {
 		return nil, err
 	}
@@ -61,7 +97,7 @@ func DecodeDetail(main, partitions []byte, keep Filter) (*Detail, error) {
 
 func (d *Detail) readColumns(r pack.Reader, keep Filter) error {
 	var everyTick bitmap
-	for i := range d.times {
+	for i := range d.ticks {
 		everyTick.set(i)
 	}
 	for key := []byte(nil); r.More(); {
@@ -76,7 +112,7 @@ func (d *Detail) readColumns(r pack.Reader, keep Filter) error {
 			c.present = bytes.Clone(present)
 		}
 		c.values = body.Ints(nil)
-		if body.Err() != nil || len(c.values) != c.present.count() {
+		if body.Err() != nil || len(c.values) != c.present.count() || !c.present.within(len(d.ticks)) {
 			return pack.ErrDamaged
 		}
 		d.columns = append(d.columns, c)

@@ -1,4 +1,4 @@
-// Package series holds time series in each form that they pass through: ticks,
+// Package series holds time series in each form that they pass through: chains of changes,
 // sealed detail, rollups and the points of a chart. Times are Unix milliseconds.
 package series
 
@@ -41,7 +41,7 @@ func Only(metrics []history.Metric) Filter {
 	return func(m history.Metric) bool { return slices.Contains(metrics, m) }
 }
 
-// partitionMetrics have a blob of their own in ticks and detail, because they are
+// partitionMetrics have a blob of their own in changes and detail, because they are
 // most of the samples and few charts draw them.
 var partitionMetrics = [...]history.Metric{history.PartitionLag, history.PartitionCommit}
 

@@ -18,32 +18,77 @@ type sampleKey struct {
 	at int64
 }
 
-// randomDetail passes random samples through tick blobs, and returns them too.
+// writtenChain is a chain of entity 7, whose samples fit in one block.
+type writtenChain struct {
+	ChainWriter
+	rows []Changes
+	last Blobs
+}
+
+type keyedSample struct {
+	ID
+	value int64
+}
+
+func (w *writtenChain) add(at, interval int64, samples []keyedSample) {
+	w.Begin(at, interval)
+	var main, partitions Samples
+	for _, s := range samples {
+		if ofPartitions(s.Metric) {
+			partitions.Add(s.Metric, []byte(s.Key), s.value)
+		} else {
+			main.Add(s.Metric, []byte(s.Key), s.value)
+		}
+	}
+	if len(samples) > 0 {
+		w.Entity(7).Set(MainPart, &main)
+		w.Entity(7).Set(PartitionPart, &partitions)
+	}
+	w.Finish(func(_ Place, blobs Blobs) { w.rows, w.last = append(w.rows, OpenChanges(w.Len()-1, blobs)), blobs })
+}
+
+func (w *writtenChain) replay() *Detail {
+	detail, chain := new(Detail), DecodeChain(w.Encode())
+	replay := detail.Replay(&chain, 7, All)
+	for i := range w.rows {
+		replay.Add(&w.rows[i])
+	}
+	replay.Finish()
+	return detail
+}
+
+// randomDetail passes random samples through a chain, and returns them too. Many cycles
+// repeat the one before, or most of it.
 func randomDetail(t *testing.T, random *rand.Rand) (*Detail, map[sampleKey]int64) {
 	t.Helper()
 	ids := []ID{{1, ""}, {300, ""}, {202, "t-9"}, {203, "t-9"}, {202, "t-10"}, {200, "\x00\xff"}, {200, ""}}
-	var detail Detail
+	var w writtenChain
+	var samples []keyedSample
 	want := map[sampleKey]int64{}
 	at, shift, oneIn := Day, random.IntN(64), 1+random.IntN(100)
-	for range 1 + random.IntN(100) {
-		at += 1 + random.Int64N(60_000)
-		var samples Samples
-		for _, i := range random.Perm(len(ids)) {
-			if random.IntN(oneIn+1) > 0 {
-				value := int64(random.Uint64()) >> shift
-				samples.Add(ids[i].Metric, []byte(ids[i].Key), value)
-				want[sampleKey{ids[i], at}] = value
+	for i := range 1 + random.IntN(100) {
+		at += 10_000
+		switch kind := random.IntN(10); {
+		case kind == 0 && i > 0:
+			samples = nil
+		case kind == 1:
+			at += 2000 + random.Int64N(60_000)
+		case kind == 2 && len(samples) > 0:
+			samples[random.IntN(len(samples))].value = int64(random.Uint64()) >> shift
+		case kind < 5 || i == 0:
+			samples = nil
+			for _, i := range random.Perm(len(ids)) {
+				if random.IntN(oneIn+1) > 0 {
+					samples = append(samples, keyedSample{ids[i], int64(random.Uint64()) >> shift})
+				}
 			}
 		}
-		var w TickWriter
-		w.Reset(10_000)
-		w.Add(7, &samples)
-		row := w.Finish()[0]
-		if err := SplitTick(at, row.Main, row.Partitions, func(_ int64, tick Tick) { detail.Add(tick, All) }); err != nil {
-			t.Fatal(err)
+		for _, s := range samples {
+			want[sampleKey{s.ID, at}] = s.value
 		}
+		w.add(at, 10_000, samples)
 	}
-	return &detail, want
+	return w.replay(), want
 }
 
 func setOf(d *Detail, step int64) *Set {
@@ -117,8 +162,8 @@ func TestCondensingChangesNoPoint(t *testing.T) {
 		whole, condensed := NewSet(Exact), NewSet(Exact)
 		for range 4 {
 			detail, _ := randomDetail(t, random)
-			for i, shift := 0, random.Int64N(5)*Hour; i < len(detail.times); i++ {
-				detail.times[i] += shift
+			for i, shift := 0, random.Int64N(5)*Hour; i < len(detail.ticks); i++ {
+				detail.ticks[i].at += shift
 			}
 			whole.AddDetail(detail, All)
 			condensed.AddDetail(detail, All)
@@ -166,36 +211,44 @@ func TestMalformedBlobsDoNotPanic(t *testing.T) {
 
 // Released databases contain these bytes. A change to them needs a new version.
 func TestLayoutsAreFixed(t *testing.T) {
-	var detail Detail
-	var tick, partitions []byte
+	var w writtenChain
 	for i, lag := range []int64{5, 9, 6} {
-		var samples Samples
-		samples.Add(history.GroupLag, nil, lag)
+		samples := []keyedSample{{ID{history.GroupLag, ""}, lag}}
 		if i != 1 {
-			samples.Add(history.PartitionLag, []byte("t-0"), lag)
+			samples = append(samples, keyedSample{ID{history.PartitionLag, "t-0"}, lag})
 		}
-		var w TickWriter
-		w.Reset(10)
-		w.Add(7, &samples)
-		row := w.Finish()[0]
-		tick, partitions = row.Main, row.Partitions
-		if err := SplitTick(int64(i)*10, tick, partitions, func(_ int64, tick Tick) { detail.Add(tick, All) }); err != nil {
-			t.Fatal(err)
-		}
+		w.add(int64(i)*10, 10, samples)
 	}
+	detail := w.replay()
 	_, sealedPartitions := detail.EncodeSplit()
 	rollup := NewSet(Hour)
-	rollup.AddDetail(&detail, func(m history.Metric) bool { return m == history.GroupLag })
+	rollup.AddDetail(detail, func(m history.Metric) bool { return m == history.GroupLag })
 
 	for want, blob := range map[string][]byte{
-		"01140e029003010cff4ff98a":                                                   tick,
-		"0507aa060003742d30010c99781f85":                                             partitions,
-		"06ca010003742d30060105020a80023d21c4b3":                                     sealedPartitions,
-		"0203008014031480006400000600030a020c03ca010003742d30060105020a80020734d568": detail.Encode(),
-		"03640c010001140106010a0108010a45415fad":                                     rollup.Encode(),
+		"080300801403148000b8df20dc":       w.Encode(),
+		"090e010520c6d5ac":                 w.last[MainPart],
+		"090f07aa060003742d30010cc2848c3c": w.last[PartitionPart],
+		"0a030080140314800003008000030080006400000600030a020c03ca010003742d30060105020a80029a1eb280": detail.Encode(),
+		"06ca010003742d30060105020a80023d21c4b3":                                                     sealedPartitions,
+		"03640c010001140106010a0108010a45415fad":                                                     rollup.Encode(),
 	} {
 		if got := hex.EncodeToString(blob); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+
+	// Older formats wrote the same samples in these.
+	unhex := func(text string) []byte {
+		blob, _ := hex.DecodeString(text)
+		return blob
+	}
+	old, err := DecodeDetail(unhex("0203008014031480006400000600030a020c03ca010003742d30060105020a80020734d568"), nil, All)
+	if err != nil || !maps.Equal(valuesOf(old), valuesOf(detail)) {
+		t.Errorf("detail of version 2 reads as %v (%v)", old, err)
+	}
+	var last Detail
+	err = SplitTick(20, unhex("01140e029003010cff4ff98a"), unhex("0507aa060003742d30010c99781f85"), func(_ int64, tick Tick) { last.AddTick(tick, All) })
+	if err != nil || !maps.Equal(valuesOf(&last), valuesOf(detail.Excerpt(20, 20, 1))) {
+		t.Errorf("a tick reads as %v (%v)", last, err)
 	}
 }

@@ -66,32 +66,33 @@ func (s *Set) cellsOf(id ID) []cell {
 
 // AddDetail adds those series of d that keep selects.
 func (s *Set) AddDetail(d *Detail, keep Filter) {
-	buckets := make([]int64, len(d.times))
-	for i, at := range d.times {
-		buckets[i] = Floor(at, s.step)
-	}
 	for _, c := range d.columns {
 		if len(c.values) == 0 || !keep(c.Metric) {
 			continue
 		}
-		cells, values := s.cellsOf(c.ID), c.values
-		if s.step == Exact {
-			cells = slices.Grow(cells, len(values))
-		}
-		for i, at := range buckets {
-			if !c.present.has(i) {
+		cells := s.cellsOf(c.ID)
+		for i, value := range c.each {
+			t := &d.ticks[i]
+			if s.step != Exact {
+				cells = appendSamples(cells, Floor(t.at, s.step), t.interval, t.repeats+1, value)
 				continue
 			}
-			sample := cell{at: at, last: at, interval: d.intervals[i], count: 1, min: values[0], max: values[0]}
-			if last := len(cells) - 1; last >= 0 && cells[last].at == at {
-				cells[last].add(&sample)
-			} else {
-				cells = append(cells, sample)
+			for n := range t.repeats + 1 {
+				cells = appendSamples(cells, t.cycleAt(n), t.interval, 1, value)
 			}
-			values = values[1:]
 		}
 		s.cells[c.ID] = cells
 	}
+}
+
+// appendSamples adds count samples of one value to the bucket that starts at at.
+func appendSamples(cells []cell, at, interval, count, value int64) []cell {
+	samples := cell{at: at, last: at, interval: interval, count: count, min: value, max: value}
+	if last := len(cells) - 1; last >= 0 && cells[last].at == at {
+		cells[last].add(&samples)
+		return cells
+	}
+	return append(cells, samples)
 }
 
 // normalize sorts each series by time and merges cells of the same bucket. It returns

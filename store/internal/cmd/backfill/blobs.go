@@ -9,12 +9,12 @@ import (
 
 // shiftDetail returns a detail blob with its samples that much later.
 func shiftDetail(blob []byte, by int64) ([]byte, error) {
-	r, err := pack.Open(blob, pack.Detail)
+	r, err := pack.Open(blob, pack.RepeatedDetail)
 	times := r.Ints(nil)
 	for i := range times {
 		times[i] += by
 	}
-	moved := pack.AppendInts(pack.Begin(nil, pack.Detail), times)
+	moved := pack.AppendInts(pack.Begin(nil, pack.RepeatedDetail), times)
 	return pack.Finish(append(moved, r.Rest()...)), cmp.Or(err, r.Err())
 }
 

@@ -1,0 +1,119 @@
+package store
+
+import (
+	"cmp"
+	"database/sql"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/store/internal/sample"
+	"github.com/rackpulse/rackpulse/store/internal/series"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
+)
+
+// defaultInterval is used for a cycle that has no interval.
+const defaultInterval = 10 * time.Second
+
+// saveSamples adds a cycle to its cluster's open chain.
+func saveSamples(t *txn.Tx, cache *writeCache, sampler *sample.Sampler, c *insight.Cluster) {
+	// A cycle that overruns its interval delays the next, which must not show as a gap.
+	interval := max(cmp.Or(c.Interval, defaultInterval), c.Took)
+	chain := cache.chain.begin(t, cache.cluster, c.At.UnixMilli(), interval.Milliseconds())
+	cache.chain = chain
+
+	chain.Entity(cache.entityID(t, sample.ClusterKind, "", "")).Set(series.MainPart, sampler.Cluster(c))
+	for i := range c.Topics {
+		topic := &c.Topics[i]
+		chain.Entity(cache.entityID(t, sample.TopicKind, topic.Name, topic.ID)).Set(series.MainPart, sampler.Topic(topic))
+	}
+	earlier := chain.groups
+	for i := range c.Groups {
+		g, was := &c.Groups[i], sample.GroupAt{At: chain.groupsAt}
+		for ; len(earlier) > 0 && earlier[0].Name <= g.Name; earlier = earlier[1:] { // both are sorted by name
+			if earlier[0].Name == g.Name {
+				was.Group = &earlier[0]
+			}
+		}
+		sampler.UpdateGroup(chain.Entity(cache.entityID(t, sample.GroupKind, g.Name, "")), was, sample.GroupAt{Group: g, At: c.At})
+	}
+	chain.groups, chain.groupsAt = c.Groups, c.At
+	chain.finish(t)
+}
+
+// openChain is a row of chains to which cycles may be added.
+type openChain struct {
+	id int64
+	series.ChainWriter
+	// The groups of the latest cycle, and its time.
+	groups   []insight.Group
+	groupsAt time.Time
+}
+
+// begin starts a cycle, and returns its chain. That is a new one if c is nil or cannot take the cycle.
+func (c *openChain) begin(t *txn.Tx, cluster, at, interval int64) *openChain {
+	if c == nil || !c.Takes(at) {
+		c = new(openChain)
+		t.Get(`INSERT INTO chains (cluster_id, hour, data) VALUES (?, ?, x'') RETURNING id`, args{cluster, series.Floor(at, series.Hour)}, &c.id)
+	}
+	c.Begin(at, interval)
+	return c
+}
+
+// finish writes the cycle.
+func (c *openChain) finish(t *txn.Tx) {
+	c.Finish(func(p series.Place, blobs series.Blobs) {
+		t.Exec(`INSERT INTO changes (chain_id, cycle, shard, block, data, partitions) VALUES (?, ?, ?, ?, ?, ?)`,
+			c.id, c.Len()-1, p.Shard, p.Block, blobs[series.MainPart], blobs[series.PartitionPart])
+	})
+	t.Exec(`UPDATE chains SET data = ? WHERE id = ?`, c.Encode(), c.id)
+}
+
+// storedChain is a row of chains.
+type storedChain struct {
+	id, hour int64
+	sealed   series.Place // the last place that is sealed
+	series.Chain
+}
+
+// readChains returns a cluster's chains of the hours in [from, before), oldest first.
+func readChains(t *txn.Tx, cluster, from, before int64) (chains []*storedChain) {
+	var c storedChain
+	var blob sql.RawBytes
+	for range t.Rows(`SELECT id, hour, sealed_shard, sealed_block, data FROM chains WHERE cluster_id = ? AND hour >= ? AND hour < ? ORDER BY hour, id`,
+		args{cluster, from, before}, &c.id, &c.hour, &c.sealed.Shard, &c.sealed.Block, &blob) {
+		c.Chain = series.DecodeChain(blob)
+		chains = append(chains, new(c))
+	}
+	return chains
+}
+
+func (c *storedChain) isSealed(p series.Place) bool { return p.Compare(c.sealed) <= 0 }
+
+// changesOfShard selects the changes of chain ?1, which has ?2 cycles, in shard ?3. It seeks
+// the index batch by batch, as a range scan would pass over every shard.
+const changesOfShard = `(
+	WITH RECURSIVE batches (batch) AS (SELECT 0 UNION ALL SELECT batch + 1 FROM batches WHERE (batch + 1) * 8 < ?2)
+	SELECT batch FROM batches) CROSS JOIN changes USING (batch) WHERE chain_id = ?1 AND shard = ?3`
+
+// unsealedBlocks returns the places of a shard, up to a block, that may have changes to read.
+func (c *storedChain) unsealedBlocks(t *txn.Tx, shard, last int64) (places []series.Place) {
+	if last > 0 {
+		t.Get(`SELECT coalesce(max(block), 0) FROM `+changesOfShard, args{c.id, c.Len(), shard}, &last)
+	}
+	for block := range last + 1 {
+		if p := (series.Place{Shard: shard, Block: block}); !c.isSealed(p) {
+			places = append(places, p)
+		}
+	}
+	return places
+}
+
+// eachRow visits the changes of a place in the order of their cycles. The blobs are valid during the call.
+func (c *storedChain) eachRow(t *txn.Tx, p series.Place, keep series.Filter, visit func(nth int, blobs series.Blobs)) {
+	var nth int64
+	var data, partitions sql.RawBytes
+	for range t.Rows(`SELECT cycle, `+blobsFor(keep)+` FROM `+changesOfShard+` AND block = ?4`,
+		args{c.id, c.Len(), p.Shard, p.Block}, &nth, &data, &partitions) {
+		visit(int(nth), series.Blobs{data, partitions})
+	}
+}
