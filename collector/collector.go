@@ -139,7 +139,7 @@ func New(config Config) (*Collector, error) {
 	return &Collector{
 		settings:   settings,
 		identity:   config.Credentials.Identity(),
-		admin:      admin.NewReader(settings, franz, timeout),
+		admin:      admin.NewReader(settings, franz, admin.Config{Interval: interval, Timeout: timeout}),
 		franz:      franz,
 		logs:       newLogSources(config, franz, timeout),
 		scraper:    scraper,
@@ -174,6 +174,7 @@ func (c *Collector) Collect(ctx context.Context) (*cluster.Snapshot, error) {
 	}
 	c.connectors.Begin(ctx) // after the groups, so that a task whose consumer has left already has its new state
 	offsetsStatus, samplesStatus := c.logs.read(ctx, snap)
+	c.admin.Finish(snap)
 	kubernetesStatus := c.readKubernetes(ctx, snap)
 	clientsStatus := c.readClients(ctx, snap)
 	snap.Sources = append(snap.Sources, offsetsStatus, samplesStatus, clientsStatus)

@@ -134,6 +134,8 @@ type GroupLog struct {
 	// first.
 	Commits     []CommitEvent
 	Generations []Generation
+	// CommitsDeleted is set if some of its commits expired or were deleted in that time.
+	CommitsDeleted bool
 }
 
 // CommitEvent is one accepted commit, whether or not it moved the offset.

@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/rackpulse/rackpulse/collector/internal/connect"
+	"github.com/rackpulse/rackpulse/collector/internal/wire"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -23,33 +24,48 @@ import (
 // OffsetFetch, three ListOffsets, and one request for data that seldom changes.
 const requestsPerBroker = 8
 
+// Config says how to read a cluster.
+type Config struct {
+	// Interval is the time between cycles.
+	Interval time.Duration
+	// Timeout is what each broker is allowed for each phase of a cycle. A broker that times
+	// out is skipped for the rest of that cycle.
+	Timeout time.Duration
+	Ignore  Ignore
+}
+
 // Reader polls one cluster. One goroutine at a time may use it.
 type Reader struct {
-	settings *connect.Settings
-	franz    *kgo.Client
-	timeout  time.Duration
+	settings          *connect.Settings
+	franz             *kgo.Client
+	interval, timeout time.Duration
 
 	cycle        int
 	links        map[string]*connect.Link // by address, seeds included
 	metadataLink *connect.Link            // the link that last returned metadata
+	metadata     *wire.Metadata           // the latest, kept for its memory
 	brokers      []*broker                // by id
-	known        map[string]knownGroup    // by name
+	catalog      *catalog
+	copies       []*trackedGroup         // of all brokers, by name
+	chosen       []*trackedGroup         // those in the latest snapshot
+	missing      map[string]missingGroup // by name
 	topicConfigs topicConfigs
 	quorum       quorum
 	quotas       clientQuotas
 }
 
-// NewReader returns a reader that allows each broker timeout for each phase of a
-// cycle. A broker that times out is skipped for the rest of that cycle. franz sends
-// the requests that sarama lacks, and those that must not wait for each other.
-func NewReader(settings *connect.Settings, franz *kgo.Client, timeout time.Duration) *Reader {
+// NewReader returns a reader. franz sends the requests that sarama lacks, and those that
+// must not wait for each other.
+func NewReader(settings *connect.Settings, franz *kgo.Client, config Config) *Reader {
 	return &Reader{
-		settings: settings, franz: franz, timeout: timeout,
-		links: map[string]*connect.Link{}, known: map[string]knownGroup{}, topicConfigs: topicConfigs{},
+		settings: settings, franz: franz, interval: config.Interval, timeout: config.Timeout,
+		links: map[string]*connect.Link{}, metadata: &wire.Metadata{}, catalog: newCatalog(config.Ignore),
+		missing: map[string]missingGroup{}, topicConfigs: topicConfigs{},
 	}
 }
 
-// Read runs one cycle. It fails only when ctx ends or no broker can be reached.
+// Read runs one cycle, which [Reader.Finish] completes. It fails only when ctx ends or no
+// broker can be reached.
 func (r *Reader) Read(ctx context.Context) (*cluster.Snapshot, error) {
 	r.settings.LinkThrottles.Longest().Wait(ctx)
 	metadata, err := r.readMetadata(ctx)
@@ -57,13 +73,14 @@ func (r *Reader) Read(ctx context.Context) (*cluster.Snapshot, error) {
 		return nil, err
 	}
 	r.cycle++
-	snap := &cluster.Snapshot{Topics: topicsOf(metadata)}
+	snap := &cluster.Snapshot{Topics: r.catalog.update(metadata, r.cycle)}
 	r.trackBrokers(metadata, snap.Topics)
 	r.assignPartitions(snap.Topics)
 
 	// Groups have their own phase, before any offsets, so that a hung broker times out
 	// here. A delay between reading commits and end offsets would look like lag.
-	r.phase(ctx, func(b *broker, ctx context.Context) { b.readGroups(ctx, r.known) })
+	due := r.schedule()
+	r.phase(ctx, func(b *broker, ctx context.Context) { b.readGroups(ctx, r.missing, due) })
 	if err := cmp.Or(ctx.Err(), r.checkAdvertised()); err != nil {
 		return nil, err
 	}
@@ -124,10 +141,7 @@ func (r *Reader) readSlowData(ctx context.Context, snap *cluster.Snapshot) {
 				return
 			}
 		}
-		switch {
-		case b.versions.opens != b.link.Opens():
-			b.readAPIVersions(ctx)
-		case b == describer && len(topics) == 0 && r.cycle >= r.quorum.due:
+		if b == describer && len(topics) == 0 && r.cycle >= r.quorum.due {
 			r.quorum = quorum{b.readQuorum(ctx), r.cycle + quorumRefreshCycles}
 		}
 	})
@@ -138,11 +152,12 @@ func (r *Reader) assemble(snap *cluster.Snapshot) {
 	snap.Voters, snap.Quotas = r.quorum.voters, r.quotas.all
 	for _, b := range r.brokers {
 		b.applySessionTimeouts()
-		b.dropAbsentGroups(r.known)
+		b.dropAbsentGroups(r.missing)
 		b.recordLogSizes()
 		b.applyLogSizes(snap)
 		snap.Brokers = append(snap.Brokers, b.describe())
 	}
+	r.catalog.publish(snap.Topics)
 	snap.Groups = r.mergeGroups()
 	missing := r.missingGroups(snap)
 	snap.GroupsComplete = len(missing) == 0

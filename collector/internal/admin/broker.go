@@ -3,12 +3,15 @@ package admin
 import (
 	"cmp"
 	"context"
+	"net"
 	"slices"
+	"strconv"
 
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/rackpulse/rackpulse/collector/internal/connect"
+	"github.com/rackpulse/rackpulse/collector/internal/wire"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -20,25 +23,40 @@ type broker struct {
 	link  *connect.Link
 	franz kmsg.Requestor
 
+	catalog       *catalog
+	tracked       map[string]*trackedGroup // by name
+	unmerged      []*trackedGroup          // those that the reader does not have yet
 	config        brokerConfig
 	sessions      groupSessions
 	logDirs       logDirs
-	versions      apiVersions
 	lastFetched   string // the last group that fetchOffsetsSingly requested
 	previousOpens int    // link.Opens() at the end of the previous cycle
 
+	reused
 	cycleState
+}
+
+// reused is the memory that a broker keeps so that a cycle need not allocate it.
+type reused struct {
+	led    []ledTopic // in this cycle
+	ledIDs []int32    // of them all
+
+	askedTopics     []kmsg.ListOffsetsRequestTopic
+	askedPartitions []kmsg.ListOffsetsRequestTopicPartition
+	groupList       wire.GroupList
+	offsets         wire.Offsets
+	commits         wire.Commits
+	groupCommits    []cluster.Commit
+	subscriptions   decodeCache[subscription]
+	assignments     decodeCache[assignment]
 }
 
 // cycleState is the part of a broker's state that is reset every cycle.
 type cycleState struct {
-	// topics and topicNames are shared between brokers, and read-only but for led.
-	topics        []cluster.Topic
-	topicNames    topicNames
-	led           []ledTopic
-	groups        []cluster.Group // sorted by name
-	unlisted      map[string]bool // the groups that b did not list, but is asked for
-	timedMembers  []timedMember   // a group's members are adjacent
+	topics        []cluster.Topic // shared between brokers, and read-only but for led
+	groups        []*trackedGroup // those that this cycle describes
+	ignoredGroups int
+	timedMembers  []timedMember // a group's members are adjacent
 	describedLogs []sarama.DescribeLogDirsResponseTopic
 	calls         int
 	failure       error // why the broker stopped responding
@@ -49,19 +67,20 @@ type cycleState struct {
 
 // trackBrokers updates r.brokers from the metadata, and closes the links that no
 // broker uses any more.
-func (r *Reader) trackBrokers(metadata *sarama.MetadataResponse, topics []cluster.Topic) {
-	live, names := metadata.Brokers, topicNamesOf(metadata)
+func (r *Reader) trackBrokers(metadata *wire.Metadata, topics []cluster.Topic) {
+	live := metadata.Brokers
 	brokers := make([]*broker, len(live))
 	wanted := make(map[*connect.Link]bool, len(live))
 	for i, listed := range live {
-		b := r.broker(listed.ID())
-		if b == nil || b.link.Address() != listed.Addr() {
-			b = &broker{id: listed.ID(), link: r.link(listed.Addr()), franz: r.franz.Broker(int(listed.ID()))}
+		b, address := r.broker(listed.ID), net.JoinHostPort(listed.Host, strconv.Itoa(int(listed.Port)))
+		if b == nil || b.link.Address() != address {
+			b = &broker{id: listed.ID, link: r.link(address), franz: r.franz.Broker(int(listed.ID)), catalog: r.catalog, tracked: map[string]*trackedGroup{}}
 		}
 		if wanted[b.link] { // two brokers advertise one address, and must not share a link
 			b.link = r.dedicatedLink(b)
 		}
-		b.rack, b.cycleState = listed.Rack(), cycleState{topics: topics, topicNames: names}
+		b.rack, b.cycleState = listed.Rack, cycleState{topics: topics}
+		b.led, b.ledIDs = b.led[:0], b.ledIDs[:0]
 		brokers[i], wanted[b.link] = b, true
 	}
 	slices.SortFunc(brokers, func(a, b *broker) int { return cmp.Compare(a.id, b.id) })
@@ -123,12 +142,25 @@ func call[Request, Response any](
 		return response, b.failure
 	}
 	response, err = connect.Call(ctx, b.link, method, request)
+	return response, b.count(err)
+}
+
+// request is like [call], for the responses of package wire.
+func (b *broker) request(ctx context.Context, request kmsg.Request, response connect.Response) error {
+	if b.failure != nil {
+		return b.failure
+	}
+	return b.count(b.link.Request(ctx, request, response))
+}
+
+// count records a request's outcome, and returns it.
+func (b *broker) count(err error) error {
 	if err == nil {
 		b.calls++
 	} else if connect.IsNoResponse(err) {
 		b.failure = err
 	}
-	return response, err
+	return err
 }
 
 // requestsLeft returns what remains of requestsPerBroker. Handshakes count too.
@@ -153,5 +185,8 @@ func (b *broker) endCycle() {
 	if b.isDown() {
 		b.config.due = 0 // it may restart with different settings
 	}
+	clear(b.led)
+	b.subscriptions.sweep()
+	b.assignments.sweep()
 	b.previousOpens, b.cycleState = b.link.Opens(), cycleState{}
 }

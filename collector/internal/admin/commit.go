@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -13,29 +14,33 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rackpulse/rackpulse/collector/internal/wire"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-const (
-	// batchedOffsetFetch is the first OffsetFetch version that takes several groups.
-	batchedOffsetFetch = 8
-	// singleFetchesInFlight caps the one-group requests that await an older broker's answer.
-	singleFetchesInFlight = 64
-)
+// singleFetchesInFlight caps the one-group requests that await an older broker's answer.
+const singleFetchesInFlight = 64
 
-// readCommits reads the commits of every consuming group that b coordinates.
+// readCommits reads the commits of the consuming groups that b coordinates, unless they are abandoned.
 func (b *broker) readCommits(ctx context.Context) {
 	var committing, acknowledging []string
-	for i := range b.groups {
-		switch g := &b.groups[i]; {
+	for _, g := range b.groups {
+		switch {
+		case !g.due && mayBeAbandoned(&g.Group): // described only because the list gives no states
+			g.Commits, g.CommitsKnown, g.carried = g.publishedCommits, true, true
 		case g.Kind().Has(cluster.Acknowledgements):
 			acknowledging = append(acknowledging, g.Name)
 		case g.Kind().Has(cluster.Offsets):
 			committing = append(committing, g.Name)
 		}
 	}
-	if len(committing) > 0 {
+	switch {
+	case len(committing) == 0:
+	case b.serves(kmsg.OffsetFetch, wire.OffsetFetchVersion):
 		b.fetchOffsets(ctx, committing)
+	default:
+		slices.Sort(committing)
+		b.fetchOffsetsSingly(ctx, committing)
 	}
 	if len(acknowledging) > 0 && b.failure == nil {
 		b.readStartOffsets(ctx, acknowledging)
@@ -43,41 +48,35 @@ func (b *broker) readCommits(ctx context.Context) {
 }
 
 func (b *broker) fetchOffsets(ctx context.Context, names []string) {
-	request := &sarama.OffsetFetchRequest{Version: batchedOffsetFetch}
-	for _, name := range names {
-		request.Groups = append(request.Groups, sarama.OffsetFetchRequestGroup{GroupId: name})
+	request := &kmsg.OffsetFetchRequest{Version: wire.OffsetFetchVersion, Groups: make([]kmsg.OffsetFetchRequestGroup, len(names))}
+	for i, name := range names {
+		request.Groups[i].Group = name
 	}
-	response, err := call(ctx, b, (*sarama.Broker).FetchOffset, request)
-	// Sarama lowers the version to the broker's. Below the batched version, it sends a
-	// request that names one group, and refuses one that names several.
-	batched := request.Version >= batchedOffsetFetch
-	switch {
-	case !batched && len(names) > 1:
-		b.fetchOffsetsSingly(ctx, names)
-	case err != nil:
+	if err := b.request(ctx, request, &b.commits); err != nil {
 		b.commitProblems.add(offsetFetch.problem(b, err))
-	case !batched:
-		b.recordBlocks(names[0], response.Blocks, response.Err)
-	default:
-		for _, fetched := range response.Groups {
-			b.recordBlocks(fetched.GroupId, fetched.Blocks, fetched.Err)
-		}
+		return
+	}
+	for _, fetched := range b.commits.Groups {
+		b.recordBatchedFetch(fetched)
 	}
 }
 
-func (b *broker) recordBlocks(group string, topics map[string]map[int32]*sarama.OffsetFetchResponseBlock, code sarama.KError) {
-	total := 0
-	for _, blocks := range topics {
-		total += len(blocks)
-	}
-	commits := slices.Grow([]cluster.Commit(nil), total)
-	for topic, blocks := range topics {
-		for id, block := range blocks {
-			code = cmp.Or(code, block.Err)
-			commits = append(commits, cluster.Commit{TopicPartition: cluster.TopicPartition{Topic: topic, Partition: id}, Offset: block.Offset})
+// recordBatchedFetch sorts topics and partitions apart, which is quicker than sorting commits.
+func (b *broker) recordBatchedFetch(fetched wire.GroupCommits) {
+	commits, code := b.groupCommits[:0], fetched.Code
+	slices.SortFunc(fetched.Topics, func(x, y wire.TopicOffsets) int { return bytes.Compare(x.Name, y.Name) })
+	for _, topic := range fetched.Topics {
+		name := b.catalog.intern(topic.Name)
+		slices.SortFunc(topic.Partitions, func(x, y wire.Offset) int { return cmp.Compare(x.Partition, y.Partition) })
+		for _, p := range topic.Partitions {
+			code = cmp.Or(code, p.Code)
+			if p.Offset >= 0 {
+				commits = append(commits, cluster.Commit{TopicPartition: cluster.TopicPartition{Topic: name, Partition: p.Partition}, Offset: p.Offset})
+			}
 		}
 	}
-	b.recordCommits(group, commits, offsetFetch, code)
+	b.groupCommits = commits
+	b.recordCommits(string(fetched.Name), commits, offsetFetch, sarama.KError(code))
 }
 
 // fetchOffsetsSingly sends a request for each of the sorted groups, without waiting for
@@ -126,22 +125,42 @@ func (b *broker) recordSingleFetch(group string, response *kmsg.OffsetFetchRespo
 			commits = append(commits, cluster.Commit{TopicPartition: cluster.TopicPartition{Topic: topic.Topic, Partition: p.Partition}, Offset: p.Offset})
 		}
 	}
-	b.recordCommits(group, commits, offsetFetch, sarama.KError(code))
+	b.recordCommits(group, sortCommits(commits), offsetFetch, sarama.KError(code))
 }
 
-// recordCommits stores all of a group's commits or none, since a missing commit would
-// look like a partition that was never committed. code is the first error in the
-// group's answer, and a negative offset means no commit.
+// sortCommits also drops the negative offsets, which mean no commit.
+func sortCommits(commits []cluster.Commit) []cluster.Commit {
+	commits = slices.DeleteFunc(commits, func(c cluster.Commit) bool { return c.Offset < 0 })
+	slices.SortFunc(commits, func(x, y cluster.Commit) int { return x.Compare(y.TopicPartition) })
+	return commits
+}
+
+// recordCommits stores all of a group's sorted commits or none, since a missing commit would
+// look like a partition that was never committed. code is the first error in the group's
+// answer. It does not keep the slice.
 func (b *broker) recordCommits(name string, commits []cluster.Commit, from api, code sarama.KError) {
-	switch group := b.group(name); {
+	switch group := b.askedGroup(name); {
 	case group == nil:
+	case code == sarama.ErrNoError && samePositions(commits, group.publishedCommits):
+		group.Commits, group.CommitsKnown = group.publishedCommits, true
 	case code == sarama.ErrNoError:
-		commits = slices.DeleteFunc(commits, func(c cluster.Commit) bool { return c.Offset < 0 })
-		slices.SortFunc(commits, func(x, y cluster.Commit) int { return x.Compare(y.TopicPartition) })
-		group.Commits, group.CommitsKnown = commits, true
-	case b.unlisted[name]:
+		group.Commits, group.CommitsKnown = append([]cluster.Commit(nil), commits...), true
+	case group.unlisted:
 		group.CommitsKnown = code == sarama.ErrGroupIDNotFound
 	default:
 		b.commitProblems.add(from.problem(b, code))
 	}
+}
+
+// samePositions compares what the coordinator reports, and so leaves out Unread.
+func samePositions(a, b []cluster.Commit) bool {
+	if len(a) != len(b) {
+		return false
+	}
+	for i := range a {
+		if a[i].Offset != b[i].Offset || a[i].TopicPartition != b[i].TopicPartition || a[i].Lag != b[i].Lag {
+			return false
+		}
+	}
+	return true
 }

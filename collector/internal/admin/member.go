@@ -12,7 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-func classicMembers(group *sarama.GroupDescription) []cluster.Member {
+func (b *broker) classicMembers(group *sarama.GroupDescription) []cluster.Member {
 	members := slices.Grow([]cluster.Member(nil), len(group.Members))
 	for id, described := range group.Members {
 		member := cluster.Member{
@@ -23,8 +23,10 @@ func classicMembers(group *sarama.GroupDescription) []cluster.Member {
 		}
 		// Connect and others put their own formats in the same fields.
 		if group.ProtocolType == consumerProtocol {
-			decodeSubscription(&member, described.MemberMetadata)
-			decodeAssignment(&member, described.MemberAssignment)
+			asked := b.subscriptions.get(described.MemberMetadata, decodeSubscription)
+			member.Topics, member.Rack, member.SubscriptionVersion = asked.topics, asked.rack, asked.version
+			given := b.assignments.get(described.MemberAssignment, decodeAssignment)
+			member.Assigned, member.AssignmentUnreadable = given.partitions, given.unreadable
 		}
 		members = append(members, member)
 	}
@@ -32,28 +34,36 @@ func classicMembers(group *sarama.GroupDescription) []cluster.Member {
 	return members
 }
 
-// decodeSubscription uses kmsg because sarama refuses versions that are newer
-// than it knows. The bytes come from a client, and may be anything.
-func decodeSubscription(member *cluster.Member, encoded []byte) {
-	var subscription kmsg.ConsumerMemberMetadata
-	if len(encoded) == 0 || subscription.ReadFrom(encoded) != nil {
-		return
-	}
-	slices.Sort(subscription.Topics)
-	member.Topics = subscription.Topics
-	member.Rack = orEmpty(subscription.Rack)
-	member.SubscriptionVersion = cluster.Some(subscription.Version)
+type subscription struct {
+	topics  []string
+	rack    string
+	version cluster.Maybe[int16]
 }
 
-func decodeAssignment(member *cluster.Member, encoded []byte) {
-	var assignment kmsg.ConsumerMemberAssignment
-	if err := assignment.ReadFrom(encoded); err != nil {
-		member.AssignmentUnreadable = len(encoded) > 0 // it is empty until the first assignment
-		return
+// decodeSubscription uses kmsg because sarama refuses versions that are newer
+// than it knows. The bytes come from a client, and may be anything.
+func decodeSubscription(encoded []byte) subscription {
+	var decoded kmsg.ConsumerMemberMetadata
+	if len(encoded) == 0 || decoded.ReadFrom(encoded) != nil {
+		return subscription{}
 	}
-	member.Assigned = flatten(assignment.Topics, func(t kmsg.ConsumerMemberAssignmentTopic) (string, []int32) {
+	slices.Sort(decoded.Topics)
+	return subscription{decoded.Topics, orEmpty(decoded.Rack), cluster.Some(decoded.Version)}
+}
+
+type assignment struct {
+	partitions []cluster.TopicPartition
+	unreadable bool
+}
+
+func decodeAssignment(encoded []byte) assignment {
+	var decoded kmsg.ConsumerMemberAssignment
+	if err := decoded.ReadFrom(encoded); err != nil {
+		return assignment{unreadable: len(encoded) > 0} // it is empty until the first assignment
+	}
+	return assignment{partitions: flatten(decoded.Topics, func(t kmsg.ConsumerMemberAssignmentTopic) (string, []int32) {
 		return t.Topic, t.Partitions
-	})
+	})}
 }
 
 // classicMemberType marks a member of a KIP-848 group that still uses the classic
@@ -67,7 +77,7 @@ func (b *broker) consumerMembers(group *sarama.ConsumerGroupDescription, version
 	members := make([]cluster.Member, len(group.Members))
 	for i := range group.Members {
 		described := &group.Members[i]
-		members[i] = consumerMember(described, b.topicNames)
+		members[i] = consumerMember(described, b.catalog.names)
 		if version == 0 || described.MemberType != classicMemberType {
 			b.timedMembers = append(b.timedMembers, timedMember{&members[i], group.GroupID, cluster.ConsumerGroup})
 		}
@@ -104,6 +114,28 @@ func consumerMember(described *sarama.ConsumerGroupMemberDescription, names topi
 	slices.Sort(member.Topics)
 	member.Topics = slices.Compact(member.Topics)
 	return member
+}
+
+// shareMembers returns before if it equals now. Otherwise it returns now, in which each
+// member has the slices of its former self where they are equal.
+func shareMembers(now, before []cluster.Member) []cluster.Member {
+	for i := range now {
+		m := &now[i]
+		if former := cluster.Find(before, m.ID, func(m *cluster.Member) string { return m.ID }); former != nil {
+			m.Topics, m.Assigned, m.Target = share(m.Topics, former.Topics), share(m.Assigned, former.Assigned), share(m.Target, former.Target)
+		}
+	}
+	if cluster.EqualMembers(now, before) {
+		return before
+	}
+	return now
+}
+
+func share[T comparable](now, before []T) []T {
+	if cluster.Same(now, before) || slices.Equal(now, before) {
+		return before
+	}
+	return now
 }
 
 // flatten turns topics with their partition ids into one sorted list.

@@ -32,16 +32,12 @@ func TestSubscriptionDecodesFutureVersionsAndIgnoresTruncatedOnes(t *testing.T) 
 	future := kmsg.ConsumerMemberMetadata{Version: 4, Topics: []string{"b", "a"}, Rack: new("az-1")}
 	encoded := future.AppendTo(nil)
 
-	var member cluster.Member
-	decodeSubscription(&member, append(slices.Clone(encoded), "a new field"...))
-	if member.Rack != "az-1" || !slices.Equal(member.Topics, []string{"a", "b"}) || member.SubscriptionVersion.Value != 4 {
-		t.Errorf("decoded %+v", member)
+	got := decodeSubscription(append(slices.Clone(encoded), "a new field"...))
+	if got.rack != "az-1" || !slices.Equal(got.topics, []string{"a", "b"}) || got.version.Value != 4 {
+		t.Errorf("decoded %+v", got)
 	}
-
-	member = cluster.Member{}
-	decodeSubscription(&member, encoded[:8])
-	if member.Topics != nil || member.SubscriptionVersion.Known {
-		t.Errorf("decoded %+v from a truncated subscription", member)
+	if got := decodeSubscription(encoded[:8]); got.topics != nil || got.version.Known {
+		t.Errorf("decoded %+v from a truncated subscription", got)
 	}
 }
 
@@ -52,10 +48,8 @@ func TestAnUnreadableAssignmentIsToldFromAnEmptyOne(t *testing.T) {
 		partitions int
 		unreadable bool
 	}{{whole, 2, false}, {nil, 0, false}, {new(kmsg.ConsumerMemberAssignment).AppendTo(nil), 0, false}, {whole[:9], 0, true}} {
-		var member cluster.Member
-		decodeAssignment(&member, c.encoded)
-		if len(member.Assigned) != c.partitions || member.AssignmentUnreadable != c.unreadable {
-			t.Errorf("decoded %+v from %x", member, c.encoded)
+		if got := decodeAssignment(c.encoded); len(got.partitions) != c.partitions || got.unreadable != c.unreadable {
+			t.Errorf("decoded %+v from %x", got, c.encoded)
 		}
 	}
 }
@@ -73,7 +67,7 @@ func TestPatternSubscriberReadsTheTopicsOfItsTarget(t *testing.T) {
 }
 
 func TestClassicMemberOfAMigratingGroupKeepsItsOwnTimeout(t *testing.T) {
-	b := &broker{config: brokerConfig{sessionTimeouts: map[cluster.GroupType]cluster.Maybe[time.Duration]{cluster.ConsumerGroup: cluster.Some(45 * time.Second)}}}
+	b := &broker{catalog: &catalog{}, config: brokerConfig{sessionTimeouts: map[cluster.GroupType]cluster.Maybe[time.Duration]{cluster.ConsumerGroup: cluster.Some(45 * time.Second)}}}
 	members := b.consumerMembers(&sarama.ConsumerGroupDescription{Members: []sarama.ConsumerGroupMemberDescription{
 		{MemberID: "old", MemberType: 0}, {MemberID: "new", MemberType: 1},
 	}}, 1)

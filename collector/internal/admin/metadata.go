@@ -8,16 +8,17 @@ import (
 	"sync"
 	"time"
 
-	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/rackpulse/rackpulse/collector/internal/connect"
+	"github.com/rackpulse/rackpulse/collector/internal/wire"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
 // readMetadata tries one address after another until one responds. It does not wait
 // for an attempt to time out: the next starts after a delay that halves each time, so
 // all attempts start within one timeout and end within two.
-func (r *Reader) readMetadata(parent context.Context) (*sarama.MetadataResponse, error) {
+func (r *Reader) readMetadata(parent context.Context) (*wire.Metadata, error) {
 	var requests sync.WaitGroup
 	defer requests.Wait()
 	ctx, cancel := context.WithCancel(parent)
@@ -25,7 +26,7 @@ func (r *Reader) readMetadata(parent context.Context) (*sarama.MetadataResponse,
 
 	type result struct {
 		from     int
-		metadata *sarama.MetadataResponse
+		metadata *wire.Metadata
 		err      error
 	}
 	candidates := r.metadataCandidates()
@@ -34,10 +35,11 @@ func (r *Reader) readMetadata(parent context.Context) (*sarama.MetadataResponse,
 	for next, failed, delay := 0, 0, r.timeout/2; failed < len(candidates); delay /= 2 {
 		var tryNext <-chan time.Time
 		if from := next; from < len(candidates) {
-			requests.Go(func() {
-				metadata, err := r.requestMetadata(ctx, candidates[from])
-				results <- result{from, metadata, err}
-			})
+			metadata := r.metadata
+			if from > 0 { // the first attempt may still be running
+				metadata = &wire.Metadata{}
+			}
+			requests.Go(func() { results <- result{from, metadata, r.requestMetadata(ctx, candidates[from], metadata)} })
 			tryNext = time.After(delay)
 			next++
 		}
@@ -86,20 +88,20 @@ func (r *Reader) metadataCandidates() []*connect.Link {
 	return links
 }
 
-func (r *Reader) requestMetadata(ctx context.Context, link *connect.Link) (*sarama.MetadataResponse, error) {
+func (r *Reader) requestMetadata(ctx context.Context, link *connect.Link, metadata *wire.Metadata) error {
 	ctx, cancel := context.WithTimeout(ctx, r.timeout)
 	defer cancel()
 	// A request that names no topic returns all topics, and cannot create one.
-	metadata, err := connect.Call(ctx, link, (*sarama.Broker).GetMetadata, &sarama.MetadataRequest{Version: 11})
+	err := link.Request(ctx, &kmsg.MetadataRequest{Version: wire.MetadataVersion}, metadata)
 	switch {
 	case connect.IsNoResponse(err):
-		return nil, err
+		return err
 	case err != nil:
-		return nil, fmt.Errorf("%s is not a broker: it serves no metadata, so it may be a controller's port", link.Address())
+		return fmt.Errorf("%s is not a broker: it serves no metadata, so it may be a controller's port", link.Address())
 	case len(metadata.Brokers) == 0:
-		return nil, fmt.Errorf("%s lists no live broker: the cluster may be starting", link.Address())
+		return fmt.Errorf("%s lists no live broker: the cluster may be starting", link.Address())
 	}
-	return metadata, nil
+	return nil
 }
 
 // unreachableError holds the error of each address that was tried.

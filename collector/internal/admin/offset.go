@@ -2,9 +2,12 @@ package admin
 
 import (
 	"context"
+	"slices"
 
 	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/rackpulse/rackpulse/collector/internal/wire"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -20,18 +23,14 @@ func (b *broker) readOffsets(ctx context.Context) {
 	if len(b.led) == 0 {
 		return
 	}
-	latest := b.offsetRequest(sarama.OffsetNewest)
-
 	// A handshake counts against requestsPerBroker. If too few requests remain, skip
 	// the last stable offset, which means something only over several cycles.
 	const stillNeeded = 3 // start, end, and configs or log dirs
 	if b.requestsLeft() > stillNeeded {
-		latest.IsolationLevel = sarama.ReadCommitted
-		b.listOffsets(ctx, latest, lastStableOffset)
+		b.listOffsets(ctx, sarama.OffsetNewest, sarama.ReadCommitted, lastStableOffset)
 	}
-	b.listOffsets(ctx, b.offsetRequest(sarama.OffsetOldest), startOffset)
-	latest.IsolationLevel = sarama.ReadUncommitted
-	b.listOffsets(ctx, latest, endOffset)
+	b.listOffsets(ctx, sarama.OffsetOldest, sarama.ReadUncommitted, startOffset)
+	b.listOffsets(ctx, sarama.OffsetNewest, sarama.ReadUncommitted, endOffset)
 
 	for _, topic := range b.led {
 		for _, id := range topic.ids {
@@ -40,34 +39,52 @@ func (b *broker) readOffsets(ctx context.Context) {
 	}
 }
 
-func (b *broker) offsetRequest(timestamp int64) *sarama.OffsetRequest {
-	request := &sarama.OffsetRequest{Version: 6}
+// offsetRequest names every partition that b leads. It is valid until the next call.
+func (b *broker) offsetRequest(timestamp int64, isolation sarama.IsolationLevel) *kmsg.ListOffsetsRequest {
+	topics, partitions := b.askedTopics[:0], slices.Grow(b.askedPartitions[:0], len(b.ledIDs))
+	asked := kmsg.NewListOffsetsRequestTopicPartition()
+	asked.Timestamp = timestamp
 	for _, topic := range b.led {
-		for _, id := range topic.ids {
-			request.AddBlock(topic.Name, id, timestamp, 1)
+		first := len(partitions)
+		for _, asked.Partition = range topic.ids {
+			partitions = append(partitions, asked)
 		}
+		topics = append(topics, kmsg.ListOffsetsRequestTopic{Topic: topic.Name, Partitions: partitions[first:]})
 	}
+	b.askedTopics, b.askedPartitions = topics, partitions
+
+	request := kmsg.NewPtrListOffsetsRequest()
+	request.Version, request.IsolationLevel, request.Topics = wire.ListOffsetsVersion, int8(isolation), topics
 	return request
 }
 
-func (b *broker) listOffsets(ctx context.Context, request *sarama.OffsetRequest, field offsetField) {
-	response, err := call(ctx, b, (*sarama.Broker).GetAvailableOffsets, request)
-	if err != nil {
+func (b *broker) listOffsets(ctx context.Context, timestamp int64, isolation sarama.IsolationLevel, field offsetField) {
+	if err := b.request(ctx, b.offsetRequest(timestamp, isolation), &b.offsets); err != nil {
 		b.offsetProblems.add(listOffsets.problem(b, err))
 		return
 	}
-	for _, topic := range b.led {
-		blocks := response.Blocks[topic.Name]
-		for _, id := range topic.ids {
-			switch block := blocks[id]; {
-			case block == nil:
-				b.offsetProblems.add(listOffsets.problem(b, errOmitted))
-			case block.Err != sarama.ErrNoError:
-				b.offsetProblems.add(listOffsets.problem(b, block.Err))
-			case block.Offset >= 0:
-				*field(&topic.Partitions[id]) = cluster.Some(block.Offset)
+	answered, failed := 0, int16(0)
+	for _, listed := range b.offsets.Topics {
+		topic := b.catalog.byName[string(listed.Name)]
+		if topic == nil {
+			continue
+		}
+		for _, answer := range listed.Partitions {
+			if answer.Partition < 0 || int(answer.Partition) >= len(topic.draft) || topic.draft[answer.Partition].Leader != cluster.Some(b.id) {
+				continue
+			}
+			answered++
+			switch {
+			case answer.Code == 0 && answer.Offset >= 0:
+				*field(&topic.draft[answer.Partition]) = cluster.Some(answer.Offset)
+			case answer.Code != 0 && answer.Code != failed:
+				failed = answer.Code
+				b.offsetProblems.add(listOffsets.problem(b, sarama.KError(failed)))
 			}
 		}
+	}
+	if answered < len(b.ledIDs) {
+		b.offsetProblems.add(listOffsets.problem(b, errOmitted))
 	}
 }
 

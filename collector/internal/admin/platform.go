@@ -1,8 +1,9 @@
 package admin
 
 import (
-	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/rackpulse/rackpulse/collector/internal/wire"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/platform"
 )
@@ -10,18 +11,15 @@ import (
 var platformKeys = platform.ConfigKeys()
 
 // detectPlatform uses only what the cycle has read anyway.
-func (r *Reader) detectPlatform(metadata *sarama.MetadataResponse) cluster.Figure[cluster.Platform] {
-	signs := platform.Signs{Bootstrap: r.settings.Seeds()}
-	if metadata.ClusterID != nil {
-		signs.ClusterID = *metadata.ClusterID
-	}
+func (r *Reader) detectPlatform(metadata *wire.Metadata) cluster.Figure[cluster.Platform] {
+	signs := platform.Signs{Bootstrap: r.settings.Seeds(), ClusterID: metadata.ClusterID}
 	for _, b := range r.brokers {
 		signs.Advertised = append(signs.Advertised, b.link.Address())
 		if b.config.known {
 			signs.Configs = cluster.Some(append(signs.Configs.Value, b.config.platformKeys...))
 		}
-		if b.versions.opens > 0 {
-			signs.ServesTxnMarkers = cluster.Some(signs.ServesTxnMarkers.Value || b.versions.servesTxnMarkers)
+		if b.link.Versions() != nil {
+			signs.ServesTxnMarkers = cluster.Some(signs.ServesTxnMarkers.Value || b.serves(kmsg.WriteTxnMarkers, 0))
 		}
 	}
 	return platform.Detect(signs)

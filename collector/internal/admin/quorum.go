@@ -26,7 +26,7 @@ type quorum struct {
 
 func (b *broker) readQuorum(ctx context.Context) cluster.Figure[[]cluster.Voter] {
 	missing := cluster.Missing[[]cluster.Voter]
-	if !b.versions.servesQuorum {
+	if !b.serves(kmsg.DescribeQuorum, 0) {
 		return missing(cluster.QuorumNotServed)
 	}
 	request := kmsg.NewPtrDescribeQuorumRequest()

@@ -28,7 +28,7 @@ func (b *broker) describeShareGroups(ctx context.Context, names []string) {
 		group.State, group.Assignor, group.Epoch = cluster.GroupState(described.GroupState), described.Assignor, cluster.Some(described.GroupEpoch)
 		members := make([]cluster.Member, len(described.Members))
 		for j := range described.Members {
-			members[j] = shareMember(&described.Members[j], b.topicNames)
+			members[j] = shareMember(&described.Members[j], b.catalog.names)
 		}
 		b.setTimedMembers(group, members)
 	}
@@ -78,6 +78,6 @@ func (b *broker) readStartOffsets(ctx context.Context, names []string) {
 				commits = append(commits, commit)
 			}
 		}
-		b.recordCommits(described.GroupID, commits, describeShareOffsets, sarama.KError(code))
+		b.recordCommits(described.GroupID, sortCommits(commits), describeShareOffsets, sarama.KError(code))
 	}
 }

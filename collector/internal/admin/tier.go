@@ -47,10 +47,7 @@ func (b *broker) readLocalStarts(ctx context.Context, configs topicConfigs) {
 }
 
 func (b *broker) listLocalStarts(ctx context.Context, request *kmsg.ListOffsetsRequest) (missing problem) {
-	if b.versions.opens != b.link.Opens() {
-		b.readAPIVersions(ctx)
-	}
-	if !b.versions.servesLocalStart {
+	if !b.serves(kmsg.ListOffsets, earliestLocalVersion) {
 		return noLocalStart
 	}
 	response, err := request.RequestWith(ctx, b.franz)

@@ -3,10 +3,12 @@ package admin
 import (
 	"cmp"
 	"encoding/base64"
+	"maps"
 	"slices"
 
 	"github.com/IBM/sarama"
 
+	"github.com/rackpulse/rackpulse/collector/internal/wire"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -15,52 +17,127 @@ type topicKey struct{ name, id string }
 
 func keyOf(t *cluster.Topic) topicKey { return topicKey{t.Name, t.ID} }
 
-// topicsOf returns the topics in name order, except any being created or deleted.
-func topicsOf(metadata *sarama.MetadataResponse) []cluster.Topic {
-	topics := make([]cluster.Topic, 0, len(metadata.Topics))
-	for _, t := range metadata.Topics {
-		if len(t.Partitions) == 0 {
-			continue
-		}
-		topic := cluster.Topic{Name: t.Name, Internal: t.IsInternal, Partitions: partitionsOf(t)}
-		if t.Uuid != (sarama.Uuid{}) {
-			topic.ID = base64.RawURLEncoding.EncodeToString(t.Uuid[:])
-		}
-		topics = append(topics, topic)
-	}
-	slices.SortFunc(topics, func(a, b cluster.Topic) int { return cmp.Compare(a.Name, b.Name) })
-	return topics
-}
-
-func partitionsOf(t *sarama.TopicMetadata) []cluster.Partition {
-	partitions := make([]cluster.Partition, len(t.Partitions))
-	for i := range partitions {
-		partitions[i].ID = int32(i)
-	}
-	for _, p := range t.Partitions {
-		if p.ID < 0 || int(p.ID) >= len(partitions) {
-			continue
-		}
-		partition := &partitions[p.ID]
-		partition.Replicas, partition.InSync = p.Replicas, p.Isr
-		if p.Leader >= 0 {
-			partition.Leader = cluster.Some(p.Leader)
-		}
-	}
-	return partitions
-}
-
 // topicNames maps topic ids to names.
 type topicNames map[sarama.Uuid]string
 
-func topicNamesOf(metadata *sarama.MetadataResponse) topicNames {
-	names := make(topicNames, len(metadata.Topics))
-	for _, t := range metadata.Topics {
-		if t.Uuid != (sarama.Uuid{}) {
-			names[t.Uuid] = t.Name
+// catalog keeps the topics from cycle to cycle, so that one that has not changed takes no
+// new memory. Brokers share it, and write only to the partitions that they lead.
+type catalog struct {
+	ignore Ignore
+	byName map[string]*catalogTopic
+	names  topicNames
+	read   []*catalogTopic // those that are not ignored, by name
+}
+
+type catalogTopic struct {
+	topicKey
+	uuid     sarama.Uuid
+	internal bool
+	ignored  bool
+	listedIn int // the latest cycle
+	// The cycle fills in draft. It becomes published only if the two differ.
+	draft, published []cluster.Partition
+}
+
+func newCatalog(ignore Ignore) *catalog {
+	return &catalog{ignore: ignore, byName: map[string]*catalogTopic{}, names: topicNames{}}
+}
+
+// update returns the topics in name order, except any being created or deleted.
+func (c *catalog) update(metadata *wire.Metadata, cycle int) []cluster.Topic {
+	listed, added := 0, false
+	for i := range metadata.Topics {
+		from := &metadata.Topics[i]
+		if from.PartitionCount == 0 {
+			continue
+		}
+		t := c.byName[string(from.Name)]
+		if t == nil || t.uuid != from.ID {
+			t, added = c.add(from), true
+		}
+		t.internal, t.listedIn = from.Internal, cycle
+		if !t.ignored {
+			t.place(from)
+		}
+		listed++
+	}
+	if added || listed != len(c.byName) {
+		c.index(cycle)
+	}
+	topics := make([]cluster.Topic, len(c.read))
+	for i, t := range c.read {
+		topics[i] = cluster.Topic{Name: t.name, ID: t.id, Internal: t.internal, Partitions: t.draft}
+	}
+	return topics
+}
+
+func (c *catalog) add(from *wire.Topic) *catalogTopic {
+	t := &catalogTopic{topicKey: topicKey{name: string(from.Name)}, uuid: from.ID}
+	t.ignored = c.ignore.topic(t.name)
+	if t.uuid != (sarama.Uuid{}) {
+		t.id = base64.RawURLEncoding.EncodeToString(t.uuid[:])
+	}
+	c.byName[t.name] = t
+	return t
+}
+
+// index drops the topics that are no longer listed, and sorts the rest.
+func (c *catalog) index(cycle int) {
+	maps.DeleteFunc(c.byName, func(_ string, t *catalogTopic) bool { return t.listedIn != cycle })
+	clear(c.names)
+	c.read = nil
+	for _, t := range c.byName {
+		if t.id != "" {
+			c.names[t.uuid] = t.name
+		}
+		if !t.ignored {
+			c.read = append(c.read, t)
 		}
 	}
-	return names
+	slices.SortFunc(c.read, func(a, b *catalogTopic) int { return cmp.Compare(a.name, b.name) })
+}
+
+// intern returns a topic's name, without a copy if the topic is listed.
+func (c *catalog) intern(name []byte) string {
+	if t := c.byName[string(name)]; t != nil {
+		return t.name
+	}
+	return string(name)
+}
+
+// place starts the draft with the partitions' leaders and replicas.
+func (t *catalogTopic) place(from *wire.Topic) {
+	if len(t.draft) != from.PartitionCount {
+		t.draft = make([]cluster.Partition, from.PartitionCount)
+	}
+	for i := range t.draft {
+		t.draft[i] = cluster.Partition{ID: int32(i)}
+	}
+	for listed := range from.Partitions() {
+		if listed.ID < 0 || int(listed.ID) >= len(t.draft) {
+			continue
+		}
+		var replicas, inSync []int32
+		if int(listed.ID) < len(t.published) {
+			replicas, inSync = t.published[listed.ID].Replicas, t.published[listed.ID].InSync
+		}
+		p := &t.draft[listed.ID]
+		p.Replicas = listed.Replicas.Decode(replicas)
+		p.InSync = listed.InSync.Decode(inSync, p.Replicas)
+		if listed.Leader >= 0 {
+			p.Leader = cluster.Some(listed.Leader)
+		}
+	}
+}
+
+// publish gives each of the topics that update returned its previous partitions, if they are equal.
+func (c *catalog) publish(topics []cluster.Topic) {
+	for i, t := range c.read {
+		if !cluster.EqualPartitions(t.draft, t.published) {
+			t.published, t.draft = t.draft, nil
+		}
+		topics[i].Partitions = t.published
+	}
 }
 
 // ledTopic is the part of a topic that one broker leads.
@@ -71,19 +148,26 @@ type ledTopic struct {
 
 // assignPartitions sets each broker's list of the partitions that it leads.
 func (r *Reader) assignPartitions(topics []cluster.Topic) {
+	byID := make(map[int32]*broker, len(r.brokers))
+	for _, b := range r.brokers {
+		byID[b.id] = b
+	}
 	for i := range topics {
 		topic := &topics[i]
 		for j := range topic.Partitions {
-			leader, online := topic.Partitions[j].Leader.Get()
-			b := r.broker(leader)
-			if !online || b == nil {
-				continue
+			if leader, online := topic.Partitions[j].Leader.Get(); online && byID[leader] != nil {
+				byID[leader].lead(topic, int32(j))
 			}
-			if len(b.led) == 0 || b.led[len(b.led)-1].Topic != topic {
-				b.led = append(b.led, ledTopic{topic, make([]int32, 0, len(topic.Partitions)/len(r.brokers)+1)})
-			}
-			led := &b.led[len(b.led)-1]
-			led.ids = append(led.ids, int32(j))
 		}
 	}
+}
+
+// lead must be called for a topic's partitions in a row.
+func (b *broker) lead(topic *cluster.Topic, id int32) {
+	if len(b.led) == 0 || b.led[len(b.led)-1].Topic != topic {
+		b.led = append(b.led, ledTopic{Topic: topic})
+	}
+	led := &b.led[len(b.led)-1]
+	b.ledIDs = append(b.ledIDs, id)
+	led.ids = b.ledIDs[len(b.ledIDs)-len(led.ids)-1:]
 }

@@ -1,7 +1,7 @@
 package admin
 
 import (
-	"slices"
+	"maps"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
@@ -22,8 +22,8 @@ const (
 // offsetsTopic is the topic whose leaders are the groups' coordinators.
 const offsetsTopic = "__consumer_offsets"
 
-// knownGroup is a group that existed in an earlier cycle.
-type knownGroup struct {
+// missingGroup is a group that existed in an earlier cycle, and that no broker had in the latest.
+type missingGroup struct {
 	groupType    cluster.GroupType
 	protocolType string
 	coordinator  int32
@@ -34,48 +34,64 @@ type knownGroup struct {
 // their Name, Type, ProtocolType and Coordinator.
 func (r *Reader) Remember(groups []cluster.Group) {
 	for i := range groups {
-		g := &groups[i]
-		r.known[g.Name] = knownGroup{groupType: g.Type, protocolType: g.ProtocolType, coordinator: g.Coordinator}
+		if !r.catalog.ignore.group(groups[i].Name) {
+			r.remember(&groups[i])
+		}
 	}
 }
 
-// addUnlistedGroups adds the known groups that b did not list but may coordinate. Once a
-// group has gone unanswered, every broker is asked.
-func (b *broker) addUnlistedGroups(known map[string]knownGroup) {
-	var unlisted []cluster.Group
-	b.unlisted = map[string]bool{}
-	for name, g := range known {
-		if (g.coordinator == b.id || g.unanswered > 0) && b.group(name) == nil {
-			b.unlisted[name] = true
-			unlisted = append(unlisted, cluster.Group{Name: name, Type: g.groupType, ProtocolType: g.protocolType, Coordinator: b.id})
+func (r *Reader) remember(g *cluster.Group) {
+	r.missing[g.Name] = missingGroup{groupType: g.Type, protocolType: g.ProtocolType, coordinator: g.Coordinator}
+}
+
+// resolveUnlistedGroups asks by name for the groups that b had in the latest snapshot and
+// did not list. It drops them instead if the list failed.
+func (b *broker) resolveUnlistedGroups(s schedule) {
+	for name, g := range b.tracked {
+		switch {
+		case g.presentIn == s.cycle:
+		case g.chosen && len(b.listProblems) == 0:
+			b.askUnlisted(g, g.Type, g.ProtocolType, s)
+		default:
+			delete(b.tracked, name)
 		}
 	}
-	if len(unlisted) > 0 {
-		b.groups = append(b.groups, unlisted...)
-		slices.SortFunc(b.groups, byName)
+}
+
+// addMissingGroups asks for those that b may coordinate. Once a group has gone unanswered,
+// every broker is asked.
+func (b *broker) addMissingGroups(missing map[string]missingGroup, s schedule) {
+	for name, g := range missing {
+		if (g.coordinator == b.id || g.unanswered > 0) && b.tracked[name] == nil {
+			b.askUnlisted(b.track(name, s), g.groupType, g.protocolType, s)
+		}
 	}
+}
+
+func (b *broker) askUnlisted(g *trackedGroup, groupType cluster.GroupType, protocolType string, s schedule) {
+	g.presentIn, g.unlisted, g.due, g.carried = s.cycle, true, true, false
+	b.ask(g, groupType, protocolType, "")
 }
 
 // dropAbsentGroups keeps only those unlisted groups in which b found a member or an
 // offset. It forgets the ones in which it found that there are none.
-func (b *broker) dropAbsentGroups(known map[string]knownGroup) {
-	if len(b.unlisted) == 0 {
-		return
-	}
-	b.groups = slices.DeleteFunc(b.groups, func(g cluster.Group) bool {
-		absent := b.unlisted[g.Name] && len(g.Members)+len(g.Commits) == 0
-		answered := g.MembersKnown && (g.CommitsKnown || !g.Kind().Has(cluster.Offsets))
-		if absent && answered {
-			delete(known, g.Name)
+func (b *broker) dropAbsentGroups(missing map[string]missingGroup) {
+	for _, g := range b.groups {
+		if !g.unlisted || len(g.Members)+len(g.Commits) > 0 {
+			continue
 		}
-		return absent
-	})
+		g.presentIn = 0
+		delete(b.tracked, g.Name)
+		if g.MembersKnown && (g.CommitsKnown || !g.Kind().Has(cluster.Offsets)) {
+			g.chosen = false
+			delete(missing, g.Name)
+		}
+	}
 }
 
-// missingGroups returns the reasons why snap may be missing groups, and remembers those
-// that it has.
+// missingGroups returns the reasons why snap may be missing groups.
 func (r *Reader) missingGroups(snap *cluster.Snapshot) (reasons problems) {
-	r.Remember(snap.Groups)
+	maps.DeleteFunc(r.missing, func(name string, _ missingGroup) bool { return snap.Group(name) != nil })
 	for _, b := range r.brokers {
 		reasons.add(b.listProblems...)
 	}
@@ -86,21 +102,18 @@ func (r *Reader) missingGroups(snap *cluster.Snapshot) (reasons problems) {
 			}
 		}
 	}
-	if len(reasons) > 0 || len(r.known) == len(snap.Groups) {
+	if len(reasons) > 0 {
 		return reasons
 	}
 
-	for name, g := range r.known {
-		if snap.Group(name) != nil {
-			continue
-		}
+	for name, g := range r.missing {
 		g.unanswered++
-		r.known[name] = g
+		r.missing[name] = g
 		switch {
 		case g.unanswered <= coordinatorMoveCycles:
 			reasons.add(problem{cause: "Some groups are moving to another coordinator"})
 		case g.unanswered > unansweredCycles:
-			delete(r.known, name)
+			delete(r.missing, name)
 		}
 	}
 	return reasons

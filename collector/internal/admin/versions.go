@@ -1,12 +1,8 @@
 package admin
 
 import (
-	"context"
-
-	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/rackpulse/rackpulse/collector/internal/connect"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -14,33 +10,14 @@ import (
 // min.insync.replicas at the number of replicas. No API gives the release itself.
 const produceOfKafka37 = 10
 
-// apiVersions is what a broker's list of APIs shows of it.
-type apiVersions struct {
-	opens            int // link.Opens() when it was read. A restart, and so an upgrade, changes that
-	capsMinInSync    cluster.Maybe[bool]
-	servesTxnMarkers bool
-	servesQuorum     bool
-	servesLocalStart bool
+// serves reports whether b is known to serve that version of an API, or a later one.
+func (b *broker) serves(api kmsg.Key, version int16) bool {
+	newest, ok := b.link.Versions()[api]
+	return ok && newest >= version
 }
 
-func (b *broker) readAPIVersions(ctx context.Context) {
-	response, err := connect.Call(ctx, b.link, (*sarama.Broker).ApiVersions, &sarama.ApiVersionsRequest{})
-	if err != nil || response.ErrorCode != 0 {
-		return
-	}
-	b.versions = apiVersions{opens: b.link.Opens()}
-	for _, api := range response.ApiKeys {
-		switch kmsg.Key(api.ApiKey) {
-		case kmsg.Produce:
-			b.versions.capsMinInSync = cluster.Some(api.MaxVersion >= produceOfKafka37)
-		case kmsg.ListOffsets:
-			b.versions.servesLocalStart = api.MaxVersion >= earliestLocalVersion
-		case kmsg.WriteTxnMarkers:
-			b.versions.servesTxnMarkers = true
-		case kmsg.DescribeQuorum:
-			b.versions.servesQuorum = true
-		}
-	}
+func (b *broker) capsMinInSync() cluster.Maybe[bool] {
+	return cluster.Maybe[bool]{Value: b.serves(kmsg.Produce, produceOfKafka37), Known: b.serves(kmsg.Produce, 0)}
 }
 
 // applyMinInSyncCap tells each topic's config what the brokers do. That stays unknown while they
@@ -48,7 +25,7 @@ func (b *broker) readAPIVersions(ctx context.Context) {
 func (r *Reader) applyMinInSyncCap(topics []cluster.Topic) {
 	var caps cluster.Maybe[bool]
 	for _, b := range r.brokers {
-		switch own := b.versions.capsMinInSync; {
+		switch own := b.capsMinInSync(); {
 		case !caps.Known:
 			caps = own
 		case own.Known && own != caps:

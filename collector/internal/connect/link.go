@@ -22,6 +22,9 @@ type Link struct {
 	opens    int
 	// renewAt is shortly before the broker ends the SASL session; zero if it never does.
 	renewAt time.Time
+
+	versions Versions
+	frame    []byte // the latest of Request, kept for its memory
 }
 
 // Link returns a link to address. It does not connect.
@@ -40,29 +43,41 @@ func (l *Link) Opens() int { return l.opens }
 func Call[Request, Response any](
 	ctx context.Context, l *Link, method func(*sarama.Broker, Request) (Response, error), request Request,
 ) (response Response, err error) {
-	send := func() (err error) {
+	err = l.call(ctx, func() (delay time.Duration, err error) {
 		response, err = method(l.broker, request)
+		if err != nil {
+			return 0, err
+		}
+		return throttleTime(response), nil
+	})
+	return response, err
+}
+
+// call runs exchange on an open connection, and records the quota's delay that it returns.
+func (l *Link) call(ctx context.Context, exchange func() (time.Duration, error)) error {
+	send := func() error {
+		delay, err := exchange()
 		if err == nil {
-			l.settings.LinkThrottles.record(l.address, throttleTime(response))
+			l.settings.LinkThrottles.record(l.address, delay)
 		}
 		return err
 	}
 	throttle := l.settings.LinkThrottles.Of(l.address)
 	if throttle.outlasts(ctx) {
-		return response, throttledError(l.address)
+		return throttledError(l.address)
 	}
 	throttle.Wait(ctx)
 	// A broker restart or an idle timeout may have closed the connection since the
 	// last call, so retry once.
 	mayBeStale := l.answered
-	err = l.try(ctx, send)
+	err := l.try(ctx, send)
 	if IsNoResponse(err) && mayBeStale && ctx.Err() == nil {
 		err = l.try(ctx, send)
 	}
 	if throttle.Delay > 0 && timedOut(err) { // the delays have used up its time
 		err = throttledError(l.address)
 	}
-	return response, err
+	return err
 }
 
 func (l *Link) try(ctx context.Context, send func() error) error {
@@ -101,13 +116,17 @@ func (l *Link) open(ctx context.Context) error {
 	if err := l.authenticate(ctx); err != nil {
 		return l.fail(ctx, err)
 	}
-	config := l.settings.saramaConfig(socket)
+	handshake := &handshakeRecorder{Conn: socket}
+	config := l.settings.saramaConfig(handshake)
 	err = l.broker.Open(config)
 	if err == nil {
 		err = l.runCancelable(ctx, func() error {
 			_, err := l.broker.Connected() // waits for the handshake
 			return err
 		})
+	}
+	if err == nil {
+		l.versions, err = handshake.finish()
 	}
 	if err != nil {
 		return l.fail(ctx, err)

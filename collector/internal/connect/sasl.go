@@ -2,10 +2,8 @@ package connect
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -100,22 +98,10 @@ var errNotKafka = errors.New("the answer is not a Kafka response")
 
 // roundTrip makes one call. Its version must have no tagged fields.
 func (s *socket) roundTrip(request kmsg.Request, response kmsg.Response) error {
-	const correlationBytes = 4
-	frame := kmsg.NewRequestFormatter(kmsg.FormatterClientID(ClientID)).AppendRequest(nil, request, 0)
-	if _, err := s.Write(frame); err != nil {
+	frame := requestFormatter.AppendRequest(nil, request, 0)
+	body, err := s.exchange(frame, false, maxSASLBytes, func(size int) []byte { return make([]byte, size) })
+	if err != nil {
 		return err
 	}
-	var length [4]byte
-	if _, err := io.ReadFull(s, length[:]); err != nil {
-		return err
-	}
-	size := binary.BigEndian.Uint32(length[:])
-	if size < correlationBytes || size > maxSASLBytes {
-		return errNotKafka
-	}
-	body := make([]byte, size)
-	if _, err := io.ReadFull(s, body); err != nil {
-		return err
-	}
-	return response.ReadFrom(body[correlationBytes:])
+	return response.ReadFrom(body)
 }

@@ -102,20 +102,9 @@ func IsThrottled(err error) bool { return errors.Is(err, errThrottled) }
 
 // throttleTime returns the delay that a response asks for. Sarama exports no method for it.
 func throttleTime(response any) time.Duration {
-	var millis int32
 	switch r := response.(type) {
-	case *sarama.ApiVersionsResponse:
-		millis = r.ThrottleTimeMs
-	case *sarama.MetadataResponse:
-		millis = r.ThrottleTimeMs
-	case *sarama.ListGroupsResponse:
-		millis = r.ThrottleTime
 	case *sarama.DescribeGroupsResponse:
-		millis = r.ThrottleTimeMs
-	case *sarama.OffsetFetchResponse:
-		millis = r.ThrottleTimeMs
-	case *sarama.OffsetResponse:
-		millis = r.ThrottleTimeMs
+		return time.Duration(r.ThrottleTimeMs) * time.Millisecond
 	case *sarama.ConsumerGroupDescribeResponse:
 		return r.ThrottleTime
 	case *sarama.DescribeConfigsResponse:
@@ -125,5 +114,5 @@ func throttleTime(response any) time.Duration {
 	case *sarama.DescribeClientQuotasResponse:
 		return r.ThrottleTime
 	}
-	return time.Duration(millis) * time.Millisecond
+	return 0
 }

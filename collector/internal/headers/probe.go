@@ -92,16 +92,15 @@ func (pr *probe) advance(batches []cluster.Batch, r *fetch.Result, isolation fet
 
 // probe sets Unread on the commits that are behind their partition's end.
 func (p *pass) probe(ctx context.Context) {
-	probes, commits := p.findProbes()
-	slices.SortStableFunc(probes, byUrgency)
+	p.findProbes()
+	p.probes = slices.DeleteFunc(p.probes, func(pr *probe) bool { return !pr.pending() })
+	slices.SortStableFunc(p.probes, byUrgency)
 	for range probeRounds {
-		p.probeRound(ctx, probes, fetch.ReadCommitted)
+		p.probeRound(ctx, fetch.ReadCommitted)
 	}
-	p.probeRound(ctx, probes, fetch.ReadUncommitted)
-	for _, c := range commits {
-		if c.probe.answered() {
-			c.commit.Unread = cluster.Some(c.probe.unread)
-		}
+	p.probeRound(ctx, fetch.ReadUncommitted)
+	for _, c := range p.probed {
+		c.record(p.topics[c.probe.Topic])
 	}
 	for _, t := range p.topics {
 		maps.DeleteFunc(t.probes, func(_ position, pr *probe) bool { return p.cycle-pr.lastCycle > probeTTLCycles })
@@ -119,73 +118,10 @@ func byUrgency(a, b *probe) int {
 	)
 }
 
-type probedCommit struct {
-	commit *cluster.Commit
-	probe  *probe
-}
-
-// earlierCommits are a group's commits in the previous cycle, sorted by partition.
-type earlierCommits []cluster.Commit
-
-// moved reports whether c's offset differs from the previous cycle's. It discards the
-// commits that sort before c, so it must be called in partition order.
-func (e *earlierCommits) moved(c *cluster.Commit) bool {
-	for len(*e) > 0 && (*e)[0].Compare(c.TopicPartition) < 0 {
-		*e = (*e)[1:]
-	}
-	return len(*e) > 0 && (*e)[0].TopicPartition == c.TopicPartition && (*e)[0].Offset != c.Offset
-}
-
-// findProbes returns the distinct probes for this cycle's commits, and the commits
-// paired with their probes. It also records where groups are reading a backlog.
-func (p *pass) findProbes() (probes []*probe, commits []probedCommit) {
-	previous := p.commits
-	p.commits = make(map[string]earlierCommits, len(p.snap.Groups))
-	var t *topic
-	var listed *cluster.Topic
-	for i := range p.snap.Groups {
-		g := &p.snap.Groups[i]
-		earlier, acknowledges := previous[g.Name], g.Kind().Has(cluster.Acknowledgements)
-		p.commits[g.Name] = g.Commits
-		for j := range g.Commits {
-			c := &g.Commits[j]
-			if j == 0 || c.Topic != g.Commits[j-1].Topic {
-				t, listed = p.topics[c.Topic], p.snap.Topic(c.Topic)
-			}
-			part := listed.Partition(c.Partition)
-			if t == nil || part == nil || !part.End.Known || c.Offset >= part.End.Value || c.Offset < part.Start.Value {
-				continue
-			}
-			at, moved := position{c.Partition, c.Offset}, earlier.moved(c)
-			if moved && !t.backlogSampled && c.Offset < t.partitions[c.Partition].first-tailOffsets && t.isLocal(at) {
-				t.backlog = cluster.Some(at)
-			}
-			if acknowledges { // its start offset is not where its unread records begin
-				continue
-			}
-			pr := t.probes[at]
-			if pr == nil {
-				if moved {
-					continue
-				}
-				pr = &probe{TopicPartition: c.TopicPartition, offset: c.Offset, firstCycle: p.cycle}
-				t.probes[at] = pr
-			}
-			if pr.lastCycle != p.cycle {
-				pr.lastCycle, pr.end = p.cycle, part.End.Value
-				pr.setLastStable(part.LastStable)
-				probes = append(probes, pr)
-			}
-			commits = append(commits, probedCommit{c, pr})
-		}
-	}
-	return probes, commits
-}
-
 // probeRound reads once for the pending probes that need that isolation level.
-func (p *pass) probeRound(ctx context.Context, probes []*probe, isolation fetch.Isolation) {
+func (p *pass) probeRound(ctx context.Context, isolation fetch.Isolation) {
 	var pending []*probe
-	for _, pr := range probes {
+	for _, pr := range p.probes {
 		if pr.pending() && pr.isolation() == isolation && p.topics[pr.Topic].isLocal(position{pr.Partition, pr.scannedTo()}) {
 			pending = append(pending, pr)
 		}

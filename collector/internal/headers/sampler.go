@@ -43,10 +43,13 @@ type Sampler struct {
 	probeBudget byteBudget
 	backoff     backoff
 
-	cycle   int
-	topics  map[string]*topic
-	commits map[string]earlierCommits // by group
-	random  *rand.Rand
+	cycle  int
+	topics map[string]*topic
+	groups map[string]*group
+	random *rand.Rand
+
+	topicAddedIn int // the latest cycle with a new topic or partition
+	nextTurn     int // the index in a snapshot of the group whose turn to be probed is next
 }
 
 // NewSampler returns a sampler that reads through client.
@@ -56,6 +59,8 @@ func NewSampler(client *kgo.Client, config Config) *Sampler {
 		config:      config,
 		budget:      byteBudget{perCycle: config.BytesPerCycle},
 		probeBudget: byteBudget{perCycle: (config.BytesPerCycle + 1) / 2},
+		topics:      map[string]*topic{},
+		groups:      map[string]*group{},
 		random:      rand.New(rand.NewPCG(1, 2)),
 	}
 }
@@ -89,6 +94,8 @@ type pass struct {
 	snap     *cluster.Snapshot
 	brokers  *fetch.Cycle
 	answered bool // some read has succeeded
+	probes   []*probe
+	probed   []probedCommit
 }
 
 // read runs one round of reads, charges it to the budget and records failures.

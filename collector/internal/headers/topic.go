@@ -1,6 +1,7 @@
 package headers
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/attribution"
@@ -15,6 +16,10 @@ type topic struct {
 	probes     map[position]*probe
 	batchSizes batchSizes
 	tiered     bool // some of it may be in remote storage
+
+	latest []cluster.Partition // from the latest snapshot
+	// The latest cycles in which it was listed, any partition changed, and a start offset did.
+	createdIn, seenIn, changedIn, trimmedIn int
 
 	denied  bool
 	retryAt int // the cycle in which a denied topic is tried again
@@ -57,20 +62,26 @@ func (s newOffsets) batches() float64 { return float64(s.growth()) / float64(max
 
 // observeTopics records each partition's growth, and drops deleted topics.
 func (s *Sampler) observeTopics(snap *cluster.Snapshot) {
-	topics := make(map[string]*topic, len(snap.Topics))
 	for i := range snap.Topics {
 		now := &snap.Topics[i]
-		if now.Internal || attribution.MatchesAny(s.config.Exclude, now.Name) {
-			continue
-		}
 		t := s.topics[now.Name]
-		if t == nil || !t.isSameLog(now) {
-			t = &topic{name: now.Name, id: now.ID, probes: map[position]*probe{}}
+		switch {
+		case now.Internal, t == nil && attribution.MatchesAny(s.config.Exclude, now.Name):
+			continue
+		case t != nil && t.id == now.ID && cluster.Same(t.latest, now.Partitions) && !now.Config.Value.Tiered:
+			t.seenIn = s.cycle
+			t.dropRemoteReads()
+			continue
+		case t == nil || !t.isSameLog(now):
+			t = &topic{name: now.Name, id: now.ID, probes: map[position]*probe{}, createdIn: s.cycle}
+			s.topics[now.Name] = t
 		}
-		t.observe(now)
-		topics[now.Name] = t
+		if len(now.Partitions) > len(t.latest) {
+			s.topicAddedIn = s.cycle
+		}
+		t.observe(now, s.cycle)
 	}
-	s.topics = topics
+	maps.DeleteFunc(s.topics, func(_ string, t *topic) bool { return t.seenIn != s.cycle })
 }
 
 // isSameLog reports false if the topic has been recreated or truncated.
@@ -86,7 +97,13 @@ func (t *topic) isSameLog(now *cluster.Topic) bool {
 	return true
 }
 
-func (t *topic) observe(now *cluster.Topic) {
+func (t *topic) observe(now *cluster.Topic, cycle int) {
+	for i := range t.latest {
+		if t.latest[i].Start != now.Partitions[i].Start {
+			t.trimmedIn = cycle
+		}
+	}
+	t.latest, t.seenIn, t.changedIn = now.Partitions, cycle, cycle
 	t.partitions = append(t.partitions, make([]newOffsets, len(now.Partitions)-len(t.partitions))...)
 	for i := range now.Partitions {
 		p, s := &now.Partitions[i], &t.partitions[i]
@@ -107,8 +124,20 @@ func (t *topic) observe(now *cluster.Topic) {
 		s.from = min(max(s.from, s.local), s.to)
 		t.tiered = t.tiered || s.local > p.Start.Value
 	}
+	t.dropRemoteReads()
+}
+
+func (t *topic) dropRemoteReads() {
 	t.retries = slices.DeleteFunc(t.retries, func(s sampleRead) bool { return !t.isLocal(position{s.Partition, s.Offset}) })
 	t.backlog.Known = t.backlog.Known && t.isLocal(t.backlog.Value)
+}
+
+// noteBacklog takes a commit that has moved. It records where that reads records from before sampling began.
+func (t *topic) noteBacklog(c *cluster.Commit) {
+	at := position{c.Partition, c.Offset}
+	if !t.backlogSampled && c.Offset < t.partitions[c.Partition].first-tailOffsets && c.Offset >= t.latest[c.Partition].Start.Value && t.isLocal(at) {
+		t.backlog = cluster.Some(at)
+	}
 }
 
 func (t *topic) isLocal(at position) bool { return at.offset >= t.partitions[at.partition].local }

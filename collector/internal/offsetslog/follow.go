@@ -28,7 +28,7 @@ func (p *pass) follow(ctx context.Context) {
 		if part == nil {
 			continue
 		}
-		part.trackGroups(p.groups[id])
+		part.trackGroups(p.groups[id], p.cycle)
 		if !part.skipping {
 			behind = append(behind, part)
 		}
@@ -169,7 +169,8 @@ func (p *pass) readEvent(part *partition, rec record, written time.Time) (event,
 	switch kind {
 	case offsetCommit:
 		if rec.value == nil {
-			return event{}, false
+			e, err := deletion(rec, written)
+			return e, err == nil
 		}
 		e, err := p.decoder.commit(rec)
 		if err != nil {

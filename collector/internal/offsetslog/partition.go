@@ -1,6 +1,7 @@
 package offsetslog
 
 import (
+	"maps"
 	"time"
 
 	"github.com/rackpulse/rackpulse/collector/internal/fetch"
@@ -25,6 +26,8 @@ type partition struct {
 	caughtUp time.Time
 
 	logs         map[string]*groupLog // of the groups in the latest snapshot
+	tracked      []*groupLog          // the same, in the snapshot's order
+	quiet        *cluster.GroupLog    // the latest that takeLog returned without events
 	transactions transactions
 	metadata     metadataCache
 	history      history
@@ -34,6 +37,7 @@ type partition struct {
 type groupLog struct {
 	cluster.GroupLog
 	lastCommits int // the previous cycle's count, used as a capacity hint
+	trackedIn   int // the latest cycle
 }
 
 // newPartition starts at the end offset in r.
@@ -45,6 +49,7 @@ func newPartition(r *fetch.Result, firstWindow int64) *partition {
 		since:          r.Received,
 		readTo:         r.Received,
 		caughtUp:       r.Sent,
+		logs:           map[string]*groupLog{},
 		metadata:       metadataCache{},
 		history:        newHistory(r.End, firstWindow),
 	}
@@ -52,16 +57,19 @@ func newPartition(r *fetch.Result, firstWindow int64) *partition {
 
 // trackGroups sets the groups to collect events for. Other groups' events are dropped,
 // so a group that returns gets a new Since.
-func (p *partition) trackGroups(groups []*cluster.Group) {
-	logs := make(map[string]*groupLog, len(groups))
+func (p *partition) trackGroups(groups []*cluster.Group, cycle int) {
+	p.tracked = p.tracked[:0]
 	for _, g := range groups {
 		log := p.logs[g.Name]
 		if log == nil {
 			log = &groupLog{GroupLog: cluster.GroupLog{Since: p.readTo}}
+			p.logs[g.Name] = log
 		}
-		logs[g.Name] = log
+		log.trackedIn, p.tracked = cycle, append(p.tracked, log)
 	}
-	p.logs = logs
+	if len(p.logs) > len(groups) {
+		maps.DeleteFunc(p.logs, func(_ string, log *groupLog) bool { return log.trackedIn != cycle })
+	}
 }
 
 // record adds an event to its group's log. The time is clamped so that it never
@@ -70,6 +78,8 @@ func (p *partition) record(e *event, at, received time.Time) {
 	p.readTo = later(p.readTo, earlier(at, received))
 	switch log := p.logs[e.group]; {
 	case log == nil:
+	case e.kind == offsetDeletion:
+		log.CommitsDeleted = true
 	case e.kind == offsetCommit:
 		if log.Commits == nil {
 			log.Commits = make([]cluster.CommitEvent, 0, log.lastCommits)
@@ -80,12 +90,19 @@ func (p *partition) record(e *event, at, received time.Time) {
 	}
 }
 
-// takeLog returns and clears the events of a tracked group.
-func (p *partition) takeLog(group string) *cluster.GroupLog {
-	log := p.logs[group]
+// takeLog returns and clears the events of the tracked group with that index.
+func (p *partition) takeLog(index int) *cluster.GroupLog {
+	log := p.tracked[index]
+	log.Since = later(log.Since, p.since)
+	log.lastCommits = len(log.Commits)
+	if len(log.Commits)+len(log.Generations) == 0 && !log.CommitsDeleted {
+		if p.quiet == nil || !p.quiet.Since.Equal(log.Since) || !p.quiet.ReadTo.Equal(p.readTo) {
+			p.quiet = &cluster.GroupLog{Since: log.Since, ReadTo: p.readTo}
+		}
+		return p.quiet
+	}
 	taken := log.GroupLog
-	taken.Since, taken.ReadTo = later(taken.Since, p.since), p.readTo
-	*log = groupLog{GroupLog: cluster.GroupLog{Since: taken.Since}, lastCommits: len(taken.Commits)}
+	taken.ReadTo, log.GroupLog = p.readTo, cluster.GroupLog{Since: log.Since}
 	return &taken
 }
 

@@ -24,6 +24,12 @@ func (p *placement) of(group string) (partition int32, known bool) {
 	return partition, known
 }
 
+// contradicts reports whether records have shown that a group is not where [placement.of] put it.
+func (p *placement) contradicts(group string, partition int32) bool {
+	found, known := p.seen[group]
+	return p.seen != nil && (!known || found != partition)
+}
+
 // observe notes that a record of the group was found in that partition.
 func (p *placement) observe(group string, partition int32) {
 	if expected, known := p.of(group); known && expected == partition {
@@ -44,8 +50,12 @@ func (p *placement) forgetDeleted(snap *cluster.Snapshot) {
 // Java's hash of the name, which runs over UTF-16.
 func partitionOf(group string, partitions int) int {
 	var hash int32
-	for _, unit := range utf16.Encode([]rune(group)) {
-		hash = 31*hash + int32(unit)
+	for _, letter := range group {
+		if utf16.RuneLen(letter) == 2 {
+			high, low := utf16.EncodeRune(letter)
+			hash, letter = 31*hash+high, low
+		}
+		hash = 31*hash + letter
 	}
 	if hash == math.MinInt32 {
 		return 0

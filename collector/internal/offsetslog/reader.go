@@ -39,7 +39,8 @@ type Reader struct {
 	cycle      int
 	retryAt    int // the cycle in which a denied topic is tried again
 	topicID    string
-	partitions []*partition // by id; nil where the end has yet to be found
+	partitions []*partition       // by id; nil where the end has yet to be found
+	groups     [][]*cluster.Group // of the latest snapshot, by partition
 	placement  placement
 	skews      map[int32]clockSkew
 }
@@ -71,6 +72,7 @@ func (r *Reader) Read(ctx context.Context, snap *cluster.Snapshot) cluster.Sourc
 	}
 	if topic.ID != r.topicID || len(topic.Partitions) != len(r.partitions) {
 		r.topicID, r.partitions = topic.ID, make([]*partition, len(topic.Partitions))
+		r.groups = make([][]*cluster.Group, len(topic.Partitions))
 		r.placement = placement{partitions: len(topic.Partitions)}
 	}
 	r.placement.forgetDeleted(snap)
@@ -91,7 +93,6 @@ func (r *Reader) Read(ctx context.Context, snap *cluster.Snapshot) cluster.Sourc
 type pass struct {
 	*Reader
 	brokers        *fetch.Cycle
-	groups         [][]*cluster.Group // by partition
 	groupsComplete bool
 
 	// What has happened so far, for the status.
@@ -105,8 +106,11 @@ func newPass(r *Reader, snap *cluster.Snapshot) *pass {
 	p := &pass{
 		Reader:         r,
 		brokers:        fetch.NewCycle(r.client, snap),
-		groups:         make([][]*cluster.Group, len(r.partitions)),
 		groupsComplete: snap.GroupsComplete,
+	}
+	for id, groups := range p.groups {
+		clear(groups)
+		p.groups[id] = groups[:0]
 	}
 	for i := range snap.Groups {
 		g := &snap.Groups[i]
@@ -139,11 +143,11 @@ func (p *pass) report() {
 		if part == nil || !part.readable {
 			continue
 		}
-		for _, g := range p.groups[id] {
-			if found, known := p.placement.of(g.Name); !known || found != part.Partition {
+		for i, g := range p.groups[id] {
+			if p.placement.contradicts(g.Name, part.Partition) {
 				continue // this pass has shown that its records are elsewhere
 			}
-			g.Log = part.takeLog(g.Name)
+			g.Log = part.takeLog(i)
 			if !part.skipping { // otherwise newer records may be unread
 				part.metadata.apply(g, part.history.readFrom, part.origin)
 			}

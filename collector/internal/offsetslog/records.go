@@ -21,6 +21,7 @@ type recordKind uint8
 const (
 	irrelevant recordKind = iota
 	offsetCommit
+	offsetDeletion // only an event has this kind
 	classicGroup
 	groupEpoch     // of a KIP-848 or streams group
 	consumerMember // KIP-848
@@ -55,7 +56,7 @@ func hasVersion(value []byte, newest uint16) bool {
 	return len(value) >= 2 && binary.BigEndian.Uint16(value) <= newest
 }
 
-// An event is a commit or a new generation.
+// An event is a commit, its deletion or a new generation.
 type event struct {
 	kind   recordKind
 	epoch  int32 // of a generation
@@ -89,6 +90,13 @@ func (d *decoder) commit(rec record) (event, error) {
 		partition: cluster.TopicPartition{Topic: d.topic, Partition: key.Partition},
 		offset:    value.Offset,
 	}, nil
+}
+
+// deletion decodes an offset's tombstone.
+func deletion(rec record, written time.Time) (event, error) {
+	var key kmsg.OffsetCommitKey
+	err := key.ReadFrom(rec.key)
+	return event{kind: offsetDeletion, group: key.Group, millis: written.UnixMilli()}, err
 }
 
 // decodeMetadata decodes a group's or a member's record.
