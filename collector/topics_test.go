@@ -153,7 +153,7 @@ func TestBrokersThatAdvertiseOneAddressShareNoConnection(t *testing.T) {
 	for range 3 {
 		want(t, "brokers", len(collect(t, c).Brokers), 2)
 	}
-	want(t, "a handshake and a read of the APIs for each broker", count(take(), kmsg.ApiVersions), 2*2)
+	want(t, "a handshake for each broker", count(take(), kmsg.ApiVersions), 2)
 }
 
 func TestNoRacksNoIDsAndAnOfflineOffsetsPartition(t *testing.T) {
