@@ -30,7 +30,7 @@ func saveEvents(t *txn.Tx, cluster int64, events []insight.Event) {
 // only that group, unless q asks for topics and no group.
 func (s *Store) Events(ctx context.Context, q history.EventQuery) (page []insight.Event, total int, err error) {
 	err = s.readCluster(ctx, q.Cluster, func(t *txn.Tx, c storedCluster) {
-		l := newListQuery("events", c, q.Range, q.Search)
+		l := newListQuery("events", eventsFound, c, q.Range, q.Search)
 		groups := q.Groups
 		if q.Group != "" {
 			groups = append([]string{q.Group}, groups...)

@@ -21,7 +21,7 @@ func (s *Store) Findings(ctx context.Context, q history.FindingQuery) (page []in
 		read = readBriefFindings
 	}
 	err = s.readCluster(ctx, q.Cluster, func(t *txn.Tx, c storedCluster) {
-		l := newListQuery("findings", c, q.Range, q.Search)
+		l := newListQuery("findings", findingsFound, c, q.Range, q.Search)
 		l.withOpen = !q.EndedOnly
 		if q.Group != "" {
 			l.restrictTo(findingsOfGroup, q.Group)

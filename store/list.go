@@ -13,6 +13,7 @@ import (
 // index, since SQLite has no statistics here and would scan the whole retention period.
 type listQuery struct {
 	table    string
+	found    string // the condition of a search
 	withOpen bool   // include rows that have not ended
 	rowIDs   string // a subquery for the rowids of one group or topic; empty for all
 	values   args
@@ -20,9 +21,9 @@ type listQuery struct {
 }
 
 // newListQuery sets ?1 to the cluster, ?2 and ?3 to the range, and ?4 to the search.
-func newListQuery(table string, c storedCluster, r history.Range, search string) *listQuery {
+func newListQuery(table, found string, c storedCluster, r history.Range, search string) *listQuery {
 	from, to := bounds(r)
-	return &listQuery{table: table, values: args{c.id, from, to, record.Searchable(search)}}
+	return &listQuery{table: table, found: found, values: args{c.id, from, to, record.Searchable(search)}}
 }
 
 // restrictTo limits the rows to the rowids that a subquery selects. Its values start at ?5.
@@ -31,7 +32,7 @@ func (l *listQuery) restrictTo(rowIDs string, values ...any) {
 }
 
 func (l *listQuery) from(index, endCondition string) string {
-	match := `cluster_id = ?1 AND ` + endCondition + ` AND since <= ?3 AND (length(?4) = 0 OR instr(search, ?4))`
+	match := `cluster_id = ?1 AND ` + endCondition + ` AND since <= ?3 AND (length(?4) = 0 OR ` + l.found + `)`
 	if l.rowIDs != "" {
 		return fmt.Sprintf(`FROM %s NOT INDEXED WHERE rowid IN (%s) AND %s`, l.table, l.rowIDs, match)
 	}

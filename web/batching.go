@@ -41,6 +41,7 @@ func (s *server) topicBatching(r *request) (ui.Page, error) {
 	}
 	return ui.Page{
 		Subject: t.Name, Answer: summary.BatchingOf(subject), HasRange: wholeTopic, Status: status,
+		Present: "All but the charts show the present.",
 		Actions: view.TopicBatchingActions(r.Scope, b), Body: view.TopicBatchingPage(r.Scope, b),
 	}, nil
 }

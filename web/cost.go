@@ -1,7 +1,6 @@
 package web
 
 import (
-	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/internal/pricing/plan"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
@@ -26,6 +25,7 @@ func (s *server) cost(r *request) (ui.Page, error) {
 	if len(statement.Routes) == 0 {
 		return page, nil
 	}
-	page.Body = view.CostPage(r.Scope, view.NewCost(r.Scope, statement, toDo), query.BaseURL(r.http)+link.Cluster(r.Whole.Name)+"/cost")
+	page.Present = "The savings plan is based on the present settings of clients."
+	page.Body = view.CostPage(r.Scope, view.NewCost(r.Scope, statement, toDo), r.address(r.http.URL.Path))
 	return page, nil
 }

@@ -4,14 +4,11 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/a-h/templ"
-
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
-	"github.com/rackpulse/rackpulse/web/internal/view"
 )
 
 // notFoundError says what does not exist, and why that may be.
@@ -29,7 +26,7 @@ func notFound(*request) (ui.Page, error) {
 // to come from the store.
 func (s *server) errorPage(r *request, section ui.Section, err error) ui.Page {
 	page := ui.Page{Section: section, Body: ui.LinkButton("Go to the start", r.HomeLink())}
-	if section.Path != "" {
+	if section.Path != "" && r.Cluster != nil {
 		page.Body = ui.LinkButton("Go to "+section.Title, r.SectionLink(section))
 	}
 	if missing, ok := errors.AsType[*notFoundError](err); ok {
@@ -38,9 +35,6 @@ func (s *server) errorPage(r *request, section ui.Section, err error) ui.Page {
 	} else if bad, ok := errors.AsType[*query.Error](err); ok {
 		page.Status = http.StatusBadRequest
 		page.Answer = summary.Answer{Status: format.Notice, Text: "This link has a bad parameter", Detail: bad.Error() + "."}
-		if form := s.formWithMistake(r, bad); form != nil {
-			page.Answer.Text, page.Body, page.NoRefresh = "Correct the marked field", form, true
-		}
 	} else if bad, ok := errors.AsType[*alert.RequestError](err); ok {
 		page.Status = http.StatusBadRequest
 		page.Answer = summary.Answer{Status: format.Notice, Text: "That was not done", Detail: format.Capitalize(bad.Text) + "."}
@@ -51,20 +45,6 @@ func (s *server) errorPage(r *request, section ui.Section, err error) ui.Page {
 		page.Body = ui.LinkButton("See the present", r.SectionLink(ui.Overview))
 	}
 	return page
-}
-
-// formWithMistake returns the form whose field is bad, as it was filled in. It returns nil for
-// a parameter that only links set.
-func (s *server) formWithMistake(r *request, bad *query.Error) templ.Component {
-	switch bad.Name {
-	case "from", "to":
-		return ui.RangeForm(r.Scope, bad)
-	case query.ZoneParam:
-		return ui.ZoneForm(r.Scope, bad)
-	case view.FirstDayField, view.LastDayField:
-		return view.ReportRangeForm(r.Scope, s.Reports.Schedule.SoFar(r.Now), bad)
-	}
-	return nil
 }
 
 // serveError serves the error page of a section, for a route that is not a page itself.

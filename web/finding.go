@@ -44,12 +44,18 @@ func (s *server) finding(r *request) (ui.Page, error) {
 			return ui.Page{}, &query.Error{Name: "group", Value: f.EvidenceGroup, Want: "a group that the finding affects"}
 		}
 		f.Evidence = s.findingHistory(r, inc, f.EvidenceGroup)
+		r.Window.Range = f.Evidence.Range // which the range fields hold
+		if r.Window.Chosen == "" {
+			r.Window.Preset = ""
+		}
 	}
 	return ui.Page{
-		Subject: inc.Title,
-		Answer:  inc.Answer(),
-		Actions: view.FindingActions(r.Scope, f),
-		Body:    templ.Join(view.FindingAlert(s.alertsView(r), &inc.Finding), view.FindingPage(r.Scope, f)),
+		Subject:  inc.Title,
+		Answer:   inc.Answer(),
+		HasRange: len(inc.Groups) > 0,
+		OwnRange: true,
+		Actions:  view.FindingActions(r.Scope, f),
+		Body:     templ.Join(view.FindingAlert(s.alertsView(r), &inc.Finding), view.FindingPage(r.Scope, f)),
 	}, nil
 }
 
@@ -86,7 +92,7 @@ func (s *server) incident(r *request) (*summary.Incident, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		inc.AsOf, inc.Stale = inc.Opened, inc.Open()
+		inc.AsOf, inc.Stale = inc.Opened.In(r.Zone()), inc.Open()
 		inc.FindFollowUps(r.Whole.Findings)
 	}
 	inc.Finding = format.FindingIn(inc.Finding, r.Zone())
@@ -113,17 +119,19 @@ func (s *server) findingHistory(r *request, inc *summary.Incident, group string)
 	if !inc.Open() && inc.End.Add(chartsAfterEnd).Before(r.Now) {
 		h.Range.To = inc.End.Add(chartsAfterEnd)
 	}
-	points := chartPoints
-	if r.Window.Chosen != "" {
-		// The store returns the finding's whole range, so a zoomed chart needs more points.
-		h.Range, points = r.Window.Range, 8*chartPoints
-	}
 	var err error
-	h.Series, err = s.Past.FindingSeries(r.context(), inc.Cluster, inc.ID, group, points, evidenceMetrics...)
-	s.checkHistory(r, err)
-	if r.Window.Chosen == "" {
+	switch zoom := r.Window.Range; {
+	case r.Window.Chosen == "":
+		h.Series, err = s.Past.FindingSeries(r.context(), inc.Cluster, inc.ID, group, chartPoints, evidenceMetrics...)
 		h.SkipEmptyStart()
+	case zoom.From.Before(h.Range.From.Truncate(time.Second)) || zoom.To.After(h.Range.To): // the finding keeps no evidence there
+		h.Range = zoom
+		h.Series, err = s.series(r, group, groupMetrics...)
+	default: // the store returns the finding's whole range, so a zoomed chart needs more points
+		h.Range = zoom
+		h.Series, err = s.Past.FindingSeries(r.context(), inc.Cluster, inc.ID, group, 8*chartPoints, evidenceMetrics...)
 	}
+	s.checkHistory(r, err)
 	h.Range = h.Range.In(r.Zone())
 	h.Events = s.chartEvents(r, group, h.Range)
 	h.SetLimits(r.Whole.Group(group))
@@ -132,7 +140,7 @@ func (s *server) findingHistory(r *request, inc *summary.Incident, group string)
 	return h
 }
 
-// findingURL returns a finding's absolute URL.
+// findingURL returns a finding's absolute URL, which shows the same charts in the same zone.
 func findingURL(r *request, id string) string {
-	return query.BaseURL(r.http) + link.Finding(r.Cluster.Name, id)
+	return r.address(link.Finding(r.Cluster.Name, id))
 }

@@ -3,37 +3,42 @@ package web_test
 import (
 	"maps"
 	"net/http"
+	"net/url"
+	"strings"
 	"testing"
 	"time"
 )
 
-func TestAMistakeShowsBesideItsFieldWithWhatWasTyped(t *testing.T) {
+func TestAMistakeShowsBesideItsFieldAndThePageStays(t *testing.T) {
 	h := handlerWithReports(t)
 	for _, c := range []struct {
-		path, field, mistake string
-		typed                map[string]string
+		path, field, mistake, stays string
+		typed                       map[string]string
 	}{
 		{
-			"/cost?from=2026-03-10T09:00:00Z&to=2026-03-09T09:00:00Z&tz=Europe/Berlin", "from", "This must be before the end of the range.",
-			map[string]string{"from": "2026-03-10T10:00", "to": "2026-03-09T10:00"},
+			"/timeline?carried=range%3D6h%26tz%3DEurope%2FBerlin&from=2026-03-10T10:00&to=2026-03-09T10:00:30", "from", "This must be before the end of the range.", "CET.",
+			map[string]string{"from": "2026-03-10T10:00", "to": "2026-03-09T10:00:30"},
 		},
 		{
-			"/timeline?from=2026-03-10T09:00:00Z&to=0026-03-11T09:00:00Z", "to", "This must be a time such as 2026-01-31T09:30:00Z.",
-			map[string]string{"from": "2026-03-10T09:00", "to": "0026-03-11T09:00"},
+			"/timeline?from=2026-03-10T09:00:00Z&to=0026-03-11T09:00:00Z", "to", "This must be a date and time from the year 2000 on.", "recorded",
+			map[string]string{"from": "2026-03-10T09:00:00", "to": "0026-03-11T09:00:00"},
 		},
-		{"/timeline?tz=Berlinn", "tz", "This must be UTC or a zone such as Europe/Berlin.", map[string]string{"tz": "Berlinn"}},
+		{"/timeline?carried=tz%3DAsia%2FTokyo&tz=Berlinn", "tz", "This must be UTC or a zone such as Europe/Berlin.", "JST.", map[string]string{"tz": "Berlinn"}},
 		{
-			"/reports/range?first_day=2026-03-12&last_day=2026-03-10", "last_day", "This must be a date such as 2026-03-31, from the first day on.",
+			"/reports/range?first_day=2026-03-12&last_day=2026-03-10", "last_day", "This must be a date such as 2026-03-31, from the first day on.", "Archive",
 			map[string]string{"first_day": "2026-03-12", "last_day": "2026-03-10"},
 		},
 		{
-			"/reports/range?first_day=2027-03-12&last_day=2026-03-10", "first_day", "This must be a date such as 2026-03-31, up to today.",
+			"/reports/range?first_day=2027-03-12&last_day=2026-03-10", "first_day", "This must be a date such as 2026-03-31, up to today.", "Archive",
 			map[string]string{"first_day": "2027-03-12", "last_day": "2026-03-10"},
 		},
 	} {
-		main := find(get(t, h, "/clusters/prod"+c.path, http.StatusBadRequest).root, "main")[0]
+		d := get(t, h, "/clusters/prod"+c.path, http.StatusBadRequest)
+		if main := textOf(find(d.root, "main")[0]); !strings.Contains(main, c.stays) {
+			t.Errorf("%s has lost %q: %s", c.path, c.stays, main)
+		}
 		typed := map[string]string{}
-		for _, label := range find(main, "label") {
+		for _, label := range find(find(d.root, ".mistake")[0].Parent.Parent, "label") {
 			input, mistake := find(label, "input")[0], ""
 			typed[attr(input, "name")] = attr(input, "value")
 			for _, n := range find(label, ".mistake") {
@@ -46,6 +51,18 @@ func TestAMistakeShowsBesideItsFieldWithWhatWasTyped(t *testing.T) {
 		if !maps.Equal(typed, c.typed) {
 			t.Errorf("the form of %s holds %v, want %v", c.path, typed, c.typed)
 		}
+	}
+}
+
+func TestTheRangeFormOfAShortZoomCanBeSentAsItIs(t *testing.T) {
+	h := newHandler(shopCluster("orders"))
+	for _, path := range []string{"/timeline", "/findings/open1"} {
+		zoomed := root + path + "?from=2026-03-09T11%3A50%3A05Z&to=2026-03-09T11%3A50%3A20Z&tz=Asia%2FKolkata"
+		fields := url.Values{}
+		for _, input := range find(find(get(t, h, zoomed, http.StatusOK).root, ".time-form")[0], "input") {
+			fields.Set(attr(input, "name"), attr(input, "value"))
+		}
+		get(t, h, root+path+"?"+fields.Encode(), http.StatusSeeOther).wantRedirect(zoomed)
 	}
 }
 

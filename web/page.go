@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -20,9 +21,9 @@ import (
 // request is a request for a page, with the scope that its URL selects.
 type request struct {
 	*ui.Scope
-	http    *http.Request
-	past    Past
-	zoneErr error // from a bad tz parameter
+	http      *http.Request
+	past      Past
+	submitted bool // a GET form sent it
 }
 
 func (r *request) context() context.Context { return r.http.Context() }
@@ -71,7 +72,7 @@ func inSection(section ui.Section, h handler) handler {
 		if r.Cluster == nil {
 			return page, errNoCluster
 		}
-		err = cmp.Or(r.zoneErr, r.readTeam(), r.readWindow(query.LastHour))
+		err = cmp.Or(r.readTeam(), r.readWindow(query.LastHour))
 		if err == nil {
 			page, err = h(r)
 		}
@@ -87,6 +88,9 @@ func afterCollection(section ui.Section, h handler) handler {
 			return ui.Page{Answer: summary.NotCollected(r.Cluster)}, nil
 		}
 		page, err := h(r)
+		if !page.HasRange {
+			page.Present = "This page shows the present."
+		}
 		if r.Stale() && section != ui.Sources { // that page says itself that nothing is being read
 			page.Answer = page.Answer.AsOf(r.Cluster.At, r.Now)
 		}
@@ -95,10 +99,12 @@ func afterCollection(section ui.Section, h handler) handler {
 }
 
 func (s *server) newRequest(req *http.Request) *request {
-	zone, err := query.Zone(req)
-	prefix := query.Prefix(req.Context())
-	public := &url.URL{Path: prefix + req.URL.Path, RawQuery: req.URL.RawQuery}
-	r := &request{Scope: &ui.Scope{Prefix: prefix, URL: public, Now: s.Now().In(zone)}, http: req, past: s.Past, zoneErr: err}
+	now, prefix := s.Now(), query.Prefix(req.Context())
+	address := query.ReadAddress(req, now)
+	r := &request{http: req, past: s.Past, submitted: address.Submitted, Scope: &ui.Scope{
+		Prefix: prefix, URL: &url.URL{Path: prefix + req.URL.Path, RawQuery: address.Query.Encode()},
+		Now: now.In(address.Zone), ChosenZone: address.Query.Get(query.ZoneParam), Mistake: address.Mistake,
+	}}
 	for _, c := range s.Present.Clusters() {
 		if c.Name == chi.URLParam(req, "cluster") {
 			r.Whole, r.Cluster = c, c
@@ -111,17 +117,17 @@ func (s *server) newRequest(req *http.Request) *request {
 func (s *server) page(h handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, req *http.Request) {
 		r := s.newRequest(req)
-		if plain, submitted := query.Unpack(r.URL, r.Zone()); submitted && r.Cluster != nil {
-			http.Redirect(w, req, plain, http.StatusSeeOther)
+		query.RememberZone(w, req)
+		if r.needsRedirect() {
+			http.Redirect(w, req, r.URL.String(), http.StatusSeeOther)
 			return
 		}
-		query.RememberZone(w, req)
 		page, err := h(r)
 		var csv *table.Table
 		if err == nil {
 			csv, err = page.RenderBody(r.context())
 		}
-		if err == nil && req.URL.Query().Has(table.DownloadParam) {
+		if err == nil && r.Mistake == nil && r.URL.Query().Has(table.DownloadParam) {
 			err = download(w, r, &page, csv)
 			if err == nil {
 				return
@@ -132,8 +138,30 @@ func (s *server) page(h handler) http.HandlerFunc {
 		}
 
 		frame := ui.Frame{Page: page, Scope: r.Scope, Clusters: s.Present.Clusters(), Demo: s.Demo, HasReports: s.Reports != nil, Version: s.Version}
-		s.render(w, req, cmp.Or(page.Status, http.StatusOK), ui.Document(frame))
+		status := http.StatusOK
+		if r.Mistake != nil {
+			status = http.StatusBadRequest
+		}
+		s.render(w, req, cmp.Or(page.Status, status), ui.Document(frame))
 	}
+}
+
+// needsRedirect reports whether the address bar would not give someone else the same view:
+// it holds a form's fields, or lacks the zone that the browser remembers.
+func (r *request) needsRedirect() bool {
+	path := r.http.URL.Path
+	ours := r.Cluster != nil || path == "/" || path == ui.Search.Path // any other path might lead to another site
+	lacksZone := wantsPage(r.http) && r.ChosenZone != r.http.URL.Query().Get(query.ZoneParam)
+	return ours && r.Mistake == nil && r.http.Method == http.MethodGet && (r.submitted || lacksZone)
+}
+
+// address returns the absolute URL of path, with the subject, team, range and zone of this page.
+func (r *request) address(path string) string {
+	values := r.URL.Query()
+	maps.DeleteFunc(values, func(name string, _ []string) bool {
+		return !slices.Contains([]string{"name", "group", "team", "range", "from", "to", query.ZoneParam}, name)
+	})
+	return query.BaseURL(r.http) + (&url.URL{Path: path, RawQuery: values.Encode()}).String()
 }
 
 func (s *server) render(w http.ResponseWriter, req *http.Request, status int, document templ.Component) {

@@ -93,7 +93,7 @@ func TestFindingListsTheEventsBeforeIt(t *testing.T) {
 	if kind := d.Header().Get("Content-Type"); !strings.HasPrefix(kind, "text/plain") {
 		t.Errorf("the summary is served as %s", kind)
 	}
-	copied := attr(find(get(t, newHandler(c, p), root+"/findings/open1", http.StatusOK).root, ".primary")[0], "data-copy")
+	copied := attr(find(find(get(t, newHandler(c, p), root+"/findings/open1", http.StatusOK).root, ".actions")[0], ".primary")[0], "data-copy")
 	if copied != d.Body.String() || !strings.Contains(copied, "<http://example.com/clusters/shop/findings/open1>") {
 		t.Errorf("the page copies\n%s\nbut the text is\n%s", copied, d.Body)
 	}
@@ -107,10 +107,14 @@ func TestEndedFindingLinksToOpenOnesOnItsGroups(t *testing.T) {
 		t.Errorf("it has %d links, and not one to the open finding", len(links))
 	}
 
+	p.findings[0].Since, p.findings[0].End = now.Add(-25*time.Hour), now.Add(-24*time.Hour)
+	get(t, newHandler(c, p), root+"/findings/ended1", http.StatusOK).wantText("is over")
+
+	c, p = shopCluster("orders")
 	c.Findings[0].Groups = []string{"another"}
 	d = get(t, newHandler(c, p), root+"/findings/ended1", http.StatusOK)
 	d.wantText("is over")
-	d.wantNoText("Open now")
+	d.wantNoText("the trouble goes on")
 }
 
 func TestEveryDemoPageSaysSo(t *testing.T) {

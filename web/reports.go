@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/internal/report/form"
 	"github.com/rackpulse/rackpulse/internal/report/page"
@@ -54,9 +56,23 @@ func (s *server) report(w http.ResponseWriter, req *http.Request) {
 	if missing, ok := errors.AsType[*report.MissingError](err); ok {
 		err = &notFoundError{"There is no such report", format.Sentence(missing.Reason)}
 	} else if bad, ok := errors.AsType[*report.RequestError](err); ok {
-		err = &query.Error{Name: format.Capitalize(bad.Name), Value: bad.Value, Want: bad.Want}
+		field := query.Error{Name: format.Capitalize(bad.Name), Value: bad.Value, Want: bad.Want}
+		if field.Name == view.FirstDayField || field.Name == view.LastDayField {
+			s.page(inSection(ui.Reports, s.archiveWithMistake(field)))(w, req)
+			return
+		}
+		err = &field
 	}
 	s.serveError(w, req, ui.Reports, err)
+}
+
+// archiveWithMistake shows the page that the form for a range of days is on, as it was filled in.
+func (s *server) archiveWithMistake(field query.Error) handler {
+	return func(r *request) (ui.Page, error) {
+		r.Mistake = &query.Mistake{Error: field, Typed: r.URL.Query()}
+		r.URL = &url.URL{Path: r.Link(link.Cluster(r.Cluster.Name) + ui.Reports.Path), RawQuery: r.ScopeQuery()}
+		return s.reportArchive(r)
+	}
 }
 
 func (s *server) writeReport(w http.ResponseWriter, r *request) error {

@@ -82,7 +82,7 @@ func TestReportRequests(t *testing.T) {
 		{pages + "/range?first_day=2026-03-10&last_day=2026-03-10", http.StatusOK, "$0.48 this period"},
 		{pages + "/2026-03-11?format=CSV", http.StatusOK, "attachment; filename=rackpulse-prod-2026-03-09-to-2026-03-15-r2.csv"},
 		{pages + "/2026-03-11?format=pdf", http.StatusBadRequest, "html, csv, json or text"},
-		{pages + "/range?first_day=soon", http.StatusBadRequest, "The first day is"},
+		{pages + "/range?first_day=soon", http.StatusBadRequest, "This must be a date"},
 		{pages + "/2026-01-01", http.StatusNotFound, "No issued week holds 2026-01-01"},
 		{"/clusters/other/reports/latest", http.StatusNotFound, "no such cluster"},
 		{api, http.StatusOK, `"url":"/clusters/prod/reports/2026-03-09?revision=2"`},

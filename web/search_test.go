@@ -1,12 +1,16 @@
 package web_test
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"testing"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
+	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
+	"github.com/rackpulse/rackpulse/web"
 )
 
 func TestSearch(t *testing.T) {
@@ -51,4 +55,51 @@ func TestSearchNamesATeamOnlyForWhatHasOne(t *testing.T) {
 			t.Errorf("the results for %q have the teams %q, want %q", typed, got, want)
 		}
 	}
+}
+
+func TestSearchCrossesClusters(t *testing.T) {
+	east, west := smallCluster("east"), smallCluster("west")
+	opts := options(east, &fakePast{})
+	opts.Present = fakePresent{east, west}
+	h := web.New(opts)
+	if action := attr(find(get(t, h, "/", http.StatusOK).root, ".search-box")[0], "action"); action != "/search" {
+		t.Errorf("the search box of All clusters leads to %s", action)
+	}
+	for path, first := range map[string]string{"/search": "east", "/clusters/west/search": "west"} {
+		d := get(t, h, path+"?q=steady", http.StatusOK)
+		d.wantText("4 results for “steady” in 2 clusters")
+		if got := d.link("steady"); got != link.Group(first, "steady") {
+			t.Errorf("%s begins with %s", path, got)
+		}
+	}
+}
+
+func TestTriageFindsAVerdictTeamOrHost(t *testing.T) {
+	c, p := shopCluster("orders")
+	c.Teams, c.Findings[0].Host = attribution.Teams{{Name: "Checkout", Groups: []string{"orders"}}}, "10.1.2.3"
+	p.findings = nil
+	h := newHandler(c, p)
+	for _, typed := range []string{"Slow+poll", "slow-poll", "checkout", "10.1.2.3"} {
+		get(t, h, root+"/triage?q="+typed, http.StatusOK).wantText("orders polls slowly.")
+	}
+	get(t, h, root+"/triage?q=stalled", http.StatusOK).wantText("No finding matches")
+}
+
+// findsNothing is a store in which no search matches.
+type findsNothing struct{ *fakePast }
+
+func (p findsNothing) Findings(ctx context.Context, q history.FindingQuery) ([]insight.Finding, int, error) {
+	if q.Search != "" {
+		return nil, 0, nil
+	}
+	return p.fakePast.Findings(ctx, q)
+}
+
+func TestTriageFindsTheEndedFindingsOfATeam(t *testing.T) {
+	c, p := shopCluster("orders")
+	c.Teams, c.Findings = attribution.Teams{{Name: "Checkout", Groups: []string{"orders"}}, {Name: "ads"}}, nil
+	opts := options(c, p)
+	opts.Past = findsNothing{p}
+	get(t, web.New(opts), root+"/triage?ended-q=checkout", http.StatusOK).wantText("orders polls slowly.")
+	get(t, web.New(opts), root+"/triage?ended-q=ads", http.StatusOK).wantText("No finding matches")
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/history"
-	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/internal/pricing/plan"
 	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
@@ -76,6 +75,6 @@ func (s *server) serviceCost(r *request, service *summary.Service) (*view.Servic
 	return &view.ServiceCost{
 		Costs:   summary.Costs{Bill: bill, RangeNote: summary.WidenedRange(window.Range, traffic.Range)},
 		Plan:    plan.New(r.Whole, &bill).ForService(service.Service),
-		Address: query.BaseURL(r.http) + link.Service(r.Whole.Name, service.String()),
+		Address: r.address(r.http.URL.Path),
 	}, nil
 }

@@ -31,7 +31,10 @@ func (s *server) topic(r *request) (ui.Page, error) {
 	events, err := s.events(r, "changes", history.EventQuery{Topics: []string{t.Name}}, query.Filter{})
 	s.checkHistory(r, err)
 	charts := s.history(r, t.Name, history.TopicProduceRate, history.TopicByteRate)
-	return ui.Page{Subject: t.Name, Answer: summary.Topic(t), HasRange: true, Body: view.TopicPage(r.Scope, t, readers, charts, events)}, nil
+	return ui.Page{
+		Subject: t.Name, Answer: summary.Topic(t), HasRange: true, Present: "All but the charts and changes show the present.",
+		Body: view.TopicPage(r.Scope, t, readers, charts, events),
+	}, nil
 }
 
 func namedTopic(r *request) (*insight.Topic, error) {

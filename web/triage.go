@@ -21,7 +21,7 @@ func (s *server) triage(r *request) (ui.Page, error) {
 	if err := cmp.Or(r.readWindow(query.LastWeek), err); err != nil {
 		return ui.Page{}, err
 	}
-	open := table.Search(r.URL, "", r.Cluster.Findings, func(f insight.Finding) string { return f.Title + "\n" + f.Summary })
+	open := table.Search(r.URL, "", r.Cluster.Findings, r.SearchText)
 	ended, err := table.Read(r.URL, "ended", func(search string, page history.Page) (query.Filtered[insight.Finding], error) {
 		return by.Findings(r.context(), s.Past, history.FindingQuery{
 			Cluster: r.Cluster.Name, Range: r.Window.Range, Search: search, EndedOnly: true, Page: page,

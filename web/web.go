@@ -92,6 +92,7 @@ func (s *server) routes() http.Handler {
 	r.Mount("/api/v1", api.New(api.Options{Present: s.Present, Past: s.Past, Price: s.Price, Reports: s.Reports, Alerts: s.Alerts, Now: s.Now}))
 
 	r.Get("/", s.home)
+	r.Get(ui.Search.Path, s.page(s.search))
 	r.Route(link.Cluster("{cluster}"), func(r chi.Router) {
 		r.Get("/", s.page(afterCollection(ui.Overview, s.overview)))
 		for section, h := range map[ui.Section]handler{
@@ -107,7 +108,6 @@ func (s *server) routes() http.Handler {
 			ui.Brokers:      brokers,
 			ui.Placement:    s.placement,
 			ui.Sources:      sources,
-			ui.Search:       s.search,
 		} {
 			r.Get(section.Path, s.page(afterCollection(section, h)))
 		}
@@ -122,6 +122,7 @@ func (s *server) routes() http.Handler {
 		// These pages read history, so they work even if Kafka has never answered.
 		r.Get(ui.Triage.Path, s.page(inSection(ui.Triage, s.triage)))
 		r.Get(ui.Timeline.Path, s.page(inSection(ui.Timeline, s.timeline)))
+		r.Get(ui.Search.Path, s.page(inSection(ui.Search, s.search)))
 		r.Get(ui.Cost.Path, s.page(inSection(ui.Cost, s.cost)))
 		r.Get("/manual/{file}", s.page(inSection(ui.Manual, manualPage)))
 		r.Get("/findings/{id}", s.page(inSection(ui.Triage, s.finding)))

@@ -31,7 +31,7 @@ type EventQuery struct {
 	Group  string
 	Groups []string
 	Topics []string
-	Search string // text that the summary, group or topic contains, in any case
+	Search string // text that its kind, summary, group, topic or details contain, in any case
 	Page
 }
 
@@ -40,7 +40,7 @@ type FindingQuery struct {
 	Cluster string
 	Range
 	Group     string // if set, only findings that affect it
-	Search    string // text that the title or summary contains, in any case
+	Search    string // text that its title, summary, kind, severity, a group or a location contains, in any case
 	EndedOnly bool
 	// Brief asks only for each finding's ID, Cause, Verdict and Groups, which is faster.
 	Brief bool

@@ -64,7 +64,7 @@ func (r request) openFindings(by query.Filter) (found query.Filtered[insight.Fin
 	group, search := r.query.Get("group"), strings.ToLower(r.query.Get("search"))
 	open := slices.DeleteFunc(slices.Clone(r.cluster.Findings), func(f insight.Finding) bool {
 		return !by.KeepsFinding(&f) || group != "" && !slices.Contains(f.Groups, group) ||
-			!strings.Contains(strings.ToLower(f.Title+"\n"+f.Summary), search)
+			!strings.Contains(strings.ToLower(by.SearchText(f)), search)
 	})
 	found.Items, found.Total = query.OnPage(r.page, open), len(open)
 	return found, nil

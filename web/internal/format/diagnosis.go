@@ -25,6 +25,10 @@ func FindingIn(f insight.Finding, zone *time.Location) insight.Finding {
 	for i := range f.Seen {
 		f.Seen[i].Summary = human.InZone(f.Seen[i].Summary, near)
 	}
+	f.Advice = slices.Clone(f.Advice)
+	for i := range f.Advice {
+		f.Advice[i].Text = human.InZone(f.Advice[i].Text, near)
+	}
 	return f
 }
 

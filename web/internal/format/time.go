@@ -27,13 +27,18 @@ func ShortTime(t, now time.Time) string {
 	return t.Format("2 Jan 15:04 MST")
 }
 
-// TimeRange formats a range. The end has no date if it is on the same day.
+// TimeRange formats a range. The end has no date if it is on the same day, and a short
+// range has seconds.
 func TimeRange(r history.Range, zone *time.Location) string {
-	r, end := r.In(zone), "2 Jan 15:04 MST"
-	if sameDay(r.From, r.To) {
-		end = "15:04 MST"
+	r, clock := r.In(zone), "15:04"
+	if r.To.Sub(r.From) < 10*time.Minute && r.From.Second()+r.To.Second() > 0 {
+		clock = time.TimeOnly
 	}
-	return r.From.Format("2 Jan 15:04") + " to " + r.To.Format(end)
+	end := "2 Jan " + clock + " MST"
+	if sameDay(r.From, r.To) {
+		end = clock + " MST"
+	}
+	return r.From.Format("2 Jan "+clock) + " to " + r.To.Format(end)
 }
 
 // Elapsed formats the time from t to now, truncated to seconds.

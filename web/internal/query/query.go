@@ -5,12 +5,10 @@ package query
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // Error describes a bad parameter.
@@ -53,38 +51,4 @@ func With(u *url.URL, pairs ...string) string {
 		}
 	}
 	return (&url.URL{Path: u.Path, RawQuery: values.Encode()}).String()
-}
-
-// Carried is the name of the hidden field in which a GET form keeps the rest of the
-// query, still encoded. One field for each parameter would not work, because browsers
-// rewrite the invalid UTF-8 and line breaks that a group's name may hold.
-const Carried = "carried"
-
-// Carry returns the value of a form's Carried field: u's query without drop.
-func Carry(u *url.URL, drop ...string) string {
-	values := u.Query()
-	for _, name := range drop {
-		values.Del(name)
-	}
-	return values.Encode()
-}
-
-// Unpack turns the URL that such a form submitted into an ordinary link. It returns
-// false for any other URL. It converts times typed in zone to UTC.
-func Unpack(u *url.URL, zone *time.Location) (string, bool) {
-	fields := u.Query()
-	if !fields.Has(Carried) {
-		return "", false
-	}
-	values := (&url.URL{RawQuery: fields.Get(Carried)}).Query()
-	maps.Copy(values, fields)
-	maps.DeleteFunc(values, func(name string, _ []string) bool {
-		return name == Carried || fields.Has(name) && fields.Get(name) == ""
-	})
-	for _, name := range []string{"from", "to"} {
-		if t, err := time.ParseInLocation(WallClock, fields.Get(name), zone); err == nil {
-			values.Set(name, t.UTC().Format(time.RFC3339))
-		}
-	}
-	return (&url.URL{Path: u.Path, RawQuery: values.Encode()}).String(), true
 }

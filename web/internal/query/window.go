@@ -14,8 +14,9 @@ const (
 	maxWindow = 732 * day
 )
 
-// WallClock is the layout of a form's time field, which has no zone.
-const WallClock = "2006-01-02T15:04"
+// WallClock is the layout of a form's time field, which has no zone. A browser leaves out
+// the seconds if they are zero.
+const WallClock, wallClockMinute = "2006-01-02T15:04:05", "2006-01-02T15:04"
 
 // Preset is a time range that ends now.
 type Preset struct {
@@ -40,6 +41,22 @@ type Window struct {
 	// Chosen is the encoded query that selects this window on another page. It is empty when
 	// the page uses its default.
 	Chosen string
+
+	fixedEnd bool
+}
+
+// Past reports whether the window was chosen to end at a fixed time, which has come.
+func (w Window) Past(now time.Time) bool { return w.fixedEnd && !w.To.After(now) }
+
+// Fit returns the range to chart if the data begins at first. A range that was chosen by its
+// times is kept. Any other skips an empty start, so that a short history fills the chart.
+func (w Window) Fit(first time.Time) history.Range {
+	const shortest = time.Minute
+	r := w.Range
+	if empty := first.Sub(r.From); w.Preset != "" && empty > r.To.Sub(r.From)/10 && first.Before(r.To) {
+		r.From = r.To.Add(-max(r.To.Sub(first), shortest))
+	}
+	return r
 }
 
 // ParseWindow reads from and to, or else range. A missing to means now. The
@@ -69,7 +86,7 @@ func (p Preset) ending(now time.Time, chosen string) Window {
 // Between returns a fixed window.
 func Between(from, to time.Time) Window {
 	chosen := url.Values{"from": {from.UTC().Format(time.RFC3339)}, "to": {to.UTC().Format(time.RFC3339)}}
-	return Window{Range: history.Range{From: from, To: to}, Chosen: chosen.Encode()}
+	return Window{Range: history.Range{From: from, To: to}, Chosen: chosen.Encode(), fixedEnd: true}
 }
 
 func fixedWindow(values url.Values, now time.Time) (Window, error) {
@@ -91,26 +108,26 @@ func fixedWindow(values url.Values, now time.Time) (Window, error) {
 	case length > maxWindow:
 		return Window{}, &Error{"from", values.Get("from"), "at most two years before the end of the range"}
 	}
-	return Window{Range: history.Range{From: from, To: to}, Chosen: chosen.Encode()}, nil
+	return Window{Range: history.Range{From: from, To: to}, Chosen: chosen.Encode(), fixedEnd: values.Has("to")}, nil
 }
 
-// TypedRange returns from and to as a form's time fields hold them, even if they make no range.
-func TypedRange(values url.Values, zone *time.Location) (from, to string) {
-	typed := func(name string) string {
-		t, err := time.Parse(time.RFC3339, values.Get(name))
-		if err != nil {
-			return values.Get(name)
-		}
-		return t.In(zone).Format(WallClock)
+// TypedTime returns what a form's time field holds for a parameter, even if that is no valid time.
+func TypedTime(values url.Values, name string, zone *time.Location) string {
+	t, err := time.Parse(time.RFC3339, values.Get(name))
+	if err != nil {
+		return values.Get(name)
 	}
-	return typed("from"), typed("to")
+	return t.In(zone).Format(WallClock)
 }
 
+// parseTime reads a time in RFC 3339, or a form's time in zone.
 func parseTime(values url.Values, name string, zone *time.Location) (time.Time, error) {
 	// The plus of an offset arrives as a space when it is typed unescaped.
-	t, err := time.Parse(time.RFC3339, strings.ReplaceAll(strings.TrimSpace(values.Get(name)), " ", "+"))
-	if err != nil || t.Year() < 2000 || t.Year() > 2200 {
-		return time.Time{}, &Error{name, values.Get(name), "a time such as 2026-01-31T09:30:00Z"}
+	text := strings.ReplaceAll(strings.TrimSpace(values.Get(name)), " ", "+")
+	for _, layout := range []string{time.RFC3339, WallClock, wallClockMinute} {
+		if t, err := time.ParseInLocation(layout, text, zone); err == nil && t.Year() >= 2000 && t.Year() <= 2200 {
+			return t.In(zone), nil
+		}
 	}
-	return t.In(zone), nil
+	return time.Time{}, &Error{name, values.Get(name), "a date and time from the year 2000 on"}
 }

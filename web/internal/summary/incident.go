@@ -30,10 +30,13 @@ type Incident struct {
 	// read.
 	Changes     []insight.Event
 	ChangeCount cluster.Maybe[int]
-	// FollowUps are the open findings on the groups of an ended one. An alert stays open
+	// FollowUps are the open findings that took over from an ended one. An alert stays open
 	// when another finding carries its trouble on, but the link that it sent leads to the ended one.
 	FollowUps []insight.Finding
 }
+
+// followUpWithin is how soon after a finding's end another must begin to follow from it.
+const followUpWithin = 10 * time.Minute
 
 // FindFollowUps sets FollowUps from the findings that are open, worst first.
 func (inc *Incident) FindFollowUps(open []insight.Finding) {
@@ -42,7 +45,9 @@ func (inc *Incident) FindFollowUps(open []insight.Finding) {
 		return found
 	}
 	for _, f := range open {
-		if !inc.Open() && slices.ContainsFunc(f.Groups, affected) {
+		// A finding that opened earlier may have taken a group in long after this one recovered.
+		soonAfter := f.Since.Sub(inc.End) <= followUpWithin && (inc.Outcome == insight.Continued || !f.Opened.Before(inc.End))
+		if !inc.Open() && slices.ContainsFunc(f.Groups, affected) && (soonAfter || slices.Contains(f.Continues, inc.ID)) {
 			inc.FollowUps = append(inc.FollowUps, f)
 		}
 	}
@@ -84,7 +89,7 @@ func (inc *Incident) DurationText() string {
 	case format.FindingOutcome(&inc.Finding) != "":
 		return fmt.Sprintf("It was open for %s, from %s. %s", lasted, format.Timestamp(inc.Since, zone), format.FindingOutcome(&inc.Finding))
 	case len(inc.FollowUps) > 0:
-		return fmt.Sprintf("It lasted %s, from %s. Other trouble has followed, and goes on.", lasted, format.Timestamp(inc.Since, zone))
+		return fmt.Sprintf("It lasted %s, from %s. Another finding began soon after it, and is still open.", lasted, format.Timestamp(inc.Since, zone))
 	}
 	return fmt.Sprintf("It lasted %s, from %s, and is over.", lasted, format.Timestamp(inc.Since, zone))
 }

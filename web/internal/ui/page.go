@@ -9,6 +9,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/table"
@@ -16,10 +17,14 @@ import (
 
 // Page is what a handler returns.
 type Page struct {
-	Section   Section
-	Subject   string // the group, topic or finding, on a page about one
-	Answer    summary.Answer
-	HasRange  bool            // the page follows the time range, and offers to change it
+	Section  Section
+	Subject  string // the group, topic or finding, on a page about one
+	Answer   summary.Answer
+	HasRange bool // the page follows the time range, and offers to change it
+	OwnRange bool // with HasRange: its subject sets the default range, so it offers no presets
+	Past     bool // it shows a past range, and nothing of the present
+	// Present names the parts that show the present even with a past range, for a banner.
+	Present   string
 	NoRefresh bool            // a refresh would wipe the form or its result
 	Status    int             // 200 if zero
 	Actions   templ.Component // beside the answer; may be nil
@@ -62,7 +67,7 @@ func (f Frame) inNavigation(section Section) bool {
 }
 
 // showsStale reports whether there are figures, and they are stale.
-func (f Frame) showsStale() bool { return f.Stale() && !f.Cluster.At.IsZero() }
+func (f Frame) showsStale() bool { return !f.Past && f.Stale() && !f.Cluster.At.IsZero() }
 
 func (f Frame) title() string {
 	var parts []string
@@ -98,19 +103,27 @@ func (f Frame) switchTeam(name string) string {
 	return other.SectionLink(f.Section)
 }
 
-// switchCluster links to this section of another cluster. It keeps the team if that cluster has it.
+// switchCluster links to this section of another cluster.
 func (f Frame) switchCluster(c *insight.Cluster) string {
-	other := *f.Scope
-	other.Cluster = c
-	other.Team, _ = query.ChooseTeam(c, f.Team)
-	return other.SectionLink(f.Section)
+	if f.Section == Search {
+		return withQuery(f.OfCluster(c).SectionLink(Search), param("q", f.URL.Query().Get("q")))
+	}
+	return f.OfCluster(c).SectionLink(f.Section)
+}
+
+// searchPath is where the search box submits.
+func (f Frame) searchPath() string {
+	if f.Cluster == nil {
+		return f.Link(Search.Path)
+	}
+	return f.Link(link.Cluster(f.Cluster.Name) + Search.Path)
 }
 
 // refresh is how often the script reloads the page. Zero means never.
 func (f Frame) refresh() time.Duration {
 	const shortest, longest = 2 * time.Second, 30 * time.Second
 	switch {
-	case f.NoRefresh:
+	case f.NoRefresh, f.Mistake != nil:
 		return 0
 	case f.Cluster == nil:
 		return longest / 3

@@ -4,6 +4,7 @@ package ui
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +25,10 @@ type Scope struct {
 	URL    *url.URL
 	Now    time.Time // in the user's time zone
 	Window query.Window
+	// ChosenZone is the name of that zone, or empty if the user has chosen none.
+	ChosenZone string
+	// Mistake is a bad field of the form that was sent, or nil. The page is shown as it was before.
+	Mistake *query.Mistake
 	// HistoryFailure is the error from reading history for this page, if any.
 	HistoryFailure string
 }
@@ -43,14 +48,37 @@ func (s *Scope) Link(path string) string {
 }
 
 // ClusterLink links to any cluster's overview.
-func (s *Scope) ClusterLink(name string) string { return s.Link(link.Cluster(name)) }
+func (s *Scope) ClusterLink(name string) string { return s.ZonedLink(link.Cluster(name)) }
+
+// ClusterName is empty on a page that is not about one cluster.
+func (s *Scope) ClusterName() string {
+	if s.Cluster == nil {
+		return ""
+	}
+	return s.Cluster.Name
+}
+
+// OfCluster returns the scope for links into any cluster. It keeps the team if that cluster has it.
+func (s *Scope) OfCluster(c *insight.Cluster) *Scope {
+	other := *s
+	other.Whole, other.Cluster = c, c
+	if c.Name != s.ClusterName() {
+		other.Team, _ = query.ChooseTeam(c, s.Team)
+	}
+	return &other
+}
 
 // HomeLink links to the start page, which leads to the overview if there is one cluster.
 func (s *Scope) HomeLink() string { return s.ScopedLink("/") }
 
-// SectionLink links to a section, keeping the chosen team and time range.
+// SectionLink links to a section, keeping the chosen team, time range and zone. Triage
+// keeps its own range, because one that was chosen for a chart would hide findings there.
 func (s *Scope) SectionLink(section Section) string {
-	return s.ScopedLink(link.Cluster(s.Cluster.Name) + section.Path)
+	path := link.Cluster(s.Cluster.Name) + section.Path
+	if section == Triage {
+		return s.RangelessLink(path)
+	}
+	return s.ScopedLink(path)
 }
 
 // GroupLink links to a group. It is empty if the group no longer exists.
@@ -58,6 +86,11 @@ func (s *Scope) GroupLink(name string) string {
 	if s.Whole.Group(name) == nil {
 		return ""
 	}
+	return s.ScopedLink(link.Group(s.Cluster.Name, name))
+}
+
+// StoredGroupLink links to a group that history names. Its page shows its past if it no longer exists.
+func (s *Scope) StoredGroupLink(name string) string {
 	return s.ScopedLink(link.Group(s.Cluster.Name, name))
 }
 
@@ -81,12 +114,20 @@ func (s *Scope) FilterLink(name, value string) string {
 
 // FindingLink links to a finding, which has a time range of its own.
 func (s *Scope) FindingLink(id string) string {
-	return withQuery(s.Link(link.Finding(s.Cluster.Name, id)), teamQuery(s.Team))
+	return s.RangelessLink(link.Finding(s.Cluster.Name, id))
+}
+
+// EvidenceLink links to a finding, with the charts of one of its groups.
+func (s *Scope) EvidenceLink(f *insight.Finding, group string) string {
+	if len(f.Groups) < 2 || !slices.Contains(f.Groups, group) {
+		return s.FindingLink(f.ID)
+	}
+	return withQuery(s.FindingLink(f.ID), "group="+url.QueryEscape(group))
 }
 
 // TeamLink links to a team's dashboard.
 func (s *Scope) TeamLink(name string) string {
-	return withQuery(s.Link(link.Team(s.Cluster.Name, name)), s.Window.Chosen)
+	return withQuery(s.ZonedLink(link.Team(s.Cluster.Name, name)), s.Window.Chosen)
 }
 
 // Around returns a scope whose links show the hour around t, or its own range if that holds t.
@@ -104,21 +145,35 @@ func (s *Scope) PresetLink(name string) string {
 	return query.With(s.URL, "range", name, "from", "", "to", "")
 }
 
-// ScopedLink is Link with the chosen team and time range in the query.
+// ScopedLink is Link with the chosen team, time range and zone in the query.
 func (s *Scope) ScopedLink(path string) string {
 	return withQuery(s.Link(path), s.ScopeQuery())
 }
 
-// ScopeQuery is the encoded query that selects the chosen team and time range.
-func (s *Scope) ScopeQuery() string {
-	return strings.Trim(teamQuery(s.Team)+"&"+s.Window.Chosen, "&")
+// RangelessLink is ScopedLink without the time range.
+func (s *Scope) RangelessLink(path string) string {
+	return withQuery(s.Link(path), joinQueries(param("team", s.Team), s.zoneQuery()))
 }
 
-func teamQuery(name string) string {
-	if name == "" {
+// ZonedLink is Link with the chosen time zone in the query.
+func (s *Scope) ZonedLink(path string) string { return withQuery(s.Link(path), s.zoneQuery()) }
+
+// ScopeQuery is the encoded query that selects the chosen team, time range and zone.
+func (s *Scope) ScopeQuery() string {
+	return joinQueries(param("team", s.Team), s.Window.Chosen, s.zoneQuery())
+}
+
+func (s *Scope) zoneQuery() string { return param(query.ZoneParam, s.ChosenZone) }
+
+func param(name, value string) string {
+	if value == "" {
 		return ""
 	}
-	return "team=" + url.QueryEscape(name)
+	return name + "=" + url.QueryEscape(value)
+}
+
+func joinQueries(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "&")
 }
 
 func withQuery(path, encoded string) string {

@@ -185,7 +185,7 @@ func someGroups(s *ui.Scope, names []string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, name := range firstFew(names) {
-			templ_7745c5c3_Err = ui.Name(name, s.GroupLink(name)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Name(name, s.StoredGroupLink(name)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -72,7 +72,7 @@ func openFindingTable(scope *ui.Scope, clusters []summary.Cluster) *table.Table 
 		ID:   "findings",
 		Noun: "open finding",
 		Columns: []table.Column[finding]{
-			linkColumn("Finding", func(f *finding) string { return f.Title }, func(f *finding) string { return scope.Link(link.Finding(f.Cluster, f.ID)) }),
+			linkColumn("Finding", func(f *finding) string { return f.Title }, func(f *finding) string { return scope.ZonedLink(link.Finding(f.Cluster, f.ID)) }),
 			nameColumn("Cluster", func(f *finding) string { return f.Cluster }, scope.ClusterLink),
 			{
 				Title:  "State",

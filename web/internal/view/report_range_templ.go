@@ -11,18 +11,17 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"github.com/rackpulse/rackpulse/internal/report"
-	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
-// The names by which an error refers to the fields of ReportRangeForm.
+// The names by which an error refers to the fields of reportRangeForm.
 const (
 	FirstDayField = "The first day"
 	LastDayField  = "The last day"
 )
 
-// ReportRangeForm asks for a report on any range of days. With a mistake, it holds what was typed.
-func ReportRangeForm(s *ui.Scope, thisWeek report.Period, mistake *query.Error) templ.Component {
+// reportRangeForm asks for a report on any range of days. With a mistake, it holds what was typed.
+func reportRangeForm(s *ui.Scope, thisWeek report.Period) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -40,9 +39,10 @@ func ReportRangeForm(s *ui.Scope, thisWeek report.Period, mistake *query.Error) 
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		first, last := string(thisWeek.FirstDay), string(thisWeek.LastDay)
-		if mistake != nil {
-			first, last = s.URL.Query().Get("first_day"), s.URL.Query().Get("last_day")
+		if s.Mistake.In(FirstDayField, LastDayField) {
+			first, last = s.Mistake.Typed.Get("first_day"), s.Mistake.Typed.Get("last_day")
 		}
+		mistake := s.BadField()
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<form class=\"card report-range\" action=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

@@ -155,7 +155,7 @@ func ReportsPage(s *ui.Scope, entries []report.Entry, thisWeek report.Period, pr
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = ReportRangeForm(s, thisWeek, nil).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = reportRangeForm(s, thisWeek).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

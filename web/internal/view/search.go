@@ -5,6 +5,9 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/a-h/templ"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
@@ -22,6 +25,15 @@ type searchItem struct {
 	group            string   // of a consumer
 	places           []string // its hosts, pod, node and zone
 	link             func() string
+	// ended is when a past member left, or a pod ended.
+	ended time.Time
+	scope *ui.Scope // of its cluster
+}
+
+// Searched is a cluster to search, with the past members that the search found in it.
+type Searched struct {
+	Scope *ui.Scope
+	Past  []history.Membership
 }
 
 // searchItems lists everything that has a name, in the order of the results.
@@ -38,7 +50,7 @@ func searchItems(s *ui.Scope, past []history.Membership) []searchItem {
 			p := &service.Pods[i]
 			places := []string{p.Namespace + "/" + p.Name, podAddress(s, p), p.Node, p.Zone}
 			pods = append(pods, searchItem{
-				kind: "Pod, " + strings.ToLower(format.Label(p.State)), name: p.Name, team: item.team, places: places,
+				kind: "Pod, " + strings.ToLower(format.Label(p.State)), name: p.Name, team: item.team, places: places, ended: p.Ended,
 				link: func() string { return item.link() + "&pods-q=" + url.QueryEscape(p.Name) + "#pods-list" },
 			})
 		}
@@ -54,7 +66,7 @@ func searchItems(s *ui.Scope, past []history.Membership) []searchItem {
 		for j := range members {
 			m := &members[j]
 			places := []string{m.Name, m.ClientID, m.Host, m.Labels.PodName(), m.Labels.Node}
-			consumers = append(consumers, searchItem{kind, cmp.Or(m.Labels.Pod, m.Name), group.team, g.Name, places, group.link})
+			consumers = append(consumers, searchItem{kind: kind, name: cmp.Or(m.Labels.Pod, m.Name), team: group.team, group: g.Name, places: places, link: group.link})
 		}
 	}
 	for i := range c.Topics {
@@ -87,9 +99,9 @@ func pastItems(s *ui.Scope, past []history.Membership) (items []searchItem) {
 		}
 		seen[id] = true
 		items = append(items, searchItem{
-			kind: "Past member, left " + format.Ago(m.Ended, s.Now), name: cmp.Or(m.Pod, m.Name), team: s.Whole.TeamOfGroup(m.Group),
+			kind: "Past member", ended: m.Ended, name: cmp.Or(m.Pod, m.Name), team: s.Whole.TeamOfGroup(m.Group),
 			group: m.Group, places: []string{m.Name, m.Host, m.PodName(), m.Node},
-			link: func() string { return s.Around(m.Ended).GroupLink(m.Group) },
+			link: func() string { return s.Around(m.Ended).StoredGroupLink(m.Group) },
 		})
 	}
 	return items
@@ -100,25 +112,63 @@ func clientItem(s *ui.Scope, kind string, c *cluster.Client, link func() string)
 	return searchItem{kind: kind, name: cmp.Or(c.ID, c.Source), team: s.Whole.TeamOfClient(c), places: places, link: link}
 }
 
-// SearchTable lists what was found. A name that is typed in full comes first.
-func SearchTable(s *ui.Scope, past []history.Membership) *table.Table {
-	typed := strings.TrimSpace(s.URL.Query().Get("q"))
-	rank := func(f *searchItem) int {
-		if strings.EqualFold(f.name, typed) {
-			return 0
+// SearchTable lists what was found. What still exists comes first, and within that a name
+// that is typed in full, a name that holds the search, and the page's own cluster.
+func SearchTable(s *ui.Scope, clusters []Searched) *table.Table {
+	var items []searchItem
+	var hasTeams bool
+	for _, c := range clusters {
+		found := searchItems(c.Scope, c.Past)
+		for i := range found {
+			found[i].scope = c.Scope
 		}
-		return 1
+		items, hasTeams = append(items, found...), hasTeams || c.Scope.HasTeams()
+	}
+
+	typed := strings.ToLower(strings.TrimSpace(s.URL.Query().Get("q")))
+	rank := func(f *searchItem) (rank int) {
+		name := strings.ToLower(f.name)
+		for _, worse := range [...]bool{!f.ended.IsZero(), name != typed, !strings.Contains(name, typed), f.scope.Cluster.Name != s.ClusterName()} {
+			rank *= 2
+			if worse {
+				rank++
+			}
+		}
+		return rank
 	}
 	return table.Spec[searchItem]{
-		Noun: "result",
-		Columns: withTeam(s, func(f *searchItem) string { return f.team }, []table.Column[searchItem]{
-			linkColumn("Name", func(f *searchItem) string { return f.name }, func(f *searchItem) string { return f.link() }),
-			unsortedColumn("Kind", func(f *searchItem) string { return f.kind }, ui.Text),
-			unsortedColumn("Where", (*searchItem).where, ui.Prose),
-		}),
+		Noun:       "result",
+		Columns:    searchColumns(s, hasTeams, len(clusters) > 1),
 		SearchText: func(f *searchItem) []string { return f.places },
 		Order:      func(a, b *searchItem) int { return rank(a) - rank(b) },
-	}.Apply(s.URL, searchItems(s, past))
+	}.Apply(s.URL, items)
+}
+
+func searchColumns(s *ui.Scope, hasTeams, hasClusters bool) []table.Column[searchItem] {
+	columns := []table.Column[searchItem]{
+		linkColumn("Name", func(f *searchItem) string { return f.name }, func(f *searchItem) string { return f.link() }),
+	}
+	if hasClusters {
+		columns = append(columns, table.AppendedInCSV(nameColumn("Cluster", func(f *searchItem) string { return f.scope.Cluster.Name }, s.ClusterLink)))
+	}
+	if hasTeams {
+		team := func(f *searchItem) string {
+			if !f.scope.HasTeams() {
+				return ""
+			}
+			return f.team
+		}
+		columns = append(columns, table.Column[searchItem]{Title: "Team", Text: team, Cell: func(f *searchItem) templ.Component { return teamName(f.scope, team(f)) }})
+	}
+	kind := withNote(unsortedColumn("Kind", func(f *searchItem) string { return f.kind }, ui.Text), func(f *searchItem) string {
+		if f.ended.IsZero() {
+			return ""
+		}
+		return "until " + format.Ago(f.ended, s.Now)
+	})
+	return append(columns,
+		withFields(kind, table.TimeField("Until", func(f *searchItem) time.Time { return f.ended })),
+		unsortedColumn("Where", (*searchItem).where, ui.Prose))
 }
 
 // where lists the item's group and places, except those that its name includes.

@@ -229,7 +229,7 @@ func eventList(s *ui.Scope, events []insight.Event) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if e.Group != "" {
-				templ_7745c5c3_Err = ui.Name(e.Group, s.GroupLink(e.Group)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Name(e.Group, s.StoredGroupLink(e.Group)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

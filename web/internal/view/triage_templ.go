@@ -54,7 +54,7 @@ func Triage(s *ui.Scope, open, ended *table.List[insight.Finding], kinds []ui.Ch
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.List("Open", "Worst first.", "finding", &open.Listing).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.List("Open now", "Worst first.", "finding", &open.Listing).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

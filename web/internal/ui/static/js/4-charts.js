@@ -76,13 +76,16 @@ function positionOf(track, event) {
   return (event.clientX - box.left) / box.width;
 }
 
-/** Opens the selected time range, unless the drag was so short that it was a click. */
-function zoom() {
+/**
+ * Opens the selected time range, unless the drag was so short that it was a click or a tap.
+ * @param {number} shortest in pixels
+ */
+function zoom(shortest) {
   if (!cursor || cursor.anchor === null) return;
   const { track, at, anchor } = cursor;
   const [from, to] = [Math.min(at, anchor), Math.max(at, anchor)].map((edge) => timeAt(track, edge));
   moveCursor(track, at, null);
-  if (Math.abs(at - anchor) * track.clientWidth < 6 || from === to) return;
+  if (Math.abs(at - anchor) * track.clientWidth < shortest || from === to) return;
   // URLSearchParams would rewrite a name that is not valid UTF-8.
   const kept = location.search.slice(1).split("&").filter((pair) => pair && !/^(range|from|to)=/.test(pair));
   sessionStorage.setItem("scroll", String(scrollY));
@@ -99,11 +102,11 @@ document.addEventListener("pointerdown", (event) => {
   const track = closest(event, ".track");
   if (!track || event.button !== 0) return;
   const at = Math.min(Math.max(positionOf(track, event), 0), 1);
-  // Touch moves the crosshair, but does not zoom.
-  moveCursor(track, at, event.pointerType === "touch" ? null : at);
+  moveCursor(track, at, at);
 });
 
-document.addEventListener("pointerup", zoom);
+// A finger slips further than a mouse does. A drag up or down scrolls the page, which cancels the pointer.
+document.addEventListener("pointerup", (event) => zoom(event.pointerType === "touch" ? 20 : 6));
 document.addEventListener("pointercancel", hideCursor);
 document.addEventListener("focusout", (event) => event.target === cursor?.track && hideCursor());
 
@@ -117,7 +120,7 @@ document.addEventListener("keydown", (event) => {
     moveCursor(track, at + step, event.shiftKey ? (cursor?.anchor ?? at) : null);
     event.preventDefault();
   } else if (track && event.key === "Enter") {
-    zoom();
+    zoom(1);
   } else if (event.key === "Escape") {
     hideCursor();
   }
