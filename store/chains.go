@@ -26,17 +26,7 @@ func saveSamples(t *txn.Tx, cache *writeCache, sampler *sample.Sampler, c *insig
 		topic := &c.Topics[i]
 		chain.Entity(cache.entityID(t, sample.TopicKind, topic.Name, topic.ID)).Set(series.MainPart, sampler.Topic(topic))
 	}
-	earlier := chain.groups
-	for i := range c.Groups {
-		g, was := &c.Groups[i], sample.GroupAt{At: chain.groupsAt}
-		for ; len(earlier) > 0 && earlier[0].Name <= g.Name; earlier = earlier[1:] { // both are sorted by name
-			if earlier[0].Name == g.Name {
-				was.Group = &earlier[0]
-			}
-		}
-		sampler.UpdateGroup(chain.Entity(cache.entityID(t, sample.GroupKind, g.Name, "")), was, sample.GroupAt{Group: g, At: c.At})
-	}
-	chain.groups, chain.groupsAt = c.Groups, c.At
+	chain.groups.Add(&chain.ChainWriter, sampler, c, func(name string) int64 { return cache.entityID(t, sample.GroupKind, name, "") })
 	chain.finish(t)
 }
 
@@ -44,9 +34,7 @@ func saveSamples(t *txn.Tx, cache *writeCache, sampler *sample.Sampler, c *insig
 type openChain struct {
 	id int64
 	series.ChainWriter
-	// The groups of the latest cycle, and its time.
-	groups   []insight.Group
-	groupsAt time.Time
+	groups sample.Groups
 }
 
 // begin starts a cycle, and returns its chain. That is a new one if c is nil or cannot take the cycle.

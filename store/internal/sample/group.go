@@ -8,18 +8,46 @@ import (
 	"github.com/rackpulse/rackpulse/store/internal/series"
 )
 
-// GroupAt is a group in the cycle of that time.
-type GroupAt struct {
-	*insight.Group
-	At time.Time
+// Groups samples the groups of one chain, and remembers those of its latest cycle.
+// The zero value is ready to use.
+type Groups struct {
+	groups          []insight.Group
+	at              time.Time
+	entities, spare []*series.EntityWriter // of each group
 }
 
-// UpdateGroup gives e those samples of a group that may differ from the previous cycle's, in
+// Add puts c's groups in the cycle that w has begun. idOf is asked for each that is new.
+func (last *Groups) Add(w *series.ChainWriter, s *Sampler, c *insight.Cluster, idOf func(name string) int64) {
+	entities, j := last.spare[:0], 0
+	for i := range c.Groups {
+		g := groupAt{&c.Groups[i], c.At}
+		for j < len(last.groups) && last.groups[j].Name < g.Name { // both are sorted by name
+			j++
+		}
+		if j < len(last.groups) && last.groups[j].Name == g.Name {
+			entities = append(entities, last.entities[j])
+			entities[i].Stay()
+			s.updateGroup(entities[i], groupAt{&last.groups[j], last.at}, g)
+		} else {
+			entities = append(entities, w.Entity(idOf(g.Name)))
+			s.updateGroup(entities[i], groupAt{}, g)
+		}
+	}
+	*last = Groups{c.Groups, c.At, entities, last.entities}
+}
+
+// groupAt is a group in the cycle of that time.
+type groupAt struct {
+	*insight.Group
+	at time.Time
+}
+
+// updateGroup gives e those samples of a group that may differ from the previous cycle's, in
 // which the group may be nil. An abandoned group that needs no attention is sampled once in five
 // minutes, without its partitions: its lag grows with every record that anyone writes, and would
 // otherwise cost as much as a live group's.
-func (s *Sampler) UpdateGroup(e *series.EntityWriter, was, is GroupAt) {
-	follows := was.Group != nil && !e.IsNew()
+func (s *Sampler) updateGroup(e *series.EntityWriter, was, is groupAt) {
+	follows := was.Group != nil
 	if follows && is.atRest() && was.atRest() && is.restState() == was.restState() {
 		return
 	}
@@ -29,11 +57,11 @@ func (s *Sampler) UpdateGroup(e *series.EntityWriter, was, is GroupAt) {
 	}
 }
 
-func (g GroupAt) atRest() bool {
+func (g groupAt) atRest() bool {
 	return g.Abandoned && !g.Severity.NeedsAttention() && g.FindingID == ""
 }
 
-func (g GroupAt) sampledPartitions() []insight.Partition {
+func (g groupAt) sampledPartitions() []insight.Partition {
 	if g.atRest() {
 		return nil
 	}
@@ -48,9 +76,9 @@ type restState struct {
 	known    [5]bool
 }
 
-func (g GroupAt) restState() restState {
+func (g groupAt) restState() restState {
 	return restState{
-		g.At.UnixMilli() / series.FiveMinutes, g.Verdict, g.Severity,
+		g.at.UnixMilli() / series.FiveMinutes, g.Verdict, g.Severity,
 		[...]bool{g.Records.Known(), g.Behind.Known(), g.ProduceRate.Known(), g.ConsumeRate.Known(), g.MemberCount.Known},
 	}
 }

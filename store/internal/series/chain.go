@@ -67,10 +67,10 @@ type ChainWriter struct {
 
 // EntityWriter holds an entity's latest samples.
 type EntityWriter struct {
-	chain        *ChainWriter
-	id           int64
-	first, cycle int // the first and the latest that it was in
-	parts        [partCount][]block
+	chain *ChainWriter
+	id    int64
+	cycle int // the latest that it was in
+	parts [partCount][]block
 }
 
 // Begin starts a cycle, after which the next is due in interval. The chain must take it.
@@ -85,13 +85,10 @@ func (w *ChainWriter) Begin(at, interval int64) {
 func (w *ChainWriter) Entity(id int64) *EntityWriter {
 	e := w.entities[id]
 	if e == nil {
-		e = &EntityWriter{chain: w, id: id, first: w.Len()}
+		e = &EntityWriter{chain: w, id: id}
 		w.entities[id] = e
 	}
-	if e.cycle != w.Len() {
-		e.cycle = w.Len()
-		w.present++
-	}
+	e.Stay()
 	return e
 }
 
@@ -114,8 +111,13 @@ func (w *ChainWriter) Finish(store func(Place, Blobs)) {
 	clear(w.rows)
 }
 
-// IsNew reports whether the entity was not in the previous cycle of the chain, and so has no samples.
-func (e *EntityWriter) IsNew() bool { return e.first == e.cycle }
+// Stay puts an entity of the previous cycle in this one, like ChainWriter.Entity.
+func (e *EntityWriter) Stay() {
+	if w := e.chain; e.cycle != w.Len() {
+		e.cycle = w.Len()
+		w.present++
+	}
+}
 
 // Set replaces one part of the entity's samples.
 func (e *EntityWriter) Set(part Part, s *Samples) {
