@@ -117,12 +117,12 @@ func (r *run) fillHistory(ctx context.Context, hour *simulatedHour) (stored Stor
 
 	return stored, withStore(ctx, hour.db, func(db *store.Store) error {
 		for cycle := range cyclesPerHour {
-			c := *hour.last
+			c := hour.repeat(cycle)
 			c.At = unsealed.Add(time.Duration(cycle) * storedInterval)
 			if cycle < findingDays {
 				c.Events, c.Ended = r.inventDay(cycle, c.Findings)
 			}
-			if err := db.Save(ctx, &c, store.Checkpoint{Ledger: hour.checkpoint.Ledger}); err != nil {
+			if err := db.Save(ctx, c, store.Checkpoint{Ledger: hour.checkpoint.Ledger}); err != nil {
 				return err
 			}
 		}

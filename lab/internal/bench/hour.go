@@ -28,11 +28,22 @@ const (
 type simulatedHour struct {
 	db         string // the database's path; the hour is not sealed yet
 	last       *insight.Cluster
+	earlier    *insight.Cluster // the one analysed before last
 	checkpoint store.Checkpoint
 }
 
+// repeat returns the last two results in turn. The store writes nothing for a figure
+// that has not changed, so repeating one would make history seem cheap.
+func (h *simulatedHour) repeat(n int) *insight.Cluster {
+	c := *h.last
+	if n%2 == 1 {
+		c.Groups, c.Topics = h.earlier.Groups, h.earlier.Topics
+	}
+	return &c
+}
+
 // simulateHour stores a cycle each interval. It analyses one cycle in every stride, and
-// stores the last result again in between.
+// repeats the last results in between.
 func (r *run) simulateHour(ctx context.Context, interval time.Duration, stride int) (*simulatedHour, error) {
 	snap, settings, err := r.firstSnapshot(ctx)
 	if err != nil {
@@ -47,13 +58,13 @@ func (r *run) simulateHour(ctx context.Context, interval time.Duration, stride i
 			at := r.timeOf(cycle, interval)
 			if cycle%stride == 0 {
 				snap = r.advance(*snap, cycle, at)
-				h.last = state.Step(snap, settings)
+				h.earlier, h.last = h.last, state.Step(snap, settings)
 			}
 			if cycle < 0 {
 				continue
 			}
 			h.last.At, h.last.Interval, h.last.Observed = at, interval, interval
-			if err := db.Save(ctx, h.last, store.Checkpoint{}); err != nil {
+			if err := db.Save(ctx, h.repeat(cycle%stride), store.Checkpoint{}); err != nil {
 				return err
 			}
 		}

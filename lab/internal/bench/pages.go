@@ -46,11 +46,16 @@ type browser struct {
 
 func (b browser) timePage(ctx context.Context, page string) (time.Duration, error) {
 	busy := 2 * rand.IntN(max(b.historyGroups/2, 1))
-	path := strings.NewReplacer("GROUP", synthetic.GroupName(busy), "TOPIC", synthetic.TopicName(busy), "FINDING", b.finding).Replace(page)
+	return b.timePath(ctx, pathOf(page, busy, b.finding))
+}
+
+// pathOf fills in one of pages, with the group and topic of that number.
+func pathOf(page string, subject int, finding string) string {
+	path := strings.NewReplacer("GROUP", synthetic.GroupName(subject), "TOPIC", synthetic.TopicName(subject), "FINDING", finding).Replace(page)
 	if route, ok := strings.CutPrefix(path, api); ok {
-		return b.timePath(ctx, api+clusterPath+route)
+		return api + clusterPath + route
 	}
-	return b.timePath(ctx, clusterPath+path)
+	return clusterPath + path
 }
 
 func (b browser) timePath(ctx context.Context, path string) (time.Duration, error) {
