@@ -88,7 +88,7 @@ func (s *server) routes() http.Handler {
 	r := chi.NewRouter()
 	r.NotFound(s.page(notFound))
 
-	r.Method(http.MethodGet, "/metrics", metrics.Handler(s.Present, s.Version, s.Metrics...))
+	r.Method(http.MethodGet, "/metrics", metrics.Handler(s.Present, s.Version, s.PublicURL, s.Metrics...))
 	r.Mount("/api/v1", api.New(api.Options{Present: s.Present, Past: s.Past, Price: s.Price, Reports: s.Reports, Alerts: s.Alerts, Now: s.Now}))
 
 	r.Get("/", s.home)

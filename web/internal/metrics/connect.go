@@ -1,21 +1,21 @@
 package metrics
 
-import (
-	"github.com/rackpulse/rackpulse/internal/cluster"
-	"github.com/rackpulse/rackpulse/internal/insight"
-)
+import "github.com/rackpulse/rackpulse/internal/cluster"
 
-var (
-	connectorState = describe("connect_connector_state", "1 for the present state of each sink connector.", "connector", "group", "state")
-	connectorTasks = describe("connect_tasks", "Tasks of a sink connector in each state.", "connector", "group", "state")
-)
-
-func (s series) connector(c *insight.Connector) {
-	s.gauge(connectorState, 1, c.Name, c.Group, string(c.State))
-	for _, state := range cluster.ConnectStates {
-		// FAILED is there even at 0, so that an alert rule always has a series.
-		if n := len(c.TasksIn(state)); n > 0 || state == cluster.ConnectFailed {
-			s.gauge(connectorTasks, float64(n), c.Name, c.Group, string(state))
+func writeConnectors(w *textWriter) {
+	for v := range w.family("rackpulse_connect_connector_state", "1 for the present state of each sink connector.") {
+		for _, c := range v.Connectors {
+			w.sample(1, "connector", c.Name, "group", c.Group, "state", string(c.State))
+		}
+	}
+	for v := range w.family("rackpulse_connect_tasks", "Tasks of a sink connector in each state.") {
+		for _, c := range v.Connectors {
+			for _, state := range cluster.ConnectStates {
+				// FAILED is there even at 0, so that an alert rule always has a series.
+				if n := len(c.TasksIn(state)); n > 0 || state == cluster.ConnectFailed {
+					w.sample(int64(n), "connector", c.Name, "group", c.Group, "state", string(state))
+				}
+			}
 		}
 	}
 }

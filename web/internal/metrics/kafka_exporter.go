@@ -1,9 +1,7 @@
 package metrics
 
 import (
-	"bufio"
 	"iter"
-	"slices"
 	"strconv"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -26,7 +24,7 @@ var partitionFamilies = []struct {
 		func(p *cluster.Partition) (int64, bool) { return int64(p.Leader.Value), p.Leader.Known }},
 	{"kafka_topic_partition_leader_is_preferred", "1 if the partition's first replica leads, else 0.",
 		func(p *cluster.Partition) (int64, bool) {
-			return boolValue[int64](len(p.Replicas) > 0 && p.Leader == cluster.Some(p.Replicas[0])), true
+			return boolValue(len(p.Replicas) > 0 && p.Leader == cluster.Some(p.Replicas[0])), true
 		}},
 	{"kafka_topic_partition_replicas", "The partition's replicas.",
 		func(p *cluster.Partition) (int64, bool) { return int64(len(p.Replicas)), true }},
@@ -34,7 +32,7 @@ var partitionFamilies = []struct {
 		func(p *cluster.Partition) (int64, bool) { return int64(len(p.InSync)), true }},
 	{"kafka_topic_partition_under_replicated_partition", "1 if a replica of the partition is out of sync, else 0.",
 		func(p *cluster.Partition) (int64, bool) {
-			return boolValue[int64](len(p.InSync) < len(p.Replicas)), true
+			return boolValue(len(p.InSync) < len(p.Replicas)), true
 		}},
 }
 
@@ -56,8 +54,7 @@ var commitFamilies = []struct {
 		}},
 }
 
-func writeKafkaExporter(out *bufio.Writer, views []view) {
-	w := textWriter{out: out, views: slices.DeleteFunc(slices.Clone(views), func(v view) bool { return !v.current })}
+func writeKafkaExporter(w *textWriter) {
 	w.brokers()
 	w.topics()
 	w.groups()
@@ -67,14 +64,14 @@ func (w *textWriter) brokers() {
 	for v := range w.family("kafka_brokers", "Brokers that the cluster lists as alive.") {
 		var alive int64
 		for i := range v.Brokers {
-			alive += boolValue[int64](!v.Brokers[i].Absent)
+			alive += boolValue(!v.Brokers[i].Absent)
 		}
 		w.sample(alive)
 	}
 	for v := range w.family("kafka_broker_info", "1 for each broker that the cluster lists as alive.") {
 		for i := range v.Brokers {
 			if b := &v.Brokers[i]; !b.Absent {
-				w.sample(1, "address", b.Address, "id", decimal(b.ID))
+				w.sample(1, "address", b.Address, "id", strconv.Itoa(int(b.ID)))
 			}
 		}
 	}
@@ -95,9 +92,10 @@ func (w *textWriter) topics() {
 				if !v.detailed[t.Name] {
 					continue
 				}
+				w.beginPartitions(t.Name)
 				for j := range t.Partitions {
 					if value, known := f.value(&t.Partitions[j]); known {
-						w.sample(value, "partition", decimal(t.Partitions[j].ID), "topic", t.Name)
+						w.partitionSample(t.Partitions[j].ID, value)
 					}
 				}
 			}
@@ -107,18 +105,22 @@ func (w *textWriter) topics() {
 
 func (w *textWriter) groups() {
 	for v := range w.family("kafka_consumergroup_members", "The group's members.") {
-		for i := range v.Groups {
-			if count, known := v.Groups[i].MemberCount.Get(); known {
-				w.sample(int64(count), "consumergroup", v.Groups[i].Name)
+		for _, g := range v.groups {
+			if count, known := g.MemberCount.Get(); known {
+				w.sample(int64(count), "consumergroup", g.Name)
 			}
 		}
 	}
 	for _, f := range commitFamilies {
 		for v := range w.family(f.name, f.help+".") {
 			for group, partitions := range v.partitionsByTopic() {
+				if !v.detailed[partitions[0].Topic] {
+					continue
+				}
+				w.beginPartitions(partitions[0].Topic, "consumergroup", group)
 				for i := range partitions {
-					if value, known := f.value(&partitions[i]); known && v.detailed[partitions[i].Topic] {
-						w.sample(value, "consumergroup", group, "partition", decimal(partitions[i].Partition), "topic", partitions[i].Topic)
+					if value, known := f.value(&partitions[i]); known {
+						w.partitionSample(partitions[i].Partition, value)
 					}
 				}
 			}
@@ -136,13 +138,13 @@ func (w *textWriter) groups() {
 // partitionsByTopic yields each group's name and partitions, one topic at a time.
 func (v *view) partitionsByTopic() iter.Seq2[string, []insight.Partition] {
 	return func(yield func(string, []insight.Partition) bool) {
-		for i := range v.Groups {
-			for rest := v.Groups[i].Partitions; len(rest) > 0; {
+		for _, g := range v.groups {
+			for rest := g.Partitions; len(rest) > 0; {
 				n := 1
 				for n < len(rest) && rest[n].Topic == rest[0].Topic {
 					n++
 				}
-				if !yield(v.Groups[i].Name, rest[:n]) {
+				if !yield(g.Name, rest[:n]) {
 					return
 				}
 				rest = rest[n:]
@@ -160,5 +162,3 @@ func sumOf(partitions []insight.Partition, value func(*insight.Partition) (int64
 	}
 	return sum, known
 }
-
-func decimal(n int32) string { return strconv.Itoa(int(n)) }

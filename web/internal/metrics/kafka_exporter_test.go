@@ -100,6 +100,7 @@ func TestAScrapeChoosesItsSeries(t *testing.T) {
 		"max_partition_series=17": {[]string{refunds, sum, over + "1"}, []string{orders, lag}},
 		"max_partition_series=0":  {[]string{sum, over + "2"}, []string{"partition="}},
 		"max_partition_series=-1": {[]string{"must be a whole number"}, []string{other}},
+		"inactive_groups=no":      {[]string{"must be keep or omit"}, []string{other}},
 		"cluster=a&cluster=c":     {[]string{`no cluster "c"; the clusters are: a, b`}, []string{orders}},
 	} {
 		text := scrapeWith(query, degraded("a"), degraded("b"))
@@ -116,36 +117,75 @@ func TestAScrapeChoosesItsSeries(t *testing.T) {
 	}
 }
 
-// BenchmarkScrape takes 500 topics of 20 partitions, and 500 groups on two each. It
-// times the whole page, and kafka_exporter's series both streamed and from a registry.
-func BenchmarkScrape(b *testing.B) {
+func TestAScrapeMayOmitInactiveGroups(t *testing.T) {
+	c := degraded("a")
+	for name, severity := range map[string]insight.Severity{"abandoned": insight.Notice, "stopped": insight.Warning, "nightly": insight.Notice} {
+		g := c.Groups[0]
+		g.Name, g.Diagnosis, g.Job.Known = name, insight.Diagnosis{Verdict: insight.NoMembers, Severity: severity}, name == "nightly"
+		c.Groups = append(c.Groups, g)
+	}
+	all, fewer := scrape(c), scrapeWith("inactive_groups=omit", c)
+	var want strings.Builder
+	for line := range strings.Lines(all) {
+		if strings.Contains(line, `{cluster="a"`) && !strings.Contains(line, `"abandoned"`) {
+			want.WriteString(line)
+		}
+	}
+	if !strings.Contains(all, `"abandoned"`) || strings.Contains(fewer, `"abandoned"`) || strings.Count(fewer, `{cluster="a"`) != strings.Count(want.String(), "\n") {
+		t.Errorf("got\n%s\nwant the series\n%s", fewer, &want)
+	}
+	wantSeries(t, fewer, "rackpulse_inactive", "\n"+`rackpulse_inactive_groups{cluster="a"} 1`+"\n")
+}
+
+func TestAScrapeStreams(t *testing.T) {
+	small, large := clusterOf(1), clusterOf(200)
+	allocations := func(c *insight.Cluster) float64 {
+		return testing.AllocsPerRun(1, func() {
+			views, _ := selectViews([]*insight.Cluster{c}, "", c.At)
+			writeClusters(&textWriter{out: bufio.NewWriterSize(io.Discard, 32<<10), views: views}, "")
+		})
+	}
+	// The line that straddles the end of the buffer is allocated.
+	if more, lines := allocations(large)-allocations(small), strings.Count(scrape(large), "\n"); more > float64(lines)/50 {
+		t.Errorf("%d lines took %.0f more allocations than a few", lines, more)
+	}
+}
+
+// clusterOf has as many topics as groups. A topic has 20 partitions, and a group reads two.
+func clusterOf(groups int) *insight.Cluster {
 	c := &insight.Cluster{Name: "big", At: time.Now(), Interval: time.Hour}
-	for i := range 500 {
+	for i := range groups {
 		t, g := cluster.Topic{Name: fmt.Sprintf("topic-%03d", i)}, insight.Group{Name: fmt.Sprintf("group-%03d", i)}
 		end := cluster.Some[int64](123456789)
 		for p := range int32(20) {
 			t.Partitions = append(t.Partitions, cluster.Partition{ID: p, Leader: cluster.Some[int32](1), Start: end, End: end})
 		}
 		for p := range 40 {
-			at := cluster.TopicPartition{Topic: fmt.Sprintf("topic-%03d", (i+p/20)%500), Partition: int32(p % 20)}
+			at := cluster.TopicPartition{Topic: fmt.Sprintf("topic-%03d", (i+p/20)%groups), Partition: int32(p % 20)}
 			g.Partitions = append(g.Partitions, insight.Partition{TopicPartition: at, Commit: end, End: end})
 		}
 		c.Topics, c.Groups = append(c.Topics, insight.Topic{Topic: t}), append(c.Groups, g)
 	}
+	return c
+}
+
+// BenchmarkScrape times the whole page, and kafka_exporter's series both streamed and from a registry.
+func BenchmarkScrape(b *testing.B) {
+	c := clusterOf(500)
 	views, err := selectViews([]*insight.Cluster{c}, "", c.At)
 	if err != nil {
 		b.Fatal(err)
 	}
 
 	b.Run("whole", func(b *testing.B) {
-		handler := Handler(present{c}, "")
+		handler := Handler(present{c}, "", "")
 		for b.Loop() {
 			handler.ServeHTTP(&httptest.ResponseRecorder{}, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 		}
 	})
 	b.Run("streamed", func(b *testing.B) {
 		for b.Loop() {
-			writeKafkaExporter(bufio.NewWriter(io.Discard), views)
+			writeKafkaExporter(&textWriter{out: bufio.NewWriter(io.Discard), views: views})
 		}
 	})
 	b.Run("registry", func(b *testing.B) {

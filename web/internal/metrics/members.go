@@ -1,7 +1,6 @@
 package metrics
 
 import (
-	"bufio"
 	"cmp"
 	"slices"
 	"time"
@@ -24,8 +23,7 @@ type groupMember struct {
 // only if the series of all its members fit.
 func (v *view) chooseMembers(wanted topicPatterns, limit int) {
 	reads := func(p insight.Partition) bool { return wanted.match(p.Topic) }
-	for i := range v.Groups {
-		g := &v.Groups[i]
+	for _, g := range v.groups {
 		switch series := len(g.Members) * seriesPerMember; {
 		case len(wanted) > 0 && !slices.ContainsFunc(g.Partitions, reads):
 		case series > limit:
@@ -47,11 +45,7 @@ func distinctMembers(g *insight.Group) (members []groupMember) {
 	return members
 }
 
-func writeMembers(out *bufio.Writer, views []view) {
-	w := &textWriter{out: out, views: slices.DeleteFunc(slices.Clone(views), func(v view) bool { return len(v.members) == 0 || !v.current })}
-	if len(w.views) == 0 {
-		return
-	}
+func writeMembers(w *textWriter) {
 	for v := range w.family("rackpulse_member_info", "1, for where the member runs and whose it is.") {
 		for _, m := range v.members {
 			owner := v.OwnerOfMember(m.group, m.Member)

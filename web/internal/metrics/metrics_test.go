@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -27,7 +28,7 @@ func scrape(clusters ...*insight.Cluster) string { return scrapeWith("", cluster
 
 func scrapeWith(query string, clusters ...*insight.Cluster) string {
 	w := httptest.NewRecorder()
-	Handler(present(clusters), "v1").ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/metrics?"+query, nil))
+	Handler(present(clusters), "v1", "https://ops.example/kafka").ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/metrics?"+query, nil))
 	return w.Body.String()
 }
 
@@ -39,7 +40,7 @@ func wantSeries(t *testing.T, text, prefix, want string) {
 			got += line
 		}
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(slices.Sorted(strings.Lines(want)), slices.Sorted(strings.Lines(got))); diff != "" {
 		t.Errorf("series (-want +got):\n%s", diff)
 	}
 }
@@ -79,32 +80,35 @@ func TestOnlyKnownFiguresHaveSeries(t *testing.T) {
 		c.Spent = []insight.Spend{{Account: account, Bytes: 300, CrossZone: 200, Cost: 0.5}}
 		wantSeries(t, scrape(c, &insight.Cluster{Name: "new"}), "rackpulse_", `
 rackpulse_build_info{version="v1"} 1
+rackpulse_cluster_info{cluster="new",url="https://ops.example/kafka/clusters/new"} 1
+rackpulse_cluster_info{cluster="prod",url="https://ops.example/kafka/clusters/prod"} 1
 rackpulse_cluster_up{cluster="new"} 0
 rackpulse_cluster_up{cluster="prod"} 1
 rackpulse_collection_duration_seconds{cluster="prod"} 0.25
 rackpulse_collection_read_bytes{cluster="prod"} 4096
 rackpulse_collection_requests{cluster="prod"} 20
-rackpulse_collection_timestamp_seconds{cluster="prod"} 9.466848e+08
+rackpulse_collection_timestamp_seconds{cluster="prod"} 946684800
 rackpulse_cross_zone_bytes_total{cluster="prod",evidence="inferred",group="billing",kind="fetch",team="Pay"} 200
 rackpulse_cross_zone_cost_total{cluster="prod",currency="EUR",evidence="inferred",group="billing",kind="fetch",team="Pay"} 0.5
-rackpulse_group_behind_seconds{bound="at-least",cluster="prod",evidence="inferred",group="billing"} 90
-rackpulse_group_expired_records{bound="exact",cluster="prod",evidence="measured",group="billing"} 0
-rackpulse_group_heartbeat_age_limit_seconds{bound="exact",cluster="prod",evidence="measured",group="billing"} 45
-rackpulse_group_heartbeat_age_seconds{bound="at-most",cluster="prod",evidence="inferred",group="billing"} 44
+rackpulse_group_behind_seconds{cluster="prod",bound="at-least",evidence="inferred",group="billing"} 90
+rackpulse_group_expired_records{cluster="prod",bound="exact",evidence="measured",group="billing"} 0
+rackpulse_group_heartbeat_age_limit_seconds{cluster="prod",bound="exact",evidence="measured",group="billing"} 45
+rackpulse_group_heartbeat_age_seconds{cluster="prod",bound="at-most",evidence="inferred",group="billing"} 44
 rackpulse_group_info{cluster="prod",group="billing",team="Pay"} 1
 rackpulse_group_info{cluster="prod",group="hidden",team="unattributed"} 1
-rackpulse_group_lag_records{bound="exact",cluster="prod",evidence="measured",group="billing"} 1200
+rackpulse_group_lag_records{cluster="prod",bound="exact",evidence="measured",group="billing"} 1200
 rackpulse_group_members{cluster="prod",group="billing"} 2
-rackpulse_group_poll_gap_limit_seconds{bound="exact",cluster="prod",evidence="inferred",group="billing"} 300
-rackpulse_group_poll_gap_seconds{bound="exact",cluster="prod",evidence="measured",group="billing"} 281
+rackpulse_group_poll_gap_limit_seconds{cluster="prod",bound="exact",evidence="inferred",group="billing"} 300
+rackpulse_group_poll_gap_seconds{cluster="prod",bound="exact",evidence="measured",group="billing"} 281
 rackpulse_group_verdict{cluster="prod",group="billing",severity="warning",verdict="slow-poll"} 1
 rackpulse_group_verdict{cluster="prod",group="hidden",severity="none",verdict="unknown"} 1
 rackpulse_groups_over_series_limit{cluster="prod"} 0
+rackpulse_inactive_groups{cluster="prod"} 0
 rackpulse_open_findings{cluster="prod",severity="critical"} 0
 rackpulse_open_findings{cluster="prod",severity="warning"} 1
 rackpulse_source_state{cluster="prod",source="groups",state="ok"} 1
 rackpulse_store_up{cluster="prod"} 1
-rackpulse_topic_batch_records{bound="exact",cluster="prod",evidence="measured",topic="orders"} 12.5
+rackpulse_topic_batch_records{cluster="prod",bound="exact",evidence="measured",topic="orders"} 12.5
 rackpulse_topic_info{cluster="prod",team="Shop",topic="orders"} 1
 rackpulse_topic_offline_partitions{cluster="prod",topic="orders"} 0
 rackpulse_topic_under_replicated_partitions{cluster="prod",topic="orders"} 2
@@ -121,11 +125,12 @@ func TestStaleFiguresHaveNoSeries(t *testing.T) {
 		time.Sleep(time.Minute)
 		wantSeries(t, scrape(c), "rackpulse_", `
 rackpulse_build_info{version="v1"} 1
+rackpulse_cluster_info{cluster="prod",url="https://ops.example/kafka/clusters/prod"} 1
 rackpulse_cluster_up{cluster="prod"} 0
 rackpulse_collection_duration_seconds{cluster="prod"} 0.25
 rackpulse_collection_read_bytes{cluster="prod"} 4096
 rackpulse_collection_requests{cluster="prod"} 20
-rackpulse_collection_timestamp_seconds{cluster="prod"} 9.466848e+08
+rackpulse_collection_timestamp_seconds{cluster="prod"} 946684800
 rackpulse_store_up{cluster="prod"} 0
 `)
 	})

@@ -3,174 +3,178 @@ package metrics
 import (
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/web/internal/format"
 )
 
-var (
-	clusterUp          = describe("cluster_up", "1 while the cluster's figures are current, else 0.")
-	storeUp            = describe("store_up", "1 if the latest collection was stored, else 0.")
-	collectedAt        = describe("collection_timestamp_seconds", "When the latest successful collection was made.")
-	collectionTook     = describe("collection_duration_seconds", "How long the latest successful collection took.")
-	collectionRequests = describe("collection_requests", "Requests sent to Kafka for the latest successful collection.")
-	collectionBytes    = describe("collection_read_bytes", "Bytes read from Kafka for the latest successful collection.")
-	sourceState        = describe("source_state", "1 for the present state of each source of facts.", "source", "state")
-	openFindings       = describe("open_findings", "Findings that are open.", "severity")
-	groupsOverLimit    = describe("groups_over_series_limit", "Groups that max_partition_series has left without series for their members.")
-	topicsOverLimit    = describe("topics_over_series_limit", "Topics that max_partition_series has left without a series for each partition.")
-
-	groupInfo      = describe("group_info", "1, for the group's team.", "group", "team")
-	groupVerdict   = describe("group_verdict", "1 for the group's present verdict and severity.", "group", "verdict", "severity")
-	groupMembers   = describe("group_members", "Members of the group.", "group")
-	jobPeriod      = describe("group_job_period_seconds", "The period of a group that runs on a schedule.", "group", "origin")
-	groupLag       = describeFigure("group_lag_records", "Records that the group has yet to read.")
-	groupExpired   = describeFigure("group_expired_records", "Records deleted before the group read them.")
-	groupBehind    = describeFigure("group_behind_seconds", "Age of the group's oldest unread record.")
-	pollGap        = describeFigure("group_poll_gap_seconds", "Longest recent poll gap of the member nearest its limit.")
-	pollLimit      = describeFigure("group_poll_gap_limit_seconds", "The poll limit, such as Java's max.poll.interval.ms, of the member nearest it.")
-	heartbeatAge   = describeFigure("group_heartbeat_age_seconds", "Greatest recent heartbeat age of the member nearest its limit.")
-	heartbeatLimit = describeFigure("group_heartbeat_age_limit_seconds", "The session timeout of the member nearest it.")
-	groupUntilLoss = describeFigure("group_until_loss_seconds", "Time until retention deletes records that the group has not read.")
-
-	topicInfo            = describe("topic_info", "1, for the topic's team.", "topic", "team")
-	topicOffline         = describe("topic_offline_partitions", "Partitions that have no leader.", "topic")
-	topicUnderReplicated = describe("topic_under_replicated_partitions", "Partitions with a replica out of sync.", "topic")
-	batchRecords         = describe("topic_batch_records", "Mean records in a batch, from sampled headers.", "topic", "evidence", "bound")
-	batchBytes           = describe("topic_batch_bytes", "Mean size of a batch, from sampled headers.", "topic", "evidence", "bound")
-
-	accountLabels  = []string{"kind", "group", "team", "evidence"}
-	trafficBytes   = describe("traffic_bytes_total", "Bytes moved since Rackpulse started.", accountLabels...)
-	crossZoneBytes = describe("cross_zone_bytes_total", "Bytes that crossed zones since Rackpulse started.", accountLabels...)
-	crossZoneCost  = describe("cross_zone_cost_total", "Cost of the bytes that crossed zones, each at the price of its time.", append(accountLabels, "currency")...)
-)
-
-func describe(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("rackpulse_"+name, help, append([]string{"cluster"}, labels...), nil)
+// writeHealth writes what is true of a cluster even while its figures are stale.
+func writeHealth(w *textWriter, baseURL string) {
+	for v := range w.family("rackpulse_cluster_info", "1, for the URL of the cluster's pages.") {
+		w.sample(1, "url", baseURL+link.Cluster(v.Name))
+	}
+	for v := range w.family("rackpulse_cluster_up", "1 while the cluster's figures are current, else 0.") {
+		w.sample(boolValue(v.current))
+	}
+	w = w.only(func(v *view) bool { return !v.At.IsZero() })
+	for v := range w.family("rackpulse_store_up", "1 if the latest collection was stored, else 0.") {
+		w.sample(boolValue(v.StoreFailure == ""))
+	}
+	for v := range w.family("rackpulse_collection_timestamp_seconds", "When the latest successful collection was made.") {
+		w.floatSample(float64(v.At.UnixMilli()) / 1000)
+	}
+	for v := range w.family("rackpulse_collection_duration_seconds", "How long the latest successful collection took.") {
+		w.floatSample(v.Took.Seconds())
+	}
+	for v := range w.family("rackpulse_collection_requests", "Requests sent to Kafka for the latest successful collection.") {
+		w.floatSample(float64(v.Requests))
+	}
+	for v := range w.family("rackpulse_collection_read_bytes", "Bytes read from Kafka for the latest successful collection.") {
+		w.floatSample(float64(v.BytesRead))
+	}
 }
 
-func describeFigure(name, help string) *prometheus.Desc {
-	return describe(name, help, "group", "evidence", "bound")
-}
-
-// ownMetrics collects the rackpulse_* metrics.
-type ownMetrics []view
-
-// Describe is empty because which series exist depends on what is known.
-func (ownMetrics) Describe(chan<- *prometheus.Desc) {}
-
-func (views ownMetrics) Collect(out chan<- prometheus.Metric) {
-	for _, v := range views {
-		s := series{out: out, cluster: v.Name}
-		s.gauge(clusterUp, boolValue[float64](v.current))
-		if !v.At.IsZero() {
-			s.collection(v.Cluster)
-		}
+func writeSpend(w *textWriter) {
+	account := func(s *insight.Spend) []string {
+		return []string{"evidence", s.Evidence.String(), "group", s.Group, "kind", string(s.Kind), "team", s.Team}
+	}
+	for v := range w.family("rackpulse_traffic_bytes_total", "Bytes moved since Rackpulse started.") {
 		for i := range v.Spent {
-			s.spend(&v.Spent[i])
-		}
-		if v.current {
-			s.gauge(topicsOverLimit, float64(v.topicsOverLimit))
-			s.gauge(groupsOverLimit, float64(v.groupsOverLimit))
-			s.analysis(v.Cluster)
+			w.sample(v.Spent[i].Bytes, account(&v.Spent[i])...)
 		}
 	}
-}
-
-func (s series) collection(c *insight.Cluster) {
-	s.gauge(storeUp, boolValue[float64](c.StoreFailure == ""))
-	s.gauge(collectedAt, float64(c.At.UnixMilli())/1000)
-	s.gauge(collectionTook, c.Took.Seconds())
-	s.gauge(collectionRequests, float64(c.Requests))
-	s.gauge(collectionBytes, float64(c.BytesRead))
-}
-
-func (s series) analysis(c *insight.Cluster) {
-	for _, source := range c.Sources {
-		s.gauge(sourceState, 1, string(source.Source), string(source.State))
+	for v := range w.family("rackpulse_cross_zone_bytes_total", "Bytes that crossed zones since Rackpulse started.") {
+		for i := range v.Spent {
+			w.sample(v.Spent[i].CrossZone, account(&v.Spent[i])...)
+		}
 	}
-	open := map[insight.Severity]int{insight.Warning: 0, insight.Critical: 0}
-	for i := range c.Findings {
-		open[c.Findings[i].Severity]++
-	}
-	for severity, count := range open {
-		s.gauge(openFindings, float64(count), severity.String())
-	}
-	for i := range c.Groups {
-		s.group(&c.Groups[i], c.TeamOfGroup(c.Groups[i].Name))
-	}
-	for i := range c.Connectors {
-		s.connector(&c.Connectors[i])
-	}
-	for i := range c.Topics {
-		s.topic(&c.Topics[i], c.TeamOfTopic(c.Topics[i].Name))
+	for v := range w.family("rackpulse_cross_zone_cost_total", "Cost of the bytes that crossed zones, each at the price of its time.") {
+		for i := range v.Spent {
+			w.floatSample(v.Spent[i].Cost, append([]string{"currency", v.Spent[i].Currency}, account(&v.Spent[i])...)...)
+		}
 	}
 }
 
-func (s series) group(g *insight.Group, team string) {
-	name := g.Name
-	s.gauge(groupInfo, 1, name, team)
-	s.gauge(groupVerdict, 1, name, string(g.Verdict), g.Severity.String())
-	if count, known := g.MemberCount.Get(); known {
-		s.gauge(groupMembers, float64(count), name)
+func writeOverview(w *textWriter) {
+	for v := range w.family("rackpulse_source_state", "1 for the present state of each source of facts.") {
+		for _, source := range v.Sources {
+			w.sample(1, "source", string(source.Source), "state", string(source.State))
+		}
 	}
-	if job, isJob := g.Job.Get(); isJob {
-		s.gauge(jobPeriod, job.Every.Value.Seconds(), name, job.Origin())
+	for v := range w.family("rackpulse_open_findings", "Findings that are open.") {
+		var open [insight.Critical + 1]int64
+		for i := range v.Findings {
+			open[v.Findings[i].Severity]++
+		}
+		for i, count := range open {
+			if severity := insight.Severity(i); count > 0 || severity.NeedsAttention() {
+				w.sample(count, "severity", severity.String())
+			}
+		}
 	}
-	figure(s, groupLag, name, g.Records, 1)
-	figure(s, groupExpired, name, g.Expired, 1)
-	figure(s, groupBehind, name, g.Behind, time.Second)
-	figure(s, pollGap, name, g.Poll.Worst, time.Second)
-	figure(s, pollLimit, name, g.Poll.Limit, time.Second)
-	figure(s, heartbeatAge, name, g.Heartbeat.Worst, time.Second)
-	figure(s, heartbeatLimit, name, g.Heartbeat.Limit, time.Second)
-	figure(s, groupUntilLoss, name, g.UntilLoss, time.Second)
-}
-
-func (s series) topic(t *insight.Topic, team string) {
-	s.gauge(topicInfo, 1, t.Name, team)
-	if len(t.Partitions) > 0 {
-		s.gauge(topicOffline, float64(t.Offline), t.Name)
-		s.gauge(topicUnderReplicated, float64(t.UnderReplicated), t.Name)
+	for v := range w.family("rackpulse_topics_over_series_limit", "Topics that max_partition_series has left without a series for each partition.") {
+		w.sample(int64(v.topicsOverLimit))
 	}
-	figure(s, batchRecords, t.Name, t.Batching.RecordsPerBatch, 1)
-	figure(s, batchBytes, t.Name, t.Batching.BytesPerBatch, 1)
-}
-
-func (s series) spend(total *insight.Spend) {
-	account := []string{string(total.Kind), total.Group, total.Team, total.Evidence.String()}
-	s.send(trafficBytes, prometheus.CounterValue, float64(total.Bytes), account)
-	s.send(crossZoneBytes, prometheus.CounterValue, float64(total.CrossZone), account)
-	s.send(crossZoneCost, prometheus.CounterValue, total.Cost, append(account, total.Currency))
-}
-
-// series sends the series of one cluster.
-type series struct {
-	out     chan<- prometheus.Metric
-	cluster string
-}
-
-func (s series) gauge(desc *prometheus.Desc, value float64, labels ...string) {
-	s.send(desc, prometheus.GaugeValue, value, labels)
-}
-
-func (s series) send(desc *prometheus.Desc, kind prometheus.ValueType, value float64, labels []string) {
-	values := []string{s.cluster}
-	for _, text := range labels {
-		values = append(values, label(text))
+	for v := range w.family("rackpulse_groups_over_series_limit", "Groups that max_partition_series has left without series for their members.") {
+		w.sample(int64(v.groupsOverLimit))
 	}
-	s.out <- prometheus.MustNewConstMetric(desc, kind, value, values...)
+	for v := range w.family("rackpulse_inactive_groups", "Groups that have no members, need no attention and are not jobs. inactive_groups=omit leaves them out.") {
+		w.sample(int64(v.inactiveGroups))
+	}
 }
 
-func figure[T ~int64 | ~float64](s series, desc *prometheus.Desc, subject string, f cluster.Figure[T], unit T) {
+func writeGroups(w *textWriter) {
+	for v := range w.family("rackpulse_group_info", "1, for the group's team.") {
+		for _, g := range v.groups {
+			w.sample(1, "group", g.Name, "team", v.TeamOfGroup(g.Name))
+		}
+	}
+	for v := range w.family("rackpulse_group_verdict", "1 for the group's present verdict and severity.") {
+		for _, g := range v.groups {
+			w.sample(1, "group", g.Name, "severity", g.Severity.String(), "verdict", string(g.Verdict))
+		}
+	}
+	for v := range w.family("rackpulse_group_members", "Members of the group.") {
+		for _, g := range v.groups {
+			if count, known := g.MemberCount.Get(); known {
+				w.sample(int64(count), "group", g.Name)
+			}
+		}
+	}
+	for v := range w.family("rackpulse_group_job_period_seconds", "The period of a group that runs on a schedule.") {
+		for _, g := range v.groups {
+			if job, isJob := g.Job.Get(); isJob {
+				w.floatSample(job.Every.Value.Seconds(), "group", g.Name, "origin", job.Origin())
+			}
+		}
+	}
+	writeGroupFigure(w, "rackpulse_group_lag_records", "Records that the group has yet to read.",
+		func(g *insight.Group) cluster.Figure[int64] { return g.Records }, 1)
+	writeGroupFigure(w, "rackpulse_group_expired_records", "Records deleted before the group read them.",
+		func(g *insight.Group) cluster.Figure[int64] { return g.Expired }, 1)
+	writeGroupFigure(w, "rackpulse_group_behind_seconds", "Age of the group's oldest unread record.",
+		func(g *insight.Group) cluster.Figure[time.Duration] { return g.Behind }, time.Second)
+	writeGroupFigure(w, "rackpulse_group_poll_gap_seconds", "Longest recent poll gap of the member nearest its limit.",
+		func(g *insight.Group) cluster.Figure[time.Duration] { return g.Poll.Worst }, time.Second)
+	writeGroupFigure(w, "rackpulse_group_poll_gap_limit_seconds", "The poll limit, such as Java's max.poll.interval.ms, of the member nearest it.",
+		func(g *insight.Group) cluster.Figure[time.Duration] { return g.Poll.Limit }, time.Second)
+	writeGroupFigure(w, "rackpulse_group_heartbeat_age_seconds", "Greatest recent heartbeat age of the member nearest its limit.",
+		func(g *insight.Group) cluster.Figure[time.Duration] { return g.Heartbeat.Worst }, time.Second)
+	writeGroupFigure(w, "rackpulse_group_heartbeat_age_limit_seconds", "The session timeout of the member nearest it.",
+		func(g *insight.Group) cluster.Figure[time.Duration] { return g.Heartbeat.Limit }, time.Second)
+	writeGroupFigure(w, "rackpulse_group_until_loss_seconds", "Time until retention deletes records that the group has not read.",
+		func(g *insight.Group) cluster.Figure[time.Duration] { return g.UntilLoss }, time.Second)
+}
+
+func writeGroupFigure[T ~int64](w *textWriter, name, help string, figure func(*insight.Group) cluster.Figure[T], unit T) {
+	for v := range w.family(name, help) {
+		for _, g := range v.groups {
+			writeFigure(w, figure(g), unit, "group", g.Name)
+		}
+	}
+}
+
+func writeTopics(w *textWriter) {
+	for v := range w.family("rackpulse_topic_info", "1, for the topic's team.") {
+		for i := range v.Topics {
+			w.sample(1, "team", v.TeamOfTopic(v.Topics[i].Name), "topic", v.Topics[i].Name)
+		}
+	}
+	for v := range w.family("rackpulse_topic_offline_partitions", "Partitions that have no leader.") {
+		for i := range v.Topics {
+			if t := &v.Topics[i]; len(t.Partitions) > 0 {
+				w.sample(int64(t.Offline), "topic", t.Name)
+			}
+		}
+	}
+	for v := range w.family("rackpulse_topic_under_replicated_partitions", "Partitions with a replica out of sync.") {
+		for i := range v.Topics {
+			if t := &v.Topics[i]; len(t.Partitions) > 0 {
+				w.sample(int64(t.UnderReplicated), "topic", t.Name)
+			}
+		}
+	}
+	for v := range w.family("rackpulse_topic_batch_records", "Mean records in a batch, from sampled headers.") {
+		for i := range v.Topics {
+			writeFigure(w, v.Topics[i].Batching.RecordsPerBatch, 1, "topic", v.Topics[i].Name)
+		}
+	}
+	for v := range w.family("rackpulse_topic_batch_bytes", "Mean size of a batch, from sampled headers.") {
+		for i := range v.Topics {
+			writeFigure(w, v.Topics[i].Batching.BytesPerBatch, 1, "topic", v.Topics[i].Name)
+		}
+	}
+}
+
+// writeFigure writes a figure of one group or topic, if it is known.
+func writeFigure[T ~int64 | ~float64](w *textWriter, f cluster.Figure[T], unit T, label, name string) {
 	if f.Known() {
-		s.gauge(desc, float64(f.Value)/float64(unit), subject, f.Evidence.String(), format.Bound(f.Bound))
+		w.floatSample(float64(f.Value)/float64(unit), "bound", format.Bound(f.Bound), "evidence", f.Evidence.String(), label, name)
 	}
 }
 
-func boolValue[T int64 | float64](b bool) T {
+func boolValue(b bool) int64 {
 	if b {
 		return 1
 	}

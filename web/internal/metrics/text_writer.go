@@ -4,27 +4,42 @@ import (
 	"bufio"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 )
 
-// textWriter streams gauges in Prometheus's text format. A registry would first build
+// textWriter streams metrics in Prometheus's text format. A registry would first build
 // and sort them all in memory, which is slow with a series for each partition: see
 // BenchmarkScrape.
 type textWriter struct {
 	out   *bufio.Writer
 	views []view
 
-	name, cluster string // of the samples being written
+	start []byte // of each line of the current metric and cluster
+	// These are the text before and after the partition's number: see beginPartitions.
+	head, tail []byte
 }
 
-// family begins a metric, and yields each cluster for its samples.
+// only returns a writer for some of the clusters.
+func (w *textWriter) only(keep func(*view) bool) *textWriter {
+	return &textWriter{out: w.out, views: slices.DeleteFunc(slices.Clone(w.views), func(v view) bool { return !keep(&v) })}
+}
+
+// family begins a metric, and yields each cluster for its samples. A name that ends in
+// _total is a counter's. It yields nothing once the scraper has disconnected.
 func (w *textWriter) family(name, help string) iter.Seq[*view] {
 	return func(yield func(*view) bool) {
-		fmt.Fprintf(w.out, "# HELP %s %s\n# TYPE %[1]s gauge\n", name, help)
+		kind := "gauge"
+		if strings.HasSuffix(name, "_total") {
+			kind = "counter"
+		}
+		if _, err := fmt.Fprintf(w.out, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", name, help, kind); err != nil {
+			return
+		}
 		for i := range w.views {
-			w.name, w.cluster = name, w.views[i].Name
+			w.start = appendLabel(append(append(w.start[:0], name...), '{'), "cluster", w.views[i].Name)
 			if !yield(&w.views[i]) {
 				return
 			}
@@ -42,17 +57,31 @@ func (w *textWriter) floatSample(value float64, labels ...string) {
 	w.endLine(strconv.AppendFloat(w.startLine(labels), value, 'f', -1, 64))
 }
 
+// beginPartitions sets the labels of the calls to partitionSample that follow. Nearly all
+// lines are of a partition, so their labels are encoded once for each topic.
+func (w *textWriter) beginPartitions(topic string, labels ...string) {
+	w.head = append(appendLabels(append(w.head[:0], w.start...), labels), `,partition="`...)
+	w.tail = append(appendLabel(append(w.tail[:0], `",`...), "topic", topic), "} "...)
+}
+
+func (w *textWriter) partitionSample(partition int32, value int64) {
+	line := strconv.AppendInt(append(w.out.AvailableBuffer(), w.head...), int64(partition), 10)
+	w.endLine(strconv.AppendInt(append(line, w.tail...), value, 10))
+}
+
 func (w *textWriter) startLine(labels []string) []byte {
-	line := append(w.out.AvailableBuffer(), w.name...)
-	line = appendLabel(append(line, '{'), "cluster", w.cluster)
-	for i := 0; i < len(labels); i += 2 {
-		line = appendLabel(append(line, ','), labels[i], labels[i+1])
-	}
-	return append(line, "} "...)
+	return append(appendLabels(append(w.out.AvailableBuffer(), w.start...), labels), "} "...)
 }
 
 func (w *textWriter) endLine(line []byte) {
-	_, _ = w.out.Write(append(line, '\n')) // fails only if the scraper has disconnected
+	_, _ = w.out.Write(append(line, '\n')) // the next family sees the error
+}
+
+func appendLabels(line []byte, labels []string) []byte {
+	for i := 0; i < len(labels); i += 2 {
+		line = appendLabel(append(line, ','), labels[i], labels[i+1])
+	}
+	return line
 }
 
 var escapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)

@@ -81,6 +81,6 @@ func TestAHungReaderWithoutAGroupIsShown(t *testing.T) {
 		},
 		"/api/v1/clusters/default/unmatched":   {`"total":0`},
 		"/clusters/default/group?name=indexer": {"Positions from client metrics"},
-		"/metrics":                             {`rackpulse_group_lag_records{bound="exact",cluster="default",evidence="inferred",group="indexer"} 6`},
+		"/metrics":                             {`rackpulse_group_lag_records{cluster="default",bound="exact",evidence="inferred",group="indexer"} 6`},
 	})
 }
