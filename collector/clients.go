@@ -32,7 +32,10 @@ func (c *Collector) readClients(ctx context.Context, snap *cluster.Snapshot) clu
 	c.scraper.Observe(snap)
 	scraped, targets := c.scraper.Clients(ctx)
 	pushed, routes := c.receiver.Clients()
-	snap.Clients, snap.Feeds = append(scraped, pushed...), append(targets, routes...)
+	snap.Clients, snap.Feeds = pushed, append(targets, routes...)
+	if len(scraped) > 0 { // or else all that were pushed would be copied
+		snap.Clients = append(scraped, pushed...)
+	}
 	status := summarize(len(snap.Clients), snap.Feeds)
 	noteLeftOut(&status, c.scraper.LeftOut())
 	return status

@@ -12,6 +12,7 @@ scrape_configs:
     # authorization: {credentials_file: /etc/prometheus/rackpulse.token}
     params:
       max_partition_series: ["200000"]
+      # inactive_groups: [omit] # if abandoned groups make most of the series
     # Without a token, Rackpulse answers 421 to a name that it does not know, so list the
     # target's name in its config file: allowed_hosts: [rackpulse-eu]
     static_configs:

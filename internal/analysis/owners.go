@@ -48,9 +48,11 @@ func awaitsPods(members []insight.Member, c *cycle) bool {
 // describeClients lists the producers and the unmatched consumers, each with its pod and owner.
 func (c *cycle) describeClients() {
 	c.out.Unmatched = c.clients.Unmatched()
-	c.out.Producers = slices.DeleteFunc(slices.Clone(c.snap.Clients), func(client cluster.Client) bool {
-		return client.Role != cluster.Producer
-	})
+	for i := range c.snap.Clients {
+		if client := &c.snap.Clients[i]; client.Role == cluster.Producer {
+			c.out.Producers = append(c.out.Producers, *client)
+		}
+	}
 	c.out.Owners = map[insight.ProducerKey]attribution.Owner{}
 	for _, clients := range [][]cluster.Client{c.out.Unmatched, c.out.Producers} {
 		for i := range clients {

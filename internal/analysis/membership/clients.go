@@ -65,6 +65,7 @@ func (c *Clients) Matched(client *cluster.Client) bool { return c.matched[client
 
 // Unmatched lists the consumers that fit no member, or more than one.
 func (c *Clients) Unmatched() (clients []cluster.Client) {
+	clients = slices.Grow(clients, max(len(c.consumers)-len(c.matched), 0))
 	for _, client := range c.consumers {
 		if !c.matched[client] {
 			clients = append(clients, *client)
