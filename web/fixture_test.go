@@ -142,6 +142,9 @@ func (p *fakePast) Series(_ context.Context, q history.SeriesQuery) ([]history.S
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.seriesQuery = q
+	if q.Subject == "gone" {
+		return nil, p.err
+	}
 	return p.series, p.err
 }
 

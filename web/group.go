@@ -5,7 +5,6 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
@@ -28,7 +27,7 @@ func (s *server) group(r *request) (ui.Page, error) {
 	}
 	g := r.Whole.Group(name)
 	if g == nil {
-		return ui.Page{}, &notFoundError{"There is no group " + format.Name(name), "It may have been deleted, or its offsets may have expired. Its findings stay in triage."}
+		return s.pastGroup(r)
 	}
 
 	v := &view.Group{Group: g}

@@ -24,7 +24,7 @@ func (s *server) series(r *request, subject string, metrics ...history.Metric) (
 func (s *server) history(r *request, subject string, metrics ...history.Metric) view.History {
 	series, err := s.series(r, subject, metrics...)
 	s.checkHistory(r, err)
-	return view.History{Range: r.Window.Range, Series: series}
+	return view.NewHistory(r.Window, series)
 }
 
 // events reads one page of the changes that q and by select in the page's range. id is

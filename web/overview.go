@@ -3,6 +3,9 @@ package web
 import (
 	"net/http"
 	"net/url"
+	"slices"
+
+	"github.com/a-h/templ"
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/link"
@@ -26,7 +29,7 @@ func (s *server) home(w http.ResponseWriter, req *http.Request) {
 }
 
 func (s *server) overview(r *request) (ui.Page, error) {
-	answer := groupsAnswer(r)
+	answer, steps := groupsAnswer(r), s.nextSteps(r)
 	var charts view.History
 	if r.Team == "" {
 		charts = s.history(r, "", history.ClusterLag, history.ClusterProduceRate)
@@ -37,17 +40,28 @@ func (s *server) overview(r *request) (ui.Page, error) {
 		}
 	}
 
-	// Unless a range was chosen, use the cost page's default range, so that the two agree.
+	costs, err := s.overviewCosts(r)
+	body := []templ.Component{view.NextSteps(r.Scope, steps), view.OverviewPage(r.Scope, costs, charts)}
+	if len(r.Cluster.Findings) > 0 { // trouble comes before setup
+		slices.Reverse(body)
+	}
+	return ui.Page{Answer: answer, HasRange: true, Body: templ.Join(body...)}, err
+}
+
+// overviewCosts uses the cost page's default range unless one was chosen, so that the two agree.
+// The costs are nil if they cannot be read.
+func (s *server) overviewCosts(r *request) (*summary.Costs, error) {
 	window, err := query.ParseWindow(r.URL.Query(), r.Now, costRange)
 	if err != nil {
-		return ui.Page{}, err
+		return nil, err
 	}
-	var costs *summary.Costs
-	if traffic, err := s.Past.Traffic(r.context(), r.Cluster.Name, window.Range); s.checkHistory(r, err) {
-		costs = &summary.Costs{Bill: s.Price.For(r.Whole).BillByTeamAndGroup(r.Whole, traffic, r.Team)}
-		if window.Chosen != "" {
-			costs.RangeNote = summary.WidenedRange(window.Range, traffic.Range)
-		}
+	traffic, err := s.Past.Traffic(r.context(), r.Cluster.Name, window.Range)
+	if !s.checkHistory(r, err) {
+		return nil, nil
 	}
-	return ui.Page{Answer: answer, HasRange: true, Body: view.OverviewPage(r.Scope, costs, charts)}, nil
+	costs := &summary.Costs{Bill: s.Price.For(r.Whole).BillByTeamAndGroup(r.Whole, traffic, r.Team)}
+	if window.Chosen != "" {
+		costs.RangeNote = summary.WidenedRange(window.Range, traffic.Range)
+	}
+	return costs, nil
 }

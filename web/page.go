@@ -91,7 +91,7 @@ func afterCollection(section ui.Section, h handler) handler {
 		if !page.HasRange {
 			page.Present = "This page shows the present."
 		}
-		if r.Stale() && section != ui.Sources { // that page says itself that nothing is being read
+		if r.Stale() && !page.Past && section != ui.Sources { // that page says itself that nothing is being read
 			page.Answer = page.Answer.AsOf(r.Cluster.At, r.Now)
 		}
 		return page, err

@@ -79,7 +79,7 @@ func TestTimeRangeLivesInTheURL(t *testing.T) {
 	get(t, h, get(t, h, root+"/groups?range=6h", http.StatusOK).link("orders"), http.StatusOK)
 	asked(history.Range{From: now.Add(-6 * time.Hour), To: now})
 
-	zoomed := get(t, h, root+"/groups?from=2026-03-09T10:00:00Z&to=2026-03-09T12:30:00+02:00", http.StatusOK)
+	zoomed := get(t, h, root+"/topics?from=2026-03-09T10:00:00Z&to=2026-03-09T12:30:00+02:00", http.StatusOK)
 	get(t, h, zoomed.link("orders"), http.StatusOK).wantText("9 Mar 10:00 to 10:30 UTC")
 	asked(history.Range{From: now.Add(-2 * time.Hour), To: now.Add(-90 * time.Minute)})
 }

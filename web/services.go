@@ -4,10 +4,12 @@ import (
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/history"
+	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing/plan"
 	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
+	"github.com/rackpulse/rackpulse/web/internal/table"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 	"github.com/rackpulse/rackpulse/web/internal/view"
 )
@@ -28,37 +30,48 @@ func services(r *request) (ui.Page, error) {
 }
 
 func (s *server) service(r *request) (ui.Page, error) {
-	name, err := r.required("name")
+	found, err := namedService(r)
 	if err != nil {
 		return ui.Page{}, err
 	}
-	found, err := summary.FindService(r.Whole, name)
-	if err != nil {
-		return ui.Page{}, err
-	}
-	if found == nil {
-		return ui.Page{}, &notFoundError{"There is no service " + format.Name(name), "A service is listed only while a group, topic or producer belongs to it."}
-	}
-
 	v := &view.Service{Service: found, Reads: found.Reads(), Writes: found.Writes(r.Whole), History: s.serviceHistory(r, found)}
-	changes := history.EventQuery{Topics: slices.Concat(v.Reads, v.Writes)}
-	for i := range found.Part.Groups {
-		changes.Groups = append(changes.Groups, found.Part.Groups[i].Name)
-	}
-	if len(changes.Groups)+len(changes.Topics) > 0 { // an empty query would select every change
-		v.Events, err = s.events(r, "changes", changes, query.Filter{})
-		s.checkHistory(r, err)
-	}
+	v.Events = s.serviceEvents(r, found, slices.Concat(v.Reads, v.Writes))
 	v.Cost, err = s.serviceCost(r, found)
 	s.checkHistory(r, err)
 	return ui.Page{Subject: found.String(), Answer: found.Answer(), HasRange: true, Body: view.ServicePage(r.Scope, v)}, nil
+}
+
+func namedService(r *request) (*summary.Service, error) {
+	name, err := r.required("name")
+	if err != nil {
+		return nil, err
+	}
+	found, err := summary.FindService(r.Whole, name)
+	if err == nil && found == nil {
+		err = &notFoundError{"There is no service " + format.Name(name), "A service is listed only while a group, topic or producer belongs to it."}
+	}
+	return found, err
+}
+
+// serviceEvents reads the changes to a service's groups and to topics. It returns nil if there are neither.
+func (s *server) serviceEvents(r *request, service *summary.Service, topics []string) *table.List[insight.Event] {
+	changes := history.EventQuery{Topics: topics}
+	for i := range service.Part.Groups {
+		changes.Groups = append(changes.Groups, service.Part.Groups[i].Name)
+	}
+	if len(changes.Groups)+len(changes.Topics) == 0 { // an empty query would select every change
+		return nil
+	}
+	events, err := s.events(r, "changes", changes, query.Filter{})
+	s.checkHistory(r, err)
+	return events
 }
 
 // serviceHistory reads the lag and timers of the service's worst groups, keyed by name.
 func (s *server) serviceHistory(r *request, service *summary.Service) view.History {
 	series, err := s.seriesOfEach(r, worstGroups(service.Part), history.GroupLag, history.GroupPollGap, history.GroupHeartbeatAge)
 	s.checkHistory(r, err)
-	return view.History{Range: r.Window.Range, Series: series}
+	return view.NewHistory(r.Window, series)
 }
 
 // serviceCost uses the cost page's default range unless one was chosen, so that the two agree.

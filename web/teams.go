@@ -38,7 +38,7 @@ func (s *server) teamHistory(r *request) view.History {
 	rates, rateErr = s.seriesOfEach(r, busiestTopics(r.Cluster), history.TopicProduceRate)
 	reading.Wait()
 	s.checkHistory(r, cmp.Or(lagErr, rateErr))
-	return view.History{Range: r.Window.Range, Series: append(lags, rates...)}
+	return view.NewHistory(r.Window, append(lags, rates...))
 }
 
 func (s *server) seriesOfEach(r *request, subjects []string, metrics ...history.Metric) (all []history.Series, err error) {

@@ -94,7 +94,7 @@ func (s *server) routes() http.Handler {
 	r.Get("/", s.home)
 	r.Get(ui.Search.Path, s.page(s.search))
 	r.Route(link.Cluster("{cluster}"), func(r chi.Router) {
-		r.Get("/", s.page(afterCollection(ui.Overview, s.overview)))
+		r.Get("/", s.page(pastOrPresent(ui.Overview, s.pastOverview, s.overview)))
 		for section, h := range map[ui.Section]handler{
 			ui.Groups:       groups,
 			ui.Heartbeats:   heartbeats,
@@ -111,8 +111,8 @@ func (s *server) routes() http.Handler {
 		} {
 			r.Get(section.Path, s.page(afterCollection(section, h)))
 		}
-		r.Get("/group", s.page(afterCollection(ui.Groups, s.group)))
-		r.Get("/service", s.page(afterCollection(ui.Services, s.service)))
+		r.Get("/group", s.page(pastOrPresent(ui.Groups, s.pastGroup, s.group)))
+		r.Get("/service", s.page(pastOrPresent(ui.Services, s.pastService, s.service)))
 		r.Get("/producer", s.page(afterCollection(ui.Producers, producer)))
 		r.Get("/batching/topic", s.page(afterCollection(ui.Batching, s.topicBatching)))
 		r.Get(ui.ConfigCheck.Path, s.page(inSection(ui.ConfigCheck, configForm)))

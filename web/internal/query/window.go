@@ -10,8 +10,8 @@ import (
 
 const (
 	day = 24 * time.Hour
-	// maxWindow is a little more than the store's longest default retention.
-	maxWindow = 732 * day
+	// MaxWindow is a little more than the store's longest default retention.
+	MaxWindow = 732 * day
 )
 
 // WallClock is the layout of a form's time field, which has no zone. A browser leaves out
@@ -105,7 +105,7 @@ func fixedWindow(values url.Values, now time.Time) (Window, error) {
 	switch length := to.Sub(from); {
 	case length < time.Second:
 		return Window{}, &Error{"from", values.Get("from"), "before the end of the range"}
-	case length > maxWindow:
+	case length > MaxWindow:
 		return Window{}, &Error{"from", values.Get("from"), "at most two years before the end of the range"}
 	}
 	return Window{Range: history.Range{From: from, To: to}, Chosen: chosen.Encode(), fixedEnd: values.Has("to")}, nil

@@ -125,6 +125,8 @@ func (f Frame) refresh() time.Duration {
 	switch {
 	case f.NoRefresh, f.Mistake != nil:
 		return 0
+	case f.Past:
+		return longest
 	case f.Cluster == nil:
 		return longest / 3
 	case f.Cluster.At.IsZero():

@@ -260,7 +260,7 @@ func TopicBatchingPage(s *ui.Scope, b *TopicBatching) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Block("History", "Drag to zoom; grey means no data.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Block("History", "Drag to zoom; grey means no data. "+b.History.startNote()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/pricing/plan"
 	"github.com/rackpulse/rackpulse/web/internal/chart"
 	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
@@ -59,7 +60,7 @@ func (c *Cost) gapNote() string {
 }
 
 // trend plots the rate and not the sum, so that a partly observed hour does not look cheap.
-func (c *Cost) trend(asked history.Range) chart.Plot {
+func (c *Cost) trend(window query.Window) chart.Plot {
 	var points []history.Point
 	for _, p := range c.statement.Trend {
 		if cost, known := p.Cost.Get(); known {
@@ -67,8 +68,12 @@ func (c *Cost) trend(asked history.Range) chart.Plot {
 			points = append(points, history.Point{At: p.Start, Span: p.Length, Min: rate, Mean: rate, Max: rate})
 		}
 	}
-	if len(points) > 0 && points[0].At.Before(asked.From) {
-		asked.From = points[0].At
+	asked := window.Range
+	if len(points) > 0 {
+		asked = window.Fit(points[0].At)
+		if points[0].At.Before(asked.From) {
+			asked.From = points[0].At
+		}
 	}
 	return chart.Plot{
 		Title: "Trend", Note: "cost a day, at the pace of each bar", Range: asked, Unit: chart.Money(c.Price.Currency),

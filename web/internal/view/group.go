@@ -52,9 +52,13 @@ func (g *Group) lagNotes() []string {
 // pastMembersNote describes the table of past members, and says if some are left out.
 func (g *Group) pastMembersNote() string {
 	if g.PastTotal > MaxPastMembers {
-		return fmt.Sprintf("The latest %s of the %s in this range. Choose a shorter range to see the others.", format.Int(MaxPastMembers), format.Int(g.PastTotal))
+		return tooManyPastMembers(g.PastTotal)
 	}
 	return "Members that were in the group during this range, and have left."
+}
+
+func tooManyPastMembers(total int) string {
+	return fmt.Sprintf("The latest %s of the %s in this range. Choose a shorter range to see the others.", format.Int(MaxPastMembers), format.Int(total))
 }
 
 func (g *Group) state() cluster.Figure[cluster.GroupState] {

@@ -266,7 +266,7 @@ func GroupPage(s *ui.Scope, g *Group) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Block("History", "Symptom above cause. Lag and timers show the worst of each step. Drag to zoom; grey means no data.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Block("History", "Symptom above cause. Lag and timers show the worst of each step. Drag to zoom; grey means no data. "+g.History.startNote()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -2,6 +2,7 @@ package view
 
 import (
 	"slices"
+	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
@@ -9,6 +10,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/chart"
 	"github.com/rackpulse/rackpulse/web/internal/format"
+	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 // History is a set of series on one time axis.
@@ -17,10 +19,37 @@ type History struct {
 	Series    []history.Series
 	Events    []insight.Event // drawn as marks
 	Highlight history.Range
+	fitted    bool // Range begins later than was asked for, where the data does
 	pods      podNames
 	// The limits of a group's timers, in seconds; zero where unknown.
 	pollLimit, sessionTimeout float64
 	pollNote                  string
+}
+
+// NewHistory returns the history of a window, fitted to the data that there is.
+func NewHistory(w query.Window, series []history.Series) History {
+	h := History{Series: series}
+	h.Range = w.Fit(h.firstBefore(w.To))
+	h.fitted = h.Range.From.After(w.From)
+	return h
+}
+
+// firstBefore returns the time of the first point, or limit if none is earlier.
+func (h *History) firstBefore(limit time.Time) time.Time {
+	for _, s := range h.Series {
+		if len(s.Points) > 0 && s.Points[0].At.Before(limit) {
+			limit = s.Points[0].At
+		}
+	}
+	return limit
+}
+
+// startNote says why the charts cover less than the chosen range. It is empty if they do not.
+func (h *History) startNote() string {
+	if !h.fitted {
+		return ""
+	}
+	return "There is no data before " + format.ShortTime(h.Range.From, h.Range.To) + ", so the charts begin there."
 }
 
 // SetLimits takes the timers' limits from a group, which may be nil.
@@ -39,12 +68,7 @@ func (h *History) SetLimits(g *insight.Group) {
 // SkipEmptyStart begins the range at the first point, so that a short history is
 // not squeezed against the right edge.
 func (h *History) SkipEmptyStart() {
-	first := h.Highlight.From
-	for _, s := range h.Series {
-		if len(s.Points) > 0 && s.Points[0].At.Before(first) {
-			first = s.Points[0].At
-		}
-	}
+	first := h.firstBefore(h.Highlight.From)
 	if first.After(h.Range.From) && first.Before(h.Range.To) {
 		h.Range.From = first
 	}

@@ -209,7 +209,7 @@ func offsetColumn[T any](title, absent string, offset func(*T) cluster.Maybe[int
 	return column
 }
 
-// pastMemberTable lists the members that have left a group, in the order given.
+// pastMemberTable lists memberships of a group, in the order given.
 func pastMemberTable(s *ui.Scope, members []history.Membership) *table.Table {
 	type member = history.Membership
 	host := textColumn("Host", func(m *member) string { return m.Host }, ui.Muted)
@@ -219,6 +219,14 @@ func pastMemberTable(s *ui.Scope, members []history.Membership) *table.Table {
 	}
 	workload := textColumn("Workload", func(m *member) string { return cmp.Or(m.Workload, format.UnknownText) }, ui.Muted)
 	node := textColumn("Node", func(m *member) string { return cmp.Or(m.Node, format.UnknownText) }, ui.Muted)
+	left := agoColumn("Left", s.Now, func(m *member) time.Time { return m.Ended })
+	ago := left.Cell
+	left.Cell = func(m *member) templ.Component {
+		if m.Ended.IsZero() {
+			return ui.Muted("still a member")
+		}
+		return ago(m)
+	}
 	return table.Spec[member]{
 		ID:   "past-members",
 		Noun: "past member",
@@ -238,7 +246,7 @@ func pastMemberTable(s *ui.Scope, members []history.Membership) *table.Table {
 			table.AppendedInCSV(withDetail(workload, "Namespace", func(m *member) string { return m.Namespace })),
 			table.AppendedInCSV(withDetail(node, "Zone", func(m *member) string { return m.Zone })),
 			agoColumn("First seen", s.Now, func(m *member) time.Time { return m.Since }),
-			agoColumn("Left", s.Now, func(m *member) time.Time { return m.Ended }),
+			left,
 		},
 		SearchText: func(m *member) []string { return []string{m.Name, m.MemberID, m.ClientID, m.PodName(), m.Zone} },
 		Foldable:   func(*member) bool { return true },

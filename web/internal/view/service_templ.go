@@ -256,7 +256,7 @@ func serviceCharts(h *History) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Block("History", "Of its worst groups. Drag to zoom; grey means no data.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Block("History", "Of its worst groups. Drag to zoom; grey means no data. "+h.startNote()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -178,7 +178,7 @@ func TopicPage(s *ui.Scope, t *insight.Topic, readers []*insight.Group, h Histor
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Block("History", "Drag to zoom; grey means no data.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Block("History", "Drag to zoom; grey means no data. "+h.startNote()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
