@@ -100,25 +100,3 @@ func TestHealthyGroupsRaiseNoAlarm(t *testing.T) {
 		t.Errorf("only %d of %d verdicts were healthy or idle", well, all)
 	}
 }
-
-func BenchmarkStep(b *testing.B) {
-	s := newSim()
-	for i := range 500 {
-		name := fmt.Sprint("g", i)
-		s.createTopic(name, 20).rate = func(time.Time) float64 { return float64(100 * (i % 2)) }
-		c := newSimClient(name, name, "java")
-		c.topics = []string{name}
-		s.group(name).clients[name] = c
-	}
-	s.cycle()
-	b.ReportAllocs()
-	for b.Loop() {
-		b.StopTimer()
-		for range 10 {
-			s.second()
-		}
-		snap := s.snapshot()
-		b.StartTimer()
-		s.state.Step(snap, s.settings)
-	}
-}
