@@ -60,6 +60,7 @@ type cycle struct {
 	clients    *membership.Clients
 	resolver   attribution.Resolver
 	kubernetes pods.Clusters
+	listed     []*group // those of snap.Groups, once they have been followed
 	out        *insight.Cluster
 
 	brokerWentDown bool
@@ -110,7 +111,8 @@ func (c *cycle) describeTopics() {
 	for i := range c.snap.Topics {
 		topic := &c.snap.Topics[i]
 		log := c.memory.Logs[topic.Name]
-		t := insight.Topic{Topic: *topic, RecordsPerSecond: log.TotalRate(), BytesPerSecond: c.memory.Samples.ByteRate(topic, log)}
+		t := &c.out.Topics[i]
+		t.Topic, t.RecordsPerSecond, t.BytesPerSecond = *topic, log.TotalRate(), c.memory.Samples.ByteRate(topic, log)
 		t.Batching = c.memory.Samples.Describe(topic, log)
 		for j := range topic.Partitions {
 			p := &topic.Partitions[j]
@@ -121,7 +123,6 @@ func (c *cycle) describeTopics() {
 				t.UnderReplicated++
 			}
 		}
-		c.out.Topics[i] = t
 	}
 }
 

@@ -182,8 +182,8 @@ func (s shape) next(last *cluster.Snapshot, cycle int) *cluster.Snapshot {
 				t.Partitions[id].End, t.Partitions[id].LastStable = end, end
 			}
 		}
-		if cycle == 0 || s.busy(n) && (n/s.busyEvery+cycle)%6 == 0 {
-			snap.Batches = append(snap.Batches, sampledRun(t, int32((n+cycle/6)%s.partitions), snap.At))
+		if cycle == 0 || s.busy(n) && (n/s.busyEvery+cycle)%8 == 0 {
+			snap.Batches = append(snap.Batches, sampledRun(t, int32((n+cycle/8)%s.partitions), snap.At))
 		}
 	}
 	for n := range s.groups {

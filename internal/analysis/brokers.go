@@ -81,19 +81,25 @@ func replicaLoad(snap *cluster.Snapshot) map[int32]*insight.Broker {
 	for _, b := range snap.Brokers {
 		load[b.ID] = &insight.Broker{Broker: b}
 	}
+	var recent [256]*insight.Broker // by the id's last byte, which saves a map lookup for each replica
 	for i := range snap.Topics {
 		for j := range snap.Topics[i].Partitions {
 			p := &snap.Topics[i].Partitions[j]
 			for _, id := range p.Replicas {
-				if load[id] == nil {
-					load[id] = &insight.Broker{Broker: cluster.Broker{ID: id}}
+				slot := &recent[uint8(id)]
+				if *slot == nil || (*slot).ID != id {
+					if load[id] == nil {
+						load[id] = &insight.Broker{Broker: cluster.Broker{ID: id}}
+					}
+					*slot = load[id]
 				}
-				load[id].Replicas++
+				b := *slot
+				b.Replicas++
 				if p.Leader == cluster.Some(id) {
-					load[id].Leaders++
+					b.Leaders++
 				}
 				if !slices.Contains(p.InSync, id) {
-					load[id].OutOfSync++
+					b.OutOfSync++
 				}
 			}
 		}
@@ -110,6 +116,7 @@ func (c *cycle) countCoordinatorLoad() {
 			b.CommitsPerSecond = cluster.Missing[float64]("needs two collections in a row from this broker")
 		}
 	}
+	listed := c.snap.Groups
 	for i := range c.out.Groups {
 		g := &c.out.Groups[i]
 		b := c.out.Broker(g.Coordinator.Value)
@@ -124,10 +131,13 @@ func (c *cycle) countCoordinatorLoad() {
 		if g.FromMetrics.Commits {
 			continue
 		}
-		if seen := c.snap.Group(g.Name); seen == nil || seen.Log == nil {
+		for len(listed) > 0 && listed[0].Name < g.Name {
+			listed = listed[1:]
+		}
+		if len(listed) == 0 || listed[0].Name != g.Name || listed[0].Log == nil {
 			b.CommitsPerSecond = cluster.Missing[float64]("needs Read on __consumer_offsets")
 		} else if b.CommitsPerSecond.Known() {
-			b.CommitsPerSecond.Value += float64(len(seen.Log.Commits)) / observed
+			b.CommitsPerSecond.Value += float64(len(listed[0].Log.Commits)) / observed
 		}
 	}
 }

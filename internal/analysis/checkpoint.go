@@ -22,7 +22,7 @@ import (
 // keep reading the released versions: a dropped ledger leaves a gap in the cost.
 const (
 	ledgerVersion = 1
-	memoryVersion = 2
+	memoryVersion = 3
 )
 
 const frameBytes = 64 << 10
@@ -51,6 +51,9 @@ func Restore(ledger, memory []byte, open []insight.Finding) (*State, error) {
 	if memoryErr == nil && len(memory) > 0 && memory[0] == 1 {
 		memoryErr = s.memory.readRenamedFields(memory)
 	}
+	if memoryErr == nil && len(memory) > 0 && memory[0] <= 2 {
+		memoryErr = s.memory.readEarlierForms(memory)
+	}
 	if memoryErr != nil {
 		s.memory = newMemory()
 	}
@@ -73,7 +76,9 @@ func (m *memory) pieces(yield func(*memory) bool) {
 		}
 	}
 	for name, g := range m.Groups {
-		if !yield(&memory{Groups: map[string]*group{name: g}}) {
+		packed := *g
+		packed.Partitions = g.Partitions.PackedCopy()
+		if !yield(&memory{Groups: map[string]*group{name: &packed}}) {
 			return
 		}
 	}

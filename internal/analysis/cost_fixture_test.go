@@ -145,7 +145,7 @@ func (f *costFixture) run(cycles int, steps ...func()) {
 			step()
 		}
 		snap := f.snap
-		f.latest = f.state.Step(&snap, f.settings)
+		f.latest = f.state.Step(unshared(&snap), f.settings)
 		f.traffic, f.observed = append(f.traffic, f.latest.Traffic...), f.observed+f.latest.Observed
 	}
 }

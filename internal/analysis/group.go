@@ -48,9 +48,10 @@ type group struct {
 	Symptoms []insight.Symptom
 
 	// skipped is set when its commits last moved forward without anyone reading.
-	skipped bool
-	atQuota bool // in the previous cycle
-	cron    parsedCron
+	skipped   bool
+	atQuota   bool // in the previous cycle
+	bothKnown bool // its commits and its members were read, when it was last listed
+	cron      parsedCron
 }
 
 // observe judges a listed group into out.
@@ -70,6 +71,8 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 	}
 	in := verdict.Input{Now: c.tick.Now, Interval: c.tick.Interval, Group: out}
 	out.Sink, in.SinkSuspended = c.sinkOf(seen.Name)
+	sameMembers := g.bothKnown && g.Membership.Unchanged(seen)
+	g.bothKnown = seen.CommitsKnown && seen.MembersKnown && out.Kind.Has(cluster.Offsets)
 	if !out.Kind.Has(cluster.Offsets) {
 		g.judge(&in)
 		return
@@ -78,14 +81,14 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 	c.addEvents(g.Pods.Observe(seen.Name, &c.kubernetes)...)
 	isJob := g.isJob(seen.Name, c)
 	if seen.CommitsKnown {
-		in.Backlog = g.followBacklog(seen, isJob, c)
+		in.Backlog = g.followBacklog(seen, isJob, sameMembers, c)
 		out.Lag, out.Partitions = in.Backlog.Lag, in.Backlog.Partitions
 	}
 	if in.Backlog.SelfAssigned {
 		out.Kind = cluster.KindSelfAssigned
 	}
 	if seen.MembersKnown {
-		in.Membership = g.followMembers(seen, isJob, out.Partitions, c)
+		in.Membership = g.followMembers(seen, isJob, &in.Backlog, c)
 		describeMembers(out, in.Membership)
 		countEvictions(out, in.Membership.Exits, c.tick.Now)
 		g.followOwner(out, c)
@@ -107,6 +110,11 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 	g.followJob(&in, c)
 	g.followQuotas(&in, c)
 	g.judge(&in)
+
+	commitsNothing := seen.Log == nil || len(seen.Log.Commits) == 0
+	if commitsNothing && (in.Backlog.Unchanged || len(seen.Members) == 0 && !in.Backlog.SelfAssigned) {
+		g.Partitions.Pack()
+	}
 }
 
 // unlisted describes a group whose coordinator has not answered.
@@ -155,11 +163,11 @@ func (g *group) symptom(v insight.Verdict) *insight.Symptom {
 	return nil
 }
 
-func (g *group) followBacklog(seen *cluster.Group, isJob bool, c *cycle) lag.Report {
-	report := g.Backlog.Observe(lag.Input{
+func (g *group) followBacklog(seen *cluster.Group, isJob, sameMembers bool, c *cycle) lag.Report {
+	report := g.Backlog.Observe(&lag.Input{
 		Group: withPurges(seen, c.snap), Snapshot: c.snap, Logs: c.memory.Logs, Tick: g.Visibility.readCommits(c.tick),
 		// A whole run of a job can fit between two cycles.
-		HadMembers: !seen.MembersKnown || g.Membership.HadMembers(seen) || isJob,
+		HadMembers: !seen.MembersKnown || g.Membership.HadMembers(seen) || isJob, SameMembers: sameMembers,
 	}, &g.Partitions)
 
 	addReset := func(format string, n int64) {
@@ -176,12 +184,13 @@ func (g *group) followBacklog(seen *cluster.Group, isJob bool, c *cycle) lag.Rep
 	return report
 }
 
-func (g *group) followMembers(seen *cluster.Group, isJob bool, partitions []insight.Partition, c *cycle) membership.Report {
+func (g *group) followMembers(seen *cluster.Group, isJob bool, backlog *lag.Report, c *cycle) membership.Report {
 	tick := g.Visibility.readMembers(c.tick)
 	report := g.Membership.Observe(membership.Input{
 		Group: seen, Tick: tick, ResumedAt: g.Visibility.MembersResumed, Clients: c.clients, Resolver: &c.resolver,
-		Stops: func(at cluster.Location) []pods.Stop { return g.Pods.Stops(at, &c.kubernetes) },
-	}, &g.Partitions, partitions)
+		Stops:          func(at cluster.Location) []pods.Stop { return g.Pods.Stops(at, &c.kubernetes) },
+		SamePartitions: backlog.Unchanged,
+	}, &g.Partitions, backlog.Partitions)
 	if report.Event != nil && !isJob { // a job joins and leaves in every run
 		c.addEvents(*report.Event)
 	}

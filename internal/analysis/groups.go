@@ -17,14 +17,17 @@ import (
 func (c *cycle) followGroups() {
 	moves := map[coordinatorMove][]string{}
 
-	c.out.Groups = make([]insight.Group, len(c.snap.Groups))
+	c.out.Groups, c.listed = make([]insight.Group, len(c.snap.Groups)), make([]*group, len(c.snap.Groups))
 	for i := range c.snap.Groups {
 		seen := &c.snap.Groups[i]
 		g := c.memory.Groups[seen.Name]
 		if g == nil {
 			g = &group{Coordinator: seen.Coordinator, LastTurn: c.tick.Now}
 			c.memory.Groups[seen.Name] = g
+		} else {
+			g.followSources(seen, c)
 		}
+		c.listed[i] = g
 		if g.Coordinator != seen.Coordinator {
 			move := coordinatorMove{g.Coordinator, seen.Coordinator}
 			moves[move] = append(moves[move], seen.Name)
@@ -39,16 +42,18 @@ func (c *cycle) followGroups() {
 }
 
 func (c *cycle) listAsReader(g *insight.Group) {
-	for i := range g.Partitions {
-		if p := &g.Partitions[i]; p.Partition == 0 {
-			topic := c.out.Topic(p.Topic)
-			topic.Groups = append(topic.Groups, g.Name)
-		}
+	for i := 0; i < len(g.Partitions); { // a group has all of a topic's partitions, or none
+		topic := c.out.Topic(g.Partitions[i].Topic)
+		topic.Groups = append(topic.Groups, g.Name)
+		i += len(topic.Partitions)
 	}
 }
 
 func (c *cycle) followUnlistedGroups() {
 	listed := len(c.out.Groups)
+	if listed == len(c.memory.Groups) {
+		return
+	}
 	for name, g := range c.memory.Groups {
 		switch absent := c.tick.Now.Sub(g.Listed); {
 		case absent == 0:

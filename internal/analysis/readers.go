@@ -21,11 +21,6 @@ func (c *cycle) addReaders() {
 		return g != nil && g.Backlog.Unattended >= thresholds.SelfAssignedAdvances
 	}})
 	maps.DeleteFunc(c.memory.Groups, func(name string, g *group) bool { return g.Type == cluster.NoGroup && c.snap.Group(name) == nil })
-	for i := range c.snap.Groups {
-		if seen := &c.snap.Groups[i]; c.memory.Groups[seen.Name] != nil {
-			c.memory.Groups[seen.Name].followSources(seen, c)
-		}
-	}
 }
 
 // followSources forgets what was learned from one source when another takes its place. A

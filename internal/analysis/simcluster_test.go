@@ -76,11 +76,12 @@ type sim struct {
 	kubernetes  *simKubernetes // nil unless it is watched
 	limits      simLimits
 
-	state   *analysis.State
-	latest  *insight.Cluster
-	events  map[string]insight.Event
-	ended   []insight.Finding
-	traffic []insight.Traffic
+	collected *cluster.Snapshot // by the latest cycle
+	state     *analysis.State
+	latest    *insight.Cluster
+	events    map[string]insight.Event
+	ended     []insight.Finding
+	traffic   []insight.Traffic
 }
 
 func newSim() *sim {
@@ -137,7 +138,8 @@ func (s *sim) cycle() {
 	for s.second(); s.now.Unix()%int64(s.settings.Interval.Seconds()) != 0; {
 		s.second()
 	}
-	s.latest = s.state.Step(s.readAhead(s.snapshot()), s.settings)
+	s.collected = shared(s.collected, s.readAhead(s.snapshot()))
+	s.latest = s.state.Step(s.collected, s.settings)
 	for _, e := range s.latest.Events {
 		s.events[e.ID] = e
 	}

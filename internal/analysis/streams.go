@@ -40,7 +40,9 @@ func readsBack(role insight.StreamsRole) bool {
 // that has been given a retention limit can really lose records, and is left alone.
 func withPurges(seen *cluster.Group, snap *cluster.Snapshot) *cluster.Group {
 	out := seen
-	for i := range seen.Commits {
+	// Commits are sorted, so those of topics that begin with the group's name stand together.
+	first, _ := slices.BinarySearchFunc(seen.Commits, seen.Name, func(c cluster.Commit, name string) int { return cmp.Compare(c.Topic, name) })
+	for i := first; i < len(seen.Commits) && strings.HasPrefix(seen.Commits[i].Topic, seen.Name); i++ {
 		commit := &seen.Commits[i]
 		if !readsBack(streamsRole(seen.Name, commit.Topic)) {
 			continue
@@ -87,7 +89,7 @@ func (c *cycle) describeStreams() {
 // commits on its own repartition topics.
 func isStreams(g *insight.Group) bool {
 	return g.Kind == cluster.KindStreams || g.Kind == cluster.KindStreamsProtocol ||
-		g.Assignor == "" && slices.ContainsFunc(g.Partitions, func(p insight.Partition) bool { return readsBack(streamsRole(g.Name, p.Topic)) })
+		g.Assignor == "" && slices.ContainsFunc(g.Partitions, func(p insight.Partition) bool { return p.Partition == 0 && readsBack(streamsRole(g.Name, p.Topic)) })
 }
 
 // streamsTopics sums an application's lag by topic, and by whether the topic is internal.

@@ -31,7 +31,10 @@ type ZoneRule struct {
 
 // Name returns the name that a zone's traffic is kept under.
 func (z *Zones) Name(zone string) string {
-	if name, ok := z.Aliases[zone]; ok && zone != "" {
+	if len(z.Aliases) == 0 || zone == "" {
+		return zone
+	}
+	if name, ok := z.Aliases[zone]; ok {
 		return name
 	}
 	return zone

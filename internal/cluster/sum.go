@@ -13,6 +13,10 @@ type Sum[T ~int64 | ~float64] struct {
 
 // Add adds one part, which may be unknown.
 func (s *Sum[T]) Add(part Figure[T]) {
+	if part.Evidence == Measured && part.Bound == Exact && s.evidence != Unknown { // by far the most common
+		s.value += part.Value
+		return
+	}
 	if !part.Known() {
 		s.missing = true
 		return

@@ -48,7 +48,9 @@ func (c *busyCluster) cycle(first, count int) (named []int64) {
 		at := cluster.TopicPartition{Topic: topic.Name, Partition: int32(next / len(snap.Topics) % len(topic.Partitions))}
 		snap.Batches = append(snap.Batches, cluster.BatchRun{TopicPartition: at, Batches: c.run})
 	}
-	for _, topic := range snap.Topics {
+	for i := range snap.Topics {
+		topic := &snap.Topics[i]
+		topic.Partitions = slices.Clone(topic.Partitions) // analysis may keep the last snapshot's
 		for id := range topic.Partitions {
 			p := &topic.Partitions[id]
 			p.ID, p.End = int32(id), cluster.Some(p.End.Value+int64(noLinger.rate*sampleSpan.Seconds()))
@@ -116,7 +118,7 @@ func TestTheSizeOfARecordFollowsANewCodecAtOnce(t *testing.T) {
 		c.run[i].Codec, c.run[i].Bytes = cluster.Gzip, 70*c.run[i].Offsets
 	}
 	c.cycle(0, 1)
-	if size, _ := c.samples.SizeOf(&c.snap.Topics[0], 0); size.Expected != 70 {
+	if size, _ := c.samples.Sizes(&c.snap.Topics[0]).Of(0); size.Expected != 70 {
 		t.Errorf("a record has %v bytes, want 70", size.Expected)
 	}
 }

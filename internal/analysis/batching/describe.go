@@ -1,8 +1,6 @@
 package batching
 
 import (
-	"math"
-
 	"github.com/rackpulse/rackpulse/internal/analysis/growth"
 	"github.com/rackpulse/rackpulse/internal/analysis/whatif"
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -33,10 +31,7 @@ func unsampled(topic *cluster.Topic) insight.Batching {
 
 func (t *topicSample) describe(topic *cluster.Topic, log *growth.Log) insight.Batching {
 	b := t.Mix.describe(topic.Config.Value.BrokerCodec)
-	b.SampledAt = t.At
-	for i := range t.Partitions {
-		b.Sampled += int(math.Round(t.Partitions[i].Tally.Batches))
-	}
+	b.Records, b.Bytes, b.Sampled, b.SampledAt = t.mixed.records, t.mixed.bytes, t.mixed.batches, t.At
 	b.RecordsPerBatchMargin, b.BytesPerBatchMargin = t.Mix.margins()
 	b.BatchesPerSecond = log.TotalRate()
 	if rate := b.BatchesPerSecond; rate.Known() {

@@ -25,6 +25,7 @@ func ByProducer(topic *insight.Topic) []insight.ProducerBatching {
 			described.ID = cluster.Some(p.id)
 		}
 		b := &described.Batching
+		b.Records, b.Bytes = p.weighted().ByRecords.distribution(recordsUnit), p.weighted().ByBytes.distribution(bytesUnit)
 		b.Sampled, b.SampledAt = int(p.counted.Batches), p.at
 		own := newProducerSample(whatif.Only(sample, described.ID), &topic.Topic)
 		shown := diagnosisOf(p.id, &topic.Batching)

@@ -82,16 +82,19 @@ func (r *recentRuns) trim(limit int) {
 	*r = slices.Delete(runs, 0, from)
 }
 
-// timed counts the batches that have send times.
-func (r recentRuns) timed() (batches int) {
-	for _, run := range r {
-		for _, b := range run.Batches {
+// hasTimed reports whether at least that many batches have send times.
+func (r recentRuns) hasTimed(batches int) bool {
+	for i := range r {
+		for _, b := range r[i].Batches {
 			if b.Timed {
-				batches++
+				batches--
+			}
+			if batches == 0 {
+				return true
 			}
 		}
 	}
-	return batches
+	return false
 }
 
 func recordsIn(batches []insight.SampledBatch) (records float64) {

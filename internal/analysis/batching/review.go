@@ -44,7 +44,7 @@ func (t *topicSample) reviewIfOutdated(topic *cluster.Topic, log *growth.Log) {
 	rate := log.TotalRate()
 	now := conditions{rate.Value, t.Mix.Bytes / t.Mix.Batches, exactConditions{
 		config: topic.Config.Value, rateKnown: rate.Known(), idle: rate.Value == 0,
-		enoughSampled: t.recent.timed() >= minSampled, judgeable: t.Steady.Made || t.Steady.due(),
+		enoughSampled: t.recent.hasTimed(minSampled), judgeable: t.Steady.Made || t.Steady.due(),
 	}}
 	if !t.outdated(now) {
 		return

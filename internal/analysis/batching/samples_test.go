@@ -75,16 +75,16 @@ func TestMarkersAndCompactedBatchesCountOnlyAsFetchedBytes(t *testing.T) {
 	marker.Control, thinned.Records = true, 2
 	samples, b, topic := sampled([]int64{20}, []cluster.Batch{batch(1, 100), thinned, batch(10, 750), marker})
 	near(t, "records per batch", b.RecordsPerBatch.Value, 10)
-	size, _ := samples.SizeOf(topic, 0)
+	size, _ := samples.Sizes(topic).Of(0)
 	near(t, "bytes per offset", size.Expected, 50)
 }
 
 func TestWithoutASampleOnlyTheLogSizeIsKnown(t *testing.T) {
 	samples, b, topic := sampled([]int64{20})
-	if _, sized := samples.SizeOf(topic, 0); sized || b.RecordsPerBatch.Known() || b.Codec.Known() {
+	if _, sized := samples.Sizes(topic).Of(0); sized || b.RecordsPerBatch.Known() || b.Codec.Known() {
 		t.Errorf("figures are known without a sample: %+v", b)
 	}
 	topic.Partitions[0].Size = cluster.Some(cluster.LogSize{Bytes: 3000, Offsets: 20})
-	size, _ := samples.SizeOf(topic, 0)
+	size, _ := samples.Sizes(topic).Of(0)
 	near(t, "bytes per offset", size.Expected, 150)
 }

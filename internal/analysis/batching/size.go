@@ -26,14 +26,23 @@ func (s Size) AsProduced(topic *cluster.Topic) Size {
 	return Size{s.Low / recompressionMargin, s.Expected, s.High * recompressionMargin}
 }
 
-// SizeOf returns the size of a partition's offsets, from the first source that has
+// Sizes gives the sizes of one topic's offsets.
+type Sizes struct {
+	topic  *cluster.Topic
+	sample *topicSample // or nil
+}
+
+// Sizes returns those of a topic.
+func (s Samples) Sizes(topic *cluster.Topic) Sizes { return Sizes{topic, s[topic.Name]} }
+
+// Of returns the size of a partition's offsets, from the first source that has
 // one: the partition's sampled batches, the topic's, or the log on disk.
-func (s Samples) SizeOf(topic *cluster.Topic, partition int32) (Size, bool) {
+func (s Sizes) Of(partition int32) (Size, bool) {
 	var grown diskGrowth
-	if sample := s[topic.Name]; sample != nil {
+	if sample := s.sample; sample != nil {
 		t := &sample.Mix
-		if int(partition) < len(sample.Partitions) && sample.Partitions[partition].Tally.Offsets > 0 {
-			t = &sample.Partitions[partition].Tally
+		if own := sample.Tallies[partition]; own != nil && own.Tally.Offsets > 0 {
+			t = &own.Tally
 		}
 		if t.Offsets > 0 {
 			bytes := t.WireBytes / t.Offsets
@@ -46,7 +55,7 @@ func (s Samples) SizeOf(topic *cluster.Topic, partition int32) (Size, bool) {
 
 	var whole, recent float64
 	// Compaction keeps the offsets and drops the bytes.
-	if log := topic.Partitions[partition].Size.Value; log.Offsets > 0 && !topic.Config.Value.Compacted {
+	if log := s.topic.Partitions[partition].Size.Value; log.Offsets > 0 && !s.topic.Config.Value.Compacted {
 		whole = float64(log.Bytes) / float64(log.Offsets)
 	}
 	recent = whole
@@ -79,7 +88,7 @@ func (d *diskGrowth) observe(p *cluster.Partition, start cluster.Maybe[int64]) {
 
 // observeDisk is needed only until a batch of the topic has been sampled.
 func (t *topicSample) observeDisk(topic *cluster.Topic) {
-	if len(t.Partitions) > 0 {
+	if len(t.Tallies) > 0 {
 		t.Disk = nil
 		return
 	}

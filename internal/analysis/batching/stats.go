@@ -91,12 +91,12 @@ func (s *batchStats) busy(perSecond float64) bool {
 	return s.Batches*perSecond >= busyBatchesPerSecond || s.Bytes*perSecond >= busyBytesPerSecond
 }
 
-// describe returns the figures that need no rate.
+// describe returns the figures that need no rate, but for the distributions.
 func (s *batchStats) describe(brokerCodec bool) insight.Batching {
 	const source = "batch headers sampled from the log"
 	stored := source
 	if brokerCodec {
-		stored += ", after the broker applied the topic's compression.type"
+		stored = source + ", after the broker applied the topic's compression.type"
 	}
 	mostCommon := cluster.Codec(slices.Index(s.ByCodec[:], slices.Max(s.ByCodec[:])))
 	b := insight.Batching{
@@ -107,8 +107,6 @@ func (s *batchStats) describe(brokerCodec bool) insight.Batching {
 		Codec:              cluster.Measure(mostCommon.String(), stored),
 		IdempotentShare:    cluster.Measure(s.Idempotent/s.Batches, source),
 		TransactionalShare: cluster.Measure(s.Transactional/s.Batches, source),
-		Records:            s.ByRecords.distribution(recordsUnit),
-		Bytes:              s.ByBytes.distribution(bytesUnit),
 	}
 	for codec, n := range s.ByCodec {
 		b.CodecShares[codec] = n / s.Batches
@@ -149,6 +147,7 @@ func (h *histogram) distribution(unit int64) (buckets insight.Distribution) {
 			first, last = min(first, i), i
 		}
 	}
+	buckets = slices.Grow(buckets, max(last+1-first, 0))
 	for i := first; i <= last; i++ {
 		b := insight.Bucket{From: unit<<i/2 + 1, To: unit << i, Share: float64(h[i]) / total}
 		switch i {

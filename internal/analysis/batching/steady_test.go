@@ -53,6 +53,7 @@ func (w *watchedTopic) cycle(producers ...simProducer) insight.Batching {
 	}
 	elapsed := time.Duration(w.cycles) * sampleSpan
 	w.cycles++
+	w.topic.Partitions = slices.Clone(w.topic.Partitions) // analysis may keep the last snapshot's
 	snap := &cluster.Snapshot{At: start.Add(elapsed + sampleSpan), Topics: []cluster.Topic{w.topic}}
 	for _, p := range w.random.Perm(len(written)) {
 		batches, end := written[p], &w.topic.Partitions[p].End.Value

@@ -3,6 +3,7 @@ package commits
 import (
 	"iter"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -11,8 +12,11 @@ import (
 // Table has a row for each partition that a group reads. It is a sorted slice and
 // not a map, because each cycle passes over it several times in order.
 type Table struct {
-	Rows []Row
-	last int // the index that Find returned last
+	Rows   []Row // empty while they are packed
+	Packed Packed
+
+	last  int  // the index that Find returned last
+	owned bool // see SetOwned
 }
 
 // Row is what is remembered of one group in one partition.
@@ -62,12 +66,11 @@ type SlowCommit struct {
 	Records, Written int64 // read and written in that time
 }
 
-// Next returns the progress of a new commit, with its move from p.
-func (p *Progress) Next(log *cluster.Partition, offset int64) Progress {
-	next := Progress{
-		LogCreated: p.LogCreated, Known: true, Offset: offset, End: log.End.Value, WithinLog: InLog(log, offset),
-		RewoundFrom: p.RewoundFrom, LastWaitStalled: p.LastWaitStalled,
-	}
+// Next sets next to the progress of a new commit, with its move from p.
+func (p *Progress) Next(next *Progress, log *cluster.Partition, offset int64) {
+	*next = Progress{}
+	next.LogCreated, next.Known, next.Offset, next.End, next.WithinLog = p.LogCreated, true, offset, log.End.Value, InLog(log, offset)
+	next.RewoundFrom, next.LastWaitStalled = p.RewoundFrom, p.LastWaitStalled
 	if p.Known {
 		next.Written = max(next.End-p.End, 0)
 	}
@@ -77,7 +80,6 @@ func (p *Progress) Next(log *cluster.Partition, offset int64) Progress {
 	case p.Known:
 		next.Move = FromOutsideLog
 	}
-	return next
 }
 
 // Owner is the last member that held a partition. It outlives a rebalance and the
@@ -100,13 +102,13 @@ type Placement struct {
 // Keep. Finding rows in their order takes constant time.
 func (t *Table) Find(tp cluster.TopicPartition) *Row {
 	for _, at := range [...]int{t.last + 1, t.last, 0} {
-		if at < len(t.Rows) && t.Rows[at].Partition == tp {
+		if at < len(t.Rows) && t.Rows[at].Partition.Partition == tp.Partition && t.Rows[at].Partition.Topic == tp.Topic {
 			t.last = at
 			return &t.Rows[at]
 		}
 	}
-	at, found := slices.BinarySearchFunc(t.Rows, tp, func(r Row, tp cluster.TopicPartition) int { return r.Partition.Compare(tp) })
-	if !found {
+	at := sort.Search(len(t.Rows), func(i int) bool { return t.Rows[i].Partition.Compare(tp) >= 0 })
+	if at == len(t.Rows) || t.Rows[at].Partition != tp {
 		return nil
 	}
 	t.last = at
@@ -124,6 +126,7 @@ func (t *Table) Add(partitions iter.Seq[cluster.TopicPartition]) {
 	if len(added) == 0 {
 		return
 	}
+	t.owned = false
 	all := slices.Concat(t.Rows, added)
 	slices.SortFunc(all, func(a, b Row) int { return a.Partition.Compare(b.Partition) })
 	t.Rows = slices.CompactFunc(all, func(a, b Row) bool { return a.Partition == b.Partition })
@@ -131,5 +134,12 @@ func (t *Table) Add(partitions iter.Seq[cluster.TopicPartition]) {
 
 // Keep drops the rows of all other partitions.
 func (t *Table) Keep(wanted func(cluster.TopicPartition) bool) {
+	t.owned = false
 	t.Rows = slices.DeleteFunc(t.Rows, func(r Row) bool { return !wanted(r.Partition) })
 }
+
+// SetOwned records whether every assigned partition was found with the right Owner already.
+func (t *Table) SetOwned(owned bool) { t.owned = owned }
+
+// Owned returns what SetOwned recorded, or false if rows have been added or dropped since.
+func (t *Table) Owned() bool { return t.owned }

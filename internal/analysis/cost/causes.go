@@ -10,24 +10,33 @@ import (
 // causes holds the reasons why a fetch crosses zones, and those that could not be checked.
 type causes struct{ found, unchecked insight.CrossZoneCauses }
 
-// first returns the cause to report. A missing local replica comes before the
-// others, because the partition then crosses until another member reads it.
-func (c causes) first() insight.CrossZoneCause {
+// Each cause as a set, since finding that by name for every partition is slow.
+var (
+	noBrokerRack    = insight.CrossZoneCausesOf(insight.NoBrokerRack)
+	noSelector      = insight.CrossZoneCausesOf(insight.NoSelector)
+	noClientRack    = insight.CrossZoneCausesOf(insight.NoClientRack)
+	wrongClientRack = insight.CrossZoneCausesOf(insight.WrongClientRack)
+	noLocalReplica  = insight.CrossZoneCausesOf(insight.NoLocalReplica)
+)
+
+// split returns the cause to report, and the others. A missing local replica comes
+// first, because the partition then crosses until another member reads it.
+func (c causes) split() (first insight.CrossZoneCause, others insight.CrossZoneCauses) {
 	switch {
 	case c.found == 0:
-		return ""
-	case c.found&insight.CrossZoneCausesOf(insight.NoLocalReplica) != 0:
-		return insight.NoLocalReplica
+		return "", 0
+	case c.found&noLocalReplica != 0:
+		return insight.NoLocalReplica, c.found &^ noLocalReplica
 	}
-	return c.found.First()
+	return c.found.First(), c.found & (c.found - 1)
 }
 
 // check records a cause as found if ok is false, and as unchecked if ok is unknown.
-func (c *causes) check(cause insight.CrossZoneCause, ok cluster.Maybe[bool]) {
+func (c *causes) check(cause insight.CrossZoneCauses, ok cluster.Maybe[bool]) {
 	if !ok.Known {
-		c.unchecked |= insight.CrossZoneCausesOf(cause)
+		c.unchecked |= cause
 	} else if !ok.Value {
-		c.found |= insight.CrossZoneCausesOf(cause)
+		c.found |= cause
 	}
 }
 
@@ -38,13 +47,13 @@ func (t *Topology) withCauses(path zonePath, p *cluster.Partition, location Loca
 	}
 	var c causes
 	hasRack, hasReplica := t.localReplica(p, path.to)
-	c.check(insight.NoBrokerRack, hasRack)
-	c.check(insight.NoLocalReplica, hasReplica)
-	c.check(insight.NoSelector, t.leader(p).RackAware)
+	c.check(noBrokerRack, hasRack)
+	c.check(noLocalReplica, hasReplica)
+	c.check(noSelector, t.leader(p).RackAware)
 	if location.Rack == "" {
-		c.check(insight.NoClientRack, cluster.Maybe[bool]{Known: !location.MayHideRack})
+		c.check(noClientRack, cluster.Maybe[bool]{Known: !location.MayHideRack})
 	} else {
-		c.check(insight.WrongClientRack, t.rackMatchesZone(location.Rack, path.to))
+		c.check(wrongClientRack, t.rackMatchesZone(location.Rack, path.to))
 	}
 	if c.found != 0 {
 		path.causes = c
@@ -58,11 +67,13 @@ func (t *Topology) localReplica(p *cluster.Partition, zone string) (hasRack, has
 	anyInSync := func(matches func(*broker) bool) bool { return t.findInSync(p, matches) != nil }
 	switch {
 	case zone == "":
-		zones := map[string]bool{}
+		zones := make([]string, 0, defaultZoneCount)
 		for _, id := range p.InSync {
-			zones[t.broker(id).zone] = true
+			if zone := t.broker(id).zone; !slices.Contains(zones, zone) {
+				zones = append(zones, zone)
+			}
 		}
-		everywhere := !zones[""] && len(zones) == t.zoneCount
+		everywhere := !slices.Contains(zones, "") && len(zones) == t.zoneCount
 		return cluster.Some(!anyInSync((*broker).lacksRack)), cluster.Maybe[bool]{Value: everywhere, Known: everywhere}
 	case anyInSync(func(b *broker) bool { return b.zone == zone }):
 		return cluster.Some(t.hasRackedReplica(p, zone)), cluster.Some(true)
@@ -74,8 +85,10 @@ func (t *Topology) localReplica(p *cluster.Partition, zone string) (hasRack, has
 
 // rackMatchesZone reports whether a client's rack is exactly that of a broker in its zone.
 func (t *Topology) rackMatchesZone(rack, zone string) cluster.Maybe[bool] {
-	if i := slices.IndexFunc(t.brokers, func(b broker) bool { return b.Rack == rack }); i >= 0 {
-		return cluster.Maybe[bool]{Value: t.brokers[i].zone == zone, Known: zone != ""}
+	for i := range t.brokers {
+		if b := &t.brokers[i]; b.Rack == rack {
+			return cluster.Maybe[bool]{Value: b.zone == zone, Known: zone != ""}
+		}
 	}
 	if zone != "" && t.rackIn(zone) == "" && t.Name(rack) == zone {
 		return cluster.Some(true) // the client is right, but no broker in its zone has a rack

@@ -61,6 +61,9 @@ func (c *cursors) advance(p *cluster.Partition, commit int64) (fetched, replayed
 	if from == uncounted {
 		return 0, 0
 	}
+	if commit > from && len(c.Furthest) == 0 {
+		return commit - from, 0
+	}
 	furthest := max(c.Furthest[p.ID], from)
 	if commit < furthest {
 		if c.Furthest == nil {

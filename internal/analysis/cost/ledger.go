@@ -3,9 +3,7 @@
 package cost
 
 import (
-	"cmp"
-	"slices"
-	"strings"
+	"iter"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/batching"
@@ -37,11 +35,12 @@ type Ledger struct {
 // Input is everything that one cycle's traffic is counted from.
 type Input struct {
 	*cluster.Snapshot
-	Interval       time.Duration
-	Resolver       *attribution.Resolver
-	Topology       *Topology
-	Sizes          batching.Samples
-	ConsumerGroups []ConsumerGroup
+	Interval time.Duration
+	Resolver *attribution.Resolver
+	Topology *Topology
+	Sizes    batching.Samples
+	// ConsumerGroups yields them by name. Each is valid only until the next.
+	ConsumerGroups iter.Seq[*ConsumerGroup]
 	// SampleOf returns a topic's latest sampled batches.
 	SampleOf func(topic string) *insight.BatchSample
 }
@@ -49,11 +48,13 @@ type Input struct {
 // cycle is the working state of one call of Count.
 type cycle struct {
 	*Input
-	elapsed time.Duration // since the previous cycle; zero after a gap
-	logs    map[string]*topicLog
-	volumes volumes
+	elapsed  time.Duration // since the previous cycle; zero after a gap
+	previous time.Time
+	logs     map[string]*topicLog
+	volumes  volumes
 
 	lastTopic *cluster.Topic
+	lastSizes batching.Sizes
 	// Buffers that each group reuses.
 	reads     []transfer
 	estimates []estimate
@@ -64,6 +65,9 @@ type cycle struct {
 func (c *cycle) Topic(name string) *cluster.Topic {
 	if c.lastTopic == nil || c.lastTopic.Name != name {
 		c.lastTopic = c.Snapshot.Topic(name)
+		if c.lastTopic != nil {
+			c.lastSizes = c.Sizes.Sizes(c.lastTopic)
+		}
 	}
 	return c.lastTopic
 }
@@ -71,20 +75,22 @@ func (c *cycle) Topic(name string) *cluster.Topic {
 // Count returns the traffic since the previous call, and the time that it covers. Its routes
 // have no team or service yet.
 func (l *Ledger) Count(in *Input) ([]insight.Traffic, time.Duration) {
-	c := &cycle{Input: in, elapsed: in.At.Sub(l.At), volumes: make(volumes, 0, l.routeCount+l.routeCount/8)}
+	c := &cycle{Input: in, elapsed: in.At.Sub(l.At), volumes: volumes{list: make([]insight.Traffic, 0, l.routeCount+l.routeCount/16)}}
 	if c.elapsed <= 0 || c.isGap(c.elapsed) {
 		*l, c.elapsed = Ledger{}, 0
 	}
-	l.At, c.unplaced.first = in.At, map[unplacedClient]int{}
+	c.previous, l.At, c.unplaced.first = l.At, in.At, map[unplacedClient]int{}
 
-	l.countWrites(c)
+	writes := l.observeLogs(c)
 	l.countReads(c)
 	if c.elapsed > 0 {
 		path := c.Topology.fromAllBrokers(c.Topology.Name(c.Topology.Own))
-		c.add(insight.Route{Kind: insight.Monitoring}, path, float64(c.BytesRead), oneByte)
+		c.add(&subject{kind: insight.Monitoring}, path, float64(c.BytesRead), oneByte)
 	}
+	l.countProduced(c, writes)
+	c.countReplicated(writes)
 	l.Brokers.countUnexplained(c)
-	l.routeCount = len(c.volumes)
+	l.routeCount = len(c.volumes.list)
 	return c.volumes.byRoute(), c.elapsed
 }
 
@@ -94,7 +100,7 @@ func (c *cycle) isGap(pause time.Duration) bool { return pause > max(maxPause, 3
 // sizeOf returns the size of one offset of a partition, or zero if it is unknown.
 func (c *cycle) sizeOf(tp cluster.TopicPartition) (size batching.Size) {
 	if topic := c.Topic(tp.Topic); topic.Partition(tp.Partition) != nil {
-		size, _ = c.Sizes.SizeOf(topic, tp.Partition)
+		size, _ = c.lastSizes.Of(tp.Partition)
 	}
 	return size
 }
@@ -104,59 +110,12 @@ var oneByte = batching.Size{Low: 1, Expected: 1, High: 1}
 
 // add counts n offsets of the given size on a route. If the size is zero, they are
 // counted as unsized records.
-func (c *cycle) add(route insight.Route, path zonePath, n float64, size batching.Size) {
-	route.FromZone, route.ToZone, route.Evidence = path.from, path.to, path.evidence
-	route.Cause = path.causes.first()
-	route.OtherCauses, route.Unchecked = path.causes.found&^insight.CrossZoneCausesOf(route.Cause), path.causes.unchecked
+func (c *cycle) add(of *subject, path zonePath, n float64, size batching.Size) {
 	volume := path.volume(n, size)
 	if size.Expected <= 0 {
-		route.Evidence, volume = cluster.Unknown, insight.Volume{Unsized: round(n)}
+		path.evidence, volume = cluster.Unknown, insight.Volume{Unsized: round(n)}
 	}
-	c.volumes.add(&route, volume)
-}
-
-// volumes collects a cycle's traffic. A route may appear more than once.
-type volumes []insight.Traffic
-
-// add merges v into the same route if that is among the latest entries, which belong
-// to the same topic. That is several times cheaper than hashing the route's names.
-func (vs *volumes) add(route *insight.Route, v insight.Volume) {
-	const latest = 12
-	if v == (insight.Volume{}) {
-		return
+	if volume != (insight.Volume{}) {
+		c.volumes.of(of, &path).Add(volume)
 	}
-	for i := len(*vs) - 1; i >= max(len(*vs)-latest, 0); i-- {
-		if t := &(*vs)[i]; t.FromZone == route.FromZone && t.ToZone == route.ToZone && t.Route == *route {
-			t.Add(v)
-			return
-		}
-	}
-	*vs = append(*vs, insight.Traffic{Route: *route, Volume: v})
-}
-
-// byRoute returns each route once, in order. It overwrites vs.
-func (vs volumes) byRoute() []insight.Traffic {
-	slices.SortFunc(vs, func(a, b insight.Traffic) int { return compareRoutes(&a.Route, &b.Route) })
-	sums := vs[:0]
-	for _, t := range vs {
-		if last := len(sums) - 1; last >= 0 && sums[last].Route == t.Route {
-			sums[last].Add(t.Volume)
-		} else {
-			sums = append(sums, t)
-		}
-	}
-	return sums
-}
-
-func compareRoutes(a, b *insight.Route) int {
-	switch {
-	case a.Kind != b.Kind:
-		return cmp.Compare(a.Kind, b.Kind)
-	case a.Group != b.Group:
-		return strings.Compare(a.Group, b.Group)
-	case a.Topic != b.Topic:
-		return strings.Compare(a.Topic, b.Topic)
-	}
-	return cmp.Or(strings.Compare(a.FromZone, b.FromZone), strings.Compare(a.ToZone, b.ToZone), cmp.Compare(a.Evidence, b.Evidence),
-		cmp.Compare(a.Cause, b.Cause), cmp.Compare(a.OtherCauses, b.OtherCauses), cmp.Compare(a.Unchecked, b.Unchecked))
 }

@@ -16,7 +16,11 @@ type topicLog struct {
 	Leaders   []int32                // by partition: the last one seen, or noLeader
 	Handovers map[int32]leaderChange // by partition: the latest, while it is recent
 
-	written []int64 // by partition: the offsets written in this cycle
+	written []int64 // by partition: the offsets written in this cycle; empty if none were
+	seen    []cluster.Partition
+	// grewOnlyAt is the latest cycle in which no log's bounds changed, except that ends rose. A
+	// commit that was not past its end is then within its log if it was before.
+	grewOnlyAt time.Time
 }
 
 type leaderChange struct {
@@ -36,7 +40,11 @@ type transfer struct {
 // observeLogs returns the writes since the previous cycle, in topic order.
 func (l *Ledger) observeLogs(c *cycle) []transfer {
 	l.writes = l.writes[:0]
-	c.logs = make(map[string]*topicLog, len(l.Logs))
+	if l.Logs == nil {
+		l.Logs = map[string]*topicLog{}
+	}
+	c.logs = l.Logs
+	var counted int
 	for i := range c.Topics {
 		topic := &c.Topics[i]
 		if topic.Internal {
@@ -45,11 +53,14 @@ func (l *Ledger) observeLogs(c *cycle) []transfer {
 		log := l.Logs[topic.Name]
 		if log == nil || log.Ends.TopicID != topic.ID {
 			log = new(topicLog)
+			l.Logs[topic.Name] = log
 		}
-		c.logs[topic.Name] = log
 		l.writes = log.observe(c, topic, l.writes)
+		counted++
 	}
-	l.Logs = c.logs
+	if len(l.Logs) > counted {
+		maps.DeleteFunc(l.Logs, func(name string, _ *topicLog) bool { return c.Topic(name) == nil || c.Topic(name).Internal })
+	}
 	return l.writes
 }
 
@@ -62,6 +73,15 @@ func (l *topicLog) observe(c *cycle, topic *cluster.Topic, writes []transfer) []
 	maps.DeleteFunc(l.Handovers, func(_ int32, change leaderChange) bool { return c.isGap(c.At.Sub(change.At)) })
 
 	l.written = l.written[:0]
+	was := l.seen
+	l.seen = topic.Partitions
+	if cluster.Same(was, l.seen) {
+		l.grewOnlyAt = c.At
+		return writes
+	}
+	if grewOnly(was, l.seen) {
+		l.grewOnlyAt = c.At
+	}
 	for i := range topic.Partitions {
 		p := &topic.Partitions[i]
 		offsets := l.Ends.grow(p)
@@ -83,6 +103,19 @@ func (l *topicLog) observe(c *cycle, topic *cluster.Topic, writes []transfer) []
 	return writes
 }
 
+func grewOnly(was, is []cluster.Partition) bool {
+	if len(was) != len(is) {
+		return false
+	}
+	for i := range is {
+		a, b := &was[i], &is[i]
+		if a.Start != b.Start || !a.End.Known || !b.End.Known || a.End.Value > b.End.Value || a.Start.Value > a.End.Value {
+			return false
+		}
+	}
+	return true
+}
+
 // written returns the offsets that a partition grew by in this cycle.
 func (c *cycle) written(tp cluster.TopicPartition) int64 {
 	if l := c.logs[tp.Topic]; l != nil && uint(tp.Partition) < uint(len(l.written)) {
@@ -95,7 +128,7 @@ func (c *cycle) written(tp cluster.TopicPartition) int64 {
 // consumer that keeps up fetched the offsets just below the change from the former
 // leader, and commits them later. One that is far behind gets them from the new leader.
 func (l *topicLog) appendTransfers(list []transfer, tp cluster.TopicPartition, kind insight.TrafficKind, from, to int64) []transfer {
-	if l != nil && kind != insight.Replay {
+	if l != nil && len(l.Handovers) > 0 && kind != insight.Replay {
 		if change, ok := l.Handovers[tp.Partition]; ok && from < change.Offset && change.Offset-to <= to-from {
 			list = append(list, transfer{tp, kind, float64(min(to, change.Offset) - from), cluster.Some(change.From)})
 			from = change.Offset

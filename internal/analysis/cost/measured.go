@@ -37,7 +37,7 @@ func (c *cycle) countMeasured(g *ConsumerGroup, member Assignee, received map[in
 		total += bytes
 		reads, weight := c.Topology.readsServedBy(id, rack, byCommits, byWrites)
 		for _, r := range reads {
-			c.addRead(member, g.route(r.transfer), r.partition, bytes*r.weight/weight, oneByte, func(l Location) zonePath { return c.Topology.measuredFetch(id, l) })
+			c.addRead(member, new(g.route(r.transfer)), r.partition, bytes*r.weight/weight, oneByte, func(l Location) zonePath { return c.Topology.measuredFetch(id, l) })
 		}
 	}
 	return total

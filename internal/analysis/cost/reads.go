@@ -19,8 +19,8 @@ type ConsumerGroup struct {
 	Skipped    bool // the commits moved, but nobody read the records
 }
 
-func (g *ConsumerGroup) route(read transfer) insight.Route {
-	return insight.Route{Kind: read.Kind, Group: g.Group.Name, Topic: read.Topic}
+func (g *ConsumerGroup) route(read transfer) subject {
+	return subject{read.Kind, g.Group.Name, read.Topic}
 }
 
 // Assignee is the member that reads a partition.
@@ -39,6 +39,11 @@ type groupLedger struct {
 	// are deducted from the estimates that follow, unless PrepaidAt is too long ago.
 	Prepaid   float64
 	PrepaidAt time.Time
+
+	// counted holds the commits that the cursors were last moved to, and logs their topics. counted
+	// is empty unless every commit was in a partition of those logs, and not past its end.
+	counted []cluster.Commit
+	logs    []*topicLog
 }
 
 // estimate is a read that no meter covers, so its bytes come from its offsets.
@@ -51,13 +56,18 @@ func (l *Ledger) countReads(c *cycle) {
 	if l.Groups == nil {
 		l.Groups = map[string]*groupLedger{}
 	}
-	maps.DeleteFunc(l.Groups, func(name string, _ *groupLedger) bool { return c.GroupsComplete && c.Group(name) == nil })
-	for i := range c.ConsumerGroups {
-		g := &c.ConsumerGroups[i]
-		if l.Groups[g.Group.Name] == nil {
-			l.Groups[g.Group.Name] = new(groupLedger)
+	var listed int
+	for g := range c.ConsumerGroups {
+		group := l.Groups[g.Group.Name]
+		if group == nil {
+			group = new(groupLedger)
+			l.Groups[g.Group.Name] = group
 		}
-		l.Groups[g.Group.Name].count(c, g)
+		group.count(c, g)
+		listed++
+	}
+	if c.GroupsComplete && len(l.Groups) > listed {
+		maps.DeleteFunc(l.Groups, func(name string, _ *groupLedger) bool { return c.Group(name) == nil })
 	}
 }
 
@@ -77,7 +87,8 @@ func (l *groupLedger) count(c *cycle, g *ConsumerGroup) {
 	l.observeMeters(c, g)
 
 	remaining := l.deductPrepaid(c)
-	for _, e := range c.estimates {
+	for i := range c.estimates {
+		e := &c.estimates[i]
 		p := c.partitionOf(e.transfer)
 		if p == nil {
 			continue
@@ -86,7 +97,7 @@ func (l *groupLedger) count(c *cycle, g *ConsumerGroup) {
 		if !afterGap { // after a gap the bytes belong to earlier hours, so only records are counted
 			size = c.sizeOf(e.TopicPartition)
 		}
-		c.addRead(e.member, g.route(e.transfer), p, e.Offsets*remaining, size, func(l Location) zonePath { return c.Topology.estimatedFetch(p, l) })
+		c.addRead(e.member, new(g.route(e.transfer)), p, e.Offsets*remaining, size, func(l Location) zonePath { return c.Topology.estimatedFetch(p, l) })
 	}
 	c.boundUnplaced()
 }
@@ -96,31 +107,48 @@ func (l *groupLedger) observeCommits(c *cycle, g *ConsumerGroup) []transfer {
 	if !g.Group.CommitsKnown {
 		return nil
 	}
+	unmoved := l.unmoved(c, g.Group.Commits)
+	l.At = c.At
+	if unmoved {
+		return nil
+	}
 	previous := l.Topics
-	l.At, l.Topics = c.At, make(map[string]*cursors, len(previous))
+	l.Topics, l.counted, l.logs = make(map[string]*cursors, len(previous)), g.Group.Commits, l.logs[:0]
 	c.reads = c.reads[:0]
 	var current *cluster.Topic
 	var positions *cursors
+	var log *topicLog
 	for i := range g.Group.Commits {
 		commit := &g.Group.Commits[i]
 		topic := c.Topic(commit.Topic)
 		partition := topic.Partition(commit.Partition)
 		if partition == nil {
+			l.counted = nil
 			continue
 		}
 		if topic != current { // commits are sorted by topic
-			current, positions = topic, previous[topic.Name].fit(topic)
-			l.Topics[topic.Name] = positions
+			current, positions, log = topic, previous[topic.Name].fit(topic), c.logs[topic.Name]
+			l.Topics[topic.Name], l.logs = positions, append(l.logs, log)
+		}
+		if log == nil || commit.Offset > partition.End.Value {
+			l.counted = nil
 		}
 		fetched, replayed := positions.advance(partition, commit.Offset)
 		if fetched+replayed == 0 || g.Skipped {
 			continue
 		}
-		log, firstNew := c.logs[topic.Name], commit.Offset-fetched
+		firstNew := commit.Offset - fetched
 		c.reads = log.appendTransfers(c.reads, commit.TopicPartition, insight.Replay, firstNew-replayed, firstNew)
 		c.reads = log.appendTransfers(c.reads, commit.TopicPartition, insight.Fetch, firstNew, commit.Offset)
 	}
 	return c.reads
+}
+
+// unmoved reports whether commits are those that the previous cycle counted, and would leave
+// every cursor where it is.
+func (l *groupLedger) unmoved(c *cycle, commits []cluster.Commit) bool {
+	return len(commits) > 0 && cluster.Same(l.counted, commits) && l.At.Equal(c.previous) &&
+		!slices.ContainsFunc(l.logs, func(log *topicLog) bool { return !log.grewOnlyAt.Equal(c.At) })
 }
 
 // observeMeters counts the bytes that members report, and adds to c.estimates the

@@ -64,6 +64,11 @@ func NewTopology(brokers []insight.Broker, zones attribution.Zones) *Topology {
 var unknownBroker broker
 
 func (t *Topology) broker(id int32) *broker {
+	if len(t.brokers) > 0 { // ids are mostly consecutive
+		if i := int(id - t.brokers[0].ID); 0 <= i && i < len(t.brokers) && t.brokers[i].ID == id {
+			return &t.brokers[i]
+		}
+	}
 	return cmp.Or(cluster.Find(t.brokers, id, func(b *broker) int32 { return b.ID }), &unknownBroker)
 }
 
@@ -193,7 +198,7 @@ func (p zonePath) measured() zonePath {
 	return p
 }
 
-func (p zonePath) volume(offsets float64, size batching.Size) insight.Volume {
+func (p *zonePath) volume(offsets float64, size batching.Size) insight.Volume {
 	return insight.Volume{
 		Bytes:         round(offsets * size.Expected),
 		CrossZone:     round(offsets * size.Expected * p.expected),
@@ -202,4 +207,4 @@ func (p zonePath) volume(offsets float64, size batching.Size) insight.Volume {
 	}
 }
 
-func round(n float64) int64 { return int64(math.Round(n)) }
+func round(n float64) int64 { return int64(n + math.Copysign(0.5, n)) }

@@ -56,8 +56,8 @@ func (r *remainder) endWindow(window time.Duration) int64 {
 // countUnexplained must run after all other traffic is counted. It ignores a reading
 // that lacks a broker, and starts again at one that cannot be compared with the last.
 func (b *brokerTotals) countUnexplained(c *cycle) {
-	for i := range c.volumes {
-		switch v := &c.volumes[i]; v.Kind {
+	for i := range c.volumes.list {
+		switch v := &c.volumes.list[i]; v.Kind {
 		case insight.Produce:
 			b.In.Bytes -= v.Bytes
 		case insight.Fetch, insight.Replay, insight.Monitoring:
@@ -74,7 +74,7 @@ func (b *brokerTotals) countUnexplained(c *cycle) {
 	if window := c.At.Sub(b.Since); window >= unexplainedWindow {
 		b.Since = c.At
 		bytes := b.In.endWindow(window) + b.Out.endWindow(window)
-		c.add(insight.Route{Kind: insight.Unexplained}, c.Topology.between("", ""), float64(bytes), oneByte)
+		c.add(&subject{kind: insight.Unexplained}, c.Topology.between("", ""), float64(bytes), oneByte)
 	}
 }
 

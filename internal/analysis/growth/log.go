@@ -4,13 +4,14 @@ package growth
 
 import (
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
-// unknownEnd is the value in Log.Ends of an end offset that has never been read.
+// unknownEnd is the value in Log.History of an end offset that has never been read.
 const unknownEnd = -1
 
 // Log is the history of one topic. Gob stores it by field name, so never rename an
@@ -18,9 +19,14 @@ const unknownEnd = -1
 type Log struct {
 	ID         string
 	Born       time.Time                  // when this history began; a recreated topic starts a new one
-	Ends       timeseries.Series[[]int64] // the end offsets, by partition
+	History    timeseries.Series[[]int64] // the end offsets, by partition
 	Partitions []partition
 	Traffic    jumpDetector
+
+	seen  []cluster.Partition // in the latest snapshot
+	total cluster.Figure[float64]
+	// settled is set once Partitions can change only if the topic does, and resting while it does not.
+	settled, resting bool
 }
 
 type partition struct {
@@ -40,29 +46,48 @@ func (l *Log) replacedBy(topic *cluster.Topic) bool {
 
 // lastEnds returns the latest end offsets, or nil.
 func (l *Log) lastEnds() []int64 {
-	if len(l.Ends) == 0 {
+	if len(l.History.Points) == 0 {
 		return nil
 	}
-	return l.Ends.Last().Value
+	return l.History.Last().Value
 }
 
 func (l *Log) shrank(topic *cluster.Topic) bool {
+	if cluster.Same(l.seen, topic.Partitions) {
+		return false
+	}
 	last := l.lastEnds()
-	return slices.ContainsFunc(topic.Partitions, func(p cluster.Partition) bool {
-		return p.End.Known && p.End.Value < endOf(last, p.ID)
-	})
+	for i := range topic.Partitions {
+		if p := &topic.Partitions[i]; p.End.Known && p.End.Value < endOf(last, p.ID) {
+			return true
+		}
+	}
+	return false
 }
 
 // observe records the topic's offsets, and returns how many leaders moved.
 func (l *Log) observe(topic *cluster.Topic, tick timeseries.Tick) (leadersMoved int) {
 	if l.shrank(topic) { // after a truncation, earlier points give wrong times for its offsets
-		l.Ends = nil
+		l.History = timeseries.Series[[]int64]{}
 	}
-	l.recordEnds(topic, tick.Now)
-	l.Ends[len(l.Ends)-1].AfterGap = !tick.Continuous()
+	same := l.seen != nil && cluster.Same(l.seen, topic.Partitions)
+	l.recordEnds(topic, same, tick.Now)
+	l.History.Last().AfterGap = !tick.Continuous()
 
-	window := min(tick.RateWindow(), l.Ends.Span())
-	before, after, fraction := l.Ends.Around(tick.Now.Add(-window))
+	l.resting = l.settled && same && tick.Continuous()
+	if l.resting {
+		return 0
+	}
+	leadersMoved = l.observePartitions(topic, tick)
+	l.seen, l.total = topic.Partitions, l.sumRates()
+	l.settled = same && l.total.Evidence == cluster.Measured && l.total.Value == 0
+	return leadersMoved
+}
+
+func (l *Log) observePartitions(topic *cluster.Topic, tick timeseries.Tick) (leadersMoved int) {
+	window := min(tick.RateWindow(), l.History.Span())
+	before, after, fraction := l.History.Around(window)
+	seconds := window.Seconds()
 	if previous := l.Partitions; len(previous) != len(topic.Partitions) {
 		l.Partitions = make([]partition, len(topic.Partitions))
 		copy(l.Partitions, previous)
@@ -83,27 +108,33 @@ func (l *Log) observe(topic *cluster.Topic, tick timeseries.Tick) (leadersMoved 
 		state.Rate = cluster.Maybe[float64]{}
 		if from := endOf(before, p.ID); window > 0 && p.End.Known && from != unknownEnd {
 			written := float64(p.End.Value) - timeseries.Interpolate(from, endOf(after, p.ID), fraction)
-			state.Rate = cluster.Some(written / window.Seconds())
+			state.Rate = cluster.Some(written / seconds)
 		}
 	}
 	return leadersMoved
 }
 
-func (l *Log) recordEnds(topic *cluster.Topic, now time.Time) {
+func (l *Log) recordEnds(topic *cluster.Topic, unchanged bool, now time.Time) {
 	last := l.lastEnds()
-	ends := make([]int64, len(topic.Partitions))
-	for i, p := range topic.Partitions {
-		ends[i] = endOf(last, p.ID)
-		if p.End.Known {
-			ends[i] = p.End.Value
+	ends := last
+	if !unchanged {
+		ends = make([]int64, len(topic.Partitions))
+		for i := range topic.Partitions {
+			p := &topic.Partitions[i]
+			ends[i] = endOf(last, p.ID)
+			if p.End.Known {
+				ends[i] = p.End.Value
+			}
 		}
 	}
-	if last != nil && slices.Equal(ends, last) {
-		l.Ends.Extend(now, slices.Equal)
+	if last != nil && equalEnds(ends, last) {
+		l.History.Extend(now, equalEnds)
 	} else {
-		l.Ends.Add(now, ends)
+		l.History.Add(now, ends)
 	}
 }
+
+func equalEnds(a, b []int64) bool { return cluster.Same(a, b) || slices.Equal(a, b) }
 
 func endOf(ends []int64, partition int32) int64 {
 	if int(partition) >= len(ends) {
@@ -112,11 +143,23 @@ func endOf(ends []int64, partition int32) int64 {
 	return ends[partition]
 }
 
-// Rate returns a partition's recent growth, in offsets a second.
-func (l *Log) Rate(partition int32) cluster.Maybe[float64] { return l.Partitions[partition].Rate }
+// Rate returns a partition's recent growth, in offsets a second. It is unknown for one that the
+// latest snapshot lacks, as a broker's stale metadata may just after partitions are added.
+func (l *Log) Rate(partition int32) cluster.Maybe[float64] {
+	if int(partition) >= len(l.Partitions) {
+		return cluster.Maybe[float64]{}
+	}
+	return l.Partitions[partition].Rate
+}
+
+// Resting reports whether the topic's partitions and their rates, which are all zero, are as
+// they were in the previous snapshot.
+func (l *Log) Resting() bool { return l.resting }
 
 // TotalRate sums Rate over the topic.
-func (l *Log) TotalRate() cluster.Figure[float64] {
+func (l *Log) TotalRate() cluster.Figure[float64] { return l.total }
+
+func (l *Log) sumRates() cluster.Figure[float64] {
 	const basis = "growth of the end offsets"
 	var sum cluster.Sum[float64]
 	for _, p := range l.Partitions {
@@ -136,20 +179,29 @@ func (l *Log) OpenTransaction(partition int32) (offset int64, open bool) {
 	return p.LastStable.Value, p.Blocked
 }
 
-// WrittenAt returns when an offset below the end was written. If that was before
-// the partition was first seen, or in a gap in observation, it returns the latest time
-// that it can have been, and false.
-func (l *Log) WrittenAt(partition int32, offset int64) (at time.Time, observed bool) {
-	for i := len(l.Ends) - 1; i > 0; i-- {
-		earlier, later := l.Ends[i-1], l.Ends[i]
-		from, to := endOf(earlier.Value, partition), endOf(later.Value, partition)
-		switch {
-		case from == unknownEnd, from <= offset && later.AfterGap:
-			return later.At, false
-		case from <= offset:
-			fraction := min(float64(offset+1-from)/float64(to-from), 1)
-			return earlier.At.Add(timeseries.Scale(later.At.Sub(earlier.At), fraction)), true
-		}
+// Age returns how long before the latest snapshot an offset below the end was written. If that
+// was before the partition was first seen, or in a gap in observation, it returns the least that
+// it can be, and false.
+func (l *Log) Age(partition int32, offset int64) (age time.Duration, observed bool) {
+	points := l.History.Points
+	isPast := func(i int) bool { return endOf(points[i].Value, partition) > offset }
+	// Most commits are within the last step, or else older than the whole history.
+	i := len(points) - 1
+	switch {
+	case i == 0 || !isPast(i-1):
+	case isPast(0):
+		i = 0
+	default:
+		i = sort.Search(i, isPast)
 	}
-	return l.Ends[0].At, false
+	if i == 0 {
+		return points[0].Age, false
+	}
+	earlier, later := &points[i-1], &points[i]
+	from, to := endOf(earlier.Value, partition), endOf(later.Value, partition)
+	if from == unknownEnd || later.AfterGap {
+		return later.Age, false
+	}
+	fraction := min(float64(offset+1-from)/float64(to-from), 1)
+	return earlier.Age - timeseries.Scale(earlier.Age-later.Age, fraction), true
 }

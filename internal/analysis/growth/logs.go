@@ -26,11 +26,10 @@ func (l Logs) Observe(snap *cluster.Snapshot, tick timeseries.Tick) []insight.Ev
 	firstSnapshot := len(l) == 0
 	for i := range snap.Topics {
 		topic := &snap.Topics[i]
-		change := l.ensureLog(topic, tick)
+		log, change := l.ensureLog(topic, tick)
 		if change != "" && !firstSnapshot {
 			addEvent(&changes, insight.PartitionChange, topic.Name, "Topic "+topic.Name+" "+change+".")
 		}
-		log := l[topic.Name]
 		moved := log.observe(topic, tick)
 		if moved > 0 {
 			addEvent(&leaders, insight.LeaderMove, topic.Name,
@@ -42,10 +41,12 @@ func (l Logs) Observe(snap *cluster.Snapshot, tick timeseries.Tick) []insight.Ev
 				"Traffic on %s went from %s to %s records a second.", topic.Name, human.Number(from), human.Number(to)))
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(l)) {
-		if snap.Topic(name) == nil {
-			delete(l, name)
-			addEvent(&changes, insight.PartitionChange, name, "Topic "+name+" was deleted, or is no longer visible.")
+	if len(l) > len(snap.Topics) {
+		for _, name := range slices.Sorted(maps.Keys(l)) {
+			if snap.Topic(name) == nil {
+				delete(l, name)
+				addEvent(&changes, insight.PartitionChange, name, "Topic "+name+" was deleted, or is no longer visible.")
+			}
 		}
 	}
 
@@ -56,21 +57,23 @@ func (l Logs) Observe(snap *cluster.Snapshot, tick timeseries.Tick) []insight.Ev
 	return slices.Concat(changes, leaders, jumps)
 }
 
-// ensureLog starts a log for a new or recreated topic. It returns a phrase that says
-// how the topic changed, or the empty string.
-func (l Logs) ensureLog(topic *cluster.Topic, tick timeseries.Tick) (change string) {
-	log, partitions := l[topic.Name], human.Count(len(topic.Partitions), "partition")
-	switch {
+// ensureLog returns the topic's log, which it starts for a new or recreated topic. change is a
+// phrase that says how the topic changed, or the empty string.
+func (l Logs) ensureLog(topic *cluster.Topic, tick timeseries.Tick) (log *Log, change string) {
+	partitions := func() string { return human.Count(len(topic.Partitions), "partition") }
+	switch log = l[topic.Name]; {
 	case log == nil:
-		l[topic.Name] = &Log{ID: topic.ID, Born: tick.Now}
-		return "was created with " + partitions
+		change = "was created with " + partitions()
 	case log.replacedBy(topic):
-		l[topic.Name] = &Log{ID: topic.ID, Born: tick.Now}
-		return "was deleted and created again with " + partitions
+		change = "was deleted and created again with " + partitions()
 	case len(topic.Partitions) > len(log.Partitions):
-		return fmt.Sprintf("grew from %d to %s", len(log.Partitions), partitions)
+		return log, fmt.Sprintf("grew from %d to %s", len(log.Partitions), partitions())
+	default:
+		return log, ""
 	}
-	return ""
+	log = &Log{ID: topic.ID, Born: tick.Now}
+	l[topic.Name] = log
+	return log, change
 }
 
 const (

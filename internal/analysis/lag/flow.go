@@ -26,14 +26,14 @@ func (t *Tracker) followFlow(r *Report, s *partitionScan) {
 		slow = slowCommits{}
 	}
 	// The window reaches back over a slow commit, or the group would seem to read nothing in between.
-	window := min(max(tick.RateWindow(), thresholds.RateCommits*commitInterval, slow.span), t.Flow.Span())
+	window := min(max(tick.RateWindow(), thresholds.RateCommits*commitInterval, slow.span), t.Totals.Span())
 	if window == 0 {
 		step := insight.NeedsSecondCollection.String()
 		r.ProduceRate, r.ConsumeRate = cluster.Missing[float64](step), cluster.Missing[float64](step)
 		r.CatchUp = cluster.Missing[time.Duration](step)
 		return
 	}
-	produced, consumed := t.between(tick.Now.Add(-window), tick.Now)
+	produced, consumed := t.between(window, 0)
 	r.ProduceRate = cluster.Measure(produced/window.Seconds(), "growth of the end offsets")
 	r.ConsumeRate = cluster.Measure(consumed/window.Seconds(), "advance of the commits")
 	if t.AdvancedAt.IsZero() && r.Records.Value > 0 && window < thresholds.ZeroRateWindow {
@@ -45,10 +45,10 @@ func (t *Tracker) followFlow(r *Report, s *partitionScan) {
 	shrinking := consumed-produced > noise && !slow.lagGrew
 	old := r.Behind.Value > NormalAge(commitInterval, tick.Interval) || s.committedLate
 	caughtUp := r.Behind.Known() && r.Behind.Bound == cluster.Exact && !old
-	steady := t.Outpaced && t.Flow.Span() >= thresholds.LongTrendWindow && !slow.lagGrew && !t.grewOver(thresholds.LongTrendWindow, noise, 0, tick.Now)
+	steady := t.Outpaced && t.Totals.Span() >= thresholds.LongTrendWindow && !slow.lagGrew && !t.grewOver(thresholds.LongTrendWindow, noise, 0)
 	stillOutpaced := t.Outpaced && !caughtUp && !steady
 	growsByCommit := slow.outpaced && (old || r.Behind.Value > timeseries.Scale(commitInterval, thresholds.SlowCommitFactor))
-	t.Outpaced = !shrinking && (stillOutpaced || growsByCommit || r.StallTimeout.Learned && t.growing(r.Behind.Value, commitInterval, noise, tick.Now))
+	t.Outpaced = !shrinking && (stillOutpaced || growsByCommit || r.StallTimeout.Learned && t.growing(r.Behind.Value, commitInterval, noise))
 	r.Outpaced = t.Outpaced
 
 	switch {
@@ -66,47 +66,48 @@ func (t *Tracker) followFlow(r *Report, s *partitionScan) {
 
 func (t *Tracker) addFlow(moved totals, now time.Time) {
 	switch {
-	case len(t.Flow) == 0:
-		t.Flow.Add(now, moved)
+	case len(t.Totals.Points) == 0:
+		t.Totals.Add(now, moved)
 	case moved == totals{}:
-		t.Flow.Extend(now, func(a, b totals) bool { return a == b })
+		t.Totals.Extend(now, func(a, b totals) bool { return a == b })
 	default:
-		last := t.Flow.Last().Value
-		t.Flow.Add(now, totals{last.Produced + moved.Produced, last.Consumed + moved.Consumed})
+		last := t.Totals.Last().Value
+		t.Totals.Add(now, totals{last.Produced + moved.Produced, last.Consumed + moved.Consumed})
 	}
 }
 
 // growing reports whether the backlog keeps growing. It looks back as far as the
 // backlog is old, so that a single burst is seen only while it drains. Growth is first
 // reported when every part of that window shows it, and then for as long as the whole does.
-func (t *Tracker) growing(behind, commitInterval time.Duration, noise float64, now time.Time) bool {
+func (t *Tracker) growing(behind, commitInterval time.Duration, noise float64) bool {
 	shortest := max(thresholds.MinTrendWindow, thresholds.TrendCommits*commitInterval)
-	if behind < timeseries.Scale(shortest, thresholds.MinAgeShare) || behind < thresholds.MinAgeCommits*commitInterval || t.Flow.Span() < shortest {
+	if behind < timeseries.Scale(shortest, thresholds.MinAgeShare) || behind < thresholds.MinAgeCommits*commitInterval || t.Totals.Span() < shortest {
 		return false
 	}
-	return t.grewOver(min(max(behind, shortest), t.Flow.Span()), noise, thresholds.MinShortfall, now) ||
-		behind >= thresholds.OldBacklog && t.grewOver(min(thresholds.LongTrendWindow, t.Flow.Span()), noise, 0, now)
+	return t.grewOver(min(max(behind, shortest), t.Totals.Span()), noise, thresholds.MinShortfall) ||
+		behind >= thresholds.OldBacklog && t.grewOver(min(thresholds.LongTrendWindow, t.Totals.Span()), noise, 0)
 }
 
-func (t *Tracker) grewOver(window time.Duration, noise, shortfall float64, now time.Time) bool {
-	if produced, consumed := t.between(now.Add(-window), now); produced-consumed <= noise+shortfall*produced {
+func (t *Tracker) grewOver(window time.Duration, noise, shortfall float64) bool {
+	if produced, consumed := t.between(window, 0); produced-consumed <= noise+shortfall*produced {
 		return false
 	}
 	if t.Outpaced {
 		return true
 	}
 	for part := range thresholds.TrendParts {
-		end := now.Add(time.Duration(-part) * window / thresholds.TrendParts)
-		if produced, consumed := t.between(end.Add(-window/thresholds.TrendParts), end); produced <= consumed {
+		end := time.Duration(part) * window / thresholds.TrendParts
+		if produced, consumed := t.between(end+window/thresholds.TrendParts, end); produced <= consumed {
 			return false
 		}
 	}
 	return true
 }
 
-func (t *Tracker) between(from, to time.Time) (produced, consumed float64) {
-	at := func(when time.Time) (produced, consumed float64) {
-		a, b, fraction := t.Flow.Around(when)
+// between returns the records that were written and read from one age to a younger one.
+func (t *Tracker) between(from, to time.Duration) (produced, consumed float64) {
+	at := func(age time.Duration) (produced, consumed float64) {
+		a, b, fraction := t.Totals.Around(age)
 		return timeseries.Interpolate(a.Produced, b.Produced, fraction), timeseries.Interpolate(a.Consumed, b.Consumed, fraction)
 	}
 	producedFrom, consumedFrom := at(from)

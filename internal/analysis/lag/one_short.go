@@ -16,7 +16,7 @@ type endCommits struct {
 }
 
 func (s *partitionScan) noteEnd(p *insight.Partition, was, now *commits.Progress) {
-	e, due := s.ends, max(thresholds.YoungBacklog, s.commitInterval+s.tick.Interval)
+	e, due := &s.ends, max(thresholds.YoungBacklog, s.commitInterval+s.tick.Interval)
 	// A lag of one may also be a record that has just come, so the commit must stay there.
 	stoppedShort := p.Lag.Value == 1 && p.Lag.Basis == insight.FromOffsets && now.Advance > 0 && now.EndAtCommit-now.Offset-p.Markers == 1
 	switch {

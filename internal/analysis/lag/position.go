@@ -15,16 +15,18 @@ type position struct {
 	partition *cluster.Partition
 	log       *growth.Log
 	commit    *cluster.Commit // nil for "no commit"
-	kind      cluster.GroupKind
-	oneShort  bool // the record at the commit has been read
+	// markers counts those after the commit.
+	markers      int64
+	acknowledges bool // it is a share group's
+	oneShort     bool // the record at the commit has been read
 }
 
-func (at position) name() cluster.TopicPartition {
+func (at *position) name() cluster.TopicPartition {
 	return cluster.TopicPartition{Topic: at.topic.Name, Partition: at.partition.ID}
 }
 
 // measure fills in the fields of an empty p that need no earlier cycle.
-func (at position) measure(p *insight.Partition, now time.Time) {
+func (at *position) measure(p *insight.Partition, now time.Time) {
 	p.TopicPartition, p.End = at.name(), at.partition.End
 	if at.commit == nil {
 		p.Lag.Basis, p.Behind.Basis = insight.NoCommit, insight.NoCommit
@@ -41,7 +43,7 @@ func (at position) measure(p *insight.Partition, now time.Time) {
 	if start := at.partition.Start; start.Known && start.Value > next {
 		p.Expired = min(start.Value, end) - next
 	} else {
-		p.Markers = min(at.commit.Unread.Value.Markers, end-next)
+		p.Markers = min(at.markers, end-next)
 	}
 	next += p.Expired + p.Markers
 
@@ -67,30 +69,32 @@ func (at position) measure(p *insight.Partition, now time.Time) {
 
 // age prefers the time at which we saw the log grow to the records' timestamps,
 // which producers may set to anything.
-func (at position) age(offset int64, now time.Time) (time.Duration, insight.Basis) {
-	written, observed := at.log.WrittenAt(at.partition.ID, offset)
-	timestamp := at.commit.Unread.Value.Written
-	switch {
+func (at *position) age(offset int64, now time.Time) (time.Duration, insight.Basis) {
+	age, observed := at.log.Age(at.partition.ID, offset)
+	switch timestamp := at.commit.Unread.Value.Written; {
 	case observed:
-		return now.Sub(written), insight.FromLogGrowth
-	case timestamp.Unix() > 0 && !timestamp.After(written):
+		return age, insight.FromLogGrowth
+	case timestamp.Unix() > 0 && now.Sub(timestamp) >= age:
 		return now.Sub(timestamp), insight.FromTimestamp
-	case written.Before(now):
-		return now.Sub(written), insight.WrittenUnwatched
+	case age > 0:
+		return age, insight.WrittenUnwatched
 	}
 	return 0, insight.NeedsSecondCollection
 }
 
 // sizeMissing reports whether the log grows towards retention.bytes at an unknown pace.
-func (at position) sizeMissing() bool {
+func (at *position) sizeMissing() bool {
+	if at.topic.Config.Value.RetentionBytes <= 0 {
+		return false
+	}
 	rate := at.log.Rate(at.partition.ID)
-	return at.topic.Config.Value.RetentionBytes > 0 && (!rate.Known || rate.Value > 0 && at.partition.Size.Value.Offsets == 0)
+	return !rate.Known || rate.Value > 0 && at.partition.Size.Value.Offsets == 0
 }
 
 // untilLoss returns the least time before retention may delete the oldest unread
 // record. Kafka deletes whole segments, so it may well take longer.
-func (at position) untilLoss(p *insight.Partition) (left time.Duration, limited bool) {
-	config := at.topic.Config.Value
+func (at *position) untilLoss(p *insight.Partition) (left time.Duration, limited bool) {
+	config := &at.topic.Config.Value
 	if config.Retention > 0 && p.Behind.Known() {
 		left, limited = config.Retention-p.Behind.Value, true
 	}

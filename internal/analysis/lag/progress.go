@@ -10,14 +10,15 @@ import (
 )
 
 // follow compares a commit with its saved progress, and updates that.
-func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits.Progress) {
+func (s *partitionScan) follow(at *position, p *insight.Partition, saved *commits.Progress) {
 	was, now := *saved, saved
-	*now = was.Next(at.partition, p.Commit.Value)
+	was.Next(now, at.partition, p.Commit.Value)
 	now.HasLag, now.Behind, now.BeforeStart, now.Markers = p.HasBacklog(), p.Behind.Value, p.Expired > 0, p.Markers
-	now.EndAtCommit, now.MovedAt = now.End, s.tick.Now.UnixMilli()
+	now.EndAtCommit, now.MovedAt = now.End, s.nowMillis
 	now.Advance = was.Advance
 	s.changed = s.changed || now.Move != commits.Unchanged
 	if !was.Known {
+		s.atRest = false
 		s.noteEnd(p, &was, now)
 		return
 	}
@@ -26,7 +27,7 @@ func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits
 
 	var waited time.Duration
 	if was.HasLag {
-		waited = was.Waiting + s.tick.Observed()
+		waited = was.Waiting + s.observed
 	}
 	if now.Move == commits.Advanced && at.onlyLocksExpired(&was, now) {
 		now.Move = commits.LocksExpired
@@ -50,6 +51,10 @@ func (s *partitionScan) follow(at position, p *insight.Partition, saved *commits
 	s.noteEnd(p, &was, now)
 	s.noteSlowCommit(p, now)
 	s.toReplay += max(now.RewoundFrom-now.Offset, 0)
+	if s.atRest {
+		was.MovedAt = now.MovedAt
+		s.atRest = was == *now
+	}
 }
 
 // followAdvance learns from a commit that moved forward after that long a wait.
@@ -71,7 +76,7 @@ func (s *partitionScan) followAdvance(p *insight.Partition, was, now *commits.Pr
 			now.Slow.Took = max(waited, time.Duration(now.MovedAt-was.MovedAt)*time.Millisecond)
 		}
 	}
-	if !s.tick.Continuous() { // it may have moved at the very start of the gap
+	if s.observed == 0 { // it may have moved at the very start of the gap
 		now.EndAtCommit, now.MovedAt = max(was.End, now.Offset), s.tick.Previous.UnixMilli()
 	}
 
@@ -91,16 +96,17 @@ func (s *partitionScan) followAdvance(p *insight.Partition, was, now *commits.Pr
 func (s *partitionScan) awaitFirstCommit(p *insight.Partition, saved *commits.Progress) {
 	switch {
 	case !saved.EndWithoutCommit.Known, !s.hadMembers:
-		*saved = commits.Progress{LogCreated: saved.LogCreated, EndWithoutCommit: p.End}
+		first := commits.Progress{LogCreated: saved.LogCreated, EndWithoutCommit: p.End}
+		s.atRest, *saved = s.atRest && *saved == first, first
 	case p.End.Value > saved.EndWithoutCommit.Value+thresholds.PossibleMarkers:
-		saved.Waiting += s.tick.Observed()
-		p.Waiting = saved.Waiting
+		saved.Waiting += s.observed
+		p.Waiting, s.atRest = saved.Waiting, false
 	}
 }
 
 // countLoss decides whether a commit before the start of its log means lost
 // records. It takes the progress of the previous cycle.
-func (s *partitionScan) countLoss(at position, p *insight.Partition, was *commits.Progress) {
+func (s *partitionScan) countLoss(at *position, p *insight.Partition, was *commits.Progress) {
 	// Nobody would have read transaction markers, or records that are acknowledged already.
 	if p.Expired <= max(was.Markers, thresholds.PossibleMarkers) || p.Lag.Basis == insight.MayBeAcknowledged && p.Expired <= thresholds.ShareRecordLocks {
 		return

@@ -6,19 +6,19 @@ import (
 )
 
 // remoteRecords returns how many of p's unread records are only in remote storage.
-func (at position) remoteRecords(p *insight.Partition) cluster.Maybe[int64] {
+func (at *position) remoteRecords(p *insight.Partition) cluster.Maybe[int64] {
 	if !p.HasBacklog() {
 		return cluster.Some[int64](0)
 	}
 	if !at.partition.LocalStart.Known {
-		config := at.topic.Config
+		config := &at.topic.Config
 		return cluster.Maybe[int64]{Known: config.Known && !config.Value.Tiered}
 	}
 	local := p.End.Value - at.partition.LocalStart.Value
 	return cluster.Some(max(p.Lag.Value-local, 0))
 }
 
-func (s *partitionScan) countRemote(at position, p *insight.Partition) {
+func (s *partitionScan) countRemote(at *position, p *insight.Partition) {
 	records, known := at.remoteRecords(p).Get()
 	p.Remote = cluster.Maybe[bool]{Value: records > 0, Known: known}
 	s.remote += records

@@ -13,9 +13,11 @@ import (
 // partitionScan collects the results of one pass over a group's partitions.
 type partitionScan struct {
 	tick           timeseries.Tick
+	observed       time.Duration // as the tick gives it
+	nowMillis      int64
 	stallTimeout   time.Duration
 	commitInterval time.Duration // at least the collection interval
-	ends           *endCommits
+	ends           endCommits
 	hadMembers     bool
 
 	partitions        []insight.Partition
@@ -45,22 +47,25 @@ type partitionScan struct {
 	advancedLastCycle            bool
 	advancedAgain                bool // some commit advanced in this cycle and the last
 	advancedNormally             bool // some commit advanced, and not after an isolated stall
+	// atRest stays set while each partition has no backlog, and its row changes only in MovedAt.
+	atRest bool
 }
 
-func (s *partitionScan) visit(at position, saved *commits.Progress, subscribed bool) {
-	s.partitions = append(s.partitions, insight.Partition{})
-	p := &s.partitions[len(s.partitions)-1]
-	created := at.log.Born.UnixMilli()
+// visit fills in p, which is empty. created is when the partition's log was, in Unix milliseconds.
+func (s *partitionScan) visit(at *position, p *insight.Partition, saved *commits.Progress, subscribed bool, created int64) {
 	if !subscribed || saved.LogCreated != created {
 		*saved = commits.Progress{LogCreated: created}
 	}
-	// The markers after a commit are still there when it has not been probed, as after a restart.
-	if at.commit != nil && !at.commit.Unread.Known && saved.Markers > 0 && saved.Offset == at.commit.Offset {
-		at.commit = new(*at.commit)
-		at.commit.Unread.Value.Markers = saved.Markers
+	if at.commit != nil {
+		at.markers = at.commit.Unread.Value.Markers
+		// The markers after a commit are still there when it has not been probed, as after a restart.
+		if !at.commit.Unread.Known && saved.Markers > 0 && saved.Offset == at.commit.Offset {
+			at.markers = saved.Markers
+		}
 	}
 	at.measure(p, s.tick.Now)
 	p.Unsubscribed = !subscribed
+	s.atRest = s.atRest && p.End.Known && !p.HasBacklog()
 
 	switch {
 	case !subscribed:
@@ -69,7 +74,7 @@ func (s *partitionScan) visit(at position, saved *commits.Progress, subscribed b
 		s.countLoss(at, p, saved)
 		s.follow(at, p, saved)
 		// A share group's members acknowledge markers too.
-		mayBeMarker := !at.commit.Unread.Known && !at.kind.Has(cluster.Acknowledgements)
+		mayBeMarker := !at.commit.Unread.Known && !at.acknowledges
 		if p.Lag.Value == thresholds.PossibleMarkers && mayBeMarker && p.Waiting >= s.stallTimeout {
 			p.Lag.Basis = insight.MayBeMarker
 		}
@@ -88,7 +93,7 @@ func (s *partitionScan) countUnreadable() {
 	s.records.Add(cluster.Figure[int64]{})
 }
 
-func (s *partitionScan) count(at position, p *insight.Partition) {
+func (s *partitionScan) count(at *position, p *insight.Partition) {
 	s.counted++
 	s.records.Add(p.Lag.Figure())
 	s.recordsBasis = p.Lag.Basis

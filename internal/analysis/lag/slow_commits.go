@@ -38,7 +38,7 @@ func (s *partitionScan) noteSlowCommit(p *insight.Partition, now *commits.Progre
 		written, span := now.End-now.EndAtCommit, now.Waiting
 		// In a group that commits all the time, a member may only have turned to this partition just now.
 		if span == 0 && !s.advancedLastCycle {
-			written, span = now.Written, s.tick.Observed()
+			written, span = now.Written, s.observed
 		}
 		s.slow.outpaced = s.slow.outpaced || span > 0 && written >= thresholds.RecordsForRate && perRecord*float64(written) > span.Seconds()
 	}

@@ -20,7 +20,7 @@ type Tracker struct {
 	// Subscribed lists the topics of the last stable membership, sorted. It is
 	// empty if the group has never been seen with members.
 	Subscribed []string
-	Flow       timeseries.Series[totals]
+	Totals     timeseries.Series[totals]
 	Stats      commitStats
 	Ends       endCommits
 	Outpaced   bool
@@ -30,12 +30,18 @@ type Tracker struct {
 	// the group last had one. Checkpoints fix its name.
 	Unattended int
 	AdvancedAt time.Time
+	// RestedUntil is the latest cycle in which rest stood in for a scan, since the last real one.
+	RestedUntil time.Time
+
+	rest *rest
 }
 
 // Report is a group's backlog in one cycle.
 type Report struct {
 	insight.Lag
 	Partitions []insight.Partition
+	// Unchanged is set if Partitions is the previous report's slice, which must not be written to.
+	Unchanged bool
 
 	StallTimeout StallTimeout
 	// AdvancedAt is when a commit last moved forward, or zero if none was seen to.
@@ -80,43 +86,92 @@ type Input struct {
 	Group *cluster.Group
 	// HadMembers is set if it has had a member at any time since the previous cycle.
 	HadMembers bool
-	Snapshot   *cluster.Snapshot
-	Logs       growth.Logs
-	Tick       timeseries.Tick
+	// SameMembers is set if its kind, state and members are known to be as at the previous observation.
+	SameMembers bool
+	Snapshot    *cluster.Snapshot
+	Logs        growth.Logs
+	Tick        timeseries.Tick
 }
 
 // Observe measures a group's backlog. It leaves table with a row for each of the
-// report's partitions and no other.
-func (t *Tracker) Observe(in Input, table *commits.Table) Report {
-	t.followSubscription(in.Group)
-	scan := partitionScan{
-		tick: in.Tick, stallTimeout: t.Stats.stallTimeout(in.Tick).Usual, commitInterval: t.Stats.interval(in.Tick),
-		ends: &t.Ends, advancedLastCycle: t.AdvancedAt.Equal(in.Tick.Previous), hadMembers: in.HadMembers,
+// report's partitions and no other. If the report is Unchanged, it does not touch table.
+func (t *Tracker) Observe(in *Input, table *commits.Table) Report {
+	if t.rest.lasts(in) {
+		t.rest.scan.tick, t.RestedUntil = in.Tick, in.Tick.Now
+		r := t.report(in.Group, &t.rest.scan)
+		r.Unchanged = true
+		return r
 	}
-	oneShort := t.Ends.oneShort()
+	table.Unpack()
+	t.endRest(table)
+	if !in.SameMembers {
+		t.followSubscription(in.Group)
+	}
+	scan := partitionScan{
+		tick: in.Tick, observed: in.Tick.Observed(), nowMillis: in.Tick.Now.UnixMilli(),
+		stallTimeout: t.Stats.stallTimeout(in.Tick).Usual, commitInterval: t.Stats.interval(in.Tick),
+		ends: t.Ends, advancedLastCycle: t.AdvancedAt.Equal(in.Tick.Previous), hadMembers: in.HadMembers, atRest: in.SameMembers,
+	}
 
-	var topics []*cluster.Topic
-	for _, name := range t.topicNames(in.Group) {
-		if topic := in.Snapshot.Topic(name); topic != nil {
+	const usualTopics = 4 // that many fit on the stack
+	topics := make([]*cluster.Topic, 0, usualTopics)
+	for _, name := range t.appendTopicNames(make([]string, 0, 2*usualTopics), in.Group) {
+		topic := in.Snapshot.Topic(name)
+		if topic != nil {
 			topics = append(topics, topic)
-		} else if assigned(in.Group, name) { // it exists, but an ACL hides it from us
+			continue
+		}
+		scan.atRest = false
+		if assigned(in.Group, name) { // it exists, but an ACL hides it from us
 			scan.countUnreadable()
 		}
 	}
-	fitTable(table, topics)
+	if !fits(table, topics) {
+		scan.atRest = false
+		fitTable(table, topics)
+	}
+	t.visitAll(&scan, in, topics, table.Rows)
+	if scan.atRest && scan.observed > 0 && scan.ends == t.Ends {
+		t.rest = newRest(in, &scan, topics)
+	}
+	t.Ends = scan.ends
+	return t.report(in.Group, &scan)
+}
 
-	scan.partitions = slices.Grow(scan.partitions, len(table.Rows))
-	unvisited := in.Group.Commits
+// visitAll scans the partitions of topics, for each of which there is a row.
+func (t *Tracker) visitAll(scan *partitionScan, in *Input, topics []*cluster.Topic, rows []commits.Row) {
+	scan.partitions = make([]insight.Partition, len(rows))
+	at := position{acknowledges: in.Group.Kind().Has(cluster.Acknowledgements), oneShort: t.Ends.oneShort()}
+	unvisited, row := in.Group.Commits, 0
 	for _, topic := range topics {
 		_, subscribed := slices.BinarySearch(t.Subscribed, topic.Name)
-		at := position{topic: topic, log: in.Logs[topic.Name], kind: in.Group.Kind(), oneShort: oneShort}
+		at.topic, at.log = topic, in.Logs[topic.Name]
+		created := at.log.Born.UnixMilli()
 		for i := range topic.Partitions {
 			at.partition = &topic.Partitions[i]
 			at.commit, unvisited = seek(unvisited, at.name())
-			scan.visit(at, &table.Find(at.name()).Progress, subscribed || len(t.Subscribed) == 0)
+			scan.visit(&at, &scan.partitions[row], &rows[row].Progress, subscribed || len(t.Subscribed) == 0, created)
+			row++
 		}
 	}
-	return t.report(in.Group, &scan)
+}
+
+// fits reports whether table has exactly the partitions of topics. Both are sorted, so the
+// first and last row of each topic tell.
+func fits(table *commits.Table, topics []*cluster.Topic) bool {
+	rows := table.Rows
+	for _, topic := range topics {
+		n := len(topic.Partitions)
+		if n == 0 {
+			continue
+		}
+		if len(rows) < n || rows[0].Partition != (cluster.TopicPartition{Topic: topic.Name}) ||
+			rows[n-1].Partition != (cluster.TopicPartition{Topic: topic.Name, Partition: int32(n - 1)}) {
+			return false
+		}
+		rows = rows[n:]
+	}
+	return len(rows) == 0
 }
 
 // fitTable gives table exactly the partitions of topics, which are sorted.
@@ -206,8 +261,9 @@ func (t *Tracker) followSubscription(g *cluster.Group) {
 	}
 }
 
-func (t *Tracker) topicNames(g *cluster.Group) []string {
-	names := slices.Clone(t.Subscribed)
+// appendTopicNames appends those that the group subscribes to or has commits for, sorted.
+func (t *Tracker) appendTopicNames(names []string, g *cluster.Group) []string {
+	names = append(names, t.Subscribed...)
 	for i := range g.Commits {
 		if i == 0 || g.Commits[i].Topic != g.Commits[i-1].Topic {
 			names = append(names, g.Commits[i].Topic)
@@ -225,11 +281,13 @@ func assigned(g *cluster.Group, topic string) bool {
 
 // seek returns the commit for tp, if any, and the commits after it.
 func seek(sorted []cluster.Commit, tp cluster.TopicPartition) (*cluster.Commit, []cluster.Commit) {
-	for len(sorted) > 0 && sorted[0].Compare(tp) < 0 {
-		sorted = sorted[1:]
+	for ; len(sorted) > 0; sorted = sorted[1:] {
+		if sorted[0].TopicPartition == tp {
+			return &sorted[0], sorted[1:]
+		}
+		if sorted[0].Compare(tp) > 0 {
+			break
+		}
 	}
-	if len(sorted) == 0 || sorted[0].TopicPartition != tp {
-		return nil, sorted
-	}
-	return &sorted[0], sorted[1:]
+	return nil, sorted
 }

@@ -41,3 +41,6 @@ func (t *Tracker) Upgrade(old Version1, table *commits.Table) {
 		}
 	}
 }
+
+// Version2 is the part of a Tracker that has another form up to version 2 of the checkpoint.
+type Version2 struct{ Flow timeseries.Version2[totals] }

@@ -9,6 +9,10 @@ import (
 // syncAssignments records in table the owners that the group shows. It returns the
 // members that left, by the partitions that they held.
 func (t *Tracker) syncAssignments(o *observation, table *commits.Table, left []*member) map[cluster.TopicPartition]*member {
+	if o.sameMembers && !o.moved && table.Owned() {
+		return nil
+	}
+	table.Unpack()
 	former := release(table, left)
 	table.Add(func(yield func(cluster.TopicPartition) bool) {
 		for i := range o.Members {
@@ -19,20 +23,22 @@ func (t *Tracker) syncAssignments(o *observation, table *commits.Table, left []*
 			}
 		}
 	})
-	shared := t.sharedOwners(o)
+	shared, anyGained := t.sharedOwners(o), false
 	for i := range o.Members {
 		m := t.Members[key(&o.Members[i])]
 		owner := &commits.Owner{Key: m.Key, Placement: m.Placement}
 		for _, tp := range o.Members[i].Assigned {
 			row := table.Find(tp)
-			if shared[tp] != nil {
+			if len(shared) > 0 && shared[tp] != nil {
 				row.Owner = shared[tp]
 				continue
 			}
 			m.gainedPartition = m.gainedPartition || row.Owner == nil || row.Owner.Key != m.Key
 			row.Owner = owner
 		}
+		anyGained = anyGained || m.gainedPartition
 	}
+	table.SetOwned(!anyGained)
 	return former
 }
 

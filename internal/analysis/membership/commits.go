@@ -18,18 +18,26 @@ type commitRequest struct {
 // held its partition, as commits carry no member id. former holds the partitions of
 // the members that just left.
 func (t *Tracker) creditCommits(o *observation, table *commits.Table, former map[cluster.TopicPartition]*member) {
-	requests := map[*member][]commitRequest{}
+	var credited []*member
+	var owner *commits.Owner
+	var holder *member
+	// After a rebalance that the group's description does not show yet, the owner is not known.
+	rebalancedSince := o.lastRebalance.After(o.Now)
 	credit := func(row *commits.Row, commit cluster.CommitEvent) {
 		before := row.CreditedOffset
 		row.CreditedOffset = cluster.Some(commit.Offset)
-		m := t.Members[row.Owner.Key]
-		if left := former[row.Partition]; left != nil && left.heldUntil(o).After(commit.At) {
-			m = left
+		if row.Owner != owner {
+			owner, holder = row.Owner, t.Members[row.Owner.Key]
 		}
-		// After a rebalance that the group's description does not show yet, the owner is not known.
-		ownerUnknown := o.lastRebalance.After(o.Now) && commit.At.After(o.lastRebalance)
-		if m != nil && !ownerUnknown {
-			requests[m] = addToRequest(requests[m], commit, before)
+		m := holder
+		if len(former) > 0 && former[row.Partition] != nil && former[row.Partition].heldUntil(o).After(commit.At) {
+			m = former[row.Partition]
+		}
+		if ownerUnknown := rebalancedSince && commit.At.After(o.lastRebalance); m != nil && !ownerUnknown {
+			if len(m.requests) == 0 {
+				credited = append(credited, m)
+			}
+			m.requests = addToRequest(m.requests, commit, before)
 			if commit.Offset < before.Value && o.rebalances == 0 && m.IDSince.Before(o.Previous) && !m.gainedPartition {
 				t.Return.note(commit, before.Value)
 			}
@@ -43,8 +51,14 @@ func (t *Tracker) creditCommits(o *observation, table *commits.Table, former map
 			}
 		}
 	}
-	for i := range o.Commits {
-		commit := &o.Commits[i]
+	offsets := o.Commits
+	if o.SamePartitions && (o.Log != nil || !t.seen.hadLog) { // all of them have been credited
+		offsets = nil
+	} else {
+		table.Unpack()
+	}
+	for i := range offsets {
+		commit := &offsets[i]
 		switch row := table.Find(commit.TopicPartition); {
 		case row == nil || row.Owner == nil:
 		case !row.CreditedOffset.Known:
@@ -59,10 +73,11 @@ func (t *Tracker) creditCommits(o *observation, table *commits.Table, former map
 			credit(row, cluster.CommitEvent{TopicPartition: commit.TopicPartition, Offset: commit.Offset, At: o.Now})
 		}
 	}
-	for m, inOrder := range requests {
-		for _, request := range inOrder {
+	for _, m := range credited {
+		for _, request := range m.requests {
 			m.recordCommit(request, o)
 		}
+		m.requests = nil
 	}
 
 	// To finish a classic rebalance, every member must have polled.

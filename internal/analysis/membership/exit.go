@@ -39,6 +39,9 @@ func (m *member) exit(o *observation, left window, hadRecords bool) Exit {
 
 // recordExits adds the new exits, drops old ones, and checks whether evicted members are still hung.
 func (t *Tracker) recordExits(exits []Exit, o *observation) {
+	if len(t.Exits)+len(exits) == 0 {
+		return
+	}
 	// Earlier reports share the old slice, so it is copied and never changed in place.
 	t.Exits = slices.DeleteFunc(slices.Concat(t.Exits, exits), func(e Exit) bool { return o.Now.Sub(e.At) > thresholds.DepartureMemory })
 	t.Exits = newest(t.Exits)

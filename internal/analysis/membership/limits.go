@@ -21,7 +21,7 @@ const (
 
 // noteTraits keeps what shows the member's library, as Kafka hides some of it during a rebalance.
 func (m *member) noteTraits(seen *cluster.Member, o *observation) {
-	t, timing := &m.Traits, &m.Timing
+	t, timing, was := &m.Traits, &m.Timing, m.Traits
 	t.Group, t.ClientID, t.InstanceID, t.GroupType = o.Name, m.ClientID, m.InstanceID, o.Type
 	t.Assignor = cmp.Or(o.Assignor, t.Assignor)
 	t.SubscriptionVersion = cmp.Or(seen.SubscriptionVersion, t.SubscriptionVersion)
@@ -30,13 +30,19 @@ func (m *member) noteTraits(seen *cluster.Member, o *observation) {
 
 	fullPoll := timing.Advance == int64(clientlib.Of(cluster.Java).PollRecordsDefault)
 	t.RepeatsOffsets = t.RepeatsOffsets || timing.Repeats >= thresholds.PatternCommits && (timing.OnDefaultTimer || fullPoll)
+	if *t != was {
+		m.recognised = nil
+	}
 }
 
 func (m *member) library() *clientlib.Library {
 	if m.Traits.Group == "" { // restored from a checkpoint that has no traits
 		return clientlib.Of(m.Last.Library)
 	}
-	return clientlib.Recognise(&m.Traits)
+	if m.recognised == nil {
+		m.recognised = clientlib.Recognise(&m.Traits)
+	}
+	return m.recognised
 }
 
 // sessionLimit always has a value. It is an upper bound where neither the timeout nor

@@ -79,7 +79,9 @@ type member struct {
 	// Last is the latest report on it, from which its departure is explained.
 	Last Member
 
-	// The rest holds for the present observation only.
+	// The rest follows from the latest observation alone.
+	recognised          *clientlib.Library // by Traits
+	requests            []commitRequest
 	assigned, unvisited []cluster.TopicPartition
 	backlog             memberBacklog
 	attribution         attribution.Result
@@ -123,6 +125,7 @@ func (m *member) update(seen *cluster.Member, o *observation) {
 	}
 	m.noteTraits(seen, o)
 
+	placed := m.Placement
 	if !o.inClassicRebalance() {
 		const firstVersionWithRack = 3
 		m.Placement = commits.Placement{Rack: seen.Rack, MayHideRack: seen.SubscriptionVersion.Value < firstVersionWithRack}
@@ -135,7 +138,11 @@ func (m *member) update(seen *cluster.Member, o *observation) {
 	})
 	m.Location, m.Placement.Zone = m.attribution.Location, m.attribution.Zone.Value
 
-	m.assigned, m.unvisited, m.backlog = seen.Assigned, seen.Assigned, memberBacklog{}
+	o.moved = o.moved || m.Placement != placed
+	if o.sameMembers {
+		return
+	}
+	m.assigned = seen.Assigned
 	m.leaving = seen.Epoch == cluster.Some[int32](leavingEpoch)
 	m.revoking = seen.Epoch.Known && slices.ContainsFunc(seen.Assigned, func(tp cluster.TopicPartition) bool {
 		_, keeps := slices.BinarySearchFunc(seen.Target, tp, cluster.TopicPartition.Compare)
@@ -145,10 +152,16 @@ func (m *member) update(seen *cluster.Member, o *observation) {
 
 // isAssigned consumes unvisited, so it must be called with partitions in their order.
 func (m *member) isAssigned(tp cluster.TopicPartition) bool {
-	for len(m.unvisited) > 0 && m.unvisited[0].Compare(tp) < 0 {
-		m.unvisited = m.unvisited[1:]
+	for ; len(m.unvisited) > 0; m.unvisited = m.unvisited[1:] {
+		if m.unvisited[0] == tp {
+			m.unvisited = m.unvisited[1:]
+			return true
+		}
+		if m.unvisited[0].Compare(tp) > 0 {
+			break
+		}
 	}
-	return len(m.unvisited) > 0 && m.unvisited[0] == tp
+	return false
 }
 
 // memberBacklog is a member's share of its group's backlog.
@@ -169,10 +182,10 @@ func (b *memberBacklog) add(p *insight.Partition) {
 	}
 }
 
-func (m *member) report(o *observation) Member {
+func (m *member) report(r *Member, o *observation) {
 	lag := m.backlog.lag.Total(insight.FromOffsets.String(), "some of its partitions could not be read")
 	showsPolls := m.Timing.ShowsPolls != showsNoPolls
-	r := Member{
+	*r = Member{
 		Member: insight.Member{
 			Name: m.Name, ID: m.ID, InstanceID: m.InstanceID, ClientID: m.ClientID, Host: m.Host,
 			Library: m.library().ID, Rack: m.Placement.Rack, Zone: m.attribution.Zone, Since: m.Since,
@@ -197,13 +210,12 @@ func (m *member) report(o *observation) Member {
 	// A partition with no commit may hold only records from before the member joined, so
 	// it counts as a backlog only where the member has no commit at all.
 	m.HasLag = m.backlog.unread || m.backlog.uncommitted && !lag.Known()
-	m.timePolls(&r, o)
-	m.timeHeartbeat(&r, o)
+	m.timePolls(r, o)
+	m.timeHeartbeat(r, o)
 	r.Stop = m.currentStop(o)
 	if !m.HasLag {
 		m.CaughtUp = o.Now
 	}
-	m.Last = r
+	m.Last = *r
 	m.Last.Client = nil
-	return r
 }

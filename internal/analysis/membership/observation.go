@@ -20,11 +20,13 @@ type observation struct {
 	rebalanceTimed                bool // the offsets topic does say
 	// underway is when the rebalance that ran at the previous observation was first seen, or zero.
 	underway time.Time
+	// sameMembers is what Unchanged reports, and moved is set once a member's placement has changed.
+	sameMembers, moved bool
 }
 
 func (t *Tracker) newObservation(in Input) *observation {
 	o := &observation{Input: in, Log: t.currentLog(in), rebalances: t.newRebalances(in.Group), firstRebalance: in.Now, lastRebalance: in.Now}
-	o.underway = t.Rebalances.Series.Underway
+	o.underway, o.sameMembers = t.Rebalances.Series.Underway, t.Unchanged(in.Group)
 	switch log := o.Log; {
 	case log == nil:
 	case len(log.Generations) > 0:

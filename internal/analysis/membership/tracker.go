@@ -29,6 +29,17 @@ type Tracker struct {
 	// Rebalanced is the time of the latest generation in the offsets topic.
 	Rebalanced time.Time
 	Return     CommitReturn
+
+	seen seenMembers
+}
+
+// seenMembers is the group as it was at the latest observation.
+type seenMembers struct {
+	members []cluster.Member
+	state   cluster.GroupState
+	kind    cluster.GroupKind
+	hadLog  bool
+	valid   bool // unset after a restart, and for members or commits from client metrics
 }
 
 // Input is one cycle's view of a group whose members are known.
@@ -41,6 +52,9 @@ type Input struct {
 	Resolver  *attribution.Resolver
 	// Stops returns what has lately ended processes at a location, oldest first.
 	Stops func(cluster.Location) []pods.Stop
+	// SamePartitions is set if the partitions are those of the previous observation. They have
+	// their owners already, and must not be written to. It needs Unchanged to be true.
+	SamePartitions bool
 }
 
 // Report is a group's membership in one cycle.
@@ -64,10 +78,24 @@ func (t *Tracker) HadMembers(g *cluster.Group) bool {
 	return len(g.Members) > 0 || len(t.Members) > 0 || t.newRebalances(g) > 0
 }
 
+// Unchanged reports whether g's kind, state and members are known to be as at the previous
+// observation. Call it before Observe.
+func (t *Tracker) Unchanged(g *cluster.Group) bool {
+	was := &t.seen
+	return was.valid && g.MembersKnown && cluster.Same(was.members, g.Members) && len(t.Members) == len(g.Members) &&
+		was.state == g.State && was.kind == g.Kind() && g.FromMetrics == cluster.FromMetrics{}
+}
+
 // Observe follows a group's members, and sets the Owner of each of its partitions.
 // If the group's commits are known, lag.Tracker must have updated table first.
 func (t *Tracker) Observe(in Input, table *commits.Table, partitions []insight.Partition) Report {
 	o := t.newObservation(in)
+	if !in.SamePartitions || o.Log != nil && len(o.Log.Commits) > 0 {
+		table.Unpack()
+	}
+	defer func() {
+		t.seen = seenMembers{members: in.Members, state: in.State, kind: in.Kind(), hadLog: o.Log != nil, valid: in.FromMetrics == cluster.FromMetrics{}}
+	}()
 	if in.FromMetrics.Members {
 		return t.observeReaders(o, table, partitions)
 	}
@@ -145,6 +173,12 @@ func key(m *cluster.Member) string {
 
 // syncMembers updates Members, and returns those that joined and those that left.
 func (t *Tracker) syncMembers(o *observation) (joined, left []*member) {
+	if o.sameMembers {
+		for i := range o.Members {
+			t.Members[key(&o.Members[i])].update(&o.Members[i], o)
+		}
+		return nil, nil
+	}
 	absent := t.Members
 	t.Members = make(map[string]*member, len(o.Members))
 	for i := range o.Members {
@@ -185,17 +219,38 @@ func (t *Tracker) name(joined []*member) {
 
 // describe reports on every member, and gives each assigned partition its owner.
 func (t *Tracker) describe(o *observation, table *commits.Table, partitions []insight.Partition) []Member {
+	if !o.SamePartitions {
+		t.shareBacklog(o, table, partitions)
+	}
+	if len(t.Members) == 0 {
+		return nil
+	}
+	byName := slices.AppendSeq(make([]*member, 0, len(t.Members)), maps.Values(t.Members))
+	slices.SortFunc(byName, func(a, b *member) int { return cmp.Compare(a.Name, b.Name) })
+	members := make([]Member, len(byName))
+	for i, m := range byName {
+		m.report(&members[i], o)
+		members[i].Flapping = len(t.Exits) > 0 && t.flaps(m.identity(), o.Now) || m.restartsOften(o.Now)
+	}
+	return members
+}
+
+// shareBacklog gives each assigned partition its owner, and each member its part of the backlog.
+func (t *Tracker) shareBacklog(o *observation, table *commits.Table, partitions []insight.Partition) {
+	for _, m := range t.Members {
+		m.unvisited, m.backlog = m.assigned, memberBacklog{}
+	}
 	var m *member
+	var owner *commits.Owner
 	for i := range partitions {
 		p := &partitions[i]
 		row := table.Find(p.TopicPartition)
-		owner := row.Owner
 		p.OwnersLeft = row.Progress.OwnersLeft
-		if owner == nil {
+		if row.Owner == nil {
 			continue
 		}
-		if m == nil || m.Key != owner.Key {
-			m = t.Members[owner.Key]
+		if row.Owner != owner {
+			owner, m = row.Owner, t.Members[row.Owner.Key]
 		}
 		switch {
 		case m == nil:
@@ -206,13 +261,4 @@ func (t *Tracker) describe(o *observation, table *commits.Table, partitions []in
 			m.backlog.add(p)
 		}
 	}
-
-	members := make([]Member, 0, len(t.Members))
-	for _, m := range t.Members {
-		report := m.report(o)
-		report.Flapping = len(t.Exits) > 0 && t.flaps(m.identity(), o.Now) || m.restartsOften(o.Now)
-		members = append(members, report)
-	}
-	slices.SortFunc(members, func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })
-	return members
 }

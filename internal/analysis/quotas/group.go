@@ -35,11 +35,17 @@ type Group struct {
 
 // Assess trusts a member's own metrics, and otherwise compares the group's rate with its quotas.
 func (l List) Assess(g Group) (r Report) {
+	if len(g.Members) == 0 || !g.Backlog.HasBacklog {
+		return r
+	}
 	var unmeasured bool
 	for i := range g.Backlog.Partitions {
 		p := &g.Backlog.Partitions[i]
+		if !g.isBehind(p) {
+			continue
+		}
 		m := g.owner(p)
-		if m == nil || !g.isBehind(p) {
+		if m == nil {
 			continue
 		}
 		r.Hold = l.OfClient(m.Client)
@@ -138,7 +144,7 @@ func (l List) inferHold(g *Group, userMayApply bool) *Hold {
 	for i := range g.Backlog.Partitions {
 		p := &g.Backlog.Partitions[i]
 		a, limited := l.allowanceOf(g, p)
-		size, sized := g.Samples.SizeOf(g.Snapshot.Topic(p.Topic), p.Partition)
+		size, sized := g.Samples.Sizes(g.Snapshot.Topic(p.Topic)).Of(p.Partition)
 		switch {
 		case g.owner(p) == nil:
 		case !limited || exhausted[a] == 0:

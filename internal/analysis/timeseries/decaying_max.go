@@ -14,6 +14,9 @@ type DecayingMax struct {
 
 // Value returns the maximum as it has decayed by now.
 func (m DecayingMax) Value(now time.Time) time.Duration {
+	if m.Longest == 0 {
+		return 0
+	}
 	halfLife := max(thresholds.MinHalfLife, thresholds.HalfLifeFactor*m.Longest)
 	return Scale(m.Longest, Decay(now.Sub(m.At), halfLife))
 }

@@ -21,11 +21,12 @@ func TestSeriesStaysBoundedAndDenseForItsAge(t *testing.T) {
 		series.Add(now, i)
 	}
 
-	if len(series) != timeseries.MaxPoints || !series[0].At.Equal(start) || !series.Last().At.Equal(now) {
-		t.Fatalf("%d points from %s to %s", len(series), series[0].At, series.Last().At)
+	points := series.Points
+	if len(points) != timeseries.MaxPoints || series.Span() != now.Sub(start) || !series.At.Equal(now) {
+		t.Fatalf("%d points over %s, up to %s", len(points), series.Span(), series.At)
 	}
-	for i := 1; i < len(series); i++ {
-		gap, age := series[i].At.Sub(series[i-1].At), now.Sub(series[i].At)
+	for i := 1; i < len(points); i++ {
+		gap, age := points[i-1].Age-points[i].Age, points[i].Age
 		if gap > age/2+2*interval {
 			t.Errorf("a gap of %s at an age of %s", gap, age)
 		}
@@ -38,7 +39,7 @@ func TestSeriesDropsLaterPointsWhenTheClockStepsBack(t *testing.T) {
 		series.Add(start.Add(time.Duration(minute)*time.Minute), int64(100*i))
 	}
 	for minute, want := range map[int]float64{-1: 0, 2: 75, 8: 300, 15: 300} {
-		if got := timeseries.Interpolate(series.Around(start.Add(time.Duration(minute) * time.Minute))); got != want {
+		if got := timeseries.Interpolate(series.Around(time.Duration(8-minute) * time.Minute)); got != want {
 			t.Errorf("minute %d reads %v, want %v", minute, got, want)
 		}
 	}
@@ -54,8 +55,8 @@ func TestSeriesHoldsAnUnchangedValueInTwoPoints(t *testing.T) {
 	}
 	series.Add(minute(102), 200)
 	for n, want := range map[int]float64{1: 50, 2: 100, 50: 100, 100: 100, 101: 150} {
-		if got := timeseries.Interpolate(series.Around(minute(n))); got != want || len(series) != 4 {
-			t.Errorf("minute %d reads %v from %d points, want %v from 4", n, got, len(series), want)
+		if got := timeseries.Interpolate(series.Around(series.At.Sub(minute(n)))); got != want || len(series.Points) != 4 {
+			t.Errorf("minute %d reads %v from %d points, want %v from 4", n, got, len(series.Points), want)
 		}
 	}
 }
