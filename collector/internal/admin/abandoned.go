@@ -96,7 +96,7 @@ func (g *trackedGroup) observe(shown *cluster.Group, snap *cluster.Snapshot, s s
 		shown.CommitsAsOf = g.currentAt
 	}
 
-	empty := mayBeAbandoned(shown) && shown.CommitsKnown
+	empty := g.carried || mayBeAbandoned(shown) && shown.CommitsKnown
 	switch {
 	case empty && g.wasEmpty && (committed || !cluster.Same(shown.Commits, g.publishedCommits) && movedAny(shown.Commits, g.publishedCommits)):
 		g.activeUntil = s.cycle + s.cyclesIn(selfAssignedPeriod)

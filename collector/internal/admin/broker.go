@@ -41,6 +41,8 @@ type reused struct {
 	led    []ledTopic // in this cycle
 	ledIDs []int32    // of them all
 
+	listed, listedBefore []*trackedGroup // in the order of the latest list, and memory for the next
+
 	askedTopics     []kmsg.ListOffsetsRequestTopic
 	askedPartitions []kmsg.ListOffsetsRequestTopicPartition
 	groupList       wire.GroupList

@@ -22,7 +22,7 @@ func TestAFormerCoordinatorsCopyOfAGroupIsDropped(t *testing.T) {
 		"listed but not described": {{Name: "g", Coordinator: former}, listing(present, 0, 0)},
 	} {
 		for first := range 2 {
-			r := Reader{copies: []*trackedGroup{{Group: copies[first]}, {Group: copies[1-first]}}}
+			r := Reader{brokers: []*broker{{unmerged: []*trackedGroup{{Group: copies[first]}}}, {unmerged: []*trackedGroup{{Group: copies[1-first]}}}}}
 			if got := r.mergeGroups(); len(got) != 1 || got[0].Coordinator != present {
 				t.Errorf("%s, with copy %d first: kept %+v", name, first, got)
 			}

@@ -19,8 +19,10 @@ import (
 type trackedGroup struct {
 	cluster.Group
 	presentIn int  // the latest cycle
+	listedAt  int  // its index in the broker's latest list
 	unlisted  bool // the broker did not list it, but is asked for it
 	chosen    bool // it is the copy in the latest snapshot
+	rival     bool // the copy before it in Reader.copies may have the same name
 	// The slices in the latest snapshot that had them.
 	publishedMembers []cluster.Member
 	publishedCommits []cluster.Commit
@@ -36,8 +38,19 @@ func (b *broker) listGroups(ctx context.Context, s schedule) (present int) {
 	if code := sarama.KError(b.groupList.Code); code != sarama.ErrNoError { // a loading coordinator may still list some
 		b.listProblems.add(listGroups.problem(b, code))
 	}
+	before, next := b.listed, 0
+	b.listed = b.listedBefore[:0]
 	for listed := range b.groupList.Groups() {
-		g := b.tracked[string(listed.Name)]
+		// The order seldom changes, and following it is quicker than the map.
+		var g *trackedGroup
+		if next < len(before) && before[next].Name == string(listed.Name) && before[next].presentIn == s.cycle-1 {
+			g = before[next]
+		} else {
+			g = b.tracked[string(listed.Name)]
+		}
+		if g != nil {
+			next = g.listedAt + 1
+		}
 		switch {
 		case string(listed.State) == stateDead, g != nil && g.presentIn == s.cycle:
 			continue
@@ -47,7 +60,7 @@ func (b *broker) listGroups(ctx context.Context, s schedule) (present int) {
 		case g == nil:
 			g = b.track(string(listed.Name), s)
 		}
-		present++
+		g.listedAt, b.listed = len(b.listed), append(b.listed, g)
 		g.presentIn, g.unlisted, g.due = s.cycle, false, s.isDue(g)
 		sameType := len(listed.Type) == 0 || bytes.EqualFold(listed.Type, []byte(g.Type))
 		g.carried = !g.due && sameType && string(listed.State) == string(cluster.StateEmpty)
@@ -56,7 +69,9 @@ func (b *broker) listGroups(ctx context.Context, s schedule) (present int) {
 			b.ask(g, groupType, string(listed.ProtocolType), cluster.GroupState(listed.State))
 		}
 	}
-	return present
+	clear(before)
+	b.listedBefore = before
+	return len(b.listed)
 }
 
 func (b *broker) track(name string, s schedule) *trackedGroup {
@@ -75,39 +90,55 @@ func (b *broker) ask(g *trackedGroup, groupType cluster.GroupType, protocolType 
 // A former coordinator may go on listing a group as it last knew it. Of two copies, the more
 // complete one is kept, then the one with members, and then the one whose commits are further on.
 func (r *Reader) mergeGroups() []cluster.Group {
-	r.updateCopies()
+	r.addCopies()
+	groups, kept := make([]cluster.Group, 0, len(r.copies)), r.copies[:0]
 	r.chosen = r.chosen[:0]
-	groups := make([]cluster.Group, 0, len(r.copies))
-	for rest := r.copies; len(rest) > 0; {
-		best := rest[0]
-		for rest = rest[1:]; len(rest) > 0 && rest[0].Name == best.Name; rest = rest[1:] {
-			other := rest[0]
-			if slices.Compare(freshness(&other.Group), freshness(&best.Group)) > 0 {
-				best, other = other, best
+	for _, g := range r.copies {
+		if g.presentIn != r.cycle {
+			if g.chosen {
+				r.remember(&g.Group)
 			}
-			other.chosen = false
+			continue
 		}
-		best.chosen = true
-		r.chosen, groups = append(r.chosen, best), append(groups, best.Group)
+		kept = append(kept, g)
+		switch last := len(groups) - 1; {
+		case last < 0 || !g.rival || groups[last].Name != g.Name:
+			g.chosen = true
+			r.chosen, groups = append(r.chosen, g), append(groups, g.Group)
+		case slices.Compare(freshness(&g.Group), freshness(&groups[last])) > 0:
+			g.chosen, r.chosen[last].chosen = true, false
+			r.chosen[last], groups[last] = g, g.Group
+		default:
+			g.chosen = false
+		}
 	}
+	clear(r.copies[len(kept):])
+	r.copies = kept
 	return groups
 }
 
-// updateCopies sorts r.copies again only if a broker has a new group.
-func (r *Reader) updateCopies() {
-	before := len(r.copies)
+// addCopies adds the brokers' new groups to r.copies. Only those need sorting.
+func (r *Reader) addCopies() {
+	var added []*trackedGroup
 	for _, b := range r.brokers {
-		r.copies, b.unmerged = append(r.copies, b.unmerged...), nil
+		added, b.unmerged = append(added, b.unmerged...), nil
 	}
-	if len(r.copies) > before {
-		slices.SortStableFunc(r.copies, func(a, b *trackedGroup) int { return cmp.Compare(a.Name, b.Name) })
+	if len(added) == 0 {
+		return
 	}
-	r.copies = slices.DeleteFunc(r.copies, func(g *trackedGroup) bool {
-		if g.presentIn != r.cycle && g.chosen {
-			r.remember(&g.Group)
+	byName := func(a, b *trackedGroup) int { return cmp.Compare(a.Name, b.Name) }
+	slices.SortStableFunc(added, byName)
+	merged, rest := make([]*trackedGroup, 0, len(r.copies)+len(added)), r.copies
+	for _, g := range added {
+		at, _ := slices.BinarySearchFunc(rest, g, byName)
+		merged, rest = append(merged, rest[:at]...), rest[at:]
+		g.rival = len(merged) > 0 && merged[len(merged)-1].Name == g.Name
+		if len(rest) > 0 && rest[0].Name == g.Name {
+			rest[0].rival = true
 		}
-		return g.presentIn != r.cycle
-	})
+		merged = append(merged, g)
+	}
+	r.copies = append(merged, rest...)
 }
 
 // freshness orders the copies of one group: the best compares greatest.
@@ -132,6 +163,9 @@ func (r *Reader) Finish(snap *cluster.Snapshot) {
 	for i, g := range r.chosen {
 		shown := &snap.Groups[i]
 		g.observe(shown, snap, s)
+		if g.carried && cluster.Same(shown.Commits, g.publishedCommits) {
+			continue
+		}
 		if shown.MembersKnown {
 			shown.Members = shareMembers(shown.Members, g.publishedMembers)
 			g.publishedMembers, g.Members = shown.Members, shown.Members

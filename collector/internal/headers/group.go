@@ -7,6 +7,8 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
+const minTurnCommits = 256
+
 // group is the sampler's state for one group. It lets a cycle pass over a group whose
 // commits have not moved and have their answers.
 type group struct {
@@ -14,8 +16,22 @@ type group struct {
 	topics  []*topic         // of the commits
 	active  bool             // it has had members, or a commit has moved
 
-	seenIn, checkedIn int // cycles
+	// The latest cycles in which it had commits, and in which they were checked.
+	seenIn, checkedIn int
 	awaits
+}
+
+// An absentGroup is kept for a few cycles, as its coordinator may only be unavailable.
+type absentGroup struct {
+	group
+	since int
+}
+
+func (s *Sampler) alignGroups(snap *cluster.Snapshot) {
+	maps.DeleteFunc(s.absent, func(_ string, g absentGroup) bool { return s.cycle-g.since > probeTTLCycles })
+	s.groups.Align(snap.Groups,
+		func(name string) group { return s.absent[name].group },
+		func(name string, g group) { s.absent[name] = absentGroup{g, s.cycle} })
 }
 
 // awaits holds the reasons to check a group's commits again although they have not moved.
@@ -52,24 +68,23 @@ func (c *groupCheck) setUnread(index int, unread cluster.Maybe[cluster.Unread]) 
 }
 
 // findProbes fills p.probes with the distinct probes for this cycle's commits, and p.probed with
-// the commits that they are for. Abandoned groups take turns, so that a cycle starts no more
-// probes for them than its budget could read.
+// the commits that they are for. Abandoned groups take turns, so that a cycle starts few more
+// probes for them than the previous one could read.
 func (p *pass) findProbes() {
-	allowance, firstTurn := int(p.probeBudget.perCycle/minProbeBytes)+1, p.nextTurn
+	allowance, firstTurn := max(p.turnCommits, minTurnCommits), p.nextTurn
 	p.nextTurn = 0
+	p.alignGroups(p.snap)
 	for i := range p.snap.Groups {
 		shown := &p.snap.Groups[i]
 		if len(shown.Commits) == 0 {
 			continue
 		}
-		g := p.groups[shown.Name]
-		if g == nil {
-			g = &group{}
-			p.groups[shown.Name] = g
-		}
-		g.seenIn, g.active = p.cycle, g.active || len(shown.Members) > 0
+		g := &p.groups.Values[i]
+		g.active = g.active || len(shown.Members) > 0
 		hasTurn := i >= firstTurn && allowance > 0
-		if !p.needsCheck(g, shown, hasTurn) {
+		needed := p.needsCheck(g, shown, hasTurn)
+		g.seenIn = p.cycle
+		if !needed {
 			continue
 		}
 		p.check(&groupCheck{group: g, shown: shown}, hasTurn)
@@ -80,16 +95,13 @@ func (p *pass) findProbes() {
 			}
 		}
 	}
-	if p.cycle%probeTTLCycles == 0 {
-		maps.DeleteFunc(p.groups, func(_ string, g *group) bool { return p.cycle-g.seenIn > probeTTLCycles })
-	}
 }
 
 func (p *pass) needsCheck(g *group, shown *cluster.Group, hasTurn bool) bool {
 	if !cluster.Same(shown.Commits, g.commits) || g.awaits.probe || g.awaits.turn && (hasTurn || g.active) || g.awaits.topic && p.topicAddedIn > g.checkedIn {
 		return true
 	}
-	return slices.ContainsFunc(g.topics, func(t *topic) bool {
+	return (g.awaits.growth || p.topicTrimmedIn > g.seenIn) && slices.ContainsFunc(g.topics, func(t *topic) bool {
 		return t.seenIn != p.cycle || t.trimmedIn > g.checkedIn || g.awaits.growth && t.changedIn > g.checkedIn
 	})
 }

@@ -99,6 +99,7 @@ func (p *pass) probe(ctx context.Context) {
 		p.probeRound(ctx, fetch.ReadCommitted)
 	}
 	p.probeRound(ctx, fetch.ReadUncommitted)
+	p.turnCommits = 2 * p.probeReads
 	for _, c := range p.probed {
 		c.record(p.topics[c.probe.Topic])
 	}
@@ -134,6 +135,7 @@ func (p *pass) probeRound(ctx context.Context, isolation fetch.Isolation) {
 		reads[i] = fetch.Read{TopicPartition: pr.TopicPartition, Offset: pr.scannedTo(), MaxBytes: pr.maxBytes}
 	}
 	results := p.read(ctx, reads, isolation)
+	p.probeReads += len(reads)
 	for i := range results {
 		r, pr := &results[i], chosen[i]
 		p.probeBudget.left -= int64(len(r.Records))

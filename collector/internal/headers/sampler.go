@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/rackpulse/rackpulse/collector/internal/fetch"
+	"github.com/rackpulse/rackpulse/collector/internal/pergroup"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -45,11 +46,14 @@ type Sampler struct {
 
 	cycle  int
 	topics map[string]*topic
-	groups map[string]*group
+	groups pergroup.States[group]
+	absent map[string]absentGroup
 	random *rand.Rand
 
-	topicAddedIn int // the latest cycle with a new topic or partition
-	nextTurn     int // the index in a snapshot of the group whose turn to be probed is next
+	// The latest cycles in which a topic or partition was added, and a topic was dropped or trimmed.
+	topicAddedIn, topicTrimmedIn int
+	nextTurn                     int // the index in a snapshot of the group whose turn to be probed is next
+	turnCommits                  int // how many commits of abandoned groups a cycle probes
 }
 
 // NewSampler returns a sampler that reads through client.
@@ -60,7 +64,8 @@ func NewSampler(client *kgo.Client, config Config) *Sampler {
 		budget:      byteBudget{perCycle: config.BytesPerCycle},
 		probeBudget: byteBudget{perCycle: (config.BytesPerCycle + 1) / 2},
 		topics:      map[string]*topic{},
-		groups:      map[string]*group{},
+		absent:      map[string]absentGroup{},
+		turnCommits: int(config.BytesPerCycle / minProbeBytes),
 		random:      rand.New(rand.NewPCG(1, 2)),
 	}
 }
@@ -91,11 +96,12 @@ func (s *Sampler) Sample(ctx context.Context, snap *cluster.Snapshot) cluster.So
 // A pass is one call of Sample.
 type pass struct {
 	*Sampler
-	snap     *cluster.Snapshot
-	brokers  *fetch.Cycle
-	answered bool // some read has succeeded
-	probes   []*probe
-	probed   []probedCommit
+	snap       *cluster.Snapshot
+	brokers    *fetch.Cycle
+	answered   bool // some read has succeeded
+	probes     []*probe
+	probeReads int
+	probed     []probedCommit
 }
 
 // read runs one round of reads, charges it to the budget and records failures.

@@ -1,7 +1,6 @@
 package headers
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/attribution"
@@ -73,6 +72,9 @@ func (s *Sampler) observeTopics(snap *cluster.Snapshot) {
 			t.dropRemoteReads()
 			continue
 		case t == nil || !t.isSameLog(now):
+			if t != nil {
+				s.topicTrimmedIn = s.cycle
+			}
 			t = &topic{name: now.Name, id: now.ID, probes: map[position]*probe{}, createdIn: s.cycle}
 			s.topics[now.Name] = t
 		}
@@ -80,8 +82,14 @@ func (s *Sampler) observeTopics(snap *cluster.Snapshot) {
 			s.topicAddedIn = s.cycle
 		}
 		t.observe(now, s.cycle)
+		s.topicTrimmedIn = max(s.topicTrimmedIn, t.trimmedIn)
 	}
-	maps.DeleteFunc(s.topics, func(_ string, t *topic) bool { return t.seenIn != s.cycle })
+	for name, t := range s.topics {
+		if t.seenIn != s.cycle {
+			delete(s.topics, name)
+			s.topicTrimmedIn = s.cycle
+		}
+	}
 }
 
 // isSameLog reports false if the topic has been recreated or truncated.

@@ -24,12 +24,8 @@ const (
 // follow reads the new records of every partition, as far as the budget allows.
 func (p *pass) follow(ctx context.Context) {
 	var behind []*partition
-	for id, part := range p.partitions {
-		if part == nil {
-			continue
-		}
-		part.trackGroups(p.groups[id], p.cycle)
-		if !part.skipping {
+	for _, part := range p.partitions {
+		if part != nil && !part.skipping {
 			behind = append(behind, part)
 		}
 	}
@@ -102,11 +98,19 @@ func (p *pass) advance(part *partition, r *fetch.Result) (more bool) {
 
 	skew := p.skews[r.Broker].adjust(events, part.caughtUp, r.Received)
 	p.skews[r.Broker] = skew
+	var g *group
 	for i := range events {
-		if part.logs[events[i].group] == nil {
-			p.placement.observe(events[i].group, part.Partition)
+		e := &events[i]
+		if i == 0 || e.group != events[i-1].group {
+			g = p.groups.Find(e.group)
 		}
-		part.record(&events[i], skew.toLocalTime(events[i].millis), r.Received)
+		// Times never decrease within a partition, and are never after the response was received.
+		part.readTo = later(part.readTo, earlier(skew.toLocalTime(e.millis), r.Received))
+		if g != nil && g.part == part {
+			g.record(e)
+		} else {
+			p.placement.observe(e.group, part.Partition)
+		}
 	}
 	if part.next == r.End {
 		part.caughtUp, part.readTo = r.Sent, later(part.readTo, r.Sent)
@@ -184,7 +188,7 @@ func (p *pass) readEvent(part *partition, rec record, written time.Time) (event,
 			return event{}, false
 		}
 		previous := part.metadata[key]
-		part.metadata.put(key, meta)
+		part.putMetadata(key, meta)
 		// A static member's rejoin rewrites the record in the same generation.
 		isNew := meta.epoch > 0 && (previous == nil || previous.epoch != meta.epoch)
 		return event{kind: kind, group: key.group, epoch: meta.epoch, millis: written.UnixMilli()}, isNew

@@ -61,7 +61,7 @@ func (p *pass) searchHistory(ctx context.Context) {
 func (p *pass) searching() []*partition {
 	var parts []*partition
 	for id, part := range p.partitions {
-		if part != nil && part.readable && !part.skipping && !part.history.exhausted && part.metadata.lacksMember(p.groups[id], part.history.readFrom) {
+		if part != nil && part.readable && !part.skipping && !part.history.exhausted && part.metadata.lacksMember(p.joined[id], part.history.readFrom) {
 			parts = append(parts, part)
 		}
 	}
@@ -88,6 +88,7 @@ func (p *pass) readHistory(part *partition, r *fetch.Result) error {
 	}
 	if h.next >= h.readFrom {
 		h.stepBack(r.Start)
+		part.metadataVersion++
 	}
 	return nil
 }
@@ -100,6 +101,6 @@ func (p *pass) readOldRecord(part *partition, rec record) {
 	if key, meta, err := decodeMetadata(kind, rec); err != nil {
 		p.malformed++
 	} else {
-		part.metadata.put(key, meta)
+		part.putMetadata(key, meta)
 	}
 }

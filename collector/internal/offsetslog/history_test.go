@@ -104,8 +104,8 @@ func TestMemoryFollowsTheLiveGroups(t *testing.T) {
 		f.write(kmsg.Record{Key: keyOf(2, name), Value: classicRecord(3, 1, "m").Value}, memberRecord(name, 1))
 		f.cycle(classic("m"), groupOf(cluster.ClassicGroup, name, "m"))
 	}
-	if p := f.reader.partitions[0]; len(p.metadata) > 2*goneTTLCycles+2 || len(p.logs) > 2 {
-		t.Errorf("holding %d metadata records and %d logs", len(p.metadata), len(p.logs))
+	if p := f.reader.partitions[0]; len(p.metadata) > 2*goneTTLCycles+2 || len(f.reader.groups.Values) > 2 {
+		t.Errorf("holding %d metadata records and %d logs", len(p.metadata), len(f.reader.groups.Values))
 	}
 
 	for range 2 * goneTTLCycles {

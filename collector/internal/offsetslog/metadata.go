@@ -12,6 +12,8 @@ const (
 	goneTTLCycles = 3
 	// unlistedTTLCycles applies while the list of groups or members is incomplete.
 	unlistedTTLCycles = 360
+	// expiryCycles is how often a partition's records are checked while none is added or unused.
+	expiryCycles = 60
 )
 
 // metadataCache holds the newest group or member record for each key of a partition.
@@ -107,17 +109,18 @@ func (c metadataCache) apply(g *cluster.Group, readFrom, origin int64) {
 	}
 }
 
-// expire drops the records whose group or member has been gone for long enough. Call
-// it once per cycle.
-func (c metadataCache) expire(groups []*cluster.Group, complete bool) {
+// expire drops the records whose group or member has been gone for long enough, and returns
+// how many are in use. Each call counts as a cycle.
+func (c metadataCache) expire(snap *cluster.Snapshot) (inUse int) {
 	for key, rec := range c {
 		limit := goneTTLCycles
-		found := cluster.Find(groups, key.group, func(g **cluster.Group) string { return (*g).Name })
+		found := snap.Group(key.group)
 		switch {
-		case found == nil && !complete, found != nil && key.kind.ofMember() && !(*found).MembersKnown:
+		case found == nil && !snap.GroupsComplete, found != nil && key.kind.ofMember() && !found.MembersKnown:
 			limit = unlistedTTLCycles
-		case found != nil && (!key.kind.ofMember() || hasMember(*found, key.member)):
+		case found != nil && (!key.kind.ofMember() || hasMember(found, key.member)):
 			rec.absent = 0
+			inUse++
 			continue
 		}
 		rec.absent++
@@ -125,6 +128,7 @@ func (c metadataCache) expire(groups []*cluster.Group, complete bool) {
 			delete(c, key)
 		}
 	}
+	return inUse
 }
 
 func hasMember(g *cluster.Group, id string) bool {

@@ -1,7 +1,6 @@
 package offsetslog
 
 import (
-	"maps"
 	"time"
 
 	"github.com/rackpulse/rackpulse/collector/internal/fetch"
@@ -25,19 +24,14 @@ type partition struct {
 	// caughtUp is when the latest request that reached the end was sent.
 	caughtUp time.Time
 
-	logs         map[string]*groupLog // of the groups in the latest snapshot
-	tracked      []*groupLog          // the same, in the snapshot's order
-	quiet        *cluster.GroupLog    // the latest that takeLog returned without events
+	quiet        *cluster.GroupLog // the latest that was reported without events
 	transactions transactions
-	metadata     metadataCache
 	history      history
-}
 
-// groupLog gathers a group's events for the next snapshot.
-type groupLog struct {
-	cluster.GroupLog
-	lastCommits int // the previous cycle's count, used as a capacity hint
-	trackedIn   int // the latest cycle
+	metadata metadataCache
+	// metadataVersion rises whenever what the metadata says of a group may have changed.
+	metadataVersion int
+	metadataInUse   int // the records whose group or member existed at the latest expiry
 }
 
 // newPartition starts at the end offset in r.
@@ -49,61 +43,14 @@ func newPartition(r *fetch.Result, firstWindow int64) *partition {
 		since:          r.Received,
 		readTo:         r.Received,
 		caughtUp:       r.Sent,
-		logs:           map[string]*groupLog{},
 		metadata:       metadataCache{},
 		history:        newHistory(r.End, firstWindow),
 	}
 }
 
-// trackGroups sets the groups to collect events for. Other groups' events are dropped,
-// so a group that returns gets a new Since.
-func (p *partition) trackGroups(groups []*cluster.Group, cycle int) {
-	p.tracked = p.tracked[:0]
-	for _, g := range groups {
-		log := p.logs[g.Name]
-		if log == nil {
-			log = &groupLog{GroupLog: cluster.GroupLog{Since: p.readTo}}
-			p.logs[g.Name] = log
-		}
-		log.trackedIn, p.tracked = cycle, append(p.tracked, log)
-	}
-	if len(p.logs) > len(groups) {
-		maps.DeleteFunc(p.logs, func(_ string, log *groupLog) bool { return log.trackedIn != cycle })
-	}
-}
-
-// record adds an event to its group's log. The time is clamped so that it never
-// decreases within a partition, and is never after the response was received.
-func (p *partition) record(e *event, at, received time.Time) {
-	p.readTo = later(p.readTo, earlier(at, received))
-	switch log := p.logs[e.group]; {
-	case log == nil:
-	case e.kind == offsetDeletion:
-		log.CommitsDeleted = true
-	case e.kind == offsetCommit:
-		if log.Commits == nil {
-			log.Commits = make([]cluster.CommitEvent, 0, log.lastCommits)
-		}
-		log.Commits = append(log.Commits, cluster.CommitEvent{TopicPartition: e.partition, Offset: e.offset, At: p.readTo})
-	default:
-		log.Generations = append(log.Generations, cluster.Generation{Epoch: e.epoch, At: p.readTo})
-	}
-}
-
-// takeLog returns and clears the events of the tracked group with that index.
-func (p *partition) takeLog(index int) *cluster.GroupLog {
-	log := p.tracked[index]
-	log.Since = later(log.Since, p.since)
-	log.lastCommits = len(log.Commits)
-	if len(log.Commits)+len(log.Generations) == 0 && !log.CommitsDeleted {
-		if p.quiet == nil || !p.quiet.Since.Equal(log.Since) || !p.quiet.ReadTo.Equal(p.readTo) {
-			p.quiet = &cluster.GroupLog{Since: log.Since, ReadTo: p.readTo}
-		}
-		return p.quiet
-	}
-	taken := log.GroupLog
-	taken.ReadTo, log.GroupLog = p.readTo, cluster.GroupLog{Since: log.Since}
-	return &taken
+func (p *partition) putMetadata(key metadataKey, rec *metadataRecord) {
+	p.metadata.put(key, rec)
+	p.metadataVersion++
 }
 
 func earlier(a, b time.Time) time.Time {

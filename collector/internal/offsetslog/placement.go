@@ -15,24 +15,18 @@ type placement struct {
 	seen       map[string]int32 // nil while Kafka's rule holds
 }
 
-// of returns false for a group whose partition is not known yet.
-func (p *placement) of(group string) (partition int32, known bool) {
+// of takes a group with its [partitionOf]. It returns false if its partition is not known yet.
+func (p *placement) of(group string, byRule int32) (partition int32, known bool) {
 	if p.seen == nil {
-		return int32(partitionOf(group, p.partitions)), true
+		return byRule, true
 	}
 	partition, known = p.seen[group]
 	return partition, known
 }
 
-// contradicts reports whether records have shown that a group is not where [placement.of] put it.
-func (p *placement) contradicts(group string, partition int32) bool {
-	found, known := p.seen[group]
-	return p.seen != nil && (!known || found != partition)
-}
-
 // observe notes that a record of the group was found in that partition.
 func (p *placement) observe(group string, partition int32) {
-	if expected, known := p.of(group); known && expected == partition {
+	if expected, known := p.of(group, int32(partitionOf(group, p.partitions))); known && expected == partition {
 		return
 	}
 	if p.seen == nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/rackpulse/rackpulse/collector/internal/fetch"
+	"github.com/rackpulse/rackpulse/collector/internal/pergroup"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
@@ -39,8 +40,8 @@ type Reader struct {
 	cycle      int
 	retryAt    int // the cycle in which a denied topic is tried again
 	topicID    string
-	partitions []*partition       // by id; nil where the end has yet to be found
-	groups     [][]*cluster.Group // of the latest snapshot, by partition
+	partitions []*partition // by id; nil where the end has yet to be found
+	groups     pergroup.States[group]
 	placement  placement
 	skews      map[int32]clockSkew
 }
@@ -72,13 +73,14 @@ func (r *Reader) Read(ctx context.Context, snap *cluster.Snapshot) cluster.Sourc
 	}
 	if topic.ID != r.topicID || len(topic.Partitions) != len(r.partitions) {
 		r.topicID, r.partitions = topic.ID, make([]*partition, len(topic.Partitions))
-		r.groups = make([][]*cluster.Group, len(topic.Partitions))
+		r.groups = pergroup.States[group]{}
 		r.placement = placement{partitions: len(topic.Partitions)}
 	}
 	r.placement.forgetDeleted(snap)
 
-	p := newPass(r, snap)
+	p := &pass{Reader: r, snap: snap, brokers: fetch.NewCycle(r.client, snap), joined: make([][]*cluster.Group, len(r.partitions))}
 	p.findEnds(ctx)
+	p.trackGroups()
 	p.follow(ctx)
 	if p.denied {
 		r.partitions, r.retryAt = nil, r.cycle+deniedBackoffCycles
@@ -92,33 +94,15 @@ func (r *Reader) Read(ctx context.Context, snap *cluster.Snapshot) cluster.Sourc
 // A pass is one call of Read.
 type pass struct {
 	*Reader
-	brokers        *fetch.Cycle
-	groupsComplete bool
+	brokers *fetch.Cycle
+	snap    *cluster.Snapshot
+	joined  [][]*cluster.Group // the groups that have members, by partition
 
 	// What has happened so far, for the status.
 	commits            int
 	unknown, malformed int // records
 	behind, restarted  int // partitions
 	answered, denied   bool
-}
-
-func newPass(r *Reader, snap *cluster.Snapshot) *pass {
-	p := &pass{
-		Reader:         r,
-		brokers:        fetch.NewCycle(r.client, snap),
-		groupsComplete: snap.GroupsComplete,
-	}
-	for id, groups := range p.groups {
-		clear(groups)
-		p.groups[id] = groups[:0]
-	}
-	for i := range snap.Groups {
-		g := &snap.Groups[i]
-		if id, known := r.placement.of(g.Name); known && !g.Kind().Has(cluster.Acknowledgements) {
-			p.groups[id] = append(p.groups[id], g)
-		}
-	}
-	return p
 }
 
 // findEnds starts each partition that is not being read at its end.
@@ -139,20 +123,23 @@ func (p *pass) findEnds(ctx context.Context) {
 
 // report writes the results into the snapshot, and expires unused metadata.
 func (p *pass) report() {
-	for id, part := range p.partitions {
-		if part == nil || !part.readable {
+	for i := range p.snap.Groups {
+		shown, g := &p.snap.Groups[i], &p.groups.Values[i]
+		if g.part == nil || !g.part.readable {
 			continue
 		}
-		for i, g := range p.groups[id] {
-			if p.placement.contradicts(g.Name, part.Partition) {
-				continue // this pass has shown that its records are elsewhere
-			}
-			g.Log = part.takeLog(i)
-			if !part.skipping { // otherwise newer records may be unread
-				part.metadata.apply(g, part.history.readFrom, part.origin)
-			}
-			p.commits += len(g.Log.Commits)
+		if found, known := p.placement.of(shown.Name, g.byRule); !known || found != g.part.Partition {
+			continue // this pass has shown that its records are elsewhere
 		}
-		part.metadata.expire(p.groups[id], p.groupsComplete)
+		shown.Log = g.takeLog()
+		if !g.part.skipping { // otherwise newer records may be unread
+			g.applyMetadata(shown)
+		}
+		p.commits += g.lastCommits
+	}
+	for id, part := range p.partitions {
+		if part != nil && part.readable && (len(part.metadata) != part.metadataInUse || (p.cycle+id)%expiryCycles == 0) {
+			part.metadataInUse = part.metadata.expire(p.snap)
+		}
 	}
 }

@@ -1,6 +1,9 @@
 package wire
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// ListOffsetsVersion is the newest version that [Offsets] decodes.
@@ -29,7 +32,11 @@ type offsetLists struct {
 	offsets []Offset
 }
 
-func (l *offsetLists) reset() { l.topics, l.offsets = reuse(l.topics), reuse(l.offsets) }
+// reset makes room for the offsets of a body of that size.
+func (l *offsetLists) reset(bytes int) {
+	const offsetBytes = 20 // the least that a partition with an offset takes
+	l.topics, l.offsets = reuse(l.topics), slices.Grow(reuse(l.offsets), bytes/offsetBytes)
+}
 
 // read reads an array of topics, each with an array of partitions.
 func (l *offsetLists) read(r *reader, partition func(*reader) Offset) []TopicOffsets {
@@ -58,7 +65,7 @@ type Offsets struct {
 func (o *Offsets) Decode(body []byte, version int16) (time.Duration, error) {
 	r := newReader(body, version, 6)
 	throttle := r.throttle(2)
-	o.lists.reset()
+	o.lists.reset(len(body))
 	o.Topics = o.lists.read(&r, (*reader).listedOffset)
 	return throttle, r.Complete()
 }
@@ -99,7 +106,7 @@ func (c *Commits) Decode(body []byte, version int16) (time.Duration, error) {
 	r := newReader(body, version, 6)
 	throttle := r.throttle(3)
 	c.Groups = reuse(c.Groups)
-	c.lists.reset()
+	c.lists.reset(len(body))
 	for n := r.count(); n > 0 && r.Ok(); n-- {
 		c.Groups = append(c.Groups, GroupCommits{Name: r.text(), Topics: c.lists.read(&r, (*reader).committedOffset), Code: r.Int16()})
 		r.skipTags()
