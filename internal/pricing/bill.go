@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
@@ -105,13 +106,28 @@ func isRead(r *insight.Route) bool {
 	return r.Kind == insight.Fetch || r.Kind == insight.Replay || r.Kind == ""
 }
 
+// ownerKey is all that a route's present owner depends on.
+type ownerKey struct {
+	streamName
+	team    string
+	service attribution.Service
+}
+
 // withOwners returns the routes with every kind, team and service filled in. It copies the slice
 // only if a route changes.
 func withOwners(c *insight.Cluster, routes []insight.Traffic) []insight.Traffic {
-	copied := false
+	var (
+		copied  bool
+		last    ownerKey
+		team    string
+		service attribution.Service
+	)
 	for i := range routes {
 		r := &routes[i].Route
-		kind, team, service := cmp.Or(r.Kind, insight.Fetch), c.TeamOfRoute(r), c.ServiceOfRoute(r)
+		if key := (ownerKey{streamOf(r), r.Team, r.Service}); i == 0 || key != last { // a stream has a route for each zone
+			last, team, service = key, c.TeamOfRoute(r), c.ServiceOfRoute(r)
+		}
+		kind := cmp.Or(r.Kind, insight.Fetch)
 		if kind != r.Kind || team != r.Team || service != r.Service {
 			if !copied {
 				routes, copied = slices.Clone(routes), true

@@ -25,6 +25,7 @@ func (p *planner) layoutOf(topic string) (l layout, known bool) {
 	if t == nil {
 		return l, false
 	}
+	l = layout{make([][]string, 0, len(t.Partitions)), make([][]string, 0, len(t.Partitions))}
 	for i := range t.Partitions {
 		partition := &t.Partitions[i]
 		inSync, racked := p.racksOf(partition.InSync...)

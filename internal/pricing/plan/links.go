@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -103,16 +104,30 @@ func measuredLocal(latest []insight.Traffic) map[string]bool {
 	return local
 }
 
-// racksOf returns the racks of some brokers, each once. It returns false if one has none.
+// racksOf returns the racks of some brokers, each once, in a slice that must not be changed.
+// It returns false if one has none.
 func (p *planner) racksOf(brokers ...int32) (racks []string, known bool) {
+	key := make([]byte, 0, 32)
+	for _, id := range brokers {
+		key = binary.LittleEndian.AppendUint32(key, uint32(id))
+	}
+	racks, seen := p.racks[string(key)]
+	if !seen {
+		racks = p.findRacks(brokers)
+		p.racks[string(key)] = racks
+	}
+	return racks, len(racks) > 0
+}
+
+func (p *planner) findRacks(brokers []int32) (racks []string) {
 	for _, id := range brokers {
 		b := p.Broker(id)
 		if b == nil || b.Rack == "" {
-			return nil, false
+			return nil
 		}
 		if !slices.Contains(racks, b.Rack) {
 			racks = append(racks, b.Rack)
 		}
 	}
-	return racks, len(racks) > 0
+	return racks
 }

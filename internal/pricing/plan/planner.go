@@ -21,6 +21,7 @@ type planner struct {
 	brokerRack, selector *candidate // nil if every broker is seen to have the setting
 	groupFixes           map[string]*groupFix
 	topicsRead           map[string][]*topic // by group
+	racks                map[string][]string // see racksOf
 
 	// For the notes.
 	zonesUnknown             bool
@@ -72,39 +73,62 @@ type reader struct {
 }
 
 func newPlanner(c *insight.Cluster, bill *pricing.Bill) *planner {
-	p := &planner{Cluster: c, price: bill.Price, measuredLocal: measuredLocal(c.Traffic), groupFixes: map[string]*groupFix{}, topicsRead: map[string][]*topic{}}
+	p := &planner{
+		Cluster: c, price: bill.Price, measuredLocal: measuredLocal(c.Traffic),
+		groupFixes: map[string]*groupFix{}, topicsRead: map[string][]*topic{}, racks: map[string][]string{},
+	}
 	topics, readers := map[string]*topic{}, map[[2]string]*reader{}
 	toMonth := float64(pricing.Month) / float64(bill.Observed)
-	for _, route := range bill.AllRoutes() {
-		if route.Topic == "" || route.Bytes == 0 || !p.price.Bills(route.Kind) || p.deleted(&route.Route) {
+	// Adjacent routes usually share their group and topic. t is nil if either has been deleted.
+	var key [2]string
+	var t *topic
+	var read *reader
+	routes := bill.AllRoutes()
+	for i := range routes {
+		route := &routes[i]
+		if route.Topic == "" || route.Bytes == 0 || !p.price.Bills(route.Kind) {
 			continue
 		}
-		t := topics[route.Topic]
-		if t == nil {
-			t = &topic{name: route.Topic, produced: map[string]*flow{}, led: map[string]float64{}, size: 1, framing: framingOf(c.Topic(route.Topic))}
-			t.owner = attribution.Owner{Team: c.TeamOfTopic(t.name), Service: c.ServiceOfTopic(t.name)}
-			t.layout, t.layoutKnown = p.layoutOf(t.name)
-			topics[t.name], p.topics = t, append(p.topics, t)
+		if next := [2]string{route.Group, route.Topic}; next != key {
+			key, t, read = next, nil, readers[next]
+			if !p.deleted(&route.Route) {
+				t = p.topicNamed(topics, route.Topic)
+			}
 		}
-		f := flow{float64(route.Bytes) * toMonth, times(crossingOf(&route), toMonth)}
+		if t == nil {
+			continue
+		}
+		f := flow{float64(route.Bytes) * toMonth, times(crossingOf(route), toMonth)}
 		t.crossing = plus(t.crossing, f.crossing)
 		if route.Kind != insight.Replication && route.Evidence != cluster.Measured {
 			t.unframed = plus(t.unframed, f.crossing)
 		}
 		p.zonesUnknown = p.zonesUnknown || route.Evidence == cluster.Unknown
 
-		switch key := [2]string{route.Group, route.Topic}; route.Kind {
+		switch route.Kind {
 		case insight.Produce:
 			t.addProduced(&route.Route, f)
 		case insight.Fetch, insight.Replay:
-			if readers[key] == nil {
-				readers[key] = &reader{group: route.Group, owner: p.ownerOfGroup(&route.Route), byZone: map[string]float64{}}
-				t.readers, p.topicsRead[route.Group] = append(t.readers, readers[key]), append(p.topicsRead[route.Group], t)
+			if read == nil {
+				read = &reader{group: route.Group, owner: p.ownerOfGroup(&route.Route), byZone: map[string]float64{}}
+				readers[key], t.readers, p.topicsRead[route.Group] = read, append(t.readers, read), append(p.topicsRead[route.Group], t)
 			}
-			p.addRead(readers[key], &route.Route, f)
+			p.addRead(read, &route.Route, f)
 		}
 	}
 	return p
+}
+
+// topicNamed returns a topic of byName, and adds it if it is new.
+func (p *planner) topicNamed(byName map[string]*topic, name string) *topic {
+	t := byName[name]
+	if t == nil {
+		t = &topic{name: name, produced: map[string]*flow{}, led: map[string]float64{}, size: 1, framing: framingOf(p.Topic(name))}
+		t.owner = attribution.Owner{Team: p.TeamOfTopic(name), Service: p.ServiceOfTopic(name)}
+		t.layout, t.layoutKnown = p.layoutOf(name)
+		byName[name], p.topics = t, append(p.topics, t)
+	}
+	return t
 }
 
 // crossingOf returns a route's crossing bytes. Their low end is the estimate itself, unless a zone

@@ -15,7 +15,8 @@ const replicaMargin = 1.1
 // replicaCandidate puts a replica in each zone from which a topic would still be read across
 // zones. It returns nil unless that is sure to save more than the new replicas cost.
 func (p *planner) replicaCandidate(t *topic) *candidate {
-	if !t.layoutKnown || p.platform().LeaderReadsOnly {
+	stillCrosses := func(r *reader) bool { return r.left.Expected != 0 }
+	if !t.layoutKnown || p.platform().LeaderReadsOnly || !slices.ContainsFunc(t.readers, stillCrosses) {
 		return nil
 	}
 	c := &candidate{Action: Action{Kind: LocalReplica, Link: insight.NoLocalReplica, Topic: t.name, Owner: Operators}}

@@ -74,10 +74,12 @@ func (inc *Incident) Markdown(address string) string {
 	return strings.ReplaceAll(b.String(), "\n\n\n", "\n\n")
 }
 
+const markupCharacters = "\\`*_[]<>|~&#$"
+
 var (
 	// markup matches what could start formatting, a link or a mention anywhere in a line.
 	// blockStart matches what could start a list or heading at its beginning.
-	markup     = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#$]|\\B@")
+	markup     = regexp.MustCompile("[" + regexp.QuoteMeta(markupCharacters) + `]|\B@`)
 	autolink   = regexp.MustCompile(`(?i)(://)|(www)(\.)`)
 	blockStart = regexp.MustCompile(`^(\d*)([-+=.)])(\D|$)`)
 	backticks  = regexp.MustCompile("`+")
@@ -85,8 +87,14 @@ var (
 
 // escapeMarkdown escapes a sentence that may quote untrusted names.
 func escapeMarkdown(text string) string {
-	text = markup.ReplaceAllString(strings.TrimSpace(human.Text(text)), `\$0`)
-	text = autolink.ReplaceAllString(text, `$2\$1$3`)
+	text = strings.TrimSpace(human.Text(text))
+	// A page has hundreds of sentences, and these searches are far quicker than the patterns.
+	if strings.ContainsAny(text, markupCharacters+"@") {
+		text = markup.ReplaceAllString(text, `\$0`)
+	}
+	if strings.Contains(text, "://") || strings.Contains(text, "w.") || strings.Contains(text, "W.") {
+		text = autolink.ReplaceAllString(text, `$2\$1$3`)
+	}
 	return blockStart.ReplaceAllString(text, `$1\$2$3`)
 }
 

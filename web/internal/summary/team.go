@@ -8,7 +8,6 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/format"
-	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
 // Team sums up one team.
@@ -28,9 +27,32 @@ type Totals struct {
 
 // AllTeams sums up each team, worst first.
 func AllTeams(c *insight.Cluster) []Team {
+	names := c.TeamNames()
+	tallies := make(map[string]*tally, len(names))
+	for _, name := range names {
+		tallies[name] = new(tally)
+	}
+	var other tally
+	of := func(team string) *tally { return cmp.Or(tallies[team], &other) }
+	for i := range c.Groups {
+		of(c.TeamOfGroup(c.Groups[i].Name)).addGroup(&c.Groups[i])
+	}
+	for i := range c.Topics {
+		of(c.TeamOfTopic(c.Topics[i].Name)).Topics++
+	}
+	for i := range c.Findings {
+		affected := names
+		if len(c.Findings[i].Groups) > 0 {
+			affected = c.TeamsOfFinding(&c.Findings[i])
+		}
+		for _, name := range affected {
+			of(name).addFinding(&c.Findings[i])
+		}
+	}
+
 	var all []Team
-	for _, name := range c.TeamNames() {
-		all = append(all, Team{name, totalsOf(query.View{Whole: c, Team: name}.Narrow())})
+	for _, name := range names {
+		all = append(all, Team{name, tallies[name].totals()})
 	}
 	slices.SortStableFunc(all, func(a, b Team) int {
 		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Troubled, a.Troubled),
@@ -40,30 +62,44 @@ func AllTeams(c *insight.Cluster) []Team {
 }
 
 func totalsOf(part *insight.Cluster) Totals {
-	s := Totals{Groups: len(part.Groups), Topics: len(part.Topics), OpenFindings: len(part.Findings), Lag: totalLag(part.Groups)}
+	t := tally{Totals: Totals{Topics: len(part.Topics)}}
 	for i := range part.Groups {
-		switch g := &part.Groups[i]; {
-		case g.Severity.NeedsAttention():
-			s.Troubled++
-			s.Severity = max(s.Severity, g.Severity)
-		case g.Kind.Has(cluster.Offsets) && g.Verdict == insight.Unknown:
-			s.Unknown++
-		}
+		t.addGroup(&part.Groups[i])
 	}
 	for i := range part.Findings {
-		s.Severity = max(s.Severity, part.Findings[i].Severity)
+		t.addFinding(&part.Findings[i])
 	}
-	return s
+	return t.totals()
 }
 
-func totalLag(groups []insight.Group) cluster.Figure[int64] {
-	var sum cluster.Sum[int64]
-	for i := range groups {
-		if g := &groups[i]; g.Kind.Has(cluster.Offsets) {
-			sum.Add(g.Records)
-		}
+// tally adds up Totals.
+type tally struct {
+	Totals
+	lag cluster.Sum[int64]
+}
+
+func (t *tally) addGroup(g *insight.Group) {
+	t.Groups++
+	switch {
+	case g.Severity.NeedsAttention():
+		t.Troubled++
+		t.Severity = max(t.Severity, g.Severity)
+	case g.Kind.Has(cluster.Offsets) && g.Verdict == insight.Unknown:
+		t.Unknown++
 	}
-	return sum.Total("the sum over its groups", "the lag of some of its groups is unknown")
+	if g.Kind.Has(cluster.Offsets) {
+		t.lag.Add(g.Records)
+	}
+}
+
+func (t *tally) addFinding(f *insight.Finding) {
+	t.OpenFindings++
+	t.Severity = max(t.Severity, f.Severity)
+}
+
+func (t *tally) totals() Totals {
+	t.Lag = t.lag.Total("the sum over its groups", "the lag of some of its groups is unknown")
+	return t.Totals
 }
 
 // Status is Good only where there are groups, each with a verdict.
