@@ -38,7 +38,7 @@ func (s *server) withAccessControl(routes http.Handler) http.Handler {
 		if s.signInRequired() {
 			s.signInRoutes(r)
 		}
-		r.With(s.authenticate, s.limitToClusters()).Mount("/", routes)
+		r.With(s.authenticate, takeTurns(), s.limitToClusters()).Mount("/", routes)
 	})
 	return r
 }

@@ -20,13 +20,9 @@ func download(w http.ResponseWriter, r *request, page *ui.Page, t *table.Table) 
 	if t == nil {
 		return &query.Error{Name: table.DownloadParam, Value: r.URL.Query().Get(table.DownloadParam), Want: "a table that this page now shows"}
 	}
-	file, err := textfile.CSV(t.CSV)
-	if err != nil {
-		return err
-	}
 	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": fileName(r, page, t)}))
-	_, _ = w.Write(file)
+	_ = textfile.WriteCSV(w, t.CSV) // fails only if the client has disconnected
 	return nil
 }
 

@@ -3,7 +3,10 @@ package textfile
 import (
 	"bytes"
 	"encoding/csv"
+	"io"
+	"iter"
 	"regexp"
+	"slices"
 
 	"github.com/rackpulse/rackpulse/internal/human"
 )
@@ -13,11 +16,25 @@ const byteOrderMark = "\ufeff"
 
 // CSV encodes rows as a file. Every untrusted cell must have gone through CSVText.
 func CSV(rows [][]string) ([]byte, error) {
-	out := bytes.NewBufferString(byteOrderMark)
-	writer := csv.NewWriter(out)
-	writer.UseCRLF = true
-	err := writer.WriteAll(rows)
+	var out bytes.Buffer
+	err := WriteCSV(&out, slices.Values(rows))
 	return out.Bytes(), err
+}
+
+// WriteCSV is CSV for rows that need not all be in memory.
+func WriteCSV(w io.Writer, rows iter.Seq[[]string]) error {
+	if _, err := io.WriteString(w, byteOrderMark); err != nil {
+		return err
+	}
+	writer := csv.NewWriter(w)
+	writer.UseCRLF = true
+	for row := range rows {
+		if err := writer.Write(row); err != nil {
+			return err
+		}
+	}
+	writer.Flush()
+	return writer.Error()
 }
 
 var (

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 	"time"
@@ -82,16 +83,26 @@ func AppendedInCSV[T any](c Column[T]) Column[T] {
 	return c
 }
 
-// csv returns the headings and one line for each row.
-func (s Spec[T]) csv(rows []*T) [][]string {
-	lines := make([][]string, 1+len(rows))
-	for _, field := range s.fields() {
-		lines[0] = append(lines[0], textfile.CSVText(field.Title))
-		for i, row := range rows {
-			lines[1+i] = append(lines[1+i], field.Value(row))
+// csv yields the headings and one line for each row. A line is valid until the next.
+func (s Spec[T]) csv(rows []*T) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		fields := s.fields()
+		line := make([]string, len(fields))
+		for i, field := range fields {
+			line[i] = textfile.CSVText(field.Title)
+		}
+		if !yield(line) {
+			return
+		}
+		for _, row := range rows {
+			for i, field := range fields {
+				line[i] = field.Value(row)
+			}
+			if !yield(line) {
+				return
+			}
 		}
 	}
-	return lines
 }
 
 // fields lists the columns of the CSV file.

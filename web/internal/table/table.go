@@ -4,6 +4,7 @@ package table
 
 import (
 	"cmp"
+	"iter"
 	"net/url"
 	"slices"
 	"strings"
@@ -41,9 +42,9 @@ type Table struct {
 	FoldedAs string
 	Unfold   string // links to the table with all rows
 
-	// CSV holds the headings and every matching row, of all pages. It is set only if the URL
+	// CSV yields the headings and every matching row, of all pages. It is set only if the URL
 	// asks for this table's Download.
-	CSV [][]string
+	CSV iter.Seq[[]string]
 }
 
 // Apply returns the page of items that u asks for. It leaves items as they are.
@@ -76,7 +77,7 @@ func (s Spec[T]) ApplyTo(u *url.URL, rows []*T) *Table {
 		slices.SortStableFunc(rows, s.Order)
 	}
 	if u.Query().Get(DownloadParam) == t.Anchor() {
-		t.CSV = s.csv(rows)
+		t.CSV = s.csv(slices.Clone(rows)) // folding overwrites them
 	}
 	// A search or a chosen order shows every row.
 	if s.Foldable != nil && t.Search == "" && by.column == nil && !u.Query().Has(t.param("all")) && len(rows) > minUnfolded {
