@@ -1,15 +1,40 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/mattn/go-sqlite3"
 
 	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
+
+// readTimeout keeps a slow read from holding a connection, and blocking WAL
+// checkpoints, for long.
+const readTimeout = 10 * time.Second
+
+// longestWrite is how long a write may take before the disk is taken to hang.
+const longestWrite = 10 * time.Second
+
+var errWriteHangs = fmt.Errorf("a write has not finished in %v; the disk may be hanging", longestWrite)
+
+// WriteHangs returns an error while a write, a sync or Close takes too long. It never blocks.
+func (s *Store) WriteHangs() error {
+	if at := s.lockedAt.Load(); at != nil && time.Since(*at) > longestWrite {
+		return errWriteHangs
+	}
+	return nil
+}
+
+// Failure returns a fault that no call may return, such as a read or a write that hangs. It never blocks.
+func (s *Store) Failure() error {
+	return cmp.Or(s.WriteHangs(), s.reader.Err())
+}
 
 // isDiskFault reports whether err can clear up without any change to the database.
 func isDiskFault(err error) bool {
@@ -34,18 +59,20 @@ func (s *Store) reconnectIfReadOnly(err error) {
 	}
 }
 
-// snapshot runs view in a transaction, also on a disk that cannot be written.
-func (s *Store) snapshot(ctx context.Context, view func(*txn.Tx)) error {
+// read runs view on one snapshot of the database, also on a disk that cannot be written.
+func (s *Store) read(ctx context.Context, view func(*txn.Tx)) error {
 	// Connections share the WAL index in the mode in which the first of them opened it,
 	// so until the writer has opened it, only one connects at a time.
 	if !s.prepared.Load() {
-		if err := s.lockWrites(ctx); err != nil {
+		limited, cancel := context.WithTimeout(ctx, readTimeout)
+		defer cancel()
+		if err := s.lockWrites(limited); err != nil {
 			return err
 		}
 		defer s.unlockWrites()
 	}
 	began := false
-	err := txn.Run(ctx, s.readers, func(t *txn.Tx) {
+	err := s.reader.Run(ctx, s.readers, func(t *txn.Tx) {
 		began = true
 		view(t)
 	})
@@ -53,7 +80,7 @@ func (s *Store) snapshot(ctx context.Context, view func(*txn.Tx)) error {
 		return err
 	}
 	db := connectWithoutWriting(s.path)
-	return errors.Join(txn.Run(ctx, db, view), db.Close())
+	return errors.Join(s.reader.Run(ctx, db, view), db.Close())
 }
 
 // connectWithoutWriting avoids creating the WAL index file, which even a read-only

@@ -98,6 +98,43 @@ func TestNewerVersionInTheWALIsRefused(t *testing.T) {
 	equal(t, "WAL", after[name+"-wal"], before[name+"-wal"])
 }
 
+func TestLostDatabaseBesideItsWALIsRefusedUntouched(t *testing.T) {
+	f := newFixture(t, Retention{})
+	f.ok(f.SaveMemory(t.Context(), "main", []byte("only in the WAL")))
+	name := filepath.Base(f.path)
+	crashed := contents(t, filepath.Dir(f.path))
+
+	for loss, lose := range map[string]func(string) error{
+		"missing": os.Remove,
+		"empty":   func(path string) error { return os.Truncate(path, 0) },
+	} {
+		dir := t.TempDir()
+		path := filepath.Join(dir, name)
+		for file, data := range crashed {
+			f.ok(os.WriteFile(filepath.Join(dir, file), []byte(data), 0o600))
+		}
+		f.ok(lose(path))
+		before := contents(t, dir)
+		wantRefusal(t, path, "move "+name+"-wal")
+		if err := Backup(t.Context(), path, filepath.Join(dir, "copy.db")); !strings.Contains(fmt.Sprint(err), "has been lost") {
+			t.Errorf("%s: a backup gave %v", loss, err)
+		}
+		equal(t, loss+": files", contents(t, dir), before)
+
+		// The file can be put back, and an empty WAL is no reason to refuse.
+		back := &fixture{tb: t, path: path}
+		f.ok(os.WriteFile(path, []byte(crashed[name]), 0o600))
+		back.start(Retention{})
+		checkpoint, err := back.Checkpoint(t.Context(), "main")
+		f.ok(errors.Join(err, back.Close()))
+		equal(t, loss+": memory", string(checkpoint.Memory), "only in the WAL")
+
+		f.ok(errors.Join(lose(path), os.WriteFile(path+"-wal", nil, 0o600)))
+		back.start(Retention{})
+		f.ok(back.Close())
+	}
+}
+
 func TestBadPathIsExplained(t *testing.T) {
 	dir := t.TempDir()
 	wantRefusal(t, filepath.Join(dir, "missing", "file.db"), "missing does not exist")

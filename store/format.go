@@ -23,6 +23,10 @@ func checkHeader(path string) (isNew bool, err error) {
 	header, err := readStart(path, headerSize)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), err == nil && len(header) == 0:
+		if walSize(path) > 0 { // SQLite would delete the WAL
+			return false, fmt.Errorf("it is missing or empty, but %[1]s-wal has data, so a database has been lost; "+
+				"put that file back, or else move %[1]s-wal and %[1]s-shm away, and then restore a backup or start with no history", filepath.Base(path))
+		}
 		return true, nil
 	case err != nil:
 		return false, err

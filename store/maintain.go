@@ -19,7 +19,7 @@ func (s *Store) Maintain(ctx context.Context, now time.Time) error {
 	s.maintained.Store(now.UnixMilli())
 	err := s.closeHours(ctx, series.Floor(now.UnixMilli(), series.Hour))
 	return errors.Join(err, wrap("apply the size cap", s.capSize(ctx)),
-		wrap("trim the WAL", s.trimWAL(ctx)), wrap("sync the WAL", s.syncWAL()))
+		wrap("trim the WAL", s.trimWAL(ctx)), wrap("sync the WAL", s.syncWAL(ctx)))
 }
 
 func (s *Store) closeHours(ctx context.Context, hour int64) error {

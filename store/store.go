@@ -12,10 +12,12 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/rackpulse/rackpulse/store/internal/sample"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
 // Store is an open database. It is safe for concurrent use.
@@ -23,6 +25,8 @@ type Store struct {
 	path            string
 	retention       Retention
 	writer, readers *sql.DB
+	reader          txn.Reader
+	lockedAt        atomic.Pointer[time.Time] // when writeLock was taken; nil while it is free
 
 	// writeLock is held during every write, and guards the fields below it. It is a
 	// semaphore so that it is fair: a Save waits for at most one step of Maintain.
@@ -63,6 +67,7 @@ func newStore(ctx context.Context, path string, keep Retention, open func(*Store
 	}
 	s := &Store{retention: keep, writeLock: semaphore.NewWeighted(1), caches: map[string]*writeCache{}}
 	s.routes.byCluster = map[int64]*routeList{}
+	s.reader.Timeout = readTimeout
 	if err := open(s, ctx, path); err != nil {
 		return nil, errors.Join(fmt.Errorf("open database %q: %w", path, err), s.Close())
 	}

@@ -13,12 +13,9 @@ import (
 	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
-// readTimeout keeps a slow read from holding a connection, and blocking WAL
-// checkpoints, for long.
-const readTimeout = 10 * time.Second
-
 // write runs change in a transaction. Once the transaction begins, ctx does not
-// cancel it: it is short, and shutdown should not lose the last cycle.
+// cancel it: it is short, and shutdown should not lose the last cycle. So on a
+// hanging disk one write does not return, and the others wait until their contexts end.
 func (s *Store) write(ctx context.Context, change func(*txn.Tx)) error {
 	if err := s.lockWrites(ctx); err != nil {
 		return err
@@ -40,21 +37,17 @@ func (s *Store) write(ctx context.Context, change func(*txn.Tx)) error {
 	return err
 }
 
-func (s *Store) lockWrites(ctx context.Context) error { return s.writeLock.Acquire(ctx, 1) }
-func (s *Store) unlockWrites()                        { s.writeLock.Release(1) }
-
-// read runs view on one snapshot of the database.
-func (s *Store) read(ctx context.Context, view func(*txn.Tx)) error {
-	limited, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	err := s.snapshot(limited, view)
-	switch {
-	case err == nil || limited.Err() == nil:
+func (s *Store) lockWrites(ctx context.Context) error {
+	if err := s.writeLock.Acquire(ctx, 1); err != nil {
 		return err
-	case ctx.Err() != nil:
-		return ctx.Err()
 	}
-	return fmt.Errorf("not done within %v: %w", readTimeout, limited.Err())
+	s.lockedAt.Store(new(time.Now()))
+	return nil
+}
+
+func (s *Store) unlockWrites() {
+	s.lockedAt.Store(nil)
+	s.writeLock.Release(1)
 }
 
 // storedCluster is a row of clusters.

@@ -19,8 +19,12 @@ func walSize(path string) int64 {
 
 // syncWAL limits what a power cut can lose. SQLite syncs only at a WAL checkpoint, and
 // for a small cluster those are hours apart. SQLite holds no lock on this file, so
-// closing it here drops none.
-func (s *Store) syncWAL() error {
+// closing it here drops none. It holds the write lock, so that a sync that hangs shows as a write that does.
+func (s *Store) syncWAL(ctx context.Context) error {
+	if err := s.lockWrites(ctx); err != nil {
+		return err
+	}
+	defer s.unlockWrites()
 	if !s.prepared.Load() || walSize(s.path) == 0 {
 		return nil
 	}

@@ -74,11 +74,15 @@ func (ss *sessions) remove(ctx context.Context, ended func(Session) bool) {
 	}
 }
 
-// write changes the store even if the request is cancelled, and logs a failure.
+// write changes the store even if the request is cancelled, and logs a failure. It does not
+// wait for a change that outlasts its context, as one does on a hanging disk.
 func (ss *sessions) write(ctx context.Context, consequence string, change func(context.Context) error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
-	defer cancel()
-	if err := change(ctx); err != nil {
-		ss.log.WarnContext(ctx, consequence, "error", err)
-	}
+	go func() {
+		defer cancel()
+		if err := change(ctx); err != nil {
+			ss.log.WarnContext(ctx, consequence, "error", err)
+		}
+	}()
+	<-ctx.Done()
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 )
 
 // Tx is a transaction that remembers its first error, as a bufio.Writer does. After
@@ -16,6 +15,9 @@ type Tx struct {
 	ctx context.Context
 	tx  *sql.Tx
 	err error
+
+	mayAbandon bool
+	abandoned  <-chan error // delivers when the last call that was not waited for returns
 }
 
 // Run calls body in a transaction, and commits it. If the transaction fails, Run rolls
@@ -40,7 +42,7 @@ func (t *Tx) Fail(err error) { t.err = cmp.Or(t.err, err) }
 // Err returns the transaction's first error.
 func (t *Tx) Err() error { return t.err }
 
-// Exec runs a statement, and returns the number of rows that it changed.
+// Exec runs a statement, and returns the number of rows that it changed. It is not for a Reader.
 func (t *Tx) Exec(query string, values ...any) (changed int64) {
 	if t.err != nil {
 		return 0
@@ -54,15 +56,12 @@ func (t *Tx) Exec(query string, values ...any) (changed int64) {
 }
 
 // Get scans a query's first row, and reports whether there was one.
-func (t *Tx) Get(query string, values []any, into ...any) bool {
-	if t.err != nil {
+func (t *Tx) Get(query string, values []any, into ...any) (found bool) {
+	t.Rows(query, values, into...)(func() bool {
+		found = true
 		return false
-	}
-	err := t.tx.QueryRowContext(t.ctx, query, values...).Scan(into...)
-	if !errors.Is(err, sql.ErrNoRows) {
-		t.Fail(err)
-	}
-	return err == nil
+	})
+	return found && t.err == nil
 }
 
 // Rows returns an iterator that scans a query's next row before each pass of the loop.
@@ -71,18 +70,29 @@ func (t *Tx) Rows(query string, values []any, into ...any) func(yield func() boo
 		if t.err != nil {
 			return
 		}
-		rows, err := t.tx.QueryContext(t.ctx, query, values...)
-		if err != nil {
-			t.Fail(err)
-			return
+		var rows *sql.Rows
+		var more bool
+		next := func() (err error) {
+			if rows == nil {
+				rows, err = t.tx.QueryContext(t.ctx, query, values...)
+				if err != nil {
+					return err
+				}
+			}
+			more = rows.Next()
+			return rows.Err()
 		}
-		defer rows.Close()
-		for rows.Next() {
+		defer t.call(func() error {
+			if rows == nil {
+				return nil
+			}
+			return rows.Close()
+		})
+		for t.err == nil && t.call(next) && more {
 			t.Fail(rows.Scan(into...))
 			if t.err != nil || !yield() {
 				return
 			}
 		}
-		t.Fail(rows.Err())
 	}
 }

@@ -19,7 +19,8 @@ func (a *App) startAlerts(ctx context.Context, cfg config.Config) error {
 			return err
 		}
 	}
-	a.runUntilStop(ctx, a.alerts.Run)
+	a.alerts.WatchStore(a.storeFailure)
+	a.runWriterUntilStop(ctx, a.alerts.Run)
 	return nil
 }
 

@@ -35,6 +35,7 @@ type App struct {
 	log      *slog.Logger
 	listener net.Listener
 	store    *store.Store
+	upkeep   upkeep
 	monitors monitorList
 	ingest   ingest
 	reports  *report.Generator
@@ -107,11 +108,9 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 		a.runUntilStop(ctx, a.kubernetes.Run)
 	}
 	a.config = newLiveConfig(cfg, opts.Digests)
-	a.store, err = store.Open(ctx, cfg.DB, store.Retention(cfg.Retention))
-	if err != nil {
+	if err := a.openStore(ctx, cfg); err != nil {
 		return err
 	}
-	a.onStop(a.store.Close)
 
 	for _, c := range cfg.Clusters {
 		if err := a.addMonitor(ctx, cfg, c); err != nil {
@@ -123,7 +122,7 @@ func (a *App) start(ctx context.Context, cfg config.Config, opts Options) (err e
 	if err := a.startAlerts(ctx, cfg); err != nil {
 		return err
 	}
-	a.runUntilStop(ctx, func(ctx context.Context) { a.watch(ctx, past, destinations) })
+	a.runWriterUntilStop(ctx, func(ctx context.Context) { a.watch(ctx, past, destinations) })
 	a.serve(web.New(web.Options{
 		Present: a.monitors,
 		Past:    a.store,
@@ -181,20 +180,25 @@ func (a *App) watch(ctx context.Context, past simulatedHistory, destinations []r
 		work.Go(func() { m.run(ctx) })
 		work.Go(func() { publisher.Run(ctx) })
 	}
-	maintain(ctx, a.store, a.log)
+	a.upkeep.run(ctx, a.store, a.log)
 	work.Wait()
 }
 
 // runUntilStop calls run in a goroutine. Stop cancels its context and waits for it.
 func (a *App) runUntilStop(ctx context.Context, run func(context.Context)) {
+	a.onStop(launch(ctx, run))
+}
+
+// launch calls run in a goroutine. Only stop cancels its context, and then waits for it.
+func launch(ctx context.Context, run func(context.Context)) (stop func() error) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var work sync.WaitGroup
 	work.Go(func() { run(ctx) })
-	a.onStop(func() error {
+	return func() error {
 		cancel()
 		work.Wait()
 		return nil
-	})
+	}
 }
 
 func (a *App) fail(err error) {

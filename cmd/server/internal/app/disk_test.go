@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -99,7 +100,8 @@ func (k *billingCluster) read() {
 }
 
 // wantServedFromMemory waits for the store to fail, and checks that current data is still served.
-func (k *billingCluster) wantServedFromMemory(s server) {
+// The unavailable pages show nothing but history.
+func (k *billingCluster) wantServedFromMemory(s server, unavailable ...string) {
 	k.t.Helper()
 	s.await("", func(a apiResponse) bool { return a.Clusters[0].StoreFailure != "" })
 	k.batches++
@@ -109,7 +111,11 @@ func (k *billingCluster) wantServedFromMemory(s server) {
 	s.await("/default/groups", func(a apiResponse) bool { return a.Groups[0].Lag != nil && *a.Groups[0].Lag == 0 })
 
 	for _, page := range []string{"", "/groups", "/group?name=billing", "/topic?name=orders", "/triage", "/timeline", "/cost"} {
-		if status, body := s.get("/clusters/default" + page); status != http.StatusOK || !bytes.Contains(body, []byte("History is not being saved")) {
+		want := http.StatusOK
+		if slices.Contains(unavailable, page) {
+			want = http.StatusServiceUnavailable
+		}
+		if status, body := s.get("/clusters/default" + page); status != want || !bytes.Contains(body, []byte("History is not being saved")) {
 			k.t.Errorf("the page %q gave %d, or does not say that history is not saved", page, status)
 		}
 	}

@@ -232,11 +232,13 @@ func TestMaintenanceContinuesAfterAFailure(t *testing.T) {
 		defer cancel()
 		var minutes []int
 		var logs bytes.Buffer
-		maintain(ctx, maintainerFunc(func(now time.Time) error {
+		var u upkeep
+		u.run(ctx, maintainerFunc(func(now time.Time) error {
 			minutes = append(minutes, now.UTC().Minute())
 			return errors.New("the disk is full")
 		}), slog.New(slog.NewTextHandler(&logs, nil)))
 		equal(t, "minutes", minutes, []int{1, 2, 3})
+		equal(t, "failure", u.err().Error(), "the disk is full")
 		equal(t, "errors logged", strings.Count(logs.String(), "level=ERROR"), 1)
 	})
 }

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"time"
@@ -15,8 +16,10 @@ import (
 const (
 	memoryEvery = time.Minute
 	saveTimeout = 30 * time.Second
+	// A cycle waits for its save for one interval, but at least minSaveWait and at most saveTimeout.
+	minSaveWait = 10 * time.Second
 
-	// These limit what is kept in memory while the store fails.
+	// These limit what is kept in memory while the store fails or hangs.
 	maxUnsavedRoutes  = 200_000
 	maxUnsavedEntries = 10_000 // events, and ended findings
 )
@@ -33,16 +36,28 @@ type checkpointer interface {
 }
 
 // recorder stores one cluster's cycles. The data of a failed save is merged into the
-// next, because the cost ledger that is saved with the next already counts it.
+// next, because the cost ledger that is saved with the next already counts it. So are
+// the cycles that come while a save hangs.
 type recorder struct {
 	db      cycleStore
 	state   checkpointer
 	cluster string
 
-	unsaved     *insight.Cluster
+	saving      *runningSave     // nil if its result is known
+	unsaved     *insight.Cluster // newer than saving
 	memorySaved time.Time
 	// evictionSaved is the time of the latest eviction that the saved memory holds.
 	evictionSaved time.Time
+}
+
+// runningSave is a save whose result is not known yet. It may still commit, so its traffic
+// must not go into another until it has failed.
+type runningSave struct {
+	cycle      *insight.Cluster
+	withMemory bool
+	wait       time.Duration
+	deadline   time.Time
+	result     chan error
 }
 
 func (r *recorder) record(ctx context.Context, cycle insight.Cluster) error {
@@ -50,6 +65,9 @@ func (r *recorder) record(ctx context.Context, cycle insight.Cluster) error {
 		mergeUnsaved(r.unsaved, &cycle)
 	}
 	r.unsaved = &cycle
+	if err := r.awaitSave(); r.saving != nil {
+		return err
+	}
 	return r.save(ctx, time.Since(r.memorySaved) >= memoryEvery || latestEviction(&cycle).After(r.evictionSaved))
 }
 
@@ -75,6 +93,9 @@ func latestEviction(c *insight.Cluster) (latest time.Time) {
 
 // flush stores what a restart would otherwise lose.
 func (r *recorder) flush(ctx context.Context) error {
+	if err := r.awaitSave(); r.saving != nil {
+		return err
+	}
 	if r.unsaved != nil {
 		return r.save(ctx, true)
 	}
@@ -102,16 +123,47 @@ func (r *recorder) save(ctx context.Context, withMemory bool) (err error) {
 			return err
 		}
 	}
-	ctx, cancel := saveContext(ctx)
-	defer cancel()
-	if err := r.db.Save(ctx, r.unsaved, checkpoint); err != nil {
-		return err
+	wait := min(max(r.unsaved.Interval, minSaveWait), saveTimeout)
+	s := &runningSave{r.unsaved, withMemory, wait, time.Now().Add(wait), make(chan error, 1)}
+	r.saving, r.unsaved = s, nil
+	go func() {
+		ctx, cancel := saveContext(ctx)
+		defer cancel()
+		s.result <- r.db.Save(ctx, s.cycle, checkpoint)
+	}()
+	return r.awaitSave()
+}
+
+// awaitSave returns the result of the running save, if there is one. From its deadline on,
+// it returns an error without waiting, and the save remains the running one.
+func (r *recorder) awaitSave() error {
+	s := r.saving
+	if s == nil {
+		return nil
 	}
-	if withMemory {
-		r.memorySaved, r.evictionSaved = time.Now(), latestEviction(r.unsaved)
+	if len(s.result) > 0 {
+		return r.finishSave(<-s.result)
 	}
-	r.unsaved = nil
-	return nil
+	select {
+	case err := <-s.result:
+		return r.finishSave(err)
+	case <-time.After(time.Until(s.deadline)):
+		return fmt.Errorf("a save has not finished in %v; the disk may be hanging", s.wait)
+	}
+}
+
+func (r *recorder) finishSave(err error) error {
+	s := r.saving
+	r.saving = nil
+	switch {
+	case err != nil && r.unsaved != nil:
+		mergeUnsaved(s.cycle, r.unsaved)
+	case err != nil:
+		r.unsaved = s.cycle
+	case s.withMemory:
+		r.memorySaved, r.evictionSaved = time.Now(), latestEviction(s.cycle)
+	}
+	return err
 }
 
 // restore loads the analysis state and the open findings of the previous run. Without a

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -82,6 +83,45 @@ func TestFailedSavesDoNotChangeWhatIsStored(t *testing.T) {
 			t.Fatalf("-want +got:\n%s", diff)
 		}
 	})
+}
+
+// hangingStore lets each save end with the next error that it is sent.
+type hangingStore struct {
+	*summingStore
+	results chan error
+}
+
+func (h hangingStore) Save(ctx context.Context, c *insight.Cluster, checkpoint store.Checkpoint) error {
+	h.err = <-h.results
+	return h.summingStore.Save(ctx, c, checkpoint)
+}
+
+func TestAHangingSaveHoldsUpOneCycleAndCountsOnce(t *testing.T) {
+	for name, result := range map[string]error{"it commits in the end": nil, "it fails in the end": errors.New("I/O error")} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				db := hangingStore{newSummingStore(), make(chan error, 2)}
+				r, began := &recorder{db: db, state: analysis.New()}, time.Now()
+				const cycles = 1000
+				for range cycles {
+					c := insight.Cluster{Observed: time.Second, Traffic: []insight.Traffic{{Volume: insight.Volume{Bytes: 1}}}}
+					if r.record(t.Context(), c) == nil {
+						t.Fatal("a cycle is said to be stored")
+					}
+				}
+				equal(t, "flush fails", r.flush(t.Context()) != nil, true)
+				equal(t, "time waited", time.Since(began), minSaveWait)
+				equal(t, "routes kept", len(r.unsaved.Traffic), 1)
+
+				db.results <- result
+				db.results <- nil
+				synctest.Wait()
+				equal(t, "flush after the recovery", r.flush(t.Context()), nil)
+				equal(t, "bytes", db.Bytes[""], cycles)
+				equal(t, "time observed", db.Observed, cycles*time.Second)
+			})
+		})
+	}
 }
 
 func TestUnsavedDataIsBounded(t *testing.T) {

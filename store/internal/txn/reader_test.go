@@ -1,0 +1,66 @@
+package txn_test
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mattn/go-sqlite3"
+
+	"github.com/rackpulse/rackpulse/internal/testkit"
+	"github.com/rackpulse/rackpulse/store/internal/txn"
+)
+
+// openBlocking returns a database whose function wait(n) returns n. Unless n is 1 it first
+// calls block, which SQLite cannot interrupt.
+func openBlocking(t *testing.T, block func()) *sql.DB {
+	db := open(t)
+	conn, err := db.Conn(t.Context())
+	testkit.Must(t, err)
+	defer conn.Close()
+	testkit.Must(t, conn.Raw(func(raw any) error {
+		return raw.(*sqlite3.SQLiteConn).RegisterFunc("wait", func(n int) int {
+			if n != 1 {
+				block()
+			}
+			return n
+		}, false)
+	}))
+	return db
+}
+
+func TestABlockedReadIsLeftBehind(t *testing.T) {
+	blocked, release := make(chan struct{}), make(chan struct{})
+	db := openBlocking(t, func() { close(blocked); <-release })
+	ctx, leave := context.WithCancel(t.Context())
+	go func() { <-blocked; leave() }()
+	reader := txn.Reader{Timeout: time.Second}
+	var n int
+	err := reader.Run(ctx, db, func(tx *txn.Tx) {
+		for range tx.Rows(`SELECT wait(n) FROM numbers ORDER BY n`, nil, &n) {
+		}
+	})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want it cancelled", err)
+	}
+
+	for reader.Err() == nil {
+		time.Sleep(time.Millisecond)
+	}
+	err = reader.Run(t.Context(), db, func(*txn.Tx) { t.Error("another read began") })
+	if !strings.Contains(fmt.Sprint(err), "may be hanging") {
+		t.Errorf("the next read gave %v", err)
+	}
+
+	close(release)
+	for reader.Err() != nil || db.Stats().InUse > 0 {
+		time.Sleep(time.Millisecond)
+	}
+	if n != 1 {
+		t.Errorf("the read that was left behind scanned %d", n)
+	}
+}
