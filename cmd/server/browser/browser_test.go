@@ -147,10 +147,11 @@ func TestDemoInABrowser(t *testing.T) {
 	b.Step(t, "a step of the plan is copied as a ticket", u.copyTicket)
 	b.Step(t, "every page is accessible, and explains its figures", u.auditAllPages)
 	b.Step(t, "an on-call engineer gets from a link to the fix", u.onCall)
+	t.Run("views", u.views)
 
 	b.Step(t, "a typed range is read in the chosen zone", func(t *testing.T) {
 		b.Open(t, overview+"?tz=Asia/Tokyo")
-		defer b.Open(t, overview+"?tz=UTC")
+		defer u.forgetZone(t)
 		b.Do(t, chromedp.Click(chromedp.CSS("#time-picker summary")))
 		from := time.Now().Add(-3 * time.Hour).Truncate(time.Minute)
 		typed := from.In(time.FixedZone("", 9*3600)).Format("2006-01-02T15:04")
