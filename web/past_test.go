@@ -76,9 +76,10 @@ func TestAPastRangeShowsItsOwnVerdictAndFigures(t *testing.T) {
 		more                 []string
 	}{
 		{group + outage, "critical", "orders: No members, 9 Mar 10:20 to 10:30 UTC", []string{
-			"end of that range: healthy", "Highest lag 1,000", "Fewest members 0", "At 2026-03-09 10:35:00 UTC Records behind 7", "No consumer is running.", "worker@10.0.0.1",
+			"at the end, 10:35:00 UTC: healthy", "Highest lag 1,000", "Fewest members 0", "At 2026-03-09 10:35:00 UTC Records behind 7", "No consumer is running.", "worker@10.0.0.1",
 		}},
 		{group + between("10:25:10", "10:25:20"), "critical", "orders: No members, 9 Mar 10:25:10 to 10:25:20 UTC", []string{"Records behind 600"}},
+		{group + between("10:30:10", "10:35:00"), "good", "orders: Healthy", []string{"Highest lag 7"}},
 		{group + calm + "&tz=Asia/Tokyo", "good", "orders: Healthy, 9 Mar 19:02 to 19:15 JST", []string{"Highest lag 7"}},
 		{group + gap, "unknown", "orders: Healthy while observed, 9 Mar 10:32 to 10:55 UTC", []string{"No verdict is stored for 10 min"}},
 		{group + between("10:32:00", "10:45:00"), "unknown", "orders: Healthy while observed", []string{"Records behind unknown"}},
@@ -98,7 +99,7 @@ func TestAPastRangeShowsItsOwnVerdictAndFigures(t *testing.T) {
 		if !strings.HasPrefix(textOf(answer), c.answer) || len(find(answer, "."+c.status)) == 0 {
 			t.Errorf("%s says %q (%s), want %q (%s)", c.path, textOf(answer), attr(find(answer, "svg")[0], "class"), c.answer, c.status)
 		}
-		d.wantText(append(c.more, "This is the past.")...)
+		d.wantText(append(c.more, "This page shows the past.")...)
 		for _, ofThePresent := range []string{"987,654", "keeping up", "newcomer", "Collected"} {
 			d.wantNoText(ofThePresent)
 		}

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
@@ -45,7 +46,7 @@ func (u user) endedFinding(t *testing.T) endedFinding {
 
 func (u user) forgetZone(t *testing.T) {
 	t.Helper()
-	if _, err := chromedp.Call(u.Context, network.ClearBrowserCookies, struct{}{}); err != nil {
+	if _, err := chromedp.Call(u.Context, network.ClearBrowserCookies, cdp.Empty{}); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -81,7 +82,7 @@ func (u user) pastRange(t *testing.T) {
 			u.follow(t, "#past-groups-list tbody", f.Groups[0])
 		}
 	}
-	u.follow(t, ".top", "Go to the present")
+	u.follow(t, ".banners", "Go to the present")
 	u.Await(t, `document.querySelector(".age")`)
 }
 

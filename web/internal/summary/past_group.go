@@ -49,13 +49,22 @@ func NewPastGroup(name string, over history.Range, series []history.Series) *Pas
 	g := &PastGroup{Name: name, Range: over, points: map[history.Metric][]history.Point{}}
 	for _, s := range series {
 		if s.Key == "" {
-			g.points[s.Metric] = slices.DeleteFunc(slices.Clone(s.Points), func(p history.Point) bool {
-				return p.At.After(over.To) || !heldUntil(p).After(over.From)
-			})
+			g.points[s.Metric] = during(over, s.Points)
 		}
 	}
 	g.findPeriods()
 	return g
+}
+
+// during returns the points of a range, with the one that was in force at its start.
+func during(r history.Range, points []history.Point) []history.Point {
+	for len(points) > 0 && (!heldUntil(points[0]).After(r.From) || len(points) > 1 && !points[1].At.After(r.From)) {
+		points = points[1:]
+	}
+	for len(points) > 0 && points[len(points)-1].At.After(r.To) {
+		points = points[:len(points)-1]
+	}
+	return points
 }
 
 // heldUntil is when the point after p is overdue. Collections are not evenly spaced.
@@ -152,7 +161,7 @@ func (g *PastGroup) Answer() Answer {
 	if worst.Severity > insight.None && len(g.Periods) > 1 {
 		when = worst.Range
 		_, last := g.Periods[len(g.Periods)-1].Badge()
-		details = append(details, "That is its worst verdict from "+format.TimeRange(g.Range, zone)+". Its verdict at the end of that range: "+strings.ToLower(last)+".")
+		details = append(details, "That was its worst verdict in the chosen range. Its verdict at the end, "+format.ShortTime(g.Range.To, worst.To.In(zone))+": "+strings.ToLower(last)+".")
 	} else if worst.Severity > insight.None {
 		details = append(details, worst.Verdict.Traits().Description)
 	}
