@@ -67,12 +67,12 @@ func TestOperatingAlertsInTheBrowser(t *testing.T) {
 	if back := submit(t, h, alertsPage, "do=acknowledge&finding=open1&alert="+id+note, http.StatusSeeOther).Header().Get("Location"); back != finding {
 		t.Errorf("redirected to %s", back)
 	}
-	get(t, h, finding, http.StatusOK).wantText("Acknowledged", "By on-call, until", "<b>restarting")
+	get(t, h, finding, http.StatusOK).wantText("Acknowledged", "Acknowledged by on-call until", "<b>restarting")
 
 	// A signed-in user's name overrides the form's.
 	submit(t, asVisitor(auth.Visitor{Name: "lead", Role: auth.Operator}, h), alertsPage, "do=silence&alert="+id+note, http.StatusSeeOther)
 	page := get(t, h, alertsPage, http.StatusOK)
-	page.wantText("No alert is firing", "1 silenced.", "By lead, until")
+	page.wantText("No alert is firing", "1 silenced.", "Silenced by lead until")
 	var silence string
 	for _, input := range find(page.root, "input") {
 		if attr(input, "name") == "silence" {
@@ -84,11 +84,11 @@ func TestOperatingAlertsInTheBrowser(t *testing.T) {
 	get(t, h, alertsPage, http.StatusOK).wantText("1 acknowledged.", "by an operator", "The channel chat is failing.", "no_service")
 
 	for form, want := range map[string]string{
-		"do=silence&by=x&for=1h":              "Say why",
-		"do=silence&by=x&why=y&for=soon":      "Say until when",
-		"do=silence&team=nobody" + note:       "but must be left out",
-		"do=acknowledge&alert=gone" + note:    "no such alert",
-		"why=" + strings.Repeat("x", 100_000): "too large",
+		"do=silence&groups=*&by=x&for=1h":         "Say why",
+		"do=silence&groups=*&by=x&why=y&for=soon": "Say until when",
+		"do=silence&team=nobody" + note:           "but must be left out",
+		"do=acknowledge&alert=gone" + note:        "no such alert",
+		"why=" + strings.Repeat("x", 100_000):     "too large",
 	} {
 		if got := submit(t, h, alertsPage, form, http.StatusBadRequest).Body.String(); !strings.Contains(got, want) {
 			t.Errorf("%.40s does not say %q", form, want)
@@ -133,8 +133,9 @@ func TestOperatingAlertsInTheAPI(t *testing.T) {
 
 	note := `{"by": "job", "why": "a release", "until": "` + time.Now().Add(time.Hour).Format(time.RFC3339) + `"`
 	post("/alerts/"+id+"/acknowledge", note+"}", http.StatusOK, `"state":"acknowledged"`)
+	post("/alerts/"+id+"/unacknowledge", "", http.StatusOK, `"acknowledgement":null`)
 	var silence struct{ ID string }
-	if err := json.Unmarshal(post("/silences", note+`, "groups": "bad*"}`, http.StatusOK, `"active":true`), &silence); err != nil {
+	if err := json.Unmarshal(post("/silences", note+`, "groups": "other, bad*"}`, http.StatusOK, `"active":true`), &silence); err != nil {
 		t.Fatal(err)
 	}
 	check(http.MethodGet, "/alerts", http.StatusOK, read(api+"/alerts?state=silenced"), `"silence_id":"`+silence.ID)
@@ -145,10 +146,63 @@ func TestOperatingAlertsInTheAPI(t *testing.T) {
 		check(http.MethodGet, path, http.StatusOK, read(api+path), want)
 	}
 
+	// A program needs no confirmation, and may end each of two equal silences by its own id.
+	if first, second := post("/silences", note+"}", http.StatusOK, `"groups":null`), post("/silences", note+"}", http.StatusOK, `"active":true`); string(first) == string(second) {
+		t.Errorf("two requests made one silence: %s", first)
+	}
+
 	post("/silences", note+`, "group": "a"}`, http.StatusBadRequest, "unknown field")
 	post("/silences", "", http.StatusBadRequest, "say who")
 	post("/silences", `{"why": "`+strings.Repeat("x", 100_000), http.StatusRequestEntityTooLarge, "16 KiB")
 	post("/alerts/gone/acknowledge", note+"}", http.StatusNotFound, "no such alert")
 	post("/channels/other/test", "", http.StatusNotFound, "no such channel")
 	submit(t, asVisitor(auth.Visitor{Role: auth.Viewer}, h), api+"/silences", note+"}", http.StatusForbidden)
+}
+
+func TestAcknowledgementsAndSilencesShowWhereverTheTroubleIsListed(t *testing.T) {
+	h, id := handlerWithAlert("orders")
+	const note = "&by=kim&for=2h&why=restarting"
+	wantOnEveryPage := func(text string, shown bool) {
+		t.Helper()
+		for _, path := range []string{"", "/triage", "/findings/open1", "/alerts"} {
+			if got := strings.Contains(textOf(get(t, h, root+path, http.StatusOK).root), text); got != shown {
+				t.Errorf("%q is on %s: %t, want %t", text, root+path, got, shown)
+			}
+		}
+	}
+	submit(t, h, alertsPage, "do=acknowledge&alert="+id+note, http.StatusSeeOther)
+	wantOnEveryPage("Acknowledged by kim", true)
+	submit(t, h, alertsPage, "do=unacknowledge&alert="+id, http.StatusSeeOther)
+	wantOnEveryPage("by kim", false)
+	get(t, h, alertsPage, http.StatusOK).wantText("1 alert is firing")
+	submit(t, h, alertsPage, "do=silence&groups=ord*"+note, http.StatusSeeOther)
+	wantOnEveryPage("Silenced by kim", true)
+}
+
+func TestTheSilenceFormPreviewsAndRefusesSlips(t *testing.T) {
+	h, _ := handlerWithAlert("orders")
+	const note = "&by=kim&for=8h&why=upgrading"
+	for form, wants := range map[string][]string{
+		"do=preview&groups=ord*,+nope":    {"This matches 1 open alert and 1 group:", "Silence “nope” anyway"},
+		"do=silence&groups=orders,+nope":  {"No group matches “nope”.", `value="orders, nope"`},
+		"do=silence&groups=,":             {"No group matches “,”."},
+		"do=silence&groups=+":             {"tick the box to silence the whole cluster"},
+		"do=silence&groups=&confirm=/old": {"tick the box to silence the whole cluster"},
+	} {
+		status := map[bool]int{true: http.StatusOK, false: http.StatusBadRequest}[strings.Contains(form, "preview")]
+		page := submit(t, h, alertsPage, form+note, status).Body.String()
+		for _, want := range append(wants, `value="upgrading"`, `value="8h" selected`) {
+			if !strings.Contains(page, want) {
+				t.Errorf("%s does not give %q", form, want)
+			}
+		}
+	}
+	get(t, h, alertsPage, http.StatusOK).wantNoText("upgrading")
+
+	for range 2 {
+		submit(t, h, alertsPage, "do=silence&confirm=/"+note, http.StatusSeeOther)
+	}
+	if rows := get(t, h, alertsPage+"?csv=silences-list", http.StatusOK).csvRows(); len(rows) != 2 || rows[1][0] != "The whole cluster" {
+		t.Errorf("a double tap made %q", rows)
+	}
 }

@@ -45,7 +45,7 @@ func (s *server) overview(r *request) (ui.Page, error) {
 	if len(r.Cluster.Findings) > 0 { // trouble comes before setup
 		slices.Reverse(body)
 	}
-	return ui.Page{Answer: answer, HasRange: true, Body: templ.Join(body...)}, err
+	return ui.Page{Answer: answer, HasRange: true, Body: templ.Join(view.ActiveSilences(r.Scope), templ.Join(body...))}, err
 }
 
 // overviewCosts uses the cost page's default range unless one was chosen, so that the two agree.

@@ -105,6 +105,7 @@ func (s *server) newRequest(req *http.Request) *request {
 		Prefix: prefix, URL: &url.URL{Path: prefix + req.URL.Path, RawQuery: address.Query.Encode()},
 		Now: now.In(address.Zone), ChosenZone: address.Query.Get(query.ZoneParam), Mistake: address.Mistake,
 	}}
+	r.Marks = s.marks(r.Now)
 	for _, c := range s.Present.Clusters() {
 		if c.Name == chi.URLParam(req, "cluster") {
 			r.Whole, r.Cluster = c, c

@@ -14,18 +14,21 @@ import (
 const (
 	maxNoteDuration = 90 * 24 * time.Hour
 	maxSilences     = 1000 // active ones, per cluster
+	// The same note within this time is a double tap, or a retry after a lost answer.
+	repeatWithin = time.Minute
 )
 
 // RequestError is a mistake in a request, which its sender can correct.
 type RequestError struct {
 	Text    string
-	Missing bool // the alert, silence or channel does not exist
+	Field   string // the request's field that is wrong, by its name in the API; may be empty
+	Missing bool   // the alert, silence or channel does not exist
 }
 
 func (e *RequestError) Error() string { return e.Text }
 
-func badRequest(format string, args ...any) error {
-	return &RequestError{Text: fmt.Sprintf(format, args...)}
+func badRequest(field, format string, args ...any) error {
+	return &RequestError{Field: field, Text: fmt.Sprintf(format, args...)}
 }
 
 // Note says who acknowledged or silenced an alert, why and until when.
@@ -44,18 +47,25 @@ func (n *Note) validate(now time.Time) error {
 	n.By, n.Why = strings.TrimSpace(n.By), strings.Join(strings.Fields(n.Why), " ")
 	switch {
 	case n.By == "":
-		return badRequest("say who you are")
+		return badRequest("by", "say who you are")
 	case n.Why == "":
-		return badRequest("say why, for whoever looks next")
-	case utf8.RuneCountInString(n.By) > maxNameLength || utf8.RuneCountInString(n.Why) > maxSentenceLength:
-		return badRequest("a name has at most %d characters, and a reason %d", maxNameLength, maxSentenceLength)
+		return badRequest("why", "say why, so that others know what is being done")
+	case utf8.RuneCountInString(n.By) > maxNameLength:
+		return badRequest("by", "the name may have at most %d characters", maxNameLength)
+	case utf8.RuneCountInString(n.Why) > maxSentenceLength:
+		return badRequest("why", "the reason may have at most %d characters", maxSentenceLength)
 	case !n.Active(now):
-		return badRequest("say until when, with a time in the future")
+		return badRequest("until", "say until when, with a time in the future")
 	case n.Until.Sub(now) > maxNoteDuration:
-		return badRequest("the end must be within 90 days; to mute a group for good, use a rule in the config")
+		return badRequest("until", "the end must be within 90 days; to mute a group permanently, set mute in the config's alerts.overrides")
 	}
 	n.By, n.Why, n.At = shortName(n.By), shortSentence(n.Why), now
 	return nil
+}
+
+// repeats reports whether a validated note says the same as one of a moment ago.
+func (n *Note) repeats(earlier *Note) bool {
+	return n.By == earlier.By && n.Why == earlier.Why && earlier.Active(n.At) && n.Until.Sub(earlier.Until).Abs() < repeatWithin
 }
 
 // Silence stops alerts from being sent. It covers the alerts that match all of its fields. With no
@@ -65,7 +75,7 @@ type Silence struct {
 	Note    `json:"note"`
 	Subject string `json:"subject,omitempty"` // see Alert.Subject
 	Title   string `json:"title,omitempty"`   // of that subject
-	Groups  string `json:"groups,omitempty"`  // a pattern
+	Groups  string `json:"groups,omitempty"`  // patterns, separated by commas
 	Team    string `json:"team,omitempty"`
 	EndedBy string `json:"ended_by,omitempty"` // who ended it early
 }
@@ -79,15 +89,33 @@ func (s *Silence) covers(a *Alert) bool {
 	if s.Groups == "" && s.Team == "" {
 		return true
 	}
+	patterns := append(s.patterns(), s.Groups) // a group's name may itself hold a comma
 	return len(a.Groups) > 0 && a.Cause != insight.BrokerDown &&
 		(s.Team == "" || len(a.Teams) == 1 && strings.EqualFold(a.Teams[0], s.Team)) &&
-		(s.Groups == "" || !slices.ContainsFunc(a.Groups, func(g string) bool { return !attribution.MatchesAny([]string{s.Groups}, g) }))
+		(s.Groups == "" || !slices.ContainsFunc(a.Groups, func(g string) bool { return !attribution.MatchesAny(patterns, g) }))
+}
+
+func (s *Silence) patterns() (patterns []string) {
+	for pattern := range strings.SplitSeq(s.Groups, ",") {
+		pattern = strings.TrimSpace(pattern)
+		if pattern != "" {
+			patterns = append(patterns, pattern)
+		}
+	}
+	if len(patterns) == 0 {
+		return []string{s.Groups}
+	}
+	return patterns
 }
 
 // SilenceOf returns the covering silence that expires last, or nil.
-func (t *Tracker) SilenceOf(a *Alert, now time.Time) (longest *Silence) {
-	for i := range t.Silences {
-		if s := &t.Silences[i]; s.Active(now) && s.covers(a) && (longest == nil || s.Until.After(longest.Until)) {
+func (t *Tracker) SilenceOf(a *Alert, now time.Time) *Silence {
+	return longestCovering(t.Silences, a, now)
+}
+
+func longestCovering(silences []Silence, a *Alert, now time.Time) (longest *Silence) {
+	for i := range silences {
+		if s := &silences[i]; s.Active(now) && s.covers(a) && (longest == nil || s.Until.After(longest.Until)) {
 			longest = s
 		}
 	}
@@ -108,21 +136,38 @@ func (t *Tracker) Silence(s Silence, alertID string, now time.Time) (Silence, er
 		return s, err
 	}
 	if utf8.RuneCountInString(s.Groups) > maxNameLength {
-		return s, badRequest("a pattern has at most %d characters", maxNameLength)
+		return s, badRequest("groups", "the groups may have at most %d characters together; use * to match many", maxNameLength)
 	}
-	if active := slices.DeleteFunc(slices.Clone(t.Silences), func(s Silence) bool { return !s.Active(now) }); len(active) >= maxSilences {
-		return s, badRequest("%d silences are in force already: end some, or cover many groups with one pattern", maxSilences)
+	if len(t.activeSilences(now)) >= maxSilences {
+		return s, badRequest("", "%d silences are in force already: end some, or cover many groups with one pattern", maxSilences)
 	}
 	s.ID, s.Groups = digest(t.Cluster, fmt.Sprint(now.UnixNano(), len(t.Silences))), shortName(strings.TrimSpace(s.Groups))
 	t.Silences = append(t.Silences, s)
 	return s, nil
 }
 
+// SilenceOnce is Silence, but adds nothing if the same silence was made a moment ago.
+func (t *Tracker) SilenceOnce(s Silence, alertID string, now time.Time) error {
+	earlier := t.Silences
+	s, err := t.Silence(s, alertID, now)
+	same := func(e Silence) bool {
+		return e.Subject == s.Subject && e.Groups == s.Groups && e.Team == s.Team && s.repeats(&e.Note)
+	}
+	if slices.ContainsFunc(earlier, same) {
+		t.Silences = earlier
+	}
+	return err
+}
+
+func (t *Tracker) activeSilences(now time.Time) []Silence {
+	return slices.DeleteFunc(slices.Clone(t.Silences), func(s Silence) bool { return !s.Active(now) })
+}
+
 // EndSilence ends a silence early. It leaves an expired one unchanged.
 func (t *Tracker) EndSilence(id, by string, now time.Time) (Silence, error) {
 	i := slices.IndexFunc(t.Silences, func(s Silence) bool { return s.ID == id })
 	if i < 0 {
-		return Silence{}, &RequestError{"there is no such silence", true}
+		return Silence{}, &RequestError{Text: "there is no such silence", Missing: true}
 	}
 	if s := &t.Silences[i]; s.Active(now) {
 		s.Until, s.EndedBy = now, shortName(by)
@@ -138,10 +183,13 @@ func (t *Tracker) Acknowledge(p *Policy, id string, note Note, now time.Time) (n
 		return nil, err
 	}
 	if !a.Open() {
-		return nil, badRequest("the alert has already resolved")
+		return nil, badRequest("", "the alert has already resolved")
 	}
 	if err := note.validate(now); err != nil {
 		return nil, err
+	}
+	if a.Ack != nil && note.repeats(a.Ack) {
+		return nil, nil
 	}
 	a.Ack = &note
 	for _, sent := range a.Notified {
@@ -153,12 +201,22 @@ func (t *Tracker) Acknowledge(p *Policy, id string, note Note, now time.Time) (n
 	return notices, nil
 }
 
+// Unacknowledge takes back an open alert's acknowledgement, if it has one. PagerDuty's Events API
+// cannot do the same, so its incident stays acknowledged.
+func (t *Tracker) Unacknowledge(id string) error {
+	a, err := t.Find(id)
+	if err == nil && a.Open() {
+		a.Ack = nil
+	}
+	return err
+}
+
 // Find returns an alert by its id.
 func (t *Tracker) Find(id string) (*Alert, error) {
 	if i := slices.IndexFunc(t.Alerts, func(a Alert) bool { return a.ID == id }); i >= 0 {
 		return &t.Alerts[i], nil
 	}
-	return nil, &RequestError{"there is no such alert; it may have passed without firing", true}
+	return nil, &RequestError{Text: "there is no such alert; its trouble may have ended before it fired", Missing: true}
 }
 
 // ForFinding returns the alert that a finding is part of, or nil.

@@ -302,6 +302,34 @@ func TestSilences(t *testing.T) {
 	}
 }
 
+func TestASilenceTakesAListOfGroups(t *testing.T) {
+	for groups, want := range map[string]string{
+		"a, b": "[a b] []", "a,b": "[a a,b b] []", " b ,, c*, ": "[b cd] []", "a, nope": "[a] [nope]", "a b": "[] [a b]", ",": "[] [,]",
+	} {
+		f := newFixture(t, chat)
+		s := f.silence(alert.Silence{Groups: groups}, "", time.Hour)
+		f.runWith(cycle, stalled("a"), stalled("b"), stalled("a,b"), stalled("cd"))
+		preview := f.Coverage(f.latest, s)
+		if got := fmt.Sprint(preview.Groups, preview.Unmatched); got != want || preview.OpenAlerts != len(preview.Groups) || len(f.notices) != 4-preview.OpenAlerts {
+			t.Errorf("%q previews %+v, and let %d through; want %s", groups, preview, len(f.notices), want)
+		}
+	}
+}
+
+func TestAnAlertEscalatesOnceItsAcknowledgementIsTakenBack(t *testing.T) {
+	f := newFixture(t, pager)
+	f.runWith(2*time.Minute, slow("billing"))
+	if _, err := f.Acknowledge(&f.policy, f.Alerts[0].ID, f.note(time.Hour), f.now); err != nil {
+		t.Fatal(err)
+	}
+	f.runWith(8*time.Minute, stalled("billing"))
+	if err := f.Unacknowledge(f.Alerts[0].ID); err != nil {
+		t.Fatal(err)
+	}
+	f.runWith(time.Minute, stalled("billing"))
+	f.wantNotices("10m0s pager firing billing")
+}
+
 func TestOnlyASilenceOfEverythingHidesABrokerOrTheCluster(t *testing.T) {
 	for silence, want := range map[alert.Silence]int{{Groups: "*"}: 2, {Team: "Payments"}: 2, {}: 0} {
 		f := newFixture(t, chat)

@@ -18,6 +18,22 @@ func (d *Dispatcher) Acknowledge(cluster, id string, note alert.Note) error {
 	return err
 }
 
+// Unacknowledge calls [alert.Tracker.Unacknowledge].
+func (d *Dispatcher) Unacknowledge(cluster, id string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.unsaved = true
+	return d.tracker(cluster).Unacknowledge(id)
+}
+
+// SilenceOnce calls [alert.Tracker.SilenceOnce].
+func (d *Dispatcher) SilenceOnce(cluster string, s alert.Silence, alertID string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.unsaved = true
+	return d.tracker(cluster).SilenceOnce(s, alertID, time.Now())
+}
+
 // Silence calls [alert.Tracker.Silence].
 func (d *Dispatcher) Silence(cluster string, s alert.Silence, alertID string) (alert.Silence, error) {
 	d.mu.Lock()

@@ -55,6 +55,13 @@ func (d *Dispatcher) Status(cluster string) *Status {
 	return s
 }
 
+// Marks calls [alert.Tracker.Marks]. It copies far less than Status.
+func (d *Dispatcher) Marks(cluster string, now time.Time) *alert.Marks {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.tracker(cluster).Marks(now)
+}
+
 func (d *Dispatcher) channelStatus(c alert.Channel) ChannelStatus {
 	state := d.channel(c.Name)
 	s := ChannelStatus{Channel: c, Queued: len(d.outbox.queued(c.Name))}

@@ -18,19 +18,20 @@ func alertRoutes() []route {
 	return []route{
 		get("/clusters/{cluster}/alerts", "Alerts: the open ones worst first, then those resolved in the last week", request.alerts,
 			enumParam("state", "Keeps the alerts in this state", alertStates)),
-		post("/clusters/{cluster}/alerts/{id}/acknowledge", "Says that someone has an alert in hand", request.acknowledge, alertID),
+		post("/clusters/{cluster}/alerts/{id}/acknowledge", "Acknowledges an alert, so that it goes to no further channel", request.acknowledge, alertID),
+		post("/clusters/{cluster}/alerts/{id}/unacknowledge", "Takes back an alert's acknowledgement", request.unacknowledge, alertID),
 		get("/clusters/{cluster}/silences", "Silences in force and of the last week, newest first", request.silences),
-		post("/clusters/{cluster}/silences", "Keeps alerts from being sent", request.silence),
-		post("/clusters/{cluster}/silences/{id}/end", "Cuts a silence short", request.endSilence, silenceID),
-		get("/clusters/{cluster}/channels", "Where alerts go, and how that is going", request.channels),
-		post("/clusters/{cluster}/channels/{id}/test", "Sends a test message, and says how that went", request.testChannel, channel),
+		post("/clusters/{cluster}/silences", "Creates a silence, which stops alerts from being sent", request.silence),
+		post("/clusters/{cluster}/silences/{id}/end", "Ends a silence early", request.endSilence, silenceID),
+		get("/clusters/{cluster}/channels", "The channels, with their routes and the result of the latest attempt", request.channels),
+		post("/clusters/{cluster}/channels/{id}/test", "Sends a test message, and returns its outcome", request.testChannel, channel),
 		get("/clusters/{cluster}/messages", "The outbox of alerts, newest first", request.messages),
 	}
 }
 
 type alertsResponse struct {
 	paging
-	StoreFailure *string      `json:"store_failure" doc:"Why alerts are working from memory alone"`
+	StoreFailure *string      `json:"store_failure" doc:"Why alerts cannot be saved. They are still sent"`
 	Alerts       []alertEntry `json:"alerts"`
 }
 
@@ -38,17 +39,18 @@ type alertEntry struct {
 	ID              string      `json:"id"`
 	State           alert.State `json:"state"`
 	Title           string      `json:"title"`
-	Kind            string      `json:"kind" doc:"A verdict, a shared cause or lost-sight"`
+	Kind            string      `json:"kind" doc:"A verdict, a shared cause, lost-sight or store-failing"`
 	Severity        string      `json:"severity"`
 	Summary         string      `json:"summary"`
 	Teams           []string    `json:"teams"`
 	Groups          []string    `json:"groups"`
 	Since           time.Time   `json:"since"`
 	FiredAt         *time.Time  `json:"fired_at"`
-	EndedAt         *time.Time  `json:"ended_at" doc:"When the trouble ceased"`
+	EndedAt         *time.Time  `json:"ended_at" doc:"When the trouble ended"`
 	ResolvedAt      *time.Time  `json:"resolved_at"`
+	Resolution      *string     `json:"resolution" doc:"What was true when it resolved. The summary describes the trouble"`
 	Waiting         *string     `json:"waiting" doc:"Why it has not fired yet"`
-	Channels        []string    `json:"channels" doc:"Those that it was queued for"`
+	Channels        []string    `json:"channels" doc:"The channels that it was queued for"`
 	Acknowledgement *note       `json:"acknowledgement"`
 	SilenceID       *string     `json:"silence_id"`
 	FindingID       *string     `json:"finding_id"`
@@ -78,7 +80,7 @@ func (r request) newAlertEntry(tracker *alert.Tracker, a *alert.Alert) alertEntr
 	e := alertEntry{
 		ID: a.ID, State: tracker.State(a, r.now), Title: a.Title, Kind: a.Kind, Severity: a.Severity.String(), Summary: a.Summary,
 		Teams: nonNil(a.Teams), Groups: nonNil(a.Groups), Since: a.Since.UTC(),
-		FiredAt: nullTime(a.Fired), EndedAt: nullTime(a.Ended), ResolvedAt: nullTime(a.Resolved), Waiting: nullString(a.Waiting),
+		FiredAt: nullTime(a.Fired), EndedAt: nullTime(a.Ended), ResolvedAt: nullTime(a.Resolved), Resolution: nullString(a.Resolution), Waiting: nullString(a.Waiting),
 		Channels: mapSlice(a.Notified, func(n *alert.Notified) string { return n.Channel }), FindingID: nullString(a.FindingID), URL: r.prefix + a.Path,
 	}
 	if a.Ack != nil {
@@ -100,7 +102,7 @@ type silence struct {
 	note
 	Active  bool    `json:"active"`
 	Title   *string `json:"title" doc:"The subject of the alert that it was made for"`
-	Groups  *string `json:"groups" doc:"A pattern"`
+	Groups  *string `json:"groups" doc:"Patterns, separated by commas"`
 	Team    *string `json:"team"`
 	EndedBy *string `json:"ended_by"`
 }
@@ -133,7 +135,7 @@ type channel struct {
 
 type channelRoute struct {
 	Teams    []string `json:"teams" doc:"Empty for all"`
-	Severity string   `json:"severity" doc:"The least that is sent"`
+	Severity string   `json:"severity" doc:"The lowest severity that is sent"`
 }
 
 type deadMan struct {
@@ -165,12 +167,12 @@ type messagesResponse struct {
 type message struct {
 	AlertID   string        `json:"alert_id"`
 	Title     string        `json:"title"`
-	State     alert.State   `json:"state" doc:"The news: firing, acknowledged or resolved"`
+	State     alert.State   `json:"state" doc:"What it reports: firing, acknowledged or resolved"`
 	Test      bool          `json:"test"`
 	Channel   string        `json:"channel"`
-	Mailbox   *string       `json:"mailbox" doc:"Set on the copy for one reader of a mail, whom the server has put off"`
+	Mailbox   *string       `json:"mailbox" doc:"Set on the copy for one recipient whose mail the server has deferred"`
 	At        time.Time     `json:"at"`
-	Outcome   alert.Outcome `json:"outcome" doc:"queued, sent or failed"`
+	Outcome   alert.Outcome `json:"outcome" doc:"queued, sent, failed, or dropped because it was out of date"`
 	Attempts  int           `json:"attempts"`
 	TriedAt   *time.Time    `json:"tried_at"`
 	NextTryAt *time.Time    `json:"next_try_at"`
@@ -190,7 +192,7 @@ func (r request) messages() (messagesResponse, error) {
 
 // signature is the part of a request's body that says who sent it.
 type signature struct {
-	By string `json:"by,omitempty" doc:"Who asks. In a session, it is whoever is signed in"`
+	By string `json:"by,omitempty" doc:"Who makes the request. A signed-in user's name replaces it"`
 }
 
 func (s signature) name(r request) string { return cmp.Or(auth.From(r.http.Context()).Name, s.By) }
@@ -210,7 +212,7 @@ func (n noteRequest) note(r request) alert.Note {
 type silenceRequest struct {
 	noteRequest
 	AlertID string `json:"alert_id,omitempty" doc:"Covers this alert's subject, now and later"`
-	Groups  string `json:"groups,omitempty" doc:"Covers the groups that match this pattern"`
+	Groups  string `json:"groups,omitempty" doc:"Covers the groups that match any of these patterns, which commas separate"`
 	Team    string `json:"team,omitempty" doc:"Covers this team. With none of the three, the whole cluster is covered"`
 }
 
@@ -218,12 +220,24 @@ func (r request) acknowledge(body noteRequest) (alertEntry, error) {
 	if err := r.Alerts.Acknowledge(r.cluster.Name, r.id, body.note(r)); err != nil {
 		return alertEntry{}, err
 	}
+	return r.alert()
+}
+
+func (r request) unacknowledge(signature) (alertEntry, error) {
+	if err := r.Alerts.Unacknowledge(r.cluster.Name, r.id); err != nil {
+		return alertEntry{}, err
+	}
+	return r.alert()
+}
+
+// alert returns the alert that the path names.
+func (r request) alert() (alertEntry, error) {
 	status := r.Alerts.Status(r.cluster.Name)
-	acknowledged, err := status.Find(r.id)
+	found, err := status.Find(r.id)
 	if err != nil {
 		return alertEntry{}, err
 	}
-	return r.newAlertEntry(&status.Tracker, acknowledged), nil
+	return r.newAlertEntry(&status.Tracker, found), nil
 }
 
 func (r request) silence(body silenceRequest) (silence, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
@@ -31,6 +32,8 @@ type Scope struct {
 	Mistake *query.Mistake
 	// HistoryFailure is the error from reading history for this page, if any.
 	HistoryFailure string
+	// Marks returns the acknowledgements and silences of a cluster.
+	Marks func(cluster string) *alert.Marks
 }
 
 // Zone is the user's time zone.

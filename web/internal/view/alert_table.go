@@ -26,12 +26,12 @@ func (a *Alerts) silenceTable(operator bool) *table.Table {
 		case s.EndedBy != "":
 			return "Ended " + format.Ago(s.Until, now), "by " + s.EndedBy
 		}
-		return "Ran out " + format.Ago(s.Until, now), ""
+		return "Expired " + format.Ago(s.Until, now), ""
 	}
 	spec := table.Spec[silence]{
 		ID: "silences", Noun: "silence",
 		Order:    func(x, y *silence) int { return y.Until.Compare(x.Until) },
-		Foldable: func(s *silence) bool { return !s.Active(now) }, FoldedAs: "that are over",
+		Foldable: func(s *silence) bool { return !s.Active(now) }, FoldedAs: "that ended",
 		Columns: []table.Column[silence]{
 			nameColumn("Covers", silenceScope, noLink),
 			textColumn("Why", func(s *silence) string { return s.Why }, ui.Prose),
@@ -78,7 +78,7 @@ func silenceScope(s *alert.Silence) string {
 // resolvedTable lists the alerts that are over.
 func (a *Alerts) resolvedTable() *table.Table {
 	type row = alert.Alert
-	kind := func(one *row) string { return format.Label(one.Kind) }
+	kind := func(one *row) string { return format.Label(one.KindInWords()) }
 	note := func(one *row) string {
 		if one.Deleted {
 			return one.Severity.String() + ", until the group was deleted"
@@ -87,7 +87,7 @@ func (a *Alerts) resolvedTable() *table.Table {
 	}
 	return table.Spec[row]{
 		ID: "resolved", Noun: "alert",
-		Foldable: func(*row) bool { return true }, FoldedAs: "from before",
+		Foldable: func(*row) bool { return true }, FoldedAs: "from earlier",
 		Columns: []table.Column[row]{
 			linkColumn("Alert", func(one *row) string { return one.Title }, func(one *row) string { return a.Scope.Link(one.Path) }),
 			withDetail(textColumn("Kind", kind, ui.Text), "Severity", note),
@@ -107,13 +107,13 @@ func (a *Alerts) messageTable() *table.Table {
 		case n.Test:
 			return "Test"
 		case n.State == alert.Firing:
-			return format.Label(n.Severity.String()) + ", " + strings.ToLower(format.Label(n.Kind))
+			return format.Label(n.Severity.String()) + ", " + n.KindInWords()
 		}
 		return format.Label(d.Notice.State)
 	}
 	return table.Spec[row]{
 		ID: "messages", Noun: "message",
-		Foldable: func(d *row) bool { return d.Outcome == alert.Sent }, FoldedAs: "that were sent",
+		Foldable: func(d *row) bool { return d.Outcome == alert.Sent || d.Outcome == alert.Dropped }, FoldedAs: "sent or dropped",
 		Columns: []table.Column[row]{
 			linkColumn("About", func(d *row) string { return d.Notice.Title }, func(d *row) string { return a.Scope.Link(d.Notice.Path) }),
 			textColumn("News", messageKind, ui.Text),
@@ -128,6 +128,9 @@ func (a *Alerts) messageTable() *table.Table {
 func (a *Alerts) delivery(d *alert.Delivery) templ.Component {
 	if d.Outcome == alert.Queued && d.Attempts > 0 {
 		return ui.WithNote(ui.Badge(format.Warning, fmt.Sprintf("Attempt %d in %s", d.Attempts+1, format.Elapsed(a.Scope.Now, d.Due))), d.Failure)
+	}
+	if d.Outcome == alert.Dropped {
+		return ui.WithNote(ui.Badge(format.Plain, "Dropped"), "It was out of date before it could be sent")
 	}
 	return ui.WithNote(ui.Badge(outcomeStatuses[d.Outcome], format.Label(d.Outcome)), d.Failure)
 }

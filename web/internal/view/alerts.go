@@ -1,7 +1,6 @@
 package view
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -54,7 +53,7 @@ func (a *Alerts) Answer() summary.Answer {
 	}
 
 	if len(a.Channels) == 0 {
-		details = append(details, "No channel is set up, so nobody is told.")
+		details = append(details, "No channel is set up, so nobody is notified.")
 	}
 	for _, c := range a.Channels {
 		if c.Failure != "" {
@@ -87,14 +86,11 @@ func (a *Alerts) stateStatus(one *alert.Alert) format.Status {
 // been sent.
 func (a *Alerts) stateReason(one *alert.Alert) string {
 	now := a.Scope.Now
-	noted := func(n *alert.Note) string {
-		return fmt.Sprintf("By %s, until %s: %s", n.By, format.ShortTime(n.Until, now), n.Why)
-	}
 	switch state := a.state(one); {
 	case state == alert.Silenced:
-		return noted(&a.SilenceOf(one, now).Note)
+		return markText(a.Scope, &alert.Mark{State: state, Note: a.SilenceOf(one, now).Note})
 	case state == alert.Acknowledged:
-		return noted(one.Ack)
+		return markText(a.Scope, &alert.Mark{State: state, Note: *one.Ack})
 	case one.Held != "" && state != alert.Resolved:
 		return one.Held
 	case state == alert.Pending:
@@ -104,13 +100,13 @@ func (a *Alerts) stateReason(one *alert.Alert) string {
 	case one.Deleted:
 		return "The group was deleted, so the alert was resolved " + format.Ago(one.Resolved, now) + "."
 	case state == alert.Resolved:
-		return "Resolved " + format.Ago(one.Resolved, now) + "."
+		return joinWords("Resolved "+format.Ago(one.Resolved, now)+".", human.InZone(one.Resolution, now))
 	case len(a.Channels) == 0:
-		return "Nobody was told: no channel is set up."
+		return "Nobody was notified, because no channel is set up."
 	case len(one.Notified) == 0 && a.SentAsAnother(&a.Policy, one):
-		return "Not sent: its channels already have an open alert about the same trouble."
+		return "Not sent, because its channels already have an open alert about the same trouble."
 	case len(one.Notified) == 0:
-		return "Nobody was told: no route takes it."
+		return "Nobody was notified, because no route in the config matches it."
 	}
 	return ""
 }
@@ -135,12 +131,12 @@ func (a *Alerts) routing(c alert.Channel) (lines []string) {
 			line = "Critical alerts"
 		}
 		if len(r.Teams) > 0 {
-			line += " of " + strings.Join(r.Teams, ", ")
+			line += " for " + strings.Join(r.Teams, ", ")
 		}
 		lines = append(lines, line)
 	}
 	if len(lines) == 0 {
-		return []string{"No route leads here from this cluster"}
+		return []string{"No route sends this cluster's alerts here"}
 	}
 	return lines
 }
@@ -154,7 +150,7 @@ func serviceName(s alert.Service) string {
 
 func (a *Alerts) channelsNote() string {
 	if a.Demo {
-		return "In the demo these are stand-ins: nothing leaves this machine."
+		return "The demo's channels are simulated, and send nothing."
 	}
 	return "Channels and routes are set in the config. A test is sent at once, and may page someone."
 }

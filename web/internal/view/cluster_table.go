@@ -1,10 +1,12 @@
 package view
 
 import (
+	"slices"
 	"time"
 
 	"github.com/a-h/templ"
 
+	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/link"
@@ -68,11 +70,15 @@ func partColumn(title, wholeTitle string, of func(summary.Counts) (part, whole i
 func openFindingTable(scope *ui.Scope, clusters []summary.Cluster) *table.Table {
 	type finding = summary.ClusterFinding
 	why := func(f *finding) string { return human.InZone(f.Summary, scope.Now) }
+	mark := func(f *finding) *alert.Mark {
+		i := slices.IndexFunc(clusters, func(c summary.Cluster) bool { return c.Cluster.Name == f.Cluster })
+		return scope.Marks(f.Cluster).OfFinding(clusters[i].Cluster, f.Finding)
+	}
 	return table.Spec[finding]{
 		ID:   "findings",
 		Noun: "open finding",
 		Columns: []table.Column[finding]{
-			linkColumn("Finding", func(f *finding) string { return f.Title }, func(f *finding) string { return scope.ZonedLink(link.Finding(f.Cluster, f.ID)) }),
+			withMark(scope, linkColumn("Finding", func(f *finding) string { return f.Title }, func(f *finding) string { return scope.ZonedLink(link.Finding(f.Cluster, f.ID)) }), mark),
 			nameColumn("Cluster", func(f *finding) string { return f.Cluster }, scope.ClusterLink),
 			{
 				Title:  "State",

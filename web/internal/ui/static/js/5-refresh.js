@@ -7,8 +7,9 @@
  * @param {Element} fresh
  */
 function morph(node, fresh) {
+  if (node.matches(".note-form[data-edited]")) return;
   for (const name of node.getAttributeNames()) {
-    if (name !== "open" && !fresh.hasAttribute(name)) node.removeAttribute(name);
+    if (!["open", "data-edited", "aria-busy"].includes(name) && !fresh.hasAttribute(name)) node.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (node.getAttribute(name) !== value) node.setAttribute(name, value);
@@ -20,12 +21,28 @@ function morph(node, fresh) {
     if (!keys.has(keyOf(child))) child.remove();
   }
   wanted.forEach((want, i) => {
+    if (want instanceof Element && want.id) moveTo(node, i, want.id);
     const have = node.childNodes[i];
     if (!have || keyOf(have) !== keyOf(want)) node.insertBefore(want, have ?? null);
     else if (have instanceof Element && want instanceof Element) morph(have, want);
     else if (have.nodeValue !== want.nodeValue) have.nodeValue = want.nodeValue;
   });
   while (node.childNodes.length > wanted.length) node.lastChild?.remove();
+}
+
+/**
+ * Brings a later child to position i. Moving an element takes the focus from it, so a child that
+ * holds the focus stays, and those before it go to the end.
+ * @param {Element} parent
+ * @param {number} i
+ * @param {string} id
+ */
+function moveTo(parent, i, id) {
+  const rest = [...parent.childNodes].slice(i);
+  const at = rest.findIndex((child) => child instanceof Element && child.id === id);
+  if (at <= 0) return;
+  if (rest[at].contains(document.activeElement)) parent.append(...rest.slice(0, at));
+  else parent.insertBefore(rest[at], rest[0]);
 }
 
 /**
@@ -72,7 +89,7 @@ async function refresh() {
     location.reload(); // Rackpulse was upgraded
   } else if (cursor?.anchor == null) {
     morph(document.head, page.head);
-    morph(document.body, page.body);
+    keepingNotes(() => morph(document.body, page.body));
     if (cursor) drawCursor();
   }
   scheduleRefresh();
