@@ -59,6 +59,11 @@ clusters:
         #enabled: false # the default
         #bytes_per_cycle: 1MiB # decompressed; the default, and from 16KiB to 16MiB
 
+    # Groups and topics to leave out of every page, metric, alert and report. * stands for any characters.
+    #ignore:
+      #groups: [console-consumer-*]
+      #topics: [_confluent-*, "*.scratch"]
+
     # Gives commit times and members' timeouts. It needs Read on __consumer_offsets.
     #offsets_topic:
       #enabled: true # the default

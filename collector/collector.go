@@ -72,6 +72,8 @@ type Config struct {
 	Rack string
 	// SkipOffsetsTopic leaves __consumer_offsets unread.
 	SkipOffsetsTopic bool
+	// Ignore leaves groups and topics out of snapshots, with the clients that use only those.
+	Ignore Ignore
 	// Logger receives changes of a source's state. Nil discards them.
 	Logger *slog.Logger
 }
@@ -139,7 +141,7 @@ func New(config Config) (*Collector, error) {
 	return &Collector{
 		settings:   settings,
 		identity:   config.Credentials.Identity(),
-		admin:      admin.NewReader(settings, franz, admin.Config{Interval: interval, Timeout: timeout}),
+		admin:      admin.NewReader(settings, franz, admin.Config{Interval: interval, Timeout: timeout, Ignore: config.Ignore}),
 		franz:      franz,
 		logs:       newLogSources(config, franz, timeout),
 		scraper:    scraper,
@@ -180,6 +182,7 @@ func (c *Collector) Collect(ctx context.Context) (*cluster.Snapshot, error) {
 	snap.Sources = append(snap.Sources, offsetsStatus, samplesStatus, clientsStatus)
 	c.counters.Read(ctx, snap)
 	c.connectors.Read(ctx, snap)
+	c.dropIgnoredClients(snap)
 	snap.Sources = append(snap.Sources, kubernetesStatus)
 	throttled := c.throttling.observe(c.settings)
 	if throttled {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing/plan"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
@@ -20,6 +21,9 @@ func (s *server) cost(r *request) (ui.Page, error) {
 		return ui.Page{}, err
 	}
 	costs := &summary.Costs{Bill: statement.Bill, RangeNote: summary.WidenedRange(r.Window.Range, statement.Range)}
+	if r.Whole.Ignored.Any() {
+		costs.RangeNote += " " + insight.IgnoredTrafficNote
+	}
 	toDo := plan.New(r.Whole, &statement.Bill).ForTeam(r.Team)
 	page := ui.Page{Answer: costs.WithPlan(toDo), HasRange: true}
 	if len(statement.Routes) == 0 {

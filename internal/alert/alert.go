@@ -40,6 +40,8 @@ type Content struct {
 	Continues []string `json:"continues,omitempty"`
 	// Deleted is set if the alert ended because its group was deleted.
 	Deleted bool `json:"deleted,omitempty"`
+	// Ignored is set if it ended because the config began to ignore its group.
+	Ignored bool `json:"ignored,omitempty"`
 }
 
 // KindInWords returns the kind as a message or page shows it, in lower case.

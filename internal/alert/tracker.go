@@ -52,6 +52,8 @@ func (t *Tracker) Step(p *Policy, c *insight.Cluster, now time.Time) []Notice {
 			switch {
 			case a.Deleted:
 				return groupDeleted
+			case a.Ignored:
+				return groupIgnored
 			case slices.Contains(superseded, a.ID):
 				return newIncident
 			}
@@ -143,7 +145,7 @@ func (a *Alert) hold(cond *condition) {
 	}
 }
 
-// markDeleted marks the alerts of groups that are gone. A finding stays open while its group
+// markDeleted marks the alerts of groups that are gone or ignored. A finding stays open while its group
 // is missing from a listing or two, so a group that is in no listing and no finding was deleted.
 func (t *Tracker) markDeleted(c *insight.Cluster, conditions map[string]*condition) {
 	for i := range t.Alerts {
@@ -151,6 +153,8 @@ func (t *Tracker) markDeleted(c *insight.Cluster, conditions map[string]*conditi
 		name, isGroup := groupOf(a.Subject)
 		switch {
 		case !a.Open() || !isGroup || conditions[a.Subject] != nil || c.Group(name) != nil:
+		case c.Ignores(name):
+			a.Ignored = true
 		case inFinding(c, name):
 			conditions[a.Subject] = &condition{held: "No broker lists the group."}
 		case a.Ended.IsZero(): // one that had recovered resolves as usual

@@ -75,7 +75,7 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 		out: &insight.Cluster{
 			Name: settings.Cluster, Identity: snap.Identity, At: snap.At, Interval: settings.Interval,
 			Teams: settings.Teams, Services: settings.Services, Kubernetes: snap.Kubernetes,
-			Took: snap.Took, Requests: snap.Requests, BytesRead: snap.BytesRead, Sources: snap.Sources, Feeds: snap.Feeds,
+			Took: snap.Took, Requests: snap.Requests, BytesRead: snap.BytesRead, Sources: snap.Sources, Feeds: snap.Feeds, Ignored: snap.Ignored,
 		},
 	}
 	m.At = snap.At

@@ -57,7 +57,7 @@ func (c *cycle) followUnlistedGroups() {
 	for name, g := range c.memory.Groups {
 		switch absent := c.tick.Now.Sub(g.Listed); {
 		case absent == 0:
-		case absent > thresholds.UnlistedGroupMemory, c.snap.GroupsComplete && absent.Abs() > thresholds.DeletedGroupMemory:
+		case c.out.Ignores(name), absent > thresholds.UnlistedGroupMemory, c.snap.GroupsComplete && absent.Abs() > thresholds.DeletedGroupMemory:
 			delete(c.memory.Groups, name)
 		case c.snap.GroupsComplete:
 			g.Deleted = true

@@ -29,6 +29,10 @@ func cluster(dst *[]Cluster) reader {
 				"federate": values(&c.Federate, parseTargets),
 				"match":    into(&c.ScrapeMatch, labelMatch),
 			}.read,
+			"ignore": keys{
+				"groups": items(&c.IgnoreGroups, pattern),
+				"topics": values(&c.IgnoreTopics, each(parseTopicPattern)),
+			}.read,
 			"sampling":       sampling(&c),
 			"offsets_topic":  keys{"enabled": value(&followOffsets, parseSwitch)}.read,
 			"zones":          zones(&c),

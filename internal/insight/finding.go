@@ -97,6 +97,7 @@ const (
 	Recovered    Outcome = "recovered"
 	Continued    Outcome = "continued" // the trouble goes on in another finding
 	GroupDeleted Outcome = "deleted"
+	GroupIgnored Outcome = "ignored" // the config now leaves it out
 )
 
 // Finding returns the open finding with that id, or nil.

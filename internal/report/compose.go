@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/attribution"
@@ -37,6 +38,9 @@ func compose(c *insight.Cluster, this, earlier *periodBill, steps *plan.Plan, te
 	r.Teams, r.Kinds, r.Groups, r.Topics = breakdowns(&this.Bill)
 	r.Services = each(this.Services, serviceLineOf)
 	r.Actions, r.PlanNotes = actionsOf(c, steps), steps.Notes
+	if c.Ignored.Any() {
+		r.PlanNotes = append(slices.Clip(r.PlanNotes), insight.IgnoredTrafficNote)
+	}
 	r.Achieved = each(plan.Achieved(c, &this.Bill, this.AchievedSince(&earlier.Bill), team), achievementOf)
 	if change, ok := this.ChangeSince(&earlier.Bill); ok {
 		r.Change = &Change{

@@ -153,6 +153,8 @@ func (r *Reader) assemble(snap *cluster.Snapshot) {
 	for _, b := range r.brokers {
 		b.applySessionTimeouts()
 		b.dropAbsentGroups(r.missing)
+		b.dropIgnoredTopics()
+		snap.Ignored.Groups += b.ignoredGroups
 		b.recordLogSizes()
 		b.applyLogSizes(snap)
 		snap.Brokers = append(snap.Brokers, b.describe())

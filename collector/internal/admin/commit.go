@@ -139,8 +139,13 @@ func sortCommits(commits []cluster.Commit) []cluster.Commit {
 // look like a partition that was never committed. code is the first error in the group's
 // answer. It does not keep the slice.
 func (b *broker) recordCommits(name string, commits []cluster.Commit, from api, code sarama.KError) {
-	switch group := b.askedGroup(name); {
-	case group == nil:
+	group := b.askedGroup(name)
+	if group == nil {
+		return
+	}
+	watched := without(b.catalog, commits, func(c cluster.Commit) string { return c.Topic })
+	commits, group.ignoredCommits = watched, len(commits)-len(watched)
+	switch {
 	case code == sarama.ErrNoError && samePositions(commits, group.publishedCommits):
 		group.Commits, group.CommitsKnown = group.publishedCommits, true
 	case code == sarama.ErrNoError:

@@ -27,6 +27,9 @@ type trackedGroup struct {
 	publishedMembers []cluster.Member
 	publishedCommits []cluster.Commit
 	activity
+
+	ignoredCommits int // left out of Commits in this cycle
+	readsOnlyIgnored bool
 }
 
 // listGroups brings b.tracked up to date, and sets b.groups to those that must be described.
@@ -83,7 +86,7 @@ func (b *broker) track(name string, s schedule) *trackedGroup {
 // ask has g read anew in this cycle.
 func (b *broker) ask(g *trackedGroup, groupType cluster.GroupType, protocolType string, state cluster.GroupState) {
 	g.Group = cluster.Group{Name: g.Name, Type: groupType, ProtocolType: protocolType, State: state, Coordinator: b.id}
-	b.groups = append(b.groups, g)
+	g.ignoredCommits, b.groups = 0, append(b.groups, g)
 }
 
 // mergeGroups returns all brokers' groups, sorted by name, and sets r.chosen to their copies.
@@ -162,6 +165,7 @@ func (r *Reader) Finish(snap *cluster.Snapshot) {
 	s := r.schedule()
 	for i, g := range r.chosen {
 		shown := &snap.Groups[i]
+		r.catalog.dropIgnoredEvents(shown.Log)
 		g.observe(shown, snap, s)
 		if g.carried && cluster.Same(shown.Commits, g.publishedCommits) {
 			continue
@@ -174,4 +178,5 @@ func (r *Reader) Finish(snap *cluster.Snapshot) {
 			g.publishedCommits, g.Commits = shown.Commits, shown.Commits
 		}
 	}
+	r.reportIgnored(snap)
 }

@@ -77,7 +77,7 @@ func (b *broker) askUnlisted(g *trackedGroup, groupType cluster.GroupType, proto
 // offset. It forgets the ones in which it found that there are none.
 func (b *broker) dropAbsentGroups(missing map[string]missingGroup) {
 	for _, g := range b.groups {
-		if !g.unlisted || len(g.Members)+len(g.Commits) > 0 {
+		if !g.unlisted || len(g.Members)+len(g.Commits)+g.ignoredCommits > 0 {
 			continue
 		}
 		g.presentIn = 0

@@ -93,7 +93,7 @@ func (cy *cycle) advance(group string) groupState {
 func (cy *cycle) stays(group string, state groupState) bool {
 	f, g := cy.holders[group], cy.Group(group)
 	if g == nil {
-		return state.Troubled && state.Unlisted < thresholds.DeletedAfter
+		return state.Troubled && state.Unlisted < thresholds.DeletedAfter && !cy.Ignores(group)
 	}
 	// Consumers need time to recover once a common cause has gone.
 	inGrace := state.Unexplained < thresholds.OutageGrace || g.Visibility == insight.Recovering

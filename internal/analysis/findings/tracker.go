@@ -177,6 +177,8 @@ func (cy *cycle) outcome(f *insight.Finding) insight.Outcome {
 	switch {
 	case slices.ContainsFunc(f.Groups, func(name string) bool { return cy.after[name].Troubled }):
 		return insight.Continued
+	case f.Cause == insight.GroupCause && cy.Ignores(f.Title):
+		return insight.GroupIgnored
 	case f.Cause == insight.GroupCause && cy.Group(f.Title) == nil:
 		return insight.GroupDeleted
 	}

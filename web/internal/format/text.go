@@ -93,6 +93,8 @@ func FindingOutcome(f *insight.Finding) string {
 		return "The trouble went on under another finding."
 	case insight.GroupDeleted:
 		return "The group was deleted before any recovery was seen."
+	case insight.GroupIgnored:
+		return "The config began to ignore the group before any recovery was seen."
 	}
 	return ""
 }

@@ -16,6 +16,8 @@ import (
 // Collect fails, which shows as an outage, until they can be read.
 type lazyCollector struct {
 	open   func() error // sets opened
+	name string
+	config *liveConfig
 	noPush http.Handler
 	opened atomic.Pointer[collector.Collector]
 }
@@ -23,7 +25,7 @@ type lazyCollector struct {
 // newCollector takes the groups that existed before a restart.
 func (a *App) newCollector(cfg config.Config, c config.Cluster, known []cluster.Group, log *slog.Logger) (*lazyCollector, error) {
 	checkPush := cfg.Access.PushCheck(c.Name, a.isLocal(cfg))
-	l := &lazyCollector{noPush: collector.StrayPushHandler(checkPush, "the cluster is not watched yet, as its credentials are missing")}
+	l := &lazyCollector{name: c.Name, config: a.config, noPush: collector.StrayPushHandler(checkPush, "the cluster is not watched yet, as its credentials are missing")}
 	l.open = func() error {
 		c, err := c.WithCredentials()
 		if err != nil {
@@ -50,7 +52,11 @@ func (l *lazyCollector) Collect(ctx context.Context) (*cluster.Snapshot, error) 
 			return nil, err
 		}
 	}
-	return l.opened.Load().Collect(ctx)
+	kafka := l.opened.Load()
+	if c, listed := l.config.cluster(l.name); listed {
+		kafka.SetIgnore(wiring.Ignore(c))
+	}
+	return kafka.Collect(ctx)
 }
 
 // ServeHTTP receives pushed client metrics.

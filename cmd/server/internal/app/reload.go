@@ -1,7 +1,6 @@
 package app
 
 import (
-	"slices"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -14,7 +13,7 @@ import (
 )
 
 // reloadable lists the keys whose changes Reload puts into effect.
-var reloadable = []string{"teams", "services", "price", "alerts", "clusters.jobs"}
+var reloadable = []string{"teams", "services", "price", "alerts", "clusters.jobs", "clusters.ignore"}
 
 // RefuseReload logs and exports that a reload failed. The old settings stay.
 func (a *App) RefuseReload(cause error) {
@@ -68,6 +67,16 @@ func (l *liveConfig) set(cfg config.Config, pending int) {
 	l.succeeded.Set(1)
 }
 
+// cluster returns false if a reload has removed the cluster.
+func (l *liveConfig) cluster(name string) (config.Cluster, bool) {
+	for _, c := range l.latest.Load().Clusters {
+		if c.Name == name {
+			return c, true
+		}
+	}
+	return config.Cluster{}, false
+}
+
 func (l *liveConfig) collectors() []prometheus.Collector {
 	return []prometheus.Collector{l.succeeded, l.loadedAt, l.pending}
 }
@@ -85,8 +94,8 @@ type liveAnalyzer struct {
 func (a *liveAnalyzer) Step(snap *cluster.Snapshot, settings analysis.Settings) *insight.Cluster {
 	cfg := a.config.latest.Load()
 	settings.Teams, settings.Services = cfg.Teams, cfg.Services
-	if i := slices.IndexFunc(cfg.Clusters, func(c config.Cluster) bool { return c.Name == settings.Cluster }); i >= 0 {
-		settings.Jobs = cfg.Clusters[i].Jobs
+	if c, listed := a.config.cluster(settings.Cluster); listed {
+		settings.Jobs = c.Jobs
 	}
 	policy := cfg.Alerts.Policy()
 	settings.Override = func(group string) insight.Override { return policy.Override(settings.Cluster, group) }

@@ -45,7 +45,13 @@ func Collector(cfg config.Config, c config.Cluster, kubernetes *collector.Kubern
 		CompressionBytes: c.CompressionBytes,
 		Rack:             c.Zones.Own,
 		SkipOffsetsTopic: c.SkipOffsetsTopic,
+		Ignore: Ignore(c),
 	}
+}
+
+// Ignore returns what c's collector leaves out.
+func Ignore(c config.Cluster) collector.Ignore {
+	return collector.Ignore{Groups: c.IgnoreGroups, Topics: c.IgnoreTopics}
 }
 
 // Analysis returns the settings with which c's snapshots are analysed.
