@@ -11,7 +11,7 @@ import (
 // What a resolution says when the alert ends without a recovery.
 const (
 	groupDeleted   = "The group was deleted before any recovery was seen."
-	groupIgnored = "The config now ignores the group. The trouble may still be there."
+	groupIgnored   = "The config now ignores the group. The trouble may still be there."
 	newIncident    = "A new incident has begun, and has an alert of its own."
 	nowCritical    = "This warning has been replaced by a critical alert."
 	clusterRemoved = "The cluster is no longer in Rackpulse's config, so its state is unknown."

@@ -41,9 +41,12 @@ func (g *group) followSources(seen *cluster.Group, c *cycle) {
 	}
 }
 
-// describeSources marks the figures that come from client metrics.
+// describeSources marks the figures that come from client metrics, or from an earlier cycle.
 func describeSources(seen *cluster.Group, out *insight.Group) {
 	out.FromMetrics = seen.FromMetrics
+	if !seen.CommitsAsOf.IsZero() && out.Records.Known() {
+		out.Records.Basis = "end offset minus an earlier committed offset; an abandoned group's commits are read once a minute"
+	}
 	if seen.FromMetrics.Members {
 		out.Kind, out.SpareConsumers = seen.Kind(), cluster.Maybe[int]{}
 	}

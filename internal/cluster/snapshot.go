@@ -28,7 +28,7 @@ type Snapshot struct {
 	// GroupsComplete is false when some broker did not list its groups, so a
 	// group that is absent here may still exist.
 	GroupsComplete bool
-	Ignored Ignored
+	Ignored        Ignored
 
 	Clients []Client   // the latest metrics of every client whose source is fresh
 	Batches []BatchRun // sampled since the previous snapshot

@@ -61,8 +61,8 @@ type Cluster struct {
 	SampleExclude    []string            // patterns of topics
 	CompressionBytes int64               // decompressed per cycle; zero leaves records unopened
 	SkipOffsetsTopic bool
-	IgnoreGroups []string // patterns
-	IgnoreTopics []string // patterns
+	IgnoreGroups     []string // patterns
+	IgnoreTopics     []string // patterns
 	Zones            attribution.Zones
 	Jobs             []analysis.Job
 	BrokerTargets    []string // the brokers' own Prometheus endpoints

@@ -28,7 +28,7 @@ type Cluster struct {
 	Platform  cluster.Figure[cluster.Platform]
 	Sources   []cluster.SourceStatus
 	Feeds     []cluster.Feed
-	Ignored cluster.Ignored
+	Ignored   cluster.Ignored
 
 	Kubernetes cluster.KubernetesClusters
 

@@ -1,11 +1,13 @@
 package admin
 
 import (
+	"fmt"
 	"hash/crc32"
 	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
 )
 
 // A cluster may hold thousands of groups that nobody uses any more. Such a group stays in
@@ -106,6 +108,17 @@ func (g *trackedGroup) observe(shown *cluster.Group, snap *cluster.Snapshot, s s
 		g.activeUntil = max(g.activeUntil, s.cycle+1)
 	}
 	g.wasEmpty, g.confirmed = empty, complete
+}
+
+// reportAbandoned takes how many groups were not asked for their commits, and how many of
+// those the offsets topic did not confirm.
+func reportAbandoned(snap *cluster.Snapshot, abandoned, late int) {
+	switch {
+	case late > 0:
+		addDetail(snap, cluster.SourceOffsets, fmt.Sprintf("The commits of %s are up to a minute old.", human.Count(late, "abandoned group")))
+	case abandoned > 0:
+		addDetail(snap, cluster.SourceOffsets, fmt.Sprintf("Those of %s were not asked for, as the offsets topic shows each change.", human.Count(abandoned, "abandoned group")))
+	}
 }
 
 // movedAny reports whether now has an offset that before lacks. Offsets that only expire are no sign of life.

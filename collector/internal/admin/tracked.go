@@ -28,7 +28,7 @@ type trackedGroup struct {
 	publishedCommits []cluster.Commit
 	activity
 
-	ignoredCommits int // left out of Commits in this cycle
+	ignoredCommits   int // left out of Commits in this cycle
 	readsOnlyIgnored bool
 }
 
@@ -162,11 +162,17 @@ func freshness(g *cluster.Group) []int64 {
 // Finish completes the groups of the snapshot that Read returned. Call it once the offsets
 // topic and the probes have added their parts, before the next Read.
 func (r *Reader) Finish(snap *cluster.Snapshot) {
-	s := r.schedule()
+	s, abandoned, late := r.schedule(), 0, 0
 	for i, g := range r.chosen {
 		shown := &snap.Groups[i]
 		r.catalog.dropIgnoredEvents(shown.Log)
 		g.observe(shown, snap, s)
+		if g.carried {
+			abandoned++
+		}
+		if !shown.CommitsAsOf.IsZero() {
+			late++
+		}
 		if g.carried && cluster.Same(shown.Commits, g.publishedCommits) {
 			continue
 		}
@@ -178,5 +184,6 @@ func (r *Reader) Finish(snap *cluster.Snapshot) {
 			g.publishedCommits, g.Commits = shown.Commits, shown.Commits
 		}
 	}
+	reportAbandoned(snap, abandoned, late)
 	r.reportIgnored(snap)
 }

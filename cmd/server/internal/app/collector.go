@@ -16,7 +16,7 @@ import (
 // Collect fails, which shows as an outage, until they can be read.
 type lazyCollector struct {
 	open   func() error // sets opened
-	name string
+	name   string
 	config *liveConfig
 	noPush http.Handler
 	opened atomic.Pointer[collector.Collector]

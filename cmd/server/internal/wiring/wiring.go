@@ -45,7 +45,7 @@ func Collector(cfg config.Config, c config.Cluster, kubernetes *collector.Kubern
 		CompressionBytes: c.CompressionBytes,
 		Rack:             c.Zones.Own,
 		SkipOffsetsTopic: c.SkipOffsetsTopic,
-		Ignore: Ignore(c),
+		Ignore:           Ignore(c),
 	}
 }
 
