@@ -31,9 +31,9 @@ func (s *Store) WriteHangs() error {
 	return nil
 }
 
-// Failure returns a fault that no call may return, such as a read or a write that hangs. It never blocks.
+// Failure returns an error while a read or a write hangs, or the replica is behind. It never blocks.
 func (s *Store) Failure() error {
-	return cmp.Or(s.WriteHangs(), s.reader.Err())
+	return cmp.Or(s.WriteHangs(), s.reader.Err(), s.replicaFailure())
 }
 
 // isDiskFault reports whether err can clear up without any change to the database.

@@ -18,8 +18,6 @@ const (
 	maxReaders    = 8
 	readerOptions = "_query_only=1&_stmt_cache_size=48&_mutex=no" // database/sql locks each connection already
 	writerOptions = "_txlock=immediate&_synchronous=NORMAL&_foreign_keys=1&_stmt_cache_size=64"
-	// The WAL is checkpointed at 16 MB.
-	walSetup = "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = %d"
 )
 
 func (s *Store) openLocked(ctx context.Context, path string) (err error) {
@@ -68,7 +66,7 @@ func (s *Store) prepare(ctx context.Context) (err error) {
 	if err := s.writeHeader(ctx); err != nil {
 		return err
 	}
-	if _, err := s.writer.ExecContext(ctx, fmt.Sprintf(walSetup, walLimit)); err != nil {
+	if err := s.setUpWAL(ctx); err != nil {
 		return err
 	}
 	if _, err := migrator.Up(ctx); err != nil {

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/rackpulse/rackpulse/store/internal/litestream"
 	"github.com/rackpulse/rackpulse/store/internal/sample"
 	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
@@ -36,6 +37,9 @@ type Store struct {
 	caches    map[string]*writeCache // by cluster name
 	timers    timerWriter
 	sampler   sample.Sampler
+
+	replica         *litestream.Replica // nil if there is none
+	stopReplicating func()
 
 	routes routeCache
 	sums   sumCache
@@ -76,6 +80,9 @@ func newStore(ctx context.Context, path string, keep Retention, open func(*Store
 
 // Close waits for the write in progress, and releases the file.
 func (s *Store) Close() error {
+	if s.stopReplicating != nil {
+		s.stopReplicating()
+	}
 	_ = s.lockWrites(context.Background()) // fails only if its context ends
 	defer s.unlockWrites()
 

@@ -3,11 +3,22 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 )
 
 // walLimit is the size that SQLite truncates the WAL to after a burst.
 const walLimit = 32_000_000
+
+func (s *Store) setUpWAL(ctx context.Context) error {
+	checkpointPages := 4000 // 16 MB
+	if s.replica != nil {
+		checkpointPages = 0 // after a restart, Litestream could overlook what a checkpoint of ours had removed
+	}
+	_, err := s.writer.ExecContext(ctx, fmt.Sprintf(
+		`PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = %d; PRAGMA journal_size_limit = %d`, checkpointPages, walLimit))
+	return err
+}
 
 func walSize(path string) int64 {
 	info, err := os.Stat(path + "-wal")
@@ -38,8 +49,9 @@ func (s *Store) syncWAL(ctx context.Context) error {
 // trimWAL empties a WAL that has outgrown its limit. SQLite restarts the WAL only when
 // there is no reader, which never happens while readers overlap. This waits up to a
 // second for current readers, without blocking new ones. During a backup it has no effect.
+// Litestream is always a reader, and checkpoints the WAL itself. It notices one that was emptied while it was away.
 func (s *Store) trimWAL(ctx context.Context) error {
-	if walSize(s.path) <= walLimit {
+	if s.replica != nil && s.replica.Following() || walSize(s.path) <= walLimit {
 		return nil
 	}
 	if err := s.lockWrites(ctx); err != nil {

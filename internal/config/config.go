@@ -38,6 +38,9 @@ type Config struct {
 	Access    auth.Settings
 
 	Kubernetes Kubernetes
+
+	// LitestreamSocket is the control socket of the Litestream that replicates DB, if one does.
+	LitestreamSocket string
 }
 
 // Retention says how much history is kept. Zero means the store's default.

@@ -25,6 +25,8 @@ type Flags struct {
 	DB            string   `help:"SQLite file for history (default rackpulse.db)." placeholder:"FILE"`
 	Interval      string   `help:"Time between collections (default 10s)." placeholder:"DURATION"`
 
+	LitestreamSocket string `help:"Control socket of the Litestream that replicates the database." placeholder:"FILE"`
+
 	PublicURL      string   `help:"Where readers reach Rackpulse, with any path prefix." placeholder:"URL"`
 	AllowedHosts   []string `help:"Other host names that Rackpulse goes by." placeholder:"NAME,..." sep:"none"`
 	AllowAnonymous *bool    `help:"Serve beyond loopback with no sign-in."`
@@ -40,6 +42,7 @@ func (f Flags) Load(getenv func(string) string) (Config, error) {
 	if demo {
 		cfg.Demo, cfg.DB, cfg.Interval = true, "", 0
 	} else {
+		cfg.LitestreamSocket = o.litestream.text
 		err = o.loadClusters(&cfg)
 	}
 	err = errors.Join(err,
@@ -86,6 +89,7 @@ func (f Flags) options(getenv func(string) string) options {
 		file:           given("config", f.Config),
 		listen:         given("listen", f.Listen),
 		db:             given("db", f.DB),
+		litestream:     given("litestream-socket", f.LitestreamSocket),
 		interval:       given("interval", f.Interval),
 		publicURL:      given("public-url", f.PublicURL),
 		commandConfig:  given("command-config", f.CommandConfig),
@@ -127,7 +131,7 @@ func override[T any](value *T, o option, parse parser[T]) error {
 type options struct {
 	demo, brokers, scrape, file, listen, db, interval option
 	publicURL, commandConfig, allowAnonymous, hosts   option
-	kubeconfig, kubernetes                            option
+	kubeconfig, kubernetes, litestream                option
 }
 
 // wantDemo decides between the demo and a real cluster. A flag for one overrides a
@@ -143,7 +147,7 @@ func (o options) wantDemo() (bool, error) {
 	if o.db.flag {
 		return false, fmt.Errorf("%s cannot go with --db: the demo's history is simulated, so it only ever writes to a temporary database", o.demo.origin)
 	}
-	for _, other := range []option{o.brokers, o.file, o.scrape, o.commandConfig, o.kubeconfig, o.kubernetes} {
+	for _, other := range []option{o.brokers, o.file, o.scrape, o.commandConfig, o.kubeconfig, o.kubernetes, o.litestream} {
 		if other.flag || other.set() && !o.demo.flag {
 			return false, fmt.Errorf("%s cannot go with %s: the demo brings its own cluster, clients and settings", o.demo.origin, other.origin)
 		}

@@ -31,6 +31,8 @@ type Archive interface {
 	// Reports lists every revision, the latest week and its latest revision first.
 	Reports(ctx context.Context, cluster string) ([]Entry, error)
 	SaveDelivery(ctx context.Context, cluster string, week Date, revision int, d Delivery) error
+	// AwaitReplica returns nil once any replica of the archive has all that was saved.
+	AwaitReplica(ctx context.Context) error
 }
 
 // Entry is one revision of a week in the archive.

@@ -106,11 +106,7 @@ func (p *Publisher) deliver(ctx context.Context, c *insight.Cluster, e *Entry, t
 		return err
 	}
 
-	// Shutdown must not interrupt the send, or its outcome would be unknown.
-	ctx = context.WithoutCancel(ctx)
-	limited, cancel := context.WithTimeout(ctx, sendTimeout)
-	defer cancel()
-	d.finish(to.Send(limited, r, d.Missed))
+	d.finish(p.sendOnceReplicated(ctx, to, r, d.Missed))
 	log := p.Log.With("week", string(e.Period.FirstDay), "revision", e.Revision, "channel", d.Channel, "team", to.Team)
 	if d.State == Sent {
 		log.Info("sent the weekly report")
@@ -118,7 +114,19 @@ func (p *Publisher) deliver(ctx context.Context, c *insight.Cluster, e *Entry, t
 	if d.Failure != "" && d.Failure != lastFailure {
 		log.Error("the weekly report has not reached all its readers", "error", string(d.Failure), "retrying", d.State == Retrying)
 	}
-	return record(ctx)
+	return record(context.WithoutCancel(ctx))
+}
+
+// sendOnceReplicated waits until the record of the attempt is in the replica. Otherwise a
+// machine that is lost just after sending would be restored without it, and send again.
+func (p *Publisher) sendOnceReplicated(ctx context.Context, to Channel, r *Report, only []string) error {
+	if err := p.Generator.AwaitReplica(ctx); err != nil {
+		return err
+	}
+	// Shutdown must not interrupt the send, or its outcome would be unknown.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendTimeout)
+	defer cancel()
+	return to.Send(ctx, r, only)
 }
 
 // finish records the outcome of an attempt. Readers that a mail has reached never get it again.

@@ -44,6 +44,31 @@ func TestAWeekIsIssuedOnTimeAndOnceAcrossRestarts(t *testing.T) {
 	})
 }
 
+// lateReplica is an archive whose replica works from some time on.
+type lateReplica struct {
+	report.Archive
+	from time.Time
+}
+
+func (r lateReplica) AwaitReplica(context.Context) error {
+	if time.Now().Before(r.from) {
+		return errors.New("not replicated")
+	}
+	return nil
+}
+
+func TestAReportWaitsForTheReplica(t *testing.T) {
+	inWeek(t, func(t *testing.T, f *fixture) {
+		back := due.Add(10 * time.Minute)
+		f.Archive = lateReplica{f.db, back}
+		f.run(due, 5*time.Minute)
+		expect(t, f.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail retrying (not replicated)")
+		f.Archive = lateReplica{f.db, back}
+		f.run(time.Now(), time.Hour)
+		expect(t, f.mail.attempts, "2026-03-02 r1 at 03-09 08:15")
+	})
+}
+
 func TestTheScheduleFollowsTheClockChange(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t)

@@ -47,6 +47,7 @@ func TestInstall(t *testing.T) {
 		"namespaced":   testNamespaced,
 		"shared":       testShared,
 		"source-off":   testSourceOff,
+		"replicated":   testReplicated,
 		"default":      testManifestUpgrade,
 	} {
 		t.Run(namespace, func(t *testing.T) {
@@ -142,6 +143,13 @@ func testShared(r release) {
 	if status := r.status(request); status != http.StatusSeeOther {
 		r.t.Errorf("signing in got %d", status)
 	}
+}
+
+// testReplicated shows that the pod is admitted. lab/litestream runs its containers.
+func testReplicated(r release) {
+	r.helm("install", "rackpulse", chart, "--set", "brokers="+r.brokers+",litestream.enabled=true,litestream.replica.url=webdav://127.0.0.1:1/a,litestream.secrets={keys}")
+	users := r.kubectl("get", "pod", r.pod().Name, "--output=jsonpath={.spec.initContainers[*].securityContext.runAsUser}")
+	r.contains("the users of Litestream's containers", users, "10001 10001")
 }
 
 func testSourceOff(r release) {

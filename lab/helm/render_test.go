@@ -62,6 +62,7 @@ func TestManifestComesFromTheChart(t *testing.T) {
 
 func TestMistakesAreNamed(t *testing.T) {
 	const brokers = "brokers: kafka:9092\n"
+	const replica = brokers + "litestream:\n  enabled: true\n  replica: "
 	for values, want := range map[string]string{
 		"":                             "--set brokers=",
 		"borkers: kafka:9092":          "borkers",
@@ -80,6 +81,13 @@ func TestMistakesAreNamed(t *testing.T) {
 		brokers + "config: {kubernetes: {namespaces: [a]}}":                      "also limits the rights",
 		brokers + "rbac: {clusterRole: false}":                                   "kubernetes.namespaces",
 		brokers + "serviceAccount: {create: false}":                              "serviceAccount.name",
+
+		replica + "{}":             "litestream.replica.url",
+		replica + "{url: /backup}": "lost with the pod",
+		replica + "{url: s3://a/b, secret-access-key: c}":              "secret-access-key holds a secret",
+		replica + "{url: 'sftp://a:b@c/d'}":                            "url holds a secret",
+		replica + "{url: s3://a/b}\n  env: {AWS_SECRET_ACCESS_KEY: c}": "litestream.secretEnv.AWS_SECRET_ACCESS_KEY",
+		replica + "{url: s3://a/b}\nconfig: {db: other.db}":            "remove config.db",
 	} {
 		if out, err := render(t, values); err == nil || !strings.Contains(out, want) {
 			t.Errorf("with the values\n%s\ngot %.300s\nwant an error with %q", values, out, want)

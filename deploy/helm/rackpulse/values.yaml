@@ -53,11 +53,34 @@ serviceAccount:
   annotations: {} # such as the IAM role for Amazon MSK
 
 persistence:
-  enabled: true # false loses all history with the pod
+  enabled: true # false loses all history with the pod, unless Litestream restores it
   size: 10Gi
   # SQLite needs a block device. Name a class if the default is NFS, EFS, Azure Files or the like.
   storageClass: ""
   existingClaim: ""
+
+# Replicates the database, and restores it to an empty volume. It needs Kubernetes 1.29.
+# See docs/operating.md.
+litestream:
+  enabled: false
+  # The replica, with Litestream's own keys, such as {url: s3://BUCKET/rackpulse}. Each
+  # release needs its own path. It goes into a ConfigMap, so write a secret as ${VARIABLE}.
+  replica: {}
+  # These three work as above, but only Litestream gets them. For S3:
+  #   LITESTREAM_ACCESS_KEY_ID: {name: rackpulse-s3, key: id}
+  #   LITESTREAM_SECRET_ACCESS_KEY: {name: rackpulse-s3, key: secret}
+  secretEnv: {}
+  secrets: []
+  env: {}
+  image:
+    repository: litestream/litestream
+    tag: 0.5.16
+    digest: ""
+    pullPolicy: IfNotPresent
+  runAsUser: 10001 # that of Rackpulse's image, as they share the files. On OpenShift, set it to null
+  resources:
+    requests: {cpu: 20m, memory: 64Mi}
+    limits: {memory: 512Mi}
 
 service:
   type: ClusterIP

@@ -11,7 +11,11 @@ import (
 )
 
 func (a *App) openStore(ctx context.Context, cfg config.Config) (err error) {
-	a.store, err = store.Open(ctx, cfg.DB, store.Retention(cfg.Retention))
+	if keep := store.Retention(cfg.Retention); cfg.LitestreamSocket == "" {
+		a.store, err = store.Open(ctx, cfg.DB, keep)
+	} else {
+		a.store, err = store.OpenReplicated(ctx, cfg.DB, keep, cfg.LitestreamSocket)
+	}
 	if err == nil {
 		a.onStop(func() error { return a.unlessDiskHangs(a.store.Close) })
 	}

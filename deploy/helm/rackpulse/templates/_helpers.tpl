@@ -54,6 +54,23 @@ http{{ if .Values.ingress.tlsSecret }}s{{ end }}://{{ .Values.ingress.host }}{{ 
 {{- toYaml $config -}}
 {{- end -}}
 
+{{- define "rackpulse.image" -}}
+image: {{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag }}{{ end }}
+imagePullPolicy: {{ .pullPolicy }}
+{{- end -}}
+
+{{/* The items of a container's env, from values that have env and secretEnv. */}}
+{{- define "rackpulse.env" -}}
+{{- $items := list -}}
+{{- range $variable, $value := .env -}}
+  {{- $items = append $items (printf "- {name: %s, value: %s}" $variable (quote $value)) -}}
+{{- end -}}
+{{- range $variable, $key := .secretEnv -}}
+  {{- $items = append $items (printf "- {name: %s, valueFrom: {secretKeyRef: %s}}" $variable (toJson $key)) -}}
+{{- end -}}
+{{- join "\n" $items -}}
+{{- end -}}
+
 {{- define "rackpulse.probe" -}}
 {{- if include "rackpulse.exposed" . -}}
 httpGet: {path: /healthz, port: http}

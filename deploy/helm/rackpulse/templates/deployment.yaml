@@ -4,6 +4,9 @@
   {{- /* A new config file replaces the pod. */ -}}
   {{- $_ := set $annotations "checksum/config" (include "rackpulse.config" . | sha256sum) -}}
 {{- end -}}
+{{- if .Values.litestream.enabled -}}
+  {{- $_ := set $annotations "checksum/litestream" (include "rackpulse.litestream.config" . | sha256sum) -}}
+{{- end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -31,12 +34,19 @@ spec:
       {{- dict $key $value | toYaml | nindent 6 }}
       {{- end }}
       {{- end }}
+      {{- if .Values.litestream.enabled }}
+      initContainers:
+        - name: restore
+          args: [restore, -config=/etc/litestream/litestream.yml, -if-db-not-exists, -if-replica-exists, /data/rackpulse.db]
+          {{- include "rackpulse.litestream.container" . | nindent 10 }}
+        - name: litestream
+          restartPolicy: Always # a sidecar, which stops after Rackpulse and uploads its last writes
+          args: [replicate, -config=/etc/litestream/litestream.yml]
+          {{- include "rackpulse.litestream.container" . | nindent 10 }}
+      {{- end }}
       containers:
         - name: rackpulse
-          {{- with .Values.image }}
-          image: {{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag }}{{ end }}
-          imagePullPolicy: {{ .pullPolicy }}
-          {{- end }}
+          {{- include "rackpulse.image" .Values.image | nindent 10 }}
           args:
             - --config=/etc/rackpulse/rackpulse.yaml
             - --listen={{ if include "rackpulse.exposed" . }}0.0.0.0{{ else }}127.0.0.1{{ end }}:8080
@@ -46,13 +56,11 @@ spec:
             {{- if .Values.kubernetes.enabled }}
             - --kubernetes
             {{- end }}
-          env:
-            {{- range $variable, $value := .Values.env }}
-            - {name: {{ $variable }}, value: {{ quote $value }}}
+            {{- if .Values.litestream.enabled }}
+            - --db=/data/rackpulse.db
+            - --litestream-socket=/data/litestream.sock
             {{- end }}
-            {{- range $variable, $key := .Values.secretEnv }}
-            - {name: {{ $variable }}, valueFrom: {secretKeyRef: {{ toJson $key }}}}
-            {{- end }}
+          env: {{- include "rackpulse.env" .Values | nindent 12 }}
           ports:
             - {name: http, containerPort: 8080}
           # Not /readyz: the page that explains a Kafka outage must stay reachable.
@@ -84,4 +92,10 @@ spec:
         - {name: tmp, emptyDir: {}}
         {{- range $i, $secret := .Values.secrets }}
         - {name: secret-{{ $i }}, secret: {secretName: {{ $secret }}}}
+        {{- end }}
+        {{- if .Values.litestream.enabled }}
+        - {name: litestream, configMap: {name: {{ $name }}-litestream}}
+        {{- range $i, $secret := .Values.litestream.secrets }}
+        - {name: litestream-secret-{{ $i }}, secret: {secretName: {{ $secret }}}}
+        {{- end }}
         {{- end }}

@@ -20,9 +20,33 @@
   {{- fail "with serviceAccount.create off, name an existing one in serviceAccount.name" -}}
 {{- end -}}
 
-{{- range $name, $_ := $values.env -}}
-  {{- if regexMatch "^RACKPULSE_(ALERTS_|DEAD_MAN_URL)|(TOKEN|SECRET|PASSWORD|WEBHOOK|_KEY)$" $name -}}
-    {{- fail (printf "env.%s is a secret: put it in a Secret, and name that in secretEnv.%s" $name $name) -}}
+{{- range $prefix, $env := dict "" $values.env "litestream." $values.litestream.env -}}
+  {{- range $name, $_ := $env -}}
+    {{- if regexMatch "^RACKPULSE_(ALERTS_|DEAD_MAN_URL)|(TOKEN|SECRET|PASSWORD|WEBHOOK|_KEY)$" $name -}}
+      {{- fail (printf "%senv.%s is a secret: put it in a Secret, and name that in %ssecretEnv.%s" $prefix $name $prefix $name) -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+
+{{- if $values.litestream.enabled -}}
+  {{- $replica := $values.litestream.replica -}}
+  {{- if not (or $replica.url $replica.type) -}}
+    {{- fail "Litestream has no replica: set litestream.replica.url, such as s3://BUCKET/rackpulse" -}}
+  {{- end -}}
+  {{- if regexMatch "^(/|file:)" (toString ($replica.url | default (print $replica.type ":"))) -}}
+    {{- fail "a replica in a file would be lost with the pod: set litestream.replica.url to a bucket or a server" -}}
+  {{- end -}}
+  {{- range $key, $value := $replica -}}
+    {{- $isSecret := regexMatch "(password|token|jwt|seed|nkey|(access|account|customer)-key)$" $key -}}
+    {{- if or (and $isSecret (not (hasPrefix "$" (toString $value)))) (regexMatch "://[^/@]*:[^$/@][^/@]*@" (toString $value)) -}}
+      {{- fail (printf "litestream.replica.%s holds a secret: write it as ${VARIABLE}, and name its Secret in litestream.secretEnv" $key) -}}
+    {{- end -}}
+  {{- end -}}
+  {{- if or $values.config.db $values.env.RACKPULSE_DB -}}
+    {{- fail "with Litestream the database is /data/rackpulse.db: remove config.db and env.RACKPULSE_DB" -}}
+  {{- end -}}
+  {{- if semverCompare "<1.29.0-0" .Capabilities.KubeVersion.Version -}}
+    {{- fail "Litestream runs as a sidecar, which needs Kubernetes 1.29 or later" -}}
   {{- end -}}
 {{- end -}}
 
