@@ -135,6 +135,7 @@ func (a *Alert) notice(state State, sent Notified, now time.Time) Notice {
 	n := Notice{AlertID: a.ID, State: state, At: now, Notified: sent}
 	n.Describe(a)
 	if state == Resolved {
+		// Only a warning that turns critical is resolved on a channel while its alert stays open.
 		n.Ended, n.Summary, n.Facts, n.Advice = a.Ended, cmp.Or(a.Resolution, nowCritical), nil, nil
 	}
 	return n

@@ -6,9 +6,9 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// When trouble passes between a shared cause and a group, each has an alert. The one that
-// was sent first stays open until the trouble is over, and the other is not sent to the
-// same channels.
+// The same trouble can be a shared cause's at one time and a group's at another, and each has an
+// alert. The one that was sent first stays open until the trouble is over, and the other is not
+// sent to the same channels.
 
 // followHandovers keeps a fired alert open while its trouble continues in other findings. If its
 // subject gets into trouble again, that is a new incident, and the alert's id is returned.
@@ -25,7 +25,7 @@ func (t *Tracker) followHandovers(conditions map[string]*condition) (superseded 
 		case !a.Open() || a.Fired.IsZero():
 		case cond == nil && continued[a.FindingID]:
 			conditions[a.Subject] = &condition{
-				held: "The cause is no longer seen, but a group that it affected is still in trouble.", continued: true, inTrouble: true,
+				held: "The cause is gone, but a group that it affected is still in trouble.", continued: true, inTrouble: true,
 			}
 		case cond != nil && cond.held == "" && a.Continued && cond.FindingID != a.FindingID:
 			superseded = append(superseded, a.ID)

@@ -22,10 +22,10 @@ type Policy struct {
 type Timing struct {
 	// Wait is how long a warning must last.
 	Wait time.Duration
-	// Grace is how much a backlog must age while a group's members join and leave, and how long a
-	// broker may be down while that is only a warning.
+	// Grace is how much further a group may fall behind during what looks like a deploy, and how
+	// long a broker may be down while that is only a warning.
 	Grace time.Duration
-	// ResolveAfter is how long a problem must stay away.
+	// ResolveAfter is how long a subject must be free of trouble.
 	ResolveAfter time.Duration
 	// LostSightAfter is how long a cluster may be unreadable.
 	LostSightAfter time.Duration
@@ -104,7 +104,7 @@ func (r *Route) MinSeverity(c Channel) insight.Severity {
 	return cmp.Or(r.Severity, insight.Warning)
 }
 
-// RoutesTo returns the routes that lead from a cluster to a channel.
+// RoutesTo returns the routes that send a cluster's alerts to a channel.
 func (p *Policy) RoutesTo(c Channel, cluster string) []Route {
 	if len(p.Routes) == 0 {
 		return []Route{{}}

@@ -70,7 +70,7 @@ func TestSlack(t *testing.T) {
 	wantContains(t, marked, "<"+finding+"|")
 
 	plain, marked = sendToSlack(t, resolved)
-	wantContains(t, plain+marked, "Resolved: billing (prod)", "Before that: stalled, for 20 min.", finding)
+	wantContains(t, plain+marked, "Resolved: billing (prod)", "The trouble (stalled) lasted 20 min.", finding)
 
 	fired, _ = stallAndRecover(alert.Slack, manyNames()...)
 	plain, marked = sendToSlack(t, fired)

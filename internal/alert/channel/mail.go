@@ -21,7 +21,7 @@ func (m *Mail) Send(ctx context.Context, notices []alert.Notice) error {
 	return m.SendToSome(ctx, notices, nil, nil)
 }
 
-// SendToSome is Send with the Only and Except of a [send.Mail].
+// SendToSome is Send to only some recipients, or to all except some. See [send.Mail].
 func (m *Mail) SendToSome(ctx context.Context, notices []alert.Notice, only, except []string) error {
 	last := &notices[len(notices)-1]
 	id := fmt.Sprintf("%s.%s.%s.%s.%d", last.AlertID, last.State, last.Severity, last.Notified.Channel, len(notices))

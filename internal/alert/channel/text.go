@@ -84,8 +84,11 @@ func diagnosis(n *alert.Notice) string {
 	if n.Ended.IsZero() {
 		return n.Summary
 	}
-	lasted := max(n.Ended.Sub(n.Since), 0).Round(time.Second)
-	return fmt.Sprintf("%s Before that: %s, for %s.", n.Summary, n.KindInWords(), human.Duration(lasted))
+	lasted := human.Duration(max(n.Ended.Sub(n.Since), 0).Round(time.Second))
+	if n.FindingID == "" {
+		return fmt.Sprintf("%s The trouble lasted %s.", n.Summary, lasted)
+	}
+	return fmt.Sprintf("%s The trouble (%s) lasted %s.", n.Summary, n.KindInWords(), lasted)
 }
 
 // details says when the problem began, and which teams and how many groups it affects.

@@ -41,7 +41,7 @@ type webhookAlert struct {
 	ManualURL  *string      `json:"manual_url"`
 }
 
-// Send posts every notice, in order.
+// Send posts the notices in one request, in their order.
 func (w *Webhook) Send(ctx context.Context, notices []alert.Notice) error {
 	body := webhookBody{Version: 1, Text: title(lastPerAlert(notices))}
 	for i := range notices {
