@@ -87,6 +87,7 @@ func TestTimersTellBoundsGapsAndEmptyGroupsApart(t *testing.T) {
 	equal(t, "groups", len(m.Groups), 1)
 	equal(t, "cells", m.Groups[0].Cells, []history.TimerCell{exact, exact, cell(5*time.Second, cluster.Inferred, cluster.AtMost), cell(0, cluster.Unknown, cluster.Exact), {}, {}})
 	equal(t, "the total", m.Groups[0].Total, exact)
+	equal(t, "a bound and an unknown", f.polls(midnight.Add(2*interval), midnight.Add(time.Minute)).Groups[0].Total, cell(0, cluster.Unknown, cluster.Exact))
 
 	points := func(m history.Metric) (values []float64) {
 		for _, s := range f.series("billing", midnight, midnight.Add(time.Minute), 100, m) {

@@ -95,24 +95,6 @@ func verdictChoices(r *request, rows []*insight.Group, chosen insight.Verdict) [
 	return choices
 }
 
-func heartbeats(r *request) (ui.Page, error) {
-	rows := summary.Heartbeats.Groups(r.Cluster)
-	answer := summary.Heartbeats.Headline(rows).Answer
-	ages, departures := view.HeartbeatTable(r.Scope, rows), view.DepartureTable(r.Scope, true, r.Cluster.Groups...)
-	return ui.Page{Answer: answer, Body: templ.Join(
-		ui.Table("Heartbeat age against the session timeout", "Each group's worst member. Without client metrics, membership gives only a bound (≤).", ages),
-		ui.Table("Departures", "Of the last hour. Kafka tells the real cause only to its own log.", departures),
-	)}, nil
-}
-
-func polls(r *request) (ui.Page, error) {
-	rows := summary.Polls.Groups(r.Cluster)
-	return ui.Page{
-		Answer: summary.Polls.Headline(rows).Answer,
-		Body:   ui.Table("Poll gap against the poll limit", "Each group's worst member. One that reaches its limit, such as Java's max.poll.interval.ms, is evicted. Some libraries have no limit.", view.PollTable(r.Scope, rows)),
-	}, nil
-}
-
 func coordinators(r *request) (ui.Page, error) {
 	note := "A coordinator takes its groups' heartbeats and commits."
 	if r.Team != "" {

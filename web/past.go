@@ -53,7 +53,7 @@ func (s *server) pastOverview(r *request) (ui.Page, error) {
 		return ui.Page{}, err
 	}
 	costs, err := s.overviewCosts(r)
-	return ui.Page{Answer: answer, HasRange: true, Past: true, Body: view.PastOverviewPage(r.Scope, v, costs)}, err
+	return ui.Page{Answer: answer, HasRange: true, Past: true, Body: view.PastOverviewPage(r.Scope, v, costs, s.timerMaps(r))}, err
 }
 
 func (s *server) pastService(r *request) (ui.Page, error) {

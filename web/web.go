@@ -21,6 +21,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/web/internal/api"
 	"github.com/rackpulse/rackpulse/web/internal/metrics"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -39,6 +40,8 @@ type Past interface {
 	Events(ctx context.Context, q history.EventQuery) ([]insight.Event, int, error)
 	Findings(ctx context.Context, q history.FindingQuery) ([]insight.Finding, int, error)
 	PastMemberships(ctx context.Context, q history.MembershipQuery) ([]history.Membership, int, error)
+	Timers(ctx context.Context, q history.TimerQuery) (history.TimerMap, error)
+	Evictions(ctx context.Context, q history.EvictionQuery) ([]history.GroupDeparture, error)
 	// Finding returns history.ErrNotFound for an id that is not stored.
 	Finding(ctx context.Context, cluster, id string) (insight.Finding, error)
 	// FindingSeries returns the evidence that a finding keeps of one group.
@@ -97,8 +100,6 @@ func (s *server) routes() http.Handler {
 		r.Get("/", s.page(pastOrPresent(ui.Overview, s.pastOverview, s.overview)))
 		for section, h := range map[ui.Section]handler{
 			ui.Groups:       groups,
-			ui.Heartbeats:   heartbeats,
-			ui.Polls:        polls,
 			ui.Coordinators: coordinators,
 			ui.Batching:     s.batching,
 			ui.Producers:    producers,
@@ -110,6 +111,9 @@ func (s *server) routes() http.Handler {
 			ui.Sources:      sources,
 		} {
 			r.Get(section.Path, s.page(afterCollection(section, h)))
+		}
+		for section, h := range map[ui.Section]handler{ui.Heartbeats: s.timers(summary.Heartbeats), ui.Polls: s.timers(summary.Polls)} {
+			r.Get(section.Path, s.page(pastOrPresent(section, h, h)))
 		}
 		r.Get("/group", s.page(pastOrPresent(ui.Groups, s.pastGroup, s.group)))
 		r.Get("/service", s.page(pastOrPresent(ui.Services, s.pastService, s.service)))

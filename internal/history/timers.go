@@ -80,12 +80,20 @@ type MemberName struct {
 	Pod  string // empty if unknown
 }
 
-// Add extends c over another span. It reports whether that has the worse reading, as the
-// later of two equal ones does.
+// Add extends c over a later span, or another member. It reports whether that has the worse
+// reading, as the later of two equal ones does. An upper bound does not hold for a time in
+// which the timer was unknown, so together they are unknown.
 func (c *TimerCell) Add(later *TimerCell) (worse bool) {
-	if c.Limit == later.Limit && c.Evidence == later.Evidence && c.Bound == later.Bound { // as most are, and quicker
+	switch {
+	case !c.HadMembers || !later.HadMembers:
+		worse = later.HadMembers
+	case c.Limit == later.Limit && c.Evidence == later.Evidence && c.Bound == later.Bound: // as most are, and quicker
 		worse = later.Value >= c.Value
-	} else {
+	case c.Evidence == cluster.Unknown:
+		worse = later.Reached()
+	case later.Evidence == cluster.Unknown:
+		worse = !c.Reached()
+	default:
 		worse = later.Compare(c.Reading) >= 0
 	}
 	if worse {

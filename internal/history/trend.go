@@ -24,7 +24,7 @@ const (
 type Trend struct {
 	n, x, y, xx, xy, yy float64 // a count, and sums
 	first, last         float64 // cells
-	lastShare           float64
+	lastShares          [2]float64
 }
 
 // Add adds the next cell's reading, if that has a share. One past the limit counts as the limit.
@@ -37,12 +37,12 @@ func (t *Trend) Add(cell int, r Reading) {
 	if t.n == 0 {
 		t.first = x
 	}
-	t.last, t.lastShare = x, y
+	t.last, t.lastShares = x, [2]float64{t.lastShares[1], y}
 	t.n, t.x, t.y, t.xx, t.xy, t.yy = t.n+1, t.x+x, t.y+y, t.xx+x*x, t.xy+x*y, t.yy+y*y
 }
 
 // Fit returns the direction, and the change in share from one end of the line to the other.
-// The last reading must agree, so a spike that has passed is not a rise.
+// The latest readings must agree, so a spike that has passed is not a rise.
 func (t *Trend) Fit() (direction Direction, change float64) {
 	if t.n < minTrendCells {
 		return "", 0
@@ -51,11 +51,12 @@ func (t *Trend) Fit() (direction Direction, change float64) {
 	slope := xy / xx
 	change = min(max(slope*(t.last-t.first), -1), 1)
 	standardError := math.Sqrt(max(yy-slope*xy, 0) / (t.n - 2) / xx)
+	latest := max(t.lastShares[0], t.lastShares[1]) // the last cell may have only begun
 	switch mean := t.y / t.n; {
 	case math.Abs(change) < minTrendChange || math.Abs(slope) < minTrendErrors*standardError:
-	case change > 0 && t.lastShare > mean:
+	case change > 0 && latest > mean:
 		return Rising, change
-	case change < 0 && t.lastShare < mean:
+	case change < 0 && latest < mean:
 		return Falling, change
 	}
 	return NoTrend, change

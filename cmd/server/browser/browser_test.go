@@ -144,6 +144,7 @@ func TestDemoInABrowser(t *testing.T) {
 	b.Step(t, "a team lead finds the team's dashboard", u.teamLead)
 	b.Step(t, "a finance reader finds the largest saving", u.finance)
 	b.Step(t, "a service's owner finds its pods and savings", u.serviceOwner)
+	b.Step(t, "a heat map leads to the evicted member", u.readTimers)
 	b.Step(t, "a step of the plan is copied as a ticket", u.copyTicket)
 	b.Step(t, "every page is accessible, and explains its figures", u.auditAllPages)
 	b.Step(t, "an on-call engineer gets from a link to the fix", u.onCall)

@@ -22,6 +22,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/timermap"
 )
 
 // Present provides the latest analysis of each cluster.
@@ -31,9 +32,9 @@ type Present interface {
 
 // Past is the stored history.
 type Past interface {
-	Series(context.Context, history.SeriesQuery) ([]history.Series, error)
 	FindingSeries(ctx context.Context, cluster, id, group string, maxPoints int, metrics ...history.Metric) ([]history.Series, error)
 	query.Past
+	timermap.Past
 	pricing.TrafficStore
 }
 

@@ -1,12 +1,15 @@
 package api
 
 import (
+	"slices"
+
 	"github.com/rackpulse/rackpulse/internal/analysis/placement"
 	"github.com/rackpulse/rackpulse/internal/analysis/whatif"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/configcheck"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/query"
+	"github.com/rackpulse/rackpulse/web/internal/summary"
 )
 
 // routes is the whole API. The router and the OpenAPI document are both made from
@@ -18,7 +21,7 @@ func routes() []route {
 		points   = intParamWithDefault("points", "The most points in a series", defaultPoints, 1, maxPoints)
 		id       = pathParam("id", "The finding's id")
 	)
-	return append([]route{
+	return slices.Concat([]route{
 		get("/clusters", "The clusters, and the health of their collection", request.clusters),
 
 		get("/clusters/{cluster}/groups", "Consumer groups, by name", request.groups,
@@ -85,5 +88,5 @@ func routes() []route {
 		get("/clusters/{cluster}/series", "The history of the cluster, a group or a topic", request.series,
 			stringParam("group", "The group to chart"), stringParam("topic", "The topic to chart"),
 			enumParam("metric", "Those wanted; by default, all that have a single series", metricNames()).checkedByEndpoint().repeated(), points, from, to),
-	}, alertRoutes()...)
+	}, timerRoutes("heartbeats", summary.Heartbeats, from, to), timerRoutes("polls", summary.Polls, from, to), alertRoutes())
 }

@@ -55,6 +55,9 @@ func Of[T any](f cluster.Figure[T], format func(T) string) Figure {
 	if !f.Known() {
 		return Figure{Text: UnknownText, Basis: f.Basis}
 	}
+	if d, isDuration := any(&f.Value).(*time.Duration); isDuration && f.Bound == cluster.AtMost {
+		*d = max(*d, time.Second) // no bound is that exact, and "≤ 0 s" would read as a measurement
+	}
 	bound := map[cluster.Bound]string{cluster.AtMost: "≤ ", cluster.AtLeast: "≥ ", cluster.Estimate: "≈ "}[f.Bound]
 	return Figure{Text: bound + format(f.Value), Evidence: f.Evidence, Basis: f.Basis}
 }

@@ -23,9 +23,9 @@ func Batching(c *insight.Cluster, team string) Headline {
 			unsampled++
 		default:
 			sampled++
-			if len(t.Batching.Problems) > 0 {
+			if isWasteful(t) {
 				wasteful++
-			} else if !t.Batching.Waste.BytesPerSecond.Known() {
+			} else if isUnjudged(t) {
 				unjudged++
 			}
 		}
@@ -50,6 +50,22 @@ func Batching(c *insight.Cluster, team string) Headline {
 		return Headline{Answer{format.Unknown, text, detail}, human.Count(unjudged, "topic") + " not judged"}
 	}
 	return Headline{Answer{format.Good, "No sampled topic is batched wastefully", detail}, "Nothing to tune"}
+}
+
+func isWasteful(t *insight.Topic) bool {
+	return t.Batching.RecordsPerBatch.Known() && len(t.Batching.Problems) > 0
+}
+
+func isUnjudged(t *insight.Topic) bool {
+	return t.Batching.RecordsPerBatch.Known() && !t.Batching.Waste.BytesPerSecond.Known()
+}
+
+// CountedTopics returns the test of the topics that a headline from Batching counts.
+func CountedTopics(h Headline) func(savings.Topic) bool {
+	if h.Status == format.Notice {
+		return func(t savings.Topic) bool { return isWasteful(t.Topic) }
+	}
+	return func(t savings.Topic) bool { return isUnjudged(t.Topic) }
 }
 
 // BatchingOf says what the batches of a topic or a producer id are like, and what

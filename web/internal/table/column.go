@@ -12,11 +12,12 @@ import (
 // Column is one column of a table of Ts. It sorts by Number if that is set, else
 // by Text, and not at all with neither.
 type Column[T any] struct {
-	Title  string
-	Cell   func(*T) templ.Component
-	Text   func(*T) string
-	Number func(*T) (float64, bool) // false for unknown, which sorts last either way
-	Right  bool                     // right-aligned
+	Title   string
+	Heading templ.Component // shown in place of Title, unless it is nil
+	Cell    func(*T) templ.Component
+	Text    func(*T) string
+	Number  func(*T) (float64, bool) // false for unknown, which sorts last either way
+	Right   bool                     // right-aligned
 	// A CSV file gets the first of Fields, Value and Text that is set. A column of buttons
 	// sets none. A search looks at Text, and at all the text that the file gets.
 	Fields []Field[T]
@@ -32,10 +33,11 @@ func (c *Column[T]) sortable() bool { return c.Text != nil || c.Number != nil }
 
 // Header is the heading of a column.
 type Header struct {
-	Title  string
-	Right  bool
-	Link   string // sorts by the column, or reverses its order; may be empty
-	Sorted string // "ascending", "descending" or empty
+	Title   string
+	Heading templ.Component // may be nil
+	Right   bool
+	Link    string // sorts by the column, or reverses its order; may be empty
+	Sorted  string // "ascending", "descending" or empty
 }
 
 // sorting is a chosen order. Its zero value means that none was chosen.
@@ -87,7 +89,7 @@ func (s Spec[T]) headers(l *Listing, by sorting[T]) []Header {
 	headers := make([]Header, len(s.Columns))
 	for i := range s.Columns {
 		column := &s.Columns[i]
-		headers[i] = Header{Title: column.Title, Right: column.Right}
+		headers[i] = Header{Title: column.Title, Heading: column.Heading, Right: column.Right}
 		if !column.sortable() {
 			continue
 		}

@@ -40,32 +40,6 @@ func GroupSpec(s *ui.Scope, id string) table.Spec[insight.Group] {
 	}
 }
 
-// HeartbeatTable lists the groups that summary.Heartbeats has put in order.
-func HeartbeatTable(s *ui.Scope, groups []*insight.Group) *table.Table {
-	return timerSpec(s, summary.Heartbeats, "Age now", groupMembers,
-		countColumn("Unsteady", summary.UnsteadyMembers),
-		countColumn("Left in 1 h", func(g *insight.Group) int { return len(g.Departures) })).ApplyTo(s.URL, groups)
-}
-
-// PollTable lists the groups that summary.Polls has put in order.
-func PollTable(s *ui.Scope, groups []*insight.Group) *table.Table {
-	return timerSpec(s, summary.Polls, "Gap now", figureColumn("Records a poll", recordsPerPoll, human.Number), groupLag).ApplyTo(s.URL, groups)
-}
-
-func timerSpec(s *ui.Scope, k summary.TimerKind, current string, more ...groupColumn) table.Spec[insight.Group] {
-	worst := withNote(timerColumn("Recent worst", k.Timer), func(g *insight.Group) string { return currentPods(g).of(k.Timer(g).Member) })
-	return table.Spec[insight.Group]{
-		Noun: "group",
-		Columns: withTeam(s, groupTeam(s), append([]groupColumn{
-			groupName(s), withExportedNote(groupVerdict, k.VerdictMember), worst,
-			durationColumn(current, func(g *insight.Group) cluster.Figure[time.Duration] { return k.Timer(g).Current }),
-		}, more...)),
-		SearchText: groupSearchText,
-		Foldable:   func(g *insight.Group) bool { return k.Status(g) < format.Warning },
-		FoldedAs:   "with no sign of trouble",
-	}
-}
-
 func groupName(s *ui.Scope) groupColumn {
 	column := withDetail(nameColumn("Group", func(g *insight.Group) string { return g.Name }, s.GroupLink), "Kind", kindNote)
 	name := column.Cell

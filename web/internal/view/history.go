@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -23,7 +22,6 @@ type History struct {
 	pods      podNames
 	// The limits of a group's timers, in seconds; zero where unknown.
 	pollLimit, sessionTimeout float64
-	pollNote                  string
 }
 
 // NewHistory returns the history of a window, fitted to the data that there is.
@@ -59,10 +57,6 @@ func (h *History) SetLimits(g *insight.Group) {
 	}
 	h.pollLimit = max(sortValue(g.Poll.Limit), 0).Seconds()
 	h.sessionTimeout = max(sortValue(g.Heartbeat.Limit), 0).Seconds()
-	if g.Poll.Worst.Bound == cluster.AtMost {
-		// Draw no limit: an upper bound near it does not mean that the gap is near it.
-		h.pollLimit, h.pollNote = 0, "an upper bound"
-	}
 }
 
 // SkipEmptyStart begins the range at the first point, so that a short history is
@@ -118,7 +112,7 @@ func (h *History) groupPlots() []chart.Plot {
 	produced := chart.Line{Label: "Produced", Style: chart.Dashed, Points: h.points(history.GroupProduceRate)}
 	fewest := chart.Line{Label: "Fewest", Style: chart.Area, Pick: chart.Lowest, Points: h.points(history.GroupMembers)}
 	lag := h.plot("Lag", "", chart.Count, h.peak("Records", history.GroupLag))
-	poll := h.plot("Poll gap", h.pollNote, chart.Seconds, h.peak("Worst member", history.GroupPollGap))
+	poll := h.plot("Poll gap", "where metrics or commits show it", chart.Seconds, h.peak("Worst member", history.GroupPollGap))
 	heartbeat := h.plot("Heartbeat age", "where a client reports it", chart.Seconds, h.peak("Worst member", history.GroupHeartbeatAge))
 	members := h.plot("Members", "ticks mark rebalances and other changes", chart.Count, fewest)
 	poll.Limit, heartbeat.Limit = h.pollLimit, h.sessionTimeout
@@ -137,7 +131,7 @@ func (h *History) groupPlots() []chart.Plot {
 // groupHeatMaps returns the heat maps that have data.
 func (h *History) groupHeatMaps() []chart.HeatMap {
 	return slices.DeleteFunc([]chart.HeatMap{
-		h.memberHeat("Poll gap by member", h.pollNote, history.MemberPollGap, h.pollLimit),
+		h.memberHeat("Poll gap by member", "", history.MemberPollGap, h.pollLimit),
 		h.memberHeat("Heartbeat age by member", "", history.MemberHeartbeatAge, h.sessionTimeout),
 		h.heat("Lag by partition", "records", chart.Count, history.PartitionLag, 0),
 	}, func(m chart.HeatMap) bool { return len(m.Series) == 0 })

@@ -16,6 +16,7 @@ import (
 	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/table"
+	"github.com/rackpulse/rackpulse/web/internal/timermap"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
 )
 
@@ -239,8 +240,8 @@ func PastGroupPage(s *ui.Scope, g *PastGroup) templ.Component {
 	})
 }
 
-// PastOverviewPage shows the findings, groups and cost of a cluster or a team in a past range.
-func PastOverviewPage(s *ui.Scope, p *PastPart, costs *summary.Costs) templ.Component {
+// PastOverviewPage shows the timers, cost, findings and groups of a cluster or a team in a past range.
+func PastOverviewPage(s *ui.Scope, p *PastPart, costs *summary.Costs, timers []*timermap.Map) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -257,6 +258,24 @@ func PastOverviewPage(s *ui.Scope, p *PastPart, costs *summary.Costs) templ.Comp
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<div class=\"tiles three\">")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		for _, m := range timers {
+			templ_7745c5c3_Err = pastTimerTile(s, m).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
+		templ_7745c5c3_Err = costTile(s, costs).Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "</div>")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
 		if s.Team == "" {
 			templ_7745c5c3_Err = clusterCharts(&p.History).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
@@ -276,10 +295,6 @@ func PastOverviewPage(s *ui.Scope, p *PastPart, costs *summary.Costs) templ.Comp
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		}
-		templ_7745c5c3_Err = costTile(s, costs).Render(ctx, templ_7745c5c3_Buffer)
-		if templ_7745c5c3_Err != nil {
-			return templ_7745c5c3_Err
 		}
 		return nil
 	})

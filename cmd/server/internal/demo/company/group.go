@@ -57,7 +57,7 @@ type Group struct {
 	Every  time.Duration
 	Faults FaultSchedule
 
-	static, rackAware bool
+	static, rackAware, slowing bool
 }
 
 // Member is the consumer of one replica of a service.
@@ -71,7 +71,7 @@ type Member struct {
 // stands for one pod.
 var Groups = withMembers([]Group{
 	{Name: "ad-attribution", Service: service("ad-server"), Topic: topic("orders"), Library: FranzGo, Protocol: Cooperative},
-	{Name: "clickstream-archiver", Service: service("clickstream-archiver"), Topic: topic("clickstream")},
+	{Name: "clickstream-archiver", Service: service("clickstream-archiver"), Topic: topic("clickstream"), MaxPollInterval: 15 * time.Second, slowing: true},
 	{
 		Name: "email-sender", Service: service("email-sender"), Topic: topic("notifications"), SessionTimeout: 20 * time.Second,
 		Faults: FaultSchedule{Fault: Hang, First: 4 * time.Minute, Lasts: 3 * CrashEvery, Every: 17 * time.Minute},

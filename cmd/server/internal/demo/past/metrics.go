@@ -17,6 +17,7 @@ func (v service) metrics(at time.Time) []cluster.Client {
 	for i, member := range v.group.Members {
 		heartbeat, poll := v.sincePeriodic(i, v.heartbeatEvery(), at), time.Duration(0)
 		gapAvg, gapMax := seconds(v.jitter(0.45, 0.2)), seconds(v.jitter(1.05, 0.05))
+		gapMax = max(gapMax, v.group.LongestPoll(i, v.until.Sub(at)))
 		if down, crashed := v.downFor(i, at); crashed {
 			heartbeat, poll = down, down
 		}

@@ -90,7 +90,9 @@ func (m *ConsumerMeter) read() *exposition {
 	e := newExposition(m.group.Members[m.member].ClientID, m.group.Service.Labels(m.member))
 	e.gauge("kafka_consumer_coordinator_last_heartbeat_seconds_ago", secondsAgo(now, m.lastHeartbeat))
 	e.gauge("kafka_consumer_last_poll_seconds_ago", secondsAgo(now, m.lastPoll))
-	e.gauge("kafka_consumer_time_between_poll_max", gaps.max)
+	// A maximum that never changed would be taken for one old gap.
+	longest := m.group.LongestPoll(m.member, now.Sub(now.Truncate(time.Minute)))
+	e.gauge("kafka_consumer_time_between_poll_max", max(gaps.max, float64(longest.Milliseconds())))
 	e.gauge("kafka_consumer_time_between_poll_avg", gaps.avg())
 	e.gauge("kafka_consumer_fetch_manager_fetch_rate", fetches.perSecond(now))
 	e.gauge("kafka_consumer_fetch_manager_fetch_size_avg", m.fetchedBytes.total(now).sum/fetches.count)
