@@ -67,7 +67,7 @@ func kubernetesStep(c *insight.Cluster) NextStep {
 	if connected || podless == 0 {
 		return NextStep{}
 	}
-	adds := "If your consumers run in Kubernetes, it would name the pod of " + human.Count(podless, "member") +
+	adds := "If your consumers run in Kubernetes, Rackpulse would name the pod of " + human.Count(podless, "member") +
 		", and say whether one that left was OOM-killed, evicted or rolled out."
 	if teamless > 0 {
 		adds += " It would give " + human.Count(teamless, "group") + " a team."
