@@ -170,11 +170,11 @@ func TestCheckpointSurvivesRestart(t *testing.T) {
 		equal(t, what, got, want)
 	}
 	check("new", Checkpoint{})
-	f.ok(f.Save(t.Context(), cycle(midnight, 0, 1), Checkpoint{[]byte("one"), []byte(awkward)}))
+	f.ok(f.Save(t.Context(), cycle(midnight, 0, 1), Checkpoint{Ledger: []byte("one"), Memory: []byte(awkward), Base: []byte("base")}))
 	f.ok(f.Save(t.Context(), cycle(midnight.Add(1), 0, 1), Checkpoint{Ledger: []byte("two")}))
-	check("memory kept", Checkpoint{[]byte("two"), []byte(awkward)})
+	check("memory and base kept", Checkpoint{Ledger: []byte("two"), Memory: []byte(awkward), Base: []byte("base")})
 	f.ok(f.SaveMemory(t.Context(), "main", []byte("last")))
-	check("ledger kept", Checkpoint{[]byte("two"), []byte("last")})
+	check("ledger kept", Checkpoint{Ledger: []byte("two"), Memory: []byte("last"), Base: []byte("base")})
 }
 
 func TestCancelledCallsReturnCanceled(t *testing.T) {

@@ -50,7 +50,7 @@ func (f *fixture) saveFormatData() {
 			f.save(c)
 		}
 	}
-	f.ok(f.Save(ctx, &insight.Cluster{Name: "other", At: formatEnd}, Checkpoint{[]byte("ledger"), []byte(awkward)}))
+	f.ok(f.Save(ctx, &insight.Cluster{Name: "other", At: formatEnd}, Checkpoint{Ledger: []byte("ledger"), Memory: []byte(awkward), Base: []byte("base")}))
 	f.maintain(formatEnd)
 
 	issued := reporttest.Sample(f.tb, "billing", awkward)

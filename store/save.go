@@ -38,7 +38,9 @@ func (s *Store) Save(ctx context.Context, c *insight.Cluster, cp Checkpoint) err
 // Checkpoint is the state that analysis resumes from. The store does not decode it.
 type Checkpoint struct {
 	Ledger []byte
-	Memory []byte // nil keeps the stored one
+	// For these, nil keeps the stored one.
+	Memory []byte
+	Base   []byte
 }
 
 const saveCheckpointPart = `INSERT INTO checkpoints VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data`
@@ -46,6 +48,9 @@ const saveCheckpointPart = `INSERT INTO checkpoints VALUES (?, ?, ?) ON CONFLICT
 func saveCheckpoint(t *txn.Tx, cluster int64, cp Checkpoint) {
 	t.Exec(saveCheckpointPart, cluster, "ledger", cp.Ledger)
 	saveMemory(t, cluster, cp.Memory)
+	if cp.Base != nil {
+		t.Exec(`INSERT INTO checkpoint_bases VALUES (?, ?) ON CONFLICT DO UPDATE SET data = excluded.data`, cluster, cp.Base)
+	}
 }
 
 func saveMemory(t *txn.Tx, cluster int64, memory []byte) {
@@ -54,7 +59,7 @@ func saveMemory(t *txn.Tx, cluster int64, memory []byte) {
 	}
 }
 
-// SaveMemory replaces the Memory of a cluster's checkpoint, and keeps its Ledger.
+// SaveMemory replaces the Memory of a cluster's checkpoint, and keeps the other parts.
 func (s *Store) SaveMemory(ctx context.Context, cluster string, memory []byte) error {
 	return wrap("save memory", s.write(ctx, func(t *txn.Tx) {
 		id, _ := addCluster(t, cluster)
@@ -67,7 +72,8 @@ func (s *Store) Checkpoint(ctx context.Context, cluster string) (Checkpoint, err
 	var cp Checkpoint
 	err := s.readCluster(ctx, cluster, func(t *txn.Tx, c storedCluster) {
 		const part = `SELECT data FROM checkpoints WHERE cluster_id = ?1 AND part = `
-		t.Get(`SELECT (`+part+`'ledger'), (`+part+`'memory')`, args{c.id}, &cp.Ledger, &cp.Memory)
+		t.Get(`SELECT (`+part+`'ledger'), (`+part+`'memory'), (SELECT data FROM checkpoint_bases WHERE cluster_id = ?1)`,
+			args{c.id}, &cp.Ledger, &cp.Memory, &cp.Base)
 	})
 	return cp, wrap("read checkpoint", err)
 }

@@ -58,8 +58,8 @@ func topicsOf(g *insight.Group) []string {
 		return nil
 	}
 	var topics []string
-	for i := range g.Partitions {
-		topics = append(topics, g.Partitions[i].Topic)
+	for _, p := range g.AllPartitions() {
+		topics = append(topics, p.Topic)
 	}
 	return slices.Compact(topics)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/analysis/pods"
 	"github.com/rackpulse/rackpulse/internal/analysis/readers"
 	"github.com/rackpulse/rackpulse/internal/analysis/timeseries"
+	"github.com/rackpulse/rackpulse/internal/analysis/verdict"
 	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -27,6 +28,15 @@ import (
 type State struct {
 	memory memory
 	ledger cost.Ledger
+
+	cycles int // counts the calls of Step
+	base   base
+	// evicted names the groups that have had an eviction since the last Memory. Unlike a backlog, one
+	// cannot be learned again after a restart: Kubernetes keeps only a container's last exit.
+	evicted map[string]bool
+	// The owners' rules in the previous cycle.
+	teams    attribution.Teams
+	services attribution.Services
 }
 
 type memory struct {
@@ -42,10 +52,12 @@ type memory struct {
 	Findings findings.Tracker
 
 	Improvements improvements.Tracker
+
+	InBase inBase // set only in a checkpoint
 }
 
 // New returns the state before the first snapshot.
-func New() *State { return &State{memory: newMemory()} }
+func New() *State { return &State{memory: newMemory(), evicted: map[string]bool{}} }
 
 func newMemory() memory {
 	return memory{Brokers: brokers{}, Logs: growth.Logs{}, Samples: batching.Samples{}, Groups: map[string]*group{}, Sinks: map[string]*sink{}}
@@ -64,6 +76,12 @@ type cycle struct {
 	out        *insight.Cluster
 
 	brokerWentDown bool
+	sameOwnerRules bool // as in the previous cycle
+
+	// Each group in turn uses these.
+	input   verdict.Input
+	judge   verdict.Judge
+	members []membership.Member
 }
 
 // Step updates the state with one snapshot, and returns what follows from it. Snapshots come in time order.
@@ -78,13 +96,16 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 			Took: snap.Took, Requests: snap.Requests, BytesRead: snap.BytesRead, Sources: snap.Sources, Feeds: snap.Feeds, Ignored: snap.Ignored,
 		},
 	}
-	m.At = snap.At
+	c.sameOwnerRules = cluster.Same(s.teams, settings.Teams) && cluster.Same(s.services, settings.Services)
+	m.At, s.teams, s.services = snap.At, settings.Teams, settings.Services
+	s.cycles++
 
 	c.followBrokers()
 	c.resolver = attribution.Resolver{Now: snap.At, Teams: settings.Teams, Zones: settings.Zones, Racks: c.out.Zones, Kubernetes: snap.Kubernetes}
 	c.kubernetes = pods.Clusters{KubernetesClusters: snap.Kubernetes, Tick: c.tick}
 	c.addEvents(m.Logs.Observe(snap, c.tick)...)
 	m.Samples.Observe(snap, m.Logs, settings.Interval)
+	c.leaveBase()
 	c.describeTopics()
 	c.addReaders()
 	c.followSinks()

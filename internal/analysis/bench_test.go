@@ -45,7 +45,11 @@ func BenchmarkCycle(b *testing.B) {
 	}
 }
 
+// measured keeps the latest shape in memory, for -memprofile to show.
+var measured []any
+
 func (s shape) measure(b *testing.B) {
+	clear(measured)
 	defer debug.SetGCPercent(debug.SetGCPercent(400)) // only to warm up sooner
 	settings := analysis.Settings{Cluster: "bench", Interval: 10 * time.Second}
 	for i := range 10 {
@@ -76,9 +80,9 @@ func (s shape) measure(b *testing.B) {
 	}
 
 	var heap runtime.MemStats
+	measured = []any{state, snap, latest}
 	runtime.GC()
 	runtime.ReadMemStats(&heap)
-	runtime.KeepAlive([]any{state, snap, latest})
 	b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms/op")
 	b.ReportMetric(float64(stored)/1024/float64(b.N), "stored-KiB/op")
 	b.ReportMetric(float64(heap.HeapAlloc)/(1<<20), "live-MiB")
@@ -86,14 +90,20 @@ func (s shape) measure(b *testing.B) {
 
 // saveCycle encodes what is stored with a cycle, and returns its size.
 func saveCycle(b *testing.B, state *analysis.State, withMemory bool) int {
-	ledger, err := state.Ledger()
-	testkit.Must(b, err)
-	if !withMemory {
-		return len(ledger)
+	var size int
+	save := func(part func() ([]byte, error)) {
+		encoded, err := part()
+		testkit.Must(b, err)
+		size += len(encoded)
 	}
-	memory, err := state.Memory()
-	testkit.Must(b, err)
-	return len(ledger) + len(memory)
+	if withMemory && state.BaseOutdated() {
+		save(state.Base)
+	}
+	if withMemory {
+		save(state.Memory)
+	}
+	save(state.Ledger)
+	return size
 }
 
 func cpuTime(b *testing.B) time.Duration {

@@ -7,13 +7,10 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"slices"
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/rackpulse/rackpulse/internal/analysis/batching"
 	"github.com/rackpulse/rackpulse/internal/analysis/cost"
-	"github.com/rackpulse/rackpulse/internal/analysis/growth"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
@@ -21,71 +18,110 @@ import (
 // field loses its value. Raise a version when a field changes its name or meaning, and
 // keep reading the released versions: a dropped ledger leaves a gap in the cost.
 const (
-	ledgerVersion = 1
+	ledgerVersion = 2 // of the base too
 	memoryVersion = 3
 )
 
 const frameBytes = 64 << 10
 
-// Ledger encodes the offsets up to which traffic has been counted. It is small,
-// and must be stored in one transaction with the traffic of the latest Step.
+// Ledger encodes the offsets up to which traffic has been counted, and the groups that have had an
+// eviction since the last Memory. It is small, and must be stored in one transaction with the
+// traffic of the latest Step.
 func (s *State) Ledger() ([]byte, error) {
-	return encode(ledgerVersion, slices.Values([]*cost.Ledger{&s.ledger}))
+	return encode(ledgerVersion, func(yield func(any) bool) {
+		if !yield(s.ledger.Changes()) {
+			return
+		}
+		for name := range s.evicted {
+			if g := s.memory.Groups[name]; g != nil && !yield(g.piece(name)) {
+				return
+			}
+		}
+	})
 }
 
-// Memory encodes the rest of the state. It is larger, and may be stored less
-// often.
-func (s *State) Memory() ([]byte, error) { return encode(memoryVersion, s.memory.pieces) }
+// Memory encodes the rest of the state. It is larger, and may be stored less often.
+func (s *State) Memory() ([]byte, error) {
+	clear(s.evicted)
+	return encode(memoryVersion, s.memoryPieces)
+}
 
-// Restore returns the state that Ledger and Memory encoded; either may be empty.
+// memoryPieces yields parts that add up to the memory when they are decoded into one value.
+// Gob buffers all that it is given at once, which for the whole would be most of
+// the process's peak memory.
+func (s *State) memoryPieces(yield func(any) bool) {
+	rest := s.memory
+	rest.Logs, rest.Samples, rest.Groups, rest.InBase = nil, nil, nil, inBase{At: s.base.at}
+	for name := range s.memory.Logs {
+		if s.base.topics[name] {
+			rest.InBase.Topics = append(rest.InBase.Topics, name)
+		} else if !yield(s.memory.topicPiece(name)) {
+			return
+		}
+	}
+	for name, g := range s.memory.Groups {
+		if g.inBase && s.fitsBase(g) {
+			rest.InBase.Groups = append(rest.InBase.Groups, name)
+		} else if !yield(g.piece(name)) {
+			return
+		}
+	}
+	yield(&rest)
+}
+
+// Restore is RestoreWithBase for a state of which no Base was made.
+func Restore(ledger, memory []byte, open []insight.Finding) (*State, error) {
+	return RestoreWithBase(nil, ledger, memory, open)
+}
+
+// RestoreWithBase returns the state that Base, Ledger and Memory encoded; any may be empty.
 // open lists the findings that the store holds as open, so that each goes on
 // under its id or is ended. With an error it still returns a usable state, which
 // lacks the part that could not be read.
-func Restore(ledger, memory []byte, open []insight.Finding) (*State, error) {
+func RestoreWithBase(base, ledger, memory []byte, open []insight.Finding) (*State, error) {
+	baseLedger, baseMemory, baseErr := decodeLedger("base of the analysis state", base)
+	changes, evicted, ledgerErr := decodeLedger("cost ledger", ledger)
 	s := New()
-	ledgerErr := decode("cost ledger", ledgerVersion, ledger, &s.ledger)
-	if ledgerErr != nil {
-		s.ledger = cost.Ledger{}
-	}
-	memoryErr := decode("analysis state", memoryVersion, memory, &s.memory)
-	if memoryErr == nil && len(memory) > 0 && memory[0] == 1 {
-		memoryErr = s.memory.readRenamedFields(memory)
-	}
-	if memoryErr == nil && len(memory) > 0 && memory[0] <= 2 {
-		memoryErr = s.memory.readEarlierForms(memory)
-	}
+	s.ledger = changes
+	s.ledger.Complete(&baseLedger)
+
+	memoryErr := s.memory.decode(memory)
 	if memoryErr != nil {
 		s.memory = newMemory()
 	}
+	s.memory.complete(&baseMemory)
+	for name, g := range evicted.Groups {
+		if g.Listed.After(s.memory.At) {
+			s.memory.Groups[name] = g
+		}
+	}
 	s.memory.Findings.Resume(open)
-	return s, errors.Join(ledgerErr, memoryErr)
+	return s, errors.Join(baseErr, ledgerErr, memoryErr)
 }
 
-// pieces yields parts of m that add up to it when they are decoded into one value.
-// Gob buffers all that it is given at once, which for the whole would be most of
-// the process's peak memory.
-func (m *memory) pieces(yield func(*memory) bool) {
-	rest := *m
-	rest.Logs, rest.Samples, rest.Groups = nil, nil, nil
-	if !yield(&rest) {
-		return
+// decodeLedger reads a ledger, and the pieces of memory that follow it. With an error both are empty.
+func decodeLedger(name string, encoded []byte) (ledger cost.Ledger, pieces memory, err error) {
+	if err := decode(name, ledgerVersion, encoded, &ledger, &pieces); err != nil {
+		return cost.Ledger{}, memory{}, err
 	}
-	for name, log := range m.Logs {
-		if !yield(&memory{Logs: growth.Logs{name: log}, Samples: batching.Samples{name: m.Samples[name]}}) {
-			return
-		}
+	return ledger, pieces, nil
+}
+
+func (m *memory) decode(encoded []byte) error {
+	if err := decode("analysis state", memoryVersion, encoded, m); err != nil || len(encoded) == 0 {
+		return err
 	}
-	for name, g := range m.Groups {
-		packed := *g
-		packed.Partitions = g.Partitions.PackedCopy()
-		if !yield(&memory{Groups: map[string]*group{name: &packed}}) {
-			return
-		}
+	switch encoded[0] {
+	case 1:
+		return errors.Join(m.readRenamedFields(encoded), m.readEarlierForms(encoded))
+	case 2:
+		return m.readEarlierForms(encoded)
 	}
+	return nil
 }
 
 // encode writes the version, and then a gob stream in S2's checksummed frames.
-func encode[T any](version byte, pieces iter.Seq[*T]) ([]byte, error) {
+func encode(version byte, pieces iter.Seq[any]) ([]byte, error) {
 	encoded := bytes.NewBuffer([]byte{version})
 	frames := s2.NewWriter(encoded, s2.WriterConcurrency(1), s2.WriterBlockSize(frameBytes))
 	defer frames.Reset(nil) // otherwise its buffer pool keeps the encoded bytes in memory
@@ -99,7 +135,8 @@ func encode[T any](version byte, pieces iter.Seq[*T]) ([]byte, error) {
 	return encoded.Bytes(), err
 }
 
-func decode[T any](name string, newest byte, encoded []byte, part *T) (err error) {
+// decode reads one piece into each of parts, and any further ones into the last.
+func decode(name string, newest byte, encoded []byte, parts ...any) (err error) {
 	if len(encoded) == 0 {
 		return nil
 	}
@@ -107,8 +144,8 @@ func decode[T any](name string, newest byte, encoded []byte, part *T) (err error
 		return fmt.Errorf("restore %s: it has version %d, and this release reads versions up to %d", name, encoded[0], newest)
 	}
 	decoder := gob.NewDecoder(s2.NewReader(bytes.NewReader(encoded[1:]), s2.ReaderAllocBlock(frameBytes)))
-	for err == nil {
-		err = decoder.Decode(part)
+	for i := 0; err == nil; i++ {
+		err = decoder.Decode(parts[min(i, len(parts)-1)])
 	}
 	if !errors.Is(err, io.EOF) {
 		return fmt.Errorf("restore %s: %w", name, err)

@@ -48,20 +48,28 @@ type group struct {
 	Symptoms []insight.Symptom
 
 	// skipped is set when its commits last moved forward without anyone reading.
-	skipped   bool
-	atQuota   bool // in the previous cycle
-	bothKnown bool // its commits and its members were read, when it was last listed
-	cron      parsedCron
+	skipped bool
+	atQuota bool // in the previous cycle
+	cron    parsedCron
+
+	readIn    int  // the latest cycle in which both its commits and its members were read
+	abandoned bool // it was then, and is no job's, sink's or Streams application's
+	inBase    bool // nothing has happened to it since the latest Base
 }
 
 // observe judges a listed group into out.
 func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
+	follows := g.readIn > 0 && g.readIn == c.cycles-1
+	sameMembers := follows && g.Membership.Unchanged(seen)
+	g.inBase = g.inBase && sameMembers && g.Coordinator == seen.Coordinator
 	g.Type, g.ProtocolType, g.Coordinator = seen.Type, seen.ProtocolType, seen.Coordinator
 	g.Assignor = cmp.Or(seen.Assignor, g.Assignor) // Kafka shows none during a rebalance
 	g.Listed, g.Deleted = c.tick.Now, false
-	g.setOwner(seen.Name, c)
+	if !follows || !c.sameOwnerRules {
+		g.setOwner(seen.Name, c)
+	}
 
-	*out = g.withoutFigures(seen.Name)
+	g.describe(seen.Name, out)
 	out.State, out.Epoch = seen.State, seen.Epoch
 	if seen.MembersKnown {
 		out.MemberCount = cluster.Some(len(seen.Members))
@@ -69,20 +77,24 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 	if seen.Log == nil {
 		out.Resolution = c.tick.Interval
 	}
-	in := verdict.Input{Now: c.tick.Now, Interval: c.tick.Interval, Group: out}
+	c.input = verdict.Input{Now: c.tick.Now, Interval: c.tick.Interval, Group: out}
+	in := &c.input
 	out.Sink, in.SinkSuspended = c.sinkOf(seen.Name)
-	sameMembers := g.bothKnown && g.Membership.Unchanged(seen)
-	g.bothKnown = seen.CommitsKnown && seen.MembersKnown && out.Kind.Has(cluster.Offsets)
 	if !out.Kind.Has(cluster.Offsets) {
-		g.judge(&in)
+		g.judge(in, c)
 		return
 	}
+	if seen.CommitsKnown && seen.MembersKnown {
+		g.readIn = c.cycles
+	}
 
-	c.addEvents(g.Pods.Observe(seen.Name, &c.kubernetes)...)
+	g.followPods(seen.Name, c)
 	isJob := g.isJob(seen.Name, c)
+	commitsNothing := seen.Log == nil || len(seen.Log.Commits) == 0
 	if seen.CommitsKnown {
-		in.Backlog = g.followBacklog(seen, isJob, sameMembers, c)
-		out.Lag, out.Partitions = in.Backlog.Lag, in.Backlog.Partitions
+		stillAbandoned := g.abandoned && sameMembers && commitsNothing && out.Sink == nil
+		g.followBacklog(&lag.Input{Group: seen, SameMembers: sameMembers, Abandoned: stillAbandoned}, isJob, c, &in.Backlog)
+		out.Lag, out.Partitions, out.ListPartitions = in.Backlog.Lag, in.Backlog.Partitions, in.Backlog.List
 	}
 	if in.Backlog.SelfAssigned {
 		out.Kind = cluster.KindSelfAssigned
@@ -96,7 +108,7 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 	} else {
 		out.LastMembers = g.Membership.LastSeen()
 	}
-	out.Hotspot, out.SpareConsumers = lag.Hotspot(out), lag.SpareConsumers(out)
+	out.Hotspot, out.SpareConsumers = in.Backlog.HotspotOf(out), in.Backlog.SpareConsumersOf(out)
 	describeSources(seen, out)
 	in.Backlog.Lag = out.Lag
 
@@ -107,11 +119,13 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 	}
 	in.Visibility = g.Visibility.observe(seen, c.tick)
 	in.ResumedAt = g.Visibility.graceBegan
-	g.followJob(&in, c)
-	g.followQuotas(&in, c)
-	g.judge(&in)
+	g.followJob(in, c)
+	g.followQuotas(in, c)
+	was := g.Verdict
+	g.judge(in, c)
 
-	commitsNothing := seen.Log == nil || len(seen.Log.Commits) == 0
+	g.abandoned = out.Abandoned && !isJob && out.Sink == nil && in.InternalTopic == nil
+	g.inBase = g.inBase && g.abandoned && g.Verdict == was && !in.Backlog.Moved
 	if commitsNothing && (in.Backlog.Unchanged || len(seen.Members) == 0 && !in.Backlog.SelfAssigned) {
 		g.Partitions.Pack()
 	}
@@ -119,21 +133,22 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 
 // unlisted describes a group whose coordinator has not answered.
 func (g *group) unlisted(name string, c *cycle) insight.Group {
-	out := g.withoutFigures(name)
+	var out insight.Group
+	g.describe(name, &out)
 	out.LastMembers = g.Membership.LastSeen()
 	coordinator := c.snap.Broker(g.Coordinator)
 	throttled := coordinator != nil && coordinator.Throttled
-	g.judge(&verdict.Input{Now: c.tick.Now, Group: &out, Visibility: insight.Unobserved, Unlisted: true, Throttled: throttled})
+	g.judge(&verdict.Input{Now: c.tick.Now, Group: &out, Visibility: insight.Unobserved, Unlisted: true, Throttled: throttled}, c)
 	return out
 }
 
 // judge sets the group's diagnosis. A symptom keeps its onset for as long as it lasts,
 // except that it takes its rule's latest one on becoming the primary symptom.
-func (g *group) judge(in *verdict.Input) {
+func (g *group) judge(in *verdict.Input, c *cycle) {
 	if was := g.symptom(insight.FallingBehind); was != nil {
 		in.FellBehind = was.Severity
 	}
-	r := verdict.Judge(in)
+	r := c.judge.Diagnose(in)
 	if in.Visibility != insight.Unobserved {
 		g.Visibility.neededAttention = r.NeedsAttention
 	}
@@ -163,12 +178,20 @@ func (g *group) symptom(v insight.Verdict) *insight.Symptom {
 	return nil
 }
 
-func (g *group) followBacklog(seen *cluster.Group, isJob, sameMembers bool, c *cycle) lag.Report {
-	report := g.Backlog.Observe(&lag.Input{
-		Group: withPurges(seen, c.snap), Snapshot: c.snap, Logs: c.memory.Logs, Tick: g.Visibility.readCommits(c.tick),
-		// A whole run of a job can fit between two cycles.
-		HadMembers: !seen.MembersKnown || g.Membership.HadMembers(seen) || isJob, SameMembers: sameMembers,
-	}, &g.Partitions)
+// followBacklog completes in, and fills in report.
+func (g *group) followBacklog(in *lag.Input, isJob bool, c *cycle, report *lag.Report) {
+	seen := in.Group
+	if !in.Abandoned {
+		in.Group = withPurges(seen, c.snap)
+	}
+	in.Snapshot, in.Logs, in.Tick = c.snap, c.memory.Logs, g.Visibility.readCommits(c.tick)
+	// A whole run of a job can fit between two cycles.
+	in.HadMembers = !seen.MembersKnown || g.Membership.HadMembers(seen) || isJob
+	g.Backlog.Observe(in, &g.Partitions, report)
+	for _, name := range report.Topics {
+		topic := c.out.Topic(name)
+		topic.Groups = append(topic.Groups, seen.Name)
+	}
 
 	addReset := func(format string, n int64) {
 		summary := fmt.Sprintf(format, seen.Name, human.Count(n, "record"))
@@ -181,7 +204,16 @@ func (g *group) followBacklog(seen *cluster.Group, isJob, sameMembers bool, c *c
 	if g.skipped {
 		addReset("The offsets of %s moved forward by %s while it had no members.", report.Skipped)
 	}
-	return report
+}
+
+func (g *group) followPods(name string, c *cycle) {
+	events := g.Pods.Observe(name, &c.kubernetes)
+	c.addEvents(events...)
+	if slices.ContainsFunc(events, func(e insight.Event) bool {
+		return e.Kind == insight.OOMKill || e.Kind == insight.PodRestart || e.Kind == insight.CrashLoop
+	}) {
+		c.evicted[name] = true
+	}
 }
 
 func (g *group) followMembers(seen *cluster.Group, isJob bool, backlog *lag.Report, c *cycle) membership.Report {
@@ -189,21 +221,26 @@ func (g *group) followMembers(seen *cluster.Group, isJob bool, backlog *lag.Repo
 	report := g.Membership.Observe(membership.Input{
 		Group: seen, Tick: tick, ResumedAt: g.Visibility.MembersResumed, Clients: c.clients, Resolver: &c.resolver,
 		Stops:          func(at cluster.Location) []pods.Stop { return g.Pods.Stops(at, &c.kubernetes) },
-		SamePartitions: backlog.Unchanged,
+		SamePartitions: backlog.Unchanged || backlog.List != nil, Buffer: c.members,
 	}, &g.Partitions, backlog.Partitions)
+	c.members = report.Members
+	if report.Event != nil && slices.ContainsFunc(report.Exits, func(e membership.Exit) bool { return e.Cause == insight.Crash || e.Cause == insight.PollTimeout }) {
+		c.evicted[seen.Name] = true
+	}
 	if report.Event != nil && !isJob { // a job joins and leaves in every run
 		c.addEvents(*report.Event)
 	}
 	return report
 }
 
-// withoutFigures returns the group with every figure unknown.
-func (g *group) withoutFigures(name string) insight.Group {
-	const notRead = "not read from its coordinator"
+const notRead = "not read from its coordinator"
+
+var lagNotRead, timerNotRead = lag.Unknown(notRead), noTimer(notRead)
+
+// describe fills in an empty out, with every figure unknown.
+func (g *group) describe(name string, out *insight.Group) {
 	described := cluster.Group{Type: g.Type, ProtocolType: g.ProtocolType, Assignor: g.Assignor}
-	return insight.Group{
-		Name: name, Team: g.Team, Service: g.Service, Type: g.Type, ProtocolType: g.ProtocolType, Kind: described.Kind(), Assignor: g.Assignor,
-		Coordinator: cluster.Some(g.Coordinator), Lag: lag.Unknown(notRead),
-		Heartbeat: noTimer(notRead), Poll: noTimer(notRead),
-	}
+	out.Name, out.Team, out.Service, out.Coordinator = name, g.Team, g.Service, cluster.Some(g.Coordinator)
+	out.Type, out.ProtocolType, out.Kind, out.Assignor = g.Type, g.ProtocolType, described.Kind(), g.Assignor
+	out.Lag, out.Heartbeat, out.Poll = lagNotRead, timerNotRead, timerNotRead
 }

@@ -35,18 +35,9 @@ func (c *cycle) followGroups() {
 
 		c.followCoordinator(g, seen)
 		g.observe(seen, c, &c.out.Groups[i])
-		c.listAsReader(&c.out.Groups[i])
 	}
 	c.addMoveEvents(moves)
 	c.followUnlistedGroups()
-}
-
-func (c *cycle) listAsReader(g *insight.Group) {
-	for i := 0; i < len(g.Partitions); { // a group has all of a topic's partitions, or none
-		topic := c.out.Topic(g.Partitions[i].Topic)
-		topic.Groups = append(topic.Groups, g.Name)
-		i += len(topic.Partitions)
-	}
 }
 
 func (c *cycle) followUnlistedGroups() {

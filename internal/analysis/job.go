@@ -86,7 +86,7 @@ func (g *group) isJob(name string, c *cycle) bool { return g.schedule(name, c).e
 // followJob sets the group's Job. Call it once in has its backlog, members and visibility.
 func (g *group) followJob(in *verdict.Input, c *cycle) {
 	b := &in.Backlog
-	nothingToRead := !b.HasBacklog || b.MayBeOneShort && b.Records.Value <= int64(len(b.Partitions))
+	nothingToRead := !b.HasBacklog || b.MayBeOneShort && b.Records.Value <= int64(b.PartitionCount)
 	if b.AdvancedAt.Equal(c.tick.Now) || b.Records.Known() && nothingToRead {
 		g.LastTurn = c.tick.Now
 	}

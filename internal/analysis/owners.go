@@ -19,16 +19,21 @@ func (g *group) followOwner(out *insight.Group, c *cycle) {
 	if len(out.Members) == 0 || len(g.Workloads) > 0 && awaitsPods(out.Members, c) {
 		return
 	}
+	was, same := g.Clients, len(g.Clients) == len(out.Members)
 	g.Clients, g.Workloads = g.Clients[:0], g.Workloads[:0]
 	for i := range out.Members {
 		m := &out.Members[i]
-		g.Clients = append(g.Clients, attribution.ClientAt(m.ClientID, m.Labels, &m.Location))
+		client := attribution.ClientAt(m.ClientID, m.Labels, &m.Location)
+		same = same && was[i] == client
+		g.Clients = append(g.Clients, client)
 		workload := pods.Workload{Context: m.Location.Context, WorkloadID: m.Location.Workload}
 		if workload.Name != "" && !slices.Contains(g.Workloads, workload) {
 			g.Workloads = append(g.Workloads, workload)
 		}
 	}
-	g.setOwner(out.Name, c)
+	if !same {
+		g.setOwner(out.Name, c)
+	}
 	out.Team, out.Service = g.Team, g.Service
 }
 

@@ -31,7 +31,7 @@ func (g *group) followSources(seen *cluster.Group, c *cycle) {
 	}
 	if len(seen.Commits) > 0 && g.FromMetrics.Commits != seen.FromMetrics.Commits {
 		g.FromMetrics.Commits, g.Backlog, g.Partitions = seen.FromMetrics.Commits, lag.Tracker{}, commits.Table{}
-		delete(c.ledger.Groups, seen.Name)
+		c.ledger.ForgetGroup(seen.Name)
 	}
 	if seen.MembersKnown && g.FromMetrics.Members != seen.FromMetrics.Members {
 		g.FromMetrics.Members, g.Membership = seen.FromMetrics.Members, membership.Tracker{}

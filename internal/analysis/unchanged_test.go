@@ -53,6 +53,17 @@ func unshared(snap *cluster.Snapshot) *cluster.Snapshot {
 	return &out
 }
 
+// listed returns a copy of c in which every group has its Partitions.
+func listed(c *insight.Cluster) *insight.Cluster {
+	out := *c
+	out.Groups = slices.Clone(c.Groups)
+	for i := range out.Groups {
+		g := &out.Groups[i]
+		g.Partitions, g.ListPartitions = g.AllPartitions(), nil
+	}
+	return &out
+}
+
 // twins analyses each snapshot twice: once with what is unchanged shared, and once in full.
 type twins struct {
 	t           *testing.T
@@ -61,12 +72,14 @@ type twins struct {
 	latest      *insight.Cluster
 	inFull      *insight.Cluster
 	rested      int // groups that were given the previous cycle's partitions
+	unlisted    int // abandoned groups that were given none
 }
 
 func newTwins(t *testing.T) *twins { return &twins{t: t, quick: analysis.New(), full: analysis.New()} }
 
 func (w *twins) step(name string, snap *cluster.Snapshot, settings analysis.Settings) {
 	w.snap = shared(w.snap, snap)
+	w.full.ForgetShortcuts()
 	got, want := w.quick.Step(w.snap, settings), w.full.Step(unshared(snap), settings)
 	w.compare(name, want, got)
 	if w.latest != nil {
@@ -75,12 +88,16 @@ func (w *twins) step(name string, snap *cluster.Snapshot, settings analysis.Sett
 			if was := w.latest.Group(g.Name); was != nil && len(g.Partitions) > 0 && cluster.Same(g.Partitions, was.Partitions) {
 				w.rested++
 			}
+			if g.ListPartitions != nil && g.Records.Value > 0 {
+				w.unlisted++
+			}
 		}
 	}
 	w.latest, w.inFull = got, want
 }
 
 func (w *twins) compare(name string, want, got *insight.Cluster) {
+	want, got = listed(want), listed(got)
 	if reflect.DeepEqual(want, got) {
 		return
 	}
@@ -212,5 +229,109 @@ func TestShortcutsChangeNoInsightOfOddSnapshots(t *testing.T) {
 	}
 	if uint64(rested) < *trustSeeds {
 		t.Errorf("a group rested only %d times, so little was tested", rested)
+	}
+}
+
+// abandonedCluster changes at random, in the ways that matter to groups which nobody reads for.
+type abandonedCluster struct {
+	*rand.Rand
+	last *cluster.Snapshot
+}
+
+func (c *abandonedCluster) first() *cluster.Snapshot {
+	snap := shape{topics: 3, partitions: 3, reads: 1, abandoned: 12}.first()
+	for i := range snap.Groups {
+		g := &snap.Groups[i]
+		for j := range g.Commits {
+			g.Commits[j].Offset = firstEnd - pick[int64](c.Rand, 0, 1, 2, 50, 5000)
+			if c.IntN(2) == 0 {
+				g.Commits[j].Unread = cluster.Some(cluster.Unread{Markers: c.Int64N(2), Written: snap.At.Add(-time.Duration(c.IntN(2)) * time.Hour)})
+			}
+		}
+		g.Commits = g.Commits[:pick(c.Rand, 0, 2, 3, 3, 3, 3)]
+	}
+	return snap
+}
+
+func (c *abandonedCluster) next() *cluster.Snapshot {
+	if c.last == nil {
+		c.last = c.first()
+	}
+	snap := unshared(c.last)
+	c.last, snap.At, snap.Batches = snap, snap.At.Add(10*time.Second+time.Duration(c.IntN(1000))*time.Millisecond), nil
+	if c.IntN(80) == 0 {
+		snap.At = snap.At.Add(pick(c.Rand, 2*time.Minute, -time.Minute))
+	}
+	for i := range snap.Topics {
+		c.changeTopic(&snap.Topics[i], i, snap)
+	}
+	for i := range snap.Groups {
+		c.changeGroup(&snap.Groups[i], snap)
+	}
+	return snap
+}
+
+// changeTopic lets topic 0 grow seldom, 1 often and 2 always.
+func (c *abandonedCluster) changeTopic(t *cluster.Topic, n int, snap *cluster.Snapshot) {
+	for i := range t.Partitions {
+		p := &t.Partitions[i]
+		if c.IntN([]int{100, 3, 1}[n]) == 0 {
+			p.End.Value += 1 + c.Int64N(40)
+		}
+		p.End.Known = c.IntN(300) > 0
+		switch c.IntN(400) {
+		case 0, 1:
+			p.Start.Value = min(p.End.Value, max(p.Start.Value, firstEnd-6000+c.Int64N(7000)))
+		case 2:
+			p.End.Value = max(p.End.Value-30, p.Start.Value)
+		case 3, 4:
+			p.LastStable.Value = firstEnd - pick[int64](c.Rand, 0, 2, 50)
+		case 5:
+			p.LocalStart = cluster.Some(p.End.Value - 20)
+		case 6, 7, 8:
+			p.Size = cluster.Some(cluster.LogSize{Bytes: 1e6, Offsets: 1e4})
+			snap.Batches = append(snap.Batches, sampledRun(t, p.ID, snap.At))
+		}
+	}
+	if c.IntN(80) == 0 {
+		t.Config.Value = cluster.TopicConfig{Compacted: c.IntN(3) == 0, Retention: time.Duration(c.IntN(3)) * time.Hour, RetentionBytes: c.Int64N(2) * 1e6}
+	}
+}
+
+func (c *abandonedCluster) changeGroup(g *cluster.Group, snap *cluster.Snapshot) {
+	g.CommitsKnown, g.Log = len(g.Commits) > 0 || c.IntN(50) > 0, nil
+	if g.Coordinator != 0 {
+		g.Log = &cluster.GroupLog{ReadTo: snap.At}
+	}
+	if len(g.Commits) == 0 {
+		return
+	}
+	commit := &g.Commits[c.IntN(len(g.Commits))]
+	end := snap.Partition(commit.TopicPartition).End.Value
+	switch n := c.IntN(300); {
+	case n == 0:
+		g.State, g.Members = cluster.StateStable, []cluster.Member{{ID: "m", ClientID: "consumer-1", Assigned: []cluster.TopicPartition{commit.TopicPartition}}}
+	case n == 1, len(g.Members) > 0 && n < 100:
+		*commit = cluster.Commit{TopicPartition: commit.TopicPartition, Offset: end - c.Int64N(60)}
+	case n == 2:
+		g.Coordinator = c.Int32N(3)
+	}
+}
+
+func TestShortcutsChangeNoInsightOfAbandonedGroups(t *testing.T) {
+	var unlisted int
+	seeds := max(*trustSeeds/4, 1)
+	for seed := range seeds {
+		c, w := abandonedCluster{Rand: rand.New(rand.NewPCG(seed, 4))}, newTwins(t)
+		for step := range 150 {
+			w.step(fmt.Sprint("seed ", seed, " step ", step), c.next(), analysis.Settings{Interval: 10 * time.Second})
+			if c.IntN(100) == 0 {
+				w.restart()
+			}
+		}
+		unlisted += w.unlisted
+	}
+	if uint64(unlisted) < 300*seeds {
+		t.Errorf("a group was taken as abandoned only %d times, so little was tested", unlisted)
 	}
 }

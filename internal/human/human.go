@@ -3,7 +3,6 @@
 package human
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -43,15 +42,19 @@ func Number(v float64) string {
 }
 
 // Int groups thousands: "1,234,567".
-func Int(n int64) string {
-	digits, negative := strings.CutPrefix(strconv.FormatInt(n, 10), "-")
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
+func Int(n int64) string { return string(appendInt(make([]byte, 0, maxIntLength), n)) }
+
+const maxIntLength = len("-9,223,372,036,854,775,808")
+
+func appendInt(text []byte, n int64) []byte {
+	digits := strconv.AppendInt(make([]byte, 0, maxIntLength), n, 10)
+	for i, digit := range digits {
+		text = append(text, digit)
+		if left := len(digits) - 1 - i; left > 0 && left%3 == 0 && digit != '-' {
+			text = append(text, ',')
+		}
 	}
-	if negative {
-		return "-" + digits
-	}
-	return digits
+	return text
 }
 
 // Bytes uses binary units: "1.5 MiB".
@@ -71,7 +74,7 @@ func Count[N ~int | ~int32 | ~int64](n N, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
-	return fmt.Sprintf("%s %ss", Int(int64(n)), noun)
+	return string(appendInt(make([]byte, 0, maxIntLength), int64(n))) + " " + noun + "s"
 }
 
 // TimeZone reads UTC or an IANA name. It refuses "Local", which differs between machines,

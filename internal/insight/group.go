@@ -36,8 +36,10 @@ type Group struct {
 
 	Lag
 	MemberCount cluster.Maybe[int]
-	Members     []Member    // by Name
-	Partitions  []Partition // sorted
+	Members     []Member // by Name
+	// Partitions are sorted. An Abandoned group may have ListPartitions instead: see AllPartitions.
+	Partitions     []Partition
+	ListPartitions func() []Partition `json:"-"`
 	// LastMembers replaces Members while the coordinator does not describe them.
 	LastMembers []Member
 
@@ -47,6 +49,14 @@ type Group struct {
 	// else the collection interval.
 	Resolution time.Duration
 	Departures []Departure // of the last hour, newest first; at most 20
+}
+
+// AllPartitions returns the partitions of any group. Those of an abandoned one are worked out on each call.
+func (g *Group) AllPartitions() []Partition {
+	if g.ListPartitions != nil {
+		return g.ListPartitions()
+	}
+	return g.Partitions
 }
 
 // Symptom is one thing that is wrong with a group.

@@ -33,6 +33,9 @@ func (cs *Clients) Diagnose(c *insight.Cluster) map[insight.ProducerKey][]insigh
 	earlier := *cs
 	*cs = make(Clients, len(earlier))
 	problems := map[insight.ProducerKey][]insight.BatchProblem{}
+	if len(c.Producers) == 0 {
+		return problems
+	}
 	ofTopics := problemsByTopic(c.Topics)
 	var nonIdempotent map[string]string
 	for i := range c.Producers {

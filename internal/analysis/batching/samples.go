@@ -41,6 +41,7 @@ type mixFigures struct {
 	current        bool // no run has been added since
 	batches        int
 	records, bytes insight.Distribution
+	sizes          []float64 // bytes an offset, by partition; zero where it has no sample
 }
 
 type partitionSample struct {
@@ -125,11 +126,13 @@ func codecChanged(earlier, run *batchStats) bool {
 func (t *topicSample) updateMix(log *growth.Log) {
 	var byRate, counted batchStats
 	var batches int
+	sizes := t.mixed.sizes[:0]
 	for id := range int32(len(log.Partitions)) {
 		sample := t.Tallies[id]
 		if sample == nil || sample.Tally.Offsets <= 0 {
 			continue
 		}
+		sizes = append(append(sizes, make([]float64, int(id)-len(sizes))...), sample.Tally.WireBytes/sample.Tally.Offsets)
 		batches += int(math.Round(sample.Tally.Batches))
 		byRate.add(&sample.Tally, log.Rate(id).Value/sample.Tally.Offsets)
 		if byRate.Batches == 0 {
@@ -140,7 +143,7 @@ func (t *topicSample) updateMix(log *growth.Log) {
 	if byRate.Batches == 0 {
 		t.Mix = counted
 	}
-	t.mixed = mixFigures{current: true, batches: batches, records: t.Mix.ByRecords.distribution(recordsUnit), bytes: t.Mix.ByBytes.distribution(bytesUnit)}
+	t.mixed = mixFigures{current: true, batches: batches, sizes: sizes, records: t.Mix.ByRecords.distribution(recordsUnit), bytes: t.Mix.ByBytes.distribution(bytesUnit)}
 }
 
 // ByteRate returns the bytes a second that a topic grows by.

@@ -40,11 +40,10 @@ func (s Samples) Sizes(topic *cluster.Topic) Sizes { return Sizes{topic, s[topic
 func (s Sizes) Of(partition int32) (Size, bool) {
 	var grown diskGrowth
 	if sample := s.sample; sample != nil {
-		t := &sample.Mix
-		if own := sample.Tallies[partition]; own != nil && own.Tally.Offsets > 0 {
-			t = &own.Tally
+		if own := sample.mixed.sizes; int(partition) < len(own) && own[partition] > 0 {
+			return Size{own[partition], own[partition], own[partition]}, true
 		}
-		if t.Offsets > 0 {
+		if t := &sample.Mix; t.Offsets > 0 {
 			bytes := t.WireBytes / t.Offsets
 			return Size{bytes, bytes, bytes}, true
 		}

@@ -23,6 +23,14 @@ type Packed struct {
 // spareRows saves a group that is unpacked in every cycle from allocating its rows each time.
 var spareRows sync.Pool
 
+// spare returns n rows, which may hold anything.
+func spare(n int) []Row {
+	if rows, ok := spareRows.Get().(*[]Row); ok && n <= cap(*rows) && cap(*rows) <= 2*n {
+		return (*rows)[:n]
+	}
+	return make([]Row, n)
+}
+
 // Pack moves the rows into t.Packed. Call Unpack before any other method.
 func (t *Table) Pack() {
 	if len(t.Rows) == 0 {
@@ -48,11 +56,7 @@ func (t *Table) Unpack() {
 	if p.Count == 0 {
 		return
 	}
-	if spare, ok := spareRows.Get().(*[]Row); ok && p.Count <= cap(*spare) && cap(*spare) <= 2*p.Count {
-		t.Rows = (*spare)[:p.Count]
-	} else {
-		t.Rows = make([]Row, p.Count)
-	}
+	t.Rows = spare(p.Count)
 	var w words
 	data := p.Data
 	for i := range t.Rows {

@@ -117,7 +117,7 @@ func (t *Table) Find(tp cluster.TopicPartition) *Row {
 
 // Add adds a row for each of the partitions that has none.
 func (t *Table) Add(partitions iter.Seq[cluster.TopicPartition]) {
-	var added []Row
+	added := t.Rows[len(t.Rows):] // in the spare room, if Reserve made any
 	for tp := range partitions {
 		if t.Find(tp) == nil {
 			added = append(added, Row{Partition: tp})
@@ -127,9 +127,16 @@ func (t *Table) Add(partitions iter.Seq[cluster.TopicPartition]) {
 		return
 	}
 	t.owned = false
-	all := slices.Concat(t.Rows, added)
+	all := append(t.Rows, added...)
 	slices.SortFunc(all, func(a, b Row) int { return a.Partition.Compare(b.Partition) })
 	t.Rows = slices.CompactFunc(all, func(a, b Row) bool { return a.Partition == b.Partition })
+}
+
+// Reserve makes room for that many rows in all.
+func (t *Table) Reserve(rows int) {
+	if rows > cap(t.Rows) {
+		t.Rows = append(spare(rows)[:0], t.Rows...)
+	}
 }
 
 // Keep drops the rows of all other partitions.

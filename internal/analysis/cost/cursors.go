@@ -1,6 +1,9 @@
 package cost
 
 import (
+	"slices"
+	"time"
+
 	"github.com/rackpulse/rackpulse/internal/analysis/commits"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
@@ -17,6 +20,8 @@ type cursors struct {
 	// Furthest is a partition's offset before a rewind. It is kept until the group has
 	// read that far again.
 	Furthest map[int32]int64
+
+	usedAt time.Time // when its group last had a commit here
 }
 
 // fit returns a cursor for each partition of topic, reusing c unless the topic was recreated.
@@ -24,6 +29,7 @@ func (c *cursors) fit(topic *cluster.Topic) *cursors {
 	if c == nil || c.TopicID != topic.ID {
 		c = &cursors{TopicID: topic.ID}
 	}
+	c.Offsets = slices.Grow(c.Offsets, max(len(topic.Partitions)-len(c.Offsets), 0))
 	for len(c.Offsets) < len(topic.Partitions) {
 		c.Offsets = append(c.Offsets, uncounted)
 	}

@@ -26,6 +26,9 @@ type Ledger struct {
 	Producers map[string]*producer // by source and client id
 	Coverage  map[ledTopic]coverage
 	Brokers   brokerTotals
+	// Base is when the base was made that Changes refers to, or zero.
+	Base time.Time
+	Gone gone
 
 	// Kept from the previous cycle only to save allocations.
 	routeCount int

@@ -21,6 +21,7 @@ type topicLog struct {
 	// grewOnlyAt is the latest cycle in which no log's bounds changed, except that ends rose. A
 	// commit that was not past its end is then within its log if it was before.
 	grewOnlyAt time.Time
+	inBase     bool // as it is now
 }
 
 type leaderChange struct {
@@ -59,7 +60,11 @@ func (l *Ledger) observeLogs(c *cycle) []transfer {
 		counted++
 	}
 	if len(l.Logs) > counted {
-		maps.DeleteFunc(l.Logs, func(name string, _ *topicLog) bool { return c.Topic(name) == nil || c.Topic(name).Internal })
+		for name := range l.Logs {
+			if topic := c.Topic(name); topic == nil || topic.Internal {
+				l.forgetTopic(name)
+			}
+		}
 	}
 	return l.writes
 }
@@ -79,6 +84,7 @@ func (l *topicLog) observe(c *cycle, topic *cluster.Topic, writes []transfer) []
 		l.grewOnlyAt = c.At
 		return writes
 	}
+	l.inBase = false
 	if grewOnly(was, l.seen) {
 		l.grewOnlyAt = c.At
 	}

@@ -44,6 +44,7 @@ type groupLedger struct {
 	// is empty unless every commit was in a partition of those logs, and not past its end.
 	counted []cluster.Commit
 	logs    []*topicLog
+	inBase  bool // as it is now, but for At
 }
 
 // estimate is a read that no meter covers, so its bytes come from its offsets.
@@ -67,7 +68,11 @@ func (l *Ledger) countReads(c *cycle) {
 		listed++
 	}
 	if c.GroupsComplete && len(l.Groups) > listed {
-		maps.DeleteFunc(l.Groups, func(name string, _ *groupLedger) bool { return c.Group(name) == nil })
+		for name := range l.Groups {
+			if c.Group(name) == nil {
+				l.ForgetGroup(name)
+			}
+		}
 	}
 }
 
@@ -85,6 +90,7 @@ func (l *groupLedger) count(c *cycle, g *ConsumerGroup) {
 		}
 	}
 	l.observeMeters(c, g)
+	l.inBase = l.inBase && len(l.Meters) == 0 && l.Prepaid == 0
 
 	remaining := l.deductPrepaid(c)
 	for i := range c.estimates {
@@ -112,8 +118,7 @@ func (l *groupLedger) observeCommits(c *cycle, g *ConsumerGroup) []transfer {
 	if unmoved {
 		return nil
 	}
-	previous := l.Topics
-	l.Topics, l.counted, l.logs = make(map[string]*cursors, len(previous)), g.Group.Commits, l.logs[:0]
+	l.counted, l.logs = g.Group.Commits, l.logs[:0]
 	c.reads = c.reads[:0]
 	var current *cluster.Topic
 	var positions *cursors
@@ -127,13 +132,15 @@ func (l *groupLedger) observeCommits(c *cycle, g *ConsumerGroup) []transfer {
 			continue
 		}
 		if topic != current { // commits are sorted by topic
-			current, positions, log = topic, previous[topic.Name].fit(topic), c.logs[topic.Name]
-			l.Topics[topic.Name], l.logs = positions, append(l.logs, log)
+			current, positions, log = topic, l.cursorsOf(topic, c.At), c.logs[topic.Name]
+			l.logs = append(l.logs, log)
 		}
 		if log == nil || commit.Offset > partition.End.Value {
 			l.counted = nil
 		}
+		from := positions.Offsets[partition.ID]
 		fetched, replayed := positions.advance(partition, commit.Offset)
+		l.inBase = l.inBase && positions.Offsets[partition.ID] == from
 		if fetched+replayed == 0 || g.Skipped {
 			continue
 		}
@@ -141,7 +148,24 @@ func (l *groupLedger) observeCommits(c *cycle, g *ConsumerGroup) []transfer {
 		c.reads = log.appendTransfers(c.reads, commit.TopicPartition, insight.Replay, firstNew-replayed, firstNew)
 		c.reads = log.appendTransfers(c.reads, commit.TopicPartition, insight.Fetch, firstNew, commit.Offset)
 	}
+	if len(l.Topics) > len(l.logs) {
+		l.inBase = false
+		maps.DeleteFunc(l.Topics, func(_ string, positions *cursors) bool { return !positions.usedAt.Equal(c.At) })
+	}
 	return c.reads
+}
+
+func (l *groupLedger) cursorsOf(topic *cluster.Topic, now time.Time) *cursors {
+	was := l.Topics[topic.Name]
+	positions := was.fit(topic)
+	if positions != was {
+		if l.Topics == nil {
+			l.Topics = map[string]*cursors{}
+		}
+		l.Topics[topic.Name], l.inBase = positions, false
+	}
+	positions.usedAt = now
+	return positions
 }
 
 // unmoved reports whether commits are those that the previous cycle counted, and would leave

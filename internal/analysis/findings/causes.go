@@ -65,7 +65,7 @@ func (cy *cycle) affectedBy(broker int32, since time.Time, g *insight.Group) boo
 		return true
 	}
 	coincides := g.Since.Sub(since).Abs() <= thresholds.RelatedOnsets && cy.At.Sub(since) <= thresholds.Failover
-	return slices.ContainsFunc(g.Partitions, func(p insight.Partition) bool {
+	return slices.ContainsFunc(g.AllPartitions(), func(p insight.Partition) bool {
 		topic := cy.Topic(p.Topic)
 		return !p.Unsubscribed && (coincides || !p.End.Known) && slices.Contains(topic.Partitions[p.Partition].Replicas, broker)
 	})
@@ -132,7 +132,7 @@ func openTransactions(troubled *unexplained) []insight.Finding {
 // blockedOn returns the topic whose open transaction is a group's trouble, if one is.
 func blockedOn(g *insight.Group) string {
 	at := g.Partition
-	if g.Verdict == insight.Stalled && slices.ContainsFunc(g.Partitions, func(p insight.Partition) bool {
+	if g.Verdict == insight.Stalled && slices.ContainsFunc(g.AllPartitions(), func(p insight.Partition) bool {
 		return p.OpenTransaction && at == cluster.Some(p.TopicPartition)
 	}) {
 		return at.Value.Topic

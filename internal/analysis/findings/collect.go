@@ -113,7 +113,7 @@ func recovered(g *insight.Group, f *insight.Finding, state groupState) bool {
 		return g.Verdict == insight.Idle || g.Verdict == insight.Healthy && !losesGround(g)
 	}
 	sameTrouble := slices.ContainsFunc(g.Symptoms, func(s insight.Symptom) bool { return s.Verdict == f.Verdict || hasVerdict(f.Seen, s.Verdict) })
-	commits := slices.ContainsFunc(g.Partitions, func(p insight.Partition) bool { return p.Commit.Known })
+	commits := slices.ContainsFunc(g.AllPartitions(), func(p insight.Partition) bool { return p.Commit.Known })
 	caughtUp, reads := g.Records.Known() && g.Records.Value == 0 && g.CatchUp.Known(), g.ConsumeRate.Value > 0
 	switch {
 	case g.Visibility != insight.Observed || g.State.Rebalancing():

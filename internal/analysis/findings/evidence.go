@@ -55,7 +55,7 @@ func bestDiagnosis(was *insight.Finding, g *insight.Group) insight.Diagnosis {
 		return latest
 	}
 
-	stillThere := slices.ContainsFunc(g.Partitions, func(p insight.Partition) bool {
+	stillThere := slices.ContainsFunc(g.AllPartitions(), func(p insight.Partition) bool {
 		return kept.Partition.Value == p.TopicPartition && p.Commit == kept.Offset
 	})
 	switch {

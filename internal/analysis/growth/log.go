@@ -23,8 +23,9 @@ type Log struct {
 	Partitions []partition
 	Traffic    jumpDetector
 
-	seen  []cluster.Partition // in the latest snapshot
-	total cluster.Figure[float64]
+	seen    []cluster.Partition // in the latest snapshot
+	total   cluster.Figure[float64]
+	revised time.Duration
 	// settled is set once Partitions can change only if the topic does, and resting while it does not.
 	settled, resting bool
 }
@@ -128,9 +129,9 @@ func (l *Log) recordEnds(topic *cluster.Topic, unchanged bool, now time.Time) {
 		}
 	}
 	if last != nil && equalEnds(ends, last) {
-		l.History.Extend(now, equalEnds)
+		l.revised = l.History.Extend(now, equalEnds)
 	} else {
-		l.History.Add(now, ends)
+		l.revised = l.History.Add(now, ends)
 	}
 }
 
@@ -155,6 +156,19 @@ func (l *Log) Rate(partition int32) cluster.Maybe[float64] {
 // Resting reports whether the topic's partitions and their rates, which are all zero, are as
 // they were in the previous snapshot.
 func (l *Log) Resting() bool { return l.resting }
+
+// RevisedUpTo returns the greatest Age that the latest snapshot may have changed by more than the
+// time that passed, as the history was thinned there. A truncation is not counted.
+func (l *Log) RevisedUpTo() time.Duration { return l.revised }
+
+// Quiet reports whether the log is Resting, and its earlier traffic has been forgotten.
+func (l *Log) Quiet() bool { return l.resting && l.Traffic.Usual < 1 }
+
+// RestedUntil adds to a Quiet log, restored from a checkpoint, the time for which it went on Resting.
+func (l *Log) RestedUntil(at time.Time) {
+	l.Traffic.Watched += at.Sub(l.History.At)
+	l.History.Extend(at, equalEnds)
+}
 
 // TotalRate sums Rate over the topic.
 func (l *Log) TotalRate() cluster.Figure[float64] { return l.total }

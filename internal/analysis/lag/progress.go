@@ -16,7 +16,7 @@ func (s *partitionScan) follow(at *position, p *insight.Partition, saved *commit
 	now.HasLag, now.Behind, now.BeforeStart, now.Markers = p.HasBacklog(), p.Behind.Value, p.Expired > 0, p.Markers
 	now.EndAtCommit, now.MovedAt = now.End, s.nowMillis
 	now.Advance = was.Advance
-	s.changed = s.changed || now.Move != commits.Unchanged
+	s.changed, s.beganToExpire = s.changed || now.Move != commits.Unchanged, s.beganToExpire || now.BeforeStart != was.BeforeStart
 	if !was.Known {
 		s.atRest = false
 		s.noteEnd(p, &was, now)
@@ -116,9 +116,9 @@ func (s *partitionScan) countLoss(at *position, p *insight.Partition, was *commi
 	// unless the backlog was already near the retention time.
 	retention := at.topic.Config.Value.Retention
 	if was.BeforeStart || retention > 0 && was.Behind >= timeseries.Scale(retention, thresholds.NearRetentionShare) {
-		s.lost += p.Expired
-		if p.Expired > s.mostLost.Expired {
-			s.mostLost = *p
+		s.lost.all += p.Expired
+		if p.Expired > s.lost.most {
+			s.lost.most, s.lost.mostIn = p.Expired, p.TopicPartition
 		}
 	}
 }

@@ -18,11 +18,16 @@ func (at *position) remoteRecords(p *insight.Partition) cluster.Maybe[int64] {
 	return cluster.Some(max(p.Lag.Value-local, 0))
 }
 
-func (s *partitionScan) countRemote(at *position, p *insight.Partition) {
+// noteRemote sets p.Remote, and returns the records that it stands for.
+func (at *position) noteRemote(p *insight.Partition) int64 {
 	records, known := at.remoteRecords(p).Get()
 	p.Remote = cluster.Maybe[bool]{Value: records > 0, Known: known}
-	s.remote += records
-	s.remoteUnknown = s.remoteUnknown || !known
+	return records
+}
+
+func (s *partitionScan) countRemote(at *position, p *insight.Partition) {
+	s.remote += at.noteRemote(p)
+	s.remoteUnknown = s.remoteUnknown || !p.Remote.Known
 }
 
 func (s *partitionScan) sumRemote() cluster.Figure[int64] {

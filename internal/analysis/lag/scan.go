@@ -27,14 +27,16 @@ type partitionScan struct {
 	behind, untilLoss cluster.Figure[time.Duration]
 	// counted partitions are in the sums; unreadable ones should have been.
 	counted, unreadable    int
+	uncommitted            int
 	hasRecords, hasBacklog bool
 	ageIsBound             bool // in some partition
 	configMissing          bool
 	sizeMissing            bool // of the records in a partition that retention.bytes limits
 	remote                 int64
 	remoteUnknown          bool
-	lost                   int64
-	mostLost               insight.Partition
+	lost                   lostRecords
+	largest                cluster.TopicPartition // by its lag
+	largestLag             int64
 
 	moved             totals
 	slow              slowCommits
@@ -44,11 +46,18 @@ type partitionScan struct {
 	longestWait, longestInterval time.Duration
 	committedLate                bool // the last commit of some partition left old records unread
 	changed                      bool // some commit is new or has moved
+	beganToExpire                bool // some commit is before the start of its log and was not, or the reverse
 	advancedLastCycle            bool
 	advancedAgain                bool // some commit advanced in this cycle and the last
 	advancedNormally             bool // some commit advanced, and not after an isolated stall
 	// atRest stays set while each partition has no backlog, and its row changes only in MovedAt.
 	atRest bool
+}
+
+// lostRecords counts those that were deleted unread.
+type lostRecords struct {
+	all, most int64
+	mostIn    cluster.TopicPartition
 }
 
 // visit fills in p, which is empty. created is when the partition's log was, in Unix milliseconds.
@@ -85,6 +94,9 @@ func (s *partitionScan) visit(at *position, p *insight.Partition, saved *commits
 	case p.End.Known:
 		s.awaitFirstCommit(p, saved)
 	}
+	if !p.Commit.Known {
+		s.uncommitted++
+	}
 	s.hasRecords = s.hasRecords || !p.End.Known || p.End != at.partition.Start
 }
 
@@ -96,6 +108,9 @@ func (s *partitionScan) countUnreadable() {
 func (s *partitionScan) count(at *position, p *insight.Partition) {
 	s.counted++
 	s.records.Add(p.Lag.Figure())
+	if p.Lag.Value > s.largestLag {
+		s.largest, s.largestLag = p.TopicPartition, p.Lag.Value
+	}
 	s.recordsBasis = p.Lag.Basis
 	s.markers += p.Markers
 	s.expired += p.Expired

@@ -33,7 +33,17 @@ type Tracker struct {
 	// RestedUntil is the latest cycle in which rest stood in for a scan, since the last real one.
 	RestedUntil time.Time
 
-	rest *rest
+	// At most one of these is set.
+	rest      *rest
+	abandoned *abandoned
+	layout    layout
+}
+
+// layout describes the partitions of the latest scan.
+type layout struct {
+	topics          []string
+	all, subscribed int
+	widest          int // the most partitions of one subscribed topic
 }
 
 // Report is a group's backlog in one cycle.
@@ -42,6 +52,14 @@ type Report struct {
 	Partitions []insight.Partition
 	// Unchanged is set if Partitions is the previous report's slice, which must not be written to.
 	Unchanged bool
+	// List replaces Partitions for an abandoned group, if none of them needs a verdict of its own.
+	List func() []insight.Partition
+	// Topics are those of the partitions; the next Observe overwrites them. Uncommitted counts the
+	// subscribed partitions that have no commit.
+	Topics                      []string
+	PartitionCount, Uncommitted int
+	// Moved is set if some commit is new or has moved.
+	Moved bool
 
 	StallTimeout StallTimeout
 	// AdvancedAt is when a commit last moved forward, or zero if none was seen to.
@@ -65,6 +83,10 @@ type Report struct {
 	// Incomplete is set when some partition's offsets could not be read, and Empty
 	// when none of the topics holds a record.
 	Incomplete, Empty bool
+
+	layout     layout
+	largest    cluster.TopicPartition
+	largestLag int64
 }
 
 // Rewind is the latest move of a group's commits backwards.
@@ -88,54 +110,77 @@ type Input struct {
 	HadMembers bool
 	// SameMembers is set if its kind, state and members are known to be as at the previous observation.
 	SameMembers bool
-	Snapshot    *cluster.Snapshot
-	Logs        growth.Logs
-	Tick        timeseries.Tick
+	// Abandoned is set, with SameMembers, if it has never had a member and has just committed nothing.
+	Abandoned bool
+	Snapshot  *cluster.Snapshot
+	Logs      growth.Logs
+	Tick      timeseries.Tick
 }
 
-// Observe measures a group's backlog. It leaves table with a row for each of the
-// report's partitions and no other. If the report is Unchanged, it does not touch table.
-func (t *Tracker) Observe(in *Input, table *commits.Table) Report {
+// Observe measures a group's backlog into an empty r. It leaves table with a row for each of the
+// group's partitions and no other. Where it can do without the rows, it leaves them packed.
+func (t *Tracker) Observe(in *Input, table *commits.Table, r *Report) {
 	if t.rest.lasts(in) {
-		t.rest.scan.tick, t.RestedUntil = in.Tick, in.Tick.Now
-		r := t.report(in.Group, &t.rest.scan)
-		r.Unchanged = true
-		return r
+		t.rest.scan.tick, t.RestedUntil, r.Unchanged = in.Tick, in.Tick.Now, true
+		t.report(in.Group, &t.rest.scan, r)
+		return
 	}
-	table.Unpack()
-	t.endRest(table)
-	if !in.SameMembers {
-		t.followSubscription(in.Group)
+	in.Abandoned = in.Abandoned && !in.HadMembers && t.Unattended == 0
+	scan := t.newScan(in)
+	if !t.abandoned.scan(in, &scan) {
+		scan = t.newScan(in)
+		t.scanRows(in, &scan, table)
 	}
-	scan := partitionScan{
+	t.report(in.Group, &scan, r)
+}
+
+func (t *Tracker) newScan(in *Input) partitionScan {
+	return partitionScan{
 		tick: in.Tick, observed: in.Tick.Observed(), nowMillis: in.Tick.Now.UnixMilli(),
 		stallTimeout: t.Stats.stallTimeout(in.Tick).Usual, commitInterval: t.Stats.interval(in.Tick),
 		ends: t.Ends, advancedLastCycle: t.AdvancedAt.Equal(in.Tick.Previous), hadMembers: in.HadMembers, atRest: in.SameMembers,
 	}
+}
+
+// scanRows compares each partition with its row, and notes whether later cycles can do without.
+func (t *Tracker) scanRows(in *Input, scan *partitionScan, table *commits.Table) {
+	table.Unpack()
+	t.endRest(table)
+	if t.abandoned != nil {
+		t.abandoned.updateRows(table.Rows)
+		t.abandoned = nil
+	}
+	if !in.SameMembers {
+		t.followSubscription(in.Group)
+	}
 
 	const usualTopics = 4 // that many fit on the stack
-	topics := make([]*cluster.Topic, 0, usualTopics)
+	topics, settled := make([]*cluster.Topic, 0, usualTopics), true
 	for _, name := range t.appendTopicNames(make([]string, 0, 2*usualTopics), in.Group) {
 		topic := in.Snapshot.Topic(name)
 		if topic != nil {
 			topics = append(topics, topic)
 			continue
 		}
-		scan.atRest = false
+		settled = false
 		if assigned(in.Group, name) { // it exists, but an ACL hides it from us
 			scan.countUnreadable()
 		}
 	}
 	if !fits(table, topics) {
-		scan.atRest = false
+		settled = false
 		fitTable(table, topics)
 	}
-	t.visitAll(&scan, in, topics, table.Rows)
-	if scan.atRest && scan.observed > 0 && scan.ends == t.Ends {
-		t.rest = newRest(in, &scan, topics)
-	}
+	t.visitAll(scan, in, topics, table.Rows)
+	settled = settled && scan.observed > 0 && scan.ends == t.Ends
 	t.Ends = scan.ends
-	return t.report(in.Group, &scan)
+
+	if settled && in.Abandoned && !t.Ends.oneShort() {
+		t.abandoned = abandon(in, scan, topics, table.Rows)
+	}
+	if settled && scan.atRest && t.abandoned == nil {
+		t.rest = newRest(in, scan, topics)
+	}
 }
 
 // visitAll scans the partitions of topics, for each of which there is a row.
@@ -143,16 +188,29 @@ func (t *Tracker) visitAll(scan *partitionScan, in *Input, topics []*cluster.Top
 	scan.partitions = make([]insight.Partition, len(rows))
 	at := position{acknowledges: in.Group.Kind().Has(cluster.Acknowledgements), oneShort: t.Ends.oneShort()}
 	unvisited, row := in.Group.Commits, 0
+	t.layout = layout{topics: t.layout.topics[:0], all: len(rows)}
 	for _, topic := range topics {
 		_, subscribed := slices.BinarySearch(t.Subscribed, topic.Name)
+		subscribed = subscribed || len(t.Subscribed) == 0
+		t.layout.add(topic, subscribed)
 		at.topic, at.log = topic, in.Logs[topic.Name]
 		created := at.log.Born.UnixMilli()
 		for i := range topic.Partitions {
 			at.partition = &topic.Partitions[i]
 			at.commit, unvisited = seek(unvisited, at.name())
-			scan.visit(&at, &scan.partitions[row], &rows[row].Progress, subscribed || len(t.Subscribed) == 0, created)
+			scan.visit(&at, &scan.partitions[row], &rows[row].Progress, subscribed, created)
 			row++
 		}
+	}
+}
+
+func (l *layout) add(topic *cluster.Topic, subscribed bool) {
+	n := len(topic.Partitions)
+	if n > 0 {
+		l.topics = append(l.topics, topic.Name)
+	}
+	if subscribed {
+		l.subscribed, l.widest = l.subscribed+n, max(l.widest, n)
 	}
 }
 
@@ -177,9 +235,12 @@ func fits(table *commits.Table, topics []*cluster.Topic) bool {
 // fitTable gives table exactly the partitions of topics, which are sorted.
 func fitTable(table *commits.Table, topics []*cluster.Topic) {
 	var partitions int
+	for _, topic := range topics {
+		partitions += len(topic.Partitions)
+	}
+	table.Reserve(partitions)
 	table.Add(func(yield func(cluster.TopicPartition) bool) {
 		for _, topic := range topics {
-			partitions += len(topic.Partitions)
 			for i := range topic.Partitions {
 				if !yield(cluster.TopicPartition{Topic: topic.Name, Partition: topic.Partitions[i].ID}) {
 					return
@@ -195,9 +256,14 @@ func fitTable(table *commits.Table, topics []*cluster.Topic) {
 	}
 }
 
-func (t *Tracker) report(g *cluster.Group, s *partitionScan) Report {
+func (t *Tracker) report(g *cluster.Group, s *partitionScan, r *Report) {
 	now := s.tick.Now
-	r := Report{Lag: s.sum(), Partitions: s.partitions, Incomplete: s.unreadable > 0, Empty: !s.hasRecords, Replayed: s.rewound}
+	r.Lag, r.Partitions, r.Incomplete, r.Empty, r.Replayed, r.Moved = s.sum(), s.partitions, s.unreadable > 0, !s.hasRecords, s.rewound, s.changed
+	r.layout, r.Topics, r.PartitionCount, r.Uncommitted = t.layout, t.layout.topics, t.layout.all, s.uncommitted
+	r.largest, r.largestLag = s.largest, s.largestLag
+	if t.abandoned != nil {
+		r.Partitions, r.List = nil, t.abandoned.lister()
+	}
 
 	switch {
 	case s.hadMembers:
@@ -221,15 +287,14 @@ func (t *Tracker) report(g *cluster.Group, s *partitionScan) Report {
 	if t.Rewind.Remaining > 0 || s.rewound > 0 {
 		t.Rewind.Remaining = s.toReplay
 	}
-	if s.lost > 0 {
-		t.Loss = Loss{At: now, Records: s.lost, Partition: s.mostLost.TopicPartition}
+	if s.lost.all > 0 {
+		t.Loss = Loss{At: now, Records: s.lost.all, Partition: s.lost.mostIn}
 	}
 
 	r.StallTimeout, r.AdvancedAt, r.Rewind, r.Loss = t.Stats.stallTimeout(s.tick), t.AdvancedAt, t.Rewind, t.Loss
 	r.HasBacklog, r.OneShort, r.MayBeOneShort = s.hasBacklog, t.Ends.oneShort(), !t.Ends.Reached
 	r.NormalAge = NormalAge(t.Stats.Regular.Value(now), s.tick.Interval)
-	t.followFlow(&r, s)
-	return r
+	t.followFlow(r, s)
 }
 
 // repeatsOffsets reports whether the group has just committed, and only offsets that it already has.

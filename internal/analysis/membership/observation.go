@@ -24,8 +24,8 @@ type observation struct {
 	sameMembers, moved bool
 }
 
-func (t *Tracker) newObservation(in Input) *observation {
-	o := &observation{Input: in, Log: t.currentLog(in), rebalances: t.newRebalances(in.Group), firstRebalance: in.Now, lastRebalance: in.Now}
+func (t *Tracker) newObservation(in Input) observation {
+	o := observation{Input: in, Log: t.currentLog(in), rebalances: t.newRebalances(in.Group), firstRebalance: in.Now, lastRebalance: in.Now}
 	o.underway, o.sameMembers = t.Rebalances.Series.Underway, t.Unchanged(in.Group)
 	switch log := o.Log; {
 	case log == nil:

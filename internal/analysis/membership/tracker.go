@@ -55,6 +55,8 @@ type Input struct {
 	// SamePartitions is set if the partitions are those of the previous observation. They have
 	// their owners already, and must not be written to. It needs Unchanged to be true.
 	SamePartitions bool
+	// Buffer is overwritten with the report's Members, if they fit.
+	Buffer []Member
 }
 
 // Report is a group's membership in one cycle.
@@ -89,7 +91,7 @@ func (t *Tracker) Unchanged(g *cluster.Group) bool {
 // Observe follows a group's members, and sets the Owner of each of its partitions.
 // If the group's commits are known, lag.Tracker must have updated table first.
 func (t *Tracker) Observe(in Input, table *commits.Table, partitions []insight.Partition) Report {
-	o := t.newObservation(in)
+	o := new(t.newObservation(in))
 	if !in.SamePartitions || o.Log != nil && len(o.Log.Commits) > 0 {
 		table.Unpack()
 	}
@@ -223,11 +225,11 @@ func (t *Tracker) describe(o *observation, table *commits.Table, partitions []in
 		t.shareBacklog(o, table, partitions)
 	}
 	if len(t.Members) == 0 {
-		return nil
+		return o.Buffer[:0]
 	}
 	byName := slices.AppendSeq(make([]*member, 0, len(t.Members)), maps.Values(t.Members))
 	slices.SortFunc(byName, func(a, b *member) int { return cmp.Compare(a.Name, b.Name) })
-	members := make([]Member, len(byName))
+	members := slices.Grow(o.Buffer[:0], len(byName))[:len(byName)]
 	for i, m := range byName {
 		m.report(&members[i], o)
 		members[i].Flapping = len(t.Exits) > 0 && t.flaps(m.identity(), o.Now) || m.restartsOften(o.Now)

@@ -24,8 +24,9 @@ type Series[T any] struct {
 	Points []Point[T] // oldest first
 }
 
-// Add appends a point, and drops any later ones, which a clock that stepped back leaves.
-func (s *Series[T]) Add(at time.Time, value T) {
+// Add appends a point, and drops any later ones, which a clock that stepped back leaves. To make
+// room it may drop another, and then returns the age up to which interpolation has changed.
+func (s *Series[T]) Add(at time.Time, value T) (revised time.Duration) {
 	points, passed := s.Points, at.Sub(s.At)
 	for i := range points {
 		points[i].Age += passed
@@ -35,6 +36,7 @@ func (s *Series[T]) Add(at time.Time, value T) {
 	}
 	if len(points) == MaxPoints {
 		i := leastUseful(points)
+		revised = points[i-1].Age
 		points[i+1].AfterGap = points[i+1].AfterGap || points[i].AfterGap
 		points = slices.Delete(points, i, i+1)
 	}
@@ -42,16 +44,17 @@ func (s *Series[T]) Add(at time.Time, value T) {
 		points = append(make([]Point[T], 0, MaxPoints), points...)
 	}
 	s.At, s.Points = at, append(points, Point[T]{Value: value})
+	return revised
 }
 
 // Extend is Add for a value that has not changed. It keeps only the first and
 // last point of such a stretch.
-func (s *Series[T]) Extend(at time.Time, same func(a, b T) bool) {
+func (s *Series[T]) Extend(at time.Time, same func(a, b T) bool) (revised time.Duration) {
 	last := s.Last().Value
 	if n := len(s.Points); n >= 2 && same(s.Points[n-2].Value, last) {
 		s.Points = s.Points[:n-1]
 	}
-	s.Add(at, last)
+	return s.Add(at, last)
 }
 
 // leastUseful returns the inner point whose removal leaves the smallest gap for its age.

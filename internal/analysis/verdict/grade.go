@@ -84,6 +84,15 @@ type priority struct {
 	applies func(*Signals) bool
 }
 
+func priorityOf(sym *symptom) int {
+	for i := len(priorities) - 1; i >= 0; i-- { // the commonest are last
+		if p := &priorities[i]; p.reason == sym.reason && p.verdict == sym.verdict {
+			return i
+		}
+	}
+	return -1
+}
+
 func always(*Signals) bool { return true }
 
 // grade returns the symptoms that count, at most one for each verdict, the primary one first.
@@ -91,7 +100,7 @@ func grade(s *Signals, found []symptom) []symptom {
 	graded := found[:0]
 	for i := range found {
 		sym := &found[i]
-		sym.priority = slices.IndexFunc(priorities, func(p priority) bool { return p.verdict == sym.verdict && p.reason == sym.reason })
+		sym.priority = priorityOf(sym)
 		row := &priorities[sym.priority]
 		if !row.applies(s) {
 			continue

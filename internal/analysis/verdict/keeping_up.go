@@ -31,6 +31,7 @@ type backlogAges struct {
 func (a backlogAges) keepsUp() bool { return a.late == nil && !a.unproven }
 
 func (s *Signals) backlogAges() (a backlogAges) {
+	a.unproven = s.Backlog.List != nil // the partitions are not at hand
 	var oldest time.Duration
 	for i := range s.Backlog.Partitions {
 		p := &s.Backlog.Partitions[i]

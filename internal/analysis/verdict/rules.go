@@ -35,20 +35,23 @@ var rules = []struct {
 
 // detect returns at least one symptom, as unknown reports one whenever healthy does not.
 // Grading suppresses that one only for a job, which has a symptom of its own.
-func detect(s *Signals) (found []symptom) {
-	var verdict insight.Verdict
-	report := func(sym symptom) {
-		sym.verdict = verdict
-		s.locate(&sym)
-		found = append(found, sym)
-	}
-	for _, rule := range rules {
-		if s.capabilities.Has(rule.needs) {
-			verdict = rule.verdict
-			rule.detect(s, report)
+func (j *Judge) detect() []symptom {
+	s := &j.signals
+	if j.report == nil {
+		j.report = func(sym symptom) {
+			sym.verdict = j.rule
+			s.locate(&sym)
+			j.found = append(j.found, sym)
 		}
 	}
-	return found
+	j.found = j.found[:0]
+	for _, rule := range rules {
+		if s.capabilities.Has(rule.needs) {
+			j.rule = rule.verdict
+			rule.detect(s, j.report)
+		}
+	}
+	return j.found
 }
 
 const recordsDeleted reason = "records deleted"

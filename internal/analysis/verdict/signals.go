@@ -68,12 +68,15 @@ type Signals struct {
 	crash, pollTimeout, latestEviction *membership.Exit
 	// notBack is the latest exit with a poll timeout whose member may still be hung, or nil.
 	notBack *membership.Exit
+
+	backlogText string // see backlogSize
 }
 
-func newSignals(in *Input) *Signals {
-	s := &Signals{Input: in, hasMembers: len(in.Membership.Members) > 0}
+// derive sets s to the signals of in.
+func (s *Signals) derive(in *Input) {
+	*s = Signals{Input: in, hasMembers: len(in.Membership.Members) > 0}
 	if in.Visibility == insight.Unobserved {
-		return s
+		return
 	}
 	s.capabilities = in.Group.Kind.Capabilities()
 	s.eager = in.Group.Kind.Has(cluster.EagerRebalances) && in.Group.Assignor != "cooperative-sticky"
@@ -89,7 +92,6 @@ func newSignals(in *Input) *Signals {
 		s.owners = s.ownerActivities()
 		s.stalls = s.findStalls()
 	}
-	return s
 }
 
 func (s *Signals) since(t time.Time) time.Duration { return s.Now.Sub(t) }

@@ -28,10 +28,19 @@ type Result struct {
 	NeedsAttention bool
 }
 
-// Judge runs the four stages.
-func Judge(in *Input) Result {
-	s := newSignals(in)
-	graded := grade(s, s.withoutSinkEffects(detect(s)))
+// Judge diagnoses one group after another, in the same memory. Its zero value is ready to use.
+type Judge struct {
+	signals Signals
+	found   []symptom
+	rule    insight.Verdict // the one that is running
+	report  func(symptom)
+}
+
+// Diagnose runs the four stages.
+func (j *Judge) Diagnose(in *Input) Result {
+	s := &j.signals
+	s.derive(in)
+	graded := grade(s, s.withoutSinkEffects(j.detect()))
 	primary := &graded[0]
 
 	r := Result{Diagnosis: s.describe(primary), Visibility: in.Visibility, NeedsAttention: primary.severity.NeedsAttention() || primary.inGrace}
@@ -39,9 +48,14 @@ func Judge(in *Input) Result {
 		r.Visibility = insight.Unobserved
 	}
 	for i := range graded {
-		if sym := &graded[i]; sym.severity > insight.None {
-			r.Symptoms = append(r.Symptoms, insight.Symptom{Verdict: sym.verdict, Severity: sym.severity, Since: sym.onset, Summary: s.word(sym).summary})
+		sym, summary := &graded[i], r.Summary
+		if sym.severity == insight.None {
+			continue
 		}
+		if sym != primary {
+			summary = s.word(sym).summary
+		}
+		r.Symptoms = append(r.Symptoms, insight.Symptom{Verdict: sym.verdict, Severity: sym.severity, Since: sym.onset, Summary: summary})
 	}
 	return r
 }

@@ -23,7 +23,16 @@ type wording struct {
 func (w *wording) say(format string, args ...any) { w.summary = fmt.Sprintf(format, args...) }
 
 func (w *wording) fact(e cluster.Evidence, format string, args ...any) {
-	w.facts = append(w.facts, insight.Fact{Text: fmt.Sprintf(format, args...), Evidence: e})
+	w.plainFact(e, fmt.Sprintf(format, args...))
+}
+
+// plainFact is for the sentences that thousands of abandoned groups get in every cycle.
+func (w *wording) plainFact(e cluster.Evidence, text string) {
+	const usualFacts = 3
+	if w.facts == nil {
+		w.facts = make([]insight.Fact, 0, usualFacts)
+	}
+	w.facts = append(w.facts, insight.Fact{Text: text, Evidence: e})
 }
 
 // byPod names a member by its pod, if Kubernetes gives one.
@@ -224,11 +233,11 @@ func (s *Signals) wordRebalance(w *wording, sym *symptom) {
 func (s *Signals) wordNoMembers(w *wording, sym *symptom) {
 	w.summary = "The group has no members."
 	if n := s.Backlog.Records; n.Value > 0 {
-		w.say("The group has no members, and a backlog of %s.", bounded(n, records))
+		w.summary = "The group has no members, and a backlog of " + s.backlogSize() + "."
 	}
 	switch {
 	case sym.reason == abandoned:
-		w.fact(cluster.Measured, "It has had no member and no progress since Rackpulse first saw it.")
+		w.plainFact(cluster.Measured, "It has had no member and no progress since Rackpulse first saw it.")
 	case sym.exit != nil:
 		w.fact(max(sym.exit.Evidence(), cluster.Inferred), "The last member, %s, is gone: %s.", sym.exit.Member, sym.exit.Basis)
 	case s.selfAssigned():
@@ -354,7 +363,7 @@ func (s *Signals) addBacklogFacts(w *wording) {
 	case !b.HasBacklog:
 		return
 	case b.Behind.Known():
-		w.fact(min(b.Records.Evidence, b.Behind.Evidence), "The backlog is %s, the oldest written %s ago.", bounded(b.Records, records), bounded(b.Behind, human.Duration))
+		w.plainFact(min(b.Records.Evidence, b.Behind.Evidence), "The backlog is "+s.backlogSize()+", the oldest written "+bounded(b.Behind, human.Duration)+" ago.")
 	default:
 		w.fact(b.Records.Evidence, "The backlog is %s.", bounded(b.Records, records))
 	}
@@ -362,20 +371,16 @@ func (s *Signals) addBacklogFacts(w *wording) {
 		w.fact(cluster.Inferred, "At this pace it catches up in %s.", human.Duration(b.CatchUp.Value))
 	}
 	if b.UntilLoss.Known() && b.Expired.Value == 0 && !s.catchesUpInTime {
-		w.fact(cluster.Inferred, "Retention leaves %s before unread records are deleted.", bounded(b.UntilLoss, human.Duration))
+		w.plainFact(cluster.Inferred, "Retention leaves "+bounded(b.UntilLoss, human.Duration)+" before unread records are deleted.")
 	}
 }
 
 // addLagNotes explains what the group's figures leave out, whatever the verdict.
 func (s *Signals) addLagNotes(w *wording) {
-	var uncommitted int
 	var unsubscribed []string
 	for i := range s.Backlog.Partitions {
-		switch p := &s.Backlog.Partitions[i]; {
-		case p.Unsubscribed:
+		if p := &s.Backlog.Partitions[i]; p.Unsubscribed {
 			unsubscribed = append(unsubscribed, p.Topic)
-		case !p.Commit.Known:
-			uncommitted++
 		}
 	}
 	s.addMetricsNote(w)
@@ -385,12 +390,19 @@ func (s *Signals) addLagNotes(w *wording) {
 	if s.Backlog.OneShort {
 		w.fact(cluster.Inferred, "It commits one short: the offset of its last record, not the next. So its lag never reaches zero, and it reads that record again after a restart.")
 	}
-	if uncommitted > 0 && s.Backlog.Records.Known() {
-		w.fact(cluster.Measured, "The sums leave out %s with no commit.", human.Count(uncommitted, "partition"))
+	if s.Backlog.Uncommitted > 0 && s.Backlog.Records.Known() {
+		w.fact(cluster.Measured, "The sums leave out %s with no commit.", human.Count(s.Backlog.Uncommitted, "partition"))
 	}
 	for _, topic := range slices.Compact(unsubscribed) {
 		w.fact(cluster.Measured, "It has commits for %s but no longer subscribes to it, so that lag is not counted.", topic)
 	}
+}
+
+func (s *Signals) backlogSize() string {
+	if s.backlogText == "" {
+		s.backlogText = bounded(s.Backlog.Records, records)
+	}
+	return s.backlogText
 }
 
 // howFarBehind gives the backlog's age, or its size if that is not known.

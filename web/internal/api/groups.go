@@ -219,7 +219,7 @@ func (r request) group() (groupResponse, error) {
 		CommitResolutionSeconds: g.Resolution.Seconds(),
 		Members:                 mapSlice(g.Members, func(m *insight.Member) member { return newMember(m, r.Whole.OwnerOfMember(g, m)) }),
 		Departures:              mapSlice(g.Departures, newDeparture),
-		Partitions:              mapSlice(g.Partitions, newGroupPartition),
+		Partitions:              mapSlice(g.AllPartitions(), newGroupPartition),
 	}, nil
 }
 

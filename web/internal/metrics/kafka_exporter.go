@@ -139,7 +139,7 @@ func (w *textWriter) groups() {
 func (v *view) partitionsByTopic() iter.Seq2[string, []insight.Partition] {
 	return func(yield func(string, []insight.Partition) bool) {
 		for _, g := range v.groups {
-			for rest := g.Partitions; len(rest) > 0; {
+			for rest := g.AllPartitions(); len(rest) > 0; {
 				n := 1
 				for n < len(rest) && rest[n].Topic == rest[0].Topic {
 					n++

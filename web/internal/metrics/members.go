@@ -25,7 +25,7 @@ func (v *view) chooseMembers(wanted topicPatterns, limit int) {
 	reads := func(p insight.Partition) bool { return wanted.match(p.Topic) }
 	for _, g := range v.groups {
 		switch series := len(g.Members) * seriesPerMember; {
-		case len(wanted) > 0 && !slices.ContainsFunc(g.Partitions, reads):
+		case len(wanted) > 0 && !slices.ContainsFunc(g.AllPartitions(), reads):
 		case series > limit:
 			v.groupsOverLimit++
 		default:

@@ -113,7 +113,7 @@ func FindService(c *insight.Cluster, text string) (*Service, error) {
 func (s *Service) Reads() []string {
 	topics := map[string]bool{}
 	for i := range s.Part.Groups {
-		for _, p := range s.Part.Groups[i].Partitions {
+		for _, p := range s.Part.Groups[i].AllPartitions() {
 			if !p.Unsubscribed {
 				topics[p.Topic] = true
 			}

@@ -174,7 +174,7 @@ func partitionTable(s *ui.Scope, g *insight.Group) *table.Table {
 		},
 		Foldable: func(p *partition) bool { return !flagged(p) && p.Lag.Known() && p.Waiting == 0 },
 		FoldedAs: "moving or caught up",
-	}.Apply(s.URL, g.Partitions)
+	}.Apply(s.URL, g.AllPartitions())
 }
 
 func partitionBadges(p *insight.Partition) (all []badge) {

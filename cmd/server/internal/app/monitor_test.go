@@ -30,13 +30,12 @@ type monitorTest struct {
 
 	mu                 sync.Mutex
 	kafkaErr, storeErr error
-	departures         []insight.Departure
 	collectTakes       time.Duration
 	collections        []int // the second at which each began
 	steps              int
 	savedBytes         int64
 	ledger             string
-	memories           []string
+	memories, bases    []string
 }
 
 func startMonitor(t *testing.T, interval time.Duration, prepare func(*monitorTest)) *monitorTest {
@@ -84,12 +83,13 @@ func (m *monitorTest) Step(snap *cluster.Snapshot, settings analysis.Settings) *
 	m.steps++
 	return &insight.Cluster{
 		Name: settings.Cluster, At: snap.At, Traffic: []insight.Traffic{{Volume: insight.Volume{Bytes: 1}}},
-		Groups: []insight.Group{{Departures: m.departures}},
 	}
 }
 
 func (m *monitorTest) Ledger() ([]byte, error) { return []byte(strconv.Itoa(m.steps)), nil }
 func (m *monitorTest) Memory() ([]byte, error) { return m.Ledger() }
+func (m *monitorTest) Base() ([]byte, error)   { return m.Ledger() }
+func (m *monitorTest) BaseOutdated() bool      { return m.steps == 1 }
 
 func (m *monitorTest) Save(ctx context.Context, c *insight.Cluster, checkpoint store.Checkpoint) error {
 	if err := m.SaveMemory(ctx, c.Name, checkpoint.Memory); err != nil {
@@ -99,6 +99,9 @@ func (m *monitorTest) Save(ctx context.Context, c *insight.Cluster, checkpoint s
 		m.savedBytes += t.Bytes
 	}
 	m.ledger = string(checkpoint.Ledger)
+	if checkpoint.Base != nil {
+		m.bases = append(m.bases, string(checkpoint.Base))
+	}
 	return nil
 }
 
@@ -152,17 +155,17 @@ func TestMemoryIsSavedEachMinuteAndAtStop(t *testing.T) {
 	})
 }
 
-func TestMemoryIsSavedWithTheCycleThatSawAnEviction(t *testing.T) {
+// Once a base has been made, the other parts lack what it holds.
+func TestABaseThatCouldNotBeSavedIsMadeAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := startMonitor(t, 10*time.Second, healthy)
-		for i, cause := range []insight.DepartureCause{insight.CleanClose, insight.Crash} {
-			m.until(5 + 20*i)
-			m.mu.Lock()
-			m.departures = []insight.Departure{{At: time.Now(), Cause: cause}}
-			m.mu.Unlock()
-		}
-		m.until(55)
-		equal(t, "steps whose memory was saved", m.memories, []string{"1", "5"})
+		m := startMonitor(t, 10*time.Second, func(m *monitorTest) { m.storeErr = errors.New("disk full") })
+		m.until(5)
+		m.mu.Lock()
+		m.storeErr = nil
+		m.mu.Unlock()
+		m.until(85)
+		m.stop()
+		equal(t, "steps whose base was saved", m.bases, []string{"3"})
 	})
 }
 

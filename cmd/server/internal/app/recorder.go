@@ -33,6 +33,8 @@ type cycleStore interface {
 type checkpointer interface {
 	Ledger() ([]byte, error)
 	Memory() ([]byte, error)
+	Base() ([]byte, error)
+	BaseOutdated() bool
 }
 
 // recorder stores one cluster's cycles. The data of a failed save is merged into the
@@ -46,8 +48,7 @@ type recorder struct {
 	saving      *runningSave     // nil if its result is known
 	unsaved     *insight.Cluster // newer than saving
 	memorySaved time.Time
-	// evictionSaved is the time of the latest eviction that the saved memory holds.
-	evictionSaved time.Time
+	baseUnsaved bool // the state's latest base is not known to be stored
 }
 
 // runningSave is a save whose result is not known yet. It may still commit, so its traffic
@@ -68,27 +69,7 @@ func (r *recorder) record(ctx context.Context, cycle insight.Cluster) error {
 	if err := r.awaitSave(); r.saving != nil {
 		return err
 	}
-	return r.save(ctx, time.Since(r.memorySaved) >= memoryEvery || latestEviction(&cycle).After(r.evictionSaved))
-}
-
-// latestEviction returns when a member last crashed or ran out of its poll limit, or a series
-// of exits began. Unlike a backlog, these cannot be learned again after a restart: Kubernetes
-// keeps only a container's last exit.
-func latestEviction(c *insight.Cluster) (latest time.Time) {
-	for i := range c.Events {
-		e := &c.Events[i]
-		if (e.Kind == insight.OOMKill || e.Kind == insight.PodRestart || e.Kind == insight.CrashLoop) && e.At.After(latest) {
-			latest = e.At
-		}
-	}
-	for i := range c.Groups {
-		for _, d := range c.Groups[i].Departures {
-			if (d.Cause == insight.Crash || d.Cause == insight.PollTimeout) && d.At.After(latest) {
-				latest = d.At
-			}
-		}
-	}
-	return latest
+	return r.save(ctx, time.Since(r.memorySaved) >= memoryEvery)
 }
 
 // flush stores what a restart would otherwise lose.
@@ -111,17 +92,24 @@ func (r *recorder) flush(ctx context.Context) error {
 	return r.db.SaveMemory(ctx, r.cluster, memory)
 }
 
-func (r *recorder) save(ctx context.Context, withMemory bool) (err error) {
-	var checkpoint store.Checkpoint
-	checkpoint.Ledger, err = r.state.Ledger()
-	if err != nil {
-		return err
+// checkpoint encodes the state. The parts depend on each other in this order.
+func (r *recorder) checkpoint(withMemory bool) (cp store.Checkpoint, err error) {
+	var baseErr, memoryErr error
+	if withMemory && (r.baseUnsaved || r.state.BaseOutdated()) {
+		r.baseUnsaved = true
+		cp.Base, baseErr = r.state.Base()
 	}
 	if withMemory {
-		checkpoint.Memory, err = r.state.Memory()
-		if err != nil {
-			return err
-		}
+		cp.Memory, memoryErr = r.state.Memory()
+	}
+	cp.Ledger, err = r.state.Ledger()
+	return cp, errors.Join(baseErr, memoryErr, err)
+}
+
+func (r *recorder) save(ctx context.Context, withMemory bool) error {
+	checkpoint, err := r.checkpoint(withMemory)
+	if err != nil {
+		return err
 	}
 	wait := min(max(r.unsaved.Interval, minSaveWait), saveTimeout)
 	s := &runningSave{r.unsaved, withMemory, wait, time.Now().Add(wait), make(chan error, 1)}
@@ -161,7 +149,7 @@ func (r *recorder) finishSave(err error) error {
 	case err != nil:
 		r.unsaved = s.cycle
 	case s.withMemory:
-		r.memorySaved, r.evictionSaved = time.Now(), latestEviction(s.cycle)
+		r.memorySaved, r.baseUnsaved = time.Now(), false
 	}
 	return err
 }
@@ -171,7 +159,7 @@ func (r *recorder) finishSave(err error) error {
 func restore(ctx context.Context, db *store.Store, cluster string, log *slog.Logger) (*analysis.State, []insight.Finding) {
 	checkpoint, checkpointErr := db.Checkpoint(ctx, cluster)
 	open, findingsErr := db.OpenFindings(ctx, cluster)
-	state, err := analysis.Restore(checkpoint.Ledger, checkpoint.Memory, open)
+	state, err := analysis.RestoreWithBase(checkpoint.Base, checkpoint.Ledger, checkpoint.Memory, open)
 	if err := errors.Join(checkpointErr, findingsErr, err); err != nil {
 		log.Warn("part of the saved analysis is unreadable and will be learned again", "error", err)
 	}

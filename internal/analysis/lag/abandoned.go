@@ -1,0 +1,196 @@
+package lag
+
+import (
+	"math"
+	"time"
+
+	"github.com/rackpulse/rackpulse/internal/analysis/commits"
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
+	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/insight"
+)
+
+// abandoned stands in for the rows of a group that nobody reads for. While its logs only grow,
+// each partition's lag grows with its end and its age with the time. So the rows can stay
+// packed, and no list of partitions is made unless a page asks for it.
+type abandoned struct {
+	commits    []cluster.Commit
+	topics     []*cluster.Topic // in the latest cycle
+	partitions []unread         // of those topics, in order; it never changes
+	// youngest is the least age that any of them took from its log's history.
+	youngest time.Duration
+	lost     lostRecords
+
+	at time.Time // the latest cycle
+	// passed is the time since partitions was made, and rowsAt how much of it the rows hold.
+	passed, rowsAt time.Duration
+}
+
+// unread is what does not change of an abandoned partition, and where the rest began.
+type unread struct {
+	commit, expired, markers int64
+	behind, waiting          time.Duration
+	lagBasis, behindBasis    insight.Basis
+	committed                bool
+	mayGrow                  bool // more records would change no basis
+}
+
+func (u *unread) next() int64 { return u.commit + u.expired + u.markers }
+
+// abandon returns nil if the scan found anything that needs the rows to follow.
+func abandon(in *Input, s *partitionScan, topics []*cluster.Topic, rows []commits.Row) *abandoned {
+	if s.changed || s.beganToExpire || s.toReplay > 0 || s.counted == 0 && len(rows) > 0 {
+		return nil
+	}
+	a := &abandoned{
+		commits: in.Group.Commits, topics: append([]*cluster.Topic(nil), topics...), partitions: make([]unread, len(rows)),
+		youngest: math.MaxInt64 / 2, lost: s.lost, at: in.Tick.Now,
+	}
+	for i := range rows {
+		p, u := &s.partitions[i], &a.partitions[i]
+		if !followsFromItsEnd(p, &rows[i].Progress, in.Group.Commits) {
+			return nil
+		}
+		*u = unread{
+			commit: p.Commit.Value, expired: p.Expired, markers: p.Markers, behind: p.Behind.Value, waiting: p.Waiting,
+			lagBasis: p.Lag.Basis, behindBasis: p.Behind.Basis, committed: p.Commit.Known,
+			mayGrow: !p.Commit.Known || p.Lag.Value > 0 && p.Lag.Basis != insight.MayBeMarker,
+		}
+		if p.Lag.Value > 0 {
+			age, _ := in.Logs[p.Topic].Age(p.Partition, u.next())
+			a.youngest = min(a.youngest, age)
+		}
+	}
+	return a
+}
+
+// followsFromItsEnd reports whether a partition's figures will change only as unread says.
+func followsFromItsEnd(p *insight.Partition, row *commits.Progress, all []cluster.Commit) bool {
+	switch {
+	case !p.End.Known || p.Unsubscribed:
+		return false
+	case !p.Commit.Known:
+		return true
+	case p.Commit.Value > p.End.Value || p.BeyondEnd || p.OpenTransaction || p.CommittedLate || row.Slow.Took > 0 || row.OwnersLeft > 0:
+		return false
+	case !p.Behind.Known() || p.Behind.Basis == insight.CommitsOneShort || p.Lag.Basis == insight.FromBroker:
+		return false
+	case p.Lag.Value != thresholds.PossibleMarkers:
+		return true
+	}
+	// With time, a lag of one may yet be put down to a marker or to commits that are one short.
+	commit, _ := seek(all, p.TopicPartition)
+	return row.Advance == 0 && (commit.Unread.Known || p.Lag.Basis == insight.MayBeMarker)
+}
+
+// scan fills in an empty s, as a scan of the rows would. It returns false, and leaves a as it
+// was, if more has happened than a allows for. a may be nil.
+func (a *abandoned) scan(in *Input, s *partitionScan) bool {
+	if a == nil || !in.Abandoned || s.observed == 0 || !cluster.Same(a.commits, in.Group.Commits) {
+		return false
+	}
+	topics, passed, partitions := make([]*cluster.Topic, len(a.topics)), a.passed+s.observed, a.partitions
+	for i, was := range a.topics {
+		at := position{topic: in.Snapshot.Topic(was.Name), log: in.Logs[was.Name]}
+		if at.topic == nil || at.topic.ID != was.ID || at.topic.Config != was.Config || len(at.topic.Partitions) != len(was.Partitions) ||
+			at.log.RevisedUpTo() >= a.youngest+passed {
+			return false
+		}
+		topics[i] = at.topic
+		for j := range was.Partitions {
+			at.partition = &at.topic.Partitions[j]
+			if !s.visitUnread(&at, &partitions[j], was.Partitions[j].End.Value, passed) {
+				return false
+			}
+		}
+		partitions = partitions[len(was.Partitions):]
+	}
+	s.lost, a.topics, a.passed, a.at = a.lost, topics, passed, in.Tick.Now
+	return true
+}
+
+// visitUnread counts a partition, unless it has changed in another way than by growing from lastEnd.
+func (s *partitionScan) visitUnread(at *position, u *unread, lastEnd int64, passed time.Duration) bool {
+	log := at.partition
+	end := log.End.Value
+	if !log.End.Known || end < lastEnd || end > lastEnd && !u.mayGrow {
+		return false
+	}
+	s.hasRecords = s.hasRecords || log.End != log.Start
+	if !u.committed {
+		s.uncommitted++
+		return true
+	}
+	var expired int64
+	if log.Start.Known {
+		expired = max(min(log.Start.Value, end)-u.commit, 0)
+	}
+	if next := u.next(); expired != u.expired || next < end && log.LastStable == cluster.Some(next) {
+		return false
+	}
+	var p insight.Partition
+	u.describe(&p, at, passed)
+	s.moved.Produced += end - lastEnd
+	s.count(at, &p)
+	return true
+}
+
+// describe fills in an empty p, but for Remote.
+func (u *unread) describe(p *insight.Partition, at *position, passed time.Duration) {
+	p.TopicPartition, p.End, p.Lag.Basis, p.Behind.Basis = at.name(), at.partition.End, u.lagBasis, u.behindBasis
+	if !u.committed {
+		return
+	}
+	p.Commit, p.Expired, p.Markers, p.Lag.Value = cluster.Some(u.commit), u.expired, u.markers, p.End.Value-u.next()
+	if p.Lag.Value > 0 {
+		p.Behind.Value, p.Waiting = u.behind+passed, u.waiting+passed
+	}
+}
+
+// lister returns a function that lists the partitions as they are now. It reads only what never
+// changes, so any goroutine may call it at any time.
+func (a *abandoned) lister() func() []insight.Partition {
+	topics, partitions, passed := a.topics, a.partitions, a.passed
+	return func() []insight.Partition {
+		list, row := make([]insight.Partition, len(partitions)), 0
+		for _, topic := range topics {
+			for i := range topic.Partitions {
+				at, p := position{topic: topic, partition: &topic.Partitions[i]}, &list[row]
+				partitions[row].describe(p, &at, passed)
+				if p.Commit.Known {
+					at.noteRemote(p)
+				}
+				row++
+			}
+		}
+		return list
+	}
+}
+
+// updateRows gives the rows the changes that the scans which were left out would have made.
+func (a *abandoned) updateRows(rows []commits.Row) {
+	missed := a.passed - a.rowsAt
+	a.rowsAt = a.passed
+	for _, topic := range a.topics {
+		for i := range topic.Partitions {
+			switch p, end := &rows[i].Progress, topic.Partitions[i].End; {
+			case !p.Known:
+				p.EndWithoutCommit = end
+			case p.HasLag:
+				p.End, p.Behind, p.Waiting = end.Value, p.Behind+missed, p.Waiting+missed
+			default:
+				p.MovedAt = a.at.UnixMilli()
+			}
+		}
+		rows = rows[len(topic.Partitions):]
+	}
+}
+
+// UpdateRows brings the table of an abandoned group up to date, as a checkpoint needs.
+func (t *Tracker) UpdateRows(table *commits.Table) {
+	if t.abandoned != nil {
+		table.Unpack()
+		t.abandoned.updateRows(table.Rows)
+		table.Pack()
+	}
+}
