@@ -109,7 +109,26 @@ func (s *server) pastPart(r *request, hasFinding func(*insight.Finding) bool, ha
 		}
 		v.Add(name, series)
 	}
-	return v, nil
+	v.Timers, err = s.worstTimers(r, names[:read]...)
+	return v, err
+}
+
+// worstTimers reads how near to their limits some groups came in the page's range.
+func (s *server) worstTimers(r *request, groups ...string) (view.PastTimers, error) {
+	if len(groups) == 0 { // an empty query would select every group
+		return view.PastTimers{}, nil
+	}
+	read := func(kind summary.TimerKind) (map[string]history.Reading, error) {
+		stored, err := s.Past.Timers(r.context(), history.TimerQuery{Cluster: r.Cluster.Name, Kind: kind.TimerKind, Range: r.Window.Range, Groups: groups})
+		worst := map[string]history.Reading{}
+		for i := range stored.Groups {
+			worst[stored.Groups[i].Name] = stored.Groups[i].Total.Reading
+		}
+		return worst, err
+	}
+	polls, pollErr := read(summary.Polls)
+	heartbeats, heartbeatErr := read(summary.Heartbeats)
+	return view.PastTimers{Poll: polls, Heartbeat: heartbeats}, cmp.Or(pollErr, heartbeatErr)
 }
 
 // findingsDuring reads the findings that overlap the page's range, worst first. group may be empty.
@@ -168,11 +187,13 @@ func (s *server) readPastGroup(r *request, name string) (*view.PastGroup, error)
 	}
 	left, total := s.pastMembers(r, name, over)
 	v.SetMembers(now, left, total)
-	return v, cmp.Or(seriesErr, endErr, findingsErr, eventsErr)
+	timers, timersErr := s.worstTimers(r, name)
+	v.SetTimers(timers)
+	return v, cmp.Or(seriesErr, endErr, findingsErr, eventsErr, timersErr)
 }
 
-// lastSeen returns when a group's last sample was stored. It reads the last point of all
-// history again and again, each time in finer steps.
+// lastSeen returns when a group's last sample was stored. It finds the last point of all
+// history, and then the last point within that one, in finer steps.
 func (s *server) lastSeen(r *request, name string) (last time.Time, err error) {
 	over := history.Range{From: r.Now.Add(-query.MaxWindow), To: r.Now}
 	for range 3 { // days, then minutes, then samples

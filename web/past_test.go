@@ -38,6 +38,8 @@ func handlerWithPast(t *testing.T) http.Handler {
 	for minute := range 60 {
 		c := &insight.Cluster{Name: "shop", At: start.Add(time.Duration(minute) * time.Minute), Interval: time.Minute}
 		orders := healthyGroup("orders", 7)
+		orders.Members[0].Poll.Cycle, orders.Members[0].Poll.Limit = seconds(4), seconds(120) // the limit is 300 s now
+		orders.Poll = orders.Members[0].Poll
 		switch {
 		case minute >= 20 && minute < 30:
 			orders = healthyGroup("orders", int64(100*(minute-19)))
@@ -80,14 +82,14 @@ func TestAPastRangeShowsItsOwnVerdictAndFigures(t *testing.T) {
 		}},
 		{group + between("10:25:10", "10:25:20"), "critical", "orders: No members, 9 Mar 10:25:10 to 10:25:20 UTC", []string{"Records behind 600"}},
 		{group + between("10:30:10", "10:35:00"), "good", "orders: Healthy", []string{"Highest lag 7"}},
-		{group + calm + "&tz=Asia/Tokyo", "good", "orders: Healthy, 9 Mar 19:02 to 19:15 JST", []string{"Highest lag 7"}},
+		{group + calm + "&tz=Asia/Tokyo", "good", "orders: Healthy, 9 Mar 19:02 to 19:15 JST", []string{"Highest lag 7", "Longest poll gap 4 s Measured: against a limit of 120 s"}},
 		{group + gap, "unknown", "orders: Healthy while observed, 9 Mar 10:32 to 10:55 UTC", []string{"No verdict is stored for 10 min"}},
 		{group + between("10:32:00", "10:45:00"), "unknown", "orders: Healthy while observed", []string{"Records behind unknown"}},
 		{group + nothing, "unknown", "orders: Unknown, 9 Mar 08:00 to 09:00 UTC", []string{"Highest lag unknown"}},
 		{"/group?name=deleted&" + calm, "good", "deleted: Healthy", []string{"no longer lists this group"}},
 		{"/group?name=deleted&range=15m", "good", "deleted: Healthy, 9 Mar 10:24 to 10:39 UTC", []string{"last seen at 2026-03-09 10:39"}},
 		{"?" + outage, "critical", "1 group needed attention from 9 Mar 10:10 to 10:35 UTC", []string{"No members 1,000"}},
-		{"?" + calm, "good", "No group needed attention from", nil},
+		{"?" + calm, "good", "No group needed attention from", []string{"4 s of 120 s"}},
 		{"?" + gap, "unknown", "No group was seen to need attention", nil},
 		{"?" + nothing, "unknown", "No verdict is stored from", nil},
 		{"?team=sales&" + outage, "critical", "sales: 1 group needed attention", nil},

@@ -4,7 +4,11 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
+	"time"
+
+	"golang.org/x/net/html"
 
 	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/history"
@@ -102,4 +106,19 @@ func TestTriageFindsTheEndedFindingsOfATeam(t *testing.T) {
 	opts.Past = findsNothing{p}
 	get(t, web.New(opts), root+"/triage?ended-q=checkout", http.StatusOK).wantText("orders polls slowly.")
 	get(t, web.New(opts), root+"/triage?ended-q=ads", http.StatusOK).wantText("No finding matches")
+}
+
+func TestSearchListsEndedPodsLast(t *testing.T) {
+	c, p := clusterWithServices("orders")
+	p.members = nil
+	for _, pod := range c.Kubernetes[0].Pods {
+		if pod.Name == "billing-7d9f" { // the first by name
+			pod.Ended = now.Add(-time.Minute)
+		}
+	}
+	rows := find(find(get(t, newHandler(c, p), root+"/search?q=billing", http.StatusOK).root, "tbody")[0], "tr")
+	ended := func(row *html.Node) bool { return strings.Contains(textOf(row), "Pod, ended") }
+	if first := slices.IndexFunc(rows, ended); first < 2 || slices.ContainsFunc(rows[first:], func(row *html.Node) bool { return !ended(row) }) {
+		t.Errorf("the first ended pod is row %d of %d, and others follow it", first, len(rows))
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 )
 
@@ -74,7 +75,7 @@ func TestAZoneIsReadAsPeopleTypeIt(t *testing.T) {
 }
 
 func TestTheAddressBarAndLinksHoldTheZone(t *testing.T) {
-	h := newHandler(shopCluster("orders"))
+	h := web.New(fullOptions(t, "orders"))
 	browser := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r.Header.Set("Accept", "text/html")
 		r.AddCookie(&http.Cookie{Name: "rackpulse_tz", Value: "Asia/Tokyo"})
@@ -82,7 +83,7 @@ func TestTheAddressBarAndLinksHoldTheZone(t *testing.T) {
 	})
 	get(t, browser, root+"/group?name=orders", http.StatusSeeOther).wantRedirect(root + "/group?name=orders&tz=Asia%2FTokyo")
 
-	for _, path := range pages("orders") {
+	for _, path := range append(pages("orders"), "/", root+"/alerts", root+"/teams", root+"/services", root+"/placement") {
 		page, _ := url.Parse(path)
 		page, _ = url.Parse(query.With(page, "tz", "Europe/Berlin"))
 		d := get(t, browser, page.String(), http.StatusOK)

@@ -180,7 +180,7 @@ func joinQueries(parts ...string) string {
 }
 
 func withQuery(path, encoded string) string {
-	if encoded == "" {
+	if encoded == "" || path == "" {
 		return path
 	}
 	page, _, _ := strings.Cut(path, "#")

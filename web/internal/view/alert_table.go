@@ -89,7 +89,7 @@ func (a *Alerts) resolvedTable() *table.Table {
 		ID: "resolved", Noun: "alert",
 		Foldable: func(*row) bool { return true }, FoldedAs: "from earlier",
 		Columns: []table.Column[row]{
-			linkColumn("Alert", func(one *row) string { return one.Title }, func(one *row) string { return a.Scope.Link(one.Path) }),
+			linkColumn("Alert", func(one *row) string { return one.Title }, func(one *row) string { return a.Scope.ZonedLink(one.Path) }),
 			withDetail(textColumn("Kind", kind, ui.Text), "Severity", note),
 			numberColumn("Lasted", func(one *row) string { return format.Elapsed(one.Since, one.Ended) },
 				func(one *row) (float64, bool) { return one.Ended.Sub(one.Since).Seconds(), true }),
@@ -115,7 +115,7 @@ func (a *Alerts) messageTable() *table.Table {
 		ID: "messages", Noun: "message",
 		Foldable: func(d *row) bool { return d.Outcome == alert.Sent || d.Outcome == alert.Dropped }, FoldedAs: "sent or dropped",
 		Columns: []table.Column[row]{
-			linkColumn("About", func(d *row) string { return d.Notice.Title }, func(d *row) string { return a.Scope.Link(d.Notice.Path) }),
+			linkColumn("About", func(d *row) string { return d.Notice.Title }, func(d *row) string { return a.Scope.ZonedLink(d.Notice.Path) }),
 			textColumn("News", messageKind, ui.Text),
 			textColumn("Channel", func(d *row) string { return joinWords(d.Notice.Notified.Channel, d.Notice.Mailbox) }, ui.Text),
 			withFields(table.Column[row]{Title: "Delivery", Cell: a.delivery, Text: func(d *row) string { return string(d.Outcome) }},

@@ -26,6 +26,7 @@ type PastGroup struct {
 	Findings []insight.Finding
 	Events   *table.List[insight.Event]
 
+	timers      PastTimers
 	members     []history.Membership
 	membersNote string
 }
@@ -51,10 +52,17 @@ func (g *PastGroup) SetMembers(now *insight.Group, left []history.Membership, to
 	g.History.NameMembers(now, left)
 }
 
+// SetTimers takes the worst readings of the range, whose limits the charts then show.
+func (g *PastGroup) SetTimers(t PastTimers) {
+	g.timers = t
+	g.History.SetLimits(&insight.Group{Poll: t.poll(g.PastGroup), Heartbeat: t.heartbeat(g.PastGroup)})
+}
+
 // PastPart is the data of the page of a cluster, a team or a service for a past range.
 type PastPart struct {
 	summary.PastPart
 	History History // keyed by group
+	Timers  PastTimers
 }
 
 // Add adds a group, if anything of it is stored in the range.
@@ -80,9 +88,6 @@ func (p *PastPart) groupsNote() string {
 func (p *PastPart) groupTable(s *ui.Scope) *table.Table {
 	type group = summary.PastGroup
 	status := func(g *group) format.Status { status, _ := g.Badge(); return status }
-	seconds := func(title string, m history.Metric) table.Column[group] {
-		return durationColumn(title, func(g *group) cluster.Figure[time.Duration] { return asDuration(g.Highest(m)) })
-	}
 	return table.Spec[group]{
 		ID:   "past-groups",
 		Noun: "group",
@@ -90,10 +95,10 @@ func (p *PastPart) groupTable(s *ui.Scope) *table.Table {
 			nameColumn("Group", func(g *group) string { return g.Name }, s.StoredGroupLink),
 			badgeColumn("Worst verdict", (*group).Badge),
 			figureColumn("Highest lag", func(g *group) cluster.Figure[float64] { return g.Highest(history.GroupLag) }, wholeNumber),
-			seconds("Furthest behind", history.GroupBehind),
+			durationColumn("Furthest behind", func(g *group) cluster.Figure[time.Duration] { return asDuration(g.Highest(history.GroupBehind)) }),
 			figureColumn("Fewest members", func(g *group) cluster.Figure[float64] { return g.Lowest(history.GroupMembers) }, wholeNumber),
-			seconds("Longest poll gap", history.GroupPollGap),
-			seconds("Oldest heartbeat", history.GroupHeartbeatAge),
+			timerColumn("Longest poll gap", p.Timers.poll),
+			timerColumn("Oldest heartbeat", p.Timers.heartbeat),
 		},
 		Order:    func(a, b *group) int { return cmp.Compare(status(b), status(a)) },
 		Foldable: func(g *group) bool { return status(g) <= format.Good },

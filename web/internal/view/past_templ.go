@@ -106,11 +106,11 @@ func PastGroupPage(s *ui.Scope, g *PastGroup) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Longest poll gap", format.Of(g.Highest(history.GroupPollGap), format.Seconds)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Longest poll gap", withLimit(g.timers.poll(g.PastGroup))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Oldest heartbeat", format.Of(g.Highest(history.GroupHeartbeatAge), format.Seconds)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Oldest heartbeat", withLimit(g.timers.heartbeat(g.PastGroup))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -435,7 +435,7 @@ func pastFindings(s *ui.Scope, findings []insight.Finding) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.List("Still open today", "These were open in this range too. Their text and figures are of the present.", "finding", &open.Listing).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.List("Still open now", "These were open in this range too. Their text and figures are of the present.", "finding", &open.Listing).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
