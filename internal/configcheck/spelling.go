@@ -90,7 +90,7 @@ func (c *client) spell(name string) string {
 	if c.has(name) {
 		return c.set[name].Key
 	}
-	if c.keyFor == nil || !plainKey.MatchString(c.keyFor(name)) {
+	if c.keyFor == nil || !plainKey(c.keyFor(name)) {
 		return name
 	}
 	if key := c.keyFor(name); c.form == Dotnet || !slices.ContainsFunc(c.entries, func(e entry) bool { return e.Variable }) {
