@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"maps"
 	"net/netip"
 	"slices"
 	"sort"
@@ -125,27 +126,66 @@ type Location struct {
 }
 
 // Index sorts the lists and fills the maps. Call it before k goes into a snapshot.
-func (k *Kubernetes) Index() {
-	slices.SortFunc(k.Pods, func(a, b *Pod) int { return cmp.Or(a.compareName(b.Namespace, b.Name), a.Started.Compare(b.Started)) })
+func (k *Kubernetes) Index() { k.IndexChanges(&Kubernetes{}, nil) }
+
+// IndexChanges is like Index, where k.Pods holds only the pods that previous lacks. It adds
+// those of previous that are not removed, which is far quicker than indexing them again.
+func (k *Kubernetes) IndexChanges(previous *Kubernetes, removed map[*Pod]bool) {
+	added, rest := k.Pods, previous.Pods
+	slices.SortFunc(added, comparePods)
 	slices.SortFunc(k.Nodes, func(a, b *Node) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(k.Workloads, func(a, b *Workload) int { return a.Compare(b.WorkloadID) })
 
-	k.PodsByAddress, k.PodsByNode = make(map[netip.Addr][]*Pod, len(k.Pods)), map[string][]*Pod{}
-	for _, pod := range k.Pods {
-		k.PodsByNode[pod.Node] = append(k.PodsByNode[pod.Node], pod)
-		if pod.HostNetwork {
-			continue
-		}
-		for _, address := range pod.Addresses {
-			k.PodsByAddress[address] = append(k.PodsByAddress[address], pod)
-		}
+	k.Pods = make([]*Pod, 0, len(added)+len(rest))
+	for _, pod := range added {
+		at, _ := slices.BinarySearchFunc(rest, pod, comparePods)
+		k.Pods, rest = append(append(k.Pods, rest[:at]...), pod), rest[at:]
 	}
+	k.Pods = slices.DeleteFunc(append(k.Pods, rest...), func(pod *Pod) bool { return removed[pod] })
+	k.PodsByNode = reindex(previous.PodsByNode, added, removed, func(pod *Pod) []string { return []string{pod.Node} })
+	k.PodsByAddress = reindex(previous.PodsByAddress, added, removed, func(pod *Pod) []netip.Addr {
+		if pod.HostNetwork {
+			return nil
+		}
+		return pod.Addresses
+	})
 	k.NodesByAddress = map[netip.Addr][]*Node{}
 	for _, node := range k.Nodes {
 		for _, address := range node.Addresses {
 			k.NodesByAddress[address] = append(k.NodesByAddress[address], node)
 		}
 	}
+}
+
+// reindex returns a changed copy of an index, whose lists are sorted like Pods.
+func reindex[K comparable](previous map[K][]*Pod, added []*Pod, removed map[*Pod]bool, keysOf func(*Pod) []K) map[K][]*Pod {
+	index := maps.Clone(previous)
+	if index == nil {
+		index = map[K][]*Pod{}
+	}
+	for pod := range removed {
+		for _, key := range keysOf(pod) {
+			index[key] = slices.DeleteFunc(slices.Clone(index[key]), func(other *Pod) bool { return other == pod })
+			if len(index[key]) == 0 {
+				delete(index, key)
+			}
+		}
+	}
+	for _, pod := range added {
+		for _, key := range keysOf(pod) {
+			list := index[key]
+			if Same(list, previous[key]) {
+				list = slices.Clip(list) // so that it is copied
+			}
+			at, _ := slices.BinarySearchFunc(list, pod, comparePods)
+			index[key] = slices.Insert(list, at, pod)
+		}
+	}
+	return index
+}
+
+func comparePods(a, b *Pod) int {
+	return cmp.Or(a.compareName(b.Namespace, b.Name), a.Started.Compare(b.Started))
 }
 
 func (p *Pod) compareName(namespace, name string) int {

@@ -51,7 +51,9 @@ func (w *watcher) apply(item any, removed bool) error {
 	k, kept := w.keep(full)
 	w.cluster.mu.Lock()
 	defer w.cluster.mu.Unlock()
-	w.cluster.changed = w.cluster.changed || removed || kept != w.objects[k]
+	if removed || kept != w.objects[k] {
+		w.noteChange()
+	}
 	delete(w.removedAt, k)
 	if removed {
 		now := time.Now()
@@ -59,6 +61,14 @@ func (w *watcher) apply(item any, removed bool) error {
 	}
 	w.objects[k] = kept
 	return nil
+}
+
+func (w *watcher) noteChange() {
+	if w.resource == pods {
+		w.cluster.podsChanged = true
+	} else {
+		w.cluster.changed = true
+	}
 }
 
 // keep cuts an object down, and completes it from its stored version. It returns that
@@ -87,7 +97,7 @@ func (c *watchedCluster) forget(now time.Time) {
 			if now.Sub(at) > cluster.KubernetesHistory {
 				delete(w.objects, k)
 				delete(w.removedAt, k)
-				c.changed = true
+				w.noteChange()
 			}
 		}
 	}

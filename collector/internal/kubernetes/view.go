@@ -19,7 +19,9 @@ type watchedCluster struct {
 
 	mu      sync.Mutex // guards the rest, and the watchers' state
 	changed bool       // since view was built
-	view    cluster.Kubernetes
+	// podsChanged is set instead where no other pod's team or workload can have changed.
+	podsChanged bool
+	view        cluster.Kubernetes
 }
 
 // scope is a resource in a configured namespace, or in all.
@@ -49,8 +51,8 @@ func (c *watchedCluster) read(now time.Time) (*cluster.Kubernetes, cluster.Kuber
 	// The view stands still unless every watcher has more to tell, since a pod joined
 	// with missing or outdated objects could get the wrong team or workload.
 	if at := c.currentAt(now); at.After(c.view.At) {
-		if c.changed {
-			c.view, c.changed = c.build(), false
+		if c.changed || c.podsChanged {
+			c.view, c.changed, c.podsChanged = c.build(), false, false
 		}
 		c.view.At = at
 	}
@@ -77,7 +79,11 @@ func (c *watchedCluster) mayReadPods() bool {
 }
 
 func (c *watchedCluster) build() cluster.Kubernetes {
-	view := cluster.Kubernetes{Context: c.server.context, Pods: make([]*cluster.Pod, 0, len(c.view.Pods))}
+	view := cluster.Kubernetes{Context: c.server.context}
+	removed := make(map[*cluster.Pod]bool, len(c.view.Pods)) // until they are found
+	for _, p := range c.view.Pods {
+		removed[p] = true
+	}
 	for _, w := range c.watchers {
 		if w.refused {
 			continue
@@ -85,7 +91,14 @@ func (c *watchedCluster) build() cluster.Kubernetes {
 		for _, kept := range w.objects {
 			switch kept := kept.(type) {
 			case *pod:
-				view.Pods = append(view.Pods, c.complete(kept))
+				if c.changed || !removed[kept.Pod] {
+					c.complete(kept)
+				}
+				if removed[kept.Pod] {
+					delete(removed, kept.Pod)
+				} else {
+					view.Pods = append(view.Pods, kept.Pod)
+				}
 			case node:
 				view.Nodes = append(view.Nodes, kept.Node)
 			case workload:
@@ -93,12 +106,12 @@ func (c *watchedCluster) build() cluster.Kubernetes {
 			}
 		}
 	}
-	view.Index()
+	view.IndexChanges(&c.view, removed)
 	return view
 }
 
 // complete gives a pod its team and its workload. It keeps a workload that can no longer be found.
-func (c *watchedCluster) complete(p *pod) *cluster.Pod {
+func (c *watchedCluster) complete(p *pod) {
 	own, _ := c.find(namespaces, key{name: p.Namespace}).(namespace)
 	team, id := cmp.Or(p.template.Value().team, own.team), p.Workload
 	if top := c.topmostOwner(p); top != (owner{}) {
@@ -113,7 +126,6 @@ func (c *watchedCluster) complete(p *pod) *cluster.Pod {
 			p.Node = n.Name // the same text, stored once
 		}
 	}
-	return p.Pod
 }
 
 // ownedKinds are the owners of pods that usually have an owner themselves.

@@ -14,8 +14,11 @@ func BenchmarkView(b *testing.B) {
 		full.Spec.NodeName = fmt.Sprint("node-", i%667)
 		c.byScope[scope{pods, ""}].objects[key{full.Namespace, full.Name}] = c.config.keepPod(full)
 	}
+	c.view = c.build()
 	b.ReportAllocs()
 	for b.Loop() {
+		full := runningPod(named("department-0", "restarting"), "10.1.0.0")
+		c.byScope[scope{pods, ""}].objects[key{full.Namespace, full.Name}] = c.config.keepPod(full)
 		c.view = c.build()
 	}
 }
