@@ -8,6 +8,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -44,7 +45,8 @@ func groupName(s *ui.Scope) groupColumn {
 	column := withDetail(nameColumn("Group", func(g *insight.Group) string { return g.Name }, s.GroupLink), "Kind", kindNote)
 	name := column.Cell
 	column.Cell = func(g *insight.Group) templ.Component { return templ.Join(name(g), serviceNote(s, g.Service)) }
-	return withFields(column, table.TextField("Service", func(g *insight.Group) string { return g.Service.String() }))
+	column = withFields(column, table.TextField("Service", func(g *insight.Group) string { return g.Service.String() }))
+	return withMark(s, column, func(g *insight.Group) *alert.Mark { return troubleMark(s, g) })
 }
 
 // kindNote says what runs as a group, with a sink's connector unless the group's name has
