@@ -164,7 +164,7 @@ func TestAcknowledgementsAndSilencesShowWhereverTheTroubleIsListed(t *testing.T)
 	const note = "&by=kim&for=2h&why=restarting"
 	wantOnEveryPage := func(text string, shown bool) {
 		t.Helper()
-		for _, path := range []string{"", "/triage", "/groups", "/topic?name=orders", "/findings/open1", "/alerts"} {
+		for _, path := range []string{"", "/triage", "/group?name=orders", "/groups", "/heartbeats", "/topic?name=orders", "/findings/open1", "/alerts"} {
 			if got := strings.Contains(textOf(get(t, h, root+path, http.StatusOK).root), text); got != shown {
 				t.Errorf("%q is on %s: %t, want %t", text, root+path, got, shown)
 			}

@@ -3,6 +3,8 @@ package web
 import (
 	"slices"
 
+	"github.com/a-h/templ"
+
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/query"
@@ -48,7 +50,7 @@ func (s *server) group(r *request) (ui.Page, error) {
 		Answer:   summary.Group(g, r.Now),
 		HasRange: true,
 		Actions:  view.GroupActions(r.Scope, g),
-		Body:     view.GroupPage(r.Scope, v),
+		Body:     templ.Join(s.groupAlert(r, g), view.GroupPage(r.Scope, v)),
 	}, nil
 }
 
