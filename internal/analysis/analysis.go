@@ -29,6 +29,8 @@ type State struct {
 	memory memory
 	ledger cost.Ledger
 
+	ledgerEncoder, memoryEncoder encoder
+
 	cycles int // counts the calls of Step
 	base   base
 	// evicted names the groups that have had an eviction since the last Memory. Unlike a backlog, one

@@ -22,9 +22,10 @@ var warmUpCycles = flag.Int("warm-up", 54, "cycles before BenchmarkCycle measure
 // A shape is a large cluster whose offsets are a function of the cycle.
 type shape struct {
 	topics, partitions     int
-	groups, reads, members int // live groups; the topics and members of each
-	abandoned              int // empty groups with old commits, each on one topic
-	busyEvery              int // one topic in this many grows; zero for none
+	groups, reads, members int  // live groups; the topics and members of each
+	abandoned              int  // empty groups with old commits, each on one topic
+	busyEvery              int  // one topic in this many grows; zero for none
+	everySource            bool // the offsets topic is read, and every member reports its metrics
 }
 
 // BenchmarkCycle measures Step with its share of checkpoints and of garbage collection. Use a
@@ -35,6 +36,7 @@ func BenchmarkCycle(b *testing.B) {
 		shape
 	}{
 		{"usual", shape{topics: 500, partitions: 20, groups: 500, reads: 2, members: 1, busyEvery: 2}},
+		{"every-source", shape{topics: 500, partitions: 20, groups: 500, reads: 2, members: 1, busyEvery: 2, everySource: true}},
 		{"at-rest", shape{topics: 500, partitions: 20, groups: 500, reads: 2, members: 1}},
 		{"live", shape{topics: 60, partitions: 20, groups: 60, reads: 2, members: 1, busyEvery: 2}},
 		{"abandoned", shape{topics: 60, partitions: 20, groups: 60, reads: 2, members: 1, busyEvery: 2, abandoned: 15_000}},
@@ -204,7 +206,31 @@ func (s shape) next(last *cluster.Snapshot, cycle int) *cluster.Snapshot {
 			}
 		}
 	}
+	if s.everySource {
+		snap.Clients = nil
+		for n := range s.groups {
+			s.addSources(&snap, &snap.Groups[n], !cluster.Same(snap.Groups[n].Commits, last.Groups[n].Commits))
+		}
+	}
 	return &snap
+}
+
+func (s shape) addSources(snap *cluster.Snapshot, g *cluster.Group, committed bool) {
+	g.Log = &cluster.GroupLog{ReadTo: snap.At}
+	if committed {
+		g.Log.Commits = make([]cluster.CommitEvent, 0, len(g.Commits))
+	}
+	for i := 0; committed && i < len(g.Commits); i++ {
+		g.Log.Commits = append(g.Log.Commits, cluster.CommitEvent{TopicPartition: g.Commits[i].TopicPartition, Offset: g.Commits[i].Offset, At: snap.At.Add(-time.Second)})
+	}
+	for _, m := range g.Members {
+		received := g.Commits[0].Offset * int64(len(m.Assigned)) * 100 / 3
+		snap.Clients = append(snap.Clients, cluster.Client{
+			Source: m.Host + ":9404", ID: m.ClientID, Role: cluster.Consumer, Hosts: []string{m.Host}, At: snap.At,
+			LastHeartbeat: cluster.Some(time.Second), LastPoll: cluster.Some(time.Second), PollGapMax: cluster.Some(2 * time.Second),
+			BytesInByBroker: map[int32]int64{0: received, 1: received, 2: received},
+		})
+	}
 }
 
 func sampledRun(t *cluster.Topic, partition int32, now time.Time) cluster.BatchRun {

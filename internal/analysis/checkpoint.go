@@ -28,7 +28,7 @@ const frameBytes = 64 << 10
 // eviction since the last Memory. It is small, and must be stored in one transaction with the
 // traffic of the latest Step.
 func (s *State) Ledger() ([]byte, error) {
-	return encode(ledgerVersion, func(yield func(any) bool) {
+	return s.ledgerEncoder.encode(ledgerVersion, func(yield func(any) bool) {
 		if !yield(s.ledger.Changes()) {
 			return
 		}
@@ -43,7 +43,7 @@ func (s *State) Ledger() ([]byte, error) {
 // Memory encodes the rest of the state. It is larger, and may be stored less often.
 func (s *State) Memory() ([]byte, error) {
 	clear(s.evicted)
-	return encode(memoryVersion, s.memoryPieces)
+	return s.memoryEncoder.encode(memoryVersion, s.memoryPieces)
 }
 
 // memoryPieces yields parts that add up to the memory when they are decoded into one value.
@@ -120,18 +120,28 @@ func (m *memory) decode(encoded []byte) error {
 	return nil
 }
 
+// An encoder writes one part again and again, and keeps its buffers.
+type encoder struct {
+	frames *s2.Writer
+	size   int // of the last result
+}
+
 // encode writes the version, and then a gob stream in S2's checksummed frames.
-func encode(version byte, pieces iter.Seq[any]) ([]byte, error) {
-	encoded := bytes.NewBuffer([]byte{version})
-	frames := s2.NewWriter(encoded, s2.WriterConcurrency(1), s2.WriterBlockSize(frameBytes))
-	defer frames.Reset(nil) // otherwise its buffer pool keeps the encoded bytes in memory
-	encoder := gob.NewEncoder(frames)
+func (e *encoder) encode(version byte, pieces iter.Seq[any]) ([]byte, error) {
+	encoded := bytes.NewBuffer(append(make([]byte, 0, e.size+e.size/8), version))
+	if e.frames == nil {
+		e.frames = s2.NewWriter(nil, s2.WriterConcurrency(1), s2.WriterBlockSize(frameBytes))
+	}
+	e.frames.Reset(encoded)
+	defer e.frames.Reset(nil) // otherwise it keeps the encoded bytes in memory
+	stream := gob.NewEncoder(e.frames)
 	for piece := range pieces {
-		if err := encoder.Encode(piece); err != nil {
+		if err := stream.Encode(piece); err != nil {
 			return nil, fmt.Errorf("encode analysis state: %w", err)
 		}
 	}
-	err := frames.Close()
+	err := e.frames.Close()
+	e.size = encoded.Len()
 	return encoded.Bytes(), err
 }
 

@@ -34,7 +34,7 @@ type inBase struct {
 func (s *State) Base() ([]byte, error) {
 	s.ledger.NewBase()
 	s.base = base{at: s.memory.At, topics: map[string]bool{}}
-	return encode(ledgerVersion, func(yield func(any) bool) {
+	return new(encoder).encode(ledgerVersion, func(yield func(any) bool) {
 		if !yield(&s.ledger) || !yield(&memory{At: s.base.at}) {
 			return
 		}

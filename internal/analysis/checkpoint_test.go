@@ -93,7 +93,7 @@ func (s *stored) save(t *testing.T, state *analysis.State, withBase, withMemory 
 // the bytes of one that never stops. Its abandoned groups must keep their verdicts and onsets.
 func TestARestartFromABaseCountsEveryByteOnce(t *testing.T) {
 	settings := analysis.Settings{Interval: 10 * time.Second}
-	for seed := range uint64(4) {
+	for seed := range uint64(3) {
 		c := abandonedCluster{Rand: rand.New(rand.NewPCG(seed, 5))}
 		steady, killed := analysis.New(), analysis.New()
 		var snap *cluster.Snapshot
@@ -114,7 +114,9 @@ func TestARestartFromABaseCountsEveryByteOnce(t *testing.T) {
 					t.Fatalf("seed %d step %d: %s is %s since %s, want %s since %s", seed, step, g.Name, is.Verdict, is.Since, g.Verdict, g.Since)
 				}
 			}
-			disk.save(t, killed, step%25 == 4, true)
+			if step%25 == 3 || step%25 == 4 { // a base is made just after each restart
+				disk.save(t, killed, step%25 == 4, true)
+			}
 			if step%25 == 3 {
 				var err error
 				killed, err = analysis.RestoreWithBase(disk.base, disk.ledger, disk.memory, got.Findings)

@@ -50,7 +50,7 @@ type group struct {
 	// skipped is set when its commits last moved forward without anyone reading.
 	skipped bool
 	atQuota bool // in the previous cycle
-	cron    parsedCron
+	cron    *parsedCron
 
 	readIn    int  // the latest cycle in which both its commits and its members were read
 	abandoned bool // it was then, and is no job's, sink's or Streams application's
@@ -126,7 +126,9 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 
 	g.abandoned = out.Abandoned && !isJob && out.Sink == nil && in.InternalTopic == nil
 	g.inBase = g.inBase && g.abandoned && g.Verdict == was && !in.Backlog.Moved
-	if commitsNothing && (in.Backlog.Unchanged || len(seen.Members) == 0 && !in.Backlog.SelfAssigned) {
+	nothingToRead := !in.Backlog.HasBacklog && !in.Backlog.AdvancedAt.Equal(c.tick.Now)
+	// The ledger looks up the owners of a group with client metrics in every cycle.
+	if commitsNothing && !g.Membership.HasMetrics() && (nothingToRead || len(seen.Members) == 0 && !in.Backlog.SelfAssigned) {
 		g.Partitions.Pack()
 	}
 }

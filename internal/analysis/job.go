@@ -55,8 +55,8 @@ func (g *group) schedule(name string, c *cycle) schedule {
 	}
 	if len(g.Workloads) == 1 {
 		if spec := g.Pods.Spec(g.Workloads[0]); spec.Schedule != "" {
-			if spec != g.cron.spec {
-				g.cron = parsedCron{spec, cronSchedule(g.Workloads[0], &spec, c.tick.Now)}
+			if g.cron == nil || spec != g.cron.spec {
+				g.cron = &parsedCron{spec, cronSchedule(g.Workloads[0], &spec, c.tick.Now)}
 			}
 			return g.cron.schedule
 		}

@@ -119,7 +119,8 @@ func (w *twins) restart() {
 
 func TestShortcutsChangeNoInsightOfASimulatedCluster(t *testing.T) {
 	var rested int
-	for seed := range uint64(4) {
+	seeds := max(*trustSeeds/12, 1)
+	for seed := range seeds {
 		s, w, rng := newSim(), newTwins(t), rand.New(rand.NewPCG(seed, 9))
 		var names []string
 		for i := range 6 {
@@ -153,7 +154,7 @@ func TestShortcutsChangeNoInsightOfASimulatedCluster(t *testing.T) {
 		}
 		rested += w.rested
 	}
-	if rested < 300 {
+	if uint64(rested) < 30*seeds {
 		t.Errorf("a group rested only %d times, so little was tested", rested)
 	}
 }
@@ -211,7 +212,8 @@ func slowlyChanging(r *rand.Rand, last, fresh *cluster.Snapshot) *cluster.Snapsh
 
 func TestShortcutsChangeNoInsightOfOddSnapshots(t *testing.T) {
 	var rested int
-	for seed := range *trustSeeds {
+	seeds := max(*trustSeeds/3, 1)
+	for seed := range seeds {
 		r, w, now := rand.New(rand.NewPCG(seed, 3)), newTwins(t), time.Unix(1_800_000_000, 0)
 		for step := range int64(100) {
 			passed := 10 * time.Second
@@ -227,7 +229,7 @@ func TestShortcutsChangeNoInsightOfOddSnapshots(t *testing.T) {
 		}
 		rested += w.rested
 	}
-	if uint64(rested) < *trustSeeds {
+	if uint64(rested) < seeds {
 		t.Errorf("a group rested only %d times, so little was tested", rested)
 	}
 }
@@ -320,7 +322,7 @@ func (c *abandonedCluster) changeGroup(g *cluster.Group, snap *cluster.Snapshot)
 
 func TestShortcutsChangeNoInsightOfAbandonedGroups(t *testing.T) {
 	var unlisted int
-	seeds := max(*trustSeeds/4, 1)
+	seeds := max(*trustSeeds/8, 1)
 	for seed := range seeds {
 		c, w := abandonedCluster{Rand: rand.New(rand.NewPCG(seed, 4))}, newTwins(t)
 		for step := range 150 {

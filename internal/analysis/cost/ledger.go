@@ -59,9 +59,10 @@ type cycle struct {
 	lastTopic *cluster.Topic
 	lastSizes batching.Sizes
 	// Buffers that each group reuses.
-	reads     []transfer
-	estimates []estimate
-	unplaced  unplaced
+	reads, assumed   []transfer
+	weighted, served []weightedRead
+	estimates        []estimate
+	unplaced         unplaced
 }
 
 // Topic caches the snapshot's lookup, since partitions are visited topic by topic.

@@ -24,7 +24,10 @@ type weightedRead struct {
 // are split over the partitions that it serves: in proportion to the committed
 // reads, or else to the assumed ones.
 func (c *cycle) countMeasured(g *ConsumerGroup, member Assignee, received map[int32]int64, committed, assumed []transfer) (total float64) {
-	byCommits, byWrites := c.weigh(committed), c.weigh(assumed)
+	c.weighted = c.appendWeighted(c.weighted[:0], committed)
+	split := len(c.weighted)
+	c.weighted = c.appendWeighted(c.weighted, assumed)
+	byCommits, byWrites := c.weighted[:split], c.weighted[split:]
 	best := byCommits
 	if len(best) == 0 {
 		best = byWrites
@@ -35,16 +38,16 @@ func (c *cycle) countMeasured(g *ConsumerGroup, member Assignee, received map[in
 	for _, id := range slices.Sorted(maps.Keys(received)) {
 		bytes := float64(received[id])
 		total += bytes
-		reads, weight := c.Topology.readsServedBy(id, rack, byCommits, byWrites)
-		for _, r := range reads {
+		var weight float64
+		c.served, weight = c.Topology.readsServedBy(c.served[:0], id, rack, byCommits, byWrites)
+		for _, r := range c.served {
 			c.addRead(member, new(g.route(r.transfer)), r.partition, bytes*r.weight/weight, oneByte, func(l Location) zonePath { return c.Topology.measuredFetch(id, l) })
 		}
 	}
 	return total
 }
 
-func (c *cycle) weigh(reads []transfer) []weightedRead {
-	weighted := make([]weightedRead, 0, len(reads))
+func (c *cycle) appendWeighted(weighted []weightedRead, reads []transfer) []weightedRead {
 	for _, r := range reads {
 		if p := c.partitionOf(r); p != nil {
 			weighted = append(weighted, weightedRead{r, p, r.Offsets * cmp.Or(c.sizeOf(r.TopicPartition).Expected, fallbackRecordBytes)})
@@ -53,10 +56,10 @@ func (c *cycle) weigh(reads []transfer) []weightedRead {
 	return weighted
 }
 
-// readsServedBy returns the reads that best explain bytes from a broker, and their
+// readsServedBy fills an empty slice with the reads that best explain bytes from a broker, and returns their
 // total weight. Bytes that no read explains are an idle client's empty responses.
 // They all go to one read, so that they do not create a route for every topic.
-func (t *Topology) readsServedBy(brokerID int32, rack string, byCommits, byWrites []weightedRead) (reads []weightedRead, weight float64) {
+func (t *Topology) readsServedBy(reads []weightedRead, brokerID int32, rack string, byCommits, byWrites []weightedRead) (_ []weightedRead, weight float64) {
 	serves := func(r weightedRead) bool {
 		return r.partition.Leader.Known && t.servingReplica(r.partition, rack).ID == brokerID
 	}
@@ -73,13 +76,13 @@ func (t *Topology) readsServedBy(brokerID int32, rack string, byCommits, byWrite
 			}
 		}
 	}
-	all := slices.Concat(byCommits, byWrites)
-	if len(all) == 0 {
-		return nil, 0
+	reads = append(append(reads, byCommits...), byWrites...)
+	if len(reads) == 0 {
+		return reads, 0
 	}
-	chosen := all[max(slices.IndexFunc(all, serves), 0)]
-	chosen.weight = 1
-	return []weightedRead{chosen}, 1
+	reads[0] = reads[max(slices.IndexFunc(reads, serves), 0)]
+	reads[0].weight = 1
+	return reads[:1], 1
 }
 
 // inferRack returns the rack by which a member's fetches are in fact routed, or ""

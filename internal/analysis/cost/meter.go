@@ -3,6 +3,7 @@ package cost
 import (
 	"maps"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
@@ -24,17 +25,20 @@ type meter struct {
 	InArrears bool
 }
 
-// hold adds a read to Held, merged with one that differs only in its offsets.
+// hold adds a read to Held, which is sorted by partition. It merges it with one that differs only
+// in its offsets.
 func (m *meter) hold(read transfer) {
-	i := slices.IndexFunc(m.Held, func(held transfer) bool {
-		held.Offsets = read.Offsets
-		return held == read
-	})
-	if i < 0 {
-		m.Held = append(m.Held, read)
-	} else {
-		m.Held[i].Offsets += read.Offsets
+	i := len(m.Held)
+	if i > 0 && m.Held[i-1].Compare(read.TopicPartition) >= 0 {
+		i = sort.Search(i, func(i int) bool { return m.Held[i].Compare(read.TopicPartition) >= 0 })
 	}
+	for ; i < len(m.Held) && m.Held[i].TopicPartition == read.TopicPartition; i++ {
+		if held := &m.Held[i]; held.Kind == read.Kind && held.FormerLeader == read.FormerLeader {
+			held.Offsets += read.Offsets
+			return
+		}
+	}
+	m.Held = slices.Insert(m.Held, i, read)
 }
 
 // reconcile replaces the held reads with measured bytes. Any part of them that was
@@ -64,7 +68,7 @@ func (m *meter) release(c *cycle, share float64) {
 			c.estimates = append(c.estimates, estimate{read, Assignee{Location: m.Reader, MemberID: m.MemberID}})
 		}
 	}
-	m.Held = nil
+	m.Held = m.Held[:0]
 }
 
 // byteCounters holds a client's running totals of bytes.

@@ -217,28 +217,42 @@ func (l *groupLedger) observeMeters(c *cycle, g *ConsumerGroup) {
 // by member id.
 func meteredPartitions(g *ConsumerGroup) map[string][]cluster.TopicPartition {
 	assigned := map[string][]cluster.TopicPartition{}
-	add := func(tp cluster.TopicPartition) {
-		if member := g.Assignee(tp); member.Metrics != nil && len(member.Metrics.BytesInByBroker) > 0 {
-			assigned[member.MemberID] = append(assigned[member.MemberID], tp)
-		}
+	metered := func(tp cluster.TopicPartition) (id string, ok bool) {
+		member := g.Assignee(tp)
+		return member.MemberID, member.Metrics != nil && len(member.Metrics.BytesInByBroker) > 0
 	}
 	for i := range g.Group.Members {
-		for _, tp := range g.Group.Members[i].Assigned {
-			add(tp)
+		m := &g.Group.Members[i]
+		own, first := 0, assigned[m.ID] == nil
+		for ; first && own < len(m.Assigned); own++ {
+			if id, ok := metered(m.Assigned[own]); !ok || id != m.ID {
+				break
+			}
+		}
+		if own > 0 { // usually all of them, which then need no copy
+			assigned[m.ID] = m.Assigned[:own:own]
+		}
+		for _, tp := range m.Assigned[own:] {
+			if id, ok := metered(tp); ok {
+				assigned[id] = append(assigned[id], tp)
+			}
 		}
 	}
 	if len(assigned) == 0 && g.Group.State != cluster.StateStable { // a rebalance hides the assignment
 		for _, commit := range g.Group.Commits {
-			add(commit.TopicPartition)
+			if id, ok := metered(commit.TopicPartition); ok {
+				assigned[id] = append(assigned[id], commit.TopicPartition)
+			}
 		}
 	}
 	return assigned
 }
 
 // assumedReads returns what a member read if it kept up with this cycle's writes.
-// They are used where the member has not committed.
+// They are used where the member has not committed, and are valid until the next call.
 func (l *groupLedger) assumedReads(c *cycle, partitions []cluster.TopicPartition) []transfer {
-	reads := make([]transfer, len(partitions))
+	c.assumed = slices.Grow(c.assumed[:0], len(partitions))
+	reads := c.assumed[:len(partitions)]
 	for i, tp := range partitions {
 		reads[i] = transfer{TopicPartition: tp, Kind: insight.Fetch, Offsets: float64(c.written(tp))}
 		if l.Topics[tp.Topic].replaying(tp.Partition) {

@@ -86,7 +86,11 @@ type memberIndex struct {
 }
 
 func indexMembers(snap *cluster.Snapshot) memberIndex {
-	index := memberIndex{map[string][]groupMember{}, map[string][]groupMember{}, map[[2]string][]groupMember{}, map[[2]string][]groupMember{}}
+	var n int
+	for i := range snap.Groups {
+		n += len(snap.Groups[i].Members)
+	}
+	index := memberIndex{make(map[string][]groupMember, n), make(map[string][]groupMember, n), make(map[[2]string][]groupMember, n), map[[2]string][]groupMember{}}
 	for i := range snap.Groups {
 		g := &snap.Groups[i]
 		for j := range g.Members {
@@ -95,7 +99,9 @@ func indexMembers(snap *cluster.Snapshot) memberIndex {
 			index.byID[m.ID] = append(index.byID[m.ID], s)
 			index.byClientID[m.ClientID] = append(index.byClientID[m.ClientID], s)
 			index.byHost[host] = append(index.byHost[host], s)
-			index.byInstance[instance] = append(index.byInstance[instance], s)
+			if m.InstanceID != "" {
+				index.byInstance[instance] = append(index.byInstance[instance], s)
+			}
 		}
 	}
 	return index

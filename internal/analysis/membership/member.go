@@ -123,6 +123,7 @@ func (m *member) update(seen *cluster.Member, o *observation) {
 		m.Metrics = cluster.Some(*client)
 		m.Metrics.Value.Positions = nil // they would only swell the checkpoint
 	}
+	o.hasMetrics = o.hasMetrics || m.Metrics.Known
 	m.noteTraits(seen, o)
 
 	placed := m.Placement

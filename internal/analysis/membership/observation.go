@@ -22,6 +22,7 @@ type observation struct {
 	underway time.Time
 	// sameMembers is what Unchanged reports, and moved is set once a member's placement has changed.
 	sameMembers, moved bool
+	hasMetrics         bool // some member has ever reported them
 }
 
 func (t *Tracker) newObservation(in Input) observation {
@@ -51,7 +52,9 @@ func (t *Tracker) currentLog(in Input) *cluster.GroupLog {
 	}
 	log := *in.Log
 	log.Since = t.LogMissed
-	log.Commits = slices.DeleteFunc(slices.Clone(log.Commits), func(c cluster.CommitEvent) bool { return !c.At.After(log.Since) })
+	if known := func(c cluster.CommitEvent) bool { return !c.At.After(log.Since) }; slices.ContainsFunc(log.Commits, known) {
+		log.Commits = slices.DeleteFunc(slices.Clone(log.Commits), known)
+	}
 	log.Generations = slices.DeleteFunc(slices.Clone(log.Generations), func(g cluster.Generation) bool { return !g.At.After(log.Since) })
 	return &log
 }

@@ -35,11 +35,12 @@ type Tracker struct {
 
 // seenMembers is the group as it was at the latest observation.
 type seenMembers struct {
-	members []cluster.Member
-	state   cluster.GroupState
-	kind    cluster.GroupKind
-	hadLog  bool
-	valid   bool // unset after a restart, and for members or commits from client metrics
+	members    []cluster.Member
+	state      cluster.GroupState
+	kind       cluster.GroupKind
+	hasMetrics bool
+	hadLog     bool
+	valid      bool // unset after a restart, and for members or commits from client metrics
 }
 
 // Input is one cycle's view of a group whose members are known.
@@ -96,7 +97,7 @@ func (t *Tracker) Observe(in Input, table *commits.Table, partitions []insight.P
 		table.Unpack()
 	}
 	defer func() {
-		t.seen = seenMembers{members: in.Members, state: in.State, kind: in.Kind(), hadLog: o.Log != nil, valid: in.FromMetrics == cluster.FromMetrics{}}
+		t.seen = seenMembers{members: in.Members, state: in.State, kind: in.Kind(), hadLog: o.Log != nil, hasMetrics: o.hasMetrics, valid: in.FromMetrics == cluster.FromMetrics{}}
 	}()
 	if in.FromMetrics.Members {
 		return t.observeReaders(o, table, partitions)
@@ -147,6 +148,9 @@ func (t *Tracker) Lookup(owner *commits.Owner) (memberID string, metrics *cluste
 
 // HasMetrics reports whether any member has ever reported its own metrics.
 func (t *Tracker) HasMetrics() bool {
+	if t.seen.valid {
+		return t.seen.hasMetrics
+	}
 	for _, m := range t.Members {
 		if m.Metrics.Known {
 			return true

@@ -43,20 +43,28 @@ func streamsOf(sample insight.BatchSample) []*stream {
 	}
 	var streams []*stream
 	byKey, partitions := map[key]*stream{}, map[int64]int{}
+	var batches []insight.SampledBatch
 	for _, run := range sample.Runs {
 		if !(run.PerSecond > 0) {
 			continue
 		}
-		batches := slices.DeleteFunc(slices.Clone(run.Batches), func(b insight.SampledBatch) bool { return !b.Timed || b.Records < 1 })
+		batches = slices.DeleteFunc(append(batches[:0], run.Batches...), func(b insight.SampledBatch) bool { return !b.Timed || b.Records < 1 })
 		slices.SortStableFunc(batches, func(a, b insight.SampledBatch) int {
 			return cmp.Or(cmp.Compare(a.Producer, b.Producer), cmp.Compare(a.Start, b.Start))
 		})
+		var s *stream
 		for i, b := range batches {
-			s := byKey[key{b.Producer, run.Partition}]
+			if i == 0 || b.Producer != s.producer {
+				s = byKey[key{b.Producer, run.Partition}]
+			}
 			if s == nil {
 				s = &stream{producer: b.Producer}
 				byKey[key{b.Producer, run.Partition}], streams = s, append(streams, s)
 				partitions[b.Producer]++
+			}
+			if len(s.batches) == cap(s.batches) { // make room for the producer's whole part of the run
+				others := slices.IndexFunc(batches[i:], func(next insight.SampledBatch) bool { return next.Producer != b.Producer })
+				s.batches = slices.Grow(s.batches, cmp.Or(max(others, 0), len(batches)-i))
 			}
 			timed := timedBatch{SampledBatch: b, lastInRun: i+1 == len(batches) || batches[i+1].Producer != b.Producer}
 			if !timed.lastInRun {
