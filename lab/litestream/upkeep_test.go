@@ -59,12 +59,16 @@ func TestUpkeepIsReplicated(t *testing.T) {
 	m.startLitestream()
 	must(t, db.AwaitReplica(ctx))
 
-	// The file shrinks again, in its presence.
+	// The file shrinks again, with Litestream running.
 	save("large", limit)
 	save("large", 1)
 	must(t, db.AwaitReplica(ctx))
 	must(t, db.Maintain(ctx, time.Now()))
 	backUp(t, path)
+	must(t, db.AwaitReplica(ctx))
+	if size := len(readFile(t, newMachine(ctx, t, d).moved(dbPath))); size > limit {
+		t.Errorf("a restored database has %d bytes, which is over its cap", size)
+	}
 
 	// These come last, as Litestream's return copies every page, which would hide one that it had missed.
 	for end := time.Now().Add(*bursts); time.Now().Before(end); {
@@ -75,8 +79,8 @@ func TestUpkeepIsReplicated(t *testing.T) {
 	must(t, m.litestream.Terminate(ctx))
 
 	restored := newMachine(ctx, t, d).moved(dbPath)
-	if size := len(readFile(t, restored)); size > limit || !bytes.Equal(backUp(t, restored), backUp(t, path)) {
-		t.Errorf("the restored database, of %d bytes, is over its cap or differs", size)
+	if !bytes.Equal(backUp(t, restored), backUp(t, path)) {
+		t.Error("the restored database differs")
 	}
 }
 
