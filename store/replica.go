@@ -28,27 +28,38 @@ func OpenReplicated(ctx context.Context, path string, keep Retention, socket str
 		if err := s.openLocked(ctx, resolved); err != nil {
 			return err
 		}
-		ctx, s.stopReplicating = context.WithCancel(context.WithoutCancel(ctx))
-		go s.replicate(ctx)
+		untilClosed, stop := context.WithCancel(context.WithoutCancel(ctx))
+		s.stopReplicating = stop
+		go s.replicate(untilClosed)
 		return nil
 	})
 }
 
 func (s *Store) replicate(ctx context.Context) {
 	defer s.replica.Close()
-	for s.lockWrites(ctx) == nil {
+	for ctx.Err() == nil {
 		began, pause := time.Now(), replicateEvery
-		limited, cancel := context.WithTimeout(ctx, replicateTimeout)
-		if s.prepared.Load() && s.replica.Sync(limited) != nil {
-			pause += 2 * time.Since(began) // a Litestream that hangs leaves most of the time to writes
+		if err := s.syncReplica(ctx); err != nil {
+			pause += min(2*time.Since(began), 2*replicateTimeout) // so that writes get most of the time while Litestream hangs
 		}
-		cancel()
-		s.unlockWrites()
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
 		}
 	}
+}
+
+func (s *Store) syncReplica(ctx context.Context) error {
+	if err := s.lockWrites(ctx); err != nil {
+		return err
+	}
+	defer s.unlockWrites()
+	if !s.prepared.Load() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, replicateTimeout)
+	defer cancel()
+	return s.replica.Sync(ctx)
 }
 
 // AwaitReplica returns nil once all that has been written would survive the loss of this

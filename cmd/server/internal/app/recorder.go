@@ -66,7 +66,8 @@ func (r *recorder) record(ctx context.Context, cycle insight.Cluster) error {
 		mergeUnsaved(r.unsaved, &cycle)
 	}
 	r.unsaved = &cycle
-	if err := r.awaitSave(); r.saving != nil {
+	err := r.awaitSave() // if an earlier save has failed, the one below tries its data again
+	if r.saving != nil {
 		return err
 	}
 	return r.save(ctx, time.Since(r.memorySaved) >= memoryEvery)
@@ -74,7 +75,8 @@ func (r *recorder) record(ctx context.Context, cycle insight.Cluster) error {
 
 // flush stores what a restart would otherwise lose.
 func (r *recorder) flush(ctx context.Context) error {
-	if err := r.awaitSave(); r.saving != nil {
+	err := r.awaitSave()
+	if r.saving != nil {
 		return err
 	}
 	if r.unsaved != nil {
