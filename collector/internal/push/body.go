@@ -2,16 +2,19 @@ package push
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net/http"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/sync/semaphore"
@@ -58,6 +61,9 @@ type body struct {
 var (
 	bodies   = sync.Pool{New: func() any { return new(body) }}
 	contents = sync.Pool{New: func() any { return new([]byte) }}
+	// largeContent is the buffer of the last push that was decoded alone. The next reuses it, and
+	// it is freed if none follows.
+	largeContent weak.Pointer[[]byte]
 )
 
 func newBody(inFlight *atomic.Int64) *body {
@@ -126,10 +132,14 @@ func (b *body) unpack(ctx context.Context, use func(content []byte) error) error
 		return use(b.sent.Bytes())
 	}
 
-	content := new([]byte)
-	if size <= maxPooledBytes {
+	var content *[]byte
+	if size <= maxBytesDecoding {
 		content = contents.Get().(*[]byte)
 		defer contents.Put(content)
+	} else {
+		content = cmp.Or(largeContent.Value(), new([]byte))
+		largeContent = weak.Make(content)
+		defer runtime.KeepAlive(content)
 	}
 	*content = slices.Grow((*content)[:0], size)[:size]
 	if err := b.unzipper.Reset(bytes.NewReader(b.sent.Bytes())); err != nil {
