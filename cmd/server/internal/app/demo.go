@@ -10,13 +10,10 @@ import (
 	"github.com/rackpulse/rackpulse/cmd/server/internal/demo"
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
-	"github.com/rackpulse/rackpulse/internal/analysis"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/config"
-	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/report"
-	"github.com/rackpulse/rackpulse/store"
 )
 
 // simulatedHistory yields snapshots in time order, each with its interval.
@@ -44,22 +41,6 @@ func (a *App) startDemo(ctx context.Context, cfg config.Config) (config.Config, 
 	cfg.Alerts.Rules = demoAlerts().Rules
 	cfg.DB = filepath.Join(dir, "demo.db")
 	return cfg, shop.History(), nil
-}
-
-// seed analyses and stores simulated history as if it were live. The analysis state is
-// then discarded, since simulated offsets are unrelated to the live cluster's. The store
-// ends any open simulated findings at the first live cycle, which does not list them.
-// It returns the last simulated insight.
-func seed(ctx context.Context, db *store.Store, past simulatedHistory, settings analysis.Settings) (last *insight.Cluster, err error) {
-	state := analysis.New()
-	for snap, interval := range past {
-		settings.Interval = interval
-		last = state.Step(snap, settings)
-		if err := db.Save(ctx, last, store.Checkpoint{}); err != nil {
-			return nil, err
-		}
-	}
-	return last, db.Maintain(ctx, time.Now())
 }
 
 // discardSender accepts and drops every message, so that the demo sends nothing.
