@@ -13,7 +13,7 @@ import (
 // shipped holds Git's pathspecs of the files that ship beside the binary and the jar.
 var shipped = []string{
 	"LICENSE", "README.md", "docs", "recipes", "rackpulse.example.yaml",
-	"deploy/helm/rackpulse", "deploy/kubernetes.yaml", "deploy/prometheus", "deploy/rackpulse.service",
+	"deploy/grafana", "deploy/helm/rackpulse", "deploy/kubernetes.yaml", "deploy/prometheus", "deploy/rackpulse.service",
 	":!docs/*.go", ":!*_test.go",
 }
 
