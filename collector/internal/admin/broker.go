@@ -48,7 +48,6 @@ type reused struct {
 	groupList       wire.GroupList
 	offsets         wire.Offsets
 	commits         wire.Commits
-	groupCommits    []cluster.Commit
 	subscriptions   decodeCache[subscription]
 	assignments     decodeCache[assignment]
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"sort"
 	"sync"
@@ -63,19 +64,25 @@ func (b *broker) fetchOffsets(ctx context.Context, names []string) {
 
 // recordBatchedFetch sorts topics and partitions apart, which is quicker than sorting commits.
 func (b *broker) recordBatchedFetch(fetched wire.GroupCommits) {
-	commits, code := b.groupCommits[:0], fetched.Code
+	code := fetched.Code
 	slices.SortFunc(fetched.Topics, func(x, y wire.TopicOffsets) int { return bytes.Compare(x.Name, y.Name) })
 	for _, topic := range fetched.Topics {
-		name := b.catalog.intern(topic.Name)
 		slices.SortFunc(topic.Partitions, func(x, y wire.Offset) int { return cmp.Compare(x.Partition, y.Partition) })
 		for _, p := range topic.Partitions {
 			code = cmp.Or(code, p.Code)
-			if p.Offset >= 0 {
-				commits = append(commits, cluster.Commit{TopicPartition: cluster.TopicPartition{Topic: name, Partition: p.Partition}, Offset: p.Offset})
+		}
+	}
+	commits := func(yield func(cluster.Commit) bool) {
+		for _, topic := range fetched.Topics {
+			commit := cluster.Commit{TopicPartition: cluster.TopicPartition{Topic: b.catalog.intern(topic.Name)}}
+			for _, p := range topic.Partitions {
+				commit.Partition, commit.Offset = p.Partition, p.Offset
+				if !yield(commit) {
+					return
+				}
 			}
 		}
 	}
-	b.groupCommits = commits
 	b.recordCommits(string(fetched.Name), commits, offsetFetch, sarama.KError(code))
 }
 
@@ -128,28 +135,19 @@ func (b *broker) recordSingleFetch(group string, response *kmsg.OffsetFetchRespo
 	b.recordCommits(group, sortCommits(commits), offsetFetch, sarama.KError(code))
 }
 
-// sortCommits also drops the negative offsets, which mean no commit.
-func sortCommits(commits []cluster.Commit) []cluster.Commit {
-	commits = slices.DeleteFunc(commits, func(c cluster.Commit) bool { return c.Offset < 0 })
+func sortCommits(commits []cluster.Commit) iter.Seq[cluster.Commit] {
 	slices.SortFunc(commits, func(x, y cluster.Commit) int { return x.Compare(y.TopicPartition) })
-	return commits
+	return slices.Values(commits)
 }
 
 // recordCommits stores all of a group's sorted commits or none, since a missing commit would
-// look like a partition that was never committed. code is the first error in the group's
-// answer. It does not keep the slice.
-func (b *broker) recordCommits(name string, commits []cluster.Commit, from api, code sarama.KError) {
-	group := b.askedGroup(name)
-	if group == nil {
-		return
-	}
-	watched := without(b.catalog, commits, func(c cluster.Commit) string { return c.Topic })
-	commits, group.ignoredCommits = watched, len(commits)-len(watched)
-	switch {
-	case code == sarama.ErrNoError && samePositions(commits, group.publishedCommits):
-		group.Commits, group.CommitsKnown = group.publishedCommits, true
+// look like a partition that was never committed. code is the first error in the
+// group's answer.
+func (b *broker) recordCommits(name string, commits iter.Seq[cluster.Commit], from api, code sarama.KError) {
+	switch group := b.askedGroup(name); {
+	case group == nil:
 	case code == sarama.ErrNoError:
-		group.Commits, group.CommitsKnown = append([]cluster.Commit(nil), commits...), true
+		group.setCommits(commits, b.catalog)
 	case group.unlisted:
 		group.CommitsKnown = code == sarama.ErrGroupIDNotFound
 	default:
@@ -157,15 +155,27 @@ func (b *broker) recordCommits(name string, commits []cluster.Commit, from api, 
 	}
 }
 
-// samePositions compares what the coordinator reports, and so leaves out Unread.
-func samePositions(a, b []cluster.Commit) bool {
-	if len(a) != len(b) {
-		return false
-	}
-	for i := range a {
-		if a[i].Offset != b[i].Offset || a[i].TopicPartition != b[i].TopicPartition || a[i].Lag != b[i].Lag {
-			return false
+// setCommits keeps the published slice if no commit differs. A negative offset means no commit.
+func (g *trackedGroup) setCommits(commits iter.Seq[cluster.Commit], topics *catalog) {
+	before, count, same := g.publishedCommits, 0, true
+	for c := range commits {
+		switch {
+		case c.Offset < 0:
+		case topics.ignores(c.Topic):
+			g.ignoredCommits++
+		default: // the coordinator does not report Unread
+			same = same && count < len(before) && before[count].Offset == c.Offset && before[count].TopicPartition == c.TopicPartition && before[count].Lag == c.Lag
+			count++
 		}
 	}
-	return true
+	g.Commits, g.CommitsKnown = before, true
+	if same && count == len(before) {
+		return
+	}
+	g.Commits = slices.Grow([]cluster.Commit(nil), count)
+	for c := range commits {
+		if c.Offset >= 0 && !topics.ignores(c.Topic) {
+			g.Commits = append(g.Commits, c)
+		}
+	}
 }

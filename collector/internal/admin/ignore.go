@@ -43,6 +43,9 @@ func (r *Reader) SetIgnore(ignore Ignore) {
 
 // ignores also decides for a topic that the metadata does not list.
 func (c *catalog) ignores(topic string) bool {
+	if len(c.ignore.Topics) == 0 {
+		return false
+	}
 	if t := c.byName[topic]; t != nil {
 		return t.ignored
 	}

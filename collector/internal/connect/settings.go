@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
+	"github.com/rcrowley/go-metrics"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/rackpulse/rackpulse/collector/internal/saslauth"
@@ -150,11 +151,22 @@ func (s *Settings) saramaConfig(conn net.Conn) *sarama.Config {
 	// must then be repeated. Link raises the version once the handshake is done.
 	config.Version = sarama.V3_8_0_0
 	config.Metadata.AllowAutoTopicCreation = false
+	config.MetricRegistry = withoutHistograms{config.MetricRegistry}
 	config.Net.ReadTimeout = fallbackTimeout
 	config.Net.WriteTimeout = fallbackTimeout
 	config.Net.Proxy.Enable = true
 	config.Net.Proxy.Dialer = fixedDialer{conn}
 	return config
+}
+
+// withoutHistograms saves 60 KiB for each connection. Nothing reads sarama's metrics.
+type withoutHistograms struct{ metrics.Registry }
+
+func (r withoutHistograms) GetOrRegister(name string, metric any) any {
+	if _, ok := metric.(func() metrics.Histogram); ok {
+		return metrics.NilHistogram{}
+	}
+	return r.Registry.GetOrRegister(name, metric)
 }
 
 type fixedDialer struct{ conn net.Conn }

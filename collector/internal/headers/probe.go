@@ -94,7 +94,7 @@ func (pr *probe) advance(batches []cluster.Batch, r *fetch.Result, isolation fet
 func (p *pass) probe(ctx context.Context) {
 	p.findProbes()
 	p.probes = slices.DeleteFunc(p.probes, func(pr *probe) bool { return !pr.pending() })
-	slices.SortStableFunc(p.probes, byUrgency)
+	slices.SortFunc(p.probes, byUrgency)
 	for range probeRounds {
 		p.probeRound(ctx, fetch.ReadCommitted)
 	}
