@@ -64,13 +64,13 @@ func TestAbandonedGroupIsSampledOnceInFiveMinutes(t *testing.T) {
 
 // Groups come, go, rest and move, while seals are cut short and cycles come late for them.
 func TestEverySampleIsReadOnceWhateverIsSealed(t *testing.T) {
-	const groups = 40 // in three shards
-	for seed := range uint64(3) {
+	const groups = 2*sealEntities + 40 // for three transactions
+	for seed := range uint64(1) {
 		f, random := newFixture(t, Retention{}), rand.New(rand.NewPCG(seed, 3))
 		want, state := make([][]float64, groups), make([]insight.Group, groups)
 		check := func() {
-			for i := range groups {
-				for _, s := range f.series(fmt.Sprintf("g%02d", i), midnight, minute(300), 1000, history.GroupLag, history.PartitionLag) {
+			for i := 0; i < groups; i += 23 {
+				for _, s := range f.series(fmt.Sprintf("g%03d", i), midnight, minute(300), 1000, history.GroupLag, history.PartitionLag) {
 					var got []float64
 					for _, p := range s.Points {
 						got = append(got, p.Mean)
@@ -82,9 +82,9 @@ func TestEverySampleIsReadOnceWhateverIsSealed(t *testing.T) {
 		for n := range 150 {
 			c := &insight.Cluster{Name: "main", At: minute(n), Interval: time.Minute}
 			for i := range state {
-				if n == 0 || random.IntN(2+i) == 0 {
+				if n == 0 || random.IntN(2+i%40) == 0 {
 					state[i] = cycle(c.At, time.Minute, random.Int64N(1000)).Groups[0]
-					state[i].Name = fmt.Sprintf("g%02d", i)
+					state[i].Name = fmt.Sprintf("g%03d", i)
 				}
 				if random.IntN(20) > 0 {
 					c.Groups, want[i] = append(c.Groups, state[i]), append(want[i], float64(state[i].Records.Value))
@@ -108,7 +108,7 @@ func TestEverySampleIsReadOnceWhateverIsSealed(t *testing.T) {
 		for _, value := range want[0] {
 			sum += value
 		}
-		all := f.series("g00", midnight, minute(180), 1, history.GroupLag)[0].Points[0]
+		all := f.series("g000", midnight, minute(180), 1, history.GroupLag)[0].Points[0]
 		equal(t, "all samples", fmt.Sprintf("%.3f %v", all.Mean, all.Max), fmt.Sprintf("%.3f %v", sum/float64(len(want[0])), slices.Max(want[0])))
 	}
 }

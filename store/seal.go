@@ -44,20 +44,26 @@ func firstBatch(chains []*storedChain) []*storedChain {
 	return chains
 }
 
-// sealBatch seals one place in each transaction, which also marks it as sealed. The changes
-// are deleted at the end: a place's rows are spread over all of the table's pages.
+// A transaction seals places until it has this many entities, or this many bytes of their detail.
+const sealEntities, sealBytes = 256, 512 << 10
+
+// sealBatch seals a few places in each transaction, which also marks them as sealed. The
+// changes are deleted at the end: a place's rows are spread over all of the table's pages.
 func (s *Store) sealBatch(ctx context.Context, cluster int64, chains []*storedChain) error {
 	places, err := s.unsealedPlaces(ctx, chains)
 	if err != nil {
 		return err
 	}
 	sealer := placeSealer{cluster: cluster, chains: chains, changes: make([][]series.Changes, len(chains))}
-	for _, place := range places {
+	for i, place := range places {
 		if err := s.read(ctx, func(t *txn.Tx) { sealer.read(t, place) }); err != nil {
 			return err
 		}
-		sealed := sealer.pack() // without blocking Save
-		if err := s.write(ctx, func(t *txn.Tx) { sealer.write(t, sealed) }); err != nil {
+		sealer.pack() // without blocking Save
+		if len(sealer.packed) < sealEntities && sealer.packedBytes < sealBytes && i+1 < len(places) {
+			continue
+		}
+		if err := s.write(ctx, sealer.write); err != nil {
 			return err
 		}
 	}
@@ -96,13 +102,16 @@ type placeSealer struct {
 	place   series.Place
 	changes [][]series.Changes // by chain
 	detail  series.Detail
+
+	packed      []sealedEntity // not written yet
+	packedBytes int
 }
 
 // sealedEntity is one entity's part of a place, ready to be written.
 type sealedEntity struct {
-	id      int64
-	hours   map[int64]sealedHour
-	rollups map[int64]*series.Set // by step
+	id, block int64
+	hours     map[int64]sealedHour
+	rollups   map[int64]*series.Set // by step
 }
 
 // sealedHour is the blobs of a row of detail.
@@ -121,16 +130,16 @@ func (s *placeSealer) read(t *txn.Tx, place series.Place) {
 	}
 }
 
-func (s *placeSealer) pack() []sealedEntity {
-	sealed := make([]sealedEntity, series.ShardSize)
-	for i := range sealed {
-		sealed[i] = s.packEntity(s.place.Shard*series.ShardSize + int64(i))
+func (s *placeSealer) pack() {
+	for slot := range int64(series.ShardSize) {
+		if e := s.packEntity(s.place.Shard*series.ShardSize + slot); len(e.hours) > 0 {
+			s.packed = append(s.packed, e)
+		}
 	}
-	return sealed
 }
 
 func (s *placeSealer) packEntity(id int64) sealedEntity {
-	e := sealedEntity{id: id, hours: map[int64]sealedHour{}, rollups: map[int64]*series.Set{
+	e := sealedEntity{id: id, block: s.place.Block, hours: map[int64]sealedHour{}, rollups: map[int64]*series.Set{
 		series.FiveMinutes: series.NewSet(series.FiveMinutes),
 		series.Hour:        series.NewSet(series.Hour),
 	}}
@@ -146,6 +155,7 @@ func (s *placeSealer) packEntity(id int64) sealedEntity {
 		}
 		data, partitions := s.detail.EncodeSplit()
 		e.hours[c.hour] = sealedHour{data, partitions}
+		s.packedBytes += len(data) + len(partitions)
 		for _, set := range e.rollups {
 			set.AddDetail(&s.detail, sample.RolledUp)
 		}
@@ -154,10 +164,11 @@ func (s *placeSealer) packEntity(id int64) sealedEntity {
 	return e
 }
 
-func (s *placeSealer) write(t *txn.Tx, entities []sealedEntity) {
-	for _, e := range entities {
-		e.write(t, s.cluster, s.place.Block, series.Floor(s.chains[0].hour, series.Day))
+func (s *placeSealer) write(t *txn.Tx) {
+	for _, e := range s.packed {
+		e.write(t, s.cluster, series.Floor(s.chains[0].hour, series.Day))
 	}
+	s.packed, s.packedBytes = nil, 0
 	for _, c := range s.chains {
 		if !c.isSealed(s.place) {
 			t.Exec(`UPDATE chains SET sealed_shard = ?, sealed_block = ? WHERE id = ?`, s.place.Shard, s.place.Block, c.id)
@@ -165,10 +176,10 @@ func (s *placeSealer) write(t *txn.Tx, entities []sealedEntity) {
 	}
 }
 
-func (e sealedEntity) write(t *txn.Tx, cluster, block, day int64) {
+func (e sealedEntity) write(t *txn.Tx, cluster, day int64) {
 	for _, hour := range slices.Sorted(maps.Keys(e.hours)) {
 		t.Exec(`INSERT INTO detail (cluster_id, entity_id, block, hour, data, partitions) VALUES (?, ?, ?, ?, ?, ?)`,
-			cluster, e.id, block, hour, e.hours[hour].data, e.hours[hour].partitions)
+			cluster, e.id, e.block, hour, e.hours[hour].data, e.hours[hour].partitions)
 	}
 	for step, set := range e.rollups {
 		if set.Empty() {
