@@ -49,6 +49,18 @@ func (p Price) BillFor(c *insight.Cluster, traffic history.Traffic, team string)
 
 // BillByTeamAndGroup is BillFor with only the breakdowns by team and by group, for half the work.
 func (p Price) BillByTeamAndGroup(c *insight.Cluster, traffic history.Traffic, team string) Bill {
+	b := p.billByTeam(c, traffic)
+	b.groupByGroup()
+	if team == "" {
+		return b
+	}
+	part := b.narrow(team)
+	part.groupByGroup()
+	return part
+}
+
+// billByTeam prices all traffic, broken down only by team.
+func (p Price) billByTeam(c *insight.Cluster, traffic history.Traffic) Bill {
 	b := Bill{Price: p, Coverage: coverageOf(traffic), Routes: withOwners(c, traffic.Routes), rounder: rounder{}}
 	b.allRoutes = b.Routes
 	for i := range b.Routes {
@@ -56,10 +68,6 @@ func (p Price) BillByTeamAndGroup(c *insight.Cluster, traffic history.Traffic, t
 	}
 	b.Total.computeCost(p, b.Observed)
 	b.groupByTeam()
-	b.groupByGroup()
-	if team != "" {
-		return b.narrow(team)
-	}
 	return b
 }
 
@@ -70,11 +78,12 @@ func (b *Bill) ForTeam(c *insight.Cluster, team string) Bill {
 		return *b
 	}
 	part := b.narrow(team)
+	part.groupByGroup()
 	part.addOtherBreakdowns(c)
 	return part
 }
 
-// narrow returns a team's part of the bill, broken down by group only.
+// narrow returns a team's part of the bill, with no breakdown.
 func (b *Bill) narrow(team string) Bill {
 	part := Bill{Price: b.Price, Coverage: b.Coverage, allRoutes: b.allRoutes, rounder: b.rounder}
 	if i := slices.IndexFunc(b.Teams, func(l Line) bool { return l.Name == team }); i >= 0 {
@@ -86,7 +95,6 @@ func (b *Bill) narrow(team string) Bill {
 			part.Routes = append(part.Routes, *t)
 		}
 	}
-	part.groupByGroup()
 	return part
 }
 

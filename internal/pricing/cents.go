@@ -87,8 +87,12 @@ func roundUp(amounts []rounding, total Cents) {
 	for _, a := range amounts {
 		total -= *a.cents
 	}
-	slices.SortStableFunc(amounts, func(a, b rounding) int { return cmp.Compare(b.priority, a.priority) })
-	for _, a := range amounts[:min(max(int(total), 0), len(amounts))] {
-		*a.cents++
+	order := make([]int, len(amounts))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(amounts[b].priority, amounts[a].priority), a-b) })
+	for _, i := range order[:min(max(int(total), 0), len(amounts))] {
+		*amounts[i].cents++
 	}
 }

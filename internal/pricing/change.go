@@ -115,14 +115,14 @@ func (b *Bill) AchievedSince(earlier *Bill) []Achievement {
 	if !earlier.Known() || !b.Known() {
 		return nil
 	}
-	before := earlier.crossingShares(func(v insight.Volume) int64 { return v.CrossZoneLow })
-	after := b.crossingShares(func(v insight.Volume) int64 { return v.CrossZoneHigh })
+	before := earlier.readings(func(v insight.Volume) int64 { return v.CrossZoneLow })
+	after := b.readings(func(v insight.Volume) int64 { return v.CrossZoneHigh })
 
 	var achieved []Achievement
 	for i := range b.Groups {
 		g := &b.Groups[i]
-		was, seen := before[g.Name]
-		is, sized := after[g.Name]
+		was, seen := before[g.Name].share()
+		is, sized := after[g.Name].share()
 		if saved := b.Price.Of(g.Bytes) * (was - is); seen && sized && was-is >= minShareDrop && saved > 0 {
 			achieved = append(achieved, Achievement{g.Name, g.Team, was, is, saved, monthly(saved, b.Observed)})
 		}
@@ -131,24 +131,33 @@ func (b *Bill) AchievedSince(earlier *Bill) []Achievement {
 	return achieved
 }
 
-// crossingShares returns the cross-zone share of each group that read bytes of a known size.
-// whenUnknown gives the crossing bytes of a route whose evidence is unknown.
-func (b *Bill) crossingShares(whenUnknown func(insight.Volume) int64) map[string]float64 {
-	crossed := map[string]int64{}
+// reading is the bytes that a group read, and those of them that crossed zones.
+type reading struct{ bytes, crossed int64 }
+
+// share returns false if the group read no bytes of a known size.
+func (r *reading) share() (float64, bool) {
+	if r == nil || r.bytes <= 0 {
+		return 0, false
+	}
+	return float64(r.crossed) / float64(r.bytes), true
+}
+
+// readings returns the reading of each group. whenUnknown gives the crossing bytes of a route
+// whose evidence is unknown.
+func (b *Bill) readings(whenUnknown func(insight.Volume) int64) map[string]*reading {
+	byGroup := map[string]*reading{}
 	for i := range b.Routes {
-		switch t := &b.Routes[i]; {
-		case !isRead(&t.Route):
-		case t.Evidence == cluster.Unknown:
-			crossed[t.Group] += whenUnknown(t.Volume)
-		default:
-			crossed[t.Group] += t.CrossZone
+		t := &b.Routes[i]
+		if !isRead(&t.Route) {
+			continue
+		}
+		r := getOrCreate(byGroup, t.Group)
+		r.bytes += t.Bytes
+		if t.Evidence == cluster.Unknown {
+			r.crossed += whenUnknown(t.Volume)
+		} else {
+			r.crossed += t.CrossZone
 		}
 	}
-	shares := map[string]float64{}
-	for i := range b.Groups {
-		if g := &b.Groups[i]; g.Bytes > 0 {
-			shares[g.Name] = float64(crossed[g.Name]) / float64(g.Bytes)
-		}
-	}
-	return shares
+	return byGroup
 }

@@ -51,7 +51,10 @@ func (p Price) Statement(ctx context.Context, past TrafficStore, c *insight.Clus
 	if err != nil {
 		return nil, err
 	}
-	earlier := p.BillByTeamAndGroup(c, before, team)
+	earlier := p.billByTeam(c, before)
+	if team != "" {
+		earlier = earlier.narrow(team)
+	}
 	s.Earlier = before.Range
 	s.Change.Value, s.Change.Known = s.ChangeSince(&earlier)
 	s.Achieved = s.AchievedSince(&earlier)
