@@ -77,16 +77,16 @@ func readChains(t *txn.Tx, cluster, from, before int64) (chains []*storedChain) 
 
 func (c *storedChain) isSealed(p series.Place) bool { return p.Compare(c.sealed) <= 0 }
 
-// changesOfShard selects the changes of chain ?1, which has ?2 cycles, in shard ?3. It seeks
+// changesOfShard selects the changes of chain ?1, which has ?2 cycles, in shard ?3 and from cycle ?4. It seeks
 // the index batch by batch, as a range scan would pass over every shard.
 const changesOfShard = `(
-	WITH RECURSIVE batches (batch) AS (SELECT 0 UNION ALL SELECT batch + 1 FROM batches WHERE (batch + 1) * 8 < ?2)
-	SELECT batch FROM batches) CROSS JOIN changes USING (batch) WHERE chain_id = ?1 AND shard = ?3`
+	WITH RECURSIVE batches (batch) AS (SELECT ?4 / 8 UNION ALL SELECT batch + 1 FROM batches WHERE (batch + 1) * 8 < ?2)
+	SELECT batch FROM batches) CROSS JOIN changes USING (batch) WHERE chain_id = ?1 AND shard = ?3 AND cycle >= ?4`
 
 // unsealedBlocks returns the places of a shard, up to a block, that may have changes to read.
 func (c *storedChain) unsealedBlocks(t *txn.Tx, shard, last int64) (places []series.Place) {
 	if last > 0 {
-		t.Get(`SELECT coalesce(max(block), 0) FROM `+changesOfShard, args{c.id, c.Len(), shard}, &last)
+		t.Get(`SELECT coalesce(max(block), 0) FROM `+changesOfShard, args{c.id, c.Len(), shard, 0}, &last)
 	}
 	for block := range last + 1 {
 		if p := (series.Place{Shard: shard, Block: block}); !c.isSealed(p) {
@@ -96,12 +96,13 @@ func (c *storedChain) unsealedBlocks(t *txn.Tx, shard, last int64) (places []ser
 	return places
 }
 
-// eachRow visits the changes of a place in the order of their cycles. The blobs are valid during the call.
-func (c *storedChain) eachRow(t *txn.Tx, p series.Place, keep series.Filter, visit func(nth int, blobs series.Blobs)) {
+// appendRows appends the changes of a place from one cycle on, in the order of their cycles.
+func (c *storedChain) appendRows(t *txn.Tx, rows []series.Changes, p series.Place, from int, keep series.Filter) []series.Changes {
 	var nth int64
-	var data, partitions sql.RawBytes
-	for range t.Rows(`SELECT cycle, `+blobsFor(keep)+` FROM `+changesOfShard+` AND block = ?4`,
-		args{c.id, c.Len(), p.Shard, p.Block}, &nth, &data, &partitions) {
-		visit(int(nth), series.Blobs{data, partitions})
+	var blobs series.Blobs
+	for range t.Rows(`SELECT cycle, `+blobsFor(keep)+` FROM `+changesOfShard+` AND block = ?5`,
+		args{c.id, c.Len(), p.Shard, from, p.Block}, &nth, &blobs[series.MainPart], &blobs[series.PartitionPart]) {
+		rows = append(rows, series.OpenChanges(int(nth), blobs))
 	}
+	return rows
 }

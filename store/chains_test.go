@@ -65,50 +65,50 @@ func TestAbandonedGroupIsSampledOnceInFiveMinutes(t *testing.T) {
 // Groups come, go, rest and move, while seals are cut short and cycles come late for them.
 func TestEverySampleIsReadOnceWhateverIsSealed(t *testing.T) {
 	const groups = 2*sealEntities + 40 // for three transactions
-	for seed := range uint64(1) {
-		f, random := newFixture(t, Retention{}), rand.New(rand.NewPCG(seed, 3))
-		want, state := make([][]float64, groups), make([]insight.Group, groups)
-		check := func() {
-			for i := 0; i < groups; i += 23 {
-				for _, s := range f.series(fmt.Sprintf("g%03d", i), midnight, minute(300), 1000, history.GroupLag, history.PartitionLag) {
-					var got []float64
-					for _, p := range s.Points {
-						got = append(got, p.Mean)
-					}
-					equal(t, fmt.Sprint("seed ", seed, ", group ", i, ", metric ", s.Metric), got, want[i])
+	f, random := newFixture(t, Retention{}), rand.New(rand.NewPCG(1, 3))
+	want, state := make([][]float64, groups), make([]insight.Group, groups)
+	check := func() {
+		for i := 0; i < groups; i += 23 {
+			for _, s := range f.series(fmt.Sprintf("g%03d", i), midnight, minute(300), 1000, history.GroupLag, history.PartitionLag) {
+				var got []float64
+				for _, p := range s.Points {
+					got = append(got, p.Mean)
 				}
+				equal(t, fmt.Sprint("group ", i, ", metric ", s.Metric), got, want[i])
 			}
 		}
-		for n := range 150 {
-			c := &insight.Cluster{Name: "main", At: minute(n), Interval: time.Minute}
-			for i := range state {
-				if n == 0 || random.IntN(2+i%40) == 0 {
-					state[i] = cycle(c.At, time.Minute, random.Int64N(1000)).Groups[0]
-					state[i].Name = fmt.Sprintf("g%03d", i)
-				}
-				if random.IntN(20) > 0 {
-					c.Groups, want[i] = append(c.Groups, state[i]), append(want[i], float64(state[i].Records.Value))
-				}
-			}
-			f.save(c)
-			if n%30 == 20 {
-				f.sql(fmt.Sprintf(`CREATE TRIGGER cut BEFORE INSERT ON detail WHEN new.entity_id >= %d BEGIN SELECT raise(ABORT, 'cut'); END`, 1+random.IntN(groups)))
-				if f.Maintain(t.Context(), c.At.Add(time.Hour)) == nil {
-					t.Fatal("the seal was not cut short")
-				}
-				f.sql(`DROP TRIGGER cut`)
-				check()
-			}
-		}
-		f.maintain(minute(180))
-		check()
-		equal(t, "changes left", f.number(`SELECT count(*) FROM changes`), 0)
-		// A sample that is sealed twice changes no point of detail, but does change the mean of an hour.
-		sum := 0.0
-		for _, value := range want[0] {
-			sum += value
-		}
-		all := f.series("g000", midnight, minute(180), 1, history.GroupLag)[0].Points[0]
-		equal(t, "all samples", fmt.Sprintf("%.3f %v", all.Mean, all.Max), fmt.Sprintf("%.3f %v", sum/float64(len(want[0])), slices.Max(want[0])))
 	}
+	for n := range 150 {
+		c := &insight.Cluster{Name: "main", At: minute(n), Interval: time.Minute}
+		for i := range state {
+			if n == 0 || random.IntN(2+i%40) == 0 {
+				state[i] = cycle(c.At, time.Minute, random.Int64N(1000)).Groups[0]
+				state[i].Name = fmt.Sprintf("g%03d", i)
+			}
+			if n == 0 || random.IntN(20) > 0 {
+				c.Groups, want[i] = append(c.Groups, state[i]), append(want[i], float64(state[i].Records.Value))
+			}
+		}
+		f.save(c)
+		// This reads the new rows of a chain, and takes the others from the cache.
+		equal(t, "points of the group alone", len(f.series("g000", midnight, c.At, 1000, history.GroupLag)[0].Points), len(want[0]))
+		if n%30 == 20 {
+			f.sql(fmt.Sprintf(`CREATE TRIGGER cut BEFORE INSERT ON detail WHEN new.entity_id >= %d BEGIN SELECT raise(ABORT, 'cut'); END`, 1+random.IntN(groups)))
+			if f.Maintain(t.Context(), c.At.Add(time.Hour)) == nil {
+				t.Fatal("the seal was not cut short")
+			}
+			f.sql(`DROP TRIGGER cut`)
+			check()
+		}
+	}
+	f.maintain(minute(180))
+	check()
+	equal(t, "changes left", f.number(`SELECT count(*) FROM changes`), 0)
+	// A sample that is sealed twice changes no point of detail, but does change the mean of an hour.
+	sum := 0.0
+	for _, value := range want[0] {
+		sum += value
+	}
+	all := f.series("g000", midnight, minute(180), 1, history.GroupLag)[0].Points[0]
+	equal(t, "all samples", fmt.Sprintf("%.3f %v", all.Mean, all.Max), fmt.Sprintf("%.3f %v", sum/float64(len(want[0])), slices.Max(want[0])))
 }

@@ -29,18 +29,18 @@ func evidenceRange(since int64, ended sql.NullInt64) (from, to int64) {
 	return since - leadIn, ended.Int64 + leadOut
 }
 
-// FindingSeries returns the series of a group, its members and its partitions,
-// from 30 minutes before a finding's onset until 10 minutes after its end. Once
-// detail has expired, only the finding's first five groups have any. No metrics
+// FindingSeries returns the series of the group that q names, its members and its partitions,
+// from 30 minutes before a finding's onset until 10 minutes after its end. A range in q narrows
+// that. Once detail has expired, only the finding's first five groups have any. No metrics
 // means all. It returns history.ErrNotFound if there is no such finding.
-func (s *Store) FindingSeries(ctx context.Context, cluster, id, group string, maxPoints int, metrics ...history.Metric) ([]history.Series, error) {
+func (s *Store) FindingSeries(ctx context.Context, id string, q history.SeriesQuery) ([]history.Series, error) {
 	keep := series.All
-	if len(metrics) > 0 {
-		keep = series.Only(metrics)
+	if len(q.Metrics) > 0 {
+		keep = series.Only(q.Metrics)
 	}
 	var all []history.Series
 	var found bool
-	err := s.readCluster(ctx, cluster, func(t *txn.Tx, c storedCluster) {
+	err := s.readCluster(ctx, q.Cluster, func(t *txn.Tx, c storedCluster) {
 		var since int64
 		var ended sql.NullInt64
 		found = t.Get(`SELECT since, ended FROM findings WHERE cluster_id = ? AND id = ?`, args{c.id, id}, &since, &ended)
@@ -48,20 +48,17 @@ func (s *Store) FindingSeries(ctx context.Context, cluster, id, group string, ma
 			return
 		}
 		from, to := evidenceRange(since, ended)
-		r := newSeriesReader(t, c, history.Range{From: timeOf(from)}, maxPoints)
-		r.view.To = min(r.view.To, to)
-
-		set := series.NewSet(series.Exact)
-		r.addDetail(set, keep,
-			`SELECT data, NULL FROM evidence WHERE cluster_id = ? AND finding_id = ? AND group_name = ? ORDER BY hour`,
-			args{c.id, id, group})
-		if r.find(sample.GroupKind, group) {
-			r.addSealed(set, series.Exact, keep)
-			for _, detail := range r.unsealed(keep) {
-				set.AddDetail(detail, keep)
+		r := s.newSeriesReader(t, c, q)
+		r.view.From, r.view.To = max(r.view.From, from), min(r.view.To, to)
+		hasEntity := r.find(sample.GroupKind, q.Subject)
+		all = series.Choose(func(visit func(*series.Detail)) {
+			r.eachDetail(keep, visit,
+				`SELECT data, NULL FROM evidence WHERE cluster_id = ? AND finding_id = ? AND group_name = ? ORDER BY hour`,
+				args{c.id, id, q.Subject})
+			if hasEntity {
+				r.details(keep)(visit)
 			}
-		}
-		all = set.Series(r.view)
+		}, r.view, q)
 	})
 	if err == nil && !found {
 		err = history.ErrNotFound

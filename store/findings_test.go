@@ -66,7 +66,7 @@ func TestFindingsAndEventsComeBackIntact(t *testing.T) {
 
 	for _, name := range []string{awkward, "other"} {
 		_, findErr := f.Finding(t.Context(), name, "missing")
-		_, seriesErr := f.FindingSeries(t.Context(), name, "missing", "billing", 10)
+		_, seriesErr := f.FindingSeries(t.Context(), "missing", history.SeriesQuery{Cluster: name, Subject: "billing"})
 		if !errors.Is(findErr, history.ErrNotFound) || !errors.Is(seriesErr, history.ErrNotFound) {
 			t.Errorf("got %v and %v, want not found", findErr, seriesErr)
 		}

@@ -74,7 +74,7 @@ func (f *fixture) saveNoise(length, interval time.Duration, findings ...insight.
 
 func (f *fixture) evidence(id string) []history.Series {
 	f.tb.Helper()
-	all, err := f.FindingSeries(f.tb.Context(), "main", id, "billing", 10_000)
+	all, err := f.FindingSeries(f.tb.Context(), id, history.SeriesQuery{Cluster: "main", Subject: "billing", MaxPoints: 10_000})
 	f.ok(err)
 	return all
 }

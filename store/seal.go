@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"math"
@@ -121,12 +120,9 @@ func (s *placeSealer) read(t *txn.Tx, place series.Place) {
 	s.place = place
 	for i, c := range s.chains {
 		s.changes[i] = nil
-		if c.isSealed(place) {
-			continue
+		if !c.isSealed(place) {
+			s.changes[i] = c.appendRows(t, nil, place, 0, series.All)
 		}
-		c.eachRow(t, place, series.All, func(nth int, blobs series.Blobs) {
-			s.changes[i] = append(s.changes[i], series.OpenChanges(nth, series.Blobs{bytes.Clone(blobs[0]), bytes.Clone(blobs[1])}))
-		})
 	}
 }
 
@@ -145,11 +141,7 @@ func (s *placeSealer) packEntity(id int64) sealedEntity {
 	}}
 	s.detail.Clear()
 	for i, c := range s.chains {
-		replay := s.detail.Replay(&c.Chain, id, series.All)
-		for j := range s.changes[i] {
-			replay.Add(&s.changes[i][j])
-		}
-		replay.Finish()
+		s.detail.Replay(&c.Chain, s.changes[i], id, series.All)
 		if i+1 < len(s.chains) && s.chains[i+1].hour == c.hour || s.detail.Empty() {
 			continue
 		}

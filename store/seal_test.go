@@ -92,3 +92,45 @@ func TestTicksOfAnOlderFormatAreReadAndSealedInBlocks(t *testing.T) {
 	equal(t, "blocks", f.number(`SELECT count(DISTINCT block) FROM detail`), 3)
 	equal(t, "ticks left", f.number(`SELECT count(*) FROM ticks`), 0)
 }
+
+func TestOnlyChosenSeriesOfAWideGroupGetPoints(t *testing.T) {
+	const width, highest = 300, 20
+	f := newFixture(t, Retention{})
+	for i, lag := range []int64{1_000_000, 0, 0, 0} {
+		c := wideCycle(minute(58+i), 0, width, 0)
+		c.Groups[0].Partitions[7].Lag.Value += lag // before the range
+		c.Groups[0].Partitions[8].Lag.Value += int64(1000 * (i % 2))
+		f.save(c)
+	}
+	f.maintain(minute(61))
+	read := func(from time.Time, page history.Page) (all []history.Series, chosen []string) {
+		all, err := f.Series(t.Context(), history.SeriesQuery{
+			Cluster: "main", Subject: "billing", Metrics: []history.Metric{history.GroupLag, history.PartitionLag},
+			Range: history.Range{From: from, To: minute(62)}, MaxPoints: 100, Page: page, Highest: highest,
+		})
+		f.ok(err)
+		equal(t, "series listed", len(all), 1+width)
+		for _, s := range all {
+			if len(s.Points) > 0 {
+				chosen = append(chosen, s.Key)
+			}
+		}
+		return all, chosen
+	}
+
+	want := []string{""}
+	for p := width - highest + 1; p < width; p++ {
+		want = append(want, fmt.Sprint("t-", p))
+	}
+	_, chosen := read(minute(59), history.Page{})
+	equal(t, "the highest", chosen, append(want, "t-8"))
+
+	for _, from := range []time.Time{minute(59), midnight.Add(-day)} { // the second reads rollups too
+		whole, _ := read(from, history.Page{Limit: 1000})
+		part, chosen := read(from, history.Page{Offset: 150, Limit: 10})
+		equal(t, "a page", part[150:160], whole[150:160])
+		if len(chosen) > 13 {
+			t.Errorf("a page of 10 has the points of %d series", len(chosen))
+		}
+	}
+}

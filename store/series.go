@@ -29,28 +29,19 @@ func (s *Store) Series(ctx context.Context, q history.SeriesQuery) ([]history.Se
 
 	var all []history.Series
 	err := s.readCluster(ctx, q.Cluster, func(t *txn.Tx, c storedCluster) {
-		r := newSeriesReader(t, c, q.Range, q.MaxPoints)
+		r := s.newSeriesReader(t, c, q)
 		if !r.find(kind, q.Subject) {
 			return
 		}
-		rolledUp := s.stepFor(t, r.view)
 		// Member and partition metrics exist only as detail, whatever the range.
-		byStep := map[int64][]history.Metric{}
-		for _, m := range q.Metrics {
-			step := int64(series.Exact)
-			if sample.RolledUp(m) {
-				step = rolledUp
-			}
-			byStep[step] = append(byStep[step], m)
+		step, exact := s.stepFor(t, r.view), q.Metrics
+		if step != series.Exact {
+			rolledUp := slices.DeleteFunc(slices.Clone(q.Metrics), func(m history.Metric) bool { return !sample.RolledUp(m) })
+			exact = slices.DeleteFunc(slices.Clone(q.Metrics), sample.RolledUp)
+			all = r.rolledUp(step, rolledUp)
 		}
-		unsealed := r.unsealed(series.Only(q.Metrics))
-		for step, metrics := range byStep {
-			set, keep := series.NewSet(step), series.Only(metrics)
-			r.addSealed(set, step, keep)
-			for _, detail := range unsealed {
-				set.AddDetail(detail, keep)
-			}
-			all = append(all, set.Series(r.view)...)
+		if len(exact) > 0 {
+			all = append(all, series.Choose(r.details(series.Only(exact)), r.view, q)...)
 		}
 	})
 	slices.SortStableFunc(all, func(a, b history.Series) int {
@@ -84,14 +75,15 @@ func cutoff(now int64, keep time.Duration, length int64) int64 {
 // shows as a gap.
 type seriesReader struct {
 	t               *txn.Tx
+	changes         *changeCache
 	cluster, entity int64
 	view            series.View
 }
 
-func newSeriesReader(t *txn.Tx, c storedCluster, r history.Range, maxPoints int) *seriesReader {
-	from, to := bounds(r)
-	return &seriesReader{t: t, cluster: c.id, view: series.View{
-		From: from, To: to, Latest: c.latest.UnixMilli(), MaxPoints: limitOrDefault(maxPoints), Scale: sample.Scale,
+func (s *Store) newSeriesReader(t *txn.Tx, c storedCluster, q history.SeriesQuery) *seriesReader {
+	from, to := bounds(q.Range)
+	return &seriesReader{t: t, changes: &s.changes, cluster: c.id, view: series.View{
+		From: from, To: to, Latest: c.latest.UnixMilli(), MaxPoints: limitOrDefault(q.MaxPoints), Scale: sample.Scale,
 	}}
 }
 
@@ -103,27 +95,56 @@ func (r *seriesReader) find(kind sample.Kind, name string) bool {
 const selectRollups = `SELECT data FROM rollups
 	WHERE cluster_id = ? AND entity_id = ? AND step = ? AND day BETWEEN ? AND ? ORDER BY day`
 
-// addSealed adds detail or rollups, depending on the set's step.
-func (r *seriesReader) addSealed(set *series.Set, step int64, keep series.Filter) {
-	if step == series.Exact {
-		r.addDetail(set, keep, `SELECT `+blobsFor(keep)+`
-			FROM detail WHERE cluster_id = ? AND entity_id = ? AND block <= ? AND hour BETWEEN ? AND ? ORDER BY block, hour`,
-			args{r.cluster, r.entity, lastBlockFor(keep), series.Floor(r.view.From, series.Hour), r.view.To})
-		return
+// rolledUp returns some metrics from the rollups of that step, and from what is not sealed yet.
+func (r *seriesReader) rolledUp(step int64, metrics []history.Metric) []history.Series {
+	if len(metrics) == 0 {
+		return nil
 	}
+	set, keep := series.NewSet(step), series.Only(metrics)
 	var blob sql.RawBytes
 	for range r.t.Rows(selectRollups, args{r.cluster, r.entity, step, series.Floor(r.view.From, series.Day), r.view.To}, &blob) {
 		_ = set.AddRollup(blob, keep)
 		set.Condense(r.view)
 	}
+	r.eachUnsealed(keep, func(d *series.Detail) { set.AddDetail(d, keep) })
+	return set.Series(r.view)
 }
 
-func (r *seriesReader) addDetail(set *series.Set, keep series.Filter, query string, values args) {
+// details returns a source of every sample in the hours of the view.
+func (r *seriesReader) details(keep series.Filter) series.Source {
+	return func(visit func(*series.Detail)) {
+		r.eachDetail(keep, visit, `SELECT `+blobsFor(keep)+`
+			FROM detail WHERE cluster_id = ? AND entity_id = ? AND block <= ? AND hour BETWEEN ? AND ? ORDER BY block, hour`,
+			args{r.cluster, r.entity, lastBlockFor(keep), series.Floor(r.view.From, series.Hour), r.view.To})
+		r.eachUnsealed(keep, visit)
+	}
+}
+
+func (r *seriesReader) eachDetail(keep series.Filter, visit func(*series.Detail), query string, values args) {
 	var data, partitions sql.RawBytes
 	for range r.t.Rows(query, values, &data, &partitions) {
 		if detail, err := series.DecodeDetail(data, partitions, keep); err == nil {
-			set.AddDetail(detail, keep)
-			set.Condense(r.view)
+			visit(detail)
+		}
+	}
+}
+
+// eachUnsealed visits the samples that are not sealed yet, in the hours of the view.
+func (r *seriesReader) eachUnsealed(keep series.Filter, visit func(*series.Detail)) {
+	from, before := series.Floor(r.view.From, series.Hour), series.Floor(r.view.To, series.Hour)+series.Hour
+	eachOfTicks(r.t, r.cluster, r.entity, from, before, keep, visit)
+	var detail series.Detail
+	for _, chain := range readChains(r.t, r.cluster, from, before) {
+		for _, place := range chain.unsealedBlocks(r.t, r.entity/series.ShardSize, lastBlockFor(keep)) {
+			var rows []series.Changes
+			if keep.NeedsPartitions() {
+				rows = chain.appendRows(r.t, nil, place, 0, keep)
+			} else {
+				rows = r.changes.mainRows(r.t, chain, place)
+			}
+			detail.Clear()
+			detail.Replay(&chain.Chain, rows, r.entity, keep)
+			visit(&detail)
 		}
 	}
 }
@@ -142,23 +163,4 @@ func lastBlockFor(keep series.Filter) int64 {
 		return math.MaxInt64
 	}
 	return 0
-}
-
-// unsealed returns the samples that are not sealed yet, in the hours of the view.
-func (r *seriesReader) unsealed(keep series.Filter) []*series.Detail {
-	from, before := series.Floor(r.view.From, series.Hour), series.Floor(r.view.To, series.Hour)+series.Hour
-	all := []*series.Detail{readTicks(r.t, r.cluster, r.entity, from, before, keep)}
-	for _, chain := range readChains(r.t, r.cluster, from, before) {
-		for _, block := range chain.unsealedBlocks(r.t, r.entity/series.ShardSize, lastBlockFor(keep)) {
-			detail := new(series.Detail)
-			replay := detail.Replay(&chain.Chain, r.entity, keep)
-			chain.eachRow(r.t, block, keep, func(nth int, blobs series.Blobs) {
-				row := series.OpenChanges(nth, blobs)
-				replay.Add(&row)
-			})
-			replay.Finish()
-			all = append(all, detail)
-		}
-	}
-	return all
 }

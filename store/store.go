@@ -41,8 +41,9 @@ type Store struct {
 	replica         *litestream.Replica // nil if there is none
 	stopReplicating func()
 
-	routes routeCache
-	sums   sumCache
+	routes  routeCache
+	sums    sumCache
+	changes changeCache
 
 	maintaining sync.Mutex
 	expiredAt   int64        // the hour up to which retention has been applied; guarded by maintaining
@@ -72,6 +73,7 @@ func newStore(ctx context.Context, path string, keep Retention, open func(*Store
 	s := &Store{retention: keep, writeLock: semaphore.NewWeighted(1), caches: map[string]*writeCache{}}
 	s.routes.byCluster = map[int64]*routeList{}
 	s.reader.Timeout = readTimeout
+	s.sums.MaxBytes, s.changes.MaxBytes = sumCacheBytes, changeCacheBytes
 	if err := open(s, ctx, path); err != nil {
 		return nil, errors.Join(fmt.Errorf("open database %q: %w", path, err), s.Close())
 	}

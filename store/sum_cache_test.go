@@ -7,7 +7,6 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/store/internal/tally"
 )
 
 func TestCachedSumIsNeverStale(t *testing.T) {
@@ -50,19 +49,5 @@ func TestAFailedReadIsNotCached(t *testing.T) {
 		equal(t, "the error without "+table, fmt.Sprint(err), "read traffic: no such table: "+table)
 		f.sql(`ALTER TABLE hidden RENAME TO ` + table)
 		equal(t, "routes once "+table+" is back", f.traffic(midnight, at).Routes, []insight.Traffic{fetch("billing", 840)})
-	}
-}
-
-func TestSumCacheIsBounded(t *testing.T) {
-	for routes, want := range map[int]int{1: maxSums, 100_000: 3, 400_000: 0} {
-		var sums sumCache
-		sum := &tally.Tally{Entries: make([]tally.Entry, routes)}
-		for cluster := range int64(40) {
-			sums.put(sumKey{cluster: cluster}, sum)
-			sums.get(sumKey{cluster: 0})
-		}
-		what := fmt.Sprint("with ", routes, " routes")
-		equal(t, what, len(sums.entries), want)
-		equal(t, what+", the entry in use is kept", sums.get(sumKey{cluster: 0}) != nil, want > 0)
 	}
 }

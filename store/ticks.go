@@ -22,8 +22,12 @@ const ticksOfShard = `(
 	)
 	SELECT minute FROM minutes) CROSS JOIN ticks USING (minute) WHERE cluster_id = ?1 AND shard = ?4 AND at >= ?2 AND at < ?3`
 
-// readTicks returns an entity's ticks in [from, before).
-func readTicks(t *txn.Tx, cluster, entity, from, before int64, keep series.Filter) *series.Detail {
+// eachOfTicks visits an entity's ticks in [from, before), a few at a time.
+func eachOfTicks(t *txn.Tx, cluster, entity, from, before int64, keep series.Filter, visit func(*series.Detail)) {
+	const maxValues = 1 << 18
+	if !t.Get(`SELECT id FROM ticks LIMIT 1`, nil, new(int64)) {
+		return
+	}
 	var (
 		detail           series.Detail
 		at               int64
@@ -35,8 +39,12 @@ func readTicks(t *txn.Tx, cluster, entity, from, before int64, keep series.Filte
 				detail.AddTick(tick, keep)
 			}
 		})
+		if detail.Size() > maxValues {
+			visit(&detail)
+			detail.Reset()
+		}
 	}
-	return &detail
+	visit(&detail)
 }
 
 // convertTicks turns the ticks from before that hour into chains, so that they can be sealed.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/store/internal/lru"
 	"github.com/rackpulse/rackpulse/store/internal/series"
 	"github.com/rackpulse/rackpulse/store/internal/tally"
 	"github.com/rackpulse/rackpulse/store/internal/txn"
@@ -78,14 +79,32 @@ func (s *Store) Volumes(ctx context.Context, cluster string, ranges []history.Ra
 	return volumes, wrap("read traffic", err)
 }
 
+const sumCacheBytes = 16 << 20
+
+// sumCache holds sums of closed cost buckets. A range that ends now covers the same ones for an hour.
+type sumCache = lru.Cache[sumKey, cachedSum]
+
+type sumKey struct {
+	cluster int64
+	span    costSpan
+}
+
+// cachedSum is valid while its total is. Any addition to a bucket, or its expiry, changes
+// the total, which each reader computes from its own snapshot.
+type cachedSum struct {
+	total costTotal
+	sum   *tally.Tally
+}
+
 // sumClosed adds up the closed buckets of a span by route. The sum must not be changed.
 func (s *Store) sumClosed(t *txn.Tx, cluster int64, days []*costDay, span costSpan) *tally.Tally {
-	key := sumKey{cluster: cluster, span: span}
+	key := sumKey{cluster, span}
+	var total costTotal
 	for _, day := range days {
-		key.total = key.total.plus(day.closedWithin(span))
+		total = total.plus(day.closedWithin(span))
 	}
-	if sum := s.sums.get(key); sum != nil {
-		return sum
+	if cached, found := s.sums.Get(key); found && cached.total == total {
+		return cached.sum
 	}
 	sum := new(tally.Tally)
 	closed := closedReader{t: t, cluster: cluster, visit: sum.Add}
@@ -93,7 +112,7 @@ func (s *Store) sumClosed(t *txn.Tx, cluster int64, days []*costDay, span costSp
 		closed.readDay(day, span)
 	}
 	if !closed.damaged && t.Err() == nil { // a cached sum would hide the gap from the next reader
-		s.sums.put(key, sum)
+		s.sums.Put(key, cachedSum{total, sum}, sum.Size())
 	}
 	return sum
 }

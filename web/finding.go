@@ -119,17 +119,18 @@ func (s *server) findingHistory(r *request, inc *summary.Incident, group string)
 	if !inc.Open() && inc.End.Add(chartsAfterEnd).Before(r.Now) {
 		h.Range.To = inc.End.Add(chartsAfterEnd)
 	}
+	evidence := history.SeriesQuery{Cluster: inc.Cluster, Subject: group, Metrics: evidenceMetrics, MaxPoints: chartPoints, Highest: chartSeries}
 	var err error
 	switch zoom := r.Window.Range; {
 	case r.Window.Chosen == "":
-		h.Series, err = s.Past.FindingSeries(r.context(), inc.Cluster, inc.ID, group, chartPoints, evidenceMetrics...)
+		h.Series, err = s.Past.FindingSeries(r.context(), inc.ID, evidence)
 		h.SkipEmptyStart()
 	case zoom.From.Before(h.Range.From.Truncate(time.Second)) || zoom.To.After(h.Range.To): // the finding keeps no evidence there
 		h.Range = zoom
 		h.Series, err = s.series(r, group, groupMetrics...)
-	default: // the store returns the finding's whole range, so a zoomed chart needs more points
-		h.Range = zoom
-		h.Series, err = s.Past.FindingSeries(r.context(), inc.Cluster, inc.ID, group, 8*chartPoints, evidenceMetrics...)
+	default:
+		h.Range, evidence.Range = zoom, zoom
+		h.Series, err = s.Past.FindingSeries(r.context(), inc.ID, evidence)
 	}
 	s.checkHistory(r, err)
 	h.Range = h.Range.In(r.Zone())

@@ -171,8 +171,8 @@ func (p *fakePast) Finding(_ context.Context, _, id string) (insight.Finding, er
 	return insight.Finding{}, cmp.Or(p.err, history.ErrNotFound)
 }
 
-func (p *fakePast) FindingSeries(_ context.Context, _, _, _ string, _ int, only ...history.Metric) ([]history.Series, error) {
-	unwanted := func(s history.Series) bool { return len(only) > 0 && !slices.Contains(only, s.Metric) }
+func (p *fakePast) FindingSeries(_ context.Context, _ string, q history.SeriesQuery) ([]history.Series, error) {
+	unwanted := func(s history.Series) bool { return len(q.Metrics) > 0 && !slices.Contains(q.Metrics, s.Metric) }
 	return slices.DeleteFunc(slices.Clone(p.series), unwanted), p.err
 }
 

@@ -10,13 +10,14 @@ import (
 
 const (
 	chartPoints = 360
+	chartSeries = 64 // of one metric; a heat map draws fewer
 	chartMarks  = 200
 )
 
 // series reads some metrics of one subject over the page's range.
 func (s *server) series(r *request, subject string, metrics ...history.Metric) ([]history.Series, error) {
 	return s.Past.Series(r.context(), history.SeriesQuery{
-		Cluster: r.Cluster.Name, Subject: subject, Metrics: metrics, Range: r.Window.Range, MaxPoints: chartPoints,
+		Cluster: r.Cluster.Name, Subject: subject, Metrics: metrics, Range: r.Window.Range, MaxPoints: chartPoints, Highest: chartSeries,
 	})
 }
 

@@ -45,7 +45,7 @@ type Past interface {
 	// Finding returns history.ErrNotFound for an id that is not stored.
 	Finding(ctx context.Context, cluster, id string) (insight.Finding, error)
 	// FindingSeries returns the evidence that a finding keeps of one group.
-	FindingSeries(ctx context.Context, cluster, id, group string, maxPoints int, metrics ...history.Metric) ([]history.Series, error)
+	FindingSeries(ctx context.Context, id string, q history.SeriesQuery) ([]history.Series, error)
 	// Teams returns the teams that stored traffic names.
 	Teams(ctx context.Context, cluster string) ([]string, error)
 	pricing.TrafficStore

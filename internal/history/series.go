@@ -55,13 +55,18 @@ type SeriesQuery struct {
 	Metrics []Metric // all of a cluster, all of a group or all of a topic
 	Range
 	MaxPoints int // per series
+	// A group can have a million series, so only some get their points, and the others may be
+	// listed without any. Those are the series on Page or, if that is zero, as many of each
+	// metric as Highest says, by their highest sample. A Highest of zero means 1,000.
+	Page
+	Highest int
 }
 
 // Series is one metric over time. What was unknown or unobserved has no point.
 type Series struct {
 	Metric Metric
 	Key    string  // the member or partition; else empty
-	Points []Point // oldest first
+	Points []Point // oldest first; see SeriesQuery.Page
 }
 
 // Point summarises the samples from At to At + Span. If the next point begins later

@@ -25,8 +25,11 @@ type Chain struct{ times, intervals []int64 }
 // Len returns the number of cycles.
 func (c *Chain) Len() int { return len(c.times) }
 
+// Start returns the time of the first cycle, which must exist.
+func (c *Chain) Start() int64 { return c.times[0] }
+
 // Hour returns the start of the hour of a chain that has a cycle.
-func (c *Chain) Hour() int64 { return Floor(c.times[0], Hour) }
+func (c *Chain) Hour() int64 { return Floor(c.Start(), Hour) }
 
 // Takes reports whether a cycle at that time may follow those of c.
 func (c *Chain) Takes(at int64) bool {

@@ -232,5 +232,8 @@ func (d *Detail) Samples() (n int) {
 	return n
 }
 
+// Size returns the most values that d's ticks can have.
+func (d *Detail) Size() int { return len(d.ticks) * len(d.columns) }
+
 // Ticks returns the number of ticks in d.
 func (d *Detail) Ticks() int { return len(d.ticks) }

@@ -1,6 +1,10 @@
 package series
 
-import "github.com/rackpulse/rackpulse/store/internal/pack"
+import (
+	"unsafe"
+
+	"github.com/rackpulse/rackpulse/store/internal/pack"
+)
 
 // Changes is a row of changes whose blobs have been checked.
 type Changes struct {
@@ -21,8 +25,28 @@ func OpenChanges(nth int, blobs Blobs) Changes {
 	return c
 }
 
-// Replay adds one block of one entity's samples in a chain to a Detail.
-type Replay struct {
+// SizeOf returns the bytes of memory that some rows hold.
+func SizeOf(rows []Changes) int {
+	size := cap(rows) * int(unsafe.Sizeof(Changes{}))
+	for _, row := range rows {
+		size += len(row.parts[MainPart].Rest()) + len(row.parts[PartitionPart].Rest())
+	}
+	return size
+}
+
+// Replay adds an entity's samples in a chain, from the rows of one place. keep must be the
+// same for every chain until Clear.
+func (d *Detail) Replay(chain *Chain, rows []Changes, entity int64, keep Filter) {
+	d.setLayout(MainPart, nil, keep)
+	d.setLayout(PartitionPart, nil, keep)
+	r := replay{detail: d, chain: chain, slot: int(entity % ShardSize), keep: keep}
+	for i := range rows {
+		r.apply(&rows[i])
+	}
+	r.recordBefore(chain.Len())
+}
+
+type replay struct {
 	detail  *Detail
 	chain   *Chain
 	slot    int
@@ -31,15 +55,7 @@ type Replay struct {
 	changed bool // since the last that was recorded
 }
 
-// Replay starts to add a chain to d. keep must be the same for every chain.
-func (d *Detail) Replay(chain *Chain, entity int64, keep Filter) Replay {
-	d.setLayout(MainPart, nil, keep)
-	d.setLayout(PartitionPart, nil, keep)
-	return Replay{detail: d, chain: chain, slot: int(entity % ShardSize), keep: keep}
-}
-
-// Add applies the next row of the entity's shard.
-func (r *Replay) Add(row *Changes) {
+func (r *replay) apply(row *Changes) {
 	r.recordBefore(row.cycle)
 	for i, entries := range row.parts {
 		part := Part(i)
@@ -67,10 +83,7 @@ func (r *Replay) Add(row *Changes) {
 	}
 }
 
-// Finish adds the cycles after the last row.
-func (r *Replay) Finish() { r.recordBefore(r.chain.Len()) }
-
-func (r *Replay) recordBefore(cycle int) {
+func (r *replay) recordBefore(cycle int) {
 	if !r.detail.hasCurrent() {
 		r.cycle = max(r.cycle, cycle)
 		return

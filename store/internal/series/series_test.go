@@ -49,11 +49,7 @@ func (w *writtenChain) add(at, interval int64, samples []keyedSample) {
 
 func (w *writtenChain) replay() *Detail {
 	detail, chain := new(Detail), DecodeChain(w.Encode())
-	replay := detail.Replay(&chain, 7, All)
-	for i := range w.rows {
-		replay.Add(&w.rows[i])
-	}
-	replay.Finish()
+	detail.Replay(&chain, w.rows, 7, All)
 	return detail
 }
 

@@ -32,7 +32,7 @@ type Present interface {
 
 // Past is the stored history.
 type Past interface {
-	FindingSeries(ctx context.Context, cluster, id, group string, maxPoints int, metrics ...history.Metric) ([]history.Series, error)
+	FindingSeries(ctx context.Context, id string, q history.SeriesQuery) ([]history.Series, error)
 	query.Past
 	timermap.Past
 	pricing.TrafficStore

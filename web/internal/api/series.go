@@ -107,7 +107,7 @@ func (r request) series() (seriesResponse, error) {
 	}
 
 	found, err := r.Past.Series(r.http.Context(), history.SeriesQuery{
-		Cluster: r.cluster.Name, Subject: r.query.Get(subject), Range: span, MaxPoints: points,
+		Cluster: r.cluster.Name, Subject: r.query.Get(subject), Range: span, MaxPoints: points, Page: r.page,
 		Metrics: mapSlice(wanted, func(m *metric) history.Metric { return m.id }),
 	})
 	if err != nil {
@@ -144,7 +144,7 @@ func (r request) findingSeries() (evidenceResponse, error) {
 	if !slices.Contains(f.Groups, group) {
 		return evidenceResponse{}, badRequest("group must be one that the finding affects, not %.80q", group)
 	}
-	found, err := r.Past.FindingSeries(r.http.Context(), r.cluster.Name, f.ID, group, points)
+	found, err := r.Past.FindingSeries(r.http.Context(), f.ID, history.SeriesQuery{Cluster: r.cluster.Name, Subject: group, MaxPoints: points, Page: r.page})
 	if err != nil {
 		return evidenceResponse{}, fmt.Errorf("the stored evidence cannot be read: %w", err)
 	}

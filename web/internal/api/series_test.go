@@ -24,8 +24,8 @@ func (b *backend) Series(_ context.Context, q history.SeriesQuery) ([]history.Se
 	return stored, b.err
 }
 
-func (b *backend) FindingSeries(_ context.Context, cluster, _, group string, maxPoints int, _ ...history.Metric) ([]history.Series, error) {
-	b.seriesQuery = history.SeriesQuery{Cluster: cluster, Subject: group, MaxPoints: maxPoints}
+func (b *backend) FindingSeries(_ context.Context, _ string, q history.SeriesQuery) ([]history.Series, error) {
+	b.seriesQuery = q
 	return stored, b.err
 }
 
@@ -46,7 +46,7 @@ func TestSeries(t *testing.T) {
 			total 2
 			series.0 {"key":null,"metric":"lag","points":[{"at":"2026-03-01T12:00:00Z","max":4,"mean":2,"min":1,"span_seconds":60}]}
 			series.1 {"key":"b-1","metric":"member_poll_gap_seconds","points":[]}`)
-		want.Cluster = "prod"
+		want.Cluster, want.Page = "prod", history.Page{Limit: 100}
 		if diff := cmp.Diff(want, b.seriesQuery); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", path, diff)
 		}

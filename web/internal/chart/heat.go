@@ -19,7 +19,7 @@ type HeatMap struct {
 	Title, Note string
 	Range       history.Range
 	Unit        Unit
-	Series      []history.Series // labelled by their keys
+	Series      []history.Series // labelled by their keys; one without points counts as left out
 	// Values near or past Limit get the warning and critical colours. If Limit is zero, the
 	// shades run up to the highest value and imply no status.
 	Limit float64
@@ -48,6 +48,9 @@ func (h HeatMap) strips() (rows []strip, omitted int, full float64) {
 	a := axis(h.Range)
 	var all []ranked
 	for _, s := range h.Series {
+		if len(s.Points) == 0 {
+			omitted++
+		}
 		s.Points = a.visible(s.Points)
 		if len(s.Points) > 0 {
 			worst := slices.MaxFunc(s.Points, func(p, q history.Point) int { return cmp.Compare(p.Max, q.Max) })
@@ -62,7 +65,7 @@ func (h HeatMap) strips() (rows []strip, omitted int, full float64) {
 		class := func(v float64) string { return h.class(v, full) }
 		rows = append(rows, newStrip(a, format.Name(s.Key), s.Points, class, h.Unit.text))
 	}
-	return rows, len(all) - len(rows), full
+	return rows, omitted + len(all) - len(rows), full
 }
 
 func (h HeatMap) class(v, full float64) string {

@@ -70,9 +70,7 @@ func (h *History) SkipEmptyStart() {
 
 // keyed returns the series of a metric: one for each member or partition.
 func (h *History) keyed(metric history.Metric) []history.Series {
-	return slices.DeleteFunc(slices.Clone(h.Series), func(s history.Series) bool {
-		return s.Metric != metric || len(s.Points) == 0
-	})
+	return slices.DeleteFunc(slices.Clone(h.Series), func(s history.Series) bool { return s.Metric != metric })
 }
 
 func (h *History) points(metric history.Metric) []history.Point {
