@@ -24,17 +24,16 @@ const referenceGroups, ticksPerHour = 500, 360
 // partition has a random lag below 1,000, and its commit moves by as much.
 type workload struct {
 	insight.Cluster
-	random  *rand.Rand
-	ticks   int
-	samples int // in each cycle
-	moves   func(group int) bool
+	random *rand.Rand
+	ticks  int
+	moves  func(group int) bool
 }
 
 func newWorkload(n int) *workload { return newWideWorkload(n, 20) }
 
 // newWideWorkload is newWorkload with topics of that many partitions.
 func newWideWorkload(n int, partitions int32) *workload {
-	w := &workload{random: rand.New(rand.NewPCG(5, 5)), samples: 3 + n*(4+8+1+4*int(partitions))}
+	w := &workload{random: rand.New(rand.NewPCG(5, 5))}
 	w.Name, w.moves = "main", func(group int) bool { return group%2 == 1 }
 	topic := func(i int) string { return fmt.Sprintf("company.orders.%04d", i%n) }
 	for i := range n {
@@ -207,7 +206,6 @@ func BenchmarkSealHour(b *testing.B) {
 				for range ticksPerHour - 1 {
 					f.save(w.next(10 * time.Second))
 				}
-				samples := w.ticks * w.samples
 				f.restart() // so that the heap holds nothing but the seal
 				written := f.walBytes(func() {
 					growth := heapGrowth(func() {
@@ -220,9 +218,22 @@ func BenchmarkSealHour(b *testing.B) {
 				before := f.usedBytes()
 				f.sql(`DELETE FROM detail`)
 				b.ReportMetric(float64(before-f.usedBytes())/1e6, "detail-MB")
-				b.ReportMetric(float64(before-f.usedBytes())/float64(samples), "B/sample")
 			}
 		})
+	}
+}
+
+// BenchmarkSealOldTicks seals ten minutes of a wide group, as format 4 stored them.
+func BenchmarkSealOldTicks(b *testing.B) {
+	for b.Loop() {
+		f := newFixture(b, Retention{})
+		f.save(cycle(midnight, time.Minute, 0))
+		for i := range int64(60) {
+			main, partitions := oldTick(2, 288_000, i*i)
+			f.sql(`INSERT INTO ticks (cluster_id, at, shard, data, partitions) VALUES (1, ?, 0, ?, ?)`, midnight.UnixMilli()+(i+1)*10_000, main, partitions)
+		}
+		growth := heapGrowth(func() { f.maintain(midnight.Add(time.Hour)) })
+		b.ReportMetric(float64(growth)/(1<<20), "live-MiB")
 	}
 }
 

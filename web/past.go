@@ -34,7 +34,9 @@ func pastOrPresent(section ui.Section, past, present handler) handler {
 // storedSeries reads a subject's metrics over a range, with the samples that were in force at its start.
 func (s *server) storedSeries(r *request, subject string, over history.Range, metrics ...history.Metric) ([]history.Series, error) {
 	over.From = over.From.Add(-2 * max(r.Whole.Interval, 10*time.Second))
-	return s.Past.Series(r.context(), history.SeriesQuery{Cluster: r.Cluster.Name, Subject: subject, Metrics: metrics, Range: over, MaxPoints: chartPoints})
+	return s.Past.Series(r.context(), history.SeriesQuery{
+		Cluster: r.Cluster.Name, Subject: subject, Metrics: metrics, Range: over, MaxPoints: chartPoints, Highest: chartSeries,
+	})
 }
 
 func (s *server) pastOverview(r *request) (ui.Page, error) {
