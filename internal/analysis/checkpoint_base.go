@@ -16,7 +16,7 @@ const (
 	minBaseGain = 100
 )
 
-// base says what the latest Base holds that has not changed since.
+// base lists what the latest Base holds and has not changed since.
 type base struct {
 	at     time.Time
 	topics map[string]bool // each group has a flag of its own

@@ -234,7 +234,7 @@ func TestShortcutsChangeNoInsightOfOddSnapshots(t *testing.T) {
 	}
 }
 
-// abandonedCluster changes at random, in the ways that matter to groups which nobody reads for.
+// abandonedCluster changes at random, in the ways that matter to abandoned groups.
 type abandonedCluster struct {
 	*rand.Rand
 	last *cluster.Snapshot

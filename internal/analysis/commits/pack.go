@@ -25,7 +25,8 @@ var spareRows sync.Pool
 
 // spare returns n rows, which may hold anything.
 func spare(n int) []Row {
-	if rows, ok := spareRows.Get().(*[]Row); ok && n <= cap(*rows) && cap(*rows) <= 2*n {
+	rows, ok := spareRows.Get().(*[]Row)
+	if ok && n <= cap(*rows) && cap(*rows) <= 2*n {
 		return (*rows)[:n]
 	}
 	return make([]Row, n)

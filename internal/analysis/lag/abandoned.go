@@ -10,7 +10,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-// abandoned stands in for the rows of a group that nobody reads for. While its logs only grow,
+// abandoned stands in for the rows of a group that has no member and commits nothing. While its logs only grow,
 // each partition's lag grows with its end and its age with the time. So the rows can stay
 // packed, and no list of partitions is made unless a page asks for it.
 type abandoned struct {
@@ -99,9 +99,11 @@ func (a *abandoned) scan(in *Input, s *partitionScan) bool {
 		topics[i] = at.topic
 		for j := range was.Partitions {
 			at.partition = &at.topic.Partitions[j]
-			if !s.visitUnread(&at, &partitions[j], was.Partitions[j].End.Value, passed) {
+			u, lastEnd := &partitions[j], was.Partitions[j].End.Value
+			if !u.onlyGrew(at.partition, lastEnd) {
 				return false
 			}
+			s.visitUnread(&at, u, lastEnd, passed)
 		}
 		partitions = partitions[len(was.Partitions):]
 	}
@@ -109,30 +111,30 @@ func (a *abandoned) scan(in *Input, s *partitionScan) bool {
 	return true
 }
 
-// visitUnread counts a partition, unless it has changed in another way than by growing from lastEnd.
-func (s *partitionScan) visitUnread(at *position, u *unread, lastEnd int64, passed time.Duration) bool {
-	log := at.partition
-	end := log.End.Value
+// onlyGrew reports whether the log has changed in no way that matters to u, but by growing from lastEnd.
+func (u *unread) onlyGrew(log *cluster.Partition, lastEnd int64) bool {
+	end, next := log.End.Value, u.next()
 	if !log.End.Known || end < lastEnd || end > lastEnd && !u.mayGrow {
 		return false
-	}
-	s.hasRecords = s.hasRecords || log.End != log.Start
-	if !u.committed {
-		s.uncommitted++
-		return true
 	}
 	var expired int64
 	if log.Start.Known {
 		expired = max(min(log.Start.Value, end)-u.commit, 0)
 	}
-	if next := u.next(); expired != u.expired || next < end && log.LastStable == cluster.Some(next) {
-		return false
+	mayBeBlocked := next < end && log.LastStable == cluster.Some(next) // by an open transaction
+	return !u.committed || expired == u.expired && !mayBeBlocked
+}
+
+func (s *partitionScan) visitUnread(at *position, u *unread, lastEnd int64, passed time.Duration) {
+	s.hasRecords = s.hasRecords || at.partition.End != at.partition.Start
+	if !u.committed {
+		s.uncommitted++
+		return
 	}
 	var p insight.Partition
 	u.describe(&p, at, passed)
-	s.moved.Produced += end - lastEnd
+	s.moved.Produced += p.End.Value - lastEnd
 	s.count(at, &p)
-	return true
 }
 
 // describe fills in an empty p, but for Remote.

@@ -127,7 +127,8 @@ func (t *Tracker) Observe(in *Input, table *commits.Table, r *Report) {
 	}
 	in.Abandoned = in.Abandoned && !in.HadMembers && t.Unattended == 0
 	scan := t.newScan(in)
-	if !t.abandoned.scan(in, &scan) {
+	summed := t.abandoned.scan(in, &scan)
+	if !summed {
 		scan = t.newScan(in)
 		t.scanRows(in, &scan, table)
 	}
