@@ -2,7 +2,6 @@ package web_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -50,12 +49,17 @@ func killedGroup(name string, at time.Time) insight.Group {
 	return g
 }
 
+func openStore(tb testing.TB) *store.Store {
+	db, err := store.Open(tb.Context(), filepath.Join(tb.TempDir(), "history.db"), store.Retention{})
+	testkit.Must(tb, err)
+	tb.Cleanup(func() { testkit.Must(tb, db.Close()) })
+	return db
+}
+
 // storedHour serves an hour in which billing lost a member 40 minutes ago, creeping took ever
 // longer, and bounded had no metrics. Rackpulse was down from 20 to 15 minutes ago.
 func storedHour(t *testing.T) http.Handler {
-	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "history.db"), store.Retention{})
-	testkit.Must(t, err)
-	t.Cleanup(func() { testkit.Must(t, db.Close()) })
+	db := openStore(t)
 	var c *insight.Cluster
 	for ago := 60; ago > 0; ago-- {
 		if ago <= 20 && ago > 15 {
@@ -144,7 +148,7 @@ func TestTheTimerMaps(t *testing.T) {
 		route, _, _ := strings.Cut(path, "?")
 		testkit.Must(t, contract.Check("/api/v1"+root+route, http.StatusOK, body.Bytes()))
 		for _, phrase := range phrases {
-			if !strings.Contains(body.String(), phrase) || !json.Valid(body.Bytes()) {
+			if !strings.Contains(body.String(), phrase) {
 				t.Errorf("%s lacks %s", path, phrase)
 			}
 		}
@@ -210,24 +214,8 @@ func TestCountsAgreeWithTheirLists(t *testing.T) {
 // BenchmarkTimerPages serves 30 days from a real store. One group in a hundred is near its limit.
 func BenchmarkTimerPages(b *testing.B) {
 	for _, n := range []int{500, 5000} {
-		db, err := store.Open(b.Context(), filepath.Join(b.TempDir(), "history.db"), store.Retention{})
-		testkit.Must(b, err)
-		c := &insight.Cluster{Name: "shop", Interval: 12 * time.Hour}
-		for i := range n {
-			gap := float64(i%97) / 20
-			if i%100 == 0 {
-				gap = 250
-			}
-			c.Groups = append(c.Groups, timedGroup(fmt.Sprintf("group-%05d", i), "m", seconds(gap), seconds(300)))
-		}
-		for ago := 60; ago >= 0; ago-- {
-			c.At = now.Add(time.Duration(-ago) * c.Interval)
-			testkit.Must(b, db.Save(b.Context(), c, store.Checkpoint{}))
-		}
-		opts := options(c, nil)
-		opts.Past = db
-		h := web.New(opts)
 		b.Run(fmt.Sprint("groups=", n), func(b *testing.B) {
+			h := storedMonth(b, n)
 			req, began, size := httptest.NewRequestWithContext(b.Context(), http.MethodGet, root+"/polls?range=30d", nil), testkit.CPUTime(b), 0
 			b.ReportAllocs()
 			for b.Loop() {
@@ -238,6 +226,23 @@ func BenchmarkTimerPages(b *testing.B) {
 			b.ReportMetric(float64((testkit.CPUTime(b)-began).Milliseconds())/float64(b.N), "cpu-ms/op")
 			b.ReportMetric(float64(size), "B/page")
 		})
-		testkit.Must(b, db.Close())
 	}
+}
+
+func storedMonth(b *testing.B, groups int) http.Handler {
+	db, c := openStore(b), &insight.Cluster{Name: "shop", Interval: 12 * time.Hour}
+	for i := range groups {
+		gap := float64(i%97) / 20
+		if i%100 == 0 {
+			gap = 250
+		}
+		c.Groups = append(c.Groups, timedGroup(fmt.Sprintf("group-%05d", i), "m", seconds(gap), seconds(300)))
+	}
+	for ago := 60; ago >= 0; ago-- {
+		c.At = now.Add(time.Duration(-ago) * c.Interval)
+		testkit.Must(b, db.Save(b.Context(), c, store.Checkpoint{}))
+	}
+	opts := options(c, nil)
+	opts.Past = db
+	return web.New(opts)
 }
