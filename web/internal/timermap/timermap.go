@@ -134,7 +134,7 @@ func stateOf(total *history.TimerCell) summary.TimerState {
 	return summary.CalmState(total.Reading)
 }
 
-// sorted puts trouble first, then earlier trouble, and then the rest by their worst reading.
+// sorted puts trouble first, then evictions, and then the rest by their worst reading.
 func (m *Map) sorted(rows []Row) []*Row {
 	trouble := func(r *Row) format.Status {
 		if !r.State.InTrouble() {
@@ -142,12 +142,21 @@ func (m *Map) sorted(rows []Row) []*Row {
 		}
 		return r.State.Status
 	}
+	rank := func(r *Row) int {
+		switch {
+		case r.Total.Reached():
+			return 2
+		case r.Total.Rebalanced || r.Total.RolledOut: // without readings, these say the most
+			return 1
+		}
+		return 0
+	}
 	sorted := make([]*Row, len(rows))
 	for i := range rows {
 		sorted[i] = &rows[i]
 	}
 	slices.SortFunc(sorted, func(a, b *Row) int {
-		order := cmp.Or(cmp.Compare(trouble(b), trouble(a)), b.Total.Evictions-a.Total.Evictions, b.Total.Compare(a.Total.Reading))
+		order := cmp.Or(cmp.Compare(trouble(b), trouble(a)), b.Total.Evictions-a.Total.Evictions, rank(b)-rank(a), b.Total.Compare(a.Total.Reading))
 		if order != 0 {
 			return order
 		}

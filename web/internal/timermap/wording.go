@@ -30,8 +30,9 @@ func (m *Map) Headline() summary.Headline {
 			noun := "group"
 			if h.Status >= format.Warning {
 				noun = "other group"
+			} else {
+				h.Text += " now"
 			}
-			h.Text += " now"
 			h.Detail = strings.TrimSpace(fmt.Sprintf("%s Earlier, %s came near the %s or passed it.", h.Detail, human.Count(earlier, noun), kind.Limit))
 		}
 		return h

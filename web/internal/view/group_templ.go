@@ -276,7 +276,7 @@ func GroupPage(s *ui.Scope, g *Group) templ.Component {
 			}
 		}
 		if len(g.Departures) > 0 {
-			templ_7745c5c3_Err = ui.Table("Departures", "Of the last hour. Kafka tells the real cause only to its own log, so it is inferred unless Kubernetes reports it.", DepartureTable(s, false, *g.Group)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Departures", "Of the last hour. Kafka tells the real cause only to its own log, so it is inferred unless Kubernetes reports it.", recentDepartures(s, g.Group)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

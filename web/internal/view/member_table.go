@@ -254,18 +254,17 @@ func pastMemberTable(s *ui.Scope, members []history.Membership) *table.Table {
 	}.Apply(s.URL, members)
 }
 
-// DepartureTable lists the recent departures from some groups, newest first.
-func DepartureTable(s *ui.Scope, withGroup bool, groups ...insight.Group) *table.Table {
-	type departure struct {
-		Group string
-		insight.Departure
+// recentDepartures lists the last hour's departures from a group, newest first.
+func recentDepartures(s *ui.Scope, g *insight.Group) *table.Table {
+	all := make([]history.GroupDeparture, len(g.Departures))
+	for i, d := range g.Departures {
+		all[i] = history.GroupDeparture{Group: g.Name, Departure: d}
 	}
-	var all []departure
-	for i := range groups {
-		for _, d := range groups[i].Departures {
-			all = append(all, departure{groups[i].Name, d})
-		}
-	}
+	return departureTable(s, false, all)
+}
+
+func departureTable(s *ui.Scope, withGroup bool, all []history.GroupDeparture) *table.Table {
+	type departure = history.GroupDeparture
 	member := nameColumn("Member", func(d *departure) string { return cmp.Or(d.Pod, d.Member) }, noLink)
 	member.Value = func(d *departure) string { return d.Member }
 	member.Appended = []table.Field[departure]{table.TextField("Pod", func(d *departure) string { return d.Pod })}

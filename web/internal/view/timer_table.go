@@ -7,6 +7,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/web/internal/format"
@@ -23,20 +24,14 @@ func timerDepartures(s *ui.Scope, m *timermap.Map, group *timerRow) *table.Table
 		group, member string
 		at            int64
 	}
-	var groups []insight.Group
-	positions := map[string]int{}
+	var all []history.GroupDeparture
 	listed, during := map[key]bool{}, m.Range()
 	from := earlier(m.Query.From, during.From)
 	add := func(group string, d insight.Departure) {
 		k := key{group, d.Member, d.At.UnixMilli()}
-		if listed[k] || d.At.Before(from) || !d.At.Before(during.To) {
-			return
+		if !listed[k] && !d.At.Before(from) && d.At.Before(during.To) {
+			listed[k], all = true, append(all, history.GroupDeparture{Group: group, Departure: d})
 		}
-		if _, found := positions[group]; !found {
-			positions[group], groups = len(groups), append(groups, insight.Group{Name: group})
-		}
-		g := &groups[positions[group]]
-		listed[k], g.Departures = true, append(g.Departures, d)
 	}
 	for i := range s.Whole.Groups {
 		g := &s.Whole.Groups[i]
@@ -50,7 +45,7 @@ func timerDepartures(s *ui.Scope, m *timermap.Map, group *timerRow) *table.Table
 	for _, d := range m.Evictions {
 		add(d.Group, d.Departure)
 	}
-	return DepartureTable(s, group == nil, groups...)
+	return departureTable(s, group == nil, all)
 }
 
 // presentTable lists each group's worst member now.
