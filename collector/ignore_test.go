@@ -50,7 +50,7 @@ func TestIgnoredGroupsAndTopicsAreNeitherAskedAboutNorReported(t *testing.T) {
 		want(t, "assignment", mixed.Members[0].Assigned, []cluster.TopicPartition{tp("orders", 0)})
 		want(t, "readers", snap.Ignored.Readers, []string{"scratch-reader"})
 		wantSource(t, snap, cluster.SourceGroups, cluster.SourceOK, "ignore.groups leaves out 1 group.")
-		wantSource(t, snap, cluster.SourceOffsets, cluster.SourceOK, "ignore.topics leaves out 1 topic, and 1 group")
+		wantSource(t, snap, cluster.SourceOffsets, cluster.SourceOK, "ignore.topics leaves out 1 topic. It also leaves out 1 group")
 	}
 	for _, request := range take() {
 		switch encoded := string(request.AppendTo(nil)); kmsg.Key(request.Key()) {

@@ -123,8 +123,10 @@ func (r *Reader) reportIgnored(snap *cluster.Snapshot) {
 		}
 	}
 	snap.Groups, ignored.Topics = watched, len(r.catalog.byName)-len(snap.Topics)
-	addDetail(snap, cluster.SourceOffsets, fmt.Sprintf("ignore.topics leaves out %s, and %s with no other topic.",
-		human.Count(ignored.Topics, "topic"), human.Count(len(ignored.Readers), "group")))
+	addDetail(snap, cluster.SourceOffsets, fmt.Sprintf("ignore.topics leaves out %s.", human.Count(ignored.Topics, "topic")))
+	if n := len(ignored.Readers); n > 0 {
+		addDetail(snap, cluster.SourceOffsets, fmt.Sprintf("It also leaves out %s with no other topic.", human.Count(n, "group")))
+	}
 }
 
 func addDetail(snap *cluster.Snapshot, source cluster.Source, sentence string) {

@@ -7,6 +7,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 )
 
+// minTurnCommits is the least that Sampler.turnCommits counts as.
 const minTurnCommits = 256
 
 // group is the sampler's state for one group. It lets a cycle pass over a group whose
@@ -67,7 +68,7 @@ func (c *groupCheck) setUnread(index int, unread cluster.Maybe[cluster.Unread]) 
 	c.shown.Commits[index].Unread, c.commits = unread, c.shown.Commits
 }
 
-// findProbes fills p.probes with the distinct probes for this cycle's commits, and p.probed with
+// findProbes fills p.probes with the pending probes for this cycle's commits, and p.probed with
 // the commits that they are for. Abandoned groups take turns, so that a cycle starts few more
 // probes for them than the previous one could read.
 func (p *pass) findProbes() {
@@ -193,9 +194,15 @@ func (p *pass) checkCommit(c *groupCheck, index int, t *topic, known cluster.May
 	if pr.lastCycle != p.cycle {
 		pr.lastCycle, pr.end = p.cycle, part.End.Value
 		pr.setLastStable(part.LastStable)
-		p.probes = append(p.probes, pr)
+		if pr.pending() {
+			p.probes = append(p.probes, pr)
+		}
 	}
-	c.awaits.turn = c.awaits.turn || pr.pending() && !c.isUrgent(t, pr.end-pr.offset)
+	if !pr.pending() {
+		probedCommit{c, index, pr}.record(t)
+		return
+	}
+	c.awaits.turn = c.awaits.turn || !c.isUrgent(t, pr.end-pr.offset)
 	p.probed = append(p.probed, probedCommit{c, index, pr})
 }
 
@@ -203,7 +210,7 @@ func (p *pass) checkCommit(c *groupCheck, index int, t *topic, known cluster.May
 // lag is, because it decides whether the group has caught up.
 func (g *group) isUrgent(t *topic, lag int64) bool { return g.active || lag < smallLag && !t.denied }
 
-// record sets the commit's Unread once the cycle's probes have been read.
+// record sets the commit's Unread, once this cycle can add nothing to its probe.
 func (c probedCommit) record(t *topic) {
 	var unread cluster.Maybe[cluster.Unread]
 	pr := c.probe

@@ -93,7 +93,6 @@ func (pr *probe) advance(batches []cluster.Batch, r *fetch.Result, isolation fet
 // probe sets Unread on the commits that are behind their partition's end.
 func (p *pass) probe(ctx context.Context) {
 	p.findProbes()
-	p.probes = slices.DeleteFunc(p.probes, func(pr *probe) bool { return !pr.pending() })
 	slices.SortFunc(p.probes, byUrgency)
 	for range probeRounds {
 		p.probeRound(ctx, fetch.ReadCommitted)
