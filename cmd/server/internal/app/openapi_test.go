@@ -30,6 +30,8 @@ func (s server) checkOpenAPI(finding string) {
 	}
 	examples := map[string]string{
 		"/group":                "/group" + first("groups"),
+		"/heartbeats/group":     "/heartbeats/group" + first("groups"),
+		"/polls/group":          "/polls/group" + first("groups"),
 		"/service":              "/service" + first("services"),
 		"/topic":                "/topic" + first("topics"),
 		"/batching/topic":       "/batching/topic" + first("topics"),
