@@ -34,7 +34,11 @@ func (r *Reading) grow(bytes int) error {
 		return nil
 	}
 	r.bytes += bytes
-	overBudget := r.Budget != nil && r.Budget.used.Add(int64(bytes)) > int64(r.Budget.Limit)
+	overBudget := false
+	if r.Budget != nil {
+		used := r.Budget.used.Add(int64(bytes))
+		overBudget = used > int64(r.Budget.Limit)
+	}
 	switch limit := cmp.Or(r.MaxBytes, MaxReadingBytes); {
 	case r.bytes > limit:
 		return &LimitError{limit >> 20, "MiB of clients and series in memory"}
@@ -49,7 +53,7 @@ func (r *Report) Bytes() int {
 	bytes, last := r.bytesWithoutPlaces(), wholeClient
 	for _, p := range r.points {
 		if p.place != last {
-			bytes, last = bytes+p.place.bytes(), p.place
+			bytes, last = bytes+p.bytes(), p.place
 		}
 	}
 	return bytes

@@ -108,7 +108,8 @@ func (b *body) fill(w http.ResponseWriter, r *http.Request) error {
 func (b *body) Read(p []byte) (int, error) {
 	n, err := b.source.Read(p)
 	b.held += int64(n)
-	if b.inFlight.Add(int64(n)) > maxBytesInFlight {
+	inFlight := b.inFlight.Add(int64(n))
+	if inFlight > maxBytesInFlight {
 		return n, errBusy
 	}
 	return n, err

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/rackpulse/rackpulse/collector/internal/otlp"
+	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
 const knownMetric = "kafka.consumer.last_poll_seconds_ago"
@@ -89,9 +90,7 @@ func TestALargePushIsDecodedAloneAndInFull(t *testing.T) {
 		push := func(status int, phrase string) {
 			want(t, post(rc, "/v1/metrics", body, "Content-Type", otlp.JSON, "Content-Encoding", "gzip"), status, phrase)
 		}
-		if !decoding.TryAcquire(1) {
-			t.Fatal("an earlier push has kept its share")
-		}
+		testkit.Must(t, decoding.Acquire(t.Context(), 1)) // as a small push would
 		want(t, post(rc, "/text", line("small")), http.StatusOK, "")
 		push(http.StatusTooManyRequests, "limit of 20s")
 		time.AfterFunc(time.Second, func() { decoding.Release(1) })

@@ -77,14 +77,12 @@ func (reg *registry) addReport(p *payload, report *clientmetrics.Report) bool {
 		host = p.sender
 	}
 	key := entryKey{clientmetrics.Path(cmp.Or(report.Process, host), report.Handle), report.ID, report.Role, p.kind}
-	if reg.store(key, host, report, p.at) {
-		return true
+	stored := reg.store(key, host, report, p.at)
+	if !stored && p.at.Sub(reg.lastEviction) > time.Second {
+		reg.evictStale(p.at, 0)
+		stored = reg.store(key, host, report, p.at)
 	}
-	if p.at.Sub(reg.lastEviction) <= time.Second {
-		return false
-	}
-	reg.evictStale(p.at, 0)
-	return reg.store(key, host, report, p.at)
+	return stored
 }
 
 // store changes nothing if it returns false.
