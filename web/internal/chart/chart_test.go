@@ -97,11 +97,11 @@ func TestHeatMapPutsTheWorstOnTop(t *testing.T) {
 	for i := range maxHeatRows + 1 {
 		h.Series = append(h.Series, history.Series{Key: strconv.Itoa(i), Points: minutes(1)})
 	}
-	h.Series = append(h.Series, history.Series{Key: "slow", Points: minutes(1, 2, 80, 120, -1, 40)})
+	h.Series = append(h.Series, history.Series{Key: "slow", Points: minutes(1, 2, 80, 120, -1, 40)}, history.Series{Key: "left out by the store"})
 
 	rows, omitted, _ := h.strips()
 	want := []cell{{Interval{0, 200}, "shade-0"}, {Interval{200, 300}, "warning"}, {Interval{300, 400}, "critical"}, {Interval{500, 600}, "shade-2"}}
-	if rows[0].Label != "slow" || !slices.Equal(rows[0].Cells, want) || omitted != 2 {
+	if rows[0].Label != "slow" || !slices.Equal(rows[0].Cells, want) || omitted != 3 {
 		t.Errorf("the top row is %+v, with %d left out", rows[0], omitted)
 	}
 }
