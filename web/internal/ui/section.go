@@ -27,7 +27,7 @@ var (
 	Brokers      = Section{"Brokers", "/brokers", "M2.5 2.5h11V7h-11zM2.5 9h11v4.5h-11zM5 4.8h.1M5 11.3h.1"}
 	Placement    = Section{"Placement", "/placement", "M2 3h12v10H2zM6 3v10M10 3v10M4 6v.1M8 8v.1M12 10v.1"}
 	Search       = Section{"Search", "/search", ""}
-	Manual       = Section{"Manual", "/manual/verdicts.md", "M8 4.2C6.6 3 4.4 2.8 2 3v9.5c2.4-.2 4.6 0 6 1.2 1.4-1.2 3.6-1.4 6-1.2V3c-2.4-.2-4.6 0-6 1.2zM8 4.2v9.5"}
+	Manual       = Section{"Manual", "/manual/for-teams.md", "M8 4.2C6.6 3 4.4 2.8 2 3v9.5c2.4-.2 4.6 0 6 1.2 1.4-1.2 3.6-1.4 6-1.2V3c-2.4-.2-4.6 0-6 1.2zM8 4.2v9.5"}
 	Sources      = Section{"Data sources", "/sources", "M6 2v3M10 2v3M4 5h8v2.5a4 4 0 0 1-8 0zM8 11.5V14"}
 )
 

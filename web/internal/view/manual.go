@@ -2,7 +2,6 @@ package view
 
 import (
 	"bytes"
-	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,20 +34,26 @@ func (p *ManualEntry) withQuery(encoded string) string {
 	return linkToManual.ReplaceAllStringFunc(p.HTML, func(link string) string { return link + "?" + templ.EscapeString(encoded) })
 }
 
-// ManualPages returns the manual, in the order of its titles.
+// manualOrder lists the pages as the manual's menu shows them.
+var manualOrder = []string{
+	"for-teams.md", "for-on-call.md", "for-cost.md",
+	"pages.md", "verdicts.md", "alerts.md", "connect.md",
+	"report.md", "savings.md", "cost.md", "prices.md", "batching.md", "config-check.md",
+	"install.md", "connecting.md", "configuration.md", "kubernetes.md", "client-metrics.md", "sign-in.md",
+	"operating.md", "storage.md", "api.md", "metrics.md",
+	"architecture.md", "lab.md", "measurements.md",
+}
+
+// ManualPages returns the pages of the manual, in order.
 var ManualPages = sync.OnceValues(func() ([]ManualEntry, error) {
-	files, err := fs.Glob(docs.Pages, "*.md")
-	if err != nil {
-		return nil, err
-	}
-	pages := make([]ManualEntry, len(files))
-	for i, file := range files {
-		pages[i], err = renderManual(file, files)
+	pages := make([]ManualEntry, len(manualOrder))
+	for i, file := range manualOrder {
+		page, err := renderManual(file)
 		if err != nil {
 			return nil, err
 		}
+		pages[i] = page
 	}
-	slices.SortFunc(pages, func(a, b ManualEntry) int { return strings.Compare(a.Title, b.Title) })
 	return pages, nil
 })
 
@@ -61,14 +66,14 @@ var markdown = goldmark.New(
 // Wide tables and code blocks scroll, so they must take the keyboard's focus.
 var focusable = strings.NewReplacer("<table>", `<table tabindex="0">`, "<pre>", `<pre tabindex="0">`)
 
-func renderManual(file string, files []string) (ManualEntry, error) {
+func renderManual(file string) (ManualEntry, error) {
 	source, err := docs.Pages.ReadFile(file)
 	if err != nil {
 		return ManualEntry{}, err
 	}
 	title, body, _ := bytes.Cut(source, []byte("\n"))
 	document := markdown.Parser().Parse(text.NewReader(body))
-	unlinkMissingFiles(document, files)
+	unlinkMissingFiles(document)
 	var html strings.Builder
 	err = markdown.Renderer().Render(&html, body, document)
 	return ManualEntry{File: file, Title: strings.Trim(string(title), "# \r"), HTML: focusable.Replace(html.String())}, err
@@ -76,15 +81,15 @@ func renderManual(file string, files []string) (ManualEntry, error) {
 
 // unlinkMissingFiles replaces each link to a repository file that is not embedded with
 // the link's text.
-func unlinkMissingFiles(node ast.Node, files []string) {
+func unlinkMissingFiles(node ast.Node) {
 	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
 		link, ok := child.(*ast.Link)
 		if !ok {
-			unlinkMissingFiles(child, files)
+			unlinkMissingFiles(child)
 			continue
 		}
 		target, _, _ := strings.Cut(string(link.Destination), "#")
-		if target == "" || strings.HasPrefix(target, "https://") || slices.Contains(files, target) {
+		if target == "" || strings.HasPrefix(target, "https://") || slices.Contains(manualOrder, target) {
 			continue
 		}
 		for link.HasChildren() {

@@ -6,9 +6,11 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/rackpulse/rackpulse/docs"
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
@@ -23,6 +25,13 @@ func byFile(t *testing.T) map[string]ManualEntry {
 		found[p.File] = p
 	}
 	return found
+}
+
+func TestTheManualServesEveryPage(t *testing.T) {
+	files, _ := fs.Glob(docs.Pages, "*.md")
+	if listed := slices.Sorted(slices.Values(manualOrder)); !slices.Equal(listed, files) {
+		t.Errorf("manualOrder has %q, want %q", listed, files)
+	}
 }
 
 func TestServedLinksLeadSomewhere(t *testing.T) {
