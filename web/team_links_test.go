@@ -52,7 +52,7 @@ func TestEveryLinkAndFormKeepsTheTeam(t *testing.T) {
 	seen := map[string]bool{}
 	for queue := []*url.URL{{Path: root, RawQuery: sales}}; len(queue) > 0; queue = queue[1:] {
 		page := queue[0]
-		if seen[page.Path] || strings.Contains(page.Path, "/manual/") && !strings.HasSuffix(page.Path, "/verdicts.md") {
+		if seen[page.Path] || strings.Contains(page.Path, "/manual/") && !strings.HasSuffix(page.Path, "/for-teams.md") {
 			continue
 		}
 		seen[page.Path] = true
@@ -75,7 +75,7 @@ func TestEveryLinkAndFormKeepsTheTeam(t *testing.T) {
 			}
 		}
 	}
-	for _, path := range []string{"/search", "/reports/range", "/reports/so-far", "/batching/topic", "/findings/open1", "/manual/verdicts.md"} {
+	for _, path := range []string{"/search", "/reports/range", "/reports/so-far", "/batching/topic", "/findings/open1", "/manual/for-teams.md"} {
 		if !seen[root+path] {
 			t.Errorf("the crawl missed %s among %q", path, slices.Sorted(maps.Keys(seen)))
 		}

@@ -25,10 +25,10 @@ type Labels struct {
 // Client is what one client reports. Every figure in it is measured.
 type Client struct {
 	ClientID   string     `json:"client_id"`
-	Role       string     `json:"role"`
-	Source     *string    `json:"source"`
+	Role       string     `json:"role" doc:"consumer or producer"`
+	Source     *string    `json:"source" doc:"The process"`
 	Hosts      []string   `json:"hosts"`
-	ReadAt     *time.Time `json:"read_at"`
+	ReadAt     *time.Time `json:"read_at" doc:"When the ages were read"`
 	Library    *string    `json:"library"`
 	Group      *string    `json:"group"`
 	MemberID   *string    `json:"member_id"`
@@ -40,7 +40,7 @@ type Client struct {
 
 	LastHeartbeatSeconds number `json:"last_heartbeat_seconds"`
 	LastPollSeconds      number `json:"last_poll_seconds"`
-	PollGapMaxSeconds    number `json:"poll_gap_max_seconds"`
+	PollGapMaxSeconds    number `json:"poll_gap_max_seconds" doc:"Of the gaps that finished in about the last minute"`
 	PollGapAvgSeconds    number `json:"poll_gap_avg_seconds"`
 	LastRebalanceSeconds number `json:"last_rebalance_seconds"`
 	FetchesPerSecond     number `json:"fetches_per_second"`
@@ -54,13 +54,13 @@ type Client struct {
 	RecordsPerBatch          number   `json:"records_per_batch"`
 	RecordsPerRequest        number   `json:"records_per_request"`
 	QueueTimeAvgSeconds      number   `json:"queue_time_avg_seconds"`
-	CompressionRatio         number   `json:"compression_ratio"`
+	CompressionRatio         number   `json:"compression_ratio" doc:"Compressed size over uncompressed"`
 	BufferUsedShare          number   `json:"buffer_used_share"`
-	BufferWaitShare          number   `json:"buffer_wait_share"`
+	BufferWaitShare          number   `json:"buffer_wait_share" doc:"Of the time, during which sends wait for the buffer"`
 
-	BytesInByBroker  map[int32]int64 `json:"bytes_in_by_broker"`
+	BytesInByBroker  map[int32]int64 `json:"bytes_in_by_broker" doc:"Running totals on the wire, by broker id"`
 	BytesOutByBroker map[int32]int64 `json:"bytes_out_by_broker"`
-	RecordBytesIn    count           `json:"record_bytes_in"`
+	RecordBytesIn    count           `json:"record_bytes_in" doc:"A running total, decompressed"`
 	HeartbeatCount   count           `json:"heartbeat_count"`
 	RebalanceCount   count           `json:"rebalance_count"`
 	RetryCount       count           `json:"retry_count"`

@@ -20,25 +20,25 @@ type costResponse struct {
 	Team              *string  `json:"team"`
 	Price             price    `json:"price"`
 
-	Sum          costLine `json:"sum"`
-	Shares       shares   `json:"evidence_shares"`
-	Avoidable    costLine `json:"avoidable"`
+	Sum          costLine `json:"sum" doc:"All traffic"`
+	Shares       shares   `json:"evidence_shares" doc:"Of the sum's cost"`
+	Avoidable    costLine `json:"avoidable" doc:"The part of the sum that the plan is sure to save"`
 	Unavoidable  costLine `json:"unavoidable"`
-	Undetermined costLine `json:"undetermined"`
+	Undetermined costLine `json:"undetermined" doc:"The part that it may also save"`
 
 	costPlan
-	Change   *costChange   `json:"change"`
-	Trend    []trendPeriod `json:"trend"`
+	Change   *costChange   `json:"change" doc:"Since the range before"`
+	Trend    []trendPeriod `json:"trend" doc:"A period that was not observed is absent"`
 	Teams    []namedCost   `json:"teams"`
 	Services []serviceCost `json:"services"`
 	Kinds    []namedCost   `json:"kinds"`
 	Flows    []flow        `json:"flows"`
 
 	paging
-	Groups      []ownedCost `json:"groups"`
-	NoGroup     costLine    `json:"no_group"`
+	Groups      []ownedCost `json:"groups" doc:"Each group's fetch and replay, most expensive first"`
+	NoGroup     costLine    `json:"no_group" doc:"All traffic that is not in groups"`
 	TopicsTotal int         `json:"topics_total"`
-	Topics      []ownedCost `json:"topics"`
+	Topics      []ownedCost `json:"topics" doc:"A topic's team is its owner, whoever reads it"`
 	NoTopic     costLine    `json:"no_topic"`
 }
 
@@ -57,7 +57,7 @@ type price struct {
 	Direction       *string `json:"direction"`
 	AsOf            *string `json:"as_of"`
 	Source          *string `json:"source"`
-	Assumed         *string `json:"assumed"`
+	Assumed         *string `json:"assumed" doc:"No price is configured"`
 }
 
 type shares struct {
@@ -67,18 +67,18 @@ type shares struct {
 }
 
 type costLine struct {
-	FetchedBytes       *int64         `json:"fetched_bytes"`
+	FetchedBytes       *int64         `json:"fetched_bytes" doc:"All bytes; null if nothing was observed, or no record had a known size"`
 	CrossZoneBytes     *int64         `json:"cross_zone_bytes"`
 	CrossZoneLowBytes  *int64         `json:"cross_zone_low_bytes"`
 	CrossZoneHighBytes *int64         `json:"cross_zone_high_bytes"`
-	UnsizedRecords     int64          `json:"unsized_records"`
-	Cost               *float64       `json:"cost"`
+	UnsizedRecords     int64          `json:"unsized_records" doc:"Records of unknown size, which are in no byte count"`
+	Cost               *float64       `json:"cost" doc:"The expected value, between cost_low and cost_high"`
 	CostLow            *float64       `json:"cost_low"`
 	CostHigh           *float64       `json:"cost_high"`
-	CostPerMonth       *float64       `json:"cost_per_month"`
-	CostCents          *pricing.Cents `json:"cost_cents"`
+	CostPerMonth       *float64       `json:"cost_per_month" doc:"At the observed rate for 730 hours"`
+	CostCents          *pricing.Cents `json:"cost_cents" doc:"Rounded so that each breakdown adds up to the sum"`
 	CostPerMonthCents  *pricing.Cents `json:"cost_per_month_cents"`
-	Evidence           string         `json:"evidence"`
+	Evidence           string         `json:"evidence" doc:"The weakest kind among the traffic"`
 }
 
 type namedCost struct {
@@ -189,8 +189,8 @@ func newCostLine(l *pricing.Line) costLine {
 
 type costChange struct {
 	Since          period        `json:"since"`
-	TotalCents     pricing.Cents `json:"total_cents"`
-	CoverageCents  pricing.Cents `json:"coverage_cents"`
+	TotalCents     pricing.Cents `json:"total_cents" doc:"The sum of the four parts"`
+	CoverageCents  pricing.Cents `json:"coverage_cents" doc:"From a change in the time observed"`
 	VolumeCents    pricing.Cents `json:"volume_cents"`
 	PlacementCents pricing.Cents `json:"placement_cents"`
 	PriceCents     pricing.Cents `json:"price_cents"`

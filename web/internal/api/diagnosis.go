@@ -8,9 +8,9 @@ import (
 
 // headline is the part of a diagnosis that lists show.
 type headline struct {
-	Verdict  *string    `json:"verdict"`
-	Severity string     `json:"severity"`
-	Since    *time.Time `json:"since"`
+	Verdict  *string    `json:"verdict" doc:"One of the verdicts in docs/verdicts.md, such as healthy or falling-behind"`
+	Severity string     `json:"severity" doc:"none, notice, warning or critical"`
+	Since    *time.Time `json:"since" doc:"When it began"`
 	Summary  string     `json:"summary"`
 }
 
@@ -23,9 +23,9 @@ type symptom struct {
 
 // reasoning is the part of a diagnosis that lists leave out.
 type reasoning struct {
-	Facts   []fact   `json:"facts"`
-	Advice  []advice `json:"advice"`
-	Trouble trouble  `json:"trouble"`
+	Facts   []fact   `json:"facts" doc:"The evidence"`
+	Advice  []advice `json:"advice" doc:"The next steps"`
+	Trouble trouble  `json:"trouble" doc:"What is at fault, as far as it is known"`
 	PodStop *podStop `json:"pod_stop" doc:"What Kubernetes reports, if the diagnosis rests on it"`
 }
 

@@ -28,7 +28,7 @@ type finding struct {
 	headline
 	OpenedAt *time.Time `json:"opened_at"`
 	EndedAt  *time.Time `json:"ended_at"`
-	Outcome  *string    `json:"outcome"`
+	Outcome  *string    `json:"outcome" doc:"Why it ended: recovered, continued (in another finding), deleted or ignored"`
 	reasoning
 	Groups []string `json:"groups"`
 	Teams  []string `json:"teams"`

@@ -21,24 +21,24 @@ type groupRow struct {
 	Team string `json:"team"`
 	ownService
 	Kind        string  `json:"kind" doc:"What runs as the group: consumer-group, streams-application, connect-sink, connect-workers, share-group, self-assigned or other"`
-	Type        *string `json:"type"`
+	Type        *string `json:"type" doc:"Its protocol; none if Kafka does not list it"`
 	State       *string `json:"state"`
-	Coordinator *int32  `json:"coordinator"`
+	Coordinator *int32  `json:"coordinator" doc:"A broker id"`
 	MemberCount *int    `json:"member_count"`
 	headline
 	Symptoms  []symptom `json:"symptoms" doc:"Every verdict that is at least a notice, the primary one first"`
-	FindingID *string   `json:"finding_id"`
+	FindingID *string   `json:"finding_id" doc:"The open finding that covers it, which may be that of a shared cause"`
 
-	Lag                    *int64   `json:"lag"`
+	Lag                    *int64   `json:"lag" doc:"With expired_records and marker_offsets, it adds up to the figure of Kafka's own tool"`
 	LagEvidence            evidence `json:"lag_evidence"`
-	ExpiredRecords         *int64   `json:"expired_records"`
+	ExpiredRecords         *int64   `json:"expired_records" doc:"Records that were deleted unread"`
 	ExpiredRecordsEvidence evidence `json:"expired_records_evidence"`
-	MarkerOffsets          *int64   `json:"marker_offsets"`
-	BehindSeconds          *float64 `json:"behind_seconds"`
+	MarkerOffsets          *int64   `json:"marker_offsets" doc:"Transaction markers and aborted records that directly follow the commit"`
+	BehindSeconds          *float64 `json:"behind_seconds" doc:"The age of the oldest unread record"`
 	BehindEvidence         evidence `json:"behind_evidence"`
 
-	Heartbeat groupTimer `json:"heartbeat"`
-	Poll      groupTimer `json:"poll"`
+	Heartbeat groupTimer `json:"heartbeat" doc:"Of the member that is nearest its session timeout"`
+	Poll      groupTimer `json:"poll" doc:"Of the member that is nearest its poll limit"`
 
 	Connector *groupConnector `json:"connector" doc:"null unless it is a Connect sink"`
 	Streams   *streams        `json:"streams" doc:"null unless it is a Kafka Streams application"`
@@ -139,20 +139,20 @@ type groupResponse struct {
 	ProducedEvidence  evidence `json:"produced_evidence"`
 	ConsumedPerSecond *float64 `json:"consumed_records_per_second"`
 	ConsumedEvidence  evidence `json:"consumed_evidence"`
-	CatchUpSeconds    *float64 `json:"catch_up_seconds"`
+	CatchUpSeconds    *float64 `json:"catch_up_seconds" doc:"Null if it is unknown, or the group is not catching up"`
 	CatchUpEvidence   evidence `json:"catch_up_evidence"`
-	UntilLossSeconds  *float64 `json:"until_loss_seconds"`
+	UntilLossSeconds  *float64 `json:"until_loss_seconds" doc:"The time until retention deletes unread records; null if that is unknown, or never"`
 	UntilLossEvidence evidence `json:"until_loss_evidence"`
 
 	RemoteRecords  *int64   `json:"remote_records" doc:"The part of the lag that is only in remote storage"`
 	RemoteEvidence evidence `json:"remote_evidence"`
 
-	Hotspot                 *hotspot `json:"hotspot"`
-	SpareConsumers          *int     `json:"spare_consumers"`
-	CommitResolutionSeconds float64  `json:"commit_resolution_seconds"`
+	Hotspot                 *hotspot `json:"hotspot" doc:"Where most of the backlog is"`
+	SpareConsumers          *int     `json:"spare_consumers" doc:"How many more members would get a partition; null for a share group"`
+	CommitResolutionSeconds float64  `json:"commit_resolution_seconds" doc:"How finely commits are timed: 0 with the offsets topic, or else the interval"`
 
 	Members    []member         `json:"members"`
-	Departures []departure      `json:"departures"`
+	Departures []departure      `json:"departures" doc:"The members that left in the last hour"`
 	Partitions []groupPartition `json:"partitions"`
 }
 
@@ -179,7 +179,7 @@ type groupPartition struct {
 	BehindEvidence evidence `json:"behind_evidence"`
 	WaitingSeconds *float64 `json:"waiting_seconds"`
 
-	Unsubscribed    bool  `json:"unsubscribed"`
+	Unsubscribed    bool  `json:"unsubscribed" doc:"The group has left the topic, so the group's sums leave this partition out"`
 	BeyondEnd       bool  `json:"beyond_end"`
 	OpenTransaction bool  `json:"open_transaction"`
 	Remote          *bool `json:"remote" doc:"Whether the next unread record is only in remote storage"`

@@ -12,25 +12,25 @@ import (
 )
 
 type member struct {
-	Name          string     `json:"name"`
+	Name          string     `json:"name" doc:"Not replaced by the name of its pod or Connect task"`
 	ID            string     `json:"id"`
 	InstanceID    *string    `json:"instance_id"`
 	ClientID      string     `json:"client_id"`
 	Task          *int       `json:"task" doc:"Its number, if it is a task of a Connect sink"`
 	Host          string     `json:"host"`
 	Library       *string    `json:"library"`
-	Rack          *string    `json:"rack"`
-	Zone          *string    `json:"zone"`
+	Rack          *string    `json:"rack" doc:"As it advertises it"`
+	Zone          *string    `json:"zone" doc:"Where it runs"`
 	ZoneEvidence  evidence   `json:"zone_evidence"`
 	Since         *time.Time `json:"since"`
 	MetricsSource *string    `json:"metrics_source"`
 
 	Team string `json:"team"`
 	ownService
-	Labels        clientjson.Labels `json:"labels"`
+	Labels        clientjson.Labels `json:"labels" doc:"From Kubernetes or its metrics"`
 	PodBasis      *string           `json:"pod_basis" doc:"For a person: how its pod was found, or why none was"`
 	SharedAddress bool              `json:"shared_address"`
-	Measured      bool              `json:"measured"`
+	Measured      bool              `json:"measured" doc:"Its own metrics time its polls or heartbeats"`
 
 	PartitionCount int      `json:"partition_count"`
 	Lag            *int64   `json:"lag"`
@@ -51,7 +51,7 @@ type departure struct {
 	Member string    `json:"member"`
 	Host   string    `json:"host"`
 	At     time.Time `json:"at"`
-	Cause  string    `json:"cause"`
+	Cause  string    `json:"cause" doc:"clean-close, crash, poll-timeout, stopped or unknown"`
 	Basis  string    `json:"basis"`
 
 	Pod      *string  `json:"pod"`

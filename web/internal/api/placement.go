@@ -7,14 +7,14 @@ import (
 type placementResponse struct {
 	dataAge
 	PartitionCount  *int                     `json:"partition_count"`
-	Faults          map[placement.Fault]*int `json:"faults"`
+	Faults          map[placement.Fault]*int `json:"faults" doc:"How many partitions have each; null if none is seen but a rack or config is unknown"`
 	RacklessBrokers []int32                  `json:"rackless_brokers"`
 	Zones           []zoneLoss               `json:"zones"`
 	Quorum          *quorum                  `json:"quorum" doc:"The controllers; null where the cluster does not describe them"`
-	LeaderSkew      *float64                 `json:"leader_skew"`
+	LeaderSkew      *float64                 `json:"leader_skew" doc:"How far the busiest broker is past an even share of leaders: 0.5 is 50% more"`
 	Brokers         []leadingBroker          `json:"brokers"`
 	paging
-	Partitions []placedPartition `json:"partitions"`
+	Partitions []placedPartition `json:"partitions" doc:"Those with a fault or at risk, worst first"`
 }
 
 type quorum struct {
@@ -27,7 +27,7 @@ type zoneLoss struct {
 	Name         string       `json:"name"`
 	Brokers      int          `json:"broker_count"`
 	Leaders      int          `json:"leader_count"`
-	IfLost       outcomeCount `json:"if_lost"`
+	IfLost       outcomeCount `json:"if_lost" doc:"How many partitions would have each outcome"`
 	Down         bool         `json:"down" doc:"All its brokers are down"`
 	QuorumIfLost string       `json:"quorum_if_lost" doc:"survives, offline or unknown"`
 }
@@ -43,7 +43,7 @@ type leadingBroker struct {
 	ID         int32   `json:"id"`
 	Rack       *string `json:"rack"`
 	Leaders    int     `json:"leader_count"`
-	Overloaded bool    `json:"overloaded"`
+	Overloaded bool    `json:"overloaded" doc:"It leads over 20% more than an even share, and could lead fewer"`
 }
 
 type placedPartition struct {

@@ -33,7 +33,7 @@ func platformOf(c *insight.Cluster) clusterPlatform {
 
 type source struct {
 	Name    string  `json:"name"`
-	State   string  `json:"state"`
+	State   string  `json:"state" doc:"ok, partial, failed or off"`
 	Offered bool    `json:"offered" doc:"False if the source is off because the cluster does not have it"`
 	Detail  string  `json:"detail"`
 	Remedy  *string `json:"remedy"`
