@@ -12,7 +12,7 @@ import (
 )
 
 type member struct {
-	Name          string     `json:"name" doc:"Not replaced by the name of its pod or Connect task"`
+	Name          string     `json:"name" doc:"As in history. Pages may show its pod or Connect task instead"`
 	ID            string     `json:"id"`
 	InstanceID    *string    `json:"instance_id"`
 	ClientID      string     `json:"client_id"`
