@@ -1,4 +1,4 @@
-"""Merges rows of definitions into a table of internal/configcheck. See docs/config-check.md."""
+"""Merges rows of definitions into a table of internal/configcheck. See README.md."""
 
 import re
 import sys
