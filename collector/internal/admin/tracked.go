@@ -33,6 +33,7 @@ type trackedGroup struct {
 }
 
 // listGroups brings b.tracked up to date, and sets b.groups to those that must be described.
+// It returns how many of the tracked groups were listed.
 func (b *broker) listGroups(ctx context.Context, s schedule) (present int) {
 	if err := b.request(ctx, &kmsg.ListGroupsRequest{Version: wire.ListGroupsVersion}, &b.groupList); err != nil {
 		b.listProblems.add(listGroups.problem(b, err))

@@ -136,7 +136,8 @@ func (p *pass) check(c *groupCheck, hasTurn bool) {
 	for i := range commits {
 		commit := &commits[i]
 		if i == 0 || commit.Topic != commits[i-1].Topic {
-			if t = p.topics[commit.Topic]; t != nil {
+			t = p.topics[commit.Topic]
+			if t != nil {
 				c.topics = append(c.topics, t)
 			}
 		}
