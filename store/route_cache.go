@@ -3,8 +3,9 @@ package store
 import (
 	"cmp"
 	"slices"
-	"sync"
 	"unique"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/store/internal/record"
@@ -17,7 +18,7 @@ const routeColumns = `kind, group_name, topic, from_zone, to_zone, team, namespa
 // routeCache holds the routes that were last read, since scanning their table takes
 // far longer than summing a month of cost. It is safe for concurrent use.
 type routeCache struct {
-	mu        sync.Mutex
+	lock      *semaphore.Weighted // held during reads, so a wait for it must be able to end
 	byCluster map[int64]*routeList
 }
 
@@ -33,8 +34,11 @@ type routeList struct {
 // than day. A route never changes and its id is never reused, so any list that has
 // the ids is valid. Routes last used before day are not read.
 func (c *routeCache) listFor(t *txn.Tx, cluster, day int64, entries []tally.Entry) *routeList {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	if err := c.lock.Acquire(t.Context(), 1); err != nil {
+		t.Fail(err)
+		return &routeList{}
+	}
+	defer c.lock.Release(1)
 	list := cmp.Or(c.byCluster[cluster], &routeList{})
 	if list.has(entries) {
 		return list

@@ -71,7 +71,7 @@ func newStore(ctx context.Context, path string, keep Retention, open func(*Store
 		return nil, err
 	}
 	s := &Store{retention: keep, writeLock: semaphore.NewWeighted(1), caches: map[string]*writeCache{}}
-	s.routes.byCluster = map[int64]*routeList{}
+	s.routes = routeCache{semaphore.NewWeighted(1), map[int64]*routeList{}}
 	s.reader.Timeout = readTimeout
 	s.sums.MaxBytes, s.changes.MaxBytes = sumCacheBytes, changeCacheBytes
 	if err := open(s, ctx, path); err != nil {

@@ -1,9 +1,13 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
+	"runtime"
+	"runtime/debug"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -29,6 +33,10 @@ func (r *Reader) overdueError() error {
 
 // Run calls body in a transaction, and returns its first error. It fails at once while
 // another is overdue, so that a page waits for a hanging disk once and not for each read.
+//
+// body runs in a goroutine, which Run leaves behind if the context ends during a call to
+// SQLite. Only its deferred functions run after that. So body must wait for nothing but
+// SQLite, unless [Tx.Context] ends the wait.
 func (r *Reader) Run(ctx context.Context, db *sql.DB, body func(*Tx)) error {
 	if err := r.Err(); err != nil {
 		return err
@@ -39,51 +47,69 @@ func (r *Reader) Run(ctx context.Context, db *sql.DB, body func(*Tx)) error {
 		r.overdue.Add(1)
 		cancel(r.overdueError())
 	})
-	t := &Tx{ctx: ctx, mayAbandon: true}
+	t := &Tx{ctx: ctx, inBody: new(sync.Mutex)}
+	finished := make(chan string, 1) // with the text of any panic
+	go func() {
+		defer func() {
+			if !timeout.Stop() {
+				r.overdue.Add(-1)
+			}
+			finished <- describePanic(recover())
+		}()
+		t.read(db, body)
+	}()
+
+	select {
+	case panicked := <-finished:
+		if panicked != "" {
+			panic(panicked)
+		}
+		return cmp.Or(context.Cause(ctx), t.err)
+	case <-ctx.Done():
+		t.inBody.Lock()
+		defer t.inBody.Unlock()
+		return context.Cause(ctx)
+	}
+}
+
+func describePanic(value any) string {
+	if value == nil {
+		return ""
+	}
+	return fmt.Sprintf("%v\n%s", value, debug.Stack())
+}
+
+func (t *Tx) read(db *sql.DB, body func(*Tx)) {
+	t.inBody.Lock()
+	defer t.inBody.Unlock()
 	defer t.call(func() error {
 		if t.tx != nil {
 			_ = t.tx.Rollback() // it has written nothing
 		}
-		if !timeout.Stop() {
-			r.overdue.Add(-1)
-		}
 		return nil
 	})
 	t.call(func() (err error) {
-		t.tx, err = db.BeginTx(ctx, nil)
+		t.tx, err = db.BeginTx(t.ctx, nil)
 		return err
 	})
 	if t.err == nil {
 		body(t)
 	}
-	if t.err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return t.err
 }
 
 // call makes a call to SQLite, and reports whether the transaction is still free of errors.
-// A Reader's transaction stops waiting when its context ends. Its calls still all run, in
-// order, so the variables that one sets may be read only by a later call, or after true.
+// In a Reader's transaction whose context has ended, it ends the goroutine, because Run may
+// have returned, and its caller may be using the variables that body sets.
 func (t *Tx) call(sqlite func() error) bool {
-	if !t.mayAbandon {
-		t.Fail(sqlite())
-		return t.err == nil
+	if t.inBody != nil {
+		t.inBody.Unlock()
+		defer func() {
+			t.inBody.Lock()
+			if t.ctx.Err() != nil {
+				runtime.Goexit()
+			}
+		}()
 	}
-	previous, result := t.abandoned, make(chan error, 1)
-	go func() {
-		if previous != nil {
-			<-previous
-		}
-		result <- sqlite()
-	}()
-	select {
-	case err := <-result:
-		t.abandoned = nil
-		t.Fail(err)
-	case <-t.ctx.Done():
-		t.abandoned = result
-		t.Fail(t.ctx.Err())
-	}
+	t.Fail(sqlite())
 	return t.err == nil
 }

@@ -38,11 +38,12 @@ func TestABlockedReadIsLeftBehind(t *testing.T) {
 	db := openBlocking(t, func() { close(blocked); <-release })
 	ctx, leave := context.WithCancel(t.Context())
 	go func() { <-blocked; leave() }()
-	reader := txn.Reader{Timeout: time.Second}
+	reader := txn.Reader{Timeout: 3 * time.Second} // a busy machine must reach the block before this
 	var n int
 	err := reader.Run(ctx, db, func(tx *txn.Tx) {
 		for range tx.Rows(`SELECT wait(n) FROM numbers ORDER BY n`, nil, &n) {
 		}
+		n = 0
 	})
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want it cancelled", err)
@@ -61,6 +62,35 @@ func TestABlockedReadIsLeftBehind(t *testing.T) {
 		time.Sleep(time.Millisecond)
 	}
 	if n != 1 {
-		t.Errorf("the read that was left behind scanned %d", n)
+		t.Errorf("the read that was left behind went on, and set %d", n)
+	}
+}
+
+func TestAPanicInAReadReachesItsCaller(t *testing.T) {
+	db, reader := open(t), txn.Reader{Timeout: time.Minute}
+	defer func() {
+		if got := fmt.Sprint(recover()); !strings.HasPrefix(got, "a bug") || db.Stats().InUse > 0 {
+			t.Errorf("recovered %q, with %d connections in use", got, db.Stats().InUse)
+		}
+	}()
+	testkit.Must(t, reader.Run(t.Context(), db, func(tx *txn.Tx) {
+		for range tx.Rows(`SELECT n FROM numbers`, nil, new(int)) {
+			panic("a bug")
+		}
+	}))
+}
+
+// BenchmarkRows compares a Reader with a transaction that cannot be left behind.
+func BenchmarkRows(b *testing.B) {
+	db, reader := open(b), txn.Reader{Timeout: time.Minute}
+	for name, run := range map[string]func(context.Context, *sql.DB, func(*txn.Tx)) error{"plain": txn.Run, "reader": reader.Run} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				testkit.Must(b, run(b.Context(), db, func(tx *txn.Tx) {
+					for range tx.Rows(`WITH c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c LIMIT 1000) SELECT n FROM c`, nil, new(int)) {
+					}
+				}))
+			}
+		})
 	}
 }

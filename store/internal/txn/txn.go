@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"sync"
 )
 
 // Tx is a transaction that remembers its first error, as a bufio.Writer does. After
@@ -16,8 +17,8 @@ type Tx struct {
 	tx  *sql.Tx
 	err error
 
-	mayAbandon bool
-	abandoned  <-chan error // delivers when the last call that was not waited for returns
+	// inBody is held except during calls to SQLite. It is nil unless a Reader runs the transaction.
+	inBody *sync.Mutex
 }
 
 // Run calls body in a transaction, and commits it. If the transaction fails, Run rolls
@@ -35,6 +36,9 @@ func Run(ctx context.Context, db *sql.DB, body func(*Tx)) error {
 	}
 	return tx.Commit()
 }
+
+// Context returns the context that ends the transaction.
+func (t *Tx) Context() context.Context { return t.ctx }
 
 // Fail makes the transaction fail with err, unless err is nil or it has already failed.
 func (t *Tx) Fail(err error) { t.err = cmp.Or(t.err, err) }

@@ -16,7 +16,7 @@ import (
 )
 
 // open returns a database whose table of numbers holds 1 and 2.
-func open(t *testing.T) *sql.DB {
+func open(t testing.TB) *sql.DB {
 	db, err := sql.Open("sqlite3", filepath.Join(t.TempDir(), "test.db"))
 	testkit.Must(t, err)
 	t.Cleanup(func() { db.Close() })
