@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/send"
 )
 
@@ -25,6 +26,7 @@ type channelState struct {
 	mailboxRetry jobSlot                     // separate, so that it never delays the other recipients
 	lastSent     map[alert.Urgency]time.Time // when the latest message of each urgency began
 	lastRepeat   time.Time                   // when open alerts were last due to be repeated to Alertmanager
+	criticalDue  time.Time                   // when a critical alert ends the backoff; zero before the first attempt
 	downSince    time.Time                   // start of the current run of attempts that reached nobody, or zero
 
 	failedAttempts int
@@ -92,6 +94,8 @@ const (
 	// A failed message is retried after 5 s, with the delay doubling up to 5 min, for a day.
 	firstRetry, maxRetry = 5 * time.Second, 5 * time.Minute
 	giveUpAfter          = 24 * time.Hour
+	// While a critical alert is queued, the delay is at most this, unless the service asks for more.
+	maxCriticalRetry = 30 * time.Second
 	// PagerDuty's 429 has no Retry-After, but its documentation asks for this delay.
 	defaultRetryAfter = 30 * time.Second
 	maxRetryAfter     = time.Hour
@@ -104,14 +108,14 @@ func (d *Dispatcher) recordAttempt(channel string, m message, deferred []string,
 	defer d.mu.Unlock()
 	state, now := d.channel(channel), time.Now()
 	state.finish(err, d.log.With("channel", channel), "an alert has not reached all its recipients", "alerts are being sent again")
+	statusErr, _ := errors.AsType[*send.StatusError](err)
 	if send.Delivered(err) {
-		state.downSince = time.Time{}
+		state.downSince, state.criticalDue = time.Time{}, now
 	} else {
-		state.downSince = cmp.Or(state.downSince, now)
+		state.downSince, state.criticalDue = cmp.Or(state.downSince, now), now.Add(max(maxCriticalRetry, backoff(1, statusErr)))
 		state.failedAttempts++
 	}
 
-	statusErr, _ := errors.AsType[*send.StatusError](err)
 	var sent []alert.Delivery
 	for _, delivery := range d.outbox.queue(channel, "") {
 		if !m.ids[delivery.ID] {
@@ -153,7 +157,8 @@ func backoff(attempts int, statusErr *send.StatusError) time.Duration {
 }
 
 // abandon fails the queued deliveries whose channel is gone, that are too old, or that overflow
-// the queue of a failing channel or mailbox. A critical alert never overflows.
+// the queue of a failing channel or mailbox. No message about a critical alert overflows, as
+// the alert without its resolution would open an incident that nothing closes.
 func (d *Dispatcher) abandon(now time.Time) {
 	waiting := map[[2]string]int{} // by channel and mailbox
 	var abandoned int
@@ -169,7 +174,7 @@ func (d *Dispatcher) abandon(now time.Time) {
 		switch {
 		case d.settings.Senders[channel] == nil:
 			delivery.Failure = "the channel is no longer in the config"
-		case failing && waiting[queue] > maxQueued && delivery.Notice.Urgency() == alert.Routine:
+		case failing && waiting[queue] > maxQueued && delivery.Notice.Notified.Severity < insight.Critical:
 			delivery.Failure = "the channel is failing, and too many newer messages are queued for it"
 		case delivery.Attempts == 0 || now.Sub(delivery.Notice.At) < giveUpAfter:
 			continue

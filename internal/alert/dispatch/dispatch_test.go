@@ -8,14 +8,16 @@ import (
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/alert"
+	"github.com/rackpulse/rackpulse/internal/alert/alerttest"
 	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
 	"github.com/rackpulse/rackpulse/internal/send"
 )
 
 func TestBackoffKeepsTheOrder(t *testing.T) {
 	run(t, func(f *fixture) {
+		f.withoutDelays(5 * time.Minute)
 		f.setError("pagerduty", errors.New("no route to host"))
-		f.stall(1)
+		f.setGroups(warning("slow"))
 		f.wait(time.Minute)
 		f.stall(0)
 		f.wait(10 * time.Minute)
@@ -29,6 +31,25 @@ func TestBackoffKeepsTheOrder(t *testing.T) {
 			want = append(want, at+" pagerduty firing x1")
 		}
 		f.wantAttempts(append(want, "15m17s pagerduty resolved x1")...)
+	}, alert.PagerDuty)
+}
+
+func TestACriticalAlertCutsABackoffShortButObeysRetryAfter(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.withoutDelays(time.Hour)
+		f.setError("pagerduty", errors.New("no route to host"))
+		f.setGroups(warning("slow"))
+		f.wait(6 * time.Minute) // its next attempt is due at 10m16s
+		f.change(func() { f.attempts = nil })
+
+		f.setGroups(warning("slow"), alerttest.Stalled("a"), alerttest.Stalled("b"))
+		f.wait(45 * time.Second)
+		f.setError("pagerduty", &send.StatusError{Status: http.StatusTooManyRequests, RetryAfter: time.Minute})
+		f.wait(30 * time.Second)
+		f.setError("pagerduty", nil)
+		f.wait(time.Minute)
+		f.wantAttempts("6m1s pagerduty firing x1", "6m31s pagerduty firing x1", "7m1s pagerduty firing x1", "8m1s pagerduty firing x1", "8m2s pagerduty firing x1")
+		f.wantSent("pagerduty", "firing critical b")
 	}, alert.PagerDuty)
 }
 

@@ -24,7 +24,11 @@ func takesDigests(service alert.Service) bool { return service == alert.Slack ||
 // nextMessage returns what to send from one of a channel's queues. It is empty if nothing is due.
 func (d *Dispatcher) nextMessage(c alert.Channel, mailbox string, now time.Time) message {
 	queue := d.outbox.queue(c.Name, mailbox)
-	if len(queue) == 0 || slices.ContainsFunc(queue, func(delivery *alert.Delivery) bool { return !isDue(delivery, now) }) {
+	backsOff := slices.ContainsFunc(queue, func(delivery *alert.Delivery) bool { return !isDue(delivery, now) })
+	if backsOff && mailbox == "" {
+		backsOff = !d.channel(c.Name).criticalIsDue(queue, now)
+	}
+	if len(queue) == 0 || backsOff {
 		return message{}
 	}
 	firing := map[string]map[string]*alert.Alert{} // by cluster and id
@@ -55,6 +59,12 @@ func (d *Dispatcher) nextMessage(c alert.Channel, mailbox string, now time.Time)
 		m.notices = withoutRelapses(m.notices)
 	}
 	return m
+}
+
+// criticalIsDue reports whether the queue has a critical alert that may cut a backoff short.
+func (s *channelState) criticalIsDue(queue []*alert.Delivery, now time.Time) bool {
+	critical := func(d *alert.Delivery) bool { return d.Notice.Urgency() > alert.Routine }
+	return !s.criticalDue.IsZero() && !now.Before(s.criticalDue) && slices.ContainsFunc(queue, critical)
 }
 
 // isDue ignores a due time beyond the longest backoff, which means that the clock went back.

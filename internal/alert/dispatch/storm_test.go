@@ -154,6 +154,24 @@ func TestOnlyAFailingChannelOverflowsAndNeverWithACriticalAlert(t *testing.T) {
 	}, alert.Slack, alert.Mail)
 }
 
+func TestACriticalAlertKeepsItsResolutionWhenTheQueueOverflows(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.withoutDelays(0)
+		f.setError("webhook", errors.New("no route to host"))
+		f.stall(1)
+		f.wait(time.Second)
+		f.stall(0)
+		f.wait(time.Second)
+		f.setGroups(warnings(5010)...)
+		f.wait(time.Second)
+		f.setError("webhook", nil)
+		f.wait(3 * time.Second)
+		if sent := f.sent["webhook"]; sent[1].State != alert.Resolved {
+			f.t.Errorf("%s %s is followed by %s %s", sent[0].State, sent[0].Title, sent[1].State, sent[1].Title)
+		}
+	}, alert.Webhook)
+}
+
 func TestASaveThatCannotBeCancelledStopsNeitherAlertsNorShutdown(t *testing.T) {
 	run(t, func(f *fixture) {
 		stuck := make(chan struct{})
