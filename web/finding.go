@@ -132,6 +132,10 @@ func (s *server) findingHistory(r *request, inc *summary.Incident, group string)
 		h.Range, evidence.Range = zoom, zoom
 		h.Series, err = s.Past.FindingSeries(r.context(), inc.ID, evidence)
 	}
+	if errors.Is(err, history.ErrNotFound) { // the finding is not stored yet, but its group's history is
+		evidence.Range = h.Range
+		h.Series, err = s.Past.Series(r.context(), evidence)
+	}
 	s.checkHistory(r, err)
 	h.Range = h.Range.In(r.Zone())
 	h.Events = s.chartEvents(r, group, h.Range)

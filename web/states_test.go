@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
+	"github.com/rackpulse/rackpulse/web"
 )
 
 func TestUnknownIsNeverZeroOrGreen(t *testing.T) {
@@ -106,6 +108,23 @@ func TestPagesSurviveAStoreFailure(t *testing.T) {
 	}
 	for _, path := range []string{"/cost", "/timeline", "/findings/ended1", "/findings/ended1/summary.md"} {
 		get(t, h, root+path, http.StatusServiceUnavailable).wantText("History cannot be read", "database is locked")
+	}
+}
+
+// withoutFindings is a store that has not saved any finding yet.
+type withoutFindings struct{ *fakePast }
+
+func (withoutFindings) FindingSeries(context.Context, string, history.SeriesQuery) ([]history.Series, error) {
+	return nil, history.ErrNotFound
+}
+
+func TestAFindingThatIsNotStoredYetShowsItsGroupsHistory(t *testing.T) {
+	c, p := shopCluster("orders")
+	o := options(c, p)
+	o.Past = withoutFindings{p}
+	get(t, web.New(o), root+"/findings/open1", http.StatusOK).wantNoText("History cannot be read")
+	if q := p.seriesQuery; q.Subject != "orders" || !q.Range.To.Equal(now) {
+		t.Errorf("the page read %+v", q)
 	}
 }
 
