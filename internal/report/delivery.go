@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -121,7 +122,7 @@ func (p *Publisher) deliver(ctx context.Context, c *insight.Cluster, e *Entry, t
 // machine that is lost just after sending would be restored without it, and send again.
 func (p *Publisher) sendOnceReplicated(ctx context.Context, to Channel, r *Report, only []string) error {
 	if err := p.Generator.AwaitReplica(ctx); err != nil {
-		return err
+		return fmt.Errorf("held back, so that a restore cannot send it twice: %w", err)
 	}
 	// Shutdown must not interrupt the send, or its outcome would be unknown.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendTimeout)

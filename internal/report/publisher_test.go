@@ -62,7 +62,7 @@ func TestAReportWaitsForTheReplica(t *testing.T) {
 		back := due.Add(10 * time.Minute)
 		f.Archive = lateReplica{f.db, back}
 		f.run(due, 5*time.Minute)
-		expect(t, f.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail retrying (not replicated)")
+		expect(t, f.archive(), "2026-03-02 r1 $3.36 at 03-09 08:00: mail retrying (held back, so that a restore cannot send it twice: not replicated)")
 		f.Archive = lateReplica{f.db, back}
 		f.run(time.Now(), time.Hour)
 		expect(t, f.mail.attempts, "2026-03-02 r1 at 03-09 08:15")
