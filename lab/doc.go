@@ -3,5 +3,5 @@
 //
 //	go test -tags lab ./lab
 //
-// The harness is under lab/internal, and docs/lab.md describes it.
+// The harness is under lab/internal, and README.md describes it.
 package lab
