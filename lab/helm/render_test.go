@@ -94,3 +94,9 @@ func TestMistakesAreNamed(t *testing.T) {
 		}
 	}
 }
+
+// With --reuse-values, an upgrade does not get the defaults that the chart has gained.
+func TestValuesOfAnEarlierChartRender(t *testing.T) {
+	_, err := render(t, "{brokers: kafka, litestream: null}")
+	must(t, err)
+}

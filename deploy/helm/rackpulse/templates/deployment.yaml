@@ -4,7 +4,7 @@
   {{- /* A new config file replaces the pod. */ -}}
   {{- $_ := set $annotations "checksum/config" (include "rackpulse.config" . | sha256sum) -}}
 {{- end -}}
-{{- if .Values.litestream.enabled -}}
+{{- if (.Values.litestream).enabled -}}
   {{- $_ := set $annotations "checksum/litestream" (include "rackpulse.litestream.config" . | sha256sum) -}}
 {{- end -}}
 apiVersion: apps/v1
@@ -34,7 +34,7 @@ spec:
       {{- dict $key $value | toYaml | nindent 6 }}
       {{- end }}
       {{- end }}
-      {{- if .Values.litestream.enabled }}
+      {{- if (.Values.litestream).enabled }}
       initContainers:
         - name: restore
           args: [restore, -config=/etc/litestream/litestream.yml, -if-db-not-exists, -if-replica-exists, /data/rackpulse.db]
@@ -56,7 +56,7 @@ spec:
             {{- if .Values.kubernetes.enabled }}
             - --kubernetes
             {{- end }}
-            {{- if .Values.litestream.enabled }}
+            {{- if (.Values.litestream).enabled }}
             - --db=/data/rackpulse.db
             - --litestream-socket=/data/litestream.sock
             {{- end }}
@@ -93,7 +93,7 @@ spec:
         {{- range $i, $secret := .Values.secrets }}
         - {name: secret-{{ $i }}, secret: {secretName: {{ $secret }}}}
         {{- end }}
-        {{- if .Values.litestream.enabled }}
+        {{- if (.Values.litestream).enabled }}
         - {name: litestream, configMap: {name: {{ $name }}-litestream}}
         {{- range $i, $secret := .Values.litestream.secrets }}
         - {name: litestream-secret-{{ $i }}, secret: {secretName: {{ $secret }}}}

@@ -1,4 +1,4 @@
-{{- if .Values.litestream.enabled -}}
+{{- if (.Values.litestream).enabled -}}
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -20,7 +20,8 @@
   {{- fail "with serviceAccount.create off, name an existing one in serviceAccount.name" -}}
 {{- end -}}
 
-{{- range $prefix, $env := dict "" $values.env "litestream." $values.litestream.env -}}
+{{- /* An upgrade with --reuse-values may lack litestream, hence the brackets around it. */ -}}
+{{- range $prefix, $env := dict "" $values.env "litestream." ($values.litestream).env -}}
   {{- range $name, $_ := $env -}}
     {{- if regexMatch "^RACKPULSE_(ALERTS_|DEAD_MAN_URL)|(TOKEN|SECRET|PASSWORD|WEBHOOK|_KEY)$" $name -}}
       {{- fail (printf "%senv.%s is a secret: put it in a Secret, and name that in %ssecretEnv.%s" $prefix $name $prefix $name) -}}
@@ -28,7 +29,7 @@
   {{- end -}}
 {{- end -}}
 
-{{- if $values.litestream.enabled -}}
+{{- if ($values.litestream).enabled -}}
   {{- $replica := $values.litestream.replica -}}
   {{- if not (or $replica.url $replica.type) -}}
     {{- fail "Litestream has no replica: set litestream.replica.url, such as s3://BUCKET/rackpulse" -}}
