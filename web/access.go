@@ -54,8 +54,8 @@ func (s *server) knownHostsOnly(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		s.refuse(w, r, http.StatusMisdirectedRequest, "Rackpulse does not go by this name",
-			fmt.Sprintf("If %.100q is its own, set --public-url, or list the name in --allowed-hosts.", r.Host))
+		s.refuse(w, r, http.StatusMisdirectedRequest, "Rackpulse does not accept this host name",
+			fmt.Sprintf("To use %.100q for Rackpulse, set --public-url, or list the name in --allowed-hosts.", r.Host))
 	})
 }
 
@@ -92,7 +92,7 @@ func (s *server) authenticate(next http.Handler) http.Handler {
 			redirect(w, r, ui.SignInLink(ui.SignInPath, returnTo(r)), http.StatusSeeOther)
 		default:
 			w.Header().Set("WWW-Authenticate", `Bearer realm="rackpulse"`)
-			s.refuse(w, r, http.StatusUnauthorized, "This needs a sign-in or a token", `Send "Authorization: Bearer" with one whose scope is read or operate.`)
+			s.refuse(w, r, http.StatusUnauthorized, "This needs a sign-in or a token", `Send "Authorization: Bearer" with a token whose scope is read or operate.`)
 		}
 	})
 }

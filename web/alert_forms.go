@@ -40,7 +40,7 @@ func (s *server) handleAlertForm(w http.ResponseWriter, req *http.Request) {
 	case err == nil && action == "preview":
 		s.serveNoteForm(w, req, form, http.StatusOK, summary.Answer{Text: "Preview of the silence", Detail: "Nothing has been silenced yet."})
 	case form.Mistake != nil && (action == "acknowledge" || action == "silence"):
-		s.serveNoteForm(w, req, form, http.StatusBadRequest, summary.Answer{Status: format.Notice, Text: "Nothing was changed", Detail: "The form says why."})
+		s.serveNoteForm(w, req, form, http.StatusBadRequest, summary.Answer{Status: format.Notice, Text: "Nothing was changed", Detail: "Correct the mistake shown in the form, and send it again."})
 	case err != nil:
 		s.serveError(w, req, ui.Alerts, err)
 	case form.Finding != "":

@@ -41,7 +41,7 @@ func (s *server) topicBatching(r *request) (ui.Page, error) {
 	}
 	return ui.Page{
 		Subject: t.Name, Answer: summary.BatchingOf(subject), HasRange: wholeTopic, Status: status,
-		Present: "All but the charts show the present.",
+		Present: "The charts show the chosen range. Everything else shows the present.",
 		Actions: view.TopicBatchingActions(r.Scope, b), Body: view.TopicBatchingPage(r.Scope, b),
 	}, nil
 }
@@ -59,7 +59,7 @@ func producers(r *request) (ui.Page, error) {
 		return page, nil
 	}
 	t := view.ProducerTable(r.Scope, r.Cluster.Producers)
-	page.Body = ui.Table("Producers", "As they report themselves. Those with a problem first, then the smallest batches.", t)
+	page.Body = ui.Table("Producers", "From each producer's own metrics. Producers with a problem come first, then those with the smallest batches.", t)
 	return page, nil
 }
 
@@ -71,7 +71,7 @@ func producer(r *request) (ui.Page, error) {
 	source := r.URL.Query().Get("source")
 	i := slices.IndexFunc(r.Whole.Producers, func(c cluster.Client) bool { return c.ID == id && c.Source == source })
 	if i < 0 {
-		return ui.Page{}, &notFoundError{"There is no producer " + format.Name(id), "Its source may have gone quiet. A producer is listed only while its metrics arrive."}
+		return ui.Page{}, &notFoundError{"There is no producer " + format.Name(id), "Its metrics may have stopped. A producer is listed only while its metrics arrive."}
 	}
 	c := &r.Whole.Producers[i]
 	return ui.Page{Subject: summary.ClientName(c), Answer: summary.Producer(c, r.Whole.ProblemsOf(c)), Body: view.ProducerPage(r.Scope, c)}, nil

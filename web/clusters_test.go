@@ -53,7 +53,7 @@ func TestClusterListSaysWhichNeedAttention(t *testing.T) {
 
 func TestClusterListIsGreenOnlyWhenAllAreKnown(t *testing.T) {
 	get(t, handlerOfClusters(smallCluster("a"), smallCluster("b")), "/", http.StatusOK).wantText("No cluster needs attention")
-	get(t, handlerOfClusters(smallCluster("a"), &insight.Cluster{Name: "b"}), "/", http.StatusOK).wantText("1 of 2 clusters is not fully known")
+	get(t, handlerOfClusters(smallCluster("a"), &insight.Cluster{Name: "b"}), "/", http.StatusOK).wantText("1 of 2 clusters is missing some data")
 }
 
 func TestClusterMenuKeepsTheSection(t *testing.T) {

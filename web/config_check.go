@@ -23,7 +23,7 @@ func configForm(r *request) (ui.Page, error) {
 	return ui.Page{
 		Answer: summary.Answer{
 			Text:   "Check the Kafka clients in a config file",
-			Detail: "Each setting is explained against its default, and checked against the others and against this cluster.",
+			Detail: "Rackpulse explains each setting, shows its default, and checks it against the other settings and this cluster.",
 		},
 		NoRefresh: true,
 		Body:      view.ConfigForm(r.Scope, configcheck.Options{}),

@@ -39,7 +39,7 @@ func TestCostPageLeadsWithTheFix(t *testing.T) {
 	get(t, newHandler(c, p), root+"/cost", http.StatusOK).wantText(
 		"cost $584 a month", "would save $146 a month",
 		"Set the consumers' rack on orders checkout", "client.rack=orders", "500 ms",
-		"To save a month $146.00", "The plan saves $146.00", "Left after it $438.00", "7300.00 GiB × 0.02 USD = $146.00", "platform $438.00", "The other $438.00 a month", "Rackpulse Its own requests",
+		"To save a month $146.00", "The plan saves $146.00", "Remaining cost $438.00", "7300.00 GiB × 0.02 USD = $146.00", "platform $438.00", "The other $438.00 a month", "Rackpulse Rackpulse's own requests",
 		"14 h not observed", "Missing: 8 Mar 12:00 to 9 Mar 02:00 UTC")
 
 	c.Groups[0].Members[0].Rack = "orders"
@@ -119,7 +119,7 @@ func TestCostShowsTheSavingThatWasAchieved(t *testing.T) {
 	opts := options(c, p)
 	opts.Past = improvedPast{p}
 	get(t, web.New(opts), root+"/cost", http.StatusOK).wantText(
-		"Savings achieved", "orders reads within its zone checkout since the range before 100% crossed 67% crossed $1.00 (inferred) $73.00", "From placement −$1.00")
+		"Savings achieved", "orders reads within its zone checkout since the previous range 100% crossed 67% crossed $1.00 (inferred) $73.00", "From placement −$1.00")
 	get(t, web.New(opts), root+"/cost?csv=achieved-list", http.StatusOK).wantText( // the released columns come first
 		"Group,Team,Crossed before,Crossed before evidence,Crossed since,Crossed since evidence,Saved in this range,Saved in this range evidence,A month,A month evidence,",
 		"orders,checkout,1,inferred,0.66", "orders reads within its zone")

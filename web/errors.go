@@ -25,7 +25,7 @@ func notFound(*request) (ui.Page, error) {
 // errorPage turns a handler's error into a page. An error of no known type is taken
 // to come from the store.
 func (s *server) errorPage(r *request, section ui.Section, err error) ui.Page {
-	page := ui.Page{Section: section, Body: ui.LinkButton("Go to the start", r.HomeLink())}
+	page := ui.Page{Section: section, Body: ui.LinkButton("Go to the home page", r.HomeLink())}
 	if section.Path != "" && r.Cluster != nil {
 		page.Body = ui.LinkButton("Go to "+section.Title, r.SectionLink(section))
 	}
@@ -37,7 +37,7 @@ func (s *server) errorPage(r *request, section ui.Section, err error) ui.Page {
 		page.Answer = summary.Answer{Status: format.Notice, Text: "This link has a bad parameter", Detail: bad.Error() + "."}
 	} else if bad, ok := errors.AsType[*alert.RequestError](err); ok {
 		page.Status = http.StatusBadRequest
-		page.Answer = summary.Answer{Status: format.Notice, Text: "That was not done", Detail: format.Capitalize(bad.Text) + "."}
+		page.Answer = summary.Answer{Status: format.Notice, Text: "Nothing was changed", Detail: format.Capitalize(bad.Text) + "."}
 	} else {
 		s.log(r.http, "reading history", err)
 		page.Status = http.StatusServiceUnavailable

@@ -30,7 +30,7 @@ const (
 // evidenceMetrics are the metrics that a finding's page draws.
 var evidenceMetrics = slices.Concat(groupMetrics, []history.Metric{history.MemberHeartbeatAge, history.PartitionLag})
 
-var errNoFinding = &notFoundError{"There is no such finding", "It may be older than history is kept."}
+var errNoFinding = &notFoundError{"There is no such finding", "It may have been deleted with old history."}
 
 func (s *server) finding(r *request) (ui.Page, error) {
 	inc, err := s.incident(r)

@@ -96,9 +96,9 @@ func verdictChoices(r *request, rows []*insight.Group, chosen insight.Verdict) [
 }
 
 func coordinators(r *request) (ui.Page, error) {
-	note := "A coordinator takes its groups' heartbeats and commits."
+	note := "A coordinator is the broker that receives a group's heartbeats and commits."
 	if r.Team != "" {
-		note += " Its load, and the answer above, count every team's."
+		note += " This table and the headline count the groups of all teams."
 	}
 	body := ui.Table("Load on each coordinator", note, view.CoordinatorTable(r.Scope))
 

@@ -18,13 +18,13 @@ func TestEachPageAnswersItsQuestion(t *testing.T) {
 	for path, phrases := range map[string][]string{
 		"":                   {"1 of 2 groups needs attention", "281 s of 300 s", "$146 a month", "1 slow group", "1 topic to tune", "Collected 2 s ago"},
 		"/triage":            {"1 finding is open", "orders polls slowly.", "Began 10 min ago", "Lasted 5 min"},
-		"/findings/open1":    {"Slow poll: orders", "It has gone on for 9 min", "Partition orders-0", "client.rack=orders", "orders left."},
+		"/findings/open1":    {"Slow poll: orders", "It has lasted 9 min", "Partition orders-0", "client.rack=orders", "orders left."},
 		"/findings/ended1":   {"(ended)", "It lasted 5 min", "2 groups with one cause"},
 		"/group?name=orders": {"orders polls slowly.", "orders-0 holds 100% of the backlog", "Broker 1", "Poll gap by member", "Crash"},
 		"/heartbeats":        {"No late heartbeat is seen", "1 within the limit, 1 not measured"},
 		"/polls":             {"1 of 2 active groups has a member that polls too slowly"},
 		"/timeline":          {"1 change recorded", "Held up by orders"},
-		"/coordinators":      {"Nothing points at a coordinator"},
+		"/coordinators":      {"No coordinator appears to be at fault"},
 		"/topics":            {"Every partition has a leader"},
 		"/topic?name=orders": {"Broker 1 leads", "40 sampled headers"},
 		"/brokers":           {"1 broker is up in 1 zone"},
@@ -114,7 +114,7 @@ func TestEndedFindingLinksToOpenOnesOnItsGroups(t *testing.T) {
 	c.Findings[0].Groups = []string{"another"}
 	d = get(t, newHandler(c, p), root+"/findings/ended1", http.StatusOK)
 	d.wantText("is over")
-	d.wantNoText("the trouble goes on")
+	d.wantNoText("the problem continues")
 }
 
 func TestEveryDemoPageSaysSo(t *testing.T) {

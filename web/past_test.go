@@ -114,7 +114,7 @@ func TestThePresentIsLabelledUnderAPastRange(t *testing.T) {
 	h := newHandler(shopCluster("orders"))
 	for path, label := range map[string]string{
 		"/groups?":            "This page shows the present.",
-		"/topic?name=orders&": "All but the charts and changes show the present.",
+		"/topic?name=orders&": "Everything else shows the present.",
 	} {
 		get(t, h, root+path+between("10:00:00", "11:00:00"), http.StatusOK).wantText(label)
 		get(t, h, root+path+"range=6h", http.StatusOK).wantNoText(label)

@@ -57,7 +57,7 @@ func TestPlacementWithoutRacksOrConfigsIsUnknown(t *testing.T) {
 	for i := range c.Brokers {
 		c.Brokers[i].Rack = ""
 	}
-	get(t, newHandler(c, p), root+"/placement", http.StatusOK).wantText("would stop is unknown", "Set broker.rack", "Replicas share a zone unknown")
+	get(t, newHandler(c, p), root+"/placement", http.StatusOK).wantText("losing a zone is unknown", "Set broker.rack", "Replicas share a zone unknown")
 }
 
 func TestThePlacementHeadlineIsAboutOneZone(t *testing.T) {

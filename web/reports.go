@@ -30,7 +30,7 @@ func (s *server) reportArchive(r *request) (ui.Page, error) {
 	}
 	priceWarning := report.PriceOf(s.Reports.Price.For(r.Whole)).Warning()
 	archive := ui.Page{
-		Answer:  summary.Answer{Text: "No week has been issued yet", Detail: "A report is issued " + s.Reports.Schedule.String() + "."},
+		Answer:  summary.Answer{Text: "No weekly report has been issued yet", Detail: "A report is issued " + s.Reports.Schedule.String() + "."},
 		Actions: view.ReportActions(r.Scope, len(entries) > 0),
 		Body:    view.ReportsPage(r.Scope, entries, s.Reports.Schedule.SoFar(r.Now), priceWarning),
 	}

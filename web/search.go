@@ -40,7 +40,7 @@ func (s *server) search(r *request) (ui.Page, error) {
 	}
 
 	t := view.SearchTable(r.Scope, searched)
-	answer := summary.Answer{Text: "Find anything by its name", Detail: "A service, group, topic, client, host, pod, node, broker or team, or any part of one."}
+	answer := summary.Answer{Text: "Find anything by its name", Detail: "Type all or part of the name of a service, group, topic, client, host, pod, node, broker or team."}
 	if t.Search != "" {
 		answer.Text = human.Count(t.Total, "result") + " for “" + t.Search + "”"
 	}

@@ -198,7 +198,7 @@ func TestTeamsFromKubernetesWorkLikeConfiguredOnes(t *testing.T) {
 	get(t, h, teams.link("payments"), http.StatusOK).wantText("payments: 1 of 1 group needs attention", "$146 a month", "Teams")
 	get(t, h, root+"/findings/open1/summary.md", http.StatusOK).wantText("- Team: `payments`")
 	get(t, h, root+"/triage?team=payments", http.StatusOK).wantText("1 finding is open")
-	get(t, h, root+"/triage?team=back", http.StatusOK).wantText("Nothing is open")
+	get(t, h, root+"/triage?team=back", http.StatusOK).wantText("No finding is open")
 	for _, path := range []string{"/timeline", "/groups", "/heartbeats", "/polls", "/cost", "/batching", "/producers", "/topics"} {
 		get(t, h, root+path+"?team=Payments", http.StatusOK).wantText("orders")
 		get(t, h, root+path+"?team=back", http.StatusOK).wantNoText("orders")

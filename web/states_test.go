@@ -68,7 +68,7 @@ func TestBeforeTheFirstCollection(t *testing.T) {
 
 	c.Outage = &insight.Outage{Since: now.Add(-time.Minute), Cause: "dial tcp: connection refused"}
 	for _, path := range slices.DeleteFunc(pages("orders"), func(path string) bool { return strings.HasSuffix(path, "open1") }) {
-		get(t, h, path, http.StatusOK).wantText("Kafka cannot be seen since 11:59:00 UTC", "connection refused")
+		get(t, h, path, http.StatusOK).wantText("Rackpulse has not reached Kafka since 11:59:00 UTC", "connection refused")
 	}
 	get(t, h, root+"/triage", http.StatusOK).wantText("Open findings are not known yet", "orders polls slowly.")
 	get(t, h, root+"/findings/ended1", http.StatusOK).wantText("It lasted 5 min")

@@ -17,7 +17,7 @@ func teams(r *request) (ui.Page, error) {
 	summaries := summary.AllTeams(r.Whole)
 	page := ui.Page{Answer: summary.Teams(summaries)}
 	if len(summaries) > 0 {
-		page.Body = ui.Table("Teams", "Worst first. Each leads to its own dashboard; what belongs to no team is unattributed.", view.TeamTable(r.Scope, summaries))
+		page.Body = ui.Table("Teams", "Worst first. Choose a team to open its dashboard. Anything that belongs to no team is listed as unattributed.", view.TeamTable(r.Scope, summaries))
 	}
 	return page, nil
 }

@@ -71,7 +71,7 @@ func TestStoredHistoryFiltersByTeamAndKind(t *testing.T) {
 	get(t, h, get(t, h, root+"/timeline", http.StatusOK).link("Traffic jump"), http.StatusOK).wantText("1 change recorded", "Traffic tripled.")
 	get(t, h, root+"/timeline?kind=odd", http.StatusBadRequest).wantText("one of rebalance")
 
-	get(t, h, root+"/triage?team=ops", http.StatusOK).wantText("Nothing is open", "gone-away", "2 groups")
+	get(t, h, root+"/triage?team=ops", http.StatusOK).wantText("No finding is open", "gone-away", "2 groups")
 	get(t, h, root+"/triage?"+sales, http.StatusOK).wantNoText("gone-away")
 	stalled := get(t, h, root+"/triage?kind=stalled", http.StatusOK)
 	stalled.wantText("gone-away")

@@ -16,7 +16,7 @@ func topics(r *request) (ui.Page, error) {
 	if r.Team != "" && len(r.Cluster.Topics) == 0 {
 		return ui.Page{Answer: summary.NoneOfTeam(r.Team, "topic")}, nil
 	}
-	return ui.Page{Answer: summary.Topics(r.Cluster), Body: ui.Table("Topics", "Faults first, then the busiest.", view.TopicTable(r.Scope))}, nil
+	return ui.Page{Answer: summary.Topics(r.Cluster), Body: ui.Table("Topics", "Topics with a problem first, then the busiest.", view.TopicTable(r.Scope))}, nil
 }
 
 func (s *server) topic(r *request) (ui.Page, error) {
@@ -32,7 +32,7 @@ func (s *server) topic(r *request) (ui.Page, error) {
 	s.checkHistory(r, err)
 	charts := s.history(r, t.Name, history.TopicProduceRate, history.TopicByteRate)
 	return ui.Page{
-		Subject: t.Name, Answer: summary.Topic(t), HasRange: true, Present: "All but the charts and changes show the present.",
+		Subject: t.Name, Answer: summary.Topic(t), HasRange: true, Present: "The charts and changes show the chosen range. Everything else shows the present.",
 		Body: view.TopicPage(r.Scope, t, readers, charts, events),
 	}, nil
 }
@@ -44,7 +44,7 @@ func namedTopic(r *request) (*insight.Topic, error) {
 	}
 	t := r.Whole.Topic(name)
 	if t == nil {
-		return nil, &notFoundError{"There is no topic " + format.Name(name), "It may have been deleted, or these credentials may not describe it."}
+		return nil, &notFoundError{"There is no topic " + format.Name(name), "It may have been deleted, or Rackpulse may not be allowed to describe it."}
 	}
 	return t, nil
 }

@@ -51,7 +51,7 @@ func (s *server) timeline(r *request) (ui.Page, error) {
 	if events.Truncated {
 		answer.Text = "At least " + answer.Text
 	}
-	const note = "Rebalances, offset resets, leader and coordinator moves, topic changes, traffic jumps, and what Kubernetes did to consumers."
+	const note = "Rebalances, offset resets, leader and coordinator moves, topic changes, traffic jumps, and Kubernetes events such as rollouts and restarts."
 	return ui.Page{Answer: answer, HasRange: true, Body: templ.Join(ui.Choices("Kind", kinds), view.Timeline(r.Scope, note, events))}, nil
 }
 

@@ -36,7 +36,7 @@ func TestDemoInABrowser(t *testing.T) {
 		b.Do(t, chromedp.Click(chromedp.CSS("#copy-summary")))
 		b.Await(t, `document.querySelector(".toast").textContent === "Copied"`)
 		copied := eval[string](t, b, `navigator.clipboard.readText()`)
-		if !strings.Contains(copied, "**Is it real?**") || !strings.Contains(copied, demo.URL()+finding) {
+		if !strings.Contains(copied, "**What is the evidence?**") || !strings.Contains(copied, demo.URL()+finding) {
 			t.Errorf("the clipboard holds:\n%s", copied)
 		}
 	})

@@ -130,7 +130,7 @@ type channel struct {
 	Routes  []channelRoute `json:"routes"`
 	Queued  int            `json:"queued"`
 	TriedAt *time.Time     `json:"tried_at"`
-	Failure *string        `json:"failure" doc:"Of the latest attempt"`
+	Failure *string        `json:"failure" doc:"Why the latest attempt failed"`
 }
 
 type channelRoute struct {
@@ -202,7 +202,7 @@ func (s signature) nameOrRole(r request) string { return cmp.Or(s.name(r), "an o
 type noteRequest struct {
 	signature
 	Why   string    `json:"why"`
-	Until time.Time `json:"until" doc:"Within 90 days"`
+	Until time.Time `json:"until" doc:"When it ends, at most 90 days from now"`
 }
 
 func (n noteRequest) note(r request) alert.Note {
@@ -213,7 +213,7 @@ type silenceRequest struct {
 	noteRequest
 	AlertID string `json:"alert_id,omitempty" doc:"Covers this alert's subject, now and later"`
 	Groups  string `json:"groups,omitempty" doc:"Covers the groups that match any of these patterns, which commas separate"`
-	Team    string `json:"team,omitempty" doc:"Covers this team. With none of the three, the whole cluster is covered"`
+	Team    string `json:"team,omitempty" doc:"Covers this team. Without alert_id, groups or team, the silence covers the whole cluster"`
 }
 
 func (r request) acknowledge(body noteRequest) (alertEntry, error) {

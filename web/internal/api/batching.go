@@ -14,7 +14,7 @@ type batchingResponse struct {
 	dataAge
 	paging
 	Currency string          `json:"currency"`
-	Waste    totalWaste      `json:"waste" doc:"Of all the topics that have a problem, on any page"`
+	Waste    totalWaste      `json:"waste" doc:"The total for all topics that have a problem, not only those on this page"`
 	Topics   []topicBatching `json:"topics"`
 }
 
@@ -71,7 +71,7 @@ type batches struct {
 	SampledAt      *time.Time     `json:"sampled_at"`
 	Problems       []batchProblem `json:"problems"`
 	Suggested      *batchPlan     `json:"suggested"`
-	Waste          waste          `json:"waste" doc:"What the suggested settings would save or, without any, those that the what-if takes by default"`
+	Waste          waste          `json:"waste" doc:"What the suggested settings would save. If none are suggested, what the what-if's default settings would save"`
 }
 
 type batchBucket struct {
@@ -86,7 +86,7 @@ type codecShare struct {
 }
 
 type waste struct {
-	BytesPerSecond    *float64 `json:"bytes_per_second" doc:"Of one copy"`
+	BytesPerSecond    *float64 `json:"bytes_per_second" doc:"Not counting replication or reads"`
 	BytesEvidence     evidence `json:"bytes_evidence"`
 	RequestsPerSecond *float64 `json:"requests_per_second"`
 	RequestsEvidence  evidence `json:"requests_evidence"`
@@ -95,7 +95,7 @@ type waste struct {
 
 type totalWaste struct {
 	TopicCount        int      `json:"topic_count"`
-	BytesPerSecond    *float64 `json:"bytes_per_second" doc:"Of the topics whose waste is known; null if none is"`
+	BytesPerSecond    *float64 `json:"bytes_per_second" doc:"The total for topics whose waste is known; null if there are none"`
 	RequestsPerSecond float64  `json:"requests_per_second" doc:"An upper bound"`
 	CostPerMonth      *worth   `json:"cost_per_month"`
 	UnpricedCount     int      `json:"unpriced_count" doc:"Topics that cost_per_month leaves out"`
@@ -103,7 +103,7 @@ type totalWaste struct {
 
 type batchProblem struct {
 	Cause            string         `json:"cause"`
-	AlternativeCause *string        `json:"alternative_cause" doc:"A cause that batch headers cannot tell from cause, which is the likelier"`
+	AlternativeCause *string        `json:"alternative_cause" doc:"Another possible cause that looks the same in batch headers. The cause field holds the more likely one"`
 	Summary          string         `json:"summary"`
 	ProducerIDs      []int64        `json:"producer_ids"`
 	Facts            []fact         `json:"facts"`

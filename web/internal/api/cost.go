@@ -21,13 +21,13 @@ type costResponse struct {
 	Price             price    `json:"price"`
 
 	Sum          costLine `json:"sum" doc:"All traffic"`
-	Shares       shares   `json:"evidence_shares" doc:"Of the sum's cost"`
+	Shares       shares   `json:"evidence_shares" doc:"The shares of the total cost that are measured, inferred and unknown"`
 	Avoidable    costLine `json:"avoidable" doc:"The part of the sum that the plan is sure to save"`
 	Unavoidable  costLine `json:"unavoidable"`
 	Undetermined costLine `json:"undetermined" doc:"The part that it may also save"`
 
 	costPlan
-	Change   *costChange   `json:"change" doc:"Since the range before"`
+	Change   *costChange   `json:"change" doc:"The change in cost since the previous range"`
 	Trend    []trendPeriod `json:"trend" doc:"A period that was not observed is absent"`
 	Teams    []namedCost   `json:"teams"`
 	Services []serviceCost `json:"services"`
@@ -57,7 +57,7 @@ type price struct {
 	Direction       *string `json:"direction"`
 	AsOf            *string `json:"as_of"`
 	Source          *string `json:"source"`
-	Assumed         *string `json:"assumed" doc:"No price is configured"`
+	Assumed         *string `json:"assumed" doc:"Set when no price is configured, so one is assumed"`
 }
 
 type shares struct {
@@ -78,7 +78,7 @@ type costLine struct {
 	CostPerMonth       *float64       `json:"cost_per_month" doc:"At the observed rate for 730 hours"`
 	CostCents          *pricing.Cents `json:"cost_cents" doc:"Rounded so that each breakdown adds up to the sum"`
 	CostPerMonthCents  *pricing.Cents `json:"cost_per_month_cents"`
-	Evidence           string         `json:"evidence" doc:"The weakest kind among the traffic"`
+	Evidence           string         `json:"evidence" doc:"The weakest evidence for any part of this traffic"`
 }
 
 type namedCost struct {

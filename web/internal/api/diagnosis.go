@@ -26,7 +26,7 @@ type reasoning struct {
 	Facts   []fact   `json:"facts" doc:"The evidence"`
 	Advice  []advice `json:"advice" doc:"The next steps"`
 	Trouble trouble  `json:"trouble" doc:"What is at fault, as far as it is known"`
-	PodStop *podStop `json:"pod_stop" doc:"What Kubernetes reports, if the diagnosis rests on it"`
+	PodStop *podStop `json:"pod_stop" doc:"What Kubernetes reports, if the diagnosis is based on it"`
 }
 
 type fact struct {
@@ -37,7 +37,7 @@ type fact struct {
 type advice struct {
 	Text     string    `json:"text"`
 	Settings []setting `json:"settings"`
-	Command  *string   `json:"command" doc:"For a POSIX shell"`
+	Command  *string   `json:"command" doc:"A command to run in a POSIX shell"`
 }
 
 type setting struct {

@@ -59,7 +59,7 @@ func (r request) findings() (findingsResponse, error) {
 
 func (r request) openFindings(by query.Filter) (found query.Filtered[insight.Finding], err error) {
 	if r.query.Has("from") || r.query.Has("to") {
-		return found, badRequest("from and to select among past findings: add state=all")
+		return found, badRequest("from and to apply only to past findings: add state=all")
 	}
 	group, search := r.query.Get("group"), strings.ToLower(r.query.Get("search"))
 	open := slices.DeleteFunc(slices.Clone(r.cluster.Findings), func(f insight.Finding) bool {

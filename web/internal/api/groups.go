@@ -29,7 +29,7 @@ type groupRow struct {
 	Symptoms  []symptom `json:"symptoms" doc:"Every verdict that is at least a notice, the primary one first"`
 	FindingID *string   `json:"finding_id" doc:"The open finding that covers it, which may be that of a shared cause"`
 
-	Lag                    *int64   `json:"lag" doc:"With expired_records and marker_offsets, it adds up to the figure of Kafka's own tool"`
+	Lag                    *int64   `json:"lag" doc:"With expired_records and marker_offsets, it adds up to the lag that kafka-consumer-groups.sh shows"`
 	LagEvidence            evidence `json:"lag_evidence"`
 	ExpiredRecords         *int64   `json:"expired_records" doc:"Records that were deleted unread"`
 	ExpiredRecordsEvidence evidence `json:"expired_records_evidence"`
@@ -37,14 +37,14 @@ type groupRow struct {
 	BehindSeconds          *float64 `json:"behind_seconds" doc:"The age of the oldest unread record"`
 	BehindEvidence         evidence `json:"behind_evidence"`
 
-	Heartbeat groupTimer `json:"heartbeat" doc:"Of the member that is nearest its session timeout"`
-	Poll      groupTimer `json:"poll" doc:"Of the member that is nearest its poll limit"`
+	Heartbeat groupTimer `json:"heartbeat" doc:"The heartbeat age of the member that is nearest its session timeout"`
+	Poll      groupTimer `json:"poll" doc:"The poll gap of the member that is nearest its poll limit"`
 
 	Connector *groupConnector `json:"connector" doc:"null unless it is a Connect sink"`
 	Streams   *streams        `json:"streams" doc:"null unless it is a Kafka Streams application"`
 	Job       *job            `json:"job" doc:"null unless it runs on a schedule"`
 
-	MembersFromMetrics bool `json:"members_from_metrics" doc:"Its clients assign themselves, and are known from their own metrics"`
+	MembersFromMetrics bool `json:"members_from_metrics" doc:"Its clients assign their own partitions, and are known from their own metrics"`
 	OffsetsFromMetrics bool `json:"offsets_from_metrics" doc:"It commits nothing, so each partition's commit is the position in its client's own metrics"`
 }
 

@@ -12,7 +12,7 @@ type job struct {
 	Origin       string    `json:"origin" doc:"declared in the config or by a CronJob, or learned from its runs"`
 	LastRunAt    time.Time `json:"last_run_at" doc:"When it last made progress or had nothing to read"`
 	DueAt        time.Time `json:"due_at" doc:"When the run after that is or was due"`
-	Schedule     *string   `json:"schedule" doc:"That of its CronJob; every_seconds is then the shortest time between runs"`
+	Schedule     *string   `json:"schedule" doc:"Its CronJob's schedule; every_seconds is then the shortest time between runs"`
 }
 
 func newJob(found cluster.Maybe[insight.Job]) *job {

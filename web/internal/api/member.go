@@ -12,14 +12,14 @@ import (
 )
 
 type member struct {
-	Name          string     `json:"name" doc:"As in history. Pages may show its pod or Connect task instead"`
+	Name          string     `json:"name" doc:"The member's name in stored history. Pages may show its pod or Connect task instead"`
 	ID            string     `json:"id"`
 	InstanceID    *string    `json:"instance_id"`
 	ClientID      string     `json:"client_id"`
 	Task          *int       `json:"task" doc:"Its number, if it is a task of a Connect sink"`
 	Host          string     `json:"host"`
 	Library       *string    `json:"library"`
-	Rack          *string    `json:"rack" doc:"As it advertises it"`
+	Rack          *string    `json:"rack" doc:"The rack that the client reports"`
 	Zone          *string    `json:"zone" doc:"Where it runs"`
 	ZoneEvidence  evidence   `json:"zone_evidence"`
 	Since         *time.Time `json:"since"`
@@ -28,7 +28,7 @@ type member struct {
 	Team string `json:"team"`
 	ownService
 	Labels        clientjson.Labels `json:"labels" doc:"From Kubernetes or its metrics"`
-	PodBasis      *string           `json:"pod_basis" doc:"For a person: how its pod was found, or why none was"`
+	PodBasis      *string           `json:"pod_basis" doc:"In words: how its pod was found, or why none was"`
 	SharedAddress bool              `json:"shared_address"`
 	Measured      bool              `json:"measured" doc:"Its own metrics time its polls or heartbeats"`
 

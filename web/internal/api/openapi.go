@@ -18,8 +18,8 @@ const (
 )
 
 const about = "Why Kafka consumers are in trouble, and what they cost. Answers come from memory or the database, never " +
-	"from a call to Kafka. Unknown is null, never 0 or -1, and a figure's evidence stands beside it. " +
-	"Later versions add routes, fields and values of a field, and take none away."
+	"from a call to Kafka. Unknown is null, never 0 or -1, and each figure has an evidence field that says how it is known. " +
+	"Later versions add routes, fields and values of a field, and remove none."
 
 func describe(routes []route) (*openapi.Document, error) {
 	types := openapi.NewTypes(reflect.TypeFor[route]().PkgPath())
@@ -30,7 +30,7 @@ func describe(routes []route) (*openapi.Document, error) {
 			{Type: "object", Required: []string{"base64"}, Properties: map[string]*openapi.Schema{"base64": {Type: "string", Format: "byte"}}},
 		},
 	})
-	failure := openapi.JSON("Why there is no answer", types.Of(reflect.TypeFor[errorResponse]()))
+	failure := openapi.JSON("Why the request failed", types.Of(reflect.TypeFor[errorResponse]()))
 
 	paths := map[string]openapi.Path{}
 	for _, r := range routes {

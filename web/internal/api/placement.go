@@ -7,7 +7,7 @@ import (
 type placementResponse struct {
 	dataAge
 	PartitionCount  *int                     `json:"partition_count"`
-	Faults          map[placement.Fault]*int `json:"faults" doc:"How many partitions have each; null if none is seen but a rack or config is unknown"`
+	Faults          map[placement.Fault]*int `json:"faults" doc:"How many partitions have each fault; null if none is seen but a rack or config is unknown"`
 	RacklessBrokers []int32                  `json:"rackless_brokers"`
 	Zones           []zoneLoss               `json:"zones"`
 	Quorum          *quorum                  `json:"quorum" doc:"The controllers; null where the cluster does not describe them"`

@@ -19,7 +19,7 @@ type costPlan struct {
 	Plan                  []planAction   `json:"plan" doc:"Every action, in order. Each saving assumes that the actions before it are done"`
 	PlanNotes             []string       `json:"plan_notes" doc:"What the plan assumes and leaves out"`
 	SavingsTotal          int            `json:"savings_total"`
-	Savings               []saving       `json:"savings" doc:"The fixes to reading, largest first, each with what it saves if producers stay as they are"`
+	Savings               []saving       `json:"savings" doc:"The changes that reduce cross-zone reads, largest first, each with what it saves if producers stay as they are"`
 	AchievedTotal         int            `json:"achieved_total"`
 	Achieved              []achievement  `json:"achieved"`
 }
@@ -28,10 +28,10 @@ type planAction struct {
 	Rank    int        `json:"rank" doc:"Its place in the whole cluster's plan, from 1"`
 	Needs   []int      `json:"needs" doc:"The ranks of the actions to do first"`
 	Kind    string     `json:"kind" doc:"broker-rack, replica-selector, follower-fetching, rack-aware-assignment, local-replica, rack-aware-producing, compression or batching"`
-	Link    *string    `json:"link" doc:"Why the reading crosses zones"`
+	Link    *string    `json:"link" doc:"Why the reads cross zones"`
 	Group   *string    `json:"group"`
 	Topic   *string    `json:"topic"`
-	Groups  []string   `json:"groups" doc:"Whose reading it keeps in its zone"`
+	Groups  []string   `json:"groups" doc:"The groups whose reads it keeps within their zones"`
 	Owner   string     `json:"owner"`
 	Service *string    `json:"service" doc:"NAMESPACE/NAME, or NAME outside Kubernetes"`
 	Title   string     `json:"title"`
@@ -40,11 +40,11 @@ type planAction struct {
 	Latency *string    `json:"latency"`
 	Load    *string    `json:"load"`
 
-	SavedBytes            int64         `json:"saved_bytes_per_month" doc:"The low end, which saving_per_month_cents prices"`
+	SavedBytes            int64         `json:"saved_bytes_per_month" doc:"The lowest estimate. saving_per_month_cents is the price of these bytes"`
 	SavedBytesExpected    int64         `json:"saved_bytes_per_month_expected"`
 	SavedBytesHigh        int64         `json:"saved_bytes_per_month_high"`
 	SavingPerMonthCents   pricing.Cents `json:"saving_per_month_cents"`
-	PossiblePerMonthCents pricing.Cents `json:"possible_per_month_cents" doc:"How much more is expected"`
+	PossiblePerMonthCents pricing.Cents `json:"possible_per_month_cents" doc:"The further saving that is expected, but not certain"`
 	AddedPerMonthCents    pricing.Cents `json:"added_per_month_cents" doc:"The traffic that it adds; the saving is net of it"`
 	UnlocksPerMonthCents  pricing.Cents `json:"unlocks_per_month_cents" doc:"The expected saving of the actions that need it"`
 	Formula               string        `json:"formula"`
@@ -65,7 +65,7 @@ type planSnippet struct {
 }
 
 type saving struct {
-	Link                  string        `json:"link" doc:"Why the reading crosses zones"`
+	Link                  string        `json:"link" doc:"Why the reads cross zones"`
 	Group                 *string       `json:"group"`
 	Topic                 *string       `json:"topic"`
 	Owner                 string        `json:"owner"`
@@ -84,11 +84,11 @@ type saving struct {
 type achievement struct {
 	Kind              string     `json:"kind" doc:"local-reading, local-producing, compression or batching"`
 	Title             string     `json:"title"`
-	Group             string     `json:"group" doc:"Empty for a topic's"`
+	Group             string     `json:"group" doc:"Empty if the change was to a topic"`
 	Topic             *string    `json:"topic"`
 	Team              string     `json:"team"`
 	Service           *string    `json:"service"`
-	Since             *time.Time `json:"since" doc:"Null if it was found by comparing with the range before"`
+	Since             *time.Time `json:"since" doc:"Null if it was found by comparing with the previous range"`
 	ShareBefore       float64    `json:"cross_zone_share_before" doc:"0 for compression and batching"`
 	ShareAfter        float64    `json:"cross_zone_share_after"`
 	RecordBytesBefore *float64   `json:"record_bytes_before" doc:"Set for compression and batching"`

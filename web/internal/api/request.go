@@ -165,7 +165,7 @@ func mapPage[T, U any](r request, items []T, convert func(*T) U) []U {
 // dataAge is embedded in every response about the current state.
 type dataAge struct {
 	CollectedAt *time.Time `json:"collected_at"`
-	Stale       bool       `json:"stale" doc:"The figures are the last ones seen, and too old to take as the present"`
+	Stale       bool       `json:"stale" doc:"The figures are the last ones seen, and are too old to be treated as current"`
 }
 
 func ageOf(c *insight.Cluster, now time.Time) dataAge {

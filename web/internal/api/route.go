@@ -32,7 +32,7 @@ func get[T any](path, summary string, endpoint func(request) (T, error), paramet
 	}
 	if r.inCluster() {
 		r.parameters = slices.Insert(r.parameters, 0, pathParam("cluster", "The cluster's name"))
-		r.parameters = append(r.parameters, stringParam("team", "Keeps what is this team's, or unattributed"))
+		r.parameters = append(r.parameters, stringParam("team", "Keeps only this team's items. Use unattributed for items with no team"))
 	}
 	if _, isList := r.response.FieldByName("paging"); isList {
 		r.parameters = append(r.parameters,

@@ -38,7 +38,7 @@ type series struct {
 
 type point struct {
 	At          time.Time `json:"at"`
-	SpanSeconds float64   `json:"span_seconds" doc:"Where the next point begins later than this, there is a gap"`
+	SpanSeconds float64   `json:"span_seconds" doc:"How long the point lasts. If the next point begins later than its end, there is a gap"`
 	Min         float64   `json:"min"`
 	Mean        float64   `json:"mean"`
 	Max         float64   `json:"max"`

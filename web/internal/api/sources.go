@@ -23,7 +23,7 @@ type clusterPlatform struct {
 	ID       *string  `json:"id"`
 	Name     *string  `json:"name"`
 	Evidence evidence `json:"evidence"`
-	Limits   []string `json:"limits" doc:"For a person: what this cluster cannot give"`
+	Limits   []string `json:"limits" doc:"In words: the data that this cluster does not provide"`
 }
 
 func platformOf(c *insight.Cluster) clusterPlatform {

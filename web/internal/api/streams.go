@@ -5,7 +5,7 @@ import "github.com/rackpulse/rackpulse/internal/insight"
 type streams struct {
 	InputLag            *int64         `json:"input_lag"`
 	InputLagEvidence    evidence       `json:"input_lag_evidence"`
-	InternalLag         *int64         `json:"internal_lag" doc:"On its repartition and foreign-key join topics"`
+	InternalLag         *int64         `json:"internal_lag" doc:"The lag on its repartition and foreign-key join topics"`
 	InternalLagEvidence evidence       `json:"internal_lag_evidence"`
 	Topics              []streamsTopic `json:"topics"`
 }

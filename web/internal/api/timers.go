@@ -47,21 +47,21 @@ type timerMembersResponse struct {
 type timerRow struct {
 	Name          string       `json:"name"`
 	Status        string       `json:"status" doc:"good, plain, unknown, warning or critical: now, or over the range if to was given and has passed"`
-	StatusText    string       `json:"status_text" doc:"For a person"`
+	StatusText    string       `json:"status_text" doc:"The status in words"`
 	Worst         timerReading `json:"worst"`
 	WorstFrom     *time.Time   `json:"worst_from" doc:"The start of the cell that has the worst reading"`
 	EvictionCount int          `json:"eviction_count"`
 	Trend         *string      `json:"trend" doc:"rising, falling or none; null with too few readings"`
-	TrendChange   *float64     `json:"trend_change" doc:"By how much of the limit a line fitted to the cells moves, from -1 to 1"`
+	TrendChange   *float64     `json:"trend_change" doc:"How much the worst reading changed over the range, by a linear fit, as a share of the limit from -1 to 1"`
 	Cells         []*timerCell `json:"cells" doc:"Oldest first. Null where Rackpulse did not collect"`
 }
 
 type timerGroup struct {
 	timerRow
 	Team   string   `json:"team"`
-	Member *string  `json:"member" doc:"The one that had the worst reading, if that was near the limit"`
+	Member *string  `json:"member" doc:"The member that had the worst reading, if that was near the limit"`
 	Pod    *string  `json:"pod"`
-	Advice []advice `json:"advice" doc:"What would give it more room"`
+	Advice []advice `json:"advice" doc:"How to keep the group further from its limit"`
 }
 
 type timerMember struct {
@@ -75,11 +75,11 @@ type timerReading struct {
 	Evidence      evidence `json:"evidence"`
 	LimitSeconds  *float64 `json:"limit_seconds"`
 	LimitEvidence evidence `json:"limit_evidence"`
-	Share         *float64 `json:"share" doc:"Of the limit. Null for an upper bound"`
+	Share         *float64 `json:"share" doc:"The reading as a share of the limit. Null for an upper bound"`
 }
 
 type timerCell struct {
-	Seconds       *float64 `json:"seconds" doc:"The worst that was reached"`
+	Seconds       *float64 `json:"seconds" doc:"The longest time that was seen"`
 	AtMostSeconds *float64 `json:"at_most_seconds" doc:"An upper bound, where nothing more is known"`
 	Share         *float64 `json:"share" doc:"seconds as a share of the limit at that time"`
 	HadMembers    bool     `json:"had_members"`
@@ -123,7 +123,7 @@ func (r request) timerMembers(kind summary.TimerKind) (timerMembersResponse, err
 	case err != nil:
 		return timerMembersResponse{}, fmt.Errorf("the stored history cannot be read: %w", err)
 	case m.Group == nil:
-		return timerMembersResponse{}, notFound("no member of a group %.80q is known in this range", name)
+		return timerMembersResponse{}, notFound("no member of group %.80q is known in this range", name)
 	}
 	members := mapPage(r, m.Members, func(row **timermap.Row) timerMember {
 		return timerMember{newTimerRow(m.Map, *row), nullString((*row).Pod), nullTime((*row).Left)}

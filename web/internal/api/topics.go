@@ -57,7 +57,7 @@ type topicPartition struct {
 	Start      *int64  `json:"start"`
 	LocalStart *int64  `json:"local_start" doc:"The first offset on the leader's disk; null if the config shows no tiering, or the broker does not give it"`
 	End        *int64  `json:"end"`
-	SizeBytes  *int64  `json:"size_bytes" doc:"On the leader's disk, so without remote storage"`
+	SizeBytes  *int64  `json:"size_bytes" doc:"The size on the leader's disk, without remote storage"`
 }
 
 func (r request) topics() (topicsResponse, error) {

@@ -10,8 +10,8 @@ import (
 // evidence says how the figure next to it is known.
 type evidence struct {
 	Kind  string  `json:"kind" doc:"measured (read directly), inferred (derived by a rule) or unknown"`
-	Bound *string `json:"bound" doc:"exact, or at-most or at-least where the truth lies to one side of the value, or estimate where it may lie to either"`
-	Basis string  `json:"basis" doc:"For a person: the source or rule, or the step that would supply the figure"`
+	Bound *string `json:"bound" doc:"exact; at-most or at-least if the value is an upper or lower bound; or estimate if the true value may be higher or lower"`
+	Basis string  `json:"basis" doc:"In words: the source or rule, or the step that would supply the figure"`
 }
 
 func evidenceOf[T any](f cluster.Figure[T]) evidence {

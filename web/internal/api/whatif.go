@@ -20,7 +20,7 @@ type whatIfResponse struct {
 type batchPlan struct {
 	LingerMs   int64   `json:"linger_ms"`
 	BatchBytes int64   `json:"batch_bytes"`
-	Codec      *string `json:"codec" doc:"Null keeps the present one"`
+	Codec      *string `json:"codec" doc:"Null keeps the current codec"`
 }
 
 type prediction struct {
@@ -28,7 +28,7 @@ type prediction struct {
 	RecordsPerBatch     estimate   `json:"records_per_batch"`
 	BatchesPerSecond    estimate   `json:"batches_per_second"`
 	BytesPerSecond      estimate   `json:"bytes_per_second"`
-	SavedBytesPerSecond estimate   `json:"saved_bytes_per_second" doc:"Of one copy; negative if the plan costs more"`
+	SavedBytesPerSecond estimate   `json:"saved_bytes_per_second" doc:"Not counting replication or reads; negative if the plan costs more"`
 	AddedLatencySeconds estimate   `json:"added_latency_seconds"`
 	SavingPerMonth      *gain      `json:"saving_per_month"`
 	Compression         bool       `json:"compression" doc:"False where bytes leave out any change in compression"`
@@ -57,8 +57,8 @@ type gain struct {
 
 type worth struct {
 	estimate
-	Evidence string `json:"evidence" doc:"Unknown where a zone is"`
-	AtLeast  bool   `json:"at_least" doc:"True where part of the saving is not known, and is left out even of high"`
+	Evidence string `json:"evidence" doc:"unknown if a zone is unknown"`
+	AtLeast  bool   `json:"at_least" doc:"True where part of the saving is not known, and is left out of every figure, including high"`
 }
 
 func (r request) whatIf() (whatIfResponse, error) {

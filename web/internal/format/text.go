@@ -76,7 +76,7 @@ func FindingTitle(f *insight.Finding) string {
 		}
 		return Name(f.Title) + " is down"
 	case insight.SharedCoordinator:
-		return Name(f.Title) + " is suspect"
+		return Name(f.Title) + " may be at fault"
 	case insight.NodeFailure:
 		return Name(f.Title) + " failed"
 	case insight.OpenTransaction:
@@ -90,11 +90,11 @@ func FindingTitle(f *insight.Finding) string {
 func FindingOutcome(f *insight.Finding) string {
 	switch f.Outcome {
 	case insight.Continued:
-		return "The trouble went on under another finding."
+		return "The problem continued in another finding."
 	case insight.GroupDeleted:
 		return "The group was deleted before any recovery was seen."
 	case insight.GroupIgnored:
-		return "The config began to ignore the group before any recovery was seen."
+		return "The group was added to the config's ignore list before any recovery was seen."
 	}
 	return ""
 }

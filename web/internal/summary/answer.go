@@ -50,10 +50,10 @@ func Groups(c *insight.Cluster) Answer {
 		}
 	}
 	total := len(c.Groups)
-	detail := joinCounts(labelledCount{healthy, "healthy"}, labelledCount{idle, "idle"}, labelledCount{noticed, "with a notice"}, labelledCount{unknown, "unknown"}, labelledCount{unjudged, "of a type that is not judged"})
+	detail := joinCounts(labelledCount{healthy, "healthy"}, labelledCount{idle, "idle"}, labelledCount{noticed, "with a notice"}, labelledCount{unknown, "unknown"}, labelledCount{unjudged, "of a type that gets no verdict"})
 	switch {
 	case total == 0:
-		return Answer{format.Unknown, "No consumer groups to be seen", "They appear here once they join or commit. Data sources says whether these credentials may list them."}
+		return Answer{format.Unknown, "No consumer groups found", "A group appears here once a consumer joins or commits. The Data sources page says whether Rackpulse is allowed to list groups."}
 	case troubled > 0:
 		return Answer{worst, format.Part(troubled, total, "group", "needs", "need") + " attention", detail}
 	case len(c.Findings) > 0:
@@ -86,9 +86,9 @@ func Triage(c *insight.Cluster) Answer {
 	if len(c.Findings) == 0 {
 		a := Groups(c)
 		if a.Status == format.Good {
-			return Answer{format.Good, "Nothing is open", "A finding opens here as soon as a group needs attention."}
+			return Answer{format.Good, "No finding is open", "A finding opens here as soon as a group needs attention."}
 		}
-		return Answer{a.Status, "Nothing is open", a.Text + "."}
+		return Answer{a.Status, "No finding is open", a.Text + "."}
 	}
 	var critical int
 	affected := map[string]bool{}

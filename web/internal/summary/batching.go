@@ -38,7 +38,7 @@ func Batching(c *insight.Cluster, team string) Headline {
 	case team != "" && sampled+unsampled == 0:
 		return Headline{NoneOfTeam(team, "topic"), "No topics"}
 	case sampled == 0:
-		return Headline{Answer{format.Unknown, "No batches have been sampled", "Sampling needs Read on a topic, and records in it."}, "Unknown"}
+		return Headline{Answer{format.Unknown, "No batches have been sampled", "To sample a topic, Rackpulse needs the Read permission on it, and the topic must have records."}, "Unknown"}
 	case wasteful > 0:
 		text := format.Part(wasteful, sampled, "sampled topic", "is", "are") + " batched wastefully"
 		return Headline{Answer{format.Notice, text, detail}, human.Count(wasteful, "topic") + " to tune"}
@@ -81,7 +81,7 @@ func BatchingOf(s savings.Subject) Answer {
 	}
 	a := Answer{
 		Text:   fmt.Sprintf("%s: %s %s a batch", name, human.Number(records), format.Verb(int(math.Ceil(records-0.05)), "record", "records")),
-		Detail: "Nothing here wastes enough to be worth a change.",
+		Detail: "Changing the producer settings would save too little to be worth it.",
 	}
 	if len(s.Problems) > 0 {
 		a.Status, a.Detail = format.Notice, s.Problems[0].Summary

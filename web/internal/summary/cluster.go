@@ -35,11 +35,11 @@ func OfCluster(c *insight.Cluster, now time.Time) Cluster {
 	s := Cluster{Cluster: c}
 	switch {
 	case c.Outage != nil:
-		s.Answer = Answer{Status: format.Critical, Text: "Cannot be seen since " + format.ShortTime(c.Outage.Since, now), Detail: outageDetail(c.Outage)}
+		s.Answer = Answer{Status: format.Critical, Text: "Unreachable since " + format.ShortTime(c.Outage.Since, now), Detail: outageDetail(c.Outage)}
 	case c.At.IsZero():
 		s.Answer = NotCollected(c)
 	case c.Stale(now):
-		s.Answer = Answer{Status: format.Critical, Text: "Its figures are stale", Detail: "Rackpulse's log may say what holds up the next collection."}
+		s.Answer = Answer{Status: format.Critical, Text: "Its figures are stale", Detail: "Rackpulse's log may say why the next collection is late."}
 	default:
 		s.Answer, s.Counts = worstAnswer(c), cluster.Some(countsOf(c))
 	}
@@ -120,9 +120,9 @@ func Clusters(all []Cluster) Answer {
 	case troubled > 0:
 		return Answer{Status: all[0].Status, Text: format.Part(troubled, len(all), "cluster", "needs", "need") + " attention", Detail: "Begin with " + all[0].Cluster.Name + "."}
 	case unknown > 0:
-		return Answer{Status: format.Unknown, Text: "No trouble is known", Detail: format.Part(unknown, len(all), "cluster", "is", "are") + " not fully known."}
+		return Answer{Status: format.Unknown, Text: "No trouble is known", Detail: format.Part(unknown, len(all), "cluster", "is", "are") + " missing some data."}
 	}
-	return Answer{Status: format.Good, Text: "No cluster needs attention", Detail: "Rackpulse sees " + human.Count(len(all), "cluster") + "."}
+	return Answer{Status: format.Good, Text: "No cluster needs attention", Detail: "Rackpulse monitors " + human.Count(len(all), "cluster") + "."}
 }
 
 // ClusterFinding is an open finding, with its cluster.

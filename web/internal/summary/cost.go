@@ -31,7 +31,7 @@ func (c *Costs) Answer() Answer {
 	total := &c.Total
 	switch {
 	case c.Observed == 0:
-		return Answer{format.Unknown, "No traffic was observed in this range", "Cost is counted from one collection to the next, so it needs two of them."}
+		return Answer{format.Unknown, "No traffic was observed in this range", "Rackpulse counts traffic between collections, so it needs at least two."}
 	case len(c.Routes) == 0:
 		return Answer{format.Plain, "No traffic was seen", "Observed for " + human.Duration(c.Observed) + "."}
 	case !total.Sized():
@@ -42,10 +42,10 @@ func (c *Costs) Answer() Answer {
 	}
 	a := Answer{
 		Text:   "Cross-zone transfers cost " + c.Monthly(total).InWords() + " a month",
-		Detail: fmt.Sprintf("At the pace of the %s observed, which cost %s", human.Duration(c.Observed), c.Cost(total).InWords()),
+		Detail: fmt.Sprintf("Projected from the %s observed, which cost %s", human.Duration(c.Observed), c.Cost(total).InWords()),
 	}
 	if extremes, differ := c.extremes(total); differ {
-		a.Detail += " (" + extremes + " at the extremes)"
+		a.Detail += " (possible range: " + extremes + ")"
 	}
 	a.Detail += "." + c.RangeNote
 	return a
@@ -88,7 +88,7 @@ func (c *Costs) extremes(l *pricing.Line) (text string, differ bool) {
 func (c *Costs) Cost(l *pricing.Line) format.Figure {
 	f := c.figure(l, c.toTheCent(l.Cents, l.Cost))
 	if extremes, differ := c.extremes(l); f.Known() && differ {
-		f.Basis = "an expected value, in a range from " + extremes
+		f.Basis = "an estimate, in a range from " + extremes
 	}
 	return f
 }
@@ -108,7 +108,7 @@ func (c *Costs) projected(l *pricing.Line, text string) format.Figure {
 	if f.Known() {
 		f.Evidence, f.Basis = min(f.Evidence, cluster.Inferred), "the observed cost, at this rate for a month"
 		if l.Evidence == cluster.Unknown {
-			f.Basis = "an expected cost, at this rate for a month"
+			f.Basis = "an estimated cost, at this rate for a month"
 		}
 	}
 	return f
@@ -124,7 +124,7 @@ func (c *Costs) AllTraffic(l *pricing.Line) format.Figure {
 	if !l.Sized() {
 		return c.figure(l, "")
 	}
-	moved := cluster.Infer(l.Bytes, cluster.Exact, "records, times their sampled size")
+	moved := cluster.Infer(l.Bytes, cluster.Exact, "the number of records multiplied by their sampled size")
 	if l.Evidence == cluster.Measured {
 		moved = cluster.Measure(l.Bytes, measuredBasis)
 	}
@@ -157,7 +157,7 @@ func (c *Costs) figure(l *pricing.Line, text string) format.Figure {
 		if !strings.HasPrefix(text, "<") {
 			f.Text = "≈ " + text
 		}
-		f.Basis = "an expected value; map subnets to zones, or add client metrics"
+		f.Basis = "an estimate; map subnets to zones, or add client metrics"
 	}
 	if l.Unsized > 0 {
 		f.Basis += fmt.Sprintf(" (leaves out %s of unknown size)", human.Count(l.Unsized, "record"))

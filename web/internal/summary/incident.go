@@ -85,7 +85,7 @@ func (inc *Incident) DurationText() string {
 	case inc.Open() && inc.Stale:
 		return fmt.Sprintf("It began at %s and was still open at %s. Nothing newer is known.", format.Timestamp(inc.Since, zone), format.Timestamp(inc.AsOf, zone))
 	case inc.Open():
-		return fmt.Sprintf("It has gone on for %s, since %s.", lasted, format.Timestamp(inc.Since, zone))
+		return fmt.Sprintf("It has lasted %s, since %s.", lasted, format.Timestamp(inc.Since, zone))
 	case format.FindingOutcome(&inc.Finding) != "":
 		return fmt.Sprintf("It was open for %s, from %s. %s", lasted, format.Timestamp(inc.Since, zone), format.FindingOutcome(&inc.Finding))
 	case len(inc.FollowUps) > 0:
@@ -102,16 +102,16 @@ func (inc *Incident) ExtentText() string {
 	case len(inc.Groups) > 1:
 		return human.Count(len(inc.Groups), "group") + " with one cause."
 	case inc.Member != "":
-		return "One group, and one member stands out."
+		return "One group. The evidence points to one of its members."
 	}
 	return "One group."
 }
 
 var causeKinds = map[insight.Cause]string{
-	insight.BrokerDown:        "Not the consumers: a broker is down.",
-	insight.SharedCoordinator: "Probably not the consumers: these groups share a coordinator.",
-	insight.OpenTransaction:   "Not the consumers: a producer has left a transaction open.",
-	insight.NodeFailure:       "Not the consumers: their pods ran on a Kubernetes node that failed.",
+	insight.BrokerDown:        "The consumers are not at fault: a broker is down.",
+	insight.SharedCoordinator: "The consumers are probably not at fault: these groups share a coordinator.",
+	insight.OpenTransaction:   "The consumers are not at fault: a producer has left a transaction open.",
+	insight.NodeFailure:       "The consumers are not at fault: their pods ran on a Kubernetes node that failed.",
 }
 
 // KindText says what kind of problem it is.
@@ -134,7 +134,7 @@ func (inc *Incident) ChangesText() string {
 	case n == 0:
 		return "No change was recorded in the 30 minutes before."
 	}
-	return human.Count(n, "change") + " from 30 minutes before until it was noticed."
+	return human.Count(n, "change") + " between 30 minutes before the problem began and when Rackpulse detected it."
 }
 
 // distantExpiry is far enough away for the fix to wait until working hours.
@@ -159,25 +159,25 @@ func (inc *Incident) Outlook() Answer {
 	case partial && expires && untilLoss < distantExpiry:
 		return answer(format.Warning, "Part of the backlog is unknown, and unread records may begin to expire in %s.", human.Duration(untilLoss))
 	case partial:
-		return answer(format.Unknown, "That cannot be told while part of the backlog is unknown.")
+		return answer(format.Unknown, "Unknown, because part of the backlog is unknown.")
 	case inc.Lag.Known() && inc.Lag.Value == 0:
 		return answer(format.Good, "Nothing is waiting to be read.")
 	case recovers && catchUp == 0:
-		return answer(format.Plain, "So far the backlog is no older than the time between its commits.")
+		return answer(format.Plain, "So far the group is behind by no more than the time between its commits.")
 	case recovers && expires && catchUp < untilLoss:
-		return answer(format.Good, "Yes, at this pace: it catches up in %s, and records expire in %s.", read, lost)
+		return answer(format.Good, "Yes, at this rate: the group catches up in %s, and records expire in %s.", read, lost)
 	case recovers && expires && inc.UntilLoss.Bound == cluster.AtLeast:
-		return answer(format.Warning, "Perhaps not: it needs %s to catch up, and records are safe for %s.", read, lost)
+		return answer(format.Warning, "Perhaps not: the group needs %s to catch up, and records are safe for %s.", read, lost)
 	case recovers && expires:
-		return answer(format.Critical, "Not at this pace: records expire in %s, and it needs %s to catch up.", lost, read)
+		return answer(format.Critical, "Not at this rate: records expire in %s, and the group needs %s to catch up.", lost, read)
 	case recovers:
-		return answer(format.Plain, "It catches up in %s at this pace, and no time of expiry is known.", read)
+		return answer(format.Plain, "The group catches up in %s at this rate. It is not known when records expire.", read)
 	case expires && untilLoss >= distantExpiry:
-		return answer(format.Plain, "No recovery is in sight yet, but unread records are safe for %s.", lost)
+		return answer(format.Plain, "The group is not catching up yet, but unread records are safe for %s.", lost)
 	case expires:
-		return answer(format.Warning, "No recovery is in sight, and unread records may begin to expire in %s.", human.Duration(untilLoss))
+		return answer(format.Warning, "The group is not catching up, and unread records may begin to expire in %s.", human.Duration(untilLoss))
 	}
-	return answer(format.Unknown, "Neither a recovery nor an expiry can be foreseen.")
+	return answer(format.Unknown, "Rackpulse cannot predict when the group will catch up or when records will expire.")
 }
 
 // Location is a member, host, pod, node, partition, offset or broker at fault. Its value is untrusted.

@@ -22,14 +22,14 @@ func TestOutlook(t *testing.T) {
 		text               string
 	}{
 		{exactly(time.Minute), atLeast(time.Hour), format.Good, "catches up in 60 s, and records expire in at least 60 min"},
-		{exactly(time.Hour), exactly(time.Minute), format.Critical, "Not at this pace"},
+		{exactly(time.Hour), exactly(time.Minute), format.Critical, "Not at this rate"},
 		{exactly(time.Hour), atLeast(time.Minute), format.Warning, "Perhaps not"},
-		{exactly(time.Hour), forecast{}, format.Plain, "no time of expiry is known"},
+		{exactly(time.Hour), forecast{}, format.Plain, "not known when records expire"},
 		{forecast{}, exactly(0), format.Critical, "expiring now"},
 		{forecast{}, exactly(time.Hour), format.Warning, "may begin to expire in 60 min"},
-		{exactly(0), atLeast(time.Hour), format.Plain, "no older than the time between its commits"},
+		{exactly(0), atLeast(time.Hour), format.Plain, "no more than the time between its commits"},
 		{forecast{}, atLeast(72 * time.Hour), format.Plain, "safe for at least 3 days"},
-		{forecast{}, forecast{}, format.Unknown, "Neither"},
+		{forecast{}, forecast{}, format.Unknown, "cannot predict"},
 	} {
 		inc := Incident{Finding: insight.Finding{CatchUp: c.catchUp, UntilLoss: c.untilLoss}}
 		if got := inc.Outlook(); got.Status != c.status || !strings.Contains(got.Text, c.text) {
@@ -101,7 +101,7 @@ func TestNoNameAddsALineToTheSummary(t *testing.T) {
 
 func TestOnlyARecoveryIsCalledOver(t *testing.T) {
 	for outcome, want := range map[insight.Outcome]string{
-		insight.Recovered: "is over", insight.Continued: "went on under another finding", insight.GroupDeleted: "was deleted",
+		insight.Recovered: "is over", insight.Continued: "continued in another finding", insight.GroupDeleted: "was deleted",
 	} {
 		inc := Incident{Finding: insight.Finding{End: time.Now(), Outcome: outcome}}
 		if got := inc.DurationText(); !strings.Contains(got, want) || strings.Contains(got, "is over") != (outcome == insight.Recovered) {

@@ -38,9 +38,9 @@ func Coordinators(c *insight.Cluster) Answer {
 	case withTrouble > 1:
 		return Answer{format.Plain, "The groups in trouble do not share a coordinator", fmt.Sprintf("%s are spread over %d brokers, so no one coordinator explains them all.", human.Count(troubled, "group"), withTrouble)}
 	case troubled > 1 && coordinators > 1:
-		return Answer{format.Warning, fmt.Sprintf("All %s groups in trouble share broker %d", format.Int(troubled), coordinator.ID), fmt.Sprintf("It coordinates %s in all. The larger the share of them in trouble, the likelier it is the cause.", human.Count(coordinator.Groups, "group"))}
+		return Answer{format.Warning, fmt.Sprintf("All %s groups in trouble share broker %d", format.Int(troubled), coordinator.ID), fmt.Sprintf("That broker coordinates %s in all. The more of them are in trouble, the more likely it is the cause.", human.Count(coordinator.Groups, "group"))}
 	case troubled > 0:
-		return Answer{format.Plain, "Nothing points at a coordinator", fmt.Sprintf("%s in trouble, on broker %d. %s", human.Count(troubled, "group"), coordinator.ID, load)}
+		return Answer{format.Plain, "No coordinator appears to be at fault", fmt.Sprintf("%s in trouble, on broker %d. %s", human.Count(troubled, "group"), coordinator.ID, load)}
 	case noCoordinator > 0:
 		return Answer{format.Unknown, format.Part(noCoordinator, groups, "group", "has", "have") + " no known coordinator", load}
 	}
@@ -65,7 +65,7 @@ func Brokers(c *insight.Cluster) Answer {
 	total := len(c.Brokers)
 	var detail string
 	if rackless > 0 {
-		detail = format.Part(rackless, total, "broker", "has", "have") + " no zone, so cross-zone traffic cannot be told from local. " +
+		detail = format.Part(rackless, total, "broker", "has", "have") + " no zone, so Rackpulse cannot tell which traffic crosses zones. " +
 			platform.Of(c.Platform.Value).RackStep()
 	}
 	switch {
@@ -98,7 +98,7 @@ func Topics(c *insight.Cluster) Answer {
 	}
 	switch {
 	case total == 0:
-		return Answer{format.Unknown, "No topics to be seen", "The cluster has none, or these credentials may not describe them."}
+		return Answer{format.Unknown, "No topics found", "The cluster has no topics, or Rackpulse is not allowed to describe them."}
 	case offline > 0:
 		return Answer{format.Critical, format.Part(offline, total, "topic", "has", "have") + " partitions offline", detail}
 	case refusing > 0:
@@ -108,7 +108,7 @@ func Topics(c *insight.Cluster) Answer {
 	case unknown > 0:
 		return Answer{format.Unknown, format.Part(unknown, total, "topic", "has", "have") + " no known partitions", detail}
 	}
-	return Answer{format.Good, "Every partition has a leader, and its replicas in sync", detail}
+	return Answer{format.Good, "Every partition has a leader, and all replicas are in sync", detail}
 }
 
 // Topic says whether a topic's partitions have leaders and all their replicas in sync.

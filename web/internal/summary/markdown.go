@@ -25,7 +25,7 @@ func (inc *Incident) Markdown(address string) string {
 		line("\nThis is from the Rackpulse demo, not from a real cluster.")
 	}
 
-	section("What kind, and what now?", inc.KindText())
+	section("What is wrong, and what should I do?", inc.KindText())
 	for _, advice := range inc.Advice {
 		line("- %s", escapeMarkdown(advice.Text))
 		for _, setting := range advice.Settings {
@@ -36,12 +36,12 @@ func (inc *Incident) Markdown(address string) string {
 		}
 	}
 
-	section("Is it real?", inc.DurationText())
+	section("What is the evidence?", inc.DurationText())
 	for _, fact := range inc.AllFacts() {
 		line("- %s (%s)", escapeMarkdown(fact.Text), fact.Evidence)
 	}
 
-	section("How wide, and whose?", inc.ExtentText())
+	section("Who is affected?", inc.ExtentText())
 	line("- Cluster: %s", codeSpan(inc.Cluster))
 	for _, name := range inc.Teams {
 		line("- Team: %s", codeSpan(name))

@@ -36,7 +36,7 @@ func metricsStep(c *insight.Cluster) NextStep {
 		Title: "Add client metrics",
 		Adds: "Kafka does not report heartbeat or poll times. Client metrics would measure both for " + human.Count(coverage.Members, "member") +
 			", and show who is close to eviction before it happens.",
-		How:        "Data sources lists the steps for your clients' libraries.",
+		How:        "The Data sources page lists the steps for your clients' libraries.",
 		ManualPage: "client-metrics.md",
 		unknowns:   2 * coverage.Members,
 	}
@@ -70,7 +70,7 @@ func kubernetesStep(c *insight.Cluster) NextStep {
 	adds := "If your consumers run in Kubernetes, Rackpulse would name the pod of " + human.Count(podless, "member") +
 		", and say whether one that left was OOM-killed, evicted or rolled out."
 	if teamless > 0 {
-		adds += " It would give " + human.Count(teamless, "group") + " a team."
+		adds += " It would find the team that owns " + human.Count(teamless, "group") + "."
 	}
 	if zoneless > 0 {
 		adds += " It would find the zone of " + human.Count(zoneless, "member") + ", whose cross-zone cost is now an estimate."

@@ -150,7 +150,7 @@ func (g *PastGroup) Badge() (format.Status, string) {
 	return status, label
 }
 
-const whyNotStored = "Rackpulse was not running, could not see it, or keeps no history that old."
+const whyNotStored = "Rackpulse was not running, could not reach Kafka, or keeps no history that old."
 
 // Answer gives the group's worst verdict of the range, and says when it had it.
 func (g *PastGroup) Answer() Answer {

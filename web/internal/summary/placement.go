@@ -17,7 +17,7 @@ import (
 // survive the loss of a zone.
 func Placement(r *placement.Report) Answer {
 	if r.Total == 0 {
-		return Answer{Status: format.Plain, Text: "There are no partitions to place"}
+		return Answer{Status: format.Plain, Text: "There are no partitions"}
 	}
 	risk := zoneRisk(r)
 	now, failing := failingNow(r)
@@ -57,7 +57,7 @@ func failingNow(r *placement.Report) (a Answer, failing bool) {
 // time.
 func zoneRisk(r *placement.Report) Answer {
 	if len(r.Zones) == 0 {
-		return Answer{format.Unknown, "What the loss of a zone would stop is unknown", "No broker has a rack. " + platform.Of(r.Platform).RackStep()}
+		return Answer{format.Unknown, "The effect of losing a zone is unknown", "No broker has a rack. " + platform.Of(r.Platform).RackStep()}
 	}
 	worst := slices.MaxFunc(r.Zones, func(a, b placement.Zone) int {
 		return cmp.Or(cmp.Compare(lostQuorum(&a), lostQuorum(&b)), cmp.Compare(a.Stopped(), b.Stopped()),
@@ -82,12 +82,12 @@ func zoneRisk(r *placement.Report) Answer {
 	case unknown > 0:
 		return Answer{format.Unknown, "The effect of losing a zone is unknown for " + human.Count(unknown, "partition"), PlacementMissingData(r)}
 	case r.Faults[placement.Offline] > 0:
-		return Answer{format.Plain, "The rest have enough replicas to survive the loss of any one zone", ""}
+		return Answer{format.Plain, "The other partitions have enough replicas to survive the loss of any one zone", ""}
 	case slices.ContainsFunc(r.Zones, func(z placement.Zone) bool { return z.Quorum == placement.Unknown }):
 		return Answer{unknownQuorumStatus(q), "Every partition has enough replicas to survive the loss of any one zone", Quorum(q)}
 	}
 	return Answer{format.Good, "Every partition would survive the loss of any one zone",
-		fmt.Sprintf("%s over %s. So would the controller quorum.", human.Count(r.Total, "partition"), human.Count(len(r.Zones), "zone"))}
+		fmt.Sprintf("%s in %s. The controller quorum would survive too.", human.Count(r.Total, "partition"), human.Count(len(r.Zones), "zone"))}
 }
 
 // unknownQuorumStatus is Plain where no setting or permission would show the controllers' zones,
@@ -135,7 +135,7 @@ func otherZones(r *placement.Report) string {
 // Quorum describes the controllers, or says why it cannot.
 func Quorum(q *placement.Quorum) string {
 	if !q.Known() {
-		return "The controller quorum is unknown. " + cmp.Or(q.WhyUnknown, "It is read within the first few collections.")
+		return "The controller quorum is unknown. " + cmp.Or(q.WhyUnknown, "Rackpulse reads it within the first few collections.")
 	}
 	text := fmt.Sprintf("%s up, and the quorum needs %d.", format.Part(q.Up, q.Voters, "controller", "is", "are"), q.Majority())
 	if q.Unplaced > 0 {

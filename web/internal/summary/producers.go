@@ -29,11 +29,11 @@ func Producers(c *insight.Cluster) Answer {
 	total := len(c.Producers)
 	detail := "Only producers whose metrics are scraped or pushed are listed."
 	if silent > 0 {
-		detail += fmt.Sprintf(" %s nothing of a send buffer.", format.Int(silent)+format.Verb(silent, " says", " say"))
+		detail += fmt.Sprintf(" %s no send buffer metrics.", format.Int(silent)+format.Verb(silent, " reports", " report"))
 	}
 	switch {
 	case total == 0:
-		return Answer{format.Unknown, "No producer's own metrics are read", "Kafka keeps no list of producers. Batching shows what their batches reveal."}
+		return Answer{format.Unknown, "No producer metrics are collected", "Kafka keeps no list of producers. The Batching page shows what can be learned from their batches."}
 	case troubled > 0:
 		return Answer{worst, format.Part(troubled, total, "producer", "shows", "show") + " a problem in sending", detail}
 	}

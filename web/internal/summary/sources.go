@@ -29,7 +29,7 @@ func Sources(c *insight.Cluster, members setup.Share, now time.Time) Answer {
 	a := Answer{
 		Status: format.Good,
 		Text:   every + " is read in full",
-		Detail: members.Sentence() + ". Each source fails alone: only the figures that need it turn unknown.",
+		Detail: members.Sentence() + ". If a source fails, only the figures that need it become unknown.",
 	}
 	switch short := offered - count[cluster.SourceOK]; {
 	case slices.ContainsFunc(c.Sources, func(s cluster.SourceStatus) bool { return s.Throttled }):
@@ -37,7 +37,7 @@ func Sources(c *insight.Cluster, members setup.Share, now time.Time) Answer {
 	case count[cluster.SourceFailed] > 0:
 		a.Status, a.Text = format.Warning, format.Part(count[cluster.SourceFailed], offered, "source", "is", "are")+" failing"
 	case short > 0:
-		a.Status, a.Text = format.Notice, format.Part(short, offered, "source", "has", "have")+" more to give"
+		a.Status, a.Text = format.Notice, format.Part(short, offered, "source", "is", "are")+" off or only partly read"
 	case offered == 0:
 		a.Status, a.Text = format.Unknown, "No source has reported"
 	case members.Missing() > 0:

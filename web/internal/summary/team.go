@@ -118,7 +118,7 @@ func (s *Totals) Status() format.Status {
 // Teams says how many teams need attention.
 func Teams(teams []Team) Answer {
 	if len(teams) == 0 {
-		return Answer{format.Plain, "No team is configured", "Connect Kubernetes, whose labels and namespaces name the teams, or list them in the config file. Every page can then show one team's part."}
+		return Answer{format.Plain, "No team is configured", "Connect Kubernetes, whose labels and namespaces name the teams, or list them in the config file. You can then filter every page by team."}
 	}
 	var troubled int
 	var a Answer
@@ -152,5 +152,5 @@ func NoneOfTeam(name, noun string) Answer {
 	if name == attribution.Unattributed {
 		return Answer{format.Plain, "No " + noun + " is unattributed", ""}
 	}
-	return Answer{format.Plain, name + " has no " + noun + "s", "None matches the team's patterns in the config, or belongs to its pods."}
+	return Answer{format.Plain, name + " has no " + noun + "s", "Nothing matches the team's patterns in the config, or belongs to its pods."}
 }

@@ -38,7 +38,7 @@ func Ticket(p *plan.Plan, a *plan.Action, cluster, address string) string {
 // Prerequisites names the actions that a needs.
 func Prerequisites(p *plan.Plan, a *plan.Action) (titles []string) {
 	for _, rank := range a.Needs {
-		title := "another team's"
+		title := "a step that another team owns"
 		if needed := p.Action(rank); needed != nil {
 			title = needed.Title
 		}

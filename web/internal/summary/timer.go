@@ -33,7 +33,7 @@ var Heartbeats = TimerKind{
 	troubleText: "late or lost members",
 	okText:      "Every member is well within its session timeout",
 	quietText:   "No late heartbeat is seen",
-	blindText:   "No heartbeats can be seen",
+	blindText:   "Heartbeat times are not measured",
 	noun:        "late group",
 }
 
@@ -42,12 +42,12 @@ var Polls = TimerKind{
 	TimerKind:   insight.PollTimer,
 	Reading:     "poll gap",
 	Limit:       "poll limit",
-	Unmeasured:  "Kafka does not report polls, and only some commits show them. Add client metrics to measure them for every group.",
+	Unmeasured:  "Kafka does not report poll times, and Rackpulse can infer them from commits for only some groups. Add client metrics to measure them for every group.",
 	verdict:     insight.SlowPoll,
 	troubleText: "a member that polls too slowly",
 	okText:      "No poll gap is near its limit",
 	quietText:   "No slow poll is seen",
-	blindText:   "No poll gaps can be seen",
+	blindText:   "Poll gaps are not measured",
 	noun:        "slow group",
 }
 

@@ -98,7 +98,7 @@ func (a *Alerts) stateReason(one *alert.Alert) string {
 	case state == alert.Recovering:
 		return "Healthy for " + human.Duration(one.Timers.Healthy.Round(time.Second)) + ". The alert resolves after " + human.Duration(a.Policy.ResolveAfter) + " without trouble."
 	case one.Ignored:
-		return "The config began to ignore the group, so the alert was resolved " + format.Ago(one.Resolved, now) + "."
+		return "The group was added to the config's ignore list, so the alert was resolved " + format.Ago(one.Resolved, now) + "."
 	case one.Deleted:
 		return "The group was deleted, so the alert was resolved " + format.Ago(one.Resolved, now) + "."
 	case state == alert.Resolved:

@@ -41,7 +41,7 @@ func BatchingPage(s *ui.Scope, prices savings.Prices) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		ranked := prices.RankTopics(s.Cluster)
 		if total := savings.Sum(ranked); total.Topics > 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<section class=\"card flush waste\" aria-label=\"What the advised settings would save\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<section class=\"card flush waste\" aria-label=\"What the recommended settings would save\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -65,7 +65,7 @@ func BatchingPage(s *ui.Scope, prices savings.Prices) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("In requests", format.Of(cluster.Infer(total.RequestsPerSecond, cluster.AtMost, "batches, of which a request may hold several"), format.Rate)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("In requests", format.Of(cluster.Infer(total.RequestsPerSecond, cluster.AtMost, "counted in batches; one request may hold several"), format.Rate)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -93,14 +93,14 @@ func BatchingPage(s *ui.Scope, prices savings.Prices) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "</ol><p class=\"remark\">Waste is what the advised settings would save. ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "</ol><p class=\"remark\">Waste is what the recommended settings would save. ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(priceNote(prices))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/batching.templ`, Line: 33, Col: 70}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/batching.templ`, Line: 33, Col: 74}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -134,11 +134,11 @@ func BatchingPage(s *ui.Scope, prices savings.Prices) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = ui.Table("Topics", "The most wasteful first. Sample counts the batches behind the figures.", batchingTable(s, prices, ranked)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Table("Topics", "The most wasteful first. Sample is the number of batches that were read.", batchingTable(s, prices, ranked)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = clientsBlock(s, "Producers", "No producer's own metrics are read.", s.Cluster.Producers).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = clientsBlock(s, "Producers", "No producer metrics are collected.", s.Cluster.Producers).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -231,7 +231,7 @@ func clientsBlock(s *ui.Scope, title, none string, clients []cluster.Client) tem
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if t := ProducerTable(s, clients); t.Visible() {
-			templ_7745c5c3_Err = ui.Table(title, "As they report themselves. Each leads to its own page.", t).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table(title, "From each producer's own metrics. Choose a producer for details.", t).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -261,20 +261,20 @@ func clientsBlock(s *ui.Scope, title, none string, clients []cluster.Client) tem
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, " <a href=\"")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, " The <a href=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var11 string
 				templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(s.SectionLink(ui.Sources)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/batching.templ`, Line: 62, Col: 69}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/batching.templ`, Line: 62, Col: 73}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var11)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "\">Data sources</a> says how to add them.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "\">Data sources</a> page says how to add them.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -290,7 +290,7 @@ func clientsBlock(s *ui.Scope, title, none string, clients []cluster.Client) tem
 }
 
 func priceNote(p savings.Prices) string {
-	remark := "Money counts only transfers between zones, as often as the topic's bytes crossed in the last day."
+	remark := "Costs count only transfers between zones, based on how often the topic's bytes crossed zones in the last day."
 	if !p.Chosen() {
 		remark += " The price is assumed."
 	}

@@ -201,14 +201,14 @@ func TopicBatchingPage(s *ui.Scope, b *TopicBatching) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Block("Shape", "Shares of the sampled batches.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Block("Distribution", "Each bar is a share of the sampled batches.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if b.Producer == nil {
 			if b.Sampled > 0 {
-				templ_7745c5c3_Err = ui.Table("Producer ids", "An id is one run of one producer. Those without idempotence have none, and cannot be told apart.", producerIDTable(s, b)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Table("Producer ids", "A producer gets a new id each time it starts. Producers without idempotence have no id, so they share one row.", producerIDTable(s, b)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -217,7 +217,7 @@ func TopicBatchingPage(s *ui.Scope, b *TopicBatching) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = clientsBlock(s, "Clients", "No producer's own metrics name this topic.", savings.Writers(s.Whole, b.Topic.Name)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = clientsBlock(s, "Clients", "No producer's metrics mention this topic.", savings.Writers(s.Whole, b.Topic.Name)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -246,7 +246,7 @@ func TopicBatchingPage(s *ui.Scope, b *TopicBatching) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = chart.Draw(h.plot("Batches", "a second", chart.Rate, h.mean("Mean", history.TopicBatchRate))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = chart.Draw(h.plot("Batches", "per second", chart.Rate, h.mean("Mean", history.TopicBatchRate))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -331,14 +331,14 @@ func sampleNote(s *ui.Scope, b *insight.Batching) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if margin, known := b.RecordsPerBatchMargin.Get(); known {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "With 99% confidence, records a batch are within ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "With 99% confidence, the true records per batch are within ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var12 string
 			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(human.Percent(margin / b.RecordsPerBatch.Value))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/batching_topic.templ`, Line: 78, Col: 100}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/batching_topic.templ`, Line: 78, Col: 111}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 			if templ_7745c5c3_Err != nil {
@@ -351,7 +351,7 @@ func sampleNote(s *ui.Scope, b *insight.Batching) templ.Component {
 			var templ_7745c5c3_Var13 string
 			templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(human.Percent(b.BytesPerBatchMargin.Value / b.BytesPerBatch.Value))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/batching_topic.templ`, Line: 78, Col: 200}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/view/batching_topic.templ`, Line: 78, Col: 211}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 			if templ_7745c5c3_Err != nil {

@@ -70,7 +70,7 @@ func TroubledGroupTable(s *ui.Scope, groups []*insight.Group) *table.Table {
 
 func coordinator(g *insight.Group) cluster.Figure[int32] {
 	if g.Type == cluster.NoGroup {
-		return cluster.Missing[int32]("it has no group at Kafka")
+		return cluster.Missing[int32]("Kafka does not list this group")
 	}
 	return format.Observed(g.Coordinator, "the broker that lists the group", "no broker answered for the group")
 }

@@ -34,12 +34,12 @@ func ClustersPage(s *ui.Scope, clusters []summary.Cluster) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = ui.Table("Clusters", "Worst first. Each is collected, and fails, on its own.", clusterTable(s, clusters)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Table("Clusters", "Worst first. A cluster that cannot be reached does not affect the others.", clusterTable(s, clusters)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if t := openFindingTable(s, clusters); t.Visible() {
-			templ_7745c5c3_Err = ui.Table("Open findings", "Of every cluster that can be seen now.", t).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Open findings", "From every cluster that Rackpulse can reach now.", t).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

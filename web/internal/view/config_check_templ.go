@@ -68,7 +68,7 @@ func ConfigForm(s *ui.Scope, opts configcheck.Options) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "\" spellcheck=\"false\" autocapitalize=\"off\" wrap=\"off\"></textarea></label><div class=\"fields\"><label class=\"field wide\">Or upload a file <input type=\"file\" name=\"file\"></label> <label class=\"field form-field\">Take it for <select name=\"form\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "\" spellcheck=\"false\" autocapitalize=\"off\" wrap=\"off\"></textarea></label><div class=\"fields\"><label class=\"field wide\">Or upload a file <input type=\"file\" name=\"file\"></label> <label class=\"field form-field\">File type <select name=\"form\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -136,7 +136,7 @@ func ConfigForm(s *ui.Scope, opts configcheck.Options) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "\" target=\"_blank\">Sign in on a new tab</a>, then press Check again.</p><p id=\"config-unanswered\" class=\"config-notice warning\" role=\"alert\" hidden><b>Rackpulse did not answer, so nothing was checked.</b> Your config is still here. Press Check to try again.</p><small>The server stores and logs nothing of it, and the result shows no secret. The text stays in this tab until you leave the page.</small></form>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "\" target=\"_blank\">Sign in on a new tab</a>, then press Check again.</p><p id=\"config-unanswered\" class=\"config-notice warning\" role=\"alert\" hidden><b>Rackpulse did not answer, so nothing was checked.</b> Your config is still here. Press Check to try again.</p><small>Rackpulse does not store or log the config, and the result shows no secrets. The text stays in this tab until you leave the page.</small></form>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -284,7 +284,7 @@ func ConfigReport(s *ui.Scope, r *configcheck.Report, opts configcheck.Options) 
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Block("Check again", "If the file was taken for something else, choose its form, library, version or role.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Block("Check again", "If Rackpulse detected the wrong file type, library, version or role, choose the right one.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -52,7 +52,7 @@ func (c *Cost) gapNote() string {
 	if len(c.Gaps) > shown {
 		gaps = append(gaps, human.Count(len(c.Gaps)-shown, "more gap"))
 	}
-	note := "Traffic in that time is in no figure, and is not taken as zero."
+	note := "Traffic in that time is unknown. It is left out of every figure, not counted as zero."
 	if len(gaps) > 0 {
 		note += " Missing: " + strings.Join(gaps, "; ") + "."
 	}
@@ -76,7 +76,7 @@ func (c *Cost) trend(window query.Window) chart.Plot {
 		}
 	}
 	return chart.Plot{
-		Title: "Trend", Note: "cost a day, at the pace of each bar", Range: asked, Unit: chart.Money(c.Price.Currency),
+		Title: "Trend", Note: "cost per day, at each bar's rate", Range: asked, Unit: chart.Money(c.Price.Currency),
 		Lines: []chart.Line{{Label: "A day", Style: chart.Bars, Points: points}},
 	}
 }
@@ -95,9 +95,9 @@ func (c *Cost) changeParts() []changePart {
 	// Both ranges use today's price, so the price term is always zero and is left out.
 	change := c.statement.Change.Value
 	return []changePart{
-		part("Since last range", change.Total, "Against "+format.TimeRange(c.statement.Earlier, c.zone)),
+		part("Since last range", change.Total, "Compared with "+format.TimeRange(c.statement.Earlier, c.zone)),
 		part("From volume", change.Volume, "More or fewer bytes"),
-		part("From placement", change.Placement, "A larger or smaller share of them crossing zones"),
+		part("From placement", change.Placement, "A larger or smaller share of the bytes crossed zones"),
 		part("From time observed", change.Coverage, "The two ranges were not observed for equally long"),
 	}
 }

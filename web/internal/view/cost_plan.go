@@ -35,7 +35,7 @@ func savingAmount(s plan.Saving, currency string) (f format.Figure, note string)
 	case s.Possible == 0:
 		return f, "a month"
 	case s.Monthly == 0:
-		f.Text, f.Basis = "≈ "+s.Possible.In(currency), "an expected value; a zone or a setting is not known, so none of it is certain"
+		f.Text, f.Basis = "≈ "+s.Possible.In(currency), "an estimate; a zone or a setting is not known, so none of it is certain"
 		return f, "a month; not certain"
 	}
 	f.Text = "≥ " + f.Text
@@ -53,7 +53,7 @@ func (c *Cost) avoidableShares() []ui.Segment {
 	return []ui.Segment{
 		segment("The plan saves", "shade-3", &cut.Avoidable),
 		segment("It may also save", "by-unknown", &cut.Undetermined),
-		segment("Left after it", "shade-1", &cut.Unavoidable),
+		segment("Remaining cost", "shade-1", &cut.Unavoidable),
 	}
 }
 
@@ -61,7 +61,7 @@ func (c *Cost) avoidableNote(s *ui.Scope) string {
 	if s.Team != "" && slices.ContainsFunc(c.plan.Actions, func(a plan.Action) bool { return a.Topic != "" }) {
 		return "A change to this team's topics also lowers the bills of the teams that read them, so its plan can save more than it pays."
 	}
-	return "Replication, and records with a key on their way to the leader, cross zones whatever the settings."
+	return "No setting stops replication from crossing zones, nor keyed records that are sent to a leader in another zone."
 }
 
 // planTable has one cell for each action, and a row of fields for its CSV file.
@@ -157,14 +157,14 @@ func (c *Cost) achievedTable(s *ui.Scope) *table.Table {
 				Fields: []table.Field[row]{table.TimeField("Done at", func(a *row) time.Time { return a.Since })},
 				Cell: func(a *row) templ.Component {
 					if a.Since.IsZero() {
-						return ui.Muted("since the range before")
+						return ui.Muted("since the previous range")
 					}
 					return ui.Text(format.Timestamp(a.Since, c.zone))
 				},
 			}),
 			level("Before it", "Crossed before", func(a *row) float64 { return a.Before }),
 			level("Since then", "Crossed since", func(a *row) float64 { return a.After }),
-			money("Saved in this range", func(a *row) float64 { return a.Saved }, "the fall from before, times the traffic counted since"),
+			money("Saved in this range", func(a *row) float64 { return a.Saved }, "the drop after the change, multiplied by the traffic since then"),
 			money("A month", func(a *row) float64 { return a.Monthly }, "that saving, at this rate for a month"),
 		},
 	}.Apply(s.URL, c.achieved)

@@ -125,7 +125,7 @@ func PlanCard(s *ui.Scope, p *plan.Plan, address string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.CustomTable("Savings plan", "Largest saving first. Each assumes that the steps above it are done, so they add up.", t).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.CustomTable("Savings plan", "Largest saving first. Each saving assumes that the steps above it are done, so the savings can be added up.", t).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -86,8 +86,8 @@ var trafficKinds = map[insight.TrafficKind]struct{ label, meaning string }{
 	insight.Replay:      {"Replays", "Groups reading records again"},
 	insight.Produce:     {"Producers", "Writes to each partition's leader"},
 	insight.Replication: {"Replication", "Leaders to their followers"},
-	insight.Monitoring:  {"Rackpulse", "Its own requests"},
-	insight.Unexplained: {"Unexplained", "Served to readers that never commit, for one"},
+	insight.Monitoring:  {"Rackpulse", "Rackpulse's own requests"},
+	insight.Unexplained: {"Unexplained", "Other reads, such as by consumers that never commit"},
 }
 
 func (c *Cost) kindTable(s *ui.Scope) *table.Table {

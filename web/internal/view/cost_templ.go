@@ -46,7 +46,7 @@ func CostPage(s *ui.Scope, c *Cost, address string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if len(c.achieved) > 0 {
-			templ_7745c5c3_Err = ui.Table("Savings achieved", "Changes made since "+format.Timestamp(c.statement.Earlier.From, c.zone)+", with what they were seen to save.", c.achievedTable(s)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Savings achieved", "Changes made since "+format.Timestamp(c.statement.Earlier.From, c.zone)+", with the savings observed since.", c.achievedTable(s)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -94,7 +94,7 @@ func CostPage(s *ui.Scope, c *Cost, address string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if c.showsTeams(s) {
-			templ_7745c5c3_Err = ui.Table("By team", "Reading is charged to the group's team, and writes and replication to the topic's.", c.teamTable(s)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("By team", "Reads are charged to the group's team. Writes and replication are charged to the topic's team.", c.teamTable(s)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -111,7 +111,7 @@ func CostPage(s *ui.Scope, c *Cost, address string) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"card empty\">All of it is unattributed. List <code>teams</code> in the config file, and the past is attributed too.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"card empty\">No cost is attributed to a team. List <code>teams</code> in the config file to attribute it, including past cost.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -123,7 +123,7 @@ func CostPage(s *ui.Scope, c *Cost, address string) templ.Component {
 			}
 		}
 		if slices.ContainsFunc(c.Services, attributed) {
-			templ_7745c5c3_Err = ui.Table("By service", "Reading is charged to the group's service, and writes and replication to the service that writes the topic.", c.serviceTable(s)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("By service", "Reads are charged to the group's service. Writes and replication are charged to the service that writes the topic.", c.serviceTable(s)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -132,7 +132,7 @@ func CostPage(s *ui.Scope, c *Cost, address string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Table("By group", c.restNote(&c.NoGroup, "is no group's reading: see the kinds above"), c.teamOwnedTable(s, "group", c.Groups, s.GroupLink)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Table("By group", c.restNote(&c.NoGroup, "is not from any group's reads: see the By kind table"), c.teamOwnedTable(s, "group", c.Groups, s.GroupLink)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -265,7 +265,7 @@ func costTotals(c *Cost) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, " Set <code>price</code> in the config file, and the past is repriced too.")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, " Set <code>price</code> in the config file. The new price also applies to past traffic.")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -389,7 +389,7 @@ func trendCard(s *ui.Scope, c *Cost) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<p class=\"aside\">The range before this one is not known, so there is no change to show.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<p class=\"aside\">There is no data for the previous range, so there is nothing to compare with.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -448,7 +448,7 @@ func sharesCard(s *ui.Scope, c *Cost) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 28, "<p class=\"aside\">Where a zone is unknown, the cost is an expected value, and the plan counts only the low end of its range.</p></div></section>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 28, "<p class=\"aside\">Where a zone is unknown, the cost is an estimate, and the plan counts only the low end of its range.</p></div></section>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -473,7 +473,7 @@ func flows(c *Cost) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 29, "<section class=\"card flows\"><figure><figcaption><span class=\"chart-title\">Zone to zone <small>bytes, from sender to receiver</small></span> <span class=\"legend\"><span><i class=\"swatch crosses\"></i>Crosses</span> <span><i class=\"swatch stays\"></i>Stays</span> <span><i class=\"swatch zone-unknown\"></i>Zone unknown</span></span></figcaption>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 29, "<section class=\"card flows\"><figure><figcaption><span class=\"chart-title\">Zone to zone <small>bytes, from sender to receiver</small></span> <span class=\"legend\"><span><i class=\"swatch crosses\"></i>Cross-zone</span> <span><i class=\"swatch stays\"></i>Same zone</span> <span><i class=\"swatch zone-unknown\"></i>Zone unknown</span></span></figcaption>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -154,7 +154,7 @@ func FindingPage(s *ui.Scope, f *Finding) templ.Component {
 				}
 				templ.ReleaseBuffer(templ_7745c5c3_Buffer)
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "><h2>This finding is closed, but the trouble goes on in:</h2>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "><h2>This finding is closed, but the problem continues in:</h2>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -189,7 +189,7 @@ func FindingPage(s *ui.Scope, f *Finding) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = question("What kind, and what now?", format.Plain, f.KindText()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = question("What is wrong, and what should I do?", format.Plain, f.KindText()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -211,7 +211,7 @@ func FindingPage(s *ui.Scope, f *Finding) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = question("Is it real?", format.Plain, f.DurationText()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = question("What is the evidence?", format.Plain, f.DurationText()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -259,7 +259,7 @@ func FindingPage(s *ui.Scope, f *Finding) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = question("How wide, and whose?", format.Plain, f.ExtentText()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = question("Who is affected?", format.Plain, f.ExtentText()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -487,7 +487,7 @@ func evidence(s *ui.Scope, f *Finding) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.NoHistory(s, "No evidence is stored for this group. A finding keeps it for 90 days, and for its first few groups only.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.NoHistory(s, "No evidence is stored for this group. A finding keeps evidence for 90 days, and only for its first few groups.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -498,7 +498,7 @@ func evidence(s *ui.Scope, f *Finding) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Block("Evidence from "+format.Name(f.EvidenceGroup), format.TimeRange(f.Evidence.Range, s.Zone())+". The finding is shaded; limits are the present ones. Drag to zoom, or type a range in the Time menu.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Block("Evidence from "+format.Name(f.EvidenceGroup), format.TimeRange(f.Evidence.Range, s.Zone())+". The shaded area is the finding. The limits shown are the current ones. Drag to zoom, or type a range in the Time menu.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

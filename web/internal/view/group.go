@@ -44,7 +44,7 @@ func (g *Group) lagNotes() []string {
 		notes = append(notes, fmt.Sprintf("Up to %s would get a partition.", human.Count(spare, "more consumer")))
 	}
 	if g.Markers > 0 {
-		notes = append(notes, fmt.Sprintf("Kafka's own tool also counts %s of transaction markers or aborted records.", human.Count(g.Markers, "offset")))
+		notes = append(notes, fmt.Sprintf("kafka-consumer-groups.sh also counts %s of transaction markers or aborted records.", human.Count(g.Markers, "offset")))
 	}
 	return notes
 }
@@ -63,7 +63,7 @@ func tooManyPastMembers(total int) string {
 
 func (g *Group) state() cluster.Figure[cluster.GroupState] {
 	return format.Observed(cluster.Maybe[cluster.GroupState]{Value: g.State, Known: g.State != ""},
-		"as the coordinator describes it", "the coordinator cannot be asked")
+		"as the coordinator describes it", "the coordinator cannot be reached")
 }
 
 func (g *Group) protocol() string {
@@ -79,10 +79,10 @@ func (g *Group) protocol() string {
 
 func (g *Group) commitTiming() string {
 	if g.Kind.Has(cluster.Acknowledgements) {
-		return "None: members acknowledge records, and the start offset stands for the commit"
+		return "None: members acknowledge records, so the start offset is used as the committed offset"
 	}
 	if g.Resolution == 0 {
 		return "Exact, from the offsets topic"
 	}
-	return "Coarse: to " + human.Duration(g.Resolution) + ", between collections"
+	return "Accurate to " + human.Duration(g.Resolution) + ", the time between collections"
 }

@@ -105,7 +105,7 @@ func memberCount(g *insight.Group) cluster.Figure[int] {
 func recordsPerPoll(g *insight.Group) cluster.Figure[float64] {
 	i := slices.IndexFunc(g.Members, func(m insight.Member) bool { return m.Name == g.Poll.Member })
 	if i < 0 {
-		return cluster.Missing[float64]("no member's polls can be seen")
+		return cluster.Missing[float64]("no member's polls are measured or inferred")
 	}
 	return g.Members[i].RecordsPerPoll
 }

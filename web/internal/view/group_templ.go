@@ -238,7 +238,7 @@ func GroupPage(s *ui.Scope, g *Group) templ.Component {
 			}
 		}
 		if g.Streams != nil {
-			templ_7745c5c3_Err = ui.Table("Topics", "Internal topics are those that Kafka Streams creates for the application, and are told by their names.", streamsTopicTable(s, g.Streams)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Topics", "Internal topics are those that Kafka Streams creates for the application. Rackpulse recognises them by name.", streamsTopicTable(s, g.Streams)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -266,7 +266,7 @@ func GroupPage(s *ui.Scope, g *Group) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Block("History", "Symptom above cause. Lag and timers show the worst of each step. Drag to zoom; grey means no data. "+g.History.startNote()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Block("History", "Lag comes first, then its possible causes. Each point shows the worst lag, poll gap or heartbeat age of its interval. Drag to zoom; grey means no data. "+g.History.startNote()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -276,7 +276,7 @@ func GroupPage(s *ui.Scope, g *Group) templ.Component {
 			}
 		}
 		if len(g.Departures) > 0 {
-			templ_7745c5c3_Err = ui.Table("Departures", "Of the last hour. Kafka tells the real cause only to its own log, so it is inferred unless Kubernetes reports it.", recentDepartures(s, g.Group)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Departures", "Members that left in the last hour. Kafka writes the cause only to the broker's log, so Rackpulse infers it unless Kubernetes reports it.", recentDepartures(s, g.Group)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -314,12 +314,12 @@ func GroupPage(s *ui.Scope, g *Group) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Block("Earlier findings", "The latest that ended in this range.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Block("Earlier findings", "The most recent findings that ended in this range.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = Timeline(s, "To this group, its topics and the cluster.", g.Events).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Timeline(s, "Changes to this group, its topics and the cluster.", g.Events).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -121,7 +121,7 @@ func (h *History) groupPlots() []chart.Plot {
 	return []chart.Plot{
 		lag,
 		h.plot("Time behind", "", chart.Seconds, h.peak("Oldest unread record", history.GroupBehind)),
-		h.plot("Throughput", "records a second", chart.Rate, h.mean("Consumed", history.GroupConsumeRate), produced),
+		h.plot("Throughput", "records per second", chart.Rate, h.mean("Consumed", history.GroupConsumeRate), produced),
 		poll, heartbeat, members,
 	}
 }

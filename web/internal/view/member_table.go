@@ -195,7 +195,7 @@ func waiting(p *insight.Partition) cluster.Figure[time.Duration] {
 	if !p.Lag.Known() {
 		return cluster.Missing[time.Duration](p.Lag.Basis.String())
 	}
-	return cluster.Infer(p.Waiting, cluster.Exact, "how long the commit has stood still with records to read")
+	return cluster.Infer(p.Waiting, cluster.Exact, "how long the committed offset has not moved while there were records to read")
 }
 
 func offsetColumn[T any](title, absent string, offset func(*T) cluster.Maybe[int64]) table.Column[T] {

@@ -179,7 +179,7 @@ func clusterCharts(h *History) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = chart.Draw(h.plot("Produced", "records a second", chart.Rate, h.mean("All topics", history.ClusterProduceRate))).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = chart.Draw(h.plot("Produced", "records per second", chart.Rate, h.mean("All topics", history.ClusterProduceRate))).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -378,7 +378,7 @@ func costTile(s *ui.Scope, costs *summary.Costs) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = tile(s, ui.Cost, costs.Headline(), "The dearest groups").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = tile(s, ui.Cost, costs.Headline(), "The most expensive groups").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

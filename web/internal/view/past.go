@@ -45,7 +45,7 @@ func (g *PastGroup) SetMembers(now *insight.Group, left []history.Membership, to
 			}
 		}
 	}
-	g.members, g.membersNote = append(g.members, left...), "Those that were in the group at some time in this range."
+	g.members, g.membersNote = append(g.members, left...), "Members that were in the group at some time in this range."
 	if total > len(left) {
 		g.membersNote = tooManyPastMembers(total)
 	}
@@ -80,9 +80,9 @@ func (p *PastPart) Add(name string, series []history.Series) {
 
 func (p *PastPart) groupsNote() string {
 	if len(p.Unread) > 0 {
-		return "Those that had a finding, then the first by name. " + human.Count(len(p.Unread), "more group") + " can be opened from Groups."
+		return "This list leaves out " + human.Count(len(p.Unread), "group") + ", which you can open from Groups. It has the groups with the worst findings, and then others in name order."
 	}
-	return "The worst of each in this range. A group that has since been deleted is listed only if it had a finding."
+	return "Each group's worst figures in this range. A group that has since been deleted is listed only if it had a finding."
 }
 
 func (p *PastPart) groupTable(s *ui.Scope) *table.Table {

@@ -126,7 +126,7 @@ func PastGroupPage(s *ui.Scope, g *PastGroup) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Block("The worst of this range", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Block("Worst figures in this range", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -216,12 +216,12 @@ func PastGroupPage(s *ui.Scope, g *PastGroup) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Block("History", "Lag and timers show the worst of each step. Drag to zoom; grey means no data.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Block("History", "Each point shows the worst lag, poll gap or heartbeat age of its interval. Drag to zoom; grey means no data.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if len(g.Periods) > 1 {
-			templ_7745c5c3_Err = ui.Table("Verdicts", "Oldest first. Each step of the charts counts as the worst verdict in it.", periodTable(s, g.Periods)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Verdicts", "Oldest first. Where one chart interval had several verdicts, the worst is shown.", periodTable(s, g.Periods)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -232,7 +232,7 @@ func PastGroupPage(s *ui.Scope, g *PastGroup) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = Timeline(s, "To this group, its topics and the cluster.", g.Events).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Timeline(s, "Changes to this group, its topics and the cluster.", g.Events).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -339,7 +339,7 @@ func PastServicePage(s *ui.Scope, p *PastPart, costs *summary.Costs, events *tab
 			}
 		}
 		if events != nil {
-			templ_7745c5c3_Err = Timeline(s, "To its groups, its topics and the cluster.", events).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Timeline(s, "Changes to this service's groups and topics, and to the cluster.", events).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -435,7 +435,7 @@ func pastFindings(s *ui.Scope, findings []insight.Finding) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.List("Still open now", "These were open in this range too. Their text and figures are of the present.", "finding", &open.Listing).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.List("Still open now", "These were open in this range too. Their text and figures are current, not from that time.", "finding", &open.Listing).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

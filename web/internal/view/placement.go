@@ -34,9 +34,9 @@ var faultLabels = map[placement.Fault]statusLabel{
 	placement.Offline:                {format.Critical, "Offline", "Bring back a broker that held an in-sync replica."},
 	placement.UnderMinInSync:         {format.Critical, "Under min.insync.replicas", "Writes with acks=all fail until a replica catches up, or min.insync.replicas is lowered."},
 	placement.UnderReplicated:        {format.Warning, "Under-replicated", "Look at the brokers whose replicas are out of sync."},
-	placement.InSyncMissZone:         {format.Warning, "ISR misses a zone", "Readers there cross zones until its replica catches up."},
+	placement.InSyncMissZone:         {format.Warning, "ISR misses a zone", "Consumers in that zone read from another zone until its replica catches up."},
 	placement.ReplicasShareZone:      {format.Warning, "Replicas share a zone", "Spread them with kafka-reassign-partitions.sh."},
-	placement.FewerReplicasThanZones: {format.Notice, "Fewer replicas than zones", "Add replicas with kafka-reassign-partitions.sh, if it is not meant."},
+	placement.FewerReplicasThanZones: {format.Notice, "Fewer replicas than zones", "Add replicas with kafka-reassign-partitions.sh, unless this is intended."},
 	placement.NotPreferredLeader:     {format.Notice, "Leader not preferred", "Run kafka-leader-election.sh --election-type preferred."},
 }
 

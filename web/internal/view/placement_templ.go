@@ -89,7 +89,7 @@ func PlacementPage(s *ui.Scope, p *Placement) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Table("Partitions to look at", "To survive a zone, keep a replica in each of three, and min.insync.replicas below the number of replicas.", atRiskTable(s, p)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Partitions to look at", "To survive the loss of a zone, keep a replica in each of three zones, and keep min.insync.replicas below the number of replicas.", atRiskTable(s, p)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -245,7 +245,7 @@ func lossCard(s *ui.Scope, z *placement.Zone) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else if z.Quorum == placement.GoesOffline {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<p class=\"detail\">Those would get no new leader, and writes with acks=all would wait for its replicas. Keep a majority of the controllers up outside each zone.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<p class=\"detail\">These partitions would get no new leader, and writes with acks=all would wait for this zone's replicas. Place the controllers so that a majority survives the loss of any one zone.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

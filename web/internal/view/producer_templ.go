@@ -275,7 +275,7 @@ func ProducerPage(s *ui.Scope, c *cluster.Client) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if len(c.BytesOutByBroker) > 0 {
-			templ_7745c5c3_Err = ui.Table("Bytes by broker", "Running totals on the wire.", brokerBytesTable(s, c)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Bytes by broker", "Total bytes sent since the producer started.", brokerBytesTable(s, c)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

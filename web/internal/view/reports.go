@@ -107,9 +107,9 @@ func listedDeliveries(e *report.Entry, team string) (listed []report.Delivery, t
 }
 
 func archiveNote(team string) string {
-	const unchanging = "An issued week never changes. A correction is a new revision."
+	const unchanging = "A report never changes once it is issued. A correction is issued as a new revision."
 	if team == "" {
-		return unchanging + " A team's name in a report leads to that team's own."
+		return unchanging + " In a report, choose a team's name to open that team's report."
 	}
 	return unchanging + " The costs here are those of all teams; the links lead to the report of team " + format.Name(team) + "."
 }

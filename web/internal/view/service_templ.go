@@ -88,7 +88,7 @@ func ServicePage(s *ui.Scope, v *Service) templ.Component {
 			}
 		}
 		if len(v.Pods) > 0 {
-			templ_7745c5c3_Err = ui.Table("Pods", "All of its pods, whether or not they are members. One that has ended stays for a few minutes.", podTable(s, v.Pods)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Pods", "All of the service's pods, whether or not they are in a group. A pod that has ended stays listed for a few minutes.", podTable(s, v.Pods)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -104,7 +104,7 @@ func ServicePage(s *ui.Scope, v *Service) templ.Component {
 			}
 		}
 		if len(v.Part.Producers) > 0 {
-			templ_7745c5c3_Err = ui.Table("Producers", "As they report themselves.", ProducerTable(s, v.Part.Producers)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Producers", "From each producer's own metrics.", ProducerTable(s, v.Part.Producers)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -118,7 +118,7 @@ func ServicePage(s *ui.Scope, v *Service) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if v.Events != nil {
-			templ_7745c5c3_Err = Timeline(s, "To its groups, its topics and the cluster.", v.Events).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Timeline(s, "Changes to this service's groups and topics, and to the cluster.", v.Events).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -256,7 +256,7 @@ func serviceCharts(h *History) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Block("History", "Of its worst groups. Drag to zoom; grey means no data. "+h.startNote()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Block("History", "The service's worst groups. Drag to zoom; grey means no data. "+h.startNote()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -499,7 +499,7 @@ func HowToGetServices(s *ui.Scope) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, ". A workload appears here once one of its pods joins a group, or sends a producer's metrics. Data sources says whether pods can be listed.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, ". A workload appears here once one of its pods joins a group, or sends a producer's metrics. The Data sources page says whether pods can be listed.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

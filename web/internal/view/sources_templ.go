@@ -26,7 +26,7 @@ var sourceUses = map[cluster.Source]string{
 	cluster.SourceOffsetsTopic:  "Commit times, generations and timeouts",
 	cluster.SourceBatchHeaders:  "Batching, record sizes and record times",
 	cluster.SourceClientMetrics: "True heartbeat age and poll gap",
-	cluster.SourceBrokerMetrics: "Traffic that no group explains",
+	cluster.SourceBrokerMetrics: "Bytes served that no consumer group accounts for",
 	cluster.SourceConnect:       "States of sink connectors and their tasks",
 	cluster.SourceKubernetes:    "Pods, services, teams and zones",
 }
@@ -121,7 +121,7 @@ func SourcesPage(s *ui.Scope, site setup.Site, coverage setup.Coverage) templ.Co
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Block("How to measure the rest", "These suit the libraries above. Use one for each client.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Block("How to measure the rest", "These methods work with the libraries above. Each client needs only one.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -139,13 +139,13 @@ func SourcesPage(s *ui.Scope, site setup.Site, coverage setup.Coverage) templ.Co
 			}
 		}
 		if len(s.Cluster.Connectors) > 0 {
-			templ_7745c5c3_Err = ui.Table("Sink connectors", "As Connect's REST API lists them. One with no known group gets no verdict and no alert.", connectorTable(s)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Sink connectors", "As Connect's REST API lists them. A connector with no known group gets no verdict and no alert.", connectorTable(s)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if len(s.Cluster.Feeds) > 0 {
-			templ_7745c5c3_Err = ui.Table("Feeds of client metrics", "Each scrape target, target file and push route, whoever's clients it carries.", feedTable(s)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Feeds of client metrics", "Every scrape target, target file and push route, for all teams.", feedTable(s)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -186,11 +186,11 @@ func SourcesPage(s *ui.Scope, site setup.Site, coverage setup.Coverage) templ.Co
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Requests", format.Of(cluster.Measure(s.Cluster.Requests, "since the collection before"), format.Int)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Requests", format.Of(cluster.Measure(s.Cluster.Requests, "since the previous collection"), format.Int)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Read", format.Of(cluster.Measure(float64(s.Cluster.BytesRead), "since the collection before"), human.Bytes)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Read", format.Of(cluster.Measure(float64(s.Cluster.BytesRead), "since the previous collection"), human.Bytes)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

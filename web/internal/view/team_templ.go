@@ -150,7 +150,7 @@ func teamCharts(h *History) templ.Component {
 		}
 		for _, heat := range []chart.HeatMap{
 			h.heat("Lag of the worst groups", "records", chart.Count, history.GroupLag, 0),
-			h.heat("Produced to the busiest topics", "records a second", chart.Rate, history.TopicProduceRate, 0),
+			h.heat("Produced to the busiest topics", "records per second", chart.Rate, history.TopicProduceRate, 0),
 		} {
 			if len(heat.Series) > 0 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<div class=\"card\">")

@@ -64,7 +64,7 @@ func TimerPage(s *ui.Scope, m *TimerMap) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Table(format.Capitalize(kind.Reading)+" against the "+kind.Limit, "Each cell is a group's worst member in "+human.Duration(m.Step)+". Choose a cell to zoom in on its members.", m.table).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Table(format.Capitalize(kind.Reading)+" against the "+kind.Limit, "Each cell covers "+human.Duration(m.Step)+" and shows the group's worst member. Choose a cell to zoom in on the group's members.", m.table).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -141,7 +141,7 @@ func TimerPage(s *ui.Scope, m *TimerMap) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Block("Closest to the limit", "What would give these groups more room.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Block("Closest to the limit", "What to change to keep these groups further from the limit.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -246,7 +246,7 @@ func TimerGroupPage(s *ui.Scope, m *timermap.GroupMap) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Table(format.Capitalize(kind.Reading)+" by member", "Each cell is the worst of "+human.Duration(m.Step)+". Members that have left are included. Choose a cell to zoom in.", members).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table(format.Capitalize(kind.Reading)+" by member", "Each cell shows the worst reading in "+human.Duration(m.Step)+". Members that have left are included. Choose a cell to zoom in.", members).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -255,7 +255,7 @@ func TimerGroupPage(s *ui.Scope, m *timermap.GroupMap) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if advice := m.Advice(m.Group); len(advice) > 0 {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "<section class=\"card\"><h2>What would give it more room</h2>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "<section class=\"card\"><h2>How to keep the group further from its limit</h2>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -418,7 +418,7 @@ func timerLegend(s *ui.Scope, m *timermap.Map, t *table.Table) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 28, "\">Data sources shows how.</a></p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 28, "\">See the steps in Data sources.</a></p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -164,11 +164,11 @@ func TopicPage(s *ui.Scope, t *insight.Topic, readers []*insight.Group, h Histor
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = chart.Draw(h.plot("Records", "a second", chart.Rate, h.mean("Mean", history.TopicProduceRate))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = chart.Draw(h.plot("Records", "per second", chart.Rate, h.mean("Mean", history.TopicProduceRate))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = chart.Draw(h.plot("Bytes", "a second", chart.ByteRate, h.mean("Mean", history.TopicByteRate))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = chart.Draw(h.plot("Bytes", "per second", chart.ByteRate, h.mean("Mean", history.TopicByteRate))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -182,7 +182,7 @@ func TopicPage(s *ui.Scope, t *insight.Topic, readers []*insight.Group, h Histor
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Timeline(s, "To this topic and the cluster.", events).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Timeline(s, "Changes to this topic and the cluster.", events).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -346,7 +346,7 @@ func topicProperties(s *ui.Scope, t *insight.Topic) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if c.MinInSync > 0 {
-				templ_7745c5c3_Err = property("Fewest in sync", ui.Text(format.Int(c.MinInSync))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = property("min.insync.replicas", ui.Text(format.Int(c.MinInSync))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -356,7 +356,7 @@ func topicProperties(s *ui.Scope, t *insight.Topic) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if c.MaxMessageBytes > 0 {
-				templ_7745c5c3_Err = property("Largest batch", ui.Text(format.Bytes(c.MaxMessageBytes))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = property("max.message.bytes", ui.Text(format.Bytes(c.MaxMessageBytes))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

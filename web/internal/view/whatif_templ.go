@@ -42,7 +42,7 @@ func whatIf(s *ui.Scope, b *TopicBatching) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		t := &b.Trial
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<section class=\"block\" id=\"what-if\"><div class=\"heading\"><h2>What if</h2><p>The sampled records, regrouped as these settings would batch them.</p></div><div class=\"card flush waste\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<section class=\"block\" id=\"what-if\"><div class=\"heading\"><h2>What if</h2><p>Predicts how other producer settings would batch the sampled records.</p></div><div class=\"card flush waste\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -85,7 +85,7 @@ func whatIf(s *ui.Scope, b *TopicBatching) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = forecast("Added latency", t.AddedLatencySeconds, format.Signed(format.Seconds), "a record's mean wait").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = forecast("Added latency", t.AddedLatencySeconds, format.Signed(format.Seconds), "the mean wait per record").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -295,7 +295,7 @@ func planForm(s *ui.Scope, b *TopicBatching) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = option(query.KeepCodec, "As it is", query.CodecKey(plan)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = option(query.KeepCodec, "Unchanged", query.CodecKey(plan)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
