@@ -1,8 +1,9 @@
 package web
 
 import (
+	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/pricing/plan"
+	"github.com/rackpulse/rackpulse/web/internal/billing"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
@@ -12,11 +13,19 @@ import (
 // costRange is the default range of the cost page, and of the cost on the overview.
 var costRange = query.LastDay
 
+func (s *server) billing(r *request, span history.Range) (billing.Range, error) {
+	return s.bills.Read(r.context(), s.Past, s.Price, r.Whole, span)
+}
+
 func (s *server) cost(r *request) (ui.Page, error) {
 	if err := r.readWindow(costRange); err != nil {
 		return ui.Page{}, err
 	}
-	statement, err := s.Price.For(r.Whole).Statement(r.context(), s.Past, r.Whole, r.Window.Range, r.Team)
+	billed, err := s.billing(r, r.Window.Range)
+	if err != nil {
+		return ui.Page{}, err
+	}
+	statement, err := billed.Statement(r.context(), r.Team)
 	if err != nil {
 		return ui.Page{}, err
 	}
@@ -24,7 +33,7 @@ func (s *server) cost(r *request) (ui.Page, error) {
 	if r.Whole.Ignored.Any() {
 		costs.RangeNote += " " + insight.IgnoredTrafficNote
 	}
-	toDo := plan.New(r.Whole, &statement.Bill).ForTeam(r.Team)
+	toDo := billed.Plan(&statement.Bill).ForTeam(r.Team)
 	page := ui.Page{Answer: costs.WithPlan(toDo), HasRange: true}
 	if len(statement.Routes) == 0 {
 		return page, nil

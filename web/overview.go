@@ -55,13 +55,13 @@ func (s *server) overviewCosts(r *request) (*summary.Costs, error) {
 	if err != nil {
 		return nil, err
 	}
-	traffic, err := s.Past.Traffic(r.context(), r.Cluster.Name, window.Range)
+	billed, err := s.billing(r, window.Range)
 	if !s.checkHistory(r, err) {
 		return nil, nil
 	}
-	costs := &summary.Costs{Bill: s.Price.For(r.Whole).BillByTeamAndGroup(r.Whole, traffic, r.Team)}
+	costs := &summary.Costs{Bill: *billed.Bill(r.Team)}
 	if window.Chosen != "" {
-		costs.RangeNote = summary.WidenedRange(window.Range, traffic.Range)
+		costs.RangeNote = summary.WidenedRange(window.Range, costs.Range)
 	}
 	return costs, nil
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
-	"github.com/rackpulse/rackpulse/internal/pricing/plan"
 	"github.com/rackpulse/rackpulse/web/internal/format"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
@@ -80,14 +79,14 @@ func (s *server) serviceCost(r *request, service *summary.Service) (*view.Servic
 	if err != nil {
 		return nil, err
 	}
-	traffic, err := s.Past.Traffic(r.context(), r.Cluster.Name, window.Range)
+	billed, err := s.billing(r, window.Range)
 	if err != nil {
 		return nil, err
 	}
-	bill := s.Price.For(r.Whole).BillForService(r.Whole, traffic, service.Service)
+	bill := billed.Bill("").ForService(service.Service)
 	return &view.ServiceCost{
-		Costs:   summary.Costs{Bill: bill, RangeNote: summary.WidenedRange(window.Range, traffic.Range)},
-		Plan:    plan.New(r.Whole, &bill).ForService(service.Service),
+		Costs:   summary.Costs{Bill: bill, RangeNote: summary.WidenedRange(window.Range, bill.Range)},
+		Plan:    billed.Plan(&bill).ForService(service.Service),
 		Address: r.address(r.http.URL.Path),
 	}, nil
 }

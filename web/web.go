@@ -20,6 +20,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/report"
 	"github.com/rackpulse/rackpulse/web/internal/api"
+	"github.com/rackpulse/rackpulse/web/internal/billing"
 	"github.com/rackpulse/rackpulse/web/internal/metrics"
 	"github.com/rackpulse/rackpulse/web/internal/summary"
 	"github.com/rackpulse/rackpulse/web/internal/ui"
@@ -69,7 +70,10 @@ type Options struct {
 	PublicURL string              // may be empty, and has no trailing slash
 }
 
-type server struct{ Options }
+type server struct {
+	Options
+	bills *billing.Cache
+}
 
 // New returns the handler of every route.
 func New(opts Options) http.Handler {
@@ -82,7 +86,7 @@ func New(opts Options) http.Handler {
 	if opts.Alerts == nil {
 		opts.Alerts = dispatch.New(nil, nil, alert.SavedState{}, dispatch.Settings{}, opts.Logger) // never run
 	}
-	s := &server{opts}
+	s := &server{opts, new(billing.Cache)}
 	return s.withAccessControl(s.routes())
 }
 
@@ -92,7 +96,7 @@ func (s *server) routes() http.Handler {
 	r.NotFound(s.page(notFound))
 
 	r.Method(http.MethodGet, "/metrics", metrics.Handler(s.Present, s.Version, s.PublicURL, s.Metrics...))
-	r.Mount("/api/v1", api.New(api.Options{Present: s.Present, Past: s.Past, Price: s.Price, Reports: s.Reports, Alerts: s.Alerts, Now: s.Now}))
+	r.Mount("/api/v1", api.New(api.Options{Present: s.Present, Past: s.Past, Price: s.Price, Bills: s.bills, Reports: s.Reports, Alerts: s.Alerts, Now: s.Now}))
 
 	r.Get("/", s.home)
 	r.Get(ui.Search.Path, s.page(s.search))

@@ -2,6 +2,7 @@ package pricing
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -28,8 +29,9 @@ type Bill struct {
 	Topics  []Line
 	NoTopic Line // traffic with no topic
 
-	allRoutes []insight.Traffic // Routes, before the bill was narrowed to one team
-	rounder   rounder           // shared by a whole bill and its teams' parts
+	allRoutes []insight.Traffic       // Routes, before the bill was narrowed to one team
+	buckets   []history.TrafficBucket // of all routes
+	rounder   rounder                 // a part begins with a copy of the whole bill's
 }
 
 // Flow is the traffic from one zone to another. A zone is empty where it is unknown.
@@ -42,26 +44,15 @@ type Flow struct {
 // service that it had at the time; one that had none gets the current one from c. A team's total
 // equals its line in the whole bill, to the cent.
 func (p Price) BillFor(c *insight.Cluster, traffic history.Traffic, team string) Bill {
-	b := p.BillByTeamAndGroup(c, traffic, "")
+	b := p.billByTeam(c, traffic)
+	b.groupByGroup()
 	b.addOtherBreakdowns(c)
 	return b.ForTeam(c, team)
 }
 
-// BillByTeamAndGroup is BillFor with only the breakdowns by team and by group, for half the work.
-func (p Price) BillByTeamAndGroup(c *insight.Cluster, traffic history.Traffic, team string) Bill {
-	b := p.billByTeam(c, traffic)
-	b.groupByGroup()
-	if team == "" {
-		return b
-	}
-	part := b.narrow(team)
-	part.groupByGroup()
-	return part
-}
-
 // billByTeam prices all traffic, broken down only by team.
 func (p Price) billByTeam(c *insight.Cluster, traffic history.Traffic) Bill {
-	b := Bill{Price: p, Coverage: coverageOf(traffic), Routes: withOwners(c, traffic.Routes), rounder: rounder{}}
+	b := Bill{Price: p, Coverage: coverageOf(traffic), Routes: withOwners(c, traffic.Routes), buckets: traffic.Buckets, rounder: rounder{}}
 	b.allRoutes = b.Routes
 	for i := range b.Routes {
 		b.Total.add(&b.Routes[i], &p)
@@ -71,13 +62,13 @@ func (p Price) billByTeam(c *insight.Cluster, traffic history.Traffic) Bill {
 	return b
 }
 
-// ForTeam returns one team's part of a whole bill, or all of it if team is empty. It is not safe
-// for concurrent use.
+// ForTeam returns one team's part of a whole bill, or all of it if team is empty.
 func (b *Bill) ForTeam(c *insight.Cluster, team string) Bill {
 	if team == "" {
 		return *b
 	}
 	part := b.narrow(team)
+	part.rounder = maps.Clone(b.rounder)
 	part.groupByGroup()
 	part.addOtherBreakdowns(c)
 	return part
@@ -85,7 +76,7 @@ func (b *Bill) ForTeam(c *insight.Cluster, team string) Bill {
 
 // narrow returns a team's part of the bill, with no breakdown.
 func (b *Bill) narrow(team string) Bill {
-	part := Bill{Price: b.Price, Coverage: b.Coverage, allRoutes: b.allRoutes, rounder: b.rounder}
+	part := Bill{Price: b.Price, Coverage: b.Coverage, allRoutes: b.allRoutes, buckets: b.buckets}
 	if i := slices.IndexFunc(b.Teams, func(l Line) bool { return l.Name == team }); i >= 0 {
 		part.Total, part.Teams = b.Teams[i], []Line{b.Teams[i]}
 	}

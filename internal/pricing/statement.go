@@ -35,13 +35,10 @@ type Period struct {
 	Cost             cluster.Maybe[float64] // of the observed time
 }
 
-// Statement prices a range for one team, or for all if team is empty.
-func (p Price) Statement(ctx context.Context, past TrafficStore, c *insight.Cluster, requested history.Range, team string) (*Statement, error) {
-	traffic, err := past.Traffic(ctx, c.Name, requested)
-	if err != nil {
-		return nil, err
-	}
-	s := &Statement{Bill: p.BillFor(c, traffic, team)}
+// Statement adds the trend and the change to a bill of the requested range. team is the one that
+// the bill is for, or empty.
+func (b *Bill) Statement(ctx context.Context, past TrafficStore, c *insight.Cluster, requested history.Range, team string) (*Statement, error) {
+	s, p := &Statement{Bill: *b}, b.Price
 	if s.Observed == 0 {
 		return s, nil
 	}
@@ -59,12 +56,12 @@ func (p Price) Statement(ctx context.Context, past TrafficStore, c *insight.Clus
 	s.Change.Value, s.Change.Known = s.ChangeSince(&earlier)
 	s.Achieved = s.AchievedSince(&earlier)
 
-	bars := mergeBuckets(traffic.Buckets, trendStep(requested))
+	bars := mergeBuckets(b.buckets, trendStep(requested))
 	// A bucket sums all routes, so a subset of them needs its own query.
 	if team != "" || p.FreeReplication {
 		ranges := make([]history.Range, len(bars))
-		for i, b := range bars {
-			ranges[i] = overlap(history.Range{From: b.Start, To: b.Start.Add(b.Length)}, traffic.Range)
+		for i, bar := range bars {
+			ranges[i] = overlap(history.Range{From: bar.Start, To: bar.Start.Add(bar.Length)}, b.Range)
 		}
 		volumes, err := past.Volumes(ctx, c.Name, ranges, func(r insight.Route) bool {
 			return p.Bills(r.Kind) && (team == "" || c.TeamOfRoute(&r) == team)
@@ -76,9 +73,9 @@ func (p Price) Statement(ctx context.Context, past TrafficStore, c *insight.Clus
 			bars[i].Volume = volumes[i]
 		}
 	}
-	for _, b := range bars {
-		cost := cluster.Maybe[float64]{Value: p.Of(b.CrossZone), Known: b.Bytes > 0 || b.Unsized == 0}
-		s.Trend = append(s.Trend, Period{b.Start, b.Length, b.Observed, cost})
+	for _, bar := range bars {
+		cost := cluster.Maybe[float64]{Value: p.Of(bar.CrossZone), Known: bar.Bytes > 0 || bar.Unsized == 0}
+		s.Trend = append(s.Trend, Period{bar.Start, bar.Length, bar.Observed, cost})
 	}
 	return s, nil
 }

@@ -64,7 +64,7 @@ func TestTheTrendSumsToTheBill(t *testing.T) {
 	} {
 		price := dollar
 		price.FreeReplication = c.free
-		s, err := price.Statement(t.Context(), hourly{}, newCluster("g"), history.Range{From: midnight, To: midnight.Add(time.Duration(c.hours) * time.Hour)}, c.team)
+		s, err := statementOf(t, price, history.Range{From: midnight, To: midnight.Add(time.Duration(c.hours) * time.Hour)}, c.team)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -79,7 +79,7 @@ func TestTheTrendSumsToTheBill(t *testing.T) {
 }
 
 func TestAStatementLooksBackOneRange(t *testing.T) {
-	s, err := dollar.Statement(t.Context(), hourly{}, newCluster("g"), history.Range{From: midnight, To: midnight.Add(6 * time.Hour)}, "")
+	s, err := statementOf(t, dollar, history.Range{From: midnight, To: midnight.Add(6 * time.Hour)}, "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,4 +89,14 @@ func TestAStatementLooksBackOneRange(t *testing.T) {
 	if len(s.Achieved) != 1 || s.Achieved[0].Saved != 5 || s.Achieved[0].Monthly != 730 {
 		t.Errorf("achieved: %+v", s.Achieved)
 	}
+}
+
+func statementOf(t *testing.T, p pricing.Price, r history.Range, team string) (*pricing.Statement, error) {
+	c := newCluster("g")
+	traffic, err := hourly{}.Traffic(t.Context(), c.Name, r)
+	if err != nil {
+		return nil, err
+	}
+	bill := p.BillFor(c, traffic, team)
+	return bill.Statement(t.Context(), hourly{}, c, r, team)
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
 	"github.com/rackpulse/rackpulse/internal/report"
+	"github.com/rackpulse/rackpulse/web/internal/billing"
 	"github.com/rackpulse/rackpulse/web/internal/query"
 	"github.com/rackpulse/rackpulse/web/internal/timermap"
 )
@@ -43,6 +44,7 @@ type Options struct {
 	Present Present
 	Past    Past
 	Price   pricing.Source
+	Bills   *billing.Cache // nil gives the API its own
 	Alerts  *dispatch.Dispatcher
 	Reports *report.Generator // nil leaves the reports out
 	Now     func() time.Time  // time.Now if nil
@@ -52,6 +54,9 @@ type Options struct {
 func New(opts Options) http.Handler {
 	if opts.Now == nil {
 		opts.Now = time.Now
+	}
+	if opts.Bills == nil {
+		opts.Bills = new(billing.Cache)
 	}
 	router := chi.NewRouter()
 	router.Get(documentPath, func(w http.ResponseWriter, _ *http.Request) {

@@ -9,7 +9,6 @@ import (
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/link"
 	"github.com/rackpulse/rackpulse/internal/pricing"
-	"github.com/rackpulse/rackpulse/internal/pricing/plan"
 )
 
 type costResponse struct {
@@ -115,13 +114,16 @@ func (r request) cost() (costResponse, error) {
 	if err != nil {
 		return costResponse{}, err
 	}
-	p := r.Price.For(r.Whole)
-	s, err := p.Statement(r.http.Context(), r.Past, r.Whole, span, r.Team)
+	var s *pricing.Statement
+	billed, err := r.Bills.Read(r.http.Context(), r.Past, r.Price, r.Whole, span)
+	if err == nil {
+		s, err = billed.Statement(r.http.Context(), r.Team)
+	}
 	if err != nil {
 		return costResponse{}, fmt.Errorf("the stored traffic cannot be read: %w", err)
 	}
 
-	toDo := plan.New(r.Whole, &s.Bill).ForTeam(r.Team)
+	p, toDo := s.Price, billed.Plan(&s.Bill).ForTeam(r.Team)
 	cut := s.Avoidability(toDo.Monthly, toDo.Possible)
 	owned := func(lines []pricing.Line, url func(cluster, name string) string) []ownedCost {
 		return mapPage(r, lines, func(l *pricing.Line) ownedCost {
@@ -143,7 +145,7 @@ func (r request) cost() (costResponse, error) {
 		Unavoidable:  newCostLine(&cut.Unavoidable),
 		Undetermined: newCostLine(&cut.Undetermined),
 
-		costPlan: newCostPlan(r, s, toDo),
+		costPlan: newCostPlan(r, s, toDo, billed.PlanOfReading(&s.Bill).ForTeam(r.Team)),
 		Change:   newCostChange(s),
 		Trend: mapSlice(s.Trend, func(t *pricing.Period) trendPeriod {
 			return trendPeriod{period{nullTime(t.Start), nullTime(t.Start.Add(t.Length))}, t.Observed.Seconds(), nullable(t.Cost.Get())}

@@ -97,10 +97,9 @@ type achievement struct {
 	SavedPerMonth     float64    `json:"saved_per_month"`
 }
 
-func newCostPlan(r request, s *pricing.Statement, p *plan.Plan) costPlan {
+func newCostPlan(r request, s *pricing.Statement, p, ofReading *plan.Plan) costPlan {
 	achieved := plan.Achieved(r.Whole, &s.Bill, s.Achieved, r.Team)
-	savings := plan.OfReading(r.Whole, &s.Bill).ForTeam(r.Team).Actions
-	slices.SortStableFunc(savings, func(a, b plan.Action) int {
+	savings := slices.SortedStableFunc(slices.Values(ofReading.Actions), func(a, b plan.Action) int {
 		return cmp.Or(cmp.Compare(b.Monthly, a.Monthly), cmp.Compare(b.Possible, a.Possible))
 	})
 	return costPlan{
