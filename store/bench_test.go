@@ -223,6 +223,29 @@ func BenchmarkSealHour(b *testing.B) {
 	}
 }
 
+// BenchmarkAbandonedDay gives what a day of one abandoned group adds to the rollups.
+func BenchmarkAbandonedDay(b *testing.B) {
+	const groups = 200
+	for b.Loop() {
+		f, w := newFixture(b, Retention{}), newWorkload(2).withAbandoned(groups)
+		for range 24*12 - 1 {
+			c := w.next(5 * time.Minute)
+			for i := len(c.Topics); i < len(c.Groups); i++ { // the topic is not written at an even pace
+				c.Groups[i].Records.Value += w.random.Int64N(10_000)
+			}
+			f.save(c)
+		}
+		f.maintain(midnight.Add(day))
+		f.sql(`DELETE FROM rollups WHERE entity_id NOT IN (SELECT id FROM entities WHERE name LIKE 'test-%'); VACUUM`)
+		for unit, step := range map[string]time.Duration{"five-minute-B": 5 * time.Minute, "hourly-B": time.Hour} {
+			before := f.usedBytes()
+			f.sql(`DELETE FROM rollups WHERE step = ?`, step.Milliseconds())
+			f.sql(`VACUUM`) // so that the pages that the two steps share count
+			b.ReportMetric(float64(before-f.usedBytes())/groups, unit)
+		}
+	}
+}
+
 // BenchmarkSealOldTicks seals ten minutes of a wide group, as format 4 stored them.
 func BenchmarkSealOldTicks(b *testing.B) {
 	for b.Loop() {

@@ -14,11 +14,15 @@ import (
 // defaultInterval is used for a cycle that has no interval.
 const defaultInterval = 10 * time.Second
 
+// intervalOf returns how long after c the next cycle is due. A cycle that overruns its interval
+// delays the next, which must not show as a gap.
+func intervalOf(c *insight.Cluster) time.Duration {
+	return max(cmp.Or(c.Interval, defaultInterval), c.Took)
+}
+
 // saveSamples adds a cycle to its cluster's open chain.
 func saveSamples(t *txn.Tx, cache *writeCache, sampler *sample.Sampler, c *insight.Cluster) {
-	// A cycle that overruns its interval delays the next, which must not show as a gap.
-	interval := max(cmp.Or(c.Interval, defaultInterval), c.Took)
-	chain := cache.chain.begin(t, cache.cluster, c.At.UnixMilli(), interval.Milliseconds())
+	chain := cache.chain.begin(t, cache.cluster, c.At.UnixMilli(), intervalOf(c).Milliseconds())
 	cache.chain = chain
 
 	chain.Entity(cache.entityID(t, sample.ClusterKind, "", "")).Set(series.MainPart, sampler.Cluster(c))

@@ -4,32 +4,47 @@ import (
 	"context"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/analysis/thresholds"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/store/internal/record"
 	"github.com/rackpulse/rackpulse/store/internal/txn"
 )
 
-// evictionRevision is how long after an eviction its row is kept up to date, as Kubernetes may
-// give its cause late.
-const evictionRevision = 2 * time.Minute
+// evictionDelay is how long after an eviction analysis may first report it.
+const evictionDelay = 2 * time.Minute
 
-// saveEvictions stores a group's recent evictions by one timer, and returns those that are new.
-func saveEvictions(t *txn.Tx, cluster int64, now time.Time, g *insight.Group, kind insight.TimerKind) (added []*insight.Departure) {
+const isEviction = `(cluster_id, at, timer, group_name, member) = (?1, ?2, ?3, ?4, ?5)`
+
+// saveEvictions stores a group's evictions by one timer that may have changed since the last stored
+// cycle, which can be long ago. It returns those that are new, and recent enough to count as c's.
+func saveEvictions(t *txn.Tx, cache *writeCache, c *insight.Cluster, g *insight.Group, kind insight.TimerKind) (added []*insight.Departure) {
+	lastStored := time.Unix(0, min(cache.latest, c.At.UnixNano()))
 	for i := range g.Departures {
 		d := &g.Departures[i]
-		if d.Cause != kind.Eviction() || now.Sub(d.At) > evictionRevision {
+		mayChangeFor := evictionDelay
+		if d.Stop != nil {
+			mayChangeFor += thresholds.LateStop
+		}
+		if lastStored.Sub(d.At) > mayChangeFor {
+			continue
+		}
+		key := args{cache.cluster, d.At.UnixMilli(), int64(kind), g.Name, d.Member}
+		if d.Cause != kind.Eviction() {
+			if d.Stop != nil { // Kubernetes may have corrected the cause
+				t.Exec(`DELETE FROM evictions WHERE `+isEviction, key...)
+			}
 			continue
 		}
 		body, err := record.EncodeDeparture(d)
 		t.Fail(err)
-		values := args{cluster, d.At.UnixMilli(), int64(kind), g.Name, d.Member, body}
+		values := append(key, body)
 		inserted := t.Exec(`INSERT OR IGNORE INTO evictions (cluster_id, at, timer, group_name, member, body) VALUES (?, ?, ?, ?, ?, ?)`, values...)
-		if inserted > 0 {
+		if inserted == 0 {
+			t.Exec(`UPDATE evictions SET body = ?6 WHERE `+isEviction+` AND body <> ?6`, values...)
+		} else if c.At.Sub(d.At) <= intervalOf(c)+evictionDelay {
 			added = append(added, d)
-			continue
 		}
-		t.Exec(`UPDATE evictions SET body = ?6 WHERE (cluster_id, at, timer, group_name, member) = (?1, ?2, ?3, ?4, ?5) AND body <> ?6`, values...)
 	}
 	return added
 }

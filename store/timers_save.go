@@ -44,7 +44,7 @@ type timerWriter struct {
 // save must run before cache.latest moves to this cycle.
 func (w *timerWriter) save(t *txn.Tx, cache *writeCache, c *insight.Cluster) {
 	at, previous := c.At.UnixMilli(), time.Unix(0, cache.latest).UnixMilli()
-	due := at + max(cmp.Or(c.Interval, defaultInterval), c.Took).Milliseconds()
+	due := at + intervalOf(c).Milliseconds()
 	changes := groupChanges(c.Events)
 	for _, kind := range insight.TimerKinds {
 		table := timerTable{t, cache.cluster, kind}
@@ -56,8 +56,9 @@ func (w *timerWriter) save(t *txn.Tx, cache *writeCache, c *insight.Cluster) {
 
 		w.collect(t, cache, c, kind, changes)
 		span := &timerSpan{since: at, until: due, data: w.encoder.Encode(w.row)}
+		// Earlier cycles share the span if the interval is short, or if the clock was set back.
 		step := timerSteps[0]
-		if start := series.Floor(at, step); start == series.Floor(previous, step) {
+		if start := series.Floor(at, step); table.has(step, start) {
 			table.merge(step, step, start, span)
 		} else {
 			table.write(step, start, span)
@@ -73,7 +74,7 @@ func (w *timerWriter) collect(t *txn.Tx, cache *writeCache, c *insight.Cluster, 
 		if !kind.AppliesTo(g) {
 			continue
 		}
-		cell := timers.CellOf(g, kind, saveEvictions(t, cache.cluster, c.At, g, kind))
+		cell := timers.CellOf(g, kind, saveEvictions(t, cache, c, g, kind))
 		change, changed := changes[g.Name]
 		cell.Rebalanced, cell.RolledOut = change.Rebalanced, change.RolledOut
 		if cell.HadMembers || changed {
@@ -125,13 +126,18 @@ func (table timerTable) spans(step, from, before int64) func(yield func(*timerSp
 	}
 }
 
+func (table timerTable) has(step, start int64) bool {
+	return table.t.Get(`SELECT id FROM timers WHERE cluster_id = ? AND step = ? AND timer = ? AND start = ?`,
+		args{table.cluster, step, int64(table.kind), start}, new(int64))
+}
+
 // merge writes one span of step, from the stored spans of partStep and from last, which may be nil.
 func (table timerTable) merge(partStep, step, start int64, last *timerSpan) {
 	var sum timers.Sum
 	var whole timerSpan
 	add := func(part *timerSpan) {
 		if sum.Add(part.data, nil) {
-			whole.since, whole.until = cmp.Or(whole.since, part.since), part.until
+			whole.since, whole.until = min(cmp.Or(whole.since, part.since), part.since), max(whole.until, part.until)
 		}
 	}
 	for part := range table.spans(partStep, start, start+step) {

@@ -139,3 +139,50 @@ func TestAnEvictionIsCountedOnceAndOutlivesItsDetail(t *testing.T) {
 	f.maintain(now.Add(500 * day))
 	equal(t, "rows left", f.number(`SELECT (SELECT count(*) FROM timers) + (SELECT count(*) FROM evictions)`), 0)
 }
+
+func TestEvictionsBetweenStoredCyclesAreKept(t *testing.T) {
+	for _, c := range []struct {
+		name     string
+		interval time.Duration
+		inCells  int
+	}{
+		{"a long interval", 10 * time.Minute, 1},
+		{"saves that failed", 10 * time.Second, 0}, // its time is a gap
+	} {
+		f := newFixture(t, Retention{})
+		f.saveGroups(midnight, c.interval, polling("billing", measured(time.Second)))
+		for _, at := range []time.Time{minute(10), minute(20)} {
+			f.saveGroups(at, c.interval, evictedGroup("billing", minute(1)))
+		}
+		listed, err := f.Evictions(t.Context(), history.EvictionQuery{Cluster: "main", Kind: insight.PollTimer})
+		f.ok(err)
+		equal(t, "listed after "+c.name, len(listed), 1)
+		equal(t, "in cells after "+c.name, f.polls(midnight, minute(30)).Groups[0].Total.Evictions, c.inCells)
+	}
+}
+
+func TestAnEvictionIsListedUnderItsCorrectedCause(t *testing.T) {
+	f := newFixture(t, Retention{})
+	f.saveGroups(midnight, 0, evictedGroup("billing", midnight))
+	f.saveGroups(minute(10), 0, evictedGroup("billing", midnight))
+	g := evictedGroup("billing", midnight)
+	g.Departures[0].Cause, g.Departures[0].Stop = insight.Crash, new(insight.PodStop)
+	f.saveGroups(minute(11), 0, g)
+	for kind, want := range map[insight.TimerKind]int{insight.PollTimer: 0, insight.HeartbeatTimer: 1} {
+		listed, err := f.Evictions(t.Context(), history.EvictionQuery{Cluster: "main", Kind: kind})
+		f.ok(err)
+		equal(t, fmt.Sprint("evictions by timer ", kind), len(listed), want)
+	}
+}
+
+func TestSettingTheClockBackKeepsTheWorstReadings(t *testing.T) {
+	f := newFixture(t, Retention{})
+	for i, second := range []time.Duration{1, 11, 21, 12, 22, 72} {
+		gap := time.Second
+		if i == 1 {
+			gap = 29 * time.Second
+		}
+		f.saveGroups(midnight.Add(second*time.Second), 10*time.Second, polling("billing", measured(gap)))
+	}
+	equal(t, "the worst gap", f.polls(midnight, minute(2)).Groups[0].Total.Value, 29*time.Second)
+}
