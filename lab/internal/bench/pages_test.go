@@ -31,8 +31,14 @@ type oneCycle struct{ *insight.Cluster }
 func (o oneCycle) Clusters() []*insight.Cluster { return []*insight.Cluster{o.Cluster} }
 func (oneCycle) Ready() bool                    { return true }
 
+// newCycles is a web.Present whose every reader is the first of a cycle.
+type newCycles struct{ oneCycle }
+
+func (n newCycles) Clusters() []*insight.Cluster { return []*insight.Cluster{new(*n.Cluster)} }
+
 // BenchmarkPages measures the CPU and garbage of each page but the reports, with one reader and
-// in this process. A CPU profile of it has each page as a label.
+// in this process. The first reader of a cycle works out the bills that later ones share.
+// A CPU profile of it has each page as a label.
 func BenchmarkPages(b *testing.B) {
 	ctx := b.Context()
 	r := &run{Options: Options{Groups: *pageGroups, HistoryGroups: 4, Interval: storedInterval, Log: slog.Default()}, dir: b.TempDir()}
@@ -53,12 +59,18 @@ func BenchmarkPages(b *testing.B) {
 	now := time.Now()
 	hour.last.At = now
 	price, _ := pricing.Preset("aws")
-	handler := web.New(web.Options{Present: oneCycle{hour.last}, Past: db, Price: price, Now: func() time.Time { return now }})
+	for reader, present := range map[string]web.Present{"first": newCycles{oneCycle{hour.last}}, "later": oneCycle{hour.last}} {
+		handler := web.New(web.Options{Present: present, Past: db, Price: price, Now: func() time.Time { return now }})
+		b.Run(reader, func(b *testing.B) { measurePages(b, handler, hour.last.Findings[0].ID) })
+	}
+}
+
+func measurePages(b *testing.B, handler http.Handler, finding string) {
 	for _, page := range pages {
 		if strings.HasPrefix(page, "/reports") {
 			continue
 		}
-		path := pathOf(page, 2, hour.last.Findings[0].ID)
+		path := pathOf(page, 2, finding)
 		b.Run(strings.ReplaceAll(page, "/", "_"), func(b *testing.B) {
 			load := func() {
 				request, response := httptest.NewRequest(http.MethodGet, path, nil), httptest.NewRecorder()
@@ -70,7 +82,7 @@ func BenchmarkPages(b *testing.B) {
 			load() // fills the caches
 			b.ReportAllocs()
 			before := testkit.CPUTime(b)
-			pprof.Do(ctx, pprof.Labels("page", page), func(context.Context) {
+			pprof.Do(b.Context(), pprof.Labels("page", page), func(context.Context) {
 				for b.Loop() {
 					load()
 				}
