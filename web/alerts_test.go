@@ -57,6 +57,14 @@ func submit(t *testing.T, h http.Handler, path, body string, status int) *httpte
 	return response
 }
 
+func TestASearchOfAlertsFindsWhatARowShows(t *testing.T) {
+	h, _ := handlerWithAlert("orders")
+	for _, typed := range []string{"slow+poll", "firing"} {
+		get(t, h, alertsPage+"?q="+typed, http.StatusOK).wantNoText("No alert matches")
+	}
+	get(t, h, alertsPage+"?q=stalled", http.StatusOK).wantText("No alert matches")
+}
+
 func TestOperatingAlertsInTheBrowser(t *testing.T) {
 	const name, finding = "<script>orders", "/clusters/shop/findings/open1"
 	h, id := handlerWithAlert(name)

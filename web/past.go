@@ -2,9 +2,12 @@ package web
 
 import (
 	"cmp"
+	"errors"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -59,16 +62,17 @@ func (s *server) pastOverview(r *request) (ui.Page, error) {
 }
 
 func (s *server) pastService(r *request) (ui.Page, error) {
-	found, err := namedService(r)
+	found, cost, err := s.serviceOfRange(r)
 	if err != nil {
 		return ui.Page{}, err
 	}
-	ofService := func(group string) bool { return r.Whole.ServiceOfGroup(group) == found.Service }
+	charged := map[string]bool{} // stored traffic also names the groups that have since been deleted
+	for i := range cost.Costs.Routes {
+		group := cost.Costs.Routes[i].Group
+		charged[group] = group != ""
+	}
+	ofService := func(group string) bool { return charged[group] || r.Whole.ServiceOfGroup(group) == found.Service }
 	v, err := s.pastPart(r, func(f *insight.Finding) bool { return slices.ContainsFunc(f.Groups, ofService) }, ofService)
-	if err != nil {
-		return ui.Page{}, err
-	}
-	cost, err := s.serviceCost(r, found)
 	if err != nil {
 		return ui.Page{}, err
 	}
@@ -76,6 +80,23 @@ func (s *server) pastService(r *request) (ui.Page, error) {
 	answer := v.Answer()
 	answer.Text = format.Name(found.Name) + ": " + answer.Text
 	return ui.Page{Subject: found.String(), Answer: answer, HasRange: true, Past: true, Body: view.PastServicePage(r.Scope, v, &cost.Costs, events)}, nil
+}
+
+// serviceOfRange returns the service that the URL names, with its cost. A service that no longer
+// exists is found if it had traffic in the page's range.
+func (s *server) serviceOfRange(r *request) (*summary.Service, *view.ServiceCost, error) {
+	found, err := namedService(r)
+	missing, gone := errors.AsType[*notFoundError](err)
+	if gone {
+		found = &summary.Service{Service: attribution.ParseService(strings.TrimSpace(r.URL.Query().Get("name"))), Part: &insight.Cluster{}}
+	} else if err != nil {
+		return nil, nil, err
+	}
+	cost, err := s.serviceCost(r, found)
+	if err == nil && gone && (!found.Known() || len(cost.Costs.Routes) == 0) {
+		return nil, nil, missing
+	}
+	return found, cost, err
 }
 
 // pastPart reads the findings and the groups of a part of the cluster. History does not list
@@ -142,7 +163,7 @@ func (s *server) findingsDuring(r *request, group string) ([]insight.Finding, er
 // pastGroupMetrics are those that summary.PastGroup needs.
 var pastGroupMetrics = []history.Metric{
 	history.GroupSeverity, history.GroupVerdict, history.GroupLag, history.GroupBehind, history.GroupProduceRate, history.GroupConsumeRate,
-	history.GroupPollGap, history.GroupHeartbeatAge, history.GroupMembers,
+	history.GroupPollGap, history.GroupHeartbeatAge, history.GroupMembers, history.GroupLagAtLeast, history.GroupBehindAtLeast,
 }
 
 func (s *server) pastGroup(r *request) (ui.Page, error) {

@@ -21,7 +21,7 @@ import (
 // handlerWithPast serves a real store of this morning, with a cycle each minute:
 //
 //	10:00 to 10:20  orders and deleted are healthy, with a lag of 7
-//	10:20 to 10:30  orders has no members, and its lag grows by 100 a minute
+//	10:20 to 10:30  orders has no members, and its lag grows by 100 a minute; from 10:28 that is a lower bound
 //	10:30 to 10:40  both are healthy
 //	10:40 to 10:50  Rackpulse is not running
 //	10:50 to 11:00  orders is healthy, and the other group is gone
@@ -45,6 +45,9 @@ func handlerWithPast(t *testing.T) http.Handler {
 			orders = healthyGroup("orders", int64(100*(minute-19)))
 			orders.Diagnosis, orders.Members, orders.MemberCount = noMembers, nil, cluster.Some(0)
 			c.Findings = []insight.Finding{finding}
+			if minute >= 28 {
+				orders.Records.Bound, orders.Behind = cluster.AtLeast, cluster.Infer(35*time.Minute, cluster.AtLeast, "")
+			}
 		case minute >= 40 && minute < 50:
 			continue
 		}
@@ -78,9 +81,10 @@ func TestAPastRangeShowsItsOwnVerdictAndFigures(t *testing.T) {
 		more                 []string
 	}{
 		{group + outage, "critical", "orders: No members, 9 Mar 10:20 to 10:30 UTC", []string{
-			"at the end, 10:35:00 UTC: healthy", "Highest lag 1,000", "Fewest members 0", "At 2026-03-09 10:35:00 UTC Records behind 7", "No consumer is running.", "worker@10.0.0.1",
+			"at the end, 10:35:00 UTC: healthy", "Highest lag ≥ 1,000", "Furthest behind ≥ 35 min", "Fewest members 0", "At 2026-03-09 10:35:00 UTC Records behind 7", "No consumer is running.", "worker@10.0.0.1",
 		}},
 		{group + between("10:25:10", "10:25:20"), "critical", "orders: No members, 9 Mar 10:25:10 to 10:25:20 UTC", []string{"Records behind 600"}},
+		{group + between("10:25:00", "10:28:30"), "critical", "orders: No members", []string{"Records behind ≥ 900", "Time behind ≥ 35 min"}},
 		{group + between("10:30:10", "10:35:00"), "good", "orders: Healthy", []string{"Highest lag 7"}},
 		{group + calm + "&tz=Asia/Tokyo", "good", "orders: Healthy, 9 Mar 19:02 to 19:15 JST", []string{"Highest lag 7", "Longest poll gap 4 s Measured: against a limit of 120 s"}},
 		{group + gap, "unknown", "orders: Healthy while observed, 9 Mar 10:32 to 10:55 UTC", []string{"No verdict is stored for 10 min"}},
@@ -88,7 +92,7 @@ func TestAPastRangeShowsItsOwnVerdictAndFigures(t *testing.T) {
 		{group + nothing, "unknown", "orders: Unknown, 9 Mar 08:00 to 09:00 UTC", []string{"Highest lag unknown"}},
 		{"/group?name=deleted&" + calm, "good", "deleted: Healthy", []string{"no longer lists this group"}},
 		{"/group?name=deleted&range=15m", "good", "deleted: Healthy, 9 Mar 10:24 to 10:39 UTC", []string{"last seen at 2026-03-09 10:39"}},
-		{"?" + outage, "critical", "1 group needed attention from 9 Mar 10:10 to 10:35 UTC", []string{"No members 1,000"}},
+		{"?" + outage, "critical", "1 group needed attention from 9 Mar 10:10 to 10:35 UTC", []string{"No members ≥ 1,000"}},
 		{"?" + calm, "good", "No group needed attention from", []string{"4 s of 120 s"}},
 		{"?" + gap, "unknown", "No group was seen to need attention", nil},
 		{"?" + nothing, "unknown", "No verdict is stored from", nil},
@@ -108,6 +112,16 @@ func TestAPastRangeShowsItsOwnVerdictAndFigures(t *testing.T) {
 	}
 	get(t, h, root+"/group?name=never&"+calm, http.StatusNotFound)
 	get(t, h, root+group+between("11:00:00", "13:00:00"), http.StatusOK).wantText("987,654")
+}
+
+func TestADeletedServiceIsFoundByItsStoredTraffic(t *testing.T) {
+	c, p := shopCluster("orders")
+	p.traffic.Routes[0].Group, p.traffic.Routes[0].Service = "deleted", attribution.Service{Namespace: "payments", Name: "refunds"}
+	h, past := newHandler(c, p), "&"+between("10:00:00", "11:00:00")
+	get(t, h, root+"/service?name=payments/refunds"+past, http.StatusOK).wantText("refunds: ", "cost $146 a month")
+	for _, query := range []string{"payments/refunds", "payments/never" + past, past} {
+		get(t, h, root+"/service?name="+query, http.StatusNotFound)
+	}
 }
 
 func TestThePresentIsLabelledUnderAPastRange(t *testing.T) {

@@ -15,15 +15,17 @@ const (
 
 // Metrics of a group. The subject is its name.
 const (
-	GroupLag          Metric = 100 + iota // records
-	GroupBehind                           // seconds
-	GroupProduceRate                      // records a second
-	GroupConsumeRate                      // records a second
-	GroupPollGap                          // seconds; the longest of the cycle, unless that is only an upper bound
-	GroupHeartbeatAge                     // seconds; the worst member's, unless that is only an upper bound
-	GroupMembers                          // members
-	GroupSeverity                         // an insight.Severity; absent while the verdict is unknown
-	GroupVerdict                          // see EncodeVerdict; absent while the verdict is unknown
+	GroupLag           Metric = 100 + iota // records
+	GroupBehind                            // seconds
+	GroupProduceRate                       // records a second
+	GroupConsumeRate                       // records a second
+	GroupPollGap                           // seconds; the longest of the cycle, unless that is only an upper bound
+	GroupHeartbeatAge                      // seconds; the worst member's, unless that is only an upper bound
+	GroupMembers                           // members
+	GroupSeverity                          // an insight.Severity; absent while the verdict is unknown
+	GroupVerdict                           // see EncodeVerdict; absent while the verdict is unknown
+	GroupLagAtLeast                        // 1 while GroupLag is only a lower bound, and otherwise absent
+	GroupBehindAtLeast                     // the same for GroupBehind
 )
 
 // Metrics of a group that have a series for each member or partition, keyed by

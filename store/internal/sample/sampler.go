@@ -58,6 +58,8 @@ func (s *Sampler) group(g *insight.Group) *series.Samples {
 	s.integer(history.GroupMembers, int64(g.MemberCount.Value), g.MemberCount.Known)
 	s.integer(history.GroupSeverity, int64(g.Severity), hasVerdict(g))
 	s.integer(history.GroupVerdict, history.EncodeVerdict(g.Verdict, g.Severity), hasVerdict(g))
+	s.integer(history.GroupLagAtLeast, 1, g.Records.Known() && g.Records.Bound == cluster.AtLeast)
+	s.integer(history.GroupBehindAtLeast, 1, g.Behind.Known() && g.Behind.Bound == cluster.AtLeast)
 
 	for i := range g.Members {
 		m := &g.Members[i]

@@ -189,7 +189,7 @@ func (g *PastGroup) extreme(m history.Metric, sign float64, value func(history.P
 		return cluster.Missing[float64]("no value is stored for this range")
 	}
 	p := slices.MaxFunc(g.points[m], func(a, b history.Point) int { return cmp.Compare(sign*value(a), sign*value(b)) })
-	return cluster.Infer(value(p), cluster.Exact, "stored "+g.timeOf(p))
+	return cluster.Infer(value(p), g.boundAt(m, p), "stored "+g.timeOf(p))
 }
 
 // AtEnd returns the value of a metric at the end of the range.
@@ -199,10 +199,27 @@ func (g *PastGroup) AtEnd(m history.Metric) cluster.Figure[float64] {
 		return cluster.Missing[float64]("no value is stored for that time")
 	}
 	p := points[len(points)-1]
-	if p.Min != p.Max {
+	if p.Min != p.Max && g.boundAt(m, p) == cluster.Exact {
 		return cluster.Infer(p.Mean, cluster.Estimate, "the mean of the values stored "+g.timeOf(p))
 	}
-	return cluster.Infer(p.Mean, cluster.Exact, "stored "+g.timeOf(p))
+	return cluster.Infer(p.Min, g.boundAt(m, p), "stored "+g.timeOf(p))
+}
+
+// lowerBoundMarks gives the metric that marks when another was only a lower bound.
+var lowerBoundMarks = map[history.Metric]history.Metric{
+	history.GroupLag:    history.GroupLagAtLeast,
+	history.GroupBehind: history.GroupBehindAtLeast,
+}
+
+// boundAt is AtLeast if any sample in a point of a metric was only a lower bound.
+func (g *PastGroup) boundAt(m history.Metric, p history.Point) cluster.Bound {
+	overlaps := func(mark history.Point) bool {
+		return mark.At.Before(p.At.Add(p.Span)) && p.At.Before(mark.At.Add(mark.Span))
+	}
+	if marks, hasMarks := lowerBoundMarks[m]; hasMarks && slices.ContainsFunc(g.points[marks], overlaps) {
+		return cluster.AtLeast
+	}
+	return cluster.Exact
 }
 
 func (g *PastGroup) timeOf(p history.Point) string {

@@ -65,7 +65,10 @@ func (a *Alerts) Answer() summary.Answer {
 }
 
 func (a *Alerts) openList() *table.List[*alert.Alert] {
-	return table.Search(a.Scope.URL, "", a.Open, func(one *alert.Alert) string { return one.Title + "\n" + one.Summary })
+	return table.Search(a.Scope.URL, "", a.Open, func(one *alert.Alert) string {
+		shown := []string{one.Title, one.Summary, one.KindInWords(), one.Severity.String(), string(a.state(one)), a.stateReason(one)}
+		return strings.Join(append(shown, one.Teams...), "\n")
+	})
 }
 
 func (a *Alerts) state(one *alert.Alert) alert.State { return a.State(one, a.Scope.Now) }

@@ -285,7 +285,7 @@ func departureTable(s *ui.Scope, withGroup bool, all []history.GroupDeparture) *
 		agoColumn("Left", s.Now, func(d *departure) time.Time { return d.At }),
 	}
 	if withGroup {
-		columns = slices.Insert(columns, 0, nameColumn("Group", func(d *departure) string { return d.Group }, s.GroupLink))
+		columns = slices.Insert(columns, 0, nameColumn("Group", func(d *departure) string { return d.Group }, s.StoredGroupLink))
 	}
 	return table.Spec[departure]{
 		ID:         "departures",

@@ -359,7 +359,7 @@ func departuresInRange(t *table.Table) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if t.Visible() || t.CSV != nil {
-			templ_7745c5c3_Err = ui.Table("Departures", "Evictions in this range, and other departures of the last hour. Kafka writes the real cause only to the broker's log.", t).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Departures", "The latest evictions in this range, up to "+format.Int(timermap.MaxEvictions)+", and other departures of the last hour. Kafka writes the real cause only to the broker's log.", t).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
