@@ -65,7 +65,7 @@ func summarize(clients int, feeds []cluster.Feed) cluster.SourceStatus {
 		status.State = cluster.SourceOff
 		status.Detail = "No client metrics are scraped or pushed, so heartbeat ages and poll gaps are not measured."
 		status.Remedy = "List your clients' Prometheus endpoints under scrape.targets, or a Prometheus that has them under scrape.federate. " +
-			"With Kubernetes watched, kubernetes.scrape finds them by their pods' annotations."
+			"If Rackpulse watches Kubernetes, kubernetes.scrape finds the endpoints from pod annotations."
 		return status
 	case len(problems) == 0:
 		status.State = cluster.SourceOK

@@ -53,6 +53,6 @@ func noteLeftOut(status *cluster.SourceStatus, left routing.LeftOut) {
 		if status.Remedy != "" {
 			status.Remedy += " "
 		}
-		status.Remedy += "Name the labels of each cluster's clients in its scrape.match."
+		status.Remedy += "Set scrape.match for each cluster to the labels that identify its clients."
 	}
 }

@@ -43,8 +43,8 @@ func (t *throttling) report(sources []cluster.SourceStatus) {
 		switch s := &sources[i]; s.Source {
 		case cluster.SourceQuotas:
 			s.State, s.Throttled, s.NotOffered = cluster.SourcePartial, true, false
-			s.Detail = fmt.Sprintf("A quota throttles Rackpulse: brokers delay its requests by up to %s. It waits out each delay and samples fewer batches. "+
-				"What it cannot read in time is unknown. %s", human.Duration(t.delay), s.Detail)
+			s.Detail = fmt.Sprintf("A quota throttles Rackpulse: brokers delay its requests by up to %s. Rackpulse waits for each delay to end, and samples fewer batches. "+
+				"Anything that it cannot read in time is shown as unknown. %s", human.Duration(t.delay), s.Detail)
 			s.Remedy = strings.TrimSpace(fmt.Sprintf("Raise %s for Rackpulse's user or its client id, %s, or raise the interval. %s", t.key, connect.ClientID, s.Remedy))
 		case cluster.SourceOffsetsTopic, cluster.SourceBatchHeaders:
 			if s.State == cluster.SourcePartial || s.State == cluster.SourceFailed {

@@ -95,7 +95,7 @@ func (k *kubeFaults) testServerDown(t *testing.T, w watcher, kubeconfig string, 
 	late := startWithKubeconfig(ctx, t, kubeconfig, "")
 	late.awaitKubernetes(ctx, t, "failed", "refused the connection")
 	late.awaitGroup(ctx, t, member.Group, hasNoOwner(member))
-	w.awaitKubernetes(ctx, t, "failed", "refused the connection", "What is known of pods is")
+	w.awaitKubernetes(ctx, t, "failed", "refused the connection", "The data about pods is")
 	w.checkGroupFor(ctx, t, member.Group, watchInterval, pod.holds(member, "az-1", "Finance"))
 
 	must(t, k.StartAPIServer(ctx))

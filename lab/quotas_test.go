@@ -101,9 +101,9 @@ func (s *limitsSuite) testGroupQuota(t *testing.T) {
 	must(t, slow.SetHandlerTime(ctx, 20*time.Millisecond))
 	s.produce(ctx, t, topic, topic, 250)
 
-	const quota = "at a quota: consumer_byte_rate of 50 KiB a second on each broker, for client id held."
-	measured := s.full.awaitGroup(ctx, t, heldGroup, hasVerdict("falling-behind", "lagging"), summarySays("It is held "+quota))
-	inferred := s.bare.awaitGroup(ctx, t, heldGroup, hasVerdict("falling-behind", "lagging"), summarySays("It appears to be held "+quota))
+	const quota = "by a quota: consumer_byte_rate of 50 KiB a second on each broker, for client id held."
+	measured := s.full.awaitGroup(ctx, t, heldGroup, hasVerdict("falling-behind", "lagging"), summarySays("It is throttled "+quota))
+	inferred := s.bare.awaitGroup(ctx, t, heldGroup, hasVerdict("falling-behind", "lagging"), summarySays("It appears to be throttled "+quota))
 	t.Log(measured.Summary, measured.Facts, inferred.Summary, inferred.Facts)
 	for _, w := range []watcher{s.full, s.bare} {
 		g := w.awaitGroup(ctx, t, slowGroup, hasVerdict("falling-behind", "lagging"))

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 )
 
-var errExists = errors.New("it exists, and is never replaced; choose a new name")
+var errExists = errors.New("the file already exists, and a backup never overwrites one; choose a new name")
 
 // Backup copies a consistent snapshot of the database at path to a new file. It does
 // not block a server that has the database open, and it copies any format without

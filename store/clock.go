@@ -38,7 +38,7 @@ func recordClock(t *txn.Tx, now int64) (afterJump bool) {
 
 func refuseAfterClockJump(t *txn.Tx, now time.Time) {
 	if until := clockTrustedFrom(t, series.Floor(now.UnixMilli(), series.Hour)); now.UnixMilli() < until {
-		t.Fail(fmt.Errorf("the clock has leapt by over a week, or Rackpulse was stopped that long; if the time is right, this resumes at %s",
+		t.Fail(fmt.Errorf("the clock has jumped by more than a week, or Rackpulse was stopped that long; if the time is right, this resumes at %s",
 			timeOf(until).Format(time.RFC3339)))
 	}
 }

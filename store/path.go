@@ -58,7 +58,7 @@ func resolveExisting(path string) (string, error) {
 	}
 	isNew, err := checkHeader(path)
 	if isNew {
-		return "", errors.New("there is none; name the server's with --db or --config")
+		return "", errors.New("there is no database at that path; name the server's database with --db or --config")
 	}
 	return path, err
 }

@@ -39,7 +39,7 @@ func TestCostPageLeadsWithTheFix(t *testing.T) {
 	get(t, newHandler(c, p), root+"/cost", http.StatusOK).wantText(
 		"cost $584 a month", "would save $146 a month",
 		"Set the consumers' rack on orders checkout", "client.rack=orders", "500 ms",
-		"To save a month $146.00", "The plan saves $146.00", "Remaining cost $438.00", "7300.00 GiB × 0.02 USD = $146.00", "platform $438.00", "The other $438.00 a month", "Rackpulse Rackpulse's own requests",
+		"To save a month $146.00", "The plan saves $146.00", "Remaining cost $438.00", "7,300.00 GiB × 0.02 USD = $146.00", "platform $438.00", "The other $438.00 a month", "Rackpulse Rackpulse's own requests",
 		"14 h not observed", "Missing: 8 Mar 12:00 to 9 Mar 02:00 UTC")
 
 	c.Groups[0].Members[0].Rack = "orders"
@@ -54,7 +54,7 @@ func TestCostPageAddsUpOverlappingSteps(t *testing.T) {
 	c.Topics[0].Batching.Waste = insight.Waste{BytesPerSecond: cluster.Infer(500.0, cluster.Exact, "a prediction"), Share: 0.5}
 	h := newHandler(c, p)
 	get(t, h, root+"/cost", http.StatusOK).wantText("would save $365 a month", "To save a month $365.00", "The plan saves $365.00",
-		"1 Batch the writes to orders platform", "14600.00 GiB × 0.02 USD = $292.00", "2 Set the consumers' rack on orders", "3650.00 GiB × 0.02 USD = $73.00")
+		"1 Batch the writes to orders platform", "14,600.00 GiB × 0.02 USD = $292.00", "2 Set the consumers' rack on orders", "3,650.00 GiB × 0.02 USD = $73.00")
 
 	written := insight.Route{Kind: insight.Produce, Topic: "orders", FromZone: "b", ToZone: "b", Evidence: cluster.Inferred}
 	p.traffic.Routes = append(p.traffic.Routes, insight.Traffic{Route: written, Volume: insight.Volume{Bytes: 150 << 30}})

@@ -83,7 +83,7 @@ func TestReportRequests(t *testing.T) {
 		{pages + "/2026-03-11?format=CSV", http.StatusOK, "attachment; filename=rackpulse-prod-2026-03-09-to-2026-03-15-r2.csv"},
 		{pages + "/2026-03-11?format=pdf", http.StatusBadRequest, "html, csv, json or text"},
 		{pages + "/range?first_day=soon", http.StatusBadRequest, "This must be a date"},
-		{pages + "/2026-01-01", http.StatusNotFound, "No issued week holds 2026-01-01"},
+		{pages + "/2026-01-01", http.StatusNotFound, "No issued week includes 2026-01-01"},
 		{"/clusters/other/reports/latest", http.StatusNotFound, "no such cluster"},
 		{api, http.StatusOK, `"url":"/clusters/prod/reports/2026-03-09?revision=2"`},
 		{api + "/latest?revision=1", http.StatusOK, `"revision":1`},

@@ -16,7 +16,7 @@ const about = `Usage: rackpulse [command] [flags]
 
 Shows why Kafka consumers are in trouble, and what they cost.
 
-Each setting also reads a variable: RACKPULSE_BROKERS for --brokers, and so on. A flag beats its variable, and both beat the config file.`
+Each flag can also be set by an environment variable: RACKPULSE_BROKERS for --brokers, and so on. A flag overrides its variable, and both override the config file.`
 
 const (
 	helpCommand         = "help"
@@ -34,12 +34,12 @@ type commandLine struct {
 	VersionFlag bool `name:"version" hidden:""`
 
 	Serve        struct{}    `cmd:"" default:"1" hidden:""`
-	Doctor       doctorArgs  `cmd:"" help:"Say what can be seen of Kafka, and what would unlock the rest."`
-	Inspect      inspectArgs `cmd:"" help:"Say what is understood of one dump of client metrics."`
-	Check        checkArgs   `cmd:"" help:"Check the Kafka clients in config files, with no server."`
+	Doctor       doctorArgs  `cmd:"" help:"Show what Rackpulse can read from Kafka, and how to give it the rest."`
+	Inspect      inspectArgs `cmd:"" help:"Show what Rackpulse finds in a file or URL of client metrics."`
+	Check        checkArgs   `cmd:"" help:"Check Kafka client config files for mistakes. No server is needed."`
 	Report       reportArgs  `cmd:"" help:"Print, list or revise the weekly cost report."`
 	Backup       backupArgs  `cmd:"" help:"Copy the database to a new file, even while a server runs."`
-	HashPassword struct{}    `cmd:"" help:"Make the hash of a local user's password."`
+	HashPassword struct{}    `cmd:"" help:"Hash a local user's password, for the config file."`
 	Version      struct{}    `cmd:"" help:"Print the version."`
 }
 

@@ -11,7 +11,7 @@ import (
 
 // backupArgs is the command line of "rackpulse backup", tagged for kong.
 type backupArgs struct {
-	File string `arg:"" help:"The copy, which must not exist yet."`
+	File string `arg:"" help:"The file to write. It must not exist yet."`
 }
 
 // run reads only the database, which a server may have open, and never Kafka.

@@ -29,11 +29,11 @@ type fileNames []string
 type checkArgs struct {
 	Files         fileNames `arg:"" name:"file" help:"A config file or a start-up log, or - for standard input."`
 	JSON          bool      `help:"Print JSON."`
-	FailOn        string    `placeholder:"SEVERITY" enum:"warning,critical" default:"warning" help:"The least severity that fails: warning (status 3) or critical (status 4). Status 1 means that a file could not be checked."`
-	Form          string    `placeholder:"FORM" help:"What to take the files for: client, spring, quarkus, streams, connect, dotnet or log."`
-	Library       string    `placeholder:"NAME" help:"java or librdkafka."`
-	ClientVersion string    `placeholder:"VERSION" help:"The library's, such as 3.7. The newest known by default."`
-	Role          string    `placeholder:"ROLE" help:"producer or consumer."`
+	FailOn        string    `placeholder:"SEVERITY" enum:"warning,critical" default:"warning" help:"The lowest severity that fails the check: warning (exit status 3) or critical (4). Exit status 1 means that a file could not be checked."`
+	Form          string    `placeholder:"FORM" help:"The kind of config in the files: client, spring, quarkus, streams, connect, dotnet or log."`
+	Library       string    `placeholder:"NAME" help:"The client library: java or librdkafka."`
+	ClientVersion string    `placeholder:"VERSION" help:"The client library's version, such as 3.7 (default: the newest known)."`
+	Role          string    `placeholder:"ROLE" help:"The client's role: producer or consumer."`
 }
 
 // checkedFile has either a report or an error.

@@ -48,7 +48,7 @@ func TestCommandsThatEndAtOnce(t *testing.T) {
 		{"verison", exitUsage, `did you mean "version"?`},
 		{"--brokers", exitUsage, "--brokers: a value must follow"},
 		{"--brokers --demo", exitUsage, `--brokers: a value must follow, not "--demo"`},
-		{"--demo --db x.db", exitUsage, "--demo cannot go with --db"},
+		{"--demo --db x.db", exitUsage, "--demo cannot be combined with --db"},
 		{"doctor", exitUsage, "rackpulse --demo"},
 		{"doctor --config absent.yaml", exitUsage, "absent.yaml"},
 		{"doctor --config-only --brokers a:1", exitOK, "The settings are valid."},

@@ -23,15 +23,15 @@ import (
 // reportArgs is the command line of "rackpulse report", tagged for kong.
 type reportArgs struct {
 	Cluster  string `help:"The cluster, if there are several." placeholder:"NAME"`
-	Week     string `help:"Any day of an issued week, or so-far (default: the latest issued)." placeholder:"DATE"`
-	Revision string `help:"An earlier revision of that week." placeholder:"N"`
+	Week     string `help:"Any day of the week to print, or so-far for this week (default: the latest issued report)." placeholder:"DATE"`
+	Revision string `help:"Print an earlier revision of that week's report." placeholder:"N"`
 	From     string `help:"First day of a range, in place of a week." placeholder:"DATE"`
 	To       string `help:"Last day of that range (default: today)." placeholder:"DATE"`
-	Team     string `help:"This team's own report." placeholder:"NAME"`
-	Format   string `help:"text, html, csv or json (default: as --output ends, or text)." placeholder:"FORMAT"`
+	Team     string `help:"Print the report for this team only." placeholder:"NAME"`
+	Format   string `help:"text, html, csv or json (default: the extension of --output, or else text)." placeholder:"FORMAT"`
 	Output   string `help:"Write to this file." placeholder:"FILE"`
-	List     bool   `help:"List the archive."`
-	Revise   string `help:"Issue --week again with today's price and teams, for this reason." placeholder:"REASON"`
+	List     bool   `help:"List the reports that have been issued."`
+	Revise   string `help:"Issue the report for --week again with today's price and teams, and record this reason." placeholder:"REASON"`
 }
 
 // run reads only the database, which a server may have open, and never Kafka.
@@ -57,7 +57,7 @@ func (a reportArgs) format() (form.Form, error) {
 	case strings.EqualFold(cmp.Or(a.Format, extension), "pdf"):
 		return format, errors.New("for a PDF, write html and print it from a browser")
 	case a.Format != "":
-		return format, fmt.Errorf("--format: %q is none of text, html, csv and json", a.Format)
+		return format, fmt.Errorf("--format: %q is not text, html, csv or json", a.Format)
 	case ok:
 		return format, nil
 	}
@@ -67,13 +67,13 @@ func (a reportArgs) format() (form.Form, error) {
 func (a reportArgs) check() error {
 	switch {
 	case a.List && a != reportArgs{List: true, Cluster: a.Cluster}:
-		return errors.New("--list goes only with --cluster")
+		return errors.New("--list cannot be combined with any report flag but --cluster")
 	case a.To != "" && a.From == "":
 		return errors.New("--to needs --from")
 	case a.From != "" && a.Week != "":
 		return errors.New("give either --week or --from")
 	case a.Revise != "" && (a.Week == "" || strings.EqualFold(a.Week, report.SoFar) || a.Revision != ""):
-		return errors.New("--revise needs --week, with a day of an issued week, and numbers the revision itself")
+		return errors.New("--revise needs --week, with a day of an issued week, and cannot be combined with --revision")
 	case a.Revise != "" && a.Team != "":
 		return errors.New("--revise issues the week again for all teams: leave out --team")
 	}
@@ -82,7 +82,7 @@ func (a reportArgs) check() error {
 
 func (a reportArgs) write(ctx context.Context, cfg config.Config, format form.Form, stdout io.Writer) (err error) {
 	if sameFile(a.Output, cfg.DB) {
-		return errors.New("--output names the database")
+		return errors.New("--output is the database file: choose another file")
 	}
 	db, err := store.OpenForReports(ctx, cfg.DB)
 	if err != nil {

@@ -43,13 +43,13 @@ func TestReportWorksBesideAServerAndWithoutKafka(t *testing.T) {
 		{"--week 2026-03-09 --revise why --team billing", exitUsage, "leave out --team"},
 		{"--week so-far", exitOK, "the cost is unknown"},
 		{"--output week.CSV", exitOK, ""},
-		{"--output rackpulse.db", exitFailed, "names the database"},
+		{"--output rackpulse.db", exitFailed, "is the database file"},
 		{"--output week.pdf", exitUsage, "print it from a browser"},
 		{"--cluster dev", exitUsage, "one of prod"},
 		{"--week so-far --team nobody", exitUsage, "one of unattributed"},
 		{"--revise why", exitUsage, "needs --week"},
 		{"--week 2025-01-01", exitFailed, "no issued week"},
-		{"--db absent.db", exitFailed, "there is none"},
+		{"--db absent.db", exitFailed, "there is no database"},
 		{"--db gcp.yaml", exitFailed, "not a Rackpulse database"},
 	})
 	if file, _ := os.ReadFile("week.CSV"); !strings.Contains(string(file), ",team,billing,billing,USD,1.68,") {

@@ -62,7 +62,7 @@ func (g *group) schedule(name string, c *cycle) schedule {
 		}
 	}
 	if every, learned := g.Runs.Period(); learned {
-		return periodic(cluster.Infer(every, cluster.Exact, "learned from three runs in a row, evenly spaced, that each caught up"))
+		return periodic(cluster.Infer(every, cluster.Exact, "learned from three evenly spaced runs in a row, each of which caught up"))
 	}
 	return schedule{}
 }

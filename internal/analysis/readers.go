@@ -67,7 +67,7 @@ func describeSources(seen *cluster.Group, out *insight.Group) {
 	}
 	fromPositions(&out.Records, insight.FromPosition.String())
 	fromPositions(&out.Expired, "start offset minus the position in the client's own metrics")
-	fromPositions(&out.ConsumeRate, "advance of the positions in the client's own metrics")
+	fromPositions(&out.ConsumeRate, "growth of the positions in the client's own metrics")
 	fromPositions(&out.Behind, "when the end offset passed the position in the client's own metrics")
 	for i := range out.Members {
 		m := &out.Members[i]

@@ -101,9 +101,9 @@ func (r *Resolver) zone(h *Hints, at *cluster.Location, host cluster.Figure[stri
 
 	switch {
 	case configured != "":
-		return cluster.Missing[string]("no zone in the config is a broker's rack: spell " + configured + " as the brokers do, or give it an alias")
+		return cluster.Missing[string]("no zone in the config matches a broker's rack: spell " + configured + " as the brokers do, or give it an alias")
 	case at.Zone != "" || at.ZoneID != "":
-		return cluster.Missing[string]("its node's zone, " + cmp.Or(at.Zone, at.ZoneID) + ", is no broker's rack: make it an alias of one under zones in the config")
+		return cluster.Missing[string]("its node's zone, " + cmp.Or(at.Zone, at.ZoneID) + ", matches no broker's rack: make it an alias of a rack under zones in the config")
 	case at.Node != "":
 		return cluster.Missing[string]("its node's zone is unknown: let Rackpulse list nodes, and label them with topology.kubernetes.io/zone")
 	case !host.Known():
@@ -111,7 +111,7 @@ func (r *Resolver) zone(h *Hints, at *cluster.Location, host cluster.Figure[stri
 	case h.Rack != "":
 		return cluster.Missing[string]("its rack matches no broker's: correct it, or list its subnet under zones in the config")
 	}
-	return cluster.Missing[string]("give it a rack (Java's client.rack), or list its subnet under zones in the config")
+	return cluster.Missing[string]("its zone is unknown: give it a rack (Java's client.rack), or list its subnet under zones in the config")
 }
 
 // knownZone accepts a broker's rack, or a zone from the config. The config's zones

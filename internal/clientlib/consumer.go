@@ -20,7 +20,7 @@ func (l *Library) Allows(change Change) bool { return l.ID == "" || len(l.settin
 func (l *Library) Advise(text string, change Change) insight.Advice {
 	switch {
 	case l.ID == "":
-		return insight.Advice{Text: text + java.example(" The client library is not known; in Java's, that is ", change)}
+		return insight.Advice{Text: text + java.example(" The client library is not known; in the Java client, that is ", change)}
 	case l.untested:
 		return insight.Advice{Text: text + l.example(" In "+l.Name+", that is ", change)}
 	}

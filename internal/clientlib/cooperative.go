@@ -68,7 +68,7 @@ func (l *Library) CooperativeSteps(opening, assignor string) []insight.Advice {
 		first.Settings = listing(a.cooperative + a.separator + present)
 	}
 	return []insight.Advice{first, {
-		Text:     "Once every member lists the cooperative assignor, deploy again with it alone. Any sooner, and the group refuses the new members.",
+		Text:     "Once every member lists the cooperative assignor, deploy again with it alone. If you do that too early, the group refuses the new members.",
 		Settings: listing(a.cooperative),
 	}}
 }

@@ -42,7 +42,7 @@ func TestAdviceUsesTheLibrarysSyntax(t *testing.T) {
 		{cluster.Aiokafka, clientlib.ResetToEarliest, `Do.|auto_offset_reset="earliest",`},
 		{cluster.Flink, clientlib.Rack, `Do. In Flink, that is .setRackIdSupplier(() -> "<the consumer's zone>").`},
 		{cluster.Spark, clientlib.Rack, `Do. In Spark, that is .option("kafka.client.rack", "<the consumer's zone>").`},
-		{"", clientlib.PollRecords(20), "Do. The client library is not known; in Java's, that is max.poll.records=20."},
+		{"", clientlib.PollRecords(20), "Do. The client library is not known; in the Java client, that is max.poll.records=20."},
 	} {
 		advice := clientlib.Of(c.library).Advise("Do.", c.change)
 		got := advice.Text

@@ -8,5 +8,5 @@ type Voter struct {
 }
 
 // QuorumNotServed is why the voters are unknown where the brokers lack DescribeQuorum.
-const QuorumNotServed = "The brokers do not describe it, as with ZooKeeper and some hosted services. " +
+const QuorumNotServed = "The brokers do not report the controller quorum, as with ZooKeeper and some hosted services. " +
 	"If you run ZooKeeper, check that the loss of one zone would leave most of its servers."

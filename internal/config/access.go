@@ -122,11 +122,11 @@ func (c *Config) completeAccess(o options, env environment) error {
 	case err != nil:
 		return err
 	case a.OIDC != nil && c.PublicURL == "":
-		return errors.New("sign_in.oidc needs public_url, where the provider sends people back to")
+		return errors.New("sign_in.oidc needs public_url, the address to which the provider sends people after they sign in")
 	case a.AllowAnonymous && a.Required():
-		return errors.New("--allow-anonymous cannot go with a sign-in, or a read or operate token: remove one or the other")
+		return errors.New("--allow-anonymous cannot be combined with a sign-in, or a read or operate token: remove one or the other")
 	case slices.ContainsFunc(a.Tokens, hasTwoScopes):
-		return errors.New("one token has two scopes, so whoever needs one would have both: make one for each")
+		return errors.New("the same token is given for two scopes, so anyone who has it gets both: make a separate token for each scope")
 	}
 	return c.resolveTokenClusters()
 }

@@ -69,7 +69,7 @@ func TestBadAccessSettings(t *testing.T) {
 		"sign_in: {users: {name: a}}":                                                           "password_hash is missing",
 		"sign_in: {users: {name: a, role: admin}}":                                              "viewer, operator",
 		"sign_in: {users: [{name: a, password_hash: HASH}, {name: A, password_hash: HASH}]}":    "already a user",
-		"{allow_anonymous: true, sign_in: {users: {name: a, password_hash: HASH}}}":             "cannot go with a sign-in",
+		"{allow_anonymous: true, sign_in: {users: {name: a, password_hash: HASH}}}":             "cannot be combined with a sign-in",
 		"sign_in: {oidc: {" + provider + "}}":                                                   "nobody could sign in",
 		"sign_in: {oidc: {" + provider + ", viewers: g}}":                                       "needs public_url",
 		"sign_in: {oidc: {client_secret: hunter2}}":                                             "RACKPULSE_OIDC_CLIENT_SECRET",

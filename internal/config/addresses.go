@@ -119,7 +119,7 @@ var ownRoutes = []string{"api", "clusters", "healthz", "ingest", "metrics", "rea
 func parsePublicURL(text string) (string, error) {
 	u, ok := httpURL(strings.TrimRight(text, "/"))
 	if !ok || u.User != nil || strings.ContainsAny(text, "?#|") {
-		return "", fmt.Errorf("%q is not where readers reach Rackpulse: write a plain URL, such as https://rackpulse.example.com", redacted(text))
+		return "", fmt.Errorf("%q is not a valid public URL: write a plain URL, such as https://rackpulse.example.com", redacted(text))
 	}
 	if !pathPrefix.MatchString(u.EscapedPath()) {
 		return "", fmt.Errorf("the path %q cannot be a prefix: use letters, digits, '-', '_' and '.', as in /tools/rackpulse", u.EscapedPath())

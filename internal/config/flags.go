@@ -27,9 +27,9 @@ type Flags struct {
 
 	LitestreamSocket string `help:"Control socket of the Litestream that replicates the database." placeholder:"FILE"`
 
-	PublicURL      string   `help:"Where readers reach Rackpulse, with any path prefix." placeholder:"URL"`
-	AllowedHosts   []string `help:"Other host names that Rackpulse goes by." placeholder:"NAME,..." sep:"none"`
-	AllowAnonymous *bool    `help:"Serve beyond loopback with no sign-in."`
+	PublicURL      string   `help:"The URL at which people open Rackpulse, with any path prefix." placeholder:"URL"`
+	AllowedHosts   []string `help:"Other host names at which Rackpulse may be opened." placeholder:"NAME,..." sep:"none"`
+	AllowAnonymous *bool    `help:"Allow access from other hosts without sign-in."`
 }
 
 // Load combines the flags with their RACKPULSE_* variables and the config file.
@@ -145,11 +145,11 @@ func (o options) wantDemo() (bool, error) {
 		return false, nil
 	}
 	if o.db.flag {
-		return false, fmt.Errorf("%s cannot go with --db: the demo's history is simulated, so it only ever writes to a temporary database", o.demo.origin)
+		return false, fmt.Errorf("%s cannot be combined with --db: the demo's history is simulated, so it only ever writes to a temporary database", o.demo.origin)
 	}
 	for _, other := range []option{o.brokers, o.file, o.scrape, o.commandConfig, o.kubeconfig, o.kubernetes, o.litestream} {
 		if other.flag || other.set() && !o.demo.flag {
-			return false, fmt.Errorf("%s cannot go with %s: the demo brings its own cluster, clients and settings", o.demo.origin, other.origin)
+			return false, fmt.Errorf("%s cannot be combined with %s: the demo brings its own cluster, clients and settings", o.demo.origin, other.origin)
 		}
 	}
 	return true, nil

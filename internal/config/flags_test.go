@@ -75,10 +75,10 @@ func TestRefusedOptions(t *testing.T) {
 		want      string
 	}{
 		{Flags{}, env{"RACKPULSE_BROKERS": " "}, ErrNoCluster.Error()},
-		{Flags{Demo: demo, DB: "x.db"}, nil, "--demo cannot go with --db: "},
-		{Flags{Demo: demo, Brokers: one}, nil, "--demo cannot go with --brokers: "},
-		{Flags{Demo: demo, Config: two}, nil, "--demo cannot go with --config: "},
-		{Flags{}, env{"RACKPULSE_DEMO": "1", "RACKPULSE_BROKERS": "a:1"}, "RACKPULSE_DEMO cannot go with RACKPULSE_BROKERS"},
+		{Flags{Demo: demo, DB: "x.db"}, nil, "--demo cannot be combined with --db: "},
+		{Flags{Demo: demo, Brokers: one}, nil, "--demo cannot be combined with --brokers: "},
+		{Flags{Demo: demo, Config: two}, nil, "--demo cannot be combined with --config: "},
+		{Flags{}, env{"RACKPULSE_DEMO": "1", "RACKPULSE_BROKERS": "a:1"}, "RACKPULSE_DEMO cannot be combined with RACKPULSE_BROKERS"},
 		{Flags{}, env{"RACKPULSE_DEMO": "sure"}, `RACKPULSE_DEMO: "sure" is neither`},
 		{Flags{Brokers: one}, env{"RACKPULSE_INTERVAL": "often"}, `RACKPULSE_INTERVAL: "often" is not a duration`},
 		{Flags{Brokers: []string{"kafka"}}, nil, `--brokers: "kafka" is not a broker's address`},

@@ -67,7 +67,7 @@ func teamMail(dst *[]TeamMail) reader {
 		case err != nil:
 			return err
 		case m.Team == "":
-			return n.errorf("name is missing: give the team's")
+			return n.errorf("name is missing: give the team's name")
 		case len(m.To) == 0:
 			return n.errorf("to is missing: list at least one address")
 		case slices.ContainsFunc(*dst, func(other TeamMail) bool { return strings.EqualFold(other.Team, m.Team) }):

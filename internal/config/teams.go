@@ -36,7 +36,7 @@ func teams(dst *attribution.Teams) reader {
 		names := append([]string{t.Name}, t.FormerNames...)
 		for _, name := range names {
 			if line, taken := lines[strings.ToLower(name)]; taken {
-				return n.errorf("the team on line %d is or was also named %q: merge the two, or give the name to one", line, name)
+				return n.errorf("the team on line %d is or was also named %q: merge the two, or use the name for only one of them", line, name)
 			}
 		}
 		for _, name := range names {

@@ -101,7 +101,7 @@ func (r *Report) chooseRelease(f *foundClient, opts Options) (release, error) {
 	}
 	rel := c.release(asked)
 	if rel.version != asked {
-		r.note("Version %s is not on record, so the defaults are those of %s.", asked, rel)
+		r.note("Version %s is not known to Rackpulse, so the defaults of %s are used.", asked, rel)
 	}
 	return rel, nil
 }

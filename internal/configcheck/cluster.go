@@ -88,7 +88,7 @@ func (c *client) checkTopics(in *insight.Cluster) {
 		}
 	}
 	if names := where(func(t *insight.Topic, _ cluster.TopicConfig) bool { return t.UnderMinInSync() > 0 }); len(names) > 0 && c.text("acks") == "all" {
-		c.firstSet("acks").flag(Cluster, insight.Warning, "Just now, acks=all is refused by %s, with fewer replicas in sync than min.insync.replicas.", countAndList(names, "topic"))
+		c.firstSet("acks").flag(Cluster, insight.Warning, "Writes with acks=all are currently refused by %s, where fewer replicas are in sync than min.insync.replicas.", countAndList(names, "topic"))
 	}
 }
 

@@ -57,9 +57,9 @@ func (s *search) libraryOf(groups []*group) (library cluster.Library, isKnown bo
 		library = cluster.Librdkafka
 	}
 	if !isKnown {
-		s.report.note("The application has its own names for the settings, and may use any library. Those of %s are assumed, and a value that it would refuse is only a notice.", catalogs()[library].displayName)
+		s.report.note("The application has its own names for the settings, and may use any library. The settings of %s are assumed, and a value that it would refuse is reported only as a notice.", catalogs()[library].displayName)
 	} else if byNames == 0 {
-		s.report.note("The keys do not tell Java from librdkafka, so %s is assumed.", catalogs()[library].displayName)
+		s.report.note("The keys do not show whether the library is Java or librdkafka, so %s is assumed.", catalogs()[library].displayName)
 	}
 	return library, isKnown
 }
@@ -81,12 +81,12 @@ func (r *Report) rolesOf(c *catalog, entries []entry, given cluster.Role) []clus
 	roles := c.rolesWithKeys(entries)
 	switch {
 	case len(roles) > 1:
-		r.note("Some keys are a producer's and some a consumer's, so both are taken to read them.")
+		r.note("Some keys are a producer's and some a consumer's, so the file is checked as both a producer and a consumer config.")
 	case len(roles) == 1:
 	case slices.ContainsFunc(entries, func(e entry) bool { return e.name == "client.rack" }):
 		return []cluster.Role{cluster.Consumer}
 	default:
-		r.note("The keys do not tell a producer from a consumer, so a producer is assumed.")
+		r.note("The keys do not show whether the client is a producer or a consumer, so a producer is assumed.")
 		return []cluster.Role{cluster.Producer}
 	}
 	return roles

@@ -40,7 +40,7 @@ func (r *Report) findLogged(blocks []*syntax.Block, opts Options) (found []*foun
 	for _, f := range found {
 		if f.loggedVersion == 0 && opts.Version == "" {
 			f.loggedVersion = catalogs()[cluster.Java].versionWith(f.entries, f.role)
-			r.note("The log gives no Kafka version, so that is told from the names of the settings.")
+			r.note("The log gives no Kafka version, so the version is inferred from the names of the settings.")
 		}
 		f.entries = slices.DeleteFunc(f.entries, func(e entry) bool { return e.Value == "" })
 	}

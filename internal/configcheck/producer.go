@@ -28,10 +28,10 @@ func (c *client) checkProducer() {
 		c.advise(c.firstSet("acks"), Risk, insight.Notice, []Change{{"acks", "all"}}, "A record is lost if its leader fails before a follower has copied it.")
 	}
 	if c.amount("batch.size") == 0 {
-		c.firstSet("batch.size").flag(Risk, insight.Warning, "Batching is off, so every record pays for a batch header of 61 bytes.")
+		c.firstSet("batch.size").flag(Risk, insight.Warning, "Batching is off, so every record gets its own 61-byte batch header.")
 	}
 	if c.amount("linger.ms") == 0 {
-		c.firstSet("linger.ms").flag(Risk, insight.Notice, "Records share a batch only while the producer is busy. A few milliseconds often cut the number of requests severalfold.")
+		c.firstSet("linger.ms").flag(Risk, insight.Notice, "Records share a batch only while the producer is busy. A linger of a few milliseconds often cuts the number of requests severalfold.")
 	}
 	if size, pool := c.amount("batch.size"), c.amount("buffer.memory"); size > pool {
 		c.firstSet("batch.size", "buffer.memory").flag(Conflict, insight.Critical,
@@ -132,7 +132,7 @@ func (c *client) checkRackAwareness() {
 	case c.isJava():
 		rack.flag(Conflict, insight.Notice, "It does nothing in a producer unless partitioner.rack.aware is true.")
 	default:
-		rack.flag(Misplaced, insight.Notice, "It does nothing in a producer of librdkafka.")
+		rack.flag(Misplaced, insight.Notice, "It does nothing in a librdkafka producer.")
 	}
 }
 
@@ -148,6 +148,6 @@ func (c *client) checkDeliveryTimeout() {
 			"The delivery timeout of %s ms must be longer than the linger of %s ms, or the producer will not start.", delivery, linger)
 	case c.has("transactional.id") && delivery > c.amount("transaction.timeout.ms"):
 		c.firstSet("delivery.timeout.ms").flag(Conflict, insight.Critical,
-			"It may not pass transaction.timeout.ms, which is %s, or the producer will not start.", c.amount("transaction.timeout.ms"))
+			"It must not exceed transaction.timeout.ms, which is %s, or the producer will not start.", c.amount("transaction.timeout.ms"))
 	}
 }

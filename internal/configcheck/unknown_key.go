@@ -91,7 +91,7 @@ func (c *client) explainUnknownKey(e *entry, s *Setting) {
 		if c.onlyFor(name, cluster.Consumer) {
 			role = cluster.Consumer
 		}
-		s.flag(Misplaced, insight.Notice, "It reaches only the clients of the worker's own topics. For those of connectors, write %s.", c.spell(string(role)+"."+name))
+		s.flag(Misplaced, insight.Notice, "It applies only to the clients for the worker's internal topics. For the connectors' clients, write %s.", c.spell(string(role)+"."+name))
 	case c.isClient() && c.hasFor(name, opposite(c.role)) && e.origin == prefixed:
 		flag(Misplaced, "It is a %s's setting.", opposite(c.role))
 	case c.isClient() && c.hasFor(name, opposite(c.role)) && c.roleFromKeys:
@@ -101,7 +101,7 @@ func (c *client) explainUnknownKey(e *entry, s *Setting) {
 	case name == "rack.id" || name == "broker.rack":
 		flag(Misspelt, "A client names its zone with client.rack, and a broker with broker.rack.")
 	case retired[name] != "":
-		flag(Obsolete, "It went with Kafka's old clients. In its place use %s.", retired[name])
+		flag(Obsolete, "It was removed with Kafka's old clients. In its place use %s.", retired[name])
 	case strings.Contains(name, ".") && c.otherLibrary().isClients(name):
 		flag(Misplaced, "It is a setting of %s.%s", c.otherLibrary().displayName, c.counterpart(name))
 	case brokerKey.MatchString(name):
@@ -160,5 +160,5 @@ func (c *client) counterpart(name string) string {
 	if len(ours) == 0 {
 		return ""
 	}
-	return " The nearest here is " + strings.Join(ours, " and ") + ", which may take another unit or format."
+	return " The closest setting in this library is " + strings.Join(ours, " and ") + ", which may take another unit or format."
 }

@@ -41,6 +41,17 @@ func Number(v float64) string {
 	return strconv.FormatFloat(math.Round(v*100)/100, 'f', -1, 64)
 }
 
+// Decimal groups thousands, and keeps the given number of decimals: "1,234.50".
+func Decimal(v float64, decimals int) string {
+	text := strconv.FormatFloat(v, 'f', decimals, 64)
+	whole, _, _ := strings.Cut(text, ".")
+	n, err := strconv.ParseInt(whole, 10, 64)
+	if err != nil || n == 0 { // Int would lose the sign of -0.5
+		return text
+	}
+	return Int(n) + text[len(whole):]
+}
+
 // Int groups thousands: "1,234,567".
 func Int(n int64) string { return string(appendInt(make([]byte, 0, maxIntLength), n)) }
 

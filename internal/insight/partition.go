@@ -88,7 +88,7 @@ var bases = [...]struct {
 	NeedsSecondCollection: {cluster.Unknown, cluster.Exact, "needs a second collection"},
 	FromOffsets:           {cluster.Measured, cluster.Exact, "end offset minus committed offset"},
 	MayBeCompacted:        {cluster.Inferred, cluster.AtMost, "compaction may have removed some of these offsets"},
-	MayBeMarker:           {cluster.Inferred, cluster.AtMost, "may be a transaction marker: Read on the topic would tell"},
+	MayBeMarker:           {cluster.Inferred, cluster.AtMost, "the lag may be only a transaction marker; the Read ACL on the topic would show whether it is"},
 	NothingUnread:         {cluster.Measured, cluster.Exact, "nothing is unread"},
 	FromTimestamp:         {cluster.Measured, cluster.Exact, "the timestamp of the first unread batch"},
 	FromLogGrowth:         {cluster.Inferred, cluster.Exact, "when the end offset passed the commit"},

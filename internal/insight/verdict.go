@@ -48,10 +48,10 @@ type Traits struct {
 // traits has a row for each verdict, in the order in which filters list them. The
 // store keeps a verdict's text, so the order may change.
 var traits = []Traits{
-	{Verdict: Unknown, Description: "Rackpulse cannot judge the group.", ClearsAfterOutage: true},
+	{Verdict: Unknown, Description: "Rackpulse cannot tell whether the group is healthy.", ClearsAfterOutage: true},
 	{Verdict: Healthy, Description: "The group keeps up."},
 	{Verdict: Idle, Description: "The group has nothing to read."},
-	{Verdict: Lagging, Description: "Lagging: the oldest unread record is older than the time between commits explains."},
+	{Verdict: Lagging, Description: "Lagging: the group is further behind than is normal for how often it commits."},
 	{
 		Verdict: FallingBehind, Description: "Falling behind: the consumers read, but more slowly than records arrive.",
 		OpensFinding: true, IsEffect: true, ClearsAfterOutage: true,

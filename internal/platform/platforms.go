@@ -21,9 +21,9 @@ var (
 
 var (
 	noOffsetsTopic = Lack{cluster.SourceOffsetsTopic, "This service does not let clients read __consumer_offsets. " +
-		"Commit times are only as fine as the collection cycle, and classic members' timeouts are unknown."}
+		"Commit times are accurate only to the collection interval, and classic members' timeouts are unknown."}
 	noLogDirs = Lack{cluster.SourceLogDirs, "This service does not report log sizes, so record sizes come from batch headers alone."}
-	noQuotas  = Lack{cluster.SourceQuotas, "This service does not report its limits on clients, so none is named as a cause."}
+	noQuotas  = Lack{cluster.SourceQuotas, "This service does not report its limits on clients, so Rackpulse cannot tell when one of them slows a client."}
 )
 
 const hiddenRackAwareness = "Redpanda does not report enable_rack_awareness over the Kafka protocol, so whether consumers can read from followers is unknown."

@@ -151,15 +151,15 @@ func method(r *Report) []string {
 	case counted.From.Before(p.From) || p.Kind != WeekSoFar && counted.To.After(p.To):
 		period += " That is more than the days named, because old traffic is kept only by whole UTC days."
 	case p.From.Minute() != 0:
-		period += " Traffic is kept by whole UTC hours, so in this zone a day is cut at the first such hour after midnight."
+		period += " Traffic is kept by whole UTC hours, so in this time zone a day starts at the first whole UTC hour after midnight."
 	}
 
 	return []string{
-		period + " Time that was not observed is in no figure, and is not estimated.",
-		"Cost is the bytes that crossed zones, in GiB of 1,073,741,824 bytes, times the price. A month is 730 hours at the rate of the observed time. Cents are shared out so that every table adds up to the total. Discounts and taxes are left out.",
+		period + " Time that was not observed is left out of every figure, and is not estimated.",
+		"Cost is the bytes that crossed zones, in GiB of 1,073,741,824 bytes, times the price. A month is 730 hours at the rate of the observed time. Amounts are rounded so that every table adds up to the total. Discounts and taxes are left out.",
 		"Measured bytes are a client's own count. Inferred bytes follow from how far a group read or a topic grew, the size of its records and where its copies are. Where a zone or a record size is unknown, the figure is the expected value, within a low-to-high range.",
-		"Reading is charged to the team and service of the consumer group. Writing and copying between brokers are charged to those of the topic. What has none is unattributed.",
-		"To explain the change, the earlier period is first scaled to the same observed time. Volume is the effect of more or fewer bytes, crossing as before; placement, that of a larger or smaller share crossing; price, that of the rate since the earlier report was issued.",
-		"An action's saving is a month of the period's traffic that would no longer cross, net of any that it adds, once the actions before it are done. Where a zone is unknown, only the low end counts. What is already fixed, and how far batching and compression would shrink a topic, are as seen when the report was made.",
+		"Reading is charged to the team and service of the consumer group. Writing and copying between brokers are charged to those of the topic. Traffic with no team or service is listed as unattributed.",
+		"To explain the change, the earlier period is first scaled to the same observed time. Volume is the effect of moving more or fewer bytes, with the same share crossing zones. Placement is the effect of a change in that share. Price is the effect of a change in the price since the earlier report was issued.",
+		"An action's saving is the monthly cost of the traffic that would no longer cross zones, minus any traffic that the action adds. It assumes this period's traffic, and that the actions before it are done. Where a zone is unknown, only the low end counts. What is already fixed, and how far batching and compression would shrink a topic, are as seen when the report was made.",
 	}
 }

@@ -112,7 +112,7 @@ func TestAGapIsStatedAndIsNotASaving(t *testing.T) {
 	got := f.issue(monday.Add(week))
 
 	expect(t, []string{got.Headline(), strings.SplitAfter(got.Reliability(), ". ")[0]},
-		"Traffic between zones cost $10.00 this week (5 days observed), about the same as the week before, like for like.",
+		"Traffic between zones cost $10.00 this week (5 days observed), about the same as the week before, comparing equal observed time.",
 		"71% of the period was observed; the other 2 days is left out, so the invoice may be higher. ")
 	if diff := cmp.Diff([]report.Span{{From: monday.Add(week + 5*day), To: monday.Add(2 * week)}}, got.Coverage.Gaps); diff != "" {
 		t.Error(diff)
@@ -221,7 +221,7 @@ func TestFind(t *testing.T) {
 		{Which: "so-far", Team: "b"}:                           "9 to 11 March 2026 $2.00",
 		{Which: "range", From: "2026-03-03", To: "2026-03-03"}: "3 March 2026 $3.00",
 		{Which: "range", From: "2026-03-08", To: "9999-12-31"}: "8 to 11 March 2026 $9.00",
-		{Which: "2026-03-09"}:                                  "no issued week holds 2026-03-09",
+		{Which: "2026-03-09"}:                                  "no issued week includes 2026-03-09",
 		{Which: "latest", Revision: "2"}:                       "has no revision 2",
 		{Which: "latest", Revision: "0"}:                       "a whole number from 1",
 		{Which: "latest", Team: "b"}:                           "2 to 8 March 2026 $7.00",

@@ -47,7 +47,7 @@ func (p *Publisher) Run(ctx context.Context) {
 			lastFailure = ""
 		case ctx.Err() == nil && err.Error() != lastFailure:
 			lastFailure = err.Error()
-			p.Log.Error("the weekly report is held up; still trying", "error", err)
+			p.Log.Error("the weekly report cannot be issued or sent yet; still trying", "error", err)
 		}
 		if !sleep(ctx, time.Until(time.Now().Truncate(pollInterval).Add(pollInterval))) {
 			return

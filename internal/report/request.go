@@ -105,7 +105,7 @@ func (g *Generator) findIssued(ctx context.Context, cluster string, q Request) (
 		}
 	}
 	if q.Which == Latest {
-		return nil, missing("no week has been issued yet, though the week so far can be had at any time")
+		return nil, missing("no week has been issued yet, but you can ask for the week so far at any time")
 	}
-	return nil, missing("no issued week holds %s, though any range of days can be had on demand", date)
+	return nil, missing("no issued week includes %s, but you can ask for any range of days", date)
 }

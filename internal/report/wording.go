@@ -94,7 +94,7 @@ func (r *Report) Headline() string {
 	case r.Coverage.ObservedSeconds == 0:
 		return "Nothing was observed " + when + ", so the cost is unknown."
 	case r.Total == nil:
-		return "The cost " + when + " is unknown, because the size of the records is."
+		return "The cost " + when + " is unknown, because the size of the records is unknown."
 	}
 	headline := fmt.Sprintf("Traffic between zones cost %s %s", r.Money(r.Total.Cost), when)
 	if r.Coverage.Observed() < lowCoverage {
@@ -114,7 +114,7 @@ func (r *Report) Headline() string {
 		headline += ", " + Percent(-growth) + " less than " + before
 	}
 	if r.CoverageDiffers() {
-		headline += ", like for like"
+		headline += ", comparing equal observed time"
 	}
 	return headline + "."
 }

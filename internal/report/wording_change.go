@@ -60,10 +60,10 @@ func (r *Report) Parts() []Part {
 	var parts []Part
 	if c.Coverage != 0 {
 		hours := func(seconds float64) string { return strconv.FormatFloat(math.Round(seconds/360)/10, 'f', -1, 64) }
-		parts = append(parts, Part{"Time observed", fmt.Sprintf("%s hours were watched then and %s now", hours(c.ObservedSeconds), hours(r.Coverage.ObservedSeconds)), c.Coverage})
+		parts = append(parts, Part{"Time observed", fmt.Sprintf("%s hours were observed in the earlier period and %s in this one", hours(c.ObservedSeconds), hours(r.Coverage.ObservedSeconds)), c.Coverage})
 	}
 	return append(parts,
-		Part{"Volume", either(c.Volume, "more data was moved", "less data was moved", "as much data was moved"), c.Volume},
+		Part{"Volume", either(c.Volume, "more data was moved", "less data was moved", "the same amount of data was moved"), c.Volume},
 		Part{"Placement", either(c.Placement, "a larger share of it crossed zones", "a smaller share of it crossed zones", "the same share of it crossed zones"), c.Placement},
-		Part{"Price", either(c.Price, "the rate rose", "the rate fell", "the rate made no difference"), c.Price})
+		Part{"Price", either(c.Price, "the price rose", "the price fell", "the price made no difference"), c.Price})
 }

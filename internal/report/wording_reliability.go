@@ -35,7 +35,7 @@ func (r *Report) Reliability() string {
 		}
 	}
 	if c.UnsizedRecords > 0 {
-		text += " Left out for their unknown size: " + human.Count(c.UnsizedRecords, "record") + "."
+		text += " Left out because their size is unknown: " + human.Count(c.UnsizedRecords, "record") + "."
 	}
 	return text
 }
@@ -73,5 +73,5 @@ func (p Price) Warning() string {
 	if p.Assumed == "" {
 		return ""
 	}
-	return fmt.Sprintf("No price is chosen, so that of %s is assumed: %s. The wrong one can double the total, so no report is sent until price.preset is set in the config.", p.Provider, p.Assumed)
+	return fmt.Sprintf("No price is chosen, so the %s price is assumed: %s. The wrong price can double the total, so no report is sent until price.preset is set in the config.", p.Provider, p.Assumed)
 }

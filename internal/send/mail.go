@@ -172,7 +172,7 @@ func (m *Mailer) deliver(ctx context.Context, secret credentials.Redacted, messa
 	missed.Missed = strings.Join(refusals, ", ")
 	if len(refusals) == len(recipients) {
 		if len(mail.Only) == 0 {
-			err = errors.New("no reader is accepted: " + missed.Missed)
+			err = errors.New("the mail server refused every recipient: " + missed.Missed)
 		}
 		return missed, err
 	}

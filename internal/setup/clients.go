@@ -90,7 +90,7 @@ func (s Site) Plugin() Way {
 				"rackpulse.url=" + s.ingest() + "\nrackpulse.token.file=/etc/kafka/rackpulse.token",
 		},
 		{
-			"Then subscribe. A running client takes up to five minutes to notice.",
+			"Then create a client-metrics subscription. A running client takes up to five minutes to notice.",
 			s.tool("kafka-client-metrics.sh") + " --alter --name rackpulse --interval 10000 --metrics \\\n" +
 				strings.Join(SubscribedMetrics, ",\\\n"),
 		},

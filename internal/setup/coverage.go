@@ -113,7 +113,7 @@ func Gateways(c *insight.Cluster) []Gateway {
 
 // What to do about a Gateway, and about a client that matches no member.
 const (
-	ForGateway   = "Such an address says nothing of where a member runs. Give each consumer its rack (Java's client.rack), and a client id of its own."
-	ForUnmatched = "Their metrics fit no single member, and are never guessed onto one. Give each consumer a client.id of its own. " +
-		"One that assigns itself also needs records-lag and records-lead for each partition."
+	ForGateway   = "A shared address does not show where a member runs. Give each consumer its rack (Java's client.rack), and a client id of its own."
+	ForUnmatched = "The metrics of these clients do not match exactly one member, so Rackpulse does not attach them to any. Give each consumer a client.id of its own. " +
+		"A consumer that assigns its own partitions also needs records-lag and records-lead for each partition."
 )

@@ -117,7 +117,7 @@ func reportAbandoned(snap *cluster.Snapshot, abandoned, late int) {
 	case late > 0:
 		addDetail(snap, cluster.SourceOffsets, fmt.Sprintf("The commits of %s are up to a minute old.", human.Count(late, "abandoned group")))
 	case abandoned > 0:
-		addDetail(snap, cluster.SourceOffsets, fmt.Sprintf("Those of %s were not asked for, as the offsets topic shows each change.", human.Count(abandoned, "abandoned group")))
+		addDetail(snap, cluster.SourceOffsets, fmt.Sprintf("The commits of %s were not requested, because the offsets topic shows every change to them.", human.Count(abandoned, "abandoned group")))
 	}
 }
 

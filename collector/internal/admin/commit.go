@@ -117,7 +117,7 @@ func (b *broker) fetchOffsetsSingly(ctx context.Context, names []string) {
 	}
 	if sent < len(names) {
 		b.commitProblems.add(problem{
-			cause:  fmt.Sprintf("%s gives one group's commits a request, and is too slow for all %d in a cycle, so they take turns", b.name(), len(names)),
+			cause:  fmt.Sprintf("%s returns the commits of only one group per request, and is too slow to answer for all %d groups in one collection, so they are read in turn", b.name(), len(names)),
 			remedy: "Raise the interval. Kafka 3.0 and later give every group's commits in one request.",
 		})
 	}

@@ -85,7 +85,7 @@ var errOmitted = errors.New("left out of the answer")
 // problem describes a failed call to b, or a failed group or partition in one.
 func (a api) problem(b *broker, err error) problem {
 	if connect.IsThrottled(err) || errors.Is(err, context.DeadlineExceeded) && !connect.IsNoResponse(err) && b.link.Throttled() {
-		return problem{cause: b.name() + " throttles Rackpulse with a quota", remedy: "Raise Rackpulse's quota: see the quotas source."}
+		return problem{cause: b.name() + " throttles Rackpulse with a quota", remedy: "Raise Rackpulse's quota. The data source named quotas says how."}
 	}
 	if connect.IsNoResponse(err) {
 		return problem{

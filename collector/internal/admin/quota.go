@@ -78,7 +78,7 @@ func (q *clientQuotas) status() cluster.SourceStatus {
 		read.add(true)
 		summary = "Read " + human.Count(len(q.all.Value), "client quota") + "."
 	case len(missing) == 0:
-		summary = "Client quotas follow in the next cycle."
+		summary = "Client quotas will be read in the next collection."
 	}
 	return status(cluster.SourceQuotas, summary, missing, read)
 }

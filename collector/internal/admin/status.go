@@ -130,7 +130,7 @@ func (r *Reader) logDirsStatus(snap *cluster.Snapshot) cluster.SourceStatus {
 	result := status(cluster.SourceLogDirs, fmt.Sprintf("Read the size of %s.", sizes.describe("partition")), missing, sizes)
 	if len(missing) == 0 && !sizes.complete() { // the rest are only waiting for the next refresh
 		result.State = cluster.SourceOK
-		result.Detail += fmt.Sprintf(" The rest follow within %d cycles.", logDirsRefreshCycles)
+		result.Detail += fmt.Sprintf(" The rest will be read within %d collections.", logDirsRefreshCycles)
 	}
 	return result
 }

@@ -112,7 +112,7 @@ func (r *Reader) status(brokers int) cluster.SourceStatus {
 	if read == 0 {
 		status.State = cluster.SourceFailed
 	}
-	status.Detail += " Unexplained traffic is counted only with all of them."
+	status.Detail += " Unexplained traffic is counted only when every broker's byte counts can be read."
 	if len(failed) > 0 {
 		status.Detail += " " + failed[0].err.Error() + "."
 	}

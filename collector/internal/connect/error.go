@@ -84,7 +84,7 @@ func DialCause(err error) string {
 
 // brokerGone replaces the guesses about TLS once the settings are known to work. A proxy, a load
 // balancer or a container's port accepts connections for a broker that is dead.
-const brokerGone = "closed the connection without a word: the broker is likely down or restarting"
+const brokerGone = "closed the connection without answering: the broker is likely down or restarting"
 
 // tlsAlert begins the record with which a TLS server rejects plain text.
 const tlsAlert = "\x15\x03"
@@ -94,15 +94,15 @@ func (l *Link) handshakeCause(err error) string {
 	case l.socket.certificateRefused(err):
 		return clientCertificateCause(l.socket.clientCert.Leaf)
 	case firstBytes == nil && timedOut(err) && l.settings.proven.Load():
-		return "accepted the connection but timed out without a word: it is hung"
+		return "accepted the connection but timed out without answering: it is hung"
 	case firstBytes == nil && l.settings.proven.Load():
 		return brokerGone
 	case firstBytes == nil && timedOut(err):
-		return "accepted the connection but timed out without a word: it is hung, or is not Kafka"
+		return "accepted the connection but timed out without answering: it is hung, or is not Kafka"
 	case firstBytes == nil && l.settings.tls != nil:
 		return "closed the connection after the TLS handshake: it is shutting down, or is not Kafka"
 	case firstBytes == nil:
-		return "closed the connection without a word: it expects TLS, is not Kafka, or is a proxy whose broker is down"
+		return "closed the connection without answering: it expects TLS, is not Kafka, or is a proxy whose broker is down"
 	case strings.HasPrefix(*firstBytes, tlsAlert):
 		return "expects TLS, and this connection is plaintext: turn on tls, or set security.protocol"
 	case strings.HasPrefix(*firstBytes, "HTTP"):

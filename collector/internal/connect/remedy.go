@@ -14,7 +14,7 @@ func (s *Settings) Remedy(err error) string {
 	undialled := isOperation && operation.Op == "dial"
 	switch {
 	case IsAuthFailure(err):
-		return "Correct the cluster's sasl settings or its client.properties, as the cause says. A secret that is kept in its own file is read again without a restart."
+		return "Correct the cluster's sasl settings or its client.properties, as the error describes. A secret that is kept in its own file is read again without a restart."
 	case IsThrottled(err):
 		return "Raise request_percentage for Rackpulse's user or its client id, " + ClientID + ", or raise the interval."
 	case s.proven.Load() && (undialled || timedOut(err) || closedByPeer(err)):

@@ -64,7 +64,7 @@ func brokerCertificateCause(leaf *x509.Certificate, err error) string {
 	case unknown:
 		return fmt.Sprintf("has a certificate from an unknown CA, %q: give that CA as tls.ca_file or ssl.truststore.location", leaf.Issuer)
 	case isMisnamed:
-		return fmt.Sprintf("has a certificate that is not for %s, but for %s: connect by such a name, or set tls.server_name or tls.verify_hostname",
+		return fmt.Sprintf("has a certificate that is not for %s, but for %s: connect by a name in the certificate, or set tls.server_name or tls.verify_hostname",
 			misnamed.Host, namesOf(leaf))
 	case validityProblem(leaf) != "":
 		return "has a certificate that " + validityProblem(leaf)

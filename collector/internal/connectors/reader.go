@@ -147,7 +147,7 @@ func (r *Reader) Read(ctx context.Context, snap *cluster.Snapshot) {
 		if slices.ContainsFunc(snap.Groups, belongsToConnect) {
 			snap.Sources = append(snap.Sources, cluster.SourceStatus{
 				Source: cluster.SourceConnect, State: cluster.SourceOff,
-				Detail: "Kafka Connect uses this cluster, but its REST API is not read, so a failed task cannot be told from a stopped one.",
+				Detail: "Kafka Connect uses this cluster, but its REST API is not read, so Rackpulse cannot tell whether a task failed or was stopped.",
 				Remedy: "List a worker of each Connect cluster under connect.urls.",
 			})
 		}

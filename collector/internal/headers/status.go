@@ -37,7 +37,7 @@ func (p *pass) status() cluster.SourceStatus {
 	status := cluster.SourceStatus{Source: cluster.SourceBatchHeaders, State: cluster.SourceOK}
 	status.Detail = fmt.Sprintf("Sampled %s, reading %s.", human.Count(batches, "batch header"), human.Bytes(float64(p.brokers.Bytes)))
 	if p.budget.left < 0 && p.brokers.Bytes == 0 {
-		status.Detail = "Sampling is paused while the budget pays for an earlier, larger read."
+		status.Detail = "Sampling is paused for now, because an earlier read went over the sampling budget."
 	}
 	if p.paused() {
 		status.Detail = "Sampling is paused, to stay within Rackpulse's quota."
@@ -50,7 +50,7 @@ func (p *pass) status() cluster.SourceStatus {
 		status.State = cluster.SourcePartial
 		status.Detail += fmt.Sprintf(" Read is denied on %s (%s).", human.Count(len(denied), "topic"), listSome(denied))
 		status.Remedy = "Grant the Read ACL on those topics (kafka-acls --add --operation Read --topic NAME). " +
-			"It also exposes their records, of which Rackpulse looks only at batch headers unless compression trials are on."
+			"That ACL also gives access to their records. Rackpulse looks only at batch headers, unless sampling.compression.enabled is set."
 	}
 	if status.State == cluster.SourcePartial && !p.answered && !readable {
 		status.State = cluster.SourceFailed

@@ -142,7 +142,7 @@ func TestAnOutageStopsTheClockAndARelistEndsWhatVanished(t *testing.T) {
 
 	server.Refuse(refusing(http.StatusServiceUnavailable))
 	down, status := await(t, source, "the failure", inState(cluster.SourceFailed))
-	expectText(t, status.Detail, "The API server at 127.0.0.1:", "Service Unavailable", "What is known of pods is")
+	expectText(t, status.Detail, "The API server at 127.0.0.1:", "Service Unavailable", "The data about pods is")
 	replaced := time.Now()
 	server.Delete(runningPod(named("pay", "once-a"), ""))
 	server.Set(runningPod(named("pay", "next"), "10.0.0.4"))

@@ -23,13 +23,13 @@ type resource struct {
 }
 
 var (
-	pods         = &resource{name: "pods", without: "members there have no pod"}
+	pods         = &resource{name: "pods", without: "members there cannot be matched to their pods"}
 	nodes        = &resource{name: "nodes", clusterWide: true, without: "zones and lost nodes are unknown"}
-	namespaces   = &resource{name: "namespaces", clusterWide: true, without: "their labels name no teams"}
+	namespaces   = &resource{name: "namespaces", clusterWide: true, without: "teams cannot be read from namespace labels"}
 	replicaSets  = &resource{group: "apps", name: "replicasets", without: "a pod's Deployment is read from its pod-template-hash"}
 	deployments  = &resource{group: "apps", name: "deployments", without: "scaling is not seen"}
 	statefulSets = &resource{group: "apps", name: "statefulsets", without: "scaling is not seen"}
-	jobs         = &resource{group: "batch", name: "jobs", without: "a Job's pods have no workload"}
+	jobs         = &resource{group: "batch", name: "jobs", without: "the workload of a Job's pods is unknown"}
 	cronJobs     = &resource{group: "batch", name: "cronjobs", without: "schedules are unknown"}
 
 	resources = []*resource{pods, nodes, namespaces, replicaSets, deployments, statefulSets, jobs, cronJobs}

@@ -28,7 +28,7 @@ const renewalGrace = 15 * time.Second
 // StatusOff is the status of a collector that has no Kubernetes source.
 var StatusOff = cluster.SourceStatus{
 	Source: cluster.SourceKubernetes, State: cluster.SourceOff,
-	Detail: "Kubernetes is not watched. It would give each member its pod, service, team and zone, and tell an OOM kill from a rollout.",
+	Detail: "Kubernetes is not watched. Watching it would show each member's pod, service, team and zone, and whether a member left because of an OOM kill or a rollout.",
 	Remedy: "If your clients run on Kubernetes, start Rackpulse with --kubernetes inside that cluster, or with --kubeconfig FILE outside it.",
 }
 
@@ -53,7 +53,7 @@ func (c *watchedCluster) status(now time.Time) cluster.KubernetesStatus {
 			status.Remedy += " If it has rights in some namespaces only, list those under kubernetes.namespaces."
 		}
 	case c.view.At.IsZero():
-		status.State, status.Detail = cluster.SourcePartial, "The API server has not finished its first lists yet."
+		status.State, status.Detail = cluster.SourcePartial, "Rackpulse is still loading its first lists of objects from the API server."
 	case behind > renewalGrace:
 		status.Detail, status.Remedy = "A watch has ended, and the API server has not renewed it."+c.age(now), checkServer
 	default:
@@ -69,7 +69,7 @@ func (c *watchedCluster) age(now time.Time) string {
 	if c.view.At.IsZero() {
 		return ""
 	}
-	return fmt.Sprintf(" What is known of pods is %s old.", human.Duration(now.Sub(c.view.At)))
+	return fmt.Sprintf(" The data about pods is %s old.", human.Duration(now.Sub(c.view.At)))
 }
 
 // describe says what is watched, and what is lost with each missing right.

@@ -277,7 +277,7 @@ func TestTopicAbsentThenDeniedThenReadable(t *testing.T) {
 	f := start(t)
 	wantNoLog := func(state cluster.SourceState) {
 		t.Helper()
-		if g := f.cycle(classic()); g.Log != nil || !strings.Contains(f.status.Detail, "as fine as") || !strings.Contains(f.status.Remedy, "Read ACL") {
+		if g := f.cycle(classic()); g.Log != nil || !strings.Contains(f.status.Detail, "accurate only to") || !strings.Contains(f.status.Remedy, "Read ACL") {
 			t.Errorf("got %+v, %+v", g.Log, f.status)
 		}
 		f.wantState(state)

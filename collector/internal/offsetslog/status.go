@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	consequence = "Commit times are only as fine as the collection cycle, and classic members' timeouts are unknown."
+	consequence = "Commit times are accurate only to the collection interval, and classic members' timeouts are unknown."
 	grant       = "the Read ACL on the topic " + topicName + " (kafka-acls --add --operation Read --topic " + topicName + ")."
 )
 

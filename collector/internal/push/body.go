@@ -38,7 +38,7 @@ var (
 		"the body decompresses to more than the limit of %d MiB: send smaller batches", maxDecompressedBytes>>20)
 	errBusy = refuse(http.StatusTooManyRequests,
 		"more than the limit of %d MiB of pushes are being read at once", maxBytesInFlight>>20)
-	errWaited = refuse(http.StatusTooManyRequests, "the push waited for others for more than the limit of %v", maxWait)
+	errWaited = refuse(http.StatusTooManyRequests, "the push waited behind other pushes for more than the limit of %v", maxWait)
 	// The status is 503 because an OTLP sender retries that, but not a 400 or a 408.
 	errSlow = refuse(http.StatusServiceUnavailable, "the body did not arrive in time")
 )

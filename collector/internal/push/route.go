@@ -72,7 +72,7 @@ func (r *route) feed(kind cluster.FeedKind, clients int, now time.Time) cluster.
 	var sentences []string
 	switch {
 	case clients > 0:
-		sentences = append(sentences, fmt.Sprintf("Hearing from %s.", human.Count(clients, "client")))
+		sentences = append(sentences, fmt.Sprintf("Receiving metrics from %s.", human.Count(clients, "client")))
 	case r.lastOK.After(r.lastUsed) && now.Sub(r.lastOK) <= problemWindow:
 		sentences = append(sentences, "Pushes arrive, but hold no Kafka client metrics that Rackpulse knows.")
 	case !r.lastOK.IsZero():

@@ -10,6 +10,8 @@ import (
 )
 
 // liveHeartbeat is the oldest heartbeat that shows a client to be some group's member.
+// It is shorter than analysis's LiveHeartbeatAge, and need not follow it: here it rules out whole
+// clusters, so a client that has just left its group could be given to the wrong one.
 const liveHeartbeat = 10 * time.Second
 
 // facts are what a snapshot says about its clients. They never change once made.

@@ -220,7 +220,7 @@ func kdcError(err error, principal, service string) error {
 	case has("KRB_AP_ERR_TKT_EXPIRED", "no valid existing session"):
 		return fmt.Errorf("the Kerberos ticket of %s has expired: run kinit, and check this host's clock", principal)
 	case has("KDC_ERR_ETYPE_NOSUPP"):
-		return fmt.Errorf("the KDC has no fitting AES key for %s or %s: enable AES for both, and export their keytabs again", principal, service)
+		return fmt.Errorf("the KDC has no usable AES key for %s or %s: enable AES for both, and export their keytabs again", principal, service)
 	case has("no KDCs defined", "SRV", "lookup _kerberos"):
 		return fmt.Errorf("no KDC is known for the realm of %s or of %s: add a kdc line under [realms] in krb5.conf", principal, service)
 	case has("Networking_Error"):

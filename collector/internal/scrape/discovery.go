@@ -185,9 +185,9 @@ func (d *discovery) feed(results map[string]*result, clients map[string]int, now
 		feed.State = cluster.SourceOK
 	}
 	if len(d.targets) == maxDiscoveredTargets {
-		feed.State, feed.Detail = cluster.SourcePartial, feed.Detail+" That is the limit, so no more are asked."
+		feed.State, feed.Detail = cluster.SourcePartial, feed.Detail+" That is the limit, so no more pods are checked."
 	} else if unasked > 0 {
-		feed.Detail += fmt.Sprintf(" Still to ask: %s.", human.Int(int64(unasked)))
+		feed.Detail += fmt.Sprintf(" Pods still to check: %s.", human.Int(int64(unasked)))
 	}
 	if len(failing) > 0 {
 		first := slices.MinFunc(failing, func(a, b *annotatedPod) int { return cmp.Compare(a.Name, b.Name) })

@@ -82,7 +82,7 @@ func decodeGroups(content []byte) ([]targetGroup, error) {
 	case err != nil:
 		return nil, fmt.Errorf("it is neither JSON nor YAML (%.200s)", strings.TrimPrefix(err.Error(), "yaml: "))
 	case fromYAML == nil: // a file is briefly empty while it is rewritten
-		return nil, errors.New("it is empty, where no targets would be []")
+		return nil, errors.New("it is empty; to list no targets, write []")
 	}
 	return fromYAML, nil
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-const savingBasis = "what the what-if's first settings would save, by regrouping the sampled records"
+const savingBasis = "what the settings first shown in the what-if would save, estimated by rebatching the sampled records"
 
 // These are the least settings that are tried where none are advised.
 const (

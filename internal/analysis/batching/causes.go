@@ -25,7 +25,7 @@ func inferred(format string, args ...any) insight.Fact {
 func unknown(text string) insight.Fact { return insight.Fact{Text: text} }
 
 func (s *producerSample) problem(cause insight.BatchCause, summary string, facts ...insight.Fact) finding {
-	sizes := measured("In the sample, records a batch average %s and the size %s, of which %s is header.",
+	sizes := measured("In the sample, records per batch average %s. The average batch is %s, of which %s is header.",
 		human.Number(s.recordsPerBatch()), human.Bytes(s.bytesPerBatch()), human.Percent(cluster.BatchHeaderBytes/s.bytesPerBatch()))
 	f := finding{BatchProblem: insight.BatchProblem{Cause: cause, Summary: summary, Facts: append([]insight.Fact{sizes}, facts...)}}
 	f.Producers, f.Anonymous = producerIDs(s.producers)
@@ -68,8 +68,8 @@ func (s *producerSample) lingerCaveats() (facts []insight.Fact) {
 const deliveryTimeoutAdvice = "In Java, delivery.timeout.ms must be at least linger.ms plus request.timeout.ms."
 
 func (s *producerSample) noLinger(plan insight.BatchPlan, after insight.Prediction) finding {
-	f := s.problem(insight.NoLinger, "Batches leave before more records can join them: there is little or no linger.",
-		measured("Nine batches in ten hold at most %s of traffic.", human.Duration(max(s.minLinger(), time.Millisecond))))
+	f := s.problem(insight.NoLinger, "Batches are sent before more records can join them: there is little or no linger.",
+		measured("In nine batches out of ten, the first and last records are at most %s apart.", human.Duration(max(s.minLinger(), time.Millisecond))))
 	f.Facts = append(f.Facts, s.lingerCaveats()...)
 	return f.withPlan(plan, after).withAdvice("Let the producer wait for more records. " +
 		"If the application flushes, or waits for each send, remove that first. " + deliveryTimeoutAdvice)
@@ -80,24 +80,24 @@ func (s *producerSample) singleRecords(likelier, other insight.BatchCause) findi
 	f := s.problem(likelier, "Each record is sent in a batch of its own: the producer has little or no linger, or the application waits for each send.")
 	f.Alternative = other
 	if likelier == insight.SynchronousSend {
-		f.Facts = append(f.Facts, inferred("Waiting is likelier: no batch follows another by less than a round trip, and lost time is never made up. "+
+		f.Facts = append(f.Facts, inferred("The application probably waits for each send: batches are always at least a round trip apart, and no burst follows a delay. "+
 			"A loop that sleeps between sends looks the same."))
 	}
 	f.Facts = append(f.Facts, s.lingerCaveats()...)
 	return f.withAdvice(
-		"Batch headers cannot tell the two apart. To tell, look in the code for a wait after each send, "+
+		"Batch headers do not show which it is. To find out, look in the code for a wait after each send, "+
 			"such as send(...).get(), flush(), await, SyncProducer or ProduceSync.",
 		"If there is one, remove it first: linger would only slow each send. "+sendAsyncAdvice,
 		"Once the application does not wait, raise the linger. "+deliveryTimeoutAdvice)
 }
 
 func (s *producerSample) fullBatches(plan insight.BatchPlan, after insight.Prediction) finding {
-	limit := inferred("Most stop near %s, which suggests a limit. The setting itself cannot be seen.", human.Bytes(quantile(s.bytes, 0.9)))
+	limit := inferred("Most batches stop growing near %s, which suggests a limit. The setting itself cannot be seen.", human.Bytes(quantile(s.bytes, 0.9)))
 	if s.sample.BrokerCodec {
-		limit = inferred("Most stop near %s records, which suggests a limit. The broker recompresses them, so the size sent cannot be seen.",
+		limit = inferred("Most batches stop growing near %s records, which suggests a limit. The broker recompresses them, so the size sent cannot be seen.",
 			human.Number(quantile(s.records, 0.9)))
 	}
-	f := s.problem(insight.FullBatches, "Batches leave because they are full: they appear to hit batch.size.", limit)
+	f := s.problem(insight.FullBatches, "Batches are sent because they are full: they appear to hit batch.size.", limit)
 	return f.withPlan(plan, after).withAdvice("Raise the batch size; more linger alone would change nothing. " +
 		"Java takes a whole batch.size out of buffer.memory for each partition that it is writing to.")
 }
@@ -114,9 +114,9 @@ func (s *producerSample) spreadThin() finding {
 		inferred("%s records a second go to a topic of %s, from %s.", human.Number(s.rate.Records), human.Count(len(s.topic.Partitions), "partition"), producers),
 		inferred("A batch holds one producer's records for one partition, so even a linger of %s would not halve the batches.", human.Duration(slices.Max(advisedLingers))),
 	))
-	f.Facts = append(f.Facts, inferred("With one producer and partition, up to %s a second of headers would be saved.", human.Bytes(f.savedBytes)))
-	return f.withAdvice("Share one producer within each process, and send records that need no order without a key or a partition, " +
-		"so that the library fills one partition at a time. Otherwise it takes fewer partitions, or a linger of seconds.")
+	f.Facts = append(f.Facts, inferred("With one producer and one partition, up to %s a second of batch headers would be saved.", human.Bytes(f.savedBytes)))
+	return f.withAdvice("Share one producer within each process, and leave out the key and partition of records whose order does not matter, " +
+		"so that the library fills one partition at a time. Otherwise, use fewer partitions or a linger of several seconds.")
 }
 
 const (
@@ -157,7 +157,7 @@ func (s *producerSample) noCompression(base cluster.Maybe[insight.BatchPlan]) (f
 	}
 
 	f := s.problem(insight.NoCompression, "Records are written uncompressed, then copied to every replica and consumer.",
-		inferred("%s a second has no codec.", human.Bytes(s.uncompressed)))
+		inferred("%s a second is written without compression.", human.Bytes(s.uncompressed)))
 	f.Producers, f.Anonymous = producerIDs(slices.DeleteFunc(slices.Clone(s.producers), func(p *summary) bool { return p.uncompressed == 0 }))
 	switch {
 	case s.sample.BrokerCodec:
@@ -177,7 +177,7 @@ func (s *producerSample) noCompression(base cluster.Maybe[insight.BatchPlan]) (f
 // compressionPrerequisite says what a sample lacks for compression to be predicted.
 func compressionPrerequisite(sample insight.BatchSample) string {
 	if len(sample.Compression) == 0 && !sample.BrokerCodec {
-		return "needs a trial on sampled records, which sampling.compression.enabled allows"
+		return "needs a test compression of sampled records: set sampling.compression.enabled"
 	}
 	return "needs batches with the times and the codec that their producers gave them"
 }

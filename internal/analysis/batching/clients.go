@@ -105,7 +105,7 @@ func fullBufferProblem(p *cluster.Client) insight.BatchProblem {
 		facts = append(facts, measured("Its send buffer is %s full.", human.Percent(p.BufferUsed.Value)))
 	}
 	if p.BufferWaitRatio.Known {
-		facts = append(facts, measured("Sends wait for room %s of the time.", human.Percent(p.BufferWaitRatio.Value)))
+		facts = append(facts, measured("Sends wait for buffer space %s of the time.", human.Percent(p.BufferWaitRatio.Value)))
 	}
 	if p.RequestLatencyAvg.Known {
 		facts = append(facts, measured("A request takes %s.", human.Duration(p.RequestLatencyAvg.Value)))
@@ -116,7 +116,7 @@ func fullBufferProblem(p *cluster.Client) insight.BatchProblem {
 		Advice: []insight.Advice{
 			{Text: "If requests are slow, look at the brokers first. With acks=all each waits for the slowest in-sync replica, " +
 				"and the limit on requests in flight caps how many overlap. Compression also makes room."},
-			{Text: "A larger buffer rides out bursts, but not a producer that is always faster than its brokers. " +
+			{Text: "A larger buffer helps with bursts, but not with a producer that is always faster than its brokers. " +
 				"Use these values only if they are above the present ones.", Settings: larger.JavaSettings()},
 		},
 		Snippets: larger.Snippets(),
@@ -136,7 +136,7 @@ func synchronousProblem(p *cluster.Client) insight.BatchProblem {
 		Facts: []insight.Fact{
 			measured("Every request holds one record, which queues for %s and is answered in %s.",
 				human.Duration(p.QueueTimeAvg.Value), human.Duration(p.RequestLatencyAvg.Value)),
-			inferred("At %s records a second, each starts as the one before ends.", human.Number(p.RecordsPerSecond.Value)),
+			inferred("At %s records a second, each request starts as the one before it ends.", human.Number(p.RecordsPerSecond.Value)),
 		},
 		Advice: []insight.Advice{{Text: sendAsyncAdvice + " Raising the linger will not help while the producer waits for each send."}},
 	}

@@ -20,7 +20,7 @@ func (s Samples) Describe(topic *cluster.Topic, log *growth.Log) insight.Batchin
 }
 
 func unsampled(topic *cluster.Topic) insight.Batching {
-	const step = "no batch sampled yet: needs records in the topic, sampling on for it, and Read on it"
+	const step = "no batch sampled yet: the topic needs records, sampling turned on, and the Read ACL"
 	none := cluster.Missing[float64](step)
 	return insight.Batching{
 		RecordsPerBatch: none, BytesPerBatch: none, SingleRecordShare: none, HeaderShare: none,
@@ -36,7 +36,7 @@ func (t *topicSample) describe(topic *cluster.Topic, log *growth.Log) insight.Ba
 	b.BatchesPerSecond = log.TotalRate()
 	if rate := b.BatchesPerSecond; rate.Known() {
 		b.BatchesPerSecond = cluster.Infer(rate.Value*t.Mix.Batches/t.Mix.Offsets, rate.Bound,
-			"the record rate over the sampled records per batch")
+			"the record rate divided by the sampled records per batch")
 	}
 	t.reviewIfOutdated(topic, log)
 	t.review.fill(&b)

@@ -34,7 +34,7 @@ func ByProducer(topic *insight.Topic) []insight.ProducerBatching {
 		advised.fill(b)
 		b.BatchesPerSecond = topic.Batching.BatchesPerSecond
 		if rate := b.BatchesPerSecond; rate.Known() {
-			b.BatchesPerSecond = cluster.Infer(p.rate.Batches, rate.Bound, "its share of the sampled batches, at the partitions' rates")
+			b.BatchesPerSecond = cluster.Infer(p.rate.Batches, rate.Bound, "its share of the sampled batches, scaled to each partition's rate")
 		}
 		if !topic.Batching.Waste.RequestsPerSecond.Known() {
 			b.Waste = topic.Batching.Waste // unknown for the same reason

@@ -68,7 +68,7 @@ func (p *topicProblem) belongsTo(client *cluster.Client) (reason string, ok bool
 	if matches, known := p.matches(client).Get(); known && len(client.Topics) == 1 {
 		return "This client's own metrics match them.", matches
 	}
-	return "This client writes there, and every sampled producer shows it.", p.ofAll
+	return "This client writes to that topic, and every sampled producer has the problem.", p.ofAll
 }
 
 func (p *topicProblem) matches(client *cluster.Client) cluster.Maybe[bool] {

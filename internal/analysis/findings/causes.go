@@ -81,7 +81,7 @@ func brokerDown(b *insight.Broker, since time.Time, affected []string, c *insigh
 	title := fmt.Sprintf("Broker %d", b.ID)
 	d := insight.Diagnosis{
 		Severity: insight.Warning, Since: since, Host: b.Address,
-		Summary: fmt.Sprintf("%s is down, and %s in trouble with it.", title, countIs(len(affected), "group")),
+		Summary: fmt.Sprintf("%s is down, and %s affected.", title, countIs(len(affected), "group")),
 		Facts: []insight.Fact{
 			{Text: title + ": " + b.Failure, Evidence: cluster.Measured},
 			{Text: fmt.Sprintf("It holds %s.", human.Count(b.Replicas, "replica")), Evidence: cluster.Measured},
@@ -89,7 +89,7 @@ func brokerDown(b *insight.Broker, since time.Time, affected []string, c *insigh
 		Advice: []insight.Advice{{Text: "Bring the broker back, or move its replicas if it is gone for good. Groups recover by themselves once their partitions have leaders."}},
 	}
 	if len(affected) == 0 {
-		d.Summary = title + " is down. No group is in trouble with it."
+		d.Summary = title + " is down. No group is affected."
 	}
 
 	for _, name := range affected {
@@ -187,7 +187,7 @@ func (cy *cycle) sharedCoordinators(troubled *unexplained) []insight.Finding {
 					Evidence: cluster.Inferred,
 				}},
 				Advice: []insight.Advice{{Text: fmt.Sprintf(
-					"Check broker %d for long pauses, a full request queue or a slow disk. Moving its __consumer_offsets leaders moves its groups.", id)}},
+					"Check broker %d for long pauses, a full request queue or a slow disk. To move its groups to another coordinator, move the leadership of its __consumer_offsets partitions.", id)}},
 			},
 		})
 	}

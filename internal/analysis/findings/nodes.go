@@ -64,15 +64,15 @@ func (cy *cycle) nodeStop(g *insight.Group) *insight.PodStop {
 
 func nodeFailure(title string, groups []string, stops map[string]*insight.PodStop) insight.Finding {
 	first := stops[slices.MinFunc(groups, func(a, b string) int { return stops[a].At.Compare(stops[b].At) })]
-	what, next := "was lost", "Kubernetes replaces its pods after five minutes by default, and a StatefulSet's only once the node is back or deleted. "+
-		"If it is gone for good, delete it, so that they start elsewhere now."
+	what, next := "was lost", "Kubernetes replaces the node's pods after five minutes by default, but a StatefulSet's pods only once the node is back or deleted. "+
+		"If the node is gone for good, delete it, so that its pods start elsewhere now."
 	if first.Reason == insight.NodeEviction {
-		what, next = "began to evict pods", "If it is short of memory or disk, give its pods requests that match what they use."
+		what, next = "began to evict pods", "If the node is short of memory or disk, give its pods resource requests that match what they use."
 	}
 	d := insight.Diagnosis{
 		Severity: insight.Warning, Since: first.At, Node: first.Node,
 		Stop:    &insight.PodStop{Reason: first.Reason, At: first.At, Context: first.Context, Node: first.Node},
-		Summary: fmt.Sprintf("%s %s at %s, and %s in trouble with it.", title, what, human.Clock(first.At), countIs(len(groups), "group")),
+		Summary: fmt.Sprintf("%s %s at %s, and %s affected.", title, what, human.Clock(first.At), countIs(len(groups), "group")),
 		Advice:  []insight.Advice{pods.DescribeNode(first.Context, first.Node), {Text: next}},
 	}
 	for _, group := range groups[:min(len(groups), thresholds.NodeGroupsListed)] {

@@ -72,9 +72,9 @@ func forPolls(worst history.TimerCell, limit time.Duration, library *clientlib.L
 		text := "Raise the poll limit to " + human.Duration(raised) + ". A member that hangs then holds its partitions for that long."
 		steps = append(steps, library.Advise(text, change))
 	}
-	opening := "Do less"
+	opening := "Do less work"
 	if len(steps) > 0 {
-		opening = "Or do less"
+		opening = "Or do less work"
 	}
 	text := opening + " between polls, and give slow calls in the handler a timeout."
 	if name := library.Settings.PollRecords; name != "" {

@@ -51,7 +51,7 @@ func TestAdvice(t *testing.T) {
 		"two heartbeats a session": {input(heartbeat, cluster.Java, 11), "", ""},
 		"a bound":                  {with(input(poll, cluster.Java, 19), func(in *headroom.Input) { in.Worst.Bound = cluster.AtMost }), "", ""},
 		"a long poll":              {input(poll, cluster.Java, 18), "lower max.poll.records", "max.poll.interval.ms=40000"},
-		"a hang":                   {input(poll, cluster.Librdkafka, 900), "Do less between polls", ""},
+		"a hang":                   {input(poll, cluster.Librdkafka, 900), "Do less work between polls", ""},
 		"an unknown library":       {input(poll, "", 18), "library is not known", ""},
 		"a pause":                  {input(heartbeat, cluster.KafkaJS, 18), "call the heartbeat()", "sessionTimeout=45000heartbeatInterval=3000"},
 		"KIP-848": {

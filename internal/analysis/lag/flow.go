@@ -35,7 +35,7 @@ func (t *Tracker) followFlow(r *Report, s *partitionScan) {
 	}
 	produced, consumed := t.between(window, 0)
 	r.ProduceRate = cluster.Measure(produced/window.Seconds(), "growth of the end offsets")
-	r.ConsumeRate = cluster.Measure(consumed/window.Seconds(), "advance of the commits")
+	r.ConsumeRate = cluster.Measure(consumed/window.Seconds(), "growth of the committed offsets")
 	if t.AdvancedAt.IsZero() && r.Records.Value > 0 && window < thresholds.ZeroRateWindow {
 		r.ConsumeRate = cluster.Missing[float64]("no commit has been seen yet")
 	}
@@ -58,7 +58,7 @@ func (t *Tracker) followFlow(r *Report, s *partitionScan) {
 		r.CatchUp = cluster.Infer[time.Duration](0, cluster.Exact, "no further behind than the time between its commits")
 	case shrinking:
 		gain := r.ConsumeRate.Value - r.ProduceRate.Value
-		r.CatchUp = cluster.Infer(timeseries.Seconds(float64(r.Records.Value)/gain), cluster.Exact, "the backlog over the rate at which it shrinks")
+		r.CatchUp = cluster.Infer(timeseries.Seconds(float64(r.Records.Value)/gain), cluster.Exact, "the backlog divided by the rate at which it shrinks")
 	default:
 		r.CatchUp = cluster.Missing[time.Duration]("never at this rate: the backlog is not shrinking")
 	}

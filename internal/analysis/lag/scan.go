@@ -127,9 +127,9 @@ func (s *partitionScan) count(at *position, p *insight.Partition) {
 	s.configMissing = s.configMissing || !at.topic.Config.Known
 	s.sizeMissing = s.sizeMissing || at.sizeMissing()
 	if left, limited := at.untilLoss(p); limited && (!s.untilLoss.Known() || left < s.untilLoss.Value) {
-		s.untilLoss = cluster.Infer(left, cluster.AtLeast, "the topic's retention, less what the oldest unread record has used of it")
+		s.untilLoss = cluster.Infer(left, cluster.AtLeast, "the topic's retention minus the part that the oldest unread record has already used")
 		if p.Behind.Basis == insight.WrittenUnwatched {
-			s.untilLoss = cluster.Infer(left, cluster.AtMost, "the topic's retention, less the time that the backlog has been watched")
+			s.untilLoss = cluster.Infer(left, cluster.AtMost, "the topic's retention minus the time since Rackpulse first saw the backlog")
 		}
 	}
 }

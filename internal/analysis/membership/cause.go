@@ -133,11 +133,11 @@ func (m *member) causeBySilence(o *observation, left window, hadRecords bool) (i
 	silence := "it left " + human.Duration((seen.low+seen.high)/2) + " after its last commit or join"
 	switch {
 	case best.fit(seen) <= thresholds.CauseMargin*next.fit(seen):
-		return insight.UnknownCause, silence + ", which fits no one cause"
+		return insight.UnknownCause, silence + ", which does not point to a single cause"
 	case best.cause != insight.CleanClose && seen.high-seen.low > thresholds.MaxUncertainSessions*m.sessionLimit().Value+thresholds.DepartureSlack:
-		return insight.UnknownCause, "collections are too far apart to time its silence"
+		return insight.UnknownCause, "Rackpulse reads the cluster too seldom to tell how long the member was inactive before it left"
 	case best.cause != insight.CleanClose && !hadRecords && m.Timing.ShowsPolls != showsAllPolls:
-		return insight.UnknownCause, "it had nothing to commit, so its silence says nothing"
+		return insight.UnknownCause, "it had nothing to commit, so the time since its last commit does not show the cause"
 	}
 	return best.cause, silence + ", " + best.because
 }

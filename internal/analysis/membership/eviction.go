@@ -23,7 +23,7 @@ func (e *Exit) FinalTimer(kind insight.TimerKind) (insight.Timer, bool) {
 	case t.Limit.Known() && t.Limit.Bound == cluster.Exact:
 		t.Worst = cluster.Infer(t.Limit.Value, cluster.AtLeast, "it was evicted, so it reached its limit")
 	default:
-		t.Worst = cluster.Missing[time.Duration]("it was evicted at a limit that is not known")
+		t.Worst = cluster.Missing[time.Duration]("it was evicted, but its limit is not known")
 	}
 	return t, true
 }

@@ -13,14 +13,14 @@ import (
 func (m *member) timeHeartbeat(r *Member, o *observation) {
 	session := m.sessionLimit()
 	current := cluster.Infer(session.Value, cluster.AtMost,
-		"it is still a member, so it was heard within its session timeout; the true age "+needMetrics)
+		"it is still a member, so its coordinator heard from it within its session timeout; the exact time "+needMetrics)
 	switch {
 	case r.Client != nil && r.Client.LastHeartbeat.Known && !m.awaitsRebalance(r.Client, o) && !m.joinedSinceHeartbeat(r.Client):
-		current = cluster.Measure(r.Client.LastHeartbeat.Value, "the client's own metric: time since it sent one")
+		current = cluster.Measure(r.Client.LastHeartbeat.Value, "the client's own metric: time since its last heartbeat")
 		m.History.WorstHeartbeat.add(current, o.Now)
 	case o.classic() && r.LastCommit.Evidence == cluster.Measured && r.LastCommit.Value < session.Value:
 		current = cluster.Infer(r.LastCommit.Value, cluster.AtMost,
-			"its last commit renewed its session; the true age "+needMetrics)
+			"its last commit renewed its session; the exact time "+needMetrics)
 	}
 	r.Heartbeat = insight.Timer{Current: current, Cycle: current, Limit: session, Member: m.Name}
 	r.Heartbeat.Worst, _ = m.History.WorstHeartbeat.worst(current, o.Now)
@@ -60,7 +60,7 @@ func (m *member) goneBecause(r *Member, o *observation) string {
 		return "its metrics and its commits both stopped about " + human.Duration(r.Silence) + " ago"
 	case m.Timing.ShowsPolls != showsNoPolls && m.RebalanceTimeout.Known && m.InstanceID == "" &&
 		r.Silence > m.RebalanceTimeout.Value+longestDefaultInterval && r.Silence < session+commitGap:
-		return "it has been silent past its poll limit, at which a running client would have left the group"
+		return "it has been inactive for longer than its poll limit, and a running client would have left the group by now"
 	}
 	return ""
 }

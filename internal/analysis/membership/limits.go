@@ -14,7 +14,7 @@ import (
 // The bases of limits that were not read from Kafka.
 const (
 	assumed        = "assumed: "
-	needOffsets    = "Read on __consumer_offsets would show the real one"
+	needOffsets    = "the Read ACL on __consumer_offsets would show the real value"
 	libraryDefault = assumed + "the library's default; " + needOffsets
 	usualSessions  = assumed + "its library is not known, and libraries default to between 10 s and 45 s; " + needOffsets
 )
@@ -49,10 +49,10 @@ func (m *member) library() *clientlib.Library {
 // the library is known.
 func (m *member) sessionLimit() cluster.Figure[time.Duration] {
 	if m.SessionTimeout.Known {
-		return cluster.Measure(m.SessionTimeout.Value, "the session timeout that its coordinator holds")
+		return cluster.Measure(m.SessionTimeout.Value, "the session timeout, as stored by its coordinator")
 	}
 	if m.DefaultSession.Known {
-		return cluster.Infer(m.DefaultSession.Value, cluster.Exact, "the broker's default; DescribeConfigs on the group would show if it has its own")
+		return cluster.Infer(m.DefaultSession.Value, cluster.Exact, "the broker's default; DescribeConfigs on the group would show whether the group overrides it")
 	}
 	if session := m.library().Session; session > 0 {
 		return cluster.Infer(session, cluster.Exact, libraryDefault)
@@ -72,7 +72,7 @@ func (m *member) pollLimit() cluster.Figure[time.Duration] {
 	case !m.RebalanceTimeout.Known:
 		return cluster.Infer(library.PollLimit, cluster.Exact, libraryDefault)
 	default:
-		return cluster.Measure(m.RebalanceTimeout.Value, library.Settings.PollLimit+", as it told its coordinator")
+		return cluster.Measure(m.RebalanceTimeout.Value, library.Settings.PollLimit+", as the member reported it to its coordinator")
 	}
 }
 
@@ -91,10 +91,10 @@ func (m *member) unidentifiedPollLimit() cluster.Figure[time.Duration] {
 
 // FormatLimit writes a limit, and says so if it is an assumed default.
 func FormatLimit(limit cluster.Figure[time.Duration]) string {
-	switch {
-	case limit.Basis == usualSessions:
+	switch isAssumed := strings.HasPrefix(limit.Basis, assumed); {
+	case isAssumed && limit.Bound == cluster.AtMost:
 		return "assumed 10 s to 45 s"
-	case strings.HasPrefix(limit.Basis, assumed):
+	case isAssumed:
 		return "assumed " + human.Duration(limit.Value)
 	}
 	return human.Duration(limit.Value)

@@ -44,10 +44,10 @@ func (m *member) countRecordsPerPoll(r *Member) {
 	commitPerPoll := pastTimer && r.Poll.Worst.Bound == cluster.Exact && r.Poll.Worst.Value > t.Gap-thresholds.CommitSlack
 	switch {
 	case commitPerPoll && m.Polls.Steady:
-		r.RecordsPerPoll = cluster.Infer(float64(t.Advance), cluster.Exact, "the advance of its last commit, at one commit a poll")
+		r.RecordsPerPoll = cluster.Infer(float64(t.Advance), cluster.Exact, "how far its last commit moved, assuming one commit per poll")
 		r.RecordTime = cluster.Some(t.Gap / time.Duration(t.Advance))
 	case commitPerPoll:
-		r.RecordsPerPoll.Basis = "its polls vary too much to count; it takes two alike in a row"
+		r.RecordsPerPoll.Basis = "its polls vary too much to count their records; that needs two similar polls in a row"
 	case r.Client != nil && r.Client.PollGapAvg.Known:
 		perPoll := float64(t.Advance) * r.Client.PollGapAvg.Value.Seconds() / t.Gap.Seconds()
 		r.RecordsPerPoll = cluster.Infer(perPoll, cluster.Exact, "its commit rate times its mean poll gap")

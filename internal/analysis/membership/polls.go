@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	fromCommits = "time between its commits, which it makes from its poll loop; good to about 5 s"
+	fromCommits = "time between its commits, which it makes from its poll loop; accurate to about 5 s"
 	needMetrics = "needs its client metrics: add its exporter to the scrape targets"
 )
 
@@ -112,7 +112,7 @@ func (m *member) timePolls(r *Member, o *observation) {
 		current.Basis = "it has not been seen to commit since Rackpulse began or resumed watching; the gap " + needMetrics
 	case !timing.LastCommit.IsZero() && (m.HasLag || o.Now.Sub(timing.LastCommit) <= o.Interval+clientlib.AutoCommitInterval):
 		bound := max(o.commitsReadTo().Sub(timing.LastCommit), timing.Gap)
-		current = cluster.Infer(bound, cluster.AtMost, "its commits show progress only; the true gap "+needMetrics)
+		current = cluster.Infer(bound, cluster.AtMost, "its commits show that it makes progress, but not when it polls; the exact gap "+needMetrics)
 	default:
 		current.Basis = "it has had nothing to commit; the gap " + needMetrics
 	}
@@ -136,9 +136,9 @@ func (m *member) unseenSinceGap(o *observation) bool {
 func (m *member) inferGap(silence time.Duration, o *observation) (gap cluster.Figure[time.Duration], polling bool) {
 	switch timing := &m.Timing; {
 	case timing.withinInterval(silence):
-		return cluster.Infer(silence, cluster.AtMost, "it commits only every "+human.Duration(timing.Interval)+"; the true gap "+needMetrics), true
+		return cluster.Infer(silence, cluster.AtMost, "it commits only every "+human.Duration(timing.Interval)+"; the exact gap "+needMetrics), true
 	case m.unseenSinceGap(o):
-		return cluster.Infer(silence, cluster.AtLeast, "it commits from its poll loop, and has not since Rackpulse resumed watching"), false
+		return cluster.Infer(silence, cluster.AtLeast, "it commits from its poll loop, and has not committed since Rackpulse resumed watching"), false
 	}
 	return cluster.Infer(silence, cluster.Exact, fromCommits), silence <= thresholds.PollingSilence
 }

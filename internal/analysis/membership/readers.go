@@ -16,12 +16,12 @@ func (t *Tracker) observeReaders(o *observation, table *commits.Table, partition
 	t.creditCommits(o, table, formerOwners)
 	countOwnersLeft(table, formerOwners)
 
-	none := cluster.Missing[time.Duration]("it assigns itself, so it sends no heartbeats")
+	none := cluster.Missing[time.Duration]("it assigns its own partitions, so it sends no heartbeats")
 	members := t.describe(o, table, partitions)
 	for i := range members {
 		m := &members[i]
 		m.Heartbeat = insight.Timer{Current: none, Cycle: none, Worst: none, Limit: none, Member: m.Name}
-		m.Poll.Limit = cluster.Missing[time.Duration]("it assigns itself, so no poll limit applies")
+		m.Poll.Limit = cluster.Missing[time.Duration]("it assigns its own partitions, so no poll limit applies")
 		m.GoneBecause, m.Stop = "", nil
 		t.Members[m.ID].Last.Member = m.Member
 	}

@@ -41,11 +41,11 @@ const undoOnce = " Do it only once: a second undo brings this revision back."
 func (w Workload) undo(followsBad bool) insight.Advice {
 	if followsBad {
 		return insight.Advice{
-			Text:    "The revision before it was bad too. Find the last good one, and give it to kubectl rollout undo with --to-revision.",
+			Text:    "The previous revision was bad too. Find the last good one, and give it to kubectl rollout undo with --to-revision.",
 			Command: w.kubectl("rollout", "history", w.resource()),
 		}
 	}
-	return insight.Advice{Text: "Roll back to the revision before." + undoOnce, Command: w.kubectl("rollout", "undo", w.resource())}
+	return insight.Advice{Text: "Roll back to the previous revision." + undoOnce, Command: w.kubectl("rollout", "undo", w.resource())}
 }
 
 // AdviseOnMissedRun returns the next step for a CronJob that has not run.
@@ -73,7 +73,7 @@ func (s *Stop) Advice() []insight.Advice {
 		return []insight.Advice{DescribeNode(s.Context, s.Node)}
 	case s.Reason == insight.Preempted:
 		return []insight.Advice{{
-			Text:    "See what took its place. Give it a higher priority class, or the cluster more room.",
+			Text:    "See which pod preempted it. Give the consumer a higher priority class, or add capacity to the cluster.",
 			Command: w.kubectl("get", "events", "--field-selector=involvedObject.name="+s.Pod),
 		}}
 	case s.AfterRollout:
@@ -92,7 +92,7 @@ func (s *Stop) inspect() []insight.Advice {
 	}
 	logs := insight.Advice{Text: "Read the log of the container that ended.", Command: s.Workload.kubectl(args...)}
 	if s.Reason == insight.OOMKilled {
-		return []insight.Advice{s.Workload.describePod(s.Pod, "See its memory limit. Raise that, or have the consumer hold less at a time."), logs}
+		return []insight.Advice{s.Workload.describePod(s.Pod, "Check the pod's memory limit. Raise it, or have the consumer keep fewer records in memory."), logs}
 	}
 	return []insight.Advice{logs, s.Workload.describePod(s.Pod, "The pod's events show whether a failed liveness probe ended it.")}
 }

@@ -108,7 +108,7 @@ func (a *assessment) unschedulable(pods []*cluster.Pod) *Condition {
 	}
 	return &Condition{
 		Text:   fmt.Sprintf("%s has %s that cannot be scheduled on any node", a.Workload, human.Count(count(pods, waits), "pod")),
-		Advice: []insight.Advice{a.describePod(pods[i].Name, "The pod's events say what the scheduler lacks.")},
+		Advice: []insight.Advice{a.describePod(pods[i].Name, "The pod's events say why it cannot be scheduled.")},
 	}
 }
 
@@ -164,7 +164,7 @@ func (a *assessment) notJoining(pods []*cluster.Pod) *Condition {
 		Text:     text,
 		Starting: true,
 		Advice: []insight.Advice{
-			a.describePod(pods[0].Name, "See whether the pod has started. Its events show an image that cannot be pulled, or a missing secret."),
+			a.describePod(pods[0].Name, "See whether the pod has started. Its events will show if an image cannot be pulled or a secret is missing."),
 			{Text: "If it runs, its log says why it does not join.", Command: a.kubectl("logs", "pod/"+pods[0].Name)},
 		},
 	}

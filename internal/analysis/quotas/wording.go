@@ -18,11 +18,11 @@ const UnknownUser = "Some users have a quota of their own. Kafka does not report
 func (h *Hold) Summary() string {
 	switch {
 	case !h.Delay.Known:
-		return "It appears to be held at a quota: " + describe(h.Quota) + "."
+		return "It appears to be throttled by a quota: " + describe(h.Quota) + "."
 	case h.Quota == nil || h.Second != nil || h.UserMayApply:
-		return "It is held at a quota."
+		return "It is throttled by a quota."
 	}
-	return "It is held at a quota: " + describe(h.Quota) + "."
+	return "It is throttled by a quota: " + describe(h.Quota) + "."
 }
 
 // Facts returns the evidence.
@@ -35,14 +35,14 @@ func (h *Hold) Facts() (facts []insight.Fact) {
 	} else {
 		add(cluster.Inferred, "It reads about %s a second from the brokers where it is behind, and its quotas there allow %s. "+
 			"A throttled client can get well under its quota, because Kafka refuses whole fetches.", human.Bytes(h.BytesPerSecond), human.Bytes(h.Allowed))
-		add(cluster.Unknown, "A slow handler could give the same rate. The throttle time in the client's own metrics would settle it.")
+		add(cluster.Unknown, "A slow handler could give the same rate. The throttle time in the client's own metrics would show which it is.")
 	}
 	if h.Second != nil {
 		add(cluster.Unknown, "Two quotas apply, and the throttle time does not show which is exceeded. One is %s. The other is %s.", describe(h.Quota), describe(h.Second))
 	}
 	switch {
 	case h.Unlisted:
-		add(cluster.Unknown, "Which quota it is cannot be read. That needs DescribeConfigs on the cluster, and a cluster that serves DescribeClientQuotas.")
+		add(cluster.Unknown, "Rackpulse cannot read which quota applies. That needs DescribeConfigs on the cluster, and a cluster that serves DescribeClientQuotas.")
 	case h.UserMayApply && h.Quota != nil && h.Second == nil:
 		add(cluster.Unknown, "%s If none does, the limit is %s.", UnknownUser, describe(h.Quota))
 	case h.UserMayApply:
@@ -75,9 +75,9 @@ func raise(q *cluster.Quota) []insight.Advice {
 	}
 	entity := append(entityArguments("users", q.User), entityArguments("clients", q.ClientID)...)
 	raised := string(q.Key) + "=" + strconv.FormatFloat(2*q.Limit, 'f', -1, 64)
-	text := "Raise the quota, if the brokers have room. This doubles it. Each broker applies it separately, and clients with the same id share it."
+	text := "Raise the quota, if the brokers have room. This command doubles it. Each broker applies it separately, and clients with the same id share it."
 	if q.ClientID.Match != cluster.MatchName {
-		text = "Raise the quota, if the brokers have room. It is a default, so this doubles it for every client that has none of its own."
+		text = "Raise the quota, if the brokers have room. It is a default, so this command doubles it for every client that has none of its own."
 	}
 	return []insight.Advice{
 		{Text: text, Command: command(append([]string{"--alter", "--add-config", raised}, entity...)...)},

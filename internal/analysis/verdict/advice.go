@@ -74,7 +74,7 @@ func (s *Signals) advise(sym *symptom) (list steps) {
 		list.add("If nobody reset the offsets on purpose, look for a seek() in the application, or for an offset out of range that sent it back to the oldest record. " +
 			"The records will be handled twice.")
 	case hotPartition:
-		list.add("More consumers will not help, as one member reads each partition. Look for a hot key in " + tp.Label() + ", or a slow host under " + m.Name + ".")
+		list.add("More consumers will not help, as one member reads each partition. Look for a hot key in " + tp.Label() + ", or check whether the host of " + m.Name + " is slow.")
 	case slowMember:
 		list.add("The others keep up, so compare " + m.Name + " with them: its host, and the traffic on its partitions.")
 	case nearRetention:
@@ -84,7 +84,7 @@ func (s *Signals) advise(sym *symptom) (list steps) {
 		list.add(s.scalingAdvice())
 	case commitReturns:
 		list.add(fmt.Sprintf("Look in the members' logs for a record at offset %d of %s that keeps failing, and send it to a dead-letter topic.", sym.offset.Value, tp.Label()))
-		list.add("Commit by hand if the application seeks back. With auto-commit, a restart now would skip the records that it has not handled.")
+		list.add("If the application seeks back, turn auto-commit off and commit from its code. With auto-commit, a restart now would skip the records that it has not handled.")
 	case neverCommitted:
 		list.add("Check that " + m.Name + " has not paused it, and is not stuck on its first record.")
 	case retriesRecords:
@@ -92,7 +92,7 @@ func (s *Signals) advise(sym *symptom) (list steps) {
 	case positionUnknown:
 		list.forMissingPosition()
 	case commitPastEnd:
-		list.add("Stop the group and reset that offset. Left alone, it jumps to the start or the end of the log, or skips records once the log has grown that far.")
+		list.add("Stop the group and reset that offset. Otherwise the consumer jumps to the start or the end of the log, or skips records once the log has grown that far.")
 	}
 	list.forFetchLimits(s, sym)
 	if s.Visibility != insight.Unobserved {
@@ -116,7 +116,7 @@ func stallAdvice(why reason, p *stall) string {
 	case ownerUnknown:
 		return "Look in the members' logs for " + record + ", and for a handler that hangs."
 	case ownerRestarts:
-		return "Look in the logs of " + p.Owner + " for " + record + " that kills it."
+		return "Look in the logs of " + p.Owner + " for " + record + " that makes it crash."
 	case poisonRecord:
 		return "Look in the members' logs for an exception on " + record + ". Catch it in the handler, and send the record to a dead-letter topic."
 	case pausedOrRetrying:
@@ -138,9 +138,9 @@ func (s *Signals) scalingAdvice() string {
 	case members == 0:
 		return fmt.Sprintf("The job must read %s times as fast to keep up: raise its parallelism or speed up its work.", human.Number(shortfall))
 	case needed <= spare:
-		return fmt.Sprintf("Add at least %s; up to %d more would each get a partition.", human.Count(needed, "consumer"), spare)
+		return fmt.Sprintf("Add at least %s. There are enough partitions for up to %d new members.", human.Count(needed, "consumer"), spare)
 	case spare > 0:
-		return fmt.Sprintf("Keeping up takes %s more, but only %d would get a partition. Add those, and add partitions or speed up the handler.",
+		return fmt.Sprintf("To keep up, the group needs another %s, but only %d would get a partition. Add those, and add partitions or speed up the handler.",
 			human.Count(needed, "consumer"), spare)
 	}
 	return fmt.Sprintf("More consumers would get no partition. Make the handler %s times as fast, or add partitions and then consumers.", human.Number(shortfall))

@@ -49,7 +49,7 @@ func (list *steps) forPollGap(m *membership.Member, gap time.Duration) {
 	}
 	fewer := clientlib.PollRecords(safeRecords)
 	if safeRecords >= 1 && float64(safeRecords) < m.RecordsPerPoll.Value && library.Allows(fewer) {
-		list.set(library, fewer, fmt.Sprintf("%s a record × %s is too near the %s limit: have each poll return at most %d.",
+		list.set(library, fewer, fmt.Sprintf("At %s per record, a poll of %s comes too close to the %s limit. Have each poll return at most %d.",
 			human.Duration(each), records(int64(m.RecordsPerPoll.Value)), membership.FormatLimit(limit), safeRecords))
 	} else {
 		list.add("Take a thread dump of " + m.Name + " to see what its handler waits for, and give that call a timeout.")
@@ -98,11 +98,11 @@ func (list *steps) forCrash(m *membership.Member) {
 
 	if session.Evidence == cluster.Measured && session.Value < clientlib.DefaultSession {
 		text := "If it was only a pause, the " + human.Duration(session.Value) + " session timeout is short. Raise it to " +
-			human.Duration(clientlib.DefaultSession) + ", which outlasts longer pauses but notices a real crash later."
+			human.Duration(clientlib.DefaultSession) + ". The member then survives longer pauses, but Kafka takes longer to notice a real crash."
 		if m.ConsumerProtocol {
 			list.add(text + " Under this protocol it is a config of the group, such as consumer.session.timeout.ms, which kafka-configs.sh sets.")
 		} else {
-			list.set(library, clientlib.DefaultTimeouts(m.Poll.Limit.Value), text+" Keep heartbeats under a third of it.")
+			list.set(library, clientlib.DefaultTimeouts(m.Poll.Limit.Value), text+" Keep the heartbeat interval under a third of the session timeout.")
 		}
 	}
 	list.forMemory(m)
@@ -111,7 +111,7 @@ func (list *steps) forCrash(m *membership.Member) {
 func (list *steps) forMemory(m *membership.Member) {
 	if m.Partitions >= thresholds.ManyPartitions && m.Lag.Value > 0 {
 		list.set(libraryOf(m), clientlib.FetchAtMost(thresholds.SmallerPartitionFetch, thresholds.SmallerFetch), fmt.Sprintf(
-			"If it ran out of memory: it is behind with %d partitions, so it can hold a full fetch from each at once, and more once that is decompressed. Fetch less at a time.",
+			"If it ran out of memory, have it fetch less at a time. It is behind and has %d partitions, so it can hold a full fetch from each at once, and more after decompression.",
 			m.Partitions))
 	}
 }
@@ -127,7 +127,7 @@ func (list *steps) forDuplicates(m *membership.Member) {
 // forStorm makes restarts cheaper for the rest of the group.
 func (list *steps) forStorm(s *Signals, sym *symptom) {
 	if sym.member != nil {
-		list.add("Find out why " + sym.member.Name + " keeps restarting: its logs, and its supervisor's.")
+		list.add("Find out why " + sym.member.Name + " keeps restarting. Read its logs, and those of whatever restarts it.")
 	}
 	m := s.anyMember()
 	if sym.exit != nil {
@@ -139,7 +139,7 @@ func (list *steps) forStorm(s *Signals, sym *symptom) {
 	library := libraryOf(m)
 	if m.InstanceID == "" {
 		list.set(library, clientlib.StaticMembership,
-			"Give each member a name that survives a restart, such as its pod's in a StatefulSet. A restart within the session timeout then causes no rebalance.")
+			"Use static membership: give each member an id that survives a restart, such as its pod's name in a StatefulSet. A restart within the session timeout then causes no rebalance.")
 	}
 
 	cooperative := library.CooperativeSteps("Use cooperative rebalancing, so that the other members keep reading.", s.Group.Assignor)

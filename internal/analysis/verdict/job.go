@@ -72,7 +72,7 @@ func (sym *symptom) aboutJob() bool {
 func (s *Signals) wordJob(w *wording, sym *symptom) {
 	job := &s.Group.Job.Value
 	if job.Learned() {
-		w.fact(cluster.Inferred, "Its period was %s. Declare it under jobs in the config to set another.", job.Every.Basis)
+		w.fact(cluster.Inferred, "The time between its runs was %s. To set another, declare the group under jobs in the config.", job.Every.Basis)
 	}
 	when := "every " + human.Duration(job.Every.Value)
 	if job.Schedule != "" {

@@ -99,7 +99,7 @@ func (s *Signals) wordLagging(w *wording) {
 	if p.CommittedLate {
 		w.fact(cluster.Inferred, "Its last commit for %s left old records unread.", p.Label())
 	} else {
-		w.fact(cluster.Inferred, "The time between its commits explains a delay of up to %s.", human.Duration(s.normalAge))
+		w.fact(cluster.Inferred, "Given how often it commits, it can normally appear up to %s behind.", human.Duration(s.normalAge))
 	}
 }
 

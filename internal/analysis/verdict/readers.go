@@ -24,7 +24,7 @@ func rereader(s *Signals, report func(symptom)) {
 
 func (s *Signals) wordRereader(w *wording, sym *symptom) {
 	w.say("%s has been reading the same records again and again for %s.", sym.member.Name, s.ago(sym.onset))
-	w.fact(cluster.Inferred, "Its own metrics count far more records than its positions advance by, as when it seeks back to one that fails. "+
+	w.fact(cluster.Inferred, "Its own metrics show it consuming records far faster than its position moves, as happens when it seeks back to a record that fails. "+
 		"Its lag leaves out the batch that it retries.")
 }
 
@@ -63,7 +63,7 @@ func (s *Signals) wordMissingPosition(w *wording, sym *symptom) {
 }
 
 func (list *steps) forMissingPosition() {
-	list.add("See Data sources for whether its metrics can be reached. Rackpulse cannot tell a stopped process from a failed scrape.")
+	list.add("Check on the Data sources page whether its metrics can be reached. Rackpulse cannot tell a stopped process from a failed scrape.")
 }
 
 // addMetricsNote says what comes from client metrics, whatever the verdict.

@@ -183,6 +183,6 @@ func (list *steps) askConnect(s *Signals) {
 	if s.Group.Sink.Source == insight.SinkNotConfigured {
 		list.add("List the workers under connect.urls in the config, and Rackpulse will tell which it is.")
 	} else {
-		list.add("Check that the workers in connect.urls are running. Data sources says why they do not answer.")
+		list.add("Check that the workers in connect.urls are running. The Data sources page says why they do not answer.")
 	}
 }

@@ -124,7 +124,7 @@ func (s *Signals) word(sym *symptom) (w wording) {
 
 func (s *Signals) wordLoss(w *wording) {
 	w.say("Kafka deleted %s before the group read them, most in %s.", records(s.Backlog.Loss.Records), s.Backlog.Loss.Partition.Label())
-	w.fact(cluster.Measured, "Its commit lay before the start of the log.")
+	w.fact(cluster.Measured, "Its committed offset was below the log start offset.")
 	if !s.Active {
 		w.fact(cluster.Measured, "It has had no member and no progress since Rackpulse first saw it, so it may be abandoned.")
 	}
@@ -136,7 +136,7 @@ func (s *Signals) wordHeartbeat(w *wording, sym *symptom) {
 	switch sym.reason {
 	case heartbeatLate:
 		w.say("%s has sent no heartbeat for %s of its %s session timeout.", byPod(m), human.Duration(m.Heartbeat.Current.Value), session)
-		w.fact(cluster.Measured, "The process still serves its metrics, so it is running but cut off from its coordinator, or starved.")
+		w.fact(cluster.Measured, "The process still serves its metrics, so it is running but cut off from its coordinator, or starved of CPU time.")
 	case staticMemberGone:
 		w.say("Static member %s is gone but still holds %s.", byPod(m), human.Count(m.Partitions, "partition"))
 	case memberGone:
@@ -187,18 +187,18 @@ func (s *Signals) wordPoll(w *wording, sym *symptom) {
 		w.fact(cluster.Measured, "Its own metrics show no poll for %s.", human.Duration(sym.exit.Hung))
 	case longPollGap:
 		w.say("%s took %s between polls, against its %s limit.", byPod(m), human.Duration(worst.Value), membership.FormatLimit(limit))
-		w.fact(worst.Evidence, "The gap comes from %s.", worst.Basis)
+		w.fact(worst.Evidence, "Source of the poll gap: %s.", worst.Basis)
 	case notPolling:
 		if limit.Known() {
 			w.say("%s has not polled for %s of its %s limit.", byPod(m), bounded(gap, human.Duration), membership.FormatLimit(limit))
 		} else if m.Library == "" {
 			w.say("%s has not polled for %s.", byPod(m), bounded(gap, human.Duration))
 		} else {
-			w.say("%s has been in its handler for %s, and its library will wait for ever.", byPod(m), human.Duration(gap.Value))
+			w.say("%s has been in its handler for %s, and its library sets no limit on that.", byPod(m), human.Duration(gap.Value))
 		}
-		w.fact(gap.Evidence, "The gap comes from %s.", gap.Basis)
+		w.fact(gap.Evidence, "Source of the poll gap: %s.", gap.Basis)
 		if age := m.Heartbeat.Current; age.Evidence == cluster.Measured {
-			w.fact(cluster.Measured, "Its last heartbeat was %s ago. Those come from a background thread, and say nothing of the handler.", human.Duration(age.Value))
+			w.fact(cluster.Measured, "Its last heartbeat was %s ago. Heartbeats come from a background thread, so they continue even if the handler is stuck.", human.Duration(age.Value))
 		}
 	}
 }
@@ -253,7 +253,7 @@ func (s *Signals) wordStall(w *wording, sym *symptom) {
 	if sym.reason == openTransaction {
 		w.say("A transaction left open at offset %d of %s has held the group back for %s.", p.Commit.Value+p.Markers, p.Label(), human.Duration(p.Waiting))
 		w.fact(cluster.Measured,
-			"The commit stands at the partition's last stable offset, past which read_committed consumers are given nothing. The consumer is not at fault.")
+			"The committed offset is at the partition's last stable offset, and read_committed consumers cannot read past that. The consumer is not at fault.")
 		return
 	}
 
@@ -269,7 +269,7 @@ func (s *Signals) wordStall(w *wording, sym *symptom) {
 		w.fact(cluster.Unknown, "How often this group normally commits is not known yet.")
 	}
 	if s.mayBeOneShort(p) {
-		w.fact(cluster.Unknown, "The group has never been seen to commit the end of a log. It may commit one short: the offset of its last record, not the next.")
+		w.fact(cluster.Unknown, "The group has never been seen to commit the end of a log. It may be committing the offset of the last record that it read, instead of the next offset.")
 	}
 	switch sym.reason {
 	case poisonRecord:
@@ -281,7 +281,7 @@ func (s *Signals) wordStall(w *wording, sym *symptom) {
 	case ownerRestarts:
 		w.fact(cluster.Measured, "Its owner, %s, keeps restarting.", p.Owner)
 	case pausedOrRetrying:
-		w.fact(cluster.Inferred, "Its owner, %s, is still at work, so it has paused the partition or keeps retrying a record.", p.Owner)
+		w.fact(cluster.Inferred, "Its owner, %s, is still active, so it has paused the partition or keeps retrying a record.", p.Owner)
 	case ownerSilent:
 		w.fact(cluster.Inferred, "Its owner, %s, is still a member but commits nothing: its handler hangs, keeps retrying a record, or is working through a large batch.", p.Owner)
 	}
@@ -311,7 +311,7 @@ func (s *Signals) wordFallingBehind(w *wording, sym *symptom) {
 	case b.ConsumeRate.Value >= b.ProduceRate.Value:
 		w.say("The group has fallen %s behind. Its lag has stopped growing, but it is not clearly catching up yet.", s.howFarBehind())
 	default:
-		w.say("Records arrive at %s a second and are read at %s, so the group is %s behind and losing ground.",
+		w.say("Records arrive at %s a second and are read at %s, so the group is %s behind and its lag is growing.",
 			human.Number(b.ProduceRate.Value), human.Number(b.ConsumeRate.Value), s.howFarBehind())
 	}
 	switch sym.reason {
@@ -337,10 +337,10 @@ func (s *Signals) wordUnknown(w *wording, sym *symptom) {
 			kind = cmp.Or(g.ProtocolType, kind)
 		}
 		if g.Kind == cluster.KindConnect {
-			w.say("Kafka Connect's workers use this group to share out their tasks. It reads no topic, so it is not judged.")
+			w.say("Kafka Connect's workers use this group to share out their tasks. It reads no topic, so Rackpulse does not check its health.")
 			return
 		}
-		w.say("This is a %s group, not a group of consumers, so it is listed but not judged.", kind)
+		w.say("This is a %s group, not a group of consumers, so Rackpulse lists it but does not check its health.", kind)
 	case notDescribed:
 		w.say("The group's coordinator did not describe it.")
 	case commitsUnreadable:
@@ -371,7 +371,7 @@ func (s *Signals) addBacklogFacts(w *wording) {
 		w.fact(cluster.Inferred, "At this pace it catches up in %s.", human.Duration(b.CatchUp.Value))
 	}
 	if b.UntilLoss.Known() && b.Expired.Value == 0 && !s.catchesUpInTime {
-		w.plainFact(cluster.Inferred, "Retention leaves "+bounded(b.UntilLoss, human.Duration)+" before unread records are deleted.")
+		w.plainFact(cluster.Inferred, "The group has "+bounded(b.UntilLoss, human.Duration)+" left before retention deletes unread records.")
 	}
 }
 
@@ -388,10 +388,10 @@ func (s *Signals) addLagNotes(w *wording) {
 		w.fact(cluster.Inferred, "It commits without members, as Flink, Spark and other users of assign() do.")
 	}
 	if s.Backlog.OneShort {
-		w.fact(cluster.Inferred, "It commits one short: the offset of its last record, not the next. So its lag never reaches zero, and it reads that record again after a restart.")
+		w.fact(cluster.Inferred, "It commits the offset of the last record that it read, instead of the next offset. So its lag never reaches zero, and it reads that record again after a restart.")
 	}
 	if s.Backlog.Uncommitted > 0 && s.Backlog.Records.Known() {
-		w.fact(cluster.Measured, "The sums leave out %s with no commit.", human.Count(s.Backlog.Uncommitted, "partition"))
+		w.fact(cluster.Measured, "The totals leave out %s with no commit.", human.Count(s.Backlog.Uncommitted, "partition"))
 	}
 	for _, topic := range slices.Compact(unsubscribed) {
 		w.fact(cluster.Measured, "It has commits for %s but no longer subscribes to it, so that lag is not counted.", topic)

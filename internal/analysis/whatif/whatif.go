@@ -121,16 +121,16 @@ func (p *predictor) notes(sample insight.BatchSample) (notes []string) {
 			notes = append(notes, text)
 		}
 	}
-	note(len(p.trial) == 0, "Compression is left out: each record is taken to weigh what it does now, whatever the codec or batch. "+
+	note(len(p.trial) == 0, "Compression is left out: each record is assumed to stay its present size, whatever the codec or batch. "+
 		"Set sampling.compression.enabled to predict it.")
-	note(sample.BrokerCodec, "The topic's compression.type decides the codec in the log, so a producer's is left out.")
-	note(p.anonymous, "Producers without idempotence cannot be told apart. The range runs from one such producer to one for each batch.")
+	note(sample.BrokerCodec, "The topic's compression.type decides the codec in the log, so the producer's codec is not counted.")
+	note(p.anonymous, "Producers without idempotence cannot be told apart. The range covers both extremes: one producer for all their batches, and a different producer for each batch.")
 	note(sample.BrokerCodec, "Sizes are as the broker stored them. Producers may send more or fewer bytes, and reach batch.size sooner or later.")
-	note(p.kept, "Where a producer's own linger and size already give fewer batches, it is taken to keep them.")
-	note(p.now.records < 2*p.now.batches, "The application is taken not to wait for each send.")
+	note(p.kept, "Where a producer's own linger and size already give fewer batches, it is assumed to keep those settings.")
+	note(p.now.records < 2*p.now.batches, "The application is assumed not to wait for each send.")
 	note(p.plan.Linger < 5*time.Millisecond, "With so little linger, batches depend on how fast brokers answer, and may be larger than this.")
-	note(p.sticky, "A producer appears to fill one partition at a time, as for records without a key, and is taken to go on doing so.")
-	note(!p.sticky, "Records are taken to keep their partitions. Those without a key may batch better, as a library then fills one partition at a time.")
+	note(p.sticky, "A producer appears to fill one partition at a time, as for records without a key, and is assumed to go on doing so.")
+	note(!p.sticky, "Records are assumed to go to the same partitions as now. Those without a key may batch better, as a library then fills one partition at a time.")
 	return notes
 }
 

@@ -62,7 +62,7 @@ func (d *discovery) addUserInfo(ctx context.Context, subject string, fields clai
 		return nil, err
 	}
 	if info.Subject != subject { // Core 5.3.2
-		return nil, errors.New("it speaks of another subject")
+		return nil, errors.New("it is for another subject")
 	}
 	more, err := readClaims(info.Claims)
 	if err != nil {

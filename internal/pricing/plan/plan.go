@@ -10,6 +10,7 @@ import (
 
 	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
+	"github.com/rackpulse/rackpulse/internal/human"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/pricing"
 )
@@ -197,7 +198,7 @@ func (p *Plan) sum() {
 	}
 }
 
-// Formula shows how a saving's amount is calculated: "1234.50 GiB × 0.02 USD = $24.69". It uses the
+// Formula shows how a saving's amount is calculated: "1,234.50 GiB × 0.02 USD = $24.69". It uses the
 // expected bytes if none are certain.
 func (p *Plan) Formula(s Saving) string {
 	bytes, amount := s.Bytes.Low, s.Monthly
@@ -205,7 +206,7 @@ func (p *Plan) Formula(s Saving) string {
 		bytes, amount = s.Bytes.Expected, s.Possible
 	}
 	decimals := int(max(math.Ceil(math.Log10(p.Price.PerGiB*1000)), 0)) // enough to give a tenth of a cent
-	return fmt.Sprintf("%.*f GiB × %.6g %s = %s", decimals, bytes/pricing.GiB, p.Price.PerGiB, p.Price.Currency, amount.In(p.Price.Currency))
+	return fmt.Sprintf("%s GiB × %.6g %s = %s", human.Decimal(bytes/pricing.GiB, decimals), p.Price.PerGiB, p.Price.Currency, amount.In(p.Price.Currency))
 }
 
 // SavingInWords shows how an action's saving is calculated, and what is uncertain about it.
@@ -214,9 +215,9 @@ func (p *Plan) SavingInWords(a *Action) string {
 	var text string
 	switch {
 	case a.Monthly+a.Possible == 0:
-		text = "Nothing by itself."
+		text = "This step saves nothing by itself."
 	case a.Monthly == 0:
-		text = "Possibly " + p.Formula(a.Saving) + " a month. None of it is certain, so none is in the total."
+		text = "Possibly " + p.Formula(a.Saving) + " a month. This saving is not certain, so it is left out of the total."
 	case a.Possible > 0:
 		text = fmt.Sprintf("At least %s a month. About %s is expected, and at most %s.", p.Formula(a.Saving), (a.Monthly + a.Possible).In(currency), a.AtMost.In(currency))
 	default:

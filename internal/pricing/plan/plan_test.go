@@ -187,7 +187,7 @@ func TestProducingByRackIsAdvisedOnlyWhereItHelps(t *testing.T) {
 
 	w, orders := shop(3)
 	orders.keyless = true
-	wantText(t, w.plan(nil).Actions[0], "not known; in Java's, that is client.rack=az-0 and partitioner.rack.aware=true", "spread unevenly")
+	wantText(t, w.plan(nil).Actions[0], "not known; in the Java client, that is client.rack=az-0 and partitioner.rack.aware=true", "spread unevenly")
 	wantText(t, w.plan(writtenBy(cluster.FranzGo)).Actions[0], `[kgo.Rack("az-1"), kgo.RackAwarePartitioning(),]`)
 	wantSteps(t, w.plan(writtenBy(cluster.Librdkafka)))
 
@@ -223,7 +223,7 @@ func TestProducingByRackWaitsForTheGroupsThatItWouldMakeCross(t *testing.T) {
 func TestWrongAndHiddenRacks(t *testing.T) {
 	for member, want := range map[simMember][]string{
 		{1, "AZ-1", false}: {"2+0", "Correct client.rack on g", `"AZ-1", which no broker has`},
-		{1, "az-2", false}: {"3+0", "Correct client.rack on g", `in az-1 names the rack "az-2"`},
+		{1, "az-2", false}: {"3+0", "Correct client.rack on g", `in az-1 has its rack set to "az-2"`},
 		{1, "", true}:      {"0+2", "Check RackID on g", `config.RackID = "az-1"`},
 	} {
 		w, orders := shop(3)

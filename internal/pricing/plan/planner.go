@@ -211,7 +211,7 @@ func (p *planner) notes() (notes []string) {
 	}
 	if p.zonesUnknown {
 		notes = append(notes, "A client whose zone is unknown is assumed to run in one of the brokers' zones. "+
-			"Only what would be saved in whichever of them it runs is counted.")
+			"Only the saving that holds for every one of those zones is counted.")
 	}
 	if p.unpredicted > 0 {
 		notes = append(notes, "Compression is advised for "+human.Count(p.unpredicted, "topic")+

@@ -76,15 +76,15 @@ func (p *planner) describeGroupFix(a *Action, fix *groupFix) {
 	setting := settingNames(libraries, change("")) + " on " + a.Group
 	switch fix.fault {
 	case rackMissing:
-		a.Title, a.Problem = "Set "+setting, "Its consumers name no rack, so each reads from the leader, wherever that is."
+		a.Title, a.Problem = "Set "+setting, "Its consumers have no rack set, so each reads from the leader, wherever that is."
 	case rackWrong:
 		a.Title, a.Problem, a.Link = "Correct "+setting, p.rackMismatch(g), insight.WrongClientRack
 	case rackHidden:
-		a.Title, a.Problem = "Check "+setting, "Its library does not say whether it names a rack. Without one, each consumer reads from the leader, wherever that is."
+		a.Title, a.Problem = "Check "+setting, "Its library does not report whether a rack is set. Without one, each consumer reads from the leader, wherever that is."
 	case rackOutside:
 		a.Title, a.Problem, a.Link = "Run "+a.Group+" in the brokers' zones", "Some of its consumers run in a zone that has no broker.", insight.NoLocalReplica
 	case rackSet:
-		a.Title, a.Problem, a.Link = "Set "+setting, "Its consumers name their racks, but are given partitions that have no replica there.", insight.NoLocalReplica
+		a.Title, a.Problem, a.Link = "Set "+setting, "Its consumers have their racks set, but are given partitions that have no replica there.", insight.NoLocalReplica
 	}
 	if slices.ContainsFunc(libraries, lacksRack) {
 		a.Title, a.Problem = "Move "+a.Group+" to a library that reads from followers", "Its consumers read from the leader, wherever that is."
@@ -148,12 +148,12 @@ func (p *planner) rackMismatch(g *insight.Group) string {
 	for _, m := range membersWith(g, p.needsRack) {
 		switch {
 		case p.isRack(m.Rack):
-			return fmt.Sprintf("A consumer in %s names the rack %q, so it reads from that zone.", m.Zone.Value, m.Rack)
+			return fmt.Sprintf("A consumer in %s has its rack set to %q, so it reads from that zone.", m.Zone.Value, m.Rack)
 		case m.Rack != "":
-			return fmt.Sprintf("A consumer names the rack %q, which no broker has, so Kafka silently leaves it with the leader.", m.Rack)
+			return fmt.Sprintf("A consumer has its rack set to %q, which no broker has, so it reads from the leader with no warning.", m.Rack)
 		}
 	}
-	return "Its consumers name a rack that no broker has, or that of another zone."
+	return "Its consumers are set to a rack that no broker has, or to the rack of another zone."
 }
 
 func brokerList(ids []int32) string {

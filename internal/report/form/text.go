@@ -62,11 +62,11 @@ func writeText(r *report.Report) ([]byte, error) {
 			item(r.Cost(&l), "%s", l.FullName().Short(textName))
 		}
 	}
-	heading("Top movers", len(r.Movers))
+	heading("Largest changes", len(r.Movers))
 	for _, m := range r.Movers {
 		item(r.Signed(m.Cost-m.Previous), "%s %s (%s)", m.Kind, m.Name.Short(textName), m.Team)
 	}
-	heading("What would save the most, a month", len(r.Actions))
+	heading("What would save the most per month", len(r.Actions))
 	shown, rest := r.Highlights(textActions)
 	for _, a := range shown {
 		item(r.MonthlySaving(&a), "%s (%s)", a.Numbered(a.Title.Short(textName)), a.Owner)

@@ -93,7 +93,7 @@ func basis(l *report.Line) string {
 
 func trendHeading(r *report.Report) string {
 	if r.CoverageDiffers() {
-		return "Like for like"
+		return "Change over equal time"
 	}
 	return "Change"
 }

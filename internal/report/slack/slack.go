@@ -45,10 +45,10 @@ func compose(r *report.Report, link string) *send.Slack {
 	list("Why it changed", lines(r.Parts(), 4, func(p *report.Part) string {
 		return fmt.Sprintf("%s  %s: %s", r.Signed(p.Amount), p.Name, p.Meaning)
 	}))
-	list("Whose it is", lines(report.Top(r.Teams, listedTeams), listedTeams, func(l *report.Line) string {
+	list("Cost by team", lines(report.Top(r.Teams, listedTeams), listedTeams, func(l *report.Line) string {
 		return r.Cost(l) + "  " + l.Name.Short(maxNameLength)
 	}))
-	list("Top movers", lines(r.Movers, listedMovers, func(m *report.Mover) string {
+	list("Largest changes", lines(r.Movers, listedMovers, func(m *report.Mover) string {
 		return fmt.Sprintf("%s  %s %s", r.Signed(m.Cost-m.Previous), m.Kind, m.Name.Short(maxNameLength))
 	}))
 	shown, rest := r.Highlights(listedActions)
@@ -59,7 +59,7 @@ func compose(r *report.Report, link string) *send.Slack {
 		what, saving := r.More(rest)
 		actions = append(actions, saving+"  "+what)
 	}
-	list("What would save the most, a month", actions)
+	list("What would save the most per month", actions)
 	if note := r.ActionsNote(); note != "" {
 		m.Plain(note)
 	}

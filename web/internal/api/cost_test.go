@@ -55,7 +55,7 @@ func TestCostCutsAndSavings(t *testing.T) {
 		savings.0.advice.0.settings.0.name "replica.selector.class"
 		plan.0.kind "replica-selector"
 		plan.0.saving_per_month_cents 146000
-		plan.0.formula "73000.00 GiB × 0.02 USD = $1,460.00"
+		plan.0.formula "73,000.00 GiB × 0.02 USD = $1,460.00"
 		plan.0.steps.0.snippets.0.text "replica.selector.class=org.apache.kafka.common.replica.RackAwareReplicaSelector"
 		avoidable.cost_per_month_cents 146000
 		achieved []

@@ -18,7 +18,7 @@ func (a *App) checkExposure(cfg config.Config) error {
 	switch {
 	case cfg.Access.Required() || a.isLocal(cfg):
 	case onLoopback(a.listener) || cfg.Access.AllowAnonymous:
-		a.log.Warn("there is no sign-in: whoever can reach Rackpulse is an operator", "listen", a.listener.Addr().String())
+		a.log.Warn("there is no sign-in: anyone who can reach Rackpulse has the operator role", "listen", a.listener.Addr().String())
 	default:
 		return exposureError(cfg.Listen)
 	}

@@ -23,7 +23,7 @@ func resumeAlerts(ctx context.Context, clusters func() []*insight.Cluster, db al
 	if err == nil {
 		return dispatch.New(clusters, db, state, settings, log)
 	}
-	log.Warn("saved alerts are unreadable and start afresh; they come back once they can be read", "error", err)
+	log.Warn("the saved alerts cannot be read, so alerting starts without them; they are restored once they can be read", "error", err)
 	recovering := &recoveringAlertStore{alertStore: db}
 	recovering.alerts = dispatch.New(clusters, recovering, alert.SavedState{}, settings, log)
 	return recovering.alerts

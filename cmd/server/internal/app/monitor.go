@@ -117,7 +117,7 @@ func (m *monitor) store(ctx context.Context, current insight.Cluster) {
 	case "":
 		m.log.Info("history is being stored again")
 	default:
-		m.log.Error("history cannot be stored; the present is still shown", "error", failure)
+		m.log.Error("history cannot be stored; live figures are still shown", "error", failure)
 	}
 	current.StoreFailure = failure
 	m.publish(current)

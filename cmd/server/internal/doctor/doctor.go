@@ -59,7 +59,7 @@ func Run(ctx context.Context, cfg config.Config, out io.Writer) (err error) {
 		if i > 0 {
 			p.linef("")
 		}
-		p.linef("Cluster %s: collecting %d times.", c.Name, cycles)
+		p.linef("Cluster %s: reading it %d times.", c.Name, cycles)
 		result, err := examine(ctx, cfg, c, kubernetes, routing)
 		if ctx.Err() != nil {
 			return errors.New("interrupted")

@@ -77,7 +77,7 @@ func TestADeniedSourceGetsItsCommand(t *testing.T) {
 		"--operation Read --topic __consumer_offsets", "sampling: enabled: true",
 		"Kafka hides, with no error", "--operation Describe --cluster --group '*' --topic '*'",
 		"rackpulse.url=http://"+cfg.Listen+"/ingest/default", "kafka-client-metrics.sh --bootstrap-server "+broker,
-		"Pushed metrics reach only a running server", "none answers at http://"+cfg.Listen)
+		"Pushed metrics reach only a running Rackpulse server", "no server answers at http://"+cfg.Listen)
 	if err != nil {
 		t.Errorf("an optional source failed the examination: %v", err)
 	}

@@ -78,7 +78,7 @@ func (p *printer) feed(state cluster.SourceState, name, detail string) {
 }
 
 func (p *printer) members(c *insight.Cluster, coverage setup.Coverage) {
-	p.heading("Members, without pushed metrics")
+	p.heading("Members with client metrics, not counting pushed metrics")
 	p.linef("  %s.", coverage.Sentence())
 	list(p, coverage.Gaps, func(g setup.Gap) {
 		p.linef("  %-9s %s (%s)", fmt.Sprintf("%d of %d", g.Measured, g.Members), g.Group, g.LibraryNames())
@@ -96,14 +96,14 @@ func (p *printer) members(c *insight.Cluster, coverage setup.Coverage) {
 }
 
 func (p *printer) pushes(s server, status *serverStatus) {
-	const lead = "Pushed metrics reach only a running server, so nothing above counts them"
+	const lead = "Pushed metrics reach only a running Rackpulse server, so nothing above counts them"
 	p.heading("Pushed metrics")
 	if status.failure != nil {
-		p.wrap("  ", fmt.Sprintf("%s, and %v at %s. If one runs elsewhere, give its address as --listen.", lead, status.failure, s.local))
+		p.wrap("  ", fmt.Sprintf("%s, and %v at %s. If the server runs elsewhere, give its address as --listen.", lead, status.failure, s.local))
 		return
 	}
 	share := setup.Share{Members: status.Members.Value, Measured: status.Measured.Value}
-	sentences := []string{lead + ".", "The one at " + s.local + " says, with scrapes and pushes together:", share.Sentence() + "."}
+	sentences := []string{lead + ".", "The server at " + s.local + " reports, counting both scraped and pushed metrics:", share.Sentence() + "."}
 	if status.Stale {
 		sentences = append(sentences, "Its figures are stale.")
 	}
@@ -119,7 +119,7 @@ func (p *printer) pushes(s server, status *serverStatus) {
 // permissions lists every permission that Rackpulse can use. It needs nothing from the
 // cluster, because an IAM role without its policy cannot even connect.
 func (p *printer) permissions(identity cluster.Identity) {
-	p.heading("Permissions, as arguments of kafka-acls.sh. Only the first are required")
+	p.heading("Permissions, as arguments of kafka-acls.sh. Only the first line is required")
 	for _, tier := range setup.Tiers {
 		sources := make([]string, len(tier.Sources))
 		for i, source := range tier.Sources {
@@ -128,7 +128,7 @@ func (p *printer) permissions(identity cluster.Identity) {
 		p.wrap(fmt.Sprintf("  %-26s ", strings.Join(sources, ", ")), tier.ACL)
 	}
 	if identity.Kind == cluster.IAMRole {
-		p.heading("The same as an IAM policy, which MSK heeds in place of ACLs")
+		p.heading("The same permissions as an IAM policy, which MSK uses instead of ACLs")
 		p.steps([]setup.Step{setup.Site{Identity: identity}.Grant(setup.Tiers...)})
 	}
 }

@@ -56,7 +56,7 @@ type serverStatus struct {
 	failure error // why the rest is not known
 }
 
-var errNoServer = errors.New("none answers")
+var errNoServer = errors.New("no server answers")
 
 func (s server) fetchStatus(ctx context.Context, clusterName string) *serverStatus {
 	ctx, cancel := context.WithTimeout(ctx, serverTimeout)
@@ -68,7 +68,7 @@ func (s server) fetchStatus(ctx context.Context, clusterName string) *serverStat
 		status.failure = s.get(ctx, base+"/coverage?limit=1", status)
 	}
 	if status.failure == nil && !status.Members.Known {
-		status.failure = errors.New("nothing has been collected yet by the one")
+		status.failure = errors.New("nothing has been collected yet by the server")
 	}
 	return status
 }
@@ -89,10 +89,10 @@ func (s server) get(ctx context.Context, address string, into *serverStatus) err
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusUnauthorized {
-		return errors.New("a read token (RACKPULSE_READ_TOKEN) is needed to ask the one")
+		return errors.New("a read token (RACKPULSE_READ_TOKEN) is needed to ask the server")
 	}
 	if response.StatusCode != http.StatusOK || json.NewDecoder(io.LimitReader(response.Body, maxAnswer)).Decode(into) != nil {
-		return fmt.Errorf("something that does not know this cluster answers %q", response.Status)
+		return fmt.Errorf("a server that does not know this cluster answers %q", response.Status)
 	}
 	return nil
 }
