@@ -253,7 +253,7 @@ func (lc *libraryCase) checkNames(text string) error {
 	}
 	lc.checked[text] = true
 	for _, sentence := range sentenceEnd.Split(text, -1) {
-		if strings.Contains(sentence, "Java's") || strings.Contains(sentence, "config of the group") {
+		if strings.Contains(sentence, "Java's") || strings.Contains(sentence, "in the Java client") || strings.Contains(sentence, "config of the group") {
 			continue
 		}
 		for _, word := range settingWord.FindAllString(sentence, -1) {

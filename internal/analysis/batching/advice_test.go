@@ -62,13 +62,13 @@ func TestSingleRecordsGetTheSameAdviceWhicheverCauseIsLikelier(t *testing.T) {
 	onTimer.gap = timer
 	a, b := sampleTopic(nil, waiting).Batching.Problems[0], sampleTopic(nil, onTimer).Batching.Problems[0]
 	if a.Cause != insight.SynchronousSend || b.Cause != insight.NoLinger || a.Summary != b.Summary ||
-		a.Advice[0].Text != b.Advice[0].Text || !strings.Contains(a.Advice[0].Text, "To tell") {
+		a.Advice[0].Text != b.Advice[0].Text || !strings.Contains(a.Advice[0].Text, "To find out") {
 		t.Errorf("the problems are\n%+v\n%+v", a, b)
 	}
 	if len(a.Snippets) > 0 {
 		t.Errorf("a producer that probably waits is given a linger to paste: %q", a.Snippets)
 	}
-	if p := sampleTopic(nil, noLinger).Batching.Problems[0]; strings.Contains(p.Advice[0].Text, "To tell") {
+	if p := sampleTopic(nil, noLinger).Batching.Problems[0]; strings.Contains(p.Advice[0].Text, "To find out") {
 		t.Errorf("batches of several records leave doubt: %+v", p)
 	}
 }
