@@ -92,7 +92,7 @@ func TestWhatIfFollowsTheURL(t *testing.T) {
 	h, page := newHandler(wastefulCluster()), link.Batching("shop", "orders")
 	d := get(t, h, page+"&linger_ms=500&batch_bytes=1100&codec=zstd", http.StatusOK)
 	// Ten records of 100 bytes fill a batch, which saves 900 headers a second: 134 GiB a month.
-	d.wantText("Records per batch 10 ", "linger.ms=500", "compression.type=zstd", "Saved on produce $0 ", "On replication $5.")
+	d.wantText("Records a batch 10 ", "linger.ms=500", "compression.type=zstd", "Saved on produce $0 ", "On replication $5.")
 
 	for _, bad := range []string{"linger_ms=-1", "linger_ms=NaN", "linger_ms=60001", "batch_bytes=1.5", "codec=brotli"} {
 		get(t, h, page+"&"+bad, http.StatusBadRequest).wantText("This must be")
