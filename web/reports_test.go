@@ -60,7 +60,7 @@ func handlerWithReports(t *testing.T) http.Handler {
 func TestTheArchiveLeadsToEachRevision(t *testing.T) {
 	h := handlerWithReports(t)
 	archive := get(t, h, "/clusters/prod/reports", http.StatusOK)
-	archive.wantText("The latest week cost $3.36", "9 to 15 March 2026", "that of AWS is assumed", "Revision 2: <i>late</i>", "Mail retrying", "550 <nobody>", "Not sent: no price was chosen")
+	archive.wantText("The latest week cost $3.36", "9 to 15 March 2026", "the AWS price is assumed", "Revision 2: <i>late</i>", "Mail retrying", "550 <nobody>", "Not sent: no price was chosen")
 
 	latest := get(t, h, archive.link("Open the report"), http.StatusOK)
 	latest.wantText("Revision 2, issued", "Set the consumers' rack on <b>")
