@@ -72,7 +72,7 @@ func TestCostPageAddsUpOverlappingSteps(t *testing.T) {
 func TestCostPageCountsTheLowEndWhereNoZoneIsKnown(t *testing.T) {
 	for low, want := range map[int64][]string{
 		50 << 30: {"would save at least $73.00 a month", "To save a month ≥ $73.00", "The plan saves $73.00", "It may also save $73.00"},
-		0:        {"may save about $146 a month", "To save a month ≈ $146.00", "None of it is certain"},
+		0:        {"may save about $146 a month", "To save a month ≈ $146.00", "This saving is not certain"},
 	} {
 		c, p := clusterWithTraffic()
 		fetch := &p.traffic.Routes[0]
