@@ -62,6 +62,19 @@ func TestAbandonedGroupIsSampledOnceInFiveMinutes(t *testing.T) {
 	}
 }
 
+func TestAbandonedGroupIsSampledWhenItsBacklogJumps(t *testing.T) {
+	f := newFixture(t, Retention{})
+	for i, backlog := range []struct{ records, seconds int64 }{{10, 35}, {11, 95}, {12, 108_000}, {13, 108_060}, {4, 108_120}} {
+		c := cycle(minute(i), time.Minute, backlog.records)
+		g := &c.Groups[0]
+		g.Abandoned, g.Verdict, g.Severity = true, insight.NoMembers, insight.Notice
+		g.Behind = cluster.Measure(time.Duration(backlog.seconds)*time.Second, "test")
+		f.save(c)
+	}
+	equal(t, "lag", f.means(history.GroupLag)[""], []float64{10, 10, 12, 12, 4})
+	equal(t, "time behind", f.means(history.GroupBehind)[""], []float64{35, 35, 108_000, 108_000, 108_120})
+}
+
 // Groups come, go, rest and move, while seals are cut short and cycles come late for them.
 func TestEverySampleIsReadOnceWhateverIsSealed(t *testing.T) {
 	const groups = 2*sealEntities + 40 // for three transactions

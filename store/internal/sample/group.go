@@ -48,7 +48,7 @@ type groupAt struct {
 // otherwise cost as much as a live group's.
 func (s *Sampler) updateGroup(e *series.EntityWriter, was, is groupAt) {
 	follows := was.Group != nil
-	if follows && is.atRest() && was.atRest() && is.restState() == was.restState() {
+	if follows && is.atRest() && was.atRest() && is.restState() == was.restState() && !is.jumpedFrom(was) {
 		return
 	}
 	e.Set(series.MainPart, s.group(is.Group))
@@ -66,6 +66,14 @@ func (g groupAt) sampledPartitions() []insight.Partition {
 		return nil
 	}
 	return g.Partitions
+}
+
+// jumpedFrom reports whether the backlog has changed by more than time and new records explain. It
+// does at a reset or an expiry, and when a probe first gives the age of the oldest record.
+func (g groupAt) jumpedFrom(was groupAt) bool {
+	const slack = time.Minute // an age that is inferred from the log's growth moves a little
+	aged := g.Behind.Value - was.Behind.Value
+	return g.Records.Value < was.Records.Value || aged < -slack || aged > g.at.Sub(was.at)+slack
 }
 
 // restState is what must change for a group at rest to be sampled again.
