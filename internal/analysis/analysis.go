@@ -77,20 +77,23 @@ type cycle struct {
 	listed     []*group // those of snap.Groups, once they have been followed
 	out        *insight.Cluster
 
+	formerCoordinators map[string]int32 // of the groups that have had a recent failover
+
 	brokerWentDown bool
 	sameOwnerRules bool // as in the previous cycle
 
 	// Each group in turn uses these.
-	input   verdict.Input
-	judge   verdict.Judge
-	members []membership.Member
+	input    verdict.Input
+	judge    verdict.Judge
+	members  []membership.Member
+	symptoms []insight.Symptom
 }
 
 // Step updates the state with one snapshot, and returns what follows from it. Snapshots come in time order.
 func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster {
 	m := &s.memory
 	c := cycle{
-		State: s, snap: snap, settings: settings, clients: membership.Join(snap),
+		State: s, snap: snap, settings: settings, clients: membership.Join(snap), formerCoordinators: map[string]int32{},
 		tick: timeseries.Tick{Now: snap.At, Previous: m.At, Interval: settings.Interval},
 		out: &insight.Cluster{
 			Name: settings.Cluster, Identity: snap.Identity, At: snap.At, Interval: settings.Interval,
@@ -118,7 +121,7 @@ func (s *State) Step(snap *cluster.Snapshot, settings Settings) *insight.Cluster
 	c.listFoundTeams()
 	c.countTraffic()
 	m.Findings.Observe(c.out, findings.Input{
-		Tick: c.tick, DownSince: m.Brokers.downSince(), FormerCoordinators: c.formerCoordinators(),
+		Tick: c.tick, DownSince: m.Brokers.downSince(), FormerCoordinators: c.formerCoordinators,
 		GroupsComplete: snap.GroupsComplete, Override: settings.Override,
 	})
 	c.countCoordinatorLoad()

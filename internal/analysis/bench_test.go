@@ -24,6 +24,7 @@ type shape struct {
 	topics, partitions     int
 	groups, reads, members int  // live groups; the topics and members of each
 	abandoned              int  // empty groups with old commits, each on one topic
+	stopped                int  // of those, how many have a member in the first two cycles
 	busyEvery              int  // one topic in this many grows; zero for none
 	everySource            bool // the offsets topic is read, and every member reports its metrics
 }
@@ -40,6 +41,7 @@ func BenchmarkCycle(b *testing.B) {
 		{"at-rest", shape{topics: 500, partitions: 20, groups: 500, reads: 2, members: 1}},
 		{"live", shape{topics: 60, partitions: 20, groups: 60, reads: 2, members: 1, busyEvery: 2}},
 		{"abandoned", shape{topics: 60, partitions: 20, groups: 60, reads: 2, members: 1, busyEvery: 2, abandoned: 15_000}},
+		{"stopped", shape{topics: 60, partitions: 20, groups: 60, reads: 2, members: 1, busyEvery: 2, abandoned: 2000, stopped: 2000}},
 		{"wide", shape{topics: 1, partitions: 5000, groups: 20, reads: 1, members: 50, busyEvery: 1}},
 		{"tenth-moving", shape{topics: 5000, partitions: 20, groups: 5000, reads: 2, members: 1, busyEvery: 10}},
 	} {
@@ -203,6 +205,16 @@ func (s shape) next(last *cluster.Snapshot, cycle int) *cluster.Snapshot {
 			g.Commits = slices.Clone(g.Commits)
 			for i := range g.Commits {
 				g.Commits[i].Offset = read + int64((n+i*53+cycle*17)%500)
+			}
+		}
+	}
+	for n := range s.stopped {
+		g := &snap.Groups[s.groups+n]
+		g.State, g.Members = cluster.StateEmpty, nil
+		if cycle < 2 {
+			g.State, g.Members = cluster.StateStable, []cluster.Member{{ID: g.Name, ClientID: g.Name}}
+			for _, commit := range g.Commits {
+				g.Members[0].Assigned = append(g.Members[0].Assigned, commit.TopicPartition)
 			}
 		}
 	}

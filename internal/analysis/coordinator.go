@@ -30,13 +30,9 @@ func (c *cycle) followCoordinator(g *group, seen *cluster.Group) {
 	g.Visibility.interrupt(c.tick.Now)
 }
 
-// formerCoordinators returns the coordinator that each group had before a recent failover.
-func (c *cycle) formerCoordinators() map[string]int32 {
-	former := map[string]int32{}
-	for name, g := range c.memory.Groups {
-		if c.tick.Now.Sub(g.Visibility.Failover.At).Abs() <= thresholds.Failover {
-			former[name] = g.Visibility.Failover.From
-		}
+// noteFailover records the coordinator that a group had before a recent failover.
+func (c *cycle) noteFailover(name string, g *group) {
+	if f := &g.Visibility.Failover; !f.At.IsZero() && c.tick.Now.Sub(f.At).Abs() <= thresholds.Failover {
+		c.formerCoordinators[name] = f.From
 	}
-	return former
 }

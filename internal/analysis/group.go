@@ -51,6 +51,7 @@ type group struct {
 	skipped bool
 	atQuota bool // in the previous cycle
 	cron    *parsedCron
+	kept    *verdict.Kept
 
 	readIn    int  // the latest cycle in which both its commits and its members were read
 	abandoned bool // it was then, and is no job's, sink's or Streams application's
@@ -150,7 +151,8 @@ func (g *group) judge(in *verdict.Input, c *cycle) {
 	if was := g.symptom(insight.FallingBehind); was != nil {
 		in.FellBehind = was.Severity
 	}
-	r := c.judge.Diagnose(in)
+	var r verdict.Result
+	r, g.kept = c.judge.DiagnoseOrKeep(in, g.kept)
 	if in.Visibility != insight.Unobserved {
 		g.Visibility.neededAttention = r.NeedsAttention
 	}
@@ -158,8 +160,9 @@ func (g *group) judge(in *verdict.Input, c *cycle) {
 		g.Verdict, g.Since = r.Verdict, cmp.Or(r.Since, in.Now)
 	}
 	r.Since = g.Since
-	for i := range r.Symptoms {
-		switch s, was := &r.Symptoms[i], g.symptom(r.Symptoms[i].Verdict); {
+	symptoms := c.symptoms[:0]
+	for _, s := range r.Symptoms {
+		switch was := g.symptom(s.Verdict); {
 		case s.Verdict == r.Verdict:
 			s.Since = r.Since
 		case was != nil:
@@ -167,9 +170,13 @@ func (g *group) judge(in *verdict.Input, c *cycle) {
 		default:
 			s.Since = cmp.Or(s.Since, in.Now)
 		}
+		symptoms = append(symptoms, s)
 	}
-	g.Symptoms = r.Symptoms
-	in.Group.Diagnosis, in.Group.Symptoms, in.Group.Visibility = r.Diagnosis, r.Symptoms, r.Visibility
+	if !slices.Equal(symptoms, g.Symptoms) {
+		g.Symptoms = append([]insight.Symptom(nil), symptoms...) // earlier insights share the old slice
+	}
+	c.symptoms = symptoms
+	in.Group.Diagnosis, in.Group.Symptoms, in.Group.Visibility = r.Diagnosis, g.Symptoms, r.Visibility
 }
 
 // symptom returns the previous cycle's symptom with that verdict, or nil.

@@ -34,6 +34,7 @@ func (c *cycle) followGroups() {
 		}
 
 		c.followCoordinator(g, seen)
+		c.noteFailover(seen.Name, g)
 		g.observe(seen, c, &c.out.Groups[i])
 	}
 	c.addMoveEvents(moves)
@@ -53,6 +54,7 @@ func (c *cycle) followUnlistedGroups() {
 		case c.snap.GroupsComplete:
 			g.Deleted = true
 		case !g.Deleted:
+			c.noteFailover(name, g)
 			out := g.unlisted(name, c)
 			out.Sink, _ = c.sinkOf(name)
 			c.out.Groups = append(c.out.Groups, out)

@@ -28,14 +28,26 @@ type abandoned struct {
 
 // unread is what does not change of an abandoned partition, and where the rest began.
 type unread struct {
-	commit, expired, markers int64
-	behind, waiting          time.Duration
-	lagBasis, behindBasis    insight.Basis
-	committed                bool
-	mayGrow                  bool // more records would change no basis
+	commit                int64
+	behind, waiting       time.Duration
+	markers               uint32
+	lagBasis, behindBasis insight.Basis
 }
 
-func (u *unread) next() int64 { return u.commit + u.expired + u.markers }
+func (u *unread) committed() bool { return u.lagBasis != insight.NoCommit }
+
+// mayGrow reports whether more records would change no basis.
+func (u *unread) mayGrow() bool {
+	return u.behindBasis != insight.NothingUnread && u.lagBasis != insight.MayBeMarker
+}
+
+// next returns the offset of the first unread record in log.
+func (u *unread) next(log *cluster.Partition) int64 {
+	if log.Start.Known && log.Start.Value > u.commit {
+		return min(log.Start.Value, log.End.Value) + int64(u.markers)
+	}
+	return u.commit + int64(u.markers)
+}
 
 // abandon returns nil if the scan found anything that needs the rows to follow.
 func abandon(in *Input, s *partitionScan, topics []*cluster.Topic, rows []commits.Row) *abandoned {
@@ -52,12 +64,11 @@ func abandon(in *Input, s *partitionScan, topics []*cluster.Topic, rows []commit
 			return nil
 		}
 		*u = unread{
-			commit: p.Commit.Value, expired: p.Expired, markers: p.Markers, behind: p.Behind.Value, waiting: p.Waiting,
-			lagBasis: p.Lag.Basis, behindBasis: p.Behind.Basis, committed: p.Commit.Known,
-			mayGrow: !p.Commit.Known || p.Lag.Value > 0 && p.Lag.Basis != insight.MayBeMarker,
+			commit: p.Commit.Value, markers: uint32(p.Markers), behind: p.Behind.Value, waiting: p.Waiting,
+			lagBasis: p.Lag.Basis, behindBasis: p.Behind.Basis,
 		}
 		if p.Lag.Value > 0 {
-			age, _ := in.Logs[p.Topic].Age(p.Partition, u.next())
+			age, _ := in.Logs[p.Topic].Age(p.Partition, p.End.Value-p.Lag.Value)
 			a.youngest = min(a.youngest, age)
 		}
 	}
@@ -67,7 +78,7 @@ func abandon(in *Input, s *partitionScan, topics []*cluster.Topic, rows []commit
 // followsFromItsEnd reports whether a partition's figures will change only as unread says.
 func followsFromItsEnd(p *insight.Partition, row *commits.Progress, all []cluster.Commit) bool {
 	switch {
-	case !p.End.Known || p.Unsubscribed:
+	case !p.End.Known || p.Unsubscribed || p.Markers > math.MaxUint32:
 		return false
 	case !p.Commit.Known:
 		return true
@@ -99,11 +110,11 @@ func (a *abandoned) scan(in *Input, s *partitionScan) bool {
 		topics[i] = at.topic
 		for j := range was.Partitions {
 			at.partition = &at.topic.Partitions[j]
-			u, lastEnd := &partitions[j], was.Partitions[j].End.Value
-			if !u.onlyGrew(at.partition, lastEnd) {
+			u, last := &partitions[j], &was.Partitions[j]
+			if !u.onlyGrew(at.partition, last) {
 				return false
 			}
-			s.visitUnread(&at, u, lastEnd, passed)
+			s.visitUnread(&at, u, last.End.Value, passed)
 		}
 		partitions = partitions[len(was.Partitions):]
 	}
@@ -111,23 +122,19 @@ func (a *abandoned) scan(in *Input, s *partitionScan) bool {
 	return true
 }
 
-// onlyGrew reports whether the log has changed in no way that matters to u, but by growing from lastEnd.
-func (u *unread) onlyGrew(log *cluster.Partition, lastEnd int64) bool {
-	end, next := log.End.Value, u.next()
-	if !log.End.Known || end < lastEnd || end > lastEnd && !u.mayGrow {
+// onlyGrew reports whether the log has changed in no way that matters to u, but by growing from last.
+func (u *unread) onlyGrew(log, last *cluster.Partition) bool {
+	end, next := log.End.Value, u.next(last)
+	if !log.End.Known || end < last.End.Value || end > last.End.Value && !u.mayGrow() {
 		return false
 	}
-	var expired int64
-	if log.Start.Known {
-		expired = max(min(log.Start.Value, end)-u.commit, 0)
-	}
 	mayBeBlocked := next < end && log.LastStable == cluster.Some(next) // by an open transaction
-	return !u.committed || expired == u.expired && !mayBeBlocked
+	return !u.committed() || u.next(log) == next && !mayBeBlocked
 }
 
 func (s *partitionScan) visitUnread(at *position, u *unread, lastEnd int64, passed time.Duration) {
 	s.hasRecords = s.hasRecords || at.partition.End != at.partition.Start
-	if !u.committed {
+	if !u.committed() {
 		s.uncommitted++
 		return
 	}
@@ -140,10 +147,12 @@ func (s *partitionScan) visitUnread(at *position, u *unread, lastEnd int64, pass
 // describe fills in an empty p, but for Remote.
 func (u *unread) describe(p *insight.Partition, at *position, passed time.Duration) {
 	p.TopicPartition, p.End, p.Lag.Basis, p.Behind.Basis = at.name(), at.partition.End, u.lagBasis, u.behindBasis
-	if !u.committed {
+	if !u.committed() {
 		return
 	}
-	p.Commit, p.Expired, p.Markers, p.Lag.Value = cluster.Some(u.commit), u.expired, u.markers, p.End.Value-u.next()
+	next := u.next(at.partition)
+	p.Commit, p.Markers, p.Lag.Value = cluster.Some(u.commit), int64(u.markers), p.End.Value-next
+	p.Expired = next - u.commit - p.Markers
 	if p.Lag.Value > 0 {
 		p.Behind.Value, p.Waiting = u.behind+passed, u.waiting+passed
 	}

@@ -57,6 +57,15 @@ func (s *Series[T]) Extend(at time.Time, same func(a, b T) bool) (revised time.D
 	return s.Add(at, last)
 }
 
+// Forget drops the points that are not needed for any value from that time on.
+func (s *Series[T]) Forget(before time.Time) {
+	oldest, n := s.At.Sub(before), 0
+	for n+1 < len(s.Points) && s.Points[n+1].Age >= oldest {
+		n++
+	}
+	s.Points = slices.Delete(s.Points, 0, n)
+}
+
 // leastUseful returns the inner point whose removal leaves the smallest gap for its age.
 func leastUseful[T any](points []Point[T]) int {
 	least, smallest := 1, math.Inf(1)

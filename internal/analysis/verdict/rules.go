@@ -57,9 +57,14 @@ func (j *Judge) detect() []symptom {
 const recordsDeleted reason = "records deleted"
 
 func losingData(s *Signals, report func(symptom)) {
-	if loss := s.Backlog.Loss; !loss.At.IsZero() && s.since(loss.At) <= thresholds.HoldAfterLoss {
-		report(symptom{reason: recordsDeleted, partition: cluster.Some(loss.Partition)})
+	if s.lostRecently() {
+		report(symptom{reason: recordsDeleted, partition: cluster.Some(s.Backlog.Loss.Partition)})
 	}
+}
+
+func (in *Input) lostRecently() bool {
+	at := in.Backlog.Loss.At
+	return !at.IsZero() && in.Now.Sub(at) <= thresholds.HoldAfterLoss
 }
 
 const (

@@ -34,6 +34,7 @@ type Judge struct {
 	found   []symptom
 	rule    insight.Verdict // the one that is running
 	report  func(symptom)
+	latest  *Kept // made for an abandoned group
 }
 
 // Diagnose runs the four stages.

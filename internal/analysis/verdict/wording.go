@@ -53,7 +53,7 @@ func (s *Signals) describe(sym *symptom) insight.Diagnosis {
 	if len(sym.stoppedAt) > 0 {
 		w.fact(cluster.Measured, "Commits stopped in %s. If a record is the cause, it is at or near that offset.", listStalls(sym.stoppedAt))
 	}
-	if sym.severity > insight.None {
+	if sym.severity > insight.None && !s.aboutAbandoned(sym) {
 		s.addBacklogFacts(&w)
 	}
 	if s.capabilities.Has(cluster.Offsets) {
@@ -232,7 +232,11 @@ func (s *Signals) wordRebalance(w *wording, sym *symptom) {
 
 func (s *Signals) wordNoMembers(w *wording, sym *symptom) {
 	w.summary = "The group has no members."
-	if n := s.Backlog.Records; n.Value > 0 {
+	switch {
+	case s.Backlog.Records.Value == 0:
+	case s.aboutAbandoned(sym):
+		w.summary = "The group has no members, and has left records unread."
+	default:
 		w.summary = "The group has no members, and a backlog of " + s.backlogSize() + "."
 	}
 	switch {
