@@ -31,7 +31,8 @@ type State struct {
 
 	ledgerEncoder, memoryEncoder encoder
 
-	cycles int // counts the calls of Step
+	cycles int      // counts the calls of Step
+	listed []*group // those of the latest snapshot's Groups, once they have been followed
 	base   base
 	// evicted names the groups that have had an eviction since the last Memory. Unlike a backlog, one
 	// cannot be learned again after a restart: Kubernetes keeps only a container's last exit.
@@ -74,7 +75,6 @@ type cycle struct {
 	clients    *membership.Clients
 	resolver   attribution.Resolver
 	kubernetes pods.Clusters
-	listed     []*group // those of snap.Groups, once they have been followed
 	out        *insight.Cluster
 
 	formerCoordinators map[string]int32 // of the groups that have had a recent failover

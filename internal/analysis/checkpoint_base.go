@@ -77,7 +77,9 @@ func (s *State) BaseOutdated() bool {
 
 // fitsBase reports whether an older state of the group would do after a restart, where it counts
 // as a longer gap in observation. That is so for one in which nothing happens.
-func (s *State) fitsBase(g *group) bool { return g.abandoned && g.readIn == s.cycles }
+func (s *State) fitsBase(g *group) bool {
+	return g.abandoned && g.readIn == s.cycles && len(g.Membership.Exits) == 0 && len(g.Pods.Workloads) == 0
+}
 
 // leaveBase takes out of the base the topics that this cycle has changed.
 func (c *cycle) leaveBase() {

@@ -22,6 +22,8 @@ import (
 
 // group is what is remembered of one group.
 type group struct {
+	name string // set once it is listed
+
 	Type                   cluster.GroupType
 	ProtocolType, Assignor string
 	Coordinator            int32
@@ -54,7 +56,7 @@ type group struct {
 	kept    *verdict.Kept
 
 	readIn    int  // the latest cycle in which both its commits and its members were read
-	abandoned bool // it was then, and is no job's, sink's or Streams application's
+	abandoned bool // it then had no reader, and was no job's, sink's or Streams application's
 	inBase    bool // nothing has happened to it since the latest Base
 }
 
@@ -94,7 +96,7 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 	commitsNothing := seen.Log == nil || len(seen.Log.Commits) == 0
 	if seen.CommitsKnown {
 		stillAbandoned := g.abandoned && sameMembers && commitsNothing && out.Sink == nil
-		g.followBacklog(&lag.Input{Group: seen, SameMembers: sameMembers, Abandoned: stillAbandoned}, isJob, c, &in.Backlog)
+		g.followBacklog(&lag.Input{Group: seen, SameMembers: sameMembers, Abandoned: stillAbandoned, Active: g.Active}, isJob, c, &in.Backlog)
 		out.Lag, out.Partitions, out.ListPartitions = in.Backlog.Lag, in.Backlog.Partitions, in.Backlog.List
 	}
 	if in.Backlog.SelfAssigned {
@@ -122,11 +124,13 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 	in.ResumedAt = g.Visibility.graceBegan
 	g.followJob(in, c)
 	g.followQuotas(in, c)
-	was := g.Verdict
+	was, symptoms := g.Verdict, g.Symptoms
 	g.judge(in, c)
 
-	g.abandoned = out.Abandoned && !isJob && out.Sink == nil && in.InternalTopic == nil
-	g.inBase = g.inBase && g.abandoned && g.Verdict == was && !in.Backlog.Moved
+	unread := len(seen.Members) == 0 && g.Backlog.Unattended < thresholds.SelfAssignedAdvances
+	g.abandoned = unread && !isJob && out.Sink == nil && in.InternalTopic == nil
+	sameVerdict := g.Verdict == was && len(g.Symptoms) == len(symptoms)
+	g.inBase = g.inBase && g.abandoned && sameVerdict && commitsNothing && !in.Backlog.Moved && in.Membership.Event == nil
 	nothingToRead := !in.Backlog.HasBacklog && !in.Backlog.AdvancedAt.Equal(c.tick.Now)
 	// The ledger looks up the owners of a group with client metrics in every cycle.
 	if commitsNothing && !g.Membership.HasMetrics() && (nothingToRead || len(seen.Members) == 0 && !in.Backlog.SelfAssigned) {
@@ -190,7 +194,7 @@ func (g *group) symptom(v insight.Verdict) *insight.Symptom {
 // followBacklog completes in, and fills in report.
 func (g *group) followBacklog(in *lag.Input, isJob bool, c *cycle, report *lag.Report) {
 	seen := in.Group
-	if !in.Abandoned {
+	if !in.Abandoned || in.Active {
 		in.Group = withPurges(seen, c.snap)
 	}
 	in.Snapshot, in.Logs, in.Tick = c.snap, c.memory.Logs, g.Visibility.readCommits(c.tick)
@@ -230,7 +234,7 @@ func (g *group) followMembers(seen *cluster.Group, isJob bool, backlog *lag.Repo
 	report := g.Membership.Observe(membership.Input{
 		Group: seen, Tick: tick, ResumedAt: g.Visibility.MembersResumed, Clients: c.clients, Resolver: &c.resolver,
 		Stops:          func(at cluster.Location) []pods.Stop { return g.Pods.Stops(at, &c.kubernetes) },
-		SamePartitions: backlog.Unchanged || backlog.List != nil, Buffer: c.members,
+		SamePartitions: backlog.Unchanged || backlog.Summed, Buffer: c.members,
 	}, &g.Partitions, backlog.Partitions)
 	c.members = report.Members
 	if report.Event != nil && slices.ContainsFunc(report.Exits, func(e membership.Exit) bool { return e.Cause == insight.Crash || e.Cause == insight.PollTimeout }) {

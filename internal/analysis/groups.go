@@ -17,17 +17,23 @@ import (
 func (c *cycle) followGroups() {
 	moves := map[coordinatorMove][]string{}
 
+	before := c.listed
 	c.out.Groups, c.listed = make([]insight.Group, len(c.snap.Groups)), make([]*group, len(c.snap.Groups))
 	for i := range c.snap.Groups {
 		seen := &c.snap.Groups[i]
-		g := c.memory.Groups[seen.Name]
+		var g *group
+		if i < len(before) && before[i].name == seen.Name { // usually so, and quicker than the map
+			g = before[i]
+		} else {
+			g = c.memory.Groups[seen.Name]
+		}
 		if g == nil {
 			g = &group{Coordinator: seen.Coordinator, LastTurn: c.tick.Now}
 			c.memory.Groups[seen.Name] = g
 		} else {
 			g.followSources(seen, c)
 		}
-		c.listed[i] = g
+		c.listed[i], g.name = g, seen.Name
 		if g.Coordinator != seen.Coordinator {
 			move := coordinatorMove{g.Coordinator, seen.Coordinator}
 			moves[move] = append(moves[move], seen.Name)

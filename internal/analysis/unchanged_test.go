@@ -315,6 +315,8 @@ func (c *abandonedCluster) changeGroup(g *cluster.Group, snap *cluster.Snapshot)
 		g.State, g.Members = cluster.StateStable, []cluster.Member{{ID: "m", ClientID: "consumer-1", Assigned: []cluster.TopicPartition{commit.TopicPartition}}}
 	case n == 1, len(g.Members) > 0 && n < 100:
 		*commit = cluster.Commit{TopicPartition: commit.TopicPartition, Offset: end - c.Int64N(60)}
+	case len(g.Members) > 0 && n < 130, n == 3:
+		g.State, g.Members = cluster.StateEmpty, nil
 	case n == 2:
 		g.Coordinator = c.Int32N(3)
 	}

@@ -55,7 +55,10 @@ func (cy *cycle) collect() []insight.Finding {
 	}
 	for i := range cy.Groups {
 		g := &cy.Groups[i]
-		if _, placed := cy.after[g.Name]; !placed && cy.inTrouble(g) {
+		if !cy.inTrouble(g) {
+			continue
+		}
+		if _, placed := cy.after[g.Name]; !placed {
 			add(subject{insight.GroupCause, g.Name}, g.Name, groupState{Troubled: true, Behind: cy.firstBehind(g.Name)})
 		}
 	}

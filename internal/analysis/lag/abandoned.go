@@ -32,6 +32,8 @@ type unread struct {
 	behind, waiting       time.Duration
 	markers               uint32
 	lagBasis, behindBasis insight.Basis
+	ownersLeft            uint8
+	committedLate         bool
 }
 
 func (u *unread) committed() bool { return u.lagBasis != insight.NoCommit }
@@ -65,7 +67,7 @@ func abandon(in *Input, s *partitionScan, topics []*cluster.Topic, rows []commit
 		}
 		*u = unread{
 			commit: p.Commit.Value, markers: uint32(p.Markers), behind: p.Behind.Value, waiting: p.Waiting,
-			lagBasis: p.Lag.Basis, behindBasis: p.Behind.Basis,
+			lagBasis: p.Lag.Basis, behindBasis: p.Behind.Basis, ownersLeft: rows[i].Progress.OwnersLeft, committedLate: p.CommittedLate,
 		}
 		if p.Lag.Value > 0 {
 			age, _ := in.Logs[p.Topic].Age(p.Partition, p.End.Value-p.Lag.Value)
@@ -82,7 +84,7 @@ func followsFromItsEnd(p *insight.Partition, row *commits.Progress, all []cluste
 		return false
 	case !p.Commit.Known:
 		return true
-	case p.Commit.Value > p.End.Value || p.BeyondEnd || p.OpenTransaction || p.CommittedLate || row.Slow.Took > 0 || row.OwnersLeft > 0:
+	case p.Commit.Value > p.End.Value || p.BeyondEnd || p.OpenTransaction || p.SlowCommits:
 		return false
 	case !p.Behind.Known() || p.Behind.Basis == insight.CommitsOneShort || p.Lag.Basis == insight.FromBroker:
 		return false
@@ -108,13 +110,8 @@ func (a *abandoned) scan(in *Input, s *partitionScan) bool {
 			return false
 		}
 		topics[i] = at.topic
-		for j := range was.Partitions {
-			at.partition = &at.topic.Partitions[j]
-			u, last := &partitions[j], &was.Partitions[j]
-			if !u.onlyGrew(at.partition, last) {
-				return false
-			}
-			s.visitUnread(&at, u, last.End.Value, passed)
+		if !s.visitTopic(&at, was.Partitions, partitions, passed) {
+			return false
 		}
 		partitions = partitions[len(was.Partitions):]
 	}
@@ -122,31 +119,48 @@ func (a *abandoned) scan(in *Input, s *partitionScan) bool {
 	return true
 }
 
-// onlyGrew reports whether the log has changed in no way that matters to u, but by growing from last.
-func (u *unread) onlyGrew(log, last *cluster.Partition) bool {
-	end, next := log.End.Value, u.next(last)
-	if !log.End.Known || end < last.End.Value || end > last.End.Value && !u.mayGrow() {
-		return false
-	}
-	mayBeBlocked := next < end && log.LastStable == cluster.Some(next) // by an open transaction
-	return !u.committed() || u.next(log) == next && !mayBeBlocked
-}
+// visitTopic counts a topic's partitions, which were last in the previous cycle. It returns
+// false if one has changed in a way that matters, other than by growing.
+func (s *partitionScan) visitTopic(at *position, last []cluster.Partition, partitions []unread, passed time.Duration) bool {
+	// Where only age decides what is deleted, a backlog adds nothing but its offsets to an older one.
+	config := &at.topic.Config
+	byAgeAlone := config.Known && !config.Value.Tiered && config.Value.RetentionBytes <= 0
+	var older *unread
+	for i := range last {
+		u, log, was := &partitions[i], &at.topic.Partitions[i], &last[i]
+		end, next := log.End.Value, u.next(log)
+		if !log.End.Known || end < was.End.Value || end > was.End.Value && !u.mayGrow() {
+			return false
+		}
+		s.hasRecords = s.hasRecords || log.End != log.Start
+		if !u.committed() {
+			s.uncommitted++
+			continue
+		}
+		mayBeBlocked := next < end && log.LastStable == cluster.Some(next) // by an open transaction
+		if mayBeBlocked || next != u.next(was) {
+			return false
+		}
 
-func (s *partitionScan) visitUnread(at *position, u *unread, lastEnd int64, passed time.Duration) {
-	s.hasRecords = s.hasRecords || at.partition.End != at.partition.Start
-	if !u.committed() {
-		s.uncommitted++
-		return
+		at.partition, s.committedLate = log, s.committedLate || u.committedLate
+		s.moved.Produced += end - was.End.Value
+		if byAgeAlone && older != nil && u.behindBasis == older.behindBasis && u.behind <= older.behind && !log.LocalStart.Known {
+			markers := int64(u.markers)
+			s.countOffsets(at, insight.CompactFigure[int64]{Value: end - next, Basis: u.lagBasis}, markers, next-u.commit-markers)
+			continue
+		}
+		var p insight.Partition
+		u.describe(&p, at, passed)
+		s.count(at, &p)
+		older = u
 	}
-	var p insight.Partition
-	u.describe(&p, at, passed)
-	s.moved.Produced += p.End.Value - lastEnd
-	s.count(at, &p)
+	return true
 }
 
 // describe fills in an empty p, but for Remote.
 func (u *unread) describe(p *insight.Partition, at *position, passed time.Duration) {
 	p.TopicPartition, p.End, p.Lag.Basis, p.Behind.Basis = at.name(), at.partition.End, u.lagBasis, u.behindBasis
+	p.OwnersLeft, p.CommittedLate = u.ownersLeft, u.committedLate
 	if !u.committed() {
 		return
 	}

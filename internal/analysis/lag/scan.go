@@ -105,15 +105,20 @@ func (s *partitionScan) countUnreadable() {
 	s.records.Add(cluster.Figure[int64]{})
 }
 
-func (s *partitionScan) count(at *position, p *insight.Partition) {
+// countOffsets is the part of count that needs no age.
+func (s *partitionScan) countOffsets(at *position, lag insight.CompactFigure[int64], markers, expired int64) {
 	s.counted++
-	s.records.Add(p.Lag.Figure())
-	if p.Lag.Value > s.largestLag {
-		s.largest, s.largestLag = p.TopicPartition, p.Lag.Value
+	s.records.Add(lag.Figure())
+	if lag.Value > s.largestLag {
+		s.largest, s.largestLag = at.name(), lag.Value
 	}
-	s.recordsBasis = p.Lag.Basis
-	s.markers += p.Markers
-	s.expired += p.Expired
+	s.recordsBasis = lag.Basis
+	s.markers += markers
+	s.expired += expired
+}
+
+func (s *partitionScan) count(at *position, p *insight.Partition) {
+	s.countOffsets(at, p.Lag, p.Markers, p.Expired)
 	s.countRemote(at, p)
 	if s.counted == 1 || p.Behind.Value > s.behind.Value || s.behind.Value == 0 && !p.Behind.Known() {
 		s.behind = p.Behind.Figure()

@@ -52,8 +52,10 @@ type Report struct {
 	Partitions []insight.Partition
 	// Unchanged is set if Partitions is the previous report's slice, which must not be written to.
 	Unchanged bool
-	// List replaces Partitions for an abandoned group, if none of them needs a verdict of its own.
-	List func() []insight.Partition
+	// Summed is set if the figures of an abandoned group did without its rows. List then replaces
+	// Partitions, unless the group has been active.
+	Summed bool
+	List   func() []insight.Partition
 	// Topics are those of the partitions; the next Observe overwrites them. Uncommitted counts the
 	// subscribed partitions that have no commit.
 	Topics                      []string
@@ -110,11 +112,13 @@ type Input struct {
 	HadMembers bool
 	// SameMembers is set if its kind, state and members are known to be as at the previous observation.
 	SameMembers bool
-	// Abandoned is set, with SameMembers, if it has never had a member and has just committed nothing.
+	// Abandoned is set, with SameMembers, if it has no member and has just committed nothing.
 	Abandoned bool
-	Snapshot  *cluster.Snapshot
-	Logs      growth.Logs
-	Tick      timeseries.Tick
+	// Active is set once it has been seen with a member or making progress.
+	Active   bool
+	Snapshot *cluster.Snapshot
+	Logs     growth.Logs
+	Tick     timeseries.Tick
 }
 
 // Observe measures a group's backlog into an empty r. It leaves table with a row for each of the
@@ -133,6 +137,14 @@ func (t *Tracker) Observe(in *Input, table *commits.Table, r *Report) {
 		t.scanRows(in, &scan, table)
 	}
 	t.report(in.Group, &scan, r)
+	r.Summed = t.abandoned != nil
+	switch {
+	case !r.Summed:
+	case in.Active: // its verdict may name a partition, and history keeps them all
+		r.Partitions = t.abandoned.lister()()
+	default:
+		r.Partitions, r.List = nil, t.abandoned.lister()
+	}
 }
 
 func (t *Tracker) newScan(in *Input) partitionScan {
@@ -176,7 +188,8 @@ func (t *Tracker) scanRows(in *Input, scan *partitionScan, table *commits.Table)
 	settled = settled && scan.observed > 0 && scan.ends == t.Ends
 	t.Ends = scan.ends
 
-	if settled && in.Abandoned && !t.Ends.oneShort() {
+	restsCheaper := in.Active && scan.atRest // as its partitions need not be listed again
+	if settled && in.Abandoned && !restsCheaper && !t.Ends.oneShort() {
 		t.abandoned = abandon(in, scan, topics, table.Rows)
 	}
 	if settled && scan.atRest && t.abandoned == nil {
@@ -262,9 +275,6 @@ func (t *Tracker) report(g *cluster.Group, s *partitionScan, r *Report) {
 	r.Lag, r.Partitions, r.Incomplete, r.Empty, r.Replayed, r.Moved = s.sum(), s.partitions, s.unreadable > 0, !s.hasRecords, s.rewound, s.changed
 	r.layout, r.Topics, r.PartitionCount, r.Uncommitted = t.layout, t.layout.topics, t.layout.all, s.uncommitted
 	r.largest, r.largestLag = s.largest, s.largestLag
-	if t.abandoned != nil {
-		r.Partitions, r.List = nil, t.abandoned.lister()
-	}
 
 	switch {
 	case s.hadMembers:

@@ -92,6 +92,10 @@ func (t *Tracker) Unchanged(g *cluster.Group) bool {
 // Observe follows a group's members, and sets the Owner of each of its partitions.
 // If the group's commits are known, lag.Tracker must have updated table first.
 func (t *Tracker) Observe(in Input, table *commits.Table, partitions []insight.Partition) Report {
+	if t.staysEmpty(&in) {
+		t.seen.hadLog = t.currentLog(in) != nil
+		return Report{Return: t.Return}
+	}
 	o := new(t.newObservation(in))
 	if !in.SamePartitions || o.Log != nil && len(o.Log.Commits) > 0 {
 		table.Unpack()
@@ -131,6 +135,13 @@ func (t *Tracker) Observe(in Input, table *commits.Table, partitions []insight.P
 	}
 	unreadable := slices.ContainsFunc(o.Members, func(m cluster.Member) bool { return m.AssignmentUnreadable })
 	return Report{Members: members, Exits: t.Exits, Rebalances: t.Rebalances.current(o), Return: t.Return, OwnersUnknown: unreadable, Event: event}
+}
+
+// staysEmpty reports whether a group has never rebalanced under observation, and has nothing to observe now.
+func (t *Tracker) staysEmpty(in *Input) bool {
+	noEvents := in.Log == nil || len(in.Log.Commits)+len(in.Log.Generations) == 0
+	return in.SamePartitions && in.State == cluster.StateEmpty && len(in.Members)+len(t.Exits) == 0 && noEvents &&
+		(!in.Epoch.Known || in.Epoch == t.Epoch) && t.Rebalances.Latest.IsZero()
 }
 
 // Lookup returns the member id and the latest metrics, however old, of a partition's
