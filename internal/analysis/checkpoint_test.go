@@ -144,6 +144,39 @@ func TestWhatHasNotChangedIsStoredOnlyInTheBase(t *testing.T) {
 	}
 }
 
+func TestAStoppedGroupEntersTheBaseAndKeepsItsVerdict(t *testing.T) {
+	s := shape{topics: 1, partitions: 2, reads: 1, busyEvery: 1, abandoned: 20, stopped: 20}
+	state, snap, settings := analysis.New(), s.first(), analysis.Settings{Interval: 10 * time.Second}
+	var early, late stored
+	var want *insight.Cluster
+	const cycles = 400 // departures are remembered for an hour
+	for cycle := range cycles {
+		snap = s.next(snap, cycle)
+		want = state.Step(snap, settings)
+		if cycle == 100 {
+			early.save(t, state, true, true)
+		}
+	}
+	late.save(t, state, true, true)
+	withoutBase, err := analysis.Restore(nil, early.memory, nil)
+	testkit.Must(t, err)
+	if n := len(withoutBase.KnownGroups()); n != s.stopped {
+		t.Errorf("while their departures are recent, the memory holds %d groups, want all", n)
+	}
+	withoutBase, err = analysis.Restore(nil, late.memory, nil)
+	testkit.Must(t, err)
+	if n := len(withoutBase.KnownGroups()); n != 0 {
+		t.Errorf("after an hour, the memory holds %d groups, want none", n)
+	}
+
+	state, err = analysis.RestoreWithBase(late.base, late.ledger, late.memory, want.Findings)
+	testkit.Must(t, err)
+	was, is := want.Groups[0], state.Step(s.next(snap, cycles), settings).Groups[0]
+	if is.Abandoned || is.Verdict != insight.NoMembers || is.Severity != insight.Critical || !is.Since.Equal(was.Since) || is.FindingID != was.FindingID {
+		t.Errorf("before a restart: %+v\nafter: %+v", was.Diagnosis, is.Diagnosis)
+	}
+}
+
 func TestABaseOfAnotherTimeIsIgnored(t *testing.T) {
 	s := shape{topics: 1, partitions: 2, groups: 2, reads: 1, members: 1, busyEvery: 1}
 	state, snap, settings := analysis.New(), s.first(), analysis.Settings{Interval: 10 * time.Second}

@@ -75,7 +75,7 @@ func (r *runner) view(subject []string) view {
 	if len(subject) == 1 {
 		return viewGroup(g)
 	}
-	for _, p := range g.Partitions {
+	for _, p := range g.AllPartitions() {
 		if p.Label() == subject[1] {
 			return view{
 				"lag": show(p.Lag.Figure()), "owner": p.Owner, "says": p.Lag.Basis,

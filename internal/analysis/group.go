@@ -131,6 +131,13 @@ func (g *group) observe(seen *cluster.Group, c *cycle, out *insight.Group) {
 	g.abandoned = unread && !isJob && out.Sink == nil && in.InternalTopic == nil
 	sameVerdict := g.Verdict == was && len(g.Symptoms) == len(symptoms)
 	g.inBase = g.inBase && g.abandoned && sameVerdict && commitsNothing && !in.Backlog.Moved && in.Membership.Event == nil
+	// No group can be summed at first sight, when the partitions of all would be the peak of memory.
+	if g.abandoned && !g.Active && !follows && len(out.Partitions) > 0 {
+		out.ListPartitions = in.Backlog.Lister(c.snap)
+	}
+	if out.ListPartitions != nil {
+		out.Partitions = nil
+	}
 	nothingToRead := !in.Backlog.HasBacklog && !in.Backlog.AdvancedAt.Equal(c.tick.Now)
 	// The ledger looks up the owners of a group with client metrics in every cycle.
 	if commitsNothing && !g.Membership.HasMetrics() && (nothingToRead || len(seen.Members) == 0 && !in.Backlog.SelfAssigned) {

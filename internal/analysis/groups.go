@@ -54,6 +54,8 @@ func (c *cycle) followUnlistedGroups() {
 	}
 	for name, g := range c.memory.Groups {
 		switch absent := c.tick.Now.Sub(g.Listed); {
+		case g.Type == cluster.NoGroup && c.snap.Group(name) == nil: // only its metrics showed it
+			delete(c.memory.Groups, name)
 		case absent == 0:
 		case c.out.Ignores(name), absent > thresholds.UnlistedGroupMemory, c.snap.GroupsComplete && absent.Abs() > thresholds.DeletedGroupMemory:
 			delete(c.memory.Groups, name)

@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"maps"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/commits"
@@ -20,7 +19,6 @@ func (c *cycle) addReaders() {
 		g := c.memory.Groups[name]
 		return g != nil && g.Backlog.Unattended >= thresholds.SelfAssignedAdvances
 	}})
-	maps.DeleteFunc(c.memory.Groups, func(name string, g *group) bool { return g.Type == cluster.NoGroup && c.snap.Group(name) == nil })
 }
 
 // followSources forgets what was learned from one source when another takes its place. A

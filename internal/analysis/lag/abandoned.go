@@ -2,6 +2,7 @@ package lag
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/rackpulse/rackpulse/internal/analysis/commits"
@@ -36,6 +37,13 @@ type unread struct {
 	committedLate         bool
 }
 
+func unreadOf(p *insight.Partition) unread {
+	return unread{
+		commit: p.Commit.Value, markers: uint32(p.Markers), behind: p.Behind.Value, waiting: p.Waiting,
+		lagBasis: p.Lag.Basis, behindBasis: p.Behind.Basis, committedLate: p.CommittedLate,
+	}
+}
+
 func (u *unread) committed() bool { return u.lagBasis != insight.NoCommit }
 
 // mayGrow reports whether more records would change no basis.
@@ -65,10 +73,8 @@ func abandon(in *Input, s *partitionScan, topics []*cluster.Topic, rows []commit
 		if !followsFromItsEnd(p, &rows[i].Progress, in.Group.Commits) {
 			return nil
 		}
-		*u = unread{
-			commit: p.Commit.Value, markers: uint32(p.Markers), behind: p.Behind.Value, waiting: p.Waiting,
-			lagBasis: p.Lag.Basis, behindBasis: p.Behind.Basis, ownersLeft: rows[i].Progress.OwnersLeft, committedLate: p.CommittedLate,
-		}
+		*u = unreadOf(p)
+		u.ownersLeft = rows[i].Progress.OwnersLeft
 		if p.Lag.Value > 0 {
 			age, _ := in.Logs[p.Topic].Age(p.Partition, p.End.Value-p.Lag.Value)
 			a.youngest = min(a.youngest, age)
@@ -190,6 +196,23 @@ func (a *abandoned) lister() func() []insight.Partition {
 		}
 		return list
 	}
+}
+
+// Lister returns a function that lists a report's partitions again, from less than a third of
+// their memory. It returns nil if they cannot be worked out from that.
+func (r *Report) Lister(snap *cluster.Snapshot) func() []insight.Partition {
+	a := abandoned{partitions: make([]unread, len(r.Partitions))}
+	for _, name := range r.Topics {
+		a.topics = append(a.topics, snap.Topic(name))
+	}
+	for i := range r.Partitions {
+		a.partitions[i] = unreadOf(&r.Partitions[i])
+	}
+	list := a.lister()
+	if !slices.Equal(list(), r.Partitions) {
+		return nil
+	}
+	return list
 }
 
 // updateRows gives the rows the changes that the scans which were left out would have made.

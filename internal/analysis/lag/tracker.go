@@ -305,7 +305,8 @@ func (t *Tracker) report(g *cluster.Group, s *partitionScan, r *Report) {
 	r.StallTimeout, r.AdvancedAt, r.Rewind, r.Loss = t.Stats.stallTimeout(s.tick), t.AdvancedAt, t.Rewind, t.Loss
 	r.HasBacklog, r.OneShort, r.MayBeOneShort = s.hasBacklog, t.Ends.oneShort(), !t.Ends.Reached
 	r.NormalAge = NormalAge(t.Stats.Regular.Value(now), s.tick.Interval)
-	if !s.hadMembers && t.AdvancedAt.IsZero() { // a group that has never read has no trend, only rates
+	// Until its members come back, a group that was never seen to read needs rates but no trend.
+	if !s.hadMembers && !neverHadMembers && t.AdvancedAt.IsZero() {
 		t.Totals.Forget(now.Add(-s.tick.RateWindow()))
 	}
 	t.followFlow(r, s)

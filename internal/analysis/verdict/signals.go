@@ -68,8 +68,6 @@ type Signals struct {
 	crash, pollTimeout, latestEviction *membership.Exit
 	// notBack is the latest exit with a poll timeout whose member may still be hung, or nil.
 	notBack *membership.Exit
-
-	backlogText string // see backlogSize
 }
 
 // derive sets s to the signals of in.

@@ -23,16 +23,7 @@ type wording struct {
 func (w *wording) say(format string, args ...any) { w.summary = fmt.Sprintf(format, args...) }
 
 func (w *wording) fact(e cluster.Evidence, format string, args ...any) {
-	w.plainFact(e, fmt.Sprintf(format, args...))
-}
-
-// plainFact is for the sentences that thousands of abandoned groups get in every cycle.
-func (w *wording) plainFact(e cluster.Evidence, text string) {
-	const usualFacts = 3
-	if w.facts == nil {
-		w.facts = make([]insight.Fact, 0, usualFacts)
-	}
-	w.facts = append(w.facts, insight.Fact{Text: text, Evidence: e})
+	w.facts = append(w.facts, insight.Fact{Text: fmt.Sprintf(format, args...), Evidence: e})
 }
 
 // byPod names a member by its pod, if Kubernetes gives one.
@@ -237,11 +228,11 @@ func (s *Signals) wordNoMembers(w *wording, sym *symptom) {
 	case s.aboutAbandoned(sym):
 		w.summary = "The group has no members, and has left records unread."
 	default:
-		w.summary = "The group has no members, and a backlog of " + s.backlogSize() + "."
+		w.say("The group has no members, and a backlog of %s.", bounded(s.Backlog.Records, records))
 	}
 	switch {
 	case sym.reason == abandoned:
-		w.plainFact(cluster.Measured, "It has had no member and no progress since Rackpulse first saw it.")
+		w.fact(cluster.Measured, "It has had no member and no progress since Rackpulse first saw it.")
 	case sym.exit != nil:
 		w.fact(max(sym.exit.Evidence(), cluster.Inferred), "The last member, %s, is gone: %s.", sym.exit.Member, sym.exit.Basis)
 	case s.selfAssigned():
@@ -367,7 +358,7 @@ func (s *Signals) addBacklogFacts(w *wording) {
 	case !b.HasBacklog:
 		return
 	case b.Behind.Known():
-		w.plainFact(min(b.Records.Evidence, b.Behind.Evidence), "The backlog is "+s.backlogSize()+", the oldest written "+bounded(b.Behind, human.Duration)+" ago.")
+		w.fact(min(b.Records.Evidence, b.Behind.Evidence), "The backlog is %s, the oldest written %s ago.", bounded(b.Records, records), bounded(b.Behind, human.Duration))
 	default:
 		w.fact(b.Records.Evidence, "The backlog is %s.", bounded(b.Records, records))
 	}
@@ -375,7 +366,7 @@ func (s *Signals) addBacklogFacts(w *wording) {
 		w.fact(cluster.Inferred, "At this pace it catches up in %s.", human.Duration(b.CatchUp.Value))
 	}
 	if b.UntilLoss.Known() && b.Expired.Value == 0 && !s.catchesUpInTime {
-		w.plainFact(cluster.Inferred, "The group has "+bounded(b.UntilLoss, human.Duration)+" left before retention deletes unread records.")
+		w.fact(cluster.Inferred, "The group has %s left before retention deletes unread records.", bounded(b.UntilLoss, human.Duration))
 	}
 }
 
@@ -400,13 +391,6 @@ func (s *Signals) addLagNotes(w *wording) {
 	for _, topic := range slices.Compact(unsubscribed) {
 		w.fact(cluster.Measured, "It has commits for %s but no longer subscribes to it, so that lag is not counted.", topic)
 	}
-}
-
-func (s *Signals) backlogSize() string {
-	if s.backlogText == "" {
-		s.backlogText = bounded(s.Backlog.Records, records)
-	}
-	return s.backlogText
 }
 
 // howFarBehind gives the backlog's age, or its size if that is not known.
