@@ -131,6 +131,7 @@ func TestKilledProcessLosesNothing(t *testing.T) {
 		if round%(2*len(killPoints)) == 0 {
 			f.path, stored = filepath.Join(t.TempDir(), "file.db"), 0
 		} else if m.name == "migrating" {
+			stored = f.finishHour(stored)
 			f.rewindToFirstMigration()
 		}
 		writer := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
@@ -144,6 +145,16 @@ func TestKilledProcessLosesNothing(t *testing.T) {
 			t.Fatalf("that was kill %d, while %s", round, m.name)
 		}
 	}
+}
+
+// finishHour saves the rest of the last hour's cycles, and returns how many are stored.
+// Rewinding seals that hour, and a later cycle in it would look like an hour sealed twice.
+func (f *fixture) finishHour(stored int) int {
+	const perHour = int(time.Hour / writerInterval)
+	f.start(Retention{Detail: writerDetail, FiveMinute: day})
+	f.saveAndMaintain(perHour-1-stored%perHour, func() { stored++ })
+	f.ok(f.Close())
+	return stored
 }
 
 // rewindToFirstMigration drops the tables and columns that later ones add, which are empty.

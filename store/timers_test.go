@@ -177,12 +177,12 @@ func TestAnEvictionIsListedUnderItsCorrectedCause(t *testing.T) {
 
 func TestSettingTheClockBackKeepsTheWorstReadings(t *testing.T) {
 	f := newFixture(t, Retention{})
-	for i, second := range []time.Duration{1, 11, 21, 12, 22, 72} {
+	for i, second := range []int{1, 11, 21, 12, 22, 72} {
 		gap := time.Second
 		if i == 1 {
 			gap = 29 * time.Second
 		}
-		f.saveGroups(midnight.Add(second*time.Second), 10*time.Second, polling("billing", measured(gap)))
+		f.saveGroups(midnight.Add(time.Duration(second)*time.Second), 10*time.Second, polling("billing", measured(gap)))
 	}
 	equal(t, "the worst gap", f.polls(midnight, minute(2)).Groups[0].Total.Value, 29*time.Second)
 }

@@ -123,7 +123,7 @@ func TestAFindingThatIsNotStoredYetShowsItsGroupsHistory(t *testing.T) {
 	o := options(c, p)
 	o.Past = withoutFindings{p}
 	get(t, web.New(o), root+"/findings/open1", http.StatusOK).wantNoText("History cannot be read")
-	if q := p.seriesQuery; q.Subject != "orders" || !q.Range.To.Equal(now) {
+	if q := p.seriesQuery; q.Subject != "orders" || !q.To.Equal(now) {
 		t.Errorf("the page read %+v", q)
 	}
 }

@@ -31,7 +31,7 @@ type machine struct {
 // newMachine returns a machine whose volume is as the container that restores leaves it.
 func newMachine(ctx context.Context, t *testing.T, d deployment) *machine {
 	t.Helper()
-	root, err := os.MkdirTemp("", "machine") //nolint:usetesting // t.TempDir's path is too long for a socket
+	root, err := os.MkdirTemp("", "machine") // t.TempDir's path is too long for a socket
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(root)) })
 	m := &machine{deployment: d, t: t, ctx: ctx, root: root}

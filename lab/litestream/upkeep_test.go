@@ -73,7 +73,7 @@ func TestUpkeepIsReplicated(t *testing.T) {
 	// These come last, as Litestream's return copies every page, which would hide one that it had missed.
 	for end := time.Now().Add(*bursts); time.Now().Before(end); {
 		save(rand.Text(), 5000)
-		time.Sleep([]time.Duration{1, 1, 2, 50}[mathrand.IntN(4)] * time.Millisecond)
+		time.Sleep(time.Duration([]int{1, 1, 2, 50}[mathrand.IntN(4)]) * time.Millisecond)
 	}
 	must(t, db.Close())
 	must(t, m.litestream.Terminate(ctx))

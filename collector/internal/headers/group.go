@@ -19,7 +19,7 @@ type group struct {
 
 	// The latest cycles in which it had commits, and in which they were checked.
 	seenIn, checkedIn int
-	awaits
+	awaits            awaits
 }
 
 // An absentGroup is kept for a few cycles, as its coordinator may only be unavailable.

@@ -13,12 +13,12 @@ import (
 	"github.com/rackpulse/rackpulse/internal/insight"
 )
 
-func seconds(n time.Duration) cluster.Figure[time.Duration] {
-	return cluster.Measure(n*time.Second, "")
+func seconds(n int) cluster.Figure[time.Duration] {
+	return cluster.Measure(time.Duration(n)*time.Second, "")
 }
 
 // input is a member that reached value of a 20 s limit.
-func input(kind insight.TimerKind, library cluster.Library, value time.Duration) headroom.Input {
+func input(kind insight.TimerKind, library cluster.Library, value int) headroom.Input {
 	timer := insight.Timer{Limit: seconds(20)}
 	return headroom.Input{
 		Kind: kind, Worst: history.TimerCell{Reading: history.NewReading(seconds(value), seconds(20))},
