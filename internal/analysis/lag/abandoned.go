@@ -13,7 +13,7 @@ import (
 
 // abandoned stands in for the rows of a group that has no member and commits nothing. While its logs only grow,
 // each partition's lag grows with its end and its age with the time. So the rows can stay
-// packed, and no list of partitions is made unless a page asks for it.
+// packed, and its partitions can be listed on demand.
 type abandoned struct {
 	commits    []cluster.Commit
 	topics     []*cluster.Topic // in the latest cycle
