@@ -87,6 +87,11 @@ func TestASummaryHidesNoLargeOpportunity(t *testing.T) {
 		"2 more actions (possibly $0.01 more, which is not counted)", "$2.00")
 }
 
+func TestASavingOmitsANegligibleRange(t *testing.T) {
+	r := &report.Report{Price: report.Price{Currency: "USD"}}
+	expect(t, []string{r.MonthlySaving(&report.Action{Monthly: 245527, Possible: 5})}, "at least $2,455.27")
+}
+
 func TestBatchingInAReportFromBeforeThePlanIsNotAdded(t *testing.T) {
 	r, err := report.Decode([]byte(`{"format": 1, "price": {"currency": "USD"}, "total": {"cost_per_month_cents": 900},
 		"actions": [{"kind": "zone", "saving_per_month_cents": 500}, {"kind": "batching", "saving_per_month_cents": 450}]}`))

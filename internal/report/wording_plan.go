@@ -100,9 +100,9 @@ func (r *Report) MonthlySaving(a *Action) string {
 		return "enables " + r.Money(a.Unlocks)
 	case a.Monthly == 0:
 		return "possibly " + r.Money(a.Possible)
-	case a.Possible > 0:
+	case a.Possible > a.Monthly/100: // a smaller difference is not worth a second figure
 		return r.Money(a.Monthly) + ", possibly " + r.Money(a.Monthly+a.Possible)
-	case a.AtLeast:
+	case a.AtLeast || a.Possible > 0:
 		return "at least " + r.Money(a.Monthly)
 	}
 	return r.Money(a.Monthly)

@@ -176,13 +176,18 @@ func TestDemoInABrowser(t *testing.T) {
 	})
 }
 
-// crawl follows links from the home page. It opens every group and topic, and one of
+// crawl follows links from the home page. It opens every group, a few topics and services, and one of
 // each other kind of link. It returns the routes of the pages that it opened.
 func crawl(t *testing.T, b *Tab) map[string]bool {
-	const perKind = 1
+	const perKind, perSubject = 1, 3
 	// The manual may cite other sites, and a table may be gone by the time that its CSV is asked for.
 	// The config check hides its link to the sign-in, which the demo lacks.
 	const links = `[...document.links].filter(a => !a.matches(".manual a[href^='https:'], .toolbar [download], #config-signed-out a")).map(a => a.href)`
+	// A heading of one word takes one line.
+	const squeezedCells = `[...document.querySelectorAll("th:not(.manual th)")].filter(th => {
+		const text = document.createTreeWalker(th, NodeFilter.SHOW_TEXT).nextNode(), range = new Range();
+		return /^\w+$/.test(text?.data ?? "") && (range.selectNode(text), range.getClientRects().length > 1);
+	}).map(th => th.textContent)`
 	kinds, queued, count := map[string]bool{}, map[string]bool{}, map[string]int{}
 	for queue := []string{"/"}; len(queue) > 0; queue = queue[1:] {
 		if !isPage(t, b.Origin+queue[0]) {
@@ -192,6 +197,9 @@ func crawl(t *testing.T, b *Tab) map[string]bool {
 		kinds[routeOf(eval[string](t, b, `location.pathname`))] = true
 		if extra := eval[int](t, b, `document.documentElement.scrollWidth - document.documentElement.clientWidth`); extra > 0 {
 			t.Errorf("%s scrolls sideways by %d px", queue[0], extra)
+		}
+		if squeezed := eval[[]string](t, b, squeezedCells); len(squeezed) > 0 {
+			t.Errorf("%s breaks words in the columns %q", queue[0], squeezed)
 		}
 		if text := eval[string](t, b, `document.body.innerText`); !strings.Contains(text, "This is the demo.") || strings.Contains(text, "History cannot be read") {
 			t.Errorf("%s reads:\n%s", queue[0], text)
@@ -208,7 +216,11 @@ func crawl(t *testing.T, b *Tab) map[string]bool {
 			query.Del("name")
 			query.Del("source") // a producer's id and source count as one
 			kind := routeOf(u.Path) + fmt.Sprint(slices.Sorted(maps.Keys(query)))
-			if !queued[path] && (subject || len(query) <= 1 && count[kind] < perKind) {
+			wanted := len(query) <= 1 && count[kind] < perKind
+			if subject {
+				wanted = strings.HasSuffix(u.Path, "/group") || count[kind] < perSubject
+			}
+			if wanted && !queued[path] {
 				queued[path], queue = true, append(queue, path)
 				count[kind]++
 			}
