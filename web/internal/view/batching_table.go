@@ -32,7 +32,7 @@ func batchingTable(s *ui.Scope, prices savings.Prices, ranked []savings.Topic) *
 			batchColumns(s, func(t *topic) *insight.Batching { return &t.Batching })...),
 		SearchText: func(t *topic) []string { return causeLabels(t.Batching.Problems) },
 		Foldable:   func(t *topic) bool { return len(t.Batching.Problems) == 0 },
-		FoldedAs:   "that need no tuning",
+		FoldedAs:   "with nothing to tune",
 	}.Apply(s.URL, ranked)
 }
 
@@ -55,7 +55,7 @@ func producerIDTable(s *ui.Scope, b *TopicBatching) *table.Table {
 			countColumn("Partitions", func(p *producer) int { return p.Partitions }),
 		}, batchColumns(s, func(p *producer) *insight.Batching { return &p.Batching })...),
 		Foldable: func(p *producer) bool { return len(p.Problems) == 0 },
-		FoldedAs: "that need no tuning",
+		FoldedAs: "with nothing to tune",
 	}.Apply(s.URL, b.Producers)
 }
 
