@@ -204,7 +204,8 @@ func TestCountsAgreeWithTheirLists(t *testing.T) {
 		tiles := find(get(t, h, root, http.StatusOK).root, ".tile")
 		for _, tile := range []int{0, 3} {
 			text := textOf(tiles[tile])
-			if len(find(tiles[tile], ".name"))-len(find(tiles[tile], ".caption ~ li .name")) != min(troubled, 3) || strings.Contains(text, "and 2 more") != (troubled == 5) {
+			counted, _, _ := strings.Cut(text, "Within the limit")
+			if strings.Count(counted, "group-") != min(troubled, 3) || strings.Contains(text, "and 2 more") != (troubled == 5) {
 				t.Errorf("with %d in trouble, a tile says %s", troubled, text)
 			}
 		}
