@@ -201,7 +201,9 @@ func crawl(t *testing.T, b *Tab) map[string]bool {
 		if squeezed := eval[[]string](t, b, squeezedCells); len(squeezed) > 0 {
 			t.Errorf("%s breaks words in the columns %q", queue[0], squeezed)
 		}
-		if text := eval[string](t, b, `document.body.innerText`); !strings.Contains(text, "This is the demo.") || strings.Contains(text, "History cannot be read") {
+		text := eval[string](t, b, `document.body.innerText`)
+		unreadable := strings.Contains(text, "History cannot be read") && !strings.Contains(queue[0], "/manual/") // the manual quotes it
+		if unreadable || !strings.Contains(text, "This is the demo.") {
 			t.Errorf("%s reads:\n%s", queue[0], text)
 		}
 
@@ -215,7 +217,11 @@ func crawl(t *testing.T, b *Tab) map[string]bool {
 			subject := len(query) == 1 && query.Has("name")
 			query.Del("name")
 			query.Del("source") // a producer's id and source count as one
-			kind := routeOf(u.Path) + fmt.Sprint(slices.Sorted(maps.Keys(query)))
+			route := routeOf(u.Path)
+			if len(query) > 0 && strings.Contains(route, "/manual/") {
+				route = "manual" // its pages all treat a parameter alike
+			}
+			kind := route + fmt.Sprint(slices.Sorted(maps.Keys(query)))
 			wanted := len(query) <= 1 && count[kind] < perKind
 			if subject {
 				wanted = strings.HasSuffix(u.Path, "/group") || count[kind] < perSubject
