@@ -1,8 +1,10 @@
 package analysis_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -14,17 +16,27 @@ import (
 	"github.com/rackpulse/rackpulse/internal/testkit"
 )
 
-// The files in testdata/format-4 were written by the release of that format, at the end
-// of their scenario. Never write them again. After a minute of downtime, the upgraded
+var newCheckpoint = flag.String("checkpoint", "", "write today's checkpoint into this new `directory`")
+
+// The files in each testdata/format-N were written by the release of that format, at the end
+// of before-upgrade.txt. Never write them again. After a minute of downtime, the upgraded
 // state must count the same bytes and keep the same findings as one that only restarted.
 func TestAReleasedCheckpointGoesOnCounting(t *testing.T) {
-	read := func(name string) []byte {
-		data, err := os.ReadFile("testdata/format-4/" + name)
-		testkit.Must(t, err)
-		return data
+	if *newCheckpoint != "" {
+		writeCheckpoint(t, runUntilUpgrade(t).state, *newCheckpoint)
 	}
-	r := runner{t: t, sim: newSim(), diagnoses: &recording{latest: map[string]string{}}}
-	for _, r.line = range readScenarios(t, "testdata/format-4/before.scenario")[0].lines {
+	dirs, _ := filepath.Glob("testdata/format-*")
+	if len(dirs) == 0 {
+		t.Fatal("no checkpoint was found")
+	}
+	for _, dir := range dirs {
+		t.Run(filepath.Base(dir), func(t *testing.T) { checkUpgrade(t, dir) })
+	}
+}
+
+func runUntilUpgrade(t *testing.T) *runner {
+	r := &runner{t: t, sim: newSim(), diagnoses: &recording{latest: map[string]string{}}}
+	for _, r.line = range readScenarios(t, "testdata/before-upgrade.txt")[0].lines {
 		r.do()
 	}
 	open := map[insight.Verdict]bool{}
@@ -34,7 +46,31 @@ func TestAReleasedCheckpointGoesOnCounting(t *testing.T) {
 	if len(open) != 7 {
 		t.Fatalf("the scenario should end with findings of seven verdicts, not %v", open)
 	}
-	upgraded, err := analysis.Restore(read("ledger"), read("memory"), r.latest.Findings)
+	return r
+}
+
+func writeCheckpoint(t *testing.T, state *analysis.State, dir string) {
+	testkit.Must(t, os.Mkdir(dir, 0o755))
+	write := func(name string, encode func() ([]byte, error)) {
+		data, err := encode()
+		testkit.Must(t, err)
+		testkit.Must(t, os.WriteFile(filepath.Join(dir, name), data, 0o644))
+	}
+	write("base", state.Base)
+	write("ledger", state.Ledger)
+	write("memory", state.Memory)
+}
+
+func checkUpgrade(t *testing.T, dir string) {
+	read := func(name string) []byte {
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		if name != "base" { // format 4 has none
+			testkit.Must(t, err)
+		}
+		return data
+	}
+	r := runUntilUpgrade(t)
+	upgraded, err := analysis.RestoreWithBase(read("base"), read("ledger"), read("memory"), r.latest.Findings)
 	testkit.Must(t, err)
 	for range 50 {
 		r.second()
@@ -44,7 +80,7 @@ func TestAReleasedCheckpointGoesOnCounting(t *testing.T) {
 	diagnoses := func(c *insight.Cluster) (lines []string) {
 		for _, g := range c.Groups {
 			sameFinding := slices.ContainsFunc(r.latest.Findings, func(f insight.Finding) bool { return f.ID == g.FindingID })
-			// That checkpoint lacks how far behind a group was at first, so a finding may end later.
+			// Format 4 lacks how far behind a group was at first, so a finding may end later.
 			sameFinding = sameFinding && g.Severity.NeedsAttention()
 			lines = append(lines, fmt.Sprintln(g.Name, g.Verdict, g.Severity, g.Since.Format(time.TimeOnly), sameFinding))
 		}
