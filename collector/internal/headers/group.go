@@ -82,6 +82,9 @@ func (p *pass) findProbes() {
 		}
 		g := &p.groups.Values[i]
 		g.active = g.active || len(shown.Members) > 0
+		if p.cycle-g.seenIn > probeTTLCycles {
+			g.commits = nil // their probes have expired, and a transaction may have been aborted since
+		}
 		hasTurn := i >= firstTurn && allowance > 0
 		needed := p.needsCheck(g, shown, hasTurn)
 		g.seenIn = p.cycle
@@ -167,7 +170,11 @@ func (p *pass) check(c *groupCheck, hasTurn bool) {
 func (p *pass) checkCommit(c *groupCheck, index int, t *topic, known cluster.Maybe[cluster.Unread], unmoved, hasTurn bool) {
 	commit := &c.shown.Commits[index]
 	part, at := &t.latest[commit.Partition], position{commit.Partition, commit.Offset}
+	pr := t.probes[at]
 	if !part.End.Known {
+		if pr != nil && pr.inTransaction { // the probe may expire before it can learn how that ended
+			known = cluster.Maybe[cluster.Unread]{}
+		}
 		c.awaits.growth = true
 		c.setUnread(index, known)
 		return
@@ -177,7 +184,6 @@ func (p *pass) checkCommit(c *groupCheck, index int, t *topic, known cluster.May
 		c.setUnread(index, cluster.Maybe[cluster.Unread]{})
 		return
 	}
-	pr := t.probes[at]
 	if pr == nil {
 		if known.Known && (!known.Value.Written.IsZero() || commit.Offset+known.Value.Markers >= part.End.Value) {
 			c.awaits.growth = c.awaits.growth || known.Value.Written.IsZero()
@@ -189,7 +195,7 @@ func (p *pass) checkCommit(c *groupCheck, index int, t *topic, known cluster.May
 			c.setUnread(index, cluster.Maybe[cluster.Unread]{})
 			return
 		}
-		pr = &probe{TopicPartition: commit.TopicPartition, offset: commit.Offset, firstCycle: p.cycle}
+		pr = &probe{TopicPartition: commit.TopicPartition, offset: commit.Offset, unread: known.Value, firstCycle: p.cycle}
 		t.probes[at] = pr
 	}
 	if pr.lastCycle != p.cycle {

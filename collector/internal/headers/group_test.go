@@ -74,3 +74,37 @@ func TestAbandonedGroupsTakeTurnsAndAllGetAnswers(t *testing.T) {
 		t.Errorf("%d probes are kept, or an answer went with its probe", left)
 	}
 }
+
+func TestOpenTransactionIsReadAgainAfterAnOutage(t *testing.T) {
+	outages := map[string]func(*cluster.Snapshot){
+		"leader":      func(snap *cluster.Snapshot) { snap.Topics[0].Partitions[0].End = cluster.Maybe[int64]{} },
+		"coordinator": func(snap *cluster.Snapshot) { snap.Groups[0].Commits = nil },
+	}
+	for name, hide := range outages {
+		t.Run(name, func(t *testing.T) {
+			f := start(t, 1<<20, 1, "a")
+			end := f.Transact("tx", recordAt(written))
+			wantUnread(t, f.cycle(groupAt("g", 0)).Groups[0].Commits[0], 0, written)
+			for range 2 * probeTTLCycles {
+				snap := f.Snapshot(groupAt("g", 0))
+				hide(snap)
+				f.sampler.Sample(t.Context(), snap)
+			}
+			end(kgo.TryAbort)
+			wantUnread(t, f.cycle(groupAt("g", 0)).Groups[0].Commits[0], 2, time.Time{})
+		})
+	}
+}
+
+func TestMarkersAreNotReadAgainAfterARest(t *testing.T) {
+	const transactions = 200 // more than a cycle reads
+	f := start(t, 1<<20, 1, "a")
+	f.abortTransactions(transactions)
+	f.cycle() // it learns that batches are small
+	snap := f.Snapshot(groupAt("g", 0))
+	for range 3 * probeTTLCycles {
+		f.sampler.Sample(t.Context(), snap)
+	}
+	f.Append("a", 0, batchOf(1, 100))
+	wantUnread(t, f.cycle(snap.Groups...).Groups[0].Commits[0], 2*transactions, written)
+}

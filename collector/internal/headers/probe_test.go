@@ -85,15 +85,19 @@ func TestOpenTransactionIsUnreadUntilItIsAborted(t *testing.T) {
 	}
 }
 
+func (f *fixture) abortTransactions(count int) {
+	producer := f.NewClient(kgo.TransactionalID("tx"), kgo.ProducerLinger(0))
+	for range count {
+		f.Must(producer.BeginTransaction())
+		f.Must(producer.ProduceSync(f.t.Context(), recordAt(written)).FirstErr())
+		f.Must(producer.EndTransaction(f.t.Context(), kgo.TryAbort))
+	}
+}
+
 func TestLongRunOfAbortedTransactionsIsReadInGrowingSteps(t *testing.T) {
 	const transactions = 200
 	f := start(t, 1<<20, 1, "a")
-	producer := f.NewClient(kgo.TransactionalID("tx"), kgo.ProducerLinger(0))
-	for range transactions {
-		f.Must(producer.BeginTransaction())
-		f.Must(producer.ProduceSync(t.Context(), recordAt(written)).FirstErr())
-		f.Must(producer.EndTransaction(t.Context(), kgo.TryAbort))
-	}
+	f.abortTransactions(transactions)
 	f.sampler.Sample(t.Context(), f.Snapshot()) // it learns that batches are small
 	f.cycle(groupAt("g", 0))
 	f.cycle(groupAt("g", 0))
