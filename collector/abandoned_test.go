@@ -273,3 +273,27 @@ func TestUnchangedSlicesAreSharedAndEarlierSnapshotsStayAsTheyWere(t *testing.T)
 	want(t, "the first snapshot", fmt.Sprint(first.Topics, first.Groups), firstText)
 	want(t, "a later snapshot", fmt.Sprint(before.Topics, before.Groups), beforeText)
 }
+
+// The old commit would be far past the new topic's end, and its replacement would look like a reset.
+func TestAbandonedGroupIsAskedWhenItsTopicIsRecreated(t *testing.T) {
+	t.Parallel()
+	for name, seesDeletion := range map[string]bool{"within a cycle": false, "over two cycles": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m := startModel(t, 1, nil)
+			m.groups["group-0"].commits[0] = modelRecords
+			c := newCollector(t, collector.Config{Brokers: m.ListenAddrs()})
+			collectUntil(t, c, func(*cluster.Snapshot) bool { return m.takeAsked() == 0 })
+
+			must(t, m.DeleteTopic("orders"))
+			if seesDeletion { // before the coordinator does
+				collect(t, c)
+				want(t, "groups asked", m.takeAsked(), 1)
+			}
+			m.commit("group-0", 0, -1)
+			must(t, m.CreateTopic("orders", 1, nil))
+			m.commit("group-0", 0, 0)
+			want(t, "commits", offsetsOf(collect(t, c).Group("group-0")), map[int32]int64{0: 0})
+		})
+	}
+}

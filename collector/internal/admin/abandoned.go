@@ -33,9 +33,13 @@ type schedule struct {
 	cycle    int
 	now      time.Time
 	interval time.Duration
+
+	createdOrDeleted map[string]bool // topics
 }
 
-func (r *Reader) schedule() schedule { return schedule{r.cycle, time.Now(), r.interval} }
+func (r *Reader) schedule() schedule {
+	return schedule{r.cycle, time.Now(), r.interval, r.catalog.createdOrDeleted}
+}
 
 func (s schedule) cyclesIn(d time.Duration) int { return max(int(d/s.interval), 1) }
 
@@ -59,13 +63,19 @@ func newActivity(name string, s schedule) activity {
 
 func (s schedule) isDue(g *trackedGroup) bool {
 	switch {
-	case !g.wasEmpty, !g.chosen, !g.CommitsKnown, s.cycle <= g.activeUntil:
+	case !g.wasEmpty, !g.chosen, !g.CommitsKnown, s.cycle <= g.activeUntil, s.mayHaveLostCommits(g):
 		return true
 	case g.confirmed:
 		return s.isTurn(g, confirmedTurn)
 	default:
 		return s.cycle < g.quietFrom || s.isTurn(g, turn)
 	}
+}
+
+// mayHaveLostCommits reports whether one of g's topics was just deleted or created. Its old
+// commits must not be shown against the offsets of a new topic of the same name.
+func (s schedule) mayHaveLostCommits(g *trackedGroup) bool {
+	return len(s.createdOrDeleted) > 0 && slices.ContainsFunc(g.Commits, func(c cluster.Commit) bool { return s.createdOrDeleted[c.Topic] })
 }
 
 // isTurn also looks at the clock, as cycles may be slow or fail.

@@ -3,7 +3,6 @@ package admin
 import (
 	"cmp"
 	"encoding/base64"
-	"maps"
 	"slices"
 
 	"github.com/IBM/sarama"
@@ -27,6 +26,8 @@ type catalog struct {
 	byName map[string]*catalogTopic
 	names  topicNames
 	read   []*catalogTopic // those that are not ignored, by name
+	// createdOrDeleted holds the names of such topics in the latest update.
+	createdOrDeleted map[string]bool
 }
 
 type catalogTopic struct {
@@ -45,7 +46,8 @@ func newCatalog(ignore Ignore) *catalog {
 
 // update returns the topics in name order, except any being created or deleted.
 func (c *catalog) update(metadata *wire.Metadata, cycle int) []cluster.Topic {
-	listed, added := 0, false
+	listed := 0
+	c.createdOrDeleted = map[string]bool{}
 	for i := range metadata.Topics {
 		from := &metadata.Topics[i]
 		if from.PartitionCount == 0 {
@@ -53,7 +55,7 @@ func (c *catalog) update(metadata *wire.Metadata, cycle int) []cluster.Topic {
 		}
 		t := c.byName[string(from.Name)]
 		if t == nil || t.uuid != from.ID {
-			t, added = c.add(from), true
+			t = c.add(from)
 		}
 		t.internal, t.listedIn = from.Internal, cycle
 		if !t.ignored {
@@ -61,7 +63,7 @@ func (c *catalog) update(metadata *wire.Metadata, cycle int) []cluster.Topic {
 		}
 		listed++
 	}
-	if added || listed != len(c.byName) {
+	if len(c.createdOrDeleted) > 0 || listed != len(c.byName) {
 		c.index(cycle)
 	}
 	topics := make([]cluster.Topic, len(c.read))
@@ -77,16 +79,20 @@ func (c *catalog) add(from *wire.Topic) *catalogTopic {
 	if t.uuid != (sarama.Uuid{}) {
 		t.id = base64.RawURLEncoding.EncodeToString(t.uuid[:])
 	}
-	c.byName[t.name] = t
+	c.byName[t.name], c.createdOrDeleted[t.name] = t, true
 	return t
 }
 
 // index drops the topics that are no longer listed, and sorts the rest.
 func (c *catalog) index(cycle int) {
-	maps.DeleteFunc(c.byName, func(_ string, t *catalogTopic) bool { return t.listedIn != cycle })
 	clear(c.names)
 	c.read = nil
-	for _, t := range c.byName {
+	for name, t := range c.byName {
+		if t.listedIn != cycle {
+			delete(c.byName, name)
+			c.createdOrDeleted[name] = true
+			continue
+		}
 		if t.id != "" {
 			c.names[t.uuid] = t.name
 		}
