@@ -66,7 +66,7 @@ func collect(conns connections, seed string) error {
 
 func readGroups(broker *sarama.Broker) error {
 	listed, err := broker.ListGroups(&sarama.ListGroupsRequest{Version: 5})
-	if err != nil {
+	if err != nil || len(listed.Groups) == 0 {
 		return err
 	}
 	describe, commits := &sarama.DescribeGroupsRequest{Version: 5}, &sarama.OffsetFetchRequest{Version: 8}
@@ -96,6 +96,9 @@ func readLogs(broker *sarama.Broker, id int32, topics []*sarama.TopicMetadata) e
 		if len(led.PartitionIDs) > 0 {
 			sizes.DescribeTopics = append(sizes.DescribeTopics, led)
 		}
+	}
+	if len(sizes.DescribeTopics) == 0 {
+		return nil
 	}
 	_, startsErr := broker.GetAvailableOffsets(starts)
 	_, endsErr := broker.GetAvailableOffsets(ends)

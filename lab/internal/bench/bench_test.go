@@ -47,8 +47,8 @@ func TestUsualShape(t *testing.T) {
 func TestOtherShape(t *testing.T) {
 	t.Parallel()
 	result, err := RunShape(t.Context(), Shape{
-		Interval: 500 * time.Millisecond, Groups: 3, enabled: features{offsetsTopic: true}, deadline: true,
-		Cluster: synthetic.Shape{Brokers: 7, Topics: 4, Partitions: 5, Reads: 4, Members: 3, BusyEvery: 1, Abandoned: 9},
+		Interval: 500 * time.Millisecond, Groups: 3, enabled: features{offsetsTopic: true},
+		Cluster: synthetic.Shape{Brokers: 16, Topics: 4, Partitions: 5, Reads: 4, Members: 3, BusyEvery: 1, Abandoned: 9},
 	}, 2, quiet)
 	if err != nil {
 		t.Fatal(err)

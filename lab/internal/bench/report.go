@@ -104,9 +104,10 @@ func (t *table) pushes(c *PushCosts) {
 
 func (t *table) shape(s ShapeResult) {
 	c := s.Rackpulse
-	t.row("CPU of the floor", millis(s.Floor.CPU))
 	t.row("CPU of a cycle", millis(c.CPU))
-	compareToTarget(t, "  times the floor", float64(c.CPU)/float64(s.Floor.CPU), s.maxFloorRatio, ratio)
+	if !s.deadline {
+		compareToTarget(t, "  times the floor", float64(c.CPU)/float64(s.Floor.CPU), s.maxFloorRatio, ratio)
+	}
 	if s.Cluster.Abandoned > 0 {
 		compareToTarget(t, "  times that of the live groups alone", float64(c.CPU)/float64(s.LiveOnly.CPU), maxAbandonedRatio, ratio)
 	}
@@ -114,7 +115,7 @@ func (t *table) shape(s ShapeResult) {
 		compareToTarget(t, "Longest time between cycles", c.Longest, s.Interval+s.Interval/20, millis)
 		t.judge("Incomplete cycles", human.Int(c.Incomplete), "0", c.Incomplete == 0)
 	}
-	t.row("Requests of the cycle with the most", fmt.Sprintf("%d (the floor: %d)", c.MaxRequests, s.Floor.MaxRequests))
+	t.row("Requests of the cycle with the most", human.Int(c.MaxRequests))
 	compareToTarget(t, "Peak RSS", max(c.PeakMemory, s.Sealing.PeakMemory), s.maxMemory, mebibytes)
 	if s.seals {
 		t.seal(s.Sealing, c, s.SealLeft)

@@ -20,7 +20,7 @@ type Shape struct {
 
 	enabled       features
 	seals         bool // whether a seal is measured
-	deadline      bool // whether each cycle is checked
+	deadline      bool // whether each cycle is checked; the floor is then left out, as it would take the cores
 	maxFloorRatio float64
 	maxMemory     int64
 }
@@ -96,9 +96,9 @@ func RunShape(ctx context.Context, s Shape, cycles int, log *slog.Logger) (resul
 
 	var hour *simulatedHour
 	measure := func() (Cost, error) { return r.measureRackpulse(ctx, r.path("fresh.db"), s.enabled) }
-	measurements := []func() error{
-		func() (err error) { result.Rackpulse, err = measure(); return },
-		func() (err error) { result.Floor, err = r.measureFloor(ctx); return },
+	measurements := []func() error{func() (err error) { result.Rackpulse, err = measure(); return }}
+	if !s.deadline {
+		measurements = append(measurements, func() (err error) { result.Floor, err = r.measureFloor(ctx); return })
 	}
 	if s.seals {
 		log.Info("simulating an hour", "shape", s.Name)
