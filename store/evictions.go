@@ -55,9 +55,16 @@ func (s *Store) Evictions(ctx context.Context, q history.EvictionQuery) (found [
 		var group string
 		var body []byte
 		from, to := bounds(q.Range)
+		limit := limitOrDefault(q.Limit)
 		for range t.Rows(`SELECT group_name, body FROM evictions
-			WHERE cluster_id = ?1 AND at BETWEEN ?2 AND ?3 AND timer = ?4 AND ?5 IN ('', group_name) ORDER BY at DESC LIMIT ?6`,
-			args{c.id, from, to, int64(q.Kind), q.Group, limitOrDefault(q.Limit)}, &group, &body) {
+			WHERE cluster_id = ?1 AND at BETWEEN ?2 AND ?3 AND timer = ?4 AND ?5 IN ('', group_name) ORDER BY at DESC`,
+			args{c.id, from, to, int64(q.Kind), q.Group}, &group, &body) {
+			if len(found) == limit {
+				break
+			}
+			if q.Keep != nil && !q.Keep(group) {
+				continue
+			}
 			if d, err := record.DecodeDeparture(body); err == nil {
 				found = append(found, history.GroupDeparture{Group: group, Departure: d})
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/alert"
 	"github.com/rackpulse/rackpulse/internal/alert/dispatch"
 	"github.com/rackpulse/rackpulse/internal/auth"
+	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/testkit/openapitest"
 	"github.com/rackpulse/rackpulse/web"
 )
@@ -28,7 +29,10 @@ func (brokenChannel) Send(context.Context, []alert.Notice) error { return errors
 // handlerWithAlert serves shopCluster with its finding's alert firing. It also returns
 // the alert's id.
 func handlerWithAlert(name string) (http.Handler, string) {
-	c, past := shopCluster(name)
+	return withAlert(shopCluster(name))
+}
+
+func withAlert(c *insight.Cluster, past *fakePast) (http.Handler, string) {
 	c.At = time.Now() // acknowledgements and silences use the real clock
 	settings := dispatch.Settings{
 		Policy:  alert.Policy{Channels: []alert.Channel{{Name: "chat", Service: alert.Slack}}},
@@ -185,6 +189,23 @@ func TestAcknowledgementsAndSilencesShowWhereverTheTroubleIsListed(t *testing.T)
 	get(t, h, alertsPage, http.StatusOK).wantText("1 alert is firing")
 	submit(t, h, alertsPage, "do=silence&groups=ord*"+note, http.StatusSeeOther)
 	wantOnEveryPage("Silenced by kim", true)
+}
+
+func TestATeamSeesOnlySilencesThatMayCoverIt(t *testing.T) {
+	for scope, shownToOps := range map[string]bool{sales: false, "groups=ord*": false, "alert=": false, "groups=*": true, "confirm=/": true} {
+		h, id := withAlert(clusterWithTeams())
+		if scope == "alert=" {
+			scope += id
+		}
+		submit(t, h, alertsPage, "do=silence&by=kim&for=2h&why=restarting&"+scope, http.StatusSeeOther)
+		for _, path := range []string{root, root + "/triage", alertsPage, "/api/v1" + root + "/silences"} {
+			for team, want := range map[string]bool{"": true, sales: true, "team=ops": shownToOps} {
+				if got := strings.Contains(get(t, h, path+"?"+team, http.StatusOK).Body.String(), "kim"); got != want {
+					t.Errorf("a silence of %s is on %s?%s: %t, want %t", scope, path, team, got, want)
+				}
+			}
+		}
+	}
 }
 
 func TestTheSilenceFormPreviewsAndRefusesSlips(t *testing.T) {

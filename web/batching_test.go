@@ -59,6 +59,18 @@ func TestTopicsAreRankedByMoneyThenBytes(t *testing.T) {
 	get(t, newHandler(c, p), "/api/v1"+root+"/batching", http.StatusOK).wantText(`"cost_per_month":null`)
 }
 
+func TestWastedRowsAddUpToTheTotal(t *testing.T) {
+	c, p := wastefulCluster()
+	c.Topics[1].Batching.Problems = nil
+	h := newHandler(c, p)
+	get(t, h, root+"/batching", http.StatusOK).wantText("Wasted a month $0 ", "orders not counted could save $40.00")
+	rows := get(t, h, root+"/batching?csv=list", http.StatusOK).csvRows()
+	field := func(name string) string { return rows[2][slices.Index(rows[0], name)] }
+	if field("Wasted a month") != "" || field("Could save a month") == "" {
+		t.Errorf("the file has %q", rows)
+	}
+}
+
 func TestALowerBoundOnBytesGivesALowerBoundOnMoney(t *testing.T) {
 	c, p := wastefulCluster()
 	c.Topics[1].Batching.Waste.BytesPerSecond.Bound = cluster.AtLeast
@@ -119,5 +131,5 @@ func TestWhatIfRefusesABatchThatTheTopicWould(t *testing.T) {
 func TestASavingTooSmallToAdviseIsStillListed(t *testing.T) {
 	c, p := wastefulCluster()
 	c.Topics[0].Batching.Problems, c.Topics[1].Batching.Problems = nil, nil
-	get(t, newHandler(c, p), root+"/batching?q=orders", http.StatusOK).wantText("orders $40.00")
+	get(t, newHandler(c, p), root+"/batching?q=orders", http.StatusOK).wantText("orders not counted could save $40.00")
 }

@@ -108,10 +108,27 @@ func (s *server) incident(r *request) (*summary.Incident, error) {
 	if len(inc.Groups) == 1 {
 		q.Group, q.Topics = inc.Groups[0], topicsOf(r.Whole.Group(inc.Groups[0]))
 	}
-	if changes, total, err := s.Past.Events(r.context(), q); s.checkHistory(r, err) {
+	changes, total, err := s.Past.Events(r.context(), q)
+	if err == nil {
+		inc.Observed, err = s.observed(r, history.Range{From: q.Range.From, To: inc.Since})
+	}
+	if s.checkHistory(r, err) {
 		inc.Changes, inc.ChangeCount = changes, cluster.Some(total)
 	}
 	return inc, nil
+}
+
+// observed returns for how much of a range the cluster was collected, to within a cell of the heat maps.
+func (s *server) observed(r *request, during history.Range) (time.Duration, error) {
+	m, err := s.Past.Timers(r.context(), history.TimerQuery{Cluster: r.Cluster.Name, Range: during, Kind: summary.Heartbeats.TimerKind, Groups: []string{}})
+	var sum time.Duration
+	for cell, seen := range m.Observed {
+		if seen {
+			start := m.Start(cell).Sub(during.From)
+			sum += max(0, min(start+m.Step, during.To.Sub(during.From))-max(start, 0))
+		}
+	}
+	return sum, err
 }
 
 func (s *server) findingHistory(r *request, inc *summary.Incident, group string) view.History {

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rackpulse/rackpulse/internal/attribution"
 	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
@@ -18,6 +19,7 @@ import (
 	"github.com/rackpulse/rackpulse/internal/testkit/openapitest"
 	"github.com/rackpulse/rackpulse/store"
 	"github.com/rackpulse/rackpulse/web"
+	"github.com/rackpulse/rackpulse/web/internal/timermap"
 )
 
 func (p *fakePast) Timers(_ context.Context, q history.TimerQuery) (history.TimerMap, error) {
@@ -209,6 +211,76 @@ func TestCountsAgreeWithTheirLists(t *testing.T) {
 				t.Errorf("with %d in trouble, a tile says %s", troubled, text)
 			}
 		}
+	}
+}
+
+// storedMinutes serves the n minutes before now from a real store. fill gives each its groups.
+func storedMinutes(t *testing.T, n int, fill func(c *insight.Cluster, ago int)) http.Handler {
+	db := openStore(t)
+	var c *insight.Cluster
+	for ago := n; ago > 0; ago-- {
+		c = &insight.Cluster{Name: "shop", At: now.Add(time.Duration(-ago) * time.Minute), Interval: time.Minute}
+		fill(c, ago)
+		testkit.Must(t, db.Save(t.Context(), c, store.Checkpoint{}))
+	}
+	opts := options(c, nil)
+	opts.Past = db
+	return web.New(opts)
+}
+
+func TestAFindingSaysHowMuchOfTheTimeBeforeWasObserved(t *testing.T) {
+	for minutes, want := range map[int]string{
+		2:  "Unknown: Rackpulse has no history of the 30 minutes before.",
+		12: "Partly unknown: Rackpulse has history for only 10 min of the 30 minutes before",
+		35: "No change was recorded in the 30 minutes before.",
+	} {
+		h := storedMinutes(t, minutes, func(c *insight.Cluster, ago int) {
+			c.Groups = []insight.Group{healthyGroup("orders", 0)}
+			if ago == 1 {
+				stall := insight.Diagnosis{Verdict: insight.Stalled, Severity: insight.Warning, Since: now.Add(-2 * time.Minute)}
+				c.Findings = []insight.Finding{{ID: "f", Cause: insight.GroupCause, Title: "orders", Groups: []string{"orders"}, Opened: c.At, Diagnosis: stall}}
+			}
+		})
+		get(t, h, root+"/findings/f", http.StatusOK).wantText(want)
+	}
+}
+
+func TestARowShowsTheBoundThatTheHeadlineCounts(t *testing.T) {
+	h := storedMinutes(t, 5, func(c *insight.Cluster, ago int) {
+		value := atMost(5)
+		if ago == 5 {
+			value = cluster.Missing[time.Duration]("it has not committed yet")
+		}
+		atLimit := timedGroup("at-limit", "m", atMost(5), seconds(45))
+		atLimit.Heartbeat.Worst, atLimit.Members[0].Heartbeat.Cycle = atMost(45), atMost(45)
+		c.Groups = []insight.Group{atLimit, timedGroup("bounded", "m", value, seconds(45))}
+	})
+	const recent = "≤ 5 s (inferred) of 45 s now; partly unknown earlier"
+	d := get(t, h, root+"/heartbeats", http.StatusOK)
+	d.wantText("1 within the limit, 1 not measured")
+	if got := strings.Count(textOf(d.root), recent); got != 1 {
+		t.Errorf("%d rows show a present bound, want 1: %s", got, textOf(d.root))
+	}
+	get(t, h, root+"/heartbeats?group=bounded", http.StatusOK).wantText("bounded: within the limit", recent)
+	get(t, h, root, http.StatusOK).wantText("1 within the limit, 1 not measured. bounded ≤ 5 s (inferred) of 45 s at-limit unknown")
+}
+
+func TestOtherTeamsEvictionsDoNotUseUpTheList(t *testing.T) {
+	h := storedMinutes(t, 2, func(c *insight.Cluster, ago int) {
+		c.Teams = attribution.Teams{{Name: "ops", Groups: []string{"quiet"}}}
+		if ago == 2 {
+			c.Groups = []insight.Group{killedGroup("quiet", c.At)}
+			return
+		}
+		noisy := killedGroup("noisy", c.At)
+		for i := range timermap.MaxEvictions {
+			noisy.Departures = append(noisy.Departures, insight.Departure{Member: fmt.Sprint(i), At: c.At, Cause: insight.Crash})
+		}
+		c.Groups = []insight.Group{noisy}
+	})
+	get(t, h, root+"/heartbeats?team=ops", http.StatusOK).wantText("shop/old-pod Crash")
+	if got := strings.Count(get(t, h, "/api/v1"+root+"/heartbeats/group?name=noisy", http.StatusOK).Body.String(), `"cause":"crash"`); got != timermap.MaxEvictions {
+		t.Errorf("%d evictions of one group are listed, want %d", got, timermap.MaxEvictions)
 	}
 }
 

@@ -95,6 +95,29 @@ func (s *Silence) covers(a *Alert) bool {
 		(s.Groups == "" || !slices.ContainsFunc(a.Groups, func(g string) bool { return !attribution.MatchesAny(patterns, g) }))
 }
 
+// Concerns reports whether a team's view of c shows the silence. It leaves out only one that is known
+// to be for other teams. An empty team stands for all.
+func (s *Silence) Concerns(c *insight.Cluster, team string) bool {
+	switch group, ofGroup := groupOf(s.Subject); {
+	case team == "":
+		return true
+	case s.Team != "":
+		return strings.EqualFold(s.Team, team)
+	case ofGroup:
+		return c.TeamOfGroup(group) == team
+	}
+	var ofOthers bool
+	for i := range c.Groups {
+		if name := c.Groups[i].Name; s.Groups != "" && s.covers(alertOfGroup(c, name)) {
+			if c.TeamOfGroup(name) == team {
+				return true
+			}
+			ofOthers = true
+		}
+	}
+	return !ofOthers
+}
+
 func (s *Silence) patterns() (patterns []string) {
 	for pattern := range strings.SplitSeq(s.Groups, ",") {
 		pattern = strings.TrimSpace(pattern)

@@ -135,6 +135,8 @@ type EvictionQuery struct {
 	Cluster string
 	Kind    insight.TimerKind
 	Group   string // if set, only those from this group
+	// Keep, unless it is nil, selects groups before Limit applies.
+	Keep func(group string) bool
 	Range
 	Limit int
 }

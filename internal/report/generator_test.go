@@ -72,6 +72,18 @@ func TestTheChangeComesFromUnroundedAmounts(t *testing.T) {
 		"$0.05", "Traffic between zones cost $0.06 this week, about the same as the week before.", "0%", "[]")
 }
 
+func TestACostBelowACentIsNotShownAsZero(t *testing.T) {
+	f := newFixture(t)
+	f.observe(monday, week, cents("billing", "a", 0.05))
+	f.observe(monday.Add(week), week, cents("billing", "a", 0.05))
+	got := f.issue(monday.Add(week))
+	expect(t, []string{got.Cost(&got.Groups[0]), got.CostBefore(&got.Groups[0]), got.TotalBefore(), got.TotalOfMonths(1), got.TotalOfMonths(12)},
+		"<$0.01", "<$0.01", "<$0.01", "<$0.01", "<$0.12")
+	if !strings.Contains(got.Headline(), "cost <$0.01 this week") {
+		t.Errorf("the headline is %q", got.Headline())
+	}
+}
+
 func TestAMoverHasTheCentsOfItsLine(t *testing.T) {
 	f := newFixture(t)
 	f.observe(monday, week, cents("a", "x", 1), cents("b", "x", 1), cents("c", "x", 1))

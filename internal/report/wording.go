@@ -96,7 +96,7 @@ func (r *Report) Headline() string {
 	case r.Total == nil:
 		return "The cost " + when + " is unknown, because the size of the records is unknown."
 	}
-	headline := fmt.Sprintf("Traffic between zones cost %s %s", r.Money(r.Total.Cost), when)
+	headline := fmt.Sprintf("Traffic between zones cost %s %s", r.Cost(r.Total), when)
 	if r.Coverage.Observed() < lowCoverage {
 		headline += " (" + human.Duration(time.Duration(r.Coverage.ObservedSeconds)*time.Second) + " observed)"
 	}
@@ -185,7 +185,7 @@ func (r *Report) CostBefore(l *Line) string {
 	if l.Previous == nil {
 		return "unknown"
 	}
-	return r.Money(*l.Previous)
+	return r.costText(*l.Previous, l.PreviousUnrounded)
 }
 
 // Cost formats a line's cost.
@@ -193,5 +193,26 @@ func (r *Report) Cost(l *Line) string {
 	if l.Unsized {
 		return "unknown"
 	}
-	return r.Money(l.Cost)
+	return r.costText(l.Cost, l.Unrounded)
+}
+
+// TotalBefore formats the earlier period's total. The report must have a Change.
+func (r *Report) TotalBefore() string {
+	return r.costText(r.Change.Previous, r.Total.PreviousUnrounded)
+}
+
+// TotalOfMonths formats the total of n months at this rate.
+func (r *Report) TotalOfMonths(n int) string {
+	if r.Total.Monthly == 0 && r.Total.Unrounded > 0 {
+		return "<" + r.Money(pricing.Cents(n)) // less than a cent a month
+	}
+	return r.Money(pricing.Cents(n) * r.Total.Monthly)
+}
+
+// costText never rounds a cost down to zero.
+func (r *Report) costText(rounded pricing.Cents, unrounded float64) string {
+	if rounded == 0 && unrounded > 0 {
+		return "<" + r.Money(1)
+	}
+	return r.Money(rounded)
 }

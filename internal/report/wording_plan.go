@@ -16,7 +16,7 @@ func (r *Report) Outlook() string {
 	if r.Total == nil {
 		return ""
 	}
-	outlook := "At this rate a month costs " + r.Money(r.Total.Monthly)
+	outlook := "At this rate a month costs " + r.TotalOfMonths(1)
 	switch saving, _ := Saving(r.Actions); {
 	case saving > 0 && r.Team != "":
 		outlook += ". The team's actions would save " + r.Money(saving) + " a month"

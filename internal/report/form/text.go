@@ -45,11 +45,11 @@ func writeText(r *report.Report) ([]byte, error) {
 
 	if r.Change != nil {
 		paragraph("Why it changed")
-		item(r.Money(r.Change.Previous), "%s", r.PreviousLabel())
+		item(r.TotalBefore(), "%s", r.PreviousLabel())
 		for _, p := range r.Parts() {
 			item(r.Signed(p.Amount), "%s: %s", p.Name, p.Meaning)
 		}
-		item(r.Money(r.Total.Cost), "%s", r.PeriodLabel())
+		item(r.Cost(r.Total), "%s", r.PeriodLabel())
 	}
 	noun, owners := r.Owners()
 	heading("By "+noun, len(owners))

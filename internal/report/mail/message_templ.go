@@ -132,7 +132,7 @@ func message(r *report.Report, link string) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = row(r.PreviousLabel(), "", r.Money(r.Change.Previous)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = row(r.PreviousLabel(), "", r.TotalBefore()).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -146,7 +146,7 @@ func message(r *report.Report, link string) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = row(r.PeriodLabel(), "", r.Money(r.Total.Cost)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = row(r.PeriodLabel(), "", r.Cost(r.Total)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -113,7 +113,7 @@ func newSilence(s *alert.Silence, now time.Time) silence {
 
 func (r request) silences() (silencesResponse, error) {
 	status := r.Alerts.Status(r.cluster.Name)
-	all := slices.DeleteFunc(status.Silences, func(s alert.Silence) bool { return r.Team != "" && s.Team != "" && s.Team != r.Team })
+	all := slices.DeleteFunc(status.Silences, func(s alert.Silence) bool { return !s.Concerns(r.Whole, r.Team) })
 	slices.Reverse(all)
 	return silencesResponse{r.paging(len(all)), mapPage(r, all, func(s *alert.Silence) silence { return newSilence(s, r.now) })}, nil
 }

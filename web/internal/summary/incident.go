@@ -30,6 +30,8 @@ type Incident struct {
 	// read.
 	Changes     []insight.Event
 	ChangeCount cluster.Maybe[int]
+	// Observed is how much of the LeadUp before the onset has history.
+	Observed time.Duration
 	// FollowUps are the open findings that took over from an ended one. An alert stays open
 	// when another finding carries its trouble on, but the link that it sent leads to the ended one.
 	FollowUps []insight.Finding
@@ -125,16 +127,28 @@ func (inc *Incident) KindText() string {
 	return format.FindingKind(&inc.Finding) + "."
 }
 
-// ChangesText says how many events came just before.
+// ChangesText says how many events came just before, and how much of that time was observed.
 func (inc *Incident) ChangesText() string {
 	n, known := inc.ChangeCount.Get()
+	counted := human.Count(n, "change") + " between 30 minutes before the problem began and when Rackpulse detected it."
+	whole := inc.Observed >= LeadUp-time.Minute // a late collection is no gap
+	gap := "Rackpulse has no history of the 30 minutes before"
+	if inc.Observed > 0 {
+		gap = "Rackpulse has history for only " + human.Duration(inc.Observed) + " of the 30 minutes before"
+	}
 	switch {
 	case !known:
 		return "Unknown: the timeline cannot be read."
-	case n == 0:
+	case whole && n == 0:
 		return "No change was recorded in the 30 minutes before."
+	case whole:
+		return counted
+	case n > 0:
+		return counted + " " + gap + ", so there may have been more."
+	case inc.Observed > 0:
+		return "Partly unknown: " + gap + ", and saw no change in that time."
 	}
-	return human.Count(n, "change") + " between 30 minutes before the problem began and when Rackpulse detected it."
+	return "Unknown: " + gap + "."
 }
 
 // distantExpiry is far enough away for the fix to wait until working hours.

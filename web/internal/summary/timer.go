@@ -128,7 +128,11 @@ func (k TimerKind) State(g *insight.Group) TimerState {
 	case len(g.Members) == 0:
 		return NotMeasured
 	}
-	state := WithinLimit
+	// The group's own timer is the one that rows and tiles show, and may be of a member that has left.
+	state := CalmState(history.NewReading(k.Of(g).Worst, k.Of(g).Limit))
+	if state == NotMeasured {
+		return state
+	}
 	for i := range g.Members {
 		t := k.OfMember(&g.Members[i])
 		switch calm := CalmState(history.NewReading(t.Worst, t.Limit)); calm {

@@ -87,9 +87,8 @@ func load(ctx context.Context, past Past, q Query, only []string) (*Map, error) 
 	}
 
 	m.Evictions, err = past.Evictions(ctx, history.EvictionQuery{
-		Cluster: q.Whole.Name, Kind: q.Kind.TimerKind, Group: cmp.Or(only...), Range: m.Range(), Limit: MaxEvictions,
+		Cluster: q.Whole.Name, Kind: q.Kind.TimerKind, Group: cmp.Or(only...), Keep: wanted, Range: m.Range(), Limit: MaxEvictions,
 	})
-	m.Evictions = slices.DeleteFunc(m.Evictions, func(d history.GroupDeparture) bool { return !wanted(d.Group) })
 	return m, err
 }
 

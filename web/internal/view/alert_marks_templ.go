@@ -186,7 +186,7 @@ func ActiveSilences(s *ui.Scope) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if silences := s.Marks(s.Whole.Name).Silences; len(silences) > 0 {
+		if silences := teamSilences(s, s.Marks(s.Whole.Name).Silences); len(silences) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<section class=\"active-silences\" aria-label=\"Silences\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

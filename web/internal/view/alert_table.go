@@ -58,7 +58,12 @@ func (a *Alerts) silenceTable(operator bool) *table.Table {
 			Cell:  func(s *silence) templ.Component { return endSilence(a, s, "") },
 		})
 	}
-	return spec.Apply(a.Scope.URL, a.Silences)
+	return spec.Apply(a.Scope.URL, teamSilences(a.Scope, a.Silences))
+}
+
+// teamSilences returns the silences that concern the chosen team.
+func teamSilences(s *ui.Scope, all []alert.Silence) []alert.Silence {
+	return slices.DeleteFunc(slices.Clone(all), func(one alert.Silence) bool { return !one.Concerns(s.Whole, s.Team) })
 }
 
 func silenceScope(s *alert.Silence) string {

@@ -59,9 +59,26 @@ func producerIDTable(s *ui.Scope, b *TopicBatching) *table.Table {
 	}.Apply(s.URL, b.Producers)
 }
 
+// wasteColumns add up to the page's total, which counts only topics with a problem. What tuning
+// could save on another topic is a note.
 func wasteColumns[T any](prices savings.Prices, of func(*T) (topic string, b *insight.Batching)) []table.Column[T] {
-	waste := func(row *T) insight.Waste { _, b := of(row); return b.Waste }
-	worth := func(row *T) cluster.Maybe[pricing.Worth] { return totalOf(prices.Waste(of(row))) }
+	uncounted := func(row *T) bool {
+		_, b := of(row)
+		return len(b.Problems) == 0 && b.Waste.BytesPerSecond.Value > 0
+	}
+	waste := func(row *T) insight.Waste {
+		if _, b := of(row); !uncounted(row) {
+			return b.Waste
+		}
+		return insight.Waste{}
+	}
+	saving := func(row *T) cluster.Maybe[pricing.Worth] { return totalOf(prices.Waste(of(row))) }
+	worth := func(row *T) cluster.Maybe[pricing.Worth] {
+		if uncounted(row) {
+			return cluster.Maybe[pricing.Worth]{}
+		}
+		return saving(row)
+	}
 	none := func(row *T) bool {
 		_, b := of(row)
 		return len(b.Problems) == 0 && b.Waste.BytesPerSecond.Known() && b.Waste.BytesPerSecond.Value == 0
@@ -84,9 +101,20 @@ func wasteColumns[T any](prices savings.Prices, of func(*T) (topic string, b *in
 			if none(row) {
 				return ui.Muted("none")
 			}
+			if uncounted(row) {
+				return ui.Muted("not counted")
+			}
 			return column.Cell(row)
 		}
 	}
+	possible := func(row *T) (float64, bool) { return saving(row).Value.Expected, uncounted(row) && saving(row).Known }
+	columns[0].Appended = append(columns[0].Appended, table.NumberField("Could save a month", possible))
+	columns[0] = withNote(columns[0], func(row *T) string {
+		if _, known := possible(row); !known {
+			return ""
+		}
+		return "could save " + summary.MonthlySaving(saving(row), prices.Currency).Text
+	})
 	return columns
 }
 

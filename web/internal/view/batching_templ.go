@@ -134,7 +134,7 @@ func BatchingPage(s *ui.Scope, prices savings.Prices) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = ui.Table("Topics", "Topics that need tuning come first, and only they count as wasteful. The others show what tuning could still save. Sample is the number of batches that were read.", batchingTable(s, prices, ranked)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Table("Topics", "Topics that need tuning come first, and only they count in the total. For the others, a note says what tuning could still save. Sample is the number of batches that were read.", batchingTable(s, prices, ranked)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

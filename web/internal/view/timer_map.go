@@ -9,6 +9,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/rackpulse/rackpulse/internal/cluster"
 	"github.com/rackpulse/rackpulse/internal/history"
 	"github.com/rackpulse/rackpulse/internal/insight"
 	"github.com/rackpulse/rackpulse/internal/link"
@@ -44,7 +45,13 @@ func NewTimerMap(s *ui.Scope, m *timermap.Map) *TimerMap {
 		}
 		return team(r)
 	}
-	spec := timerMapSpec(s, m, name, note, func(r *timerRow) chart.Zoom {
+	present := func(r *timerRow) insight.Timer {
+		if g := s.Whole.Group(r.Name); g != nil && r.State == summary.WithinLimit {
+			return m.Query.Kind.Timer(g)
+		}
+		return insight.Timer{}
+	}
+	spec := timerMapSpec(s, m, name, worstColumn(m, present), note, func(r *timerRow) chart.Zoom {
 		v.Shown = append(v.Shown, r)
 		return zoomTo(s, m.Query.Kind, url.Values{TimerGroupParam: {r.Name}})
 	})
@@ -82,20 +89,41 @@ func memberMapTable(s *ui.Scope, m *timermap.GroupMap) *table.Table {
 		return ""
 	}
 	zoom := zoomTo(s, m.Query.Kind, url.Values{TimerGroupParam: {m.Group.Name}})
-	spec := timerMapSpec(s, m.Map, name, note, func(*timerRow) chart.Zoom { return zoom })
+	present := func(r *timerRow) insight.Timer {
+		if g := s.Whole.Group(m.Group.Name); g != nil && g.MemberNamed(r.Name) != nil {
+			return *m.Query.Kind.OfMember(g.MemberNamed(r.Name))
+		}
+		return insight.Timer{}
+	}
+	spec := timerMapSpec(s, m.Map, name, worstColumn(m.Map, present), note, func(*timerRow) chart.Zoom { return zoom })
 	spec.Noun, spec.Columns[1].Heading = "member", timerAxis(s, m.Map, zoom)
 	return spec.ApplyTo(s.URL, slices.Clone(m.Members))
 }
 
+// worstColumn shows a row's worst reading. Upper bounds give no worst for a range with an unknown
+// part, such as Rackpulse's first collection. A row that is within its limit now then shows the
+// reading that the headline counts it by.
+func worstColumn(m *timermap.Map, present func(*timerRow) insight.Timer) table.Column[timerRow] {
+	worst := func(r *timerRow) (t insight.Timer, note string) {
+		if !m.Query.Ended && r.Total.Evidence == cluster.Unknown {
+			if now := present(r); summary.CalmState(history.NewReading(now.Worst, now.Limit)) == summary.WithinLimit {
+				return now, "now; partly unknown earlier"
+			}
+		}
+		return timermap.Timer(r.Total.Reading), ""
+	}
+	column := timerColumn("Worst", func(r *timerRow) insight.Timer { t, _ := worst(r); return t })
+	column = withDetail(column, "Worst note", func(r *timerRow) string { _, note := worst(r); return note })
+	return withFields(column, table.TimeField("Worst from", func(r *timerRow) time.Time { return r.WorstAt }))
+}
+
 // timerMapSpec has the four columns that the style sheet lays out: name, cells, worst and trend.
-func timerMapSpec(s *ui.Scope, m *timermap.Map, name table.Column[timerRow], note func(*timerRow) string, zoom func(*timerRow) chart.Zoom) table.Spec[timerRow] {
+func timerMapSpec(s *ui.Scope, m *timermap.Map, name, worst table.Column[timerRow], note func(*timerRow) string, zoom func(*timerRow) chart.Zoom) table.Spec[timerRow] {
 	nameCell := name.Cell
 	name.Cell = func(r *timerRow) templ.Component { return timerRowName(nameCell(r), r, note(r)) }
 	name = withFields(name,
 		table.TextField("Status", func(r *timerRow) string { return r.State.Label }),
 		countField("Evictions", func(r *timerRow) int { return r.Total.Evictions }))
-	worst := withFields(timerColumn("Worst", func(r *timerRow) insight.Timer { return timermap.Timer(r.Total.Reading) }),
-		table.TimeField("Worst from", func(r *timerRow) time.Time { return r.WorstAt }))
 	return table.Spec[timerRow]{
 		ID: "map",
 		Columns: []table.Column[timerRow]{
