@@ -255,7 +255,7 @@ func TestARowShowsTheBoundThatTheHeadlineCounts(t *testing.T) {
 		atLimit.Heartbeat.Worst, atLimit.Members[0].Heartbeat.Cycle = atMost(45), atMost(45)
 		c.Groups = []insight.Group{atLimit, timedGroup("bounded", "m", value, seconds(45))}
 	})
-	const recent = "≤ 5 s (inferred) of 45 s now; partly unknown earlier"
+	const recent = "≤ 5 s (inferred) of 45 s recent worst"
 	d := get(t, h, root+"/heartbeats", http.StatusOK)
 	d.wantText("1 within the limit, 1 not measured")
 	if got := strings.Count(textOf(d.root), recent); got != 1 {

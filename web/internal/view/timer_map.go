@@ -107,7 +107,7 @@ func worstColumn(m *timermap.Map, present func(*timerRow) insight.Timer) table.C
 	worst := func(r *timerRow) (t insight.Timer, note string) {
 		if !m.Query.Ended && r.Total.Evidence == cluster.Unknown {
 			if now := present(r); summary.CalmState(history.NewReading(now.Worst, now.Limit)) == summary.WithinLimit {
-				return now, "now; partly unknown earlier"
+				return now, "recent worst"
 			}
 		}
 		return timermap.Timer(r.Total.Reading), ""
