@@ -60,7 +60,8 @@ func TestSmallBodiesThatUnpackToMuchAreRefusedWithoutBeingDecoded(t *testing.T) 
 		allocated := allocatedBy(func() {
 			want(t, post(rc, c.path, body, "Content-Type", c.mediaType, "Content-Encoding", "gzip"), http.StatusRequestEntityTooLarge, "limit of "+c.limit)
 		})
-		if allocated > 3*len(c.content) {
+		// Reading takes up to three times the content under the race detector, and decoding far more.
+		if allocated > 4*len(c.content) {
 			t.Errorf("%.40q: %d bytes of content took %d", c.content, len(c.content), allocated)
 		}
 	}
