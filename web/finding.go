@@ -110,7 +110,7 @@ func (s *server) incident(r *request) (*summary.Incident, error) {
 	}
 	changes, total, err := s.Past.Events(r.context(), q)
 	if err == nil {
-		inc.Observed, err = s.observed(r, history.Range{From: q.Range.From, To: inc.Since})
+		inc.Observed, err = s.observed(r, history.Range{From: q.From, To: inc.Since})
 	}
 	if s.checkHistory(r, err) {
 		inc.Changes, inc.ChangeCount = changes, cluster.Some(total)
