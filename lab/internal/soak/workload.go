@@ -14,7 +14,7 @@ import (
 
 const (
 	partitions, membersPerGroup = 6, 2
-	// One group in every stallEvery stops reading after its first records, which raises an alert.
+	// One group in every stallEvery stops reading after its first records.
 	stallEvery = 5
 )
 
