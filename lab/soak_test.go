@@ -15,7 +15,7 @@ import (
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	result, err := soak.Run(testContext(t), soak.Options{
-		Broker: shared.Bootstrap(), Duration: 4 * time.Second, Interval: time.Second, Groups: 2, Log: slog.New(slog.DiscardHandler),
+		Brokers: shared.Bootstrap(), Duration: 4 * time.Second, Interval: time.Second, Groups: 2, Log: slog.New(slog.DiscardHandler),
 	})
 	must(t, err)
 	if result.Replaced == 0 || result.Pages == 0 || len(result.Samples) == 0 {

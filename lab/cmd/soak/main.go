@@ -17,14 +17,14 @@ import (
 
 func main() {
 	o := soak.Options{Log: slog.Default()}
-	flag.StringVar(&o.Broker, "broker", "", "the bootstrap `address` that \"lab up\" printed; the soak creates and deletes topics there")
+	flag.StringVar(&o.Brokers, "brokers", "", "the bootstrap `addresses` that \"lab up\" printed; the soak creates and deletes topics there")
 	flag.StringVar(&o.Scrape, "scrape", "", "the metrics `URL` that \"lab up -workload\" printed")
 	flag.DurationVar(&o.Duration, "for", 2*time.Hour, "how long to run")
 	flag.DurationVar(&o.Interval, "interval", 10*time.Second, "the time between collections")
 	flag.IntVar(&o.Groups, "groups", 10, "how many groups to run at a time")
 	verbose := flag.Bool("v", false, "log each sample")
 	flag.Parse()
-	if flag.NArg() > 0 || o.Broker == "" || o.Groups < 1 || o.Duration <= 0 || o.Interval < time.Second {
+	if flag.NArg() > 0 || o.Brokers == "" || o.Groups < 1 || o.Duration <= 0 || o.Interval < time.Second {
 		flag.Usage()
 		os.Exit(2)
 	}

@@ -25,7 +25,7 @@ import (
 
 // Options says where and for how long to run.
 type Options struct {
-	Broker   string // a bootstrap address
+	Brokers  string // bootstrap addresses, with commas between
 	Scrape   string // a URL of client metrics, if any
 	Duration time.Duration
 	Interval time.Duration // between collections. A group is replaced every six, and a page is read every half.
@@ -63,7 +63,7 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 		return result, err
 	}
 
-	w, err := startWorkload(ctx, o.Broker, o.Groups)
+	w, err := startWorkload(ctx, strings.Split(o.Brokers, ","), o.Groups)
 	if err != nil {
 		return result, fmt.Errorf("start the workload: %w", err)
 	}
@@ -103,8 +103,8 @@ price: {preset: aws}
 alerts: {channels: [{type: webhook, webhook_file: %q}]}
 clusters:
   - name: %s
-    brokers: [%q]
-`, o.Interval, webhookFile, clusterName, o.Broker)
+    brokers: [%s]
+`, o.Interval, webhookFile, clusterName, o.Brokers)
 	if o.Scrape != "" {
 		yaml += fmt.Sprintf("    scrape: {targets: [%q]}\n", o.Scrape)
 	}

@@ -20,7 +20,7 @@ const (
 
 // workload is a fixed number of groups, each of which reads a topic of the same name.
 type workload struct {
-	broker   string
+	brokers  []string
 	prefix   string
 	producer *kgo.Client
 	admin    *kadm.Client
@@ -35,12 +35,12 @@ type group struct {
 	members []*kgo.Client
 }
 
-func startWorkload(ctx context.Context, broker string, groups int) (*workload, error) {
-	producer, err := kgo.NewClient(kgo.SeedBrokers(broker), kgo.RecordPartitioner(kgo.RoundRobinPartitioner()))
+func startWorkload(ctx context.Context, brokers []string, groups int) (*workload, error) {
+	producer, err := kgo.NewClient(kgo.SeedBrokers(brokers...), kgo.RecordPartitioner(kgo.RoundRobinPartitioner()))
 	if err != nil {
 		return nil, err
 	}
-	w := &workload{broker: broker, prefix: fmt.Sprintf("soak-%06x", rand.IntN(1<<24)), producer: producer, admin: kadm.NewClient(producer)}
+	w := &workload{brokers: brokers, prefix: fmt.Sprintf("soak-%06x", rand.IntN(1<<24)), producer: producer, admin: kadm.NewClient(producer)}
 	for range groups {
 		if err := w.add(ctx); err != nil {
 			return nil, errors.Join(err, w.close(ctx))
@@ -56,7 +56,7 @@ func (w *workload) add(ctx context.Context) error {
 		return fmt.Errorf("create %s: %w", g.name, err)
 	}
 	for i := range membersPerGroup {
-		member, err := kgo.NewClient(kgo.SeedBrokers(w.broker), kgo.ClientID(fmt.Sprint(g.name, "-", i)),
+		member, err := kgo.NewClient(kgo.SeedBrokers(w.brokers...), kgo.ClientID(fmt.Sprint(g.name, "-", i)),
 			kgo.ConsumerGroup(g.name), kgo.ConsumeTopics(g.name))
 		if err != nil {
 			return err
