@@ -28,7 +28,7 @@ type Options struct {
 	Brokers  string // bootstrap addresses, with commas between
 	Scrape   string // a URL of client metrics, if any
 	Duration time.Duration
-	Interval time.Duration // between collections. A group is replaced every six, and a page is read every half.
+	Interval time.Duration // between collections; a group is replaced every six intervals, and two pages are read in each
 	Groups   int           // how many of the soak's own groups run at a time
 	Log      *slog.Logger
 }
