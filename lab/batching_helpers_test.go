@@ -178,7 +178,7 @@ func startObserver(ctx context.Context, t *testing.T, config collector.Config) *
 
 func restored(t *testing.T, state *analysis.State) *analysis.State {
 	memory, saveErr := state.Memory()
-	state, err := analysis.Restore(nil, memory, nil)
+	state, err := analysis.Restore(nil, nil, memory, nil)
 	if saveErr != nil || err != nil {
 		t.Errorf("restart: %v, %v", saveErr, err)
 	}

@@ -69,16 +69,11 @@ func (s *State) memoryPieces(yield func(any) bool) {
 	yield(&rest)
 }
 
-// Restore is RestoreWithBase for a state of which no Base was made.
-func Restore(ledger, memory []byte, open []insight.Finding) (*State, error) {
-	return RestoreWithBase(nil, ledger, memory, open)
-}
-
-// RestoreWithBase returns the state that Base, Ledger and Memory encoded; any may be empty.
+// Restore returns the state that Base, Ledger and Memory encoded; any may be empty.
 // open lists the findings that the store holds as open, so that each goes on
 // under its id or is ended. With an error it still returns a usable state, which
 // lacks the part that could not be read.
-func RestoreWithBase(base, ledger, memory []byte, open []insight.Finding) (*State, error) {
+func Restore(base, ledger, memory []byte, open []insight.Finding) (*State, error) {
 	baseLedger, baseMemory, baseErr := decodeLedger("base of the analysis state", base)
 	changes, evicted, ledgerErr := decodeLedger("cost ledger", ledger)
 	s := New()

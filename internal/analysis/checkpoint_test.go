@@ -46,7 +46,7 @@ func TestARestoredStateGoesOnAsBefore(t *testing.T) {
 		ledger, ledgerErr := restored.Ledger()
 		memory, memoryErr := restored.Memory()
 		var err error
-		restored, err = analysis.Restore(ledger, memory, got.Findings)
+		restored, err = analysis.Restore(nil, ledger, memory, got.Findings)
 		if err != nil || ledgerErr != nil || memoryErr != nil {
 			t.Fatal(err, ledgerErr, memoryErr)
 		}
@@ -62,7 +62,7 @@ func TestADamagedCheckpointIsNamedAndDropped(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	s.state, err = analysis.Restore([]byte{99, 1}, memory[:len(memory)/2], nil)
+	s.state, err = analysis.Restore(nil, []byte{99, 1}, memory[:len(memory)/2], nil)
 	if text := fmt.Sprint(err); !strings.Contains(text, "cost ledger: it has version 99") || !strings.Contains(text, "analysis state") {
 		t.Errorf("the error is %q", text)
 	}
@@ -119,7 +119,7 @@ func TestARestartFromABaseCountsEveryByteOnce(t *testing.T) {
 			}
 			if step%25 == 3 {
 				var err error
-				killed, err = analysis.RestoreWithBase(disk.base, disk.ledger, disk.memory, got.Findings)
+				killed, err = analysis.Restore(disk.base, disk.ledger, disk.memory, got.Findings)
 				testkit.Must(t, err)
 			}
 		}
@@ -158,18 +158,18 @@ func TestAStoppedGroupEntersTheBaseAndKeepsItsVerdict(t *testing.T) {
 		}
 	}
 	late.save(t, state, true, true)
-	withoutBase, err := analysis.Restore(nil, early.memory, nil)
+	withoutBase, err := analysis.Restore(nil, nil, early.memory, nil)
 	testkit.Must(t, err)
 	if n := len(withoutBase.KnownGroups()); n != s.stopped {
 		t.Errorf("while their departures are recent, the memory holds %d groups, want all", n)
 	}
-	withoutBase, err = analysis.Restore(nil, late.memory, nil)
+	withoutBase, err = analysis.Restore(nil, nil, late.memory, nil)
 	testkit.Must(t, err)
 	if n := len(withoutBase.KnownGroups()); n != 0 {
 		t.Errorf("after an hour, the memory holds %d groups, want none", n)
 	}
 
-	state, err = analysis.RestoreWithBase(late.base, late.ledger, late.memory, want.Findings)
+	state, err = analysis.Restore(late.base, late.ledger, late.memory, want.Findings)
 	testkit.Must(t, err)
 	was, is := want.Groups[0], state.Step(s.next(snap, cycles), settings).Groups[0]
 	if is.Abandoned || is.Verdict != insight.NoMembers || is.Severity != insight.Critical || !is.Since.Equal(was.Since) || is.FindingID != was.FindingID {
@@ -187,7 +187,7 @@ func TestABaseOfAnotherTimeIsIgnored(t *testing.T) {
 		old = disk
 		disk.save(t, state, true, true)
 	}
-	state, err := analysis.RestoreWithBase(old.base, disk.ledger, disk.memory, nil)
+	state, err := analysis.Restore(old.base, disk.ledger, disk.memory, nil)
 	testkit.Must(t, err)
 	later := *snap
 	later.At = snap.At.Add(settings.Interval)
@@ -215,7 +215,7 @@ func TestAnEvictionIsStoredWithTheCycleThatSawIt(t *testing.T) {
 	want := s.latest.Groups[0].Departures
 	disk.save(t, s.state, false, false)
 	var err error
-	s.state, err = analysis.RestoreWithBase(disk.base, disk.ledger, disk.memory, s.latest.Findings)
+	s.state, err = analysis.Restore(disk.base, disk.ledger, disk.memory, s.latest.Findings)
 	testkit.Must(t, err)
 	s.cycle()
 	if got := s.latest.Groups[0].Departures; len(want) != 1 || want[0].Cause != insight.Crash || !cmp.Equal(want, got) {

@@ -158,7 +158,7 @@ func (f *costFixture) restart(memory []byte) {
 	f.t.Helper()
 	ledger, err := f.state.Ledger()
 	if err == nil {
-		f.state, err = analysis.Restore(ledger, memory, nil)
+		f.state, err = analysis.Restore(nil, ledger, memory, nil)
 	}
 	if err != nil {
 		f.t.Fatal(err)

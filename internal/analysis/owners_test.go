@@ -66,7 +66,7 @@ func (s *ownerSim) step() *insight.Cluster {
 func (s *ownerSim) restartRackpulse() {
 	memory, err := s.state.Memory()
 	testkit.Must(s.t, err)
-	s.state, err = analysis.Restore(nil, memory, nil)
+	s.state, err = analysis.Restore(nil, nil, memory, nil)
 	testkit.Must(s.t, err)
 }
 

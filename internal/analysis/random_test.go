@@ -131,7 +131,7 @@ func TestOddSnapshotsBreakNoInvariant(t *testing.T) {
 			if r.IntN(40) == 0 {
 				ledger, _ := state.Ledger()
 				memory, _ := state.Memory()
-				state, err = analysis.Restore(ledger, memory, out.Findings)
+				state, err = analysis.Restore(nil, ledger, memory, out.Findings)
 				check(err == nil, "restore", err)
 			}
 		}

@@ -210,7 +210,7 @@ func (r *runner) restart() {
 	if err != nil {
 		r.fail("%v", err)
 	}
-	r.state, err = analysis.Restore(ledger, memory, r.latest.Findings)
+	r.state, err = analysis.Restore(nil, ledger, memory, r.latest.Findings)
 	if err != nil {
 		r.fail("%v", err)
 	}

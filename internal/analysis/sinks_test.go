@@ -104,7 +104,7 @@ func (s *sinkSim) run(d time.Duration, holds func(*insight.Group) bool) (g *insi
 func (s *sinkSim) restartRackpulse() {
 	memory, err := s.state.Memory()
 	testkit.Must(s.t, err)
-	s.state, err = analysis.Restore(nil, memory, s.latest.Findings)
+	s.state, err = analysis.Restore(nil, nil, memory, s.latest.Findings)
 	testkit.Must(s.t, err)
 }
 

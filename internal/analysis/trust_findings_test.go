@@ -173,7 +173,7 @@ func (r *incidentRun) goAway() {
 		return
 	}
 	var err error
-	r.state, err = analysis.Restore(nil, r.checkpoint, r.latest.Findings)
+	r.state, err = analysis.Restore(nil, nil, r.checkpoint, r.latest.Findings)
 	testkit.Must(r.t, err)
 	r.logSince, r.wasRestored = r.awayUntil, true
 }

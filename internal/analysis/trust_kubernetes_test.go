@@ -194,7 +194,7 @@ func TestARestartFromAnOldCheckpointRepeatsNoEvent(t *testing.T) {
 			case r.now.Unix()%60 == 0:
 				checkpoint, err = r.state.Memory()
 			case checkpoint != nil && r.rng.IntN(5) == 0:
-				r.state, err = analysis.Restore(nil, checkpoint, r.latest.Findings)
+				r.state, err = analysis.Restore(nil, nil, checkpoint, r.latest.Findings)
 			}
 			testkit.Must(r.t, err)
 		})

@@ -158,7 +158,7 @@ func disturb(t *testing.T, s *sim, rng *rand.Rand) bool {
 		if n == 2 {
 			ledger, _ := s.state.Ledger()
 			memory, _ := s.state.Memory()
-			state, err := analysis.Restore(ledger, memory, s.latest.Findings)
+			state, err := analysis.Restore(nil, ledger, memory, s.latest.Findings)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -112,7 +112,7 @@ func (w *twins) restart() {
 		testkit.Must(w.t, err)
 		memory, err := (*state).Memory()
 		testkit.Must(w.t, err)
-		*state, err = analysis.Restore(ledger, memory, w.latest.Findings)
+		*state, err = analysis.Restore(nil, ledger, memory, w.latest.Findings)
 		testkit.Must(w.t, err)
 	}
 }

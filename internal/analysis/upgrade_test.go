@@ -70,7 +70,7 @@ func checkUpgrade(t *testing.T, dir string) {
 		return data
 	}
 	r := runUntilUpgrade(t)
-	upgraded, err := analysis.RestoreWithBase(read("base"), read("ledger"), read("memory"), r.latest.Findings)
+	upgraded, err := analysis.Restore(read("base"), read("ledger"), read("memory"), r.latest.Findings)
 	testkit.Must(t, err)
 	for range 50 {
 		r.second()

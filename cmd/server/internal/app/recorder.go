@@ -161,7 +161,7 @@ func (r *recorder) finishSave(err error) error {
 func restore(ctx context.Context, db *store.Store, cluster string, log *slog.Logger) (*analysis.State, []insight.Finding) {
 	checkpoint, checkpointErr := db.Checkpoint(ctx, cluster)
 	open, findingsErr := db.OpenFindings(ctx, cluster)
-	state, err := analysis.RestoreWithBase(checkpoint.Base, checkpoint.Ledger, checkpoint.Memory, open)
+	state, err := analysis.Restore(checkpoint.Base, checkpoint.Ledger, checkpoint.Memory, open)
 	if err := errors.Join(checkpointErr, findingsErr, err); err != nil {
 		log.Warn("part of the saved analysis is unreadable and will be learned again", "error", err)
 	}
